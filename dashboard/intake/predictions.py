@@ -1,0 +1,105 @@
+"""The checked predictions that everything after intake reads."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from dashboard.intake.table import Table
+from dashboard.settings import Roles
+from metrics.catalogue.record import Task
+
+
+@dataclass(frozen=True)
+class Note:
+    """A fact that the user should know. A warning is one that may change what the result means."""
+
+    text: str
+    level: Literal["info", "warning"] = "info"
+
+
+@dataclass(frozen=True, eq=False)
+class LeftOut:
+    """Rows of the table (positions from 0) that were not used, and why."""
+
+    reason: str
+    rows: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """One model's output. `predicted` has the form of the truth; a text model's is one text a row."""
+
+    name: str
+    predicted: np.ndarray | None = None
+    scores: np.ndarray | None = None
+    """float64. Binary: one a row, higher for the positive class. Else a column for each of `classes`."""
+    clusters: tuple[str, ...] = ()
+    """Clustering: the names behind the codes in `predicted`."""
+    token_logprobs: np.ndarray | None = None
+    """Text: an array of natural logs for each row."""
+    token_loss: np.ndarray | None = None
+    """Text: two columns, each row's summed loss in nats and its number of tokens."""
+
+    def take(self, rows: np.ndarray) -> Self:
+        arrays: dict[str, Any] = {k: v[rows] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
+        return replace(self, **arrays)
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """Truth and predictions, row for row, with nothing missing.
+
+    | task                   | truth                                             |
+    | ---------------------- | ------------------------------------------------- |
+    | binary                 | bool; `classes` is (negative, positive)           |
+    | multiclass, clustering | integer codes into `classes`                      |
+    | multilabel             | bool, with a column for each of `classes`         |
+    | regression             | float64                                           |
+    | text                   | objects: each row's tuple of references, maybe () |
+    """
+
+    task: Task
+    truth: np.ndarray
+    models: tuple[Model, ...]
+    table: Table
+    rows: np.ndarray
+    """Where each row stands in `table`."""
+    roles: Roles
+    """The roles as they were settled, with nothing left to find."""
+    classes: tuple[str, ...] = ()
+    weight: np.ndarray | None = None
+    count: np.ndarray | None = None
+    label: str | None = None
+    """Set where this is one class of a larger problem against the rest."""
+    slices: tuple[str, ...] = ()
+    """Columns to group the rows by, the likeliest first."""
+    notes: tuple[Note, ...] = ()
+    left_out: tuple[LeftOut, ...] = ()
+    memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
+    """Results worked out from these rows. They live and die with them, so no other visitor can get them."""
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+    @property
+    def sample_weight(self) -> np.ndarray | None:
+        """What each row weighs in a metric: its weight times its count."""
+        if self.weight is None or self.count is None:
+            return self.count if self.weight is None else self.weight
+        return self.weight * self.count
+
+    def model(self, name: str | None) -> Model:
+        """The model of that name, or the first."""
+        return next((model for model in self.models if model.name == name), self.models[0])
+
+    def take(self, rows: np.ndarray) -> Self:
+        """The same problem on some of the rows, given as positions or as a mask."""
+        return replace(
+            self,
+            truth=self.truth[rows],
+            models=tuple(model.take(rows) for model in self.models),
+            rows=self.rows[rows],
+            weight=None if self.weight is None else self.weight[rows],
+            count=None if self.count is None else self.count[rows],
+        )

@@ -1,0 +1,36 @@
+"""What the catalogue knows about one metric."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Task = Literal["binary", "multiclass", "multilabel", "regression", "clustering", "text"]
+TASKS: tuple[Task, ...] = ("binary", "multiclass", "multilabel", "regression", "clustering", "text")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metric:
+    key: str
+    name: str
+    chinese: str
+    formula: str
+    """Plain text with Unicode signs, so that it reads the same in a tooltip, a terminal and a report."""
+    range: tuple[float, float]
+    direction: Literal["higher", "lower", "zero", "none"]
+    """Which way is better; "zero" for a signed error, "none" for a description."""
+    unit: Literal["share", "number", "count", "target"]
+    """A share may be shown in percent; "target" is the unit of the predicted quantity."""
+    meaning: str
+    use: str
+    pitfall: str
+    chance: str
+    """What a model with no skill gets, in words."""
+    tasks: tuple[Task, ...]
+    reads: Mapping[type, Callable[[Any], float]] = field(compare=False)
+    """For each kind of summary that can give this metric, the function that takes it there."""
+    lesson: str
+    aliases: tuple[str, ...] = ()
+    headline: tuple[Task, ...] = ()
+    """The tasks whose first short list of metrics has this one."""
+    on_request: bool = False
+    """Too slow, or in need of a download, to be computed unasked."""

@@ -1,0 +1,31 @@
+"""A value with no meaning is a NaN that carries its reason."""
+
+import math
+from typing import Self
+
+
+class Undefined(float):
+    """NaN to any arithmetic, with a `reason` that completes "... is undefined: "."""
+
+    reason: str
+
+    def __new__(cls, reason: str) -> Self:
+        value = super().__new__(cls, math.nan)
+        value.reason = reason
+        return value
+
+    def __reduce__(self) -> tuple[type[Self], tuple[str]]:
+        return type(self), (self.reason,)
+
+    def __repr__(self) -> str:
+        return f"Undefined({self.reason!r})"
+
+
+def reason_of(value: float) -> str | None:
+    """Why `value` is undefined, or None where it is a number."""
+    return value.reason if isinstance(value, Undefined) else None
+
+
+def ratio(part: float, whole: float, *, if_empty: str) -> float:
+    """`part / whole`, undefined for the reason `if_empty` where there is nothing to divide by."""
+    return float(part / whole) if whole else Undefined(if_empty)
