@@ -1,0 +1,1 @@
+"""Evaluation metrics under scikit-learn's names, on numpy alone."""
