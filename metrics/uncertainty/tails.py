@@ -1,0 +1,62 @@
+"""Tail areas of Student's t and of a fair coin, which the standard library lacks."""
+
+import math
+from collections.abc import Callable
+from functools import lru_cache
+
+from metrics.uncertainty.interval import ALPHA, Z
+
+# Past this size the normal curve is closer than the rounding in lgamma.
+_NORMAL_FROM = 1e7
+
+
+def t_tails(t: float, freedom: float = math.inf) -> float:
+    """The chance of a t at least this far from zero, either way."""
+    if freedom > _NORMAL_FROM:
+        return math.erfc(abs(t) / math.sqrt(2))
+    return _incomplete_beta(freedom / (freedom + t * t), freedom / 2, 0.5)
+
+
+@lru_cache(maxsize=1024)
+def t_critical(freedom: float = math.inf) -> float:
+    """How many standard errors a 95% interval reaches each way, for one degree of freedom or more."""
+    if freedom > _NORMAL_FROM:
+        return Z
+    return boundary(lambda t: t_tails(t, freedom) > ALPHA, inside=Z, outside=13.0)
+
+
+def coin_tails(heads: float, tails: float) -> float:
+    """The chance that a fair coin splits at least this unevenly."""
+    if abs(heads - tails) <= 1:
+        return 1.0
+    if heads + tails > _NORMAL_FROM:
+        return t_tails((abs(heads - tails) - 1) / math.sqrt(heads + tails))
+    return 2 * _incomplete_beta(0.5, max(heads, tails), min(heads, tails) + 1)
+
+
+def boundary(holds: Callable[[float], bool], *, inside: float, outside: float) -> float:
+    """Where `holds` stops being true on the way from `inside` to `outside`, by bisection."""
+    for _ in range(50):
+        middle = (inside + outside) / 2
+        inside, outside = (middle, outside) if holds(middle) else (inside, middle)
+    return inside
+
+
+def _incomplete_beta(x: float, a: float, b: float) -> float:
+    """The regularised incomplete beta function, from its continued fraction."""
+    if not 0 < x < 1:
+        return float(x >= 1)
+    if x > (a + 1) / (a + b + 2):
+        return 1 - _incomplete_beta_below_mean(1 - x, b, a)
+    return _incomplete_beta_below_mean(x, a, b)
+
+
+def _incomplete_beta_below_mean(x: float, a: float, b: float) -> float:
+    fraction = 1.0
+    # It settles within a few times the root of its parameters, so it can be summed from the far end.
+    for m in range(60 + 2 * int(math.sqrt(a + b)), -1, -1):
+        even = (m + 1) * (b - m - 1) * x / ((a + 2 * m + 1) * (a + 2 * m + 2))
+        odd = -(a + m) * (a + b + m) * x / ((a + 2 * m) * (a + 2 * m + 1))
+        fraction = 1 + odd / (1 + even / fraction)
+    log_beta = math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)
+    return math.exp(a * math.log(x) + b * math.log1p(-x) - log_beta) / (a * fraction)
