@@ -1,0 +1,237 @@
+"""One column as it was read, which can be seen as numbers, labels, text, lists or dates."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, wraps
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dashboard.intake.arrays import from_numpy, from_texts, is_list, is_text, matches, spread, take, to_numpy
+from dashboard.intake.dates import date_format, parse_dates, typed_dates
+from dashboard.intake.lists import Items, parse_list
+from dashboard.intake.spelling import is_missing, label_of, parse_numbers, text_of, widen
+
+Kind = Literal["number", "boolean", "date", "text", "list", "empty"]
+T = TypeVar("T")
+_KIND_SAMPLE = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    values: np.ndarray
+    """float64, NaN where the cell is missing or is text. A float32 0.9 is 0.9. May be read-only."""
+    text_rows: np.ndarray
+    """The rows whose cell is neither a number nor a usual way to write a missing one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    codes: np.ndarray
+    """Integer positions in `names`; -1 for an empty cell."""
+    names: tuple[str, ...]
+    """Stripped text, with `1.0` as `1` but `01` as `01`. `NA` and `None` are names like any other."""
+
+
+def _remembered(view: Callable[["Column"], T]) -> Callable[["Column"], T]:
+    @wraps(view)
+    def recall(column: "Column") -> T:
+        if view not in column.views:
+            column.views[view] = view(column)
+        return column.views[view]
+
+    return recall
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Each view is worked out when first asked for and then shared, so never change one in place."""
+
+    name: str
+    cells: pa.Array = field(repr=False)
+    """Text (plain or as a dictionary), numbers, booleans, timestamps or lists."""
+    decimal: str = "."
+    views: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def take(self, rows: np.ndarray) -> "Column":
+        return Column(self.name, take(self.cells, rows), self.decimal)
+
+    @cached_property
+    def kind(self) -> Kind:
+        """What most cells are, leaving aside the missing ones."""
+        cells = self.cells
+        if cells.null_count == len(cells):
+            return "empty"
+        if pa.types.is_floating(cells.type):
+            return "number" if pc.any(pc.invert(pc.is_nan(cells))).as_py() else "empty"
+        if pa.types.is_integer(cells.type):
+            return "number"
+        if pa.types.is_boolean(cells.type):
+            return "boolean"
+        if pa.types.is_timestamp(cells.type):
+            return "date"
+        if is_list(cells):
+            return "list"
+        sample = _decoded(spread(cells, _KIND_SAMPLE))
+        kind = _kind_of_texts(sample, self.decimal)
+        if kind == "empty" and len(sample) < len(cells):
+            return _kind_of_texts(_decoded(cells).unique().drop_null()[:_KIND_SAMPLE], self.decimal)
+        return kind
+
+    @_remembered
+    def numbers(self) -> Numbers:
+        cells, no_rows = self.cells, np.empty(0, np.intp)
+        if pa.types.is_float32(cells.type):
+            return Numbers(widen(to_numpy(cells, np.nan)), no_rows)
+        if (
+            pa.types.is_floating(cells.type)
+            or pa.types.is_integer(cells.type)
+            or pa.types.is_boolean(cells.type)
+        ):
+            return Numbers(to_numpy(cells.cast(pa.float64(), safe=False), np.nan), no_rows)
+        if pa.types.is_dictionary(cells.type) and len(cells.dictionary) <= len(cells):
+            values, is_word = parse_numbers(cells.dictionary, self.decimal)
+            codes = to_numpy(cells.indices, -1)
+            return Numbers(np.append(values, np.nan)[codes], np.flatnonzero(np.append(is_word, False)[codes]))
+        if is_text(cells := _decoded(cells)):
+            values, is_word = parse_numbers(cells, self.decimal)
+            return Numbers(values, np.flatnonzero(is_word))
+        return Numbers(np.full(len(cells), np.nan), np.flatnonzero(to_numpy(cells.is_valid())))
+
+    @_remembered
+    def labels(self) -> Labels:
+        codes, texts = self._distinct()
+        positions: dict[str, int] = {}
+        names = (label_of(text, self.decimal) for text in texts)
+        merged = [positions.setdefault(name, len(positions)) if name else -1 for name in names]
+        if len(positions) < len(texts):
+            codes = np.array([*merged, -1], np.int32)[codes]
+        return Labels(codes, tuple(positions))
+
+    @_remembered
+    def texts(self) -> np.ndarray:
+        """Each cell as `str`; empty for an empty cell."""
+        codes, texts = self._distinct()
+        return np.array([*texts, ""], object)[codes]
+
+    @_remembered
+    def lists(self) -> list[Items | None]:
+        """A nested column's cells, or text such as `[0.2, 0.8]` or `['a', 'b']`; None for any other cell."""
+        if not is_list(self.cells):
+            codes, texts = self._distinct()
+            parsed = [*map(parse_list, texts), None]
+            return [parsed[code] for code in codes.tolist()]
+        flat = Column(self.name, self.cells.flatten())
+        numeric = pa.types.is_floating(flat.cells.type) or pa.types.is_integer(flat.cells.type)
+        items = (flat.numbers().values if numeric else flat.texts()).tolist()
+        lengths = to_numpy(pc.list_value_length(self.cells), -1)
+        ends = np.cumsum(np.maximum(lengths, 0)).tolist()
+        return [
+            None if n < 0 else items[end - n : end] for n, end in zip(lengths.tolist(), ends, strict=True)
+        ]
+
+    @_remembered
+    def matrix(self) -> np.ndarray | None:
+        """Lists of numbers, all of one length, as a row each (NaN for an empty cell); else None.
+
+        Far faster than `lists` on many rows.
+        """
+        cells = _decoded(self.cells)
+        if (
+            is_text(cells)
+            and (matches(cells, r"\[[^\[\]'\"]*,[^\[\]'\"]*\]") | ~to_numpy(cells.is_valid())).all()
+        ):
+            cells = pc.split_pattern(pc.utf8_trim(cells, "[]"), ",")
+        if is_list(cells):
+            lengths = to_numpy(pc.list_value_length(cells), -1)
+            flat = cells.flatten()
+        else:
+            lists = self.lists()
+            if any(
+                items is None and not is_missing(text)
+                for items, text in zip(lists, self.texts(), strict=True)
+            ):
+                return None
+            lengths = np.array([-1 if items is None else len(items) for items in lists])
+            flat = from_texts([text_of(item) for items in lists for item in items or ()])
+        numbers = Column(self.name, pc.utf8_trim_whitespace(flat) if is_text(flat) else flat).numbers()
+        width, present = int(lengths.max(initial=0)), lengths >= 0
+        if not width or len(numbers.text_rows) or (present & (lengths != width)).any():
+            return None
+        if present.all():
+            return numbers.values.reshape(-1, width)
+        rows = np.full((len(self), width), np.nan)
+        rows[present] = numbers.values.reshape(-1, width)
+        return rows
+
+    @_remembered
+    def dates(self) -> np.ndarray:
+        """datetime64, NaT where the cell is no date."""
+        cells = _decoded(self.cells)
+        if pa.types.is_timestamp(cells.type):
+            return typed_dates(cells)
+        form = date_format(cells) if is_text(cells) else None
+        return parse_dates(cells, form) if form else np.full(len(self), "NaT", "datetime64[us]")
+
+    def _distinct(self) -> tuple[np.ndarray, list[str]]:
+        """The distinct cells as text in order of appearance, and each row's place among them (-1 if null)."""
+        cells = self.cells
+        if cells.null_count == len(cells):
+            return np.full(len(cells), -1, np.int32), []
+        if is_list(cells):
+            cells = from_texts(["" if items is None else _list_text(items) for items in self.lists()])
+        if pa.types.is_dictionary(cells.type):
+            encoded = cells.indices.dictionary_encode()
+            distinct = cells.dictionary.take(encoded.dictionary)
+        else:
+            encoded = cells.dictionary_encode()
+            distinct = encoded.dictionary
+        if pa.types.is_float32(distinct.type):
+            distinct = from_numpy(widen(to_numpy(distinct)))
+        if pa.types.is_timestamp(distinct.type):
+            distinct = pc.replace_substring_regex(
+                distinct.cast(pa.string()), r"( 00:00:00)?(\.0+)?$", "", max_replacements=1
+            )
+        texts = distinct.to_pylist()
+        return to_numpy(encoded.indices, -1), [text if type(text) is str else text_of(text) for text in texts]
+
+
+def _decoded(cells: pa.Array) -> pa.Array:
+    return cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
+
+
+def _list_text(items: Items) -> str:
+    words = (
+        json.dumps(item, ensure_ascii=False) if isinstance(item, str) else text_of(item) or "nan"
+        for item in items
+    )
+    return f"[{', '.join(words)}]"
+
+
+def _kind_of_texts(sample: pa.Array, decimal: str) -> Kind:
+    values, is_word = parse_numbers(sample, decimal)
+    numbers, words = int((~np.isnan(values)).sum()), take(sample, is_word)
+    if not len(words) and not numbers:
+        return "empty"
+    most = (numbers + len(words)) / 2
+    if numbers >= most:
+        # `[3]` is a number in a column of such cells, but a list of one beside `[3, 4]`.
+        longer_lists = (
+            len(words)
+            and matches(words, r"\s*\[.*\]\s*").all()
+            and matches(sample, r"\s*\[.*").sum() > len(words)
+        )
+        return "list" if longer_lists else "number"
+    if matches(words, r"\s*(?i:true|false)\s*").sum() > most:
+        return "boolean"
+    if matches(sample, r"(?s).*[\])}]\s*").sum() > most:
+        texts = spread(words, 50).to_pylist()
+        if 2 * sum(parse_list(text) is not None for text in texts) > len(texts):
+            return "list"
+    return "date" if date_format(words) else "text"

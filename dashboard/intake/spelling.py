@@ -1,0 +1,152 @@
+"""The ways in which people and programs write numbers, labels and missing values."""
+
+import re
+import unicodedata
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dashboard.intake.arrays import from_numpy, matches, take, to_numpy
+
+MISSING = frozenset(
+    {"", "na", "n/a", "n.a.", "n.a", "nan", "-nan", "nat", "null", "none", "nil", "missing", "<na>", "<null>"}
+    | {"(null)", "(blank)", "undefined", "\\n", "?", ".", "-", "--", "---", "–", "—", "缺失", "空值"}
+    | {"#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv", "#wert!", "#zahl!"}
+)
+"""In lower case. They mean "missing" among numbers; among labels, some can be classes."""
+
+PLAIN_NUMBER = r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|(?i:inf|infinity))"
+_INVISIBLE = "\ufeff\u200b\u200e\u200f\x00"
+_NARROW = str.maketrans(
+    "０１２３４５６７８９．，－＋％−–’\u00a0\u202f\u2009", "0123456789.,-+%--'   ", _INVISIBLE
+)
+_CURRENCY = "[$€£¥￥₹]"
+_DRESSED = re.compile(
+    rf"(?P<open>\()?(?P<sign>[-+]?)(?:{_CURRENCY} ?)?(?P<late_sign>-?)(?P<digits>[0-9.,' ]*[0-9]\.?|∞)"
+    rf"(?:[eE](?P<power>[-+]?[0-9]{{1,4}}))? ?(?:(?P<percent>%)|{_CURRENCY})?(?(open)\)|(?P<last_sign>-?))"
+)
+_DIGITS = {
+    mark: re.compile(
+        rf"([0-9]*|[1-9][0-9]{{0,2}}(?:[{group}' ][0-9]{{2,3}})*[{group}' ][0-9]{{3}})(?:\{mark}([0-9]*))?"
+    )
+    for mark, group in (".,", ",.")
+}
+# A cheap first cut in Arrow, so that ids, dates and prose never reach the Python loop.
+_MAY_BE_DRESSED = r"[^\pL\pN]*(?:[\pN.,'’．，\pZ]+|∞)(?:[eE][-+−]?\pN+)?[^\pL\pN]*"
+_WRAPPED = re.compile(r"(?:tensor|array|(?:np|numpy)\.\w+)\(([^(),]*)(?:,.*)?\)|\[([^\[\],]*)\]")
+_MAY_BE_WRAPPED = r"(?:tensor|array|(?:np|numpy)\.\w+)\([^\[]*\)|\[[^\[\],]*\]"
+_WHOLE = re.compile(r"[-+]?(?:0|[1-9][0-9]*)(?:\.0+|(?:\.[0-9]+)?[eE][-+][0-9]{1,2})")
+_PLAIN = re.compile(PLAIN_NUMBER)
+
+
+def is_missing(text: str) -> bool:
+    return text.strip().lower() in MISSING
+
+
+def narrowed(text: str) -> str:
+    """Stripped, with full-width digits and typographic signs as ASCII."""
+    return (text if text.isascii() else text.translate(_NARROW)).strip()
+
+
+def parse_number(text: str, decimal: str = ".") -> float | None:
+    """Read `1,234.5`, `12%`, `(3)`, `$5`, `１２` or `tensor(0.5)`; None for anything that is no number."""
+    text = narrowed(text)
+    if wrapped := _WRAPPED.fullmatch(text):
+        text, decimal = (wrapped[1] or wrapped[2] or "").strip(), "."
+    if decimal == "." and _PLAIN.fullmatch(text):
+        return float(text)
+    dressed = _DRESSED.fullmatch(text)
+    if dressed:
+        signs = [dressed[key] for key in ("open", "sign", "late_sign", "last_sign") if dressed[key]]
+        sign = "-" if signs and signs != ["+"] else ""
+        if dressed["digits"] == "∞":
+            return float(sign + "inf")
+        digits = _DIGITS[decimal].fullmatch(dressed["digits"])
+        if digits and len(signs) <= 1:
+            # Moving the exponent keeps 7.1% exactly 0.071, which dividing by 100 does not.
+            power = int(dressed["power"] or 0) - (2 if dressed["percent"] else 0)
+            return float(f"{sign}0{re.sub('[^0-9]', '', digits[1])}.{digits[2] or 0}e{power}")
+    return float(text) if _PLAIN.fullmatch(text) else None
+
+
+def parse_numbers(cells: pa.Array, decimal: str) -> tuple[np.ndarray, np.ndarray]:
+    """Each text's value or NaN, and a mask of those that are neither a number nor missing."""
+    if decimal == ".":
+        try:
+            cells[:50].cast(pa.float64())  # A cast that fails is slow, so let it fail on a few.
+            return to_numpy(cells.cast(pa.float64()), np.nan), np.zeros(len(cells), bool)
+        except pa.ArrowInvalid:
+            pass
+    cells = pc.utf8_trim_whitespace(cells)
+    plain = matches(cells, PLAIN_NUMBER.replace(r"\.", re.escape(decimal)))
+    values = np.full(len(cells), np.nan)
+    digits = take(cells, plain)
+    values[plain] = to_numpy(
+        (digits if decimal == "." else pc.replace_substring(digits, ",", ".")).cast(pa.float64())
+    )
+
+    rest = ~plain & to_numpy(cells.is_valid())
+    encoded = take(cells, rest).dictionary_encode()
+    distinct, codes = encoded.dictionary, to_numpy(encoded.indices)
+    dressed = matches(distinct, f"{_MAY_BE_DRESSED}|{_MAY_BE_WRAPPED}")
+    parsed = np.full(len(distinct), np.nan)
+    parsed[dressed] = np.array(
+        [parse_number(text, decimal) for text in take(distinct, dressed).to_pylist()], float
+    )
+    missing = matches(pc.utf8_lower(distinct), "|".join(map(re.escape, MISSING)))
+    values[rest] = parsed[codes]
+    rest[rest] = (np.isnan(parsed) & ~missing)[codes]
+    return values, rest
+
+
+def widen(values: np.ndarray) -> np.ndarray:
+    """float32 as the float64 that its shortest digits spell, so that 0.9 stays 0.9.
+
+    Rounding to 6, 7, 8 and then 9 digits finds those digits several times faster than printing them.
+    """
+    powers = np.array([float(10**n) for n in range(23)])  # All exact, so one division rounds correctly.
+    wide = np.empty(len(values))
+    for start in range(0, len(values), 16_384):
+        narrow = values[start : start + 16_384]
+        with np.errstate(all="ignore"):
+            exact = narrow.astype(float)
+            places = 5 - np.floor(np.log10(np.abs(exact)))
+            usual = (places >= 0) & (places <= 19)
+            shift = np.where(usual, places, 0).astype(np.intp)
+            best = exact
+            for more in (3, 2, 1, 0):
+                scale = powers[more:].take(shift)
+                rounded = np.rint(exact * scale) / scale
+                best = np.where(rounded.astype(np.float32) == narrow, rounded, best)
+        extreme = ~usual & np.isfinite(places)
+        if extreme.any():
+            best[extreme] = to_numpy(from_numpy(narrow[extreme]).cast(pa.string()).cast(pa.float64()))
+        wide[start : start + 16_384] = best
+    return wide
+
+
+def label_of(text: str, decimal: str = ".") -> str:
+    """A cell as a class name: stripped, and with a whole number written one way."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).strip().strip(_INVISIBLE)
+        text = narrowed(text) if _PLAIN.fullmatch(narrowed(text).replace(decimal, ".")) else text
+    text = text.strip()
+    pointed = text.replace(decimal, ".")
+    if _WHOLE.fullmatch(pointed) and not (
+        decimal == "," and "." in text and len(text.partition(".")[2]) == 3
+    ):
+        if "e" not in pointed.lower():
+            return pointed.partition(".")[0].lstrip("+").replace("-0", "0")
+        if float(pointed).is_integer():
+            return text_of(float(pointed))
+    return text
+
+
+def text_of(value: object) -> str:
+    """A typed cell as a CSV would hold it."""
+    if value is None or value != value:
+        return ""
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() and abs(value) < 1e16 else repr(float(value))
+    return str(value)

@@ -1,0 +1,69 @@
+"""A table as it was read: named columns that can each be seen as numbers, labels or text."""
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from dashboard.intake.column import Column, Kind, Labels, Numbers
+from dashboard.intake.spelling import MISSING, is_missing
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = ["MISSING", "Column", "Kind", "Labels", "Numbers", "Table", "is_missing"]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str
+    digest: str
+    """SHA-256 of the bytes."""
+    columns: dict[str, Column]
+    has_header: bool = True
+    """Without one, the columns are named "1", "2", ..."""
+    notes: tuple[str, ...] = ()
+    """What had to be tidied."""
+    sheets: tuple[str, ...] = ()
+    """The sheets of a workbook or the members of an archive, any of which `Reading.sheet` can name."""
+    sheet: str | None = None
+    """The one that was read."""
+    numbering: int | np.ndarray = field(default=1, repr=False)
+    """The first row's number or, where the numbers have gaps, every row's."""
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values()), ()))
+
+    def take(self, rows: np.ndarray) -> "Table":
+        """Some of the rows, given as positions or as a mask. They keep their numbers."""
+        columns = {name: column.take(rows) for name, column in self.columns.items()}
+        return replace(self, columns=columns, numbering=self.row_numbers(rows))
+
+    def row_numbers(self, rows: np.ndarray) -> np.ndarray:
+        """The numbers by which the user knows these rows: those that an editor or a spreadsheet shows."""
+        rows = np.asarray(rows)
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.int64)
+        return self.numbering[rows] if isinstance(self.numbering, np.ndarray) else rows + self.numbering
+
+    def frame(self, rows: np.ndarray) -> "pd.DataFrame":
+        """Those rows for showing or downloading, indexed by row number."""
+        import pandas as pd
+
+        shown = {name: _shown(column.take(rows)) for name, column in self.columns.items()}
+        return pd.DataFrame(shown, index=pd.Index(self.row_numbers(rows), name="row"))
+
+
+def _shown(column: Column) -> Any:
+    """Numbers where that loses nothing, and the cells' own text otherwise."""
+    import pandas as pd
+
+    if column.kind != "number" or len(column.numbers().text_rows):
+        return column.texts()
+    values = column.numbers().values
+    known = values[~np.isnan(values)]
+    if (known != np.rint(known)).any() or np.isinf(known).any():
+        return values
+    padded = any(name[0] == "0" and name[1:2].isdigit() for name in column.labels().names)
+    if padded or (np.abs(known) >= 2**53).any():
+        return column.texts()
+    return values.astype(np.int64) if len(known) == len(values) else pd.array(values, dtype="Int64")
