@@ -1,0 +1,50 @@
+"""One record for each metric. The picker, tooltips, glossary, JSON keys and property tests all read it."""
+
+import re
+import unicodedata
+
+from metrics.catalogue import averages, decisions, probabilities, rankings, rates
+from metrics.catalogue.record import TASKS, Metric, Task
+
+__all__ = ["CATALOGUE", "TASKS", "Metric", "Task", "for_task", "search"]
+
+_FAMILIES = (rates, decisions, averages, rankings, probabilities)
+
+CATALOGUE: dict[str, Metric] = {metric.key: metric for family in _FAMILIES for metric in family.RECORDS}
+
+
+def for_task(task: Task) -> tuple[Metric, ...]:
+    """The task's metrics in display order: its short list first, then family by family."""
+    offered = (metric for metric in CATALOGUE.values() if task in metric.tasks)
+    return tuple(sorted(offered, key=lambda metric: task not in metric.headline))
+
+
+def search(text: str) -> tuple[Metric, ...]:
+    """The metrics that go by this key, name, alias or Chinese name, the best match first."""
+    wanted = _words(text)
+    if not wanted:
+        return tuple(CATALOGUE.values())
+    ranks = {key: _rank(wanted, metric) for key, metric in CATALOGUE.items()}
+    found = sorted((rank, place, key) for place, (key, rank) in enumerate(ranks.items()) if rank is not None)
+    return tuple(CATALOGUE[key] for _, _, key in found)
+
+
+def _words(text: str) -> list[str]:
+    """Case, punctuation and width do not matter, and R² is R2."""
+    return re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold())
+
+
+def _rank(wanted: list[str], metric: Metric) -> int | None:
+    """0 for its key, 1 for another whole name, 2 for the start of a name, 3 for words inside one."""
+    names = [_words(name) for name in (metric.key, metric.name, metric.chinese, *metric.aliases)]
+    whole, joined = "".join(wanted), ["".join(name) for name in names]
+    if whole in joined:
+        return 0 if whole == joined[0] else 1
+    if any(name.startswith(whole) for name in joined):
+        return 2
+    return 3 if any(all(_occurs(part, name) for part in wanted) for name in names) else None
+
+
+def _occurs(part: str, name: list[str]) -> bool:
+    # Chinese has no spaces, so it may match inside a word.
+    return any(word.startswith(part) if part.isascii() else part in word for word in name)
