@@ -1,0 +1,124 @@
+"""DeLong's variance of the ROC AUC, and the interval and the paired test that come from it.
+
+Each function takes a boolean truth and scores without NaN. `count` repeats a row; `weight` says how much it
+matters, and enters the variance squared, as it does in any weighted mean.
+"""
+
+import math
+
+import numpy as np
+
+from metrics.uncertainty.interval import Difference, Interval, Z
+from metrics.uncertainty.steps import steps_of
+from metrics.uncertainty.tails import boundary, t_critical, t_tails
+from metrics.uncertainty.tally import Tally
+from metrics.undefined import Undefined
+
+# With fewer rows of one class than this, the variance is itself too uncertain to be taken at its word.
+FEW = 30
+_ROUNDING = 1e-28
+
+
+def too_few_of_a_class(tally: Tally) -> str | None:
+    """Why rows whose first column is the truth say nothing about their spread, if so."""
+    truth = tally.columns[0]
+    for name, among in (("positive", truth), ("negative", ~truth)):
+        rows = tally.count[among].sum()
+        if rows < 2:
+            return f"there is only one {name} row" if rows else f"there are no {name} rows"
+        if tally.effective_rows(among) < 2:
+            return f"one {name} row carries most of its class's weight"
+    return None
+
+
+def delong_variance(
+    truth: np.ndarray, scores: np.ndarray, count: np.ndarray | None = None, weight: np.ndarray | None = None
+) -> float:
+    tally = Tally.of([truth, steps_of(truth, scores)], count, weight)
+    if reason := too_few_of_a_class(tally):
+        return Undefined(reason)
+    return _mean_and_variance(tally, _placements(tally, tally.columns[1]))[1]
+
+
+def delong_interval(
+    truth: np.ndarray, scores: np.ndarray, count: np.ndarray | None = None, weight: np.ndarray | None = None
+) -> Interval:
+    """On the logit scale. Where few rows decide it, it is widened to Newcombe's score interval."""
+    tally = Tally.of([truth, steps_of(truth, scores)], count, weight)
+    if reason := too_few_of_a_class(tally):
+        return Interval.absent(reason)
+    truth, steps = tally.columns
+    if steps.min() == steps.max():
+        return Interval.absent("every row has the same score")
+    auc, variance = _mean_and_variance(tally, _placements(tally, steps))
+    auc = min(max(auc, 0.0), 1.0)
+    sizes = tally.effective_rows(truth), tally.effective_rows(~truth)
+    if variance < _ROUNDING or auc in (0, 1):
+        return Interval(*_newcombe(auc, *sizes), "Newcombe's score interval")
+    logit, reach = math.log(auc / (1 - auc)), Z * math.sqrt(variance) / (auc * (1 - auc))
+    low, high = ((1 + math.tanh(end / 2)) / 2 for end in (logit - reach, logit + reach))
+    # Near 0 or 1, the area hangs on the handful of rows that are out of order, however many others there are.
+    if min(sizes) >= FEW and min(sizes) * min(auc, 1 - auc) >= 2:
+        return Interval(low, high, "DeLong, on the logit scale")
+    wide_low, wide_high = _newcombe(auc, *sizes)
+    return Interval(min(low, wide_low), max(high, wide_high), "DeLong, widened as few rows decide it")
+
+
+def delong_test(
+    truth: np.ndarray,
+    a: np.ndarray,
+    b: np.ndarray,
+    count: np.ndarray | None = None,
+    weight: np.ndarray | None = None,
+) -> Difference:
+    """The AUC of the scores `a` minus that of `b`. With few rows of a class, Student's t replaces z."""
+    tally = Tally.of([truth, steps_of(truth, a), steps_of(truth, b)], count, weight)
+    truth, steps_a, steps_b = tally.columns
+    if truth.all() or not truth.any():
+        reason = str(too_few_of_a_class(tally))
+        return Difference.untested(Undefined(reason), reason)
+    value, variance = _mean_and_variance(tally, _placements(tally, steps_a) - _placements(tally, steps_b))
+    if too_few := too_few_of_a_class(tally):
+        return Difference.untested(value, too_few)
+    if variance < _ROUNDING:
+        if abs(value) < 1e-12:
+            return Difference(0.0, Interval.absent("the two rank these rows alike"), 1.0)
+        return Difference.untested(value, "the gap is the same in every row, so its spread is unknown")
+    fewest = min(tally.effective_rows(truth), tally.effective_rows(~truth))
+    freedom = fewest - 1 if fewest < FEW else math.inf
+    reach = t_critical(freedom) * math.sqrt(variance)
+    interval = Interval(max(value - reach, -1.0), min(value + reach, 1.0), "Paired DeLong")
+    return Difference(value, interval, t_tails(value / math.sqrt(variance), freedom))
+
+
+def _placements(tally: Tally, steps: np.ndarray) -> np.ndarray:
+    """For each row, the share of the other class that it is rightly ordered against; a tie is half."""
+    truth, mass = tally.columns[0], tally.mass
+
+    def share_above(among: np.ndarray) -> np.ndarray:
+        at = np.bincount(steps, mass * among)
+        running = np.cumsum(at)
+        return ((running - at / 2) / running[-1])[steps]
+
+    return np.where(truth, 1 - share_above(~truth), share_above(truth))
+
+
+def _mean_and_variance(tally: Tally, placements: np.ndarray) -> tuple[float, float]:
+    """Either class's placements have the same mean, and each class adds its own variance to it."""
+    truth, mass, squares = tally.columns[0], tally.mass, tally.squares
+    mean, variance = float(np.average(placements[truth], weights=mass[truth])), 0.0
+    for among in (truth, ~truth):
+        spread = squares[among] @ (placements[among] - mean) ** 2
+        pairs = mass[among].sum() ** 2 - squares[among].sum()
+        variance += float(spread / pairs) if pairs > 0 else math.nan
+    return mean, variance
+
+
+def _newcombe(auc: float, positives: float, negatives: float) -> tuple[float, float]:
+    """The areas that could have given `auc`, each judged by Hanley and McNeil's variance at that area."""
+
+    def plausible(area: float) -> bool:
+        ties_to_others = ((positives + negatives) / 2 - 1) * ((1 - area) / (2 - area) + area / (1 + area))
+        return (area - auc) ** 2 <= Z**2 * area * (1 - area) * (1 + ties_to_others) / (positives * negatives)
+
+    return boundary(plausible, inside=auc, outside=0.0), boundary(plausible, inside=auc, outside=1.0)

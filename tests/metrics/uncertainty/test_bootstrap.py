@@ -1,0 +1,104 @@
+import math
+
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn.metrics import average_precision_score, roc_auc_score
+
+from metrics.ranking import Ranking, average_precision, break_even, pr_auc, roc_auc
+from metrics.uncertainty import Tally, bootstrap_interval, paired_bootstrap, ranker, resample, steps_of
+
+
+def means(tally, resamples=2000, **options):
+    return resample(tally, lambda mass: np.average(tally.columns[0], weights=mass), resamples, **options)
+
+
+def test_rows_that_are_alike_become_one_kind():
+    tally = Tally.of(
+        [np.array([2, 1, 2, 2, 5]), np.array([0.5, 0.5, 0.5, 0.1, 9])], np.array([1, 2, 3, 4, 0])
+    )
+    assert list(zip(*tally.columns, tally.count, strict=True)) == [(1, 0.5, 2), (2, 0.1, 4), (2, 0.5, 4)]
+
+
+def test_wide_rows_are_told_apart_by_their_last_column():
+    rows = np.zeros((4, 200), dtype=bool)
+    rows[0], rows[1, -1] = True, True
+    assert Tally.of([rows]).count.tolist() == [2, 1, 1]
+
+
+@pytest.mark.parametrize("count", [1, 3, 30, 63, 1000])
+def test_a_resampled_mean_has_the_textbook_standard_error(count):
+    values = np.random.default_rng(0).normal(size=200)
+    draws = means(Tally.of([values], np.full(200, count)))
+    assert draws.std() == pytest.approx(values.std() / math.sqrt(200 * count), rel=0.05)
+
+
+def test_a_weight_is_not_a_count():
+    generator = np.random.default_rng(0)
+    values, weight = generator.normal(size=400), generator.integers(1, 100, 400).astype(float)
+    expected = np.linalg.norm(weight * (values - np.average(values, weights=weight))) / weight.sum()
+    assert means(Tally.of([values], weight=weight)).std() == pytest.approx(expected, rel=0.05)
+
+
+def test_the_seed_settles_the_draws_whatever_the_row_order():
+    values = np.random.default_rng(0).normal(size=50)
+    assert np.array_equal(means(Tally.of([values]), 20), means(Tally.of([values[::-1]]), 20))
+    assert not np.array_equal(means(Tally.of([values]), 20), means(Tally.of([values]), 20, seed=1))
+
+
+def test_progress_rises_to_one():
+    seen = []
+    means(Tally.of([np.arange(5.0)]), 100, progress=seen.append)
+    assert seen == sorted(seen)
+    assert seen[-1] == 1
+
+
+@pytest.mark.parametrize("digits", [0, 1, 6])
+def test_steps_give_each_resample_the_metrics_of_its_rows(digits):
+    generator = np.random.default_rng(digits)
+    truth = generator.random(200) < 0.2
+    scores = np.round(truth + generator.normal(size=200), digits)
+    rank = ranker(truth, steps_of(truth, scores))
+    for mass in generator.poisson(1, (10, 200)).astype(float):
+        ours, plain = rank(mass), Ranking.of(truth, scores, mass)
+        assert roc_auc(ours) == pytest.approx(roc_auc_score(truth, scores, sample_weight=mass))
+        assert average_precision(ours) == pytest.approx(
+            average_precision_score(truth, scores, sample_weight=mass)
+        )
+        assert (pr_auc(ours), break_even(ours).value) == pytest.approx(
+            (pr_auc(plain), break_even(plain).value)
+        )
+
+
+def test_the_interval_of_a_share_is_close_to_wilsons():
+    tally = Tally.of([np.array([0, 1])], np.array([12, 188]))
+    interval = bootstrap_interval(0.94, means(tally), (0, 1))
+    expected = stats.binomtest(188, 200).proportion_ci(method="wilson")
+    assert (interval.low, interval.high) == pytest.approx(tuple(expected), abs=0.002)
+
+
+def test_the_interval_of_a_skewed_loss_is_close_to_the_exact_one():
+    losses = np.random.default_rng(0).exponential(size=300)
+    interval = bootstrap_interval(losses.mean(), means(Tally.of([losses])), (0, math.inf))
+    exact = 2 * losses.sum() / stats.chi2.ppf([0.975, 0.025], 600)
+    assert (interval.low, interval.high) == pytest.approx(exact, rel=0.025)
+
+
+def test_a_paired_bootstrap_of_means_is_close_to_the_paired_t_test():
+    gaps = np.random.default_rng(1).normal(0.2, size=300)
+    found, expected = paired_bootstrap(gaps.mean(), means(Tally.of([gaps]))), stats.ttest_1samp(gaps, 0)
+    assert (found.interval.low, found.interval.high) == pytest.approx(
+        expected.confidence_interval(), abs=0.005
+    )
+    assert found.p == pytest.approx(expected.pvalue, rel=0.3)
+
+
+def test_no_spread_gives_a_reason_and_never_zero_width():
+    assert bootstrap_interval(1.0, np.ones(100), (0, 1)).reason == "every resample gives the same value"
+    level = paired_bootstrap(0.0, np.zeros(100))
+    assert (bool(level.interval), level.p) == (False, 1)
+
+
+def test_a_metric_that_resamples_often_lose_has_no_interval():
+    draws = np.where(np.arange(100) < 20, np.nan, np.linspace(0, 1, 100))
+    assert bootstrap_interval(0.5, draws).reason == "it is undefined in too many resamples"
