@@ -3,14 +3,17 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from metrics import counts
+from metrics import class_counts, counts, multilabel
 from metrics.catalogue.record import Metric, Task
+from metrics.contingency import Contingency
 from metrics.counts import Counts
+from metrics.multilabel import LabelSets
 
 
 class _Base(NamedTuple):
     name: str
     chinese: str
+    rate: class_counts.Rate
 
 
 class _Average(NamedTuple):
@@ -26,10 +29,10 @@ class _Average(NamedTuple):
 
 
 _BASES = {
-    "f1": _Base("F1", " F1"),
-    "precision": _Base("precision", "精确率"),
-    "recall": _Base("recall", "召回率"),
-    "jaccard": _Base("Jaccard", "杰卡德系数"),
+    "f1": _Base("F1", " F1", class_counts.F1),
+    "precision": _Base("precision", "精确率", class_counts.PRECISION),
+    "recall": _Base("recall", "召回率", class_counts.RECALL),
+    "jaccard": _Base("Jaccard", "杰卡德系数", class_counts.JACCARD),
 }
 
 _AVERAGES = {
@@ -78,12 +81,22 @@ _HEADLINES: dict[str, tuple[Task, ...]] = {
 }
 
 
+_SUMMARIES = {"binary": Counts, "multiclass": Contingency, "multilabel": LabelSets}
+
+
+def _reader(task: Task, metric: str, average: str) -> Callable[[Any], float]:
+    rate = _BASES[metric].rate
+    if task == "binary":
+        return getattr(counts, f"{metric}_{average}")
+    if average == "samples":
+        return lambda sets: multilabel.per_sample(sets, rate)
+    over_classes = getattr(class_counts, average)
+    return lambda summary: over_classes(summary.class_counts, rate)
+
+
 def _record(metric: str, average: str) -> Metric:
     key, base, words = f"{metric}_{average}", _BASES[metric], _AVERAGES[average]
     tasks = ("multilabel",) if metric == "jaccard" else words.tasks
-    reads: dict[type, Callable[[Any], float]] = {}
-    if "binary" in tasks:
-        reads[Counts] = getattr(counts, key)
     return Metric(
         key=key,
         name=words.name.format(base.name),
@@ -97,7 +110,7 @@ def _record(metric: str, average: str) -> Metric:
         pitfall=words.pitfall.format(base.name),
         chance="It depends on the class sizes: about 1 / their number for equal classes and one label a row.",
         tasks=tasks,
-        reads=reads,
+        reads={_SUMMARIES[task]: _reader(task, metric, average) for task in tasks},
         lesson="averages",
         aliases=(f"{average}-averaged {base.name}",),
         headline=_HEADLINES.get(key, ()),

@@ -3,9 +3,11 @@
 import math
 from operator import attrgetter
 
-from metrics import counts
+from metrics import counts, multiclass, multilabel
 from metrics.catalogue.record import Metric
+from metrics.contingency import Contingency
 from metrics.counts import Counts
+from metrics.multilabel import LabelSets
 
 RECORDS = (
     Metric(
@@ -23,7 +25,11 @@ RECORDS = (
         pitfall="Where one class is 99% of the rows, always guessing it scores 99%.",
         chance="Always guessing the commonest answer gets its share of the rows.",
         tasks=("binary", "multiclass", "multilabel"),
-        reads={Counts: counts.accuracy},
+        reads={
+            Counts: counts.accuracy,
+            Contingency: multiclass.accuracy,
+            LabelSets: multilabel.subset_accuracy,
+        },
         lesson="accuracy-trap",
         aliases=("subset accuracy", "exact match ratio", "正确率"),
         headline=("binary", "multiclass", "multilabel"),
@@ -41,7 +47,7 @@ RECORDS = (
         pitfall="It can be high while most of a rare class's flags are false.",
         chance="1 / the number of classes.",
         tasks=("binary", "multiclass"),
-        reads={Counts: counts.balanced_accuracy},
+        reads={Counts: counts.balanced_accuracy, Contingency: multiclass.balanced_accuracy},
         lesson="accuracy-trap",
         aliases=("mean per-class accuracy", "UAR"),
         headline=("multiclass",),
@@ -59,7 +65,7 @@ RECORDS = (
         pitfall="A useful model for a rare class can be less accurate than this.",
         chance="The same for every model.",
         tasks=("binary", "multiclass"),
-        reads={Counts: counts.majority_accuracy},
+        reads={Counts: counts.majority_accuracy, Contingency: multiclass.majority_accuracy},
         lesson="accuracy-trap",
         aliases=("no-information rate", "null accuracy"),
     ),
@@ -76,7 +82,7 @@ RECORDS = (
         pitfall="It is undefined when only one class is true, or only one is predicted.",
         chance="0.",
         tasks=("binary", "multiclass"),
-        reads={Counts: counts.mcc},
+        reads={Counts: counts.mcc, Contingency: multiclass.mcc},
         lesson="imbalance",
         aliases=("Matthews correlation coefficient", "phi coefficient"),
     ),
@@ -93,9 +99,26 @@ RECORDS = (
         pitfall="It depends on the class sizes, so it compares badly across data sets.",
         chance="0.",
         tasks=("binary", "multiclass"),
-        reads={Counts: counts.kappa},
+        reads={Counts: counts.kappa, Contingency: multiclass.kappa},
         lesson="accuracy-trap",
         aliases=("κ", "Kappa 系数"),
+    ),
+    Metric(
+        key="hamming_loss",
+        name="Hamming loss",
+        chinese="汉明损失",
+        formula="wrong label decisions / (rows × labels)",
+        range=(0, 1),
+        direction="lower",
+        unit="share",
+        meaning="The share of all yes-or-no label decisions that are wrong.",
+        use="To give credit for rows that are partly right.",
+        pitfall="Where labels are rare, predicting none at all looks good.",
+        chance="Predicting no label gets the share of labels that are true.",
+        tasks=("multilabel",),
+        reads={LabelSets: multilabel.hamming_loss},
+        lesson="averages",
+        headline=("multilabel",),
     ),
     Metric(
         key="tp",

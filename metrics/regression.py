@@ -1,0 +1,215 @@
+"""How far predicted numbers lie from the true ones."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, wraps
+from typing import Self
+
+import numpy as np
+
+from metrics.counts import NO_ROWS
+from metrics.ranking import ROUNDING
+from metrics.tolerance import Tolerance
+from metrics.undefined import Undefined, ratio
+
+CONSTANT_TRUTH = "every true value is the same"
+
+
+@dataclass(frozen=True, eq=False)
+class Errors:
+    """The rows that weigh something."""
+
+    truth: np.ndarray
+    predicted: np.ndarray
+    weights: np.ndarray | None
+    rows: np.ndarray
+    """Where each stood in the arrays that were given."""
+
+    @classmethod
+    def of(cls, truth: np.ndarray, predicted: np.ndarray, weights: np.ndarray | None = None) -> Self:
+        """From finite numbers."""
+        truth, predicted = np.asarray(truth, dtype=np.float64), np.asarray(predicted, dtype=np.float64)
+        errors = cls(truth, predicted, weights, np.arange(len(truth)))
+        return errors if weights is None or weights.all() else errors.where(weights > 0)
+
+    @cached_property
+    def residuals(self) -> np.ndarray:
+        """Prediction minus truth: above zero where the model overshoots."""
+        return self.predicted - self.truth
+
+    def where(self, kept: np.ndarray) -> Self:
+        weights = None if self.weights is None else self.weights[kept]
+        return type(self)(self.truth[kept], self.predicted[kept], weights, self.rows[kept])
+
+    def baseline(self) -> Self:
+        """The errors of always predicting the mean of the truth."""
+        guess = np.full_like(self.truth, self.mean(self.truth) if len(self.truth) else 0)
+        return type(self)(self.truth, guess, self.weights, self.rows)
+
+    def mean(self, values: np.ndarray) -> float:
+        return float(np.average(values, weights=self.weights))
+
+    def root_mean_square(self, values: np.ndarray) -> float:
+        """Scaled first, by a power of two, so that the squares neither overflow nor vanish."""
+        exponent = math.frexp(np.abs(values).max())[1]
+        return math.ldexp(math.sqrt(self.mean(np.square(np.ldexp(values, -exponent)))), exponent)
+
+    def centred(self, values: np.ndarray) -> np.ndarray:
+        """Less their mean. Taking one value off first keeps the digits that differ, even near 1e9."""
+        shifted = values - values[0]
+        return shifted - self.mean(shifted)
+
+
+def _metric(formula: Callable[[Errors], float]) -> Callable[[Errors], float]:
+    """Undefined without rows; and a result too large for a float is infinite, without a warning."""
+
+    @wraps(formula)
+    def guarded(errors: Errors) -> float:
+        if not len(errors.truth):
+            return Undefined(NO_ROWS)
+        with np.errstate(over="ignore"):
+            return formula(errors)
+
+    return guarded
+
+
+@_metric
+def mse(errors: Errors) -> float:
+    return errors.mean(np.square(errors.residuals))
+
+
+@_metric
+def rmse(errors: Errors) -> float:
+    return errors.root_mean_square(errors.residuals)
+
+
+@_metric
+def mae(errors: Errors) -> float:
+    return errors.mean(np.abs(errors.residuals))
+
+
+@_metric
+def bias(errors: Errors) -> float:
+    """Mean of prediction minus truth."""
+    return errors.mean(errors.residuals)
+
+
+@_metric
+def max_error(errors: Errors) -> float:
+    return float(np.abs(errors.residuals).max())
+
+
+@_metric
+def median_absolute_error(errors: Errors) -> float:
+    """Where the rows split exactly in half, the midpoint of the two errors beside the split."""
+    if errors.weights is None:
+        return float(np.median(np.abs(errors.residuals)))
+    misses = Tolerance.of(errors.truth, errors.predicted, errors.weights)
+    return (misses.needed_for(0.5) + misses.needed_for(0.5 + 2 * ROUNDING)) / 2
+
+
+@_metric
+def wape(errors: Errors) -> float:
+    """Total absolute error over total absolute truth."""
+    return ratio(mae(errors), errors.mean(np.abs(errors.truth)), if_empty="every true value is 0")
+
+
+def _rows(count: int) -> str:
+    return "1 row" if count == 1 else f"{count:,} rows"
+
+
+def rows_without_mape(errors: Errors) -> np.ndarray:
+    """Positions of the rows that make MAPE undefined: their truth is 0."""
+    return errors.rows[errors.truth == 0]
+
+
+@_metric
+def mape(errors: Errors) -> float:
+    """Mean of |error| / |truth|, as a fraction."""
+    if count := len(rows_without_mape(errors)):
+        return Undefined(f"the true value is 0 in {_rows(count)}")
+    return errors.mean(np.abs(errors.residuals / errors.truth))
+
+
+def mape_of_the_rest(errors: Errors) -> float:
+    """MAPE over the rows that have one."""
+    return mape(errors.where(errors.truth != 0))
+
+
+def _has_logs(errors: Errors) -> np.ndarray:
+    return (errors.truth > -1) & (errors.predicted > -1)
+
+
+def rows_without_rmsle(errors: Errors) -> np.ndarray:
+    """Positions of the rows that make RMSLE undefined: their truth or prediction is -1 or less."""
+    return errors.rows[~_has_logs(errors)]
+
+
+@_metric
+def msle(errors: Errors) -> float:
+    """Mean square of ln(1 + prediction) - ln(1 + truth)."""
+    if count := len(rows_without_rmsle(errors)):
+        sides = {"true value": errors.truth, "prediction": errors.predicted}
+        culprit = " or the ".join(name for name, values in sides.items() if values.min() <= -1)
+        return Undefined(f"the {culprit} is -1 or less in {_rows(count)}")
+    return errors.mean(np.square(np.log1p(errors.predicted) - np.log1p(errors.truth)))
+
+
+def rmsle(errors: Errors) -> float:
+    squared = msle(errors)
+    return squared if isinstance(squared, Undefined) else math.sqrt(squared)
+
+
+def rmsle_of_the_rest(errors: Errors) -> float:
+    """RMSLE over the rows that have one."""
+    return rmsle(errors.where(_has_logs(errors)))
+
+
+def _explained(errors: Errors, residuals: np.ndarray) -> float:
+    spread = errors.root_mean_square(errors.centred(errors.truth))
+    if not spread:
+        return Undefined(CONSTANT_TRUTH)
+    left = errors.root_mean_square(residuals) / spread
+    return 1 - left * left
+
+
+@_metric
+def r2(errors: Errors) -> float:
+    """1 minus the squared error as a share of that of predicting the mean."""
+    return _explained(errors, errors.residuals)
+
+
+@_metric
+def explained_variance(errors: Errors) -> float:
+    """R² once the bias is taken out."""
+    return _explained(errors, errors.centred(errors.residuals))
+
+
+def _correlation(errors: Errors, truth: np.ndarray, predicted: np.ndarray) -> float:
+    standard = []
+    for values, if_constant in ((truth, CONSTANT_TRUTH), (predicted, "every prediction is the same")):
+        deviations = errors.centred(values)
+        if not (spread := errors.root_mean_square(deviations)):
+            return Undefined(if_constant)
+        standard.append(deviations / spread)
+    return min(max(errors.mean(standard[0] * standard[1]), -1.0), 1.0)
+
+
+@_metric
+def pearson(errors: Errors) -> float:
+    return _correlation(errors, errors.truth, errors.predicted)
+
+
+def _midranks(values: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+    """The weight below each value, plus half of the weight that ties with it."""
+    groups = np.unique(values, return_inverse=True)[1]
+    sizes = np.bincount(groups, weights)
+    return (np.cumsum(sizes) - sizes / 2)[groups]
+
+
+@_metric
+def spearman(errors: Errors) -> float:
+    """Pearson's correlation of the ranks."""
+    weights = errors.weights
+    return _correlation(errors, _midranks(errors.truth, weights), _midranks(errors.predicted, weights))
