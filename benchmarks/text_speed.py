@@ -1,0 +1,96 @@
+"""BLEU and ROUGE beside sacreBLEU and rouge-score, on synthetic sentences."""
+
+import contextlib
+import itertools
+import random
+from collections.abc import Callable
+
+from rouge_score.rouge_scorer import RougeScorer
+from sacrebleu import BLEU
+
+from benchmarks.timing import print_table, seconds
+from metrics.text import TextTooLong, bleu_score, rouge_score, rouge_scores
+
+ENGLISH = ["".join(letters) for letters in itertools.product("bdkmst", "aeiou", "lnrv", "aeiou", "gpstx")]
+CHINESE = [chr(0x4E00 + code) for code in range(3000)]
+
+
+def synthetic_pairs(rows: int, length: int, words: list[str], gap: str = " ") -> tuple[list[str], list[str]]:
+    """References with Zipf's word frequencies, and candidates with three words in ten replaced."""
+    rng = random.Random(0)
+    frequencies = list(itertools.accumulate(1 / rank for rank in range(1, len(words) + 2)))
+    references, candidates = [], []
+    for _ in range(rows):
+        original, other = (rng.choices([",", *words], cum_weights=frequencies, k=length) for _ in range(2))
+        changed = [new if rng.random() < 0.3 else old for old, new in zip(original, other, strict=True)]
+        references.append(gap.join(original) + ".")
+        candidates.append(gap.join(changed) + ".")
+    return references, candidates
+
+
+def sacrebleu(references: list[str], candidates: list[str], tokenize: str) -> float:
+    # A new object each time, so that its cache of tokenised lines starts empty, as it does for a user.
+    return BLEU(tokenize=tokenize, force=True).corpus_score(candidates, [references]).score / 100
+
+
+def peer_rouge(references: list[str], candidates: list[str], kinds: list[str]) -> float:
+    scores = list(map(RougeScorer(kinds).score, references, candidates))
+    return sum(score[kinds[-1]].fmeasure for score in scores) / len(scores)
+
+
+def race(name: str, ours: Callable[[], float], peer: Callable[[], float], repeats: int = 3) -> list[str]:
+    values: dict[str, float] = {}
+    our_time = seconds(lambda: values.update(ours=ours()), repeats)
+    peer_time = seconds(lambda: values.update(peer=peer()), repeats)
+    gap = abs(values["ours"] - values["peer"])
+    return [name, f"{our_time:.3f}", f"{peer_time:.3f}", f"{peer_time / our_time:,.1f}x", f"{gap:.0e}"]
+
+
+def refuse(text: str) -> None:
+    with contextlib.suppress(TextTooLong):
+        rouge_score([text], [text])
+
+
+def main() -> None:
+    english = synthetic_pairs(10_000, 25, ENGLISH)
+    chinese = synthetic_pairs(10_000, 35, CHINESE, gap="")
+    long = synthetic_pairs(1, 5_000, ENGLISH)
+    lines = [[text.replace(",", "\n") for text in side] for side in synthetic_pairs(1_000, 80, ENGLISH)]
+    print_table(
+        ["Work", "Ours (s)", "Peer (s)", "Speed-up", "Difference"],
+        [
+            race("BLEU, 10,000 pairs", lambda: bleu_score(*english), lambda: sacrebleu(*english, "13a")),
+            race(
+                "BLEU, 10,000 Chinese pairs", lambda: bleu_score(*chinese), lambda: sacrebleu(*chinese, "zh")
+            ),
+            race(
+                "ROUGE 1, 2 and L, 10,000 pairs",
+                lambda: rouge_scores(*english, variants=["1", "2", "L"]).score("rouge_l"),
+                lambda: peer_rouge(*english, ["rouge1", "rouge2", "rougeL"]),
+            ),
+            race(
+                "ROUGE-Lsum, 1,000 summaries",
+                lambda: rouge_score(lines[0], lines[1], variant="Lsum"),
+                lambda: peer_rouge(lines[0], lines[1], ["rougeLsum"]),
+            ),
+            race(
+                "ROUGE-L, two texts of 5,000 words",
+                lambda: rouge_score(*long),
+                lambda: peer_rouge(*long, ["rougeL"]),
+                repeats=1,
+            ),
+        ],
+    )
+    longest = [[text.replace(",", "\n") for text in side] for side in synthetic_pairs(1, 20_000, ENGLISH)]
+    too_long = "word " * 1_000_000
+    print_table(
+        ["Work", "Ours (s)"],
+        [
+            ["Every ROUGE, two texts near the limit", f"{seconds(lambda: rouge_scores(*longest), 1):.3f}"],
+            ["Refusing a text of 1,000,000 words", f"{seconds(lambda: refuse(too_long)):.6f}"],
+        ],
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,229 @@
+"""BLEU, equal to sacreBLEU's divided by 100, and exact match."""
+
+import math
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from metrics.text.inputs import References, check_choice, checked_texts
+from metrics.text.ngrams import ROWS_AT_ONCE, clipped_matches, ngram_totals
+from metrics.text.summary import NO_ROWS, TextSummary, count_of_references, share
+from metrics.text.tokens import TOKENIZERS, pick_tokenizer
+from metrics.undefined import Undefined, ratio
+
+MAX_ORDER = 4
+SMOOTHINGS = {"exp": None, "floor": 0.1, "add-k": 1.0, "none": None}
+"""Each method, with the value that it uses unless given another."""
+ORDERS = {"bleu_1": 1, "bleu_2": 2, "bleu_3": 3, "bleu": 4}
+_COUNTS = ("matches", "totals", "candidate_length", "reference_length")
+
+
+@dataclass(frozen=True)
+class Bleu:
+    """A BLEU score and what it is made of. The tuples have an entry for each order from 1."""
+
+    value: float
+    matches: tuple[float, ...]
+    totals: tuple[float, ...]
+    precisions: tuple[float, ...]
+    """matches / totals, before any smoothing."""
+    smoothed: tuple[float, ...]
+    """The precisions whose geometric mean is taken; with effective order, only those that the text has."""
+    brevity_penalty: float
+    candidate_length: float
+    reference_length: float
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class BleuCounts(TextSummary):
+    """Each row's matched and total n-grams, its length, and that of its closest reference."""
+
+    tokenize: str
+    smoothing: str
+    smoothing_value: float | None
+
+    def parts(self, max_order: int = MAX_ORDER, *, effective_order: bool = False) -> Bleu:
+        """The corpus score with its parts. `effective_order` drops the orders that no candidate reaches."""
+        check_choice("max_order", max_order, ORDERS.values())
+        matches, totals, length, wanted = (self.total(name)[None] for name in _COUNTS)
+        matches, totals = matches[:, :max_order], totals[:, :max_order]
+        smoothed, used = self._smoothed(matches, totals, effective_order)
+        penalty = _brevity_penalty(length, wanted)
+        value = penalty * _geometric_mean(smoothed, used)
+        return Bleu(
+            value=float(value[0]) if self.total_weight else Undefined(NO_ROWS),
+            matches=tuple(matches[0].tolist()),
+            totals=tuple(totals[0].tolist()),
+            precisions=tuple(
+                ratio(matches[0, n], totals[0, n], if_empty=f"no output has {n + 1} or more tokens")
+                for n in range(max_order)
+            ),
+            smoothed=tuple(smoothed[used].tolist()),
+            brevity_penalty=float(penalty[0]) if self.total_weight else Undefined(NO_ROWS),
+            candidate_length=length.item(),
+            reference_length=wanted.item(),
+        )
+
+    def score(self, key: str) -> float:
+        return self.parts().brevity_penalty if key == "brevity_penalty" else self.parts(ORDERS[key]).value
+
+    def by_row(self, key: str) -> np.ndarray:
+        """Sentence BLEU, which uses only the orders that a short text has."""
+        matches, totals, length, wanted = (self.columns[name] for name in _COUNTS)
+        penalty = _brevity_penalty(length, wanted)
+        if key == "brevity_penalty":
+            return penalty
+        order = ORDERS[key]
+        return penalty * _geometric_mean(*self._smoothed(matches[:, :order], totals[:, :order], True))
+
+    def _smoothed(
+        self, matches: np.ndarray, totals: np.ndarray, effective_order: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The precisions after Chen and Cherry's (2014) methods 1 to 3, and which of them count."""
+        any_match = matches[:, :1] > 0
+        if self.smoothing == "add-k":
+            added = np.where(np.arange(matches.shape[1]) > 0, self.smoothing_value or 0.0, 0.0)
+            matches, totals = matches + added, totals + added
+        elif self.smoothing == "floor":
+            matches = np.where(matches > 0, matches, self.smoothing_value or 0.0)
+        elif self.smoothing == "exp":
+            matches = np.where(matches > 0, matches, 0.5 ** np.cumsum(matches == 0, axis=1))
+        # Under small weights, the part of a match that smoothing grants could exceed the total.
+        precisions = np.minimum(share(matches, totals), 1) * any_match
+        return precisions, (totals > 0) | (not effective_order)
+
+
+class ExactMatches(TextSummary):
+    """For each row, whether the candidate is one of its references."""
+
+
+def _brevity_penalty(length: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    too_short = np.where(length > 0, np.exp(1 - share(wanted, length)), 0.0)
+    return np.where(length < wanted, too_short, 1.0)
+
+
+def _geometric_mean(precisions: np.ndarray, used: np.ndarray) -> np.ndarray:
+    orders = used.sum(axis=1)
+    return np.where(used, precisions, 1.0).prod(axis=1) ** (1 / np.maximum(orders, 1)) * (orders > 0)
+
+
+def bleu_counts(
+    references: References,
+    candidates: Iterable[str],
+    *,
+    tokenize: str = "auto",
+    lowercase: bool = False,
+    smoothing: str = "exp",
+    smoothing_value: float | None = None,
+    sample_weight: ArrayLike | None = None,
+) -> BleuCounts:
+    """Reduce each row to the ten counts that BLEU needs.
+
+    `tokenize` is "13a", "zh", "char", "none", or "auto" to pick by the script of the references.
+    `smoothing` is "exp", "floor", "add-k" or "none"; the middle two take a `smoothing_value`.
+    """
+    check_choice("tokenize", tokenize, ("auto", *TOKENIZERS))
+    check_choice("smoothing", smoothing, SMOOTHINGS)
+    if smoothing_value is None:
+        smoothing_value = SMOOTHINGS[smoothing]
+    elif SMOOTHINGS[smoothing] is None or not 0 <= smoothing_value < math.inf:
+        raise ValueError("smoothing_value must be 0 or more, and goes with smoothing 'floor' or 'add-k'.")
+    truths, outputs = checked_texts(references, candidates)
+    if tokenize == "auto":
+        tokenize = pick_tokenizer(chain.from_iterable(truths))
+    split = TOKENIZERS[tokenize]
+
+    matches, lengths, wanted = [], [], []
+    for start in range(0, len(outputs), ROWS_AT_ONCE):
+        rows = slice(start, start + ROWS_AT_ONCE)
+        offered = [[split(text.lower() if lowercase else text) for text in row] for row in truths[rows]]
+        written = [split(text.lower() if lowercase else text) for text in outputs[rows]]
+        matches.append(clipped_matches(offered, written, MAX_ORDER))
+        for texts, length in zip(offered, map(len, written), strict=True):
+            lengths.append(length)
+            wanted.append(min((abs(len(text) - length), len(text)) for text in texts)[1])
+
+    counts = np.concatenate(matches), ngram_totals(np.array(lengths), MAX_ORDER), lengths, wanted
+    smooth = smoothing if smoothing_value is None else f"{smoothing}[{smoothing_value:g}]"
+    case = "lc" if lowercase else "mixed"
+    return BleuCounts(
+        columns=dict(zip(_COUNTS, map(np.asarray, counts), strict=True)),
+        settings=f"{count_of_references(truths)}|case:{case}|eff:no|tok:{tokenize}|smooth:{smooth}",
+        tokenize=tokenize,
+        smoothing=smoothing,
+        smoothing_value=smoothing_value,
+    ).weighted(sample_weight)
+
+
+def bleu_score(
+    references: References,
+    candidates: Iterable[str],
+    *,
+    max_order: int = MAX_ORDER,
+    tokenize: str = "auto",
+    lowercase: bool = False,
+    smoothing: str = "exp",
+    smoothing_value: float | None = None,
+    effective_order: bool = False,
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """Corpus BLEU, from 0 to 1. A row's reference may be a list of texts. See `bleu_counts` for options."""
+    counts = bleu_counts(
+        references,
+        candidates,
+        tokenize=tokenize,
+        lowercase=lowercase,
+        smoothing=smoothing,
+        smoothing_value=smoothing_value,
+        sample_weight=sample_weight,
+    )
+    return counts.parts(max_order, effective_order=effective_order).value
+
+
+def sentence_bleu(
+    reference: str | Iterable[str],
+    candidate: str,
+    *,
+    max_order: int = MAX_ORDER,
+    tokenize: str = "auto",
+    lowercase: bool = False,
+    smoothing: str = "exp",
+    smoothing_value: float | None = None,
+) -> float:
+    """BLEU of one text, over the n-gram orders that it is long enough to have."""
+    return bleu_score(
+        [reference],
+        [candidate],
+        max_order=max_order,
+        tokenize=tokenize,
+        lowercase=lowercase,
+        smoothing=smoothing,
+        smoothing_value=smoothing_value,
+        effective_order=True,
+    )
+
+
+def exact_matches(
+    references: References, candidates: Iterable[str], *, sample_weight: ArrayLike | None = None
+) -> ExactMatches:
+    truths, outputs = checked_texts(references, candidates)
+    same = [_trimmed(output) in map(_trimmed, truth) for truth, output in zip(truths, outputs, strict=True)]
+    return ExactMatches(
+        columns={"exact_match": np.array(same, dtype=np.float64)},
+        settings=f"{count_of_references(truths)}|case:mixed|trim:yes",
+    ).weighted(sample_weight)
+
+
+def exact_match_score(
+    references: References, candidates: Iterable[str], *, sample_weight: ArrayLike | None = None
+) -> float:
+    """Share of the candidates that equal a reference, apart from space at either end."""
+    return exact_matches(references, candidates, sample_weight=sample_weight).score("exact_match")
+
+
+def _trimmed(text: str) -> str:
+    return unicodedata.normalize("NFC", text.strip())

@@ -1,0 +1,103 @@
+"""Checks on the texts and weights that the text metrics are given."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+MAX_CHARACTERS = 200_000
+
+References = Iterable[str | Iterable[str | None]]
+
+
+class TextTooLong(ValueError):
+    """A text that is refused for its length. `row` is its position, from 0."""
+
+    def __init__(self, row: int, problem: str) -> None:
+        super().__init__(row, problem)
+        self.row, self.problem = row, problem
+
+    def __str__(self) -> str:
+        return self.naming(self.row + 1)
+
+    def naming(self, row: int) -> str:
+        """The message, for a caller that numbers its rows in another way."""
+        return f"Row {row} has {self.problem}. Split it into shorter texts, or leave that row out."
+
+
+def one_per_row(values: Any, name: str) -> list[Any]:
+    """The rows of a list, an array, or a pandas column or frame."""
+    if isinstance(values, str | bytes | Mapping | set) or not np.iterable(values):
+        raise ValueError(f"{name} must be a list with one entry a row. Put a single one in a list too.")
+    rows = list(values.to_numpy() if hasattr(values, "to_numpy") else values)
+    if not rows:
+        raise ValueError(f"{name} is empty: there is nothing to score.")
+    return rows
+
+
+def checked_texts(references: References, candidates: Iterable[str]) -> tuple[list[list[str]], list[str]]:
+    """Each row's references, without the blank ones, and its candidate, which may be empty."""
+    truths, outputs = one_per_row(references, "references"), one_per_row(candidates, "candidates")
+    if len(truths) != len(outputs):
+        raise ValueError(
+            f"references has {len(truths):,} rows and candidates has {len(outputs):,}. "
+            "Give each candidate one reference, or one list of references."
+        )
+    truths = [_references_of(row, truth) for row, truth in enumerate(truths)]
+    for row, (truth, output) in enumerate(zip(truths, outputs, strict=True)):
+        if not isinstance(output, str):
+            raise ValueError(
+                f"The candidate in row {row + 1} is {_kind_of(output)}, not a text. "
+                "Give each candidate as one string, and an empty output as ''."
+            )
+        check_length(row, max(len(output), *map(len, truth)))
+    return truths, outputs
+
+
+def check_length(row: int, characters: int) -> None:
+    if characters > MAX_CHARACTERS:
+        raise TextTooLong(row, f"a text of {characters:,} characters, and the limit is {MAX_CHARACTERS:,}")
+
+
+def checked_weight(weight: ArrayLike, size: int, name: str) -> np.ndarray:
+    try:
+        values = np.asarray(weight, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} must hold numbers.") from None
+    if values.shape != (size,):
+        raise ValueError(f"{name} must hold {size:,} numbers, but its shape is {values.shape}.")
+    if not np.all(np.isfinite(values) & (values >= 0)):
+        raise ValueError(f"{name} must hold finite numbers that are 0 or more.")
+    return values
+
+
+def check_choice(name: str, value: object, choices: Iterable[object]) -> None:
+    if value not in list(choices):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+
+
+def _references_of(row: int, truth: Any) -> list[str]:
+    texts = [truth] if isinstance(truth, str | bytes) or not np.iterable(truth) else list(truth)
+    for text in texts:
+        if not isinstance(text, str) and not _is_missing(text):
+            raise ValueError(
+                f"A reference in row {row + 1} is {_kind_of(text)}, not a text. "
+                "Give each row one string, or a list of strings."
+            )
+    kept = [text for text in texts if isinstance(text, str) and text.strip()]
+    if not kept:
+        raise ValueError(f"Row {row + 1} has no reference that is not blank. Leave that row out.")
+    return kept
+
+
+def _is_missing(value: object) -> bool:
+    # pandas' NA is known by name, since pandas is not imported here.
+    return (
+        value is None or type(value).__name__ == "NAType" or (isinstance(value, float) and math.isnan(value))
+    )
+
+
+def _kind_of(value: object) -> str:
+    return "missing" if _is_missing(value) else f"of type {type(value).__name__}"

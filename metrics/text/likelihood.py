@@ -1,0 +1,101 @@
+"""Perplexity, pooled over tokens: a long text counts for more than a short one."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from metrics.text.inputs import checked_weight, one_per_row
+from metrics.text.summary import TextSummary
+from metrics.undefined import Undefined
+
+# A sure token's log-probability can come out a rounding error above 0 in single precision.
+_ROUNDING = 1e-5
+
+
+class TokenLoss(TextSummary):
+    """Each row's summed loss in nats, and its number of tokens."""
+
+    def score(self, key: str = "perplexity") -> float:
+        loss, tokens = self.total("loss"), self.total("tokens")
+        return float(_exp(loss / tokens)) if tokens else Undefined("no text has a scored token")
+
+    def by_row(self, key: str = "perplexity") -> np.ndarray:
+        loss, tokens = self.columns["loss"], self.columns["tokens"]
+        return _exp(np.divide(loss, tokens, out=np.full(len(self), math.nan), where=tokens > 0))
+
+
+def _exp(mean_loss: np.ndarray) -> np.ndarray:
+    with np.errstate(over="ignore"):
+        return np.exp(mean_loss)
+
+
+def token_loss(
+    token_logprobs: Iterable[ArrayLike], *, source: str = "given", sample_weight: ArrayLike | None = None
+) -> TokenLoss:
+    """Summarise one list of natural logs for each text. `source` says in the signature whose they are."""
+    texts = [
+        _logprobs_of(row, each) for row, each in enumerate(one_per_row(token_logprobs, "token_logprobs"))
+    ]
+    tokens = np.array(list(map(len, texts)))
+    logprobs, row_of_token = np.concatenate(texts), np.repeat(np.arange(len(texts)), tokens)
+    if (wrong := np.flatnonzero(~(logprobs <= _ROUNDING))).size:
+        row, value = row_of_token[wrong[0]] + 1, logprobs[wrong[0]]
+        if math.isnan(value):
+            raise ValueError(
+                f"Row {row} has a missing log-probability. Leave out tokens that were not scored."
+            )
+        raise ValueError(
+            f"Row {row} has the log-probability {value:g}, but none can be above 0. "
+            "Take the natural log of probabilities, or negate losses."
+        )
+    loss = np.bincount(row_of_token, weights=np.maximum(-logprobs, 0), minlength=len(texts))
+    return summed_loss(loss, tokens, source=source, sample_weight=sample_weight)
+
+
+def summed_loss(
+    loss: ArrayLike, tokens: ArrayLike, *, source: str = "given", sample_weight: ArrayLike | None = None
+) -> TokenLoss:
+    """Summarise each text's loss, summed over its tokens in nats, and its number of tokens."""
+    try:
+        nats = np.array(one_per_row(loss, "loss"), dtype=np.float64)
+    except TypeError:
+        raise ValueError("loss must hold one number for each text.") from None
+    if nats.ndim != 1:
+        raise ValueError("loss must hold one number for each text.")
+    counts = checked_weight(tokens, len(nats), "tokens")
+    if (wrong := np.flatnonzero(~(nats >= 0))).size:
+        raise ValueError(
+            f"Row {wrong[0] + 1} has the loss {nats[wrong[0]]:g}, but a loss is 0 or more. "
+            "Negate summed log-probabilities."
+        )
+    if (wrong := np.flatnonzero((nats > 0) & (counts == 0))).size:
+        raise ValueError(f"Row {wrong[0] + 1} has a loss but no tokens. Give its number of tokens.")
+    return TokenLoss(
+        columns={"loss": nats, "tokens": counts}, settings=f"source:{source}|log:e|pool:tokens"
+    ).weighted(sample_weight)
+
+
+def perplexity(token_logprobs: Iterable[ArrayLike], *, sample_weight: ArrayLike | None = None) -> float:
+    """exp of the mean loss per token, from one list of natural logs for each text."""
+    return token_loss(token_logprobs, sample_weight=sample_weight).score()
+
+
+def perplexity_from_loss(
+    loss: ArrayLike, tokens: ArrayLike, *, sample_weight: ArrayLike | None = None
+) -> float:
+    """Perplexity from each text's summed loss in nats and its number of tokens."""
+    return summed_loss(loss, tokens, sample_weight=sample_weight).score()
+
+
+def _logprobs_of(row: int, values: ArrayLike) -> np.ndarray:
+    try:
+        logprobs = np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError):
+        logprobs = np.zeros(())
+    if logprobs.ndim != 1:
+        raise ValueError(
+            f"Row {row + 1} is not a list of numbers. Give one list of log-probabilities for each text."
+        )
+    return logprobs

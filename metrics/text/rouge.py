@@ -1,0 +1,111 @@
+"""ROUGE 1, 2, L and Lsum. On ASCII text they equal rouge-score's without stemming."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from metrics.text.inputs import References, TextTooLong, check_choice, checked_texts
+from metrics.text.ngrams import ROWS_AT_ONCE, clipped_matches
+from metrics.text.subsequence import lcs_length, union_lcs_length
+from metrics.text.summary import TextSummary, count_of_references, harmonic_mean, share
+from metrics.text.tokens import rouge_lines
+
+MAX_WORDS = 20_000
+"""The work of a common subsequence grows with the product of the two lengths."""
+VARIANTS = {"1": "rouge_1", "2": "rouge_2", "L": "rouge_l", "Lsum": "rouge_lsum"}
+MEASURES = {"precision": "_precision", "recall": "_recall", "f": ""}
+
+Lines = list[list[str]]
+
+
+class RougeScores(TextSummary):
+    """Each row's precision, recall and F against the reference that gives it the best F."""
+
+
+def rouge_scores(
+    references: References,
+    candidates: Iterable[str],
+    *,
+    variants: Sequence[str] = tuple(VARIANTS),
+    sample_weight: ArrayLike | None = None,
+) -> RougeScores:
+    """Score each row. The columns are named like `rouge_l`, `rouge_l_precision` and `rouge_l_recall`."""
+    for variant in variants:
+        check_choice("variant", variant, VARIANTS)
+    truths, outputs = checked_texts(references, candidates)
+    _refuse_long_texts(truths, outputs)
+    parts = [
+        _score_rows(truths[start : start + ROWS_AT_ONCE], outputs[start : start + ROWS_AT_ONCE], variants)
+        for start in range(0, len(outputs), ROWS_AT_ONCE)
+    ]
+    return RougeScores(
+        columns={key: np.concatenate([part[key] for part in parts]) for key in parts[0]},
+        settings=f"{count_of_references(truths)}|case:lc|tok:unicode|stem:no|ref:best|mean:rows",
+    ).weighted(sample_weight)
+
+
+def rouge_score(
+    references: References,
+    candidates: Iterable[str],
+    *,
+    variant: str = "L",
+    measure: str = "f",
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """Mean ROUGE over the rows.
+
+    `variant` is "1", "2", "L", or "Lsum", which takes each line as a sentence.
+    `measure` is "f", "precision" or "recall".
+    """
+    check_choice("measure", measure, MEASURES)
+    scores = rouge_scores(references, candidates, variants=[variant], sample_weight=sample_weight)
+    return scores.score(VARIANTS[variant] + MEASURES[measure])
+
+
+def _refuse_long_texts(truths: list[list[str]], outputs: list[str]) -> None:
+    for row, (truth, output) in enumerate(zip(truths, outputs, strict=True)):
+        for text in (*truth, output):
+            if len(text) > MAX_WORDS and (words := sum(map(len, rouge_lines(text)))) > MAX_WORDS:
+                raise TextTooLong(row, f"a text of {words:,} words, and ROUGE's limit is {MAX_WORDS:,}")
+
+
+def _score_rows(
+    truths: list[list[str]], outputs: list[str], variants: Sequence[str]
+) -> dict[str, np.ndarray]:
+    """Score every pair of a reference and its candidate, then keep each row's best pair."""
+    row_of_pair = np.repeat(np.arange(len(outputs)), list(map(len, truths)))
+    first_pair = np.searchsorted(row_of_pair, np.arange(len(outputs)))
+    offered = [rouge_lines(text) for text in chain.from_iterable(truths)]
+    lines = [rouge_lines(text) for text in outputs]
+    written = [lines[row] for row in row_of_pair.tolist()]
+    lengths = np.array([[sum(map(len, text)) for text in side] for side in (written, offered)])
+
+    columns = {}
+    for variant, matches in _matches(offered, written, variants).items():
+        precision, recall = share(matches, np.maximum(lengths - (variant == "2"), 0))
+        f = harmonic_mean(precision, recall)
+        best = np.lexsort((-f, row_of_pair))[first_pair]
+        for suffix, values in zip(MEASURES.values(), (precision, recall, f), strict=True):
+            columns[VARIANTS[variant] + suffix] = values[best]
+    return columns
+
+
+def _matches(offered: list[Lines], written: list[Lines], variants: Sequence[str]) -> dict[str, np.ndarray]:
+    references, candidates = (
+        [list(chain.from_iterable(text)) for text in side] for side in (offered, written)
+    )
+    found = {}
+    if "1" in variants or "2" in variants:
+        found["1"], found["2"] = clipped_matches([[words] for words in references], candidates, 2).T
+    if "L" in variants or "Lsum" in variants:
+        found["L"] = np.array(list(map(lcs_length, references, candidates)))
+    if "Lsum" in variants:
+        found["Lsum"] = np.array(
+            [
+                union_lcs_length(reference, candidate) if len(reference) > 1 or len(candidate) > 1 else whole
+                for reference, candidate, whole in zip(offered, written, found["L"], strict=True)
+            ]
+        )
+    return {variant: found[variant] for variant in variants}

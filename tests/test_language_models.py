@@ -1,0 +1,153 @@
+import json
+import socket
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from dashboard import language_models as models
+from dashboard.errors import InputError
+from dashboard.language_models import Pretrained
+from metrics.text import bertscore, embedding_similarity, moverscore, perplexity
+from tests.pretrained import needs_extra, ready, tiny_models
+from tests.shared import shared
+
+__all__ = ["tiny_models"]
+
+
+def reference_pairs():
+    lines = shared("reference/text_pairs.jsonl").read_text(encoding="utf-8").splitlines()
+    return [json.loads(line) for line in lines]
+
+
+def test_the_real_encoders_give_the_reference_values():
+    for pair in reference_pairs():
+        encoder = ready(models.encoder_for(pair["reference"]))
+        truth, output = models.embed(encoder, [pair["reference"], pair["candidate"]])
+        bert = bertscore(
+            truth.layer, output.layer, reference_weight=truth.is_text, candidate_weight=output.is_text
+        )
+        last = truth.last_layer, output.last_layer
+        found = {
+            "bertscore_precision": bert.precision,
+            "bertscore_recall": bert.recall,
+            "bertscore": bert.f,
+            "moverscore": moverscore(
+                *last, reference_weight=truth.is_moved, candidate_weight=output.is_moved
+            ),
+            "similarity": embedding_similarity(*last),
+        }
+        assert found == pytest.approx({key: pair[key] for key in found}, abs=1e-4), pair["id"]
+
+
+def test_the_real_language_model_gives_the_reference_perplexities_in_one_batch():
+    pairs = [pair for pair in reference_pairs() if "perplexity" in pair]
+    scored = models.score_tokens(ready(models.language_model()), [pair["candidate"] for pair in pairs])
+    assert [len(text.logprobs) for text in scored] == [pair["tokens"] for pair in pairs]
+    expected = [pair["perplexity"] for pair in pairs]
+    assert [perplexity([text.logprobs]) for text in scored] == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("reference", "title"),
+    [
+        ("Plain words.", "distilbert-base-uncased"),
+        ("A naïve café — “quoted”, 5 €", "distilbert-base-uncased"),
+        ("新的GPU很快", "bert-base-multilingual-cased"),
+        ("Привет", "bert-base-multilingual-cased"),
+    ],
+)
+def test_the_encoder_follows_the_script(reference, title):
+    assert models.encoder_for(reference).title == title
+
+
+def test_a_named_encoder_serves_every_script_unless_another_is_named(monkeypatch):
+    monkeypatch.setenv("BREAKEVEN_ENCODER", "FacebookAI/roberta-base")
+    assert models.encoder_for("你好") == Pretrained("FacebookAI/roberta-base", layer=10)
+    monkeypatch.setenv("BREAKEVEN_MULTILINGUAL_ENCODER", "models/mine")
+    monkeypatch.setenv("BREAKEVEN_MULTILINGUAL_ENCODER_LAYER", "3")
+    assert models.encoder_for("你好") == Pretrained("models/mine", layer=3)
+    monkeypatch.setenv("BREAKEVEN_ENCODER_LAYER", "last")
+    with pytest.raises(InputError, match="BREAKEVEN_ENCODER_LAYER is 'last'"):
+        models.encoder_for("hello")
+
+
+def test_a_text_gets_the_same_vectors_alone_as_in_a_batch(tiny_models):
+    encoder = models.encoder_for("a")
+    (alone,), (_, batched, _) = models.embed(encoder, ["a b"]), models.embed(encoder, ["", "a b", "c " * 9])
+    np.testing.assert_allclose(batched.last_layer, alone.last_layer, atol=1e-5)
+
+
+def test_pieces_and_punctuation_are_not_moved_and_special_names_are_text(tiny_models):
+    (text,) = models.embed(models.encoder_for("a"), ["ab, [SEP]"])
+    assert text.tokens == ["[CLS]", "a", "##b", ",", "[", "s", "##e", "##p", "]", "[SEP]"]
+    assert list(np.flatnonzero(text.is_moved)) == [0, 1, 5, 9]
+    assert list(np.flatnonzero(~text.is_text)) == [0, 9]
+
+
+def test_a_text_is_cut_at_the_models_limit_and_says_so(tiny_models):
+    fits, too_long = models.embed(models.encoder_for("a"), ["a " * 62, "a " * 63])
+    assert (fits.cut, too_long.cut, too_long.ids) == (False, True, fits.ids)
+    empty, fits, too_long = models.score_tokens(models.language_model(), ["", "a" * 63, "a" * 64])
+    assert (len(empty.logprobs), fits.cut, too_long.cut, len(too_long.logprobs)) == (0, False, True, 63)
+
+
+def test_a_first_word_gets_the_space_that_a_byte_level_encoder_expects(tiny_models):
+    (ids,) = models.token_ids(Pretrained(str(tiny_models / "writer")), ["a a"])
+    assert ids[:2] == ids[2:]
+
+
+def test_a_layer_that_the_model_lacks_is_refused(tiny_models):
+    with pytest.raises(InputError, match="has 2 layers"):
+        models.embed(Pretrained(str(tiny_models / "encoder"), layer=5), ["a"])
+
+
+def test_an_encoder_is_refused_as_a_language_model(tiny_models):
+    with pytest.raises(InputError, match="left-to-right"):
+        models.score_tokens(Pretrained(str(tiny_models / "encoder")), ["a"])
+
+
+def test_pickled_weights_are_refused_without_showing_the_path(tiny_models, tmp_path):
+    import safetensors.torch
+    import torch
+
+    for file in (tiny_models / "encoder").glob("*.json"):
+        (tmp_path / file.name).write_bytes(file.read_bytes())
+    weights = safetensors.torch.load_file(tiny_models / "encoder" / "model.safetensors")
+    torch.save(weights, tmp_path / "pytorch_model.bin")
+    with pytest.raises(InputError, match="safetensors") as refusal:
+        models.embed(Pretrained(str(tmp_path)), ["a"])
+    assert str(tmp_path.parent) not in str(refusal.value)
+
+
+def test_nothing_is_fetched_unless_a_download_is_asked_for(monkeypatch):
+    needs_extra()
+    attempts = []
+    monkeypatch.setattr(socket.socket, "connect", lambda *address: attempts.append(address))
+    absent = Pretrained("nobody/nothing")
+    assert not models.is_at_hand(absent)
+    with pytest.raises(InputError, match="has not been downloaded"):
+        models.embed(absent, ["a"])
+    assert attempts == []
+
+
+def test_a_download_that_breaks_off_is_explained_and_does_not_count_as_done(monkeypatch, tmp_path):
+    needs_extra()
+
+    def broken(name, allow_patterns, **_):
+        if "model.safetensors" in allow_patterns:
+            raise ConnectionError
+        for file in ("config.json", "tokenizer.json"):
+            Path(tmp_path, file).write_text("{}")
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", broken)
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_: str(tmp_path / "config.json"))
+    with pytest.raises(InputError, match=r"nothing could not be downloaded.*Check the connection"):
+        models.download(Pretrained("nobody/nothing"))
+    assert not models.is_at_hand(Pretrained("nobody/nothing"))
+
+
+def test_a_folder_that_is_not_there_is_named():
+    needs_extra()
+    with pytest.raises(InputError, match="'mine' is neither a folder nor"):
+        models.is_at_hand(Pretrained("/no/such/mine"))
