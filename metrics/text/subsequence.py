@@ -68,10 +68,17 @@ def _trace(
         cursors, hits = line_ends, []
         for at, same, useful in reversed(steps):
             if moving := cursors & useful:
-                cursors, landed = cursors ^ moving, 0
-                while moving:
-                    landed |= moving & same
-                    moving = (moving & ~same) >> 1
-                cursors |= landed >> 1
+                landed = _fall(moving, same)
+                cursors = (cursors ^ moving) | landed >> 1
                 hits.append((at, landed))
         yield line, hits
+
+
+def _fall(bits: int, floors: int) -> int:
+    """Where each bit lands when it drops to the nearest floor at or below it, in strides that double."""
+    reached, clear, stride = bits, ~floors >> 1, 1
+    while (reached & floors).bit_count() < bits.bit_count():
+        reached |= clear & reached >> stride
+        clear &= clear >> stride
+        stride *= 2
+    return reached & floors

@@ -22,6 +22,7 @@ _STOP_BEFORE_NON_DIGIT = re.compile("[.,][^0-9]")
 _DASH_AFTER_DIGIT = re.compile("-(?<=[0-9]-)")
 _MARKUP = {"<skipped>": "", "-\n": "", "&quot;": '"', "&amp;": "&", "&lt;": "<", "&gt;": ">"}
 _ASCII_WORD = re.compile("[a-zA-Z0-9]+")
+_ASCII_FOLDED = re.sub(b"[^a-z0-9\n]", b" ", bytes(range(256)).lower())
 _OTHER_SIGN = re.compile(r"[^\x00-\x7f\s]")
 # A script decides the tokeniser once it makes up this share of the references' words.
 _DECIDING_SHARE = 0.05
@@ -123,6 +124,9 @@ def _folded(words: list[str]) -> list[str]:
 
 def rouge_lines(text: str) -> list[list[str]]:
     """ROUGE's words, in lower case, for each line that has any."""
+    if text.isascii():  # The same words as below, found several times faster.
+        lines = text.encode().translate(_ASCII_FOLDED).decode().split("\n")
+        return [words for line in lines if (words := line.split())]
     pattern = _word_pattern(text)
     return [_folded(words) for line in text.split("\n") if (words := pattern.findall(line))]
 
