@@ -28,11 +28,16 @@ class Table:
     """The sheets of a workbook or the members of an archive, any of which `Reading.sheet` can name."""
     sheet: str | None = None
     """The one that was read."""
+    warnings: tuple[str, ...] = ()
+    """Those of `notes` that may change the result, such as rows that could not be read."""
     numbering: int | np.ndarray = field(default=1, repr=False)
     """The first row's number or, where the numbers have gaps, every row's."""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
+
+    def with_warnings(self, *warnings: str) -> "Table":
+        return replace(self, notes=(*self.notes, *warnings), warnings=(*self.warnings, *warnings))
 
     def take(self, rows: np.ndarray) -> "Table":
         """Some of the rows, given as positions or as a mask. They keep their numbers."""

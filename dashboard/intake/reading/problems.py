@@ -51,3 +51,47 @@ def check_unpacked(size: int) -> None:
             f"The file unpacks to more than {limits.MAX_UNPACKED_BYTES / 1024**2:,.0f} MB, which is the limit. "
             "Keep only the columns that are needed, or save it as Parquet."
         )
+
+
+def check_depth(depth: int) -> None:
+    if depth > limits.MAX_JSON_DEPTH:
+        raise InputError(
+            f"The data is nested more than {limits.MAX_JSON_DEPTH} levels deep, which is the limit. "
+            "Save it as one flat record for each row."
+        )
+
+
+class NoRows(InputError):
+    """Nothing to read. That is an error in a file, but usual in one part of a folder."""
+
+
+def empty_file() -> NoRows:
+    return NoRows("The file is empty. Choose a file with a row for each prediction.")
+
+
+def header_only() -> NoRows:
+    return NoRows("The file has a header but no rows. Add a row for each prediction.")
+
+
+def not_a_table(what: str) -> InputError:
+    return InputError(
+        f"The file is {what}, not a table. Save the predictions as CSV, Excel, Parquet or JSON."
+    )
+
+
+def damaged(what: str) -> InputError:
+    return InputError(f"The {what} is damaged or cut short, and cannot be read. Save or download it again.")
+
+
+def choose(what: str, names: Sequence[str], wanted: str | None) -> str:
+    """The sheet or member that the user named, or the only one."""
+    if wanted is None:
+        if len(names) == 1:
+            return names[0]
+        message = f"The file has several {what}s that could hold the predictions: {listed(names, 10)}."
+    else:
+        for same in (str, lambda name: name.strip().casefold(), lambda name: name.rpartition("/")[2]):
+            if len(found := [name for name in names if same(name) == same(wanted)]) == 1:
+                return found[0]
+        message = f"The file has no {what} named {listed([wanted])}. It has {listed(names, 10)}."
+    raise Ambiguous(f"{message} Choose one with --sheet.", "sheet", names)

@@ -1,0 +1,144 @@
+"""CSV, TSV and the like. Arrow reads a regular file; a slower loop reads one with odd rows."""
+
+import re
+from dataclasses import replace
+from itertools import islice
+
+import pyarrow as pa
+from pyarrow import csv
+
+from dashboard.intake.arrays import matches, whole
+from dashboard.intake.reading.decoding import Bytes, as_one_cell
+from dashboard.intake.reading.dialect import SAMPLE_ROWS, SPACES, Dialect, Record, find_dialect, records
+from dashboard.intake.reading.header import find_layout
+from dashboard.intake.reading.problems import check_shape, empty_file
+from dashboard.intake.reading.tidying import Grid, gather, tidy
+from dashboard.intake.spelling import PLAIN_NUMBER
+from dashboard.intake.table import Table
+from dashboard.settings import Reading
+
+_SEP_LINE = re.compile(r'\s*"?sep=([^\r\n])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
+_LARGE = 2 * 1024**2
+"""From this many bytes, columns of long fractions are not also kept as text."""
+
+
+def read_delimited(data: Bytes, reading: Reading) -> Table:
+    if b"\r\r\n" in data[:4096]:  # What Python's csv module writes on Windows into a file opened as text.
+        data = data[:].replace(b"\r\r\n", b"\r\n")
+    head, complete = _head(data)
+    delimiter = reading.delimiter
+    if declared := _SEP_LINE.match(head):
+        delimiter = delimiter or declared[1]
+        head = (
+            "\n" * declared[0].count("\n")
+            + " " * (declared.end() - declared[0].count("\n"))
+            + head[declared.end() :]
+        )
+    if not head.strip():
+        raise empty_file()
+    dialect = find_dialect(head, delimiter)
+    if _quotes_are_text(data, dialect):
+        dialect = replace(dialect, quotes="")
+    rows = list(islice(records(head, dialect), SAMPLE_ROWS))
+    rows = rows if complete or len(rows) < 3 else rows[:-1]
+    check_shape(0, min(len(row.cells) for row in rows[-3:]))
+    layout = find_layout(rows, reading.header)
+    width, first = len(layout.names), layout.first
+    check_shape(0, width)
+
+    sample = [row for row in rows if row.number >= first.number and len(row.cells) == width]
+    padded = width > 1 and bool(sample) and all(cell[:1] in " " for row in sample for cell in row.cells[1:])
+    padded = padded and any(cell for row in sample for cell in row.cells[1:])
+    end = len(data)
+    while end and data[end - 1] in b"\r\n":
+        end -= 1
+    body = memoryview(data)[len(head[: first.start].encode()) : end]
+    grid = None
+    if (
+        not padded
+        and len(dialect.delimiter.encode()) == 1
+        and dialect.delimiter not in (SPACES, '"', "\n", "\r")
+    ):
+        fractions = _fraction_columns(sample) if len(body) > _LARGE and reading.decimal != "," else []
+        grid = _read_regular(body, dialect, first.number, width, fractions)
+    grid = grid or gather(records(str(body, "utf-8"), dialect, first.number), width, trim=padded)
+    return tidy(grid, layout, dialect.delimiter, reading.decimal)
+
+
+def _head(data: Bytes) -> tuple[str, bool]:
+    """Enough whole lines to judge the file by, and whether they are all of it."""
+    for size in (2**16, 2**18, 2**20, 2**23):
+        head = data[:size]
+        if len(data) <= size:
+            return head.decode(), True
+        if max(head.count(b"\n"), head.count(b"\r")) > 60:
+            break
+    return head[: max(head.rfind(b"\n"), head.rfind(b"\r")) + 1 or size].decode(errors="ignore"), False
+
+
+def _is_well_quoted(data: Bytes | memoryview, dialect: Dialect) -> bool:
+    """Whether every cell that opens with a quote closes with one, which Arrow takes on trust."""
+    ends = rf"\x{ord(dialect.delimiter):02x}\r\n"
+    if dialect.backslash:
+        cell = rf'(?:"(?:[^"\\]|\\["\\])*"|[^"\\{ends}]*)'
+    else:
+        cell = rf'(?:"(?:[^"]|"")*"| *(?:[^" {ends}][^{ends}]*)?)'
+    return bool(matches(as_one_cell(data, pa.large_binary()), rf"{cell}(?:[{ends}]{cell})*")[0])
+
+
+def _quotes_are_text(data: Bytes, dialect: Dialect) -> bool:
+    """Tab-separated prose is often written with no quoting at all, so its quotes belong to the sentences."""
+    if dialect.delimiter != "\t" or dialect.backslash or data.find(b'"') < 0:
+        return False
+    tabs = data[: 2**20].lstrip(b"\r\n").splitlines()[0].count(b"\t")
+    line = rf"(?:[^\t\r\n]*(?:\t[^\t\r\n]*){{{min(tabs, 999)}}})?"
+    text = as_one_cell(data, pa.large_binary())
+    if not tabs or not matches(text, rf"{line}(?:[\r\n]{line})*")[0]:
+        return False
+    cell = r'(?:"(?:[^"\t\r\n]|"")*"|(?:[^"\t\r\n][^\t\r\n]*)?)'
+    return not matches(text, rf"{cell}(?:[\t\r\n]{cell})*")[0]
+
+
+def _fraction_columns(sample: list[Record]) -> list[int]:
+    """The columns that are plainly measurements, which no one will want to see as labels."""
+    plain, long = re.compile(f"(?:{PLAIN_NUMBER})?"), re.compile(r"\.\d{4}|\de-\d")
+    columns = enumerate(zip(*(row.cells for row in sample), strict=True))
+    return [at for at, cells in columns if any(map(long.search, cells)) and all(map(plain.fullmatch, cells))]
+
+
+def _read_regular(
+    body: memoryview, dialect: Dialect, number: int, width: int, fractions: list[int]
+) -> Grid | None:
+    """None unless every row has the same number of cells and no line is blank."""
+    quoted = bool(dialect.quotes) and re.search(dialect.quotes.encode(), body) is not None
+    if quoted and (dialect.quotes != '"' or not _is_well_quoted(body, dialect)):
+        return None
+    names = [str(at) for at in range(width)]
+    types = dict.fromkeys(names, pa.string()) | {str(at): pa.float64() for at in fractions}
+    try:
+        read = csv.read_csv(
+            pa.BufferReader(pa.py_buffer(body)),
+            csv.ReadOptions(column_names=names, block_size=max(2**20, width * 2**14)),
+            csv.ParseOptions(
+                delimiter=dialect.delimiter,
+                quote_char=quoted and '"',
+                escape_char=quoted and dialect.backslash and "\\",
+                newlines_in_values=quoted,
+                ignore_empty_lines=False,
+            ),
+            csv.ConvertOptions(
+                column_types=types, null_values=[""], strings_can_be_null=True, check_utf8=False
+            ),
+        )
+    except pa.ArrowInvalid as error:
+        return (
+            _read_regular(body, dialect, number, width, [])
+            if fractions and "conversion" in str(error)
+            else None
+        )
+    check_shape(read.num_rows, width)
+    if all(cells.null_count for cells in read.columns) and re.search(rb"\n[\r\n]|\r\r", body):
+        return None
+    chunked = read.columns[::-1]
+    del read  # So that each column's pieces are freed as soon as they are joined.
+    return Grid([whole(chunked.pop()) for _ in names], number)
