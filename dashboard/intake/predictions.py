@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from dashboard.intake.table import Table
-from dashboard.settings import Roles
+from dashboard.settings import Filter, Roles
 from metrics.catalogue.record import Task
 
 
@@ -16,6 +16,15 @@ class Note:
 
     text: str
     level: Literal["info", "warning"] = "info"
+
+
+@dataclass(frozen=True)
+class Reason:
+    """What was chosen for one field of `Roles`, and why. For the task and the positive class, see `Roles`."""
+
+    role: Literal["task", "truth", "predicted", "scores", "positive", "weight", "count"]
+    columns: tuple[str, ...]
+    text: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +85,9 @@ class Predictions:
     """Columns to group the rows by, the likeliest first."""
     notes: tuple[Note, ...] = ()
     left_out: tuple[LeftOut, ...] = ()
+    reasons: tuple[Reason, ...] = ()
+    suggested_filter: Filter | None = None
+    """Keeps the test rows, where a column mixes them with training rows."""
     memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
     """Results worked out from these rows. They live and die with them, so no other visitor can get them."""
 

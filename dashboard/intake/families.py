@@ -1,0 +1,72 @@
+"""Columns that come one to a class, such as `p0, p1` or `.pred_cat, .pred_dog`. Matched by name."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from dashboard.intake.headers import Header, bare, parse, spans
+
+
+@dataclass(frozen=True)
+class Family:
+    prefix: str
+    suffix: str
+    columns: dict[str, str]
+    """Each class's header."""
+
+    @property
+    def header(self) -> Header:
+        """What the headers say apart from the class."""
+        return parse(f"{self.prefix} {self.suffix}")
+
+    @property
+    def title(self) -> str:
+        return "_".join(filter(None, (part.strip(" _-.:=()[]") for part in (self.prefix, self.suffix))))
+
+    def middle(self, header: str) -> str | None:
+        """The class that a header of this family's pattern would be for."""
+        if header.startswith(self.prefix) and header.endswith(self.suffix):
+            return header[len(self.prefix) : len(header) - len(self.suffix)] or None
+        return None
+
+
+def families(
+    headers: Iterable[str], classes: Collection[str], aliases: Mapping[str, str] | None = None
+) -> list[Family]:
+    """Group the headers that name a class by what surrounds that name, in the order of the file."""
+    order = {header: i for i, header in enumerate(headers)}
+    exact = {name: name for name in classes}
+    loose = Counter(map(bare, classes))
+    safe = {**(aliases or {}), **{bare(name): name for name in classes if loose[bare(name)] == 1}}
+    patterns: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    for header in order:
+        for start, end in spans(header):
+            text = header[start:end]
+            if text in exact:
+                patterns[header[:start], header[end:]][text] = header
+            elif text[0].isalnum() and text[-1].isalnum() and (name := safe.get(bare(text))) is not None:
+                patterns[header[:start], header[end:]].setdefault(name, header)
+    found: list[Family] = []
+    used: set[str] = set()
+    for prefix, suffix in sorted(patterns, key=lambda key: (-len(patterns[key]), len("".join(key)))):
+        columns = {name: header for name, header in patterns[prefix, suffix].items() if header not in used}
+        if columns:
+            found.append(Family(prefix, suffix, columns))
+            used.update(columns.values())
+    return sorted(found, key=lambda family: min(order[header] for header in family.columns.values()))
+
+
+def classes_by_agreement(scores: np.ndarray, predicted: np.ndarray, classes: int) -> list[int] | None:
+    """The class of each unnamed column of scores, where predicted labels are their top class and so show it."""
+    if scores.shape[1] != classes:
+        return None
+    known = (predicted >= 0) & ~np.isnan(scores).any(axis=1)
+    top, predicted = scores.argmax(axis=1)[known], predicted[known]
+    shown = {int(column): int(np.bincount(predicted[top == column]).argmax()) for column in np.unique(top)}
+    rest = [name for name in range(classes) if name not in set(shown.values())]
+    if len(rest) > 1 or len(shown) + len(rest) != classes:
+        return None
+    order = [shown[column] if column in shown else rest[0] for column in range(classes)]
+    return order if np.mean(np.array(order)[top] == predicted) >= 0.98 else None

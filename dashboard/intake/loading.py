@@ -1,0 +1,180 @@
+"""From a table and whatever the user fixed, to checked predictions."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from dashboard.errors import InputError
+from dashboard.intake import context
+from dashboard.intake.draft import Draft, bad_cell
+from dashboard.intake.finding import PROBLEMS, find
+from dashboard.intake.headers import squeeze
+from dashboard.intake.phrases import quoted
+from dashboard.intake.predictions import LeftOut, Model, Note, Predictions, Reason
+from dashboard.intake.survey import CHOSEN, columns_of, survey_of
+from dashboard.intake.table import Table
+from dashboard.settings import Roles
+
+_NOTHING_FIXED = Roles()
+
+
+def load(table: Table, roles: Roles = _NOTHING_FIXED) -> Predictions:
+    """Obey what `roles` fixes and find the rest. Raises `Unsure` rather than guess, else `InputError`."""
+    if not len(table):
+        raise InputError(f"'{table.name}' has a header but no rows. Add a row for each prediction.")
+    survey = survey_of(table, _resolved(table, roles))
+    task, roles, reasons, cautions = find(survey)
+    draft = Draft(table, roles)
+    PROBLEMS[task].read(draft)
+    weight, count = _amount(draft, "weight"), _amount(draft, "count")
+    models = _distinctly_named(draft.models)
+    flipped = tuple(
+        m.name for m in models if m.name in roles.flipped and task == "binary" and m.scores is not None
+    )
+    roles = replace(roles, positive=draft.positive.value if draft.positive else None, flipped=flipped)
+    if draft.positive:
+        reasons.append(Reason("positive", (), draft.positive.why))
+    reasons += [Reason(role, (name,), CHOSEN) for role in _AMOUNTS if (name := getattr(roles, role))]
+    rows = np.arange(len(table), dtype=np.int32)
+    whole = Predictions(task, draft.truth, models, table, rows, roles, draft.classes, weight, count)
+    predictions = _complete_rows(whole, draft)
+    weights = predictions.sample_weight
+    if weights is not None and not weights.any():
+        raise InputError("Every row has a weight or a count of 0. Choose another column, or none.")
+
+    others = survey.unclaimed(*columns_of(roles))
+    few = [each.name for each in others if each.discrete and each.distinct <= 6]
+    suggested = context.held_out(table, predictions.rows, few)
+    notes = [
+        *cautions,
+        *([context.mixed_rows_note(suggested)] if suggested else []),
+        *predictions.notes,
+        *draft.notes,
+        *_about_values(predictions),
+        *context.offers(survey, others),
+        *(Note(text, "warning" if text in table.warnings else "info") for text in table.notes),
+    ]
+    slices = context.slices(others, survey.of(roles.truth))
+    return replace(
+        predictions, notes=tuple(notes), reasons=tuple(reasons), slices=slices, suggested_filter=suggested
+    )
+
+
+_AMOUNTS: tuple[context.Amount, ...] = ("weight", "count")
+
+
+def column_named(table: Table, wanted: str) -> str:
+    """The header that the user means: as typed, else without case or spaces, else by position from 1."""
+    if wanted in table.columns:
+        return wanted
+    headers = list(table.columns)
+    matches = [name for name in headers if squeeze(name) == squeeze(wanted)]
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        raise InputError(f"'{wanted}' could be any of {quoted(matches)}. Write it exactly.")
+    if wanted.strip().isdecimal() and len(wanted) < 10 and 1 <= int(wanted) <= len(headers):
+        return headers[int(wanted) - 1]
+    raise InputError(f"There is no column '{wanted}'. Choose among {quoted(headers, most=20)}.")
+
+
+def _resolved(table: Table, roles: Roles) -> Roles:
+    def one(name: str | None) -> str | None:
+        return column_named(table, name) if name else None
+
+    def many(columns: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        return (
+            None if columns is None else tuple(dict.fromkeys(column_named(table, name) for name in columns))
+        )
+
+    roles = replace(
+        roles,
+        truth=many(roles.truth),
+        predicted=many(roles.predicted),
+        scores=many(roles.scores),
+        weight=one(roles.weight),
+        count=one(roles.count),
+    )
+    if twice := [name for name, uses in Counter(columns_of(roles)).items() if uses > 1]:
+        raise InputError(f"Column '{twice[0]}' was given two roles. Choose another column for one of them.")
+    return roles
+
+
+def _amount(draft: Draft, role: context.Amount) -> np.ndarray | None:
+    if (column := getattr(draft.roles, role)) is None:
+        return None
+    values = draft.numbers(column, role)
+    faults = {f"a negative {role}": values < 0, f"an infinite {role}": np.isinf(values)}
+    if role == "count":
+        faults["a count that is not a whole number"] = values > np.floor(values)
+    for what, rows in faults.items():
+        if rows.any():
+            raise bad_cell(draft.table, column, int(rows.argmax()), what)
+    return values
+
+
+def _distinctly_named(models: list[Model]) -> tuple[Model, ...]:
+    seen: Counter[str] = Counter()
+    named = []
+    for model in models:
+        seen[model.name] += 1
+        named.append(
+            model if seen[model.name] == 1 else replace(model, name=f"{model.name} ({seen[model.name]})")
+        )
+    return tuple(named)
+
+
+def _complete_rows(whole: Predictions, draft: Draft) -> Predictions:
+    """Leave out the rows that lack something, for every model alike, each under its first reason."""
+    if not draft.gaps:
+        return whole
+    usable = np.ones(len(whole), dtype=bool)
+    blank = _blank_rows(whole.table, np.logical_and.reduce([rows for _, rows in draft.gaps]))
+    usable[blank] = False
+    total, left_out, notes = len(whole) - len(blank), [], []
+    for reason, mask in draft.gaps:
+        rows = np.flatnonzero(mask & usable)
+        if len(rows):
+            usable[rows] = False
+            left_out.append(LeftOut(reason, rows))
+            template = (
+                "{:,} of {:,} rows has {} and is left out."
+                if len(rows) == 1
+                else "{:,} of {:,} rows have {} and are left out."
+            )
+            notes.append(Note(template.format(len(rows), total, reason), "warning"))
+    if not usable.any():
+        reasons = " or ".join(reason for reason, _ in draft.gaps[:3])
+        raise InputError(f"No row can be used: each has {reasons}. Choose other columns, or fill these in.")
+    return replace(whole.take(usable), left_out=tuple(left_out), notes=tuple(notes))
+
+
+def _blank_rows(table: Table, suspects: np.ndarray) -> np.ndarray:
+    """Those of the suspect rows that have nothing in any cell. They are spacing, not data."""
+    rows = np.flatnonzero(suspects)
+    if not len(rows):
+        return rows
+    blank = np.ones(len(rows), dtype=bool)
+    for column in table.take(rows).columns.values():
+        blank &= column.texts() == ""
+        if not blank.any():
+            break
+    return rows[blank]
+
+
+def _about_values(predictions: Predictions) -> list[Note]:
+    notes = []
+    if predictions.task == "binary" and (predictions.truth.all() or not predictions.truth.any()):
+        only = predictions.classes[int(predictions.truth[0])]
+        notes.append(Note(f"The truth has only one class: every row is '{only}'.", "warning"))
+    for model in predictions.models:
+        if model.scores is not None and (infinite := np.count_nonzero(np.isinf(model.scores))):
+            template = (
+                "{:,} score of '{}' is infinite. Minus infinity ranks lowest, and plus infinity highest."
+                if infinite == 1
+                else "{:,} scores of '{}' are infinite. Minus infinity ranks lowest, and plus infinity highest."
+            )
+            notes.append(Note(template.format(infinite, model.name)))
+    notes += [Note(f"The scores of '{name}' are flipped.") for name in predictions.roles.flipped]
+    return notes

@@ -1,0 +1,1 @@
+"""One module per task. `outputs` finds a truth's predictions on the sample; `read` reads them in full."""

@@ -1,0 +1,86 @@
+"""The sample files that come with the app. `sample_data/README.md` says where each comes from."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from dashboard.settings import Wording
+from metrics.catalogue.record import Task
+
+FOLDER = Path(__file__).resolve().parents[2] / "sample_data"
+
+
+@dataclass(frozen=True)
+class Sample:
+    key: str
+    title: str
+    description: str
+    task: Task
+    wording: Wording
+
+    @property
+    def path(self) -> Path:
+        return FOLDER / f"{self.key}.csv"
+
+
+_ALL = (
+    Sample(
+        "churn",
+        "Customer churn",
+        "5,000 synthetic customers, three models, and columns to slice by.",
+        "binary",
+        Wording(
+            title="Who is about to leave?", rows="customers", positive="churn", flag="call", currency="$"
+        ),
+    ),
+    Sample(
+        "breast-cancer",
+        "Breast cancer",
+        "Out-of-fold predictions of two models for 569 breast masses.",
+        "binary",
+        Wording(title="Which masses are malignant?", rows="patients", positive="cancer", flag="refer"),
+    ),
+    Sample(
+        "twenty",
+        "Twenty emails",
+        "20 synthetic rows, few enough to check every number by hand.",
+        "binary",
+        Wording(title="Which emails are spam?", rows="emails", positive="spam", flag="block"),
+    ),
+    Sample(
+        "digits",
+        "Handwritten digits",
+        "Ten classes, three of them made rare, with two models' probabilities.",
+        "multiclass",
+        Wording(title="Which digit was written?", rows="images"),
+    ),
+    Sample(
+        "topics",
+        "News topics",
+        "1,200 synthetic articles with any number of six topics, and two models' scores.",
+        "multilabel",
+        Wording(title="What is each article about?", rows="articles", flag="tag"),
+    ),
+    Sample(
+        "diabetes",
+        "Diabetes progression",
+        "Out-of-fold predictions of two models for 442 patients.",
+        "regression",
+        Wording(title="How far will the disease progress in a year?", rows="patients"),
+    ),
+    Sample(
+        "wine",
+        "Wine cultivars",
+        "178 wines of three cultivars, grouped by k-means and by DBSCAN.",
+        "clustering",
+        Wording(title="Does a wine's chemistry reveal its cultivar?", rows="wines"),
+    ),
+    Sample(
+        "translations",
+        "Translations",
+        "Model-written English and Chinese sentences from two systems, with references.",
+        "text",
+        Wording(title="Which system translates better?", rows="sentences"),
+    ),
+)
+SAMPLES: dict[str, Sample] = {sample.key: sample for sample in _ALL}
+"""By key. The first is the one that the app opens on."""

@@ -1,0 +1,79 @@
+"""Narrower views of loaded predictions: some of the rows, or one class against the rest."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from dashboard.errors import InputError
+from dashboard.intake.classes import named
+from dashboard.intake.context import held_out, mixed_rows_note
+from dashboard.intake.loading import column_named
+from dashboard.intake.phrases import quoted
+from dashboard.intake.predictions import Model, Note, Predictions
+from dashboard.intake.table import Column
+from dashboard.settings import Filter
+
+
+def keep(predictions: Predictions, filter: Filter) -> Predictions:
+    """The rows that pass the filter. Both ends of a range are included, and "" stands for an empty cell."""
+    name = column_named(predictions.table, filter.column)
+    column = predictions.table.columns[name]
+    passes = np.ones(len(predictions), dtype=bool)
+    if filter.values:
+        labels = column.labels()
+        wanted = {named(value, labels.names) for value in filter.values}
+        lookup = np.array([*(label in wanted for label in labels.names), "" in filter.values])
+        passes &= lookup[labels.codes[predictions.rows]]
+    for bound, compare in ((filter.low, np.greater_equal), (filter.high, np.less_equal)):
+        if bound is not None:
+            passes &= compare(*_comparable(column, bound))[predictions.rows]
+    weights = predictions.sample_weight
+    if not (passes.any() if weights is None else weights[passes].any()):
+        raise InputError(f"The filter on '{name}' leaves no row. Widen it or remove it.")
+    kept, suggested = predictions.take(passes), predictions.suggested_filter
+    notes = [*kept.notes, Note(f"The filter on '{name}' keeps {len(kept):,} of {len(predictions):,} rows.")]
+    if suggested and held_out(kept.table, kept.rows, [suggested.column]) is None:
+        notes, suggested = [note for note in notes if note != mixed_rows_note(suggested)], None
+    return replace(kept, notes=tuple(notes), suggested_filter=suggested)
+
+
+def _comparable(column: Column, bound: str) -> tuple[np.ndarray, np.generic]:
+    try:
+        if column.kind != "date":
+            return column.numbers().values, np.float64(bound)
+        moment = np.datetime64(bound.strip())
+        # At the bound's own precision, so that a last day includes its afternoon.
+        return column.dates().astype(moment.dtype), moment
+    except ValueError:
+        form = "a date such as 2025-03-31" if column.kind == "date" else "a number"
+        raise InputError(f"The filter on '{column.name}' cannot use '{bound}'. Give {form}.") from None
+
+
+def against_rest(predictions: Predictions, label: str) -> Predictions:
+    """One class or label of a multiclass or multilabel problem, as a binary problem."""
+    if predictions.task not in ("multiclass", "multilabel"):
+        raise InputError(f"A {predictions.task} task has no class to set against the rest.")
+    name = named(label, predictions.classes)
+    if name is None:
+        raise InputError(f"There is no class '{label}'. Choose among {quoted(predictions.classes)}.")
+    position = predictions.classes.index(name)
+
+    def column(values: np.ndarray) -> np.ndarray:
+        return values == position if values.ndim == 1 else np.ascontiguousarray(values[:, position])
+
+    models = tuple(
+        Model(
+            each.name,
+            *(None if values is None else column(values) for values in (each.predicted, each.scores)),
+        )
+        for each in predictions.models
+    )
+    classes = (f"not {name}", name)
+    return replace(
+        predictions,
+        task="binary",
+        truth=column(predictions.truth),
+        models=models,
+        classes=classes,
+        label=name,
+    )

@@ -1,0 +1,265 @@
+"""What each column looks like on a spread sample of rows, which is all that finding the roles reads."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from dashboard.errors import InputError
+from dashboard.intake.classes import polarity
+from dashboard.intake.headers import Header, parse, squeeze
+from dashboard.intake.table import Column, Table
+from dashboard.intake.vocabulary import MISSING, Cue
+from dashboard.settings import Roles
+
+SAMPLE_ROWS = 2_000
+ENOUGH_ROWS = 20
+"""With fewer rows, a pattern in the values may well be chance."""
+FEW_CLASSES = 20
+CHOSEN = "You chose it."
+T = TypeVar("T")
+
+
+class Unsure(InputError):
+    """The file can be read in more than one way. `best` is the likeliest, for the user to confirm."""
+
+    def __init__(self, message: str, best: Roles) -> None:
+        super().__init__(message)
+        self.best = best
+
+
+@dataclass(frozen=True)
+class Choice(Generic[T]):
+    value: T
+    why: str = ""
+    doubt: str = ""
+    """Set where the user has to confirm it: the candidates, and the option to pass."""
+    caution: str = ""
+    """Set where it is likely enough to go on, with a warning."""
+
+
+Columns = Choice[tuple[str, ...]]
+NONE: Columns = Choice(())
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    name: str
+    position: int
+    column: Column
+
+    @cached_property
+    def header(self) -> Header:
+        return parse(self.name)
+
+    @cached_property
+    def numeric(self) -> bool:
+        return self.column.kind == "number"
+
+    @cached_property
+    def numbers(self) -> np.ndarray:
+        return self.column.numbers().values
+
+    @cached_property
+    def finite(self) -> np.ndarray:
+        return self.numbers[np.isfinite(self.numbers)] if self.numeric else np.empty(0)
+
+    @cached_property
+    def fractional(self) -> bool:
+        return bool((self.finite != np.floor(self.finite)).any())
+
+    @cached_property
+    def unit(self) -> bool:
+        """Whether these are numbers from 0 to 1."""
+        return self.numeric and within_unit(self.finite)
+
+    @cached_property
+    def cells(self) -> np.ndarray:
+        """Each row's label without case or spaces; empty where it is missing."""
+        labels = self.column.labels()
+        keys = ["" if key in MISSING else key for key in map(squeeze, labels.names)]
+        return np.array([*keys, ""], dtype=object)[labels.codes]
+
+    @cached_property
+    def values(self) -> frozenset[str]:
+        return frozenset(self.cells) - {""}
+
+    @cached_property
+    def distinct(self) -> int:
+        return len(np.unique(self.finite)) if self.numeric else len(self.values)
+
+    @cached_property
+    def discrete(self) -> bool:
+        """Whether the cells could be classes."""
+        return self.column.kind in ("text", "boolean", "number") and not self.fractional and not self.prose
+
+    @cached_property
+    def two_valued(self) -> bool:
+        return self.discrete and self.distinct <= 2
+
+    @cached_property
+    def flag(self) -> bool:
+        """Whether every cell is a usual yes or no."""
+        return self.two_valued and polarity(self.values) is not None
+
+    @cached_property
+    def varied(self) -> bool:
+        """Whether most cells differ from each other."""
+        return self.distinct > max(2, len(self.cells) / 2)
+
+    @cached_property
+    def prose(self) -> bool:
+        if self.column.kind != "text":
+            return False
+        texts = [text for text in self.column.texts()[:200] if text]
+        lengths = [len(text.split()) + len(re.findall("[\u3040-\u9fff]", text)) / 2 for text in texts]
+        return self.varied and sum(lengths) >= 3 * len(lengths) > 0
+
+    @cached_property
+    def lists(self) -> list[list[str | float]]:
+        return (
+            [cell for cell in self.column.lists() if cell is not None] if self.column.kind == "list" else []
+        )
+
+    @cached_property
+    def width(self) -> int:
+        """The length of the vectors of numbers in the cells, or 0 where they hold anything else."""
+        lengths = {len(cell) for cell in self.lists}
+        numbers = all(not isinstance(item, str) for cell in self.lists[:50] for item in cell)
+        return lengths.pop() if len(lengths) == 1 and numbers else 0
+
+    @cached_property
+    def identifier(self) -> bool:
+        if self.header.says(Cue.LABEL, Cue.KIND, Cue.PREDICTED, Cue.PROBABILITY, Cue.SCORE, Cue.CLUSTER):
+            return False
+        if self.header.says(Cue.ID) or not self.header.words:
+            return not self.header.says(Cue.TRUTH) or self.varied
+        counts_up = len(self.finite) > 3 and bool((np.diff(self.finite) == 1).all())
+        return counts_up and not self.header.says(Cue.TRUTH)
+
+    @cached_property
+    def aside(self) -> bool:
+        """Whether this is something other than a truth or a prediction: an id, an error, a bound."""
+        header, text = self.header, " ".join(self.header.words)
+        runner_up = re.search(r"\btop (?!1\b)(\d+|[kn])\b|\bsecond\b|\b[23] [nr]d\b", text)
+        if self.column.kind in ("empty", "date") or self.identifier or runner_up:
+            return True
+        if header.says(Cue.DERIVED, Cue.BOUND):
+            return True
+        has_role = header.says(Cue.TRUTH, Cue.LABEL, Cue.PREDICTED, Cue.PROBABILITY, Cue.SCORE, Cue.CLUSTER)
+        others = (Cue.FEATURE, Cue.INPUT, Cue.SLICE, Cue.WEIGHT, Cue.COUNT)
+        return header.says(*others) and not has_role and not header.says(Cue.MODEL)
+
+    @cached_property
+    def named_predicted(self) -> bool:
+        header = self.header
+        weakly = header.says(Cue.OUTPUT, Cue.MODEL) and not header.says(Cue.TRUTH, Cue.LABEL)
+        return header.says(Cue.PREDICTED) or weakly
+
+    @cached_property
+    def named_score(self) -> bool:
+        return self.header.says(Cue.PROBABILITY, Cue.SCORE) and (self.numeric or self.width > 0)
+
+    @cached_property
+    def named_cluster(self) -> bool:
+        return self.header.says(Cue.CLUSTER) and not self.header.says(Cue.TRUTH) and self.discrete
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    table: Table
+    asked: Roles
+    profiles: dict[str, Profile] = field(repr=False)
+
+    def __getitem__(self, name: str) -> Profile:
+        return self.profiles[name]
+
+    def of(self, columns: Iterable[str] | None) -> list[Profile]:
+        return [self.profiles[name] for name in columns or ()]
+
+    def unclaimed(self, *taken: str) -> list[Profile]:
+        """The columns that have no role yet."""
+        claimed = {*taken, *columns_of(self.asked)}
+        return [profile for name, profile in self.profiles.items() if name not in claimed]
+
+    def free(self, *taken: str) -> list[Profile]:
+        """The columns that have no role yet, and could have one."""
+        return [profile for profile in self.unclaimed(*taken) if not profile.aside]
+
+
+def survey_of(table: Table, asked: Roles) -> Survey:
+    sample = table if len(table) <= SAMPLE_ROWS else table.take(spread(len(table)))
+    profiles = {name: Profile(name, i, column) for i, (name, column) in enumerate(sample.columns.items())}
+    return Survey(table, asked, profiles)
+
+
+def spread(rows: int) -> np.ndarray:
+    """Rows from all over the table; at random, as a fixed stride can fall in step with the file's order."""
+    if rows <= SAMPLE_ROWS:
+        return np.arange(rows)
+    return np.unique(np.random.default_rng(0).integers(0, rows, SAMPLE_ROWS))
+
+
+def columns_of(roles: Roles) -> list[str]:
+    named = [*(roles.truth or ()), *(roles.predicted or ()), *(roles.scores or ()), roles.weight, roles.count]
+    return [name for name in named if name is not None]
+
+
+def names(profiles: Iterable[Profile]) -> tuple[str, ...]:
+    return tuple(profile.name for profile in sorted(profiles, key=lambda profile: profile.position))
+
+
+def within_unit(values: np.ndarray) -> bool:
+    """Whether no value lies outside 0..1."""
+    return not ((values < 0).any() or (values > 1).any())
+
+
+def share_classes(a: Profile, b: Profile) -> bool:
+    """Whether two columns draw on the same classes."""
+    if not (a.discrete and b.discrete):
+        return False
+    if a.flag and b.flag:
+        return True
+    inside = sum(cell in a.values for cell in b.cells), sum(cell in b.values for cell in a.cells)
+    filled = np.count_nonzero(b.cells != ""), np.count_nonzero(a.cells != "")
+    return all(part >= 0.3 * whole and part > 0 for part, whole in zip(inside, filled, strict=True))
+
+
+def twins(a: Profile, b: Profile) -> bool:
+    """Whether two columns say the same in other words, as a class's id and its name do."""
+    if a.fractional and b.fractional:
+        return np.array_equal(a.numbers, b.numbers, equal_nan=True)
+    if not (a.discrete and b.discrete) or a.distinct != b.distinct:
+        return False
+    return len(set(zip(a.cells, b.cells, strict=True))) == len(set(a.cells))
+
+
+def correlation(a: np.ndarray, b: np.ndarray) -> float:
+    """The correlation of the ranks, on the rows that have both; 0 where either is constant."""
+    both = ~(np.isnan(a) | np.isnan(b))
+    ranks = [np.searchsorted(np.sort(values[both]), values[both]) for values in (a, b)]
+    return float(np.corrcoef(ranks)[0, 1]) if all(each.any() for each in ranks) else 0.0
+
+
+def is_cut_of(labels: Profile, score: Profile) -> bool:
+    """Whether two-valued labels are exactly the score cut at some threshold."""
+    if labels.distinct != 2 or not labels.discrete or not score.numeric:
+        return False
+    sides = [score.numbers[(labels.cells == value) & ~np.isnan(score.numbers)] for value in labels.values]
+    if not all(len(side) for side in sides):
+        return False
+    low, high = sorted(sides, key=lambda side: (side.min(), side.max()))
+    # Rounded scores can put both labels on the threshold itself.
+    return bool(low.max() <= high.min() and low.min() < high.min() and score.distinct > 2)
+
+
+def sums_to_one(columns: Sequence[np.ndarray]) -> bool:
+    """Whether nearly every row sums to 1, give or take the rounding of each cell."""
+    if not all(map(within_unit, columns)):
+        return False
+    total = np.sum(columns, axis=0)
+    near = np.abs(total[~np.isnan(total)] - 1) <= min(0.1, 0.0051 * max(len(columns), 4))
+    return bool(near.size and near.mean() >= 0.95)

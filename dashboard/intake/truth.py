@@ -1,0 +1,232 @@
+"""Finding the truth: by name where a name says so, checked against the predictions, else by the values."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dashboard.errors import InputError
+from dashboard.intake.families import families
+from dashboard.intake.phrases import quoted
+from dashboard.intake.problems.outputs import class_columns, holds_classes
+from dashboard.intake.survey import (
+    ENOUGH_ROWS,
+    FEW_CLASSES,
+    Choice,
+    Columns,
+    Profile,
+    Survey,
+    correlation,
+    is_cut_of,
+    names,
+    share_classes,
+    sums_to_one,
+    twins,
+)
+from dashboard.intake.vocabulary import WRITERS, Cue
+
+CERTAIN, LIKELY, POSSIBLE = 4, 3, 2
+"""How firmly a header names the truth: `y_true`; `label` or `actual_price`; `class` or `clf_target`."""
+
+
+def find_truth(survey: Survey) -> Columns:
+    outputs = _outputs(survey)
+    stems = {each.header.stem for each in outputs if each.header.says(Cue.PREDICTED, Cue.PROBABILITY)}
+    rank = {each: _rank(each, stems) for each in survey.unclaimed()}
+    outputs = [each for each in outputs if rank.get(each, 0) < LIKELY] if len(outputs) > 1 else outputs
+    pool = [each for each in rank if each not in outputs and (rank[each] or not each.aside)]
+    fit = {each: _fit(survey, each, outputs) for each in pool}
+    best_fit = max(fit.values(), default=0)
+    needed = {CERTAIN: 0, LIKELY: min(1, best_fit), POSSIBLE: best_fit}
+    named = [each for each in pool if rank[each] and fit[each] >= needed[rank[each]]]
+    if not any(rank[each] >= LIKELY for each in named) and (written := _by_writer(survey, outputs)):
+        return written
+    if not named:
+        return _by_values(survey, [each for each in pool if fit[each] == best_fit], outputs, best_fit > 0)
+    named.sort(key=lambda each: (-rank[each], -fit[each]))
+    first = named[0]
+    if rank[first] < CERTAIN and _follows_from_scores(survey, first, outputs):
+        rivals = [each for each in pool if share_classes(first, each) and not twins(first, each)]
+        rivals = [each for each in rivals if rank[each]] or [each for each in rivals if _related(first, each)]
+        if rivals:
+            why = f"'{first.name}' follows from the score, so it is the prediction, and this has its classes."
+            sure = len(rivals) == 1 and (rank[rivals[0]] or len(first.cells) >= ENOUGH_ROWS)
+            rivals.sort(key=lambda each: -_strength(each, first))
+            return Choice((rivals[0].name,), why, "" if sure else _which([*rivals, first]))
+    same = [
+        each
+        for each in pool
+        if each is first or (twins(first, each) and (rank[each] or fit[each] > fit[first]))
+    ]
+    level = [
+        each for each in named if (rank[each], fit[each]) == (rank[first], fit[first]) and each not in same
+    ]
+    chosen = max(same, key=lambda each: (fit[each], not each.numeric, rank[each]))
+    why = "Named like the truth." if chosen.header.cues else "A prediction is named after it."
+    caution = ""
+    if rank[first] < CERTAIN and len(first.cells) >= 50 and any(is_cut_of(first, each) for each in outputs):
+        caution = (
+            f"'{chosen.name}' is exactly the score cut at a threshold. Either the model is perfect, "
+            "or this column is its prediction and the file has no truth."
+        )
+    return Choice((chosen.name,), why, _which([chosen, *level]) if level else "", caution)
+
+
+def _outputs(survey: Survey) -> list[Profile]:
+    """The columns that look like a model's output before the truth is known."""
+    if given := survey.of((*(survey.asked.predicted or ()), *(survey.asked.scores or ()))):
+        return given + [each for each in survey.free() if each.header.says(Cue.PREDICTED, Cue.PROBABILITY)]
+    found = [each for each in survey.free() if each.named_predicted or each.named_score or each.named_cluster]
+    return [each for each in found if each.header.says(Cue.PREDICTED) or not _says_true(each)]
+
+
+def _says_true(column: Profile) -> bool:
+    """`actual_score` is a truth; `prob_true` and `true_class_prob` are not."""
+    return column.header.says(Cue.TRUTH) and not (column.header.says(Cue.PROBABILITY) and column.fractional)
+
+
+def _rank(column: Profile, predicted_stems: set[frozenset[str]]) -> int:
+    header = column.header
+    if header.says(Cue.PREDICTED) or column.column.kind in ("empty", "date") or column.identifier:
+        return 0
+    if "correct" in header.words and not (column.flag or column.fractional):
+        return LIKELY
+    if column.aside:
+        return 0
+    echoed = bool(header.stem) and header.stem in predicted_stems
+    pure = header.says_only(Cue.ID, Cue.OUTPUT, Cue.CLUSTER)
+    if _says_true(column):
+        # Among texts, the "actual" one is what the system wrote.
+        return CERTAIN if (pure or echoed) and not (column.prose and "actual" in header.words) else LIKELY
+    if header.says(Cue.PROBABILITY, Cue.SCORE, Cue.CLUSTER):
+        return 0
+    if (echoed and not header.says(Cue.MODEL)) or (header.says(Cue.LABEL) and pure):
+        return LIKELY
+    return POSSIBLE if header.says(Cue.LABEL) or (header.says(Cue.KIND) and pure) else 0
+
+
+def _fit(survey: Survey, column: Profile, outputs: Sequence[Profile]) -> int:
+    """3 where scores are named after its classes, 2 where a prediction has its form, 1 where one could serve."""
+    few = column.discrete and not column.varied
+    if few and not column.flag and class_columns(survey, column, column.column.labels().names):
+        return 3 if any(_same_form(column, each) for each in outputs) else 2
+    if any(_same_form(column, each) for each in outputs):
+        return 2
+    if not outputs:
+        return int(column.two_valued and any(each.fractional for each in survey.free(column.name)))
+    scored = column.two_valued and any(
+        each.width or (each.numeric and not each.two_valued) for each in outputs
+    )
+    grouped = few and any(each.named_cluster or each.width == column.distinct for each in outputs)
+    return int(scored or grouped or (few and survey.asked.task == "clustering"))
+
+
+def _same_form(truth: Profile, output: Profile) -> bool:
+    if output.named_cluster or (output.named_score and not output.header.says(Cue.PREDICTED)):
+        return False
+    if output.column.kind == "list" or truth.column.kind == "list":
+        return output.column.kind == truth.column.kind
+    if output.discrete and not output.varied and (output.distinct <= FEW_CLASSES or not output.numeric):
+        return (
+            holds_classes(truth, output)
+            and truth.distinct <= max(3 * output.distinct, FEW_CLASSES // 2)
+            and (not output.two_valued or truth.distinct <= 3)
+        )
+    if output.numeric and truth.numeric and len(truth.finite) and len(output.finite):
+        if output.unit and output.header.says(Cue.PROBABILITY, Cue.SCORE):
+            return False
+        low, high = truth.finite.min(), truth.finite.max()
+        return (
+            not truth.two_valued
+            and not (output.unit and not truth.unit)
+            and low <= np.median(output.finite) <= high
+        )
+    return truth.column.kind == output.column.kind == "text" and truth.varied
+
+
+def _by_writer(survey: Survey, outputs: Sequence[Profile]) -> Columns | None:
+    columns = list(survey.profiles.values())
+    for writer in WRITERS:
+        if all(header in survey.profiles for header in writer.headers):
+            position = survey[writer.headers[0]].position
+            truth = survey[writer.truth] if writer.truth else columns[position - 1]
+            if truth in survey.unclaimed() and any(_same_form(truth, each) for each in outputs):
+                return Choice((truth.name,), f"{writer.name} writes the truth there.")
+    return None
+
+
+def _follows_from_scores(survey: Survey, column: Profile, outputs: Sequence[Profile]) -> bool:
+    """Whether these labels are a score cut at a threshold, the top class, or what a confidence is about."""
+    if not column.discrete or column.varied or column.distinct < 2:
+        return False
+    scores = [each for each in outputs if each.numeric and each.fractional]
+    if any(is_cut_of(column, each) for each in scores):
+        return True
+    for family in families([each.name for each in survey.unclaimed() if each.fractional], column.values):
+        arrays = [each.numbers for each in survey.of(family.columns.values())]
+        if len(arrays) > 1 and sums_to_one(arrays):
+            return bool((np.array(list(family.columns))[np.argmax(arrays, axis=0)] == column.cells).all())
+    labelled = any(each.named_predicted and holds_classes(column, each) for each in outputs)
+    confident = len(scores) == 1 and scores[0].unit and bool((scores[0].finite >= 1 / column.distinct).all())
+    return confident and not labelled
+
+
+def _strength(truth: Profile, output: Profile) -> float:
+    """How well the output predicts this column: about 0 by chance, and at most 1."""
+    if share_classes(truth, output) and not truth.varied:
+        if truth.flag and output.flag and truth.values != output.values:
+            return abs(correlation(_as_number(truth), _as_number(output)))
+        chance = sum(np.mean(truth.cells == v) * np.mean(output.cells == v) for v in truth.values)
+        return float((np.mean(truth.cells == output.cells) - chance) / (1 - chance)) if chance < 1 else 0.0
+    if output.numeric and (truth.two_valued or truth.numeric):
+        return abs(correlation(_as_number(truth), output.numbers))
+    return 0.0
+
+
+def _as_number(column: Profile) -> np.ndarray:
+    return (
+        column.numbers if column.numeric else (column.cells == max(column.values, default="")).astype(float)
+    )
+
+
+def _related(a: Profile, b: Profile) -> bool:
+    """Whether two columns agree more than chance would have them."""
+    return _strength(a, b) > max(0.1, min(0.3, 3 / len(a.cells) ** 0.5))
+
+
+def _by_values(survey: Survey, pool: list[Profile], outputs: Sequence[Profile], fits: bool) -> Columns:
+    """With no name to go by, take the one column that fits the predictions, or ask."""
+    if not fits or not pool:
+        flags = [each for each in survey.unclaimed() if each.flag and each not in outputs]
+        pool = sorted(pool, key=lambda each: not each.discrete) or flags
+        if not pool:
+            raise InputError(
+                f"No column holds the true answers; there are only {quoted(survey.profiles)}. "
+                "Add them to the file, or name their column with --truth."
+            )
+        return Choice((pool[0].name,), doubt=_which(pool))
+    outputs = outputs or [each for each in survey.free() if each.fractional]
+    if len(pool) > 1 and len(pool[0].cells) >= ENOUGH_ROWS:
+        pool = [each for each in pool if not any(is_cut_of(each, output) for output in outputs)] or pool
+    alike = {each: [output for output in outputs if _same_form(each, output)] or outputs for each in pool}
+    strength = {each: max((_strength(each, output) for output in alike[each]), default=0.0) for each in pool}
+    pool.sort(key=lambda each: (-round(strength[each], 9), each.numeric))
+    first, *others = pool
+    others = [each for each in others if not twins(first, each)]
+    if len(survey.free(*names(outputs))) == 1:
+        return Choice((first.name,), "The only column that fits the predictions.")
+    beside = any(abs(first.position - each.position) == 1 for each in outputs)
+    clear = strength[first] >= 0.3 and all(strength[each] < strength[first] - 0.2 for each in others)
+    own_names = not first.numeric and not first.flag
+    if (not others and (own_names or _related(first, alike[first][0]) or (beside and clear))) or (
+        beside and clear
+    ):
+        caution = (
+            f"No column is named like the truth. '{first.name}' fits the predictions best; check that it is."
+        )
+        return Choice((first.name,), "It fits the predictions best.", caution="" if own_names else caution)
+    return Choice((first.name,), doubt=_which(pool))
+
+
+def _which(candidates: Sequence[Profile]) -> str:
+    listed = quoted(each.name for each in candidates)
+    return f"It is not clear which column is the truth. {listed} could be. Name it with --truth."

@@ -1,0 +1,127 @@
+"""The words that people and their tools use in headers and labels. To teach a new one, add it here."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+class Cue(Enum):
+    """What a word in a header hints at. Words are lower case and singular, without accents."""
+
+    TRUTH = _words(
+        "true truth groundtruth gt gold golden actual obs observed real expected reference ref measured "
+        "experimental annotated annotation verdadero reel wahr 真实 实际 真值 实测 观测 标注 参考 标准"
+    )
+    LABEL = _words("label lbl target tgt y 标签 目标")
+    """Usually the truth, but some tools call their prediction so."""
+    KIND = _words("class cls category outcome diagnosis tag clase classe klasse 类别 分类 类型")
+    PREDICTED = _words(
+        "pred predicted prediction predict hat forecast forecasted estimate estimated fitted fit oof guess "
+        "hypothesis hyp hypo candidate cand generated generation inferred classified scored assigned "
+        "prediccion predicho predito previsto vorhersage 预测 预估 估计 生成 候选 识别"
+    )
+    OUTPUT = _words(
+        "output out response answer completion translation mt summary caption transcript transcription "
+        "result 输出 回答 答案 译文 摘要 结果"
+    )
+    """The prediction, unless the header also says that it is the true one."""
+    PROBABILITY = _words(
+        "prob proba probab probability p pr phat confidence conf likelihood posterior propensity softmax "
+        "sigmoid certainty distribution probabilidad probabilite 概率 置信度 可能性"
+    )
+    SCORE = _words("score logit logodds decision decisionfunction risk 得分 分数 评分 分值")
+    CLUSTER = _words(
+        "cluster clustering clust kmeans kmedoids dbscan hdbscan optics leiden louvain gmm agglomerative "
+        "hierarchical spectral birch meanshift ward community 聚类 簇"
+    )
+    MODEL = _words(
+        "model system sys classifier clf regressor algorithm algo method baseline champion challenger "
+        "ensemble blend stacking lr logreg logistic linear regression ridge lasso elasticnet ols glm gam rf "
+        "randomforest forest dt decisiontree tree xgb xgboost lgb lgbm lightgbm catboost gbm gb gbdt "
+        "boosting adaboost svm svc svr knn nb bayes mlp nn ann dnn cnn rnn lstm gru neural transformer bert "
+        "roberta resnet vgg vit gpt llm llama bart arima prophet calibrated 模型 系统"
+    )
+    DERIVED = _words(
+        "error err residual resid correct correctness incorrect wrong right match matched hit miss "
+        "misclassified margin loss logloss diff difference delta abs absolute squared accuracy acc mae mse "
+        "rmse ape mape bleu rouge rougel meteor chrf bertscore moverscore comet wer cer similarity entropy "
+        "tp fp fn tn precision recall auc brier shap contribution silhouette distance dist "
+        "正确 错误 误差 残差 命中 损失"
+    )
+    """Worked out from the answer or from the model."""
+    BOUND = _words(
+        "lower upper lo hi lwr upr std stdev sd se variance ci interval uncertainty threshold thresh cutoff "
+        "rank decile percentile quantile bin bucket 阈值 排名"
+    )
+    """Said about a prediction, without being one."""
+    ID = _words(
+        "id idx index row rowid uuid guid key inst unnamed path file filename url 编号 序号 路径 文件"
+    )
+    FEATURE = _words(
+        "x feature feat tsne umap pca pc dim component embedding emb coord lat latitude lon lng longitude 特征"
+    )
+    INPUT = _words("source src input prompt question instruction context article document 原文 输入 问题")
+    SLICE = _words(
+        "fold kfold cv resample repeat split subset partition dataset set group segment cohort batch run "
+        "seed epoch date time timestamp day week month year language lang 折 分组 日期 时间"
+    )
+    WEIGHT = _words("weight wt wgt w sampleweight caseweight 权重")
+    COUNT = _words("count cnt n freq frequency nrows 数量 计数 频数 次数")
+    LOGPROB = _words("logprob logp logprobability loglikelihood loglik nll 对数概率")
+    TOKEN = _words("token tok ntokens length len 词数")
+    FILLER = _words("value val name text test valid validation raw final is of for the num encoded 值 名称")
+
+
+ROLE_CUES = frozenset(
+    {Cue.TRUTH, Cue.LABEL, Cue.KIND, Cue.PREDICTED, Cue.PROBABILITY, Cue.SCORE, Cue.LOGPROB, Cue.FILLER}
+)
+"""Take these words from a header, and what is left says which model or quantity it is about."""
+
+GLUED_BEFORE = ("actual", "true", "observed", "predicted", "prediction", "probability", "cluster")
+GLUED_AFTER = ("actual", "true", "predicted", "prediction", "pred", "probability", "proba", "prob", "score")
+"""Safe to cut from an unknown word, as in `actualprice` or `churnprob`."""
+
+OPPOSITES = (
+    ("0", "1"),
+    ("-1", "1"),
+    ("-1", "+1"),
+    ("false", "true"),
+    ("no", "yes"),
+    ("negative", "positive"),
+    ("neg", "pos"),
+    ("否", "是"),
+    ("阴性", "阳性"),
+)
+INITIALS = (("n", "y"), ("f", "t"), ("n", "p"))
+"""Negative and positive only as a pair: F beside M is neither."""
+NEGATIONS = _words("no not non 非 不 未")
+MISSING = _words("na n/a nan none null <na> #n/a ?")
+NUMBERED = _words("model system sys m v version fold run seed epoch top step")
+"""A digit or a letter after one of these counts models, not classes."""
+MEAN = _words("mean avg average per 平均")
+SUM = _words("sum summed total 总")
+CONFIDENCE_HEADERS = _words("confidence conf predictionscore 置信度")
+"""Headers that usually hold the confidence in the predicted class."""
+
+TRAINING = _words("train training trn insample 训练 训练集")
+TESTING = _words("test testing holdout heldout oot outofsample 测试 测试集")
+VALIDATION = _words("val valid validation dev eval evaluation oof 验证 验证集")
+
+
+@dataclass(frozen=True)
+class Writer:
+    """A tool whose truth column cannot be told from its name alone."""
+
+    name: str
+    headers: tuple[str, ...]
+    truth: str | None = None
+    """None where it stands just before the first of `headers`."""
+
+
+WRITERS = (
+    Writer("PyCaret", ("prediction_label",)),
+    Writer("OpenML", ("row_id", "prediction", "correct"), truth="correct"),
+)
