@@ -1,0 +1,1 @@
+"""The public functions. Each checks its input, builds a summary, and reads one metric from it."""

@@ -1,0 +1,130 @@
+"""Agreement between true classes and clusters. The two sides need not share names, or a type."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from metrics import clustering
+from metrics.api.inputs import as_numbers, as_weights, one_of, same_length
+from metrics.api.labels import encode
+from metrics.contingency import Contingency
+
+
+def _table(labels_true: Any, labels_pred: Any, sample_weight: ArrayLike | None) -> Contingency:
+    truth, predicted = encode(labels_true, "labels_true"), encode(labels_pred, "labels_pred")
+    same_length(truth.codes, predicted.codes, "labels_true", "labels_pred")
+    weights = as_weights(sample_weight, truth.codes)
+    return Contingency.of(truth.codes, predicted.codes, len(truth.classes), len(predicted.classes), weights)
+
+
+def _public(name: str, read: Callable[[Contingency], Any], summary: str) -> Callable[..., Any]:
+    """The function for a metric that has no options."""
+
+    def score(
+        labels_true: ArrayLike, labels_pred: ArrayLike, *, sample_weight: ArrayLike | None = None
+    ) -> Any:
+        return read(_table(labels_true, labels_pred, sample_weight))
+
+    score.__name__ = score.__qualname__ = name
+    score.__doc__ = summary
+    return score
+
+
+def _pair_matrix(table: Contingency) -> np.ndarray:
+    if (pairs := clustering.pairs(table)) is None:
+        raise ValueError("Pairs of rows cannot be counted with fractional weights. Pass whole numbers.")
+    return 2 * np.array(
+        [[pairs.neither, pairs.predicted - pairs.both], [pairs.true - pairs.both, pairs.both]]
+    )
+
+
+contingency_matrix = _public("contingency_matrix", Contingency.dense, "Classes down, clusters across.")
+pair_confusion_matrix = _public(
+    "pair_confusion_matrix",
+    _pair_matrix,
+    "Ordered pairs of rows: apart or together in truth (down) and prediction (across).",
+)
+rand_score = _public("rand_score", clustering.rand, "Share of the pairs of rows on which both sides agree.")
+adjusted_rand_score = _public("adjusted_rand_score", clustering.ari, "The Rand index, with chance at 0.")
+fowlkes_mallows_score = _public(
+    "fowlkes_mallows_score", clustering.fowlkes_mallows, "Geometric mean of pairwise precision and recall."
+)
+homogeneity_score = _public("homogeneity_score", clustering.homogeneity, "1 where no cluster mixes classes.")
+completeness_score = _public("completeness_score", clustering.completeness, "1 where no class is split.")
+purity_score = _public("purity_score", clustering.purity, "Share of rows in their cluster's commonest class.")
+
+
+def entropy(labels: ArrayLike, *, sample_weight: ArrayLike | None = None) -> float:
+    """Entropy of the labels, in nats."""
+    codes = encode(labels, "labels").codes
+    return clustering.entropy(np.bincount(codes, as_weights(sample_weight, codes)))
+
+
+def mutual_info_score(
+    labels_true: ArrayLike | None,
+    labels_pred: ArrayLike | None,
+    *,
+    contingency: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """Mutual information in nats, of the labels or else of a `contingency` table."""
+    if contingency is None:
+        return clustering.mi(_table(labels_true, labels_pred, sample_weight))
+    cells = np.atleast_2d(as_numbers(contingency, "contingency", table=True))
+    if cells.min() < 0:
+        raise ValueError("contingency has a negative cell. Pass counts of 0 or more.")
+    rows, columns = np.nonzero(cells)
+    return clustering.mi(Contingency(rows, columns, cells[rows, columns], (len(cells), cells.shape[1])))
+
+
+def normalized_mutual_info_score(
+    labels_true: ArrayLike,
+    labels_pred: ArrayLike,
+    *,
+    average_method: str = "arithmetic",
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """MI over the arithmetic or geometric mean, the min or the max of the two entropies."""
+    one_of(average_method, clustering.NORMALISERS, "average_method")
+    return clustering.nmi(_table(labels_true, labels_pred, sample_weight), average_method)
+
+
+def adjusted_mutual_info_score(
+    labels_true: ArrayLike,
+    labels_pred: ArrayLike,
+    *,
+    average_method: str = "arithmetic",
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """Normalised MI, with chance at 0."""
+    one_of(average_method, clustering.NORMALISERS, "average_method")
+    return clustering.ami(_table(labels_true, labels_pred, sample_weight), average_method)
+
+
+def homogeneity_completeness_v_measure(
+    labels_true: ArrayLike,
+    labels_pred: ArrayLike,
+    *,
+    beta: float = 1.0,
+    sample_weight: ArrayLike | None = None,
+) -> tuple[float, float, float]:
+    """All three from one table. A `beta` above 1 favours completeness."""
+    if not 0 <= beta < np.inf:
+        raise ValueError(f"beta cannot be {beta!r}. Pass a finite number of 0 or more.")
+    table = _table(labels_true, labels_pred, sample_weight)
+    return clustering.homogeneity(table), clustering.completeness(table), clustering.v_measure(table, beta)
+
+
+def v_measure_score(
+    labels_true: ArrayLike,
+    labels_pred: ArrayLike,
+    *,
+    beta: float = 1.0,
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """Harmonic mean of homogeneity and completeness."""
+    return homogeneity_completeness_v_measure(
+        labels_true, labels_pred, beta=beta, sample_weight=sample_weight
+    )[2]

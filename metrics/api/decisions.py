@@ -1,0 +1,172 @@
+"""Metrics of predicted classes, or of predicted sets of labels, as a whole."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from metrics import multiclass, multilabel
+from metrics.api.inputs import as_array, as_weights, one_of, same_length, same_shape, total_weight
+from metrics.api.labels import as_indicators, chosen_labels, encode_classes, in_order, listing
+from metrics.class_counts import ClassCounts
+from metrics.contingency import Contingency
+from metrics.counts import ONE_CLASS_THROUGHOUT
+from metrics.multilabel import LabelSets
+from metrics.undefined import Undefined, ratio
+
+
+def class_table(
+    y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike | None, first: Sequence[Any] = ()
+) -> tuple[list[Any], Contingency]:
+    """The classes and their table: those in `first`, whether they occur or not, and then the rest sorted."""
+    truth, predicted = encode_classes(y_true, "y_true"), encode_classes(y_pred, "y_pred")
+    same_length(truth.codes, predicted.codes, "y_true", "y_pred")
+    seen = in_order(truth.classes + predicted.classes, "y_true and y_pred")
+    in_order([*seen[:1], *first], "the data and the labels argument")
+    classes = list(dict.fromkeys([*first, *seen]))
+    size, weights = len(classes), as_weights(sample_weight, truth.codes)
+    return classes, Contingency.of(truth.among(classes), predicted.among(classes), size, size, weights)
+
+
+def label_tables(truth: np.ndarray, predicted: np.ndarray, labels: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Two multilabel tables as booleans, cut to the columns at the positions `labels`."""
+    same_shape(truth, predicted, "y_true", "y_pred")
+    truth, predicted = as_indicators(truth, "y_true"), as_indicators(predicted, "y_pred")
+    if labels is None:
+        return truth, predicted
+    columns = chosen_labels(labels)
+    if not all(type(column) is int and 0 <= column < truth.shape[1] for column in columns):
+        raise ValueError(
+            f"labels is {listing(columns)}. Pass column positions from 0 to {truth.shape[1] - 1}."
+        )
+    return truth[:, columns], predicted[:, columns]
+
+
+def summarise(
+    y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike | None, labels: Any = None
+) -> tuple[Contingency | LabelSets, ClassCounts]:
+    """The summary that fits the input, and the counts of the classes in `labels`, or of all."""
+    truth, predicted = as_array(y_true, "y_true", table=True), as_array(y_pred, "y_pred", table=True)
+    if max(truth.ndim, predicted.ndim) == 2:
+        sets = LabelSets.of(*label_tables(truth, predicted, labels), as_weights(sample_weight, truth))
+        return sets, sets.class_counts
+    chosen = [] if labels is None else chosen_labels(labels)
+    classes, table = class_table(truth, predicted, sample_weight, chosen)
+    return table, table.class_counts.take(np.arange(len(chosen or classes)))
+
+
+def _matrix(y_true: ArrayLike, y_pred: ArrayLike, labels: Any, sample_weight: ArrayLike | None) -> np.ndarray:
+    chosen = [] if labels is None else chosen_labels(labels)
+    classes, table = class_table(y_true, y_pred, sample_weight, chosen)
+    size = len(chosen or classes)
+    inside = (table.rows < size) & (table.columns < size)
+    return Contingency(table.rows[inside], table.columns[inside], table.cells[inside], (size, size)).dense()
+
+
+def confusion_matrix(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    normalize: str | None = None,
+) -> np.ndarray:
+    """True classes down and predicted ones across. Normalised, an empty row or column stays 0."""
+    axes = {"true": 1, "pred": 0, "all": None}
+    one_of(normalize, (*axes, None), "normalize")
+    matrix = _matrix(y_true, y_pred, labels, sample_weight)
+    if normalize is None:
+        return matrix
+    sums = matrix.sum(axis=axes[normalize], keepdims=True)
+    return np.divide(matrix, sums, out=np.zeros(matrix.shape), where=sums > 0)
+
+
+def multilabel_confusion_matrix(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    labels: ArrayLike | None = None,
+    samplewise: bool = False,
+) -> np.ndarray:
+    """[[tn, fp], [fn, tp]] for each class or label, or with `samplewise` for each row."""
+    weights = None
+    if samplewise:
+        truth, predicted = as_array(y_true, "y_true", table=True), as_array(y_pred, "y_pred", table=True)
+        if truth.ndim == 1:
+            raise ValueError("samplewise needs multilabel input. Pass a 0/1 column for each label.")
+        truth, predicted = label_tables(truth, predicted, labels)
+        counts, weights = ClassCounts.of(truth.T, predicted.T), as_weights(sample_weight, truth)
+    else:
+        counts = summarise(y_true, y_pred, sample_weight, labels)[1]
+    matrices = np.column_stack([counts.tn, counts.fp, counts.fn, counts.tp]).reshape(-1, 2, 2)
+    return matrices if weights is None else matrices * weights[:, None, None]
+
+
+def accuracy_score(
+    y_true: ArrayLike, y_pred: ArrayLike, *, normalize: bool = True, sample_weight: ArrayLike | None = None
+) -> float:
+    """Share, or number, of the rows predicted rightly. A multilabel row needs all its labels right."""
+    summary, counts = summarise(y_true, y_pred, sample_weight)
+    if isinstance(summary, Contingency):
+        return multiclass.accuracy(summary) if normalize else float(counts.tp.sum())
+    right = summary.row_counts.fp + summary.row_counts.fn == 0
+    return multilabel.subset_accuracy(summary) if normalize else float(summary.row_weights[right].sum())
+
+
+def zero_one_loss(
+    y_true: ArrayLike, y_pred: ArrayLike, *, normalize: bool = True, sample_weight: ArrayLike | None = None
+) -> float:
+    """Share, or number, of the rows predicted wrongly."""
+    right = accuracy_score(y_true, y_pred, normalize=normalize, sample_weight=sample_weight)
+    return max((1 if normalize else total_weight(sample_weight, y_true)) - right, 0.0)
+
+
+def hamming_loss(y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike | None = None) -> float:
+    """Share of the label decisions that are wrong."""
+    summary = summarise(y_true, y_pred, sample_weight)[0]
+    return (
+        multilabel.hamming_loss(summary)
+        if isinstance(summary, LabelSets)
+        else 1 - multiclass.accuracy(summary)
+    )
+
+
+def balanced_accuracy_score(
+    y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike | None = None, adjusted: bool = False
+) -> float:
+    """Mean recall of the true classes; `adjusted` so that chance is 0."""
+    table = class_table(y_true, y_pred, sample_weight)[1]
+    score, classes = multiclass.balanced_accuracy(table), int(np.count_nonzero(table.true_sizes))
+    return ratio(classes * score - 1, classes - 1, if_empty="only one class is true") if adjusted else score
+
+
+def matthews_corrcoef(
+    y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike | None = None
+) -> float:
+    """Correlation between the true and the predicted class."""
+    return multiclass.mcc(class_table(y_true, y_pred, sample_weight)[1])
+
+
+def cohen_kappa_score(
+    y1: ArrayLike,
+    y2: ArrayLike,
+    *,
+    labels: ArrayLike | None = None,
+    weights: str | None = None,
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """Agreement above chance. With `weights`, a disagreement costs its distance in the order of classes."""
+    powers = {None: 0, "linear": 1, "quadratic": 2}
+    one_of(weights, powers, "weights")
+    if labels is None and weights is None:
+        return multiclass.kappa(class_table(y1, y2, sample_weight)[1])
+    matrix = _matrix(y1, y2, labels, sample_weight).astype(np.float64)
+    if not matrix.any():
+        return Undefined("no row has both its classes in labels")
+    places = np.arange(len(matrix))
+    distance = np.abs(places[:, None] - places)
+    cost = (distance > 0) * distance ** powers[weights]
+    by_chance = matrix.sum(axis=1) @ cost @ matrix.sum(axis=0) / matrix.sum()
+    return ratio(by_chance - np.sum(cost * matrix), by_chance, if_empty=ONE_CLASS_THROUGHOUT)

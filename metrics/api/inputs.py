@@ -1,0 +1,112 @@
+"""Whatever the caller passes, as clean arrays, or a ValueError that names the cause."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+def as_array(values: Any, name: str, *, table: bool = False) -> np.ndarray:
+    """One value a row, or with `table` maybe several. A single column is the same as a flat list."""
+    if hasattr(values, "toarray"):
+        values = values.toarray()
+    if np.ma.is_masked(values):
+        raise ValueError(f"{name} has masked values. Leave those rows out first.")
+    listed = isinstance(values, list | tuple)
+    try:
+        array = np.asarray(values, dtype=object if listed and values and isinstance(values[0], str) else None)
+    except ValueError:
+        raise ValueError(
+            f"The rows of {name} differ in length. Give each the same number of values."
+        ) from None
+    if listed and array.dtype.kind in "US":
+        array = np.asarray(values, dtype=object)  # numpy would turn the 1 and the NaN beside text into text.
+    if array.ndim == 0:
+        raise ValueError(f"{name} is a {type(values).__name__}. Pass a list or an array, with a value a row.")
+    if not array.size:
+        raise ValueError(f"{name} is empty. Pass at least one row.")
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.ndim > 1 + table:
+        wanted = "one or two dimensions" if table else "one value a row"
+        raise ValueError(f"{name} has the shape {array.shape}. Pass {wanted}.")
+    return array
+
+
+def as_numbers(values: Any, name: str, *, table: bool = False, infinite: bool = False) -> np.ndarray:
+    """As float64, with nothing missing."""
+    array = as_array(values, name, table=table)
+    if array.dtype.kind not in "biuf":
+        for place, value in enumerate(array.flat):
+            if is_missing(value):
+                raise missing(name, _row(array, place))
+            if isinstance(value, str | bytes | complex | np.ndarray) or not hasattr(value, "__float__"):
+                raise ValueError(f"{name} has {value!r} at position {_row(array, place)}. Pass numbers.")
+    numbers = array.astype(np.float64, copy=False)
+    if (gaps := np.isnan(numbers)).any():
+        raise missing(name, _row(numbers, int(gaps.argmax())))
+    if not infinite and (endless := np.isinf(numbers)).any():
+        row = _row(numbers, int(endless.argmax()))
+        raise ValueError(f"{name} is infinite at position {row}. Pass finite numbers, or leave that row out.")
+    return numbers
+
+
+def as_weights(sample_weight: ArrayLike | None, rows: np.ndarray) -> np.ndarray | None:
+    """A weight of 0 or more for each of `rows`."""
+    if sample_weight is None:
+        return None
+    weights = as_numbers(sample_weight, "sample_weight")
+    same_length(rows, weights, "the truth", "sample_weight")
+    if weights.min() < 0:
+        raise ValueError(
+            f"sample_weight is negative at position {weights.argmin()}. Pass weights of 0 or more."
+        )
+    if not weights.any():
+        raise ValueError("Every sample_weight is 0. Give at least one row some weight.")
+    return weights
+
+
+def total_weight(sample_weight: ArrayLike | None, rows: ArrayLike) -> float:
+    """What turns a mean over the rows into a sum, for `normalize=False`."""
+    truth = as_array(rows, "y_true", table=True)
+    weights = as_weights(sample_weight, truth)
+    return float(len(truth) if weights is None else weights.sum())
+
+
+def is_missing(value: object) -> bool:
+    """None, and whatever does not plainly equal itself: NaN, NaT and pandas' NA."""
+    same = value == value
+    return value is None or not (same is True or same is np.True_ or isinstance(value, np.ndarray))
+
+
+def missing(name: str, row: int) -> ValueError:
+    return ValueError(
+        f"{name} has a missing value (NaN or None) at position {row}. Leave such rows out first."
+    )
+
+
+def _row(array: np.ndarray, flat_position: int) -> int:
+    return flat_position // (array.size // len(array))
+
+
+def same_length(first: np.ndarray, second: np.ndarray, first_name: str, second_name: str) -> None:
+    if len(first) != len(second):
+        raise ValueError(
+            f"The lengths differ: {first_name} has {len(first):,} rows and {second_name} has "
+            f"{len(second):,}. Pass the same rows in both."
+        )
+
+
+def same_shape(first: np.ndarray, second: np.ndarray, first_name: str, second_name: str) -> None:
+    same_length(first, second, first_name, second_name)
+    if first.shape != second.shape:
+        raise ValueError(
+            f"The shapes differ: {first_name} is {first.shape} and {second_name} is {second.shape}. "
+            "Pass the same columns in both."
+        )
+
+
+def one_of(value: object, options: Collection[object], name: str) -> None:
+    if not any(isinstance(value, type(option)) and value == option for option in options):
+        raise ValueError(f"{name} cannot be {value!r} here. Use one of {', '.join(map(repr, options))}.")

@@ -1,0 +1,156 @@
+"""Labels of any type as integer codes, and which of two classes is the positive one."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from metrics.api.inputs import as_array, as_numbers, as_weights, is_missing, missing, same_length
+
+
+class Encoded(NamedTuple):
+    classes: list[Any]
+    """The distinct labels, sorted."""
+    codes: np.ndarray
+
+    def among(self, classes: Sequence[Any], name: str = "y_true") -> np.ndarray:
+        """Each row's position in another list of classes."""
+        if self.classes == list(classes[: len(self.classes)]):
+            return self.codes
+        places = {label: place for place, label in enumerate(classes)}
+        if unknown := [label for label in self.classes if label not in places]:
+            raise ValueError(f"{name} has classes that are not in labels: {listing(unknown)}. List them all.")
+        return np.array([places[label] for label in self.classes])[self.codes]
+
+
+def encode(values: Any, name: str) -> Encoded:
+    """Sorting a million labels is what makes metrics slow, so integers are counted and text is hashed."""
+    array = as_array(values, name)
+    if array.dtype.kind == "f":
+        array = as_numbers(array, name)
+        if np.abs(array).max() < 2**53 and (array == (whole := array.astype(np.int64))).all():
+            array = whole
+    if array.dtype.kind in "biu":
+        low, high = int(array.min()), int(array.max())
+        if high - low <= len(array) and high < 2**63:
+            return _encode_range(array.astype(np.intp, copy=False), low, high)
+    if array.dtype.kind in "iuf":
+        classes, codes = np.unique(array, return_inverse=True)
+        return Encoded(classes.tolist(), codes)
+    return _encode_objects(array.tolist(), name)
+
+
+def _encode_range(array: np.ndarray, low: int, high: int) -> Encoded:
+    codes = array - low if low else array
+    if high - low > 1 and not (seen := np.bincount(codes) > 0).all():
+        return Encoded((np.flatnonzero(seen) + low).tolist(), (np.cumsum(seen) - 1)[codes])
+    return Encoded(list(range(low, high + 1)), codes)
+
+
+def _encode_objects(labels: list[Any], name: str) -> Encoded:
+    try:
+        distinct = set(labels)
+    except TypeError:
+        raise ValueError(
+            f"{name} holds lists or sets. Pass a 0/1 table, with a column for each label."
+        ) from None
+    if any(map(is_missing, distinct)):
+        raise missing(name, next(row for row, label in enumerate(labels) if is_missing(label)))
+    classes = in_order(distinct, name)
+    places = {label: place for place, label in enumerate(classes)}
+    return Encoded(classes, np.fromiter(map(places.__getitem__, labels), np.intp, len(labels)))
+
+
+def encode_classes(values: Any, name: str) -> Encoded:
+    """Like `encode`, but it refuses scores that were passed in place of classes."""
+    encoded = encode(values, name)
+    for label in encoded.classes:
+        if isinstance(label, float) and not label.is_integer():
+            raise ValueError(
+                f"{name} has continuous values such as {label!r}, where classes are needed. "
+                "Apply a threshold first, or check the order of the arguments."
+            )
+    return encoded
+
+
+def in_order(labels: Iterable[Any], where: str) -> list[Any]:
+    distinct = set(labels)
+    try:
+        return sorted(distinct)
+    except TypeError:
+        kinds = " and ".join(sorted({type(label).__name__ for label in distinct}))
+        raise ValueError(f"The labels of {where} mix types ({kinds}). Convert them to one type.") from None
+
+
+def chosen_labels(labels: Any) -> list[Any]:
+    """The `labels` argument, as a list without repeats."""
+    chosen = as_array(labels, "labels").tolist()
+    if len(set(chosen)) < len(chosen):
+        raise ValueError("labels names a class twice. List each class once.")
+    return chosen
+
+
+def listing(labels: Sequence[Any]) -> str:
+    shown = ", ".join(map(repr, labels[:6]))
+    return shown if len(labels) <= 6 else f"{shown} and {len(labels) - 6:,} more"
+
+
+def as_indicators(array: np.ndarray, name: str) -> np.ndarray:
+    """A multilabel table of 0 and 1, as booleans."""
+    if array.dtype.kind == "b":
+        return array
+    numbers = array if array.dtype.kind in "iu" else as_numbers(array, name, table=True)
+    ones = numbers == 1
+    if not (ones | (numbers == 0)).all():
+        raise ValueError(
+            f"{name} has several columns, so it must hold only 0 and 1: a column for each label."
+        )
+    return ones
+
+
+def positive_class(classes: Sequence[Any], pos_label: Any, *, else_greater: bool = False) -> Any:
+    """The positive one of at most two classes. Unasked it is 1 beside 0 or -1, or maybe the greater."""
+    if len(classes) > 2:
+        raise ValueError(
+            f"This needs two classes, and there are {len(classes):,}: {listing(classes)}. "
+            "Compare one with the rest, as in y_true == label."
+        )
+    if pos_label is None:
+        if set(classes) <= {0, 1} or set(classes) <= {-1, 1}:
+            return 1
+        if else_greater and len(classes) == 2:
+            return max(classes)
+        raise ValueError(f"The classes are {listing(classes)}. Say which is positive with pos_label.")
+    # Beside a single class, an absent pos_label is the other class, provided that it is of the same kind.
+    could_be_absent = len(classes) == 1 and isinstance(pos_label, str) == isinstance(classes[0], str)
+    if pos_label not in classes and not could_be_absent:
+        raise ValueError(
+            f"pos_label is {pos_label!r}, but the classes are {listing(classes)}. Pass one of them."
+        )
+    return pos_label
+
+
+def scored_rows(
+    truth: Encoded, positive: Any, scores: np.ndarray, sample_weight: Any
+) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+    """What a binary summary takes: which rows are positive, their scores and their weights."""
+    same_length(truth.codes, scores, "y_true", "the array of scores")
+    code = truth.classes.index(positive) if positive in truth.classes else -1
+    return truth.codes == code, scores, as_weights(sample_weight, scores)
+
+
+def column_codes(y_true: Any, y_score: Any, scores: np.ndarray, labels: Any) -> np.ndarray:
+    """Each row's true column: by `labels`, else by the columns' own names, else by sorted class."""
+    truth = encode_classes(y_true, "y_true")
+    same_length(truth.codes, scores, "y_true", "the table of scores")
+    headers = list(getattr(y_score, "columns", ()))
+    if labels is not None:
+        classes = chosen_labels(labels)
+    else:
+        classes = headers if set(truth.classes) <= set(headers) else truth.classes
+    if len(classes) != scores.shape[1]:
+        raise ValueError(
+            f"There are {scores.shape[1]:,} columns of scores for {len(classes):,} classes "
+            f"({listing(classes)}). Name the class of each column with labels."
+        )
+    return truth.among(classes)

@@ -1,0 +1,85 @@
+"""Losses of predicted probabilities."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from metrics.api.inputs import as_array, as_numbers, as_weights, one_of, same_shape, total_weight
+from metrics.api.labels import (
+    as_indicators,
+    chosen_labels,
+    column_codes,
+    encode_classes,
+    in_order,
+    positive_class,
+    scored_rows,
+)
+from metrics.probability import Probabilities
+from metrics.undefined import Undefined
+
+
+def _probabilities(
+    y_true: ArrayLike,
+    y_proba: ArrayLike,
+    sample_weight: Any,
+    labels: Any,
+    pos_label: Any,
+    *,
+    text_has_order: bool,
+) -> tuple[Probabilities, np.ndarray]:
+    """The summary, and the scores as an array."""
+    truth = as_array(y_true, "y_true", table=True)
+    scores = as_numbers(y_proba, "y_proba", table=True, infinite=True)
+    if truth.ndim == 2:
+        same_shape(truth, scores, "y_true", "y_proba")
+        table = as_indicators(truth, "y_true")
+        if (table.sum(axis=1) != 1).any():
+            raise ValueError(
+                "Some rows of y_true do not have exactly one class. Score each label on its own."
+            )
+        return Probabilities.of(table.argmax(axis=1), scores, as_weights(sample_weight, scores)), scores
+    if scores.ndim == 2:
+        codes = column_codes(truth, y_proba, scores, labels)
+        return Probabilities.of(codes, scores, as_weights(sample_weight, scores)), scores
+    encoded = encode_classes(truth, "y_true")
+    classes = in_order(
+        [*encoded.classes, *([] if labels is None else chosen_labels(labels))], "y_true and labels"
+    )
+    positive = positive_class(
+        classes, pos_label, else_greater=text_has_order or not isinstance(classes[0], str)
+    )
+    return Probabilities.of(*scored_rows(encoded, positive, scores, sample_weight)), scores
+
+
+def log_loss(
+    y_true: ArrayLike,
+    y_proba: ArrayLike,
+    *,
+    normalize: bool = True,
+    sample_weight: ArrayLike | None = None,
+    labels: ArrayLike | None = None,
+    pos_label: Any = None,
+) -> float:
+    """Mean, or sum, of -ln(the probability of the true class). One column is that of the greater class."""
+    loss = _probabilities(y_true, y_proba, sample_weight, labels, pos_label, text_has_order=True)[0].log_loss
+    return loss if normalize or isinstance(loss, Undefined) else loss * total_weight(sample_weight, y_true)
+
+
+def brier_score_loss(
+    y_true: ArrayLike,
+    y_proba: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    pos_label: Any = None,
+    labels: ArrayLike | None = None,
+    scale_by_half: bool | str = "auto",
+) -> float:
+    """Mean squared error of the probabilities, summed over the classes and by default halved for two."""
+    one_of(scale_by_half, ("auto", True, False), "scale_by_half")
+    summary, scores = _probabilities(y_true, y_proba, sample_weight, labels, pos_label, text_has_order=False)
+    if isinstance(summary.brier, Undefined):
+        return summary.brier
+    summed, classes = (2 * summary.brier, 2) if scores.ndim == 1 else (summary.brier, scores.shape[1])
+    halved = classes == 2 if scale_by_half == "auto" else scale_by_half
+    return summed / 2 if halved else summed

@@ -1,0 +1,228 @@
+"""Curves and areas from scores, which may be probabilities, logits or any other ranking."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from metrics import class_rankings, class_scores, ranking
+from metrics.api.inputs import as_array, as_numbers, as_weights, one_of, same_length, same_shape, total_weight
+from metrics.api.labels import (
+    as_indicators,
+    chosen_labels,
+    column_codes,
+    encode_classes,
+    positive_class,
+    scored_rows,
+)
+from metrics.class_counts import mean
+from metrics.class_rankings import ClassRankings, RankingMetric
+from metrics.class_scores import ClassScores
+from metrics.ranking import BreakEven, Ranking
+from metrics.undefined import Undefined
+
+_AVERAGES = ("macro", "weighted", "micro", "samples", None)
+
+
+def _scores(y_score: ArrayLike, *, table: bool = True) -> np.ndarray:
+    return as_numbers(y_score, "y_score", table=table, infinite=True)
+
+
+def _ranked(
+    y_true: ArrayLike, scores: np.ndarray, pos_label: Any, sample_weight: Any, *, else_greater: bool = False
+) -> Ranking:
+    truth = encode_classes(y_true, "y_true")
+    if else_greater and pos_label is None and len(truth.classes) == 1 and truth.classes[0] not in (-1, 0):
+        pos_label = truth.classes[0]  # With one class there is no AUC, whichever class it is.
+    positive = positive_class(truth.classes, pos_label, else_greater=else_greater)
+    return Ranking.of(*scored_rows(truth, positive, scores, sample_weight))
+
+
+def _averaged(
+    metric: RankingMetric,
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    scores: np.ndarray,
+    average: str | None,
+    sample_weight: Any,
+    labels: Any = None,
+) -> Any:
+    """The metric of each class or label against the rest, averaged."""
+    truth, weights = as_array(y_true, "y_true", table=True), as_weights(sample_weight, scores)
+    if truth.ndim == 2:
+        same_shape(truth, scores, "y_true", "y_score")
+        truth = as_indicators(truth, "y_true")
+    else:
+        truth = column_codes(truth, y_score, scores, labels)
+    classes = ClassRankings.of(truth, scores, weights)
+    if average == "samples":
+        rows = class_rankings.per_class(ClassRankings.of(classes.truth.T, scores.T), metric)
+        return mean(np.array(rows), weights, if_empty="no row has both a true and a false label")
+    if average == "micro":
+        return metric(classes.micro)
+    if average is None:
+        return np.array(class_rankings.per_class(classes, metric))
+    return (class_rankings.macro if average == "macro" else class_rankings.weighted)(classes, metric)
+
+
+def _class_scores(
+    y_true: ArrayLike, y_score: Any, scores: np.ndarray, labels: Any, weights: Any
+) -> ClassScores:
+    return ClassScores.of(column_codes(y_true, y_score, scores, labels), scores, as_weights(weights, scores))
+
+
+def _partial_auc(ranked: Ranking, max_fpr: float) -> float:
+    """The area left of `max_fpr`, stretched as McClish does so that chance is 0.5 and perfection 1."""
+    if isinstance(whole := ranking.roc_auc(ranked), Undefined):
+        return whole
+    fpr, tpr = ranking.roc_points(ranked)
+    past = np.searchsorted(fpr, max_fpr, side="right")
+    edge = np.interp(max_fpr, fpr[past - 1 : past + 1], tpr[past - 1 : past + 1])
+    area, by_chance = auc(np.append(fpr[:past], max_fpr), np.append(tpr[:past], edge)), max_fpr**2 / 2
+    return (1 + (area - by_chance) / (max_fpr - by_chance)) / 2
+
+
+def roc_auc_score(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    average: str | None = "macro",
+    sample_weight: ArrayLike | None = None,
+    max_fpr: float | None = None,
+    multi_class: str = "raise",
+    labels: ArrayLike | None = None,
+    pos_label: Any = None,
+) -> Any:
+    """Area under the ROC curve. Of two classes the greater is positive, unless `pos_label` says otherwise."""
+    one_of(average, _AVERAGES, "average")
+    one_of(multi_class, ("raise", "ovr", "ovo"), "multi_class")
+    if max_fpr is not None and not 0 < max_fpr <= 1:
+        raise ValueError(f"max_fpr cannot be {max_fpr!r}. Pass a rate above 0 and at most 1.")
+
+    def area(ranked: Ranking) -> float:
+        return ranking.roc_auc(ranked) if max_fpr is None else _partial_auc(ranked, max_fpr)
+
+    truth, scores = as_array(y_true, "y_true", table=True), _scores(y_score)
+    if truth.ndim == scores.ndim == 1:
+        return area(_ranked(truth, scores, pos_label, sample_weight, else_greater=True))
+    if truth.ndim == 2 or multi_class == "ovr":
+        return _averaged(area, truth, y_score, scores, average, sample_weight, labels)
+    if multi_class == "raise":
+        raise ValueError(
+            f"y_score has {scores.shape[1]:,} columns. Choose multi_class='ovr' or 'ovo', "
+            "or pass only the column of the positive class."
+        )
+    one_of(average, ("macro", "weighted"), "average")
+    one_of(max_fpr, (None,), "max_fpr")
+    classes = _class_scores(truth, y_score, scores, labels, sample_weight)
+    return class_scores.one_vs_one_auc(classes, weighted=average == "weighted")
+
+
+def average_precision_score(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    average: str | None = "macro",
+    pos_label: Any = 1,
+    sample_weight: ArrayLike | None = None,
+    labels: ArrayLike | None = None,
+) -> Any:
+    """Precision summed over the steps of recall. With a column for each class, the macro average is mAP."""
+    one_of(average, _AVERAGES, "average")
+    truth, scores = as_array(y_true, "y_true", table=True), _scores(y_score)
+    if truth.ndim == scores.ndim == 1:
+        return ranking.average_precision(_ranked(truth, scores, pos_label, sample_weight))
+    one_of(pos_label, (1,), "pos_label")
+    return _averaged(ranking.average_precision, truth, y_score, scores, average, sample_weight, labels)
+
+
+def pr_auc_score(
+    y_true: ArrayLike, y_score: ArrayLike, *, pos_label: Any = None, sample_weight: ArrayLike | None = None
+) -> float:
+    """The exact area under the precision-recall curve."""
+    return ranking.pr_auc(_ranked(y_true, _scores(y_score, table=False), pos_label, sample_weight))
+
+
+def gini_score(
+    y_true: ArrayLike, y_score: ArrayLike, *, pos_label: Any = None, sample_weight: ArrayLike | None = None
+) -> float:
+    """2 · `roc_auc_score` - 1."""
+    scores = _scores(y_score, table=False)
+    return ranking.gini(_ranked(y_true, scores, pos_label, sample_weight, else_greater=True))
+
+
+def break_even_point(
+    y_true: ArrayLike, y_score: ArrayLike, *, pos_label: Any = None, sample_weight: ArrayLike | None = None
+) -> BreakEven:
+    """Where precision equals recall: its `value`, its `threshold`, and whether that reaches it `exact`ly."""
+    return ranking.break_even(_ranked(y_true, _scores(y_score, table=False), pos_label, sample_weight))
+
+
+def _thinned(ranked: Ranking, inner: np.ndarray) -> Ranking:
+    """The first and last thresholds, and those between them where `inner` is true."""
+    kept = np.ones(len(ranked.tp), dtype=bool)
+    kept[1:-1] = inner
+    at = np.flatnonzero(kept)
+    return Ranking(ranked.thresholds[at], ranked.tp[at], ranked.fp[at])
+
+
+def roc_curve(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Any = None,
+    sample_weight: ArrayLike | None = None,
+    drop_intermediate: bool = True,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """False positive rates, true positive rates and falling thresholds, from (0, 0) at infinity."""
+    ranked = _ranked(y_true, _scores(y_score, table=False), pos_label, sample_weight)
+    if drop_intermediate:
+        ranked = _thinned(ranked, (np.diff(ranked.fp, 2) != 0) | (np.diff(ranked.tp, 2) != 0))
+    return *ranking.roc_points(ranked), np.append(np.inf, ranked.thresholds)
+
+
+def precision_recall_curve(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Any = None,
+    sample_weight: ArrayLike | None = None,
+    drop_intermediate: bool = False,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Precisions, recalls and rising thresholds. A last point at precision 1, recall 0 has no threshold."""
+    ranked = _ranked(y_true, _scores(y_score, table=False), pos_label, sample_weight)
+    if drop_intermediate:
+        ranked = _thinned(ranked, ranked.tp[2:] != ranked.tp[:-2])
+    precision = np.append(1.0, ranked.tp / (ranked.tp + ranked.fp))
+    return precision[::-1], ranking.roc_points(ranked)[1][::-1], ranked.thresholds[::-1]
+
+
+def auc(x: ArrayLike, y: ArrayLike) -> float:
+    """Area under points joined by straight lines. For precision and recall, use `pr_auc_score`."""
+    across, up = as_numbers(x, "x"), as_numbers(y, "y")
+    same_length(across, up, "x", "y")
+    widths = np.diff(across)
+    if not len(widths) or widths.min() < 0 < widths.max():
+        raise ValueError("x needs two or more points that only rise or only fall. Sort the points by x.")
+    return float(np.sum(np.abs(widths) * (up[1:] + up[:-1])) / 2)
+
+
+def top_k_accuracy_score(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    k: int = 2,
+    normalize: bool = True,
+    sample_weight: ArrayLike | None = None,
+    labels: ArrayLike | None = None,
+) -> float:
+    """Share, or number, of the rows whose true class is among the `k` highest scores."""
+    if not isinstance(k, int | np.integer) or k < 1:
+        raise ValueError(f"k cannot be {k!r}. Pass a whole number of 1 or more.")
+    scores = _scores(y_score)
+    if scores.ndim == 1:
+        middle = 0.5 if scores.min() >= 0 and scores.max() <= 1 else 0
+        scores = np.column_stack([np.full_like(scores, middle), scores])
+        labels = None if labels is None else sorted(chosen_labels(labels))
+    share = class_scores.top_k_accuracy(_class_scores(y_true, y_score, scores, labels, sample_weight), k)
+    return share if normalize else share * total_weight(sample_weight, y_true)

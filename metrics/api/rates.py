@@ -1,0 +1,146 @@
+"""Precision, recall and their kin: for the positive class, for each class, or averaged."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from metrics import class_counts, multilabel
+from metrics.api.decisions import class_table, summarise
+from metrics.api.inputs import as_array, one_of
+from metrics.api.labels import positive_class
+from metrics.class_counts import ClassCounts, Rate, mean, per_class
+from metrics.multilabel import LabelSets
+
+_AVERAGES = ("binary", "micro", "macro", "weighted", "samples", None)
+
+
+def _stand_in(zero_division: str | float) -> float | None:
+    """The caller's value for an undefined rate, or None for this package's own rules."""
+    if zero_division == "warn":
+        return None
+    if isinstance(zero_division, str) or not (zero_division in (0, 1) or zero_division != zero_division):
+        raise ValueError(f"zero_division cannot be {zero_division!r}. Use 0, 1 or NaN, or leave it out.")
+    return float(zero_division)
+
+
+def _positive_counts(y_true: ArrayLike, y_pred: ArrayLike, pos_label: Any, weights: Any) -> ClassCounts:
+    remedy = "Choose average='macro', 'micro', 'weighted' or None."
+    truth = as_array(y_true, "y_true", table=True)
+    if truth.ndim == 2:
+        raise ValueError(f"The input is multilabel, but average is 'binary'. {remedy}")
+    classes, table = class_table(truth, y_pred, weights)
+    if len(classes) > 2:
+        raise ValueError(f"There are {len(classes):,} classes, but average is 'binary'. {remedy}")
+    positive = positive_class(classes, pos_label)
+    if positive in classes:
+        return table.class_counts.take(np.array([classes.index(positive)]))
+    none = np.zeros_like(table.cells)
+    return ClassCounts(none, none, none, table.cells)
+
+
+def _pooled(counts: ClassCounts, rate: Rate, stand_in: float | None) -> float:
+    value = class_counts.micro(counts, rate)
+    return stand_in if stand_in is not None and math.isnan(value) else value
+
+
+def _scores(
+    rates: Sequence[Rate],
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    labels: ArrayLike | None,
+    pos_label: Any,
+    average: str | None,
+    sample_weight: ArrayLike | None,
+    zero_division: str | float,
+) -> tuple[list[Any], ClassCounts]:
+    """Each of the rates under scikit-learn's keywords, and the counts behind them."""
+    one_of(average, _AVERAGES, "average")
+    stand_in = _stand_in(zero_division)
+    if average == "binary":
+        counts = _positive_counts(y_true, y_pred, pos_label, sample_weight)
+        return [_pooled(counts, rate, stand_in) for rate in rates], counts
+    summary, counts = summarise(y_true, y_pred, sample_weight, labels)
+
+    def score(rate: Rate) -> Any:
+        if average is None:
+            return per_class(counts, rate, math.nan if stand_in is None else stand_in)
+        if average == "micro":
+            return _pooled(counts, rate, stand_in)
+        if average == "samples":
+            if not isinstance(summary, LabelSets):
+                raise ValueError(
+                    "average='samples' needs multilabel input. Use 'micro', 'macro' or 'weighted'."
+                )
+            if stand_in is None:
+                return multilabel.per_sample(summary, rate)
+            values = per_class(summary.row_counts, rate, stand_in)
+            return mean(values, summary.row_weights, if_empty=rate.if_empty)
+        values = per_class(counts, rate, stand_in or 0)
+        if average == "weighted" and (stand_in is None or counts.positives[~np.isnan(values)].any()):
+            return mean(values, counts.positives, if_empty=class_counts.RECALL.if_empty)
+        # A class that occurs nowhere counts only where the caller names it, or says what it is worth.
+        every_class = labels is not None or (stand_in is not None and isinstance(summary, LabelSets))
+        return mean(values, None if every_class else counts.present, if_empty=rate.if_empty)
+
+    return [score(rate) for rate in rates], counts
+
+
+def _public(name: str, rate: Rate, summary: str) -> Callable[..., Any]:
+    """The function for one rate. They all take the same keywords."""
+
+    def score(
+        y_true: ArrayLike,
+        y_pred: ArrayLike,
+        *,
+        labels: ArrayLike | None = None,
+        pos_label: Any = 1,
+        average: str | None = "binary",
+        sample_weight: ArrayLike | None = None,
+        zero_division: str | float = "warn",
+    ) -> Any:
+        return _scores([rate], y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)[0][0]
+
+    score.__name__ = score.__qualname__ = name
+    score.__doc__ = summary
+    return score
+
+
+precision_score = _public("precision_score", class_counts.PRECISION, "TP / (TP + FP).")
+recall_score = _public("recall_score", class_counts.RECALL, "TP / (TP + FN).")
+f1_score = _public("f1_score", class_counts.F1, "Harmonic mean of precision and recall.")
+jaccard_score = _public("jaccard_score", class_counts.JACCARD, "TP / (TP + FP + FN).")
+specificity_score = _public("specificity_score", class_counts.SPECIFICITY, "TN / (TN + FP).")
+false_positive_rate = _public("false_positive_rate", class_counts.FPR, "FP / (FP + TN).")
+false_negative_rate = _public("false_negative_rate", class_counts.FNR, "FN / (TP + FN).")
+negative_predictive_value = _public("negative_predictive_value", class_counts.NPV, "TN / (TN + FN).")
+
+
+def _fbeta(beta: float) -> Rate:
+    if not beta >= 0:
+        raise ValueError(f"beta cannot be {beta!r}. Pass 0 or more: above 1 favours recall.")
+    return class_counts.fbeta(beta)
+
+
+def fbeta_score(y_true: ArrayLike, y_pred: ArrayLike, *, beta: float, **keywords: Any) -> Any:
+    """Like `f1_score`, and with its keywords, where recall matters `beta` times as much as precision."""
+    return _public("fbeta_score", _fbeta(beta), "")(y_true, y_pred, **keywords)
+
+
+def precision_recall_fscore_support(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    beta: float = 1.0,
+    labels: ArrayLike | None = None,
+    pos_label: Any = 1,
+    average: str | None = None,
+    sample_weight: ArrayLike | None = None,
+    zero_division: str | float = "warn",
+) -> tuple[Any, ...]:
+    """All three from one count, and each class's true rows (None beside an average)."""
+    rates = (class_counts.PRECISION, class_counts.RECALL, _fbeta(beta))
+    values, counts = _scores(rates, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+    return (*values, counts.positives if average is None else None)
