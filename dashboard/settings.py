@@ -125,7 +125,9 @@ class Settings:
     def with_threshold(self, model: str, label: str | None, value: float | str | None) -> Self:
         """Set one threshold, or forget it with None."""
         others = tuple(each for each in self.thresholds if (each.model, each.label) != (model, label))
-        return replace(self, thresholds=others if value is None else (*others, Threshold(model, label, value)))
+        return replace(
+            self, thresholds=others if value is None else (*others, Threshold(model, label, value))
+        )
 
     def get(self, option: Option[T]) -> T:
         value = dict(self.options).get(option.key, option.default)

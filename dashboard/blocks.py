@@ -1,0 +1,311 @@
+"""What a page shows, as plain values. `ui` turns them into Streamlit, and `report` into one HTML file.
+
+A `str` in a block is always text, whatever it holds. Only `markupsafe.Markup` is taken as HTML.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+from dashboard.settings import Settings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from dashboard.live.stops import Stops
+
+Apply = Callable[[Settings, Any], Settings]
+"""What a control does: the settings and the control's new value give the new settings."""
+Progress = Callable[[float, str], None]
+"""Told the share of the work that is done, and what is going on."""
+
+
+@dataclass(frozen=True)
+class Slot:
+    """Inside a `Panel`, stands for the value of that name in the current stop's frame."""
+
+    name: str
+
+
+Text = str | Slot
+
+
+# Blocks that are drawn as HTML, the same in the app and in the report.
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    level: Literal[1, 2, 3] = 2
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """A paragraph. The page's answer is its "lead"."""
+
+    text: Text
+    tone: Literal["lead", "plain", "caption", "info", "warning", "error"] = "plain"
+
+
+@dataclass(frozen=True)
+class Html:
+    """Our own markup, for what no other block can show. Give it `Markup`, or a slot that holds some."""
+
+    markup: Text
+
+
+@dataclass(frozen=True)
+class Tile:
+    label: str
+    value: Text
+    detail: Text = ""
+    key: str = ""
+    """Goes in `data-metric`. A catalogue key also brings the tooltip and the link to the glossary."""
+
+
+@dataclass(frozen=True)
+class Tiles:
+    tiles: Sequence[Tile]
+    intervals: Callable[[Progress], Mapping[str, tuple[str, str]]] | None = None
+    """By key, a short text and its explanation. Called once the rest of the page is on show."""
+
+
+@dataclass(frozen=True)
+class Button:
+    label: str
+    apply: Callable[[Settings], Settings]
+    hint: str = ""
+
+
+@dataclass(frozen=True)
+class Switch:
+    """A few choices side by side, as value: label."""
+
+    label: str
+    choices: Mapping[Any, str]
+    value: Any
+    apply: Apply
+
+
+@dataclass(frozen=True)
+class Link:
+    """Leads to another page of the app ("" is Explore) without losing the loaded data."""
+
+    label: str
+    page: str
+    query: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A table cell with more to it than its text."""
+
+    text: Text
+    strong: bool = False
+    key: str = ""
+    hint: str = ""
+    colour: str = ""
+    """A colour of the theme, shown as a dot before the text."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """A small table. For a file's rows, or more than about a hundred, use `Rows`."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[Text | Cell | Button | Link]]
+    title: str = ""
+    caption: Text = ""
+    words: Sequence[int] = (0,)
+    """The columns that hold words, and so are set to the left."""
+    unseen: bool = False
+    """For screen readers alone, beside a chart that shows the same."""
+
+
+@dataclass(frozen=True)
+class Grip:
+    """Lets a chart move the slider: a press or a drag goes to the stop whose point (x, y) is nearest."""
+
+    x: Slot | None = None
+    y: Slot | None = None
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A plotly figure as plain data. Any value in it may be a `Slot`; scatter traces move fastest."""
+
+    title: str
+    caption: Text
+    data: Sequence[Mapping[str, Any]]
+    layout: Mapping[str, Any]
+    height: int | None = 320
+    """None makes it square."""
+    grip: Grip | None = None
+    on_click: Apply | None = None
+    """Given the (x, y) of a click, in the units of the axes."""
+    switch: Switch | None = None
+
+
+@dataclass(frozen=True)
+class Track:
+    """Where a panel's slider goes. A chart `above` it, with x from 0 to 1, lines up with the handle."""
+
+    above: Chart | None = None
+    switch: Switch | None = None
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Equal columns of at least `least` pixels, wrapping on a narrow screen. A list in it is one column."""
+
+    blocks: Sequence[Drawn | Sequence[Drawn]]
+    least: int = 280
+
+
+@dataclass(frozen=True)
+class Inline:
+    """Small blocks in one line, which wraps."""
+
+    blocks: Sequence[Drawn]
+
+
+Drawn = Heading | Sentence | Html | Tiles | Button | Switch | Link | Table | Chart | Track | Grid | Inline
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Blocks that follow a slider while it is dragged."""
+
+    key: str
+    stops: Stops
+    value: float
+    """Need not be one of the stops: its frame is worked out exactly."""
+    blocks: Sequence[Drawn]
+    label: str = "Threshold"
+    on_release: Apply | None = None
+    """Without it Python never hears of a move, and a typed value snaps to a stop."""
+    typed: bool = True
+    """Whether there is a box to type the value in."""
+
+
+# Blocks that need Streamlit. The report leaves them out.
+
+
+@dataclass(frozen=True)
+class Select:
+    """One of many choices, as value: label."""
+
+    label: str
+    choices: Mapping[Any, str]
+    value: Any
+    apply: Apply
+    hint: str = ""
+
+
+@dataclass(frozen=True)
+class MultiSelect:
+    label: str
+    choices: Mapping[Any, str]
+    value: Sequence[Any]
+    apply: Apply
+    hint: str = ""
+    most: int | None = None
+
+
+@dataclass(frozen=True)
+class Number:
+    label: str
+    value: float | None
+    apply: Apply
+    low: float | None = None
+    high: float | None = None
+    step: float = 1.0
+    hint: str = ""
+
+
+@dataclass(frozen=True)
+class TextBox:
+    label: str
+    value: str
+    apply: Apply
+    placeholder: str = ""
+    lines: int = 1
+    hint: str = ""
+
+
+@dataclass(frozen=True)
+class Toggle:
+    label: str
+    value: bool
+    apply: Apply
+    hint: str = ""
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A scrolling, sortable table. Keep it to about a thousand rows, and offer a download for the rest."""
+
+    frame: pd.DataFrame
+    index: bool = True
+
+
+@dataclass(frozen=True)
+class Download:
+    label: str
+    file_name: str
+    make: Callable[[], bytes]
+    """Called on the click, not before."""
+    primary: bool = False
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+    language: str = "python"
+
+
+@dataclass(frozen=True)
+class Needs:
+    """Says what a page lacks in this data, and offers a sample that has it."""
+
+    text: str
+    sample: str
+
+
+# Blocks that hold others.
+
+
+@dataclass(frozen=True)
+class Bar:
+    """Controls side by side."""
+
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Folded away, and built only while it is open."""
+
+    title: str
+    build: Callable[[], Sequence[Block]]
+    open: bool = False
+
+
+@dataclass(frozen=True)
+class Later:
+    """Slow work: done once the rest of the page is on show, under a progress bar if it takes a while."""
+
+    build: Callable[[Progress], Sequence[Block]]
+
+
+@dataclass(frozen=True)
+class Settled:
+    """Depends on the slider, but only Python can update it; so it dims during a drag."""
+
+    blocks: Sequence[Block]
+
+
+Control = Select | MultiSelect | Number | TextBox | Toggle
+Block = Drawn | Panel | Control | Rows | Download | Code | Needs | Bar | Fold | Later | Settled

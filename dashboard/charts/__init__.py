@@ -1,0 +1,1 @@
+"""Results as plotly figures (plain data) and live panels, in one theme."""

@@ -1,0 +1,125 @@
+"""ROC and precision-recall curves with the break-even point."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from dashboard import formats
+from dashboard.blocks import Chart, Grip, Slot
+from dashboard.charts import theme
+from dashboard.charts.theme import Figure
+from metrics.counts import NO_NEGATIVES, NO_POSITIVES
+from metrics.ranking import Ranking, break_even, pr_points, roc_points
+
+ROC_AXES = ("False positive rate", "True positive rate (recall)")
+PR_AXES = ("Recall", "Precision")
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """A ranking's two curves, thinned for drawing. None where a class has no rows."""
+
+    roc: tuple[np.ndarray, np.ndarray] | None
+    pr: tuple[np.ndarray, np.ndarray] | None
+    bep: float
+    bep_fpr: float
+    prevalence: float
+
+    @classmethod
+    def of(cls, ranking: Ranking, detail: int = 300) -> Self:
+        positives, negatives = ranking.positives, ranking.negatives
+        bep = break_even(ranking).value
+        return cls(
+            theme.thinned(*roc_points(ranking), detail) if positives and negatives else None,
+            theme.thinned(*pr_points(ranking), detail) if positives else None,
+            bep,
+            (1 - bep) * positives / negatives if negatives else np.nan,
+            positives / (positives + negatives),
+        )
+
+
+def _curve(
+    points: tuple[np.ndarray, np.ndarray], axes: tuple[str, str], colour: str, **more: object
+) -> Figure:
+    tip = f"{axes[0]} %{{x:.3f}}<br>{axes[1]} %{{y:.3f}}<extra>{more.get('name', '')}</extra>"
+    style: dict = {"hovertemplate": tip, **more}
+    return theme.line(points[0].round(4), points[1].round(4), colour, **style)
+
+
+def roc_line(curves: Curves, colour: str = theme.ACCENT, **more: object) -> list[Figure]:
+    return [_curve(curves.roc, ROC_AXES, colour, **more)] if curves.roc else []
+
+
+def pr_line(curves: Curves, colour: str = theme.ACCENT, **more: object) -> list[Figure]:
+    return [_curve(curves.pr, PR_AXES, colour, **more)] if curves.pr else []
+
+
+def roc_guides() -> list[Figure]:
+    return [theme.guide([0, 1], [0, 1]), theme.words([0.62], [0.6], ["chance"], at="bottom right")]
+
+
+def pr_guides(prevalence: float | None) -> list[Figure]:
+    """The diagonal that the BEP lies on and, where one class is shown, its chance line."""
+    along = 0.3 if prevalence is not None and 0.04 < prevalence < 0.14 else 0.09
+    guides = [
+        theme.guide([0, 1], [0, 1], theme.BEP),
+        theme.words([along], [along], [" precision = recall"], colour=theme.BEP, at="bottom right"),
+    ]
+    if prevalence is not None:
+        where, side = (0.55, "top right") if prevalence < 0.35 else (0.0, "bottom right")
+        guides += [
+            theme.guide([0, 1], [prevalence] * 2),
+            theme.words([where], [prevalence], ["chance"], at=side),
+        ]
+    return guides
+
+
+def square_layout(axes: tuple[str, str], *, legend: bool = False) -> Figure:
+    return theme.layout(theme.unit_axis(axes[0]), theme.unit_axis(axes[1]), legend=legend)
+
+
+def _undefined(title: str, axes: tuple[str, str], curves: Curves) -> Chart:
+    reason = NO_NEGATIVES if curves.prevalence else NO_POSITIVES
+    said = theme.words([0.5], [0.5], [f"No curve:<br>{reason}"], size=13)
+    return Chart(title, "It needs rows of both classes.", [said], square_layout(axes), height=None)
+
+
+def roc_chart(
+    curves: Curves, colour: str = theme.ACCENT, *, live: bool = True, under: Sequence[Figure] = ()
+) -> Chart:
+    """When `live`, its point follows the slots `x_fpr` and `x_recall`."""
+    if not curves.roc:
+        return _undefined("ROC curve", ROC_AXES, curves)
+    x, y = Slot("x_fpr"), Slot("x_recall")
+    side = "bottom right" if curves.bep_fpr < 0.7 else None
+    data = [
+        *roc_guides(),
+        *under,
+        *roc_line(curves, colour, fill="tozeroy", fillcolor=theme.faded(colour, 0.07)),
+        theme.bep_marker(curves.bep_fpr, curves.bep, " BEP", at=side),
+        *([theme.handle(x, y, colour)] if live else []),
+    ]
+    caption = "Up is more caught; right is more false alarms."
+    return Chart("ROC curve", caption, data, square_layout(ROC_AXES), None, Grip(x, y) if live else None)
+
+
+def pr_chart(
+    curves: Curves, colour: str = theme.ACCENT, *, live: bool = True, under: Sequence[Figure] = ()
+) -> Chart:
+    """When `live`, its point follows the slots `x_recall` and `x_precision`."""
+    title = "Precision-recall curve"
+    if not curves.pr:
+        return _undefined(title, PR_AXES, curves)
+    x, y = Slot("x_recall"), Slot("x_precision")
+    side = "middle right" if curves.bep < 0.68 else "middle left"
+    data = [
+        *pr_guides(curves.prevalence),
+        *under,
+        *pr_line(curves, colour, fill="tozeroy", fillcolor=theme.faded(colour, 0.07)),
+        theme.bep_marker(curves.bep, curves.bep, f"  BEP {formats.number(curves.bep)}  ", at=side),
+        *([theme.handle(x, y, colour)] if live else []),
+    ]
+    caption = "The break-even point (BEP) is on the diagonal."
+    return Chart(title, caption, data, square_layout(PR_AXES), None, Grip(x, y) if live else None)

@@ -1,0 +1,55 @@
+"""Texts with their tokens marked, as HTML. The looks are in live/text.css."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from markupsafe import Markup
+
+from dashboard import formats
+from dashboard.live.markup import NOTHING, tag
+from metrics.text.explain import Marked, Overlap
+
+FULL_SURPRISE = math.log(10_000)
+"""A token this unlikely gets the strongest shade."""
+
+
+def _passage(label: str, pieces: Sequence[str]) -> Markup:
+    said = pieces if "".join(pieces).strip() else [tag("i", "empty")]
+    return tag("dt", label) + tag("dd", *said, dir="auto", tabindex=0 if len(pieces) > 200 else None)
+
+
+def _pieces(marked: Marked) -> list[str]:
+    pieces: list[str] = []
+    end = 0
+    for token, fate in zip(marked.tokens, marked.fates, strict=True):
+        if fate != "unmatched" and token.start >= end:
+            word = marked.text[token.start : token.end]
+            pieces += [marked.text[end : token.start], tag("mark", word, class_=f"be-{fate}", title=fate)]
+            end = token.end
+    return [*pieces, marked.text[end:]]
+
+
+def marked_texts(overlap: Overlap) -> Markup:
+    """The references above the output, with what matched underlined in both."""
+    several = len(overlap.references) > 1
+    passages = [
+        _passage(f"Reference {number}" if several else "Reference", _pieces(marked))
+        for number, marked in enumerate(overlap.references, 1)
+    ]
+    return tag("dl", *passages, _passage("Output", _pieces(overlap.candidate)), class_="be-passages")
+
+
+def surprising_text(tokens: Iterable[tuple[str, float]]) -> Markup:
+    """Each token, given with its log-probability, shaded and barred by how unlikely it was."""
+
+    def shaded(token: str, logprob: float) -> Markup:
+        odds = math.exp(-logprob) if logprob > -700 else math.inf
+        word = token.lstrip(" ")
+        style = f"--surprise:{min(max(-logprob, 0) / FULL_SURPRISE, 1):.2f}"
+        hint = f"1 chance in {formats.number(odds)}"
+        return token[: len(token) - len(word)] + tag(
+            "mark", word, class_="be-surprise", style=style, title=hint
+        )
+
+    pieces = [shaded(*each) for each in tokens]
+    return tag("dl", _passage("Output", pieces), class_="be-passages") if pieces else NOTHING

@@ -1,0 +1,157 @@
+"""Charts that share the slider's axis: the score distributions, and metrics against the threshold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from dashboard import formats
+from dashboard.analysis.thresholds import round_values, track_ends
+from dashboard.blocks import Chart, Grip, Slot
+from dashboard.charts import theme
+from dashboard.charts.theme import Figure
+from dashboard.live.stops import PLACE
+from metrics import counts as rates
+from metrics.ranking import Ranking, break_even
+
+INSET = 11
+"""Half the handle's width in pixels, as in live/track.css."""
+BINS = 50
+CUT = Slot(PLACE)
+
+
+@dataclass(frozen=True, eq=False)
+class Scale:
+    """Where each score lies on a track from 0 to 1, as straight pieces between known points."""
+
+    scores: np.ndarray
+    places: np.ndarray
+
+    @classmethod
+    def linear(cls, low: float, high: float) -> Self:
+        return cls(np.array([low, high]), np.array([0.0, 1.0]))
+
+    @classmethod
+    def of(cls, ranking: Ranking) -> Self:
+        return cls.linear(*track_ends(ranking))
+
+    def place(self, score: float) -> float:
+        return float(np.interp(score, self.scores, self.places))
+
+    def at(self, places: np.ndarray) -> np.ndarray:
+        return np.interp(places, self.places, self.scores)
+
+    def ticks(self) -> Figure:
+        if len(self.scores) == 2:
+            values = round_values(float(self.scores[0]), float(self.scores[1]), 8)
+        else:
+            values = sorted({float(f"{score:.3g}") for score in self.at(np.linspace(0.05, 0.95, 6))})
+        texts = [f"{value:,.10g}" for value in values]
+        return {"tickvals": [self.place(value) for value in values], "ticktext": texts, "tickangle": 0}
+
+
+def track_layout(scale: Scale, y: Figure) -> Figure:
+    """For a chart that sits on the track: x is the handle's place, and the margins are the handle's."""
+    margin = {"l": INSET, "r": INSET, "t": 2, "b": 18, "autoexpand": False}
+    return theme.layout(theme.bare_axis(0, 1, ticklabeloverflow="allow", **scale.ticks()), y, margin=margin)
+
+
+def _histograms(ranking: Ranking, scale: Scale) -> tuple[np.ndarray, np.ndarray]:
+    """Each class's rows by bin, where the fullest bin of a class is 1. The end bins take what lies beyond."""
+    inner = [ranking.counts_at(float(f"{edge:.15g}")) for edge in scale.at(np.linspace(0, 1, BINS + 1)[1:-1])]
+    positive = -np.diff([ranking.positives, *(counts.tp for counts in inner), 0])
+    negative = -np.diff([ranking.negatives, *(counts.fp for counts in inner), 0])
+    return positive / (positive.max() or 1), negative / (negative.max() or 1)
+
+
+def _cover(heights: np.ndarray, edge: float) -> Figure:
+    """Paints the page's colour over all that lies beyond the bars."""
+    x = np.repeat(np.linspace(0, 1, BINS + 1), 2)
+    y = np.concatenate([[edge], np.repeat(heights, 2), [edge]])
+    return theme.trace(x, y.round(3), "none", fill="toself", fillcolor=theme.PAGE)
+
+
+def distribution_chart(ranking: Ranking, scale: Scale, classes: Sequence[str], height: int = 104) -> Chart:
+    """Positives above the line and negatives below, coloured by what the cut makes of them.
+
+    Four boxes move behind a still stencil of the bars, so a frame is a handful of numbers.
+    """
+    positive, negative = _histograms(ranking, scale)
+    # A bin with any rows at all must show.
+    up, down = (np.where(bins > 0, np.maximum(bins, 0.04), 0) for bins in (positive, negative))
+    data = [
+        theme.box(0, CUT, 0, 1, theme.faded(theme.FN, 0.8)),
+        theme.box(CUT, 1, 0, 1, theme.faded(theme.TP, 0.85)),
+        theme.box(0, CUT, -1, 0, theme.faded(theme.TN, 0.65)),
+        theme.box(CUT, 1, -1, 0, theme.faded(theme.FP, 0.9)),
+        _cover(up, 1.3),
+        _cover(-down, -1.3),
+        theme.line([0, 1], [0, 0], theme.LINE, width=1),
+        theme.line([CUT, CUT], [-1.3, 1.3], theme.INK, width=1.5, meta="cut"),
+        *(_class_label(name, bins, y) for name, bins, y in ((classes[1], up, 0.8), (classes[0], down, -0.8))),
+    ]
+    caption = (
+        "Scores of each true class, each on its own scale. Rows at or to the right of the cut are flagged."
+    )
+    layout = track_layout(scale, theme.bare_axis(-1.05, 1.05))
+    return Chart("Score distributions", caption, data, layout, height, Grip(x=CUT))
+
+
+def _class_label(name: str, bins: np.ndarray, y: float) -> Figure:
+    """Where the bars leave room for it."""
+    fifth = BINS // 5
+    spots = {
+        (0, "middle right"): bins[:fifth],
+        (1, "middle left"): bins[-fifth:],
+        (0.72, "middle center"): bins[31:41],
+    }
+    x, side = min(spots, key=lambda spot: max(spots[spot].max(), 0.5))
+    return theme.words(
+        [x], [y], [f"truly <b>{theme.literal(name, 24)}</b>"], size=13, colour=theme.INK, at=side
+    )
+
+
+def trade_off_chart(ranking: Ranking, scale: Scale, thresholds: Sequence[float]) -> Chart:
+    """Precision, recall and F1 against the threshold. Its dots follow `x_precision`, `x_recall` and `x_f1`."""
+    places = np.array([scale.place(value) for value in thresholds])
+    _, one_a_pixel = np.unique((places * 400).round(), return_index=True)
+    counts = [ranking.counts_at(thresholds[i]) for i in one_a_pixel]
+    lines: dict[str, tuple[Any, str]] = {
+        "precision": (rates.precision, theme.series(2)),
+        "recall": (rates.recall, theme.series(1)),
+        "f1": (rates.f1, theme.MUTED),
+    }
+    data = [
+        theme.line(
+            places[one_a_pixel].round(4),
+            np.round([metric(each) for each in counts], 4),
+            colour,
+            width=2,
+            style=theme.dash(i),
+            name=key.capitalize(),
+        )
+        for i, (key, (metric, colour)) in enumerate(lines.items())
+    ]
+    if len(counts) < 100:
+        # Between two scores nothing changes, and with few of them the steps show.
+        for each in data:
+            each["line"]["shape"] = "vh"
+    if ranking.positives:
+        point = break_even(ranking)
+        label = f"BEP {formats.number(point.value)}<br> "
+        data.append(theme.bep_marker(scale.place(point.threshold), point.value, label, at="top center"))
+    dots = {
+        "size": 9,
+        "color": [colour for _, colour in lines.values()],
+        "line": {"color": theme.PAGE, "width": 1},
+    }
+    data += [
+        theme.line([CUT, CUT], [0, 1], theme.INK, width=1.5),
+        theme.trace([CUT] * 3, [Slot(f"x_{key}") for key in lines], "markers", marker=dots, cliponaxis=False),
+    ]
+    layout = theme.layout(
+        theme.axis("Threshold", range=[0, 1], **scale.ticks()), theme.unit_axis(""), legend=True
+    )
+    caption = "A stricter threshold catches fewer and is usually right more often. The two cross at the BEP."
+    return Chart("Precision, recall and F1 by threshold", caption, data, layout, 280, Grip(x=CUT))

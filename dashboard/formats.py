@@ -1,0 +1,82 @@
+"""How numbers and lists are written, the same on every page and on the command line."""
+
+import math
+from collections.abc import Sequence
+
+from metrics.catalogue.record import Metric
+
+UNDEFINED = "undefined"
+MOST_DECIMALS = 9
+
+
+def count(value: float) -> str:
+    """1,234; a sum of weights keeps its fraction."""
+    if value == round(value):
+        return f"{round(value):,}"
+    return f"{value:,.2f}".rstrip("0").removesuffix(".") if abs(value) >= 1 else f"{value:.3g}"
+
+
+def counted(value: float, one: str = "row", many: str = "") -> str:
+    """1 row, 1,234 rows."""
+    return f"{count(value)} {one if value == 1 else many or one + 's'}"
+
+
+def _short_of_the_ends(value: float, decimals: int, top: float) -> str:
+    # 99.96% must not read as 100%, nor 0.04% as 0%: those mean "all" and "none".
+    if 0 < value < top:
+        while decimals < MOST_DECIMALS and round(value, decimals) in (0, top):
+            decimals += 1
+        if decimals == MOST_DECIMALS:
+            decimals = 0
+    return f"{value:z,.{decimals}f}"
+
+
+def percent(share: float, decimals: int = 0) -> str:
+    return UNDEFINED if math.isnan(share) else _short_of_the_ends(100 * share, decimals, 100) + "%"
+
+
+def number(value: float) -> str:
+    """Three decimals for a score near 1, and about four digits for anything larger."""
+    size = abs(value)
+    if not math.isfinite(value):
+        return UNDEFINED if math.isnan(value) else "∞" if value > 0 else "-∞"
+    if size >= 1e12:
+        return f"{value:.3g}"
+    if size >= 10:
+        return f"{value:,.{max(0, 3 - int(math.log10(size)))}f}"
+    return "0.000" if size < 1e-9 or -5e-4 < value < 0 else _short_of_the_ends(value, 3, 1)
+
+
+def quantity(value: float) -> str:
+    """An amount in the data's own unit, which may be tiny: about four digits."""
+    return f"{value:.4g}" if 0 < abs(value) < 1 else number(value)
+
+
+def exact(value: float) -> str:
+    """The shortest text that reads back as this very number."""
+    return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def money(value: float, currency: str = "") -> str:
+    """-$1,200 for a sign such as $, and -1,200 EUR for a word."""
+    amount = f"{abs(value):,.0f}" if abs(value) >= 100 or value == round(value) else f"{abs(value):,.2f}"
+    sign = "-" if value < 0 else ""
+    return f"{sign}{amount} {currency}" if currency.isalpha() else f"{sign}{currency}{amount}"
+
+
+def metric_value(metric: Metric, value: float) -> str:
+    if math.isnan(value):
+        return UNDEFINED
+    return {"count": count, "target": quantity}.get(metric.unit, number)(value)
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    """a, b and c; or a, b and 3 more."""
+    shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else list(names)
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def clipped(text: str, most: int = 24) -> str:
+    """A long name cut in the middle, since names that are alike tend to differ at an end."""
+    keep = most - 1
+    return text if len(text) <= most else f"{text[: keep - keep // 3]}…{text[-(keep // 3) :]}"

@@ -1,0 +1,255 @@
+"""Drawn blocks as HTML. All text is escaped here, for the app and the report alike."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import singledispatch
+from typing import Any
+from urllib.parse import urlencode
+
+from markupsafe import Markup, escape
+
+from dashboard import blocks as b
+from metrics.catalogue import CATALOGUE
+
+NOTHING = Markup()
+
+
+def tag(name: str, *children: str, **attributes: object) -> Markup:
+    """An element. Write `class_` and `data_slot` for class and data-slot; None or False leaves one out."""
+    written = NOTHING.join(
+        Markup(' {}="{}"').format(key.rstrip("_").replace("_", "-"), "" if value is True else value)
+        for key, value in attributes.items()
+        if value is not None and value is not False
+    )
+    closing = NOTHING if name == "input" else Markup("</{}>").format(name)
+    return Markup("<{}{}>{}{}").format(name, written, NOTHING.join(children), closing)
+
+
+@dataclass
+class Sheet:
+    """What is gathered while some blocks are written out."""
+
+    panel: b.Panel | None = None
+    offline: bool = False
+    """With no Python behind the page, whatever would call it is left out."""
+    charts: list[b.Chart] = field(default_factory=list)
+    actions: list[b.Apply | b.Link] = field(default_factory=list)
+    intervals: list[Callable[[b.Progress], Mapping[str, tuple[str, str]]]] = field(default_factory=list)
+
+    def action(self, action: b.Apply | b.Link) -> int:
+        self.actions.append(action)
+        return len(self.actions) - 1
+
+    def write(self, blocks: Iterable[b.Drawn]) -> Markup:
+        return NOTHING.join(html(block, self) for block in blocks)
+
+
+def _text(name: str, text: b.Text, **attributes: object) -> Markup:
+    if isinstance(text, b.Slot):
+        return tag(name, data_slot=text.name, **attributes)
+    return tag(name, text, **attributes) if text else NOTHING
+
+
+@singledispatch
+def html(block: object, sheet: Sheet) -> Markup:
+    raise TypeError(f"{type(block).__name__} cannot be drawn inside a grid or a panel")
+
+
+@html.register
+def _heading(block: b.Heading, sheet: Sheet) -> Markup:
+    return tag(f"h{block.level}", block.text, class_="be-heading")
+
+
+@html.register
+def _sentence(block: b.Sentence, sheet: Sheet) -> Markup:
+    return _text("p", block.text, class_=f"be-{block.tone}", role="alert" if block.tone == "error" else None)
+
+
+@html.register
+def _html(block: b.Html, sheet: Sheet) -> Markup:
+    return _text("div", block.markup, class_="be-html")
+
+
+@html.register
+def _grid(block: b.Grid, sheet: Sheet) -> Markup:
+    columns = (each if isinstance(each, Sequence) else [each] for each in block.blocks)
+    cells = (tag("div", sheet.write(column), class_="be-stack") for column in columns)
+    return tag("div", *cells, class_="be-grid", style=f"--least:{block.least}px")
+
+
+@html.register
+def _inline(block: b.Inline, sheet: Sheet) -> Markup:
+    return tag("div", sheet.write(block.blocks), class_="be-inline")
+
+
+@html.register
+def _link(block: b.Link, sheet: Sheet) -> Markup:
+    if sheet.offline:
+        return escape(block.label)
+    address = f"./{block.page}?{urlencode(block.query)}".removesuffix("?")
+    return tag("a", block.label, href=address, class_="be-link", data_action=sheet.action(block))
+
+
+def _pressable(label: str, apply: b.Apply, sheet: Sheet, **attributes: object) -> Markup:
+    return tag("button", label, type="button", data_action=sheet.action(apply), **attributes)
+
+
+@html.register
+def _button(block: b.Button, sheet: Sheet) -> Markup:
+    if sheet.offline:
+        return NOTHING
+    return _pressable(
+        block.label,
+        lambda settings, _: block.apply(settings),
+        sheet,
+        class_="be-button",
+        title=block.hint or None,
+    )
+
+
+@html.register
+def _switch(block: b.Switch, sheet: Sheet) -> Markup:
+    def choice(value: Any, label: str) -> Markup:
+        pressed = "true" if value == block.value else "false"
+        return _pressable(
+            label, lambda settings, _: block.apply(settings, value), sheet, aria_pressed=pressed
+        )
+
+    if sheet.offline:
+        return NOTHING
+    choices = tag("span", *(choice(value, label) for value, label in block.choices.items()))
+    label = tag("span", block.label, aria_hidden="true")
+    return tag("div", label, choices, class_="be-switch", role="group", aria_label=block.label)
+
+
+def _tile(tile: b.Tile, sheet: Sheet, with_interval: bool) -> Markup:
+    label, tip = escape(tile.label), NOTHING
+    if metric := CATALOGUE.get(tile.key):
+        label = _link(b.Link(tile.label, "glossary", {"metric": tile.key}), sheet)
+        tip = tag("div", tag("p", metric.meaning), tag("code", metric.formula), class_="be-tip")
+    return tag(
+        "div",
+        tag("div", label, class_="be-tile-label"),
+        _text("div", tile.value, class_="be-tile-value", data_metric=tile.key or None),
+        tag("div", class_="be-interval", data_interval=tile.key) if with_interval else NOTHING,
+        _text("div", tile.detail, class_="be-tile-detail"),
+        tip,
+        class_="be-tile",
+    )
+
+
+@html.register
+def _tiles(block: b.Tiles, sheet: Sheet) -> Markup:
+    with_intervals = block.intervals is not None and not sheet.offline
+    if block.intervals and with_intervals:
+        sheet.intervals.append(block.intervals)
+    return tag("div", *(_tile(tile, sheet, with_intervals) for tile in block.tiles), class_="be-tiles")
+
+
+def _cell(cell: b.Text | b.Cell | b.Button | b.Link, sheet: Sheet) -> Markup:
+    if isinstance(cell, b.Button | b.Link):
+        return html(cell, sheet)
+    if not isinstance(cell, b.Cell):
+        return _text("span", cell)
+    dot = tag("i", class_="be-dot", style=f"background:{cell.colour}") if cell.colour else NOTHING
+    name = "strong" if cell.strong else "span"
+    return dot + _text(name, cell.text, data_metric=cell.key or None, title=cell.hint or None)
+
+
+@html.register
+def _table(block: b.Table, sheet: Sheet) -> Markup:
+    def side(column: int) -> str | None:
+        return "be-words" if column in block.words else None
+
+    def row(cells: Sequence[Any]) -> Markup:
+        first = tag("th", _cell(cells[0], sheet), scope="row", class_=side(0))
+        return tag(
+            "tr", first, *(tag("td", _cell(c, sheet), class_=side(i)) for i, c in enumerate(cells) if i)
+        )
+
+    head = (tag("th" if name else "td", name, class_=side(i)) for i, name in enumerate(block.header))
+    table = tag("table", tag("thead", tag("tr", *head)), tag("tbody", *map(row, block.rows)))
+    if block.unseen:
+        return tag("div", table, class_="be-unseen")
+    scroller = tag(
+        "div", table, class_="be-scroll", tabindex=0, role="group", aria_label=block.title or "Table"
+    )
+    title = _text("div", block.title, class_="be-title")
+    return tag("div", title, scroller, _text("p", block.caption, class_="be-caption"), class_="be-table")
+
+
+def _plot(chart: b.Chart, sheet: Sheet) -> Markup:
+    sheet.charts.append(chart)
+    return tag(
+        "div",
+        class_="be-plot" if chart.height else "be-plot be-square",
+        style=f"height:{chart.height}px" if chart.height else None,
+        role="img",
+        aria_label=chart.title,
+        data_click=sheet.action(chart.on_click) if chart.on_click and not sheet.offline else None,
+    )
+
+
+@html.register
+def _chart(block: b.Chart, sheet: Sheet) -> Markup:
+    saves = (
+        tag(
+            "button",
+            kind.upper(),
+            type="button",
+            data_save=kind,
+            aria_label=f"{block.title} as {kind.upper()}",
+        )
+        for kind in ("png", "svg")
+    )
+    title = tag("span", block.title, class_="be-title")
+    switch = _switch(block.switch, sheet) if block.switch else NOTHING
+    head = tag("div", title, tag("span", *saves, class_="be-saves"), switch, class_="be-chart-head")
+    caption = _text("figcaption", block.caption, class_="be-caption")
+    return tag("figure", head, _plot(block, sheet), caption, class_="be-chart")
+
+
+@html.register
+def _track(block: b.Track, sheet: Sheet) -> Markup:
+    panel = sheet.panel
+    if panel is None:
+        raise TypeError("A Track belongs in a Panel")
+    stops = panel.stops
+    places = {mark.label: stops.place_of(mark.value) for mark in stops.marks if mark.pinned}
+    pins = (
+        tag("span", label, class_="be-pin be-pin-late" if at > 0.85 else "be-pin", style=f"--at:{at:.5f}")
+        for label, at in places.items()
+    )
+    rail = tag(
+        "div",
+        _plot(block.above, sheet) if block.above else NOTHING,
+        tag("input", type="range", min=0, max=1, step="any", aria_label=panel.label),
+        tag("div", *pins, class_="be-pins", aria_hidden="true"),
+        class_="be-rail",
+    )
+    box = (
+        tag("input", type="number", step="any", aria_label=f"{panel.label} value")
+        if panel.typed
+        else tag("output", data_slot="$text", aria_live="off")
+    )
+    jumps = (
+        tag(
+            "button",
+            m.label,
+            type="button",
+            class_="be-button",
+            data_jump=repr(float(m.value)),
+            title=m.hint or None,
+        )
+        for m in stops.marks
+    )
+    side = tag(
+        "div",
+        tag("div", tag("span", panel.label, aria_hidden="true"), box, class_="be-box"),
+        tag("div", *jumps, class_="be-jumps"),
+        _switch(block.switch, sheet) if block.switch else NOTHING,
+        tag("p", class_="be-caption be-said", role="status"),
+        class_="be-side",
+    )
+    caption = _text("p", block.above.caption, class_="be-caption") if block.above else NOTHING
+    return tag("div", tag("div", rail, caption), side, class_="be-track")

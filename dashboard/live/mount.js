@@ -1,0 +1,166 @@
+// A run of blocks on the page: its HTML, its plots and, in a live panel, its slider.
+
+const ANSWER_WAIT_MS = 15000;
+const mounts = new Map();
+let intervals = {};
+
+class Mount {
+  constructor(parent) {
+    this.root = parent.appendChild(document.createElement("div"));
+    this.root.className = "be be-stack";
+    this.plots = [];
+    this.queue = Promise.resolve();
+    this.sizes = new ResizeObserver(() => {
+      for (const plot of this.plots) if (plot.element.clientWidth !== plot.width) plot.draw();
+    });
+    this.root.onclick = (event) => this.click(event);
+    this.root.addEventListener("pointerdown", (event) => this.grab(event), true);
+  }
+
+  async update(data) {
+    const rebuilt = data.digest !== this.data?.digest;
+    const rows = rebuilt && data.table ? await unpack(data.table) : null;
+    // Python's word on the value is out of date while the handle is held, or a newer one is on its way there.
+    const awaited = this.sent && data.heard !== this.sent.id && Date.now() - this.sent.time < ANSWER_WAIT_MS;
+    if (!awaited) this.sent = null;
+    const handled = this.track && (this.track.held || this.track.moved || awaited);
+    if (rebuilt && handled && data.table) return;
+    this.data = data;
+    if (rebuilt) this.build(rows);
+    else if (this.track && !handled && data.release !== null) this.track.accept(data.row);
+    this.recolour();
+    this.settle();
+  }
+
+  build(rows) {
+    const { root, data } = this;
+    const focusable = () => [...root.querySelectorAll("a, button, input")];
+    const focused = focusable().indexOf(document.activeElement);
+    const old = this.plots.map((plot) => plot.element);
+    root.innerHTML = data.html;
+    this.sizes.disconnect();
+    this.scheme = getComputedStyle(root).colorScheme;
+    const colour = palette(root);
+    this.plots = [...root.querySelectorAll(".be-plot")].map((element, i) => new Plot(element, data.charts[i], colour));
+    this.slots = [...root.querySelectorAll("[data-slot]")];
+    this.row = null;
+    const tell = data.release === null ? null : (value) => this.tell(data.release, value);
+    this.track = rows && new Track(root, rows, (row) => this.move(row), tell);
+    if (this.track) this.track.accept(data.row);
+    for (const plot of this.plots) {
+      plot.element.classList.toggle("be-grip", Boolean(plot.figure.grip));
+      plot.draw(data.row ?? {});
+      this.sizes.observe(plot.element);
+    }
+    old.forEach((element) => Plotly.purge(element));
+    focusable()[focused]?.focus({ preventScroll: true });
+  }
+
+  move(row) {
+    const before = this.row;
+    this.row = row;
+    for (const element of this.slots) {
+      const cell = row[element.dataset.slot];
+      const was = before?.[element.dataset.slot];
+      if (cell?.$html === undefined) {
+        if (cell !== was) element.textContent = cell;
+      } else if (cell.$html !== was?.$html) element.innerHTML = cell.$html;
+    }
+    if (before) for (const plot of this.plots) plot.move(row);
+    this.settle();
+  }
+
+  /** Show the intervals that belong to this very state, and dim whatever is waiting for Python. */
+  settle() {
+    this.waiting = Boolean(this.track?.onRelease && (this.track.moved || this.sent));
+    document.documentElement.classList.toggle("be-moving", [...mounts.values()].some((each) => each.waiting));
+    const texts = this.waiting ? undefined : intervals[this.data.stamp];
+    this.root.classList.toggle("be-awaiting", !texts);
+    for (const element of texts ? this.root.querySelectorAll("[data-interval]") : []) {
+      [element.textContent, element.title] = texts[element.dataset.interval] ?? ["", ""];
+    }
+  }
+
+  recolour(force = false) {
+    const scheme = getComputedStyle(this.root).colorScheme;
+    if (scheme === this.scheme && !force) return;
+    this.scheme = scheme;
+    const colour = palette(this.root);
+    for (const plot of this.plots) Object.assign(plot, { colour }).draw();
+  }
+
+  tell(action, value = null) {
+    this.sent = { id: Math.random().toString(36).slice(2), time: Date.now() };
+    this.send({ id: this.sent.id, digest: this.data.digest, action: Number(action), value });
+    this.settle();
+  }
+
+  plotAt(event) {
+    return this.plots.find((plot) => plot.element.contains(event.target));
+  }
+
+  grab(event) {
+    const plot = this.plotAt(event);
+    if (!plot || event.button || event.target.closest(".legend")) return;
+    if (plot.element.dataset.click) return this.awaitClick(plot, event);
+    if (!plot.figure.grip) return;
+    const { track } = this;
+    const follow = (move) => track.go(track.nearest(plot.distanceFrom(move)));
+    // A finger that lands on a chart may only mean to scroll, so it counts once it moves sideways or lifts.
+    if (event.pointerType === "touch") this.onLift((lift) => (follow(lift), track.release()));
+    else follow(event);
+    track.hold(follow);
+  }
+
+  /** plotly covers the page while a button is down, so a click on a plot never arrives as one. */
+  onLift(then) {
+    const listening = new AbortController();
+    const options = { signal: listening.signal, capture: true };
+    addEventListener("pointerup", (event) => (listening.abort(), then(event)), options);
+    addEventListener("pointercancel", () => listening.abort(), options);
+  }
+
+  awaitClick(plot, down) {
+    const { x, y, xaxis, yaxis, inside } = plot.locate(down);
+    if (inside) this.onLift(() => this.tell(plot.element.dataset.click, [xaxis.p2c(x), yaxis.p2c(y)]));
+  }
+
+  click(event) {
+    const target = event.target.closest("[data-action], [data-save]");
+    if (!target || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    if (target.dataset.action) return this.tell(target.dataset.action);
+    const element = target.closest(".be-chart").querySelector(".be-plot");
+    this.plots.find((plot) => plot.element === element).save(target.dataset.save);
+  }
+}
+
+window.Breakeven = {
+  /** Draw `data` inside `parent`, or bring what is there up to date. `send` carries events to Python. */
+  show(parent, data, send) {
+    if (!mounts.has(parent)) mounts.set(parent, new Mount(parent));
+    const mount = mounts.get(parent);
+    mount.send = send;
+    return (mount.queue = mount.queue.then(() => mount.update(data)).catch(reportError));
+  },
+
+  remove(parent) {
+    const mount = mounts.get(parent);
+    if (!mount) return;
+    mounts.delete(parent);
+    mount.sizes.disconnect();
+    mount.plots.forEach((plot) => Plotly.purge(plot.element));
+    mount.root.remove();
+    if (mount.waiting) document.documentElement.classList.remove("be-moving");
+  },
+
+  setIntervals(byStamp) {
+    intervals = byStamp;
+    for (const mount of mounts.values()) if (mount.data) mount.settle();
+  },
+
+  recolour() {
+    for (const mount of mounts.values()) mount.recolour(true);
+  },
+};
+dispatchEvent(new Event("breakeven-ready"));

@@ -1,0 +1,66 @@
+"""What the browser is sent: the script and styles once, and then each run of blocks as one mount."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from plotly.offline import get_plotlyjs
+
+from dashboard import blocks as b
+from dashboard.live.markup import Sheet
+from dashboard.live.wire import plain_data, to_json
+
+HERE = Path(__file__).parent
+SCRIPTS = ("plot.js", "track.js", "mount.js")
+
+
+@cache
+def script() -> str:
+    """plotly.js, then our own, which defines `window.Breakeven`."""
+    ours = "\n".join((HERE / name).read_text(encoding="utf-8") for name in SCRIPTS)
+    return f"{get_plotlyjs()};\n(() => {{\n'use strict';\n{ours}\n}})();\n"
+
+
+@cache
+def styles() -> str:
+    """Every style sheet in this folder."""
+    return "\n".join(path.read_text(encoding="utf-8") for path in sorted(HERE.glob("*.css")))
+
+
+@dataclass(frozen=True)
+class Mount:
+    data: dict[str, Any]
+    """JSON for `Breakeven.show`. While its "digest" stays the same, the browser rebuilds nothing."""
+    sheet: Sheet
+
+
+def mount(content: b.Panel | Sequence[b.Drawn], *, offline: bool = False) -> Mount:
+    panel = content if isinstance(content, b.Panel) else None
+    sheet = Sheet(panel, offline)
+    data: dict[str, Any] = {
+        "html": str(sheet.write(content.blocks if isinstance(content, b.Panel) else content)),
+        "charts": [
+            plain_data({"data": each.data, "layout": each.layout, "grip": each.grip and vars(each.grip)})
+            for each in sheet.charts
+        ],
+    }
+    if panel:
+        data["table"] = panel.stops.table
+        data["release"] = sheet.action(panel.on_release) if panel.on_release and not offline else None
+    data["digest"] = hashlib.sha1(to_json(data).encode(), usedforsecurity=False).hexdigest()
+    if panel:
+        data["row"] = panel.stops.row(panel.value)
+    return Mount(data, sheet)
+
+
+def runs(blocks: Iterable[b.Block]) -> Iterator[b.Block | list[b.Drawn]]:
+    """The blocks in order, with neighbours that are drawn as HTML gathered into one list."""
+    for drawn, group in groupby(blocks, key=lambda block: isinstance(block, b.Drawn)):
+        if drawn:
+            yield [block for block in group if isinstance(block, b.Drawn)]
+        else:
+            yield from group

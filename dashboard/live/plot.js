@@ -1,0 +1,104 @@
+// One plotly figure: its slots filled from a row, its colours from the theme.
+
+const PLOT_CONFIG = { displayModeBar: false, doubleClick: false, showTips: false, typesetMath: false };
+const AT_ONCE = { mode: "immediate", transition: { duration: 0 }, frame: { duration: 0, redraw: false } };
+const THEME_COLOUR = /^(var\(--be-[\w-]+\))(?:\/([\d.]+))?$/;
+
+/** The names of the slots anywhere inside a value. */
+function slotsIn(value) {
+  if (value === null || typeof value !== "object") return [];
+  return value.$slot ? [value.$slot] : Object.values(value).flatMap(slotsIn);
+}
+
+/** A function from "var(--be-name)" or "var(--be-name)/opacity" to the colour it has inside `root`. */
+function palette(root) {
+  const known = new Map();
+  return (name) => {
+    const [, variable, opacity] = THEME_COLOUR.exec(name) ?? [];
+    if (!variable) return name;
+    if (!known.has(variable)) {
+      const probe = root.appendChild(document.createElement("i"));
+      probe.style.color = variable;
+      known.set(variable, getComputedStyle(probe).color.match(/[\d.]+/g).slice(0, 3).join(","));
+      probe.remove();
+    }
+    return `rgba(${known.get(variable)},${opacity ?? 1})`;
+  };
+}
+
+class Plot {
+  constructor(element, figure, colour) {
+    Object.assign(this, { element, figure, colour });
+    this.slots = [...new Set(slotsIn([figure.data, figure.layout]))];
+    const parts = figure.data.map((trace, index) => {
+      const entries = Object.entries(trace).filter(([, value]) => slotsIn(value).length);
+      return { index, part: Object.fromEntries(entries), moves: entries.length > 0 };
+    });
+    // plotly stacks the traces that it animates together, so the still ones between them must go along.
+    const moves = (each) => each.moves;
+    this.moving = parts.slice(parts.findIndex(moves), parts.findLastIndex(moves) + 1);
+    // Only scatter traces can be animated without a redraw.
+    this.quick =
+      !slotsIn(figure.layout).length &&
+      this.moving.every(({ index }) => (figure.data[index].type ?? "scatter") === "scatter");
+  }
+
+  fill(value, isColour = false) {
+    if (typeof value === "string") return isColour ? this.colour(value) : value;
+    if (value === null || typeof value !== "object") return value;
+    if (value.$slot) return this.fill(this.row[value.$slot], isColour);
+    if (Array.isArray(value)) return value.map((each) => this.fill(each, isColour));
+    return Object.fromEntries(
+      Object.entries(value).map(([key, each]) => [key, this.fill(each, key.includes("color"))]),
+    );
+  }
+
+  draw(row = this.row) {
+    this.row = row;
+    const { clientWidth: width, clientHeight: height } = this.element;
+    this.width = width;
+    if (!width) return;
+    const layout = { ...this.fill(this.figure.layout), width, height };
+    Plotly.react(this.element, this.fill(this.figure.data), layout, PLOT_CONFIG);
+    // With a view box the picture can shrink to fit a printed page, where no script gets to redraw it.
+    for (const svg of this.element.querySelectorAll(".main-svg")) {
+      svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
+    }
+  }
+
+  move(row) {
+    const before = this.row;
+    this.row = row;
+    if (!this.width || this.slots.every((name) => before[name] === row[name])) return;
+    if (!this.quick) return this.draw();
+    const data = this.moving.map(({ part }) => this.fill(part));
+    const traces = this.moving.map(({ index }) => index);
+    // A frame that a newer one overtakes is rejected, which is what we want.
+    Plotly.animate(this.element, { data, traces }, AT_ONCE).catch(() => {});
+  }
+
+  /** Where a pointer event is, in pixels of the plotting area, with the axes to convert them. */
+  locate(event) {
+    const { xaxis, yaxis } = this.element._fullLayout;
+    const box = this.element.getBoundingClientRect();
+    const x = event.clientX - box.left - xaxis._offset;
+    const y = event.clientY - box.top - yaxis._offset;
+    return { x, y, xaxis, yaxis, inside: x >= 0 && y >= 0 && x <= xaxis._length && y <= yaxis._length };
+  }
+
+  /** How far each row's gripped point is from the pointer. */
+  distanceFrom(event) {
+    const { x, y, xaxis, yaxis } = this.locate(event);
+    const { grip } = this.figure;
+    const gap = (slot, axis, pixel, row) => (slot ? axis.d2p(row[slot.$slot] ?? NaN) - pixel : 0);
+    return (row) => Math.hypot(gap(grip.x, xaxis, x, row), gap(grip.y, yaxis, y, row));
+  }
+
+  save(format) {
+    const { data, layout } = this.element;
+    const paper = this.colour("var(--be-page)");
+    const filename = this.element.ariaLabel.replace(/[^\p{L}\p{N}]+/gu, "-").toLowerCase();
+    const size = { width: layout.width, height: layout.height, scale: format === "png" ? 3 : 1 };
+    Plotly.downloadImage({ data, layout: { ...layout, paper_bgcolor: paper } }, { format, filename, ...size });
+  }
+}

@@ -1,0 +1,29 @@
+"""Figures and frames as JSON."""
+
+import json
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from dashboard.blocks import Slot
+
+
+def plain_data(value: Any) -> Any:
+    """`value` in JSON's own types. Coordinates keep nine digits, which no screen can tell from all of them."""
+    if isinstance(value, float | np.floating):
+        return float(f"{value:.9g}") if math.isfinite(value) else None
+    if isinstance(value, str | int | None):
+        return value
+    if isinstance(value, Slot):
+        return {"$slot": value.name}
+    if isinstance(value, Mapping):
+        return {key: plain_data(each) for key, each in value.items()}
+    if isinstance(value, np.ndarray | np.generic):
+        return plain_data(value.tolist())
+    return [plain_data(each) for each in value]
+
+
+def to_json(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"), allow_nan=False)

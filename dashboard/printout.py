@@ -1,0 +1,90 @@
+"""The result of `breakeven score` as text for a terminal."""
+
+import math
+import unicodedata
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from dashboard import formats
+from dashboard.analysis.score import what_was_chosen
+from dashboard.intake.predictions import Predictions
+from metrics.catalogue import CATALOGUE
+
+
+def printable(text: str) -> str:
+    """Control characters from a file are spelt out, so that they cannot drive the terminal."""
+    return "".join(repr(c)[1:-1] if unicodedata.category(c) == "Cc" and c != "\n" else c for c in text)
+
+
+def _width(text: str) -> int:
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else not unicodedata.combining(c) for c in text)
+
+
+def _table(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+
+    def padded(i: int, cell: str) -> str:
+        gap = " " * (widths[i] - _width(cell))
+        return gap + cell if i else cell + gap
+
+    return ["   ".join(padded(i, cell) for i, cell in enumerate(row)).rstrip() for row in rows]
+
+
+def _shown(key: str, value: float | None) -> str:
+    return formats.metric_value(CATALOGUE[key], math.nan if value is None else value)
+
+
+def _cell(model: Mapping[str, Any], key: str) -> str:
+    if key not in model["metrics"]:
+        return ""
+    ends = model.get("intervals", {}).get(key)
+    return _shown(key, model["metrics"][key]) + (
+        f" ({_shown(key, ends[0])} to {_shown(key, ends[1])})" if ends else ""
+    )
+
+
+def _comparisons(found: Sequence[Mapping[str, Any]]) -> list[str]:
+    rows = [
+        [
+            f"{each['metric']}: {each['a']} minus {each['b']}",
+            _shown(each["metric"], each["difference"]),
+            ""
+            if each["low"] is None
+            else " to ".join(_shown(each["metric"], each[end]) for end in ("low", "high")),
+            "" if each["p"] is None else f"{each['p']:.3g}",
+        ]
+        for each in found
+    ]
+    return ["", *_table([["", "difference", "95% interval", "p"], *rows])] if rows else []
+
+
+def choices(predictions: Predictions) -> list[str]:
+    return [f"{role}: {choice}. {why}" for role, choice, why in what_was_chosen(predictions)]
+
+
+def printout(result: Mapping[str, Any], name: str, choices: Sequence[str]) -> str:
+    """`choices` are sentences on which column was taken for what."""
+    models = result["models"]
+    rows = [["", *models]]
+    if any(model.get("threshold") is not None for model in models.values()):
+        cuts = (model.get("threshold") for model in models.values())
+        rows.append(["threshold", *("" if cut is None else formats.exact(cut) for cut in cuts)])
+    keys = dict.fromkeys(key for model in models.values() for key in model["metrics"])
+    rows += [[key, *(_cell(model, key) for model in models.values())] for key in keys]
+    undefined = (
+        f"{key} is undefined: {why}." for model in models.values() for key, why in model["undefined"].items()
+    )
+    signatures = (
+        f"{key}: {text}" for model in models.values() for key, text in model.get("signatures", {}).items()
+    )
+    remarks = dict.fromkeys([*result["notes"], *undefined, *signatures])
+    lines = [
+        f"{name}: {result['task']}, {formats.counted(result['rows'])}",
+        *(f"  {choice}" for choice in choices),
+        "",
+        *_table(rows),
+        *_comparisons(result.get("comparisons", ())),
+        *([""] if remarks else []),
+        *(f"- {remark}" for remark in remarks),
+    ]
+    return printable("\n".join(lines))

@@ -1,0 +1,69 @@
+"""Blocks that every task shows in the same way."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+
+from dashboard import formats
+from dashboard.analysis import results
+from dashboard.analysis.memo import remembered_once
+from dashboard.blocks import Block, Progress, Select, Sentence, Tile, Tiles
+from dashboard.charts import theme
+from dashboard.intake import against_rest
+from dashboard.intake.predictions import Model, Note, Predictions
+from dashboard.settings import Settings
+from metrics.catalogue import Metric
+from metrics.undefined import reason_of
+
+_against_rest = remembered_once(against_rest)
+
+
+def model_colour(predictions: Predictions, model: Model) -> str:
+    return theme.series([each.name for each in predictions.models].index(model.name))
+
+
+def note_blocks(notes: Iterable[Note]) -> list[Sentence]:
+    """Warnings first."""
+    return [
+        Sentence(note.text, note.level) for note in sorted(notes, key=lambda note: note.level != "warning")
+    ]
+
+
+def metric_tile(metric: Metric, value: float, detail: str = "") -> Tile:
+    """An undefined value shows its reason in place of the detail."""
+    return Tile(metric.name, formats.metric_value(metric, value), reason_of(value) or detail, metric.key)
+
+
+def tile_intervals(
+    predictions: Predictions, model: Model, settings: Settings, metrics: Iterable[Metric]
+) -> Callable[[Progress], Mapping[str, tuple[str, str]]] | None:
+    """For `Tiles.intervals`."""
+    return None
+
+
+def metric_tiles(
+    predictions: Predictions, model: Model, settings: Settings, details: Mapping[str, str] | None = None
+) -> Tiles:
+    """The chosen metrics with their intervals; `details` adds a few words to some, by key."""
+    metrics = results.chosen(predictions, model, settings)
+    found = results.values(predictions, model, settings, [metric.key for metric in metrics])
+    tiles = [
+        metric_tile(metric, found[metric.key], (details or {}).get(metric.key, "")) for metric in metrics
+    ]
+    return Tiles(tiles, tile_intervals(predictions, model, settings, metrics))
+
+
+def opened_class(predictions: Predictions, settings: Settings) -> tuple[Predictions, list[Block]]:
+    """A multiclass or multilabel problem as one class against the rest, with the control that picks it.
+
+    Any other problem comes back as it is.
+    """
+    if predictions.task not in ("multiclass", "multilabel"):
+        return predictions, []
+    label = settings.label if settings.label in predictions.classes else predictions.classes[0]
+    picker = Select(
+        "Class against the rest" if predictions.task == "multiclass" else "Label",
+        {name: name for name in predictions.classes},
+        label,
+        lambda settings, value: replace(settings, label=value),
+    )
+    return _against_rest(predictions, label), [picker]

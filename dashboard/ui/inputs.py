@@ -1,0 +1,118 @@
+"""The ways to bring data and settings in."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import streamlit as st
+
+from dashboard.blocks import Download, Link
+from dashboard.errors import InputError
+from dashboard.intake.samples import SAMPLES
+from dashboard.settings_file import dump_settings, parse_settings
+from dashboard.source import File, Source, from_counts
+from dashboard.ui.privacy import take_bytes
+from dashboard.ui.render import show
+from dashboard.ui.visit import Request, visit
+
+COUNTS = {"tp": "Caught (TP)", "fn": "Missed (FN)", "fp": "False alarms (FP)", "tn": "Cleared (TN)"}
+
+
+def _upload(label: str, purpose: str, then: Callable[[File], None], hint: str | None = None) -> None:
+    key = f"upload-{purpose}-{visit().uploads}"
+
+    def on_change() -> None:
+        if (upload := st.session_state.get(key)) is not None:
+            visit().uploads += 1
+            then(File(upload.name, take_bytes(upload)))
+
+    st.file_uploader(label, key=key, on_change=on_change, help=hint)
+
+
+def uploader() -> None:
+    hint = "CSV, Excel, Parquet, JSON or ARFF, with the truth and the predictions. It stays in memory."
+    _upload("Your predictions", "data", lambda file: visit().open(Source((file,))), hint)
+
+
+def sample_picker() -> None:
+    source = visit().source
+    st.session_state["sample"] = current = source.sample if source else None
+    st.selectbox(
+        "Or a sample",
+        list(SAMPLES),
+        index=None,
+        format_func=lambda key: f"{SAMPLES[key].title} · {SAMPLES[key].task}",
+        key="sample",
+        placeholder="Choose a sample",
+        help=SAMPLES[current].description if current else None,
+        on_change=lambda: (
+            visit().open_sample(st.session_state["sample"]) if st.session_state["sample"] else None
+        ),
+    )
+    if current:
+        path = SAMPLES[current].path
+        label, icon = "Download as a template", ":material/download:"
+        st.download_button(label, path.read_bytes, path.name, on_click="ignore", type="tertiary", icon=icon)
+
+
+def second_file() -> None:
+    def add(file: File) -> None:
+        current = visit()
+        if current.source:
+            # The new columns may be the truth or another model, so those roles are found afresh.
+            roles = replace(current.settings.roles, predicted=None, scores=None)
+            current.request = Request(
+                Source((*current.source.files, file)), replace(current.settings, roles=roles)
+            )
+
+    _upload("A file with another model's predictions, or with the truth, for the same rows", "second", add)
+
+
+def other_half() -> None:
+    """For a file that could not be opened alone: its truth or its predictions may be in another."""
+
+    def add(file: File) -> None:
+        if draft := visit().draft:
+            visit().open(Source((*draft.request.source.files, file)))
+
+    _upload("Is the truth, or are the predictions, in another file? Add it here", "half", add)
+
+
+def paste_box() -> None:
+    with st.form("paste", border=False):
+        text = st.text_area("A table, with its header", placeholder="truth,score\n1,0.92\n0,0.31", height=160)
+        if st.form_submit_button("Open the text"):
+            visit().open(Source((File("Pasted text", text.encode()),)))
+            st.rerun()
+
+
+def counts_form() -> None:
+    with st.form("counts", border=False):
+        with st.container(horizontal=True):
+            typed = {key: st.number_input(label, 0, 10**12, 0) for key, label in COUNTS.items()}
+        if st.form_submit_button("Show the matrix and its metrics"):
+            try:
+                visit().request = Request(*from_counts(**typed))
+                visit().destination = Link("", "")
+            except InputError as error:
+                visit().problem = str(error)
+            st.rerun()
+
+
+def settings_file() -> None:
+    current = visit()
+
+    def load(file: File) -> None:
+        try:
+            assert isinstance(file.content, bytes)
+            saved = parse_settings(file.content)
+        except InputError as error:
+            current.problem = str(error)
+            return
+        if current.source and current.loaded:
+            table = current.loaded.table if saved.reading == current.settings.reading else None
+            current.request = Request(current.source, saved, table, saved=True)
+
+    if loaded := current.loaded:
+        saved = dump_settings(current.settings, loaded)
+        show([Download("Save settings", "breakeven-settings.json", lambda: saved)], "settings")
+    _upload("Load saved settings", "settings", load)

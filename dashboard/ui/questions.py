@@ -1,0 +1,90 @@
+"""What the page shows when a file could not be opened, or raised a question."""
+
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+
+from dashboard.blocks import Apply, Sentence
+from dashboard.intake import Unsure
+from dashboard.intake.reading import Ambiguous
+from dashboard.tasks.data import preview, role_controls, sheet_control
+from dashboard.ui.controls import control, literal
+from dashboard.ui.inputs import other_half
+from dashboard.ui.render import show
+from dashboard.ui.visit import Draft, visit
+
+ANSWERS: dict[str | bool, str] = {
+    True: "The first row is the header",
+    False: "There is no header",
+    ",": "Comma",
+    ".": "Point",
+    ";": "Semicolon",
+    "\t": "Tab",
+    " ": "Space",
+}
+
+
+def _edit(apply: Apply, value: Any) -> None:
+    current = visit()
+    if current.draft:
+        before = current.draft.request
+        request = replace(before, settings=apply(before.settings, value), saved=False)
+        if request.settings.reading != before.settings.reading:
+            current.request = replace(request, table=None)
+        current.draft = replace(current.draft, request=request)
+
+
+def _answer(field: str, value: Any) -> None:
+    _edit(
+        lambda settings, value: replace(settings, reading=replace(settings.reading, **{field: value})), value
+    )
+
+
+def _retry() -> None:
+    if draft := visit().draft:
+        visit().request = draft.request
+
+
+def _dismiss() -> None:
+    visit().draft = None
+
+
+def _columns_form(draft: Draft) -> None:
+    table = draft.request.table
+    if table is None:
+        return
+    rows = role_controls(table, draft.request.settings.roles)
+    if len(table.sheets) > 1:
+        rows[0].insert(0, sheet_control(table))
+    for row in rows:
+        with st.container(horizontal=True, vertical_alignment="top"):
+            for block in row:
+                control(block, f"draft-{type(block).__name__}-{block.label}", _edit)
+    show([preview(table, {}, rows=4)])
+
+
+def ask(draft: Draft) -> None:
+    request, problem, current = draft.request, draft.problem, visit()
+    asking = isinstance(problem, Unsure | Ambiguous)
+    if asking:
+        text = f"A question about {request.source.name}: {problem}"
+    elif request.saved:
+        text = f"The settings do not fit {request.source.name}. {problem}"
+    else:
+        text = f"Could not use {request.source.name}{' that way' if request.source is current.source else ''}. {problem}"
+    has_form = request.table is not None and len(request.table) > 0 and not request.saved
+    with st.container(border=True):
+        show([Sentence(text, "warning" if asking else "error")], "draft")
+        if has_form:
+            _columns_form(draft)
+            if not asking and request.source is not current.source:
+                other_half()
+        with st.container(horizontal=True):
+            if isinstance(problem, Ambiguous):
+                for i, answer in enumerate(problem.candidates):
+                    label = literal(ANSWERS.get(answer, str(answer)))
+                    st.button(label, key=f"answer-{i}", on_click=_answer, args=(problem.field, answer))
+            elif has_form:
+                st.button("Open with these columns", type="primary", on_click=_retry)
+            st.button("Keep what is loaded", on_click=_dismiss)

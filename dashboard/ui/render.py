@@ -1,0 +1,151 @@
+"""Blocks as Streamlit."""
+
+import hashlib
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import streamlit as st
+
+from dashboard import blocks as b
+from dashboard.errors import InputError
+from dashboard.intake.samples import SAMPLES
+from dashboard.live.mount import mount, runs
+from dashboard.ui.component import send_intervals, show_mount
+from dashboard.ui.controls import control, literal
+from dashboard.ui.visit import visit
+
+PATIENCE = 0.4
+"""Seconds of work before a progress bar appears."""
+
+
+@dataclass
+class Run:
+    """What one run of a page has drawn, and what it has put off until the rest is on show."""
+
+    page: str
+    named: Counter[str] = field(default_factory=Counter)
+    later: list[Callable[[], None]] = field(default_factory=list)
+    intervals: dict[str, Sequence[Callable[[b.Progress], Mapping[str, Any]]]] = field(default_factory=dict)
+
+    def key(self, kind: str, name: str = "") -> str:
+        """The same on every run, and different for every element."""
+        stem = f"be-{kind}-{hashlib.sha1(f'{self.page}/{name}'.encode(), usedforsecurity=False).hexdigest()[:10]}"
+        self.named[stem] += 1
+        return f"{stem}-{self.named[stem]}"
+
+
+def begin_run(page: str) -> None:
+    st.session_state["run"] = Run(page)
+
+
+def _run() -> Run:
+    return st.session_state["run"]
+
+
+def finish_run() -> None:
+    run, found = _run(), {}
+    while run.later or run.intervals:
+        with progress_bar() as progress:
+            for stamp in list(run.intervals):
+                found[stamp] = {k: v for work in run.intervals.pop(stamp) for k, v in work(progress).items()}
+        send_intervals(found, run.key("unseen"))
+        while run.later:
+            run.later.pop(0)()
+
+
+@contextmanager
+def progress_bar() -> Iterator[b.Progress]:
+    place, start = st.empty(), time.monotonic()
+    shown = start + PATIENCE - 0.1
+
+    def progress(share: float, doing: str) -> None:
+        nonlocal shown
+        if time.monotonic() > shown + 0.1:
+            place.progress(min(max(share, 0.0), 1.0), literal(doing))
+            shown = time.monotonic()
+
+    try:
+        yield progress
+    finally:
+        place.empty()
+
+
+def show(blocks: Sequence[b.Block], scope: str = "") -> None:
+    """Draw blocks where Streamlit is writing. `scope` keeps their keys apart from those drawn elsewhere."""
+    for block in runs(blocks):
+        if isinstance(block, list | b.Panel):
+            _mounted(block, scope)
+        elif isinstance(block, b.Control):
+            control(block, _run().key(type(block).__name__, block.label))
+        else:
+            _native(block, scope)
+
+
+def _mounted(content: b.Panel | list[b.Drawn], scope: str) -> None:
+    run, made = _run(), mount(content)
+    key = run.key("panel", content.key) if isinstance(content, b.Panel) else run.key("drawn", scope)
+    stamp = f"{made.data['digest']}@{content.value if isinstance(content, b.Panel) else ''}"
+    if made.sheet.intervals:
+        run.intervals[stamp] = made.sheet.intervals
+    show_mount(made, key, stamp)
+
+
+def _built(build: Callable[[], Sequence[b.Block]]) -> Sequence[b.Block]:
+    try:
+        return build()
+    except InputError as error:
+        return [b.Sentence(str(error), "error")]
+
+
+def _later(block: b.Later) -> None:
+    place, scope = st.container(), _run().key("later")
+
+    def work() -> None:
+        with place:
+            with progress_bar() as progress:
+                blocks = _built(lambda: block.build(progress))
+            show(blocks, scope)
+
+    _run().later.append(work)
+
+
+def _native(block: b.Block, scope: str) -> None:
+    key = _run().key
+    match block:
+        case b.Bar():
+            with st.container(horizontal=True, vertical_alignment="bottom", key=key("bar", scope)):
+                for each in block.blocks:
+                    show([each], scope)
+        case b.Fold():
+            name = key("fold", block.title)
+            fold = st.expander(literal(block.title), block.open, key=name, on_change="rerun")
+            if fold.open:
+                with fold:
+                    show(_built(block.build), name)
+        case b.Settled():
+            with st.container(key=(name := key("settled", scope))):
+                show(block.blocks, name)
+        case b.Later():
+            _later(block)
+        case b.Rows():
+            st.dataframe(block.frame, hide_index=not block.index)
+        case b.Code():
+            st.code(block.text, block.language)
+        case b.Download():
+            st.download_button(
+                literal(block.label),
+                block.make,
+                block.file_name,
+                key=key("download", block.label),
+                on_click="ignore",
+                type="primary" if block.primary else "secondary",
+                icon=":material/download:",
+            )
+        case b.Needs():
+            show([b.Sentence(block.text, "info")], scope)
+            label = literal(f"Open a sample that has it: {SAMPLES[block.sample].title}")
+            st.button(label, key=key("needs"), on_click=visit().open_sample, args=(block.sample,))

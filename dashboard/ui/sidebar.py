@@ -1,0 +1,91 @@
+"""The data and the controls that every evaluation page shares."""
+
+import os
+from pathlib import Path
+
+import streamlit as st
+
+from dashboard import link
+from dashboard.analysis.results import in_view
+from dashboard.blocks import Progress, Sentence
+from dashboard.errors import InputError
+from dashboard.intake.predictions import Predictions
+from dashboard.intake.samples import SAMPLES
+from dashboard.settings import Settings
+from dashboard.source import FILE_VARIABLE, from_paths
+from dashboard.tasks.header import header, metric_picker, reading_summary
+from dashboard.ui import inputs
+from dashboard.ui.questions import ask
+from dashboard.ui.render import progress_bar, show
+from dashboard.ui.visit import Request, Visit, visit
+
+FIRST_SAMPLE = next(iter(SAMPLES))
+
+
+def _follow_link(current: Visit, sample: str, progress: Progress) -> None:
+    if sample not in SAMPLES:
+        current.problem = f"The link names the sample '{sample}', which does not exist."
+        return
+    current.open_sample(sample)
+    current.settle(progress)
+    if current.source and current.loaded:
+        try:
+            wanted = link.from_query(st.query_params.to_dict(), current.loaded, current.settings)
+            current.request = Request(current.source, wanted, current.loaded.table, saved=True)
+        except InputError as error:
+            current.problem = f"Part of the link was left aside. {error}"
+
+
+def loaded() -> Predictions:
+    """The visitor's data, before any filter. At first that is a link's sample, the command's file or a sample."""
+    current = visit()
+    with progress_bar() as progress:
+        if current.loaded is None and current.request is None:
+            if sample := st.query_params.get("sample"):
+                _follow_link(current, sample, progress)
+            elif path := os.environ.get(FILE_VARIABLE):
+                current.open(from_paths(Path(path)))
+        current.settle(progress)
+        if current.loaded is None:
+            draft = current.draft
+            current.open_sample(FIRST_SAMPLE)
+            current.settle(progress)
+            current.draft = current.draft or draft
+    if current.loaded is None:
+        raise InputError("The samples are missing from this installation. Install Breakeven again.")
+    return current.loaded
+
+
+def _write_link(current: Visit, predictions: Predictions) -> None:
+    sample = current.source.sample if current.source else None
+    others = {key: value for key, value in st.query_params.to_dict().items() if key not in link.KEYS}
+    query = others | (link.to_query(sample, predictions, current.settings) if sample else {})
+    if query != st.query_params.to_dict():
+        st.query_params.from_dict(query)
+
+
+def evaluation(*, one_model: bool = True, metrics: bool = True) -> tuple[Predictions, Settings]:
+    """Draw the sidebar and the line on the data, and give the rows in view with the settings."""
+    current = visit()
+    # One container, whatever is in it, so that what follows keeps its place and is not drawn anew.
+    with st.container():
+        predictions = in_view(loaded(), current.settings)
+        settings = current.settings
+        problem, current.problem = current.problem, ""
+        if current.draft:
+            ask(current.draft)
+        name = current.source.name if current.source else ""
+        refusal = [Sentence(problem, "error")] if problem else []
+        show([*header(predictions, settings, name, one_model=one_model), *refusal], "header")
+    with st.sidebar:
+        inputs.uploader()
+        inputs.sample_picker()
+        if metrics:
+            show([metric_picker(predictions, settings)], "sidebar")
+        show(reading_summary(predictions), "sidebar")
+        fold = st.expander("Save or load settings", key="settings-fold", on_change="rerun")
+        if fold.open:
+            with fold:
+                inputs.settings_file()
+    _write_link(current, predictions)
+    return predictions, settings

@@ -1,0 +1,127 @@
+"""One visitor's data and settings. A change that fails leaves both as they were."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import streamlit as st
+
+from dashboard.analysis.results import in_view
+from dashboard.blocks import Link, Progress
+from dashboard.errors import InputError
+from dashboard.intake import Unsure, load
+from dashboard.intake.predictions import Predictions
+from dashboard.intake.samples import SAMPLES
+from dashboard.intake.table import Table
+from dashboard.settings import Settings
+from dashboard.settings_file import check_fit
+from dashboard.source import File, Source
+
+
+@dataclass(frozen=True)
+class Request:
+    """Data to open, or to open again with other roles."""
+
+    source: Source
+    settings: Settings
+    table: Table | None = None
+    """Where it has been read already."""
+    saved: bool = False
+    """The settings come from a file, so they must fit as they are."""
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A request that failed or raised a question. It stays until it is answered or dismissed."""
+
+    request: Request
+    problem: InputError
+
+
+@dataclass
+class Visit:
+    settings: Settings = field(default_factory=Settings)
+    source: Source | None = None
+    loaded: Predictions | None = None
+    request: Request | None = None
+    """Waiting for the next run of the page, which can show its progress."""
+    draft: Draft | None = None
+    problem: str = ""
+    """Why the last change was refused; shown once."""
+    destination: Link | None = None
+    uploads: int = 0
+    """Part of each uploader's key, so that it is empty again once its file is taken."""
+    heard: dict[str, str] = field(default_factory=dict)
+    """The last event from each mount, which tells the browser that Python has caught up."""
+
+    def change(self, apply: Callable[[Settings], Settings]) -> None:
+        try:
+            wanted = apply(self.settings)
+            if self.source and self.loaded:
+                if (wanted.reading, wanted.roles) != (self.settings.reading, self.settings.roles):
+                    table = self.loaded.table if wanted.reading == self.settings.reading else None
+                    self.request = Request(self.source, wanted, table)
+                    return
+                in_view(self.loaded, wanted)
+            self.settings = wanted
+        except InputError as error:
+            self.problem = str(error)
+
+    def open(self, source: Source) -> None:
+        """A new version of the same file keeps the settings; any other file starts afresh."""
+        again = self.source is not None and self.source.name == source.name and not self.source.sample
+        self.request = Request(source, self.settings if again else Settings())
+
+    def open_sample(self, key: str) -> None:
+        sample = SAMPLES[key]
+        self.request = Request(
+            Source((File(sample.title, sample.path),), key), Settings(wording=sample.wording)
+        )
+
+    def settle(self, progress: Progress) -> None:
+        """Carry out the request that is waiting."""
+        request = self.request
+        if request is None:
+            return None
+        try:
+            if request.table is None:
+                request = replace(request, table=request.source.read(request.settings.reading, progress))
+            progress(0.95, "Finding the columns")
+            self._adopt(request)
+        except InputError as error:
+            if request.source is not self.source and request.settings is self.settings != Settings():
+                # The settings were carried over from the file's last version, and no longer fit.
+                self.request = replace(request, settings=Settings(), table=None)
+                return self.settle(progress)
+            if isinstance(error, Unsure):
+                request = replace(request, settings=replace(request.settings, roles=error.best))
+            # Without its traceback, the error no longer holds on to the reader's buffers.
+            self.draft = Draft(request, error.with_traceback(None))
+        self.request = None
+
+    def _adopt(self, request: Request) -> None:
+        assert request.table is not None
+        settings = request.settings
+        predictions = load(request.table, settings.roles)
+        if request.saved:
+            check_fit(settings, predictions)
+        elif self.loaded:
+            settings = _still_fitting(settings, self.loaded, predictions)
+        in_view(predictions, settings)
+        self.source, self.loaded, self.settings, self.draft = request.source, predictions, settings, None
+
+
+def _still_fitting(settings: Settings, before: Predictions, after: Predictions) -> Settings:
+    """The settings, less those that meant something only under the roles there were before."""
+    if (before.task, before.classes) != (after.task, after.classes):
+        settings = replace(settings, thresholds=(), scenarios=(), label=None)
+    if before.task != after.task:
+        settings = replace(settings, metrics=None)
+    models = {model.name for model in after.models}
+    thresholds = tuple(each for each in settings.thresholds if each.model in models)
+    return replace(
+        settings, thresholds=thresholds, model=settings.model if settings.model in models else None
+    )
+
+
+def visit() -> Visit:
+    return st.session_state.setdefault("visit", Visit())

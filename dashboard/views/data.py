@@ -1,0 +1,17 @@
+"""What was read, which column is what, and what was left out?"""
+
+import streamlit as st
+
+from dashboard.tasks.data import data
+from dashboard.ui import evaluation, inputs, loaded, show, visit
+
+evaluation(one_model=False, metrics=False)
+with st.container(horizontal=True):
+    with st.popover("Paste a table"):
+        inputs.paste_box()
+    with st.popover("Type four counts"):
+        inputs.counts_form()
+    with st.popover("Add a second file"):
+        inputs.second_file()
+draft = visit().draft
+show(data(loaded(), with_controls=draft is None or draft.request.table is None))

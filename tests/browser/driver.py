@@ -1,0 +1,165 @@
+"""Starting the app as the README says, and using it as a visitor would."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+ROOT = Path(__file__).resolve().parents[2]
+LAPTOP = {"width": 1366, "height": 768}
+PHONE = {"width": 390, "height": 844}
+BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
+PATIENCE_MS = 60_000
+README_COMMAND = [shutil.which("streamlit", path=Path(sys.executable).parent), "run", "dashboard/app.py"]
+
+expect.set_options(timeout=PATIENCE_MS)
+
+
+def launch_browser(playwright):
+    """The Chromium in $CHROMIUM or on the PATH, else Playwright's own."""
+    path = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, BROWSERS)), None)
+    return playwright.chromium.launch(executable_path=path, args=QUIET)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def running_app(command=README_COMMAND, cwd=ROOT, env=None):
+    """Gives the app's address and its process."""
+    port = free_port()
+    settings = {"STREAMLIT_SERVER_PORT": str(port), "STREAMLIT_SERVER_HEADLESS": "true", **(env or {})}
+    address = f"http://127.0.0.1:{port}"
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with tempfile.TemporaryFile() as log:
+        process = subprocess.Popen(command, cwd=cwd, env=os.environ | settings, stdout=log, stderr=log)
+        try:
+            for _ in range(600):
+                try:
+                    direct.open(f"{address}/_stcore/health", timeout=1).close()
+                    break
+                except OSError:
+                    if process.poll() is not None:
+                        log.seek(0)
+                        raise RuntimeError(log.read().decode()) from None
+                    time.sleep(0.1)
+            yield address, process
+        finally:
+            process.kill()
+            process.wait()
+
+
+class Visitor:
+    """One browser window. It notes every script error, and every request to anywhere but the app."""
+
+    def __init__(self, browser, address, viewport=LAPTOP, **options):
+        self.address = address
+        self.context = browser.new_context(viewport=viewport, **options)
+        self.context.set_default_timeout(PATIENCE_MS)
+        self.page = self.context.new_page()
+        self.errors, self.outside = [], []
+        self.page.on("pageerror", lambda error: self.errors.append(error.stack or str(error)))
+        self.page.on("request", self._note)
+
+    def _note(self, request):
+        if not request.url.startswith((self.address, "blob:", "data:")):
+            self.outside.append(request.url)
+
+    def open(self, path=""):
+        self.page.goto(f"{self.address}/{path}")
+        self.page.locator('.be > *, [data-testid="stException"]').first.wait_for(state="attached")
+        return self.settle()
+
+    def settle(self):
+        """Wait until Python has been idle for a moment and the plots are drawn."""
+        self.page.evaluate("window.idleSince = null")
+        self.page.wait_for_function(
+            """() => {
+              const busy = document.querySelector('[data-test-script-state]:not([data-test-script-state=notRunning])')
+                || document.querySelector('.be-moving')
+                || [...document.querySelectorAll('.be-plot')].some((plot) => plot.clientWidth && !plot.data);
+              window.idleSince = busy ? null : window.idleSince ?? performance.now();
+              return !busy && performance.now() - window.idleSince > 350;
+            }""",
+            polling=50,
+        )
+        faults = self.page.locator('[data-testid="stException"]').all_inner_texts()
+        assert not faults, faults[0]
+        return self
+
+    def go(self, title):
+        """Change page by the navigation, which keeps the session."""
+        self.page.get_by_test_id("stTopNavLink").filter(has_text=title).locator("visible=true").first.click()
+        expect(self.page).to_have_title(f"{title} · Breakeven")
+        return self.settle()
+
+    def send(self, file, content=None):
+        """Put a path, or a name with its bytes, in the sidebar's uploader."""
+        given = file if content is None else {"name": file, "mimeType": "text/csv", "buffer": content}
+        self.page.get_by_test_id("stSidebar").locator("input[type=file]").first.set_input_files(given)
+
+    def upload(self, file, content=None):
+        self.send(file, content)
+        expect(self.page.locator(".be-name")).to_have_text(Path(file).name)
+        return self.settle()
+
+    def choose(self, label, option):
+        """In a select box or a multiselect."""
+        box = self.page.get_by_role("combobox", name=label).first
+        box.click()
+        box.fill(option)
+        self.page.get_by_role("option", name=option).first.click()
+        self.page.keyboard.press("Escape")
+        return self.settle()
+
+    def unfold(self, title):
+        self.page.locator("summary").filter(has_text=title).first.click()
+        return self.settle()
+
+    def slider(self, label="Threshold"):
+        return self.page.locator(f'input[type=range][aria-label="{label}"]').first
+
+    def value(self, label="Threshold"):
+        return float(self.slider(label).get_attribute("aria-valuetext"))
+
+    def metric(self, key):
+        return float(self.page.locator(f'[data-metric="{key}"]').first.text_content().replace(",", ""))
+
+    def drag(self, places, label="Threshold"):
+        """Hold the mouse down through places from 0 to 1, yielding at each; release after the last."""
+        slider = self.slider(label)
+        slider.scroll_into_view_if_needed()
+        box = slider.bounding_box()
+        for step, place in enumerate(places):
+            self.page.mouse.move(box["x"] + 11 + place * (box["width"] - 22), box["y"] + box["height"] / 2)
+            if not step:
+                self.page.mouse.down()
+            self.page.evaluate(
+                "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
+            )
+            yield place
+        self.page.mouse.up()
+
+    def text(self):
+        return self.page.get_by_test_id("stMain").inner_text()
+
+    def screenshot(self, path, whole=False):
+        """Streamlit scrolls inside the window, so a whole page needs a taller window."""
+        size = self.page.viewport_size
+        if whole:
+            height = self.page.get_by_test_id("stMain").evaluate("(main) => main.scrollHeight")
+            self.page.set_viewport_size({**size, "height": max(height + 70, size["height"])})
+            self.page.wait_for_timeout(400)
+        self.page.screenshot(path=path)
+        self.page.set_viewport_size(size)
