@@ -60,6 +60,8 @@ def _matrix(y_true: ArrayLike, y_pred: ArrayLike, labels: Any, sample_weight: Ar
     chosen = [] if labels is None else chosen_labels(labels)
     classes, table = class_table(y_true, y_pred, sample_weight, chosen)
     size = len(chosen or classes)
+    if not table.class_counts.present[:size].any():
+        raise ValueError(f"None of the labels occurs. The classes are {listing(classes[size:])}.")
     inside = (table.rows < size) & (table.columns < size)
     return Contingency(table.rows[inside], table.columns[inside], table.cells[inside], (size, size)).dense()
 

@@ -11,7 +11,7 @@ def as_array(values: Any, name: str, *, table: bool = False) -> np.ndarray:
     """One value a row, or with `table` maybe several. A single column is the same as a flat list."""
     if hasattr(values, "toarray"):
         values = values.toarray()
-    if np.ma.is_masked(values):
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
         raise ValueError(f"{name} has masked values. Leave those rows out first.")
     listed = isinstance(values, list | tuple)
     try:

@@ -1,0 +1,270 @@
+"""The same call to both libraries gives the same answer, but for the differences listed at the end."""
+
+import math
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics as sk
+
+import metrics
+from tests.metrics.problems import KINDS, problem
+
+pytestmark = pytest.mark.filterwarnings("ignore")  # scikit-learn's; `ours` makes any of our own an error.
+
+RATES = ("precision_score", "recall_score", "f1_score", "jaccard_score")
+WHOLE = ("accuracy_score", "zero_one_loss", "hamming_loss", "multilabel_confusion_matrix")
+ONE_CLASS_A_ROW = ("balanced_accuracy_score", "matthews_corrcoef", "cohen_kappa_score", "confusion_matrix")
+SPELLINGS = {
+    "integers": np.array([0, 1, 2, 3, 4, 5]),
+    "signs": np.array([-1, 1, 7, 300, -90, 10**12]),
+    "floats": np.array([0.0, 1.0, 9.0, 4.0, 3.0, 20.0]),
+    "strings": np.array(["no", "yes", "NA", "猫", "", "01"]),
+}
+
+
+def ours(name, *args, **keywords):
+    with warnings.catch_warnings(action="error"):
+        return getattr(metrics, name)(*args, **keywords)
+
+
+def agree(name, *args, **keywords):
+    results = ours(name, *args, **keywords), getattr(sk, name)(*args, **keywords)
+    for mine, expected in zip(*(r if isinstance(r, tuple) else (r,) for r in results), strict=True):
+        if expected is None:
+            assert mine is None
+        else:
+            assert np.shape(mine) == np.shape(expected), (name, keywords)
+            np.testing.assert_allclose(mine, expected, rtol=1e-9, atol=1e-12, err_msg=f"{name} {keywords}")
+
+
+def kinds_and_spellings(test):
+    """Every kind of data and every type of label, without paying for all their combinations."""
+    spellings = ["integers", "strings", "signs", "strings", "floats", "integers"]
+    return pytest.mark.parametrize(("kind", "spelling"), list(zip(KINDS, spellings, strict=True)))(test)
+
+
+@kinds_and_spellings
+def test_binary_decisions(kind, spelling):
+    rows, names = problem("binary", kind), SPELLINGS[spelling]
+    sides, weights = (names[rows.truth * 1], names[rows.predicted * 1]), {"sample_weight": rows.weights}
+    for name in WHOLE + ONE_CLASS_A_ROW:
+        agree(name, *sides, **weights)
+    for positive in names[:2].tolist():
+        for name in RATES:
+            agree(name, *sides, pos_label=positive, **weights)
+    for beta in (0, 0.5, 2, math.inf):
+        agree("fbeta_score", *sides, beta=beta, pos_label=names[1], **weights)
+
+    (specificity, fpr), (fnr, _) = sk.confusion_matrix(*sides, normalize="true", **weights)
+    npv = sk.precision_score(*sides, pos_label=names[0], **weights)
+    own = ("specificity_score", "false_positive_rate", "false_negative_rate", "negative_predictive_value")
+    found = [ours(name, *sides, pos_label=names[1], **weights) for name in own]
+    assert found == pytest.approx([specificity, fpr, fnr, npv])
+
+
+@kinds_and_spellings
+def test_binary_scores(kind, spelling):
+    rows, names = problem("binary", kind), SPELLINGS[spelling]
+    truth, weights = names[rows.truth * 1], {"sample_weight": rows.weights}
+    for max_fpr in (None, 0.13, 1):
+        agree("roc_auc_score", truth, rows.scores, max_fpr=max_fpr, **weights)
+    gini = 2 * sk.roc_auc_score(truth, rows.scores, **weights) - 1
+    assert metrics.gini_score(truth, rows.scores, **weights) == pytest.approx(gini)
+    for positive in names[:2].tolist():
+        agree("average_precision_score", truth, rows.scores - 0.5, pos_label=positive, **weights)
+        agree("brier_score_loss", truth, rows.scores.astype(float), pos_label=positive, **weights)
+        for name in ("roc_curve", "precision_recall_curve"):
+            for drop in (False, True):
+                agree(name, truth, rows.scores, pos_label=positive, drop_intermediate=drop, **weights)
+    scores = rows.scores.astype(float)
+    for table in (scores, np.column_stack([1 - scores, scores])):
+        agree("log_loss", truth, table, **weights)
+        agree("log_loss", truth, table, normalize=False, **weights)
+        agree("brier_score_loss", truth, table, pos_label=names[1].item(), scale_by_half=False, **weights)
+
+
+@kinds_and_spellings
+def test_multiclass_decisions(kind, spelling):
+    rows, names = problem("multiclass", kind), SPELLINGS[spelling]
+    sides, weights = (names[rows.truth], names[rows.predicted]), {"sample_weight": rows.weights}
+    for name in WHOLE + ONE_CLASS_A_ROW:
+        agree(name, *sides, **weights)
+    agree("balanced_accuracy_score", *sides, adjusted=True, **weights)
+    agree("accuracy_score", *sides, normalize=False, **weights)
+    agree("zero_one_loss", *sides, normalize=False, **weights)
+    for labels in (None, [*names[[4, 0, 2]].tolist(), "absent" if spelling == "strings" else 77]):
+        agree("multilabel_confusion_matrix", *sides, labels=labels, **weights)
+        for normalize in ("true", "pred", "all"):
+            agree("confusion_matrix", *sides, labels=labels, normalize=normalize, **weights)
+        for cost in (None, "linear", "quadratic"):
+            agree("cohen_kappa_score", *sides, labels=labels, weights=cost, **weights)
+        for average in ("micro", "macro", "weighted"):
+            agree("precision_recall_fscore_support", *sides, labels=labels, average=average, **weights)
+        agree("precision_recall_fscore_support", *sides, beta=2, labels=labels, zero_division=1, **weights)
+
+
+@pytest.mark.parametrize("kind", ["plain", "weights", "counts", "rare"])
+def test_multiclass_scores(kind):
+    rows = problem("multiclass", kind)
+    sides, weights = (np.sort(SPELLINGS["strings"])[rows.truth], rows.scores), {"sample_weight": rows.weights}
+    for average in ("macro", "weighted", "micro", None):
+        agree("roc_auc_score", *sides, multi_class="ovr", average=average, **weights)
+        agree("average_precision_score", *sides, average=average, **weights)
+    for average in ("macro", "weighted"):
+        agree("roc_auc_score", *sides, multi_class="ovo", average=average)
+    for k in (1, 3):
+        agree("top_k_accuracy_score", *sides, k=k, normalize=k == 1, **weights)
+    for name in ("log_loss", "brier_score_loss"):
+        agree(name, *sides, **weights)
+        agree(name, np.eye(6)[rows.truth], rows.scores, **weights)
+
+
+@pytest.mark.parametrize("kind", ["ties", "weights"])
+def test_multilabel(kind):
+    rows = problem("multilabel", kind, rows=40)
+    rows = rows.take(rows.truth.any(axis=1) & ~rows.truth.all(axis=1))
+    sides, weights = (rows.truth * 1, rows.predicted), {"sample_weight": rows.weights}
+    for name in WHOLE:
+        agree(name, *sides, **weights)
+    agree("accuracy_score", *sides, normalize=False, **weights)
+    agree("multilabel_confusion_matrix", *sides, samplewise=True, labels=[4, 1], **weights)
+    for average in ("micro", "macro", "weighted", "samples", None):
+        agree("precision_recall_fscore_support", *sides, average=average, **weights)
+        agree("jaccard_score", *sides, average=average, labels=[3, 0], zero_division=0, **weights)
+        agree("roc_auc_score", rows.truth, rows.scores, average=average, **weights)
+        agree("average_precision_score", rows.truth, rows.scores, average=average, **weights)
+
+
+@pytest.mark.parametrize("zero_division", [0, 1, np.nan])
+def test_zero_division_overrides_as_it_does_there(zero_division):
+    tables = [[1, 0, 0], [0, 0, 0], [1, 0, 0]], [[0, 1, 0], [0, 0, 0], [0, 0, 0]]
+    for sides, averages in [
+        (([0, 0], [0, 0]), ["binary"]),
+        (([0, 1], [0, 0]), ["binary"]),
+        (([0, 1, 2, 2], [0, 0, 3, 0]), ["macro", "weighted", None]),
+        (tables, ["macro", "weighted", "micro", "samples", None]),
+        ((np.zeros((3, 3)), tables[1]), ["macro", "weighted", "micro"]),
+    ]:
+        for average in averages:
+            agree("precision_recall_fscore_support", *sides, average=average, zero_division=zero_division)
+
+
+@pytest.mark.parametrize("kind", ["ties", "weights"])
+def test_regression(kind):
+    rows = problem("regression", kind)
+    truth, predicted = rows.truth.reshape(-1, 3), rows.predicted.reshape(-1, 3)
+    weights = {"sample_weight": None if rows.weights is None else rows.weights[:50]}
+    for name in (
+        *(
+            "mean_squared_error",
+            "root_mean_squared_error",
+            "mean_squared_log_error",
+            "root_mean_squared_log_error",
+        ),
+        *("mean_absolute_error", "median_absolute_error", "mean_absolute_percentage_error"),
+        *("r2_score", "explained_variance_score"),
+    ):
+        agree(name, truth[:, 0], predicted[:, :1], **weights)
+        for multioutput in ("uniform_average", "raw_values", [1, 0, 3]):
+            agree(name, truth, predicted, multioutput=multioutput, **weights)
+    agree("r2_score", truth, predicted, multioutput="variance_weighted", **weights)
+    agree("max_error", rows.truth, rows.predicted)
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_clustering(spelling):
+    rows = problem("clustering", "rare")
+    sides = SPELLINGS[spelling][rows.truth], rows.predicted % 4 - 1
+    for name in (
+        *("mutual_info_score", "rand_score", "adjusted_rand_score", "fowlkes_mallows_score"),
+        *(
+            "homogeneity_score",
+            "completeness_score",
+            "homogeneity_completeness_v_measure",
+            "pair_confusion_matrix",
+        ),
+    ):
+        agree(name, *sides)
+    agree("v_measure_score", *sides, beta=2)
+    for method in ("arithmetic", "geometric", "min", "max"):
+        agree("normalized_mutual_info_score", *sides, average_method=method)
+        agree("adjusted_mutual_info_score", *sides, average_method=method)
+    table = sk.cluster.contingency_matrix(*sides)
+    assert metrics.contingency_matrix(*sides).tolist() == table.tolist()
+    agree("mutual_info_score", None, None, contingency=table)
+
+
+def test_auc_of_points_in_either_direction():
+    agree("auc", [0, 0.2, 0.2, 1], [0, 0.5, 0.7, 1])
+    agree("auc", [1, 0.4, 0], [0.3, 0.5, 1])
+
+
+@pytest.mark.parametrize("scores", [[0.2, 0.4, 0.7, 0.9], [-2, 0.4, 0.7, -3]])
+def test_top_one_of_a_single_column(scores):
+    agree("top_k_accuracy_score", [0, 1, 1, 1], scores, k=1)
+
+
+def test_the_functions_that_scikit_learn_lacks_on_rows_worked_by_hand():
+    truth, predicted = [1, 2, 4, -3], [2, 1, 8, -3]
+    assert metrics.mean_error(truth, predicted) == 1
+    assert metrics.weighted_absolute_percentage_error(truth, predicted) == 0.6
+    assert metrics.spearman_corrcoef(truth, predicted) == pytest.approx(1 - 6 * 2 / (4 * 15))
+    assert metrics.purity_score(list("aabbb"), [0, 0, 0, 1, 1]) == 0.8
+    assert metrics.entropy(list("aabc")) == pytest.approx(1.5 * math.log(2))
+
+
+NAN = math.nan
+ONE_EMPTY_ROW = [[1, 1], [0, 0]]
+ONE_EMPTY_LABEL = [[1, 0], [1, 0]]
+SHUFFLED_COLUMNS = pd.DataFrame({"b": [0.2, 0.8], "a": [0.8, 0.2]})
+
+# docs/metrics.md explains each of these.
+INTENDED_DIFFERENCES = [
+    # function, arguments, keywords, ours (a reason where it is undefined), scikit-learn's
+    ("precision_score", ([0, 1], [0, 0]), {}, "no row is flagged", 0),
+    ("recall_score", ([0, 0], [0, 1]), {}, "there are no positive rows", 0),
+    ("f1_score", ([0, 0], [0, 0]), {}, "no row is positive or flagged", 0),
+    ("precision_score", ([0, 1], [0, 0]), {"average": None}, [0.5, NAN], [0.5, 0]),
+    ("matthews_corrcoef", ([0, 1], [1, 1]), {}, "only one class is predicted", 0),
+    ("average_precision_score", ([0, 0], [0.1, 0.2]), {}, "there are no positive rows", 0),
+    ("average_precision_score", (ONE_EMPTY_LABEL, ONE_EMPTY_LABEL), {}, 1, 0.5),
+    ("roc_auc_score", ([[1, 0], [0, 0]], [[1, 0], [0, 0]]), {}, 1, NAN),
+    ("f1_score", (ONE_EMPTY_ROW, ONE_EMPTY_ROW), {"average": "samples"}, 1, 0.5),
+    ("f1_score", (ONE_EMPTY_LABEL, ONE_EMPTY_LABEL), {"average": "macro"}, 1, 0.5),
+    ("f1_score", ([0, 1, 2], [0, 1, 2]), {"average": "macro", "sample_weight": [1, 1, 0]}, 1, 2 / 3),
+    ("top_k_accuracy_score", ([0], [[0.4, 0.4, 0.2]]), {"k": 1, "labels": [0, 1, 2]}, 0.5, 0),
+    ("log_loss", ([0, 1], [-0.5, 2]), {}, "outside 0 to 1", ValueError),
+    ("brier_score_loss", ([0, 1], [-0.5, 2]), {}, "outside 0 to 1", ValueError),
+    ("log_loss", ([0, 1], [[0.9, 0.9], [0.9, 0.9]]), {}, "do not sum to 1", -math.log(0.9)),
+    ("log_loss", ([0, 1], np.float32([1, 1])), {}, 26 * math.log(2), 11.5 * math.log(2)),
+    ("log_loss", (["a", "b"], SHUFFLED_COLUMNS), {}, -math.log(0.8), -math.log(0.2)),
+    (
+        "log_loss",
+        (["a", "b"], [[0.2, 0.8], [0.8, 0.2]]),
+        {"labels": ["b", "a"]},
+        -math.log(0.8),
+        -math.log(0.2),
+    ),
+    ("roc_auc_score", ([0, 1], [-math.inf, math.inf]), {}, 1, ValueError),
+    ("roc_auc_score", ([0, 1, 2], np.eye(3) * 5), {"multi_class": "ovr"}, 1, ValueError),
+    ("mean_absolute_percentage_error", ([0, 1], [1, 1]), {}, "the true value is 0 in 1 row", 2.0**51),
+    ("root_mean_squared_log_error", ([0, 1], [-1, 1]), {}, "-1 or less in 1 row", ValueError),
+    ("r2_score", ([1, 1], [1, 2]), {}, "every true value is the same", 0),
+    ("fowlkes_mallows_score", ([0, 1, 2], [0, 0, 1]), {}, "a group of its own", 0),
+]
+
+
+@pytest.mark.parametrize(("name", "args", "keywords", "expected", "theirs"), INTENDED_DIFFERENCES)
+def test_intended_difference(name, args, keywords, expected, theirs):
+    found = ours(name, *args, **keywords)
+    if isinstance(expected, str):
+        assert math.isnan(found) and expected in found.reason
+    else:
+        np.testing.assert_allclose(found, expected)
+    if theirs is ValueError:
+        with pytest.raises(ValueError):
+            getattr(sk, name)(*args, **keywords)
+    else:
+        np.testing.assert_allclose(getattr(sk, name)(*args, **keywords), theirs, rtol=1e-6)

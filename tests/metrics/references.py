@@ -1,0 +1,182 @@
+"""Each metric's value from somewhere else: scikit-learn, SciPy, or brute force in exact fractions."""
+
+from collections import Counter
+from fractions import Fraction
+from itertools import pairwise, permutations
+
+import numpy as np
+from scipy import integrate, stats
+from sklearn import metrics as sk
+
+from tests.metrics.problems import CLASSES
+
+
+def steps(truth, scores, weights=None):
+    """Exact (threshold, tp, flagged) at each distinct score, after a start with nothing flagged."""
+    weights = np.ones(len(truth)) if weights is None else weights
+    rows = [(s, bool(t), Fraction(float(w))) for t, s, w in zip(truth, scores, weights, strict=True) if w]
+    found = [(np.inf, 0, 0)]
+    for threshold in sorted({score for score, _, _ in rows}, reverse=True):
+        level = [(t, w) for score, t, w in rows if score == threshold]
+        _, tp, flagged = found[-1]
+        found.append((threshold, tp + sum(w for t, w in level if t), flagged + sum(w for _, w in level)))
+    return found
+
+
+def break_even(truth, scores, weights=None):
+    """Spend a budget of as many flags as there are positives, from the top score down."""
+    path = steps(truth, scores, weights)
+    positives = path[-1][1]
+    for (_, tp0, n0), (threshold, tp1, n1) in pairwise(path):
+        if n1 >= positives:
+            caught = tp0 + (tp1 - tp0) * (positives - n0) / (n1 - n0)
+            return float(caught / positives), threshold, n1 == positives
+    raise AssertionError("the budget was never spent")
+
+
+def pr_area(truth, scores, weights=None):
+    """Numerical quadrature of precision along the path."""
+    _, tp, flagged = np.array(steps(truth, scores, weights), dtype=float).T
+
+    def precision(x, i):
+        return (tp[i] + x * (tp[i + 1] - tp[i])) / (flagged[i] + x * (flagged[i + 1] - flagged[i]))
+
+    gains = enumerate(np.diff(tp))
+    return sum(gain * integrate.quad(precision, 0, 1, args=(i,))[0] for i, gain in gains if gain) / tp[-1]
+
+
+def _decided(function, **keywords):
+    return lambda p: function(p.truth, p.predicted, sample_weight=p.weights, **keywords)
+
+
+def _scored(function, **keywords):
+    return lambda p: function(p.truth, p.scores.astype(float), sample_weight=p.weights, **keywords)
+
+
+def _one_vs_rest(function, average):
+    def reference(p):
+        truth = p.truth if p.truth.ndim == 2 else np.eye(CLASSES)[p.truth]
+        return function(truth, p.scores, average=average, sample_weight=p.weights)
+
+    return reference
+
+
+def _on_repeats(function):
+    """For a reference that takes no weights. It has nothing to say about fractional ones."""
+    return lambda p: None if p.weights is not None and (p.weights % 1).any() else function(p.repeated())
+
+
+def _unweighted(function, **keywords):
+    return _on_repeats(lambda p: function(p.truth, p.predicted, **keywords))
+
+
+def _mean(values):
+    return lambda p: np.average(values(p), weights=p.weights)
+
+
+def _cell(row, column, normalize=None):
+    return lambda p: _decided(sk.confusion_matrix, normalize=normalize)(p)[row, column]
+
+
+def _per_sample(function):
+    """scikit-learn on the rows that have a label on either side; the others score 1."""
+
+    def reference(p):
+        weights = np.ones(len(p.truth)) if p.weights is None else p.weights
+        some = (p.truth | p.predicted).any(axis=1)
+        score = _decided(function, average="samples", zero_division=0)(p.take(some))
+        return np.average([score, 1], weights=[weights[some].sum(), weights[~some].sum()])
+
+    return reference
+
+
+def _top_k(k):
+    """Over every order in which a tie could be broken."""
+    orders = np.array(list(permutations(range(CLASSES))))
+
+    def credit(scores, true):
+        ahead = (scores > scores[true]) | ((scores == scores[true]) & (orders < orders[:, [true]]))
+        return np.mean(ahead.sum(axis=1) < k)
+
+    return _mean(lambda p: list(map(credit, p.scores, p.truth)))
+
+
+def _purity(truth, predicted):
+    return sum(max(Counter(truth[predicted == cluster]).values()) for cluster in set(predicted)) / len(truth)
+
+
+_RATES = {
+    "precision": sk.precision_score,
+    "recall": sk.recall_score,
+    "f1": sk.f1_score,
+    "jaccard": sk.jaccard_score,
+}
+
+REFERENCES = {
+    **{key: _decided(function) for key, function in _RATES.items()},
+    **{
+        f"{key}_{average}": _decided(function, average=average, zero_division=0)
+        for key, function in _RATES.items()
+        for average in ("macro", "micro", "weighted")
+    },
+    **{f"{key}_samples": _per_sample(function) for key, function in _RATES.items()},
+    "tn": _cell(0, 0),
+    "fp": _cell(0, 1),
+    "fn": _cell(1, 0),
+    "tp": _cell(1, 1),
+    "specificity": _cell(0, 0, "true"),
+    "fpr": _cell(0, 1, "true"),
+    "fnr": _cell(1, 0, "true"),
+    "npv": _cell(0, 0, "pred"),
+    "youden": _decided(sk.balanced_accuracy_score, adjusted=True),
+    "flag_rate": _mean(lambda p: p.predicted),
+    "prevalence": _mean(lambda p: p.truth),
+    "accuracy": _decided(sk.accuracy_score),
+    "balanced_accuracy": _decided(sk.balanced_accuracy_score),
+    "majority_accuracy": lambda p: max(np.average(p.truth == c, weights=p.weights) for c in set(p.truth)),
+    "mcc": _decided(sk.matthews_corrcoef),
+    "kappa": _decided(sk.cohen_kappa_score),
+    "hamming_loss": _decided(sk.hamming_loss),
+    "roc_auc": _scored(sk.roc_auc_score),
+    "gini": lambda p: 2 * _scored(sk.roc_auc_score)(p) - 1,
+    "average_precision": _scored(sk.average_precision_score),
+    "bep": lambda p: break_even(p.truth, p.scores, p.weights)[0],
+    "pr_auc": lambda p: pr_area(p.truth, p.scores, p.weights),
+    **{f"roc_auc_{how}": _one_vs_rest(sk.roc_auc_score, how) for how in ("macro", "micro", "weighted")},
+    "roc_auc_ovo": _on_repeats(lambda p: sk.roc_auc_score(p.truth, p.scores, multi_class="ovo")),
+    "mean_average_precision": _one_vs_rest(sk.average_precision_score, "macro"),
+    "average_precision_micro": _one_vs_rest(sk.average_precision_score, "micro"),
+    **{f"top_{k}_accuracy": _top_k(k) for k in (2, 3, 5)},
+    "log_loss": _scored(sk.log_loss),
+    "brier": _scored(sk.brier_score_loss),
+    "brier_multiclass": _scored(sk.brier_score_loss),
+    "mse": _decided(sk.mean_squared_error),
+    "rmse": _decided(sk.root_mean_squared_error),
+    "rmsle": _decided(sk.root_mean_squared_log_error),
+    "mae": _decided(sk.mean_absolute_error),
+    "mape": _decided(sk.mean_absolute_percentage_error),
+    "r2": _decided(sk.r2_score),
+    "explained_variance": _decided(sk.explained_variance_score),
+    "median_absolute_error": _decided(sk.median_absolute_error),
+    "max_error": _unweighted(sk.max_error),
+    "wape": _unweighted(lambda truth, predicted: sum(abs(predicted - truth)) / sum(abs(truth))),
+    "bias": _mean(lambda p: p.predicted - p.truth),
+    "pearson": _unweighted(lambda *sides: stats.pearsonr(*sides).statistic),
+    "spearman": _unweighted(lambda *sides: stats.spearmanr(*sides).statistic),
+    "mi": _unweighted(sk.mutual_info_score),
+    "nmi": _unweighted(sk.normalized_mutual_info_score),
+    **{
+        f"nmi_{how}": _unweighted(sk.normalized_mutual_info_score, average_method=how)
+        for how in ("geometric", "min", "max")
+    },
+    "ami": _unweighted(sk.adjusted_mutual_info_score),
+    "ari": _unweighted(sk.adjusted_rand_score),
+    "rand": _unweighted(sk.rand_score),
+    "fowlkes_mallows": _unweighted(sk.fowlkes_mallows_score),
+    "homogeneity": _unweighted(sk.homogeneity_score),
+    "completeness": _unweighted(sk.completeness_score),
+    "v_measure": _unweighted(sk.v_measure_score),
+    "purity": _unweighted(_purity),
+    "entropy_true": lambda p: stats.entropy(np.bincount(p.truth, p.weights)),
+    "entropy_predicted": lambda p: stats.entropy(np.bincount(p.predicted, p.weights)),
+}

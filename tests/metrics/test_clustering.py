@@ -1,0 +1,111 @@
+from fractions import Fraction
+from itertools import permutations
+from math import comb
+
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn import metrics as sk
+
+import metrics
+from metrics import clustering
+from metrics.contingency import Contingency
+from metrics.shuffled import expected_information
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+def table_of(cells):
+    cells = np.array(cells)
+    rows, columns = np.indices(cells.shape).reshape(2, -1)
+    return Contingency.of(rows, columns, *cells.shape, cells.ravel() * 1.0)
+
+
+def test_the_textbook_table_has_its_pair_sums_and_ari():
+    table = table_of([[1, 1, 0], [1, 2, 1], [0, 0, 4]])
+    assert clustering.pairs(table) == (7, 13, 14, 45)
+    assert clustering.pairs(table).expected == 13 * 14 / 45
+    assert round(clustering.ari(table), 3) == 0.313
+
+
+def test_ari_reaches_its_lower_bound():
+    assert metrics.adjusted_rand_score([0, 0, 1, 1], [0, 1, 0, 1]) == -0.5
+
+
+@pytest.mark.parametrize("unit", [10**6, 10**10])
+def test_pair_sums_do_not_overflow(unit):
+    both = sum(comb(size * unit, 2) for size in (4, 1, 2, 3))
+    true, predicted, total = 2 * comb(5 * unit, 2), comb(6 * unit, 2) + comb(4 * unit, 2), comb(10 * unit, 2)
+    chance = Fraction(true * predicted, total)
+    table = table_of(np.array([[4, 1], [2, 3]]) * unit)
+    assert clustering.pairs(table) == (both, true, predicted, total)
+    assert clustering.ari(table) == float((both - chance) / (Fraction(true + predicted, 2) - chance))
+
+
+def test_a_hundred_thousand_clusters_need_no_dense_table():
+    truth, predicted = np.arange(200_000) // 2, np.arange(1, 200_001) // 2
+    assert len(Contingency.of(truth, predicted, 100_000, 100_001).cells) == 200_000
+    assert metrics.adjusted_rand_score(truth, predicted) == pytest.approx(
+        sk.adjusted_rand_score(truth, predicted)
+    )
+    # No two rows are together on both sides, which is about what shuffling gives.
+    assert metrics.adjusted_mutual_info_score(truth, predicted) == pytest.approx(0, abs=1e-4)
+
+
+def test_a_sparse_table_adds_weights_and_drops_empty_cells():
+    truth, predicted = np.array([9000, 5, 9000, 7]), np.array([1, 8000, 1, 7])
+    table = Contingency.of(truth, predicted, 9001, 8001, np.array([1, 2, 0.5, 0]))
+    assert (table.rows.tolist(), table.columns.tolist(), table.cells.tolist()) == (
+        [5, 9000],
+        [8000, 1],
+        [2, 1.5],
+    )
+
+
+def test_narrow_codes_do_not_wrap_around():
+    codes = np.array([100, 99], dtype=np.int8)
+    assert Contingency.of(codes, codes, 101, 101).rows.tolist() == [99, 100]
+
+
+def test_expected_information_is_the_mean_over_every_shuffle():
+    truth, predicted = [0, 0, 0, 0, 1, 2], [0, 0, 0, 0, 1, 1]
+    shuffles = [sk.mutual_info_score(truth, shuffle) for shuffle in set(permutations(predicted))]
+    assert expected_information(np.bincount(truth), np.bincount(predicted)) == pytest.approx(
+        np.mean(shuffles)
+    )
+
+
+def test_expected_information_loses_nothing_by_skipping_the_tails():
+    first, second, total = np.array([15_000, 4_990, 7, 3]), np.array([19_000, 999, 1]), 20_000
+    whole = 0
+    for a in first:
+        for b in second:
+            k = np.arange(1, min(a, b) + 1)
+            whole += np.sum(
+                np.exp(stats.hypergeom.logpmf(k, total, a, b)) * k / total * np.log(k * total / a / b)
+            )
+    assert expected_information(first, second) == pytest.approx(whole, rel=1e-8)
+
+
+def test_ami_equals_scikit_learn_where_the_sizes_fill_several_batches():
+    truth = np.repeat(np.arange(190), np.arange(1, 191))
+    predicted = np.roll(truth, 40)
+    expected = sk.adjusted_mutual_info_score(truth, predicted)
+    assert metrics.adjusted_mutual_info_score(truth, predicted) == pytest.approx(expected, rel=1e-9)
+
+
+@pytest.mark.parametrize(
+    "score",
+    [metrics.normalized_mutual_info_score, metrics.adjusted_mutual_info_score, metrics.adjusted_rand_score],
+)
+def test_identical_partitions_score_one_and_a_single_cluster_zero(score):
+    assert [score([0, 0, 0], [5, 5, 5]), score([0, 1, 2], ["c", "a", "b"]), score([7], [7])] == [1, 1, 1]
+    assert [score([0, 0, 1], [5, 5, 5]), score([5, 5, 5], [0, 1, 2])] == [0, 0]
+
+
+def test_fractional_weights_leave_entropies_but_no_pairs():
+    table = table_of([[0.5, 0.25], [0, 0.25]])
+    assert clustering.nmi(table) == pytest.approx(sk.normalized_mutual_info_score([0, 0, 0, 1], [0, 0, 1, 1]))
+    assert {metric(table).reason for metric in (clustering.ari, clustering.ami)} == {
+        clustering.FRACTIONAL_WEIGHTS
+    }
