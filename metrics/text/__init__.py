@@ -19,7 +19,7 @@ from metrics.text.embeddings import (
     moverscore,
     token_distances,
 )
-from metrics.text.explain import ngram_overlap, subsequence_overlap
+from metrics.text.explain import ngram_overlap, rouge_overlap
 from metrics.text.inputs import TextTooLong
 from metrics.text.likelihood import TokenLoss, perplexity, perplexity_from_loss, summed_loss, token_loss
 from metrics.text.rouge import RougeScores, rouge_score, rouge_scores
@@ -49,7 +49,7 @@ __all__ = [
     "rouge_score",
     "rouge_scores",
     "sentence_bleu",
-    "subsequence_overlap",
+    "rouge_overlap",
     "summed_loss",
     "token_distances",
     "token_loss",

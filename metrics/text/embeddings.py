@@ -2,8 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,12 +15,16 @@ from metrics.undefined import Undefined, ratio
 NO_WEIGHT = "a text has no token with any weight"
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
 class EmbeddingScores(TextSummary):
     """Each row's scores from a pretrained model, in columns named by catalogue key."""
 
-    def score(self, key: str) -> float:
-        value = super().score(key)
-        return Undefined(NO_WEIGHT) if self.total_weight and math.isnan(value) else value
+    why_missing: str = NO_WEIGHT
+    own_settings: Mapping[str, str] = field(default_factory=dict)
+    """The settings that only one family has, by the first word of its keys."""
+
+    def signature(self, key: str) -> str:
+        return "|".join(filter(None, [super().signature(key), self.own_settings.get(key.split("_")[0])]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,10 +104,20 @@ def bertscore(
     """
     cosines = token_cosines(reference, candidate)
     offered, written = _token_weights(cosines, reference_weight, candidate_weight)
-    recall = ratio(offered @ cosines.max(axis=1), offered.sum(), if_empty=NO_WEIGHT)
-    precision = ratio(written @ cosines.max(axis=0), written.sum(), if_empty=NO_WEIGHT)
+    return BertScore(*mean_matches(cosines.max(axis=1), cosines.max(axis=0), offered, written), cosines)
+
+
+def mean_matches(
+    reference_best: np.ndarray,
+    candidate_best: np.ndarray,
+    reference_weight: np.ndarray,
+    candidate_weight: np.ndarray,
+) -> tuple[float, float, float]:
+    """BERTScore's precision, recall and F from each token's best cosine, which is all that need be kept."""
+    recall = ratio(float(reference_weight @ reference_best), reference_weight.sum(), if_empty=NO_WEIGHT)
+    precision = ratio(float(candidate_weight @ candidate_best), candidate_weight.sum(), if_empty=NO_WEIGHT)
     f = float(harmonic_mean(np.array(precision), np.array(recall)))
-    return BertScore(precision, recall, Undefined(NO_WEIGHT) if math.isnan(f) else f, cosines)
+    return precision, recall, Undefined(NO_WEIGHT) if math.isnan(f) else f
 
 
 def inverse_document_frequency(references: Iterable[Iterable[Hashable]]) -> Callable[[Hashable], float]:

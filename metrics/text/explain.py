@@ -8,7 +8,7 @@ from operator import or_
 from typing import Literal
 
 from metrics.text.inputs import check_choice, checked_texts
-from metrics.text.rouge import rouge_scores
+from metrics.text.rouge import rouge_score
 from metrics.text.subsequence import lcs_pairs
 from metrics.text.tokens import TOKENIZERS, Token, bleu_tokens, pick_tokenizer, rouge_tokens
 
@@ -71,11 +71,14 @@ def ngram_overlap(
     return Overlap(tuple(marked[1:]), marked[0])
 
 
-def subsequence_overlap(reference: str | Sequence[str], candidate: str) -> Overlap:
-    """ROUGE-L's longest common subsequence, with the one reference that gives the best score."""
+def rouge_overlap(reference: str | Sequence[str], candidate: str, *, variant: str = "L") -> Overlap:
+    """What ROUGE 1, 2 or L matched, in the one reference that gives the best score."""
+    check_choice("variant", variant, ("1", "2", "L"))
     (references,), _ = checked_texts([reference], [candidate])
-    scores = [rouge_scores([text], [candidate], variants=["L"]).score("rouge_l") for text in references]
+    scores = [rouge_score([text], [candidate], variant=variant) for text in references]
     texts = references[scores.index(max(scores))], candidate
+    if variant != "L":
+        return ngram_overlap(*texts, int(variant), tokenize="rouge")
     tokens = [rouge_tokens(text) for text in texts]
     pairs = lcs_pairs(*map(_words, tokens))
     marked = []

@@ -19,6 +19,8 @@ class TokenLoss(TextSummary):
 
     def score(self, key: str = "perplexity") -> float:
         loss, tokens = self.total("loss"), self.total("tokens")
+        if math.isnan(loss):
+            return Undefined(self.why_missing)
         return float(_exp(loss / tokens)) if tokens else Undefined("no text has a scored token")
 
     def by_row(self, key: str = "perplexity") -> np.ndarray:

@@ -1,5 +1,6 @@
 """Each row reduced to a few numbers, so that any slice or resample is scored by adding up."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from metrics.text.inputs import checked_weight
-from metrics.undefined import Undefined
+from metrics.undefined import Undefined, ratio
 
 NO_ROWS = "no row has any weight"
 
@@ -20,6 +21,8 @@ class TextSummary:
     columns: Mapping[str, np.ndarray]
     settings: str
     weight: np.ndarray | None = None
+    why_missing: str = "a text has no score"
+    """The reason that a score is undefined, where a row holds NaN."""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
@@ -51,7 +54,8 @@ class TextSummary:
 
     def score(self, key: str) -> float:
         """The corpus score of the metric with this catalogue key."""
-        return float(self.total(key) / self.total_weight) if self.total_weight else Undefined(NO_ROWS)
+        mean = ratio(float(self.total(key)), self.total_weight, if_empty=NO_ROWS)
+        return Undefined(self.why_missing) if self.total_weight and math.isnan(mean) else mean
 
     def by_row(self, key: str) -> np.ndarray:
         """Each row's own score, NaN where it has none."""

@@ -3,7 +3,7 @@ import random
 import sacrebleu
 from rouge_score.rouge_scorer import RougeScorer
 
-from metrics.text import ngram_overlap, subsequence_overlap
+from metrics.text import ngram_overlap, rouge_overlap
 
 
 def matched(marked):
@@ -26,7 +26,7 @@ def test_every_token_of_a_matched_pair_is_marked():
 
 
 def test_rouges_words_ignore_case_and_punctuation():
-    assert matched(ngram_overlap("Stop, now!", "stop now", order=2, tokenize="rouge").candidate) == [
+    assert matched(rouge_overlap(["go", "Stop, now!"], "stop now", variant="2").candidate) == [
         "stop",
         "now",
     ]
@@ -40,12 +40,12 @@ def test_the_marked_ngrams_are_those_that_sacrebleu_counts():
 
 def test_the_marked_subsequence_is_common_and_as_long_as_rouge_scores():
     for candidate, *references in random_pairs():
-        overlap = subsequence_overlap(references, candidate)
+        overlap = rouge_overlap(references, candidate)
         theirs = RougeScorer(["rougeL"]).score_multi(references, candidate)["rougeL"]
         assert matched(overlap.candidate) == matched(overlap.references[0])
         assert overlap.candidate.matches / len(candidate.split()) == theirs.precision
 
 
 def test_an_empty_output_matches_nothing():
-    assert matched(subsequence_overlap("a b", "").references[0]) == []
+    assert matched(rouge_overlap("a b", "").references[0]) == []
     assert ngram_overlap("a b", "", order=3).references[0].fates == ("unmatched", "unmatched")
