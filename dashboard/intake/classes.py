@@ -10,8 +10,8 @@ import numpy as np
 from dashboard.intake.headers import spans, squeeze
 from dashboard.intake.phrases import quoted
 from dashboard.intake.predictions import Note
-from dashboard.intake.table import Labels
-from dashboard.intake.vocabulary import INITIALS, MISSING, OPPOSITES
+from dashboard.intake.table import Labels, is_missing
+from dashboard.intake.vocabulary import INITIALS, OPPOSITES
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _SIGNS = {word: bool(side) for pair in OPPOSITES for side, word in enumerate(pair)}
@@ -42,7 +42,7 @@ def code(columns: Sequence[Labels], score_headers: Sequence[str] = (), *, two: b
 
 def missing_words(names: Collection[str], *, two: bool = False) -> set[str]:
     """`NA` and its like are missing beside numbers or booleans, or beside the two classes of a binary task."""
-    words = {name for name in names if name.casefold() in MISSING}
+    words = {name for name in names if is_missing(name)}
     others = {squeeze(name) for name in names if name not in words}
     plain = all(name in ("true", "false") or _NUMBER.fullmatch(name) for name in others)
     return words if others and (plain or (two and len(others) >= 2)) else set()

@@ -10,7 +10,7 @@ from dashboard.intake.headers import Header
 from dashboard.intake.phrases import quoted
 from dashboard.intake.predictions import Model, Note
 from dashboard.intake.survey import Choice
-from dashboard.intake.table import Table
+from dashboard.intake.table import Table, is_missing
 from dashboard.intake.vocabulary import Cue
 from dashboard.settings import Roles
 
@@ -79,19 +79,18 @@ def bad_cell(table: Table, column: str, row: int, what: str) -> InputError:
     )
 
 
-def _vectors(table: Table, column: str) -> np.ndarray:
-    cells = table.columns[column].lists()
+def _vectors(table: Table, name: str) -> np.ndarray:
+    column = table.columns[name]
+    if (values := column.matrix()) is not None:
+        return values
+    cells = column.lists()
     width = next((len(cell) for cell in cells if cell), 1)
-    values = np.full((len(cells), width), np.nan)
-    for row, cell in enumerate(cells):
-        if cell and len(cell) != width:
-            raise bad_cell(table, column, row, f"a list of {len(cell)} items instead of {width}")
-        if cell:
-            try:
-                values[row] = cell
-            except ValueError:
-                raise bad_cell(table, column, row, "text") from None
-    return values
+    for row, (cell, text) in enumerate(zip(cells, column.texts(), strict=True)):
+        if cell is not None and len(cell) != width:
+            raise bad_cell(table, name, row, f"a list of {len(cell)} items instead of {width}")
+        if any(isinstance(item, str) and not is_missing(item) for item in cell or [text]):
+            raise bad_cell(table, name, row, "text")
+    raise InputError(f"Column '{name}' holds no lists of numbers. Pick another column.")
 
 
 def pair_up(

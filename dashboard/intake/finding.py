@@ -1,18 +1,83 @@
+"""Settling the roles: the truth first, then the task, then that task's predictions."""
+
 from dataclasses import replace
-from dashboard.intake.problems import binary
-from dashboard.intake.predictions import Reason
-from dashboard.intake.survey import CHOSEN, Choice, Unsure
+from typing import Any
+
+from dashboard.errors import InputError
+from dashboard.intake.phrases import quoted
+from dashboard.intake.predictions import Note, Reason
+from dashboard.intake.problems import binary, clustering, multiclass, multilabel, regression, text
+from dashboard.intake.survey import CHOSEN, NONE, Choice, Columns, Survey, Unsure
+from dashboard.intake.task import find_task
 from dashboard.intake.truth import find_truth
+from dashboard.settings import Roles
+from metrics.catalogue.record import Task
 
-PROBLEMS = {"binary": binary}
+PROBLEMS = {
+    "binary": binary,
+    "multiclass": multiclass,
+    "multilabel": multilabel,
+    "regression": regression,
+    "clustering": clustering,
+    "text": text,
+}
 
 
-def find(survey):
-    truth = find_truth(survey) if survey.asked.truth is None else Choice(survey.asked.truth, CHOSEN)
-    predicted, scores = binary.outputs(survey, survey.of(truth.value))
-    roles = replace(
-        survey.asked, task="binary", truth=truth.value, predicted=predicted.value, scores=scores.value
+def find(survey: Survey) -> tuple[Task, Roles, list[Reason], list[Note]]:
+    """The task, every column's role, the reasons for them, and warnings about the less certain ones."""
+    asked = survey.asked
+    if asked.task is not None and asked.task not in PROBLEMS:
+        raise InputError(f"There is no task '{asked.task}'. Pass one of {quoted(PROBLEMS)} with --task.")
+    truth = _truth(survey) if asked.truth is None else Choice(asked.truth, CHOSEN)
+    task = find_task(survey, survey.of(truth.value)) if asked.task is None else Choice(asked.task, CHOSEN)
+    if task.value == "text" and asked.truth is None and truth.value:
+        truth = text.with_other_references(survey, truth)
+    if not truth.value and task.value != "text":
+        raise InputError(f"A {task.value} task needs the true answers. Name their column with --truth.")
+    predicted, scores = _outputs(survey, task.value, truth.value)
+    roles = replace(asked, task=task.value, truth=truth.value, predicted=predicted.value, scores=scores.value)
+    choices: dict[Any, Choice[Any]] = {"truth": truth, "task": task, "predicted": predicted, "scores": scores}
+    if not predicted.value and not scores.value:
+        raise _no_predictions(survey, roles, truth.doubt or task.doubt)
+    if doubts := [choice.doubt for choice in choices.values() if choice.doubt]:
+        raise Unsure(" ".join(doubts[:2]), roles)
+    reasons = [
+        Reason(role, () if role == "task" else choices[role].value, choices[role].why)
+        for role in ("task", "truth", "predicted", "scores")
+        if choices[role].value
+    ]
+    return task.value, roles, reasons, [Note(c.caution, "warning") for c in choices.values() if c.caution]
+
+
+def _truth(survey: Survey) -> Columns:
+    if survey.asked.task in (None, "text") and text.needs_no_truth(survey):
+        return NONE
+    if survey.asked.task in (None, "multilabel", "multiclass") and (
+        labels := multilabel.label_columns(survey)
+    ):
+        return labels
+    return find_truth(survey)
+
+
+def _outputs(survey: Survey, task: Task, truth: tuple[str, ...]) -> tuple[Columns, Columns]:
+    asked = survey.asked
+    predicted, scores = PROBLEMS[task].outputs(survey, survey.of(truth))
+    if asked.predicted is not None:
+        predicted = Choice(asked.predicted, CHOSEN)
+    if asked.scores is not None:
+        scores = Choice(asked.scores, CHOSEN)
+    return predicted, scores
+
+
+def _no_predictions(survey: Survey, roles: Roles, doubt: str) -> InputError:
+    others = [each.name for each in survey.unclaimed(*roles.truth or ())]
+    if not others:
+        return InputError(
+            f"There is nothing to compare with {quoted(roles.truth or survey.profiles)}. "
+            "The file needs a column of true answers and a column of predictions or scores."
+        )
+    message = (
+        f"No column looks like a {roles.task} prediction of {quoted(roles.truth or ()) or 'the texts'}. "
+        f"Name one of {quoted(others, most=12)} with --predicted or --score, or change --truth or --task."
     )
-    if doubt := truth.doubt or scores.doubt or predicted.doubt:
-        raise Unsure(doubt, roles)
-    return "binary", roles, [Reason("truth", truth.value, truth.why)], []
+    return Unsure(f"{doubt} {message}".strip(), roles)

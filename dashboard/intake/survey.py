@@ -9,10 +9,10 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from dashboard.errors import InputError
-from dashboard.intake.classes import polarity
+from dashboard.intake.classes import missing_words, polarity
 from dashboard.intake.headers import Header, parse, squeeze
 from dashboard.intake.table import Column, Table
-from dashboard.intake.vocabulary import MISSING, Cue
+from dashboard.intake.vocabulary import Cue
 from dashboard.settings import Roles
 
 SAMPLE_ROWS = 2_000
@@ -80,7 +80,8 @@ class Profile:
     def cells(self) -> np.ndarray:
         """Each row's label without case or spaces; empty where it is missing."""
         labels = self.column.labels()
-        keys = ["" if key in MISSING else key for key in map(squeeze, labels.names)]
+        absent = missing_words(labels.names, two=True)
+        keys = ["" if name in absent else squeeze(name) for name in labels.names]
         return np.array([*keys, ""], dtype=object)[labels.codes]
 
     @cached_property
@@ -115,8 +116,7 @@ class Profile:
         if self.column.kind != "text":
             return False
         texts = [text for text in self.column.texts()[:200] if text]
-        lengths = [len(text.split()) + len(re.findall("[\u3040-\u9fff]", text)) / 2 for text in texts]
-        return self.varied and sum(lengths) >= 3 * len(lengths) > 0
+        return self.varied and sum(map(length_in_words, texts)) >= 3 * len(texts) > 0
 
     @cached_property
     def lists(self) -> list[list[str | float]]:
@@ -210,6 +210,11 @@ def columns_of(roles: Roles) -> list[str]:
 
 def names(profiles: Iterable[Profile]) -> tuple[str, ...]:
     return tuple(profile.name for profile in sorted(profiles, key=lambda profile: profile.position))
+
+
+def length_in_words(text: str) -> float:
+    """Chinese and Japanese have no spaces, and about two characters to a word."""
+    return len(text.split()) + len(re.findall("[\u3040-\u9fff]", text)) / 2
 
 
 def within_unit(values: np.ndarray) -> bool:

@@ -98,7 +98,9 @@ OPPOSITES = (
 INITIALS = (("n", "y"), ("f", "t"), ("n", "p"))
 """Negative and positive only as a pair: F beside M is neither."""
 NEGATIONS = _words("no not non 非 不 未")
-MISSING = _words("na n/a nan none null <na> #n/a ?")
+TICKS = {"x": True, "y": True, "t": True, "✓": True, "√": True, "n": False, "f": False}
+"""More ways to say yes and no in a column that is for one label."""
+SEPARATORS = ("|", ";", ",", "；", "，", "、")
 NUMBERED = _words("model system sys m v version fold run seed epoch top step")
 """A digit or a letter after one of these counts models, not classes."""
 MEAN = _words("mean avg average per 平均")

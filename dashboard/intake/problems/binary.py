@@ -62,6 +62,10 @@ def find_scores(survey: Survey, truth: Profile, labels: Sequence[str]) -> Column
     return _unnamed_scores(survey, truth, vague or numeric, numeric)
 
 
+def has_clear_score(survey: Survey, truth: Profile) -> bool:
+    return any(each.fractional and _clearly_score(each, truth) for each in survey.free(truth.name))
+
+
 def _clearly_score(column: Profile, truth: Profile) -> bool:
     """`credit_score` may be a feature; `rf_score`, `churn_score` beside `churn`, and `x_proba` are not."""
     header = column.header

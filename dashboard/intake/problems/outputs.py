@@ -43,7 +43,7 @@ def holds_classes(truth: Profile, other: Profile) -> bool:
     """Whether `other` could be predicted labels, even of a model that always says the same, or is always wrong."""
     if not other.discrete:
         return False
-    if truth.two_valued and other.distinct > 3:
+    if truth.two_valued and other.numeric and other.distinct > 3:
         return False
     if other.header.says(Cue.PREDICTED) and (
         (truth.two_valued and other.flag) or other.values & truth.values or truth.distinct < 2

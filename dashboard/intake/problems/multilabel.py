@@ -1,0 +1,231 @@
+"""Any number of labels a row, as a column for each label or as a list in one cell."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from dashboard.errors import InputError
+from dashboard.intake.classes import in_order
+from dashboard.intake.draft import Draft, model_name, pair_up
+from dashboard.intake.families import families
+from dashboard.intake.headers import bare, parse, spans
+from dashboard.intake.phrases import quoted
+from dashboard.intake.predictions import Model
+from dashboard.intake.problems.blocks import Block, arranged, blocks_of, do_without, unnamed_fault
+from dashboard.intake.problems.outputs import SCORE_CUES, score_vectors
+from dashboard.intake.problems.sets import flag_columns, is_multi_hot, labels_in, listed_labels, separator
+from dashboard.intake.survey import NONE, Choice, Columns, Profile, Survey, names, spread, sums_to_one
+from dashboard.intake.vocabulary import Cue
+
+
+def label_columns(survey: Survey) -> Columns | None:
+    """Yes-or-no columns that are one to a label, where each has a prediction that is named after it."""
+    flags = [each for each in survey.unclaimed() if each.flag and not each.header.says(Cue.PREDICTED)]
+    groups: dict[tuple[str, str], list[Profile]] = defaultdict(list)
+    for each in flags if len(flags) > 1 else ():
+        for pattern in _truth_patterns(each.name):
+            groups[pattern].append(each)
+    groups["", ""] = [each for each in flags if not each.named_score]
+    for (prefix, suffix), members in sorted(
+        groups.items(), key=lambda g: (g[0] == ("", ""), -len(g[1]), -len("".join(g[0])))
+    ):
+        label_of = {each.name[len(prefix) : len(each.name) - len(suffix)]: each for each in members}
+        found = _families(survey, list(label_of), names(members)) if len(label_of) > 1 else []
+        named = {label for family, _ in found for label in family}
+        if not prefix + suffix:
+            members = [each for label, each in label_of.items() if label in named]
+            if any(each.header.says(Cue.TRUTH) for each in survey.free(*names(members)) if each.discrete):
+                continue
+        different = len({tuple(each.cells) for each in members}) > 1
+        if len(named) > 1 and different:
+            return Choice(names(members), "One column for each label, each with a prediction named after it.")
+    return None
+
+
+def _truth_patterns(header: str) -> set[tuple[str, str]]:
+    """The ways to cut words for "truth" off the ends of a header, leaving a label."""
+    cuts = {
+        (header[:start], header[end:])
+        for start, end in spans(header)
+        if header[start].isalnum() and header[end - 1].isalnum()
+    }
+    rests = {cut: parse(" ".join(cut)) for cut in cuts}
+    return {cut for cut, rest in rests.items() if rest.says(Cue.TRUTH, Cue.LABEL) and not rest.stem}
+
+
+def label_names(headers: Sequence[str]) -> tuple[str, ...]:
+    """The labels of truth columns: their headers without the words for "truth" that they all have."""
+    shared = set.intersection(*map(_truth_patterns, headers))
+    prefix, suffix = max(shared, key=lambda cut: len("".join(cut)), default=("", ""))
+    return tuple(header[len(prefix) : len(header) - len(suffix)] for header in headers)
+
+
+def _families(
+    survey: Survey, labels: Sequence[str], truth: Sequence[str]
+) -> list[tuple[dict[str, str], bool]]:
+    """Each model's columns by label, and whether they hold predicted labels rather than scores."""
+    usable = [each.name for each in survey.unclaimed(*truth) if each.numeric or each.flag]
+    given = [*(survey.asked.predicted or ()), *(survey.asked.scores or ())]
+    found = []
+    for family in families([*usable, *given], labels):
+        header, members = family.header, survey.of(family.columns.values())
+        decided = all(each.flag for each in members) and not header.says(Cue.PROBABILITY, Cue.SCORE)
+        named = header.says(*SCORE_CUES) or (
+            not decided and len(members) == len(labels) and all(each.unit for each in members)
+        )
+        if len(members) > 1 and named and not header.says(Cue.TRUTH, Cue.DERIVED, Cue.BOUND, Cue.FEATURE):
+            found.append((family.columns, decided))
+    return found
+
+
+def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns]:
+    truth, columns = truths[0], names(truths)
+    free = survey.free(*columns)
+    cells = [each for each in free if each.named_predicted and not each.fractional and not each.named_score]
+    cells = [each for each in cells if not each.width or is_multi_hot(each.column)]
+    if len(truths) > 1:
+        labels = label_names([each.name for each in truths])
+        cells = [each for each in cells if not each.flag and not each.numeric]
+    else:
+        full = survey.table.columns[truth.name]
+        labels = labels_in(full, separator([full], told=True))
+        cells = cells or [each for each in free if len(free) == 1 and each.column.kind == truth.column.kind]
+    found = _families(survey, labels, columns)
+    predicted = [name for family, decided in found if decided for name in family.values()]
+    scores = [name for family, decided in found if not decided for name in family.values()]
+    predicted += [
+        each.name
+        for each in cells
+        if each.name not in (*predicted, *scores) and _lists_labels(each, truths, labels)
+    ]
+    scores += [each.name for each in score_vectors(survey, truth) if each.name not in (*predicted, *columns)]
+    return (
+        Choice(names(survey.of(predicted)), "Named like a prediction, and holds the labels.")
+        if predicted
+        else NONE,
+        Choice(names(survey.of(scores)), "One score for each label.") if scores else NONE,
+    )
+
+
+def _lists_labels(column: Profile, truths: Sequence[Profile], labels: Sequence[str]) -> bool:
+    own = labels_in(column.column, separator([truths[0].column, column.column], told=True))
+    return not own or not {*map(bare, own)}.isdisjoint(map(bare, labels))
+
+
+def is_one_hot(survey: Survey, truths: Sequence[Profile]) -> bool:
+    """Whether each row has exactly one true label, and the predictions are of one class too."""
+    if len(truths) > 1:
+        marks = [survey.table.columns[each.name].numbers().values for each in truths]
+    elif (
+        is_multi_hot(truths[0].column)
+        and (matrix := survey.table.columns[truths[0].name].matrix()) is not None
+    ):
+        marks = list(matrix.T)
+    else:
+        return False
+    if not (np.sum(marks, axis=0) == 1).all():
+        return False
+    predicted, scores = outputs(survey, truths)
+    chosen = survey.of(survey.asked.scores or scores.value or survey.asked.predicted or predicted.value)
+    vectors = chosen[0].column.matrix() if chosen and chosen[0].width else None
+    if vectors is not None:
+        return sums_to_one(list(vectors.T))
+    runs = families([each.name for each in chosen], label_names(names(truths))) if len(truths) > 1 else []
+    return bool(runs) and sums_to_one([each.numbers for each in survey.of(runs[0].columns.values())])
+
+
+def label_sets(draft: Draft) -> tuple[tuple[str, ...], np.ndarray, list[tuple[Block, np.ndarray]]]:
+    """The labels, which of them each row truly has, and which of them each model gives it."""
+    table, truth, predicted = draft.table, draft.roles.truth or (), draft.roles.predicted or ()
+    own = (
+        label_names(truth)
+        if len(truth) > 1
+        else labels_in(table.columns[truth[0]], separator([table.columns[truth[0]]], told=True))
+    )
+    scalars = [name for name in predicted if table.columns[name].kind != "list"]
+    wide = {
+        name
+        for family in families(scalars, own)
+        if len(family.columns) > 1
+        for name in family.columns.values()
+    }
+    cells = [name for name in (*(truth if len(truth) == 1 else ()), *predicted) if name not in wide]
+    listed = listed_labels(draft, cells, own if len(truth) > 1 else ())
+    true_labels, marks = (own, flag_columns(draft, truth)) if len(truth) > 1 else listed.pop(truth[0])
+    models = [
+        (Block((name,), parse(name), name, labels), marked) for name, (labels, marked) in listed.items()
+    ]
+    for block in blocks_of(draft, [name for name in predicted if name in wide], true_labels):
+        if lacking := in_order(set(true_labels) - set(block.classes)):
+            raise InputError(
+                f"Among {quoted(block.columns, most=3)} there is no prediction for {quoted(lacking)}. "
+                "Add its column, or name the truth's columns with --truth."
+            )
+        models.append((replace(block, title=""), flag_columns(draft, block.columns)))
+    others = {name for block, _ in models for name in block.classes} - set(true_labels)
+    labels = (*own, *in_order(others)) if len(truth) > 1 else in_order({*true_labels, *others})
+    return (
+        labels,
+        arranged(marks, true_labels, labels),
+        [(b, arranged(m, b.classes, labels)) for b, m in models],
+    )
+
+
+def read(draft: Draft) -> None:
+    labels, truth, predicted = label_sets(draft)
+    blocks = blocks_of(draft, draft.roles.scores or (), labels)
+    read = []
+    for block in blocks:
+        vectors = (
+            draft.table.columns[block.columns[0]].matrix()
+            if not block.classes and len(block.columns) == 1
+            else None
+        )
+        numbered = () if vectors is None else tuple(map(str, range(vectors.shape[1])))
+        own = block.classes or (numbered if set(labels) <= set(numbered) else ())
+        if not own:
+            do_without(draft, unnamed_fault(block))
+        else:
+            read.append(replace(block, classes=own))
+    more = in_order({name for block in read for name in block.classes} - set(labels))
+    draft.classes = classes = (
+        (*labels, *more) if len(draft.roles.truth or ()) > 1 else in_order((*labels, *more))
+    )
+    if not classes:
+        raise InputError(f"No row has a label in {quoted(draft.roles.truth or ())}. Choose other columns.")
+    draft.truth = arranged(truth, labels, classes)
+    predicted = [(block, arranged(marks, labels, classes)) for block, marks in predicted]
+    scores = []
+    for block in read:
+        if lacking := in_order(set(classes) - set(block.classes)):
+            do_without(
+                draft, f"Among {quoted(block.columns, most=3)} there is no score for {quoted(lacking)}."
+            )
+        else:
+            scores.append((block, arranged(draft.matrix(block.columns, "score"), block.classes, classes)))
+    sample = spread(len(truth))
+
+    def agreed(i: int, j: int) -> float:
+        values, marks = scores[i][1][sample], predicted[j][1][sample]
+        top = np.take_along_axis(marks, np.argsort(-values, axis=0), axis=0)
+        return float(
+            (top & (np.arange(len(sample))[:, None] < marks.sum(axis=0))).sum() / max(1, marks.sum())
+        )
+
+    pairs = pair_up([block.header for block, _ in scores], [block.header for block, _ in predicted], agreed)
+    for i, j in pairs:
+        (scored, values), (decided, marks) = (
+            (None, None) if i is None else scores[i],
+            (None, None) if j is None else predicted[j],
+        )
+        either = scored or decided
+        title = "_".join(either.header.words) if either and len(pairs) > 1 else ""
+        draft.models.append(
+            Model(
+                model_name(scored.columns if scored else (), decided.title if decided else None, title),
+                marks,
+                values,
+            )
+        )

@@ -1,0 +1,64 @@
+"""A quantity and its predictions."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dashboard.intake.draft import Draft
+from dashboard.intake.phrases import quoted
+from dashboard.intake.predictions import Model
+from dashboard.intake.problems.outputs import about
+from dashboard.intake.survey import NONE, Choice, Columns, Profile, Survey, correlation, names, twins
+from dashboard.intake.vocabulary import Cue
+
+
+def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns]:
+    truth = truths[0]
+    if survey.asked.scores or survey.asked.predicted is not None:
+        return NONE, NONE
+    numeric = [each for each in survey.free(truth.name) if each.numeric and not each.header.says(Cue.TRUTH)]
+    named = [each for each in numeric if each.header.says(Cue.PREDICTED)]
+    named = [each for each in named if not each.header.says(Cue.PROBABILITY) or truth.unit] or named
+    named = about(survey, truth, [each for each in named if _same_scale(truth, each)] or named)
+    models = [each for each in numeric if each.named_predicted and _same_scale(truth, each)]
+    models = [
+        each for each in models if each.header.says(Cue.MODEL) and (each.fractional or _tracks(truth, each))
+    ]
+    if found := {*named, *models}:
+        return Choice(names(found), "Named like a prediction or a model, and holds numbers."), NONE
+    alike = [each for each in numeric if _same_scale(truth, each) and not twins(truth, each)]
+    told = survey.asked.truth is not None or truth.header.says(Cue.TRUTH)
+    if (
+        alike
+        and alike == numeric
+        and told
+        and (len(alike) == 1 or all(_tracks(truth, each) for each in alike))
+    ):
+        return Choice(names(alike), "Holds numbers on the truth's scale, and nothing else does."), NONE
+    if len(alike) == 1 and (alike[0].named_predicted or alike[0].named_score) and _tracks(truth, alike[0]):
+        return Choice(names(alike), "Named like an output, and on the truth's scale."), NONE
+    likely = names(alike or numeric)
+    doubt = f"No column is named like a prediction. {quoted(likely)} could be. Name it with --predicted."
+    return Choice(likely[-5:], doubt=doubt if likely else ""), NONE
+
+
+def _same_scale(truth: Profile, other: Profile) -> bool:
+    if not len(truth.finite) or not len(other.finite):
+        return False
+    low, high = truth.finite.min(), truth.finite.max()
+    return bool(low <= np.median(other.finite) <= high)
+
+
+def _tracks(truth: Profile, other: Profile) -> bool:
+    return correlation(truth.numbers, other.numbers) > 0.5
+
+
+def read(draft: Draft) -> None:
+    def finite(column: str, what: str) -> np.ndarray:
+        values = draft.numbers(column, what)
+        draft.lacks(f"finite {what}", [column], np.isinf(values))
+        return values
+
+    draft.truth = finite(draft.truth_column, "truth")
+    columns = (*(draft.roles.predicted or ()), *(draft.roles.scores or ()))
+    draft.models = [Model(column, finite(column, "prediction")) for column in columns]
