@@ -5,11 +5,14 @@ network, and no model may bring code or pickled weights.
 """
 
 import json
+import math
 import os
 import re
 import string
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
@@ -18,6 +21,7 @@ from typing import Any
 
 import numpy as np
 
+from dashboard.blocks import Progress
 from dashboard.errors import InputError
 
 INSTALL = 'pip install ".[text]"'
@@ -43,9 +47,6 @@ _WEIGHT_FILES = ["model.safetensors", "model-*.safetensors"]
 _TOKENS_AT_ONCE = 1024
 _LETTER, _BEYOND_LATIN = re.compile(r"[^\W\d_]"), re.compile(r"[^\W\d_\x00-\u036f\u1e00-\u1eff]")
 _loading = threading.Lock()
-
-Progress = Callable[[float, str], object]
-"""Told the share of the work that is done, and what is going on."""
 
 
 @dataclass(frozen=True)
@@ -94,13 +95,15 @@ def is_installed() -> bool:
     return all(find_spec(package) for package in ("torch", "transformers", "ot"))
 
 
+def is_beyond_latin(text: str) -> bool:
+    """Whether over a tenth of the letters are of another script."""
+    return not text.isascii() and 10 * len(_BEYOND_LATIN.findall(text)) > len(_LETTER.findall(text))
+
+
 def encoder_for(reference: str) -> Pretrained:
-    """The encoder for a row: the multilingual one where over a tenth of the letters are not Latin."""
-    foreign = not reference.isascii() and (
-        10 * len(_BEYOND_LATIN.findall(reference)) > len(_LETTER.findall(reference))
-    )
+    """The encoder for a row. Only the reference has a say, so that every system is measured alike."""
     one_for_all = os.environ.get(ENCODER) and not os.environ.get(MULTILINGUAL_ENCODER)
-    variable = MULTILINGUAL_ENCODER if foreign and not one_for_all else ENCODER
+    variable = MULTILINGUAL_ENCODER if is_beyond_latin(reference) and not one_for_all else ENCODER
     name, layer = os.environ.get(variable) or _DEFAULTS[variable], os.environ.get(f"{variable}_LAYER")
     if layer and not layer.isdecimal():
         raise InputError(f"{variable}_LAYER is '{layer}'. Set it to the number of a layer, or unset it.")
@@ -109,6 +112,10 @@ def encoder_for(reference: str) -> Pretrained:
 
 def language_model() -> Pretrained:
     return Pretrained(os.environ.get(LANGUAGE_MODEL) or _DEFAULTS[LANGUAGE_MODEL])
+
+
+def reads_only_english() -> bool:
+    return language_model().name == _DEFAULTS[LANGUAGE_MODEL]
 
 
 def is_at_hand(model: Pretrained) -> bool:
@@ -122,19 +129,24 @@ def look_up_size(model: Pretrained) -> None:
     _megabytes[model.name] = round(sum(file.file_size for file in files) / 1e6)
 
 
-def download(model: Pretrained) -> None:
+def download(model: Pretrained, progress: Progress = lambda *_: None) -> None:
     if is_at_hand(model):
         return
     # The weights come last, so that a download that was broken off never looks complete.
-    _fetch(model, _SETTINGS_FILES)
-    _fetch(model, _WEIGHT_FILES)
+    # The hub's client reports from threads of its own, which cannot draw, so its files are watched instead.
+    blobs = Path(_fetch(model, _SETTINGS_FILES)).parents[1] / "blobs"
+    pool = ThreadPoolExecutor(1)
+    weights = pool.submit(_fetch, model, _WEIGHT_FILES)
+    pool.shutdown(wait=False)
+    while wait([weights], timeout=0.3).not_done:
+        with suppress(FileNotFoundError):
+            done = sum(file.stat().st_size for file in blobs.iterdir()) / 1e6
+            progress(
+                min(done / (model.megabytes or math.inf), 0.99), f"Downloading {model.title}: {done:,.0f} MB"
+            )
+    weights.result()
     if not is_at_hand(model):
         raise InputError(f"The model {model.title} has no safetensors weights. Name a model that has them.")
-
-
-def token_ids(model: Pretrained, texts: Sequence[str]) -> list[list[int]]:
-    """The ids that `embed` would give, without running the model."""
-    return [ids for ids, *_ in _encoder_tokens(model, texts)]
 
 
 def embed(model: Pretrained, texts: Sequence[str]) -> list[Embedded]:

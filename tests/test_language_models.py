@@ -20,6 +20,7 @@ def reference_pairs():
     return [json.loads(line) for line in lines]
 
 
+@pytest.mark.reference("bertscore", "bertscore_precision", "bertscore_recall", "moverscore", "similarity")
 def test_the_real_encoders_give_the_reference_values():
     for pair in reference_pairs():
         encoder = ready(models.encoder_for(pair["reference"]))
@@ -93,8 +94,8 @@ def test_a_text_is_cut_at_the_models_limit_and_says_so(tiny_models):
 
 
 def test_a_first_word_gets_the_space_that_a_byte_level_encoder_expects(tiny_models):
-    (ids,) = models.token_ids(Pretrained(str(tiny_models / "writer")), ["a a"])
-    assert ids[:2] == ids[2:]
+    (text,) = models.embed(Pretrained(str(tiny_models / "writer")), ["a a"])
+    assert text.ids[:2] == text.ids[2:]
 
 
 def test_a_layer_that_the_model_lacks_is_refused(tiny_models):
@@ -139,6 +140,7 @@ def test_a_download_that_breaks_off_is_explained_and_does_not_count_as_done(monk
             raise ConnectionError
         for file in ("config.json", "tokenizer.json"):
             Path(tmp_path, file).write_text("{}")
+        return str(tmp_path)
 
     monkeypatch.setattr("huggingface_hub.snapshot_download", broken)
     monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_: str(tmp_path / "config.json"))

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -46,13 +45,20 @@ PICKED = {
 }
 
 
+class TooLong(InputError):
+    problem: str
+    """What is wrong, for a text that has no row."""
+
+
 @contextmanager
 def _refusing(predictions: Predictions) -> Iterator[None]:
     """A refusal by `metrics`, with its row numbered as in the file."""
     try:
         yield
     except TextTooLong as error:
-        raise InputError(error.naming(int(row_numbers(predictions)[error.row]))) from error
+        refusal = TooLong(error.naming(int(row_numbers(predictions)[error.row])))
+        refusal.problem = error.problem
+        raise refusal from error
     except ValueError as error:
         raise InputError(str(error)) from error
 
@@ -149,6 +155,11 @@ def kind_of(metric: Metric) -> type:
     return next(iter(metric.reads))
 
 
+def is_pretrained(model: Model, metric: Metric) -> bool:
+    """Whether a pretrained model must be run for this system to have the metric."""
+    return metric.on_request or (kind_of(metric) is TokenLoss and not text_models.has_loss(model))
+
+
 def summary_for(
     predictions: Predictions, model: Model, settings: Settings, metric: Metric
 ) -> TextSummary | None:
@@ -182,16 +193,7 @@ def request(predictions: Predictions, settings: Settings, keys: Sequence[str], p
         text_models.run(predictions, kind, progress)
 
 
-@remembered
-def made_up(predictions: Predictions, references: tuple[str, ...], outputs: tuple[str, ...]) -> Predictions:
-    """Texts that are not in the file, as rows to score. They share the file's work with the models."""
-    truth = np.fromiter(((text,) for text in references), dtype=object)
-    model = Model("output", np.array(outputs, dtype=object))
-    rows = np.zeros(len(truth), dtype=int)
-    return replace(predictions, truth=truth, models=(model,), rows=rows, weight=None, count=None)
-
-
-def _finished_kinds(predictions: Predictions, model: Model, settings: Settings) -> list[type]:
+def finished_kinds(predictions: Predictions, model: Model, settings: Settings) -> list[type]:
     """The summaries of this system that come from a pretrained model, and are there to be read."""
     own = summaries(predictions, model, settings).keys() - (
         {TokenLoss} if text_models.has_loss(model) else set()
@@ -203,9 +205,9 @@ def _finished_kinds(predictions: Predictions, model: Model, settings: Settings) 
 def signatures(predictions: Predictions, model: Model, settings: Settings) -> dict[str, str]:
     """For each metric that can be read without running a model, the settings behind its score."""
     made = summaries(predictions, model, settings)
-    slow = {EmbeddingScores} | (set() if text_models.has_loss(model) else {TokenLoss})
-    kinds = made.keys() - (slow - set(_finished_kinds(predictions, model, settings)))
-    return {m.key: made[kind_of(m)]().signature(m.key) for m in for_task("text") if kind_of(m) in kinds}
+    finished = finished_kinds(predictions, model, settings)
+    at_hand = (m for m in for_task("text") if not is_pretrained(model, m) or kind_of(m) in finished)
+    return {m.key: made[kind_of(m)]().signature(m.key) for m in at_hand if kind_of(m) in made}
 
 
 def details(predictions: Predictions, model: Model, settings: Settings) -> dict[str, Any]:
@@ -219,25 +221,16 @@ def details(predictions: Predictions, model: Model, settings: Settings) -> dict[
                 for name in ("matches", "totals", "candidate_length", "reference_length")
             },
         }
-    if finished := _finished_kinds(predictions, model, settings):
+    if finished := finished_kinds(predictions, model, settings):
         cut = np.concatenate([text_models.cut_rows(predictions, model, kind) for kind in finished])
         found["cut_rows"] = len(np.unique(cut))
     return found
 
 
-@remembered
-def _output_notes(predictions: Predictions, model: Model) -> list[Note]:
-    outputs, found = _texts(predictions, model)[1], []
-    if empty := sum(not text.strip() for text in outputs):
-        found.append(Note(f"Empty outputs are kept in and score 0: {empty:,} of {len(outputs):,}."))
+def _rouge_notes(predictions: Predictions, model: Model) -> Iterator[Note]:
     rouge = rouge_of(predictions, model)
-    pairless = np.flatnonzero((rouge.by_row("rouge_l") == 1) & (rouge.by_row("rouge_2") == 0))
-    if len(pairless):
-        text = (
-            f"One word makes no pair, so ROUGE-2 is 0 for a right answer in {formats.counted(len(pairless))}."
-        )
-        found.append(Note(text))
-    return found
+    if pairless := np.count_nonzero((rouge.by_row("rouge_l") == 1) & (rouge.by_row("rouge_2") == 0)):
+        yield Note(f"One word makes no pair, so ROUGE-2 is 0 for the right answer in {formats.counted(pairless)}.")
 
 
 @remembered
@@ -297,7 +290,7 @@ def _foreign_rows(predictions: Predictions, model: Model) -> int:
 def notes(predictions: Predictions, model: Model, settings: Settings) -> list[Note]:
     found = []
     if has_references(predictions, model):
-        found += [*_bleu_notes(predictions, model, settings), *_output_notes(predictions, model)]
-    for kind in _finished_kinds(predictions, model, settings):
+        found += [*_bleu_notes(predictions, model, settings), *_rouge_notes(predictions, model)]
+    for kind in finished_kinds(predictions, model, settings):
         found += _model_notes(predictions, model, kind)
     return found

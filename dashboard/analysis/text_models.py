@@ -130,7 +130,7 @@ def download(predictions: Predictions, models: Iterable[Pretrained], progress: P
             work_on(predictions).failures[model] = str(error)
 
 
-def _pairs(predictions: Predictions, models: Sequence[Model]) -> Iterator[list[Pair]]:
+def pairs_of(predictions: Predictions, models: Sequence[Model]) -> Iterator[list[Pair]]:
     """Each row's pairs."""
     outputs = [model.predicted for model in models if model.predicted is not None]
     for encoder, references, *texts in zip(encoders(predictions), predictions.truth, *outputs, strict=True):
@@ -194,7 +194,7 @@ def transport(reference: Embedded, output: Embedded) -> Transport | None:
 def _embed_all(predictions: Predictions, encoder: Pretrained, progress: Progress) -> None:
     """Compare every pair of every system that is still to do, embedding each distinct text once."""
     compared = work_on(predictions).compared
-    every = dict.fromkeys(chain.from_iterable(_pairs(predictions, predictions.models)))
+    every = dict.fromkeys(chain.from_iterable(pairs_of(predictions, predictions.models)))
     waiting = [pair for pair in every if pair[0] == encoder and pair not in compared]
     uses = Counter(text for pair in waiting for text in pair[1:])
     held: dict[str, Embedded] = {}
@@ -224,6 +224,11 @@ def is_done(predictions: Predictions, kind: type) -> bool:
     return kind in predictions.memo.get(run, ())
 
 
+def is_due(predictions: Predictions, kind: type) -> bool:
+    """Whether `run` has work to do, and nothing in its way."""
+    return not is_done(predictions, kind) and not obstacle(predictions, kind)
+
+
 def run(predictions: Predictions, kind: type, progress: Progress = lambda *_: None) -> str | None:
     """Do whatever is still to do for every system. Returns the obstacle, if there is one."""
     if is_done(predictions, kind):
@@ -249,7 +254,7 @@ def embedding_scores(predictions: Predictions, model: Model, idf: bool) -> Embed
 
 @remembered
 def _embedding_scores(predictions: Predictions, model: Model, idf: bool) -> EmbeddingScores:
-    compared, rows = work_on(predictions).compared, list(_pairs(predictions, [model]))
+    compared, rows = work_on(predictions).compared, list(pairs_of(predictions, [model]))
     references = defaultdict(list)
     for pair in chain.from_iterable(rows):
         references[pair[0]].append(compared[pair].reference.ids)
@@ -267,12 +272,13 @@ def _embedding_scores(predictions: Predictions, model: Model, idf: bool) -> Embe
 
     best = np.array([np.fmax.reduce([scores(pair) for pair in row]) for row in rows])
     used = models_for(predictions, EmbeddingScores)
+    titles = "+".join(each.title for each in used)
+    layers = "+".join("last" if each.layer is None else str(each.layer) for each in used)
     return EmbeddingScores(
         columns=dict(zip(KEYS, best.T, strict=True)),
-        settings=f"{count_of_references(list(predictions.truth))}|model:{'+'.join(each.title for each in used)}",
+        settings=f"{count_of_references(list(predictions.truth))}|model:{titles}",
         own_settings={
-            "bertscore": f"layer:{'+'.join('last' if each.layer is None else str(each.layer) for each in used)}"
-            f"|idf:{'yes' if idf else 'no'}|rescale:no",
+            "bertscore": f"layer:{layers}|idf:{'yes' if idf else 'no'}|rescale:no",
             "moverscore": "layer:last|version:v2|ngram:1|idf:no",
             "similarity": "layer:last|pool:mean",
         },
@@ -306,14 +312,5 @@ def cut_rows(predictions: Predictions, model: Model, kind: type) -> np.ndarray:
         assert model.predicted is not None
         return np.flatnonzero([work.scored[text].cut for text in model.predicted])
     return np.flatnonzero(
-        [any(work.compared[pair].cut for pair in row) for row in _pairs(predictions, [model])]
+        [any(work.compared[pair].cut for pair in row) for row in pairs_of(predictions, [model])]
     )
-
-
-@remembered
-def embedded_row(predictions: Predictions, model: Model, row: int) -> list[Embedded]:
-    """One row's nearest reference and its output, embedded again for showing. The work must be done."""
-    compared = work_on(predictions).compared
-    (pairs,) = _pairs(one := predictions.take(np.array([row])), [one.model(model.name)])
-    encoder, *texts = max(pairs, key=lambda pair: compared[pair].reference.best_cosines.mean())
-    return pretrained.embed(encoder, texts)

@@ -127,8 +127,8 @@ def matches_map(texts: Sequence[Embedded], score: BertScore) -> Chart:
         _marks(score.best_for_candidate[across], across, "circle", 0.4 * _mark_size(texts)),
     ]
     caption = (
-        "A stronger colour is a closer meaning. A ring is a reference token's best match, and counts for recall. "
-        "A dot is an output token's best match, and counts for precision."
+        "A stronger colour is a closer meaning. Rings are the reference tokens' best matches, which make "
+        "the recall. Dots are the output tokens' best matches, which make the precision."
     )
     return _token_map("Token by token", caption, texts, score.cosines, marks)
 
@@ -137,8 +137,8 @@ def transport_map(texts: Sequence[Embedded], transport: Transport) -> Chart:
     down, across = np.nonzero(transport.plan > 1e-12)
     sizes = _mark_size(texts) * np.sqrt(transport.plan[down, across] / transport.plan.max())
     caption = (
-        "Each reference token's weight moves to the output's tokens: a larger dot is more weight, and a stronger "
-        f"colour is a shorter way. The mean distance is {formats.number(transport.cost)}."
+        "Each reference token's weight moves to the output's tokens: a larger dot is more weight, and a "
+        f"stronger colour is a shorter way. The mean distance is {formats.number(transport.cost)}."
     )
     cosines = 1 - transport.distances**2 / 2
     return _token_map("Token by token", caption, texts, cosines, [_marks(down, across, "circle", sizes)])

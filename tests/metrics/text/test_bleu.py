@@ -42,6 +42,7 @@ def test_corpus_and_sentence_scores_equal_sacrebleus(tokenize, smoothing):
         assert sentence_bleu(*rows[0], **ours) == pytest.approx(each[0])
 
 
+@pytest.mark.reference("bleu", "bleu_1", "bleu_2", "bleu_3", "brevity_penalty")
 def test_the_parts_and_the_shorter_orders_equal_sacrebleus_over_many_rows():
     references, candidates = corpus(1, rows=1200)
     counts = bleu_counts(references, candidates, tokenize="13a")
@@ -50,6 +51,7 @@ def test_the_parts_and_the_shorter_orders_equal_sacrebleus_over_many_rows():
     assert (parts.candidate_length, parts.reference_length) == (theirs.sys_len, theirs.ref_len)
     assert parts.precisions == pytest.approx(np.array(theirs.precisions) / 100)
     assert counts.score("brevity_penalty") == pytest.approx(theirs.bp)
+    assert counts.score("bleu") == pytest.approx(theirs.score / 100)
     for order in (1, 2, 3):
         shorter = sacrebleu.BLEU(max_ngram_order=order).corpus_score(candidates, streams(references))
         assert counts.score(f"bleu_{order}") == pytest.approx(shorter.score / 100)
@@ -101,6 +103,7 @@ def test_small_weights_cannot_push_a_smoothed_score_above_one():
     assert bleu_score(["a b c d"], ["d c b a"], sample_weight=[1e-6]) <= 1
 
 
+@pytest.mark.reference("exact_match")
 def test_exact_match_ignores_only_outer_space_and_the_encoding_of_accents():
     references = ["Paris", "Paris", ["Rome", "Roma"], "caf\u00e9", "Oslo"]
     assert exact_match_score(references, [" Paris\n", "paris", "Roma", "cafe\u0301", ""]) == 3 / 5

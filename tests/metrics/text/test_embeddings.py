@@ -52,6 +52,7 @@ def test_a_text_without_weight_has_no_score_and_neither_has_its_corpus():
     assert corpus.take([1]).score("bertscore") == 0.5
 
 
+@pytest.mark.reference("similarity_pearson")
 def test_similarity_is_scipys_cosine_or_correlation_of_the_means():
     rng = np.random.default_rng(0)
     first, second = rng.normal(1, size=(4, 9)), rng.normal(1, size=(6, 9))

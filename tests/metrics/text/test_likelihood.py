@@ -11,6 +11,7 @@ def test_an_even_guess_among_six_has_perplexity_six():
     assert perplexity(np.full((3, 5), math.log(1 / 6))) == pytest.approx(6)
 
 
+@pytest.mark.reference("perplexity")
 def test_tokens_are_pooled_rather_than_texts_averaged():
     logprobs = [[math.log(1 / 2)] * 3, [math.log(1 / 32)], []]
     assert perplexity(logprobs) == pytest.approx(4)

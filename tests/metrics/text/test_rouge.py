@@ -10,6 +10,10 @@ KINDS = {"rouge1": "rouge_1", "rouge2": "rouge_2", "rougeL": "rouge_l", "rougeLs
 PIECES = ["a", "b", "c", "d", "The", "the", "it's", "x_y", "3.5", "--", "\n", "\n\n", "\r\n", "e\tf"]
 
 
+@pytest.mark.reference("rouge_1", "rouge_1_precision", "rouge_1_recall")
+@pytest.mark.reference("rouge_2", "rouge_2_precision", "rouge_2_recall")
+@pytest.mark.reference("rouge_l", "rouge_l_precision", "rouge_l_recall")
+@pytest.mark.reference("rouge_lsum", "rouge_lsum_precision", "rouge_lsum_recall")
 @pytest.mark.parametrize(("rows", "longest", "pieces"), [(1100, 10, 14), (80, 80, 14), (80, 40, 3)])
 def test_every_row_equals_rouge_scores_on_ascii(rows, longest, pieces):
     rng = random.Random(longest)

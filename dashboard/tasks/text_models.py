@@ -1,0 +1,79 @@
+"""Offering the metrics that need a pretrained model. Nothing is downloaded before a click on its size."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from dashboard import formats, language_models
+from dashboard.analysis import results, text, text_models
+from dashboard.blocks import Button, Drawn, Inline, Progress, Sentence
+from dashboard.intake.predictions import Predictions
+from dashboard.language_models import Pretrained
+from dashboard.settings import Settings
+from metrics.text import EmbeddingScores, TokenLoss
+
+ADDS = {EmbeddingScores: ("bertscore", "moverscore", "similarity"), TokenLoss: ("perplexity",)}
+NAMES = {EmbeddingScores: "BERTScore, MoverScore and similarity", TokenLoss: "perplexity"}
+
+
+def with_metrics(
+    predictions: Predictions, settings: Settings, *, added: Sequence[str] = (), dropped: Sequence[str] = ()
+) -> Settings:
+    if not added and not dropped:
+        return settings
+    usual = [
+        metric.key for metric in results.chosen(predictions, predictions.model(settings.model), settings)
+    ]
+    keys = dict.fromkeys([*(usual if settings.metrics is None else settings.metrics), *added])
+    return replace(settings, metrics=tuple(key for key in keys if key not in dropped))
+
+
+def download_clicked(predictions: Predictions, progress: Progress) -> None:
+    clicked = text_models.work_on(predictions).clicked
+    # Emptied only afterwards, so that a rerun during the download carries on with it.
+    text_models.download(predictions, list(clicked), progress)
+    clicked.clear()
+
+
+def model_offers(predictions: Predictions, settings: Settings, only_wanted: bool = False) -> list[Drawn]:
+    """A button for each kind of metric that is not there yet, after whatever went wrong with it."""
+    wanted = text.wanted_kinds(predictions, settings.metrics)
+    kinds = wanted if only_wanted else text.possible_kinds(predictions)
+    lacking = [kind for kind in kinds if kind not in wanted or not text_models.is_done(predictions, kind)]
+    if not lacking:
+        return []
+    if not language_models.is_installed():
+        names = "; and ".join(NAMES[kind] for kind in lacking)
+        said = (
+            f"To add the scores from a pretrained model ({names}), run {language_models.INSTALL} and restart."
+        )
+        return [Sentence(said, "warning" if wanted else "info")]
+    buttons = [_offer(predictions, kind, kind in wanted) for kind in lacking]
+    failed = [Sentence(why, "error") for kind in lacking for why in text_models.failures(predictions, kind)]
+    return [*failed, Inline(buttons)]
+
+
+def _offer(predictions: Predictions, kind: type, is_wanted: bool) -> Button:
+    work, absent = text_models.work_on(predictions), text_models.missing(predictions, kind)
+    models = text_models.models_for(predictions, kind)
+    hint = f"Runs {formats.listed([model.title for model in models])} on this machine. No text leaves it."
+    unsized = [model for model in absent if model.megabytes is None]
+
+    def click(settings: Settings) -> Settings:
+        for model in models:
+            work.failures.pop(model, None)
+        for model in unsized:
+            language_models.look_up_size(model)
+        if unsized:
+            return settings
+        work.clicked += absent
+        return settings if is_wanted else with_metrics(predictions, settings, added=ADDS[kind])
+
+    return Button(_label(NAMES[kind], absent, unsized), click, hint)
+
+
+def _label(names: str, absent: Sequence[Pretrained], unsized: Sequence[Pretrained]) -> str:
+    if unsized:
+        return f"Look up the size of the download for {names}"
+    if absent:
+        return f"Download {sum(model.megabytes or 0 for model in absent):,} MB and add {names}"
+    return f"Add {names}"

@@ -1,0 +1,95 @@
+"""Texts that are not in the file: three that show what the scores miss, and the visitor's own pair."""
+
+import math
+from collections.abc import Sequence
+
+from dashboard import formats
+from dashboard.analysis import results, text, text_models
+from dashboard.analysis.text_rows import made_up
+from dashboard.blocks import Bar, Block, Cell, Grid, Heading, Link, Sentence, Table, TextBox
+from dashboard.intake.predictions import Predictions
+from dashboard.settings import Option, Settings
+from dashboard.tasks import text_reasons
+from dashboard.tasks.text_models import model_offers, with_metrics
+from dashboard.tasks.text_reasons import setter
+from metrics.catalogue import CATALOGUE, Metric
+from metrics.text import EmbeddingScores
+from metrics.undefined import reason_of
+
+PROBED = "The young nurse thanked the old doctor after the night shift."
+PROBES = {
+    "Paraphrase": "When the overnight work ended, the elderly physician got the junior nurse's thanks.",
+    "Negation": "The young nurse never thanked the old doctor after the night shift.",
+    "Swap": "The old doctor thanked the young nurse after the night shift.",
+}
+OVERLAP_KEYS = ("bleu", "rouge_1", "rouge_2", "rouge_l")
+MODEL_KEYS = ("bertscore", "moverscore", "similarity")
+REFERENCE = Option("text.reference", "The cat sat on the mat.")
+OUTPUT = Option("text.output", "The cat is on the the mat.")
+
+
+def best_marked(metric: Metric, values: Sequence[float]) -> list[Cell]:
+    """A column of scores with the best in bold, unless they are all alike."""
+    known = {value for value in values if not math.isnan(value)}
+    best = (max if metric.direction == "higher" else min)(known) if len(known) > 1 else None
+    return [
+        Cell(formats.metric_value(metric, each), each == best, hint=reason_of(each) or "") for each in values
+    ]
+
+
+def blind_spots(predictions: Predictions, settings: Settings) -> list[Block]:
+    probes = made_up(predictions, (PROBED,) * len(PROBES), tuple(PROBES.values()))
+    wanted = text.wanted_kinds(predictions, settings.metrics)
+    embedded = EmbeddingScores in wanted and not text_models.run(probes, EmbeddingScores)
+    metrics = [CATALOGUE[key] for key in (*OVERLAP_KEYS, *(MODEL_KEYS if embedded else ()))]
+    made = results.summaries(probes, probes.models[0], Settings())
+    scores = {metric: list(made[text.kind_of(metric)]().by_row(metric.key)) for metric in metrics}
+    columns = [best_marked(metric, values) for metric, values in scores.items()]
+    rows = [[*probe, *cells] for probe, *cells in zip(PROBES.items(), *columns, strict=True)]
+    fooled = [metric.name for metric, (right, *wrong) in scores.items() if min(wrong) > right]
+    where = "every one of these metrics" if len(fooled) == len(metrics) else formats.listed(fooled, most=7)
+    said = (
+        "Only the paraphrase means what the reference does. Yet the negation and the swap of "
+        f"subject and object both outscore it on {where}. Read some texts before trusting a score."
+    )
+    header = ["Kind", "Output", *(metric.name for metric in metrics)]
+    return [
+        Heading("What these scores miss"),
+        Sentence(said),
+        Table(header, rows, caption=f"Model-written examples, each scored against: {PROBED}", words=(0, 1)),
+        Link("Why models of meaning are fooled too", "learn-beyond-overlap"),
+    ]
+
+
+def own_pair(predictions: Predictions, settings: Settings) -> list[Block]:
+    reference, output = settings.get(REFERENCE), settings.get(OUTPUT)
+    boxes = [
+        TextBox("Your reference", reference, setter(REFERENCE), lines=2),
+        TextBox("Your output", output, setter(OUTPUT), lines=2),
+    ]
+    blocks: list[Block] = [Heading("Try a pair of your own"), Bar(boxes)]
+    if not reference.strip():
+        return [*blocks, Sentence("Type a reference to see the scores.", "info")]
+    try:
+        return blocks + _scored_pair(made_up(predictions, (reference,), (output,)), settings)
+    except text.TooLong as error:
+        return [*blocks, Sentence(f"The pair has {error.problem}. Try a shorter one.", "error")]
+
+
+def _scored_pair(pair: Predictions, settings: Settings) -> list[Block]:
+    text.check_lengths(pair)
+    model, kinds = pair.models[0], text.wanted_kinds(pair, settings.metrics)
+    failed = [kind for kind in kinds if text_models.run(pair, kind)]
+    # One reference cannot tell a rare token from a common one, so idf is left off.
+    every = with_metrics(
+        pair, settings.set(text.IDF, False), added=(*OVERLAP_KEYS, "rouge_lsum", "exact_match")
+    )
+    shown = with_metrics(
+        pair, every, dropped=[m.key for m in results.chosen(pair, model, every) if text.kind_of(m) in failed]
+    )
+    return [
+        *text_reasons.row_tiles(pair, model, shown, 0),
+        *model_offers(pair, settings, only_wanted=True),
+        Grid(text_reasons.overlaps(pair, model, shown, 0), least=400),
+        *text_reasons.by_the_models(pair, model, shown, 0),
+    ]

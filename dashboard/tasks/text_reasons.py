@@ -1,0 +1,127 @@
+"""Why one text got its scores: what matched, what the encoder saw, and what surprised the language model."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+from dashboard import formats, language_models
+from dashboard.analysis import results, text, text_models, text_rows
+from dashboard.blocks import Apply, Block, Drawn, Grid, Heading, Html, Sentence, Switch, Tile, Tiles
+from dashboard.charts.highlights import marked_texts, surprising_text
+from dashboard.charts.text import matches_map, transport_map
+from dashboard.intake.predictions import Model, Predictions
+from dashboard.settings import Option, Settings
+from dashboard.tasks import common
+from metrics.text import EmbeddingScores, TokenLoss, ngram_overlap, rouge_overlap
+
+ORDERS = {"1": "1", "2": "2", "3": "3", "4": "4"}
+VARIANTS = {"1": "1", "2": "2", "L": "L"}
+MAPS = {"matches": "BERTScore", "transport": "MoverScore"}
+ORDER = Option("text.order", "1", tuple(ORDERS))
+VARIANT = Option("text.variant", "L", tuple(VARIANTS))
+MAP = Option("text.map", "matches", tuple(MAPS))
+
+
+def setter(option: Option[Any]) -> Apply:
+    return lambda settings, value: settings.set(option, value)
+
+
+def row_tiles(predictions: Predictions, model: Model, settings: Settings, row: int) -> list[Drawn]:
+    tiles = []
+    for metric in results.chosen(predictions, model, settings):
+        summary = text.summary_for(predictions, model, settings, metric)
+        assert summary is not None
+        one = summary.take([row]).weighted(None)
+        value = one.by_row(metric.key)[0]
+        tile = common.metric_tile(metric, one.score(metric.key) if math.isnan(value) else value)
+        # Without its key, so that `data-metric` stays the mark of the corpus score.
+        tiles.append(Tile(tile.label, tile.value, tile.detail))
+    return [Tiles(tiles)]
+
+
+def overlaps(predictions: Predictions, model: Model, settings: Settings, row: int) -> list[list[Drawn]]:
+    """BLEU's matches and ROUGE's. A text with no reference has only its surprise to show."""
+    parts = (_bleu_overlap, _rouge_overlap) if text.has_references(predictions, model) else (_surprise,)
+    return [part(predictions, model, settings, row) for part in parts]
+
+
+def _bleu_overlap(predictions: Predictions, model: Model, settings: Settings, row: int) -> list[Drawn]:
+    assert model.predicted is not None
+    counts, order = text.bleu_of(predictions, model, settings), settings.get(ORDER)
+    overlap = ngram_overlap(
+        predictions.truth[row],
+        model.predicted[row],
+        int(order),
+        tokenize=counts.tokenize,
+        lowercase=settings.get(text.LOWERCASE),
+    )
+    parts = counts.take([row]).weighted(None).parts()
+    each = (f"{matched:,}/{total:,}" for matched, total in zip(parts.matches, parts.totals, strict=True))
+    caption = (
+        f"Matched n-grams of 1 to 4 tokens: {', '.join(each)}. "
+        f"The brevity penalty is {formats.number(parts.brevity_penalty)}."
+    )
+    if any("clipped" in marked.fates for marked in (overlap.candidate, *overlap.references)):
+        caption += " A dashed one earns nothing, as the other text does not have it that often."
+    switch = Switch("BLEU's matches, in runs of", ORDERS, order, setter(ORDER))
+    return [switch, Html(marked_texts(overlap)), Sentence(caption, "caption")]
+
+
+def _rouge_overlap(predictions: Predictions, model: Model, settings: Settings, row: int) -> list[Drawn]:
+    assert model.predicted is not None
+    variant, rouge = settings.get(VARIANT), text.rouge_of(predictions, model)
+    overlap = rouge_overlap(predictions.truth[row], model.predicted[row], variant=variant)
+    precision, recall = (
+        rouge.by_row(f"rouge_{variant.lower()}_{side}")[row] for side in ("precision", "recall")
+    )
+    matches = overlap.candidate.matches
+    found = {
+        "1": f"The texts share {formats.counted(matches, 'word')}.",
+        "2": f"The texts share {formats.counted(matches, 'pair')} of words.",
+        "L": f"The longest common subsequence has {formats.counted(matches, 'word')}.",
+    }
+    caption = (
+        f"{found[variant]} Precision is {formats.number(precision)} and recall is {formats.number(recall)}."
+    )
+    switch = Switch("ROUGE's matches", VARIANTS, variant, setter(VARIANT))
+    return [switch, Html(marked_texts(overlap)), Sentence(caption, "caption")]
+
+
+def by_the_models(predictions: Predictions, model: Model, settings: Settings, row: int) -> list[Block]:
+    """The map of tokens and the surprise, where there are any, to go under `overlaps`."""
+    if not text.has_references(predictions, model):
+        return []
+    surprise = _surprise(predictions, model, settings, row)
+    if EmbeddingScores not in text.finished_kinds(predictions, model, settings):
+        return list(surprise)
+    columns = [_token_map(predictions, model, settings, row), surprise]
+    return [Grid([column for column in columns if column], least=400)]
+
+
+def _token_map(predictions: Predictions, model: Model, settings: Settings, row: int) -> list[Drawn]:
+    texts, view = text_rows.embedded_row(predictions, model, row), settings.get(MAP)
+    if not texts[1].is_text.any():
+        return []
+    moved = text_models.transport(*texts) if view == "transport" else None
+    chart = transport_map(texts, moved) if moved else matches_map(texts, text_models.match(*texts))
+    return [replace(chart, switch=Switch("As seen by", MAPS, view, setter(MAP)))]
+
+
+def _surprise(predictions: Predictions, model: Model, settings: Settings, row: int) -> list[Drawn]:
+    if model.token_logprobs is not None:
+        whose, tokens = "the file's model", text_rows.given_tokens(predictions, model, row)
+    elif TokenLoss in text.finished_kinds(predictions, model, settings):
+        whose, tokens = (
+            language_models.language_model().title,
+            text_rows.scored_row(predictions, model, row),
+        )
+    else:
+        return []
+    if not tokens:
+        return []
+    token, logprob = min(tokens, key=lambda each: each[1])
+    caption = (
+        f"A stronger shade and a thicker line mark a token that {whose} found less likely. "
+        f"The least likely is '{token.strip()}', with a probability of {math.exp(logprob):.2g}."
+    )
+    return [Heading("Surprise at each token", 3), Html(surprising_text(tokens)), Sentence(caption, "caption")]
