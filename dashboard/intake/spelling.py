@@ -129,9 +129,9 @@ def widen(values: np.ndarray) -> np.ndarray:
 def label_of(text: str, decimal: str = ".") -> str:
     """A cell as a class name: stripped, and with a whole number written one way."""
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text).strip().strip(_INVISIBLE)
+        text = unicodedata.normalize("NFC", text).replace("\u00a0", " ")
         text = narrowed(text) if _PLAIN.fullmatch(narrowed(text).replace(decimal, ".")) else text
-    text = text.strip()
+    text = text.strip().strip(_INVISIBLE)
     pointed = text.replace(decimal, ".")
     if _WHOLE.fullmatch(pointed) and not (
         decimal == "," and "." in text and len(text.partition(".")[2]) == 3

@@ -22,6 +22,7 @@ _MARKS = {
 _OTHERS = ("GB18030", "Windows-1252", "Big5", "cp932", "cp949", "Windows-1251", "Windows-1250", "mac-roman")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
 _BEYOND_ASCII = re.compile(rb"[\x80-\xff][^\r\n]*")
+_WORD_END = re.compile(rb"[A-Za-z]*\Z")
 _PUNCTUATION = "‘’“”„«»–—…\u00a0"
 
 
@@ -90,7 +91,9 @@ def _wide_encoding(head: bytes) -> str | None:
 def _legacy_encoding(data: Bytes) -> str:
     """GBK or Windows-1252 where only that one gives likely words. Otherwise the user is asked."""
     runs = zip(range(2000), _BEYOND_ASCII.finditer(data), strict=False)
-    sample = b"\n".join(data[max(run.start() - 1, 0) : run.end()] for _, run in runs)
+    sample = b"\n".join(
+        _WORD_END.findall(data[max(run.start() - 9, 0) : run.start()])[0] + run[0] for _, run in runs
+    )
     readings = {}
     for encoding in _OTHERS:
         try:

@@ -1,9 +1,11 @@
 """CSV, TSV and the like. Arrow reads a regular file; a slower loop reads one with odd rows."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
+import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
@@ -18,6 +20,8 @@ from dashboard.intake.table import Table
 from dashboard.settings import Reading
 
 _SEP_LINE = re.compile(r'\s*"?sep=([^\r\n])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
+_ROW_END = re.compile(rb"[!-~](?:\r\n?|\n)")
+_BLOCK = 2**18
 _LARGE = 2 * 1024**2
 """From this many bytes, columns of long fractions are not also kept as text."""
 
@@ -61,6 +65,8 @@ def read_delimited(data: Bytes, reading: Reading) -> Table:
     ):
         fractions = _fraction_columns(sample) if len(body) > _LARGE and reading.decimal != "," else []
         grid = _read_regular(body, dialect, first.number, width, fractions)
+        if grid is None and len(body) > _LARGE and not dialect.backslash and dialect.quotes != "'":
+            grid = _read_in_blocks(body, dialect, first.number, width)
     grid = grid or gather(records(str(body, "utf-8"), dialect, first.number), width, trim=padded)
     return tidy(grid, layout, dialect.delimiter, reading.decimal)
 
@@ -104,6 +110,45 @@ def _fraction_columns(sample: list[Record]) -> list[int]:
     plain, long = re.compile(f"(?:{PLAIN_NUMBER})?"), re.compile(r"\.\d{4}|\de-\d")
     columns = enumerate(zip(*(row.cells for row in sample), strict=True))
     return [at for at, cells in columns if any(map(long.search, cells)) and all(map(plain.fullmatch, cells))]
+
+
+def _read_in_blocks(body: memoryview, dialect: Dialect, number: int, width: int) -> Grid | None:
+    """So that a few odd rows in a large file slow down only the rows around them."""
+    if dialect.quotes and not _is_well_quoted(body, dialect):
+        return None
+    grids, numbers, first = [], [], number
+    for block in _blocks(body, bool(dialect.quotes)):
+        if grid := _read_regular(block, dialect, number, width, []):
+            numbers.append(number + np.arange(len(grid.columns[0])))
+            number += len(grid.columns[0])
+        elif rows := list(records(str(block, "utf-8"), dialect, number)):
+            grid = gather(rows, width)
+            numbers.append(np.asarray(grid.numbering))
+            number = rows[-1].number + 1
+        grids += [grid] if grid else []
+        check_shape(number - first, width)
+    columns = ([grid.columns[at].cast(pa.large_string()) for grid in grids] for at in range(width))
+    return Grid(
+        [whole(pa.chunked_array(pieces)) for pieces in columns],
+        np.concatenate(numbers),
+        [row for grid in grids for row in grid.short],
+        [row for grid in grids for row in grid.long],
+    )
+
+
+def _blocks(body: memoryview, quoted: bool) -> Iterator[memoryview]:
+    """Pieces that each end with a row that is not blank, and never inside quotes."""
+    start = 0
+    while start < len(body):
+        end, counted, quotes = len(body), start, 0
+        for cut in _ROW_END.finditer(body, start + _BLOCK):
+            quotes += quoted and body[counted : cut.end()].tobytes().count(b'"')
+            counted = cut.end()
+            if quotes % 2 == 0:
+                end = cut.end()
+                break
+        yield body[start:end]
+        start = end
 
 
 def _read_regular(

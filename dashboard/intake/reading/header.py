@@ -19,7 +19,8 @@ _HEADER_WORD = re.compile(
     r"|真实|实际|预测|标签|类别|概率|得分|分数"
 )
 _UNIT = re.compile(
-    r"[(\[<（].*[)\]>）]|[^\w\s]+|\S{1,8}/\S{1,8}|0 ?(?:-|–|\.\.|to|or) ?1|°?[a-zµ]{1,2}[²³23]?|units?|usd|eur|gbp|cny|kwh|元"
+    r"[(\[<（].*[)\]>）]|[^\w\s]+|\S{1,8}/\S{1,8}|0 ?(?:-|–|\.\.|to|or) ?1|°?[a-zµ]{1,2}[²³23]?"
+    r"|units?|usd|eur|gbp|cny|kwh|元"
     r"|days?|years?|percent|int(?:eger)?\d*|float\d*|double|str(?:ing)?|text|bool(?:ean)?|number|numeric",
     re.IGNORECASE,
 )
@@ -138,7 +139,7 @@ def find_layout(rows: list[Record], header: bool | None) -> Layout:
         raise header_only()
     heads = [] if header is False else _header_rows(top, body, width, forced=bool(header))
 
-    after = heads[-1].number if heads else top[0].number - 1
+    after = heads[-1].number if heads else _first_whole(top, width).number - 1
     below = [row for row in ruleless if row.number > after]
     notes = []
     if heads and len(below) > 1 and _is_units(below[0].cells, body):
@@ -178,13 +179,7 @@ def _candidates(rows: list[Record], width: int, body: _Body) -> list[Record]:
             row = row._replace(cells=[cells[0].removeprefix("# "), *cells[1:]])
         is_data = len(cells) == width and body.signs_of_data(cells) > 0 and not body.words_over_numbers(cells)
         lone = filled == 1 and width > 1 and (len(cells) == 1 or used > 1)
-        if filled and (
-            is_data
-            or not lone
-            or (len(cells) == 1 and width == 2 and header_words(cells) and " " not in cells[0])
-        ):
-            top.append(row)
-        elif lone and len(cells) == width and not cells[0] and (width == 2 or header_words(cells)):
+        if filled and (is_data or not lone or _names_one_column(cells, width)):
             top.append(row)
         run = run + 1 if is_data and not body.is_header(cells) else 0
         if run == 4:
@@ -192,8 +187,15 @@ def _candidates(rows: list[Record], width: int, body: _Body) -> list[Record]:
     return top or [row for row in rows[:_TOP] if any(row.cells)][:1]
 
 
+def _names_one_column(cells: list[str], width: int) -> bool:
+    """A lone word is a title, unless it stands beside an unnamed index."""
+    if len(cells) == 1:
+        return width == 2 and " " not in cells[0] and header_words(cells) > 0
+    return len(cells) == width and not cells[0] and (width == 2 or header_words(cells) > 0)
+
+
 def _header_rows(top: list[Record], body: _Body, width: int, forced: bool) -> list[Record]:
-    """No row, the header, or the two rows that make it up. Drops stray lines from the start of `top`."""
+    """No row, the header, or the two rows that make it up."""
     filled = max(sum(map(bool, body.columns)), 1)
 
     def merit(row: Record) -> tuple[bool, bool, int, bool, int]:
@@ -208,8 +210,7 @@ def _header_rows(top: list[Record], body: _Body, width: int, forced: bool) -> li
     sure = [row for row in top if body.is_header(row.cells) or body.is_header(aligned[row.number])]
     sure = [row for row in sure if len(row.cells) == width or len(row.cells) > 1 or width == 2]
     if not sure:
-        first = next((row for row in top if len(row.cells) == width), top[0])
-        del top[: top.index(first)]
+        first = _first_whole(top, width)
         if forced or not body.signs_of_data(first.cells):
             return [first] if forced or body.columns or not any(map(_is_number, first.cells)) else []
         if body.words_over_numbers(first.cells):
@@ -238,6 +239,10 @@ def _header_rows(top: list[Record], body: _Body, width: int, forced: bool) -> li
     return [best]
 
 
+def _first_whole(top: list[Record], width: int) -> Record:
+    return next((row for row in top if len(row.cells) == width), top[0])
+
+
 def _are_names(cells: list[str], body: _Body) -> bool:
     return body.words_over_numbers(cells) > 1 and len(set(cells)) == len(cells)
 
@@ -246,6 +251,8 @@ def _spans(upper: list[str], lower: list[str]) -> bool:
     """Whether two rows need each other: one of them repeats a name or leaves gaps that the other fills."""
     if any(cell.endswith(":") or _DATE_OR_LIST.fullmatch(cell) for cell in upper):
         return False
+    if all(lower[1:]) and len(set(lower)) == len(lower) and not header_words(upper):
+        return False  # Names of groups, over names that stand by themselves.
     pairs = [pair for pair in zip(upper, lower, strict=True) if any(pair)]
     return any(len(set(row)) < len(row) or "" in row for row in zip(*pairs, strict=True))
 
@@ -271,16 +278,19 @@ def _is_units(cells: list[str], body: _Body) -> bool:
             all(re.fullmatch(r"[(<（][^,'\"]+[)>）]|text|string|-", cell) for cell in filled)
             and len(body.rows) > 3
         )
-    over_numbers = [cell for cell, numeric in zip(cells, body.numeric, strict=False) if numeric]
-    units = sum(bool(_UNIT.fullmatch(cell)) for cell in filled)
-    return any(over_numbers) and 2 * units >= len(filled) and header_words(filled) < 2 + units
+    pairs = zip(cells, body.numeric, strict=False)
+    words = [cell for cell, numeric in pairs if numeric and not is_missing(cell)]
+    units = [
+        word for word in words if _UNIT.fullmatch(word) and not (word.isalpha() and header_words([word]))
+    ]
+    return 2 * len(units) > len(words) and header_words([cell for cell in filled if cell not in units]) < 2
 
 
 def _fitted(names: list[str], number: int, below: list[Record], width: int) -> list[str]:
     """The names, one for each cell of a row. A mismatch that has no usual cause is refused."""
     widths = Counter(len(row.cells) for row in below)
     full = [row.cells for row in below if len(row.cells) == width]
-    if len(names) == width or len(names) in widths and not (len(names) < width and widths[len(names)] < 2):
+    if len(names) == width or widths[len(names)] > (len(names) < width):
         return names
     if len(names) > width:
         if not any(names[width:]):

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from os.path import commonprefix
 from typing import Any
 
 import pyarrow as pa
@@ -235,7 +236,8 @@ def _from_lists(lists: Columns) -> Table:
         raise InputError(
             f"The lists in the JSON differ in length: {sizes}. Give each one value for each row."
         )
-    table = _from_columns(columns)
+    wrapper = commonprefix(list(columns)).rpartition(".")[0] if len(columns) > 1 else ""
+    table = _from_columns({key.removeprefix(wrapper + "."): cells for key, cells in columns.items()})
     skipped = [f"Lists that are too short to be columns were skipped: {listed(others)}."] if others else []
     return replace(table, notes=(*table.notes, *skipped))
 

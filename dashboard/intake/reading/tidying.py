@@ -7,9 +7,10 @@ from itertools import islice
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from dashboard.errors import InputError
-from dashboard.intake.arrays import from_texts, is_text, literal, matches, take, whole
+from dashboard.intake.arrays import from_texts, is_text, literal, matches, take, to_numpy, whole
 from dashboard.intake.reading.decimals import with_decimals
 from dashboard.intake.reading.dialect import SAMPLE_ROWS, Record
 from dashboard.intake.reading.header import RULE, Layout, distinct_names, find_layout, is_ruled
@@ -41,7 +42,7 @@ def gather(rows: Iterable[Record], width: int, trim: bool = False) -> Grid:
     chunks: list[list[pa.Array]] = [[from_texts([])] for _ in range(width)]
     numbers, short, long = [np.empty(0, np.int64)], [], []
     rows, count = iter(rows), 0
-    while batch := list(islice(rows, 1 + 100_000 // width)):
+    while batch := list(islice(rows, max(200, 4_000 // width))):
         check_shape(count := count + len(batch), width)
         kept = []
         for row in batch:
@@ -111,7 +112,13 @@ def tidy(grid: Grid, layout: Layout, delimiter: str | None, decimal: str | None)
         )
     if not keep.any():
         raise header_only()
-    return replace(table if keep.all() else table.take(keep), notes=tuple(notes)).with_warnings(*warnings)
+    if not keep.all():
+        table = table.take(keep)
+        # A frame or a note in the margin leaves an unnamed column with nothing in it.
+        named = zip(table.columns.items(), written, strict=True)
+        left = {name: column for (name, column), header in named if header or _has_content(column.cells)}
+        table = replace(table, columns=left or table.columns)
+    return replace(table, notes=tuple(notes)).with_warnings(*warnings)
 
 
 def _uneven(numbers: list[int], width: int) -> InputError:
@@ -157,7 +164,9 @@ def _rows_without_data(table: Table, header: list[str], keep: np.ndarray) -> Ite
         # The second column is searched too where the first may be an index, which such rows leave empty.
         if is_text(column.cells) and (at == 0 or columns[0].cells.null_count):
             repeat = f"|\ufeff?{literal(header[at][:200])}" if header[at] else ""
-            marked |= matches(column.cells, rf"\s*(?:{RULE}|{_SUMMARY}|{_COMMENT}{repeat})\s*")
+            worded = ~to_numpy(pc.ascii_is_decimal(column.cells))  # Far cheaper than the pattern.
+            cells = column.cells if worded.all() else take(column.cells, worded)
+            marked[worded] |= matches(cells, rf"\s*(?:{RULE}|{_SUMMARY}|{_COMMENT}{repeat})\s*")
     rows = np.flatnonzero(marked)
     # Where many rows are marked, the word is a class such as "Average", and only the foot is looked at.
     rows = rows if len(rows) <= 20_000 else rows[-_FOOT:]
@@ -171,7 +180,7 @@ def _rows_without_data(table: Table, header: list[str], keep: np.ndarray) -> Ite
         elif (
             len(filled) == 1 < len(cells)
             and re.fullmatch(_COMMENT, filled[0])
-            and not _recurs(table, filled[0])
+            and not _recurs(columns, filled[0])
         ):
             yield row, "" if filled[0] == "\x1a" else "notes"
         elif filled and re.fullmatch(_SUMMARY, filled[0]):
@@ -184,10 +193,10 @@ def _rows_without_data(table: Table, header: list[str], keep: np.ndarray) -> Ite
     yield from _foot(table, keep)
 
 
-def _recurs(table: Table, text: str) -> bool:
+def _recurs(columns: Iterable[Column], text: str, times: int = 2) -> bool:
     pattern = rf"\s*(?i:{literal(text[:200])})\s*"
-    texts = (column.cells for column in table.columns.values() if column.kind == "text")
-    return sum(int(matches(cells, pattern).sum()) for cells in texts) > 1
+    texts = (column.cells for column in islice(columns, 20) if is_text(column.cells))
+    return sum(int(matches(cells, pattern).sum()) for cells in texts) >= times
 
 
 def _is_summary(table: Table, cells: list[str], row: int, since: int, keep: np.ndarray) -> bool:
@@ -195,7 +204,7 @@ def _is_summary(table: Table, cells: list[str], row: int, since: int, keep: np.n
     columns = list(table.columns.values())
     at = next(at for at, cell in enumerate(cells) if cell)
     if columns[at].kind in ("number", "date", "boolean"):
-        return True
+        return not _recurs(columns[:at] + columns[at + 1 :], cells[at], times=1)
     if any(
         column.kind == "text" and not is_missing(cell) and cell != cells[at]
         for column, cell in zip(columns, cells, strict=True)
@@ -205,7 +214,7 @@ def _is_summary(table: Table, cells: list[str], row: int, since: int, keep: np.n
         return True
     at_foot = row >= len(table) - 5 and re.fullmatch(rf"(?i:{_SUM})[:：]?", cells[at])
     gaps = any(not cell and column.cells.null_count < 5 for column, cell in zip(columns, cells, strict=True))
-    return bool(at_foot or (gaps and row >= len(table) - 5)) and not _recurs(table, cells[at])
+    return bool(at_foot or (gaps and row >= len(table) - 5)) and not _recurs(columns, cells[at])
 
 
 def _adds_up(columns: list[Column], cells: list[str], row: int, since: int, keep: np.ndarray) -> bool:
@@ -241,9 +250,9 @@ def _foot(table: Table, keep: np.ndarray) -> Iterator[tuple[int, str]]:
         elif not filled:
             if not below_is_data:
                 yield row, ""
-        elif len(filled) == len(columns) and not (is_apart and _is_remark(filled)):
+        elif len(filled) == len(columns) and not (is_apart and _is_remark(columns, *filled[0])):
             return
-        elif _is_remark(filled) or (len(filled) == 1 and _is_note(table, *filled[0], is_apart)):
+        elif _is_remark(columns, *filled[0]) or (len(filled) == 1 and _is_note(table, *filled[0], is_apart)):
             below_is_data = False
             yield row, "notes"
         elif not cells[0] and row > 3 and _adds_up(columns, cells, row, 0, keep):
@@ -253,15 +262,15 @@ def _foot(table: Table, keep: np.ndarray) -> Iterator[tuple[int, str]]:
             return
 
 
-def _is_remark(filled: list[tuple[Column, str]]) -> bool:
+def _is_remark(columns: list[Column], column: Column, cell: str) -> bool:
     """It starts with words where numbers belong, as `Accuracy,0.93` does under a column of 0 and 1."""
-    column, cell = filled[0]
-    return column.kind == "number" and not is_missing(cell) and parse_number(cell, column.decimal) is None
+    is_word = not is_missing(cell) and parse_number(cell, column.decimal) is None
+    return column.kind == "number" and is_word and not _recurs(columns, cell)
 
 
 def _is_note(table: Table, column: Column, cell: str, apart: bool) -> bool:
     """A lone text is a note if it is unlike its column; else it is a row that lacks its other cells."""
-    if column.kind == "number" or is_missing(cell) or _recurs(table, cell):
+    if column.kind == "number" or is_missing(cell) or _recurs(table.columns.values(), cell):
         return False
     longest = max(len(text.split()) for text in column.take(np.arange(len(column) // 2)[:200]).texts())
     return (
