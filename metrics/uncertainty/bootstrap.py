@@ -7,6 +7,7 @@ for a few dozen resamples (Lam's "cheap bootstrap"), which is what makes a milli
 
 import math
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,20 @@ Progress = Callable[[float], object]
 
 _OFTEN_UNDEFINED = "it is undefined in too many resamples"
 _NO_SPREAD = "every resample gives the same value"
+
+
+class Caution(NamedTuple):
+    """What is known about a metric beyond its resamples."""
+
+    rows: float = math.inf
+    """How many rows its spread really rests on. Few give Student's t a longer reach."""
+    unseen: float = 0.0
+    """The spread that could come from outcomes too rare to be among the rows."""
+    flattered: float = 0.0
+    """Where chance alone raises it: by up to so many times the bias that resamples show."""
+
+
+_NO_CAUTION = Caution()
 
 
 def resample(
@@ -47,50 +62,67 @@ def bootstrap_interval(
     estimate: float,
     draws: np.ndarray,
     bounds: tuple[float, float] = (-math.inf, math.inf),
-    rows: float = math.inf,
+    caution: Caution = _NO_CAUTION,
 ) -> Interval:
-    """For a metric that lies within `bounds`. `rows` is the size of the smallest group that it rests on."""
+    """The interval of a metric that lies within `bounds`, from its value in each resample."""
     errors = _errors(estimate, draws)
     if isinstance(errors, str):
         return Interval.absent(errors)
-    critical, spread = t_critical(min(len(errors), rows - 1)), _root_mean_square(errors)
     floor, ceiling = bounds
     estimate = min(max(estimate, floor), ceiling)
-    low, high = estimate - critical * spread, estimate + critical * spread
+    critical = t_critical(min(len(errors), caution.rows - 1))
+    spread = math.hypot(_root_mean_square(errors), caution.unseen)
     if math.isfinite(ceiling - floor):
-        width = ceiling - floor
-        share = (estimate - floor) / width
-        if 0 < share < 1:
-            # Treated as a share of so many rows that it has this spread, it leans away from the bounds.
-            ends = wilson_ends(share, share * (1 - share) * (width / spread) ** 2, critical)
-            low, high = (floor + width * float(end) for end in ends)
+        low, high = _as_a_share(estimate, spread, critical, floor, ceiling)
+    elif math.isfinite(ceiling):
+        below, above = _as_a_loss(ceiling - estimate, critical * spread, -_lean(errors))
+        low, high = ceiling - above, ceiling - below
+    elif math.isfinite(floor):
+        low, high = (floor + end for end in _as_a_loss(estimate - floor, critical * spread, _lean(errors)))
     else:
         lean = _lean(errors)
-        low, high = low + min(lean, 0), high + max(lean, 0)
-        # A loss varies by factors, so the far end is at least as far as it would be on a log scale.
-        if math.isfinite(floor) and estimate > floor:
-            factor = math.exp(min(critical * spread / (estimate - floor), 5))
-            low, high = floor + (estimate - floor) / factor, max(high, floor + (estimate - floor) * factor)
-        elif math.isfinite(ceiling) and estimate < ceiling:
-            factor = math.exp(min(critical * spread / (ceiling - estimate), 5))
-            low, high = (
-                min(low, ceiling - (ceiling - estimate) * factor),
-                ceiling - (ceiling - estimate) / factor,
-            )
+        low, high = estimate - critical * spread + min(lean, 0), estimate + critical * spread + max(lean, 0)
+    if caution.flattered:
+        low = min(low, estimate - caution.flattered * float(errors.mean()) - critical * float(errors.std()))
     return Interval(max(low, floor), min(high, ceiling), "Bootstrap")
 
 
-def paired_bootstrap(difference: float, draws: np.ndarray, rows: float = math.inf) -> Difference:
-    """Test a difference, given the same difference in each resample."""
+def paired_bootstrap(
+    difference: float, draws: np.ndarray, widest: float = math.inf, caution: Caution = _NO_CAUTION
+) -> Difference:
+    """Test a difference, given the same difference in each resample. None can be larger than `widest`."""
     errors = _errors(difference, draws)
     if isinstance(errors, str):
-        if errors == _NO_SPREAD and abs(difference) < 1e-12:
+        if errors == _NO_SPREAD and difference == 0:
             return Difference(difference, Interval.absent("the two are level in every resample"), 1.0)
         return Difference.untested(difference, errors)
-    freedom, spread = min(len(errors), rows - 1), _root_mean_square(errors)
+    freedom = min(len(errors), caution.rows - 1)
+    spread = math.hypot(_root_mean_square(errors), caution.unseen)
     reach = t_critical(freedom) * spread
-    interval = Interval(difference - reach, difference + reach, "Paired bootstrap")
-    return Difference(difference, interval, t_tails(difference / spread, freedom))
+    low, high = max(difference - reach, -widest), min(difference + reach, widest)
+    return Difference(
+        difference, Interval(low, high, "Paired bootstrap"), t_tails(difference / spread, freedom)
+    )
+
+
+def _as_a_share(
+    estimate: float, spread: float, critical: float, floor: float, ceiling: float
+) -> tuple[float, float]:
+    """Wilson's interval for a share of so many rows that it has this spread. It leans off the bounds."""
+    width = ceiling - floor
+    share = (estimate - floor) / width
+    if share in (0, 1):
+        return estimate - critical * spread, estimate + critical * spread
+    low, high = wilson_ends(share, share * (1 - share) * (width / spread) ** 2, critical)
+    return floor + width * float(low), floor + width * float(high)
+
+
+def _as_a_loss(loss: float, reach: float, lean: float) -> tuple[float, float]:
+    """A loss varies by factors, so its ends are set on a log scale, or further out if its tail asks."""
+    if not loss:
+        return 0.0, reach
+    factor = math.exp(min(reach / loss, 5))
+    return loss / factor, max(loss * factor, loss + reach + lean)
 
 
 def _errors(estimate: float, draws: np.ndarray) -> np.ndarray | str:

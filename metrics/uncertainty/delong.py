@@ -71,7 +71,7 @@ def delong_test(
     count: np.ndarray | None = None,
     weight: np.ndarray | None = None,
 ) -> Difference:
-    """The AUC of the scores `a` minus that of `b`. With few rows of a class, Student's t replaces z."""
+    """The AUC of the scores `a` minus that of `b`. With few rows of a class, the test is more cautious."""
     tally = Tally.of([truth, steps_of(truth, a), steps_of(truth, b)], count, weight)
     truth, steps_a, steps_b = tally.columns
     if truth.all() or not truth.any():
@@ -85,7 +85,10 @@ def delong_test(
             return Difference(0.0, Interval.absent("the two rank these rows alike"), 1.0)
         return Difference.untested(value, "the gap is the same in every row, so its spread is unknown")
     fewest = min(tally.effective_rows(truth), tally.effective_rows(~truth))
-    freedom = fewest - 1 if fewest < FEW else math.inf
+    freedom = math.inf
+    if fewest < FEW:
+        # So few rows may well lack the odd one that the two models place far apart.
+        freedom, variance = fewest - 1, variance + (0.2 / fewest) ** 2
     reach = t_critical(freedom) * math.sqrt(variance)
     interval = Interval(max(value - reach, -1.0), min(value + reach, 1.0), "Paired DeLong")
     return Difference(value, interval, t_tails(value / math.sqrt(variance), freedom))
