@@ -1,4 +1,4 @@
-"""Reading synthetic files into numbers and labels, beside pandas: time, and peak memory in a fresh process."""
+"""Reading synthetic files beside pandas: time, and peak memory in a fresh process."""
 
 import subprocess
 import sys

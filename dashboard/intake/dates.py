@@ -20,7 +20,7 @@ _ISO = "ISO"
 
 
 def date_format(cells: pa.Array) -> str | None:
-    """The format that reads most of these texts. None if there is none, or if day and month could be swapped."""
+    """The format that reads most of these texts, if there is one and day and month cannot be swapped."""
     texts = [text.strip() for text in spread(cells, 200).to_pylist()]
     dated = [text for text in texts if _LOOKS_LIKE.match(text)]
     if 2 * len(dated) <= len(texts):

@@ -24,7 +24,7 @@ _NUMBER = re.compile(rf"(?![-+]?0[0-9])(?:{PLAIN_NUMBER}|nan|NaN)")
 
 
 def parse_list(text: str) -> Items | None:
-    """The items of `[0.2, 0.8]`, `[0.2 0.8]`, `{'a', 'b'}` or Spark's `(2,[1],[0.8])`; None for other text."""
+    """The items of `[0.2, 0.8]`, `[0.2 0.8]`, `{'a', 'b'}` or Spark's `(2,[1],[0.8])`; else None."""
     text = text.strip()
     if not text.endswith(("]", ")", "}")):
         return None

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from string import ascii_letters
 
 import numpy as np
 import pyarrow as pa
@@ -21,6 +22,7 @@ _INVISIBLE = "\ufeff\u200b\u200e\u200f\x00"
 _NARROW = str.maketrans(
     "０１２３４５６７８９．，－＋％−–’\u00a0\u202f\u2009", "0123456789.,-+%--'   ", _INVISIBLE
 )
+_PLAIN_LETTERS = {ord(char) + 0xFEE0: char for char in ascii_letters} | {0xA0: " "}
 _CURRENCY = "[$€£¥￥₹]"
 _DRESSED = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+]?)(?:{_CURRENCY} ?)?(?P<late_sign>-?)(?P<digits>[0-9.,' ]*[0-9]\.?|∞)"
@@ -129,7 +131,7 @@ def widen(values: np.ndarray) -> np.ndarray:
 def label_of(text: str, decimal: str = ".") -> str:
     """A cell as a class name: stripped, and with a whole number written one way."""
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text).replace("\u00a0", " ")
+        text = unicodedata.normalize("NFC", text).translate(_PLAIN_LETTERS)
         text = narrowed(text) if _PLAIN.fullmatch(narrowed(text).replace(decimal, ".")) else text
     text = text.strip().strip(_INVISIBLE)
     pointed = text.replace(decimal, ".")

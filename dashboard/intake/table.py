@@ -32,6 +32,8 @@ class Table:
     """Those of `notes` that may change the result, such as rows that could not be read."""
     numbering: int | np.ndarray = field(default=1, repr=False)
     """The first row's number or, where the numbers have gaps, every row's."""
+    delimiter: str | None = None
+    """Set where the file is ordinary delimited UTF-8 with its header on top, as any CSV reader expects."""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))

@@ -36,7 +36,7 @@ def read_bytes(
     """An upload or pasted text. The format comes from the content, and nothing is written to disk."""
     if len(data) > limits.MAX_UPLOAD_BYTES:
         raise InputError(
-            f"The file is larger than {limits.MAX_UPLOAD_BYTES / 1024**2:,.0f} MB, which is the limit for an upload. "
+            f"The file is over {limits.MAX_UPLOAD_BYTES / 1024**2:,.0f} MB, the limit for an upload. "
             "Save it as Parquet, or open it with the breakeven command."
         )
     return _read(

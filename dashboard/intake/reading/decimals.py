@@ -24,7 +24,7 @@ _OTHER = {".": ",", ",": "."}
 def with_decimals(
     columns: list[Column], delimiter: str | None, chosen: str | None
 ) -> tuple[list[Column], list[str]]:
-    """Give each column its decimal mark: by its own cells, else by the other columns, else by the delimiter."""
+    """Each column's decimal mark: by its own cells, else by the other columns, else by the delimiter."""
     if chosen not in (None, ".", ","):
         raise InputError(f"The decimal mark cannot be '{chosen}'. Pass '.' or ','.")
     if chosen:
@@ -33,6 +33,10 @@ def with_decimals(
         ], []
     samples = {column.name: spread(column.cells, 1000) for column in columns if is_text(column.cells)}
     own = {name: mark for name, cells in samples.items() if (mark := _own_mark(cells, delimiter))}
+    if delimiter == "," and any(
+        _are_sets_of_ids(samples[name], delimiter) for name in own if own[name] == "."
+    ):
+        own |= {name: "." for name in own if matches(samples[name], _SHORT_IDS).all()}
     seen = set(own.values()) | {"." for column in columns if pa.types.is_floating(column.cells.type)}
     marks = {
         name: own.get(name) or _borrowed_mark(name, cells, seen, delimiter) for name, cells in samples.items()
@@ -43,7 +47,9 @@ def with_decimals(
 
 def _own_mark(cells: pa.Array, delimiter: str | None) -> str | None:
     if not pc.any(pc.match_substring(cells, ",")).as_py():
-        return "." if (matches(cells, _USES["."]) & ~matches(cells, _EITHER["."])).any() else None
+        # A workbook, which has no delimiter, stores numbers and not their spelling.
+        unclear = matches(cells, _EITHER["."]) & (delimiter is not None)
+        return "." if (matches(cells, _USES["."]) & ~unclear).any() else None
     if _are_sets_of_ids(cells, delimiter):
         return "."
     votes = {mark: int((matches(cells, _USES[mark]) & ~matches(cells, _EITHER[mark])).sum()) for mark in ".,"}
@@ -51,14 +57,18 @@ def _own_mark(cells: pa.Array, delimiter: str | None) -> str | None:
 
 
 def _are_sets_of_ids(cells: pa.Array, delimiter: str | None) -> bool:
-    """`1,3` beside `0,2,5`, or rising pairs beside single ids, are a row's labels and not a fraction."""
+    """`1,3` beside `0,2,5`, or pairs of ids beside single ones, are a row's labels and not a fraction."""
     if not matches(cells, _SHORT_IDS).all():
         return False
     sets = [[int(part) for part in text.split(",")] for text in cells.unique().to_pylist()]
-    rising = all(ids == sorted(set(ids)) for ids in sets) and any(len(ids) == 1 for ids in sets)
+    firsts = {ids[0] for ids in sets}
+    alike = all(ids == sorted(set(ids)) for ids in sets) or all(
+        ids[-1] in firsts - {*ids[:-1]} for ids in sets
+    )
+    paired = alike and any(len(ids) == 1 for ids in sets)
     halves = all(ids[1:] in ([], [5]) for ids in sets)
     return max(map(len, sets)) > 2 or (
-        rising and not halves and delimiter != ";" and any(ids[0] for ids in sets if ids[1:])
+        paired and not halves and delimiter != ";" and any(ids[0] for ids in sets if ids[1:])
     )
 
 
@@ -75,7 +85,8 @@ def _borrowed_mark(name: str, cells: pa.Array, seen: set[str], delimiter: str | 
         if mark == "," or (delimiter == ";" and matches(cells, r"-?\d{2,3}").any()):
             text = unclear[0].as_py().strip()
             raise Ambiguous(
-                f"In column '{name}', '{text}' could mean {text.replace(mark, '.')} or {text.replace(mark, '')}. "
+                f"In column '{name}', '{text}' could mean "
+                f"{text.replace(mark, '.')} or {text.replace(mark, '')}. "
                 f"Pass --decimal '{mark}' for the first, or --decimal '{_OTHER[mark]}' for the second.",
                 "decimal",
                 (mark, _OTHER[mark]),

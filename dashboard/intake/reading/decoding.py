@@ -117,7 +117,8 @@ def _legacy_encoding(data: Bytes) -> str:
     }
     shown = ", ".join(f"'{word}' in {name}" for name, word in words.items())
     raise Ambiguous(
-        f"The file is not UTF-8, and its encoding is unclear: one word reads {shown}. Choose with --encoding.",
+        f"The file is not UTF-8, and its encoding is unclear: one word reads {shown}. "
+        "Choose with --encoding.",
         "encoding",
         candidates,
     )

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
+from dashboard.intake import limits
 from dashboard.intake.arrays import matches, whole
 from dashboard.intake.reading.decoding import Bytes, as_one_cell
 from dashboard.intake.reading.dialect import SAMPLE_ROWS, SPACES, Dialect, Record, find_dialect, records
@@ -57,6 +58,12 @@ def read_delimited(data: Bytes, reading: Reading) -> Table:
     while end and data[end - 1] in b"\r\n":
         end -= 1
     body = memoryview(data)[len(head[: first.start].encode()) : end]
+    if len(body) > limits.MAX_ROWS:  # Counting lines is quick, and refuses before any memory is spent.
+        text = np.frombuffer(body, np.uint8)
+        check_shape(
+            sum(int(np.count_nonzero(text[at : at + _BLOCK] == 10)) for at in range(0, len(text), _BLOCK)),
+            width,
+        )
     grid = None
     if (
         not padded
@@ -67,8 +74,11 @@ def read_delimited(data: Bytes, reading: Reading) -> Table:
         grid = _read_regular(body, dialect, first.number, width, fractions)
         if grid is None and len(body) > _LARGE and not dialect.backslash and dialect.quotes != "'":
             grid = _read_in_blocks(body, dialect, first.number, width)
+    ordinary = grid is not None and dialect == Dialect(dialect.delimiter) and first.number == 2
+    ordinary = ordinary and rows[0].cells == layout.names
     grid = grid or gather(records(str(body, "utf-8"), dialect, first.number), width, trim=padded)
-    return tidy(grid, layout, dialect.delimiter, reading.decimal)
+    table = tidy(grid, layout, dialect.delimiter, reading.decimal)
+    return replace(table, delimiter=dialect.delimiter if ordinary else None)
 
 
 def _head(data: Bytes) -> tuple[str, bool]:

@@ -1,6 +1,7 @@
 """Telling a file's format from its first bytes, and unpacking it if need be."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
@@ -87,7 +88,8 @@ def read_any(data: Bytes, name: str, reading: Reading, advance: Advance, wrappin
     text, notes = to_utf8(data, reading.encoding)
     advance(0.2)
     table = _read_text(_inside_fence(text), name, reading)
-    return replace(table, notes=(*notes, *table.notes))
+    as_written = not wrappings and len(data) - len(text) in (0, len(codecs.BOM_UTF8))
+    return replace(table, notes=(*notes, *table.notes), delimiter=table.delimiter if as_written else None)
 
 
 def _read_text(text: Bytes, name: str, reading: Reading) -> Table:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
@@ -66,6 +66,7 @@ class _Body:
             [cell for cell in column if not is_missing(cell)] for column in zip(*lower, strict=True)
         ]
         self.numeric = [0 < len(cells) <= 2 * sum(map(_is_number, cells)) for cells in self.columns]
+        self.worded = [2 * header_words(cells[-9:]) > len(cells[-9:]) > 1 for cells in self.columns]
         self.recurs = lru_cache(None)(self._recurs)
 
     def _recurs(self, row: tuple[str, ...]) -> list[bool]:
@@ -84,6 +85,17 @@ class _Body:
     def words_over_numbers(self, row: Sequence[str]) -> int:
         pairs = zip(row, self.numeric, strict=False)
         return sum(numeric and not is_missing(cell) and not _is_number(cell) for cell, numeric in pairs)
+
+    def words_over_fractions(self, row: Sequence[str]) -> int:
+        fractions = (any(re.search(r"\d[.,]\d*[1-9]", cell) for cell in cells) for cells in self.columns)
+        return self.words_over_numbers(
+            [cell if over else "" for cell, over in zip(row, fractions, strict=False)]
+        )
+
+    def naming(self, row: Sequence[str]) -> int:
+        """Header words, except over cells that have them too, as the classes `LABEL_0` and `LABEL_1` do."""
+        pairs = zip(row, self.worded, strict=False)
+        return header_words([cell for cell, worded in pairs if not worded] if self.worded else row)
 
     def signs_of_data(self, row: Sequence[str]) -> int:
         known = zip(row, self.numeric, self.recurs(tuple(row[:_JUDGED])), strict=False)
@@ -110,7 +122,7 @@ class _Body:
             return counting and misfits > 0
         if counting and not row[0] and len(over) == len(row) - 1:
             return len(set(self.columns[0])) == len(self.columns[0]) > 0
-        named = self.words_over_numbers(row) or header_words(row)
+        named = self.words_over_numbers(row) or self.naming(row)
         return bool(named) and self.signs_of_data(row) <= len(over) and (len(over) > 1 or misfits > 0)
 
     def is_header(self, row: Sequence[str]) -> bool:
@@ -119,11 +131,9 @@ class _Body:
         if words > data or self.is_numbered_header(row):
             return True
         if any(self.numeric):
-            return words > 0 and header_words(row) > data
-        unseen = [
-            cell for cell, recurs in zip(row, self.recurs(tuple(row[:_JUDGED])), strict=False) if not recurs
-        ]
-        return header_words(unseen) >= max(data, 1)
+            return words > 0 and self.naming(row) > data
+        pairs = zip(row, self.recurs(tuple(row[:_JUDGED])), strict=False)
+        return self.naming(["" if recurs else cell for cell, recurs in pairs]) >= max(data, 1)
 
 
 def find_layout(rows: list[Record], header: bool | None) -> Layout:
@@ -141,11 +151,12 @@ def find_layout(rows: list[Record], header: bool | None) -> Layout:
 
     after = heads[-1].number if heads else _first_whole(top, width).number - 1
     below = [row for row in ruleless if row.number > after]
-    notes = []
-    if heads and len(below) > 1 and _is_units(below[0].cells, body):
-        notes.append(
-            f"Row {below[0].number} was skipped, as it holds units: {listed(filter(None, below[0].cells), 3)}."
-        )
+    names, notes = _names(heads) if heads else [], []
+    under = below[0].cells if heads and len(below) > 1 else [""]
+    if len(heads) == 2 and not names[0] and under[0] and not any(under[1:]) and not _is_number(under[0]):
+        names[0], below = under[0], below[1:]  # pandas gives the index's name a row of its own.
+    elif _is_units(under, body):
+        notes.append(f"Row {below[0].number} holds units, and was skipped: {listed(filter(None, under), 3)}.")
         below = below[1:]
     if not any(any(row.cells) for row in below):
         raise header_only()
@@ -158,7 +169,7 @@ def find_layout(rows: list[Record], header: bool | None) -> Layout:
         return Layout([str(n + 1) for n in range(width)], False, below[0], notes)
     if len(heads) == 2:
         notes.append(f"Rows {heads[0].number} and {heads[1].number} were joined into one header.")
-    return Layout(_fitted(_names(heads), heads[-1].number, below, width), True, below[0], notes)
+    return Layout(_fitted(names, heads[-1].number, below, width), True, below[0], notes)
 
 
 def _candidates(rows: list[Record], width: int, body: _Body) -> list[Record]:
@@ -181,7 +192,8 @@ def _candidates(rows: list[Record], width: int, body: _Body) -> list[Record]:
         lone = filled == 1 and width > 1 and (len(cells) == 1 or used > 1)
         if filled and (is_data or not lone or _names_one_column(cells, width)):
             top.append(row)
-        run = run + 1 if is_data and not body.is_header(cells) else 0
+        may_be_data = is_data or (not any(body.numeric) and filled == width and not cells[0].endswith(":"))
+        run = run + 1 if may_be_data and not body.is_header(cells) else 0
         if run == 4:
             break
     return top or [row for row in rows[:_TOP] if any(row.cells)][:1]
@@ -204,13 +216,15 @@ def _header_rows(top: list[Record], body: _Body, width: int, forced: bool) -> li
         adjacent = any(other.number == row.number + 1 for other in top)
         fits = len(cells) == width or (adjacent and len(cells) > 1 and abs(len(cells) - width) == 1)
         plain = not _is_units(cells, body) and not cells[0].endswith(":")
-        return fits, full, header_words(cells) if plain else -1, adjacent, -row.number
+        return fits, full, body.naming(cells) if plain else -1, adjacent, -row.number
 
     aligned = {row.number: [""] * (len(row.cells) == width - 1) + row.cells for row in top}
     sure = [row for row in top if body.is_header(row.cells) or body.is_header(aligned[row.number])]
     sure = [row for row in sure if len(row.cells) == width or len(row.cells) > 1 or width == 2]
+    first = _first_whole(top, width)
+    if not any(body.numeric):  # Among words, one header word further down proves little.
+        sure = [row for row in sure if row.number <= first.number or body.naming(row.cells) > 1]
     if not sure:
-        first = _first_whole(top, width)
         if forced or not body.signs_of_data(first.cells):
             return [first] if forced or body.columns or not any(map(_is_number, first.cells)) else []
         if body.words_over_numbers(first.cells):
@@ -224,6 +238,10 @@ def _header_rows(top: list[Record], body: _Body, width: int, forced: bool) -> li
 
     best = max(sure, key=merit)
     near = {row.number - best.number: row for row in sure if len(row.cells) == len(best.cells)}
+    if 1 in near and _is_complete(best.cells):
+        under = near[1].cells
+        if body.signs_of_data(under) or not (body.naming(under) or body.words_over_fractions(under) > 1):
+            del near[1]
     if 1 in near and not _is_units(near[1].cells, body) and _spans(best.cells, near[1].cells):
         return [best, near[1]]
     if -1 in near and _spans(near[-1].cells, best.cells):
@@ -243,6 +261,10 @@ def _first_whole(top: list[Record], width: int) -> Record:
     return next((row for row in top if len(row.cells) == width), top[0])
 
 
+def _is_complete(cells: list[str]) -> bool:
+    return all(cells[1:]) and len(set(cells)) == len(cells)
+
+
 def _are_names(cells: list[str], body: _Body) -> bool:
     return body.words_over_numbers(cells) > 1 and len(set(cells)) == len(cells)
 
@@ -251,7 +273,7 @@ def _spans(upper: list[str], lower: list[str]) -> bool:
     """Whether two rows need each other: one of them repeats a name or leaves gaps that the other fills."""
     if any(cell.endswith(":") or _DATE_OR_LIST.fullmatch(cell) for cell in upper):
         return False
-    if all(lower[1:]) and len(set(lower)) == len(lower) and not header_words(upper):
+    if _is_complete(lower) and not header_words(upper):
         return False  # Names of groups, over names that stand by themselves.
     pairs = [pair for pair in zip(upper, lower, strict=True) if any(pair)]
     return any(len(set(row)) < len(row) or "" in row for row in zip(*pairs, strict=True))
@@ -262,7 +284,7 @@ def _names(heads: list[Record]) -> list[str]:
         return heads[0].cells
     upper, lower = ([re.sub(r"Unnamed: \d+_level_\d+", "", cell) for cell in row.cells] for row in heads)
     # A merged cell holds its text in the first of the columns that it spans.
-    spread = accumulate(upper, lambda before, cell: cell or before)
+    spread: Iterator[str] = accumulate(upper, lambda before, cell: cell or before)
     return [
         (f"{over} {under}".strip() if over != under else under) if under else own
         for own, over, under in zip(upper, spread, lower, strict=True)
@@ -271,6 +293,8 @@ def _names(heads: list[Record]) -> list[str]:
 
 def _is_units(cells: list[str], body: _Body) -> bool:
     filled = [cell for cell in cells if cell]
+    if filled and set(filled) <= {"-", "--", "–"} and any(body.numeric):
+        return True
     if all(map(is_missing, filled)) or body.signs_of_data(cells):
         return False
     if not any(body.numeric):

@@ -34,8 +34,8 @@ def join(left: Table, right: Table, on: str | None = None) -> Table:
         first, second = left, right
     else:
         raise InputError(
-            f"'{left.name}' has {len(left):,} rows and '{right.name}' has {len(right):,}, and they share no id column. "
-            "Add one to both files, or name it with --join-on."
+            f"'{left.name}' has {len(left):,} rows and '{right.name}' has {len(right):,}, "
+            "and they share no id column. Add one to both files, or name it with --join-on."
         )
     columns = dict(first.columns)
     same_name = {name.casefold(): column for name, column in first.columns.items()}
@@ -68,6 +68,7 @@ def join(left: Table, right: Table, on: str | None = None) -> Table:
         has_header=left.has_header or right.has_header,
         notes=(*notes, said) if pair else tuple(notes),
         warnings=(),
+        delimiter=None,
     )
     return joined.with_warnings(*earlier, *(warnings if pair else [said]))
 
@@ -158,6 +159,8 @@ def _find_ids(left: Table, right: Table) -> tuple[Column, Column] | None:
         ]
         for table in (left, right)
     )
+    if len(left.columns) == 1 or len(right.columns) == 1:  # A file's only column is its values.
+        return None
     pairs = [(a, b) for a in ours for b in theirs if _plain(a.name) == _plain(b.name)]
     pairs = pairs or [(a, b) for a in ours for b in theirs if _overlap(a, b) > 0.5]
     # An unnamed index may only count each file's own rows, so any other id comes first.
@@ -192,7 +195,9 @@ def _match(left: Table, right: Table, a: Column, b: Column) -> tuple[np.ndarray,
         return listed(ids[int(at)].as_py() for at in np.flatnonzero(mask)[:6])
 
     if np.array_equal(ours, theirs):
-        repeats = f"Some ids repeat ({examples(in_left > 1)}), in the same order in both files, so rows were paired in order."
+        repeats = (
+            f"Some ids repeat in both files alike, so rows were paired in order: {examples(in_left > 1)}."
+        )
         return np.arange(len(left)), np.arange(len(right)), [repeats] if (in_left > 1).any() else []
     warnings = []
     for table, other, codes, own, across in (
@@ -211,13 +216,15 @@ def _match(left: Table, right: Table, a: Column, b: Column) -> tuple[np.ndarray,
             )
         if len(blank := np.flatnonzero(codes < 0)):
             warnings.append(
-                f"Rows of '{table.name}' with no id were left out ({len(blank):,} in all): {listed(table.row_numbers(blank))}."
+                f"Rows of '{table.name}' with no id were left out ({len(blank):,} in all): "
+                f"{listed(table.row_numbers(blank))}."
             )
     paired = np.append((in_left == 1) & (in_right == 1), False)
     if not paired.any():
         raise InputError(
             f"No id in '{a.name}' stands once in each file: '{left.name}' has {examples(in_left > 0)}, and "
-            f"'{right.name}' has {examples(in_right > 0)}. Name a column of distinct, shared ids with --join-on."
+            f"'{right.name}' has {examples(in_right > 0)}. "
+            "Name a column of distinct, shared ids with --join-on."
         )
     row_of = np.zeros(len(ids) + 1, np.int64)
     row_of[theirs] = np.arange(len(right))

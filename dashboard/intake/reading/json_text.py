@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from os.path import commonprefix
 from typing import Any
 
 import pyarrow as pa
@@ -26,7 +25,8 @@ from dashboard.settings import Reading
 Columns = dict[str, list[Any]]
 
 STARTS_LIKE_JSON = re.compile(
-    rb"""\s*(?://[^\n]*\s*)*(?:\{\s*(?:["'][^\n]*?["']\s*:|\}\s*$|//)|\[\s*(?:[{\[]|\]\s*$))"""
+    rb"""\s*(?://[^\n]*\s*)*(?:\{\s*(?:["'][^\n]*?["']\s*:|\}\s*$|//)"""
+    rb"|\[\s*(?:[{\[]|[^\[\]]*+\]\s*$))"
 )
 _BETWEEN = re.compile(r"(?:\s+|,|//[^\n]*)*+")
 _LOOSE = re.compile(r'("(?:[^"\\]++|\\.)*+")|//[^\n]*|,(?=\s*[\]}])')
@@ -58,8 +58,8 @@ def _parse(text: str, forgive: bool = True) -> list[Any]:
         if forgive:  # Comments and trailing commas have only one meaning.
             return _parse(_LOOSE.sub(lambda found: found[1] or " " * len(found[0]), text), forgive=False)
         raise InputError(
-            f"The JSON is not valid at line {error.lineno}, column {error.colno} ({error.msg.removesuffix(' at')}). "
-            "Correct it there, or save the file again."
+            f"The JSON is not valid at line {error.lineno}, column {error.colno} "
+            f"({error.msg.removesuffix(' at')}). Correct it there, or save the file again."
         ) from None
     except ValueError:
         raise InputError(
@@ -112,7 +112,7 @@ def _table(value: Any, reading: Reading) -> Table:
 
     leaves = dict(_leaves(value))
     lists = {key: inner for key, inner in leaves.items() if isinstance(inner, list)}
-    tables = {key: inner for key, inner in lists.items() if inner and isinstance(inner[0], dict)}
+    tables: dict[str, Any] = {key: rows for key, rows in lists.items() if rows and isinstance(rows[0], dict)}
     nested = {key: inner for key, inner in value.items() if isinstance(inner, dict) and inner}
     if len(nested) == len(value) > 1 and not tables and _share_keys(nested):
         splits = all(_are_columns(inner) for inner in nested.values()) and len(nested) < 10
@@ -143,7 +143,11 @@ def _table(value: Any, reading: Reading) -> Table:
             sheet=key,
             notes=(f"The table {listed([key])} was read.", *table.notes),
         )
-    return _from_lists(lists) if _are_columns(lists) else _from_list([value], reading)
+    if lists:
+        return _from_lists(lists)
+    if len(leaves) > 2 and 2 * header_words(list(leaves)) < min(len(leaves), 4):  # {id: label}
+        return _from_columns({"": list(leaves), "value": list(leaves.values())})
+    return _from_list([value], reading)
 
 
 def _are_columns(value: dict[str, Any]) -> bool:
@@ -236,8 +240,9 @@ def _from_lists(lists: Columns) -> Table:
         raise InputError(
             f"The lists in the JSON differ in length: {sizes}. Give each one value for each row."
         )
-    wrapper = commonprefix(list(columns)).rpartition(".")[0] if len(columns) > 1 else ""
-    table = _from_columns({key.removeprefix(wrapper + "."): cells for key, cells in columns.items()})
+    while len(columns) > 1 and len({key.partition(".")[:2] for key in columns}) == 1:  # A wrapping key.
+        columns = {key.partition(".")[2]: cells for key, cells in columns.items()}
+    table = _from_columns(columns)
     skipped = [f"Lists that are too short to be columns were skipped: {listed(others)}."] if others else []
     return replace(table, notes=(*table.notes, *skipped))
 

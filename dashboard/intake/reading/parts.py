@@ -64,8 +64,9 @@ def read_parts(names: list[str], read: Callable[[str, Reading], Table], reading:
         first_name, first = next(iter(parts.items()), (name, part))
         if part.columns.keys() != first.columns.keys():
             raise InputError(
-                f"'{first_name}' has the columns {listed(first.columns)}, but '{name}' has {listed(part.columns)}, "
-                "so they are not parts of one table. Open one of the files instead."
+                f"'{first_name}' has the columns {listed(first.columns)}, "
+                f"but '{name}' has {listed(part.columns)}, so they are not parts of one table. "
+                "Open one of the files instead."
             )
         check_shape(rows := rows + len(part), len(part.columns))
         parts[name] = part

@@ -17,7 +17,7 @@ class Ambiguous(InputError):
 
 def listed(items: Iterable[object], most: int = 5) -> str:
     """A few examples for a message, with text in quotes and cut short."""
-    shown = []
+    shown: list[str] = []
     for item in items:
         if len(shown) == most:
             return ", ".join(shown) + ", …"
@@ -48,8 +48,8 @@ def check_shape(rows: int, columns: int) -> None:
 def check_unpacked(size: int) -> None:
     if size > limits.MAX_UNPACKED_BYTES:
         raise InputError(
-            f"The file unpacks to more than {limits.MAX_UNPACKED_BYTES / 1024**2:,.0f} MB, which is the limit. "
-            "Keep only the columns that are needed, or save it as Parquet."
+            f"The file unpacks to more than {limits.MAX_UNPACKED_BYTES / 1024**2:,.0f} MB, "
+            "which is the limit. Keep only the columns that are needed, or save it as Parquet."
         )
 
 

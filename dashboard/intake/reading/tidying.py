@@ -204,9 +204,10 @@ def _is_summary(table: Table, cells: list[str], row: int, since: int, keep: np.n
     columns = list(table.columns.values())
     at = next(at for at, cell in enumerate(cells) if cell)
     if columns[at].kind in ("number", "date", "boolean"):
-        return not _recurs(columns[:at] + columns[at + 1 :], cells[at], times=1)
+        is_class = _recurs(columns[:at] + columns[at + 1 :], cells[at], times=1)
+        return not is_class and (row >= len(table) - _FOOT // 3 or not re.fullmatch(_MEAN, cells[at].lower()))
     if any(
-        column.kind == "text" and not is_missing(cell) and cell != cells[at]
+        column.kind == "text" and _is_word(cell, column) and cell != cells[at]
         for column, cell in zip(columns, cells, strict=True)
     ):
         return False
@@ -250,9 +251,9 @@ def _foot(table: Table, keep: np.ndarray) -> Iterator[tuple[int, str]]:
         elif not filled:
             if not below_is_data:
                 yield row, ""
-        elif len(filled) == len(columns) and not (is_apart and _is_remark(columns, *filled[0])):
+        elif len(filled) == len(columns) and not (is_apart and _is_remark(columns, filled)):
             return
-        elif _is_remark(columns, *filled[0]) or (len(filled) == 1 and _is_note(table, *filled[0], is_apart)):
+        elif _is_remark(columns, filled) or (len(filled) == 1 and _is_note(table, *filled[0], is_apart)):
             below_is_data = False
             yield row, "notes"
         elif not cells[0] and row > 3 and _adds_up(columns, cells, row, 0, keep):
@@ -262,10 +263,15 @@ def _foot(table: Table, keep: np.ndarray) -> Iterator[tuple[int, str]]:
             return
 
 
-def _is_remark(columns: list[Column], column: Column, cell: str) -> bool:
-    """It starts with words where numbers belong, as `Accuracy,0.93` does under a column of 0 and 1."""
-    is_word = not is_missing(cell) and parse_number(cell, column.decimal) is None
-    return column.kind == "number" and is_word and not _recurs(columns, cell)
+def _is_word(cell: str, column: Column) -> bool:
+    return not is_missing(cell) and parse_number(cell, column.decimal) is None
+
+
+def _is_remark(columns: list[Column], filled: list[tuple[Column, str]]) -> bool:
+    """Words where numbers belong, or a fraction where words do, as in `Accuracy,0.93`."""
+    column, cell = filled[0]
+    fraction = any(each.kind == "text" and re.fullmatch(r"\d+[.,]\d+%?", text) for each, text in filled[1:2])
+    return (column.kind == "number" or fraction) and _is_word(cell, column) and not _recurs(columns, cell)
 
 
 def _is_note(table: Table, column: Column, cell: str, apart: bool) -> bool:
@@ -273,6 +279,5 @@ def _is_note(table: Table, column: Column, cell: str, apart: bool) -> bool:
     if column.kind == "number" or is_missing(cell) or _recurs(table.columns.values(), cell):
         return False
     longest = max(len(text.split()) for text in column.take(np.arange(len(column) // 2)[:200]).texts())
-    return (
-        len(cell.split()) > longest + 1 and longest < 4 or bool(apart and re.match(r"\w+( \w+)?[:：]", cell))
-    )
+    wordier = longest < 4 and len(cell.split()) > longest + 1
+    return wordier or bool(apart and re.match(r"\w+( \w+)?[:：]", cell))

@@ -68,6 +68,11 @@ def test_labels_are_text_with_whole_numbers_written_one_way():
     assert labels.codes.tolist() == [0, 0, 0, 0, 0, 1, 2, 3, -1, 4, 5]
 
 
+def test_labels_that_only_look_different_are_one():
+    assert column("red fox", "red\u00a0fox", "ｒｅｄ fox", "red fox\x00").labels().names == ("red fox",)
+    assert column("caf\u00e9", "cafe\u0301").labels().names == ("café",)
+
+
 def test_typed_cells_have_the_labels_of_their_csv():
     assert column(1.0, 2.5, None, float("nan")).labels().names == ("1", "2.5")
     assert column(True, False).labels().names == ("True", "False")

@@ -31,6 +31,7 @@ UNTIDY = {
     + "+-----+-----+\nonly showing top 6 rows\n",
     "ruled": "label,score\n-----,-----\n" + ROWS + "=====,=====\n",
     "units": "label,score\n,(0-1)\n" + ROWS,
+    "no units": "label,score\n-,-\n" + ROWS,
     "total": CSV + ",\nTotal,2.635\n",
     "mean": CSV + "Average,0.439\n",
     "unnamed total": CSV + ",2.635\n",
@@ -148,6 +149,35 @@ def test_the_header_is_found(text, names):
     assert names or len(table) == text.count("\n")
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "actual,guess\nLABEL_0,LABEL_1\nLABEL_2,LABEL_2\nLABEL_3,LABEL_2\nLABEL_2,LABEL_3\n",
+        "y_true,y_pred\nclass 1,class 2\nclass 3,class 3\nclass 4,class 4\n",
+        "answer,model\nParis,Paris\n7,7\n12,13\n3,3\n5,5\n",
+        "source,translation\nes verdad,it is true\nhola,hello\n",
+        "y_true,y_pred\nrare,\ncat,dog\ndog,cat\n",
+        "tags,pred\n#a,#b\n#b,#b\n#a,#a\n",
+        "y_true,y_pred\n1,1\nall,1\n" + "2,2\n" * 20,
+    ],
+)
+def test_an_unusual_row_near_the_top_is_still_data(text):
+    table = read(text)
+    assert (",".join(table.columns), len(table)) == (text.split("\n")[0], text.count("\n") - 1)
+
+
+@pytest.mark.parametrize("foot", ["Total,4", "\nAccuracy,0.5"])
+def test_a_summary_under_words_is_skipped(foot):
+    assert len(read(f"y,p\ncat,dog\ncat,cat\ndog,dog\ndog,cat\n{foot}\n")) == 4
+
+
+def test_odd_rows_in_a_large_file_keep_their_numbers():
+    rows = '"a\nb",' + "1" * 200 + "\n"
+    table = read("y,p\n" + rows * 6000 + "\nx,1,2\n" + rows * 6000)
+    assert table.row_numbers([5999, 6000, 11999]).tolist() == [6001, 6004, 12003]
+    assert "(1 in all): 6003" in table.warnings[0]
+
+
 def test_the_user_can_say_whether_there_is_a_header():
     assert held(read("0,1\n1,1\n0,0\n", header=True)) == {"0": [1, 0], "1": [1, 0]}
     assert held(read("a,b\nc,d\n", header=False)) == {"1": ["a", "c"], "2": ["b", "d"]}
@@ -178,6 +208,7 @@ def test_an_ambiguous_file_is_asked_about_and_each_answer_reads_it(text, field, 
         ("x;y\n1,234;0,5\n2,500;0,25\n", [1.234, 2.5]),
         ('x,y\n"1,234",1\n987,0\n', [1234, 987]),
         ('x,y\n"0,5",1\n"0,25",0\n', [0.5, 0.25]),
+        ('x,y\n"2,1",1\n1,0\n"1,2",0\n', ["2,1", "1", "1,2"]),
         ("x\n0,55\n0,25\n", [0.55, 0.25]),
         ('x,y\n"1,2",1\n"0,2,5",0\n"3,4",0\n', ["1,2", "0,2,5", "3,4"]),
     ],

@@ -81,6 +81,18 @@ def test_each_orientation_of_pandas_json_is_read(orient):
     assert held(read(FRAME.to_json(orient=orient))) == {"index": list(range(6)), **CLEAN}
 
 
+def test_bare_json_values_are_one_column():
+    assert held(read("[1, 0, 1]")) == {"1": [1, 0, 1]}
+    assert held(read('{"a": 1, "b": 0, "c": 1}')) == {"index": ["a", "b", "c"], "value": [1, 0, 1]}
+
+
+def test_a_two_row_header_from_pandas_is_read():
+    names = pd.MultiIndex.from_tuples([("label", ""), ("a", "score"), ("b", "score")])
+    frame = pd.DataFrame([[1, 0.9, 0.8], [0, 0.2, 0.1]], pd.Index([7, 8], name="id"), names)
+    expected = {"id": [7, 8], "label": [1, 0], "a score": [0.9, 0.2], "b score": [0.8, 0.1]}
+    assert held(read(frame.to_csv())) == held(read(saved(frame.to_excel))) == expected
+
+
 def test_nested_json_gets_dotted_names():
     sparse = {"type": 0, "size": 2, "indices": [1], "values": [1.0]}
     rows = [{"y": "01", "m": {"p": 0.5}, "v": sparse, "refs": ["a", "b"]}, {"y": 1, "m": None, "refs": "c"}]
@@ -122,7 +134,8 @@ def test_parquet_types_become_plain_columns():
 
 
 def test_sparse_and_quoted_arff_rows_are_read():
-    text = "@relation r\n@attribute 'true class' {a,'b c'}\n@attribute p real\n@data\n'b c', ?\n{1 0.5}\n{0 'b c'}\n"
+    text = "@relation r\n@attribute 'true class' {a,'b c'}\n@attribute p real\n@data\n"
+    text += "'b c', ?\n{1 0.5}\n{0 'b c'}\n"
     assert held(read(text)) == {"true class": ["b c", "a", "b c"], "p": [None, 0.5, 0]}
 
 
@@ -145,9 +158,11 @@ def test_weka_predictions_are_read(text):
 @pytest.mark.parametrize(
     "text",
     [
-        " inst#  actual  predicted error distribution\n 1 1:good 1:good   *0.9,0.1\n 2 2:bad 1:good  +  *0.6,0.4\n",
+        " inst#  actual  predicted error distribution\n"
+        " 1 1:good 1:good   *0.9,0.1\n 2 2:bad 1:good  +  *0.6,0.4\n",
         "inst#,    actual, predicted, error, probability distribution\n"
-        "     1     1:good     1:good         *0.9    0.1  \n     2      2:bad     1:good      +  *0.6    0.4  \n",
+        "     1     1:good     1:good         *0.9    0.1  \n"
+        "     2      2:bad     1:good      +  *0.6    0.4  \n",
         "inst#,actual,predicted,error,distribution,\n1,1:good,1:good,,*0.9,0.1\n2,2:bad,1:good,+,*0.6,0.4\n",
     ],
 )

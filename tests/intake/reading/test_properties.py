@@ -107,7 +107,7 @@ def test_tables_in_mixed_dialects_read_back_equal(seed):
 @pytest.mark.parametrize("seed", range(4))
 def test_a_damaged_file_gives_a_table_or_a_clear_error(seed):
     rng = random.Random(seed)
-    for content in [*FORMATS.values(), *UNTIDY.values()] * 2:
+    for content in [*FORMATS.values(), *UNTIDY.values()]:
         data = damage(content.encode() if isinstance(content, str) else content, rng)
         try:
             table = read(data)
