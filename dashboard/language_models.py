@@ -10,7 +10,7 @@ import os
 import re
 import string
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass
@@ -44,6 +44,7 @@ _BEST_LAYERS = {
 _megabytes = dict(zip(_DEFAULTS.values(), (269, 717, 356), strict=True))
 _SETTINGS_FILES = ["*config.json", "*token*.json", "vocab.*", "merges.txt", "*.model", "*.index.json"]
 _WEIGHT_FILES = ["model.safetensors", "model-*.safetensors"]
+_READER, _WRITER = "AutoModel", "AutoModelForCausalLM"
 _TOKENS_AT_ONCE = 1024
 _LETTER, _BEYOND_LATIN = re.compile(r"[^\W\d_]"), re.compile(r"[^\W\d_\x00-\u036f\u1e00-\u1eff]")
 _loading = threading.Lock()
@@ -133,24 +134,34 @@ def download(model: Pretrained, progress: Progress = lambda *_: None) -> None:
     if is_at_hand(model):
         return
     # The weights come last, so that a download that was broken off never looks complete.
-    # The hub's client reports from threads of its own, which cannot draw, so its files are watched instead.
     blobs = Path(_fetch(model, _SETTINGS_FILES)).parents[1] / "blobs"
-    pool = ThreadPoolExecutor(1)
-    weights = pool.submit(_fetch, model, _WEIGHT_FILES)
-    pool.shutdown(wait=False)
-    while wait([weights], timeout=0.3).not_done:
+    for _ in _while_doing(lambda: _fetch(model, _WEIGHT_FILES)):
         with suppress(FileNotFoundError):
             done = sum(file.stat().st_size for file in blobs.iterdir()) / 1e6
-            progress(
-                min(done / (model.megabytes or math.inf), 0.99), f"Downloading {model.title}: {done:,.0f} MB"
-            )
-    weights.result()
+            share = min(done / (model.megabytes or math.inf), 0.99)
+            progress(share, f"Downloading {model.title}: {done:,.0f} MB")
     if not is_at_hand(model):
         raise InputError(f"The model {model.title} has no safetensors weights. Name a model that has them.")
 
 
+def load(model: Pretrained, progress: Progress, *, writes: bool) -> None:
+    """Get an encoder, or a language model that `writes`, into memory. The first one takes several seconds."""
+    for _ in _while_doing(lambda: _load(model.name, _WRITER if writes else _READER)):
+        progress(0, f"Loading {model.title}")
+
+
+def _while_doing(work: Callable[[], object]) -> Iterator[None]:
+    """Yields a few times a second until the work is done, since only the caller's thread can draw."""
+    pool = ThreadPoolExecutor(1)
+    done = pool.submit(work)
+    pool.shutdown(wait=False)
+    while wait([done], timeout=0.3).not_done:
+        yield
+    done.result()
+
+
 def embed(model: Pretrained, texts: Sequence[str]) -> list[Embedded]:
-    tokenizer, network = _load(model.name, "AutoModel")
+    tokenizer, network = _load(model.name, _READER)
     layers = network.config.num_hidden_layers
     if (model.layer or 0) > layers:
         raise InputError(f"The model {model.title} has {layers} layers. Name a layer from 0 to {layers}.")
@@ -176,7 +187,7 @@ def embed(model: Pretrained, texts: Sequence[str]) -> list[Embedded]:
 
 def score_tokens(model: Pretrained, texts: Sequence[str]) -> list[Scored]:
     """How likely each token is after those before it. The start token is put first; no end token is added."""
-    tokenizer, network = _load(model.name, "AutoModelForCausalLM")
+    tokenizer, network = _load(model.name, _WRITER)
     start = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
     if start is None:
         raise InputError(f"The model {model.title} has no start token. Name a model such as GPT-2.")
@@ -195,7 +206,7 @@ def score_tokens(model: Pretrained, texts: Sequence[str]) -> list[Scored]:
 
 def _encoder_tokens(model: Pretrained, texts: Sequence[str]) -> list[tuple[list[int], list[int], bool]]:
     """Each text's ids, which of them are special, and whether it was cut to fit."""
-    tokenizer, network = _load(model.name, "AutoModel")
+    tokenizer, network = _load(model.name, _READER)
     # RoBERTa's tokens carry the space before a word, so the first word needs one too.
     space = " " if tokenizer.tokenize(" a") != tokenizer.tokenize("a") else ""
     padded = [space + text.strip() if text.strip() else "" for text in texts]
@@ -294,8 +305,8 @@ def _loaded(name: str, kind: str) -> tuple[Any, Any]:
             "It needs a tokeniser and safetensors weights, and must not need code of its own."
         ) from error
     if network.config.is_encoder_decoder or (
-        kind != "AutoModel" and not getattr(network.config, "is_decoder", True)
+        kind != _READER and not getattr(network.config, "is_decoder", True)
     ):
-        wanted = "an encoder such as BERT" if kind == "AutoModel" else "a left-to-right model such as GPT-2"
+        wanted = "an encoder such as BERT" if kind == _READER else "a left-to-right model such as GPT-2"
         raise InputError(f"The model {title} is of the wrong kind. Name {wanted}.")
     return tokenizer, network.eval()

@@ -62,6 +62,15 @@ def choices(predictions: Predictions) -> list[str]:
     return [f"{role}: {choice}. {why}" for role, choice, why in what_was_chosen(predictions)]
 
 
+def _signatures(model: Mapping[str, Any]) -> list[str]:
+    """One for each family of the metrics shown: they differ only in the key that they start with."""
+    first: dict[str, str] = {}
+    for key, text in model.get("signatures", {}).items():
+        if key in model["metrics"]:
+            first.setdefault(text.removeprefix(key), text)
+    return [f"Signature: {text}" for text in first.values()]
+
+
 def printout(result: Mapping[str, Any], name: str, choices: Sequence[str]) -> str:
     """`choices` are sentences on which column was taken for what."""
     models = result["models"]
@@ -74,9 +83,7 @@ def printout(result: Mapping[str, Any], name: str, choices: Sequence[str]) -> st
     undefined = (
         f"{key} is undefined: {why}." for model in models.values() for key, why in model["undefined"].items()
     )
-    signatures = (
-        f"{key}: {text}" for model in models.values() for key, text in model.get("signatures", {}).items()
-    )
+    signatures = (text for model in models.values() for text in _signatures(model))
     remarks = dict.fromkeys([*result["notes"], *undefined, *signatures])
     lines = [
         f"{name}: {result['task']}, {formats.counted(result['rows'])}",

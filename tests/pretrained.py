@@ -62,3 +62,18 @@ def tiny_models(tmp_path_factory, monkeypatch):
     monkeypatch.setenv(language_models.ENCODER, str(folder / "encoder"))
     monkeypatch.setenv(language_models.LANGUAGE_MODEL, str(folder / "writer"))
     return folder
+
+
+@pytest.fixture
+def no_hub(monkeypatch):
+    """A machine with no model and no connection. Gives the names that the hub was asked for."""
+    needs_extra()
+    asked = []
+
+    def unreachable(name, **_):
+        asked.append(name)
+        raise ConnectionError
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", unreachable)
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_: None)
+    return asked

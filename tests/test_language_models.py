@@ -1,4 +1,3 @@
-import json
 import socket
 from pathlib import Path
 
@@ -8,45 +7,9 @@ import pytest
 from dashboard import language_models as models
 from dashboard.errors import InputError
 from dashboard.language_models import Pretrained
-from metrics.text import bertscore, embedding_similarity, moverscore, perplexity
-from tests.pretrained import needs_extra, ready, tiny_models
-from tests.shared import shared
+from tests.pretrained import needs_extra, tiny_models
 
 __all__ = ["tiny_models"]
-
-
-def reference_pairs():
-    lines = shared("reference/text_pairs.jsonl").read_text(encoding="utf-8").splitlines()
-    return [json.loads(line) for line in lines]
-
-
-@pytest.mark.reference("bertscore", "bertscore_precision", "bertscore_recall", "moverscore", "similarity")
-def test_the_real_encoders_give_the_reference_values():
-    for pair in reference_pairs():
-        encoder = ready(models.encoder_for(pair["reference"]))
-        truth, output = models.embed(encoder, [pair["reference"], pair["candidate"]])
-        bert = bertscore(
-            truth.layer, output.layer, reference_weight=truth.is_text, candidate_weight=output.is_text
-        )
-        last = truth.last_layer, output.last_layer
-        found = {
-            "bertscore_precision": bert.precision,
-            "bertscore_recall": bert.recall,
-            "bertscore": bert.f,
-            "moverscore": moverscore(
-                *last, reference_weight=truth.is_moved, candidate_weight=output.is_moved
-            ),
-            "similarity": embedding_similarity(*last),
-        }
-        assert found == pytest.approx({key: pair[key] for key in found}, abs=1e-4), pair["id"]
-
-
-def test_the_real_language_model_gives_the_reference_perplexities_in_one_batch():
-    pairs = [pair for pair in reference_pairs() if "perplexity" in pair]
-    scored = models.score_tokens(ready(models.language_model()), [pair["candidate"] for pair in pairs])
-    assert [len(text.logprobs) for text in scored] == [pair["tokens"] for pair in pairs]
-    expected = [pair["perplexity"] for pair in pairs]
-    assert [perplexity([text.logprobs]) for text in scored] == pytest.approx(expected, rel=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -229,8 +229,10 @@ def details(predictions: Predictions, model: Model, settings: Settings) -> dict[
 
 def _rouge_notes(predictions: Predictions, model: Model) -> Iterator[Note]:
     rouge = rouge_of(predictions, model)
-    if pairless := np.count_nonzero((rouge.by_row("rouge_l") == 1) & (rouge.by_row("rouge_2") == 0)):
-        yield Note(f"One word makes no pair, so ROUGE-2 is 0 for the right answer in {formats.counted(pairless)}.")
+    if pairless := int(np.sum((rouge.by_row("rouge_l") == 1) & (rouge.by_row("rouge_2") == 0))):
+        yield Note(
+            f"One word makes no pair, so ROUGE-2 is 0 for the right answer in {formats.counted(pairless)}."
+        )
 
 
 @remembered

@@ -237,6 +237,7 @@ def run(predictions: Predictions, kind: type, progress: Progress = lambda *_: No
         return why
     for model in models_for(predictions, kind):
         try:
+            pretrained.load(model, progress, writes=kind is TokenLoss)
             (_score_all if kind is TokenLoss else _embed_all)(predictions, model, progress)
         except InputError as error:
             work_on(predictions).failures[model] = str(error)

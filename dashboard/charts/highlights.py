@@ -1,12 +1,12 @@
 """Texts with their tokens marked, as HTML. The looks are in live/text.css."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from markupsafe import Markup
 
 from dashboard import formats
-from dashboard.live.markup import NOTHING, tag
+from dashboard.live.markup import tag
 from metrics.text.explain import Marked, Overlap
 
 FULL_SURPRISE = math.log(10_000)
@@ -29,6 +29,14 @@ def _pieces(marked: Marked) -> list[str]:
     return [*pieces, marked.text[end:]]
 
 
+def plain_texts(by_label: Mapping[str, str]) -> Markup:
+    return tag("dl", *(_passage(label, [text]) for label, text in by_label.items()), class_="be-passages")
+
+
+def chance(logprob: float) -> str:
+    return f"1 chance in {formats.number(math.exp(-logprob) if logprob > -700 else math.inf)}"
+
+
 def marked_texts(overlap: Overlap) -> Markup:
     """The references above the output, with what matched underlined in both."""
     several = len(overlap.references) > 1
@@ -43,13 +51,10 @@ def surprising_text(tokens: Iterable[tuple[str, float]]) -> Markup:
     """Each token, given with its log-probability, shaded and barred by how unlikely it was."""
 
     def shaded(token: str, logprob: float) -> Markup:
-        odds = math.exp(-logprob) if logprob > -700 else math.inf
         word = token.lstrip(" ")
         style = f"--surprise:{min(max(-logprob, 0) / FULL_SURPRISE, 1):.2f}"
-        hint = f"1 chance in {formats.number(odds)}"
         return token[: len(token) - len(word)] + tag(
-            "mark", word, class_="be-surprise", style=style, title=hint
+            "mark", word, class_="be-surprise", style=style, title=chance(logprob)
         )
 
-    pieces = [shaded(*each) for each in tokens]
-    return tag("dl", _passage("Output", pieces), class_="be-passages") if pieces else NOTHING
+    return tag("dl", _passage("Output", [shaded(*each) for each in tokens]), class_="be-passages")

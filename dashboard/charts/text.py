@@ -57,6 +57,7 @@ def spread_chart(metric: Metric, scores: Mapping[str, np.ndarray], colours: Mapp
         {"x": 0, "xref": "paper", "xanchor": "left", "y": y - 0.22, "yanchor": "bottom", "showarrow": False}
         | {"text": theme.literal(name, 40), "font": {"color": theme.INK}}
         for y, name in enumerate(scores)
+        if len(scores) > 1
     ]
     layout = theme.layout(
         _score_axis(metric, np.concatenate(everywhere)),
@@ -83,7 +84,8 @@ def _token_map(
         "text": [[f"{first} · {second}" for second in across] for first in down],
         "hovertemplate": "%{text}<br>cosine %{z:.3f}<extra></extra>",
         "colorscale": [[0, theme.faded(theme.ACCENT, 0.03)], [1, theme.faded(theme.ACCENT, 0.8)]],
-        "zmin": min(float(shown.min()), 0.9),
+        # Most tokens are somewhat alike, so the scale is spent on the upper part.
+        "zmin": min(float(np.quantile(shown, 0.3)), 0.9),
         "zmax": 1,
         "colorbar": {"thickness": 8, "outlinewidth": 0, "tickfont": {"size": 10}, "xpad": 4, "ypad": 0},
         "xgap": 1,
@@ -93,7 +95,9 @@ def _token_map(
     def tokens_axis(name: str, tokens: list[str], low: float, high: float) -> theme.Figure:
         size = 11 if len(tokens) <= 24 else 9
         labels = {"tickvals": list(range(len(tokens))), "ticktext": tokens, "tickfont": {"size": size}}
-        return theme.bare_axis(low, high, automargin=True, **labels) | {"title": theme.axis(name)["title"]}
+        return theme.bare_axis(
+            low, high, automargin=True, ticks="", autotickangles=[0, -45, -90], **labels
+        ) | {"title": theme.axis(name)["title"]}
 
     layout = theme.layout(
         tokens_axis("Output", across, -0.5, len(across) - 0.5),

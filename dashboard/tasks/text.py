@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 from dashboard import formats
 from dashboard.analysis import results, text, text_models
@@ -20,10 +19,10 @@ from dashboard.blocks import (
     Table,
     Toggle,
 )
-from dashboard.intake.predictions import Model, Predictions
+from dashboard.intake.predictions import Model, Note, Predictions
 from dashboard.settings import Settings
 from dashboard.tasks import common, text_pairs, text_rows
-from dashboard.tasks.text_models import download_clicked, model_offers, with_metrics
+from dashboard.tasks.text_models import download_clicked, model_offers, without_waiting
 from dashboard.tasks.text_reasons import setter
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.text import EmbeddingScores
@@ -40,30 +39,39 @@ SMOOTHINGS = {"exp": "Exponential", "floor": "Floor of 0.1", "add-k": "Add one",
 
 
 def explore(predictions: Predictions, settings: Settings) -> list[Block]:
-    model = predictions.model(settings.model)
-    wanted = text.wanted_kinds(predictions, settings.metrics)
-    slow = [
-        metric for metric in results.chosen(predictions, model, settings) if text.is_pretrained(model, metric)
-    ]
-    quick = with_metrics(predictions, settings, dropped=[metric.key for metric in slow])
+    model, wanted = predictions.model(settings.model), text.wanted_kinds(predictions, settings.metrics)
+    busy = bool(text_models.work_on(predictions).clicked) or any(
+        text_models.is_due(predictions, kind) for kind in wanted
+    )
 
-    def rest(progress: Progress) -> list[Block]:
+    def work(progress: Progress) -> list[Block]:
         download_clicked(predictions, progress)
         for kind in wanted:
             text_models.run(predictions, kind, progress)
-        return _below_the_tiles(predictions, model, settings, slow)
+        return []
 
-    # The scores that need no model are on show while a model is fetched and run.
-    busy = text_models.work_on(predictions).clicked or any(
-        text_models.is_due(predictions, kind) for kind in wanted
-    )
-    return [*_overview(predictions, model, quick), *([Later(rest)] if busy else rest(lambda *_: None))]
+    # The page works without a model's scores until they are ready.
+    shown = without_waiting(predictions, settings)
+    notes = results.model_notes(predictions, model, shown)
+    ranked_by = text_rows.ranking_metric(predictions, model, shown)
+    blocks: list[Block] = [
+        *_overview(predictions, model, shown),
+        Later(work, rerun=True) if busy else Later(lambda _: []),
+        *common.note_blocks(note for note in notes if note.level == "warning"),
+        *([] if busy else model_offers(predictions, settings)),
+        _corpus(predictions, model, shown, ranked_by, [note for note in notes if note.level != "warning"]),
+    ]
+    if ranked_by:
+        blocks += text_rows.rows_section(predictions, model, shown, ranked_by)
+    if text.has_references(predictions, model):
+        blocks += [*text_pairs.blind_spots(predictions, shown), *text_pairs.own_pair(predictions, shown)]
+    return [*blocks, Fold("Settings and signatures", lambda: _signatures(predictions, model, shown))]
 
 
 def _overview(predictions: Predictions, model: Model, settings: Settings) -> list[Block]:
     metrics = results.chosen(predictions, model, settings)
     if not metrics:
-        return []
+        return [Sentence("Pick a metric in the sidebar to see the scores.", "info")]
     found = results.values(predictions, model, settings, [metric.key for metric in metrics])
     # A BLEU of 0 on short texts is no way to open.
     first = next((metric for metric in metrics if found[metric.key] > 0), metrics[0])
@@ -84,6 +92,8 @@ def _lead(predictions: Predictions, model: Model, settings: Settings, metric: Me
     texts = formats.counted(
         len(predictions) if predictions.count is None else predictions.count.sum(), "text"
     )
+    if not scores:
+        return f"{metric.name} is {formats.number(own)} over {texts}."
     said = f"{metric.name} is {formats.number(own)} for {model.name} over {texts}."
     rivals = {name: sign * value for name, value in scores.items() if not math.isnan(value)}
     if not rivals:
@@ -95,52 +105,39 @@ def _lead(predictions: Predictions, model: Model, settings: Settings, metric: Me
     return f"{said} That is {side} {rival}, at {formats.number(scores[rival])}."
 
 
-def _below_the_tiles(
-    predictions: Predictions, model: Model, settings: Settings, slow: Sequence[Metric]
-) -> list[Block]:
-    ready = [metric for metric in slow if text_models.is_done(predictions, text.kind_of(metric))]
-    shown = with_metrics(
-        predictions, settings, dropped=[metric.key for metric in slow if metric not in ready]
-    )
-    notes = results.model_notes(predictions, model, shown)
-    blocks: list[Block] = []
-    if ready:
-        blocks.append(
-            common.metric_tiles(predictions, model, replace(settings, metrics=tuple(m.key for m in ready)))
-        )
-    blocks += common.note_blocks(note for note in notes if note.level == "warning")
-    blocks += model_offers(predictions, settings)
-    ranked_by = text_rows.ranking_metric(predictions, model, shown)
-    tables: list[Drawn] = [*_systems_table(predictions, shown), *_bleu_table(predictions, model, shown)]
-    spread = [text_rows.spread(predictions, shown, ranked_by)] if ranked_by else []
-    blocks.append(Grid([column for column in (tables, spread) if column], least=380))
-    blocks += common.note_blocks(note for note in notes if note.level != "warning")
-    if ranked_by:
-        blocks += text_rows.rows_section(predictions, model, shown, ranked_by)
-    if text.has_references(predictions, model):
-        blocks += [*text_pairs.blind_spots(predictions, shown), *text_pairs.own_pair(predictions, shown)]
-    return [*blocks, Fold("Settings and signatures", lambda: _signatures(predictions, model, shown))]
+def _corpus(
+    predictions: Predictions,
+    model: Model,
+    settings: Settings,
+    spread_of: Metric | None,
+    notes: Sequence[Note],
+) -> Grid:
+    tables = [*_systems_table(predictions, settings), *_bleu_table(predictions, model, settings)]
+    spread = [text_rows.spread(predictions, settings, spread_of)] if spread_of else []
+    columns: list[list[Drawn]] = [[*tables[:1], *common.note_blocks(notes)], [*spread, *tables[1:]]]
+    return Grid([column for column in columns if column], least=380)
 
 
 def _systems_table(predictions: Predictions, settings: Settings) -> list[Table]:
-    metrics = list(
-        dict.fromkeys(m for each in predictions.models for m in results.chosen(predictions, each, settings))
-    )
-    if len(predictions.models) < 2 or not metrics:
+    systems = predictions.models
+    metrics = list(dict.fromkeys(m for each in systems for m in results.chosen(predictions, each, settings)))
+    if len(systems) < 2 or not metrics:
         return []
-    found = [
-        results.values(predictions, each, settings, [m.key for m in metrics]) for each in predictions.models
-    ]
-    rows = [[Cell(each.name, colour=common.model_colour(predictions, each))] for each in predictions.models]
-    for metric in metrics:
-        for row, cell in zip(
-            rows, text_pairs.best_marked(metric, [each[metric.key] for each in found]), strict=True
-        ):
-            row.append(cell)
-    header = ["System", *(metric.name for metric in metrics)]
+    found = [results.values(predictions, each, settings, [m.key for m in metrics]) for each in systems]
+    cells = [text_pairs.best_marked(metric, [each[metric.key] for each in found]) for metric in metrics]
+    # The longer list runs down the page, where there is room for it.
+    if len(systems) <= len(metrics):
+        header = ["", *(formats.clipped(each.name) for each in systems)]
+        rows = [[Cell(metric.name), *row] for metric, row in zip(metrics, cells, strict=True)]
+    else:
+        header = ["", *(metric.name for metric in metrics)]
+        rows = [[Cell(each.name), *row] for each, *row in zip(systems, *cells, strict=True)]
     return [
         Table(
-            header, rows, "Every system", "The best is in bold. Compare tells whether a gap could be chance."
+            header,
+            rows,
+            "Every system",
+            "The best is in bold. The Compare page tells whether a gap could be chance.",
         )
     ]
 

@@ -9,6 +9,7 @@ from dashboard.blocks import Button, Drawn, Inline, Progress, Sentence
 from dashboard.intake.predictions import Predictions
 from dashboard.language_models import Pretrained
 from dashboard.settings import Settings
+from metrics.catalogue import for_task
 from metrics.text import EmbeddingScores, TokenLoss
 
 ADDS = {EmbeddingScores: ("bertscore", "moverscore", "similarity"), TokenLoss: ("perplexity",)}
@@ -25,6 +26,14 @@ def with_metrics(
     ]
     keys = dict.fromkeys([*(usual if settings.metrics is None else settings.metrics), *added])
     return replace(settings, metrics=tuple(key for key in keys if key not in dropped))
+
+
+def without_waiting(predictions: Predictions, settings: Settings) -> Settings:
+    """The settings, less the metrics whose model has not been run on these rows."""
+    wanted = text.wanted_kinds(predictions, settings.metrics)
+    waiting = {kind for kind in wanted if not text_models.is_done(predictions, kind)}
+    keys = [metric.key for metric in for_task("text") if text.kind_of(metric) in waiting]
+    return with_metrics(predictions, settings, dropped=keys)
 
 
 def download_clicked(predictions: Predictions, progress: Progress) -> None:

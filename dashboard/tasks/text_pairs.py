@@ -6,11 +6,25 @@ from collections.abc import Sequence
 from dashboard import formats
 from dashboard.analysis import results, text, text_models
 from dashboard.analysis.text_rows import made_up
-from dashboard.blocks import Bar, Block, Cell, Grid, Heading, Link, Sentence, Table, TextBox
+from dashboard.blocks import (
+    Bar,
+    Block,
+    Cell,
+    Drawn,
+    Grid,
+    Heading,
+    Html,
+    Link,
+    Sentence,
+    Table,
+    TextBox,
+    Tiles,
+)
+from dashboard.charts.highlights import plain_texts
 from dashboard.intake.predictions import Predictions
 from dashboard.settings import Option, Settings
 from dashboard.tasks import text_reasons
-from dashboard.tasks.text_models import model_offers, with_metrics
+from dashboard.tasks.text_models import model_offers, with_metrics, without_waiting
 from dashboard.tasks.text_reasons import setter
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.text import EmbeddingScores
@@ -44,21 +58,20 @@ def blind_spots(predictions: Predictions, settings: Settings) -> list[Block]:
     metrics = [CATALOGUE[key] for key in (*OVERLAP_KEYS, *(MODEL_KEYS if embedded else ()))]
     made = results.summaries(probes, probes.models[0], Settings())
     scores = {metric: list(made[text.kind_of(metric)]().by_row(metric.key)) for metric in metrics}
-    columns = [best_marked(metric, values) for metric, values in scores.items()]
-    rows = [[*probe, *cells] for probe, *cells in zip(PROBES.items(), *columns, strict=True)]
+    rows = [[Cell(metric.name), *best_marked(metric, values)] for metric, values in scores.items()]
     fooled = [metric.name for metric, (right, *wrong) in scores.items() if min(wrong) > right]
     where = "every one of these metrics" if len(fooled) == len(metrics) else formats.listed(fooled, most=7)
     said = (
         "Only the paraphrase means what the reference does. Yet the negation and the swap of "
-        f"subject and object both outscore it on {where}. Read some texts before trusting a score."
+        f"subject and object both outscore it on {where}."
     )
-    header = ["Kind", "Output", *(metric.name for metric in metrics)]
-    return [
-        Heading("What these scores miss"),
+    texts: list[Drawn] = [
         Sentence(said),
-        Table(header, rows, caption=f"Model-written examples, each scored against: {PROBED}", words=(0, 1)),
-        Link("Why models of meaning are fooled too", "learn-beyond-overlap"),
+        Html(plain_texts({"Reference": PROBED, **PROBES})),
+        Link("Lesson: beyond overlap", "learn-beyond-overlap"),
     ]
+    table = Table(["", *PROBES], rows, caption="The highest is in bold. The examples are model-written.")
+    return [Heading("What these scores miss"), Grid([texts, table], least=400)]
 
 
 def own_pair(predictions: Predictions, settings: Settings) -> list[Block]:
@@ -78,17 +91,13 @@ def own_pair(predictions: Predictions, settings: Settings) -> list[Block]:
 
 def _scored_pair(pair: Predictions, settings: Settings) -> list[Block]:
     text.check_lengths(pair)
-    model, kinds = pair.models[0], text.wanted_kinds(pair, settings.metrics)
-    failed = [kind for kind in kinds if text_models.run(pair, kind)]
+    for kind in text.wanted_kinds(pair, settings.metrics):
+        text_models.run(pair, kind)
     # One reference cannot tell a rare token from a common one, so idf is left off.
-    every = with_metrics(
-        pair, settings.set(text.IDF, False), added=(*OVERLAP_KEYS, "rouge_lsum", "exact_match")
-    )
-    shown = with_metrics(
-        pair, every, dropped=[m.key for m in results.chosen(pair, model, every) if text.kind_of(m) in failed]
-    )
+    every = with_metrics(pair, settings.set(text.IDF, False), added=(*OVERLAP_KEYS, "exact_match"))
+    model, shown = pair.models[0], without_waiting(pair, every)
     return [
-        *text_reasons.row_tiles(pair, model, shown, 0),
+        Tiles(text_reasons.row_tiles(pair, model, shown, 0)),
         *model_offers(pair, settings, only_wanted=True),
         Grid(text_reasons.overlaps(pair, model, shown, 0), least=400),
         *text_reasons.by_the_models(pair, model, shown, 0),

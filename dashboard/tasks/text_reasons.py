@@ -6,8 +6,8 @@ from typing import Any
 
 from dashboard import formats, language_models
 from dashboard.analysis import results, text, text_models, text_rows
-from dashboard.blocks import Apply, Block, Drawn, Grid, Heading, Html, Sentence, Switch, Tile, Tiles
-from dashboard.charts.highlights import marked_texts, surprising_text
+from dashboard.blocks import Apply, Block, Drawn, Heading, Html, Sentence, Switch, Tile
+from dashboard.charts.highlights import chance, marked_texts, surprising_text
 from dashboard.charts.text import matches_map, transport_map
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Option, Settings
@@ -26,7 +26,7 @@ def setter(option: Option[Any]) -> Apply:
     return lambda settings, value: settings.set(option, value)
 
 
-def row_tiles(predictions: Predictions, model: Model, settings: Settings, row: int) -> list[Drawn]:
+def row_tiles(predictions: Predictions, model: Model, settings: Settings, row: int) -> list[Tile]:
     tiles = []
     for metric in results.chosen(predictions, model, settings):
         summary = text.summary_for(predictions, model, settings, metric)
@@ -36,7 +36,7 @@ def row_tiles(predictions: Predictions, model: Model, settings: Settings, row: i
         tile = common.metric_tile(metric, one.score(metric.key) if math.isnan(value) else value)
         # Without its key, so that `data-metric` stays the mark of the corpus score.
         tiles.append(Tile(tile.label, tile.value, tile.detail))
-    return [Tiles(tiles)]
+    return tiles
 
 
 def overlaps(predictions: Predictions, model: Model, settings: Settings, row: int) -> list[list[Drawn]]:
@@ -62,7 +62,7 @@ def _bleu_overlap(predictions: Predictions, model: Model, settings: Settings, ro
         f"The brevity penalty is {formats.number(parts.brevity_penalty)}."
     )
     if any("clipped" in marked.fates for marked in (overlap.candidate, *overlap.references)):
-        caption += " A dashed one earns nothing, as the other text does not have it that often."
+        caption += " Dashes mark a repeat that the other text does not have, which earns nothing."
     switch = Switch("BLEU's matches, in runs of", ORDERS, order, setter(ORDER))
     return [switch, Html(marked_texts(overlap)), Sentence(caption, "caption")]
 
@@ -91,11 +91,11 @@ def by_the_models(predictions: Predictions, model: Model, settings: Settings, ro
     """The map of tokens and the surprise, where there are any, to go under `overlaps`."""
     if not text.has_references(predictions, model):
         return []
-    surprise = _surprise(predictions, model, settings, row)
-    if EmbeddingScores not in text.finished_kinds(predictions, model, settings):
-        return list(surprise)
-    columns = [_token_map(predictions, model, settings, row), surprise]
-    return [Grid([column for column in columns if column], least=400)]
+    embedded = EmbeddingScores in text.finished_kinds(predictions, model, settings)
+    return [
+        *_surprise(predictions, model, settings, row),
+        *(_token_map(predictions, model, settings, row) if embedded else ()),
+    ]
 
 
 def _token_map(predictions: Predictions, model: Model, settings: Settings, row: int) -> list[Drawn]:
@@ -122,6 +122,6 @@ def _surprise(predictions: Predictions, model: Model, settings: Settings, row: i
     token, logprob = min(tokens, key=lambda each: each[1])
     caption = (
         f"A stronger shade and a thicker line mark a token that {whose} found less likely. "
-        f"The least likely is '{token.strip()}', with a probability of {math.exp(logprob):.2g}."
+        f"The least likely is '{token.strip()}', at {chance(logprob)}."
     )
     return [Heading("Surprise at each token", 3), Html(surprising_text(tokens)), Sentence(caption, "caption")]

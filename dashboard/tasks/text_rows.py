@@ -4,6 +4,7 @@ from dataclasses import replace
 from itertools import chain
 
 import numpy as np
+from markupsafe import Markup
 
 from dashboard import formats
 from dashboard.analysis import results, text
@@ -18,15 +19,18 @@ from dashboard.blocks import (
     Drawn,
     Grid,
     Heading,
+    Html,
     Number,
     Select,
     Sentence,
     Switch,
     Table,
+    Tile,
 )
 from dashboard.charts.text import along, spread_chart
 from dashboard.export import to_csv
 from dashboard.intake.predictions import Model, Predictions
+from dashboard.live.markup import tag
 from dashboard.settings import Option, Settings
 from dashboard.tasks import common, text_reasons
 from metrics.catalogue import Metric
@@ -36,7 +40,7 @@ RANKED_BY = Option("text.ranked_by", "")
 ROW = Option("text.row", 0.0)
 """The opened row's number in the file; 0 opens the worst."""
 PAGE_ROWS = 8
-PREVIEW_CHARACTERS = 60
+PREVIEW_CHARACTERS = 80
 
 
 def ranking_metric(predictions: Predictions, model: Model, settings: Settings) -> Metric | None:
@@ -88,7 +92,13 @@ def rows_section(predictions: Predictions, model: Model, settings: Settings, met
     row = int(order[rank])
     opened = [
         Heading(f"Row {numbers[rank]}", 3),
-        *text_reasons.row_tiles(predictions, model, settings, row),
+        Html(
+            tag(
+                "p",
+                *map(_score, text_reasons.row_tiles(predictions, model, settings, row)),
+                class_="be-inline",
+            )
+        ),
         *chain.from_iterable(text_reasons.overlaps(predictions, model, settings, row)),
     ]
     if wanted and wanted != numbers[rank]:
@@ -99,6 +109,11 @@ def rows_section(predictions: Predictions, model: Model, settings: Settings, met
         Grid([_page(model, metric, summary.by_row(metric.key), order, numbers, rank), opened], least=400),
         *text_reasons.by_the_models(predictions, model, settings, row),
     ]
+
+
+def _score(tile: Tile) -> Markup:
+    name = tag("span", f"{tile.label} ", class_="be-quiet")
+    return tag("span", name, tag("b", str(tile.value)), title=tile.detail or None)
 
 
 def _page(
