@@ -9,7 +9,7 @@ import numpy as np
 from dashboard import formats
 from dashboard.analysis.binary import scores_of
 from dashboard.analysis.memo import remembered
-from dashboard.analysis.score import json_number
+from dashboard.analysis.results import json_number
 from dashboard.intake.predictions import Model, Note, Predictions
 from metrics import class_counts
 from metrics.class_counts import F1, PRECISION, RECALL, ClassCounts
@@ -19,6 +19,7 @@ from metrics.ranking import average_precision, break_even, roc_auc
 WELL_UNDER = 0.03
 """A gap between macro and micro F1 that is worth explaining."""
 MOST_NAMED = 3
+MOST_DRAWN = 12
 RATES = {"precision": PRECISION, "recall": RECALL, "f1": F1}
 RANKED = {
     "roc_auc": roc_auc,
@@ -47,6 +48,14 @@ def ranked_values(predictions: Predictions, model: Model) -> dict[str, list[floa
     """For each key of `RANKED`, every class's value against the rest."""
     rankings = rankings_of(predictions, model).rankings
     return {key: [metric(ranking) for ranking in rankings] for key, metric in RANKED.items()}
+
+
+def foremost(counts: ClassCounts, opened: int | None = None) -> tuple[int, ...]:
+    """As many classes as a chart can tell apart: the largest, and the one that is open."""
+    # Rounded, or sums of weights could swap two equal classes as a threshold moves.
+    largest = np.argsort(-counts.positives.astype(np.float32), kind="stable")[:MOST_DRAWN]
+    shown = sorted(largest.tolist())
+    return (*shown, *([] if opened is None or opened in shown else [opened]))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Clusters against known classes: their table, which match which, and what to do with noise."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -12,12 +13,14 @@ from dashboard.errors import InputError
 from dashboard.intake.predictions import LeftOut, Model, Note, Predictions
 from dashboard.settings import Option, Settings
 from metrics import clustering
+from metrics.catalogue import for_task
 from metrics.contingency import Contingency
+from metrics.undefined import Undefined
 
 NOISE = Option("noise", "cluster", ("cluster", "singletons", "omit"))
 """Rows labelled -1 are one cluster, or each a cluster of its own, or left out."""
 NOISE_LABEL = "-1"
-MOST_SINGLETONS = 10_000_000
+MOST_SINGLETONS = MOST_SHUFFLED = 10_000_000
 
 
 def codes_of(model: Model) -> np.ndarray:
@@ -108,7 +111,7 @@ def matched_order(table: Contingency, most: int) -> tuple[np.ndarray, np.ndarray
     # Clusters are picked by what they hold of those classes, or two large sides might never meet.
     shown = np.isin(table.rows, rows)
     columns = largest(np.bincount(table.columns[shown], table.cells[shown], minlength=table.shape[1]))
-    cells = cells_among(table, rows, columns)
+    cells = cells_among(table, rows, columns)[:-1, :-1]
     down, across = linear_sum_assignment(cells, maximize=True)
     real = cells[down, across] > 0
     down, across = down[real], across[real]
@@ -121,14 +124,55 @@ def matched_order(table: Contingency, most: int) -> tuple[np.ndarray, np.ndarray
 
 
 def cells_among(table: Contingency, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """The dense part of the table that these rows and columns make, in their order."""
-    down, across = np.full(table.shape[0], -1), np.full(table.shape[1], -1)
+    """These rows and columns as a dense table, in their order, and then one of each for all the others."""
+    down, across = np.full(table.shape[0], len(rows)), np.full(table.shape[1], len(columns))
     down[rows], across[columns] = np.arange(len(rows)), np.arange(len(columns))
-    down, across = down[table.rows], across[table.columns]
-    inside = (down >= 0) & (across >= 0)
-    cells = np.zeros((len(rows), len(columns)), dtype=table.cells.dtype)
-    cells[down[inside], across[inside]] = table.cells[inside]
+    cells = np.zeros((len(rows) + 1, len(columns) + 1), dtype=table.cells.dtype)
+    np.add.at(cells, (down[table.rows], across[table.columns]), table.cells)
     return cells
+
+
+def _shuffled_purity(table: Contingency) -> float:
+    """It has no closed form, so rows are really shuffled: the same way each time."""
+    total = round(table.total)
+    if total > MOST_SHUFFLED:
+        return Undefined("there are too many rows to shuffle")
+    sides = (table.true_sizes, table.predicted_sizes)
+    truth, clusters = (np.repeat(np.arange(len(sizes)), sizes.astype(np.int64)) for sizes in sides)
+    random = np.random.default_rng(0)
+    shuffles = range(min(max(200_000 // total, 1), 500))
+    tables = (Contingency.of(truth, random.permutation(clusters), *table.shape) for _ in shuffles)
+    return float(np.mean([clustering.purity(each) for each in tables]))
+
+
+@remembered
+def shuffled_values(predictions: Predictions, model: Model) -> dict[str, float]:
+    """Each metric's mean over shuffles of the clusters among the rows, which keep every group's size."""
+    table, metrics = table_of(predictions, model), for_task("clustering")
+    pairs, groups = clustering.pairs(table), group_counts(table)
+    if pairs is None:
+        return {metric.key: Undefined(clustering.FRACTIONAL_WEIGHTS) for metric in metrics}
+    if min(groups) == 1 or max(groups) == table.total:
+        # Every shuffle gives this same table.
+        return {metric.key: metric.reads[Contingency](table) for metric in metrics}
+    shared = clustering.expected_mi(table)
+    classes, clusters = clustering.entropy_true(table), clustering.entropy_predicted(table)
+    nmi = {name: shared / mean(classes, clusters) for name, mean in clustering.NORMALISERS.items()}
+    return {
+        "ari": 0.0,
+        "ami": 0.0,
+        "mi": shared,
+        "nmi": nmi["arithmetic"],
+        **{f"nmi_{name}": nmi[name] for name in ("geometric", "min", "max")},
+        "rand": 1 - (pairs.true + pairs.predicted - 2 * pairs.expected) / pairs.total,
+        "fowlkes_mallows": pairs.expected / math.sqrt(pairs.true * pairs.predicted),
+        "homogeneity": shared / classes,
+        "completeness": shared / clusters,
+        "v_measure": nmi["arithmetic"],
+        "purity": _shuffled_purity(table),
+        "entropy_true": classes,
+        "entropy_predicted": clusters,
+    }
 
 
 def summaries(predictions: Predictions, model: Model, settings: Settings) -> Summaries:

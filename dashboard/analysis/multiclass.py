@@ -102,6 +102,17 @@ def confusions(table: Contingency, most: int) -> list[tuple[int, int, float]]:
     return [(int(table.rows[i]), int(table.columns[i]), table.cells[i].item()) for i in worst]
 
 
+def most_confused(table: Contingency, most: int) -> np.ndarray:
+    """The classes that are true or predicted in some row or, of too many, those in the commonest mistakes."""
+    counts = table.class_counts
+    present = np.flatnonzero(counts.present)
+    if len(present) <= most:
+        return present
+    mixed_up = [code for true, predicted, _ in confusions(table, most * most) for code in (true, predicted)]
+    largest = present[np.argsort(-counts.positives[present], kind="stable")[:most]]
+    return np.array(list(dict.fromkeys([*mixed_up, *largest.tolist()]))[:most])
+
+
 def summaries(predictions: Predictions, model: Model, settings: Settings) -> Summaries:
     made: dict[type, Any] = {Contingency: lambda: table_of(predictions, model)}
     if model.scores is not None:

@@ -66,6 +66,12 @@ def choices_of(predictions: Predictions, model: Model, rule: str) -> tuple[rules
     return tuple(rules.choose(each, parsed) for each in classes.rankings_of(predictions, model).rankings)
 
 
+@remembered
+def pooled_choice(predictions: Predictions, model: Model, rule: str) -> float:
+    """The one threshold that the rule picks for all labels together."""
+    return rules.choose(classes.rankings_of(predictions, model).micro, rules.parse_rule(rule)).threshold
+
+
 def _wanted(predictions: Predictions, model: Model, settings: Settings) -> list[float | str | None]:
     own, shared = own_thresholds(predictions, model, settings), settings.threshold_for(model.name)
     return [own.get(name, shared) for name in predictions.classes]

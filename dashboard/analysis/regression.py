@@ -9,8 +9,7 @@ import numpy as np
 
 from dashboard import formats
 from dashboard.analysis.memo import remembered
-from dashboard.analysis.results import Summaries
-from dashboard.analysis.score import json_number
+from dashboard.analysis.results import Summaries, json_number
 from dashboard.errors import InputError
 from dashboard.intake.predictions import Model, Note, Predictions
 from dashboard.settings import Option, Settings
@@ -101,15 +100,12 @@ def worst_of(predictions: Predictions, model: Model) -> Worst:
 
 @remembered
 def tolerance_of(predictions: Predictions, model: Model, kind: str) -> Tolerance:
-    """Relative gaps are in percent.
-
-    A gap is cut to the digits that its numbers carry, so that 1.1 is within 0.1 of 1 as it is on paper.
-    """
+    """Relative gaps are in percent. All are shaved by a hair, so that 1.1 is within 0.1 of 1, as on paper."""
     errors = errors_of(predictions, model)
     exact = Tolerance.of(errors.truth, errors.predicted, errors.weights, relative=kind == "relative")
     with np.errstate(over="ignore"):
         gaps = exact.gaps * (100 if kind == "relative" else 1)
-    return Tolerance(gaps * (1 - 1e-11), exact.within)
+    return Tolerance(gaps * (1 - 1e-10), exact.within)
 
 
 def tolerance_for(tolerance: Tolerance, share: float, digits: int = 3) -> float:

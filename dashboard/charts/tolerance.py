@@ -1,0 +1,103 @@
+"""The tolerance slider: its stops, and the curve that sits on its track."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from dashboard import formats
+from dashboard.analysis import regression
+from dashboard.analysis.thresholds import round_values
+from dashboard.blocks import Apply, Chart, Grip, Slot, Switch
+from dashboard.charts import theme
+from dashboard.charts.regression import band_frame, value_span
+from dashboard.charts.scores import CUT, Scale, track_layout
+from dashboard.errors import InputError
+from dashboard.intake.predictions import Model, Predictions
+from dashboard.live.stops import Frame, Mark, Stops
+from dashboard.settings import Settings
+from metrics.tolerance import Tolerance
+
+LABELS = {"absolute": "Tolerance", "relative": "Tolerance (%)"}
+SHARES = (0.5, 0.8, 0.95)
+
+
+class Within(NamedTuple):
+    tolerance: float
+    kind: str
+    rows: float
+    total: float
+
+    @property
+    def share(self) -> float:
+        return self.rows / self.total
+
+    @property
+    def margin(self) -> str:
+        """The tolerance as it reads in a sentence."""
+        return f"{self.tolerance:,.12g}{'%' if self.kind == 'relative' else ''}"
+
+
+def _scale(misses: Tolerance) -> Scale:
+    """To where nearly every row is in, unless a long tail would crowd most of them at the start."""
+    most, nearly_all, every = (regression.tolerance_for(misses, share, 2) for share in (0.95, 0.99, 1))
+    return Scale.linear(0, min(every, 2 * most) or nearly_all or every or 1)
+
+
+def tolerance_stops(
+    predictions: Predictions, model: Model, frame: Callable[[Within], Frame], kind: str
+) -> Stops:
+    """A stop's frame is `frame` of the rows within it, with the slots of the charts added."""
+    misses, span = regression.tolerance_of(predictions, model, kind), value_span(predictions, model)
+    scale = _scale(misses)
+
+    def frame_at(tolerance: float) -> Frame:
+        within = Within(tolerance, kind, misses.rows_within(tolerance), misses.total)
+        return {"x_within": round(within.share, 4), **band_frame(span, tolerance, kind), **frame(within)}
+
+    needed = {share: regression.tolerance_for(misses, share) for share in SHARES}
+    marks = [
+        Mark(f"{share:.0%} in", tolerance, hint=f"The tolerance that takes in {share:.0%} of the rows")
+        for share, tolerance in needed.items()
+        if misses.share_within(tolerance) >= share - 1e-9
+    ]
+    top = float(scale.scores[-1])
+    return Stops([*round_values(0.0, top, 800), top], frame_at, place=scale.place, marks=marks)
+
+
+def set_tolerance(kind: str) -> Apply:
+    """What releasing the slider does."""
+
+    def apply(settings: Settings, value: float) -> Settings:
+        if value < 0:
+            raise InputError("A tolerance cannot be negative. Give 0 or more.")
+        return settings.set(regression.TOLERANCES[kind], float(value))
+
+    return apply
+
+
+def kind_switch(kind: str) -> Switch:
+    choices = {"absolute": "absolute", "relative": "relative"}
+    return Switch(
+        "Error", choices, kind, lambda settings, value: settings.set(regression.TOLERANCE_KIND, value)
+    )
+
+
+def within_sentence(within: Within) -> str:
+    rows = f"{formats.count(within.rows)} of {formats.count(within.total)}"
+    return f"{formats.percent(within.share)} of predictions ({rows}) are within {within.margin} of the truth."
+
+
+def within_chart(misses: Tolerance) -> Chart:
+    scale, places = _scale(misses), np.linspace(0, 1, 301)
+    shares = np.round([misses.share_within(tolerance) for tolerance in scale.at(places)], 4)
+    data = [
+        theme.guide([0, 1], [1, 1]),
+        theme.words([0], [1], ["all rows"], at="bottom right"),
+        theme.line(places, shares, theme.GOOD, fill="tozeroy", fillcolor=theme.faded(theme.GOOD, 0.1)),
+        theme.line([CUT, CUT], [0, Slot("x_within")], theme.INK, width=1.5, meta="cut"),
+        theme.handle(CUT, Slot("x_within"), theme.GOOD),
+    ]
+    layout = track_layout(scale, theme.bare_axis(0, 1.14))
+    caption = "The share of rows within each tolerance. The sooner it rises, the better."
+    return Chart("Rows within the tolerance", caption, data, layout, 84, Grip(x=CUT))

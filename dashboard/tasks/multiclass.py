@@ -1,0 +1,200 @@
+"""The multiclass explorer: the confusion matrix, the averages, each class, and abstaining."""
+
+import numpy as np
+
+from dashboard import formats
+from dashboard.analysis import classes, multiclass, results
+from dashboard.analysis.memo import remembered
+from dashboard.blocks import (
+    Block,
+    Cell,
+    Chart,
+    Drawn,
+    Fold,
+    Grid,
+    Heading,
+    Panel,
+    Sentence,
+    Slot,
+    Table,
+    Tile,
+    Tiles,
+    Track,
+)
+from dashboard.charts import heatmap, theme
+from dashboard.charts import multiclass as charts
+from dashboard.charts.classes import MICRO, class_curve_charts, legend_cell
+from dashboard.intake.predictions import Model, Predictions
+from dashboard.live.stops import Frame, Stops
+from dashboard.settings import Settings
+from dashboard.tasks import common
+from dashboard.tasks.classes import (
+    average_keys,
+    averages_table,
+    class_table,
+    is_quick,
+    opened,
+    opened_blocks,
+    when_ready,
+)
+from dashboard.tasks.overall import fixed_tiles, fixed_value, metric_row, split_notes, value_cell
+from metrics.abstention import Answered
+from metrics.contingency import Contingency
+from metrics.multiclass import accuracy, majority_accuracy
+from metrics.ranking import break_even
+
+MOST_CONFUSIONS = 5
+
+
+def explore(predictions: Predictions, settings: Settings) -> list[Block]:
+    model = predictions.model(settings.model)
+    table = multiclass.table_of(predictions, model)
+    warnings, notes = split_notes(predictions, model, settings)
+    averages = averages_table(
+        predictions,
+        lambda key: value_cell(key, fixed_value(predictions, model, key), named=True),
+        "Each row has one class, so micro precision, recall and F1 all equal accuracy.",
+    )
+    beside = [averages, Sentence(classes.diagnosis(predictions, table.class_counts)), *_confusions(table)]
+    details = {
+        "accuracy": f"largest class: {formats.number(majority_accuracy(table))}",
+        "balanced_accuracy": f"chance: {formats.number(1 / np.count_nonzero(table.true_sizes))}",
+        "f1_macro": "each class counts the same",
+        "f1_weighted": "each class by its size",
+        "roc_auc_macro": "one against the rest",
+    }
+    return [
+        *warnings,
+        Sentence(finding(table), "lead"),
+        fixed_tiles(predictions, model, settings, details),
+        Grid([_matrix(predictions, model, settings.get(heatmap.CELLS_AS)), beside], least=380),
+        *notes,
+        Heading("Class by class"),
+        *when_ready(model, lambda: _by_class(predictions, model, settings)),
+        *_abstention(predictions, model, settings),
+        *_other_metrics(predictions, model, settings),
+    ]
+
+
+def finding(table: Contingency) -> str:
+    size = formats.counted(table.total)
+    worst = multiclass.confusions(table, 1)
+    if not worst:
+        return f"Right on every one of {size}."
+    true, predicted, rows = worst[0]
+    was, taken = (classes.quoted(table.names, [code]) for code in (true, predicted))
+    right = f"Right on {formats.percent(accuracy(table))} of {size}."
+    return f"{right} The commonest mistake is to take {was} for {taken} ({formats.counted(rows)})."
+
+
+@remembered
+def _matrix(predictions: Predictions, model: Model, cells_as: str) -> list[Drawn]:
+    table = multiclass.table_of(predictions, model)
+    return [heatmap.confusion_chart(table, cells_as), heatmap.excerpt_table(heatmap.confusion_excerpt(table))]
+
+
+def _confusions(table: Contingency) -> list[Table]:
+    mistakes = table.class_counts.fn.sum()
+    rows = [
+        [
+            *(Cell(formats.clipped(table.names[i], 20), hint=table.names[i]) for i in (true, predicted)),
+            formats.count(size),
+            formats.percent(size / table.true_sizes[true]),
+            formats.percent(size / mistakes),
+        ]
+        for true, predicted, size in multiclass.confusions(table, MOST_CONFUSIONS)
+    ]
+    header = ["True", "Taken for", "Rows", "Of its class", "Of all mistakes"]
+    return [Table(header, rows, "Most frequent confusions", words=(0, 1))] if rows else []
+
+
+@remembered
+def _curves(predictions: Predictions, model: Model, shown: tuple[int, ...]) -> Grid:
+    ranked = classes.ranked_values(predictions, model)
+    micro = [fixed_value(predictions, model, f"{key}_micro") for key in ("roc_auc", "average_precision")]
+    micro.append(break_even(classes.rankings_of(predictions, model).micro).value)
+    rows: list[list[Cell]] = [
+        [legend_cell(predictions.classes[i], place), *(value_cell(key, ranked[key][i]) for key in ranked)]
+        for place, i in enumerate(shown)
+    ]
+    rows.append([Cell(MICRO, colour=theme.INK), *map(value_cell, ranked, micro)])
+    some = len(shown) < len(predictions.classes)
+    caption = "The largest classes are in colour. Open another to add it." if some else ""
+    legend = Table(["Class", "AUC", "AP", "BEP"], rows, "How well each is ranked", caption)
+    return Grid([*class_curve_charts(predictions, model, shown), legend], least=250)
+
+
+def _by_class(predictions: Predictions, model: Model, settings: Settings) -> list[Block]:
+    counts = multiclass.table_of(predictions, model).class_counts
+    blocks = class_table(predictions, settings, classes.class_values(predictions, model, counts))
+    if model.scores is not None:
+        blocks.insert(0, _curves(predictions, model, classes.foremost(counts, opened(predictions, settings))))
+    return [*blocks, *opened_blocks(predictions, settings)]
+
+
+def _frame(answered: Answered) -> Frame:
+    return {
+        "sentence": charts.abstention_sentence(answered),
+        "coverage": formats.number(answered.coverage),
+        "answered_accuracy": formats.number(answered.accuracy),
+        "wrong_answers": formats.count(answered.wrong),
+        "abstained": formats.count(answered.abstained),
+    }
+
+
+@remembered
+def _abstention_parts(predictions: Predictions, model: Model) -> tuple[Stops, Chart, Chart]:
+    abstention = multiclass.abstention_of(predictions, model)
+    return (
+        charts.abstention_stops(predictions, model, _frame),
+        charts.confidence_chart(abstention),
+        charts.coverage_chart(abstention, common.model_colour(predictions, model)),
+    )
+
+
+def _abstention(predictions: Predictions, model: Model, settings: Settings) -> list[Block]:
+    if model.scores is None:
+        lacking = (
+            "These are predicted labels, with no scores. A column of scores for each class would add the ROC "
+            "and precision-recall curves, AUC, log loss and a slider for abstaining."
+        )
+        return [Sentence(lacking, "info")]
+    stops, confidence, coverage = _abstention_parts(predictions, model)
+    mistakes = formats.count(multiclass.abstention_of(predictions, model).ranking.negatives)
+
+    def tiles(*parts: tuple[str, str, str]) -> Tiles:
+        return Tiles([Tile(label, Slot(key), detail, key) for key, label, detail in parts])
+
+    numbers = [
+        tiles(
+            ("coverage", "Coverage", "share of rows answered"),
+            ("answered_accuracy", "Accuracy of the answers", "share of those that are right"),
+        ),
+        tiles(
+            ("wrong_answers", "Wrong answers", f"{mistakes} if it answers all"),
+            ("abstained", "Abstentions", "rows left for a person"),
+        ),
+        Sentence("A row's confidence is the score of its predicted class.", "caption"),
+    ]
+    blocks: list[Drawn] = [
+        Heading("Abstain where unsure"),
+        Sentence(Slot("sentence"), "lead"),
+        Track(confidence),
+        Grid([coverage, numbers], least=340),
+    ]
+    value = multiclass.least_confidence(predictions, model, settings)
+    return [Panel("abstention", stops, value, blocks, "Confidence", charts.set_confidence)]
+
+
+def _other_metrics(predictions: Predictions, model: Model, settings: Settings) -> list[Block]:
+    averaged = {key for row in average_keys(predictions.task) for key in row}
+    keys = [each.key for each in results.offered(predictions, model, settings) if each.key not in averaged]
+
+    def build() -> list[Block]:
+        rows = [metric_row(predictions, model, key) for key in keys]
+        third = -(-len(rows) // 3)
+        return [
+            Grid([Table(["Metric", "Value"], rows[i : i + third]) for i in range(0, len(rows), third)], 250)
+        ]
+
+    return [Heading("More metrics"), *build()] if is_quick(model) else [Fold("More metrics", build)]

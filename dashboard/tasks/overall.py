@@ -1,0 +1,56 @@
+"""Metrics that no slider changes, as tiles and as a table. They are worked out once."""
+
+from collections.abc import Mapping, Sequence
+
+from dashboard import formats
+from dashboard.analysis import results
+from dashboard.analysis.memo import remembered
+from dashboard.blocks import Cell, Sentence, Tiles
+from dashboard.intake.predictions import Model, Predictions
+from dashboard.settings import Settings
+from dashboard.tasks import common
+from metrics.catalogue import CATALOGUE
+from metrics.undefined import reason_of
+
+
+def _value(predictions: Predictions, model: Model, key: str) -> float:
+    return results.values(predictions, model, Settings(), [key])[key]
+
+
+fixed_value = remembered(_value, most=256)
+
+
+def fixed_tiles(
+    predictions: Predictions, model: Model, settings: Settings, details: Mapping[str, str]
+) -> Tiles:
+    metrics = results.chosen(predictions, model, settings)
+    tiles = [
+        common.metric_tile(metric, fixed_value(predictions, model, metric.key), details.get(metric.key, ""))
+        for metric in metrics
+    ]
+    return Tiles(tiles, common.tile_intervals(predictions, model, settings, metrics))
+
+
+def value_cell(key: str, value: float, *, named: bool = False) -> Cell:
+    """An undefined value has its reason as a tooltip. `named` puts the key in `data-metric`."""
+    text = formats.metric_value(CATALOGUE[key], value)
+    return Cell(text, strong=named, key=key if named else "", hint=reason_of(value) or "")
+
+
+def metric_row(predictions: Predictions, model: Model, key: str) -> list[Cell]:
+    """The metric's name, with its meaning as a tooltip, and its value."""
+    metric = CATALOGUE[key]
+    return [
+        Cell(metric.name, hint=metric.meaning),
+        value_cell(key, fixed_value(predictions, model, key), named=True),
+    ]
+
+
+def split_notes(
+    predictions: Predictions, model: Model, settings: Settings
+) -> tuple[Sequence[Sentence], Sequence[Sentence]]:
+    """The model's warnings, and its other notes."""
+    blocks = common.note_blocks(results.model_notes(predictions, model, settings))
+    return [each for each in blocks if each.tone == "warning"], [
+        each for each in blocks if each.tone != "warning"
+    ]
