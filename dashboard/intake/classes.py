@@ -41,7 +41,7 @@ def code(columns: Sequence[Labels], score_headers: Sequence[str] = (), *, two: b
 
 
 def missing_words(names: Collection[str], *, two: bool = False) -> set[str]:
-    """`NA` and its like are missing beside numbers or booleans, or beside the two classes of a binary task."""
+    """`NA` and its like are missing beside numbers, booleans or the two classes of a binary task."""
     words = {name for name in names if is_missing(name)}
     others = {squeeze(name) for name in names if name not in words}
     plain = all(name in ("true", "false") or _NUMBER.fullmatch(name) for name in others)
@@ -51,7 +51,7 @@ def missing_words(names: Collection[str], *, two: bool = False) -> set[str]:
 def spellings(
     columns: Sequence[Labels], score_headers: Sequence[str], absent: Collection[str] = ()
 ) -> tuple[dict[str, str], list[Note]]:
-    """Each label's class. Case and spaces tell classes apart only if truth and prediction both use them so."""
+    """Each label's class. Case and spaces tell classes apart only if truth and prediction both vary so."""
     groups: dict[str, list[str]] = defaultdict(list)
     for name in dict.fromkeys(name for labels in columns for name in labels.names if name not in absent):
         groups[squeeze(name)].append(name)
@@ -101,8 +101,8 @@ def polarity(names: Collection[str]) -> dict[str, bool] | None:
 
 def usual_positive(classes: Sequence[str]) -> str | None:
     """Of two classes, the usual word for positive, or the one that stands against its opposite."""
-    signs = polarity(classes) or {name: sign(name) for name in classes}
-    first, second = ({True: 1, None: 0, False: -1}[signs[name]] for name in classes)
+    signs = polarity(classes) or {}
+    first, second = ({True: 1, None: 0, False: -1}[signs.get(name, sign(name))] for name in classes)
     return None if first == second else classes[second > first]
 
 

@@ -11,11 +11,12 @@ from dashboard.intake.phrases import quoted
 from dashboard.intake.predictions import Note, Predictions
 from dashboard.intake.survey import Profile, Survey, survey_of, twins
 from dashboard.intake.table import Table
-from dashboard.intake.vocabulary import TESTING, TRAINING, VALIDATION, Cue
+from dashboard.intake.vocabulary import TESTING, TRAINING, VALIDATION, VERDICTS, Cue
 from dashboard.settings import Filter
 
 Amount = Literal["weight", "count"]
 _MOST_GROUPS = 200
+_MOST_SPLITS = 12
 
 
 def column_roles(predictions: Predictions) -> dict[str, str]:
@@ -68,7 +69,7 @@ def slices(others: Sequence[Profile], truth: Sequence[Profile]) -> tuple[str, ..
             return False
         if column.numeric or column.column.kind == "date":
             return not (column.identifier and column.varied)
-        return column.distinct <= _MOST_GROUPS and not column.varied
+        return column.distinct <= _MOST_GROUPS and not column.varied and not column.values <= VERDICTS
 
     def order(column: Profile) -> tuple[bool, ...]:
         dated = column.column.kind == "date"
@@ -88,24 +89,34 @@ def offers(survey: Survey, others: Sequence[Profile]) -> list[Note]:
                 Note(f"'{name}' may be a weight. It is not applied unless you choose it (--weight).")
             )
         if survey.asked.count is None and _named(column, "count") and _could_be(column, "count"):
-            text = f"'{name}' may count the rows that each line stands for. It is not applied unless you choose it (--count)."
+            text = f"'{name}' may be a count of rows. It is not applied unless you choose it (--count)."
             notes.append(Note(text, "warning"))
         stacked = column.header.says(Cue.MODEL) and column.header.says_only(Cue.MODEL)
         if stacked and column.column.kind == "text" and column.distinct > 1 and not column.varied:
-            notes.append(
-                Note(
-                    f"'{name}' seems to name several models, whose rows are pooled here. Slice or filter by it.",
-                    "warning",
-                )
-            )
+            notes.append(pooled_models_note(name))
     return notes
+
+
+def pooled_models_note(column: str) -> Note:
+    return Note(f"'{column}' seems to name several models, whose rows are pooled. Filter by it.", "warning")
+
+
+def split_columns(others: Sequence[Profile]) -> list[str]:
+    """The columns whose header or cells speak of training or testing."""
+    words = TRAINING | TESTING | VALIDATION
+    few = [each for each in others if each.discrete and each.distinct <= _MOST_SPLITS]
+    return [
+        each.name
+        for each in few
+        if any(_is_one_of(text, words) for text in (*each.header.words, *each.values))
+    ]
 
 
 def held_out(table: Table, rows: np.ndarray, columns: Sequence[str]) -> Filter | None:
     """The filter that keeps the test rows, where one of the columns mixes them with training rows."""
     for name in columns:
         labels = table.columns[name].labels()
-        if len(labels.names) > 6:
+        if len(labels.names) > _MOST_SPLITS:
             continue
         seen = np.bincount(labels.codes[rows] + 1, minlength=len(labels.names) + 1)[1:]
         present = [label for label, size in zip(labels.names, seen, strict=True) if size]
@@ -122,7 +133,8 @@ def held_out(table: Table, rows: np.ndarray, columns: Sequence[str]) -> Filter |
 
 
 def _is_one_of(label: str, words: frozenset[str]) -> bool:
-    return bare(label).removesuffix("set").removesuffix("data").rstrip("0123456789") in words
+    whole = bare(label).removesuffix("set").removesuffix("data").rstrip("0123456789")
+    return whole in words or not words.isdisjoint(parse(label).words[:1])
 
 
 def mixed_rows_note(suggested: Filter) -> Note:

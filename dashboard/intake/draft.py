@@ -96,7 +96,7 @@ def _vectors(table: Table, name: str) -> np.ndarray:
 def pair_up(
     scores: Sequence[Header], labels: Sequence[Header], agreement: Callable[[int, int], float]
 ) -> list[tuple[int | None, int | None]]:
-    """Models as positions in `scores` and `labels`. The two are one model by their stem, else by agreement."""
+    """Models as positions in `scores` and `labels`. They pair by their stem, else by agreement."""
     if len(scores) == len(labels) == 1 and not _two_models(scores[0], labels[0]):
         return [(0, 0)]
     offers = []

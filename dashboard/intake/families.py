@@ -60,7 +60,7 @@ def families(
 
 
 def classes_by_agreement(scores: np.ndarray, predicted: np.ndarray, classes: int) -> list[int] | None:
-    """The class of each unnamed column of scores, where predicted labels are their top class and so show it."""
+    """The class of each unnamed column of scores, where the predicted labels are their top class."""
     if scores.shape[1] != classes:
         return None
     known = (predicted >= 0) & ~np.isnan(scores).any(axis=1)

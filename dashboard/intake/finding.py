@@ -7,9 +7,10 @@ from dashboard.errors import InputError
 from dashboard.intake.phrases import quoted
 from dashboard.intake.predictions import Note, Reason
 from dashboard.intake.problems import binary, clustering, multiclass, multilabel, regression, text
-from dashboard.intake.survey import CHOSEN, NONE, Choice, Columns, Survey, Unsure
+from dashboard.intake.survey import CHOSEN, NONE, Choice, Columns, Survey, Unsure, is_cut_of, names
 from dashboard.intake.task import find_task
 from dashboard.intake.truth import find_truth
+from dashboard.intake.vocabulary import Cue
 from dashboard.settings import Roles
 from metrics.catalogue.record import Task
 
@@ -63,10 +64,29 @@ def _outputs(survey: Survey, task: Task, truth: tuple[str, ...]) -> tuple[Column
     asked = survey.asked
     predicted, scores = PROBLEMS[task].outputs(survey, survey.of(truth))
     if asked.predicted is not None:
-        predicted = Choice(asked.predicted, CHOSEN)
+        predicted, scores = Choice(asked.predicted, CHOSEN), _of_same_models(survey, scores, asked.predicted)
     if asked.scores is not None:
         scores = Choice(asked.scores, CHOSEN)
+        predicted = (
+            predicted if asked.predicted is not None else _of_same_models(survey, predicted, asked.scores)
+        )
     return predicted, scores
+
+
+def _of_same_models(survey: Survey, found: Columns, fixed: tuple[str, ...]) -> Columns:
+    """Naming one model's scores brings its labels along, but no other model's; and the reverse."""
+    chosen, candidates = survey.of(fixed), survey.of(found.value)
+    stem = frozenset().union(*(each.header.stem for each in chosen))
+    cut = [each for each in candidates if any(is_cut_of(each, c) or is_cut_of(c, each) for c in chosen)]
+    kept = cut + [each for each in candidates if each.header.stem & stem and each not in cut]
+    if not kept:
+        others = [each for each in survey.free() if each.named_score and each.fractional]
+        kept = [
+            each for each in candidates if not (chosen and any(is_cut_of(each, other) for other in others))
+        ]
+        if any(each.header.says(Cue.MODEL) for each in chosen):
+            kept = [each for each in kept if not each.header.says(Cue.MODEL)]
+    return replace(found, value=names(kept)) if kept else NONE
 
 
 def _no_predictions(survey: Survey, roles: Roles, doubt: str) -> InputError:

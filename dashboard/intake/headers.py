@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from dashboard.intake.vocabulary import GLUED_AFTER, GLUED_BEFORE, ROLE_CUES, Cue
 
 _CUE_OF = {word: cue for cue in Cue for word in cue.value}
-_LATIN = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+"
+_LATIN = r"pH(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+"
 _WORD = re.compile(_LATIN + r"|[^\W\d_A-Za-z]+")
 _PIECE = re.compile(_LATIN + r"|\S")
 _CHINESE = re.compile(f"({'|'.join(sorted((w for w in _CUE_OF if not w.isascii()), key=len, reverse=True))})")

@@ -17,6 +17,7 @@ from dashboard.intake.table import Table
 from dashboard.settings import Roles
 
 _NOTHING_FIXED = Roles()
+_AMOUNTS: tuple[context.Amount, ...] = ("weight", "count")
 
 
 def load(table: Table, roles: Roles = _NOTHING_FIXED) -> Predictions:
@@ -44,8 +45,7 @@ def load(table: Table, roles: Roles = _NOTHING_FIXED) -> Predictions:
         raise InputError("Every row has a weight or a count of 0. Choose another column, or none.")
 
     others = survey.unclaimed(*columns_of(roles))
-    few = [each.name for each in others if each.discrete and each.distinct <= 6]
-    suggested = context.held_out(table, predictions.rows, few)
+    suggested = context.held_out(table, predictions.rows, context.split_columns(others))
     notes = [
         *cautions,
         *([context.mixed_rows_note(suggested)] if suggested else []),
@@ -59,9 +59,6 @@ def load(table: Table, roles: Roles = _NOTHING_FIXED) -> Predictions:
     return replace(
         predictions, notes=tuple(notes), reasons=tuple(reasons), slices=slices, suggested_filter=suggested
     )
-
-
-_AMOUNTS: tuple[context.Amount, ...] = ("weight", "count")
 
 
 def column_named(table: Table, wanted: str) -> str:
@@ -171,10 +168,9 @@ def _about_values(predictions: Predictions) -> list[Note]:
     for model in predictions.models:
         if model.scores is not None and (infinite := np.count_nonzero(np.isinf(model.scores))):
             template = (
-                "{:,} score of '{}' is infinite. Minus infinity ranks lowest, and plus infinity highest."
-                if infinite == 1
-                else "{:,} scores of '{}' are infinite. Minus infinity ranks lowest, and plus infinity highest."
+                "{:,} score of '{}' is infinite." if infinite == 1 else "{:,} scores of '{}' are infinite."
             )
-            notes.append(Note(template.format(infinite, model.name)))
+            ranking = "Minus infinity ranks lowest, and plus infinity highest."
+            notes.append(Note(f"{template.format(infinite, model.name)} {ranking}"))
     notes += [Note(f"The scores of '{name}' are flipped.") for name in predictions.roles.flipped]
     return notes

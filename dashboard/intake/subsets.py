@@ -6,7 +6,7 @@ import numpy as np
 
 from dashboard.errors import InputError
 from dashboard.intake.classes import named
-from dashboard.intake.context import held_out, mixed_rows_note
+from dashboard.intake.context import held_out, mixed_rows_note, pooled_models_note
 from dashboard.intake.loading import column_named
 from dashboard.intake.phrases import quoted
 from dashboard.intake.predictions import Model, Note, Predictions
@@ -34,6 +34,8 @@ def keep(predictions: Predictions, filter: Filter) -> Predictions:
     notes = [*kept.notes, Note(f"The filter on '{name}' keeps {len(kept):,} of {len(predictions):,} rows.")]
     if suggested and held_out(kept.table, kept.rows, [suggested.column]) is None:
         notes, suggested = [note for note in notes if note != mixed_rows_note(suggested)], None
+    if len(filter.values) == 1:
+        notes = [note for note in notes if note != pooled_models_note(name)]
     return replace(kept, notes=tuple(notes), suggested_filter=suggested)
 
 
@@ -64,7 +66,8 @@ def against_rest(predictions: Predictions, label: str) -> Predictions:
     models = tuple(
         Model(
             each.name,
-            *(None if values is None else column(values) for values in (each.predicted, each.scores)),
+            None if each.predicted is None else column(each.predicted),
+            None if each.scores is None else column(each.scores),
         )
         for each in predictions.models
     )

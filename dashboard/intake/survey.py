@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -50,10 +50,9 @@ class Profile:
     name: str
     position: int
     column: Column
-
-    @cached_property
-    def header(self) -> Header:
-        return parse(self.name)
+    header: Header
+    subject: bool
+    """Whether its stem is what the file predicts, as with `loss` beside `predicted_loss`."""
 
     @cached_property
     def numeric(self) -> bool:
@@ -116,7 +115,7 @@ class Profile:
         if self.column.kind != "text":
             return False
         texts = [text for text in self.column.texts()[:200] if text]
-        return self.varied and sum(map(length_in_words, texts)) >= 3 * len(texts) > 0
+        return self.distinct > len(self.cells) / 2 and sum(map(length_in_words, texts)) >= 3 * len(texts) > 0
 
     @cached_property
     def lists(self) -> list[list[str | float]]:
@@ -141,17 +140,22 @@ class Profile:
         return counts_up and not self.header.says(Cue.TRUTH)
 
     @cached_property
-    def aside(self) -> bool:
-        """Whether this is something other than a truth or a prediction: an id, an error, a bound."""
-        header, text = self.header, " ".join(self.header.words)
-        runner_up = re.search(r"\btop (?!1\b)(\d+|[kn])\b|\bsecond\b|\b[23] [nr]d\b", text)
+    def incidental(self) -> bool:
+        """Whether this is an id, a date, a runner-up, an error or a bound: never a truth or a prediction."""
+        runner_up = re.search(
+            r"\btop (?!1\b)(\d+|[kn])\b|\bsecond\b|\b[23] [nr]d\b", " ".join(self.header.words)
+        )
         if self.column.kind in ("empty", "date") or self.identifier or runner_up:
             return True
-        if header.says(Cue.DERIVED, Cue.BOUND):
-            return True
-        has_role = header.says(Cue.TRUTH, Cue.LABEL, Cue.PREDICTED, Cue.PROBABILITY, Cue.SCORE, Cue.CLUSTER)
-        others = (Cue.FEATURE, Cue.INPUT, Cue.SLICE, Cue.WEIGHT, Cue.COUNT)
-        return header.says(*others) and not has_role and not header.says(Cue.MODEL)
+        return self.header.says(Cue.DERIVED, Cue.BOUND) and not self.subject
+
+    @cached_property
+    def aside(self) -> bool:
+        """Whether this is incidental, or named like a feature, an input, a slice or a weight."""
+        header = self.header
+        roles = (Cue.TRUTH, Cue.LABEL, Cue.PREDICTED, Cue.PROBABILITY, Cue.SCORE, Cue.CLUSTER, Cue.MODEL)
+        other = header.says(Cue.FEATURE, Cue.INPUT, Cue.SLICE, Cue.WEIGHT, Cue.COUNT)
+        return self.incidental or (other and not header.says(*roles) and not self.subject)
 
     @cached_property
     def named_predicted(self) -> bool:
@@ -173,6 +177,7 @@ class Survey:
     table: Table
     asked: Roles
     profiles: dict[str, Profile] = field(repr=False)
+    memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __getitem__(self, name: str) -> Profile:
         return self.profiles[name]
@@ -192,8 +197,21 @@ class Survey:
 
 def survey_of(table: Table, asked: Roles) -> Survey:
     sample = table if len(table) <= SAMPLE_ROWS else table.take(spread(len(table)))
-    profiles = {name: Profile(name, i, column) for i, (name, column) in enumerate(sample.columns.items())}
+    headers = {name: parse(name) for name in sample.columns}
+    subjects = _subjects(list(headers.values()))
+    profiles = {
+        name: Profile(name, i, column, headers[name], headers[name].stem in subjects)
+        for i, (name, column) in enumerate(sample.columns.items())
+    }
     return Survey(table, asked, profiles)
+
+
+def _subjects(headers: Sequence[Header]) -> set[frozenset[str]]:
+    predicted = [header for header in headers if header.says(Cue.PREDICTED)]
+    # Beside a plain `prediction`, the pair `error` and `prediction_error` is only about its errors.
+    plain = any(not header.says(Cue.DERIVED, Cue.BOUND) for header in predicted)
+    stems = {h.stem for h in predicted if h.stem and not (plain and h.says(Cue.DERIVED, Cue.BOUND))}
+    return stems & {header.stem for header in headers if not header.says(Cue.PREDICTED)}
 
 
 def spread(rows: int) -> np.ndarray:
@@ -231,6 +249,12 @@ def share_classes(a: Profile, b: Profile) -> bool:
     inside = sum(cell in a.values for cell in b.cells), sum(cell in b.values for cell in a.cells)
     filled = np.count_nonzero(b.cells != ""), np.count_nonzero(a.cells != "")
     return all(part >= 0.3 * whole and part > 0 for part, whole in zip(inside, filled, strict=True))
+
+
+def same_scale(truth: Profile, other: Profile) -> bool:
+    """Whether a typical number of `other` lies within the truth's range."""
+    known = len(truth.finite) and len(other.finite)
+    return bool(known and truth.finite.min() <= np.median(other.finite) <= truth.finite.max())
 
 
 def twins(a: Profile, b: Profile) -> bool:

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dashboard.intake.classes import missing_words, polarity
+from dashboard.intake.classes import missing_words, spellings
 from dashboard.intake.headers import squeeze
 from dashboard.intake.limits import MAX_CLASSES
-from dashboard.intake.problems import binary, multilabel, text
+from dashboard.intake.problems import multilabel, text
 from dashboard.intake.problems.outputs import class_columns, holds_classes, score_vectors
+from dashboard.intake.problems.scores import has_clear_score
 from dashboard.intake.problems.sets import separator
 from dashboard.intake.survey import (
     ENOUGH_ROWS,
@@ -18,6 +19,7 @@ from dashboard.intake.survey import (
     Profile,
     Survey,
     correlation,
+    same_scale,
     share_classes,
 )
 from dashboard.intake.vocabulary import Cue
@@ -45,7 +47,7 @@ def find_task(survey: Survey, truths: Sequence[Profile]) -> Found:
         return Found("regression", "The truth is a quantity.")
     labels = [each for each in predicted if holds_classes(truth, each) and not each.named_cluster]
     clusters = [each for each in predicted if each.named_cluster]
-    if clusters and not labels and not (truth.two_valued and binary.has_clear_score(survey, truth)):
+    if clusters and not labels and not (truth.two_valued and has_clear_score(survey, truth)):
         return Found("clustering", f"'{clusters[0].name}' is named like a clustering.")
     found = (
         _by_numbers(survey, truth, predicted, labels)
@@ -91,9 +93,7 @@ def _by_numbers(
         if each.fractional and not each.unit and not each.header.says(Cue.PROBABILITY)
     ]
     if truth.two_valued:
-        if not truth.flag and any(
-            truth.finite.min() <= np.median(each.finite) <= truth.finite.max() for each in amounts
-        ):
+        if not truth.flag and any(same_scale(truth, each) for each in amounts):
             return _ask(
                 "regression", "binary", "the truth has two values, and the prediction lies between them"
             )
@@ -144,17 +144,16 @@ def _by_texts(survey: Survey, truth: Profile, predicted: Sequence[Profile]) -> F
 def _by_classes(
     survey: Survey, truth: Profile, predicted: Sequence[Profile], labels: Sequence[Profile]
 ) -> Found:
-    own = set(survey.table.columns[truth.name].labels().names)
-    every = set(own)
-    for each in labels:
-        theirs = survey.table.columns[each.name].labels().names
-        flags = polarity(set(theirs) - missing_words(theirs, two=True))
-        if not (truth.two_valued and flags and (truth.flag or not each.values & truth.values)):
-            every.update(theirs)
+    columns = [
+        survey.table.columns[each.name].labels()
+        for each in (truth, *labels)
+        if each is truth or not _says_only_yes_or_no(truth, each)
+    ]
+    own, every = set(columns[0].names), {name for each in columns for name in each.names}
     scored = len({squeeze(name) for name in every - missing_words(every, two=True)}) == 2 and (
-        bool(survey.asked.scores) or binary.has_clear_score(survey, truth)
+        bool(survey.asked.scores) or has_clear_score(survey, truth)
     )
-    classes = {squeeze(name) for name in every - missing_words(every, two=scored)}
+    classes = set(spellings(columns, (), missing_words(every, two=scored))[0].values())
     wider = any(len(each.columns) > 2 for each in class_columns(survey, truth, sorted(own)))
     if wider or any(each.width > 2 for each in score_vectors(survey, truth)):
         return Found("multiclass", "There are scores for more than two classes.")
@@ -174,6 +173,16 @@ def _by_classes(
             why = f"'{groups[0].name}' does not name its groups as '{truth.name}' does"
             return _ask("clustering", "multiclass", why)
     return Found("multiclass", f"There are {len(classes):,} classes.")
+
+
+def _says_only_yes_or_no(truth: Profile, predicted: Profile) -> bool:
+    """A predicted 0 or 1 adds no class to a truth of Yes and No."""
+    return (
+        truth.two_valued
+        and predicted.flag
+        and predicted.values != truth.values
+        and (truth.flag or not predicted.values & truth.values)
+    )
 
 
 def _same_names(truth: Profile, predicted: Profile) -> bool:

@@ -18,6 +18,7 @@ from dashboard.intake.survey import (
     correlation,
     is_cut_of,
     names,
+    same_scale,
     share_classes,
     sums_to_one,
     twins,
@@ -33,37 +34,49 @@ def find_truth(survey: Survey) -> Columns:
     stems = {each.header.stem for each in outputs if each.header.says(Cue.PREDICTED, Cue.PROBABILITY)}
     rank = {each: _rank(each, stems) for each in survey.unclaimed()}
     outputs = [each for each in outputs if rank.get(each, 0) < LIKELY] if len(outputs) > 1 else outputs
-    pool = [each for each in rank if each not in outputs and (rank[each] or not each.aside)]
+    taken = set(outputs)
+    pool = [each for each in rank if each not in taken and (rank[each] or not each.aside)]
     fit = {each: _fit(survey, each, outputs) for each in pool}
     best_fit = max(fit.values(), default=0)
     needed = {CERTAIN: 0, LIKELY: min(1, best_fit), POSSIBLE: best_fit}
     named = [each for each in pool if rank[each] and fit[each] >= needed[rank[each]]]
     if not any(rank[each] >= LIKELY for each in named) and (written := _by_writer(survey, outputs)):
         return written
-    if not named:
-        return _by_values(survey, [each for each in pool if fit[each] == best_fit], outputs, best_fit > 0)
-    named.sort(key=lambda each: (-rank[each], -fit[each]))
-    first = named[0]
-    if rank[first] < CERTAIN and _follows_from_scores(survey, first, outputs):
-        rivals = [each for each in pool if share_classes(first, each) and not twins(first, each)]
-        rivals = [each for each in rivals if rank[each]] or [each for each in rivals if _related(first, each)]
+    if named:
+        return _by_name(survey, named, {each: (rank[each], fit[each]) for each in pool}, outputs)
+    if not best_fit and (unlikely := _unlikely(survey, outputs)):
+        return _by_values(survey, unlikely, [each for each in outputs if each not in unlikely])
+    if not best_fit:
+        return _without_a_fit(survey, pool, outputs)
+    return _by_values(survey, [each for each in pool if fit[each] == best_fit], outputs)
+
+
+def _by_name(
+    survey: Survey, named: list[Profile], merit: dict[Profile, tuple[int, int]], outputs: Sequence[Profile]
+) -> Columns:
+    """The best-named column, unless it is a prediction. `merit` is each candidate's rank and fit."""
+    first = max(named, key=merit.__getitem__)
+    rank, fit = merit[first]
+    if rank < CERTAIN and _follows_from_scores(survey, first, outputs):
+        rivals = [each for each in merit if share_classes(first, each) and not twins(first, each)]
+        rivals = [each for each in rivals if merit[each][0]] or [
+            each for each in rivals if _related(first, each)
+        ]
         if rivals:
             why = f"'{first.name}' follows from the score, so it is the prediction, and this has its classes."
-            sure = len(rivals) == 1 and (rank[rivals[0]] or len(first.cells) >= ENOUGH_ROWS)
+            sure = len(rivals) == 1 and (merit[rivals[0]][0] or len(first.cells) >= ENOUGH_ROWS)
             rivals.sort(key=lambda each: -_strength(each, first))
             return Choice((rivals[0].name,), why, "" if sure else _which([*rivals, first]))
+    # A class's id and its name are one truth. Take the one that the predictions use, else the name.
     same = [
-        each
-        for each in pool
-        if each is first or (twins(first, each) and (rank[each] or fit[each] > fit[first]))
+        first,
+        *(each for each in merit if (merit[each][0] or merit[each][1] > fit) and twins(first, each)),
     ]
-    level = [
-        each for each in named if (rank[each], fit[each]) == (rank[first], fit[first]) and each not in same
-    ]
-    chosen = max(same, key=lambda each: (fit[each], not each.numeric, rank[each]))
+    chosen = max(same, key=lambda each: (merit[each][1], not each.numeric, merit[each][0]))
+    level = [each for each in named if merit[each] == merit[first] and each not in same]
     why = "Named like the truth." if chosen.header.cues else "A prediction is named after it."
     caution = ""
-    if rank[first] < CERTAIN and len(first.cells) >= 50 and any(is_cut_of(first, each) for each in outputs):
+    if rank < CERTAIN and len(first.cells) >= 50 and any(is_cut_of(first, each) for each in outputs):
         caution = (
             f"'{chosen.name}' is exactly the score cut at a threshold. Either the model is perfect, "
             "or this column is its prediction and the file has no truth."
@@ -73,10 +86,31 @@ def find_truth(survey: Survey) -> Columns:
 
 def _outputs(survey: Survey) -> list[Profile]:
     """The columns that look like a model's output before the truth is known."""
+    free = survey.free()
     if given := survey.of((*(survey.asked.predicted or ()), *(survey.asked.scores or ()))):
-        return given + [each for each in survey.free() if each.header.says(Cue.PREDICTED, Cue.PROBABILITY)]
-    found = [each for each in survey.free() if each.named_predicted or each.named_score or each.named_cluster]
-    return [each for each in found if each.header.says(Cue.PREDICTED) or not _says_true(each)]
+        return given + [each for each in free if each.header.says(Cue.PREDICTED, Cue.PROBABILITY)]
+    found = [each for each in free if each.named_predicted or each.named_score or each.named_cluster]
+    found = [each for each in found if each.header.says(Cue.PREDICTED) or not _says_true(each)]
+    # Beside a `prediction` or a `score`, an `answer` or a `response` may well be the truth.
+    firm = [
+        each
+        for each in found
+        if each.header.says(Cue.PREDICTED, Cue.MODEL) or not each.named_predicted or each.named_score
+    ]
+    return (
+        firm
+        if firm
+        and not any(_says_true(each) or each.header.says(Cue.LABEL) for each in free if each not in found)
+        else found
+    )
+
+
+def _unlikely(survey: Survey, outputs: Sequence[Profile]) -> list[Profile]:
+    """Columns such as `score` or `language`, whose names point elsewhere but which fit a prediction."""
+    predicted = [each for each in outputs if each.header.says(Cue.PREDICTED)]
+    others = [each for each in survey.unclaimed() if not each.incidental and each not in predicted]
+    others = [each for each in others if not each.header.says(Cue.PROBABILITY, Cue.MODEL)]
+    return [each for each in others if any(_same_form(each, output) for output in predicted)]
 
 
 def _says_true(column: Profile) -> bool:
@@ -101,45 +135,37 @@ def _rank(column: Profile, predicted_stems: set[frozenset[str]]) -> int:
         return 0
     if (echoed and not header.says(Cue.MODEL)) or (header.says(Cue.LABEL) and pure):
         return LIKELY
-    return POSSIBLE if header.says(Cue.LABEL) or (header.says(Cue.KIND) and pure) else 0
+    return POSSIBLE if header.says(Cue.LABEL) or (header.says(Cue.KIND, Cue.OUTPUT) and pure) else 0
 
 
 def _fit(survey: Survey, column: Profile, outputs: Sequence[Profile]) -> int:
-    """3 where scores are named after its classes, 2 where a prediction has its form, 1 where one could serve."""
-    few = column.discrete and not column.varied
+    """2 where a prediction has its form or scores name its classes, 3 for both, 1 where one could serve."""
+    few = column.discrete and (not column.varied or column.distinct <= 5)
     if few and not column.flag and class_columns(survey, column, column.column.labels().names):
         return 3 if any(_same_form(column, each) for each in outputs) else 2
     if any(_same_form(column, each) for each in outputs):
         return 2
     if not outputs:
         return int(column.two_valued and any(each.fractional for each in survey.free(column.name)))
-    scored = column.two_valued and any(
-        each.width or (each.numeric and not each.two_valued) for each in outputs
-    )
+    scored = column.two_valued and any(each.width or each.numeric or each.flag for each in outputs)
     grouped = few and any(each.named_cluster or each.width == column.distinct for each in outputs)
     return int(scored or grouped or (few and survey.asked.task == "clustering"))
 
 
 def _same_form(truth: Profile, output: Profile) -> bool:
+    """Whether the output holds this column's classes, its kind of text, or numbers on its scale."""
     if output.named_cluster or (output.named_score and not output.header.says(Cue.PREDICTED)):
         return False
     if output.column.kind == "list" or truth.column.kind == "list":
         return output.column.kind == truth.column.kind
     if output.discrete and not output.varied and (output.distinct <= FEW_CLASSES or not output.numeric):
-        return (
-            holds_classes(truth, output)
-            and truth.distinct <= max(3 * output.distinct, FEW_CLASSES // 2)
-            and (not output.two_valued or truth.distinct <= 3)
-        )
-    if output.numeric and truth.numeric and len(truth.finite) and len(output.finite):
-        if output.unit and output.header.says(Cue.PROBABILITY, Cue.SCORE):
+        most = 3 if output.two_valued else max(3 * output.distinct, 10)
+        shared = truth.discrete and (truth.flag or not truth.values.isdisjoint(output.values))
+        return shared and truth.distinct <= most and holds_classes(truth, output)
+    if len(truth.finite) and len(output.finite):
+        if output.unit and (not truth.unit or output.header.says(Cue.PROBABILITY, Cue.SCORE)):
             return False
-        low, high = truth.finite.min(), truth.finite.max()
-        return (
-            not truth.two_valued
-            and not (output.unit and not truth.unit)
-            and low <= np.median(output.finite) <= high
-        )
+        return not truth.two_valued and same_scale(truth, output)
     return truth.column.kind == output.column.kind == "text" and truth.varied
 
 
@@ -193,17 +219,19 @@ def _related(a: Profile, b: Profile) -> bool:
     return _strength(a, b) > max(0.1, min(0.3, 3 / len(a.cells) ** 0.5))
 
 
-def _by_values(survey: Survey, pool: list[Profile], outputs: Sequence[Profile], fits: bool) -> Columns:
-    """With no name to go by, take the one column that fits the predictions, or ask."""
-    if not fits or not pool:
-        flags = [each for each in survey.unclaimed() if each.flag and each not in outputs]
-        pool = sorted(pool, key=lambda each: not each.discrete) or flags
-        if not pool:
-            raise InputError(
-                f"No column holds the true answers; there are only {quoted(survey.profiles)}. "
-                "Add them to the file, or name their column with --truth."
-            )
-        return Choice((pool[0].name,), doubt=_which(pool))
+def _without_a_fit(survey: Survey, pool: list[Profile], outputs: Sequence[Profile]) -> Columns:
+    flags = [each for each in survey.unclaimed() if each.flag and each not in outputs]
+    pool = sorted(pool, key=lambda each: not each.discrete) or flags
+    if not pool:
+        raise InputError(
+            f"No column holds the true answers; there are only {quoted(survey.profiles)}. "
+            "Add them to the file, or name their column with --truth."
+        )
+    return Choice((pool[0].name,), doubt=_which(pool))
+
+
+def _by_values(survey: Survey, pool: list[Profile], outputs: Sequence[Profile]) -> Columns:
+    """With no name to go by, take the one column that clearly fits the predictions, or ask."""
     outputs = outputs or [each for each in survey.free() if each.fractional]
     if len(pool) > 1 and len(pool[0].cells) >= ENOUGH_ROWS:
         pool = [each for each in pool if not any(is_cut_of(each, output) for output in outputs)] or pool
@@ -212,17 +240,16 @@ def _by_values(survey: Survey, pool: list[Profile], outputs: Sequence[Profile], 
     pool.sort(key=lambda each: (-round(strength[each], 9), each.numeric))
     first, *others = pool
     others = [each for each in others if not twins(first, each)]
-    if len(survey.free(*names(outputs))) == 1:
+    if not others and not survey.free(first.name, *names(outputs)):
         return Choice((first.name,), "The only column that fits the predictions.")
     beside = any(abs(first.position - each.position) == 1 for each in outputs)
-    clear = strength[first] >= 0.3 and all(strength[each] < strength[first] - 0.2 for each in others)
-    own_names = not first.numeric and not first.flag
-    if (not others and (own_names or _related(first, alike[first][0]) or (beside and clear))) or (
-        beside and clear
-    ):
-        caution = (
-            f"No column is named like the truth. '{first.name}' fits the predictions best; check that it is."
-        )
+    related = any(_related(first, output) for output in alike[first])
+    ahead = strength[first] >= 0.3 and all(strength[each] < strength[first] - 0.2 for each in others)
+    # A feature can be 0 or 1 like the predictions, but will not share their class names.
+    own_names = not first.numeric and not first.flag and _fit(survey, first, outputs) > 1
+    grouped = any(each.named_cluster for each in outputs) and not first.numeric
+    if (not others and (own_names or grouped or related)) or (beside and ahead):
+        caution = f"No column is named like the truth. '{first.name}' fits best; check that it is the truth."
         return Choice((first.name,), "It fits the predictions best.", caution="" if own_names else caution)
     return Choice((first.name,), doubt=_which(pool))
 

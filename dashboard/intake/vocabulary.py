@@ -38,7 +38,7 @@ class Cue(Enum):
         "hierarchical spectral birch meanshift ward community 聚类 簇"
     )
     MODEL = _words(
-        "model system sys classifier clf regressor algorithm algo method baseline champion challenger "
+        "model system sys arch classifier clf regressor algorithm algo method baseline champion challenger "
         "ensemble blend stacking lr logreg logistic linear regression ridge lasso elasticnet ols glm gam rf "
         "randomforest forest dt decisiontree tree xgb xgboost lgb lgbm lightgbm catboost gbm gb gbdt "
         "boosting adaboost svm svc svr knn nb bayes mlp nn ann dnn cnn rnn lstm gru neural transformer bert "
@@ -61,7 +61,8 @@ class Cue(Enum):
         "id idx index row rowid uuid guid key inst unnamed path file filename url 编号 序号 路径 文件"
     )
     FEATURE = _words(
-        "x feature feat tsne umap pca pc dim component embedding emb coord lat latitude lon lng longitude 特征"
+        "x feature feat tsne umap pca pc dim component embedding emb coord lat latitude lon lng longitude "
+        "特征"
     )
     INPUT = _words("source src input prompt question instruction context article document 原文 输入 问题")
     SLICE = _words(
@@ -72,7 +73,10 @@ class Cue(Enum):
     COUNT = _words("count cnt n freq frequency nrows 数量 计数 频数 次数")
     LOGPROB = _words("logprob logp logprobability loglikelihood loglik nll 对数概率")
     TOKEN = _words("token tok ntokens length len 词数")
-    FILLER = _words("value val name text test valid validation raw final is of for the num encoded 值 名称")
+    FILLER = _words(
+        "value val name text test valid validation raw final is of for the num numeric int str enc "
+        "encoded percent pct 值 名称"
+    )
 
 
 ROLE_CUES = frozenset(
@@ -105,8 +109,13 @@ NUMBERED = _words("model system sys m v version fold run seed epoch top step")
 """A digit or a letter after one of these counts models, not classes."""
 MEAN = _words("mean avg average per 平均")
 SUM = _words("sum summed total 总")
-CONFIDENCE_HEADERS = _words("confidence conf predictionscore 置信度")
+CONFIDENCE_HEADERS = _words("confidence conf confidencescore predictionscore 置信度")
 """Headers that usually hold the confidence in the predicted class."""
+
+VERDICTS = _words(
+    "tp fp fn tn correct incorrect right wrong truepositive falsepositive falsenegative truenegative"
+)
+"""The cells of a column that marks each prediction."""
 
 TRAINING = _words("train training trn insample 训练 训练集")
 TESTING = _words("test testing holdout heldout oot outofsample 测试 测试集")

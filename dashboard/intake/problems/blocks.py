@@ -1,16 +1,18 @@
-"""One model's columns where there is one to a class, or a vector in each cell, for multiclass and multilabel."""
+"""One model's columns where there is one to a class, or a vector in each cell."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from dashboard.errors import InputError
-from dashboard.intake.draft import Draft
+from dashboard.intake.draft import Draft, model_name, pair_up
 from dashboard.intake.families import Family, families
 from dashboard.intake.headers import Header, parse
 from dashboard.intake.limits import MAX_CLASSES
 from dashboard.intake.phrases import quoted
+from dashboard.intake.predictions import Model
+from dashboard.intake.survey import spread
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,29 @@ def arranged(values: np.ndarray, own: Sequence[str], classes: Sequence[str]) -> 
     return result
 
 
+def models_of(
+    scores: Sequence[tuple[Block, np.ndarray]],
+    labels: Sequence[tuple[Block, np.ndarray]],
+    agreement: Callable[[np.ndarray, np.ndarray], float],
+) -> list[Model]:
+    """Pair each model's scores with its predicted labels."""
+
+    def agreed(i: int, j: int) -> float:
+        sample = spread(len(scores[i][1]))
+        return agreement(scores[i][1][sample], labels[j][1][sample])
+
+    pairs = pair_up([block.header for block, _ in scores], [block.header for block, _ in labels], agreed)
+    nothing = Block((), parse(""), ""), None
+    models = []
+    for i, j in pairs:
+        scored, values = nothing if i is None else scores[i]
+        decided, predicted = nothing if j is None else labels[j]
+        column = decided.columns[0] if len(decided.columns) == 1 else None
+        title = (scored.title or decided.title) if len(pairs) > 1 else ""
+        models.append(Model(model_name(scored.columns, column, title), predicted, values))
+    return models
+
+
 def do_without(draft: Draft, fault: str) -> None:
     """Scores that cannot be matched to the classes: go on with the predicted labels if there are any."""
     if not draft.roles.predicted:
@@ -72,5 +97,5 @@ def check_size(classes: Sequence[str], columns: Sequence[str]) -> None:
     if len(classes) > MAX_CLASSES:
         raise InputError(
             f"There are {len(classes):,} classes in {quoted(columns)}, and the limit is {MAX_CLASSES:,}. "
-            "If these are quantities, texts or clusters, choose that task with --task; else merge rare classes."
+            "If these are quantities, texts or clusters, choose that --task; else merge rare classes."
         )

@@ -5,13 +5,21 @@ from collections.abc import Sequence
 import numpy as np
 
 from dashboard.intake.classes import code, in_order
-from dashboard.intake.draft import Draft, bad_cell, model_name, pair_up
+from dashboard.intake.draft import Draft, bad_cell
 from dashboard.intake.families import classes_by_agreement, numbered_runs
 from dashboard.intake.headers import parse
 from dashboard.intake.phrases import quoted
-from dashboard.intake.predictions import Model, Note
+from dashboard.intake.predictions import Note
 from dashboard.intake.problems import multilabel
-from dashboard.intake.problems.blocks import Block, arranged, blocks_of, check_size, do_without, unnamed_fault
+from dashboard.intake.problems.blocks import (
+    Block,
+    arranged,
+    blocks_of,
+    check_size,
+    do_without,
+    models_of,
+    unnamed_fault,
+)
 from dashboard.intake.problems.outputs import class_columns, predicted_labels, score_vectors, unnamed_labels
 from dashboard.intake.survey import (
     NONE,
@@ -74,6 +82,8 @@ def read(draft: Draft) -> None:
     draft.lacks("truth", roles.truth or (), coded.columns[0] < 0)
     for block, codes in zip(columns, coded.columns[1:], strict=True):
         draft.lacks("prediction", block.columns, codes < 0)
+        if not np.isin(codes[codes >= 0], coded.columns[0], kind="table").any():
+            draft.warn(f"{quoted(block.columns)} shares no class with the truth. Is the task clustering?")
 
     blocks = blocks_of(draft, roles.scores or (), coded.classes)
     read = [
@@ -91,17 +101,11 @@ def read(draft: Draft) -> None:
         for block, own, values in read
         if _covers(draft, block, own, values)
     ]
-    sample = spread(len(draft.truth))
+    draft.models = models_of(scores, list(zip(columns, predicted, strict=True)), _agreement)
 
-    def agreed(i: int, j: int) -> float:
-        return float(np.mean(scores[i][1][sample].argmax(axis=1) == predicted[j][sample]))
 
-    pairs = pair_up([block.header for block, _ in scores], [block.header for block in columns], agreed)
-    for i, j in pairs:
-        block, values = (None, None) if i is None else scores[i]
-        title = block.title if block and len(pairs) > 1 else ""
-        name = model_name(block.columns if block else (), None if j is None else columns[j].title, title)
-        draft.models.append(Model(name, None if j is None else predicted[j], values))
+def _agreement(scores: np.ndarray, predicted: np.ndarray) -> float:
+    return float(np.mean(scores.argmax(axis=1) == predicted))
 
 
 def _labels(draft: Draft) -> tuple[list[Labels], list[Block]]:
@@ -137,11 +141,8 @@ def _read_scores(
     sample = spread(len(values))
     for codes in predicted:
         if order := classes_by_agreement(values[sample], codes[sample], len(classes)):
-            draft.notes.append(
-                Note(
-                    f"The scores in {quoted(block.columns)} were matched to the classes through the predicted labels."
-                )
-            )
+            text = f"The predicted labels show which class each of {quoted(block.columns)} is for."
+            draft.notes.append(Note(text))
             return block, tuple(classes[i] for i in order), values
     del draft.gaps[gaps:]
     do_without(draft, unnamed_fault(block))
@@ -161,12 +162,8 @@ def _covers(draft: Draft, block: Block, own: Sequence[str], values: np.ndarray) 
         draft.warn(
             f"There is no score for {quoted(lacking)}. {columns} sum to 1 without it, so it counts as 0."
         )
-    if off > 1e-5 and whole:
-        draft.notes.append(
-            Note(f"The row sums of {columns} are off 1 by up to {off:.2g}, as rounding would leave them.")
-        )
-    elif off > 1e-5:
-        draft.warn(
-            f"The rows of {columns} do not sum to 1: they are off by up to {off:.2g}. They are used as they are."
-        )
+    if off > 1e-4 and whole:
+        draft.notes.append(Note(f"The row sums of {columns} are off 1 by up to {off:.2g}, as from rounding."))
+    elif off > 1e-4:
+        draft.warn(f"The row sums of {columns} are off 1 by up to {off:.2g}. The scores are not rescaled.")
     return True

@@ -8,21 +8,22 @@ import numpy as np
 
 from dashboard.errors import InputError
 from dashboard.intake.classes import in_order
-from dashboard.intake.draft import Draft, model_name, pair_up
+from dashboard.intake.draft import Draft
 from dashboard.intake.families import families
 from dashboard.intake.headers import bare, parse, spans
 from dashboard.intake.phrases import quoted
-from dashboard.intake.predictions import Model
-from dashboard.intake.problems.blocks import Block, arranged, blocks_of, do_without, unnamed_fault
+from dashboard.intake.problems.blocks import Block, arranged, blocks_of, do_without, models_of, unnamed_fault
 from dashboard.intake.problems.outputs import SCORE_CUES, score_vectors
 from dashboard.intake.problems.sets import flag_columns, is_multi_hot, labels_in, listed_labels, separator
-from dashboard.intake.survey import NONE, Choice, Columns, Profile, Survey, names, spread, sums_to_one
-from dashboard.intake.vocabulary import Cue
+from dashboard.intake.survey import NONE, Choice, Columns, Profile, Survey, names, sums_to_one
+from dashboard.intake.vocabulary import TICKS, Cue
 
 
 def label_columns(survey: Survey) -> Columns | None:
     """Yes-or-no columns that are one to a label, where each has a prediction that is named after it."""
-    flags = [each for each in survey.unclaimed() if each.flag and not each.header.says(Cue.PREDICTED)]
+    flags = [
+        each for each in survey.unclaimed() if _says_yes_or_no(each) and not each.header.says(Cue.PREDICTED)
+    ]
     groups: dict[tuple[str, str], list[Profile]] = defaultdict(list)
     for each in flags if len(flags) > 1 else ():
         for pattern in _truth_patterns(each.name):
@@ -34,6 +35,16 @@ def label_columns(survey: Survey) -> Columns | None:
         label_of = {each.name[len(prefix) : len(each.name) - len(suffix)]: each for each in members}
         found = _families(survey, list(label_of), names(members)) if len(label_of) > 1 else []
         named = {label for family, _ in found for label in family}
+        if prefix + suffix and len(label_of) > 1:
+            listing = [
+                each for each in survey.free(*names(members)) if each.named_predicted and not each.numeric
+            ]
+            named |= {
+                label
+                for each in listing
+                for label in labels_in(each.column, separator([each.column], told=True))
+                if label in label_of
+            }
         if not prefix + suffix:
             members = [each for label, each in label_of.items() if label in named]
             if any(each.header.says(Cue.TRUTH) for each in survey.free(*names(members)) if each.discrete):
@@ -42,6 +53,10 @@ def label_columns(survey: Survey) -> Columns | None:
         if len(named) > 1 and different:
             return Choice(names(members), "One column for each label, each with a prediction named after it.")
     return None
+
+
+def _says_yes_or_no(column: Profile) -> bool:
+    return column.flag or (column.two_valued and column.values <= TICKS.keys())
 
 
 def _truth_patterns(header: str) -> set[tuple[str, str]]:
@@ -66,12 +81,12 @@ def _families(
     survey: Survey, labels: Sequence[str], truth: Sequence[str]
 ) -> list[tuple[dict[str, str], bool]]:
     """Each model's columns by label, and whether they hold predicted labels rather than scores."""
-    usable = [each.name for each in survey.unclaimed(*truth) if each.numeric or each.flag]
+    usable = [each.name for each in survey.unclaimed(*truth) if each.numeric or _says_yes_or_no(each)]
     given = [*(survey.asked.predicted or ()), *(survey.asked.scores or ())]
     found = []
     for family in families([*usable, *given], labels):
         header, members = family.header, survey.of(family.columns.values())
-        decided = all(each.flag for each in members) and not header.says(Cue.PROBABILITY, Cue.SCORE)
+        decided = all(map(_says_yes_or_no, members)) and not header.says(Cue.PROBABILITY, Cue.SCORE)
         named = header.says(*SCORE_CUES) or (
             not decided and len(members) == len(labels) and all(each.unit for each in members)
         )
@@ -163,7 +178,7 @@ def label_sets(draft: Draft) -> tuple[tuple[str, ...], np.ndarray, list[tuple[Bl
                 f"Among {quoted(block.columns, most=3)} there is no prediction for {quoted(lacking)}. "
                 "Add its column, or name the truth's columns with --truth."
             )
-        models.append((replace(block, title=""), flag_columns(draft, block.columns)))
+        models.append((block, flag_columns(draft, block.columns)))
     others = {name for block, _ in models for name in block.classes} - set(true_labels)
     labels = (*own, *in_order(others)) if len(truth) > 1 else in_order({*true_labels, *others})
     return (
@@ -205,27 +220,11 @@ def read(draft: Draft) -> None:
             )
         else:
             scores.append((block, arranged(draft.matrix(block.columns, "score"), block.classes, classes)))
-    sample = spread(len(truth))
+    draft.models = models_of(scores, predicted, _agreement)
 
-    def agreed(i: int, j: int) -> float:
-        values, marks = scores[i][1][sample], predicted[j][1][sample]
-        top = np.take_along_axis(marks, np.argsort(-values, axis=0), axis=0)
-        return float(
-            (top & (np.arange(len(sample))[:, None] < marks.sum(axis=0))).sum() / max(1, marks.sum())
-        )
 
-    pairs = pair_up([block.header for block, _ in scores], [block.header for block, _ in predicted], agreed)
-    for i, j in pairs:
-        (scored, values), (decided, marks) = (
-            (None, None) if i is None else scores[i],
-            (None, None) if j is None else predicted[j],
-        )
-        either = scored or decided
-        title = "_".join(either.header.words) if either and len(pairs) > 1 else ""
-        draft.models.append(
-            Model(
-                model_name(scored.columns if scored else (), decided.title if decided else None, title),
-                marks,
-                values,
-            )
-        )
+def _agreement(scores: np.ndarray, marks: np.ndarray) -> float:
+    """The share of the predicted labels that are among the highest scores for that label."""
+    ranked = np.take_along_axis(marks, np.argsort(-scores, axis=0), axis=0)
+    on_top = np.arange(len(marks))[:, None] < marks.sum(axis=0)
+    return float((ranked & on_top).sum() / max(1, marks.sum()))

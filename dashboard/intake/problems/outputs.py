@@ -36,11 +36,13 @@ def predicted_labels(survey: Survey, truth: Profile) -> Columns:
     """The columns that are named like predictions and hold the truth's classes."""
     found = [each for each in survey.free(truth.name) if each.named_predicted and holds_classes(truth, each)]
     found = [each for each in about(survey, truth, found) if not _is_vote(truth, each)]
+    # Beside a `prediction`, a `result` or a `response` is a verdict or a copy of the truth.
+    found = [each for each in found if each.header.says(Cue.PREDICTED, Cue.MODEL)] or found
     return Choice(names(found), "Named like a prediction, and holds the truth's classes.") if found else NONE
 
 
 def holds_classes(truth: Profile, other: Profile) -> bool:
-    """Whether `other` could be predicted labels, even of a model that always says the same, or is always wrong."""
+    """Whether `other` could be predicted labels, even those of a model that always says the same."""
     if not other.discrete:
         return False
     if truth.two_valued and other.numeric and other.distinct > 3:
@@ -82,6 +84,14 @@ def class_columns(survey: Survey, truth: Profile, classes: Sequence[str]) -> lis
         for each in survey.unclaimed(truth.name)
         if each.numeric and (each.fractional or each.unit or each.named_score)
     }
+    # Many candidates for the truth have the same classes, and a file may have a thousand headers.
+    key = (frozenset(classes), tuple(numeric))
+    if key not in survey.memo:
+        survey.memo[key] = _class_columns(survey, numeric, classes)
+    return survey.memo[key]
+
+
+def _class_columns(survey: Survey, numeric: dict[str, Profile], classes: Sequence[str]) -> list[Family]:
     found = [family for family in families(numeric, classes) if len(family.columns) > 1]
     taken = {header for family in found for header in family.columns.values()}
     spare = [each for name, each in numeric.items() if name not in taken]

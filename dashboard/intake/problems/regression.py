@@ -8,7 +8,17 @@ from dashboard.intake.draft import Draft
 from dashboard.intake.phrases import quoted
 from dashboard.intake.predictions import Model
 from dashboard.intake.problems.outputs import about
-from dashboard.intake.survey import NONE, Choice, Columns, Profile, Survey, correlation, names, twins
+from dashboard.intake.survey import (
+    NONE,
+    Choice,
+    Columns,
+    Profile,
+    Survey,
+    correlation,
+    names,
+    same_scale,
+    twins,
+)
 from dashboard.intake.vocabulary import Cue
 
 
@@ -19,14 +29,14 @@ def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns
     numeric = [each for each in survey.free(truth.name) if each.numeric and not each.header.says(Cue.TRUTH)]
     named = [each for each in numeric if each.header.says(Cue.PREDICTED)]
     named = [each for each in named if not each.header.says(Cue.PROBABILITY) or truth.unit] or named
-    named = about(survey, truth, [each for each in named if _same_scale(truth, each)] or named)
-    models = [each for each in numeric if each.named_predicted and _same_scale(truth, each)]
+    named = about(survey, truth, [each for each in named if same_scale(truth, each)] or named)
+    models = [each for each in numeric if each.named_predicted and same_scale(truth, each)]
     models = [
         each for each in models if each.header.says(Cue.MODEL) and (each.fractional or _tracks(truth, each))
     ]
     if found := {*named, *models}:
         return Choice(names(found), "Named like a prediction or a model, and holds numbers."), NONE
-    alike = [each for each in numeric if _same_scale(truth, each) and not twins(truth, each)]
+    alike = [each for each in numeric if same_scale(truth, each) and not twins(truth, each)]
     told = survey.asked.truth is not None or truth.header.says(Cue.TRUTH)
     if (
         alike
@@ -40,13 +50,6 @@ def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns
     likely = names(alike or numeric)
     doubt = f"No column is named like a prediction. {quoted(likely)} could be. Name it with --predicted."
     return Choice(likely[-5:], doubt=doubt if likely else ""), NONE
-
-
-def _same_scale(truth: Profile, other: Profile) -> bool:
-    if not len(truth.finite) or not len(other.finite):
-        return False
-    low, high = truth.finite.min(), truth.finite.max()
-    return bool(low <= np.median(other.finite) <= high)
 
 
 def _tracks(truth: Profile, other: Profile) -> bool:

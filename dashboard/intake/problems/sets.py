@@ -88,7 +88,7 @@ def listed_labels(
 
 
 def flag_columns(draft: Draft, headers: Sequence[str]) -> np.ndarray:
-    """Yes-or-no columns side by side. A row of empty cells has no labels; `n/a` is a label that is unknown."""
+    """Yes-or-no columns side by side. A row of empty cells has no labels; `n/a` means unknown."""
     said = np.empty((len(draft.table), len(headers)), dtype=np.int8, order="F")
     empty, unknown = -1, -2
     for i, header in enumerate(headers):
@@ -102,7 +102,7 @@ def flag_columns(draft: Draft, headers: Sequence[str]) -> np.ndarray:
                 )
             lookup.append(unknown if meaning is None else meaning)
         said[:, i] = np.array([*lookup, empty], dtype=np.int8)[labels.codes]
-    # Where some cells say no, an empty cell beside them is a gap; where only the yeses are ticked, it is a no.
+    # An empty cell beside one that says no is a gap. Where only the yeses are ticked, it is a no.
     partly = (said == empty).any(axis=1) & (said == 0).any(axis=1)
     draft.lacks("yes or no for a label", headers, partly | (said == unknown).any(axis=1))
     return said == 1

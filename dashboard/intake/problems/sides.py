@@ -161,14 +161,12 @@ def for_positive(draft: Draft, score: Score, flagged: np.ndarray | None) -> np.n
         draft.notes.append(Note(f"{columns} is for '{negative}', so it was turned round for '{positive}'."))
         return turned(theirs)
     values = score.plain
-    if flagged is not None and _is_confidence(draft, score, flagged):
-        draft.notes.append(
-            Note(
-                f"{columns} is the confidence in the predicted class. It now is the probability of '{positive}'."
-            )
-        )
-        return np.where(flagged, values, turned(values))
-    if flagged is None and len(values) >= 50 and _upper_half(values):
+    whole = 100 if np.fmax.reduce(values) > 1 else 1
+    if flagged is not None and _is_confidence(draft, score, flagged, whole):
+        text = f"{columns} is the confidence in the predicted class. It was turned into that in '{positive}'."
+        draft.notes.append(Note(text))
+        return np.where(flagged, values, turned(values) if whole == 1 else np.round(whole - values, 13))
+    if flagged is None and len(values) >= 50 and whole == 1 and not (values < 0.5).any():
         draft.warn(
             f"{columns} is never under 0.5. If it is the confidence in a predicted class, "
             "name that column with --predicted."
@@ -176,29 +174,30 @@ def for_positive(draft: Draft, score: Score, flagged: np.ndarray | None) -> np.n
     return values
 
 
-def _upper_half(values: np.ndarray) -> bool:
-    return not ((values < 0.5).any() or (values > 1).any())
-
-
-def _is_confidence(draft: Draft, score: Score, flagged: np.ndarray) -> bool:
-    """A confidence is at least 0.5 whichever class is predicted, so no threshold on it gives the labels."""
+def _is_confidence(draft: Draft, score: Score, flagged: np.ndarray, whole: int) -> bool:
+    """A confidence is high for both predicted classes: only once it is turned does a cut give the labels."""
     values = score.plain
-    if not _upper_half(values):
+    if (values < 0).any() or (values > whole).any():
         return False
-    if bare(score.columns[0]) in CONFIDENCE_HEADERS:
+    if not (values < whole / 2).any() and bare(score.columns[0]) in CONFIDENCE_HEADERS:
         return True
     known = ~np.logical_or.reduce([np.isnan(values), *(rows for _, rows in draft.gaps)])
     yes, no = values[known & flagged], values[known & ~flagged]
-    return bool(len(yes) and len(no) and yes.min() < no.max() and no.min() < yes.max())
+    if not (len(yes) and len(no) and yes.min() < no.max() and no.min() < yes.max()):
+        return False
+    return bool(
+        yes.min() + no.min() >= whole * (1 - 1e-9) and min(np.median(yes), np.median(no)) >= whole / 2
+    )
 
 
 def turned(scores: np.ndarray) -> np.ndarray:
     """The same ranking upside down: 1 - p for probabilities, without rounding dust or new ties; else -s."""
     if not within_unit(scores):
         return 0.0 - scores
-    plain = 1 - scores
-    tidy = np.round(plain, 15)
-    result = np.where(np.round(scores, 15) == scores, tidy, plain)
+    plain, short = 1 - scores, np.round(scores, 15) == scores
+    result = np.where(short, np.round(plain, 15), plain)
+    if short.all():
+        return result
     distinct, inverse = np.unique(scores, return_inverse=True)
     steps = np.empty(len(distinct))
     steps[inverse] = result

@@ -75,7 +75,10 @@ def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns
     named = [
         each
         for each in named
-        if each.varied or each.header.says(Cue.PREDICTED, Cue.OUTPUT) or _overlap(truths, each) > 0.1
+        if each.varied
+        or holds_sentences(each)
+        or each.header.says(Cue.PREDICTED, Cue.OUTPUT)
+        or _overlap(truths, each) > 0.1
     ]
     if named:
         return Choice(names(named), "Named like a system's output."), scores
@@ -85,7 +88,7 @@ def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns
     alike = [each for each in texts if _overlap(truths, each) > 0.15 and not each.header.says(Cue.FILLER)]
     if alike or (len(texts) == 1 and not texts[0].header.says(Cue.FILLER)):
         return Choice(names(alike or texts), "Holds text that resembles the references."), scores
-    doubt = f"No column is named like a system's output. {quoted(names(texts))} could be. Name it with --predicted."
+    doubt = f"No column is named like an output. {quoted(names(texts))} could be. Name it with --predicted."
     return Choice(names(texts), doubt=doubt) if texts and not tokens else NONE, scores
 
 
@@ -157,7 +160,7 @@ def read(draft: Draft) -> None:
         raise InputError(
             "Texts need references or token log-probabilities. Name them with --truth or --score."
         )
-    if not tokens:
+    if references:
         draft.lacks("reference", roles.truth or (), np.array([not each for each in draft.truth]))
     for i, j in sorted(
         pair_up(
@@ -250,6 +253,6 @@ def _loss(draft: Draft, name: str, count: str) -> np.ndarray:
         draft.warn(
             f"'{name}' is read as each row's mean loss per token. If it is a sum, put 'sum' in its header."
             if mean
-            else f"'{name}' is read as each row's summed loss. If it is a mean per token, put 'mean' in its header."
+            else f"'{name}' is read as each row's summed loss. If it is a mean, put 'mean' in its header."
         )
     return np.column_stack([np.where(tokens > 0, loss, 0) * tokens if mean else loss, tokens])

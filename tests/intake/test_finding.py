@@ -1,0 +1,337 @@
+"""Files of many shapes. Each must give the arrays that it was made from, or ask; none may be misread."""
+
+# One file a line reads as a table.
+# ruff: noqa: E501
+
+import numpy as np
+import pytest
+
+from dashboard.errors import InputError
+from dashboard.intake import Unsure, load
+from dashboard.intake.reading import from_columns
+from tests.intake import made
+from tests.intake.made import (
+    PETS,
+    TAGS,
+    age,
+    chances,
+    coin,
+    confidence,
+    cut,
+    cut2,
+    fold,
+    given,
+    groups,
+    guess,
+    guess2,
+    has,
+    ids,
+    joined,
+    k,
+    loaded,
+    logit,
+    logits,
+    noise,
+    p,
+    p2,
+    per_class,
+    price,
+    probs,
+    probs2,
+    prompts,
+    q,
+    rewritten,
+    rewritten2,
+    sentences,
+    top,
+    top2,
+    worded,
+    y,
+)
+
+yes_no, cut_yes_no = worded(y, "No", "Yes"), worded(cut, "No", "Yes")
+spam, cut_spam = worded(y, "ham", "spam"), worded(cut, "ham", "spam")
+
+ONE_SCORE = {
+    "run together": {"ytrue": y, "ypredproba": p},
+    "camel case": {"customerId": ids, "groundTruth": y, "predictedProbability": p},
+    "Chinese": {"编号": ids, "真实标签": worded(y, "否", "是"), "预测概率": p},
+    "y_test": {"Unnamed: 0": ids, "y_test": y, "y_prob": p},
+    "named after the truth": {"gender": coin, "churn": y, "senior": 1 - coin, "churn_probability": p},
+    "a domain name": {"id": ids, "is_fraud": y, "score": p},
+    "features that are scores": {"credit_score": age * 10, "quality_score": noise, "default": y, "prob_default": p},
+    "derived columns": {"label": y, "prob": p, "error": y - p, "correct": y == cut, "margin": abs(p - q), "true_class_prob": np.where(y, p, q)},
+    "coordinates": {"tsne_x": noise, "umap_1": noise[::-1], "target": y, "score": p},
+    "bounds": {"actual": y, "prob": p, "prob_lower": p * 0.9, "threshold": np.full(len(p), 0.5), "score_rank": p.argsort().argsort()},
+    "a logit beside its probability": {"label": y, "logit": logit, "prob": p},
+    "both sides": {"y": y, "prob_0": q, "prob_1": p},
+    "sides by sign": {"y_true": y, "prob_positive": p, "prob_negative": q},
+    "sides as words": {"label": y == 1, "prob_True": p, "prob_False": q},
+    "a class and its negation": {"label": spam, "p_spam": p, "p_not_spam": q},
+    "a truth with a no in its name": {"no_show": yes_no, "no_show_prob": p},
+    "a numbered model": {"y": y, "model_0_prob": p},
+    "a model's name": {"Class": y, "XGBoost": p},
+    "a feature named class": {"class": k, "Survived": y, "Survived_prob": p},
+    "a probability vector": {"label": y, "probabilities": [[a, b] for a, b in zip(q, p, strict=True)]},
+    "minus one": {"y": 2 * y - 1, "p_-1": q, "p_1": p},
+}  # fmt: skip
+
+SCORE_AND_LABEL = {
+    "PyCaret": {"f": noise, "Sex": coin, "Purchase": spam, "prediction_label": cut_spam, "prediction_score": confidence},
+    "PyCaret with a leaky feature": {"Sex": np.where(noise < 0.95, cut, coin), "Survived": y, "prediction_label": cut, "prediction_score": confidence},
+    "PyCaret 2": {"Sex": coin, "default": y, "Label": cut, "Score": confidence},
+    "PyCaret raw scores": {"Purchase": spam, "prediction_label": cut_spam, "prediction_score_ham": q, "prediction_score_spam": p},
+    "H2O": {"predict": cut, "p0": q, "p1": p, "CAPSULE": y},
+    "H2O with words": {"response": yes_no, "predict": cut_yes_no, "No": q, "Yes": p},
+    "tidymodels": {".pred_class": cut_spam, ".pred_ham": q, ".pred_spam": p, ".row": ids, "kind": spam, ".config": ["Model1"] * len(y)},
+    "caret": {"pred": cut_spam, "obs": spam, "ham": q, "spam": p, "rowIndex": ids, "mtry": fold, "Resample": fold},
+    "mlr3": {"row_ids": ids, "truth": spam, "response": cut_spam, "prob.spam": p, "prob.ham": q},
+    "Spark": {"label": y * 1.0, "features": [f"[{a},1.0]" for a in noise], "rawPrediction": [f"[{-a},{a}]" for a in logit], "probability": [f"[{a},{b}]" for a, b in zip(q, p, strict=True)], "prediction": cut * 1.0},
+    "Weka": {"inst#": ids, "actual": worded(y, "2:no", "1:yes"), "predicted": worded(cut, "2:no", "1:yes"), "error": worded(y != cut, "", "+"), "prediction": confidence},
+    "OpenML with digits": {"repeat": fold * 0, "fold": fold, "row_id": ids, "confidence.0": q, "confidence.1": p, "prediction": cut, "correct": y},
+    "Azure": {"age": age, "income": worded(y, "<=50K", ">50K"), "Scored Labels": worded(cut, "<=50K", ">50K"), "Scored Probabilities": p},
+    "RapidMiner": {"Churn": yes_no, "confidence(No)": q, "confidence(Yes)": p, "prediction(Churn)": cut_yes_no},
+    "KNIME": {"Churn": yes_no, "P (Churn=No)": q, "P (Churn=Yes)": p, "Prediction (Churn)": cut_yes_no},
+    "signs in class names": {"true": worded(y, "<=50K", ">50K"), "pred": worded(cut, "<=50K", ">50K"), "p_<=50K": q, "p_>50K": p},
+    "a confidence": {"True Label": spam, "Predicted Label": cut_spam, "Confidence Score": confidence},
+    "a confidence called a probability": {"y_true": y, "y_pred": cut, "probability": confidence},
+    "a probability called a confidence": {"y_true": y, "y_pred": cut, "confidence": p},
+    "label is the prediction": {"label": cut, "score": p, "churned": y},
+    "label beside a true label": {"text": sentences, "label": cut_spam, "score": confidence, "true_label": spam},
+    "two ways to say yes": {"actual": yes_no, "predicted": cut, "prob": p},
+    "a label and its code": {"Label": worded(y, "G-", "G+"), "Quality Score": price, "label_numeric": y, "prediction": cut, "probability": p, "correct": y == cut},
+    "sides known only through the labels": {"actual": spam, "predicted": cut_spam, "prob_0": q, "prob_1": p},
+    "features before a named truth": {"Partner": worded(coin, "No", "Yes"), "Churn": yes_no, "Predicted_Churn": cut_yes_no, "Churn_Probability": p},
+    "a confidence beside the probability": {"y_true": y, "y_pred": cut, "probability": p, "confidence": confidence},
+    "a confidence beside both sides": {"true": spam, "pred": cut_spam, "confidence": confidence, "prob_ham": q, "prob_spam": p},
+    "a percentage beside the probability": {"y_true": y, "y_pred": cut, "prob": p, "prob_pct": p * 100, "score": p},
+    "a verdict called result": {"actual": y, "predicted": cut, "score": p, "result": y == cut},
+    "a risk band": {"actual": y, "prediction": cut, "probability": p, "risk_level": np.array(["low", "mid", "high"])[(p * 2.99).astype(int)]},
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("shape", ONE_SCORE)
+def test_finds_a_lone_binary_score(shape):
+    predictions = loaded(ONE_SCORE[shape])
+    (model,) = predictions.models
+    assert predictions.task == "binary"
+    np.testing.assert_array_equal(predictions.truth, y)
+    np.testing.assert_array_equal(model.scores, p)
+    assert model.predicted is None
+
+
+@pytest.mark.parametrize("shape", SCORE_AND_LABEL)
+def test_a_score_and_its_labels_are_one_model(shape):
+    predictions = loaded(SCORE_AND_LABEL[shape])
+    (model,) = predictions.models
+    np.testing.assert_array_equal(predictions.truth, y)
+    np.testing.assert_array_equal(model.scores, p)
+    np.testing.assert_array_equal(model.predicted, cut)
+
+
+TWO_MODELS = {
+    "by stem": {"y": y, "rf_pred": cut, "rf_proba": p, "svm_pred": cut2, "svm_proba": p2},
+    "by agreement": {"y": y, "pred_b": cut2, "pred_a": cut, "score_new": p, "score_old": p2},
+    "numbered like the classes": {"y": y, "pred_0": cut, "pred_1": cut2, "prob_0": p, "prob_1": p2},
+    "with both sides": {"y": y, "rf_pred": cut, "rf_p0": q, "rf_p1": p, "nb_pred": cut2, "nb_p0": 1 - p2, "nb_p1": p2},
+    "with confidences": {"y": y, "a_pred": cut, "a_conf": confidence, "b_pred": cut2, "b_conf": np.maximum(p2, 1 - p2)},
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("shape", TWO_MODELS)
+def test_each_score_is_paired_with_its_own_labels(shape):
+    first, second = loaded(TWO_MODELS[shape]).models
+    np.testing.assert_allclose([first.scores, second.scores], [p, p2])
+    np.testing.assert_array_equal([first.predicted, second.predicted], [cut, cut2])
+
+
+MULTICLASS = {
+    "scores only": {"label": PETS[k], **per_class("prob_{}", PETS, probs)},
+    "columns in another order": {"label": PETS[k], **per_class("{} score", PETS[::-1], probs[:, ::-1])},
+    "names made safe": {"obs": PETS[k], "pred": PETS[top], **per_class("{}", ["cat", "dog", "sea.lion"], probs)},
+    "a domain name": {"colour": TAGS[fold % 3], "species": PETS[k], **per_class(".pred_{}", PETS, probs)},
+    "numbered": {"fold": fold, "idx": ids, "label": k, "pred": top, **per_class("p{}", range(3), probs)},
+    "numbered as floats": {"y": k * 1.0, **per_class("proba_{}.0", range(3), probs)},
+    "with a confidence": {"y_true": k, "y_pred": top, "prob_max": probs.max(axis=1), **per_class("prob_{}", range(3), probs)},
+    "ids beside names": {"true_id": k, "true_name": PETS[k], "pred_id": top, "pred_name": PETS[top], **per_class("p_{}", PETS, probs)},
+    "names beside numbered scores": {"true": PETS[k], "pred": PETS[top], **per_class("prob_{}", range(3), probs)},
+    "Spark with an indexed label": {"label": PETS[k], "indexedLabel": k, "probability": probs.tolist(), "prediction": top},
+    "label is the top class": {"species": PETS[k], "label": PETS[top], **per_class("p_{}", PETS, probs)},
+    "one-hot": {**per_class("true_{}", PETS, np.eye(3, dtype=int)[k]), **per_class("prob_{}", PETS, probs)},
+    "one-hot vectors": {"y_true": np.eye(3)[k].tolist(), "y_prob": probs.tolist()},
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("shape", MULTICLASS)
+def test_finds_a_score_for_each_class(shape):
+    predictions = loaded(MULTICLASS[shape])
+    (model,) = predictions.models
+    assert predictions.task == "multiclass"
+    np.testing.assert_array_equal(predictions.truth, k)
+    np.testing.assert_array_equal(model.scores, probs)
+
+
+MULTILABEL = {
+    "suffixes": {**per_class("{}_true", TAGS, has), **per_class("{}_pred", TAGS, given)},
+    "prefixes": {"smoker": coin, **per_class("y_true_{}", TAGS, has), **per_class("y_pred_{}", TAGS, given), **per_class("y_prob_{}", TAGS, chances)},
+    "bare truth": {"smoker": coin, **per_class("{}", TAGS, has), **per_class("pred_{}", TAGS, given)},
+    "numbered": {**per_class("label_{}", range(3), has), **per_class("pred_{}", range(3), given)},
+    "bars": {"labels": joined(has, "|"), "predicted_labels": joined(given, "|")},
+    "commas": {"true_tags": joined(has, ", "), "pred_tags": joined(given, ",")},
+    "Python lists": {"y_true": [str(TAGS[row == 1].tolist()) for row in has], "y_pred": [str(TAGS[row == 1].tolist()) for row in given]},
+    "nested lists": {"gold": [TAGS[row == 1].tolist() for row in has], "output": [TAGS[row == 1].tolist() for row in given]},
+    "multi-hot": {"y_true": has.tolist(), "y_pred": given.tolist(), "y_score": chances.tolist()},
+    "lists against columns": {"id": ids, "labels": joined(has, ";"), **per_class("pred_{}", TAGS, given)},
+    "columns against lists": {"id": ids, **per_class("true_{}", TAGS, has), "predicted": joined(given, ";")},
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("shape", MULTILABEL)
+def test_finds_sets_of_labels(shape):
+    predictions = loaded({"row": ids, **MULTILABEL[shape]})
+    (model,) = predictions.models
+    assert predictions.task == "multilabel"
+    np.testing.assert_array_equal(predictions.truth, has)
+    np.testing.assert_array_equal(model.predicted, given)
+
+
+OTHERS = {
+    "a margin called confidence": ({"true": y, "pred": cut, "confidence": abs(p - q)}, "binary", "true", ["pred"]),
+    "a response and its score": ({"age": age, "response": y, "score": p}, "binary", "response", ["score"]),
+    "a language as the truth": ({"text": sentences, "language": PETS[k], "prediction": PETS[top]}, "multiclass", "language", ["prediction"]),
+    "labels only": ({"Actual": spam, "Predicted": cut_spam}, "binary", "Actual", ["Predicted"]),
+    "one truth written for each model": ({"rf_true": y, "rf_pred": cut, "nb_true": y, "nb_pred": cut2}, "binary", "rf_true", ["rf_pred", "nb_pred"]),
+    "a third answer": ({"label": yes_no, "llm_answer": np.where(noise < 0.1, "unsure", cut_yes_no)}, "multiclass", "label", ["llm_answer"]),
+    "models by name": ({"category": PETS[k], "bert": PETS[top], "SVM": PETS[top2]}, "multiclass", "category", ["bert", "SVM"]),
+    "runners-up": ({"label": PETS[k], "top1_pred": PETS[top], "top2_pred": PETS[top2]}, "multiclass", "label", ["top1_pred"]),
+    "PyCaret 2, many classes": ({"species": PETS[k], "Label": PETS[top], "Score": probs.max(axis=1)}, "multiclass", "species", ["Label"]),
+    "commas in class names": ({"true": np.array(["Korea, South", "Korea, North", "Japan"])[k], "pred": np.array(["Korea, South", "Korea, North", "Japan"])[top]}, "multiclass", "true", ["pred"]),
+    "many class ids": ({"target": ids % 90, "pred": np.where(noise < 0.6, ids % 90, age)}, "multiclass", "target", ["pred"]),
+    "two sets of class columns": ({"y": PETS[k], **per_class("{}_rf", PETS, probs), **per_class("{}_nb", PETS, probs2)}, "multiclass", "y", ["rf", "nb"]),
+    "logits": ({"label": k, **per_class("logit_{}", range(3), logits)}, "multiclass", "label", ["model"]),
+    "run-together quantity": ({"area": noise * 200, "actualprice": price, "predictedprice": guess}, "regression", "actualprice", ["predictedprice"]),
+    "errors and bounds": ({"y": price, "yhat": guess, "yhat_lower": guess - 9, "abs_error": abs(price - guess)}, "regression", "y", ["yhat"]),
+    "named after the quantity": ({"LotArea": guess2, "SalePrice": price, "SalePrice_pred": guess}, "regression", "SalePrice", ["SalePrice_pred"]),
+    "PyCaret regression": ({"age": age, "bmi": guess2, "charges": price, "prediction_label": guess}, "regression", "charges", ["prediction_label"]),
+    "scores as the quantity": ({"actual_score": price, "predicted_score": guess}, "regression", "actual_score", ["predicted_score"]),
+    "a score column as the truth": ({"score": price, "predicted_score": guess}, "regression", "score", ["predicted_score"]),
+    "shares": ({"y_true": noise, "y_pred": (noise + p) / 2}, "regression", "y_true", ["y_pred"]),
+    "whole amounts": ({"actual": price.round(), "forecast": guess.round()}, "regression", "actual", ["forecast"]),
+    "ratings": ({"rating": k + 1, "pred_1": k + 0.7 + noise / 2, "pred_2": k + 0.6 + p}, "regression", "rating", ["pred_1", "pred_2"]),
+    "a count as the truth": ({"date": ids.astype("datetime64[D]").astype(str), "count": price.round(), "predicted_count": guess}, "regression", "count", ["predicted_count"]),
+    "a weight as the truth": ({"id": ids, "weight": price, "pred": guess}, "regression", "weight", ["pred"]),
+    "an error word in the quantity": ({"actual_loss": price, "predicted_loss": guess, "error": price - guess}, "regression", "actual_loss", ["predicted_loss"]),
+    "a quantity and its models": ({"Observed": price, "ARIMA": guess, "Open": guess2}, "regression", "Observed", ["ARIMA"]),
+    "clusters on a map": ({"x": noise, "y": price, "species": PETS[k], "cluster": groups}, "clustering", "species", ["cluster"]),
+    "numbered classes and clusters": ({"label": k, "kmeans_label": groups, "cluster_id": top2}, "clustering", "label", ["kmeans_label", "cluster_id"]),
+    "true clusters": ({"true_cluster": k, "pred_cluster": groups}, "clustering", "true_cluster", ["pred_cluster"]),
+    "translation": ({"src": prompts, "tgt": sentences, "hyp": rewritten, "bleu": noise}, "text", "tgt", ["hyp"]),
+    "summaries": ({"article": prompts, "summary": sentences, "generated_summary": rewritten}, "text", "summary", ["generated_summary"]),
+    "expected and actual": ({"input": prompts, "actual_output": rewritten, "expected_output": sentences}, "text", "expected_output", ["actual_output"]),
+    "systems by any name": ({"source": prompts, "reference": sentences, "deepl": rewritten, "ours": rewritten2}, "text", "reference", ["deepl", "ours"]),
+    "answers": ({"question": prompts, "answer": sentences, "prediction": rewritten, "model": TAGS[k]}, "text", "answer", ["prediction"]),
+    "texts that are classified": ({"text": sentences, "label": PETS[k], "prediction": PETS[top]}, "multiclass", "label", ["prediction"]),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("shape", OTHERS)
+def test_finds_the_task_the_truth_and_the_models(shape):
+    columns, task, truth, models = OTHERS[shape]
+    predictions = loaded(columns)
+    assert (predictions.task, predictions.roles.truth) == (task, (truth,))
+    assert [model.name for model in predictions.models] == models
+
+
+AMBIGUOUS = {
+    "two possible truths": ({"stroke": y, "smoker": np.where(noise < 0.8, y, coin), "id": ids, "score": p}, "--truth", "stroke"),
+    "no truth at all": ({"Sex": coin, "Age": age, "prediction": cut, "probability": p}, "--truth", "Sex"),
+    "features and no score": ({"label": y, "radius": p, "texture": noise, "area": p2}, "--score", "texture"),
+    "no names at all": ({"a": PETS[k], "b": PETS[top]}, "--truth", "'a'"),
+    "sides that name no class": ({"actual": spam, "prob_0": q, "prob_1": p}, "--positive", "prob_1"),
+    "codes for named classes": ({"actual": spam, "predicted": cut}, "--positive", "spam"),
+    "clusters called predictions": ({"y_true": k, "y_pred": groups}, "--task", "clustering"),
+    "classes counted from 0 and from 1": ({"y_true": k + 1, "y_pred": top}, "--task", "y_pred"),
+    "two quantities": ({"true_pH": price, "pred_pH": guess, "true_fat": p, "pred_fat": p2}, "--truth", "true_fat"),
+    "two targets of different kinds": ({"true_kind": PETS[k], "pred_kind": PETS[top], "true_spam": y, "pred_spam": cut}, "--truth", "true_spam"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("shape", AMBIGUOUS)
+def test_asks_with_the_candidates_the_option_and_a_best_guess_that_loads(shape):
+    columns, option, candidate = AMBIGUOUS[shape]
+    with pytest.raises(Unsure) as asked:
+        loaded(columns)
+    assert option in str(asked.value) and candidate in str(asked.value)
+    assert len(load(from_columns("made", columns), asked.value.best)) == len(y)
+
+
+EVERY_SHAPE = [*ONE_SCORE.values(), *SCORE_AND_LABEL.values(), *TWO_MODELS.values(), *MULTICLASS.values(), *MULTILABEL.values(), *(each[0] for each in OTHERS.values())]  # fmt: skip
+
+
+def test_loading_again_with_the_settled_roles_changes_nothing():
+    for columns in EVERY_SHAPE:
+        first = loaded(columns)
+        again = load(first.table, first.roles)
+        assert None not in (first.roles.task, first.roles.truth, first.roles.predicted, first.roles.scores)
+        assert (again.roles, again.classes, again.slices) == (first.roles, first.classes, first.slices)
+        np.testing.assert_equal(again.truth, first.truth)
+        np.testing.assert_equal([vars(each) for each in again.models], [vars(each) for each in first.models])
+
+
+def test_every_choice_comes_with_a_reason():
+    for columns in EVERY_SHAPE:
+        predictions = loaded(columns)
+        explained = {name for reason in predictions.reasons for name in reason.columns}
+        roles = predictions.roles
+        assert explained == {*roles.truth, *roles.predicted, *roles.scores}
+        assert all(reason.text for reason in predictions.reasons)
+
+
+def test_a_file_of_predictions_alone_is_refused():
+    with pytest.raises(InputError, match="--truth"):
+        loaded({"customer": ids.astype(str), "churn_pred": cut, "churn_proba": p})
+
+
+def test_a_truth_that_is_the_score_cut_gets_a_warning():
+    assert "exactly the score cut" in made.said(loaded({"label": cut, "probability": p}))
+
+
+def test_a_rare_class_outside_the_sample_still_counts():
+    truth = np.arange(50_000) % 2
+    truth[31_337] = 2
+    predictions = loaded({"y_true": truth, "y_pred": np.arange(50_000) % 2})
+    assert (predictions.task, predictions.classes) == ("multiclass", ("0", "1", "2"))
+
+
+def test_very_rare_positives_are_found():
+    truth = np.zeros(50_000, dtype=int)
+    truth[[5, 31_337]] = 1
+    predictions = loaded({"is_fraud": truth, "score": np.linspace(0, 1, 50_000)})
+    assert np.flatnonzero(predictions.truth).tolist() == [5, 31_337]
+
+
+def test_any_columns_in_any_roles_give_a_result_or_a_clear_error():
+    rng = np.random.default_rng(5)
+    named = [item for columns in EVERY_SHAPE for item in columns.items()]
+    odd = [[None] * 300, [np.inf, -np.inf, np.nan] * 100, ["NA", "", "x"] * 100, [[]] * 300, [0] * 300]
+    tasks = [None, None, "binary", "multiclass", "multilabel", "regression", "clustering", "text"]
+    outcomes = set()
+    for _ in range(300):
+        columns = (
+            dict(named[i] for i in rng.integers(0, len(named), 2))
+            | EVERY_SHAPE[rng.integers(len(EVERY_SHAPE))]
+        )
+        headers, rows = list(columns), rng.choice([1, 2, 5, 40])
+        columns[rng.choice(headers)] = [*odd, named[rng.integers(len(named))][1]][rng.integers(6)]
+        roles = {
+            role: tuple(rng.choice(headers, rng.integers(0, 3)).tolist())
+            for role in ("truth", "predicted", "scores")
+            if rng.random() < 0.25
+        }
+        try:
+            outcomes.add(
+                loaded({h: v[:rows] for h, v in columns.items()}, task=tasks[rng.integers(8)], **roles).task
+            )
+        except InputError as error:
+            assert str(error).endswith(".")
+    assert len(outcomes) == 6

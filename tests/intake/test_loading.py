@@ -1,0 +1,150 @@
+"""What all tasks share: naming columns, reading labels, leaving rows out, weights and the other columns."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from dashboard.errors import InputError
+from dashboard.intake import amount_columns, column_roles
+from tests.intake.made import PETS, age, fold, from_text, ids, k, loaded, noise, p, said, sentences, y
+from tests.shared import ROOT
+
+
+@pytest.mark.parametrize("wanted", ["My Answer", "myanswer", " MY ANSWER ", "2"])
+def test_a_column_is_named_exactly_loosely_or_by_position(wanted):
+    assert loaded({"label": 1 - y, "My Answer": y, "p": p}, truth=(wanted,)).roles.truth == ("My Answer",)
+
+
+@pytest.mark.parametrize(
+    ("roles", "message"),
+    [
+        ({"truth": ("nope",)}, "no column 'nope'.*'y' and 'p'"),
+        ({"truth": ("y",), "scores": ("y",)}, "'y' was given two roles"),
+        ({"truth": (), "task": "binary"}, "--truth"),
+        ({"task": "ranking"}, "no task 'ranking'"),
+    ],
+)
+def test_a_bad_choice_is_explained(roles, message):
+    with pytest.raises(InputError, match=message):
+        loaded({"y": y, "p": p}, **roles)
+
+
+def test_a_file_without_a_header_is_read_by_its_values():
+    predictions = from_text("0.9,1\n0.2,0\n0.6,0\n0.7,1\n0.1,0\n")
+    assert (predictions.roles.truth, predictions.roles.scores) == (("2",), ("1",))
+
+
+def test_labels_are_text_but_a_whole_number_is_written_one_way():
+    predictions = from_text("y_true,y_pred\n1,1.0\n01,1\n2,2.0\n10,10\n2,01\n1,1\n", task="multiclass")
+    assert predictions.classes == ("01", "1", "2", "10")
+    assert (predictions.truth == predictions.models[0].predicted).tolist() == [1, 0, 1, 1, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "classes", "rows"),
+    [
+        ("y_true,y_pred\n1,1\nNA,0\n0,None\n0,0\n", ("0", "1"), 2),
+        ("y_true,y_pred\nfalse,false\nNA,false\ntrue,true\n", ("false", "true"), 2),
+        ("y_true,score\ncat,0.1\ncat,0.2\ndog,0.8\nNA,0.5\n", ("cat", "dog"), 3),
+        ("y_true,y_pred\ncat,cat\ndog,NA\nNA,dog\n", ("cat", "dog", "NA"), 3),
+        ("y_true,score\nNone,0.1\nNone,0.2\nMild,0.8\n", ("None", "Mild"), 3),
+    ],
+)
+def test_na_is_a_class_except_beside_numbers_booleans_or_two_scored_classes(text, classes, rows):
+    predictions = from_text(text)
+    assert (predictions.classes, len(predictions)) == (classes, rows)
+
+
+def test_spellings_are_merged_with_a_note():
+    predictions = loaded(
+        {"true": ["Sea lion", "Sea lion", "cat", "dog"], "pred": ["sea  lion", "CAT", "cat", "dog"]}
+    )
+    assert predictions.classes == ("cat", "dog", "Sea lion")
+    assert predictions.models[0].predicted.tolist() == [2, 0, 0, 1] and "merged" in said(predictions)
+
+
+def test_case_tells_classes_apart_where_truth_and_prediction_both_vary():
+    predictions = loaded({"label": list("aAbBaA"), "pred": list("aAbbAA")})
+    assert predictions.classes == ("A", "a", "B", "b") and not predictions.notes
+
+
+def test_incomplete_rows_are_left_out_once_each_and_listed():
+    predictions = loaded(
+        {
+            "id": list("abcdef"),
+            "y": [1, None, 0, None, 1, 0],
+            "rf": [0.9, 0.5, None, None, 0.7, 0.2],
+            "svm": [0.8, 0.5, 0.1, 0.3, 0.6, 0.3],
+        }
+    )
+    assert [(each.reason, each.rows.tolist()) for each in predictions.left_out] == [
+        ("no truth in 'y'", [1, 3]),
+        ("no score in 'rf'", [2]),
+    ]
+    assert predictions.rows.tolist() == [0, 4, 5] and predictions.models[1].scores.tolist() == [0.8, 0.6, 0.3]
+    assert "2 of 6 rows have no truth" in said(predictions)
+
+
+def test_a_wholly_empty_row_is_not_counted_as_left_out():
+    predictions = loaded({"y": [1, None, 0], "score": [0.9, None, 0.2]})
+    assert (len(predictions), predictions.left_out, predictions.notes) == (2, (), ())
+
+
+def test_a_file_with_no_complete_row_is_refused():
+    with pytest.raises(InputError, match="No row can be used"):
+        loaded({"y_true": [1, None], "score": [None, 0.2]})
+
+
+def test_an_infinite_score_is_kept_but_an_infinite_quantity_is_not():
+    scored = loaded({"y": [1, 0, 1], "score": [np.inf, -np.inf, 2.0]})
+    measured = loaded({"actual": [1.5, 2.5, 3.5], "pred": [1.0, np.inf, 3.2]})
+    assert len(scored) == 3 and "2 scores of 'score' are infinite" in said(scored)
+    assert measured.rows.tolist() == [0, 2]
+
+
+def test_a_weight_and_a_count_are_offered_and_applied_only_when_asked():
+    columns = {"y": y, "p": p, "age": age, "sample_weight": noise, "n": fold + 1, "id": ids}
+    plain, chosen = loaded(columns), loaded(columns, weight="sample_weight", count="n")
+    assert plain.sample_weight is None and "--weight" in said(plain) and "--count" in said(plain)
+    assert amount_columns(plain, "weight") == ("sample_weight", "age", "n")
+    assert amount_columns(plain, "count") == ("n", "age")
+    np.testing.assert_array_equal(chosen.sample_weight, noise * (fold + 1))
+    assert not chosen.notes
+
+
+@pytest.mark.parametrize(
+    ("role", "values", "message"),
+    [
+        ("weight", [1, -2], "negative weight in row 2"),
+        ("weight", [np.inf, 1], "infinite weight in row 1"),
+        ("count", [1, 2.5], "not a whole number in row 2"),
+        ("weight", [0, 0], "Every row"),
+    ],
+)
+def test_an_impossible_weight_or_count_is_refused(role, values, message):
+    with pytest.raises(InputError, match=message):
+        loaded({"y": [0, 1], "p": [0.1, 0.9], "w": values}, **{role: "w"})
+
+
+def test_every_column_has_a_role_and_slices_come_likeliest_first():
+    dates = (ids % 300).astype("datetime64[D]").astype(str)
+    others = {"age": age, "when": dates, "pet": PETS[k], "fold": fold, "note": sentences, "error": y - p}
+    predictions = loaded({"id": ids, "y": y, "p": p, **others})
+    assert predictions.slices == ("fold", "pet", "when", "age")
+    assert list(column_roles(predictions).values()) == [
+        "unused",
+        "truth",
+        "score",
+        *["slice"] * 4,
+        "unused",
+        "unused",
+    ]
+
+
+def test_intake_imports_no_heavy_library():
+    code = (
+        "import sys, dashboard.intake.samples; print({'pandas', 'sklearn', 'streamlit'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).strip() == "set()"

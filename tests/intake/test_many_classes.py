@@ -1,0 +1,137 @@
+"""Multiclass, multilabel and clustering files."""
+
+import numpy as np
+import pytest
+
+from dashboard.errors import InputError
+from dashboard.intake.limits import MAX_CLASSES
+from tests.intake.made import (
+    PETS,
+    TAGS,
+    chances,
+    from_text,
+    given,
+    has,
+    joined,
+    k,
+    loaded,
+    per_class,
+    probs,
+    probs2,
+    said,
+    top,
+    top2,
+)
+
+
+def test_a_class_with_a_column_and_no_rows_is_a_class():
+    rows = k < 2
+    for pattern in ("p_{}", "{}"):
+        predictions = loaded({"label": PETS[k][rows], **per_class(pattern, PETS, probs[rows])})
+        assert (predictions.task, predictions.classes) == ("multiclass", tuple(PETS))
+        np.testing.assert_array_equal(predictions.models[0].scores, probs[rows])
+        assert predictions.models[0].predicted is None
+
+
+def test_a_class_that_the_model_never_knew_scores_zero_with_a_warning():
+    truth = np.where(np.arange(len(k)) < 5, "ant", PETS[k])
+    predictions = loaded({"label": truth, **per_class("p_{}", PETS, probs)})
+    np.testing.assert_array_equal(predictions.models[0].scores, np.column_stack([np.zeros(len(k)), probs]))
+    assert "no score for 'ant'" in said(predictions)
+
+
+def test_a_lost_class_column_is_refused_or_leaves_only_the_labels():
+    columns = {"label": PETS[k], **per_class("p_{}", PETS[:2], probs)}
+    with pytest.raises(InputError, match="no score for 'sea lion'"):
+        loaded(columns)
+    predictions = loaded({**columns, "pred": PETS[top]})
+    assert predictions.models[0].scores is None and "no score for 'sea lion'" in said(predictions)
+
+
+def test_numbered_columns_are_never_matched_to_names_by_position():
+    with pytest.raises(InputError, match="do not say which class"):
+        loaded({"label": PETS[k], **per_class("prob_{}", range(3), probs)})
+    shuffled = loaded(
+        {"label": PETS[k], "pred": PETS[top], **per_class("prob_{}", range(3), probs[:, [2, 0, 1]])}
+    )
+    np.testing.assert_array_equal(shuffled.models[0].scores, probs)
+
+
+def test_rounded_probabilities_are_kept_as_they_are_with_a_note():
+    predictions = loaded({"label": k, **per_class("p{}", range(3), probs.round(2))})
+    np.testing.assert_array_equal(predictions.models[0].scores, probs.round(2))
+    assert "off 1 by up to 0.01" in said(predictions)
+
+
+def test_each_model_gets_its_own_class_columns_and_labels():
+    scores = per_class("rf_p_{}", PETS, probs) | per_class("nb_p_{}", PETS, probs2)
+    forest, bayes = loaded({"y": PETS[k], "nb_pred": PETS[top2], "rf_pred": PETS[top], **scores}).models
+    assert (forest.name, bayes.name) == ("rf_pred", "nb_pred")
+    np.testing.assert_equal(
+        [forest.scores, forest.predicted, bayes.scores, bayes.predicted], [probs, top, probs2, top2]
+    )
+
+
+def test_a_thousand_class_columns_are_matched_by_name():
+    rng = np.random.default_rng(0)
+    scores, truth, order = rng.dirichlet(np.ones(1000), 60), rng.integers(0, 1000, 60), rng.permutation(1000)
+    predictions = loaded({"label": truth, **per_class("prob_{}", order, scores[:, order])})
+    np.testing.assert_array_equal(predictions.truth, truth)
+    np.testing.assert_array_equal(predictions.models[0].scores, scores)
+
+
+def test_too_many_classes_are_refused_but_clusters_are_not():
+    many = np.arange(MAX_CLASSES + 1)
+    with pytest.raises(InputError, match="limit"):
+        loaded({"y_true": many, "y_pred": many}, task="multiclass")
+    assert len(loaded({"y_true": many, "y_pred": many}, task="clustering").classes) == len(many)
+
+
+def test_clusters_have_their_own_names_and_noise_is_one_of_them():
+    predictions = loaded({"species": list("aabbc"), "cluster": [10, 2, -1, 2, None]})
+    (model,) = predictions.models
+    assert (model.clusters, model.predicted.tolist()) == (("-1", "2", "10"), [2, 1, 0, 1])
+    assert predictions.truth.tolist() == [0, 0, 1, 1]
+
+
+def test_label_scores_of_two_models_are_matched_by_name():
+    scores = per_class("{}_new_score", TAGS[::-1], chances[:, ::-1]) | per_class(
+        "{}_old_score", TAGS, chances / 2
+    )
+    new, old = loaded({**per_class("{}_true", TAGS, has), **scores}).models
+    np.testing.assert_equal([new.scores, old.scores, new.predicted], [chances, chances / 2, None])
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["a_true,b_true,a_pred,b_pred\n1,0,1,1\n,,,\n0,1,0,1\n1,1,0,0\n", "true,pred\na,a|b\n,\nb,b\na|b,\n"],
+)
+def test_an_empty_row_is_a_row_with_no_labels(text):
+    predictions = from_text(text)
+    assert predictions.truth.tolist() == [[1, 0], [0, 0], [0, 1], [1, 1]]
+    assert predictions.models[0].predicted.tolist() == [[1, 1], [0, 0], [0, 1], [0, 0]]
+
+
+def test_ticks_are_labels_and_a_gap_among_zeros_is_missing():
+    ticked = loaded(
+        {**per_class("true_{}", TAGS, np.where(has, "x", "")), **per_class("pred_{}", TAGS, given)}
+    )
+    np.testing.assert_array_equal(ticked.truth, has)
+    gap = from_text("a_true,b_true,a_pred,b_pred\n1,0,1,1\n0,,0,0\n0,1,0,1\n1,1,0,0\n")
+    assert gap.rows.tolist() == [0, 2, 3]
+
+
+def test_a_label_that_is_only_predicted_is_a_label():
+    predictions = loaded({"true": ["a|b", "a", "b"], "pred": ["a|C", "A", "b"]})
+    assert predictions.classes == ("a", "b", "C")
+    assert predictions.models[0].predicted.tolist() == [[1, 0, 1], [1, 0, 0], [0, 1, 0]]
+
+
+def test_labels_between_spaces_are_split_once_the_task_is_named():
+    predictions = loaded({"true": joined(has, " "), "pred": joined(given, " ")}, task="multilabel")
+    np.testing.assert_equal([predictions.truth, predictions.models[0].predicted], [has == 1, given == 1])
+
+
+def test_a_label_with_no_score_column_is_refused():
+    with pytest.raises(InputError, match="no score for 'rock'"):
+        loaded({**per_class("{}_true", TAGS, has), **per_class("{}_prob", TAGS[:2], chances)})

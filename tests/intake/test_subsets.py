@@ -1,0 +1,108 @@
+"""Filters, and one class against the rest."""
+
+import numpy as np
+import pytest
+
+from dashboard.errors import InputError
+from dashboard.intake import against_rest, keep
+from dashboard.settings import Filter
+from tests.intake.made import (
+    PETS,
+    TAGS,
+    age,
+    chances,
+    coin,
+    fold,
+    has,
+    k,
+    loaded,
+    noise,
+    p,
+    per_class,
+    probs,
+    said,
+    top,
+    y,
+)
+
+hours = np.datetime64("2025-01-01T00:00") + np.arange(len(y)) * np.timedelta64(1, "h")
+COLUMNS = {
+    "y": y,
+    "p": np.where(fold == 4, np.nan, p),
+    "pet": np.where(coin, PETS[k], ""),
+    "age": age,
+    "at": hours.astype(str),
+    "w": noise,
+}
+
+
+@pytest.mark.parametrize(
+    ("chosen", "passes"),
+    [
+        (Filter("pet", ("cat", "dog")), (k < 2) & (coin == 1)),
+        (Filter("pet", ("",)), coin == 0),
+        (Filter("Age", low="30", high="40"), (age >= 30) & (age <= 40)),
+        (Filter("at", low="2025-01-02", high="2025-01-03"), np.isin(np.arange(len(y)) // 24, (1, 2))),
+    ],
+)
+def test_a_filter_keeps_its_rows_with_their_scores_and_weights(chosen, passes):
+    kept, rows = keep(loaded(COLUMNS, weight="w"), chosen), np.flatnonzero(passes & (fold != 4))
+    np.testing.assert_equal(
+        [kept.rows, kept.truth, kept.models[0].scores, kept.weight], [rows, y[rows], p[rows], noise[rows]]
+    )
+
+
+@pytest.mark.parametrize(
+    ("chosen", "message"),
+    [
+        (Filter("pet", ("yak",)), "leaves no row"),
+        (Filter("age", low="old"), "Give a number"),
+        (Filter("at", high="soon"), "Give a date"),
+        (Filter("height", low="1"), "no column"),
+    ],
+)
+def test_a_filter_that_cannot_work_says_why(chosen, message):
+    with pytest.raises(InputError, match=message):
+        keep(loaded(COLUMNS), chosen)
+
+
+@pytest.mark.parametrize(
+    "split",
+    [
+        {"split": np.array(["train", "train", "train", "val", "test"])[fold]},
+        {"part": np.where(fold == 4, "Holdout", "train_cv")},
+        {"划分": np.where(fold == 4, "测试集", "训练集")},
+        {"is_train": fold != 4},
+        {"isTest": (fold == 4) * 1},
+    ],
+)
+def test_training_rows_get_a_warning_that_the_suggested_filter_removes(split):
+    mixed = loaded({"y": y, "p": p, **split})
+    kept = keep(mixed, mixed.suggested_filter)
+    assert "flatters" in said(mixed) and "flatters" not in said(kept)
+    assert (kept.rows.tolist(), kept.suggested_filter) == (np.flatnonzero(fold == 4).tolist(), None)
+
+
+def test_a_train_that_is_a_vehicle_is_no_split():
+    assert loaded({"y": y, "p": p, "travel": np.array(["bus", "train", "car"])[k]}).suggested_filter is None
+
+
+def test_models_stacked_in_rows_get_a_warning_until_one_is_kept():
+    pooled = loaded({"model": np.where(coin, "forest", "ridge"), "y": y, "p": p})
+    assert "pooled" in said(pooled) and "pooled" not in said(keep(pooled, Filter("model", ("forest",))))
+
+
+def test_a_class_against_the_rest_is_a_binary_problem():
+    one = against_rest(loaded({"y": PETS[k], "pred": PETS[top], **per_class("p_{}", PETS, probs)}), "dog")
+    assert (one.task, one.label, one.classes) == ("binary", "dog", ("not dog", "dog"))
+    np.testing.assert_equal(
+        [one.truth, one.models[0].predicted, one.models[0].scores], [k == 1, top == 1, probs[:, 1]]
+    )
+
+
+def test_a_label_against_the_rest_is_a_binary_problem():
+    whole = loaded({**per_class("true_{}", TAGS, has), **per_class("p_{}", TAGS, chances)})
+    one = against_rest(whole, "rock")
+    np.testing.assert_equal([one.truth, one.models[0].scores], [has[:, 2] == 1, chances[:, 2]])
+    with pytest.raises(InputError, match="no class 'folk'"):
+        against_rest(whole, "folk")

@@ -1,0 +1,69 @@
+"""References, systems and token log-probabilities."""
+
+import numpy as np
+import pytest
+
+from dashboard.errors import InputError
+from tests.intake.made import loaded, logprobs, rewritten, rewritten2, said, sentences
+
+A, B, C = "the red door is open", "a cat sleeps all day", "rain fell on the hills"
+totals, lengths = np.array([-sum(each) for each in logprobs]), np.array([len(each) for each in logprobs])
+
+
+@pytest.mark.parametrize(
+    "references", [{"ref1": [A, B, C], "ref2": [B, "", " "]}, {"references": [[A, B], [B], [C, ""]]}]
+)
+def test_a_row_has_any_number_of_references_and_a_blank_is_none(references):
+    predictions = loaded({**references, "hypothesis": [A, C, B]})
+    assert (predictions.task, predictions.truth.tolist()) == ("text", [(A, B), (B,), (C,)])
+
+
+def test_an_empty_output_is_kept_and_a_row_without_a_reference_is_not():
+    predictions = loaded({"reference": [A, B, None, C], "output": [A, None, C, "None"]})
+    assert predictions.models[0].predicted.tolist() == [A, "", "None"]
+    assert [each.rows.tolist() for each in predictions.left_out] == [[2]]
+
+
+@pytest.mark.parametrize("cells", [logprobs, [str(each) for each in logprobs]])
+def test_log_probabilities_need_no_references(cells):
+    predictions = loaded({"text": sentences, "token_logprobs": cells})
+    assert (predictions.task, set(predictions.truth)) == ("text", {()})
+    assert [each.tolist() for each in predictions.models[0].token_logprobs] == logprobs
+
+
+def test_each_system_gets_its_own_log_probabilities():
+    columns = {"reference": sentences, "system_a": rewritten, "system_b": rewritten2}
+    first, second = loaded(
+        {**columns, "system_b_logprobs": logprobs[::-1], "system_a_logprobs": logprobs}
+    ).models
+    assert (first.name, second.name) == ("system_a", "system_b")
+    assert (first.token_logprobs[0].tolist(), second.token_logprobs[0].tolist()) == (
+        logprobs[0],
+        logprobs[-1],
+    )
+
+
+@pytest.mark.parametrize(
+    ("header", "values", "noted"),
+    [
+        ("sum_loss", totals, ""),
+        ("total_logprob", -totals, ""),
+        ("mean_nll", totals / lengths, ""),
+        ("loss", totals, "summed loss"),
+        ("loss", totals / lengths, "mean loss"),
+    ],
+)
+def test_a_loss_and_a_token_count_give_each_rows_summed_loss(header, values, noted):
+    predictions = loaded({header: values, "n_tokens": lengths})
+    np.testing.assert_allclose(predictions.models[0].token_loss, np.column_stack([totals, lengths]))
+    assert noted in said(predictions) and bool(predictions.notes) == bool(noted)
+
+
+def test_a_first_token_without_a_value_is_skipped():
+    predictions = loaded({"logprobs": ["[null, -1.5, -2.0]", "[null, -0.5]"]})
+    assert [each.tolist() for each in predictions.models[0].token_logprobs] == [[-1.5, -2.0], [-0.5]]
+
+
+def test_probabilities_are_not_taken_for_their_logs():
+    with pytest.raises(InputError, match="above 0 in row 2"):
+        loaded({"logprobs": [[-0.1, -0.2], [0.5, 0.25, 0.5]]})
