@@ -76,6 +76,8 @@ def spread(cells: pa.Array, size: int) -> pa.Array:
 
 def matches(cells: pa.Array, pattern: str) -> np.ndarray:
     """Which texts match the pattern from end to end."""
+    if not len(cells):  # Arrow compiles the pattern on every call, which adds up over a thousand columns.
+        return np.zeros(0, bool)
     return to_numpy(pc.match_substring_regex(cells, f"^(?:{pattern})$"))
 
 

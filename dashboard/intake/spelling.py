@@ -35,7 +35,7 @@ _DIGITS = {
     for mark, group in (".,", ",.")
 }
 # A cheap first cut in Arrow, so that ids, dates and prose never reach the Python loop.
-_MAY_BE_DRESSED = r"[^\pL\pN]*(?:[\pN.,'’．，\pZ]+|∞)(?:[eE][-+−]?\pN+)?[^\pL\pN]*"
+_MAY_BE_DRESSED = r"[^\w]*(?:[0-9０-９][0-9０-９.,'’．， \x{a0}\x{2009}\x{202f}]*|∞)(?:[eE][-+−]?\d+)?[^\w]*"
 _WRAPPED = re.compile(r"(?:tensor|array|(?:np|numpy)\.\w+)\(([^(),]*)(?:,.*)?\)|\[([^\[\],]*)\]")
 _MAY_BE_WRAPPED = r"(?:tensor|array|(?:np|numpy)\.\w+)\([^\[]*\)|\[[^\[\],]*\]"
 _WHOLE = re.compile(r"[-+]?(?:0|[1-9][0-9]*)(?:\.0+|(?:\.[0-9]+)?[eE][-+][0-9]{1,2})")

@@ -10,10 +10,11 @@ from dashboard.intake.arrays import is_text, matches, spread, take
 from dashboard.intake.reading.problems import Ambiguous
 from dashboard.intake.table import Column
 
-_DRESS = r"[^\pL\pN.,\[\]{}]*"
+_DRESS = "[-+−()%％$€£¥￥₹ \u00a0\u202f]*"
+_GAPS = "'’ \u00a0\u202f"
 _EITHER = {mark: rf"{_DRESS}[1-9]\d{{0,2}}\{mark}\d{{3}}{_DRESS}" for mark in ".,"}
 _USES = {
-    mark: rf"{_DRESS}(?:(?:\d{{1,3}}(?:[{group}'’\pZ]\d{{3}})+|\d*)\{mark}\d+(?:[eE][-+]?\d+)?"
+    mark: rf"{_DRESS}(?:(?:\d{{1,3}}(?:[{group}{_GAPS}]\d{{3}})+|\d*)\{mark}\d+(?:[eE][-+]?\d+)?"
     rf"|[1-9]\d{{0,2}}(?:\{group}\d{{3}}){{2,}}){_DRESS}"
     for mark, group in (".,", ",.")
 }
@@ -32,6 +33,8 @@ def with_decimals(
             replace(column, decimal=chosen) if is_text(column.cells) else column for column in columns
         ], []
     samples = {column.name: spread(column.cells, 1000) for column in columns if is_text(column.cells)}
+    if delimiter != ";" and not any(map(_has_comma, samples.values())):
+        return columns, []
     own = {name: mark for name, cells in samples.items() if (mark := _own_mark(cells, delimiter))}
     if delimiter == "," and any(
         _are_sets_of_ids(samples[name], delimiter) for name in own if own[name] == "."
@@ -45,8 +48,12 @@ def with_decimals(
     return marked, ["Commas in numbers were read as decimal marks."] if "," in marks.values() else []
 
 
+def _has_comma(cells: pa.Array) -> bool:
+    return bool(pc.any(pc.match_substring(cells, ",")).as_py())
+
+
 def _own_mark(cells: pa.Array, delimiter: str | None) -> str | None:
-    if not pc.any(pc.match_substring(cells, ",")).as_py():
+    if not _has_comma(cells):
         # A workbook, which has no delimiter, stores numbers and not their spelling.
         unclear = matches(cells, _EITHER["."]) & (delimiter is not None)
         return "." if (matches(cells, _USES["."]) & ~unclear).any() else None

@@ -75,9 +75,9 @@ def read_delimited(data: Bytes, reading: Reading) -> Table:
         if grid is None and len(body) > _LARGE and not dialect.backslash and dialect.quotes != "'":
             grid = _read_in_blocks(body, dialect, first.number, width)
     ordinary = grid is not None and dialect == Dialect(dialect.delimiter) and first.number == 2
-    ordinary = ordinary and rows[0].cells == layout.names
     grid = grid or gather(records(str(body, "utf-8"), dialect, first.number), width, trim=padded)
     table = tidy(grid, layout, dialect.delimiter, reading.decimal)
+    ordinary = ordinary and all(name in table.columns for name in rows[0].cells if name)
     return replace(table, delimiter=dialect.delimiter if ordinary else None)
 
 
