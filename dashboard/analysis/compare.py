@@ -171,6 +171,14 @@ def judge_of(predictions: Predictions, settings: Settings) -> Metric | None:
     return max(likely, key=lambda metric: len(standings(predictions, settings, metric)), default=None)
 
 
+def signed(metric: Metric, value: float) -> str:
+    if not math.isfinite(value):
+        return ""
+    # A gap of a few ten-thousandths must not read as none.
+    size = f"{abs(value):.2g}" if abs(value) < 0.001 else formats.metric_value(metric, abs(value))
+    return f"{'+' if value > 0 else '−' if value < 0 else ''}{size}"
+
+
 def apart(metric: Metric, a: float, b: float) -> tuple[str, str]:
     """Two values as text, with enough digits to tell them apart."""
     texts = formats.metric_value(metric, a), formats.metric_value(metric, b)
@@ -195,7 +203,8 @@ def verdict(predictions: Predictions, settings: Settings, progress: Progress | N
     first, second = apart(metric, top, value)
     if not level:
         whose = f" for {rival}" if len(others) > 1 else ""
-        return f"{best} is better than {formats.listed(beaten, 3)} on {metric.name}: {first} against {second}{whose}."
+        rivals = formats.listed(beaten, 3)
+        return f"{best} is better than {rivals} on {metric.name}: {first} against {second}{whose}."
     test = against[rival]
     if math.isnan(test.p):
         return f"{metric.name} is {first} for {best} and {second} for {rival}, with no test: {test.reason}."
@@ -212,6 +221,29 @@ def verdict(predictions: Predictions, settings: Settings, progress: Progress | N
         first, last = apart(metric, top, level[-1][1])
         said = f"{names} are {TOO_CLOSE} on {metric.name}: from {first} to {last}"
     return f"{said}; {best} is better than {formats.listed(beaten, 3)}." if beaten else f"{said}."
+
+
+def second_opinion(predictions: Predictions, settings: Settings, progress: Progress | None = None) -> str:
+    """What the other metrics on show say of the two best models, since a verdict rests on one."""
+    if (judge := judge_of(predictions, settings)) is None:
+        return ""
+    best, second = (name for name, _ in standings(predictions, settings, judge)[:2])
+    keys = [metric.key for metric in values_on_show(predictions, settings)]
+    tests = [
+        test
+        for test in comparisons(predictions, settings, keys, progress)
+        if {test.a, test.b} == {best, second} and test.metric != judge.key and not math.isnan(test.p)
+    ]
+    won = {
+        (name, rival): [CATALOGUE[test.metric].name for test in tests if test.winner == name]
+        for name, rival in ((second, best), (best, second))
+    }
+    said = [
+        f"{name} is better than {rival} on {formats.listed(names, 6)}."
+        for (name, rival), names in won.items()
+        if names
+    ]
+    return " ".join(said) or (f"No other metric here tells {best} and {second} apart." if tests else "")
 
 
 def _leads(predictions: Predictions, a: Model, b: Model) -> list[Lead]:

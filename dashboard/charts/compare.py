@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dashboard import formats
-from dashboard.analysis.compare import Comparison
+from dashboard.analysis.compare import Comparison, signed
 from dashboard.blocks import Chart
 from dashboard.charts import curves, theme
 from dashboard.charts.curves import Curves
@@ -19,7 +19,7 @@ NAME = 22
 """The most characters of a model's name that a chart shows."""
 ROW, FRAME = 46, 58
 """Pixels for each row of a chart, and for its axis and margins."""
-STRIP_DETAIL = 400
+STRIP_DETAIL, LETTERS_IN_A_STRIP = 400, 34
 
 Places = Mapping[str, int]
 """Each model's position among all, which settles its colour and its dashes."""
@@ -69,37 +69,41 @@ def overlaid(
     )
 
 
-def _row_layout(x: Figure, rows: int) -> Figure:
-    layout = theme.layout(x, theme.bare_axis(rows - 0.55, -0.7))
-    return layout | {"margin": {"l": 12, "r": 12, "t": 4, "b": 44}}
+def _row_layout(x: Figure, labels: Sequence[str]) -> Figure:
+    """Each row's label stands above it, so that a long name takes no width from the picture."""
+    place = {"x": 0, "xref": "paper", "xanchor": "left", "yanchor": "bottom", "showarrow": False}
+    style = {"font": {"color": theme.INK, "size": 13}, "bgcolor": theme.PAGE, "borderpad": 0}
+    return theme.layout(
+        x,
+        theme.bare_axis(len(labels) - 0.55, -0.7),
+        margin={"l": 8, "r": 8, "t": 4, "b": 44},
+        annotations=[{"text": label, "y": y - 0.13, **place, **style} for y, label in enumerate(labels)],
+    )
 
 
 def lead_chart(pairs: Mapping[tuple[str, str], Sequence[Lead]], places: Places) -> Chart:
-    """A strip for each pair: above its line where the first model is ahead, below where the second is."""
+    """A strip for each pair, in the colour of the model that is ahead, and with its name where that fits."""
     data: list[Figure] = []
     for row, (names, found) in enumerate(pairs.items()):
+        top, bottom = row - 0.12, row + 0.34
+        data.append(theme.box(0, 1, bottom, top, theme.SURFACE))
         for first, name in zip((True, False), names, strict=True):
-            x, y = _blocks(
-                [lead for lead in found if lead.first == first], row, row + (-0.2 if first else 0.2)
-            )
-            colour, label = theme.series(places[name]), theme.literal(name, NAME)
-            data.append(theme.trace(x, y, "none", fill="toself", fillcolor=colour))
-            data.append(
-                theme.words(
-                    [0 if first else 1],
-                    [row - 0.22],
-                    [label],
-                    colour=colour,
-                    at="top right" if first else "top left",
+            own = [lead for lead in found if lead.first == first]
+            x, y = _outline(own, bottom, top)
+            data.append(theme.trace(x, y, "none", fill="toself", fillcolor=theme.series(places[name])))
+            start, end, _ = max(own, key=lambda lead: lead.end - lead.start, default=(0, 0, first))
+            if (letters := int((end - start) * LETTERS_IN_A_STRIP)) >= min(len(name), 6):
+                label = f"<b>{theme.literal(name, letters)}</b>"
+                data.append(
+                    theme.words([(start + end) / 2], [(top + bottom) / 2], [label], colour=theme.PAGE)
                 )
-            )
-        data.append(theme.line([0, 1], [row, row], theme.MUTED, width=1))
-    layout = _row_layout(theme.unit_axis("Recall", range=[0, 1]), len(pairs))
-    caption = "The colour is the model with fewer false alarms at that recall."
-    return Chart("Who is ahead", caption, data, layout, FRAME + 40 * len(pairs))
+    labels = [" and ".join(theme.literal(name, 18) for name in names) for names in pairs]
+    layout = _row_layout(theme.unit_axis("Recall", range=[0, 1], showgrid=False), labels)
+    caption = "Who raises fewer false alarms at each recall."
+    return Chart("Who is ahead", caption, data, layout, FRAME + 42 * len(pairs))
 
 
-def _blocks(found: Sequence[Lead], base: float, tip: float) -> tuple[list[float], list[float]]:
+def _outline(found: Sequence[Lead], base: float, tip: float) -> tuple[list[float], list[float]]:
     """One outline over all the leads, on a grid, so that its size does not grow with the crossings."""
     covered = np.zeros(STRIP_DETAIL + 2, dtype=bool)
     for lead in found:
@@ -120,13 +124,10 @@ def _forest(title: str, caption: str, axis: str, rows: Sequence[Row], *, zero: b
             fill = row.colour if row.solid else theme.PAGE
             marker = {"size": 11, "color": fill, "line": {"color": row.colour, "width": 2}}
             data.append(theme.trace([row.value], [y], "markers", marker=marker))
-    labels = [
-        {"x": 0, "xref": "paper", "xanchor": "left", "y": y - 0.13, "yanchor": "bottom", "showarrow": False}
-        | {"text": row.label, "font": {"color": theme.INK, "size": 13}, "bgcolor": theme.PAGE, "borderpad": 0}
-        for y, row in enumerate(rows)
-    ]
-    layout = _row_layout(theme.axis(axis, range=[low - room, high + room], nticks=7), len(rows))
-    return Chart(title, caption, data, layout | {"annotations": labels}, FRAME + ROW * len(rows))
+    layout = _row_layout(
+        theme.axis(axis, range=[low - room, high + room], nticks=7), [row.label for row in rows]
+    )
+    return Chart(title, caption, data, layout, FRAME + ROW * max(len(rows), 2))
 
 
 def value_chart(
@@ -142,7 +143,7 @@ def value_chart(
         )
         for name, value in values.items()
     ]
-    caption = "Bars are 95% intervals. Two can overlap though one model is better: the gap decides."
+    caption = "Bars are 95% intervals. They may overlap even where the gap is real."
     if not any(found.values()):
         caption = f"There is no interval: {next(iter(found.values())).reason}."
     way = {"higher": "higher is better", "lower": "lower is better"}.get(
@@ -154,7 +155,8 @@ def value_chart(
 def gap_chart(metric: Metric, tests: Sequence[Comparison], places: Places) -> Chart:
     rows = [
         Row(
-            f"{theme.literal(test.a, NAME)} − {theme.literal(test.b, NAME)}",
+            f"{theme.literal(test.a, NAME)} − {theme.literal(test.b, NAME)}  "
+            f"<b>{signed(metric, test.difference)}</b>",
             test.difference,
             test.low,
             test.high,

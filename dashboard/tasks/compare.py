@@ -11,7 +11,7 @@ import pandas as pd
 from dashboard import formats
 from dashboard.analysis import binary, results
 from dashboard.analysis import compare as analysis
-from dashboard.analysis.compare import JUDGE_BY, Comparison
+from dashboard.analysis.compare import JUDGE_BY, Comparison, signed
 from dashboard.analysis.intervals import interval_notes, intervals
 from dashboard.analysis.thresholds import threshold_text
 from dashboard.blocks import (
@@ -81,6 +81,7 @@ def _page(predictions: Predictions, settings: Settings, picker: Sequence[Block])
     switches = [control for control in controls if isinstance(control, Switch)]
     blocks: list[Block] = [
         Later(lambda progress: [Sentence(analysis.verdict(predictions, settings, progress), "lead")]),
+        Later(lambda progress: [Sentence(analysis.second_opinion(predictions, settings, progress))]),
         *common.note_blocks(interval_notes(predictions)),
         *_mixed_thresholds(predictions, settings),
         *([Inline(switches)] if switches else []),
@@ -224,14 +225,6 @@ def _differences(
     ]
 
 
-def _signed(metric: Metric, value: float) -> str:
-    if not math.isfinite(value):
-        return ""
-    # A gap of a few ten-thousandths must not read as none.
-    size = f"{abs(value):.2g}" if abs(value) < 0.001 else formats.metric_value(metric, abs(value))
-    return f"{'+' if value > 0 else '−' if value < 0 else ''}{size}"
-
-
 def _p_text(p: float) -> str:
     return "" if math.isnan(p) else "< 0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
 
@@ -241,9 +234,9 @@ def _pair_table(predictions: Predictions, a: str, b: str, tests: Sequence[Compar
     for test in tests:
         metric = CATALOGUE[test.metric]
         colour = common.model_colour(predictions, predictions.model(test.winner)) if test.winner else ""
-        ends = "none" if test.reason else f"{_signed(metric, test.low)} to {_signed(metric, test.high)}"
+        ends = "none" if test.reason else f"{signed(metric, test.low)} to {signed(metric, test.high)}"
         verdict = Cell(test.verdict, strong=bool(test.winner), colour=colour)
-        numbers = _signed(metric, test.difference), Cell(ends, hint=test.reason or ""), _p_text(test.p)
+        numbers = signed(metric, test.difference), Cell(ends, hint=test.reason or ""), _p_text(test.p)
         rows.append([metric.name, verdict, *numbers, test.method])
     caption = f"Each difference is {a} minus {b}. A model is called better where p is under 0.05."
     if (models := len(predictions.models)) > 2:

@@ -17,9 +17,9 @@ from dashboard.settings import Settings
 from dashboard.tasks import common
 from metrics.uncertainty import Lead
 
-FALLBACKS = {"roc_auc": "ROC area", "pr_auc": "PR area", "bep": "BEP", "f1": "F1"}
+FALLBACKS = {"roc_auc": "ROC AUC", "pr_auc": "PR AUC", "bep": "BEP", "f1": "F1"}
 MOST_STRIPS = 3
-MOST_STRETCHES_NAMED = 2
+MOST_STRETCHES_NAMED, WORTH_NAMING = 2, 0.05
 
 
 def curve_blocks(predictions: Predictions, settings: Settings, ranked: Sequence[Model]) -> list[Block]:
@@ -78,17 +78,19 @@ def crossing(predictions: Predictions, settings: Settings, a: Model, b: Model) -
     where = "; ".join(
         _stretches(model.name, [lead for lead in found if lead.first == (model is a)]) for model in (a, b)
     )
-    return (
-        f"The curves cross, so neither encloses the other: {where}. {_fallback(predictions, settings, a, b)}"
-    )
+    return f"The curves cross: {where}. {_fallback(predictions, settings, a, b)}"
 
 
 def _stretches(name: str, own: Sequence[Lead]) -> str:
-    if len(own) <= MOST_STRETCHES_NAMED:
-        return f"{name} wins at recall {formats.listed([_span(lead) for lead in own])}"
-    share = formats.percent(sum(lead.end - lead.start for lead in own))
-    longest = max(own, key=lambda lead: lead.end - lead.start)
-    return f"{name} wins over {share} of recall, longest at {_span(longest)}"
+    """Real curves cross many times by a row or two, so only the longest stretches are named."""
+    longest = sorted(own, key=lambda lead: lead.start - lead.end)[:MOST_STRETCHES_NAMED]
+    named = sorted(longest[:1] + [lead for lead in longest[1:] if lead.end - lead.start >= WORTH_NAMING])
+    spans = formats.listed([_span(lead) for lead in named])
+    return (
+        f"{name} wins at recall {spans}"
+        if len(named) == len(own)
+        else f"{name} wins mainly at recall {spans}"
+    )
 
 
 def _span(lead: Lead) -> str:

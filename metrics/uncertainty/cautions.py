@@ -18,6 +18,7 @@ from metrics.uncertainty.tally import Tally
 
 _FEWEST_OF_A_CLASS, _FEWEST_ROWS = 5, 20
 
+_DESCRIPTIONS = {"majority_accuracy", "entropy_true", "entropy_predicted"}
 _COUNT_WHOLE_ROWS = {"ari", "ami", "rand", "fowlkes_mallows"}
 _FLATTERED_BY_CHANCE = {
     **dict.fromkeys(("mi", "nmi", "nmi_geometric", "nmi_min", "nmi_max"), 2.0),
@@ -52,6 +53,8 @@ def refusal(metric: Metric, source: Source, tally: Tally, *, weighted: bool, res
     """Why this metric can have no honest interval on these rows, if so."""
     if metric.unit == "count":
         return "it is a count of these rows, not an estimate"
+    if metric.key in _DESCRIPTIONS:
+        return "it describes these rows, and is no score"
     if metric.key == "max_error":
         return "new rows can always bring a larger error than any seen here"
     if weighted and metric.key in _COUNT_WHOLE_ROWS:

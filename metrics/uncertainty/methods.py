@@ -52,7 +52,7 @@ def metric_intervals(
     found: dict[str, Interval] = {}
     left: dict[str, tuple[Metric, float]] = {}
     for metric, value in zip(metrics, _reader(source, metrics, tally.columns)(tally.mass), strict=True):
-        if reason := reason_of(value) or _refusal(metric, source, tally, sampling):
+        if reason := _refusal(metric, source, tally, sampling) or reason_of(value):
             found[metric.key] = Interval.absent(reason)
         elif metric.key in source.shares:
             found[metric.key] = _share_interval(tally, *source.shares[metric.key](*tally.columns))
@@ -90,7 +90,7 @@ def metric_differences(
     left: dict[str, tuple[Metric, float]] = {}
     for metric, of_a, of_b in zip(metrics, *values, strict=True):
         refusals = (_refusal(metric, source, own, sampling) for source, own in sides)
-        if reason := reason_of(of_a) or reason_of(of_b) or next(filter(None, refusals), None):
+        if reason := next(filter(None, refusals), None) or reason_of(of_a) or reason_of(of_b):
             found[metric.key] = Difference.untested(_gap(of_a, of_b), reason)
         elif metric.key in _AUC_AS:
             truth, steps_a, _, steps_b = tally.columns
