@@ -127,8 +127,11 @@ def outcome_of(predictions: Predictions, model: Model, rule: Rule) -> Outcome:
     if math.isnan(choice.threshold):
         return Outcome(rule, choice.threshold, None, False, choice.note)
     cut = binary.cut_of(predictions, model, Settings(threshold=str(rule)))
-    counts = binary.ranking_of(predictions, model).counts_at(cut.threshold)
-    return Outcome(rule, cut.threshold, counts, choice.met, cut.note)
+    ranking = binary.ranking_of(predictions, model)
+    counts = ranking.counts_at(cut.threshold)
+    # A page's threshold is finite, so it may flag other rows than the rule asks for.
+    met = choice.met and counts == ranking.counts_at(choice.threshold)
+    return Outcome(rule, cut.threshold, counts, met, cut.note)
 
 
 @remembered

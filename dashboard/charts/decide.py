@@ -19,18 +19,6 @@ from metrics.ranking import Ranking
 WHAT_IF = theme.series(1)
 PIXELS = 800
 BARS = 30
-SYMBOLS = (
-    "diamond",
-    "circle",
-    "square",
-    "triangle-up",
-    "triangle-down",
-    "cross",
-    "x",
-    "hourglass",
-    "star",
-    "bowtie",
-)
 
 
 def total_sign(prices: Prices) -> int:
@@ -64,7 +52,8 @@ def cost_chart(
     # The two baselines are named on the side away from the best point, which is named on the other.
     worse, better = ("top", "bottom") if sign > 0 else ("bottom", "top")
     outer = high if sign > 0 else low
-    left, right = (outer if abs(level - outer) < 1.5 * room else level for level in (everybody, nobody))
+    levels = (outer if abs(level - outer) < 1.5 * room else level for level in (everybody, nobody))
+    left, right = (level + sign * room / 5 for level in levels)
     at = scale.place(best)
     lean = "right" if at < 0.6 else "left"
     curve = theme.line(places, totals, theme.ACCENT)
@@ -96,30 +85,24 @@ def cost_chart(
     return Chart(f"{total_name(prices)} by threshold", caption, data, layout, 150, Grip(x=CUT))
 
 
-def rules_chart(drawn: Curves, points: Sequence[tuple[str, Counts]]) -> Chart:
-    """Each rule's point on the precision-recall curve, with the line that the knee is measured from."""
+def rules_chart(drawn: Curves, points: Sequence[Counts]) -> Chart:
+    """Numbered points on the precision-recall curve, with the line that the knee is measured from."""
     best = drawn.pr[1].max() if drawn.pr else 1.0
     marks = [
         theme.trace(
             [rates.recall(counts)],
             [rates.precision(counts)],
-            "markers",
-            name=name,
-            marker={
-                "symbol": f"{SYMBOLS[i % len(SYMBOLS)]}-open",
-                "size": 12,
-                "color": theme.INK,
-                "line": {"width": 1.75},
-            },
-            hovertemplate=f"{theme.literal(name)}<br>Recall %{{x:.3f}}<br>Precision %{{y:.3f}}<extra></extra>",
+            "markers+text",
+            marker={"size": 17, "color": theme.INK, "line": {"color": theme.PAGE, "width": 1}},
+            text=[str(number)],
+            textfont={"color": theme.PAGE, "size": 11},
             cliponaxis=False,
         )
-        for i, (name, counts) in enumerate(points)
+        for number, counts in enumerate(points, 1)
     ]
     data = [theme.guide([0, 1], [best, drawn.prevalence]), *curves.pr_line(drawn), *marks]
-    layout = curves.square_layout(curves.PR_AXES, legend=True)
-    caption = "The knee is the point furthest above the dotted line, which joins the curve's best and last precision."
-    return Chart("Precision-recall curve", caption, data, layout, 420)
+    caption = "The knee is furthest above the dotted line, from the best precision to the last."
+    return Chart("Precision-recall curve", caption, data, curves.square_layout(curves.PR_AXES), None)
 
 
 def spread_chart(thresholds: np.ndarray, low: float, high: float, chosen: float) -> Chart:
@@ -197,7 +180,7 @@ def gains_charts(found: Gains, counts: Counts) -> list[Chart]:
     prevalence, flagged, caught = rates.prevalence(counts), rates.flag_rate(counts), rates.recall(counts)
     shares = found.flagged.round(5)
     ticks = {"ticktext": ["0", "25%", "50%", "75%", "100%"]}
-    x = theme.unit_axis("Rows flagged, highest scores first", **ticks)
+    x = theme.unit_axis("Rows flagged, from the top", range=[-0.02, 1.05], **ticks)
     gain_tip = "The top %{x:.1%} hold %{y:.1%} of the positives<extra></extra>"
     gain = [
         theme.guide([0, 1], [0, 1], name="Chance"),

@@ -32,7 +32,14 @@ from dashboard.live.stops import Mark, Stops
 from dashboard.settings import Settings
 from dashboard.tasks import common, decide_checks
 from dashboard.tasks.costs import cost_controls
-from dashboard.tasks.decide_rules import adopt, outcome_name, rule_blocks, rule_name, total_text
+from dashboard.tasks.decide_rules import (
+    adopt,
+    outcome_name,
+    rule_blocks,
+    rule_name,
+    setting_threshold,
+    total_text,
+)
 from metrics import counts as rates
 from metrics.counts import Counts
 from metrics.money import Prices, cost_of_flagging_everybody, cost_of_flagging_nobody, total_cost
@@ -87,7 +94,11 @@ def _answer(predictions: Predictions, model: Model, settings: Settings, outcome:
     if outcome.counts is None:
         return [Sentence(f"{name} gives no threshold here.", "lead"), Sentence(outcome.note, "info")]
     at = threshold_text(ranking, outcome.threshold)
-    priced = prices if outcome.rule.kind == "cost" and Prices(*outcome.rule.numbers) == prices else None
+    priced = (
+        prices
+        if outcome.met and outcome.rule.kind == "cost" and Prices(*outcome.rule.numbers) == prices
+        else None
+    )
     lead = Sentence(_lead(name, at, ranking, outcome.counts, priced, settings.wording.currency), "lead")
     if analysis.adopted_rule(predictions, model, settings):
         remark = [Sentence(outcome.note, "info" if outcome.met else "warning")] if outcome.note else []
@@ -97,7 +108,7 @@ def _answer(predictions: Predictions, model: Model, settings: Settings, outcome:
         "More rules are below." if prices else "If you know what mistakes cost, enter it for a better answer."
     )
     status = Sentence(f"The threshold is now {now}. {advice}", "caption")
-    return [lead, Inline([adopt(predictions, model, outcome.rule, f"Use {at}"), status])]
+    return [lead, Inline([adopt(predictions, model, settings, outcome.rule, f"Use {at}"), status])]
 
 
 def _lead(name: str, at: str, ranking: Ranking, counts: Counts, prices: Prices | None, currency: str) -> str:
@@ -174,4 +185,5 @@ def _panel(predictions: Predictions, model: Model, settings: Settings) -> Panel:
     tiles = [Tile(label, Slot(key), Slot(f"{key}_detail"), key) for key, label in labels.items()]
     blocks = (Track(chart, threshold.spacing_switch(spacing)), Tiles(tiles))
     value = binary.cut_of(predictions, model, settings).threshold
-    return Panel("decide", stops, value, blocks, on_release=threshold.set_threshold(predictions, model))
+    move = setting_threshold(predictions, model, settings)
+    return Panel("decide", stops, value, blocks, on_release=lambda changed, to: move(changed, float(to)))

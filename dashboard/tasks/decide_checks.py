@@ -28,7 +28,7 @@ from metrics.rules import Rule, choose
 
 PREVALENCE = Option("production_prevalence", 0.0)
 """As a share; 0 stands for a tenth of the file's."""
-USUAL_PERCENTS = (0.1, 1, 5, 20, 50)
+USUAL_PERCENTS = (0.1, 1, 10)
 FEW_POSITIVES = 50
 TABLE_SHARES = (0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75)
 
@@ -47,7 +47,7 @@ def _measures(settings: Settings, rule: Rule) -> list[Measure]:
         found["fbeta"] = Measure(f"F{rule.numbers[0]:g}", partial(rates.fbeta, beta=rule.numbers[0]))
     if rule.kind == "youden":
         found["youden"] = Measure("Youden's J", rates.youden)
-    found["flagged"] = Measure("Rows flagged", rates.flag_rate, partial(formats.percent, decimals=1))
+    found["flagged"] = Measure("Share flagged", rates.flag_rate, partial(formats.percent, decimals=1))
     if prices := decide.prices_of(settings.costs):
         found["cost"] = Measure(
             charts.total_name(prices),
@@ -61,7 +61,11 @@ def _range_ends(low: float, high: float) -> tuple[str, str]:
     """Three digits, or as many as tell the two apart."""
     texts = ((f"{low:.{digits}g}", f"{high:.{digits}g}") for digits in range(3, 18))
     first, second = next((pair for pair in texts if pair[0] != pair[1]), (str(low), str(high)))
-    return formats.exact(float(first)), formats.exact(float(second))
+    return _threshold_word(float(first)), _threshold_word(float(second))
+
+
+def _threshold_word(value: float) -> str:
+    return formats.exact(value) if math.isfinite(value) else formats.number(value)
 
 
 def steadiness(
@@ -79,7 +83,7 @@ def steadiness(
         _range_ends(result.low, result.high),
     )
     where = f"is {low}" if low == high else f"lies between {low} and {high}"
-    measure, here, expected = rows[0]
+    measure, here, expected = next(row for row in rows if formats.UNDEFINED not in row)
     said = [
         Sentence(
             f"{name}: in 9 resamples of 10 the threshold {where}. "
@@ -139,7 +143,7 @@ def what_if(predictions: Predictions, model: Model, settings: Settings, rule: Ru
     prices = decide.prices_of(settings.costs)
     ours, theirs = charts.share_text(rates.prevalence(now)), charts.share_text(share)
 
-    names = ("Break-even point", "Average precision", "ROC AUC", f"{rule_name(rule, prices)} at")
+    names = ("Break-even point", "Average precision", "ROC AUC", "The rule's threshold")
     rows = [[name, formats.number(of(now)), formats.number(of(then))] for name, of in MEASURES.items()]
     if prices:
         totals = (total_text(counts, prices, settings.wording.currency) for counts in (now, then))
@@ -147,7 +151,8 @@ def what_if(predictions: Predictions, model: Model, settings: Settings, rule: Ru
     rows += map(list, zip(names, *whole, strict=True))
     at = threshold_text(binary.ranking_of(predictions, model), threshold)
     caption = (
-        f"For the same number of rows, at a threshold of {at}. Each class is assumed to keep its scores."
+        f"For as many rows, at a threshold of {at}, if each class keeps its scores. "
+        f"The rule is “{rule_name(rule, prices)}”."
     )
     table = Table(["", "This file", f"At {theirs}"], rows, "What changes", caption)
 
@@ -179,17 +184,17 @@ def lift(predictions: Predictions, model: Model, settings: Settings) -> list[Blo
     if not counts.positives:
         return [Sentence(f"Gains and lift are undefined: {rates.NO_POSITIVES}.", "info")]
     curve, steps = _gains(predictions, model)
-    found, lifts = [formats.percent(each) for each in steps.found], [f"{each:.1f}×" for each in steps.lift]
+    rows = [
+        [formats.percent(share), formats.percent(found), f"{times:.1f}×"]
+        for share, found, times in zip(*steps, strict=True)
+    ]
+    caption = "Part of a run of tied scores is credited with its part of the run's positives."
+    table = Table(["Top", "Positives found", "Lift"], rows, "Down the ranking", caption)
     tenth = TABLE_SHARES.index(0.1)
     return [
         Sentence(
-            f"The top 10% of the rows hold {found[tenth]} of the positives: "
+            f"The top 10% of the rows hold {formats.percent(steps.found[tenth])} of the positives: "
             f"{steps.lift[tenth]:.1f} times what a random pick would."
         ),
-        Grid(charts.gains_charts(curve, counts), least=320),
-        Table(
-            ["Top share of the rows", *map(formats.percent, TABLE_SHARES)],
-            [["Positives found", *found], ["Lift", *lifts]],
-            caption="Part of a run of tied scores is credited with its part of the run's positives.",
-        ),
+        Grid([*charts.gains_charts(curve, counts), table], least=260),
     ]

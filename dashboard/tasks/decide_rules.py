@@ -1,12 +1,13 @@
 """The threshold rules side by side, in words, with the boxes that adjust them."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from dashboard import formats
 from dashboard.analysis import binary, decide
 from dashboard.analysis.decide import Outcome
 from dashboard.analysis.thresholds import threshold_text
-from dashboard.blocks import Apply, Bar, Block, Button, Cell, Fold, Number, Sentence, Table, TextBox
+from dashboard.blocks import Apply, Bar, Block, Button, Cell, Fold, Grid, Number, Sentence, Table, TextBox
 from dashboard.charts.decide import rules_chart, total_name, total_sign
 from dashboard.charts.threshold import curves_of
 from dashboard.errors import InputError
@@ -55,10 +56,21 @@ def total_text(counts: Counts, prices: Prices, currency: str) -> str:
     return formats.money(total_sign(prices) * total_cost(counts, prices), currency)
 
 
-def adopt(predictions: Predictions, model: Model, rule: Rule, label: str) -> Button:
-    name, opened = model.name, predictions.label
-    hint = f"Use the rule {rule} for this model, on every page"
-    return Button(label, lambda settings: settings.with_threshold(name, opened, str(rule)), hint)
+def setting_threshold(predictions: Predictions, model: Model, shown: Settings) -> Apply:
+    """Sets a number or a rule. The costs on show stay, though they came with the rule that it replaces."""
+    name, label, costs = model.name, predictions.label, shown.costs
+    return lambda settings, value: replace(settings, costs=settings.costs or costs).with_threshold(
+        name, label, value
+    )
+
+
+def adopt(predictions: Predictions, model: Model, shown: Settings, rule: Rule, label: str) -> Button:
+    apply = setting_threshold(predictions, model, shown)
+    return Button(
+        label,
+        lambda settings: apply(settings, str(rule)),
+        f"Use the rule {rule} for this model, on every page",
+    )
 
 
 def rule_blocks(predictions: Predictions, model: Model, settings: Settings) -> list[Block]:
@@ -70,8 +82,20 @@ def rule_blocks(predictions: Predictions, model: Model, settings: Settings) -> l
         curves = curves_of(predictions, model)
         if not curves.pr:
             return [Sentence(f"There is no curve: {rates.NO_POSITIVES}.", "info")]
-        found = [(rule_name(each.rule, prices), each.counts) for each in outcomes]
-        return [rules_chart(curves, [(name, counts) for name, counts in found if counts and counts.flagged])]
+        names: dict[Counts, list[str]] = {}
+        for each in outcomes:
+            if each.counts and each.counts.flagged:
+                names.setdefault(each.counts, []).append(outcome_name(each, prices))
+        points = sorted(names, key=lambda counts: counts.flagged)
+        key = [[str(number), "; ".join(names[counts])] for number, counts in enumerate(points, 1)]
+        return [
+            Grid(
+                [
+                    rules_chart(curves, points),
+                    Table(["Point", "Rule"], key, "From strict to lenient", words=(0, 1)),
+                ]
+            )
+        ]
 
     return [
         _table(predictions, model, settings, outcomes),
@@ -98,7 +122,7 @@ def _table(predictions: Predictions, model: Model, settings: Settings, outcomes:
             *(formats.number(measure(counts)) for measure in MEASURES.values()),
             *([total_text(counts, prices, settings.wording.currency)] if prices else []),
         ]
-        action = Cell("✓ In use", True) if in_use else adopt(predictions, model, rule, "Use")
+        action = Cell("✓ In use", True) if in_use else adopt(predictions, model, settings, rule, "Use")
         return [first, action, *(Cell(text, in_use) for text in texts)]
 
     caption = "Each rule tries every distinct score. One in use is applied afresh when the rows change."

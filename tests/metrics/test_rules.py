@@ -4,6 +4,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+from metrics import choose_threshold
 from metrics.ranking import Ranking
 from metrics.rules import above_every_score, choose, parse_rule
 from metrics.undefined import reason_of
@@ -81,6 +82,12 @@ def test_a_rule_flags_the_rows_that_trying_every_cut_finds(text):
 def test_the_best_f1_does_not_cut_inside_a_tie():
     # Cutting the tie after its positive would give F1 = 1; the whole tie gives 6/9, and none of it 4/5.
     assert pick([1, 1, 1, 0, 0, 0], [0.9, 0.8, 0.5, 0.5, 0.5, 0.5], "f1").threshold == 0.8
+
+
+def test_the_public_function_takes_named_classes_and_weights():
+    truth, scores = ["spam", "ham", "spam"], [0.9, 0.6, 0.3]
+    assert choose_threshold(truth, scores, "f1", pos_label="spam").threshold == 0.3
+    assert choose_threshold(truth, scores, "f1", pos_label="spam", sample_weight=[1, 9, 1]).threshold == 0.9
 
 
 def test_a_precision_floor_out_of_reach_names_the_best_there_is():
