@@ -9,14 +9,18 @@ from dashboard.intake.classes import polarity
 from dashboard.intake.headers import bare, parse
 from dashboard.intake.phrases import quoted
 from dashboard.intake.predictions import Note, Predictions
-from dashboard.intake.survey import Profile, Survey, survey_of, twins
+from dashboard.intake.relations import (
+    twins,
+)
+from dashboard.intake.survey import Profile, Survey, names, survey_of
 from dashboard.intake.table import Table
 from dashboard.intake.vocabulary import TESTING, TRAINING, VALIDATION, VERDICTS, Cue
-from dashboard.settings import Filter
+from dashboard.settings import Filter, Roles
 
 Amount = Literal["weight", "count"]
 _MOST_GROUPS = 200
 _MOST_SPLITS = 12
+_MOST_MODELS = 10
 
 
 def column_roles(predictions: Predictions) -> dict[str, str]:
@@ -95,6 +99,28 @@ def offers(survey: Survey, others: Sequence[Profile]) -> list[Note]:
         if stacked and column.column.kind == "text" and column.distinct > 1 and not column.varied:
             notes.append(pooled_models_note(name))
     return notes
+
+
+def other_models(survey: Survey, roles: Roles, others: Sequence[Profile]) -> list[Note]:
+    """Columns that act like the predictions but are not named so. They may be features, so are not used."""
+    asked, used = survey.asked, survey.of((*(roles.scores or ()), *(roles.predicted or ())))
+    if asked.scores or asked.predicted or len(used) > _MOST_MODELS or roles.task in ("text", "clustering"):
+        return []
+
+    def alike(column: Profile, output: Profile) -> bool:
+        if column.fractional and output.fractional:
+            scaled = column.unit == output.unit and same_scale(output, column)
+            return scaled and correlation(column.numbers, output.numbers) > 0.7
+        return not column.flag and share_classes(output, column) and strength(output, column) > 0.4
+
+    plain = [each for each in others if not each.aside and not each.header.says(Cue.TRUTH, Cue.PROBABILITY)]
+    found = names(each for each in plain if any(alike(each, output) for output in used))
+    option = "--score" if roles.scores else "--predicted"
+    return (
+        [Note(f"{quoted(found)} may hold more predictions. To compare them, add each ({option}).")]
+        if found
+        else []
+    )
 
 
 def pooled_models_note(column: str) -> Note:

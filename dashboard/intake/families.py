@@ -1,6 +1,5 @@
 """Columns that come one to a class, such as `p0, p1` or `.pred_cat, .pred_dog`. Matched by name."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -71,11 +70,3 @@ def classes_by_agreement(scores: np.ndarray, predicted: np.ndarray, classes: int
         return None
     order = [shown[column] if column in shown else rest[0] for column in range(classes)]
     return order if np.mean(np.array(order)[top] == predicted) >= 0.98 else None
-
-
-def numbered_runs(headers: Iterable[str]) -> list[tuple[str, ...]]:
-    """The sets of headers that differ only in a number, such as `prob_0, prob_1, prob_2`."""
-    runs: dict[str, list[str]] = defaultdict(list)
-    for header in headers:
-        runs[re.sub(r"\d+(?=\D*$)", "#", header)].append(header)
-    return [tuple(run) for run in runs.values() if len(run) > 1]

@@ -7,7 +7,10 @@ from dashboard.errors import InputError
 from dashboard.intake.phrases import quoted
 from dashboard.intake.predictions import Note, Reason
 from dashboard.intake.problems import binary, clustering, multiclass, multilabel, regression, text
-from dashboard.intake.survey import CHOSEN, NONE, Choice, Columns, Survey, Unsure, is_cut_of, names
+from dashboard.intake.relations import (
+    is_cut_of,
+)
+from dashboard.intake.survey import CHOSEN, NONE, Choice, Columns, Survey, Unsure, names
 from dashboard.intake.task import find_task
 from dashboard.intake.truth import find_truth
 from dashboard.intake.vocabulary import Cue
@@ -90,7 +93,7 @@ def _of_same_models(survey: Survey, found: Columns, fixed: tuple[str, ...]) -> C
 
 
 def _no_predictions(survey: Survey, roles: Roles, doubt: str) -> InputError:
-    others = [each.name for each in survey.unclaimed(*roles.truth or ())]
+    others = [each.name for each in survey.unclaimed(*(roles.truth or ())) if not each.identifier]
     if not others:
         return InputError(
             f"There is nothing to compare with {quoted(roles.truth or survey.profiles)}. "

@@ -53,6 +53,7 @@ def load(table: Table, roles: Roles = _NOTHING_FIXED) -> Predictions:
         *draft.notes,
         *_about_values(predictions),
         *context.offers(survey, others),
+        *context.other_models(survey, roles, others),
         *(Note(text, "warning" if text in table.warnings else "info") for text in table.notes),
     ]
     slices = context.slices(others, survey.of(roles.truth))

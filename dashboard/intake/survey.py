@@ -147,15 +147,20 @@ class Profile:
         )
         if self.column.kind in ("empty", "date") or self.identifier or runner_up:
             return True
-        return self.header.says(Cue.DERIVED, Cue.BOUND) and not self.subject
+        # `match_probability` is a model's output; `prob_correct` is not.
+        foretold = self.header.says(Cue.PROBABILITY) and "correct" not in self.header.words
+        return not self.subject and (
+            self.header.says(Cue.BOUND) or (self.header.says(Cue.DERIVED) and not foretold)
+        )
 
     @cached_property
     def aside(self) -> bool:
         """Whether this is incidental, or named like a feature, an input, a slice or a weight."""
         header = self.header
-        roles = (Cue.TRUTH, Cue.LABEL, Cue.PREDICTED, Cue.PROBABILITY, Cue.SCORE, Cue.CLUSTER, Cue.MODEL)
+        roles = (Cue.TRUTH, Cue.LABEL, Cue.PREDICTED, Cue.PROBABILITY, Cue.SCORE, Cue.CLUSTER)
         other = header.says(Cue.FEATURE, Cue.INPUT, Cue.SLICE, Cue.WEIGHT, Cue.COUNT)
-        return self.incidental or (other and not header.says(*roles) and not self.subject)
+        model = header.says(Cue.MODEL) and self.fractional and not header.says(Cue.FEATURE)
+        return self.incidental or (other and not (header.says(*roles) or model or self.subject))
 
     @cached_property
     def named_predicted(self) -> bool:
@@ -207,11 +212,11 @@ def survey_of(table: Table, asked: Roles) -> Survey:
 
 
 def _subjects(headers: Sequence[Header]) -> set[frozenset[str]]:
-    predicted = [header for header in headers if header.says(Cue.PREDICTED)]
+    predicted = [header for header in headers if header.says(Cue.PREDICTED, Cue.PROBABILITY)]
     # Beside a plain `prediction`, the pair `error` and `prediction_error` is only about its errors.
     plain = any(not header.says(Cue.DERIVED, Cue.BOUND) for header in predicted)
     stems = {h.stem for h in predicted if h.stem and not (plain and h.says(Cue.DERIVED, Cue.BOUND))}
-    return stems & {header.stem for header in headers if not header.says(Cue.PREDICTED)}
+    return stems & {header.stem for header in headers if not header.says(Cue.PREDICTED, Cue.PROBABILITY)}
 
 
 def spread(rows: int) -> np.ndarray:
@@ -238,57 +243,3 @@ def length_in_words(text: str) -> float:
 def within_unit(values: np.ndarray) -> bool:
     """Whether no value lies outside 0..1."""
     return not ((values < 0).any() or (values > 1).any())
-
-
-def share_classes(a: Profile, b: Profile) -> bool:
-    """Whether two columns draw on the same classes."""
-    if not (a.discrete and b.discrete):
-        return False
-    if a.flag and b.flag:
-        return True
-    inside = sum(cell in a.values for cell in b.cells), sum(cell in b.values for cell in a.cells)
-    filled = np.count_nonzero(b.cells != ""), np.count_nonzero(a.cells != "")
-    return all(part >= 0.3 * whole and part > 0 for part, whole in zip(inside, filled, strict=True))
-
-
-def same_scale(truth: Profile, other: Profile) -> bool:
-    """Whether a typical number of `other` lies within the truth's range."""
-    known = len(truth.finite) and len(other.finite)
-    return bool(known and truth.finite.min() <= np.median(other.finite) <= truth.finite.max())
-
-
-def twins(a: Profile, b: Profile) -> bool:
-    """Whether two columns say the same in other words, as a class's id and its name do."""
-    if a.fractional and b.fractional:
-        return np.array_equal(a.numbers, b.numbers, equal_nan=True)
-    if not (a.discrete and b.discrete) or a.distinct != b.distinct:
-        return False
-    return len(set(zip(a.cells, b.cells, strict=True))) == len(set(a.cells))
-
-
-def correlation(a: np.ndarray, b: np.ndarray) -> float:
-    """The correlation of the ranks, on the rows that have both; 0 where either is constant."""
-    both = ~(np.isnan(a) | np.isnan(b))
-    ranks = [np.searchsorted(np.sort(values[both]), values[both]) for values in (a, b)]
-    return float(np.corrcoef(ranks)[0, 1]) if all(each.any() for each in ranks) else 0.0
-
-
-def is_cut_of(labels: Profile, score: Profile) -> bool:
-    """Whether two-valued labels are exactly the score cut at some threshold."""
-    if labels.distinct != 2 or not labels.discrete or not score.numeric:
-        return False
-    sides = [score.numbers[(labels.cells == value) & ~np.isnan(score.numbers)] for value in labels.values]
-    if not all(len(side) for side in sides):
-        return False
-    low, high = sorted(sides, key=lambda side: (side.min(), side.max()))
-    # Rounded scores can put both labels on the threshold itself.
-    return bool(low.max() <= high.min() and low.min() < high.min() and score.distinct > 2)
-
-
-def sums_to_one(columns: Sequence[np.ndarray]) -> bool:
-    """Whether nearly every row sums to 1, give or take the rounding of each cell."""
-    if not all(map(within_unit, columns)):
-        return False
-    total = np.sum(columns, axis=0)
-    near = np.abs(total[~np.isnan(total)] - 1) <= min(0.1, 0.0051 * max(len(columns), 4))
-    return bool(near.size and near.mean() >= 0.95)

@@ -12,16 +12,12 @@ from dashboard.intake.problems import multilabel, text
 from dashboard.intake.problems.outputs import class_columns, holds_classes, score_vectors
 from dashboard.intake.problems.scores import has_clear_score
 from dashboard.intake.problems.sets import separator
-from dashboard.intake.survey import (
-    ENOUGH_ROWS,
-    FEW_CLASSES,
-    Choice,
-    Profile,
-    Survey,
+from dashboard.intake.relations import (
     correlation,
     same_scale,
     share_classes,
 )
+from dashboard.intake.survey import ENOUGH_ROWS, FEW_CLASSES, Choice, Profile, Survey
 from dashboard.intake.vocabulary import Cue
 from metrics.catalogue.record import Task
 
@@ -102,6 +98,8 @@ def _by_numbers(
         return None
     estimates = [each for each in amounts if each.named_predicted and not each.named_score]
     whole = [each for each in labels or predicted if each.numeric and not each.fractional]
+    if estimates and labels and truth.distinct <= FEW_CLASSES:
+        return _ask("regression", "multiclass", "some predictions are whole numbers and some are not")
     if estimates or (not whole and any(each.fractional for each in predicted)):
         return Found("regression", "The truth is a number, and the prediction falls between whole numbers.")
     if not whole:

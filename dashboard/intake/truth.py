@@ -6,23 +6,19 @@ import numpy as np
 
 from dashboard.errors import InputError
 from dashboard.intake.families import families
+from dashboard.intake.headers import squeeze
 from dashboard.intake.phrases import quoted
 from dashboard.intake.problems.outputs import class_columns, holds_classes
-from dashboard.intake.survey import (
-    ENOUGH_ROWS,
-    FEW_CLASSES,
-    Choice,
-    Columns,
-    Profile,
-    Survey,
-    correlation,
+from dashboard.intake.relations import (
     is_cut_of,
-    names,
+    related,
     same_scale,
     share_classes,
+    strength,
     sums_to_one,
     twins,
 )
+from dashboard.intake.survey import ENOUGH_ROWS, FEW_CLASSES, Choice, Columns, Profile, Survey, names
 from dashboard.intake.vocabulary import WRITERS, Cue
 
 CERTAIN, LIKELY, POSSIBLE = 4, 3, 2
@@ -32,7 +28,18 @@ CERTAIN, LIKELY, POSSIBLE = 4, 3, 2
 def find_truth(survey: Survey) -> Columns:
     outputs = _outputs(survey)
     stems = {each.header.stem for each in outputs if each.header.says(Cue.PREDICTED, Cue.PROBABILITY)}
-    rank = {each: _rank(each, stems) for each in survey.unclaimed()}
+    # caret names each score column after its class, which may be `real` or `target`.
+    classes = {
+        name
+        for each in survey.profiles.values()
+        if each.column.kind == "text" and each.distinct <= FEW_CLASSES
+        for name in each.values
+    }
+    rank = {
+        each: _rank(each, stems)
+        for each in survey.unclaimed()
+        if not (each.fractional and each.unit and squeeze(each.name) in classes)
+    }
     outputs = [each for each in outputs if rank.get(each, 0) < LIKELY] if len(outputs) > 1 else outputs
     taken = set(outputs)
     pool = [each for each in rank if each not in taken and (rank[each] or not each.aside)]
@@ -60,12 +67,12 @@ def _by_name(
     if rank < CERTAIN and _follows_from_scores(survey, first, outputs):
         rivals = [each for each in merit if share_classes(first, each) and not twins(first, each)]
         rivals = [each for each in rivals if merit[each][0]] or [
-            each for each in rivals if _related(first, each)
+            each for each in rivals if related(first, each)
         ]
         if rivals:
             why = f"'{first.name}' follows from the score, so it is the prediction, and this has its classes."
             sure = len(rivals) == 1 and (merit[rivals[0]][0] or len(first.cells) >= ENOUGH_ROWS)
-            rivals.sort(key=lambda each: -_strength(each, first))
+            rivals.sort(key=lambda each: -strength(each, first))
             return Choice((rivals[0].name,), why, "" if sure else _which([*rivals, first]))
     # A class's id and its name are one truth. Take the one that the predictions use, else the name.
     same = [
@@ -196,29 +203,6 @@ def _follows_from_scores(survey: Survey, column: Profile, outputs: Sequence[Prof
     return confident and not labelled
 
 
-def _strength(truth: Profile, output: Profile) -> float:
-    """How well the output predicts this column: about 0 by chance, and at most 1."""
-    if share_classes(truth, output) and not truth.varied:
-        if truth.flag and output.flag and truth.values != output.values:
-            return abs(correlation(_as_number(truth), _as_number(output)))
-        chance = sum(np.mean(truth.cells == v) * np.mean(output.cells == v) for v in truth.values)
-        return float((np.mean(truth.cells == output.cells) - chance) / (1 - chance)) if chance < 1 else 0.0
-    if output.numeric and (truth.two_valued or truth.numeric):
-        return abs(correlation(_as_number(truth), output.numbers))
-    return 0.0
-
-
-def _as_number(column: Profile) -> np.ndarray:
-    return (
-        column.numbers if column.numeric else (column.cells == max(column.values, default="")).astype(float)
-    )
-
-
-def _related(a: Profile, b: Profile) -> bool:
-    """Whether two columns agree more than chance would have them."""
-    return _strength(a, b) > max(0.1, min(0.3, 3 / len(a.cells) ** 0.5))
-
-
 def _without_a_fit(survey: Survey, pool: list[Profile], outputs: Sequence[Profile]) -> Columns:
     flags = [each for each in survey.unclaimed() if each.flag and each not in outputs]
     pool = sorted(pool, key=lambda each: not each.discrete) or flags
@@ -236,22 +220,31 @@ def _by_values(survey: Survey, pool: list[Profile], outputs: Sequence[Profile]) 
     if len(pool) > 1 and len(pool[0].cells) >= ENOUGH_ROWS:
         pool = [each for each in pool if not any(is_cut_of(each, output) for output in outputs)] or pool
     alike = {each: [output for output in outputs if _same_form(each, output)] or outputs for each in pool}
-    strength = {each: max((_strength(each, output) for output in alike[each]), default=0.0) for each in pool}
-    pool.sort(key=lambda each: (-round(strength[each], 9), each.numeric))
+    power = {each: max((strength(each, output) for output in alike[each]), default=0.0) for each in pool}
+    pool.sort(key=lambda each: (-round(power[each], 9), each.numeric))
     first, *others = pool
     others = [each for each in others if not twins(first, each)]
+    # A feature can be 0 or 1 like the predictions, but will not share their class names.
+    own_names = not (first.numeric or first.flag or first.prose) and _fit(survey, first, outputs) > 1
+    if first.prose or (not own_names and all(_predicts_another(first, each) for each in alike[first])):
+        return Choice((first.name,), doubt=_which(pool))
     if not others and not survey.free(first.name, *names(outputs)):
         return Choice((first.name,), "The only column that fits the predictions.")
     beside = any(abs(first.position - each.position) == 1 for each in outputs)
-    related = any(_related(first, output) for output in alike[first])
-    ahead = strength[first] >= 0.3 and all(strength[each] < strength[first] - 0.2 for each in others)
-    # A feature can be 0 or 1 like the predictions, but will not share their class names.
-    own_names = not first.numeric and not first.flag and _fit(survey, first, outputs) > 1
+    linked = any(related(first, output) for output in alike[first])
+    ahead = power[first] >= 0.3 and all(power[each] < power[first] - 0.2 for each in others)
     grouped = any(each.named_cluster for each in outputs) and not first.numeric
-    if (not others and (own_names or grouped or related)) or (beside and ahead):
+    if (not others and (own_names or grouped or linked)) or (beside and ahead):
         caution = f"No column is named like the truth. '{first.name}' fits best; check that it is the truth."
         return Choice((first.name,), "It fits the predictions best.", caution="" if own_names else caution)
     return Choice((first.name,), doubt=_which(pool))
+
+
+def _predicts_another(column: Profile, output: Profile) -> bool:
+    """`predicted_price` says that the truth is a price, and `income` is none."""
+    header = output.header
+    subject = header.says(Cue.PREDICTED) and not header.says(Cue.MODEL) and not header.says_only(Cue.OUTPUT)
+    return subject and header.stem.isdisjoint(column.header.words)
 
 
 def _which(candidates: Sequence[Profile]) -> str:

@@ -13,7 +13,8 @@ class Cue(Enum):
 
     TRUTH = _words(
         "true truth groundtruth gt gold golden actual obs observed real expected reference ref measured "
-        "experimental annotated annotation verdadero reel wahr 真实 实际 真值 实测 观测 标注 参考 标准"
+        "experimental annotated annotation human expert verdadero reel wahr "
+        "真实 实际 真值 实测 观测 标注 参考 标准"
     )
     LABEL = _words("label lbl target tgt y 标签 目标")
     """Usually the truth, but some tools call their prediction so."""
@@ -54,7 +55,7 @@ class Cue(Enum):
     """Worked out from the answer or from the model."""
     BOUND = _words(
         "lower upper lo hi lwr upr std stdev sd se variance ci interval uncertainty threshold thresh cutoff "
-        "rank decile percentile quantile bin bucket 阈值 排名"
+        "rank decile percentile quantile q bin bucket 阈值 排名"
     )
     """Said about a prediction, without being one."""
     ID = _words(
@@ -67,15 +68,15 @@ class Cue(Enum):
     INPUT = _words("source src input prompt question instruction context article document 原文 输入 问题")
     SLICE = _words(
         "fold kfold cv resample repeat split subset partition dataset set group segment cohort batch run "
-        "seed epoch date time timestamp day week month year language lang 折 分组 日期 时间"
+        "seed epoch version date time timestamp day week month year language lang 折 分组 日期 时间"
     )
     WEIGHT = _words("weight wt wgt w sampleweight caseweight 权重")
-    COUNT = _words("count cnt n freq frequency nrows 数量 计数 频数 次数")
+    COUNT = _words("count countstar cnt n freq frequency nrows 数量 计数 频数 次数")
     LOGPROB = _words("logprob logp logprobability loglikelihood loglik nll 对数概率")
     TOKEN = _words("token tok ntokens length len 词数")
     FILLER = _words(
         "value val name text test valid validation raw final is of for the num numeric int str enc "
-        "encoded percent pct 值 名称"
+        "encoded percent pct max 值 名称"
     )
 
 

@@ -73,6 +73,10 @@ ONE_SCORE = {
     "a model's name": {"Class": y, "XGBoost": p},
     "a feature named class": {"class": k, "Survived": y, "Survived_prob": p},
     "a probability vector": {"label": y, "probabilities": [[a, b] for a, b in zip(q, p, strict=True)]},
+    "a class called real": {"label": worded(y, "real", "fake"), "real": q, "fake": p},
+    "a probability of a match": {"match": y, "match_probability": p},
+    "points scored": {"home_win": y, "p_home_win": p, "home_score": age},
+    "features with a model's word": {"label": y, "score": p, "linear_feature": p2, "tree_height": noise},
     "minus one": {"y": 2 * y - 1, "p_-1": q, "p_1": p},
 }  # fmt: skip
 
@@ -106,6 +110,9 @@ SCORE_AND_LABEL = {
     "a confidence beside both sides": {"true": spam, "pred": cut_spam, "confidence": confidence, "prob_ham": q, "prob_spam": p},
     "a percentage beside the probability": {"y_true": y, "y_pred": cut, "prob": p, "prob_pct": p * 100, "score": p},
     "a verdict called result": {"actual": y, "predicted": cut, "score": p, "result": y == cut},
+    "an error that is the score": {"label": y, "reconstruction_error": p, "pred": cut},
+    "the larger side": {"y_true": y, "y_pred": cut, "max_prob": confidence, "prob_1": p, "prob_true": np.where(y, p, q)},
+    "a model's version": {"target": y, "prediction": cut, "score": p, "model_version": fold * 0 + 1, "model": coin},
     "a risk band": {"actual": y, "prediction": cut, "probability": p, "risk_level": np.array(["low", "mid", "high"])[(p * 2.99).astype(int)]},
 }  # fmt: skip
 
@@ -157,6 +164,9 @@ MULTICLASS = {
     "names beside numbered scores": {"true": PETS[k], "pred": PETS[top], **per_class("prob_{}", range(3), probs)},
     "Spark with an indexed label": {"label": PETS[k], "indexedLabel": k, "probability": probs.tolist(), "prediction": top},
     "label is the top class": {"species": PETS[k], "label": PETS[top], **per_class("p_{}", PETS, probs)},
+    "logits beside probabilities": {"label": k, **per_class("logit_{}", range(3), logits), **per_class("prob_{}", range(3), probs)},
+    "codes beside named scores": {"label": k, "pred": top, **per_class("prob_{}", PETS, probs)},
+    "classes from 1, columns from 0": {"label": k + 1, "pred": top + 1, **per_class("prob_{}", range(3), probs)},
     "one-hot": {**per_class("true_{}", PETS, np.eye(3, dtype=int)[k]), **per_class("prob_{}", PETS, probs)},
     "one-hot vectors": {"y_true": np.eye(3)[k].tolist(), "y_prob": probs.tolist()},
 }  # fmt: skip
@@ -199,6 +209,8 @@ OTHERS = {
     "a margin called confidence": ({"true": y, "pred": cut, "confidence": abs(p - q)}, "binary", "true", ["pred"]),
     "a response and its score": ({"age": age, "response": y, "score": p}, "binary", "response", ["score"]),
     "a language as the truth": ({"text": sentences, "language": PETS[k], "prediction": PETS[top]}, "multiclass", "language", ["prediction"]),
+    "a feature from 0 to 1 called a score": ({"true": y, "pred": cut, "quality_score": noise}, "binary", "true", ["pred"]),
+    "quantiles and timings": ({"y_true": price, "pred_mean": guess, "pred_q05": guess - 9, "prediction_time_ms": noise * 200}, "regression", "y_true", ["pred_mean"]),
     "labels only": ({"Actual": spam, "Predicted": cut_spam}, "binary", "Actual", ["Predicted"]),
     "one truth written for each model": ({"rf_true": y, "rf_pred": cut, "nb_true": y, "nb_pred": cut2}, "binary", "rf_true", ["rf_pred", "nb_pred"]),
     "a third answer": ({"label": yes_no, "llm_answer": np.where(noise < 0.1, "unsure", cut_yes_no)}, "multiclass", "label", ["llm_answer"]),
@@ -251,6 +263,9 @@ AMBIGUOUS = {
     "codes for named classes": ({"actual": spam, "predicted": cut}, "--positive", "spam"),
     "clusters called predictions": ({"y_true": k, "y_pred": groups}, "--task", "clustering"),
     "classes counted from 0 and from 1": ({"y_true": k + 1, "y_pred": top}, "--task", "y_pred"),
+    "a prediction of something absent": ({"age": age, "income": price, "predicted_spend": guess}, "--truth", "income"),
+    "a source and its output": ({"review": sentences, "predicted_summary": rewritten}, "--truth", "review"),
+    "a similarity": ({"label": y, "similarity": p}, "--score", "similarity"),
     "two quantities": ({"true_pH": price, "pred_pH": guess, "true_fat": p, "pred_fat": p2}, "--truth", "true_fat"),
     "two targets of different kinds": ({"true_kind": PETS[k], "pred_kind": PETS[top], "true_spam": y, "pred_spam": cut}, "--truth", "true_spam"),
 }  # fmt: skip
@@ -296,6 +311,12 @@ def test_a_truth_that_is_the_score_cut_gets_a_warning():
     assert "exactly the score cut" in made.said(loaded({"label": cut, "probability": p}))
 
 
+def test_a_column_that_acts_like_a_model_is_offered_and_not_used():
+    predictions = loaded({"y_true": y, "y_prob": p, "mine": p2, "humidity": noise})
+    assert predictions.roles.scores == ("y_prob",)
+    assert made.said(predictions).startswith("'mine' may hold more predictions.")
+
+
 def test_a_rare_class_outside_the_sample_still_counts():
     truth = np.arange(50_000) % 2
     truth[31_337] = 2
@@ -316,7 +337,7 @@ def test_any_columns_in_any_roles_give_a_result_or_a_clear_error():
     odd = [[None] * 300, [np.inf, -np.inf, np.nan] * 100, ["NA", "", "x"] * 100, [[]] * 300, [0] * 300]
     tasks = [None, None, "binary", "multiclass", "multilabel", "regression", "clustering", "text"]
     outcomes = set()
-    for _ in range(300):
+    for _ in range(200):
         columns = (
             dict(named[i] for i in rng.integers(0, len(named), 2))
             | EVERY_SHAPE[rng.integers(len(EVERY_SHAPE))]

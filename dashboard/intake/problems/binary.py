@@ -15,17 +15,11 @@ from dashboard.intake.predictions import Model
 from dashboard.intake.problems.outputs import predicted_labels, unnamed_labels
 from dashboard.intake.problems.scores import cut_labels, find_scores
 from dashboard.intake.problems.sides import Score, agreement, for_positive, scores_of, turned
-from dashboard.intake.survey import (
-    CHOSEN,
-    Choice,
-    Columns,
-    Profile,
-    Survey,
-    Unsure,
+from dashboard.intake.relations import (
     correlation,
-    spread,
     sums_to_one,
 )
+from dashboard.intake.survey import CHOSEN, Choice, Columns, Profile, Survey, Unsure, spread
 from dashboard.intake.table import Labels
 
 _RARER = "It is the rarer class."
@@ -89,6 +83,8 @@ def _two_classes(
     labels, flags = {}, {}
     for name in roles.predicted or ():
         labels[name] = _in_truths_words(table.columns[name].labels(), truth)
+        if "-1" in table.columns[name].labels().names and "-1" not in labels[name].names:
+            draft.warn(f"In '{name}', -1 is read as negative. Some outlier detectors mean the opposite.")
         signs = polarity(_present(labels[name]))
         known = {squeeze(each) for each in _present(truth)}
         if signs and len(known) == 2 and not known & {squeeze(each) for each in signs}:

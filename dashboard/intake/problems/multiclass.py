@@ -6,7 +6,7 @@ import numpy as np
 
 from dashboard.intake.classes import code, in_order
 from dashboard.intake.draft import Draft, bad_cell
-from dashboard.intake.families import classes_by_agreement, numbered_runs
+from dashboard.intake.families import classes_by_agreement
 from dashboard.intake.headers import parse
 from dashboard.intake.phrases import quoted
 from dashboard.intake.predictions import Note
@@ -21,18 +21,11 @@ from dashboard.intake.problems.blocks import (
     unnamed_fault,
 )
 from dashboard.intake.problems.outputs import class_columns, predicted_labels, score_vectors, unnamed_labels
-from dashboard.intake.survey import (
-    NONE,
-    Choice,
-    Columns,
-    Profile,
-    Survey,
-    names,
+from dashboard.intake.relations import (
     share_classes,
-    spread,
     sums_to_one,
-    within_unit,
 )
+from dashboard.intake.survey import NONE, Choice, Columns, Profile, Survey, names, spread, within_unit
 from dashboard.intake.table import Labels
 from dashboard.intake.vocabulary import Cue
 
@@ -64,12 +57,10 @@ def _scores(survey: Survey, truth: Profile, labels: Sequence[str]) -> Columns:
     found += [each.name for each in score_vectors(survey, truth) if each.width > 1]
     if found:
         return Choice(names(survey.of(found)), "One score for each class.")
-    numbered = [
-        each.name for each in survey.free(truth.name, *labels) if each.fractional and each.named_score
-    ]
-    for run in numbered_runs(numbered):
-        if len(run) >= len(truth.values) and sums_to_one([each.numbers for each in survey.of(run)]):
-            return Choice(run, "Probabilities that sum to 1.")
+    others = [each for each in survey.free(truth.name, *labels) if each.unit and each.named_score]
+    others = [each for each in others if each.header.stem]
+    if len(others) >= len(truth.values) and sums_to_one([each.numbers for each in others]):
+        return Choice(names(others), "Probabilities that sum to 1.")
     return NONE
 
 
@@ -129,7 +120,11 @@ def _read_scores(
     draft: Draft, block: Block, classes: tuple[str, ...], predicted: Sequence[np.ndarray]
 ) -> tuple[Block, tuple[str, ...], np.ndarray] | None:
     """The block with the class of each of its columns, and its values; None where the classes are unknown."""
-    if block.classes:
+    # Columns 0, 1, 2 beside classes 1, 2, 3 look like names, but are positions.
+    shifted = set(block.classes) - set(classes) == {"0"} and set(classes) - set(block.classes) == {
+        str(len(classes))
+    }
+    if block.classes and not shifted:
         column_of = dict(zip(block.classes, block.columns, strict=True))
         own = in_order(column_of)
         return block, own, draft.matrix([column_of[name] for name in own], "score")

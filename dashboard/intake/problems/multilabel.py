@@ -15,7 +15,10 @@ from dashboard.intake.phrases import quoted
 from dashboard.intake.problems.blocks import Block, arranged, blocks_of, do_without, models_of, unnamed_fault
 from dashboard.intake.problems.outputs import SCORE_CUES, score_vectors
 from dashboard.intake.problems.sets import flag_columns, is_multi_hot, labels_in, listed_labels, separator
-from dashboard.intake.survey import NONE, Choice, Columns, Profile, Survey, names, sums_to_one
+from dashboard.intake.relations import (
+    sums_to_one,
+)
+from dashboard.intake.survey import NONE, Choice, Columns, Profile, Survey, names
 from dashboard.intake.vocabulary import TICKS, Cue
 
 

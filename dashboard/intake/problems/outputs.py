@@ -7,17 +7,13 @@ import numpy as np
 from dashboard.intake.families import Family, families
 from dashboard.intake.headers import parse
 from dashboard.intake.phrases import quoted
-from dashboard.intake.survey import (
-    NONE,
-    Choice,
-    Columns,
-    Profile,
-    Survey,
-    names,
+from dashboard.intake.relations import (
+    related,
     share_classes,
     sums_to_one,
     twins,
 )
+from dashboard.intake.survey import NONE, Choice, Columns, Profile, Survey, names
 from dashboard.intake.vocabulary import Cue
 
 SCORE_CUES = (Cue.PROBABILITY, Cue.SCORE, Cue.PREDICTED, Cue.MODEL, Cue.OUTPUT)
@@ -36,8 +32,10 @@ def predicted_labels(survey: Survey, truth: Profile) -> Columns:
     """The columns that are named like predictions and hold the truth's classes."""
     found = [each for each in survey.free(truth.name) if each.named_predicted and holds_classes(truth, each)]
     found = [each for each in about(survey, truth, found) if not _is_vote(truth, each)]
-    # Beside a `prediction`, a `result` or a `response` is a verdict or a copy of the truth.
-    found = [each for each in found if each.header.says(Cue.PREDICTED, Cue.MODEL)] or found
+    if any(each.header.says(Cue.PREDICTED) for each in found):
+        # Beside a `prediction`, a `result` is a verdict, and a `model` may only number the models.
+        models = [each for each in found if each.header.says(Cue.MODEL) and related(truth, each)]
+        found = [each for each in found if each.header.says(Cue.PREDICTED) or each in models]
     return Choice(names(found), "Named like a prediction, and holds the truth's classes.") if found else NONE
 
 
@@ -96,7 +94,10 @@ def _class_columns(survey: Survey, numeric: dict[str, Profile], classes: Sequenc
     taken = {header for family in found for header in family.columns.values()}
     spare = [each for name, each in numeric.items() if name not in taken]
     widened = [_widened(family, survey, spare) for family in found]
-    return [family for family in widened if _holds_scores(family, survey, classes)]
+    scored = [family for family in widened if _holds_scores(family, survey, classes)]
+    # Logits beside their probabilities are the same model again.
+    stems = {family.header.stem for family in scored if family.header.says(Cue.PROBABILITY)}
+    return [each for each in scored if "logit" not in each.header.words or each.header.stem not in stems]
 
 
 def _arrays(family: Family, survey: Survey) -> list[np.ndarray]:
@@ -105,7 +106,7 @@ def _arrays(family: Family, survey: Survey) -> list[np.ndarray]:
 
 def _widened(family: Family, survey: Survey, spare: Sequence[Profile]) -> Family:
     extra = {name: each.name for each in spare if (name := family.middle(each.name))}
-    plain = {name: header for name, header in extra.items() if not parse(name).cues and name != "max"}
+    plain = {name: header for name, header in extra.items() if not parse(name).cues}
     unit = {name: header for name, header in plain.items() if survey[header].unit}
     complete, patterned = sums_to_one(_arrays(family, survey)), bool(family.title)
     if complete and not patterned:

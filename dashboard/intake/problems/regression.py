@@ -8,17 +8,13 @@ from dashboard.intake.draft import Draft
 from dashboard.intake.phrases import quoted
 from dashboard.intake.predictions import Model
 from dashboard.intake.problems.outputs import about
-from dashboard.intake.survey import (
-    NONE,
-    Choice,
-    Columns,
-    Profile,
-    Survey,
+from dashboard.intake.relations import (
     correlation,
-    names,
+    related,
     same_scale,
     twins,
 )
+from dashboard.intake.survey import NONE, Choice, Columns, Profile, Survey, names
 from dashboard.intake.vocabulary import Cue
 
 
@@ -30,9 +26,14 @@ def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns
     named = [each for each in numeric if each.header.says(Cue.PREDICTED)]
     named = [each for each in named if not each.header.says(Cue.PROBABILITY) or truth.unit] or named
     named = about(survey, truth, [each for each in named if same_scale(truth, each)] or named)
+    if any(_tracks(truth, each) for each in named):
+        named = [each for each in named if not _is_about_something_else(truth, each, named)]
     models = [each for each in numeric if each.named_predicted and same_scale(truth, each)]
     models = [
-        each for each in models if each.header.says(Cue.MODEL) and (each.fractional or _tracks(truth, each))
+        each
+        for each in models
+        if each.header.says(Cue.MODEL)
+        and (_tracks(truth, each) or (each.fractional and each.header.says_only(Cue.MODEL)))
     ]
     if found := {*named, *models}:
         return Choice(names(found), "Named like a prediction or a model, and holds numbers."), NONE
@@ -50,6 +51,15 @@ def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns
     likely = names(alike or numeric)
     doubt = f"No column is named like a prediction. {quoted(likely)} could be. Name it with --predicted."
     return Choice(likely[-5:], doubt=doubt if likely else ""), NONE
+
+
+def _is_about_something_else(truth: Profile, column: Profile, named: Sequence[Profile]) -> bool:
+    """Such as `prediction_time`, or `estimated_duration` beside `predicted_cost`."""
+    header = column.header
+    if header.says(Cue.MODEL) or header.says_only() or header.stem & truth.header.stem:
+        return False
+    echoed = any(each.header.stem & truth.header.stem for each in named)
+    return echoed or (column.distinct > 1 and not related(truth, column))
 
 
 def _tracks(truth: Profile, other: Profile) -> bool:

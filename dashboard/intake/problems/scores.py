@@ -11,33 +11,29 @@ from dashboard.intake.families import families
 from dashboard.intake.headers import bare
 from dashboard.intake.phrases import quoted
 from dashboard.intake.problems.outputs import about, score_vectors
-from dashboard.intake.survey import (
-    ENOUGH_ROWS,
-    NONE,
-    Choice,
-    Columns,
-    Profile,
-    Survey,
+from dashboard.intake.relations import (
     correlation,
     is_cut_of,
-    names,
+    related,
     share_classes,
+    strength,
     sums_to_one,
     twins,
 )
+from dashboard.intake.survey import ENOUGH_ROWS, NONE, Choice, Columns, Profile, Survey, names, within_unit
 from dashboard.intake.vocabulary import CONFIDENCE_HEADERS, Cue
 
 
 def find_scores(survey: Survey, truth: Profile, labels: Sequence[str]) -> Columns:
     taken = (truth.name, *labels)
-    numeric = [each for each in survey.free(*taken) if each.numeric and not each.header.says(Cue.TRUTH)]
+    numeric = [each for each in survey.free(*taken) if each.numeric and not _knows_the_truth(each, truth)]
     numeric = [each for each in numeric if each.fractional or each.distinct > 2 or each.named_score]
     clear = about(survey, truth, [each for each in numeric if _clearly_score(each, truth)])
     clear += [each for each in _class_columns(survey, truth, taken) if each not in clear]
     clear += [each for each in score_vectors(survey, truth) if each.width <= 2]
     vague = [each for each in numeric if each not in clear and (each.named_score or each.named_predicted)]
     if clear:
-        alike = [each for each in vague if each.unit and _tracks(each, clear, 0.6)]
+        alike = [each for each in vague if each.unit and _tracks(each, clear, 0.5)]
         alike += [each for each in numeric if each not in clear + alike and _complements(each, clear)]
         kept = [
             each
@@ -45,11 +41,27 @@ def find_scores(survey: Survey, truth: Profile, labels: Sequence[str]) -> Column
             if not _is_vague_confidence(each, survey.of(labels))
         ]
         return Choice(names(kept), "Named like a score, a model or a class, and holds numbers.")
+    # An autoencoder's `error` or a matcher's `similarity` can be the score itself.
+    derived = [each for each in survey.unclaimed(*taken) if each.fractional and each.header.says(Cue.DERIVED)]
     if labels:
-        cut = [each for each in numeric if any(_is_cut(survey[label], each) for label in labels)]
-        cut += [each for each in vague if each.unit and each.fractional and each not in cut]
+        decided = survey.of(labels)
+        cut = [each for each in {*numeric, *derived} if any(_is_cut(label, each) for label in decided)]
+        cut += [
+            each
+            for each in vague
+            if each.unit and each not in cut and any(strength(label, each) > 0.5 for label in decided)
+        ]
         return Choice(names(cut), "Goes with the predicted labels.") if cut else NONE
-    return _unnamed_scores(survey, truth, vague or numeric, numeric)
+    return _unnamed_scores(survey, truth, vague or numeric or derived, numeric)
+
+
+def _knows_the_truth(column: Profile, truth: Profile) -> bool:
+    """`prob_real` may be for a class called real. That of the true class is high in both classes."""
+    if not column.header.says(Cue.TRUTH):
+        return False
+    if not column.header.says(Cue.PROBABILITY) or column.header.says(Cue.KIND, Cue.LABEL):
+        return True
+    return all((column.numbers[truth.cells == value] > 0.5).mean() > 0.4 for value in truth.values)
 
 
 def has_clear_score(survey: Survey, truth: Profile) -> bool:
@@ -59,14 +71,13 @@ def has_clear_score(survey: Survey, truth: Profile) -> bool:
 def _clearly_score(column: Profile, truth: Profile) -> bool:
     """`credit_score` may be a feature; `rf_score`, `churn_score` beside `churn`, and `x_proba` are not."""
     header = column.header
-    if header.says(Cue.PREDICTED) or (header.says(Cue.PROBABILITY) and column.unit):
-        return True
-    own = replace(header, stem=frozenset(word for word in header.stem - truth.header.stem if len(word) > 1))
+    if header.says(Cue.PREDICTED) or (header.says(Cue.PROBABILITY) and within_unit(column.finite / 100)):
+        return not header.says(Cue.SLICE) or column.unit
+    about_truth = truth.header.stem if truth.header.stem <= header.stem or column.unit else frozenset()
+    own = replace(header, stem=frozenset(word for word in header.stem - about_truth if len(word) > 1))
     if column.named_score:
         return own.says_only(Cue.MODEL, Cue.OUTPUT) or "logit" in header.words
-    return (
-        column.named_predicted and column.fractional and (column.unit or own.says_only(Cue.MODEL, Cue.OUTPUT))
-    )
+    return column.named_predicted and column.fractional and own.says_only(Cue.MODEL, Cue.OUTPUT, Cue.SLICE)
 
 
 def _class_columns(survey: Survey, truth: Profile, taken: Sequence[str]) -> list[Profile]:
@@ -97,11 +108,14 @@ def _without_repeats(scores: Sequence[Profile]) -> list[Profile]:
     probabilities = [each for each in scores if each.unit and each.distinct > 2]
 
     def repeats(column: Profile, other: Profile) -> bool:
-        if other.header.stem != column.header.stem or other is column:
+        if column.header.stem not in (other.header.stem, frozenset()) or other is column:
             return False
-        if not column.unit and ("logit" in column.header.words or _tracks(column, [other], 0.999)):
+        logit = "logit" in column.header.words and column.header.stem == other.header.stem
+        if not column.unit and (logit or _tracks(column, [other], 0.999)):
             return True
-        copy = other.position < column.position and twins(column, other)
+        copy = (other.position < column.position or bool(other.header.stem - column.header.stem)) and twins(
+            column, other
+        )
         folded = (other.finite < 0.5).any() and correlation(
             column.numbers, np.abs(other.numbers - 0.5)
         ) > 0.999
@@ -157,8 +171,14 @@ def _unnamed_scores(
         if only.named_score or only.unit or not survey.table.has_header:
             return Choice((only.name,), "The only column of numbers that could be a score.")
     unit = [each for each in likely if each.unit]
-    if unit and all(each.named_score for each in unit):
-        return Choice(names(unit), "Named like a score, and lies between 0 and 1.")
+    called = all(each.named_score or (each.named_predicted and related(truth, each)) for each in unit)
+    if (
+        unit
+        and called
+        and not any(each.incidental for each in unit)
+        and all(_tracks(each, unit[:1], 0.3) for each in unit[1:])
+    ):
+        return Choice(names(unit), "Named like a score or a model, and lies between 0 and 1.")
     doubt = f"No column is clearly a score. {quoted(names(unit or likely))} could be. Name each with --score."
     return Choice(names((unit or likely)[-5:]), doubt=doubt)
 

@@ -14,7 +14,11 @@ from dashboard.intake.families import Family, classes_by_agreement, families
 from dashboard.intake.headers import Header, bare, parse
 from dashboard.intake.phrases import quoted
 from dashboard.intake.predictions import Note
-from dashboard.intake.survey import Unsure, correlation, spread, sums_to_one, within_unit
+from dashboard.intake.relations import (
+    correlation,
+    sums_to_one,
+)
+from dashboard.intake.survey import Unsure, spread, within_unit
 from dashboard.intake.vocabulary import CONFIDENCE_HEADERS, NEGATIONS, NUMBERED, OPPOSITES, Cue
 
 

@@ -11,6 +11,9 @@ from dashboard.intake.draft import Draft, bad_cell, pair_up
 from dashboard.intake.headers import Header, parse
 from dashboard.intake.phrases import quoted
 from dashboard.intake.predictions import Model, Note
+from dashboard.intake.relations import (
+    correlation,
+)
 from dashboard.intake.spelling import is_missing, text_of
 from dashboard.intake.survey import (
     ENOUGH_ROWS,
@@ -19,7 +22,6 @@ from dashboard.intake.survey import (
     Columns,
     Profile,
     Survey,
-    correlation,
     length_in_words,
     names,
 )
