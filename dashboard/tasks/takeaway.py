@@ -1,8 +1,11 @@
 """What the user can take away: the metrics, every threshold, and a script that gives the same numbers."""
 
+import io
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pyarrow as pa
+from pyarrow import csv
 
 from dashboard import formats
 from dashboard.analysis import binary, decide, script
@@ -102,7 +105,7 @@ def thresholds_file(predictions: Predictions, settings: Settings) -> bytes:
 
     labels = _labels_to_list(predictions, settings)
     if not labels:
-        return to_csv(table(predictions))
+        return _numbers_file(table(predictions))
     tables = {label: table(against_rest(predictions, label)) for label in labels}
     return to_csv(pd.concat(tables, names=["class"]).droplevel(1))
 
@@ -110,4 +113,11 @@ def thresholds_file(predictions: Predictions, settings: Settings) -> bytes:
 def rows_file(predictions: Predictions, model: Model) -> bytes:
     import pandas as pd
 
-    return to_csv(pd.DataFrame(script.tidy_columns(predictions, model)))
+    return _numbers_file(pd.DataFrame(script.tidy_columns(predictions, model)))
+
+
+def _numbers_file(frame: "pd.DataFrame") -> bytes:
+    """Arrow writes a million rows many times faster than `to_csv`, and numbers need no guard."""
+    sink = io.BytesIO()
+    csv.write_csv(pa.Table.from_pandas(frame, preserve_index=False), sink)
+    return sink.getvalue()
