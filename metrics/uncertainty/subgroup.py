@@ -54,4 +54,4 @@ def shortfall_p(
     if gap <= 0:
         return 1.0
     tail = t_tails(gap / spread, len(values) - 1) / 2 if spread else 1 / len(values)
-    return min(searched * max(as_low / len(values), tail), 1.0)
+    return float(min(searched * max(as_low / len(values), tail), 1.0))
