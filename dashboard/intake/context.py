@@ -9,9 +9,7 @@ from dashboard.intake.classes import polarity
 from dashboard.intake.headers import bare, parse
 from dashboard.intake.phrases import quoted
 from dashboard.intake.predictions import Note, Predictions
-from dashboard.intake.relations import (
-    twins,
-)
+from dashboard.intake.relations import correlation, same_scale, share_classes, strength, twins
 from dashboard.intake.survey import Profile, Survey, names, survey_of
 from dashboard.intake.table import Table
 from dashboard.intake.vocabulary import TESTING, TRAINING, VALIDATION, VERDICTS, Cue

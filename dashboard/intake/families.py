@@ -27,8 +27,10 @@ class Family:
 
     def middle(self, header: str) -> str | None:
         """The class that a header of this family's pattern would be for."""
-        if header.startswith(self.prefix) and header.endswith(self.suffix):
-            return header[len(self.prefix) : len(header) - len(self.suffix)] or None
+        start, end = len(self.prefix), len(header) - len(self.suffix)
+        # Whole words only: beside `p0` and `p1`, `pred` is not for a class called red.
+        if header.startswith(self.prefix) and header.endswith(self.suffix) and (start, end) in spans(header):
+            return header[start:end]
         return None
 
 

@@ -136,7 +136,11 @@ class Profile:
             return False
         if self.header.says(Cue.ID) or not self.header.words:
             return not self.header.says(Cue.TRUTH) or self.varied
-        counts_up = len(self.finite) > 3 and bool((np.diff(self.finite) == 1).all())
+        counts_up = (
+            self.distinct > 3
+            and len(self.finite) > 3
+            and bool((self.finite[1:] - 1 == self.finite[:-1]).all())
+        )
         return counts_up and not self.header.says(Cue.TRUTH)
 
     @cached_property

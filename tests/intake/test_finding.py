@@ -167,6 +167,7 @@ MULTICLASS = {
     "logits beside probabilities": {"label": k, **per_class("logit_{}", range(3), logits), **per_class("prob_{}", range(3), probs)},
     "codes beside named scores": {"label": k, "pred": top, **per_class("prob_{}", PETS, probs)},
     "classes from 1, columns from 0": {"label": k + 1, "pred": top + 1, **per_class("prob_{}", range(3), probs)},
+    "a feature that starts like the scores": {"label": k, "paid": y * 0, **per_class("p{}", range(3), probs)},
     "one-hot": {**per_class("true_{}", PETS, np.eye(3, dtype=int)[k]), **per_class("prob_{}", PETS, probs)},
     "one-hot vectors": {"y_true": np.eye(3)[k].tolist(), "y_prob": probs.tolist()},
 }  # fmt: skip

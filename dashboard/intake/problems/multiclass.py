@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from dashboard.errors import InputError
 from dashboard.intake.classes import code, in_order
 from dashboard.intake.draft import Draft, bad_cell
 from dashboard.intake.families import classes_by_agreement
@@ -106,6 +107,8 @@ def _labels(draft: Draft) -> tuple[list[Labels], list[Block]]:
         blocks = [Block((name,), parse(name), name) for name in predicted]
         return [table.columns[name].labels() for name in (*truth, *predicted)], blocks
     classes, marks, models = multilabel.label_sets(draft)
+    if not classes:
+        raise InputError(f"No row has a class in {quoted(truth)}. Choose another column with --truth.")
     sources = []
     for columns, marked in [(truth, marks), *((block.columns, marked) for block, marked in models)]:
         sizes = marked.sum(axis=1)

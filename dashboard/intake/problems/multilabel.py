@@ -31,31 +31,34 @@ def label_columns(survey: Survey) -> Columns | None:
     for each in flags if len(flags) > 1 else ():
         for pattern in _truth_patterns(each.name):
             groups[pattern].append(each)
-    groups["", ""] = [each for each in flags if not each.named_score]
-    for (prefix, suffix), members in sorted(
-        groups.items(), key=lambda g: (g[0] == ("", ""), -len(g[1]), -len("".join(g[0])))
-    ):
-        label_of = {each.name[len(prefix) : len(each.name) - len(suffix)]: each for each in members}
-        found = _families(survey, list(label_of), names(members)) if len(label_of) > 1 else []
-        named = {label for family, _ in found for label in family}
-        if prefix + suffix and len(label_of) > 1:
-            listing = [
-                each for each in survey.free(*names(members)) if each.named_predicted and not each.numeric
-            ]
-            named |= {
-                label
-                for each in listing
-                for label in labels_in(each.column, separator([each.column], told=True))
-                if label in label_of
-            }
-        if not prefix + suffix:
-            members = [each for label, each in label_of.items() if label in named]
-            if any(each.header.says(Cue.TRUTH) for each in survey.free(*names(members)) if each.discrete):
-                continue
-        different = len({tuple(each.cells) for each in members}) > 1
-        if len(named) > 1 and different:
-            return Choice(names(members), "One column for each label, each with a prediction named after it.")
-    return None
+    for prefix, suffix in sorted(groups, key=lambda cut: (-len(groups[cut]), -len("".join(cut)))):
+        members = groups[prefix, suffix]
+        labels = [each.name.removeprefix(prefix).removesuffix(suffix) for each in members]
+        if len(_predicted_among(survey, labels, members)) > 1:
+            return _as_truth(members)
+    # With no word for "truth" in the headers, a label is told from a feature by having a prediction.
+    plain = [each for each in flags if not each.named_score]
+    members = survey.of(_predicted_among(survey, names(plain), plain))
+    named_truth = any(each.header.says(Cue.TRUTH) and each.discrete for each in survey.free(*names(members)))
+    return None if named_truth else _as_truth(members)
+
+
+def _predicted_among(survey: Survey, labels: Sequence[str], members: Sequence[Profile]) -> set[str]:
+    """The labels that have a prediction column of their own, or that a column of predicted lists holds."""
+    if len(labels) < 2:
+        return set()
+    found = {label for family, _ in _families(survey, labels, names(members)) for label in family}
+    for each in survey.free(*names(members)):
+        if each.named_predicted and not each.numeric:
+            found.update(labels_in(each.column, separator([each.column], told=True)))
+    return found & set(labels)
+
+
+def _as_truth(members: Sequence[Profile]) -> Columns | None:
+    # Equal columns are one truth, written out again for each model.
+    if len({tuple(each.cells) for each in members}) < 2:
+        return None
+    return Choice(names(members), "One column for each label, each with a prediction named after it.")
 
 
 def _says_yes_or_no(column: Profile) -> bool:
