@@ -7,7 +7,7 @@ import numpy as np
 
 from dashboard import formats
 from dashboard.analysis import classes
-from dashboard.analysis.binary import scores_of
+from dashboard.analysis.binary import calibration_of, scores_of
 from dashboard.analysis.memo import remembered
 from dashboard.analysis.results import Summaries
 from dashboard.analysis.thresholds import roundest, track_ends
@@ -15,6 +15,7 @@ from dashboard.intake.predictions import Model, Note, Predictions
 from dashboard.settings import Option, Settings
 from metrics import rules
 from metrics.abstention import Abstention
+from metrics.calibration import Calibration
 from metrics.class_rankings import ClassRankings
 from metrics.class_scores import ClassScores
 from metrics.contingency import Contingency
@@ -119,6 +120,7 @@ def summaries(predictions: Predictions, model: Model, settings: Settings) -> Sum
         made[ClassRankings] = lambda: classes.rankings_of(predictions, model)
         made[ClassScores] = lambda: class_scores_of(predictions, model)
         made[Probabilities] = lambda: probabilities_of(predictions, model)
+        made[Calibration] = lambda: calibration_of(predictions, model)
     return made
 
 

@@ -1,6 +1,7 @@
 """ROC and precision-recall curves of many classes on one pair of charts."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -27,12 +28,8 @@ def _curves(ranking: Ranking, detail: int) -> Curves:
     if size <= 2 * FINE_ENOUGH:
         return Curves.of(ranking, detail)
     at_bep = np.searchsorted(-ranking.thresholds, -np.nan_to_num(break_even(ranking).threshold))
-    picks = [
-        np.geomspace(1, size, FINE_ENOUGH) - 1,
-        np.linspace(0, size - 1, FINE_ENOUGH),
-        [at_bep - 1, at_bep],
-    ]
-    kept = np.unique(np.concatenate(picks).round().clip(0, size - 1).astype(np.int64))
+    along = np.append(np.geomspace(1, size, FINE_ENOUGH) - 1, np.linspace(0, size - 1, FINE_ENOUGH))
+    kept = np.unique(np.append(along, [at_bep - 1, at_bep]).round().clip(0, size - 1).astype(np.int64))
     return Curves.of(Ranking(ranking.thresholds[kept], ranking.tp[kept], ranking.fp[kept]), detail)
 
 
@@ -40,12 +37,12 @@ def _curves(ranking: Ranking, detail: int) -> Curves:
 def _class_curves(predictions: Predictions, model: Model, shown: tuple[int, ...]) -> dict[int, Curves]:
     rankings = rankings_of(predictions, model).rankings
     drawn = range(len(rankings)) if len(rankings) <= MOST_IN_GREY else shown
-    return {i: _curves(rankings[i], 120 if i in shown else 25) for i in drawn}
+    return {i: _curves(rankings[i], 250 if i in shown else 25) for i in drawn}
 
 
 @remembered
 def _micro_curves(predictions: Predictions, model: Model) -> Curves:
-    return _curves(rankings_of(predictions, model).micro, 200)
+    return _curves(rankings_of(predictions, model).micro, 300)
 
 
 def legend_cell(name: str, place: int) -> Cell:
@@ -110,3 +107,17 @@ def class_curve_charts(
             None,
         ),
     )
+
+
+def zoomed(roc: Chart, pr: Chart, lowest_bep: float) -> tuple[Chart, Chart]:
+    """The two charts around the corner that a good model's curves crowd into."""
+    side = min(1.05 - lowest_bep, 0.5)
+    top, left = [1 - side, 1 + side / 50], [-side / 150, side / 3]
+
+    def within(chart: Chart, axes: tuple[str, str], across: list[float]) -> Chart:
+        x, y = (
+            theme.axis(name, range=ends, nticks=6) for name, ends in zip(axes, (across, top), strict=True)
+        )
+        return replace(chart, layout=theme.layout(x, y))
+
+    return within(roc, curves.ROC_AXES, left), within(pr, curves.PR_AXES, top)

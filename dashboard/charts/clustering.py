@@ -66,12 +66,15 @@ def information_chart(found: Mapping[str, float], colour: str) -> Chart:
         ),
         *(theme.guide([x, x], [-0.4, 2.4]) for x in (start, classes)),
     ]
-    names = {"tickvals": [0, 1, 2], "ticktext": [bar[0] for bar in bars], "automargin": True}
+    names = {
+        "tickvals": [0, 1, 2],
+        "ticktext": [bar[0] for bar in bars],
+        "ticklabelstandoff": 6,
+        "automargin": True,
+    }
     layout = theme.layout(
         theme.axis("Entropy, in nats", range=[0, 1.02 * end], showgrid=False),
         theme.bare_axis(2.5, -0.5, tickfont={"size": 13, "color": theme.INK}, **names),
     )
-    caption = (
-        "The overlap is what a cluster tells of the class. NMI is the overlap over the mean of the two bars."
-    )
+    caption = "NMI is the shared part over the mean of the other two bars."
     return Chart("Shared information", caption, data, layout, 160)

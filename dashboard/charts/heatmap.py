@@ -18,10 +18,10 @@ CELLS_AS = Option("table_cells", "count", ("count", "row", "column", "all"))
 MOST_A_SIDE = 26
 MOST_WITH_NUMBERS = 16
 CAPTIONS = {
-    "count": "Counts of rows, shaded by their share of the true class.",
-    "row": "Percent of each true class: a row adds up to 100.",
-    "column": "Percent of each column: a column adds up to 100.",
-    "all": "Percent of all rows.",
+    "count": "Shaded by share of the true class.",
+    "row": "Each row adds up to 100%.",
+    "column": "Each column adds up to 100%.",
+    "all": "All cells add up to 100%.",
 }
 
 
@@ -100,6 +100,8 @@ def _names_axis(title: str, names: Sequence[str], *, down: bool) -> Figure:
         ticktext=texts,
         tickangle=0 if flat else -90 if len(names) > 12 else -45,
         tickfont={"size": 13 if len(names) <= MOST_WITH_NUMBERS else 10, "color": theme.INK},
+        ticks="",
+        ticklabelstandoff=4,
         automargin=True,
     )
 
@@ -168,7 +170,7 @@ def _chart(
 def confusion_chart(table: Contingency, cells_as: str = "count", *, on_click: Apply | None = None) -> Chart:
     """`on_click` is given the (true, predicted) codes of the cell."""
     excerpt = confusion_excerpt(table)
-    caption = "The diagonal is right; all else is a mistake."
+    caption = "Off the diagonal is a mistake."
     if not excerpt.whole:
         caption = f"These are the {len(excerpt.rows)} classes in the commonest confusions."
     return _chart("Confusion matrix", caption, excerpt, cells_as, "Predicted class", theme.FN, on_click)
@@ -179,7 +181,7 @@ def contingency_chart(
 ) -> Chart:
     """`on_click` is given the (class, cluster) codes of the cell."""
     excerpt = cluster_excerpt(table, clusters)
-    caption = "Each class's best match is on the diagonal."
+    caption = "Matches lie on the diagonal."
     if not excerpt.whole:
         caption += f" Only the largest of {formats.counted(max(group_counts(table)), 'group')} are drawn."
     return _chart("Contingency table", caption, excerpt, cells_as, "Cluster", theme.FP, on_click)

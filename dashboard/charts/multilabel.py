@@ -37,7 +37,7 @@ def shared_stops(
     frame: Callable[[LabelSets], Frame],
     held: Sequence[tuple[int, float]] = (),
 ) -> Stops:
-    """A stop's frame is `frame` of the exact counts there. `held` are labels that keep their own threshold."""
+    """A stop's frame is `frame` of the exact counts there. Labels in `held` keep their threshold."""
     micro, own = rankings_of(predictions, model).micro, dict(held)
     chosen = {rule: multilabel.pooled_choice(predictions, model, rule) for rule in JUMPS}
     marks = [

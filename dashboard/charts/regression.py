@@ -15,7 +15,7 @@ from dashboard.intake.predictions import Model, Predictions
 
 MOST_POINTS = 2000
 DENSITY_BINS = 56
-BARS = 41
+MOST_BARS = 61
 BAND = theme.faded(theme.GOOD, 0.16)
 ERROR_AXES = {"absolute": "Prediction minus truth", "relative": "Error, in % of the truth"}
 
@@ -141,7 +141,7 @@ def _signed_errors(predictions: Predictions, model: Model, kind: str) -> np.ndar
 def _distribution(
     signed: np.ndarray, weights: np.ndarray | None, span: Span, kind: str, colour: str
 ) -> Chart:
-    bars = BARS if len(signed) > 300 else BARS // 3
+    bars = min(2 * round(len(signed) ** 0.4) + 3, MOST_BARS)  # Odd, so that one bar is centred on 0.
     sizes, edges = np.histogram(
         signed.clip(span.low, span.high), bars, (span.low, span.high), weights=weights
     )

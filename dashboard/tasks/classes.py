@@ -89,10 +89,10 @@ def class_table(predictions: Predictions, settings: Settings, values: Mapping[st
     names, (one, many) = predictions.classes, classes.noun(predictions)
     keys = [key for key in COLUMNS if key in values]
     caption = f"Support is the number of rows where the {one} is true."
-    if "bep" in values:
+    if "bep" in keys:
         caption += " AP is average precision, and BEP the break-even point."
     if len(names) <= MOST_IN_A_TABLE:
-        rows = [
+        rows: list[list[Cell | Button | str]] = [
             [
                 Cell(formats.clipped(name, 40), strong=name == settings.label, hint=name),
                 *(_text(key, values[key][i]) for key in keys),

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Mapping
 
+import numpy as np
+
 from dashboard import formats
 from dashboard.analysis import clustering, results
 from dashboard.analysis.memo import remembered
@@ -25,6 +27,7 @@ READINGS = (
     (math.inf, "exactly"),
 )
 TREATMENTS = {"cluster": "one cluster", "singletons": "singletons", "omit": "left out"}
+MOST_TERMS = 6
 LOPSIDED = 0.1
 """A gap between homogeneity and completeness that is worth a sentence."""
 
@@ -97,6 +100,16 @@ def _table(predictions: Predictions, model: Model, cells_as: str) -> list[Drawn]
     ]
 
 
+def _pair_sum(name: str, sizes: np.ndarray) -> str:
+    """With its terms, where they are few."""
+    sizes = sizes[sizes > 1]
+    if not 1 < len(sizes) <= MOST_TERMS:
+        return f"Σ C({name}, 2)"
+    return f"Σ C({name}, 2) = " + " + ".join(
+        f"{math.comb(round(size), 2):,}" for size in sorted(sizes.tolist())[::-1]
+    )
+
+
 def _pair_counts(table: Contingency, ari: float) -> list[Drawn]:
     """ARI, worked out step by step."""
     counted = pairs(table)
@@ -106,9 +119,9 @@ def _pair_counts(table: Contingency, ari: float) -> list[Drawn]:
     both, true, predicted, total = (f"{size:,}" for size in counted)
     expected, most = formats.count(counted.expected), formats.count((counted.true + counted.predicted) / 2)
     steps = [
-        ("Same class and cluster", "Σ C(cell, 2)", both, "pairs_both"),
-        ("Same class", "Σ C(row sum, 2)", true, "pairs_true"),
-        ("Same cluster", "Σ C(column sum, 2)", predicted, "pairs_predicted"),
+        ("Same class and cluster", _pair_sum("cell", table.cells), both, "pairs_both"),
+        ("Same class", _pair_sum("class size", table.true_sizes), true, "pairs_true"),
+        ("Same cluster", _pair_sum("cluster size", table.predicted_sizes), predicted, "pairs_predicted"),
         ("All pairs", f"C({formats.count(table.total)}, 2)", total, "pairs_total"),
         ("Both, by chance", f"{true} × {predicted} / {total}", expected, ""),
         ("Both, at best", f"({true} + {predicted}) / 2", most, ""),
@@ -117,7 +130,14 @@ def _pair_counts(table: Contingency, ari: float) -> list[Drawn]:
     caption = "C(n, 2) = n(n − 1)/2 is the number of pairs among n rows."
     if most == expected:
         caption += " Here the formula gives 0/0, and identical groupings score 1 by convention."
-    rows = [
+    rows: list[list[str | Cell]] = [
         [name, working, Cell(value, strong=name == "ARI", key=key)] for name, working, value, key in steps
     ]
-    return [Table(["Pairs of rows", "Working", "Value"], rows, "ARI, worked out", caption, words=(0, 1))]
+    agreement = [
+        ["Same class", f"{counted.both:,}", f"{counted.true - counted.both:,}"],
+        ["Different classes", f"{counted.predicted - counted.both:,}", f"{counted.neither:,}"],
+    ]
+    return [
+        Table(["Pairs of rows", "Working", "Value"], rows, "ARI, worked out", caption, words=(0, 1)),
+        Table(["Pairs of rows", "Same cluster", "Different clusters"], agreement),
+    ]

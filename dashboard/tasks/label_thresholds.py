@@ -88,7 +88,7 @@ def _scores(predictions: Predictions, model: Model, settings: Settings) -> dict[
 
 
 def _beside(value: float, base: float) -> str:
-    change = f" ({value - base:+z.3f})" if abs(value - base) > 0 else ""
+    change = f" ({value - base:+.3f})" if abs(value - base) >= 5e-4 else ""
     return formats.number(value) + change
 
 

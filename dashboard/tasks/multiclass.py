@@ -1,5 +1,7 @@
 """The multiclass explorer: the confusion matrix, the averages, each class, and abstaining."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from dashboard import formats
@@ -16,6 +18,7 @@ from dashboard.blocks import (
     Panel,
     Sentence,
     Slot,
+    Switch,
     Table,
     Tile,
     Tiles,
@@ -23,10 +26,10 @@ from dashboard.blocks import (
 )
 from dashboard.charts import heatmap, theme
 from dashboard.charts import multiclass as charts
-from dashboard.charts.classes import MICRO, class_curve_charts, legend_cell
+from dashboard.charts.classes import MICRO, class_curve_charts, legend_cell, zoomed
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.live.stops import Frame, Stops
-from dashboard.settings import Settings
+from dashboard.settings import Option, Settings
 from dashboard.tasks import common
 from dashboard.tasks.classes import (
     average_keys,
@@ -44,6 +47,7 @@ from metrics.multiclass import accuracy, majority_accuracy
 from metrics.ranking import break_even
 
 MOST_CONFUSIONS = 5
+ZOOM = Option("curves_zoom", "whole", ("whole", "corner"))
 
 
 def explore(predictions: Predictions, settings: Settings) -> list[Block]:
@@ -55,7 +59,8 @@ def explore(predictions: Predictions, settings: Settings) -> list[Block]:
         lambda key: value_cell(key, fixed_value(predictions, model, key), named=True),
         "Each row has one class, so micro precision, recall and F1 all equal accuracy.",
     )
-    beside = [averages, Sentence(classes.diagnosis(predictions, table.class_counts)), *_confusions(table)]
+    diagnosis = Sentence(classes.diagnosis(predictions, table.class_counts))
+    beside: list[Drawn] = [averages, diagnosis, *_confusions(table)]
     details = {
         "accuracy": f"largest class: {formats.number(majority_accuracy(table))}",
         "balanced_accuracy": f"chance: {formats.number(1 / np.count_nonzero(table.true_sizes))}",
@@ -95,7 +100,7 @@ def _matrix(predictions: Predictions, model: Model, cells_as: str) -> list[Drawn
 
 def _confusions(table: Contingency) -> list[Table]:
     mistakes = table.class_counts.fn.sum()
-    rows = [
+    rows: list[list[Cell | str]] = [
         [
             *(Cell(formats.clipped(table.names[i], 20), hint=table.names[i]) for i in (true, predicted)),
             formats.count(size),
@@ -109,7 +114,7 @@ def _confusions(table: Contingency) -> list[Table]:
 
 
 @remembered
-def _curves(predictions: Predictions, model: Model, shown: tuple[int, ...]) -> Grid:
+def _curves(predictions: Predictions, model: Model, shown: tuple[int, ...], zoom: str) -> Grid:
     ranked = classes.ranked_values(predictions, model)
     micro = [fixed_value(predictions, model, f"{key}_micro") for key in ("roc_auc", "average_precision")]
     micro.append(break_even(classes.rankings_of(predictions, model).micro).value)
@@ -119,17 +124,27 @@ def _curves(predictions: Predictions, model: Model, shown: tuple[int, ...]) -> G
     ]
     rows.append([Cell(MICRO, colour=theme.INK), *map(value_cell, ranked, micro)])
     some = len(shown) < len(predictions.classes)
-    caption = "The largest classes are in colour. Open another to add it." if some else ""
+    caption = "AP is average precision." + " These are the largest classes; open another to add it." * some
     legend = Table(["Class", "AUC", "AP", "BEP"], rows, "How well each is ranked", caption)
-    return Grid([*class_curve_charts(predictions, model, shown), legend], least=250)
+    roc, pr = class_curve_charts(predictions, model, shown)
+    if zoom == "corner":
+        roc, pr = zoomed(roc, pr, min(ranked["bep"][i] for i in shown if ranked["bep"][i] >= 0))
+    switch = Switch(
+        "Show", {each: each for each in ZOOM.among}, zoom, lambda settings, value: settings.set(ZOOM, value)
+    )
+    return Grid([replace(roc, switch=switch), pr, legend], least=250)
 
 
 def _by_class(predictions: Predictions, model: Model, settings: Settings) -> list[Block]:
     counts = multiclass.table_of(predictions, model).class_counts
-    blocks = class_table(predictions, settings, classes.class_values(predictions, model, counts))
+    values, curves = classes.class_values(predictions, model, counts), []
     if model.scores is not None:
-        blocks.insert(0, _curves(predictions, model, classes.foremost(counts, opened(predictions, settings))))
-    return [*blocks, *opened_blocks(predictions, settings)]
+        shown = classes.foremost(counts, opened(predictions, settings))
+        curves.append(_curves(predictions, model, shown, settings.get(ZOOM)))
+        if len(counts) <= classes.MOST_DRAWN:
+            # The table beside the curves has these already.
+            values = {key: column for key, column in values.items() if key not in classes.RANKED}
+    return [*curves, *class_table(predictions, settings, values), *opened_blocks(predictions, settings)]
 
 
 def _frame(answered: Answered) -> Frame:
@@ -165,7 +180,7 @@ def _abstention(predictions: Predictions, model: Model, settings: Settings) -> l
     def tiles(*parts: tuple[str, str, str]) -> Tiles:
         return Tiles([Tile(label, Slot(key), detail, key) for key, label, detail in parts])
 
-    numbers = [
+    numbers: list[Drawn] = [
         tiles(
             ("coverage", "Coverage", "share of rows answered"),
             ("answered_accuracy", "Accuracy of the answers", "share of those that are right"),
@@ -187,8 +202,11 @@ def _abstention(predictions: Predictions, model: Model, settings: Settings) -> l
 
 
 def _other_metrics(predictions: Predictions, model: Model, settings: Settings) -> list[Block]:
-    averaged = {key for row in average_keys(predictions.task) for key in row}
-    keys = [each.key for each in results.offered(predictions, model, settings) if each.key not in averaged]
+    above = {key for row in average_keys(predictions.task) for key in row}
+    above |= {metric.key for metric in results.chosen(predictions, model, settings)}
+    keys = [metric.key for metric in results.offered(predictions, model, settings) if metric.key not in above]
+    if not keys:
+        return []
 
     def build() -> list[Block]:
         rows = [metric_row(predictions, model, key) for key in keys]

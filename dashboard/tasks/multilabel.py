@@ -15,6 +15,7 @@ from dashboard.blocks import (
     Drawn,
     Grid,
     Heading,
+    Html,
     Panel,
     Sentence,
     Settled,
@@ -28,6 +29,7 @@ from dashboard.charts import multilabel as charts
 from dashboard.charts import theme
 from dashboard.charts.classes import MICRO, class_curve_charts, legend_cell, points_frame
 from dashboard.intake.predictions import Model, Predictions
+from dashboard.live.markup import tag
 from dashboard.live.stops import Stops
 from dashboard.settings import Settings
 from dashboard.tasks import common, label_thresholds
@@ -148,7 +150,10 @@ def _picture(
         charts.label_matrices(names, shown, at),
         Sentence(f"{some}Top row: the label is true. Left column: the model gives it.", "caption"),
     ]
-    diagnosis = [Heading("Why the averages differ", 3), Sentence(at("diagnosis"))]
+    diagnosis: list[Drawn] = [
+        Html(tag("div", "Macro against micro", class_="be-title")),
+        Sentence(at("diagnosis")),
+    ]
     if model.scores is None:
         return [tiles, *matrices, Grid([averages, diagnosis], least=340)]
     rows = [

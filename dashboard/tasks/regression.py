@@ -1,6 +1,7 @@
 """The regression explorer: the tolerance slider, the metrics beside a baseline, and the worst rows."""
 
 import math
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -16,19 +17,18 @@ from dashboard.blocks import (
     Drawn,
     Fold,
     Grid,
-    Heading,
-    Html,
     Panel,
     Rows,
     Sentence,
+    Slot,
     Table,
+    Tile,
     Track,
 )
 from dashboard.charts import tolerance
 from dashboard.charts.regression import error_charts
 from dashboard.export import to_csv
 from dashboard.intake.predictions import Model, Predictions
-from dashboard.live.markup import tag
 from dashboard.live.stops import Frame, Stops
 from dashboard.settings import Settings
 from dashboard.tasks import common
@@ -86,7 +86,7 @@ def finding(mae: float, baseline: float) -> str:
 
 
 def _frame(within: tolerance.Within) -> Frame:
-    return {"sentence": tolerance.within_sentence(within)}
+    return {"sentence": tolerance.within_sentence(within), "within": formats.number(within.share)}
 
 
 @remembered
@@ -103,12 +103,14 @@ def _panel(predictions: Predictions, model: Model, settings: Settings, baseline:
         for key, value in baseline.items()
         if not math.isnan(value)
     }
+    tiles = fixed_tiles(predictions, model, settings, details)
+    within = Tile("Within the tolerance", Slot("within"), "share of rows", "within")
     blocks: list[Drawn] = [
         Sentence(finding(fixed_value(predictions, model, "mae"), baseline["mae"]), "lead"),
-        Html(tag("p", data_slot="sentence", data_metric="within", class_="be-within")),
+        Sentence(Slot("sentence")),
         Track(curve, tolerance.kind_switch(kind)),
         Grid(error_charts(predictions, model, kind, common.model_colour(predictions, model)), least=250),
-        fixed_tiles(predictions, model, settings, details),
+        replace(tiles, tiles=[*tiles.tiles, within]),
     ]
     value = regression.tolerance_in(predictions, model, settings)
     return Panel("tolerance", stops, value, blocks, tolerance.LABELS[kind], tolerance.set_tolerance(kind))
@@ -122,7 +124,7 @@ def _metrics_table(predictions: Predictions, model: Model, baseline: dict[str, f
         if key in rests and not math.isnan(rest := rests[key].of_the_rest):
             name = f"{CATALOGUE[key].name} without {formats.counted(len(rests[key].rows))}"
             rows.append([Cell(name, hint=rests[key].reason), value_cell(key, rest), Cell("")])
-    caption = "The baseline gives every row the mean of the truth. MAPE and WAPE are fractions: 0.1 is 10%."
+    caption = "MAPE and WAPE are fractions: 0.1 is 10%."
     return Table(["Metric", "This model", "Predicting the mean"], rows, "Beside a baseline", caption)
 
 
@@ -144,7 +146,7 @@ def _worst_rows(predictions: Predictions, model: Model) -> list[Drawn]:
     if len(worst.rows) == 1 and predictions.count is None:
         said = f"The worst row carries {carried} of the squared error."
     caption = f"The first {len(listed)} of them; the rest are below." if len(worst.rows) > len(listed) else ""
-    return [Heading(said, 3), Table(["Row", "True", "Predicted", "Error"], rows, caption=caption)]
+    return [Table(["Row", "True", "Predicted", "Error"], rows, said.removesuffix("."), caption)]
 
 
 def _listing(predictions: Predictions, rows: np.ndarray, name: str) -> list[Block]:
