@@ -1,0 +1,247 @@
+"""The Rand index by counting pairs, and its adjustment for luck."""
+
+from collections import Counter
+from itertools import combinations
+
+import numpy as np
+
+from dashboard import formats
+from dashboard.charts import theme
+from dashboard.intake.predictions import Predictions
+from dashboard.lessons.kit.drawing import bare, bars, lines, segments
+from dashboard.lessons.kit.formulas import Formula, over, row, term
+from dashboard.lessons.kit.partitions import boxes, class_dots, count_table, table_of
+from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Picture, Question, Scene, Step
+from dashboard.settings import Settings
+from metrics.clustering import Pairs, ari, nmi, pairs, rand
+from metrics.contingency import Contingency
+
+# The textbook table, whose pair sums are 7, 13, 14 and 45.
+CLASSES = np.array([0, 1, 0, 1, 1, 1, 2, 2, 2, 2])
+CLUSTERS = np.array([0, 0, 1, 1, 1, 2, 2, 2, 2, 2])
+BOTH, CLASS, CLUSTER, NEITHER = theme.BEP, theme.FN, theme.FP, theme.TN
+KINDS = {
+    (True, True): (BOTH, "shares a class and a cluster: they agree"),
+    (True, False): (CLASS, "shares a class but not a cluster: they disagree"),
+    (False, True): (CLUSTER, "shares a cluster but not a class: they disagree"),
+    (False, False): (NEITHER, "shares neither: they agree"),
+}
+
+
+def _pairs(table: Contingency) -> Pairs:
+    counted = pairs(table)
+    assert counted is not None
+    return counted
+
+
+def counting() -> Experiment:
+    every = list(combinations(range(10), 2))
+    kinds = [(bool(CLASSES[a] == CLASSES[b]), bool(CLUSTERS[a] == CLUSTERS[b])) for a, b in every]
+    angles = (np.arange(10) + 0.5 * CLUSTERS) * 2 * np.pi / 11.5
+    x, y = np.sin(angles), np.cos(angles)
+    arcs = []
+    for cluster, name in enumerate("ABC"):
+        along = np.linspace(
+            angles[cluster == CLUSTERS].min() - 0.17, angles[cluster == CLUSTERS].max() + 0.17, 30
+        )
+        arcs += [
+            theme.line(np.sin(along), np.cos(along), theme.faded(theme.MUTED, 0.14), width=36),
+            theme.words([1.24 * np.sin(along.mean())], [1.24 * np.cos(along.mean())], [name], size=16),
+        ]
+
+    def scene(checked: float) -> Scene:
+        done = int(checked)
+        ends, seen = [(x[a], y[a], x[b], y[b]) for a, b in every[:done]], Counter(kinds[:done])
+        chords = [
+            segments(
+                [end for end, each in zip(ends, kinds, strict=False) if each == kind],
+                theme.faded(colour, 0.9 if any(kind) else 0.35),
+                2.5 if any(kind) else 1,
+            )
+            for kind, (colour, _) in KINDS.items()
+        ]
+        colour, reading = KINDS[kinds[done - 1]]
+        data = [
+            *arcs,
+            *chords,
+            segments(ends[-1:], colour, 7),
+            class_dots(x.tolist(), y.tolist(), CLASSES, 20),
+        ]
+        both, only_class, only_cluster, neither = (
+            term(seen[kind], colour) for kind, (colour, _) in KINDS.items()
+        )
+        agreed = seen[True, True] + seen[False, False]
+        return Scene(
+            [
+                Picture(
+                    "Ten rows make 45 pairs",
+                    "A shape is a class, and a grey band a cluster.",
+                    data,
+                    bare((-1.35, 1.35), (-1.35, 1.35)),
+                    None,
+                )
+            ],
+            [
+                Formula("both", "Together in both", seen[True, True], colour=BOTH, write=formats.count),
+                Formula(
+                    "true",
+                    "Same class",
+                    seen[True, True] + seen[True, False],
+                    (row(both, "+", only_class),),
+                    CLASS,
+                    formats.count,
+                ),
+                Formula(
+                    "predicted",
+                    "Same cluster",
+                    seen[True, True] + seen[False, True],
+                    (row(both, "+", only_cluster),),
+                    CLUSTER,
+                    formats.count,
+                ),
+                Formula(
+                    "rand",
+                    "Rand index so far",
+                    agreed / done,
+                    (over("agreed", "checked"), over(row(both, "+", neither), str(done))),
+                ),
+            ],
+            f"Pair {done} of 45 {reading}. So far the classes and the clusters agree on {formats.counted(agreed, 'pair')}.",
+        )
+
+    return Experiment("Pairs checked", range(1, 46), 18, scene, jumps={"All 45": 45})
+
+
+def adjusting() -> Experiment:
+    moves = {1: (1, 1), 2: (2, 0), 3: (5, 1), -1: (9, 0), -2: (8, 1), -3: (4, 2)}
+
+    def scene(fixed: float) -> Scene:
+        clusters = CLUSTERS.copy()
+        for step, (moved, cluster) in moves.items():
+            if 0 < step <= fixed or fixed <= step < 0:
+                clusters[moved] = cluster
+        table = table_of(CLASSES, clusters)
+        counted = _pairs(table)
+        both, true, predicted = (
+            term(counted.both, BOTH),
+            term(counted.true, CLASS),
+            term(counted.predicted, CLUSTER),
+        )
+        luck, most = f"{counted.expected:.2f}", (counted.true + counted.predicted) / 2
+        return Scene(
+            [
+                boxes(CLASSES, clusters, "ABC"),
+                count_table(table.dense(), "A count of n holds n(n − 1)/2 pairs."),
+            ],
+            [
+                Formula(
+                    "expected",
+                    "By luck",
+                    counted.expected,
+                    (over(row(true, "×", predicted), str(counted.total)),),
+                    write="{:.2f}".format,
+                ),
+                Formula(
+                    "most", "At most", most, (over(row(true, "+", predicted), "2"),), write=formats.count
+                ),
+                Formula("ari", "ARI", ari(table), (over(row(both, "−", luck), f"{most:g} − {luck}"),)),
+            ],
+            f"The cells hold {counted.both} pairs, the class sums {counted.true} and the cluster sums "
+            f"{counted.predicted}, out of {counted.total}. Shuffled clusters would put {luck} in the cells.",
+        )
+
+    return Experiment("Rows put right", range(-3, 4), 0, scene, jumps={"Worked table": 0, "Perfect": 3})
+
+
+def _class_sizes(predictions: Predictions, settings: Settings) -> np.ndarray | None:
+    if predictions.task not in ("binary", "multiclass", "clustering"):
+        return None
+    sizes = np.bincount(predictions.truth.astype(int), predictions.count).round().astype(int)
+    return sizes[sizes > 0] if 1 < np.count_nonzero(sizes) <= 1000 else None
+
+
+def at_random(given: np.ndarray | None = None) -> Experiment:
+    sizes = np.full(10, 20) if given is None else given
+    counts, random = [*range(2, 20), *range(20, 101, 4)], np.random.default_rng(0)
+    tables = [
+        table_of(
+            *np.indices((len(sizes), count)).reshape(2, -1),
+            random.multinomial(sizes, [1 / count] * count).ravel(),
+        )
+        for count in counts
+    ]
+    scores = {"Rand index": (theme.series(1), rand), "NMI": (theme.series(2), nmi), "ARI": (BOTH, ari)}
+    series = {name: (colour, [*map(score, tables)]) for name, (colour, score) in scores.items()}
+    axes = theme.axis("Random clusters", range=[0, 102]), theme.unit_axis("", range=[-0.08, 1.02])
+    trend = lines("Scores of pure noise", "Only ARI stays near 0.", axes, counts, series)
+
+    def scene(count: float) -> Scene:
+        at = counts.index(int(count))
+        counted, now = (
+            _pairs(tables[at]),
+            [(name, values[at], colour) for name, (colour, values) in series.items()],
+        )
+        agreed = over(
+            row(term(counted.both, BOTH), "+", term(counted.neither, NEITHER)), f"{counted.total:,}"
+        )
+        luck, most = f"{counted.expected:,.1f}", formats.count((counted.true + counted.predicted) / 2)
+        return Scene(
+            [trend(at), bars("At this many clusters", "An honest score for noise is 0.", now)],
+            [
+                Formula("rand", "Rand", now[0][1], (agreed,), now[0][2]),
+                Formula("nmi", "NMI", now[1][1], colour=now[1][2]),
+                Formula(
+                    "ari",
+                    "ARI",
+                    now[2][1],
+                    (over(row(term(counted.both, BOTH), "−", luck), f"{most} − {luck}"),),
+                    BOTH,
+                ),
+            ],
+            f"These {count:g} clusters know nothing. Yet they agree with the classes on {formats.percent(now[0][1])} "
+            f"of the pairs, and NMI is {formats.number(now[1][1])}.",
+        )
+
+    return Experiment("Random clusters", counts, 20, scene)
+
+
+LESSON = Lesson(
+    [
+        Step(
+            "Count the pairs",
+            "Take each pair of rows and ask: same class? same cluster? Where the two answers match, the clustering "
+            "has that pair right. The Rand index is the share of such pairs. Check all 45.",
+            counting,
+        ),
+        Step(
+            "Take off the luck",
+            "Some pairs land together by luck. The adjusted Rand index (ARI) is how far the pairs that are together in "
+            "both have come from the lucky number to the most there could be. Put rows right, or make it worse.",
+            adjusting,
+        ),
+        Step(
+            "Random clusters",
+            "Deal the rows into clusters at random. More clusters raise NMI. With many classes of like size they raise "
+            "the Rand index too, since most pairs are then apart in both.",
+            at_random,
+            Material("a true class for each row, from 2 to 1,000 classes", "wine", _class_sizes),
+            "Here are 200 rows in ten equal classes.",
+        ),
+    ],
+    "Giving ARI's range as −1 to 1, or as 0 to 1. It is 0 for luck and 1 for a perfect match, and its lowest "
+    "possible value is −0.5.",
+    [
+        Question(
+            "You try 5 clusters and 50. Which score can you compare between the two?",
+            ("NMI", "The Rand index", "ARI"),
+            "ARI",
+            "The other two would prefer 50 even if both clusterings were noise. ARI is near 0 for noise at either size.",
+        ),
+        Question(
+            "Four rows have the classes a, a, b, b and the clusters 1, 2, 1, 2. What is the ARI?",
+            ("0", "−0.5", "−1"),
+            "−0.5",
+            "No pair is together in both, where luck gives 2 × 2 / 6. So ARI is (0 − 2/3) / (2 − 2/3), the lowest there is.",
+        ),
+    ],
+)

@@ -1,0 +1,185 @@
+"""Matches, clipping and the brevity penalty, on sentences short enough to check by eye."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from dashboard import formats
+from dashboard.charts import theme
+from dashboard.charts.highlights import marked_texts
+from dashboard.intake.predictions import Predictions
+from dashboard.lessons.kit.drawing import bars
+from dashboard.lessons.kit.formulas import Formula, over, power, root, row, term
+from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Question, Scene, Step
+from dashboard.settings import Option, Settings
+from metrics.text import bleu_counts, ngram_overlap, rouge_scores
+
+REFERENCE = "the cat sat on the mat by the front door"
+WORDS = REFERENCE.split()
+RUNS = ("Single words", "Runs of 2", "Runs of 3", "Runs of 4")
+HEIGHT, LONGEST = 250, 400
+Pair = tuple[Sequence[str], str]
+
+
+def _scene(references: Sequence[str], output: str, order: int = 1) -> Scene:
+    bleu = bleu_counts([references], [output]).parts(effective_order=True)
+    rouge = rouge_scores([references], [output], variants=["1", "2", "L"])
+    matched = [
+        (f"{name}: {hits:g} of {total:g}", share, theme.TP)
+        for name, hits, total, share in zip(RUNS, bleu.matches, bleu.totals, bleu.precisions, strict=True)
+    ]
+    rouges = {
+        "ROUGE-1 precision": "rouge_1_precision",
+        "ROUGE-1 recall": "rouge_1_recall",
+        "ROUGE-2 F": "rouge_2",
+        "ROUGE-L F": "rouge_l",
+    }
+    shares = [
+        over(term(hits or round(smoothed * total, 3), theme.TP if hits else theme.TN), f"{total:g}")
+        for hits, total, smoothed in zip(bleu.matches, bleu.totals, bleu.smoothed, strict=False)
+    ]
+    mean = root(row(" × ").join(shares), str(len(shares))) if len(shares) > 1 else row(*shares) or "0"
+    length, wanted = bleu.candidate_length, bleu.reference_length
+    brevity = (power("e", f"1 − {wanted:g}/{length:g}"),) if 0 < length < wanted else ()
+    smoothing = (
+        " A grey count stands in for no match." if bleu.value and not all(bleu.matches[: len(shares)]) else ""
+    )
+    return Scene(
+        [
+            bars(
+                "BLEU's four precisions",
+                f"The share of the output found in the reference.{smoothing}",
+                matched,
+                HEIGHT,
+            ),
+            bars(
+                "ROUGE",
+                "Recall is the share of the reference found in the output.",
+                [(name, rouge.score(key), theme.series(2)) for name, key in rouges.items()],
+                HEIGHT,
+            ),
+        ],
+        [
+            Formula("brevity_penalty", "Penalty", bleu.brevity_penalty, brevity),
+            Formula("bleu", "BLEU", bleu.value, (row(f"{bleu.brevity_penalty:.3g} ×", mean),)),
+        ],
+        f"Of the output's {formats.counted(length, 'token')}, {bleu.matches[0]:g} matched. The reference has {wanted:g}.",
+        passage=marked_texts(ngram_overlap(references, output, order)),
+    )
+
+
+def matches() -> Experiment:
+    swaps = [(8, "back"), (1, "kitten"), (5, "rug"), (2, "rested"), (6, "near"), (9, "entrance")]
+
+    def scene(changed: float) -> Scene:
+        edits = dict(swaps[: int(changed)])
+        shown = _scene([REFERENCE], " ".join(edits.get(at, word) for at, word in enumerate(WORDS)))
+        reading = f"With {formats.counted(changed, 'word')} of 10 changed, BLEU is {shown.numbers['bleu']:.3f}. A new word breaks every run that it is in."
+        return replace(
+            shown, sentence=reading if changed else "An exact copy matches every run of words, and scores 1."
+        )
+
+    return Experiment("Words changed", range(len(swaps) + 1), 1, scene)
+
+
+def clipping() -> Experiment:
+    def scene(repeats: float) -> Scene:
+        output = ["the"] * int(repeats) + WORDS[int(repeats) :]
+        said, allowed = output.count("the"), WORDS.count("the")
+        reading = f"The output says “the” {said} times and the reference {allowed} times, so {said - allowed} of them earn nothing."
+        return replace(_scene([REFERENCE], " ".join(output)), sentence=reading)
+
+    return Experiment("Words set to “the”", range(1, 11), 4, scene)
+
+
+def brevity() -> Experiment:
+    def scene(kept: float) -> Scene:
+        shown = _scene([REFERENCE], " ".join(WORDS[: int(kept)]))
+        reading = f"Every word is right, and the output has {kept:g} of the 10. The brevity penalty leaves {formats.percent(shown.numbers['brevity_penalty'])} of the score."
+        return replace(shown, sentence=reading)
+
+    return Experiment("Words kept", range(1, 11), 6, scene)
+
+
+def typed(reference: str, output: str) -> Experiment:
+    return Experiment(
+        "Underline runs of", range(1, 5), 1, lambda order: _scene([reference], output, int(order))
+    )
+
+
+def _short_rows(predictions: Predictions, settings: Settings) -> list[Pair] | None:
+    outputs = predictions.model(settings.model).predicted
+    if predictions.task != "text" or outputs is None:
+        return None
+    rows = zip(predictions.truth[:1000], outputs, strict=False)
+    return [
+        (truth, output) for truth, output in rows if truth and max(map(len, (*truth, output))) <= LONGEST
+    ][:40] or None
+
+
+def reworded(given: Sequence[Pair] = ()) -> Experiment:
+    outputs = (
+        "by the front door the cat sat on the mat",
+        "the mat sat on the cat by the front door",
+        "the cat never sat on the mat by the front door",
+        "a kitten rested on a rug near the entrance",
+    )
+    rows = given or [([REFERENCE], output) for output in outputs]
+    return Experiment("Output", range(1, len(rows) + 1), 1, lambda number: _scene(*rows[int(number) - 1]))
+
+
+LESSON = Lesson(
+    [
+        Step(
+            "Matches",
+            "BLEU looks up the output's runs of one to four words in a reference, and takes the geometric mean of the "
+            "four shares found. ROUGE also asks how much of the reference was covered; ROUGE-L counts the most words in the same order.",
+            matches,
+        ),
+        Step(
+            "Clipping",
+            "Could a system score well by repeating one safe word? No: a word counts only as often as the reference has "
+            "it. The rest are clipped, and are underlined with dashes here.",
+            clipping,
+        ),
+        Step(
+            "The brevity penalty",
+            "BLEU's shares are precisions, so a short, safe output would get them all. A penalty for being shorter than "
+            "the reference stands in for recall. ROUGE measures recall directly.",
+            brevity,
+        ),
+        Step(
+            "Wording, not meaning",
+            "Go through the outputs, and judge each one yourself before you look at its scores.",
+            reworded,
+            Material(
+                f"generated texts with references, of up to {LONGEST} characters", "translations", _short_rows
+            ),
+            "Two of these four keep the meaning, and two break it.",
+        ),
+        Step(
+            "Your own sentence",
+            "Edit either sentence and press Enter.",
+            typed,
+            typed=(
+                ("Reference", Option("lesson_reference", REFERENCE)),
+                ("Output", Option("lesson_output", "the cat sat on the the rug")),
+            ),
+        ),
+    ],
+    "Averaging the BLEU of single sentences. A test set's BLEU pools the counts of all its sentences first, and "
+    "comes out differently. Scores also depend on how texts are split into words, so compare only like with like.",
+    [
+        Question(
+            "The reference is “the cat is on the mat” and the output “the the the the”. What share of its words match?",
+            ("1 of 4", "2 of 4", "4 of 4"),
+            "2 of 4",
+            "The reference has “the” twice, so the count is clipped at 2.",
+        ),
+        Question(
+            "The output is exactly the first five words of a ten-word reference. What is its BLEU?",
+            ("0.368", "0.5", "1"),
+            "0.368",
+            "All four precisions are 1, and the brevity penalty is e to the power 1 − 10/5. ROUGE-1 recall is 0.5.",
+        ),
+    ],
+)

@@ -1,0 +1,196 @@
+"""One curve encloses the other, or they cross; and then the summaries may disagree."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from dashboard import formats
+from dashboard.charts import theme
+from dashboard.charts.curves import PR_AXES, ROC_AXES, pr_line, roc_guides, roc_line, square_layout
+from dashboard.intake.predictions import Predictions
+from dashboard.lessons.kit.drawing import dots, knob
+from dashboard.lessons.kit.formulas import Formula, cells, over, row, term
+from dashboard.lessons.kit.outcomes import pr_point, roc_point
+from dashboard.lessons.kit.scored import Scored, scored_models, two_bells
+from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Picture, Question, Scene, Step
+from dashboard.settings import Settings
+from metrics.counts import Counts, f1, precision
+from metrics.ranking import average_precision, break_even
+
+COLOURS = (theme.series(0), theme.series(1))
+SUMMARIES = {
+    "area": ("Area (AP)", lambda model: average_precision(model.ranking)),
+    "bep": ("BEP", lambda model: break_even(model.ranking).value),
+    "f1": ("Best F1", lambda model: f1(model.ranking.counts_at(model.chosen("f1")))),
+}
+
+
+def _pair(predictions: Predictions, settings: Settings) -> list[Scored] | None:
+    models = scored_models(predictions, settings)
+    return models if len(models) == 2 else None
+
+
+def _styles(models: Sequence[Scored]) -> list[tuple[Scored, str, dict]]:
+    return [
+        (model, COLOURS[i], {"name": theme.literal(model.name, 16), "width": 3, "style": theme.dash(i)})
+        for i, model in enumerate(models)
+    ]
+
+
+def _reaching(model: Scored, wanted: float) -> Counts:
+    """The counts at the strictest threshold whose recall is at least `wanted`."""
+    ranking = model.ranking
+    return ranking.counts_at(
+        ranking.thresholds[np.searchsorted(ranking.tp, wanted * ranking.positives * (1 - 1e-12))]
+    )
+
+
+def at_equal_recall(models: Sequence[Scored]) -> Experiment:
+    pr = [
+        trace for model, colour, style in _styles(models) for trace in pr_line(model.curves, colour, **style)
+    ]
+    roc = [
+        trace for model, colour, style in _styles(models) for trace in roc_line(model.curves, colour, **style)
+    ]
+    names = [formats.clipped(model.name, 16) for model in models]
+
+    def scene(wanted: float) -> Scene:
+        both = [_reaching(model, wanted) for model in models]
+        first, second = map(precision, both)
+        verdict = "They are level" if math.isclose(first, second) else f"“{names[second > first]}” is ahead"
+        on_pr = [
+            *pr,
+            theme.line([wanted] * 2, [0, 1], theme.INK, width=1.5),
+            dots(*zip(*map(pr_point, both), strict=True), COLOURS, size=14),
+        ]
+        on_roc = [
+            *roc_guides(),
+            *roc,
+            theme.line([0, 1], [wanted] * 2, theme.INK, width=1.5),
+            dots(*zip(*map(roc_point, both), strict=True), COLOURS, size=14),
+        ]
+        return Scene(
+            [
+                Picture(
+                    "Precision-recall curves",
+                    "At equal recall, the higher curve is better.",
+                    on_pr,
+                    square_layout(PR_AXES, legend=True),
+                    None,
+                    x=wanted,
+                ),
+                Picture(
+                    "ROC curves",
+                    "At equal recall, the curve to the left is better.",
+                    on_roc,
+                    square_layout(ROC_AXES, legend=True),
+                    None,
+                    y=wanted,
+                ),
+            ],
+            [
+                Formula(
+                    f"precision_{key}",
+                    f"Precision of {name}",
+                    precision(counts),
+                    (over(cells("tp", counts), cells("tp fp", counts)),),
+                    colour,
+                )
+                for key, name, counts, colour in zip("ab", names, both, COLOURS, strict=True)
+            ],
+            f"To catch {wanted:.0%} of the positives, “{names[0]}” raises {formats.counted(both[0].fp, 'false alarm')} "
+            f"and “{names[1]}” raises {formats.count(both[1].fp)}. {verdict} here.",
+        )
+
+    return Experiment("Recall wanted", [i / 100 for i in range(5, 100)], 0.5, scene, "{:.2f}".format)
+
+
+def enclosing(given: Sequence[Scored] = ()) -> Experiment:
+    return at_equal_recall(given or [two_bells(2, name="A"), two_bells(1.1, name="B")])
+
+
+def crossing(given: Sequence[Scored] = ()) -> Experiment:
+    return at_equal_recall(given or [two_bells(1.5, 2, name="A"), two_bells(1.3, 0.6, name="B")])
+
+
+def one_number() -> Experiment:
+    first = two_bells(1.5, 2, name="A")
+
+    def scene(skill: float) -> Scene:
+        models = [first, two_bells(skill, 0.6, name="B")]
+        data, formulas, led = [theme.guide([0, 1], [0, 1], theme.BEP)], [], []
+        for model, colour, style in _styles(models):
+            best = pr_point(model.ranking.counts_at(model.chosen("f1")))
+            data += [*pr_line(model.curves, colour, **style), dots(*zip(best), colour, "star", 15)]
+        bep = [model.curves.bep for model in models]
+        data += [dots(bep[:1], bep[:1], COLOURS[0], "diamond", 14), knob(bep[1], bep[1], COLOURS[1])]
+        for key, (name, summary) in SUMMARIES.items():
+            a, b = map(summary, models)
+            working = row(term(formats.number(b), COLOURS[1]), "−", term(formats.number(a), COLOURS[0]))
+            formulas.append(Formula(key, f"{name}: B − A", b - a, (working,), write="{:+z.3f}".format))
+            led += [name] * (b > a)
+        if 0 < len(led) < len(SUMMARIES):
+            sentence = (
+                f"The summaries disagree: B leads only on {formats.listed(led)}. Ask which recall you need."
+            )
+        else:
+            sentence = "B leads on all three summaries." if led else "B leads on none of the three summaries."
+        caption = "The BEP is on the diagonal. Stars mark the best F1."
+        picture = Picture(
+            "Precision-recall curves",
+            caption,
+            data,
+            square_layout(PR_AXES, legend=True),
+            None,
+            bep[1],
+            bep[1],
+        )
+        return Scene([picture], formulas, sentence)
+
+    return Experiment("Skill of B", [i / 20 for i in range(12, 45)], 1.3, scene, "{:.2f}".format)
+
+
+TWO_MODELS = Material("two classes with rows of both, and the scores of two models", "churn", _pair)
+LESSON = Lesson(
+    [
+        Step(
+            "One encloses the other",
+            "Compare two models at the same recall. If one curve lies outside the other all the way, that model "
+            "is the better one whatever a miss or a false alarm costs. Try to find a recall where the lead changes.",
+            enclosing,
+            TWO_MODELS,
+        ),
+        Step(
+            "They cross",
+            "Where curves cross, neither model is better outright. The winner depends on the recall that you need. "
+            "The ROC curves cross at the same recall as the PR curves.",
+            crossing,
+            TWO_MODELS,
+            "A is very sure of some positives and blind to others. B is fairly sure of all of them.",
+        ),
+        Step(
+            "Area, BEP and F1",
+            "To pick between crossing curves, people use one number. The area weighs every recall, the BEP reads "
+            "one point, and the best F1 reads each curve's best point. Improve B, and see them change sides in turn.",
+            one_number,
+        ),
+    ],
+    "Picking the larger area without looking at the curves. Much of an area may come from recalls that you will "
+    "never use. And a small lead may be luck: the Compare page tests that.",
+    [
+        Question(
+            "A has a higher average precision than B. Is A more precise at every recall?",
+            ("Yes", "Not always"),
+            "Not always",
+            "In step 2, A has the larger area, yet at a recall of 0.9 B raises far fewer false alarms.",
+        ),
+        Question(
+            "On the same rows, A's ROC curve encloses B's. Can B's PR curve rise above A's?",
+            ("Yes", "No"),
+            "No",
+            "At each recall both have the same catches, and A has no more false alarms. So its precision is "
+            "at least as high.",
+        ),
+    ],
+)

@@ -1,0 +1,105 @@
+"""The same model with rarer positives: the ROC curve stays and the PR curve sinks."""
+
+from dataclasses import astuple
+
+import numpy as np
+
+from dashboard import formats
+from dashboard.charts import theme
+from dashboard.charts.curves import PR_AXES, ROC_AXES, Curves, roc_guides, square_layout
+from dashboard.lessons.kit.drawing import dots, knob, label, log_place
+from dashboard.lessons.kit.formulas import Formula, cells, over
+from dashboard.lessons.kit.outcomes import pr_point, roc_point
+from dashboard.lessons.kit.scored import SCORES, Scored, two_bells
+from dashboard.lessons.kit.shape import Experiment, Lesson, Picture, Question, Scene, Step
+from metrics.counts import Counts, precision, recall
+from metrics.prevalence import at_prevalence
+from metrics.ranking import average_precision, roc_auc
+
+POSITIVES = 100
+RATIOS = (1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 80, 100, 150, 200)
+
+
+def class_ratio(given: Scored | None = None) -> Experiment:
+    scored = given or two_bells(2, negatives=3000)
+    balanced = Curves.of(at_prevalence(scored.ranking, 0.5), 100).pr
+    assert balanced is not None and scored.curves.roc is not None
+    ghost = theme.line(*balanced, theme.faded(theme.MUTED, 0.5), width=1.5, style="dash")
+    shaded = {"width": 3.5, "fill": "tozeroy", "fillcolor": theme.faded(theme.ACCENT, 0.1)}
+    roc = [*roc_guides(), theme.line(*scored.curves.roc, theme.ACCENT, **shaded)]
+
+    def scene(ratio: float) -> Scene:
+        ranking = at_prevalence(scored.ranking, 1 / (1 + ratio))
+        curves, exact = Curves.of(ranking, 100), ranking.counts_at(scored.threshold)
+        assert curves.pr is not None
+        counts = Counts(*(round(cell * POSITIVES / ranking.positives, 1) for cell in astuple(exact)))
+        across, up = pr_point(exact)
+        pr = [
+            ghost,
+            theme.line(*np.round(curves.pr, 4), theme.ACCENT, **shaded),
+            theme.guide([0, 1], [curves.prevalence] * 2),
+            label(0.02, curves.prevalence, "chance", "top right", theme.MUTED),
+            knob(across, up),
+        ]
+        point = dots(*zip(roc_point(exact)), theme.ACCENT, size=13)
+        working = (over(cells("tp", counts), cells("tp fp", counts)),)
+        return Scene(
+            [
+                Picture(
+                    "ROC curve",
+                    "Each axis is a share of one class, so nothing moves.",
+                    [*roc, point],
+                    square_layout(ROC_AXES),
+                    None,
+                ),
+                Picture(
+                    "Precision-recall curve",
+                    "Drag the point down. The dashed curve is for 1 to 1.",
+                    pr,
+                    square_layout(PR_AXES),
+                    None,
+                    y=up,
+                ),
+            ],
+            [
+                Formula("roc_auc", "ROC AUC", roc_auc(ranking)),
+                Formula("average_precision", "Average precision", average_precision(ranking)),
+                Formula("recall", "Recall", recall(exact), (over(cells("tp", counts), str(POSITIVES)),)),
+                Formula("precision", "Precision", precision(exact), working),
+            ],
+            f"Among {POSITIVES} positives and {formats.count(POSITIVES * ratio)} negatives, the same threshold "
+            f"catches about {counts.tp:.0f} and raises about {counts.fp:,.0f} false alarms.",
+        )
+
+    jumps = {"1 to 1": 1.0, "10 to 1": 10.0, "100 to 1": 100.0}
+    return Experiment("Negatives per positive", RATIOS, 3, scene, place=log_place(1, RATIOS[-1]), jumps=jumps)
+
+
+LESSON = Lesson(
+    [
+        Step(
+            "Change the class ratio",
+            "Keep the model and its threshold, and add more negatives like those it has. The same share of them "
+            "is flagged, so ROC sees no change. But the false alarms swamp the catches, and precision sees that.",
+            class_ratio,
+            SCORES,
+        )
+    ],
+    "Testing on a balanced sample and promising that precision in real use. AUC carries over to another class "
+    "ratio. Precision, F1 and average precision do not, so always give them with the share of positives.",
+    [
+        Question(
+            "A test catches 90% of the sick and flags 10% of the healthy. 1 person in 100 is sick. What is "
+            "its precision?",
+            ("About 8%", "About 50%", "About 90%"),
+            "About 8%",
+            "Of 1,000 people it catches 9 of the 10 sick, and flags 99 of the 990 healthy. That is 9 in 108.",
+        ),
+        Question(
+            "You copy every negative row ten times. Which number stays the same?",
+            ("Average precision", "F1", "ROC AUC"),
+            "ROC AUC",
+            "Every pair of a positive and a negative is copied equally often, so the share won is the same.",
+        ),
+    ],
+)

@@ -1,0 +1,1 @@
+"""What the lessons share: their shape, their formulas and pictures, and the page that shows one."""

@@ -1,0 +1,155 @@
+"""Pictures of a yes-or-no problem. A positive row is a circle and a negative one a square, in its cell's colour."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from dashboard import formats
+from dashboard.charts import matrix, theme
+from dashboard.charts.curves import square_layout
+from dashboard.charts.scores import CUT, distribution_chart, track_layout
+from dashboard.charts.theme import Figure
+from dashboard.lessons.kit.drawing import dots, knob, label, on_track
+from dashboard.lessons.kit.scored import COUNTABLE, Scored
+from dashboard.lessons.kit.shape import Picture
+from metrics import counts as rates
+from metrics.counts import Counts
+
+SHAPES = {"tp": "circle", "fn": "circle", "fp": "square", "tn": "square"}
+STRIP = 84
+BINS = 50
+
+
+def outcome(truth: bool, flagged: bool) -> str:
+    return ("tp" if flagged else "fn") if truth else ("fp" if flagged else "tn")
+
+
+def outcome_dots(x: Sequence[float], y: Sequence[float], outcomes: Sequence[str], size: float = 16) -> Figure:
+    return dots(x, y, [theme.OUTCOMES[key] for key in outcomes], [SHAPES[key] for key in outcomes], size)
+
+
+def _legend(scored: Scored) -> str:
+    negative, positive = (formats.clipped(name) for name in scored.classes)
+    return f"Circles are truly “{positive}” and squares “{negative}”."
+
+
+def score_strip(scored: Scored) -> Callable[[float], Picture]:
+    """The rows along the score axis, for each threshold."""
+    if not scored.rows:
+        chart = distribution_chart(scored.ranking, scored.scale, scored.classes, STRIP)
+        whole = Picture(chart.title, str(chart.caption), chart.data, dict(chart.layout), STRIP, x=CUT)
+        return lambda _: whole
+    x, y, seen = [], [], Counter[tuple[float, bool]]()
+    for score, truth in scored.rows:
+        x.append(scored.scale.place(score))
+        y.append((0.42 + 0.5 * seen[score, truth] / scored.rows.count((score, truth))) * (1 if truth else -1))
+        seen[score, truth] += 1
+    layout = track_layout(scored.scale, theme.bare_axis(-1, 1))
+    caption = f"{_legend(scored)} Whatever scores at or above the cut is flagged."
+
+    def picture(threshold: float) -> Picture:
+        data = [
+            theme.line([0, 1], [0, 0], theme.LINE, width=1),
+            theme.box(CUT, 1, -1, 1, theme.faded(theme.ACCENT, 0.08)),
+            outcome_dots(x, y, [outcome(truth, score >= threshold) for score, truth in scored.rows]),
+            theme.line([CUT, CUT], [-1, 1], theme.INK, width=2),
+        ]
+        return Picture("Scores", caption, data, layout, STRIP, x=CUT)
+
+    return picture
+
+
+def ranking_strip(scored: Scored) -> Callable[[Counts], Picture]:
+    """The rows from the highest score to the lowest, with those flagged so far shaded."""
+    shade = [
+        theme.box(0, CUT, 0, 1, theme.faded(theme.ACCENT, 0.1)),
+        theme.line([CUT, CUT], [0, 1], theme.INK, width=2),
+    ]
+    layout, rows = on_track((0, 1)), scored.rows
+    if not rows:
+        ranking, edges = scored.ranking, np.linspace(0, 1, BINS + 1)
+        caught = np.interp(
+            edges * scored.total, np.append(0, ranking.tp + ranking.fp), np.append(0, ranking.tp)
+        )
+        shares = np.repeat(np.diff(caught) * BINS / scored.total, 2)
+        filled = {"fill": "tozeroy", "fillcolor": theme.faded(theme.TP, 0.8)}
+        steps = theme.trace(np.repeat(edges, 2)[1:-1], shares.round(3), "none", **filled)
+        caption = "The rows from the highest score to the lowest. The height is the share that is positive."
+        data = [theme.box(0, 1, 0, 1, theme.faded(theme.TN, 0.2)), steps, *shade]
+        whole = Picture("Ranking", caption, data, layout, 52, x=CUT)
+        return lambda _: whole
+    x = (np.arange(len(rows)) + 0.5) / len(rows)
+    ties = [(x[i], 0.5, x[i + 1], 0.5) for i in range(len(rows) - 1) if rows[i][0] == rows[i + 1][0]]
+    links = [theme.line([left, right], [0.5, 0.5], theme.INK, width=3) for left, _, right, _ in ties]
+    caption = f"Highest score first. {_legend(scored)}{' Joined rows are tied.' if ties else ''}"
+
+    def picture(counts: Counts) -> Picture:
+        outcomes = [outcome(truth, i < counts.flagged) for i, (_, truth) in enumerate(rows)]
+        data = [*links, *shade, outcome_dots(x.tolist(), [0.5] * len(rows), outcomes, 15)]
+        return Picture("Ranking", caption, data, layout, 40, x=CUT)
+
+    return picture
+
+
+def rows_per_dot(total: float, most: int = 60) -> float:
+    """1 where the rows can be counted, else a round number that leaves at most `most` dots."""
+    if total <= COUNTABLE:
+        return 1
+    tens = 10 ** math.floor(math.log10(total / most))
+    return max(1, next(step * tens for step in (1, 2, 5, 10) if total / (step * tens) <= most))
+
+
+def dot_note(noun: str, per_dot: float) -> str:
+    return f"Each dot is one {noun}." if per_dot == 1 else f"A dot is about {formats.counted(per_dot, noun)}."
+
+
+def dotted_matrix(scored: Scored, counts: Counts, height: int = 330) -> Picture:
+    """The confusion matrix with the rows themselves in its cells."""
+    per_dot = rows_per_dot(scored.total)
+    across, size = (6, 17) if max(counts.positives, counts.negatives) <= 18 * per_dot else (12, 9)
+    data, x, y, outcomes = [], [], [], []
+    for key, (column, line) in matrix.CELLS.items():
+        edges = (column - 0.49, column + 0.49, line - 0.48, line + 0.48)
+        data.append(theme.box(*edges, theme.faded(theme.OUTCOMES[key], 0.13)))
+        for i in range(round(getattr(counts, key) / per_dot)):
+            x.append(column + 0.8 * ((i % across + 0.5) / across - 0.5))
+            y.append(
+                line + 0.1 + (i // across - (across - 6) / 6) * 0.1 if across > 6 else line + 0.2 * (i // 6)
+            )
+            outcomes.append(key)
+    for key, (column, line) in matrix.CELLS.items():
+        data.append(
+            label(column, line - 0.3, f"<b>{formats.count(getattr(counts, key))}</b> {matrix.NAMES[key]}")
+        )
+    ticks = {"tickvals": [0, 1], "tickfont": {"size": 14, "color": theme.INK}}
+    truths = [f"truly {theme.literal(name, 12)}" for name in reversed(scored.classes)]
+    layout = theme.layout(
+        theme.bare_axis(-0.5, 1.5, ticktext=["flagged", "not flagged"], side="top", **ticks),
+        theme.bare_axis(1.5, -0.5, ticktext=truths, tickangle=-90, **ticks),
+        margin={"l": 26, "r": 4, "t": 24, "b": 4},
+    )
+    caption = f"{dot_note(scored.noun, per_dot)} The truth is down the side, and the decision across the top."
+    return Picture("Confusion matrix", caption, [*data, outcome_dots(x, y, outcomes, size)], layout, height)
+
+
+def roc_point(counts: Counts) -> tuple[float, float]:
+    return rates.fpr(counts), rates.recall(counts)
+
+
+def pr_point(counts: Counts) -> tuple[float, float]:
+    return rates.recall(counts), rates.precision(counts)
+
+
+def square(
+    title: str, caption: str, axes: tuple[str, str], data: Sequence[Figure], point: tuple[float, float]
+) -> Picture:
+    """A unit square with a point to drag."""
+    return Picture(title, caption, [*data, knob(*point)], square_layout(axes), None, *point)
+
+
+def so_far(curve: tuple[np.ndarray, np.ndarray], passed: np.ndarray, point: tuple[float, float]) -> Figure:
+    """The part of a curve that is `passed`, up to `point`."""
+    x, y = (np.append(values[passed], end).round(4) for values, end in zip(curve, point, strict=True))
+    return theme.line(x, y, theme.ACCENT, width=3.5)

@@ -1,0 +1,163 @@
+"""A yes-or-no problem with scores: the examples, the visitor's own, and the two ways to move through one."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import NormalDist
+from typing import Self
+
+import numpy as np
+
+from dashboard import formats
+from dashboard.analysis import binary
+from dashboard.analysis.thresholds import round_values, stop_values, threshold_text
+from dashboard.charts.curves import Curves
+from dashboard.charts.scores import Scale
+from dashboard.intake.predictions import Model, Predictions
+from dashboard.lessons.kit.shape import Experiment, Material, Scene
+from dashboard.settings import Settings
+from metrics import rules
+from metrics.counts import Counts
+from metrics.ranking import Ranking
+
+COUNTABLE = 30
+"""Up to this many rows are drawn as a dot each."""
+STOPS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    ranking: Ranking
+    classes: tuple[str, ...] = ("negative", "positive")
+    threshold: float = 0.5
+    noun: str = "row"
+    name: str = ""
+
+    @classmethod
+    def of(cls, predictions: Predictions, model: Model, settings: Settings) -> Self:
+        threshold = binary.cut_of(predictions, model, settings).threshold
+        return cls(binary.ranking_of(predictions, model), predictions.classes, threshold, name=model.name)
+
+    @property
+    def total(self) -> float:
+        return self.ranking.positives + self.ranking.negatives
+
+    @cached_property
+    def curves(self) -> Curves:
+        return Curves.of(self.ranking, detail=150)
+
+    @cached_property
+    def scale(self) -> Scale:
+        return Scale.of(self.ranking)
+
+    @cached_property
+    def rows(self) -> list[tuple[float, bool]]:
+        """Each row's score and truth, the highest first; none where there are too many to count."""
+        ranking = self.ranking
+        if self.total > COUNTABLE or (ranking.tp % 1).any() or (ranking.fp % 1).any():
+            return []
+        gains = zip(
+            ranking.thresholds, np.diff(ranking.tp, prepend=0), np.diff(ranking.fp, prepend=0), strict=True
+        )
+        return [
+            (float(score), truth) for score, tp, fp in gains for truth in [True] * int(tp) + [False] * int(fp)
+        ]
+
+    @cached_property
+    def thresholds(self) -> list[float]:
+        """The stops of a threshold slider, lowest first."""
+        even = round_values(*self.scale.scores.tolist(), STOPS)
+        return sorted({*stop_values(self.ranking, STOPS, [self.threshold, self.chosen("bep")]), *even})
+
+    def chosen(self, rule: str) -> float:
+        """The threshold that a rule picks, or the usual one where it picks none."""
+        threshold = rules.choose(self.ranking, rules.parse_rule(rule)).threshold
+        return threshold if math.isfinite(threshold) else self.threshold
+
+    def counted(self, rows: float) -> str:
+        return formats.counted(rows, self.noun)
+
+
+def emails(scores: list[int]) -> Scored:
+    spam = np.array([mark == "S" for mark in "SSSwSSwSwSwwwSwwwwww"])
+    return Scored(Ranking.of(spam, np.array(scores) / 100), ("wanted", "spam"), noun="email")
+
+
+EMAIL_SCORES = [98, 95, 90, 85, 80, 75, 70, 65, 60, 55, 45, 40, 35, 30, 25, 20, 15, 10, 5, 2]
+EMAILS = emails(EMAIL_SCORES)
+"""The synthetic sample "Twenty emails"."""
+ABOUT_EMAILS = "A filter has scored twenty emails, and eight of them are spam."
+
+
+def bell(rows: int, mean: float = 0, spread: float = 1) -> np.ndarray:
+    """Evenly spaced quantiles of a normal distribution: a sample with no luck in it."""
+    return np.array([NormalDist(mean, spread).inv_cdf((i + 0.5) / rows) for i in range(rows)])
+
+
+def two_bells(
+    mean: float, spread: float = 1, positives: int = 300, negatives: int = 600, name: str = ""
+) -> Scored:
+    """A synthetic model whose negatives score around 0 and whose positives score around `mean`."""
+    scores = np.concatenate([bell(positives, mean, spread), bell(negatives)])
+    return Scored(Ranking.of(np.arange(len(scores)) < positives, scores), threshold=mean / 2, name=name)
+
+
+def drawn_scores(
+    ranking: Ranking, positives: int, negatives: int, random: np.random.Generator
+) -> list[np.ndarray]:
+    """The scores of so many positive and so many negative rows, drawn at random with replacement."""
+
+    def draw(running: np.ndarray, rows: int) -> np.ndarray:
+        # In the counts' own type, or the search would first convert all of them.
+        places = (random.random(rows) * running[-1]).astype(running.dtype)
+        return ranking.thresholds[np.searchsorted(running, places, "right")]
+
+    return [draw(ranking.tp, positives), draw(ranking.fp, negatives)]
+
+
+def scored_models(predictions: Predictions, settings: Settings) -> list[Scored]:
+    """The model on show and then the others, where each has scores for rows of both classes."""
+    first = predictions.model(settings.model)
+    if predictions.task != "binary" or first.scores is None:
+        return []
+    models = [first, *(each for each in predictions.models if each is not first and each.scores is not None)]
+    found = [Scored.of(predictions, model, settings) for model in models[:2]]
+    return found if found[0].ranking.positives and found[0].ranking.negatives else []
+
+
+SCORES = Material(
+    "two classes with rows of both, and a column of scores",
+    "churn",
+    lambda predictions, settings: next(iter(scored_models(predictions, settings)), None),
+)
+
+
+def by_threshold(scored: Scored, scene: Callable[[float], Scene], jumps: Mapping[str, float]) -> Experiment:
+    return Experiment(
+        "Threshold",
+        scored.thresholds,
+        scored.threshold,
+        scene,
+        lambda threshold: threshold_text(scored.ranking, threshold),
+        scored.scale.place,
+        jumps,
+    )
+
+
+def down_the_ranking(
+    scored: Scored, scene: Callable[[Counts], Scene], jumps: Mapping[str, str]
+) -> Experiment:
+    """The control is the number of rows flagged, from the top. `jumps` gives each button a threshold rule."""
+    ranking = scored.ranking
+    named = {label: ranking.counts_at(scored.chosen(rule)) for label, rule in jumps.items()}
+    passed = [*map(ranking.counts_at, scored.thresholds), ranking.counts_at(-math.inf), *named.values()]
+    counts = {float(each.flagged): each for each in passed}
+    counts[0] = Counts(0, 0, ranking.positives, ranking.negatives)
+    return Experiment(
+        f"{scored.noun.capitalize()}s flagged",
+        sorted(counts),
+        min(counts, key=lambda flagged: abs(flagged - 0.625 * ranking.positives)),
+        lambda flagged: scene(counts[flagged]),
+        jumps={label: each.flagged for label, each in named.items()},
+    )

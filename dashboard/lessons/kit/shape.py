@@ -1,0 +1,95 @@
+"""What a lesson is made of. Its heart is a plain function from the control's value to a `Scene`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from markupsafe import Markup
+
+from dashboard import formats
+from dashboard.charts.theme import Figure
+from dashboard.intake.predictions import Predictions
+from dashboard.lessons.kit.formulas import Formula
+from dashboard.settings import Option, Settings
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A chart at one value of the control. It has the same traces, in the same order, at every value."""
+
+    title: str
+    caption: str
+    data: Sequence[Figure]
+    layout: Figure
+    height: int | None = 330
+    """None makes it square."""
+    x: Any = None
+    y: Any = None
+    """Where the reader can take hold of the picture at this value, along either axis or both."""
+
+
+@dataclass(frozen=True)
+class Scene:
+    pictures: Sequence[Picture]
+    formulas: Sequence[Formula]
+    sentence: str
+    above: Picture | None = None
+    """Sits on the slider's track, with x from 0 to 1."""
+    passage: Markup | None = None
+    """Marked-up text, shown above the pictures."""
+
+    @property
+    def numbers(self) -> dict[str, float]:
+        return {formula.key: formula.value for formula in self.formulas}
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """One thing to move."""
+
+    label: str
+    values: Sequence[float]
+    start: float
+    scene: Callable[[float], Scene]
+    text: Callable[[float], str] = formats.count
+    place: Callable[[float], float] | None = None
+    """From a value to the track's 0 to 1; linear unless given."""
+    jumps: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Material:
+    """What a step can take from the visitor's data. `read` gives None where the data lacks it."""
+
+    needs: str
+    """Completes "This step needs ..."."""
+    sample: str
+    read: Callable[[Predictions, Settings], Any]
+
+
+@dataclass(frozen=True)
+class Step:
+    """`make` takes nothing for the lesson's example, the `material` for the visitor's, or the `typed` texts."""
+
+    title: str
+    prose: str
+    make: Callable[..., Experiment]
+    material: Material | None = None
+    example: str = ""
+    """Introduces the example, so it is left out on the visitor's data."""
+    typed: tuple[tuple[str, Option[str]], ...] = ()
+
+
+@dataclass(frozen=True)
+class Question:
+    ask: str
+    choices: tuple[str, ...]
+    answer: str
+    why: str
+
+
+@dataclass(frozen=True)
+class Lesson:
+    steps: Sequence[Step]
+    mistake: str
+    questions: Sequence[Question]

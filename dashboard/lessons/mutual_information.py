@@ -1,0 +1,192 @@
+"""Entropy, the part of it that two partitions share, and that part as a share."""
+
+import math
+from dataclasses import replace
+from itertools import permutations
+
+import numpy as np
+
+import metrics
+from dashboard import formats
+from dashboard.charts import theme
+from dashboard.lessons.kit.drawing import label, lines
+from dashboard.lessons.kit.formulas import Formula, over, row, term
+from dashboard.lessons.kit.partitions import boxes, count_table, table_of
+from dashboard.lessons.kit.shape import Experiment, Lesson, Picture, Question, Scene, Step
+from metrics.clustering import ami, entropy, entropy_predicted, entropy_true, mi, nmi
+from metrics.contingency import Contingency
+
+CLASSES, CLUSTERS, SHARED = theme.series(4), theme.TN, theme.BEP
+
+
+def mixing() -> Experiment:
+    scores = [entropy(np.array([20 - squares, squares])) for squares in range(21)]
+    axes = theme.axis("Squares among the twenty", range=[0, 20]), theme.axis("Nats", range=[0, 0.75])
+    trend = lines(
+        "Entropy", "It peaks at ln 2, for an even mix of two.", axes, range(21), {"Entropy": (SHARED, scores)}
+    )
+
+    def scene(squares: float) -> Scene:
+        sizes, at = (20 - squares, squares), int(squares)
+        parts = (
+            row(term(f"{n / 20:g}", theme.series(i)), f"ln {n / 20:g}") for i, n in enumerate(sizes) if n
+        )
+        bag = boxes(np.repeat([0, 1], [20 - at, at]), np.zeros(20, int))
+        reading = (
+            f"Guessing a row's class is as hard as picking among {math.exp(scores[at]):.2f} equally likely ones."
+            if scores[at]
+            else "You know a row's class before you look, so the entropy is 0."
+        )
+        return Scene(
+            [
+                replace(bag, title="Twenty rows", caption="Draw one at random. Which shape will it be?"),
+                trend(at),
+            ],
+            [
+                Formula(
+                    "entropy_true",
+                    "Entropy",
+                    scores[at],
+                    ("−Σ p ln p", row("−", row(" − ").join(parts))),
+                    SHARED,
+                )
+            ],
+            f"{formats.counted(sizes[0], 'circle')} and {formats.counted(squares, 'square')}. {reading}",
+        )
+
+    return Experiment("Squares", range(21), 4, scene)
+
+
+def _overlap(table: Contingency) -> Picture:
+    classes, shared = entropy_true(table), mi(table)
+    left, right = classes - shared, classes - shared + entropy_predicted(table)
+    data = [
+        theme.box(0, classes, 2.1, 2.6, CLASSES),
+        theme.box(left, right, 0.1, 0.6, CLUSTERS),
+        theme.box(left, classes, 0.6, 2.1, theme.faded(SHARED, 0.12)),
+        theme.box(left, classes, 1.1, 1.6, SHARED),
+        label(0, 2.63, "H(classes)", "top right"),
+        label(left, 1.63, "MI", "top right"),
+        label(left, 0.63, "H(clusters)", "top right"),
+    ]
+    layout = theme.layout(
+        theme.axis("Nats", range=[0, 3.25]), theme.bare_axis(0, 3), margin={"l": 8, "r": 8, "t": 8, "b": 44}
+    )
+    return Picture(
+        "The two entropies",
+        "MI is the part that they share.",
+        data,
+        layout,
+        x=right if right > classes + 1e-9 else shared,
+    )
+
+
+def _nmi(table: Contingency) -> Formula:
+    sizes = [formats.number(part(table)) for part in (mi, entropy_true, entropy_predicted)]
+    working = (
+        over(row("2 ×", term(shared, SHARED)), row(term(classes, CLASSES), "+", term(clusters, CLUSTERS)))
+        for shared, classes, clusters in (("MI", "H(classes)", "H(clusters)"), sizes)
+    )
+    return Formula("nmi", "NMI", nmi(table), tuple(working))
+
+
+def split_and_merge() -> Experiment:
+    classes = np.repeat(np.arange(4), 6)
+
+    def clustering(count: int) -> np.ndarray:
+        if count <= 4:
+            return np.minimum(classes, count - 1)
+        pieces = (count + 3 - classes) // 4
+        return classes * 6 + np.arange(24) % 6 * pieces // 6
+
+    def scene(count: float) -> Scene:
+        clusters = clustering(int(count))
+        table = table_of(classes, clusters)
+        readings = {
+            -1: f"Merged classes cannot be told apart. The box tells you only {formats.percent(mi(table) / entropy_true(table))} of what there is to know about the shape.",
+            0: "The clusters are the classes. Each tells you everything about the other, so NMI is 1.",
+            1: "The box still gives away the shape, so MI stays at its top. But the extra clusters add entropy, and NMI falls.",
+        }
+        formulas = [
+            Formula("mi", "MI", mi(table), colour=SHARED),
+            _nmi(table),
+            Formula("ami", "AMI", ami(table), ("NMI corrected for luck",)),
+        ]
+        return Scene([boxes(classes, clusters), _overlap(table)], formulas, readings[int(np.sign(count - 4))])
+
+    return Experiment(
+        "Clusters",
+        range(1, 25),
+        3,
+        scene,
+        place=lambda count: math.log(count, 24),
+        jumps={"Merged": 2, "Right": 4, "Split": 12},
+    )
+
+
+def renaming() -> Experiment:
+    classes, clusters = (
+        np.repeat(np.arange(3), 6),
+        np.array([0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 2, 2]),
+    )
+    namings = ["".join(order) for order in permutations("ABC")]
+
+    def scene(naming: float) -> Scene:
+        names = namings[int(naming)]
+        renamed = np.array(["ABC".index(letter) for letter in names])[clusters]
+        table, right = table_of(classes, renamed), metrics.accuracy_score(classes, renamed)
+        return Scene(
+            [
+                boxes(classes, clusters, names),
+                count_table(table.dense(), "The columns swap places, and that is all."),
+            ],
+            [
+                _nmi(table),
+                Formula(
+                    "accuracy", "Accuracy", right, (over("diagonal", "rows"), over(f"{18 * right:.0f}", "18"))
+                ),
+            ],
+            f"No row has moved. Named this way, the clusters get {right:.0%} on accuracy; NMI is {nmi(table):.3f} under every naming.",
+        )
+
+    return Experiment("Names", range(6), 0, scene, lambda naming: " ".join(namings[int(naming)]))
+
+
+LESSON = Lesson(
+    [
+        Step(
+            "Entropy",
+            "Entropy (H) measures how unsure you are of a random row's class, from each class's share p. With "
+            "natural logarithms its unit is the nat. Change the mix.",
+            mixing,
+        ),
+        Step(
+            "Split and merge",
+            "Mutual information (MI) is how much of that doubt goes once you know the row's cluster. Splitting never "
+            "lowers it, so NMI divides it by the mean of both entropies. Merge and split these four classes.",
+            split_and_merge,
+        ),
+        Step(
+            "Names do not matter",
+            "A clustering method numbers its groups as it pleases. Try all six ways to name these three. Accuracy "
+            "reads A as circles, B as squares and C as triangles. NMI asks only which rows are together.",
+            renaming,
+        ),
+    ],
+    "Dividing by cross-entropies. NMI divides MI by the mean of two plain entropies: that of the classes and that "
+    "of the clusters. Libraries differ on which mean, so name it. Here it is the arithmetic one.",
+    [
+        Question(
+            "A clustering is perfect. You split every cluster in two. What happens?",
+            ("MI and NMI both fall", "MI stays and NMI falls", "MI rises and NMI stays"),
+            "MI stays and NMI falls",
+            "A cluster still tells you the class. But the clusters' entropy has grown by ln 2, and NMI divides by it.",
+        ),
+        Question(
+            "You put every row in one cluster. What is the MI?",
+            ("0", "The entropy of the classes", "1"),
+            "0",
+            "Every row has the same cluster, so knowing it tells you nothing.",
+        ),
+    ],
+)

@@ -1,0 +1,180 @@
+"""Perplexity as the number of words that a model is choosing among."""
+
+import math
+
+import numpy as np
+
+from dashboard import formats
+from dashboard.charts import theme
+from dashboard.lessons.kit.drawing import knob, label, log_place
+from dashboard.lessons.kit.formulas import Formula, over, power, root, row, term
+from dashboard.lessons.kit.shape import Experiment, Lesson, Picture, Question, Scene, Step
+from metrics.text import perplexity
+
+NEXT_WORDS = ("mat", "rug", "bed", "sofa", "step", "wall", "roof", "desk", "lawn", "car")
+SENTENCE = {"the": 2, "cat": 8, "sat": 4, "on": 2, "a": 2}
+"""Each word had one chance in this many. The odds are made up."""
+ODDS = (
+    1,
+    1.5,
+    2,
+    3,
+    4,
+    6,
+    8,
+    12,
+    16,
+    24,
+    32,
+    48,
+    64,
+    100,
+    150,
+    250,
+    400,
+    600,
+    1000,
+    1500,
+    2500,
+    4000,
+    6000,
+    10000,
+)
+
+
+def _words_axis(words: list[str], title: str) -> theme.Figure:
+    ticks = {
+        "tickvals": list(range(len(words))),
+        "ticktext": words,
+        "tickfont": {"size": 14, "color": theme.INK},
+    }
+    return theme.bare_axis(-0.6, len(words) - 0.4, title=title, **ticks)
+
+
+def equal_choices() -> Experiment:
+    layout = theme.layout(
+        _words_axis(list(NEXT_WORDS), "The cat sat on the …"), theme.unit_axis("Probability")
+    )
+
+    def scene(choices: float) -> Scene:
+        chance = 1 / choices
+        data = [
+            theme.box(
+                at - 0.42,
+                at + 0.42,
+                0,
+                chance * (at < choices),
+                theme.faded(theme.TN, 0.6) if at else theme.ACCENT,
+            )
+            for at in range(len(NEXT_WORDS))
+        ]
+        value, shown = perplexity([[math.log(chance)]]), term(f"{chance:.3g}", theme.ACCENT)
+        sentence = (
+            f"The model is torn between {choices:g} words, so the right one gets {chance:.0%}. Its perplexity is {value:.0f}."
+            if choices > 1
+            else "The model is sure, and it is right. A perplexity of 1 is the best there is."
+        )
+        return Scene(
+            [
+                Picture(
+                    "The next word",
+                    "The word that really comes next is “mat”.",
+                    [*data, knob(choices - 1, chance)],
+                    layout,
+                    380,
+                    x=choices - 1,
+                )
+            ],
+            [
+                Formula(
+                    "loss", "Loss", math.log(value), (row("−ln", term("p", theme.ACCENT)), row("−ln", shown))
+                ),
+                Formula("perplexity", "Perplexity", value, (power("e", "loss"), over("1", shown))),
+            ],
+            sentence,
+        )
+
+    return Experiment("Words in the running", range(1, len(NEXT_WORDS) + 1), 4, scene)
+
+
+def one_surprise() -> Experiment:
+    ticks = {"tickvals": list(range(5)), "ticktext": [f"{10**n:,}" for n in range(5)]}
+    layout = theme.layout(
+        _words_axis([*SENTENCE, "mat"], ""), theme.axis("One chance in", range=[-0.1, 4.2], **ticks)
+    )
+    layout["margin"]["l"] = 66
+
+    def scene(last: float) -> Scene:
+        odds = np.array([*SENTENCE.values(), last])
+        value, colours = perplexity([-np.log(odds)]), [*[theme.TN] * len(SENTENCE), theme.ACCENT]
+        data = [
+            theme.box(at - 0.4, at + 0.4, 0, math.log10(odds[at]), theme.faded(colours[at], 0.7))
+            for at in range(6)
+        ]
+        level = math.log10(value)
+        data += [
+            theme.line([-0.6, 5.6], [level] * 2, theme.BEP, width=3),
+            label(2.5, level + 0.05, f"<b>perplexity {value:.1f}</b>", "top right", theme.BEP),
+            knob(5, math.log10(last)),
+        ]
+        product = row(" × ").join(term(*each) for each in zip(odds.tolist(), colours, strict=True))
+        return Scene(
+            [
+                Picture(
+                    "How unlikely each word was",
+                    "On this scale, perplexity is the mean height. Drag the last bar.",
+                    data,
+                    layout,
+                    380,
+                    y=math.log10(last),
+                )
+            ],
+            [
+                Formula("loss", "Mean loss", math.log(value), ("mean of −ln p",)),
+                Formula(
+                    "perplexity",
+                    "Perplexity",
+                    value,
+                    (power("e", "mean loss"), root(product, "6")),
+                    theme.BEP,
+                ),
+            ],
+            f"“mat” had one chance in {formats.count(last)}. Over the sentence, the model does as well as if it chose "
+            f"among {value:.1f} equally likely words each time.",
+        )
+
+    return Experiment("“mat” is one in", ODDS, 250, scene, place=log_place(ODDS[0], ODDS[-1]))
+
+
+LESSON = Lesson(
+    [
+        Step(
+            "One word",
+            "A language model gives every possible next word a probability. Only the probability p of the word that "
+            "really comes is scored. Spread the model's bet over more words, and perplexity counts them.",
+            equal_choices,
+        ),
+        Step(
+            "A whole sentence",
+            "Over a text, perplexity is the geometric mean of 1/p for each word. These probabilities are made up. "
+            "Make the last word a surprise, and see how far one word can lift the whole.",
+            one_surprise,
+        ),
+    ],
+    "Comparing models that split text into tokens differently. Perplexity is per token, so smaller tokens make it "
+    "lower for the very same text. And a low perplexity means predictable, not true or useful.",
+    [
+        Question(
+            "A model knows 50,000 words and always gives each the same probability. What is its perplexity?",
+            ("1", "About 11", "50,000"),
+            "50,000",
+            "It is choosing among all of them. The 11 is its loss: ln 50,000 is 10.8.",
+        ),
+        Question(
+            "A text has two words, with the probabilities 1/2 and 1/8. What is its perplexity?",
+            ("4", "5", "16"),
+            "4",
+            "It is the geometric mean of 2 and 8, the square root of 16. Their plain mean would be 5.",
+        ),
+    ],
+)

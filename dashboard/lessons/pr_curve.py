@@ -1,0 +1,218 @@
+"""The precision-recall curve point by point, with its break-even point, its area and its knee."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from dashboard import formats
+from dashboard.charts import theme
+from dashboard.charts.curves import PR_AXES
+from dashboard.charts.theme import Figure
+from dashboard.lessons.kit.drawing import dots, label
+from dashboard.lessons.kit.formulas import Formula, cells, over, rate, row, term
+from dashboard.lessons.kit.outcomes import pr_point, ranking_strip, so_far, square
+from dashboard.lessons.kit.scored import ABOUT_EMAILS, EMAILS, SCORES, Scored, down_the_ranking, two_bells
+from dashboard.lessons.kit.shape import Experiment, Lesson, Question, Scene, Step
+from metrics.counts import Counts, precision, recall
+from metrics.ranking import Ranking, average_precision, break_even, pr_auc
+
+Told = tuple[list[Figure], list[Formula], str]
+"""What a step adds to the curve: its traces, its formulas and its sentence."""
+
+NOTHING_YET = "Nothing is flagged yet, so precision has no value and the curve has no point."
+
+
+def _walk(scored: Scored, caption: str, tell: Callable[[Counts], Told], jumps: dict[str, str]) -> Experiment:
+    strip, curve = ranking_strip(scored), scored.curves.pr
+    assert curve is not None
+    flagged = np.divide(
+        curve[0] * scored.ranking.positives, curve[1], out=np.zeros(len(curve[0])), where=curve[1] > 0
+    )
+    whole = theme.line(*curve, theme.faded(theme.ACCENT, 0.25))
+
+    def scene(counts: Counts) -> Scene:
+        traces, formulas, sentence = tell(counts)
+        data = [whole, *traces, so_far(curve, flagged < counts.flagged, pr_point(counts))]
+        picture = square("Precision-recall curve", caption, PR_AXES, data, pr_point(counts))
+        return Scene([picture], formulas, sentence if counts.flagged else NOTHING_YET, strip(counts))
+
+    return down_the_ranking(scored, scene, jumps)
+
+
+def point_by_point(scored: Scored = EMAILS) -> Experiment:
+    points = [scored.ranking.counts_at(score) for score, _ in scored.rows]
+
+    def tell(counts: Counts) -> Told:
+        passed = [each for each in points if each.flagged <= counts.flagged]
+        sentence = (
+            f"Flag the top {formats.count(counts.flagged)}: that catches {formats.percent(recall(counts))} of the "
+            f"positives, and {formats.percent(precision(counts))} of the flags are right. That is one point."
+        )
+        drawn = dots([*map(recall, passed)], [*map(precision, passed)], theme.ACCENT, size=9)
+        return (
+            [drawn],
+            [rate("recall", counts, "Across: recall"), rate("precision", counts, "Up: precision")],
+            sentence,
+        )
+
+    return _walk(scored, "A positive moves the point right; a negative drops it.", tell, {})
+
+
+def breaking_even(scored: Scored = EMAILS) -> Experiment:
+    point = break_even(scored.ranking)
+    marks = [
+        theme.guide([0, 1], [0, 1], theme.BEP),
+        label(0.12, 0.12, " precision = recall", "bottom right", theme.BEP),
+        theme.bep_marker(
+            point.value, point.value, "   BEP", at="middle right" if point.value < 0.85 else "bottom left"
+        ),
+    ]
+
+    def tell(counts: Counts) -> Told:
+        flagged, positives, caught = (
+            formats.count(counts.flagged),
+            formats.count(counts.positives),
+            cells("tp", counts),
+        )
+        if math.isclose(counts.flagged, counts.positives):
+            reading = "The two fractions are the same one, and its value is the BEP."
+        elif not counts.tp:
+            reading = "Both are 0 only because nothing is caught yet. That is not the BEP."
+        else:
+            reading = f"{'Precision' if counts.flagged < counts.positives else 'Recall'} divides by less, so it is the higher."
+        tie = "" if point.exact else " No threshold reaches the BEP here: it lies inside a tie."
+        formulas = [
+            Formula(
+                "precision",
+                "Precision",
+                precision(counts),
+                (over(cells("tp"), "flagged"), over(caught, flagged)),
+            ),
+            Formula(
+                "recall", "Recall", recall(counts), (over(cells("tp"), "positives"), over(caught, positives))
+            ),
+            Formula("bep", "BEP", point.value, (f"precision of the top {positives}",), theme.BEP),
+        ]
+        return marks, formulas, f"{flagged} flagged and {positives} positive. {reading}{tie}"
+
+    return _walk(scored, "The curve meets the diagonal at the BEP.", tell, {"BEP": "bep"})
+
+
+def area(scored: Scored = EMAILS) -> Experiment:
+    ranking = scored.ranking
+    flagged = ranking.tp + ranking.fp
+    steps = [each for each in map(ranking.counts_at, reversed(scored.thresholds)) if each.flagged]
+    rises = {each.tp: each for each in reversed(steps) if each.tp}
+    whole = [
+        Formula("average_precision", "AP", average_precision(ranking), ("all the bars",)),
+        Formula("pr_auc", "PR AUC", pr_auc(ranking), ("area under the line",)),
+    ]
+
+    def tell(counts: Counts) -> Told:
+        end = int(np.searchsorted(flagged, counts.flagged, "right"))
+        top = Ranking(ranking.thresholds[:end], ranking.tp[:end], ranking.fp[:end])
+        gathered = average_precision(top) * recall(counts) if counts.tp else 0.0
+        x, y, left = [0.0], [0.0], 0.0
+        for each in (rises[tp] for tp in sorted(rises) if tp <= counts.tp):
+            x, y, left = (
+                [*x, left, recall(each), recall(each)],
+                [*y, precision(each), precision(each), 0],
+                recall(each),
+            )
+        filled = theme.line(
+            x, y, theme.PAGE, width=1, fill="toself", fillcolor=theme.faded(theme.ACCENT, 0.28)
+        )
+        heights = row(term(formats.number(gathered * counts.positives), theme.ACCENT))
+        working = (over("sum of precisions", "positives"), over(heights, formats.count(counts.positives)))
+        sentence = (
+            f"Each positive adds a bar as high as the precision where it is caught. With {formats.count(counts.tp)} "
+            f"of {formats.count(counts.positives)} caught, the bars cover {formats.percent(gathered)} of the square."
+        )
+        return [filled], [Formula("gathered", "Bars so far", gathered, working), *whole], sentence
+
+    return _walk(scored, "AP adds up bars; PR AUC follows the line.", tell, {"All caught": "recall:1"})
+
+
+def knee(given: Scored | None = None) -> Experiment:
+    scored = given or two_bells(2.4, positives=150, negatives=850)
+    ranking, last = scored.ranking, scored.curves.prevalence
+    best = float(np.max(ranking.tp / (ranking.tp + ranking.fp)))
+    bend = ranking.counts_at(scored.chosen("knee"))
+    chord = theme.guide([0, 1], [best, last])
+
+    def tell(counts: Counts) -> Told:
+        across, up = pr_point(counts)
+        below = best + (last - best) * across
+        if math.isclose(best, last):
+            reading = "This curve never rises above chance, so it has no knee."
+        elif counts == bend:
+            reading = (
+                "This is the knee. From here on, more recall costs more precision than it does on average."
+            )
+        else:
+            reading = f"The knee is {'still ahead' if counts.flagged < bend.flagged else 'behind you'}, at a recall of {formats.percent(recall(bend))}."
+        working = (row("precision − line"), row(formats.number(up), "−", formats.number(below)))
+        gap = theme.line([across] * 2, [below, up], theme.GOOD, width=4)
+        formulas = [rate("precision", counts), Formula("height", "Height", up - below, working, theme.GOOD)]
+        return (
+            [chord, gap],
+            formulas,
+            f"Recall is {formats.percent(across)} and precision {formats.percent(up)}. {reading}",
+        )
+
+    return _walk(scored, "The knee is furthest above the dotted line.", tell, {"Knee": "knee"})
+
+
+LESSON = Lesson(
+    [
+        Step(
+            "Point by point",
+            "Rank the rows by score and flag them one at a time from the top. Each cut has a recall and a "
+            "precision, which make one point. All the points make the curve.",
+            point_by_point,
+            SCORES,
+            ABOUT_EMAILS,
+        ),
+        Step(
+            "The break-even point",
+            "Precision and recall both have TP on top. So they are equal when they divide by the same number: "
+            "when as many rows are flagged as are positive. Their value there is the break-even point (BEP).",
+            breaking_even,
+            SCORES,
+        ),
+        Step(
+            "AP and the area",
+            "Average precision (AP) is the mean of the precision at each positive, which is the area of these "
+            "bars. A model with no skill gets about the share of rows that are positive.",
+            area,
+            SCORES,
+        ),
+        Step(
+            "The knee",
+            "Many curves stay high and then drop. The knee is where the drop sets in. Find it by making the "
+            "point as high as you can above the straight line between the curve's ends.",
+            knee,
+            SCORES,
+            "This synthetic model has scored 1,000 rows.",
+        ),
+    ],
+    "Taking the BEP for the best threshold. It is where false alarms and misses are equal in number, which is "
+    "only a fair summary. If a miss costs ten times a false alarm, the best cut is usually much lower.",
+    [
+        Question(
+            "Of 1,000 rows, 50 are positive. How many do you flag to reach the BEP?",
+            ("50", "500", "It depends on the model"),
+            "50",
+            "Then precision and recall are both TP / 50. The model decides how high the BEP is, but not "
+            "how many rows it takes to get there.",
+        ),
+        Question(
+            "Flag all twenty emails. Where does the curve end?",
+            ("At precision 0", "At precision 0.4", "At precision 0.5"),
+            "At precision 0.4",
+            "With everything flagged, precision is the share of positives: 8 of 20. Every model's curve on "
+            "these rows ends there.",
+        ),
+    ],
+)

@@ -1,0 +1,308 @@
+"""Which misses RMSE, MAE, RMSLE, MAPE and R² mind."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from dashboard import formats
+from dashboard.analysis.thresholds import round_values
+from dashboard.charts import theme
+from dashboard.intake.predictions import Predictions
+from dashboard.lessons.kit.drawing import dots, knob, label, lines, segments
+from dashboard.lessons.kit.formulas import Formula, over, power, root, row, term
+from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Picture, Question, Scene, Step
+from dashboard.settings import Settings
+from metrics.regression import Errors, mae, mape, mse, r2, rmse, rmsle
+
+MISS, SQUARED, PLAIN = theme.FN, theme.BEP, theme.series(2)
+SHOWN = 12
+_MINUTES = np.array([20.0, 24, 28, 31, 35, 38, 42, 45])
+DELIVERIES = Errors.of(_MINUTES, _MINUTES + np.array([2, -2, -2, 2, -2, 2, -2, 2]))
+
+
+def _errors(predictions: Predictions, settings: Settings) -> Errors | None:
+    predicted = predictions.model(settings.model).predicted
+    if predictions.task != "regression" or predicted is None:
+        return None
+    errors = Errors.of(predictions.truth, predicted, predictions.sample_weight)
+    return errors if math.isfinite(r2(errors)) else None
+
+
+def _spread_rows(errors: Errors) -> np.ndarray:
+    """A few rows from the lowest truth to the highest."""
+    return np.argsort(errors.truth)[
+        np.unique(np.linspace(0, len(errors.truth) - 1, SHOWN).round().astype(int))
+    ]
+
+
+def _misses(
+    errors: Errors, shown: np.ndarray, span: tuple[float, float], held: float, *more: theme.Figure
+) -> Picture:
+    """Truths and predictions side by side; the reader holds the last row at the height `held`."""
+    x, truth, predicted = np.arange(len(shown)), errors.truth[shown], errors.predicted[shown]
+    data = [
+        *more,
+        segments([*zip(x, truth, x, predicted, strict=True)], MISS, 3),
+        dots(x, truth, theme.INK, "diamond", 11) | {"name": "Truth", "showlegend": True},
+        dots(x, predicted, theme.ACCENT, size=11) | {"name": "Prediction", "showlegend": True},
+        knob(x[-1], held),
+    ]
+    room = 0.05 * (span[1] - span[0])
+    rows = "Rows" if len(shown) == len(errors.truth) else f"{len(shown)} of the rows"
+    layout = theme.layout(
+        theme.bare_axis(-0.6, len(shown) - 0.4, title=rows),
+        theme.axis(range=[span[0] - room, span[1] + room]),
+        legend=True,
+    )
+    return Picture("The misses", "Each red line is one error. Drag the ring.", data, layout, 360, y=held)
+
+
+def outlier(start: Errors = DELIVERIES) -> Experiment:
+    shown, rows = _spread_rows(start), len(start.truth)
+    sizes = round_values(0, max(1.6 * float(np.ptp(start.truth)), 2 * rmse(start) * math.sqrt(rows)), 50)
+    last = shown[-1]
+
+    def missing_by(size: float) -> Errors:
+        predicted = start.predicted.copy()
+        predicted[last] = start.truth[last] + size
+        return replace(start, predicted=predicted)
+
+    squared, plain = zip(*((rmse(each), mae(each)) for each in map(missing_by, sizes)), strict=True)
+    axes = (
+        theme.axis("Size of the last error", range=[0, sizes[-1]]),
+        theme.axis(range=[0, 1.05 * squared[-1]]),
+    )
+    trend = lines(
+        "Both averages",
+        "RMSE is never below MAE.",
+        axes,
+        sizes,
+        {"RMSE": (SQUARED, squared), "MAE": (PLAIN, plain)},
+        360,
+    )
+    span = (
+        min(start.truth.min(), start.predicted[shown].min()),
+        max(start.truth[last] + sizes[-1], start.predicted[shown].max()),
+    )
+
+    def scene(size: float) -> Scene:
+        errors, at = missing_by(size), sizes.index(size)
+        weights = np.ones(rows) if errors.weights is None else errors.weights
+        others, one = np.abs(np.delete(errors.residuals, last)), term(size, MISS)
+        rest, whole = np.delete(weights, last), formats.count(weights.sum())
+        times = "" if weights[last] == 1 else f"{formats.count(weights[last])} ×"
+        squares = row(formats.count(round(rest @ others**2, 9)), "+", times, power(one, "2"))
+        lengths = row(formats.count(round(rest @ others, 9)), "+", times, one)
+        share = weights[last] * size**2 / (weights.sum() * mse(errors)) if size else 0
+        return Scene(
+            [_misses(errors, shown, span, errors.predicted[last]), trend(at)],
+            [
+                Formula(
+                    "rmse",
+                    "RMSE",
+                    squared[at],
+                    (root(over("Σ error²", "rows")), root(over(squares, whole))),
+                    SQUARED,
+                    formats.quantity,
+                ),
+                Formula(
+                    "mae",
+                    "MAE",
+                    plain[at],
+                    (over("Σ |error|", "rows"), over(lengths, whole)),
+                    PLAIN,
+                    formats.quantity,
+                ),
+            ],
+            f"One row in {rows:,} is off by {formats.count(size)}. It makes {formats.percent(share)} of the squared "
+            f"error behind RMSE, and {formats.percent(weights[last] * size / (weights.sum() * plain[at]) if size else 0)} of the error behind MAE.",
+        )
+
+    return Experiment("Last error", sizes, sizes[len(sizes) * 2 // 5], scene)
+
+
+def low_and_high() -> Experiment:
+    def penalty(predicted: float) -> float:
+        return rmsle(Errors.of(np.array([100]), np.array([predicted])))
+
+    guesses = np.arange(3, 201)
+    curve = theme.line(guesses, [*map(penalty, guesses)], theme.ACCENT, width=3)
+    layout = theme.layout(
+        theme.axis("Prediction, where the truth is 100", range=[0, 200]),
+        theme.axis("RMSLE", range=[-0.05, 3.2]),
+    )
+
+    def scene(miss: float) -> Scene:
+        sides = {"low": (100 - miss, theme.series(1)), "high": (100 + miss, PLAIN)}
+        data, formulas = [curve], []
+        for side, (guess, colour) in sides.items():
+            data += [
+                segments([(guess, 0, guess, penalty(guess))], colour, 4),
+                knob(guess, penalty(guess), colour),
+            ]
+            working = row("| ln", over(row("1 +", term(guess, colour)), "1 + 100"), "|")
+            formulas.append(
+                Formula(f"rmsle_{side}", f"RMSLE, too {side}", penalty(guess), (working,), colour)
+            )
+        both = rmse(Errors.of(np.array([100, 100]), np.array([100 - miss, 100 + miss])))
+        return Scene(
+            [
+                Picture(
+                    "The price of a miss",
+                    "The left side is steeper. Drag the low guess.",
+                    data,
+                    layout,
+                    380,
+                    x=100 - miss,
+                )
+            ],
+            [*formulas, Formula("rmse", "RMSE, either", both, write=formats.count)],
+            f"Guessing {100 - miss:g} or {100 + miss:g} is the same to RMSE. RMSLE charges "
+            f"{formulas[0].value / formulas[1].value:.2f} times as much for the low guess.",
+        )
+
+    return Experiment("Miss by", range(1, 96), 60, scene)
+
+
+def towards_zero() -> Experiment:
+    truths = [*range(21), *range(22, 61, 2)]
+    every = [
+        Errors.of(np.array([50.0, 40, 60, 45, last]), np.array([55.0, 45, 65, 50, last + 5]))
+        for last in truths
+    ]
+    axes = theme.axis("The last truth", range=[-1, 61]), theme.axis(range=[0, 1.15], tickformat=".0%")
+    trend = lines(
+        "MAPE",
+        "It soars near 0, and at 0 it has no value.",
+        axes,
+        truths,
+        {"MAPE": (SQUARED, [*map(mape, every)])},
+        360,
+    )
+
+    def scene(last: float) -> Scene:
+        at = truths.index(int(last))
+        errors = every[at]
+        shares = row(" + ").join(
+            over("5", term(truth, MISS) if i == 4 else f"{truth:g}") for i, truth in enumerate(errors.truth)
+        )
+        sentence = (
+            f"Every prediction is off by 5. On the last row that is {5 / last:.0%} of the truth."
+            if last
+            else "A true 0 cannot be divided by, so MAPE is undefined. MAE has not changed."
+        )
+        return Scene(
+            [_misses(errors, np.arange(5), (0, 65), last), trend(at)],
+            [
+                Formula(
+                    "mape",
+                    "MAPE",
+                    mape(errors),
+                    (row("mean of", over("|error|", "|truth|")), row("(", shares, ") / 5")),
+                    SQUARED,
+                    formats.percent,
+                ),
+                Formula("mae", "MAE", mae(errors), write=formats.count),
+            ],
+            sentence,
+        )
+
+    return Experiment("Last truth", truths, 10, scene)
+
+
+def against_the_mean(start: Errors = DELIVERIES) -> Experiment:
+    shown, mean, baseline = _spread_rows(start), start.mean(start.truth), mse(start.baseline())
+    shifts = round_values(-2 * math.sqrt(baseline), 2 * math.sqrt(baseline), 80)
+
+    def shifted(shift: float) -> Errors:
+        return replace(start, predicted=start.predicted + shift)
+
+    scores = [r2(shifted(shift)) for shift in shifts]
+    axes = (
+        theme.axis("Added to every prediction", range=[shifts[0], shifts[-1]]),
+        theme.axis(range=[min(*scores, 0), 1.1]),
+    )
+    series = {
+        "R²": (SQUARED, scores),
+        "Guessing the mean": (theme.MUTED, [r2(start.baseline())] * len(shifts)),
+    }
+    trend = lines("R²", "It has a ceiling of 1, and no floor.", axes, shifts, series, 360)
+    level = [
+        theme.guide([-1, len(shown)], [mean] * 2, theme.INK),
+        label(-0.5, mean, "mean", "top right", theme.MUTED),
+    ]
+    ends = [
+        *start.truth[shown],
+        *(start.predicted[shown] + shifts[0]),
+        *(start.predicted[shown] + shifts[-1]),
+    ]
+
+    def scene(shift: float) -> Scene:
+        errors, at = shifted(shift), shifts.index(shift)
+        numbers = over(term(formats.quantity(mse(errors)), MISS), term(formats.quantity(baseline), theme.TN))
+        working = (
+            row("1 −", over(term("model's MSE", MISS), term("mean's MSE", theme.TN))),
+            row("1 −", numbers),
+        )
+        sentence = (
+            f"The model removes {formats.percent(scores[at])} of the squared error that guessing the mean would make."
+            if scores[at] >= 0
+            else f"The model makes {1 - scores[at]:.2f} times the squared error of guessing the mean, so R² is below zero."
+        )
+        picture = _misses(errors, shown, (min(ends), max(ends)), errors.predicted[shown[-1]], *level)
+        return Scene([picture, trend(at)], [Formula("r2", "R²", scores[at], working, SQUARED)], sentence)
+
+    return Experiment(
+        "Shift", shifts, shifts[len(shifts) * 5 // 8], scene, formats.exact, jumps={"No shift": 0}
+    )
+
+
+NUMBERS = Material("predicted numbers, and true ones that vary", "diabetes", _errors)
+LESSON = Lesson(
+    [
+        Step(
+            "An outlier: RMSE and MAE",
+            "MAE averages the errors as they are. RMSE squares them first, so one large miss can outweigh all the "
+            "rest. Drag the last prediction away.",
+            outlier,
+            NUMBERS,
+            "Seven delivery times are each predicted to within 2 minutes.",
+        ),
+        Step(
+            "Low or high: RMSLE",
+            "RMSLE compares logarithms, so it measures ratios: half the truth is about as bad as double. Miss low "
+            "and high by the same amount, and the low guess costs more. Here each RMSLE is of a single row.",
+            low_and_high,
+        ),
+        Step(
+            "Near zero: MAPE",
+            "MAPE divides each error by its true value. Take one truth towards zero, keep its error the same, and "
+            "that row takes over.",
+            towards_zero,
+        ),
+        Step(
+            "Against the mean: R²",
+            "R² sets the model's mean squared error (MSE) against that of always guessing the mean. 1 is perfect and "
+            "0 is no better than the mean. Push the predictions off, and it goes below zero.",
+            against_the_mean,
+            NUMBERS,
+        ),
+    ],
+    "Believing that R² lies between 0 and 1. It has no lower bound. And RMSLE is not RMSE divided by the "
+    "prediction: it is the RMSE of ln(1 + value).",
+    [
+        Question(
+            "The truth is 100. Which guess does RMSLE punish more?",
+            ("50", "150", "Both the same"),
+            "50",
+            "50 is out by a factor of 2 and 150 by a factor of 1.5. Their RMSLEs are 0.683 and 0.402.",
+        ),
+        Question(
+            "The truths are 1, 2 and 3, and a model predicts 3, 2 and 1. What is R²?",
+            ("0", "−1", "−3"),
+            "−3",
+            "Its squared errors add up to 8, and those of guessing the mean to 2. So R² is 1 − 8/2.",
+        ),
+    ],
+)
