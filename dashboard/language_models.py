@@ -259,7 +259,7 @@ def _folder(name: str) -> Path | None:
     folder = Path(config).parent
     index = folder / "model.safetensors.index.json"
     weights = json.loads(index.read_bytes())["weight_map"].values() if index.exists() else _WEIGHT_FILES[:1]
-    has_words = any(folder.glob("tokenizer.json")) or any(folder.glob("vocab.*"))
+    has_words = any(any(folder.glob(files)) for files in ("tokenizer.json", "vocab.*", "*.model"))
     return folder if has_words and all((folder / file).exists() for file in weights) else None
 
 

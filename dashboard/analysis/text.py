@@ -63,10 +63,12 @@ def _refusing(predictions: Predictions) -> Iterator[None]:
         raise InputError(str(error)) from error
 
 
+@remembered
 def row_numbers(predictions: Predictions) -> np.ndarray:
     return predictions.table.row_numbers(predictions.rows)
 
 
+@remembered
 def has_references(predictions: Predictions, model: Model) -> bool:
     return model.predicted is not None and all(predictions.truth)
 

@@ -90,6 +90,7 @@ def encoders(predictions: Predictions) -> list[Pretrained]:
     return [pretrained.encoder_for(references[0]) for references in predictions.truth]
 
 
+@remembered
 def models_for(predictions: Predictions, kind: type) -> list[Pretrained]:
     """The models behind `EmbeddingScores` or `TokenLoss`."""
     return [pretrained.language_model()] if kind is TokenLoss else list(dict.fromkeys(encoders(predictions)))

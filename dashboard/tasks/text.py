@@ -56,6 +56,7 @@ def explore(predictions: Predictions, settings: Settings) -> list[Block]:
     ranked_by = text_rows.ranking_metric(predictions, model, shown)
     blocks: list[Block] = [
         *_overview(predictions, model, shown),
+        # The place is kept when there is no work, so that what follows is not drawn anew.
         Later(work, rerun=True) if busy else Later(lambda _: []),
         *common.note_blocks(note for note in notes if note.level == "warning"),
         *([] if busy else model_offers(predictions, settings)),

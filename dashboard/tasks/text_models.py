@@ -32,6 +32,8 @@ def without_waiting(predictions: Predictions, settings: Settings) -> Settings:
     """The settings, less the metrics whose model has not been run on these rows."""
     wanted = text.wanted_kinds(predictions, settings.metrics)
     waiting = {kind for kind in wanted if not text_models.is_done(predictions, kind)}
+    if any(map(text_models.has_loss, predictions.models)) and not text_models.is_due(predictions, TokenLoss):
+        waiting.discard(TokenLoss)  # Some systems have their own, and the others can say why they have none.
     keys = [metric.key for metric in for_task("text") if text.kind_of(metric) in waiting]
     return with_metrics(predictions, settings, dropped=keys)
 

@@ -27,7 +27,7 @@ from dashboard.tasks import text_reasons
 from dashboard.tasks.text_models import model_offers, with_metrics, without_waiting
 from dashboard.tasks.text_reasons import setter
 from metrics.catalogue import CATALOGUE, Metric
-from metrics.text import EmbeddingScores
+from metrics.text import EmbeddingScores, TokenLoss
 from metrics.undefined import reason_of
 
 PROBED = "The young nurse thanked the old doctor after the night shift."
@@ -83,6 +83,9 @@ def own_pair(predictions: Predictions, settings: Settings) -> list[Block]:
     blocks: list[Block] = [Heading("Try a pair of your own"), Bar(boxes)]
     if not reference.strip():
         return [*blocks, Sentence("Type a reference to see the scores.", "info")]
+    if not text_models.is_done(predictions, TokenLoss):
+        # The file's own log-probabilities are no reason to load a language model.
+        settings = with_metrics(predictions, settings, dropped=["perplexity"])
     try:
         return blocks + _scored_pair(made_up(predictions, (reference,), (output,)), settings)
     except text.TooLong as error:

@@ -49,25 +49,38 @@ def ranking_metric(predictions: Predictions, model: Model, settings: Settings) -
     return chosen.get(settings.get(RANKED_BY), next(iter(chosen.values()), None))
 
 
+@remembered
+def _by_row(predictions: Predictions, summary: TextSummary, metric: Metric) -> np.ndarray:
+    return summary.by_row(metric.key)
+
+
+@remembered
+def _spread_chart(
+    predictions: Predictions, metric: Metric, systems: tuple[tuple[Model, TextSummary], ...]
+) -> Chart:
+    scores = {model.name: _by_row(predictions, summary, metric) for model, summary in systems}
+    return spread_chart(
+        metric, scores, {model.name: common.model_colour(predictions, model) for model, _ in systems}
+    )
+
+
 def spread(predictions: Predictions, settings: Settings, metric: Metric) -> Chart:
-    summaries = {
-        each.name: text.summary_for(predictions, each, settings, metric) for each in predictions.models
-    }
-    scores = {name: summary.by_row(metric.key) for name, summary in summaries.items() if summary is not None}
-    colours = {each.name: common.model_colour(predictions, each) for each in predictions.models}
+    every = ((model, text.summary_for(predictions, model, settings, metric)) for model in predictions.models)
+    systems = tuple((model, summary) for model, summary in every if summary is not None)
 
     def open_nearest(settings: Settings, point: list[float]) -> Settings:
-        name = list(scores)[min(max(round(point[1]), 0), len(scores) - 1)]
-        gaps = np.nan_to_num(np.abs(along(metric, scores[name]) - point[0]), nan=np.inf)
-        return replace(settings, model=name).set(ROW, float(text.row_numbers(predictions)[gaps.argmin()]))
+        model, summary = systems[min(max(round(point[1]), 0), len(systems) - 1)]
+        gaps = np.abs(along(metric, _by_row(predictions, summary, metric)) - point[0])
+        row = text.row_numbers(predictions)[np.nan_to_num(gaps, nan=np.inf).argmin()]
+        return replace(settings, model=model.name).set(ROW, float(row))
 
-    return replace(spread_chart(metric, scores, colours), on_click=open_nearest)
+    return replace(_spread_chart(predictions, metric, systems), on_click=open_nearest)
 
 
 @remembered
 def _worst_first(predictions: Predictions, summary: TextSummary, metric: Metric) -> np.ndarray:
     """Rows without a score come last."""
-    scores = summary.by_row(metric.key)
+    scores = _by_row(predictions, summary, metric)
     return np.argsort(scores if metric.direction == "higher" else -scores, kind="stable")
 
 
@@ -106,7 +119,10 @@ def rows_section(predictions: Predictions, model: Model, settings: Settings, met
     return [
         Heading("Why each text got its score"),
         Bar(controls),
-        Grid([_page(model, metric, summary.by_row(metric.key), order, numbers, rank), opened], least=400),
+        Grid(
+            [_page(model, metric, _by_row(predictions, summary, metric), order, numbers, rank), opened],
+            least=400,
+        ),
         *text_reasons.by_the_models(predictions, model, settings, row),
     ]
 

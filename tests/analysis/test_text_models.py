@@ -110,7 +110,7 @@ def test_without_the_extra_the_reason_is_the_command_that_installs_it(monkeypatc
 
 
 def test_a_failed_download_is_explained_and_the_other_metrics_stay(no_hub, file, capsys):
-    model = printed(capsys, file, "--metric=bertscore", "--metric=exact_match")
+    model = printed(capsys, file, "--metric=bertscore", "--metric=exact_match", "--intervals")
     assert model["metrics"] == {"bertscore": None, "exact_match": 0.5}
     assert "distilbert-base-uncased could not be downloaded" in model["undefined"]["bertscore"]
     assert no_hub == ["distilbert/distilbert-base-uncased"]

@@ -25,10 +25,9 @@ def test_a_visitor_opens_a_row_and_types_a_pair(visitor):
 
 def test_nothing_is_cut_off_on_a_phone(new_visitor):
     page = new_visitor(viewport=PHONE).open(SAMPLE).page
-    wide = (
-        "[...document.querySelectorAll('.be, .be-scroll')].filter((e) => e.scrollWidth > e.clientWidth + 1)"
-    )
-    assert page.evaluate(f"{wide}.map((e) => e.innerText)") == []
+    parts = page.get_by_test_id("stMain").locator(".be, .be-scroll")
+    too_wide = "(all) => all.filter((e) => e.scrollWidth > e.clientWidth + 1).map((e) => e.innerText)"
+    assert parts.count() > 4 and parts.evaluate_all(too_wide) == []
 
 
 def test_a_click_adds_bertscore_and_a_failed_download_leaves_it_there(new_visitor, tiny_models, tmp_path):

@@ -207,3 +207,15 @@ def test_an_empty_output_can_be_opened_beside_the_models_scores(tiny_models):
     predictions = texts_of(reference=["a b", "c d"], prediction=["", "c d"])
     page = Page(predictions, replace(Settings(), metrics=("moverscore", "perplexity")))
     assert page.opened() == 1 and "<i>empty</i>" in page.html
+
+
+def test_a_systems_own_perplexity_stays_when_anothers_cannot_be_had(monkeypatch):
+    monkeypatch.setattr(language_models, "is_installed", lambda: False)
+    texts = ["a b c", "d e f"]
+    predictions = texts_of(
+        reference=texts, output_small=texts, output_large=texts, small_logprobs=[[-1.0]] * 2
+    )
+    for model in predictions.models:
+        page = Page(predictions, Settings(metrics=("perplexity",), model=model.name))
+        assert [row[1].text for row in page.find(b.Table, "Every system").rows] == ["2.718", "undefined"]
+        assert "Perplexity" not in page.html.split("Try a pair")[1].split("Signature")[0]
