@@ -29,7 +29,11 @@ _ALL = (
         "5,000 synthetic customers, three models, and columns to slice by.",
         "binary",
         Wording(
-            title="Who is about to leave?", rows="customers", positive="churn", flag="call", currency="$"
+            title="Who is about to leave?",
+            rows="customers",
+            positive="will cancel",
+            flag="gets a call",
+            currency="$",
         ),
     ),
     Sample(
@@ -37,14 +41,16 @@ _ALL = (
         "Breast cancer",
         "Out-of-fold predictions of two models for 569 breast masses.",
         "binary",
-        Wording(title="Which masses are malignant?", rows="patients", positive="cancer", flag="refer"),
+        Wording(
+            title="Which masses are malignant?", rows="patients", positive="have cancer", flag="is referred"
+        ),
     ),
     Sample(
         "twenty",
         "Twenty emails",
         "20 synthetic rows, few enough to check every number by hand.",
         "binary",
-        Wording(title="Which emails are spam?", rows="emails", positive="spam", flag="block"),
+        Wording(title="Which emails are spam?", rows="emails", positive="are spam", flag="is blocked"),
     ),
     Sample(
         "digits",
@@ -58,7 +64,7 @@ _ALL = (
         "News topics",
         "1,200 synthetic articles with any number of six topics, and two models' scores.",
         "multilabel",
-        Wording(title="What is each article about?", rows="articles", flag="tag"),
+        Wording(title="What is each article about?", rows="articles"),
     ),
     Sample(
         "diabetes",
