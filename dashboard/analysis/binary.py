@@ -14,6 +14,7 @@ from dashboard.errors import InputError
 from dashboard.intake.predictions import Model, Note, Predictions
 from dashboard.settings import Settings
 from metrics import rules
+from metrics.calibration import Calibration
 from metrics.counts import Counts
 from metrics.probability import Probabilities
 from metrics.ranking import Ranking, break_even, roc_auc
@@ -41,6 +42,11 @@ def ranking_of(predictions: Predictions, model: Model) -> Ranking:
 @remembered
 def probabilities_of(predictions: Predictions, model: Model) -> Probabilities:
     return Probabilities.of(predictions.truth, scores_of(model), predictions.sample_weight)
+
+
+@remembered
+def calibration_of(predictions: Predictions, model: Model) -> Calibration:
+    return Calibration.of(predictions.truth, scores_of(model), predictions.sample_weight)
 
 
 @remembered
@@ -73,7 +79,7 @@ def first_cut(predictions: Predictions, model: Model) -> Cut:
     """The usual threshold, unless another one reproduces the file's own predicted labels."""
     ranking, scores, flagged = ranking_of(predictions, model), scores_of(model), model.predicted
     usual = usual_threshold(ranking)
-    if flagged is None or not (differing := np.count_nonzero((scores >= usual) != flagged)):
+    if flagged is None or not (differing := int(np.count_nonzero((scores >= usual) != flagged))):
         return Cut(usual)
     top_unflagged = float(scores.max(where=~flagged, initial=-math.inf))
     least_flagged = float(scores.min(where=flagged, initial=math.inf))
@@ -85,8 +91,8 @@ def first_cut(predictions: Predictions, model: Model) -> Cut:
         )
     return Cut(
         usual,
-        f"No threshold reproduces the file's predicted labels: at {threshold_text(ranking, usual)} they differ "
-        f"in {formats.counted(differing)}. The numbers shown come from the scores.",
+        f"No threshold reproduces the file's predicted labels: at {threshold_text(ranking, usual)} they "
+        f"differ in {formats.counted(differing)}. The numbers shown come from the scores.",
     )
 
 
@@ -129,6 +135,7 @@ def summaries(predictions: Predictions, model: Model, settings: Settings) -> Sum
     if model.scores is not None:
         made[Ranking] = lambda: ranking_of(predictions, model)
         made[Probabilities] = lambda: probabilities_of(predictions, model)
+        made[Calibration] = lambda: calibration_of(predictions, model)
     return made
 
 
@@ -165,8 +172,8 @@ def notes(predictions: Predictions, model: Model, settings: Settings) -> list[No
         found.append(Note(cut_note))
     if (area := auc_of(predictions, model)) < 0.5:
         text = (
-            f"AUC is {formats.number(area)}, under 0.5: rows of '{predictions.classes[1]}' tend to score lower "
-            "than the others. The scores may be those of the other class, or the wrong class may be positive."
+            f"AUC is {formats.number(area)}, under 0.5: rows of '{predictions.classes[1]}' tend to score "
+            "lower than the others. The scores may be the other class's, or the wrong class may be positive."
         )
         found.append(Note(text, "warning"))
     point = break_even(ranking)
@@ -176,7 +183,7 @@ def notes(predictions: Predictions, model: Model, settings: Settings) -> list[No
         and settings.threshold_for(model.name, predictions.label) != "bep"
     ):
         tied = formats.exact(point.threshold)
-        text = f"No threshold reaches the BEP: it lies inside a run of scores tied at {tied}, and is interpolated."
+        text = f"No threshold reaches the BEP: it lies among scores tied at {tied}, and is interpolated."
         found.append(Note(text))
     return found
 

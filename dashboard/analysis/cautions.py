@@ -53,7 +53,7 @@ def _class_sizes(predictions: Predictions) -> np.ndarray:
 def _is_varied(predictions: Predictions) -> bool:
     """With one true class there is nothing to tell apart, and the task's notes say so."""
     single = predictions.task in ("binary", "multiclass", "clustering")
-    return not single or np.count_nonzero(_class_sizes(predictions)) > 1
+    return not single or int(np.count_nonzero(_class_sizes(predictions))) > 1
 
 
 def _too_good(predictions: Predictions, model: Model, settings: Settings) -> str:
@@ -74,7 +74,7 @@ def _no_better_than_a_guess(predictions: Predictions, model: Model, settings: Se
     shown = {metric.key for metric in results.chosen(predictions, model, settings)}
     if "hamming_loss" in shown:
         loss = results.values(predictions, model, settings, ["hamming_loss"])["hamming_loss"]
-        blank = float(_class_weights(predictions).mean())
+        blank = float(class_shares(predictions).mean())
         if blank and (loss > blank or math.isclose(loss, blank)):
             return (
                 f"Hamming loss ({formats.number(loss)}) is no better than "
@@ -82,7 +82,7 @@ def _no_better_than_a_guess(predictions: Predictions, model: Model, settings: Se
             )
     if predictions.task == "multilabel" or "accuracy" not in shown or not _is_varied(predictions):
         return ""
-    accuracy, shares = results.values(predictions, model, settings, ["accuracy"]), _class_weights(predictions)
+    accuracy, shares = results.values(predictions, model, settings, ["accuracy"]), class_shares(predictions)
     if accuracy["accuracy"] > shares.max() + 1e-12:
         return ""
     largest = classes.quoted(predictions.classes, [int(shares.argmax())])
@@ -93,7 +93,7 @@ def _no_better_than_a_guess(predictions: Predictions, model: Model, settings: Se
 
 
 @remembered
-def _class_weights(predictions: Predictions) -> np.ndarray:
+def class_shares(predictions: Predictions) -> np.ndarray:
     """Each class's share of all the weight."""
     truth, weights = predictions.truth, predictions.sample_weight
     if truth.ndim == 2:

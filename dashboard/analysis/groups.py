@@ -18,8 +18,9 @@ from dashboard.settings import Filter
 BINS = 5
 MOST_UNBINNED = 12
 MOST_PERIODS = 14
-MOST_GROUPS = 1000
+MOST_GROUPS = 5000
 """Past this many values, the rarest are pooled."""
+MOST_OFFERED = 1000
 EMPTY = "(empty)"
 _FOLD = re.compile(r"(?<![a-z])(k?folds?|cv|resamples?|repeats?)(?![a-z])|折", re.IGNORECASE)
 _PERIODS = (("D", 1), ("D", 7), ("M", 1), ("M", 3), *(("Y", years) for years in (1, 5, 10, 100, 1000)))
@@ -63,7 +64,7 @@ def can_bin(predictions: Predictions, name: str) -> bool:
     column = predictions.table.columns[name]
     if column.kind != "number" or names_folds(name):
         return column.kind == "date"
-    values = column.numbers().values[predictions.rows]
+    values = column.numbers().values
     return any(len(np.unique(some)) > MOST_UNBINNED for some in (values[:1000], values))
 
 
@@ -73,7 +74,8 @@ def _grouping(predictions: Predictions, name: str, binned: bool) -> Grouping:
     if binned and can_bin(predictions, name):
         kind, (codes, named) = "bins", _in_bins(column, predictions)
     else:
-        kind, (codes, named) = "folds" if names_folds(name) else "values", _by_value(column, predictions)
+        kind = "folds" if names_folds(name) else "values"
+        codes, named = _by_value(column, predictions.rows, count, MOST_GROUPS)
     # Codes this small are sorted by counting, which is many times faster.
     order = np.argsort(codes.astype(np.int16), kind="stable").astype(np.int32)
     parts = np.split(order, np.cumsum(np.bincount(codes, minlength=len(named)))[:-1])
@@ -103,13 +105,13 @@ def _natural(name: str) -> tuple[int, float, list[str]]:
     )
 
 
-def _by_value(column: Column, predictions: Predictions) -> Split:
+def _by_value(column: Column, rows: np.ndarray | slice, count: np.ndarray | None, most: int) -> Split:
     labels = column.labels()
-    codes = labels.codes[predictions.rows] + 1
+    codes = labels.codes[rows] + 1
     names = ("", *labels.names)
-    sizes = np.bincount(codes, predictions.count, minlength=len(names))
+    sizes = np.bincount(codes, count, minlength=len(names))
     present = np.flatnonzero(sizes)
-    largest = present[np.argsort(-sizes[present], kind="stable")[:MOST_GROUPS]]
+    largest = present[np.argsort(-sizes[present], kind="stable")[:most]]
     kept = sorted(largest.tolist(), key=lambda code: _natural(names[code]))
     places = np.full(len(names), len(kept))
     places[kept] = np.arange(len(kept))
@@ -196,3 +198,23 @@ def _period_name(unit: str, step: int, span: Sequence[str]) -> str:
     if unit == "M":
         return f"{span[1][:-3]} Q{int(span[1][-2:]) // 3}"
     return f"week of {span[0]}" if unit == "D" else " to ".join(span)
+
+
+@remembered
+def values_of(predictions: Predictions, name: str) -> list[str]:
+    """The commonest values of the whole file, so that a filter can be widened again. "" is an empty cell."""
+    _, named = _by_value(predictions.table.columns[name], slice(None), None, MOST_OFFERED)
+    return [kept.values[0] for _, kept in named if kept]
+
+
+@remembered
+def range_of(predictions: Predictions, name: str) -> tuple[str, str] | None:
+    """The first and last of the whole file's dates or numbers; None where values suit the column better."""
+    column = predictions.table.columns[name]
+    if not can_bin(predictions, name):
+        return None
+    values = column.dates() if column.kind == "date" else column.numbers().values
+    if not len(values := values[~np.isnan(values)]):
+        return None
+    written = (lambda date: str(date.astype("M8[D]"))) if column.kind == "date" else formats.exact
+    return written(values.min()), written(values.max())

@@ -14,6 +14,7 @@ from dashboard.analysis.memo import remembered
 from dashboard.blocks import Progress
 from dashboard.intake.predictions import Model, Note, Predictions
 from dashboard.settings import Settings
+from metrics.calibration import Calibration
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.class_rankings import ClassRankings
 from metrics.class_scores import ClassScores
@@ -34,6 +35,7 @@ NO_COLUMNS = "the file lacks the columns that it needs"
 _OF_SCORES = {
     Ranking: sources.ranking,
     Probabilities: sources.probabilities,
+    Calibration: sources.calibration,
     ClassRankings: sources.class_rankings,
     ClassScores: sources.class_scores,
 }

@@ -51,6 +51,7 @@ CALLS: dict[Task, dict[str, str]] = {
         "bep": "np.interp(share, share * tpr + (1 - share) * fpr, tpr)",
         "log_loss": _call("log_loss", "labels=[False, True]", _SCORES),
         "brier": _call("brier_score_loss", "pos_label=True", _SCORES),
+        "ece": "calibration_error(y_true, y_score)",
     },
     "multiclass": {
         **_DECISIONS,
@@ -62,6 +63,7 @@ CALLS: dict[Task, dict[str, str]] = {
         },
         "log_loss": _call("log_loss", "labels=codes", _SCORES),
         "brier_multiclass": _call("brier_score_loss", "labels=codes, scale_by_half=False", _SCORES),
+        "ece": "calibration_error(on_top, y_score.max(axis=1))",
     },
     "multilabel": {
         **_averages(", labels=used"),
@@ -112,6 +114,15 @@ HELPERS = {
         "# The break-even point is the recall where as many rows are flagged as are positive.\n"
         f"fpr, tpr, _ = {_call('roc_curve', given=_SCORES)}\n"
         "share = np.average(y_true{a})"
+    ),
+    "calibration_error": (
+        "def calibration_error(outcome, score):\n"
+        "    bins = np.searchsorted(np.arange(1, 10) / 10, score)\n"
+        "    return sum(abs(np.average((outcome - score) * (bins == each){a})) for each in range(10))"
+    ),
+    "on_top": (
+        "tops = y_score == y_score.max(axis=1, keepdims=True)\n"
+        "on_top = tops[np.arange(len(y_true)), y_true] / tops.sum(axis=1)"
     ),
     "codes": "codes = np.arange(y_score.shape[1])",
     "is_true": "is_true = {indicators}",

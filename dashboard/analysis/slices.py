@@ -21,7 +21,7 @@ from dashboard.settings import Option, Settings
 from metrics.catalogue import Metric
 from metrics.counts import Counts
 from metrics.ranking import Ranking
-from metrics.uncertainty import ALPHA, Interval, sources
+from metrics.uncertainty import ALPHA, Interval, Tally, sources
 from metrics.uncertainty.methods import Sampling, metric_intervals
 from metrics.uncertainty.sources import Source
 from metrics.uncertainty.subgroup import shortfall_p
@@ -44,6 +44,7 @@ class Scored:
     value: float
     unjudged: str
     """Why the group cannot be judged; empty where it can."""
+    small: bool
 
 
 @dataclass(frozen=True)
@@ -88,53 +89,58 @@ def _evidence(predictions: Predictions, model: Model, settings: Settings, metric
     return evidence(predictions, model, settings, kind)
 
 
+def _at(values: np.ndarray | None, rows: np.ndarray) -> np.ndarray | None:
+    return None if values is None else values[rows]
+
+
 def _part(source: Source, rows: np.ndarray) -> Source:
-    columns = tuple(column[rows] for column in source.columns)
-    if source.kind is Ranking:
+    return replace(source, columns=tuple(column[rows] for column in source.columns))
+
+
+def _values(part: Source, metrics: Sequence[Metric], weights: np.ndarray | None) -> list[float]:
+    first = part.columns[0]
+    if part.kind is Ranking:
         # Ranked afresh, or each small group would cost as much as the whole.
-        return sources.ranking(columns[0], -columns[1])
-    return replace(source, columns=columns)
-
-
-def _at(values: np.ndarray | None, rows: np.ndarray) -> np.ndarray:
-    return np.ones(len(rows)) if values is None else values[rows]
-
-
-def _values(part: Source, metrics: Sequence[Metric], mass: np.ndarray) -> list[float]:
-    summary = part.summariser(*part.columns)(mass)
+        summary = Ranking.of(first, -part.columns[1].astype(np.float64), weights)
+    else:
+        summary = part.summariser(*part.columns)(np.ones(len(first)) if weights is None else weights)
     return [metric.reads[part.kind](summary) for metric in metrics]
 
 
-def _too_small(part: Source, metric: Metric, count: np.ndarray, weight: np.ndarray) -> str:
-    """Uneven weights make rows worth fewer, by Kish's measure."""
-    weight = weight / (weight.max() or 1)
+def _too_small(part: Source, metric: Metric, count: np.ndarray | None, weight: np.ndarray | None) -> str:
+    def under(fewest: int, among: np.ndarray) -> bool:
+        if weight is None:
+            return bool((np.count_nonzero(among) if count is None else count[among].sum()) < fewest)
+        tally = Tally((), np.ones(len(among)) if count is None else count, weight / (weight.max() or 1))
+        return tally.effective_rows(among) < fewest - 1e-9
 
-    def worth(among: np.ndarray | slice) -> float:
-        squares = count[among] @ weight[among] ** 2
-        return float((count[among] @ weight[among]) ** 2 / squares) + 1e-9 if squares else 0.0
-
-    if worth(slice(None)) < FEWEST_ROWS:
-        return f"it has fewer than {FEWEST_ROWS} rows"
+    has = "it has" if weight is None else "its weights are worth"
+    if under(FEWEST_ROWS, np.ones(len(part.columns[0]), dtype=bool)):
+        return f"{has} fewer than {FEWEST_ROWS} rows"
     if part.kind not in (Counts, Ranking):
         return ""
     if share := part.shares.get(metric.key):
-        few = worth(share(*part.columns)[1]) < FEWEST_OF_A_CLASS
+        few = under(FEWEST_OF_A_CLASS, share(*part.columns)[1])
         return f"{metric.name} rests on fewer than {FEWEST_OF_A_CLASS} of its rows" if few else ""
     for side, among in (("positive", part.columns[0]), ("negative", ~part.columns[0])):
-        if worth(among) < FEWEST_OF_A_CLASS:
-            return f"it has fewer than {FEWEST_OF_A_CLASS} {side} rows"
+        if under(FEWEST_OF_A_CLASS, among):
+            return f"{has} fewer than {FEWEST_OF_A_CLASS} {side} rows"
     return ""
 
 
 @remembered
 def _scored(predictions: Predictions, rows: Evidence, metric: Metric, split: Grouping) -> list[Scored]:
-    source, found = rows.source(), []
+    source, weights, found = rows.source(), predictions.sample_weight, []
     for group in split.groups:
         part = _part(source, group.rows)
-        count, weight = _at(predictions.count, group.rows), _at(predictions.weight, group.rows)
-        (value,) = _values(part, [metric], count * weight)
-        unjudged = _too_small(part, metric, count, weight) or reason_of(value) or ""
-        found.append(Scored(group, value, unjudged if group.filter else "it pools many values"))
+        (value,) = _values(part, [metric], _at(weights, group.rows))
+        if group.filter is None:
+            found.append(Scored(group, value, "it pools many values", small=False))
+            continue
+        small = _too_small(
+            part, metric, _at(predictions.count, group.rows), _at(predictions.weight, group.rows)
+        )
+        found.append(Scored(group, value, small or reason_of(value) or "", bool(small)))
     return found
 
 
@@ -163,16 +169,17 @@ def _measured(
     groups: tuple[Group, ...],
     progress: Progress | None,
 ) -> list[Measured]:
-    source, found = rows.source(), []
+    source, weights, found = rows.source(), predictions.sample_weight, []
     for done, group in enumerate(groups):
         if progress:
             progress(done / len(groups), "Working out each group's intervals")
         part = _part(source, group.rows)
-        count, weight = _at(predictions.count, group.rows), _at(predictions.weight, group.rows)
+        values = zip(metrics, _values(part, metrics, _at(weights, group.rows)), strict=True)
+        if part.kind is Ranking:
+            part = sources.ranking(part.columns[0], -part.columns[1])
         effort = len(group.rows) / len(predictions) / 2
-        sampling = Sampling(count, None if predictions.weight is None else weight, effort)
+        sampling = Sampling(_at(predictions.count, group.rows), _at(predictions.weight, group.rows), effort)
         ranges = metric_intervals(part, metrics, sampling)
-        values = zip(metrics, _values(part, metrics, count * weight), strict=True)
         found.append({metric.key: (value, ranges[metric.key]) for metric, value in values})
     return found
 

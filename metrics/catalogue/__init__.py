@@ -3,13 +3,32 @@
 import re
 import unicodedata
 
-from metrics.catalogue import averages, clustering, decisions, probabilities, rankings, rates, regression
+from metrics.catalogue import (
+    averages,
+    calibration,
+    clustering,
+    decisions,
+    probabilities,
+    rankings,
+    rates,
+    regression,
+)
 from metrics.catalogue import text as generated_text
 from metrics.catalogue.record import TASKS, Metric, Task
 
 __all__ = ["CATALOGUE", "TASKS", "Metric", "Task", "for_task", "search"]
 
-_FAMILIES = (rates, decisions, averages, rankings, probabilities, regression, clustering, generated_text)
+_FAMILIES = (
+    rates,
+    decisions,
+    averages,
+    rankings,
+    probabilities,
+    calibration,
+    regression,
+    clustering,
+    generated_text,
+)
 
 CATALOGUE: dict[str, Metric] = {metric.key: metric for family in _FAMILIES for metric in family.RECORDS}
 

@@ -55,6 +55,8 @@ def refusal(metric: Metric, source: Source, tally: Tally, *, weighted: bool, res
         return "it is a count of these rows, not an estimate"
     if metric.key in _DESCRIPTIONS:
         return "it describes these rows, and is no score"
+    if metric.key == "ece":
+        return "chance inflates it, and inflates a resample more"
     if metric.key == "max_error":
         return "new rows can always bring a larger error than any seen here"
     if weighted and metric.key in _COUNT_WHOLE_ROWS:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from metrics.calibration import Calibration
 from metrics.class_rankings import ClassRankings
 from metrics.class_scores import ClassScores
 from metrics.contingency import Contingency
@@ -81,6 +82,10 @@ def ranking(truth: np.ndarray, scores: np.ndarray) -> Source:
 
 def probabilities(truth: np.ndarray, scores: np.ndarray) -> Source:
     return _plain(Probabilities, truth, scores)
+
+
+def calibration(truth: np.ndarray, scores: np.ndarray) -> Source:
+    return _plain(Calibration, truth, scores)
 
 
 def contingency(truth: np.ndarray, predicted: np.ndarray) -> Source:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from metrics.calibration import Calibration
 from metrics.catalogue import for_task
 from metrics.class_rankings import ClassRankings
 from metrics.class_scores import ClassScores
@@ -43,10 +44,12 @@ class Problem:
         y, p, s, w = self.truth, self.predicted, self.scores, self.weights
         match self.task:
             case "binary":
-                return [Counts.of(y, p, w), Ranking.of(y, s, w), Probabilities.of(y, s, w)]
+                kinds = (Ranking, Probabilities, Calibration)
+                return [Counts.of(y, p, w), *(kind.of(y, s, w) for kind in kinds)]
             case "multiclass":
                 table = Contingency.of(y, p, CLASSES, CLASSES, w)
-                return [table, ClassRankings.of(y, s, w), ClassScores.of(y, s, w), Probabilities.of(y, s, w)]
+                kinds = (ClassRankings, ClassScores, Probabilities, Calibration)
+                return [table, *(kind.of(y, s, w) for kind in kinds)]
             case "multilabel":
                 return [LabelSets.of(y, p, w), ClassRankings.of(y, s, w)]
             case "regression":

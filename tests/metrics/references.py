@@ -101,6 +101,16 @@ def _top_k(k):
     return _mean(lambda p: list(map(credit, p.scores, p.truth)))
 
 
+def _ece(p):
+    """Row by row, in a dictionary of bins."""
+    gaps, weights = Counter(), np.ones(len(p.truth)) if p.weights is None else p.weights
+    for true, scores, weight in zip(p.truth, p.scores.astype(float), weights, strict=True):
+        score = np.max(scores)
+        outcome = np.mean(np.flatnonzero(scores == score) == true) if np.ndim(scores) else true
+        gaps[next(tenths for tenths in range(1, 11) if score <= tenths / 10)] += weight * (outcome - score)
+    return sum(map(abs, gaps.values())) / weights.sum()
+
+
 def _purity(truth, predicted):
     return sum(max(Counter(truth[predicted == cluster]).values()) for cluster in set(predicted)) / len(truth)
 
@@ -150,6 +160,7 @@ REFERENCES = {
     "log_loss": _scored(sk.log_loss),
     "brier": _scored(sk.brier_score_loss),
     "brier_multiclass": _scored(sk.brier_score_loss),
+    "ece": _ece,
     "mse": _decided(sk.mean_squared_error),
     "rmse": _decided(sk.root_mean_squared_error),
     "rmsle": _decided(sk.root_mean_squared_log_error),

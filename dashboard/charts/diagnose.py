@@ -1,0 +1,177 @@
+"""Each group's value with its interval, and the reliability diagram."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from dashboard import formats
+from dashboard.blocks import Chart
+from dashboard.charts import theme
+from dashboard.charts.theme import Figure
+from metrics.catalogue import Metric
+from metrics.uncertainty import Interval
+from metrics.uncertainty.reliability import Bin
+
+HEIGHT = 330
+LINE_HEIGHT = 21
+BARS_SHARE = 0.17
+"""Of the reliability diagram's height."""
+
+
+@dataclass(frozen=True)
+class Point:
+    name: str
+    rows: float
+    value: float
+    interval: Interval
+    mark: Literal["plain", "weakest", "unjudged"]
+
+
+def _span(metric: Metric, points: Sequence[Point], overall: float) -> tuple[float, float]:
+    """Room for every value, and for the intervals of the groups that are judged."""
+    judged = [each for each in points if each.mark != "unjudged"] or points
+    ends = [end for each in judged for end in (each.interval.low, each.interval.high)]
+    finite = [each for each in (overall, *ends, *(point.value for point in points)) if math.isfinite(each)]
+    low, high = min(finite, default=0.0), max(finite, default=1.0)
+    room = (high - low) * 0.07 or abs(high) * 0.05 or 0.05
+    return max(low - room, metric.range[0] - room / 2), min(high + room, metric.range[1] + room / 2)
+
+
+def _tip(metric: Metric, point: Point) -> str:
+    low, high = (formats.metric_value(metric, end) for end in (point.interval.low, point.interval.high))
+    return (
+        f"<b>{theme.literal(point.name, 60)}</b><br>{formats.counted(point.rows)}<br>"
+        f"{metric.name} {formats.metric_value(metric, point.value)}"
+        + (f"<br>95%: {low} to {high}" if point.interval else "")
+    )
+
+
+def groups_chart(column: str, metric: Metric, points: Sequence[Point], overall: float, colour: str) -> Chart:
+    """A line for each group, from the top down."""
+    left, right = _span(metric, points, overall)
+    top, bottom = -0.6, len(points) - 0.4
+    looks = {
+        "plain": (colour, "circle", 9),
+        "weakest": (theme.FN, "diamond", 12),
+        "unjudged": (theme.TN, "circle-open", 8),
+    }
+    data: list[Figure] = []
+    if math.isfinite(overall):
+        label = f"all rows {formats.metric_value(metric, overall)}"
+        along = (overall - left) / (right - left)
+        side = "top left" if along > 0.8 else "top right" if along < 0.2 else "top center"
+        data += [theme.guide([overall] * 2, [top, bottom]), theme.words([overall], [top], [label], at=side)]
+    for mark, (tint, symbol, size) in looks.items():
+        drawn = [
+            (y, each) for y, each in enumerate(points) if each.mark == mark and math.isfinite(each.value)
+        ]
+        bars = [(y, each.interval) for y, each in drawn if each.interval]
+        xs = [x for _, ends in bars for x in (max(ends.low, left), min(ends.high, right), None)]
+        ys = [each for y, _ in bars for each in (y, y, None)]
+        dots = theme.trace(
+            [each.value for _, each in drawn],
+            [y for y, _ in drawn],
+            "markers",
+            marker={"color": tint, "symbol": symbol, "size": size},
+            hovertext=[_tip(metric, each) for _, each in drawn],
+            hoverinfo="text",
+        )
+        data += [theme.line(xs, ys, theme.faded(tint, 0.6), width=1.5 if mark == "unjudged" else 3), dots]
+    if lacking := [y for y, each in enumerate(points) if not math.isfinite(each.value)]:
+        texts = [f" {formats.number(points[y].value)}" for y in lacking]
+        data.append(theme.words([left] * len(lacking), lacking, texts, at="middle right"))
+    names = theme.axis(
+        range=[bottom, top],
+        tickvals=list(range(len(points))),
+        ticktext=[
+            ("<b>{}</b>" if each.mark == "weakest" else "{}").format(theme.literal(each.name, 20))
+            for each in points
+        ],
+        tickfont={"size": 13, "color": theme.INK},
+        ticklabelstandoff=6,
+        showline=False,
+        automargin=True,
+    )
+    x = theme.axis(
+        f"{metric.name} ({metric.direction} is better)", range=[left, right], showgrid=False, nticks=6
+    )
+    layout = theme.layout(x, names)
+    layout["margin"]["t"] = 22
+    caption = "Each group's value and its 95% interval."
+    if any(each.mark == "unjudged" for each in points):
+        caption += " A hollow dot cannot be judged."
+    height = max(HEIGHT, 70 + LINE_HEIGHT * len(points))
+    return Chart(f"{metric.name} by {formats.clipped(column, 40)}", caption, data, layout, height)
+
+
+def bin_name(each: Bin) -> str:
+    return f"{each.low:.4g} to {each.high:.4g}"
+
+
+def _bin_tip(each: Bin, outcome: str) -> str:
+    low, high = (formats.percent(end, 1) for end in (each.interval.low, each.interval.high))
+    return (
+        f"<b>Scores {bin_name(each)}</b><br>{formats.counted(each.rows)}<br>"
+        f"Mean score {formats.number(each.score)}<br>"
+        f"{outcome} {formats.percent(each.share, 1)} ({low} to {high})"
+    )
+
+
+def _brief(rows: float) -> str:
+    """A count that fits over a narrow bar."""
+    for unit, letter in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
+        if rows >= unit * 0.9995:
+            return f"{rows / unit:.{int(rows < 9.95 * unit)}f}{letter}"
+    return formats.count(rows)
+
+
+def _bin_sizes(bins: Sequence[Bin], colour: str, reach: float) -> list[Figure]:
+    """Bars under the diagram. Where bins are too narrow for a number each, the tooltips have them."""
+    most = max(each.rows for each in bins)
+    traces = [
+        theme.box(each.low + gap, each.high - gap, 0, each.rows / most, theme.faded(colour, 0.3), yaxis="y2")
+        for each in bins
+        for gap in [(each.high - each.low) * 0.04]
+    ]
+    wide = [each for each in bins if each.high - each.low > reach * 0.07]
+    middles, tops = [(each.low + each.high) / 2 for each in wide], [each.rows / most for each in wide]
+    numbers = theme.words(middles, tops, [_brief(each.rows) for each in wide], size=11, at="top center")
+    return [*traces, numbers | {"yaxis": "y2"}]
+
+
+def reliability_chart(title: str, bins: Sequence[Bin], colour: str, score: str, outcome: str) -> Chart:
+    """`score` and `outcome` name the axes. Where all the bins lie low, both axes stop short of 1."""
+    reach = max(max(each.high, each.interval.high) for each in bins)
+    reach = 1.0 if reach > 0.5 else reach
+    xs, ys = [each.score for each in bins], [each.share for each in bins]
+    data = [
+        *_bin_sizes(bins, colour, reach),
+        theme.guide([0, reach], [0, reach]),
+        theme.words([0.02 * reach], [0.95 * reach], ["scores too low"], at="middle right"),
+        theme.words([0.98 * reach], [0.05 * reach], ["scores too high"], at="middle left"),
+        theme.line(
+            [x for each in xs for x in (each, each, None)],
+            [y for each in bins for y in (each.interval.low, each.interval.high, None)],
+            theme.faded(colour, 0.45),
+            width=3,
+        ),
+        theme.line(xs, ys, colour, width=1.5),
+        theme.trace(
+            xs,
+            ys,
+            "markers",
+            marker={"color": colour, "size": 8},
+            hovertext=[_bin_tip(each, outcome) for each in bins],
+            hoverinfo="text",
+            cliponaxis=False,
+        ),
+    ]
+    ends = [-0.02 * reach, 1.02 * reach]
+    layout = theme.layout(
+        theme.axis(score, range=ends, anchor="y2", nticks=6),
+        theme.axis(outcome, range=ends, domain=[BARS_SHARE + 0.03, 1], nticks=6, automargin=True),
+        yaxis2=theme.bare_axis(0, 1.55, title="Rows", domain=[0, BARS_SHARE]),
+    )
+    caption = "On the dotted line, a score means what it says. Each dot has its 95% interval."
+    return Chart(title, caption, data, layout, HEIGHT)

@@ -1,0 +1,53 @@
+"""The form that sets the filter for the whole app."""
+
+from dataclasses import replace
+from typing import Any
+
+from dashboard.analysis import groups
+from dashboard.blocks import Apply, Bar, Block, MultiSelect, Select, Sentence, TextBox
+from dashboard.intake.predictions import Predictions
+from dashboard.settings import Filter, Option, Settings
+
+FILTER_BY = Option("filter.column", "")
+"""The column that the form shows, which has no filter until a value or an end is given."""
+
+
+def filter_form(predictions: Predictions, settings: Settings, usual: str | None) -> list[Block]:
+    """`usual` is the column to offer first."""
+    columns = groups.columns_of(predictions)
+    wanted = (settings.filter and settings.filter.column, settings.get(FILTER_BY), usual, *columns)
+    column = next((name for name in wanted if name in columns), None)
+    if not column:
+        return [Sentence("No column of this file can filter the rows.", "info")]
+    kept = settings.filter if settings.filter and settings.filter.column == column else Filter(column)
+
+    def setting(field: str) -> Apply:
+        def apply(settings: Settings, value: str | tuple[str, ...]) -> Settings:
+            given: Any = value.strip() or None if isinstance(value, str) else value
+            changed = replace(kept, **{field: given})
+            return replace(settings, filter=None if changed == Filter(column) else changed).set(
+                FILTER_BY, column
+            )
+
+        return apply
+
+    picker = Select(
+        "Filter by",
+        {name: name for name in columns},
+        column,
+        lambda settings, name: replace(settings, filter=None).set(FILTER_BY, name),
+    )
+    if (ends := groups.range_of(predictions, column)) and not kept.values:
+        boxes: list[Block] = [
+            TextBox("From", kept.low or "", setting("low"), ends[0]),
+            TextBox("To", kept.high or "", setting("high"), ends[1]),
+        ]
+        note = "Both ends are included, and either may stay blank."
+    else:
+        values = dict.fromkeys([*groups.values_of(predictions, column), *kept.values])
+        choices = {value: value or groups.EMPTY for value in values}
+        boxes = [MultiSelect("Values to keep", choices, kept.values, setting("values"))]
+        note = "With no value picked, every row is kept."
+        if len(values) >= groups.MOST_OFFERED:
+            note += f" The list has the {groups.MOST_OFFERED:,} commonest."
+    return [Bar([picker, *boxes]), Sentence(f"{note} The filter applies on every page.", "caption")]
