@@ -63,6 +63,10 @@ class Tile:
     detail: Text = ""
     key: str = ""
     """Goes in `data-metric`. A catalogue key also brings the tooltip and the link to the glossary."""
+    colour: str = ""
+    """A colour of the theme, shown as a dot before the label."""
+    interval: Slot | None = None
+    """For one that is quick enough to follow the slider; see `Tiles.intervals` for the others."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,8 @@ class Tiles:
     tiles: Sequence[Tile]
     intervals: Callable[[Progress], Mapping[str, tuple[str, str]]] | None = None
     """By key, a short text and its explanation. Called once the rest of the page is on show."""
+    wide: bool = False
+    """For details that are whole sentences."""
 
 
 @dataclass(frozen=True)
@@ -141,11 +147,13 @@ class Chart:
     data: Sequence[Mapping[str, Any]]
     layout: Mapping[str, Any]
     height: int | None = 320
-    """None makes it square."""
+    """None makes it follow the width."""
     grip: Grip | None = None
     on_click: Apply | None = None
     """Given the (x, y) of a click, in the units of the axes."""
     switch: Switch | None = None
+    aspect: float = 1.0
+    """Width over height, where `height` is None."""
 
 
 @dataclass(frozen=True)
@@ -154,6 +162,8 @@ class Track:
 
     above: Chart | None = None
     switch: Switch | None = None
+    ends: tuple[str, str] | None = None
+    """What each end means. Such a track stays at the foot of the screen while the blocks above it scroll."""
 
 
 @dataclass(frozen=True)
@@ -182,7 +192,8 @@ class Panel:
     stops: Stops
     value: float
     """Need not be one of the stops: its frame is worked out exactly."""
-    blocks: Sequence[Drawn]
+    blocks: Sequence[Drawn | Later]
+    """A `Later` among them may give only words and tables. It dims while it is out of date."""
     label: str = "Threshold"
     on_release: Apply | None = None
     """Without it Python never hears of a move, and a typed value snaps to a stop."""
@@ -298,6 +309,8 @@ class Later:
     """Slow work: done once the rest of the page is on show, under a progress bar if it takes a while."""
 
     build: Callable[[Progress], Sequence[Block]]
+    rerun: bool = False
+    """The work changes what the rest of the page shows, so the page is drawn again once it succeeds."""
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ Each command has its own --help."""
 
 
 def _file_parser(command: str, description: str) -> argparse.ArgumentParser:
+    from dashboard.analysis.clustering import NOISE
     from metrics.catalogue import TASKS
     from metrics.rules import FORMS
 
@@ -57,6 +58,7 @@ def _file_parser(command: str, description: str) -> argparse.ArgumentParser:
     add = parser.add_argument_group("results").add_argument
     add("--threshold", metavar="X", help=f"a number, or {FORMS}".replace("%", "%%"))
     add("--metric", metavar="KEY", action="append", help="repeats")
+    add("--noise", choices=NOISE.among, help="what to make of the cluster -1")
     add("--intervals", action="store_true", help="add 95%% intervals and, between models, paired tests")
     add("--settings", metavar="FILE", type=Path, help="saved from the app; other options win over it")
     add = parser.add_argument_group("reading", "Needed only where the file is ambiguous.").add_argument
@@ -84,6 +86,7 @@ def _overridden(part: Any, options: argparse.Namespace) -> Any:
 
 
 def _settings(options: argparse.Namespace) -> "Settings":
+    from dashboard.analysis.clustering import NOISE
     from dashboard.link import parse_threshold
     from dashboard.settings import Settings
     from dashboard.settings_file import parse_settings
@@ -92,6 +95,8 @@ def _settings(options: argparse.Namespace) -> "Settings":
     settings = replace(
         saved, reading=_overridden(saved.reading, options), roles=_overridden(saved.roles, options)
     )
+    if options.noise:
+        settings = settings.set(NOISE, options.noise)
     if options.threshold is not None:
         settings = replace(settings, threshold=parse_threshold(options.threshold), thresholds=())
     return replace(settings, metrics=tuple(dict.fromkeys(options.metric))) if options.metric else settings
@@ -129,16 +134,38 @@ def _score(arguments: Sequence[str]) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
     options = parser.parse_args(arguments)
 
-    from dashboard.analysis.score import score
+    from dashboard.analysis.score import score, with_intervals
     from dashboard.printout import choices, printout
 
     predictions, settings = _open(options)
     result = score(predictions, settings, settings.metrics or () if options.metric else ())
+    if options.intervals:
+        result = with_intervals(result, predictions, settings, _progress)
     _progress(1, "")
     if options.json:
         print(json.dumps(result, indent=2, allow_nan=False))
     else:
         print(printout(result, predictions.table.name, choices(predictions)))
+
+
+def _report(arguments: Sequence[str]) -> None:
+    parser = _file_parser("report", "Write the Present page as one HTML file that works offline.")
+    parser.add_argument("-o", "--output", type=Path, default=Path("report.html"), metavar="FILE")
+    parser.add_argument("--model", metavar="NAME", help="the model to present; the first unless given")
+    options = parser.parse_args(arguments)
+
+    from dashboard.report import report
+    from dashboard.settings_file import check_fit
+
+    inputs = (options.file, options.settings, *(options.others or ()))
+    if any(path and path.resolve() == options.output.resolve() for path in inputs):
+        raise InputError(f"The report would overwrite '{options.output}'. Name another file with -o.")
+    predictions, settings = _open(options)
+    settings = replace(settings, model=options.model or settings.model)
+    check_fit(settings, predictions)
+    options.output.write_bytes(report(predictions, settings, _progress))
+    _progress(1, "")
+    print(f"Wrote {options.output}")
 
 
 def _serve(arguments: Sequence[str]) -> None:
@@ -162,7 +189,15 @@ def _serve(arguments: Sequence[str]) -> None:
     launch(options.file, options.host, options.port, browser=not options.no_browser)
 
 
-SUBCOMMANDS: dict[str, Callable[[Sequence[str]], None]] = {"score": _score}
+def _refuse(cause: str) -> int:
+    from dashboard.printout import printable
+
+    _progress(1, "")
+    print(printable(f"breakeven: {cause}"), file=sys.stderr)
+    return 2
+
+
+SUBCOMMANDS: dict[str, Callable[[Sequence[str]], None]] = {"score": _score, "report": _report}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -180,15 +215,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
         return 130
-    except (InputError, OSError) as error:
-        from dashboard.printout import printable
-
-        _progress(1, "")
-        cause = (
-            f"Cannot use '{error.filename}': {error.strerror}." if getattr(error, "filename", None) else error
-        )  # type: ignore[union-attr]
-        print(printable(f"breakeven: {cause}"), file=sys.stderr)
-        return 2
+    except InputError as error:
+        return _refuse(str(error))
+    except OSError as error:
+        return _refuse(f"Cannot use '{error.filename}': {error.strerror}. Check the path.")
     return 0
 
 

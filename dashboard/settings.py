@@ -87,6 +87,8 @@ class Scenario:
 
     name: str
     value: float
+    slider: str
+    """Whose slider it is, since one model's threshold means nothing to another."""
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ Each task has a module of its name in this package, with:
 - optionally `request(predictions, settings, keys, progress)`: fetch what metrics asked for by name need.
 """
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from importlib import import_module
@@ -28,6 +29,12 @@ from metrics.undefined import Undefined
 Summaries = Mapping[type, Callable[[], Any]]
 
 _kept = remembered_once(keep)
+
+
+def json_number(value: float) -> float | None:
+    if not math.isfinite(value):
+        return None
+    return value if isinstance(value, int) else float(value)
 
 
 def _analysis(predictions: Predictions) -> ModuleType:

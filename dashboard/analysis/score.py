@@ -6,6 +6,10 @@ from typing import Any
 
 from dashboard import formats
 from dashboard.analysis import results
+from dashboard.analysis.compare import comparisons, is_comparable
+from dashboard.analysis.intervals import interval_notes, intervals
+from dashboard.analysis.results import json_number
+from dashboard.blocks import Progress
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Settings
 from metrics.catalogue import CATALOGUE
@@ -24,12 +28,6 @@ LARGE = 2_000_000
 """With more rows, one model's sorted scores are let go before the next one's are made."""
 
 
-def json_number(value: float) -> float | None:
-    if not math.isfinite(value):
-        return None
-    return value if isinstance(value, int) else float(value)
-
-
 def what_was_chosen(predictions: Predictions) -> list[tuple[str, str, str]]:
     """Each role, what fills it, and why."""
     single = {"task": predictions.task, "positive": predictions.roles.positive or ""}
@@ -40,7 +38,7 @@ def what_was_chosen(predictions: Predictions) -> list[tuple[str, str, str]]:
 
 
 def _keys(predictions: Predictions, model: Model, settings: Settings, asked: Sequence[str]) -> list[str]:
-    """Those asked for; else every metric that the file allows and that is cheap, or picked in the settings."""
+    """Those asked for; else each that the file allows and that is cheap, or is picked in the settings."""
     offered = results.offered(predictions, model, settings)
     return list(asked) or [m.key for m in offered if not m.on_request or m.key in (settings.metrics or ())]
 
@@ -61,14 +59,22 @@ def _model(predictions: Predictions, model: Model, settings: Settings, keys: Seq
     }
 
 
+def _notes(said: dict[str, list[str]]) -> list[str]:
+    """Each note after its model's name, or just once where it holds for them all."""
+    named = (
+        text if all(text in others for others in said.values()) else f"{name}: {text}"
+        for name, texts in said.items()
+        for text in texts
+    )
+    return list(dict.fromkeys(named))
+
+
 def score(predictions: Predictions, settings: Settings, asked: Sequence[str] = ()) -> dict[str, Any]:
     """`predictions` are the rows in view; `asked` are catalogue keys."""
-    notes = [note.text for note in predictions.notes]
-    models = {}
+    models, said = {}, {}
     for model in predictions.models:
         models[model.name] = _model(predictions, model, settings, _keys(predictions, model, settings, asked))
-        prefix = f"{model.name}: " if len(predictions.models) > 1 else ""
-        notes += [prefix + note.text for note in results.model_notes(predictions, model, settings)]
+        said[model.name] = [note.text for note in results.model_notes(predictions, model, settings)]
         if len(predictions) > LARGE:
             predictions.memo.clear()
     truth = predictions.roles.truth or ()
@@ -78,9 +84,30 @@ def score(predictions: Predictions, settings: Settings, asked: Sequence[str] = (
         "dropped_rows": sum(len(each.rows) for each in predictions.left_out),
         "truth": truth[0] if len(truth) == 1 else list(truth) or None,
         "positive": predictions.classes[1] if predictions.task == "binary" else None,
-        "notes": notes,
+        "notes": [*(note.text for note in predictions.notes), *_notes(said)],
         "chosen": [
             {"role": each.role, "columns": each.columns, "why": each.text} for each in predictions.reasons
         ],
         "models": models,
     }
+
+
+def with_intervals(
+    result: dict[str, Any], predictions: Predictions, settings: Settings, progress: Progress | None = None
+) -> dict[str, Any]:
+    """The result of `score`, with each model's intervals and the paired tests between models."""
+    models = {}
+    for model in predictions.models:
+        scored = result["models"][model.name]
+        found = intervals(predictions, model, settings, list(scored["metrics"]), progress)
+        models[model.name] = scored | {
+            "intervals": {key: [float(each.low), float(each.high)] for key, each in found.items() if each},
+            "no_interval": {key: each.reason for key, each in found.items() if not each},
+        }
+    notes = [*result["notes"], *(note.text for note in interval_notes(predictions))]
+    result = result | {"notes": notes, "models": models}
+    if len(models) < 2:
+        return result
+    keys = dict.fromkeys(key for scored in models.values() for key in scored["metrics"])
+    tested = comparisons(predictions, settings, [k for k in keys if is_comparable(CATALOGUE[k])], progress)
+    return result | {"comparisons": [each.as_json() for each in tested]}

@@ -91,9 +91,7 @@ def distribution_chart(ranking: Ranking, scale: Scale, classes: Sequence[str], h
         theme.line([CUT, CUT], [-1.3, 1.3], theme.INK, width=1.5, meta="cut"),
         *(_class_label(name, bins, y) for name, bins, y in ((classes[1], up, 0.8), (classes[0], down, -0.8))),
     ]
-    caption = (
-        "Scores of each true class, each on its own scale. Rows at or to the right of the cut are flagged."
-    )
+    caption = "Scores of each true class, each on its own scale. Rows from the cut rightwards are flagged."
     layout = track_layout(scale, theme.bare_axis(-1.05, 1.05))
     return Chart("Score distributions", caption, data, layout, height, Grip(x=CUT))
 

@@ -34,13 +34,14 @@ class Sheet:
     """With no Python behind the page, whatever would call it is left out."""
     charts: list[b.Chart] = field(default_factory=list)
     actions: list[b.Apply | b.Link] = field(default_factory=list)
-    intervals: list[Callable[[b.Progress], Mapping[str, tuple[str, str]]]] = field(default_factory=list)
+    late: list[Callable[[b.Progress], Mapping[str, Markup]]] = field(default_factory=list)
+    """Slow work. Each gives the contents of some elements, by their `data-late`."""
 
     def action(self, action: b.Apply | b.Link) -> int:
         self.actions.append(action)
         return len(self.actions) - 1
 
-    def write(self, blocks: Iterable[b.Drawn]) -> Markup:
+    def write(self, blocks: Iterable[b.Drawn | b.Later]) -> Markup:
         return NOTHING.join(html(block, self) for block in blocks)
 
 
@@ -122,16 +123,27 @@ def _switch(block: b.Switch, sheet: Sheet) -> Markup:
     return tag("div", label, choices, class_="be-switch", role="group", aria_label=block.label)
 
 
+def _dot(colour: str) -> Markup:
+    solid, _, opacity = colour.partition("/")
+    return (
+        tag("i", class_="be-dot", style=f"background:{solid};opacity:{opacity or 1}") if colour else NOTHING
+    )
+
+
 def _tile(tile: b.Tile, sheet: Sheet, with_interval: bool) -> Markup:
     label, tip = escape(tile.label), NOTHING
-    if metric := CATALOGUE.get(tile.key):
+    if (metric := CATALOGUE.get(tile.key)) and not tile.colour:
         label = _link(b.Link(tile.label, "glossary", {"metric": tile.key}), sheet)
         tip = tag("div", tag("p", metric.meaning), tag("code", metric.formula), class_="be-tip")
+    moves = isinstance(tile.value, b.Slot)
+    interval = (
+        tag("div", class_="be-interval", data_late=tile.key, data_moves=moves) if with_interval else NOTHING
+    )
     return tag(
         "div",
-        tag("div", label, class_="be-tile-label"),
+        tag("div", _dot(tile.colour), label, class_="be-tile-label"),
         _text("div", tile.value, class_="be-tile-value", data_metric=tile.key or None),
-        tag("div", class_="be-interval", data_interval=tile.key) if with_interval else NOTHING,
+        _text("div", tile.interval, class_="be-interval") if tile.interval else interval,
         _text("div", tile.detail, class_="be-tile-detail"),
         tip,
         class_="be-tile",
@@ -140,10 +152,26 @@ def _tile(tile: b.Tile, sheet: Sheet, with_interval: bool) -> Markup:
 
 @html.register
 def _tiles(block: b.Tiles, sheet: Sheet) -> Markup:
-    with_intervals = block.intervals is not None and not sheet.offline
-    if block.intervals and with_intervals:
-        sheet.intervals.append(block.intervals)
-    return tag("div", *(_tile(tile, sheet, with_intervals) for tile in block.tiles), class_="be-tiles")
+    if intervals := block.intervals:
+        sheet.late.append(
+            lambda progress: {
+                key: tag("span", text, title=why) for key, (text, why) in intervals(progress).items()
+            }
+        )
+    tiles = (_tile(tile, sheet, intervals is not None) for tile in block.tiles)
+    return tag("div", *tiles, class_="be-tiles be-wide" if block.wide else "be-tiles")
+
+
+@html.register
+def _later(block: b.Later, sheet: Sheet) -> Markup:
+    name = f"later-{len(sheet.late)}"
+
+    def work(progress: b.Progress) -> dict[str, Markup]:
+        drawn = [each for each in block.build(progress) if isinstance(each, b.Drawn)]
+        return {name: Sheet(offline=True).write(drawn)}
+
+    sheet.late.append(work)
+    return tag("div", class_="be-stack", data_late=name, data_moves=True)
 
 
 def _cell(cell: b.Text | b.Cell | b.Button | b.Link, sheet: Sheet) -> Markup:
@@ -151,9 +179,8 @@ def _cell(cell: b.Text | b.Cell | b.Button | b.Link, sheet: Sheet) -> Markup:
         return html(cell, sheet)
     if not isinstance(cell, b.Cell):
         return _text("span", cell)
-    dot = tag("i", class_="be-dot", style=f"background:{cell.colour}") if cell.colour else NOTHING
     name = "strong" if cell.strong else "span"
-    return dot + _text(name, cell.text, data_metric=cell.key or None, title=cell.hint or None)
+    return _dot(cell.colour) + _text(name, cell.text, data_metric=cell.key or None, title=cell.hint or None)
 
 
 @html.register
@@ -168,7 +195,11 @@ def _table(block: b.Table, sheet: Sheet) -> Markup:
         )
 
     head = (tag("th" if name else "td", name, class_=side(i)) for i, name in enumerate(block.header))
-    table = tag("table", tag("thead", tag("tr", *head)), tag("tbody", *map(row, block.rows)))
+    table = tag(
+        "table",
+        tag("thead", tag("tr", *head)) if block.header else NOTHING,
+        tag("tbody", *map(row, block.rows)),
+    )
     if block.unseen:
         return tag("div", table, class_="be-unseen")
     scroller = tag(
@@ -182,8 +213,8 @@ def _plot(chart: b.Chart, sheet: Sheet) -> Markup:
     sheet.charts.append(chart)
     return tag(
         "div",
-        class_="be-plot" if chart.height else "be-plot be-square",
-        style=f"height:{chart.height}px" if chart.height else None,
+        class_="be-plot be-square" if not chart.height and chart.aspect == 1 else "be-plot",
+        style=f"height:{chart.height}px" if chart.height else f"aspect-ratio:{chart.aspect}",
         role="img",
         aria_label=chart.title,
         data_click=sheet.action(chart.on_click) if chart.on_click and not sheet.offline else None,
@@ -252,4 +283,8 @@ def _track(block: b.Track, sheet: Sheet) -> Markup:
         class_="be-side",
     )
     caption = _text("p", block.above.caption, class_="be-caption") if block.above else NOTHING
-    return tag("div", tag("div", rail, caption), side, class_="be-track")
+    if block.ends:
+        caption = tag("p", *(tag("span", end) for end in block.ends), class_="be-caption be-ends")
+    return tag(
+        "div", tag("div", rail, caption), side, class_="be-track be-at-hand" if block.ends else "be-track"
+    )

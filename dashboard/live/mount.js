@@ -2,7 +2,7 @@
 
 const ANSWER_WAIT_MS = 15000;
 const mounts = new Map();
-let intervals = {};
+let late = {};
 
 class Mount {
   constructor(parent) {
@@ -43,10 +43,11 @@ class Mount {
     const colour = palette(root);
     this.plots = [...root.querySelectorAll(".be-plot")].map((element, i) => new Plot(element, data.charts[i], colour));
     this.slots = [...root.querySelectorAll("[data-slot]")];
-    this.row = null;
+    this.row = this.late = null;
     const tell = data.release === null ? null : (value) => this.tell(data.release, value);
-    this.track = rows && new Track(root, rows, (row) => this.move(row), tell);
+    this.track = root.querySelector(".be-rail") && new Track(root, rows, (row) => this.move(row), tell);
     if (this.track) this.track.accept(data.row);
+    else if (data.row) this.move(data.row);
     for (const plot of this.plots) {
       plot.element.classList.toggle("be-grip", Boolean(plot.figure.grip));
       plot.draw(data.row ?? {});
@@ -70,14 +71,17 @@ class Mount {
     this.settle();
   }
 
-  /** Show the intervals that belong to this very state, and dim whatever is waiting for Python. */
+  /** Show the slow results that belong to this very state, and dim whatever is out of date. */
   settle() {
-    this.waiting = Boolean(this.track?.onRelease && (this.track.moved || this.sent));
+    const { track, data, root } = this;
+    this.waiting = Boolean(track?.onRelease && (track.moved || this.sent));
     document.documentElement.classList.toggle("be-moving", [...mounts.values()].some((each) => each.waiting));
-    const texts = this.waiting ? undefined : intervals[this.data.stamp];
-    this.root.classList.toggle("be-awaiting", !texts);
-    for (const element of texts ? this.root.querySelectorAll("[data-interval]") : []) {
-      [element.textContent, element.title] = texts[element.dataset.interval] ?? ["", ""];
+    const found = this.waiting || (track && track.row.$value !== data.row.$value) ? undefined : late[data.stamp];
+    root.classList.toggle("be-awaiting", !found);
+    if (!found || found === this.late) return;
+    this.late = found;
+    for (const element of root.querySelectorAll("[data-late]")) {
+      element.innerHTML = found[element.dataset.late] ?? "<span></span>";
     }
   }
 
@@ -103,7 +107,7 @@ class Mount {
     const plot = this.plotAt(event);
     if (!plot || event.button || event.target.closest(".legend")) return;
     if (plot.element.dataset.click) return this.awaitClick(plot, event);
-    if (!plot.figure.grip) return;
+    if (!plot.figure.grip || !this.track) return;
     const { track } = this;
     const follow = (move) => track.go(track.nearest(plot.distanceFrom(move)));
     // A finger that lands on a chart may only mean to scroll, so it counts once it moves sideways or lifts.
@@ -154,8 +158,8 @@ window.Breakeven = {
     if (mount.waiting) document.documentElement.classList.remove("be-moving");
   },
 
-  setIntervals(byStamp) {
-    intervals = byStamp;
+  setLate(byStamp) {
+    late = byStamp;
     for (const mount of mounts.values()) if (mount.data) mount.settle();
   },
 

@@ -60,10 +60,6 @@ class Plot {
     if (!width) return;
     const layout = { ...this.fill(this.figure.layout), width, height };
     Plotly.react(this.element, this.fill(this.figure.data), layout, PLOT_CONFIG);
-    // With a view box the picture can shrink to fit a printed page, where no script gets to redraw it.
-    for (const svg of this.element.querySelectorAll(".main-svg")) {
-      svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
-    }
   }
 
   move(row) {
@@ -81,8 +77,9 @@ class Plot {
   locate(event) {
     const { xaxis, yaxis } = this.element._fullLayout;
     const box = this.element.getBoundingClientRect();
-    const x = event.clientX - box.left - xaxis._offset;
-    const y = event.clientY - box.top - yaxis._offset;
+    const zoom = box.width / this.element.offsetWidth;
+    const x = (event.clientX - box.left) / zoom - xaxis._offset;
+    const y = (event.clientY - box.top) / zoom - yaxis._offset;
     return { x, y, xaxis, yaxis, inside: x >= 0 && y >= 0 && x <= xaxis._length && y <= yaxis._length };
   }
 
@@ -99,6 +96,8 @@ class Plot {
     const paper = this.colour("var(--be-page)");
     const filename = this.element.ariaLabel.replace(/[^\p{L}\p{N}]+/gu, "-").toLowerCase();
     const size = { width: layout.width, height: layout.height, scale: format === "png" ? 3 : 1 };
-    Plotly.downloadImage({ data, layout: { ...layout, paper_bgcolor: paper } }, { format, filename, ...size });
+    // On a slide the picture has lost the legend that the page gives beside it, so it takes plotly's.
+    const alone = { ...layout, paper_bgcolor: paper, showlegend: data.some((trace) => trace.showlegend) };
+    Plotly.downloadImage({ data, layout: alone }, { format, filename, ...size });
   }
 }

@@ -11,7 +11,7 @@ from dashboard.blocks import Slot
 
 
 def plain_data(value: Any) -> Any:
-    """`value` in JSON's own types. Coordinates keep nine digits, which no screen can tell from all of them."""
+    """`value` in JSON's own types. Coordinates keep nine digits, more than any screen can show."""
     if isinstance(value, float | np.floating):
         return float(f"{value:.9g}") if math.isfinite(value) else None
     if isinstance(value, str | int | None):

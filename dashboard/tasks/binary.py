@@ -7,6 +7,7 @@ from typing import Any
 
 from dashboard import formats
 from dashboard.analysis import binary, results
+from dashboard.analysis.intervals import bands_of
 from dashboard.analysis.memo import remembered
 from dashboard.blocks import (
     Block,
@@ -16,25 +17,30 @@ from dashboard.blocks import (
     Grid,
     Panel,
     Sentence,
+    Settled,
     Slot,
     Table,
     Tile,
     Tiles,
+    Toggle,
     Track,
 )
 from dashboard.charts import threshold
+from dashboard.charts.bands import bands
 from dashboard.charts.curves import pr_chart, roc_chart
 from dashboard.charts.matrix import SHARE_OF, counts_table, matrix_chart, matrix_frame, share_switch
 from dashboard.charts.scores import distribution_chart, trade_off_chart
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.live.stops import Stops
-from dashboard.settings import Settings
+from dashboard.settings import Option, Settings
 from dashboard.tasks import common
+from dashboard.tasks.cells import cell_rows, open_cell
 from metrics import counts as rates
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.counts import Counts
 from metrics.undefined import reason_of
 
+BANDS = Option("curve_bands", False)
 PER_CLASS = ("precision", "recall", "f1")
 AVERAGES = {"macro": "Macro average", "weighted": "Weighted average"}
 AUC_READINGS = (
@@ -50,12 +56,19 @@ AUC_READINGS = (
 def explore(predictions: Predictions, settings: Settings) -> list[Block]:
     model = predictions.model(settings.model)
     notes = results.model_notes(predictions, model, settings)
+    rows = cell_rows(predictions, model, settings)
     warnings = common.note_blocks(note for note in notes if note.level == "warning")
     others = common.note_blocks(note for note in notes if note.level != "warning")
     if model.scores is None:
-        return [*warnings, *_labels_only(predictions, model, settings), *others]
+        return [*warnings, *_labels_only(predictions, model, settings), *rows, *others]
     flip = _flip_offer(predictions, model, settings)
-    return [*warnings, *flip, threshold_panel(predictions, model, settings), *others]
+    toggle = Toggle(
+        "95% bands on the curves", settings.get(BANDS), lambda settings, on: settings.set(BANDS, on)
+    )
+    if settings.get(BANDS) and isinstance(why := bands_of(predictions, model), str):
+        others.append(Sentence(f"There are no bands: {why}.", "info"))
+    panel = threshold_panel(predictions, model, settings)
+    return [*warnings, *flip, panel, Settled([*rows, *others]), toggle]
 
 
 def _flip_offer(predictions: Predictions, model: Model, settings: Settings) -> list[Block]:
@@ -144,7 +157,11 @@ def _matrix(
     predictions: Predictions, settings: Settings, frame: Mapping[str, Any] | None = None
 ) -> list[Drawn]:
     share_of = settings.get(SHARE_OF)
-    chart = replace(matrix_chart(predictions.classes, share_of, frame=frame), switch=share_switch(share_of))
+    chart = replace(
+        matrix_chart(predictions.classes, share_of, frame=frame),
+        switch=share_switch(share_of),
+        on_click=open_cell(predictions),
+    )
     return [chart, counts_table(predictions.classes, frame)]
 
 
@@ -192,12 +209,12 @@ def threshold_panel(predictions: Predictions, model: Model, settings: Settings) 
     distributions, trade_off = _score_charts(predictions, model, spacing)
     curves = threshold.curves_of(predictions, model)
     counts = binary.counts_of(predictions, model, settings)
+    roc_band, pr_band = bands(predictions, model, colour) if settings.get(BANDS) else ([], [])
+    roc, pr = roc_chart(curves, colour, under=roc_band), pr_chart(curves, colour, under=pr_band)
     blocks: list[Drawn] = [
         Sentence(Slot("sentence"), "lead"),
         Track(distributions, threshold.spacing_switch(spacing)),
-        Grid(
-            [_matrix(predictions, settings), roc_chart(curves, colour), pr_chart(curves, colour)], least=250
-        ),
+        Grid([_matrix(predictions, settings), roc, pr], least=250),
         _tiles(predictions, model, settings, Slot),
         Grid([trade_off, _class_table(predictions.classes, counts, Slot)], least=340),
     ]

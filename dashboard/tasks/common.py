@@ -1,10 +1,12 @@
 """Blocks that every task shows in the same way."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from dashboard import formats
 from dashboard.analysis import results
+from dashboard.analysis.compare import apart
+from dashboard.analysis.intervals import intervals
 from dashboard.analysis.memo import remembered_once
 from dashboard.blocks import Block, Progress, Select, Sentence, Tile, Tiles
 from dashboard.charts import theme
@@ -12,6 +14,7 @@ from dashboard.intake import against_rest
 from dashboard.intake.predictions import Model, Note, Predictions
 from dashboard.settings import Settings
 from metrics.catalogue import Metric
+from metrics.uncertainty import Interval
 from metrics.undefined import reason_of
 
 _against_rest = remembered_once(against_rest)
@@ -34,10 +37,25 @@ def metric_tile(metric: Metric, value: float, detail: str = "") -> Tile:
 
 
 def tile_intervals(
-    predictions: Predictions, model: Model, settings: Settings, metrics: Iterable[Metric]
-) -> Callable[[Progress], Mapping[str, tuple[str, str]]] | None:
+    predictions: Predictions, model: Model, settings: Settings, metrics: Sequence[Metric]
+) -> Callable[[Progress], Mapping[str, tuple[str, str]]]:
     """For `Tiles.intervals`."""
-    return None
+
+    def texts(progress: Progress) -> dict[str, tuple[str, str]]:
+        found = intervals(predictions, model, settings, [metric.key for metric in metrics], progress)
+        return {metric.key: _interval_text(metric, found[metric.key]) for metric in metrics}
+
+    return texts
+
+
+def interval_ends(metric: Metric, interval: Interval) -> str:
+    return " to ".join(apart(metric, interval.low, interval.high))
+
+
+def _interval_text(metric: Metric, interval: Interval) -> tuple[str, str]:
+    if not interval:
+        return "no interval", f"There is no interval: {interval.reason}."
+    return f"95%: {interval_ends(metric, interval)}", f"The 95% interval. Method: {interval.method}."
 
 
 def metric_tiles(

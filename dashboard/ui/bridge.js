@@ -1,8 +1,8 @@
 // Streamlit runs this for each mount, and again whenever its data or the theme changes.
 export default function ({ data, parentElement, setTriggerValue }) {
   const whenReady = (then) => (window.Breakeven ? then() : addEventListener("breakeven-ready", then, { once: true }));
-  if (data.intervals) {
-    whenReady(() => window.Breakeven.setIntervals(data.intervals));
+  if (data.late) {
+    whenReady(() => window.Breakeven.setLate(data.late));
     return undefined;
   }
   whenReady(() => window.Breakeven.show(parentElement, data, (event) => setTriggerValue("event", event)));

@@ -36,12 +36,12 @@ def load_library() -> None:
     _component("library")(key="be-unseen-library")
 
 
-def send_intervals(by_stamp: Mapping[str, Any], key: str) -> None:
-    _component("bridge")(key=key, data={"intervals": by_stamp})
+def send_late(by_stamp: Mapping[str, Any], key: str) -> None:
+    _component("bridge")(key=key, data={"late": by_stamp})
 
 
 def show_mount(mount: Mount, key: str, stamp: str) -> None:
-    """`stamp` names the state that the mount shows, so that late intervals land on no other."""
+    """`stamp` names the state that the mount shows, so that late results land on no other."""
     actions, digest = mount.sheet.actions, mount.data["digest"]
 
     def on_event() -> None:

@@ -15,7 +15,8 @@ WORD_JOINER = "\u2060"
 def literal(text: str) -> str:
     """For a Streamlit label, which is Markdown with emoji codes, links and arrows on top."""
     parted = re.sub(r"(?<=[:@<-])(?=\S)|(?<=www)(?=\.)|(?<=>)(?==)", WORD_JOINER, " ".join(text.split()))
-    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", parted)
+    # No more is escaped than must be, since a screen reader is given the label with its backslashes.
+    return re.sub(r"([\\`*_\[\]<>#$~|&]|^[-+])", r"\\\1", parted)
 
 
 def _showing(key: str, value: Any) -> None:
@@ -25,7 +26,7 @@ def _showing(key: str, value: Any) -> None:
 
 
 def control(block: b.Control, key: str, change: Callable[[b.Apply, Any], None] | None = None) -> None:
-    """`change` takes the control's function and its new value; by default they change the visit's settings."""
+    """`change` takes the control's function and its new value; by default they change the settings."""
 
     def on_change() -> None:
         value = st.session_state[key]
@@ -41,29 +42,41 @@ def control(block: b.Control, key: str, change: Callable[[b.Apply, Any], None] |
         "help": literal(block.hint) or None,
         "on_change": on_change,
     }
+    # The value is the widget's default as well, since one that has moved on the page starts from that.
     match block:
         case b.Select():
-            _showing(key, block.value if block.value in block.choices else None)
-            st.selectbox(options=list(block.choices), format_func=block.choices.__getitem__, **common)
+            options = list(block.choices)
+            index = options.index(block.value) if block.value in options else None
+            _showing(key, None if index is None else block.value)
+            st.selectbox(options=options, index=index, format_func=block.choices.__getitem__, **common)
         case b.MultiSelect():
-            _showing(key, [each for each in block.value if each in block.choices])
-            choices: dict[str, Any] = {
-                "options": list(block.choices),
-                "format_func": block.choices.__getitem__,
-            }
-            st.multiselect(max_selections=block.most, placeholder="None", wrap=True, **choices, **common)
+            _showing(key, picked := [each for each in block.value if each in block.choices])
+            st.multiselect(
+                options=list(block.choices),
+                default=picked,
+                format_func=block.choices.__getitem__,
+                max_selections=block.most,
+                placeholder="None",
+                select_all=False,
+                wrap=True,
+                **common,
+            )
         case b.Number():
             low, high, value = (None if n is None else float(n) for n in (block.low, block.high, block.value))
+            if value is not None and (
+                (low is not None and value < low) or (high is not None and value > high)
+            ):
+                low = high = None  # A settings file may hold a value that the box would not have taken.
             _showing(key, value)
-            st.number_input(
-                min_value=low, max_value=high, value=None, step=float(block.step), format="%g", **common
-            )
+            step = float(block.step)
+            st.number_input(min_value=low, max_value=high, value=value, step=step, format="%g", **common)
         case b.TextBox():
             _showing(key, block.value)
+            common |= {"value": block.value, "placeholder": block.placeholder}
             if block.lines > 1:
-                st.text_area(placeholder=block.placeholder, height=44 + 24 * block.lines, **common)
+                st.text_area(height=44 + 24 * block.lines, **common)
             else:
-                st.text_input(placeholder=block.placeholder, **common)
+                st.text_input(**common)
         case b.Toggle():
             _showing(key, block.value)
-            st.toggle(**common)
+            st.toggle(value=block.value, **common)

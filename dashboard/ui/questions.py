@@ -71,8 +71,10 @@ def ask(draft: Draft) -> None:
         text = f"A question about {request.source.name}: {problem}"
     elif request.saved:
         text = f"The settings do not fit {request.source.name}. {problem}"
+    elif request.source is current.source:
+        text = f"That change was not made. {problem}"
     else:
-        text = f"Could not use {request.source.name}{' that way' if request.source is current.source else ''}. {problem}"
+        text = f"Could not open {request.source.name}. {problem}"
     has_form = request.table is not None and len(request.table) > 0 and not request.saved
     with st.container(border=True):
         show([Sentence(text, "warning" if asking else "error")], "draft")

@@ -1,7 +1,7 @@
 """Blocks as Streamlit."""
 
-import hashlib
 import time
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -14,7 +14,7 @@ from dashboard import blocks as b
 from dashboard.errors import InputError
 from dashboard.intake.samples import SAMPLES
 from dashboard.live.mount import mount, runs
-from dashboard.ui.component import send_intervals, show_mount
+from dashboard.ui.component import send_late, show_mount
 from dashboard.ui.controls import control, literal
 from dashboard.ui.visit import visit
 
@@ -29,11 +29,11 @@ class Run:
     page: str
     named: Counter[str] = field(default_factory=Counter)
     later: list[Callable[[], None]] = field(default_factory=list)
-    intervals: dict[str, Sequence[Callable[[b.Progress], Mapping[str, Any]]]] = field(default_factory=dict)
+    late: dict[str, Sequence[Callable[[b.Progress], Mapping[str, Any]]]] = field(default_factory=dict)
 
     def key(self, kind: str, name: str = "") -> str:
         """The same on every run, and different for every element."""
-        stem = f"be-{kind}-{hashlib.sha1(f'{self.page}/{name}'.encode(), usedforsecurity=False).hexdigest()[:10]}"
+        stem = f"be-{kind}-{zlib.crc32(f'{self.page}/{name}'.encode()):x}"
         self.named[stem] += 1
         return f"{stem}-{self.named[stem]}"
 
@@ -48,11 +48,11 @@ def _run() -> Run:
 
 def finish_run() -> None:
     run, found = _run(), {}
-    while run.later or run.intervals:
+    while run.later or run.late:
         with progress_bar() as progress:
-            for stamp in list(run.intervals):
-                found[stamp] = {k: v for work in run.intervals.pop(stamp) for k, v in work(progress).items()}
-        send_intervals(found, run.key("unseen"))
+            for stamp in list(run.late):
+                found[stamp] = {k: v for work in run.late.pop(stamp) for k, v in work(progress).items()}
+        send_late(found, run.key("unseen"))
         while run.later:
             run.later.pop(0)()
 
@@ -89,8 +89,8 @@ def _mounted(content: b.Panel | list[b.Drawn], scope: str) -> None:
     run, made = _run(), mount(content)
     key = run.key("panel", content.key) if isinstance(content, b.Panel) else run.key("drawn", scope)
     stamp = f"{made.data['digest']}@{content.value if isinstance(content, b.Panel) else ''}"
-    if made.sheet.intervals:
-        run.intervals[stamp] = made.sheet.intervals
+    if made.sheet.late:
+        run.late[stamp] = made.sheet.late
     show_mount(made, key, stamp)
 
 
@@ -104,11 +104,16 @@ def _built(build: Callable[[], Sequence[b.Block]]) -> Sequence[b.Block]:
 def _later(block: b.Later) -> None:
     place, scope = st.container(), _run().key("later")
 
+    def build() -> Sequence[b.Block]:
+        with progress_bar() as progress:
+            blocks = block.build(progress)
+        if block.rerun:
+            st.rerun()
+        return blocks
+
     def work() -> None:
         with place:
-            with progress_bar() as progress:
-                blocks = _built(lambda: block.build(progress))
-            show(blocks, scope)
+            show(_built(build), scope)
 
     _run().later.append(work)
 

@@ -37,7 +37,7 @@ def _follow_link(current: Visit, sample: str, progress: Progress) -> None:
 
 
 def loaded() -> Predictions:
-    """The visitor's data, before any filter. At first that is a link's sample, the command's file or a sample."""
+    """The visitor's data, before any filter. At first it is the link's, the command's or a sample."""
     current = visit()
     with progress_bar() as progress:
         if current.loaded is None and current.request is None:
@@ -68,7 +68,7 @@ def evaluation(*, one_model: bool = True, metrics: bool = True) -> tuple[Predict
     """Draw the sidebar and the line on the data, and give the rows in view with the settings."""
     current = visit()
     # One container, whatever is in it, so that what follows keeps its place and is not drawn anew.
-    with st.container():
+    with st.container(key="be-header"):
         predictions = in_view(loaded(), current.settings)
         settings = current.settings
         problem, current.problem = current.problem, ""

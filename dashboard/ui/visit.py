@@ -26,7 +26,9 @@ class Request:
     table: Table | None = None
     """Where it has been read already."""
     saved: bool = False
-    """The settings come from a file, so they must fit as they are."""
+    """The settings come from a file or a link, so they must fit as they are."""
+    carried: bool = False
+    """The settings come from the file's last version, and are dropped if they no longer fit."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ class Visit:
     def open(self, source: Source) -> None:
         """A new version of the same file keeps the settings; any other file starts afresh."""
         again = self.source is not None and self.source.name == source.name and not self.source.sample
-        self.request = Request(source, self.settings if again else Settings())
+        self.request = Request(source, self.settings if again else Settings(), carried=again)
 
     def open_sample(self, key: str) -> None:
         sample = SAMPLES[key]
@@ -79,24 +81,21 @@ class Visit:
 
     def settle(self, progress: Progress) -> None:
         """Carry out the request that is waiting."""
-        request = self.request
-        if request is None:
-            return None
-        try:
-            if request.table is None:
-                request = replace(request, table=request.source.read(request.settings.reading, progress))
-            progress(0.95, "Finding the columns")
-            self._adopt(request)
-        except InputError as error:
-            if request.source is not self.source and request.settings is self.settings != Settings():
-                # The settings were carried over from the file's last version, and no longer fit.
-                self.request = replace(request, settings=Settings(), table=None)
-                return self.settle(progress)
-            if isinstance(error, Unsure):
-                request = replace(request, settings=replace(request.settings, roles=error.best))
-            # Without its traceback, the error no longer holds on to the reader's buffers.
-            self.draft = Draft(request, error.with_traceback(None))
-        self.request = None
+        while request := self.request:
+            try:
+                if request.table is None:
+                    request = replace(request, table=request.source.read(request.settings.reading, progress))
+                progress(0.95, "Finding the columns")
+                self._adopt(request)
+            except InputError as error:
+                if request.carried and request.settings != Settings():
+                    self.request = Request(request.source, Settings())
+                    continue
+                if isinstance(error, Unsure):
+                    request = replace(request, settings=replace(request.settings, roles=error.best))
+                # Without its traceback, the error no longer holds on to the reader's buffers.
+                self.draft = Draft(request, error.with_traceback(None))
+            self.request = None
 
     def _adopt(self, request: Request) -> None:
         assert request.table is not None

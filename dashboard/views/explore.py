@@ -1,7 +1,7 @@
 """How good is this model?"""
 
-from dashboard.tasks import task_of
+from dashboard.tasks.explore import explore
 from dashboard.ui import evaluation, show
 
 predictions, settings = evaluation()
-show(task_of(predictions).explore(predictions, settings))
+show(explore(predictions, settings))

@@ -86,7 +86,7 @@ class Visitor:
         self.page.evaluate("window.idleSince = null")
         self.page.wait_for_function(
             """() => {
-              const busy = document.querySelector('[data-test-script-state]:not([data-test-script-state=notRunning])')
+              const busy = !document.querySelector('[data-test-script-state=notRunning]')
                 || document.querySelector('.be-moving')
                 || [...document.querySelectorAll('.be-plot')].some((plot) => plot.clientWidth && !plot.data);
               window.idleSince = busy ? null : window.idleSince ?? performance.now();

@@ -1,0 +1,16 @@
+"""Runs every benchmark, each in a process of its own, and prints Markdown."""
+
+import os
+import platform
+import subprocess
+import sys
+from importlib.metadata import version
+
+NAMES = ("metrics_speed", "text_speed", "bootstrap_speed", "coverage", "drag", "visitors", "size", "spark")
+PEERS = ("numpy", "scikit-learn", "pandas", "rapidstats", "sacrebleu", "rouge-score", "streamlit", "plotly")
+
+print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
+print(", ".join(f"{name} {version(name)}" for name in PEERS), end="\n\n")
+for name in NAMES:
+    print(f"## {name}\n", flush=True)
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

@@ -1,0 +1,129 @@
+"""In Chromium: the time of a frame during a drag, and from an upload to the first picture."""
+
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from playwright.sync_api import sync_playwright
+
+from benchmarks.timing import print_table
+from tests.browser.driver import README_COMMAND, Visitor, launch_browser, running_app
+
+SIZES = (1_000, 1_000_000)
+FRAMES = 240
+ALL_PANELS = {"width": 1366, "height": 1300}
+
+# The handle is moved from inside the page, once a frame, so that the driver's own delays are not timed.
+FRAME_TIMES = """async ([frames, moving]) => {
+  const range = document.querySelector('input[type=range]');
+  const count = document.querySelector('[data-metric="tp"]');
+  const frame = () => new Promise(requestAnimationFrame);
+  if (moving) range.dispatchEvent(new PointerEvent('pointerdown'));
+  const times = [];
+  let [last, changes] = [await frame(), 0];
+  for (let i = 0; i < frames; i++) {
+    const before = count.textContent;
+    if (moving) {
+      range.value = 0.45 + 0.4 * Math.sin(i / 12);
+      range.dispatchEvent(new Event('input'));
+    }
+    const now = await frame();
+    times.push(now - last);
+    [last, changes] = [now, changes + (count.textContent !== before)];
+  }
+  dispatchEvent(new PointerEvent('pointerup'));
+  return [times, changes];
+}"""
+
+
+def write_predictions(folder, rows, seed=0):
+    """Synthetic: a tenth of the rows are positive, and every score is distinct."""
+    rng = np.random.default_rng(seed)
+    truth = rng.random(rows) < 0.1
+    scores = 1 / (1 + np.exp(-rng.normal(2 * truth - 1.5, 1.3)))
+    path = Path(folder, f"rows-{rows}-{seed}.csv")
+    pd.DataFrame({"truth": truth.astype(int), "score": scores}).to_csv(path, index=False)
+    return path
+
+
+def first_picture(visitor, path, rows):
+    start = time.perf_counter()
+    visitor.send(path)
+    visitor.page.wait_for_function(
+        """(rows) => document.querySelector('.be-lead')?.textContent.includes(`of ${rows}.`)
+             && [...document.querySelectorAll('.be-plot')].every((plot) => plot.data)""",
+        arg=f"{rows:,}",
+    )
+    return time.perf_counter() - start
+
+
+def ours(browser, address, path, rows):
+    waits = []
+    for _ in range(3):
+        visitor = Visitor(browser, address, ALL_PANELS).open()
+        waits.append(first_picture(visitor, path, rows))
+        visitor.settle()
+        if len(waits) < 3:
+            visitor.context.close()
+    idle = statistics.median(visitor.page.evaluate(FRAME_TIMES, [60, False])[0])
+    times, changes = visitor.page.evaluate(FRAME_TIMES, [FRAMES, True])
+    visitor.context.close()
+    median = statistics.median(times)
+    frames = [f"{each:.1f} ms" for each in (idle, median, statistics.mean(times), np.quantile(times, 0.95))]
+    return [f"{rows:,}", *frames, f"{median / idle:.2f}x", f"{changes} of {FRAMES}"], statistics.median(waits)
+
+
+def plain_slider(browser, path, rows):
+    command = [*README_COMMAND[:2], "benchmarks/plain_slider.py", "--server.address=127.0.0.1"]
+    env = {"PREDICTIONS": str(path), "STREAMLIT_BROWSER_GATHER_USAGE_STATS": "false"}
+    with running_app(command, env=env) as (address, _):
+        page = Visitor(browser, address).page
+        page.goto(address)
+        count = page.locator('[data-metric="tp"]')
+        seen, box = {count.inner_text()}, page.get_by_test_id("stSlider").bounding_box()
+        page.wait_for_timeout(2000)
+        page.mouse.move(box["x"] + box["width"] / 2, box["y"] + 0.7 * box["height"])
+        page.mouse.down()
+        for step in range(20):
+            page.mouse.move(box["x"] + box["width"] * (0.5 - step / 60), box["y"] + 0.7 * box["height"])
+            page.wait_for_timeout(50)
+            seen.add(count.inner_text())
+        start = time.perf_counter()
+        page.mouse.up()
+        page.wait_for_function(
+            "(old) => !old.includes(document.querySelector('[data-metric]').textContent)", arg=list(seen)
+        )
+        wait = time.perf_counter() - start
+        page.context.close()
+    return [f"{rows:,}", f"{len(seen) - 1} in 20 moves", f"{1000 * wait:.0f} ms"]
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        browser, paths = launch_browser(playwright), {rows: write_predictions(folder, rows) for rows in SIZES}
+        with running_app() as (address, _):
+            frames, waits = zip(*(ours(browser, address, paths[rows], rows) for rows in SIZES), strict=True)
+        peer = [plain_slider(browser, paths[rows], rows) for rows in SIZES]
+    header = [
+        "Rows",
+        "Idle frame",
+        "Dragging: median",
+        "Mean",
+        "95th percentile",
+        "Median over idle",
+        "Frames that changed",
+    ]
+    print_table(header, frames)
+    print_table(["`st.slider` with scikit-learn: rows", "Updates while held", "Wait after release"], peer)
+    small, large = waits
+    print_table(
+        ["Upload to first picture: 1,000 rows", "1,000,000 rows", "Difference"],
+        [[f"{small:.2f} s", f"{large:.2f} s", f"{large - small:.2f} s"]],
+    )
+
+
+if __name__ == "__main__":
+    main()

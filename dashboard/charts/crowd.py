@@ -1,0 +1,99 @@
+"""Out of every 1,000: a square for each, coloured by what becomes of it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any
+
+from dashboard import formats
+from dashboard.blocks import Chart, Slot
+from dashboard.charts import theme
+
+ACROSS, DOWN = 40, 25
+SQUARES = ACROSS * DOWN
+ENOUGH_TO_SEE = 10
+LARGEST_CROWD = 10**9
+
+
+@dataclass(frozen=True)
+class Group:
+    key: str
+    name: str
+    meaning: str
+    colour: str
+    hatch: str = ""
+    """A plotly pattern, as a second cue for the mistakes."""
+
+
+def crowd_size(rarest_share: float) -> int:
+    """1,000, or the power of ten at which the rare rows can be counted."""
+    if not rarest_share > 0:
+        return SQUARES
+    return min(max(10 ** math.ceil(math.log10(ENOUGH_TO_SEE / rarest_share) - 1e-9), SQUARES), LARGEST_CROWD)
+
+
+def apportioned(sizes: Sequence[float], crowd: int) -> list[int]:
+    """Whole numbers in proportion to `sizes` that add up to `crowd`: the largest remainders round up."""
+    exact = [crowd * size / sum(sizes) for size in sizes]
+    whole = [math.floor(each) for each in exact]
+    for i in sorted(range(len(sizes)), key=lambda i: whole[i] - exact[i])[: crowd - sum(whole)]:
+        whole[i] += 1
+    return whole
+
+
+def _outline(start: int, end: int) -> tuple[list[int], list[int]]:
+    """Around the squares from `start` to `end`, which fill each column from the top."""
+    if start == end:
+        return [], []
+    (left, top), (right, bottom) = divmod(start, DOWN), divmod(end - 1, DOWN)
+    if left == right:
+        return [left, left + 1, left + 1, left], [top, top, bottom + 1, bottom + 1]
+    return (
+        [left, left + 1, left + 1, right + 1, right + 1, right, right, left],
+        [top, top, 0, 0, bottom + 1, bottom + 1, DOWN, DOWN],
+    )
+
+
+def crowd_frame(groups: Sequence[Group], sizes: Sequence[float], crowd: int) -> dict[str, Any]:
+    """The slots of `crowd_chart`, and each group's number as `KEY_of_crowd`."""
+    numbers = apportioned(sizes, crowd)
+    ends = [min(end, SQUARES) for end in accumulate(numbers)]
+    frame: dict[str, Any] = {}
+    beyond = []
+    for group, size, number, start, end in zip(groups, sizes, numbers, [0, *ends], ends, strict=False):
+        frame[f"{group.key}_x"], frame[f"{group.key}_y"] = _outline(start, end)
+        frame[f"{group.key}_of_crowd"] = "under 1" if size and not number else formats.count(number)
+        if number > end - start:
+            beyond.append(f"{formats.count(number - (end - start))} more {group.name.lower()}")
+    frame["crowd_caption"] = "Each square is one." + f" Not drawn: {formats.listed(beyond)}." * bool(beyond)
+    return frame
+
+
+def crowd_chart(title: str, groups: Sequence[Group]) -> Chart:
+    """A few outlines move behind a still grid, which cuts them into squares."""
+    areas = [
+        theme.trace(
+            Slot(f"{group.key}_x"),
+            Slot(f"{group.key}_y"),
+            "none",
+            name=theme.literal(group.name),
+            fill="toself",
+            fillcolor=group.colour,
+            fillpattern={
+                "shape": group.hatch,
+                "size": 5,
+                "solidity": 0.18,
+                "bgcolor": group.colour,
+                "fgcolor": theme.PAGE,
+            },
+        )
+        for group in groups
+    ]
+    lines = [((x, x, None), (0, DOWN, None)) for x in range(ACROSS + 1)]
+    lines += [((0, ACROSS, None), (y, y, None)) for y in range(DOWN + 1)]
+    grid = theme.line([v for x, _ in lines for v in x], [v for _, y in lines for v in y], theme.PAGE, width=2)
+    layout = theme.layout(
+        theme.bare_axis(0, ACROSS), theme.bare_axis(DOWN, 0), margin={"l": 0, "r": 0, "t": 0, "b": 0}
+    )
+    return Chart(title, Slot("crowd_caption"), [*areas, grid], layout, None, aspect=ACROSS / DOWN)

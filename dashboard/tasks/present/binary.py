@@ -1,0 +1,131 @@
+"""Who is caught, missed, bothered for nothing and rightly left alone."""
+
+import math
+from typing import Any
+
+from dashboard import formats
+from dashboard.analysis import binary, cells
+from dashboard.analysis.decide import prices_of, with_implied_costs
+from dashboard.analysis.thresholds import threshold_text
+from dashboard.blocks import Drawn, Grid, Heading, Sentence, Slot, Tile, Tiles
+from dashboard.charts import theme, threshold
+from dashboard.charts.crowd import Group
+from dashboard.charts.curves import pr_chart, roc_chart
+from dashboard.charts.decide import total_name, total_sign
+from dashboard.charts.matrix import matrix_chart, matrix_frame
+from dashboard.intake.predictions import Model, Predictions
+from dashboard.live.stops import Mark
+from dashboard.settings import Settings, Wording
+from dashboard.tasks.present.story import Dial, Moment, Story, ranking_dial
+from metrics import counts as rates
+from metrics.counts import Counts
+from metrics.money import Prices, total_cost
+
+
+def _lead(counts: Counts, words: Wording) -> str:
+    total, positives = formats.count(counts.total), formats.count(counts.positives)
+    if not counts.flagged:
+        return f"The model picks none of the {total} {words.rows}, so it misses all {positives} that {words.positive}."
+    picks = f"The model picks {formats.count(counts.flagged)} of {total} {words.rows}, and each {words.flag}"
+    alarms = formats.counted(counts.fp, "false alarm") if counts.fp else "no false alarm"
+    if not counts.positives:
+        return f"{picks}: that is {alarms}, as there are none that {words.positive}."
+    share = formats.percent(rates.recall(counts))
+    return f"{picks}: that catches {formats.count(counts.tp)} of the {positives} that {words.positive} ({share}), with {alarms}."
+
+
+def _alternatives(counts: Counts, prices: Prices) -> tuple[float, float]:
+    """The costs of picking nobody and of picking everybody."""
+    positives, negatives = counts.positives, counts.negatives
+    return total_cost(Counts(0, 0, positives, negatives), prices), total_cost(
+        Counts(positives, negatives, 0, 0), prices
+    )
+
+
+def _money_slots(counts: Counts, prices: Prices, currency: str) -> dict[str, Any]:
+    cost = total_cost(counts, prices)
+
+    def against(other: float, name: str) -> str:
+        gap = formats.money(abs(other - cost), currency)
+        return (
+            f"the same as {name}"
+            if other == cost
+            else f"{gap} {'better' if cost < other else 'worse'} than {name}"
+        )
+
+    nobody, everybody = _alternatives(counts, prices)
+    return {
+        "total": formats.money(total_sign(prices) * cost, currency),
+        "saving": f"That is {against(nobody, 'doing nothing')}, and {against(everybody, 'picking everyone')}.",
+    }
+
+
+def _money(counts: Counts, prices: Prices, words: Wording) -> list[Drawn]:
+    nobody, everybody = (
+        formats.money(total_sign(prices) * c, words.currency) for c in _alternatives(counts, prices)
+    )
+    tiles = [
+        Tile("With the model", Slot("total"), key="total", colour=theme.ACCENT),
+        Tile("Doing nothing", nobody),
+        Tile("Picking everyone", everybody),
+    ]
+    heading = f"{total_name(prices)} for these {formats.count(counts.total)} {words.rows}"
+    return [Heading(heading), Tiles(tiles, wide=True), Sentence(Slot("saving"))]
+
+
+def _dial(predictions: Predictions, model: Model, settings: Settings) -> Dial:
+    ranking, even = (
+        binary.ranking_of(predictions, model),
+        binary.choice_of(predictions, model, "bep").threshold,
+    )
+    hint = "As many false alarms as misses"
+    return ranking_dial(
+        ranking,
+        name=model.name,
+        label="Threshold",
+        question="What if we were stricter, or more lenient?",
+        ends=("← Lenient: catch more", "Strict: fewer false alarms →"),
+        value=binary.cut_of(predictions, model, settings).threshold,
+        on_release=threshold.set_threshold(predictions, model),
+        marks=[Mark("Break-even", float(threshold_text(ranking, even)), hint=hint)]
+        if math.isfinite(even)
+        else [],
+    )
+
+
+def story(predictions: Predictions, model: Model, settings: Settings, words: Wording) -> Story:
+    now, has_scores = binary.counts_of(predictions, model, settings), model.scores is not None
+    prices = prices_of(with_implied_costs(predictions, model, settings).costs)
+
+    def at(value: float) -> Moment:
+        counts = binary.ranking_of(predictions, model).counts_at(value) if has_scores else now
+        slots = {**matrix_frame(counts), **threshold.point_frame(counts)}
+        slots |= _money_slots(counts, prices, words.currency) if prices else {}
+        return Moment(
+            _lead(counts, words), (counts.tp, counts.fn, counts.fp, counts.tn), {Counts: counts}, slots
+        )
+
+    charts = [matrix_chart(predictions.classes)]
+    if has_scores:
+        curves = threshold.curves_of(predictions, model)
+        charts += [roc_chart(curves), pr_chart(curves)]
+    return Story(
+        groups=[
+            Group("tp", "Caught", f"They {words.positive}, and each {words.flag}.", theme.TP),
+            Group("fn", "Missed", f"They {words.positive}, but are not picked.", theme.FN, "/"),
+            Group(
+                "fp", "Bothered for nothing", f"A false alarm: each {words.flag} needlessly.", theme.FP, "\\"
+            ),
+            Group(
+                "tn", "Rightly left alone", "Not picked, and there was no need.", theme.faded(theme.TN, 0.35)
+            ),
+        ],
+        at=at,
+        dial=_dial(predictions, model, settings) if has_scores else None,
+        metrics=("recall", "precision", "fpr", "npv", "accuracy", "roc_auc"),
+        details=[Grid(charts, least=250)],
+        examples=lambda: cells.outcome_rows(predictions, model, settings, "fn" if now.fn else "fp"),
+        money=_money(now, prices, words) if prices else (),
+        total=total_name(prices) if prices else "",
+        rarest_share=rates.prevalence(now),
+    )

@@ -1,0 +1,89 @@
+"""Rows with every label right, a label missing, or a label too many."""
+
+from dashboard import formats
+from dashboard.analysis import cells, classes, multilabel
+from dashboard.analysis.binary import scores_of
+from dashboard.analysis.label_sweep import sweep
+from dashboard.analysis.memo import remembered
+from dashboard.analysis.thresholds import round_stops
+from dashboard.blocks import Slot
+from dashboard.charts import theme
+from dashboard.charts.crowd import Group
+from dashboard.charts.multilabel import label_matrices, matrices_frame, set_shared_threshold
+from dashboard.intake.predictions import Model, Predictions
+from dashboard.settings import Settings, Wording
+from dashboard.tasks import label_thresholds
+from dashboard.tasks.present.pictures import class_curves
+from dashboard.tasks.present.story import Dial, Moment, Story, ranking_dial
+from metrics import counts as rates
+from metrics.multilabel import LabelSets, subset_accuracy
+
+GROUPS = (
+    Group("right", "Exactly right", "Every label that belongs, and no other.", theme.TP),
+    Group("short", "A label missing", "What is given is right, but not all.", theme.FN, "/"),
+    Group("extra", "A label too many", "Nothing is missing, but something is wrong.", theme.FP, "\\"),
+    Group("both", "Both mistakes", "A label is missing and another is wrong.", theme.TN, "x"),
+)
+
+
+def _lead(sets: LabelSets, rows: str) -> str:
+    pooled, total = sets.class_counts.pooled(), formats.count(float(sets.row_weights.sum()))
+    exact = f"The model labels {formats.percent(subset_accuracy(sets))} of {total} {rows} exactly right"
+    if not pooled.flagged or not pooled.positives:
+        return f"{exact}, but {'no label is true of any' if pooled.flagged else 'gives no label to any'} of them."
+    found, right = formats.percent(rates.recall(pooled)), formats.percent(rates.precision(pooled))
+    return f"{exact}: it finds {found} of the labels that belong, and {right} of those it gives are right."
+
+
+def _sizes(sets: LabelSets) -> list[float]:
+    short, extra = sets.row_counts.fn > 0, sets.row_counts.fp > 0
+    kinds = (~short & ~extra, short & ~extra, ~short & extra, short & extra)
+    return [float(sets.row_weights[kind].sum()) for kind in kinds]
+
+
+@remembered
+def _swept(
+    predictions: Predictions, model: Model, held: tuple[tuple[int, float], ...]
+) -> dict[float, LabelSets]:
+    values = round_stops(classes.rankings_of(predictions, model).micro)
+    found = sweep(predictions.truth, scores_of(model), predictions.sample_weight, values, dict(held))
+    return dict(zip(values, found, strict=True))
+
+
+def _dial(predictions: Predictions, model: Model, settings: Settings) -> Dial:
+    return ranking_dial(
+        classes.rankings_of(predictions, model).micro,
+        name=model.name,
+        label="Threshold",
+        question="What if we were stricter, or more lenient?",
+        ends=("← Lenient: more labels", "Strict: fewer wrong labels →"),
+        value=multilabel.shared_threshold(predictions, model, settings),
+        on_release=set_shared_threshold(model),
+    )
+
+
+def story(predictions: Predictions, model: Model, settings: Settings, words: Wording) -> Story:
+    now, moves = (
+        multilabel.sets_of(predictions, model, settings),
+        label_thresholds.has_slider(predictions, model, settings),
+    )
+    known = _swept(predictions, model, label_thresholds.held(predictions, model, settings)) if moves else {}
+    shown = classes.foremost(now.class_counts, None)
+
+    def at(value: float) -> Moment:
+        sets = known.get(value, now)
+        if moves and value not in known:
+            sets = multilabel.sets_of(predictions, model, settings.with_threshold(model.name, None, value))
+        return Moment(_lead(sets, words.rows), _sizes(sets), {LabelSets: sets}, matrices_frame(sets, shown))
+
+    return Story(
+        groups=GROUPS,
+        at=at,
+        dial=_dial(predictions, model, settings) if moves else None,
+        metrics=("recall_micro", "precision_micro", "accuracy"),
+        details=[
+            label_matrices(predictions.classes, shown, Slot),
+            *class_curves(predictions, model, now.class_counts),
+        ],
+        examples=lambda: cells.worst_rows(predictions, model, settings, None),
+    )

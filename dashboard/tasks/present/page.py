@@ -1,0 +1,221 @@
+"""A task's story, told in the same order for every task, as one live panel."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import import_module
+from typing import Any, Self
+
+from markupsafe import Markup
+
+from dashboard import formats
+from dashboard.analysis import results
+from dashboard.analysis.intervals import intervals
+from dashboard.blocks import (
+    Block,
+    Cell,
+    Drawn,
+    Grid,
+    Heading,
+    Html,
+    Later,
+    Panel,
+    Progress,
+    Sentence,
+    Slot,
+    Table,
+    Tile,
+    Tiles,
+    Track,
+)
+from dashboard.charts.crowd import crowd_chart, crowd_frame, crowd_size
+from dashboard.intake.predictions import Model, Predictions
+from dashboard.live.stops import Mark, Stops
+from dashboard.settings import Option, Scenario, Settings, Wording
+from dashboard.tasks.present import findings, sentences
+from dashboard.tasks.present.story import Dial, Moment, Story, wording_for
+from metrics.catalogue import Metric
+from metrics.counts import Counts
+
+MOST_METRICS, MOST_SCENARIOS = 6, 3
+METRICS = Option("present_metrics", "")
+"""Catalogue keys with commas between. Without any, the page has the chosen metrics or the story's own."""
+
+
+@dataclass(frozen=True, eq=False)
+class Telling:
+    predictions: Predictions
+    model: Model
+    settings: Settings
+    words: Wording
+    story: Story
+
+    @classmethod
+    def of(cls, predictions: Predictions, settings: Settings) -> Self:
+        model, words = predictions.model(settings.model), wording_for(predictions, settings.wording)
+        story = import_module(f"dashboard.tasks.present.{predictions.task}").story
+        return cls(predictions, model, settings, words, story(predictions, model, settings, words))
+
+    @cached_property
+    def offered(self) -> dict[str, Metric]:
+        return {metric.key: metric for metric in results.offered(self.predictions, self.model, self.settings)}
+
+    @cached_property
+    def metrics(self) -> list[Metric]:
+        at_hand = [key for key in self.story.metrics if key != "perplexity" or self._has_own_loss]
+        wishes = (self.settings.get(METRICS).split(","), self.settings.metrics or (), at_hand)
+        fitting = ([self.offered[key] for key in keys if key in self.offered] for keys in wishes)
+        return next(filter(None, fitting), [])[:MOST_METRICS]
+
+    @property
+    def _has_own_loss(self) -> bool:
+        return self.model.token_logprobs is not None or self.model.token_loss is not None
+
+    @cached_property
+    def scenarios(self) -> list[Scenario]:
+        dial = self.story.dial
+        return [each for each in self.settings.scenarios if dial and each.slider == dial.name][
+            :MOST_SCENARIOS
+        ]
+
+    @cached_property
+    def now(self) -> Moment:
+        return self.story.at(self.story.dial.value if self.story.dial else 0.0)
+
+    @cached_property
+    def crowd(self) -> int:
+        return crowd_size(self.story.rarest_share)
+
+    def moves(self, metric: Metric) -> bool:
+        return bool(metric.reads.keys() & self.now.summaries.keys())
+
+    def has_live_range(self, metric: Metric) -> bool:
+        return (
+            metric.key in sentences.SHARES
+            and Counts in self.now.summaries
+            and self.predictions.weight is None
+        )
+
+    def frame(self, value: float) -> dict[str, Any]:
+        moment, groups = self.story.at(value), self.story.groups
+        frame = {
+            "lead": moment.lead,
+            "x_dial": value,
+            **crowd_frame(groups, moment.sizes, self.crowd),
+            **moment.slots,
+        }
+        frame |= {group.key: formats.count(size) for group, size in zip(groups, moment.sizes, strict=True)}
+        for metric in filter(self.moves, self.metrics):
+            kind = next(kind for kind in metric.reads if kind in moment.summaries)
+            number = metric.reads[kind](moment.summaries[kind])
+            frame[f"{metric.key}_value"] = sentences.shown(metric, number, self.words)
+            frame[f"{metric.key}_said"] = sentences.sentence(
+                metric, self.predictions.task, number, self.words
+            )
+            if self.has_live_range(metric):
+                frame[f"{metric.key}_range"] = sentences.likely_share(
+                    metric, moment.summaries[Counts], self.words
+                )
+        return frame
+
+
+def _crowd(telling: Telling) -> list[Drawn]:
+    groups, title = telling.story.groups, f"Out of every {formats.count(telling.crowd)} {telling.words.rows}"
+    legend = [
+        Tile(group.name, Slot(f"{group.key}_of_crowd"), group.meaning, f"{group.key}_of_crowd", group.colour)
+        for group in groups
+    ]
+    return [Grid([crowd_chart(title, groups), Tiles(legend, wide=True)], least=340)]
+
+
+def _metric_tiles(telling: Telling) -> list[Drawn]:
+    predictions, model, settings, words = telling.predictions, telling.model, telling.settings, telling.words
+    still = results.values(
+        predictions, model, settings, [m.key for m in telling.metrics if not telling.moves(m)]
+    )
+    slow = [metric for metric in telling.metrics if not telling.has_live_range(metric)]
+
+    def tile(metric: Metric) -> Tile:
+        key = metric.key
+        if key in still:
+            said = sentences.sentence(metric, predictions.task, still[key], words)
+            return Tile(metric.name, sentences.shown(metric, still[key], words), said, key)
+        likely = Slot(f"{key}_range") if telling.has_live_range(metric) else None
+        return Tile(metric.name, Slot(f"{key}_value"), Slot(f"{key}_said"), key, interval=likely)
+
+    def ranges(progress: Progress) -> Mapping[str, tuple[str, str]]:
+        found = intervals(predictions, model, settings, [metric.key for metric in slow], progress)
+        return {m.key: (sentences.likely(m, found[m.key], words), found[m.key].method) for m in slow}
+
+    note = f"“Likely” is the 95% range: another set of {words.rows} like these would give a slightly different result."
+    return [
+        Heading("How well it does"),
+        Tiles([tile(metric) for metric in telling.metrics], ranges, wide=True),
+        Sentence(f"{note} {telling.story.remark}".strip(), "caption"),
+    ]
+
+
+def _scenario_table(telling: Telling, dial: Dial | None) -> Table:
+    story, words = telling.story, telling.words
+    slots = {group.key: Cell(group.name, colour=group.colour) for group in story.groups}
+    slots |= {"total": Cell(story.total)} if story.total else {}
+    frames = [telling.frame(each.value) for each in telling.scenarios]
+    rows: list[list[Any]] = [
+        [
+            name,
+            Cell(Slot(key), strong=True, key="" if key == "total" else key),
+            *(each[key] for each in frames),
+        ]
+        for key, name in slots.items()
+    ]
+    if dial:
+        rows.insert(0, [dial.label, Slot("$text"), *(dial.text(each.value) for each in telling.scenarios)])
+    everyone = f"All {formats.count(sum(telling.now.sizes))} {words.rows}"
+    return Table([everyone, "Now", *(each.name for each in telling.scenarios)], rows)
+
+
+def _stops(telling: Telling, marks: Sequence[Mark]) -> Stops:
+    dial = telling.story.dial
+    if dial is None:
+        return Stops([0.0], telling.frame)
+    named = (Mark(each.name, each.value) for each in telling.scenarios)
+    return Stops(dial.values, telling.frame, dial.text, dial.place, [*marks, *dial.marks, *named])
+
+
+def story_panel(telling: Telling, *, for_report: bool = False) -> Panel:
+    predictions, model, settings, words = telling.predictions, telling.model, telling.settings, telling.words
+    story, dial = telling.story, telling.story.dial
+    # Printed short, a threshold flags the same rows and is no longer any row's own score.
+    value = 0.0 if dial is None else float(dial.text(dial.value)) if for_report else dial.value
+
+    def small_print(progress: Progress) -> list[Block]:
+        named = not for_report or settings.get(findings.NAME_GROUPS)
+        blocks = findings.findings(predictions, model, settings, words, named, progress)
+        if settings.get(findings.SHOW_EXAMPLES):
+            blocks += findings.example_table(predictions, story.examples())
+        return blocks
+
+    what_if: list[Drawn] = (
+        [Heading(dial.question), Track(ends=dial.ends)] if dial else [Heading("The counts")]
+    )
+    blocks: list[Drawn | Later] = [
+        Heading(words.title, 1),
+        Sentence(Slot("lead"), "lead"),
+        Html(Markup('<span class="be-story"></span>')),
+        Sentence(words.notes),
+        *_crowd(telling),
+        *story.money,
+        *_metric_tiles(telling),
+        *what_if,
+        _scenario_table(telling, dial),
+        Heading("What else to know"),
+        Later(small_print),
+        Heading("For the specialists"),
+        *story.details,
+        Heading("Where this comes from"),
+        findings.provenance(predictions, model, settings),
+    ]
+    stops = _stops(telling, [Mark("As presented", value)] if for_report else [])
+    if dial is None:
+        return Panel("story", stops, value, blocks)
+    return Panel("story", stops, value, blocks, dial.label, dial.on_release)

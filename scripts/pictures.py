@@ -1,0 +1,54 @@
+"""Makes the README's animation and the tour's screenshots from the running app: `make pictures`."""
+
+import io
+
+from PIL import Image
+from playwright.sync_api import sync_playwright
+
+from tests.browser.driver import ROOT, Visitor, launch_browser, running_app
+
+FOLDER = ROOT / "docs" / "pictures"
+SCREENSHOTS = {
+    "explore": "",
+    "decide": "decide",
+    "diagnose": "diagnose",
+    "compare": "compare",
+    "present": "present?sample=churn&threshold=0.25",
+    "lesson": "learn-roc-curve",
+}
+PLACES = [0.5, *(n / 100 for n in (*range(47, 4, -3), *range(8, 84, 4), *range(78, 50, -6)))]
+
+
+def picture(visitor: Visitor) -> Image.Image:
+    return Image.open(io.BytesIO(visitor.page.screenshot())).convert("RGB")
+
+
+def few_colours(image: Image.Image, palette: Image.Image | None = None) -> Image.Image:
+    return image.quantize(256, Image.Quantize.MAXCOVERAGE, palette=palette, dither=Image.Dither.NONE)
+
+
+def save_drag(visitor: Visitor) -> None:
+    frames = [picture(visitor) for _ in visitor.drag(PLACES)]
+    # One palette for every frame, so that only what moves is stored again.
+    samples = frames[:: len(frames) // 6]
+    strip = Image.new("RGB", (frames[0].width, frames[0].height * len(samples)))
+    for i, frame in enumerate(samples):
+        strip.paste(frame, (0, i * frame.height))
+    palette = few_colours(strip)
+    first, *rest = (few_colours(frame, palette) for frame in frames)
+    first.save(
+        FOLDER / "drag.gif", save_all=True, append_images=rest, duration=[900] + [90] * len(rest), loop=0
+    )
+
+
+def main() -> None:
+    FOLDER.mkdir(exist_ok=True)
+    with running_app() as (address, _), sync_playwright() as playwright:
+        visitor = Visitor(launch_browser(playwright), address)
+        for name, path in SCREENSHOTS.items():
+            few_colours(picture(visitor.open(path))).save(FOLDER / f"{name}.png", optimize=True)
+        save_drag(visitor.open())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,92 @@
+"""The Present page, and its report opened from disk with no network."""
+
+import re
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+from sklearn.metrics import confusion_matrix
+
+from dashboard.intake.samples import SAMPLES
+from tests.command import run
+
+CHURN = pd.read_csv(SAMPLES["churn"].path)
+
+
+def open_report(new_visitor, path, **options):
+    reader = new_visitor(path.as_uri(), offline=True, **options)
+    reader.page.goto(path.as_uri())
+    reader.page.locator(".be-plot .main-svg").first.wait_for()
+    return reader
+
+
+def assert_counts(visitor):
+    tn, fp, fn, tp = confusion_matrix(
+        CHURN["actual"] == "churn", CHURN["boosting"] >= visitor.value()
+    ).ravel()
+    assert [visitor.metric(key) for key in ("tp", "fn", "fp", "tn")] == [tp, fn, fp, tn]
+    drawn = visitor.page.get_by_role("img", name="Confusion matrix").locator(".textpoint").all_text_contents()
+    assert drawn[4:8] == [f"{count:,}" for count in (tp, fn, fp, tn)]
+    assert abs(visitor.metric("tp_of_crowd") - tp / 5) < 1
+    return fp, fn
+
+
+def fill(visitor, label, text):
+    box = visitor.page.get_by_label(label, exact=True).and_(visitor.page.locator("input"))
+    box.fill(text)
+    box.press("Enter")
+    visitor.settle()
+
+
+def test_a_presenter_words_the_page_and_its_report_works_offline(visitor, new_visitor, tmp_path):
+    page = visitor.open("present").unfold("Your words").page
+    fill(visitor, "Title", "Q3 <b>retention</b>")
+    fill(visitor, "Cost of a false alarm", "10")
+    fill(visitor, "Cost of a miss", "120")
+    fill(visitor, "Keep the slider's position as a scenario", "Today")
+    for _ in visitor.drag([0.5, 0.3, 0.2]):
+        assert_counts(visitor)
+    expect(visitor.settle().page.locator("h1.be-heading")).to_have_text("Q3 <b>retention</b>")
+    assert "prepaid" in visitor.text()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download the report").click()
+    download.value.save_as(tmp_path / "report.html")
+
+    page.get_by_text("Presentation mode").click()
+    expect(page.get_by_test_id("stSidebar")).to_be_hidden()
+    page.get_by_role("button", name="Leave presentation mode").click()
+    expect(page.get_by_test_id("stSidebar")).to_be_visible()
+
+    reader = open_report(new_visitor, tmp_path / "report.html")
+    assert reader.value() == 0.2
+    for place in reader.drag([0.2, 0.35, 0.7]):
+        fp, fn = assert_counts(reader)
+        assert reader.value() == pytest.approx(place, abs=0.01)
+        expect(reader.page.locator('[data-metric="total"]')).to_have_text(f"${10 * fp + 120 * fn:,}")
+    reader.page.get_by_role("button", name="Today").click()
+    assert reader.value() == 0.5
+    reader.page.get_by_label("Threshold value").fill("0.4012")
+    reader.page.keyboard.press("Enter")
+    expect(reader.page.get_by_role("status")).to_have_text("Snapped to the nearest stop, 0.4.")
+    assert_counts(reader)
+
+    for kind, start in (("PNG", b"\x89PNG"), ("SVG", b"<svg")):
+        with reader.page.expect_download() as picture:
+            reader.page.get_by_role("button", name=f"ROC curve as {kind}").click()
+        assert picture.value.path().read_bytes().startswith(start)
+    for paper in ("A4", "Letter"):
+        assert 2 <= len(re.findall(rb"/Type /Page\b", reader.page.pdf(format=paper))) <= 3
+
+
+@pytest.mark.parametrize("key", ["digits", "topics", "diabetes", "wine", "translations"])
+def test_the_slider_of_every_other_report_moves_its_story(new_visitor, tmp_path, key):
+    assert run("report", SAMPLES[key].path, "-o", tmp_path / "report.html")[0] == 0
+    reader = open_report(new_visitor, tmp_path / "report.html")
+    label = reader.page.locator("input[type=range]").get_attribute("aria-label")
+    picture = reader.page.locator(".be-plot .js-fill").first
+    seen = [
+        (reader.page.locator(".be-lead").inner_text(), picture.get_attribute("d"))
+        for _ in reader.drag([0.1, 0.97], label)
+    ]
+    assert seen[0][0] != seen[1][0]
+    assert seen[0][1] != seen[1][1]

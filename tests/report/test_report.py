@@ -1,0 +1,191 @@
+"""What the offline file holds, and what it must not."""
+
+import base64
+import gzip
+import json
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from dashboard.charts.crowd import Group, apportioned, crowd_frame, crowd_size
+from dashboard.intake import load
+from dashboard.intake.reading import from_columns, read_path
+from dashboard.intake.samples import SAMPLES
+from dashboard.report import report
+from dashboard.settings import Costs, Scenario, Settings, Wording
+from dashboard.tasks.present import Telling
+from dashboard.tasks.present.findings import NAME_GROUPS, SHOW_EXAMPLES
+from dashboard.tasks.present.story import in_ten
+from tests.command import run
+
+ATTACK = "</script><img src=x onerror=alert(1)><!--"
+
+
+def contents(html):
+    """The report's own data, without the scripts that every report has; and its table of stops."""
+    data = json.loads(re.search(r'id="report">(.*?)</script>', html.decode(), re.DOTALL)[1])
+    stops = json.loads(gzip.decompress(base64.b64decode(data["page"].pop("table"))))
+    return json.dumps([data, stops], ensure_ascii=False), stops
+
+
+def sample(key):
+    return load(read_path(SAMPLES[key].path)), pd.read_csv(SAMPLES[key].path)
+
+
+@pytest.fixture(scope="module")
+def confidential():
+    rng = np.random.default_rng(3)
+    truth, branch = rng.random(600) < 0.3, rng.choice(["Northgate", "Southgate"], 600)
+    columns = {
+        "account_id": [f"ACC-{i:05}" for i in range(600)],
+        "truth": truth,
+        "score": rng.normal(truth * np.where(branch == "Northgate", 0.2, 3.0), 1),
+        "branch": branch.tolist(),
+    }
+    return load(from_columns("accounts", columns)), columns
+
+
+def test_a_report_holds_no_id_group_or_score_unless_asked(confidential):
+    predictions, columns = confidential
+    text, stops = contents(report(predictions, Settings()))
+    assert "weakest" in text
+    assert not re.search("ACC-|Northgate|Southgate", text)
+    assert not set(stops["$value"]) & set(columns["score"])
+    assert not [score for score in columns["score"] if f"{abs(score):.7f}" in text]
+
+    text, _ = contents(report(predictions, Settings().set(NAME_GROUPS, True).set(SHOW_EXAMPLES, True)))
+    worst = np.where(columns["truth"], columns["score"], np.inf).argmin()
+    assert "Northgate" in text
+    assert columns["account_id"][worst] in text
+
+
+def test_every_stop_has_the_counts_of_its_printed_threshold(confidential):
+    predictions, columns = confidential
+    _, stops = contents(report(predictions, Settings(threshold="f1")))
+    for text, tp, fp in zip(stops["$text"], stops["tp"], stops["fp"], strict=True):
+        flagged = columns["score"] >= float(text)
+        assert (int(tp), int(fp)) == (sum(flagged & columns["truth"]), sum(flagged & ~columns["truth"]))
+
+
+def test_a_report_does_not_grow_with_the_rows():
+    rng = np.random.default_rng(0)
+    truth = rng.random(300_000) < 0.001
+    html = report(load(from_columns("large", {"truth": truth, "score": rng.normal(3 * truth)})), Settings())
+    assert len(html) < 5_200_000
+    assert b"Out of every 10,000 cases" in html or b"Out of every 100,000 cases" in html
+
+
+def test_everything_from_the_file_or_the_presenter_is_escaped():
+    columns = {"truth": [ATTACK, "no", "no"] * 9, f"score {ATTACK}": np.linspace(0.1, 0.9, 27)}
+    predictions = load(from_columns(ATTACK, columns))
+    name = predictions.models[0].name
+    settings = Settings(
+        wording=Wording(*[ATTACK] * 6), costs=Costs(fp=1), scenarios=(Scenario(ATTACK, 0.3, name),)
+    )
+    html = report(predictions, settings.set(SHOW_EXAMPLES, True)).decode()
+    assert html.count("</script>") == 2
+    assert "<img src=x" not in html
+    assert "&lt;img src=x" in html.partition("</noscript>")[0]
+
+
+@pytest.mark.parametrize("key", SAMPLES)
+def test_the_command_writes_a_report_for_every_task(key, tmp_path):
+    status, out, _ = run("report", SAMPLES[key].path, "-o", tmp_path / "out.html")
+    html = (tmp_path / "out.html").read_bytes()
+    text, stops = contents(html)
+    assert (status, "out.html" in out, len(html) < 6_000_000) == (0, True, True)
+    assert len(set(stops["lead"])) > 2
+    assert read_path(SAMPLES[key].path).digest in text
+    words = pd.read_csv(SAMPLES[key].path, keep_default_na=False).select_dtypes(exclude="number").astype(str)
+    private = [
+        cell
+        for _, cells in words.items()
+        if cells.nunique() > len(cells) / 2
+        for cell in cells
+        if len(cell) > 4
+    ]
+    assert [cell for cell in private if cell in text] == []
+
+
+def test_the_report_never_overwrites_its_input(tmp_path):
+    (path := tmp_path / "mine.csv").write_text("truth,score\n1,0.9\n0,0.1\n")
+    assert run("report", path, "-o", path)[0] == 2
+    assert path.read_text().startswith("truth")
+
+
+def test_the_binary_story_in_the_presenters_words_with_its_money():
+    table = from_columns("six", {"truth": [1, 1, 1, 0, 0, 0], "score": [0.9, 0.6, 0.2, 0.7, 0.3, 0.1]})
+    words = Wording(rows="customers", positive="will cancel", flag="gets a call", currency="$")
+    frame = Telling.of(load(table), Settings(wording=words, costs=Costs(fp=10, fn=100))).frame(0.5)
+    assert frame["lead"] == (
+        "The model picks 3 of 6 customers, and each gets a call: that catches 2 of the 3 that will cancel "
+        "(67%), with 1 false alarm."
+    )
+    assert frame["total"] == "$110"
+    assert frame["saving"] == "That is $190 better than doing nothing, and $80 worse than picking everyone."
+    assert frame["recall_range"] == "likely 20.8% to 93.9%"  # Wilson's interval for 2 of 3
+
+
+def sizes(predictions, value):
+    return list(Telling.of(predictions, Settings()).story.at(value).sizes)
+
+
+def test_the_other_stories_count_their_groups_as_brute_force_does():
+    predictions, _ = sample("diabetes")
+    errors = predictions.models[0].predicted - predictions.truth
+    assert sizes(predictions, 40) == [sum(abs(errors) <= 40), sum(errors > 40), sum(errors < -40)]
+
+    predictions, _ = sample("digits")
+    scores = predictions.models[0].scores
+    sure, right = scores.max(axis=1) >= 0.8, scores.argmax(axis=1) == predictions.truth
+    assert sizes(predictions, 0.8) == [sum(sure & right), sum(sure & ~right), sum(~sure)]
+
+    predictions, _ = sample("topics")
+    for threshold in (0.3, 0.3123):
+        truth, given = predictions.truth, predictions.models[0].scores >= threshold
+        kinds = (truth & ~given).any(axis=1) + 2 * (given & ~truth).any(axis=1)
+        assert sizes(predictions, threshold) == np.bincount(kinds).tolist()
+
+    clusters = load(from_columns("groups", {"truth": list("aaabbbbc"), "cluster": [1, 1, 1, 1, 2, 2, 3, 3]}))
+    assert sizes(clusters, 75) == [5, 1, 2]
+
+    texts = {
+        "reference": ["the cat sat down", "we left at noon"],
+        "prediction": ["the cat sat up", "rain at dawn"],
+    }
+    assert sizes(load(from_columns("texts", texts)), 75) == [1, 1]
+
+
+def test_a_labels_only_story_has_no_slider_but_keeps_its_counts():
+    predictions = load(from_columns("labels", {"y_true": [1, 1, 0, 0], "y_pred": [1, 0, 0, 0]}))
+    text, stops = contents(report(predictions, replace(Settings(), metrics=("f1", "roc_auc"))))
+    assert 'type=\\"range' not in text
+    assert (stops["tp"], stops["tn"], stops["f1_value"]) == (["1"], ["2"], ["66.7%"])
+
+
+def test_the_crowd_adds_up_and_grows_for_rare_positives():
+    assert apportioned([1, 1, 1], 1000) == [334, 333, 333]
+    assert [crowd_size(share) for share in (0.16, 0.01, 0.002, 0.00002, 0)] == [
+        1000,
+        1000,
+        10_000,
+        10**6,
+        1000,
+    ]
+    groups = [Group("a", "Caught", "", ""), Group("b", "Left alone", "", "")]
+    frame = crowd_frame(groups, [30, 9970], 10_000)
+    x, y = np.array(frame["a_x"]), np.array(frame["a_y"])
+    assert abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2 == 30
+    assert "9,000 more left alone" in frame["crowd_caption"]
+
+
+def test_in_ten_never_claims_more_than_is_true():
+    assert [in_ten(share) for share in (0.9, 0.905, 0.893, 1)] == [
+        "Nine in ten",
+        "Nine in ten",
+        "89% of",
+        "100% of",
+    ]

@@ -1,0 +1,95 @@
+import json
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+from dashboard.errors import InputError
+from dashboard.intake import load
+from dashboard.intake.reading import read_path
+from dashboard.intake.samples import SAMPLES
+from dashboard.link import from_query, to_query
+from dashboard.settings import Costs, Filter, Option, Scenario, Settings, Threshold, Wording
+from dashboard.settings_file import dump_settings, parse_settings
+from tests.command import run, scored
+
+CHURN = SAMPLES["churn"].path
+FULL = Settings(
+    filter=Filter("plan", ("annual", "monthly")),
+    metrics=("f1", "mcc"),
+    model="logistic",
+    thresholds=(Threshold("logistic", None, 0.1 + 0.2), Threshold("boosting", None, "top:100")),
+    costs=Costs(fp=5, fn=120.5),
+    wording=Wording(title="流失 </script>", currency="€"),
+    scenarios=(Scenario("Strict", 0.8, "logistic"),),
+    options=(("a_flag", True), ("a_number", 2.0), ("a_word", "rank")),
+)
+VERSION_1 = """{"format": "breakeven-settings", "version": 1,
+ "reading": {"sheet": null, "encoding": null, "delimiter": null, "decimal": null, "header": null,
+             "join_on": null},
+ "roles": {"task": "binary", "truth": ["actual"], "predicted": [], "scores": ["boosting", "logistic"],
+           "positive": "churn", "weight": null, "count": null, "flipped": []},
+ "filter": {"column": "tenure_months", "values": [], "low": "12", "high": null},
+ "metrics": ["recall"], "model": "logistic", "label": null, "threshold": "f1",
+ "thresholds": [{"model": "logistic", "label": null, "value": 0.25}],
+ "costs": {"tp": 0, "fp": 5, "fn": 100, "tn": 0},
+ "wording": {"title": "Q3", "rows": "customers", "positive": "", "flag": "", "currency": "$", "notes": ""},
+ "scenarios": [{"name": "Strict", "value": 0.8, "slider": "logistic"}],
+ "options": {"matrix_share": "all"}}"""
+"""Files like this are in users' hands. It must open in every release, and so must never be edited."""
+
+
+@pytest.fixture(scope="module")
+def churn():
+    return load(read_path(CHURN))
+
+
+def test_saved_settings_come_back_whole_with_the_settled_roles(churn):
+    assert parse_settings(dump_settings(FULL, churn)) == replace(FULL, roles=churn.roles)
+
+
+def test_a_version_1_file_gives_its_numbers_on_the_command_line(tmp_path):
+    (tmp_path / "saved.json").write_text(VERSION_1)
+    result = scored(CHURN, "--settings", tmp_path / "saved.json")
+    kept = pd.read_csv(CHURN).query("tenure_months >= 12")
+    assert (result["rows"], list(result["models"])) == (len(kept), ["boosting", "logistic"])
+    assert result["models"]["logistic"]["metrics"]["tp"] == len(
+        kept.query("actual == 'churn' and logistic >= 0.25")
+    )
+    settings = parse_settings(VERSION_1.encode())
+    assert (settings.costs.fn, settings.wording.title, settings.scenarios[0].value) == (100, "Q3", 0.8)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"format": "other"}, "not a Breakeven settings file"),
+        ({"version": 2}, "version 2"),
+        ({"colour": "red"}, "no setting called 'colour'"),
+        ({"costs": {"fp": "dear"}}, "'costs.fp' cannot be"),
+        ({"costs": {"fp": float("nan")}}, "'costs.fp' cannot be"),
+        ({"roles": {"task": "ranking"}}, "'roles.task' cannot be"),
+        ({"thresholds": [{"model": "logistic"}]}, "needs model, label and value"),
+        ({"threshold": "best"}, "not a threshold rule"),
+        ({"model": "forest"}, "the model 'forest', but the file has 'boosting' and 'logistic'"),
+        ({"metrics": ["rmse"]}, "does not apply"),
+        ({"roles": {"truth": ["label"]}}, "no column 'label'"),
+        ({"filter": {"column": "plan", "values": ["gold"]}}, "leaves no row"),
+    ],
+)
+def test_settings_that_are_wrong_or_do_not_fit_say_why(tmp_path, change, cause):
+    (tmp_path / "saved.json").write_text(json.dumps(json.loads(VERSION_1) | change))
+    status, _, message = run("score", CHURN, "--settings", tmp_path / "saved.json")
+    assert status == 2
+    assert cause in message
+
+
+def test_an_option_of_the_wrong_kind_is_refused_by_name():
+    with pytest.raises(InputError, match="a_word"):
+        FULL.get(Option("a_word", "score", ("score", "log")))
+
+
+def test_a_link_carries_the_model_its_threshold_the_metrics_and_the_filter(churn):
+    back = from_query(to_query("churn", churn, FULL), churn, Settings())
+    assert (back.model, back.metrics, back.filter) == (FULL.model, FULL.metrics, FULL.filter)
+    assert back.threshold_for("logistic") == 0.1 + 0.2
