@@ -101,8 +101,9 @@ def _answer(predictions: Predictions, model: Model, settings: Settings, outcome:
     )
     lead = Sentence(_lead(name, at, ranking, outcome.counts, priced, settings.wording.currency), "lead")
     if analysis.adopted_rule(predictions, model, settings):
-        remark = [Sentence(outcome.note, "info" if outcome.met else "warning")] if outcome.note else []
-        return [lead, Sentence("✓ In use for this model, on every page.", "caption"), *remark]
+        # The same line as below, so that the slider stays put when a drag ends the rule.
+        status = Sentence(outcome.note or "This model follows the rule on every page.", "caption")
+        return [lead, Inline([adopt(predictions, model, settings, outcome.rule, "✓ In use"), status])]
     now = threshold_text(ranking, binary.cut_of(predictions, model, settings).threshold)
     advice = (
         "More rules are below." if prices else "If you know what mistakes cost, enter it for a better answer."

@@ -1,5 +1,6 @@
 """The threshold rules side by side, in words, with the boxes that adjust them."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -31,6 +32,7 @@ RULES = {
     "share": ("At most {percent}% flagged", "The highest scores that fit; a tie is never split"),
 }
 """By kind of rule: its name, and what it looks for."""
+MARKER_WIDTH = 0.03
 MEASURES = {"Precision": rates.precision, "Recall": rates.recall, "F1": rates.f1}
 
 
@@ -82,20 +84,15 @@ def rule_blocks(predictions: Predictions, model: Model, settings: Settings) -> l
         curves = curves_of(predictions, model)
         if not curves.pr:
             return [Sentence(f"There is no curve: {rates.NO_POSITIVES}.", "info")]
-        names: dict[Counts, list[str]] = {}
-        for each in outcomes:
-            if each.counts and each.counts.flagged:
-                names.setdefault(each.counts, []).append(outcome_name(each, prices))
-        points = sorted(names, key=lambda counts: counts.flagged)
-        key = [[str(number), "; ".join(names[counts])] for number, counts in enumerate(points, 1)]
-        return [
-            Grid(
-                [
-                    rules_chart(curves, points),
-                    Table(["Point", "Rule"], key, "From strict to lenient", words=(0, 1)),
-                ]
-            )
+        points = _points(outcomes)
+        key = [
+            [str(number), "; ".join(outcome_name(each, prices) for each in near)]
+            for number, near in enumerate(points.values(), 1)
         ]
+        table = Table(
+            ["Point", "Rule"], key, "From strict to lenient", "Rules that nearly agree share a point.", (0, 1)
+        )
+        return [Grid([rules_chart(curves, list(points)), table])]
 
     return [
         _table(predictions, model, settings, outcomes),
@@ -103,6 +100,20 @@ def rule_blocks(predictions: Predictions, model: Model, settings: Settings) -> l
         _adjusters(settings, adopted),
         Fold("Where the rules fall on the curve", on_the_curve),
     ]
+
+
+def _points(outcomes: Sequence[Outcome]) -> dict[Counts, list[Outcome]]:
+    """The rules by where they fall on the curve; one whose marker would hide another's joins it."""
+
+    def place(counts: Counts) -> tuple[float, float]:
+        return rates.recall(counts), rates.precision(counts)
+
+    points: dict[Counts, list[Outcome]] = {}
+    flagging = [(each.counts, each) for each in outcomes if each.counts and each.counts.flagged]
+    for counts, outcome in sorted(flagging, key=lambda pair: pair[0].flagged):
+        near = (point for point in points if math.dist(place(point), place(counts)) < MARKER_WIDTH)
+        points.setdefault(next(near, counts), []).append(outcome)
+    return points
 
 
 def _table(predictions: Predictions, model: Model, settings: Settings, outcomes: Sequence[Outcome]) -> Table:

@@ -86,6 +86,12 @@ def test_the_table_gives_each_rules_threshold_as_worked_by_hand():
     }
 
 
+def test_rules_that_agree_share_a_point_on_the_curve():
+    points = Page(made()).table("From strict to lenient")
+    assert len(points) == 4
+    assert points["3"] == ["Break-even point; Best F1; Youden's J"]
+
+
 def test_the_answer_is_the_best_f1_until_costs_are_known():
     assert Page(made()).text.startswith("Best F1: a threshold of 0.7 catches 75% of the positives")
     lead = "Lowest cost: a threshold of 0.4 costs $3, which is $3 less than flagging everybody."
