@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dashboard import formats
-from dashboard.analysis.clustering import cells_among, group_counts, matched_order
+from dashboard.analysis.clustering import NOISE_LABEL, cells_among, group_counts, matched_order
 from dashboard.analysis.multiclass import most_confused
 from dashboard.blocks import Apply, Chart, Switch, Table
 from dashboard.charts import theme
@@ -66,13 +66,21 @@ def _excerpt(
     )
 
 
+def _room(groups: int) -> int:
+    """Where some groups must go anyway, so few are kept that their numbers fit."""
+    return MOST_A_SIDE if groups <= MOST_A_SIDE else MOST_WITH_NUMBERS - 1
+
+
 def confusion_excerpt(table: Contingency) -> Excerpt:
-    shown = most_confused(table, MOST_A_SIDE)
+    shown = most_confused(table, _room(int(table.class_counts.present.sum())))
     return _excerpt(table, shown, shown, table.names, len(shown))
 
 
 def cluster_excerpt(table: Contingency, clusters: Sequence[str]) -> Excerpt:
-    rows, columns, matches = matched_order(table, MOST_A_SIDE)
+    rows, columns, matches = matched_order(table, _room(max(group_counts(table))))
+    if clusters.count(NOISE_LABEL) > 1:
+        # Singletons of noise say more as one sum than as a column each.
+        columns = columns[[at < matches or clusters[code] != NOISE_LABEL for at, code in enumerate(columns)]]
     return _excerpt(table, rows, columns, clusters, matches)
 
 
@@ -183,7 +191,7 @@ def contingency_chart(
     excerpt = cluster_excerpt(table, clusters)
     caption = "Matches lie on the diagonal."
     if not excerpt.whole:
-        caption += f" Only the largest of {formats.counted(max(group_counts(table)), 'group')} are drawn."
+        caption += " The smaller groups are summed as others."
     return _chart("Contingency table", caption, excerpt, cells_as, "Cluster", theme.FP, on_click)
 
 

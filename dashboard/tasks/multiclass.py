@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from dashboard import formats
 from dashboard.analysis import classes, multiclass, results
@@ -11,6 +12,7 @@ from dashboard.blocks import (
     Block,
     Cell,
     Chart,
+    Download,
     Drawn,
     Fold,
     Grid,
@@ -27,6 +29,7 @@ from dashboard.blocks import (
 from dashboard.charts import heatmap, theme
 from dashboard.charts import multiclass as charts
 from dashboard.charts.classes import MICRO, class_curve_charts, legend_cell, zoomed
+from dashboard.export import to_csv
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.live.stops import Frame, Stops
 from dashboard.settings import Option, Settings
@@ -73,6 +76,7 @@ def explore(predictions: Predictions, settings: Settings) -> list[Block]:
         Sentence(finding(table), "lead"),
         fixed_tiles(predictions, model, settings, details),
         Grid([_matrix(predictions, model, settings.get(heatmap.CELLS_AS)), beside], least=380),
+        *_whole_matrix(table),
         *notes,
         Heading("Class by class"),
         *when_ready(model, lambda: _by_class(predictions, model, settings)),
@@ -98,11 +102,23 @@ def _matrix(predictions: Predictions, model: Model, cells_as: str) -> list[Drawn
     return [heatmap.confusion_chart(table, cells_as), heatmap.excerpt_table(heatmap.confusion_excerpt(table))]
 
 
+def _whole_matrix(table: Contingency) -> list[Block]:
+    if table.class_counts.present.sum() <= heatmap.MOST_A_SIDE:
+        return []
+
+    def make() -> bytes:
+        names = np.array(table.names, dtype=object)
+        cells = {"true": names[table.rows], "predicted": names[table.columns], "count": table.cells}
+        return to_csv(pd.DataFrame(cells))
+
+    return [Download("Download the whole matrix", "confusion-matrix.csv", make)]
+
+
 def _confusions(table: Contingency) -> list[Table]:
     mistakes = table.class_counts.fn.sum()
     rows: list[list[Cell | str]] = [
         [
-            *(Cell(formats.clipped(table.names[i], 20), hint=table.names[i]) for i in (true, predicted)),
+            *(Cell(formats.clipped(table.names[i], 16), hint=table.names[i]) for i in (true, predicted)),
             formats.count(size),
             formats.percent(size / table.true_sizes[true]),
             formats.percent(size / mistakes),

@@ -1,0 +1,93 @@
+from itertools import permutations
+
+import numpy as np
+import pytest
+from sklearn import metrics as sk
+
+from dashboard.analysis import clustering, results
+from tests.task_files import FRESH, noisy_groups, pair, sample
+
+TRUTH = np.array([*"aaaabbbccc"])
+FOUND = np.array([0, 0, 1, -1, 1, 1, -1, 2, 2, -1])
+
+
+def scored(predictions, treatment):
+    settings = FRESH.set(clustering.NOISE, treatment)
+    view = results.in_view(predictions, settings)
+    said = [note.text for note in (*view.notes, *clustering.notes(view, view.models[0], settings))]
+    return results.values(view, view.models[0], settings, ["ari", "ami"]), " ".join(said)
+
+
+def expected(truth, found):
+    return pytest.approx(
+        {"ari": sk.adjusted_rand_score(truth, found), "ami": sk.adjusted_mutual_info_score(truth, found)}
+    )
+
+
+@pytest.mark.parametrize("counts", [None, np.arange(1, 11)], ids=["plain", "counted"])
+def test_each_treatment_of_noise_agrees_with_scikit_learn(counts):
+    predictions = pair("clustering", TRUTH, FOUND, **({} if counts is None else {"count": counts}))
+    truth, found = (np.repeat(side, 1 if counts is None else counts) for side in (TRUTH, FOUND))
+    noise = found == -1
+    ways = {
+        "cluster": (truth, found, "count as one cluster"),
+        "singletons": (truth, np.where(noise, 100 + np.arange(len(found)), found), "a cluster of its own"),
+        "omit": (truth[~noise], found[~noise], "left out"),
+    }
+    for treatment, (*sides, words) in ways.items():
+        values, said = scored(predictions, treatment)
+        assert values == expected(*sides)
+        assert f"{noise.mean():.0%} of rows are labelled -1" in said
+        assert words in said
+
+
+def test_leaving_noise_out_keeps_the_models_on_the_same_rows_and_lists_the_others():
+    wine = sample("wine")
+    noise = np.flatnonzero(wine.table.frame(wine.rows)["dbscan"] == -1)
+    view = results.in_view(wine, FRESH.set(clustering.NOISE, "omit"))
+    assert [len(model.predicted) for model in view.models] == [178 - len(noise)] * 2
+    assert view.left_out[-1].rows.tolist() == noise.tolist()
+
+
+def test_a_file_of_nothing_but_noise_keeps_its_rows():
+    values, said = scored(pair("clustering", TRUTH, [-1] * 10), "omit")
+    assert values == {"ari": 0, "ami": 0}
+    assert "none is left out" in said
+    assert "only one cluster" in said
+
+
+def test_matches_hold_as_many_rows_as_any_pairing_could():
+    cells = np.array([[5, 4, 0], [4, 0, 0], [0, 1, 2]])  # Taking the fullest cell first would be wrong.
+    truth, found = np.divmod(np.repeat(np.arange(9), cells.ravel()), 3)
+    predictions = pair("clustering", truth, found)
+    rows, columns, matches = clustering.matched_order(
+        clustering.table_of(predictions, predictions.models[0]), 9
+    )
+    assert (rows.tolist(), columns.tolist(), matches) == ([0, 1, 2], [1, 0, 2], 3)
+
+
+def test_shuffled_values_are_the_means_over_every_shuffle():
+    truth, found = [0, 0, 0, 1, 1, 2], [0, 0, 1, 1, 1, 1]
+    functions = {
+        "ari": sk.adjusted_rand_score,
+        "mi": sk.mutual_info_score,
+        "nmi": sk.normalized_mutual_info_score,
+        "nmi_max": lambda a, b: sk.normalized_mutual_info_score(a, b, average_method="max"),
+        "rand": sk.rand_score,
+        "fowlkes_mallows": sk.fowlkes_mallows_score,
+        "homogeneity": sk.homogeneity_score,
+        "completeness": sk.completeness_score,
+        "v_measure": sk.v_measure_score,
+        "purity": lambda a, b: sk.cluster.contingency_matrix(a, b).max(axis=0).sum() / len(a),
+    }
+    predictions = pair("clustering", truth, found)
+    shuffled = clustering.shuffled_values(predictions, predictions.models[0])
+    for key, function in functions.items():
+        mean = np.mean([function(truth, order) for order in set(permutations(found))])
+        assert shuffled[key] == pytest.approx(mean, abs=0.02 if key == "purity" else 1e-12), key
+
+
+def test_fractional_weights_are_said_to_leave_no_pairs():
+    values, said = scored(noisy_groups("clustering", 50, 3, weight=np.linspace(0.1, 1, 50)), "cluster")
+    assert np.isnan(values["ari"])
+    assert "Some weights are fractions" in said

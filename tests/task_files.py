@@ -1,0 +1,115 @@
+"""Synthetic multiclass, multilabel, regression and clustering files, and what a page sends for one."""
+
+import html
+import json
+import re
+from functools import cache
+
+import numpy as np
+
+from dashboard import blocks as b
+from dashboard.analysis import results
+from dashboard.intake import load
+from dashboard.intake.reading import from_columns, read_path
+from dashboard.intake.samples import SAMPLES
+from dashboard.live.mount import mount, runs
+from dashboard.settings import Roles, Settings
+from dashboard.tasks import task_of
+
+FRESH = Settings()
+
+
+@cache
+def sample(key):
+    return load(read_path(SAMPLES[key].path))
+
+
+def loaded(task, columns, **roles):
+    for role in ("weight", "count"):
+        if role in columns:
+            roles[role] = role
+    return load(from_columns("synthetic.csv", columns), Roles(task=task, **roles))
+
+
+def pair(task, truth, predicted, **more):
+    columns = {"y_true": truth, "y_pred": predicted, **more}
+    return loaded(task, columns, truth=("y_true",), predicted=("y_pred",))
+
+
+def scored_classes(rows, names, **more):
+    random = np.random.default_rng(0)
+    truth = np.append(np.arange(len(names)), random.integers(len(names), size=rows))[:rows]
+    scores = np.exp(random.normal(size=(rows, len(names))) + 2 * (truth[:, None] == np.arange(len(names))))
+    scores /= scores.sum(axis=1, keepdims=True)
+    columns = {f"proba_{name}": scores[:, i] for i, name in enumerate(names)}
+    return loaded("multiclass", {"y_true": np.array(names)[truth], **columns, **more})
+
+
+def scored_labels(rows, names, cuts=None, **more):
+    """With `cuts`, one for each label, the file has predicted labels too."""
+    random, columns = np.random.default_rng(0), {}
+    for i, name in enumerate(names):
+        truth = random.random(rows) < 0.5 / (1 + i % 4)
+        scores = (1 / (1 + np.exp(random.normal(size=rows) + 1.2 - 2 * truth))).round(4)
+        columns |= {f"{name}_true": truth.astype(int), f"{name}_proba": scores}
+        if cuts:
+            columns[f"{name}_pred"] = (scores >= cuts[i]).astype(int)
+    return loaded("multilabel", columns | more)
+
+
+def noisy_numbers(rows, **more):
+    random = np.random.default_rng(0)
+    truth = random.lognormal(3, 0.5, rows)
+    return pair("regression", truth, truth + random.standard_t(4, rows) * truth / 10, **more)
+
+
+def noisy_groups(task, rows, groups, **more):
+    random = np.random.default_rng(0)
+    truth = random.integers(groups, size=rows)
+    predicted = np.where(random.random(rows) < 0.7, truth, random.integers(groups, size=rows))
+    return pair(task, truth, predicted, **more)
+
+
+def unpacked(blocks):
+    """With whatever is folded away or put off built in its place."""
+    for block in blocks:
+        if isinstance(block, b.Fold | b.Later):
+            yield from unpacked(block.build() if isinstance(block, b.Fold) else block.build(lambda *_: None))
+        elif isinstance(block, b.Settled):
+            yield from unpacked(block.blocks)
+        else:
+            yield block
+
+
+class Explored:
+    """The Explore page without a browser."""
+
+    def __init__(self, predictions, settings=FRESH):
+        self.predictions, self.settings = predictions, settings
+        view = results.in_view(predictions, settings)
+        self.blocks = list(unpacked(task_of(view).explore(view, settings)))
+        self.mounts = [mount(run) for run in runs(self.blocks) if isinstance(run, list | b.Panel)]
+        self.panels = {each.key: each for each in self.blocks if isinstance(each, b.Panel)}
+        self.charts = {chart.title: chart for each in self.mounts for chart in each.sheet.charts}
+        self.sent = json.dumps([each.data for each in self.mounts])
+        self.html = "".join(map(self._filled, self.mounts))
+        self.text = " ".join(html.unescape(re.sub("<[^>]*>", " ", self.html)).split())
+
+    @staticmethod
+    def _filled(made):
+        def fill(found):
+            return found[0] + html.escape(made.data["row"][found[1]])
+
+        return re.sub(r'data-slot="([^"]+)"[^>]*>', fill, made.data["html"])
+
+    def metric(self, key):
+        return float(re.search(f'data-metric="{key}"[^>]*>([^<]*)', self.html)[1].replace(",", ""))
+
+    def press(self, label):
+        for made in self.mounts:
+            if found := re.search(rf'data-action="(\d+)"[^>]*>{re.escape(label)}', made.data["html"]):
+                return Explored(self.predictions, made.sheet.actions[int(found[1])](self.settings, None))
+        raise LookupError(label)
+
+    def release(self, key, value):
+        return Explored(self.predictions, self.panels[key].on_release(self.settings, value))
