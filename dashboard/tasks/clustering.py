@@ -14,6 +14,7 @@ from dashboard.charts.clustering import information_chart, shuffled_chart
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Settings
 from dashboard.tasks import common
+from dashboard.tasks.cells import cell_rows, open_pair
 from dashboard.tasks.overall import fixed_tiles, fixed_value, metric_row, split_notes, value_cell
 from metrics.clustering import FRACTIONAL_WEIGHTS, pairs
 from metrics.contingency import Contingency
@@ -59,6 +60,7 @@ def explore(predictions: Predictions, settings: Settings) -> list[Block]:
             [_table(predictions, model, settings.get(heatmap.CELLS_AS)), _pair_counts(table, found["ari"])],
             380,
         ),
+        *cell_rows(predictions, model, settings),
         Grid([pictures, every], 380),
     ]
 
@@ -95,7 +97,7 @@ def _noise_switch(predictions: Predictions, model: Model, settings: Settings) ->
 def _table(predictions: Predictions, model: Model, cells_as: str) -> list[Drawn]:
     table = clustering.table_of(predictions, model)
     return [
-        heatmap.contingency_chart(table, model.clusters, cells_as),
+        heatmap.contingency_chart(table, model.clusters, cells_as, on_click=open_pair(predictions)),
         heatmap.excerpt_table(heatmap.cluster_excerpt(table, model.clusters)),
     ]
 

@@ -34,6 +34,7 @@ from dashboard.intake.predictions import Model, Predictions
 from dashboard.live.stops import Frame, Stops
 from dashboard.settings import Option, Settings
 from dashboard.tasks import common
+from dashboard.tasks.cells import cell_rows, open_pair
 from dashboard.tasks.classes import (
     average_keys,
     averages_table,
@@ -76,6 +77,7 @@ def explore(predictions: Predictions, settings: Settings) -> list[Block]:
         Sentence(finding(table), "lead"),
         fixed_tiles(predictions, model, settings, details),
         Grid([_matrix(predictions, model, settings.get(heatmap.CELLS_AS)), beside], least=380),
+        *cell_rows(predictions, model, settings),
         *_whole_matrix(table),
         *notes,
         Heading("Class by class"),
@@ -99,7 +101,10 @@ def finding(table: Contingency) -> str:
 @remembered
 def _matrix(predictions: Predictions, model: Model, cells_as: str) -> list[Drawn]:
     table = multiclass.table_of(predictions, model)
-    return [heatmap.confusion_chart(table, cells_as), heatmap.excerpt_table(heatmap.confusion_excerpt(table))]
+    return [
+        heatmap.confusion_chart(table, cells_as, on_click=open_pair(predictions)),
+        heatmap.excerpt_table(heatmap.confusion_excerpt(table)),
+    ]
 
 
 def _whole_matrix(table: Contingency) -> list[Block]:

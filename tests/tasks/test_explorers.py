@@ -142,6 +142,16 @@ def test_a_matrix_too_large_to_draw_can_be_downloaded():
     assert cells.tolist() == [[*at, full[*at]] for at in np.argwhere(full).tolist()]
 
 
+@pytest.mark.parametrize(
+    ("task", "title"), [("multiclass", "Confusion matrix"), ("clustering", "Contingency table")]
+)
+def test_a_click_on_a_cell_lists_its_rows(task, title):
+    predictions = pair(task, [*"aaabbc"], [*"aabbbc"], note=[*"uvwxyz"])
+    clicked = Explored(predictions).charts[title].on_click(FRESH, [1, 0])
+    (rows,) = (block for block in Explored(predictions, clicked).blocks if isinstance(block, Rows))
+    assert rows.frame["note"].tolist() == ["w"]
+
+
 def test_a_click_is_traced_to_its_class_and_cluster():
     predictions = pair("clustering", [*"aabbb"], [7, 7, 3, 3, 7])
     model = predictions.models[0]
