@@ -166,7 +166,7 @@ def _chart(
     choices = {"count": "counts", "row": "row %", "column": "column %", "all": "all %"}
     return Chart(
         title,
-        f"{CAPTIONS[cells_as]} {caption}" + " Click a cell for its rows." * (on_click is not None),
+        f"{CAPTIONS[cells_as]} {caption}",
         _heatmap(excerpt, cells_as, across, stray),
         layout,
         height=min(210 + 45 * len(excerpt.row_names), 420 if len(excerpt.row_names) <= 12 else 500),

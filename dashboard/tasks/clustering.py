@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -96,10 +97,9 @@ def _noise_switch(predictions: Predictions, model: Model, settings: Settings) ->
 @remembered
 def _table(predictions: Predictions, model: Model, cells_as: str) -> list[Drawn]:
     table = clustering.table_of(predictions, model)
-    return [
-        heatmap.contingency_chart(table, model.clusters, cells_as, on_click=open_pair(predictions)),
-        heatmap.excerpt_table(heatmap.cluster_excerpt(table, model.clusters)),
-    ]
+    chart = heatmap.contingency_chart(table, model.clusters, cells_as, on_click=open_pair(predictions))
+    chart = replace(chart, caption=f"{chart.caption} Click a cell for its rows.")
+    return [chart, heatmap.excerpt_table(heatmap.cluster_excerpt(table, model.clusters))]
 
 
 def _pair_sum(name: str, sizes: np.ndarray) -> str:

@@ -101,10 +101,9 @@ def finding(table: Contingency) -> str:
 @remembered
 def _matrix(predictions: Predictions, model: Model, cells_as: str) -> list[Drawn]:
     table = multiclass.table_of(predictions, model)
-    return [
-        heatmap.confusion_chart(table, cells_as, on_click=open_pair(predictions)),
-        heatmap.excerpt_table(heatmap.confusion_excerpt(table)),
-    ]
+    chart = heatmap.confusion_chart(table, cells_as, on_click=open_pair(predictions))
+    chart = replace(chart, caption=f"{chart.caption} Click a cell for its rows.")
+    return [chart, heatmap.excerpt_table(heatmap.confusion_excerpt(table))]
 
 
 def _whole_matrix(table: Contingency) -> list[Block]:

@@ -38,6 +38,9 @@ def test_digits_follow_a_held_drag_of_the_confidence_and_of_one_class(visitor):
     guess = scores.argmax(axis=1)
     assert visitor.metric("f1_macro") == shown(sk.f1_score(truth, guess, average="macro"))
     assert "pulled down by the small classes “8”" in visitor.text()
+    matrix = visitor.page.locator('.be-plot[aria-label="Confusion matrix"] .nsewdrag').bounding_box()
+    visitor.page.mouse.click(matrix["x"] + 0.55 * matrix["width"], matrix["y"] + 0.95 * matrix["height"])
+    assert f"{np.sum((truth == 9) & (guess == 5))} rows, the most confident first" in visitor.settle().text()
     coverages = set()
     for _ in visitor.drag(PLACES, "Confidence"):
         answered = scores.max(axis=1) >= visitor.value("Confidence")
