@@ -2,6 +2,7 @@
 
 from dashboard.intake.context import amount_columns, column_roles
 from dashboard.intake.loading import load
+from dashboard.intake.phrases import without_options
 from dashboard.intake.predictions import LeftOut, Model, Note, Predictions, Reason
 from dashboard.intake.subsets import against_rest, keep
 from dashboard.intake.survey import Unsure
@@ -18,4 +19,5 @@ __all__ = [
     "column_roles",
     "keep",
     "load",
+    "without_options",
 ]

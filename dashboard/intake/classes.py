@@ -14,6 +14,7 @@ from dashboard.intake.table import Labels, is_missing
 from dashboard.intake.vocabulary import INITIALS, OPPOSITES
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_UNNAMED = re.compile(r"LABEL_\d+")
 _SIGNS = {word: bool(side) for pair in OPPOSITES for side, word in enumerate(pair)}
 
 
@@ -40,6 +41,11 @@ def code(columns: Sequence[Labels], score_headers: Sequence[str] = (), *, two: b
     return Coded(classes, coded, notes)
 
 
+def class_key(name: str) -> str:
+    """What two spellings of one class have in common. Hugging Face calls the class 2 `LABEL_2`."""
+    return squeeze(name).removeprefix("label_") if _UNNAMED.fullmatch(name) else squeeze(name)
+
+
 def missing_words(names: Collection[str], *, two: bool = False) -> set[str]:
     """`NA` and its like are missing beside numbers, booleans or the two classes of a binary task."""
     words = {name for name in names if is_missing(name)}
@@ -54,7 +60,7 @@ def spellings(
     """Each label's class. Case and spaces tell classes apart only if truth and prediction both vary so."""
     groups: dict[str, list[str]] = defaultdict(list)
     for name in dict.fromkeys(name for labels in columns for name in labels.names if name not in absent):
-        groups[squeeze(name)].append(name)
+        groups[class_key(name)].append(name)
     spelling = {name: name for group in groups.values() for name in group}
     clashes = [group for group in groups.values() if len(group) > 1]
     if not clashes:
@@ -71,7 +77,12 @@ def spellings(
     for group in merged:
         spelling |= dict.fromkeys(group, max(group, key=rows.__getitem__))
     examples = quoted(name for group in merged for name in group)
-    note = Note(f"Labels that differ only in case or spaces were merged: {examples}.")
+    numbered = any(_UNNAMED.fullmatch(name) for group in merged for name in group)
+    note = Note(
+        f"Labels that give the same class number were merged: {examples}."
+        if numbered
+        else f"Labels that differ only in case or spaces were merged: {examples}."
+    )
     return spelling, [note] if merged else []
 
 
@@ -87,7 +98,7 @@ def in_order(names: Iterable[str]) -> tuple[str, ...]:
 
 def sign(name: str) -> bool | None:
     """True for a usual word for positive, False for its opposite. Weka numbers its classes, as in `2:yes`."""
-    return _SIGNS.get(re.sub(r"^\d+:", "", name).casefold())
+    return _SIGNS.get(re.sub(r"^\d+:|^LABEL_", "", name).casefold())
 
 
 def polarity(names: Collection[str]) -> dict[str, bool] | None:

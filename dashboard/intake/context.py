@@ -93,9 +93,6 @@ def offers(survey: Survey, others: Sequence[Profile]) -> list[Note]:
         if survey.asked.count is None and _named(column, "count") and _could_be(column, "count"):
             text = f"'{name}' may be a count of rows. It is not applied unless you choose it (--count)."
             notes.append(Note(text, "warning"))
-        stacked = column.header.says(Cue.MODEL) and column.header.says_only(Cue.MODEL)
-        if stacked and column.column.kind == "text" and column.distinct > 1 and not column.varied:
-            notes.append(pooled_models_note(name))
     return notes
 
 
@@ -113,16 +110,12 @@ def other_models(survey: Survey, roles: Roles, others: Sequence[Profile]) -> lis
 
     plain = [each for each in others if not each.aside and not each.header.says(Cue.TRUTH, Cue.PROBABILITY)]
     found = names(each for each in plain if any(alike(each, output) for output in used))
-    option = "--score" if roles.scores else "--predicted"
+    option = "(--score)" if roles.scores else "(--predicted)"
     return (
-        [Note(f"{quoted(found)} may hold more predictions. To compare them, add each ({option}).")]
+        [Note(f"{quoted(found)} may hold more predictions. To compare them, add each {option}.")]
         if found
         else []
     )
-
-
-def pooled_models_note(column: str) -> Note:
-    return Note(f"'{column}' seems to name several models, whose rows are pooled. Filter by it.", "warning")
 
 
 def split_columns(others: Sequence[Profile]) -> list[str]:

@@ -34,7 +34,7 @@ class Draft:
         columns = self.roles.truth or ()
         if len(columns) != 1:
             raise InputError(
-                f"A {self.roles.task} task needs one truth column, not {len(columns)}. Name it with --truth."
+                f"A {self.roles.task} task needs one truth column, not {len(columns)}. Choose it (--truth)."
             )
         return columns[0]
 

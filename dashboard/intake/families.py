@@ -50,6 +50,8 @@ def families(
                 patterns[header[:start], header[end:]][text] = header
             elif text[0].isalnum() and text[-1].isalnum() and (name := safe.get(bare(text))) is not None:
                 patterns[header[:start], header[end:]].setdefault(name, header)
+    if all(len(columns) < len(classes) for columns in patterns.values()):
+        patterns |= _by_initials(order, classes)
     found: list[Family] = []
     used: set[str] = set()
     for prefix, suffix in sorted(patterns, key=lambda key: (-len(patterns[key]), len("".join(key)))):
@@ -58,6 +60,21 @@ def families(
             found.append(Family(prefix, suffix, columns))
             used.update(columns.values())
     return sorted(found, key=lambda family: min(order[header] for header in family.columns.values()))
+
+
+def _by_initials(headers: Iterable[str], classes: Collection[str]) -> dict[tuple[str, str], dict[str, str]]:
+    """`p_home, p_draw, p_away` are for H, D and A, if each class has exactly one such word."""
+    class_of = {name.casefold(): name for name in classes if len(name) == 1 and name.isalpha()}
+    if not len(class_of) == len(classes) > 1:
+        return {}
+    words: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
+    for header in headers:
+        for start, end in spans(header):
+            word, cut = header[start:end], (header[:start], header[end:])
+            if word.isalpha() and len(word) > 2 and any(cut) and not parse(word).cues:
+                words[cut].append((class_of.get(word[0].casefold(), ""), header))
+    whole = sorted(classes)
+    return {cut: dict(pairs) for cut, pairs in words.items() if sorted(name for name, _ in pairs) == whole}
 
 
 def classes_by_agreement(scores: np.ndarray, predicted: np.ndarray, classes: int) -> list[int] | None:

@@ -31,13 +31,13 @@ def find(survey: Survey) -> tuple[Task, Roles, list[Reason], list[Note]]:
     """The task, every column's role, the reasons for them, and warnings about the less certain ones."""
     asked = survey.asked
     if asked.task is not None and asked.task not in PROBLEMS:
-        raise InputError(f"There is no task '{asked.task}'. Pass one of {quoted(PROBLEMS)} with --task.")
+        raise InputError(f"There is no task '{asked.task}'. Choose one of {quoted(PROBLEMS)} (--task).")
     truth = _truth(survey) if asked.truth is None else Choice(asked.truth, CHOSEN)
     task = find_task(survey, survey.of(truth.value)) if asked.task is None else Choice(asked.task, CHOSEN)
     if task.value == "text" and asked.truth is None and truth.value:
         truth = text.with_other_references(survey, truth)
     if not truth.value and task.value != "text":
-        raise InputError(f"A {task.value} task needs the true answers. Name their column with --truth.")
+        raise InputError(f"A {task.value} task needs the true answers. Choose their column (--truth).")
     predicted, scores = _outputs(survey, task.value, truth.value)
     roles = replace(asked, task=task.value, truth=truth.value, predicted=predicted.value, scores=scores.value)
     choices: dict[Any, Choice[Any]] = {"truth": truth, "task": task, "predicted": predicted, "scores": scores}
@@ -101,6 +101,7 @@ def _no_predictions(survey: Survey, roles: Roles, doubt: str) -> InputError:
         )
     message = (
         f"No column looks like a {roles.task} prediction of {quoted(roles.truth or ()) or 'the texts'}. "
-        f"Name one of {quoted(others, most=12)} with --predicted or --score, or change --truth or --task."
+        f"Choose among {quoted(others, most=12)} (--predicted or --score), "
+        "or change the truth or the task (--truth, --task)."
     )
     return Unsure(f"{doubt} {message}".strip(), roles)

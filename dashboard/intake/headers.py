@@ -34,7 +34,7 @@ class Header:
 def parse(text: str) -> Header:
     plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
     words: list[str] = []
-    for word in map(str.casefold, _WORD.findall(plain)):
+    for word in map(str.casefold, _WORD.findall(unicodedata.normalize("NFC", plain))):
         if words and (joined := _known(words[-1] + word)) and joined != words[-1]:
             words[-1] = joined
         else:

@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from dashboard.errors import InputError
-from dashboard.intake import context
+from dashboard.intake import context, stacking
 from dashboard.intake.draft import Draft, bad_cell
 from dashboard.intake.finding import PROBLEMS, find
 from dashboard.intake.headers import squeeze
 from dashboard.intake.phrases import quoted
 from dashboard.intake.predictions import LeftOut, Model, Note, Predictions, Reason
+from dashboard.intake.problems.sides import turned
 from dashboard.intake.survey import CHOSEN, columns_of, survey_of
 from dashboard.intake.table import Table
 from dashboard.settings import Roles
@@ -30,10 +31,7 @@ def load(table: Table, roles: Roles = _NOTHING_FIXED) -> Predictions:
     PROBLEMS[task].read(draft)
     weight, count = _amount(draft, "weight"), _amount(draft, "count")
     models = _distinctly_named(draft.models)
-    flipped = tuple(
-        m.name for m in models if m.name in roles.flipped and task == "binary" and m.scores is not None
-    )
-    roles = replace(roles, positive=draft.positive.value if draft.positive else None, flipped=flipped)
+    roles = replace(roles, positive=draft.positive.value if draft.positive else None)
     if draft.positive:
         reasons.append(Reason("positive", (), draft.positive.why))
     reasons += [Reason(role, (name,), CHOSEN) for role in _AMOUNTS if (name := getattr(roles, role))]
@@ -45,6 +43,7 @@ def load(table: Table, roles: Roles = _NOTHING_FIXED) -> Predictions:
         raise InputError("Every row has a weight or a count of 0. Choose another column, or none.")
 
     others = survey.unclaimed(*columns_of(roles))
+    predictions = _flipped(stacking.side_by_side(predictions, others))
     suggested = context.held_out(table, predictions.rows, context.split_columns(others))
     notes = [
         *cautions,
@@ -56,7 +55,8 @@ def load(table: Table, roles: Roles = _NOTHING_FIXED) -> Predictions:
         *context.other_models(survey, roles, others),
         *(Note(text, "warning" if text in table.warnings else "info") for text in table.notes),
     ]
-    slices = context.slices(others, survey.of(roles.truth))
+    slices = stacking.of_the_case(predictions, context.slices(others, survey.of(roles.truth)))
+    suggested = suggested or predictions.suggested_filter
     return replace(
         predictions, notes=tuple(notes), reasons=tuple(reasons), slices=slices, suggested_filter=suggested
     )
@@ -121,6 +121,22 @@ def _distinctly_named(models: list[Model]) -> tuple[Model, ...]:
             model if seen[model.name] == 1 else replace(model, name=f"{model.name} ({seen[model.name]})")
         )
     return tuple(named)
+
+
+def _flipped(predictions: Predictions) -> Predictions:
+    """Turn the scores that the user asked to, and forget the names that fit no model."""
+    models, flipped = list(predictions.models), []
+    for at, model in enumerate(models):
+        if (
+            model.name in predictions.roles.flipped
+            and predictions.task == "binary"
+            and model.scores is not None
+        ):
+            models[at] = replace(model, scores=turned(model.scores))
+            flipped.append(model.name)
+    return replace(
+        predictions, models=tuple(models), roles=replace(predictions.roles, flipped=tuple(flipped))
+    )
 
 
 def _complete_rows(whole: Predictions, draft: Draft) -> Predictions:

@@ -49,6 +49,8 @@ class Model:
     """Text: an array of natural logs for each row."""
     token_loss: np.ndarray | None = None
     """Text: two columns, each row's summed loss in nats and its number of tokens."""
+    rows: np.ndarray | None = None
+    """Where each prediction stands in the table, if the models have rows of their own."""
 
     def take(self, rows: np.ndarray) -> Self:
         arrays: dict[str, Any] = {k: v[rows] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
@@ -87,7 +89,9 @@ class Predictions:
     left_out: tuple[LeftOut, ...] = ()
     reasons: tuple[Reason, ...] = ()
     suggested_filter: Filter | None = None
-    """Keeps the test rows, where a column mixes them with training rows."""
+    """Keeps the test rows, where a column mixes them with training rows; or one of several pooled models."""
+    stacked_by: tuple[str, ...] = ()
+    """The columns that name the models, where each has rows of its own."""
     memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
     """Results worked out from these rows. They live and die with them, so no other visitor can get them."""
 
@@ -100,6 +104,15 @@ class Predictions:
         if self.weight is None or self.count is None:
             return self.count if self.weight is None else self.weight
         return self.weight * self.count
+
+    @property
+    def dropped(self) -> int:
+        """How many rows were left out in all: while the files were read, and for what they lack."""
+        return self.table.dropped + sum(len(each.rows) for each in self.left_out)
+
+    def on_rows_of(self, model: Model) -> Self:
+        """For listing rows of the file: with `rows` as this model's own, where the models are stacked."""
+        return self if model.rows is None else replace(self, rows=model.rows)
 
     def model(self, name: str | None) -> Model:
         """The model of that name, or the first."""

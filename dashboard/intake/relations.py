@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dashboard.intake.survey import Profile, within_unit
+from dashboard.intake.survey import ENOUGH_ROWS, Profile, within_unit
 
 
 def share_classes(a: Profile, b: Profile) -> bool:
@@ -50,6 +50,18 @@ def is_cut_of(labels: Profile, score: Profile) -> bool:
     low, high = sorted(sides, key=lambda side: (side.min(), side.max()))
     # Rounded scores can put both labels on the threshold itself.
     return bool(low.max() <= high.min() and low.min() < high.min() and score.distinct > 2)
+
+
+def is_error_of(derived: Profile, truth: Profile, predicted: Profile) -> bool:
+    """Whether a column is exactly the gap between the other two, or says where they agree."""
+    if derived.flag and share_classes(truth, predicted):
+        pairs = set(zip(derived.cells, truth.cells == predicted.cells, strict=True))
+        return len(pairs) == len({agrees for _, agrees in pairs}) == 2 and len(truth.cells) >= ENOUGH_ROWS
+    if not (derived.numeric and derived.varied and truth.numeric and predicted.numeric):
+        return False
+    with np.errstate(all="ignore"):
+        gap = np.abs(truth.numbers - predicted.numbers)
+        return bool((np.abs(gap - np.abs(derived.numbers)) <= 0.01 * gap + 1e-6).mean() > 0.9)
 
 
 def sums_to_one(columns: Sequence[np.ndarray]) -> bool:

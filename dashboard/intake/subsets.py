@@ -6,10 +6,11 @@ import numpy as np
 
 from dashboard.errors import InputError
 from dashboard.intake.classes import named
-from dashboard.intake.context import held_out, mixed_rows_note, pooled_models_note
+from dashboard.intake.context import held_out, mixed_rows_note
 from dashboard.intake.loading import column_named
 from dashboard.intake.phrases import quoted
 from dashboard.intake.predictions import Model, Note, Predictions
+from dashboard.intake.stacking import pooled_note
 from dashboard.intake.table import Column
 from dashboard.settings import Filter
 
@@ -18,25 +19,50 @@ def keep(predictions: Predictions, filter: Filter) -> Predictions:
     """The rows that pass the filter. Both ends of a range are included, and "" stands for an empty cell."""
     name = column_named(predictions.table, filter.column)
     column = predictions.table.columns[name]
-    passes = np.ones(len(predictions), dtype=bool)
+    if name in predictions.stacked_by:
+        return _some_models(predictions, column, filter)
+    passes = _passes(column, filter, predictions.rows)
+    weights = predictions.sample_weight
+    if not (passes.any() if weights is None else weights[passes].any()):
+        raise _leaves_nothing(name)
+    kept, suggested = predictions.take(passes), predictions.suggested_filter
+    notes = [*kept.notes, Note(f"The filter on '{name}' keeps {len(kept):,} of {len(predictions):,} rows.")]
+    mixed = suggested and mixed_rows_note(suggested)
+    if suggested and mixed in notes and held_out(kept.table, kept.rows, [suggested.column]) is None:
+        notes, suggested = [note for note in notes if note != mixed], None
+    if len(filter.values) == 1 and pooled_note(name) in notes:
+        notes.remove(pooled_note(name))
+        suggested = None if suggested and suggested.column == name else suggested
+    return replace(kept, notes=tuple(notes), suggested_filter=suggested)
+
+
+def _passes(column: Column, filter: Filter, rows: np.ndarray) -> np.ndarray:
+    passes = np.ones(len(rows), dtype=bool)
     if filter.values:
         labels = column.labels()
         wanted = {named(value, labels.names) for value in filter.values}
         lookup = np.array([*(label in wanted for label in labels.names), "" in filter.values])
-        passes &= lookup[labels.codes[predictions.rows]]
+        passes &= lookup[labels.codes[rows]]
     for bound, compare in ((filter.low, np.greater_equal), (filter.high, np.less_equal)):
         if bound is not None:
-            passes &= compare(*_comparable(column, bound))[predictions.rows]
-    weights = predictions.sample_weight
-    if not (passes.any() if weights is None else weights[passes].any()):
-        raise InputError(f"The filter on '{name}' leaves no row. Widen it or remove it.")
-    kept, suggested = predictions.take(passes), predictions.suggested_filter
-    notes = [*kept.notes, Note(f"The filter on '{name}' keeps {len(kept):,} of {len(predictions):,} rows.")]
-    if suggested and held_out(kept.table, kept.rows, [suggested.column]) is None:
-        notes, suggested = [note for note in notes if note != mixed_rows_note(suggested)], None
-    if len(filter.values) == 1:
-        notes = [note for note in notes if note != pooled_models_note(name)]
-    return replace(kept, notes=tuple(notes), suggested_filter=suggested)
+            passes &= compare(*_comparable(column, bound))[rows]
+    return passes
+
+
+def _some_models(predictions: Predictions, column: Column, filter: Filter) -> Predictions:
+    """A filter on the column that names stacked models chooses among them."""
+    models = [
+        each
+        for each in predictions.models
+        if _passes(column, filter, predictions.on_rows_of(each).rows[:1])[0]
+    ]
+    if not models:
+        raise _leaves_nothing(column.name)
+    return replace(predictions.on_rows_of(models[0]), models=tuple(models))
+
+
+def _leaves_nothing(column: str) -> InputError:
+    return InputError(f"The filter on '{column}' leaves no row. Widen it or remove it.")
 
 
 def _comparable(column: Column, bound: str) -> tuple[np.ndarray, np.generic]:
@@ -68,6 +94,7 @@ def against_rest(predictions: Predictions, label: str) -> Predictions:
             each.name,
             None if each.predicted is None else column(each.predicted),
             None if each.scores is None else column(each.scores),
+            rows=each.rows,
         )
         for each in predictions.models
     )

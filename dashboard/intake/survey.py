@@ -9,8 +9,8 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from dashboard.errors import InputError
-from dashboard.intake.classes import missing_words, polarity
-from dashboard.intake.headers import Header, parse, squeeze
+from dashboard.intake.classes import class_key, missing_words, polarity
+from dashboard.intake.headers import Header, parse
 from dashboard.intake.table import Column, Table
 from dashboard.intake.vocabulary import Cue
 from dashboard.settings import Roles
@@ -80,7 +80,7 @@ class Profile:
         """Each row's label without case or spaces; empty where it is missing."""
         labels = self.column.labels()
         absent = missing_words(labels.names, two=True)
-        keys = ["" if name in absent else squeeze(name) for name in labels.names]
+        keys = ["" if name in absent else class_key(name) for name in labels.names]
         return np.array([*keys, ""], dtype=object)[labels.codes]
 
     @cached_property

@@ -34,6 +34,8 @@ class Table:
     """The first row's number or, where the numbers have gaps, every row's."""
     delimiter: str | None = None
     """Set where the file is ordinary delimited UTF-8 with its header on top, as any CSV reader expects."""
+    dropped: int = 0
+    """How many rows of the files are not here, as they were uneven or had no partner in a join."""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dashboard.intake.classes import missing_words, spellings
-from dashboard.intake.headers import squeeze
+from dashboard.intake.classes import class_key, missing_words, spellings
 from dashboard.intake.limits import MAX_CLASSES
 from dashboard.intake.problems import multilabel, text
 from dashboard.intake.problems.outputs import class_columns, holds_classes, score_vectors
@@ -54,7 +53,7 @@ def find_task(survey: Survey, truths: Sequence[Profile]) -> Found:
 
 
 def _ask(best: Task, other: Task, why: str) -> Found:
-    return Found(best, doubt=f"The task could be {best} or {other}: {why}. Choose it with --task.")
+    return Found(best, doubt=f"The task could be {best} or {other}: {why}. Choose the task (--task).")
 
 
 def _predicted(survey: Survey, truth: Profile) -> list[Profile]:
@@ -148,7 +147,7 @@ def _by_classes(
         if each is truth or not _says_only_yes_or_no(truth, each)
     ]
     own, every = set(columns[0].names), {name for each in columns for name in each.names}
-    scored = len({squeeze(name) for name in every - missing_words(every, two=True)}) == 2 and (
+    scored = len({class_key(name) for name in every - missing_words(every, two=True)}) == 2 and (
         bool(survey.asked.scores) or has_clear_score(survey, truth)
     )
     classes = set(spellings(columns, (), missing_words(every, two=scored))[0].values())
@@ -165,7 +164,9 @@ def _by_classes(
         )
     if not _has_class_scores(survey, truth):
         groups = [
-            each for each in predicted if each.discrete and (each.named_predicted or len(predicted) == 1)
+            each
+            for each in predicted
+            if each.discrete and (each.named_predicted or (len(predicted) == 1 and not each.varied))
         ]
         if groups and not any(_same_names(truth, each) for each in groups):
             why = f"'{groups[0].name}' does not name its groups as '{truth.name}' does"

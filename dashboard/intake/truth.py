@@ -11,6 +11,7 @@ from dashboard.intake.phrases import quoted
 from dashboard.intake.problems.outputs import class_columns, holds_classes
 from dashboard.intake.relations import (
     is_cut_of,
+    is_error_of,
     related,
     same_scale,
     share_classes,
@@ -49,6 +50,8 @@ def find_truth(survey: Survey) -> Columns:
     named = [each for each in pool if rank[each] and fit[each] >= needed[rank[each]]]
     if not any(rank[each] >= LIKELY for each in named) and (written := _by_writer(survey, outputs)):
         return written
+    if not named and (shown := _vouched_for(survey, pool, outputs) or _outcome(survey, outputs)):
+        return shown
     if named:
         return _by_name(survey, named, {each: (rank[each], fit[each]) for each in pool}, outputs)
     if not best_fit and (unlikely := _unlikely(survey, outputs)):
@@ -66,6 +69,8 @@ def _by_name(
     rank, fit = merit[first]
     if rank < CERTAIN and _follows_from_scores(survey, first, outputs):
         rivals = [each for each in merit if share_classes(first, each) and not twins(first, each)]
+        # Where one model is perfect, another's labels must not become the truth.
+        rivals = [each for each in rivals if not _is_decided_by_scores(survey, each, outputs)]
         rivals = [each for each in rivals if merit[each][0]] or [
             each for each in rivals if related(first, each)
         ]
@@ -83,12 +88,55 @@ def _by_name(
     level = [each for each in named if merit[each] == merit[first] and each not in same]
     why = "Named like the truth." if chosen.header.cues else "A prediction is named after it."
     caution = ""
-    if rank < CERTAIN and len(first.cells) >= 50 and any(is_cut_of(first, each) for each in outputs):
+    if rank < CERTAIN and len(first.cells) >= 50 and _is_decided_by_scores(survey, first, outputs):
         caution = (
-            f"'{chosen.name}' is exactly the score cut at a threshold. Either the model is perfect, "
+            f"'{chosen.name}' follows exactly from the scores. Either the model is perfect, "
             "or this column is its prediction and the file has no truth."
         )
+    elif _is_old_pycaret_output(survey, first, outputs):
+        before = survey.of(survey.profiles)[-2]
+        return Choice((before.name,), doubt=_which([before, first]))
     return Choice((chosen.name,), why, _which([chosen, *level]) if level else "", caution)
+
+
+def _is_old_pycaret_output(survey: Survey, column: Profile, outputs: Sequence[Profile]) -> bool:
+    """PyCaret 2 adds a predicted quantity as a last column `Label`, right after the truth."""
+    *others, last = survey.profiles.values()
+    return (
+        column is last
+        and last.name == "Label"
+        and last.fractional
+        and not outputs
+        and bool(others)
+        and strength(others[-1], last) > 0.5
+    )
+
+
+def _vouched_for(survey: Survey, pool: Sequence[Profile], outputs: Sequence[Profile]) -> Columns | None:
+    """The one column from which the file's own `residual` or `correct` was worked out."""
+    derived = [each for each in survey.unclaimed() if each.header.says(Cue.DERIVED) and each.distinct > 1]
+    found = {
+        each: witness
+        for witness in derived[:5]
+        for output in outputs[:5]
+        for each in pool
+        if _same_form(each, output) and is_error_of(witness, each, output)
+    }
+    if len(found) != 1:
+        return None
+    ((truth, witness),) = found.items()
+    return Choice((truth.name,), f"'{witness.name}' was worked out from it and the prediction.")
+
+
+def _outcome(survey: Survey, outputs: Sequence[Profile]) -> Columns | None:
+    """A lone `result` is the truth where there are scores for its classes, and it does not follow them."""
+    labels = [each for each in outputs if each.discrete and not each.varied]
+    if len(labels) != 1 or labels[0].header.says(Cue.PREDICTED, Cue.MODEL, Cue.CLUSTER):
+        return None
+    (column,) = labels
+    if class_columns(survey, column, column.column.labels().names) and not _is_top_class(survey, column):
+        return Choice((column.name,), "The scores are named after its classes.")
+    return None
 
 
 def _outputs(survey: Survey) -> list[Profile]:
@@ -117,7 +165,8 @@ def _unlikely(survey: Survey, outputs: Sequence[Profile]) -> list[Profile]:
     predicted = [each for each in outputs if each.header.says(Cue.PREDICTED)]
     others = [each for each in survey.unclaimed() if not each.incidental and each not in predicted]
     others = [each for each in others if not each.header.says(Cue.PROBABILITY, Cue.MODEL)]
-    return [each for each in others if any(_same_form(each, output) for output in predicted)]
+    alike = [each for each in others if any(_same_form(each, output) for output in predicted)]
+    return [each for each in alike if any(related(each, output) for output in predicted)] or alike
 
 
 def _says_true(column: Profile) -> bool:
@@ -187,17 +236,30 @@ def _by_writer(survey: Survey, outputs: Sequence[Profile]) -> Columns | None:
     return None
 
 
+def _is_top_class(survey: Survey, column: Profile) -> bool:
+    for family in families([each.name for each in survey.unclaimed() if each.fractional], column.values):
+        arrays = [each.numbers for each in survey.of(family.columns.values())]
+        if len(arrays) > 1 and sums_to_one(arrays):
+            return bool((np.array(list(family.columns))[np.argmax(arrays, axis=0)] == column.cells).all())
+    return False
+
+
+def _is_decided_by_scores(survey: Survey, column: Profile, outputs: Sequence[Profile]) -> bool:
+    """Whether these labels are a score cut at a threshold, or the class with the top score."""
+    if not column.discrete or column.varied or column.distinct < 2:
+        return False
+    return any(each.fractional and is_cut_of(column, each) for each in outputs) or _is_top_class(
+        survey, column
+    )
+
+
 def _follows_from_scores(survey: Survey, column: Profile, outputs: Sequence[Profile]) -> bool:
     """Whether these labels are a score cut at a threshold, the top class, or what a confidence is about."""
     if not column.discrete or column.varied or column.distinct < 2:
         return False
     scores = [each for each in outputs if each.numeric and each.fractional]
-    if any(is_cut_of(column, each) for each in scores):
+    if _is_decided_by_scores(survey, column, outputs):
         return True
-    for family in families([each.name for each in survey.unclaimed() if each.fractional], column.values):
-        arrays = [each.numbers for each in survey.of(family.columns.values())]
-        if len(arrays) > 1 and sums_to_one(arrays):
-            return bool((np.array(list(family.columns))[np.argmax(arrays, axis=0)] == column.cells).all())
     labelled = any(each.named_predicted and holds_classes(column, each) for each in outputs)
     confident = len(scores) == 1 and scores[0].unit and bool((scores[0].finite >= 1 / column.distinct).all())
     return confident and not labelled
@@ -206,10 +268,15 @@ def _follows_from_scores(survey: Survey, column: Profile, outputs: Sequence[Prof
 def _without_a_fit(survey: Survey, pool: list[Profile], outputs: Sequence[Profile]) -> Columns:
     flags = [each for each in survey.unclaimed() if each.flag and each not in outputs]
     pool = sorted(pool, key=lambda each: not each.discrete) or flags
+    for each in survey.unclaimed():
+        if each.column.kind == "empty" and _says_true(each) and not pool:
+            raise InputError(
+                f"Column '{each.name}' is empty. Fill in the true answers, or add a file that has them."
+            )
     if not pool:
         raise InputError(
             f"No column holds the true answers; there are only {quoted(survey.profiles)}. "
-            "Add them to the file, or name their column with --truth."
+            "Add them to the file, or choose their column (--truth)."
         )
     return Choice((pool[0].name,), doubt=_which(pool))
 
@@ -228,10 +295,19 @@ def _by_values(survey: Survey, pool: list[Profile], outputs: Sequence[Profile]) 
     own_names = not (first.numeric or first.flag or first.prose) and _fit(survey, first, outputs) > 1
     if first.prose or (not own_names and all(_predicts_another(first, each) for each in alike[first])):
         return Choice((first.name,), doubt=_which(pool))
-    if not others and not survey.free(first.name, *names(outputs)):
-        return Choice((first.name,), "The only column that fits the predictions.")
-    beside = any(abs(first.position - each.position) == 1 for each in outputs)
     linked = any(related(first, output) for output in alike[first])
+    if not others and not survey.free(first.name, *names(outputs)):
+        unrelated = (
+            f"No column is named like the truth, and the predictions hardly follow '{first.name}'. "
+            "Check that it is the truth."
+        )
+        # A clustering does not share the truth's names, so `related` says nothing of it.
+        judged = (
+            len(first.cells) >= 50 and first.distinct > 1 and not any(each.named_cluster for each in outputs)
+        )
+        caution = unrelated if judged and not linked and not own_names else ""
+        return Choice((first.name,), "The only column that fits the predictions.", caution=caution)
+    beside = any(abs(first.position - each.position) == 1 for each in outputs)
     ahead = power[first] >= 0.3 and all(power[each] < power[first] - 0.2 for each in others)
     grouped = any(each.named_cluster for each in outputs) and not first.numeric
     if (not others and (own_names or grouped or linked)) or (beside and ahead):
@@ -249,4 +325,4 @@ def _predicts_another(column: Profile, output: Profile) -> bool:
 
 def _which(candidates: Sequence[Profile]) -> str:
     listed = quoted(each.name for each in candidates)
-    return f"It is not clear which column is the truth. {listed} could be. Name it with --truth."
+    return f"It is not clear which column is the truth. {listed} could be. Choose it (--truth)."

@@ -13,25 +13,28 @@ class Cue(Enum):
 
     TRUTH = _words(
         "true truth groundtruth gt gold golden actual obs observed real expected reference ref measured "
-        "experimental annotated annotation human expert verdadero reel wahr "
-        "真实 实际 真值 实测 观测 标注 参考 标准"
+        "experimental annotated annotation human expert verdadero reel reelle wahr "
+        "aktual gercek факт истин "
+        "真实 实际 真值 实测 观测 标注 参考 标准 真實 實際 實測 正解 実測 実際 실제 정답"
     )
-    LABEL = _words("label lbl target tgt y 标签 目标")
+    LABEL = _words("label lbl target tgt y 标签 目标 標籤")
     """Usually the truth, but some tools call their prediction so."""
-    KIND = _words("class cls category outcome diagnosis tag clase classe klasse 类别 分类 类型")
+    KIND = _words("class cls category outcome diagnosis tag clase classe klasse 类别 分类 类型 類別")
     PREDICTED = _words(
         "pred predicted prediction predict hat forecast forecasted estimate estimated fitted fit oof guess "
         "hypothesis hyp hypo candidate cand generated generation inferred classified scored assigned "
-        "prediccion predicho predito previsto vorhersage 预测 预估 估计 生成 候选 识别"
+        "prediccion predicho predito predicha predita predite previsto prevista vorhersage prediksi tahmin "
+        "прогноз предсказ 预测 预估 估计 生成 候选 识别 預測 予測 예측"
     )
     OUTPUT = _words(
         "output out response answer completion translation mt summary caption transcript transcription "
-        "result 输出 回答 答案 译文 摘要 结果"
+        "result choice 输出 回答 答案 译文 摘要 结果"
     )
     """The prediction, unless the header also says that it is the true one."""
     PROBABILITY = _words(
         "prob proba probab probability p pr phat confidence conf likelihood posterior propensity softmax "
-        "sigmoid certainty distribution probabilidad probabilite 概率 置信度 可能性"
+        "sigmoid certainty distribution probabilidad probabilite probabilitas вероятност "
+        "機率 確率 확률 概率 置信度 可能性"
     )
     SCORE = _words("score logit logodds decision decisionfunction risk 得分 分数 评分 分值")
     CLUSTER = _words(
@@ -105,9 +108,15 @@ INITIALS = (("n", "y"), ("f", "t"), ("n", "p"))
 NEGATIONS = _words("no not non 非 不 未")
 TICKS = {"x": True, "y": True, "t": True, "✓": True, "√": True, "n": False, "f": False}
 """More ways to say yes and no in a column that is for one label."""
+BETWEEN_REFERENCES = "|||"
 SEPARATORS = ("|", ";", ",", "；", "，", "、")
 NUMBERED = _words("model system sys m v version fold run seed epoch top step")
 """A digit or a letter after one of these counts models, not classes."""
+SETTINGS = _words(
+    "config configuration variant experiment checkpoint epoch run seed estimator learner approach "
+    "mtry penalty alpha lambda cp ncomp k"
+)
+"""Headers that, like `model`, can tell apart several runs on the same cases."""
 MEAN = _words("mean avg average per 平均")
 SUM = _words("sum summed total 总")
 CONFIDENCE_HEADERS = _words("confidence conf confidencescore predictionscore 置信度")

@@ -113,6 +113,10 @@ SCORE_AND_LABEL = {
     "an error that is the score": {"label": y, "reconstruction_error": p, "pred": cut},
     "the larger side": {"y_true": y, "y_pred": cut, "max_prob": confidence, "prob_1": p, "prob_true": np.where(y, p, q)},
     "a model's version": {"target": y, "prediction": cut, "score": p, "model_version": fold * 0 + 1, "model": coin},
+    "classes as ids and as names": {"true_idx": 1 - y, "true_label": spam, "pred_idx": 1 - cut, "pred_label": cut_spam, "p_spam": p},
+    "Ludwig": {"liked": y == 1, "liked_probabilities": np.column_stack([q, p]), "liked_predictions": cut == 1, "liked_probabilities_False": q, "liked_probabilities_True": p, "liked_probability": confidence},
+    "a Hugging Face pipeline": {"true_label": y, "label": worded(cut, "LABEL_0", "LABEL_1"), "score": confidence},
+    "classes by their initials": {"actual": worded(y, "B", "M"), "predicted": worded(cut, "B", "M"), "p_malignant": p, "p_benign": q},
     "a risk band": {"actual": y, "prediction": cut, "probability": p, "risk_level": np.array(["low", "mid", "high"])[(p * 2.99).astype(int)]},
 }  # fmt: skip
 
@@ -169,6 +173,7 @@ MULTICLASS = {
     "classes from 1, columns from 0": {"label": k + 1, "pred": top + 1, **per_class("prob_{}", range(3), probs)},
     "a feature that starts like the scores": {"label": k, "paid": y * 0, **per_class("p{}", range(3), probs)},
     "one-hot": {**per_class("true_{}", PETS, np.eye(3, dtype=int)[k]), **per_class("prob_{}", PETS, probs)},
+    "a result with initials": {"team": PETS[coin], "result": np.array(["A", "D", "H"])[k], **per_class("elo_{}", ["away", "draw", "home"], probs)},
     "one-hot vectors": {"y_true": np.eye(3)[k].tolist(), "y_prob": probs.tolist()},
 }  # fmt: skip
 
@@ -207,6 +212,13 @@ def test_finds_sets_of_labels(shape):
 
 
 OTHERS = {
+    "Hugging Face's class names": ({"label": k, "predicted_label": [f"LABEL_{each}" for each in top]}, "multiclass", "label", ["predicted_label"]),
+    "a grade beside a fold": ({"score": k + 1, "fold": fold, "pred": k + 0.5 + noise}, "regression", "score", ["pred"]),
+    "a constant baseline": ({"true_life": price, "mean baseline": price * 0 + 99.5, "ridge": guess}, "regression", "true_life", ["mean baseline", "ridge"]),
+    "a perfect model beside another": ({"label": y, "a_prob": y / 2 + noise / 3, "b_prob": p, "b_verdict": cut}, "binary", "label", ["a_prob", "b_prob"]),
+    "traditional Chinese": ({"預測值": guess, "實際值": price}, "regression", "實際值", ["預測值"]),
+    "Korean": ({"예측값": guess, "실제값": price}, "regression", "실제값", ["예측값"]),
+    "Russian": ({"Прогноз": guess, "Фактическая цена": price}, "regression", "Фактическая цена", ["Прогноз"]),
     "a margin called confidence": ({"true": y, "pred": cut, "confidence": abs(p - q)}, "binary", "true", ["pred"]),
     "a response and its score": ({"age": age, "response": y, "score": p}, "binary", "response", ["score"]),
     "a language as the truth": ({"text": sentences, "language": PETS[k], "prediction": PETS[top]}, "multiclass", "language", ["prediction"]),
@@ -308,8 +320,33 @@ def test_a_file_of_predictions_alone_is_refused():
         loaded({"customer": ids.astype(str), "churn_pred": cut, "churn_proba": p})
 
 
-def test_a_truth_that_is_the_score_cut_gets_a_warning():
-    assert "exactly the score cut" in made.said(loaded({"label": cut, "probability": p}))
+@pytest.mark.parametrize("columns", [{"label": cut, "probability": p}, {"label": PETS[top], **per_class("p_{}", PETS, probs)}])  # fmt: skip
+def test_a_truth_that_follows_from_the_scores_gets_a_warning(columns):
+    assert "follows exactly from the scores" in made.said(loaded(columns))
+
+
+@pytest.mark.parametrize("columns", [{"id": ids, "gender": coin, "probability": p}, {"income": price[::-1], "prediction": guess}])  # fmt: skip
+def test_an_unnamed_truth_that_the_predictions_do_not_follow_gets_a_warning(columns):
+    assert "hardly follow" in made.said(loaded(columns))
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"sales": price, "last_year": guess2, "forecast": guess, "residual": price - guess},
+        {"sales": y, "last_year": cut2, "prediction": cut, "is_correct": y == cut},
+    ],
+)
+def test_the_files_own_errors_show_which_column_is_the_truth(columns):
+    predictions = loaded(columns)
+    assert predictions.roles.truth == ("sales",)
+    assert not [note for note in predictions.notes if note.level == "warning"]
+
+
+def test_a_last_column_called_label_beside_a_quantity_is_asked_about():
+    with pytest.raises(Unsure) as asked:
+        loaded({"age": age, "Price": price, "Label": guess})
+    assert (asked.value.best.truth, asked.value.best.predicted) == (("Price",), ("Label",))
 
 
 def test_a_column_that_acts_like_a_model_is_offered_and_not_used():

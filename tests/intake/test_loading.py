@@ -148,3 +148,8 @@ def test_intake_imports_no_heavy_library():
         "import sys, dashboard.intake.samples; print({'pandas', 'sklearn', 'streamlit'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).strip() == "set()"
+
+
+def test_dropped_counts_uneven_rows_as_well_as_incomplete_ones():
+    predictions = from_text("label,score\n" + "1,0.9\n0,0.2\n" * 10 + "1,0,5\n0,\n")
+    assert (len(predictions), predictions.dropped) == (20, 2)

@@ -87,9 +87,11 @@ def test_a_train_that_is_a_vehicle_is_no_split():
     assert loaded({"y": y, "p": p, "travel": np.array(["bus", "train", "car"])[k]}).suggested_filter is None
 
 
-def test_models_stacked_in_rows_get_a_warning_until_one_is_kept():
+def test_stacked_models_that_do_not_line_up_get_a_warning_and_a_filter():
     pooled = loaded({"model": np.where(coin, "forest", "ridge"), "y": y, "p": p})
-    assert "pooled" in said(pooled) and "pooled" not in said(keep(pooled, Filter("model", ("forest",))))
+    one = keep(pooled, pooled.suggested_filter)
+    assert "pooled" in said(pooled) and "pooled" not in said(one)
+    assert (len(one), one.suggested_filter) == ((coin == coin[0]).sum(), None)
 
 
 def test_a_class_against_the_rest_is_a_binary_problem():

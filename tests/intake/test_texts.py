@@ -67,3 +67,10 @@ def test_a_first_token_without_a_value_is_skipped():
 def test_probabilities_are_not_taken_for_their_logs():
     with pytest.raises(InputError, match="above 0 in row 2"):
         loaded({"logprobs": [[-0.1, -0.2], [0.5, 0.25, 0.5]]})
+
+
+def test_three_bars_part_the_references_in_a_cell():
+    predictions = loaded(
+        {"references": ["a dog runs ||| one dog is running", "a b | c"], "output": ["a dog", "a b c"]}
+    )
+    assert predictions.truth.tolist() == [("a dog runs", "one dog is running"), ("a b | c",)]

@@ -6,15 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from dashboard.errors import InputError
-from dashboard.intake.classes import code, missing_words, named, opposite, polarity, usual_positive
+from dashboard.intake.classes import class_key, code, missing_words, named, opposite, polarity, usual_positive
 from dashboard.intake.draft import Draft, model_name, numbers_of, pair_up
 from dashboard.intake.families import families
-from dashboard.intake.headers import parse, squeeze
+from dashboard.intake.headers import parse
 from dashboard.intake.phrases import quoted
 from dashboard.intake.predictions import Model
 from dashboard.intake.problems.outputs import predicted_labels, unnamed_labels
 from dashboard.intake.problems.scores import cut_labels, find_scores
-from dashboard.intake.problems.sides import Score, agreement, for_positive, scores_of, turned
+from dashboard.intake.problems.sides import Score, agreement, for_positive, scores_of
 from dashboard.intake.relations import (
     correlation,
     sums_to_one,
@@ -46,7 +46,8 @@ def read(draft: Draft) -> None:
     for name in flags:
         if draft.positive.why == _RARER:
             raise Unsure(
-                f"'{name}' does not say which of {quoted(classes)} is its yes. Pass it as --positive.",
+                f"'{name}' does not say which of {quoted(classes)} is its yes. "
+                "Choose the positive class (--positive).",
                 replace(roles, positive=positive),
             )
         draft.warn(f"'{name}' does not use the truth's class names. Its yes is read as '{positive}'.")
@@ -65,9 +66,10 @@ def read(draft: Draft) -> None:
             continue
         name = model_name(scores[i].columns, column, scores[i].title if len(pairs) > 1 else "")
         values = for_positive(draft, scores[i], flagged)
-        values = turned(values) if name in roles.flipped else values
         draft.models.append(Model(name, flagged, values))
-        if flagged is not None and correlation(values[sample], flagged[sample].astype(float)) < -0.3:
+        if flagged is None or name in roles.flipped:
+            continue
+        if correlation(values[sample], flagged[sample].astype(float)) < -0.3:
             draft.warn(
                 f"By '{column}', a high score of '{name}' means '{draft.classes[0]}', not '{positive}'. "
                 "Swap the positive class, or flip the scores."
@@ -86,8 +88,8 @@ def _two_classes(
         if "-1" in table.columns[name].labels().names and "-1" not in labels[name].names:
             draft.warn(f"In '{name}', -1 is read as negative. Some outlier detectors mean the opposite.")
         signs = polarity(_present(labels[name]))
-        known = {squeeze(each) for each in _present(truth)}
-        if signs and len(known) == 2 and not known & {squeeze(each) for each in signs}:
+        known = {class_key(each) for each in _present(truth)}
+        if signs and len(known) == 2 and not known & {class_key(each) for each in signs}:
             own = labels.pop(name)
             said = np.array([*(signs.get(each, -1) for each in own.names), -1], dtype=np.int8)[own.codes]
             flags[name] = said == 1
@@ -98,10 +100,11 @@ def _two_classes(
     if len(classes) > 2:
         raise InputError(
             f"A binary task has two classes, but there are {len(classes):,} in {quoted([column, *labels])}: "
-            f"{quoted(classes)}. Choose another task with --task, or other columns; scores go with --score."
+            f"{quoted(classes)}. Choose another task (--task), or other columns; "
+            "a column of scores is not one of predicted labels (--score)."
         )
     if not classes:
-        raise InputError(f"Column '{column}' is empty. Name the column of true classes with --truth.")
+        raise InputError(f"Column '{column}' is empty. Choose the column of true classes (--truth).")
     for name, codes in zip([column, *labels], coded.columns, strict=True):
         draft.lacks("truth" if name == column else "prediction", [name], codes < 0)
     if len(classes) == 1:
@@ -142,7 +145,7 @@ def _positive(
 ) -> Choice[str]:
     if (wanted := draft.roles.positive) is not None:
         if (name := named(wanted, classes)) is None:
-            raise InputError(f"There is no class '{wanted}'. Pass one of {quoted(classes)} with --positive.")
+            raise InputError(f"There is no class '{wanted}'. Choose one of {quoted(classes)} (--positive).")
         return Choice(name, CHOSEN)
     said = {next(iter(score.by_class)) if len(score.by_class) == 1 else None for score in scores}
     if len(said) == 1 and (name := said.pop()) is not None:

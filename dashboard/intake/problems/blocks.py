@@ -85,7 +85,7 @@ def models_of(
 def do_without(draft: Draft, fault: str) -> None:
     """Scores that cannot be matched to the classes: go on with the predicted labels if there are any."""
     if not draft.roles.predicted:
-        raise InputError(f"{fault} Give each class one column that is named after it, or use --predicted.")
+        raise InputError(f"{fault} Name a column after each class, or use predicted labels (--predicted).")
     draft.warn(f"{fault} Those scores are not used.")
 
 
@@ -97,5 +97,5 @@ def check_size(classes: Sequence[str], columns: Sequence[str]) -> None:
     if len(classes) > MAX_CLASSES:
         raise InputError(
             f"There are {len(classes):,} classes in {quoted(columns)}, and the limit is {MAX_CLASSES:,}. "
-            "If these are quantities, texts or clusters, choose that --task; else merge rare classes."
+            "If these are quantities, texts or clusters, choose that task (--task); else merge rare classes."
         )

@@ -26,7 +26,7 @@ def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns
     likely = names([each for each in groups if not each.varied] or groups)
     if len(likely) <= 1:
         return Choice(likely, "The only other column of groups."), NONE
-    doubt = f"No column is named like a clustering. {quoted(likely)} could be. Name it with --predicted."
+    doubt = f"No column is named like a clustering. {quoted(likely)} could be. Choose it (--predicted)."
     return Choice(likely[-1:], doubt=doubt), NONE
 
 

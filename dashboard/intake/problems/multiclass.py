@@ -108,13 +108,15 @@ def _labels(draft: Draft) -> tuple[list[Labels], list[Block]]:
         return [table.columns[name].labels() for name in (*truth, *predicted)], blocks
     classes, marks, models = multilabel.label_sets(draft)
     if not classes:
-        raise InputError(f"No row has a class in {quoted(truth)}. Choose another column with --truth.")
+        raise InputError(f"No row has a class in {quoted(truth)}. Choose another column (--truth).")
     sources = []
     for columns, marked in [(truth, marks), *((block.columns, marked) for block, marked in models)]:
         sizes = marked.sum(axis=1)
         if (sizes > 1).any():
             row = int((sizes > 1).argmax())
-            raise bad_cell(table, columns[0], row, "several classes, which needs --task multilabel,")
+            raise bad_cell(
+                table, columns[0], row, "several classes, which needs the multilabel task (--task),"
+            )
         sources.append(Labels(np.where(sizes == 1, marked.argmax(axis=1), -1), classes))
     return sources, [block for block, _ in models]
 

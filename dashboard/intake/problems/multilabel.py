@@ -182,7 +182,7 @@ def label_sets(draft: Draft) -> tuple[tuple[str, ...], np.ndarray, list[tuple[Bl
         if lacking := in_order(set(true_labels) - set(block.classes)):
             raise InputError(
                 f"Among {quoted(block.columns, most=3)} there is no prediction for {quoted(lacking)}. "
-                "Add its column, or name the truth's columns with --truth."
+                "Add its column, or choose the truth's columns (--truth)."
             )
         models.append((block, flag_columns(draft, block.columns)))
     others = {name for block, _ in models for name in block.classes} - set(true_labels)

@@ -32,6 +32,9 @@ def predicted_labels(survey: Survey, truth: Profile) -> Columns:
     """The columns that are named like predictions and hold the truth's classes."""
     found = [each for each in survey.free(truth.name) if each.named_predicted and holds_classes(truth, each)]
     found = [each for each in about(survey, truth, found) if not _is_vote(truth, each)]
+    # A class's id beside its name is the same prediction again.
+    in_words = [each for each in found if each.values & truth.values]
+    found = [each for each in found if each in in_words or not any(twins(each, other) for other in in_words)]
     if any(each.header.says(Cue.PREDICTED) for each in found):
         # Beside a `prediction`, a `result` is a verdict, and a `model` may only number the models.
         models = [each for each in found if each.header.says(Cue.MODEL) and related(truth, each)]
@@ -69,9 +72,7 @@ def unnamed_labels(survey: Survey, truth: Profile) -> Columns:
     alone = len(survey.free(truth.name)) == 1 or not (truth.flag or truth.numeric)
     if told and (named or alone):
         return Choice(names(named or found), "Holds the truth's classes.")
-    doubt = (
-        f"No column is named like a prediction. {quoted(names(found))} could be. Name it with --predicted."
-    )
+    doubt = f"No column is named like a prediction. {quoted(names(found))} could be. Choose it (--predicted)."
     return Choice(names(found), doubt=doubt)
 
 
@@ -139,4 +140,14 @@ def _holds_scores(family: Family, survey: Survey, classes: Sequence[str]) -> boo
 def score_vectors(survey: Survey, truth: Profile) -> list[Profile]:
     """Columns with a vector of scores in each cell. Spark's raw scores give way to its probabilities."""
     found = [each for each in survey.free(truth.name) if each.width and each.header.says(*SCORE_CUES)]
+    found = [each for each in found if not _is_spread_out(survey, each)]
     return [each for each in found if each.header.says(Cue.PROBABILITY)] or found
+
+
+def _is_spread_out(survey: Survey, vectors: Profile) -> bool:
+    """Ludwig writes `x_probabilities`, and the same again as `x_probabilities_CLASS`."""
+    parts = [each for each in survey.unclaimed() if each.numeric and each.name.startswith(vectors.name)]
+    matrix = vectors.column.matrix() if len(parts) == vectors.width else None
+    return matrix is not None and np.allclose(
+        np.sort(matrix), np.sort(np.column_stack([each.numbers for each in parts])), atol=1e-4, equal_nan=True
+    )

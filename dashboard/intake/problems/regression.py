@@ -33,7 +33,7 @@ def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns
         each
         for each in models
         if each.header.says(Cue.MODEL)
-        and (_tracks(truth, each) or (each.fractional and each.header.says_only(Cue.MODEL)))
+        and (_tracks(truth, each) or (each.fractional and _is_only_a_model(each)))
     ]
     if found := {*named, *models}:
         return Choice(names(found), "Named like a prediction or a model, and holds numbers."), NONE
@@ -48,8 +48,8 @@ def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns
         return Choice(names(alike), "Holds numbers on the truth's scale, and nothing else does."), NONE
     if len(alike) == 1 and (alike[0].named_predicted or alike[0].named_score) and _tracks(truth, alike[0]):
         return Choice(names(alike), "Named like an output, and on the truth's scale."), NONE
-    likely = names(alike or numeric)
-    doubt = f"No column is named like a prediction. {quoted(likely)} could be. Name it with --predicted."
+    likely = names([each for each in alike if _tracks(truth, each)] or alike or numeric)
+    doubt = f"No column is named like a prediction. {quoted(likely)} could be. Choose it (--predicted)."
     return Choice(likely[-5:], doubt=doubt if likely else ""), NONE
 
 
@@ -60,6 +60,10 @@ def _is_about_something_else(truth: Profile, column: Profile, named: Sequence[Pr
         return False
     echoed = any(each.header.stem & truth.header.stem for each in named)
     return echoed or (column.distinct > 1 and not related(truth, column))
+
+
+def _is_only_a_model(column: Profile) -> bool:
+    return column.header.says_only(Cue.MODEL) or (column.distinct == 1 and "baseline" in column.header.words)
 
 
 def _tracks(truth: Profile, other: Profile) -> bool:

@@ -179,7 +179,7 @@ def _unnamed_scores(
         and all(_tracks(each, unit[:1], 0.3) for each in unit[1:])
     ):
         return Choice(names(unit), "Named like a score or a model, and lies between 0 and 1.")
-    doubt = f"No column is clearly a score. {quoted(names(unit or likely))} could be. Name each with --score."
+    doubt = f"No column is clearly a score. {quoted(names(unit or likely))} could be. Choose each (--score)."
     return Choice(names((unit or likely)[-5:]), doubt=doubt)
 
 

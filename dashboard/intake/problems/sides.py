@@ -18,7 +18,7 @@ from dashboard.intake.relations import (
     correlation,
     sums_to_one,
 )
-from dashboard.intake.survey import Unsure, spread, within_unit
+from dashboard.intake.survey import ENOUGH_ROWS, Unsure, spread, within_unit
 from dashboard.intake.vocabulary import CONFIDENCE_HEADERS, NEGATIONS, NUMBERED, OPPOSITES, Cue
 
 
@@ -129,7 +129,7 @@ def _joined(
     if order is None:
         raise Unsure(
             f"{quoted(columns)} sum to 1, but do not say which is for which of {quoted(classes)}. "
-            "Name one with --score, and its class with --positive.",
+            "Choose one as the score (--score), and its class as the positive one (--positive).",
             replace(draft.roles, scores=second.columns, positive=draft.roles.positive or classes[1]),
         )
     header = replace(first.header, stem=first.header.stem & second.header.stem)
@@ -170,12 +170,32 @@ def for_positive(draft: Draft, score: Score, flagged: np.ndarray | None) -> np.n
         text = f"{columns} is the confidence in the predicted class. It was turned into that in '{positive}'."
         draft.notes.append(Note(text))
         return np.where(flagged, values, turned(values) if whole == 1 else np.round(whole - values, 13))
+    if flagged is not None and _is_upside_down(draft, values, flagged):
+        text = (
+            f"By the predicted labels, {columns} is for '{negative}'. It was turned round for '{positive}'."
+        )
+        draft.notes.append(Note(text))
+        return turned(values)
     if flagged is None and len(values) >= 50 and whole == 1 and not (values < 0.5).any():
         draft.warn(
             f"{columns} is never under 0.5. If it is the confidence in a predicted class, "
-            "name that column with --predicted."
+            "choose that column as the prediction (--predicted)."
         )
     return values
+
+
+def _by_label(draft: Draft, values: np.ndarray, flagged: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    known = ~np.logical_or.reduce([np.isnan(values), *(rows for _, rows in draft.gaps)])
+    return values[known & flagged], values[known & ~flagged]
+
+
+def _is_upside_down(draft: Draft, values: np.ndarray, flagged: np.ndarray) -> bool:
+    """Whether the model's own labels flag exactly the lowest scores. The truth has no say in this."""
+    sample = spread(len(values))
+    if len(values) < ENOUGH_ROWS or correlation(values[sample], flagged[sample].astype(float)) > 0:
+        return False
+    yes, no = _by_label(draft, values, flagged)
+    return min(len(yes), len(no)) > 1 and bool(yes.max() <= no.min() and yes.min() < no.max())
 
 
 def _is_confidence(draft: Draft, score: Score, flagged: np.ndarray, whole: int) -> bool:
@@ -185,8 +205,7 @@ def _is_confidence(draft: Draft, score: Score, flagged: np.ndarray, whole: int) 
         return False
     if not (values < whole / 2).any() and bare(score.columns[0]) in CONFIDENCE_HEADERS:
         return True
-    known = ~np.logical_or.reduce([np.isnan(values), *(rows for _, rows in draft.gaps)])
-    yes, no = values[known & flagged], values[known & ~flagged]
+    yes, no = _by_label(draft, values, flagged)
     if not (len(yes) and len(no) and yes.min() < no.max() and no.min() < yes.max()):
         return False
     return bool(

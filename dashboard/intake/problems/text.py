@@ -25,7 +25,7 @@ from dashboard.intake.survey import (
     length_in_words,
     names,
 )
-from dashboard.intake.vocabulary import MEAN, SUM, Cue
+from dashboard.intake.vocabulary import BETWEEN_REFERENCES, MEAN, SUM, Cue
 
 
 def holds_sentences(column: Profile) -> bool:
@@ -90,7 +90,7 @@ def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns
     alike = [each for each in texts if _overlap(truths, each) > 0.15 and not each.header.says(Cue.FILLER)]
     if alike or (len(texts) == 1 and not texts[0].header.says(Cue.FILLER)):
         return Choice(names(alike or texts), "Holds text that resembles the references."), scores
-    doubt = f"No column is named like an output. {quoted(names(texts))} could be. Name it with --predicted."
+    doubt = f"No column is named like an output. {quoted(names(texts))} could be. Choose it (--predicted)."
     return Choice(names(texts), doubt=doubt) if texts and not tokens else NONE, scores
 
 
@@ -160,7 +160,7 @@ def read(draft: Draft) -> None:
     systems, tokens = roles.predicted or (), _token_models(draft)
     if not references and not tokens:
         raise InputError(
-            "Texts need references or token log-probabilities. Name them with --truth or --score."
+            "Texts need references or token log-probabilities. Choose their columns (--truth or --score)."
         )
     if references:
         draft.lacks("reference", roles.truth or (), np.array([not each for each in draft.truth]))
@@ -192,10 +192,10 @@ def _references(draft: Draft, name: str) -> list[tuple[str, ...]]:
     column = draft.table.columns[name]
     lists = column.lists() if column.kind == "list" else [None] * len(draft.table)
     cells = (
-        [text] if items is None else map(text_of, items)
+        text.split(BETWEEN_REFERENCES) if items is None else [*map(text_of, items)]
         for text, items in zip(column.texts(), lists, strict=True)
     )
-    return [tuple(text for text in cell if text.strip()) for cell in cells]
+    return [tuple(text.strip() if len(cell) > 1 else text for text in cell if text.strip()) for cell in cells]
 
 
 def _token_models(draft: Draft) -> list[Model]:
@@ -208,7 +208,7 @@ def _token_models(draft: Draft) -> list[Model]:
     if others and not (losses and counts):
         raise InputError(
             f"{quoted(others)} is not a list of token log-probabilities. "
-            "Pass such a list with --score, or a summed loss and a token count with --score twice."
+            "As scores, choose such a list, or both a summed loss and a token count (--score)."
         )
     models = [Model(name, token_logprobs=_logprobs(draft, name)) for name in lists]
     return models + [Model(name, token_loss=_loss(draft, name, _count_for(name, counts))) for name in losses]

@@ -94,7 +94,8 @@ def _borrowed_mark(name: str, cells: pa.Array, seen: set[str], delimiter: str | 
             raise Ambiguous(
                 f"In column '{name}', '{text}' could mean "
                 f"{text.replace(mark, '.')} or {text.replace(mark, '')}. "
-                f"Pass --decimal '{mark}' for the first, or --decimal '{_OTHER[mark]}' for the second.",
+                f"Choose the decimal mark '{mark}' for the first, "
+                f"or '{_OTHER[mark]}' for the second (--decimal).",
                 "decimal",
                 (mark, _OTHER[mark]),
             )

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import unicodedata
 from mmap import mmap
 
 import numpy as np
@@ -51,6 +52,9 @@ def to_utf8(data: Bytes, encoding: str | None) -> tuple[Bytes, list[str]]:
             encoding = _legacy_encoding(data)
             data = _recode(data, encoding)
             notes.append(f"The text was read as {encoding}.")
+    elif not encoding and _only_passes_for_utf8(data):
+        data = _recode(data, "GB18030")
+        notes.append("The text was read as GB18030.")
     while data[:3] == codecs.BOM_UTF8:
         data = data[3:]
     return data, notes
@@ -64,12 +68,40 @@ def _is_utf8(data: Bytes) -> bool:
     return True
 
 
+def _only_passes_for_utf8(data: Bytes) -> bool:
+    """A few Chinese words in GBK can be valid UTF-8 too, where they read as a jumble of rare letters."""
+    head = data[: 2**18]
+    if head.isascii() or re.search(rb"[\xe0-\xff]", head):
+        return False
+    text = head.decode(errors="ignore")
+    words = list(dict.fromkeys(re.findall(r"[^\x00-\x7f]+", text)))
+    inside_words = re.search(r"[a-z][^\x00-\x7f]|[^\x00-\x7f][a-z]", text)
+    if inside_words or not words or not _looks_chinese("".join(words).encode().decode("GB18030", "replace")):
+        return False
+
+    def script(char: str) -> str:
+        return unicodedata.name(char, "?").split()[0] if unicodedata.category(char)[0] in "LMC" else "sign"
+
+    rare = [word for word in words if re.search("[\u0100-\u036f]", word)]
+    mixed = [word for word in words if len(set(map(script, word)) - {"sign"}) > 1]
+    if 2 * len({*rare, *mixed}) < len(words) or re.search(rb"[\xe0-\xff]", data):
+        return False
+    if not mixed and max(map(len, rare)) == 1:  # Lone letters can be the classes of an alphabet.
+        readings = f"'{rare[0]}' in UTF-8, '{rare[0].encode().decode('GB18030')}' in GB18030"
+        raise Ambiguous(
+            f"The file's encoding is unclear: one word reads {readings}. Choose one (--encoding).",
+            "encoding",
+            ("UTF-8", "GB18030"),
+        )
+    return True
+
+
 def _recode(data: Bytes, encoding: str) -> bytes:
     try:
         return str(data, encoding).encode()
     except UnicodeError:
         raise InputError(
-            f"The file is not valid {encoding} text. Save it as UTF-8, or pass another --encoding."
+            f"The file is not valid {encoding} text. Save it as UTF-8, or choose its encoding (--encoding)."
         ) from None
     except (LookupError, ValueError):
         raise InputError(
@@ -118,7 +150,7 @@ def _legacy_encoding(data: Bytes) -> str:
     shown = ", ".join(f"'{word}' in {name}" for name, word in words.items())
     raise Ambiguous(
         f"The file is not UTF-8, and its encoding is unclear: one word reads {shown}. "
-        "Choose with --encoding.",
+        "Choose one (--encoding).",
         "encoding",
         candidates,
     )

@@ -1,7 +1,7 @@
 """CSV, TSV and the like. Arrow reads a regular file; a slower loop reads one with odd rows."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
 
@@ -23,11 +23,14 @@ from dashboard.settings import Reading
 _SEP_LINE = re.compile(r'\s*"?sep=([^\r\n])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 _ROW_END = re.compile(rb"[!-~](?:\r\n?|\n)")
 _BLOCK = 2**18
+_ARROW_BLOCK = 2**20
+_PIECE = 2**24
+"""Progress is told after about this many bytes."""
 _LARGE = 2 * 1024**2
 """From this many bytes, columns of long fractions are not also kept as text."""
 
 
-def read_delimited(data: Bytes, reading: Reading) -> Table:
+def read_delimited(data: Bytes, reading: Reading, advance: Callable[[float], None] = lambda _: None) -> Table:
     if b"\r\r\n" in data[:4096]:  # What Python's csv module writes on Windows into a file opened as text.
         data = data[:].replace(b"\r\r\n", b"\r\n")
     head, complete = _head(data)
@@ -71,9 +74,9 @@ def read_delimited(data: Bytes, reading: Reading) -> Table:
         and dialect.delimiter not in (SPACES, '"', "\n", "\r")
     ):
         fractions = _fraction_columns(sample) if len(body) > _LARGE and reading.decimal != "," else []
-        grid = _read_regular(body, dialect, first.number, width, fractions)
+        grid = _read_regular(body, dialect, first.number, width, fractions, advance)
         if grid is None and len(body) > _LARGE and not dialect.backslash and dialect.quotes != "'":
-            grid = _read_in_blocks(body, dialect, first.number, width)
+            grid = _read_in_blocks(body, dialect, first.number, width, advance)
     ordinary = grid is not None and dialect == Dialect(dialect.delimiter) and first.number == 2
     grid = grid or gather(records(str(body, "utf-8"), dialect, first.number), width, trim=padded)
     table = tidy(grid, layout, dialect.delimiter, reading.decimal)
@@ -122,12 +125,14 @@ def _fraction_columns(sample: list[Record]) -> list[int]:
     return [at for at, cells in columns if any(map(long.search, cells)) and all(map(plain.fullmatch, cells))]
 
 
-def _read_in_blocks(body: memoryview, dialect: Dialect, number: int, width: int) -> Grid | None:
+def _read_in_blocks(
+    body: memoryview, dialect: Dialect, number: int, width: int, advance: Callable[[float], None]
+) -> Grid | None:
     """So that a few odd rows in a large file slow down only the rows around them."""
     if dialect.quotes and not _is_well_quoted(body, dialect):
         return None
     grids, numbers, first = [], [], number
-    for block in _blocks(body, bool(dialect.quotes)):
+    for block in _blocks(body, bool(dialect.quotes), _BLOCK, advance):
         if grid := _read_regular(block, dialect, number, width, []):
             numbers.append(number + np.arange(len(grid.columns[0])))
             number += len(grid.columns[0])
@@ -146,12 +151,14 @@ def _read_in_blocks(body: memoryview, dialect: Dialect, number: int, width: int)
     )
 
 
-def _blocks(body: memoryview, quoted: bool) -> Iterator[memoryview]:
+def _blocks(
+    body: memoryview, quoted: bool, size: int, advance: Callable[[float], None]
+) -> Iterator[memoryview]:
     """Pieces that each end with a row that is not blank, and never inside quotes."""
     start = 0
     while start < len(body):
         end, counted, quotes = len(body), start, 0
-        for cut in _ROW_END.finditer(body, start + _BLOCK):
+        for cut in _ROW_END.finditer(body, start + size):
             quotes += quoted and body[counted : cut.end()].tobytes().count(b'"')
             counted = cut.end()
             if quotes % 2 == 0:
@@ -159,41 +166,51 @@ def _blocks(body: memoryview, quoted: bool) -> Iterator[memoryview]:
                 break
         yield body[start:end]
         start = end
+        advance(end / len(body))
 
 
 def _read_regular(
-    body: memoryview, dialect: Dialect, number: int, width: int, fractions: list[int]
+    body: memoryview,
+    dialect: Dialect,
+    number: int,
+    width: int,
+    fractions: list[int],
+    advance: Callable[[float], None] = lambda _: None,
 ) -> Grid | None:
     """None unless every row has the same number of cells and no line is blank."""
     quoted = bool(dialect.quotes) and re.search(dialect.quotes.encode(), body) is not None
-    if quoted and (dialect.quotes != '"' or not _is_well_quoted(body, dialect)):
+    if quoted and dialect.quotes != '"':
         return None
     names = [str(at) for at in range(width)]
     types = dict.fromkeys(names, pa.string()) | {str(at): pa.float64() for at in fractions}
-    try:
-        read = csv.read_csv(
-            pa.BufferReader(pa.py_buffer(body)),
-            csv.ReadOptions(column_names=names, block_size=max(2**20, width * 2**14)),
-            csv.ParseOptions(
-                delimiter=dialect.delimiter,
-                quote_char=quoted and '"',
-                escape_char=quoted and dialect.backslash and "\\",
-                newlines_in_values=quoted,
-                ignore_empty_lines=False,
-            ),
-            csv.ConvertOptions(
-                column_types=types, null_values=[""], strings_can_be_null=True, check_utf8=False
-            ),
-        )
-    except pa.ArrowInvalid as error:
-        return (
-            _read_regular(body, dialect, number, width, [])
-            if fractions and "conversion" in str(error)
-            else None
-        )
-    check_shape(read.num_rows, width)
-    if all(cells.null_count for cells in read.columns) and re.search(rb"\n[\r\n]|\r\r", body):
+    block_size = int(_ARROW_BLOCK * max(1, width / 64))
+    options = (
+        csv.ReadOptions(column_names=names, block_size=block_size),
+        csv.ParseOptions(
+            delimiter=dialect.delimiter,
+            quote_char=quoted and '"',
+            escape_char=quoted and dialect.backslash and "\\",
+            newlines_in_values=quoted,
+            ignore_empty_lines=False,
+        ),
+        csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True, check_utf8=False),
+    )
+    # Counting quotes cannot find the end of a row where they are escaped with a backslash.
+    size = len(body) if quoted and dialect.backslash else max(_PIECE, 4 * block_size)
+    pieces = []
+    for piece in _blocks(body, quoted, size, advance):
+        if quoted and not _is_well_quoted(piece, dialect):
+            return None
+        try:
+            pieces.append(csv.read_csv(pa.BufferReader(pa.py_buffer(piece)), *options))
+        except pa.ArrowInvalid as error:
+            retry = fractions and "conversion" in str(error)
+            return _read_regular(body, dialect, number, width, [], advance) if retry else None
+    if not pieces:
         return None
-    chunked = read.columns[::-1]
-    del read  # So that each column's pieces are freed as soon as they are joined.
+    chunked = pa.concat_tables(pieces).columns[::-1]
+    del pieces  # So that each column's pieces are freed as soon as they are joined.
+    check_shape(len(chunked[0]), width)
+    if all(cells.null_count for cells in chunked) and re.search(rb"\n[\r\n]|\r\r", body):
+        return None
     return Grid([whole(chunked.pop()) for _ in names], number)

@@ -104,7 +104,7 @@ def find_dialect(head: str, delimiter: str | None) -> Dialect:
         return Dialect("\x1f")
     if best == ";" and fits.get(",") == fits[";"]:
         raise Ambiguous(
-            "Commas and semicolons both cut this file into a table. Choose one with --delimiter.",
+            "Commas and semicolons both cut this file into a table. Choose one (--delimiter).",
             "delimiter",
             ",;",
         )

@@ -16,13 +16,14 @@ from typing import Any
 import pyarrow as pa
 
 from dashboard.errors import InputError
+from dashboard.intake.phrases import quoted
 from dashboard.intake.reading import weka
 from dashboard.intake.reading.columnar import read_arrow, read_parquet
 from dashboard.intake.reading.decoding import Bytes, to_utf8
 from dashboard.intake.reading.delimited import read_delimited
 from dashboard.intake.reading.json_text import STARTS_LIKE_JSON, read_json
 from dashboard.intake.reading.parts import are_parts, data_files, read_parts
-from dashboard.intake.reading.problems import check_unpacked, choose, damaged, empty_file, listed, not_a_table
+from dashboard.intake.reading.problems import check_unpacked, choose, damaged, empty_file, not_a_table
 from dashboard.intake.reading.workbook import check_extents, is_workbook, read_workbook
 from dashboard.intake.table import Table
 from dashboard.settings import Reading
@@ -86,13 +87,13 @@ def read_any(data: Bytes, name: str, reading: Reading, advance: Advance, wrappin
     if head.startswith(b"\xd0\xcf\x11\xe0"):
         return read_workbook(data[:], reading)
     text, notes = to_utf8(data, reading.encoding)
-    advance(0.2)
-    table = _read_text(_inside_fence(text), name, reading)
+    advance(0.1)
+    table = _read_text(_inside_fence(text), name, reading, lambda share: advance(0.1 + 0.8 * share))
     as_written = not wrappings and len(data) - len(text) in (0, len(codecs.BOM_UTF8))
     return replace(table, notes=(*notes, *table.notes), delimiter=table.delimiter if as_written else None)
 
 
-def _read_text(text: Bytes, name: str, reading: Reading) -> Table:
+def _read_text(text: Bytes, name: str, reading: Reading, advance: Advance) -> Table:
     head = text[: 2**18]
     named_json = name.lower().endswith((".json", ".jsonl", ".ndjson")) and head.lstrip().startswith(
         (b"[", b"{")
@@ -103,7 +104,7 @@ def _read_text(text: Bytes, name: str, reading: Reading) -> Table:
         return weka.read_arff(str(text, "utf-8"))
     if weka.PREDICTIONS_HEADER.search(head):
         return weka.read_predictions(str(text, "utf-8"))
-    return read_delimited(text, reading)
+    return read_delimited(text, reading, advance)
 
 
 def _inside_fence(text: Bytes) -> Bytes:
@@ -187,5 +188,5 @@ def _read_archive(data: bytes, reading: Reading, advance: Advance, wrappings: in
     name = choose("file", names, wanted or None)
     table = read(name, replace(reading, sheet=sheet or None))
     return replace(
-        table, sheets=tuple(names), sheet=name, notes=(f"The file {listed([name])} was read.", *table.notes)
+        table, sheets=tuple(names), sheet=name, notes=(f"The file {quoted([name])} was read.", *table.notes)
     )

@@ -8,8 +8,9 @@ from functools import lru_cache
 from itertools import accumulate
 
 from dashboard.errors import InputError
+from dashboard.intake.phrases import quoted
 from dashboard.intake.reading.dialect import Record, usual_width
-from dashboard.intake.reading.problems import Ambiguous, empty_file, header_only, listed
+from dashboard.intake.reading.problems import Ambiguous, empty_file, header_only
 from dashboard.intake.spelling import is_missing, parse_number
 
 RULE = r"[-=_*+:|~─━═┼ ]*(?:[-=_*~─━═]{3}|:-|-:)[-=_*+:|~─━═┼ ]*"
@@ -156,13 +157,13 @@ def find_layout(rows: list[Record], header: bool | None) -> Layout:
     if len(heads) == 2 and not names[0] and under[0] and not any(under[1:]) and not _is_number(under[0]):
         names[0], below = under[0], below[1:]  # pandas gives the index's name a row of its own.
     elif _is_units(under, body):
-        notes.append(f"Row {below[0].number} holds units, and was skipped: {listed(filter(None, under), 3)}.")
+        notes.append(f"Row {below[0].number} holds units, and was skipped: {quoted(filter(None, under), 3)}.")
         below = below[1:]
     if not any(any(row.cells) for row in below):
         raise header_only()
     start = (heads or below)[0].number
     if above := [row for row in ruleless if row.number < start and any(row.cells)]:
-        text = listed([" ".join(filter(None, above[0].cells))])
+        text = quoted([" ".join(filter(None, above[0].cells))])
         notes.insert(0, f"The table starts in row {start}. The text above it was skipped: {text}.")
     if not heads:
         notes.append("The file has no header, so its columns are numbered from 1.")
@@ -223,14 +224,14 @@ def _header_rows(top: list[Record], body: _Body, width: int, forced: bool) -> li
     sure = [row for row in sure if len(row.cells) == width or len(row.cells) > 1 or width == 2]
     first = _first_whole(top, width)
     if not any(body.numeric):  # Among words, one header word further down proves little.
-        sure = [row for row in sure if row.number <= first.number or body.naming(row.cells) > 1]
+        sure = [row for row in sure if row.number <= first.number or _has_names(row.cells, body)]
     if not sure:
         if forced or not body.signs_of_data(first.cells):
             return [first] if forced or body.columns or not any(map(_is_number, first.cells)) else []
         if body.words_over_numbers(first.cells):
             raise Ambiguous(
-                f"Row {first.number} ({listed(first.cells, 4)}) could be the header or a row of data. "
-                "Choose with --header or --no-header.",
+                f"Row {first.number} ({quoted(first.cells, 4)}) could be the header or a row of data. "
+                "Choose which it is (--header or --no-header).",
                 "header",
                 (True, False),
             )
@@ -240,7 +241,9 @@ def _header_rows(top: list[Record], body: _Body, width: int, forced: bool) -> li
     near = {row.number - best.number: row for row in sure if len(row.cells) == len(best.cells)}
     if 1 in near and _is_complete(best.cells):
         under = near[1].cells
-        if body.signs_of_data(under) or not (body.naming(under) or body.words_over_fractions(under) > 1):
+        # Over words alone, a header that names two roles is whole, whatever the classes are called.
+        named = body.naming(under) and (any(body.numeric) or header_words(best.cells) < 2)
+        if body.signs_of_data(under) or not (named or body.words_over_fractions(under) > 1):
             del near[1]
     if 1 in near and not _is_units(near[1].cells, body) and _spans(best.cells, near[1].cells):
         return [best, near[1]]
@@ -255,6 +258,10 @@ def _header_rows(top: list[Record], body: _Body, width: int, forced: bool) -> li
             else [best]
         )
     return [best]
+
+
+def _has_names(cells: list[str], body: _Body) -> bool:
+    return body.naming(["" if cell.lower() == "true" else cell for cell in cells]) > 1
 
 
 def _first_whole(top: list[Record], width: int) -> Record:
@@ -325,7 +332,7 @@ def _fitted(names: list[str], number: int, below: list[Record], width: int) -> l
         return ["", *names]  # R and pandas leave the column of row names without a cell in the header.
     raise InputError(
         f"The header in row {number} has {len(names)} names, but the rows below it have {width} cells. "
-        "Put quotes round cells that hold the delimiter, or pass the right --delimiter."
+        "Put quotes round cells that hold the delimiter, or choose the right delimiter (--delimiter)."
     )
 
 
@@ -344,5 +351,5 @@ def distinct_names(names: Sequence[str]) -> tuple[list[str], list[str]]:
             copy += 1
             name = f"{stem} ({copy})"
         taken[name] = None
-    note = f"Columns that share a name were numbered: {listed(dict.fromkeys(repeated))}."
+    note = f"Columns that share a name were numbered: {quoted(dict.fromkeys(repeated))}."
     return list(taken), [note] if repeated else []

@@ -11,8 +11,9 @@ import pyarrow.compute as pc
 
 from dashboard.errors import InputError
 from dashboard.intake.arrays import from_texts, is_text, matches, to_numpy
+from dashboard.intake.phrases import quoted
 from dashboard.intake.reading.header import distinct_names, header_words
-from dashboard.intake.reading.problems import Ambiguous, check_shape, listed
+from dashboard.intake.reading.problems import Ambiguous, check_shape
 from dashboard.intake.table import Column, Table
 
 _ID = re.compile(
@@ -35,7 +36,7 @@ def join(left: Table, right: Table, on: str | None = None) -> Table:
     else:
         raise InputError(
             f"'{left.name}' has {len(left):,} rows and '{right.name}' has {len(right):,}, "
-            "and they share no id column. Add one to both files, or name it with --join-on."
+            "and they share no id column. Add one to both files, or name it (--join-on)."
         )
     columns = dict(first.columns)
     same_name = {name.casefold(): column for name, column in first.columns.items()}
@@ -69,6 +70,7 @@ def join(left: Table, right: Table, on: str | None = None) -> Table:
         notes=(*notes, said) if pair else tuple(notes),
         warnings=(),
         delimiter=None,
+        dropped=left.dropped + right.dropped + len(left) + len(right) - 2 * len(first),
     )
     return joined.with_warnings(*earlier, *(warnings if pair else [said]))
 
@@ -136,9 +138,9 @@ def _named_ids(left: Table, right: Table, on: str) -> tuple[Column, Column]:
             return a, b
     shared = [name for name in left.columns if name in right.columns]
     remedy = (
-        f"They share {listed(shared)}."
+        f"They share {quoted(shared)}."
         if shared
-        else "If they name it differently, pass --join-on LEFT=RIGHT."
+        else "If they name it differently, give both names (--join-on LEFT=RIGHT)."
     )
     raise InputError(
         f"'{left.name}' and '{right.name}' do not both have a column '{on}' to join on. {remedy}"
@@ -179,7 +181,7 @@ def _find_ids(left: Table, right: Table) -> tuple[Column, Column] | None:
         names = [a.name if _plain(a.name) == _plain(b.name) else f"{a.name}={b.name}" for a, b in pairs]
         raise Ambiguous(
             f"It is unclear which column matches the rows of '{left.name}' to those of '{right.name}'. "
-            f"It could be {listed(names)}. Name it with --join-on.",
+            f"It could be {quoted(names)}. Choose one (--join-on).",
             "join_on",
             names,
         )
@@ -192,7 +194,7 @@ def _match(left: Table, right: Table, a: Column, b: Column) -> tuple[np.ndarray,
     in_left, in_right = (np.bincount(codes[codes >= 0], minlength=len(ids)) for codes in (ours, theirs))
 
     def examples(mask: np.ndarray) -> str:
-        return listed(ids[int(at)].as_py() for at in np.flatnonzero(mask)[:6])
+        return quoted((ids[int(at)].as_py() for at in np.flatnonzero(mask)[:6]), total=int(mask.sum()))
 
     if np.array_equal(ours, theirs):
         repeats = (
@@ -217,14 +219,14 @@ def _match(left: Table, right: Table, a: Column, b: Column) -> tuple[np.ndarray,
         if len(blank := np.flatnonzero(codes < 0)):
             warnings.append(
                 f"Rows of '{table.name}' with no id were left out ({len(blank):,} in all): "
-                f"{listed(table.row_numbers(blank))}."
+                f"{quoted(table.row_numbers(blank))}."
             )
     paired = np.append((in_left == 1) & (in_right == 1), False)
     if not paired.any():
         raise InputError(
             f"No id in '{a.name}' stands once in each file: '{left.name}' has {examples(in_left > 0)}, and "
             f"'{right.name}' has {examples(in_right > 0)}. "
-            "Name a column of distinct, shared ids with --join-on."
+            "Name a column of distinct, shared ids (--join-on)."
         )
     row_of = np.zeros(len(ids) + 1, np.int64)
     row_of[theirs] = np.arange(len(right))

@@ -11,11 +11,12 @@ import pyarrow as pa
 from dashboard.errors import InputError
 from dashboard.intake import limits
 from dashboard.intake.lists import densify
+from dashboard.intake.phrases import quoted
 from dashboard.intake.reading.decimals import with_decimals
 from dashboard.intake.reading.decoding import Bytes
 from dashboard.intake.reading.dialect import Record
 from dashboard.intake.reading.header import header_words
-from dashboard.intake.reading.problems import NoRows, check_depth, check_shape, choose, listed
+from dashboard.intake.reading.problems import NoRows, check_depth, check_shape, choose
 from dashboard.intake.reading.tidying import from_rows
 from dashboard.intake.reading.typed import VECTOR_FIELDS, from_arrow, from_python
 from dashboard.intake.spelling import text_of
@@ -141,7 +142,7 @@ def _table(value: Any, reading: Reading) -> Table:
             table,
             sheets=tuple(tables),
             sheet=key,
-            notes=(f"The table {listed([key])} was read.", *table.notes),
+            notes=(f"The table {quoted([key])} was read.", *table.notes),
         )
     if lists:
         return _from_lists(lists)
@@ -235,7 +236,7 @@ def _from_lists(lists: Columns) -> Table:
     others = [key for key in lists if key not in columns]
     if others and (len(columns) == 1 or any(len(lists[key]) > 0.8 * length for key in others)):
         sizes = ", ".join(
-            f"{listed([key])} has {len(lists[key]):,}" for key in [next(iter(columns)), *others[:3]]
+            f"{quoted([key])} has {len(lists[key]):,}" for key in [next(iter(columns)), *others[:3]]
         )
         raise InputError(
             f"The lists in the JSON differ in length: {sizes}. Give each one value for each row."
@@ -243,7 +244,7 @@ def _from_lists(lists: Columns) -> Table:
     while len(columns) > 1 and len({key.partition(".")[:2] for key in columns}) == 1:  # A wrapping key.
         columns = {key.partition(".")[2]: cells for key, cells in columns.items()}
     table = _from_columns(columns)
-    skipped = [f"Lists that are too short to be columns were skipped: {listed(others)}."] if others else []
+    skipped = [f"Lists that are too short to be columns were skipped: {quoted(others)}."] if others else []
     return replace(table, notes=(*table.notes, *skipped))
 
 

@@ -10,7 +10,8 @@ import pyarrow as pa
 
 from dashboard.errors import InputError
 from dashboard.intake.arrays import from_numpy, from_texts, is_list, whole
-from dashboard.intake.reading.problems import NoRows, check_shape, listed
+from dashboard.intake.phrases import quoted
+from dashboard.intake.reading.problems import NoRows, check_shape
 from dashboard.intake.reading.typed import from_python
 from dashboard.intake.table import Column, Table
 from dashboard.settings import Reading
@@ -64,8 +65,8 @@ def read_parts(names: list[str], read: Callable[[str, Reading], Table], reading:
         first_name, first = next(iter(parts.items()), (name, part))
         if part.columns.keys() != first.columns.keys():
             raise InputError(
-                f"'{first_name}' has the columns {listed(first.columns)}, "
-                f"but '{name}' has {listed(part.columns)}, so they are not parts of one table. "
+                f"'{first_name}' has the columns {quoted(first.columns)}, "
+                f"but '{name}' has {quoted(part.columns)}, so they are not parts of one table. "
                 "Open one of the files instead."
             )
         check_shape(rows := rows + len(part), len(part.columns))
@@ -86,7 +87,10 @@ def read_parts(names: list[str], read: Callable[[str, Reading], Table], reading:
     columns = {
         key: _stacked([part.columns.pop(key) for part in parts.values()]) for key in list(first.columns)
     }
-    return Table("", "", columns, first.has_header, tuple(notes[:10])).with_warnings(*warnings[:10])
+    dropped = sum(part.dropped for part in parts.values())
+    return Table("", "", columns, first.has_header, tuple(notes[:10]), dropped=dropped).with_warnings(
+        *warnings[:10]
+    )
 
 
 def _with_keys(table: Table, name: str) -> Table:

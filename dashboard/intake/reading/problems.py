@@ -1,9 +1,10 @@
 """The refusals that several readers share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from dashboard.errors import InputError
 from dashboard.intake import limits
+from dashboard.intake.phrases import quoted
 
 
 class Ambiguous(InputError):
@@ -13,18 +14,6 @@ class Ambiguous(InputError):
         super().__init__(message)
         self.field = field
         self.candidates = tuple(candidates)
-
-
-def listed(items: Iterable[object], most: int = 5) -> str:
-    """A few examples for a message, with text in quotes and cut short."""
-    shown: list[str] = []
-    for item in items:
-        if len(shown) == most:
-            return ", ".join(shown) + ", …"
-        shown.append(
-            f"'{item if len(item) <= 40 else item[:39] + '…'}'" if isinstance(item, str) else str(item)
-        )
-    return ", ".join(shown)
 
 
 def check_shape(rows: int, columns: int) -> None:
@@ -88,10 +77,10 @@ def choose(what: str, names: Sequence[str], wanted: str | None) -> str:
     if wanted is None:
         if len(names) == 1:
             return names[0]
-        message = f"The file has several {what}s that could hold the predictions: {listed(names, 10)}."
+        message = f"The file has several {what}s that could hold the predictions: {quoted(names, 10)}."
     else:
         for same in (str, lambda name: name.strip().casefold(), lambda name: name.rpartition("/")[2]):
             if len(found := [name for name in names if same(name) == same(wanted)]) == 1:
                 return found[0]
-        message = f"The file has no {what} named {listed([wanted])}. It has {listed(names, 10)}."
-    raise Ambiguous(f"{message} Choose one with --sheet.", "sheet", names)
+        message = f"The file has no {what} named {quoted([wanted])}. It has {quoted(names, 10)}."
+    raise Ambiguous(f"{message} Choose one (--sheet).", "sheet", names)

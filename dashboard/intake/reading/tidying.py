@@ -11,10 +11,11 @@ import pyarrow.compute as pc
 
 from dashboard.errors import InputError
 from dashboard.intake.arrays import from_texts, is_text, literal, matches, take, to_numpy, whole
+from dashboard.intake.phrases import quoted
 from dashboard.intake.reading.decimals import with_decimals
 from dashboard.intake.reading.dialect import SAMPLE_ROWS, Record
 from dashboard.intake.reading.header import RULE, Layout, distinct_names, find_layout, is_ruled
-from dashboard.intake.reading.problems import check_shape, header_only, listed
+from dashboard.intake.reading.problems import check_shape, header_only
 from dashboard.intake.spelling import is_missing, parse_number, text_of
 from dashboard.intake.table import Column, Table
 from dashboard.settings import Reading
@@ -88,7 +89,7 @@ def tidy(grid: Grid, layout: Layout, delimiter: str | None, decimal: str | None)
         skipped.setdefault(what, []).append(row)
     for what, rows in skipped.items():
         notes += (
-            [f"Rows that hold {what} were skipped: {listed(table.row_numbers(np.sort(rows)))}."]
+            [f"Rows that hold {what} were skipped: {quoted(table.row_numbers(np.sort(rows)))}."]
             if what
             else []
         )
@@ -102,13 +103,13 @@ def tidy(grid: Grid, layout: Layout, delimiter: str | None, decimal: str | None)
     warnings = []
     if uneven:
         warnings.append(
-            f"Rows with too many or too few cells were left out ({len(uneven):,} in all): {listed(uneven)}. "
+            f"Rows with too many or too few cells were left out ({len(uneven):,} in all): {quoted(uneven)}. "
             "Check them for a missing cell, or for a delimiter that is not in quotes."
         )
     if len(padded := np.setdiff1d(short, shifted)):
         warnings.append(
             f"Rows that end early were read with their last cells empty ({len(padded):,} in all): "
-            f"{listed(table.row_numbers(padded))}."
+            f"{quoted(table.row_numbers(padded))}."
         )
     if not keep.any():
         raise header_only()
@@ -118,13 +119,13 @@ def tidy(grid: Grid, layout: Layout, delimiter: str | None, decimal: str | None)
         named = zip(table.columns.items(), written, strict=True)
         left = {name: column for (name, column), header in named if header or _has_content(column.cells)}
         table = replace(table, columns=left or table.columns)
-    return replace(table, notes=tuple(notes)).with_warnings(*warnings)
+    return replace(table, notes=tuple(notes), dropped=len(uneven)).with_warnings(*warnings)
 
 
 def _uneven(numbers: list[int], width: int) -> InputError:
     return InputError(
-        f"The table has {width} columns, but these rows have another number of cells: {listed(numbers)}. "
-        "Put quotes round cells that hold the delimiter, or pass the right --delimiter."
+        f"The table has {width} columns, but these rows have another number of cells: {quoted(numbers)}. "
+        "Put quotes round cells that hold the delimiter, or choose the right delimiter (--delimiter)."
     )
 
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from dashboard.errors import InputError
+from dashboard.intake.phrases import quoted
 from dashboard.intake.reading.dialect import Dialect, Record, records
 from dashboard.intake.reading.header import Layout
-from dashboard.intake.reading.problems import check_shape, header_only, listed
+from dashboard.intake.reading.problems import check_shape, header_only
 from dashboard.intake.reading.tidying import gather, tidy
 from dashboard.intake.table import Table
 
@@ -85,17 +86,21 @@ def read_predictions(text: str) -> Table:
         int(found[1]): found[2]
         for row in rows
         for cell in row.cells[1:3]
-        if (found := re.fullmatch(r"([0-9]{1,9}):(.*)", cell))
+        if (found := re.fullmatch(r"([0-9]{1,9}):(?!\?$)(.*)", cell))
     }
     if len(set(classes.values())) < len(classes):  # Weka cuts long names short, which can make two alike.
         classes = {index: f"{index}:{name}" for index, name in classes.items()}
     if classes:
-        notes.append(f"Weka's class numbers were dropped, leaving {listed(classes.values())}.")
+        notes.append(f"Weka's class numbers were dropped, leaving {quoted(classes.values())}.")
         starred = [at for row in rows for at, cell in enumerate(row.cells) if at > 3 and cell.startswith("*")]
         if starred:
             extra = [name for name in names[5:] if name]
             count = max(len(row.cells) for row in rows) - 4 - len(extra)
-            names = [*names[:4], *(f"probability_{classes.get(n + 1, n + 1)}" for n in range(count)), *extra]
+            names = [
+                *names[:4],
+                *(f"probability_{classes.get(n, f'#{n}')}" for n in range(1, count + 1)),
+                *extra,
+            ]
         else:
             names[4:5] = ["confidence"]
     cleaned = (
@@ -139,5 +144,5 @@ def _block(lines: list[tuple[int, str]]) -> tuple[list[str], list[Record]]:
 
 def _weka_cell(at: int, cell: str, classes: dict[int, str]) -> str:
     if at in (1, 2) and (found := re.match(r"([0-9]{1,9}):", cell)):
-        cell = classes[int(found[1])]
+        cell = "?" if cell[found.end() :] == "?" else classes[int(found[1])]  # `1:?` is an unknown class.
     return "" if cell == "?" else cell.removeprefix("*") if at > 3 else cell

@@ -8,10 +8,11 @@ from datetime import datetime, time
 from typing import Any
 
 from dashboard.errors import InputError
+from dashboard.intake.phrases import quoted
 from dashboard.intake.reading.delimited import read_delimited
 from dashboard.intake.reading.dialect import Record
 from dashboard.intake.reading.header import header_words
-from dashboard.intake.reading.problems import check_shape, choose, empty_file, listed
+from dashboard.intake.reading.problems import check_shape, choose, empty_file
 from dashboard.intake.reading.tidying import from_rows
 from dashboard.intake.spelling import text_of
 from dashboard.intake.table import Table
@@ -59,7 +60,7 @@ def read_workbook(data: bytes, reading: Reading) -> Table:
         table = read_delimited(("\n" * top + "\n".join(row.cells[0] for row in rows)).encode(), reading)
     else:
         table = from_rows(rows, reading)
-    said = [f"The sheet {listed([sheet])} was read."] if len(names) > 1 else []
+    said = [f"The sheet {quoted([sheet])} was read."] if len(names) > 1 else []
     return replace(table, sheets=tuple(names), sheet=sheet, notes=(*said, *table.notes))
 
 

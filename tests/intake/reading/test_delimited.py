@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from dashboard.errors import InputError
-from dashboard.intake.reading import Ambiguous, read_path
+from dashboard.intake.reading import Ambiguous, read_bytes, read_path
 from tests.intake.reading.tables import CLEAN, CSV, ROWS, held, read
 
 GERMAN = CSV.replace(",", ";").replace(".", ",")
@@ -279,3 +279,46 @@ def test_a_large_file_reads_like_a_small_one(last, tmp_path):
     table = read_path(tmp_path / "large.csv")
     assert held(table)["p"] == [*scores, None if last == "n/a" else 0.5]
     assert table.columns["y"].labels().names == ("01", "1")
+
+
+@pytest.mark.parametrize("header", ["y_true,y_pred", "truth,mine", "label,prediction"])
+@pytest.mark.parametrize(
+    "rows", ["true,true NA,false false,false", "True,False NA,NA", "TRUE,TRUE FALSE,FALSE"]
+)
+def test_a_first_row_of_booleans_is_not_part_of_the_header(header, rows):
+    table = read("\n".join([header, *rows.split()]))
+    assert (list(table.columns), len(table)) == (header.split(","), len(rows.split()))
+
+
+@pytest.mark.parametrize("rows", ["target,target other,noise", "LABEL_0,LABEL_0 LABEL_1,LABEL_2"])
+def test_classes_that_sound_like_headers_are_data(rows):
+    assert len(read("\n".join(["actual,predicted", *rows.split()]))) == 2
+
+
+@pytest.mark.parametrize("words", [["失去", "模式"], ["通路", "猫"], ["女", "未知"]])
+def test_gbk_that_is_valid_utf8_too_is_read_as_gbk(words):
+    content = ("label,score\n" + "".join(f"{word},0.5\n" for word in words)).encode("gbk")
+    assert content.decode("utf-8")
+    assert held(read(content))["label"] == words
+
+
+@pytest.mark.parametrize(
+    "words", [["α", "β"], ["да", "нет"], ["Łódź", "Plzeň"], ["é", "è"], ["25°", "±"], ["ə", "ʃ"]]
+)
+def test_short_words_in_utf8_stay_as_they_are(words):
+    assert held(read("label,score\n" + "".join(f"{word},0.5\n" for word in words)))["label"] == words
+
+
+def test_a_lone_letter_that_is_a_chinese_word_too_is_asked_about():
+    with pytest.raises(Ambiguous, match="'Ů' in UTF-8, '女' in GB18030"):
+        read("label,score\n女,0.5\nx,0.2\n".encode("gbk"))
+
+
+def test_a_large_file_is_read_in_pieces_with_progress(monkeypatch):
+    monkeypatch.setattr("dashboard.intake.reading.delimited._PIECE", 1)
+    monkeypatch.setattr("dashboard.intake.reading.delimited._ARROW_BLOCK", 2**12)
+    shares = []
+    content = "n,text\n" + "".join(f'{n},"two\nlines"\n' for n in range(40_000))
+    table = read_bytes(content.encode(), "large.csv", progress=lambda share, _: shares.append(share))
+    assert held(table) == {"n": list(range(40_000)), "text": ["two\nlines"] * 40_000}
+    assert shares == sorted(shares) and np.diff(shares).max() < 0.25

@@ -290,3 +290,17 @@ def test_a_table_that_is_let_go_frees_its_memory():
     assert pa.total_allocated_bytes() > before + 10**6
     del table
     assert pa.total_allocated_bytes() < before + 10**4
+
+
+def test_wekas_question_mark_after_a_class_number_is_no_class():
+    table = read(
+        "inst#,actual,predicted,error,prediction\n1,1:a,1:a,,0.9,\n2,2:b,1:a,+,0.6,\n3,1:?,2:b,,0.5\n"
+    )
+    assert held(table)["actual"] == ["a", "b", None]
+
+
+def test_a_class_that_weka_never_prints_does_not_take_anothers_name():
+    table = read(
+        "inst#,actual,predicted,error,distribution,,\n1,2:1,2:1,,0.1,*0.7,0.2\n2,3:2,2:1,+,0,*0.6,0.4\n"
+    )
+    assert held(table)["probability_1"] == [0.7, 0.6]

@@ -37,6 +37,7 @@ def test_unmatched_and_repeated_ids_are_left_out_and_named():
         "Rows of 'b.csv' whose id is repeated were left out (2 in all): '2'.",
         "Rows of 'b.csv' with no id were left out (1 in all): 7.",
     )
+    assert table.dropped == 4 + 6 - 2 * 2
 
 
 def test_a_shared_column_is_kept_once_only_if_it_agrees():
@@ -75,7 +76,7 @@ def test_ids_under_two_names_can_be_given():
     ("right", "on", "said"),
     [
         ("score\n0.1\n0.2\n", None, "has 4 rows and 'b.csv' has 2"),
-        ("id,score\n01,0.1\n02,0.2\n", None, "'b.csv' has '01', '02'"),
+        ("id,score\n01,0.1\n02,0.2\n", None, "'b.csv' has '01' and '02'"),
         ("id,score\n1,0.1\n2,0.2\n", "key", "They share 'id'"),
     ],
 )
