@@ -29,7 +29,7 @@ from metrics.api.decisions import (
     multilabel_confusion_matrix,
     zero_one_loss,
 )
-from metrics.api.probabilities import brier_score_loss, log_loss
+from metrics.api.probabilities import brier_score_loss, expected_calibration_error, log_loss
 from metrics.api.rankings import (
     auc,
     average_precision_score,
@@ -105,6 +105,7 @@ __all__ = [
     "embedding_similarity",
     "entropy",
     "exact_match_score",
+    "expected_calibration_error",
     "explained_variance_score",
     "f1_score",
     "false_negative_rate",

@@ -24,19 +24,20 @@ ONE_SIDED = 0.8
 
 
 @remembered
-def diagram_of(predictions: Predictions, model: Model, bins_of: str) -> Reliability:
+def diagram_of(predictions: Predictions, model: Model, bins_of: str, searched: int) -> Reliability:
     """For binary or multiclass scores that are probabilities."""
     outcomes, scores = predictions.truth, binary.scores_of(model)
     if scores.ndim == 2:
         outcomes, scores = top_choice(outcomes, scores)
     edges = even_edges() if bins_of == "width" else quantile_edges(scores, predictions.sample_weight)
-    return reliability(outcomes, scores, edges, predictions.count, predictions.weight)
+    return reliability(outcomes, scores, edges, predictions.count, predictions.weight, searched)
 
 
 @dataclass(frozen=True)
 class Verdict:
     ece: float
     chance: float
+    mean_score: float
     lean: int
     """1 where the scores run too high, -1 where too low, and 0 where they err both ways."""
     worst: Bin
@@ -47,15 +48,17 @@ class Verdict:
         return self.ece > self.chance + 1e-12
 
 
-def verdict_of(predictions: Predictions, model: Model) -> Verdict:
-    diagram = diagram_of(predictions, model, "width")
+def verdict_of(predictions: Predictions, model: Model, searched: int = 1) -> Verdict:
+    """`searched` is the number of labels of which this is the worst."""
+    diagram = diagram_of(predictions, model, "width", searched)
     ece = expected_calibration_error(binary.calibration_of(predictions, model))
     excess = sum(each.weight * (each.score - each.share) for each in diagram.bins)
     worst = max(
         diagram.bins,
         key=lambda each: each.weight * max(each.interval.low - each.score, each.score - each.interval.high),
     )
-    return Verdict(ece, diagram.chance, int(np.sign(excess)) * (abs(excess) >= ONE_SIDED * ece), worst)
+    mean = sum(each.weight * each.score for each in diagram.bins)
+    return Verdict(ece, diagram.chance, mean, int(np.sign(excess)) * (abs(excess) >= ONE_SIDED * ece), worst)
 
 
 @remembered

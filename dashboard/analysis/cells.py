@@ -1,8 +1,9 @@
 """The rows behind a cell of a confusion matrix, and the worst rows of a task that has none."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -138,7 +139,17 @@ def _largest_errors(predictions: Predictions, model: Model) -> Listing:
 @remembered_once
 def _wrong_labels(predictions: Predictions, model: Model, cuts: multilabel.Cuts) -> Listing:
     truth, flagged = predictions.truth, multilabel.flagged_at(model, cuts)
-    missed, extra = (truth & ~flagged).sum(axis=1), (flagged & ~truth).sum(axis=1)
-    rows = _present(predictions, missed + extra > 0)
-    missed, extra = missed[rows], extra[rows]
-    return _listing(rows, missed + extra, {"labels missed": missed, "labels wrongly given": extra})
+    wrong = np.count_nonzero(truth != flagged, axis=1)
+    rows = _present(predictions, wrong > 0)
+    truth, flagged = truth[rows], flagged[rows]
+    sets = {"missed": truth & ~flagged, "wrongly given": flagged & ~truth}
+    return _listing(
+        rows, wrong[rows], {name: _spelt(marks, predictions.classes) for name, marks in sets.items()}
+    )
+
+
+def _spelt(marks: np.ndarray, names: Sequence[str]) -> np.ndarray:
+    """Each row's labels as text. Rows with the same labels share the work."""
+    packed = np.ascontiguousarray(np.packbits(marks, axis=1))
+    _, firsts, kinds = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), True, True)
+    return np.array([", ".join(compress(names, row)) for row in marks[firsts]], dtype=object)[kinds]

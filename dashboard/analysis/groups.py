@@ -166,7 +166,7 @@ def _ranges(column: str, values: np.ndarray, count: np.ndarray | None) -> Split:
     for code, (start, stop) in enumerate(zip([None, *edges], [*edges, None], strict=True)):
         inside = values[codes == code]
         least, most = (float(inside.min()), float(inside.max())) if len(inside) else (0.0, 0.0)
-        if whole or least == most:
+        if whole or least == most or not edges:
             ends = [formats.exact(least), formats.exact(most)]
             named.append((" to ".join(dict.fromkeys(ends)), Filter(column, (), *ends)))
             continue
@@ -174,7 +174,7 @@ def _ranges(column: str, values: np.ndarray, count: np.ndarray | None) -> Split:
         label = f"{low} to under {under}" if low and under else f"under {under}" if under else f"{low} and up"
         # A filter includes both ends, so it stops at a short number that is under the next edge.
         high = None if stop is None else formats.exact(-roundest(-stop, -most))
-        named.append((label if edges else "any number", Filter(column, (), low, high)))
+        named.append((label, Filter(column, (), low, high)))
     return codes, named
 
 

@@ -128,21 +128,21 @@ def _brief(rows: float) -> str:
 
 def _bin_sizes(bins: Sequence[Bin], colour: str, reach: float) -> list[Figure]:
     """Bars under the diagram. Where bins are too narrow for a number each, the tooltips have them."""
-    most = max(each.rows for each in bins)
-    traces = [
-        theme.box(each.low + gap, each.high - gap, 0, each.rows / most, theme.faded(colour, 0.3), yaxis="y2")
-        for each in bins
-        for gap in [(each.high - each.low) * 0.04]
-    ]
-    wide = [each for each in bins if each.high - each.low > reach * 0.07]
-    middles, tops = [(each.low + each.high) / 2 for each in wide], [each.rows / most for each in wide]
-    numbers = theme.words(middles, tops, [_brief(each.rows) for each in wide], size=11, at="top center")
-    return [*traces, numbers | {"yaxis": "y2"}]
+    most, traces = max(each.rows for each in bins), []
+    for each in bins:
+        high, top = min(each.high, reach), each.rows / most
+        gap = (high - each.low) * 0.04
+        traces.append(theme.box(each.low + gap, high - gap, 0, top, theme.faded(colour, 0.3)))
+        if high - each.low > reach * 0.07:
+            traces.append(
+                theme.words([(each.low + high) / 2], [top], [_brief(each.rows)], size=11, at="top center")
+            )
+    return [trace | {"yaxis": "y2"} for trace in traces]
 
 
 def reliability_chart(title: str, bins: Sequence[Bin], colour: str, score: str, outcome: str) -> Chart:
-    """`score` and `outcome` name the axes. Where all the bins lie low, both axes stop short of 1."""
-    reach = max(max(each.high, each.interval.high) for each in bins)
+    """`score` and `outcome` name the axes. Where all the points lie low, both axes stop short of 1."""
+    reach = 1.15 * max(max(each.score, each.interval.high) for each in bins)
     reach = 1.0 if reach > 0.5 else reach
     xs, ys = [each.score for each in bins], [each.share for each in bins]
     data = [

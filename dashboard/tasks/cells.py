@@ -73,7 +73,7 @@ def opened(predictions: Predictions, model: Model, settings: Settings, key: str)
         listing = cells.pair_rows(predictions, model, *pair)
         title, name = f"Truly {pair_words(predictions, model, *pair)}", "cell"
     order = "in the file's order" if model.scores is None else "the most confident first"
-    return title, listed_rows(predictions, listing, order, f"{name}-rows.csv")
+    return title, listed_rows(predictions.on_rows_of(model), listing, order, f"{name}-rows.csv")
 
 
 def frame_of(predictions: Predictions, listing: Listing, most: int | None = None) -> pd.DataFrame:

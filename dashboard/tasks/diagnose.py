@@ -13,6 +13,7 @@ from dashboard.tasks.cells import pair_words
 from dashboard.tasks.diagnose_calibration import calibration_section
 from dashboard.tasks.diagnose_filter import filter_form
 from dashboard.tasks.diagnose_rows import MOST_CELLS_LISTED, mistakes
+from dashboard.tasks.diagnose_table import table
 
 ROWS_WITHOUT_PROGRESS = 100_000
 NO_SLICES = (
@@ -40,7 +41,7 @@ def _page(predictions: Predictions, settings: Settings, progress: Progress | Non
             [diagnose_groups.chart(view, progress), *diagnose_groups.grounds(view)],
             calibration.beside,
         ]
-        groups: Block = Later(lambda progress: diagnose_groups.table(view, progress))
+        groups: Block = Later(lambda progress: table(view, progress))
     else:
         answer = _mistake_words(predictions, model, settings)
         columns = [calibration.beside[:1], calibration.beside[1:]]

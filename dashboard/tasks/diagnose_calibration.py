@@ -1,6 +1,7 @@
 """Can the probabilities be trusted?"""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from dashboard import formats
@@ -13,6 +14,7 @@ from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Settings
 from dashboard.tasks import common
 from metrics.catalogue import CATALOGUE
+from metrics.uncertainty.reliability import Bin
 
 SMALL_ERROR = 0.02
 SMALL_SHARE_OF_SCORES = 0.2
@@ -38,21 +40,23 @@ def calibration_section(predictions: Predictions, model: Model, settings: Settin
         return Section([], [])
     if model.scores is None:
         return _lacking("these are predicted labels, with no probabilities")
-    whole, title = predictions, "Calibration"
+    whole, title, searched = predictions, "Calibration", 1
     if predictions.task == "multilabel":
         errors = calibration.class_errors(whole, model)
         worst = max(range(len(errors)), key=lambda i: -1 if math.isnan(errors[i]) else errors[i])
         predictions, _ = common.opened_class(whole, replace(settings, label=whole.classes[worst]))
         title = f"Calibration of the worst label, {classes.quoted(whole.classes, [worst])}"
+        searched = len(errors)
     elif predictions.task == "multiclass":
         title = "Calibration of the top class"
     own = predictions.model(model.name)
     if obstacle := binary.calibration_of(predictions, own).obstacle:
         return _lacking(obstacle)
-    bins_of, verdict = settings.get(BINS_OF), calibration.verdict_of(predictions, own)
+    bins_of, verdict = settings.get(BINS_OF), calibration.verdict_of(predictions, own, searched)
+    bins = calibration.diagram_of(predictions, own, bins_of, searched).bins
     chart = reliability_chart(
         title,
-        calibration.diagram_of(predictions, own, bins_of).bins,
+        bins,
         common.model_colour(predictions, own),
         *_axis_names(predictions),
     )
@@ -61,12 +65,12 @@ def calibration_section(predictions: Predictions, model: Model, settings: Settin
 
     def details() -> list[Block]:
         by_class = [] if whole.task == "binary" else [_class_table(whole, model)]
-        return [Grid([_bin_table(predictions, own, bins_of), *by_class], least=380)]
+        return [Grid([_bin_table(predictions, bins), *by_class], least=380)]
 
     return Section(
         [
             replace(chart, switch=switch),
-            Sentence(verdict_words(predictions, own, verdict)),
+            Sentence(_verdict_words(predictions, verdict)),
             _tiles(predictions, own, settings, verdict),
         ],
         [Fold("Calibration in numbers", details)],
@@ -83,14 +87,13 @@ def _axis_names(predictions: Predictions) -> tuple[str, str]:
     return "Predicted probability", "Share positive"
 
 
-def verdict_words(predictions: Predictions, model: Model, verdict: Verdict) -> str:
+def _verdict_words(predictions: Predictions, verdict: Verdict) -> str:
     if not verdict.beyond_chance:
         if verdict.chance > LOOSE:
             return "There are too few rows to tell whether the probabilities can be trusted."
         return "The probabilities hold up: they stray from what happens no more than chance allows."
-    bins, worst = calibration.diagram_of(predictions, model, "width").bins, verdict.worst
+    worst, mean = verdict.worst, verdict.mean_score
     # Two points are little beside a chance of a half, but not beside that of a rare event.
-    mean = sum(each.weight * each.score for each in bins)
     small = verdict.ece < min(SMALL_ERROR, SMALL_SHARE_OF_SCORES * min(mean, 1 - mean))
     lean = "are close, but not exact" if small else LEANS[predictions.task][verdict.lean]
     decimals = int(abs(worst.score - worst.share) < 0.05)
@@ -111,7 +114,7 @@ def _tiles(predictions: Predictions, model: Model, settings: Settings, verdict: 
     return Tiles([common.metric_tile(CATALOGUE[key], found[key], details[key]) for key in details])
 
 
-def _bin_table(predictions: Predictions, model: Model, bins_of: str) -> Table:
+def _bin_table(predictions: Predictions, bins: Sequence[Bin]) -> Table:
     rows = [
         [
             bin_name(each),
@@ -120,7 +123,7 @@ def _bin_table(predictions: Predictions, model: Model, bins_of: str) -> Table:
             formats.number(each.share),
             common.interval_ends(CATALOGUE["prevalence"], each.interval),
         ]
-        for each in calibration.diagram_of(predictions, model, bins_of).bins
+        for each in bins
     ]
     header = ["Scores", "Rows", "Mean score", _axis_names(predictions)[1], "95% interval"]
     caption = "A bin includes its upper end, and the first includes 0. Empty bins are left out."

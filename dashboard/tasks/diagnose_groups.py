@@ -1,11 +1,8 @@
-"""The groups of one column: the answer in a sentence, the chart, and the table."""
+"""The groups of one column: the answer in a sentence, and the chart."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
-
-import pandas as pd
 
 from dashboard import formats
 from dashboard.analysis import groups, results, slices
@@ -14,28 +11,20 @@ from dashboard.analysis.slices import Scored, Weakest
 from dashboard.blocks import (
     Block,
     Button,
-    Cell,
     Chart,
-    Download,
     Drawn,
     Progress,
     Select,
     Sentence,
     Switch,
-    Table,
 )
 from dashboard.charts.diagnose import Point, groups_chart
-from dashboard.export import to_csv
 from dashboard.intake.predictions import Model, Predictions
-from dashboard.live.markup import tag
 from dashboard.settings import Settings
 from dashboard.tasks import common
 from metrics.catalogue import Metric
-from metrics.uncertainty import Interval
-from metrics.undefined import reason_of
 
 MOST_SHOWN = 15
-MOST_WITH_INTERVALS = 100
 
 
 @dataclass(frozen=True)
@@ -93,16 +82,15 @@ def answer(view: Sliced) -> str:
     if view.split.kind == "folds" and (spread := slices.spread([each.value for each in view.scored])):
         mean, deviation = (formats.metric_value(metric, each) for each in spread)
         folds = formats.counted(sum(math.isfinite(each.value) for each in view.scored), "fold")
-        text = f"Over {folds}, {metric.name} averages {mean}, with a standard deviation of {deviation}."
-        if found and found.beyond_chance:
-            return f"{text} Fold {formats.clipped(found.group)} is worse than chance explains."
-        return text
+        return f"{metric.name} averages {mean} over {folds}, with a standard deviation of {deviation}."
     if found is None:
         if len(view.scored) == 1:
             return f"All these rows fall in one group of {column}, so there is nothing to compare."
-        if reasons := [each.unjudged for each in view.scored if each.unjudged]:
-            commonest = max(dict.fromkeys(reasons), key=reasons.count)
-            return f"Too few groups of {column} can be judged to name the weakest: for most, {commonest}."
+        if unjudged := [each for each in view.scored if each.unjudged]:
+            if not all(each.small for each in unjudged):
+                return f"{metric.name} has a value in too few groups of {column} to name the weakest."
+            which = "every group" if len(unjudged) == len(view.scored) else "every group but one"
+            return f"No weak spot can be named: {which} of {column} is too small to judge by {metric.name}."
         return f"{metric.name} has no finite value over all rows, so no group can be set against it."
     where = f"{column} is {formats.clipped(found.group, 40)}"
     value, overall = (formats.metric_value(metric, each) for each in (found.value, found.overall))
@@ -116,8 +104,13 @@ def answer(view: Sliced) -> str:
 
 def grounds(view: Sliced) -> list[Drawn]:
     """What the answer rests on, and the way to look closer."""
-    if not view.weakest or view.split.kind == "folds":
+    if not view.weakest:
         return []
+    if view.split.kind == "folds":
+        verdict = "further under the rest than" if view.weakest.beyond_chance else "within what"
+        return [
+            Sentence(f"The worst fold, {formats.clipped(view.weakest.group)}, is {verdict} chance allows.")
+        ]
     columns = formats.listed(slices.searched_columns(view.predictions, view.settings), 4)
     among = f"the {view.weakest.searched:,} groups of {columns} that are large enough to judge"
     if not view.weakest.beyond_chance:
@@ -126,13 +119,13 @@ def grounds(view: Sliced) -> list[Drawn]:
     label = f"Keep only the rows where {formats.clipped(view.split.column)} is {formats.clipped(group.name)}"
     return [
         Sentence(f"The gap is beyond chance, even as the worst of {among}."),
-        _keep(label, group, view.settings),
+        keep_button(label, group, view.settings),
     ]
 
 
 def controls(predictions: Predictions, model: Model, settings: Settings) -> list[Block]:
     picked, columns = slices.picked_column(predictions, settings), groups.columns_of(predictions)
-    first = "The column with the weakest group" if predictions.slices else "Choose a column"
+    first = "Find the weakest" if predictions.slices else "Choose a column"
     found: list[Block] = [
         Select(
             "Slice by",
@@ -168,7 +161,7 @@ def chart(view: Sliced, progress: Progress | None = None) -> Chart:
     overall = results.values(predictions, model, settings, [metric.key])[metric.key]
     drawn = groups_chart(view.split.column, metric, points, overall, common.model_colour(predictions, model))
     if len(shown) < len(view.scored):
-        drawn = replace(drawn, caption=f"{drawn.caption} {_which(view)}")
+        drawn = replace(drawn, caption=f"{drawn.caption} {which_shown(view)}")
     return replace(drawn, switch=_binning(view))
 
 
@@ -184,112 +177,14 @@ def _binning(view: Sliced) -> Switch | None:
     )
 
 
-def _which(view: Sliced) -> str:
+def which_shown(view: Sliced) -> str:
     judged = sum(not each.unjudged for each in view.scored)
     which = "weakest" if judged >= MOST_SHOWN else "largest"
     return f"These are the {MOST_SHOWN} {which} of {len(view.scored):,} groups."
 
 
-def _value_cell(metric: Metric, value: float, interval: Interval | None, strong: bool = False) -> Cell:
-    text = formats.metric_value(metric, value)
-    if interval is None or math.isnan(value):
-        return Cell(text, hint=reason_of(value) or "")
-    if not interval:
-        return Cell(text, strong, hint=f"There is no interval: {interval.reason}.")
-    under = tag("small", common.interval_ends(metric, interval), class_="be-under")
-    return Cell(text + under, strong)
-
-
-def _name_cell(view: Sliced, each: Scored) -> Cell:
-    name = formats.clipped(each.group.name, 40)
-    if each.unjudged:
-        note = "too small to judge" if each.small else "not judged"
-        return Cell(name + tag("small", note, class_="be-under"), hint=f"It is not judged: {each.unjudged}.")
-    if view.is_weakest(each.group) and view.weakest:
-        note = "weakest" if view.weakest.lowest else "clearly weak"
-        return Cell(name + tag("small", note, class_="be-under"), strong=True, hint=each.group.name)
-    return Cell(name, hint=each.group.name)
-
-
-def _keep(label: str, group: Group, settings: Settings) -> Button:
+def keep_button(label: str, group: Group, settings: Settings) -> Button:
     hint = "Keep only these rows, on every page"
     if settings.filter:
         hint = "Keep these rows in place of the present filter's, on every page"
     return Button(label, lambda settings: replace(settings, filter=group.filter), hint)
-
-
-def _fold_lines(view: Sliced, metrics: Sequence[Metric]) -> list[list[Cell | str]]:
-    predictions, model, settings = view.predictions, view.model, view.settings
-    spreads = [
-        slices.spread(
-            [each.value for each in slices.scored(predictions, model, settings, metric, view.split)]
-        )
-        for metric in metrics
-    ]
-    return [
-        [
-            Cell(name, strong=True),
-            "",
-            *(
-                Cell(formats.metric_value(metric, spread[i] if spread else math.nan), strong=True)
-                for metric, spread in zip(metrics, spreads, strict=True)
-            ),
-            "",
-        ]
-        for i, name in enumerate(("Mean", "Standard deviation"))
-    ]
-
-
-def table(view: Sliced, progress: Progress | None = None) -> list[Block]:
-    predictions, model, settings = view.predictions, view.model, view.settings
-    shown, metrics = view.shown(), view.metrics()
-    keys, listed = [metric.key for metric in metrics], [each.group for each in shown]
-    # The first is asked for alone, as the chart did, so that both show the same interval.
-    first = slices.measured(predictions, model, settings, keys[:1], listed)
-    others = slices.measured(predictions, model, settings, keys[1:], listed, progress)
-    rows: list[Sequence[Cell | Button | str]] = [
-        [
-            _name_cell(view, each),
-            formats.count(each.group.size),
-            _value_cell(view.metric, *judge[keys[0]], strong=view.is_weakest(each.group)),
-            *(_value_cell(metric, *values[metric.key]) for metric in metrics[1:]),
-            "" if each.group.filter in (None, settings.filter) else _keep("Filter", each.group, settings),
-        ]
-        for each, judge, values in zip(shown, first, others, strict=True)
-    ]
-    if view.split.kind == "folds":
-        rows += _fold_lines(view, metrics)
-    overall = results.values(predictions, model, settings, keys)
-    size = formats.count(sum(each.group.size for each in view.scored))
-    rows.append(["All rows", size, *(_value_cell(each, overall[each.key], None) for each in metrics), ""])
-    caption = "Under each value is its 95% interval. Filter keeps one group's rows, on every page."
-    if len(shown) < len(view.scored):
-        caption = f"{_which(view)} The download has them all. {caption}"
-    header = [formats.clipped(view.split.column, 40), "Rows", *(metric.name for metric in metrics), ""]
-    return [
-        Table(header, rows, "Each group", caption),
-        Download("Download every group", "groups.csv", lambda: to_csv(groups_frame(view))),
-    ]
-
-
-def groups_frame(view: Sliced) -> pd.DataFrame:
-    """Every group's values. With very many groups, only the weakest get intervals."""
-    predictions, model, settings, metrics = view.predictions, view.model, view.settings, view.metrics()
-    chosen = [each.group for each in sorted(view.scored, key=view.weakness)[:MOST_WITH_INTERVALS]]
-    found = slices.measured(predictions, model, settings, [metric.key for metric in metrics], chosen)
-    ranges = dict(zip(chosen, found, strict=True))
-    columns: dict[str, list[Any]] = {
-        "column": [view.split.column] * len(view.scored),
-        "group": [group.name for group in view.split.groups],
-        "rows": [round(group.size) for group in view.split.groups],
-    }
-    for metric in metrics:
-        columns[metric.key] = [
-            each.value for each in slices.scored(predictions, model, settings, metric, view.split)
-        ]
-        for end in ("low", "high"):
-            columns[f"{metric.key}_{end}"] = [
-                getattr(ranges[group][metric.key][1], end) if group in ranges else math.nan
-                for group in view.split.groups
-            ]
-    return pd.DataFrame(columns | {"not_judged_because": [each.unjudged for each in view.scored]})

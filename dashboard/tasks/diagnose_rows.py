@@ -25,7 +25,8 @@ def mistakes(predictions: Predictions, model: Model, settings: Settings) -> list
     if predictions.task in ORDERS:
         metric = slices.judge_of(predictions, model, settings)
         listing = cells.worst_rows(predictions, model, settings, metric)
-        return opening.listed_rows(predictions, listing, ORDERS[predictions.task], "worst-rows.csv")
+        own = predictions.on_rows_of(model)
+        return opening.listed_rows(own, listing, ORDERS[predictions.task], "worst-rows.csv")
     key = settings.get(OPENED)
     if not opening.is_cell(predictions, model, key):
         key = commonest_mistake(predictions, model, settings)

@@ -15,11 +15,13 @@ from metrics.api.labels import (
     positive_class,
     scored_rows,
 )
+from metrics.calibration import BINS, Calibration, even_edges
+from metrics.calibration import expected_calibration_error as error_of
 from metrics.probability import Probabilities
 from metrics.undefined import Undefined
 
 
-def _probabilities(
+def _checked(
     y_true: ArrayLike,
     y_proba: ArrayLike,
     sample_weight: Any,
@@ -27,8 +29,8 @@ def _probabilities(
     pos_label: Any,
     *,
     text_has_order: bool,
-) -> tuple[Probabilities, np.ndarray]:
-    """The summary, and the scores as an array."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+    """The truth, the scores and the weights, as a summary takes them."""
     truth = as_array(y_true, "y_true", table=True)
     scores = as_numbers(y_proba, "y_proba", table=True, infinite=True)
     if truth.ndim == 2:
@@ -38,10 +40,10 @@ def _probabilities(
             raise ValueError(
                 "Some rows of y_true do not have exactly one class. Score each label on its own."
             )
-        return Probabilities.of(table.argmax(axis=1), scores, as_weights(sample_weight, scores)), scores
+        return table.argmax(axis=1), scores, as_weights(sample_weight, scores)
     if scores.ndim == 2:
         codes = column_codes(truth, y_proba, scores, labels)
-        return Probabilities.of(codes, scores, as_weights(sample_weight, scores)), scores
+        return codes, scores, as_weights(sample_weight, scores)
     encoded = encode_classes(truth, "y_true")
     classes = in_order(
         [*encoded.classes, *([] if labels is None else chosen_labels(labels))], "y_true and labels"
@@ -49,7 +51,7 @@ def _probabilities(
     positive = positive_class(
         classes, pos_label, else_greater=text_has_order or not isinstance(classes[0], str)
     )
-    return Probabilities.of(*scored_rows(encoded, positive, scores, sample_weight)), scores
+    return scored_rows(encoded, positive, scores, sample_weight)
 
 
 def log_loss(
@@ -62,7 +64,8 @@ def log_loss(
     pos_label: Any = None,
 ) -> float:
     """Mean, or sum, of -ln(the probability of the true class). One column is that of the greater class."""
-    loss = _probabilities(y_true, y_proba, sample_weight, labels, pos_label, text_has_order=True)[0].log_loss
+    rows = _checked(y_true, y_proba, sample_weight, labels, pos_label, text_has_order=True)
+    loss = Probabilities.of(*rows).log_loss
     return loss if normalize or isinstance(loss, Undefined) else loss * total_weight(sample_weight, y_true)
 
 
@@ -77,9 +80,26 @@ def brier_score_loss(
 ) -> float:
     """Mean squared error of the probabilities, summed over the classes and by default halved for two."""
     one_of(scale_by_half, ("auto", True, False), "scale_by_half")
-    summary, scores = _probabilities(y_true, y_proba, sample_weight, labels, pos_label, text_has_order=False)
+    truth, scores, weights = _checked(y_true, y_proba, sample_weight, labels, pos_label, text_has_order=False)
+    summary = Probabilities.of(truth, scores, weights)
     if isinstance(summary.brier, Undefined):
         return summary.brier
     summed, classes = (2 * summary.brier, 2) if scores.ndim == 1 else (summary.brier, scores.shape[1])
     halved = classes == 2 if scale_by_half == "auto" else scale_by_half
     return summed / 2 if halved else summed
+
+
+def expected_calibration_error(
+    y_true: ArrayLike,
+    y_proba: ArrayLike,
+    *,
+    n_bins: int = BINS,
+    sample_weight: ArrayLike | None = None,
+    pos_label: Any = None,
+    labels: ArrayLike | None = None,
+) -> float:
+    """ECE over bins of equal width: of one column's class, or with a column for each, of the top choice."""
+    if not isinstance(n_bins, int | np.integer) or n_bins < 1:
+        raise ValueError(f"n_bins is {n_bins!r}. Give a whole number from 1 up.")
+    rows = _checked(y_true, y_proba, sample_weight, labels, pos_label, text_has_order=False)
+    return error_of(Calibration.of(*rows, even_edges(n_bins)))

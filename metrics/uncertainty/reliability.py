@@ -40,8 +40,9 @@ def reliability(
     edges: np.ndarray,
     count: np.ndarray | None = None,
     weight: np.ndarray | None = None,
+    searched: int = 1,
 ) -> Reliability:
-    """The scores must be probabilities, of which some have weight."""
+    """The scores must be probabilities. `searched` says of how many columns these were the worst."""
     count = np.ones(len(scores)) if count is None else count
     weight = np.ones(len(scores)) if weight is None else weight / weight.max()
     plain, squared = (Calibration.of(outcomes, scores, count * weight**n, edges) for n in (1, 2))
@@ -55,12 +56,12 @@ def reliability(
         return Bin(low, high, float(rows[i]), share, float(plain.expected[i]) / mass, part / mass, ends)
 
     bins = tuple(map(point, held.tolist()))
-    return Reliability(bins, _by_chance(bins, plain.mass[held] ** 2 / squared.mass[held]))
+    return Reliability(bins, _by_chance(bins, plain.mass[held] ** 2 / squared.mass[held], ALPHA / searched))
 
 
-def _by_chance(bins: tuple[Bin, ...], effective_rows: np.ndarray) -> float:
+def _by_chance(bins: tuple[Bin, ...], effective_rows: np.ndarray, alpha: float) -> float:
     """Each bin's positives are drawn as if its mean score were their true chance."""
     scores, weights = np.array([(min(each.score, 1), each.weight) for each in bins]).T
     trials = np.maximum(np.rint(effective_rows), 1).astype(np.int64)
     shares = np.random.default_rng(0).binomial(trials, scores, (_DRAWS, len(bins))) / trials
-    return float(np.quantile(np.abs(shares - scores) @ weights, 1 - ALPHA, method="higher"))
+    return float(np.quantile(np.abs(shares - scores) @ weights, 1 - alpha, method="higher"))

@@ -9,7 +9,10 @@ from metrics.uncertainty.interval import ALPHA
 from metrics.uncertainty.tails import t_tails
 
 _LARGEST_DRAW = 10_000
-_FEWEST_DRAWS, _MOST_DRAWS = 100, 4000
+_FEWEST_DRAWS, _MOST_DRAWS = 100, 2000
+_ENOUGH_AS_LOW = 30
+"""So many draws as low as the group fix the chance well enough to stop."""
+_LOWEST = 10
 _BUDGET = 2_000_000
 """How many rows all the draws may hold."""
 
@@ -26,21 +29,21 @@ def shortfall_p(
 
     `merit` scores the rows at some positions, higher is better, and all of them score `overall`. The row at
     position i stands for `count[i]` rows, and the group for `size`. Drawing groups of the same size allows
-    for whatever a small sample does to the metric. Past the draws, their tail is taken to be Student's t.
+    for whatever a small sample does to the metric.
     """
     reached = np.cumsum(count.astype(np.int64))
     total, repeats = int(reached[-1]), bool((count != 1).any())
     if size >= total:
         return 1.0
     drawn = min(size, _LARGEST_DRAW)
-    wanted = int(max(min(4 * searched / ALPHA, _MOST_DRAWS, _BUDGET / drawn), _FEWEST_DRAWS))
+    wanted = int(max(min(_ENOUGH_AS_LOW * searched / ALPHA, _MOST_DRAWS, _BUDGET / drawn), _FEWEST_DRAWS))
     generator, draws, as_low = np.random.default_rng(0), [], 0
     for _ in range(wanted):
         rows = np.sort(generator.choice(total, drawn, replace=False, shuffle=False))
         if not math.isnan(value := merit(np.searchsorted(reached, rows, "right") if repeats else rows)):
             draws.append(value)
             as_low += drawn == size and value <= observed + 1e-12 * abs(observed)
-        if as_low >= 10:
+        if as_low >= _ENOUGH_AS_LOW:
             return min(searched * as_low / len(draws), 1.0)
     values = np.array(draws)
     if len(values) < _FEWEST_DRAWS / 2 or not np.isfinite(values).all():
@@ -50,8 +53,22 @@ def shortfall_p(
         shrink = (1 / size - 1 / total) / (1 / drawn - 1 / total)
         values = overall + (values.mean() - overall) * shrink + (values - values.mean()) * math.sqrt(shrink)
         as_low = int(np.count_nonzero(values <= observed))
-    gap, spread = values.mean() - observed, values.std(ddof=1)
+    return min(searched * max(as_low / len(values), _tail(np.sort(values), observed)), 1.0)
+
+
+def _tail(ordered: np.ndarray, observed: float) -> float:
+    """The chance of a draw this low, by the more cautious of two curves.
+
+    One is Student's t, fitted to all the draws. The other carries on the decay of the lowest few, which
+    matters where a few rows can dominate the metric.
+    """
+    gap, spread = float(ordered.mean() - observed), float(ordered.std(ddof=1))
     if gap <= 0:
         return 1.0
-    tail = t_tails(gap / spread, len(values) - 1) / 2 if spread else 1 / len(values)
-    return float(min(searched * max(as_low / len(values), tail), 1.0))
+    if ordered[0] == ordered[-1]:
+        return 1 / len(ordered)
+    student, start = t_tails(gap / spread, len(ordered) - 1) / 2, float(ordered[_LOWEST])
+    excess = float(np.sum(start - ordered[:_LOWEST]))
+    if observed >= start or not excess:
+        return student
+    return max(student, _LOWEST / len(ordered) * (1 + (start - observed) / excess) ** -_LOWEST)

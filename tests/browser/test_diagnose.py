@@ -1,0 +1,41 @@
+import pandas as pd
+from playwright.sync_api import expect
+
+from dashboard.intake.samples import SAMPLES
+from tests.browser.driver import PHONE
+
+
+def test_a_visitor_opens_a_cell_downloads_it_and_filters_every_page(visitor):
+    file = pd.read_csv(SAMPLES["churn"].path)
+    page = visitor.open("diagnose?sample=churn").page
+    expect(page.locator(".be-lead")).to_contain_text("weakest where plan is prepaid")
+    expect(page.get_by_role("heading", name="Missed")).to_be_visible()
+
+    matrix = page.get_by_role("img", name="Confusion matrix")
+    matrix.scroll_into_view_if_needed()
+    box = matrix.locator(".nsewdrag").bounding_box()
+    page.mouse.click(box["x"] + box["width"] / 4, box["y"] + box["height"] * 3 / 4)
+    expect(page.get_by_role("heading", name="False alarms")).to_be_visible()
+    with visitor.settle().page.expect_download() as download:
+        page.get_by_role("button", name="Download these rows").click()
+    alarms = file[(file.actual == "stay") & (file.boosting >= 0.5)]
+    expected = alarms.sort_values("boosting", ascending=False, kind="stable").customer_id
+    assert pd.read_csv(download.value.path()).customer_id.tolist() == expected.tolist()
+
+    page.get_by_role("row", name="Caught").get_by_role("button").press("Enter")
+    expect(page.get_by_role("heading", name="Caught")).to_be_visible()
+
+    visitor.settle().page.get_by_role("row", name="annual").get_by_role("button", name="Filter").click()
+    expect(page.get_by_role("button", name="Only where plan is annual")).to_be_visible()
+    visitor.settle().go("Explore")
+    assert sum(map(visitor.metric, ("tp", "fp", "fn", "tn"))) == (file.plan == "annual").sum()
+
+
+def test_on_a_phone_one_class_is_diagnosed_and_nothing_is_cut_off(new_visitor):
+    visitor = new_visitor(viewport=PHONE).open("diagnose?sample=digits")
+    page = visitor.page
+    expect(page.get_by_role("img", name="Calibration of the top class")).to_be_visible()
+    visitor.choose("Class", "9")
+    expect(page.get_by_role("heading", name="truly “9”, predicted “not 9”")).to_be_visible()
+    wide = "[...document.querySelectorAll('.be')].filter((e) => e.scrollWidth > e.clientWidth + 1)"
+    assert page.evaluate(f"{wide}.map((e) => e.innerText)") == []
