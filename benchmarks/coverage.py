@@ -1,7 +1,8 @@
 """How often each 95% interval really holds the truth, on synthetic data whose truth is known.
 
-Every metric of every task is tried, alone and as the difference between two models. The truth is the metric
-on a very large draw. `python -m benchmarks.coverage [DRAWS [WORD]]` runs the cases whose name has WORD.
+Each metric is tried alone and as the difference between two models, but for those that need a pretrained
+model. The truth is the metric on a very large draw. `python -m benchmarks.coverage [DRAWS [WORD]]` runs the
+cases whose name has WORD.
 """
 
 import sys
@@ -77,17 +78,16 @@ def band_coverage(case: Case, draws: int) -> list[str]:
 
     source, population = ranked(0, 5 * POPULATION)
     ranking = source.summariser(*population.columns)(population.mass)
-    curves, held = (roc_points(ranking), pr_points(ranking)), ([], [])
+    curves, held = (roc_points(ranking), pr_points(ranking)), (defaultdict(list), defaultdict(list))
     for seed in range(1, draws + 1):
         source, tally = ranked(seed, ROWS)
         if not too_few_to_resample(source, tally):
             for band, curve, hits in zip(curve_bands(tally, 100, seed=seed), curves, held, strict=True):
                 truth = np.interp(band.x, *curve)
-                hits.append((band.low <= truth + 1e-9) & (truth - 1e-9 <= band.high))
-    return [
-        case.name,
-        *(f"{summary(np.mean(hits, axis=0)):.0%}" for hits in held for summary in (np.mean, np.min)),
-    ]
+                for x, low, height, high in zip(band.x, band.low, truth, band.high, strict=True):
+                    hits[x].append(low - 1e-9 <= height <= high + 1e-9)
+    by_point = [[np.mean(each) for each in hits.values() if len(each) >= draws / 4] for hits in held]
+    return [case.name, *(f"{summary(points):.0%}" for points in by_point for summary in (np.mean, np.min))]
 
 
 def _in_brief(found: dict[str, Coverage], draws: int) -> list[str]:

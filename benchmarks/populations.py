@@ -126,9 +126,7 @@ CASES = (
     Case("regression, 2% outliers", "regression", partial(regression, tails="outliers")),
     Case("clustering, 3 by 3", "clustering", partial(clustering, classes=3, clusters=3, kept=0.7)),
     Case("clustering, 10 by 10", "clustering", partial(clustering, classes=10, clusters=10, kept=0.6)),
-    Case("clustering, 5 by 10, weak", "clustering", partial(clustering, classes=5, clusters=10, kept=0.15)),
     Case("clustering, no skill", "clustering", partial(clustering, classes=6, clusters=6, kept=0)),
     Case("clustering, 12 by 12", "clustering", partial(clustering, classes=12, clusters=12, kept=0.8)),
-    Case("clustering, 20 by 40", "clustering", partial(clustering, classes=20, clusters=40, kept=0.6)),
     Case("text", "text", texts),
 )

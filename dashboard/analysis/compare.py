@@ -232,16 +232,18 @@ def second_opinion(predictions: Predictions, settings: Settings, progress: Progr
     tests = [
         test
         for test in comparisons(predictions, settings, keys, progress)
-        if {test.a, test.b} == {best, second} and test.metric != judge.key and not math.isnan(test.p)
+        if {test.a, test.b} == {best, second} and not math.isnan(test.p)
     ]
-    won = {
-        (name, rival): [CATALOGUE[test.metric].name for test in tests if test.winner == name]
-        for name, rival in ((second, best), (best, second))
+    agreed = any(test.winner == best for test in tests if test.metric == judge.key)
+    tests = [test for test in tests if test.metric != judge.key]
+    templates = {
+        best: "{best} also beats {second} on {names}." if agreed else "{best} does beat {second} on {names}.",
+        second: "But {second} beats {best} on {names}.",
     }
     said = [
-        f"{name} is better than {rival} on {formats.listed(names, 6)}."
-        for (name, rival), names in won.items()
-        if names
+        template.format(best=best, second=second, names=formats.listed(names, 3 if len(names) > 4 else 4))
+        for name, template in templates.items()
+        if (names := [CATALOGUE[test.metric].name for test in tests if test.winner == name])
     ]
     return " ".join(said) or (f"No other metric here tells {best} and {second} apart." if tests else "")
 

@@ -15,8 +15,8 @@ from dashboard.charts.theme import Figure
 from metrics.catalogue import Metric
 from metrics.uncertainty import Interval, Lead
 
-NAME = 22
-"""The most characters of a model's name that a chart shows."""
+NAME, PAIRED_NAME = 22, 18
+"""The most characters of a model's name that a chart shows, alone and beside another."""
 ROW, FRAME = 46, 58
 """Pixels for each row of a chart, and for its axis and margins."""
 STRIP_DETAIL, LETTERS_IN_A_STRIP = 400, 34
@@ -97,7 +97,7 @@ def lead_chart(pairs: Mapping[tuple[str, str], Sequence[Lead]], places: Places) 
                 data.append(
                     theme.words([(start + end) / 2], [(top + bottom) / 2], [label], colour=theme.PAGE)
                 )
-    labels = [" and ".join(theme.literal(name, 18) for name in names) for names in pairs]
+    labels = [" and ".join(theme.literal(name, PAIRED_NAME) for name in names) for names in pairs]
     layout = _row_layout(theme.unit_axis("Recall", range=[0, 1], showgrid=False), labels)
     caption = "Who raises fewer false alarms at each recall."
     return Chart("Who is ahead", caption, data, layout, FRAME + 42 * len(pairs))
@@ -155,7 +155,7 @@ def value_chart(
 def gap_chart(metric: Metric, tests: Sequence[Comparison], places: Places) -> Chart:
     rows = [
         Row(
-            f"{theme.literal(test.a, NAME)} − {theme.literal(test.b, NAME)}  "
+            f"{theme.literal(test.a, PAIRED_NAME)} − {theme.literal(test.b, PAIRED_NAME)}  "
             f"<b>{signed(metric, test.difference)}</b>",
             test.difference,
             test.low,
@@ -166,4 +166,6 @@ def gap_chart(metric: Metric, tests: Sequence[Comparison], places: Places) -> Ch
         for test in tests
     ]
     caption = "A filled dot is a real gap, in the better model's colour. A hollow one could be chance."
+    if len(places) > 2:
+        caption += " The dots allow for testing many pairs; the bars do not."
     return _forest("The gap, on the same rows", caption, f"Difference in {metric.name}", rows, zero=True)

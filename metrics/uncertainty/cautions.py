@@ -87,7 +87,8 @@ def caution(metric: Metric, source: Source, tallies: Sequence[Tally]) -> Caution
     """What to allow for, given one model's tally or the two tallies of a pair."""
     rows, unseen = _support(source, tallies[0]), 0.0
     if metric.key in _LOSSES:
-        rows = min(rows, 1 + max(0.7 * _rows_behind_the_spread(_LOSSES[metric.key], tallies), 2))
+        # Halved, since the samples that mislead are those whose tail looks lighter than it is.
+        rows = min(rows, 1 + max(0.5 * _rows_behind_the_spread(_LOSSES[metric.key], tallies), 2))
     elif metric.key in _MEANS_OVER_CLASSES and not source.binary:
         sizes = (_class_sizes(source, each, predicted=metric.key == "precision_macro") for each in tallies)
         unseen = _MEANS_OVER_CLASSES[metric.key] * max(math.hypot(*1 / (n + 1)) / len(n) for n in sizes)

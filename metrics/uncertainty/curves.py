@@ -15,6 +15,7 @@ from metrics.uncertainty.tally import Tally
 # ROC curves turn fastest at low false positive rates.
 _RATES = np.linspace(0, 1, 101)[1:] ** 2
 _RECALLS = np.linspace(0, 1, 101)[1:-1]
+_ROWS_BEYOND = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,15 +55,19 @@ def curve_bands(tally: Tally, resamples: int = 400, *, seed: int = 0) -> tuple[B
     behind = np.append(np.full(len(_RATES), positives), _RECALLS * positives / curves[len(_RATES) :])
     at_edge = (curves == 0) | (curves == 1)
     worth = np.divide(curves * (1 - curves), variance, out=behind.copy(), where=(variance > 0) & ~at_edge)
-    critical = t_critical(min(resamples, positives - 1))
+    # The spread at one point comes from the few rows near it, and is itself uncertain.
+    critical = t_critical(min(resamples, positives - 1, max(positives**0.5, 10)))
     low, high = wilson_ends(curves, np.minimum(behind, worth), critical)
     reach = critical * np.sqrt(variance) * at_edge
     low, high = (
         np.clip(np.minimum(low, curves - reach), 0, 1),
         np.clip(np.maximum(high, curves + reach), 0, 1),
     )
-    split = len(_RATES)
-    return Band(_RATES, low[:split], high[:split]), Band(_RECALLS, low[split:], high[split:])
+    # Beyond the last few rows of a class the curve is a guess, and no resample can show by how much.
+    rates = np.flatnonzero(_RATES * tally.effective_rows(~truth) >= _ROWS_BEYOND)
+    recalls = np.flatnonzero((_RECALLS * positives >= 1) & ((1 - _RECALLS) * positives >= _ROWS_BEYOND))
+    after = recalls + len(_RATES)
+    return Band(_RATES[rates], low[rates], high[rates]), Band(_RECALLS[recalls], low[after], high[after])
 
 
 def leads(a: Ranking, b: Ranking) -> list[Lead]:

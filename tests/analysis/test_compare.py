@@ -119,4 +119,4 @@ def test_labels_against_scores_are_judged_on_what_both_have():
 
 def test_the_second_opinion_names_metrics_that_go_the_other_way():
     settings = Settings(metrics=("accuracy", "balanced_accuracy"))
-    assert second_opinion(sample("digits"), settings) == "bayes is better than logistic on Balanced accuracy."
+    assert second_opinion(sample("digits"), settings) == "But bayes beats logistic on Balanced accuracy."

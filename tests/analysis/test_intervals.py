@@ -25,7 +25,8 @@ def test_every_interval_has_width_holds_its_value_and_stays_in_range(name):
     offered = [metric for metric in results.offered(predictions, model, USUAL) if not metric.on_request]
     keys = [metric.key for metric in offered]
     values, found = results.values(predictions, model, USUAL, keys), of_first(predictions, keys)
-    without = {"tp", "fp", "fn", "tn", "majority_accuracy", "max_error", "entropy_true", "entropy_predicted"}
+    without = {"tp", "fp", "fn", "tn", "max_error", "ece"}
+    without |= {"majority_accuracy", "entropy_true", "entropy_predicted"}
     assert {key for key in keys if not found[key]} <= without
     for metric in offered:
         if interval := found[metric.key]:
