@@ -99,7 +99,7 @@ def groups_chart(column: str, metric: Metric, points: Sequence[Point], overall: 
     layout = theme.layout(x, names)
     layout["margin"]["t"] = 22
     caption = "Each group's value and its 95% interval."
-    if any(each.mark == "unjudged" for each in points):
+    if any(each.mark == "unjudged" and math.isfinite(each.value) for each in points):
         caption += " A hollow dot cannot be judged."
     height = max(HEIGHT, 70 + LINE_HEIGHT * len(points))
     return Chart(f"{metric.name} by {formats.clipped(column, 40)}", caption, data, layout, height)

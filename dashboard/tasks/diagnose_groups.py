@@ -114,7 +114,7 @@ def grounds(view: Sliced) -> list[Drawn]:
     columns = formats.listed(slices.searched_columns(view.predictions, view.settings), 4)
     among = f"the {view.weakest.searched:,} groups of {columns} that are large enough to judge"
     if not view.weakest.beyond_chance:
-        return [Sentence(f"Chance alone could make that the worst of {among}.")]
+        return [Sentence(f"A gap of that size can arise by chance among {among}.")]
     group = next(group for group in view.split.groups if view.is_weakest(group))
     label = f"Keep only the rows where {formats.clipped(view.split.column)} is {formats.clipped(group.name)}"
     return [

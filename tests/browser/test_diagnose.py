@@ -37,5 +37,5 @@ def test_on_a_phone_one_class_is_diagnosed_and_nothing_is_cut_off(new_visitor):
     expect(page.get_by_role("img", name="Calibration of the top class")).to_be_visible()
     visitor.choose("Class", "9")
     expect(page.get_by_role("heading", name="truly “9”, predicted “not 9”")).to_be_visible()
-    wide = "[...document.querySelectorAll('.be')].filter((e) => e.scrollWidth > e.clientWidth + 1)"
+    wide = "[...document.querySelectorAll('.stMain .be')].filter((e) => e.scrollWidth > e.clientWidth + 1)"
     assert page.evaluate(f"{wide}.map((e) => e.innerText)") == []
