@@ -27,10 +27,7 @@ def _crowd(title: str, counts: Counts) -> Picture:
     edge = positives / DOWN - 0.5
     shade = theme.box(-0.5, edge, -0.5, DOWN - 0.5, theme.faded(theme.ACCENT, 0.1))
     data = [shade, outcome_dots(x.tolist(), y.tolist(), outcomes, 13)]
-    caption = (
-        f"Circles are positive: {formats.count(counts.tp)} caught, {formats.count(counts.fn)} missed. "
-        f"False alarms: {formats.count(counts.fp)}."
-    )
+    caption = f"Circles are positive: {tp} caught, {positives - tp} missed. False alarms: {fp}."
     return Picture(title, caption, data, bare((-0.6, ROWS / DOWN - 0.4), (DOWN - 0.4, -0.6)), 290, x=edge)
 
 
@@ -63,8 +60,8 @@ def rare_positives(scored: Scored = FOUR_IN_FIVE) -> Experiment:
                 _balanced("balanced_accuracy", "Balanced, model", model),
                 _balanced("idle_balanced", "Balanced, nothing", idle),
             ],
-            f"With {positives:g} positives in {ROWS}, flagging nothing catches no one and {verdict} the model "
-            f"on accuracy: {formats.percent(theirs, 1)} against {formats.percent(ours, 1)}.",
+            f"With {positives:g} positives in {ROWS}, flagging nothing catches no one and {verdict} the "
+            f"model on accuracy: {formats.percent(theirs, 1)} against {formats.percent(ours, 1)}.",
         )
 
     return Experiment(f"Positives in {ROWS}", range(5, 101, 5), 70, scene, jumps={"Rare": 5, "Half": 100})
@@ -74,8 +71,9 @@ LESSON = Lesson(
     [
         Step(
             "Rare positives",
-            "The model's rival flags nothing at all. Make the positives rare, and see which has the higher accuracy. "
-            "Balanced accuracy is the mean of the two classes' own accuracies, so it is not fooled.",
+            "The model's rival flags nothing at all. Make the positives rare, and see which has the higher "
+            "accuracy. Balanced accuracy is the mean of the two classes' own accuracies, so it is not "
+            "fooled.",
             rare_positives,
             SCORES,
             "A model is right about four in five positives, and four in five negatives.",

@@ -39,13 +39,13 @@ def counting() -> Experiment:
     kinds = [(bool(CLASSES[a] == CLASSES[b]), bool(CLUSTERS[a] == CLUSTERS[b])) for a, b in every]
     angles = (np.arange(10) + 0.5 * CLUSTERS) * 2 * np.pi / 11.5
     x, y = np.sin(angles), np.cos(angles)
-    arcs = []
+    arcs, band = [], {"color": theme.faded(theme.MUTED, 0.18), "width": 36, "simplify": False}
     for cluster, name in enumerate("ABC"):
         along = np.linspace(
             angles[cluster == CLUSTERS].min() - 0.17, angles[cluster == CLUSTERS].max() + 0.17, 30
         )
         arcs += [
-            theme.line(np.sin(along), np.cos(along), theme.faded(theme.MUTED, 0.14), width=36),
+            theme.trace(np.sin(along), np.cos(along), "lines", line=band),
             theme.words([1.24 * np.sin(along.mean())], [1.24 * np.cos(along.mean())], [name], size=16),
         ]
 
@@ -106,14 +106,15 @@ def counting() -> Experiment:
                     (over("agreed", "checked"), over(row(both, "+", neither), str(done))),
                 ),
             ],
-            f"Pair {done} of 45 {reading}. So far the classes and the clusters agree on {formats.counted(agreed, 'pair')}.",
+            f"Pair {done} of 45 {reading}. So far the classes and the clusters agree on "
+            f"{formats.counted(agreed, 'pair')}.",
         )
 
     return Experiment("Pairs checked", range(1, 46), 18, scene, jumps={"All 45": 45})
 
 
 def adjusting() -> Experiment:
-    moves = {1: (1, 1), 2: (2, 0), 3: (5, 1), -1: (9, 0), -2: (8, 1), -3: (4, 2)}
+    moves = {1: (1, 1), 2: (2, 0), 3: (5, 1), -1: (9, 0), -2: (8, 1)}
 
     def scene(fixed: float) -> Scene:
         clusters = CLUSTERS.copy()
@@ -131,7 +132,7 @@ def adjusting() -> Experiment:
         return Scene(
             [
                 boxes(CLASSES, clusters, "ABC"),
-                count_table(table.dense(), "A count of n holds n(n − 1)/2 pairs."),
+                count_table(table.dense(), "A cell or a sum of n rows holds n(n − 1)/2 pairs."),
             ],
             [
                 Formula(
@@ -146,11 +147,12 @@ def adjusting() -> Experiment:
                 ),
                 Formula("ari", "ARI", ari(table), (over(row(both, "−", luck), f"{most:g} − {luck}"),)),
             ],
-            f"The cells hold {counted.both} pairs, the class sums {counted.true} and the cluster sums "
-            f"{counted.predicted}, out of {counted.total}. Shuffled clusters would put {luck} in the cells.",
+            f"{counted.both} pairs are together in both. {counted.true} share a class and "
+            f"{counted.predicted} a cluster, out of {counted.total}, so luck alone would put {luck} "
+            "together.",
         )
 
-    return Experiment("Rows put right", range(-3, 4), 0, scene, jumps={"Worked table": 0, "Perfect": 3})
+    return Experiment("Rows put right", range(-2, 4), 0, scene, jumps={"Worked table": 0, "Perfect": 3})
 
 
 def _class_sizes(predictions: Predictions, settings: Settings) -> np.ndarray | None:
@@ -163,13 +165,12 @@ def _class_sizes(predictions: Predictions, settings: Settings) -> np.ndarray | N
 def at_random(given: np.ndarray | None = None) -> Experiment:
     sizes = np.full(10, 20) if given is None else given
     counts, random = [*range(2, 20), *range(20, 101, 4)], np.random.default_rng(0)
-    tables = [
-        table_of(
-            *np.indices((len(sizes), count)).reshape(2, -1),
-            random.multinomial(sizes, [1 / count] * count).ravel(),
-        )
-        for count in counts
-    ]
+
+    def dealt(count: int) -> Contingency:
+        classes, clusters = np.indices((len(sizes), count)).reshape(2, -1)
+        return table_of(classes, clusters, random.multinomial(sizes, [1 / count] * count).ravel())
+
+    tables = [*map(dealt, counts)]
     scores = {"Rand index": (theme.series(1), rand), "NMI": (theme.series(2), nmi), "ARI": (BOTH, ari)}
     series = {name: (colour, [*map(score, tables)]) for name, (colour, score) in scores.items()}
     axes = theme.axis("Random clusters", range=[0, 102]), theme.unit_axis("", range=[-0.08, 1.02])
@@ -198,8 +199,8 @@ def at_random(given: np.ndarray | None = None) -> Experiment:
                     BOTH,
                 ),
             ],
-            f"These {count:g} clusters know nothing. Yet they agree with the classes on {formats.percent(now[0][1])} "
-            f"of the pairs, and NMI is {formats.number(now[1][1])}.",
+            f"These {count:g} clusters know nothing. Yet they agree with the classes on "
+            f"{formats.percent(now[0][1])} of the pairs, and NMI is {formats.number(now[1][1])}.",
         )
 
     return Experiment("Random clusters", counts, 20, scene)
@@ -209,20 +210,21 @@ LESSON = Lesson(
     [
         Step(
             "Count the pairs",
-            "Take each pair of rows and ask: same class? same cluster? Where the two answers match, the clustering "
-            "has that pair right. The Rand index is the share of such pairs. Check all 45.",
+            "Take each pair of rows and ask: same class? same cluster? Where the two answers match, the "
+            "clustering has that pair right. The Rand index is the share of such pairs. Check all 45.",
             counting,
         ),
         Step(
             "Take off the luck",
-            "Some pairs land together by luck. The adjusted Rand index (ARI) is how far the pairs that are together in "
-            "both have come from the lucky number to the most there could be. Put rows right, or make it worse.",
+            "Some pairs land together by luck. The adjusted Rand index (ARI) counts the pairs that are "
+            "together in both, on a scale where luck is 0 and the most there could be is 1. Put rows "
+            "right, or make it worse.",
             adjusting,
         ),
         Step(
             "Random clusters",
-            "Deal the rows into clusters at random. More clusters raise NMI. With many classes of like size they raise "
-            "the Rand index too, since most pairs are then apart in both.",
+            "Deal the rows into clusters at random. More clusters raise NMI. With many classes of like "
+            "size they raise the Rand index too, since most pairs are then apart in both.",
             at_random,
             Material("a true class for each row, from 2 to 1,000 classes", "wine", _class_sizes),
             "Here are 200 rows in ten equal classes.",
@@ -235,13 +237,15 @@ LESSON = Lesson(
             "You try 5 clusters and 50. Which score can you compare between the two?",
             ("NMI", "The Rand index", "ARI"),
             "ARI",
-            "The other two would prefer 50 even if both clusterings were noise. ARI is near 0 for noise at either size.",
+            "The other two would prefer 50 even if both clusterings were noise. ARI is near 0 for noise at "
+            "either size.",
         ),
         Question(
             "Four rows have the classes a, a, b, b and the clusters 1, 2, 1, 2. What is the ARI?",
             ("0", "−0.5", "−1"),
             "−0.5",
-            "No pair is together in both, where luck gives 2 × 2 / 6. So ARI is (0 − 2/3) / (2 − 2/3), the lowest there is.",
+            "No pair is together in both, where luck gives 2 × 2 / 6. So ARI is (0 − 2/3) / (2 − 2/3), the "
+            "lowest there is.",
         ),
     ],
 )

@@ -44,9 +44,8 @@ def random_pairs(scored: Scored = EMAILS) -> Experiment:
     draws = np.unique(np.geomspace(1, MOST_DRAWS, 110).round().astype(int))
     place = log_place(1, MOST_DRAWS)
     x, shares = np.array([*map(place, draws)]).round(4), (wins[draws - 1] / draws).round(4)
-    crowd = _rows(
-        *(np.unique([*map(scored.scale.place, each[:100])]) for each in (positive, negative)), 0.3, 0
-    )
+    some = [np.unique([*map(scored.scale.place, each[:100])]) for each in (positive, negative)]
+    crowd = _rows(some[0], some[1], opacity=0.3, fan=0)
     scores = _two_rows(theme.unit_axis("Score", **scored.scale.ticks()))
     ticks = placed_axis("Pairs drawn", {place(n): f"{n:,}" for n in (1, 10, 100, 1000)})
     target = [theme.guide([0, 1], [area] * 2, theme.INK), label(1, area, "AUC", "top left")]
@@ -78,8 +77,9 @@ def random_pairs(scored: Scored = EMAILS) -> Experiment:
                 Formula("share", "Share won", share, working),
                 Formula("roc_auc", "AUC", area, ("area under ROC",)),
             ],
-            f"After {formats.counted(drawn, 'pair')}, the positive has scored higher {formats.percent(share)} of "
-            f"the time. Over all possible pairs it is {formats.percent(area)}: the AUC.",
+            f"After {formats.counted(drawn, 'pair')}, the positive has scored higher "
+            f"{formats.percent(share)} of the time. Over all possible pairs it is {formats.percent(area)}: "
+            "the AUC.",
         )
 
     return Experiment("Pairs drawn", draws.tolist(), 12, scene, place=place)
@@ -108,7 +108,7 @@ def every_pair() -> Experiment:
             dots(across[~won], up[~won], LOST, "x", 10),
             theme.line(*roc_points(ranking), theme.ACCENT, width=3.5),
         ]
-        rows = [*_rows(positive + lead, negative, 1, 0.4), knob(lead, 1.5)]
+        rows = [*_rows(positive + lead, negative, opacity=1, fan=0.4), knob(lead, 1.5)]
         pairs, rank = str(won.size), over(row(term(wins, WON), "−", term(losses, LOST)), str(won.size))
         return Scene(
             [
@@ -185,8 +185,8 @@ def only_ranks() -> Experiment:
                     ("mean of (score − truth)²",),
                 ),
             ],
-            f"The mean score is now {bent.mean():.2f}, and {ranking.counts_at(0.5).flagged} emails reach 0.5. "
-            "The Brier score notices. AUC does not, because no two emails have changed places.",
+            f"The mean score is now {bent.mean():.2f}, and {ranking.counts_at(0.5).flagged} emails reach "
+            "0.5. The Brier score notices. AUC does not, because no two emails have changed places.",
         )
 
     return Experiment(
@@ -203,22 +203,24 @@ LESSON = Lesson(
     [
         Step(
             "Draw random pairs",
-            "Pick one positive and one negative at random. The positive wins if it has the higher score. Keep "
-            "drawing, and the share of wins settles on the area under the ROC curve (AUC).",
+            "Pick one positive and one negative at random. The positive wins if it has the higher score. "
+            "Keep drawing, and the share of wins settles on the area under the ROC curve (AUC).",
             random_pairs,
             SCORES,
             ABOUT_EMAILS,
         ),
         Step(
             "Count every pair",
-            "Eight positives and twelve negatives make 96 pairs, one for each cell of the ROC grid. The curve runs "
-            "exactly between the pairs won and the pairs lost. That is why the area is a probability.",
+            "Eight positives and twelve negatives make 96 pairs, one for each cell of the ROC grid. The "
+            "curve runs exactly between the pairs won and the pairs lost. That is why the area is a "
+            "probability.",
             every_pair,
         ),
         Step(
             "Only the ranks matter",
-            "Raise every score to a power, and AUC stays. It reads only the order. 2 × AUC − 1, pairs won less "
-            "pairs lost, is a rank correlation between score and truth, known as Somers' D or the Gini coefficient.",
+            "Raise every score to a power, and AUC stays. It reads only the order. 2 × AUC − 1, pairs won "
+            "less pairs lost, is a rank correlation between score and truth, known as Somers' D or the "
+            "Gini coefficient.",
             only_ranks,
         ),
     ],

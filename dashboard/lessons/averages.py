@@ -51,9 +51,10 @@ def _mosaic(counts: ClassCounts, names: Sequence[str], spoiled: int) -> Picture:
         np.append(0, np.cumsum(counts.positives)) / counts.positives.sum(),
         per_class(counts, F1, 0),
     )
-    middles, named = (edges[:-1] + edges[1:]) / 2, np.flatnonzero(np.diff(edges) > 0.07)
+    middles, named = (edges[:-1] + edges[1:]) / 2, np.flatnonzero(np.diff(edges) > 0.07).tolist()
+    gaps = np.minimum(np.diff(edges) / 4, 0.004)
     blocks = [
-        theme.box(edges[i] + 0.002, edges[i + 1] - 0.002, 0, scores[i], theme.faded(theme.series(i), 0.75))
+        theme.box(edges[i], edges[i + 1] - gaps[i], 0, scores[i], theme.faded(theme.series(i), 0.75))
         for i in range(len(names))
     ]
     ticks = {
@@ -140,8 +141,8 @@ def _spoil(classes: Classes, *, small: bool) -> Experiment:
                 Formula(f"f1_{name.lower()}", name, now[name], (workings[name],), AVERAGES[name][1])
                 for name in AVERAGES
             ],
-            f"Spoiling {formats.counted(wrong)} of “{victim}”, {formats.percent(wrong / pooled.positives)} of all "
-            f"rows, takes {falls['Macro']:z.3f} off macro F1 and {falls['Micro']:z.3f} off micro F1.",
+            f"Spoiling {formats.counted(wrong)} of “{victim}”, {formats.percent(wrong / pooled.positives)} "
+            f"of all rows, takes {falls['Macro']:z.3f} off macro F1 and {falls['Micro']:z.3f} off micro F1.",
             strip(wrong) if countable else None,
         )
 
@@ -165,7 +166,7 @@ def several_labels() -> Experiment:
     truth = np.array(
         [[mark == "x" for mark in line] for line in ("xx.x..x.x.", "x.xx.x..xx", ".xx.xx.x.x", "x..xx.xxx.")]
     ).T
-    slips = np.array([1, 0, 2, 1, 3, 0, 3, 0, 1, 3])
+    slips = np.array([1, 1, 2, 2, 3, 0, 3, 0, 1, 3])
     article, topic = np.indices(truth.shape).reshape(2, -1)
 
     def scene(slipped: float) -> Scene:
@@ -193,7 +194,7 @@ def several_labels() -> Experiment:
                     "accuracy",
                     "Accuracy",
                     exact,
-                    (over("articles wholly right", "articles"), over(f"{10 - slipped:g}", "10")),
+                    (over("wholly right", "articles"), over(f"{10 - slipped:g}", "10")),
                 ),
                 Formula(
                     "f1_micro",
@@ -208,7 +209,8 @@ def several_labels() -> Experiment:
                     (over(cells("fp fn", pooled), "40"),),
                 ),
             ],
-            f"{exact:.0%} of the articles have exactly the right tags. Micro F1 gives credit tag by tag, and is {pooled_f1:.3f}.",
+            f"{exact:.0%} of the articles have exactly the right tags. Micro F1 gives credit tag by tag, "
+            f"and is {pooled_f1:.3f}.",
         )
 
     return Experiment("Articles with a slip", range(11), 4, scene)
@@ -265,33 +267,37 @@ LESSON = Lesson(
     [
         Step(
             "Spoil a small class",
-            "Macro F1 gives each class one vote. Micro pools the counts, so each row has one vote. Weighted "
-            "counts each class's F1 by its rows. Get the smallest class wrong, and see which of them notices.",
+            "Macro F1 gives each class one vote. Micro pools the counts, so each row has one vote. "
+            "Weighted counts each class's F1 by its rows. Get the smallest class wrong, and see which of "
+            "them notices.",
             small_class,
             CLASSES,
             "A model starts out right about 40 cats, 15 dogs and 5 foxes.",
         ),
         Step(
             "Spoil a large class",
-            "Now get the largest class wrong. This time micro falls further than macro, because it follows the rows.",
+            "Get the largest class wrong, and compare the slopes. Micro and weighted follow the rows, and "
+            "no class has more of them.",
             large_class,
             CLASSES,
+            "Here are the same sixty animals.",
         ),
         Step(
             "Multiclass or multilabel",
-            "With one label a row, each error is one FP and one FN, so micro F1 is just accuracy. With any number of "
-            "labels a row, the two part: accuracy needs every tag right. Add one slip to each article in turn.",
+            "With one label a row, each error is one FP and one FN, so micro F1 is just accuracy. With any "
+            "number of labels a row, the two part: accuracy needs every tag right. Add one slip to each "
+            "article in turn.",
             several_labels,
         ),
         Step(
             "mAP",
-            "With scores, each label ranks the rows and has its own average precision (AP). Their plain mean is the "
-            "mean average precision (mAP): a macro average that needs no threshold.",
+            "With scores, each label ranks the rows and has its own average precision (AP). Their plain "
+            "mean is the mean average precision (mAP): a macro average that needs no threshold.",
             mean_ap,
         ),
     ],
-    "Saying that micro F1 is accuracy. That holds only when each row has exactly one label. And “F1” alone is "
-    "not a result for several classes: say which average it is.",
+    "Saying that micro F1 is accuracy. That holds only when each row has exactly one label. And “F1” alone "
+    "is not a result for several classes: say which average it is.",
     [
         Question(
             "All five foxes are called cats, and the other 55 animals are right. Which F1 is lowest?",

@@ -15,11 +15,15 @@ from metrics.text import Transport, bertscore, embedding_similarity, rouge_score
 
 GIVEN, WRITTEN, SCORE = theme.series(2), theme.series(1), theme.ACCENT
 READINGS = {
-    "Unrelated": "This has nothing to do with the reference, yet {name} is {score}. That is its floor, more or less.",
-    "Paraphrase": "The same meaning, with no word in common. ROUGE-1 is {rouge}, but {name} gives it {score}.",
+    "Unrelated": (
+        "This has nothing to do with the reference, yet {name} is {score}. These scores seldom come near 0."
+    ),
+    "Paraphrase": (
+        "The same meaning, with no word in common. ROUGE-1 is {rouge}, but {name} gives it {score}."
+    ),
     "Synonyms": "The same meaning, with some words changed. ROUGE-1 is {rouge}, and {name} is {score}.",
     "Opposite": "The opposite meaning, yet {name} is {score}: “bad” is used in the same places as “good”.",
-    "Negation": "One “not” reverses the meaning, yet {name} is {score}, more than for either honest rewording.",
+    "Negation": "One “not” reverses the meaning, yet {name} is {score}: higher than for the paraphrase.",
     "Copy": "An exact copy gets the top score on every measure.",
 }
 Measure = Callable[[Stored, Stored], tuple[Picture, list[Formula]]]
@@ -113,7 +117,7 @@ def _angle(reference: Stored, output: Stored) -> tuple[Picture, list[Formula]]:
 def _linked(
     title: str, caption: str, sides: tuple[Stored, Stored], strength: np.ndarray, notes: list[str]
 ) -> Picture:
-    """The reference's tokens on the left and the output's on the right, joined by lines of `strength` 0 to 1."""
+    """The reference's tokens on the left, joined to the output's by lines of `strength` 0 to 1."""
     left, right = (np.linspace(0, 1, len(side.tokens)) for side in sides)
     grades = np.ceil(strength * 4 - 1e-9)
     data = [
@@ -185,38 +189,42 @@ LESSON = Lesson(
     [
         Step(
             "Similarity",
-            "A pretrained model, here DistilBERT, turns each word into a vector, and words that are used alike get "
-            f"vectors that are close. Similarity is the cosine between two texts' mean vectors. The reference is “{REFERENCE}”.",
+            "A pretrained model, here DistilBERT, turns each word into a vector, and words that are used "
+            "alike get vectors that are close. Similarity is the cosine between two texts' mean vectors. "
+            f"The reference is “{REFERENCE}”.",
             lambda: _through_outputs(_angle),
         ),
         Step(
             "BERTScore",
-            "BERTScore pairs each word with its closest in the other text. The mean cosine is recall over the reference's "
-            "words and precision over the output's. The score is their harmonic mean, like F1.",
+            "BERTScore pairs each word with its closest in the other text. The mean cosine is recall over "
+            "the reference's words and precision over the output's. The score is their harmonic mean, like "
+            "F1.",
             lambda: _through_outputs(_best_matches),
         ),
         Step(
             "MoverScore",
-            "MoverScore spreads a unit of weight over each text's tokens, and finds the cheapest way to carry one spread "
-            "onto the other. A word cannot be used twice over: its weight has to be shared out.",
+            "MoverScore spreads a unit of weight over each text's tokens, and finds the cheapest way to "
+            "carry one spread onto the other. A word cannot be used twice over: its weight has to be "
+            "shared out.",
             lambda: _through_outputs(_moves),
         ),
     ],
-    "Reading 0.9 as “90% right”. These scores crowd near the top, and unrelated texts are far above 0. They measure "
-    "how alike two texts are, not whether one is true. Compare them only under the same model.",
+    "Reading 0.9 as “90% right”. These scores crowd near the top, and unrelated texts are far above 0. "
+    "They measure how alike two texts are, not whether one is true. Compare them only under the same model.",
     [
         Question(
             f"The reference is “{REFERENCE}”. Which output has the higher BERTScore?",
             (OUTPUTS["Paraphrase"], OUTPUTS["Negation"]),
             OUTPUTS["Negation"],
-            "Five of its six words have a near-perfect match. Embeddings forgive a paraphrase, but they do not "
-            "punish a negation.",
+            "Five of its six words have a near-perfect match. Embeddings forgive a paraphrase, but they do "
+            "not punish a negation.",
         ),
         Question(
             f"What BERTScore does “{OUTPUTS['Unrelated']}” get against that reference?",
             ("About 0", "About 0.2", "About 0.6"),
             "About 0.6",
-            "Any two English sentences have something in common to this model, and each word takes its best match.",
+            "Any two English sentences have something in common to this model, and each word takes its "
+            "best match.",
         ),
     ],
 )

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from markupsafe import Markup
+
 from dashboard import formats
 from dashboard.charts import theme
 from dashboard.charts.highlights import marked_texts
@@ -18,6 +20,16 @@ WORDS = REFERENCE.split()
 RUNS = ("Single words", "Runs of 2", "Runs of 3", "Runs of 4")
 HEIGHT, LONGEST = 250, 400
 Pair = tuple[Sequence[str], str]
+
+
+def _marked(references: Sequence[str], output: str, order: int) -> Markup:
+    """Only the output's words are clipped by BLEU, so a reference's spare ones go unmarked."""
+    overlap = ngram_overlap(references, output, order)
+    plain = tuple(
+        replace(each, ngrams=tuple("matched" if fate == "matched" else "unmatched" for fate in each.ngrams))
+        for each in overlap.references
+    )
+    return marked_texts(replace(overlap, references=plain))
 
 
 def _scene(references: Sequence[str], output: str, order: int = 1) -> Scene:
@@ -59,11 +71,12 @@ def _scene(references: Sequence[str], output: str, order: int = 1) -> Scene:
             ),
         ],
         [
-            Formula("brevity_penalty", "Penalty", bleu.brevity_penalty, brevity),
+            Formula("brevity_penalty", "Brevity", bleu.brevity_penalty, brevity),
             Formula("bleu", "BLEU", bleu.value, (row(f"{bleu.brevity_penalty:.3g} ×", mean),)),
         ],
-        f"Of the output's {formats.counted(length, 'token')}, {bleu.matches[0]:g} matched. The reference has {wanted:g}.",
-        passage=marked_texts(ngram_overlap(references, output, order)),
+        f"The reference has {bleu.matches[0]:g} of the output's {formats.counted(length, 'token')}. BLEU is "
+        f"{bleu.value:.3f} and ROUGE-L {rouge.score('rouge_l'):.3f}, whatever the words mean.",
+        passage=_marked(references, output, order),
     )
 
 
@@ -73,7 +86,10 @@ def matches() -> Experiment:
     def scene(changed: float) -> Scene:
         edits = dict(swaps[: int(changed)])
         shown = _scene([REFERENCE], " ".join(edits.get(at, word) for at, word in enumerate(WORDS)))
-        reading = f"With {formats.counted(changed, 'word')} of 10 changed, BLEU is {shown.numbers['bleu']:.3f}. A new word breaks every run that it is in."
+        reading = (
+            f"With {formats.counted(changed, 'word')} of 10 changed, BLEU is {shown.numbers['bleu']:.3f}. A "
+            "new word breaks every run that it is in."
+        )
         return replace(
             shown, sentence=reading if changed else "An exact copy matches every run of words, and scores 1."
         )
@@ -85,7 +101,10 @@ def clipping() -> Experiment:
     def scene(repeats: float) -> Scene:
         output = ["the"] * int(repeats) + WORDS[int(repeats) :]
         said, allowed = output.count("the"), WORDS.count("the")
-        reading = f"The output says “the” {said} times and the reference {allowed} times, so {said - allowed} of them earn nothing."
+        reading = (
+            f"The output says “the” {said} times and the reference {allowed} times, so {said - allowed} of "
+            "them earn nothing."
+        )
         return replace(_scene([REFERENCE], " ".join(output)), sentence=reading)
 
     return Experiment("Words set to “the”", range(1, 11), 4, scene)
@@ -94,7 +113,10 @@ def clipping() -> Experiment:
 def brevity() -> Experiment:
     def scene(kept: float) -> Scene:
         shown = _scene([REFERENCE], " ".join(WORDS[: int(kept)]))
-        reading = f"Every word is right, and the output has {kept:g} of the 10. The brevity penalty leaves {formats.percent(shown.numbers['brevity_penalty'])} of the score."
+        reading = (
+            f"Every word is right, and the output has {kept:g} of the 10. The brevity penalty leaves "
+            f"{formats.percent(shown.numbers['brevity_penalty'])} of the score."
+        )
         return replace(shown, sentence=reading)
 
     return Experiment("Words kept", range(1, 11), 6, scene)
@@ -131,20 +153,21 @@ LESSON = Lesson(
     [
         Step(
             "Matches",
-            "BLEU looks up the output's runs of one to four words in a reference, and takes the geometric mean of the "
-            "four shares found. ROUGE also asks how much of the reference was covered; ROUGE-L counts the most words in the same order.",
+            "BLEU looks up the output's runs of one to four words in a reference, and takes the geometric "
+            "mean of the four shares found. ROUGE also asks how much of the reference was covered; ROUGE-L "
+            "counts the most words in the same order.",
             matches,
         ),
         Step(
             "Clipping",
-            "Could a system score well by repeating one safe word? No: a word counts only as often as the reference has "
-            "it. The rest are clipped, and are underlined with dashes here.",
+            "Could a system score well by repeating one safe word? No: a word counts only as often as the "
+            "reference has it. The rest are clipped, and are underlined with dashes here.",
             clipping,
         ),
         Step(
             "The brevity penalty",
-            "BLEU's shares are precisions, so a short, safe output would get them all. A penalty for being shorter than "
-            "the reference stands in for recall. ROUGE measures recall directly.",
+            "BLEU's shares are precisions, so a short, safe output would get them all. A penalty for being "
+            "shorter than the reference stands in for recall. ROUGE measures recall directly.",
             brevity,
         ),
         Step(
@@ -166,11 +189,13 @@ LESSON = Lesson(
             ),
         ),
     ],
-    "Averaging the BLEU of single sentences. A test set's BLEU pools the counts of all its sentences first, and "
-    "comes out differently. Scores also depend on how texts are split into words, so compare only like with like.",
+    "Averaging the BLEU of single sentences. A test set's BLEU pools the counts of all its sentences "
+    "first, and comes out differently. Scores also depend on how texts are split into words, so compare "
+    "only like with like.",
     [
         Question(
-            "The reference is “the cat is on the mat” and the output “the the the the”. What share of its words match?",
+            "The reference is “the cat is on the mat” and the output “the the the the”. What share of its "
+            "words match?",
             ("1 of 4", "2 of 4", "4 of 4"),
             "2 of 4",
             "The reference has “the” twice, so the count is clipped at 2.",
@@ -179,7 +204,8 @@ LESSON = Lesson(
             "The output is exactly the first five words of a ten-word reference. What is its BLEU?",
             ("0.368", "0.5", "1"),
             "0.368",
-            "All four precisions are 1, and the brevity penalty is e to the power 1 − 10/5. ROUGE-1 recall is 0.5.",
+            "All four precisions are 1, and the brevity penalty is e to the power 1 − 10/5. ROUGE-1 recall "
+            "is 0.5.",
         ),
     ],
 )

@@ -9,7 +9,7 @@ from dashboard import formats
 from dashboard.charts import theme
 from dashboard.charts.curves import PR_AXES, ROC_AXES, pr_line, roc_guides, roc_line, square_layout
 from dashboard.intake.predictions import Predictions
-from dashboard.lessons.kit.drawing import dots, knob
+from dashboard.lessons.kit.drawing import dots, knob, points
 from dashboard.lessons.kit.formulas import Formula, cells, over, row, term
 from dashboard.lessons.kit.outcomes import pr_point, roc_point
 from dashboard.lessons.kit.scored import Scored, scored_models, two_bells
@@ -62,13 +62,13 @@ def at_equal_recall(models: Sequence[Scored]) -> Experiment:
         on_pr = [
             *pr,
             theme.line([wanted] * 2, [0, 1], theme.INK, width=1.5),
-            dots(*zip(*map(pr_point, both), strict=True), COLOURS, size=14),
+            points(map(pr_point, both), COLOURS),
         ]
         on_roc = [
             *roc_guides(),
             *roc,
             theme.line([0, 1], [wanted] * 2, theme.INK, width=1.5),
-            dots(*zip(*map(roc_point, both), strict=True), COLOURS, size=14),
+            points(map(roc_point, both), COLOURS),
         ]
         return Scene(
             [
@@ -99,8 +99,9 @@ def at_equal_recall(models: Sequence[Scored]) -> Experiment:
                 )
                 for key, name, counts, colour in zip("ab", names, both, COLOURS, strict=True)
             ],
-            f"To catch {wanted:.0%} of the positives, “{names[0]}” raises {formats.counted(both[0].fp, 'false alarm')} "
-            f"and “{names[1]}” raises {formats.count(both[1].fp)}. {verdict} here.",
+            f"To catch {wanted:.0%} of the positives, “{names[0]}” raises "
+            f"{formats.counted(both[0].fp, 'false alarm')} and “{names[1]}” raises "
+            f"{formats.count(both[1].fp)}. {verdict} here.",
         )
 
     return Experiment("Recall wanted", [i / 100 for i in range(5, 100)], 0.5, scene, "{:.2f}".format)
@@ -111,18 +112,18 @@ def enclosing(given: Sequence[Scored] = ()) -> Experiment:
 
 
 def crossing(given: Sequence[Scored] = ()) -> Experiment:
-    return at_equal_recall(given or [two_bells(1.5, 2, name="A"), two_bells(1.3, 0.6, name="B")])
+    return at_equal_recall(given or [two_bells(1.5, 2, name="A"), two_bells(1.3, 0.8, name="B")])
 
 
 def one_number() -> Experiment:
     first = two_bells(1.5, 2, name="A")
 
     def scene(skill: float) -> Scene:
-        models = [first, two_bells(skill, 0.6, name="B")]
+        models = [first, two_bells(skill, 0.8, name="B")]
         data, formulas, led = [theme.guide([0, 1], [0, 1], theme.BEP)], [], []
         for model, colour, style in _styles(models):
             best = pr_point(model.ranking.counts_at(model.chosen("f1")))
-            data += [*pr_line(model.curves, colour, **style), dots(*zip(best), colour, "star", 15)]
+            data += [*pr_line(model.curves, colour, **style), points([best], colour, "star")]
         bep = [model.curves.bep for model in models]
         data += [dots(bep[:1], bep[:1], COLOURS[0], "diamond", 14), knob(bep[1], bep[1], COLOURS[1])]
         for key, (name, summary) in SUMMARIES.items():
@@ -156,28 +157,30 @@ LESSON = Lesson(
     [
         Step(
             "One encloses the other",
-            "Compare two models at the same recall. If one curve lies outside the other all the way, that model "
-            "is the better one whatever a miss or a false alarm costs. Try to find a recall where the lead changes.",
+            "Compare two models at the same recall. If one curve lies outside the other all the way, that "
+            "model is the better one whatever a miss or a false alarm costs. Try to find a recall where "
+            "the lead changes.",
             enclosing,
             TWO_MODELS,
         ),
         Step(
             "They cross",
-            "Where curves cross, neither model is better outright. The winner depends on the recall that you need. "
-            "The ROC curves cross at the same recall as the PR curves.",
+            "Where curves cross, neither model is better outright. The winner depends on the recall that "
+            "you need. The ROC curves cross at the same recall as the PR curves.",
             crossing,
             TWO_MODELS,
             "A is very sure of some positives and blind to others. B is fairly sure of all of them.",
         ),
         Step(
             "Area, BEP and F1",
-            "To pick between crossing curves, people use one number. The area weighs every recall, the BEP reads "
-            "one point, and the best F1 reads each curve's best point. Improve B, and see them change sides in turn.",
+            "To pick between crossing curves, people use one number. The area weighs every recall, the BEP "
+            "reads one point, and the best F1 reads each curve's best point. Improve B, and see them "
+            "change sides in turn.",
             one_number,
         ),
     ],
-    "Picking the larger area without looking at the curves. Much of an area may come from recalls that you will "
-    "never use. And a small lead may be luck: the Compare page tests that.",
+    "Picking the larger area without looking at the curves. Much of an area may come from recalls that you "
+    "will never use. And a small lead may be luck: the Compare page tests that.",
     [
         Question(
             "A has a higher average precision than B. Is A more precise at every recall?",

@@ -42,9 +42,9 @@ LESSON = Lesson(
             ABOUT_EMAILS,
         )
     ],
-    "Reading “false positive” as a kind of positive. The second word is what the model said, and the first is "
-    "whether it was right, so a false positive is truly negative. Read the axes too: books and libraries "
-    "differ on which side holds the truth.",
+    "Reading “false positive” as a kind of positive. The second word is what the model said, and the first "
+    "is whether it was right, so a false positive is truly negative. Read the axes too: books and "
+    "libraries differ on which side holds the truth.",
     [
         Question(
             "You raise the threshold. Which two counts can only fall or stay the same?",

@@ -1,7 +1,7 @@
 """The glossary, made from the catalogue, and the guide to choosing a metric."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from dashboard import formats
 from dashboard.blocks import Block, Drawn, Grid, Heading, Html, Inline, Link, Sentence
@@ -100,7 +100,7 @@ def _entry(metric: Metric, opened: bool = False) -> list[Drawn]:
     return [Html(card), Link(f"Lesson: {CONTENTS[metric.lesson].title} →", address_of(metric.lesson))]
 
 
-def _entries(metrics: Iterable[Metric]) -> Grid:
+def _entries(metrics: Sequence[Metric]) -> Grid:
     return Grid([_entry(metric) for metric in metrics], least=380)
 
 
@@ -119,22 +119,25 @@ def _everything() -> list[Block]:
     return blocks
 
 
-def _found(first: Metric, heading: str, others: list[Metric]) -> list[Block]:
-    more: list[Block] = [Heading(heading), _entries(others)] if others else []
-    return [Grid([_entry(first, opened=True)]), Link("All metrics, and which one to use", "glossary"), *more]
+def _others(heading: str, metrics: Sequence[Metric]) -> list[Block]:
+    return [Heading(heading), _entries(metrics)] if metrics else []
 
 
 def glossary_blocks(wanted: str = "", opened: str = "") -> list[Block]:
-    """What the search for `wanted` finds; without one, the entry that the address has `opened`, or all of them."""
+    """What a search finds; without one, the entry that the address has `opened`, or else everything."""
     wanted = wanted.strip()
     if not wanted and (metric := CATALOGUE.get(opened)):
         related = [each for each in CATALOGUE.values() if each.lesson == metric.lesson and each is not metric]
-        return _found(metric, "Related metrics", related)
+        return [
+            Grid([_entry(metric, opened=True)]),
+            Link("All metrics, and which one to use", "glossary"),
+            *_others("Related metrics", related),
+        ]
     name = wanted or opened
     if not name:
         return _everything()
     if found := search(name):
-        return _found(found[0], "Other matches", list(found[1:]))
+        return [Grid([_entry(found[0], opened=True)]), *_others("Other matches", found[1:])]
     lack = (
         f"No metric goes by “{formats.clipped(name, 60)}”. Try another name, or look through the list below."
     )

@@ -2,12 +2,10 @@
 
 from dataclasses import astuple
 
-import numpy as np
-
 from dashboard import formats
 from dashboard.charts import theme
 from dashboard.charts.curves import PR_AXES, ROC_AXES, Curves, roc_guides, square_layout
-from dashboard.lessons.kit.drawing import dots, knob, label, log_place
+from dashboard.lessons.kit.drawing import knob, label, log_place, points
 from dashboard.lessons.kit.formulas import Formula, cells, over
 from dashboard.lessons.kit.outcomes import pr_point, roc_point
 from dashboard.lessons.kit.scored import SCORES, Scored, two_bells
@@ -25,7 +23,7 @@ def class_ratio(given: Scored | None = None) -> Experiment:
     balanced = Curves.of(at_prevalence(scored.ranking, 0.5), 100).pr
     assert balanced is not None and scored.curves.roc is not None
     ghost = theme.line(*balanced, theme.faded(theme.MUTED, 0.5), width=1.5, style="dash")
-    shaded = {"width": 3.5, "fill": "tozeroy", "fillcolor": theme.faded(theme.ACCENT, 0.1)}
+    shaded: theme.Figure = {"width": 3.5, "fill": "tozeroy", "fillcolor": theme.faded(theme.ACCENT, 0.1)}
     roc = [*roc_guides(), theme.line(*scored.curves.roc, theme.ACCENT, **shaded)]
 
     def scene(ratio: float) -> Scene:
@@ -36,12 +34,12 @@ def class_ratio(given: Scored | None = None) -> Experiment:
         across, up = pr_point(exact)
         pr = [
             ghost,
-            theme.line(*np.round(curves.pr, 4), theme.ACCENT, **shaded),
+            theme.line(curves.pr[0].round(4), curves.pr[1].round(4), theme.ACCENT, **shaded),
             theme.guide([0, 1], [curves.prevalence] * 2),
             label(0.02, curves.prevalence, "chance", "top right", theme.MUTED),
             knob(across, up),
         ]
-        point = dots(*zip(roc_point(exact)), theme.ACCENT, size=13)
+        point = points([roc_point(exact)], theme.ACCENT)
         working = (over(cells("tp", counts), cells("tp fp", counts)),)
         return Scene(
             [
@@ -67,8 +65,8 @@ def class_ratio(given: Scored | None = None) -> Experiment:
                 Formula("recall", "Recall", recall(exact), (over(cells("tp", counts), str(POSITIVES)),)),
                 Formula("precision", "Precision", precision(exact), working),
             ],
-            f"Among {POSITIVES} positives and {formats.count(POSITIVES * ratio)} negatives, the same threshold "
-            f"catches about {counts.tp:.0f} and raises about {counts.fp:,.0f} false alarms.",
+            f"Among {POSITIVES} positives and {formats.count(POSITIVES * ratio)} negatives, the same "
+            f"threshold catches about {counts.tp:.0f} and raises about {counts.fp:,.0f} false alarms.",
         )
 
     jumps = {"1 to 1": 1.0, "10 to 1": 10.0, "100 to 1": 100.0}
@@ -79,14 +77,16 @@ LESSON = Lesson(
     [
         Step(
             "Change the class ratio",
-            "Keep the model and its threshold, and add more negatives like those it has. The same share of them "
-            "is flagged, so ROC sees no change. But the false alarms swamp the catches, and precision sees that.",
+            "Keep the model and its threshold, and add more negatives like those it has. The same share of "
+            "them is flagged, so ROC sees no change. But the false alarms swamp the catches, and precision "
+            "sees that.",
             class_ratio,
             SCORES,
         )
     ],
-    "Testing on a balanced sample and promising that precision in real use. AUC carries over to another class "
-    "ratio. Precision, F1 and average precision do not, so always give them with the share of positives.",
+    "Testing on a balanced sample and promising that precision in real use. AUC carries over to another "
+    "class ratio. Precision, F1 and average precision do not, so always give them with the share of "
+    "positives.",
     [
         Question(
             "A test catches 90% of the sick and flags 10% of the healthy. 1 person in 100 is sick. What is "

@@ -9,14 +9,17 @@ import numpy as np
 import metrics
 from dashboard import formats
 from dashboard.charts import theme
-from dashboard.lessons.kit.drawing import label, lines
+from dashboard.intake.predictions import Predictions
+from dashboard.lessons.kit.drawing import label, lines, log_place, placed_axis
 from dashboard.lessons.kit.formulas import Formula, over, row, term
 from dashboard.lessons.kit.partitions import boxes, count_table, table_of
-from dashboard.lessons.kit.shape import Experiment, Lesson, Picture, Question, Scene, Step
+from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Picture, Question, Scene, Step
+from dashboard.settings import Settings
 from metrics.clustering import ami, entropy, entropy_predicted, entropy_true, mi, nmi
 from metrics.contingency import Contingency
 
 CLASSES, CLUSTERS, SHARED = theme.series(4), theme.TN, theme.BEP
+MOST_CLUSTERS = 100
 
 
 def mixing() -> Experiment:
@@ -33,7 +36,8 @@ def mixing() -> Experiment:
         )
         bag = boxes(np.repeat([0, 1], [20 - at, at]), np.zeros(20, int))
         reading = (
-            f"Guessing a row's class is as hard as picking among {math.exp(scores[at]):.2f} equally likely ones."
+            f"Guessing a row's class is as hard as picking among {math.exp(scores[at]):.2f} equally likely "
+            "ones."
             if scores[at]
             else "You know a row's class before you look, so the entropy is 0."
         )
@@ -57,7 +61,7 @@ def mixing() -> Experiment:
     return Experiment("Squares", range(21), 4, scene)
 
 
-def _overlap(table: Contingency) -> Picture:
+def _overlap(table: Contingency, widest: float) -> Picture:
     classes, shared = entropy_true(table), mi(table)
     left, right = classes - shared, classes - shared + entropy_predicted(table)
     data = [
@@ -70,7 +74,9 @@ def _overlap(table: Contingency) -> Picture:
         label(left, 0.63, "H(clusters)", "top right"),
     ]
     layout = theme.layout(
-        theme.axis("Nats", range=[0, 3.25]), theme.bare_axis(0, 3), margin={"l": 8, "r": 8, "t": 8, "b": 44}
+        theme.axis("Nats", range=[0, 1.02 * widest]),
+        theme.bare_axis(0, 3),
+        margin={"l": 8, "r": 8, "t": 8, "b": 44},
     )
     return Picture(
         "The two entropies",
@@ -90,7 +96,60 @@ def _nmi(table: Contingency) -> Formula:
     return Formula("nmi", "NMI", nmi(table), tuple(working))
 
 
-def split_and_merge() -> Experiment:
+def _mi(table: Contingency) -> Formula:
+    before = entropy_true(table)
+    numbers = row(term(formats.number(before), CLASSES), "−", formats.number(before - mi(table)))
+    return Formula("mi", "MI", mi(table), (row(term("doubt", CLASSES), "− doubt left"), numbers), SHARED)
+
+
+def _table(predictions: Predictions, settings: Settings) -> Contingency | None:
+    clusters = predictions.model(settings.model).predicted
+    if predictions.task != "clustering" or clusters is None:
+        return None
+    table = table_of(predictions.truth, clusters, predictions.sample_weight)
+    return table if entropy_true(table) and np.count_nonzero(table.predicted_sizes) <= MOST_CLUSTERS else None
+
+
+def _regrouped(own: Contingency) -> Experiment:
+    """The smallest clusters merge first. A split parts every cluster evenly, whatever its rows' classes."""
+    have = int(np.count_nonzero(own.predicted_sizes))
+    by_size = np.argsort(np.argsort(-own.predicted_sizes))[own.columns]
+    tables = {n: table_of(own.rows, np.minimum(by_size, n - 1), own.cells) for n in range(1, have + 1)}
+    for parts in range(2, 7):
+        pieces = (by_size[:, None] * parts + np.arange(parts)).ravel()
+        tables[have * parts] = table_of(own.rows.repeat(parts), pieces, own.cells.repeat(parts) / parts)
+    counts, place = list(tables), log_place(1, 6 * have)
+    series = {
+        "MI": (SHARED, [*map(mi, tables.values())]),
+        "NMI": (theme.series(2), [*map(nmi, tables.values())]),
+    }
+    ticks = placed_axis("Clusters", {place(count): str(count) for count in (1, have, 6 * have)})
+    axes = ticks, theme.axis(range=[-0.02, 1.05 * max(1, mi(own))])
+    trend = lines(
+        "Merged and split",
+        f"You have {formats.counted(have, 'cluster')}.",
+        axes,
+        [*map(place, counts)],
+        series,
+    )
+    widest = max(entropy_true(each) + entropy_predicted(each) - mi(each) for each in tables.values())
+
+    def scene(count: float) -> Scene:
+        table = tables[int(count)]
+        sentence = (
+            f"With {formats.counted(count, 'cluster')}, knowing a row's cluster removes "
+            f"{formats.percent(mi(table) / entropy_true(table))} of the doubt about its class."
+        )
+        return Scene(
+            [trend(counts.index(int(count))), _overlap(table, widest)], [_mi(table), _nmi(table)], sentence
+        )
+
+    return Experiment("Clusters", counts, have, scene, place=place, jumps={"Mine": have})
+
+
+def split_and_merge(own: Contingency | None = None) -> Experiment:
+    if own:
+        return _regrouped(own)
     classes = np.repeat(np.arange(4), 6)
 
     def clustering(count: int) -> np.ndarray:
@@ -103,23 +162,30 @@ def split_and_merge() -> Experiment:
         clusters = clustering(int(count))
         table = table_of(classes, clusters)
         readings = {
-            -1: f"Merged classes cannot be told apart. The box tells you only {formats.percent(mi(table) / entropy_true(table))} of what there is to know about the shape.",
+            -1: (
+                "Merged classes cannot be told apart. The box tells you only "
+                f"{formats.percent(mi(table) / entropy_true(table))} of what there is to know about the "
+                "shape."
+            ),
             0: "The clusters are the classes. Each tells you everything about the other, so NMI is 1.",
-            1: "The box still gives away the shape, so MI stays at its top. But the extra clusters add entropy, and NMI falls.",
+            1: (
+                "The box still gives away the shape, so MI stays at its top. But the extra clusters add "
+                "entropy, and NMI falls."
+            ),
         }
-        formulas = [
-            Formula("mi", "MI", mi(table), colour=SHARED),
-            _nmi(table),
-            Formula("ami", "AMI", ami(table), ("NMI corrected for luck",)),
-        ]
-        return Scene([boxes(classes, clusters), _overlap(table)], formulas, readings[int(np.sign(count - 4))])
+        formulas = [_mi(table), _nmi(table), Formula("ami", "AMI", ami(table), ("NMI corrected for luck",))]
+        return Scene(
+            [boxes(classes, clusters), _overlap(table, math.log(24))],
+            formulas,
+            readings[int(np.sign(count - 4))],
+        )
 
     return Experiment(
         "Clusters",
         range(1, 25),
         3,
         scene,
-        place=lambda count: math.log(count, 24),
+        place=log_place(1, 24),
         jumps={"Merged": 2, "Right": 4, "Split": 12},
     )
 
@@ -146,7 +212,8 @@ def renaming() -> Experiment:
                     "accuracy", "Accuracy", right, (over("diagonal", "rows"), over(f"{18 * right:.0f}", "18"))
                 ),
             ],
-            f"No row has moved. Named this way, the clusters get {right:.0%} on accuracy; NMI is {nmi(table):.3f} under every naming.",
+            f"No row has moved. Named this way, the clusters get {right:.0%} on accuracy; NMI is "
+            f"{nmi(table):.3f} under every naming.",
         )
 
     return Experiment("Names", range(6), 0, scene, lambda naming: " ".join(namings[int(naming)]))
@@ -156,31 +223,35 @@ LESSON = Lesson(
     [
         Step(
             "Entropy",
-            "Entropy (H) measures how unsure you are of a random row's class, from each class's share p. With "
-            "natural logarithms its unit is the nat. Change the mix.",
+            "Entropy (H) measures how unsure you are of a random row's class, from each class's share p. "
+            "With natural logarithms its unit is the nat. Change the mix.",
             mixing,
         ),
         Step(
             "Split and merge",
-            "Mutual information (MI) is how much of that doubt goes once you know the row's cluster. Splitting never "
-            "lowers it, so NMI divides it by the mean of both entropies. Merge and split these four classes.",
+            "Mutual information (MI) is how much of that doubt goes once you know the row's cluster. "
+            "Splitting never lowers it, so NMI divides it by the mean of both entropies. Merge the "
+            "clusters, and split them.",
             split_and_merge,
+            Material(f"two or more true classes, and up to {MOST_CLUSTERS} clusters", "wine", _table),
         ),
         Step(
             "Names do not matter",
-            "A clustering method numbers its groups as it pleases. Try all six ways to name these three. Accuracy "
-            "reads A as circles, B as squares and C as triangles. NMI asks only which rows are together.",
+            "A clustering method numbers its groups as it pleases. Try all six ways to name these three. "
+            "Accuracy reads A as circles, B as squares and C as triangles. NMI asks only which rows are "
+            "together.",
             renaming,
         ),
     ],
-    "Dividing by cross-entropies. NMI divides MI by the mean of two plain entropies: that of the classes and that "
-    "of the clusters. Libraries differ on which mean, so name it. Here it is the arithmetic one.",
+    "Dividing by cross-entropies. NMI divides MI by the mean of two plain entropies: that of the classes "
+    "and that of the clusters. Libraries differ on which mean, so name it. Here it is the arithmetic one.",
     [
         Question(
             "A clustering is perfect. You split every cluster in two. What happens?",
             ("MI and NMI both fall", "MI stays and NMI falls", "MI rises and NMI stays"),
             "MI stays and NMI falls",
-            "A cluster still tells you the class. But the clusters' entropy has grown by ln 2, and NMI divides by it.",
+            "A cluster still tells you the class. But the clusters' entropy has grown by ln 2, and NMI "
+            "divides by it.",
         ),
         Question(
             "You put every row in one cluster. What is the MI?",

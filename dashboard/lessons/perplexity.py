@@ -11,7 +11,7 @@ from dashboard.lessons.kit.formulas import Formula, over, power, root, row, term
 from dashboard.lessons.kit.shape import Experiment, Lesson, Picture, Question, Scene, Step
 from metrics.text import perplexity
 
-NEXT_WORDS = ("mat", "rug", "bed", "sofa", "step", "wall", "roof", "desk", "lawn", "car")
+NEXT_WORDS = ("mat", "rug", "bed", "box", "car", "log", "bin", "wall")
 SENTENCE = {"the": 2, "cat": 8, "sat": 4, "on": 2, "a": 2}
 """Each word had one chance in this many. The odds are made up."""
 ODDS = (
@@ -48,7 +48,7 @@ def _words_axis(words: list[str], title: str) -> theme.Figure:
         "ticktext": words,
         "tickfont": {"size": 14, "color": theme.INK},
     }
-    return theme.bare_axis(-0.6, len(words) - 0.4, title=title, **ticks)
+    return theme.bare_axis(-0.6, len(words) - 0.4, title=title, tickangle=0, **ticks)
 
 
 def equal_choices() -> Experiment:
@@ -70,7 +70,8 @@ def equal_choices() -> Experiment:
         ]
         value, shown = perplexity([[math.log(chance)]]), term(f"{chance:.3g}", theme.ACCENT)
         sentence = (
-            f"The model is torn between {choices:g} words, so the right one gets {chance:.0%}. Its perplexity is {value:.0f}."
+            f"The model is torn between {choices:g} words, so the right one gets {chance:.0%}. Its "
+            f"perplexity is {value:.0f}."
             if choices > 1
             else "The model is sure, and it is right. A perplexity of 1 is the best there is."
         )
@@ -139,8 +140,8 @@ def one_surprise() -> Experiment:
                     theme.BEP,
                 ),
             ],
-            f"“mat” had one chance in {formats.count(last)}. Over the sentence, the model does as well as if it chose "
-            f"among {value:.1f} equally likely words each time.",
+            f"“mat” had one chance in {formats.count(last)}. Over the sentence, the model does as well as "
+            f"if it chose among {value:.1f} equally likely words each time.",
         )
 
     return Experiment("“mat” is one in", ODDS, 250, scene, place=log_place(ODDS[0], ODDS[-1]))
@@ -150,19 +151,21 @@ LESSON = Lesson(
     [
         Step(
             "One word",
-            "A language model gives every possible next word a probability. Only the probability p of the word that "
-            "really comes is scored. Spread the model's bet over more words, and perplexity counts them.",
+            "A language model gives every possible next word a probability. Only the probability p of the "
+            "word that really comes is scored. Spread the model's bet over more words, and perplexity "
+            "counts them.",
             equal_choices,
         ),
         Step(
             "A whole sentence",
-            "Over a text, perplexity is the geometric mean of 1/p for each word. These probabilities are made up. "
-            "Make the last word a surprise, and see how far one word can lift the whole.",
+            "Over a text, perplexity is the geometric mean of 1/p for each word. These probabilities are "
+            "made up. Make the last word a surprise, and see how far one word can lift the whole.",
             one_surprise,
         ),
     ],
-    "Comparing models that split text into tokens differently. Perplexity is per token, so smaller tokens make it "
-    "lower for the very same text. And a low perplexity means predictable, not true or useful.",
+    "Comparing models that split text into tokens differently. Perplexity is per token, so smaller tokens "
+    "tend to make it lower for the very same text. And a low perplexity means predictable, not true or "
+    "useful.",
     [
         Question(
             "A model knows 50,000 words and always gives each the same probability. What is its perplexity?",

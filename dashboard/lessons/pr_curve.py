@@ -29,7 +29,7 @@ def _walk(scored: Scored, caption: str, tell: Callable[[Counts], Told], jumps: d
     flagged = np.divide(
         curve[0] * scored.ranking.positives, curve[1], out=np.zeros(len(curve[0])), where=curve[1] > 0
     )
-    whole = theme.line(*curve, theme.faded(theme.ACCENT, 0.25))
+    whole = theme.line(*curve, theme.faded(theme.ACCENT, 0.32))
 
     def scene(counts: Counts) -> Scene:
         traces, formulas, sentence = tell(counts)
@@ -46,8 +46,9 @@ def point_by_point(scored: Scored = EMAILS) -> Experiment:
     def tell(counts: Counts) -> Told:
         passed = [each for each in points if each.flagged <= counts.flagged]
         sentence = (
-            f"Flag the top {formats.count(counts.flagged)}: that catches {formats.percent(recall(counts))} of the "
-            f"positives, and {formats.percent(precision(counts))} of the flags are right. That is one point."
+            f"Flag the top {formats.count(counts.flagged)}: that catches {formats.percent(recall(counts))} "
+            f"of the positives, and {formats.percent(precision(counts))} of the flags are right. That is "
+            "one point."
         )
         drawn = dots([*map(recall, passed)], [*map(precision, passed)], theme.ACCENT, size=9)
         return (
@@ -80,7 +81,10 @@ def breaking_even(scored: Scored = EMAILS) -> Experiment:
         elif not counts.tp:
             reading = "Both are 0 only because nothing is caught yet. That is not the BEP."
         else:
-            reading = f"{'Precision' if counts.flagged < counts.positives else 'Recall'} divides by less, so it is the higher."
+            reading = (
+                f"{'Precision' if counts.flagged < counts.positives else 'Recall'} divides by less, so it "
+                "is the higher."
+            )
         tie = "" if point.exact else " No threshold reaches the BEP here: it lies inside a tie."
         formulas = [
             Formula(
@@ -121,13 +125,19 @@ def area(scored: Scored = EMAILS) -> Experiment:
                 recall(each),
             )
         filled = theme.line(
-            x, y, theme.PAGE, width=1, fill="toself", fillcolor=theme.faded(theme.ACCENT, 0.28)
+            x,
+            y,
+            theme.PAGE,
+            width=1 if scored.rows else 0,
+            fill="toself",
+            fillcolor=theme.faded(theme.ACCENT, 0.28),
         )
         heights = row(term(formats.number(gathered * counts.positives), theme.ACCENT))
         working = (over("sum of precisions", "positives"), over(heights, formats.count(counts.positives)))
         sentence = (
-            f"Each positive adds a bar as high as the precision where it is caught. With {formats.count(counts.tp)} "
-            f"of {formats.count(counts.positives)} caught, the bars cover {formats.percent(gathered)} of the square."
+            "Each positive adds a bar as high as the precision where it is caught. With "
+            f"{formats.count(counts.tp)} of {formats.count(counts.positives)} caught, the bars cover "
+            f"{formats.percent(gathered)} of the square."
         )
         return [filled], [Formula("gathered", "Bars so far", gathered, working), *whole], sentence
 
@@ -151,7 +161,10 @@ def knee(given: Scored | None = None) -> Experiment:
                 "This is the knee. From here on, more recall costs more precision than it does on average."
             )
         else:
-            reading = f"The knee is {'still ahead' if counts.flagged < bend.flagged else 'behind you'}, at a recall of {formats.percent(recall(bend))}."
+            reading = (
+                f"The knee is {'still ahead' if counts.flagged < bend.flagged else 'behind you'}, at a "
+                f"recall of {formats.percent(recall(bend))}."
+            )
         working = (row("precision − line"), row(formats.number(up), "−", formats.number(below)))
         gap = theme.line([across] * 2, [below, up], theme.GOOD, width=4)
         formulas = [rate("precision", counts), Formula("height", "Height", up - below, working, theme.GOOD)]
@@ -176,15 +189,16 @@ LESSON = Lesson(
         ),
         Step(
             "The break-even point",
-            "Precision and recall both have TP on top. So they are equal when they divide by the same number: "
-            "when as many rows are flagged as are positive. Their value there is the break-even point (BEP).",
+            "Precision and recall both have TP on top. So they are equal when they divide by the same "
+            "number: when as many rows are flagged as are positive. Their value there is the break-even "
+            "point (BEP).",
             breaking_even,
             SCORES,
         ),
         Step(
             "AP and the area",
-            "Average precision (AP) is the mean of the precision at each positive, which is the area of these "
-            "bars. A model with no skill gets about the share of rows that are positive.",
+            "Average precision (AP) is the mean of the precision at each positive, which is the area of "
+            "these bars. A model with no skill gets about the share of rows that are positive.",
             area,
             SCORES,
         ),
@@ -197,8 +211,8 @@ LESSON = Lesson(
             "This synthetic model has scored 1,000 rows.",
         ),
     ],
-    "Taking the BEP for the best threshold. It is where false alarms and misses are equal in number, which is "
-    "only a fair summary. If a miss costs ten times a false alarm, the best cut is usually much lower.",
+    "Taking the BEP for the best threshold. It is where false alarms and misses are equal in number, which "
+    "suits a summary. If a miss costs ten times a false alarm, the best cut is usually much lower.",
     [
         Question(
             "Of 1,000 rows, 50 are positive. How many do you flag to reach the BEP?",

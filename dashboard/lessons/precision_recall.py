@@ -6,8 +6,8 @@ from dashboard import formats
 from dashboard.charts import theme
 from dashboard.lessons.kit.drawing import bare, label, lines
 from dashboard.lessons.kit.formulas import Formula, over, rate, row, term
-from dashboard.lessons.kit.outcomes import dot_note, outcome_dots, rows_per_dot, score_strip
-from dashboard.lessons.kit.scored import ABOUT_EMAILS, EMAILS, SCORES, Scored, by_threshold
+from dashboard.lessons.kit.outcomes import outcome_dots, score_strip
+from dashboard.lessons.kit.scored import ABOUT_EMAILS, COUNTABLE, EMAILS, SCORES, Scored, by_threshold
 from dashboard.lessons.kit.shape import Experiment, Lesson, Picture, Question, Scene, Step
 from metrics.counts import Counts, f1, precision, recall
 
@@ -16,12 +16,15 @@ ACROSS = 10
 
 
 def _two_questions(scored: Scored, counts: Counts) -> Picture:
-    per_dot, data = rows_per_dot(scored.total, 30), []
+    data = []
     for top, words, other in (
         (0, "<b>Precision</b> looks at the flagged", "fp"),
         (4.6, "<b>Recall</b> looks at the positives", "fn"),
     ):
-        outcomes = [key for key in ("tp", other) for _ in range(round(getattr(counts, key) / per_dot))]
+        group = counts.tp + getattr(counts, other)
+        drawn = round(group) if scored.rows or not group else COUNTABLE
+        caught = round(drawn * counts.tp / group) if group else 0
+        outcomes = ["tp"] * caught + [other] * (drawn - caught)
         x, y = (
             [i % ACROSS for i in range(len(outcomes))],
             [top + 1.5 + i // ACROSS for i in range(len(outcomes))],
@@ -31,7 +34,9 @@ def _two_questions(scored: Scored, counts: Counts) -> Picture:
             label(-0.4, top + 0.45, words, "middle right"),
             outcome_dots(x, y, outcomes, 19),
         ]
-    caption = f"{dot_note(scored.noun, per_dot)} The caught ones are in both groups."
+    caption = f"Each group is scaled to {COUNTABLE} dots."
+    if scored.rows:
+        caption = f"Each dot is one {scored.noun}. The caught ones are in both groups."
     return Picture("Two groups", caption, data, bare((-0.7, ACROSS - 0.3), (8.7, -0.2)), 300)
 
 
@@ -105,8 +110,9 @@ LESSON = Lesson(
     [
         Step(
             "The trade-off",
-            "Precision asks how many of the flags are right. Recall asks how many of the positives are caught. "
-            "Both count the catches, but divide by different things. Drag the cut to trade one for the other.",
+            "Precision asks how many of the flags are right. Recall asks how many of the positives are "
+            "caught. Both count the catches, but divide by different things. Drag the cut to trade one for "
+            "the other.",
             trade_off,
             SCORES,
             ABOUT_EMAILS,

@@ -44,8 +44,8 @@ def _misses(
     data = [
         *more,
         segments([*zip(x, truth, x, predicted, strict=True)], MISS, 3),
-        dots(x, truth, theme.INK, "diamond", 11) | {"name": "Truth", "showlegend": True},
-        dots(x, predicted, theme.ACCENT, size=11) | {"name": "Prediction", "showlegend": True},
+        dots(x, truth, theme.INK, "diamond", 9) | {"name": "Truth", "showlegend": True},
+        dots(x, predicted, theme.ACCENT, size=9) | {"name": "Prediction", "showlegend": True},
         knob(x[-1], held),
     ]
     room = 0.05 * (span[1] - span[0])
@@ -115,8 +115,10 @@ def outlier(start: Errors = DELIVERIES) -> Experiment:
                     formats.quantity,
                 ),
             ],
-            f"One row in {rows:,} is off by {formats.count(size)}. It makes {formats.percent(share)} of the squared "
-            f"error behind RMSE, and {formats.percent(weights[last] * size / (weights.sum() * plain[at]) if size else 0)} of the error behind MAE.",
+            f"One row in {rows:,} is off by {formats.count(size)}. It makes {formats.percent(share)} of the "
+            "squared error behind RMSE, and "
+            f"{formats.percent(weights[last] * size / (weights.sum() * plain[at]) if size else 0)} of the "
+            "error behind MAE.",
         )
 
     return Experiment("Last error", sizes, sizes[len(sizes) * 2 // 5], scene)
@@ -126,7 +128,7 @@ def low_and_high() -> Experiment:
     def penalty(predicted: float) -> float:
         return rmsle(Errors.of(np.array([100]), np.array([predicted])))
 
-    guesses = np.arange(3, 201)
+    guesses = range(3, 201)
     curve = theme.line(guesses, [*map(penalty, guesses)], theme.ACCENT, width=3)
     layout = theme.layout(
         theme.axis("Prediction, where the truth is 100", range=[0, 200]),
@@ -199,7 +201,7 @@ def towards_zero() -> Experiment:
                     "mape",
                     "MAPE",
                     mape(errors),
-                    (row("mean of", over("|error|", "|truth|")), row("(", shares, ") / 5")),
+                    (row("(", shares, ") / 5"),),
                     SQUARED,
                     formats.percent,
                 ),
@@ -230,7 +232,7 @@ def against_the_mean(start: Errors = DELIVERIES) -> Experiment:
     trend = lines("R²", "It has a ceiling of 1, and no floor.", axes, shifts, series, 360)
     level = [
         theme.guide([-1, len(shown)], [mean] * 2, theme.INK),
-        label(-0.5, mean, "mean", "top right", theme.MUTED),
+        label(len(shown) - 0.4, mean, "mean", "bottom left", theme.MUTED),
     ]
     ends = [
         *start.truth[shown],
@@ -246,9 +248,10 @@ def against_the_mean(start: Errors = DELIVERIES) -> Experiment:
             row("1 −", numbers),
         )
         sentence = (
-            f"The model removes {formats.percent(scores[at])} of the squared error that guessing the mean would make."
+            f"The model removes {formats.percent(scores[at])} of the squared error that guessing the mean "
+            "would make."
             if scores[at] >= 0
-            else f"The model makes {1 - scores[at]:.2f} times the squared error of guessing the mean, so R² is below zero."
+            else f"Its squared error is {1 - scores[at]:.2f} times that of guessing the mean: R² is below 0."
         )
         picture = _misses(errors, shown, (min(ends), max(ends)), errors.predicted[shown[-1]], *level)
         return Scene([picture, trend(at)], [Formula("r2", "R²", scores[at], working, SQUARED)], sentence)
@@ -263,28 +266,29 @@ LESSON = Lesson(
     [
         Step(
             "An outlier: RMSE and MAE",
-            "MAE averages the errors as they are. RMSE squares them first, so one large miss can outweigh all the "
-            "rest. Drag the last prediction away.",
+            "MAE averages the errors as they are. RMSE squares them first, so one large miss can outweigh "
+            "all the rest. Drag the last prediction away.",
             outlier,
             NUMBERS,
             "Seven delivery times are each predicted to within 2 minutes.",
         ),
         Step(
             "Low or high: RMSLE",
-            "RMSLE compares logarithms, so it measures ratios: half the truth is about as bad as double. Miss low "
-            "and high by the same amount, and the low guess costs more. Here each RMSLE is of a single row.",
+            "RMSLE compares logarithms, so it measures ratios: half the truth is about as bad as double. "
+            "Miss low and high by the same amount, and the low guess costs more. Here each RMSLE is of a "
+            "single row.",
             low_and_high,
         ),
         Step(
             "Near zero: MAPE",
-            "MAPE divides each error by its true value. Take one truth towards zero, keep its error the same, and "
-            "that row takes over.",
+            "MAPE divides each error by its true value. Take one truth towards zero, keep its error the "
+            "same, and that row takes over.",
             towards_zero,
         ),
         Step(
             "Against the mean: R²",
-            "R² sets the model's mean squared error (MSE) against that of always guessing the mean. 1 is perfect and "
-            "0 is no better than the mean. Push the predictions off, and it goes below zero.",
+            "R² sets the model's mean squared error (MSE) against that of always guessing the mean. 1 is "
+            "perfect and 0 is no better than the mean. Push the predictions off, and it goes below zero.",
             against_the_mean,
             NUMBERS,
         ),

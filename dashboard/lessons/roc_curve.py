@@ -42,21 +42,23 @@ def _on_grid(scored: Scored, caption: str, data: list[Figure], counts: Counts) -
 
 
 def _last_step(scored: Scored, counts: Counts) -> str:
-    m, n = formats.count(counts.positives), formats.count(counts.negatives)
     if not counts.flagged:
         return "Nothing is flagged yet, so the walk starts at the bottom left."
+    m, n = formats.count(counts.positives), formats.count(counts.negatives)
+    walked = (
+        f"So far the walk has gone up {formats.count(counts.tp)} of {m} "
+        f"and right {formats.count(counts.fp)} of {n}."
+    )
     if not scored.rows:
-        return f"{formats.counted(counts.tp, 'step')} up of {m}, and {formats.count(counts.fp)} to the right of {n}."
+        return walked
     last = scored.rows[round(counts.flagged) - 1][0]
     truths = [truth for score, truth in scored.rows if score == last]
     up, right = truths.count(True), truths.count(False)
     if up and right:
-        return f"A tie. No cut can part these rows, so the step is diagonal: up {up}/{m} and right {right}/{n} at once."
-    return (
-        f"The last one flagged is positive: up {up}/{m}."
-        if up
-        else f"The last one flagged is negative: right {right}/{n}."
-    )
+        return f"A tie, so the step is diagonal: up {up}/{m} and right {right}/{n} at once. {walked}"
+    if up:
+        return f"The last one flagged is positive: up {up}/{m}. {walked}"
+    return f"The last one flagged is negative: right {right}/{n}. {walked}"
 
 
 def walk(scored: Scored = WITH_A_TIE) -> Experiment:
@@ -91,7 +93,10 @@ def corners() -> Experiment:
         counts = every[int(steps)]
         across, up = roc_point(counts)
         side = "above the diagonal, so better" if up > across else "below the diagonal, so worse"
-        usual = f"It catches {up:.0%} of the spam and flags {across:.0%} of the wanted mail: {side} than guessing."
+        usual = (
+            f"It catches {up:.0%} of the spam and flags {across:.0%} of the wanted mail: {side} than "
+            "guessing."
+        )
         sentence = next((text for corner, (_, text) in CORNERS.items() if corner == (across, up)), usual)
         picture = _on_grid(EMAILS, "Drag the point round the edge.", [*roc_guides(), *names], counts)
         return Scene([picture, dotted_matrix(EMAILS, counts, 360)], _rates(counts), sentence)
@@ -105,21 +110,22 @@ LESSON = Lesson(
     [
         Step(
             "Step down the ranking",
-            "With m positives and n negatives, go down the ranking: step up 1/m for a positive, right 1/n for a "
-            "negative, and diagonally for a tie. Up is the true positive rate (TPR), across the false positive rate.",
+            "With m positives and n negatives, go down the ranking: step up 1/m for a positive, right 1/n "
+            "for a negative, and diagonally for a tie. Up is the true positive rate (TPR), across the "
+            "false positive rate.",
             walk,
             SCORES,
             "Here are 8 spam and 12 wanted emails.",
         ),
         Step(
             "The four corners",
-            "Every point in the square is a confusion matrix. Two corners need no model at all, and the diagonal "
-            "between them is what flagging at random gets.",
+            "Every point in the square is a confusion matrix. Two corners need no model at all, and the "
+            "diagonal between them is what flagging at random gets.",
             corners,
         ),
     ],
-    "Swapping the axes. The false positive rate goes across and the true positive rate up. Each divides by its "
-    "own true class, so the false positive rate is not the share of flags that are wrong.",
+    "Swapping the axes. The false positive rate goes across and the true positive rate up. Each divides by "
+    "its own true class, so the false positive rate is not the share of flags that are wrong.",
     [
         Question(
             "The next row in the ranking is a negative. Which way does the curve go?",

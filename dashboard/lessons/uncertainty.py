@@ -25,7 +25,7 @@ TUNED, FRESH = theme.series(1), theme.ACCENT
 
 def small_sets(given: Scored | None = None) -> Experiment:
     real = accuracy(given.ranking.counts_at(given.threshold)) if given else 0.8
-    right = np.cumsum(np.random.default_rng(1).random((SETS, SIZES[-1])) < real, axis=1)
+    right = np.cumsum(np.random.default_rng(5).random((SETS, SIZES[-1])) < real, axis=1)
     layout = theme.layout(
         theme.axis("Accuracy", range=[max(real - 0.5, -0.01), min(real + 0.5, 1.01)]),
         theme.bare_axis(SETS, -2.2),
@@ -152,8 +152,8 @@ def tuning(given: Scored | None = None) -> Experiment:
                 Formula("fresh", "F1 on new rows", fresh[at], colour=FRESH),
                 Formula("optimism", "Optimism", tuned[at] - fresh[at], (working,)),
             ],
-            f"Tune on {size:,.0f} rows, and on average you report an F1 of {tuned[at]:.2f} for a threshold that "
-            f"will deliver {fresh[at]:.2f}.",
+            f"Tune on {size:,.0f} rows, and on average you report an F1 of {tuned[at]:.2f} for a threshold "
+            f"that will deliver {fresh[at]:.2f}.",
         )
 
     return Experiment("Test rows", SIZES, 50, scene, place=PLACE)
@@ -215,34 +215,36 @@ LESSON = Lesson(
     [
         Step(
             "Small test sets",
-            "A test set is a sample, and another sample would give another number. Here the same model is tested on "
-            "twenty random sets. A 95% interval holds the real value about 19 times in 20.",
+            "A test set is a sample, and another sample would give another number. Here the same model is "
+            "tested on twenty random sets. A 95% interval holds the real value about 19 times in 20.",
             small_sets,
             SCORES,
             "A model is really right 80% of the time.",
         ),
         Step(
             "Tuning on the test set",
-            "Pick the threshold with the best F1 on a test set, and you have also picked up that set's luck. The luck "
-            "does not come back on new rows, for which the whole data stands in here.",
+            "Pick the threshold with the best F1 on a test set, and you have also picked up that set's "
+            "luck. The luck does not come back on new rows, for which the whole data stands in here.",
             tuning,
             SCORES,
         ),
         Step(
             "A model that is too sure",
-            "A probability is the model's own claim of how sure it is. It rains on eight days of ten, and a forecast gives "
-            "each day the same chance. Log loss and the Brier score both reward the honest claim.",
+            "A probability is the model's own claim of how sure it is. It rains on eight days of ten, and "
+            "a forecast gives each day the same chance. Log loss and the Brier score both reward the "
+            "honest claim.",
             too_sure,
         ),
     ],
-    "Choosing the threshold and reporting the score on the same rows. Choose on one set, and report on another. "
-    "And give an interval: three decimals from a hundred rows are mostly noise.",
+    "Choosing the threshold and reporting the score on the same rows. Choose on one set, and report on "
+    "another. And give an interval: three decimals from a hundred rows are mostly noise.",
     [
         Question(
             "A model gets 45 of 50 right, which is 90%. How low does its 95% interval reach?",
             ("About 88%", "About 85%", "About 79%"),
             "About 79%",
-            "Wilson's interval runs from 79% to 96%. Fifty rows cannot tell a fair model from a very good one.",
+            "Wilson's interval runs from 79% to 96%. Fifty rows cannot tell a fair model from a very good "
+            "one.",
         ),
         Question(
             "How many rows do you need to halve the width of an interval?",

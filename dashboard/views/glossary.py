@@ -13,7 +13,7 @@ wanted = st.text_input(
     key=f"glossary-{opened}",
     placeholder="Search by any name: sensitivity, TPR, 召回率, 平衡点",
     label_visibility="collapsed",
-    icon=":material/search:",
+    type="search",
     live=True,
 )
 show(glossary_blocks(wanted, opened))

@@ -16,7 +16,10 @@ def _show_lesson(name: str) -> None:
 
     current, data = visit(), None
     if current.settings.get(ON_MY_DATA):
-        predictions = in_view(loaded(), current.settings)
+        everything = loaded()
+        # New data starts with fresh settings, but a reader who opens a sample here means to run on it.
+        current.change(lambda settings: settings.set(ON_MY_DATA, True))
+        predictions = in_view(everything, current.settings)
         data = Loaded(predictions, current.source.name if current.source else "")
     show(lesson_blocks(name, st.query_params.get("step", ""), current.settings, data))
 

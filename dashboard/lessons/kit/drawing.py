@@ -1,7 +1,7 @@
 """Traces and pictures that lessons of every kind use. Lesson text is larger than a dashboard's."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from dashboard import formats
@@ -18,6 +18,12 @@ def dots(x: Any, y: Any, colour: Any, symbol: Any = "circle", size: float = 16) 
     return theme.trace(x, y, "markers", marker=marker, cliponaxis=False)
 
 
+def points(places: Iterable[tuple[float, float]], colour: Any, symbol: str = "circle") -> Figure:
+    """A few dots, each given as (x, y)."""
+    x, y = zip(*places, strict=True)
+    return dots(x, y, colour, symbol, 14)
+
+
 def label(x: float, y: float, text: str, at: str = "middle center", colour: str = theme.INK) -> Figure:
     return theme.words([x], [y], [text], size=14, colour=colour, at=at)
 
@@ -28,7 +34,7 @@ def knob(x: float, y: float, colour: str = theme.ACCENT) -> Figure:
     return theme.trace([x], [y], "markers", marker=marker, cliponaxis=False)
 
 
-def segments(ends: Sequence[tuple[float, float, float, float]], colour: str, width: float = 2) -> Figure:
+def segments(ends: Sequence[Sequence[Any]], colour: str, width: float = 2) -> Figure:
     """Separate straight lines, each given as (x, y, x, y), in one trace."""
     x = [each for x0, _, x1, _ in ends for each in (x0, x1, None)]
     y = [each for _, y0, _, y1 in ends for each in (y0, y1, None)]

@@ -37,7 +37,8 @@ def over(top: str, bottom: str) -> Markup:
 
 
 def root(inside: str, degree: str = "") -> Markup:
-    return tag("span", tag("sup", degree) if degree else NOTHING, "√", tag("span", inside), class_="be-root")
+    said = tag("span", " root of ", class_="be-unseen")
+    return tag("span", tag("small", degree) if degree else NOTHING, said, inside, class_="be-root")
 
 
 def power(base: str, exponent: str) -> Markup:

@@ -1,4 +1,4 @@
-"""Pictures of a yes-or-no problem. A positive row is a circle and a negative one a square, in its cell's colour."""
+"""Pictures of a yes-or-no problem. Positives are circles and negatives squares, in their cells' colours."""
 
 import math
 from collections import Counter
@@ -12,7 +12,7 @@ from dashboard.charts.curves import square_layout
 from dashboard.charts.scores import CUT, distribution_chart, track_layout
 from dashboard.charts.theme import Figure
 from dashboard.lessons.kit.drawing import dots, knob, label, on_track
-from dashboard.lessons.kit.scored import COUNTABLE, Scored
+from dashboard.lessons.kit.scored import Scored
 from dashboard.lessons.kit.shape import Picture
 from metrics import counts as rates
 from metrics.counts import Counts
@@ -20,6 +20,7 @@ from metrics.counts import Counts
 SHAPES = {"tp": "circle", "fn": "circle", "fp": "square", "tn": "square"}
 STRIP = 84
 BINS = 50
+MOST_DOTS = 60
 
 
 def outcome(truth: bool, flagged: bool) -> str:
@@ -93,21 +94,17 @@ def ranking_strip(scored: Scored) -> Callable[[Counts], Picture]:
     return picture
 
 
-def rows_per_dot(total: float, most: int = 60) -> float:
-    """1 where the rows can be counted, else a round number that leaves at most `most` dots."""
-    if total <= COUNTABLE:
+def _rows_per_dot(total: float) -> float:
+    """1 where the rows can be counted, else a round number that leaves at most `MOST_DOTS`."""
+    if total <= MOST_DOTS:
         return 1
-    tens = 10 ** math.floor(math.log10(total / most))
-    return max(1, next(step * tens for step in (1, 2, 5, 10) if total / (step * tens) <= most))
-
-
-def dot_note(noun: str, per_dot: float) -> str:
-    return f"Each dot is one {noun}." if per_dot == 1 else f"A dot is about {formats.counted(per_dot, noun)}."
+    tens = 10 ** math.floor(math.log10(total / MOST_DOTS))
+    return next(step * tens for step in (1, 2, 5, 10) if total / (step * tens) <= MOST_DOTS)
 
 
 def dotted_matrix(scored: Scored, counts: Counts, height: int = 330) -> Picture:
     """The confusion matrix with the rows themselves in its cells."""
-    per_dot = rows_per_dot(scored.total)
+    per_dot = _rows_per_dot(scored.total)
     across, size = (6, 17) if max(counts.positives, counts.negatives) <= 18 * per_dot else (12, 9)
     data, x, y, outcomes = [], [], [], []
     for key, (column, line) in matrix.CELLS.items():
@@ -130,7 +127,10 @@ def dotted_matrix(scored: Scored, counts: Counts, height: int = 330) -> Picture:
         theme.bare_axis(1.5, -0.5, ticktext=truths, tickangle=-90, **ticks),
         margin={"l": 26, "r": 4, "t": 24, "b": 4},
     )
-    caption = f"{dot_note(scored.noun, per_dot)} The truth is down the side, and the decision across the top."
+    scale = (
+        f"Each dot is one {scored.noun}." if per_dot == 1 else f"A dot is about {scored.counted(per_dot)}."
+    )
+    caption = f"{scale} The truth is down the side, and the decision across the top."
     return Picture("Confusion matrix", caption, [*data, outcome_dots(x, y, outcomes, size)], layout, height)
 
 

@@ -28,14 +28,15 @@ def boxes(classes: np.ndarray, clusters: np.ndarray, names: str = "", height: in
     found = np.unique(clusters)
     across = len(found) if len(found) <= 4 else 4 if len(found) <= 8 else 6
     down = math.ceil(len(found) / across)
+    gap, size = (0.15, 26) if len(found) == 1 else (0.09, 19)
     x, y, outline_x, outline_y = np.zeros(len(classes)), np.zeros(len(classes)), [], []
     for place, cluster in enumerate(found):
         top, left = divmod(place, across)
         members = np.flatnonzero(clusters == cluster)
         wide = min(max(8 // across, 1), math.ceil(math.sqrt(len(members))))
         line, column = np.divmod(np.arange(len(members)), wide)
-        x[members] = (left + 0.5) / across + (column - (wide - 1) / 2) * 0.09
-        y[members] = (top + 0.5) / down + (line - line[-1] / 2) * 0.1
+        x[members] = (left + 0.5) / across + (column - (wide - 1) / 2) * gap
+        y[members] = (top + 0.5) / down + (line - line[-1] / 2) * (gap + 0.01)
         outline_x += [*((left + side) / across for side in (0.05, 0.95, 0.95, 0.05, 0.05)), None]
         outline_y += [*((top + side) / down for side in (0.04, 0.04, 0.96, 0.96, 0.04)), None]
     letters = [f"<b>{letter}</b>" for letter in names]
@@ -55,7 +56,7 @@ def boxes(classes: np.ndarray, clusters: np.ndarray, names: str = "", height: in
             size=20,
             colour=theme.INK,
         ),
-        class_dots(x.tolist(), y.tolist(), classes),
+        class_dots(x.tolist(), y.tolist(), classes, size),
     ]
     return Picture(
         "Clusters", "A shape is a true class, and a box is a cluster.", data, bare((0, 1), (1, 0)), height

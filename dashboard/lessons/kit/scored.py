@@ -11,7 +11,7 @@ import numpy as np
 
 from dashboard import formats
 from dashboard.analysis import binary
-from dashboard.analysis.thresholds import round_values, stop_values, threshold_text
+from dashboard.analysis.thresholds import round_values, stop_values, threshold_text, track_ends
 from dashboard.charts.curves import Curves
 from dashboard.charts.scores import Scale
 from dashboard.intake.predictions import Model, Predictions
@@ -67,7 +67,7 @@ class Scored:
     @cached_property
     def thresholds(self) -> list[float]:
         """The stops of a threshold slider, lowest first."""
-        even = round_values(*self.scale.scores.tolist(), STOPS)
+        even = round_values(*track_ends(self.ranking), STOPS)
         return sorted({*stop_values(self.ranking, STOPS, [self.threshold, self.chosen("bep")]), *even})
 
     def chosen(self, rule: str) -> float:

@@ -19,7 +19,7 @@ class Picture:
 
     title: str
     caption: str
-    data: Sequence[Figure]
+    data: Sequence[Mapping[str, Any]]
     layout: Figure
     height: int | None = 330
     """None makes it square."""
@@ -69,7 +69,7 @@ class Material:
 
 @dataclass(frozen=True)
 class Step:
-    """`make` takes nothing for the lesson's example, the `material` for the visitor's, or the `typed` texts."""
+    """`make` takes nothing for the example, the `material` for the visitor's data, or the `typed` texts."""
 
     title: str
     prose: str

@@ -1,4 +1,4 @@
-"""An experiment as a live panel. Whatever differs between its scenes becomes a slot; the rest is sent once."""
+"""An experiment as a live panel. What differs between its scenes becomes a slot; the rest is sent once."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

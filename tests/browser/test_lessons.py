@@ -1,0 +1,91 @@
+import pytest
+from playwright.sync_api import expect
+
+from dashboard.lessons import CONTENTS
+from tests.browser.driver import PHONE, Visitor
+
+PICTURES = (
+    "[...document.querySelectorAll('.be-grid .be-plot .scatterlayer')].map((layer) => layer.innerHTML).join()"
+)
+
+
+@pytest.fixture(scope="module")
+def reader(browser, address):
+    """One window for all the lessons, so that the app's scripts are fetched once."""
+    visitor = Visitor(browser, address)
+    yield visitor
+    visitor.context.close()
+    assert visitor.errors + visitor.outside == []
+
+
+def follow(visitor, label, then):
+    visitor.page.get_by_role("link", name=label).last.click()
+    expect(visitor.page.locator(then).first).to_be_visible()
+    visitor.settle()
+
+
+@pytest.mark.parametrize("name", CONTENTS)
+def test_a_lesson_opens_from_its_address_and_follows_the_drag(reader, name):
+    page = reader.open(f"learn-{name}").page
+    expect(page.locator("h1")).to_have_text(CONTENTS[name].title)
+    label = page.locator("input[type=range]").get_attribute("aria-label")
+    low, high = (
+        (
+            page.evaluate(PICTURES),
+            page.locator("[data-metric]").all_inner_texts(),
+            page.locator(".be-lead").inner_text(),
+        )
+        for _ in reader.drag([0.2, 0.9], label)
+    )
+    assert all(before != after for before, after in zip(low, high, strict=True))
+    sentence = page.locator(".be-lead").bounding_box()
+    assert sentence["y"] + sentence["height"] < page.viewport_size["height"]
+
+
+def test_on_a_projector_the_cut_is_dragged_on_the_picture_itself(new_visitor):
+    visitor = new_visitor(viewport={"width": 1920, "height": 1080}).open("learn-confusion-matrix")
+    dot = visitor.page.locator(".be-rail .point").nth(6).bounding_box()  # The email that scores 0.7.
+    visitor.page.mouse.click(dot["x"] + dot["width"] / 2, dot["y"] + dot["height"] / 2)
+    assert dot["width"] > 20
+    assert (visitor.value(), visitor.metric("flagged")) == (0.7, 7)
+
+
+def test_on_a_phone_a_question_is_answered_by_keyboard_and_next_starts_at_the_top(new_visitor):
+    visitor = new_visitor(viewport=PHONE).open("learn-bleu-rouge?step=5")
+    page, question = visitor.page, visitor.page.locator(".be-question").first
+    page.get_by_role("textbox", name="Output").fill("the cat sat on the mat by the front door")
+    page.keyboard.press("Enter")
+    expect(page.locator("[data-metric=bleu]")).to_have_text("1.000")
+    expect(question.locator(".be-why")).to_be_hidden()
+    question.get_by_role("radio").first.press("Space")
+    expect(question.get_by_text("Not quite")).to_be_visible()
+    page.keyboard.press("ArrowDown")
+    expect(question.get_by_text("Right.")).to_be_visible()
+    assert page.get_by_test_id("stMain").evaluate("(main) => main.scrollWidth <= main.clientWidth")
+    follow(visitor, "Next lesson", "[data-metric=perplexity]")
+    expect(page.locator("h1")).to_be_in_viewport()
+    follow(visitor, "Next step", "text=How unlikely each word was")
+    expect(page.locator("h1")).to_be_in_viewport(timeout=10_000)
+
+
+def test_a_tile_leads_to_the_glossary_and_on_to_a_lesson_on_my_data_that_leaves_my_threshold(reader):
+    page = reader.open("?sample=churn&threshold=0.3").page
+    recall = reader.metric("recall")
+    follow(reader, "Break-even point", ".be-opened[data-entry=bep]")
+    page.get_by_label("Search the glossary").fill("查全率")
+    expect(page.locator(".be-opened")).to_have_attribute("data-entry", "recall")
+    page.get_by_role("link", name="Lesson:").first.click()
+    page.get_by_role("button", name="my data").click()
+    expect(page.get_by_text("5,000 rows")).to_be_visible()
+    assert (reader.settle().value(), reader.metric("recall")) == (0.3, recall)
+    list(reader.drag([0.5, 0.8]))
+    assert reader.metric("recall") < recall
+    assert reader.go("Explore").value() == 0.3
+
+
+def test_a_lesson_offers_a_sample_that_fits_and_then_runs_on_it(reader):
+    page = reader.open("learn-regression").page
+    page.get_by_role("button", name="my data").click()
+    page.get_by_role("button", name="Open a sample that has it").click()
+    expect(page.get_by_text("442 rows")).to_be_visible()
+    expect(page.get_by_role("button", name="my data")).to_have_attribute("aria-pressed", "true")

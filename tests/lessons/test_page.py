@@ -1,0 +1,168 @@
+"""Lessons as blocks: their shape, their links, and the visitor's own data."""
+
+import re
+from functools import cache
+
+import numpy as np
+import pytest
+from pytest import approx
+
+import metrics
+from dashboard.blocks import Grid, Inline, Link, Needs, Panel, Slot
+from dashboard.intake import load
+from dashboard.intake.samples import SAMPLES
+from dashboard.lessons import CONTENTS
+from dashboard.lessons.kit.index import index_blocks
+from dashboard.lessons.kit.page import ON_MY_DATA, Loaded, lesson_blocks, lesson_of
+from dashboard.live.mount import mount
+from dashboard.live.wire import plain_data
+from dashboard.settings import Reading, Roles, Settings
+from dashboard.source import from_paths
+from tests.lessons.scenes import STEPS, experiment
+
+MINE = Settings().set(ON_MY_DATA, True)
+OWN_STEPS = [(name, number) for name, number in STEPS if lesson_of(name).steps[number - 1].material]
+AWKWARD = {
+    "one score": ("y,score\n1,0.5\n0,0.5\n0,0.5\n", {}),
+    "backwards": ("y,score\n1,-5\n0,3\n0,inf\n1,-inf\n0,2\n", {}),
+    "one class": ("y,score\n1,0.9\n1,0.1\n", {}),
+    "labels only": ("y,pred\n1,1\n0,1\n0,0\n", {}),
+    "weights": ("y,score,w\n1,0.9,0.3\n0,0.8,2.5\n1,0.4,1\n0,0.1,0.2\n", {"weight": "w"}),
+    "counts": ("y,score,n\n1,0.9,300\n0,0.9,25\n1,0.4,10\n0,0.4,9000\n", {"count": "n"}),
+    "weighted classes": ("y,pred,w\na,a,0.5\nb,b,1.2\nc,a,1\nc,d,2\n", {"weight": "w", "task": "multiclass"}),
+    "one cluster": ("y,cluster\na,1\nb,1\nb,1\n", {"task": "clustering"}),
+    "two numbers": ("y,pred\n0.001,0.001\n0.002,0.002\n", {"task": "regression"}),
+    "one number": ("y,pred\n1.5,2.5\n1.5,1.25\n", {"task": "regression"}),
+}
+
+
+@cache
+def sample(key):
+    return load(from_paths(SAMPLES[key].path).read(Reading()), Roles())
+
+
+def links(blocks):
+    for block in blocks:
+        if isinstance(block, Link):
+            yield block
+        elif isinstance(block, Grid | Inline | list):
+            yield from links(getattr(block, "blocks", block))
+
+
+def panel_in(blocks):
+    (panel,) = (block for block in blocks if isinstance(block, Panel))
+    return panel
+
+
+def filled(value, frame):
+    if isinstance(value, Slot):
+        return frame.get(value.name, value)
+    return {key: filled(each, frame) for key, each in value.items()} if isinstance(value, dict) else value
+
+
+def shown(panel, key, value=None):
+    formulas = panel.stops.frame(panel.value if value is None else value)["formulas"]
+    return float(re.search(f'data-metric="{key}">([^<]*)', formulas)[1].replace(",", ""))
+
+
+@pytest.mark.parametrize(("name", "number"), STEPS)
+def test_a_step_s_panel_draws_its_scenes_and_never_calls_python(name, number):
+    made, panel = experiment(name, number), panel_in(lesson_blocks(name, str(number), Settings()))
+    frames = [panel.stops.frame(value) for value in panel.stops.ordered]
+    assert panel.on_release is None
+    assert len({frame["formulas"] for frame in frames}) > 1 or panel.label == "Underline runs of"
+    assert not [
+        frame["sentence"]
+        for frame in frames
+        if re.search(r"\bnan\b|None|\{", frame["sentence"] + frame["formulas"])
+    ]
+    last = panel.stops.ordered[-1]
+    for chart, picture in zip(panel.blocks[-1].blocks, made.scene(last).pictures, strict=False):
+        drawn = plain_data([filled(trace, frames[-1]) for trace in chart.data])
+        assert repr(drawn).replace("[None]", "[]") == repr(plain_data(picture.data)).replace("[None]", "[]")
+
+
+def test_following_next_visits_every_step_in_order_and_ends_at_the_glossary():
+    visited, page, query = [], "learn-confusion-matrix", {}
+    while page != "glossary":
+        visited.append((page.removeprefix("learn-"), int(query.get("step", 1))))
+        onward = list(links(lesson_blocks(visited[-1][0], query.get("step", ""), Settings())))[-1]
+        page, query = onward.page, onward.query
+    assert visited == STEPS
+
+
+def test_the_index_leads_to_all_sixteen_lessons():
+    assert [link.page for link in links(index_blocks())][:16] == [f"learn-{name}" for name in CONTENTS]
+
+
+@pytest.mark.parametrize("step", ["0", "99", "two", "²"])
+def test_a_step_that_does_not_exist_opens_the_first(step):
+    assert panel_in(lesson_blocks("auc", step, Settings())).label == "Pairs drawn"
+
+
+@pytest.mark.parametrize(("name", "number"), OWN_STEPS)
+def test_a_step_says_what_it_needs_and_runs_on_the_sample_that_it_offers(name, number):
+    unfit = lesson_blocks(name, str(number), MINE, Loaded(sample("topics"), "topics.csv"))
+    (needs,) = (block for block in unfit if isinstance(block, Needs))
+    assert "topics.csv" in needs.text
+    own = panel_in(lesson_blocks(name, str(number), MINE, Loaded(sample(needs.sample), "mine")))
+    assert own.on_release is None
+    assert mount(own).data["digest"] != mount(panel_in(unfit)).data["digest"]
+
+
+def test_on_my_data_the_numbers_are_those_of_all_my_rows_at_my_threshold():
+    churn = sample("churn")
+    model = churn.models[1]
+    settings = Settings(model=model.name).with_threshold(model.name, None, 0.3123)
+
+    def panel(name, step="1"):
+        return panel_in(lesson_blocks(name, step, settings, Loaded(churn, "churn")))
+
+    found = [
+        shown(panel("precision-recall"), "precision"),
+        shown(panel("auc"), "roc_auc"),
+        shown(panel("pr-curve", "3"), "gathered", 5000),
+    ]
+    expected = [
+        metrics.precision_score(churn.truth, model.scores >= 0.3123),
+        metrics.roc_auc_score(churn.truth, model.scores),
+        metrics.average_precision_score(churn.truth, model.scores),
+    ]
+    assert found == approx(expected, abs=5e-4)
+
+
+def test_on_my_data_the_unspoiled_averages_and_the_unshifted_r2_are_my_own():
+    digits, diabetes = sample("digits"), sample("diabetes")
+    macro = metrics.f1_score(digits.truth, np.argmax(digits.models[0].scores, axis=1), average="macro")
+    assert shown(panel_in(lesson_blocks("averages", "1", MINE, Loaded(digits, ""))), "f1_macro", 0) == approx(
+        macro, abs=5e-4
+    )
+    r2 = metrics.r2_score(diabetes.truth, diabetes.models[0].predicted)
+    assert shown(panel_in(lesson_blocks("regression", "4", MINE, Loaded(diabetes, ""))), "r2", 0) == approx(
+        r2, abs=5e-4
+    )
+
+
+def test_on_my_data_splitting_my_clusters_keeps_their_mi():
+    wine = sample("wine")
+    panel = panel_in(lesson_blocks("mutual-information", "2", MINE, Loaded(wine, "")))
+    labels = wine.truth, wine.models[0].predicted
+    assert shown(panel, "nmi") == approx(metrics.normalized_mutual_info_score(*labels), abs=5e-4)
+    assert shown(panel, "mi", panel.stops.ordered[-1]) == approx(metrics.mutual_info_score(*labels), abs=5e-4)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", AWKWARD)
+def test_awkward_data_gets_a_working_panel_or_is_told_what_is_needed(kind, tmp_path):
+    text, roles = AWKWARD[kind]
+    (tmp_path / "mine.csv").write_text(text)
+    data = Loaded(
+        load(from_paths(tmp_path / "mine.csv").read(Reading()), Roles(truth=("y",), **roles)), "mine.csv"
+    )
+    for name, number in OWN_STEPS:
+        blocks = lesson_blocks(name, str(number), MINE, data)
+        if any(isinstance(block, Needs) for block in blocks):
+            continue
+        stops = panel_in(blocks).stops
+        said = [stops.frame(value)["sentence"] + stops.frame(value)["formulas"] for value in stops.ordered]
+        assert not [each for each in said if re.search(r"\b(nan|inf)\b", each)], (name, number)
