@@ -39,6 +39,8 @@ Text = str | Slot
 class Heading:
     text: str
     level: Literal[1, 2, 3] = 2
+    reveal: bool = False
+    """Scroll to it when a click has just brought it up, as it may be far from what was clicked."""
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,14 @@ def count(value: float) -> str:
     return f"{value:,.2f}".rstrip("0").removesuffix(".") if abs(value) >= 1 else f"{value:.3g}"
 
 
+def brief(value: float) -> str:
+    """A count that fits in a small cell or over a narrow bar: 950, 1.2k, 34M."""
+    for unit, letter in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
+        if value >= unit * 0.9995:
+            return f"{value / unit:.{int(value < 9.95 * unit)}f}{letter}"
+    return count(round(value) if value >= 100 else value)
+
+
 def counted(value: float, one: str = "row", many: str = "") -> str:
     """1 row, 1,234 rows."""
     return f"{count(value)} {one if value == 1 else many or one + 's'}"

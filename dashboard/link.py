@@ -10,7 +10,19 @@ from dashboard.intake.predictions import Predictions
 from dashboard.settings import Filter, Settings
 from dashboard.settings_file import check_rule
 
-KEYS = ("sample", "model", "label", "positive", "threshold", "metrics", "where", "is", "from", "to")
+KEYS = (
+    "sample",
+    "model",
+    "label",
+    "positive",
+    "threshold",
+    "label_threshold",
+    "metrics",
+    "where",
+    "is",
+    "from",
+    "to",
+)
 SEPARATOR = "|"
 
 
@@ -26,15 +38,21 @@ def parse_threshold(text: str) -> float | str:
     return value
 
 
+def _written(threshold: float | str | None) -> str | None:
+    return formats.exact(threshold) if isinstance(threshold, float) else threshold
+
+
 def to_query(sample: str, predictions: Predictions, settings: Settings) -> dict[str, str]:
     """Only what differs from the sample as it first opens."""
-    threshold = settings.threshold_for(predictions.model(settings.model).name, settings.label)
+    model = predictions.model(settings.model).name
+    shared, own = settings.threshold_for(model), settings.threshold_for(model, settings.label)
     query = {
         "sample": sample,
         "model": settings.model,
         "label": settings.label,
         "positive": settings.roles.positive,
-        "threshold": formats.exact(threshold) if isinstance(threshold, float) else threshold,
+        "threshold": _written(shared),
+        "label_threshold": _written(own) if own != shared else None,
         "metrics": None if settings.metrics is None else ",".join(settings.metrics),
     }
     if kept := settings.filter:
@@ -61,7 +79,8 @@ def from_query(query: Mapping[str, str], predictions: Predictions, settings: Set
         settings = replace(
             settings, filter=Filter(query["where"], values, query.get("from"), query.get("to"))
         )
-    if "threshold" not in query:
-        return settings
     model = predictions.model(settings.model).name
-    return settings.with_threshold(model, settings.label, parse_threshold(query["threshold"]))
+    for key, label in (("threshold", None), ("label_threshold", settings.label)):
+        if key in query:
+            settings = settings.with_threshold(model, label, parse_threshold(query[key]))
+    return settings

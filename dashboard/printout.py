@@ -81,7 +81,10 @@ def printout(result: Mapping[str, Any], name: str, choices: Sequence[str]) -> st
     keys = dict.fromkeys(key for model in models.values() for key in model["metrics"])
     rows += [[key, *(_cell(model, key) for model in models.values())] for key in keys]
     undefined = (
-        f"{key} is undefined: {why}." for model in models.values() for key, why in model["undefined"].items()
+        f"{CATALOGUE[key].name} is undefined: {why}."
+        for model in models.values()
+        for key, why in model["undefined"].items()
+        if not any(f"{CATALOGUE[key].name} is undefined" in note for note in result["notes"])
     )
     signatures = (text for model in models.values() for text in _signatures(model))
     remarks = dict.fromkeys([*result["notes"], *undefined, *signatures])

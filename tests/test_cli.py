@@ -13,9 +13,10 @@ from tests.shared import ROOT, shared
 
 CHURN = SAMPLES["churn"].path
 PROMISED = {
-    "binary": "tp fp fn tn accuracy balanced_accuracy precision recall specificity fpr npv f1 mcc kappa roc_auc "
-    "average_precision pr_auc bep gini log_loss brier f1_macro f1_weighted",
-    "multiclass": "accuracy precision_macro recall_micro f1_weighted roc_auc_macro mean_average_precision log_loss",
+    "binary": "tp fp fn tn accuracy balanced_accuracy precision recall specificity fpr npv f1 mcc kappa "
+    "roc_auc average_precision pr_auc bep gini log_loss brier f1_macro f1_weighted",
+    "multiclass": "accuracy precision_macro recall_micro f1_weighted roc_auc_macro mean_average_precision "
+    "log_loss",
     "multilabel": "accuracy precision_micro recall_weighted f1_macro roc_auc_macro mean_average_precision "
     "hamming_loss",
     "regression": "mse rmse rmsle mae mape r2",
@@ -136,7 +137,7 @@ def test_a_file_cannot_drive_the_terminal(write):
 def test_score_loads_neither_the_app_nor_scikit_learn():
     code = (
         "import sys; from dashboard.cli import main; main(['score', sys.argv[1], '--json']);"
-        "print([name for name in ('streamlit', 'plotly', 'sklearn', 'scipy', 'torch') if name in sys.modules])"
+        "print(sorted({'streamlit', 'plotly', 'sklearn', 'scipy', 'torch'} & sys.modules.keys()))"
     )
     done = subprocess.run([sys.executable, "-c", code, CHURN], cwd=ROOT, capture_output=True, text=True)
     result, _, loaded = done.stdout.rstrip().rpartition("\n")

@@ -10,6 +10,8 @@ from dashboard import formats
     [
         (formats.count(1234567), "1,234,567"),
         (formats.count(1234.5), "1,234.5"),
+        (formats.brief(1234), "1.2k"),
+        (formats.brief(999_999), "1.0M"),
         (formats.counted(1), "1 row"),
         (formats.percent(0.7125), "71%"),
         (formats.percent(0.9996), "99.96%"),

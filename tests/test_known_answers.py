@@ -16,7 +16,7 @@ TOLD = {
     "rounded-probabilities.csv": [r"0\.001"],
     "class-never-true.csv": ["yew", "never true", r"\b0\b"],
     "true-zero.csv": ["MAPE", "1 row", "other 3 rows", r"0\.117"],
-    "prediction-below-minus-one.csv": ["RMSLE", "1 prediction", "[-−]1"],
+    "prediction-below-minus-one.csv": ["RMSLE", "prediction", "1 row", "[-−]1"],
     "one-cluster.csv": ["one cluster", "convention"],
     "noise-label.csv": ["40%", "-1", "one cluster"],
     "short-texts.csv": ["BLEU is 0", "4 tokens"],

@@ -93,3 +93,11 @@ def test_a_link_carries_the_model_its_threshold_the_metrics_and_the_filter(churn
     back = from_query(to_query("churn", churn, FULL), churn, Settings())
     assert (back.model, back.metrics, back.filter) == (FULL.model, FULL.metrics, FULL.filter)
     assert back.threshold_for("logistic") == 0.1 + 0.2
+
+
+def test_a_link_keeps_a_labels_own_threshold_apart_from_the_shared_one():
+    topics = load(read_path(SAMPLES["topics"].path))
+    model, label = topics.models[0].name, topics.classes[0]
+    shared = Settings(label=label).with_threshold(model, None, 0.3)
+    for settings in (shared, shared.with_threshold(model, label, 0.6)):
+        assert from_query(to_query("topics", topics, settings), topics, Settings()) == settings

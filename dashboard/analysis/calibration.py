@@ -17,7 +17,7 @@ from metrics.calibration import (
 )
 from metrics.uncertainty.reliability import Bin, Reliability, reliability
 
-BINS_OF = Option("calibration.bins", "width", ("width", "rows"))
+BINS_OF = Option("calibration_bins", "width", ("width", "rows"))
 """Bins of equal width, or with as many rows each."""
 ONE_SIDED = 0.8
 """The share of the error that must lie one way for the scores to be called too high or too low."""

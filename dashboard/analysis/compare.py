@@ -17,7 +17,7 @@ from metrics.catalogue import CATALOGUE, Metric
 from metrics.uncertainty import ALPHA, Difference, Lead, holm, leads
 from metrics.uncertainty.methods import metric_differences
 
-JUDGE_BY = Option("compare.metric", "")
+JUDGE_BY = Option("compare_metric", "")
 """The key of the metric that the verdict rests on. Empty leaves it to `USUAL_JUDGES`."""
 USUAL_JUDGES = {
     "binary": ("roc_auc", "f1"),

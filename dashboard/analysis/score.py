@@ -81,7 +81,7 @@ def score(predictions: Predictions, settings: Settings, asked: Sequence[str] = (
     return {
         "task": predictions.task,
         "rows": len(predictions),
-        "dropped_rows": sum(len(each.rows) for each in predictions.left_out),
+        "dropped_rows": predictions.dropped,
         "truth": truth[0] if len(truth) == 1 else list(truth) or None,
         "positive": predictions.classes[1] if predictions.task == "binary" else None,
         "notes": [*(note.text for note in predictions.notes), *_notes(said)],

@@ -27,10 +27,10 @@ from metrics.uncertainty.sources import Source
 from metrics.uncertainty.subgroup import shortfall_p
 from metrics.undefined import reason_of
 
-COLUMN = Option("slices.column", "")
+COLUMN = Option("slices_column", "")
 """Empty searches the likeliest columns."""
-JUDGE_BY = Option("slices.metric", "")
-BINNED = Option("slices.binned", True)
+JUDGE_BY = Option("slices_metric", "")
+BINNED = Option("slices_binned", True)
 
 FEWEST_ROWS, FEWEST_OF_A_CLASS = 20, 10
 MOST_SEARCHED = 8

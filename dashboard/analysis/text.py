@@ -34,10 +34,10 @@ from metrics.text.bleu import MAX_ORDER, SMOOTHINGS
 from metrics.text.inputs import check_length
 from metrics.text.tokens import TOKENIZERS, pick_tokenizer
 
-TOKENIZE = Option("text.tokenize", "auto", ("auto", *TOKENIZERS))
-SMOOTHING = Option("text.smoothing", "exp", tuple(SMOOTHINGS))
-LOWERCASE = Option("text.lowercase", False)
-IDF = Option("text.idf", False)
+TOKENIZE = Option("text_tokenize", "auto", ("auto", *TOKENIZERS))
+SMOOTHING = Option("text_smoothing", "exp", tuple(SMOOTHINGS))
+LOWERCASE = Option("text_lowercase", False)
+IDF = Option("text_idf", False)
 
 PICKED = {
     "zh": "The references hold Chinese, so BLEU uses the zh tokeniser: each Chinese character is a token.",

@@ -26,7 +26,7 @@ def made_up(predictions: Predictions, references: tuple[str, ...], outputs: tupl
 def given_tokens(predictions: Predictions, model: Model, row: int) -> list[tuple[str, float]]:
     """A row's log-probabilities from the file, each with its token or, failing that, its position."""
     assert model.token_logprobs is not None
-    logprobs, place = model.token_logprobs[row], predictions.rows[[row]]
+    logprobs, place = model.token_logprobs[row], predictions.on_rows_of(model).rows[[row]]
     lists = (
         column.take(place).lists()[0]
         for column in predictions.table.columns.values()

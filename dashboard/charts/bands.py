@@ -9,7 +9,7 @@ from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Option
 from metrics.uncertainty import Band
 
-BANDS = Option("curves.bands", False)
+BANDS = Option("curve_bands", False)
 
 
 def bands(

@@ -118,14 +118,6 @@ def _bin_tip(each: Bin, outcome: str) -> str:
     )
 
 
-def _brief(rows: float) -> str:
-    """A count that fits over a narrow bar."""
-    for unit, letter in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
-        if rows >= unit * 0.9995:
-            return f"{rows / unit:.{int(rows < 9.95 * unit)}f}{letter}"
-    return formats.count(rows)
-
-
 def _bin_sizes(bins: Sequence[Bin], colour: str, reach: float) -> list[Figure]:
     """Bars under the diagram. Where bins are too narrow for a number each, the tooltips have them."""
     most, traces = max(each.rows for each in bins), []
@@ -135,7 +127,9 @@ def _bin_sizes(bins: Sequence[Bin], colour: str, reach: float) -> list[Figure]:
         traces.append(theme.box(each.low + gap, high - gap, 0, top, theme.faded(colour, 0.3)))
         if high - each.low > reach * 0.07:
             traces.append(
-                theme.words([(each.low + high) / 2], [top], [_brief(each.rows)], size=11, at="top center")
+                theme.words(
+                    [(each.low + high) / 2], [top], [formats.brief(each.rows)], size=11, at="top center"
+                )
             )
     return [trace | {"yaxis": "y2"} for trace in traces]
 

@@ -89,14 +89,6 @@ def _shares(cells: np.ndarray, cells_as: str) -> np.ndarray:
     return np.divide(cells, wholes, out=np.zeros(cells.shape), where=wholes > 0)
 
 
-def _short(size: float) -> str:
-    """A count that fits in a small cell."""
-    for unit, letter in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
-        if size >= 10 * unit:
-            return f"{size / unit:,.0f}{letter}"
-    return formats.count(round(size) if size >= 100 else size)
-
-
 def _names_axis(title: str, names: Sequence[str], *, down: bool) -> Figure:
     ends = (len(names) - 0.5, -0.5) if down else (-0.5, len(names) - 0.5)
     texts = [theme.literal(name, 14) for name in names]
@@ -125,7 +117,11 @@ def _heatmap(excerpt: Excerpt, cells_as: str, across: str, stray: str) -> list[F
     def text(size: float, share: float) -> str:
         if cells_as != "count":
             return formats.percent(share, int(cells.size <= 36))
-        return formats.count(size) if cells.shape[1] <= 5 else _short(size)
+        return (
+            formats.count(size)
+            if cells.shape[1] <= 5 or (size < 10_000 and size == int(size))
+            else formats.brief(size)
+        )
 
     texts, tips = [], []
     for name, sizes, row in zip(excerpt.row_names, cells.tolist(), shares.tolist(), strict=True):

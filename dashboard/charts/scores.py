@@ -72,7 +72,7 @@ def _cover(heights: np.ndarray, edge: float) -> Figure:
     return theme.trace(x, y.round(3), "none", fill="toself", fillcolor=theme.PAGE)
 
 
-def distribution_chart(ranking: Ranking, scale: Scale, classes: Sequence[str], height: int = 104) -> Chart:
+def distribution_chart(ranking: Ranking, scale: Scale, classes: Sequence[str], height: int = 108) -> Chart:
     """Positives above the line and negatives below, coloured by what the cut makes of them.
 
     Four boxes move behind a still stencil of the bars, so a frame is a handful of numbers.
@@ -80,6 +80,7 @@ def distribution_chart(ranking: Ranking, scale: Scale, classes: Sequence[str], h
     positive, negative = _histograms(ranking, scale)
     # A bin with any rows at all must show.
     up, down = (np.where(bins > 0, np.maximum(bins, 0.04), 0) for bins in (positive, negative))
+    names = [f"truly <b>{theme.literal(name, 24)}</b>" for name in reversed(classes)]
     data = [
         theme.box(0, CUT, 0, 1, theme.faded(theme.FN, 0.8)),
         theme.box(CUT, 1, 0, 1, theme.faded(theme.TP, 0.85)),
@@ -88,30 +89,18 @@ def distribution_chart(ranking: Ranking, scale: Scale, classes: Sequence[str], h
         _cover(up, 1.3),
         _cover(-down, -1.3),
         theme.line([0, 1], [0, 0], theme.LINE, width=1),
-        theme.line([CUT, CUT], [-1.3, 1.3], theme.INK, width=1.5, meta="cut"),
-        *(_class_label(name, bins, y) for name, bins, y in ((classes[1], up, 0.8), (classes[0], down, -0.8))),
+        theme.line([CUT, CUT], [-1.5, 1.5], theme.INK, width=1.5, meta="cut"),
+        theme.words(
+            [0, 1], [1.15, -1.05], names, size=13, colour=theme.INK, at=["middle right", "middle left"]
+        ),
     ]
-    caption = "Scores of each true class, each on its own scale. Rows from the cut rightwards are flagged."
-    layout = track_layout(scale, theme.bare_axis(-1.05, 1.05))
+    caption = "Scores by true class, each on its own scale. Rows from the cut rightwards are flagged."
+    layout = track_layout(scale, theme.bare_axis(-1.25, 1.35))
     return Chart("Score distributions", caption, data, layout, height, Grip(x=CUT))
 
 
-def _class_label(name: str, bins: np.ndarray, y: float) -> Figure:
-    """Where the bars leave room for it."""
-    fifth = BINS // 5
-    spots = {
-        (0, "middle right"): bins[:fifth],
-        (1, "middle left"): bins[-fifth:],
-        (0.72, "middle center"): bins[31:41],
-    }
-    x, side = min(spots, key=lambda spot: max(spots[spot].max(), 0.5))
-    return theme.words(
-        [x], [y], [f"truly <b>{theme.literal(name, 24)}</b>"], size=13, colour=theme.INK, at=side
-    )
-
-
 def trade_off_chart(ranking: Ranking, scale: Scale, thresholds: Sequence[float]) -> Chart:
-    """Precision, recall and F1 against the threshold. Its dots follow `x_precision`, `x_recall` and `x_f1`."""
+    """Precision, recall and F1 by threshold. Its dots follow `x_precision`, `x_recall` and `x_f1`."""
     places = np.array([scale.place(value) for value in thresholds])
     _, one_a_pixel = np.unique((places * 400).round(), return_index=True)
     counts = [ranking.counts_at(thresholds[i]) for i in one_a_pixel]

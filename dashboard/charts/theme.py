@@ -17,6 +17,8 @@ BEP, GOOD = "var(--be-bep)", "var(--be-good)"
 TP, FP, FN, TN = "var(--be-tp)", "var(--be-fp)", "var(--be-fn)", "var(--be-tn)"
 OUTCOMES = {"tp": TP, "fp": FP, "fn": FN, "tn": TN}
 CLEAR = "rgba(0,0,0,0)"
+HALO = ", ".join([f"0 0 3px {PAGE}"] * 4)
+"""A text shadow that keeps a label readable where a line runs under it."""
 FONT = '"Source Sans", "Segoe UI", Roboto, Helvetica, Arial, sans-serif'
 DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
 SERIES = 8
@@ -129,7 +131,7 @@ def bep_marker(x: float, y: float, label: str = "", colour: str = BEP, at: str |
         marker={"symbol": "diamond", "size": 11, "color": colour, "line": {"color": PAGE, "width": 1}},
         text=[f"<b>{label}</b>" if label else ""],
         textposition=side,
-        textfont={"color": colour, "size": 13},
+        textfont={"color": colour, "size": 13, "shadow": HALO},
         cliponaxis=False,
         meta="bep",
     )

@@ -32,6 +32,7 @@ class Sheet:
     panel: b.Panel | None = None
     offline: bool = False
     """With no Python behind the page, whatever would call it is left out."""
+    in_section: bool = False
     charts: list[b.Chart] = field(default_factory=list)
     actions: list[b.Apply | b.Link] = field(default_factory=list)
     late: list[Callable[[b.Progress], Mapping[str, Markup]]] = field(default_factory=list)
@@ -58,7 +59,10 @@ def html(block: object, sheet: Sheet) -> Markup:
 
 @html.register
 def _heading(block: b.Heading, sheet: Sheet) -> Markup:
-    return tag(f"h{block.level}", block.text, class_="be-heading")
+    # A small heading with no larger one above it keeps its look, but not its rank: outlines have no gaps.
+    sheet.in_section |= block.level == 2
+    rank = block.level if sheet.in_section else min(block.level, 2)
+    return tag(f"h{rank}", block.text, class_=f"be-heading be-h{block.level}", data_reveal=block.reveal)
 
 
 @html.register
@@ -168,7 +172,7 @@ def _later(block: b.Later, sheet: Sheet) -> Markup:
 
     def work(progress: b.Progress) -> dict[str, Markup]:
         drawn = [each for each in block.build(progress) if isinstance(each, b.Drawn)]
-        return {name: Sheet(offline=True).write(drawn)}
+        return {name: Sheet(offline=True, in_section=True).write(drawn)}
 
     sheet.late.append(work)
     return tag("div", class_="be-stack", data_late=name, data_moves=True)

@@ -3,6 +3,8 @@
 const ANSWER_WAIT_MS = 15000;
 const mounts = new Map();
 let late = {};
+/** The headings that were on the page at the last click. One that is not among them is its result. */
+let beforeClick = null;
 
 class Mount {
   constructor(parent) {
@@ -55,6 +57,15 @@ class Mount {
     }
     old.forEach((element) => Plotly.purge(element));
     focusable()[focused]?.focus({ preventScroll: true });
+    if (beforeClick) this.reveal();
+  }
+
+  reveal() {
+    const heading = [...this.root.querySelectorAll("[data-reveal]")].find((each) => !beforeClick.has(each.textContent));
+    if (!heading) return;
+    beforeClick = null;
+    // What comes under it is drawn a moment later, and until then there is nowhere to scroll to.
+    setTimeout(() => heading.scrollIntoView({ behavior: "smooth", block: "center" }), 250);
   }
 
   move(row) {
@@ -94,6 +105,10 @@ class Mount {
   }
 
   tell(action, value = null) {
+    const headings = [...document.querySelectorAll("[data-reveal]")].map((each) => each.textContent);
+    beforeClick = action === this.data.release ? null : new Set(headings);
+    clearTimeout(this.forget);
+    this.forget = setTimeout(() => (beforeClick = null), 3000);
     this.sent = { id: Math.random().toString(36).slice(2), time: Date.now() };
     this.send({ id: this.sent.id, digest: this.data.digest, action: Number(action), value });
     this.settle();

@@ -26,13 +26,13 @@ from dashboard.blocks import (
     Track,
 )
 from dashboard.charts import threshold
-from dashboard.charts.bands import bands
+from dashboard.charts.bands import BANDS, bands
 from dashboard.charts.curves import pr_chart, roc_chart
 from dashboard.charts.matrix import SHARE_OF, counts_table, matrix_chart, matrix_frame, share_switch
 from dashboard.charts.scores import distribution_chart, trade_off_chart
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.live.stops import Stops
-from dashboard.settings import Option, Settings
+from dashboard.settings import Settings
 from dashboard.tasks import common
 from dashboard.tasks.cells import cell_rows, open_cell
 from metrics import counts as rates
@@ -40,7 +40,6 @@ from metrics.catalogue import CATALOGUE, Metric
 from metrics.counts import Counts
 from metrics.undefined import reason_of
 
-BANDS = Option("curve_bands", False)
 PER_CLASS = ("precision", "recall", "f1")
 AVERAGES = {"macro": "Macro average", "weighted": "Weighted average"}
 AUC_READINGS = (

@@ -51,7 +51,7 @@ def cell_rows(predictions: Predictions, model: Model, settings: Settings) -> lis
         return []
     close = Button("Close", lambda settings: settings.set(OPENED, ""), "Hide these rows")
     title, blocks = opened(predictions, model, settings, key)
-    return [Inline([Heading(title, 3), close]), *blocks]
+    return [Inline([Heading(title, 3, reveal=True), close]), *blocks]
 
 
 def pair_words(predictions: Predictions, model: Model, true: int, predicted: int) -> str:

@@ -126,5 +126,5 @@ def opened_blocks(predictions: Predictions, settings: Settings, extra: Sequence[
         return [picker]
     alone, _ = common.opened_class(predictions, settings)
     name = formats.clipped(label, 60)
-    heading = Heading(f"The label “{name}”" if is_label else f"“{name}” against the rest", 3)
+    heading = Heading(f"The label “{name}”" if is_label else f"“{name}” against the rest", 3, reveal=True)
     return [picker, heading, *extra, *binary.explore(alone, replace(settings, metrics=None))]

@@ -59,13 +59,16 @@ def _interval_text(metric: Metric, interval: Interval) -> tuple[str, str]:
 
 
 def metric_tiles(
-    predictions: Predictions, model: Model, settings: Settings, details: Mapping[str, str] | None = None
+    predictions: Predictions,
+    model: Model,
+    settings: Settings,
+    value: Callable[[str], float],
+    details: Mapping[str, str] | None = None,
 ) -> Tiles:
-    """The chosen metrics with their intervals; `details` adds a few words to some, by key."""
+    """The chosen metrics with their intervals. By key, `value` gives each and `details` a few words."""
     metrics = results.chosen(predictions, model, settings)
-    found = results.values(predictions, model, settings, [metric.key for metric in metrics])
     tiles = [
-        metric_tile(metric, found[metric.key], (details or {}).get(metric.key, "")) for metric in metrics
+        metric_tile(metric, value(metric.key), (details or {}).get(metric.key, "")) for metric in metrics
     ]
     return Tiles(tiles, tile_intervals(predictions, model, settings, metrics))
 

@@ -39,7 +39,7 @@ from dashboard.settings import Option, Settings
 from dashboard.tasks import common, compare_curves
 from metrics.catalogue import CATALOGUE, Metric
 
-PAIR = Option("compare.pair", "")
+PAIR = Option("compare_pair", "")
 RULES = {"": "usual", "bep": "BEP", "f1": "best F1", "youden": "Youden's J"}
 EACH_ITS_OWN = "each its own"
 SAMPLE_WITH_MODELS = {
@@ -58,7 +58,7 @@ def compare(predictions: Predictions, settings: Settings) -> list[Block]:
     if len(predictions.models) < 2:
         text = (
             "Comparing needs two models or more on the same rows. "
-            "Give each model its own columns in the file, or add a second file in the sidebar."
+            "Give each model its own columns in the file, or add a second file below."
         )
         return [Needs(text, SAMPLE_WITH_MODELS[predictions.task])]
     if predictions.task == "text":

@@ -128,8 +128,14 @@ def preview(table: DataTable, roles: Mapping[str, str], rows: int = PREVIEW_ROWS
 
 
 def _left_out(predictions: Predictions) -> list[Block]:
-    if not predictions.left_out:
+    if not predictions.dropped:
         return [Sentence("No row was left out.", "caption")]
+    blocks: list[Block] = [Heading(f"Left out: {formats.counted(predictions.dropped)}")]
+    if unread := predictions.table.dropped:
+        text = f"{formats.counted(unread)} could not be read or matched, and only the warnings name them."
+        blocks.append(Sentence(text, "caption"))
+    if not predictions.left_out:
+        return blocks
     rows = np.concatenate([each.rows for each in predictions.left_out])
     reasons = np.concatenate(
         [np.full(len(each.rows), f"it has {each.reason}", object) for each in predictions.left_out]
@@ -141,7 +147,7 @@ def _left_out(predictions: Predictions) -> list[Block]:
         return found
 
     return [
-        Heading(f"Left out: {formats.counted(len(rows))}"),
+        *blocks,
         Rows(frame(PREVIEW_ROWS).iloc[:, :PREVIEW_COLUMNS]),
         Download(
             "Download the rows left out",

@@ -8,7 +8,7 @@ from dashboard.blocks import Apply, Bar, Block, MultiSelect, Select, Sentence, T
 from dashboard.intake.predictions import Predictions
 from dashboard.settings import Filter, Option, Settings
 
-FILTER_BY = Option("filter.column", "")
+FILTER_BY = Option("filter_column", "")
 """The column that the form shows, which has no filter until a value or an end is given."""
 
 

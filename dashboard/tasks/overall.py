@@ -1,6 +1,7 @@
 """Metrics that no slider changes, as tiles and as a table. They are worked out once."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from dashboard import formats
 from dashboard.analysis import results
@@ -23,12 +24,9 @@ fixed_value = remembered(_value, most=256)
 def fixed_tiles(
     predictions: Predictions, model: Model, settings: Settings, details: Mapping[str, str]
 ) -> Tiles:
-    metrics = results.chosen(predictions, model, settings)
-    tiles = [
-        common.metric_tile(metric, fixed_value(predictions, model, metric.key), details.get(metric.key, ""))
-        for metric in metrics
-    ]
-    return Tiles(tiles, common.tile_intervals(predictions, model, settings, metrics))
+    return common.metric_tiles(
+        predictions, model, settings, partial(fixed_value, predictions, model), details
+    )
 
 
 def value_cell(key: str, value: float, *, named: bool = False) -> Cell:

@@ -134,7 +134,7 @@ def _worst_rows(predictions: Predictions, model: Model) -> list[Drawn]:
         return []
     listed = worst.rows[:MOST_LISTED]
     at = np.searchsorted(errors.rows, listed)
-    numbers = predictions.table.row_numbers(predictions.rows[listed])
+    numbers = predictions.table.row_numbers(predictions.on_rows_of(model).rows[listed])
     rows = [
         [str(number), f"{truth:,.7g}", f"{predicted:,.7g}", "+" * (error > 0) + formats.quantity(error)]
         for number, truth, predicted, error in zip(

@@ -78,7 +78,7 @@ def _overview(predictions: Predictions, model: Model, settings: Settings) -> lis
     first = next((metric for metric in metrics if found[metric.key] > 0), metrics[0])
     return [
         Sentence(_lead(predictions, model, settings, first), "lead"),
-        common.metric_tiles(predictions, model, settings),
+        common.metric_tiles(predictions, model, settings, found.__getitem__),
     ]
 
 

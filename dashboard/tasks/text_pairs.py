@@ -38,8 +38,8 @@ PROBES = {
 }
 OVERLAP_KEYS = ("bleu", "rouge_1", "rouge_2", "rouge_l")
 MODEL_KEYS = ("bertscore", "moverscore", "similarity")
-REFERENCE = Option("text.reference", "The cat sat on the mat.")
-OUTPUT = Option("text.output", "The cat is on the the mat.")
+REFERENCE = Option("text_reference", "The cat sat on the mat.")
+OUTPUT = Option("text_output", "The cat is on the the mat.")
 
 
 def best_marked(metric: Metric, values: Sequence[float]) -> list[Cell]:

@@ -17,9 +17,9 @@ from metrics.text import EmbeddingScores, TokenLoss, ngram_overlap, rouge_overla
 ORDERS = {"1": "1", "2": "2", "3": "3", "4": "4"}
 VARIANTS = {"1": "1", "2": "2", "L": "L"}
 MAPS = {"matches": "BERTScore", "transport": "MoverScore"}
-ORDER = Option("text.order", "1", tuple(ORDERS))
-VARIANT = Option("text.variant", "L", tuple(VARIANTS))
-MAP = Option("text.map", "matches", tuple(MAPS))
+ORDER = Option("text_order", "1", tuple(ORDERS))
+VARIANT = Option("text_variant", "L", tuple(VARIANTS))
+MAP = Option("text_map", "matches", tuple(MAPS))
 
 
 def setter(option: Option[Any]) -> Apply:

@@ -36,8 +36,8 @@ from dashboard.tasks import common, text_reasons
 from metrics.catalogue import Metric
 from metrics.text import TextSummary
 
-RANKED_BY = Option("text.ranked_by", "")
-ROW = Option("text.row", 0.0)
+RANKED_BY = Option("text_ranked_by", "")
+ROW = Option("text_row", 0.0)
 """The opened row's number in the file; 0 opens the worst."""
 PAGE_ROWS = 8
 PREVIEW_CHARACTERS = 80

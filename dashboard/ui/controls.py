@@ -69,7 +69,7 @@ def control(block: b.Control, key: str, change: Callable[[b.Apply, Any], None] |
                 low = high = None  # A settings file may hold a value that the box would not have taken.
             _showing(key, value)
             step = float(block.step)
-            st.number_input(min_value=low, max_value=high, value=value, step=step, format="%g", **common)
+            st.number_input(min_value=low, max_value=high, value=value, step=step, format="%.12g", **common)
         case b.TextBox():
             _showing(key, block.value)
             common |= {"value": block.value, "placeholder": block.placeholder}

@@ -113,7 +113,9 @@ def _as_a_share(
     share = (estimate - floor) / width
     if share in (0, 1):
         return estimate - critical * spread, estimate + critical * spread
-    low, high = wilson_ends(share, share * (1 - share) * (width / spread) ** 2, critical)
+    # A single miss among n rows has a spread of 1/n, so no spread stands for fewer rows than that.
+    rows = max(share * (1 - share) * (width / spread) ** 2, width / spread)
+    low, high = wilson_ends(share, rows, critical)
     return floor + width * float(low), floor + width * float(high)
 
 

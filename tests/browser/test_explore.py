@@ -10,7 +10,8 @@ from tests.browser.driver import PHONE, ROOT
 from tests.shared import shared
 
 KEYS = ("tp", "fn", "fp", "tn")
-TRACE = "(meta) => [...document.querySelectorAll('.be-plot')].flatMap((p) => p.data).filter((t) => t.meta === meta)"
+TRACE = """(meta) => [...document.querySelectorAll('.be-plot')]
+    .flatMap((plot) => plot.data).filter((trace) => trace.meta === meta)"""
 FILES = [
     ("wild/sklearn-plain.csv", "y_true", 1, "y_prob"),
     ("wild/mljar-binary.csv", "target", 1, "prediction"),

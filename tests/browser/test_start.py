@@ -19,8 +19,8 @@ WATCH = """
 import sys
 
 def watch(event, arguments):
-    written = event == "open" and isinstance(arguments[2], int) and arguments[2] & 3
-    if event in ("socket.connect", "socket.getaddrinfo") or (written and "__pycache__" not in str(arguments[0])):
+    written = event == "open" and arguments[2] & 3 and "__pycache__" not in str(arguments[0])
+    if written or event in ("socket.connect", "socket.getaddrinfo"):
         print(event, arguments, file=log, flush=True)
 
 log = open({log!r}, "w")

@@ -25,13 +25,18 @@ from metrics.money import Prices, total_cost
 def _lead(counts: Counts, words: Wording) -> str:
     total, positives = formats.count(counts.total), formats.count(counts.positives)
     if not counts.flagged:
-        return f"The model picks none of the {total} {words.rows}, so it misses all {positives} that {words.positive}."
+        return (
+            f"The model picks none of the {total} {words.rows}, "
+            f"so it misses all {positives} that {words.positive}."
+        )
     picks = f"The model picks {formats.count(counts.flagged)} of {total} {words.rows}, and each {words.flag}"
     alarms = formats.counted(counts.fp, "false alarm") if counts.fp else "no false alarm"
     if not counts.positives:
         return f"{picks}: that is {alarms}, as there are none that {words.positive}."
-    share = formats.percent(rates.recall(counts))
-    return f"{picks}: that catches {formats.count(counts.tp)} of the {positives} that {words.positive} ({share}), with {alarms}."
+    caught, share = formats.count(counts.tp), formats.percent(rates.recall(counts))
+    return (
+        f"{picks}: that catches {caught} of the {positives} that {words.positive} ({share}), with {alarms}."
+    )
 
 
 def _alternatives(counts: Counts, prices: Prices) -> tuple[float, float]:
@@ -53,10 +58,10 @@ def _money_slots(counts: Counts, prices: Prices, currency: str) -> dict[str, Any
             else f"{gap} {'better' if cost < other else 'worse'} than {name}"
         )
 
-    nobody, everybody = _alternatives(counts, prices)
+    nobody, everybody = map(against, _alternatives(counts, prices), ("doing nothing", "picking everyone"))
     return {
         "total": formats.money(total_sign(prices) * cost, currency),
-        "saving": f"That is {against(nobody, 'doing nothing')}, and {against(everybody, 'picking everyone')}.",
+        "saving": f"That is {nobody}, and {everybody}.",
     }
 
 

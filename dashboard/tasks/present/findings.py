@@ -40,8 +40,9 @@ def _weakest_group(
         if named
         else f"one group of {size}, by {found.column}"
     )
+    how = "is weakest" if found.lowest else "most clearly falls short"
     chance = "That gap is more than chance." if found.beyond_chance else "A gap like that could be chance."
-    text = f"The model is weakest for {who}: {found.metric.name} is {value} there, against {overall} overall."
+    text = f"The model {how} for {who}: {found.metric.name} is {value} there, against {overall} overall."
     return [Heading("The weakest group", 3), Sentence(f"{text} {chance}")]
 
 
@@ -100,7 +101,7 @@ def provenance(predictions: Predictions, model: Model, settings: Settings) -> Ta
         ["SHA-256", Markup("<code>{}</code>").format(predictions.table.digest)],
         ["Model", model.name],
         ["Rows", size_words(predictions)],
-        ["Left out", formats.counted(sum(len(each.rows) for each in predictions.left_out))],
+        ["Left out", formats.counted(predictions.dropped)],
         ["Filter", filter_words(settings.filter) if settings.filter else "none"],
         ["Made", f"{date.today().isoformat()}, with Breakeven {__version__}"],
     ]

@@ -27,7 +27,8 @@ def _lead(right: float, wrong: float, passed: float, rows: str) -> str:
         return f"The model passes all {formats.count(total)} {rows} to a person."
     share = formats.percent(right / answered, 1)
     if not passed:
-        return f"The model names the right class for {formats.count(right)} of {formats.count(total)} {rows} ({share})."
+        how_many = f"{formats.count(right)} of {formats.count(total)} {rows}"
+        return f"The model names the right class for {how_many} ({share})."
     return (
         f"The model answers for {formats.count(answered)} of {formats.count(total)} {rows} and gets "
         f"{share} of those right, leaving {formats.count(passed)} for a person to decide."

@@ -29,8 +29,10 @@ GROUPS = (
 def _lead(sets: LabelSets, rows: str) -> str:
     pooled, total = sets.class_counts.pooled(), formats.count(float(sets.row_weights.sum()))
     exact = f"The model labels {formats.percent(subset_accuracy(sets))} of {total} {rows} exactly right"
-    if not pooled.flagged or not pooled.positives:
-        return f"{exact}, but {'no label is true of any' if pooled.flagged else 'gives no label to any'} of them."
+    if not pooled.flagged:
+        return f"{exact}, but gives no label to any of them."
+    if not pooled.positives:
+        return f"{exact}, but no label is true of any of them."
     found, right = formats.percent(rates.recall(pooled)), formats.percent(rates.precision(pooled))
     return f"{exact}: it finds {found} of the labels that belong, and {right} of those it gives are right."
 

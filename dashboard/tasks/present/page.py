@@ -147,7 +147,7 @@ def _metric_tiles(telling: Telling) -> list[Drawn]:
         found = intervals(predictions, model, settings, [metric.key for metric in slow], progress)
         return {m.key: (sentences.likely(m, found[m.key], words), found[m.key].method) for m in slow}
 
-    note = f"“Likely” is the 95% range: another set of {words.rows} like these would give a slightly different result."
+    note = f"“Likely” is the 95% range: other {words.rows} like these would give a slightly different result."
     return [
         Heading("How well it does"),
         Tiles([tile(metric) for metric in telling.metrics], ranges, wide=True),
@@ -192,7 +192,7 @@ def story_panel(telling: Telling, *, for_report: bool = False) -> Panel:
         named = not for_report or settings.get(findings.NAME_GROUPS)
         blocks = findings.findings(predictions, model, settings, words, named, progress)
         if settings.get(findings.SHOW_EXAMPLES):
-            blocks += findings.example_table(predictions, story.examples())
+            blocks += findings.example_table(predictions.on_rows_of(model), story.examples())
         return blocks
 
     what_if: list[Drawn] = (

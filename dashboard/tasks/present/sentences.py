@@ -20,7 +20,7 @@ SENTENCES: dict[str | tuple[Task, str], str] = {
     "accuracy": "The model gets {value} of all {rows} right.",
     "balanced_accuracy": "If every class were equally common, it would be right {value} of the time.",
     "f1": "Catching many and raising few false alarms, as one mark: {value} of the best possible.",
-    "roc_auc": "Given one of each kind, it ranks the right one higher {percent} of the time. A coin gets 50%.",
+    "roc_auc": "Given one of each kind, it ranks the right one higher {percent} of the time (a coin: 50%).",
     "average_precision": "Across all thresholds, about {percent} of the {rows} picked really {positive}.",
     "bep": "Picking as many {rows} as there are that {positive} catches {value} of them.",
     "top_2_accuracy": "The true class is among its first two guesses for {value} of {rows}.",

@@ -102,3 +102,10 @@ def test_no_spread_gives_a_reason_and_never_zero_width():
 def test_a_metric_that_resamples_often_lose_has_no_interval():
     draws = np.where(np.arange(100) < 20, np.nan, np.linspace(0, 1, 100))
     assert bootstrap_interval(0.5, draws).reason == "it is undefined in too many resamples"
+
+
+def test_a_share_next_to_its_bound_gets_an_interval_in_proportion_to_its_spread():
+    # One miss in 100 has a spread of 0.01, and even its exact interval stays above 0.94.
+    draws = 0.9998 + np.random.default_rng(0).normal(0, 0.01, 1000)
+    found = bootstrap_interval(0.9998, draws, (0, 1))
+    assert stats.binomtest(99, 100).proportion_ci().low < found.low < 0.9998 - 1.96 * 0.01
