@@ -66,7 +66,9 @@ def crowd_frame(groups: Sequence[Group], sizes: Sequence[float], crowd: int) -> 
         frame[f"{group.key}_of_crowd"] = "under 1" if size and not number else formats.count(number)
         if number > end - start:
             beyond.append(f"{formats.count(number - (end - start))} more {group.name.lower()}")
-    frame["crowd_caption"] = "Each square is one." + f" Not drawn: {formats.listed(beyond)}." * bool(beyond)
+    frame["crowd_caption"] = "Each square is one of them." + f" Not drawn: {formats.listed(beyond)}." * bool(
+        beyond
+    )
     return frame
 
 

@@ -15,14 +15,14 @@ from dashboard.blocks import Block, Heading, Progress, Sentence, Table
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Option, Settings, Wording
 from dashboard.tasks.header import filter_words, size_words
-from dashboard.tasks.present.sentences import shown
+from dashboard.tasks.present.sentences import has_sentence, sentence, shown
 
 NAME_GROUPS = Option("report_group_names", False)
 SHOW_EXAMPLES = Option("report_example_rows", False)
 EXAMPLES, EXAMPLE_COLUMNS = 5, 8
 
 
-def _weakest_group(
+def weakest_group(
     predictions: Predictions,
     model: Model,
     settings: Settings,
@@ -33,7 +33,8 @@ def _weakest_group(
     found = weakest(predictions, model, settings, progress)
     if found is None:
         return []
-    value, overall = (shown(found.metric, each, words) for each in (found.value, found.overall))
+    there = sentence(found.metric, predictions.task, found.value, words)
+    overall = shown(found.metric, found.overall, words)
     size = f"{formats.count(found.rows)} {words.rows}"
     who = (
         f"the {size} whose {found.column} is {found.group}"
@@ -42,7 +43,10 @@ def _weakest_group(
     )
     how = "is weakest" if found.lowest else "most clearly falls short"
     chance = "That gap is more than chance." if found.beyond_chance else "A gap like that could be chance."
-    text = f"The model {how} for {who}: {found.metric.name} is {value} there, against {overall} overall."
+    text = f"The model {how} for {who}. There, {there[0].lower()}{there[1:]} Overall it is {overall}."
+    if not has_sentence(found.metric, predictions.task, found.value):
+        value = shown(found.metric, found.value, words)
+        text = f"The model {how} for {who}: {found.metric.name} is {value} there, against {overall} overall."
     return [Heading("The weakest group", 3), Sentence(f"{text} {chance}")]
 
 
@@ -63,15 +67,10 @@ def _caveats(predictions: Predictions, model: Model, settings: Settings, words: 
     ]
 
 
-def findings(
-    predictions: Predictions,
-    model: Model,
-    settings: Settings,
-    words: Wording,
-    named: bool,
-    progress: Progress,
+def verdict_and_caveats(
+    predictions: Predictions, model: Model, settings: Settings, words: Wording, progress: Progress
 ) -> list[Block]:
-    blocks = _weakest_group(predictions, model, settings, words, named, progress)
+    blocks: list[Block] = []
     if len(predictions.models) > 1:
         against = Heading(f"This model, {model.name}, against the others", 3)
         blocks += [against, Sentence(verdict(predictions, settings, progress))]

@@ -1,7 +1,7 @@
 """A task's story, told in the same order for every task, as one live panel."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module
 from typing import Any, Self
@@ -190,7 +190,12 @@ def story_panel(telling: Telling, *, for_report: bool = False) -> Panel:
 
     def small_print(progress: Progress) -> list[Block]:
         named = not for_report or settings.get(findings.NAME_GROUPS)
-        blocks = findings.findings(predictions, model, settings, words, named, progress)
+        # Groups are judged by the first metric on the page, which the audience has just had explained.
+        first = tuple(metric.key for metric in telling.metrics[:1])
+        weakest = findings.weakest_group(
+            predictions, model, replace(settings, metrics=first), words, named, progress
+        )
+        blocks = [*weakest, *findings.verdict_and_caveats(predictions, model, settings, words, progress)]
         if settings.get(findings.SHOW_EXAMPLES):
             blocks += findings.example_table(predictions.on_rows_of(model), story.examples())
         return blocks

@@ -40,7 +40,7 @@ SENTENCES: dict[str | tuple[Task, str], str] = {
     "wape": "The misses add up to {value} of the true total.",
     "r2": "Against always guessing the average, it removes {percent} of the squared error.",
     "ari": "Pair by pair, the groups agree with the classes at {value}, where chance is 0 and perfect is 1.",
-    "ami": "Knowing the group tells {value} of the class, where chance is 0 and perfect is 1.",
+    "ami": "How much the group tells about the class: {value}, where chance is 0 and perfect is 1.",
     "purity": "Naming each group after its largest class would be right for {value} of {rows}.",
     "bleu": "Runs of up to four words match the reference at a rate of {value}, after a penalty for brevity.",
     "rouge_1": "On average, {value} of the words are shared with the reference.",
@@ -70,12 +70,19 @@ def shown(metric: Metric, value: float, words: Wording) -> str:
     return amount(text, words.currency) if metric.unit == "target" and not reason_of(value) else text
 
 
+def has_sentence(metric: Metric, task: Task, value: float) -> bool:
+    # A negative R² removes no error.
+    return not SENTENCES.keys().isdisjoint([(task, metric.key), metric.key]) and (
+        metric.key != "r2" or value >= 0
+    )
+
+
 def sentence(metric: Metric, task: Task, value: float, words: Wording) -> str:
     if reason := reason_of(value):
         return f"It has no value here: {reason}."
-    template = SENTENCES.get((task, metric.key)) or SENTENCES.get(metric.key)
-    if template is None or (metric.key == "r2" and value < 0):
+    if not has_sentence(metric, task, value):
         return metric.meaning
+    template = SENTENCES.get((task, metric.key)) or SENTENCES[metric.key]
     return template.format(**vars(words), value=shown(metric, value, words), percent=formats.percent(value))
 
 
