@@ -117,11 +117,8 @@ def _heatmap(excerpt: Excerpt, cells_as: str, across: str, stray: str) -> list[F
     def text(size: float, share: float) -> str:
         if cells_as != "count":
             return formats.percent(share, int(cells.size <= 36))
-        return (
-            formats.count(size)
-            if cells.shape[1] <= 5 or (size < 10_000 and size == int(size))
-            else formats.brief(size)
-        )
+        fits = cells.shape[1] <= 5 or (size < 10_000 and size == int(size))
+        return formats.count(size) if fits else formats.brief(size)
 
     texts, tips = [], []
     for name, sizes, row in zip(excerpt.row_names, cells.tolist(), shares.tolist(), strict=True):
