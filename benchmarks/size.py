@@ -52,7 +52,7 @@ def write(path: Path) -> None:
 
 
 def peer(path: Path) -> None:
-    """The metrics that scikit-learn has. Those that follow from the four counts cost it nothing more."""
+    """Fewer metrics than ours: it is spared those that follow from the counts, and the micro averages."""
     import numpy as np
     import pandas as pd
     from sklearn import metrics as sk
@@ -68,12 +68,13 @@ def peer(path: Path) -> None:
             "brier": sk.brier_score_loss(truth, scores),
         }
     else:
-        predicted, marks = scores.argmax(axis=1), truth[:, None] == np.arange(scores.shape[1])
+        # Class by class, which is several times faster than handing scikit-learn the whole matrix.
+        predicted, sides = scores.argmax(axis=1), [(truth == at, each) for at, each in enumerate(scores.T)]
         found = {
             "f1_macro": sk.f1_score(truth, predicted, average="macro"),
             "mcc": sk.matthews_corrcoef(truth, predicted),
-            "roc_auc_macro": sk.roc_auc_score(marks, scores),
-            "mean_average_precision": sk.average_precision_score(marks, scores),
+            "roc_auc_macro": np.mean([sk.roc_auc_score(*side) for side in sides]),
+            "mean_average_precision": np.mean([sk.average_precision_score(*side) for side in sides]),
         }
     found["log_loss"] = sk.log_loss(truth, scores)
     print(json.dumps({key: float(value) for key, value in found.items()}))

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from dashboard.errors import InputError
 from dashboard.intake.phrases import quoted
 from dashboard.intake.predictions import Note, Reason
@@ -104,4 +106,21 @@ def _no_predictions(survey: Survey, roles: Roles, doubt: str) -> InputError:
         f"Choose among {quoted(others, most=12)} (--predicted or --score), "
         "or change the truth or the task (--truth, --task)."
     )
-    return Unsure(f"{doubt} {message}".strip(), roles)
+    return Unsure(" ".join(filter(None, [doubt or _stray_class(survey, roles), message])), roles)
+
+
+def _stray_class(survey: Survey, roles: Roles) -> str:
+    """A mistyped label makes two classes three, and then their one score no longer fits."""
+    if roles.task != "multiclass" or len(roles.truth or ()) != 1:
+        return ""
+    (truth,) = survey.of(roles.truth)
+    labels = survey.table.columns[truth.name].labels()
+    sizes = np.bincount(labels.codes + 1, minlength=len(labels.names) + 1)[1:]
+    rare = np.argsort(-sizes, kind="stable")[2:]
+    if not len(rare) or sizes[rare].sum() > 0.05 * sizes.sum():
+        return ""
+    rows = survey.table.row_numbers(np.isin(labels.codes, rare))
+    return (
+        f"Besides its two main classes, '{truth.name}' holds {quoted(labels.names[at] for at in rare)}, "
+        f"first in row {rows[0]}. If that is a slip, correct it."
+    )

@@ -11,7 +11,9 @@ _CUE_OF = {word: cue for cue in Cue for word in cue.value}
 _LATIN = r"pH(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+"
 _WORD = re.compile(_LATIN + r"|[^\W\d_A-Za-z]+")
 _PIECE = re.compile(_LATIN + r"|\S")
-_CHINESE = re.compile(f"({'|'.join(sorted((w for w in _CUE_OF if not w.isascii()), key=len, reverse=True))})")
+_CJK = "\u3040"
+"""From here on, scripts do not part their words with spaces."""
+_CHINESE = re.compile(f"({'|'.join(sorted((w for w in _CUE_OF if w >= _CJK), key=len, reverse=True))})")
 _LONGEST_WORD = 30
 _MOST_PIECES = 40
 

@@ -66,9 +66,10 @@ def is_error_of(derived: Profile, truth: Profile, predicted: Profile) -> bool:
 
 def sums_to_one(columns: Sequence[np.ndarray]) -> bool:
     """Whether nearly every row sums to 1, give or take the rounding of each cell."""
-    if not all(map(within_unit, columns)):
+    if not all(within_unit(each[np.isfinite(each)]) for each in columns):
         return False
-    total = np.sum(columns, axis=0)
+    with np.errstate(invalid="ignore"):
+        total = np.sum(columns, axis=0)
     near = np.abs(total[~np.isnan(total)] - 1) <= min(0.1, 0.0051 * max(len(columns), 4))
     return bool(near.size and near.mean() >= 0.95)
 

@@ -27,7 +27,9 @@ def side_by_side(predictions: Predictions, others: Sequence[Profile]) -> Predict
         if not 1 < len(titles) <= _MOST_MODELS:
             continue
         for key, places in _line_ups(predictions, block, len(titles), keys):
-            if _same_cases(predictions, places):
+            # A sorted truth is the same in any blocks of one size, so by itself it proves little.
+            plain = not keys and any(_names_models(each) for each in labels if each.name in columns)
+            if _same_cases(predictions, places) and (key or plain or _is_shuffled(predictions, places[0])):
                 return _unstacked(predictions, columns, titles, places, key)
     pooled = next((each for each in labels if _names_models(each) and not each.varied), None)
     if pooled is None:
@@ -109,6 +111,12 @@ def _cases(column: Column) -> np.ndarray:
 def _same_cases(predictions: Predictions, places: np.ndarray) -> bool:
     shared = [each for each in (predictions.truth, predictions.weight, predictions.count) if each is not None]
     return all(np.array_equal(each[places[0]], each[rows]) for each in shared for rows in places[1:])
+
+
+def _is_shuffled(predictions: Predictions, rows: np.ndarray) -> bool:
+    truth = predictions.truth[rows]
+    changes = (truth[1:] != truth[:-1]).reshape(len(rows) - 1, -1).any(axis=1)
+    return int(changes.sum()) > max(5, len(predictions.classes))
 
 
 def _unstacked(

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from dashboard.errors import InputError
+from dashboard.intake.decided import follows_from_scores, is_decided_by_scores, is_top_class
 from dashboard.intake.families import families
 from dashboard.intake.headers import squeeze
 from dashboard.intake.phrases import quoted
 from dashboard.intake.problems.outputs import class_columns, holds_classes
+from dashboard.intake.problems.sets import labels_in, separator
 from dashboard.intake.relations import (
     is_cut_of,
     is_error_of,
@@ -16,7 +16,6 @@ from dashboard.intake.relations import (
     same_scale,
     share_classes,
     strength,
-    sums_to_one,
     twins,
 )
 from dashboard.intake.survey import ENOUGH_ROWS, FEW_CLASSES, Choice, Columns, Profile, Survey, names
@@ -54,11 +53,20 @@ def find_truth(survey: Survey) -> Columns:
         return shown
     if named:
         return _by_name(survey, named, {each: (rank[each], fit[each]) for each in pool}, outputs)
+    for each in survey.unclaimed():
+        if each.header.says(Cue.TRUTH, Cue.LABEL) and not each.named_predicted and _is_empty(survey, each):
+            raise InputError(
+                f"Column '{each.name}' is empty. Fill in the true answers, or choose their column (--truth)."
+            )
     if not best_fit and (unlikely := _unlikely(survey, outputs)):
         return _by_values(survey, unlikely, [each for each in outputs if each not in unlikely])
     if not best_fit:
         return _without_a_fit(survey, pool, outputs)
     return _by_values(survey, [each for each in pool if fit[each] == best_fit], outputs)
+
+
+def _is_empty(survey: Survey, column: Profile) -> bool:
+    return column.column.kind == survey.table.columns[column.name].kind == "empty"
 
 
 def _by_name(
@@ -67,10 +75,10 @@ def _by_name(
     """The best-named column, unless it is a prediction. `merit` is each candidate's rank and fit."""
     first = max(named, key=merit.__getitem__)
     rank, fit = merit[first]
-    if rank < CERTAIN and _follows_from_scores(survey, first, outputs):
+    if rank < CERTAIN and follows_from_scores(survey, first, outputs):
         rivals = [each for each in merit if share_classes(first, each) and not twins(first, each)]
         # Where one model is perfect, another's labels must not become the truth.
-        rivals = [each for each in rivals if not _is_decided_by_scores(survey, each, outputs)]
+        rivals = [each for each in rivals if not is_decided_by_scores(survey, each, outputs)]
         rivals = [each for each in rivals if merit[each][0]] or [
             each for each in rivals if related(first, each)
         ]
@@ -88,7 +96,7 @@ def _by_name(
     level = [each for each in named if merit[each] == merit[first] and each not in same]
     why = "Named like the truth." if chosen.header.cues else "A prediction is named after it."
     caution = ""
-    if rank < CERTAIN and len(first.cells) >= 50 and _is_decided_by_scores(survey, first, outputs):
+    if rank < CERTAIN and len(first.cells) >= 50 and is_decided_by_scores(survey, first, outputs):
         caution = (
             f"'{chosen.name}' follows exactly from the scores. Either the model is perfect, "
             "or this column is its prediction and the file has no truth."
@@ -134,7 +142,7 @@ def _outcome(survey: Survey, outputs: Sequence[Profile]) -> Columns | None:
     if len(labels) != 1 or labels[0].header.says(Cue.PREDICTED, Cue.MODEL, Cue.CLUSTER):
         return None
     (column,) = labels
-    if class_columns(survey, column, column.column.labels().names) and not _is_top_class(survey, column):
+    if class_columns(survey, column, column.column.labels().names) and not is_top_class(survey, column):
         return Choice((column.name,), "The scores are named after its classes.")
     return None
 
@@ -199,13 +207,24 @@ def _fit(survey: Survey, column: Profile, outputs: Sequence[Profile]) -> int:
     few = column.discrete and (not column.varied or column.distinct <= 5)
     if few and not column.flag and class_columns(survey, column, column.column.labels().names):
         return 3 if any(_same_form(column, each) for each in outputs) else 2
-    if any(_same_form(column, each) for each in outputs):
+    if any(_same_form(column, each) for each in outputs) or _lists_scored_labels(column, outputs):
         return 2
     if not outputs:
         return int(column.two_valued and any(each.fractional for each in survey.free(column.name)))
     scored = column.two_valued and any(each.width or each.numeric or each.flag for each in outputs)
     grouped = few and any(each.named_cluster or each.width == column.distinct for each in outputs)
     return int(scored or grouped or (few and survey.asked.task == "clustering"))
+
+
+def _lists_scored_labels(column: Profile, outputs: Sequence[Profile]) -> bool:
+    """Whether the cells are lists such as `a|b`, with an output that is named after each label."""
+    if column.column.kind not in ("text", "list") or column.prose or column.width or len(outputs) < 2:
+        return False
+    mark = separator([column.column])
+    labels = labels_in(column.column, mark) if mark or column.lists else ()
+    return len(labels) > 1 and any(
+        len(each.columns) == len(labels) for each in families(names(outputs), labels)
+    )
 
 
 def _same_form(truth: Profile, output: Profile) -> bool:
@@ -236,43 +255,9 @@ def _by_writer(survey: Survey, outputs: Sequence[Profile]) -> Columns | None:
     return None
 
 
-def _is_top_class(survey: Survey, column: Profile) -> bool:
-    for family in families([each.name for each in survey.unclaimed() if each.fractional], column.values):
-        arrays = [each.numbers for each in survey.of(family.columns.values())]
-        if len(arrays) > 1 and sums_to_one(arrays):
-            return bool((np.array(list(family.columns))[np.argmax(arrays, axis=0)] == column.cells).all())
-    return False
-
-
-def _is_decided_by_scores(survey: Survey, column: Profile, outputs: Sequence[Profile]) -> bool:
-    """Whether these labels are a score cut at a threshold, or the class with the top score."""
-    if not column.discrete or column.varied or column.distinct < 2:
-        return False
-    return any(each.fractional and is_cut_of(column, each) for each in outputs) or _is_top_class(
-        survey, column
-    )
-
-
-def _follows_from_scores(survey: Survey, column: Profile, outputs: Sequence[Profile]) -> bool:
-    """Whether these labels are a score cut at a threshold, the top class, or what a confidence is about."""
-    if not column.discrete or column.varied or column.distinct < 2:
-        return False
-    scores = [each for each in outputs if each.numeric and each.fractional]
-    if _is_decided_by_scores(survey, column, outputs):
-        return True
-    labelled = any(each.named_predicted and holds_classes(column, each) for each in outputs)
-    confident = len(scores) == 1 and scores[0].unit and bool((scores[0].finite >= 1 / column.distinct).all())
-    return confident and not labelled
-
-
 def _without_a_fit(survey: Survey, pool: list[Profile], outputs: Sequence[Profile]) -> Columns:
     flags = [each for each in survey.unclaimed() if each.flag and each not in outputs]
     pool = sorted(pool, key=lambda each: not each.discrete) or flags
-    for each in survey.unclaimed():
-        if each.column.kind == "empty" and _says_true(each) and not pool:
-            raise InputError(
-                f"Column '{each.name}' is empty. Fill in the true answers, or add a file that has them."
-            )
     if not pool:
         raise InputError(
             f"No column holds the true answers; there are only {quoted(survey.profiles)}. "

@@ -14,7 +14,7 @@ class Cue(Enum):
     TRUTH = _words(
         "true truth groundtruth gt gold golden actual obs observed real expected reference ref measured "
         "experimental annotated annotation human expert verdadero reel reelle wahr "
-        "aktual gercek факт истин "
+        "aktual gercek факт фактическое фактическая фактическии истинное истинная истинныи "
         "真实 实际 真值 实测 观测 标注 参考 标准 真實 實際 實測 正解 実測 実際 실제 정답"
     )
     LABEL = _words("label lbl target tgt y 标签 目标 標籤")
@@ -24,7 +24,8 @@ class Cue(Enum):
         "pred predicted prediction predict hat forecast forecasted estimate estimated fitted fit oof guess "
         "hypothesis hyp hypo candidate cand generated generation inferred classified scored assigned "
         "prediccion predicho predito predicha predita predite previsto prevista vorhersage prediksi tahmin "
-        "прогноз предсказ 预测 预估 估计 生成 候选 识别 預測 予測 예측"
+        "прогноз предсказание предсказанное предсказанная предсказанныи "
+        "预测 预估 估计 生成 候选 识别 預測 予測 예측"
     )
     OUTPUT = _words(
         "output out response answer completion translation mt summary caption transcript transcription "
@@ -33,7 +34,7 @@ class Cue(Enum):
     """The prediction, unless the header also says that it is the true one."""
     PROBABILITY = _words(
         "prob proba probab probability p pr phat confidence conf likelihood posterior propensity softmax "
-        "sigmoid certainty distribution probabilidad probabilite probabilitas вероятност "
+        "sigmoid certainty distribution probabilidad probabilite probabilitas вероятность "
         "機率 確率 확률 概率 置信度 可能性"
     )
     SCORE = _words("score logit logodds decision decisionfunction risk 得分 分数 评分 分值")

@@ -394,3 +394,32 @@ def test_any_columns_in_any_roles_give_a_result_or_a_clear_error():
         except InputError as error:
             assert str(error).endswith(".")
     assert len(outcomes) == 6
+
+
+def test_a_mistyped_label_among_two_classes_is_named_with_its_row():
+    with pytest.raises(InputError, match=r"holds 'spam\.', first in row 3\."):
+        loaded({"actual": [*spam[:2], "spam.", *spam[3:]], "score": p})
+
+
+def test_one_infinite_score_does_not_hide_a_models_class_columns():
+    columns = {
+        "y_true": k,
+        **per_class("forest_{}", range(3), probs),
+        **per_class("ridge_{}", range(3), probs2),
+    }
+    columns["forest_0"] = np.array([np.inf, *probs[1:, 0]])
+    assert [model.name for model in loaded(columns).models] == ["forest", "ridge"]
+
+
+def test_a_column_of_remarks_does_not_displace_a_truth_of_label_lists():
+    columns = {
+        "true_topics": joined(has, "|"),
+        **per_class("bert_{}", TAGS, chances),
+        "Remarks": worded(coin, "", "seen"),
+    }
+    assert loaded(columns).roles.truth == ("true_topics",)
+
+
+def test_an_empty_truth_is_not_replaced_by_a_feature():
+    with pytest.raises(InputError, match="'actual' is empty"):
+        loaded({"smoker": cut2, "actual": [None] * len(y), "probability": p})

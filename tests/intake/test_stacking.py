@@ -98,3 +98,16 @@ def test_one_stacked_model_can_be_flipped_and_the_roles_load_again():
     first = loaded(two(), flipped=("forest",))
     again = load(first.table, first.roles)
     np.testing.assert_equal([model.scores for model in again.models], [q, p2])
+
+
+def test_a_sorted_truth_does_not_line_up_different_cases():
+    columns = {"seed": np.repeat([1, 2, 3], 100), "id": ids, "y": np.tile(np.repeat([0, 1], 50), 3), "p": p}
+    assert len(loaded(columns)) == SIZE
+
+
+def test_models_numbered_like_the_classes_are_not_predicted_labels():
+    predictions = loaded(two(id=ids) | {"model": np.repeat([0, 1], SIZE)})
+    assert [(each.name, each.predicted) for each in predictions.models] == [
+        ("model=0", None),
+        ("model=1", None),
+    ]

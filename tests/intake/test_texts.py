@@ -74,3 +74,10 @@ def test_three_bars_part_the_references_in_a_cell():
         {"references": ["a dog runs ||| one dog is running", "a b | c"], "output": ["a dog", "a b c"]}
     )
     assert predictions.truth.tolist() == [("a dog runs", "one dog is running"), ("a b | c",)]
+
+
+def test_a_row_that_is_left_out_is_not_counted_among_the_empty_outputs():
+    predictions = loaded(
+        {"reference": ["the ferry is late", "", "bring a warm coat"], "output": ["the ferry is slow", "", ""]}
+    )
+    assert "1 output of 'output' is empty" in predictions.notes[0].text

@@ -32,6 +32,7 @@ def predicted_labels(survey: Survey, truth: Profile) -> Columns:
     """The columns that are named like predictions and hold the truth's classes."""
     found = [each for each in survey.free(truth.name) if each.named_predicted and holds_classes(truth, each)]
     found = [each for each in about(survey, truth, found) if not _is_vote(truth, each)]
+    found = [each for each in found if not _numbers_the_models(survey, truth, each)]
     # A class's id beside its name is the same prediction again.
     in_words = [each for each in found if each.values & truth.values]
     found = [each for each in found if each in in_words or not any(twins(each, other) for other in in_words)]
@@ -58,6 +59,12 @@ def holds_classes(truth: Profile, other: Profile) -> bool:
 def _is_vote(truth: Profile, other: Profile) -> bool:
     """Probabilities that happen to be all 0 or 1 are not labels."""
     return other.header.says(Cue.PROBABILITY) and other.unit and truth.discrete
+
+
+def _numbers_the_models(survey: Survey, truth: Profile, other: Profile) -> bool:
+    """Beside a score, a `model` of 0 and 1 that has nothing to do with the truth says who wrote the row."""
+    scored = other.header.words == ("model",) and any(each.named_score for each in survey.free(truth.name))
+    return scored and not related(truth, other)
 
 
 def unnamed_labels(survey: Survey, truth: Profile) -> Columns:

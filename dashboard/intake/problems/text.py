@@ -162,8 +162,8 @@ def read(draft: Draft) -> None:
         raise InputError(
             "Texts need references or token log-probabilities. Choose their columns (--truth or --score)."
         )
-    if references:
-        draft.lacks("reference", roles.truth or (), np.array([not each for each in draft.truth]))
+    judged = np.array([bool(each) or not references for each in draft.truth])
+    draft.lacks("reference", roles.truth or (), ~judged)
     for i, j in sorted(
         pair_up(
             [_system(each.name) for each in tokens], [_system(name) for name in systems], lambda i, j: 0.0
@@ -173,7 +173,7 @@ def read(draft: Draft) -> None:
         model = Model("") if i is None else tokens[i]
         if j is not None:
             model = replace(model, name=systems[j], predicted=table.columns[systems[j]].texts())
-            if empty := sum(not text.strip() for text in table.columns[systems[j]].texts()):
+            if empty := sum(not text.strip() for text in table.columns[systems[j]].texts()[judged]):
                 template = (
                     "{:,} output of '{}' is empty. It is kept in."
                     if empty == 1
