@@ -6,7 +6,17 @@ import subprocess
 import sys
 from importlib.metadata import version
 
-NAMES = ("metrics_speed", "text_speed", "bootstrap_speed", "coverage", "drag", "visitors", "size", "spark")
+NAMES = (
+    "metrics_speed",
+    "text_speed",
+    "rules",
+    "bootstrap_speed",
+    "coverage",
+    "drag",
+    "visitors",
+    "size",
+    "spark",
+)
 PEERS = ("numpy", "scikit-learn", "pandas", "rapidstats", "sacrebleu", "rouge-score", "streamlit", "plotly")
 
 print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")

@@ -148,6 +148,8 @@ class Mount {
     const target = event.target.closest("[data-action], [data-save]");
     if (!target || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
+    // A link to the page that is open loads nothing, so nothing else would take the reader to its top.
+    if (target.pathname === location.pathname) document.querySelector(".be h1")?.scrollIntoView({ block: "end" });
     if (target.dataset.action) return this.tell(target.dataset.action);
     const element = target.closest(".be-chart").querySelector(".be-plot");
     this.plots.find((plot) => plot.element === element).save(target.dataset.save);
