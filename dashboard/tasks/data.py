@@ -132,7 +132,7 @@ def _left_out(predictions: Predictions) -> list[Block]:
         return [Sentence("No row was left out.", "caption")]
     blocks: list[Block] = [Heading(f"Left out: {formats.counted(predictions.dropped)}")]
     if unread := predictions.table.dropped:
-        text = f"{formats.counted(unread)} could not be read or matched, and only the warnings name them."
+        text = f"{formats.counted(unread)} could not be read or matched. The warnings say which."
         blocks.append(Sentence(text, "caption"))
     if not predictions.left_out:
         return blocks
