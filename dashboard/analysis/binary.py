@@ -182,7 +182,7 @@ def notes(predictions: Predictions, model: Model, settings: Settings) -> list[No
         and not point.exact
         and settings.threshold_for(model.name, predictions.label) != "bep"
     ):
-        tied = formats.exact(point.threshold)
+        tied = formats.exact(point.threshold).replace("inf", "∞")
         text = f"No threshold reaches the BEP: it lies among scores tied at {tied}, and is interpolated."
         found.append(Note(text))
     return found

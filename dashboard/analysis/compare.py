@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from dashboard import formats
-from dashboard.analysis import binary, results
+from dashboard.analysis import binary, results, text_models
 from dashboard.analysis.intervals import Evidence, by_summary, evidence, intervals, part_of, sampling_of
 from dashboard.analysis.memo import remembered
 from dashboard.blocks import Progress
@@ -136,9 +136,16 @@ def _winner(
     return None
 
 
-@remembered
 def values_on_show(predictions: Predictions, settings: Settings) -> dict[Metric, dict[str, float]]:
     """For each metric that is chosen for any of the models, every model's value by its name."""
+    # A pretrained model that has since been run changes the values, though no setting has changed.
+    return _values_on_show(predictions, settings, text_models.finished(predictions))
+
+
+@remembered
+def _values_on_show(
+    predictions: Predictions, settings: Settings, finished: frozenset[type]
+) -> dict[Metric, dict[str, float]]:
     models = predictions.models
     shown = dict.fromkeys(
         metric for model in models for metric in results.chosen(predictions, model, settings)

@@ -16,6 +16,8 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
 from dashboard import formats
 from dashboard.analysis.memo import remembered_once
 from dashboard.blocks import Progress
@@ -35,6 +37,11 @@ def json_number(value: float) -> float | None:
     if not math.isfinite(value):
         return None
     return value if isinstance(value, int) else float(value)
+
+
+def row_numbers(predictions: Predictions, model: Model, rows: np.ndarray) -> np.ndarray:
+    """What the file calls these rows of the predictions. Stacked models each have rows of their own."""
+    return predictions.table.row_numbers(predictions.on_rows_of(model).rows[rows])
 
 
 def _analysis(predictions: Predictions) -> ModuleType:

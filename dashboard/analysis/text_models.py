@@ -221,8 +221,13 @@ def _score_all(predictions: Predictions, model: Pretrained, progress: Progress) 
         done += len(batch)
 
 
+def finished(predictions: Predictions) -> frozenset[type]:
+    """The kinds of summary whose models have been run on these rows."""
+    return frozenset(predictions.memo.get(run, ()))
+
+
 def is_done(predictions: Predictions, kind: type) -> bool:
-    return kind in predictions.memo.get(run, ())
+    return kind in finished(predictions)
 
 
 def is_due(predictions: Predictions, kind: type) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 from dashboard import formats
 from dashboard.analysis.memo import remembered
 from dashboard.analysis.regression import errors_of
+from dashboard.analysis.results import row_numbers
 from dashboard.blocks import Chart, Slot
 from dashboard.charts import theme
 from dashboard.charts.theme import Figure
@@ -121,7 +122,7 @@ def _cloud(
         y - spans[1].origin,
         "markers",
         marker={"size": 8 if few else 5, "color": theme.faded(colour, 0.8 if few else 0.5)},
-        customdata=predictions.table.row_numbers(predictions.rows[errors.rows[inside]]),
+        customdata=row_numbers(predictions, model, errors.rows[inside]),
         hovertemplate="Row %{customdata}<br>(%{x:.4~g}, %{y:.4~g})<extra></extra>",
     )
     return points, said

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from dashboard import formats
-from dashboard.analysis import results
+from dashboard.analysis import multilabel, results
 from dashboard.analysis.compare import apart
 from dashboard.analysis.intervals import intervals
 from dashboard.analysis.memo import remembered_once
@@ -73,6 +73,10 @@ def metric_tiles(
     return Tiles(tiles, tile_intervals(predictions, model, settings, metrics))
 
 
+def _label_on_show(predictions: Predictions, settings: Settings) -> str:
+    return settings.label if settings.label in predictions.classes else predictions.classes[0]
+
+
 def opened_class(predictions: Predictions, settings: Settings) -> tuple[Predictions, list[Block]]:
     """A multiclass or multilabel problem as one class against the rest, with the control that picks it.
 
@@ -80,7 +84,7 @@ def opened_class(predictions: Predictions, settings: Settings) -> tuple[Predicti
     """
     if predictions.task not in ("multiclass", "multilabel"):
         return predictions, []
-    label = settings.label if settings.label in predictions.classes else predictions.classes[0]
+    label = _label_on_show(predictions, settings)
     picker = Select(
         "Class against the rest" if predictions.task == "multiclass" else "Label",
         {name: name for name in predictions.classes},
@@ -88,3 +92,13 @@ def opened_class(predictions: Predictions, settings: Settings) -> tuple[Predicti
         lambda settings, value: replace(settings, label=value),
     )
     return _against_rest(predictions, label), [picker]
+
+
+def with_label_threshold(predictions: Predictions, settings: Settings) -> Settings:
+    """For showing one label alone, which must start from the threshold that it has among the rest."""
+    model, label = predictions.model(settings.model), _label_on_show(predictions, settings)
+    if predictions.task != "multilabel" or model.scores is None:
+        return settings
+    if settings.threshold_for(model.name, label) is not None:
+        return settings
+    return settings.with_threshold(model.name, label, multilabel.first_threshold(predictions, model))

@@ -58,6 +58,7 @@ def decide(predictions: Predictions, settings: Settings) -> list[Block]:
     if (model := predictions.model(settings.model)).scores is None:
         text = f"Choosing a threshold needs a column of scores, and '{model.name}' has only predicted labels."
         return [Needs(text, "churn")]
+    settings = common.with_label_threshold(predictions, settings)
     predictions, picker = common.opened_class(predictions, settings)
     model = predictions.model(settings.model)
     settings = analysis.with_implied_costs(predictions, model, settings)

@@ -31,6 +31,7 @@ def diagnose(predictions: Predictions, settings: Settings) -> list[Block]:
 def _page(predictions: Predictions, settings: Settings, progress: Progress | None) -> list[Block]:
     picker = _class_picker(predictions, settings)
     if picker and settings.label in predictions.classes:
+        settings = common.with_label_threshold(predictions, settings)
         predictions, _ = common.opened_class(predictions, settings)
     model = predictions.model(settings.model)
     view = diagnose_groups.sliced(predictions, model, settings, progress)

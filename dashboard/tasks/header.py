@@ -17,12 +17,10 @@ MOST_SIDE_BY_SIDE = 4
 def filter_words(kept: Filter) -> str:
     if kept.values:
         return f"{kept.column} is {formats.listed([value or '(empty)' for value in kept.values], 3)}"
-    if kept.low is None or kept.high is None:
-        return (
-            f"{kept.column} is at least {kept.low}"
-            if kept.high is None
-            else f"{kept.column} is at most {kept.high}"
-        )
+    if kept.low is None:
+        return f"{kept.column} is anything" if kept.high is None else f"{kept.column} is at most {kept.high}"
+    if kept.high is None:
+        return f"{kept.column} is at least {kept.low}"
     return f"{kept.column} is from {kept.low} to {kept.high}"
 
 

@@ -48,7 +48,7 @@ def explore(predictions: Predictions, settings: Settings) -> list[Block]:
     folds = [
         Fold(
             f"The rows that leave {CATALOGUE[each.key].name} undefined",
-            partial(_listing, predictions, each.rows, each.key),
+            partial(_listing, predictions.on_rows_of(model), each.rows, each.key),
         )
         for each in regression.obstacles(predictions, model)
     ]
@@ -57,7 +57,7 @@ def explore(predictions: Predictions, settings: Settings) -> list[Block]:
             0,
             Fold(
                 "The worst 1% of rows, with all their columns",
-                partial(_listing, predictions, worst.rows, "worst"),
+                partial(_listing, predictions.on_rows_of(model), worst.rows, "worst"),
             ),
         )
     return [
@@ -134,7 +134,7 @@ def _worst_rows(predictions: Predictions, model: Model) -> list[Drawn]:
         return []
     listed = worst.rows[:MOST_LISTED]
     at = np.searchsorted(errors.rows, listed)
-    numbers = predictions.table.row_numbers(predictions.on_rows_of(model).rows[listed])
+    numbers = results.row_numbers(predictions, model, listed)
     rows = [
         [str(number), f"{truth:,.7g}", f"{predicted:,.7g}", "+" * (error > 0) + formats.quantity(error)]
         for number, truth, predicted, error in zip(

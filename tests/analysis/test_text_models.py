@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from dashboard import language_models
-from dashboard.analysis import results, text, text_models
+from dashboard.analysis import compare, results, text, text_models
 from dashboard.analysis.score import score
 from dashboard.analysis.text_rows import scored_row
 from dashboard.cli import main
@@ -123,6 +123,17 @@ def test_a_settings_file_starts_no_download(no_hub, file, capsys, tmp_path):
     model = printed(capsys, file, "--settings", str(tmp_path / "settings.json"))
     assert "has not been downloaded" in model["undefined"]["bertscore"]
     assert no_hub == []
+
+
+def test_a_comparison_gets_its_values_once_the_model_has_been_downloaded(tiny_models, monkeypatch):
+    predictions = texts_of(reference=["a b"], output_a=["a b"], output_b=[""])
+    settings = Settings(metrics=("bertscore",))
+    with monkeypatch.context() as before:
+        before.setattr(language_models, "is_at_hand", lambda model: False)
+        assert compare.judge_of(predictions, settings) is None
+    text.request(predictions, settings, (), lambda *_: None)
+    (values,) = compare.values_on_show(predictions, settings).values()
+    assert list(values.values()) == pytest.approx([1, 0])
 
 
 def test_a_folder_that_holds_no_model_is_explained(no_hub, monkeypatch, file, capsys, tmp_path):

@@ -1,0 +1,130 @@
+"""Every page without a browser: each fold opened, each download made, and each figure checked by plotly."""
+
+import html
+import json
+import re
+from dataclasses import dataclass, field
+from functools import partial
+
+import pyarrow as pa
+from plotly.graph_objects import Figure
+
+from dashboard import blocks as b
+from dashboard.analysis import results
+from dashboard.errors import InputError
+from dashboard.live.mount import mount, runs
+from dashboard.live.wire import to_json
+from dashboard.report import report
+from dashboard.tasks import header
+from dashboard.tasks.compare import compare
+from dashboard.tasks.data import data
+from dashboard.tasks.decide import decide
+from dashboard.tasks.diagnose import diagnose
+from dashboard.tasks.explore import explore
+from dashboard.tasks.present import Telling, present, story_panel
+
+
+def _frame(predictions, settings):
+    return [
+        *header.header(predictions, settings, predictions.table.name, one_model=True),
+        *header.reading_summary(predictions),
+        header.metric_picker(predictions, settings),
+    ]
+
+
+PAGES = {
+    "frame": _frame,
+    "explore": explore,
+    "data": lambda predictions, _: data(predictions),
+    "decide": decide,
+    "diagnose": diagnose,
+    "compare": compare,
+    "present": lambda *view: present(*view, partial(report, *view)),
+    "report": lambda *view: [story_panel(Telling.of(*view), for_report=True)],
+}
+_validated = set()
+
+
+def no_progress(*_):
+    pass
+
+
+def _filled(value, row):
+    """As the browser fills a figure: slots from the stop's row, and the theme's colours as real ones."""
+    if isinstance(value, dict):
+        if "$slot" in value:
+            return _filled(row[value["$slot"]], row)
+        return {key: _filled(each, row) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_filled(each, row) for each in value]
+    return re.sub(r"var\(--be-[\w-]+\)(/[\d.]+)?", "#123456", value) if isinstance(value, str) else value
+
+
+def _validate(kind, part):
+    """Plotly is slow to check, so parts that differ only in their numbers are checked once."""
+    if (shape := re.sub(r"(\d[\d.e+-]*,? ?)+", "0", json.dumps(part))) not in _validated:
+        Figure(**{kind: part}, **({} if kind == "layout" else {"layout": {"template": {}}}))
+        _validated.add(shape)
+
+
+@dataclass
+class Drawn:
+    """What a page sent to the browser."""
+
+    offline: bool
+    html: list = field(default_factory=list)
+    figures: list = field(default_factory=list)
+    refusals: list = field(default_factory=list)
+    """The message of each InputError, which the app would show."""
+    tables: list = field(default_factory=list)
+
+    @property
+    def text(self):
+        return " ".join(html.unescape(re.sub("<[^>]*>", " ", " ".join(self.html))).split())
+
+    def draw(self, build):
+        try:
+            for block in runs(build()):
+                self._block(block)
+        except InputError as error:
+            self.refusals.append(str(error))
+
+    def _block(self, block):
+        match block:
+            case list() | b.Panel():
+                self._mount(mount(block, offline=self.offline))
+            case b.Bar() | b.Settled():
+                self.draw(lambda: block.blocks)
+            case b.Fold():
+                self.draw(block.build)
+            case b.Later():
+                self.draw(lambda: block.build(no_progress))
+            case b.Download():
+                assert block.make(), f"{block.file_name} is empty"
+            case b.Rows():
+                pa.Table.from_pandas(block.frame)  # As Streamlit sends it.
+                self.tables.append(block.frame)
+
+    def _mount(self, made):
+        to_json(made.data)
+        row = made.data.get("row", {})
+        slots = re.findall(r'data-slot="([^"]+)"', made.data["html"])
+        late = [each for work in made.sheet.late for each in work(no_progress).values()]
+        # A slot's text is set as text, unless it is marked as HTML.
+        texts = [row[slot] for slot in slots]
+        self.html += [made.data["html"], *late]
+        self.html += [
+            each["$html"] if isinstance(each, dict) else each.replace("<", "&lt;") for each in texts
+        ]
+        for chart in _filled(made.data["charts"], row):
+            self.figures.append(json.dumps(chart))
+            _validate("layout", chart["layout"])
+            for trace in chart["data"]:
+                _validate("data", [trace])
+
+
+def drawn(page, predictions, settings):
+    found = Drawn(offline=page == "report")
+    rows = predictions if page == "data" else results.in_view(predictions, settings)
+    found.draw(partial(PAGES[page], rows, settings))
+    return found
