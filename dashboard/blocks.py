@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
-from dashboard.settings import Settings
+from dashboard.settings import Option, Settings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -95,6 +95,11 @@ class Switch:
     choices: Mapping[Any, str]
     value: Any
     apply: Apply
+
+    @classmethod
+    def of(cls, label: str, option: Option[str], value: str) -> Switch:
+        """For an option whose values are words that can stand as their own labels."""
+        return cls(label, {each: each for each in option.among}, value, option.apply)
 
 
 @dataclass(frozen=True)

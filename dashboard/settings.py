@@ -99,6 +99,10 @@ class Option(Generic[T]):
     default: T
     among: tuple[T, ...] = ()
 
+    def apply(self, settings: "Settings", value: T) -> "Settings":
+        """What a control for this option does."""
+        return settings.set(self, value)
+
 
 @dataclass(frozen=True)
 class Settings:

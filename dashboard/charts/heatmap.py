@@ -164,7 +164,7 @@ def _chart(
         layout,
         height=min(210 + 45 * len(excerpt.row_names), 420 if len(excerpt.row_names) <= 12 else 500),
         on_click=clicked if on_click else None,
-        switch=Switch("Show", choices, cells_as, lambda settings, value: settings.set(CELLS_AS, value)),
+        switch=Switch("Show", choices, cells_as, CELLS_AS.apply),
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from dashboard import formats
-from dashboard.blocks import Cell, Chart, Slot, Switch, Table
+from dashboard.blocks import Cell, Chart, Slot, Table
 from dashboard.charts import theme
 from dashboard.settings import Option
 from metrics.counts import Counts
@@ -69,11 +69,6 @@ def matrix_chart(
         theme.bare_axis(1.5, -0.5, title="True class", tickangle=-90, **names),
     )
     return Chart(title, CAPTIONS[share_of], data, layout, height=None)
-
-
-def share_switch(share_of: str) -> Switch:
-    choices = {"row": "row", "column": "column", "all": "all"}
-    return Switch("% of", choices, share_of, lambda settings, value: settings.set(SHARE_OF, value))
 
 
 def counts_table(classes: Sequence[str], frame: Mapping[str, Any] | None = None) -> Table:

@@ -37,10 +37,7 @@ def scale_of(predictions: Predictions, model: Model, spacing: str = "score") -> 
 
 
 def spacing_switch(spacing: str) -> Switch:
-    choices = {"score": "score", "rank": "rank"}
-    return Switch(
-        "Space the track by", choices, spacing, lambda settings, value: settings.set(SPACING, value)
-    )
+    return Switch.of("Space the track by", SPACING, spacing)
 
 
 def usual_marks(predictions: Predictions, model: Model) -> list[Mark]:

@@ -8,7 +8,7 @@ import numpy as np
 from dashboard import formats
 from dashboard.analysis import regression
 from dashboard.analysis.thresholds import round_values
-from dashboard.blocks import Apply, Chart, Grip, Slot, Switch
+from dashboard.blocks import Apply, Chart, Grip, Slot
 from dashboard.charts import theme
 from dashboard.charts.regression import band_frame, value_span
 from dashboard.charts.scores import CUT, Scale, track_layout
@@ -74,13 +74,6 @@ def set_tolerance(kind: str) -> Apply:
         return settings.set(regression.TOLERANCES[kind], float(value))
 
     return apply
-
-
-def kind_switch(kind: str) -> Switch:
-    choices = {"absolute": "absolute", "relative": "relative"}
-    return Switch(
-        "Error", choices, kind, lambda settings, value: settings.set(regression.TOLERANCE_KIND, value)
-    )
 
 
 def within_sentence(within: Within) -> str:

@@ -19,6 +19,7 @@ from dashboard.blocks import (
     Sentence,
     Settled,
     Slot,
+    Switch,
     Table,
     Tile,
     Tiles,
@@ -28,7 +29,7 @@ from dashboard.blocks import (
 from dashboard.charts import threshold
 from dashboard.charts.bands import BANDS, bands
 from dashboard.charts.curves import pr_chart, roc_chart
-from dashboard.charts.matrix import SHARE_OF, counts_table, matrix_chart, matrix_frame, share_switch
+from dashboard.charts.matrix import SHARE_OF, counts_table, matrix_chart, matrix_frame
 from dashboard.charts.scores import distribution_chart, trade_off_chart
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.live.stops import Stops
@@ -61,9 +62,7 @@ def explore(predictions: Predictions, settings: Settings) -> list[Block]:
     if model.scores is None:
         return [*warnings, *_labels_only(predictions, model, settings), *rows, *others]
     flip = _flip_offer(predictions, model, settings)
-    toggle = Toggle(
-        "95% bands on the curves", settings.get(BANDS), lambda settings, on: settings.set(BANDS, on)
-    )
+    toggle = Toggle("95% bands on the curves", settings.get(BANDS), BANDS.apply)
     if settings.get(BANDS) and isinstance(why := bands_of(predictions, model), str):
         others.append(Sentence(f"There are no bands: {why}.", "info"))
     panel = threshold_panel(predictions, model, settings)
@@ -158,7 +157,7 @@ def _matrix(
     share_of = settings.get(SHARE_OF)
     chart = replace(
         matrix_chart(predictions.classes, share_of, frame=frame),
-        switch=share_switch(share_of),
+        switch=Switch.of("% of", SHARE_OF, share_of),
         on_click=open_cell(predictions),
     )
     return [chart, counts_table(predictions.classes, frame)]

@@ -89,7 +89,7 @@ def _noise_switch(predictions: Predictions, model: Model, settings: Settings) ->
             "Noise (-1) as",
             TREATMENTS,
             treatment,
-            lambda settings, value: settings.set(clustering.NOISE, value),
+            clustering.NOISE.apply,
         )
     ]
 

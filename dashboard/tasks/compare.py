@@ -115,7 +115,7 @@ def _judge_choice(predictions: Predictions, settings: Settings, judge: Metric | 
     able = {metric.key: metric.name for metric in analysis.judges(predictions, settings)}
     if judge is None or len(able) < 2:
         return []
-    return [_choice("Judge by", able, judge.key, lambda settings, key: settings.set(JUDGE_BY, key))]
+    return [_choice("Judge by", able, judge.key, JUDGE_BY.apply)]
 
 
 def _with_a_threshold(predictions: Predictions) -> list[Model]:
@@ -215,7 +215,7 @@ def _differences(
     shown = settings.get(PAIR) if settings.get(PAIR) in pairs else next(iter(pairs))
     a, b = pairs[shown]
     labels = {key: " and ".join(map(formats.clipped, pair)) for key, pair in pairs.items()}
-    choice = _choice("Pair", labels, shown, lambda settings, key: settings.set(PAIR, key))
+    choice = _choice("Pair", labels, shown, PAIR.apply)
     return [
         Grid(pictures, least=320),
         Heading("Every difference"),

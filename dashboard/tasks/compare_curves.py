@@ -41,9 +41,7 @@ def curve_blocks(predictions: Predictions, settings: Settings, ranked: Sequence[
         ):
             traces += more
     roc, pr = charts.overlaid(curves, places, under)
-    switch = Switch(
-        "95% bands", {False: "off", True: "on"}, settings.get(BANDS), lambda s, on: s.set(BANDS, on)
-    )
+    switch = Switch("95% bands", {False: "off", True: "on"}, settings.get(BANDS), BANDS.apply)
     if settings.get(BANDS) and isinstance(reason := bands_of(predictions, scored[0]), str):
         roc = replace(roc, caption=f"There are no bands: {reason}.")
 

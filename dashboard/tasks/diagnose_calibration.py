@@ -60,8 +60,6 @@ def calibration_section(predictions: Predictions, model: Model, settings: Settin
         common.model_colour(predictions, own),
         *_axis_names(predictions),
     )
-    choices = {"width": "width", "rows": "rows"}
-    switch = Switch("Bins of equal", choices, bins_of, lambda settings, value: settings.set(BINS_OF, value))
 
     def details() -> list[Block]:
         by_class = [] if whole.task == "binary" else [_class_table(whole, model)]
@@ -69,7 +67,7 @@ def calibration_section(predictions: Predictions, model: Model, settings: Settin
 
     return Section(
         [
-            replace(chart, switch=switch),
+            replace(chart, switch=Switch.of("Bins of equal", BINS_OF, bins_of)),
             Sentence(_verdict_words(predictions, verdict)),
             _tiles(predictions, own, settings, verdict),
         ],

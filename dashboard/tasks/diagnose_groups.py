@@ -137,9 +137,7 @@ def controls(predictions: Predictions, model: Model, settings: Settings) -> list
     if metric := slices.judge_of(predictions, model, settings):
         choices = {each.key: each.name for each in slices.judges(predictions, model, settings)}
         hint = "The list has the metrics that are picked in the sidebar."
-        found.append(
-            Select("Judge by", choices, metric.key, lambda s, key: s.set(slices.JUDGE_BY, key), hint)
-        )
+        found.append(Select("Judge by", choices, metric.key, slices.JUDGE_BY.apply, hint))
     return found
 
 

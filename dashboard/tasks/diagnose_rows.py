@@ -46,10 +46,6 @@ def commonest_mistake(predictions: Predictions, model: Model, settings: Settings
     return cells.pair_key(predictions, model, true, predicted)
 
 
-def _open(settings: Settings, key: str) -> Settings:
-    return settings.set(OPENED, key)
-
-
 def _outlined(chart: Chart, x: float, y: float, half: float) -> Chart:
     xs, ys = (
         [x + half * side for side in (-1, 1, 1, -1, -1)],
@@ -61,7 +57,7 @@ def _outlined(chart: Chart, x: float, y: float, half: float) -> Chart:
 def _line(name: str, size: float, key: str, opened: str) -> list[Cell | Button]:
     """A cell of the matrix as a line of a table, which the keyboard can reach."""
     shown = key == opened
-    button = Button("List", lambda settings: _open(settings, key), f"List these rows: {name}")
+    button = Button("List", lambda settings: settings.set(OPENED, key), f"List these rows: {name}")
     return [Cell(name, shown), Cell(formats.count(size), shown), Cell("Listed", True) if shown else button]
 
 
@@ -112,5 +108,5 @@ def _pairs(predictions: Predictions, model: Model, settings: Settings, key: str)
     commonest = Table(["Cell", "Rows", ""], lines, "The commonest mistakes", caption)
     return [
         Grid([chart, commonest] if lines else [chart], least=380),
-        Select("Cell to list", choices, key, _open),
+        Select("Cell to list", choices, key, OPENED.apply),
     ]

@@ -149,10 +149,7 @@ def _curves(predictions: Predictions, model: Model, shown: tuple[int, ...], zoom
     roc, pr = class_curve_charts(predictions, model, shown)
     if zoom == "corner":
         roc, pr = zoomed(roc, pr, min(ranked["bep"][i] for i in shown if ranked["bep"][i] >= 0))
-    switch = Switch(
-        "Show", {each: each for each in ZOOM.among}, zoom, lambda settings, value: settings.set(ZOOM, value)
-    )
-    return Grid([replace(roc, switch=switch), pr, legend], least=250)
+    return Grid([replace(roc, switch=Switch.of("Show", ZOOM, zoom)), pr, legend], least=250)
 
 
 def _by_class(predictions: Predictions, model: Model, settings: Settings) -> list[Block]:

@@ -21,6 +21,7 @@ from dashboard.blocks import (
     Rows,
     Sentence,
     Slot,
+    Switch,
     Table,
     Tile,
     Track,
@@ -108,7 +109,7 @@ def _panel(predictions: Predictions, model: Model, settings: Settings, baseline:
     blocks: list[Drawn] = [
         Sentence(finding(fixed_value(predictions, model, "mae"), baseline["mae"]), "lead"),
         Sentence(Slot("sentence")),
-        Track(curve, tolerance.kind_switch(kind)),
+        Track(curve, Switch.of("Error", regression.TOLERANCE_KIND, kind)),
         Grid(error_charts(predictions, model, kind, common.model_colour(predictions, model)), least=250),
         replace(tiles, tiles=[*tiles.tiles, within]),
     ]

@@ -23,7 +23,6 @@ from dashboard.intake.predictions import Model, Note, Predictions
 from dashboard.settings import Settings
 from dashboard.tasks import common, text_pairs, text_rows
 from dashboard.tasks.text_models import download_clicked, model_offers, without_waiting
-from dashboard.tasks.text_reasons import setter
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.text import EmbeddingScores
 from metrics.undefined import reason_of
@@ -181,17 +180,17 @@ def _signatures(predictions: Predictions, model: Model, settings: Settings) -> l
     if not text.has_references(predictions, model):
         return [table]
     controls: list[Block] = [
-        Select("BLEU's tokeniser", TOKENIZERS, settings.get(text.TOKENIZE), setter(text.TOKENIZE)),
+        Select("BLEU's tokeniser", TOKENIZERS, settings.get(text.TOKENIZE), text.TOKENIZE.apply),
         Select(
             "BLEU's smoothing",
             SMOOTHINGS,
             settings.get(text.SMOOTHING),
-            setter(text.SMOOTHING),
+            text.SMOOTHING.apply,
             "Without it, BLEU is 0 whenever some length of n-gram has no match.",
         ),
-        Toggle("BLEU ignores case", settings.get(text.LOWERCASE), setter(text.LOWERCASE)),
+        Toggle("BLEU ignores case", settings.get(text.LOWERCASE), text.LOWERCASE.apply),
     ]
     if text_models.is_done(predictions, EmbeddingScores):
         hint = "Tokens that are rare among the references count for more."
-        controls.append(Toggle("BERTScore uses idf", settings.get(text.IDF), setter(text.IDF), hint))
+        controls.append(Toggle("BERTScore uses idf", settings.get(text.IDF), text.IDF.apply, hint))
     return [Bar(controls), table]

@@ -25,7 +25,6 @@ from dashboard.intake.predictions import Predictions
 from dashboard.settings import Option, Settings
 from dashboard.tasks import text_reasons
 from dashboard.tasks.text_models import model_offers, with_metrics, without_waiting
-from dashboard.tasks.text_reasons import setter
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.text import EmbeddingScores, TokenLoss
 from metrics.undefined import reason_of
@@ -77,8 +76,8 @@ def blind_spots(predictions: Predictions, settings: Settings) -> list[Block]:
 def own_pair(predictions: Predictions, settings: Settings) -> list[Block]:
     reference, output = settings.get(REFERENCE), settings.get(OUTPUT)
     boxes = [
-        TextBox("Your reference", reference, setter(REFERENCE), lines=2),
-        TextBox("Your output", output, setter(OUTPUT), lines=2),
+        TextBox("Your reference", reference, REFERENCE.apply, lines=2),
+        TextBox("Your output", output, OUTPUT.apply, lines=2),
     ]
     blocks: list[Block] = [Heading("Try a pair of your own"), Bar(boxes)]
     if not reference.strip():

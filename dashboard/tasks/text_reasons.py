@@ -2,11 +2,10 @@
 
 import math
 from dataclasses import replace
-from typing import Any
 
 from dashboard import formats, language_models
 from dashboard.analysis import results, text, text_models, text_rows
-from dashboard.blocks import Apply, Block, Drawn, Heading, Html, Sentence, Switch, Tile
+from dashboard.blocks import Block, Drawn, Heading, Html, Sentence, Switch, Tile
 from dashboard.charts.highlights import chance, marked_texts, surprising_text
 from dashboard.charts.text import matches_map, transport_map
 from dashboard.intake.predictions import Model, Predictions
@@ -20,10 +19,6 @@ MAPS = {"matches": "BERTScore", "transport": "MoverScore"}
 ORDER = Option("text_order", "1", tuple(ORDERS))
 VARIANT = Option("text_variant", "L", tuple(VARIANTS))
 MAP = Option("text_map", "matches", tuple(MAPS))
-
-
-def setter(option: Option[Any]) -> Apply:
-    return lambda settings, value: settings.set(option, value)
 
 
 def row_tiles(predictions: Predictions, model: Model, settings: Settings, row: int) -> list[Tile]:
@@ -63,7 +58,7 @@ def _bleu_overlap(predictions: Predictions, model: Model, settings: Settings, ro
     )
     if any("clipped" in marked.fates for marked in (overlap.candidate, *overlap.references)):
         caption += " Dashes mark a repeat that the other text does not have, which earns nothing."
-    switch = Switch("BLEU's matches, in runs of", ORDERS, order, setter(ORDER))
+    switch = Switch("BLEU's matches, in runs of", ORDERS, order, ORDER.apply)
     return [switch, Html(marked_texts(overlap)), Sentence(caption, "caption")]
 
 
@@ -83,7 +78,7 @@ def _rouge_overlap(predictions: Predictions, model: Model, settings: Settings, r
     caption = (
         f"{found[variant]} Precision is {formats.number(precision)} and recall is {formats.number(recall)}."
     )
-    switch = Switch("ROUGE's matches", VARIANTS, variant, setter(VARIANT))
+    switch = Switch("ROUGE's matches", VARIANTS, variant, VARIANT.apply)
     return [switch, Html(marked_texts(overlap)), Sentence(caption, "caption")]
 
 
@@ -104,7 +99,7 @@ def _token_map(predictions: Predictions, model: Model, settings: Settings, row: 
         return []
     moved = text_models.transport(*texts) if view == "transport" else None
     chart = transport_map(texts, moved) if moved else matches_map(texts, text_models.match(*texts))
-    return [replace(chart, switch=Switch("As seen by", MAPS, view, setter(MAP)))]
+    return [replace(chart, switch=Switch("As seen by", MAPS, view, MAP.apply))]
 
 
 def _surprise(predictions: Predictions, model: Model, settings: Settings, row: int) -> list[Drawn]:

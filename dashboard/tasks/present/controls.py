@@ -76,7 +76,7 @@ def _editor(telling: Telling) -> list[Block]:
     settings, is_binary = telling.settings, telling.predictions.task == "binary"
 
     def toggle(label: str, option: Option[bool]) -> Toggle:
-        return Toggle(label, settings.get(option), lambda settings, on: settings.set(option, on))
+        return Toggle(label, settings.get(option), option.apply)
 
     metrics = MultiSelect(
         f"Metrics to present (at most {MOST_METRICS})",
