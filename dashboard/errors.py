@@ -1,5 +1,17 @@
 """The one error that is shown to users. Anything else that escapes is a fault of ours."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class InputError(ValueError):
     """A file or a choice that cannot be used. The message says what is wrong, where, and what to do."""
+
+
+@contextmanager
+def shown_to_the_user() -> Iterator[None]:
+    """Around a call into `metrics`, whose `ValueError` already names the cause and the remedy."""
+    try:
+        yield
+    except ValueError as error:
+        raise InputError(str(error)) from error

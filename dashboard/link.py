@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from dashboard import formats
+from dashboard.analysis.thresholds import read_rule
 from dashboard.errors import InputError
 from dashboard.intake.predictions import Predictions
 from dashboard.settings import Filter, Settings
-from dashboard.settings_file import check_rule
 
 KEYS = (
     "sample",
@@ -31,7 +31,7 @@ def parse_threshold(text: str) -> float | str:
     try:
         value = float(text)
     except ValueError:
-        check_rule(text)
+        read_rule(text)
         return text
     if not math.isfinite(value):
         raise InputError(f"The threshold '{text}' is not a finite number. Give one such as 0.5, or a rule.")

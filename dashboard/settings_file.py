@@ -8,10 +8,10 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from dashboard import formats
 from dashboard.analysis.results import check_metrics
+from dashboard.analysis.thresholds import read_rule
 from dashboard.errors import InputError
 from dashboard.intake.predictions import Predictions
 from dashboard.settings import Settings
-from metrics.rules import parse_rule
 
 FORMAT = "breakeven-settings"
 VERSION = 1
@@ -41,15 +41,8 @@ def parse_settings(data: bytes) -> Settings:
     settings: Settings = _typed(body, Settings, "")
     for value in (settings.threshold, *(each.value for each in settings.thresholds)):
         if isinstance(value, str):
-            check_rule(value)
+            read_rule(value)
     return settings
-
-
-def check_rule(text: str) -> None:
-    try:
-        parse_rule(text)
-    except ValueError as error:
-        raise InputError(str(error)) from error
 
 
 def _typed(value: Any, kind: Any, where: str) -> Any:

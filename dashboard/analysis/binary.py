@@ -9,7 +9,13 @@ import numpy as np
 from dashboard import formats
 from dashboard.analysis.memo import remembered
 from dashboard.analysis.results import Summaries
-from dashboard.analysis.thresholds import finite_scores, roundest, threshold_text, track_ends
+from dashboard.analysis.thresholds import (
+    finite_scores,
+    read_rule,
+    threshold_behind,
+    threshold_text,
+    track_ends,
+)
 from dashboard.errors import InputError
 from dashboard.intake.predictions import Model, Note, Predictions
 from dashboard.settings import Settings
@@ -81,11 +87,7 @@ def first_cut(predictions: Predictions, model: Model) -> Cut:
     usual = usual_threshold(ranking)
     if flagged is None or not (differing := int(np.count_nonzero((scores >= usual) != flagged))):
         return Cut(usual)
-    top_unflagged = float(scores.max(where=~flagged, initial=-math.inf))
-    least_flagged = float(scores.min(where=flagged, initial=math.inf))
-    if top_unflagged < least_flagged:
-        highest = min(least_flagged, track_ends(ranking)[1])
-        threshold = roundest(top_unflagged, highest)
+    if (threshold := threshold_behind(flagged, scores, ranking)) is not None:
         return Cut(
             threshold, f"The file's predicted labels amount to a threshold of {formats.exact(threshold)}."
         )
@@ -98,10 +100,7 @@ def first_cut(predictions: Predictions, model: Model) -> Cut:
 
 @remembered
 def choice_of(predictions: Predictions, model: Model, rule: str) -> rules.Choice:
-    try:
-        return rules.choose(ranking_of(predictions, model), rules.parse_rule(rule))
-    except ValueError as error:
-        raise InputError(str(error)) from error
+    return rules.choose(ranking_of(predictions, model), read_rule(rule))
 
 
 def cut_of(predictions: Predictions, model: Model, settings: Settings) -> Cut:

@@ -7,15 +7,16 @@ from dataclasses import asdict, dataclass, replace
 from dashboard import formats
 from dashboard.analysis import binary
 from dashboard.analysis.memo import remembered, remembered_once
+from dashboard.analysis.thresholds import read_rule
 from dashboard.blocks import Progress
-from dashboard.errors import InputError
+from dashboard.errors import InputError, shown_to_the_user
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Costs, Option, Settings
 from metrics.counts import Counts
 from metrics.money import Prices
 from metrics.prevalence import at_prevalence
 from metrics.ranking import Ranking
-from metrics.rules import Rule, parse_rule
+from metrics.rules import Rule
 from metrics.stability import Stability, stability
 
 BETA = Option("fbeta_rule", "fbeta:2")
@@ -35,13 +36,6 @@ class Outcome:
     counts: Counts | None
     met: bool
     note: str
-
-
-def read_rule(text: str) -> Rule:
-    try:
-        return parse_rule(text)
-    except ValueError as error:
-        raise InputError(str(error)) from error
 
 
 def _word(text: str) -> str:
@@ -136,7 +130,7 @@ def outcome_of(predictions: Predictions, model: Model, rule: Rule) -> Outcome:
 
 @remembered
 def stability_of(predictions: Predictions, model: Model, rule: Rule, *, progress: Progress) -> Stability:
-    try:
+    with shown_to_the_user():
         return stability(
             predictions.truth,
             binary.scores_of(model),
@@ -145,13 +139,9 @@ def stability_of(predictions: Predictions, model: Model, rule: Rule, *, progress
             count=predictions.count,
             progress=lambda share: progress(share, "Resampling the rows"),
         )
-    except ValueError as error:
-        raise InputError(str(error)) from error
 
 
 @remembered_once
 def ranking_at(predictions: Predictions, model: Model, prevalence: float) -> Ranking:
-    try:
+    with shown_to_the_user():
         return at_prevalence(binary.ranking_of(predictions, model), prevalence)
-    except ValueError as error:
-        raise InputError(str(error)) from error

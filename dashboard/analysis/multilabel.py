@@ -10,8 +10,7 @@ from dashboard.analysis import classes
 from dashboard.analysis.binary import scores_of, usual_threshold
 from dashboard.analysis.memo import remembered
 from dashboard.analysis.results import Summaries
-from dashboard.analysis.thresholds import roundest, track_ends
-from dashboard.errors import InputError
+from dashboard.analysis.thresholds import read_rule, threshold_behind, track_ends
 from dashboard.intake.predictions import Model, Note, Predictions
 from dashboard.settings import Settings
 from metrics import rules
@@ -33,12 +32,7 @@ def first_threshold(predictions: Predictions, model: Model) -> float | None:
     scores, flagged, usual = scores_of(model), model.predicted, _usual(predictions, model)
     if flagged is None or np.array_equal(scores >= usual, flagged):
         return usual
-    top_unflagged = float(scores.max(where=~flagged, initial=-math.inf))
-    least_flagged = float(scores.min(where=flagged, initial=math.inf))
-    if top_unflagged >= least_flagged:
-        return None
-    highest = track_ends(classes.rankings_of(predictions, model).micro)[1]
-    return roundest(top_unflagged, min(least_flagged, highest))
+    return threshold_behind(flagged, scores, classes.rankings_of(predictions, model).micro)
 
 
 def shared_threshold(predictions: Predictions, model: Model, settings: Settings) -> float:
@@ -59,17 +53,14 @@ def own_thresholds(predictions: Predictions, model: Model, settings: Settings) -
 @remembered
 def choices_of(predictions: Predictions, model: Model, rule: str) -> tuple[rules.Choice, ...]:
     """What the rule picks for each label."""
-    try:
-        parsed = rules.parse_rule(rule)
-    except ValueError as error:
-        raise InputError(str(error)) from error
+    parsed = read_rule(rule)
     return tuple(rules.choose(each, parsed) for each in classes.rankings_of(predictions, model).rankings)
 
 
 @remembered
 def pooled_choice(predictions: Predictions, model: Model, rule: str) -> float:
     """The one threshold that the rule picks for all labels together."""
-    return rules.choose(classes.rankings_of(predictions, model).micro, rules.parse_rule(rule)).threshold
+    return rules.choose(classes.rankings_of(predictions, model).micro, read_rule(rule)).threshold
 
 
 def _wanted(predictions: Predictions, model: Model, settings: Settings) -> list[float | str | None]:

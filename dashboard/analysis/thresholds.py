@@ -9,12 +9,18 @@ from decimal import ROUND_FLOOR, Context, Decimal
 import numpy as np
 
 from dashboard import formats
+from dashboard.errors import shown_to_the_user
 from metrics.ranking import Ranking
-from metrics.rules import above_every_score
+from metrics.rules import Rule, above_every_score, parse_rule
 
 MOST_STOPS = 2000
 SHORT_ENOUGH = 6
 """A threshold with no more digits than this is printed whole."""
+
+
+def read_rule(text: str) -> Rule:
+    with shown_to_the_user():
+        return parse_rule(text)
 
 
 def _floored(value: float, digits: int) -> float:
@@ -52,6 +58,15 @@ def track_ends(ranking: Ranking) -> tuple[float, float]:
     if low >= 0 and top <= 1 and top - low > 0.5:
         return 0.0, 1.0 if top < 1 else high
     return (low if top > low else low - (high - top)), high
+
+
+def threshold_behind(flagged: np.ndarray, scores: np.ndarray, ranking: Ranking) -> float | None:
+    """A short threshold that flags just these of the ranking's scores, if there is one."""
+    top_unflagged = float(scores.max(where=~flagged, initial=-math.inf))
+    least_flagged = float(scores.min(where=flagged, initial=math.inf))
+    if top_unflagged >= least_flagged:
+        return None
+    return roundest(top_unflagged, min(least_flagged, track_ends(ranking)[1]))
 
 
 def round_values(low: float, high: float, about: int) -> list[float]:

@@ -8,7 +8,7 @@ from dashboard.analysis import binary, results
 from dashboard.analysis import decide as analysis
 from dashboard.analysis.decide import Outcome
 from dashboard.analysis.memo import remembered
-from dashboard.analysis.thresholds import threshold_text
+from dashboard.analysis.thresholds import read_rule, threshold_text
 from dashboard.blocks import (
     Block,
     Chart,
@@ -166,7 +166,7 @@ def _track(
     marks = threshold.usual_marks(predictions, model)
     best = math.nan
     if prices:
-        rule = analysis.read_rule(analysis.cost_rule(prices))
+        rule = read_rule(analysis.cost_rule(prices))
         best = analysis.outcome_of(predictions, model, rule).threshold
         marks = [Mark(rule_name(rule, prices), best), *marks[:2]]
     stops = threshold.threshold_stops(
