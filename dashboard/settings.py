@@ -5,6 +5,7 @@ from typing import Generic, Self, TypeVar
 
 from dashboard.errors import InputError
 from metrics.catalogue.record import Task
+from metrics.money import Prices
 
 Plain = str | float | bool
 T = TypeVar("T", str, float, bool)
@@ -60,16 +61,6 @@ class Threshold:
 
 
 @dataclass(frozen=True)
-class Costs:
-    """What one row of each outcome costs. A gain is a negative cost."""
-
-    tp: float = 0.0
-    fp: float = 0.0
-    fn: float = 0.0
-    tn: float = 0.0
-
-
-@dataclass(frozen=True)
 class Wording:
     """The presenter's own words. An empty one falls back on a neutral word."""
 
@@ -118,7 +109,7 @@ class Settings:
     threshold: float | str | None = None
     """The number or rule for every model that has none in `thresholds`."""
     thresholds: tuple[Threshold, ...] = ()
-    costs: Costs | None = None
+    costs: Prices | None = None
     wording: Wording = Wording()
     scenarios: tuple[Scenario, ...] = ()
     options: tuple[tuple[str, Plain], ...] = ()

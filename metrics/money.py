@@ -1,6 +1,6 @@
 """What a threshold costs, given a price for each of the four outcomes."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,11 +8,12 @@ from metrics.counts import Counts
 from metrics.ranking import Ranking
 
 
-class Prices(NamedTuple):
+@dataclass(frozen=True)
+class Prices:
     """What one row of each outcome costs. A gain is a negative cost."""
 
-    fp: float
-    fn: float
+    fp: float = 0.0
+    fn: float = 0.0
     tp: float = 0.0
     tn: float = 0.0
 
@@ -27,12 +28,12 @@ def total_cost(counts: Counts, prices: Prices) -> float:
     return prices.tp * counts.tp + prices.fp * counts.fp + prices.fn * counts.fn + prices.tn * counts.tn
 
 
-def cost_of_flagging_nobody(ranking: Ranking, prices: Prices) -> float:
-    return total_cost(Counts(0, 0, ranking.positives, ranking.negatives), prices)
+def cost_of_flagging_nobody(rows: Counts | Ranking, prices: Prices) -> float:
+    return total_cost(Counts(0, 0, rows.positives, rows.negatives), prices)
 
 
-def cost_of_flagging_everybody(ranking: Ranking, prices: Prices) -> float:
-    return total_cost(Counts(ranking.positives, ranking.negatives, 0, 0), prices)
+def cost_of_flagging_everybody(rows: Counts | Ranking, prices: Prices) -> float:
+    return total_cost(Counts(rows.positives, rows.negatives, 0, 0), prices)
 
 
 def cost_curve(ranking: Ranking, prices: Prices) -> np.ndarray:

@@ -9,8 +9,9 @@ from dashboard.intake import load
 from dashboard.intake.reading import read_path
 from dashboard.intake.samples import SAMPLES
 from dashboard.link import from_query, to_query
-from dashboard.settings import Costs, Filter, Option, Scenario, Settings, Threshold, Wording
+from dashboard.settings import Filter, Option, Scenario, Settings, Threshold, Wording
 from dashboard.settings_file import dump_settings, parse_settings
+from metrics.money import Prices
 from tests.command import run, scored
 
 CHURN = SAMPLES["churn"].path
@@ -19,7 +20,7 @@ FULL = Settings(
     metrics=("f1", "mcc"),
     model="logistic",
     thresholds=(Threshold("logistic", None, 0.1 + 0.2), Threshold("boosting", None, "top:100")),
-    costs=Costs(fp=5, fn=120.5),
+    costs=Prices(fp=5, fn=120.5),
     wording=Wording(title="流失 </script>", currency="€"),
     scenarios=(Scenario("Strict", 0.8, "logistic"),),
     options=(("a_flag", True), ("a_number", 2.0), ("a_word", "rank")),

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import astuple, dataclass, replace
 
 from dashboard import formats
 from dashboard.analysis import binary
@@ -11,7 +11,7 @@ from dashboard.analysis.thresholds import read_rule
 from dashboard.blocks import Progress
 from dashboard.errors import InputError, shown_to_the_user
 from dashboard.intake.predictions import Model, Predictions
-from dashboard.settings import Costs, Option, Settings
+from dashboard.settings import Option, Settings
 from metrics.counts import Counts
 from metrics.money import Prices
 from metrics.prevalence import at_prevalence
@@ -42,14 +42,13 @@ def _word(text: str) -> str:
     return text.partition(":")[0].strip().lower()
 
 
-def prices_of(costs: Costs | None) -> Prices | None:
+def prices_of(costs: Prices | None) -> Prices | None:
     """None unless the threshold makes a difference to the total."""
-    prices = Prices(**asdict(costs or Costs()))
-    return prices if prices.matter else None
+    return costs if costs and costs.matter else None
 
 
 def cost_rule(prices: Prices) -> str:
-    numbers = prices if prices.tp or prices.tn else (prices.fp, prices.fn)
+    numbers = astuple(prices) if prices.tp or prices.tn else (prices.fp, prices.fn)
     return "cost:" + ",".join(map(formats.exact, numbers))
 
 
@@ -63,7 +62,7 @@ def with_implied_costs(predictions: Predictions, model: Model, settings: Setting
     rule = adopted_rule(predictions, model, settings)
     if settings.costs or rule is None or rule.kind != "cost":
         return settings
-    return replace(settings, costs=Costs(**Prices(*rule.numbers)._asdict()))
+    return replace(settings, costs=Prices(*rule.numbers))
 
 
 def with_rules_following(settings: Settings, follow: Callable[[str], str | None]) -> Settings:
@@ -76,11 +75,11 @@ def with_rules_following(settings: Settings, follow: Callable[[str], str | None]
     return settings
 
 
-def with_costs(settings: Settings, costs: Costs) -> Settings:
+def with_costs(settings: Settings, costs: Prices) -> Settings:
     """New costs, which every model that goes by the lowest cost then follows."""
     prices = prices_of(costs)
     rule = cost_rule(prices) if prices else None
-    settings = replace(settings, costs=None if costs == Costs() else costs)
+    settings = replace(settings, costs=None if costs == Prices() else costs)
     return with_rules_following(settings, lambda text: rule if _word(text) == "cost" else text)
 
 

@@ -1,6 +1,7 @@
 """The charts of the Decide page."""
 
 from collections.abc import Sequence
+from dataclasses import astuple
 
 import numpy as np
 
@@ -23,7 +24,7 @@ BARS = 30
 
 def total_sign(prices: Prices) -> int:
     """With any gain among the prices, totals are shown as net gains, where more is better."""
-    return -1 if min(prices) < 0 else 1
+    return -1 if min(astuple(prices)) < 0 else 1
 
 
 def total_name(prices: Prices) -> str:

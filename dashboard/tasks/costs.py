@@ -5,7 +5,8 @@ from dataclasses import replace
 from dashboard.analysis.decide import with_costs
 from dashboard.blocks import Bar, Number
 from dashboard.errors import InputError
-from dashboard.settings import Costs, Settings
+from dashboard.settings import Settings
+from metrics.money import Prices
 
 LARGEST = 1e15
 BOXES = {
@@ -17,7 +18,7 @@ BOXES = {
 
 
 def cost_controls(settings: Settings) -> Bar:
-    costs = settings.costs or Costs()
+    costs = settings.costs or Prices()
 
     def box(outcome: str, label: str, sign: int, hint: str) -> Number:
         def apply(changed: Settings, value: float | None) -> Settings:

@@ -15,10 +15,11 @@ from dashboard.intake import load
 from dashboard.intake.reading import from_columns, read_path
 from dashboard.intake.samples import SAMPLES
 from dashboard.report import report
-from dashboard.settings import Costs, Scenario, Settings, Wording
+from dashboard.settings import Scenario, Settings, Wording
 from dashboard.tasks.present import Telling
 from dashboard.tasks.present.findings import NAME_GROUPS, SHOW_EXAMPLES
 from dashboard.tasks.present.story import in_ten
+from metrics.money import Prices
 from tests.command import run
 
 ATTACK = "</script><img src=x onerror=alert(1)><!--"
@@ -83,7 +84,7 @@ def test_everything_from_the_file_or_the_presenter_is_escaped():
     predictions = load(from_columns(ATTACK, columns))
     name = predictions.models[0].name
     settings = Settings(
-        wording=Wording(*[ATTACK] * 6), costs=Costs(fp=1), scenarios=(Scenario(ATTACK, 0.3, name),)
+        wording=Wording(*[ATTACK] * 6), costs=Prices(fp=1), scenarios=(Scenario(ATTACK, 0.3, name),)
     )
     html = report(predictions, settings.set(SHOW_EXAMPLES, True)).decode()
     assert html.count("</script>") == 2
@@ -119,7 +120,7 @@ def test_the_report_never_overwrites_its_input(tmp_path):
 def test_the_binary_story_in_the_presenters_words_with_its_money():
     table = from_columns("six", {"truth": [1, 1, 1, 0, 0, 0], "score": [0.9, 0.6, 0.2, 0.7, 0.3, 0.1]})
     words = Wording(rows="customers", positive="will cancel", flag="gets a call", currency="$")
-    frame = Telling.of(load(table), Settings(wording=words, costs=Costs(fp=10, fn=100))).frame(0.5)
+    frame = Telling.of(load(table), Settings(wording=words, costs=Prices(fp=10, fn=100))).frame(0.5)
     assert frame["lead"] == (
         "The model picks 3 of 6 customers, and each gets a call: that catches 2 of the 3 that will cancel "
         "(67%), with 1 false alarm."

@@ -12,14 +12,15 @@ from dashboard.intake import load
 from dashboard.intake.reading import from_columns, read_path
 from dashboard.intake.samples import SAMPLES
 from dashboard.live.mount import mount, runs
-from dashboard.settings import Costs, Roles, Settings, Wording
+from dashboard.settings import Roles, Settings, Wording
 from dashboard.tasks.decide import decide
+from metrics.money import Prices
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 TRUTH = [1, 1, 0, 1, 0, 0, 1, 0, 0, 0]
 SCORES = [0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1]
-PRICED = Settings(costs=Costs(fp=1, fn=10), wording=Wording(currency="$"))
+PRICED = Settings(costs=Prices(fp=1, fn=10), wording=Wording(currency="$"))
 
 
 def made(truth=TRUTH, scores=SCORES, **amounts):
@@ -120,14 +121,14 @@ def test_an_adopted_cost_rule_follows_the_costs_and_goes_with_them():
 def test_a_rule_from_a_link_fills_in_its_boxes():
     page = Page(made(), Settings(threshold="cost:1,10"))
     assert [box.value for box in page.of(b.Number)[:4]] == [1, 10, 0, 0]
-    assert page.enter("Gain from a catch", 5).settings.costs == Costs(tp=-5, fp=1, fn=10)
+    assert page.enter("Gain from a catch", 5).settings.costs == Prices(tp=-5, fp=1, fn=10)
     assert Page(made(), Settings(threshold="recall:0.5")).table()["Recall at least 50%"][0] == "✓ In use"
 
 
 def test_costs_from_a_link_outlast_its_rule():
     page = Page(made(), Settings(threshold="cost:1,10"))
     dragged = page.of(b.Panel)[0].on_release(page.settings, 0.7)
-    assert dragged.costs == page.use("Best F1").settings.costs == Costs(fp=1, fn=10)
+    assert dragged.costs == page.use("Best F1").settings.costs == Prices(fp=1, fn=10)
 
 
 def test_a_rule_that_needs_an_infinite_threshold_is_not_met():
@@ -156,7 +157,7 @@ def test_a_bad_entry_names_the_remedy(label, value, remedy):
 
 
 def test_the_live_total_prices_all_four_outcomes_beside_nobody_and_everybody():
-    settings = dataclasses.replace(PRICED, costs=Costs(tp=-20, fp=2, fn=5, tn=-1))
+    settings = dataclasses.replace(PRICED, costs=Prices(tp=-20, fp=2, fn=5, tn=-1))
     frame = Page(made(), settings).of(b.Panel)[0].stops.frame(0.6)
     # 3 caught, 2 false alarms, 1 missed and 4 cleared; of 4 positives and 6 negatives.
     assert [frame[key] for key in ("total", "nobody", "everybody")] == ["$55", "-$14", "$68"]

@@ -19,9 +19,10 @@ from dashboard.blocks import Code, Download, Sentence
 from dashboard.intake import against_rest, load
 from dashboard.intake.reading import read_bytes
 from dashboard.intake.samples import SAMPLES
-from dashboard.settings import Costs, Filter, Reading, Roles, Settings, Threshold
+from dashboard.settings import Filter, Reading, Roles, Settings, Threshold
 from dashboard.tasks.takeaway import take_away
 from metrics.catalogue import for_task
+from metrics.money import Prices
 from tests.shared import shared
 
 # scikit-learn warns of a class that is never predicted, of probabilities that were rounded, and the like.
@@ -213,7 +214,7 @@ def test_the_metrics_file_has_every_model_at_its_own_threshold():
 
 
 def test_the_table_of_thresholds_has_a_row_for_each_distinct_score():
-    table = Taken("emails.csv", written(EMAILS), Settings(costs=Costs(fp=1, fn=10))).table("thresholds.csv")
+    table = Taken("emails.csv", written(EMAILS), Settings(costs=Prices(fp=1, fn=10))).table("thresholds.csv")
     assert table[["threshold", "tp", "fp", "fn", "tn", "cost"]].to_numpy().tolist() == [
         [0.9, 1, 0, 2, 3, 20],
         [0.8, 2, 1, 1, 2, 11],

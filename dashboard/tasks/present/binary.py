@@ -19,7 +19,7 @@ from dashboard.settings import Settings, Wording
 from dashboard.tasks.present.story import Dial, Moment, Story, ranking_dial
 from metrics import counts as rates
 from metrics.counts import Counts
-from metrics.money import Prices, total_cost
+from metrics.money import Prices, cost_of_flagging_everybody, cost_of_flagging_nobody, total_cost
 
 
 def _lead(counts: Counts, words: Wording) -> str:
@@ -41,10 +41,7 @@ def _lead(counts: Counts, words: Wording) -> str:
 
 def _alternatives(counts: Counts, prices: Prices) -> tuple[float, float]:
     """The costs of picking nobody and of picking everybody."""
-    positives, negatives = counts.positives, counts.negatives
-    return total_cost(Counts(0, 0, positives, negatives), prices), total_cost(
-        Counts(positives, negatives, 0, 0), prices
-    )
+    return cost_of_flagging_nobody(counts, prices), cost_of_flagging_everybody(counts, prices)
 
 
 def _money_slots(counts: Counts, prices: Prices, currency: str) -> dict[str, Any]:
