@@ -42,7 +42,7 @@ def mi(table: Contingency) -> float:
     """Mutual information in nats: what knowing a row's cluster tells of its class."""
     if not table.total:
         return Undefined(NO_ROWS)
-    if min(_groups(table)) == 1:
+    if min(group_counts(table)) == 1:
         return 0.0
     lift = table.cells / table.true_sizes[table.rows] * (table.total / table.predicted_sizes[table.columns])
     return max(float(np.sum(table.cells * np.log(lift))) / table.total, 0.0)
@@ -55,7 +55,8 @@ def expected_mi(table: Contingency) -> float:
     return expected_information(table.true_sizes, table.predicted_sizes)
 
 
-def _groups(table: Contingency) -> tuple[int, int]:
+def group_counts(table: Contingency) -> tuple[int, int]:
+    """How many classes and how many clusters have rows."""
     return int(np.count_nonzero(table.true_sizes)), int(np.count_nonzero(table.predicted_sizes))
 
 
@@ -67,9 +68,9 @@ def _by_convention(table: Contingency) -> float | None:
     """Identical partitions score 1, and a single group against anything else 0."""
     if not table.total:
         return Undefined(NO_ROWS)
-    if min(_groups(table)) == len(table.cells):
+    if min(group_counts(table)) == len(table.cells):
         return 1.0
-    return 0.0 if min(_groups(table)) == 1 else None
+    return 0.0 if min(group_counts(table)) == 1 else None
 
 
 def normaliser(table: Contingency, average: str = "arithmetic") -> float:
@@ -90,7 +91,7 @@ def ami(table: Contingency, average: str = "arithmetic") -> float:
         return settled
     if not _whole(table):
         return Undefined(FRACTIONAL_WEIGHTS)
-    if max(_groups(table)) == table.total:
+    if max(group_counts(table)) == table.total:
         # Every shuffle has the same MI, the smaller entropy. Rounding must not turn that 0/0 into a score.
         return Undefined("one side puts every row in a group of its own") if average == "min" else 0.0
     chance = expected_mi(table)

@@ -37,10 +37,6 @@ def cautions(predictions: Predictions, model: Model, settings: Settings) -> list
     return [Note(text, "warning") for text in texts if text]
 
 
-def _size(predictions: Predictions) -> float:
-    return len(predictions) if predictions.count is None else float(predictions.count.sum())
-
-
 @remembered
 def _class_sizes(predictions: Predictions) -> np.ndarray:
     """In rows, whatever they weigh."""
@@ -58,8 +54,8 @@ def _is_varied(predictions: Predictions) -> bool:
 
 def _too_good(predictions: Predictions, model: Model, settings: Settings) -> str:
     offered = {metric.key for metric in results.offered(predictions, model, settings)}
-    key = next((key for key in TOO_GOOD[predictions.task] if key in offered), None)
-    if key is None or _size(predictions) < FEW_ROWS or not _is_varied(predictions):
+    key = next((key for key in TOO_GOOD.get(predictions.task, ()) if key in offered), None)
+    if key is None or results.size_of(predictions) < FEW_ROWS or not _is_varied(predictions):
         return ""
     value = results.values(predictions, model, settings, [key])[key]
     if not value >= NEAR_PERFECT:
@@ -114,8 +110,8 @@ def _few_rows(predictions: Predictions) -> str:
             f"With only {formats.counted(fewest, f'{side} row')}, these numbers and their intervals are "
             f"rough: one row moves {rate} by about {1 / fewest:.2f}."
         )
-    if _size(predictions) < FEW_ROWS:
-        return f"With only {formats.counted(_size(predictions))}, these numbers are rough."
+    if results.size_of(predictions) < FEW_ROWS:
+        return f"With only {formats.counted(results.size_of(predictions))}, these numbers are rough."
     if predictions.task not in ("multiclass", "multilabel"):
         return ""
     sizes = _class_sizes(predictions)
@@ -142,11 +138,11 @@ def _few_values(predictions: Predictions, model: Model) -> str:
     values = model.predicted if numbers else model.scores
     if values is None or not (distinct := _handful(values)):
         return ""
-    if distinct == 1 and _size(predictions) > 1:
+    if distinct == 1 and results.size_of(predictions) > 1:
         return (
             f"Every row has the same {'prediction' if numbers else 'score'}, so the model tells none apart."
         )
-    if _size(predictions) < 3 * distinct or (numbers and _handful(predictions.truth)):
+    if results.size_of(predictions) < 3 * distinct or (numbers and _handful(predictions.truth)):
         return ""
     if numbers:
         return f"The predictions take only {distinct} distinct values. Check that they were not rounded."

@@ -127,7 +127,7 @@ def worst_rows(predictions: Predictions, model: Model, settings: Settings, metri
     scores = summary.by_row(metric.key)
     rows = _present(predictions, ~np.isnan(scores))
     scores = scores[rows]
-    return _listing(rows, -scores if metric.direction == "higher" else scores, {metric.name: scores})
+    return _listing(rows, -metric.merit(scores), {metric.name: scores})
 
 
 @remembered_once

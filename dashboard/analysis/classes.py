@@ -90,7 +90,7 @@ def diagnosis(predictions: Predictions, counts: ClassCounts) -> str:
         return f"Macro {macro} and micro {micro} are close: small and large {many} do about as well."
     f1 = class_counts.per_class(counts, F1, 0)
     named = [
-        f"“{formats.clipped(predictions.classes[i], 40)}” "
+        f"{quoted(predictions.classes, [i])} "
         f"(F1 {formats.number(f1[i])}, {formats.counted(counts.positives[i].item())})"
         for i in gap.culprits
     ]

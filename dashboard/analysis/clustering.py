@@ -91,11 +91,6 @@ def table_of(predictions: Predictions, model: Model) -> Contingency:
     return Contingency.of(predictions.truth, codes_of(model), len(names), len(model.clusters), weights, names)
 
 
-def group_counts(table: Contingency) -> tuple[int, int]:
-    """How many classes and how many clusters have rows."""
-    return int(np.count_nonzero(table.true_sizes)), int(np.count_nonzero(table.predicted_sizes))
-
-
 def matched_order(table: Contingency, most: int) -> tuple[np.ndarray, np.ndarray, int]:
     """The largest classes and clusters in an order that puts matches on the diagonal, and how many match.
 
@@ -149,7 +144,7 @@ def _shuffled_purity(table: Contingency) -> float:
 def shuffled_values(predictions: Predictions, model: Model) -> dict[str, float]:
     """Each metric's mean over shuffles of the clusters among the rows, which keep every group's size."""
     table, metrics = table_of(predictions, model), for_task("clustering")
-    pairs, groups = clustering.pairs(table), group_counts(table)
+    pairs, groups = clustering.pairs(table), clustering.group_counts(table)
     if pairs is None:
         return {metric.key: Undefined(clustering.FRACTIONAL_WEIGHTS) for metric in metrics}
     if min(groups) == 1 or max(groups) == table.total:
@@ -183,7 +178,7 @@ def details(predictions: Predictions, model: Model, settings: Settings) -> dict[
     table = table_of(predictions, model)
     pairs = clustering.pairs(table)
     return {
-        "clusters": group_counts(table)[1],
+        "clusters": clustering.group_counts(table)[1],
         "noise": settings.get(NOISE),
         "pairs": pairs and pairs._asdict(),
     }
@@ -203,7 +198,7 @@ def _noise_note(predictions: Predictions, model: Model) -> list[Note]:
 
 def notes(predictions: Predictions, model: Model, settings: Settings) -> list[Note]:
     table = table_of(predictions, model)
-    classes, clusters = group_counts(table)
+    classes, clusters = clustering.group_counts(table)
     found = list(_noise_note(predictions, model))
     if clusters == 1 or classes == 1:
         single = "cluster" if clusters == 1 else "true class"

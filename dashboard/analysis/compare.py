@@ -75,13 +75,6 @@ def is_comparable(metric: Metric) -> bool:
     return metric.direction != "none" and metric.unit != "count"
 
 
-def merit(metric: Metric, value: float) -> float:
-    """Higher is better, whichever way the metric runs; an undefined value comes last."""
-    if math.isnan(value):
-        return -math.inf
-    return {"higher": value, "zero": -abs(value)}.get(metric.direction, -value)
-
-
 def _work_out(
     predictions: Predictions, a: Evidence, b: Evidence, metrics: tuple[Metric, ...], progress: Any
 ) -> dict[str, Difference]:
@@ -126,7 +119,7 @@ def _winner(
     predictions: Predictions, settings: Settings, metric: Metric, a: Model, b: Model, test: Difference
 ) -> str | None:
     if metric.direction != "zero":
-        return a.name if merit(metric, test.value) > 0 else b.name
+        return a.name if metric.merit(test.value) > 0 else b.name
     # Signed errors that differ say which is nearer zero only if both are surely on the same side of it.
     ends = [intervals(predictions, model, settings, [metric.key])[metric.key] for model in (a, b)]
     if all(each.low > 0 for each in ends):
@@ -160,7 +153,7 @@ def standings(predictions: Predictions, settings: Settings, metric: Metric) -> l
     known = [
         each for each in values_on_show(predictions, settings)[metric].items() if not math.isnan(each[1])
     ]
-    return sorted(known, key=lambda each: -merit(metric, each[1]))
+    return sorted(known, key=lambda each: -metric.merit(each[1]))
 
 
 def judges(predictions: Predictions, settings: Settings) -> list[Metric]:
@@ -174,7 +167,9 @@ def judge_of(predictions: Predictions, settings: Settings) -> Metric | None:
     able = {metric.key: metric for metric in judges(predictions, settings)}
     if settings.get(JUDGE_BY) in able:
         return able[settings.get(JUDGE_BY)]
-    likely = [able[key] for key in USUAL_JUDGES[predictions.task] if key in able] or list(able.values())
+    likely = [able[key] for key in USUAL_JUDGES.get(predictions.task, ()) if key in able] or list(
+        able.values()
+    )
     return max(likely, key=lambda metric: len(standings(predictions, settings, metric)), default=None)
 
 

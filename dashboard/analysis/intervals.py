@@ -30,7 +30,6 @@ from metrics.uncertainty.methods import Sampling, metric_intervals
 from metrics.uncertainty.sources import Source
 
 FEW_OF_A_CLASS = 50
-NO_COLUMNS = "the file lacks the columns that it needs"
 
 _OF_SCORES = {
     Ranking: sources.ranking,
@@ -108,7 +107,7 @@ def intervals(
     progress: Progress | None = None,
 ) -> dict[str, Interval]:
     """By key. An interval is false where there is none, and its `reason` says why."""
-    found = dict.fromkeys(keys, Interval.absent(NO_COLUMNS))
+    found = dict.fromkeys(keys, Interval.absent(results.NO_COLUMNS))
     groups = by_summary(keys, results.summaries(predictions, model, settings))
     for step, (kind, metrics) in enumerate(groups.items()):
         told = part_of(progress, step, len(groups), "Working out the intervals")

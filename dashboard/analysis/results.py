@@ -11,6 +11,7 @@ Each task has a module of its name in this package, with:
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from types import ModuleType
@@ -28,6 +29,7 @@ from dashboard.settings import Settings
 from metrics.catalogue import CATALOGUE, Metric, for_task, search
 from metrics.undefined import Undefined
 
+NO_COLUMNS = "the file lacks the columns that it needs"
 Summaries = Mapping[type, Callable[[], Any]]
 
 _kept = remembered_once(keep)
@@ -37,6 +39,11 @@ def json_number(value: float) -> float | None:
     if not math.isfinite(value):
         return None
     return value if isinstance(value, int) else float(value)
+
+
+def size_of(predictions: Predictions, rows: np.ndarray | slice = slice(None)) -> float:
+    """How many rows these stand for: each as many as its count, whatever it weighs."""
+    return len(predictions.rows[rows]) if predictions.count is None else float(predictions.count[rows].sum())
 
 
 def row_numbers(predictions: Predictions, model: Model, rows: np.ndarray) -> np.ndarray:
@@ -82,7 +89,7 @@ def measure(made: Summaries, keys: Iterable[str]) -> dict[str, float]:
         for kind, read in metric.reads.items():
             if kind in made:
                 return read(summary(kind))
-        return Undefined("the file lacks the columns that it needs")
+        return Undefined(NO_COLUMNS)
 
     return {key: value(CATALOGUE[key]) for key in keys}
 
@@ -95,6 +102,18 @@ def values(
 
 def model_notes(predictions: Predictions, model: Model, settings: Settings) -> list[Note]:
     return list(_analysis(predictions).notes(predictions, model, settings))
+
+
+def notes_of_all(by_model: Mapping[str, Sequence[Note]]) -> list[Note]:
+    """Each note after its model's name, or just once where it holds for them all."""
+    named = (
+        note
+        if all(note in others for others in by_model.values())
+        else replace(note, text=f"{name}: {note.text}")
+        for name, own in by_model.items()
+        for note in own
+    )
+    return list(dict.fromkeys(named))
 
 
 def details(predictions: Predictions, model: Model, settings: Settings) -> dict[str, Any]:

@@ -59,22 +59,12 @@ def _model(predictions: Predictions, model: Model, settings: Settings, keys: Seq
     }
 
 
-def _notes(said: dict[str, list[str]]) -> list[str]:
-    """Each note after its model's name, or just once where it holds for them all."""
-    named = (
-        text if all(text in others for others in said.values()) else f"{name}: {text}"
-        for name, texts in said.items()
-        for text in texts
-    )
-    return list(dict.fromkeys(named))
-
-
 def score(predictions: Predictions, settings: Settings, asked: Sequence[str] = ()) -> dict[str, Any]:
     """`predictions` are the rows in view; `asked` are catalogue keys."""
     models, said = {}, {}
     for model in predictions.models:
         models[model.name] = _model(predictions, model, settings, _keys(predictions, model, settings, asked))
-        said[model.name] = [note.text for note in results.model_notes(predictions, model, settings)]
+        said[model.name] = results.model_notes(predictions, model, settings)
         if len(predictions) > LARGE:
             predictions.memo.clear()
     truth = predictions.roles.truth or ()
@@ -84,7 +74,7 @@ def score(predictions: Predictions, settings: Settings, asked: Sequence[str] = (
         "dropped_rows": predictions.dropped,
         "truth": truth[0] if len(truth) == 1 else list(truth) or None,
         "positive": predictions.classes[1] if predictions.task == "binary" else None,
-        "notes": [*(note.text for note in predictions.notes), *_notes(said)],
+        "notes": [note.text for note in (*predictions.notes, *results.notes_of_all(said))],
         "chosen": [
             {"role": each.role, "columns": each.columns, "why": each.text} for each in predictions.reasons
         ],

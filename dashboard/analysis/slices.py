@@ -66,10 +66,6 @@ class Weakest:
         return self.p < ALPHA
 
 
-def merit(metric: Metric, value: float) -> float:
-    return value if metric.direction == "higher" else -value
-
-
 def judges(predictions: Predictions, model: Model, settings: Settings) -> list[Metric]:
     """The chosen metrics by which one group can be worse than another, or else the task's usual ones."""
     for wanted in (settings, replace(settings, metrics=None)):
@@ -256,18 +252,18 @@ def _weakest(
 
     def shortfall(each: Scored) -> float:
         """In proportion to how many standard errors it lies under the whole."""
-        return merit(metric, overall - each.value) / math.sqrt(1 / each.group.size - 1 / total)
+        return metric.merit(overall - each.value) / math.sqrt(1 / each.group.size - 1 / total)
 
     def merit_of(some: np.ndarray) -> float:
-        return merit(metric, _values(_part(source, some), [metric], _at(predictions.weight, some))[0])
+        return metric.merit(_values(_part(source, some), [metric], _at(predictions.weight, some))[0])
 
     def tested(each: Scored) -> Weakest:
-        observed, size = merit(metric, each.value), each.group.size
-        p = shortfall_p(merit_of, observed, merit(metric, overall), round(size), count, searched)
+        observed, size = metric.merit(each.value), each.group.size
+        p = shortfall_p(merit_of, observed, metric.merit(overall), round(size), count, searched)
         return Weakest(column, each.group.name, size, metric, each.value, overall, p, searched)
 
     column = max(judged, key=lambda name: max(map(shortfall, judged[name])))
-    lowest = min(judged[column], key=lambda each: (merit(metric, each.value), -each.group.size))
+    lowest = min(judged[column], key=lambda each: (metric.merit(each.value), -each.group.size))
     clearest, found = max(judged[column], key=shortfall), tested(lowest)
     if not found.beyond_chance and clearest is not lowest and (other := tested(clearest)).beyond_chance:
         return replace(other, lowest=False)

@@ -86,10 +86,8 @@ def _undefined(title: str, axes: tuple[str, str], curves: Curves) -> Chart:
     return Chart(title, "It needs rows of both classes.", [said], square_layout(axes), height=None)
 
 
-def roc_chart(
-    curves: Curves, colour: str = theme.ACCENT, *, live: bool = True, under: Sequence[Figure] = ()
-) -> Chart:
-    """When `live`, its point follows the slots `x_fpr` and `x_recall`."""
+def roc_chart(curves: Curves, colour: str = theme.ACCENT, *, under: Sequence[Figure] = ()) -> Chart:
+    """Its point follows the slots `x_fpr` and `x_recall`."""
     if not curves.roc:
         return _undefined("ROC curve", ROC_AXES, curves)
     x, y = Slot("x_fpr"), Slot("x_recall")
@@ -99,16 +97,14 @@ def roc_chart(
         *under,
         *roc_line(curves, colour, fill="tozeroy", fillcolor=theme.faded(colour, 0.07)),
         theme.bep_marker(curves.bep_fpr, curves.bep, " BEP", at=side),
-        *([theme.handle(x, y, colour)] if live else []),
+        theme.handle(x, y, colour),
     ]
     caption = "Up is more caught; right is more false alarms."
-    return Chart("ROC curve", caption, data, square_layout(ROC_AXES), None, Grip(x, y) if live else None)
+    return Chart("ROC curve", caption, data, square_layout(ROC_AXES), None, Grip(x, y))
 
 
-def pr_chart(
-    curves: Curves, colour: str = theme.ACCENT, *, live: bool = True, under: Sequence[Figure] = ()
-) -> Chart:
-    """When `live`, its point follows the slots `x_recall` and `x_precision`."""
+def pr_chart(curves: Curves, colour: str = theme.ACCENT, *, under: Sequence[Figure] = ()) -> Chart:
+    """Its point follows the slots `x_recall` and `x_precision`."""
     title = "Precision-recall curve"
     if not curves.pr:
         return _undefined(title, PR_AXES, curves)
@@ -119,7 +115,7 @@ def pr_chart(
         *under,
         *pr_line(curves, colour, fill="tozeroy", fillcolor=theme.faded(colour, 0.07)),
         theme.bep_marker(curves.bep, curves.bep, f"  BEP {formats.number(curves.bep)}  ", at=side),
-        *([theme.handle(x, y, colour)] if live else []),
+        theme.handle(x, y, colour),
     ]
     caption = "The break-even point (BEP) is on the diagonal."
-    return Chart(title, caption, data, square_layout(PR_AXES), None, Grip(x, y) if live else None)
+    return Chart(title, caption, data, square_layout(PR_AXES), None, Grip(x, y))

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from dashboard import formats
-from dashboard.analysis.clustering import NOISE_LABEL, cells_among, group_counts, matched_order
+from dashboard.analysis.clustering import NOISE_LABEL, cells_among, matched_order
 from dashboard.analysis.multiclass import most_confused
 from dashboard.blocks import Apply, Chart, Switch, Table
 from dashboard.charts import theme
 from dashboard.charts.theme import Figure
 from dashboard.settings import Option, Settings
+from metrics.clustering import group_counts
 from metrics.contingency import Contingency
 
 CELLS_AS = Option("table_cells", "count", ("count", "row", "column", "all"))

@@ -7,7 +7,7 @@ from typing import Any
 from dashboard import formats
 from dashboard.analysis import binary
 from dashboard.analysis.memo import remembered
-from dashboard.analysis.thresholds import MOST_STOPS, stop_values, threshold_text
+from dashboard.analysis.thresholds import stop_values, threshold_text
 from dashboard.blocks import Apply, Switch
 from dashboard.charts.curves import Curves
 from dashboard.charts.scores import Scale
@@ -61,7 +61,6 @@ def threshold_stops(
     frame: Callable[[Counts], Frame],
     *,
     scale: Scale | None = None,
-    most: int = MOST_STOPS,
     marks: Sequence[Mark] | None = None,
 ) -> Stops:
     """A stop's frame is `frame` of the exact counts there, with the slots of `point_frame` added."""
@@ -72,7 +71,7 @@ def threshold_stops(
         return {**point_frame(counts), **frame(counts)}
 
     return Stops(
-        stop_values(ranking, most, [binary.first_cut(predictions, model).threshold]),
+        stop_values(ranking, special=[binary.first_cut(predictions, model).threshold]),
         frame_at,
         lambda threshold: threshold_text(ranking, threshold),
         (scale or Scale.of(ranking)).place,

@@ -36,6 +36,7 @@ from dashboard.live.stops import Stops
 from dashboard.settings import Settings
 from dashboard.tasks import common
 from dashboard.tasks.cells import cell_rows, open_cell
+from dashboard.tasks.overall import fixed_value, split_notes
 from metrics import counts as rates
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.counts import Counts
@@ -55,10 +56,8 @@ AUC_READINGS = (
 
 def explore(predictions: Predictions, settings: Settings) -> list[Block]:
     model = predictions.model(settings.model)
-    notes = results.model_notes(predictions, model, settings)
+    warnings, others = split_notes(predictions, model, settings)
     rows = cell_rows(predictions, model, settings)
-    warnings = common.note_blocks(note for note in notes if note.level == "warning")
-    others = common.note_blocks(note for note in notes if note.level != "warning")
     if model.scores is None:
         return [*warnings, *_labels_only(predictions, model, settings), *rows, *others]
     flip = _flip_offer(predictions, model, settings)
@@ -107,10 +106,9 @@ def _beside(key: str, counts: Counts) -> str:
     return ""
 
 
-@remembered
 def _still_tile(predictions: Predictions, model: Model, key: str) -> Tile:
     """A metric of the scores themselves, which no threshold changes."""
-    value = results.values(predictions, model, Settings(), [key])[key]
+    value = fixed_value(predictions, model, key)
     ranking = binary.ranking_of(predictions, model)
     details = {
         "roc_auc": next((f"ranking: {word}" for below, word in AUC_READINGS if value < below), ""),
@@ -158,7 +156,7 @@ def _matrix(
     chart = replace(
         matrix_chart(predictions.classes, share_of, frame=frame),
         switch=Switch.of("% of", SHARE_OF, share_of),
-        on_click=open_cell(predictions),
+        on_click=open_cell,
     )
     return [chart, counts_table(predictions.classes, frame)]
 

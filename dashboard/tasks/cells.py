@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from dashboard import formats
-from dashboard.analysis import cells
+from dashboard.analysis import cells, results
 from dashboard.analysis.cells import OPENED, Listing
 from dashboard.analysis.classes import quoted
 from dashboard.blocks import Apply, Block, Button, Download, Heading, Inline, Rows, Sentence
@@ -18,15 +18,10 @@ MOST_SHOWN = 500
 OUTCOME_NAMES = {"fn": "Missed", "fp": "False alarms", "tp": "Caught", "tn": "Cleared"}
 
 
-def open_cell(predictions: Predictions) -> Apply:
-    """For the `on_click` of a two-by-two matrix."""
-    outcomes = {place: outcome for outcome, place in CELLS.items()}
-
-    def apply(settings: Settings, point: Sequence[float]) -> Settings:
-        outcome = outcomes.get((round(point[0]), round(point[1])))
-        return settings.set(OPENED, outcome) if outcome else settings
-
-    return apply
+def open_cell(settings: Settings, point: Sequence[float]) -> Settings:
+    """The `on_click` of a two-by-two matrix."""
+    outcome = {place: outcome for outcome, place in CELLS.items()}.get((round(point[0]), round(point[1])))
+    return settings.set(OPENED, outcome) if outcome else settings
 
 
 def open_pair(predictions: Predictions) -> Apply:
@@ -101,7 +96,7 @@ def listed_rows(predictions: Predictions, listing: Listing, order: str, file_nam
         return [Sentence("There are no such rows.", "caption")]
     text = f"{formats.counted(size)}, {order}."
     if predictions.count is not None:
-        stood_for = formats.counted(float(predictions.count[listing.rows].sum()))
+        stood_for = formats.counted(results.size_of(predictions, listing.rows))
         text = f"{formats.counted(size, 'line')} for {stood_for}, {order}."
     if size > MOST_SHOWN:
         text += f" The first {MOST_SHOWN} are shown, and the download has them all."

@@ -17,7 +17,7 @@ from dashboard.settings import Settings
 from dashboard.tasks import common
 from dashboard.tasks.cells import cell_rows, open_pair
 from dashboard.tasks.overall import fixed_tiles, fixed_value, metric_row, split_notes, value_cell
-from metrics.clustering import FRACTIONAL_WEIGHTS, pairs
+from metrics.clustering import FRACTIONAL_WEIGHTS, group_counts, pairs
 from metrics.contingency import Contingency
 
 READINGS = (
@@ -55,7 +55,7 @@ def explore(predictions: Predictions, settings: Settings) -> list[Block]:
         *warnings,
         Sentence(finding(table, found), "lead"),
         *notes,
-        *_noise_switch(predictions, model, settings),
+        *_noise_switch(model, settings),
         fixed_tiles(predictions, model, settings, details),
         Grid(
             [_table(predictions, model, settings.get(heatmap.CELLS_AS)), _pair_counts(table, found["ari"])],
@@ -67,7 +67,7 @@ def explore(predictions: Predictions, settings: Settings) -> list[Block]:
 
 
 def finding(table: Contingency, found: Mapping[str, float]) -> str:
-    classes, clusters = clustering.group_counts(table)
+    classes, clusters = group_counts(table)
     ours, theirs = formats.counted(clusters, "cluster"), formats.counted(classes, "class", "classes")
     if min(classes, clusters) == 1:
         return f"With {ours} and {theirs}, there is nothing to match."
@@ -80,7 +80,7 @@ def finding(table: Contingency, found: Mapping[str, float]) -> str:
     return f"{said} They tend to {'split a class' if lean > 0 else 'merge classes'}."
 
 
-def _noise_switch(predictions: Predictions, model: Model, settings: Settings) -> list[Block]:
+def _noise_switch(model: Model, settings: Settings) -> list[Block]:
     treatment = settings.get(clustering.NOISE)
     if treatment != "omit" and clustering.NOISE_LABEL not in model.clusters:
         return []

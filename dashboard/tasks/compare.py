@@ -35,6 +35,7 @@ from dashboard.blocks import (
 from dashboard.charts import compare as charts
 from dashboard.export import to_csv
 from dashboard.intake.predictions import Model, Predictions
+from dashboard.intake.samples import SAMPLES
 from dashboard.settings import Option, Settings
 from dashboard.tasks import common, compare_curves
 from metrics.catalogue import CATALOGUE, Metric
@@ -42,14 +43,6 @@ from metrics.catalogue import CATALOGUE, Metric
 PAIR = Option("compare_pair", "")
 RULES = {"": "usual", "bep": "BEP", "f1": "best F1", "youden": "Youden's J"}
 EACH_ITS_OWN = "each its own"
-SAMPLE_WITH_MODELS = {
-    "binary": "churn",
-    "multiclass": "digits",
-    "multilabel": "topics",
-    "regression": "diabetes",
-    "clustering": "wine",
-    "text": "translations",
-}
 MOST_LETTERS_IN_A_SWITCH = 110
 MOST_IN_A_CHART = 10
 
@@ -60,7 +53,7 @@ def compare(predictions: Predictions, settings: Settings) -> list[Block]:
             "Comparing needs two models or more on the same rows. "
             "Give each model its own columns in the file, or add a second file below."
         )
-        return [Needs(text, SAMPLE_WITH_MODELS[predictions.task])]
+        return [Needs(text, next(key for key, each in SAMPLES.items() if each.task == predictions.task))]
     if predictions.task == "text":
         return [Later(lambda progress: _after_language_models(predictions, settings, progress))]
     picker = _class_picker(predictions, settings)
@@ -186,7 +179,8 @@ def scoreboard(predictions: Predictions, settings: Settings) -> Table:
 
 
 def _value_cell(metric: Metric, values: Mapping[str, float], name: str) -> Cell:
-    value, merits = values[name], [analysis.merit(metric, each) for each in values.values()]
+    value = values[name]
+    merits = [-math.inf if math.isnan(each) else metric.merit(each) for each in values.values()]
     is_top = [math.isclose(each, max(merits), rel_tol=1e-12) for each in merits]
     best = analysis.is_comparable(metric) and is_top[list(values).index(name)] and not all(is_top)
     text = formats.metric_value(metric, value)
@@ -221,7 +215,7 @@ def _differences(
         Heading("Every difference"),
         *([choice] if len(pairs) > 1 else []),
         _pair_table(predictions, a, b, [by_pair[key, a, b] for key in keys if (key, a, b) in by_pair]),
-        Fold("All pairs, to download", lambda: _all_pairs(predictions, settings, tests)),
+        Fold("All pairs, to download", lambda: _all_pairs(tests)),
     ]
 
 
@@ -249,7 +243,7 @@ def _pair_table(predictions: Predictions, a: str, b: str, tests: Sequence[Compar
     )
 
 
-def _all_pairs(predictions: Predictions, settings: Settings, tests: Sequence[Comparison]) -> list[Block]:
+def _all_pairs(tests: Sequence[Comparison]) -> list[Block]:
     frame = pd.DataFrame([test.as_json() for test in tests])
     return [
         Rows(frame.head(1000), index=False),
@@ -260,13 +254,7 @@ def _all_pairs(predictions: Predictions, settings: Settings, tests: Sequence[Com
 def _notes(predictions: Predictions, settings: Settings) -> list[Block]:
     """What Explore says of each model. What it says of all alike is said once."""
     notes = {model.name: results.model_notes(predictions, model, settings) for model in predictions.models}
-    said = dict.fromkeys(
-        note
-        if all(note in others for others in notes.values())
-        else replace(note, text=f"{name}: {note.text}")
-        for name, own in notes.items()
-        for note in own
-    )
+    said = results.notes_of_all(notes)
     quiet = common.note_blocks(note for note in said if note.level != "warning")
     warnings: list[Block] = [*common.note_blocks(note for note in said if note.level == "warning")]
     return warnings + ([Fold("Notes on these numbers", lambda: quiet)] if quiet else [])

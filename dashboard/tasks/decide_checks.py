@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from dashboard import formats
-from dashboard.analysis import binary, decide
+from dashboard.analysis import binary, decide, results
 from dashboard.analysis.memo import remembered
 from dashboard.analysis.thresholds import threshold_text
 from dashboard.blocks import Bar, Block, Drawn, Grid, Number, Progress, Sentence, Settled, Switch, Table
@@ -94,9 +94,7 @@ def steadiness(
         said.append(
             Sentence(f"The rule is met in only {formats.percent(result.met)} of the resamples.", "warning")
         )
-    positives = (
-        predictions.truth.sum() if predictions.count is None else predictions.count[predictions.truth].sum()
-    )
+    positives = results.size_of(predictions, predictions.truth)
     if positives < FEW_POSITIVES:
         text = f"With only {formats.counted(positives, 'positive row')}, these estimates are rough."
         said.append(Sentence(text, "warning"))

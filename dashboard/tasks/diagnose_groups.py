@@ -51,7 +51,7 @@ class Sliced:
         return sorted(kept, key=self.weakness)
 
     def weakness(self, each: Scored) -> tuple[bool, float]:
-        return (True, -each.group.size) if each.unjudged else (False, slices.merit(self.metric, each.value))
+        return (True, -each.group.size) if each.unjudged else (False, self.metric.merit(each.value))
 
     def metrics(self) -> list[Metric]:
         """The one that judges, then the other chosen ones."""
@@ -97,7 +97,7 @@ def answer(view: Sliced) -> str:
     gap = f"{metric.name} is {value} on those {formats.counted(found.rows)}, against {overall} overall"
     if found.beyond_chance:
         return f"It is {'weakest' if found.lowest else 'most clearly weak'} where {where}: {gap}."
-    if slices.merit(metric, found.value) >= slices.merit(metric, found.overall):
+    if metric.merit(found.value) >= metric.merit(found.overall):
         return f"No group of {column} that is large enough to judge does worse than the whole."
     return f"No group is clearly weak. The worst is where {where}: {gap}."
 

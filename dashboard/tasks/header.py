@@ -26,7 +26,7 @@ def filter_words(kept: Filter) -> str:
 
 def size_words(predictions: Predictions) -> str:
     roles = predictions.roles
-    size = formats.counted(len(predictions) if predictions.count is None else float(predictions.count.sum()))
+    size = formats.counted(results.size_of(predictions))
     return f"{size}, weighted by {roles.weight}" if roles.weight else size
 
 

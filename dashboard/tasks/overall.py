@@ -1,6 +1,6 @@
 """Metrics that no slider changes, as tiles and as a table. They are worked out once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 
 from dashboard import formats
@@ -46,7 +46,7 @@ def metric_row(predictions: Predictions, model: Model, key: str) -> list[Cell]:
 
 def split_notes(
     predictions: Predictions, model: Model, settings: Settings
-) -> tuple[Sequence[Sentence], Sequence[Sentence]]:
+) -> tuple[list[Sentence], list[Sentence]]:
     """The model's warnings, and its other notes."""
     blocks = common.note_blocks(results.model_notes(predictions, model, settings))
     return [each for each in blocks if each.tone == "warning"], [

@@ -86,22 +86,20 @@ def _lead(predictions: Predictions, model: Model, settings: Settings, metric: Me
         each.name: results.values(predictions, each, settings, [metric.key])[metric.key]
         for each in predictions.models
     }
-    own, sign = scores.pop(model.name), 1 if metric.direction == "higher" else -1
+    own = scores.pop(model.name)
     if why := reason_of(own):
         return f"{metric.name} is undefined: {why}."
-    texts = formats.counted(
-        len(predictions) if predictions.count is None else predictions.count.sum(), "text"
-    )
+    texts = formats.counted(results.size_of(predictions), "text")
     if not scores:
         return f"{metric.name} is {formats.number(own)} over {texts}."
     said = f"{metric.name} is {formats.number(own)} for {model.name} over {texts}."
-    rivals = {name: sign * value for name, value in scores.items() if not math.isnan(value)}
+    rivals = {name: metric.merit(value) for name, value in scores.items() if not math.isnan(value)}
     if not rivals:
         return said
     rival = max(rivals, key=rivals.__getitem__)
-    if rivals[rival] == sign * own:
+    if rivals[rival] == metric.merit(own):
         return f"{said} That is level with {rival}."
-    side = "ahead of" if sign * own > rivals[rival] else "behind"
+    side = "ahead of" if metric.merit(own) > rivals[rival] else "behind"
     return f"{said} That is {side} {rival}, at {formats.number(scores[rival])}."
 
 

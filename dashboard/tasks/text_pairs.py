@@ -44,7 +44,7 @@ OUTPUT = Option("text_output", "The cat is on the the mat.")
 def best_marked(metric: Metric, values: Sequence[float]) -> list[Cell]:
     """A column of scores with the best in bold, unless they are all alike."""
     known = {value for value in values if not math.isnan(value)}
-    best = (max if metric.direction == "higher" else min)(known) if len(known) > 1 else None
+    best = max(known, key=metric.merit) if len(known) > 1 else None
     return [
         Cell(formats.metric_value(metric, each), each == best, hint=reason_of(each) or "") for each in values
     ]

@@ -80,8 +80,7 @@ def spread(predictions: Predictions, settings: Settings, metric: Metric) -> Char
 @remembered
 def _worst_first(predictions: Predictions, summary: TextSummary, metric: Metric) -> np.ndarray:
     """Rows without a score come last."""
-    scores = _by_row(predictions, summary, metric)
-    return np.argsort(scores if metric.direction == "higher" else -scores, kind="stable")
+    return np.argsort(metric.merit(_by_row(predictions, summary, metric)), kind="stable")
 
 
 def rows_section(predictions: Predictions, model: Model, settings: Settings, metric: Metric) -> list[Block]:

@@ -2,8 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
+import numpy as np
+
+Values = TypeVar("Values", float, np.ndarray)
 Task = Literal["binary", "multiclass", "multilabel", "regression", "clustering", "text"]
 TASKS: tuple[Task, ...] = ("binary", "multiclass", "multilabel", "regression", "clustering", "text")
 
@@ -34,3 +37,9 @@ class Metric:
     """The tasks whose first short list of metrics has this one."""
     on_request: bool = False
     """Too slow, or in need of a download, to be computed unasked."""
+
+    def merit(self, value: Values) -> Values:
+        """The value turned so that higher is better, whichever way the metric runs."""
+        if self.direction == "higher":
+            return value
+        return -abs(value) if self.direction == "zero" else -value

@@ -100,9 +100,9 @@ def test_a_clicked_cell_lists_its_rows_the_most_confident_first_until_it_is_clos
     predictions = loaded({**BINARY, "note": [f"=A{n}" for n in range(made.SIZE)]})
     model = predictions.models[0]
     assert cell_rows(predictions, model, Settings()) == []
-    assert open_cell(predictions)(Settings(), [2.4, 0]) == Settings()
+    assert open_cell(Settings(), [2.4, 0]) == Settings()
     for point, positive, flagged in (([0.9, 0.2], 1, 0), ([-0.3, 1.3], 0, 1)):
-        settings = open_cell(predictions)(Settings(threshold=0.4), point)
+        settings = open_cell(Settings(threshold=0.4), point)
         blocks = list(unfolded(cell_rows(predictions, model, settings)))
         rows = downloaded(blocks)
         expected = made.p[(made.y == positive) & ((made.p >= 0.4) == flagged)]

@@ -12,6 +12,7 @@ from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Option, Settings, Wording
 from dashboard.tasks.present.pictures import commonest_mistake
 from dashboard.tasks.present.story import Dial, Moment, Story
+from metrics.clustering import group_counts
 from metrics.contingency import Contingency
 from metrics.ranking import Ranking
 
@@ -36,7 +37,7 @@ def _by_purity(table: Contingency) -> Ranking:
 
 def story(predictions: Predictions, model: Model, settings: Settings, words: Wording) -> Story:
     table = clustering.table_of(predictions, model)
-    ranking, groups = _by_purity(table), formats.counted(clustering.group_counts(table)[1], "group")
+    ranking, groups = _by_purity(table), formats.counted(group_counts(table)[1], "group")
 
     def at(needed: float) -> Moment:
         counts = ranking.counts_at(needed)

@@ -11,6 +11,7 @@ from markupsafe import Markup
 from dashboard import formats
 from dashboard.analysis import results
 from dashboard.analysis.intervals import intervals
+from dashboard.analysis.text_models import has_loss
 from dashboard.blocks import (
     Block,
     Cell,
@@ -62,14 +63,10 @@ class Telling:
 
     @cached_property
     def metrics(self) -> list[Metric]:
-        at_hand = [key for key in self.story.metrics if key != "perplexity" or self._has_own_loss]
+        at_hand = [key for key in self.story.metrics if key != "perplexity" or has_loss(self.model)]
         wishes = (self.settings.get(METRICS).split(","), self.settings.metrics or (), at_hand)
         fitting = ([self.offered[key] for key in keys if key in self.offered] for keys in wishes)
         return next(filter(None, fitting), [])[:MOST_METRICS]
-
-    @property
-    def _has_own_loss(self) -> bool:
-        return self.model.token_logprobs is not None or self.model.token_loss is not None
 
     @cached_property
     def scenarios(self) -> list[Scenario]:
