@@ -37,9 +37,14 @@ class LabelSets:
         shape = [int(counts.max(initial=0)) + 1 for counts in sums]
         keys = (sums[0] * shape[1] + sums[1]) * shape[2] + sums[2]
         found, row_weights = tally(keys, shape[0] * shape[1] * shape[2], weights)
-        tp, flagged, true = np.unravel_index(found, shape)
-        rows = ClassCounts(tp, flagged - tp, true - tp, labels - flagged - true + tp)
+        rows = rows_behind(found, shape, labels)
         return cls(ClassCounts.of(truth, predicted, weights), rows, row_weights, tuple(names))
+
+
+def rows_behind(keys: np.ndarray, shape: Sequence[int], labels: int) -> ClassCounts:
+    """The counts of rows whose hits, given labels and true labels are the three digits of `keys`."""
+    tp, flagged, true = np.unravel_index(keys, shape)
+    return ClassCounts(tp, flagged - tp, true - tp, labels - flagged - true + tp)
 
 
 def subset_accuracy(sets: LabelSets) -> float:

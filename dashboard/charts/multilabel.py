@@ -11,7 +11,6 @@ from dashboard import formats
 from dashboard.analysis import multilabel
 from dashboard.analysis.binary import scores_of
 from dashboard.analysis.classes import rankings_of
-from dashboard.analysis.label_sweep import sweep
 from dashboard.analysis.thresholds import stop_values, threshold_text
 from dashboard.blocks import Apply, Chart, Html, Slot
 from dashboard.charts.matrix import NAMES
@@ -21,6 +20,7 @@ from dashboard.live.markup import tag
 from dashboard.live.stops import Frame, Mark, Stops
 from dashboard.settings import Settings
 from metrics import counts as rates
+from metrics.label_sweep import sweep
 from metrics.multilabel import LabelSets, subset_accuracy
 from metrics.ranking import Ranking
 

@@ -5,9 +5,9 @@ import pytest
 from sklearn import metrics as sk
 
 from dashboard.analysis import multilabel, results
-from dashboard.analysis.label_sweep import sweep
 from dashboard.settings import Settings
 from metrics.catalogue import CATALOGUE
+from metrics.label_sweep import sweep
 from metrics.multilabel import LabelSets
 from tests.task_files import FRESH, scored_labels
 

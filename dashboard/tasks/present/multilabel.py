@@ -3,7 +3,6 @@
 from dashboard import formats
 from dashboard.analysis import cells, classes, multilabel
 from dashboard.analysis.binary import scores_of
-from dashboard.analysis.label_sweep import sweep
 from dashboard.analysis.memo import remembered
 from dashboard.analysis.thresholds import round_stops
 from dashboard.blocks import Slot
@@ -16,6 +15,7 @@ from dashboard.tasks import label_thresholds
 from dashboard.tasks.present.pictures import class_curves
 from dashboard.tasks.present.story import Dial, Moment, Story, ranking_dial
 from metrics import counts as rates
+from metrics.label_sweep import sweep
 from metrics.multilabel import LabelSets, subset_accuracy
 
 GROUPS = (

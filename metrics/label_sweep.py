@@ -6,7 +6,7 @@ import numpy as np
 
 from metrics.class_counts import ClassCounts
 from metrics.contingency import tally
-from metrics.multilabel import LabelSets
+from metrics.multilabel import LabelSets, rows_behind
 
 
 def _label_counts(
@@ -51,7 +51,5 @@ def sweep(
         cells = order[ends[stop] : ends[stop + 1]]
         np.add.at(keys, cells // labels, most + is_true[cells] * (shape[1] * most))
         distinct, row_weights = tally(keys, most * shape[1] * most, weights)
-        tp, flagged, true = np.unravel_index(distinct, shape)
-        rows = ClassCounts(tp, flagged - tp, true - tp, labels - flagged - true + tp)
-        found.append(LabelSets(by_label[stop], rows, row_weights))
+        found.append(LabelSets(by_label[stop], rows_behind(distinct, shape, labels), row_weights))
     return found[::-1]
