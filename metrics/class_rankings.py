@@ -1,6 +1,6 @@
 """One ranking for each class or label against the rest, and the averages over them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -23,20 +23,13 @@ class ClassRankings:
     """Booleans, with a column for each class."""
     scores: np.ndarray
     weights: np.ndarray | None
-    names: tuple[str, ...]
 
     @classmethod
-    def of(
-        cls,
-        truth: np.ndarray,
-        scores: np.ndarray,
-        weights: np.ndarray | None = None,
-        names: Sequence[str] = (),
-    ) -> Self:
+    def of(cls, truth: np.ndarray, scores: np.ndarray, weights: np.ndarray | None = None) -> Self:
         """From class codes or a boolean table, and a column of scores for each class."""
         classes = np.arange(scores.shape[1])
         table = truth if truth.ndim == 2 else truth[:, None] == classes
-        return cls(table, scores, weights, tuple(names) or tuple(map(str, classes)))
+        return cls(table, scores, weights)
 
     @cached_property
     def rankings(self) -> tuple[Ranking, ...]:
@@ -48,19 +41,13 @@ class ClassRankings:
     @cached_property
     def micro(self) -> Ranking:
         """Every pair of a row and a class, in one ranking."""
-        weights = None if self.weights is None else np.repeat(self.weights, len(self.names))
+        weights = None if self.weights is None else np.repeat(self.weights, self.scores.shape[1])
         return Ranking.of(self.truth.ravel(), self.scores.ravel(), weights)
 
 
 def per_class(classes: ClassRankings, metric: RankingMetric) -> tuple[float, ...]:
     """Each class's value, which carries its reason where it is undefined."""
     return tuple(map(metric, classes.rankings))
-
-
-def left_out(classes: ClassRankings, metric: RankingMetric = roc_auc) -> tuple[str, ...]:
-    """The classes that the means of this metric leave out, as it is undefined for them."""
-    values = per_class(classes, metric)
-    return tuple(name for name, value in zip(classes.names, values, strict=True) if np.isnan(value))
 
 
 def macro(classes: ClassRankings, metric: RankingMetric) -> float:

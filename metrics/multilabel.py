@@ -21,16 +21,9 @@ class LabelSets:
     """Each distinct set of counts that a row has over its labels."""
     row_weights: np.ndarray
     """How many rows have those counts."""
-    names: tuple[str, ...] = ()
 
     @classmethod
-    def of(
-        cls,
-        truth: np.ndarray,
-        predicted: np.ndarray,
-        weights: np.ndarray | None = None,
-        names: Sequence[str] = (),
-    ) -> Self:
+    def of(cls, truth: np.ndarray, predicted: np.ndarray, weights: np.ndarray | None = None) -> Self:
         """From two boolean tables with a column for each label."""
         labels = truth.shape[1]
         sums = [np.einsum("ij->i", table, dtype=np.int64) for table in (truth & predicted, predicted, truth)]
@@ -38,7 +31,7 @@ class LabelSets:
         keys = (sums[0] * shape[1] + sums[1]) * shape[2] + sums[2]
         found, row_weights = tally(keys, shape[0] * shape[1] * shape[2], weights)
         rows = rows_behind(found, shape, labels)
-        return cls(ClassCounts.of(truth, predicted, weights), rows, row_weights, tuple(names))
+        return cls(ClassCounts.of(truth, predicted, weights), rows, row_weights)
 
 
 def rows_behind(keys: np.ndarray, shape: Sequence[int], labels: int) -> ClassCounts:

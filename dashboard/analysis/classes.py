@@ -39,8 +39,7 @@ def quoted(names: Sequence[str], positions: Sequence[int] | np.ndarray, most: in
 
 @remembered
 def rankings_of(predictions: Predictions, model: Model) -> ClassRankings:
-    weights = predictions.sample_weight
-    return ClassRankings.of(predictions.truth, scores_of(model), weights, predictions.classes)
+    return ClassRankings.of(predictions.truth, scores_of(model), predictions.sample_weight)
 
 
 @remembered

@@ -98,8 +98,7 @@ def decisions(predictions: Predictions, model: Model, settings: Settings) -> np.
 
 @remembered
 def sets_at(predictions: Predictions, model: Model, cuts: Cuts) -> LabelSets:
-    flagged = flagged_at(model, cuts)
-    return LabelSets.of(predictions.truth, flagged, predictions.sample_weight, predictions.classes)
+    return LabelSets.of(predictions.truth, flagged_at(model, cuts), predictions.sample_weight)
 
 
 def sets_of(predictions: Predictions, model: Model, settings: Settings) -> LabelSets:

@@ -137,10 +137,10 @@ def _class_ranker(truth: np.ndarray, scores: np.ndarray) -> Summarise:
 
         @cached_property
         def rankings(self) -> tuple[Ranking, ...]:
-            return tuple(rank(column)(self.weights) for column in range(len(self.names)))
+            return tuple(rank(column)(self.weights) for column in range(scores.shape[1]))
 
         @cached_property
         def micro(self) -> Ranking:
-            return rank(None)(np.repeat(self.weights, len(self.names)))
+            return rank(None)(np.repeat(self.weights, scores.shape[1]))
 
-    return lambda mass: Presorted(whole.truth, scores, mass, whole.names)
+    return lambda mass: Presorted(whole.truth, scores, mass)

@@ -18,7 +18,9 @@ def class_curves(predictions: Predictions, model: Model, counts: ClassCounts) ->
     if model.scores is None:
         return []
     shown = classes.foremost(counts)
-    rows = [[legend_cell(predictions.classes[i], n), count(counts[i].positives)] for n, i in enumerate(shown)]
+    rows: list[list[Cell | str]] = [
+        [legend_cell(predictions.classes[i], n), count(counts[i].positives)] for n, i in enumerate(shown)
+    ]
     legend = Table(["Curve", "Rows"], [*rows, [Cell(MICRO, colour=theme.INK), ""]], "One curve for each")
     return [Grid([legend, *class_curve_charts(predictions, model, shown)], least=250)]
 
