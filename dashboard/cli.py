@@ -27,7 +27,7 @@ Each command has its own --help."""
 
 
 def _file_parser(command: str, description: str) -> argparse.ArgumentParser:
-    from dashboard.analysis.clustering import NOISE
+    from dashboard.analysis.clustering.noise import NOISE
     from metrics.catalogue import TASKS
     from metrics.rules import FORMS
 
@@ -86,7 +86,7 @@ def _overridden(part: Any, options: argparse.Namespace) -> Any:
 
 
 def _settings(options: argparse.Namespace) -> "Settings":
-    from dashboard.analysis.clustering import NOISE
+    from dashboard.analysis.clustering.noise import NOISE
     from dashboard.link import parse_threshold
     from dashboard.settings import Settings
     from dashboard.settings_file import parse_settings

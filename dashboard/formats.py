@@ -78,6 +78,23 @@ def metric_value(metric: Metric, value: float) -> str:
     return {"count": count, "target": quantity}.get(metric.unit, number)(value)
 
 
+def signed(metric: Metric, value: float) -> str:
+    if not math.isfinite(value):
+        return ""
+    # A gap of a few ten-thousandths must not read as none.
+    size = f"{abs(value):.2g}" if abs(value) < 0.001 else metric_value(metric, abs(value))
+    return f"{'+' if value > 0 else '−' if value < 0 else ''}{size}"
+
+
+def apart(metric: Metric, a: float, b: float) -> tuple[str, str]:
+    """Two values as text, with enough digits to tell them apart."""
+    texts = metric_value(metric, a), metric_value(metric, b)
+    for digits in range(4, 8):
+        if texts[0] == texts[1] and not math.isclose(a, b):
+            texts = f"{a:,.{digits}g}", f"{b:,.{digits}g}"
+    return texts
+
+
 def listed(names: Sequence[str], most: int = 5) -> str:
     """a, b and c; or a, b and 3 more."""
     shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else list(names)

@@ -7,7 +7,7 @@ too, because the base install has no solver.
 import numpy as np
 
 from dashboard import language_models
-from dashboard.analysis.text_models import transport
+from dashboard.analysis.text.model_scores import transport
 from dashboard.lessons.kit.embedded import OUTPUTS, REFERENCE, STORE
 
 

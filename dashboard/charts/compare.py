@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from dashboard import formats
-from dashboard.analysis.compare import Comparison, signed
+from dashboard.analysis.compare import Comparison
 from dashboard.blocks import Chart
 from dashboard.charts import curves, theme
 from dashboard.charts.curves import Curves
 from dashboard.charts.theme import Figure
+from dashboard.formats import signed
 from metrics.catalogue import Metric
 from metrics.uncertainty import Interval, Lead
 

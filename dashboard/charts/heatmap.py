@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from dashboard import formats
-from dashboard.analysis.clustering import NOISE_LABEL, cells_among, matched_order
+from dashboard.analysis.clustering.matching import cells_among, matched_order
+from dashboard.analysis.clustering.noise import NOISE_LABEL
 from dashboard.analysis.multiclass import most_confused
 from dashboard.blocks import Apply, Chart, Switch, Table
 from dashboard.charts import theme

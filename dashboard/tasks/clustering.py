@@ -8,6 +8,8 @@ import numpy as np
 
 from dashboard import formats
 from dashboard.analysis import clustering, results
+from dashboard.analysis.clustering.noise import NOISE, NOISE_LABEL
+from dashboard.analysis.clustering.shuffled import shuffled_values
 from dashboard.analysis.memo import remembered
 from dashboard.blocks import Block, Cell, Drawn, Grid, Sentence, Switch, Table
 from dashboard.charts import heatmap
@@ -40,7 +42,7 @@ def explore(predictions: Predictions, settings: Settings) -> list[Block]:
     warnings, notes = split_notes(predictions, model, settings)
     keys = [metric.key for metric in results.offered(predictions, model, settings)]
     found = {key: fixed_value(predictions, model, key) for key in keys}
-    shuffled = clustering.shuffled_values(predictions, model)
+    shuffled = shuffled_values(predictions, model)
     details = {
         key: f"shuffled: {formats.number(value)}" for key, value in shuffled.items() if not math.isnan(value)
     }
@@ -81,15 +83,15 @@ def finding(table: Contingency, found: Mapping[str, float]) -> str:
 
 
 def _noise_switch(model: Model, settings: Settings) -> list[Block]:
-    treatment = settings.get(clustering.NOISE)
-    if treatment != "omit" and clustering.NOISE_LABEL not in model.clusters:
+    treatment = settings.get(NOISE)
+    if treatment != "omit" and NOISE_LABEL not in model.clusters:
         return []
     return [
         Switch(
             "Noise (-1) as",
             TREATMENTS,
             treatment,
-            clustering.NOISE.apply,
+            NOISE.apply,
         )
     ]
 

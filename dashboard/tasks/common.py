@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from dashboard import formats
 from dashboard.analysis import multilabel, results
-from dashboard.analysis.compare import apart
 from dashboard.analysis.intervals import intervals
 from dashboard.analysis.memo import remembered_once
 from dashboard.blocks import Block, Progress, Select, Sentence, Tile, Tiles
 from dashboard.charts import theme
+from dashboard.formats import apart
 from dashboard.intake import against_rest
 from dashboard.intake.predictions import Model, Note, Predictions
 from dashboard.settings import Settings

@@ -11,9 +11,18 @@ import pandas as pd
 from dashboard import formats
 from dashboard.analysis import binary, results
 from dashboard.analysis import compare as analysis
-from dashboard.analysis.compare import JUDGE_BY, Comparison, signed
+from dashboard.analysis.compare import Comparison
 from dashboard.analysis.intervals import interval_notes, intervals
 from dashboard.analysis.thresholds import threshold_text
+from dashboard.analysis.verdict import (
+    JUDGE_BY,
+    judge_of,
+    judges,
+    second_opinion,
+    standings,
+    values_on_show,
+    verdict,
+)
 from dashboard.blocks import (
     Apply,
     Block,
@@ -34,6 +43,7 @@ from dashboard.blocks import (
 )
 from dashboard.charts import compare as charts
 from dashboard.export import to_csv
+from dashboard.formats import signed
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.intake.samples import SAMPLES
 from dashboard.settings import Option, Settings
@@ -69,12 +79,12 @@ def _after_language_models(predictions: Predictions, settings: Settings, progres
 
 
 def _page(predictions: Predictions, settings: Settings, picker: Sequence[Block]) -> list[Block]:
-    judge = analysis.judge_of(predictions, settings)
+    judge = judge_of(predictions, settings)
     controls = [*_judge_choice(predictions, settings, judge), *_rule_choice(predictions, settings), *picker]
     switches = [control for control in controls if isinstance(control, Switch)]
     blocks: list[Block] = [
-        Later(lambda progress: [Sentence(analysis.verdict(predictions, settings, progress), "lead")]),
-        Later(lambda progress: [Sentence(analysis.second_opinion(predictions, settings, progress))]),
+        Later(lambda progress: [Sentence(verdict(predictions, settings, progress), "lead")]),
+        Later(lambda progress: [Sentence(second_opinion(predictions, settings, progress))]),
         *common.note_blocks(interval_notes(predictions)),
         *_mixed_thresholds(predictions, settings),
         *([Inline(switches)] if switches else []),
@@ -105,7 +115,7 @@ def _class_picker(predictions: Predictions, settings: Settings) -> list[Block]:
 
 
 def _judge_choice(predictions: Predictions, settings: Settings, judge: Metric | None) -> list[Block]:
-    able = {metric.key: metric.name for metric in analysis.judges(predictions, settings)}
+    able = {metric.key: metric.name for metric in judges(predictions, settings)}
     if judge is None or len(able) < 2:
         return []
     return [_choice("Judge by", able, judge.key, JUDGE_BY.apply)]
@@ -149,13 +159,13 @@ def _mixed_thresholds(predictions: Predictions, settings: Settings) -> list[Bloc
 
 
 def _best_first(predictions: Predictions, settings: Settings, judge: Metric | None) -> list[Model]:
-    ranked = [name for name, _ in analysis.standings(predictions, settings, judge)] if judge else []
+    ranked = [name for name, _ in standings(predictions, settings, judge)] if judge else []
     return [predictions.model(name) for name in dict.fromkeys(ranked + [m.name for m in predictions.models])]
 
 
 def scoreboard(predictions: Predictions, settings: Settings) -> Table:
     """A row for each model, with the best value of each metric marked."""
-    values = analysis.values_on_show(predictions, settings)
+    values = values_on_show(predictions, settings)
     cuts = {
         model: threshold_text(
             binary.ranking_of(predictions, model), binary.cut_of(predictions, model, settings).threshold
@@ -190,10 +200,10 @@ def _value_cell(metric: Metric, values: Mapping[str, float], name: str) -> Cell:
 def _differences(
     predictions: Predictions, settings: Settings, judge: Metric, progress: Progress
 ) -> list[Block]:
-    keys = [metric.key for metric in analysis.values_on_show(predictions, settings)]
+    keys = [metric.key for metric in values_on_show(predictions, settings)]
     tests = analysis.comparisons(predictions, settings, keys, progress)
     by_pair = {(test.metric, each.a, each.b): each for test in tests for each in (test, test.reversed())}
-    ranked = dict(analysis.standings(predictions, settings, judge)[:MOST_IN_A_CHART])
+    ranked = dict(standings(predictions, settings, judge)[:MOST_IN_A_CHART])
     places = {model.name: place for place, model in enumerate(predictions.models)}
     own = {
         name: intervals(predictions, predictions.model(name), settings, [judge.key], progress)[judge.key]

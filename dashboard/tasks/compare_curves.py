@@ -7,6 +7,7 @@ from dataclasses import replace
 from dashboard import formats
 from dashboard.analysis import compare as analysis
 from dashboard.analysis.intervals import bands_of
+from dashboard.analysis.verdict import values_on_show
 from dashboard.blocks import Block, Drawn, Fold, Grid, Sentence, Switch
 from dashboard.charts import compare as charts
 from dashboard.charts import threshold
@@ -98,9 +99,7 @@ def _span(lead: Lead) -> str:
 
 def _fallback(predictions: Predictions, settings: Settings, a: Model, b: Model) -> str:
     ahead: dict[str, list[str]] = {}
-    for metric, values in analysis.values_on_show(
-        predictions, replace(settings, metrics=tuple(FALLBACKS))
-    ).items():
+    for metric, values in values_on_show(predictions, replace(settings, metrics=tuple(FALLBACKS))).items():
         gap = round(values[a.name] - values[b.name], 12)
         leader = f"{a.name} leads" if gap > 0 else f"{b.name} leads" if gap < 0 else "the two are level"
         ahead.setdefault(leader, []).append(FALLBACKS[metric.key])

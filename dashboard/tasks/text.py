@@ -4,7 +4,8 @@ import math
 from collections.abc import Sequence
 
 from dashboard import formats
-from dashboard.analysis import results, text, text_models
+from dashboard.analysis import results, text
+from dashboard.analysis.text import model_scores
 from dashboard.blocks import (
     Bar,
     Block,
@@ -39,14 +40,14 @@ SMOOTHINGS = {"exp": "Exponential", "floor": "Floor of 0.1", "add-k": "Add one",
 
 def explore(predictions: Predictions, settings: Settings) -> list[Block]:
     model, wanted = predictions.model(settings.model), text.wanted_kinds(predictions, settings.metrics)
-    busy = bool(text_models.work_on(predictions).clicked) or any(
-        text_models.is_due(predictions, kind) for kind in wanted
+    busy = bool(model_scores.work_on(predictions).clicked) or any(
+        model_scores.is_due(predictions, kind) for kind in wanted
     )
 
     def work(progress: Progress) -> list[Block]:
         download_clicked(predictions, progress)
         for kind in wanted:
-            text_models.run(predictions, kind, progress)
+            model_scores.run(predictions, kind, progress)
         return []
 
     # The page works without a model's scores until they are ready.
@@ -188,7 +189,7 @@ def _signatures(predictions: Predictions, model: Model, settings: Settings) -> l
         ),
         Toggle("BLEU ignores case", settings.get(text.LOWERCASE), text.LOWERCASE.apply),
     ]
-    if text_models.is_done(predictions, EmbeddingScores):
+    if model_scores.is_done(predictions, EmbeddingScores):
         hint = "Tokens that are rare among the references count for more."
         controls.append(Toggle("BERTScore uses idf", settings.get(text.IDF), text.IDF.apply, hint))
     return [Bar(controls), table]

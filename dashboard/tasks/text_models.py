@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from dashboard import formats, language_models
-from dashboard.analysis import results, text, text_models
+from dashboard.analysis import results, text
+from dashboard.analysis.text import model_scores
 from dashboard.blocks import Button, Drawn, Inline, Progress, Sentence
 from dashboard.intake.predictions import Predictions
 from dashboard.language_models import Pretrained
@@ -31,17 +32,19 @@ def with_metrics(
 def without_waiting(predictions: Predictions, settings: Settings) -> Settings:
     """The settings, less the metrics whose model has not been run on these rows."""
     wanted = text.wanted_kinds(predictions, settings.metrics)
-    waiting = {kind for kind in wanted if not text_models.is_done(predictions, kind)}
-    if any(map(text_models.has_loss, predictions.models)) and not text_models.is_due(predictions, TokenLoss):
+    waiting = {kind for kind in wanted if not model_scores.is_done(predictions, kind)}
+    if any(map(model_scores.has_loss, predictions.models)) and not model_scores.is_due(
+        predictions, TokenLoss
+    ):
         waiting.discard(TokenLoss)  # Some systems have their own, and the others can say why they have none.
     keys = [metric.key for metric in for_task("text") if text.kind_of(metric) in waiting]
     return with_metrics(predictions, settings, dropped=keys)
 
 
 def download_clicked(predictions: Predictions, progress: Progress) -> None:
-    clicked = text_models.work_on(predictions).clicked
+    clicked = model_scores.work_on(predictions).clicked
     # Emptied only afterwards, so that a rerun during the download carries on with it.
-    text_models.download(predictions, list(clicked), progress)
+    model_scores.download(predictions, list(clicked), progress)
     clicked.clear()
 
 
@@ -49,7 +52,7 @@ def model_offers(predictions: Predictions, settings: Settings, only_wanted: bool
     """A button for each kind of metric that is not there yet, after whatever went wrong with it."""
     wanted = text.wanted_kinds(predictions, settings.metrics)
     kinds = wanted if only_wanted else text.possible_kinds(predictions)
-    lacking = [kind for kind in kinds if kind not in wanted or not text_models.is_done(predictions, kind)]
+    lacking = [kind for kind in kinds if kind not in wanted or not model_scores.is_done(predictions, kind)]
     if not lacking:
         return []
     if not language_models.is_installed():
@@ -59,13 +62,13 @@ def model_offers(predictions: Predictions, settings: Settings, only_wanted: bool
         )
         return [Sentence(said, "warning" if wanted else "info")]
     buttons = [_offer(predictions, kind, kind in wanted) for kind in lacking]
-    failed = [Sentence(why, "error") for kind in lacking for why in text_models.failures(predictions, kind)]
+    failed = [Sentence(why, "error") for kind in lacking for why in model_scores.failures(predictions, kind)]
     return [*failed, Inline(buttons)]
 
 
 def _offer(predictions: Predictions, kind: type, is_wanted: bool) -> Button:
-    work, absent = text_models.work_on(predictions), text_models.missing(predictions, kind)
-    models = text_models.models_for(predictions, kind)
+    work, absent = model_scores.work_on(predictions), model_scores.missing(predictions, kind)
+    models = model_scores.models_for(predictions, kind)
     hint = f"Runs {formats.listed([model.title for model in models])} on this machine. No text leaves it."
     unsized = [model for model in absent if model.megabytes is None]
 

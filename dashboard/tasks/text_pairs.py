@@ -4,8 +4,9 @@ import math
 from collections.abc import Sequence
 
 from dashboard import formats
-from dashboard.analysis import results, text, text_models
-from dashboard.analysis.text_rows import made_up
+from dashboard.analysis import results, text
+from dashboard.analysis.text import model_scores
+from dashboard.analysis.text.one_row import made_up
 from dashboard.blocks import (
     Bar,
     Block,
@@ -53,7 +54,7 @@ def best_marked(metric: Metric, values: Sequence[float]) -> list[Cell]:
 def blind_spots(predictions: Predictions, settings: Settings) -> list[Block]:
     probes = made_up(predictions, (PROBED,) * len(PROBES), tuple(PROBES.values()))
     wanted = text.wanted_kinds(predictions, settings.metrics)
-    embedded = EmbeddingScores in wanted and not text_models.run(probes, EmbeddingScores)
+    embedded = EmbeddingScores in wanted and not model_scores.run(probes, EmbeddingScores)
     metrics = [CATALOGUE[key] for key in (*OVERLAP_KEYS, *(MODEL_KEYS if embedded else ()))]
     made = results.summaries(probes, probes.models[0], Settings())
     scores = {metric: list(made[text.kind_of(metric)]().by_row(metric.key)) for metric in metrics}
@@ -82,7 +83,7 @@ def own_pair(predictions: Predictions, settings: Settings) -> list[Block]:
     blocks: list[Block] = [Heading("Try a pair of your own"), Bar(boxes)]
     if not reference.strip():
         return [*blocks, Sentence("Type a reference to see the scores.", "info")]
-    if not text_models.is_done(predictions, TokenLoss):
+    if not model_scores.is_done(predictions, TokenLoss):
         # The file's own log-probabilities are no reason to load a language model.
         settings = with_metrics(predictions, settings, dropped=["perplexity"])
     try:
@@ -94,7 +95,7 @@ def own_pair(predictions: Predictions, settings: Settings) -> list[Block]:
 def _scored_pair(pair: Predictions, settings: Settings) -> list[Block]:
     text.check_lengths(pair)
     for kind in text.wanted_kinds(pair, settings.metrics):
-        text_models.run(pair, kind)
+        model_scores.run(pair, kind)
     # One reference cannot tell a rare token from a common one, so idf is left off.
     every = with_metrics(pair, settings.set(text.IDF, False), added=(*OVERLAP_KEYS, "exact_match"))
     model, shown = pair.models[0], without_waiting(pair, every)

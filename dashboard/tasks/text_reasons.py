@@ -4,7 +4,8 @@ import math
 from dataclasses import replace
 
 from dashboard import formats, language_models
-from dashboard.analysis import results, text, text_models, text_rows
+from dashboard.analysis import results, text
+from dashboard.analysis.text import model_scores, one_row
 from dashboard.blocks import Block, Drawn, Heading, Html, Sentence, Switch, Tile
 from dashboard.charts.highlights import chance, marked_texts, surprising_text
 from dashboard.charts.text import matches_map, transport_map
@@ -94,21 +95,21 @@ def by_the_models(predictions: Predictions, model: Model, settings: Settings, ro
 
 
 def _token_map(predictions: Predictions, model: Model, settings: Settings, row: int) -> list[Drawn]:
-    texts, view = text_rows.embedded_row(predictions, model, row), settings.get(MAP)
+    texts, view = one_row.embedded_row(predictions, model, row), settings.get(MAP)
     if not texts[1].is_text.any():
         return []
-    moved = text_models.transport(*texts) if view == "transport" else None
-    chart = transport_map(texts, moved) if moved else matches_map(texts, text_models.match(*texts))
+    moved = model_scores.transport(*texts) if view == "transport" else None
+    chart = transport_map(texts, moved) if moved else matches_map(texts, model_scores.match(*texts))
     return [replace(chart, switch=Switch("As seen by", MAPS, view, MAP.apply))]
 
 
 def _surprise(predictions: Predictions, model: Model, settings: Settings, row: int) -> list[Drawn]:
     if model.token_logprobs is not None:
-        whose, tokens = "the file's model", text_rows.given_tokens(predictions, model, row)
+        whose, tokens = "the file's model", one_row.given_tokens(predictions, model, row)
     elif TokenLoss in text.finished_kinds(predictions, model, settings):
         whose, tokens = (
             language_models.language_model().title,
-            text_rows.scored_row(predictions, model, row),
+            one_row.scored_row(predictions, model, row),
         )
     else:
         return []

@@ -5,6 +5,9 @@ import pytest
 from sklearn import metrics as sk
 
 from dashboard.analysis import clustering, results
+from dashboard.analysis.clustering.matching import matched_order
+from dashboard.analysis.clustering.noise import NOISE
+from dashboard.analysis.clustering.shuffled import shuffled_values
 from tests.task_files import FRESH, noisy_groups, pair, sample
 
 TRUTH = np.array([*"aaaabbbccc"])
@@ -12,7 +15,7 @@ FOUND = np.array([0, 0, 1, -1, 1, 1, -1, 2, 2, -1])
 
 
 def scored(predictions, treatment):
-    settings = FRESH.set(clustering.NOISE, treatment)
+    settings = FRESH.set(NOISE, treatment)
     view = results.in_view(predictions, settings)
     said = [note.text for note in (*view.notes, *clustering.notes(view, view.models[0], settings))]
     return results.values(view, view.models[0], settings, ["ari", "ami"]), " ".join(said)
@@ -44,7 +47,7 @@ def test_each_treatment_of_noise_agrees_with_scikit_learn(counts):
 def test_leaving_noise_out_keeps_the_models_on_the_same_rows_and_lists_the_others():
     wine = sample("wine")
     noise = np.flatnonzero(wine.table.frame(wine.rows)["dbscan"] == -1)
-    view = results.in_view(wine, FRESH.set(clustering.NOISE, "omit"))
+    view = results.in_view(wine, FRESH.set(NOISE, "omit"))
     assert [len(model.predicted) for model in view.models] == [178 - len(noise)] * 2
     assert view.left_out[-1].rows.tolist() == noise.tolist()
 
@@ -60,9 +63,7 @@ def test_matches_hold_as_many_rows_as_any_pairing_could():
     cells = np.array([[5, 4, 0], [4, 0, 0], [0, 1, 2]])  # Taking the fullest cell first would be wrong.
     truth, found = np.divmod(np.repeat(np.arange(9), cells.ravel()), 3)
     predictions = pair("clustering", truth, found)
-    rows, columns, matches = clustering.matched_order(
-        clustering.table_of(predictions, predictions.models[0]), 9
-    )
+    rows, columns, matches = matched_order(clustering.table_of(predictions, predictions.models[0]), 9)
     assert (rows.tolist(), columns.tolist(), matches) == ([0, 1, 2], [1, 0, 2], 3)
 
 
@@ -81,7 +82,7 @@ def test_shuffled_values_are_the_means_over_every_shuffle():
         "purity": lambda a, b: sk.cluster.contingency_matrix(a, b).max(axis=0).sum() / len(a),
     }
     predictions = pair("clustering", truth, found)
-    shuffled = clustering.shuffled_values(predictions, predictions.models[0])
+    shuffled = shuffled_values(predictions, predictions.models[0])
     for key, function in functions.items():
         mean = np.mean([function(truth, order) for order in set(permutations(found))])
         assert shuffled[key] == pytest.approx(mean, abs=0.02 if key == "purity" else 1e-12), key

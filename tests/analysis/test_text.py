@@ -10,7 +10,7 @@ import sacrebleu
 
 from dashboard.analysis import results, text
 from dashboard.analysis.score import score
-from dashboard.analysis.text_rows import given_tokens
+from dashboard.analysis.text.one_row import given_tokens
 from dashboard.cli import main
 from dashboard.errors import InputError
 from dashboard.settings import Settings

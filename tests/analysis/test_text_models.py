@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 
 from dashboard import language_models
-from dashboard.analysis import compare, results, text, text_models
+from dashboard.analysis import results, text
 from dashboard.analysis.score import score
-from dashboard.analysis.text_rows import scored_row
+from dashboard.analysis.text import model_scores
+from dashboard.analysis.text.one_row import scored_row
+from dashboard.analysis.verdict import judge_of, values_on_show
 from dashboard.cli import main
 from dashboard.intake import load
 from dashboard.intake.reading import read_path
@@ -44,7 +46,7 @@ def test_each_distinct_text_is_embedded_once_for_all_systems_metrics_options_and
     monkeypatch.setattr(
         language_models, "embed", lambda model, texts: embedded.extend(texts) or embed(model, texts)
     )
-    monkeypatch.setattr(text_models, "CHARACTERS_AT_ONCE", 1)
+    monkeypatch.setattr(model_scores, "CHARACTERS_AT_ONCE", 1)
     predictions = texts_of(
         reference=["a b", "c d", "a b"], output_a=["a b", "e", "f"], output_b=["f", "e", "c d"]
     )
@@ -58,8 +60,8 @@ def test_each_distinct_text_is_embedded_once_for_all_systems_metrics_options_and
 
 def test_a_row_takes_its_best_reference_and_an_empty_output_scores_zero(tiny_models):
     predictions = texts_of(reference=[["x y", "a b"], ["a b"]], prediction=["a b", ""])
-    scores = text_models.embedding_scores(predictions, predictions.models[0], idf=False)
-    for key in text_models.KEYS:
+    scores = model_scores.embedding_scores(predictions, predictions.models[0], idf=False)
+    for key in model_scores.KEYS:
         assert scores.by_row(key) == pytest.approx([1, 0]), key
 
 
@@ -67,7 +69,7 @@ def test_idf_weighs_each_token_by_its_rarity_among_the_references(tiny_models):
     predictions = texts_of(reference=["a b", "a c", "a c"], prediction=["b d c", "a c", "a c"])
     truth, output = language_models.embed(language_models.encoder_for("a"), ["a b", "b d c"])
     weights = {"reference_weight": [0, 0, 1, 0], "candidate_weight": np.log([1, 4 / 2, 4 / 1, 4 / 3, 1])}
-    scores = text_models.embedding_scores(predictions, predictions.models[0], idf=True)
+    scores = model_scores.embedding_scores(predictions, predictions.models[0], idf=True)
     assert scores.by_row("bertscore")[0] == pytest.approx(bertscore(truth.layer, output.layer, **weights).f)
     assert scores.signature("bertscore") == "bertscore|nrefs:1|model:encoder|layer:last|idf:yes|rescale:no"
 
@@ -89,7 +91,7 @@ def test_cut_texts_are_counted_and_their_rows_named(tiny_models):
 def test_the_bytes_of_one_character_are_shown_as_one_token(tiny_models):
     predictions = texts_of(reference=["猫a"], prediction=["猫a"])
     (model,) = predictions.models
-    loss = text_models.model_loss(predictions, model)
+    loss = model_scores.model_loss(predictions, model)
     tokens, logprobs = zip(*scored_row(predictions, model, 0), strict=True)
     assert tokens == ("猫", "a")
     assert math.exp(-sum(logprobs) / 4) == pytest.approx(loss.score())
@@ -130,9 +132,9 @@ def test_a_comparison_gets_its_values_once_the_model_has_been_downloaded(tiny_mo
     settings = Settings(metrics=("bertscore",))
     with monkeypatch.context() as before:
         before.setattr(language_models, "is_at_hand", lambda model: False)
-        assert compare.judge_of(predictions, settings) is None
+        assert judge_of(predictions, settings) is None
     text.request(predictions, settings, (), lambda *_: None)
-    (values,) = compare.values_on_show(predictions, settings).values()
+    (values,) = values_on_show(predictions, settings).values()
     assert list(values.values()) == pytest.approx([1, 0])
 
 

@@ -14,7 +14,7 @@ import pytest
 from sklearn import metrics as sk
 
 from dashboard.analysis import results
-from dashboard.analysis.script_calls import CALLS
+from dashboard.analysis.script.calls import CALLS
 from dashboard.blocks import Code, Download, Sentence
 from dashboard.intake import against_rest, load
 from dashboard.intake.reading import read_bytes

@@ -9,8 +9,8 @@ from dashboard import __version__, formats
 from dashboard.analysis import results
 from dashboard.analysis.cautions import cautions
 from dashboard.analysis.cells import Listing
-from dashboard.analysis.compare import verdict
 from dashboard.analysis.slices import weakest
+from dashboard.analysis.verdict import verdict
 from dashboard.blocks import Block, Heading, Progress, Sentence, Table
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Option, Settings, Wording

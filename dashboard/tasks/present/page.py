@@ -11,7 +11,7 @@ from markupsafe import Markup
 from dashboard import formats
 from dashboard.analysis import results
 from dashboard.analysis.intervals import intervals
-from dashboard.analysis.text_models import has_loss
+from dashboard.analysis.text.model_scores import has_loss
 from dashboard.blocks import (
     Block,
     Cell,

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from dashboard import language_models
-from dashboard.analysis import text, text_models
-from dashboard.analysis.text_rows import scored_row
+from dashboard.analysis import text
+from dashboard.analysis.text import model_scores
+from dashboard.analysis.text.one_row import scored_row
 from dashboard.intake import load
 from dashboard.intake.reading import read_path
 from dashboard.intake.samples import SAMPLES
@@ -30,7 +31,7 @@ def predictions_of(pairs):
 
 
 def with_encoders(predictions):
-    for encoder in text_models.models_for(predictions, EmbeddingScores):
+    for encoder in model_scores.models_for(predictions, EmbeddingScores):
         ready(encoder)
     return predictions
 
@@ -39,7 +40,7 @@ def with_encoders(predictions):
 def test_the_encoders_give_the_reference_values():
     pairs = reference_pairs()
     predictions = with_encoders(predictions_of(pairs))
-    scores = text_models.embedding_scores(predictions, predictions.models[0], idf=False)
+    scores = model_scores.embedding_scores(predictions, predictions.models[0], idf=False)
     for key in ("bertscore", "bertscore_precision", "bertscore_recall", "moverscore", "similarity"):
         assert scores.by_row(key) == pytest.approx([pair[key] for pair in pairs], abs=1e-4), key
 
@@ -49,7 +50,7 @@ def test_the_language_model_gives_the_reference_perplexities_and_pools_them():
     pairs = [pair for pair in reference_pairs() if "perplexity" in pair]
     expected, tokens = (np.array([pair[key] for pair in pairs]) for key in ("perplexity", "tokens"))
     predictions = predictions_of(pairs)
-    loss = text_models.model_loss(predictions, predictions.models[0])
+    loss = model_scores.model_loss(predictions, predictions.models[0])
     assert list(loss.columns["tokens"]) == list(tokens)
     assert loss.by_row() == pytest.approx(expected, rel=1e-4)
     assert loss.score() == pytest.approx(np.exp(np.average(np.log(expected), weights=tokens)), rel=1e-4)

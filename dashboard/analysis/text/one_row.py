@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from dashboard.analysis.memo import remembered
-from dashboard.analysis.text_models import pairs_of, work_on
+from dashboard.analysis.text.model_scores import pairs_of, work_on
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.language_models import Embedded, embed
 

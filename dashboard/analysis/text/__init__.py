@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from dashboard import formats, language_models
-from dashboard.analysis import text_models
 from dashboard.analysis.memo import remembered
 from dashboard.analysis.results import Summaries
+from dashboard.analysis.text import model_scores
 from dashboard.blocks import Progress
 from dashboard.errors import InputError
 from dashboard.intake.predictions import Model, Note, Predictions
@@ -145,11 +145,11 @@ def summaries(predictions: Predictions, model: Model, settings: Settings) -> Sum
         made[BleuCounts] = lambda: bleu_of(predictions, model, settings)
         made[RougeScores] = lambda: rouge_of(predictions, model)
         made[ExactMatches] = lambda: _exact(predictions, model)
-        made[EmbeddingScores] = lambda: text_models.embedding_scores(predictions, model, settings.get(IDF))
-    if text_models.has_loss(model):
+        made[EmbeddingScores] = lambda: model_scores.embedding_scores(predictions, model, settings.get(IDF))
+    if model_scores.has_loss(model):
         made[TokenLoss] = lambda: _given_loss(predictions, model)
     elif model.predicted is not None and "perplexity" in (settings.metrics or ()):
-        made[TokenLoss] = lambda: text_models.model_loss(predictions, model)
+        made[TokenLoss] = lambda: model_scores.model_loss(predictions, model)
     return made
 
 
@@ -159,7 +159,7 @@ def kind_of(metric: Metric) -> type:
 
 def is_pretrained(model: Model, metric: Metric) -> bool:
     """Whether a pretrained model must be run for this system to have the metric."""
-    return metric.on_request or (kind_of(metric) is TokenLoss and not text_models.has_loss(model))
+    return metric.on_request or (kind_of(metric) is TokenLoss and not model_scores.has_loss(model))
 
 
 def summary_for(
@@ -174,7 +174,7 @@ def possible_kinds(predictions: Predictions) -> list[type]:
     written = [model for model in predictions.models if model.predicted is not None]
     possible = {
         EmbeddingScores: any(has_references(predictions, model) for model in written),
-        TokenLoss: not all(map(text_models.has_loss, written)),
+        TokenLoss: not all(map(model_scores.has_loss, written)),
     }
     return [kind for kind, can in possible.items() if can]
 
@@ -190,18 +190,18 @@ def request(predictions: Predictions, settings: Settings, keys: Sequence[str], p
     if not language_models.is_installed():
         return
     for kind in wanted_kinds(predictions, keys):
-        text_models.download(predictions, text_models.missing(predictions, kind), progress)
+        model_scores.download(predictions, model_scores.missing(predictions, kind), progress)
     for kind in wanted_kinds(predictions, settings.metrics):
-        text_models.run(predictions, kind, progress)
+        model_scores.run(predictions, kind, progress)
 
 
 def finished_kinds(predictions: Predictions, model: Model, settings: Settings) -> list[type]:
     """The summaries of this system that come from a pretrained model, and are there to be read."""
     own = summaries(predictions, model, settings).keys() - (
-        {TokenLoss} if text_models.has_loss(model) else set()
+        {TokenLoss} if model_scores.has_loss(model) else set()
     )
     wanted = wanted_kinds(predictions, settings.metrics)
-    return [kind for kind in wanted if kind in own and text_models.is_done(predictions, kind)]
+    return [kind for kind in wanted if kind in own and model_scores.is_done(predictions, kind)]
 
 
 def signatures(predictions: Predictions, model: Model, settings: Settings) -> dict[str, str]:
@@ -224,7 +224,7 @@ def details(predictions: Predictions, model: Model, settings: Settings) -> dict[
             },
         }
     if finished := finished_kinds(predictions, model, settings):
-        cut = np.concatenate([text_models.cut_rows(predictions, model, kind) for kind in finished])
+        cut = np.concatenate([model_scores.cut_rows(predictions, model, kind) for kind in finished])
         found["cut_rows"] = len(np.unique(cut))
     return found
 
@@ -262,8 +262,8 @@ def _bleu_notes(predictions: Predictions, model: Model, settings: Settings) -> I
 
 
 def _model_notes(predictions: Predictions, model: Model, kind: type) -> Iterator[Note]:
-    used = [each.title for each in text_models.models_for(predictions, kind)]
-    if len(cut := text_models.cut_rows(predictions, model, kind)):
+    used = [each.title for each in model_scores.models_for(predictions, kind)]
+    if len(cut := model_scores.cut_rows(predictions, model, kind)):
         rows = formats.listed([str(number) for number in row_numbers(predictions)[cut]])
         text = (
             f"Texts longer than the limit of {formats.listed(used)} were cut, so only their start is scored. "

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dashboard import formats
-from dashboard.analysis.clustering import NOISE_LABEL
+from dashboard.analysis.clustering.noise import NOISE_LABEL
 from dashboard.intake.arrays import is_text, matches
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.spelling import PLAIN_NUMBER, is_missing

@@ -10,8 +10,8 @@ import numpy as np
 from dashboard import formats
 from dashboard.analysis import binary, multilabel, results
 from dashboard.analysis.memo import remembered
-from dashboard.analysis.script_calls import CALLS, HELPERS
-from dashboard.analysis.script_source import NeedsTidying, Source, quoted_list
+from dashboard.analysis.script.calls import CALLS, HELPERS
+from dashboard.analysis.script.source import NeedsTidying, Source, quoted_list
 from dashboard.errors import InputError
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Filter, Settings
