@@ -12,7 +12,7 @@ from dashboard.charts.bands import BANDS
 from dashboard.live.mount import mount, runs
 from dashboard.settings import Settings
 from dashboard.tasks.compare import compare, scoreboard
-from dashboard.tasks.compare_curves import crossing
+from dashboard.tasks.compare.curves import crossing
 from tests.rivals import from_arrays, rivals, sample
 
 USUAL = Settings()

@@ -14,8 +14,7 @@ from dashboard.intake.reading import read_path
 from dashboard.intake.samples import SAMPLES
 from dashboard.live.mount import mount, runs
 from dashboard.settings import Settings
-from dashboard.tasks import text_pairs, text_reasons, text_rows
-from dashboard.tasks.text import explore
+from dashboard.tasks.text import explore, pairs, reasons, worst_first
 from tests.pretrained import no_hub, tiny_models
 from tests.texts import texts_of
 
@@ -103,12 +102,12 @@ def test_a_click_on_a_dot_opens_that_systems_nearest_text(sample):
 
 
 def test_a_row_that_is_not_there_opens_the_worst_and_says_so(short):
-    page = Page(short, Settings().set(text_rows.ROW, 99.0))
+    page = Page(short, Settings().set(worst_first.ROW, 99.0))
     assert page.opened() == 2 and "Row 99 is not among" in page.html
 
 
 def test_the_matched_runs_are_marked_in_both_texts(short):
-    page = Page(short, Settings().set(text_reasons.ORDER, "2"))
+    page = Page(short, Settings().set(reasons.ORDER, "2"))
     bleu, rouge = re.findall(r"<dl.*?</dl>", page.html)[:2]
     assert "".join(re.findall(r">(\w)</mark>", bleu)) == "efef"
     assert "".join(re.findall(r">(\w)</mark>", rouge)) == "efhefh"
@@ -116,7 +115,7 @@ def test_the_matched_runs_are_marked_in_both_texts(short):
 
 def test_the_page_says_that_a_negation_and_a_swap_beat_a_paraphrase(sample):
     assert "both outscore it on every one of these metrics" in Page(sample).html
-    assert list(sample.models[0].predicted[:3]) == list(text_pairs.PROBES.values())
+    assert list(sample.models[0].predicted[:3]) == list(pairs.PROBES.values())
 
 
 @pytest.mark.parametrize(
@@ -130,7 +129,7 @@ def test_the_page_says_that_a_negation_and_a_swap_beat_a_paraphrase(sample):
     ids=["scored", "no output", "no reference", "too long"],
 )
 def test_a_typed_pair_is_scored_or_explained(short, reference, output, expected):
-    page = Page(short, Settings().set(text_pairs.REFERENCE, reference).set(text_pairs.OUTPUT, output))
+    page = Page(short, Settings().set(pairs.REFERENCE, reference).set(pairs.OUTPUT, output))
     assert expected in page.html.split("Try a pair")[1]
 
 

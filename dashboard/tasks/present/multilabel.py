@@ -11,7 +11,7 @@ from dashboard.charts.crowd import Group
 from dashboard.charts.multilabel import label_matrices, matrices_frame, set_shared_threshold
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Settings, Wording
-from dashboard.tasks import label_thresholds
+from dashboard.tasks.multilabel import thresholds
 from dashboard.tasks.present.pictures import class_curves
 from dashboard.tasks.present.story import Dial, Moment, Story, ranking_dial
 from metrics import counts as rates
@@ -67,9 +67,9 @@ def _dial(predictions: Predictions, model: Model, settings: Settings) -> Dial:
 def story(predictions: Predictions, model: Model, settings: Settings, words: Wording) -> Story:
     now, moves = (
         multilabel.sets_of(predictions, model, settings),
-        label_thresholds.has_slider(predictions, model, settings),
+        thresholds.has_slider(predictions, model, settings),
     )
-    known = _swept(predictions, model, label_thresholds.held(predictions, model, settings)) if moves else {}
+    known = _swept(predictions, model, thresholds.held(predictions, model, settings)) if moves else {}
     shown = classes.foremost(now.class_counts, None)
 
     def at(value: float) -> Moment:

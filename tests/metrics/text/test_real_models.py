@@ -13,7 +13,7 @@ from dashboard.intake import load
 from dashboard.intake.reading import read_path
 from dashboard.intake.samples import SAMPLES
 from dashboard.settings import Settings
-from dashboard.tasks.text_pairs import MODEL_KEYS, OVERLAP_KEYS
+from dashboard.tasks.text.pairs import MODEL_KEYS, OVERLAP_KEYS
 from metrics.catalogue import CATALOGUE
 from metrics.text import EmbeddingScores
 from tests.pretrained import ready

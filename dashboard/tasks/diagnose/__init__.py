@@ -8,12 +8,13 @@ from dashboard.analysis.cautions import cautions
 from dashboard.blocks import Bar, Block, Fold, Grid, Later, Needs, Progress, Select, Sentence
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Settings
-from dashboard.tasks import common, diagnose_groups
+from dashboard.tasks import common
 from dashboard.tasks.cells import pair_words
-from dashboard.tasks.diagnose_calibration import calibration_section
-from dashboard.tasks.diagnose_filter import filter_form
-from dashboard.tasks.diagnose_rows import MOST_CELLS_LISTED, mistakes
-from dashboard.tasks.diagnose_table import table
+from dashboard.tasks.diagnose import by_group
+from dashboard.tasks.diagnose.filtering import filter_form
+from dashboard.tasks.diagnose.group_table import table
+from dashboard.tasks.diagnose.reliability import calibration_section
+from dashboard.tasks.diagnose.wrong_rows import MOST_CELLS_LISTED, mistakes
 
 ROWS_WITHOUT_PROGRESS = 100_000
 NO_SLICES = (
@@ -34,12 +35,12 @@ def _page(predictions: Predictions, settings: Settings, progress: Progress | Non
         settings = common.with_label_threshold(predictions, settings)
         predictions, _ = common.opened_class(predictions, settings)
     model = predictions.model(settings.model)
-    view = diagnose_groups.sliced(predictions, model, settings, progress)
+    view = by_group.sliced(predictions, model, settings, progress)
     calibration = calibration_section(predictions, model, settings)
     if view:
-        answer = diagnose_groups.answer(view)
+        answer = by_group.answer(view)
         columns = [
-            [diagnose_groups.chart(view, progress), *diagnose_groups.grounds(view)],
+            [by_group.chart(view, progress), *by_group.grounds(view)],
             calibration.beside,
         ]
         groups: Block = Later(lambda progress: table(view, progress))
@@ -50,7 +51,7 @@ def _page(predictions: Predictions, settings: Settings, progress: Progress | Non
     return [
         Sentence(answer, "lead"),
         *common.note_blocks(cautions(predictions, model, settings)),
-        Bar([*picker, *diagnose_groups.controls(predictions, model, settings)]),
+        Bar([*picker, *by_group.controls(predictions, model, settings)]),
         *([Grid([column for column in columns if column], least=380)] if any(columns) else []),
         groups,
         Fold("The rows it gets wrong", lambda: mistakes(predictions, model, settings), open=True),

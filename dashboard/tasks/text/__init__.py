@@ -22,8 +22,9 @@ from dashboard.blocks import (
 )
 from dashboard.intake.predictions import Model, Note, Predictions
 from dashboard.settings import Settings
-from dashboard.tasks import common, text_pairs, text_rows
-from dashboard.tasks.text_models import download_clicked, model_offers, without_waiting
+from dashboard.tasks import common
+from dashboard.tasks.text import pairs, worst_first
+from dashboard.tasks.text.offers import download_clicked, model_offers, without_waiting
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.text import EmbeddingScores
 from metrics.undefined import reason_of
@@ -53,7 +54,7 @@ def explore(predictions: Predictions, settings: Settings) -> list[Block]:
     # The page works without a model's scores until they are ready.
     shown = without_waiting(predictions, settings)
     notes = results.model_notes(predictions, model, shown)
-    ranked_by = text_rows.ranking_metric(predictions, model, shown)
+    ranked_by = worst_first.ranking_metric(predictions, model, shown)
     blocks: list[Block] = [
         *_overview(predictions, model, shown),
         # The place is kept when there is no work, so that what follows is not drawn anew.
@@ -63,9 +64,9 @@ def explore(predictions: Predictions, settings: Settings) -> list[Block]:
         _corpus(predictions, model, shown, ranked_by, [note for note in notes if note.level != "warning"]),
     ]
     if ranked_by:
-        blocks += text_rows.rows_section(predictions, model, shown, ranked_by)
+        blocks += worst_first.rows_section(predictions, model, shown, ranked_by)
     if text.has_references(predictions, model):
-        blocks += [*text_pairs.blind_spots(predictions, shown), *text_pairs.own_pair(predictions, shown)]
+        blocks += [*pairs.blind_spots(predictions, shown), *pairs.own_pair(predictions, shown)]
     return [*blocks, Fold("Settings and signatures", lambda: _signatures(predictions, model, shown))]
 
 
@@ -112,7 +113,7 @@ def _corpus(
     notes: Sequence[Note],
 ) -> Grid:
     tables = [*_systems_table(predictions, settings), *_bleu_table(predictions, model, settings)]
-    spread = [text_rows.spread(predictions, settings, spread_of)] if spread_of else []
+    spread = [worst_first.spread(predictions, settings, spread_of)] if spread_of else []
     columns: list[list[Drawn]] = [[*tables[:1], *common.note_blocks(notes)], [*spread, *tables[1:]]]
     return Grid([column for column in columns if column], least=380)
 
@@ -123,7 +124,7 @@ def _systems_table(predictions: Predictions, settings: Settings) -> list[Table]:
     if len(systems) < 2 or not metrics:
         return []
     found = [results.values(predictions, each, settings, [m.key for m in metrics]) for each in systems]
-    cells = [text_pairs.best_marked(metric, [each[metric.key] for each in found]) for metric in metrics]
+    cells = [pairs.best_marked(metric, [each[metric.key] for each in found]) for metric in metrics]
     # The longer list runs down the page, where there is room for it.
     if len(systems) <= len(metrics):
         header = ["", *(formats.clipped(each.name) for each in systems)]

@@ -18,7 +18,7 @@ from dashboard.charts.threshold import curves_of
 from dashboard.errors import InputError
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Option, Settings
-from dashboard.tasks.decide_rules import MEASURES, rule_name, total_text
+from dashboard.tasks.decide.rule_table import MEASURES, rule_name, total_text
 from metrics import counts as rates
 from metrics.counts import Counts
 from metrics.gains import Gains, gains

@@ -30,9 +30,10 @@ from dashboard.charts.scores import distribution_chart
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.live.stops import Mark, Stops
 from dashboard.settings import Settings
-from dashboard.tasks import common, decide_checks
+from dashboard.tasks import common
 from dashboard.tasks.costs import cost_controls
-from dashboard.tasks.decide_rules import (
+from dashboard.tasks.decide import checks
+from dashboard.tasks.decide.rule_table import (
     adopt,
     outcome_name,
     rule_blocks,
@@ -76,15 +77,13 @@ def decide(predictions: Predictions, settings: Settings) -> list[Block]:
         *rule_blocks(predictions, model, settings),
         Fold(
             "How stable is the choice?",
-            lambda: [
-                Later(lambda progress: decide_checks.steadiness(predictions, model, settings, rule, progress))
-            ],
+            lambda: [Later(lambda progress: checks.steadiness(predictions, model, settings, rule, progress))],
         ),
         Fold(
             "What if positives are rarer in production?",
-            lambda: decide_checks.what_if(predictions, model, settings, rule),
+            lambda: checks.what_if(predictions, model, settings, rule),
         ),
-        Fold("Gains and lift", lambda: [Settled(decide_checks.lift(predictions, model, settings))]),
+        Fold("Gains and lift", lambda: [Settled(checks.lift(predictions, model, settings))]),
         *common.note_blocks(note for note in notes if note.level != "warning" and note.text != about_rule),
     ]
 

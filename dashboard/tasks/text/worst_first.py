@@ -32,7 +32,8 @@ from dashboard.export import to_csv
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.live.markup import tag
 from dashboard.settings import Option, Settings
-from dashboard.tasks import common, text_reasons
+from dashboard.tasks import common
+from dashboard.tasks.text import reasons
 from metrics.catalogue import Metric
 from metrics.text import TextSummary
 
@@ -107,11 +108,11 @@ def rows_section(predictions: Predictions, model: Model, settings: Settings, met
         Html(
             tag(
                 "p",
-                *map(_score, text_reasons.row_tiles(predictions, model, settings, row)),
+                *map(_score, reasons.row_tiles(predictions, model, settings, row)),
                 class_="be-inline",
             )
         ),
-        *chain.from_iterable(text_reasons.overlaps(predictions, model, settings, row)),
+        *chain.from_iterable(reasons.overlaps(predictions, model, settings, row)),
     ]
     if wanted and wanted != numbers[rank]:
         opened.insert(0, Sentence(f"Row {formats.exact(wanted)} is not among the scored rows.", "info"))
@@ -122,7 +123,7 @@ def rows_section(predictions: Predictions, model: Model, settings: Settings, met
             [_page(model, metric, _by_row(predictions, summary, metric), order, numbers, rank), opened],
             least=400,
         ),
-        *text_reasons.by_the_models(predictions, model, settings, row),
+        *reasons.by_the_models(predictions, model, settings, row),
     ]
 
 

@@ -47,7 +47,8 @@ from dashboard.formats import signed
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.intake.samples import SAMPLES
 from dashboard.settings import Option, Settings
-from dashboard.tasks import common, compare_curves
+from dashboard.tasks import common
+from dashboard.tasks.compare import curves
 from metrics.catalogue import CATALOGUE, Metric
 
 PAIR = Option("compare_pair", "")
@@ -92,9 +93,7 @@ def _page(predictions: Predictions, settings: Settings, picker: Sequence[Block])
         scoreboard(predictions, settings),
     ]
     if predictions.task == "binary":
-        blocks += compare_curves.curve_blocks(
-            predictions, settings, _best_first(predictions, settings, judge)
-        )
+        blocks += curves.curve_blocks(predictions, settings, _best_first(predictions, settings, judge))
     if judge:
         blocks.append(Later(lambda progress: _differences(predictions, settings, judge, progress)))
     return blocks + _notes(predictions, settings)

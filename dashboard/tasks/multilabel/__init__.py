@@ -32,8 +32,9 @@ from dashboard.intake.predictions import Model, Predictions
 from dashboard.live.markup import tag
 from dashboard.live.stops import Stops
 from dashboard.settings import Settings
-from dashboard.tasks import common, label_thresholds
+from dashboard.tasks import common
 from dashboard.tasks.classes import average_keys, averages_table, class_table, opened, opened_blocks
+from dashboard.tasks.multilabel import thresholds
 from dashboard.tasks.overall import fixed_value, split_notes
 from metrics.catalogue import CATALOGUE
 from metrics.class_counts import JACCARD, per_class
@@ -58,10 +59,10 @@ def explore(predictions: Predictions, settings: Settings) -> list[Block]:
     shown = classes.foremost(sets.class_counts, opened(predictions, settings))
     chosen = results.chosen(predictions, model, settings)
     moving = tuple(metric.key for metric in chosen if LabelSets in metric.reads)
-    way = label_thresholds.way_switch(predictions, model, settings)
+    way = thresholds.way_switch(predictions, model, settings)
     top: Sequence[Block]
-    if label_thresholds.has_slider(predictions, model, settings):
-        held = label_thresholds.held(predictions, model, settings)
+    if thresholds.has_slider(predictions, model, settings):
+        held = thresholds.held(predictions, model, settings)
         track = Track(_pooled_scores(predictions, model))
         blocks = [*way, Sentence(Slot("sentence"), "lead"), track]
         blocks += _picture(predictions, model, settings, shown, Slot)
@@ -74,7 +75,7 @@ def explore(predictions: Predictions, settings: Settings) -> list[Block]:
         top = [*way, Sentence(frame["sentence"], "lead"), *picture]
     below = [
         *notes,
-        *label_thresholds.gains(predictions, model, settings),
+        *thresholds.gains(predictions, model, settings),
         *class_table(predictions, settings, _label_values(predictions, model, settings)),
     ]
     return [*warnings, *top, Settled(below), *_opened(predictions, model, settings)]

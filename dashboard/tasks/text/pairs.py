@@ -24,8 +24,8 @@ from dashboard.blocks import (
 from dashboard.charts.highlights import plain_texts
 from dashboard.intake.predictions import Predictions
 from dashboard.settings import Option, Settings
-from dashboard.tasks import text_reasons
-from dashboard.tasks.text_models import model_offers, with_metrics, without_waiting
+from dashboard.tasks.text import reasons
+from dashboard.tasks.text.offers import model_offers, with_metrics, without_waiting
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.text import EmbeddingScores, TokenLoss
 from metrics.undefined import reason_of
@@ -100,8 +100,8 @@ def _scored_pair(pair: Predictions, settings: Settings) -> list[Block]:
     every = with_metrics(pair, settings.set(text.IDF, False), added=(*OVERLAP_KEYS, "exact_match"))
     model, shown = pair.models[0], without_waiting(pair, every)
     return [
-        Tiles(text_reasons.row_tiles(pair, model, shown, 0)),
+        Tiles(reasons.row_tiles(pair, model, shown, 0)),
         *model_offers(pair, settings, only_wanted=True),
-        Grid(text_reasons.overlaps(pair, model, shown, 0), least=400),
-        *text_reasons.by_the_models(pair, model, shown, 0),
+        Grid(reasons.overlaps(pair, model, shown, 0), least=400),
+        *reasons.by_the_models(pair, model, shown, 0),
     ]

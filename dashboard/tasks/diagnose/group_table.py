@@ -20,7 +20,7 @@ from dashboard.blocks import (
 from dashboard.export import to_csv
 from dashboard.live.markup import tag
 from dashboard.tasks import common
-from dashboard.tasks.diagnose_groups import Sliced, keep_button, which_shown
+from dashboard.tasks.diagnose.by_group import Sliced, keep_button, which_shown
 from metrics.catalogue import Metric
 from metrics.uncertainty import Interval
 from metrics.undefined import reason_of
