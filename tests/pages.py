@@ -128,3 +128,17 @@ def drawn(page, predictions, settings):
     rows = predictions if page == "data" else results.in_view(predictions, settings)
     found.draw(partial(PAGES[page], rows, settings))
     return found
+
+
+def unfolded(blocks):
+    """The blocks that hold no others, with all that is put off or folded away built."""
+    for block in blocks:
+        match block:
+            case b.Fold():
+                yield from unfolded(block.build())
+            case b.Later():
+                yield from unfolded(block.build(no_progress))
+            case list() | b.Bar() | b.Grid() | b.Inline():
+                yield from unfolded(getattr(block, "blocks", block))
+            case _:
+                yield block

@@ -3,13 +3,8 @@
 import numpy as np
 
 from dashboard.intake import load
-from dashboard.intake.reading import from_columns, read_path
-from dashboard.intake.samples import SAMPLES
+from dashboard.intake.reading import from_columns
 from dashboard.settings import Roles
-
-
-def sample(name):
-    return load(read_path(SAMPLES[name].path))
 
 
 def from_arrays(task, truth, **models):

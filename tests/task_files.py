@@ -3,7 +3,6 @@
 import html
 import json
 import re
-from functools import cache
 
 import numpy as np
 
@@ -19,7 +18,6 @@ from dashboard.tasks import task_of
 FRESH = Settings()
 
 
-@cache
 def sample(key):
     return load(read_path(SAMPLES[key].path))
 

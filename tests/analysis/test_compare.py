@@ -10,8 +10,9 @@ from sklearn import metrics as reference
 from dashboard.analysis.compare import comparisons
 from dashboard.analysis.verdict import JUDGE_BY, second_opinion, verdict
 from dashboard.settings import Settings
-from tests.rivals import from_arrays, rivals, sample
+from tests.rivals import from_arrays, rivals
 from tests.shared import shared
+from tests.task_files import sample
 
 USUAL = Settings()
 

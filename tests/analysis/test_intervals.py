@@ -8,7 +8,8 @@ from sklearn import metrics as reference
 from dashboard.analysis import results
 from dashboard.analysis.intervals import bands_of, interval_notes, intervals
 from dashboard.settings import Settings
-from tests.rivals import from_arrays, rivals, sample
+from tests.rivals import from_arrays, rivals
+from tests.task_files import sample
 
 USUAL = Settings()
 BINARY_KEYS = ["precision", "accuracy", "f1", "mcc", "roc_auc", "average_precision", "bep", "log_loss"]

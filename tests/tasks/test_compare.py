@@ -13,26 +13,15 @@ from dashboard.live.mount import mount, runs
 from dashboard.settings import Settings
 from dashboard.tasks.compare import compare, scoreboard
 from dashboard.tasks.compare.curves import crossing
-from tests.rivals import from_arrays, rivals, sample
+from tests.pages import unfolded
+from tests.rivals import from_arrays, rivals
+from tests.task_files import sample
 
 USUAL = Settings()
 
 
-def opened(blocks):
-    """Every block, with all that is put off or folded away built."""
-    for block in blocks:
-        if isinstance(block, b.Later):
-            yield from opened(block.build(lambda share, doing: None))
-        elif isinstance(block, b.Fold):
-            yield from opened(block.build())
-        elif isinstance(block, b.Grid | b.Inline | list):
-            yield from opened(getattr(block, "blocks", block))
-        else:
-            yield block
-
-
 def page(predictions, settings=USUAL, kind=object):
-    return [block for block in opened(compare(predictions, settings)) if isinstance(block, kind)]
+    return [block for block in unfolded(compare(predictions, settings)) if isinstance(block, kind)]
 
 
 def control(predictions, settings, label):

@@ -9,12 +9,13 @@ from dashboard import blocks as b
 from dashboard.analysis import binary
 from dashboard.errors import InputError
 from dashboard.intake import load
-from dashboard.intake.reading import from_columns, read_path
+from dashboard.intake.reading import from_columns
 from dashboard.intake.samples import SAMPLES
 from dashboard.live.mount import mount, runs
 from dashboard.settings import Roles, Settings, Wording
 from dashboard.tasks.decide import decide
 from metrics.money import Prices
+from tests.task_files import sample
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -26,10 +27,6 @@ PRICED = Settings(costs=Prices(fp=1, fn=10), wording=Wording(currency="$"))
 def made(truth=TRUTH, scores=SCORES, **amounts):
     roles = Roles("binary", ("label",), (), ("score",), "1", **{name: name for name in amounts})
     return load(from_columns("ten.csv", {"label": truth, "score": scores, **amounts}), roles)
-
-
-def sample(key):
-    return load(read_path(SAMPLES[key].path))
 
 
 def opened(blocks):

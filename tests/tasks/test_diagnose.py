@@ -11,33 +11,19 @@ from dashboard import blocks as b
 from dashboard.analysis import results, slices
 from dashboard.analysis.calibration import BINS_OF
 from dashboard.analysis.cells import OPENED
-from dashboard.intake import load
-from dashboard.intake.reading import read_path
 from dashboard.intake.samples import SAMPLES
 from dashboard.live.mount import mount
-from dashboard.settings import Filter, Reading, Roles, Settings
+from dashboard.settings import Filter, Settings
 from dashboard.tasks.cells import cell_rows, open_cell, open_pair
 from dashboard.tasks.diagnose import diagnose
 from tests.intake import made
 from tests.intake.made import loaded
+from tests.pages import unfolded
+from tests.task_files import sample
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 BINARY = {"label": made.y, "score": made.p}
 PETS = {"label": made.PETS[made.k], **made.per_class("p_{}", made.PETS, made.probs)}
-
-
-def unfolded(blocks):
-    for block in blocks:
-        if isinstance(block, list):
-            yield from unfolded(block)
-        elif isinstance(block, b.Fold):
-            yield from unfolded(block.build())
-        elif isinstance(block, b.Later):
-            yield from unfolded(block.build(lambda *_: None))
-        elif isinstance(block, b.Bar | b.Grid | b.Inline):
-            yield from unfolded(block.blocks)
-        else:
-            yield block
 
 
 def page(predictions, settings=None):
@@ -60,10 +46,6 @@ def downloaded(blocks, label="Download these rows"):
 
 def html(blocks):
     return mount([each for each in blocks if isinstance(each, b.Drawn)]).data["html"]
-
-
-def sample(key):
-    return load(read_path(SAMPLES[key].path, Reading()), Roles())
 
 
 @pytest.mark.parametrize("key", SAMPLES)
