@@ -128,14 +128,14 @@ def test_a_settings_file_starts_no_download(no_hub, file, capsys, tmp_path):
 
 
 def test_a_comparison_gets_its_values_once_the_model_has_been_downloaded(tiny_models, monkeypatch):
-    predictions = texts_of(reference=["a b"], output_a=["a b"], output_b=[""])
+    predictions = texts_of(reference=["a b", "c d"], output_a=["a b", "c d"], output_b=["a b", ""])
     settings = Settings(metrics=("bertscore",))
     with monkeypatch.context() as before:
         before.setattr(language_models, "is_at_hand", lambda model: False)
         assert judge_of(predictions, settings) is None
     text.request(predictions, settings, (), lambda *_: None)
     (values,) = values_on_show(predictions, settings).values()
-    assert list(values.values()) == pytest.approx([1, 0])
+    assert list(values.values()) == pytest.approx([1, 0.5])
 
 
 def test_a_folder_that_holds_no_model_is_explained(no_hub, monkeypatch, file, capsys, tmp_path):
