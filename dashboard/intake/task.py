@@ -151,7 +151,8 @@ def _by_classes(
         bool(survey.asked.scores) or has_clear_score(survey, truth)
     )
     classes = set(spellings(columns, (), missing_words(every, two=scored))[0].values())
-    wider = any(len(each.columns) > 2 for each in class_columns(survey, truth, sorted(own)))
+    by_class = (survey.of(each.columns.values()) for each in class_columns(survey, truth, sorted(own)))
+    wider = any(len(each) > 2 and (len(own) > 2 or not _rise_together(each)) for each in by_class)
     if wider or any(each.width > 2 for each in score_vectors(survey, truth)):
         return Found("multiclass", "There are scores for more than two classes.")
     if len(classes) <= 2 and (
@@ -172,6 +173,11 @@ def _by_classes(
             why = f"'{groups[0].name}' does not name its groups as '{truth.name}' does"
             return _ask("clustering", "multiclass", why)
     return Found("multiclass", f"There are {len(classes):,} classes.")
+
+
+def _rise_together(scores: Sequence[Profile]) -> bool:
+    """Classes' scores compete. Those of `model_v0`, `model_v1` and `model_v2` agree."""
+    return all(correlation(scores[0].numbers, each.numbers) > 0 for each in scores[1:])
 
 
 def _says_only_yes_or_no(truth: Profile, predicted: Profile) -> bool:

@@ -153,3 +153,27 @@ def test_intake_imports_no_heavy_library():
 def test_dropped_counts_uneven_rows_as_well_as_incomplete_ones():
     predictions = from_text("label,score\n" + "1,0.9\n0,0.2\n" * 10 + "1,0,5\n0,\n")
     assert (len(predictions), predictions.dropped) == (20, 2)
+
+
+def test_numbered_versions_of_a_binary_model_are_not_classes():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(0, 2, 300)
+    versions = {f"score_model_v{i}": 1 / (1 + np.exp(rng.normal(1 - 2 * truth))) for i in range(10)}
+    predictions = loaded({"y": truth, **versions})
+    assert predictions.task == "binary"
+    assert {model.name: model.scores.tolist() for model in predictions.models} == {
+        name: scores.tolist() for name, scores in versions.items()
+    }
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [(">50K", "<s>", "**a**", "C++"), ("true crime", "prediction markets and score keeping", "sport")],
+)
+def test_no_label_is_lost_for_its_name(labels):
+    rng = np.random.default_rng(0)
+    truth, scores = rng.integers(0, 2, (len(labels), 60)), rng.random((len(labels), 60))
+    columns = {f"{name}_true": truth[i] for i, name in enumerate(labels)}
+    predictions = loaded(columns | {f"{name}_proba": scores[i] for i, name in enumerate(labels)})
+    assert predictions.classes == labels
+    assert np.array_equal(predictions.models[0].scores, scores.T)

@@ -21,11 +21,16 @@ from dashboard.intake.relations import (
 from dashboard.intake.survey import NONE, Choice, Columns, Profile, Survey, names
 from dashboard.intake.vocabulary import TICKS, Cue
 
+_SEPARATORS = "_-.: "
+
 
 def label_columns(survey: Survey) -> Columns | None:
     """Yes-or-no columns that are one to a label, where each has a prediction that is named after it."""
+    # A label may itself be called "prediction markets"; a word for "truth" beside it outweighs that.
     flags = [
-        each for each in survey.unclaimed() if _says_yes_or_no(each) and not each.header.says(Cue.PREDICTED)
+        each
+        for each in survey.unclaimed()
+        if _says_yes_or_no(each) and (each.header.says(Cue.TRUTH) or not each.header.says(Cue.PREDICTED))
     ]
     groups: dict[tuple[str, str], list[Profile]] = defaultdict(list)
     for each in flags if len(flags) > 1 else ():
@@ -37,7 +42,7 @@ def label_columns(survey: Survey) -> Columns | None:
         if len(_predicted_among(survey, labels, members)) > 1:
             return _as_truth(members)
     # With no word for "truth" in the headers, a label is told from a feature by having a prediction.
-    plain = [each for each in flags if not each.named_score]
+    plain = [each for each in flags if not each.named_score and not each.header.says(Cue.PREDICTED)]
     members = survey.of(_predicted_among(survey, names(plain), plain))
     named_truth = any(each.header.says(Cue.TRUTH) and each.discrete for each in survey.free(*names(members)))
     return None if named_truth else _as_truth(members)
@@ -67,10 +72,15 @@ def _says_yes_or_no(column: Profile) -> bool:
 
 def _truth_patterns(header: str) -> set[tuple[str, str]]:
     """The ways to cut words for "truth" off the ends of a header, leaving a label."""
+
+    def is_edge(own: str, beyond: str) -> bool:
+        """A label such as `>50K` or `C++` ends in a sign only at a separator or at the header's end."""
+        return own.isalnum() or (own not in _SEPARATORS and beyond in _SEPARATORS)
+
     cuts = {
         (header[:start], header[end:])
         for start, end in spans(header)
-        if header[start].isalnum() and header[end - 1].isalnum()
+        if is_edge(header[start], header[:start][-1:]) and is_edge(header[end - 1], header[end : end + 1])
     }
     rests = {cut: parse(" ".join(cut)) for cut in cuts}
     return {cut for cut, rest in rests.items() if rest.says(Cue.TRUTH, Cue.LABEL) and not rest.stem}
