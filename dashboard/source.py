@@ -38,6 +38,10 @@ class Source:
     def name(self) -> str:
         return " + ".join(file.name for file in self.files)
 
+    def extends(self, other: "Source | None") -> bool:
+        """Whether this is `other`, perhaps with more files joined to it."""
+        return other is not None and self.files[: len(other.files)] == other.files
+
     def read(self, reading: Reading, progress: Progress | None = None) -> Table:
         # A sheet belongs to the first file; the other choices describe how the user's tools write.
         first, *others = self.files

@@ -22,8 +22,6 @@ from metrics.contingency import Contingency
 from metrics.probability import Probabilities
 from metrics.undefined import reason_of
 
-ABSTAIN_BELOW = Option("abstain_below", -math.inf)
-"""The confidence that an answer needs. Until it is set, `least_confidence` picks one."""
 FIRST_COVERAGE = 0.9
 
 
@@ -90,9 +88,14 @@ def _first_confidence(predictions: Predictions, model: Model) -> float:
     return confidence_for(abstention_of(predictions, model), FIRST_COVERAGE)
 
 
+def abstain_below(model: Model) -> Option[float]:
+    """The confidence that this model's answers need. Until it is set, `least_confidence` picks one."""
+    return Option(f"abstain_below:{model.name}", -math.inf)
+
+
 def least_confidence(predictions: Predictions, model: Model, settings: Settings) -> float:
     """Where the abstention slider stands."""
-    chosen = settings.get(ABSTAIN_BELOW)
+    chosen = settings.get(abstain_below(model))
     return chosen if math.isfinite(chosen) else _first_confidence(predictions, model)
 
 

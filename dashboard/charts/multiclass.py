@@ -8,7 +8,7 @@ import numpy as np
 from dashboard import formats
 from dashboard.analysis import multiclass
 from dashboard.analysis.thresholds import stop_values, threshold_text
-from dashboard.blocks import Chart, Grip, Slot
+from dashboard.blocks import Apply, Chart, Grip, Slot
 from dashboard.charts import theme
 from dashboard.charts.scores import Scale, distribution_chart
 from dashboard.intake.predictions import Model, Predictions
@@ -54,9 +54,10 @@ def abstention_stops(predictions: Predictions, model: Model, frame: Callable[[An
     )
 
 
-def set_confidence(settings: Settings, value: float) -> Settings:
+def set_confidence(model: Model) -> Apply:
     """What releasing the slider does."""
-    return settings.set(multiclass.ABSTAIN_BELOW, float(value))
+    option = multiclass.abstain_below(model)
+    return lambda settings, value: settings.set(option, float(value))
 
 
 def abstention_sentence(answered: Answered) -> str:

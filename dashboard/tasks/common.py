@@ -10,7 +10,7 @@ from dashboard.analysis.memo import remembered_once
 from dashboard.blocks import Block, Progress, Select, Sentence, Tile, Tiles
 from dashboard.charts import theme
 from dashboard.formats import apart
-from dashboard.intake import against_rest
+from dashboard.intake import against_rest, without_options
 from dashboard.intake.predictions import Model, Note, Predictions
 from dashboard.settings import Settings
 from metrics.catalogue import Metric
@@ -26,9 +26,8 @@ def model_colour(predictions: Predictions, model: Model) -> str:
 
 def note_blocks(notes: Iterable[Note]) -> list[Sentence]:
     """Warnings first."""
-    return [
-        Sentence(note.text, note.level) for note in sorted(notes, key=lambda note: note.level != "warning")
-    ]
+    ordered = sorted(notes, key=lambda note: note.level != "warning")
+    return [Sentence(without_options(note.text), note.level) for note in ordered]
 
 
 def metric_tile(metric: Metric, value: float, detail: str = "") -> Tile:

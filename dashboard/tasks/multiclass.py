@@ -215,7 +215,7 @@ def _abstention(predictions: Predictions, model: Model, settings: Settings) -> l
         Grid([coverage, numbers], least=340),
     ]
     value = multiclass.least_confidence(predictions, model, settings)
-    return [Panel("abstention", stops, value, blocks, "Confidence", charts.set_confidence)]
+    return [Panel("abstention", stops, value, blocks, "Confidence", charts.set_confidence(model))]
 
 
 def _other_metrics(predictions: Predictions, model: Model, settings: Settings) -> list[Block]:

@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from dashboard.blocks import Apply, Sentence
-from dashboard.intake import Unsure
+from dashboard.intake import Unsure, without_options
 from dashboard.intake.reading import Ambiguous
 from dashboard.tasks.data import preview, role_controls, sheet_control
 from dashboard.ui.controls import control, literal
@@ -77,7 +77,7 @@ def ask(draft: Draft) -> None:
         text = f"Could not open {request.source.name}. {problem}"
     has_form = request.table is not None and len(request.table) > 0 and not request.saved
     with st.container(border=True):
-        show([Sentence(text, "warning" if asking else "error")], "draft")
+        show([Sentence(without_options(text), "warning" if asking else "error")], "draft")
         if has_form:
             _columns_form(draft)
             if not asking and request.source is not current.source:

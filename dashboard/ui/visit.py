@@ -103,7 +103,7 @@ class Visit:
         predictions = load(request.table, settings.roles)
         if request.saved:
             check_fit(settings, predictions)
-        elif self.loaded:
+        elif self.loaded and (request.carried or request.source.extends(self.source)):
             settings = _still_fitting(settings, self.loaded, predictions)
         in_view(predictions, settings)
         self.source, self.loaded, self.settings, self.draft = request.source, predictions, settings, None
@@ -112,7 +112,8 @@ class Visit:
 def _still_fitting(settings: Settings, before: Predictions, after: Predictions) -> Settings:
     """The settings, less those that meant something only under the roles there were before."""
     if (before.task, before.classes) != (after.task, after.classes):
-        settings = replace(settings, thresholds=(), scenarios=(), label=None)
+        wording = replace(settings.wording, positive="")
+        settings = replace(settings, thresholds=(), scenarios=(), label=None, wording=wording)
     if before.task != after.task:
         settings = replace(settings, metrics=None)
     models = {model.name for model in after.models}

@@ -84,6 +84,7 @@ def test_when_unsure_the_page_asks_with_its_best_guess_filled_in(visitor):
     rows = b"a,b,c\n1,0,0.9\n0,1,0.2\n1,1,0.4\n0,0,0.6\n1,0,0.3\n0,1,0.8\n"
     visitor.open().send("unnamed.csv", rows)
     expect(visitor.page.locator(".be-warning")).to_contain_text("A question about unnamed.csv")
+    assert "--" not in visitor.page.locator(".be-warning").inner_text()
     visitor.settle().choose("Truth", "b").page.get_by_role("button", name="Open with these columns").click()
     expect(visitor.page.locator(".be-name")).to_have_text("unnamed.csv")
     assert "Truth: b" in visitor.settle().page.get_by_test_id("stSidebar").inner_text()

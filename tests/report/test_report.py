@@ -190,3 +190,11 @@ def test_in_ten_never_claims_more_than_is_true():
         "89% of",
         "100% of",
     ]
+
+
+def test_each_model_has_its_own_confidence():
+    predictions, _ = sample("digits")
+    first, second = predictions.models
+    moved = Telling.of(predictions, Settings()).story.dial.on_release(Settings(), 0.7)
+    dials = [Telling.of(predictions, replace(moved, model=each.name)).story.dial for each in (first, second)]
+    assert dials[0].value == 0.7 > dials[1].value

@@ -61,7 +61,9 @@ AWKWARD = {
     "a filter with no condition": lambda: (binary(TRUTH, SCORES), Settings(filter=Filter("y"))),
     "options from another file": lambda: (
         scored_classes(ROWS, NAMES, **EMPTY_REGION),
-        chosen(cell='["x", "y"]', slices_column="gone", present_metrics="rmse", abstain_below=7.0),
+        chosen(
+            cell='["x", "y"]', slices_column="gone", present_metrics="rmse", **{"abstain_below:model": 7.0}
+        ),
     ),
     "one label opened": lambda: (labels_named(NAMES), Settings(label=NAMES[0])),
     "one true class": lambda: (pair("multiclass", ["c"] * ROWS, np.resize(NAMES, ROWS)), FRESH),

@@ -12,6 +12,7 @@ from dashboard.analysis.cells import Listing
 from dashboard.analysis.slices import weakest
 from dashboard.analysis.verdict import verdict
 from dashboard.blocks import Block, Heading, Progress, Sentence, Table
+from dashboard.intake import without_options
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Option, Settings, Wording
 from dashboard.tasks.header import filter_words, size_words
@@ -62,7 +63,7 @@ def _caveats(predictions: Predictions, model: Model, settings: Settings, words: 
     always = f"These results hold for {words.rows} like those tested. If those change, test again."
     return [
         Heading("Caveats", 3),
-        *(Sentence(text, "warning") for text in dict.fromkeys(texts)),
+        *(Sentence(without_options(text), "warning") for text in dict.fromkeys(texts)),
         Sentence(always),
     ]
 

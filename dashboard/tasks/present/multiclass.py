@@ -38,7 +38,7 @@ def _lead(right: float, wrong: float, passed: float, rows: str) -> str:
 def _dial(predictions: Predictions, model: Model, settings: Settings) -> Dial:
     ranking, chosen = (
         multiclass.abstention_of(predictions, model).ranking,
-        settings.get(multiclass.ABSTAIN_BELOW),
+        settings.get(multiclass.abstain_below(model)),
     )
     return ranking_dial(
         ranking,
@@ -47,7 +47,7 @@ def _dial(predictions: Predictions, model: Model, settings: Settings) -> Dial:
         question="What if the unsure ones went to a person?",
         ends=("← Answer everything", "Answer only when sure →"),
         value=chosen if math.isfinite(chosen) else round_stops(ranking)[0],
-        on_release=set_confidence,
+        on_release=set_confidence(model),
     )
 
 
