@@ -58,6 +58,7 @@ def _file_parser(command: str, description: str) -> argparse.ArgumentParser:
     add = parser.add_argument_group("results").add_argument
     add("--threshold", metavar="X", help=f"a number, or {FORMS}".replace("%", "%%"))
     add("--metric", metavar="KEY", action="append", help="repeats")
+    add("--where", metavar="COL=X", action="append", help="keep rows: split=test, age=30..40; repeats")
     add("--noise", choices=NOISE.among, help="what to make of the cluster -1")
     add("--intervals", action="store_true", help="add 95%% intervals and, between models, paired tests")
     add("--settings", metavar="FILE", type=Path, help="saved from the app; other options win over it")
@@ -87,7 +88,7 @@ def _overridden(part: Any, options: argparse.Namespace) -> Any:
 
 def _settings(options: argparse.Namespace) -> "Settings":
     from dashboard.analysis.clustering.noise import NOISE
-    from dashboard.link import parse_threshold
+    from dashboard.link import parse_filter, parse_threshold
     from dashboard.settings import Settings
     from dashboard.settings_file import parse_settings
 
@@ -95,6 +96,8 @@ def _settings(options: argparse.Namespace) -> "Settings":
     settings = replace(
         saved, reading=_overridden(saved.reading, options), roles=_overridden(saved.roles, options)
     )
+    for text in options.where or ():
+        settings = settings.with_filter(parse_filter(text))
     if options.noise:
         settings = settings.set(NOISE, options.noise)
     if options.threshold is not None:

@@ -1,6 +1,7 @@
 """A view of a sample as the query of an address, so that it can be sent as a link."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -10,20 +11,22 @@ from dashboard.errors import InputError
 from dashboard.intake.predictions import Predictions
 from dashboard.settings import Filter, Settings
 
-KEYS = (
-    "sample",
-    "model",
-    "label",
-    "positive",
-    "threshold",
-    "label_threshold",
-    "metrics",
-    "where",
-    "is",
-    "from",
-    "to",
-)
-SEPARATOR = "|"
+_RANGE = re.compile(r"([-+.]?\d.*?)?\.\.([-+.]?\d.*)?")
+
+
+def parse_filter(text: str) -> Filter:
+    """`COL=a|b` keeps some values, and `COL=low..high` a range, of which either end may be left out."""
+    column, equals, condition = text.partition("=")
+    if not equals:
+        raise InputError(f"'{text}' is not a filter. Write it as split=test, plan=a|b or age=30..40.")
+    if ends := _RANGE.fullmatch(condition):
+        return Filter(column, (), *ends.groups())
+    return Filter(column, tuple(condition.split("|")))
+
+
+def _filter_text(kept: Filter) -> str:
+    condition = "|".join(kept.values) if kept.values else f"{kept.low or ''}..{kept.high or ''}"
+    return f"{kept.column}={condition}"
 
 
 def parse_threshold(text: str) -> float | str:
@@ -54,14 +57,8 @@ def to_query(sample: str, predictions: Predictions, settings: Settings) -> dict[
         "threshold": _written(shared),
         "label_threshold": _written(own) if own != shared else None,
         "metrics": None if settings.metrics is None else ",".join(settings.metrics),
+        "where": ";".join(map(_filter_text, settings.filters)) or None,
     }
-    if kept := settings.filter:
-        query |= {
-            "where": kept.column,
-            "is": SEPARATOR.join(kept.values) or None,
-            "from": kept.low,
-            "to": kept.high,
-        }
     return {key: value for key, value in query.items() if value is not None}
 
 
@@ -73,12 +70,8 @@ def from_query(query: Mapping[str, str], predictions: Predictions, settings: Set
         label=query.get("label"),
         roles=replace(settings.roles, positive=query.get("positive")),
         metrics=tuple(filter(None, query["metrics"].split(","))) if "metrics" in query else None,
+        filters=tuple(parse_filter(text) for text in query.get("where", "").split(";") if text),
     )
-    if "where" in query:
-        values = tuple(query["is"].split(SEPARATOR)) if "is" in query else ()
-        settings = replace(
-            settings, filter=Filter(query["where"], values, query.get("from"), query.get("to"))
-        )
     model = predictions.model(settings.model).name
     for key, label in (("threshold", None), ("label_threshold", settings.label)):
         if key in query:

@@ -78,6 +78,8 @@ def printout(result: Mapping[str, Any], name: str, choices: Sequence[str]) -> st
     if any(model.get("threshold") is not None for model in models.values()):
         cuts = (model.get("threshold") for model in models.values())
         rows.append(["threshold", *("" if cut is None else formats.exact(cut) for cut in cuts)])
+    if all(model.get("cost") is not None for model in models.values()):
+        rows.append(["total cost", *(formats.money(model["cost"]) for model in models.values())])
     keys = dict.fromkeys(key for model in models.values() for key in model["metrics"])
     rows += [[key, *(_cell(model, key) for model in models.values())] for key in keys]
     undefined = (

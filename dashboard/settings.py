@@ -99,7 +99,8 @@ class Option(Generic[T]):
 class Settings:
     reading: Reading = Reading()
     roles: Roles = Roles()
-    filter: Filter | None = None
+    filters: tuple[Filter, ...] = ()
+    """A row must pass them all."""
     metrics: tuple[str, ...] | None = None
     """Catalogue keys; None is the task's short list."""
     model: str | None = None
@@ -113,6 +114,15 @@ class Settings:
     wording: Wording = Wording()
     scenarios: tuple[Scenario, ...] = ()
     options: tuple[tuple[str, Plain], ...] = ()
+
+    def filter_on(self, column: str) -> Filter:
+        """The column's filter; where it has none, one that keeps every row."""
+        return next((each for each in self.filters if each.column == column), Filter(column))
+
+    def with_filter(self, kept: Filter) -> Self:
+        """Replace the filter on that column, and leave those on the others. One with no condition goes."""
+        others = tuple(each for each in self.filters if each.column != kept.column)
+        return replace(self, filters=others if kept == Filter(kept.column) else (*others, kept))
 
     def threshold_for(self, model: str, label: str | None = None) -> float | str | None:
         """The label's own threshold, else the model's, else the one for every model."""

@@ -24,6 +24,11 @@ def dump_settings(settings: Settings, predictions: Predictions) -> bytes:
     return json.dumps({"format": FORMAT, "version": VERSION, **body}, indent=2, ensure_ascii=False).encode()
 
 
+def is_settings(data: bytes) -> bool:
+    """Whether the file starts as `dump_settings` starts one."""
+    return b"".join(data[:80].split()).startswith(f'{{"format":"{FORMAT}"'.encode())
+
+
 def parse_settings(data: bytes) -> Settings:
     remedy = "Use a file that was saved with 'Save settings'."
     try:

@@ -15,6 +15,7 @@ from dashboard.errors import InputError
 from dashboard.live.mount import mount, runs
 from dashboard.live.wire import to_json
 from dashboard.report import report
+from dashboard.source import File, Source
 from dashboard.tasks import header
 from dashboard.tasks.compare import compare
 from dashboard.tasks.data import data
@@ -26,7 +27,7 @@ from dashboard.tasks.present import Telling, present, story_panel
 
 def _frame(predictions, settings):
     return [
-        *header.header(predictions, settings, predictions.table.name, one_model=True),
+        *header.header(predictions, settings, Source((File(predictions.table.name, b""),)), one_model=True),
         *header.reading_summary(predictions),
         header.metric_picker(predictions, settings),
     ]

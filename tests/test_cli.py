@@ -143,3 +143,13 @@ def test_score_loads_neither_the_app_nor_scikit_learn():
     result, _, loaded = done.stdout.rstrip().rpartition("\n")
     assert loaded == "[]"
     assert np.isclose(json.loads(result)["models"]["boosting"]["metrics"]["prevalence"], 0.16)
+
+
+def test_where_keeps_rows_and_a_cost_rule_gives_its_total():
+    kept = pd.read_csv(CHURN).query("plan in ('annual', 'monthly') and 12 <= tenure_months <= 30")
+    where = ["--where", "plan=annual|monthly", "--where", "tenure_months=12..30"]
+    result = scored(CHURN, *where, "--score", "boosting", "--threshold", "cost:15,200")
+    truth, scores = (kept["actual"] == "churn").to_numpy(), kept["boosting"].to_numpy()
+    lowest = min(15 * np.sum(~truth & (scores >= t)) + 200 * np.sum(truth & (scores < t)) for t in scores)
+    assert (result["rows"], only_model(result)["cost"]) == (len(kept), lowest)
+    assert "split=test" in run("score", CHURN, "--where", "plan")[2]

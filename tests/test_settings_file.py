@@ -16,7 +16,7 @@ from tests.command import run, scored
 
 CHURN = SAMPLES["churn"].path
 FULL = Settings(
-    filter=Filter("plan", ("annual", "monthly")),
+    filters=(Filter("plan", ("annual", "monthly")), Filter("renewal_date", low="2025-03-01")),
     metrics=("f1", "mcc"),
     model="logistic",
     thresholds=(Threshold("logistic", None, 0.1 + 0.2), Threshold("boosting", None, "top:100")),
@@ -30,7 +30,7 @@ VERSION_1 = """{"format": "breakeven-settings", "version": 1,
              "join_on": null},
  "roles": {"task": "binary", "truth": ["actual"], "predicted": [], "scores": ["boosting", "logistic"],
            "positive": "churn", "weight": null, "count": null, "flipped": []},
- "filter": {"column": "tenure_months", "values": [], "low": "12", "high": null},
+ "filters": [{"column": "tenure_months", "values": [], "low": "12", "high": null}],
  "metrics": ["recall"], "model": "logistic", "label": null, "threshold": "f1",
  "thresholds": [{"model": "logistic", "label": null, "value": 0.25}],
  "costs": {"tp": 0, "fp": 5, "fn": 100, "tn": 0},
@@ -75,7 +75,7 @@ def test_a_version_1_file_gives_its_numbers_on_the_command_line(tmp_path):
         ({"model": "forest"}, "the model 'forest', but the file has 'boosting' and 'logistic'"),
         ({"metrics": ["rmse"]}, "does not apply"),
         ({"roles": {"truth": ["label"]}}, "no column 'label'"),
-        ({"filter": {"column": "plan", "values": ["gold"]}}, "leaves no row"),
+        ({"filters": [{"column": "plan", "values": ["gold"]}]}, "leaves no row"),
     ],
 )
 def test_settings_that_are_wrong_or_do_not_fit_say_why(tmp_path, change, cause):
@@ -92,7 +92,7 @@ def test_an_option_of_the_wrong_kind_is_refused_by_name():
 
 def test_a_link_carries_the_model_its_threshold_the_metrics_and_the_filter(churn):
     back = from_query(to_query("churn", churn, FULL), churn, Settings())
-    assert (back.model, back.metrics, back.filter) == (FULL.model, FULL.metrics, FULL.filter)
+    assert (back.model, back.metrics, back.filters) == (FULL.model, FULL.metrics, FULL.filters)
     assert back.threshold_for("logistic") == 0.1 + 0.2
 
 

@@ -84,7 +84,7 @@ def _no_better_than_a_guess(predictions: Predictions, model: Model, settings: Se
     largest = classes.quoted(predictions.classes, [int(shares.argmax())])
     return (
         f"Accuracy ({formats.number(accuracy['accuracy'])}) is no better than always answering {largest} "
-        f"({formats.number(shares.max())}). Judge by precision and recall instead."
+        f"({formats.number(shares.max())}). Judge by what is caught and missed instead."
     )
 
 

@@ -57,8 +57,8 @@ def _analysis(predictions: Predictions) -> ModuleType:
 
 def in_view(predictions: Predictions, settings: Settings) -> Predictions:
     """The rows that every page and command works on: what the filter and the task's options leave."""
-    if settings.filter:
-        predictions = _kept(predictions, settings.filter)
+    for kept in settings.filters:
+        predictions = _kept(predictions, kept)
     prepare = getattr(_analysis(predictions), "prepare", None)
     return prepare(predictions, settings) if prepare else predictions
 

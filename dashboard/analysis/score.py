@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from typing import Any
 
 from dashboard import formats
-from dashboard.analysis import results
+from dashboard.analysis import binary, results
 from dashboard.analysis.compare import comparisons, is_comparable
+from dashboard.analysis.decide import with_implied_costs
 from dashboard.analysis.intervals import interval_notes, intervals
 from dashboard.analysis.results import json_number
 from dashboard.blocks import Progress
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Settings
 from metrics.catalogue import CATALOGUE
+from metrics.money import total_cost
 from metrics.undefined import reason_of
 
 ROLE_NAMES = {
@@ -43,6 +45,13 @@ def _keys(predictions: Predictions, model: Model, settings: Settings, asked: Seq
     return list(asked) or [m.key for m in offered if not m.on_request or m.key in (settings.metrics or ())]
 
 
+def _cost(predictions: Predictions, model: Model, settings: Settings) -> dict[str, float | None]:
+    prices = predictions.task == "binary" and with_implied_costs(predictions, model, settings).costs
+    if not prices:
+        return {}
+    return {"cost": json_number(total_cost(binary.counts_of(predictions, model, settings), prices))}
+
+
 def _model(predictions: Predictions, model: Model, settings: Settings, keys: Sequence[str]) -> dict[str, Any]:
     found = results.values(predictions, model, settings, keys)
     for key, value in found.items():
@@ -50,6 +59,7 @@ def _model(predictions: Predictions, model: Model, settings: Settings, keys: Seq
             found[key] = round(value)
     return {
         **results.details(predictions, model, settings),
+        **_cost(predictions, model, settings),
         "metrics": {key: json_number(value) for key, value in found.items()},
         "undefined": {
             key: reason_of(value) or "it is too large to write as a number"

@@ -59,11 +59,12 @@ def crowd_frame(groups: Sequence[Group], sizes: Sequence[float], crowd: int) -> 
     """The slots of `crowd_chart`, and each group's number as `KEY_of_crowd`."""
     numbers = apportioned(sizes, crowd)
     ends = [min(end, SQUARES) for end in accumulate(numbers)]
-    frame: dict[str, Any] = {}
+    frame: dict[str, Any] = {"in_crowd": f"in every {formats.count(crowd)}"}
     beyond = []
     for group, size, number, start, end in zip(groups, sizes, numbers, [0, *ends], ends, strict=False):
         frame[f"{group.key}_x"], frame[f"{group.key}_y"] = _outline(start, end)
         frame[f"{group.key}_of_crowd"] = "under 1" if size and not number else formats.count(number)
+        frame[f"{group.key}_legend"] = f"{group.name}: {frame[f'{group.key}_of_crowd']}"
         if number > end - start:
             beyond.append(f"{formats.count(number - (end - start))} more {group.name.lower()}")
     frame["crowd_caption"] = "Each square is one of them." + f" Not drawn: {formats.listed(beyond)}." * bool(
@@ -79,7 +80,7 @@ def crowd_chart(title: str, groups: Sequence[Group]) -> Chart:
             Slot(f"{group.key}_x"),
             Slot(f"{group.key}_y"),
             "none",
-            name=theme.literal(group.name),
+            name=Slot(f"{group.key}_legend"),
             fill="toself",
             fillcolor=group.colour,
             fillpattern={

@@ -61,8 +61,8 @@ def matrix_chart(
     ]
     names = {
         "tickvals": [0, 1],
-        "ticktext": [theme.literal(name, 16) for name in reversed(classes)],
-        "tickfont": {"size": 14, "color": theme.INK},
+        "ticktext": [theme.literal(name, 15) for name in reversed(classes)],
+        "tickfont": {"size": 14 if max(map(len, classes)) < 12 else 12, "color": theme.INK},
     }
     layout = theme.layout(
         theme.bare_axis(-0.5, 1.5, title="Predicted class", **names),

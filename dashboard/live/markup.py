@@ -34,11 +34,11 @@ class Sheet:
     """With no Python behind the page, whatever would call it is left out."""
     in_section: bool = False
     charts: list[b.Chart] = field(default_factory=list)
-    actions: list[b.Apply | b.Link] = field(default_factory=list)
+    actions: list[b.Apply] = field(default_factory=list)
     late: list[Callable[[b.Progress], Mapping[str, Markup]]] = field(default_factory=list)
     """Slow work. Each gives the contents of some elements, by their `data-late`."""
 
-    def action(self, action: b.Apply | b.Link) -> int:
+    def action(self, action: b.Apply) -> int:
         self.actions.append(action)
         return len(self.actions) - 1
 
@@ -92,7 +92,7 @@ def _link(block: b.Link, sheet: Sheet) -> Markup:
     if sheet.offline:
         return escape(block.label)
     address = f"./{block.page}?{urlencode(block.query)}".removesuffix("?")
-    return tag("a", block.label, href=address, class_="be-link", data_action=sheet.action(block))
+    return tag("a", block.label, href=address, class_="be-link")
 
 
 def _pressable(label: str, apply: b.Apply, sheet: Sheet, **attributes: object) -> Markup:

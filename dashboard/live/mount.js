@@ -6,6 +6,13 @@ let late = {};
 /** The headings that were on the page at the last click. One that is not among them is its result. */
 let beforeClick = null;
 
+/** Go where a link leads without loading the page again, which would lose the visitor's data. */
+function follow(link) {
+  if (link.pathname === location.pathname) document.querySelector(".be h1")?.scrollIntoView({ block: "end" });
+  history.pushState({}, "", link.href);
+  dispatchEvent(new PopStateEvent("popstate"));
+}
+
 class Mount {
   constructor(parent) {
     this.root = parent.appendChild(document.createElement("div"));
@@ -36,8 +43,7 @@ class Mount {
 
   build(rows) {
     const { root, data } = this;
-    const focusable = () => [...root.querySelectorAll("a, button, input")];
-    const focused = focusable().indexOf(document.activeElement);
+    const refocus = this.holdFocus();
     const old = this.plots.map((plot) => plot.element);
     root.innerHTML = data.html;
     this.sizes.disconnect();
@@ -56,8 +62,20 @@ class Mount {
       this.sizes.observe(plot.element);
     }
     old.forEach((element) => Plotly.purge(element));
-    focusable()[focused]?.focus({ preventScroll: true });
+    refocus();
     if (beforeClick) this.reveal();
+  }
+
+  /** A function that puts the focus back after a rebuild. In a table it stays on its row, whose button may go. */
+  holdFocus() {
+    const row = document.activeElement?.closest("tr");
+    const alike = () => [...this.root.querySelectorAll(row ? "tr" : ":is(a, button, input):not(tr *)")];
+    const place = alike().indexOf(row ?? document.activeElement);
+    return () => {
+      const target = row ? (alike()[place]?.querySelector("a, button") ?? alike()[place]) : alike()[place];
+      if (target?.matches("tr")) target.tabIndex = -1;
+      target?.focus({ preventScroll: true });
+    };
   }
 
   reveal() {
@@ -145,14 +163,15 @@ class Mount {
   }
 
   click(event) {
-    const target = event.target.closest("[data-action], [data-save]");
+    const target = event.target.closest("[data-action], [data-save], .be-link");
     if (!target || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    // A link to the page that is open loads nothing, so nothing else would take the reader to its top.
-    if (target.pathname === location.pathname) document.querySelector(".be h1")?.scrollIntoView({ block: "end" });
+    if (target.href) return follow(target);
     if (target.dataset.action) return this.tell(target.dataset.action);
     const element = target.closest(".be-chart").querySelector(".be-plot");
-    this.plots.find((plot) => plot.element === element).save(target.dataset.save);
+    const plot = this.plots.find((each) => each.element === element);
+    const moves = this.track && plot.slots.length;
+    plot.save(target.dataset.save, moves ? `${this.track.range.ariaLabel}: ${this.track.row.$text}` : "");
   }
 }
 

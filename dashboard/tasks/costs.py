@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from dashboard.analysis.decide import with_costs
-from dashboard.blocks import Bar, Number
+from dashboard.blocks import Bar, Block, Number, Sentence
 from dashboard.errors import InputError
 from dashboard.settings import Settings
 from metrics.money import Prices
@@ -17,7 +17,7 @@ BOXES = {
 }
 
 
-def cost_controls(settings: Settings) -> Bar:
+def cost_controls(settings: Settings) -> list[Block]:
     costs = settings.costs or Prices()
 
     def box(outcome: str, label: str, sign: int, hint: str) -> Number:
@@ -29,4 +29,8 @@ def cost_controls(settings: Settings) -> Bar:
 
         return Number(label, sign * getattr(costs, outcome) + 0.0, apply, hint=hint)
 
-    return Bar([box(outcome, *about) for outcome, about in BOXES.items()])
+    boxes = Bar([box(outcome, *about) for outcome, about in BOXES.items()])
+    if costs.fn >= costs.tp and costs.fp >= costs.tn:
+        return [boxes]
+    warning = "With these numbers a mistake pays better than being right. Enter a cost without a minus sign."
+    return [boxes, Sentence(warning, "warning")]

@@ -113,7 +113,7 @@ def _set_positive(settings: Settings, name: str) -> Settings:
 
 def sheet_control(table: DataTable) -> Select:
     def choose(settings: Settings, sheet: str) -> Settings:
-        return replace(settings, reading=replace(settings.reading, sheet=sheet), roles=Roles(), filter=None)
+        return replace(settings, reading=replace(settings.reading, sheet=sheet), roles=Roles(), filters=())
 
     return Select("Sheet", {name: name for name in table.sheets}, table.sheet, choose)
 

@@ -9,6 +9,7 @@ from dashboard.analysis import results
 from dashboard.blocks import Block, Button, Drawn, Html, Inline, Link, MultiSelect, Select, Switch
 from dashboard.intake.predictions import Predictions
 from dashboard.settings import Filter, Settings
+from dashboard.source import Source
 from dashboard.tasks.common import note_blocks
 
 MOST_SIDE_BY_SIDE = 4
@@ -30,18 +31,22 @@ def size_words(predictions: Predictions) -> str:
     return f"{size}, weighted by {roles.weight}" if roles.weight else size
 
 
+def _filter_chip(kept: Filter) -> Button:
+    label = f"Only where {filter_words(kept)}  ✕"
+    return Button(label, lambda settings: settings.with_filter(Filter(kept.column)), "Remove this filter")
+
+
 def _choose_model(settings: Settings, name: str) -> Settings:
     return replace(settings, model=name)
 
 
-def header(predictions: Predictions, settings: Settings, name: str, *, one_model: bool) -> list[Block]:
+def header(predictions: Predictions, settings: Settings, source: Source, *, one_model: bool) -> list[Block]:
     """`one_model` is for the pages that show a model at a time."""
     title = Markup('<h1 class="be-name">{}</h1> <span class="be-quiet">· {} · {}</span>')
-    line: list[Drawn] = [Html(title.format(name, predictions.task, size_words(predictions)))]
+    kind = f"{predictions.task} sample" if source.sample else predictions.task
+    line: list[Drawn] = [Html(title.format(source.name, kind, size_words(predictions)))]
     below: list[Block] = []
-    if settings.filter:
-        label = f"Only where {filter_words(settings.filter)}  ✕"
-        line.append(Button(label, lambda settings: replace(settings, filter=None), "Remove the filter"))
+    line += map(_filter_chip, settings.filters)
     if one_model and len(predictions.models) > 1:
         names = {model.name: formats.clipped(model.name) for model in predictions.models}
         shown = predictions.model(settings.model).name
@@ -65,7 +70,7 @@ def _warnings(predictions: Predictions) -> list[Drawn]:
     found: list[Drawn] = [*note_blocks(note for note in predictions.notes if note.level == "warning")]
     if suggested := predictions.suggested_filter:
         label = f"Keep the rows where {filter_words(suggested)}"
-        found.append(Button(label, lambda settings: replace(settings, filter=suggested)))
+        found.append(Button(label, lambda settings: settings.with_filter(suggested)))
     return found
 
 

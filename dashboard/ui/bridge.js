@@ -1,6 +1,15 @@
+// Escape leaves presentation mode. Where this module is loaded twice, the second handler replaces the first.
+document.body.onkeyup = (event) => {
+  if (event.key === "Escape") document.querySelector(".be-inline:has(.be-presenting) button")?.click();
+};
+
 // Streamlit runs this for each mount, and again whenever its data or the theme changes.
 export default function ({ data, parentElement, setTriggerValue }) {
   const whenReady = (then) => (window.Breakeven ? then() : addEventListener("breakeven-ready", then, { once: true }));
+  if (data.query !== undefined) {
+    history.replaceState(history.state, "", location.pathname + (data.query && `?${data.query}`));
+    return undefined;
+  }
   if (data.late) {
     whenReady(() => window.Breakeven.setLate(data.late));
     return undefined;

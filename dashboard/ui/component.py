@@ -1,13 +1,14 @@
 """The bridge between Streamlit and the live component."""
 
+import time
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 
 import streamlit as st
 
-from dashboard.blocks import Link
 from dashboard.live.mount import Mount, script, styles
 from dashboard.ui.visit import visit
 
@@ -40,6 +41,12 @@ def send_late(by_stamp: Mapping[str, Any], key: str) -> None:
     _component("bridge")(key=key, data={"late": by_stamp})
 
 
+def set_address(query: Mapping[str, str]) -> None:
+    """`st.query_params` would add a step to the history each time, and Back could never leave the page."""
+    data = {"query": urlencode(query, safe=",|:"), "run": time.time()}
+    _component("bridge")(key="be-unseen-address", data=data)
+
+
 def show_mount(mount: Mount, key: str, stamp: str) -> None:
     """`stamp` names the state that the mount shows, so that late results land on no other."""
     actions, digest = mount.sheet.actions, mount.data["digest"]
@@ -51,11 +58,7 @@ def show_mount(mount: Mount, key: str, stamp: str) -> None:
         current.heard[key] = event["id"]
         if event["digest"] != digest:
             return  # The click was on what an earlier run drew, whose actions were others.
-        action = actions[event["action"]]
-        if isinstance(action, Link):
-            current.destination = action
-        else:
-            current.change(lambda settings: action(settings, event["value"]))
+        current.change(lambda settings: actions[event["action"]](settings, event["value"]))
 
     data = {**mount.data, "stamp": stamp, "heard": visit().heard.get(key)}
     _component("bridge")(key=key, data=data, on_event_change=on_event)

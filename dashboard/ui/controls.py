@@ -31,6 +31,9 @@ def control(block: b.Control, key: str, change: Callable[[b.Apply, Any], None] |
     def on_change() -> None:
         value = st.session_state[key]
         value = tuple(value) if isinstance(value, list) else value
+        picked = value if isinstance(value, tuple) else (value,)
+        if isinstance(block, b.Select | b.MultiSelect) and any(each not in block.choices for each in picked):
+            return  # Sent by the box as it was before its choices changed.
         if change:
             change(block.apply, value)
         else:

@@ -11,7 +11,6 @@ from dashboard.errors import InputError
 from dashboard.ui.component import load_library
 from dashboard.ui.privacy import keep_private
 from dashboard.ui.render import begin_run, finish_run, show
-from dashboard.ui.visit import visit
 
 HERE = Path(__file__).parent
 
@@ -22,11 +21,6 @@ def run_app(pages: Sequence[Page]) -> None:
     st.set_page_config(f"{page.title} · Breakeven", str(HERE / "icon.svg"), "wide", initial_sidebar_state=280)
     st.logo(str(HERE / "logo.svg"), icon_image=str(HERE / "icon.svg"))
     load_library()
-    link, visit().destination = visit().destination, None
-    if link:
-        st.switch_page(
-            next(each for each in pages if each.url_path == link.page), query_params=dict(link.query)
-        )
     begin_run(page.url_path)
     try:
         page.run()

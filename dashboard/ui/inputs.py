@@ -5,11 +5,13 @@ from dataclasses import replace
 
 import streamlit as st
 
-from dashboard.blocks import Download, Link
+from dashboard import formats
+from dashboard.blocks import Download
 from dashboard.errors import InputError
 from dashboard.intake.samples import SAMPLES
-from dashboard.settings_file import dump_settings, parse_settings
+from dashboard.settings_file import dump_settings, is_settings, parse_settings
 from dashboard.source import File, Source, from_counts
+from dashboard.ui.controls import literal
 from dashboard.ui.privacy import take_bytes
 from dashboard.ui.render import show
 from dashboard.ui.visit import Request, visit
@@ -28,9 +30,29 @@ def _upload(label: str, purpose: str, then: Callable[[File], None], hint: str | 
     st.file_uploader(label, key=key, on_change=on_change, help=hint)
 
 
+def _load_settings(file: File) -> None:
+    current = visit()
+    try:
+        assert isinstance(file.content, bytes)
+        saved = parse_settings(file.content)
+    except InputError as error:
+        current.problem = str(error)
+        return
+    if current.source and current.loaded:
+        table = current.loaded.table if saved.reading == current.settings.reading else None
+        current.request = Request(current.source, saved, table, saved=True)
+
+
+def _open(file: File) -> None:
+    if isinstance(file.content, bytes) and is_settings(file.content):
+        _load_settings(file)
+    else:
+        visit().open(Source((file,)))
+
+
 def uploader() -> None:
     hint = "CSV, Excel, Parquet, JSON or ARFF, with the truth and the predictions. It stays in memory."
-    _upload("Your predictions", "data", lambda file: visit().open(Source((file,))), hint)
+    _upload("Your predictions", "data", _open, hint)
 
 
 def sample_picker() -> None:
@@ -48,6 +70,9 @@ def sample_picker() -> None:
             visit().open_sample(st.session_state["sample"]) if st.session_state["sample"] else None
         ),
     )
+    if own := visit().put_aside:
+        label = literal(f"Back to {formats.clipped(own.source.name)}")
+        st.button(label, on_click=setattr, args=(visit(), "request", own), icon=":material/undo:")
     if current:
         path = SAMPLES[current].path
         label, icon = "Download as a template", ":material/download:"
@@ -92,27 +117,16 @@ def counts_form() -> None:
         if st.form_submit_button("Show the matrix and its metrics"):
             try:
                 visit().request = Request(*from_counts(**typed))
-                visit().destination = Link("", "")
             except InputError as error:
                 visit().problem = str(error)
-            st.rerun()
+                st.rerun()
+            st.switch_page("views/explore.py")
 
 
 def settings_file() -> None:
     current = visit()
 
-    def load(file: File) -> None:
-        try:
-            assert isinstance(file.content, bytes)
-            saved = parse_settings(file.content)
-        except InputError as error:
-            current.problem = str(error)
-            return
-        if current.source and current.loaded:
-            table = current.loaded.table if saved.reading == current.settings.reading else None
-            current.request = Request(current.source, saved, table, saved=True)
-
     if loaded := current.loaded:
         saved = dump_settings(current.settings, loaded)
         show([Download("Save settings", "breakeven-settings.json", lambda: saved)], "settings")
-    _upload("Load saved settings", "settings", load)
+    _upload("Load saved settings", "settings", _load_settings)

@@ -15,6 +15,7 @@ from dashboard.settings import Settings
 from dashboard.source import FILE_VARIABLE, from_paths
 from dashboard.tasks.header import header, metric_picker, reading_summary
 from dashboard.ui import inputs
+from dashboard.ui.component import set_address
 from dashboard.ui.questions import ask
 from dashboard.ui.render import progress_bar, show
 from dashboard.ui.visit import Request, Visit, visit
@@ -56,27 +57,19 @@ def loaded() -> Predictions:
     return current.loaded
 
 
-def _write_link(current: Visit, predictions: Predictions) -> None:
-    sample = current.source.sample if current.source else None
-    others = {key: value for key, value in st.query_params.to_dict().items() if key not in link.KEYS}
-    query = others | (link.to_query(sample, predictions, current.settings) if sample else {})
-    if query != st.query_params.to_dict():
-        st.query_params.from_dict(query)
-
-
 def evaluation(*, one_model: bool = True, metrics: bool = True) -> tuple[Predictions, Settings]:
     """Draw the sidebar and the line on the data, and give the rows in view with the settings."""
     current = visit()
     # One container, whatever is in it, so that what follows keeps its place and is not drawn anew.
     with st.container(key="be-header"):
         predictions = in_view(loaded(), current.settings)
-        settings = current.settings
+        settings, source = current.settings, current.source
+        assert source is not None
         problem, current.problem = current.problem, ""
         if current.draft:
             ask(current.draft)
-        name = current.source.name if current.source else ""
         refusal = [Sentence(problem, "error")] if problem else []
-        show([*header(predictions, settings, name, one_model=one_model), *refusal], "header")
+        show([*header(predictions, settings, source, one_model=one_model), *refusal], "header")
     with st.sidebar:
         inputs.uploader()
         inputs.sample_picker()
@@ -87,5 +80,5 @@ def evaluation(*, one_model: bool = True, metrics: bool = True) -> tuple[Predict
         if fold.open:
             with fold:
                 inputs.settings_file()
-    _write_link(current, predictions)
+        set_address(link.to_query(source.sample, predictions, settings) if source.sample else {})
     return predictions, settings

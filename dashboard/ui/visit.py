@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import streamlit as st
 
 from dashboard.analysis.results import in_view
-from dashboard.blocks import Link, Progress
+from dashboard.blocks import Progress
 from dashboard.errors import InputError
 from dashboard.intake import Unsure, load
 from dashboard.intake.predictions import Predictions
@@ -49,7 +49,8 @@ class Visit:
     draft: Draft | None = None
     problem: str = ""
     """Why the last change was refused; shown once."""
-    destination: Link | None = None
+    put_aside: Request | None = None
+    """The visitor's own file with its settings, while a sample is open in its place."""
     uploads: int = 0
     """Part of each uploader's key, so that it is empty again once its file is taken."""
     heard: dict[str, str] = field(default_factory=dict)
@@ -106,6 +107,10 @@ class Visit:
         elif self.loaded and (request.carried or request.source.extends(self.source)):
             settings = _still_fitting(settings, self.loaded, predictions)
         in_view(predictions, settings)
+        if not request.source.sample:
+            self.put_aside = None
+        elif self.source and not self.source.sample:
+            self.put_aside = Request(self.source, self.settings)
         self.source, self.loaded, self.settings, self.draft = request.source, predictions, settings, None
 
 
@@ -113,9 +118,10 @@ def _still_fitting(settings: Settings, before: Predictions, after: Predictions) 
     """The settings, less those that meant something only under the roles there were before."""
     if (before.task, before.classes) != (after.task, after.classes):
         wording = replace(settings.wording, positive="")
-        settings = replace(settings, thresholds=(), scenarios=(), label=None, wording=wording)
+        rules = tuple(each for each in settings.thresholds if isinstance(each.value, str) and not each.label)
+        settings = replace(settings, thresholds=rules, scenarios=(), label=None, wording=wording)
     if before.task != after.task:
-        settings = replace(settings, metrics=None)
+        settings = replace(settings, metrics=None, thresholds=())
     models = {model.name for model in after.models}
     thresholds = tuple(each for each in settings.thresholds if each.model in models)
     return replace(

@@ -1,5 +1,6 @@
 """One record for each metric. The picker, tooltips, glossary, JSON keys and property tests all read it."""
 
+import difflib
 import re
 import unicodedata
 
@@ -46,7 +47,21 @@ def search(text: str) -> tuple[Metric, ...]:
         return tuple(CATALOGUE.values())
     ranks = {key: _rank(wanted, metric) for key, metric in CATALOGUE.items()}
     found = sorted((rank, place, key) for place, (key, rank) in enumerate(ranks.items()) if rank is not None)
-    return tuple(CATALOGUE[key] for _, _, key in found)
+    return tuple(CATALOGUE[key] for _, _, key in found) or _nearly(wanted)
+
+
+def _nearly(wanted: list[str]) -> tuple[Metric, ...]:
+    """Where no name fits: the metrics whose name was misspelt, or else that are described in these words."""
+
+    def misspelt(metric: Metric) -> bool:
+        names = ["".join(_words(name)) for name in (metric.name, *metric.aliases)]
+        return bool(difflib.get_close_matches("".join(wanted), names, cutoff=0.85))
+
+    def described(metric: Metric) -> bool:
+        prose = _words(f"{metric.meaning} {metric.use} {metric.lesson}")
+        return all(_occurs(part, prose) for part in wanted)
+
+    return tuple(filter(misspelt, CATALOGUE.values())) or tuple(filter(described, CATALOGUE.values()))
 
 
 def _words(text: str) -> list[str]:

@@ -116,3 +116,21 @@ def test_text_from_a_file_shows_literally(visitor, names):
     assert f"Positive class: {first}" in visitor.text()
     assert first in visitor.go("Data").text()
     assert visitor.page.get_by_test_id("stMain").locator("img, s, .katex").count() == 0
+
+
+def test_back_retraces_links_and_a_sample_does_not_cost_the_upload(visitor):
+    page = visitor.open().upload("good.csv", GOOD).page
+    list(visitor.drag([0.7]))
+    visitor.settle().choose("Or a sample", "Translations")
+    expect(page.locator('[data-metric="bleu"]').first).to_be_visible()
+    page.get_by_role("button", name="Back to good.csv").click()
+    expect(visitor.slider()).to_have_attribute("aria-valuetext", "0.7")
+
+    visitor.settle().page.get_by_role("link", name="ROC AUC").click()
+    page.get_by_role("link", name="Lesson: AUC").first.click()
+    page.get_by_role("link", name="Next step").first.click()
+    expect(visitor.settle().page).to_have_url(re.compile("step=2"))
+    for heading in ("AUC is a probability", "Glossary", "good.csv"):
+        page.go_back()
+        expect(visitor.settle().page.locator("h1").first).to_have_text(heading)
+    assert visitor.value() == 0.7

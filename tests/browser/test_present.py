@@ -54,7 +54,7 @@ def test_a_presenter_words_the_page_and_its_report_works_offline(visitor, new_vi
 
     page.get_by_text("Presentation mode").click()
     expect(page.get_by_test_id("stSidebar")).to_be_hidden()
-    page.get_by_role("button", name="Leave presentation mode").click()
+    visitor.settle().page.keyboard.press("Escape")
     expect(page.get_by_test_id("stSidebar")).to_be_visible()
 
     reader = open_report(new_visitor, tmp_path / "report.html")

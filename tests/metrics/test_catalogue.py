@@ -161,3 +161,10 @@ def test_search_puts_the_best_match_first(text, key):
 
 def test_search_finds_everything_for_no_text_and_nothing_for_nonsense():
     assert (len(search("")), search("zzz")) == (len(CATALOGUE), ())
+
+
+@pytest.mark.parametrize(
+    ("typed", "key"), [("sensitivty", "recall"), ("confusion matrix", "tp"), ("threshold", "roc_auc")]
+)
+def test_a_misspelling_or_a_subject_still_finds_metrics(typed, key):
+    assert key in [metric.key for metric in search(typed)]

@@ -64,7 +64,9 @@ def test_the_churn_sample_is_weakest_on_prepaid_and_a_button_keeps_those_rows():
         f"weakest where plan is prepaid: ROC AUC is {area:.3f} on those {len(prepaid)} rows" in blocks[0].text
     )
     button = first(blocks, b.Table, title="Each group").rows[0][-1]
-    assert button.apply(Settings()).filter == Filter("plan", ("prepaid",))
+    assert button.apply(Settings()).filters == (Filter("plan", ("prepaid",)),)
+    west = Filter("region", ("west",))
+    assert button.apply(Settings(filters=(west,))).filters == (west, Filter("plan", ("prepaid",)))
     assert downloaded(blocks, "Download every group").set_index("group").roc_auc["prepaid"] == pytest.approx(
         area
     )
@@ -149,11 +151,11 @@ def test_the_form_sets_widens_and_clears_a_filter():
     settings = first(page(predictions), b.Select, label="Filter by").apply(Settings(), "age")
     for label, text in (("From", " 30 "), ("To", "40")):
         settings = first(page(predictions, settings), b.TextBox, label=label).apply(settings, text)
-    assert settings.filter == Filter("age", (), "30", "40")
-    settings = replace(settings, filter=Filter("fold", ("2",)))
+    assert settings.filters == (Filter("age", (), "30", "40"),)
+    settings = replace(settings, filters=(Filter("fold", ("2",)),), options=())
     box = first(page(predictions, settings), b.MultiSelect)
     assert list(box.choices) == list("01234")
-    assert box.apply(settings, ()).filter is None
+    assert box.apply(settings, ()).filters == ()
 
 
 def test_a_groups_name_stays_text():

@@ -56,9 +56,9 @@ AWKWARD = {
     "a weightless group": lambda: (binary(TRUTH, SCORES, **EMPTY_REGION), chosen(WORDED, cell="fn")),
     "a filter": lambda: (
         binary(TRUTH, SCORES, **REGIONS),
-        Settings(filter=Filter(f"{TAG}region", (NAMES[0],)), metrics=()),
+        Settings(filters=(Filter(f"{TAG}region", (NAMES[0],)),), metrics=()),
     ),
-    "a filter with no condition": lambda: (binary(TRUTH, SCORES), Settings(filter=Filter("y"))),
+    "a filter with no condition": lambda: (binary(TRUTH, SCORES), Settings(filters=(Filter("y"),))),
     "options from another file": lambda: (
         scored_classes(ROWS, NAMES, **EMPTY_REGION),
         chosen(

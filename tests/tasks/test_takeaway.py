@@ -112,9 +112,15 @@ def test_clustering_repeats_counted_rows_and_has_no_script_for_fractional_weight
 @pytest.mark.parametrize(
     ("key", "settings"),
     [
-        ("churn", Settings(model="logistic", threshold="precision:0.6", filter=Filter("plan", ("annual",)))),
-        ("churn", Settings(filter=Filter("tenure_months", low="12", high="30"))),
-        ("churn", Settings(filter=Filter("renewal_date", low="2025-03-01", high="2025-06"))),
+        (
+            "churn",
+            Settings(model="logistic", threshold="precision:0.6", filters=(Filter("plan", ("annual",)),)),
+        ),
+        (
+            "churn",
+            Settings(filters=(Filter("tenure_months", low="12", high="30"), Filter("plan", ("monthly",)))),
+        ),
+        ("churn", Settings(filters=(Filter("renewal_date", low="2025-03-01", high="2025-06"),))),
         ("twenty", Settings(roles=Roles(flipped=("score",)), threshold=0.3)),
         ("breast-cancer", Settings(roles=Roles(positive="benign"))),
         ("topics", Settings(threshold="f1", thresholds=(Threshold("transformer", "sport", 0.2),))),

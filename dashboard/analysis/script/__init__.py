@@ -66,9 +66,9 @@ def _from_tidy_file(arrays: Mapping[str, np.ndarray]) -> list[str]:
     return lines
 
 
-def _from_own_file(predictions: Predictions, model: Model, filter: Filter | None) -> list[str]:
+def _from_own_file(predictions: Predictions, model: Model, filters: tuple[Filter, ...]) -> list[str]:
     source, roles, arrays = Source(predictions), predictions.roles, arrays_of(predictions, model)
-    lines, labels = source.opening(filter), LABEL_READERS[predictions.task]
+    lines, labels = source.opening(filters), LABEL_READERS[predictions.task]
     readers = {
         "y_true": (labels, roles.truth),
         "y_pred": (labels, roles.predicted),
@@ -87,11 +87,11 @@ def _from_own_file(predictions: Predictions, model: Model, filter: Filter | None
 
 
 @remembered
-def _reading(predictions: Predictions, model: Model, filter: Filter | None) -> tuple[list[str], bool]:
+def _reading(predictions: Predictions, model: Model, filters: tuple[Filter, ...]) -> tuple[list[str], bool]:
     """The lines that make the arrays, and whether they read the tidied file."""
     arrays = arrays_of(predictions, model)
     try:
-        lines, tidied = _from_own_file(predictions, model, filter), False
+        lines, tidied = _from_own_file(predictions, model, filters), False
     except NeedsTidying:
         lines, tidied = _from_tidy_file(arrays), True
     weight = arrays.get("weight")
@@ -155,7 +155,7 @@ def script_for(predictions: Predictions, model: Model, settings: Settings) -> Sc
     """Raises InputError, with the reason, where scikit-learn cannot give these numbers."""
     if predictions.task not in CALLS:
         raise InputError("There is no script, as scikit-learn has no metrics for generated text.")
-    reading, tidied = _reading(predictions, model, settings.filter)
+    reading, tidied = _reading(predictions, model, settings.filters)
     found = results.values(
         predictions, model, settings, [m.key for m in results.chosen(predictions, model, settings)]
     )

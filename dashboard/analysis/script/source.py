@@ -68,7 +68,7 @@ class Source:
     def _columns(self, names: Sequence[str] | None) -> list[Column]:
         return [self.predictions.table.columns[name].take(self.predictions.rows) for name in names or ()]
 
-    def opening(self, filter: Filter | None) -> list[str]:
+    def opening(self, filters: tuple[Filter, ...]) -> list[str]:
         """Read the file, and keep the rows that the app keeps."""
         table = self.predictions.table
         if table.delimiter is None or table.notes or not isinstance(table.numbering, int):
@@ -76,7 +76,7 @@ class Source:
         separator = "" if table.delimiter == "," else f", sep={quoted(table.delimiter)}"
         lines = [f"rows = pd.read_csv({quoted(table.name)}{separator}, dtype=str, keep_default_na=False)"]
         kept = np.ones(len(table), bool)
-        for code, passes in [*self._gaps(), *(self._filter(filter) if filter else ())]:
+        for code, passes in [*self._gaps(), *(test for each in filters for test in self._filter(each))]:
             lines.append(f"rows = rows[{code}]")
             kept &= passes
         if not np.array_equal(np.flatnonzero(kept), self.predictions.rows):

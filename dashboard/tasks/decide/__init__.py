@@ -72,7 +72,7 @@ def decide(predictions: Predictions, settings: Settings) -> list[Block]:
         *picker,
         *common.note_blocks(note for note in notes if note.level == "warning"),
         *_answer(predictions, model, settings, analysis.outcome_of(predictions, model, rule)),
-        cost_controls(settings),
+        *cost_controls(settings),
         _panel(predictions, model, settings),
         *rule_blocks(predictions, model, settings),
         Fold(

@@ -119,7 +119,7 @@ def grounds(view: Sliced) -> list[Drawn]:
     label = f"Keep only the rows where {formats.clipped(view.split.column)} is {formats.clipped(group.name)}"
     return [
         Sentence(f"The gap is beyond chance, even as the worst of {among}."),
-        keep_button(label, group, view.settings),
+        keep_button(label, group),
     ]
 
 
@@ -181,8 +181,7 @@ def which_shown(view: Sliced) -> str:
     return f"These are the {MOST_SHOWN} {which} of {len(view.scored):,} groups."
 
 
-def keep_button(label: str, group: Group, settings: Settings) -> Button:
-    hint = "Keep only these rows, on every page"
-    if settings.filter:
-        hint = "Keep these rows in place of the present filter's, on every page"
-    return Button(label, lambda settings: replace(settings, filter=group.filter), hint)
+def keep_button(label: str, group: Group) -> Button:
+    kept = group.filter
+    assert kept is not None
+    return Button(label, lambda settings: settings.with_filter(kept), "Keep only these rows, on every page")

@@ -6,7 +6,7 @@ from typing import Any
 from dashboard.analysis import groups
 from dashboard.blocks import Apply, Bar, Block, MultiSelect, Select, Sentence, TextBox
 from dashboard.intake.predictions import Predictions
-from dashboard.settings import Filter, Option, Settings
+from dashboard.settings import Option, Settings
 
 FILTER_BY = Option("filter_column", "")
 """The column that the form shows, which has no filter until a value or an end is given."""
@@ -15,19 +15,16 @@ FILTER_BY = Option("filter_column", "")
 def filter_form(predictions: Predictions, settings: Settings, usual: str | None) -> list[Block]:
     """`usual` is the column to offer first."""
     columns = groups.columns_of(predictions)
-    wanted = (settings.filter and settings.filter.column, settings.get(FILTER_BY), usual, *columns)
+    wanted = (settings.get(FILTER_BY), *(each.column for each in settings.filters), usual, *columns)
     column = next((name for name in wanted if name in columns), None)
     if not column:
         return [Sentence("No column of this file can filter the rows.", "info")]
-    kept = settings.filter if settings.filter and settings.filter.column == column else Filter(column)
+    kept = settings.filter_on(column)
 
     def setting(field: str) -> Apply:
         def apply(settings: Settings, value: str | tuple[str, ...]) -> Settings:
             given: Any = value.strip() or None if isinstance(value, str) else value
-            changed = replace(kept, **{field: given})
-            return replace(settings, filter=None if changed == Filter(column) else changed).set(
-                FILTER_BY, column
-            )
+            return settings.with_filter(replace(kept, **{field: given})).set(FILTER_BY, column)
 
         return apply
 
@@ -35,7 +32,7 @@ def filter_form(predictions: Predictions, settings: Settings, usual: str | None)
         "Filter by",
         {name: name for name in columns},
         column,
-        lambda settings, name: replace(settings, filter=None).set(FILTER_BY, name),
+        FILTER_BY.apply,
     )
     if (ends := groups.range_of(predictions, column)) and not kept.values:
         boxes: list[Block] = [
@@ -50,4 +47,7 @@ def filter_form(predictions: Predictions, settings: Settings, usual: str | None)
         note = "With no value picked, every row is kept."
         if len(values) >= groups.MOST_OFFERED:
             note += f" The list has the {groups.MOST_OFFERED:,} commonest."
-    return [Bar([picker, *boxes]), Sentence(f"{note} The filter applies on every page.", "caption")]
+    return [
+        Bar([picker, *boxes]),
+        Sentence(f"{note} Filters on different columns add up, and apply on every page.", "caption"),
+    ]

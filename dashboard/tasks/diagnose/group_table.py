@@ -85,9 +85,7 @@ def table(view: Sliced, progress: Progress | None = None) -> list[Block]:
             formats.count(each.group.size),
             _value_cell(view.metric, *judge[keys[0]], strong=view.is_weakest(each.group)),
             *(_value_cell(metric, *values[metric.key]) for metric in metrics[1:]),
-            ""
-            if each.group.filter in (None, settings.filter)
-            else keep_button("Filter", each.group, settings),
+            "" if each.group.filter in (None, *settings.filters) else keep_button("Filter", each.group),
         ]
         for each, judge, values in zip(shown, first, others, strict=True)
     ]

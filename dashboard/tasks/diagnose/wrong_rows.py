@@ -66,7 +66,7 @@ def _outcomes(predictions: Predictions, model: Model, settings: Settings, key: s
     chart = replace(
         matrix.matrix_chart(predictions.classes, frame=matrix.matrix_frame(counts)),
         caption="Click a cell to list its rows. The shares are of each true class.",
-        height=250,
+        height=290,
         on_click=opening.open_cell,
     )
     lines = [_line(opening.OUTCOME_NAMES[each], getattr(counts, each), each, key) for each in OUTCOMES]

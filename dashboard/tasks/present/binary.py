@@ -5,7 +5,7 @@ from typing import Any
 
 from dashboard import formats
 from dashboard.analysis import binary, cells
-from dashboard.analysis.decide import prices_of, with_implied_costs
+from dashboard.analysis.decide import cost_rule, prices_of, with_implied_costs
 from dashboard.analysis.thresholds import threshold_text
 from dashboard.blocks import Drawn, Grid, Heading, Sentence, Slot, Tile, Tiles
 from dashboard.charts import theme, threshold
@@ -75,12 +75,12 @@ def _money(counts: Counts, prices: Prices, words: Wording) -> list[Drawn]:
     return [Heading(heading), Tiles(tiles, wide=True), Sentence(Slot("saving"))]
 
 
-def _dial(predictions: Predictions, model: Model, settings: Settings) -> Dial:
-    ranking, even = (
-        binary.ranking_of(predictions, model),
-        binary.choice_of(predictions, model, "bep").threshold,
-    )
-    hint = "As many false alarms as misses"
+def _dial(predictions: Predictions, model: Model, settings: Settings, prices: Prices | None) -> Dial:
+    ranking = binary.ranking_of(predictions, model)
+    # Beside money, "break-even" would be heard as the point where the costs are covered.
+    label, rule = ("Lowest cost", cost_rule(prices)) if prices else ("Break-even", "bep")
+    best = binary.choice_of(predictions, model, rule).threshold
+    hint = "" if prices else "As many false alarms as misses"
     return ranking_dial(
         ranking,
         name=model.name,
@@ -89,9 +89,7 @@ def _dial(predictions: Predictions, model: Model, settings: Settings) -> Dial:
         ends=("← Lenient: catch more", "Strict: fewer false alarms →"),
         value=binary.cut_of(predictions, model, settings).threshold,
         on_release=threshold.set_threshold(predictions, model),
-        marks=[Mark("Break-even", float(threshold_text(ranking, even)), hint=hint)]
-        if math.isfinite(even)
-        else [],
+        marks=[Mark(label, float(threshold_text(ranking, best)), hint=hint)] if math.isfinite(best) else [],
     )
 
 
@@ -123,7 +121,7 @@ def story(predictions: Predictions, model: Model, settings: Settings, words: Wor
             ),
         ],
         at=at,
-        dial=_dial(predictions, model, settings) if has_scores else None,
+        dial=_dial(predictions, model, settings, prices) if has_scores else None,
         metrics=("recall", "precision", "fpr", "npv", "accuracy", "roc_auc"),
         details=[Grid(charts, least=250)],
         examples=lambda: cells.outcome_rows(predictions, model, settings, "fn" if now.fn else "fp"),

@@ -87,7 +87,7 @@ def _editor(telling: Telling) -> list[Block]:
     )
     binary_only = [
         Bar([_word_box(settings, "positive"), _word_box(settings, "flag")]),
-        cost_controls(settings),
+        *cost_controls(settings),
     ]
     return [
         Bar([_word_box(settings, name) for name in ("title", "rows", "currency")]),

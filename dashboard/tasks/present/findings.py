@@ -102,7 +102,7 @@ def provenance(predictions: Predictions, model: Model, settings: Settings) -> Ta
         ["Model", model.name],
         ["Rows", size_words(predictions)],
         ["Left out", formats.counted(predictions.dropped)],
-        ["Filter", filter_words(settings.filter) if settings.filter else "none"],
+        ["Filter", ", and ".join(map(filter_words, settings.filters)) or "none"],
         ["Made", f"{date.today().isoformat()}, with Breakeven {__version__}"],
     ]
     return Table([], rows, words=(0, 1))

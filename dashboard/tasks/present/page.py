@@ -119,7 +119,14 @@ class Telling:
 def _crowd(telling: Telling) -> list[Drawn]:
     groups, title = telling.story.groups, f"Out of every {formats.count(telling.crowd)} {telling.words.rows}"
     legend = [
-        Tile(group.name, Slot(f"{group.key}_of_crowd"), group.meaning, f"{group.key}_of_crowd", group.colour)
+        Tile(
+            group.name,
+            Slot(f"{group.key}_of_crowd"),
+            group.meaning,
+            f"{group.key}_of_crowd",
+            group.colour,
+            Slot("in_crowd"),
+        )
         for group in groups
     ]
     return [Grid([crowd_chart(title, groups), Tiles(legend, wide=True)], least=340)]

@@ -58,7 +58,8 @@ def model_offers(predictions: Predictions, settings: Settings, only_wanted: bool
     if not language_models.is_installed():
         names = "; and ".join(NAMES[kind] for kind in lacking)
         said = (
-            f"To add the scores from a pretrained model ({names}), run {language_models.INSTALL} and restart."
+            f"To add scores from a pretrained model ({names}), run {language_models.INSTALL} and restart. "
+            "If you started with make, that pip is .venv/bin/pip."
         )
         return [Sentence(said, "warning" if wanted else "info")]
     buttons = [_offer(predictions, kind, kind in wanted) for kind in lacking]
