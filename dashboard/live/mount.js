@@ -93,7 +93,10 @@ class Mount {
       const cell = row[element.dataset.slot];
       const was = before?.[element.dataset.slot];
       if (cell?.$html === undefined) {
-        if (cell !== was) element.textContent = cell;
+        // Changing a text node, rather than replacing it, spares the browser from matching every style again.
+        if (cell === was) continue;
+        if (typeof was === "string" && was && cell) element.firstChild.data = cell;
+        else element.textContent = cell;
       } else if (cell.$html !== was?.$html) element.innerHTML = cell.$html;
     }
     if (before) for (const plot of this.plots) plot.move(row);

@@ -15,7 +15,7 @@ from dashboard.live.markup import Sheet
 from dashboard.live.wire import plain_data, to_json
 
 HERE = Path(__file__).parent
-SCRIPTS = ("plot.js", "track.js", "mount.js")
+SCRIPTS = ("nudge.js", "plot.js", "track.js", "mount.js")
 
 
 @cache

@@ -41,6 +41,9 @@ class Plot {
     this.quick =
       !slotsIn(figure.layout).length &&
       this.moving.every(({ index }) => (figure.data[index].type ?? "scatter") === "scatter");
+    const nudgeable = ({ index, part }) => canNudge(figure.data[index], Object.keys(part), figure.layout);
+    this.nudged = this.quick && parts.filter(moves).every(nudgeable) ? parts.filter(moves) : null;
+    this.drawings = 0;
   }
 
   fill(value, isColour = false) {
@@ -58,7 +61,9 @@ class Plot {
     const { clientWidth: width, clientHeight: height } = this.element;
     this.width = width;
     if (!width) return;
-    const layout = { ...this.fill(this.figure.layout), width, height };
+    // plotly knows nothing of what was nudged: it must draw even data that it has seen, and show what was hidden.
+    const layout = { ...this.fill(this.figure.layout), width, height, datarevision: ++this.drawings };
+    for (const node of this.element.querySelectorAll(".point, .textpoint text")) node.style.display = "";
     Plotly.react(this.element, this.fill(this.figure.data), layout, PLOT_CONFIG);
   }
 
@@ -67,6 +72,10 @@ class Plot {
     this.row = row;
     if (!this.width || this.slots.every((name) => before[name] === row[name])) return;
     if (!this.quick) return this.draw();
+    if (this.nudged) {
+      for (const { index, part } of this.nudged) Object.assign(this.element.data[index], this.fill(part));
+      return this.nudged.every(({ index }) => nudge(this.element, index)) || this.draw();
+    }
     const data = this.moving.map(({ part }) => this.fill(part));
     const traces = this.moving.map(({ index }) => index);
     // A frame that a newer one overtakes is rejected, which is what we want.

@@ -50,6 +50,9 @@ def resample(
         raise ValueError(
             "There is nothing to resample. Give at least one row and ask for one resample or more."
         )
+    # Once glibc has seen so large a block freed, it stops returning each resample's arrays to the system,
+    # whose page faults otherwise take most of the time.
+    np.empty(2**21)
     draws = []
     for mass in tally.resamples(resamples, seed):
         draws.append(statistic(mass))

@@ -21,6 +21,18 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 PATIENCE_MS = 60_000
 README_COMMAND = [shutil.which("streamlit", path=Path(sys.executable).parent), "run", "dashboard/app.py"]
 
+# Where each visible mark of each plot is, with its text and its fill.
+MARKS = """() => [
+  ...document.querySelectorAll('.be-plot .scatterlayer :is(.lines, .js-fill, .point, text)'),
+].flatMap((mark) => {
+  const { x, y, width, height } = mark.getBoundingClientRect();
+  const fill = mark.matches('.js-fill') ? getComputedStyle(mark).fill.match(/\\d+, \\d+, \\d+/) : '';
+  const plot = mark.closest('.be-plot').getBoundingClientRect();
+  const across = [x, x + width].map((at) => Math.min(Math.max(at, plot.left), plot.right));
+  const down = [y, y + height].map((at) => Math.min(Math.max(at, plot.top), plot.bottom));
+  return width + height > 0.1 ? [[mark.textContent + fill, [...across, ...down]]] : [];
+})"""
+
 expect.set_options(timeout=PATIENCE_MS)
 
 
@@ -150,6 +162,15 @@ class Visitor:
             )
             yield place
         self.page.mouse.up()
+
+    def assert_plots_as_plotly_draws_them(self):
+        """A drag moves marks without plotly, so hold them against plotly's own drawing of the same data."""
+        moved = self.page.evaluate(MARKS)
+        self.page.evaluate("Breakeven.recolour()")
+        drawn = self.page.evaluate(MARKS)
+        assert [what for what, _ in moved] == [what for what, _ in drawn]
+        for (what, ours), (_, theirs) in zip(moved, drawn, strict=True):
+            assert max(abs(a - b) for a, b in zip(ours, theirs, strict=True)) < 1.5, (what, ours, theirs)
 
     def text(self):
         return self.page.get_by_test_id("stMain").inner_text()

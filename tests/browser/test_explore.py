@@ -152,3 +152,17 @@ def test_plots_follow_the_dark_theme(visitor):
     assert visitor.open() and curve_colour() == "rgba(255,255,255,1)"
     visitor.page.emulate_media(color_scheme="dark")
     assert visitor.settle() and curve_colour() == "rgba(17,21,28,1)"
+
+
+def test_a_drag_leaves_every_plot_as_plotly_would_draw_it(visitor):
+    views = {
+        "": "Threshold",
+        "present": "Threshold",
+        "?sample=topics": "Threshold",
+        "?sample=diabetes": "Tolerance",
+    }
+    for path, label in views.items():
+        visitor.open(path)
+        for places in ([0.5, 1], [1, 0.6, 0.15]):
+            list(visitor.drag(places, label))
+            visitor.settle().assert_plots_as_plotly_draws_them()

@@ -38,6 +38,7 @@ def test_a_lesson_opens_from_its_address_and_follows_the_drag(reader, name):
         for _ in reader.drag([0.2, 0.9], label)
     )
     assert all(before != after for before, after in zip(low, high, strict=True))
+    reader.assert_plots_as_plotly_draws_them()
     sentence = page.locator(".be-lead").bounding_box()
     assert sentence["y"] + sentence["height"] < page.viewport_size["height"]
 
