@@ -15,6 +15,7 @@ from dashboard.intake.table import Table
 from dashboard.settings import Settings
 from dashboard.settings_file import check_fit
 from dashboard.source import File, Source
+from dashboard.ui.memory import release_soon
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,8 @@ class Visit:
             self.put_aside = None
         elif self.source and not self.source.sample:
             self.put_aside = Request(self.source, self.settings)
+        if self.loaded and self.loaded.table is not request.table:
+            release_soon()
         self.source, self.loaded, self.settings, self.draft = request.source, predictions, settings, None
 
 
