@@ -10,7 +10,7 @@ GOOD = b"truth,score\n1,0.9\n1,0.6\n0,0.7\n0,0.2\n"
 BAD_FILES = {
     "empty.csv": (b"", "empty"),
     "photo.csv": (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "PNG|image"),
-    "lonely.csv": (b"score\n0.1\n0.5\n", "truth"),
+    "lonely.csv": (b"score\n0.1\n0.5\n", "No column holds the true answers"),
     "worded.csv": (b"truth,score\n1,0.9\n0,pending\n1,0.4\n0,0.1\n", "pending"),
 }
 HOSTILE = [">50K", "<s>", "$5-$10", "**a**", "![x](y)", "</script>", "%{x}", ":smile:"]
