@@ -105,13 +105,15 @@ class Plot {
     const { data, layout, ariaLabel } = this.element;
     const literal = (text) => text.replace(/[&<>]/g, (sign) => `&#${sign.charCodeAt(0)};`);
     const showlegend = data.some((trace) => trace.showlegend);
-    const [above, below] = [subtitle ? 58 : 40, showlegend ? 64 : 8];
+    const [above, below] = [subtitle ? 72 : 44, showlegend ? 64 : 8];
     const font = { size: 16, weight: 600, color: this.colour("var(--be-ink)") };
     const alone = {
       ...layout,
       title: { text: literal(ariaLabel), subtitle: { text: literal(subtitle) }, font, x: 0.02, y: 1, yanchor: "top", pad: { t: 18 } },
       margin: { l: layout.margin.l + 8, r: layout.margin.r + 8, t: layout.margin.t + above, b: layout.margin.b + below },
       legend: { ...layout.legend, yref: "container", y: 0, yanchor: "bottom" },
+      // The page's own font does not go with the picture, and a legend measured in it would be cut short.
+      font: { ...layout.font, family: "Helvetica, Arial, sans-serif" },
       paper_bgcolor: this.colour("var(--be-page)"),
       showlegend,
     };
