@@ -7,7 +7,7 @@ import numpy as np
 
 from dashboard import formats
 from dashboard.analysis import classes
-from dashboard.analysis.binary import calibration_of, scores_of
+from dashboard.analysis.binary import calibration_of, probabilities_of, scores_of
 from dashboard.analysis.memo import remembered
 from dashboard.analysis.results import Summaries
 from dashboard.analysis.thresholds import roundest, track_ends
@@ -48,11 +48,6 @@ def table_of(predictions: Predictions, model: Model) -> Contingency:
 @remembered
 def class_scores_of(predictions: Predictions, model: Model) -> ClassScores:
     return ClassScores.of(predictions.truth, scores_of(model), predictions.sample_weight)
-
-
-@remembered
-def probabilities_of(predictions: Predictions, model: Model) -> Probabilities:
-    return Probabilities.of(predictions.truth, scores_of(model), predictions.sample_weight)
 
 
 def confidences(predictions: Predictions, model: Model) -> np.ndarray:
