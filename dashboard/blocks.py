@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
+from dashboard.progress import Progress
 from dashboard.settings import Option, Settings
 
 if TYPE_CHECKING:
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
 
 Apply = Callable[[Settings, Any], Settings]
 """What a control does: the settings and the control's new value give the new settings."""
-Progress = Callable[[float, str], None]
-"""Told the share of the work that is done, and what is going on."""
 
 
 @dataclass(frozen=True)

@@ -114,8 +114,8 @@ def _progress(share: float, doing: str) -> None:
 def _open(options: argparse.Namespace) -> tuple["Predictions", "Settings"]:
     from dashboard.analysis import results
     from dashboard.intake import load
+    from dashboard.intake.source import from_paths
     from dashboard.settings_file import check_fit
-    from dashboard.source import from_paths
 
     settings = _settings(options)
     table = from_paths(options.file, *options.others or ()).read(settings.reading, _progress)

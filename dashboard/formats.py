@@ -1,7 +1,6 @@
 """How numbers and lists are written, the same on every page and on the command line."""
 
 import math
-from collections.abc import Sequence
 
 from metrics.catalogue.record import Metric
 
@@ -93,15 +92,3 @@ def apart(metric: Metric, a: float, b: float) -> tuple[str, str]:
         if texts[0] == texts[1] and not math.isclose(a, b):
             texts = f"{a:,.{digits}g}", f"{b:,.{digits}g}"
     return texts
-
-
-def listed(names: Sequence[str], most: int = 5) -> str:
-    """a, b and c; or a, b and 3 more."""
-    shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else list(names)
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
-
-
-def clipped(text: str, most: int = 24) -> str:
-    """A long name cut in the middle, since names that are alike tend to differ at an end."""
-    keep = most - 1
-    return text if len(text) <= most else f"{text[: keep - keep // 3]}…{text[-(keep // 3) :]}"

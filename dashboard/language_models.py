@@ -21,8 +21,8 @@ from typing import Any
 
 import numpy as np
 
-from dashboard.blocks import Progress
 from dashboard.errors import InputError
+from dashboard.progress import Progress
 
 INSTALL = 'pip install ".[text]"'
 ENCODER, MULTILINGUAL_ENCODER = "BREAKEVEN_ENCODER", "BREAKEVEN_MULTILINGUAL_ENCODER"

@@ -8,7 +8,7 @@ from pathlib import Path
 from streamlit.web import cli
 
 from dashboard.errors import InputError
-from dashboard.source import FILE_VARIABLE
+from dashboard.intake.source import FILE_VARIABLE
 from dashboard.ui.privacy import keep_private
 
 APP = Path(__file__).with_name("app.py")

@@ -6,7 +6,7 @@ from dataclasses import asdict, fields, is_dataclass, replace
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from dashboard import formats
+from dashboard import phrases
 from dashboard.analysis.results import check_metrics
 from dashboard.analysis.thresholds import read_rule
 from dashboard.errors import InputError
@@ -71,7 +71,7 @@ def _typed(value: Any, kind: Any, where: str) -> Any:
     elif type(value) is kind or (origin is Literal and value in parts):
         return value
     raise InputError(
-        f"The setting '{where}' cannot be {formats.clipped(json.dumps(value), 60)}. Correct or remove it."
+        f"The setting '{where}' cannot be {phrases.clipped(json.dumps(value), 60)}. Correct or remove it."
     )
 
 
@@ -85,7 +85,7 @@ def _record(value: dict[str, Any], kind: Any, where: str) -> Any:
         return kind(**given)
     except TypeError as error:
         raise InputError(
-            f"The setting '{where}' needs {formats.listed([f.name for f in fields(kind)])}."
+            f"The setting '{where}' needs {phrases.listed([f.name for f in fields(kind)])}."
         ) from error
 
 
@@ -98,6 +98,6 @@ def check_fit(settings: Settings, predictions: Predictions) -> None:
     )
     for kind, wanted, present in named:
         if missing := sorted(name for name in wanted if name is not None and name not in present):
-            has = formats.listed([f"'{name}'" for name in present]) or "none"
+            has = phrases.listed([f"'{name}'" for name in present]) or "none"
             raise InputError(f"The settings name the {kind} '{missing[0]}', but the file has {has}.")
     check_metrics(predictions, settings.metrics or ())

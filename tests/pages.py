@@ -12,10 +12,10 @@ from plotly.graph_objects import Figure
 from dashboard import blocks as b
 from dashboard.analysis import results
 from dashboard.errors import InputError
+from dashboard.intake.source import DataSource, File
 from dashboard.live.mount import mount, runs
 from dashboard.live.wire import to_json
 from dashboard.report import report
-from dashboard.source import File, Source
 from dashboard.tasks import header
 from dashboard.tasks.compare import compare
 from dashboard.tasks.data import data
@@ -27,7 +27,9 @@ from dashboard.tasks.present import Telling, present, story_panel
 
 def _frame(predictions, settings):
     return [
-        *header.header(predictions, settings, Source((File(predictions.table.name, b""),)), one_model=True),
+        *header.header(
+            predictions, settings, DataSource((File(predictions.table.name, b""),)), one_model=True
+        ),
         *header.reading_summary(predictions),
         header.metric_picker(predictions, settings),
     ]

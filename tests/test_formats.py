@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from dashboard import formats
+from dashboard import formats, phrases
 
 
 @pytest.mark.parametrize(
@@ -25,9 +25,9 @@ from dashboard import formats
         (formats.exact(-0.0), "0"),
         (formats.money(-1200, "$"), "-$1,200"),
         (formats.money(3.5, "EUR"), "3.50 EUR"),
-        (formats.listed(list("abc")), "a, b and c"),
-        (formats.listed(list("abcd"), 2), "a, b and 2 more"),
-        (formats.clipped("a very long class name, the 2nd", 13), "a very l… 2nd"),
+        (phrases.listed(list("abc")), "a, b and c"),
+        (phrases.listed(list("abcd"), 2), "a, b and 2 more"),
+        (phrases.clipped("a very long class name, the 2nd", 13), "a very l… 2nd"),
     ],
 )
 def test_numbers_and_lists_read_well(written, expected):

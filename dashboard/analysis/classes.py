@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from dashboard import formats
+from dashboard import formats, phrases
 from dashboard.analysis.binary import scores_of
 from dashboard.analysis.memo import remembered
 from dashboard.analysis.results import json_number
@@ -34,7 +34,7 @@ def noun(predictions: Predictions) -> tuple[str, str]:
 
 
 def quoted(names: Sequence[str], positions: Sequence[int] | np.ndarray, most: int = 5) -> str:
-    return formats.listed([f"“{formats.clipped(names[i], 40)}”" for i in positions], most)
+    return phrases.listed([f"“{phrases.clipped(names[i], 40)}”" for i in positions], most)
 
 
 @remembered
@@ -93,7 +93,7 @@ def diagnosis(predictions: Predictions, counts: ClassCounts) -> str:
         f"(F1 {formats.number(f1[i])}, {formats.counted(counts.positives[i].item())})"
         for i in gap.culprits
     ]
-    who = f"{one if len(named) == 1 else many} {formats.listed(named, MOST_NAMED)}"
+    who = f"{one if len(named) == 1 else many} {phrases.listed(named, MOST_NAMED)}"
     if gap.macro < gap.micro:
         return f"Macro {macro} is well under micro {micro}. It is pulled down by the small {who}."
     return f"Micro {micro} is well under macro {macro}. It is pulled down by the large {who}."

@@ -9,8 +9,8 @@ from typing import Any, Self
 from dashboard.analysis import binary, results
 from dashboard.analysis.intervals import Evidence, by_summary, evidence, intervals, part_of, sampling_of
 from dashboard.analysis.memo import remembered
-from dashboard.blocks import Progress
 from dashboard.intake.predictions import Model, Predictions
+from dashboard.progress import Progress
 from dashboard.settings import Settings
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.uncertainty import ALPHA, Difference, Lead, holm, leads

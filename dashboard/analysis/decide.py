@@ -8,9 +8,9 @@ from dashboard import formats
 from dashboard.analysis import binary
 from dashboard.analysis.memo import remembered, remembered_once
 from dashboard.analysis.thresholds import read_rule
-from dashboard.blocks import Progress
 from dashboard.errors import InputError, shown_to_the_user
 from dashboard.intake.predictions import Model, Predictions
+from dashboard.progress import Progress
 from dashboard.settings import Option, Settings
 from metrics.counts import Counts
 from metrics.money import Prices

@@ -11,8 +11,8 @@ import numpy as np
 from dashboard import formats
 from dashboard.analysis import binary, clustering, multiclass, multilabel, results
 from dashboard.analysis.memo import remembered
-from dashboard.blocks import Progress
 from dashboard.intake.predictions import Model, Note, Predictions
+from dashboard.progress import Progress
 from dashboard.settings import Settings
 from metrics.calibration import Calibration
 from metrics.catalogue import CATALOGUE, Metric

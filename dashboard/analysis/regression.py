@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dashboard import formats
+from dashboard import formats, phrases
 from dashboard.analysis import results
 from dashboard.analysis.memo import remembered
 from dashboard.analysis.results import Summaries, json_number
@@ -140,7 +140,7 @@ def details(predictions: Predictions, model: Model, settings: Settings) -> dict[
 def _obstacle_note(predictions: Predictions, model: Model, obstacle: Obstacle) -> Note:
     count = len(obstacle.rows)
     numbers = [str(n) for n in results.row_numbers(predictions, model, obstacle.rows[:5])]
-    where = formats.listed(numbers + [f"{count - 5:,} more"] * (count > 5), 6)
+    where = phrases.listed(numbers + [f"{count - 5:,} more"] * (count > 5), 6)
     text = f"{CATALOGUE[obstacle.key].name} is undefined: {obstacle.reason}"
     if others := len(errors_of(predictions, model).truth) - count:
         rest = f"Over the other {formats.counted(others)} it is {formats.number(obstacle.of_the_rest)}."

@@ -19,12 +19,12 @@ from typing import Any
 
 import numpy as np
 
-from dashboard import formats
+from dashboard import phrases
 from dashboard.analysis.memo import remembered_once
-from dashboard.blocks import Progress
 from dashboard.errors import InputError
 from dashboard.intake import keep
 from dashboard.intake.predictions import Model, Note, Predictions
+from dashboard.progress import Progress
 from dashboard.settings import Settings
 from metrics.catalogue import CATALOGUE, Metric, for_task, search
 from metrics.undefined import Undefined
@@ -137,4 +137,4 @@ def check_metrics(predictions: Predictions, keys: Iterable[str]) -> None:
         else:
             problem = f"There is no metric called '{key}'."
         near = [metric.key for metric in search(key) if metric.key in fitting]
-        raise InputError(f"{problem} Choose from {formats.listed(near or fitting, most=40)}.")
+        raise InputError(f"{problem} Choose from {phrases.listed(near or fitting, most=40)}.")

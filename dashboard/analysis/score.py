@@ -4,14 +4,14 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from dashboard import formats
+from dashboard import phrases
 from dashboard.analysis import binary, results
 from dashboard.analysis.compare import comparisons, is_comparable
 from dashboard.analysis.decide import with_implied_costs
 from dashboard.analysis.intervals import interval_notes, intervals
 from dashboard.analysis.results import json_number
-from dashboard.blocks import Progress
 from dashboard.intake.predictions import Model, Predictions
+from dashboard.progress import Progress
 from dashboard.settings import Settings
 from metrics.catalogue import CATALOGUE
 from metrics.money import total_cost
@@ -34,7 +34,7 @@ def what_was_chosen(predictions: Predictions) -> list[tuple[str, str, str]]:
     """Each role, what fills it, and why."""
     single = {"task": predictions.task, "positive": predictions.roles.positive or ""}
     return [
-        (ROLE_NAMES[reason.role], single.get(reason.role) or formats.listed(reason.columns), reason.text)
+        (ROLE_NAMES[reason.role], single.get(reason.role) or phrases.listed(reason.columns), reason.text)
         for reason in predictions.reasons
     ]
 

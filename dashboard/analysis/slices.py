@@ -15,8 +15,8 @@ from dashboard.analysis import results
 from dashboard.analysis.groups import Group, Grouping, columns_of, grouping, names_folds
 from dashboard.analysis.intervals import Evidence, by_summary, evidence
 from dashboard.analysis.memo import remembered
-from dashboard.blocks import Progress
 from dashboard.intake.predictions import Model, Predictions
+from dashboard.progress import Progress
 from dashboard.settings import Option, Settings
 from metrics.catalogue import Metric
 from metrics.counts import Counts

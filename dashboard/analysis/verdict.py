@@ -2,14 +2,14 @@
 
 import math
 
-from dashboard import formats
+from dashboard import phrases
 from dashboard.analysis import results
 from dashboard.analysis.compare import TOO_CLOSE, comparisons, is_comparable
 from dashboard.analysis.memo import remembered
 from dashboard.analysis.text import model_scores
-from dashboard.blocks import Progress
 from dashboard.formats import apart
 from dashboard.intake.predictions import Predictions
+from dashboard.progress import Progress
 from dashboard.settings import Option, Settings
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.uncertainty import ALPHA
@@ -85,7 +85,7 @@ def verdict(predictions: Predictions, settings: Settings, progress: Progress | N
     first, second = apart(metric, top, value)
     if not level:
         whose = f" for {rival}" if len(others) > 1 else ""
-        rivals = formats.listed(beaten, 3)
+        rivals = phrases.listed(beaten, 3)
         return f"{best} is better than {rivals} on {metric.name}: {first} against {second}{whose}."
     test = against[rival]
     if math.isnan(test.p):
@@ -99,10 +99,10 @@ def verdict(predictions: Predictions, settings: Settings, progress: Progress | N
         if not test.difference:
             said = f"{best} and {rival} are level on {metric.name}, at {first}"
     else:
-        names = formats.listed([best, *(name for name, _ in level)], 4)
+        names = phrases.listed([best, *(name for name, _ in level)], 4)
         first, last = apart(metric, top, level[-1][1])
         said = f"{names} are {TOO_CLOSE} on {metric.name}: from {first} to {last}"
-    return f"{said}; {best} is better than {formats.listed(beaten, 3)}." if beaten else f"{said}."
+    return f"{said}; {best} is better than {phrases.listed(beaten, 3)}." if beaten else f"{said}."
 
 
 def second_opinion(predictions: Predictions, settings: Settings, progress: Progress | None = None) -> str:
@@ -123,7 +123,7 @@ def second_opinion(predictions: Predictions, settings: Settings, progress: Progr
         second: "But {second} beats {best} on {names}.",
     }
     said = [
-        template.format(best=best, second=second, names=formats.listed(names, 3 if len(names) > 4 else 4))
+        template.format(best=best, second=second, names=phrases.listed(names, 3 if len(names) > 4 else 4))
         for name, template in templates.items()
         if (names := [CATALOGUE[test.metric].name for test in tests if test.winner == name])
     ]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from dashboard import formats
+from dashboard import formats, phrases
 from dashboard.analysis.classes import noun, rankings_of
 from dashboard.analysis.memo import remembered
 from dashboard.blocks import Cell, Chart
@@ -47,7 +47,7 @@ def _micro_curves(predictions: Predictions, model: Model) -> Curves:
 
 def legend_cell(name: str, place: int) -> Cell:
     """A class's name with the colour of its curve. The colours run out, so later curves are dashed."""
-    text = formats.clipped(name, 20) + (" (dashed)" if place >= theme.SERIES else "")
+    text = phrases.clipped(name, 20) + (" (dashed)" if place >= theme.SERIES else "")
     return Cell(text, colour=theme.series(place), hint=name)
 
 

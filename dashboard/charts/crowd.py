@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
 
-from dashboard import formats
+from dashboard import formats, phrases
 from dashboard.blocks import Chart, Slot
 from dashboard.charts import theme
 
@@ -67,7 +67,7 @@ def crowd_frame(groups: Sequence[Group], sizes: Sequence[float], crowd: int) -> 
         frame[f"{group.key}_legend"] = f"{group.name}: {frame[f'{group.key}_of_crowd']}"
         if number > end - start:
             beyond.append(f"{formats.count(number - (end - start))} more {group.name.lower()}")
-    frame["crowd_caption"] = "Each square is one of them." + f" Not drawn: {formats.listed(beyond)}." * bool(
+    frame["crowd_caption"] = "Each square is one of them." + f" Not drawn: {phrases.listed(beyond)}." * bool(
         beyond
     )
     return frame

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from dashboard import formats
+from dashboard import formats, phrases
 from dashboard.blocks import Chart
 from dashboard.charts import theme
 from dashboard.charts.theme import Figure
@@ -102,7 +102,7 @@ def groups_chart(column: str, metric: Metric, points: Sequence[Point], overall: 
     if any(each.mark == "unjudged" and math.isfinite(each.value) for each in points):
         caption += " A hollow dot cannot be judged."
     height = max(HEIGHT, 70 + LINE_HEIGHT * len(points))
-    return Chart(f"{metric.name} by {formats.clipped(column, 40)}", caption, data, layout, height)
+    return Chart(f"{metric.name} by {phrases.clipped(column, 40)}", caption, data, layout, height)
 
 
 def bin_name(each: Bin) -> str:

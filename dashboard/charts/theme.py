@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from dashboard import formats
+from dashboard import phrases
 
 Figure = dict[str, Any]
 """A trace, an axis or a layout, as plotly's plain data."""
@@ -40,7 +40,7 @@ def faded(colour: str, opacity: float) -> str:
 
 def literal(text: str, most: int | None = None) -> str:
     """Text from a file, for plotly, which would otherwise read tags and templates in it."""
-    shown = formats.clipped(text, most) if most else text
+    shown = phrases.clipped(text, most) if most else text
     return html.escape(shown, quote=False).replace("%{", "&#37;{")
 
 

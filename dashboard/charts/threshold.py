@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from dashboard import formats
+from dashboard import formats, phrases
 from dashboard.analysis import binary
 from dashboard.analysis.memo import remembered
 from dashboard.analysis.thresholds import stop_values, threshold_text
@@ -87,7 +87,7 @@ def set_threshold(predictions: Predictions, model: Model) -> Apply:
 
 def flag_sentence(counts: Counts, positive: str) -> str:
     """The result in plain words."""
-    name, total = formats.clipped(positive, 40), formats.count(counts.total)
+    name, total = phrases.clipped(positive, 40), formats.count(counts.total)
     # A class called 1 or yes does not read as a noun.
     whom = f"the “{name}” rows" if len(name) < 4 or not name.isalpha() or name.lower() == "true" else name
     flags = f"Flags {formats.count(counts.flagged)} of {total}."

@@ -6,29 +6,29 @@ from dataclasses import replace
 import numpy as np
 
 from dashboard.errors import InputError
-from dashboard.intake import context, stacking
-from dashboard.intake.draft import Draft, bad_cell
-from dashboard.intake.finding import PROBLEMS, find
-from dashboard.intake.headers import squeeze
-from dashboard.intake.phrases import quoted
 from dashboard.intake.predictions import LeftOut, Model, Note, Predictions, Reason
-from dashboard.intake.problems.sides import turned
-from dashboard.intake.survey import CHOSEN, columns_of, survey_of
-from dashboard.intake.table import Table
+from dashboard.intake.roles import context, stacking
+from dashboard.intake.roles.detection import TASK_MODULES, detect_roles
+from dashboard.intake.roles.draft import Draft, bad_cell
+from dashboard.intake.roles.headers import squeeze
+from dashboard.intake.roles.sides import invert_scores
+from dashboard.intake.roles.survey import CHOSEN, columns_of, survey_of
+from dashboard.intake.table import DataTable
+from dashboard.phrases import quoted
 from dashboard.settings import Roles
 
 _NOTHING_FIXED = Roles()
 _AMOUNTS: tuple[context.Amount, ...] = ("weight", "count")
 
 
-def load(table: Table, roles: Roles = _NOTHING_FIXED) -> Predictions:
+def load(table: DataTable, roles: Roles = _NOTHING_FIXED) -> Predictions:
     """Obey what `roles` fixes and find the rest. Raises `Unsure` rather than guess, else `InputError`."""
     if not len(table):
         raise InputError(f"'{table.name}' has a header but no rows. Add a row for each prediction.")
     survey = survey_of(table, _resolved(table, roles))
-    task, roles, reasons, cautions = find(survey)
+    task, roles, reasons, cautions = detect_roles(survey)
     draft = Draft(table, roles)
-    PROBLEMS[task].read(draft)
+    TASK_MODULES[task].read(draft)
     weight, count = _amount(draft, "weight"), _amount(draft, "count")
     models = _distinctly_named(draft.models)
     roles = replace(roles, positive=draft.positive.value if draft.positive else None)
@@ -62,7 +62,7 @@ def load(table: Table, roles: Roles = _NOTHING_FIXED) -> Predictions:
     )
 
 
-def column_named(table: Table, wanted: str) -> str:
+def column_named(table: DataTable, wanted: str) -> str:
     """The header that the user means: as typed, else without case or spaces, else by position from 1."""
     if wanted in table.columns:
         return wanted
@@ -77,7 +77,7 @@ def column_named(table: Table, wanted: str) -> str:
     raise InputError(f"There is no column '{wanted}'. Choose among {quoted(headers, most=20)}.")
 
 
-def _resolved(table: Table, roles: Roles) -> Roles:
+def _resolved(table: DataTable, roles: Roles) -> Roles:
     def one(name: str | None) -> str | None:
         return column_named(table, name) if name else None
 
@@ -132,7 +132,7 @@ def _flipped(predictions: Predictions) -> Predictions:
             and predictions.task == "binary"
             and model.scores is not None
         ):
-            models[at] = replace(model, scores=turned(model.scores))
+            models[at] = replace(model, scores=invert_scores(model.scores))
             flipped.append(model.name)
     return replace(
         predictions, models=tuple(models), roles=replace(predictions.roles, flipped=tuple(flipped))
@@ -164,7 +164,7 @@ def _complete_rows(whole: Predictions, draft: Draft) -> Predictions:
     return replace(whole.take(usable), left_out=tuple(left_out), notes=tuple(notes))
 
 
-def _blank_rows(table: Table, suspects: np.ndarray) -> np.ndarray:
+def _blank_rows(table: DataTable, suspects: np.ndarray) -> np.ndarray:
     """Those of the suspect rows that have nothing in any cell. They are spacing, not data."""
     rows = np.flatnonzero(suspects)
     if not len(rows):

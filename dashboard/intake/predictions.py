@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from dashboard.intake.table import Table
+from dashboard.intake.table import DataTable
 from dashboard.settings import Filter, Roles
 from metrics.catalogue.record import Task
 
@@ -73,7 +73,7 @@ class Predictions:
     task: Task
     truth: np.ndarray
     models: tuple[Model, ...]
-    table: Table
+    table: DataTable
     rows: np.ndarray
     """Where each row stands in `table`."""
     roles: Roles

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from dashboard.errors import InputError
-from dashboard.intake.classes import named
-from dashboard.intake.context import held_out, mixed_rows_note
 from dashboard.intake.loading import column_named
-from dashboard.intake.phrases import quoted
 from dashboard.intake.predictions import Model, Note, Predictions
-from dashboard.intake.stacking import pooled_note
+from dashboard.intake.roles.classes import named
+from dashboard.intake.roles.context import held_out, mixed_rows_note
+from dashboard.intake.roles.stacking import pooled_note
 from dashboard.intake.table import Column
+from dashboard.phrases import quoted
 from dashboard.settings import Filter
 
 

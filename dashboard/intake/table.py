@@ -11,11 +11,11 @@ from dashboard.intake.spelling import MISSING, is_missing
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["MISSING", "Column", "Kind", "Labels", "Numbers", "Table", "is_missing"]
+__all__ = ["MISSING", "Column", "DataTable", "Kind", "Labels", "Numbers", "is_missing"]
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class DataTable:
     name: str
     digest: str
     """SHA-256 of the bytes."""
@@ -40,10 +40,10 @@ class Table:
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
 
-    def with_warnings(self, *warnings: str) -> "Table":
+    def with_warnings(self, *warnings: str) -> "DataTable":
         return replace(self, notes=(*self.notes, *warnings), warnings=(*self.warnings, *warnings))
 
-    def take(self, rows: np.ndarray) -> "Table":
+    def take(self, rows: np.ndarray) -> "DataTable":
         """Some of the rows, given as positions or as a mask. They keep their numbers."""
         columns = {name: column.take(rows) for name, column in self.columns.items()}
         return replace(self, columns=columns, numbering=self.row_numbers(rows))

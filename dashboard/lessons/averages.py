@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 import metrics
-from dashboard import formats
+from dashboard import formats, phrases
 from dashboard.charts import theme
 from dashboard.charts.scores import CUT
 from dashboard.intake.predictions import Predictions
@@ -97,7 +97,7 @@ def _spoil(classes: Classes, *, small: bool) -> Experiment:
     trend = lines(
         "The three averages", "The steeper the line, the more that average cares.", axes, moved, series, 310
     )
-    victim, other = formats.clipped(names[spoiled]), formats.clipped(names[taker])
+    victim, other = phrases.clipped(names[spoiled]), phrases.clipped(names[taker])
 
     def strip(wrong: float) -> Picture:
         is_wrong, colour = np.arange(right) < wrong, theme.series(spoiled)

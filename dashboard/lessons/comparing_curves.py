@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dashboard import formats
+from dashboard import formats, phrases
 from dashboard.charts import theme
 from dashboard.charts.curves import PR_AXES, ROC_AXES, pr_line, roc_guides, roc_line, square_layout
 from dashboard.intake.predictions import Predictions
@@ -53,7 +53,7 @@ def at_equal_recall(models: Sequence[Scored]) -> Experiment:
     roc = [
         trace for model, colour, style in _styles(models) for trace in roc_line(model.curves, colour, **style)
     ]
-    names = [formats.clipped(model.name, 16) for model in models]
+    names = [phrases.clipped(model.name, 16) for model in models]
 
     def scene(wanted: float) -> Scene:
         both = [_reaching(model, wanted) for model in models]
@@ -133,7 +133,7 @@ def one_number() -> Experiment:
             led += [name] * (b > a)
         if 0 < len(led) < len(SUMMARIES):
             sentence = (
-                f"The summaries disagree: B leads only on {formats.listed(led)}. Ask which recall you need."
+                f"The summaries disagree: B leads only on {phrases.listed(led)}. Ask which recall you need."
             )
         else:
             sentence = "B leads on all three summaries." if led else "B leads on none of the three summaries."

@@ -1,6 +1,6 @@
 """One cut sorts every row into four cells."""
 
-from dashboard import formats
+from dashboard import formats, phrases
 from dashboard.lessons.kit.formulas import Formula, cells, over
 from dashboard.lessons.kit.outcomes import dotted_matrix, score_strip
 from dashboard.lessons.kit.scored import ABOUT_EMAILS, EMAILS, SCORES, Scored, by_threshold
@@ -21,7 +21,7 @@ def four_cells(scored: Scored = EMAILS) -> Experiment:
         right = (over(cells("tp tn"), "all"), over(cells("tp tn", counts), formats.count(counts.total)))
         sentence = (
             f"This cut flags {scored.counted(counts.flagged)}. It catches {formats.count(counts.tp)} of the "
-            f"{formats.count(counts.positives)} “{formats.clipped(scored.classes[1])}”, misses "
+            f"{formats.count(counts.positives)} “{phrases.clipped(scored.classes[1])}”, misses "
             f"{formats.count(counts.fn)}, and raises {formats.counted(counts.fp, 'false alarm')}."
         )
         formulas.append(Formula("accuracy", "Accuracy", accuracy(counts), right))

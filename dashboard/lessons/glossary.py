@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from dashboard import formats
+from dashboard import formats, phrases
 from dashboard.blocks import Block, Drawn, Grid, Heading, Html, Inline, Link, Sentence
 from dashboard.lessons import CONTENTS, address_of
 from dashboard.live.markup import NOTHING, tag
@@ -139,6 +139,6 @@ def glossary_blocks(wanted: str = "", opened: str = "") -> list[Block]:
     if found := search(name):
         return [Grid([_entry(found[0], opened=True)]), *_others("Other matches", found[1:])]
     lack = (
-        f"No metric goes by “{formats.clipped(name, 60)}”. Try another name, or look through the list below."
+        f"No metric goes by “{phrases.clipped(name, 60)}”. Try another name, or look through the list below."
     )
     return [Sentence(lack, "info"), *_everything()]

@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 from markupsafe import Markup, escape
 
 from dashboard import blocks as b
+from dashboard.progress import Progress
 from metrics.catalogue import CATALOGUE
 
 NOTHING = Markup()
@@ -35,7 +36,7 @@ class Sheet:
     in_section: bool = False
     charts: list[b.Chart] = field(default_factory=list)
     actions: list[b.Apply] = field(default_factory=list)
-    late: list[Callable[[b.Progress], Mapping[str, Markup]]] = field(default_factory=list)
+    late: list[Callable[[Progress], Mapping[str, Markup]]] = field(default_factory=list)
     """Slow work. Each gives the contents of some elements, by their `data-late`."""
 
     def action(self, action: b.Apply) -> int:
@@ -170,7 +171,7 @@ def _tiles(block: b.Tiles, sheet: Sheet) -> Markup:
 def _later(block: b.Later, sheet: Sheet) -> Markup:
     name = f"later-{len(sheet.late)}"
 
-    def work(progress: b.Progress) -> dict[str, Markup]:
+    def work(progress: Progress) -> dict[str, Markup]:
         drawn = [each for each in block.build(progress) if isinstance(each, b.Drawn)]
         return {name: Sheet(offline=True, in_section=True).write(drawn)}
 

@@ -8,10 +8,10 @@ from typing import Any
 
 from markupsafe import escape
 
-from dashboard.blocks import Progress
 from dashboard.intake.predictions import Predictions
 from dashboard.live.mount import mount, script, styles
 from dashboard.live.wire import to_json
+from dashboard.progress import Progress
 from dashboard.settings import Settings
 from dashboard.tasks.present import Telling, story_panel
 

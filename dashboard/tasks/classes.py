@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from dashboard import formats
+from dashboard import formats, phrases
 from dashboard.analysis import classes
 from dashboard.blocks import Block, Button, Cell, Download, Heading, Later, Rows, Select, Sentence, Table
 from dashboard.export import to_csv
@@ -94,7 +94,7 @@ def class_table(predictions: Predictions, settings: Settings, values: Mapping[st
     if len(names) <= MOST_IN_A_TABLE:
         rows: list[list[Cell | Button | str]] = [
             [
-                Cell(formats.clipped(name, 40), strong=name == settings.label, hint=name),
+                Cell(phrases.clipped(name, 40), strong=name == settings.label, hint=name),
                 *(_text(key, values[key][i]) for key in keys),
                 _open_button(name, name == settings.label),
             ]
@@ -125,6 +125,6 @@ def opened_blocks(predictions: Predictions, settings: Settings, extra: Sequence[
     if label is None:
         return [picker]
     alone, _ = common.opened_class(predictions, settings)
-    name = formats.clipped(label, 60)
+    name = phrases.clipped(label, 60)
     heading = Heading(f"The label “{name}”" if is_label else f"“{name}” against the rest", 3, reveal=True)
     return [picker, heading, *extra, *binary.explore(alone, replace(settings, metrics=None))]

@@ -7,11 +7,13 @@ from dashboard import formats
 from dashboard.analysis import multilabel, results
 from dashboard.analysis.intervals import intervals
 from dashboard.analysis.memo import remembered_once
-from dashboard.blocks import Block, Progress, Select, Sentence, Tile, Tiles
+from dashboard.blocks import Block, Select, Sentence, Tile, Tiles
 from dashboard.charts import theme
 from dashboard.formats import apart
-from dashboard.intake import against_rest, without_options
+from dashboard.intake import against_rest
 from dashboard.intake.predictions import Model, Note, Predictions
+from dashboard.phrases import without_options
+from dashboard.progress import Progress
 from dashboard.settings import Settings
 from metrics.catalogue import Metric
 from metrics.uncertainty import Interval

@@ -24,7 +24,7 @@ from dashboard.blocks import (
 from dashboard.export import to_csv
 from dashboard.intake import amount_columns, column_roles
 from dashboard.intake.predictions import Predictions
-from dashboard.intake.table import Table as DataTable
+from dashboard.intake.table import DataTable
 from dashboard.settings import Roles, Settings
 from dashboard.tasks.common import note_blocks
 from metrics.catalogue import TASKS

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from markupsafe import Markup
 
-from dashboard import formats
+from dashboard import formats, phrases
 from dashboard.analysis import results
 from dashboard.blocks import Block, Button, Drawn, Html, Inline, Link, MultiSelect, Select, Switch
 from dashboard.intake.predictions import Predictions
+from dashboard.intake.source import DataSource
 from dashboard.settings import Filter, Settings
-from dashboard.source import Source
 from dashboard.tasks.common import note_blocks
 
 MOST_SIDE_BY_SIDE = 4
@@ -17,7 +17,7 @@ MOST_SIDE_BY_SIDE = 4
 
 def filter_words(kept: Filter) -> str:
     if kept.values:
-        return f"{kept.column} is {formats.listed([value or '(empty)' for value in kept.values], 3)}"
+        return f"{kept.column} is {phrases.listed([value or '(empty)' for value in kept.values], 3)}"
     if kept.low is None:
         return f"{kept.column} is anything" if kept.high is None else f"{kept.column} is at most {kept.high}"
     if kept.high is None:
@@ -40,7 +40,9 @@ def _choose_model(settings: Settings, name: str) -> Settings:
     return replace(settings, model=name)
 
 
-def header(predictions: Predictions, settings: Settings, source: Source, *, one_model: bool) -> list[Block]:
+def header(
+    predictions: Predictions, settings: Settings, source: DataSource, *, one_model: bool
+) -> list[Block]:
     """`one_model` is for the pages that show a model at a time."""
     title = Markup('<h1 class="be-name">{}</h1> <span class="be-quiet">· {} · {}</span>')
     kind = f"{predictions.task} sample" if source.sample else predictions.task
@@ -48,7 +50,7 @@ def header(predictions: Predictions, settings: Settings, source: Source, *, one_
     below: list[Block] = []
     line += map(_filter_chip, settings.filters)
     if one_model and len(predictions.models) > 1:
-        names = {model.name: formats.clipped(model.name) for model in predictions.models}
+        names = {model.name: phrases.clipped(model.name) for model in predictions.models}
         shown = predictions.model(settings.model).name
         if len(names) <= MOST_SIDE_BY_SIDE:
             line.append(Switch("Model", names, shown, _choose_model))
@@ -58,7 +60,7 @@ def header(predictions: Predictions, settings: Settings, source: Source, *, one_
         negative, positive = predictions.classes
         line.append(
             Button(
-                f"Positive class: {formats.clipped(positive)}  ⇄",
+                f"Positive class: {phrases.clipped(positive)}  ⇄",
                 lambda settings: replace(settings, roles=replace(settings.roles, positive=negative)),
                 f"Make {negative} the positive class",
             )
@@ -79,7 +81,7 @@ def reading_summary(predictions: Predictions) -> list[Block]:
     roles = predictions.roles
     taken = (("Truth", roles.truth), ("Predictions", roles.predicted), ("Scores", roles.scores))
     parts = (
-        Markup('<span class="be-quiet">{}:</span> {}').format(role, formats.listed(columns, 3))
+        Markup('<span class="be-quiet">{}:</span> {}').format(role, phrases.listed(columns, 3))
         for role, columns in taken
         if columns
     )

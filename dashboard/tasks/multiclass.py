@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from dashboard import formats
+from dashboard import formats, phrases
 from dashboard.analysis import classes, multiclass, results
 from dashboard.analysis.memo import remembered
 from dashboard.blocks import (
@@ -122,7 +122,7 @@ def _confusions(table: Contingency) -> list[Table]:
     mistakes = table.class_counts.fn.sum()
     rows: list[list[Cell | str]] = [
         [
-            *(Cell(formats.clipped(table.names[i], 16), hint=table.names[i]) for i in (true, predicted)),
+            *(Cell(phrases.clipped(table.names[i], 16), hint=table.names[i]) for i in (true, predicted)),
             formats.count(size),
             formats.percent(size / table.true_sizes[true]),
             formats.percent(size / mistakes),

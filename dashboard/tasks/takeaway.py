@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from dashboard import formats
+from dashboard import phrases
 from dashboard.analysis import binary, decide, script
 from dashboard.analysis.score import score
 from dashboard.blocks import Bar, Block, Code, Download, Fold, Sentence, Settled
@@ -37,7 +37,7 @@ def _contents(predictions: Predictions, settings: Settings) -> list[Block]:
     downloads = [Download("The metrics, as CSV", "metrics.csv", lambda: metrics_file(predictions, settings))]
     if model.scores is not None:
         labels = _labels_to_list(predictions, settings)
-        label = f"Every threshold of {formats.clipped(labels[0])}" if len(labels) == 1 else "Every threshold"
+        label = f"Every threshold of {phrases.clipped(labels[0])}" if len(labels) == 1 else "Every threshold"
         downloads.append(
             Download(f"{label}, as CSV", "thresholds.csv", lambda: thresholds_file(predictions, settings))
         )

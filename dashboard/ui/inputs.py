@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import streamlit as st
 
-from dashboard import formats
+from dashboard import phrases
 from dashboard.blocks import Download
 from dashboard.errors import InputError
 from dashboard.intake.samples import SAMPLES
+from dashboard.intake.source import DataSource, File, from_counts
 from dashboard.settings_file import dump_settings, is_settings, parse_settings
-from dashboard.source import File, Source, from_counts
 from dashboard.ui.controls import literal
 from dashboard.ui.privacy import take_bytes
 from dashboard.ui.render import show
@@ -47,7 +47,7 @@ def _open(file: File) -> None:
     if isinstance(file.content, bytes) and is_settings(file.content):
         _load_settings(file)
     else:
-        visit().open(Source((file,)))
+        visit().open(DataSource((file,)))
 
 
 def uploader() -> None:
@@ -71,7 +71,7 @@ def sample_picker() -> None:
         ),
     )
     if own := visit().put_aside:
-        label = literal(f"Back to {formats.clipped(own.source.name)}")
+        label = literal(f"Back to {phrases.clipped(own.source.name)}")
         st.button(label, on_click=setattr, args=(visit(), "request", own), icon=":material/undo:")
     if current:
         path = SAMPLES[current].path
@@ -86,7 +86,7 @@ def second_file() -> None:
             # The new columns may be the truth or another model, so those roles are found afresh.
             roles = replace(current.settings.roles, predicted=None, scores=None)
             current.request = Request(
-                Source((*current.source.files, file)), replace(current.settings, roles=roles)
+                DataSource((*current.source.files, file)), replace(current.settings, roles=roles)
             )
 
     _upload("A file with another model's predictions, or with the truth, for the same rows", "second", add)
@@ -97,7 +97,7 @@ def other_half() -> None:
 
     def add(file: File) -> None:
         if draft := visit().draft:
-            visit().open(Source((*draft.request.source.files, file)))
+            visit().open(DataSource((*draft.request.source.files, file)))
 
     _upload("Is the truth, or are the predictions, in another file? Add it here", "half", add)
 
@@ -106,7 +106,7 @@ def paste_box() -> None:
     with st.form("paste", border=False):
         text = st.text_area("A table, with its header", placeholder="truth,score\n1,0.92\n0,0.31", height=160)
         if st.form_submit_button("Open the text"):
-            visit().open(Source((File("Pasted text", text.encode()),)))
+            visit().open(DataSource((File("Pasted text", text.encode()),)))
             st.rerun()
 
 

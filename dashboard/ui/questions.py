@@ -6,8 +6,9 @@ from typing import Any
 import streamlit as st
 
 from dashboard.blocks import Apply, Sentence
-from dashboard.intake import Unsure, without_options
-from dashboard.intake.reading import Ambiguous
+from dashboard.intake import Unsure
+from dashboard.intake.refusals import Ambiguous
+from dashboard.phrases import without_options
 from dashboard.tasks.data import preview, role_controls, sheet_control
 from dashboard.ui.controls import control, literal
 from dashboard.ui.inputs import other_half

@@ -14,6 +14,7 @@ from dashboard import blocks as b
 from dashboard.errors import InputError
 from dashboard.intake.samples import SAMPLES
 from dashboard.live.mount import mount, runs
+from dashboard.progress import Progress
 from dashboard.ui.component import send_late, show_mount
 from dashboard.ui.controls import control, literal
 from dashboard.ui.visit import visit
@@ -29,7 +30,7 @@ class Run:
     page: str
     named: Counter[str] = field(default_factory=Counter)
     later: list[Callable[[], None]] = field(default_factory=list)
-    late: dict[str, Sequence[Callable[[b.Progress], Mapping[str, Any]]]] = field(default_factory=dict)
+    late: dict[str, Sequence[Callable[[Progress], Mapping[str, Any]]]] = field(default_factory=dict)
 
     def key(self, kind: str, name: str = "") -> str:
         """The same on every run, and different for every element."""
@@ -58,7 +59,7 @@ def finish_run() -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator[b.Progress]:
+def progress_bar() -> Iterator[Progress]:
     place, start = st.empty(), time.monotonic()
     shown = start + PATIENCE - 0.1
 

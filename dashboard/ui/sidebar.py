@@ -7,12 +7,13 @@ import streamlit as st
 
 from dashboard import link
 from dashboard.analysis.results import in_view
-from dashboard.blocks import Progress, Sentence
+from dashboard.blocks import Sentence
 from dashboard.errors import InputError
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.samples import SAMPLES
+from dashboard.intake.source import FILE_VARIABLE, from_paths
+from dashboard.progress import Progress
 from dashboard.settings import Settings
-from dashboard.source import FILE_VARIABLE, from_paths
 from dashboard.tasks.header import header, metric_picker, reading_summary
 from dashboard.ui import inputs
 from dashboard.ui.component import set_address

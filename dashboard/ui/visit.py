@@ -6,15 +6,15 @@ from dataclasses import dataclass, field, replace
 import streamlit as st
 
 from dashboard.analysis.results import in_view
-from dashboard.blocks import Progress
 from dashboard.errors import InputError
 from dashboard.intake import Unsure, load
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.samples import SAMPLES
-from dashboard.intake.table import Table
+from dashboard.intake.source import DataSource, File
+from dashboard.intake.table import DataTable
+from dashboard.progress import Progress
 from dashboard.settings import Settings
 from dashboard.settings_file import check_fit
-from dashboard.source import File, Source
 from dashboard.ui.memory import release_soon
 
 
@@ -22,9 +22,9 @@ from dashboard.ui.memory import release_soon
 class Request:
     """Data to open, or to open again with other roles."""
 
-    source: Source
+    source: DataSource
     settings: Settings
-    table: Table | None = None
+    table: DataTable | None = None
     """Where it has been read already."""
     saved: bool = False
     """The settings come from a file or a link, so they must fit as they are."""
@@ -43,7 +43,7 @@ class Draft:
 @dataclass
 class Visit:
     settings: Settings = field(default_factory=Settings)
-    source: Source | None = None
+    source: DataSource | None = None
     loaded: Predictions | None = None
     request: Request | None = None
     """Waiting for the next run of the page, which can show its progress."""
@@ -70,7 +70,7 @@ class Visit:
         except InputError as error:
             self.problem = str(error)
 
-    def open(self, source: Source) -> None:
+    def open(self, source: DataSource) -> None:
         """A new version of the same file keeps the settings; any other file starts afresh."""
         again = self.source is not None and self.source.name == source.name and not self.source.sample
         self.request = Request(source, self.settings if again else Settings(), carried=again)
@@ -78,7 +78,7 @@ class Visit:
     def open_sample(self, key: str) -> None:
         sample = SAMPLES[key]
         self.request = Request(
-            Source((File(sample.title, sample.path),), key), Settings(wording=sample.wording)
+            DataSource((File(sample.title, sample.path),), key), Settings(wording=sample.wording)
         )
 
     def settle(self, progress: Progress) -> None:

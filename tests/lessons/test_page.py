@@ -11,13 +11,13 @@ import metrics
 from dashboard.blocks import Grid, Inline, Link, Needs, Panel, Slot
 from dashboard.intake import load
 from dashboard.intake.samples import SAMPLES
+from dashboard.intake.source import from_paths
 from dashboard.lessons import CONTENTS
 from dashboard.lessons.kit.index import index_blocks
 from dashboard.lessons.kit.page import ON_MY_DATA, Loaded, lesson_blocks, lesson_of
 from dashboard.live.mount import mount
 from dashboard.live.wire import plain_data
 from dashboard.settings import Reading, Roles, Settings
-from dashboard.source import from_paths
 from tests.lessons.scenes import STEPS, experiment
 
 MINE = Settings().set(ON_MY_DATA, True)

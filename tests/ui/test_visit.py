@@ -3,7 +3,7 @@ import weakref
 
 from streamlit.testing.v1 import AppTest
 
-from dashboard.source import File, Source
+from dashboard.intake.source import DataSource, File
 from tests.shared import ROOT
 
 ROWS = b"truth,score\n1,0.9\n1,0.6\n0,0.7\n0,0.2\n"
@@ -12,11 +12,11 @@ ROWS = b"truth,score\n1,0.9\n1,0.6\n0,0.7\n0,0.2\n"
 def test_replacing_a_file_lets_go_of_the_old_one():
     app = AppTest.from_file(str(ROOT / "dashboard/app.py"), default_timeout=60).run()
     visit = app.session_state["visit"]
-    visit.open(Source((File("first.csv", ROWS),)))
+    visit.open(DataSource((File("first.csv", ROWS),)))
     app.run()
     assert (visit.loaded.table.name, list(app.exception)) == ("first.csv", [])
     old = [weakref.ref(each) for each in (visit.loaded, visit.loaded.table, visit.source)]
-    visit.open(Source((File("second.csv", ROWS),)))
+    visit.open(DataSource((File("second.csv", ROWS),)))
     app.run()
     gc.collect()
     assert [each() for each in old] == [None] * 3

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from dashboard import formats, language_models
+from dashboard import formats, language_models, phrases
 from dashboard.analysis.memo import remembered
 from dashboard.analysis.results import Summaries
 from dashboard.analysis.text import model_scores
-from dashboard.blocks import Progress
 from dashboard.errors import InputError
 from dashboard.intake.predictions import Model, Note, Predictions
+from dashboard.progress import Progress
 from dashboard.settings import Option, Settings
 from metrics.catalogue import CATALOGUE, Metric, for_task
 from metrics.text import (
@@ -264,15 +264,15 @@ def _bleu_notes(predictions: Predictions, model: Model, settings: Settings) -> I
 def _model_notes(predictions: Predictions, model: Model, kind: type) -> Iterator[Note]:
     used = [each.title for each in model_scores.models_for(predictions, kind)]
     if len(cut := model_scores.cut_rows(predictions, model, kind)):
-        rows = formats.listed([str(number) for number in row_numbers(predictions)[cut]])
+        rows = phrases.listed([str(number) for number in row_numbers(predictions)[cut]])
         text = (
-            f"Texts longer than the limit of {formats.listed(used)} were cut, so only their start is scored. "
+            f"Texts longer than the limit of {phrases.listed(used)} were cut, so only their start is scored. "
             f"That affects {formats.counted(len(cut))}: {rows}."
         )
         yield Note(text, "warning")
     if len(used) > 1:
         yield Note(
-            f"Rows are embedded by {formats.listed(used)}, by their script. The two have different scales."
+            f"Rows are embedded by {phrases.listed(used)}, by their script. The two have different scales."
         )
     if (
         kind is TokenLoss

@@ -15,11 +15,11 @@ import numpy as np
 
 from dashboard import language_models as pretrained
 from dashboard.analysis.memo import remembered
-from dashboard.blocks import Progress
 from dashboard.errors import InputError
 from dashboard.intake.predictions import Model, Predictions
-from dashboard.intake.table import Table
+from dashboard.intake.table import DataTable
 from dashboard.language_models import Embedded, Pretrained, Scored
+from dashboard.progress import Progress
 from metrics.text import (
     EmbeddingScores,
     TokenLoss,
@@ -77,7 +77,7 @@ class Work:
     """Downloads that are waiting. Not a setting, because no link or saved file may start one."""
 
 
-_work: WeakKeyDictionary[Table, Work] = WeakKeyDictionary()
+_work: WeakKeyDictionary[DataTable, Work] = WeakKeyDictionary()
 
 
 def work_on(predictions: Predictions) -> Work:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from dashboard import formats
+from dashboard import formats, phrases
 from dashboard.charts import matrix, theme
 from dashboard.charts.curves import square_layout
 from dashboard.charts.scores import CUT, distribution_chart, track_layout
@@ -32,7 +32,7 @@ def outcome_dots(x: Sequence[float], y: Sequence[float], outcomes: Sequence[str]
 
 
 def _legend(scored: Scored) -> str:
-    negative, positive = (formats.clipped(name) for name in scored.classes)
+    negative, positive = (phrases.clipped(name) for name in scored.classes)
     return f"Circles are truly “{positive}” and squares “{negative}”."
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from dashboard import formats
+from dashboard import formats, phrases
 from dashboard.analysis import binary, results
 from dashboard.analysis import compare as analysis
 from dashboard.analysis.compare import Comparison
@@ -34,7 +34,6 @@ from dashboard.blocks import (
     Inline,
     Later,
     Needs,
-    Progress,
     Rows,
     Select,
     Sentence,
@@ -46,6 +45,7 @@ from dashboard.export import to_csv
 from dashboard.formats import signed
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.intake.samples import SAMPLES
+from dashboard.progress import Progress
 from dashboard.settings import Option, Settings
 from dashboard.tasks import common
 from dashboard.tasks.compare import curves
@@ -174,7 +174,7 @@ def scoreboard(predictions: Predictions, settings: Settings) -> Table:
     rows: list[list[str | Cell]] = [
         [
             Cell(
-                formats.clipped(model.name, 32),
+                phrases.clipped(model.name, 32),
                 hint=model.name,
                 colour=common.model_colour(predictions, model),
             ),
@@ -217,7 +217,7 @@ def _differences(
     pairs = {"\n".join(sorted(pair)): pair for pair in itertools.combinations(names, 2)}
     shown = settings.get(PAIR) if settings.get(PAIR) in pairs else next(iter(pairs))
     a, b = pairs[shown]
-    labels = {key: " and ".join(map(formats.clipped, pair)) for key, pair in pairs.items()}
+    labels = {key: " and ".join(map(phrases.clipped, pair)) for key, pair in pairs.items()}
     choice = _choice("Pair", labels, shown, PAIR.apply)
     return [
         Grid(pictures, least=320),

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 
-from dashboard import formats
+from dashboard import formats, phrases
 from dashboard.analysis import compare as analysis
 from dashboard.analysis.intervals import bands_of
 from dashboard.analysis.verdict import values_on_show
@@ -84,7 +84,7 @@ def _stretches(name: str, own: Sequence[Lead]) -> str:
     """Real curves cross many times by a row or two, so only the longest stretches are named."""
     longest = sorted(own, key=lambda lead: lead.start - lead.end)[:MOST_STRETCHES_NAMED]
     named = sorted(longest[:1] + [lead for lead in longest[1:] if lead.end - lead.start >= WORTH_NAMING])
-    spans = formats.listed([_span(lead) for lead in named])
+    spans = phrases.listed([_span(lead) for lead in named])
     return (
         f"{name} wins at recall {spans}"
         if len(named) == len(own)
@@ -105,6 +105,6 @@ def _fallback(predictions: Predictions, settings: Settings, a: Model, b: Model) 
         ahead.setdefault(leader, []).append(FALLBACKS[metric.key])
     return (
         "Overall, "
-        + "; ".join(f"{leader} on {formats.listed(names)}" for leader, names in ahead.items())
+        + "; ".join(f"{leader} on {phrases.listed(names)}" for leader, names in ahead.items())
         + "."
     )

@@ -11,12 +11,13 @@ from dashboard import formats
 from dashboard.analysis import binary, decide, results
 from dashboard.analysis.memo import remembered
 from dashboard.analysis.thresholds import threshold_text
-from dashboard.blocks import Bar, Block, Drawn, Grid, Number, Progress, Sentence, Settled, Switch, Table
+from dashboard.blocks import Bar, Block, Drawn, Grid, Number, Sentence, Settled, Switch, Table
 from dashboard.charts import decide as charts
 from dashboard.charts.curves import Curves
 from dashboard.charts.threshold import curves_of
 from dashboard.errors import InputError
 from dashboard.intake.predictions import Model, Predictions
+from dashboard.progress import Progress
 from dashboard.settings import Option, Settings
 from dashboard.tasks.decide.rule_table import MEASURES, rule_name, total_text
 from metrics import counts as rates

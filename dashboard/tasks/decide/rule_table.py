@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from dashboard import formats
+from dashboard import formats, phrases
 from dashboard.analysis import binary, decide
 from dashboard.analysis.decide import Outcome
 from dashboard.analysis.thresholds import threshold_text
@@ -146,7 +146,7 @@ def _remarks(outcomes: Sequence[Outcome], prices: Prices | None) -> list[Sentenc
     for each in outcomes:
         if each.note:
             names.setdefault(each.note, []).append(rule_name(each.rule, prices))
-    lines = [f"{formats.listed(rules, most=10)}: {note}" for note, rules in names.items()]
+    lines = [f"{phrases.listed(rules, most=10)}: {note}" for note, rules in names.items()]
     return [Sentence("\n".join(lines), "info")] if lines else []
 
 

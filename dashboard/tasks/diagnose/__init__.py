@@ -5,8 +5,9 @@ from dataclasses import replace
 from dashboard import formats
 from dashboard.analysis import binary, cells, classes
 from dashboard.analysis.cautions import cautions
-from dashboard.blocks import Bar, Block, Fold, Grid, Later, Needs, Progress, Select, Sentence
+from dashboard.blocks import Bar, Block, Fold, Grid, Later, Needs, Select, Sentence
 from dashboard.intake.predictions import Model, Predictions
+from dashboard.progress import Progress
 from dashboard.settings import Settings
 from dashboard.tasks import common
 from dashboard.tasks.cells import pair_words

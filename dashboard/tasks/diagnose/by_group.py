@@ -4,22 +4,14 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from dashboard import formats
+from dashboard import formats, phrases
 from dashboard.analysis import groups, results, slices
 from dashboard.analysis.groups import Group, Grouping
 from dashboard.analysis.slices import Scored, Weakest
-from dashboard.blocks import (
-    Block,
-    Button,
-    Chart,
-    Drawn,
-    Progress,
-    Select,
-    Sentence,
-    Switch,
-)
+from dashboard.blocks import Block, Button, Chart, Drawn, Select, Sentence, Switch
 from dashboard.charts.diagnose import Point, groups_chart
 from dashboard.intake.predictions import Model, Predictions
+from dashboard.progress import Progress
 from dashboard.settings import Settings
 from dashboard.tasks import common
 from metrics.catalogue import Metric
@@ -78,7 +70,7 @@ def sliced(
 
 
 def answer(view: Sliced) -> str:
-    metric, found, column = view.metric, view.weakest, formats.clipped(view.split.column, 40)
+    metric, found, column = view.metric, view.weakest, phrases.clipped(view.split.column, 40)
     if view.split.kind == "folds" and (spread := slices.spread([each.value for each in view.scored])):
         mean, deviation = (formats.metric_value(metric, each) for each in spread)
         folds = formats.counted(sum(math.isfinite(each.value) for each in view.scored), "fold")
@@ -92,7 +84,7 @@ def answer(view: Sliced) -> str:
             which = "every group" if len(unjudged) == len(view.scored) else "every group but one"
             return f"No weak spot can be named: {which} of {column} is too small to judge by {metric.name}."
         return f"{metric.name} has no finite value over all rows, so no group can be set against it."
-    where = f"{column} is {formats.clipped(found.group, 40)}"
+    where = f"{column} is {phrases.clipped(found.group, 40)}"
     value, overall = (formats.metric_value(metric, each) for each in (found.value, found.overall))
     gap = f"{metric.name} is {value} on those {formats.counted(found.rows)}, against {overall} overall"
     if found.beyond_chance:
@@ -109,14 +101,14 @@ def grounds(view: Sliced) -> list[Drawn]:
     if view.split.kind == "folds":
         verdict = "further under the rest than" if view.weakest.beyond_chance else "within what"
         return [
-            Sentence(f"The worst fold, {formats.clipped(view.weakest.group)}, is {verdict} chance allows.")
+            Sentence(f"The worst fold, {phrases.clipped(view.weakest.group)}, is {verdict} chance allows.")
         ]
-    columns = formats.listed(slices.searched_columns(view.predictions, view.settings), 4)
+    columns = phrases.listed(slices.searched_columns(view.predictions, view.settings), 4)
     among = f"the {view.weakest.searched:,} groups of {columns} that are large enough to judge"
     if not view.weakest.beyond_chance:
         return [Sentence(f"A gap of that size can arise by chance among {among}.")]
     group = next(group for group in view.split.groups if view.is_weakest(group))
-    label = f"Keep only the rows where {formats.clipped(view.split.column)} is {formats.clipped(group.name)}"
+    label = f"Keep only the rows where {phrases.clipped(view.split.column)} is {phrases.clipped(group.name)}"
     return [
         Sentence(f"The gap is beyond chance, even as the worst of {among}."),
         keep_button(label, group),

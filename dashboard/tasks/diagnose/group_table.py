@@ -6,19 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from dashboard import formats
+from dashboard import formats, phrases
 from dashboard.analysis import results, slices
 from dashboard.analysis.slices import Scored
-from dashboard.blocks import (
-    Block,
-    Button,
-    Cell,
-    Download,
-    Progress,
-    Table,
-)
+from dashboard.blocks import Block, Button, Cell, Download, Table
 from dashboard.export import to_csv
 from dashboard.live.markup import tag
+from dashboard.progress import Progress
 from dashboard.tasks import common
 from dashboard.tasks.diagnose.by_group import Sliced, keep_button, which_shown
 from metrics.catalogue import Metric
@@ -39,7 +33,7 @@ def _value_cell(metric: Metric, value: float, interval: Interval | None, strong:
 
 
 def _name_cell(view: Sliced, each: Scored) -> Cell:
-    name = formats.clipped(each.group.name, 40)
+    name = phrases.clipped(each.group.name, 40)
     if each.unjudged:
         note = "too small to judge" if each.small else "not judged"
         return Cell(name + tag("small", note, class_="be-under"), hint=f"It is not judged: {each.unjudged}.")
@@ -98,11 +92,11 @@ def table(view: Sliced, progress: Progress | None = None) -> list[Block]:
     if len(shown) < len(view.scored):
         caption = f"{which_shown(view)} The download has them all. {caption}"
     if small := next((each for each in reversed(shown) if each.small), None):
-        caption += f" “{formats.clipped(small.group.name)}” is too small because {small.unjudged}."
+        caption += f" “{phrases.clipped(small.group.name)}” is too small because {small.unjudged}."
     for metric in metrics:
         if reason := reason_of(overall[metric.key]):
             caption += f" {metric.name} is undefined: {reason}."
-    header = [formats.clipped(view.split.column, 40), "Rows", *(metric.name for metric in metrics), ""]
+    header = [phrases.clipped(view.split.column, 40), "Rows", *(metric.name for metric in metrics), ""]
     return [
         Table(header, rows, "Each group", caption),
         Download("Download every group", "groups.csv", lambda: to_csv(groups_frame(view))),

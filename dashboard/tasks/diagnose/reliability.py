@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from dashboard import formats
+from dashboard import formats, phrases
 from dashboard.analysis import binary, calibration, classes, results
 from dashboard.analysis.calibration import BINS_OF, Verdict
 from dashboard.analysis.cautions import class_shares
@@ -134,7 +134,7 @@ def _class_table(predictions: Predictions, model: Model) -> Table:
     def line(i: int) -> list[str | Button]:
         name = predictions.classes[i]
         opener = Button("Open", lambda settings: replace(settings, label=name), f"Diagnose {name} alone")
-        return [formats.clipped(name, 40), formats.number(errors[i]), opener]
+        return [phrases.clipped(name, 40), formats.number(errors[i]), opener]
 
     worst = sorted(range(len(errors)), key=lambda i: 1 if math.isnan(errors[i]) else -errors[i])
     caption = f"The worst {MOST_CLASSES} of {len(errors):,}." if len(errors) > MOST_CLASSES else ""

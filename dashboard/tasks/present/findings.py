@@ -5,15 +5,16 @@ from datetime import date
 import numpy as np
 from markupsafe import Markup
 
-from dashboard import __version__, formats
+from dashboard import __version__, formats, phrases
 from dashboard.analysis import results
 from dashboard.analysis.cautions import cautions
 from dashboard.analysis.cells import Listing
 from dashboard.analysis.slices import weakest
 from dashboard.analysis.verdict import verdict
-from dashboard.blocks import Block, Heading, Progress, Sentence, Table
-from dashboard.intake import without_options
+from dashboard.blocks import Block, Heading, Sentence, Table
 from dashboard.intake.predictions import Model, Predictions
+from dashboard.phrases import without_options
+from dashboard.progress import Progress
 from dashboard.settings import Option, Settings, Wording
 from dashboard.tasks.header import filter_words, size_words
 from dashboard.tasks.present.sentences import has_sentence, sentence, shown
@@ -90,7 +91,7 @@ def example_table(predictions: Predictions, listing: Listing) -> list[Block]:
     ]
     names = list(dict.fromkeys([*first, *predictions.slices]))[:EXAMPLE_COLUMNS]
     rows = np.transpose(
-        [[formats.clipped(cell, 160) for cell in part.columns[name].texts()] for name in names]
+        [[phrases.clipped(cell, 160) for cell in part.columns[name].texts()] for name in names]
     )
     return [Heading("Some of the worst mistakes", 3), Table(names, rows.tolist(), words=range(len(names)))]
 

@@ -21,7 +21,6 @@ from dashboard.blocks import (
     Html,
     Later,
     Panel,
-    Progress,
     Sentence,
     Slot,
     Table,
@@ -32,6 +31,7 @@ from dashboard.blocks import (
 from dashboard.charts.crowd import crowd_chart, crowd_frame, crowd_size
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.live.stops import Mark, Stops
+from dashboard.progress import Progress
 from dashboard.settings import Option, Scenario, Settings, Wording
 from dashboard.tasks.present import findings, sentences
 from dashboard.tasks.present.story import Dial, Moment, Story, wording_for

@@ -3,24 +3,12 @@
 import math
 from collections.abc import Sequence
 
-from dashboard import formats
+from dashboard import formats, phrases
 from dashboard.analysis import results, text
 from dashboard.analysis.text import model_scores
-from dashboard.blocks import (
-    Bar,
-    Block,
-    Cell,
-    Drawn,
-    Fold,
-    Grid,
-    Later,
-    Progress,
-    Select,
-    Sentence,
-    Table,
-    Toggle,
-)
+from dashboard.blocks import Bar, Block, Cell, Drawn, Fold, Grid, Later, Select, Sentence, Table, Toggle
 from dashboard.intake.predictions import Model, Note, Predictions
+from dashboard.progress import Progress
 from dashboard.settings import Settings
 from dashboard.tasks import common
 from dashboard.tasks.text import pairs, worst_first
@@ -127,7 +115,7 @@ def _systems_table(predictions: Predictions, settings: Settings) -> list[Table]:
     cells = [pairs.best_marked(metric, [each[metric.key] for each in found]) for metric in metrics]
     # The longer list runs down the page, where there is room for it.
     if len(systems) <= len(metrics):
-        header = ["", *(formats.clipped(each.name) for each in systems)]
+        header = ["", *(phrases.clipped(each.name) for each in systems)]
         rows = [[Cell(metric.name), *row] for metric, row in zip(metrics, cells, strict=True)]
     else:
         header = ["", *(metric.name for metric in metrics)]

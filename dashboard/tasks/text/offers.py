@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from dashboard import formats, language_models
+from dashboard import language_models, phrases
 from dashboard.analysis import results, text
 from dashboard.analysis.text import model_scores
-from dashboard.blocks import Button, Drawn, Inline, Progress, Sentence
+from dashboard.blocks import Button, Drawn, Inline, Sentence
 from dashboard.intake.predictions import Predictions
 from dashboard.language_models import Pretrained
+from dashboard.progress import Progress
 from dashboard.settings import Settings
 from metrics.catalogue import for_task
 from metrics.text import EmbeddingScores, TokenLoss
@@ -70,7 +71,7 @@ def model_offers(predictions: Predictions, settings: Settings, only_wanted: bool
 def _offer(predictions: Predictions, kind: type, is_wanted: bool) -> Button:
     work, absent = model_scores.work_on(predictions), model_scores.missing(predictions, kind)
     models = model_scores.models_for(predictions, kind)
-    hint = f"Runs {formats.listed([model.title for model in models])} on this machine. No text leaves it."
+    hint = f"Runs {phrases.listed([model.title for model in models])} on this machine. No text leaves it."
     unsized = [model for model in absent if model.megabytes is None]
 
     def click(settings: Settings) -> Settings:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from dashboard import formats
+from dashboard import formats, phrases
 from dashboard.analysis import results, text
 from dashboard.analysis.text import model_scores
 from dashboard.analysis.text.one_row import made_up
@@ -60,7 +60,7 @@ def blind_spots(predictions: Predictions, settings: Settings) -> list[Block]:
     scores = {metric: list(made[text.kind_of(metric)]().by_row(metric.key)) for metric in metrics}
     rows = [[Cell(metric.name), *best_marked(metric, values)] for metric, values in scores.items()]
     fooled = [metric.name for metric, (right, *wrong) in scores.items() if min(wrong) > right]
-    where = "every one of these metrics" if len(fooled) == len(metrics) else formats.listed(fooled, most=7)
+    where = "every one of these metrics" if len(fooled) == len(metrics) else phrases.listed(fooled, most=7)
     said = (
         "Only the paraphrase means what the reference does. Yet the negation and the swap of "
         f"subject and object both outscore it on {where}."

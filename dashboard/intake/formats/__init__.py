@@ -1,0 +1,1 @@
+"""One reader for each format of file. `sniffing` picks it from the first bytes."""

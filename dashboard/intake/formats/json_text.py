@@ -1,0 +1,265 @@
+"""JSON and JSON Lines, in the shapes that pandas, Spark and hand-written scripts give them."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import pyarrow as pa
+
+from dashboard.errors import InputError
+from dashboard.intake import limits
+from dashboard.intake.formats.decoding import Bytes
+from dashboard.intake.formats.dialect import Record
+from dashboard.intake.formats.typed import VECTOR_FIELDS, from_arrow, from_python
+from dashboard.intake.lists import densify
+from dashboard.intake.refusals import NoRows, check_depth, check_shape, choose
+from dashboard.intake.spelling import text_of
+from dashboard.intake.table import DataTable
+from dashboard.intake.tidy.decimals import with_decimals
+from dashboard.intake.tidy.header import header_words
+from dashboard.intake.tidy.rows import from_rows
+from dashboard.phrases import quoted
+from dashboard.settings import Reading
+
+CellsByName = dict[str, list[Any]]
+
+STARTS_LIKE_JSON = re.compile(
+    rb"""\s*(?://[^\n]*\s*)*(?:\{\s*(?:["'][^\n]*?["']\s*:|\}\s*$|//)"""
+    rb"|\[\s*(?:[{\[]|[^\[\]]*+\]\s*$))"
+)
+_BETWEEN = re.compile(r"(?:\s+|,|//[^\n]*)*+")
+_LOOSE = re.compile(r'("(?:[^"\\]++|\\.)*+")|//[^\n]*|,(?=\s*[\]}])')
+_LARGE = 2 * 1024**2
+
+
+def read_json(data: Bytes, reading: Reading) -> DataTable:
+    table = _read_regular_lines(data) if len(data) > _LARGE else None
+    if table is None:
+        try:
+            values = _parse(str(data, "utf-8"))
+        except RecursionError:
+            check_depth(limits.MAX_JSON_DEPTH + 1)
+        _check_nesting(values)
+        table = _table(values[0] if len(values) == 1 else values, reading)
+    columns, notes = with_decimals(list(table.columns.values()), ",", reading.decimal)
+    notes = [note for note in notes if note not in table.notes]
+    return replace(table, columns={column.name: column for column in columns}, notes=(*table.notes, *notes))
+
+
+def _parse(text: str, forgive: bool = True) -> list[Any]:
+    """Every value in the text: one for JSON, one a line for JSON Lines."""
+    decoder, values, position = json.JSONDecoder(strict=False), [], 0
+    try:
+        while (gap := _BETWEEN.match(text, position)) and gap.end() < len(text):
+            value, position = decoder.raw_decode(text, gap.end())
+            values.append(value)
+    except json.JSONDecodeError as error:
+        if forgive:  # Comments and trailing commas have only one meaning.
+            return _parse(_LOOSE.sub(lambda found: found[1] or " " * len(found[0]), text), forgive=False)
+        raise InputError(
+            f"The JSON is not valid at line {error.lineno}, column {error.colno} "
+            f"({error.msg.removesuffix(' at')}). Correct it there, or save the file again."
+        ) from None
+    except ValueError:
+        raise InputError(
+            "The JSON holds a number with thousands of digits. Save the file again without it."
+        ) from None
+    return values
+
+
+def _check_nesting(level: list[Any]) -> None:
+    depth = 0
+    while level := [value for value in level if type(value) in (list, dict)]:
+        check_depth(depth := depth + 1)
+        level = [inner for value in level for inner in (value.values() if type(value) is dict else value)]
+
+
+def _read_regular_lines(data: Bytes) -> DataTable | None:
+    """Arrow reads JSON Lines many times faster, as long as every line has the fields of the first lines."""
+    from pyarrow import json as arrow_json
+
+    try:
+        rows = [json.loads(line) for line in data[: 2**18].splitlines()[:-1]]
+        keys = dict.fromkeys(key for row in rows for key in row)
+        # Stating the types keeps Arrow from reading text as dates, and from following any deep nesting.
+        schema = pa.schema({key: from_python([row.get(key) for row in rows]).type for key in keys})
+        if len(rows) < 2 or any(isinstance(value, dict) for value in rows[0].values()):
+            return None
+        schema = pa.schema(
+            {f.name: pa.list_(f.type.value_type) if f.type.num_fields else f.type for f in schema}
+        )
+        options = arrow_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error")
+        read = arrow_json.read_json(pa.BufferReader(pa.py_buffer(data)), parse_options=options)
+    except (ValueError, TypeError, AttributeError, RecursionError, pa.ArrowException):
+        return None
+    return from_arrow(zip(read.column_names, read.columns, strict=True))
+
+
+def _table(value: Any, reading: Reading) -> DataTable:
+    if not value:
+        raise NoRows("The JSON holds no rows. Save a list of records, one for each prediction.")
+    if isinstance(value, list):
+        return _from_list(value, reading)
+    if not isinstance(value, dict):
+        raise InputError(
+            "The JSON holds a single value, not a table. Save a list of records, one for each row."
+        )
+    if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
+        return _from_split(value)
+    if "schema" in value and isinstance(value.get("data"), list):
+        return _table(value["data"], reading)
+
+    leaves = dict(_leaves(value))
+    lists = {key: inner for key, inner in leaves.items() if isinstance(inner, list)}
+    tables: dict[str, Any] = {key: rows for key, rows in lists.items() if rows and isinstance(rows[0], dict)}
+    nested = {key: inner for key, inner in value.items() if isinstance(inner, dict) and inner}
+    if len(nested) == len(value) > 1 and not tables and _share_keys(nested):
+        splits = all(_are_columns(inner) for inner in nested.values()) and len(nested) < 10
+        if not splits:
+            return _from_mapping(nested)
+        tables = dict(nested)
+    elif not tables and len(nested) == 1 and not any(isinstance(inner, list) for inner in value.values()):
+        tables = {
+            key: inner
+            for key, inner in nested.items()
+            if all(isinstance(x, list | dict) for x in inner.values())
+        }
+    elif len(lists) == 1 and all(isinstance(row, list) for rows in lists.values() for row in rows):
+        tables = lists
+    if tables and not (len(lists) > len(tables) and len({len(inner) for inner in lists.values()}) == 1):
+        likely = (
+            [key for key, inner in tables.items() if header_words(list(inner[0] if key in lists else inner))]
+            if len(tables) > 1
+            else []
+        )
+        key = choose("table", list(tables) if reading.sheet else likely or list(tables), reading.sheet)
+        table = _table(tables[key], replace(reading, sheet=None))
+        if len(tables) == 1:
+            return table
+        return replace(
+            table,
+            sheets=tuple(tables),
+            sheet=key,
+            notes=(f"The table {quoted([key])} was read.", *table.notes),
+        )
+    if lists:
+        return _from_lists(lists)
+    if len(leaves) > 2 and 2 * header_words(list(leaves)) < min(len(leaves), 4):  # {id: label}
+        return _from_columns({"": list(leaves), "value": list(leaves.values())})
+    return _from_list([value], reading)
+
+
+def _are_columns(value: dict[str, Any]) -> bool:
+    return bool(value) and all(isinstance(inner, list) for inner in value.values())
+
+
+def _share_keys(nested: dict[str, dict[str, Any]]) -> bool:
+    first = next(iter(nested.values())).keys()
+    return all(2 * len(first & inner.keys()) >= len(first) for inner in nested.values())
+
+
+def _leaves(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in record.items():
+        if type(value) is not dict:
+            yield prefix + key, value
+        elif "values" in value and "type" in value and value.keys() <= VECTOR_FIELDS:
+            yield prefix + key, _vector(value)
+        else:
+            yield from _leaves(value, f"{prefix}{key}.")
+
+
+def _vector(parts: dict[str, Any]) -> Any:
+    try:
+        return (
+            densify(parts["size"], parts["indices"], parts["values"])
+            if parts["type"] == 0
+            else parts["values"]
+        )
+    except (KeyError, TypeError):
+        return None
+
+
+def _from_columns(columns: CellsByName) -> DataTable:
+    return from_arrow((name, from_python(values)) for name, values in columns.items())
+
+
+def _from_list(rows: list[Any], reading: Reading) -> DataTable:
+    if all(isinstance(row, list) for row in rows):
+        if all(isinstance(inner, dict) for row in rows for inner in row):  # A batch of records on each line.
+            return _table([inner for row in rows for inner in row], reading)
+        cells = (
+            [json.dumps(x) if isinstance(x, list | dict) else text_of(x) for x in row] or [""] for row in rows
+        )
+        return from_rows([Record(at + 1, row) for at, row in enumerate(cells)], reading)
+    if not any(isinstance(row, dict) for row in rows):
+        return replace(_from_columns({"1": rows}), has_header=False)
+    columns: CellsByName = {}
+    for at, row in enumerate(rows):
+        if not isinstance(row, dict | None):
+            raise InputError(
+                f"Item {at + 1} of the JSON is not a record like the others. Remove it, or correct it."
+            )
+        for key, value in _leaves(row or {}):
+            if key not in columns:
+                check_shape(len(rows), len(columns) + 1)
+                columns[key] = [None] * len(rows)
+            columns[key][at] = value
+    # A null in place of an object leaves a column of its own, beside those of the object's fields.
+    parents = {key.rpartition(".")[0] for key in columns}
+    return _from_columns(
+        {k: cells for k, cells in columns.items() if k not in parents or cells.count(None) < len(rows)}
+    )
+
+
+def _from_split(value: dict[str, Any]) -> DataTable:
+    names, rows = value["columns"], value["data"]
+    for at, row in enumerate(rows):
+        if not isinstance(row, list) or len(row) != len(names):
+            raise InputError(
+                f"Row {at + 1} of 'data' does not have a cell for each of 'columns'. Correct that row."
+            )
+    index = (
+        [("", value["index"])]
+        if isinstance(value.get("index"), list) and len(value["index"]) == len(rows)
+        else []
+    )
+    named = [*index, *zip(map(text_of, names), zip(*rows, strict=True), strict=False)]
+    return from_arrow((name, from_python(cells)) for name, cells in named)
+
+
+def _from_lists(lists: CellsByName) -> DataTable:
+    """A list for each column. Much shorter lists beside them, such as the class names, are not columns."""
+    length = max(map(len, lists.values()))
+    columns = {key: cells for key, cells in lists.items() if len(cells) == length}
+    others = [key for key in lists if key not in columns]
+    if others and (len(columns) == 1 or any(len(lists[key]) > 0.8 * length for key in others)):
+        sizes = ", ".join(
+            f"{quoted([key])} has {len(lists[key]):,}" for key in [next(iter(columns)), *others[:3]]
+        )
+        raise InputError(
+            f"The lists in the JSON differ in length: {sizes}. Give each one value for each row."
+        )
+    while len(columns) > 1 and len({key.partition(".")[:2] for key in columns}) == 1:  # A wrapping key.
+        columns = {key.partition(".")[2]: cells for key, cells in columns.items()}
+    table = _from_columns(columns)
+    skipped = [f"Lists that are too short to be columns were skipped: {quoted(others)}."] if others else []
+    return replace(table, notes=(*table.notes, *skipped))
+
+
+def _from_mapping(nested: dict[str, dict[str, Any]]) -> DataTable:
+    """pandas writes {column: {row: cell}} by default, and {row: {column: cell}} on request."""
+    outer, inner = list(nested), list(dict.fromkeys(key for cells in nested.values() for key in cells))
+
+    def like_rows(keys: list[str]) -> tuple[bool, bool, int]:
+        return (
+            not header_words(keys) or all(re.search(r"\d", key) for key in keys),
+            all(map(str.isdigit, keys)),
+            len(keys),
+        )
+
+    check_shape(max(len(outer), len(inner)), min(len(outer), len(inner)))
+    if like_rows(inner) > like_rows(outer):
+        nested = {row: {name: cells.get(row) for name, cells in nested.items()} for row in inner}
+    return _from_list([{"": key, **row} for key, row in nested.items()], Reading())

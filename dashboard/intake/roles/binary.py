@@ -1,0 +1,164 @@
+"""Two classes: the truth, the positive class, and each model's scores and predicted labels."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from dashboard.errors import InputError
+from dashboard.intake.predictions import Model
+from dashboard.intake.roles.classes import (
+    class_key,
+    code,
+    missing_words,
+    named,
+    opposite,
+    polarity,
+    usual_positive,
+)
+from dashboard.intake.roles.draft import Draft, model_name, numbers_of, pair_up
+from dashboard.intake.roles.families import families
+from dashboard.intake.roles.headers import parse
+from dashboard.intake.roles.outputs import predicted_labels, unnamed_labels
+from dashboard.intake.roles.relations import correlation, sums_to_one
+from dashboard.intake.roles.scores import cut_labels, find_scores
+from dashboard.intake.roles.sides import Score, agreement, for_positive, scores_of
+from dashboard.intake.roles.survey import CHOSEN, Columns, Detected, Profile, Survey, Unsure, spread
+from dashboard.intake.table import Labels
+from dashboard.phrases import quoted
+
+_RARER = "It is the rarer class."
+
+
+def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns]:
+    truth, asked = truths[0], survey.asked
+    labels = predicted_labels(survey, truth) if asked.predicted is None else Detected(asked.predicted)
+    scores = find_scores(survey, truth, labels.value) if asked.scores is None else Detected(asked.scores)
+    if not labels.value and asked.predicted is None:
+        labels = cut_labels(survey, truth, scores.value) if scores.value else unnamed_labels(survey, truth)
+    return labels, scores
+
+
+def read(draft: Draft) -> None:
+    roles = draft.roles
+    classes, truth, labels, flags = _two_classes(draft)
+    scores = scores_of(draft, classes, list(labels.values()))
+    draft.positive = _positive(draft, classes, truth, scores)
+    positive = draft.positive.value
+    draft.classes = (classes[1 - classes.index(positive)], positive)
+    draft.truth = truth == classes.index(positive)
+    predicted = {name: codes == classes.index(positive) for name, codes in labels.items()}
+    for name in flags:
+        if draft.positive.why == _RARER:
+            raise Unsure(
+                f"'{name}' does not say which of {quoted(classes)} is its yes. "
+                "Choose the positive class (--positive).",
+                replace(roles, positive=positive),
+            )
+        draft.warn(f"'{name}' does not use the truth's class names. Its yes is read as '{positive}'.")
+    predicted |= flags
+    columns, sample = roles.predicted or (), spread(len(truth))
+
+    def agreed(i: int, j: int) -> float:
+        return agreement(scores[i], classes, positive, predicted[columns[j]], sample)
+
+    pairs = pair_up([each.header for each in scores], [parse(name) for name in columns], agreed)
+    for i, j in pairs:
+        column = None if j is None else columns[j]
+        flagged = None if column is None else predicted[column]
+        if i is None:
+            draft.models.append(Model(model_name((), column), flagged))
+            continue
+        name = model_name(scores[i].columns, column, scores[i].title if len(pairs) > 1 else "")
+        values = for_positive(draft, scores[i], flagged)
+        draft.models.append(Model(name, flagged, values))
+        if flagged is None or name in roles.flipped:
+            continue
+        if correlation(values[sample], flagged[sample].astype(float)) < -0.3:
+            draft.warn(
+                f"By '{column}', a high score of '{name}' means '{draft.classes[0]}', not '{positive}'. "
+                "Swap the positive class, or flip the scores."
+            )
+
+
+def _two_classes(
+    draft: Draft,
+) -> tuple[tuple[str, ...], np.ndarray, dict[str, np.ndarray], dict[str, np.ndarray]]:
+    """The classes, the truth's codes, the predicted codes, and predictions that say only yes or no."""
+    table, roles, column = draft.table, draft.roles, draft.truth_column
+    truth = table.columns[column].labels()
+    labels, flags = {}, {}
+    for name in roles.predicted or ():
+        labels[name] = _in_truths_words(table.columns[name].labels(), truth)
+        if "-1" in table.columns[name].labels().names and "-1" not in labels[name].names:
+            draft.warn(f"In '{name}', -1 is read as negative. Some outlier detectors mean the opposite.")
+        signs = polarity(_present(labels[name]))
+        known = {class_key(each) for each in _present(truth)}
+        if signs and len(known) == 2 and not known & {class_key(each) for each in signs}:
+            own = labels.pop(name)
+            said = np.array([*(signs.get(each, -1) for each in own.names), -1], dtype=np.int8)[own.codes]
+            flags[name] = said == 1
+            draft.lacks("prediction", [name], said < 0)
+    coded = code([truth, *labels.values()], two=True)
+    draft.notes += coded.notes
+    classes = coded.classes
+    if len(classes) > 2:
+        raise InputError(
+            f"A binary task has two classes, but there are {len(classes):,} in {quoted([column, *labels])}: "
+            f"{quoted(classes)}. Choose another task (--task), or other columns; "
+            "a column of scores is not one of predicted labels (--score)."
+        )
+    if not classes:
+        raise InputError(f"Column '{column}' is empty. Choose the column of true classes (--truth).")
+    for name, codes in zip([column, *labels], coded.columns, strict=True):
+        draft.lacks("truth" if name == column else "prediction", [name], codes < 0)
+    if len(classes) == 1:
+        classes = (classes[0], _absent_class(draft, classes[0]))
+    return classes, coded.columns[0], dict(zip(labels, coded.columns[1:], strict=True)), flags
+
+
+def _present(labels: Labels) -> set[str]:
+    return set(labels.names) - missing_words(labels.names, two=True)
+
+
+def _in_truths_words(labels: Labels, truth: Labels) -> Labels:
+    """A predicted 1 or True is the truth's Yes."""
+    theirs, ours = polarity(_present(labels)), polarity(_present(truth))
+    if not theirs or not ours or set(theirs) <= set(ours):
+        return labels
+    word = {not said: opposite(name) for name, said in ours.items()} | {
+        said: name for name, said in ours.items()
+    }
+    return Labels(
+        labels.codes, tuple(word[theirs[name]] if name in theirs else name for name in labels.names)
+    )
+
+
+def _absent_class(draft: Draft, only: str) -> str:
+    """The second class of a file that has one: from a score's header, the user, or the usual opposite."""
+    headers, wanted = draft.roles.scores or (), draft.roles.positive
+    for family in families(headers, [only]) if len(headers) == 2 else ():
+        for header in set(headers) - set(family.columns.values()):
+            other = family.middle(header)
+            if other and sums_to_one([numbers_of(draft.table, each) for each in headers]):
+                return other
+    return wanted if wanted and named(wanted, [only]) is None else opposite(only)
+
+
+def _positive(
+    draft: Draft, classes: tuple[str, ...], truth: np.ndarray, scores: Sequence[Score]
+) -> Detected[str]:
+    if (wanted := draft.roles.positive) is not None:
+        if (name := named(wanted, classes)) is None:
+            raise InputError(f"There is no class '{wanted}'. Choose one of {quoted(classes)} (--positive).")
+        return Detected(name, CHOSEN)
+    said = {next(iter(score.by_class)) if len(score.by_class) == 1 else None for score in scores}
+    if len(said) == 1 and (name := said.pop()) is not None:
+        return Detected(name, "The score column is named after it.")
+    if (name := usual_positive(classes)) is not None:
+        return Detected(name, "It is the usual word for positive, or the other class is that for negative.")
+    count = None if draft.roles.count is None else numbers_of(draft.table, draft.roles.count)
+    sizes = [np.count_nonzero(truth == i) if count is None else np.nansum(count[truth == i]) for i in (0, 1)]
+    if classes[1] == opposite(classes[0]) and not sizes[1]:
+        return Detected(classes[0], "It is the only class.")
+    return Detected(classes[bool(sizes[1] <= sizes[0])], _RARER)

@@ -1,0 +1,45 @@
+"""Known classes against groups whose names need not match them."""
+
+from collections.abc import Sequence
+
+from dashboard.intake.predictions import Model
+from dashboard.intake.roles.classes import code
+from dashboard.intake.roles.draft import Draft
+from dashboard.intake.roles.survey import NONE, Columns, Detected, Profile, Survey, names
+from dashboard.intake.roles.vocabulary import Cue
+from dashboard.phrases import quoted
+
+
+def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns]:
+    if survey.asked.scores:
+        return NONE, NONE
+    discrete = [each for each in survey.free(truths[0].name) if each.discrete]
+    named = [each for each in discrete if each.named_cluster or each.header.says(Cue.PREDICTED)]
+    named = [
+        each
+        for each in named
+        if not each.header.says(Cue.PROBABILITY, Cue.SCORE) and "size" not in each.header.words
+    ]
+    if named := named or [each for each in discrete if each.named_predicted]:
+        return Detected(names(named), "Named like a clustering or a prediction."), NONE
+    groups = [each for each in survey.unclaimed(truths[0].name) if each.discrete and not each.identifier]
+    likely = names([each for each in groups if not each.varied] or groups)
+    if len(likely) <= 1:
+        return Detected(likely, "The only other column of groups."), NONE
+    doubt = f"No column is named like a clustering. {quoted(likely)} could be. Choose it (--predicted)."
+    return Detected(likely[-1:], doubt=doubt), NONE
+
+
+def read(draft: Draft) -> None:
+    truth = draft.truth_column
+    for column in (truth, *(draft.roles.predicted or ()), *(draft.roles.scores or ())):
+        # Each column alone, as their names have nothing to do with each other.
+        labels = draft.table.columns[column].labels()
+        coded = code([labels]) if column == truth else code([labels, labels])
+        codes = coded.columns[0]
+        draft.notes += coded.notes
+        draft.lacks("truth" if column == truth else "cluster", [column], codes < 0)
+        if column == truth:
+            draft.truth, draft.classes = codes, coded.classes
+        else:
+            draft.models.append(Model(column, codes, clusters=coded.classes))

@@ -1,0 +1,162 @@
+"""The other columns: what to slice by, what could weigh a row, and whether training rows are mixed in."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from dashboard.intake.predictions import Note, Predictions
+from dashboard.intake.roles.classes import polarity
+from dashboard.intake.roles.headers import bare, parse
+from dashboard.intake.roles.relations import correlation, same_scale, share_classes, strength, twins
+from dashboard.intake.roles.survey import Profile, Survey, names, survey_of
+from dashboard.intake.roles.vocabulary import TESTING, TRAINING, VALIDATION, VERDICTS, Cue
+from dashboard.intake.table import DataTable
+from dashboard.phrases import quoted
+from dashboard.settings import Filter, Roles
+
+Amount = Literal["weight", "count"]
+_MOST_GROUPS = 200
+_MOST_SPLITS = 12
+_MOST_MODELS = 10
+
+
+def column_roles(predictions: Predictions) -> dict[str, str]:
+    """Every column's role: truth, predicted, score, weight, count, slice or unused."""
+    roles = predictions.roles
+    given = {
+        "slice": predictions.slices,
+        "truth": roles.truth,
+        "predicted": roles.predicted,
+        "score": roles.scores,
+        "weight": [roles.weight],
+        "count": [roles.count],
+    }
+    role_of = {name: role for role, columns in given.items() for name in columns or ()}
+    return {name: role_of.get(name, "unused") for name in predictions.table.columns}
+
+
+def amount_columns(predictions: Predictions, role: Amount) -> tuple[str, ...]:
+    """The columns that could serve as the weight or as the count, those that are named so first."""
+    survey = survey_of(predictions.table, predictions.roles)
+    current = getattr(predictions.roles, role)
+    found = [each for each in survey.unclaimed() if _could_be(each, role)]
+    found.sort(key=lambda each: not _named(each, role))
+    return (*([current] if current else []), *(each.name for each in found))
+
+
+def _could_be(column: Profile, role: Amount) -> bool:
+    usable = (
+        column.finite.any() and (column.finite >= 0).all() and not (role == "count" and column.fractional)
+    )
+    return bool(usable) and (_named(column, role) or not column.identifier)
+
+
+def _named(column: Profile, role: Amount) -> bool:
+    cue = Cue.WEIGHT if role == "weight" else Cue.COUNT
+    if role == "count" and column.name.casefold() == "rows":
+        return True
+    return column.header.says(cue) and column.header.says_only(cue, Cue.ID)
+
+
+def slices(others: Sequence[Profile], truth: Sequence[Profile]) -> tuple[str, ...]:
+    """Folds, splits and groups first, then other categories, dates and numbers."""
+
+    def usable(column: Profile) -> bool:
+        if column.column.kind in ("empty", "list") or column.distinct < 2:
+            return False
+        if column.header.says(Cue.DERIVED, Cue.PREDICTED, Cue.PROBABILITY) or _named(column, "weight"):
+            return False
+        if len(truth) == 1 and column.header.says(Cue.TRUTH, Cue.LABEL, Cue.KIND) and twins(truth[0], column):
+            return False
+        if column.numeric or column.column.kind == "date":
+            return not (column.identifier and column.varied)
+        return column.distinct <= _MOST_GROUPS and not column.varied and not column.values <= VERDICTS
+
+    def order(column: Profile) -> tuple[bool, ...]:
+        dated = column.column.kind == "date"
+        grouping = not dated and column.distinct <= 30
+        return not (grouping and column.header.says(Cue.SLICE)), not grouping, not dated
+
+    return tuple(each.name for each in sorted(filter(usable, others), key=order))
+
+
+def offers(survey: Survey, others: Sequence[Profile]) -> list[Note]:
+    """Columns that change what the result means if they are what they seem, but are never applied unasked."""
+    notes = []
+    for column in others:
+        name = column.name
+        if survey.asked.weight is None and _named(column, "weight") and _could_be(column, "weight"):
+            notes.append(
+                Note(f"'{name}' may be a weight. It is not applied unless you choose it (--weight).")
+            )
+        if survey.asked.count is None and _named(column, "count") and _could_be(column, "count"):
+            text = f"'{name}' may be a count of rows. It is not applied unless you choose it (--count)."
+            notes.append(Note(text, "warning"))
+    return notes
+
+
+def other_models(survey: Survey, roles: Roles, others: Sequence[Profile]) -> list[Note]:
+    """Columns that act like the predictions but are not named so. They may be features, so are not used."""
+    asked, used = survey.asked, survey.of((*(roles.scores or ()), *(roles.predicted or ())))
+    if asked.scores or asked.predicted or len(used) > _MOST_MODELS or roles.task in ("text", "clustering"):
+        return []
+
+    def alike(column: Profile, output: Profile) -> bool:
+        if column.fractional and output.fractional:
+            scaled = column.unit == output.unit and same_scale(output, column)
+            return scaled and correlation(column.numbers, output.numbers) > 0.7
+        return not column.flag and share_classes(output, column) and strength(output, column) > 0.4
+
+    plain = [each for each in others if not each.aside and not each.header.says(Cue.TRUTH, Cue.PROBABILITY)]
+    found = names(each for each in plain if any(alike(each, output) for output in used))
+    option = "(--score)" if roles.scores else "(--predicted)"
+    return (
+        [Note(f"{quoted(found)} may hold more predictions. To compare them, add each {option}.")]
+        if found
+        else []
+    )
+
+
+def split_columns(others: Sequence[Profile]) -> list[str]:
+    """The columns whose header or cells speak of training or testing."""
+    words = TRAINING | TESTING | VALIDATION
+    few = [each for each in others if each.discrete and each.distinct <= _MOST_SPLITS]
+    return [
+        each.name
+        for each in few
+        if any(_is_one_of(text, words) for text in (*each.header.words, *each.values))
+    ]
+
+
+def held_out(table: DataTable, rows: np.ndarray, columns: Sequence[str]) -> Filter | None:
+    """The filter that keeps the test rows, where one of the columns mixes them with training rows."""
+    for name in columns:
+        labels = table.columns[name].labels()
+        if len(labels.names) > _MOST_SPLITS:
+            continue
+        seen = np.bincount(labels.codes[rows] + 1, minlength=len(labels.names) + 1)[1:]
+        present = [label for label, size in zip(labels.names, seen, strict=True) if size]
+        said = set(parse(name).words)
+        if len(present) == 2 and (signs := polarity(present)) and said & (TRAINING | TESTING):
+            if said <= TRAINING | TESTING | {"is", "in", "set"}:
+                wanted = not said & TRAINING
+                return Filter(name, tuple(label for label in present if signs[label] == wanted))
+        elif any(_is_one_of(label, TRAINING) for label in present):
+            for words in (TESTING, VALIDATION):
+                if kept := tuple(label for label in present if _is_one_of(label, words)):
+                    return Filter(name, kept)
+    return None
+
+
+def _is_one_of(label: str, words: frozenset[str]) -> bool:
+    whole = bare(label).removesuffix("set").removesuffix("data").rstrip("0123456789")
+    return whole in words or not words.isdisjoint(parse(label).words[:1])
+
+
+def mixed_rows_note(suggested: Filter) -> Note:
+    return Note(
+        f"'{suggested.column}' mixes training and test rows, which flatters the model. "
+        f"Keep only the rows where it is {quoted(suggested.values)}.",
+        "warning",
+    )

@@ -1,0 +1,166 @@
+"""One class a row out of many: predicted labels, a score for each class, or both."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dashboard.errors import InputError
+from dashboard.intake.predictions import Note
+from dashboard.intake.roles import multilabel
+from dashboard.intake.roles.blocks import (
+    ColumnBlock,
+    arranged,
+    blocks_of,
+    check_size,
+    do_without,
+    models_of,
+    unnamed_fault,
+)
+from dashboard.intake.roles.classes import code, in_order
+from dashboard.intake.roles.draft import Draft, bad_cell
+from dashboard.intake.roles.families import classes_by_agreement
+from dashboard.intake.roles.headers import parse
+from dashboard.intake.roles.outputs import class_columns, predicted_labels, score_vectors, unnamed_labels
+from dashboard.intake.roles.relations import share_classes, sums_to_one
+from dashboard.intake.roles.survey import NONE, Columns, Detected, Profile, Survey, names, spread, within_unit
+from dashboard.intake.roles.vocabulary import Cue
+from dashboard.intake.table import Labels
+from dashboard.phrases import quoted
+
+
+def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns]:
+    truth, asked = truths[0], survey.asked
+    if len(truths) > 1 or truth.column.kind == "list":
+        return multilabel.outputs(survey, truths)
+    labels = predicted_labels(survey, truth) if asked.predicted is None else Detected(asked.predicted)
+    scores = _scores(survey, truth, labels.value) if asked.scores is None else Detected(asked.scores)
+    if not labels.value and asked.predicted is None:
+        unnamed = unnamed_labels(survey, truth)
+        called = [each for each in survey.of(unnamed.value) if each.header.says(Cue.LABEL, Cue.KIND)]
+        if called and all(share_classes(truth, each) for each in called) and survey.asked.truth is None:
+            unnamed = Detected(
+                names(called), "Holds the truth's classes.", "" if _any_score(survey) else unnamed.doubt
+            )
+        labels = NONE if scores.value and (unnamed.doubt or not called) else unnamed
+    return labels, scores
+
+
+def _any_score(survey: Survey) -> bool:
+    return any(each.named_score for each in survey.unclaimed())
+
+
+def _scores(survey: Survey, truth: Profile, labels: Sequence[str]) -> Columns:
+    classes = survey.table.columns[truth.name].labels().names
+    found = [name for family in class_columns(survey, truth, classes) for name in family.columns.values()]
+    found += [each.name for each in score_vectors(survey, truth) if each.width > 1]
+    if found:
+        return Detected(names(survey.of(found)), "One score for each class.")
+    others = [each for each in survey.free(truth.name, *labels) if each.unit and each.named_score]
+    others = [each for each in others if each.header.stem]
+    if len(others) >= len(truth.values) and sums_to_one([each.numbers for each in others]):
+        return Detected(names(others), "Probabilities that sum to 1.")
+    return NONE
+
+
+def read(draft: Draft) -> None:
+    roles = draft.roles
+    sources, columns = _labels(draft)
+    coded = code(list(sources), roles.scores or ())
+    draft.notes += coded.notes
+    check_size(coded.classes, [*(roles.truth or ()), *(roles.predicted or ())])
+    draft.lacks("truth", roles.truth or (), coded.columns[0] < 0)
+    for block, codes in zip(columns, coded.columns[1:], strict=True):
+        draft.lacks("prediction", block.columns, codes < 0)
+        if not np.isin(codes[codes >= 0], coded.columns[0], kind="table").any():
+            draft.warn(f"{quoted(block.columns)} shares no class with the truth. Is the task clustering?")
+
+    blocks = blocks_of(draft, roles.scores or (), coded.classes)
+    read = [
+        each for block in blocks if (each := _read_scores(draft, block, coded.classes, coded.columns[1:]))
+    ]
+    draft.classes = classes = in_order({*coded.classes, *(name for _, own, _ in read for name in own)})
+    check_size(classes, roles.scores or ())
+    position = {name: i for i, name in enumerate(classes)}
+    lookup = np.array([*(position[name] for name in coded.classes), -1], dtype=np.int32)
+    draft.truth, *predicted = (
+        coded.columns if classes == coded.classes else (lookup[each] for each in coded.columns)
+    )
+    scores = [
+        (block, arranged(values, own, classes))
+        for block, own, values in read
+        if _covers(draft, block, own, values)
+    ]
+    draft.models = models_of(scores, list(zip(columns, predicted, strict=True)), _agreement)
+
+
+def _agreement(scores: np.ndarray, predicted: np.ndarray) -> float:
+    return float(np.mean(scores.argmax(axis=1) == predicted))
+
+
+def _labels(draft: Draft) -> tuple[list[Labels], list[ColumnBlock]]:
+    """The truth's labels and each model's, and where the models' come from. One-hot columns count as one."""
+    table, truth, predicted = draft.table, draft.roles.truth or (), draft.roles.predicted or ()
+    if len(truth) == 1 and table.columns[truth[0]].kind != "list":
+        blocks = [ColumnBlock((name,), parse(name), name) for name in predicted]
+        return [table.columns[name].labels() for name in (*truth, *predicted)], blocks
+    classes, marks, models = multilabel.label_sets(draft)
+    if not classes:
+        raise InputError(f"No row has a class in {quoted(truth)}. Choose another column (--truth).")
+    sources = []
+    for columns, marked in [(truth, marks), *((block.columns, marked) for block, marked in models)]:
+        sizes = marked.sum(axis=1)
+        if (sizes > 1).any():
+            row = int((sizes > 1).argmax())
+            raise bad_cell(
+                table, columns[0], row, "several classes, which needs the multilabel task (--task),"
+            )
+        sources.append(Labels(np.where(sizes == 1, marked.argmax(axis=1), -1), classes))
+    return sources, [block for block, _ in models]
+
+
+def _read_scores(
+    draft: Draft, block: ColumnBlock, classes: tuple[str, ...], predicted: Sequence[np.ndarray]
+) -> tuple[ColumnBlock, tuple[str, ...], np.ndarray] | None:
+    """The block with the class of each of its columns, and its values; None where the classes are unknown."""
+    # Columns 0, 1, 2 beside classes 1, 2, 3 look like names, but are positions.
+    shifted = set(block.classes) - set(classes) == {"0"} and set(classes) - set(block.classes) == {
+        str(len(classes))
+    }
+    if block.classes and not shifted:
+        column_of = dict(zip(block.classes, block.columns, strict=True))
+        own = in_order(column_of)
+        return block, own, draft.matrix([column_of[name] for name in own], "score")
+    gaps = len(draft.gaps)
+    values = draft.matrix(block.columns, "score")
+    numbered = tuple(map(str, range(values.shape[1])))
+    if len(block.columns) == 1 and set(classes) <= set(numbered):
+        return block, numbered, values
+    sample = spread(len(values))
+    for codes in predicted:
+        if order := classes_by_agreement(values[sample], codes[sample], len(classes)):
+            text = f"The predicted labels show which class each of {quoted(block.columns)} is for."
+            draft.notes.append(Note(text))
+            return block, tuple(classes[i] for i in order), values
+    del draft.gaps[gaps:]
+    do_without(draft, unnamed_fault(block))
+    return None
+
+
+def _covers(draft: Draft, block: ColumnBlock, own: Sequence[str], values: np.ndarray) -> bool:
+    """Whether every class has a score. Probabilities that sum to 1 without a class leave 0 for it."""
+    columns, lacking = quoted(block.columns, most=3), in_order(set(draft.classes) - set(own))
+    totals = values.sum(axis=1) if within_unit(values) else np.empty(0)
+    off = float(np.abs(totals[~np.isnan(totals)] - 1).max(initial=0))
+    whole = sums_to_one(list(values[spread(len(values))].T))
+    if lacking and not whole:
+        do_without(draft, f"Among {columns} there is no score for {quoted(lacking)}.")
+        return False
+    if lacking:
+        draft.warn(
+            f"There is no score for {quoted(lacking)}. {columns} sum to 1 without it, so it counts as 0."
+        )
+    if off > 1e-4 and whole:
+        draft.notes.append(Note(f"The row sums of {columns} are off 1 by up to {off:.2g}, as from rounding."))
+    elif off > 1e-4:
+        draft.warn(f"The row sums of {columns} are off 1 by up to {off:.2g}. The scores are not rescaled.")
+    return True

@@ -1,0 +1,249 @@
+"""What each column looks like on a spread sample of rows, which is all that finding the roles reads."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from dashboard.errors import InputError
+from dashboard.intake.roles.classes import class_key, missing_words, polarity
+from dashboard.intake.roles.headers import Header, parse
+from dashboard.intake.roles.vocabulary import Cue
+from dashboard.intake.table import Column, DataTable
+from dashboard.settings import Roles
+
+SAMPLE_ROWS = 2_000
+ENOUGH_ROWS = 20
+"""With fewer rows, a pattern in the values may well be chance."""
+FEW_CLASSES = 20
+CHOSEN = "You chose it."
+T = TypeVar("T")
+
+
+class Unsure(InputError):
+    """The file can be read in more than one way. `best` is the likeliest, for the user to confirm."""
+
+    def __init__(self, message: str, best: Roles) -> None:
+        super().__init__(message)
+        self.best = best
+
+
+@dataclass(frozen=True)
+class Detected(Generic[T]):
+    value: T
+    why: str = ""
+    doubt: str = ""
+    """Set where the user has to confirm it: the candidates, and the option to pass."""
+    caution: str = ""
+    """Set where it is likely enough to go on, with a warning."""
+
+
+Columns = Detected[tuple[str, ...]]
+NONE: Columns = Detected(())
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    name: str
+    position: int
+    column: Column
+    header: Header
+    subject: bool
+    """Whether its stem is what the file predicts, as with `loss` beside `predicted_loss`."""
+
+    @cached_property
+    def numeric(self) -> bool:
+        return self.column.kind == "number"
+
+    @cached_property
+    def numbers(self) -> np.ndarray:
+        return self.column.numbers().values
+
+    @cached_property
+    def finite(self) -> np.ndarray:
+        return self.numbers[np.isfinite(self.numbers)] if self.numeric else np.empty(0)
+
+    @cached_property
+    def fractional(self) -> bool:
+        return bool((self.finite != np.floor(self.finite)).any())
+
+    @cached_property
+    def unit(self) -> bool:
+        """Whether these are numbers from 0 to 1."""
+        return self.numeric and within_unit(self.finite)
+
+    @cached_property
+    def cells(self) -> np.ndarray:
+        """Each row's label without case or spaces; empty where it is missing."""
+        labels = self.column.labels()
+        absent = missing_words(labels.names, two=True)
+        keys = ["" if name in absent else class_key(name) for name in labels.names]
+        return np.array([*keys, ""], dtype=object)[labels.codes]
+
+    @cached_property
+    def values(self) -> frozenset[str]:
+        return frozenset(self.cells) - {""}
+
+    @cached_property
+    def distinct(self) -> int:
+        return len(np.unique(self.finite)) if self.numeric else len(self.values)
+
+    @cached_property
+    def discrete(self) -> bool:
+        """Whether the cells could be classes."""
+        return self.column.kind in ("text", "boolean", "number") and not self.fractional and not self.prose
+
+    @cached_property
+    def two_valued(self) -> bool:
+        return self.discrete and self.distinct <= 2
+
+    @cached_property
+    def flag(self) -> bool:
+        """Whether every cell is a usual yes or no."""
+        return self.two_valued and polarity(self.values) is not None
+
+    @cached_property
+    def varied(self) -> bool:
+        """Whether most cells differ from each other."""
+        return self.distinct > max(2, len(self.cells) / 2)
+
+    @cached_property
+    def prose(self) -> bool:
+        if self.column.kind != "text":
+            return False
+        texts = [text for text in self.column.texts()[:200] if text]
+        return self.distinct > len(self.cells) / 2 and sum(map(length_in_words, texts)) >= 3 * len(texts) > 0
+
+    @cached_property
+    def lists(self) -> list[list[str | float]]:
+        return (
+            [cell for cell in self.column.lists() if cell is not None] if self.column.kind == "list" else []
+        )
+
+    @cached_property
+    def width(self) -> int:
+        """The length of the vectors of numbers in the cells, or 0 where they hold anything else."""
+        lengths = {len(cell) for cell in self.lists}
+        numbers = all(not isinstance(item, str) for cell in self.lists[:50] for item in cell)
+        return lengths.pop() if len(lengths) == 1 and numbers else 0
+
+    @cached_property
+    def identifier(self) -> bool:
+        if self.header.says(Cue.LABEL, Cue.KIND, Cue.PREDICTED, Cue.PROBABILITY, Cue.SCORE, Cue.CLUSTER):
+            return False
+        if self.header.says(Cue.ID) or not self.header.words:
+            return not self.header.says(Cue.TRUTH) or self.varied
+        counts_up = (
+            self.distinct > 3
+            and len(self.finite) > 3
+            and bool((self.finite[1:] - 1 == self.finite[:-1]).all())
+        )
+        return counts_up and not self.header.says(Cue.TRUTH)
+
+    @cached_property
+    def incidental(self) -> bool:
+        """Whether this is an id, a date, a runner-up, an error or a bound: never a truth or a prediction."""
+        runner_up = re.search(
+            r"\btop (?!1\b)(\d+|[kn])\b|\bsecond\b|\b[23] [nr]d\b", " ".join(self.header.words)
+        )
+        if self.column.kind in ("empty", "date") or self.identifier or runner_up:
+            return True
+        # `match_probability` is a model's output; `prob_correct` is not.
+        foretold = self.header.says(Cue.PROBABILITY) and "correct" not in self.header.words
+        return not self.subject and (
+            self.header.says(Cue.BOUND) or (self.header.says(Cue.DERIVED) and not foretold)
+        )
+
+    @cached_property
+    def aside(self) -> bool:
+        """Whether this is incidental, or named like a feature, an input, a slice or a weight."""
+        header = self.header
+        roles = (Cue.TRUTH, Cue.LABEL, Cue.PREDICTED, Cue.PROBABILITY, Cue.SCORE, Cue.CLUSTER)
+        other = header.says(Cue.FEATURE, Cue.INPUT, Cue.SLICE, Cue.WEIGHT, Cue.COUNT)
+        model = header.says(Cue.MODEL) and self.fractional and not header.says(Cue.FEATURE)
+        return self.incidental or (other and not (header.says(*roles) or model or self.subject))
+
+    @cached_property
+    def named_predicted(self) -> bool:
+        header = self.header
+        weakly = header.says(Cue.OUTPUT, Cue.MODEL) and not header.says(Cue.TRUTH, Cue.LABEL)
+        return header.says(Cue.PREDICTED) or weakly
+
+    @cached_property
+    def named_score(self) -> bool:
+        return self.header.says(Cue.PROBABILITY, Cue.SCORE) and (self.numeric or self.width > 0)
+
+    @cached_property
+    def named_cluster(self) -> bool:
+        return self.header.says(Cue.CLUSTER) and not self.header.says(Cue.TRUTH) and self.discrete
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    table: DataTable
+    asked: Roles
+    profiles: dict[str, Profile] = field(repr=False)
+    memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def __getitem__(self, name: str) -> Profile:
+        return self.profiles[name]
+
+    def of(self, columns: Iterable[str] | None) -> list[Profile]:
+        return [self.profiles[name] for name in columns or ()]
+
+    def unclaimed(self, *taken: str) -> list[Profile]:
+        """The columns that have no role yet."""
+        claimed = {*taken, *columns_of(self.asked)}
+        return [profile for name, profile in self.profiles.items() if name not in claimed]
+
+    def free(self, *taken: str) -> list[Profile]:
+        """The columns that have no role yet, and could have one."""
+        return [profile for profile in self.unclaimed(*taken) if not profile.aside]
+
+
+def survey_of(table: DataTable, asked: Roles) -> Survey:
+    sample = table if len(table) <= SAMPLE_ROWS else table.take(spread(len(table)))
+    headers = {name: parse(name) for name in sample.columns}
+    subjects = _subjects(list(headers.values()))
+    profiles = {
+        name: Profile(name, i, column, headers[name], headers[name].stem in subjects)
+        for i, (name, column) in enumerate(sample.columns.items())
+    }
+    return Survey(table, asked, profiles)
+
+
+def _subjects(headers: Sequence[Header]) -> set[frozenset[str]]:
+    predicted = [header for header in headers if header.says(Cue.PREDICTED, Cue.PROBABILITY)]
+    # Beside a plain `prediction`, the pair `error` and `prediction_error` is only about its errors.
+    plain = any(not header.says(Cue.DERIVED, Cue.BOUND) for header in predicted)
+    stems = {h.stem for h in predicted if h.stem and not (plain and h.says(Cue.DERIVED, Cue.BOUND))}
+    return stems & {header.stem for header in headers if not header.says(Cue.PREDICTED, Cue.PROBABILITY)}
+
+
+def spread(rows: int) -> np.ndarray:
+    """Rows from all over the table; at random, as a fixed stride can fall in step with the file's order."""
+    if rows <= SAMPLE_ROWS:
+        return np.arange(rows)
+    return np.unique(np.random.default_rng(0).integers(0, rows, SAMPLE_ROWS))
+
+
+def columns_of(roles: Roles) -> list[str]:
+    named = [*(roles.truth or ()), *(roles.predicted or ()), *(roles.scores or ()), roles.weight, roles.count]
+    return [name for name in named if name is not None]
+
+
+def names(profiles: Iterable[Profile]) -> tuple[str, ...]:
+    return tuple(profile.name for profile in sorted(profiles, key=lambda profile: profile.position))
+
+
+def length_in_words(text: str) -> float:
+    """Chinese and Japanese have no spaces, and about two characters to a word."""
+    return len(text.split()) + len(re.findall("[\u3040-\u9fff]", text)) / 2
+
+
+def within_unit(values: np.ndarray) -> bool:
+    """Whether no value lies outside 0..1."""
+    return not ((values < 0).any() or (values > 1).any())

@@ -1,0 +1,260 @@
+"""Generated text: references, each system's outputs, and the log-probabilities of their tokens."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from dashboard.errors import InputError
+from dashboard.intake.predictions import Model, Note
+from dashboard.intake.roles.draft import Draft, bad_cell, pair_up
+from dashboard.intake.roles.headers import Header, parse
+from dashboard.intake.roles.relations import correlation
+from dashboard.intake.roles.survey import (
+    ENOUGH_ROWS,
+    NONE,
+    Columns,
+    Detected,
+    Profile,
+    Survey,
+    length_in_words,
+    names,
+)
+from dashboard.intake.roles.vocabulary import BETWEEN_REFERENCES, MEAN, SUM, Cue
+from dashboard.intake.spelling import is_missing, text_of
+from dashboard.phrases import quoted
+
+
+def holds_sentences(column: Profile) -> bool:
+    cells = [item for cell in column.lists[:100] for item in cell] or column.column.texts()[:100]
+    texts = [cell for cell in cells if isinstance(cell, str) and cell]
+    return sum(map(length_in_words, texts)) >= 3 * len(texts) > 0
+
+
+def needs_no_truth(survey: Survey) -> bool:
+    """Perplexity is about the text alone."""
+    answers = any(
+        each.header.says(Cue.TRUTH, Cue.LABEL) and not each.header.says(Cue.TOKEN, Cue.LOGPROB)
+        for each in survey.free()
+    )
+    given = survey.of(survey.asked.scores)
+    return not answers and bool(
+        _token_columns(given or survey.unclaimed()) or (given and survey.asked.task == "text")
+    )
+
+
+def with_other_references(survey: Survey, truth: Columns) -> Columns:
+    """`ref1` brings `ref2` with it."""
+
+    def pattern(column: Profile) -> list[str]:
+        return [word for word in column.header.words if not word.isdigit() and len(word) > 1]
+
+    first = survey[truth.value[0]]
+    others = [each for each in survey.unclaimed(first.name) if each.column.kind in ("text", "empty")]
+    others = [
+        each for each in others if pattern(each) == pattern(first) and each.header.says(Cue.TRUTH, Cue.LABEL)
+    ]
+    return Detected(names([first, *others]), "Named like references.") if others else truth
+
+
+def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns]:
+    tokens = names(_token_columns(survey.unclaimed(*names(truths))))
+    scores = Detected(tokens, "Named like the log-probabilities or the loss of tokens.") if tokens else NONE
+    kinds = ("text", truths[0].column.kind if truths and not truths[0].lists else "text")
+    texts = [
+        each
+        for each in survey.unclaimed(*names(truths), *tokens)
+        if each.column.kind in kinds and not each.identifier
+    ]
+    texts = [each for each in texts if not each.header.says(Cue.TRUTH) or "actual" in each.header.words]
+    texts = [each for each in texts if each.header.says(Cue.PREDICTED) or not each.aside]
+    named = [each for each in texts if each.named_predicted or "actual" in each.header.words]
+    named = [each for each in named if not each.header.says(Cue.INPUT) or each.header.says(Cue.PREDICTED)]
+    # A column called `model` that repeats a few names says who wrote the row.
+    named = [
+        each
+        for each in named
+        if each.varied
+        or holds_sentences(each)
+        or each.header.says(Cue.PREDICTED, Cue.OUTPUT)
+        or _overlap(truths, each) > 0.1
+    ]
+    if named:
+        return Detected(names(named), "Named like a system's output."), scores
+    if not truths:
+        written = [each for each in texts if holds_sentences(each)]
+        return Detected(names(written), "The only column of sentences.") if len(
+            written
+        ) == 1 else NONE, scores
+    alike = [each for each in texts if _overlap(truths, each) > 0.15 and not each.header.says(Cue.FILLER)]
+    if alike or (len(texts) == 1 and not texts[0].header.says(Cue.FILLER)):
+        return Detected(names(alike or texts), "Holds text that resembles the references."), scores
+    doubt = f"No column is named like an output. {quoted(names(texts))} could be. Choose it (--predicted)."
+    return Detected(names(texts), doubt=doubt) if texts and not tokens else NONE, scores
+
+
+def _overlap(truths: Sequence[Profile], column: Profile) -> float:
+    """The share of words that a column has in common with the references, row by row."""
+    if not truths:
+        return 0.0
+    pairs = zip(truths[0].column.texts()[:100], column.column.texts()[:100], strict=True)
+    sets = [
+        [set(re.findall(r"[\u3040-\u9fff]|\w+", text[:2_000].casefold())) for text in pair] for pair in pairs
+    ]
+    return float(np.mean([len(a & b) / max(1, len(a | b)) for a, b in sets]))
+
+
+def _token_columns(columns: Sequence[Profile]) -> list[Profile]:
+    lists = [each for each in columns if each.lists and each.header.says(Cue.LOGPROB)]
+    lists = [each for each in lists if not each.header.says(Cue.ID) and "top" not in each.header.words]
+    losses = [each for each in columns if each.numeric and _is_loss(each.header)]
+    counts = [
+        each for each in columns if each.numeric and each.header.says(Cue.TOKEN) and not each.fractional
+    ]
+    counts = [
+        each for each in counts if each not in losses and not each.header.says(Cue.INPUT, Cue.ID, Cue.TRUTH)
+    ]
+    counts = [each for each in counts if not {"len", "length"} & set(each.header.words)] or (
+        counts if len(losses) == len(counts) == 1 and losses[0].header.says(Cue.LOGPROB) else []
+    )
+    if lists or not losses or not counts:
+        return lists
+    # A total and a mean of one loss are one model.
+    losses = [each for each in losses if SUM.intersection(each.header.words)] or losses
+    partners = {_count_for(loss.name, names(counts)) for loss in losses}
+    return losses + [each for each in counts if each.name in partners]
+
+
+def _is_loss(header: Header) -> bool:
+    return header.says(Cue.LOGPROB) or bool({"loss", "logloss", "entropy"} & set(header.words))
+
+
+def _system(header: str) -> Header:
+    """A header without its words about tokens, so that it compares with the system's own."""
+    parsed = parse(header)
+    generic = {
+        "loss",
+        "logloss",
+        "cross",
+        "entropy",
+        *SUM,
+        *MEAN,
+        *Cue.TOKEN.value,
+        *Cue.COUNT.value,
+        *Cue.OUTPUT.value,
+    }
+    return replace(parsed, stem=parsed.stem - generic)
+
+
+def _count_for(loss: str, counts: Sequence[str]) -> str:
+    own = _system(loss).stem
+    return min(counts, key=lambda count: len(own ^ _system(count).stem))
+
+
+def read(draft: Draft) -> None:
+    table, roles = draft.table, draft.roles
+    references = [_references(draft, name) for name in roles.truth or ()]
+    rows = zip(*references, strict=True) if references else [()] * len(table)
+    draft.truth = _objects(sum(cells, ()) for cells in rows)
+    systems, tokens = roles.predicted or (), _token_models(draft)
+    if not references and not tokens:
+        raise InputError(
+            "Texts need references or token log-probabilities. Choose their columns (--truth or --score)."
+        )
+    judged = np.array([bool(each) or not references for each in draft.truth])
+    draft.lacks("reference", roles.truth or (), ~judged)
+    for i, j in sorted(
+        pair_up(
+            [_system(each.name) for each in tokens], [_system(name) for name in systems], lambda i, j: 0.0
+        ),
+        key=lambda pair: len(systems) if pair[1] is None else pair[1],
+    ):
+        model = Model("") if i is None else tokens[i]
+        if j is not None:
+            model = replace(model, name=systems[j], predicted=table.columns[systems[j]].texts())
+            if empty := sum(not text.strip() for text in table.columns[systems[j]].texts()[judged]):
+                template = (
+                    "{:,} output of '{}' is empty. It is kept in."
+                    if empty == 1
+                    else "{:,} outputs of '{}' are empty. They are kept in."
+                )
+                draft.notes.append(Note(template.format(empty, model.name)))
+        draft.models.append(model)
+
+
+def _objects(items: Iterable[object]) -> np.ndarray:
+    return np.fromiter(items, dtype=object)
+
+
+def _references(draft: Draft, name: str) -> list[tuple[str, ...]]:
+    """Each row's references in one column. A blank is no reference."""
+    column = draft.table.columns[name]
+    lists = column.lists() if column.kind == "list" else [None] * len(draft.table)
+    cells = (
+        text.split(BETWEEN_REFERENCES) if items is None else [*map(text_of, items)]
+        for text, items in zip(column.texts(), lists, strict=True)
+    )
+    return [tuple(text.strip() if len(cell) > 1 else text for text in cell if text.strip()) for cell in cells]
+
+
+def _token_models(draft: Draft) -> list[Model]:
+    headers = draft.roles.scores or ()
+    lists = [name for name in headers if draft.table.columns[name].kind == "list"]
+    others = [name for name in headers if name not in lists]
+    counts = [name for name in others if parse(name).says(Cue.TOKEN, Cue.COUNT) and not _is_loss(parse(name))]
+    counts = counts or others[1:2]
+    losses = [name for name in others if name not in counts]
+    if others and not (losses and counts):
+        raise InputError(
+            f"{quoted(others)} is not a list of token log-probabilities. "
+            "As scores, choose such a list, or both a summed loss and a token count (--score)."
+        )
+    models = [Model(name, token_logprobs=_logprobs(draft, name)) for name in lists]
+    return models + [Model(name, token_loss=_loss(draft, name, _count_for(name, counts))) for name in losses]
+
+
+def _logprobs(draft: Draft, name: str) -> np.ndarray:
+    column, rows = draft.table.columns[name], []
+    cells = column.lists()
+    for row, cell in enumerate(cells):
+        # Some services give no value for the first token, which has nothing before it.
+        items = [item for item in cell or () if not (isinstance(item, str) and is_missing(item))]
+        if any(isinstance(item, str) for item in items) or (
+            cell is None and not is_missing(column.texts()[row])
+        ):
+            raise bad_cell(draft.table, name, row, "text")
+        values = np.array(items, dtype=float)
+        if (values > 1e-6).any() and "nll" not in parse(name).words and "loss" not in parse(name).words:
+            raise bad_cell(draft.table, name, row, "a log-probability above 0")
+        rows.append(0.0 - np.abs(values[~np.isnan(values)]))
+    draft.lacks(
+        "log-probabilities", [name], np.array([cell is None for cell in cells]) & ~_says_nothing(draft)
+    )
+    return _objects(rows)
+
+
+def _says_nothing(draft: Draft) -> np.ndarray:
+    """The rows where an output is empty, and so has no tokens to give a probability."""
+    empty = [draft.table.columns[name].texts() == "" for name in draft.roles.predicted or ()]
+    return np.logical_or.reduce([np.zeros(len(draft.table), dtype=bool), *empty])
+
+
+def _loss(draft: Draft, name: str, count: str) -> np.ndarray:
+    loss, tokens = draft.numbers(name, "loss"), draft.numbers(count, "token count")
+    if (bad := (tokens < 0) | (tokens > np.floor(tokens)) | np.isinf(tokens)).any():
+        raise bad_cell(draft.table, count, int(bad.argmax()), "a token count that is negative or not whole")
+    if (loss < 0).any() and (loss > 0).any():
+        raise bad_cell(draft.table, name, int((loss < 0).argmax()), "a negative loss among positive ones")
+    loss, words = np.abs(loss), set(parse(name).words)
+    if words & SUM or words & MEAN:
+        mean = not words & SUM
+    else:
+        # A sum grows with the text. A mean does not, and is never as high as 15 nats.
+        mean = len(loss) >= ENOUGH_ROWS and not (loss > 15).any() and correlation(loss, tokens) < 0.3
+        draft.warn(
+            f"'{name}' is read as each row's mean loss per token. If it is a sum, put 'sum' in its header."
+            if mean
+            else f"'{name}' is read as each row's summed loss. If it is a mean, put 'mean' in its header."
+        )
+    return np.column_stack([np.where(tokens > 0, loss, 0) * tokens if mean else loss, tokens])

@@ -1,0 +1,118 @@
+"""Seeded tables in mixed dialects read back equal, and damaged files never give a traceback."""
+
+import csv
+import gzip
+import io
+import random
+
+import numpy as np
+import pytest
+
+from dashboard.errors import InputError
+from tests.intake.formats.test_delimited import UNTIDY
+from tests.intake.formats.test_formats import FORMATS
+from tests.intake.tables import held, read, zipped
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+WORDS = {
+    "ascii": [
+        "cat",
+        "red fox",
+        ">50K",
+        "a,b",
+        "x;y",
+        'say "hi"',
+        "two\nlines",
+        "$5-$10",
+        "a|b",
+        "it's",
+        "=x",
+    ],
+    "cp1252": ["café", "Größe", "naïve", "año"],
+    "gbk": ["阳性", "阴性", "兔子", "水果"],
+}
+
+
+def written(rng):
+    """A table, and its bytes in a dialect drawn at random."""
+    encoding = rng.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252", "gbk"])
+    words = rng.sample(WORDS["ascii"] + WORDS.get(encoding, WORDS["cp1252"] + WORDS["gbk"]), 3)
+    cells = {
+        "y_true": lambda: rng.choice(words),
+        "Predicted class": lambda: rng.choice(words),
+        "score": rng.random,
+        "amount": lambda: rng.choice([None, *[round(rng.gauss(0, 3000), 2)] * 9]),
+        "fold": lambda: rng.randrange(5),
+    }
+    count = rng.choice([8, 20, 70])
+    table = {
+        name: [cells[name]() for _ in range(count)] for name in rng.sample(list(cells), rng.randint(2, 5))
+    }
+    delimiter = rng.choice(",;\t|")
+    marks = str.maketrans(".,", ",.") if delimiter != "," and rng.random() < 0.4 else {}
+    grouping, missing = rng.choice(["", ","]), rng.choice(["", "n/a", "#DIV/0!"])
+
+    def spelled(cell):
+        return (
+            missing
+            if cell is None
+            else cell
+            if isinstance(cell, str)
+            else format(cell, grouping).translate(marks)
+        )
+
+    text = io.StringIO()
+    end = rng.choice(["\n", "\r\n", "\r"])
+    quoting = csv.QUOTE_ALL if end == "\r" else rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+    writer = csv.writer(text, delimiter=delimiter, lineterminator=end, quoting=quoting)
+    text.write(
+        rng.choice(["", "", f"sep={delimiter}{end}", f"Results of run 3{end}{end}", f"# seed 1, v2{end}"])
+    )
+    writer.writerow(rng.choice(["{}", " {} "]).format(name) for name in table)
+    blank = rng.choice([0, 0.2])
+    for row in zip(*table.values(), strict=True):
+        writer.writerow(map(spelled, row))
+        text.write(end * (rng.random() < blank))
+    text.write(rng.choice(["", "", end * 2, f"{end}Source: the held-out test set of 2024{end}"]))
+    pack = rng.choice([bytes, bytes, gzip.compress, lambda data: zipped({"table.csv": data})])
+    return table, pack(text.getvalue().encode(encoding))
+
+
+def damage(data, rng):
+    data = bytearray(data)
+    for _ in range(rng.randint(1, 4)):
+        at = rng.randrange(len(data) + 1)
+        junk = rng.choice([rng.randbytes(2), b"", *(bytes([byte]) for byte in b'",;\t\n\r\x00[]{}\\:-e9 ')])
+        data[at : at + rng.choice([0, 1, len(junk), len(junk), 7, len(data)])] = junk
+    return bytes(data)
+
+
+def look_at_everything(table):
+    for column in table.columns.values():
+        views = column.numbers().values, column.labels().codes, column.texts(), column.lists(), column.dates()
+        assert {len(view) for view in views} == {len(table)} != {0}
+        assert column.matrix() is None or column.kind != "date"
+    assert len(table.frame(np.arange(1))) == 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_tables_in_mixed_dialects_read_back_equal(seed):
+    rng = random.Random(seed)
+    for _ in range(50):
+        table, data = written(rng)
+        assert held(read(data)) == table, data
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_damaged_file_gives_a_table_or_a_clear_error(seed):
+    rng = random.Random(seed)
+    for content in [*FORMATS.values(), *UNTIDY.values()]:
+        data = damage(content.encode() if isinstance(content, str) else content, rng)
+        try:
+            table = read(data)
+        except InputError as error:
+            assert str(error).endswith(".")
+            assert ". " in str(error), "a cause, and then a remedy"
+        else:
+            look_at_everything(table)

@@ -1,0 +1,86 @@
+import pytest
+
+from dashboard.errors import InputError
+from dashboard.intake.refusals import Ambiguous
+from dashboard.intake.tidy.joining import join
+from tests.intake.tables import held, read
+
+TRUTH = "id,label\n1,yes\n2,no\n3,no\n4,yes\n"
+
+
+def joined(left, right, on=None):
+    return join(read(left, "a.csv"), read(right, "b.csv"), on)
+
+
+@pytest.mark.parametrize("name", ["id", "ID", "sample_id"])
+def test_rows_are_matched_by_id_and_not_by_order(name):
+    table = joined(TRUTH, f"{name},score\n4.0,0.4\n3,0.3\n 1,0.1\n2,0.2\n")
+    assert held(table) == {
+        "id": [1, 2, 3, 4],
+        "label": ["yes", "no", "no", "yes"],
+        "score": [0.1, 0.2, 0.3, 0.4],
+    }
+    assert table.warnings == ()
+
+
+def test_an_id_is_found_by_its_values_too():
+    table = joined("image,label\na.png,1\nb.png,0\nc.png,1\n", "image,p\nc.png,0.3\na.png,0.1\nb.png,0.2\n")
+    assert held(table)["p"] == [0.1, 0.2, 0.3]
+
+
+def test_unmatched_and_repeated_ids_are_left_out_and_named():
+    table = joined(TRUTH, "id,score\n1,0.1\n2,0.2\n2,0.25\n4,0.4\n9,0.9\n,0.5\n")
+    assert held(table)["score"] == [0.1, 0.4]
+    assert table.row_numbers([0, 1]).tolist() == [2, 5]
+    assert table.warnings == (
+        "Rows of 'a.csv' whose id is not in 'b.csv' were left out (1 in all): '3'.",
+        "Rows of 'b.csv' whose id is not in 'a.csv' were left out (1 in all): '9'.",
+        "Rows of 'b.csv' whose id is repeated were left out (2 in all): '2'.",
+        "Rows of 'b.csv' with no id were left out (1 in all): 7.",
+    )
+    assert table.dropped == 4 + 6 - 2 * 2
+
+
+def test_a_shared_column_is_kept_once_only_if_it_agrees():
+    table = joined("id,label,score\n1,1,0.1\n2,0,0.2\n", "id,label,score\n2,0.0,0.7\n1,1.0,0.6\n")
+    assert held(table) == {"id": [1, 2], "label": [1, 0], "score": [0.1, 0.2], "score (b)": [0.6, 0.7]}
+
+
+def test_a_perfect_prediction_is_not_mistaken_for_a_copy_of_the_truth():
+    assert list(joined(TRUTH, TRUTH).columns) == ["id", "label", "label (b)"]
+
+
+def test_without_an_id_rows_are_paired_in_order_and_that_is_said():
+    table = joined("label\n1\n2\n3\n", "label\n3\n2\n1\n")
+    assert held(table) == {"label": [1, 2, 3], "label (b)": [3, 2, 1]}
+    assert "row by row" in table.warnings[0]
+
+
+def test_two_ids_that_disagree_are_asked_about():
+    files = "user_id,item_id,y\n1,1,0\n2,2,1\n", "user_id,item_id,p\n1,2,0.1\n2,1,0.2\n"
+    with pytest.raises(Ambiguous, match="--join-on") as asked:
+        joined(*files)
+    assert (asked.value.field, asked.value.candidates) == ("join_on", ("user_id", "item_id"))
+    assert held(joined(*files, on="item_id"))["p"] == [0.2, 0.1]
+
+
+def test_an_index_that_only_partly_matches_is_not_trusted():
+    with pytest.raises(Ambiguous):
+        joined(",y\n7,1\n2,0\n9,1\n", ",p\n0,0.1\n1,0.2\n2,0.3\n")
+
+
+def test_ids_under_two_names_can_be_given():
+    assert held(joined(TRUTH, "case,p\n2,0.2\n1,0.1\n", on="id=case"))["p"] == [0.1, 0.2]
+
+
+@pytest.mark.parametrize(
+    ("right", "on", "said"),
+    [
+        ("score\n0.1\n0.2\n", None, "has 4 rows and 'b.csv' has 2"),
+        ("id,score\n01,0.1\n02,0.2\n", None, "'b.csv' has '01' and '02'"),
+        ("id,score\n1,0.1\n2,0.2\n", "key", "They share 'id'"),
+    ],
+)
+def test_files_that_cannot_be_matched_are_refused(right, on, said):
+    with pytest.raises(InputError, match=said):
+        joined(TRUTH, right, on)
