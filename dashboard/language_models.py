@@ -84,7 +84,7 @@ class Embedded:
 
 
 @dataclass(frozen=True, eq=False)
-class Scored:
+class TokenScores:
     """One text's tokens, as spans of its characters, and the natural log of each one's probability."""
 
     spans: list[tuple[int, int]]
@@ -185,7 +185,7 @@ def embed(model: Pretrained, texts: Sequence[str]) -> list[Embedded]:
     return [embedded[at] for at in range(len(texts))]
 
 
-def score_tokens(model: Pretrained, texts: Sequence[str]) -> list[Scored]:
+def score_tokens(model: Pretrained, texts: Sequence[str]) -> list[TokenScores]:
     """How likely each token is after those before it. The start token is put first; no end token is added."""
     tokenizer, network = _load(model.name, _WRITER)
     start = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
@@ -200,7 +200,7 @@ def score_tokens(model: Pretrained, texts: Sequence[str]) -> list[Scored]:
             output.logits[place, : len(written)].log_softmax(dim=-1).numpy()[range(len(written)), written]
         )
         spans = found["offset_mapping"][at]
-        scored[at] = Scored(spans[:room], logprobs.astype(np.float64), cut=len(spans) > room)
+        scored[at] = TokenScores(spans[:room], logprobs.astype(np.float64), cut=len(spans) > room)
     return [scored[at] for at in range(len(texts))]
 
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from dashboard import formats
-from dashboard.analysis.thresholds import read_rule
+from dashboard.display import formatting
+from dashboard.display.thresholds import read_rule
 from dashboard.errors import InputError
 from dashboard.intake.predictions import Predictions
 from dashboard.settings import Filter, Settings
@@ -42,7 +42,7 @@ def parse_threshold(text: str) -> float | str:
 
 
 def _written(threshold: float | str | None) -> str | None:
-    return formats.exact(threshold) if isinstance(threshold, float) else threshold
+    return formatting.exact(threshold) if isinstance(threshold, float) else threshold
 
 
 def to_query(sample: str, predictions: Predictions, settings: Settings) -> dict[str, str]:

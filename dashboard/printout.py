@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from dashboard import formats
 from dashboard.analysis.score import what_was_chosen
+from dashboard.display import formatting
 from dashboard.intake.predictions import Predictions
 from metrics.catalogue import CATALOGUE
 
@@ -31,7 +31,7 @@ def _table(rows: Sequence[Sequence[str]]) -> list[str]:
 
 
 def _shown(key: str, value: float | None) -> str:
-    return formats.metric_value(CATALOGUE[key], math.nan if value is None else value)
+    return formatting.metric_value(CATALOGUE[key], math.nan if value is None else value)
 
 
 def _cell(model: Mapping[str, Any], key: str) -> str:
@@ -77,9 +77,9 @@ def printout(result: Mapping[str, Any], name: str, choices: Sequence[str]) -> st
     rows = [["", *models]]
     if any(model.get("threshold") is not None for model in models.values()):
         cuts = (model.get("threshold") for model in models.values())
-        rows.append(["threshold", *("" if cut is None else formats.exact(cut) for cut in cuts)])
+        rows.append(["threshold", *("" if cut is None else formatting.exact(cut) for cut in cuts)])
     if all(model.get("cost") is not None for model in models.values()):
-        rows.append(["total cost", *(formats.money(model["cost"]) for model in models.values())])
+        rows.append(["total cost", *(formatting.money(model["cost"]) for model in models.values())])
     keys = dict.fromkeys(key for model in models.values() for key in model["metrics"])
     rows += [[key, *(_cell(model, key) for model in models.values())] for key in keys]
     undefined = (
@@ -91,7 +91,7 @@ def printout(result: Mapping[str, Any], name: str, choices: Sequence[str]) -> st
     signatures = (text for model in models.values() for text in _signatures(model))
     remarks = dict.fromkeys([*result["notes"], *undefined, *signatures])
     lines = [
-        f"{name}: {result['task']}, {formats.counted(result['rows'])}",
+        f"{name}: {result['task']}, {formatting.counted(result['rows'])}",
         *(f"  {choice}" for choice in choices),
         "",
         *_table(rows),

@@ -8,7 +8,7 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from dashboard import phrases
 from dashboard.analysis.results import check_metrics
-from dashboard.analysis.thresholds import read_rule
+from dashboard.display.thresholds import read_rule
 from dashboard.errors import InputError
 from dashboard.intake.predictions import Predictions
 from dashboard.settings import Settings

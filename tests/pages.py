@@ -9,12 +9,12 @@ from functools import partial
 import pyarrow as pa
 from plotly.graph_objects import Figure
 
-from dashboard import blocks as b
 from dashboard.analysis import results
+from dashboard.display import blocks as b
+from dashboard.display.live.mount import mount, runs
+from dashboard.display.live.wire import to_json
 from dashboard.errors import InputError
 from dashboard.intake.source import DataSource, File
-from dashboard.live.mount import mount, runs
-from dashboard.live.wire import to_json
 from dashboard.report import report
 from dashboard.tasks import header
 from dashboard.tasks.compare import compare
@@ -22,7 +22,7 @@ from dashboard.tasks.data import data
 from dashboard.tasks.decide import decide
 from dashboard.tasks.diagnose import diagnose
 from dashboard.tasks.explore import explore
-from dashboard.tasks.present import Telling, present, story_panel
+from dashboard.tasks.present import Presentation, present, story_panel
 
 
 def _frame(predictions, settings):
@@ -43,7 +43,7 @@ PAGES = {
     "diagnose": diagnose,
     "compare": compare,
     "present": lambda *view: present(*view, partial(report, *view)),
-    "report": lambda *view: [story_panel(Telling.of(*view), for_report=True)],
+    "report": lambda *view: [story_panel(Presentation.of(*view), for_report=True)],
 }
 _validated = set()
 

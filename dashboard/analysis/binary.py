@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from dashboard import formats
-from dashboard.analysis.memo import remembered
+from dashboard.analysis.cache import cached
 from dashboard.analysis.results import Summaries
-from dashboard.analysis.thresholds import (
+from dashboard.display import formatting
+from dashboard.display.thresholds import (
     finite_scores,
     read_rule,
     threshold_behind,
@@ -40,22 +40,22 @@ def scores_of(model: Model) -> np.ndarray:
     return model.scores
 
 
-@remembered
+@cached
 def ranking_of(predictions: Predictions, model: Model) -> Ranking:
     return Ranking.of(predictions.truth, scores_of(model), predictions.sample_weight)
 
 
-@remembered
+@cached
 def probabilities_of(predictions: Predictions, model: Model) -> Probabilities:
     return Probabilities.of(predictions.truth, scores_of(model), predictions.sample_weight)
 
 
-@remembered
+@cached
 def calibration_of(predictions: Predictions, model: Model) -> Calibration:
     return Calibration.of(predictions.truth, scores_of(model), predictions.sample_weight)
 
 
-@remembered
+@cached
 def auc_of(predictions: Predictions, model: Model) -> float:
     return roc_auc(ranking_of(predictions, model))
 
@@ -80,7 +80,7 @@ def usual_threshold(ranking: Ranking) -> float:
     return _finite(ranking, break_even(ranking).threshold).threshold
 
 
-@remembered
+@cached
 def first_cut(predictions: Predictions, model: Model) -> Cut:
     """The usual threshold, unless another one reproduces the file's own predicted labels."""
     ranking, scores, flagged = ranking_of(predictions, model), scores_of(model), model.predicted
@@ -89,16 +89,16 @@ def first_cut(predictions: Predictions, model: Model) -> Cut:
         return Cut(usual)
     if (threshold := threshold_behind(flagged, scores, ranking)) is not None:
         return Cut(
-            threshold, f"The file's predicted labels amount to a threshold of {formats.exact(threshold)}."
+            threshold, f"The file's predicted labels amount to a threshold of {formatting.exact(threshold)}."
         )
     return Cut(
         usual,
         f"No threshold reproduces the file's predicted labels: at {threshold_text(ranking, usual)} they "
-        f"differ in {formats.counted(differing)}. The numbers shown come from the scores.",
+        f"differ in {formatting.counted(differing)}. The numbers shown come from the scores.",
     )
 
 
-@remembered
+@cached
 def choice_of(predictions: Predictions, model: Model, rule: str) -> rules.Choice:
     return rules.choose(ranking_of(predictions, model), read_rule(rule))
 
@@ -171,7 +171,7 @@ def notes(predictions: Predictions, model: Model, settings: Settings) -> list[No
         found.append(Note(cut_note))
     if (area := auc_of(predictions, model)) < 0.5:
         text = (
-            f"AUC is {formats.number(area)}, under 0.5: rows of '{predictions.classes[1]}' tend to score "
+            f"AUC is {formatting.number(area)}, under 0.5: rows of '{predictions.classes[1]}' tend to score "
             "lower than the others. The scores may be the other class's, or the wrong class may be positive."
         )
         found.append(Note(text, "warning"))
@@ -181,13 +181,13 @@ def notes(predictions: Predictions, model: Model, settings: Settings) -> list[No
         and not point.exact
         and settings.threshold_for(model.name, predictions.label) != "bep"
     ):
-        tied = formats.exact(point.threshold).replace("inf", "∞")
+        tied = formatting.exact(point.threshold).replace("inf", "∞")
         text = f"No threshold reaches the BEP: it lies among scores tied at {tied}, and is interpolated."
         found.append(Note(text))
     return found
 
 
-@remembered
+@cached
 def ranks(predictions: Predictions, model: Model) -> tuple[np.ndarray, np.ndarray]:
     """Some scores, ascending, and their places from 0 to 1 on a track that is spaced by rank."""
     ranking = ranking_of(predictions, model)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dashboard.analysis import binary
-from dashboard.analysis.memo import remembered
+from dashboard.analysis.cache import cached
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Option
 from metrics.calibration import (
@@ -23,7 +23,7 @@ ONE_SIDED = 0.8
 """The share of the error that must lie one way for the scores to be called too high or too low."""
 
 
-@remembered
+@cached
 def diagram_of(predictions: Predictions, model: Model, bins_of: str, searched: int) -> Reliability:
     """For binary or multiclass scores that are probabilities."""
     outcomes, scores = predictions.truth, binary.scores_of(model)
@@ -61,7 +61,7 @@ def verdict_of(predictions: Predictions, model: Model, searched: int = 1) -> Ver
     return Verdict(ece, diagram.chance, mean, int(np.sign(excess)) * (abs(excess) >= ONE_SIDED * ece), worst)
 
 
-@remembered
+@cached
 def class_errors(predictions: Predictions, model: Model) -> list[float]:
     """The ECE of each class or label against the rest."""
     truth, scores, weights = predictions.truth, binary.scores_of(model), predictions.sample_weight

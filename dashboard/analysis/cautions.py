@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from dashboard import formats
 from dashboard.analysis import classes, results
+from dashboard.analysis.cache import cached
 from dashboard.analysis.intervals import FEW_OF_A_CLASS
-from dashboard.analysis.memo import remembered
+from dashboard.display import formatting
 from dashboard.intake.predictions import Model, Note, Predictions
 from dashboard.settings import Settings
 from metrics.catalogue import CATALOGUE
@@ -37,7 +37,7 @@ def cautions(predictions: Predictions, model: Model, settings: Settings) -> list
     return [Note(text, "warning") for text in texts if text]
 
 
-@remembered
+@cached
 def _class_sizes(predictions: Predictions) -> np.ndarray:
     """In rows, whatever they weigh."""
     truth, count = predictions.truth, predictions.count
@@ -61,7 +61,7 @@ def _too_good(predictions: Predictions, model: Model, settings: Settings) -> str
     if not value >= NEAR_PERFECT:
         return ""
     return (
-        f"{CATALOGUE[key].name} is {formats.number(value)}, which is suspiciously good. "
+        f"{CATALOGUE[key].name} is {formatting.number(value)}, which is suspiciously good. "
         "Check that the model was not trained on these rows, and that no input gives the answer away."
     )
 
@@ -73,8 +73,8 @@ def _no_better_than_a_guess(predictions: Predictions, model: Model, settings: Se
         blank = float(class_shares(predictions).mean())
         if blank and (loss > blank or math.isclose(loss, blank)):
             return (
-                f"Hamming loss ({formats.number(loss)}) is no better than "
-                f"predicting no label at all ({formats.number(blank)})."
+                f"Hamming loss ({formatting.number(loss)}) is no better than "
+                f"predicting no label at all ({formatting.number(blank)})."
             )
     if predictions.task == "multilabel" or "accuracy" not in shown or not _is_varied(predictions):
         return ""
@@ -83,12 +83,12 @@ def _no_better_than_a_guess(predictions: Predictions, model: Model, settings: Se
         return ""
     largest = classes.quoted(predictions.classes, [int(shares.argmax())])
     return (
-        f"Accuracy ({formats.number(accuracy['accuracy'])}) is no better than always answering {largest} "
-        f"({formats.number(shares.max())}). Judge by what is caught and missed instead."
+        f"Accuracy ({formatting.number(accuracy['accuracy'])}) is no better than always answering {largest} "
+        f"({formatting.number(shares.max())}). Judge by what is caught and missed instead."
     )
 
 
-@remembered
+@cached
 def class_shares(predictions: Predictions) -> np.ndarray:
     """Each class's share of all the weight."""
     truth, weights = predictions.truth, predictions.sample_weight
@@ -107,11 +107,11 @@ def _few_rows(predictions: Predictions) -> str:
             return ""
         side, rate = ("positive", "recall") if positive else ("negative", "specificity")
         return (
-            f"With only {formats.counted(fewest, f'{side} row')}, these numbers and their intervals are "
+            f"With only {formatting.counted(fewest, f'{side} row')}, these numbers and their intervals are "
             f"rough: one row moves {rate} by about {1 / fewest:.2f}."
         )
     if results.size_of(predictions) < FEW_ROWS:
-        return f"With only {formats.counted(results.size_of(predictions))}, these numbers are rough."
+        return f"With only {formatting.counted(results.size_of(predictions))}, these numbers are rough."
     if predictions.task not in ("multiclass", "multilabel"):
         return ""
     sizes = _class_sizes(predictions)
@@ -132,7 +132,7 @@ def _handful(values: np.ndarray) -> int:
     return distinct
 
 
-@remembered
+@cached
 def _few_values(predictions: Predictions, model: Model) -> str:
     numbers = predictions.task == "regression"
     values = model.predicted if numbers else model.scores

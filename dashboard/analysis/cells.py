@@ -8,7 +8,7 @@ from itertools import compress
 import numpy as np
 
 from dashboard.analysis import binary, clustering, multiclass, multilabel, regression, text
-from dashboard.analysis.memo import remembered, remembered_once
+from dashboard.analysis.cache import cached, cached_latest
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Option, Settings
 from metrics.catalogue import Metric
@@ -46,7 +46,7 @@ def outcome_rows(predictions: Predictions, model: Model, settings: Settings, out
     return _outcome_rows(predictions, model, threshold, outcome)
 
 
-@remembered_once
+@cached_latest
 def _outcome_rows(predictions: Predictions, model: Model, threshold: float | None, outcome: str) -> Listing:
     positive, flagged = OUTCOMES[outcome]
     decided = binary.flagged_rows(predictions, model, Settings(threshold=threshold))
@@ -79,7 +79,7 @@ def pair_of(predictions: Predictions, model: Model, key: str) -> tuple[int, int]
         return None
 
 
-@remembered
+@cached
 def fullest_pairs(predictions: Predictions, model: Model, most: int) -> list[tuple[int, int, float, bool]]:
     """Cells as (true, predicted, rows, wrong): the mistakes first, and of each kind the fullest first.
 
@@ -98,7 +98,7 @@ def fullest_pairs(predictions: Predictions, model: Model, most: int) -> list[tup
     ]
 
 
-@remembered_once
+@cached_latest
 def pair_rows(predictions: Predictions, model: Model, true: int, predicted: int) -> Listing:
     """The rows of one true class and one predicted class or cluster, the most confident first."""
     if predictions.task == "clustering":
@@ -130,13 +130,13 @@ def worst_rows(predictions: Predictions, model: Model, settings: Settings, metri
     return _listing(rows, -metric.merit(scores), {metric.name: scores})
 
 
-@remembered_once
+@cached_latest
 def _largest_errors(predictions: Predictions, model: Model) -> Listing:
     errors = regression.errors_of(predictions, model)
     return _listing(errors.rows, np.abs(errors.residuals), {"predicted − true": errors.residuals})
 
 
-@remembered_once
+@cached_latest
 def _wrong_labels(predictions: Predictions, model: Model, cuts: multilabel.Cuts) -> Listing:
     truth, flagged = predictions.truth, multilabel.flagged_at(model, cuts)
     wrong = np.count_nonzero(truth != flagged, axis=1)

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from dashboard import formats, phrases
+from dashboard import phrases
 from dashboard.analysis.binary import scores_of
-from dashboard.analysis.memo import remembered
+from dashboard.analysis.cache import cached
 from dashboard.analysis.results import json_number
+from dashboard.display import formatting
 from dashboard.intake.predictions import Model, Note, Predictions
 from metrics import class_counts
 from metrics.class_counts import F1, PRECISION, RECALL, ClassCounts
@@ -37,19 +38,19 @@ def quoted(names: Sequence[str], positions: Sequence[int] | np.ndarray, most: in
     return phrases.listed([f"“{phrases.clipped(names[i], 40)}”" for i in positions], most)
 
 
-@remembered
+@cached
 def rankings_of(predictions: Predictions, model: Model) -> ClassRankings:
     return ClassRankings.of(predictions.truth, scores_of(model), predictions.sample_weight)
 
 
-@remembered
+@cached
 def ranked_values(predictions: Predictions, model: Model) -> dict[str, list[float]]:
     """For each key of `RANKED`, every class's value against the rest."""
     rankings = rankings_of(predictions, model).rankings
     return {key: [metric(ranking) for ranking in rankings] for key, metric in RANKED.items()}
 
 
-def foremost(counts: ClassCounts, opened: int | None = None) -> tuple[int, ...]:
+def largest_classes(counts: ClassCounts, opened: int | None = None) -> tuple[int, ...]:
     """As many classes as a chart can tell apart: the largest, and the one that is open."""
     # Rounded, or sums of weights could swap two equal classes as a threshold moves.
     largest = np.argsort(-counts.positives.astype(np.float32), kind="stable")[:MOST_DRAWN]
@@ -84,13 +85,13 @@ def diagnosis(predictions: Predictions, counts: ClassCounts) -> str:
     gap, (one, many) = gap_of(counts), noun(predictions)
     if np.isnan(gap.macro):
         return ""
-    macro, micro = (f"F1 ({formats.number(value)})" for value in (gap.macro, gap.micro))
+    macro, micro = (f"F1 ({formatting.number(value)})" for value in (gap.macro, gap.micro))
     if not gap.culprits:
         return f"Macro {macro} and micro {micro} are close: small and large {many} do about as well."
     f1 = class_counts.per_class(counts, F1, 0)
     named = [
         f"{quoted(predictions.classes, [i])} "
-        f"(F1 {formats.number(f1[i])}, {formats.counted(counts.positives[i].item())})"
+        f"(F1 {formatting.number(f1[i])}, {formatting.counted(counts.positives[i].item())})"
         for i in gap.culprits
     ]
     who = f"{one if len(named) == 1 else many} {phrases.listed(named, MOST_NAMED)}"

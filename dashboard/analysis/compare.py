@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from dashboard.analysis import binary, results
+from dashboard.analysis.cache import cached
 from dashboard.analysis.intervals import Evidence, by_summary, evidence, intervals, part_of, sampling_of
-from dashboard.analysis.memo import remembered
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.progress import Progress
 from dashboard.settings import Settings
@@ -71,7 +71,7 @@ def _work_out(
     return metric_differences(a.source(), b.source(), metrics, sampling_of(predictions, effort), progress)
 
 
-_differences = remembered(_work_out, most=2048)
+_differences = cached(_work_out, most=2048)
 
 
 def comparisons(
@@ -122,5 +122,5 @@ def _leads(predictions: Predictions, a: Model, b: Model) -> list[Lead]:
     return leads(binary.ranking_of(predictions, a), binary.ranking_of(predictions, b))
 
 
-leads_of = remembered(_leads, most=64)
+leads_of = cached(_leads, most=64)
 """Where each of two binary models' curves is ahead."""

@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable
 from dataclasses import astuple, dataclass, replace
 
-from dashboard import formats
 from dashboard.analysis import binary
-from dashboard.analysis.memo import remembered, remembered_once
-from dashboard.analysis.thresholds import read_rule
+from dashboard.analysis.cache import cached, cached_latest
+from dashboard.display import formatting
+from dashboard.display.thresholds import read_rule
 from dashboard.errors import InputError, shown_to_the_user
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.progress import Progress
@@ -28,7 +28,7 @@ ADJUSTABLE = (BETA, PRECISION_FLOOR, RECALL_FLOOR, LIMIT)
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RuleResult:
     """What a rule gives. Where it has no meaning there are no counts, and `note` says why."""
 
     rule: Rule
@@ -49,7 +49,7 @@ def prices_of(costs: Prices | None) -> Prices | None:
 
 def cost_rule(prices: Prices) -> str:
     numbers = astuple(prices) if prices.tp or prices.tn else (prices.fp, prices.fn)
-    return "cost:" + ",".join(map(formats.exact, numbers))
+    return "cost:" + ",".join(map(formatting.exact, numbers))
 
 
 def adopted_rule(predictions: Predictions, model: Model, settings: Settings) -> Rule | None:
@@ -114,20 +114,20 @@ def suggested_rule(settings: Settings, adopted: Rule | None) -> Rule:
     return adopted or read_rule(cost_rule(prices) if prices else "f1")
 
 
-def outcome_of(predictions: Predictions, model: Model, rule: Rule) -> Outcome:
+def outcome_of(predictions: Predictions, model: Model, rule: Rule) -> RuleResult:
     """Exactly what every page shows once the rule is adopted."""
     choice = binary.choice_of(predictions, model, str(rule))
     if math.isnan(choice.threshold):
-        return Outcome(rule, choice.threshold, None, False, choice.note)
+        return RuleResult(rule, choice.threshold, None, False, choice.note)
     cut = binary.cut_of(predictions, model, Settings(threshold=str(rule)))
     ranking = binary.ranking_of(predictions, model)
     counts = ranking.counts_at(cut.threshold)
     # A page's threshold is finite, so it may flag other rows than the rule asks for.
     met = choice.met and counts == ranking.counts_at(choice.threshold)
-    return Outcome(rule, cut.threshold, counts, met, cut.note)
+    return RuleResult(rule, cut.threshold, counts, met, cut.note)
 
 
-@remembered
+@cached
 def stability_of(predictions: Predictions, model: Model, rule: Rule, *, progress: Progress) -> Stability:
     with shown_to_the_user():
         return stability(
@@ -140,7 +140,7 @@ def stability_of(predictions: Predictions, model: Model, rule: Rule, *, progress
         )
 
 
-@remembered_once
+@cached_latest
 def ranking_at(predictions: Predictions, model: Model, prevalence: float) -> Ranking:
     with shown_to_the_user():
         return at_prevalence(binary.ranking_of(predictions, model), prevalence)

@@ -8,9 +8,9 @@ from typing import Literal
 
 import numpy as np
 
-from dashboard import formats
-from dashboard.analysis.memo import remembered
-from dashboard.analysis.thresholds import roundest
+from dashboard.analysis.cache import cached
+from dashboard.display import formatting
+from dashboard.display.thresholds import roundest
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.table import Column
 from dashboard.settings import Filter
@@ -25,7 +25,7 @@ EMPTY = "(empty)"
 _FOLD = re.compile(r"(?<![a-z])(k?folds?|cv|resamples?|repeats?)(?![a-z])|折", re.IGNORECASE)
 _PERIODS = (("D", 1), ("D", 7), ("M", 1), ("M", 3), *(("Y", years) for years in (1, 5, 10, 100, 1000)))
 
-Kind = Literal["values", "bins", "folds"]
+GroupingKind = Literal["values", "bins", "folds"]
 Split = tuple[np.ndarray, list[tuple[str, Filter | None]]]
 """Each row's place in a list of names and filters."""
 
@@ -44,7 +44,7 @@ class Group:
 @dataclass(frozen=True, eq=False)
 class Grouping:
     column: str
-    kind: Kind
+    kind: GroupingKind
     groups: tuple[Group, ...]
 
 
@@ -58,7 +58,7 @@ def names_folds(column: str) -> bool:
     return bool(_FOLD.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column)))
 
 
-@remembered
+@cached
 def can_bin(predictions: Predictions, name: str) -> bool:
     """Whether the column has dates, or more numbers than can each be a group."""
     column = predictions.table.columns[name]
@@ -70,7 +70,7 @@ def can_bin(predictions: Predictions, name: str) -> bool:
 
 def _grouping(predictions: Predictions, name: str, binned: bool) -> Grouping:
     column, count = predictions.table.columns[name], predictions.count
-    kind: Kind
+    kind: GroupingKind
     if binned and can_bin(predictions, name):
         kind, (codes, named) = "bins", _in_bins(column, predictions)
     else:
@@ -88,7 +88,7 @@ def _grouping(predictions: Predictions, name: str, binned: bool) -> Grouping:
     return Grouping(name, kind, tuple(groups))
 
 
-grouping = remembered(_grouping, most=10)
+grouping = cached(_grouping, most=10)
 
 
 def _natural(name: str) -> tuple[int, float, list[str]]:
@@ -118,7 +118,7 @@ def _by_value(column: Column, rows: np.ndarray | slice, count: np.ndarray | None
     named: list[tuple[str, Filter | None]] = [
         (names[code] or EMPTY, Filter(column.name, (names[code],))) for code in kept
     ]
-    pooled = f"({formats.counted(len(present) - len(kept), 'rarer value')})"
+    pooled = f"({formatting.counted(len(present) - len(kept), 'rarer value')})"
     return places[codes], [*named, (pooled, None)]
 
 
@@ -167,13 +167,13 @@ def _ranges(column: str, values: np.ndarray, count: np.ndarray | None) -> Split:
         inside = values[codes == code]
         least, most = (float(inside.min()), float(inside.max())) if len(inside) else (0.0, 0.0)
         if whole or least == most or not edges:
-            ends = [formats.exact(least), formats.exact(most)]
+            ends = [formatting.exact(least), formatting.exact(most)]
             named.append((" to ".join(dict.fromkeys(ends)), Filter(column, (), *ends)))
             continue
-        low, under = (None if edge is None else formats.exact(edge) for edge in (start, stop))
+        low, under = (None if edge is None else formatting.exact(edge) for edge in (start, stop))
         label = f"{low} to under {under}" if low and under else f"under {under}" if under else f"{low} and up"
         # A filter includes both ends, so it stops at a short number that is under the next edge.
-        high = None if stop is None else formats.exact(-roundest(-stop, -most))
+        high = None if stop is None else formatting.exact(-roundest(-stop, -most))
         named.append((label, Filter(column, (), low, high)))
     return codes, named
 
@@ -200,14 +200,14 @@ def _period_name(unit: str, step: int, span: Sequence[str]) -> str:
     return f"week of {span[0]}" if unit == "D" else " to ".join(span)
 
 
-@remembered
+@cached
 def values_of(predictions: Predictions, name: str) -> list[str]:
     """The commonest values of the whole file, so that a filter can be widened again. "" is an empty cell."""
     _, named = _by_value(predictions.table.columns[name], slice(None), None, MOST_OFFERED)
     return [kept.values[0] for _, kept in named if kept]
 
 
-@remembered
+@cached
 def range_of(predictions: Predictions, name: str) -> tuple[str, str] | None:
     """The first and last of the whole file's dates or numbers; None where values suit the column better."""
     column = predictions.table.columns[name]
@@ -216,5 +216,5 @@ def range_of(predictions: Predictions, name: str) -> tuple[str, str] | None:
     values = column.dates() if column.kind == "date" else column.numbers().values
     if not len(values := values[~np.isnan(values)]):
         return None
-    written = (lambda date: str(date.astype("M8[D]"))) if column.kind == "date" else formats.exact
+    written = (lambda date: str(date.astype("M8[D]"))) if column.kind == "date" else formatting.exact
     return written(values.min()), written(values.max())

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from dashboard import formats
 from dashboard.analysis import binary, clustering, multiclass, multilabel, results
-from dashboard.analysis.memo import remembered
+from dashboard.analysis.cache import cached
+from dashboard.display import formatting
 from dashboard.intake.predictions import Model, Note, Predictions
 from dashboard.progress import Progress
 from dashboard.settings import Settings
@@ -74,7 +74,7 @@ def evidence(predictions: Predictions, model: Model, settings: Settings, kind: t
     return Evidence(summary, lambda: sources.texts(summary))
 
 
-@remembered
+@cached
 def _scored(predictions: Predictions, model: Model, kind: type) -> Source:
     return _OF_SCORES[kind](predictions.truth, binary.scores_of(model))
 
@@ -121,10 +121,10 @@ def _work_out(
     return metric_intervals(rows.source(), metrics, sampling_of(predictions), progress)
 
 
-_intervals = remembered(_work_out, most=128)
+_intervals = cached(_work_out, most=128)
 
 
-@remembered
+@cached
 def bands_of(predictions: Predictions, model: Model) -> tuple[Band, Band] | str:
     """The bands of a binary model's ROC and precision-recall curves, or why there are none."""
     source = _scored(predictions, model, Ranking)
@@ -132,7 +132,7 @@ def bands_of(predictions: Predictions, model: Model) -> tuple[Band, Band] | str:
     return too_few_to_resample(source, tally) or curve_bands(tally, sampling_of(predictions).resamples(tally))
 
 
-@remembered
+@cached
 def interval_notes(predictions: Predictions) -> list[Note]:
     """A warning where a class has so few rows that even the intervals are rough."""
     if predictions.task != "binary":
@@ -143,7 +143,7 @@ def interval_notes(predictions: Predictions) -> list[Note]:
     rows, worth = float(tally.count[sides[side]].sum()), tally.effective_rows(sides[side])
     if not 0 < worth < FEW_OF_A_CLASS:
         return []
-    counted = formats.counted(rows, f"{side} row")
+    counted = formatting.counted(rows, f"{side} row")
     if rows == 1:
         return [Note(f"With only {counted}, there is no interval and no test.", "warning")]
     if rows < FEW_OF_A_CLASS:

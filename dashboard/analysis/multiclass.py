@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from dashboard import formats
 from dashboard.analysis import classes
 from dashboard.analysis.binary import calibration_of, probabilities_of, scores_of
-from dashboard.analysis.memo import remembered
+from dashboard.analysis.cache import cached
 from dashboard.analysis.results import Summaries
-from dashboard.analysis.thresholds import roundest, track_ends
+from dashboard.display import formatting
+from dashboard.display.thresholds import roundest, track_ends
 from dashboard.intake.predictions import Model, Note, Predictions
 from dashboard.settings import Option, Settings
 from metrics import rules
@@ -25,7 +25,7 @@ from metrics.undefined import reason_of
 FIRST_COVERAGE = 0.9
 
 
-@remembered
+@cached
 def _answers(predictions: Predictions, model: Model) -> np.ndarray:
     return scores_of(model).argmax(axis=1) if model.predicted is None else model.predicted
 
@@ -38,14 +38,14 @@ def decisions(predictions: Predictions, model: Model, settings: Settings) -> np.
     return _answers(predictions, model)
 
 
-@remembered
+@cached
 def table_of(predictions: Predictions, model: Model) -> Contingency:
     names, weights = predictions.classes, predictions.sample_weight
     answers = _answers(predictions, model)
     return Contingency.of(predictions.truth, answers, len(names), len(names), weights, names)
 
 
-@remembered
+@cached
 def class_scores_of(predictions: Predictions, model: Model) -> ClassScores:
     return ClassScores.of(predictions.truth, scores_of(model), predictions.sample_weight)
 
@@ -55,7 +55,7 @@ def confidences(predictions: Predictions, model: Model) -> np.ndarray:
     return scores_of(model)[np.arange(len(predictions)), _answers(predictions, model)]
 
 
-@remembered
+@cached
 def abstention_of(predictions: Predictions, model: Model) -> Abstention:
     right = _answers(predictions, model) == predictions.truth
     return Abstention.of(right, confidences(predictions, model), predictions.sample_weight)
@@ -78,7 +78,7 @@ def confidence_to_reach(abstention: Abstention, accuracy: float) -> float | None
     return choice.threshold if choice.met and math.isfinite(choice.threshold) else None
 
 
-@remembered
+@cached
 def _first_confidence(predictions: Predictions, model: Model) -> float:
     return confidence_for(abstention_of(predictions, model), FIRST_COVERAGE)
 
@@ -126,7 +126,7 @@ def details(predictions: Predictions, model: Model, settings: Settings) -> dict[
     return {"classes": classes.class_details(predictions, model, table_of(predictions, model).class_counts)}
 
 
-@remembered
+@cached
 def _score_notes(predictions: Predictions, model: Model) -> list[Note]:
     scores, found = scores_of(model), []
     if reason := reason_of(probabilities_of(predictions, model).log_loss):
@@ -134,11 +134,13 @@ def _score_notes(predictions: Predictions, model: Model) -> list[Note]:
     given = confidences(predictions, model)
     if model.predicted is None:
         if tied := int(np.sum(np.count_nonzero(scores == given[:, None], axis=1) > 1)):
-            text = f"Classes tie for the top score in {formats.counted(tied)}. The first in order is taken."
+            text = (
+                f"Classes tie for the top score in {formatting.counted(tied)}. The first in order is taken."
+            )
             found.append(Note(text))
     elif differing := int(np.sum(given < scores.max(axis=1))):
         text = (
-            f"In {formats.counted(differing)} the predicted class is not the one with the top score. "
+            f"In {formatting.counted(differing)} the predicted class is not the one with the top score. "
             "Accuracy and the confusion matrix use the predicted class; the curves use the scores."
         )
         found.append(Note(text))

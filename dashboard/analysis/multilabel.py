@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from dashboard import formats
 from dashboard.analysis import classes
 from dashboard.analysis.binary import scores_of, usual_threshold
-from dashboard.analysis.memo import remembered
+from dashboard.analysis.cache import cached
 from dashboard.analysis.results import Summaries
-from dashboard.analysis.thresholds import read_rule, threshold_behind, track_ends
+from dashboard.display import formatting
+from dashboard.display.thresholds import read_rule, threshold_behind, track_ends
 from dashboard.intake.predictions import Model, Note, Predictions
 from dashboard.settings import Settings
 from metrics import rules
@@ -21,12 +21,12 @@ Cuts = tuple[float | None, ...]
 """A threshold for each label. None keeps the file's own predictions of that label."""
 
 
-@remembered
+@cached
 def _usual(predictions: Predictions, model: Model) -> float:
     return usual_threshold(classes.rankings_of(predictions, model).micro)
 
 
-@remembered
+@cached
 def first_threshold(predictions: Predictions, model: Model) -> float | None:
     """The usual one, or one that reproduces the file's predicted labels; None where none does."""
     scores, flagged, usual = scores_of(model), model.predicted, _usual(predictions, model)
@@ -50,14 +50,14 @@ def own_thresholds(predictions: Predictions, model: Model, settings: Settings) -
     return {each.label: each.value for each in mine if each.label is not None and each.label in known}
 
 
-@remembered
+@cached
 def choices_of(predictions: Predictions, model: Model, rule: str) -> tuple[rules.Choice, ...]:
     """What the rule picks for each label."""
     parsed = read_rule(rule)
     return tuple(rules.choose(each, parsed) for each in classes.rankings_of(predictions, model).rankings)
 
 
-@remembered
+@cached
 def pooled_choice(predictions: Predictions, model: Model, rule: str) -> float:
     """The one threshold that the rule picks for all labels together."""
     return rules.choose(classes.rankings_of(predictions, model).micro, read_rule(rule)).threshold
@@ -96,7 +96,7 @@ def decisions(predictions: Predictions, model: Model, settings: Settings) -> np.
     return flagged_at(model, cuts_of(predictions, model, settings))
 
 
-@remembered
+@cached
 def sets_at(predictions: Predictions, model: Model, cuts: Cuts) -> LabelSets:
     return LabelSets.of(predictions.truth, flagged_at(model, cuts), predictions.sample_weight)
 
@@ -130,7 +130,7 @@ def _threshold_notes(predictions: Predictions, model: Model, settings: Settings)
             found.append(Note(text))
         elif first != _usual(predictions, model):
             found.append(
-                Note(f"The file's predicted labels amount to a threshold of {formats.exact(first)}.")
+                Note(f"The file's predicted labels amount to a threshold of {formatting.exact(first)}.")
             )
     for rule in sorted({each for each in wanted if isinstance(each, str)}):
         choices = choices_of(predictions, model, rule)
@@ -149,7 +149,7 @@ def notes(predictions: Predictions, model: Model, settings: Settings) -> list[No
     found = classes.absent_notes(predictions, sets.class_counts, model.scores is not None)
     if empty := sets.row_weights[~sets.row_counts.present].sum().item():
         text = (
-            f"No label is true or predicted in {formats.counted(empty)}. "
+            f"No label is true or predicted in {formatting.counted(empty)}. "
             "Such a row is right, and scores 1 in the per-sample averages."
         )
         found.append(Note(text))

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from dashboard import formats, phrases
+from dashboard import phrases
 from dashboard.analysis import results
-from dashboard.analysis.memo import remembered
+from dashboard.analysis.cache import cached
 from dashboard.analysis.results import Summaries, json_number
+from dashboard.display import formatting
 from dashboard.errors import InputError
 from dashboard.intake.predictions import Model, Note, Predictions
 from dashboard.settings import Option, Settings
@@ -31,14 +32,14 @@ PARTLY_DEFINED = {
 }
 
 
-@remembered
+@cached
 def errors_of(predictions: Predictions, model: Model) -> Errors:
     if model.predicted is None:
         raise InputError(f"'{model.name}' has no predicted numbers. Choose its column on the Data page.")
     return Errors.of(predictions.truth, model.predicted, predictions.sample_weight)
 
 
-@remembered
+@cached
 def baseline_values(predictions: Predictions, keys: tuple[str, ...]) -> dict[str, float]:
     """What always predicting the mean of the truth would score."""
     baseline = errors_of(predictions, predictions.models[0]).baseline()
@@ -58,7 +59,7 @@ class Obstacle:
     of_the_rest: float
 
 
-@remembered
+@cached
 def obstacles(predictions: Predictions, model: Model) -> list[Obstacle]:
     errors = errors_of(predictions, model)
     return [
@@ -79,7 +80,7 @@ class Worst:
     """Of the squared error."""
 
 
-@remembered
+@cached
 def worst_of(predictions: Predictions, model: Model) -> Worst:
     errors = errors_of(predictions, model)
     sizes = np.abs(errors.residuals)
@@ -99,7 +100,7 @@ def worst_of(predictions: Predictions, model: Model) -> Worst:
     return Worst(errors.rows[order[taken > 0]], wanted / reached[-1], share)
 
 
-@remembered
+@cached
 def tolerance_of(predictions: Predictions, model: Model, kind: str) -> Tolerance:
     """Relative gaps are in percent. All are shaved by a hair, so that 1.1 is within 0.1 of 1, as on paper."""
     errors = errors_of(predictions, model)
@@ -143,19 +144,19 @@ def _obstacle_note(predictions: Predictions, model: Model, obstacle: Obstacle) -
     where = phrases.listed(numbers + [f"{count - 5:,} more"] * (count > 5), 6)
     text = f"{CATALOGUE[obstacle.key].name} is undefined: {obstacle.reason}"
     if others := len(errors_of(predictions, model).truth) - count:
-        rest = f"Over the other {formats.counted(others)} it is {formats.number(obstacle.of_the_rest)}."
+        rest = f"Over the other {formatting.counted(others)} it is {formatting.number(obstacle.of_the_rest)}."
         return Note(f"{text} ({'row' if count == 1 else 'rows'} {where}). {rest}")
     return Note(f"{text}, which is all of them.")
 
 
-@remembered
+@cached
 def _notes(predictions: Predictions, model: Model) -> list[Note]:
     found = [_obstacle_note(predictions, model, each) for each in obstacles(predictions, model)]
     fit = regression.r2(errors_of(predictions, model))
     if reason := reason_of(fit):
         found.append(Note(f"R² and the correlations are undefined: {reason}."))
     elif fit < -5e-4:
-        text = f"R² is {formats.number(fit)}, under 0: always predicting the mean would do better."
+        text = f"R² is {formatting.number(fit)}, under 0: always predicting the mean would do better."
         found.append(Note(text, "warning"))
     return found
 

@@ -20,7 +20,7 @@ from typing import Any
 import numpy as np
 
 from dashboard import phrases
-from dashboard.analysis.memo import remembered_once
+from dashboard.analysis.cache import cached_latest
 from dashboard.errors import InputError
 from dashboard.intake import keep
 from dashboard.intake.predictions import Model, Note, Predictions
@@ -32,7 +32,7 @@ from metrics.undefined import Undefined
 NO_COLUMNS = "the file lacks the columns that it needs"
 Summaries = Mapping[type, Callable[[], Any]]
 
-_kept = remembered_once(keep)
+_kept = cached_latest(keep)
 
 
 def json_number(value: float) -> float | None:

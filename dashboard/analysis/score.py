@@ -76,7 +76,7 @@ def score(predictions: Predictions, settings: Settings, asked: Sequence[str] = (
         models[model.name] = _model(predictions, model, settings, _keys(predictions, model, settings, asked))
         said[model.name] = results.model_notes(predictions, model, settings)
         if len(predictions) > LARGE:
-            predictions.memo.clear()
+            predictions.cache.clear()
     truth = predictions.roles.truth or ()
     return {
         "task": predictions.task,

@@ -12,9 +12,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dashboard.analysis import results
+from dashboard.analysis.cache import cached
 from dashboard.analysis.groups import Group, Grouping, columns_of, grouping, names_folds
 from dashboard.analysis.intervals import Evidence, by_summary, evidence
-from dashboard.analysis.memo import remembered
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.progress import Progress
 from dashboard.settings import Option, Settings
@@ -39,7 +39,7 @@ FAIREST = ("roc_auc", "f1", "f1_micro", "accuracy", "mae", "ari", "rouge_l")
 
 
 @dataclass(frozen=True, eq=False)
-class Scored:
+class GroupScore:
     group: Group
     value: float
     unjudged: str
@@ -124,25 +124,25 @@ def _too_small(part: Source, metric: Metric, count: np.ndarray | None, weight: n
     return ""
 
 
-@remembered
-def _scored(predictions: Predictions, rows: Evidence, metric: Metric, split: Grouping) -> list[Scored]:
+@cached
+def _scored(predictions: Predictions, rows: Evidence, metric: Metric, split: Grouping) -> list[GroupScore]:
     source, weights, found = rows.source(), predictions.sample_weight, []
     for group in split.groups:
         part = _part(source, group.rows)
         (value,) = _values(part, [metric], _at(weights, group.rows))
         if group.filter is None:
-            found.append(Scored(group, value, "it pools many values", small=False))
+            found.append(GroupScore(group, value, "it pools many values", small=False))
             continue
         small = _too_small(
             part, metric, _at(predictions.count, group.rows), _at(predictions.weight, group.rows)
         )
-        found.append(Scored(group, value, small or reason_of(value) or "", bool(small)))
+        found.append(GroupScore(group, value, small or reason_of(value) or "", bool(small)))
     return found
 
 
 def scored(
     predictions: Predictions, model: Model, settings: Settings, metric: Metric, split: Grouping
-) -> list[Scored]:
+) -> list[GroupScore]:
     """One metric for every group, in the grouping's order."""
     return _scored(predictions, _evidence(predictions, model, settings, metric), metric, split)
 
@@ -157,7 +157,7 @@ Measured = dict[str, tuple[float, Interval]]
 """By key, a value and its interval."""
 
 
-@remembered
+@cached
 def _measured(
     predictions: Predictions,
     rows: Evidence,
@@ -228,7 +228,7 @@ def weakest(
     return _weakest(predictions, rows, metric, overall, splits, progress=progress)
 
 
-@remembered
+@cached
 def _weakest(
     predictions: Predictions,
     rows: Evidence,
@@ -237,7 +237,7 @@ def _weakest(
     splits: tuple[Grouping, ...],
     progress: Progress | None,
 ) -> Weakest | None:
-    judged: dict[str, list[Scored]] = {}
+    judged: dict[str, list[GroupScore]] = {}
     for done, split in enumerate(splits):
         if progress:
             progress(done / (len(splits) + 1), "Looking for the weakest group")
@@ -250,14 +250,14 @@ def _weakest(
     count = np.ones(len(predictions)) if predictions.count is None else predictions.count
     total = float(count.sum())
 
-    def shortfall(each: Scored) -> float:
+    def shortfall(each: GroupScore) -> float:
         """In proportion to how many standard errors it lies under the whole."""
         return metric.merit(overall - each.value) / math.sqrt(1 / each.group.size - 1 / total)
 
     def merit_of(some: np.ndarray) -> float:
         return metric.merit(_values(_part(source, some), [metric], _at(predictions.weight, some))[0])
 
-    def tested(each: Scored) -> Weakest:
+    def tested(each: GroupScore) -> Weakest:
         observed, size = metric.merit(each.value), each.group.size
         p = shortfall_p(merit_of, observed, metric.merit(overall), round(size), count, searched)
         return Weakest(column, each.group.name, size, metric, each.value, overall, p, searched)

@@ -4,10 +4,10 @@ import math
 
 from dashboard import phrases
 from dashboard.analysis import results
+from dashboard.analysis.cache import cached
 from dashboard.analysis.compare import TOO_CLOSE, comparisons, is_comparable
-from dashboard.analysis.memo import remembered
 from dashboard.analysis.text import model_scores
-from dashboard.formats import apart
+from dashboard.display.formatting import apart
 from dashboard.intake.predictions import Predictions
 from dashboard.progress import Progress
 from dashboard.settings import Option, Settings
@@ -32,7 +32,7 @@ def values_on_show(predictions: Predictions, settings: Settings) -> dict[Metric,
     return _values_on_show(predictions, settings, model_scores.finished(predictions))
 
 
-@remembered
+@cached
 def _values_on_show(
     predictions: Predictions, settings: Settings, finished: frozenset[type]
 ) -> dict[Metric, dict[str, float]]:

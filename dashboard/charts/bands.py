@@ -3,8 +3,8 @@
 import numpy as np
 
 from dashboard.analysis.intervals import bands_of
-from dashboard.charts import theme
-from dashboard.charts.theme import Figure
+from dashboard.display.charts import theme
+from dashboard.display.charts.theme import Figure
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Option
 from metrics.uncertainty import Band

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from dashboard import formats, phrases
+from dashboard import phrases
+from dashboard.analysis.cache import cached
 from dashboard.analysis.classes import noun, rankings_of
-from dashboard.analysis.memo import remembered
-from dashboard.blocks import Cell, Chart
-from dashboard.charts import curves, theme
-from dashboard.charts.curves import Curves
-from dashboard.charts.theme import Figure
+from dashboard.display import formatting
+from dashboard.display.blocks import Cell, Chart
+from dashboard.display.charts import curves, theme
+from dashboard.display.charts.curves import Curves
+from dashboard.display.charts.theme import Figure
 from dashboard.intake.predictions import Model, Predictions
 from metrics.counts import Counts, fpr, precision, recall
 from metrics.ranking import Ranking, break_even
@@ -33,14 +34,14 @@ def _curves(ranking: Ranking, detail: int) -> Curves:
     return Curves.of(Ranking(ranking.thresholds[kept], ranking.tp[kept], ranking.fp[kept]), detail)
 
 
-@remembered
+@cached
 def _class_curves(predictions: Predictions, model: Model, shown: tuple[int, ...]) -> dict[int, Curves]:
     rankings = rankings_of(predictions, model).rankings
     drawn = range(len(rankings)) if len(rankings) <= MOST_IN_GREY else shown
     return {i: _curves(rankings[i], 250 if i in shown else 25) for i in drawn}
 
 
-@remembered
+@cached
 def _micro_curves(predictions: Predictions, model: Model) -> Curves:
     return _curves(rankings_of(predictions, model).micro, 300)
 
@@ -58,7 +59,7 @@ def points_frame(counts: Sequence[Counts]) -> dict[str, Any]:
 
 
 def _diamond(x: float, y: float, name: str, colour: str) -> Figure:
-    tip = f"BEP {formats.number(y)}<extra>{name}</extra>"
+    tip = f"BEP {formatting.number(y)}<extra>{name}</extra>"
     marker = theme.bep_marker(x, y, colour=colour) | {"hovertemplate": tip}
     del marker["hoverinfo"]
     return marker

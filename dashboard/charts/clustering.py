@@ -3,9 +3,9 @@
 import math
 from collections.abc import Mapping
 
-from dashboard import formats
-from dashboard.blocks import Chart
-from dashboard.charts import theme
+from dashboard.display import formatting
+from dashboard.display.blocks import Chart
+from dashboard.display.charts import theme
 
 SCORES = {
     "ari": "ARI",
@@ -55,9 +55,9 @@ def information_chart(found: Mapping[str, float], colour: str) -> Chart:
     start = classes - shared
     end = start + clusters or 1.0
     bars = (
-        (f"Classes: {formats.number(classes)}", 0, classes, theme.TN),
-        (f"Shared (MI): {formats.number(shared)}", start, classes, theme.GOOD),
-        (f"Clusters: {formats.number(clusters)}", start, start + clusters, colour),
+        (f"Classes: {formatting.number(classes)}", 0, classes, theme.TN),
+        (f"Shared (MI): {formatting.number(shared)}", start, classes, theme.GOOD),
+        (f"Clusters: {formatting.number(clusters)}", start, start + clusters, colour),
     )
     data = [
         *(

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dashboard import formats
 from dashboard.analysis.clustering.matching import cells_among, matched_order
 from dashboard.analysis.clustering.noise import NOISE_LABEL
 from dashboard.analysis.multiclass import most_confused
-from dashboard.blocks import Apply, Chart, Switch, Table
-from dashboard.charts import theme
-from dashboard.charts.theme import Figure
+from dashboard.display import formatting
+from dashboard.display.blocks import Apply, Chart, Switch, Table
+from dashboard.display.charts import theme
+from dashboard.display.charts.theme import Figure
 from dashboard.settings import Option, Settings
 from metrics.clustering import group_counts
 from metrics.contingency import Contingency
@@ -62,7 +62,7 @@ def _excerpt(
         (table.predicted_sizes, columns, column_names),
     ):
         if others := np.count_nonzero(sizes) - np.count_nonzero(sizes[shown]):
-            listed.append(formats.counted(int(others), "other"))
+            listed.append(formatting.counted(int(others), "other"))
     return Excerpt(
         cells[: len(row_names), : len(column_names)], rows, columns, row_names, column_names, matches
     )
@@ -118,9 +118,9 @@ def _heatmap(excerpt: Excerpt, cells_as: str, across: str, stray: str) -> list[F
 
     def text(size: float, share: float) -> str:
         if cells_as != "count":
-            return formats.percent(share, int(cells.size <= 36))
+            return formatting.percent(share, int(cells.size <= 36))
         fits = cells.shape[1] <= 5 or (size < 10_000 and size == int(size))
-        return formats.count(size) if fits else formats.brief(size)
+        return formatting.count(size) if fits else formatting.brief(size)
 
     texts, tips = [], []
     for name, sizes, row in zip(excerpt.row_names, cells.tolist(), shares.tolist(), strict=True):
@@ -128,7 +128,7 @@ def _heatmap(excerpt: Excerpt, cells_as: str, across: str, stray: str) -> list[F
         tips.append(
             [
                 f"True: {theme.literal(name, 40)}<br>{across}: {theme.literal(other, 40)}<br>"
-                f"{formats.counted(size)} ({formats.percent(share, 1)})"
+                f"{formatting.counted(size)} ({formatting.percent(share, 1)})"
                 for other, size, share in zip(excerpt.column_names, sizes, row, strict=True)
             ]
         )
@@ -195,6 +195,6 @@ def excerpt_table(excerpt: Excerpt) -> Table:
     rows = zip(excerpt.row_names, excerpt.cells.tolist(), strict=True)
     return Table(
         ["True class", *excerpt.column_names],
-        [[name, *map(formats.count, sizes)] for name, sizes in rows],
+        [[name, *map(formatting.count, sizes)] for name, sizes in rows],
         unseen=True,
     )

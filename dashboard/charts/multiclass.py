@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from dashboard import formats
 from dashboard.analysis import multiclass
-from dashboard.analysis.thresholds import stop_values, threshold_text
-from dashboard.blocks import Apply, Chart, Grip, Slot
-from dashboard.charts import theme
-from dashboard.charts.scores import Scale, distribution_chart
+from dashboard.display import formatting
+from dashboard.display.blocks import Apply, Chart, Grip, Slot
+from dashboard.display.charts import theme
+from dashboard.display.charts.scores import Scale, distribution_chart
+from dashboard.display.live.stops import Frame, Mark, Stops
+from dashboard.display.thresholds import stop_values, threshold_text
 from dashboard.intake.predictions import Model, Predictions
-from dashboard.live.stops import Frame, Mark, Stops
 from dashboard.settings import Settings
 from metrics.abstention import Abstention, Answered
 
@@ -63,10 +63,10 @@ def set_confidence(model: Model) -> Apply:
 def abstention_sentence(answered: Answered) -> str:
     if not answered.coverage:
         return "Abstains on every row."
-    right = formats.percent(answered.accuracy, 1)
+    right = formatting.percent(answered.accuracy, 1)
     if not answered.abstained:
         return f"Answers every row, and is right on {right} of them."
-    share, passed = formats.percent(answered.coverage), formats.counted(answered.abstained)
+    share, passed = formatting.percent(answered.coverage), formatting.counted(answered.abstained)
     return f"Answers {share} of rows and is right on {right} of those; it abstains on {passed}."
 
 
@@ -89,7 +89,7 @@ def coverage_chart(abstention: Abstention, colour: str) -> Chart:
     tip = "Answers %{x:.1%}<br>Right on %{y:.1%}<extra></extra>"
     data = [
         theme.guide([0, 1], [overall] * 2),
-        theme.words([0.01], [overall], [f"answering all: {formats.percent(overall, 1)}"], at="top right"),
+        theme.words([0.01], [overall], [f"answering all: {formatting.percent(overall, 1)}"], at="top right"),
         theme.line(coverage.round(4), (floor + scaled * depth).round(5), colour, hovertemplate=tip),
         theme.handle(x, y, colour),
     ]

@@ -7,17 +7,17 @@ from typing import Any
 
 from markupsafe import Markup
 
-from dashboard import formats
 from dashboard.analysis import multilabel
 from dashboard.analysis.binary import scores_of
 from dashboard.analysis.classes import rankings_of
-from dashboard.analysis.thresholds import stop_values, threshold_text
-from dashboard.blocks import Apply, Chart, Html, Slot
-from dashboard.charts.matrix import NAMES
-from dashboard.charts.scores import Scale, distribution_chart
+from dashboard.display import formatting
+from dashboard.display.blocks import Apply, Chart, Html, Slot
+from dashboard.display.charts.matrix import NAMES
+from dashboard.display.charts.scores import Scale, distribution_chart
+from dashboard.display.live.markup import tag
+from dashboard.display.live.stops import Frame, Mark, Stops
+from dashboard.display.thresholds import stop_values, threshold_text
 from dashboard.intake.predictions import Model, Predictions
-from dashboard.live.markup import tag
-from dashboard.live.stops import Frame, Mark, Stops
 from dashboard.settings import Settings
 from metrics import counts as rates
 from metrics.label_sweep import sweep
@@ -68,12 +68,12 @@ def set_shared_threshold(model: Model) -> Apply:
 def label_sentence(sets: LabelSets) -> str:
     """The result in plain words."""
     pooled = sets.class_counts.pooled()
-    exact = f"{formats.percent(subset_accuracy(sets))} of rows are exactly right."
+    exact = f"{formatting.percent(subset_accuracy(sets))} of rows are exactly right."
     if not pooled.flagged:
         return f"Gives no label to any row; {exact}"
     if not pooled.positives:
         return f"No label is true, so every label given is wrong; {exact}"
-    found, wrong = formats.percent(rates.recall(pooled)), formats.percent(pooled.fp / pooled.flagged)
+    found, wrong = formatting.percent(rates.recall(pooled)), formatting.percent(pooled.fp / pooled.flagged)
     return f"Finds {found} of the true labels, and {wrong} of those it gives are wrong; {exact}"
 
 
@@ -84,7 +84,9 @@ def pooled_scores_chart(micro: Ranking) -> Chart:
 
 def matrices_frame(sets: LabelSets, shown: Sequence[int]) -> dict[str, str]:
     """The slots of `label_matrices`."""
-    return {f"{key}_{i}": formats.count(getattr(sets.class_counts[i], key)) for i in shown for key in NAMES}
+    return {
+        f"{key}_{i}": formatting.count(getattr(sets.class_counts[i], key)) for i in shown for key in NAMES
+    }
 
 
 def label_matrices(names: Sequence[str], shown: Sequence[int], at: Callable[[str], Any]) -> Html:

@@ -5,13 +5,13 @@ from typing import Self
 
 import numpy as np
 
-from dashboard import formats
-from dashboard.analysis.memo import remembered
+from dashboard.analysis.cache import cached
 from dashboard.analysis.regression import errors_of
 from dashboard.analysis.results import row_numbers
-from dashboard.blocks import Chart, Slot
-from dashboard.charts import theme
-from dashboard.charts.theme import Figure
+from dashboard.display import formatting
+from dashboard.display.blocks import Chart, Slot
+from dashboard.display.charts import theme
+from dashboard.display.charts.theme import Figure
 from dashboard.intake.predictions import Model, Predictions
 
 MOST_POINTS = 2000
@@ -59,7 +59,7 @@ class Span:
         return theme.axis(named, range=self.ends, nticks=6, automargin=True, exponentformat="SI")
 
 
-@remembered
+@cached
 def value_span(predictions: Predictions, model: Model) -> Span:
     errors = errors_of(predictions, model)
     return Span.of(np.concatenate([errors.truth, errors.predicted]))
@@ -112,7 +112,7 @@ def _cloud(
     errors = errors_of(predictions, model)
     inside = spans[0].holds(x) & spans[1].holds(y)
     x, y, beyond = x[inside], y[inside], int(np.sum(~inside))
-    said = f" Off the chart: {formats.counted(beyond)}." if beyond else ""
+    said = f" Off the chart: {formatting.counted(beyond)}." if beyond else ""
     if len(inside) > MOST_POINTS:
         weights = None if errors.weights is None else errors.weights[inside]
         return _density(x, y, weights, spans, colour), f" Stronger colour is more rows.{said}"
@@ -158,7 +158,7 @@ def _distribution(
     return Chart("Error distribution", f"Right of 0 the model overshoots.{ends}", data, layout, None)
 
 
-@remembered
+@cached
 def error_charts(
     predictions: Predictions, model: Model, kind: str, colour: str
 ) -> tuple[Chart, Chart, Chart]:

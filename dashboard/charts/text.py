@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from dashboard import formats
-from dashboard.blocks import Chart
-from dashboard.charts import theme
+from dashboard.display import formatting
+from dashboard.display.blocks import Chart
+from dashboard.display.charts import theme
 from dashboard.language_models import Embedded
 from metrics.catalogue import Metric
 from metrics.text import Transport
@@ -47,7 +47,7 @@ def spread_chart(metric: Metric, scores: Mapping[str, np.ndarray], colours: Mapp
         # Steps of the golden ratio keep neighbours apart, and are the same on every run.
         heights = y + 0.06 + 0.36 * ((np.arange(len(shown)) * 0.618) % 1 - 0.5)
         dots = {"size": 7, "color": theme.faded(colours[name], 0.75)}
-        hover = {"text": list(map(formats.number, shown)), "hovertemplate": "%{text}<extra></extra>"}
+        hover = {"text": list(map(formatting.number, shown)), "hovertemplate": "%{text}<extra></extra>"}
         data += [
             theme.box(low, high, y - 0.2, y + 0.32, theme.faded(colours[name], 0.14)),
             theme.line([middle, middle], [y - 0.2, y + 0.32], colours[name]),
@@ -142,7 +142,7 @@ def transport_map(texts: Sequence[Embedded], transport: Transport) -> Chart:
     sizes = _mark_size(texts) * np.sqrt(transport.plan[down, across] / transport.plan.max())
     caption = (
         "Each reference token's weight moves to the output's tokens: a larger dot is more weight, and a "
-        f"stronger colour is a shorter way. The mean distance is {formats.number(transport.cost)}."
+        f"stronger colour is a shorter way. The mean distance is {formatting.number(transport.cost)}."
     )
     cosines = 1 - transport.distances**2 / 2
     return _token_map("Token by token", caption, texts, cosines, [_marks(down, across, "circle", sizes)])

@@ -4,15 +4,16 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from dashboard import formats, phrases
+from dashboard import phrases
 from dashboard.analysis import binary
-from dashboard.analysis.memo import remembered
-from dashboard.analysis.thresholds import stop_values, threshold_text
-from dashboard.blocks import Apply, Switch
-from dashboard.charts.curves import Curves
-from dashboard.charts.scores import Scale
+from dashboard.analysis.cache import cached
+from dashboard.display import formatting
+from dashboard.display.blocks import Apply, Switch
+from dashboard.display.charts.curves import Curves
+from dashboard.display.charts.scores import Scale
+from dashboard.display.live.stops import Frame, Mark, Stops
+from dashboard.display.thresholds import stop_values, threshold_text
 from dashboard.intake.predictions import Model, Predictions
-from dashboard.live.stops import Frame, Mark, Stops
 from dashboard.settings import Option
 from metrics import counts as rates
 from metrics.counts import Counts
@@ -25,7 +26,7 @@ JUMPS = {
 }
 
 
-@remembered
+@cached
 def curves_of(predictions: Predictions, model: Model) -> Curves:
     return Curves.of(binary.ranking_of(predictions, model))
 
@@ -87,13 +88,13 @@ def set_threshold(predictions: Predictions, model: Model) -> Apply:
 
 def flag_sentence(counts: Counts, positive: str) -> str:
     """The result in plain words."""
-    name, total = phrases.clipped(positive, 40), formats.count(counts.total)
+    name, total = phrases.clipped(positive, 40), formatting.count(counts.total)
     # A class called 1 or yes does not read as a noun.
     whom = f"the “{name}” rows" if len(name) < 4 or not name.isalpha() or name.lower() == "true" else name
-    flags = f"Flags {formats.count(counts.flagged)} of {total}."
+    flags = f"Flags {formatting.count(counts.flagged)} of {total}."
     if not counts.flagged:
         return f"Flags none of {total}, so it catches nothing and raises no false alarm."
     if not counts.positives:
         return f"{flags} No row is truly “{name}”, so every flag is a false alarm."
-    caught, wrong = formats.percent(rates.recall(counts)), formats.percent(counts.fp / counts.flagged)
+    caught, wrong = formatting.percent(rates.recall(counts)), formatting.percent(counts.fp / counts.flagged)
     return f"{flags} Catches {caught} of {whom}; {wrong} of the flags are false alarms."

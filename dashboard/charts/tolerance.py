@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dashboard import formats
 from dashboard.analysis import regression
-from dashboard.analysis.thresholds import round_values
-from dashboard.blocks import Apply, Chart, Grip, Slot
-from dashboard.charts import theme
 from dashboard.charts.regression import band_frame, value_span
-from dashboard.charts.scores import CUT, Scale, track_layout
+from dashboard.display import formatting
+from dashboard.display.blocks import Apply, Chart, Grip, Slot
+from dashboard.display.charts import theme
+from dashboard.display.charts.scores import HANDLE, Scale, track_layout
+from dashboard.display.live.stops import Frame, Mark, Stops
+from dashboard.display.thresholds import round_values
 from dashboard.errors import InputError
 from dashboard.intake.predictions import Model, Predictions
-from dashboard.live.stops import Frame, Mark, Stops
 from dashboard.settings import Settings
 from metrics.tolerance import Tolerance
 
@@ -77,8 +77,10 @@ def set_tolerance(kind: str) -> Apply:
 
 
 def within_sentence(within: Within) -> str:
-    rows = f"{formats.count(within.rows)} of {formats.count(within.total)}"
-    return f"{formats.percent(within.share)} of predictions ({rows}) are within {within.margin} of the truth."
+    rows = f"{formatting.count(within.rows)} of {formatting.count(within.total)}"
+    return (
+        f"{formatting.percent(within.share)} of predictions ({rows}) are within {within.margin} of the truth."
+    )
 
 
 def within_chart(misses: Tolerance) -> Chart:
@@ -88,9 +90,9 @@ def within_chart(misses: Tolerance) -> Chart:
         theme.guide([0, 1], [1, 1]),
         theme.words([0], [1], ["all rows"], at="bottom right"),
         theme.line(places, shares, theme.GOOD, fill="tozeroy", fillcolor=theme.faded(theme.GOOD, 0.1)),
-        theme.line([CUT, CUT], [0, Slot("x_within")], theme.INK, width=1.5, meta="cut"),
-        theme.handle(CUT, Slot("x_within"), theme.GOOD),
+        theme.line([HANDLE, HANDLE], [0, Slot("x_within")], theme.INK, width=1.5, meta="cut"),
+        theme.handle(HANDLE, Slot("x_within"), theme.GOOD),
     ]
     layout = track_layout(scale, theme.bare_axis(0, 1.14))
     caption = "The share of rows within each tolerance. The sooner it rises, the better."
-    return Chart("Rows within the tolerance", caption, data, layout, 84, Grip(x=CUT))
+    return Chart("Rows within the tolerance", caption, data, layout, 84, Grip(x=HANDLE))

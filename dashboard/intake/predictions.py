@@ -92,7 +92,7 @@ class Predictions:
     """Keeps the test rows, where a column mixes them with training rows; or one of several pooled models."""
     stacked_by: tuple[str, ...] = ()
     """The columns that name the models, where each has rows of its own."""
-    memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
+    cache: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
     """Results worked out from these rows. They live and die with them, so no other visitor can get them."""
 
     def __len__(self) -> int:

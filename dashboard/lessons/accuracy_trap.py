@@ -5,8 +5,8 @@ from dataclasses import astuple
 
 import numpy as np
 
-from dashboard import formats
-from dashboard.charts import theme
+from dashboard.display import formatting
+from dashboard.display.charts import theme
 from dashboard.lessons.kit.drawing import bare
 from dashboard.lessons.kit.formulas import Formula, cells, over, row
 from dashboard.lessons.kit.outcomes import outcome_dots
@@ -36,7 +36,7 @@ def _accuracy(key: str, name: str, counts: Counts) -> Formula:
 
 
 def _balanced(key: str, name: str, counts: Counts) -> Formula:
-    both = row(formats.number(recall(counts)), "+", formats.number(specificity(counts)))
+    both = row(formatting.number(recall(counts)), "+", formatting.number(specificity(counts)))
     return Formula(key, name, balanced_accuracy(counts), (over(both, "2"),))
 
 
@@ -61,7 +61,7 @@ def rare_positives(scored: Scored = FOUR_IN_FIVE) -> Experiment:
                 _balanced("idle_balanced", "Balanced, nothing", idle),
             ],
             f"With {positives:g} positives in {ROWS}, flagging nothing catches no one and {verdict} the "
-            f"model on accuracy: {formats.percent(theirs, 1)} against {formats.percent(ours, 1)}.",
+            f"model on accuracy: {formatting.percent(theirs, 1)} against {formatting.percent(ours, 1)}.",
         )
 
     return Experiment(f"Positives in {ROWS}", range(5, 101, 5), 70, scene, jumps={"Rare": 5, "Half": 100})

@@ -5,8 +5,8 @@ from itertools import combinations
 
 import numpy as np
 
-from dashboard import formats
-from dashboard.charts import theme
+from dashboard.display import formatting
+from dashboard.display.charts import theme
 from dashboard.intake.predictions import Predictions
 from dashboard.lessons.kit.drawing import bare, bars, lines, segments
 from dashboard.lessons.kit.formulas import Formula, over, row, term
@@ -82,14 +82,14 @@ def counting() -> Experiment:
                 )
             ],
             [
-                Formula("both", "Together in both", seen[True, True], colour=BOTH, write=formats.count),
+                Formula("both", "Together in both", seen[True, True], colour=BOTH, write=formatting.count),
                 Formula(
                     "true",
                     "Same class",
                     seen[True, True] + seen[True, False],
                     (row(both, "+", only_class),),
                     CLASS,
-                    formats.count,
+                    formatting.count,
                 ),
                 Formula(
                     "predicted",
@@ -97,7 +97,7 @@ def counting() -> Experiment:
                     seen[True, True] + seen[False, True],
                     (row(both, "+", only_cluster),),
                     CLUSTER,
-                    formats.count,
+                    formatting.count,
                 ),
                 Formula(
                     "rand",
@@ -107,7 +107,7 @@ def counting() -> Experiment:
                 ),
             ],
             f"Pair {done} of 45 {reading}. So far the classes and the clusters agree on "
-            f"{formats.counted(agreed, 'pair')}.",
+            f"{formatting.counted(agreed, 'pair')}.",
         )
 
     return Experiment("Pairs checked", range(1, 46), 18, scene, jumps={"All 45": 45})
@@ -143,7 +143,7 @@ def adjusting() -> Experiment:
                     write="{:.2f}".format,
                 ),
                 Formula(
-                    "most", "At most", most, (over(row(true, "+", predicted), "2"),), write=formats.count
+                    "most", "At most", most, (over(row(true, "+", predicted), "2"),), write=formatting.count
                 ),
                 Formula("ari", "ARI", ari(table), (over(row(both, "−", luck), f"{most:g} − {luck}"),)),
             ],
@@ -185,7 +185,7 @@ def at_random(given: np.ndarray | None = None) -> Experiment:
         agreed = over(
             row(term(counted.both, BOTH), "+", term(counted.neither, NEITHER)), f"{counted.total:,}"
         )
-        luck, most = f"{counted.expected:,.1f}", formats.count((counted.true + counted.predicted) / 2)
+        luck, most = f"{counted.expected:,.1f}", formatting.count((counted.true + counted.predicted) / 2)
         return Scene(
             [trend(at), bars("At this many clusters", "An honest score for noise is 0.", now)],
             [
@@ -200,7 +200,7 @@ def at_random(given: np.ndarray | None = None) -> Experiment:
                 ),
             ],
             f"These {count:g} clusters know nothing. Yet they agree with the classes on "
-            f"{formats.percent(now[0][1])} of the pairs, and NMI is {formats.number(now[1][1])}.",
+            f"{formatting.percent(now[0][1])} of the pairs, and NMI is {formatting.number(now[1][1])}.",
         )
 
     return Experiment("Random clusters", counts, 20, scene)

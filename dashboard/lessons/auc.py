@@ -3,9 +3,9 @@
 import numpy as np
 
 import metrics
-from dashboard import formats
-from dashboard.charts import theme
-from dashboard.charts.curves import ROC_AXES, roc_guides, square_layout
+from dashboard.display import formatting
+from dashboard.display.charts import theme
+from dashboard.display.charts.curves import ROC_AXES, roc_guides, square_layout
 from dashboard.lessons.kit.drawing import dots, knob, label, log_place, placed_axis
 from dashboard.lessons.kit.formulas import Formula, over, row, term
 from dashboard.lessons.kit.scored import (
@@ -61,7 +61,7 @@ def random_pairs(scored: Scored = EMAILS) -> Experiment:
             dots(ends, [1, 0], [theme.TP, theme.TN], ["circle", "square"], 22),
         ]
         path = [*target, theme.line(x[shown], shares[shown], WON, width=3), knob(place(drawn), share, WON)]
-        working = (over(term("won", WON), "drawn"), over(term(wins[last], WON), formats.count(drawn)))
+        working = (over(term("won", WON), "drawn"), over(term(wins[last], WON), formatting.count(drawn)))
         return Scene(
             [
                 Picture("The latest pair", f"The positive {result}.", pair, scores),
@@ -77,9 +77,9 @@ def random_pairs(scored: Scored = EMAILS) -> Experiment:
                 Formula("share", "Share won", share, working),
                 Formula("roc_auc", "AUC", area, ("area under ROC",)),
             ],
-            f"After {formats.counted(drawn, 'pair')}, the positive has scored higher "
-            f"{formats.percent(share)} of the time. Over all possible pairs it is {formats.percent(area)}: "
-            "the AUC.",
+            f"After {formatting.counted(drawn, 'pair')}, the positive has scored higher "
+            f"{formatting.percent(share)} of the time. Over all possible pairs it is "
+            f"{formatting.percent(area)}: the AUC.",
         )
 
     return Experiment("Pairs drawn", draws.tolist(), 12, scene, place=place)

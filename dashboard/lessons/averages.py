@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 import metrics
-from dashboard import formats, phrases
-from dashboard.charts import theme
-from dashboard.charts.scores import CUT
+from dashboard import phrases
+from dashboard.display import formatting
+from dashboard.display.charts import theme
+from dashboard.display.charts.scores import HANDLE
 from dashboard.intake.predictions import Predictions
 from dashboard.lessons.kit.drawing import bars, dots, knob, lines, on_track
 from dashboard.lessons.kit.formulas import Formula, cells, over, row, term
@@ -114,7 +115,7 @@ def _spoil(classes: Classes, *, small: bool) -> Experiment:
             [rows],
             on_track((-1, 1)),
             26,
-            x=CUT,
+            x=HANDLE,
         )
 
     def scene(wrong: float) -> Scene:
@@ -125,14 +126,14 @@ def _spoil(classes: Classes, *, small: bool) -> Experiment:
             counts.pooled(),
         )
         sized = [
-            row(f"{formats.count(size)} ×", score)
+            row(f"{formatting.count(size)} ×", score)
             for size, score in zip(counts.positives, scores, strict=True)
         ]
         plus, few = row(" + ").join, len(names) <= 3
         workings = {
             "Macro": over(plus(scores) if few else "sum of the F1s", str(len(names))),
             "Micro": over(row("2 ×", cells("tp", pooled)), row("2 ×", cells("tp fp fn", pooled))),
-            "Weighted": over(plus(sized) if few else "sum of rows × F1", formats.count(pooled.positives)),
+            "Weighted": over(plus(sized) if few else "sum of rows × F1", formatting.count(pooled.positives)),
         }
         falls = {name: values[0] - now[name] for name, (_, values) in series.items()}
         return Scene(
@@ -141,8 +142,9 @@ def _spoil(classes: Classes, *, small: bool) -> Experiment:
                 Formula(f"f1_{name.lower()}", name, now[name], (workings[name],), AVERAGES[name][1])
                 for name in AVERAGES
             ],
-            f"Spoiling {formats.counted(wrong)} of “{victim}”, {formats.percent(wrong / pooled.positives)} "
-            f"of all rows, takes {falls['Macro']:z.3f} off macro F1 and {falls['Micro']:z.3f} off micro F1.",
+            f"Spoiling {formatting.counted(wrong)} of “{victim}”, "
+            f"{formatting.percent(wrong / pooled.positives)} of all rows, takes "
+            f"{falls['Macro']:z.3f} off macro F1 and {falls['Micro']:z.3f} off micro F1.",
             strip(wrong) if countable else None,
         )
 

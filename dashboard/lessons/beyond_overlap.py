@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from dashboard import formats
-from dashboard.charts import theme
+from dashboard.display import formatting
+from dashboard.display.charts import theme
 from dashboard.lessons.kit.drawing import bare, dots, label, segments
 from dashboard.lessons.kit.embedded import OUTPUTS, REFERENCE, Stored, stored
 from dashboard.lessons.kit.formulas import Formula, over, row, term
@@ -59,7 +59,7 @@ def _through_outputs(measure: Measure) -> Experiment:
             [*formulas, Formula("rouge_1", "ROUGE-1", overlaps[at], colour=theme.TN)],
             f"“{texts[at]}”. "
             + READINGS[kinds[at]].format(
-                name=name, score=formats.number(scores[at]), rouge=formats.number(overlaps[at])
+                name=name, score=formatting.number(scores[at]), rouge=formatting.number(overlaps[at])
             ),
         )
 
@@ -157,7 +157,7 @@ def _best_matches(reference: Stored, output: Stored) -> tuple[Picture, list[Form
     best = score.cosines.max(axis=1)
     strength = np.where((score.cosines == best[:, None]) & reference.is_text[:, None], score.cosines, 0)
     notes = [f"{cosine:.2f}" if real else "" for cosine, real in zip(best, reference.is_text, strict=True)]
-    p, r = term(formats.number(score.precision), WRITTEN), term(formats.number(score.recall), GIVEN)
+    p, r = term(formatting.number(score.precision), WRITTEN), term(formatting.number(score.recall), GIVEN)
     picture = _linked(
         "Best matches for recall",
         "Each word of the reference, with its best cosine.",
@@ -180,7 +180,11 @@ def _moves(reference: Stored, output: Stored) -> tuple[Picture, list[Formula]]:
     return picture, [
         Formula("cost", "Cost", moved.cost, ("Σ weight × distance",)),
         Formula(
-            "moverscore", "MoverScore", moved.score, (over("1", f"1 + {formats.number(moved.cost)}"),), SCORE
+            "moverscore",
+            "MoverScore",
+            moved.score,
+            (over("1", f"1 + {formatting.number(moved.cost)}"),),
+            SCORE,
         ),
     ]
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from markupsafe import Markup
 
-from dashboard import formats
-from dashboard.charts import theme
-from dashboard.charts.highlights import marked_texts
+from dashboard.display import formatting
+from dashboard.display.charts import theme
+from dashboard.display.charts.highlights import marked_texts
 from dashboard.intake.predictions import Predictions
 from dashboard.lessons.kit.drawing import bars
 from dashboard.lessons.kit.formulas import Formula, over, power, root, row, term
@@ -74,8 +74,8 @@ def _scene(references: Sequence[str], output: str, order: int = 1) -> Scene:
             Formula("brevity_penalty", "Brevity", bleu.brevity_penalty, brevity),
             Formula("bleu", "BLEU", bleu.value, (row(f"{bleu.brevity_penalty:.3g} ×", mean),)),
         ],
-        f"The reference has {bleu.matches[0]:g} of the output's {formats.counted(length, 'token')}. BLEU is "
-        f"{bleu.value:.3f} and ROUGE-L {rouge.score('rouge_l'):.3f}, whatever the words mean.",
+        f"The reference has {bleu.matches[0]:g} of the output's {formatting.counted(length, 'token')}. "
+        f"BLEU is {bleu.value:.3f} and ROUGE-L {rouge.score('rouge_l'):.3f}, whatever the words mean.",
         passage=_marked(references, output, order),
     )
 
@@ -87,8 +87,8 @@ def matches() -> Experiment:
         edits = dict(swaps[: int(changed)])
         shown = _scene([REFERENCE], " ".join(edits.get(at, word) for at, word in enumerate(WORDS)))
         reading = (
-            f"With {formats.counted(changed, 'word')} of 10 changed, BLEU is {shown.numbers['bleu']:.3f}. A "
-            "new word breaks every run that it is in."
+            f"With {formatting.counted(changed, 'word')} of 10 changed, BLEU is {shown.numbers['bleu']:.3f}. "
+            "A new word breaks every run that it is in."
         )
         return replace(
             shown, sentence=reading if changed else "An exact copy matches every run of words, and scores 1."
@@ -115,7 +115,7 @@ def brevity() -> Experiment:
         shown = _scene([REFERENCE], " ".join(WORDS[: int(kept)]))
         reading = (
             f"Every word is right, and the output has {kept:g} of the 10. The brevity penalty leaves "
-            f"{formats.percent(shown.numbers['brevity_penalty'])} of the score."
+            f"{formatting.percent(shown.numbers['brevity_penalty'])} of the score."
         )
         return replace(shown, sentence=reading)
 

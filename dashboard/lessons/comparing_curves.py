@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dashboard import formats, phrases
-from dashboard.charts import theme
-from dashboard.charts.curves import PR_AXES, ROC_AXES, pr_line, roc_guides, roc_line, square_layout
+from dashboard import phrases
+from dashboard.display import formatting
+from dashboard.display.charts import theme
+from dashboard.display.charts.curves import PR_AXES, ROC_AXES, pr_line, roc_guides, roc_line, square_layout
 from dashboard.intake.predictions import Predictions
 from dashboard.lessons.kit.drawing import dots, knob, points
 from dashboard.lessons.kit.formulas import Formula, cells, over, row, term
@@ -100,8 +101,8 @@ def at_equal_recall(models: Sequence[Scored]) -> Experiment:
                 for key, name, counts, colour in zip("ab", names, both, COLOURS, strict=True)
             ],
             f"To catch {wanted:.0%} of the positives, “{names[0]}” raises "
-            f"{formats.counted(both[0].fp, 'false alarm')} and “{names[1]}” raises "
-            f"{formats.count(both[1].fp)}. {verdict} here.",
+            f"{formatting.counted(both[0].fp, 'false alarm')} and “{names[1]}” raises "
+            f"{formatting.count(both[1].fp)}. {verdict} here.",
         )
 
     return Experiment("Recall wanted", [i / 100 for i in range(5, 100)], 0.5, scene, "{:.2f}".format)
@@ -128,7 +129,7 @@ def one_number() -> Experiment:
         data += [dots(bep[:1], bep[:1], COLOURS[0], "diamond", 14), knob(bep[1], bep[1], COLOURS[1])]
         for key, (name, summary) in SUMMARIES.items():
             a, b = map(summary, models)
-            working = row(term(formats.number(b), COLOURS[1]), "−", term(formats.number(a), COLOURS[0]))
+            working = row(term(formatting.number(b), COLOURS[1]), "−", term(formatting.number(a), COLOURS[0]))
             formulas.append(Formula(key, f"{name}: B − A", b - a, (working,), write="{:+z.3f}".format))
             led += [name] * (b > a)
         if 0 < len(led) < len(SUMMARIES):

@@ -1,6 +1,7 @@
 """One cut sorts every row into four cells."""
 
-from dashboard import formats, phrases
+from dashboard import phrases
+from dashboard.display import formatting
 from dashboard.lessons.kit.formulas import Formula, cells, over
 from dashboard.lessons.kit.outcomes import dotted_matrix, score_strip
 from dashboard.lessons.kit.scored import ABOUT_EMAILS, EMAILS, SCORES, Scored, by_threshold
@@ -15,14 +16,16 @@ def four_cells(scored: Scored = EMAILS) -> Experiment:
         counts = scored.ranking.counts_at(threshold)
         sums = {"flagged": ("Flagged", "tp fp"), "positives": ("Positives", "tp fn")}
         formulas = [
-            Formula(key, name, getattr(counts, key), (cells(keys), cells(keys, counts)), write=formats.count)
+            Formula(
+                key, name, getattr(counts, key), (cells(keys), cells(keys, counts)), write=formatting.count
+            )
             for key, (name, keys) in sums.items()
         ]
-        right = (over(cells("tp tn"), "all"), over(cells("tp tn", counts), formats.count(counts.total)))
+        right = (over(cells("tp tn"), "all"), over(cells("tp tn", counts), formatting.count(counts.total)))
         sentence = (
-            f"This cut flags {scored.counted(counts.flagged)}. It catches {formats.count(counts.tp)} of the "
-            f"{formats.count(counts.positives)} “{phrases.clipped(scored.classes[1])}”, misses "
-            f"{formats.count(counts.fn)}, and raises {formats.counted(counts.fp, 'false alarm')}."
+            f"This cut flags {scored.counted(counts.flagged)}. It catches {formatting.count(counts.tp)} "
+            f"of the {formatting.count(counts.positives)} “{phrases.clipped(scored.classes[1])}”, misses "
+            f"{formatting.count(counts.fn)}, and raises {formatting.counted(counts.fp, 'false alarm')}."
         )
         formulas.append(Formula("accuracy", "Accuracy", accuracy(counts), right))
         return Scene([dotted_matrix(scored, counts)], formulas, sentence, strip(threshold))

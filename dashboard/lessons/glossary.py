@@ -3,10 +3,11 @@
 import math
 from collections.abc import Sequence
 
-from dashboard import formats, phrases
-from dashboard.blocks import Block, Drawn, Grid, Heading, Html, Inline, Link, Sentence
+from dashboard import phrases
+from dashboard.display import formatting
+from dashboard.display.blocks import Block, Drawn, Grid, Heading, Html, Inline, Link, Sentence
+from dashboard.display.live.markup import NOTHING, tag
 from dashboard.lessons import CONTENTS, address_of
-from dashboard.live.markup import NOTHING, tag
 from metrics.catalogue import CATALOGUE, Metric, search
 
 HEADING = [Heading("Glossary", 1)]
@@ -74,7 +75,7 @@ GUIDE = {
 
 
 def _range(metric: Metric) -> str:
-    low, high = (formats.number(end) if math.isinf(end) else f"{end:g}" for end in metric.range)
+    low, high = (formatting.number(end) if math.isinf(end) else f"{end:g}" for end in metric.range)
     return f"{low} to {high}".replace("-", "−")
 
 

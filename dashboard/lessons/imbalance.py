@@ -2,9 +2,9 @@
 
 from dataclasses import astuple
 
-from dashboard import formats
-from dashboard.charts import theme
-from dashboard.charts.curves import PR_AXES, ROC_AXES, Curves, roc_guides, square_layout
+from dashboard.display import formatting
+from dashboard.display.charts import theme
+from dashboard.display.charts.curves import PR_AXES, ROC_AXES, Curves, roc_guides, square_layout
 from dashboard.lessons.kit.drawing import knob, label, log_place, points
 from dashboard.lessons.kit.formulas import Formula, cells, over
 from dashboard.lessons.kit.outcomes import pr_point, roc_point
@@ -65,7 +65,7 @@ def class_ratio(given: Scored | None = None) -> Experiment:
                 Formula("recall", "Recall", recall(exact), (over(cells("tp", counts), str(POSITIVES)),)),
                 Formula("precision", "Precision", precision(exact), working),
             ],
-            f"Among {POSITIVES} positives and {formats.count(POSITIVES * ratio)} negatives, the same "
+            f"Among {POSITIVES} positives and {formatting.count(POSITIVES * ratio)} negatives, the same "
             f"threshold catches about {counts.tp:.0f} and raises about {counts.fp:,.0f} false alarms.",
         )
 

@@ -7,8 +7,8 @@ from itertools import permutations
 import numpy as np
 
 import metrics
-from dashboard import formats
-from dashboard.charts import theme
+from dashboard.display import formatting
+from dashboard.display.charts import theme
 from dashboard.intake.predictions import Predictions
 from dashboard.lessons.kit.drawing import label, lines, log_place, placed_axis
 from dashboard.lessons.kit.formulas import Formula, over, row, term
@@ -55,7 +55,8 @@ def mixing() -> Experiment:
                     SHARED,
                 )
             ],
-            f"{formats.counted(sizes[0], 'circle')} and {formats.counted(squares, 'square')}. {reading}",
+            f"{formatting.counted(sizes[0], 'circle')} and {formatting.counted(squares, 'square')}. "
+            + reading,
         )
 
     return Experiment("Squares", range(21), 4, scene)
@@ -88,7 +89,7 @@ def _overlap(table: Contingency, widest: float) -> Picture:
 
 
 def _nmi(table: Contingency) -> Formula:
-    sizes = [formats.number(part(table)) for part in (mi, entropy_true, entropy_predicted)]
+    sizes = [formatting.number(part(table)) for part in (mi, entropy_true, entropy_predicted)]
     working = (
         over(row("2 ×", term(shared, SHARED)), row(term(classes, CLASSES), "+", term(clusters, CLUSTERS)))
         for shared, classes, clusters in (("MI", "H(classes)", "H(clusters)"), sizes)
@@ -98,7 +99,7 @@ def _nmi(table: Contingency) -> Formula:
 
 def _mi(table: Contingency) -> Formula:
     before = entropy_true(table)
-    numbers = row(term(formats.number(before), CLASSES), "−", formats.number(before - mi(table)))
+    numbers = row(term(formatting.number(before), CLASSES), "−", formatting.number(before - mi(table)))
     return Formula("mi", "MI", mi(table), (row(term("doubt", CLASSES), "− doubt left"), numbers), SHARED)
 
 
@@ -127,7 +128,7 @@ def _regrouped(own: Contingency) -> Experiment:
     axes = ticks, theme.axis(range=[-0.02, 1.05 * max(1, mi(own))])
     trend = lines(
         "Merged and split",
-        f"You have {formats.counted(have, 'cluster')}.",
+        f"You have {formatting.counted(have, 'cluster')}.",
         axes,
         [*map(place, counts)],
         series,
@@ -137,8 +138,8 @@ def _regrouped(own: Contingency) -> Experiment:
     def scene(count: float) -> Scene:
         table = tables[int(count)]
         sentence = (
-            f"With {formats.counted(count, 'cluster')}, knowing a row's cluster removes "
-            f"{formats.percent(mi(table) / entropy_true(table))} of the doubt about its class."
+            f"With {formatting.counted(count, 'cluster')}, knowing a row's cluster removes "
+            f"{formatting.percent(mi(table) / entropy_true(table))} of the doubt about its class."
         )
         return Scene(
             [trend(counts.index(int(count))), _overlap(table, widest)], [_mi(table), _nmi(table)], sentence
@@ -164,7 +165,7 @@ def split_and_merge(own: Contingency | None = None) -> Experiment:
         readings = {
             -1: (
                 "Merged classes cannot be told apart. The box tells you only "
-                f"{formats.percent(mi(table) / entropy_true(table))} of what there is to know about the "
+                f"{formatting.percent(mi(table) / entropy_true(table))} of what there is to know about the "
                 "shape."
             ),
             0: "The clusters are the classes. Each tells you everything about the other, so NMI is 1.",

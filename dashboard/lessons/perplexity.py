@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from dashboard import formats
-from dashboard.charts import theme
+from dashboard.display import formatting
+from dashboard.display.charts import theme
 from dashboard.lessons.kit.drawing import knob, label, log_place
 from dashboard.lessons.kit.formulas import Formula, over, power, root, row, term
 from dashboard.lessons.kit.shape import Experiment, Lesson, Picture, Question, Scene, Step
@@ -140,7 +140,7 @@ def one_surprise() -> Experiment:
                     theme.BEP,
                 ),
             ],
-            f"“mat” had one chance in {formats.count(last)}. Over the sentence, the model does as well as "
+            f"“mat” had one chance in {formatting.count(last)}. Over the sentence, the model does as well as "
             f"if it chose among {value:.1f} equally likely words each time.",
         )
 

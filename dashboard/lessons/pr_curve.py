@@ -5,10 +5,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from dashboard import formats
-from dashboard.charts import theme
-from dashboard.charts.curves import PR_AXES
-from dashboard.charts.theme import Figure
+from dashboard.display import formatting
+from dashboard.display.charts import theme
+from dashboard.display.charts.curves import PR_AXES
+from dashboard.display.charts.theme import Figure
 from dashboard.lessons.kit.drawing import dots, label
 from dashboard.lessons.kit.formulas import Formula, cells, over, rate, row, term
 from dashboard.lessons.kit.outcomes import pr_point, ranking_strip, so_far, square
@@ -46,8 +46,9 @@ def point_by_point(scored: Scored = EMAILS) -> Experiment:
     def tell(counts: Counts) -> Told:
         passed = [each for each in points if each.flagged <= counts.flagged]
         sentence = (
-            f"Flag the top {formats.count(counts.flagged)}: that catches {formats.percent(recall(counts))} "
-            f"of the positives, and {formats.percent(precision(counts))} of the flags are right. That is "
+            f"Flag the top {formatting.count(counts.flagged)}: that catches "
+            f"{formatting.percent(recall(counts))} of the positives, and "
+            f"{formatting.percent(precision(counts))} of the flags are right. That is "
             "one point."
         )
         drawn = dots([*map(recall, passed)], [*map(precision, passed)], theme.ACCENT, size=9)
@@ -72,8 +73,8 @@ def breaking_even(scored: Scored = EMAILS) -> Experiment:
 
     def tell(counts: Counts) -> Told:
         flagged, positives, caught = (
-            formats.count(counts.flagged),
-            formats.count(counts.positives),
+            formatting.count(counts.flagged),
+            formatting.count(counts.positives),
             cells("tp", counts),
         )
         if math.isclose(counts.flagged, counts.positives):
@@ -132,12 +133,12 @@ def area(scored: Scored = EMAILS) -> Experiment:
             fill="toself",
             fillcolor=theme.faded(theme.ACCENT, 0.28),
         )
-        heights = row(term(formats.number(gathered * counts.positives), theme.ACCENT))
-        working = (over("sum of precisions", "positives"), over(heights, formats.count(counts.positives)))
+        heights = row(term(formatting.number(gathered * counts.positives), theme.ACCENT))
+        working = (over("sum of precisions", "positives"), over(heights, formatting.count(counts.positives)))
         sentence = (
             "Each positive adds a bar as high as the precision where it is caught. With "
-            f"{formats.count(counts.tp)} of {formats.count(counts.positives)} caught, the bars cover "
-            f"{formats.percent(gathered)} of the square."
+            f"{formatting.count(counts.tp)} of {formatting.count(counts.positives)} caught, the bars cover "
+            f"{formatting.percent(gathered)} of the square."
         )
         return [filled], [Formula("gathered", "Bars so far", gathered, working), *whole], sentence
 
@@ -163,15 +164,15 @@ def knee(given: Scored | None = None) -> Experiment:
         else:
             reading = (
                 f"The knee is {'still ahead' if counts.flagged < bend.flagged else 'behind you'}, at a "
-                f"recall of {formats.percent(recall(bend))}."
+                f"recall of {formatting.percent(recall(bend))}."
             )
-        working = (row("precision − line"), row(formats.number(up), "−", formats.number(below)))
+        working = (row("precision − line"), row(formatting.number(up), "−", formatting.number(below)))
         gap = theme.line([across] * 2, [below, up], theme.GOOD, width=4)
         formulas = [rate("precision", counts), Formula("height", "Height", up - below, working, theme.GOOD)]
         return (
             [chord, gap],
             formulas,
-            f"Recall is {formats.percent(across)} and precision {formats.percent(up)}. {reading}",
+            f"Recall is {formatting.percent(across)} and precision {formatting.percent(up)}. {reading}",
         )
 
     return _walk(scored, "The knee is furthest above the dotted line.", tell, {"Knee": "knee"})

@@ -2,8 +2,8 @@
 
 import math
 
-from dashboard import formats
-from dashboard.charts import theme
+from dashboard.display import formatting
+from dashboard.display.charts import theme
 from dashboard.lessons.kit.drawing import bare, label, lines
 from dashboard.lessons.kit.formulas import Formula, over, rate, row, term
 from dashboard.lessons.kit.outcomes import outcome_dots, score_strip
@@ -56,8 +56,8 @@ def trade_off(scored: Scored = EMAILS) -> Experiment:
         at = thresholds.index(threshold)
         counts = every[at]
         sentence = (
-            f"{formats.percent(precision(counts))} of the flags are right, and they catch "
-            f"{formats.percent(recall(counts))} of the positives."
+            f"{formatting.percent(precision(counts))} of the flags are right, and they catch "
+            f"{formatting.percent(recall(counts))} of the positives."
             if counts.flagged
             else "Nothing is flagged, so recall is 0, and precision has nothing to divide by."
         )

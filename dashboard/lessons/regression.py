@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from dashboard import formats
-from dashboard.analysis.thresholds import round_values
-from dashboard.charts import theme
+from dashboard.display import formatting
+from dashboard.display.charts import theme
+from dashboard.display.thresholds import round_values
 from dashboard.intake.predictions import Predictions
 from dashboard.lessons.kit.drawing import dots, knob, label, lines, segments
 from dashboard.lessons.kit.formulas import Formula, over, power, root, row, term
@@ -90,10 +90,10 @@ def outlier(start: Errors = DELIVERIES) -> Experiment:
         errors, at = missing_by(size), sizes.index(size)
         weights = np.ones(rows) if errors.weights is None else errors.weights
         others, one = np.abs(np.delete(errors.residuals, last)), term(size, MISS)
-        rest, whole = np.delete(weights, last), formats.count(weights.sum())
-        times = "" if weights[last] == 1 else f"{formats.count(weights[last])} ×"
-        squares = row(formats.count(round(rest @ others**2, 9)), "+", times, power(one, "2"))
-        lengths = row(formats.count(round(rest @ others, 9)), "+", times, one)
+        rest, whole = np.delete(weights, last), formatting.count(weights.sum())
+        times = "" if weights[last] == 1 else f"{formatting.count(weights[last])} ×"
+        squares = row(formatting.count(round(rest @ others**2, 9)), "+", times, power(one, "2"))
+        lengths = row(formatting.count(round(rest @ others, 9)), "+", times, one)
         share = weights[last] * size**2 / (weights.sum() * mse(errors)) if size else 0
         return Scene(
             [_misses(errors, shown, span, errors.predicted[last]), trend(at)],
@@ -104,7 +104,7 @@ def outlier(start: Errors = DELIVERIES) -> Experiment:
                     squared[at],
                     (root(over("Σ error²", "rows")), root(over(squares, whole))),
                     SQUARED,
-                    formats.quantity,
+                    formatting.quantity,
                 ),
                 Formula(
                     "mae",
@@ -112,12 +112,12 @@ def outlier(start: Errors = DELIVERIES) -> Experiment:
                     plain[at],
                     (over("Σ |error|", "rows"), over(lengths, whole)),
                     PLAIN,
-                    formats.quantity,
+                    formatting.quantity,
                 ),
             ],
-            f"One row in {rows:,} is off by {formats.count(size)}. It makes {formats.percent(share)} of the "
-            "squared error behind RMSE, and "
-            f"{formats.percent(weights[last] * size / (weights.sum() * plain[at]) if size else 0)} of the "
+            f"One row in {rows:,} is off by {formatting.count(size)}. It makes {formatting.percent(share)} "
+            "of the squared error behind RMSE, and "
+            f"{formatting.percent(weights[last] * size / (weights.sum() * plain[at]) if size else 0)} of the "
             "error behind MAE.",
         )
 
@@ -159,7 +159,7 @@ def low_and_high() -> Experiment:
                     x=100 - miss,
                 )
             ],
-            [*formulas, Formula("rmse", "RMSE, either", both, write=formats.count)],
+            [*formulas, Formula("rmse", "RMSE, either", both, write=formatting.count)],
             f"Guessing {100 - miss:g} or {100 + miss:g} is the same to RMSE. RMSLE charges "
             f"{formulas[0].value / formulas[1].value:.2f} times as much for the low guess.",
         )
@@ -203,9 +203,9 @@ def towards_zero() -> Experiment:
                     mape(errors),
                     (row("(", shares, ") / 5"),),
                     SQUARED,
-                    formats.percent,
+                    formatting.percent,
                 ),
-                Formula("mae", "MAE", mae(errors), write=formats.count),
+                Formula("mae", "MAE", mae(errors), write=formatting.count),
             ],
             sentence,
         )
@@ -242,13 +242,15 @@ def against_the_mean(start: Errors = DELIVERIES) -> Experiment:
 
     def scene(shift: float) -> Scene:
         errors, at = shifted(shift), shifts.index(shift)
-        numbers = over(term(formats.quantity(mse(errors)), MISS), term(formats.quantity(baseline), theme.TN))
+        numbers = over(
+            term(formatting.quantity(mse(errors)), MISS), term(formatting.quantity(baseline), theme.TN)
+        )
         working = (
             row("1 −", over(term("model's MSE", MISS), term("mean's MSE", theme.TN))),
             row("1 −", numbers),
         )
         sentence = (
-            f"The model removes {formats.percent(scores[at])} of the squared error that guessing the mean "
+            f"The model removes {formatting.percent(scores[at])} of the squared error that guessing the mean "
             "would make."
             if scores[at] >= 0
             else f"Its squared error is {1 - scores[at]:.2f} times that of guessing the mean: R² is below 0."
@@ -257,7 +259,7 @@ def against_the_mean(start: Errors = DELIVERIES) -> Experiment:
         return Scene([picture, trend(at)], [Formula("r2", "R²", scores[at], working, SQUARED)], sentence)
 
     return Experiment(
-        "Shift", shifts, shifts[len(shifts) * 5 // 8], scene, formats.exact, jumps={"No shift": 0}
+        "Shift", shifts, shifts[len(shifts) * 5 // 8], scene, formatting.exact, jumps={"No shift": 0}
     )
 
 

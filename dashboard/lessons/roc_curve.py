@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from dashboard import formats
-from dashboard.charts import theme
-from dashboard.charts.curves import ROC_AXES, roc_guides
-from dashboard.charts.theme import Figure
+from dashboard.display import formatting
+from dashboard.display.charts import theme
+from dashboard.display.charts.curves import ROC_AXES, roc_guides
+from dashboard.display.charts.theme import Figure
 from dashboard.lessons.kit.drawing import label, segments
 from dashboard.lessons.kit.formulas import Formula, rate
 from dashboard.lessons.kit.outcomes import dotted_matrix, ranking_strip, roc_point, so_far, square
@@ -44,10 +44,10 @@ def _on_grid(scored: Scored, caption: str, data: list[Figure], counts: Counts) -
 def _last_step(scored: Scored, counts: Counts) -> str:
     if not counts.flagged:
         return "Nothing is flagged yet, so the walk starts at the bottom left."
-    m, n = formats.count(counts.positives), formats.count(counts.negatives)
+    m, n = formatting.count(counts.positives), formatting.count(counts.negatives)
     walked = (
-        f"So far the walk has gone up {formats.count(counts.tp)} of {m} "
-        f"and right {formats.count(counts.fp)} of {n}."
+        f"So far the walk has gone up {formatting.count(counts.tp)} of {m} "
+        f"and right {formatting.count(counts.fp)} of {n}."
     )
     if not scored.rows:
         return walked

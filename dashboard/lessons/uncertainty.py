@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 import metrics
-from dashboard import formats
-from dashboard.charts import theme
+from dashboard.display import formatting
+from dashboard.display.charts import theme
 from dashboard.lessons.kit.drawing import dots, label, lines, log_place, placed_axis, segments
 from dashboard.lessons.kit.formulas import Formula, over, power, root, row, term
 from dashboard.lessons.kit.scored import SCORES, Scored, drawn_scores, two_bells
@@ -59,7 +59,7 @@ def small_sets(given: Scored | None = None) -> Experiment:
             ),
         ]
         margin = row("1.96 ×", root(over(f"{real:.3g} × {1 - real:.3g}", term(size, theme.ACCENT))))
-        first = f"{formats.number(spans[0].low)} to {formats.number(spans[0].high)}"
+        first = f"{formatting.number(spans[0].low)} to {formatting.number(spans[0].high)}"
         return Scene(
             [
                 Picture(
@@ -75,7 +75,7 @@ def small_sets(given: Scored | None = None) -> Experiment:
                     "accuracy",
                     "The top set",
                     found[0],
-                    (over(formats.count(hits[0].item()), term(size, theme.ACCENT)),),
+                    (over(formatting.count(hits[0].item()), term(size, theme.ACCENT)),),
                 ),
                 Formula(
                     "width",
@@ -92,8 +92,9 @@ def small_sets(given: Scored | None = None) -> Experiment:
                     write="±{:.3f}".format,
                 ),
             ],
-            f"On {size:,.0f} rows, the very same model scores from {formats.percent(found.min())} to "
-            f"{formats.percent(found.max())}. {sum(holds)} of the {SETS} intervals hold its real accuracy.",
+            f"On {size:,.0f} rows, the very same model scores from {formatting.percent(found.min())} to "
+            f"{formatting.percent(found.max())}. {sum(holds)} of the {SETS} intervals hold its real "
+            "accuracy.",
         )
 
     return Experiment("Test rows", SIZES, 50, scene, place=PLACE)
@@ -141,7 +142,9 @@ def tuning(given: Scored | None = None) -> Experiment:
             dots([0] * SETS, before, theme.faded(TUNED, 0.7), size=11),
             dots([1] * SETS, after, theme.faded(FRESH, 0.7), size=11),
         ]
-        working = row(term(formats.number(tuned[at]), TUNED), "−", term(formats.number(fresh[at]), FRESH))
+        working = row(
+            term(formatting.number(tuned[at]), TUNED), "−", term(formatting.number(fresh[at]), FRESH)
+        )
         return Scene(
             [
                 Picture("Twenty test sets", "Each line is one tuned threshold.", slopes, layout, 360),

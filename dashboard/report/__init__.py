@@ -8,12 +8,12 @@ from typing import Any
 
 from markupsafe import escape
 
+from dashboard.display.live.mount import mount, script, styles
+from dashboard.display.live.wire import to_json
 from dashboard.intake.predictions import Predictions
-from dashboard.live.mount import mount, script, styles
-from dashboard.live.wire import to_json
 from dashboard.progress import Progress
 from dashboard.settings import Settings
-from dashboard.tasks.present import Telling, story_panel
+from dashboard.tasks.present import Presentation, story_panel
 
 HERE = Path(__file__).parent
 
@@ -30,12 +30,12 @@ def _filled(html: str, row: Mapping[str, Any], late: Mapping[str, str]) -> str:
 
 def report(predictions: Predictions, settings: Settings, progress: Progress = lambda *_: None) -> bytes:
     """`predictions` are the rows in view."""
-    telling = Telling.of(predictions, settings)
-    page = mount(story_panel(telling, for_report=True), offline=True)
+    presentation = Presentation.of(predictions, settings)
+    page = mount(story_panel(presentation, for_report=True), offline=True)
     late = {name: html for work in page.sheet.late for name, html in work(progress).items()}
     data = to_json({"page": {**page.data, "stamp": "report"}, "late": {"report": late}})
     text = Template((HERE / "page.html").read_text(encoding="utf-8")).substitute(
-        title=escape(telling.words.title),
+        title=escape(presentation.words.title),
         styles=styles() + (HERE / "page.css").read_text(encoding="utf-8"),
         unscripted=_filled(page.data["html"], page.data["row"], late),
         # Inside a script element, "</script" would end it and "<!--" would change how it is read.

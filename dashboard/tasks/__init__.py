@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Protocol, cast
 
-from dashboard.blocks import Block
+from dashboard.display.blocks import Block
 from dashboard.intake.predictions import Predictions
 from dashboard.settings import Settings
 

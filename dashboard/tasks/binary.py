@@ -5,11 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from dashboard import formats
 from dashboard.analysis import binary, results
+from dashboard.analysis.cache import cached
 from dashboard.analysis.intervals import bands_of
-from dashboard.analysis.memo import remembered
-from dashboard.blocks import (
+from dashboard.charts import threshold
+from dashboard.charts.bands import BANDS, bands
+from dashboard.display import formatting
+from dashboard.display.blocks import (
     Block,
     Button,
     Chart,
@@ -26,13 +28,11 @@ from dashboard.blocks import (
     Toggle,
     Track,
 )
-from dashboard.charts import threshold
-from dashboard.charts.bands import BANDS, bands
-from dashboard.charts.curves import pr_chart, roc_chart
-from dashboard.charts.matrix import SHARE_OF, counts_table, matrix_chart, matrix_frame
-from dashboard.charts.scores import distribution_chart, trade_off_chart
+from dashboard.display.charts.curves import pr_chart, roc_chart
+from dashboard.display.charts.matrix import SHARE_OF, counts_table, matrix_chart, matrix_frame
+from dashboard.display.charts.scores import distribution_chart, trade_off_chart
+from dashboard.display.live.stops import Stops
 from dashboard.intake.predictions import Model, Predictions
-from dashboard.live.stops import Stops
 from dashboard.settings import Settings
 from dashboard.tasks import common
 from dashboard.tasks.cells import cell_rows, open_cell
@@ -85,11 +85,11 @@ def _flip_offer(predictions: Predictions, model: Model, settings: Settings) -> l
 def _frame(counts: Counts, positive: str, moving: Sequence[Metric], share_of: str) -> dict[str, Any]:
     frame = {**matrix_frame(counts, share_of), "sentence": threshold.flag_sentence(counts, positive)}
     for key in PER_CLASS:
-        frame[f"other_{key}"] = formats.number(CATALOGUE[key].reads[Counts](counts.swapped()))
+        frame[f"other_{key}"] = formatting.number(CATALOGUE[key].reads[Counts](counts.swapped()))
     in_table = (CATALOGUE[key + average] for key in PER_CLASS for average in ("", "_macro", "_weighted"))
     for metric in {*moving, *in_table}:
         value = metric.reads[Counts](counts)
-        frame[metric.key] = formats.metric_value(metric, value)
+        frame[metric.key] = formatting.metric_value(metric, value)
         if metric in moving:
             frame[f"{metric.key}_detail"] = reason_of(value) or _beside(metric.key, counts)
     return dict(sorted(frame.items()))
@@ -98,11 +98,11 @@ def _frame(counts: Counts, positive: str, moving: Sequence[Metric], share_of: st
 def _beside(key: str, counts: Counts) -> str:
     """The few words under a moving tile."""
     if key == "accuracy":
-        return f"larger class: {formats.number(rates.majority_accuracy(counts))}"
+        return f"larger class: {formatting.number(rates.majority_accuracy(counts))}"
     if key == "precision":
-        return f"{formats.count(counts.tp)} of {formats.count(counts.flagged)} flags"
+        return f"{formatting.count(counts.tp)} of {formatting.count(counts.flagged)} flags"
     if key == "recall":
-        return f"{formats.count(counts.tp)} of {formats.count(counts.positives)}"
+        return f"{formatting.count(counts.tp)} of {formatting.count(counts.positives)}"
     return ""
 
 
@@ -112,7 +112,7 @@ def _still_tile(predictions: Predictions, model: Model, key: str) -> Tile:
     ranking = binary.ranking_of(predictions, model)
     details = {
         "roc_auc": next((f"ranking: {word}" for below, word in AUC_READINGS if value < below), ""),
-        "average_precision": f"chance: {formats.number(rates.prevalence(ranking.counts_at(0)))}",
+        "average_precision": f"chance: {formatting.number(rates.prevalence(ranking.counts_at(0)))}",
         "bep": "precision = recall",
     }
     return common.metric_tile(CATALOGUE[key], value, details.get(key, ""))
@@ -136,10 +136,10 @@ def _moving(predictions: Predictions, model: Model, settings: Settings) -> tuple
 def _class_table(classes: Sequence[str], counts: Counts, at: Callable[[str], Any]) -> Table:
     negative, positive = classes
     rows = [
-        [positive, *map(at, PER_CLASS), formats.count(counts.positives)],
-        [negative, *(at(f"other_{key}") for key in PER_CLASS), formats.count(counts.negatives)],
+        [positive, *map(at, PER_CLASS), formatting.count(counts.positives)],
+        [negative, *(at(f"other_{key}") for key in PER_CLASS), formatting.count(counts.negatives)],
         *(
-            [name, *(at(f"{key}_{average}") for key in PER_CLASS), formats.count(counts.total)]
+            [name, *(at(f"{key}_{average}") for key in PER_CLASS), formatting.count(counts.total)]
             for average, name in AVERAGES.items()
         ),
     ]
@@ -179,7 +179,7 @@ def _labels_only(predictions: Predictions, model: Model, settings: Settings) -> 
     ]
 
 
-@remembered
+@cached
 def _stops(
     predictions: Predictions, model: Model, moving: tuple[Metric, ...], share_of: str, spacing: str
 ) -> Stops:
@@ -190,7 +190,7 @@ def _stops(
     )
 
 
-@remembered
+@cached
 def _score_charts(predictions: Predictions, model: Model, spacing: str) -> tuple[Chart, Chart]:
     ranking, scale = binary.ranking_of(predictions, model), threshold.scale_of(predictions, model, spacing)
     thresholds = threshold.threshold_stops(predictions, model, lambda _: {}).ordered

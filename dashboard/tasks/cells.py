@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from dashboard import formats
 from dashboard.analysis import cells, results
 from dashboard.analysis.cells import OPENED, Listing
 from dashboard.analysis.classes import quoted
-from dashboard.blocks import Apply, Block, Button, Download, Heading, Inline, Rows, Sentence
-from dashboard.charts.matrix import CELLS
-from dashboard.export import to_csv
+from dashboard.display import formatting
+from dashboard.display.blocks import Apply, Block, Button, Download, Heading, Inline, Rows, Sentence
+from dashboard.display.charts.matrix import CELLS
+from dashboard.display.export import to_csv
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Settings
 
@@ -94,10 +94,10 @@ def listed_rows(predictions: Predictions, listing: Listing, order: str, file_nam
     """`order` completes "12 rows, "."""
     if not (size := len(listing.rows)):
         return [Sentence("There are no such rows.", "caption")]
-    text = f"{formats.counted(size)}, {order}."
+    text = f"{formatting.counted(size)}, {order}."
     if predictions.count is not None:
-        stood_for = formats.counted(results.size_of(predictions, listing.rows))
-        text = f"{formats.counted(size, 'line')} for {stood_for}, {order}."
+        stood_for = formatting.counted(results.size_of(predictions, listing.rows))
+        text = f"{formatting.counted(size, 'line')} for {stood_for}, {order}."
     if size > MOST_SHOWN:
         text += f" The first {MOST_SHOWN} are shown, and the download has them all."
 

@@ -8,10 +8,22 @@ from typing import Any
 
 import pandas as pd
 
-from dashboard import formats, phrases
+from dashboard import phrases
 from dashboard.analysis import classes
-from dashboard.blocks import Block, Button, Cell, Download, Heading, Later, Rows, Select, Sentence, Table
-from dashboard.export import to_csv
+from dashboard.display import formatting
+from dashboard.display.blocks import (
+    Block,
+    Button,
+    Cell,
+    Download,
+    Heading,
+    Later,
+    Rows,
+    Select,
+    Sentence,
+    Table,
+)
+from dashboard.display.export import to_csv
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Settings
 from dashboard.tasks import binary, common
@@ -81,7 +93,13 @@ def _open_button(name: str, is_open: bool) -> Button:
 def _text(key: str, value: Any) -> str:
     if key == "threshold":
         return value
-    return formats.count(value) if key == "support" else "–" if math.isnan(value) else formats.number(value)
+    return (
+        formatting.count(value)
+        if key == "support"
+        else "–"
+        if math.isnan(value)
+        else formatting.number(value)
+    )
 
 
 def class_table(predictions: Predictions, settings: Settings, values: Mapping[str, Sequence]) -> list[Block]:

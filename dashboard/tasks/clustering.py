@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from dashboard import formats
 from dashboard.analysis import clustering, results
+from dashboard.analysis.cache import cached
 from dashboard.analysis.clustering.noise import NOISE, NOISE_LABEL
 from dashboard.analysis.clustering.shuffled import shuffled_values
-from dashboard.analysis.memo import remembered
-from dashboard.blocks import Block, Cell, Drawn, Grid, Sentence, Switch, Table
 from dashboard.charts import heatmap
 from dashboard.charts.clustering import information_chart, shuffled_chart
+from dashboard.display import formatting
+from dashboard.display.blocks import Block, Cell, Drawn, Grid, Sentence, Switch, Table
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Settings
 from dashboard.tasks import common
@@ -44,7 +44,9 @@ def explore(predictions: Predictions, settings: Settings) -> list[Block]:
     found = {key: fixed_value(predictions, model, key) for key in keys}
     shuffled = shuffled_values(predictions, model)
     details = {
-        key: f"shuffled: {formats.number(value)}" for key, value in shuffled.items() if not math.isnan(value)
+        key: f"shuffled: {formatting.number(value)}"
+        for key, value in shuffled.items()
+        if not math.isnan(value)
     }
     every = Table(
         ["Metric", "This model", "Shuffled"],
@@ -70,12 +72,12 @@ def explore(predictions: Predictions, settings: Settings) -> list[Block]:
 
 def finding(table: Contingency, found: Mapping[str, float]) -> str:
     classes, clusters = group_counts(table)
-    ours, theirs = formats.counted(clusters, "cluster"), formats.counted(classes, "class", "classes")
+    ours, theirs = formatting.counted(clusters, "cluster"), formatting.counted(classes, "class", "classes")
     if min(classes, clusters) == 1:
         return f"With {ours} and {theirs}, there is nothing to match."
     name, value = ("NMI", found["nmi"]) if math.isnan(found["ari"]) else ("ARI", found["ari"])
     reading = next(words for below, words in READINGS if value < below)
-    said = f"The {ours} match the {theirs} {reading} ({name} {formats.number(value)})."
+    said = f"The {ours} match the {theirs} {reading} ({name} {formatting.number(value)})."
     lean = found["homogeneity"] - found["completeness"]
     if abs(lean) < LOPSIDED or value < READINGS[0][0]:
         return said
@@ -96,7 +98,7 @@ def _noise_switch(model: Model, settings: Settings) -> list[Block]:
     ]
 
 
-@remembered
+@cached
 def _table(predictions: Predictions, model: Model, cells_as: str) -> list[Drawn]:
     table = clustering.table_of(predictions, model)
     chart = heatmap.contingency_chart(table, model.clusters, cells_as, on_click=open_pair(predictions))
@@ -121,15 +123,18 @@ def _pair_counts(table: Contingency, ari: float) -> list[Drawn]:
         why = FRACTIONAL_WEIGHTS if counted is None else "one row makes no pair"
         return [Sentence(f"ARI cannot be worked out from pairs here: {why}.", "info")]
     both, true, predicted, total = (f"{size:,}" for size in counted)
-    expected, most = formats.count(counted.expected), formats.count((counted.true + counted.predicted) / 2)
+    expected, most = (
+        formatting.count(counted.expected),
+        formatting.count((counted.true + counted.predicted) / 2),
+    )
     steps = [
         ("Same class and cluster", _pair_sum("cell", table.cells), both, "pairs_both"),
         ("Same class", _pair_sum("class size", table.true_sizes), true, "pairs_true"),
         ("Same cluster", _pair_sum("cluster size", table.predicted_sizes), predicted, "pairs_predicted"),
-        ("All pairs", f"C({formats.count(table.total)}, 2)", total, "pairs_total"),
+        ("All pairs", f"C({formatting.count(table.total)}, 2)", total, "pairs_total"),
         ("Both, by chance", f"{true} × {predicted} / {total}", expected, ""),
         ("Both, at best", f"({true} + {predicted}) / 2", most, ""),
-        ("ARI", f"({both} − {expected}) / ({most} − {expected})", formats.number(ari), ""),
+        ("ARI", f"({both} − {expected}) / ({most} − {expected})", formatting.number(ari), ""),
     ]
     caption = "C(n, 2) = n(n − 1)/2 is the number of pairs among n rows."
     if most == expected:

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from dashboard import formats
 from dashboard.analysis import multilabel, results
+from dashboard.analysis.cache import cached_latest
 from dashboard.analysis.intervals import intervals
-from dashboard.analysis.memo import remembered_once
-from dashboard.blocks import Block, Select, Sentence, Tile, Tiles
-from dashboard.charts import theme
-from dashboard.formats import apart
+from dashboard.display import formatting
+from dashboard.display.blocks import Block, Select, Sentence, Tile, Tiles
+from dashboard.display.charts import theme
+from dashboard.display.formatting import apart
 from dashboard.intake import against_rest
 from dashboard.intake.predictions import Model, Note, Predictions
 from dashboard.phrases import without_options
@@ -19,7 +19,7 @@ from metrics.catalogue import Metric
 from metrics.uncertainty import Interval
 from metrics.undefined import reason_of
 
-_against_rest = remembered_once(against_rest)
+_against_rest = cached_latest(against_rest)
 
 
 def model_colour(predictions: Predictions, model: Model) -> str:
@@ -34,7 +34,7 @@ def note_blocks(notes: Iterable[Note]) -> list[Sentence]:
 
 def metric_tile(metric: Metric, value: float, detail: str = "") -> Tile:
     """An undefined value shows its reason in place of the detail."""
-    return Tile(metric.name, formats.metric_value(metric, value), reason_of(value) or detail, metric.key)
+    return Tile(metric.name, formatting.metric_value(metric, value), reason_of(value) or detail, metric.key)
 
 
 def tile_intervals(

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from dashboard.analysis.decide import with_costs
-from dashboard.blocks import Bar, Block, Number, Sentence
+from dashboard.display.blocks import Bar, Block, Number, Sentence
 from dashboard.errors import InputError
 from dashboard.settings import Settings
 from metrics.money import Prices

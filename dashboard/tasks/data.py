@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from dashboard import formats
 from dashboard.analysis.score import ROLE_NAMES, what_was_chosen
-from dashboard.blocks import (
+from dashboard.display import formatting
+from dashboard.display.blocks import (
     Apply,
     Bar,
     Block,
@@ -21,7 +21,7 @@ from dashboard.blocks import (
     Sentence,
     Table,
 )
-from dashboard.export import to_csv
+from dashboard.display.export import to_csv
 from dashboard.intake import amount_columns, column_roles
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.table import DataTable
@@ -130,9 +130,9 @@ def preview(table: DataTable, roles: Mapping[str, str], rows: int = PREVIEW_ROWS
 def _left_out(predictions: Predictions) -> list[Block]:
     if not predictions.dropped:
         return [Sentence("No row was left out.", "caption")]
-    blocks: list[Block] = [Heading(f"Left out: {formats.counted(predictions.dropped)}")]
+    blocks: list[Block] = [Heading(f"Left out: {formatting.counted(predictions.dropped)}")]
     if unread := predictions.table.dropped:
-        text = f"{formats.counted(unread)} could not be read or matched. The warnings say which."
+        text = f"{formatting.counted(unread)} could not be read or matched. The warnings say which."
         blocks.append(Sentence(text, "caption"))
     if not predictions.left_out:
         return blocks
@@ -161,8 +161,8 @@ def data(predictions: Predictions, *, with_controls: bool = True) -> list[Block]
     """`predictions` as they were loaded, before any filter."""
     table = predictions.table
     lead = (
-        f"Read {formats.counted(len(table))} and {formats.counted(len(table.columns), 'column')} as a "
-        f"{predictions.task} problem with {formats.counted(len(predictions.models), 'model')}."
+        f"Read {formatting.counted(len(table))} and {formatting.counted(len(table.columns), 'column')} as a "
+        f"{predictions.task} problem with {formatting.counted(len(predictions.models), 'model')}."
     )
     controls = [*role_controls(table, predictions.roles), _further_controls(predictions)]
     shown = f"The first {PREVIEW_ROWS} rows" if len(table) > PREVIEW_ROWS else "The rows"
@@ -175,7 +175,7 @@ def data(predictions: Predictions, *, with_controls: bool = True) -> list[Block]
         Heading(shown),
         preview(table, column_roles(predictions)),
         *(
-            [Sentence(f"{formats.counted(hidden, 'more column')} not shown.", "caption")]
+            [Sentence(f"{formatting.counted(hidden, 'more column')} not shown.", "caption")]
             if hidden > 0
             else []
         ),

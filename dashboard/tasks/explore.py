@@ -1,7 +1,7 @@
 """The Explore page: the task's own view, then what every task has."""
 
 from dashboard.analysis.cautions import cautions
-from dashboard.blocks import Block, Settled
+from dashboard.display.blocks import Block, Settled
 from dashboard.intake.predictions import Predictions
 from dashboard.settings import Settings
 from dashboard.tasks import task_of

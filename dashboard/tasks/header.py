@@ -4,9 +4,10 @@ from dataclasses import replace
 
 from markupsafe import Markup
 
-from dashboard import formats, phrases
+from dashboard import phrases
 from dashboard.analysis import results
-from dashboard.blocks import Block, Button, Drawn, Html, Inline, Link, MultiSelect, Select, Switch
+from dashboard.display import formatting
+from dashboard.display.blocks import Block, Button, Drawn, Html, Inline, Link, MultiSelect, Select, Switch
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.source import DataSource
 from dashboard.settings import Filter, Settings
@@ -27,7 +28,7 @@ def filter_words(kept: Filter) -> str:
 
 def size_words(predictions: Predictions) -> str:
     roles = predictions.roles
-    size = formats.counted(results.size_of(predictions))
+    size = formatting.counted(results.size_of(predictions))
     return f"{size}, weighted by {roles.weight}" if roles.weight else size
 
 

@@ -5,10 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from dashboard import formats, phrases
+from dashboard import phrases
 from dashboard.analysis import classes, multiclass, results
-from dashboard.analysis.memo import remembered
-from dashboard.blocks import (
+from dashboard.analysis.cache import cached
+from dashboard.charts import heatmap
+from dashboard.charts import multiclass as charts
+from dashboard.charts.classes import MICRO, class_curve_charts, legend_cell, zoomed
+from dashboard.display import formatting
+from dashboard.display.blocks import (
     Block,
     Cell,
     Chart,
@@ -26,12 +30,10 @@ from dashboard.blocks import (
     Tiles,
     Track,
 )
-from dashboard.charts import heatmap, theme
-from dashboard.charts import multiclass as charts
-from dashboard.charts.classes import MICRO, class_curve_charts, legend_cell, zoomed
-from dashboard.export import to_csv
+from dashboard.display.charts import theme
+from dashboard.display.export import to_csv
+from dashboard.display.live.stops import Frame, Stops
 from dashboard.intake.predictions import Model, Predictions
-from dashboard.live.stops import Frame, Stops
 from dashboard.settings import Option, Settings
 from dashboard.tasks import common
 from dashboard.tasks.cells import cell_rows, open_pair
@@ -66,8 +68,8 @@ def explore(predictions: Predictions, settings: Settings) -> list[Block]:
     diagnosis = Sentence(classes.diagnosis(predictions, table.class_counts))
     beside: list[Drawn] = [averages, diagnosis, *_confusions(table)]
     details = {
-        "accuracy": f"largest class: {formats.number(majority_accuracy(table))}",
-        "balanced_accuracy": f"chance: {formats.number(1 / np.count_nonzero(table.true_sizes))}",
+        "accuracy": f"largest class: {formatting.number(majority_accuracy(table))}",
+        "balanced_accuracy": f"chance: {formatting.number(1 / np.count_nonzero(table.true_sizes))}",
         "f1_macro": "each class counts the same",
         "f1_weighted": "each class by its size",
         "roc_auc_macro": "one against the rest",
@@ -88,17 +90,17 @@ def explore(predictions: Predictions, settings: Settings) -> list[Block]:
 
 
 def finding(table: Contingency) -> str:
-    size = formats.counted(table.total)
+    size = formatting.counted(table.total)
     worst = multiclass.confusions(table, 1)
     if not worst:
         return f"Right on every one of {size}."
     true, predicted, rows = worst[0]
     was, taken = (classes.quoted(table.names, [code]) for code in (true, predicted))
-    right = f"Right on {formats.percent(accuracy(table))} of {size}."
-    return f"{right} The commonest mistake is to take {was} for {taken} ({formats.counted(rows)})."
+    right = f"Right on {formatting.percent(accuracy(table))} of {size}."
+    return f"{right} The commonest mistake is to take {was} for {taken} ({formatting.counted(rows)})."
 
 
-@remembered
+@cached
 def _matrix(predictions: Predictions, model: Model, cells_as: str) -> list[Drawn]:
     table = multiclass.table_of(predictions, model)
     chart = heatmap.confusion_chart(table, cells_as, on_click=open_pair(predictions))
@@ -123,9 +125,9 @@ def _confusions(table: Contingency) -> list[Table]:
     rows: list[list[Cell | str]] = [
         [
             *(Cell(phrases.clipped(table.names[i], 16), hint=table.names[i]) for i in (true, predicted)),
-            formats.count(size),
-            formats.percent(size / table.true_sizes[true]),
-            formats.percent(size / mistakes),
+            formatting.count(size),
+            formatting.percent(size / table.true_sizes[true]),
+            formatting.percent(size / mistakes),
         ]
         for true, predicted, size in multiclass.confusions(table, MOST_CONFUSIONS)
     ]
@@ -133,7 +135,7 @@ def _confusions(table: Contingency) -> list[Table]:
     return [Table(header, rows, "Most frequent confusions", words=(0, 1))] if rows else []
 
 
-@remembered
+@cached
 def _curves(predictions: Predictions, model: Model, shown: tuple[int, ...], zoom: str) -> Grid:
     ranked = classes.ranked_values(predictions, model)
     micro = [fixed_value(predictions, model, f"{key}_micro") for key in ("roc_auc", "average_precision")]
@@ -156,7 +158,7 @@ def _by_class(predictions: Predictions, model: Model, settings: Settings) -> lis
     counts = multiclass.table_of(predictions, model).class_counts
     values, curves = classes.class_values(predictions, model, counts), []
     if model.scores is not None:
-        shown = classes.foremost(counts, opened(predictions, settings))
+        shown = classes.largest_classes(counts, opened(predictions, settings))
         curves.append(_curves(predictions, model, shown, settings.get(ZOOM)))
         if len(counts) <= classes.MOST_DRAWN:
             # The table beside the curves has these already.
@@ -167,14 +169,14 @@ def _by_class(predictions: Predictions, model: Model, settings: Settings) -> lis
 def _frame(answered: Answered) -> Frame:
     return {
         "sentence": charts.abstention_sentence(answered),
-        "coverage": formats.number(answered.coverage),
-        "answered_accuracy": formats.number(answered.accuracy),
-        "wrong_answers": formats.count(answered.wrong),
-        "abstained": formats.count(answered.abstained),
+        "coverage": formatting.number(answered.coverage),
+        "answered_accuracy": formatting.number(answered.accuracy),
+        "wrong_answers": formatting.count(answered.wrong),
+        "abstained": formatting.count(answered.abstained),
     }
 
 
-@remembered
+@cached
 def _abstention_parts(predictions: Predictions, model: Model) -> tuple[Stops, Chart, Chart]:
     abstention = multiclass.abstention_of(predictions, model)
     return (
@@ -192,7 +194,7 @@ def _abstention(predictions: Predictions, model: Model, settings: Settings) -> l
         )
         return [Sentence(lacking, "info")]
     stops, confidence, coverage = _abstention_parts(predictions, model)
-    mistakes = formats.count(multiclass.abstention_of(predictions, model).ranking.negatives)
+    mistakes = formatting.count(multiclass.abstention_of(predictions, model).ranking.negatives)
 
     def tiles(*parts: tuple[str, str, str]) -> Tiles:
         return Tiles([Tile(label, Slot(key), detail, key) for key, label, detail in parts])

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from functools import partial
 
-from dashboard import formats
 from dashboard.analysis import results
-from dashboard.analysis.memo import remembered
-from dashboard.blocks import Cell, Sentence, Tiles
+from dashboard.analysis.cache import cached
+from dashboard.display import formatting
+from dashboard.display.blocks import Cell, Sentence, Tiles
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Settings
 from dashboard.tasks import common
@@ -18,7 +18,7 @@ def _value(predictions: Predictions, model: Model, key: str) -> float:
     return results.values(predictions, model, Settings(), [key])[key]
 
 
-fixed_value = remembered(_value, most=256)
+fixed_value = cached(_value, most=256)
 
 
 def fixed_tiles(
@@ -31,7 +31,7 @@ def fixed_tiles(
 
 def value_cell(key: str, value: float, *, named: bool = False) -> Cell:
     """An undefined value has its reason as a tooltip. `named` puts the key in `data-metric`."""
-    text = formats.metric_value(CATALOGUE[key], value)
+    text = formatting.metric_value(CATALOGUE[key], value)
     return Cell(text, strong=named, key=key if named else "", hint=reason_of(value) or "")
 
 

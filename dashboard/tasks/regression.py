@@ -6,10 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from dashboard import formats
 from dashboard.analysis import regression, results
-from dashboard.analysis.memo import remembered
-from dashboard.blocks import (
+from dashboard.analysis.cache import cached
+from dashboard.charts import tolerance
+from dashboard.charts.regression import error_charts
+from dashboard.display import formatting
+from dashboard.display.blocks import (
     Block,
     Cell,
     Chart,
@@ -26,11 +28,9 @@ from dashboard.blocks import (
     Tile,
     Track,
 )
-from dashboard.charts import tolerance
-from dashboard.charts.regression import error_charts
-from dashboard.export import to_csv
+from dashboard.display.export import to_csv
+from dashboard.display.live.stops import Frame, Stops
 from dashboard.intake.predictions import Model, Predictions
-from dashboard.live.stops import Frame, Stops
 from dashboard.settings import Settings
 from dashboard.tasks import common
 from dashboard.tasks.overall import fixed_tiles, fixed_value, metric_row, split_notes, value_cell
@@ -74,7 +74,7 @@ def finding(mae: float, baseline: float) -> str:
     """From the mean absolute errors of the model and of predicting the mean."""
     if not mae:
         return "Every prediction is exact."
-    misses = f"Misses by {formats.quantity(mae)} on average"
+    misses = f"Misses by {formatting.quantity(mae)} on average"
     if not 0 < baseline < math.inf:
         return f"{misses}."
     ratio = mae / baseline
@@ -82,15 +82,15 @@ def finding(mae: float, baseline: float) -> str:
         return f"{misses}, no better than always predicting the mean."
     if ratio >= 2:
         return f"{misses}, {ratio:,.1f} times as much as always predicting the mean."
-    change = f"{formats.percent(abs(ratio - 1))} {'less' if ratio < 1 else 'more'}"
+    change = f"{formatting.percent(abs(ratio - 1))} {'less' if ratio < 1 else 'more'}"
     return f"{misses}, {change} than always predicting the mean."
 
 
 def _frame(within: tolerance.Within) -> Frame:
-    return {"sentence": tolerance.within_sentence(within), "within": formats.number(within.share)}
+    return {"sentence": tolerance.within_sentence(within), "within": formatting.number(within.share)}
 
 
-@remembered
+@cached
 def _slider(predictions: Predictions, model: Model, kind: str) -> tuple[Stops, Chart]:
     misses = regression.tolerance_of(predictions, model, kind)
     return tolerance.tolerance_stops(predictions, model, _frame, kind), tolerance.within_chart(misses)
@@ -100,7 +100,7 @@ def _panel(predictions: Predictions, model: Model, settings: Settings, baseline:
     kind = settings.get(regression.TOLERANCE_KIND)
     stops, curve = _slider(predictions, model, kind)
     details = {
-        key: f"predicting the mean: {formats.metric_value(CATALOGUE[key], value)}"
+        key: f"predicting the mean: {formatting.metric_value(CATALOGUE[key], value)}"
         for key, value in baseline.items()
         if not math.isnan(value)
     }
@@ -123,7 +123,7 @@ def _metrics_table(predictions: Predictions, model: Model, baseline: dict[str, f
     for key, value in baseline.items():
         rows.append([*metric_row(predictions, model, key), value_cell(key, value)])
         if key in rests and not math.isnan(rest := rests[key].of_the_rest):
-            name = f"{CATALOGUE[key].name} without {formats.counted(len(rests[key].rows))}"
+            name = f"{CATALOGUE[key].name} without {formatting.counted(len(rests[key].rows))}"
             rows.append([Cell(name, hint=rests[key].reason), value_cell(key, rest), Cell("")])
     caption = "MAPE and WAPE are fractions: 0.1 is 10%."
     return Table(["Metric", "This model", "Predicting the mean"], rows, "Beside a baseline", caption)
@@ -137,12 +137,12 @@ def _worst_rows(predictions: Predictions, model: Model) -> list[Drawn]:
     at = np.searchsorted(errors.rows, listed)
     numbers = results.row_numbers(predictions, model, listed)
     rows = [
-        [str(number), f"{truth:,.7g}", f"{predicted:,.7g}", "+" * (error > 0) + formats.quantity(error)]
+        [str(number), f"{truth:,.7g}", f"{predicted:,.7g}", "+" * (error > 0) + formatting.quantity(error)]
         for number, truth, predicted, error in zip(
             numbers, errors.truth[at], errors.predicted[at], errors.residuals[at].tolist(), strict=True
         )
     ]
-    share, carried = formats.percent(worst.share_of_rows), formats.percent(worst.share_of_error)
+    share, carried = formatting.percent(worst.share_of_rows), formatting.percent(worst.share_of_error)
     said = f"The worst {share} of rows ({len(worst.rows):,}) carry {carried} of the squared error."
     if len(worst.rows) == 1 and predictions.count is None:
         said = f"The worst row carries {carried} of the squared error."
@@ -156,7 +156,7 @@ def _listing(predictions: Predictions, rows: np.ndarray, name: str) -> list[Bloc
     return [
         Rows(table.frame(in_table[:MOST_IN_ROWS])),
         Download(
-            f"Download {formats.counted(len(rows))}",
+            f"Download {formatting.counted(len(rows))}",
             f"{name}-rows.csv",
             lambda: to_csv(table.frame(in_table)),
         ),

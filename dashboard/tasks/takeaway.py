@@ -10,9 +10,9 @@ from pyarrow import csv
 from dashboard import phrases
 from dashboard.analysis import binary, decide, script
 from dashboard.analysis.score import score
-from dashboard.blocks import Bar, Block, Code, Download, Fold, Sentence, Settled
+from dashboard.display.blocks import Bar, Block, Code, Download, Fold, Sentence, Settled
+from dashboard.display.export import to_csv
 from dashboard.errors import InputError
-from dashboard.export import to_csv
 from dashboard.intake import against_rest
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Settings

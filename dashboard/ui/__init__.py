@@ -2,7 +2,7 @@
 
 from dashboard.ui.frame import run_app
 from dashboard.ui.render import show
+from dashboard.ui.session import session
 from dashboard.ui.sidebar import evaluation, loaded
-from dashboard.ui.visit import visit
 
-__all__ = ["evaluation", "loaded", "run_app", "show", "visit"]
+__all__ = ["evaluation", "loaded", "run_app", "session", "show"]

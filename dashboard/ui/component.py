@@ -9,8 +9,8 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from dashboard.live.mount import Mount, script, styles
-from dashboard.ui.visit import visit
+from dashboard.display.live.mount import Mount, script, styles
+from dashboard.ui.session import session
 
 HERE = Path(__file__).parent
 
@@ -52,7 +52,7 @@ def show_mount(mount: Mount, key: str, stamp: str) -> None:
     actions, digest = mount.sheet.actions, mount.data["digest"]
 
     def on_event() -> None:
-        event, current = st.session_state[key].get("event"), visit()
+        event, current = st.session_state[key].get("event"), session()
         if not event:
             return
         current.heard[key] = event["id"]
@@ -60,5 +60,5 @@ def show_mount(mount: Mount, key: str, stamp: str) -> None:
             return  # The click was on what an earlier run drew, whose actions were others.
         current.change(lambda settings: actions[event["action"]](settings, event["value"]))
 
-    data = {**mount.data, "stamp": stamp, "heard": visit().heard.get(key)}
+    data = {**mount.data, "stamp": stamp, "heard": session().heard.get(key)}
     _component("bridge")(key=key, data=data, on_event_change=on_event)

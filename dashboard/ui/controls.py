@@ -6,8 +6,8 @@ from typing import Any
 
 import streamlit as st
 
-from dashboard import blocks as b
-from dashboard.ui.visit import visit
+from dashboard.display import blocks as b
+from dashboard.ui.session import session
 
 WORD_JOINER = "\u2060"
 
@@ -37,7 +37,7 @@ def control(block: b.Control, key: str, change: Callable[[b.Apply, Any], None] |
         if change:
             change(block.apply, value)
         else:
-            visit().change(lambda settings: block.apply(settings, value))
+            session().change(lambda settings: block.apply(settings, value))
 
     common: dict[str, Any] = {
         "label": literal(block.label),

@@ -6,7 +6,7 @@ from pathlib import Path
 import streamlit as st
 from streamlit.navigation.page import Page
 
-from dashboard.blocks import Sentence
+from dashboard.display.blocks import Sentence
 from dashboard.errors import InputError
 from dashboard.ui.component import load_library
 from dashboard.ui.privacy import keep_private

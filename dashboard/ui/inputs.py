@@ -6,7 +6,7 @@ from dataclasses import replace
 import streamlit as st
 
 from dashboard import phrases
-from dashboard.blocks import Download
+from dashboard.display.blocks import Download
 from dashboard.errors import InputError
 from dashboard.intake.samples import SAMPLES
 from dashboard.intake.source import DataSource, File, from_counts
@@ -14,24 +14,24 @@ from dashboard.settings_file import dump_settings, is_settings, parse_settings
 from dashboard.ui.controls import literal
 from dashboard.ui.privacy import take_bytes
 from dashboard.ui.render import show
-from dashboard.ui.visit import Request, visit
+from dashboard.ui.session import Request, session
 
 COUNTS = {"tp": "Caught (TP)", "fn": "Missed (FN)", "fp": "False alarms (FP)", "tn": "Cleared (TN)"}
 
 
 def _upload(label: str, purpose: str, then: Callable[[File], None], hint: str | None = None) -> None:
-    key = f"upload-{purpose}-{visit().uploads}"
+    key = f"upload-{purpose}-{session().uploads}"
 
     def on_change() -> None:
         if (upload := st.session_state.get(key)) is not None:
-            visit().uploads += 1
+            session().uploads += 1
             then(File(upload.name, take_bytes(upload)))
 
     st.file_uploader(label, key=key, on_change=on_change, help=hint)
 
 
 def _load_settings(file: File) -> None:
-    current = visit()
+    current = session()
     try:
         assert isinstance(file.content, bytes)
         saved = parse_settings(file.content)
@@ -47,7 +47,7 @@ def _open(file: File) -> None:
     if isinstance(file.content, bytes) and is_settings(file.content):
         _load_settings(file)
     else:
-        visit().open(DataSource((file,)))
+        session().open(DataSource((file,)))
 
 
 def uploader() -> None:
@@ -56,7 +56,7 @@ def uploader() -> None:
 
 
 def sample_picker() -> None:
-    source = visit().source
+    source = session().source
     st.session_state["sample"] = current = source.sample if source else None
     st.selectbox(
         "Or a sample",
@@ -67,12 +67,12 @@ def sample_picker() -> None:
         placeholder="Choose a sample",
         help=SAMPLES[current].description if current else None,
         on_change=lambda: (
-            visit().open_sample(st.session_state["sample"]) if st.session_state["sample"] else None
+            session().open_sample(st.session_state["sample"]) if st.session_state["sample"] else None
         ),
     )
-    if own := visit().put_aside:
+    if own := session().put_aside:
         label = literal(f"Back to {phrases.clipped(own.source.name)}")
-        st.button(label, on_click=setattr, args=(visit(), "request", own), icon=":material/undo:")
+        st.button(label, on_click=setattr, args=(session(), "request", own), icon=":material/undo:")
     if current:
         path = SAMPLES[current].path
         label, icon = "Download as a template", ":material/download:"
@@ -81,7 +81,7 @@ def sample_picker() -> None:
 
 def second_file() -> None:
     def add(file: File) -> None:
-        current = visit()
+        current = session()
         if current.source:
             # The new columns may be the truth or another model, so those roles are found afresh.
             roles = replace(current.settings.roles, predicted=None, scores=None)
@@ -96,8 +96,8 @@ def other_half() -> None:
     """For a file that could not be opened alone: its truth or its predictions may be in another."""
 
     def add(file: File) -> None:
-        if draft := visit().draft:
-            visit().open(DataSource((*draft.request.source.files, file)))
+        if failed := session().failed:
+            session().open(DataSource((*failed.request.source.files, file)))
 
     _upload("Is the truth, or are the predictions, in another file? Add it here", "half", add)
 
@@ -106,7 +106,7 @@ def paste_box() -> None:
     with st.form("paste", border=False):
         text = st.text_area("A table, with its header", placeholder="truth,score\n1,0.92\n0,0.31", height=160)
         if st.form_submit_button("Open the text"):
-            visit().open(DataSource((File("Pasted text", text.encode()),)))
+            session().open(DataSource((File("Pasted text", text.encode()),)))
             st.rerun()
 
 
@@ -116,15 +116,15 @@ def counts_form() -> None:
             typed = {key: st.number_input(label, 0, 10**12, 0) for key, label in COUNTS.items()}
         if st.form_submit_button("Show the matrix and its metrics"):
             try:
-                visit().request = Request(*from_counts(**typed))
+                session().request = Request(*from_counts(**typed))
             except InputError as error:
-                visit().problem = str(error)
+                session().problem = str(error)
                 st.rerun()
             st.switch_page("views/explore.py")
 
 
 def settings_file() -> None:
-    current = visit()
+    current = session()
 
     if loaded := current.loaded:
         saved = dump_settings(current.settings, loaded)

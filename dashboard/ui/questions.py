@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from dashboard.blocks import Apply, Sentence
+from dashboard.display.blocks import Apply, Sentence
 from dashboard.intake import Unsure
 from dashboard.intake.refusals import Ambiguous
 from dashboard.phrases import without_options
@@ -13,7 +13,7 @@ from dashboard.tasks.data import preview, role_controls, sheet_control
 from dashboard.ui.controls import control, literal
 from dashboard.ui.inputs import other_half
 from dashboard.ui.render import show
-from dashboard.ui.visit import Draft, visit
+from dashboard.ui.session import FailedRequest, session
 
 ANSWERS: dict[str | bool, str] = {
     True: "The first row is the header",
@@ -27,13 +27,13 @@ ANSWERS: dict[str | bool, str] = {
 
 
 def _edit(apply: Apply, value: Any) -> None:
-    current = visit()
-    if current.draft:
-        before = current.draft.request
+    current = session()
+    if current.failed:
+        before = current.failed.request
         request = replace(before, settings=apply(before.settings, value), saved=False)
         if request.settings.reading != before.settings.reading:
             current.request = replace(request, table=None)
-        current.draft = replace(current.draft, request=request)
+        current.failed = replace(current.failed, request=request)
 
 
 def _answer(field: str, value: Any) -> None:
@@ -43,19 +43,19 @@ def _answer(field: str, value: Any) -> None:
 
 
 def _retry() -> None:
-    if draft := visit().draft:
-        visit().request = draft.request
+    if failed := session().failed:
+        session().request = failed.request
 
 
 def _dismiss() -> None:
-    visit().draft = None
+    session().failed = None
 
 
-def _columns_form(draft: Draft) -> None:
-    table = draft.request.table
+def _columns_form(failed: FailedRequest) -> None:
+    table = failed.request.table
     if table is None:
         return
-    rows = role_controls(table, draft.request.settings.roles)
+    rows = role_controls(table, failed.request.settings.roles)
     if len(table.sheets) > 1:
         rows[0].insert(0, sheet_control(table))
     for row in rows:
@@ -65,8 +65,8 @@ def _columns_form(draft: Draft) -> None:
     show([preview(table, {}, rows=4)])
 
 
-def ask(draft: Draft) -> None:
-    request, problem, current = draft.request, draft.problem, visit()
+def ask(failed: FailedRequest) -> None:
+    request, problem, current = failed.request, failed.problem, session()
     asking = isinstance(problem, Unsure | Ambiguous)
     if asking:
         text = f"A question about {request.source.name}: {problem}"
@@ -80,7 +80,7 @@ def ask(draft: Draft) -> None:
     with st.container(border=True):
         show([Sentence(without_options(text), "warning" if asking else "error")], "draft")
         if has_form:
-            _columns_form(draft)
+            _columns_form(failed)
             if not asking and request.source is not current.source:
                 other_half()
         with st.container(horizontal=True):

@@ -10,14 +10,14 @@ from typing import Any
 
 import streamlit as st
 
-from dashboard import blocks as b
+from dashboard.display import blocks as b
+from dashboard.display.live.mount import mount, runs
 from dashboard.errors import InputError
 from dashboard.intake.samples import SAMPLES
-from dashboard.live.mount import mount, runs
 from dashboard.progress import Progress
 from dashboard.ui.component import send_late, show_mount
 from dashboard.ui.controls import control, literal
-from dashboard.ui.visit import visit
+from dashboard.ui.session import session
 
 PATIENCE = 0.4
 """Seconds of work before a progress bar appears."""
@@ -154,4 +154,4 @@ def _native(block: b.Block, scope: str) -> None:
         case b.Needs():
             show([b.Sentence(block.text, "info")], scope)
             label = literal(f"Open a sample that has it: {SAMPLES[block.sample].title}")
-            st.button(label, key=key("needs"), on_click=visit().open_sample, args=(block.sample,))
+            st.button(label, key=key("needs"), on_click=session().open_sample, args=(block.sample,))

@@ -7,7 +7,7 @@ import streamlit as st
 
 from dashboard import link
 from dashboard.analysis.results import in_view
-from dashboard.blocks import Sentence
+from dashboard.display.blocks import Sentence
 from dashboard.errors import InputError
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.samples import SAMPLES
@@ -19,12 +19,12 @@ from dashboard.ui import inputs
 from dashboard.ui.component import set_address
 from dashboard.ui.questions import ask
 from dashboard.ui.render import progress_bar, show
-from dashboard.ui.visit import Request, Visit, visit
+from dashboard.ui.session import Request, Session, session
 
 FIRST_SAMPLE = next(iter(SAMPLES))
 
 
-def _follow_link(current: Visit, sample: str, progress: Progress) -> None:
+def _follow_link(current: Session, sample: str, progress: Progress) -> None:
     if sample not in SAMPLES:
         current.problem = f"The link names the sample '{sample}', which does not exist."
         return
@@ -40,7 +40,7 @@ def _follow_link(current: Visit, sample: str, progress: Progress) -> None:
 
 def loaded() -> Predictions:
     """The visitor's data, before any filter. At first it is the link's, the command's or a sample."""
-    current = visit()
+    current = session()
     with progress_bar() as progress:
         if current.loaded is None and current.request is None:
             if sample := st.query_params.get("sample"):
@@ -49,10 +49,10 @@ def loaded() -> Predictions:
                 current.open(from_paths(Path(path)))
         current.settle(progress)
         if current.loaded is None:
-            draft = current.draft
+            failed = current.failed
             current.open_sample(FIRST_SAMPLE)
             current.settle(progress)
-            current.draft = current.draft or draft
+            current.failed = current.failed or failed
     if current.loaded is None:
         raise InputError("The samples are missing from this installation. Install Breakeven again.")
     return current.loaded
@@ -60,15 +60,15 @@ def loaded() -> Predictions:
 
 def evaluation(*, one_model: bool = True, metrics: bool = True) -> tuple[Predictions, Settings]:
     """Draw the sidebar and the line on the data, and give the rows in view with the settings."""
-    current = visit()
+    current = session()
     # One container, whatever is in it, so that what follows keeps its place and is not drawn anew.
     with st.container(key="be-header"):
         predictions = in_view(loaded(), current.settings)
         settings, source = current.settings, current.source
         assert source is not None
         problem, current.problem = current.problem, ""
-        if current.draft:
-            ask(current.draft)
+        if current.failed:
+            ask(current.failed)
         refusal = [Sentence(problem, "error")] if problem else []
         show([*header(predictions, settings, source, one_model=one_model), *refusal], "header")
     with st.sidebar:

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from dashboard.tasks.data import data
-from dashboard.ui import evaluation, inputs, loaded, show, visit
+from dashboard.ui import evaluation, inputs, loaded, session, show
 
 evaluation(one_model=False, metrics=False)
 with st.container(horizontal=True):
@@ -13,5 +13,5 @@ with st.container(horizontal=True):
         inputs.counts_form()
     with st.popover("Add a second file"):
         inputs.second_file()
-draft = visit().draft
-show(data(loaded(), with_controls=draft is None or draft.request.table is None))
+failed = session().failed
+show(data(loaded(), with_controls=failed is None or failed.request.table is None))

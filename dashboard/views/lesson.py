@@ -7,14 +7,14 @@ from streamlit.navigation.page import Page
 
 from dashboard.analysis.results import in_view
 from dashboard.lessons import CONTENTS, address_of
-from dashboard.ui import loaded, show, visit
+from dashboard.ui import loaded, session, show
 
 
 def _show_lesson(name: str) -> None:
     # Imported here, so that the other pages start without the lessons.
     from dashboard.lessons.kit.page import ON_MY_DATA, Loaded, lesson_blocks
 
-    current, data = visit(), None
+    current, data = session(), None
     if current.settings.get(ON_MY_DATA):
         everything = loaded()
         # New data starts with fresh settings, but a reader who opens a sample here means to run on it.

@@ -3,8 +3,8 @@ from html import unescape
 
 import pytest
 
+from dashboard.display.live.mount import mount
 from dashboard.lessons.glossary import glossary_blocks
-from dashboard.live.mount import mount
 from metrics.catalogue import CATALOGUE
 
 

@@ -8,15 +8,15 @@ import pytest
 from pytest import approx
 
 import metrics
-from dashboard.blocks import Grid, Inline, Link, Needs, Panel, Slot
+from dashboard.display.blocks import Grid, Inline, Link, Needs, Panel, Slot
+from dashboard.display.live.mount import mount
+from dashboard.display.live.wire import plain_data
 from dashboard.intake import load
 from dashboard.intake.samples import SAMPLES
 from dashboard.intake.source import from_paths
 from dashboard.lessons import CONTENTS
 from dashboard.lessons.kit.index import index_blocks
 from dashboard.lessons.kit.page import ON_MY_DATA, Loaded, lesson_blocks, lesson_of
-from dashboard.live.mount import mount
-from dashboard.live.wire import plain_data
 from dashboard.settings import Reading, Roles, Settings
 from tests.lessons.scenes import STEPS, experiment
 

@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dashboard.charts.crowd import Group, apportioned, crowd_frame, crowd_size
+from dashboard.display.charts.crowd import Segment, apportioned, crowd_frame, crowd_size
 from dashboard.intake import load
 from dashboard.intake.reading import from_columns, read_path
 from dashboard.intake.samples import SAMPLES
 from dashboard.report import report
 from dashboard.settings import Scenario, Settings, Wording
-from dashboard.tasks.present import Telling
+from dashboard.tasks.present import Presentation
 from dashboard.tasks.present.findings import NAME_GROUPS, SHOW_EXAMPLES
 from dashboard.tasks.present.story import in_ten
 from metrics.money import Prices
@@ -120,7 +120,7 @@ def test_the_report_never_overwrites_its_input(tmp_path):
 def test_the_binary_story_in_the_presenters_words_with_its_money():
     table = from_columns("six", {"truth": [1, 1, 1, 0, 0, 0], "score": [0.9, 0.6, 0.2, 0.7, 0.3, 0.1]})
     words = Wording(rows="customers", positive="will cancel", flag="gets a call", currency="$")
-    frame = Telling.of(load(table), Settings(wording=words, costs=Prices(fp=10, fn=100))).frame(0.5)
+    frame = Presentation.of(load(table), Settings(wording=words, costs=Prices(fp=10, fn=100))).frame(0.5)
     assert frame["lead"] == (
         "The model picks 3 of 6 customers, and each gets a call: that catches 2 of the 3 that will cancel "
         "(67%), with 1 false alarm."
@@ -131,7 +131,7 @@ def test_the_binary_story_in_the_presenters_words_with_its_money():
 
 
 def sizes(predictions, value):
-    return list(Telling.of(predictions, Settings()).story.at(value).sizes)
+    return list(Presentation.of(predictions, Settings()).story.at(value).sizes)
 
 
 def test_the_other_stories_count_their_groups_as_brute_force_does():
@@ -176,7 +176,7 @@ def test_the_crowd_adds_up_and_grows_for_rare_positives():
         10**6,
         1000,
     ]
-    groups = [Group("a", "Caught", "", ""), Group("b", "Left alone", "", "")]
+    groups = [Segment("a", "Caught", "", ""), Segment("b", "Left alone", "", "")]
     frame = crowd_frame(groups, [30, 9970], 10_000)
     x, y = np.array(frame["a_x"]), np.array(frame["a_y"])
     assert abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2 == 30
@@ -195,6 +195,8 @@ def test_in_ten_never_claims_more_than_is_true():
 def test_each_model_has_its_own_confidence():
     predictions, _ = sample("digits")
     first, second = predictions.models
-    moved = Telling.of(predictions, Settings()).story.dial.on_release(Settings(), 0.7)
-    dials = [Telling.of(predictions, replace(moved, model=each.name)).story.dial for each in (first, second)]
+    moved = Presentation.of(predictions, Settings()).story.slider.on_release(Settings(), 0.7)
+    dials = [
+        Presentation.of(predictions, replace(moved, model=each.name)).story.slider for each in (first, second)
+    ]
     assert dials[0].value == 0.7 > dials[1].value

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 from sklearn import metrics as reference
 
-from dashboard import blocks as b
 from dashboard.analysis import binary
 from dashboard.charts.bands import BANDS
-from dashboard.live.mount import mount, runs
+from dashboard.display import blocks as b
+from dashboard.display.live.mount import mount, runs
 from dashboard.settings import Settings
 from dashboard.tasks.compare import compare, scoreboard
 from dashboard.tasks.compare.curves import crossing

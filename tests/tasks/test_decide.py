@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 from sklearn import metrics as sk
 
-from dashboard import blocks as b
 from dashboard.analysis import binary
+from dashboard.display import blocks as b
+from dashboard.display.live.mount import mount, runs
 from dashboard.errors import InputError
 from dashboard.intake import load
 from dashboard.intake.reading import from_columns
 from dashboard.intake.samples import SAMPLES
-from dashboard.live.mount import mount, runs
 from dashboard.settings import Roles, Settings, Wording
 from dashboard.tasks.decide import decide
 from metrics.money import Prices

@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 from sklearn import metrics as sk
 
-from dashboard import blocks as b
 from dashboard.analysis import results, slices
 from dashboard.analysis.calibration import BINS_OF
 from dashboard.analysis.cells import OPENED
+from dashboard.display import blocks as b
+from dashboard.display.live.mount import mount
 from dashboard.intake.samples import SAMPLES
-from dashboard.live.mount import mount
 from dashboard.settings import Filter, Settings
 from dashboard.tasks.cells import cell_rows, open_cell, open_pair
 from dashboard.tasks.diagnose import diagnose

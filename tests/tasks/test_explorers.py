@@ -8,8 +8,8 @@ import pytest
 from sklearn import metrics as sk
 
 from dashboard.analysis import clustering, multiclass, regression
-from dashboard.blocks import Download, Rows
 from dashboard.charts import heatmap
+from dashboard.display.blocks import Download, Rows
 from dashboard.errors import InputError
 from dashboard.settings import Settings
 from tests.task_files import (

@@ -15,7 +15,7 @@ from sklearn import metrics as sk
 
 from dashboard.analysis import results
 from dashboard.analysis.script.calls import CALLS
-from dashboard.blocks import Code, Download, Sentence
+from dashboard.display.blocks import Code, Download, Sentence
 from dashboard.intake import against_rest, load
 from dashboard.intake.reading import read_bytes
 from dashboard.intake.samples import SAMPLES

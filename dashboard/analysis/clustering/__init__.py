@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from dashboard.analysis.cache import cached
 from dashboard.analysis.clustering.noise import NOISE, codes_of, noise_note, prepare
-from dashboard.analysis.memo import remembered
 from dashboard.analysis.results import Summaries
 from dashboard.intake.predictions import Model, Note, Predictions
 from dashboard.settings import Settings
@@ -13,7 +13,7 @@ from metrics.contingency import Contingency
 __all__ = ["codes_of", "details", "notes", "prepare", "summaries", "table_of"]
 
 
-@remembered
+@cached
 def table_of(predictions: Predictions, model: Model) -> Contingency:
     names, weights = predictions.classes, predictions.sample_weight
     return Contingency.of(predictions.truth, codes_of(model), len(names), len(model.clusters), weights, names)

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from dashboard import formats
-from dashboard.analysis.memo import remembered, remembered_once
+from dashboard.analysis.cache import cached, cached_latest
+from dashboard.display import formatting
 from dashboard.errors import InputError
 from dashboard.intake.predictions import LeftOut, Model, Note, Predictions
 from dashboard.settings import Option, Settings
@@ -42,10 +42,8 @@ def _without(predictions: Predictions, noise: np.ndarray) -> Predictions:
     kept = predictions.take(~noise)
     kept = replace(kept, left_out=(*kept.left_out, LeftOut("labelled -1 (noise)", predictions.rows[noise])))
     whose = " by some model, and are left out for all" if len(predictions.models) > 1 else " and left out"
-    text = (
-        f"{formats.percent(share)} of rows are labelled -1 (noise){whose}. That tends to flatter the scores."
-    )
-    return _warned(kept, text)
+    text = f"{formatting.percent(share)} of rows are labelled -1 (noise){whose}."
+    return _warned(kept, f"{text} That tends to flatter the scores.")
 
 
 def _as_singletons(predictions: Predictions, noise: np.ndarray) -> Predictions:
@@ -65,7 +63,7 @@ def _as_singletons(predictions: Predictions, noise: np.ndarray) -> Predictions:
     return replace(predictions, models=tuple(map(split, predictions.models)))
 
 
-@remembered_once
+@cached_latest
 def _treated(predictions: Predictions, treatment: str) -> Predictions:
     noise = np.any([noise_rows(model) for model in predictions.models], axis=0)
     if not noise.any():
@@ -78,7 +76,7 @@ def prepare(predictions: Predictions, settings: Settings) -> Predictions:
     return predictions if treatment == "cluster" else _treated(predictions, treatment)
 
 
-@remembered
+@cached
 def noise_note(predictions: Predictions, model: Model) -> list[Note]:
     share = _share(predictions, noise_rows(model))
     if not share:
@@ -87,4 +85,6 @@ def noise_note(predictions: Predictions, model: Model) -> list[Note]:
         treatment = "Each counts as a cluster of its own."
     else:
         treatment = "They count as one cluster, and can instead be singletons or be left out."
-    return [Note(f"{formats.percent(share)} of rows are labelled -1, which usually means noise. {treatment}")]
+    return [
+        Note(f"{formatting.percent(share)} of rows are labelled -1, which usually means noise. {treatment}")
+    ]

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from dashboard.analysis.cache import cached
 from dashboard.analysis.clustering import table_of
-from dashboard.analysis.memo import remembered
 from dashboard.intake.predictions import Model, Predictions
 from metrics import clustering
 from metrics.catalogue import for_task
@@ -28,7 +28,7 @@ def _shuffled_purity(table: Contingency) -> float:
     return float(np.mean([clustering.purity(each) for each in tables]))
 
 
-@remembered
+@cached
 def shuffled_values(predictions: Predictions, model: Model) -> dict[str, float]:
     """Each metric's mean over shuffles of the clusters among the rows, which keep every group's size."""
     table, metrics = table_of(predictions, model), for_task("clustering")

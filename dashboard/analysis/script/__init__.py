@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dashboard import formats
 from dashboard.analysis import binary, multilabel, results
-from dashboard.analysis.memo import remembered
+from dashboard.analysis.cache import cached
 from dashboard.analysis.script.calls import CALLS, HELPERS
-from dashboard.analysis.script.source import NeedsTidying, Source, quoted_list
+from dashboard.analysis.script.source import NeedsTidying, PandasCode, quoted_list
+from dashboard.display import formatting
 from dashboard.errors import InputError
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Filter, Settings
@@ -19,11 +19,11 @@ from dashboard.settings import Filter, Settings
 TIDY_FILE = "rows.csv"
 MOST_REPEATED = 20_000_000
 LABEL_READERS = {
-    "binary": Source.flags,
-    "multiclass": Source.codes,
-    "multilabel": Source.sets,
-    "regression": Source.numbers,
-    "clustering": Source.groups,
+    "binary": PandasCode.flags,
+    "multiclass": PandasCode.codes,
+    "multilabel": PandasCode.sets,
+    "regression": PandasCode.numbers,
+    "clustering": PandasCode.groups,
 }
 TIE_REMARK = "# Where classes tie for the last place, scikit-learn picks one and Breakeven shares the credit."
 
@@ -67,12 +67,12 @@ def _from_tidy_file(arrays: Mapping[str, np.ndarray]) -> list[str]:
 
 
 def _from_own_file(predictions: Predictions, model: Model, filters: tuple[Filter, ...]) -> list[str]:
-    source, roles, arrays = Source(predictions), predictions.roles, arrays_of(predictions, model)
+    source, roles, arrays = PandasCode(predictions), predictions.roles, arrays_of(predictions, model)
     lines, labels = source.opening(filters), LABEL_READERS[predictions.task]
     readers = {
         "y_true": (labels, roles.truth),
         "y_pred": (labels, roles.predicted),
-        "y_score": (Source.numbers, roles.scores),
+        "y_score": (PandasCode.numbers, roles.scores),
     }
     if predictions.task in ("multiclass", "multilabel"):
         lines.append(f"classes = {quoted_list(predictions.classes)}")
@@ -86,7 +86,7 @@ def _from_own_file(predictions: Predictions, model: Model, filters: tuple[Filter
     return lines
 
 
-@remembered
+@cached
 def _reading(predictions: Predictions, model: Model, filters: tuple[Filter, ...]) -> tuple[list[str], bool]:
     """The lines that make the arrays, and whether they read the tidied file."""
     arrays = arrays_of(predictions, model)
@@ -110,11 +110,13 @@ def _deciding(predictions: Predictions, model: Model, settings: Settings) -> lis
     if model.scores is None:
         return []
     if predictions.task == "binary":
-        return [f"y_pred = y_score >= {formats.exact(binary.cut_of(predictions, model, settings).threshold)}"]
+        return [
+            f"y_pred = y_score >= {formatting.exact(binary.cut_of(predictions, model, settings).threshold)}"
+        ]
     if predictions.task == "multiclass":
         return ["y_pred = y_score.argmax(axis=1)"] if model.predicted is None else []
     cuts = [
-        "np.nan" if cut is None else formats.exact(cut)
+        "np.nan" if cut is None else formatting.exact(cut)
         for cut in multilabel.cuts_of(predictions, model, settings)
     ]
     if len(set(cuts)) == 1:
@@ -124,7 +126,7 @@ def _deciding(predictions: Predictions, model: Model, settings: Settings) -> lis
     return [f"thresholds = np.array([{', '.join(cuts)}])", f"y_pred = {kept}"]
 
 
-@remembered
+@cached
 def _has_infinite_scores(predictions: Predictions, model: Model) -> bool:
     return model.scores is not None and bool(np.isinf(model.scores).any())
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dashboard import formats
 from dashboard.analysis.clustering.noise import NOISE_LABEL
+from dashboard.display import formatting
 from dashboard.intake.arrays import is_text, matches
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.spelling import PLAIN_NUMBER, is_missing
@@ -60,7 +60,7 @@ def _among(column: Column, spellings: Iterable[str]) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Source:
+class PandasCode:
     """Writes code for the rows of `predictions`. Each method raises NeedsTidying where it cannot."""
 
     predictions: Predictions
@@ -122,7 +122,7 @@ class Source:
             elif (values := _floats(column)) is not None and np.isfinite(limit := float(bound)):
                 filled = '.replace("", "nan")' if column.cells.null_count else ""
                 yield (
-                    f"{_cells(column)}{filled}.astype(float) {sign} {formats.exact(limit)}",
+                    f"{_cells(column)}{filled}.astype(float) {sign} {formatting.exact(limit)}",
                     compare(values, limit),
                 )
             else:

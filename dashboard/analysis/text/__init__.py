@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from dashboard import formats, language_models, phrases
-from dashboard.analysis.memo import remembered
+from dashboard import language_models, phrases
+from dashboard.analysis.cache import cached
 from dashboard.analysis.results import Summaries
 from dashboard.analysis.text import model_scores
+from dashboard.display import formatting
 from dashboard.errors import InputError
 from dashboard.intake.predictions import Model, Note, Predictions
 from dashboard.progress import Progress
@@ -63,12 +64,12 @@ def _refusing(predictions: Predictions) -> Iterator[None]:
         raise InputError(str(error)) from error
 
 
-@remembered
+@cached
 def row_numbers(predictions: Predictions) -> np.ndarray:
     return predictions.table.row_numbers(predictions.rows)
 
 
-@remembered
+@cached
 def has_references(predictions: Predictions, model: Model) -> bool:
     return model.predicted is not None and all(predictions.truth)
 
@@ -83,7 +84,7 @@ def tokenizer_of(predictions: Predictions, settings: Settings) -> str:
     return wanted if wanted != "auto" else _picked_tokenizer(predictions)
 
 
-@remembered
+@cached
 def _picked_tokenizer(predictions: Predictions) -> str:
     return pick_tokenizer(text for references in predictions.truth for text in references)
 
@@ -93,7 +94,7 @@ def bleu_of(predictions: Predictions, model: Model, settings: Settings) -> BleuC
     return _bleu(predictions, model, *options)
 
 
-@remembered
+@cached
 def _bleu(
     predictions: Predictions, model: Model, tokenize: str, smoothing: str, lowercase: bool
 ) -> BleuCounts:
@@ -104,19 +105,19 @@ def _bleu(
     return counts.weighted(predictions.sample_weight)
 
 
-@remembered
+@cached
 def rouge_of(predictions: Predictions, model: Model) -> RougeScores:
     with _refusing(predictions):
         return rouge_scores(*_texts(predictions, model), sample_weight=predictions.sample_weight)
 
 
-@remembered
+@cached
 def _exact(predictions: Predictions, model: Model) -> ExactMatches:
     with _refusing(predictions):
         return exact_matches(*_texts(predictions, model), sample_weight=predictions.sample_weight)
 
 
-@remembered
+@cached
 def _given_loss(predictions: Predictions, model: Model) -> TokenLoss:
     with _refusing(predictions):
         if model.token_logprobs is not None:
@@ -125,7 +126,7 @@ def _given_loss(predictions: Predictions, model: Model) -> TokenLoss:
         return summed_loss(*model.token_loss.T, source="file", sample_weight=predictions.sample_weight)
 
 
-@remembered
+@cached
 def check_lengths(predictions: Predictions) -> None:
     """Refuse a huge text before any model is loaded for it."""
     outputs = [model.predicted for model in predictions.models if model.predicted is not None]
@@ -233,11 +234,11 @@ def _rouge_notes(predictions: Predictions, model: Model) -> Iterator[Note]:
     rouge = rouge_of(predictions, model)
     if pairless := int(np.sum((rouge.by_row("rouge_l") == 1) & (rouge.by_row("rouge_2") == 0))):
         yield Note(
-            f"One word makes no pair, so ROUGE-2 is 0 for the right answer in {formats.counted(pairless)}."
+            f"One word makes no pair, so ROUGE-2 is 0 for the right answer in {formatting.counted(pairless)}."
         )
 
 
-@remembered
+@cached
 def _rows_without_spaces(predictions: Predictions) -> int:
     return sum(pick_tokenizer(references) != "13a" for references in predictions.truth)
 
@@ -256,7 +257,7 @@ def _bleu_notes(predictions: Predictions, model: Model, settings: Settings) -> I
     elif counts.tokenize not in PICKED and (unspaced := _rows_without_spaces(predictions)):
         text = (
             f"BLEU's {counts.tokenize} tokeniser cannot cut Chinese, Japanese or Thai into words, "
-            f"which affects {formats.counted(unspaced)}. The zh and char tokenisers can."
+            f"which affects {formatting.counted(unspaced)}. The zh and char tokenisers can."
         )
         yield Note(text, "warning")
 
@@ -267,7 +268,7 @@ def _model_notes(predictions: Predictions, model: Model, kind: type) -> Iterator
         rows = phrases.listed([str(number) for number in row_numbers(predictions)[cut]])
         text = (
             f"Texts longer than the limit of {phrases.listed(used)} were cut, so only their start is scored. "
-            f"That affects {formats.counted(len(cut))}: {rows}."
+            f"That affects {formatting.counted(len(cut))}: {rows}."
         )
         yield Note(text, "warning")
     if len(used) > 1:
@@ -281,12 +282,12 @@ def _model_notes(predictions: Predictions, model: Model, kind: type) -> Iterator
     ):
         text = (
             f"{used[0]} knows only English, so its perplexity says little about "
-            f"the {formats.counted(foreign)} in other scripts."
+            f"the {formatting.counted(foreign)} in other scripts."
         )
         yield Note(text, "warning")
 
 
-@remembered
+@cached
 def _foreign_rows(predictions: Predictions, model: Model) -> int:
     return sum(map(language_models.is_beyond_latin, _texts(predictions, model)[1]))
 

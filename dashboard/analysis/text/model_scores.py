@@ -14,11 +14,11 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from dashboard import language_models as pretrained
-from dashboard.analysis.memo import remembered
+from dashboard.analysis.cache import cached
 from dashboard.errors import InputError
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.intake.table import DataTable
-from dashboard.language_models import Embedded, Pretrained, Scored
+from dashboard.language_models import Embedded, Pretrained, TokenScores
 from dashboard.progress import Progress
 from metrics.text import (
     EmbeddingScores,
@@ -33,7 +33,7 @@ from metrics.text.embeddings import NO_WEIGHT, BertScore, bertscore, mean_matche
 from metrics.text.summary import count_of_references
 
 T = TypeVar("T")
-Pair = tuple[Pretrained, str, str]
+EncodedPair = tuple[Pretrained, str, str]
 """An encoder, a reference and an output."""
 
 KEYS = (
@@ -70,8 +70,8 @@ class _Compared:
 class Work:
     """What the models have done for one file. Its filtered views and its slices share it."""
 
-    compared: dict[Pair, _Compared] = field(default_factory=dict)
-    scored: dict[str, Scored] = field(default_factory=dict)
+    compared: dict[EncodedPair, _Compared] = field(default_factory=dict)
+    scored: dict[str, TokenScores] = field(default_factory=dict)
     failures: dict[Pretrained, str] = field(default_factory=dict)
     clicked: list[Pretrained] = field(default_factory=list)
     """Downloads that are waiting. Not a setting, because no link or saved file may start one."""
@@ -84,13 +84,13 @@ def work_on(predictions: Predictions) -> Work:
     return _work.setdefault(predictions.table, Work())
 
 
-@remembered
+@cached
 def encoders(predictions: Predictions) -> list[Pretrained]:
     """Each row's encoder."""
     return [pretrained.encoder_for(references[0]) for references in predictions.truth]
 
 
-@remembered
+@cached
 def models_for(predictions: Predictions, kind: type) -> list[Pretrained]:
     """The models behind `EmbeddingScores` or `TokenLoss`."""
     return [pretrained.language_model()] if kind is TokenLoss else list(dict.fromkeys(encoders(predictions)))
@@ -131,7 +131,7 @@ def download(predictions: Predictions, models: Iterable[Pretrained], progress: P
             work_on(predictions).failures[model] = str(error)
 
 
-def pairs_of(predictions: Predictions, models: Sequence[Model]) -> Iterator[list[Pair]]:
+def pairs_of(predictions: Predictions, models: Sequence[Model]) -> Iterator[list[EncodedPair]]:
     """Each row's pairs."""
     outputs = [model.predicted for model in models if model.predicted is not None]
     for encoder, references, *texts in zip(encoders(predictions), predictions.truth, *outputs, strict=True):
@@ -223,7 +223,7 @@ def _score_all(predictions: Predictions, model: Pretrained, progress: Progress) 
 
 def finished(predictions: Predictions) -> frozenset[type]:
     """The kinds of summary whose models have been run on these rows."""
-    return frozenset(predictions.memo.get(run, ()))
+    return frozenset(predictions.cache.get(run, ()))
 
 
 def is_done(predictions: Predictions, kind: type) -> bool:
@@ -248,7 +248,7 @@ def run(predictions: Predictions, kind: type, progress: Progress = lambda *_: No
         except InputError as error:
             work_on(predictions).failures[model] = str(error)
             return obstacle(predictions, kind)
-    predictions.memo.setdefault(run, set()).add(kind)
+    predictions.cache.setdefault(run, set()).add(kind)
     return None
 
 
@@ -259,7 +259,7 @@ def embedding_scores(predictions: Predictions, model: Model, idf: bool) -> Embed
     return _embedding_scores(predictions, model, idf)
 
 
-@remembered
+@cached
 def _embedding_scores(predictions: Predictions, model: Model, idf: bool) -> EmbeddingScores:
     compared, rows = work_on(predictions).compared, list(pairs_of(predictions, [model]))
     references = defaultdict(list)
@@ -267,7 +267,7 @@ def _embedding_scores(predictions: Predictions, model: Model, idf: bool) -> Embe
         references[pair[0]].append(compared[pair].reference.ids)
     rarity = {encoder: inverse_document_frequency(texts) for encoder, texts in references.items() if idf}
 
-    def scores(pair: Pair) -> tuple[float, ...]:
+    def scores(pair: EncodedPair) -> tuple[float, ...]:
         found = compared[pair]
         if not found.output.is_text.any():
             return (0.0,) * len(KEYS)
@@ -303,7 +303,7 @@ def model_loss(predictions: Predictions, model: Model) -> TokenLoss:
     return _model_loss(predictions, model)
 
 
-@remembered
+@cached
 def _model_loss(predictions: Predictions, model: Model) -> TokenLoss:
     assert model.predicted is not None
     scored, source = work_on(predictions).scored, pretrained.language_model().title
@@ -311,7 +311,7 @@ def _model_loss(predictions: Predictions, model: Model) -> TokenLoss:
     return token_loss(logprobs, source=source, sample_weight=predictions.sample_weight)
 
 
-@remembered
+@cached
 def cut_rows(predictions: Predictions, model: Model, kind: type) -> np.ndarray:
     """The rows with a text that was too long for the model. The work must be done."""
     work = work_on(predictions)

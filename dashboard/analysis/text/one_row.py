@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from dashboard.analysis.memo import remembered
+from dashboard.analysis.cache import cached
 from dashboard.analysis.text.model_scores import pairs_of, work_on
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.language_models import Embedded, embed
@@ -14,7 +14,7 @@ from dashboard.language_models import Embedded, embed
 _SPACE_SIGNS = str.maketrans("Ġ▁Ċ", "  \n")
 
 
-@remembered
+@cached
 def made_up(predictions: Predictions, references: tuple[str, ...], outputs: tuple[str, ...]) -> Predictions:
     """Texts that are not in the file, as rows to score. They share the file's work with the models."""
     truth = np.fromiter(((text,) for text in references), dtype=object)
@@ -58,7 +58,7 @@ def _letters(tokens: Iterable[object]) -> str:
     return "".join(filter(str.isalnum, "".join(map(str, tokens)).translate(_SPACE_SIGNS).lower()))
 
 
-@remembered
+@cached
 def embedded_row(predictions: Predictions, model: Model, row: int) -> list[Embedded]:
     """One row's nearest reference and its output, embedded again for showing. The work must be done."""
     compared = work_on(predictions).compared

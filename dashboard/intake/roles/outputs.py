@@ -89,9 +89,9 @@ def class_columns(survey: Survey, truth: Profile, classes: Sequence[str]) -> lis
     }
     # Many candidates for the truth have the same classes, and a file may have a thousand headers.
     key = (frozenset(classes), tuple(numeric))
-    if key not in survey.memo:
-        survey.memo[key] = _class_columns(survey, numeric, classes)
-    return survey.memo[key]
+    if key not in survey.cache:
+        survey.cache[key] = _class_columns(survey, numeric, classes)
+    return survey.cache[key]
 
 
 def _class_columns(survey: Survey, numeric: dict[str, Profile], classes: Sequence[str]) -> list[Family]:

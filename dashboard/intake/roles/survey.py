@@ -186,7 +186,7 @@ class Survey:
     table: DataTable
     asked: Roles
     profiles: dict[str, Profile] = field(repr=False)
-    memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
+    cache: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __getitem__(self, name: str) -> Profile:
         return self.profiles[name]

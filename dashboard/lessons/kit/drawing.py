@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from dashboard import formats
-from dashboard.charts import theme
-from dashboard.charts.scores import INSET
-from dashboard.charts.theme import Figure
+from dashboard.display import formatting
+from dashboard.display.charts import theme
+from dashboard.display.charts.scores import INSET
+from dashboard.display.charts.theme import Figure
 from dashboard.lessons.kit.shape import Picture
 
 TIGHT = {"l": 4, "r": 4, "t": 4, "b": 4}
@@ -91,6 +91,6 @@ def bars(title: str, caption: str, values: Sequence[tuple[str, float, str]], hei
             theme.box(0, 1, at + 0.45, at + 0.85, theme.SURFACE),
             theme.box(0, 0 if math.isnan(value) else value, at + 0.45, at + 0.85, colour),
             label(0, at + 0.42, name, "top right"),
-            label(1, at + 0.42, f"<b>{formats.number(value)}</b>", "top left"),
+            label(1, at + 0.42, f"<b>{formatting.number(value)}</b>", "top left"),
         ]
     return Picture(title, caption, data, bare((0, 1), (len(values), 0)), height)

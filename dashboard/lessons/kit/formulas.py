@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from dashboard import formats
-from dashboard.charts import theme
-from dashboard.live.markup import NOTHING, tag
+from dashboard.display import formatting
+from dashboard.display.charts import theme
+from dashboard.display.live.markup import NOTHING, tag
 from metrics.catalogue import CATALOGUE
 from metrics.counts import Counts
 from metrics.undefined import reason_of
@@ -23,7 +23,7 @@ class Formula:
     working: tuple[str, ...] = ()
     colour: str = ""
     """That of its line in the picture."""
-    write: Callable[[float], str] = formats.number
+    write: Callable[[float], str] = formatting.number
 
 
 def row(*parts: str) -> Markup:
@@ -47,7 +47,7 @@ def power(base: str, exponent: str) -> Markup:
 
 def term(shown: str | float, colour: str) -> Markup:
     """A word or a count in the colour that it has in the picture."""
-    text = shown if isinstance(shown, str) else formats.count(shown)
+    text = shown if isinstance(shown, str) else formatting.count(shown)
     return tag("span", text, class_="be-term", style=f"--tone:{colour}")
 
 

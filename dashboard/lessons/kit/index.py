@@ -2,9 +2,9 @@
 
 from itertools import groupby
 
-from dashboard.blocks import Block, Drawn, Grid, Heading, Html, Link, Sentence
+from dashboard.display.blocks import Block, Drawn, Grid, Heading, Html, Link, Sentence
+from dashboard.display.live.markup import tag
 from dashboard.lessons import CONTENTS, address_of
-from dashboard.live.markup import tag
 
 
 def _card(name: str) -> list[Drawn]:

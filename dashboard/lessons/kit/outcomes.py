@@ -6,11 +6,12 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from dashboard import formats, phrases
-from dashboard.charts import matrix, theme
-from dashboard.charts.curves import square_layout
-from dashboard.charts.scores import CUT, distribution_chart, track_layout
-from dashboard.charts.theme import Figure
+from dashboard import phrases
+from dashboard.display import formatting
+from dashboard.display.charts import matrix, theme
+from dashboard.display.charts.curves import square_layout
+from dashboard.display.charts.scores import HANDLE, distribution_chart, track_layout
+from dashboard.display.charts.theme import Figure
 from dashboard.lessons.kit.drawing import dots, knob, label, on_track
 from dashboard.lessons.kit.scored import Scored
 from dashboard.lessons.kit.shape import Picture
@@ -40,7 +41,7 @@ def score_strip(scored: Scored) -> Callable[[float], Picture]:
     """The rows along the score axis, for each threshold."""
     if not scored.rows:
         chart = distribution_chart(scored.ranking, scored.scale, scored.classes, STRIP)
-        whole = Picture(chart.title, str(chart.caption), chart.data, dict(chart.layout), STRIP, x=CUT)
+        whole = Picture(chart.title, str(chart.caption), chart.data, dict(chart.layout), STRIP, x=HANDLE)
         return lambda _: whole
     x, y, seen = [], [], Counter[tuple[float, bool]]()
     for score, truth in scored.rows:
@@ -53,11 +54,11 @@ def score_strip(scored: Scored) -> Callable[[float], Picture]:
     def picture(threshold: float) -> Picture:
         data = [
             theme.line([0, 1], [0, 0], theme.LINE, width=1),
-            theme.box(CUT, 1, -1, 1, theme.faded(theme.ACCENT, 0.08)),
+            theme.box(HANDLE, 1, -1, 1, theme.faded(theme.ACCENT, 0.08)),
             outcome_dots(x, y, [outcome(truth, score >= threshold) for score, truth in scored.rows]),
-            theme.line([CUT, CUT], [-1, 1], theme.INK, width=2),
+            theme.line([HANDLE, HANDLE], [-1, 1], theme.INK, width=2),
         ]
-        return Picture("Scores", caption, data, layout, STRIP, x=CUT)
+        return Picture("Scores", caption, data, layout, STRIP, x=HANDLE)
 
     return picture
 
@@ -65,8 +66,8 @@ def score_strip(scored: Scored) -> Callable[[float], Picture]:
 def ranking_strip(scored: Scored) -> Callable[[Counts], Picture]:
     """The rows from the highest score to the lowest, with those flagged so far shaded."""
     shade = [
-        theme.box(0, CUT, 0, 1, theme.faded(theme.ACCENT, 0.1)),
-        theme.line([CUT, CUT], [0, 1], theme.INK, width=2),
+        theme.box(0, HANDLE, 0, 1, theme.faded(theme.ACCENT, 0.1)),
+        theme.line([HANDLE, HANDLE], [0, 1], theme.INK, width=2),
     ]
     layout, rows = on_track((0, 1)), scored.rows
     if not rows:
@@ -79,7 +80,7 @@ def ranking_strip(scored: Scored) -> Callable[[Counts], Picture]:
         steps = theme.trace(np.repeat(edges, 2)[1:-1], shares.round(3), "none", **filled)
         caption = "The rows from the highest score to the lowest. The height is the share that is positive."
         data = [theme.box(0, 1, 0, 1, theme.faded(theme.TN, 0.2)), steps, *shade]
-        whole = Picture("Ranking", caption, data, layout, 52, x=CUT)
+        whole = Picture("Ranking", caption, data, layout, 52, x=HANDLE)
         return lambda _: whole
     x = (np.arange(len(rows)) + 0.5) / len(rows)
     ties = [(x[i], 0.5, x[i + 1], 0.5) for i in range(len(rows) - 1) if rows[i][0] == rows[i + 1][0]]
@@ -89,7 +90,7 @@ def ranking_strip(scored: Scored) -> Callable[[Counts], Picture]:
     def picture(counts: Counts) -> Picture:
         outcomes = [outcome(truth, i < counts.flagged) for i, (_, truth) in enumerate(rows)]
         data = [*links, *shade, outcome_dots(x.tolist(), [0.5] * len(rows), outcomes, 15)]
-        return Picture("Ranking", caption, data, layout, 40, x=CUT)
+        return Picture("Ranking", caption, data, layout, 40, x=HANDLE)
 
     return picture
 
@@ -118,7 +119,7 @@ def dotted_matrix(scored: Scored, counts: Counts, height: int = 330) -> Picture:
             outcomes.append(key)
     for key, (column, line) in matrix.CELLS.items():
         data.append(
-            label(column, line - 0.3, f"<b>{formats.count(getattr(counts, key))}</b> {matrix.NAMES[key]}")
+            label(column, line - 0.3, f"<b>{formatting.count(getattr(counts, key))}</b> {matrix.NAMES[key]}")
         )
     ticks = {"tickvals": [0, 1], "tickfont": {"size": 14, "color": theme.INK}}
     truths = [f"truly {theme.literal(name, 12)}" for name in reversed(scored.classes)]

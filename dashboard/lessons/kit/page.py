@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from dashboard import formats
-from dashboard.analysis.memo import remembered
-from dashboard.blocks import (
+from dashboard.analysis.cache import cached
+from dashboard.display import formatting
+from dashboard.display.blocks import (
     Bar,
     Block,
     Drawn,
@@ -22,12 +22,12 @@ from dashboard.blocks import (
     Switch,
     TextBox,
 )
+from dashboard.display.live.markup import tag
 from dashboard.errors import InputError
 from dashboard.intake.predictions import Predictions
 from dashboard.lessons import CONTENTS, address_of
 from dashboard.lessons.kit.shape import Lesson, Question, Step
 from dashboard.lessons.kit.stage import panel
-from dashboard.live.markup import tag
 from dashboard.settings import Option, Settings
 from metrics.catalogue import CATALOGUE
 
@@ -49,7 +49,7 @@ def _example(step: Step) -> Panel:
     return panel(step.title, step.make())
 
 
-@remembered
+@cached
 def _own(predictions: Predictions, step: Step, settings: Settings) -> Panel | None:
     material = step.material.read(predictions, settings) if step.material else None
     return None if material is None else panel(f"{step.title} on my data", step.make(material))
@@ -77,7 +77,7 @@ def _body(step: Step, settings: Settings, data: Loaded | None) -> list[Block]:
     if own is None:
         lack = f"This step needs {step.material.needs}. “{data.name}” does not fit, so the example is shown."
         return [intro, Needs(lack, step.material.sample), _example(step)]
-    rows, model = formats.counted(len(data.predictions)), data.predictions.model(settings.model).name
+    rows, model = formatting.counted(len(data.predictions)), data.predictions.model(settings.model).name
     return [Sentence(f"This is “{data.name}”: {rows}, model “{model}”. {step.prose}"), own]
 
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dashboard import formats
-from dashboard.charts import theme
-from dashboard.charts.theme import Figure
+from dashboard.display import formatting
+from dashboard.display.charts import theme
+from dashboard.display.charts.theme import Figure
 from dashboard.lessons.kit.drawing import bare, dots
 from dashboard.lessons.kit.shape import Picture
 from metrics.contingency import Contingency
@@ -81,7 +81,7 @@ def count_table(table: np.ndarray, caption: str, names: str = "ABCD", height: in
     y, x = np.indices(whole.shape).reshape(2, -1)
     data += [
         theme.words(
-            x, y, [formats.count(cell) for cell in whole.ravel().tolist()], size=20, colour=theme.INK
+            x, y, [formatting.count(cell) for cell in whole.ravel().tolist()], size=20, colour=theme.INK
         ),
         theme.words(list(range(across + 1)), [-0.8] * (across + 1), [*names[:across], "sum"], size=15),
         theme.words([-0.9], [down], ["sum"], size=15),

@@ -9,11 +9,11 @@ from typing import Self
 
 import numpy as np
 
-from dashboard import formats
 from dashboard.analysis import binary
-from dashboard.analysis.thresholds import round_values, stop_values, threshold_text, track_ends
-from dashboard.charts.curves import Curves
-from dashboard.charts.scores import Scale
+from dashboard.display import formatting
+from dashboard.display.charts.curves import Curves
+from dashboard.display.charts.scores import Scale
+from dashboard.display.thresholds import round_values, stop_values, threshold_text, track_ends
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.lessons.kit.shape import Experiment, Material, Scene
 from dashboard.settings import Settings
@@ -76,7 +76,7 @@ class Scored:
         return threshold if math.isfinite(threshold) else self.threshold
 
     def counted(self, rows: float) -> str:
-        return formats.counted(rows, self.noun)
+        return formatting.counted(rows, self.noun)
 
 
 def emails(scores: list[int]) -> Scored:

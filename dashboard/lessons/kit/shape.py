@@ -6,8 +6,8 @@ from typing import Any
 
 from markupsafe import Markup
 
-from dashboard import formats
-from dashboard.charts.theme import Figure
+from dashboard.display import formatting
+from dashboard.display.charts.theme import Figure
 from dashboard.intake.predictions import Predictions
 from dashboard.lessons.kit.formulas import Formula
 from dashboard.settings import Option, Settings
@@ -51,7 +51,7 @@ class Experiment:
     values: Sequence[float]
     start: float
     scene: Callable[[float], Scene]
-    text: Callable[[float], str] = formats.count
+    text: Callable[[float], str] = formatting.count
     place: Callable[[float], float] | None = None
     """From a value to the track's 0 to 1; linear unless given."""
     jumps: Mapping[str, float] = field(default_factory=dict)

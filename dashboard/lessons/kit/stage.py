@@ -3,23 +3,23 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from dashboard.blocks import Chart, Drawn, Grid, Grip, Html, Panel, Sentence, Slot, Track
+from dashboard.display.blocks import Chart, Drawn, Grid, Grip, Html, Panel, Sentence, Slot, Track
+from dashboard.display.live.stops import Mark, Stops
+from dashboard.display.live.wire import plain_data
 from dashboard.lessons.kit.formulas import written
 from dashboard.lessons.kit.shape import Experiment, Picture
-from dashboard.live.stops import Mark, Stops
-from dashboard.live.wire import plain_data
 
-Columns = dict[str, Sequence[Any]]
+SlotValues = dict[str, Sequence[Any]]
 """By slot name, its value in each scene."""
 
 
-def _slot(versions: Sequence[Any], columns: Columns) -> Slot:
+def _slot(versions: Sequence[Any], columns: SlotValues) -> Slot:
     name = f"s{len(columns)}"
     columns[name] = versions
     return Slot(name)
 
 
-def _merged(versions: Sequence[Any], columns: Columns) -> Any:
+def _merged(versions: Sequence[Any], columns: SlotValues) -> Any:
     first = versions[0]
     if all(each is first for each in versions):
         return first
@@ -32,12 +32,12 @@ def _merged(versions: Sequence[Any], columns: Columns) -> Any:
     return _slot([[None] if each == [] else each for each in plain], columns)
 
 
-def _hold(versions: Sequence[Any], columns: Columns) -> Slot | None:
+def _hold(versions: Sequence[Any], columns: SlotValues) -> Slot | None:
     first = versions[0]
     return first if first is None or isinstance(first, Slot) else _slot(versions, columns)
 
 
-def _chart(versions: Sequence[Picture], columns: Columns) -> Chart:
+def _chart(versions: Sequence[Picture], columns: SlotValues) -> Chart:
     x, y = _hold([each.x for each in versions], columns), _hold([each.y for each in versions], columns)
     first = versions[0]
     return Chart(
@@ -53,7 +53,7 @@ def _chart(versions: Sequence[Picture], columns: Columns) -> Chart:
 def panel(key: str, experiment: Experiment) -> Panel:
     values = sorted({*map(float, (*experiment.values, experiment.start, *experiment.jumps.values()))})
     scenes = [experiment.scene(value) for value in values]
-    columns: Columns = {
+    columns: SlotValues = {
         "formulas": [written(scene.formulas) for scene in scenes],
         "sentence": [scene.sentence for scene in scenes],
     }

@@ -8,12 +8,11 @@ from typing import Any
 
 import pandas as pd
 
-from dashboard import formats, phrases
+from dashboard import phrases
 from dashboard.analysis import binary, results
 from dashboard.analysis import compare as analysis
 from dashboard.analysis.compare import Comparison
 from dashboard.analysis.intervals import interval_notes, intervals
-from dashboard.analysis.thresholds import threshold_text
 from dashboard.analysis.verdict import (
     JUDGE_BY,
     judge_of,
@@ -23,7 +22,8 @@ from dashboard.analysis.verdict import (
     values_on_show,
     verdict,
 )
-from dashboard.blocks import (
+from dashboard.display import formatting
+from dashboard.display.blocks import (
     Apply,
     Block,
     Cell,
@@ -40,9 +40,10 @@ from dashboard.blocks import (
     Switch,
     Table,
 )
-from dashboard.charts import compare as charts
-from dashboard.export import to_csv
-from dashboard.formats import signed
+from dashboard.display.charts import compare as charts
+from dashboard.display.export import to_csv
+from dashboard.display.formatting import signed
+from dashboard.display.thresholds import threshold_text
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.intake.samples import SAMPLES
 from dashboard.progress import Progress
@@ -138,7 +139,7 @@ def _rule_choice(predictions: Predictions, settings: Settings) -> list[Block]:
     if not (rules := _rules_in_use(predictions, settings)):
         return []
     rule = rules.pop() if len(rules) == 1 else EACH_ITS_OWN
-    shown = rule if isinstance(rule, str) else formats.exact(rule)
+    shown = rule if isinstance(rule, str) else formatting.exact(rule)
 
     def adopt(settings: Settings, chosen: str) -> Settings:
         if chosen == shown:
@@ -192,7 +193,7 @@ def _value_cell(metric: Metric, values: Mapping[str, float], name: str) -> Cell:
     merits = [-math.inf if math.isnan(each) else metric.merit(each) for each in values.values()]
     is_top = [math.isclose(each, max(merits), rel_tol=1e-12) for each in merits]
     best = analysis.is_comparable(metric) and is_top[list(values).index(name)] and not all(is_top)
-    text = formats.metric_value(metric, value)
+    text = formatting.metric_value(metric, value)
     return Cell(f"★ {text}" if best else text, strong=best, hint=getattr(value, "reason", ""))
 
 

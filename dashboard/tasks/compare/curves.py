@@ -4,15 +4,16 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 
-from dashboard import formats, phrases
+from dashboard import phrases
 from dashboard.analysis import compare as analysis
 from dashboard.analysis.intervals import bands_of
 from dashboard.analysis.verdict import values_on_show
-from dashboard.blocks import Block, Drawn, Fold, Grid, Sentence, Switch
-from dashboard.charts import compare as charts
 from dashboard.charts import threshold
 from dashboard.charts.bands import BANDS, bands
-from dashboard.charts.theme import Figure
+from dashboard.display import formatting
+from dashboard.display.blocks import Block, Drawn, Fold, Grid, Sentence, Switch
+from dashboard.display.charts import compare as charts
+from dashboard.display.charts.theme import Figure
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Settings
 from dashboard.tasks import common
@@ -94,7 +95,7 @@ def _stretches(name: str, own: Sequence[Lead]) -> str:
 
 def _span(lead: Lead) -> str:
     digits = next((n for n in range(2, 9) if round(lead.start, n) != round(lead.end, n)), 9)
-    return " to ".join(formats.exact(round(end, digits)) for end in (lead.start, lead.end))
+    return " to ".join(formatting.exact(round(end, digits)) for end in (lead.start, lead.end))
 
 
 def _fallback(predictions: Predictions, settings: Settings, a: Model, b: Model) -> str:

@@ -3,13 +3,13 @@
 import math
 from typing import Any
 
-from dashboard import formats
 from dashboard.analysis import binary, results
 from dashboard.analysis import decide as analysis
-from dashboard.analysis.decide import Outcome
-from dashboard.analysis.memo import remembered
-from dashboard.analysis.thresholds import read_rule, threshold_text
-from dashboard.blocks import (
+from dashboard.analysis.cache import cached
+from dashboard.analysis.decide import RuleResult
+from dashboard.charts import threshold
+from dashboard.display import formatting
+from dashboard.display.blocks import (
     Block,
     Chart,
     Fold,
@@ -24,11 +24,11 @@ from dashboard.blocks import (
     Tiles,
     Track,
 )
-from dashboard.charts import threshold
-from dashboard.charts.decide import cost_chart, total_name, total_sign
-from dashboard.charts.scores import distribution_chart
+from dashboard.display.charts.decide import cost_chart, total_name, total_sign
+from dashboard.display.charts.scores import distribution_chart
+from dashboard.display.live.stops import Mark, Stops
+from dashboard.display.thresholds import read_rule, threshold_text
 from dashboard.intake.predictions import Model, Predictions
-from dashboard.live.stops import Mark, Stops
 from dashboard.settings import Settings
 from dashboard.tasks import common
 from dashboard.tasks.costs import cost_controls
@@ -88,7 +88,7 @@ def decide(predictions: Predictions, settings: Settings) -> list[Block]:
     ]
 
 
-def _answer(predictions: Predictions, model: Model, settings: Settings, outcome: Outcome) -> list[Block]:
+def _answer(predictions: Predictions, model: Model, settings: Settings, outcome: RuleResult) -> list[Block]:
     ranking, prices = binary.ranking_of(predictions, model), analysis.prices_of(settings.costs)
     name = outcome_name(outcome, prices)
     if outcome.counts is None:
@@ -120,13 +120,13 @@ def _lead(name: str, at: str, ranking: Ranking, counts: Counts, prices: Prices |
     if prices:
         rival = min(BASELINES, key=lambda whom: BASELINES[whom](ranking, prices))
         saved = BASELINES[rival](ranking, prices) - total_cost(counts, prices)
-        total, gap = total_text(counts, prices, currency), formats.money(saved, currency)
+        total, gap = total_text(counts, prices, currency), formatting.money(saved, currency)
         if total_sign(prices) < 0:
             return f"{name}: a threshold of {at} nets {total}, which is {gap} more than flagging {rival}."
         return f"{name}: a threshold of {at} costs {total}, which is {gap} less than flagging {rival}."
     if not counts.positives:
-        return f"{name}: a threshold of {at} flags {formats.counted(counts.flagged)}."
-    caught, right = formats.percent(rates.recall(counts)), formats.percent(rates.precision(counts))
+        return f"{name}: a threshold of {at} flags {formatting.counted(counts.flagged)}."
+    caught, right = formatting.percent(rates.recall(counts)), formatting.percent(rates.precision(counts))
     return (
         f"{name}: a threshold of {at} catches {caught} of the positives, and {right} of its flags are right."
     )
@@ -134,30 +134,32 @@ def _lead(name: str, at: str, ranking: Ranking, counts: Counts, prices: Prices |
 
 def _frame(counts: Counts, ranking: Ranking, prices: Prices | None, currency: str) -> dict[str, Any]:
     """Each tile's value under its key, and the words below it under `KEY_detail`."""
-    frame: dict[str, Any] = {key: formats.count(getattr(counts, key)) for key in OUTCOMES}
+    frame: dict[str, Any] = {key: formatting.count(getattr(counts, key)) for key in OUTCOMES}
     if prices is None:
         for key, rate in RATES.items():
-            frame |= {key: formats.number(rate(counts)), f"{key}_detail": reason_of(rate(counts)) or ""}
-        positives, negatives = (f"of {formats.count(rows)}" for rows in (counts.positives, counts.negatives))
+            frame |= {key: formatting.number(rate(counts)), f"{key}_detail": reason_of(rate(counts)) or ""}
+        positives, negatives = (
+            f"of {formatting.count(rows)}" for rows in (counts.positives, counts.negatives)
+        )
         return frame | {f"{key}_detail": positives if key in ("tp", "fn") else negatives for key in OUTCOMES}
     sign, total = total_sign(prices), total_cost(counts, prices)
     frame |= {"total": total_text(counts, prices, currency), "x_total": sign * total}
-    frame["total_detail"] = f"{formats.money(1000 * sign * total / counts.total, currency)} per 1,000 rows"
+    frame["total_detail"] = f"{formatting.money(1000 * sign * total / counts.total, currency)} per 1,000 rows"
     for key in OUTCOMES:
         amount = getattr(prices, key) * getattr(counts, key)
-        said = formats.money(abs(amount), currency)
+        said = formatting.money(abs(amount), currency)
         frame[f"{key}_detail"] = f"cost {said}" if amount > 0 else f"gain {said}" if amount else ""
     for whom, baseline in BASELINES.items():
         worse_by = baseline(ranking, prices) - total
-        gap = formats.money(abs(worse_by), currency)
-        frame[whom] = formats.money(sign * baseline(ranking, prices), currency)
+        gap = formatting.money(abs(worse_by), currency)
+        frame[whom] = formatting.money(sign * baseline(ranking, prices), currency)
         frame[f"{whom}_detail"] = (
             f"{gap} worse" if worse_by > 0 else f"{gap} better" if worse_by else "the same"
         )
     return frame
 
 
-@remembered
+@cached
 def _track(
     predictions: Predictions, model: Model, prices: Prices | None, currency: str, spacing: str
 ) -> tuple[Stops, Chart]:

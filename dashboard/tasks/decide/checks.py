@@ -7,14 +7,14 @@ from functools import partial
 
 import numpy as np
 
-from dashboard import formats
 from dashboard.analysis import binary, decide, results
-from dashboard.analysis.memo import remembered
-from dashboard.analysis.thresholds import threshold_text
-from dashboard.blocks import Bar, Block, Drawn, Grid, Number, Sentence, Settled, Switch, Table
-from dashboard.charts import decide as charts
-from dashboard.charts.curves import Curves
+from dashboard.analysis.cache import cached
 from dashboard.charts.threshold import curves_of
+from dashboard.display import formatting
+from dashboard.display.blocks import Bar, Block, Drawn, Grid, Number, Sentence, Settled, Switch, Table
+from dashboard.display.charts import decide as charts
+from dashboard.display.charts.curves import Curves
+from dashboard.display.thresholds import threshold_text
 from dashboard.errors import InputError
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.progress import Progress
@@ -35,25 +35,25 @@ TABLE_SHARES = (0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75)
 
 
 @dataclass(frozen=True)
-class Measure:
+class CountsMetric:
     name: str
     of: Callable[[Counts], float]
-    text: Callable[[float], str] = formats.number
+    text: Callable[[float], str] = formatting.number
 
 
-def _measures(settings: Settings, rule: Rule) -> list[Measure]:
+def _measures(settings: Settings, rule: Rule) -> list[CountsMetric]:
     """The one that says most about the rule comes first."""
-    found = {name.lower(): Measure(name, measure) for name, measure in MEASURES.items()}
+    found = {name.lower(): CountsMetric(name, measure) for name, measure in MEASURES.items()}
     if rule.kind == "fbeta":
-        found["fbeta"] = Measure(f"F{rule.numbers[0]:g}", partial(rates.fbeta, beta=rule.numbers[0]))
+        found["fbeta"] = CountsMetric(f"F{rule.numbers[0]:g}", partial(rates.fbeta, beta=rule.numbers[0]))
     if rule.kind == "youden":
-        found["youden"] = Measure("Youden's J", rates.youden)
-    found["flagged"] = Measure("Share flagged", rates.flag_rate, partial(formats.percent, decimals=1))
+        found["youden"] = CountsMetric("Youden's J", rates.youden)
+    found["flagged"] = CountsMetric("Share flagged", rates.flag_rate, partial(formatting.percent, decimals=1))
     if prices := decide.prices_of(settings.costs):
-        found["cost"] = Measure(
+        found["cost"] = CountsMetric(
             charts.total_name(prices),
             lambda counts: charts.total_sign(prices) * total_cost(counts, prices),
-            partial(formats.money, currency=settings.wording.currency),
+            partial(formatting.money, currency=settings.wording.currency),
         )
     return [found[key] for key in sorted(found, key=lambda key: key != rule.kind)]
 
@@ -66,7 +66,7 @@ def _range_ends(low: float, high: float) -> tuple[str, str]:
 
 
 def _threshold_word(value: float) -> str:
-    return formats.exact(value) if math.isfinite(value) else formats.number(value)
+    return formatting.exact(value) if math.isfinite(value) else formatting.number(value)
 
 
 def steadiness(
@@ -84,7 +84,7 @@ def steadiness(
         _range_ends(result.low, result.high),
     )
     where = f"is {low}" if low == high else f"lies between {low} and {high}"
-    measure, here, expected = next(row for row in rows if formats.UNDEFINED not in row)
+    measure, here, expected = next(row for row in rows if formatting.UNDEFINED not in row)
     said = [
         Sentence(
             f"{name}: in 9 resamples of 10 the threshold {where}. "
@@ -93,11 +93,11 @@ def steadiness(
     ]
     if result.met < 0.95 and rule.kind != "bep":
         said.append(
-            Sentence(f"The rule is met in only {formats.percent(result.met)} of the resamples.", "warning")
+            Sentence(f"The rule is met in only {formatting.percent(result.met)} of the resamples.", "warning")
         )
     positives = results.size_of(predictions, predictions.truth)
     if positives < FEW_POSITIVES:
-        text = f"With only {formats.counted(positives, 'positive row')}, these estimates are rough."
+        text = f"With only {formatting.counted(positives, 'positive row')}, these estimates are rough."
         said.append(Sentence(text, "warning"))
     caption = (
         f"The rule chose afresh on each of {len(result.judged)} resamples, and was judged on the rows that "
@@ -112,12 +112,12 @@ def steadiness(
 def _ranking_texts(ranking: Ranking, rule: Rule) -> list[str]:
     chosen = choose(ranking, rule).threshold
     return [
-        *map(formats.number, (break_even(ranking).value, average_precision(ranking), roc_auc(ranking))),
-        threshold_text(ranking, chosen) if math.isfinite(chosen) else formats.number(chosen),
+        *map(formatting.number, (break_even(ranking).value, average_precision(ranking), roc_auc(ranking))),
+        threshold_text(ranking, chosen) if math.isfinite(chosen) else formatting.number(chosen),
     ]
 
 
-@remembered
+@cached
 def _both_rankings(
     predictions: Predictions, model: Model, share: float, rule: Rule
 ) -> tuple[Curves, list[str], list[str]]:
@@ -143,7 +143,7 @@ def what_if(predictions: Predictions, model: Model, settings: Settings, rule: Ru
     ours, theirs = charts.share_text(rates.prevalence(now)), charts.share_text(share)
 
     names = ("Break-even point", "Average precision", "ROC AUC", "The rule's threshold")
-    rows = [[name, formats.number(of(now)), formats.number(of(then))] for name, of in MEASURES.items()]
+    rows = [[name, formatting.number(of(now)), formatting.number(of(then))] for name, of in MEASURES.items()]
     if prices:
         totals = (total_text(counts, prices, settings.wording.currency) for counts in (now, then))
         rows.append([charts.total_name(prices), *totals])
@@ -156,7 +156,7 @@ def what_if(predictions: Predictions, model: Model, settings: Settings, rule: Ru
     table = Table(["", "This file", f"At {theirs}"], rows, "What changes", caption)
 
     if now.flagged:
-        before, after = (formats.percent(rates.precision(counts)) for counts in (now, then))
+        before, after = (formatting.percent(rates.precision(counts)) for counts in (now, then))
         text = f"With {theirs} positives in place of {ours}, precision goes from {before} to {after}."
     else:
         text = (
@@ -170,7 +170,7 @@ def what_if(predictions: Predictions, model: Model, settings: Settings, rule: Ru
     return [Bar([box, usual]), Settled([sentence, Grid([*drawn, table], least=260)])]
 
 
-@remembered
+@cached
 def _gains(predictions: Predictions, model: Model) -> tuple[Gains, Gains]:
     """For the charts, denser where lift changes fastest; and for the table."""
     ranking = binary.ranking_of(predictions, model)
@@ -184,7 +184,7 @@ def lift(predictions: Predictions, model: Model, settings: Settings) -> list[Blo
         return [Sentence(f"Gains and lift are undefined: {rates.NO_POSITIVES}.", "info")]
     curve, steps = _gains(predictions, model)
     rows = [
-        [formats.percent(share), formats.percent(found), f"{times:.1f}×"]
+        [formatting.percent(share), formatting.percent(found), f"{times:.1f}×"]
         for share, found, times in zip(*steps, strict=True)
     ]
     caption = "Part of a run of tied scores is credited with its part of the run's positives."
@@ -192,7 +192,7 @@ def lift(predictions: Predictions, model: Model, settings: Settings) -> list[Blo
     tenth = TABLE_SHARES.index(0.1)
     return [
         Sentence(
-            f"The top 10% of the rows hold {formats.percent(steps.found[tenth])} of the positives: "
+            f"The top 10% of the rows hold {formatting.percent(steps.found[tenth])} of the positives: "
             f"{steps.lift[tenth]:.1f} times what a random pick would."
         ),
         Grid([*charts.gains_charts(curve, counts), table], least=260),

@@ -4,13 +4,26 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from dashboard import formats, phrases
+from dashboard import phrases
 from dashboard.analysis import binary, decide
-from dashboard.analysis.decide import Outcome
-from dashboard.analysis.thresholds import threshold_text
-from dashboard.blocks import Apply, Bar, Block, Button, Cell, Fold, Grid, Number, Sentence, Table, TextBox
-from dashboard.charts.decide import rules_chart, total_name, total_sign
+from dashboard.analysis.decide import RuleResult
 from dashboard.charts.threshold import curves_of
+from dashboard.display import formatting
+from dashboard.display.blocks import (
+    Apply,
+    Bar,
+    Block,
+    Button,
+    Cell,
+    Fold,
+    Grid,
+    Number,
+    Sentence,
+    Table,
+    TextBox,
+)
+from dashboard.display.charts.decide import rules_chart, total_name, total_sign
+from dashboard.display.thresholds import threshold_text
 from dashboard.errors import InputError
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Option, Settings
@@ -38,7 +51,9 @@ MEASURES = {"Precision": rates.precision, "Recall": rates.recall, "F1": rates.f1
 
 def _worded(rule: Rule, template: str) -> str:
     number = rule.numbers[0] if rule.numbers else 0
-    return template.format(number=f"{number:g}", percent=f"{100 * number:.10g}", rows=formats.count(number))
+    return template.format(
+        number=f"{number:g}", percent=f"{100 * number:.10g}", rows=formatting.count(number)
+    )
 
 
 def rule_name(rule: Rule, prices: Prices | None) -> str:
@@ -49,13 +64,13 @@ def rule_name(rule: Rule, prices: Prices | None) -> str:
     return _worded(rule, RULES[rule.kind][0])
 
 
-def outcome_name(outcome: Outcome, prices: Prices | None) -> str:
+def outcome_name(outcome: RuleResult, prices: Prices | None) -> str:
     name = rule_name(outcome.rule, prices)
     return name if outcome.met or outcome.counts is None else f"{name} (not met)"
 
 
 def total_text(counts: Counts, prices: Prices, currency: str) -> str:
-    return formats.money(total_sign(prices) * total_cost(counts, prices), currency)
+    return formatting.money(total_sign(prices) * total_cost(counts, prices), currency)
 
 
 def setting_threshold(predictions: Predictions, model: Model, shown: Settings) -> Apply:
@@ -102,13 +117,13 @@ def rule_blocks(predictions: Predictions, model: Model, settings: Settings) -> l
     ]
 
 
-def _points(outcomes: Sequence[Outcome]) -> dict[Counts, list[Outcome]]:
+def _points(outcomes: Sequence[RuleResult]) -> dict[Counts, list[RuleResult]]:
     """The rules by where they fall on the curve; one whose marker would hide another's joins it."""
 
     def place(counts: Counts) -> tuple[float, float]:
         return rates.recall(counts), rates.precision(counts)
 
-    points: dict[Counts, list[Outcome]] = {}
+    points: dict[Counts, list[RuleResult]] = {}
     flagging = [(each.counts, each) for each in outcomes if each.counts and each.counts.flagged]
     for counts, outcome in sorted(flagging, key=lambda pair: pair[0].flagged):
         near = (point for point in points if math.dist(place(point), place(counts)) < MARKER_WIDTH)
@@ -116,12 +131,14 @@ def _points(outcomes: Sequence[Outcome]) -> dict[Counts, list[Outcome]]:
     return points
 
 
-def _table(predictions: Predictions, model: Model, settings: Settings, outcomes: Sequence[Outcome]) -> Table:
+def _table(
+    predictions: Predictions, model: Model, settings: Settings, outcomes: Sequence[RuleResult]
+) -> Table:
     ranking, prices = binary.ranking_of(predictions, model), decide.prices_of(settings.costs)
     adopted = decide.adopted_rule(predictions, model, settings)
     header = ["Rule", "", "Threshold", "Flagged", *MEASURES, *([total_name(prices)] if prices else [])]
 
-    def row(outcome: Outcome) -> list[str | Cell | Button]:
+    def row(outcome: RuleResult) -> list[str | Cell | Button]:
         rule, counts, in_use = outcome.rule, outcome.counts, outcome.rule == adopted
         name = outcome_name(outcome, prices)
         first = Cell(name, in_use, hint=_worded(rule, RULES[rule.kind][1]))
@@ -129,8 +146,8 @@ def _table(predictions: Predictions, model: Model, settings: Settings, outcomes:
             return [first, "", *["–"] * (len(header) - 2)]
         texts = [
             threshold_text(ranking, outcome.threshold),
-            formats.count(counts.flagged),
-            *(formats.number(measure(counts)) for measure in MEASURES.values()),
+            formatting.count(counts.flagged),
+            *(formatting.number(measure(counts)) for measure in MEASURES.values()),
             *([total_text(counts, prices, settings.wording.currency)] if prices else []),
         ]
         action = Cell("✓ In use", True) if in_use else adopt(predictions, model, settings, rule, "Use")
@@ -140,7 +157,7 @@ def _table(predictions: Predictions, model: Model, settings: Settings, outcomes:
     return Table(header, [row(each) for each in outcomes], "The rules side by side", caption)
 
 
-def _remarks(outcomes: Sequence[Outcome], prices: Prices | None) -> list[Sentence]:
+def _remarks(outcomes: Sequence[RuleResult], prices: Prices | None) -> list[Sentence]:
     """What the rules have to say, once for all that say the same."""
     names: dict[str, list[str]] = {}
     for each in outcomes:

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from dashboard import formats
 from dashboard.analysis import binary, cells, classes
 from dashboard.analysis.cautions import cautions
-from dashboard.blocks import Bar, Block, Fold, Grid, Later, Needs, Select, Sentence
+from dashboard.display import formatting
+from dashboard.display.blocks import Bar, Block, Fold, Grid, Later, Needs, Select, Sentence
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.progress import Progress
 from dashboard.settings import Settings
@@ -82,8 +82,8 @@ def _mistake_words(predictions: Predictions, model: Model, settings: Settings) -
     """The answer where there is nothing to slice by."""
     if predictions.task == "binary":
         counts = binary.counts_of(predictions, model, settings)
-        missed, alarms = formats.count(counts.fn), formats.counted(counts.fp, "false alarm")
-        positives = f"{formats.counted(counts.positives)} of {classes.quoted(predictions.classes, [1])}"
+        missed, alarms = formatting.count(counts.fn), formatting.counted(counts.fp, "false alarm")
+        positives = f"{formatting.counted(counts.positives)} of {classes.quoted(predictions.classes, [1])}"
         return f"It misses {missed} of the {positives}, and raises {alarms}."
     if predictions.task not in ("multiclass", "clustering"):
         return "The rows that it does worst on are listed below."
@@ -91,4 +91,4 @@ def _mistake_words(predictions: Predictions, model: Model, settings: Settings) -
     if not wrong:
         return "No row is in the wrong place."
     pair = pair_words(predictions, model, true, predicted)
-    return f"Its commonest mistake is a row that is truly {pair}: {formats.counted(size)}."
+    return f"Its commonest mistake is a row that is truly {pair}: {formatting.counted(size)}."

@@ -4,12 +4,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from dashboard import formats, phrases
+from dashboard import phrases
 from dashboard.analysis import groups, results, slices
 from dashboard.analysis.groups import Group, Grouping
-from dashboard.analysis.slices import Scored, Weakest
-from dashboard.blocks import Block, Button, Chart, Drawn, Select, Sentence, Switch
-from dashboard.charts.diagnose import Point, groups_chart
+from dashboard.analysis.slices import GroupScore, Weakest
+from dashboard.display import formatting
+from dashboard.display.blocks import Block, Button, Chart, Drawn, Select, Sentence, Switch
+from dashboard.display.charts.diagnose import Point, groups_chart
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.progress import Progress
 from dashboard.settings import Settings
@@ -20,7 +21,7 @@ MOST_SHOWN = 15
 
 
 @dataclass(frozen=True)
-class Sliced:
+class GroupView:
     """One model's rows, split by the column on show."""
 
     predictions: Predictions
@@ -28,13 +29,13 @@ class Sliced:
     settings: Settings
     metric: Metric
     split: Grouping
-    scored: Sequence[Scored]
+    scored: Sequence[GroupScore]
     weakest: Weakest | None
 
     def is_weakest(self, group: Group) -> bool:
         return self.split.kind != "folds" and self.weakest is not None and self.weakest.group == group.name
 
-    def shown(self) -> list[Scored]:
+    def shown(self) -> list[GroupScore]:
         """Bins and folds keep their order; values go from the weakest, and the unjudged come last."""
         if self.split.kind != "values" and len(self.scored) <= MOST_SHOWN:
             return list(self.scored)
@@ -42,7 +43,7 @@ class Sliced:
         kept = sorted(ranked, key=lambda each: not self.is_weakest(each.group))[:MOST_SHOWN]
         return sorted(kept, key=self.weakness)
 
-    def weakness(self, each: Scored) -> tuple[bool, float]:
+    def weakness(self, each: GroupScore) -> tuple[bool, float]:
         return (True, -each.group.size) if each.unjudged else (False, self.metric.merit(each.value))
 
     def metrics(self) -> list[Metric]:
@@ -53,7 +54,7 @@ class Sliced:
 
 def sliced(
     predictions: Predictions, model: Model, settings: Settings, progress: Progress | None = None
-) -> Sliced | None:
+) -> GroupView | None:
     """By the picked column, else by that of the weakest group, else by the likeliest."""
     metric = slices.judge_of(predictions, model, settings)
     weakest = slices.weakest(predictions, model, settings, progress)
@@ -66,14 +67,14 @@ def sliced(
     split = next((each for each in splits if len(each.groups) > 1), None)
     split = split or slices.grouping_of(predictions, settings, columns[0])
     scored = slices.scored(predictions, model, settings, metric, split)
-    return Sliced(predictions, model, settings, metric, split, scored, weakest)
+    return GroupView(predictions, model, settings, metric, split, scored, weakest)
 
 
-def answer(view: Sliced) -> str:
+def answer(view: GroupView) -> str:
     metric, found, column = view.metric, view.weakest, phrases.clipped(view.split.column, 40)
     if view.split.kind == "folds" and (spread := slices.spread([each.value for each in view.scored])):
-        mean, deviation = (formats.metric_value(metric, each) for each in spread)
-        folds = formats.counted(sum(math.isfinite(each.value) for each in view.scored), "fold")
+        mean, deviation = (formatting.metric_value(metric, each) for each in spread)
+        folds = formatting.counted(sum(math.isfinite(each.value) for each in view.scored), "fold")
         return f"{metric.name} averages {mean} over {folds}, with a standard deviation of {deviation}."
     if found is None:
         if len(view.scored) == 1:
@@ -85,8 +86,8 @@ def answer(view: Sliced) -> str:
             return f"No weak spot can be named: {which} of {column} is too small to judge by {metric.name}."
         return f"{metric.name} has no finite value over all rows, so no group can be set against it."
     where = f"{column} is {phrases.clipped(found.group, 40)}"
-    value, overall = (formats.metric_value(metric, each) for each in (found.value, found.overall))
-    gap = f"{metric.name} is {value} on those {formats.counted(found.rows)}, against {overall} overall"
+    value, overall = (formatting.metric_value(metric, each) for each in (found.value, found.overall))
+    gap = f"{metric.name} is {value} on those {formatting.counted(found.rows)}, against {overall} overall"
     if found.beyond_chance:
         return f"It is {'weakest' if found.lowest else 'most clearly weak'} where {where}: {gap}."
     if metric.merit(found.value) >= metric.merit(found.overall):
@@ -94,7 +95,7 @@ def answer(view: Sliced) -> str:
     return f"No group is clearly weak. The worst is where {where}: {gap}."
 
 
-def grounds(view: Sliced) -> list[Drawn]:
+def grounds(view: GroupView) -> list[Drawn]:
     """What the answer rests on, and the way to look closer."""
     if not view.weakest:
         return []
@@ -133,7 +134,7 @@ def controls(predictions: Predictions, model: Model, settings: Settings) -> list
     return found
 
 
-def chart(view: Sliced, progress: Progress | None = None) -> Chart:
+def chart(view: GroupView, progress: Progress | None = None) -> Chart:
     predictions, model, settings, metric = view.predictions, view.model, view.settings, view.metric
     shown = view.shown()
     found = slices.measured(
@@ -155,7 +156,7 @@ def chart(view: Sliced, progress: Progress | None = None) -> Chart:
     return replace(drawn, switch=_binning(view))
 
 
-def _binning(view: Sliced) -> Switch | None:
+def _binning(view: GroupView) -> Switch | None:
     column = view.split.column
     if not groups.can_bin(view.predictions, column):
         return None
@@ -167,7 +168,7 @@ def _binning(view: Sliced) -> Switch | None:
     )
 
 
-def which_shown(view: Sliced) -> str:
+def which_shown(view: GroupView) -> str:
     judged = sum(not each.unjudged for each in view.scored)
     which = "weakest" if judged >= MOST_SHOWN else "largest"
     return f"These are the {MOST_SHOWN} {which} of {len(view.scored):,} groups."

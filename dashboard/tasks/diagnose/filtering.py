@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from dashboard.analysis import groups
-from dashboard.blocks import Apply, Bar, Block, MultiSelect, Select, Sentence, TextBox
+from dashboard.display.blocks import Apply, Bar, Block, MultiSelect, Select, Sentence, TextBox
 from dashboard.intake.predictions import Predictions
 from dashboard.settings import Option, Settings
 

@@ -6,15 +6,16 @@ from typing import Any
 
 import pandas as pd
 
-from dashboard import formats, phrases
+from dashboard import phrases
 from dashboard.analysis import results, slices
-from dashboard.analysis.slices import Scored
-from dashboard.blocks import Block, Button, Cell, Download, Table
-from dashboard.export import to_csv
-from dashboard.live.markup import tag
+from dashboard.analysis.slices import GroupScore
+from dashboard.display import formatting
+from dashboard.display.blocks import Block, Button, Cell, Download, Table
+from dashboard.display.export import to_csv
+from dashboard.display.live.markup import tag
 from dashboard.progress import Progress
 from dashboard.tasks import common
-from dashboard.tasks.diagnose.by_group import Sliced, keep_button, which_shown
+from dashboard.tasks.diagnose.by_group import GroupView, keep_button, which_shown
 from metrics.catalogue import Metric
 from metrics.uncertainty import Interval
 from metrics.undefined import reason_of
@@ -23,7 +24,7 @@ MOST_WITH_INTERVALS = 100
 
 
 def _value_cell(metric: Metric, value: float, interval: Interval | None, strong: bool = False) -> Cell:
-    text = formats.metric_value(metric, value)
+    text = formatting.metric_value(metric, value)
     if interval is None or math.isnan(value):
         return Cell(text, hint=reason_of(value) or "")
     if not interval:
@@ -32,7 +33,7 @@ def _value_cell(metric: Metric, value: float, interval: Interval | None, strong:
     return Cell(text + under, strong)
 
 
-def _name_cell(view: Sliced, each: Scored) -> Cell:
+def _name_cell(view: GroupView, each: GroupScore) -> Cell:
     name = phrases.clipped(each.group.name, 40)
     if each.unjudged:
         note = "too small to judge" if each.small else "not judged"
@@ -44,7 +45,7 @@ def _name_cell(view: Sliced, each: Scored) -> Cell:
     return Cell(name, hint=each.group.name)
 
 
-def _fold_lines(view: Sliced, metrics: Sequence[Metric]) -> list[list[Cell | str]]:
+def _fold_lines(view: GroupView, metrics: Sequence[Metric]) -> list[list[Cell | str]]:
     predictions, model, settings = view.predictions, view.model, view.settings
     spreads = [
         slices.spread(
@@ -57,7 +58,7 @@ def _fold_lines(view: Sliced, metrics: Sequence[Metric]) -> list[list[Cell | str
             Cell(name, strong=True),
             "",
             *(
-                Cell(formats.metric_value(metric, spread[i] if spread else math.nan), strong=True)
+                Cell(formatting.metric_value(metric, spread[i] if spread else math.nan), strong=True)
                 for metric, spread in zip(metrics, spreads, strict=True)
             ),
             "",
@@ -66,7 +67,7 @@ def _fold_lines(view: Sliced, metrics: Sequence[Metric]) -> list[list[Cell | str
     ]
 
 
-def table(view: Sliced, progress: Progress | None = None) -> list[Block]:
+def table(view: GroupView, progress: Progress | None = None) -> list[Block]:
     predictions, model, settings = view.predictions, view.model, view.settings
     shown, metrics = view.shown(), view.metrics()
     keys, listed = [metric.key for metric in metrics], [each.group for each in shown]
@@ -76,7 +77,7 @@ def table(view: Sliced, progress: Progress | None = None) -> list[Block]:
     rows: list[Sequence[Cell | Button | str]] = [
         [
             _name_cell(view, each),
-            formats.count(each.group.size),
+            formatting.count(each.group.size),
             _value_cell(view.metric, *judge[keys[0]], strong=view.is_weakest(each.group)),
             *(_value_cell(metric, *values[metric.key]) for metric in metrics[1:]),
             "" if each.group.filter in (None, *settings.filters) else keep_button("Filter", each.group),
@@ -86,7 +87,7 @@ def table(view: Sliced, progress: Progress | None = None) -> list[Block]:
     if view.split.kind == "folds":
         rows += _fold_lines(view, metrics)
     overall = results.values(predictions, model, settings, keys)
-    size = formats.count(sum(each.group.size for each in view.scored))
+    size = formatting.count(sum(each.group.size for each in view.scored))
     rows.append(["All rows", size, *(_value_cell(each, overall[each.key], None) for each in metrics), ""])
     caption = "Under each value is its 95% interval. Filter keeps one group's rows, on every page."
     if len(shown) < len(view.scored):
@@ -103,7 +104,7 @@ def table(view: Sliced, progress: Progress | None = None) -> list[Block]:
     ]
 
 
-def groups_frame(view: Sliced) -> pd.DataFrame:
+def groups_frame(view: GroupView) -> pd.DataFrame:
     """Every group's values. With very many groups, only the weakest get intervals."""
     predictions, model, settings, metrics = view.predictions, view.model, view.settings, view.metrics()
     chosen = [each.group for each in sorted(view.scored, key=view.weakness)[:MOST_WITH_INTERVALS]]

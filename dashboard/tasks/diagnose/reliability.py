@@ -4,12 +4,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from dashboard import formats, phrases
+from dashboard import phrases
 from dashboard.analysis import binary, calibration, classes, results
 from dashboard.analysis.calibration import BINS_OF, Verdict
 from dashboard.analysis.cautions import class_shares
-from dashboard.blocks import Block, Button, Drawn, Fold, Grid, Sentence, Switch, Table, Tiles
-from dashboard.charts.diagnose import bin_name, reliability_chart
+from dashboard.display import formatting
+from dashboard.display.blocks import Block, Button, Drawn, Fold, Grid, Sentence, Switch, Table, Tiles
+from dashboard.display.charts.diagnose import bin_name, reliability_chart
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Settings
 from dashboard.tasks import common
@@ -95,7 +96,7 @@ def _verdict_words(predictions: Predictions, verdict: Verdict) -> str:
     small = verdict.ece < min(SMALL_ERROR, SMALL_SHARE_OF_SCORES * min(mean, 1 - mean))
     lean = "are close, but not exact" if small else LEANS[predictions.task][verdict.lean]
     decimals = int(abs(worst.score - worst.share) < 0.05)
-    said, happened = (formats.percent(each, decimals) for each in (worst.score, worst.share))
+    said, happened = (formatting.percent(each, decimals) for each in (worst.score, worst.share))
     outcome = "right" if predictions.task == "multiclass" else classes.quoted(predictions.classes, [1])
     return f"The probabilities {lean}: of the rows given about {said}, {happened} are {outcome}."
 
@@ -105,8 +106,8 @@ def _tiles(predictions: Predictions, model: Model, settings: Settings, verdict: 
     shares = class_shares(predictions)
     unskilled = float(shares @ (1 - shares)) / (2 if predictions.task == "binary" else 1)
     details = {
-        "ece": f"chance alone: up to {formats.number(verdict.chance)}",
-        brier: f"with no skill: {formats.number(unskilled)}",
+        "ece": f"chance alone: up to {formatting.number(verdict.chance)}",
+        brier: f"with no skill: {formatting.number(unskilled)}",
     }
     found = results.values(predictions, model, settings, details)
     return Tiles([common.metric_tile(CATALOGUE[key], found[key], details[key]) for key in details])
@@ -116,9 +117,9 @@ def _bin_table(predictions: Predictions, bins: Sequence[Bin]) -> Table:
     rows = [
         [
             bin_name(each),
-            formats.count(each.rows),
-            formats.number(each.score),
-            formats.number(each.share),
+            formatting.count(each.rows),
+            formatting.number(each.score),
+            formatting.number(each.share),
             common.interval_ends(CATALOGUE["prevalence"], each.interval),
         ]
         for each in bins
@@ -134,7 +135,7 @@ def _class_table(predictions: Predictions, model: Model) -> Table:
     def line(i: int) -> list[str | Button]:
         name = predictions.classes[i]
         opener = Button("Open", lambda settings: replace(settings, label=name), f"Diagnose {name} alone")
-        return [phrases.clipped(name, 40), formats.number(errors[i]), opener]
+        return [phrases.clipped(name, 40), formatting.number(errors[i]), opener]
 
     worst = sorted(range(len(errors)), key=lambda i: 1 if math.isnan(errors[i]) else -errors[i])
     caption = f"The worst {MOST_CLASSES} of {len(errors):,}." if len(errors) > MOST_CLASSES else ""

@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 
-from dashboard import formats
 from dashboard.analysis import binary, cells, slices
 from dashboard.analysis.cells import OPENED, OUTCOMES
-from dashboard.analysis.thresholds import threshold_text
-from dashboard.blocks import Block, Button, Cell, Chart, Grid, Heading, Select, Table
-from dashboard.charts import heatmap, matrix, theme
+from dashboard.charts import heatmap
+from dashboard.display import formatting
+from dashboard.display.blocks import Block, Button, Cell, Chart, Grid, Heading, Select, Table
+from dashboard.display.charts import matrix, theme
+from dashboard.display.thresholds import threshold_text
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Settings
 from dashboard.tasks import cells as opening
@@ -58,7 +59,7 @@ def _line(name: str, size: float, key: str, opened: str) -> list[Cell | Button]:
     """A cell of the matrix as a line of a table, which the keyboard can reach."""
     shown = key == opened
     button = Button("List", lambda settings: settings.set(OPENED, key), f"List these rows: {name}")
-    return [Cell(name, shown), Cell(formats.count(size), shown), Cell("Listed", True) if shown else button]
+    return [Cell(name, shown), Cell(formatting.count(size), shown), Cell("Listed", True) if shown else button]
 
 
 def _outcomes(predictions: Predictions, model: Model, settings: Settings, key: str) -> list[Block]:
@@ -100,7 +101,7 @@ def _pairs(predictions: Predictions, model: Model, settings: Settings, key: str)
     for true, predicted, size, wrong in cells.fullest_pairs(predictions, model, MOST_CELLS_LISTED):
         name = f"Truly {opening.pair_words(predictions, model, true, predicted)}"
         if (own := cells.pair_key(predictions, model, true, predicted)) not in choices:
-            choices[own] = f"{name}: {formats.counted(size)}"
+            choices[own] = f"{name}: {formatting.counted(size)}"
             if wrong and len(lines) < MOST_MISTAKES:
                 lines.append(_line(name, size, own, key))
     choices.setdefault(key, f"Truly {opening.pair_words(predictions, model, *pair)}")

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from dashboard import formats
 from dashboard.analysis import classes, multilabel, results
-from dashboard.analysis.memo import remembered
-from dashboard.analysis.thresholds import threshold_text
-from dashboard.blocks import (
+from dashboard.analysis.cache import cached
+from dashboard.charts import multilabel as charts
+from dashboard.charts.classes import MICRO, class_curve_charts, legend_cell, points_frame
+from dashboard.display import formatting
+from dashboard.display.blocks import (
     Block,
     Button,
     Cell,
@@ -25,12 +26,11 @@ from dashboard.blocks import (
     Tiles,
     Track,
 )
-from dashboard.charts import multilabel as charts
-from dashboard.charts import theme
-from dashboard.charts.classes import MICRO, class_curve_charts, legend_cell, points_frame
+from dashboard.display.charts import theme
+from dashboard.display.live.markup import tag
+from dashboard.display.live.stops import Stops
+from dashboard.display.thresholds import threshold_text
 from dashboard.intake.predictions import Model, Predictions
-from dashboard.live.markup import tag
-from dashboard.live.stops import Stops
 from dashboard.settings import Settings
 from dashboard.tasks import common
 from dashboard.tasks.classes import average_keys, averages_table, class_table, opened, opened_blocks
@@ -56,7 +56,7 @@ def explore(predictions: Predictions, settings: Settings) -> list[Block]:
     model = predictions.model(settings.model)
     warnings, notes = split_notes(predictions, model, settings)
     sets = multilabel.sets_of(predictions, model, settings)
-    shown = classes.foremost(sets.class_counts, opened(predictions, settings))
+    shown = classes.largest_classes(sets.class_counts, opened(predictions, settings))
     chosen = results.chosen(predictions, model, settings)
     moving = tuple(metric.key for metric in chosen if LabelSets in metric.reads)
     way = thresholds.way_switch(predictions, model, settings)
@@ -93,16 +93,18 @@ def _frame(
     }
     for key, rate in classes.RATES.items():
         values = per_class(counts, rate)
-        frame |= {f"{key}_{i}": formats.number(values[i]).replace(formats.UNDEFINED, "–") for i in shown}
+        frame |= {
+            f"{key}_{i}": formatting.number(values[i]).replace(formatting.UNDEFINED, "–") for i in shown
+        }
     for key in sorted({*moving, *(key for row in average_keys(predictions.task) for key in row)}):
         value = CATALOGUE[key].reads[LabelSets](sets)
-        frame[key] = formats.number(value)
+        frame[key] = formatting.number(value)
         if key in moving:
             frame[f"{key}_detail"] = reason_of(value) or DETAILS.get(key, "")
     return frame
 
 
-@remembered
+@cached
 def _stops(
     predictions: Predictions,
     model: Model,
@@ -115,7 +117,7 @@ def _stops(
     )
 
 
-@remembered
+@cached
 def _pooled_scores(predictions: Predictions, model: Model) -> Chart:
     return charts.pooled_scores_chart(classes.rankings_of(predictions, model).micro)
 

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from dashboard import formats
 from dashboard.analysis import classes, multilabel
-from dashboard.analysis.thresholds import threshold_text
-from dashboard.blocks import Block, Button, Cell, Drawn, Heading, Inline, Sentence, Switch, Table
+from dashboard.display import formatting
+from dashboard.display.blocks import Block, Button, Cell, Drawn, Heading, Inline, Sentence, Switch, Table
+from dashboard.display.thresholds import threshold_text
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Settings
 from metrics.catalogue import CATALOGUE
@@ -89,7 +89,7 @@ def _scores(predictions: Predictions, model: Model, settings: Settings) -> dict[
 
 def _beside(value: float, base: float) -> str:
     change = f" ({value - base:+.3f})" if abs(value - base) >= 5e-4 else ""
-    return formats.number(value) + change
+    return formatting.number(value) + change
 
 
 def gains(predictions: Predictions, model: Model, settings: Settings) -> list[Block]:
@@ -117,7 +117,7 @@ def gains(predictions: Predictions, model: Model, settings: Settings) -> list[Bl
     rows = [row(name, found[way], way) for way, name in names.items()]
     if in_use is None:
         rows.append(row("with those set by hand", _scores(predictions, model, settings), None))
-    before, after = (formats.number(found[way]["f1_macro"]) for way in (SHARED, "f1"))
+    before, after = (formatting.number(found[way]["f1_macro"]) for way in (SHARED, "f1"))
     said = f"With each label at its best F1, macro F1 is {after}, against {before} with {shared} for all."
     caption = "Thresholds tuned on these very rows flatter them. Expect a smaller gain on new rows."
     return [

@@ -3,37 +3,40 @@
 import math
 from typing import Any
 
-from dashboard import formats
 from dashboard.analysis import binary, cells
 from dashboard.analysis.decide import cost_rule, prices_of, with_implied_costs
-from dashboard.analysis.thresholds import threshold_text
-from dashboard.blocks import Drawn, Grid, Heading, Sentence, Slot, Tile, Tiles
-from dashboard.charts import theme, threshold
-from dashboard.charts.crowd import Group
-from dashboard.charts.curves import pr_chart, roc_chart
-from dashboard.charts.decide import total_name, total_sign
-from dashboard.charts.matrix import matrix_chart, matrix_frame
+from dashboard.charts import threshold
+from dashboard.display import formatting
+from dashboard.display.blocks import Drawn, Grid, Heading, Sentence, Slot, Tile, Tiles
+from dashboard.display.charts import theme
+from dashboard.display.charts.crowd import Segment
+from dashboard.display.charts.curves import pr_chart, roc_chart
+from dashboard.display.charts.decide import total_name, total_sign
+from dashboard.display.charts.matrix import matrix_chart, matrix_frame
+from dashboard.display.live.stops import Mark
+from dashboard.display.thresholds import threshold_text
 from dashboard.intake.predictions import Model, Predictions
-from dashboard.live.stops import Mark
 from dashboard.settings import Settings, Wording
-from dashboard.tasks.present.story import Dial, Moment, Story, ranking_dial
+from dashboard.tasks.present.story import Slider, Story, StoryFrame, ranking_slider
 from metrics import counts as rates
 from metrics.counts import Counts
 from metrics.money import Prices, cost_of_flagging_everybody, cost_of_flagging_nobody, total_cost
 
 
 def _lead(counts: Counts, words: Wording) -> str:
-    total, positives = formats.count(counts.total), formats.count(counts.positives)
+    total, positives = formatting.count(counts.total), formatting.count(counts.positives)
     if not counts.flagged:
         return (
             f"The model picks none of the {total} {words.rows}, "
             f"so it misses all {positives} that {words.positive}."
         )
-    picks = f"The model picks {formats.count(counts.flagged)} of {total} {words.rows}, and each {words.flag}"
-    alarms = formats.counted(counts.fp, "false alarm") if counts.fp else "no false alarm"
+    picks = (
+        f"The model picks {formatting.count(counts.flagged)} of {total} {words.rows}, and each {words.flag}"
+    )
+    alarms = formatting.counted(counts.fp, "false alarm") if counts.fp else "no false alarm"
     if not counts.positives:
         return f"{picks}: that is {alarms}, as there are none that {words.positive}."
-    caught, share = formats.count(counts.tp), formats.percent(rates.recall(counts))
+    caught, share = formatting.count(counts.tp), formatting.percent(rates.recall(counts))
     return (
         f"{picks}: that catches {caught} of the {positives} that {words.positive} ({share}), with {alarms}."
     )
@@ -48,7 +51,7 @@ def _money_slots(counts: Counts, prices: Prices, currency: str) -> dict[str, Any
     cost = total_cost(counts, prices)
 
     def against(other: float, name: str) -> str:
-        gap = formats.money(abs(other - cost), currency)
+        gap = formatting.money(abs(other - cost), currency)
         return (
             f"the same as {name}"
             if other == cost
@@ -57,31 +60,31 @@ def _money_slots(counts: Counts, prices: Prices, currency: str) -> dict[str, Any
 
     nobody, everybody = map(against, _alternatives(counts, prices), ("doing nothing", "picking everyone"))
     return {
-        "total": formats.money(total_sign(prices) * cost, currency),
+        "total": formatting.money(total_sign(prices) * cost, currency),
         "saving": f"That is {nobody}, and {everybody}.",
     }
 
 
 def _money(counts: Counts, prices: Prices, words: Wording) -> list[Drawn]:
     nobody, everybody = (
-        formats.money(total_sign(prices) * c, words.currency) for c in _alternatives(counts, prices)
+        formatting.money(total_sign(prices) * c, words.currency) for c in _alternatives(counts, prices)
     )
     tiles = [
         Tile("With the model", Slot("total"), key="total", colour=theme.ACCENT),
         Tile("Doing nothing", nobody),
         Tile("Picking everyone", everybody),
     ]
-    heading = f"{total_name(prices)} for these {formats.count(counts.total)} {words.rows}"
+    heading = f"{total_name(prices)} for these {formatting.count(counts.total)} {words.rows}"
     return [Heading(heading), Tiles(tiles, wide=True), Sentence(Slot("saving"))]
 
 
-def _dial(predictions: Predictions, model: Model, settings: Settings, prices: Prices | None) -> Dial:
+def _slider(predictions: Predictions, model: Model, settings: Settings, prices: Prices | None) -> Slider:
     ranking = binary.ranking_of(predictions, model)
     # Beside money, "break-even" would be heard as the point where the costs are covered.
     label, rule = ("Lowest cost", cost_rule(prices)) if prices else ("Break-even", "bep")
     best = binary.choice_of(predictions, model, rule).threshold
     hint = "" if prices else "As many false alarms as misses"
-    return ranking_dial(
+    return ranking_slider(
         ranking,
         name=model.name,
         label="Threshold",
@@ -97,11 +100,11 @@ def story(predictions: Predictions, model: Model, settings: Settings, words: Wor
     now, has_scores = binary.counts_of(predictions, model, settings), model.scores is not None
     prices = prices_of(with_implied_costs(predictions, model, settings).costs)
 
-    def at(value: float) -> Moment:
+    def at(value: float) -> StoryFrame:
         counts = binary.ranking_of(predictions, model).counts_at(value) if has_scores else now
         slots = {**matrix_frame(counts), **threshold.point_frame(counts)}
         slots |= _money_slots(counts, prices, words.currency) if prices else {}
-        return Moment(
+        return StoryFrame(
             _lead(counts, words), (counts.tp, counts.fn, counts.fp, counts.tn), {Counts: counts}, slots
         )
 
@@ -111,17 +114,17 @@ def story(predictions: Predictions, model: Model, settings: Settings, words: Wor
         charts += [roc_chart(curves), pr_chart(curves)]
     return Story(
         groups=[
-            Group("tp", "Caught", f"They {words.positive}, and each {words.flag}.", theme.TP),
-            Group("fn", "Missed", f"They {words.positive}, but are not picked.", theme.FN, "/"),
-            Group(
+            Segment("tp", "Caught", f"They {words.positive}, and each {words.flag}.", theme.TP),
+            Segment("fn", "Missed", f"They {words.positive}, but are not picked.", theme.FN, "/"),
+            Segment(
                 "fp", "Bothered for nothing", f"A false alarm: each {words.flag} needlessly.", theme.FP, "\\"
             ),
-            Group(
+            Segment(
                 "tn", "Rightly left alone", "Not picked, and there was no need.", theme.faded(theme.TN, 0.35)
             ),
         ],
         at=at,
-        dial=_dial(predictions, model, settings, prices) if has_scores else None,
+        slider=_slider(predictions, model, settings, prices) if has_scores else None,
         metrics=("recall", "precision", "fpr", "npv", "accuracy", "roc_auc"),
         details=[Grid(charts, least=250)],
         examples=lambda: cells.outcome_rows(predictions, model, settings, "fn" if now.fn else "fp"),

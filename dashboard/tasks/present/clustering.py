@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from dashboard import formats
 from dashboard.analysis import clustering
-from dashboard.analysis.thresholds import round_values
-from dashboard.charts import theme
-from dashboard.charts.crowd import Group
 from dashboard.charts.heatmap import contingency_chart
+from dashboard.display import formatting
+from dashboard.display.charts import theme
+from dashboard.display.charts.crowd import Segment
+from dashboard.display.thresholds import round_values
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Option, Settings, Wording
 from dashboard.tasks.present.pictures import commonest_mistake
-from dashboard.tasks.present.story import Dial, Moment, Story
+from dashboard.tasks.present.story import Slider, Story, StoryFrame
 from metrics.clustering import group_counts
 from metrics.contingency import Contingency
 from metrics.ranking import Ranking
@@ -19,9 +19,9 @@ from metrics.ranking import Ranking
 PURITY_NEEDED = Option("purity_needed", 0.0)
 """The percentage of a cluster that its largest class must fill for the cluster to be named after it."""
 GROUPS = (
-    Group("own", "With their own kind", "Their class is the largest in their group.", theme.TP),
-    Group("other", "With another kind", "Another class is the largest there.", theme.FN, "/"),
-    Group("mixed", "In a mixed group", "No class fills enough of it.", theme.faded(theme.TN, 0.35)),
+    Segment("own", "With their own kind", "Their class is the largest in their group.", theme.TP),
+    Segment("other", "With another kind", "Another class is the largest there.", theme.FN, "/"),
+    Segment("mixed", "In a mixed group", "No class fills enough of it.", theme.faded(theme.TN, 0.35)),
 )
 
 
@@ -37,20 +37,20 @@ def _by_purity(table: Contingency) -> Ranking:
 
 def story(predictions: Predictions, model: Model, settings: Settings, words: Wording) -> Story:
     table = clustering.table_of(predictions, model)
-    ranking, groups = _by_purity(table), formats.counted(group_counts(table)[1], "group")
+    ranking, groups = _by_purity(table), formatting.counted(group_counts(table)[1], "group")
 
-    def at(needed: float) -> Moment:
+    def at(needed: float) -> StoryFrame:
         counts = ranking.counts_at(needed)
-        sorts = f"The model sorts {formats.count(counts.total)} {words.rows} into {groups}"
+        sorts = f"The model sorts {formatting.count(counts.total)} {words.rows} into {groups}"
         where = (
             f"that is at least {needed:g}% their own kind"
             if needed > 0
             else "where their own kind is the largest"
         )
-        lead = f"{sorts}, and {formats.percent(counts.tp / counts.total)} of them land in a group {where}."
-        return Moment(lead, (counts.tp, counts.fp, counts.fn + counts.tn))
+        lead = f"{sorts}, and {formatting.percent(counts.tp / counts.total)} of them land in a group {where}."
+        return StoryFrame(lead, (counts.tp, counts.fp, counts.fn + counts.tn))
 
-    dial = Dial(
+    slider = Slider(
         name="purity",
         label="Purity needed (%)",
         question="What if we trusted only the clear-cut groups?",
@@ -62,7 +62,7 @@ def story(predictions: Predictions, model: Model, settings: Settings, words: Wor
     return Story(
         groups=GROUPS,
         at=at,
-        dial=dial,
+        slider=slider,
         metrics=("purity", "ari", "ami"),
         details=[contingency_chart(table, model.clusters)],
         examples=lambda: commonest_mistake(predictions, model),

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from markupsafe import Markup
 
-from dashboard.blocks import (
+from dashboard.display.blocks import (
     Bar,
     Block,
     Button,
@@ -23,7 +23,7 @@ from dashboard.intake.predictions import Predictions
 from dashboard.settings import Option, Scenario, Settings
 from dashboard.tasks.costs import cost_controls
 from dashboard.tasks.present.findings import NAME_GROUPS, SHOW_EXAMPLES
-from dashboard.tasks.present.page import METRICS, MOST_METRICS, MOST_SCENARIOS, Telling, story_panel
+from dashboard.tasks.present.page import METRICS, MOST_METRICS, MOST_SCENARIOS, Presentation, story_panel
 
 PRESENTING = Option("presenting", False)
 WORDS = {
@@ -47,41 +47,41 @@ def _word_box(settings: Settings, name: str) -> TextBox:
     )
 
 
-def _scenario_controls(telling: Telling) -> list[Block]:
-    dial = telling.story.dial
-    if dial is None:
+def _scenario_controls(presentation: Presentation) -> list[Block]:
+    slider = presentation.story.slider
+    if slider is None:
         return []
 
     def forget(settings: Settings, name: str) -> Settings:
-        others = (each for each in settings.scenarios if (each.name, each.slider) != (name, dial.name))
+        others = (each for each in settings.scenarios if (each.name, each.slider) != (name, slider.name))
         return replace(settings, scenarios=tuple(others))
 
     def keep(settings: Settings, name: str) -> Settings:
         if not (name := name.strip()):
             return settings
         settings = forget(settings, name)
-        if sum(each.slider == dial.name for each in settings.scenarios) >= MOST_SCENARIOS:
+        if sum(each.slider == slider.name for each in settings.scenarios) >= MOST_SCENARIOS:
             raise InputError(f"There is room for {MOST_SCENARIOS} scenarios. Remove one first.")
-        return replace(settings, scenarios=(*settings.scenarios, Scenario(name, dial.value, dial.name)))
+        return replace(settings, scenarios=(*settings.scenarios, Scenario(name, slider.value, slider.name)))
 
     def remover(name: str) -> Button:
         return Button(f"{name}  ✕", lambda settings: forget(settings, name), "Remove this scenario")
 
-    example = f"Type a name for {dial.text(dial.value)}, such as Strict, and press Enter"
+    example = f"Type a name for {slider.text(slider.value)}, such as Strict, and press Enter"
     box = TextBox("Keep the slider's position as a scenario", "", keep, example)
-    return [box, Inline([remover(each.name) for each in telling.scenarios])]
+    return [box, Inline([remover(each.name) for each in presentation.scenarios])]
 
 
-def _editor(telling: Telling) -> list[Block]:
-    settings, is_binary = telling.settings, telling.predictions.task == "binary"
+def _editor(presentation: Presentation) -> list[Block]:
+    settings, is_binary = presentation.settings, presentation.predictions.task == "binary"
 
     def toggle(label: str, option: Option[bool]) -> Toggle:
         return Toggle(label, settings.get(option), option.apply)
 
     metrics = MultiSelect(
         f"Metrics to present (at most {MOST_METRICS})",
-        {key: metric.name for key, metric in telling.offered.items()},
-        [metric.key for metric in telling.metrics],
+        {key: metric.name for key, metric in presentation.offered.items()},
+        [metric.key for metric in presentation.metrics],
         lambda settings, keys: settings.set(METRICS, ",".join(keys)),
         most=MOST_METRICS,
     )
@@ -94,7 +94,7 @@ def _editor(telling: Telling) -> list[Block]:
         *(binary_only if is_binary else []),
         _word_box(settings, "notes"),
         metrics,
-        *_scenario_controls(telling),
+        *_scenario_controls(presentation),
         Bar(
             [toggle("Name groups in the report", NAME_GROUPS), toggle("Include example rows", SHOW_EXAMPLES)]
         ),
@@ -103,14 +103,21 @@ def _editor(telling: Telling) -> list[Block]:
 
 
 def present(predictions: Predictions, settings: Settings, report: Callable[[], bytes]) -> list[Block]:
-    telling = Telling.of(predictions, settings)
+    presentation = Presentation.of(predictions, settings)
     if settings.get(PRESENTING):
         leave = Button("Leave presentation mode", lambda settings: settings.set(PRESENTING, False))
-        return [Inline([Html(Markup('<span class="be-presenting"></span>')), leave]), story_panel(telling)]
+        return [
+            Inline([Html(Markup('<span class="be-presenting"></span>')), leave]),
+            story_panel(presentation),
+        ]
     actions = Bar(
         [
             Download("Download the report", "report.html", report, primary=True),
             Toggle("Presentation mode", False, lambda settings, _: settings.set(PRESENTING, True)),
         ]
     )
-    return [actions, Fold("Your words, costs and scenarios", lambda: _editor(telling)), story_panel(telling)]
+    return [
+        actions,
+        Fold("Your words, costs and scenarios", lambda: _editor(presentation)),
+        story_panel(presentation),
+    ]

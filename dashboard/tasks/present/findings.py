@@ -5,13 +5,14 @@ from datetime import date
 import numpy as np
 from markupsafe import Markup
 
-from dashboard import __version__, formats, phrases
+from dashboard import __version__, phrases
 from dashboard.analysis import results
 from dashboard.analysis.cautions import cautions
 from dashboard.analysis.cells import Listing
 from dashboard.analysis.slices import weakest
 from dashboard.analysis.verdict import verdict
-from dashboard.blocks import Block, Heading, Sentence, Table
+from dashboard.display import formatting
+from dashboard.display.blocks import Block, Heading, Sentence, Table
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.phrases import without_options
 from dashboard.progress import Progress
@@ -37,7 +38,7 @@ def weakest_group(
         return []
     there = sentence(found.metric, predictions.task, found.value, words)
     overall = shown(found.metric, found.overall, words)
-    size = f"{formats.count(found.rows)} {words.rows}"
+    size = f"{formatting.count(found.rows)} {words.rows}"
     who = (
         f"the {size} whose {found.column} is {found.group}"
         if named
@@ -102,7 +103,7 @@ def provenance(predictions: Predictions, model: Model, settings: Settings) -> Ta
         ["SHA-256", Markup("<code>{}</code>").format(predictions.table.digest)],
         ["Model", model.name],
         ["Rows", size_words(predictions)],
-        ["Left out", formats.counted(predictions.dropped)],
+        ["Left out", formatting.counted(predictions.dropped)],
         ["Filter", ", and ".join(map(filter_words, settings.filters)) or "none"],
         ["Made", f"{date.today().isoformat()}, with Breakeven {__version__}"],
     ]

@@ -2,45 +2,45 @@
 
 import math
 
-from dashboard import formats
 from dashboard.analysis import multiclass
-from dashboard.analysis.thresholds import round_stops
-from dashboard.charts import theme
-from dashboard.charts.crowd import Group
 from dashboard.charts.heatmap import confusion_chart
 from dashboard.charts.multiclass import set_confidence
+from dashboard.display import formatting
+from dashboard.display.charts import theme
+from dashboard.display.charts.crowd import Segment
+from dashboard.display.thresholds import round_stops
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Settings, Wording
 from dashboard.tasks.present.pictures import class_curves, commonest_mistake
-from dashboard.tasks.present.story import Dial, Moment, Story, ranking_dial
+from dashboard.tasks.present.story import Slider, Story, StoryFrame, ranking_slider
 
 GROUPS = (
-    Group("right", "Right", "The model names the true class.", theme.TP),
-    Group("wrong", "Wrong", "It names another class.", theme.FN, "/"),
-    Group("passed", "Passed to a person", "It is too unsure to answer.", theme.faded(theme.TN, 0.35)),
+    Segment("right", "Right", "The model names the true class.", theme.TP),
+    Segment("wrong", "Wrong", "It names another class.", theme.FN, "/"),
+    Segment("passed", "Passed to a person", "It is too unsure to answer.", theme.faded(theme.TN, 0.35)),
 )
 
 
 def _lead(right: float, wrong: float, passed: float, rows: str) -> str:
     total, answered = right + wrong + passed, right + wrong
     if not answered:
-        return f"The model passes all {formats.count(total)} {rows} to a person."
-    share = formats.percent(right / answered, 1)
+        return f"The model passes all {formatting.count(total)} {rows} to a person."
+    share = formatting.percent(right / answered, 1)
     if not passed:
-        how_many = f"{formats.count(right)} of {formats.count(total)} {rows}"
+        how_many = f"{formatting.count(right)} of {formatting.count(total)} {rows}"
         return f"The model names the right class for {how_many} ({share})."
     return (
-        f"The model answers for {formats.count(answered)} of {formats.count(total)} {rows} and gets "
-        f"{share} of those right, leaving {formats.count(passed)} for a person to decide."
+        f"The model answers for {formatting.count(answered)} of {formatting.count(total)} {rows} and gets "
+        f"{share} of those right, leaving {formatting.count(passed)} for a person to decide."
     )
 
 
-def _dial(predictions: Predictions, model: Model, settings: Settings) -> Dial:
+def _slider(predictions: Predictions, model: Model, settings: Settings) -> Slider:
     ranking, chosen = (
         multiclass.abstention_of(predictions, model).ranking,
         settings.get(multiclass.abstain_below(model)),
     )
-    return ranking_dial(
+    return ranking_slider(
         ranking,
         name=model.name,
         label="Confidence needed",
@@ -54,19 +54,19 @@ def _dial(predictions: Predictions, model: Model, settings: Settings) -> Dial:
 def story(predictions: Predictions, model: Model, settings: Settings, words: Wording) -> Story:
     table, has_scores = multiclass.table_of(predictions, model), model.scores is not None
 
-    def at(value: float) -> Moment:
+    def at(value: float) -> StoryFrame:
         if has_scores:
             counts = multiclass.abstention_of(predictions, model).ranking.counts_at(value)
             sizes = counts.tp, counts.fp, counts.fn + counts.tn
         else:
             right = table.class_counts.pooled().tp
             sizes = right, table.total - right, 0
-        return Moment(_lead(*sizes, words.rows), sizes if has_scores else sizes[:2])
+        return StoryFrame(_lead(*sizes, words.rows), sizes if has_scores else sizes[:2])
 
     return Story(
         groups=GROUPS if has_scores else GROUPS[:2],
         at=at,
-        dial=_dial(predictions, model, settings) if has_scores else None,
+        slider=_slider(predictions, model, settings) if has_scores else None,
         metrics=("accuracy", "balanced_accuracy", "top_2_accuracy"),
         details=[confusion_chart(table), *class_curves(predictions, model, table.class_counts)],
         examples=lambda: commonest_mistake(predictions, model),

@@ -1,39 +1,39 @@
 """Rows with every label right, a label missing, or a label too many."""
 
-from dashboard import formats
 from dashboard.analysis import cells, classes, multilabel
 from dashboard.analysis.binary import scores_of
-from dashboard.analysis.memo import remembered
-from dashboard.analysis.thresholds import round_stops
-from dashboard.blocks import Slot
-from dashboard.charts import theme
-from dashboard.charts.crowd import Group
+from dashboard.analysis.cache import cached
 from dashboard.charts.multilabel import label_matrices, matrices_frame, set_shared_threshold
+from dashboard.display import formatting
+from dashboard.display.blocks import Slot
+from dashboard.display.charts import theme
+from dashboard.display.charts.crowd import Segment
+from dashboard.display.thresholds import round_stops
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Settings, Wording
 from dashboard.tasks.multilabel import thresholds
 from dashboard.tasks.present.pictures import class_curves
-from dashboard.tasks.present.story import Dial, Moment, Story, ranking_dial
+from dashboard.tasks.present.story import Slider, Story, StoryFrame, ranking_slider
 from metrics import counts as rates
 from metrics.label_sweep import sweep
 from metrics.multilabel import LabelSets, subset_accuracy
 
 GROUPS = (
-    Group("right", "Exactly right", "Every label that belongs, and no other.", theme.TP),
-    Group("short", "A label missing", "What is given is right, but not all.", theme.FN, "/"),
-    Group("extra", "A label too many", "Nothing is missing, but something is wrong.", theme.FP, "\\"),
-    Group("both", "Both mistakes", "A label is missing and another is wrong.", theme.TN, "x"),
+    Segment("right", "Exactly right", "Every label that belongs, and no other.", theme.TP),
+    Segment("short", "A label missing", "What is given is right, but not all.", theme.FN, "/"),
+    Segment("extra", "A label too many", "Nothing is missing, but something is wrong.", theme.FP, "\\"),
+    Segment("both", "Both mistakes", "A label is missing and another is wrong.", theme.TN, "x"),
 )
 
 
 def _lead(sets: LabelSets, rows: str) -> str:
-    pooled, total = sets.class_counts.pooled(), formats.count(float(sets.row_weights.sum()))
-    exact = f"The model labels {formats.percent(subset_accuracy(sets))} of {total} {rows} exactly right"
+    pooled, total = sets.class_counts.pooled(), formatting.count(float(sets.row_weights.sum()))
+    exact = f"The model labels {formatting.percent(subset_accuracy(sets))} of {total} {rows} exactly right"
     if not pooled.flagged:
         return f"{exact}, but gives no label to any of them."
     if not pooled.positives:
         return f"{exact}, but no label is true of any of them."
-    found, right = formats.percent(rates.recall(pooled)), formats.percent(rates.precision(pooled))
+    found, right = formatting.percent(rates.recall(pooled)), formatting.percent(rates.precision(pooled))
     return f"{exact}: it finds {found} of the labels that belong, and {right} of those it gives are right."
 
 
@@ -43,7 +43,7 @@ def _sizes(sets: LabelSets) -> list[float]:
     return [float(sets.row_weights[kind].sum()) for kind in kinds]
 
 
-@remembered
+@cached
 def _swept(
     predictions: Predictions, model: Model, held: tuple[tuple[int, float], ...]
 ) -> dict[float, LabelSets]:
@@ -52,8 +52,8 @@ def _swept(
     return dict(zip(values, found, strict=True))
 
 
-def _dial(predictions: Predictions, model: Model, settings: Settings) -> Dial:
-    return ranking_dial(
+def _slider(predictions: Predictions, model: Model, settings: Settings) -> Slider:
+    return ranking_slider(
         classes.rankings_of(predictions, model).micro,
         name=model.name,
         label="Threshold",
@@ -70,18 +70,20 @@ def story(predictions: Predictions, model: Model, settings: Settings, words: Wor
         thresholds.has_slider(predictions, model, settings),
     )
     known = _swept(predictions, model, thresholds.held(predictions, model, settings)) if moves else {}
-    shown = classes.foremost(now.class_counts, None)
+    shown = classes.largest_classes(now.class_counts, None)
 
-    def at(value: float) -> Moment:
+    def at(value: float) -> StoryFrame:
         sets = known.get(value, now)
         if moves and value not in known:
             sets = multilabel.sets_of(predictions, model, settings.with_threshold(model.name, None, value))
-        return Moment(_lead(sets, words.rows), _sizes(sets), {LabelSets: sets}, matrices_frame(sets, shown))
+        return StoryFrame(
+            _lead(sets, words.rows), _sizes(sets), {LabelSets: sets}, matrices_frame(sets, shown)
+        )
 
     return Story(
         groups=GROUPS,
         at=at,
-        dial=_dial(predictions, model, settings) if moves else None,
+        slider=_slider(predictions, model, settings) if moves else None,
         metrics=("recall_micro", "precision_micro", "accuracy"),
         details=[
             label_matrices(predictions.classes, shown, Slot),

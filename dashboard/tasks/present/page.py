@@ -8,11 +8,11 @@ from typing import Any, Self
 
 from markupsafe import Markup
 
-from dashboard import formats
 from dashboard.analysis import results
 from dashboard.analysis.intervals import intervals
 from dashboard.analysis.text.model_scores import has_loss
-from dashboard.blocks import (
+from dashboard.display import formatting
+from dashboard.display.blocks import (
     Block,
     Cell,
     Drawn,
@@ -28,13 +28,13 @@ from dashboard.blocks import (
     Tiles,
     Track,
 )
-from dashboard.charts.crowd import crowd_chart, crowd_frame, crowd_size
+from dashboard.display.charts.crowd import crowd_chart, crowd_frame, crowd_size
+from dashboard.display.live.stops import Mark, Stops
 from dashboard.intake.predictions import Model, Predictions
-from dashboard.live.stops import Mark, Stops
 from dashboard.progress import Progress
 from dashboard.settings import Option, Scenario, Settings, Wording
 from dashboard.tasks.present import findings, sentences
-from dashboard.tasks.present.story import Dial, Moment, Story, wording_for
+from dashboard.tasks.present.story import Slider, Story, StoryFrame, wording_for
 from metrics.catalogue import Metric
 from metrics.counts import Counts
 
@@ -44,7 +44,7 @@ METRICS = Option("present_metrics", "")
 
 
 @dataclass(frozen=True, eq=False)
-class Telling:
+class Presentation:
     predictions: Predictions
     model: Model
     settings: Settings
@@ -70,14 +70,14 @@ class Telling:
 
     @cached_property
     def scenarios(self) -> list[Scenario]:
-        dial = self.story.dial
-        return [each for each in self.settings.scenarios if dial and each.slider == dial.name][
+        slider = self.story.slider
+        return [each for each in self.settings.scenarios if slider and each.slider == slider.name][
             :MOST_SCENARIOS
         ]
 
     @cached_property
-    def now(self) -> Moment:
-        return self.story.at(self.story.dial.value if self.story.dial else 0.0)
+    def now(self) -> StoryFrame:
+        return self.story.at(self.story.slider.value if self.story.slider else 0.0)
 
     @cached_property
     def crowd(self) -> int:
@@ -101,7 +101,7 @@ class Telling:
             **crowd_frame(groups, moment.sizes, self.crowd),
             **moment.slots,
         }
-        frame |= {group.key: formats.count(size) for group, size in zip(groups, moment.sizes, strict=True)}
+        frame |= {group.key: formatting.count(size) for group, size in zip(groups, moment.sizes, strict=True)}
         for metric in filter(self.moves, self.metrics):
             kind = next(kind for kind in metric.reads if kind in moment.summaries)
             number = metric.reads[kind](moment.summaries[kind])
@@ -116,8 +116,11 @@ class Telling:
         return frame
 
 
-def _crowd(telling: Telling) -> list[Drawn]:
-    groups, title = telling.story.groups, f"Out of every {formats.count(telling.crowd)} {telling.words.rows}"
+def _crowd(presentation: Presentation) -> list[Drawn]:
+    groups, title = (
+        presentation.story.groups,
+        f"Out of every {formatting.count(presentation.crowd)} {presentation.words.rows}",
+    )
     legend = [
         Tile(
             group.name,
@@ -132,19 +135,24 @@ def _crowd(telling: Telling) -> list[Drawn]:
     return [Grid([crowd_chart(title, groups), Tiles(legend, wide=True)], least=340)]
 
 
-def _metric_tiles(telling: Telling) -> list[Drawn]:
-    predictions, model, settings, words = telling.predictions, telling.model, telling.settings, telling.words
-    still = results.values(
-        predictions, model, settings, [m.key for m in telling.metrics if not telling.moves(m)]
+def _metric_tiles(presentation: Presentation) -> list[Drawn]:
+    predictions, model, settings, words = (
+        presentation.predictions,
+        presentation.model,
+        presentation.settings,
+        presentation.words,
     )
-    slow = [metric for metric in telling.metrics if not telling.has_live_range(metric)]
+    still = results.values(
+        predictions, model, settings, [m.key for m in presentation.metrics if not presentation.moves(m)]
+    )
+    slow = [metric for metric in presentation.metrics if not presentation.has_live_range(metric)]
 
     def tile(metric: Metric) -> Tile:
         key = metric.key
         if key in still:
             said = sentences.sentence(metric, predictions.task, still[key], words)
             return Tile(metric.name, sentences.shown(metric, still[key], words), said, key)
-        likely = Slot(f"{key}_range") if telling.has_live_range(metric) else None
+        likely = Slot(f"{key}_range") if presentation.has_live_range(metric) else None
         return Tile(metric.name, Slot(f"{key}_value"), Slot(f"{key}_said"), key, interval=likely)
 
     def ranges(progress: Progress) -> Mapping[str, tuple[str, str]]:
@@ -154,16 +162,16 @@ def _metric_tiles(telling: Telling) -> list[Drawn]:
     note = f"“Likely” is the 95% range: other {words.rows} like these would give a slightly different result."
     return [
         Heading("How well it does"),
-        Tiles([tile(metric) for metric in telling.metrics], ranges, wide=True),
-        Sentence(f"{note} {telling.story.remark}".strip(), "caption"),
+        Tiles([tile(metric) for metric in presentation.metrics], ranges, wide=True),
+        Sentence(f"{note} {presentation.story.remark}".strip(), "caption"),
     ]
 
 
-def _scenario_table(telling: Telling, dial: Dial | None) -> Table:
-    story, words = telling.story, telling.words
+def _scenario_table(presentation: Presentation, slider: Slider | None) -> Table:
+    story, words = presentation.story, presentation.words
     slots = {group.key: Cell(group.name, colour=group.colour) for group in story.groups}
     slots |= {"total": Cell(story.total)} if story.total else {}
-    frames = [telling.frame(each.value) for each in telling.scenarios]
+    frames = [presentation.frame(each.value) for each in presentation.scenarios]
     rows: list[list[Any]] = [
         [
             name,
@@ -172,30 +180,39 @@ def _scenario_table(telling: Telling, dial: Dial | None) -> Table:
         ]
         for key, name in slots.items()
     ]
-    if dial:
-        rows.insert(0, [dial.label, Slot("$text"), *(dial.text(each.value) for each in telling.scenarios)])
-    everyone = f"All {formats.count(sum(telling.now.sizes))} {words.rows}"
-    return Table([everyone, "Now", *(each.name for each in telling.scenarios)], rows)
+    if slider:
+        rows.insert(
+            0, [slider.label, Slot("$text"), *(slider.text(each.value) for each in presentation.scenarios)]
+        )
+    everyone = f"All {formatting.count(sum(presentation.now.sizes))} {words.rows}"
+    return Table([everyone, "Now", *(each.name for each in presentation.scenarios)], rows)
 
 
-def _stops(telling: Telling, marks: Sequence[Mark]) -> Stops:
-    dial = telling.story.dial
-    if dial is None:
-        return Stops([0.0], telling.frame)
-    named = (Mark(each.name, each.value) for each in telling.scenarios)
-    return Stops(dial.values, telling.frame, dial.text, dial.place, [*marks, *dial.marks, *named])
+def _stops(presentation: Presentation, marks: Sequence[Mark]) -> Stops:
+    slider = presentation.story.slider
+    if slider is None:
+        return Stops([0.0], presentation.frame)
+    named = (Mark(each.name, each.value) for each in presentation.scenarios)
+    return Stops(
+        slider.values, presentation.frame, slider.text, slider.place, [*marks, *slider.marks, *named]
+    )
 
 
-def story_panel(telling: Telling, *, for_report: bool = False) -> Panel:
-    predictions, model, settings, words = telling.predictions, telling.model, telling.settings, telling.words
-    story, dial = telling.story, telling.story.dial
+def story_panel(presentation: Presentation, *, for_report: bool = False) -> Panel:
+    predictions, model, settings, words = (
+        presentation.predictions,
+        presentation.model,
+        presentation.settings,
+        presentation.words,
+    )
+    story, slider = presentation.story, presentation.story.slider
     # Printed short, a threshold flags the same rows and is no longer any row's own score.
-    value = 0.0 if dial is None else float(dial.text(dial.value)) if for_report else dial.value
+    value = 0.0 if slider is None else float(slider.text(slider.value)) if for_report else slider.value
 
     def small_print(progress: Progress) -> list[Block]:
         named = not for_report or settings.get(findings.NAME_GROUPS)
         # Groups are judged by the first metric on the page, which the audience has just had explained.
-        first = tuple(metric.key for metric in telling.metrics[:1])
+        first = tuple(metric.key for metric in presentation.metrics[:1])
         weakest = findings.weakest_group(
             predictions, model, replace(settings, metrics=first), words, named, progress
         )
@@ -205,18 +222,18 @@ def story_panel(telling: Telling, *, for_report: bool = False) -> Panel:
         return blocks
 
     what_if: list[Drawn] = (
-        [Heading(dial.question), Track(ends=dial.ends)] if dial else [Heading("The counts")]
+        [Heading(slider.question), Track(ends=slider.ends)] if slider else [Heading("The counts")]
     )
     blocks: list[Drawn | Later] = [
         Heading(words.title, 1),
         Sentence(Slot("lead"), "lead"),
         Html(Markup('<span class="be-story"></span>')),
         Sentence(words.notes),
-        *_crowd(telling),
+        *_crowd(presentation),
         *story.money,
-        *_metric_tiles(telling),
+        *_metric_tiles(presentation),
         *what_if,
-        _scenario_table(telling, dial),
+        _scenario_table(presentation, slider),
         Heading("What else to know"),
         Later(small_print),
         Heading("For the specialists"),
@@ -224,7 +241,7 @@ def story_panel(telling: Telling, *, for_report: bool = False) -> Panel:
         Heading("Where this comes from"),
         findings.provenance(predictions, model, settings),
     ]
-    stops = _stops(telling, [Mark("As presented", value)] if for_report else [])
-    if dial is None:
+    stops = _stops(presentation, [Mark("As presented", value)] if for_report else [])
+    if slider is None:
         return Panel("story", stops, value, blocks)
-    return Panel("story", stops, value, blocks, dial.label, dial.on_release)
+    return Panel("story", stops, value, blocks, slider.label, slider.on_release)

@@ -5,19 +5,19 @@ from collections.abc import Callable
 import numpy as np
 
 from dashboard.analysis import cells, classes
-from dashboard.blocks import Cell, Chart, Drawn, Grid, Grip, Slot, Table
-from dashboard.charts import theme
 from dashboard.charts.classes import MICRO, class_curve_charts, legend_cell
-from dashboard.formats import count
+from dashboard.display.blocks import Cell, Chart, Drawn, Grid, Grip, Slot, Table
+from dashboard.display.charts import theme
+from dashboard.display.formatting import count
 from dashboard.intake.predictions import Model, Predictions
-from dashboard.tasks.present.story import Dial
+from dashboard.tasks.present.story import Slider
 from metrics.class_counts import ClassCounts
 
 
 def class_curves(predictions: Predictions, model: Model, counts: ClassCounts) -> list[Drawn]:
     if model.scores is None:
         return []
-    shown = classes.foremost(counts)
+    shown = classes.largest_classes(counts)
     rows: list[list[Cell | str]] = [
         [legend_cell(predictions.classes[i], n), count(counts[i].positives)] for n, i in enumerate(shown)
     ]
@@ -25,14 +25,14 @@ def class_curves(predictions: Predictions, model: Model, counts: ClassCounts) ->
     return [Grid([legend, *class_curve_charts(predictions, model, shown)], least=250)]
 
 
-def share_curve(title: str, dial: Dial, share: Callable[[float], float], caption: str) -> Chart:
+def share_curve(title: str, slider: Slider, share: Callable[[float], float], caption: str) -> Chart:
     """A share of the rows along the dial. Its point follows the slots `x_dial` and `x_share`."""
     x, y = Slot("x_dial"), Slot("x_share")
-    shares = np.round([share(value) for value in dial.values], 4)
+    shares = np.round([share(value) for value in slider.values], 4)
     curve = theme.line(
-        dial.values, shares, theme.ACCENT, fill="tozeroy", fillcolor=theme.faded(theme.ACCENT, 0.08)
+        slider.values, shares, theme.ACCENT, fill="tozeroy", fillcolor=theme.faded(theme.ACCENT, 0.08)
     )
-    across = theme.axis(dial.label, range=[dial.values[0], dial.values[-1]], tickformat=",~r")
+    across = theme.axis(slider.label, range=[slider.values[0], slider.values[-1]], tickformat=",~r")
     layout = theme.layout(across, theme.axis("Share", range=[0, 1.04], tickformat=".0%"))
     return Chart(title, caption, [curve, theme.handle(x, y)], layout, 300, Grip(x=x))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from dashboard import formats
+from dashboard.display import formatting
 from dashboard.settings import Wording
 from dashboard.tasks.present.story import amount
 from metrics.catalogue import Metric, Task
@@ -65,8 +65,8 @@ SHARES: dict[str, Callable[[Counts], tuple[float, float]]] = {
 
 def shown(metric: Metric, value: float, words: Wording) -> str:
     if metric.unit == "share":
-        return formats.percent(value, 1)
-    text = formats.metric_value(metric, value)
+        return formatting.percent(value, 1)
+    text = formatting.metric_value(metric, value)
     return amount(text, words.currency) if metric.unit == "target" and not reason_of(value) else text
 
 
@@ -83,7 +83,9 @@ def sentence(metric: Metric, task: Task, value: float, words: Wording) -> str:
     if not has_sentence(metric, task, value):
         return metric.meaning
     template = SENTENCES.get((task, metric.key)) or SENTENCES[metric.key]
-    return template.format(**vars(words), value=shown(metric, value, words), percent=formats.percent(value))
+    return template.format(
+        **vars(words), value=shown(metric, value, words), percent=formatting.percent(value)
+    )
 
 
 def likely(metric: Metric, interval: Interval, words: Wording) -> str:

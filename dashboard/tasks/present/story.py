@@ -5,13 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from dashboard import formats
 from dashboard.analysis.cells import Listing
-from dashboard.analysis.thresholds import round_stops, threshold_text
-from dashboard.blocks import Apply, Drawn
-from dashboard.charts.crowd import Group
+from dashboard.display import formatting
+from dashboard.display.blocks import Apply, Drawn
+from dashboard.display.charts.crowd import Segment
+from dashboard.display.live.stops import Mark
+from dashboard.display.thresholds import round_stops, threshold_text
 from dashboard.intake.predictions import Predictions
-from dashboard.live.stops import Mark
 from dashboard.settings import Wording
 from metrics.ranking import Ranking
 
@@ -20,7 +20,7 @@ ROWS = {"text": "texts", "regression": "estimates"}
 
 
 @dataclass(frozen=True, eq=False)
-class Dial:
+class Slider:
     """The story's slider. Its stops are round, so that a report gives away no row's score."""
 
     name: str
@@ -31,13 +31,13 @@ class Dial:
     values: Sequence[float]
     value: float
     on_release: Apply
-    text: Callable[[float], str] = formats.exact
+    text: Callable[[float], str] = formatting.exact
     place: Callable[[float], float] | None = None
     marks: Sequence[Mark] = ()
 
 
 @dataclass(frozen=True, eq=False)
-class Moment:
+class StoryFrame:
     """The story at one position of the slider."""
 
     lead: str
@@ -51,9 +51,9 @@ class Moment:
 
 @dataclass(frozen=True, eq=False)
 class Story:
-    groups: Sequence[Group]
-    at: Callable[[float], Moment]
-    dial: Dial | None
+    groups: Sequence[Segment]
+    at: Callable[[float], StoryFrame]
+    slider: Slider | None
     metrics: Sequence[str]
     """The keys that are shown until the user chooses some."""
     details: Sequence[Drawn]
@@ -86,13 +86,13 @@ def in_ten(share: float) -> str:
     return (
         f"{TENTHS[tenths - 1]} in ten"
         if 0 < tenths < 10 and share - tenths / 10 < 0.015
-        else formats.percent(share) + " of"
+        else formatting.percent(share) + " of"
     )
 
 
-def ranking_dial(ranking: Ranking, **parts: Any) -> Dial:
+def ranking_slider(ranking: Ranking, **parts: Any) -> Slider:
     """A dial over a ranking's scores."""
-    return Dial(values=round_stops(ranking), text=lambda value: threshold_text(ranking, value), **parts)
+    return Slider(values=round_stops(ranking), text=lambda value: threshold_text(ranking, value), **parts)
 
 
 def amount(number: str, currency: str) -> str:

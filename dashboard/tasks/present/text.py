@@ -2,24 +2,24 @@
 
 import numpy as np
 
-from dashboard import formats
 from dashboard.analysis import cells, text
-from dashboard.analysis.thresholds import round_stops, round_values
-from dashboard.charts import theme
-from dashboard.charts.crowd import Group
+from dashboard.display import formatting
+from dashboard.display.charts import theme
+from dashboard.display.charts.crowd import Segment
+from dashboard.display.thresholds import round_stops, round_values
 from dashboard.errors import InputError
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Option, Settings, Wording
 from dashboard.tasks.present.pictures import share_curve
-from dashboard.tasks.present.story import Dial, Moment, Story, in_ten
+from dashboard.tasks.present.story import Slider, Story, StoryFrame, in_ten
 from metrics.catalogue import CATALOGUE
 from metrics.ranking import Ranking
 
 OVERLAP_NEEDED = Option("overlap_needed", 50.0)
 PERPLEXITY_ALLOWED = Option("perplexity_allowed", 100.0)
 GROUPS = (
-    Group("clear", "Clear the bar", "Good enough by this measure.", theme.TP),
-    Group("short", "Fall short", "Worth a look by a person.", theme.FN, "/"),
+    Segment("clear", "Clear the bar", "Good enough by this measure.", theme.TP),
+    Segment("short", "Fall short", "Worth a look by a person.", theme.FN, "/"),
 )
 
 
@@ -45,21 +45,21 @@ def story(predictions: Predictions, model: Model, settings: Settings, words: Wor
     def share(bar: float) -> float:
         return ranking.counts_at(sign * bar).tp / ranking.positives
 
-    def at(bar: float) -> Moment:
+    def at(bar: float) -> StoryFrame:
         counts, some = ranking.counts_at(sign * bar), f"{in_ten(share(bar))} {words.rows}"
         if by_overlap:
             lead = f"{some} share at least {bar:g}% of their wording with the reference"
         else:
             lead = f"{some} leave the model choosing among {bar:,g} words or fewer at each step"
-        lead += f": {formats.count(counts.tp)} of {formats.count(counts.total)}."
-        return Moment(lead, (counts.tp, counts.fn), slots={"x_share": round(share(bar), 4)})
+        lead += f": {formatting.count(counts.tp)} of {formatting.count(counts.total)}."
+        return StoryFrame(lead, (counts.tp, counts.fn), slots={"x_share": round(share(bar), 4)})
 
     values = (
         round_values(0.0, 100.0, 100)
         if by_overlap
         else sorted(-each for each in round_stops(ranking) if each <= -1)
     )
-    dial = Dial(
+    slider = Slider(
         name=option.key,
         label="Overlap needed (%)" if by_overlap else "Perplexity allowed",
         question="What if the bar were higher, or lower?",
@@ -73,9 +73,9 @@ def story(predictions: Predictions, model: Model, settings: Settings, words: Wor
     return Story(
         groups=GROUPS,
         at=at,
-        dial=dial,
+        slider=slider,
         metrics=("rouge_l", "bleu", "exact_match", "perplexity"),
-        details=[share_curve("Texts that clear each bar", dial, share, caption)],
+        details=[share_curve("Texts that clear each bar", slider, share, caption)],
         examples=lambda: cells.worst_rows(predictions, model, settings, CATALOGUE[key]),
         remark=remark if by_overlap else "",
     )

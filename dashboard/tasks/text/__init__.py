@@ -3,10 +3,23 @@
 import math
 from collections.abc import Sequence
 
-from dashboard import formats, phrases
+from dashboard import phrases
 from dashboard.analysis import results, text
 from dashboard.analysis.text import model_scores
-from dashboard.blocks import Bar, Block, Cell, Drawn, Fold, Grid, Later, Select, Sentence, Table, Toggle
+from dashboard.display import formatting
+from dashboard.display.blocks import (
+    Bar,
+    Block,
+    Cell,
+    Drawn,
+    Fold,
+    Grid,
+    Later,
+    Select,
+    Sentence,
+    Table,
+    Toggle,
+)
 from dashboard.intake.predictions import Model, Note, Predictions
 from dashboard.progress import Progress
 from dashboard.settings import Settings
@@ -79,10 +92,10 @@ def _lead(predictions: Predictions, model: Model, settings: Settings, metric: Me
     own = scores.pop(model.name)
     if why := reason_of(own):
         return f"{metric.name} is undefined: {why}."
-    texts = formats.counted(results.size_of(predictions), "text")
+    texts = formatting.counted(results.size_of(predictions), "text")
     if not scores:
-        return f"{metric.name} is {formats.number(own)} over {texts}."
-    said = f"{metric.name} is {formats.number(own)} for {model.name} over {texts}."
+        return f"{metric.name} is {formatting.number(own)} over {texts}."
+    said = f"{metric.name} is {formatting.number(own)} for {model.name} over {texts}."
     rivals = {name: metric.merit(value) for name, value in scores.items() if not math.isnan(value)}
     if not rivals:
         return said
@@ -90,7 +103,7 @@ def _lead(predictions: Predictions, model: Model, settings: Settings, metric: Me
     if rivals[rival] == metric.merit(own):
         return f"{said} That is level with {rival}."
     side = "ahead of" if metric.merit(own) > rivals[rival] else "behind"
-    return f"{said} That is {side} {rival}, at {formats.number(scores[rival])}."
+    return f"{said} That is {side} {rival}, at {formatting.number(scores[rival])}."
 
 
 def _corpus(
@@ -136,14 +149,15 @@ def _bleu_table(predictions: Predictions, model: Model, settings: Settings) -> l
         return []
     parts = text.bleu_of(predictions, model, settings).parts()
     rows = [
-        ["Matched", *map(formats.count, parts.matches)],
-        ["In the outputs", *map(formats.count, parts.totals)],
-        ["Precision", *map(formats.number, parts.precisions)],
+        ["Matched", *map(formatting.count, parts.matches)],
+        ["In the outputs", *map(formatting.count, parts.totals)],
+        ["Precision", *map(formatting.number, parts.precisions)],
     ]
     caption = (
         f"BLEU is the geometric mean of the four precisions, times a brevity penalty of "
-        f"{formats.number(parts.brevity_penalty)}: the outputs have {formats.count(parts.candidate_length)} "
-        f"tokens against the references' {formats.count(parts.reference_length)}."
+        f"{formatting.number(parts.brevity_penalty)}: the outputs have "
+        f"{formatting.count(parts.candidate_length)} tokens against the references' "
+        f"{formatting.count(parts.reference_length)}."
     )
     return [
         Table(

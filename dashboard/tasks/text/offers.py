@@ -6,7 +6,7 @@ from dataclasses import replace
 from dashboard import language_models, phrases
 from dashboard.analysis import results, text
 from dashboard.analysis.text import model_scores
-from dashboard.blocks import Button, Drawn, Inline, Sentence
+from dashboard.display.blocks import Button, Drawn, Inline, Sentence
 from dashboard.intake.predictions import Predictions
 from dashboard.language_models import Pretrained
 from dashboard.progress import Progress

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Sequence
 
-from dashboard import formats, phrases
+from dashboard import phrases
 from dashboard.analysis import results, text
 from dashboard.analysis.text import model_scores
 from dashboard.analysis.text.one_row import made_up
-from dashboard.blocks import (
+from dashboard.display import formatting
+from dashboard.display.blocks import (
     Bar,
     Block,
     Cell,
@@ -21,7 +22,7 @@ from dashboard.blocks import (
     TextBox,
     Tiles,
 )
-from dashboard.charts.highlights import plain_texts
+from dashboard.display.charts.highlights import plain_texts
 from dashboard.intake.predictions import Predictions
 from dashboard.settings import Option, Settings
 from dashboard.tasks.text import reasons
@@ -47,7 +48,8 @@ def best_marked(metric: Metric, values: Sequence[float]) -> list[Cell]:
     known = {value for value in values if not math.isnan(value)}
     best = max(known, key=metric.merit) if len(known) > 1 else None
     return [
-        Cell(formats.metric_value(metric, each), each == best, hint=reason_of(each) or "") for each in values
+        Cell(formatting.metric_value(metric, each), each == best, hint=reason_of(each) or "")
+        for each in values
     ]
 
 

@@ -3,12 +3,13 @@
 import math
 from dataclasses import replace
 
-from dashboard import formats, language_models
+from dashboard import language_models
 from dashboard.analysis import results, text
 from dashboard.analysis.text import model_scores, one_row
-from dashboard.blocks import Block, Drawn, Heading, Html, Sentence, Switch, Tile
-from dashboard.charts.highlights import chance, marked_texts, surprising_text
 from dashboard.charts.text import matches_map, transport_map
+from dashboard.display import formatting
+from dashboard.display.blocks import Block, Drawn, Heading, Html, Sentence, Switch, Tile
+from dashboard.display.charts.highlights import chance, marked_texts, surprising_text
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Option, Settings
 from dashboard.tasks import common
@@ -55,7 +56,7 @@ def _bleu_overlap(predictions: Predictions, model: Model, settings: Settings, ro
     each = (f"{matched:,}/{total:,}" for matched, total in zip(parts.matches, parts.totals, strict=True))
     caption = (
         f"Matched n-grams of 1 to 4 tokens: {', '.join(each)}. "
-        f"The brevity penalty is {formats.number(parts.brevity_penalty)}."
+        f"The brevity penalty is {formatting.number(parts.brevity_penalty)}."
     )
     if any("clipped" in marked.fates for marked in (overlap.candidate, *overlap.references)):
         caption += " Dashes mark a repeat that the other text does not have, which earns nothing."
@@ -68,17 +69,16 @@ def _rouge_overlap(predictions: Predictions, model: Model, settings: Settings, r
     variant, rouge = settings.get(VARIANT), text.rouge_of(predictions, model)
     overlap = rouge_overlap(predictions.truth[row], model.predicted[row], variant=variant)
     precision, recall = (
-        rouge.by_row(f"rouge_{variant.lower()}_{side}")[row] for side in ("precision", "recall")
+        formatting.number(rouge.by_row(f"rouge_{variant.lower()}_{side}")[row])
+        for side in ("precision", "recall")
     )
     matches = overlap.candidate.matches
     found = {
-        "1": f"The texts share {formats.counted(matches, 'word')}.",
-        "2": f"The texts share {formats.counted(matches, 'pair')} of words.",
-        "L": f"The longest common subsequence has {formats.counted(matches, 'word')}.",
+        "1": f"The texts share {formatting.counted(matches, 'word')}.",
+        "2": f"The texts share {formatting.counted(matches, 'pair')} of words.",
+        "L": f"The longest common subsequence has {formatting.counted(matches, 'word')}.",
     }
-    caption = (
-        f"{found[variant]} Precision is {formats.number(precision)} and recall is {formats.number(recall)}."
-    )
+    caption = f"{found[variant]} Precision is {precision} and recall is {recall}."
     switch = Switch("ROUGE's matches", VARIANTS, variant, VARIANT.apply)
     return [switch, Html(marked_texts(overlap)), Sentence(caption, "caption")]
 

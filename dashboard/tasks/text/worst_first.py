@@ -6,10 +6,11 @@ from itertools import chain
 import numpy as np
 from markupsafe import Markup
 
-from dashboard import formats
 from dashboard.analysis import results, text
-from dashboard.analysis.memo import remembered
-from dashboard.blocks import (
+from dashboard.analysis.cache import cached
+from dashboard.charts.text import along, spread_chart
+from dashboard.display import formatting
+from dashboard.display.blocks import (
     Bar,
     Block,
     Button,
@@ -27,10 +28,9 @@ from dashboard.blocks import (
     Table,
     Tile,
 )
-from dashboard.charts.text import along, spread_chart
-from dashboard.export import to_csv
+from dashboard.display.export import to_csv
+from dashboard.display.live.markup import tag
 from dashboard.intake.predictions import Model, Predictions
-from dashboard.live.markup import tag
 from dashboard.settings import Option, Settings
 from dashboard.tasks import common
 from dashboard.tasks.text import reasons
@@ -50,12 +50,12 @@ def ranking_metric(predictions: Predictions, model: Model, settings: Settings) -
     return chosen.get(settings.get(RANKED_BY), next(iter(chosen.values()), None))
 
 
-@remembered
+@cached
 def _by_row(predictions: Predictions, summary: TextSummary, metric: Metric) -> np.ndarray:
     return summary.by_row(metric.key)
 
 
-@remembered
+@cached
 def _spread_chart(
     predictions: Predictions, metric: Metric, systems: tuple[tuple[Model, TextSummary], ...]
 ) -> Chart:
@@ -78,7 +78,7 @@ def spread(predictions: Predictions, settings: Settings, metric: Metric) -> Char
     return replace(_spread_chart(predictions, metric, systems), on_click=open_nearest)
 
 
-@remembered
+@cached
 def _worst_first(predictions: Predictions, summary: TextSummary, metric: Metric) -> np.ndarray:
     """Rows without a score come last."""
     return np.argsort(metric.merit(_by_row(predictions, summary, metric)), kind="stable")
@@ -115,7 +115,7 @@ def rows_section(predictions: Predictions, model: Model, settings: Settings, met
         *chain.from_iterable(reasons.overlaps(predictions, model, settings, row)),
     ]
     if wanted and wanted != numbers[rank]:
-        opened.insert(0, Sentence(f"Row {formats.exact(wanted)} is not among the scored rows.", "info"))
+        opened.insert(0, Sentence(f"Row {formatting.exact(wanted)} is not among the scored rows.", "info"))
     return [
         Heading("Why each text got its score"),
         Bar(controls),
@@ -144,7 +144,7 @@ def _page(
         output = "" if model.predicted is None else " ".join(model.predicted[order[at]].split()) or "(empty)"
         if len(output) > PREVIEW_CHARACTERS:
             output = output[: PREVIEW_CHARACTERS - 1] + "…"
-        cells = (str(numbers[at]), output, formats.metric_value(metric, scores[order[at]]))
+        cells = (str(numbers[at]), output, formatting.metric_value(metric, scores[order[at]]))
         button = (
             Cell("Shown", strong=True)
             if at == rank

@@ -6,19 +6,19 @@ from typing import Any, Self
 
 import numpy as np
 
-from dashboard import formats
-from dashboard.analysis.thresholds import round_values, track_ends
-from dashboard.blocks import Chart, Grip, Slot
-from dashboard.charts import theme
-from dashboard.charts.theme import Figure
-from dashboard.live.stops import PLACE
+from dashboard.display import formatting
+from dashboard.display.blocks import Chart, Grip, Slot
+from dashboard.display.charts import theme
+from dashboard.display.charts.theme import Figure
+from dashboard.display.live.stops import PLACE
+from dashboard.display.thresholds import round_values, track_ends
 from metrics import counts as rates
 from metrics.ranking import Ranking, break_even
 
 INSET = 11
 """Half the handle's width in pixels, as in live/track.css."""
 BINS = 50
-CUT = Slot(PLACE)
+HANDLE = Slot(PLACE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,21 +82,21 @@ def distribution_chart(ranking: Ranking, scale: Scale, classes: Sequence[str], h
     up, down = (np.where(bins > 0, np.maximum(bins, 0.04), 0) for bins in (positive, negative))
     names = [f"truly <b>{theme.literal(name, 24)}</b>" for name in reversed(classes)]
     data = [
-        theme.box(0, CUT, 0, 1, theme.faded(theme.FN, 0.8)),
-        theme.box(CUT, 1, 0, 1, theme.faded(theme.TP, 0.85)),
-        theme.box(0, CUT, -1, 0, theme.faded(theme.TN, 0.65)),
-        theme.box(CUT, 1, -1, 0, theme.faded(theme.FP, 0.9)),
+        theme.box(0, HANDLE, 0, 1, theme.faded(theme.FN, 0.8)),
+        theme.box(HANDLE, 1, 0, 1, theme.faded(theme.TP, 0.85)),
+        theme.box(0, HANDLE, -1, 0, theme.faded(theme.TN, 0.65)),
+        theme.box(HANDLE, 1, -1, 0, theme.faded(theme.FP, 0.9)),
         _cover(up, 1.3),
         _cover(-down, -1.3),
         theme.line([0, 1], [0, 0], theme.LINE, width=1),
-        theme.line([CUT, CUT], [-1.5, 1.5], theme.INK, width=1.5, meta="cut"),
+        theme.line([HANDLE, HANDLE], [-1.5, 1.5], theme.INK, width=1.5, meta="cut"),
         theme.words(
             [0, 1], [1.15, -1.05], names, size=13, colour=theme.INK, at=["middle right", "middle left"]
         ),
     ]
     caption = "Scores by true class, each on its own scale. Rows from the cut rightwards are flagged."
     layout = track_layout(scale, theme.bare_axis(-1.25, 1.35))
-    return Chart("Score distributions", caption, data, layout, height, Grip(x=CUT))
+    return Chart("Score distributions", caption, data, layout, height, Grip(x=HANDLE))
 
 
 def trade_off_chart(ranking: Ranking, scale: Scale, thresholds: Sequence[float]) -> Chart:
@@ -126,7 +126,7 @@ def trade_off_chart(ranking: Ranking, scale: Scale, thresholds: Sequence[float])
             each["line"]["shape"] = "vh"
     if ranking.positives:
         point = break_even(ranking)
-        label = f"BEP {formats.number(point.value)}<br> "
+        label = f"BEP {formatting.number(point.value)}<br> "
         data.append(theme.bep_marker(scale.place(point.threshold), point.value, label, at="top center"))
     dots = {
         "size": 9,
@@ -134,11 +134,13 @@ def trade_off_chart(ranking: Ranking, scale: Scale, thresholds: Sequence[float])
         "line": {"color": theme.PAGE, "width": 1},
     }
     data += [
-        theme.line([CUT, CUT], [0, 1], theme.INK, width=1.5),
-        theme.trace([CUT] * 3, [Slot(f"x_{key}") for key in lines], "markers", marker=dots, cliponaxis=False),
+        theme.line([HANDLE, HANDLE], [0, 1], theme.INK, width=1.5),
+        theme.trace(
+            [HANDLE] * 3, [Slot(f"x_{key}") for key in lines], "markers", marker=dots, cliponaxis=False
+        ),
     ]
     layout = theme.layout(
         theme.axis("Threshold", range=[0, 1], **scale.ticks()), theme.unit_axis(""), legend=True
     )
     caption = "A stricter threshold catches fewer and is usually right more often. The two cross at the BEP."
-    return Chart("Precision, recall and F1 by threshold", caption, data, layout, 280, Grip(x=CUT))
+    return Chart("Precision, recall and F1 by threshold", caption, data, layout, 280, Grip(x=HANDLE))

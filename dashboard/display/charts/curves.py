@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from dashboard import formats
-from dashboard.blocks import Chart, Grip, Slot
-from dashboard.charts import theme
-from dashboard.charts.theme import Figure
+from dashboard.display import formatting
+from dashboard.display.blocks import Chart, Grip, Slot
+from dashboard.display.charts import theme
+from dashboard.display.charts.theme import Figure
 from metrics.counts import NO_NEGATIVES, NO_POSITIVES
 from metrics.ranking import Ranking, break_even, pr_points, roc_points
 
@@ -114,7 +114,7 @@ def pr_chart(curves: Curves, colour: str = theme.ACCENT, *, under: Sequence[Figu
         *pr_guides(curves.prevalence),
         *under,
         *pr_line(curves, colour, fill="tozeroy", fillcolor=theme.faded(colour, 0.07)),
-        theme.bep_marker(curves.bep, curves.bep, f"  BEP {formats.number(curves.bep)}  ", at=side),
+        theme.bep_marker(curves.bep, curves.bep, f"  BEP {formatting.number(curves.bep)}  ", at=side),
         theme.handle(x, y, colour),
     ]
     caption = "The break-even point (BEP) is on the diagonal."

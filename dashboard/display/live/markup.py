@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 
 from markupsafe import Markup, escape
 
-from dashboard import blocks as b
+from dashboard.display import blocks as b
 from dashboard.progress import Progress
 from metrics.catalogue import CATALOGUE
 

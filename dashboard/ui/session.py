@@ -33,7 +33,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Draft:
+class FailedRequest:
     """A request that failed or raised a question. It stays until it is answered or dismissed."""
 
     request: Request
@@ -41,13 +41,13 @@ class Draft:
 
 
 @dataclass
-class Visit:
+class Session:
     settings: Settings = field(default_factory=Settings)
     source: DataSource | None = None
     loaded: Predictions | None = None
     request: Request | None = None
     """Waiting for the next run of the page, which can show its progress."""
-    draft: Draft | None = None
+    failed: FailedRequest | None = None
     problem: str = ""
     """Why the last change was refused; shown once."""
     put_aside: Request | None = None
@@ -96,7 +96,7 @@ class Visit:
                 if isinstance(error, Unsure):
                     request = replace(request, settings=replace(request.settings, roles=error.best))
                 # Without its traceback, the error no longer holds on to the reader's buffers.
-                self.draft = Draft(request, error.with_traceback(None))
+                self.failed = FailedRequest(request, error.with_traceback(None))
             self.request = None
 
     def _adopt(self, request: Request) -> None:
@@ -114,7 +114,7 @@ class Visit:
             self.put_aside = Request(self.source, self.settings)
         if self.loaded and self.loaded.table is not request.table:
             release_soon()
-        self.source, self.loaded, self.settings, self.draft = request.source, predictions, settings, None
+        self.source, self.loaded, self.settings, self.failed = request.source, predictions, settings, None
 
 
 def _still_fitting(settings: Settings, before: Predictions, after: Predictions) -> Settings:
@@ -132,5 +132,5 @@ def _still_fitting(settings: Settings, before: Predictions, after: Predictions) 
     )
 
 
-def visit() -> Visit:
-    return st.session_state.setdefault("visit", Visit())
+def session() -> Session:
+    return st.session_state.setdefault("session", Session())

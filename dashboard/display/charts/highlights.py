@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from markupsafe import Markup
 
-from dashboard import formats
-from dashboard.live.markup import tag
+from dashboard.display import formatting
+from dashboard.display.live.markup import tag
 from metrics.text.explain import Marked, Overlap
 
 FULL_SURPRISE = math.log(10_000)
@@ -34,7 +34,7 @@ def plain_texts(by_label: Mapping[str, str]) -> Markup:
 
 
 def chance(logprob: float) -> str:
-    return f"1 chance in {formats.number(math.exp(-logprob) if logprob > -700 else math.inf)}"
+    return f"1 chance in {formatting.number(math.exp(-logprob) if logprob > -700 else math.inf)}"
 
 
 def marked_texts(overlap: Overlap) -> Markup:

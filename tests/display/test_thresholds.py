@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from dashboard.analysis.thresholds import round_stops, round_values, stop_values, threshold_text, track_ends
+from dashboard.display.thresholds import round_stops, round_values, stop_values, threshold_text, track_ends
 from metrics.ranking import Ranking
 
 SCORES = {

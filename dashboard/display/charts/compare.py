@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dashboard import formats
 from dashboard.analysis.compare import Comparison
-from dashboard.blocks import Chart
-from dashboard.charts import curves, theme
-from dashboard.charts.curves import Curves
-from dashboard.charts.theme import Figure
-from dashboard.formats import signed
+from dashboard.display import formatting
+from dashboard.display.blocks import Chart
+from dashboard.display.charts import curves, theme
+from dashboard.display.charts.curves import Curves
+from dashboard.display.charts.theme import Figure
+from dashboard.display.formatting import signed
 from metrics.catalogue import Metric
 from metrics.uncertainty import Interval, Lead
 
@@ -51,7 +51,7 @@ def overlaid(
         style = {"name": label, "style": theme.dash(places[name]), "width": 2}
         roc += curves.roc_line(each, colour, **style)
         pr += curves.pr_line(each, colour, **style)
-        tip = {"hoverinfo": "text", "hovertext": f"{label}: BEP {formats.number(each.bep)}"}
+        tip = {"hoverinfo": "text", "hovertext": f"{label}: BEP {formatting.number(each.bep)}"}
         roc_points.append(theme.bep_marker(each.bep_fpr, each.bep, colour=colour) | tip)
         pr_points.append(theme.bep_marker(each.bep, each.bep, colour=colour) | tip)
     # The corner under the chance line is empty, so one legend there serves both charts.
@@ -136,7 +136,7 @@ def value_chart(
 ) -> Chart:
     rows = [
         Row(
-            f"{theme.literal(name, NAME)}  <b>{formats.metric_value(metric, value)}</b>",
+            f"{theme.literal(name, NAME)}  <b>{formatting.metric_value(metric, value)}</b>",
             value,
             found[name].low,
             found[name].high,

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from dashboard import formats, phrases
-from dashboard.blocks import Chart
-from dashboard.charts import theme
-from dashboard.charts.theme import Figure
+from dashboard import phrases
+from dashboard.display import formatting
+from dashboard.display.blocks import Chart
+from dashboard.display.charts import theme
+from dashboard.display.charts.theme import Figure
 from metrics.catalogue import Metric
 from metrics.uncertainty import Interval
 from metrics.uncertainty.reliability import Bin
@@ -39,10 +40,10 @@ def _span(metric: Metric, points: Sequence[Point], overall: float) -> tuple[floa
 
 
 def _tip(metric: Metric, point: Point) -> str:
-    low, high = (formats.metric_value(metric, end) for end in (point.interval.low, point.interval.high))
+    low, high = (formatting.metric_value(metric, end) for end in (point.interval.low, point.interval.high))
     return (
-        f"<b>{theme.literal(point.name, 60)}</b><br>{formats.counted(point.rows)}<br>"
-        f"{metric.name} {formats.metric_value(metric, point.value)}"
+        f"<b>{theme.literal(point.name, 60)}</b><br>{formatting.counted(point.rows)}<br>"
+        f"{metric.name} {formatting.metric_value(metric, point.value)}"
         + (f"<br>95%: {low} to {high}" if point.interval else "")
     )
 
@@ -58,7 +59,7 @@ def groups_chart(column: str, metric: Metric, points: Sequence[Point], overall: 
     }
     data: list[Figure] = []
     if math.isfinite(overall):
-        label = f"all rows {formats.metric_value(metric, overall)}"
+        label = f"all rows {formatting.metric_value(metric, overall)}"
         along = (overall - left) / (right - left)
         side = "top left" if along > 0.8 else "top right" if along < 0.2 else "top center"
         data += [theme.guide([overall] * 2, [top, bottom]), theme.words([overall], [top], [label], at=side)]
@@ -79,7 +80,7 @@ def groups_chart(column: str, metric: Metric, points: Sequence[Point], overall: 
         )
         data += [theme.line(xs, ys, theme.faded(tint, 0.6), width=1.5 if mark == "unjudged" else 3), dots]
     if lacking := [y for y, each in enumerate(points) if not math.isfinite(each.value)]:
-        texts = [f" {formats.number(points[y].value)}" for y in lacking]
+        texts = [f" {formatting.number(points[y].value)}" for y in lacking]
         data.append(theme.words([left] * len(lacking), lacking, texts, at="middle right"))
     names = theme.axis(
         range=[bottom, top],
@@ -110,11 +111,11 @@ def bin_name(each: Bin) -> str:
 
 
 def _bin_tip(each: Bin, outcome: str) -> str:
-    low, high = (formats.percent(end, 1) for end in (each.interval.low, each.interval.high))
+    low, high = (formatting.percent(end, 1) for end in (each.interval.low, each.interval.high))
     return (
-        f"<b>Scores {bin_name(each)}</b><br>{formats.counted(each.rows)}<br>"
-        f"Mean score {formats.number(each.score)}<br>"
-        f"{outcome} {formats.percent(each.share, 1)} ({low} to {high})"
+        f"<b>Scores {bin_name(each)}</b><br>{formatting.counted(each.rows)}<br>"
+        f"Mean score {formatting.number(each.score)}<br>"
+        f"{outcome} {formatting.percent(each.share, 1)} ({low} to {high})"
     )
 
 
@@ -128,7 +129,7 @@ def _bin_sizes(bins: Sequence[Bin], colour: str, reach: float) -> list[Figure]:
         if high - each.low > reach * 0.07:
             traces.append(
                 theme.words(
-                    [(each.low + high) / 2], [top], [formats.brief(each.rows)], size=11, at="top center"
+                    [(each.low + high) / 2], [top], [formatting.brief(each.rows)], size=11, at="top center"
                 )
             )
     return [trace | {"yaxis": "y2"} for trace in traces]

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from dashboard import formats
-from dashboard.live.wire import plain_data, to_json
+from dashboard.display import formatting
+from dashboard.display.live.wire import plain_data, to_json
 
 Frame = Mapping[str, Any]
 """By slot name: text, `Markup`, a number, or a list of them."""
@@ -33,11 +33,11 @@ class Mark:
 
 @dataclass(frozen=True, eq=False)
 class Stops:
-    """Keep one of these between reruns (see `remembered`), and its table is worked out only once."""
+    """Keep one of these between reruns (see `cached`), and its table is worked out only once."""
 
     values: Sequence[float] | np.ndarray
     frame: Callable[[float], Frame]
-    text: Callable[[float], str] = formats.exact
+    text: Callable[[float], str] = formatting.exact
     place: Callable[[float], float] | None = None
     """From a value to the track's 0 to 1; linear unless given."""
     marks: Sequence[Mark] = ()

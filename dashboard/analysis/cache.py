@@ -11,14 +11,14 @@ R = TypeVar("R")
 MOST_KEPT = 16
 
 
-def remembered(
+def cached(
     work: Callable[Concatenate[Predictions, P], R], most: int = MOST_KEPT
 ) -> Callable[Concatenate[Predictions, P], R]:
     """Keep the latest results of `work`, by its arguments. A `progress` keyword is no part of the key."""
 
     @wraps(work)
     def recall(predictions: Predictions, /, *args: P.args, **kwargs: P.kwargs) -> R:
-        kept: dict[Any, R] = predictions.memo.setdefault(work, {})
+        kept: dict[Any, R] = predictions.cache.setdefault(work, {})
         key = (args, tuple((name, value) for name, value in kwargs.items() if name != "progress"))
         try:
             result = kept.pop(key)
@@ -32,8 +32,8 @@ def remembered(
     return recall
 
 
-def remembered_once(
+def cached_latest(
     work: Callable[Concatenate[Predictions, P], R],
 ) -> Callable[Concatenate[Predictions, P], R]:
     """For results as large as the data: keep only the latest."""
-    return remembered(work, most=1)
+    return cached(work, most=1)

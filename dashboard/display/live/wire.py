@@ -1,13 +1,19 @@
-"""Figures and frames as JSON."""
+"""Figures and frames as JSON, with slots where the browser fills a value in."""
 
 import json
 import math
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from dashboard.blocks import Slot
+
+@dataclass(frozen=True)
+class Slot:
+    """Inside a `Panel`, stands for the value of that name in the current stop's frame."""
+
+    name: str
 
 
 def plain_data(value: Any) -> Any:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from dashboard import formats
-from dashboard.blocks import Cell, Chart, Slot, Table
-from dashboard.charts import theme
+from dashboard.display import formatting
+from dashboard.display.blocks import Cell, Chart, Slot, Table
+from dashboard.display.charts import theme
 from dashboard.settings import Option
 from metrics.counts import Counts
 
@@ -28,8 +28,8 @@ def matrix_frame(counts: Counts, share_of: str = "row") -> dict[str, Any]:
     frame: dict[str, Any] = {}
     for key, size in sizes.items():
         whole = sum(n for other, n in sizes.items() if side is None or CELLS[other][side] == CELLS[key][side])
-        frame[key] = formats.count(size)
-        frame[f"{key}_share"] = formats.percent(size / whole, 1) if whole else "–"
+        frame[key] = formatting.count(size)
+        frame[f"{key}_share"] = formatting.percent(size / whole, 1) if whole else "–"
         frame[f"{key}_tint"] = theme.faded(theme.OUTCOMES[key], 0.1 + 0.42 * size / whole if whole else 0.1)
     return frame
 

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dashboard.export import to_csv
+from dashboard.display.export import to_csv
 
 
 def rows(frame):

@@ -10,9 +10,9 @@ from typing import Any
 
 from plotly.offline import get_plotlyjs
 
-from dashboard import blocks as b
-from dashboard.live.markup import Sheet
-from dashboard.live.wire import plain_data, to_json
+from dashboard.display import blocks as b
+from dashboard.display.live.markup import Sheet
+from dashboard.display.live.wire import plain_data, to_json
 
 HERE = Path(__file__).parent
 SCRIPTS = ("nudge.js", "plot.js", "track.js", "mount.js")

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
 
-from dashboard import formats, phrases
-from dashboard.blocks import Chart, Slot
-from dashboard.charts import theme
+from dashboard import phrases
+from dashboard.display import formatting
+from dashboard.display.blocks import Chart, Slot
+from dashboard.display.charts import theme
 
 ACROSS, DOWN = 40, 25
 SQUARES = ACROSS * DOWN
@@ -17,7 +18,7 @@ LARGEST_CROWD = 10**9
 
 
 @dataclass(frozen=True)
-class Group:
+class Segment:
     key: str
     name: str
     meaning: str
@@ -55,25 +56,25 @@ def _outline(start: int, end: int) -> tuple[list[int], list[int]]:
     )
 
 
-def crowd_frame(groups: Sequence[Group], sizes: Sequence[float], crowd: int) -> dict[str, Any]:
+def crowd_frame(groups: Sequence[Segment], sizes: Sequence[float], crowd: int) -> dict[str, Any]:
     """The slots of `crowd_chart`, and each group's number as `KEY_of_crowd`."""
     numbers = apportioned(sizes, crowd)
     ends = [min(end, SQUARES) for end in accumulate(numbers)]
-    frame: dict[str, Any] = {"in_crowd": f"in every {formats.count(crowd)}"}
+    frame: dict[str, Any] = {"in_crowd": f"in every {formatting.count(crowd)}"}
     beyond = []
     for group, size, number, start, end in zip(groups, sizes, numbers, [0, *ends], ends, strict=False):
         frame[f"{group.key}_x"], frame[f"{group.key}_y"] = _outline(start, end)
-        frame[f"{group.key}_of_crowd"] = "under 1" if size and not number else formats.count(number)
+        frame[f"{group.key}_of_crowd"] = "under 1" if size and not number else formatting.count(number)
         frame[f"{group.key}_legend"] = f"{group.name}: {frame[f'{group.key}_of_crowd']}"
         if number > end - start:
-            beyond.append(f"{formats.count(number - (end - start))} more {group.name.lower()}")
+            beyond.append(f"{formatting.count(number - (end - start))} more {group.name.lower()}")
     frame["crowd_caption"] = "Each square is one of them." + f" Not drawn: {phrases.listed(beyond)}." * bool(
         beyond
     )
     return frame
 
 
-def crowd_chart(title: str, groups: Sequence[Group]) -> Chart:
+def crowd_chart(title: str, groups: Sequence[Segment]) -> Chart:
     """A few outlines move behind a still grid, which cuts them into squares."""
     areas = [
         theme.trace(

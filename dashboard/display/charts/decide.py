@@ -5,12 +5,12 @@ from dataclasses import astuple
 
 import numpy as np
 
-from dashboard import formats
-from dashboard.blocks import Chart, Grip, Slot
-from dashboard.charts import curves, theme
-from dashboard.charts.curves import Curves
-from dashboard.charts.scores import CUT, Scale, track_layout
-from dashboard.charts.theme import Figure
+from dashboard.display import formatting
+from dashboard.display.blocks import Chart, Grip, Slot
+from dashboard.display.charts import curves, theme
+from dashboard.display.charts.curves import Curves
+from dashboard.display.charts.scores import HANDLE, Scale, track_layout
+from dashboard.display.charts.theme import Figure
 from metrics import counts as rates
 from metrics.counts import Counts
 from metrics.gains import Gains
@@ -41,7 +41,7 @@ def cost_chart(
         return sign * total_cost(ranking.counts_at(threshold), prices)
 
     def said(name: str, amount: float) -> list[str]:
-        return [f"{name} <b>{theme.literal(formats.money(amount, currency))}</b>"]
+        return [f"{name} <b>{theme.literal(formatting.money(amount, currency))}</b>"]
 
     by_pixel = {round(scale.place(each) * PIXELS): each for each in thresholds}
     drawn = sorted({*by_pixel.values(), thresholds[0], best})
@@ -74,8 +74,8 @@ def cost_chart(
             textfont={"color": theme.GOOD, "size": 12},
             cliponaxis=False,
         ),
-        theme.line([CUT, CUT], [low - room, high + room], theme.INK, width=1.5, meta="cut"),
-        theme.handle(CUT, Slot("x_total")),
+        theme.line([HANDLE, HANDLE], [low - room, high + room], theme.INK, width=1.5, meta="cut"),
+        theme.handle(HANDLE, Slot("x_total")),
     ]
     caption = (
         "Total cost at each threshold: lower is better."
@@ -83,7 +83,7 @@ def cost_chart(
         else "Gains minus costs at each threshold: higher is better."
     )
     layout = track_layout(scale, theme.bare_axis(low - room, high + room))
-    return Chart(f"{total_name(prices)} by threshold", caption, data, layout, 150, Grip(x=CUT))
+    return Chart(f"{total_name(prices)} by threshold", caption, data, layout, 150, Grip(x=HANDLE))
 
 
 def rules_chart(drawn: Curves, points: Sequence[Counts]) -> Chart:
@@ -173,7 +173,7 @@ def what_if_charts(here: Curves, there: Curves, now: Counts, then: Counts) -> li
 
 def share_text(share: float) -> str:
     """A prevalence, which may be tiny, in three digits; never rounded up to all."""
-    return formats.percent(share, 1) if share > 0.99 else f"{float(f'{100 * share:.3g}'):.12g}%"
+    return formatting.percent(share, 1) if share > 0.99 else f"{float(f'{100 * share:.3g}'):.12g}%"
 
 
 def gains_charts(found: Gains, counts: Counts) -> list[Chart]:

@@ -9,23 +9,16 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
+from dashboard.display.live.stops import Stops
+from dashboard.display.live.wire import Slot
 from dashboard.progress import Progress
 from dashboard.settings import Option, Settings
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from dashboard.live.stops import Stops
-
 Apply = Callable[[Settings, Any], Settings]
 """What a control does: the settings and the control's new value give the new settings."""
-
-
-@dataclass(frozen=True)
-class Slot:
-    """Inside a `Panel`, stands for the value of that name in the current stop's frame."""
-
-    name: str
 
 
 Text = str | Slot

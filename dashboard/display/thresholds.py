@@ -8,7 +8,7 @@ from decimal import ROUND_FLOOR, Context, Decimal
 
 import numpy as np
 
-from dashboard import formats
+from dashboard.display import formatting
 from dashboard.errors import shown_to_the_user
 from metrics.ranking import Ranking
 from metrics.rules import Rule, above_every_score, parse_rule
@@ -40,7 +40,7 @@ def threshold_text(ranking: Ranking, threshold: float) -> str:
     if is_a_score and _floored(threshold, SHORT_ENOUGH) != threshold:
         next_down = float(scores[reached]) if reached < len(scores) else -math.inf
         threshold = roundest(next_down, threshold, least_digits=4)
-    return formats.exact(threshold)
+    return formatting.exact(threshold)
 
 
 def finite_scores(ranking: Ranking) -> np.ndarray:

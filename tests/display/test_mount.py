@@ -5,12 +5,12 @@ import json
 import numpy as np
 from markupsafe import Markup
 
-from dashboard import blocks as b
-from dashboard.charts import theme
+from dashboard.display import blocks as b
+from dashboard.display.charts import theme
+from dashboard.display.live.mount import mount
+from dashboard.display.live.stops import Mark, Stops
 from dashboard.intake import load
 from dashboard.intake.reading import from_columns
-from dashboard.live.mount import mount
-from dashboard.live.stops import Mark, Stops
 from dashboard.settings import Settings
 from dashboard.tasks.binary import threshold_panel
 from metrics.catalogue import for_task

@@ -1,0 +1,1 @@
+"""What can be shown, knowing no task: blocks, numbers as text, shared charts and the live panel."""

@@ -1,0 +1,35 @@
+import math
+
+import pytest
+
+from dashboard import phrases
+from dashboard.display import formatting
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        (formatting.count(1234567), "1,234,567"),
+        (formatting.count(1234.5), "1,234.5"),
+        (formatting.brief(1234), "1.2k"),
+        (formatting.brief(999_999), "1.0M"),
+        (formatting.counted(1), "1 row"),
+        (formatting.percent(0.7125), "71%"),
+        (formatting.percent(0.9996), "99.96%"),
+        (formatting.percent(0.0004), "0.04%"),
+        (formatting.percent(1), "100%"),
+        (formatting.number(0.99996), "0.99996"),
+        (formatting.number(-0.0001), "0.000"),
+        (formatting.number(4964.009), "4,964"),
+        (formatting.number(math.nan), "undefined"),
+        (formatting.quantity(0.000012345), "1.234e-05"),
+        (formatting.exact(-0.0), "0"),
+        (formatting.money(-1200, "$"), "-$1,200"),
+        (formatting.money(3.5, "EUR"), "3.50 EUR"),
+        (phrases.listed(list("abc")), "a, b and c"),
+        (phrases.listed(list("abcd"), 2), "a, b and 2 more"),
+        (phrases.clipped("a very long class name, the 2nd", 13), "a very l… 2nd"),
+    ],
+)
+def test_numbers_and_lists_read_well(written, expected):
+    assert written == expected
