@@ -6,16 +6,16 @@ import json
 import os
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dashboard import __version__
 from dashboard.errors import InputError
+from dashboard.settings import FLAGS, Settings
+from dashboard.settings.spelling import Field
 
 if TYPE_CHECKING:
     from dashboard.intake.predictions import Predictions
-    from dashboard.settings import Settings
 
 COMMANDS = """\
 commands:
@@ -24,46 +24,30 @@ commands:
   breakeven report FILE -o report.html   write the offline report
 
 Each command has its own --help."""
+SECTIONS = {
+    "columns": "Found from the file unless given. COL is a header, or a position from 1.",
+    "results": None,
+    "reading": "Needed only where the file is ambiguous.",
+    "report": None,
+}
 
 
 def _file_parser(command: str, description: str) -> argparse.ArgumentParser:
     from dashboard.analysis.clustering.noise import NOISE
-    from metrics.catalogue import TASKS
-    from metrics.rules import FORMS
 
     parser = argparse.ArgumentParser(prog=f"breakeven {command}", description=description)
     parser.add_argument("file", type=Path, metavar="FILE", help="a file of predictions, or a folder of parts")
-    add = parser.add_argument_group(
-        "columns", "Found from the file unless given. COL is a header, or a position from 1."
-    ).add_argument
-    add("--task", choices=TASKS)
-    add(
-        "--truth",
-        metavar="COL",
-        action="append",
-        help="repeats, for several references or a column per label",
+    add = {name: parser.add_argument_group(name, about).add_argument for name, about in SECTIONS.items()}
+    for flag, field in FLAGS.items():
+        if field.spelling.section != "report" or command == "report":
+            add[field.spelling.section](flag, dest=field.name, **_argument(field))
+    for option in [NOISE]:
+        add["results"](f"--{option.key}", choices=option.among, help=option.help)
+    add["results"]("--intervals", action="store_true", help="add 95%% intervals, and tests between models")
+    add["results"](
+        "--settings", metavar="FILE", type=Path, help="saved from the app; other options win over it"
     )
-    add("--predicted", metavar="COL", action="append", help="repeats")
-    add("--score", metavar="COL", action="append", dest="scores", help="repeats")
-    add("--positive", metavar="LABEL", help="the positive class")
-    add("--weight", metavar="COL", help="how much each row matters")
-    add("--count", metavar="COL", help="how many rows each row stands for")
-    add(
-        "--flip",
-        metavar="MODEL",
-        action="append",
-        dest="flipped",
-        help="a low score of this model is positive",
-    )
-    add = parser.add_argument_group("results").add_argument
-    add("--threshold", metavar="X", help=f"a number, or {FORMS}".replace("%", "%%"))
-    add("--metric", metavar="KEY", action="append", help="repeats")
-    add("--where", metavar="COL=X", action="append", help="keep rows: split=test, age=30..40; repeats")
-    add("--noise", choices=NOISE.among, help="what to make of the cluster -1")
-    add("--intervals", action="store_true", help="add 95%% intervals and, between models, paired tests")
-    add("--settings", metavar="FILE", type=Path, help="saved from the app; other options win over it")
-    add = parser.add_argument_group("reading", "Needed only where the file is ambiguous.").add_argument
-    add(
+    add["reading"](
         "--with",
         metavar="FILE",
         type=Path,
@@ -71,38 +55,33 @@ def _file_parser(command: str, description: str) -> argparse.ArgumentParser:
         dest="others",
         help="join another file's columns",
     )
-    add("--join-on", metavar="COL", help="the id that matches their rows")
-    add("--sheet", help="a workbook's sheet or an archive's member")
-    add("--encoding")
-    add("--delimiter")
-    add("--decimal", choices=".,")
-    add("--header", action=argparse.BooleanOptionalAction, help="whether the first row names the columns")
     return parser
 
 
-def _overridden(part: Any, options: argparse.Namespace) -> Any:
-    """A part of the settings, with the options that are named like its fields."""
-    given = {name: value for name in vars(part) if (value := getattr(options, name, None)) is not None}
-    return replace(part, **{name: tuple(v) if isinstance(v, list) else v for name, v in given.items()})
+def _argument(field: Field) -> dict[str, Any]:
+    """A setting's flag in argparse's terms."""
+    spelling = field.spelling
+    about = "; ".join(filter(None, [spelling.help, "repeats" * field.repeats])).replace("%", "%%")
+    if field.is_switch:
+        return {"action": argparse.BooleanOptionalAction, "help": about}
+    action = "append" if field.repeats else "store"
+    return {"action": action, "metavar": spelling.metavar, "choices": spelling.choices, "help": about}
 
 
-def _settings(options: argparse.Namespace) -> "Settings":
+def _settings(options: argparse.Namespace) -> Settings:
     from dashboard.analysis.clustering.noise import NOISE
-    from dashboard.link import parse_filter, parse_threshold
-    from dashboard.settings import Settings
-    from dashboard.settings_file import parse_settings
 
-    saved = parse_settings(options.settings.read_bytes()) if options.settings else Settings()
-    settings = replace(
-        saved, reading=_overridden(saved.reading, options), roles=_overridden(saved.roles, options)
-    )
-    for text in options.where or ():
-        settings = settings.with_filter(parse_filter(text))
-    if options.noise:
-        settings = settings.set(NOISE, options.noise)
-    if options.threshold is not None:
-        settings = replace(settings, threshold=parse_threshold(options.threshold), thresholds=())
-    return replace(settings, metrics=tuple(dict.fromkeys(options.metric))) if options.metric else settings
+    settings, given = Settings(), vars(options)
+    if options.settings:
+        from dashboard.settings.file import parse_settings  # Pydantic is slow to import.
+
+        settings = parse_settings(options.settings.read_bytes())
+    for field in FLAGS.values():
+        if given.get(field.name) is not None:
+            settings = field.apply(settings, field.parse(given[field.name]))
+    for option in [NOISE]:
+        settings = settings.set(option, given[option.key]) if given[option.key] else settings
+    return settings
 
 
 def _progress(share: float, doing: str) -> None:
@@ -111,11 +90,11 @@ def _progress(share: float, doing: str) -> None:
         print(f"\r{bar[:79]:<79}\r", end="", file=sys.stderr, flush=True)
 
 
-def _open(options: argparse.Namespace) -> tuple["Predictions", "Settings"]:
+def _open(options: argparse.Namespace) -> tuple["Predictions", Settings]:
     from dashboard.analysis import results
+    from dashboard.analysis.results import check_fit
     from dashboard.intake import load
     from dashboard.intake.source import from_paths
-    from dashboard.settings_file import check_fit
 
     settings = _settings(options)
     table = from_paths(options.file, *options.others or ()).read(settings.reading, _progress)
@@ -128,7 +107,7 @@ def _open(options: argparse.Namespace) -> tuple["Predictions", "Settings"]:
             f"{'scores' if has_scores else 'predictions with no scores'}. Leave it out, or pass --score."
         )
     predictions = results.in_view(predictions, settings)
-    results.request(predictions, settings, options.metric or (), _progress)
+    results.request(predictions, settings, options.metrics or (), _progress)
     return predictions, settings
 
 
@@ -141,7 +120,7 @@ def _score(arguments: Sequence[str]) -> None:
     from dashboard.printout import choices, printout
 
     predictions, settings = _open(options)
-    result = score(predictions, settings, settings.metrics or () if options.metric else ())
+    result = score(predictions, settings, settings.metrics or () if options.metrics else ())
     if options.intervals:
         result = with_intervals(result, predictions, settings, _progress)
     _progress(1, "")
@@ -154,18 +133,14 @@ def _score(arguments: Sequence[str]) -> None:
 def _report(arguments: Sequence[str]) -> None:
     parser = _file_parser("report", "Write the Present page as one HTML file that works offline.")
     parser.add_argument("-o", "--output", type=Path, default=Path("report.html"), metavar="FILE")
-    parser.add_argument("--model", metavar="NAME", help="the model to present; the first unless given")
     options = parser.parse_args(arguments)
 
     from dashboard.report import report
-    from dashboard.settings_file import check_fit
 
     inputs = (options.file, options.settings, *(options.others or ()))
     if any(path and path.resolve() == options.output.resolve() for path in inputs):
         raise InputError(f"The report would overwrite '{options.output}'. Name another file with -o.")
     predictions, settings = _open(options)
-    settings = replace(settings, model=options.model or settings.model)
-    check_fit(settings, predictions)
     options.output.write_bytes(report(predictions, settings, _progress))
     _progress(1, "")
     print(f"Wrote {options.output}")

@@ -9,16 +9,10 @@ import numpy as np
 from dashboard.analysis.cache import cached
 from dashboard.analysis.results import Summaries
 from dashboard.display import formatting
-from dashboard.display.thresholds import (
-    finite_scores,
-    read_rule,
-    threshold_behind,
-    threshold_text,
-    track_ends,
-)
+from dashboard.display.thresholds import finite_scores, threshold_behind, threshold_text, track_ends
 from dashboard.errors import InputError
 from dashboard.intake.predictions import Model, Note, Predictions
-from dashboard.settings import Settings
+from dashboard.settings import Settings, read_rule
 from metrics import rules
 from metrics.calibration import Calibration
 from metrics.counts import Counts

@@ -7,11 +7,10 @@ from dataclasses import astuple, dataclass, replace
 from dashboard.analysis import binary
 from dashboard.analysis.cache import cached, cached_latest
 from dashboard.display import formatting
-from dashboard.display.thresholds import read_rule
 from dashboard.errors import InputError, shown_to_the_user
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.progress import Progress
-from dashboard.settings import Option, Settings
+from dashboard.settings import Option, Settings, read_rule
 from metrics.counts import Counts
 from metrics.money import Prices
 from metrics.prevalence import at_prevalence

@@ -10,9 +10,9 @@ from dashboard.analysis.binary import scores_of, usual_threshold
 from dashboard.analysis.cache import cached
 from dashboard.analysis.results import Summaries
 from dashboard.display import formatting
-from dashboard.display.thresholds import read_rule, threshold_behind, track_ends
+from dashboard.display.thresholds import threshold_behind, track_ends
 from dashboard.intake.predictions import Model, Note, Predictions
-from dashboard.settings import Settings
+from dashboard.settings import Settings, read_rule
 from metrics import rules
 from metrics.class_rankings import ClassRankings
 from metrics.multilabel import LabelSets

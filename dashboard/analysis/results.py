@@ -138,3 +138,17 @@ def check_metrics(predictions: Predictions, keys: Iterable[str]) -> None:
             problem = f"There is no metric called '{key}'."
         near = [metric.key for metric in search(key) if metric.key in fitting]
         raise InputError(f"{problem} Choose from {phrases.listed(near or fitting, most=40)}.")
+
+
+def check_fit(settings: Settings, predictions: Predictions) -> None:
+    """Refuse settings that name a model, a class or a metric that these predictions do not have."""
+    models = [model.name for model in predictions.models]
+    named = (
+        ("model", {settings.model, *(each.model for each in settings.thresholds)}, models),
+        ("class", {settings.label, *(each.label for each in settings.thresholds)}, predictions.classes),
+    )
+    for kind, wanted, present in named:
+        if missing := sorted(name for name in wanted if name is not None and name not in present):
+            has = phrases.listed([f"'{name}'" for name in present]) or "none"
+            raise InputError(f"The settings name the {kind} '{missing[0]}', but the file has {has}.")
+    check_metrics(predictions, settings.metrics or ())

@@ -9,18 +9,12 @@ from decimal import ROUND_FLOOR, Context, Decimal
 import numpy as np
 
 from dashboard.display import formatting
-from dashboard.errors import shown_to_the_user
 from metrics.ranking import Ranking
-from metrics.rules import Rule, above_every_score, parse_rule
+from metrics.rules import above_every_score
 
 MOST_STOPS = 2000
 SHORT_ENOUGH = 6
 """A threshold with no more digits than this is printed whole."""
-
-
-def read_rule(text: str) -> Rule:
-    with shown_to_the_user():
-        return parse_rule(text)
 
 
 def _floored(value: float, digits: int) -> float:

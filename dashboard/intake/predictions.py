@@ -7,7 +7,7 @@ import numpy as np
 
 from dashboard.intake.table import DataTable
 from dashboard.settings import Filter, Roles
-from metrics.catalogue.record import Task
+from metrics.catalogue.record import TaskName
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Predictions:
     | text                   | objects: each row's tuple of references, maybe () |
     """
 
-    task: Task
+    task: TaskName
     truth: np.ndarray
     models: tuple[Model, ...]
     table: DataTable

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dashboard.settings import Wording
-from metrics.catalogue.record import Task
+from metrics.catalogue.record import TaskName
 
 FOLDER = Path(__file__).resolve().parents[2] / "sample_data"
 
@@ -14,7 +14,7 @@ class Sample:
     key: str
     title: str
     description: str
-    task: Task
+    task: TaskName
     wording: Wording
 
     @property

@@ -27,7 +27,7 @@ from dashboard.display.export import to_csv
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Settings
 from dashboard.tasks import binary, common
-from metrics.catalogue import Task, for_task
+from metrics.catalogue import TaskName, for_task
 
 MOST_IN_A_TABLE = 100
 MOST_IN_ROWS = 1000
@@ -62,7 +62,7 @@ def when_ready(model: Model, build: Callable[[], Sequence[Block]]) -> Sequence[B
 
 
 @cache
-def average_keys(task: Task) -> list[list[str]]:
+def average_keys(task: TaskName) -> list[list[str]]:
     """Catalogue keys: a list for each kind of average that the task has."""
     rates, known = (*classes.RATES, "jaccard"), {metric.key for metric in for_task(task)}
     keys = ([f"{rate}_{average}" for rate in rates] for average in AVERAGES)

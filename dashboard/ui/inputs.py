@@ -10,7 +10,7 @@ from dashboard.display.blocks import Download
 from dashboard.errors import InputError
 from dashboard.intake.samples import SAMPLES
 from dashboard.intake.source import DataSource, File, from_counts
-from dashboard.settings_file import dump_settings, is_settings, parse_settings
+from dashboard.settings.file import dump_settings, is_settings, parse_settings
 from dashboard.ui.controls import literal
 from dashboard.ui.privacy import take_bytes
 from dashboard.ui.render import show
@@ -125,8 +125,8 @@ def counts_form() -> None:
 
 def settings_file() -> None:
     current = session()
-
     if loaded := current.loaded:
-        saved = dump_settings(current.settings, loaded)
+        # The roles are written as they were settled, so that the next file is read the very same way.
+        saved = dump_settings(replace(current.settings, roles=loaded.roles))
         show([Download("Save settings", "breakeven-settings.json", lambda: saved)], "settings")
     _upload("Load saved settings", "settings", _load_settings)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import streamlit as st
 
-from dashboard.analysis.results import in_view
+from dashboard.analysis.results import check_fit, in_view
 from dashboard.errors import InputError
 from dashboard.intake import Unsure, load
 from dashboard.intake.predictions import Predictions
@@ -14,7 +14,6 @@ from dashboard.intake.source import DataSource, File
 from dashboard.intake.table import DataTable
 from dashboard.progress import Progress
 from dashboard.settings import Settings
-from dashboard.settings_file import check_fit
 from dashboard.ui.memory import release_soon
 
 

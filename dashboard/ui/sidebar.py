@@ -5,7 +5,6 @@ from pathlib import Path
 
 import streamlit as st
 
-from dashboard import link
 from dashboard.analysis.results import in_view
 from dashboard.display.blocks import Sentence
 from dashboard.errors import InputError
@@ -13,7 +12,7 @@ from dashboard.intake.predictions import Predictions
 from dashboard.intake.samples import SAMPLES
 from dashboard.intake.source import FILE_VARIABLE, from_paths
 from dashboard.progress import Progress
-from dashboard.settings import Settings
+from dashboard.settings import Settings, link
 from dashboard.tasks.header import header, metric_picker, reading_summary
 from dashboard.ui import inputs
 from dashboard.ui.component import set_address
@@ -32,7 +31,9 @@ def _follow_link(current: Session, sample: str, progress: Progress) -> None:
     current.settle(progress)
     if current.source and current.loaded:
         try:
-            wanted = link.from_query(st.query_params.to_dict(), current.loaded, current.settings)
+            wanted = link.from_query(
+                st.query_params.to_dict(), current.settings, current.loaded.models[0].name
+            )
             current.request = Request(current.source, wanted, current.loaded.table, saved=True)
         except InputError as error:
             current.problem = f"Part of the link was left aside. {error}"
@@ -81,5 +82,6 @@ def evaluation(*, one_model: bool = True, metrics: bool = True) -> tuple[Predict
         if fold.open:
             with fold:
                 inputs.settings_file()
-        set_address(link.to_query(source.sample, predictions, settings) if source.sample else {})
+        query = link.to_query(settings, predictions.model(settings.model).name)
+        set_address({"sample": source.sample, **query} if source.sample else {})
     return predictions, settings

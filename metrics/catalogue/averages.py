@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from metrics import class_counts, counts, multilabel
-from metrics.catalogue.record import Metric, Task
+from metrics.catalogue.record import Metric, TaskName
 from metrics.contingency import Contingency
 from metrics.counts import Counts
 from metrics.multilabel import LabelSets
@@ -25,7 +25,7 @@ class _Average(NamedTuple):
     meaning: str
     use: str
     pitfall: str
-    tasks: tuple[Task, ...]
+    tasks: tuple[TaskName, ...]
 
 
 _BASES = {
@@ -74,7 +74,7 @@ _AVERAGES = {
     ),
 }
 
-_HEADLINES: dict[str, tuple[Task, ...]] = {
+_HEADLINES: dict[str, tuple[TaskName, ...]] = {
     "f1_macro": ("multiclass", "multilabel"),
     "f1_micro": ("multilabel",),
     "f1_weighted": ("multiclass",),
@@ -84,7 +84,7 @@ _HEADLINES: dict[str, tuple[Task, ...]] = {
 _SUMMARIES = {"binary": Counts, "multiclass": Contingency, "multilabel": LabelSets}
 
 
-def _reader(task: Task, metric: str, average: str) -> Callable[[Any], float]:
+def _reader(task: TaskName, metric: str, average: str) -> Callable[[Any], float]:
     rate = _BASES[metric].rate
     if task == "binary":
         return getattr(counts, f"{metric}_{average}")

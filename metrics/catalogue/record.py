@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, get_args
 
 import numpy as np
 
 Values = TypeVar("Values", float, np.ndarray)
-Task = Literal["binary", "multiclass", "multilabel", "regression", "clustering", "text"]
-TASKS: tuple[Task, ...] = ("binary", "multiclass", "multilabel", "regression", "clustering", "text")
+TaskName = Literal["binary", "multiclass", "multilabel", "regression", "clustering", "text"]
+TASKS: tuple[TaskName, ...] = get_args(TaskName)
+Task = TaskName
+"""Another name for it, which programs may import."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,12 +30,12 @@ class Metric:
     pitfall: str
     chance: str
     """What a model with no skill gets, in words."""
-    tasks: tuple[Task, ...]
+    tasks: tuple[TaskName, ...]
     reads: Mapping[type, Callable[[Any], float]] = field(compare=False)
     """For each kind of summary that can give this metric, the function that takes it there."""
     lesson: str
     aliases: tuple[str, ...] = ()
-    headline: tuple[Task, ...] = ()
+    headline: tuple[TaskName, ...] = ()
     """The tasks whose first short list of metrics has this one."""
     on_request: bool = False
     """Too slow, or in need of a download, to be computed unasked."""

@@ -15,7 +15,7 @@ from dashboard.cli import main
 from dashboard.intake import load
 from dashboard.intake.reading import read_path
 from dashboard.settings import Roles, Settings
-from dashboard.settings_file import dump_settings
+from dashboard.settings.file import dump_settings
 from metrics.text import bertscore
 from tests.pretrained import no_hub, tiny_models
 from tests.texts import texts_of

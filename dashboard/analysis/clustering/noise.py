@@ -10,7 +10,7 @@ from dashboard.errors import InputError
 from dashboard.intake.predictions import LeftOut, Model, Note, Predictions
 from dashboard.settings import Option, Settings
 
-NOISE = Option("noise", "cluster", ("cluster", "singletons", "omit"))
+NOISE = Option("noise", "cluster", ("cluster", "singletons", "omit"), "what to make of the cluster -1")
 """Rows labelled -1 are one cluster, or each a cluster of its own, or left out."""
 NOISE_LABEL = "-1"
 MOST_SINGLETONS = 10_000_000

@@ -1,6 +1,6 @@
 """Each metric as scikit-learn code. `{w}` and `{a}` stand where the weights go, if there are any."""
 
-from metrics.catalogue.record import Task
+from metrics.catalogue.record import TaskName
 
 
 def _call(function: str, more: str = "", given: str = "y_true, y_pred") -> str:
@@ -33,7 +33,7 @@ _CLASS_RANKINGS = {
 }
 _MEANS = {"": "arithmetic", "_geometric": "geometric", "_min": "min", "_max": "max"}
 
-CALLS: dict[Task, dict[str, str]] = {
+CALLS: dict[TaskName, dict[str, str]] = {
     "binary": {
         **_DECISIONS,
         **{name: _call(f"{name}_score") for name in ("precision", "recall", "f1", "jaccard")},

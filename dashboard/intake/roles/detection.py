@@ -15,7 +15,7 @@ from dashboard.intake.roles.truth import find_truth
 from dashboard.intake.roles.vocabulary import Cue
 from dashboard.phrases import quoted
 from dashboard.settings import Roles
-from metrics.catalogue.record import Task
+from metrics.catalogue.record import TaskName
 
 TASK_MODULES = {
     "binary": binary,
@@ -27,7 +27,7 @@ TASK_MODULES = {
 }
 
 
-def detect_roles(survey: Survey) -> tuple[Task, Roles, list[Reason], list[Note]]:
+def detect_roles(survey: Survey) -> tuple[TaskName, Roles, list[Reason], list[Note]]:
     """The task, every column's role, the reasons for them, and warnings about the less certain ones."""
     asked = survey.asked
     if asked.task is not None and asked.task not in TASK_MODULES:
@@ -68,7 +68,7 @@ def _truth(survey: Survey) -> Columns:
     return find_truth(survey)
 
 
-def _outputs(survey: Survey, task: Task, truth: tuple[str, ...]) -> tuple[Columns, Columns]:
+def _outputs(survey: Survey, task: TaskName, truth: tuple[str, ...]) -> tuple[Columns, Columns]:
     asked = survey.asked
     predicted, scores = TASK_MODULES[task].outputs(survey, survey.of(truth))
     if asked.predicted is not None:

@@ -14,9 +14,9 @@ from dashboard.intake.roles.scores import has_clear_score
 from dashboard.intake.roles.sets import separator
 from dashboard.intake.roles.survey import ENOUGH_ROWS, FEW_CLASSES, Detected, Profile, Survey
 from dashboard.intake.roles.vocabulary import Cue
-from metrics.catalogue.record import Task
+from metrics.catalogue.record import TaskName
 
-Found = Detected[Task]
+Found = Detected[TaskName]
 
 
 def find_task(survey: Survey, truths: Sequence[Profile]) -> Found:
@@ -48,7 +48,7 @@ def find_task(survey: Survey, truths: Sequence[Profile]) -> Found:
     return found or _by_classes(survey, truth, predicted, labels)
 
 
-def _ask(best: Task, other: Task, why: str) -> Found:
+def _ask(best: TaskName, other: TaskName, why: str) -> Found:
     return Found(best, doubt=f"The task could be {best} or {other}: {why}. Choose the task (--task).")
 
 

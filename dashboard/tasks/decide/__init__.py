@@ -27,9 +27,9 @@ from dashboard.display.blocks import (
 from dashboard.display.charts.decide import cost_chart, total_name, total_sign
 from dashboard.display.charts.scores import distribution_chart
 from dashboard.display.live.stops import Mark, Stops
-from dashboard.display.thresholds import read_rule, threshold_text
+from dashboard.display.thresholds import threshold_text
 from dashboard.intake.predictions import Model, Predictions
-from dashboard.settings import Settings
+from dashboard.settings import Settings, read_rule
 from dashboard.tasks import common
 from dashboard.tasks.costs import cost_controls
 from dashboard.tasks.decide import checks

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from dashboard.display import formatting
 from dashboard.settings import Wording
 from dashboard.tasks.present.story import amount
-from metrics.catalogue import Metric, Task
+from metrics.catalogue import Metric, TaskName
 from metrics.counts import Counts
 from metrics.uncertainty import Interval, wilson
 from metrics.undefined import reason_of
 
-SENTENCES: dict[str | tuple[Task, str], str] = {
+SENTENCES: dict[str | tuple[TaskName, str], str] = {
     "recall": "Of the {rows} that {positive}, {value} are caught.",
     "precision": "Of the {rows} that are picked, {value} really {positive}.",
     "fpr": "Of the other {rows}, {value} are bothered for nothing.",
@@ -70,14 +70,14 @@ def shown(metric: Metric, value: float, words: Wording) -> str:
     return amount(text, words.currency) if metric.unit == "target" and not reason_of(value) else text
 
 
-def has_sentence(metric: Metric, task: Task, value: float) -> bool:
+def has_sentence(metric: Metric, task: TaskName, value: float) -> bool:
     # A negative R² removes no error.
     return not SENTENCES.keys().isdisjoint([(task, metric.key), metric.key]) and (
         metric.key != "r2" or value >= 0
     )
 
 
-def sentence(metric: Metric, task: Task, value: float, words: Wording) -> str:
+def sentence(metric: Metric, task: TaskName, value: float, words: Wording) -> str:
     if reason := reason_of(value):
         return f"It has no value here: {reason}."
     if not has_sentence(metric, task, value):

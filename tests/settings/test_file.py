@@ -8,9 +8,8 @@ from dashboard.errors import InputError
 from dashboard.intake import load
 from dashboard.intake.reading import read_path
 from dashboard.intake.samples import SAMPLES
-from dashboard.link import from_query, to_query
 from dashboard.settings import Filter, Option, Scenario, Settings, Threshold, Wording
-from dashboard.settings_file import dump_settings, parse_settings
+from dashboard.settings.file import dump_settings, parse_settings
 from metrics.money import Prices
 from tests.command import run, scored
 
@@ -45,8 +44,9 @@ def churn():
     return load(read_path(CHURN))
 
 
-def test_saved_settings_come_back_whole_with_the_settled_roles(churn):
-    assert parse_settings(dump_settings(FULL, churn)) == replace(FULL, roles=churn.roles)
+def test_saved_settings_come_back_whole(churn):
+    saved = replace(FULL, roles=churn.roles)
+    assert parse_settings(dump_settings(saved)) == saved
 
 
 def test_a_version_1_file_gives_its_numbers_on_the_command_line(tmp_path):
@@ -67,6 +67,8 @@ def test_a_version_1_file_gives_its_numbers_on_the_command_line(tmp_path):
         ({"format": "other"}, "not a Breakeven settings file"),
         ({"version": 2}, "version 2"),
         ({"colour": "red"}, "no setting called 'colour'"),
+        ({"costs": {"fee": 1}}, "no setting called 'costs.fee'"),
+        ({"threshold": True}, "'threshold' cannot be true"),
         ({"costs": {"fp": "dear"}}, "'costs.fp' cannot be"),
         ({"costs": {"fp": float("nan")}}, "'costs.fp' cannot be"),
         ({"roles": {"task": "ranking"}}, "'roles.task' cannot be"),
@@ -88,17 +90,3 @@ def test_settings_that_are_wrong_or_do_not_fit_say_why(tmp_path, change, cause):
 def test_an_option_of_the_wrong_kind_is_refused_by_name():
     with pytest.raises(InputError, match="a_word"):
         FULL.get(Option("a_word", "score", ("score", "log")))
-
-
-def test_a_link_carries_the_model_its_threshold_the_metrics_and_the_filter(churn):
-    back = from_query(to_query("churn", churn, FULL), churn, Settings())
-    assert (back.model, back.metrics, back.filters) == (FULL.model, FULL.metrics, FULL.filters)
-    assert back.threshold_for("logistic") == 0.1 + 0.2
-
-
-def test_a_link_keeps_a_labels_own_threshold_apart_from_the_shared_one():
-    topics = load(read_path(SAMPLES["topics"].path))
-    model, label = topics.models[0].name, topics.classes[0]
-    shared = Settings(label=label).with_threshold(model, None, 0.3)
-    for settings in (shared, shared.with_threshold(model, label, 0.6)):
-        assert from_query(to_query("topics", topics, settings), topics, Settings()) == settings

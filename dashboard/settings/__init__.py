@@ -1,0 +1,27 @@
+"""The user's choices as one frozen value, and its three written forms: flags, a file and a link."""
+
+from dashboard.settings.values import (
+    FLAGS,
+    Filter,
+    Option,
+    Reading,
+    Roles,
+    Scenario,
+    Settings,
+    Threshold,
+    Wording,
+    read_rule,
+)
+
+__all__ = [
+    "FLAGS",
+    "Filter",
+    "Option",
+    "Reading",
+    "Roles",
+    "Scenario",
+    "Settings",
+    "Threshold",
+    "Wording",
+    "read_rule",
+]

@@ -1,0 +1,33 @@
+"""A view of a sample as the query of an address, so that it can be sent as a link."""
+
+from collections.abc import Mapping
+
+from dashboard.settings.values import FIELDS, Settings, read_threshold
+
+_LINKED = {field.spelling.link: field for field in FIELDS if field.spelling.link}
+
+
+def to_query(settings: Settings, model: str) -> dict[str, str]:
+    """Only what differs from the sample as it first opens, and only the thresholds of the `model` on show."""
+    query = {}
+    for key, field in _LINKED.items():
+        if (value := field.get(settings)) != field.get(Settings()):
+            query[key] = field.spelling.separator.join(map(str, value)) if field.repeats else value
+    shared, own = settings.threshold_for(model), settings.threshold_for(model, settings.label)
+    for key, threshold in (("threshold", shared), ("label_threshold", own if own != shared else None)):
+        if threshold is not None:
+            query[key] = threshold if isinstance(threshold, str) else str(threshold).removesuffix(".0")
+    return query
+
+
+def from_query(query: Mapping[str, str], settings: Settings, first_model: str) -> Settings:
+    """`settings` and `first_model` are the sample's as it first opens."""
+    for key, field in _LINKED.items():
+        if key in query:
+            given = filter(None, query[key].split(field.spelling.separator)) if field.repeats else query[key]
+            settings = field.set(settings, field.parse(given))
+    model = settings.model or first_model
+    for key, label in (("threshold", None), ("label_threshold", settings.label)):
+        if key in query:
+            settings = settings.with_threshold(model, label, read_threshold(query[key]))
+    return settings

@@ -1,0 +1,217 @@
+"""Every choice that the user has made, as one frozen value. Controls write it; all else reads it."""
+
+import math
+import re
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+from typing import Annotated, Generic, Self, TypeVar
+
+from dashboard.errors import InputError, shown_to_the_user
+from dashboard.settings.spelling import Spelling, spelt_fields
+from metrics.catalogue.record import TASKS, TaskName
+from metrics.money import Prices
+from metrics.rules import FORMS, Rule, parse_rule
+
+Plain = str | float | bool
+T = TypeVar("T", str, float, bool)
+Names = tuple[str, ...]
+
+_RANGE = re.compile(r"([-+.]?\d.*?)?\.\.([-+.]?\d.*)?")
+_reading, _column = partial(Spelling, section="reading"), partial(Spelling, section="columns")
+
+
+def read_rule(text: str) -> Rule:
+    with shown_to_the_user():
+        return parse_rule(text)
+
+
+def read_threshold(text: str) -> float | str:
+    """A finite number, or a rule."""
+    try:
+        value = float(text)
+    except ValueError:
+        read_rule(text)
+        return text
+    if not math.isfinite(value):
+        raise InputError(f"The threshold '{text}' is not a finite number. Give one such as 0.5, or a rule.")
+    return value
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to turn the bytes into a table. None leaves it to be found from the file."""
+
+    sheet: Annotated[str | None, _reading("--sheet", help="a workbook's sheet or an archive's member")] = None
+    encoding: Annotated[str | None, _reading("--encoding")] = None
+    delimiter: Annotated[str | None, _reading("--delimiter")] = None
+    decimal: Annotated[str | None, _reading("--decimal", choices=".,")] = None
+    header: Annotated[bool | None, _reading("--header", help="whether the first row names the columns")] = (
+        None
+    )
+    join_on: Annotated[str | None, _reading("--join-on", "COL", "the id that matches two files' rows")] = None
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Which column is what. None leaves it to be found; an empty tuple means "no such column"."""
+
+    task: Annotated[TaskName | None, _column("--task", choices=TASKS)] = None
+    truth: Annotated[Names | None, _column("--truth", "COL", "several for references or labels")] = None
+    predicted: Annotated[Names | None, _column("--predicted", "COL")] = None
+    scores: Annotated[Names | None, _column("--score", "COL")] = None
+    positive: Annotated[str | None, _column("--positive", "LABEL", "the positive class", link="positive")] = (
+        None
+    )
+    weight: Annotated[str | None, _column("--weight", "COL", "how much each row matters")] = None
+    count: Annotated[str | None, _column("--count", "COL", "how many rows each row stands for")] = None
+    flipped: Annotated[Names, _column("--flip", "MODEL", "a low score of this model is positive")] = ()
+
+
+@dataclass(frozen=True)
+class Filter:
+    """Keep the rows whose `column` is one of `values` or, for numbers and dates, from `low` to `high`."""
+
+    column: str
+    values: tuple[str, ...] = ()
+    low: str | None = None
+    high: str | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """`COL=a|b` keeps some values, and `COL=low..high` a range, of which either end may be left out."""
+        column, equals, condition = text.partition("=")
+        if not equals:
+            raise InputError(f"'{text}' is not a filter. Write it as split=test, plan=a|b or age=30..40.")
+        if ends := _RANGE.fullmatch(condition):
+            return cls(column, (), *ends.groups())
+        return cls(column, tuple(condition.split("|")))
+
+    def __str__(self) -> str:
+        condition = "|".join(self.values) if self.values else f"{self.low or ''}..{self.high or ''}"
+        return f"{self.column}={condition}"
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """One model's threshold, a number or a rule such as "f1"; for one class alone where `label` names it."""
+
+    model: str
+    label: str | None
+    value: float | str
+
+
+@dataclass(frozen=True)
+class Wording:
+    """The presenter's own words. An empty one falls back on a neutral word."""
+
+    title: str = ""
+    rows: str = ""
+    positive: str = ""
+    flag: str = ""
+    currency: str = ""
+    notes: str = ""
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """A named position of the live slider."""
+
+    name: str
+    value: float
+    slider: str
+    """Whose slider it is, since one model's threshold means nothing to another."""
+
+
+@dataclass(frozen=True)
+class Option(Generic[T]):
+    """A small choice that belongs to one view, declared beside the code that reads it."""
+
+    key: str
+    default: T
+    among: tuple[T, ...] = ()
+    help: str = ""
+    """For one that its task offers as a flag, which is then named after the key."""
+
+    def apply(self, settings: "Settings", value: T) -> "Settings":
+        """What a control for this option does."""
+        return settings.set(self, value)
+
+
+_WHERE = Spelling(
+    "--where",
+    "COL=X",
+    "keep rows: split=test, age=30..40",
+    link="where",
+    separator=";",
+    parse=Filter.parse,
+    merge=lambda settings, filters: reduce(Settings.with_filter, filters, settings),
+)
+_MODEL = Spelling("--model", "NAME", "the model to present; the first unless given", "report", link="model")
+_THRESHOLD = Spelling(
+    "--threshold",
+    "X",
+    f"a number, or {FORMS}",
+    parse=read_threshold,
+    merge=lambda settings, value: replace(settings, threshold=value, thresholds=()),
+)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Each field is a key of the settings file. One with a `Spelling` is a flag, or part of a link, too."""
+
+    reading: Reading = Reading()
+    roles: Roles = Roles()
+    filters: Annotated[tuple[Filter, ...], _WHERE] = ()
+    """A row must pass them all."""
+    metrics: Annotated[Names | None, Spelling("--metric", "KEY", link="metrics")] = None
+    """Catalogue keys; None is the task's short list."""
+    model: Annotated[str | None, _MODEL] = None
+    """The model on show; None is the first."""
+    label: Annotated[str | None, Spelling(link="label")] = None
+    """The class or label that is opened against the rest."""
+    threshold: Annotated[float | str | None, _THRESHOLD] = None
+    """The number or rule for every model that has none in `thresholds`."""
+    thresholds: tuple[Threshold, ...] = ()
+    costs: Prices | None = None
+    wording: Wording = Wording()
+    scenarios: tuple[Scenario, ...] = ()
+    options: tuple[tuple[str, Plain], ...] = ()
+
+    def filter_on(self, column: str) -> Filter:
+        """The column's filter; where it has none, one that keeps every row."""
+        return next((each for each in self.filters if each.column == column), Filter(column))
+
+    def with_filter(self, kept: Filter) -> Self:
+        """Replace the filter on that column, and leave those on the others. One with no condition goes."""
+        others = tuple(each for each in self.filters if each.column != kept.column)
+        return replace(self, filters=others if kept == Filter(kept.column) else (*others, kept))
+
+    def threshold_for(
+        self, model: str, label: Annotated[str | None, Spelling(link="label")] = None
+    ) -> float | str | None:
+        """The label's own threshold, else the model's, else the one for every model."""
+        chosen = {(each.model, each.label): each.value for each in self.thresholds}
+        return chosen.get((model, label), chosen.get((model, None), self.threshold))
+
+    def with_threshold(self, model: str, label: str | None, value: float | str | None) -> Self:
+        """Set one threshold, or forget it with None."""
+        others = tuple(each for each in self.thresholds if (each.model, each.label) != (model, label))
+        return replace(
+            self, thresholds=others if value is None else (*others, Threshold(model, label, value))
+        )
+
+    def get(self, option: Option[T]) -> T:
+        value = dict(self.options).get(option.key, option.default)
+        if type(value) is int:
+            value = float(value)
+        if not isinstance(value, type(option.default)) or (option.among and value not in option.among):
+            raise InputError(f"The setting '{option.key}' cannot be {value!r}. Remove it from the settings.")
+        return value
+
+    def set(self, option: Option[T], value: T) -> Self:
+        return replace(self, options=tuple(sorted({**dict(self.options), option.key: value}.items())))
+
+
+FIELDS = tuple(spelt_fields(Settings))
+FLAGS = {field.spelling.flag: field for field in FIELDS if field.spelling.flag}
