@@ -10,19 +10,22 @@ if ROOT not in sys.path[:2]:
 
 import streamlit as st  # noqa: E402
 
-from dashboard.ui import run_app  # noqa: E402
-from dashboard.views.lesson import lesson_pages  # noqa: E402
+from dashboard.ui import pages  # noqa: E402
+from dashboard.ui.frame import run_app  # noqa: E402
+from dashboard.views.decide.page import decide  # noqa: E402
+from dashboard.views.diagnose.page import diagnose  # noqa: E402
+from dashboard.views.explore import explore  # noqa: E402
 
 run_app(
     [
-        st.Page("views/explore.py", title="Explore", default=True),
-        st.Page("views/data.py", title="Data"),
-        st.Page("views/decide.py", title="Decide"),
-        st.Page("views/diagnose.py", title="Diagnose"),
-        st.Page("views/compare.py", title="Compare"),
-        st.Page("views/present.py", title="Present"),
-        st.Page("views/learn.py", title="Learn"),
-        st.Page("views/glossary.py", title="Glossary"),
-        *lesson_pages(),
+        st.Page(pages.plain_page(explore), title="Explore", url_path="explore", default=True),
+        st.Page(pages.data_page, title="Data", url_path="data"),
+        st.Page(pages.plain_page(decide), title="Decide", url_path="decide"),
+        st.Page(pages.plain_page(diagnose), title="Diagnose", url_path="diagnose"),
+        st.Page(pages.compare_page, title="Compare", url_path="compare"),
+        st.Page(pages.present_page, title="Present", url_path="present"),
+        st.Page(pages.learn_page, title="Learn", url_path="learn"),
+        st.Page(pages.glossary_page, title="Glossary", url_path="glossary"),
+        *pages.lesson_pages(),
     ]
 )

@@ -33,7 +33,7 @@ SECTIONS = {
 
 
 def _file_parser(command: str, description: str) -> argparse.ArgumentParser:
-    from dashboard.analysis.clustering.noise import NOISE
+    from dashboard.tasks.clustering.noise import NOISE
 
     parser = argparse.ArgumentParser(prog=f"breakeven {command}", description=description)
     parser.add_argument("file", type=Path, metavar="FILE", help="a file of predictions, or a folder of parts")
@@ -69,7 +69,7 @@ def _argument(field: Field) -> dict[str, Any]:
 
 
 def _settings(options: argparse.Namespace) -> Settings:
-    from dashboard.analysis.clustering.noise import NOISE
+    from dashboard.tasks.clustering.noise import NOISE
 
     settings, given = Settings(), vars(options)
     if options.settings:
@@ -91,8 +91,8 @@ def _progress(share: float, doing: str) -> None:
 
 
 def _open(options: argparse.Namespace) -> tuple["Predictions", Settings]:
-    from dashboard.analysis import results
-    from dashboard.analysis.results import check_fit
+    from dashboard.evaluation import core as results
+    from dashboard.evaluation.core import check_fit
     from dashboard.intake import load
     from dashboard.intake.source import from_paths
 
@@ -116,7 +116,7 @@ def _score(arguments: Sequence[str]) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
     options = parser.parse_args(arguments)
 
-    from dashboard.analysis.score import score, with_intervals
+    from dashboard.evaluation.result import score, with_intervals
     from dashboard.printout import choices, printout
 
     predictions, settings = _open(options)

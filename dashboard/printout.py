@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from dashboard.analysis.score import what_was_chosen
 from dashboard.display import formatting
+from dashboard.evaluation.result import what_was_chosen
 from dashboard.intake.predictions import Predictions
 from metrics.catalogue import CATALOGUE
 

@@ -6,9 +6,9 @@ too, because the base install has no solver.
 
 import numpy as np
 
-from dashboard import language_models
-from dashboard.analysis.text.model_scores import transport
 from dashboard.lessons.kit.embedded import OUTPUTS, REFERENCE, STORE
+from dashboard.tasks.text import language_models
+from dashboard.tasks.text.model_scores import transport
 
 
 def stored_arrays() -> dict[str, np.ndarray]:

@@ -9,20 +9,21 @@ from functools import partial
 import pyarrow as pa
 from plotly.graph_objects import Figure
 
-from dashboard.analysis import results
 from dashboard.display import blocks as b
 from dashboard.display.live.mount import mount, runs
 from dashboard.display.live.wire import to_json
 from dashboard.errors import InputError
+from dashboard.evaluation import core as results
 from dashboard.intake.source import DataSource, File
 from dashboard.report import report
-from dashboard.tasks import header
-from dashboard.tasks.compare import compare
-from dashboard.tasks.data import data
-from dashboard.tasks.decide import decide
-from dashboard.tasks.diagnose import diagnose
-from dashboard.tasks.explore import explore
-from dashboard.tasks.present import Presentation, present, story_panel
+from dashboard.views import header
+from dashboard.views.compare.page import compare
+from dashboard.views.data import data
+from dashboard.views.decide.page import decide
+from dashboard.views.diagnose.page import diagnose
+from dashboard.views.explore import explore
+from dashboard.views.present.page import present
+from dashboard.views.present.panel import Presentation, story_panel
 
 
 def _frame(predictions, settings):

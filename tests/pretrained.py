@@ -5,8 +5,8 @@ from functools import cache
 
 import pytest
 
-from dashboard import language_models
 from dashboard.errors import InputError
+from dashboard.tasks.text import language_models
 from tests.shared import unavailable
 
 

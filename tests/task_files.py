@@ -6,14 +6,14 @@ import re
 
 import numpy as np
 
-from dashboard.analysis import results
 from dashboard.display import blocks as b
 from dashboard.display.live.mount import mount, runs
+from dashboard.evaluation import core as results
 from dashboard.intake import load
 from dashboard.intake.reading import from_columns, read_path
 from dashboard.intake.samples import SAMPLES
 from dashboard.settings import Roles, Settings
-from dashboard.tasks import task_of
+from dashboard.tasks.registry import task_of
 
 FRESH = Settings()
 

@@ -4,9 +4,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from dashboard import language_models as models
 from dashboard.errors import InputError
-from dashboard.language_models import Pretrained
+from dashboard.tasks.text import language_models as models
+from dashboard.tasks.text.language_models import Pretrained
 from tests.pretrained import needs_extra, tiny_models
 
 __all__ = ["tiny_models"]

@@ -7,7 +7,7 @@ from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.blocks import Block, Drawn, Grid, Heading, Html, Inline, Link, Sentence
 from dashboard.display.live.markup import NOTHING, tag
-from dashboard.lessons import CONTENTS, address_of
+from dashboard.lessons.contents import CONTENTS, address_of
 from metrics.catalogue import CATALOGUE, Metric, search
 
 HEADING = [Heading("Glossary", 1)]

@@ -21,7 +21,7 @@ def run_app(pages: Sequence[Page]) -> None:
     st.set_page_config(f"{page.title} · Breakeven", str(HERE / "icon.svg"), "wide", initial_sidebar_state=280)
     st.logo(str(HERE / "logo.svg"), icon_image=str(HERE / "icon.svg"))
     load_library()
-    begin_run(page.url_path)
+    begin_run(page.url_path, home=pages[0])
     try:
         page.run()
         finish_run()

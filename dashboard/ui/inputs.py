@@ -13,7 +13,7 @@ from dashboard.intake.source import DataSource, File, from_counts
 from dashboard.settings.file import dump_settings, is_settings, parse_settings
 from dashboard.ui.controls import literal
 from dashboard.ui.privacy import take_bytes
-from dashboard.ui.render import show
+from dashboard.ui.render import home_page, show
 from dashboard.ui.session import Request, session
 
 COUNTS = {"tp": "Caught (TP)", "fn": "Missed (FN)", "fp": "False alarms (FP)", "tn": "Cleared (TN)"}
@@ -120,7 +120,7 @@ def counts_form() -> None:
             except InputError as error:
                 session().problem = str(error)
                 st.rerun()
-            st.switch_page("views/explore.py")
+            st.switch_page(home_page())
 
 
 def settings_file() -> None:

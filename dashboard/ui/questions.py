@@ -9,11 +9,11 @@ from dashboard.display.blocks import Apply, Sentence
 from dashboard.intake import Unsure
 from dashboard.intake.refusals import Ambiguous
 from dashboard.phrases import without_options
-from dashboard.tasks.data import preview, role_controls, sheet_control
 from dashboard.ui.controls import control, literal
 from dashboard.ui.inputs import other_half
 from dashboard.ui.render import show
 from dashboard.ui.session import FailedRequest, session
+from dashboard.views.data import preview, role_controls, sheet_control
 
 ANSWERS: dict[str | bool, str] = {
     True: "The first row is the header",

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import streamlit as st
+from streamlit.navigation.page import Page
 
 from dashboard.display import blocks as b
 from dashboard.display.live.mount import mount, runs
@@ -28,6 +29,7 @@ class Run:
     """What one run of a page has drawn, and what it has put off until the rest is on show."""
 
     page: str
+    home: Page
     named: Counter[str] = field(default_factory=Counter)
     later: list[Callable[[], None]] = field(default_factory=list)
     late: dict[str, Sequence[Callable[[Progress], Mapping[str, Any]]]] = field(default_factory=dict)
@@ -39,8 +41,12 @@ class Run:
         return f"{stem}-{self.named[stem]}"
 
 
-def begin_run(page: str) -> None:
-    st.session_state["run"] = Run(page)
+def begin_run(page: str, home: Page) -> None:
+    st.session_state["run"] = Run(page, home)
+
+
+def home_page() -> Page:
+    return _run().home
 
 
 def _run() -> Run:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import streamlit as st
 
-from dashboard.analysis.results import check_fit, in_view
 from dashboard.errors import InputError
+from dashboard.evaluation.core import check_fit, in_view
 from dashboard.intake import Unsure, load
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.samples import SAMPLES

@@ -5,20 +5,20 @@ from pathlib import Path
 
 import streamlit as st
 
-from dashboard.analysis.results import in_view
 from dashboard.display.blocks import Sentence
 from dashboard.errors import InputError
+from dashboard.evaluation.core import in_view
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.samples import SAMPLES
 from dashboard.intake.source import FILE_VARIABLE, from_paths
 from dashboard.progress import Progress
 from dashboard.settings import Settings, link
-from dashboard.tasks.header import header, metric_picker, reading_summary
 from dashboard.ui import inputs
 from dashboard.ui.component import set_address
 from dashboard.ui.questions import ask
 from dashboard.ui.render import progress_bar, show
 from dashboard.ui.session import Request, Session, session
+from dashboard.views.header import header, metric_picker, reading_summary
 
 FIRST_SAMPLE = next(iter(SAMPLES))
 

@@ -1,1 +1,1 @@
-"""One short script for each page."""
+"""Each page as a function from an Evaluation to blocks. No Streamlit, and no task by name."""

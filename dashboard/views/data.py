@@ -1,17 +1,183 @@
-"""What was read, which column is what, and what was left out?"""
+"""The Data page: what was read, which column is what, and what was left out."""
 
-import streamlit as st
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
-from dashboard.tasks.data import data
-from dashboard.ui import evaluation, inputs, loaded, session, show
+import numpy as np
 
-evaluation(one_model=False, metrics=False)
-with st.container(horizontal=True):
-    with st.popover("Paste a table"):
-        inputs.paste_box()
-    with st.popover("Type four counts"):
-        inputs.counts_form()
-    with st.popover("Add a second file"):
-        inputs.second_file()
-failed = session().failed
-show(data(loaded(), with_controls=failed is None or failed.request.table is None))
+from dashboard.display import formatting
+from dashboard.display.blocks import (
+    Apply,
+    Bar,
+    Block,
+    Control,
+    Download,
+    Heading,
+    MultiSelect,
+    Rows,
+    Select,
+    Sentence,
+    Table,
+)
+from dashboard.display.export import to_csv
+from dashboard.evaluation.result import ROLE_NAMES, what_was_chosen
+from dashboard.intake import amount_columns, column_roles
+from dashboard.intake.predictions import Predictions
+from dashboard.intake.table import DataTable
+from dashboard.settings import Roles, Settings
+from dashboard.tasks.common.tiles import note_blocks
+from metrics.catalogue import TASKS
+
+PREVIEW_ROWS = 100
+PREVIEW_COLUMNS = 60
+NONE = ""
+COLUMN_ROLES = ("truth", "predicted", "scores")
+
+
+def _assign(role: str) -> Apply:
+    """Give a role to some columns, and take from them any other role that they had."""
+
+    def apply(settings: Settings, value: str | Sequence[str]) -> Settings:
+        names = tuple(filter(None, [value])) if isinstance(value, str) else tuple(value)
+        changes: dict[str, Any] = {}
+        for other in COLUMN_ROLES:
+            if held := getattr(settings.roles, other):
+                changes[other] = tuple(name for name in held if name not in names) or None
+        changes[role] = names if role in COLUMN_ROLES else next(iter(names), None)
+        if role == "truth":
+            changes |= {"positive": None, "truth": names or None}
+        return replace(settings, roles=replace(settings.roles, **changes))
+
+    return apply
+
+
+def _set_task(settings: Settings, task: Any) -> Settings:
+    return replace(settings, roles=replace(settings.roles, task=task, positive=None))
+
+
+def role_controls(table: DataTable, roles: Roles) -> list[list[Control]]:
+    """Rows of controls for the task and its columns."""
+    columns = {name: name for name in table.columns}
+    truth: Control = (
+        MultiSelect(ROLE_NAMES["truth"], columns, roles.truth or (), _assign("truth"))
+        if roles.task in ("multilabel", "text")
+        else Select(ROLE_NAMES["truth"], columns, next(iter(roles.truth or ()), None), _assign("truth"))
+    )
+    predicted = "Predicted labels, values or texts: a column for each model."
+    scores = "Probabilities, logits or any ranking: a column for each model, or for each class."
+    return [
+        [
+            Select(ROLE_NAMES["task"], {task: task.capitalize() for task in TASKS}, roles.task, _set_task),
+            truth,
+        ],
+        [
+            MultiSelect(
+                ROLE_NAMES["predicted"], columns, roles.predicted or (), _assign("predicted"), predicted
+            ),
+            MultiSelect(ROLE_NAMES["scores"], columns, roles.scores or (), _assign("scores"), scores),
+        ],
+    ]
+
+
+def _further_controls(predictions: Predictions) -> list[Control]:
+    roles, table = predictions.roles, predictions.table
+
+    def optional(names: Sequence[str]) -> Mapping[str, str]:
+        return {NONE: "None", **{name: name for name in names}}
+
+    weights, counts = amount_columns(predictions, "weight"), amount_columns(predictions, "count")
+    controls: list[Control] = [
+        Select(
+            "Weight", optional(weights), roles.weight or NONE, _assign("weight"), "How much each row matters."
+        ),
+        Select(
+            "Count",
+            optional(counts),
+            roles.count or NONE,
+            _assign("count"),
+            "How many rows each row stands for.",
+        ),
+    ]
+    if predictions.task == "binary":
+        classes = {name: name for name in sorted(predictions.classes)}
+        controls.insert(0, Select(ROLE_NAMES["positive"], classes, predictions.classes[1], _set_positive))
+    if len(table.sheets) > 1:
+        controls.append(sheet_control(table))
+    return controls
+
+
+def _set_positive(settings: Settings, name: str) -> Settings:
+    return replace(settings, roles=replace(settings.roles, positive=name))
+
+
+def sheet_control(table: DataTable) -> Select:
+    def choose(settings: Settings, sheet: str) -> Settings:
+        return replace(settings, reading=replace(settings.reading, sheet=sheet), roles=Roles(), filters=())
+
+    return Select("Sheet", {name: name for name in table.sheets}, table.sheet, choose)
+
+
+def preview(table: DataTable, roles: Mapping[str, str], rows: int = PREVIEW_ROWS) -> Rows:
+    """The first rows, with the columns that are in use first and each one's role in its header."""
+    in_use = {name: role for name, role in roles.items() if role not in ("unused", "slice")}
+    names = [*in_use, *(name for name in table.columns if name not in in_use)][:PREVIEW_COLUMNS]
+    narrow = replace(table, columns={name: table.columns[name] for name in names})
+    frame = narrow.frame(np.arange(min(len(table), rows)))
+    return Rows(frame.rename(columns={name: f"{name} · {role}" for name, role in roles.items()}))
+
+
+def _left_out(predictions: Predictions) -> list[Block]:
+    if not predictions.dropped:
+        return [Sentence("No row was left out.", "caption")]
+    blocks: list[Block] = [Heading(f"Left out: {formatting.counted(predictions.dropped)}")]
+    if unread := predictions.table.dropped:
+        text = f"{formatting.counted(unread)} could not be read or matched. The warnings say which."
+        blocks.append(Sentence(text, "caption"))
+    if not predictions.left_out:
+        return blocks
+    rows = np.concatenate([each.rows for each in predictions.left_out])
+    reasons = np.concatenate(
+        [np.full(len(each.rows), f"it has {each.reason}", object) for each in predictions.left_out]
+    )
+
+    def frame(most: int | None = None) -> Any:
+        found = predictions.table.frame(rows[:most])
+        found.insert(0, "left out because", reasons[:most], allow_duplicates=True)
+        return found
+
+    return [
+        *blocks,
+        Rows(frame(PREVIEW_ROWS).iloc[:, :PREVIEW_COLUMNS]),
+        Download(
+            "Download the rows left out",
+            "left-out.csv",
+            lambda: to_csv(frame().reset_index(allow_duplicates=True)),
+        ),
+    ]
+
+
+def data(predictions: Predictions, *, with_controls: bool = True) -> list[Block]:
+    """`predictions` as they were loaded, before any filter."""
+    table = predictions.table
+    lead = (
+        f"Read {formatting.counted(len(table))} and {formatting.counted(len(table.columns), 'column')} as a "
+        f"{predictions.task} problem with {formatting.counted(len(predictions.models), 'model')}."
+    )
+    controls = [*role_controls(table, predictions.roles), _further_controls(predictions)]
+    shown = f"The first {PREVIEW_ROWS} rows" if len(table) > PREVIEW_ROWS else "The rows"
+    hidden = len(table.columns) - PREVIEW_COLUMNS
+    return [
+        Sentence(lead, "lead"),
+        *(Bar(row) for row in controls if with_controls),
+        Table(["Role", "Chosen", "Why"], what_was_chosen(predictions), words=(0, 1, 2)),
+        *note_blocks(note for note in predictions.notes if note.level != "warning"),
+        Heading(shown),
+        preview(table, column_roles(predictions)),
+        *(
+            [Sentence(f"{formatting.counted(hidden, 'more column')} not shown.", "caption")]
+            if hidden > 0
+            else []
+        ),
+        *_left_out(predictions),
+    ]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from dashboard.analysis.cautions import cautions
+from dashboard.evaluation.cautions import cautions
 from dashboard.settings import Settings
 from tests.intake import made
 from tests.intake.made import loaded

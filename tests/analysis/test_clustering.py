@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from sklearn import metrics as sk
 
-from dashboard.analysis import clustering, results
-from dashboard.analysis.clustering.matching import matched_order
-from dashboard.analysis.clustering.noise import NOISE
-from dashboard.analysis.clustering.shuffled import shuffled_values
+from dashboard.evaluation import core as results
+from dashboard.tasks.clustering import evaluation as clustering
+from dashboard.tasks.clustering.matching import matched_order
+from dashboard.tasks.clustering.noise import NOISE
+from dashboard.tasks.clustering.shuffled import shuffled_values
 from tests.task_files import FRESH, noisy_groups, pair, sample
 
 TRUTH = np.array([*"aaaabbbccc"])

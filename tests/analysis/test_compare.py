@@ -7,8 +7,8 @@ import pytest
 from scipy import stats
 from sklearn import metrics as reference
 
-from dashboard.analysis.compare import comparisons
-from dashboard.analysis.verdict import JUDGE_BY, second_opinion, verdict
+from dashboard.evaluation.comparisons import comparisons
+from dashboard.evaluation.scoreboard import JUDGE_BY, second_opinion, verdict
 from dashboard.settings import Settings
 from tests.rivals import from_arrays, rivals
 from tests.shared import shared

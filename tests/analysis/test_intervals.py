@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 from sklearn import metrics as reference
 
-from dashboard.analysis import results
-from dashboard.analysis.intervals import bands_of, interval_notes, intervals
+from dashboard.evaluation import core as results
+from dashboard.evaluation.intervals import bands_of, interval_notes, intervals
 from dashboard.settings import Settings
 from tests.rivals import from_arrays, rivals
 from tests.task_files import sample

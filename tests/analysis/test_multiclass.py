@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 from sklearn import metrics as sk
 
-from dashboard.analysis import classes, multiclass, results
+from dashboard.evaluation import core as results
 from dashboard.settings import Settings
+from dashboard.tasks.common import classes
+from dashboard.tasks.multiclass import evaluation as multiclass
 from tests.task_files import FRESH, loaded, pair, sample, scored_classes
 
 WEIGHTS = np.random.default_rng(1).random(300)

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from sklearn import metrics as sk
 
-from dashboard.analysis import multilabel, results
+from dashboard.evaluation import core as results
 from dashboard.settings import Settings
+from dashboard.tasks.multilabel import evaluation as multilabel
 from metrics.catalogue import CATALOGUE
 from metrics.label_sweep import sweep
 from metrics.multilabel import LabelSets

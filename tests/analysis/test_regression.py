@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from sklearn import metrics as sk
 
-from dashboard.analysis import regression, results
+from dashboard.evaluation import core as results
+from dashboard.tasks.regression import evaluation as regression
 from tests.task_files import FRESH, noisy_numbers, pair
 
 COUNTS = np.random.default_rng(1).integers(0, 9, 250)

@@ -3,7 +3,8 @@ import pytest
 from scipy.stats import binomtest
 from sklearn import metrics as sk
 
-from dashboard.analysis import groups, slices
+from dashboard.evaluation import group_scores as slices
+from dashboard.evaluation import groups
 from dashboard.intake import keep
 from dashboard.settings import Settings
 from metrics import bleu_score

@@ -8,12 +8,13 @@ import numpy as np
 import pytest
 import sacrebleu
 
-from dashboard.analysis import results, text
-from dashboard.analysis.score import score
-from dashboard.analysis.text.one_row import given_tokens
 from dashboard.cli import main
 from dashboard.errors import InputError
+from dashboard.evaluation import core as results
+from dashboard.evaluation.result import score
 from dashboard.settings import Settings
+from dashboard.tasks.text import evaluation as text
+from dashboard.tasks.text.one_row import given_tokens
 from tests.shared import ROOT, shared
 from tests.texts import texts_of
 

@@ -5,17 +5,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from dashboard import language_models
-from dashboard.analysis import results, text
-from dashboard.analysis.score import score
-from dashboard.analysis.text import model_scores
-from dashboard.analysis.text.one_row import scored_row
-from dashboard.analysis.verdict import judge_of, values_on_show
 from dashboard.cli import main
+from dashboard.evaluation import core as results
+from dashboard.evaluation.result import score
+from dashboard.evaluation.scoreboard import judge_of, values_on_show
 from dashboard.intake import load
 from dashboard.intake.reading import read_path
 from dashboard.settings import Roles, Settings
 from dashboard.settings.file import dump_settings
+from dashboard.tasks.text import evaluation as text
+from dashboard.tasks.text import language_models, model_scores
+from dashboard.tasks.text.one_row import scored_row
 from metrics.text import bertscore
 from tests.pretrained import no_hub, tiny_models
 from tests.texts import texts_of

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from dashboard.lessons import CONTENTS
+from dashboard.lessons.contents import CONTENTS
 from tests.browser.driver import PHONE, Visitor
 
 PICTURES = (

@@ -12,7 +12,7 @@ from dashboard.display.live.stops import Mark, Stops
 from dashboard.intake import load
 from dashboard.intake.reading import from_columns
 from dashboard.settings import Settings
-from dashboard.tasks.binary import threshold_panel
+from dashboard.tasks.binary.explore import threshold_panel
 from metrics.catalogue import for_task
 
 ATTACK = '"><img src=x>'

@@ -1,6 +1,6 @@
 """Reaching into a lesson."""
 
-from dashboard.lessons import CONTENTS
+from dashboard.lessons.contents import CONTENTS
 from dashboard.lessons.kit.page import lesson_of
 
 STEPS = [(name, number) for name in CONTENTS for number in range(1, len(lesson_of(name).steps) + 1)]

@@ -14,7 +14,7 @@ from dashboard.display.live.wire import plain_data
 from dashboard.intake import load
 from dashboard.intake.samples import SAMPLES
 from dashboard.intake.source import from_paths
-from dashboard.lessons import CONTENTS
+from dashboard.lessons.contents import CONTENTS
 from dashboard.lessons.kit.index import index_blocks
 from dashboard.lessons.kit.page import ON_MY_DATA, Loaded, lesson_blocks, lesson_of
 from dashboard.settings import Reading, Roles, Settings

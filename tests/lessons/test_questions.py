@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import metrics
-from dashboard.lessons import CONTENTS
+from dashboard.lessons.contents import CONTENTS
 from dashboard.lessons.kit.embedded import OUTPUTS
 from dashboard.lessons.kit.page import lesson_of
 from dashboard.lessons.kit.scored import EMAILS, bell

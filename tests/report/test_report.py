@@ -11,14 +11,14 @@ import pandas as pd
 import pytest
 
 from dashboard.display.charts.crowd import Segment, apportioned, crowd_frame, crowd_size
+from dashboard.evaluation.story import in_ten
 from dashboard.intake import load
 from dashboard.intake.reading import from_columns, read_path
 from dashboard.intake.samples import SAMPLES
 from dashboard.report import report
 from dashboard.settings import Scenario, Settings, Wording
-from dashboard.tasks.present import Presentation
-from dashboard.tasks.present.findings import NAME_GROUPS, SHOW_EXAMPLES
-from dashboard.tasks.present.story import in_ten
+from dashboard.views.present.panel import Presentation
+from dashboard.views.present.small_print import NAME_GROUPS, SHOW_EXAMPLES
 from metrics.money import Prices
 from tests.command import run
 

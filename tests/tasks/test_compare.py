@@ -6,13 +6,13 @@ import pandas as pd
 import pytest
 from sklearn import metrics as reference
 
-from dashboard.analysis import binary
-from dashboard.charts.bands import BANDS
 from dashboard.display import blocks as b
 from dashboard.display.live.mount import mount, runs
 from dashboard.settings import Settings
-from dashboard.tasks.compare import compare, scoreboard
-from dashboard.tasks.compare.curves import crossing
+from dashboard.tasks.binary import evaluation as binary
+from dashboard.tasks.common.bands import BANDS
+from dashboard.views.compare.curves import crossing
+from dashboard.views.compare.page import compare, scoreboard
 from tests.pages import unfolded
 from tests.rivals import from_arrays, rivals
 from tests.task_files import sample

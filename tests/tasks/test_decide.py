@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 from sklearn import metrics as sk
 
-from dashboard.analysis import binary
 from dashboard.display import blocks as b
 from dashboard.display.live.mount import mount, runs
 from dashboard.errors import InputError
@@ -13,7 +12,8 @@ from dashboard.intake import load
 from dashboard.intake.reading import from_columns
 from dashboard.intake.samples import SAMPLES
 from dashboard.settings import Roles, Settings, Wording
-from dashboard.tasks.decide import decide
+from dashboard.tasks.binary import evaluation as binary
+from dashboard.views.decide.page import decide
 from metrics.money import Prices
 from tests.task_files import sample
 

@@ -7,15 +7,16 @@ import pandas as pd
 import pytest
 from sklearn import metrics as sk
 
-from dashboard.analysis import results, slices
-from dashboard.analysis.calibration import BINS_OF
-from dashboard.analysis.cells import OPENED
 from dashboard.display import blocks as b
 from dashboard.display.live.mount import mount
+from dashboard.evaluation import core as results
+from dashboard.evaluation import group_scores as slices
+from dashboard.evaluation.calibration import BINS_OF
 from dashboard.intake.samples import SAMPLES
 from dashboard.settings import Filter, Settings
-from dashboard.tasks.cells import cell_rows, open_cell, open_pair
-from dashboard.tasks.diagnose import diagnose
+from dashboard.tasks.common.cells import OPENED
+from dashboard.tasks.common.rows import cell_rows, open_cell, open_pair
+from dashboard.views.diagnose.page import diagnose
 from tests.intake import made
 from tests.intake.made import loaded
 from tests.pages import unfolded

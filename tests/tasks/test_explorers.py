@@ -7,11 +7,13 @@ import numpy as np
 import pytest
 from sklearn import metrics as sk
 
-from dashboard.analysis import clustering, multiclass, regression
-from dashboard.charts import heatmap
 from dashboard.display.blocks import Download, Rows
+from dashboard.display.charts import heatmap
 from dashboard.errors import InputError
 from dashboard.settings import Settings
+from dashboard.tasks.clustering import evaluation as clustering
+from dashboard.tasks.multiclass import evaluation as multiclass
+from dashboard.tasks.regression import evaluation as regression
 from tests.task_files import (
     FRESH,
     Explored,

@@ -7,14 +7,13 @@ from types import SimpleNamespace
 import pytest
 import sacrebleu
 
-from dashboard import language_models
 from dashboard.display import blocks as b
 from dashboard.display.live.mount import mount, runs
 from dashboard.intake import load
 from dashboard.intake.reading import read_path
 from dashboard.intake.samples import SAMPLES
 from dashboard.settings import Settings
-from dashboard.tasks.text import explore, pairs, reasons, worst_first
+from dashboard.tasks.text import explore, language_models, pairs, reasons, worst_first
 from tests.pretrained import no_hub, tiny_models
 from tests.texts import texts_of
 

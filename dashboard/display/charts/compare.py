@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dashboard.analysis.compare import Comparison
 from dashboard.display import formatting
 from dashboard.display.blocks import Chart
 from dashboard.display.charts import curves, theme
 from dashboard.display.charts.curves import Curves
 from dashboard.display.charts.theme import Figure
 from dashboard.display.formatting import signed
+from dashboard.evaluation.comparisons import Comparison
 from metrics.catalogue import Metric
 from metrics.uncertainty import Interval, Lead
 

@@ -4,7 +4,7 @@ from itertools import groupby
 
 from dashboard.display.blocks import Block, Drawn, Grid, Heading, Html, Link, Sentence
 from dashboard.display.live.markup import tag
-from dashboard.lessons import CONTENTS, address_of
+from dashboard.lessons.contents import CONTENTS, address_of
 
 
 def _card(name: str) -> list[Drawn]:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from dashboard.analysis.cache import cached
 from dashboard.display import formatting
 from dashboard.display.blocks import (
     Bar,
@@ -24,8 +23,9 @@ from dashboard.display.blocks import (
 )
 from dashboard.display.live.markup import tag
 from dashboard.errors import InputError
+from dashboard.evaluation.cache import cached
 from dashboard.intake.predictions import Predictions
-from dashboard.lessons import CONTENTS, address_of
+from dashboard.lessons.contents import CONTENTS, address_of
 from dashboard.lessons.kit.shape import Lesson, Question, Step
 from dashboard.lessons.kit.stage import panel
 from dashboard.settings import Option, Settings

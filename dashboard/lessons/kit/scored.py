@@ -9,7 +9,6 @@ from typing import Self
 
 import numpy as np
 
-from dashboard.analysis import binary
 from dashboard.display import formatting
 from dashboard.display.charts.curves import Curves
 from dashboard.display.charts.scores import Scale
@@ -17,6 +16,7 @@ from dashboard.display.thresholds import round_values, stop_values, threshold_te
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.lessons.kit.shape import Experiment, Material, Scene
 from dashboard.settings import Settings
+from dashboard.tasks.binary import evaluation as binary
 from metrics import rules
 from metrics.counts import Counts
 from metrics.ranking import Ranking

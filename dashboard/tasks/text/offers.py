@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from dashboard import language_models, phrases
-from dashboard.analysis import results, text
-from dashboard.analysis.text import model_scores
+from dashboard import phrases
 from dashboard.display.blocks import Button, Drawn, Inline, Sentence
+from dashboard.evaluation import core as results
 from dashboard.intake.predictions import Predictions
-from dashboard.language_models import Pretrained
 from dashboard.progress import Progress
 from dashboard.settings import Settings
+from dashboard.tasks.text import evaluation as text
+from dashboard.tasks.text import language_models, model_scores
+from dashboard.tasks.text.language_models import Pretrained
 from metrics.catalogue import for_task
 from metrics.text import EmbeddingScores, TokenLoss
 

@@ -4,9 +4,6 @@ import math
 from collections.abc import Sequence
 
 from dashboard import phrases
-from dashboard.analysis import results, text
-from dashboard.analysis.text import model_scores
-from dashboard.analysis.text.one_row import made_up
 from dashboard.display import formatting
 from dashboard.display.blocks import (
     Bar,
@@ -23,10 +20,13 @@ from dashboard.display.blocks import (
     Tiles,
 )
 from dashboard.display.charts.highlights import plain_texts
+from dashboard.evaluation import core as results
 from dashboard.intake.predictions import Predictions
 from dashboard.settings import Option, Settings
-from dashboard.tasks.text import reasons
+from dashboard.tasks.text import evaluation as text
+from dashboard.tasks.text import model_scores, reasons
 from dashboard.tasks.text.offers import model_offers, with_metrics, without_waiting
+from dashboard.tasks.text.one_row import made_up
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.text import EmbeddingScores, TokenLoss
 from metrics.undefined import reason_of

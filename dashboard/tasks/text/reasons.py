@@ -3,16 +3,16 @@
 import math
 from dataclasses import replace
 
-from dashboard import language_models
-from dashboard.analysis import results, text
-from dashboard.analysis.text import model_scores, one_row
-from dashboard.charts.text import matches_map, transport_map
 from dashboard.display import formatting
 from dashboard.display.blocks import Block, Drawn, Heading, Html, Sentence, Switch, Tile
 from dashboard.display.charts.highlights import chance, marked_texts, surprising_text
+from dashboard.evaluation import core as results
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Option, Settings
-from dashboard.tasks import common
+from dashboard.tasks.common import tiles as common
+from dashboard.tasks.text import evaluation as text
+from dashboard.tasks.text import language_models, model_scores, one_row
+from dashboard.tasks.text.charts import matches_map, transport_map
 from metrics.text import EmbeddingScores, TokenLoss, ngram_overlap, rouge_overlap
 
 ORDERS = {"1": "1", "2": "2", "3": "3", "4": "4"}

@@ -6,9 +6,6 @@ from itertools import chain
 import numpy as np
 from markupsafe import Markup
 
-from dashboard.analysis import results, text
-from dashboard.analysis.cache import cached
-from dashboard.charts.text import along, spread_chart
 from dashboard.display import formatting
 from dashboard.display.blocks import (
     Bar,
@@ -30,10 +27,14 @@ from dashboard.display.blocks import (
 )
 from dashboard.display.export import to_csv
 from dashboard.display.live.markup import tag
+from dashboard.evaluation import core as results
+from dashboard.evaluation.cache import cached
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Option, Settings
-from dashboard.tasks import common
+from dashboard.tasks.common import tiles as common
+from dashboard.tasks.text import evaluation as text
 from dashboard.tasks.text import reasons
+from dashboard.tasks.text.charts import along, spread_chart
 from metrics.catalogue import Metric
 from metrics.text import TextSummary
 

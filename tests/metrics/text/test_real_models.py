@@ -5,14 +5,13 @@ import json
 import numpy as np
 import pytest
 
-from dashboard import language_models
-from dashboard.analysis import text
-from dashboard.analysis.text import model_scores
-from dashboard.analysis.text.one_row import scored_row
 from dashboard.intake import load
 from dashboard.intake.reading import read_path
 from dashboard.intake.samples import SAMPLES
 from dashboard.settings import Settings
+from dashboard.tasks.text import evaluation as text
+from dashboard.tasks.text import language_models, model_scores
+from dashboard.tasks.text.one_row import scored_row
 from dashboard.tasks.text.pairs import MODEL_KEYS, OVERLAP_KEYS
 from metrics.catalogue import CATALOGUE
 from metrics.text import EmbeddingScores

@@ -1,1 +1,0 @@
-"""Predictions and settings in, results out. The pages, the report and the command line all read these."""

@@ -1,1 +1,0 @@
-"""Results as plotly figures (plain data) and live panels, in one theme."""

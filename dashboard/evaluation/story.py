@@ -1,0 +1,102 @@
+"""What a task must say for the Present page to be built around it."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from dashboard.display import formatting
+from dashboard.display.blocks import Apply, Drawn
+from dashboard.display.charts.crowd import Segment
+from dashboard.display.live.stops import Mark
+from dashboard.display.thresholds import round_stops, threshold_text
+from dashboard.intake.predictions import Predictions
+from dashboard.settings import Wording
+from dashboard.tasks.common.cells import Listing
+from metrics.ranking import Ranking
+
+TENTHS = ("One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
+ROWS = {"text": "texts", "regression": "estimates"}
+
+
+@dataclass(frozen=True, eq=False)
+class Slider:
+    """The story's slider. Its stops are round, so that a report gives away no row's score."""
+
+    name: str
+    """Tells this slider's scenarios from those of any other."""
+    label: str
+    question: str
+    ends: tuple[str, str]
+    values: Sequence[float]
+    value: float
+    on_release: Apply
+    text: Callable[[float], str] = formatting.exact
+    place: Callable[[float], float] | None = None
+    marks: Sequence[Mark] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class StoryFrame:
+    """The story at one position of the slider."""
+
+    lead: str
+    sizes: Sequence[float]
+    """The rows in each group."""
+    summaries: Mapping[type, Any] = field(default_factory=dict)
+    """Those that the slider changes, by type."""
+    slots: Mapping[str, Any] = field(default_factory=dict)
+    """For the story's own blocks. A "total" joins the scenarios' table."""
+
+
+@dataclass(frozen=True, eq=False)
+class Story:
+    groups: Sequence[Segment]
+    at: Callable[[float], StoryFrame]
+    slider: Slider | None
+    metrics: Sequence[str]
+    """The keys that are shown until the user chooses some."""
+    details: Sequence[Drawn]
+    """The matrix and the curves."""
+    examples: Callable[[], Listing]
+    """The mistakes that are most worth a look."""
+    money: Sequence[Drawn] = ()
+    total: str = ""
+    """What the slot "total" is called."""
+    rarest_share: float = 1.0
+    remark: str = ""
+    """Goes under the metrics."""
+
+
+def wording_for(predictions: Predictions, given: Wording) -> Wording:
+    """The presenter's words, with neutral ones where there are none."""
+    positive = f"are “{predictions.classes[1]}”" if predictions.task == "binary" else ""
+    neutral = {
+        "title": "How good is the model?",
+        "rows": ROWS.get(predictions.task, "cases"),
+        "positive": positive,
+        "flag": "is flagged",
+    }
+    return replace(given, **{name: getattr(given, name).strip() or word for name, word in neutral.items()})
+
+
+def in_ten(share: float) -> str:
+    """So many "in ten" where that is true and close, and else a percentage."""
+    tenths = math.floor(10 * share + 1e-9)
+    return (
+        f"{TENTHS[tenths - 1]} in ten"
+        if 0 < tenths < 10 and share - tenths / 10 < 0.015
+        else formatting.percent(share) + " of"
+    )
+
+
+def ranking_slider(ranking: Ranking, **parts: Any) -> Slider:
+    """A dial over a ranking's scores."""
+    return Slider(values=round_stops(ranking), text=lambda value: threshold_text(ranking, value), **parts)
+
+
+def amount(number: str, currency: str) -> str:
+    """A number that is written already, in the presenter's currency or unit."""
+    if currency.isalpha():
+        return f"{number} {currency}"
+    return f"-{currency}{number[1:]}" if number.startswith("-") else f"{currency}{number}"

@@ -1,0 +1,47 @@
+"""The Present page as one HTML file that needs no server and no network."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from markupsafe import escape
+
+from dashboard.display.live.mount import mount, script, styles
+from dashboard.display.live.wire import to_json
+from dashboard.intake.predictions import Predictions
+from dashboard.progress import Progress
+from dashboard.settings import Settings
+from dashboard.views.present.panel import Presentation, story_panel
+
+HERE = Path(__file__).parent
+
+
+def _filled(html: str, row: Mapping[str, Any], late: Mapping[str, str]) -> str:
+    """The page with its words in place, for a mail preview that runs no script."""
+
+    def fill(element: re.Match[str]) -> str:
+        cell = (row if element["kind"] == "slot" else late).get(element["name"], "")
+        return element[0] + (cell["$html"] if isinstance(cell, dict) else str(escape(cell)))
+
+    return re.sub(r'<\w+ [^>]*?\bdata-(?P<kind>slot|late)="(?P<name>[^"]*)"[^>]*>', fill, html)
+
+
+def report(predictions: Predictions, settings: Settings, progress: Progress = lambda *_: None) -> bytes:
+    """`predictions` are the rows in view."""
+    presentation = Presentation.of(predictions, settings)
+    page = mount(story_panel(presentation, for_report=True), offline=True)
+    late = {name: html for work in page.sheet.late for name, html in work(progress).items()}
+    data = to_json({"page": {**page.data, "stamp": "report"}, "late": {"report": late}})
+    text = Template((HERE / "page.html").read_text(encoding="utf-8")).substitute(
+        title=escape(presentation.words.title),
+        styles=styles() + (HERE / "page.css").read_text(encoding="utf-8"),
+        unscripted=_filled(page.data["html"], page.data["row"], late),
+        # Inside a script element, "</script" would end it and "<!--" would change how it is read.
+        data=data.replace("<", "\\u003c"),
+        script=re.sub(
+            r"<(?=/script|!--)", r"\\x3C", script() + (HERE / "page.js").read_text(encoding="utf-8")
+        ),
+    )
+    return text.encode()

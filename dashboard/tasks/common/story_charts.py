@@ -1,0 +1,45 @@
+"""The closing charts that several tasks' stories share. None of them shows a single row."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from dashboard.display.blocks import Cell, Chart, Drawn, Grid, Grip, Slot, Table
+from dashboard.display.charts import theme
+from dashboard.display.formatting import count
+from dashboard.evaluation.story import Slider
+from dashboard.intake.predictions import Model, Predictions
+from dashboard.tasks.common import cells, classes
+from dashboard.tasks.common.class_curves import MICRO, class_curve_charts, legend_cell
+from metrics.class_counts import ClassCounts
+
+
+def class_curves(predictions: Predictions, model: Model, counts: ClassCounts) -> list[Drawn]:
+    if model.scores is None:
+        return []
+    shown = classes.largest_classes(counts)
+    rows: list[list[Cell | str]] = [
+        [legend_cell(predictions.classes[i], n), count(counts[i].positives)] for n, i in enumerate(shown)
+    ]
+    legend = Table(["Curve", "Rows"], [*rows, [Cell(MICRO, colour=theme.INK), ""]], "One curve for each")
+    return [Grid([legend, *class_curve_charts(predictions, model, shown)], least=250)]
+
+
+def share_curve(title: str, slider: Slider, share: Callable[[float], float], caption: str) -> Chart:
+    """A share of the rows along the dial. Its point follows the slots `x_dial` and `x_share`."""
+    x, y = Slot("x_dial"), Slot("x_share")
+    shares = np.round([share(value) for value in slider.values], 4)
+    curve = theme.line(
+        slider.values, shares, theme.ACCENT, fill="tozeroy", fillcolor=theme.faded(theme.ACCENT, 0.08)
+    )
+    across = theme.axis(slider.label, range=[slider.values[0], slider.values[-1]], tickformat=",~r")
+    layout = theme.layout(across, theme.axis("Share", range=[0, 1.04], tickformat=".0%"))
+    return Chart(title, caption, [curve, theme.handle(x, y)], layout, 300, Grip(x=x))
+
+
+def commonest_mistake(predictions: Predictions, model: Model) -> cells.Listing:
+    """The rows of the fullest wrong cell of a multiclass or clustering table."""
+    true, predicted, _, wrong = cells.fullest_pairs(predictions, model, 1)[0]
+    return (
+        cells.pair_rows(predictions, model, true, predicted) if wrong else cells.Listing(np.zeros(0, int), {})
+    )

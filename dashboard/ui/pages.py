@@ -1,0 +1,95 @@
+"""Each page in Streamlit: its view, with the sidebar and the ways to bring data in."""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+from streamlit.navigation.page import Page
+
+from dashboard.evaluation.core import in_view
+from dashboard.lessons.contents import CONTENTS, address_of
+from dashboard.report import report
+from dashboard.ui import inputs
+from dashboard.ui.render import show
+from dashboard.ui.session import session
+from dashboard.ui.sidebar import evaluation, loaded
+from dashboard.views.compare.page import compare
+from dashboard.views.data import data
+from dashboard.views.present.page import present
+
+
+def plain_page(view: Callable[..., list]) -> Callable[[], None]:
+    return lambda: show(view(*evaluation()))
+
+
+def data_page() -> None:
+    evaluation(one_model=False, metrics=False)
+    with st.container(horizontal=True):
+        with st.popover("Paste a table"):
+            inputs.paste_box()
+        with st.popover("Type four counts"):
+            inputs.counts_form()
+        with st.popover("Add a second file"):
+            inputs.second_file()
+    failed = session().failed
+    show(data(loaded(), with_controls=failed is None or failed.request.table is None))
+
+
+def compare_page() -> None:
+    predictions, settings = evaluation(one_model=False)
+    show(compare(predictions, settings))
+    if len(predictions.models) == 1:
+        inputs.second_file()
+
+
+def present_page() -> None:
+    predictions, settings = evaluation(metrics=False)
+    show(present(predictions, settings, partial(report, predictions, settings)))
+
+
+# The lessons are imported where they are shown, so that the other pages start without them.
+
+
+def learn_page() -> None:
+    from dashboard.lessons.kit.index import index_blocks
+
+    show(index_blocks())
+
+
+def glossary_page() -> None:
+    from dashboard.lessons.glossary import HEADING, glossary_blocks
+
+    show(HEADING, "heading")
+    opened = st.query_params.get("metric", "")
+    # A link to an entry brings a new, empty box, or an old search would hide that entry.
+    wanted = st.text_input(
+        "Search the glossary",
+        key=f"glossary-{opened}",
+        placeholder="Search by any name: sensitivity, TPR, 召回率, 平衡点",
+        label_visibility="collapsed",
+        type="search",
+        live=True,
+    )
+    show(glossary_blocks(wanted, opened))
+
+
+def _lesson_page(name: str) -> None:
+    from dashboard.lessons.kit.page import ON_MY_DATA, Loaded, lesson_blocks
+
+    current, mine = session(), None
+    if current.settings.get(ON_MY_DATA):
+        everything = loaded()
+        # New data starts with fresh settings, but a reader who opens a sample here means to run on it.
+        current.change(lambda settings: settings.set(ON_MY_DATA, True))
+        mine = Loaded(in_view(everything, current.settings), current.source.name if current.source else "")
+    show(lesson_blocks(name, st.query_params.get("step", ""), current.settings, mine))
+
+
+def lesson_pages() -> list[Page]:
+    """A hidden page for each lesson, so that each has an address of its own."""
+    return [
+        st.Page(
+            partial(_lesson_page, name), title=entry.title, url_path=address_of(name), visibility="hidden"
+        )
+        for name, entry in CONTENTS.items()
+    ]

@@ -1,0 +1,1 @@
+"""The Compare page: is A really better than B?"""

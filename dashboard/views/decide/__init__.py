@@ -1,0 +1,1 @@
+"""The Decide page: which threshold should we use?"""

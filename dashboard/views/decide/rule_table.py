@@ -1,0 +1,212 @@
+"""The threshold rules side by side, in words, with the boxes that adjust them."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from dashboard import phrases
+from dashboard.display import formatting
+from dashboard.display.blocks import (
+    Apply,
+    Bar,
+    Block,
+    Button,
+    Cell,
+    Fold,
+    Grid,
+    Number,
+    Sentence,
+    Table,
+    TextBox,
+)
+from dashboard.display.charts.decide import rules_chart, total_name, total_sign
+from dashboard.display.thresholds import threshold_text
+from dashboard.errors import InputError
+from dashboard.evaluation import rules as decide
+from dashboard.evaluation.rules import RuleResult
+from dashboard.intake.predictions import Model, Predictions
+from dashboard.settings import Option, Settings
+from dashboard.tasks.binary import evaluation as binary
+from dashboard.tasks.common.track import curves_of
+from metrics import counts as rates
+from metrics.counts import Counts
+from metrics.money import Prices, total_cost
+from metrics.rules import Rule
+
+RULES = {
+    "cost": ("Lowest cost", "The least cost, or the most gain, at your prices"),
+    "bep": ("Break-even point", "Flags as many rows as are positive, so precision equals recall"),
+    "f1": ("Best F1", "Precision and recall matter equally"),
+    "fbeta": ("Best F{number}", "Recall matters {number} times as much as precision"),
+    "youden": ("Youden's J", "The largest gap between recall and the false positive rate"),
+    "knee": ("Knee of the PR curve", "Past it, precision falls faster than over the curve as a whole"),
+    "precision": ("Precision at least {percent}%", "The most recall that keeps this precision"),
+    "recall": ("Recall at least {percent}%", "The most precision that keeps this recall"),
+    "top": ("At most {rows} flagged", "The highest scores that fit; a tie is never split"),
+    "share": ("At most {percent}% flagged", "The highest scores that fit; a tie is never split"),
+}
+"""By kind of rule: its name, and what it looks for."""
+MARKER_WIDTH = 0.03
+MEASURES = {"Precision": rates.precision, "Recall": rates.recall, "F1": rates.f1}
+
+
+def _worded(rule: Rule, template: str) -> str:
+    number = rule.numbers[0] if rule.numbers else 0
+    return template.format(
+        number=f"{number:g}", percent=f"{100 * number:.10g}", rows=formatting.count(number)
+    )
+
+
+def rule_name(rule: Rule, prices: Prices | None) -> str:
+    if rule.kind == "cost" and Prices(*rule.numbers) != prices:
+        return "Lowest cost at earlier prices"
+    if rule.kind == "cost" and prices and total_sign(prices) < 0:
+        return "Highest gain"
+    return _worded(rule, RULES[rule.kind][0])
+
+
+def outcome_name(outcome: RuleResult, prices: Prices | None) -> str:
+    name = rule_name(outcome.rule, prices)
+    return name if outcome.met or outcome.counts is None else f"{name} (not met)"
+
+
+def total_text(counts: Counts, prices: Prices, currency: str) -> str:
+    return formatting.money(total_sign(prices) * total_cost(counts, prices), currency)
+
+
+def setting_threshold(predictions: Predictions, model: Model, shown: Settings) -> Apply:
+    """Sets a number or a rule. The costs on show stay, though they came with the rule that it replaces."""
+    name, label, costs = model.name, predictions.label, shown.costs
+    return lambda settings, value: replace(settings, costs=settings.costs or costs).with_threshold(
+        name, label, value
+    )
+
+
+def adopt(predictions: Predictions, model: Model, shown: Settings, rule: Rule, label: str) -> Button:
+    apply = setting_threshold(predictions, model, shown)
+    return Button(
+        label,
+        lambda settings: apply(settings, str(rule)),
+        f"Use the rule {rule} for this model, on every page",
+    )
+
+
+def rule_blocks(predictions: Predictions, model: Model, settings: Settings) -> list[Block]:
+    adopted = decide.adopted_rule(predictions, model, settings)
+    outcomes = [decide.outcome_of(predictions, model, r) for r in decide.rules_on_offer(settings, adopted)]
+    prices = decide.prices_of(settings.costs)
+
+    def on_the_curve() -> list[Block]:
+        curves = curves_of(predictions, model)
+        if not curves.pr:
+            return [Sentence(f"There is no curve: {rates.NO_POSITIVES}.", "info")]
+        points = _points(outcomes)
+        key = [
+            [str(number), "; ".join(outcome_name(each, prices) for each in near)]
+            for number, near in enumerate(points.values(), 1)
+        ]
+        table = Table(
+            ["Point", "Rule"], key, "From strict to lenient", "Rules that nearly agree share a point.", (0, 1)
+        )
+        return [Grid([rules_chart(curves, list(points)), table])]
+
+    return [
+        _table(predictions, model, settings, outcomes),
+        *_remarks([each for each in outcomes if each.rule != adopted], prices),
+        _adjusters(settings, adopted),
+        Fold("Where the rules fall on the curve", on_the_curve),
+    ]
+
+
+def _points(outcomes: Sequence[RuleResult]) -> dict[Counts, list[RuleResult]]:
+    """The rules by where they fall on the curve; one whose marker would hide another's joins it."""
+
+    def place(counts: Counts) -> tuple[float, float]:
+        return rates.recall(counts), rates.precision(counts)
+
+    points: dict[Counts, list[RuleResult]] = {}
+    flagging = [(each.counts, each) for each in outcomes if each.counts and each.counts.flagged]
+    for counts, outcome in sorted(flagging, key=lambda pair: pair[0].flagged):
+        near = (point for point in points if math.dist(place(point), place(counts)) < MARKER_WIDTH)
+        points.setdefault(next(near, counts), []).append(outcome)
+    return points
+
+
+def _table(
+    predictions: Predictions, model: Model, settings: Settings, outcomes: Sequence[RuleResult]
+) -> Table:
+    ranking, prices = binary.ranking_of(predictions, model), decide.prices_of(settings.costs)
+    adopted = decide.adopted_rule(predictions, model, settings)
+    header = ["Rule", "", "Threshold", "Flagged", *MEASURES, *([total_name(prices)] if prices else [])]
+
+    def row(outcome: RuleResult) -> list[str | Cell | Button]:
+        rule, counts, in_use = outcome.rule, outcome.counts, outcome.rule == adopted
+        name = outcome_name(outcome, prices)
+        first = Cell(name, in_use, hint=_worded(rule, RULES[rule.kind][1]))
+        if counts is None:
+            return [first, "", *["–"] * (len(header) - 2)]
+        texts = [
+            threshold_text(ranking, outcome.threshold),
+            formatting.count(counts.flagged),
+            *(formatting.number(measure(counts)) for measure in MEASURES.values()),
+            *([total_text(counts, prices, settings.wording.currency)] if prices else []),
+        ]
+        action = Cell("✓ In use", True) if in_use else adopt(predictions, model, settings, rule, "Use")
+        return [first, action, *(Cell(text, in_use) for text in texts)]
+
+    caption = "Each rule tries every distinct score. One in use is applied afresh when the rows change."
+    return Table(header, [row(each) for each in outcomes], "The rules side by side", caption)
+
+
+def _remarks(outcomes: Sequence[RuleResult], prices: Prices | None) -> list[Sentence]:
+    """What the rules have to say, once for all that say the same."""
+    names: dict[str, list[str]] = {}
+    for each in outcomes:
+        if each.note:
+            names.setdefault(each.note, []).append(rule_name(each.rule, prices))
+    lines = [f"{phrases.listed(rules, most=10)}: {note}" for note, rules in names.items()]
+    return [Sentence("\n".join(lines), "info")] if lines else []
+
+
+def _adjusters(settings: Settings, adopted: Rule | None) -> Bar:
+    now = {option: decide.adjusted_rule(option, settings, adopted) for option in decide.ADJUSTABLE}
+
+    def applying(option: Option[str], written: Callable[..., str], remedy: str) -> Apply:
+        def apply(settings: Settings, value: float | str | None) -> Settings:
+            text = option.default if value in (None, "") else written(value)
+            try:
+                return decide.with_adjusted(settings, option, now[option], text)
+            except InputError:
+                raise InputError(remedy) from None
+
+        return apply
+
+    def floor(word: str, option: Option[str]) -> Number:
+        remedy = f"A floor on {word} must be from 0 to 100."
+        apply = applying(option, lambda percent: f"{word}:{percent / 100:.10g}", remedy)
+        return Number(f"Least {word}, in %", round(100 * now[option].numbers[0], 8), apply, 0, 100, 5)
+
+    return Bar(
+        [
+            Number(
+                "Beta of the F-score",
+                now[decide.BETA].numbers[0],
+                applying(decide.BETA, "fbeta:{:.10g}".format, "Beta must be above 0. Try 0.5 or 2."),
+                low=0,
+                step=0.5,
+                hint="Above 1 favours recall, and below 1 favours precision.",
+            ),
+            floor("precision", decide.PRECISION_FLOOR),
+            floor("recall", decide.RECALL_FLOOR),
+            TextBox(
+                "Flag at most",
+                str(now[decide.LIMIT]).partition(":")[2].strip(),
+                applying(
+                    decide.LIMIT,
+                    lambda text: f"top:{text.strip()}",
+                    "'Flag at most' takes a whole number of rows, such as 1000, or a share, such as 5%.",
+                ),
+                hint="A number of rows, such as 100, or a share, such as 5%. Weighted rows count by weight.",
+            ),
+        ]
+    )

@@ -1,0 +1,1 @@
+"""The Present page: what do I show the people who sign off?"""

@@ -1,0 +1,248 @@
+"""A task's story, told in the same order for every task, as one live panel."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from importlib import import_module
+from typing import Any, Self
+
+from markupsafe import Markup
+
+from dashboard.display import formatting
+from dashboard.display.blocks import (
+    Block,
+    Cell,
+    Drawn,
+    Grid,
+    Heading,
+    Html,
+    Later,
+    Panel,
+    Sentence,
+    Slot,
+    Table,
+    Tile,
+    Tiles,
+    Track,
+)
+from dashboard.display.charts.crowd import crowd_chart, crowd_frame, crowd_size
+from dashboard.display.live.stops import Mark, Stops
+from dashboard.evaluation import core as results
+from dashboard.evaluation.intervals import intervals
+from dashboard.evaluation.story import Slider, Story, StoryFrame, wording_for
+from dashboard.intake.predictions import Model, Predictions
+from dashboard.progress import Progress
+from dashboard.settings import Option, Scenario, Settings, Wording
+from dashboard.tasks.text.model_scores import has_loss
+from dashboard.views.present import sentences
+from dashboard.views.present import small_print as findings
+from metrics.catalogue import Metric
+from metrics.counts import Counts
+
+MOST_METRICS, MOST_SCENARIOS = 6, 3
+METRICS = Option("present_metrics", "")
+"""Catalogue keys with commas between. Without any, the page has the chosen metrics or the story's own."""
+
+
+@dataclass(frozen=True, eq=False)
+class Presentation:
+    predictions: Predictions
+    model: Model
+    settings: Settings
+    words: Wording
+    story: Story
+
+    @classmethod
+    def of(cls, predictions: Predictions, settings: Settings) -> Self:
+        model, words = predictions.model(settings.model), wording_for(predictions, settings.wording)
+        story = import_module(f"dashboard.tasks.{predictions.task}.story").story
+        return cls(predictions, model, settings, words, story(predictions, model, settings, words))
+
+    @cached_property
+    def offered(self) -> dict[str, Metric]:
+        return {metric.key: metric for metric in results.offered(self.predictions, self.model, self.settings)}
+
+    @cached_property
+    def metrics(self) -> list[Metric]:
+        at_hand = [key for key in self.story.metrics if key != "perplexity" or has_loss(self.model)]
+        wishes = (self.settings.get(METRICS).split(","), self.settings.metrics or (), at_hand)
+        fitting = ([self.offered[key] for key in keys if key in self.offered] for keys in wishes)
+        return next(filter(None, fitting), [])[:MOST_METRICS]
+
+    @cached_property
+    def scenarios(self) -> list[Scenario]:
+        slider = self.story.slider
+        return [each for each in self.settings.scenarios if slider and each.slider == slider.name][
+            :MOST_SCENARIOS
+        ]
+
+    @cached_property
+    def now(self) -> StoryFrame:
+        return self.story.at(self.story.slider.value if self.story.slider else 0.0)
+
+    @cached_property
+    def crowd(self) -> int:
+        return crowd_size(self.story.rarest_share)
+
+    def moves(self, metric: Metric) -> bool:
+        return bool(metric.reads.keys() & self.now.summaries.keys())
+
+    def has_live_range(self, metric: Metric) -> bool:
+        return (
+            metric.key in sentences.SHARES
+            and Counts in self.now.summaries
+            and self.predictions.weight is None
+        )
+
+    def frame(self, value: float) -> dict[str, Any]:
+        moment, groups = self.story.at(value), self.story.groups
+        frame = {
+            "lead": moment.lead,
+            "x_dial": value,
+            **crowd_frame(groups, moment.sizes, self.crowd),
+            **moment.slots,
+        }
+        frame |= {group.key: formatting.count(size) for group, size in zip(groups, moment.sizes, strict=True)}
+        for metric in filter(self.moves, self.metrics):
+            kind = next(kind for kind in metric.reads if kind in moment.summaries)
+            number = metric.reads[kind](moment.summaries[kind])
+            frame[f"{metric.key}_value"] = sentences.shown(metric, number, self.words)
+            frame[f"{metric.key}_said"] = sentences.sentence(
+                metric, self.predictions.task, number, self.words
+            )
+            if self.has_live_range(metric):
+                frame[f"{metric.key}_range"] = sentences.likely_share(
+                    metric, moment.summaries[Counts], self.words
+                )
+        return frame
+
+
+def _crowd(presentation: Presentation) -> list[Drawn]:
+    groups, title = (
+        presentation.story.groups,
+        f"Out of every {formatting.count(presentation.crowd)} {presentation.words.rows}",
+    )
+    legend = [
+        Tile(
+            group.name,
+            Slot(f"{group.key}_of_crowd"),
+            group.meaning,
+            f"{group.key}_of_crowd",
+            group.colour,
+            Slot("in_crowd"),
+        )
+        for group in groups
+    ]
+    return [Grid([crowd_chart(title, groups), Tiles(legend, wide=True)], least=340)]
+
+
+def _metric_tiles(presentation: Presentation) -> list[Drawn]:
+    predictions, model, settings, words = (
+        presentation.predictions,
+        presentation.model,
+        presentation.settings,
+        presentation.words,
+    )
+    still = results.values(
+        predictions, model, settings, [m.key for m in presentation.metrics if not presentation.moves(m)]
+    )
+    slow = [metric for metric in presentation.metrics if not presentation.has_live_range(metric)]
+
+    def tile(metric: Metric) -> Tile:
+        key = metric.key
+        if key in still:
+            said = sentences.sentence(metric, predictions.task, still[key], words)
+            return Tile(metric.name, sentences.shown(metric, still[key], words), said, key)
+        likely = Slot(f"{key}_range") if presentation.has_live_range(metric) else None
+        return Tile(metric.name, Slot(f"{key}_value"), Slot(f"{key}_said"), key, interval=likely)
+
+    def ranges(progress: Progress) -> Mapping[str, tuple[str, str]]:
+        found = intervals(predictions, model, settings, [metric.key for metric in slow], progress)
+        return {m.key: (sentences.likely(m, found[m.key], words), found[m.key].method) for m in slow}
+
+    note = f"“Likely” is the 95% range: other {words.rows} like these would give a slightly different result."
+    return [
+        Heading("How well it does"),
+        Tiles([tile(metric) for metric in presentation.metrics], ranges, wide=True),
+        Sentence(f"{note} {presentation.story.remark}".strip(), "caption"),
+    ]
+
+
+def _scenario_table(presentation: Presentation, slider: Slider | None) -> Table:
+    story, words = presentation.story, presentation.words
+    slots = {group.key: Cell(group.name, colour=group.colour) for group in story.groups}
+    slots |= {"total": Cell(story.total)} if story.total else {}
+    frames = [presentation.frame(each.value) for each in presentation.scenarios]
+    rows: list[list[Any]] = [
+        [
+            name,
+            Cell(Slot(key), strong=True, key="" if key == "total" else key),
+            *(each[key] for each in frames),
+        ]
+        for key, name in slots.items()
+    ]
+    if slider:
+        rows.insert(
+            0, [slider.label, Slot("$text"), *(slider.text(each.value) for each in presentation.scenarios)]
+        )
+    everyone = f"All {formatting.count(sum(presentation.now.sizes))} {words.rows}"
+    return Table([everyone, "Now", *(each.name for each in presentation.scenarios)], rows)
+
+
+def _stops(presentation: Presentation, marks: Sequence[Mark]) -> Stops:
+    slider = presentation.story.slider
+    if slider is None:
+        return Stops([0.0], presentation.frame)
+    named = (Mark(each.name, each.value) for each in presentation.scenarios)
+    return Stops(
+        slider.values, presentation.frame, slider.text, slider.place, [*marks, *slider.marks, *named]
+    )
+
+
+def story_panel(presentation: Presentation, *, for_report: bool = False) -> Panel:
+    predictions, model, settings, words = (
+        presentation.predictions,
+        presentation.model,
+        presentation.settings,
+        presentation.words,
+    )
+    story, slider = presentation.story, presentation.story.slider
+    # Printed short, a threshold flags the same rows and is no longer any row's own score.
+    value = 0.0 if slider is None else float(slider.text(slider.value)) if for_report else slider.value
+
+    def small_print(progress: Progress) -> list[Block]:
+        named = not for_report or settings.get(findings.NAME_GROUPS)
+        # Groups are judged by the first metric on the page, which the audience has just had explained.
+        first = tuple(metric.key for metric in presentation.metrics[:1])
+        weakest = findings.weakest_group(
+            predictions, model, replace(settings, metrics=first), words, named, progress
+        )
+        blocks = [*weakest, *findings.verdict_and_caveats(predictions, model, settings, words, progress)]
+        if settings.get(findings.SHOW_EXAMPLES):
+            blocks += findings.example_table(predictions.on_rows_of(model), story.examples())
+        return blocks
+
+    what_if: list[Drawn] = (
+        [Heading(slider.question), Track(ends=slider.ends)] if slider else [Heading("The counts")]
+    )
+    blocks: list[Drawn | Later] = [
+        Heading(words.title, 1),
+        Sentence(Slot("lead"), "lead"),
+        Html(Markup('<span class="be-story"></span>')),
+        Sentence(words.notes),
+        *_crowd(presentation),
+        *story.money,
+        *_metric_tiles(presentation),
+        *what_if,
+        _scenario_table(presentation, slider),
+        Heading("What else to know"),
+        Later(small_print),
+        Heading("For the specialists"),
+        *story.details,
+        Heading("Where this comes from"),
+        findings.provenance(predictions, model, settings),
+    ]
+    stops = _stops(presentation, [Mark("As presented", value)] if for_report else [])
+    if slider is None:
+        return Panel("story", stops, value, blocks)
+    return Panel("story", stops, value, blocks, slider.label, slider.on_release)
