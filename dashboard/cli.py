@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 
 from dashboard import __version__
 from dashboard.errors import InputError
-from dashboard.settings import FLAGS, Settings
+from dashboard.settings import FLAGS, Option, Settings
 from dashboard.settings.spelling import Field
 
 if TYPE_CHECKING:
-    from dashboard.intake.predictions import Predictions
+    from dashboard.evaluation.core import Evaluation
 
 COMMANDS = """\
 commands:
@@ -32,16 +32,20 @@ SECTIONS = {
 }
 
 
-def _file_parser(command: str, description: str) -> argparse.ArgumentParser:
-    from dashboard.tasks.clustering.noise import NOISE
+def _task_flags() -> list[Option[str]]:
+    from dashboard.tasks.registry import TASKS
 
+    return [option for task in TASKS.values() for option in task.flags]
+
+
+def _file_parser(command: str, description: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog=f"breakeven {command}", description=description)
     parser.add_argument("file", type=Path, metavar="FILE", help="a file of predictions, or a folder of parts")
     add = {name: parser.add_argument_group(name, about).add_argument for name, about in SECTIONS.items()}
     for flag, field in FLAGS.items():
         if field.spelling.section != "report" or command == "report":
             add[field.spelling.section](flag, dest=field.name, **_argument(field))
-    for option in [NOISE]:
+    for option in _task_flags():
         add["results"](f"--{option.key}", choices=option.among, help=option.help)
     add["results"]("--intervals", action="store_true", help="add 95%% intervals, and tests between models")
     add["results"](
@@ -69,8 +73,6 @@ def _argument(field: Field) -> dict[str, Any]:
 
 
 def _settings(options: argparse.Namespace) -> Settings:
-    from dashboard.tasks.clustering.noise import NOISE
-
     settings, given = Settings(), vars(options)
     if options.settings:
         from dashboard.settings.file import parse_settings  # Pydantic is slow to import.
@@ -79,7 +81,7 @@ def _settings(options: argparse.Namespace) -> Settings:
     for field in FLAGS.values():
         if given.get(field.name) is not None:
             settings = field.apply(settings, field.parse(given[field.name]))
-    for option in [NOISE]:
+    for option in _task_flags():
         settings = settings.set(option, given[option.key]) if given[option.key] else settings
     return settings
 
@@ -90,25 +92,27 @@ def _progress(share: float, doing: str) -> None:
         print(f"\r{bar[:79]:<79}\r", end="", file=sys.stderr, flush=True)
 
 
-def _open(options: argparse.Namespace) -> tuple["Predictions", Settings]:
-    from dashboard.evaluation import core as results
-    from dashboard.evaluation.core import check_fit
+def _open(options: argparse.Namespace) -> "Evaluation":
+    from dashboard.evaluation.fit import check_fit
     from dashboard.intake import load
     from dashboard.intake.source import from_paths
+    from dashboard.tasks.registry import evaluate
 
     settings = _settings(options)
     table = from_paths(options.file, *options.others or ()).read(settings.reading, _progress)
     predictions = load(table, settings.roles)
     check_fit(settings, predictions)
-    has_scores = any(model.scores is not None for model in predictions.models)
-    if options.threshold is not None and not (has_scores and predictions.task in ("binary", "multilabel")):
+    evaluation = evaluate(predictions, settings)
+    task, has_scores = evaluation.task, any(each.has_scores for each in evaluation.for_each_model())
+    decides = task.thresholds or (task.one_vs_rest and task.one_vs_rest.threshold)
+    if options.threshold is not None and not (has_scores and decides):
         raise InputError(
-            f"--threshold needs binary or multilabel scores, and this file was read as {predictions.task} "
+            f"--threshold needs binary or multilabel scores, and this file was read as {task.name} "
             f"{'scores' if has_scores else 'predictions with no scores'}. Leave it out, or pass --score."
         )
-    predictions = results.in_view(predictions, settings)
-    results.request(predictions, settings, options.metrics or (), _progress)
-    return predictions, settings
+    if task.run_models:
+        task.run_models(evaluation, options.metrics or (), _progress)
+    return evaluation
 
 
 def _score(arguments: Sequence[str]) -> None:
@@ -117,17 +121,17 @@ def _score(arguments: Sequence[str]) -> None:
     options = parser.parse_args(arguments)
 
     from dashboard.evaluation.result import score, with_intervals
-    from dashboard.printout import choices, printout
+    from dashboard.printout import printout
 
-    predictions, settings = _open(options)
-    result = score(predictions, settings, settings.metrics or () if options.metrics else ())
+    evaluation = _open(options)
+    result = score(evaluation, options.metrics or ())
     if options.intervals:
-        result = with_intervals(result, predictions, settings, _progress)
+        result = with_intervals(result, evaluation, _progress)
     _progress(1, "")
     if options.json:
         print(json.dumps(result, indent=2, allow_nan=False))
     else:
-        print(printout(result, predictions.table.name, choices(predictions)))
+        print(printout(result, evaluation.predictions))
 
 
 def _report(arguments: Sequence[str]) -> None:
@@ -140,8 +144,7 @@ def _report(arguments: Sequence[str]) -> None:
     inputs = (options.file, options.settings, *(options.others or ()))
     if any(path and path.resolve() == options.output.resolve() for path in inputs):
         raise InputError(f"The report would overwrite '{options.output}'. Name another file with -o.")
-    predictions, settings = _open(options)
-    options.output.write_bytes(report(predictions, settings, _progress))
+    options.output.write_bytes(report(_open(options), _progress))
     _progress(1, "")
     print(f"Wrote {options.output}")
 

@@ -35,3 +35,12 @@ def clipped(text: str, most: int = 24) -> str:
     """A long name cut in the middle, since names that are alike tend to differ at an end."""
     keep = most - 1
     return text if len(text) <= most else f"{text[: keep - keep // 3]}…{text[-(keep // 3) :]}"
+
+
+def class_names(names: Sequence[str], positions: Iterable[int], most: int = 5) -> str:
+    return listed([f"“{clipped(names[i], 40)}”" for i in positions], most)
+
+
+def with_option(sentence: str, option: str | None) -> str:
+    """A sentence for the command, with the option that acts on it."""
+    return f"{sentence.removesuffix('.')} ({option})." if option else sentence

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.evaluation.result import what_was_chosen
 from dashboard.intake.predictions import Predictions
@@ -58,10 +59,6 @@ def _comparisons(found: Sequence[Mapping[str, Any]]) -> list[str]:
     return ["", *_table([["", "difference", "95% interval", "p"], *rows])] if rows else []
 
 
-def choices(predictions: Predictions) -> list[str]:
-    return [f"{role}: {choice}. {why}" for role, choice, why in what_was_chosen(predictions)]
-
-
 def _signatures(model: Mapping[str, Any]) -> list[str]:
     """One for each family of the metrics shown: they differ only in the key that they start with."""
     first: dict[str, str] = {}
@@ -71,13 +68,12 @@ def _signatures(model: Mapping[str, Any]) -> list[str]:
     return [f"Signature: {text}" for text in first.values()]
 
 
-def printout(result: Mapping[str, Any], name: str, choices: Sequence[str]) -> str:
-    """`choices` are sentences on which column was taken for what."""
+def printout(result: Mapping[str, Any], predictions: Predictions) -> str:
     models = result["models"]
     rows = [["", *models]]
     if any(model.get("threshold") is not None for model in models.values()):
-        cuts = (model.get("threshold") for model in models.values())
-        rows.append(["threshold", *("" if cut is None else formatting.exact(cut) for cut in cuts)])
+        thresholds = (model.get("threshold") for model in models.values())
+        rows.append(["threshold", *("" if each is None else formatting.exact(each) for each in thresholds)])
     if all(model.get("cost") is not None for model in models.values()):
         rows.append(["total cost", *(formatting.money(model["cost"]) for model in models.values())])
     keys = dict.fromkeys(key for model in models.values() for key in model["metrics"])
@@ -86,13 +82,14 @@ def printout(result: Mapping[str, Any], name: str, choices: Sequence[str]) -> st
         f"{CATALOGUE[key].name} is undefined: {why}."
         for model in models.values()
         for key, why in model["undefined"].items()
-        if not any(f"{CATALOGUE[key].name} is undefined" in note for note in result["notes"])
+        if all(finding["code"] != f"{key}-undefined" for finding in result["findings"])
     )
     signatures = (text for model in models.values() for text in _signatures(model))
-    remarks = dict.fromkeys([*result["notes"], *undefined, *signatures])
+    findings = (phrases.with_option(each["text"], each.get("option")) for each in result["findings"])
+    remarks = dict.fromkeys([*findings, *undefined, *signatures])
     lines = [
-        f"{name}: {result['task']}, {formatting.counted(result['rows'])}",
-        *(f"  {choice}" for choice in choices),
+        f"{predictions.table.name}: {result['task']}, {formatting.counted(result['rows'])}",
+        *(f"  {role}: {choice}. {why}" for role, choice, why in what_was_chosen(predictions)),
         "",
         *_table(rows),
         *_comparisons(result.get("comparisons", ())),

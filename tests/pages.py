@@ -13,9 +13,10 @@ from dashboard.display import blocks as b
 from dashboard.display.live.mount import mount, runs
 from dashboard.display.live.wire import to_json
 from dashboard.errors import InputError
-from dashboard.evaluation import core as results
 from dashboard.intake.source import DataSource, File
+from dashboard.progress import silent
 from dashboard.report import report
+from dashboard.tasks.registry import evaluate
 from dashboard.views import header
 from dashboard.views.compare.page import compare
 from dashboard.views.data import data
@@ -26,31 +27,26 @@ from dashboard.views.present.page import present
 from dashboard.views.present.panel import Presentation, story_panel
 
 
-def _frame(predictions, settings):
+def _frame(evaluation):
+    source = DataSource((File(evaluation.predictions.table.name, b""),))
     return [
-        *header.header(
-            predictions, settings, DataSource((File(predictions.table.name, b""),)), one_model=True
-        ),
-        *header.reading_summary(predictions),
-        header.metric_picker(predictions, settings),
+        *header.header(evaluation, source, one_model=True),
+        *header.reading_summary(evaluation.predictions),
+        header.metric_picker(evaluation),
     ]
 
 
 PAGES = {
     "frame": _frame,
     "explore": explore,
-    "data": lambda predictions, _: data(predictions),
+    "data": data,
     "decide": decide,
     "diagnose": diagnose,
     "compare": compare,
-    "present": lambda *view: present(*view, partial(report, *view)),
-    "report": lambda *view: [story_panel(Presentation.of(*view), for_report=True)],
+    "present": lambda evaluation: present(evaluation, partial(report, evaluation)),
+    "report": lambda evaluation: [story_panel(Presentation.of(evaluation), for_report=True)],
 }
 _validated = set()
-
-
-def no_progress(*_):
-    pass
 
 
 def _filled(value, row):
@@ -102,7 +98,7 @@ class Drawn:
             case b.Fold():
                 self.draw(block.build)
             case b.Later():
-                self.draw(lambda: block.build(no_progress))
+                self.draw(lambda: block.build(silent))
             case b.Download():
                 assert block.make(), f"{block.file_name} is empty"
             case b.Rows():
@@ -113,7 +109,7 @@ class Drawn:
         to_json(made.data)
         row = made.data.get("row", {})
         slots = re.findall(r'data-slot="([^"]+)"', made.data["html"])
-        late = [each for work in made.sheet.late for each in work(no_progress).values()]
+        late = [each for work in made.sheet.late for each in work(silent).values()]
         # A slot's text is set as text, unless it is marked as HTML.
         texts = [row[slot] for slot in slots]
         self.html += [made.data["html"], *late]
@@ -127,10 +123,14 @@ class Drawn:
                 _validate("data", [trace])
 
 
+def blocks_of(page, predictions, settings):
+    """The Data page shows the rows as they were loaded, and the others those in view."""
+    return PAGES[page](predictions if page == "data" else evaluate(predictions, settings))
+
+
 def drawn(page, predictions, settings):
     found = Drawn(offline=page == "report")
-    rows = predictions if page == "data" else results.in_view(predictions, settings)
-    found.draw(partial(PAGES[page], rows, settings))
+    found.draw(partial(blocks_of, page, predictions, settings))
     return found
 
 
@@ -141,7 +141,7 @@ def unfolded(blocks):
             case b.Fold():
                 yield from unfolded(block.build())
             case b.Later():
-                yield from unfolded(block.build(no_progress))
+                yield from unfolded(block.build(silent))
             case list() | b.Bar() | b.Grid() | b.Inline():
                 yield from unfolded(getattr(block, "blocks", block))
             case _:

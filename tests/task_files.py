@@ -8,12 +8,12 @@ import numpy as np
 
 from dashboard.display import blocks as b
 from dashboard.display.live.mount import mount, runs
-from dashboard.evaluation import core as results
 from dashboard.intake import load
 from dashboard.intake.reading import from_columns, read_path
 from dashboard.intake.samples import SAMPLES
+from dashboard.progress import silent
 from dashboard.settings import Roles, Settings
-from dashboard.tasks.registry import task_of
+from dashboard.tasks.registry import evaluate
 
 FRESH = Settings()
 
@@ -68,11 +68,20 @@ def noisy_groups(task, rows, groups, **more):
     return pair(task, truth, predicted, **more)
 
 
+def notes(predictions, settings=FRESH):
+    """What the task says of how the first model's numbers came about."""
+    return " ".join(each.text for each in evaluate(predictions, settings).findings_on("result"))
+
+
+def note_codes(predictions, settings=FRESH):
+    return [each.code for each in evaluate(predictions, settings).findings_on("result")]
+
+
 def unpacked(blocks):
     """With whatever is folded away or put off built in its place."""
     for block in blocks:
         if isinstance(block, b.Fold | b.Later):
-            yield from unpacked(block.build() if isinstance(block, b.Fold) else block.build(lambda *_: None))
+            yield from unpacked(block.build() if isinstance(block, b.Fold) else block.build(silent))
         elif isinstance(block, b.Settled):
             yield from unpacked(block.blocks)
         else:
@@ -84,8 +93,8 @@ class Explored:
 
     def __init__(self, predictions, settings=FRESH):
         self.predictions, self.settings = predictions, settings
-        view = results.in_view(predictions, settings)
-        self.blocks = list(unpacked(task_of(view).explore(view, settings)))
+        evaluation = evaluate(predictions, settings)
+        self.blocks = list(unpacked(evaluation.task.explore(evaluation)))
         self.mounts = [mount(run) for run in runs(self.blocks) if isinstance(run, list | b.Panel)]
         self.panels = {each.key: each for each in self.blocks if isinstance(each, b.Panel)}
         self.charts = {chart.title: chart for each in self.mounts for chart in each.sheet.charts}

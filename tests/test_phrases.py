@@ -5,6 +5,7 @@ import pytest
 
 from dashboard.intake import Unsure
 from dashboard.phrases import quoted, without_options
+from dashboard.settings import FLAGS
 from tests.intake.made import coin, loaded, p, y
 from tests.shared import ROOT
 
@@ -26,5 +27,6 @@ def test_a_question_reads_as_a_sentence_without_its_option():
 def test_no_message_names_an_option_outside_brackets():
     for path in (ROOT / "dashboard" / "intake").rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            # A flag that stands alone is the key of a remedy, and no message.
+            if isinstance(node, ast.Constant) and isinstance(node.value, str) and node.value not in FLAGS:
                 assert not re.search(r"(?<![\w-])--[a-z]{3}", without_options(f" {node.value}")), path.name

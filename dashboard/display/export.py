@@ -1,4 +1,4 @@
-"""Tables as CSV files for download."""
+"""Tables for showing and for download."""
 
 import csv
 import io
@@ -13,6 +13,12 @@ if TYPE_CHECKING:
 # A spreadsheet looks past leading blanks, and East Asian editions take the full-width signs too.
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _NUMBER = re.compile(r"-(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+
+
+def data_frame(data: Any, **options: Any) -> "pd.DataFrame":
+    import pandas as pd  # It is slow to import, and `breakeven score` never needs it.
+
+    return pd.DataFrame(data, **options)
 
 
 def to_csv(frame: "pd.DataFrame") -> bytes:

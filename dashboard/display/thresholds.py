@@ -54,15 +54,6 @@ def track_ends(ranking: Ranking) -> tuple[float, float]:
     return (low if top > low else low - (high - top)), high
 
 
-def threshold_behind(flagged: np.ndarray, scores: np.ndarray, ranking: Ranking) -> float | None:
-    """A short threshold that flags just these of the ranking's scores, if there is one."""
-    top_unflagged = float(scores.max(where=~flagged, initial=-math.inf))
-    least_flagged = float(scores.min(where=flagged, initial=math.inf))
-    if top_unflagged >= least_flagged:
-        return None
-    return roundest(top_unflagged, min(least_flagged, track_ends(ranking)[1]))
-
-
 def round_values(low: float, high: float, about: int) -> list[float]:
     """Multiples of 1, 2 or 5 times a power of ten, from `low` to `high`: `about` of them at most."""
     least = high / about - low / about

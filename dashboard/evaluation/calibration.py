@@ -1,13 +1,13 @@
 """Whether a model's probabilities can be taken at their word."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from dashboard.evaluation.cache import cached
-from dashboard.intake.predictions import Model, Predictions
+from dashboard.evaluation.core import Evaluation, Forecast
 from dashboard.settings import Option
-from dashboard.tasks.binary import evaluation as binary
 from metrics.calibration import (
     Calibration,
     even_edges,
@@ -24,9 +24,9 @@ ONE_SIDED = 0.8
 
 
 @cached
-def diagram_of(predictions: Predictions, model: Model, bins_of: str, searched: int) -> Reliability:
-    """For binary or multiclass scores that are probabilities."""
-    outcomes, scores = predictions.truth, binary.scores_of(model)
+def diagram_of(evaluation: Evaluation, bins_of: str, searched: int) -> Reliability:
+    """For probabilities: of the positive class or, where there is a column for each class, of the top one."""
+    predictions, outcomes, scores = evaluation.predictions, evaluation.predictions.truth, evaluation.scores
     if scores.ndim == 2:
         outcomes, scores = top_choice(outcomes, scores)
     edges = even_edges() if bins_of == "width" else quantile_edges(scores, predictions.sample_weight)
@@ -48,10 +48,9 @@ class Verdict:
         return self.ece > self.chance + 1e-12
 
 
-def verdict_of(predictions: Predictions, model: Model, searched: int = 1) -> Verdict:
-    """`searched` is the number of labels of which this is the worst."""
-    diagram = diagram_of(predictions, model, "width", searched)
-    ece = expected_calibration_error(binary.calibration_of(predictions, model))
+def verdict_of(forecast: Forecast) -> Verdict:
+    diagram = diagram_of(forecast.evaluation, "width", forecast.searched)
+    ece = forecast.evaluation.value("ece")
     excess = sum(each.weight * (each.score - each.share) for each in diagram.bins)
     worst = max(
         diagram.bins,
@@ -62,12 +61,13 @@ def verdict_of(predictions: Predictions, model: Model, searched: int = 1) -> Ver
 
 
 @cached
-def class_errors(predictions: Predictions, model: Model) -> list[float]:
-    """The ECE of each class or label against the rest."""
-    truth, scores, weights = predictions.truth, binary.scores_of(model), predictions.sample_weight
-    return [
-        expected_calibration_error(
-            Calibration.of(truth == i if truth.ndim == 1 else truth[:, i], scores[:, i], weights)
+def class_errors(evaluation: Evaluation) -> dict[str, float]:
+    """The ECE of each class or label against the rest, the worst first."""
+    truth, weights = evaluation.predictions.truth, evaluation.predictions.sample_weight
+    errors = {
+        name: expected_calibration_error(
+            Calibration.of(truth == i if truth.ndim == 1 else truth[:, i], evaluation.scores[:, i], weights)
         )
-        for i in range(len(predictions.classes))
-    ]
+        for i, name in enumerate(evaluation.classes)
+    }
+    return dict(sorted(errors.items(), key=lambda each: 1 if math.isnan(each[1]) else -each[1]))

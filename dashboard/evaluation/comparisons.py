@@ -2,19 +2,18 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from dashboard.evaluation import core as results
-from dashboard.evaluation.cache import cached
-from dashboard.evaluation.intervals import Evidence, by_summary, evidence, intervals, part_of, sampling_of
-from dashboard.intake.predictions import Model, Predictions
-from dashboard.progress import Progress
-from dashboard.settings import Settings
-from dashboard.tasks.binary import evaluation as binary
+from dashboard.evaluation.cache import cached_up_to
+from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation.intervals import Evidence, sampling_of
+from dashboard.findings import Finding
+from dashboard.intake.predictions import Predictions
+from dashboard.progress import Progress, silent, step_of
 from metrics.catalogue import CATALOGUE, Metric
-from metrics.uncertainty import ALPHA, Difference, Lead, holm, leads
+from metrics.uncertainty import ALPHA, Difference, holm
 from metrics.uncertainty.methods import metric_differences
 
 TOO_CLOSE = "too close to call"
@@ -65,63 +64,61 @@ def is_comparable(metric: Metric) -> bool:
     return metric.direction != "none" and metric.unit != "count"
 
 
-def _work_out(
+@cached_up_to(2048)
+def _tests(
     predictions: Predictions, a: Evidence, b: Evidence, metrics: tuple[Metric, ...], progress: Any
 ) -> dict[str, Difference]:
     effort = min(PAIRS_AT_FULL_EFFORT / math.comb(len(predictions.models), 2), 1)
     return metric_differences(a.source(), b.source(), metrics, sampling_of(predictions, effort), progress)
 
 
-_differences = cached(_work_out, most=2048)
-
-
-def comparisons(
-    predictions: Predictions, settings: Settings, keys: Sequence[str], progress: Progress | None = None
-) -> list[Comparison]:
+def comparisons(evaluation: Evaluation, keys: Sequence[str], progress: Progress = silent) -> list[Comparison]:
     """Metric by metric, each pair of models that both have it. Counts and descriptions are left out."""
     keys = [key for key in dict.fromkeys(keys) if is_comparable(CATALOGUE[key])]
-    made = {model: results.summaries(predictions, model, settings) for model in predictions.models}
+    grouped = {each: each.by_summary(keys) for each in evaluation.for_each_model()}
     jobs = [
-        (a, b, kind, metrics)
-        for a, b in itertools.combinations(predictions.models, 2)
-        for kind, metrics in by_summary(keys, made[a].keys() & made[b].keys()).items()
+        (a, b, kind)
+        for a, b in itertools.combinations(grouped, 2)
+        for kind in grouped[a]
+        if kind in grouped[b]
     ]
-    needed = {(model, kind) for a, b, kind, _ in jobs for model in (a, b)}
-    rows = {(model, kind): evidence(predictions, model, settings, kind) for model, kind in needed}
-    tests: dict[str, dict[tuple[Model, Model], Difference]] = {key: {} for key in keys}
-    for step, (a, b, kind, metrics) in enumerate(jobs):
-        told = part_of(progress, step, len(jobs), f"Testing {a.name} against {b.name}")
-        for key, test in _differences(
-            predictions, rows[a, kind], rows[b, kind], metrics, progress=told
-        ).items():
+    rows = {(each, kind): each.evidence(kind) for each in grouped for kind in grouped[each]}
+    tests: dict[str, dict[tuple[Evaluation, Evaluation], Difference]] = {key: {} for key in keys}
+    for step, (a, b, kind) in enumerate(jobs):
+        told = step_of(progress, step, len(jobs), f"Testing {a.model.name} against {b.model.name}")
+        tested = _tests(evaluation.predictions, rows[a, kind], rows[b, kind], grouped[a][kind], progress=told)
+        for key, test in tested.items():
             tests[key][a, b] = test
     found = []
     for key, pairs in tests.items():
         for ((a, b), test), p in zip(pairs.items(), holm([test.p for test in pairs.values()]), strict=True):
-            winner = _winner(predictions, settings, CATALOGUE[key], a, b, test) if p < ALPHA else None
+            winner = _winner(CATALOGUE[key], a, b, test) if p < ALPHA else None
             ends = test.interval
             numbers = test.value, ends.low, ends.high, p
-            found.append(Comparison(a.name, b.name, key, *numbers, ends.method, ends.reason, winner))
+            found.append(
+                Comparison(a.model.name, b.model.name, key, *numbers, ends.method, ends.reason, winner)
+            )
     return found
 
 
-def _winner(
-    predictions: Predictions, settings: Settings, metric: Metric, a: Model, b: Model, test: Difference
-) -> str | None:
+def _winner(metric: Metric, a: Evaluation, b: Evaluation, test: Difference) -> str | None:
+    first, second = a.model.name, b.model.name
     if metric.direction != "zero":
-        return a.name if metric.merit(test.value) > 0 else b.name
+        return first if metric.merit(test.value) > 0 else second
     # Signed errors that differ say which is nearer zero only if both are surely on the same side of it.
-    ends = [intervals(predictions, model, settings, [metric.key])[metric.key] for model in (a, b)]
+    ends = [each.intervals([metric.key])[metric.key] for each in (a, b)]
     if all(each.low > 0 for each in ends):
-        return a.name if test.value < 0 else b.name
+        return first if test.value < 0 else second
     if all(each.high < 0 for each in ends):
-        return a.name if test.value > 0 else b.name
+        return first if test.value > 0 else second
     return None
 
 
-def _leads(predictions: Predictions, a: Model, b: Model) -> list[Lead]:
-    return leads(binary.ranking_of(predictions, a), binary.ranking_of(predictions, b))
+def thresholds_in_use(evaluation: Evaluation) -> set[float | str | None]:
+    return {each.chosen_threshold for each in evaluation.for_each_model() if each.has_threshold}
 
 
-leads_of = cached(_leads, most=64)
-"""Where each of two binary models' curves is ahead."""
+def mixed_thresholds(evaluation: Evaluation) -> Iterator[Finding]:
+    if len(thresholds_in_use(evaluation)) > 1:
+        text = "The thresholds were set in different ways, which can favour one model. Pick one rule for all."
+        yield Finding.warning("mixed-thresholds", text, audience="analyst")

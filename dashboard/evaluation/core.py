@@ -1,154 +1,333 @@
-"""The catalogue's metrics for any task.
+"""An `Evaluation`, and the record of its `Task`. Each names the other, so the two share a module."""
 
-Each task has a module of its name in this package, with:
+from __future__ import annotations
 
-- `summaries(predictions, model, settings)`: by summary type, a function that makes it;
-- `notes(predictions, model, settings)`: what the user should know about these numbers;
-- optionally `details(predictions, model, settings)`: more keys for the model's JSON;
-- optionally `prepare(predictions, settings)`: the rows that the task's own options leave;
-- optionally `request(predictions, settings, keys, progress)`: fetch what metrics asked for by name need.
-"""
-
-import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
-from functools import cache
-from importlib import import_module
-from types import ModuleType
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self, TypeVar
 
 import numpy as np
 
-from dashboard import phrases
+from dashboard.display.blocks import Block
+from dashboard.display.charts import theme
 from dashboard.errors import InputError
-from dashboard.evaluation.cache import cached_latest
-from dashboard.intake import keep
-from dashboard.intake.predictions import Model, Note, Predictions
-from dashboard.progress import Progress
-from dashboard.settings import Settings
-from metrics.catalogue import CATALOGUE, Metric, for_task, search
+from dashboard.evaluation.cache import cached_latest, cached_up_to
+from dashboard.evaluation.intervals import Evidence, intervals_of
+from dashboard.evaluation.story import Story
+from dashboard.findings import Finding
+from dashboard.intake import against_rest
+from dashboard.intake.predictions import Model, Predictions
+from dashboard.progress import Progress, silent, step_of
+from dashboard.settings import Option, Settings, Wording
+from metrics.catalogue import CATALOGUE, Metric, TaskName, for_task
+from metrics.counts import Counts
+from metrics.ranking import Ranking
+from metrics.uncertainty import Interval
 from metrics.undefined import Undefined
 
+S = TypeVar("S")
+Topic = Literal["result", "cautions", "costs", "intervals"]
+"""What findings are about: how the numbers came about, how far to trust them, the costs, the intervals."""
 NO_COLUMNS = "the file lacks the columns that it needs"
-Summaries = Mapping[type, Callable[[], Any]]
-
-_kept = cached_latest(keep)
 
 
-def json_number(value: float) -> float | None:
-    if not math.isfinite(value):
-        return None
-    return value if isinstance(value, int) else float(value)
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    """What one kind of problem can do. A page asks for an ability, and None means that the task lacks it."""
+
+    name: TaskName
+    row_noun: str
+    """What its rows are called, in the plural, until the presenter says."""
+    compare_by: tuple[str, ...]
+    """The metrics that a verdict between models rests on, the best first."""
+    judge_groups_by: tuple[str, ...]
+    """Those that a group's size and class shares move least, the best first."""
+    flags: tuple[Option[str], ...]
+    """Its own options that the command offers."""
+    prepare: Callable[[Predictions, Settings], Predictions] | None
+    """The rows that its own options leave."""
+    summaries: Callable[[Evaluation], Mapping[type, Summary]]
+    """What this model's columns reduce to. They settle which metrics it has."""
+    findings: Mapping[Topic, Callable[[Evaluation], Iterable[Finding]]]
+    details: Callable[[Evaluation], dict[str, Any]]
+    """More keys for the model's JSON."""
+    explore: Callable[[Evaluation], list[Block]]
+    mistakes: Callable[[Evaluation], list[Block]]
+    """The rows that it gets wrong."""
+    main_mistake: Callable[[Evaluation], str] | None
+    story: Callable[[Evaluation], Story]
+    thresholds: Callable[[Evaluation], OperatingPoint] | None
+    """For a yes-or-no decision, with `Counts` and a `Ranking` among its summaries."""
+    calibration: Callable[[Evaluation], Forecast] | None
+    one_vs_rest: OneVsRest | None
+    script: Callable[[Evaluation], Script] | None
+    """scikit-learn code that gives the same numbers."""
+    run_models: Callable[[Evaluation, Sequence[str], Progress], None] | None
+    """Runs the pretrained models behind the chosen metrics, and may download those behind these keys."""
 
 
-def size_of(predictions: Predictions, rows: np.ndarray | slice = slice(None)) -> float:
-    """How many rows these stand for: each as many as its count, whatever it weighs."""
-    return len(predictions.rows[rows]) if predictions.count is None else float(predictions.count[rows].sum())
+@dataclass(frozen=True)
+class Summary:
+    """One way to reduce a model's rows, such as to `Counts`. The catalogue's metrics are functions of it."""
+
+    make: Callable[[Evaluation], Any]
+    evidence: Callable[[Evaluation], Evidence]
+    """The rows behind it, for intervals, tests and groups."""
+    fixed: bool
+    """No setting changes it, so its metrics are worked out once."""
 
 
-def row_numbers(predictions: Predictions, model: Model, rows: np.ndarray) -> np.ndarray:
-    """What the file calls these rows of the predictions. Stacked models each have rows of their own."""
-    return predictions.table.row_numbers(predictions.on_rows_of(model).rows[rows])
+@dataclass(frozen=True)
+class OperatingPoint:
+    """A finite threshold, and anything that must be said about how it came about."""
+
+    threshold: float
+    finding: Finding | None = None
 
 
-def _analysis(predictions: Predictions) -> ModuleType:
-    return import_module(f"dashboard.tasks.{predictions.task}.evaluation")
+@dataclass(frozen=True)
+class OneVsRest:
+    one: str
+    many: str
+    """What one of the classes is called, and what several are."""
+    picker: str
+    threshold: Callable[[Evaluation, int], float | None] | None
+    """That of the class at this position, where the task's own decisions come from thresholds."""
 
 
-def in_view(predictions: Predictions, settings: Settings) -> Predictions:
-    """The rows that every page and command works on: what the filter and the task's options leave."""
-    for kept in settings.filters:
-        predictions = _kept(predictions, kept)
-    prepare = getattr(_analysis(predictions), "prepare", None)
-    return prepare(predictions, settings) if prepare else predictions
+@dataclass(frozen=True)
+class Forecast:
+    """Probabilities to check against what happened, and the words for doing so."""
+
+    evaluation: Evaluation
+    title: str
+    axes: tuple[str, str]
+    outcome: str
+    """Completes "40% are ..."."""
+    too_high: str
+    too_low: str
+    """Each completes "The probabilities ..."."""
+    brier: str
+    """The key of its Brier score."""
+    brier_without_skill: float
+    searched: int = 1
+    """The number of labels of which this is the worst."""
 
 
-def summaries(predictions: Predictions, model: Model, settings: Settings) -> Summaries:
-    return _analysis(predictions).summaries(predictions, model, settings)
+@dataclass(frozen=True)
+class Script:
+    text: str
+    file_name: str
+    """What it reads."""
+    columns: Callable[[], Mapping[str, np.ndarray]] | None
+    """Those of that file, where it is not the user's own."""
 
 
-def offered(predictions: Predictions, model: Model, settings: Settings) -> tuple[Metric, ...]:
-    """The metrics that this model's columns allow."""
-    kinds = summaries(predictions, model, settings).keys()
-    return tuple(metric for metric in for_task(predictions.task) if kinds & metric.reads.keys())
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """One model, on these rows, under these settings. It keeps no result itself, so it is cheap to make."""
+
+    tasks: Mapping[TaskName, Task] = field(repr=False)
+    """All of them, since one class against the rest is a task of another kind."""
+    predictions: Predictions
+    model: Model
+    settings: Settings
+
+    @property
+    def task(self) -> Task:
+        return self.tasks[self.predictions.task]
+
+    # The same, but for one thing.
+
+    def with_settings(self, settings: Settings) -> Self:
+        return replace(self, settings=settings)
+
+    def with_metrics(self, keys: tuple[str, ...] | None) -> Self:
+        return self.with_settings(replace(self.settings, metrics=keys))
+
+    def with_threshold(self, value: float | str | None) -> Self:
+        return self.with_settings(self.set_threshold(self.settings, value))
+
+    def with_predictions(self, predictions: Predictions) -> Self:
+        return replace(self, predictions=predictions, model=predictions.model(self.model.name))
+
+    def for_model(self, name: str) -> Self:
+        return replace(self, model=self.predictions.model(name))
+
+    def for_each_model(self) -> list[Self]:
+        return [replace(self, model=model) for model in self.predictions.models]
+
+    def for_class(self, name: str) -> Self:
+        """One class against the rest. It starts from the threshold that it has among them."""
+        alone, rest = self.with_predictions(_against_rest(self.predictions, name)), self.task.one_vs_rest
+        if rest and rest.threshold and alone.chosen_threshold is None:
+            return alone.with_threshold(rest.threshold(self, self.classes.index(name)))
+        return alone
+
+    def for_group(self, rows: np.ndarray) -> Self:
+        """Some of the rows, at the thresholds of the whole: a rule is not worked out again."""
+        group, rest = self.with_predictions(self.predictions.take(rows)), self.task.one_vs_rest
+        if rest and rest.threshold:
+            for at, name in enumerate(self.classes):
+                kept = group.settings.with_threshold(self.model.name, name, rest.threshold(self, at))
+                group = group.with_settings(kept)
+        return group.with_threshold(self.threshold) if self.has_threshold else group
+
+    # The data.
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.predictions.classes
+
+    @property
+    def opened_class(self) -> str | None:
+        return self.settings.label if self.task.one_vs_rest and self.settings.label in self.classes else None
+
+    @property
+    def has_scores(self) -> bool:
+        return self.model.scores is not None
+
+    @property
+    def scores(self) -> np.ndarray:
+        if self.model.scores is None:
+            raise InputError(f"'{self.model.name}' has no scores. Choose their column on the Data page.")
+        return self.model.scores
+
+    @property
+    def predicted(self) -> np.ndarray:
+        if self.model.predicted is None:
+            raise InputError(f"'{self.model.name}' has no predictions. Choose their column on the Data page.")
+        return self.model.predicted
+
+    @property
+    def table_rows(self) -> np.ndarray:
+        """Where each row stands in the file's table. Stacked models each have rows of their own."""
+        return self.predictions.on_rows_of(self.model).rows
+
+    def row_numbers(self, rows: np.ndarray) -> np.ndarray:
+        """What the file calls these rows."""
+        return self.predictions.table.row_numbers(self.table_rows[rows])
+
+    @property
+    def colour(self) -> str:
+        return theme.series(self.predictions.models.index(self.model))
+
+    @property
+    def wording(self) -> Wording:
+        """The presenter's words, with neutral ones where there are none."""
+        given, positive = self.settings.wording, self.predictions.positive_class
+        neutral = {
+            "title": "How good is the model?",
+            "rows": self.task.row_noun,
+            "positive": "" if positive is None else f"are “{positive}”",
+            "flag": "is flagged",
+        }
+        return replace(given, **{name: getattr(given, name).strip() or neutral[name] for name in neutral})
+
+    # The metrics.
+
+    @property
+    def summaries(self) -> Mapping[type, Summary]:
+        return self.task.summaries(self)
+
+    def summary(self, kind: type[S]) -> S:
+        return self.summaries[kind].make(self)
+
+    def evidence(self, kind: type) -> Evidence:
+        return self.summaries[kind].evidence(self)
+
+    def kind_of(self, metric: Metric) -> type | None:
+        """The summary that gives this metric here."""
+        return next(filter(self.summaries.__contains__, metric.reads), None)
+
+    def by_summary(self, keys: Iterable[str]) -> dict[type, tuple[Metric, ...]]:
+        """The metrics that each summary gives. One that none gives is left out."""
+        grouped: dict[type, tuple[Metric, ...]] = {}
+        for key in sorted(set(keys)):
+            if kind := self.kind_of(CATALOGUE[key]):
+                grouped[kind] = (*grouped.get(kind, ()), CATALOGUE[key])
+        return grouped
+
+    @property
+    def offered(self) -> dict[str, Metric]:
+        """By key, the metrics that this model's columns allow."""
+        kinds = self.summaries.keys()
+        return {metric.key: metric for metric in for_task(self.task.name) if kinds & metric.reads.keys()}
+
+    @property
+    def chosen(self) -> dict[str, Metric]:
+        """By key, the metrics that the user picked, in that order, or else the task's short list."""
+        offered = self.offered
+        if self.settings.metrics is None:
+            return {key: metric for key, metric in offered.items() if self.task.name in metric.headline}
+        return {key: offered[key] for key in self.settings.metrics if key in offered}
+
+    def value(self, key: str) -> float:
+        if (kind := self.kind_of(CATALOGUE[key])) is None:
+            return Undefined(NO_COLUMNS)
+        return (_fixed_value if self.summaries[kind].fixed else _value)(self, kind, key)
+
+    def values(self, keys: Iterable[str]) -> dict[str, float]:
+        return {key: self.value(key) for key in keys}
+
+    def intervals(self, keys: Iterable[str], progress: Progress = silent) -> dict[str, Interval]:
+        """The 95% intervals by key. One is false where there is none, and its `reason` says why."""
+        found = dict.fromkeys(keys, Interval.absent(NO_COLUMNS))
+        grouped = self.by_summary(found)
+        for step, (kind, metrics) in enumerate(grouped.items()):
+            told = step_of(progress, step, len(grouped), "Working out the intervals")
+            found |= intervals_of(self.predictions, self.evidence(kind), metrics, progress=told)
+        return found
+
+    # The threshold, for a task that has one.
+
+    @property
+    def has_threshold(self) -> bool:
+        return self.task.thresholds is not None and self.has_scores
+
+    @property
+    def chosen_threshold(self) -> float | str | None:
+        """The user's number or rule."""
+        return self.settings.threshold_for(self.model.name, self.predictions.label)
+
+    def set_threshold(self, settings: Settings, value: float | str | None) -> Settings:
+        """What a control for this model's threshold does. The browser sends a whole number as an int."""
+        value = float(value) if isinstance(value, int) else value
+        return settings.with_threshold(self.model.name, self.predictions.label, value)
+
+    @property
+    def operating_point(self) -> OperatingPoint:
+        if self.task.thresholds is None:
+            raise InputError(f"A {self.task.name} task has no single threshold.")
+        return self.task.thresholds(self)
+
+    @property
+    def threshold(self) -> float:
+        return self.operating_point.threshold
+
+    @property
+    def ranking(self) -> Ranking:
+        return self.summary(Ranking)
+
+    @property
+    def counts(self) -> Counts:
+        return self.summary(Counts)
+
+    # What the user should know.
+
+    def findings_on(self, *topics: Topic) -> list[Finding]:
+        finders = (self.task.findings[topic] for topic in topics if topic in self.task.findings)
+        return [finding for find in finders for finding in find(self)]
+
+    @property
+    def findings(self) -> list[Finding]:
+        """On the data, and then on this model. Whoever shows intervals adds those on "intervals"."""
+        return [*self.predictions.findings, *self.findings_on("result", "cautions", "costs")]
 
 
-def chosen(predictions: Predictions, model: Model, settings: Settings) -> tuple[Metric, ...]:
-    """The metrics that the user picked, in that order, or else the task's short list."""
-    allowed = {metric.key: metric for metric in offered(predictions, model, settings)}
-    if settings.metrics is None:
-        return tuple(metric for metric in allowed.values() if predictions.task in metric.headline)
-    return tuple(allowed[key] for key in settings.metrics if key in allowed)
+def _value(evaluation: Evaluation, kind: type, key: str) -> float:
+    return CATALOGUE[key].reads[kind](evaluation.summary(kind))
 
 
-def measure(made: Summaries, keys: Iterable[str]) -> dict[str, float]:
-    """Each metric from the first summary that gives it. No summary is made twice."""
-    summary = cache(lambda kind: made[kind]())
-
-    def value(metric: Metric) -> float:
-        for kind, read in metric.reads.items():
-            if kind in made:
-                return read(summary(kind))
-        return Undefined(NO_COLUMNS)
-
-    return {key: value(CATALOGUE[key]) for key in keys}
-
-
-def values(
-    predictions: Predictions, model: Model, settings: Settings, keys: Iterable[str]
-) -> dict[str, float]:
-    return measure(summaries(predictions, model, settings), keys)
-
-
-def model_notes(predictions: Predictions, model: Model, settings: Settings) -> list[Note]:
-    return list(_analysis(predictions).notes(predictions, model, settings))
-
-
-def notes_of_all(by_model: Mapping[str, Sequence[Note]]) -> list[Note]:
-    """Each note after its model's name, or just once where it holds for them all."""
-    named = (
-        note
-        if all(note in others for others in by_model.values())
-        else replace(note, text=f"{name}: {note.text}")
-        for name, own in by_model.items()
-        for note in own
-    )
-    return list(dict.fromkeys(named))
-
-
-def details(predictions: Predictions, model: Model, settings: Settings) -> dict[str, Any]:
-    more = getattr(_analysis(predictions), "details", None)
-    return more(predictions, model, settings) if more else {}
-
-
-def request(predictions: Predictions, settings: Settings, keys: Sequence[str], progress: Progress) -> None:
-    if fetch := getattr(_analysis(predictions), "request", None):
-        fetch(predictions, settings, keys, progress)
-
-
-def check_metrics(predictions: Predictions, keys: Iterable[str]) -> None:
-    """Refuse a key that the catalogue lacks, or that belongs to another task."""
-    fitting = [metric.key for metric in for_task(predictions.task)]
-    for key in keys:
-        if key in fitting:
-            continue
-        if key in CATALOGUE:
-            problem = f"The metric '{key}' does not apply to {predictions.task} predictions."
-        else:
-            problem = f"There is no metric called '{key}'."
-        near = [metric.key for metric in search(key) if metric.key in fitting]
-        raise InputError(f"{problem} Choose from {phrases.listed(near or fitting, most=40)}.")
-
-
-def check_fit(settings: Settings, predictions: Predictions) -> None:
-    """Refuse settings that name a model, a class or a metric that these predictions do not have."""
-    models = [model.name for model in predictions.models]
-    named = (
-        ("model", {settings.model, *(each.model for each in settings.thresholds)}, models),
-        ("class", {settings.label, *(each.label for each in settings.thresholds)}, predictions.classes),
-    )
-    for kind, wanted, present in named:
-        if missing := sorted(name for name in wanted if name is not None and name not in present):
-            has = phrases.listed([f"'{name}'" for name in present]) or "none"
-            raise InputError(f"The settings name the {kind} '{missing[0]}', but the file has {has}.")
-    check_metrics(predictions, settings.metrics or ())
+_fixed_value = cached_up_to(4096)(_value)
+_against_rest = cached_latest(against_rest)

@@ -11,13 +11,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dashboard.evaluation import core as results
 from dashboard.evaluation.cache import cached
+from dashboard.evaluation.comparisons import is_comparable
+from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.groups import Group, Grouping, columns_of, grouping, names_folds
-from dashboard.evaluation.intervals import Evidence, by_summary, evidence
-from dashboard.intake.predictions import Model, Predictions
-from dashboard.progress import Progress
-from dashboard.settings import Option, Settings
+from dashboard.evaluation.intervals import Evidence
+from dashboard.intake.predictions import Predictions
+from dashboard.progress import Progress, silent
+from dashboard.settings import Option
 from metrics.catalogue import Metric
 from metrics.counts import Counts
 from metrics.ranking import Ranking
@@ -34,8 +35,6 @@ BINNED = Option("slices_binned", True)
 
 FEWEST_ROWS, FEWEST_OF_A_CLASS = 20, 10
 MOST_SEARCHED = 8
-FAIREST = ("roc_auc", "f1", "f1_micro", "accuracy", "mae", "ari", "rouge_l")
-"""The metrics to judge by unless one is picked: those that a group's size and class shares move least."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,23 +65,26 @@ class Weakest:
         return self.p < ALPHA
 
 
-def judges(predictions: Predictions, model: Model, settings: Settings) -> list[Metric]:
+def judges(evaluation: Evaluation) -> dict[str, Metric]:
     """The chosen metrics by which one group can be worse than another, or else the task's usual ones."""
-    for wanted in (settings, replace(settings, metrics=None)):
-        chosen = results.chosen(predictions, model, wanted)
-        if fit := [each for each in chosen if each.direction in ("higher", "lower") and each.unit != "count"]:
-            return fit
-    return []
+
+    def fitting(metrics: dict[str, Metric]) -> dict[str, Metric]:
+        return {
+            key: each for key, each in metrics.items() if each.direction != "zero" and is_comparable(each)
+        }
+
+    return fitting(evaluation.chosen) or fitting(evaluation.with_metrics(None).chosen)
 
 
-def judge_of(predictions: Predictions, model: Model, settings: Settings) -> Metric | None:
-    fit = {metric.key: metric for metric in judges(predictions, model, settings)}
-    return next((fit[key] for key in (settings.get(JUDGE_BY), *FAIREST, *fit) if key in fit), None)
+def group_judge(evaluation: Evaluation) -> Metric | None:
+    fit = judges(evaluation)
+    wishes = (evaluation.settings.get(JUDGE_BY), *evaluation.task.judge_groups_by, *fit)
+    return next((fit[key] for key in wishes if key in fit), None)
 
 
-def _evidence(predictions: Predictions, model: Model, settings: Settings, metric: Metric) -> Evidence:
-    (kind,) = by_summary([metric.key], results.summaries(predictions, model, settings))
-    return evidence(predictions, model, settings, kind)
+def _evidence_for(evaluation: Evaluation, metric: Metric) -> Evidence:
+    (kind,) = evaluation.by_summary([metric.key])
+    return evaluation.evidence(kind)
 
 
 def _at(values: np.ndarray | None, rows: np.ndarray) -> np.ndarray | None:
@@ -140,11 +142,9 @@ def _scored(predictions: Predictions, rows: Evidence, metric: Metric, split: Gro
     return found
 
 
-def scored(
-    predictions: Predictions, model: Model, settings: Settings, metric: Metric, split: Grouping
-) -> list[GroupScore]:
+def scored(evaluation: Evaluation, metric: Metric, split: Grouping) -> list[GroupScore]:
     """One metric for every group, in the grouping's order."""
-    return _scored(predictions, _evidence(predictions, model, settings, metric), metric, split)
+    return _scored(evaluation.predictions, _evidence_for(evaluation, metric), metric, split)
 
 
 def spread(values: Sequence[float]) -> tuple[float, float] | None:
@@ -163,12 +163,11 @@ def _measured(
     rows: Evidence,
     metrics: tuple[Metric, ...],
     groups: tuple[Group, ...],
-    progress: Progress | None,
+    progress: Progress,
 ) -> list[Measured]:
     source, weights, found = rows.source(), predictions.sample_weight, []
     for done, group in enumerate(groups):
-        if progress:
-            progress(done / len(groups), "Working out each group's intervals")
+        progress(done / len(groups), "Working out each group's intervals")
         part = _part(source, group.rows)
         values = zip(metrics, _values(part, metrics, _at(weights, group.rows)), strict=True)
         if part.kind is Ranking:
@@ -181,51 +180,43 @@ def _measured(
 
 
 def measured(
-    predictions: Predictions,
-    model: Model,
-    settings: Settings,
-    keys: Sequence[str],
-    groups: Sequence[Group],
-    progress: Progress | None = None,
+    evaluation: Evaluation, keys: Sequence[str], groups: Sequence[Group], progress: Progress = silent
 ) -> list[Measured]:
     """These metrics with their intervals, for each of these groups."""
     found: list[Measured] = [{} for _ in groups]
-    for kind, metrics in by_summary(keys, results.summaries(predictions, model, settings)).items():
-        rows = evidence(predictions, model, settings, kind)
-        more = _measured(predictions, rows, metrics, tuple(groups), progress=progress)
+    for kind, metrics in evaluation.by_summary(keys).items():
+        more = _measured(
+            evaluation.predictions, evaluation.evidence(kind), metrics, tuple(groups), progress=progress
+        )
         found = [known | new for known, new in zip(found, more, strict=True)]
     return found
 
 
-def picked_column(predictions: Predictions, settings: Settings) -> str | None:
-    name = settings.get(COLUMN)
-    return name if name in columns_of(predictions) else None
+def picked_column(evaluation: Evaluation) -> str | None:
+    name = evaluation.settings.get(COLUMN)
+    return name if name in columns_of(evaluation.predictions) else None
 
 
-def searched_columns(predictions: Predictions, settings: Settings) -> list[str]:
+def searched_columns(evaluation: Evaluation) -> list[str]:
     """Folds are random by design, so a search leaves them out."""
-    if picked := picked_column(predictions, settings):
+    if picked := picked_column(evaluation):
         return [picked]
-    return [name for name in predictions.slices if not names_folds(name)][:MOST_SEARCHED]
+    return [name for name in evaluation.predictions.slices if not names_folds(name)][:MOST_SEARCHED]
 
 
-def grouping_of(predictions: Predictions, settings: Settings, column: str) -> Grouping:
-    return grouping(predictions, column, settings.get(BINNED) or column != settings.get(COLUMN))
+def grouping_of(evaluation: Evaluation, column: str) -> Grouping:
+    settings = evaluation.settings
+    return grouping(evaluation.predictions, column, settings.get(BINNED) or column != settings.get(COLUMN))
 
 
-def weakest(
-    predictions: Predictions, model: Model, settings: Settings, progress: Progress | None = None
-) -> Weakest | None:
+def weakest(evaluation: Evaluation, progress: Progress = silent) -> Weakest | None:
     """The weakest group that is large enough to judge, in the picked column or else in the likeliest."""
-    metric, columns = judge_of(predictions, model, settings), searched_columns(predictions, settings)
-    if metric is None or not columns:
+    metric, columns = group_judge(evaluation), searched_columns(evaluation)
+    if metric is None or not columns or not math.isfinite(overall := evaluation.value(metric.key)):
         return None
-    splits = tuple(grouping_of(predictions, settings, column) for column in columns)
-    overall = results.values(predictions, model, settings, [metric.key])[metric.key]
-    if not math.isfinite(overall):
-        return None
-    rows = _evidence(predictions, model, settings, metric)
-    return _weakest(predictions, rows, metric, overall, splits, progress=progress)
+    splits = tuple(grouping_of(evaluation, column) for column in columns)
+    rows = _evidence_for(evaluation, metric)
+    return _weakest(evaluation.predictions, rows, metric, overall, splits, progress=progress)
 
 
 @cached
@@ -235,12 +226,11 @@ def _weakest(
     metric: Metric,
     overall: float,
     splits: tuple[Grouping, ...],
-    progress: Progress | None,
+    progress: Progress,
 ) -> Weakest | None:
     judged: dict[str, list[GroupScore]] = {}
     for done, split in enumerate(splits):
-        if progress:
-            progress(done / (len(splits) + 1), "Looking for the weakest group")
+        progress(done / (len(splits) + 1), "Looking for the weakest group")
         fit = [each for each in _scored(predictions, rows, metric, split) if not each.unjudged]
         if len(fit) > 1:
             judged[split.column] = fit

@@ -10,7 +10,7 @@ import numpy as np
 
 from dashboard.display import formatting
 from dashboard.display.thresholds import roundest
-from dashboard.evaluation.cache import cached
+from dashboard.evaluation.cache import cached, cached_up_to
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.table import Column
 from dashboard.settings import Filter
@@ -68,7 +68,8 @@ def can_bin(predictions: Predictions, name: str) -> bool:
     return any(len(np.unique(some)) > MOST_UNBINNED for some in (values[:1000], values))
 
 
-def _grouping(predictions: Predictions, name: str, binned: bool) -> Grouping:
+@cached_up_to(10)
+def grouping(predictions: Predictions, name: str, binned: bool) -> Grouping:
     column, count = predictions.table.columns[name], predictions.count
     kind: GroupingKind
     if binned and can_bin(predictions, name):
@@ -86,9 +87,6 @@ def _grouping(predictions: Predictions, name: str, binned: bool) -> Grouping:
         if size
     )
     return Grouping(name, kind, tuple(groups))
-
-
-grouping = cached(_grouping, most=10)
 
 
 def _natural(name: str) -> tuple[int, float, list[str]]:

@@ -1,21 +1,17 @@
 """Everything that `breakeven score` prints, as plain data."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from dashboard import phrases
-from dashboard.evaluation import core as results
-from dashboard.evaluation.comparisons import comparisons, is_comparable
-from dashboard.evaluation.core import json_number
-from dashboard.evaluation.intervals import interval_notes, intervals
-from dashboard.evaluation.rules import with_implied_costs
-from dashboard.intake.predictions import Model, Predictions
-from dashboard.progress import Progress
-from dashboard.settings import Settings
-from dashboard.tasks.binary import evaluation as binary
+from dashboard.evaluation.comparisons import comparisons, mixed_thresholds
+from dashboard.evaluation.core import Evaluation
+from dashboard.findings import Finding
+from dashboard.intake.predictions import Predictions
+from dashboard.progress import Progress, silent
 from metrics.catalogue import CATALOGUE
-from metrics.money import total_cost
 from metrics.undefined import reason_of
 
 ROLE_NAMES = {
@@ -31,6 +27,12 @@ LARGE = 2_000_000
 """With more rows, one model's sorted scores are let go before the next one's are made."""
 
 
+def json_number(value: float) -> float | None:
+    if not math.isfinite(value):
+        return None
+    return value if isinstance(value, int) else float(value)
+
+
 def what_was_chosen(predictions: Predictions) -> list[tuple[str, str, str]]:
     """Each role, what fills it, and why."""
     single = {"task": predictions.task, "positive": predictions.roles.positive or ""}
@@ -40,27 +42,40 @@ def what_was_chosen(predictions: Predictions) -> list[tuple[str, str, str]]:
     ]
 
 
-def _keys(predictions: Predictions, model: Model, settings: Settings, asked: Sequence[str]) -> list[str]:
-    """Those asked for; else each that the file allows and that is cheap, or is picked in the settings."""
-    offered = results.offered(predictions, model, settings)
-    return list(asked) or [m.key for m in offered if not m.on_request or m.key in (settings.metrics or ())]
+def findings_of_all(by_model: Mapping[str, Sequence[Finding]]) -> list[Finding]:
+    """Each finding after its model's name, or just once where it holds for them all."""
+    named = (
+        finding
+        if all(finding in others for others in by_model.values())
+        else replace(finding, text=f"{name}: {finding.text}")
+        for name, own in by_model.items()
+        for finding in own
+    )
+    return list(dict.fromkeys(named))
 
 
-def _cost(predictions: Predictions, model: Model, settings: Settings) -> dict[str, float | None]:
-    prices = predictions.task == "binary" and with_implied_costs(predictions, model, settings).costs
-    if not prices:
-        return {}
-    return {"cost": json_number(total_cost(binary.counts_of(predictions, model, settings), prices))}
+def _note(finding: Finding) -> str:
+    return phrases.with_option(finding.text, finding.remedy.flag if finding.remedy else None)
 
 
-def _model(predictions: Predictions, model: Model, settings: Settings, keys: Sequence[str]) -> dict[str, Any]:
-    found = results.values(predictions, model, settings, keys)
+def _finding(finding: Finding) -> dict[str, str]:
+    remedy = {"option": finding.remedy.option} if finding.remedy else {}
+    return {"code": finding.code, "level": finding.level, "text": finding.text, **remedy}
+
+
+def _keys(evaluation: Evaluation) -> list[str]:
+    """Each metric that the file allows and that is cheap, or is picked in the settings."""
+    picked = evaluation.settings.metrics or ()
+    return [key for key, metric in evaluation.offered.items() if not metric.on_request or key in picked]
+
+
+def _model(evaluation: Evaluation, keys: Sequence[str]) -> dict[str, Any]:
+    found = evaluation.values(keys)
     for key, value in found.items():
         if CATALOGUE[key].unit == "count" and math.isfinite(value) and value == round(value):
             found[key] = round(value)
     return {
-        **results.details(predictions, model, settings),
-        **_cost(predictions, model, settings),
+        **evaluation.task.details(evaluation),
         "metrics": {key: json_number(value) for key, value in found.items()},
         "undefined": {
             key: reason_of(value) or "it is too large to write as a number"
@@ -70,22 +85,24 @@ def _model(predictions: Predictions, model: Model, settings: Settings, keys: Seq
     }
 
 
-def score(predictions: Predictions, settings: Settings, asked: Sequence[str] = ()) -> dict[str, Any]:
-    """`predictions` are the rows in view; `asked` are catalogue keys."""
-    models, said = {}, {}
-    for model in predictions.models:
-        models[model.name] = _model(predictions, model, settings, _keys(predictions, model, settings, asked))
-        said[model.name] = results.model_notes(predictions, model, settings)
+def score(evaluation: Evaluation, asked: Sequence[str] = ()) -> dict[str, Any]:
+    """For every model. `asked` are catalogue keys."""
+    predictions, models, results, cautions = evaluation.predictions, {}, {}, {}
+    for each in evaluation.for_each_model():
+        name = each.model.name
+        models[name] = _model(each, asked or _keys(each))
+        results[name], cautions[name] = each.findings_on("result"), each.findings_on("cautions", "costs")
         if len(predictions) > LARGE:
             predictions.cache.clear()
-    truth = predictions.roles.truth or ()
+    truth, notes = predictions.roles.truth or (), [*predictions.findings, *findings_of_all(results)]
     return {
         "task": predictions.task,
         "rows": len(predictions),
         "dropped_rows": predictions.dropped,
         "truth": truth[0] if len(truth) == 1 else list(truth) or None,
-        "positive": predictions.classes[1] if predictions.task == "binary" else None,
-        "notes": [note.text for note in (*predictions.notes, *results.notes_of_all(said))],
+        "positive": predictions.positive_class,
+        "notes": list(map(_note, notes)),
+        "findings": list(map(_finding, [*notes, *findings_of_all(cautions)])),
         "chosen": [
             {"role": each.role, "columns": each.columns, "why": each.text} for each in predictions.reasons
         ],
@@ -94,21 +111,23 @@ def score(predictions: Predictions, settings: Settings, asked: Sequence[str] = (
 
 
 def with_intervals(
-    result: dict[str, Any], predictions: Predictions, settings: Settings, progress: Progress | None = None
+    result: dict[str, Any], evaluation: Evaluation, progress: Progress = silent
 ) -> dict[str, Any]:
     """The result of `score`, with each model's intervals and the paired tests between models."""
     models = {}
-    for model in predictions.models:
-        scored = result["models"][model.name]
-        found = intervals(predictions, model, settings, list(scored["metrics"]), progress)
-        models[model.name] = scored | {
+    for name, scored in result["models"].items():
+        found = evaluation.for_model(name).intervals(scored["metrics"], progress)
+        models[name] = scored | {
             "intervals": {key: [float(each.low), float(each.high)] for key, each in found.items() if each},
             "no_interval": {key: each.reason for key, each in found.items() if not each},
         }
-    notes = [*result["notes"], *(note.text for note in interval_notes(predictions))]
-    result = result | {"notes": notes, "models": models}
+    rough = evaluation.findings_on("intervals")
+    result = result | {
+        "notes": [*result["notes"], *map(_note, rough)],
+        "findings": [*result["findings"], *map(_finding, [*rough, *mixed_thresholds(evaluation)])],
+        "models": models,
+    }
     if len(models) < 2:
         return result
-    keys = dict.fromkeys(key for scored in models.values() for key in scored["metrics"])
-    tested = comparisons(predictions, settings, [k for k in keys if is_comparable(CATALOGUE[k])], progress)
-    return result | {"comparisons": [each.as_json() for each in tested]}
+    keys = [key for scored in models.values() for key in scored["metrics"]]
+    return result | {"comparisons": [each.as_json() for each in comparisons(evaluation, keys, progress)]}

@@ -1,16 +1,18 @@
 """Choosing a threshold: the rules on offer, what each gives, and how far to trust it."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import astuple, dataclass, replace
 
 from dashboard.display import formatting
 from dashboard.errors import InputError, shown_to_the_user
 from dashboard.evaluation.cache import cached, cached_latest
-from dashboard.intake.predictions import Model, Predictions
-from dashboard.progress import Progress
+from dashboard.evaluation.cautions import FEW_OF_A_CLASS, class_sizes
+from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation.thresholds import choice_of
+from dashboard.findings import Finding
+from dashboard.progress import Progress, step_of
 from dashboard.settings import Option, Settings, read_rule
-from dashboard.tasks.binary import evaluation as binary
 from metrics.counts import Counts
 from metrics.money import Prices
 from metrics.prevalence import at_prevalence
@@ -41,27 +43,22 @@ def _word(text: str) -> str:
     return text.partition(":")[0].strip().lower()
 
 
-def prices_of(costs: Prices | None) -> Prices | None:
-    """None unless the threshold makes a difference to the total."""
-    return costs if costs and costs.matter else None
-
-
 def cost_rule(prices: Prices) -> str:
     numbers = astuple(prices) if prices.tp or prices.tn else (prices.fp, prices.fn)
     return "cost:" + ",".join(map(formatting.exact, numbers))
 
 
-def adopted_rule(predictions: Predictions, model: Model, settings: Settings) -> Rule | None:
-    wanted = settings.threshold_for(model.name, predictions.label)
+def adopted_rule(evaluation: Evaluation) -> Rule | None:
+    wanted = evaluation.chosen_threshold
     return read_rule(wanted) if isinstance(wanted, str) else None
 
 
-def with_implied_costs(predictions: Predictions, model: Model, settings: Settings) -> Settings:
+def with_implied_costs(evaluation: Evaluation) -> Evaluation:
     """A cost rule from a link or a settings file brings its costs, where the user has entered none."""
-    rule = adopted_rule(predictions, model, settings)
-    if settings.costs or rule is None or rule.kind != "cost":
-        return settings
-    return replace(settings, costs=Prices(*rule.numbers))
+    rule = adopted_rule(evaluation)
+    if evaluation.settings.costs or rule is None or rule.kind != "cost":
+        return evaluation
+    return evaluation.with_settings(replace(evaluation.settings, costs=Prices(*rule.numbers)))
 
 
 def with_rules_following(settings: Settings, follow: Callable[[str], str | None]) -> Settings:
@@ -76,9 +73,8 @@ def with_rules_following(settings: Settings, follow: Callable[[str], str | None]
 
 def with_costs(settings: Settings, costs: Prices) -> Settings:
     """New costs, which every model that goes by the lowest cost then follows."""
-    prices = prices_of(costs)
-    rule = cost_rule(prices) if prices else None
     settings = replace(settings, costs=None if costs == Prices() else costs)
+    rule = cost_rule(costs) if costs.matter else None
     return with_rules_following(settings, lambda text: rule if _word(text) == "cost" else text)
 
 
@@ -101,45 +97,53 @@ def adjusted_rule(option: Option[str], settings: Settings, adopted: Rule | None)
 
 def rules_on_offer(settings: Settings, adopted: Rule | None) -> list[Rule]:
     beta, *limits = (adjusted_rule(option, settings, adopted) for option in ADJUSTABLE)
-    prices = prices_of(settings.costs)
-    cheapest = [read_rule(cost_rule(prices))] if prices else []
+    cheapest = [read_rule(cost_rule(settings.prices))] if settings.prices else []
     offered = [*cheapest, *map(read_rule, ("bep", "f1")), beta, *map(read_rule, ("youden", "knee")), *limits]
     return offered if adopted is None or adopted in offered else [adopted, *offered]
 
 
-def suggested_rule(settings: Settings, adopted: Rule | None) -> Rule:
+def suggested_rule(evaluation: Evaluation) -> Rule:
     """The adopted rule; else the lowest cost, where costs are known; else the best F1."""
-    prices = prices_of(settings.costs)
-    return adopted or read_rule(cost_rule(prices) if prices else "f1")
+    prices = evaluation.settings.prices
+    return adopted_rule(evaluation) or read_rule(cost_rule(prices) if prices else "f1")
 
 
-def outcome_of(predictions: Predictions, model: Model, rule: Rule) -> RuleResult:
+def result_of(evaluation: Evaluation, rule: Rule) -> RuleResult:
     """Exactly what every page shows once the rule is adopted."""
-    choice = binary.choice_of(predictions, model, str(rule))
+    choice = choice_of(evaluation, str(rule))
     if math.isnan(choice.threshold):
         return RuleResult(rule, choice.threshold, None, False, choice.note)
-    cut = binary.cut_of(predictions, model, Settings(threshold=str(rule)))
-    ranking = binary.ranking_of(predictions, model)
-    counts = ranking.counts_at(cut.threshold)
+    point = evaluation.with_threshold(str(rule)).operating_point
+    counts = evaluation.ranking.counts_at(point.threshold)
     # A page's threshold is finite, so it may flag other rows than the rule asks for.
-    met = choice.met and counts == ranking.counts_at(choice.threshold)
-    return RuleResult(rule, cut.threshold, counts, met, cut.note)
+    met = choice.met and counts == evaluation.ranking.counts_at(choice.threshold)
+    return RuleResult(rule, point.threshold, counts, met, point.finding.text if point.finding else "")
 
 
 @cached
-def stability_of(predictions: Predictions, model: Model, rule: Rule, *, progress: Progress) -> Stability:
+def stability_of(evaluation: Evaluation, rule: Rule, *, progress: Progress) -> Stability:
+    predictions = evaluation.predictions
     with shown_to_the_user():
         return stability(
             predictions.truth,
-            binary.scores_of(model),
+            evaluation.scores,
             rule,
             weight=predictions.weight,
             count=predictions.count,
-            progress=lambda share: progress(share, "Resampling the rows"),
+            progress=step_of(progress, 0, 1, "Resampling the rows"),
         )
 
 
+def stability_findings(evaluation: Evaluation, rule: Rule, resampled: Stability) -> Iterator[Finding]:
+    if resampled.met < 0.95 and rule.kind != "bep":
+        text = f"The rule is met in only {formatting.percent(resampled.met)} of the resamples."
+        yield Finding.warning("rule-often-missed", text, audience="analyst")
+    if (positives := class_sizes(evaluation.predictions)[1].item()) < FEW_OF_A_CLASS:
+        text = f"With only {formatting.counted(positives, 'positive row')}, these estimates are rough."
+        yield Finding.warning("few-of-a-class", text, audience="analyst")
+
+
 @cached_latest
-def ranking_at(predictions: Predictions, model: Model, prevalence: float) -> Ranking:
+def ranking_at(evaluation: Evaluation, prevalence: float) -> Ranking:
     with shown_to_the_user():
-        return at_prevalence(binary.ranking_of(predictions, model), prevalence)
+        return at_prevalence(evaluation.ranking, prevalence)

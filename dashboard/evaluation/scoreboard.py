@@ -1,83 +1,67 @@
 """Which model is best and whether that is more than chance, in words."""
 
 import math
+from dataclasses import dataclass
+from typing import Self
 
 from dashboard import phrases
 from dashboard.display.formatting import apart
-from dashboard.evaluation import core as results
-from dashboard.evaluation.cache import cached
 from dashboard.evaluation.comparisons import TOO_CLOSE, comparisons, is_comparable
-from dashboard.intake.predictions import Predictions
-from dashboard.progress import Progress
-from dashboard.settings import Option, Settings
-from dashboard.tasks.text import model_scores
+from dashboard.evaluation.core import Evaluation
+from dashboard.progress import Progress, silent
+from dashboard.settings import Option
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.uncertainty import ALPHA
 
 JUDGE_BY = Option("compare_metric", "")
-"""The key of the metric that the verdict rests on. Empty leaves it to `USUAL_JUDGES`."""
-USUAL_JUDGES = {
-    "binary": ("roc_auc", "f1"),
-    "multiclass": ("accuracy",),
-    "multilabel": ("f1_micro",),
-    "regression": ("rmse",),
-    "clustering": ("ari", "nmi"),
-    "text": ("bleu", "perplexity"),
-}
+"""The key of the metric that the verdict rests on. Empty leaves it to the task."""
 
 
-def values_on_show(predictions: Predictions, settings: Settings) -> dict[Metric, dict[str, float]]:
+@dataclass(frozen=True)
+class Scoreboard:
+    evaluation: Evaluation
+    values: dict[Metric, dict[str, float]]
     """For each metric that is chosen for any of the models, every model's value by its name."""
-    # A pretrained model that has since been run changes the values, though no setting has changed.
-    return _values_on_show(predictions, settings, model_scores.finished(predictions))
+
+    @classmethod
+    def of(cls, evaluation: Evaluation) -> Self:
+        models = evaluation.for_each_model()
+        shown = {key: metric for each in models for key, metric in each.chosen.items()}
+        found = {each.model.name: each.values(shown) for each in models}
+        return cls(evaluation, {shown[key]: {name: found[name][key] for name in found} for key in shown})
+
+    @property
+    def keys(self) -> list[str]:
+        return [metric.key for metric in self.values]
+
+    def standings(self, metric: Metric) -> list[tuple[str, float]]:
+        """The models that have a value, best first."""
+        known = [each for each in self.values[metric].items() if not math.isnan(each[1])]
+        return sorted(known, key=lambda each: -metric.merit(each[1]))
+
+    @property
+    def judges(self) -> dict[str, Metric]:
+        """By key, the metrics that can rank two models or more."""
+        return {
+            each.key: each for each in self.values if is_comparable(each) and len(self.standings(each)) > 1
+        }
+
+    @property
+    def judge(self) -> Metric | None:
+        """The metric that the verdict rests on: the user's, else the usual one that the most models have."""
+        able = self.judges
+        if picked := able.get(self.evaluation.settings.get(JUDGE_BY)):
+            return picked
+        usual = [able[key] for key in self.evaluation.task.compare_by if key in able]
+        return max(usual or able.values(), key=lambda metric: len(self.standings(metric)), default=None)
 
 
-@cached
-def _values_on_show(
-    predictions: Predictions, settings: Settings, finished: frozenset[type]
-) -> dict[Metric, dict[str, float]]:
-    models = predictions.models
-    shown = dict.fromkeys(
-        metric for model in models for metric in results.chosen(predictions, model, settings)
-    )
-    keys = [metric.key for metric in shown]
-    found = {model.name: results.values(predictions, model, settings, keys) for model in models}
-    return {metric: {name: values[metric.key] for name, values in found.items()} for metric in shown}
-
-
-def standings(predictions: Predictions, settings: Settings, metric: Metric) -> list[tuple[str, float]]:
-    """The models that have a value of a metric on show, best first."""
-    known = [
-        each for each in values_on_show(predictions, settings)[metric].items() if not math.isnan(each[1])
-    ]
-    return sorted(known, key=lambda each: -metric.merit(each[1]))
-
-
-def judges(predictions: Predictions, settings: Settings) -> list[Metric]:
-    """The metrics on show that can rank two models or more."""
-    shown = filter(is_comparable, values_on_show(predictions, settings))
-    return [metric for metric in shown if len(standings(predictions, settings, metric)) > 1]
-
-
-def judge_of(predictions: Predictions, settings: Settings) -> Metric | None:
-    """The metric that the verdict rests on: the user's, else the usual one that the most models have."""
-    able = {metric.key: metric for metric in judges(predictions, settings)}
-    if settings.get(JUDGE_BY) in able:
-        return able[settings.get(JUDGE_BY)]
-    likely = [able[key] for key in USUAL_JUDGES.get(predictions.task, ()) if key in able] or list(
-        able.values()
-    )
-    return max(likely, key=lambda metric: len(standings(predictions, settings, metric)), default=None)
-
-
-def verdict(predictions: Predictions, settings: Settings, progress: Progress | None = None) -> str:
+def verdict(board: Scoreboard, progress: Progress = silent) -> str:
     """Whether the best model is really better than the others, in one sentence."""
-    if len(predictions.models) < 2:
-        return "There is only one model, so there is nothing to compare."
-    if (metric := judge_of(predictions, settings)) is None:
+    if (metric := board.judge) is None:
         return "None of the chosen metrics can rank these models."
-    (best, top), *others = standings(predictions, settings, metric)
-    tests = comparisons(predictions, settings, [metric.key], progress)
+    (best, top), *others = board.standings(metric)
+    tests = comparisons(board.evaluation, [metric.key], progress)
     against = {each.b if each.a == best else each.a: each for each in tests if best in (each.a, each.b)}
     beaten = [name for name, _ in others if against[name].winner == best]
     level = [(name, value) for name, value in others if name not in beaten]
@@ -105,15 +89,14 @@ def verdict(predictions: Predictions, settings: Settings, progress: Progress | N
     return f"{said}; {best} is better than {phrases.listed(beaten, 3)}." if beaten else f"{said}."
 
 
-def second_opinion(predictions: Predictions, settings: Settings, progress: Progress | None = None) -> str:
+def second_opinion(board: Scoreboard, progress: Progress = silent) -> str:
     """What the other metrics on show say of the two best models, since a verdict rests on one."""
-    if (judge := judge_of(predictions, settings)) is None:
+    if (judge := board.judge) is None:
         return ""
-    best, second = (name for name, _ in standings(predictions, settings, judge)[:2])
-    keys = [metric.key for metric in values_on_show(predictions, settings)]
+    best, second = (name for name, _ in board.standings(judge)[:2])
     tests = [
         test
-        for test in comparisons(predictions, settings, keys, progress)
+        for test in comparisons(board.evaluation, board.keys, progress)
         if {test.a, test.b} == {best, second} and not math.isnan(test.p)
     ]
     agreed = any(test.winner == best for test in tests if test.metric == judge.key)

@@ -2,21 +2,29 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
+
+import numpy as np
 
 from dashboard.display import formatting
 from dashboard.display.blocks import Apply, Drawn
 from dashboard.display.charts.crowd import Segment
 from dashboard.display.live.stops import Mark
 from dashboard.display.thresholds import round_stops, threshold_text
-from dashboard.intake.predictions import Predictions
-from dashboard.settings import Wording
-from dashboard.tasks.common.cells import Listing
 from metrics.ranking import Ranking
 
 TENTHS = ("One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
-ROWS = {"text": "texts", "regression": "estimates"}
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    rows: np.ndarray
+    """Positions in the predictions, in the order to show them."""
+    added: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """By header, a value for each of `rows` that the file may lack."""
+    columns_as_filed: bool = False
+    """Otherwise the truth comes first, and the models' own columns last."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,18 +74,8 @@ class Story:
     rarest_share: float = 1.0
     remark: str = ""
     """Goes under the metrics."""
-
-
-def wording_for(predictions: Predictions, given: Wording) -> Wording:
-    """The presenter's words, with neutral ones where there are none."""
-    positive = f"are “{predictions.classes[1]}”" if predictions.task == "binary" else ""
-    neutral = {
-        "title": "How good is the model?",
-        "rows": ROWS.get(predictions.task, "cases"),
-        "positive": positive,
-        "flag": "is flagged",
-    }
-    return replace(given, **{name: getattr(given, name).strip() or word for name, word in neutral.items()})
+    sentences: Mapping[str, str] = field(default_factory=dict)
+    """By key, for a metric that this task words in a way of its own."""
 
 
 def in_ten(share: float) -> str:
@@ -91,7 +89,7 @@ def in_ten(share: float) -> str:
 
 
 def ranking_slider(ranking: Ranking, **parts: Any) -> Slider:
-    """A dial over a ranking's scores."""
+    """A slider over a ranking's scores."""
     return Slider(values=round_stops(ranking), text=lambda value: threshold_text(ranking, value), **parts)
 
 

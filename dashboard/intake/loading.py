@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from dashboard.errors import InputError
-from dashboard.intake.predictions import LeftOut, Model, Note, Predictions, Reason
+from dashboard.findings import Finding
+from dashboard.intake.predictions import LeftOut, Model, Predictions, Reason
 from dashboard.intake.roles import context, stacking
 from dashboard.intake.roles.detection import TASK_MODULES, detect_roles
 from dashboard.intake.roles.draft import Draft, bad_cell
@@ -44,22 +45,18 @@ def load(table: DataTable, roles: Roles = _NOTHING_FIXED) -> Predictions:
 
     others = survey.unclaimed(*columns_of(roles))
     predictions = _flipped(stacking.side_by_side(predictions, others))
-    suggested = context.held_out(table, predictions.rows, context.split_columns(others))
-    notes = [
+    findings = (
         *cautions,
-        *([context.mixed_rows_note(suggested)] if suggested else []),
-        *predictions.notes,
-        *draft.notes,
+        *context.training_rows(table, predictions.rows, context.split_columns(others)),
+        *predictions.findings,
+        *draft.findings,
         *_about_values(predictions),
         *context.offers(survey, others),
         *context.other_models(survey, roles, others),
-        *(Note(text, "warning" if text in table.warnings else "info") for text in table.notes),
-    ]
-    slices = stacking.of_the_case(predictions, context.slices(others, survey.of(roles.truth)))
-    suggested = suggested or predictions.suggested_filter
-    return replace(
-        predictions, notes=tuple(notes), reasons=tuple(reasons), slices=slices, suggested_filter=suggested
+        *table.findings,
     )
+    slices = stacking.of_the_case(predictions, context.slices(others, survey.of(roles.truth)))
+    return replace(predictions, findings=findings, reasons=tuple(reasons), slices=slices)
 
 
 def column_named(table: DataTable, wanted: str) -> str:
@@ -157,11 +154,11 @@ def _complete_rows(whole: Predictions, draft: Draft) -> Predictions:
                 if len(rows) == 1
                 else "{:,} of {:,} rows have {} and are left out."
             )
-            notes.append(Note(template.format(len(rows), total, reason), "warning"))
+            notes.append(Finding.warning("incomplete-rows", template.format(len(rows), total, reason)))
     if not usable.any():
         reasons = " or ".join(reason for reason, _ in draft.gaps[:3])
         raise InputError(f"No row can be used: each has {reasons}. Choose other columns, or fill these in.")
-    return replace(whole.take(usable), left_out=tuple(left_out), notes=tuple(notes))
+    return replace(whole.take(usable), left_out=tuple(left_out), findings=tuple(notes))
 
 
 def _blank_rows(table: DataTable, suspects: np.ndarray) -> np.ndarray:
@@ -177,17 +174,22 @@ def _blank_rows(table: DataTable, suspects: np.ndarray) -> np.ndarray:
     return rows[blank]
 
 
-def _about_values(predictions: Predictions) -> list[Note]:
+def _about_values(predictions: Predictions) -> list[Finding]:
     notes = []
     if predictions.task == "binary" and (predictions.truth.all() or not predictions.truth.any()):
         only = predictions.classes[int(predictions.truth[0])]
-        notes.append(Note(f"The truth has only one class: every row is '{only}'.", "warning"))
+        notes.append(Finding.warning("one-class", f"The truth has only one class: every row is '{only}'."))
     for model in predictions.models:
         if model.scores is not None and (infinite := np.count_nonzero(np.isinf(model.scores))):
             template = (
                 "{:,} score of '{}' is infinite." if infinite == 1 else "{:,} scores of '{}' are infinite."
             )
             ranking = "Minus infinity ranks lowest, and plus infinity highest."
-            notes.append(Note(f"{template.format(infinite, model.name)} {ranking}"))
-    notes += [Note(f"The scores of '{name}' are flipped.") for name in predictions.roles.flipped]
+            notes.append(
+                Finding.note("infinite-scores", f"{template.format(infinite, model.name)} {ranking}")
+            )
+    notes += [
+        Finding.note("flipped-scores", f"The scores of '{name}' are flipped.")
+        for name in predictions.roles.flipped
+    ]
     return notes

@@ -5,17 +5,10 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from dashboard.findings import Finding
 from dashboard.intake.table import DataTable
-from dashboard.settings import Filter, Roles
+from dashboard.settings import Roles
 from metrics.catalogue.record import TaskName
-
-
-@dataclass(frozen=True)
-class Note:
-    """A fact that the user should know. A warning is one that may change what the result means."""
-
-    text: str
-    level: Literal["info", "warning"] = "info"
 
 
 @dataclass(frozen=True)
@@ -85,11 +78,9 @@ class Predictions:
     """Set where this is one class of a larger problem against the rest."""
     slices: tuple[str, ...] = ()
     """Columns to group the rows by, the likeliest first."""
-    notes: tuple[Note, ...] = ()
+    findings: tuple[Finding, ...] = ()
     left_out: tuple[LeftOut, ...] = ()
     reasons: tuple[Reason, ...] = ()
-    suggested_filter: Filter | None = None
-    """Keeps the test rows, where a column mixes them with training rows; or one of several pooled models."""
     stacked_by: tuple[str, ...] = ()
     """The columns that name the models, where each has rows of its own."""
     cache: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
@@ -106,9 +97,24 @@ class Predictions:
         return self.weight * self.count
 
     @property
+    def positive_class(self) -> str | None:
+        return self.classes[1] if self.task == "binary" else None
+
+    @property
+    def size(self) -> float:
+        return self.size_of(slice(None))
+
+    def size_of(self, rows: np.ndarray | slice) -> float:
+        """How many rows these stand for: each as many as its count, whatever it weighs."""
+        return len(self.rows[rows]) if self.count is None else float(self.count[rows].sum())
+
+    @property
     def dropped(self) -> int:
         """How many rows were left out in all: while the files were read, and for what they lack."""
         return self.table.dropped + sum(len(each.rows) for each in self.left_out)
+
+    def with_findings(self, *more: Finding) -> Self:
+        return replace(self, findings=(*self.findings, *more))
 
     def on_rows_of(self, model: Model) -> Self:
         """For listing rows of the file: with `rows` as this model's own, where the models are stacked."""

@@ -89,4 +89,5 @@ _ALL = (
     ),
 )
 SAMPLES: dict[str, Sample] = {sample.key: sample for sample in _ALL}
-"""By key. The first is the one that the app opens on."""
+FIRST_SAMPLE = next(iter(SAMPLES))
+"""The one that the app opens on."""

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from dashboard.errors import InputError
+from dashboard.findings import Finding
 from dashboard.intake.loading import column_named
-from dashboard.intake.predictions import Model, Note, Predictions
+from dashboard.intake.predictions import Model, Predictions
 from dashboard.intake.roles.classes import named
-from dashboard.intake.roles.context import held_out, mixed_rows_note
-from dashboard.intake.roles.stacking import pooled_note
+from dashboard.intake.roles.context import training_rows
 from dashboard.intake.table import Column
 from dashboard.phrases import quoted
 from dashboard.settings import Filter
@@ -25,15 +25,20 @@ def keep(predictions: Predictions, filter: Filter) -> Predictions:
     weights = predictions.sample_weight
     if not (passes.any() if weights is None else weights[passes].any()):
         raise _leaves_nothing(name)
-    kept, suggested = predictions.take(passes), predictions.suggested_filter
-    notes = [*kept.notes, Note(f"The filter on '{name}' keeps {len(kept):,} of {len(predictions):,} rows.")]
-    mixed = suggested and mixed_rows_note(suggested)
-    if suggested and mixed in notes and held_out(kept.table, kept.rows, [suggested.column]) is None:
-        notes, suggested = [note for note in notes if note != mixed], None
-    if len(filter.values) == 1 and pooled_note(name) in notes:
-        notes.remove(pooled_note(name))
-        suggested = None if suggested and suggested.column == name else suggested
-    return replace(kept, notes=tuple(notes), suggested_filter=suggested)
+    kept = predictions.take(passes)
+    standing = (each for each in kept.findings if not _is_mended(each, kept, replace(filter, column=name)))
+    text = f"The filter on '{name}' keeps {len(kept):,} of {len(predictions):,} rows."
+    return replace(kept, findings=(*standing, Finding.note("filtered", text)))
+
+
+def _is_mended(finding: Finding, kept: Predictions, filter: Filter) -> bool:
+    """Whether the finding called for a filter, and this one has done what that would have."""
+    if finding.remedy is None or finding.remedy.flag != "--where":
+        return False
+    column = finding.remedy.value[0].column
+    if finding.code == "training-rows":
+        return not training_rows(kept.table, kept.rows, [column])
+    return filter.column == column and len(filter.values) == 1
 
 
 def _passes(column: Column, filter: Filter, rows: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from dashboard.findings import Finding
 from dashboard.intake.column import Column, Kind, Labels, Numbers
 from dashboard.intake.spelling import MISSING, is_missing
 
@@ -22,14 +23,12 @@ class DataTable:
     columns: dict[str, Column]
     has_header: bool = True
     """Without one, the columns are named "1", "2", ..."""
-    notes: tuple[str, ...] = ()
-    """What had to be tidied."""
+    findings: tuple[Finding, ...] = ()
+    """What had to be tidied or left out. They can quote a row's id, so they are for the analyst alone."""
     sheets: tuple[str, ...] = ()
     """The sheets of a workbook or the members of an archive, any of which `Reading.sheet` can name."""
     sheet: str | None = None
     """The one that was read."""
-    warnings: tuple[str, ...] = ()
-    """Those of `notes` that may change the result, such as rows that could not be read."""
     numbering: int | np.ndarray = field(default=1, repr=False)
     """The first row's number or, where the numbers have gaps, every row's."""
     delimiter: str | None = None
@@ -40,8 +39,10 @@ class DataTable:
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
 
-    def with_warnings(self, *warnings: str) -> "DataTable":
-        return replace(self, notes=(*self.notes, *warnings), warnings=(*self.warnings, *warnings))
+    def findings_at(self, level: str, file: str = "") -> list[Finding]:
+        """The notes or the warnings; each after the name of its `file`, where there are several."""
+        found = (each for each in self.findings if each.level == level)
+        return [replace(each, text=f"In '{file}': {each.text}") if file else each for each in found]
 
     def take(self, rows: np.ndarray) -> "DataTable":
         """Some of the rows, given as positions or as a mask. They keep their numbers."""

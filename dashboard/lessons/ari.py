@@ -7,14 +7,15 @@ import numpy as np
 
 from dashboard.display import formatting
 from dashboard.display.charts import theme
-from dashboard.intake.predictions import Predictions
+from dashboard.evaluation.cautions import class_sizes
+from dashboard.evaluation.core import Evaluation
 from dashboard.lessons.kit.drawing import bare, bars, lines, segments
 from dashboard.lessons.kit.formulas import Formula, over, row, term
 from dashboard.lessons.kit.partitions import boxes, class_dots, count_table, table_of
 from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Picture, Question, Scene, Step
-from dashboard.settings import Settings
 from metrics.clustering import Pairs, ari, nmi, pairs, rand
 from metrics.contingency import Contingency
+from metrics.counts import Counts
 
 # The textbook table, whose pair sums are 7, 13, 14 and 45.
 CLASSES = np.array([0, 1, 0, 1, 1, 1, 2, 2, 2, 2])
@@ -155,10 +156,10 @@ def adjusting() -> Experiment:
     return Experiment("Rows put right", range(-2, 4), 0, scene, jumps={"Worked table": 0, "Perfect": 3})
 
 
-def _class_sizes(predictions: Predictions, settings: Settings) -> np.ndarray | None:
-    if predictions.task not in ("binary", "multiclass", "clustering"):
+def _class_sizes(evaluation: Evaluation) -> np.ndarray | None:
+    if evaluation.summaries.keys().isdisjoint([Counts, Contingency]):
         return None
-    sizes = np.bincount(predictions.truth.astype(int), predictions.count).round().astype(int)
+    sizes = class_sizes(evaluation.predictions).round().astype(int)
     return sizes[sizes > 0] if 1 < np.count_nonzero(sizes) <= 1000 else None
 
 

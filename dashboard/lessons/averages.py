@@ -10,11 +10,10 @@ from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.charts import theme
 from dashboard.display.charts.scores import HANDLE
-from dashboard.intake.predictions import Predictions
+from dashboard.evaluation.core import Evaluation
 from dashboard.lessons.kit.drawing import bars, dots, knob, lines, on_track
 from dashboard.lessons.kit.formulas import Formula, cells, over, row, term
 from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Picture, Question, Scene, Step
-from dashboard.settings import Settings
 from metrics.class_counts import F1, ClassCounts, macro, micro, per_class, weighted
 from metrics.contingency import Contingency
 
@@ -27,20 +26,13 @@ class Classes(NamedTuple):
     names: Sequence[str]
 
 
-def _classes(predictions: Predictions, settings: Settings) -> Classes | None:
-    model, size = predictions.model(settings.model), len(predictions.classes)
-    if predictions.task != "multiclass":
+def _classes(evaluation: Evaluation) -> Classes | None:
+    if not (evaluation.task.one_vs_rest and Contingency in evaluation.summaries):
         return None
-    predicted = (
-        np.argmax(model.scores, axis=1)
-        if model.predicted is None and model.scores is not None
-        else model.predicted
-    )
-    assert predicted is not None
-    counts = Contingency.of(predictions.truth, predicted, size, size, predictions.sample_weight).class_counts
+    counts = evaluation.summary(Contingency).class_counts
     kept = np.flatnonzero(counts.present)
     fits = len(kept) > 1 and counts.tp.any()
-    return Classes(counts.take(kept), [predictions.classes[i] for i in kept]) if fits else None
+    return Classes(counts.take(kept), [evaluation.classes[i] for i in kept]) if fits else None
 
 
 _ANIMALS = np.repeat([0, 1, 2], [40, 15, 5])

@@ -8,11 +8,11 @@ from markupsafe import Markup
 from dashboard.display import formatting
 from dashboard.display.charts import theme
 from dashboard.display.charts.highlights import marked_texts
-from dashboard.intake.predictions import Predictions
+from dashboard.evaluation.core import Evaluation
 from dashboard.lessons.kit.drawing import bars
 from dashboard.lessons.kit.formulas import Formula, over, power, root, row, term
 from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Question, Scene, Step
-from dashboard.settings import Option, Settings
+from dashboard.settings import Option
 from metrics.text import bleu_counts, ngram_overlap, rouge_scores
 
 REFERENCE = "the cat sat on the mat by the front door"
@@ -128,11 +128,10 @@ def typed(reference: str, output: str) -> Experiment:
     )
 
 
-def _short_rows(predictions: Predictions, settings: Settings) -> list[Pair] | None:
-    outputs = predictions.model(settings.model).predicted
-    if predictions.task != "text" or outputs is None:
+def _short_rows(evaluation: Evaluation) -> list[Pair] | None:
+    if "bleu" not in evaluation.offered:
         return None
-    rows = zip(predictions.truth[:1000], outputs, strict=False)
+    rows = zip(evaluation.predictions.truth[:1000], evaluation.predicted, strict=False)
     return [
         (truth, output) for truth, output in rows if truth and max(map(len, (*truth, output))) <= LONGEST
     ][:40] or None

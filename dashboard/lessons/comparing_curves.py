@@ -9,13 +9,12 @@ from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.charts import theme
 from dashboard.display.charts.curves import PR_AXES, ROC_AXES, pr_line, roc_guides, roc_line, square_layout
-from dashboard.intake.predictions import Predictions
+from dashboard.evaluation.core import Evaluation
 from dashboard.lessons.kit.drawing import dots, knob, points
 from dashboard.lessons.kit.formulas import Formula, cells, over, row, term
 from dashboard.lessons.kit.outcomes import pr_point, roc_point
 from dashboard.lessons.kit.scored import Scored, scored_models, two_bells
 from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Picture, Question, Scene, Step
-from dashboard.settings import Settings
 from metrics.counts import Counts, f1, precision
 from metrics.ranking import average_precision, break_even
 
@@ -27,8 +26,8 @@ SUMMARIES = {
 }
 
 
-def _pair(predictions: Predictions, settings: Settings) -> list[Scored] | None:
-    models = scored_models(predictions, settings)
+def _pair(evaluation: Evaluation) -> list[Scored] | None:
+    models = scored_models(evaluation)
     return models if len(models) == 2 else None
 
 

@@ -9,12 +9,11 @@ import numpy as np
 import metrics
 from dashboard.display import formatting
 from dashboard.display.charts import theme
-from dashboard.intake.predictions import Predictions
+from dashboard.evaluation.core import Evaluation
 from dashboard.lessons.kit.drawing import label, lines, log_place, placed_axis
 from dashboard.lessons.kit.formulas import Formula, over, row, term
 from dashboard.lessons.kit.partitions import boxes, count_table, table_of
 from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Picture, Question, Scene, Step
-from dashboard.settings import Settings
 from metrics.clustering import ami, entropy, entropy_predicted, entropy_true, mi, nmi
 from metrics.contingency import Contingency
 
@@ -103,11 +102,10 @@ def _mi(table: Contingency) -> Formula:
     return Formula("mi", "MI", mi(table), (row(term("doubt", CLASSES), "− doubt left"), numbers), SHARED)
 
 
-def _table(predictions: Predictions, settings: Settings) -> Contingency | None:
-    clusters = predictions.model(settings.model).predicted
-    if predictions.task != "clustering" or clusters is None:
+def _table(evaluation: Evaluation) -> Contingency | None:
+    if "mi" not in evaluation.offered:
         return None
-    table = table_of(predictions.truth, clusters, predictions.sample_weight)
+    table = evaluation.summary(Contingency)
     return table if entropy_true(table) and np.count_nonzero(table.predicted_sizes) <= MOST_CLUSTERS else None
 
 

@@ -8,11 +8,10 @@ import numpy as np
 from dashboard.display import formatting
 from dashboard.display.charts import theme
 from dashboard.display.thresholds import round_values
-from dashboard.intake.predictions import Predictions
+from dashboard.evaluation.core import Evaluation
 from dashboard.lessons.kit.drawing import dots, knob, label, lines, segments
 from dashboard.lessons.kit.formulas import Formula, over, power, root, row, term
 from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Picture, Question, Scene, Step
-from dashboard.settings import Settings
 from metrics.regression import Errors, mae, mape, mse, r2, rmse, rmsle
 
 MISS, SQUARED, PLAIN = theme.FN, theme.BEP, theme.series(2)
@@ -21,12 +20,8 @@ _MINUTES = np.array([20.0, 24, 28, 31, 35, 38, 42, 45])
 DELIVERIES = Errors.of(_MINUTES, _MINUTES + np.array([2, -2, -2, 2, -2, 2, -2, 2]))
 
 
-def _errors(predictions: Predictions, settings: Settings) -> Errors | None:
-    predicted = predictions.model(settings.model).predicted
-    if predictions.task != "regression" or predicted is None:
-        return None
-    errors = Errors.of(predictions.truth, predicted, predictions.sample_weight)
-    return errors if math.isfinite(r2(errors)) else None
+def _errors(evaluation: Evaluation) -> Errors | None:
+    return evaluation.summary(Errors) if math.isfinite(evaluation.value("r2")) else None
 
 
 def _spread_rows(errors: Errors) -> np.ndarray:

@@ -10,9 +10,8 @@ from markupsafe import escape
 
 from dashboard.display.live.mount import mount, script, styles
 from dashboard.display.live.wire import to_json
-from dashboard.intake.predictions import Predictions
-from dashboard.progress import Progress
-from dashboard.settings import Settings
+from dashboard.evaluation.core import Evaluation
+from dashboard.progress import Progress, silent
 from dashboard.views.present.panel import Presentation, story_panel
 
 HERE = Path(__file__).parent
@@ -28,9 +27,8 @@ def _filled(html: str, row: Mapping[str, Any], late: Mapping[str, str]) -> str:
     return re.sub(r'<\w+ [^>]*?\bdata-(?P<kind>slot|late)="(?P<name>[^"]*)"[^>]*>', fill, html)
 
 
-def report(predictions: Predictions, settings: Settings, progress: Progress = lambda *_: None) -> bytes:
-    """`predictions` are the rows in view."""
-    presentation = Presentation.of(predictions, settings)
+def report(evaluation: Evaluation, progress: Progress = silent) -> bytes:
+    presentation = Presentation.of(evaluation)
     page = mount(story_panel(presentation, for_report=True), offline=True)
     late = {name: html for work in page.sheet.late for name, html in work(progress).items()}
     data = to_json({"page": {**page.data, "stamp": "report"}, "late": {"report": late}})

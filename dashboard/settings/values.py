@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial, reduce
 from typing import Annotated, Generic, Self, TypeVar
 
+from dashboard import phrases
 from dashboard.errors import InputError, shown_to_the_user
 from dashboard.settings.spelling import Spelling, spelt_fields
 from metrics.catalogue.record import TASKS, TaskName
@@ -90,6 +91,17 @@ class Filter:
         condition = "|".join(self.values) if self.values else f"{self.low or ''}..{self.high or ''}"
         return f"{self.column}={condition}"
 
+    def in_words(self) -> str:
+        if self.values:
+            return f"{self.column} is {phrases.listed([value or '(empty)' for value in self.values], 3)}"
+        if self.low is None:
+            return (
+                f"{self.column} is anything" if self.high is None else f"{self.column} is at most {self.high}"
+            )
+        if self.high is None:
+            return f"{self.column} is at least {self.low}"
+        return f"{self.column} is from {self.low} to {self.high}"
+
 
 @dataclass(frozen=True)
 class Threshold:
@@ -133,8 +145,8 @@ class Option(Generic[T]):
     """For one that its task offers as a flag, which is then named after the key."""
 
     def apply(self, settings: "Settings", value: T) -> "Settings":
-        """What a control for this option does."""
-        return settings.set(self, value)
+        """What a control for this option does. The browser sends a whole number as an int."""
+        return settings.set(self, type(self.default)(value))
 
 
 _WHERE = Spelling(
@@ -177,6 +189,11 @@ class Settings:
     wording: Wording = Wording()
     scenarios: tuple[Scenario, ...] = ()
     options: tuple[tuple[str, Plain], ...] = ()
+
+    @property
+    def prices(self) -> Prices | None:
+        """The costs, unless the threshold makes no difference to their total."""
+        return self.costs if self.costs and self.costs.matter else None
 
     def filter_on(self, column: str) -> Filter:
         """The column's filter; where it has none, one that keeps every row."""

@@ -1,16 +1,21 @@
-"""What each page shows, as plain blocks. Each task has a module of its name, with its `explore`."""
+"""Every task, and the way from loaded predictions to an `Evaluation`."""
 
-from importlib import import_module
-from typing import Protocol, cast
-
-from dashboard.display.blocks import Block
+from dashboard.evaluation.cache import cached_latest
+from dashboard.evaluation.core import Evaluation
+from dashboard.intake import keep
 from dashboard.intake.predictions import Predictions
 from dashboard.settings import Settings
+from dashboard.tasks import binary, clustering, multiclass, multilabel, regression, text
+
+TASKS = {each.TASK.name: each.TASK for each in (binary, multiclass, multilabel, regression, clustering, text)}
+
+_kept = cached_latest(keep)
 
 
-class TaskView(Protocol):
-    def explore(self, predictions: Predictions, settings: Settings) -> list[Block]: ...
-
-
-def task_of(predictions: Predictions) -> TaskView:
-    return cast(TaskView, import_module(f"dashboard.tasks.{predictions.task}.explore"))
+def evaluate(predictions: Predictions, settings: Settings) -> Evaluation:
+    """The model on show, on the rows that the filters and the task's own options leave."""
+    for kept in settings.filters:
+        predictions = _kept(predictions, kept)
+    if prepare := TASKS[predictions.task].prepare:
+        predictions = prepare(predictions, settings)
+    return Evaluation(TASKS, predictions, predictions.model(settings.model), settings)

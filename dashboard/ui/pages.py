@@ -6,24 +6,26 @@ from functools import partial
 import streamlit as st
 from streamlit.navigation.page import Page
 
-from dashboard.evaluation.core import in_view
+from dashboard.display.blocks import Block
+from dashboard.evaluation.core import Evaluation
 from dashboard.lessons.contents import CONTENTS, address_of
 from dashboard.report import report
+from dashboard.tasks.registry import evaluate
 from dashboard.ui import inputs
 from dashboard.ui.render import show
 from dashboard.ui.session import session
-from dashboard.ui.sidebar import evaluation, loaded
+from dashboard.ui.sidebar import frame_page, loaded
 from dashboard.views.compare.page import compare
 from dashboard.views.data import data
 from dashboard.views.present.page import present
 
 
-def plain_page(view: Callable[..., list]) -> Callable[[], None]:
-    return lambda: show(view(*evaluation()))
+def plain_page(view: Callable[[Evaluation], list[Block]]) -> Callable[[], None]:
+    return lambda: show(view(frame_page()))
 
 
 def data_page() -> None:
-    evaluation(one_model=False, metrics=False)
+    frame_page(one_model=False, metrics=False)
     with st.container(horizontal=True):
         with st.popover("Paste a table"):
             inputs.paste_box()
@@ -36,15 +38,15 @@ def data_page() -> None:
 
 
 def compare_page() -> None:
-    predictions, settings = evaluation(one_model=False)
-    show(compare(predictions, settings))
-    if len(predictions.models) == 1:
+    evaluation = frame_page(one_model=False)
+    show(compare(evaluation))
+    if len(evaluation.predictions.models) == 1:
         inputs.second_file()
 
 
 def present_page() -> None:
-    predictions, settings = evaluation(metrics=False)
-    show(present(predictions, settings, partial(report, predictions, settings)))
+    evaluation = frame_page(metrics=False)
+    show(present(evaluation, partial(report, evaluation)))
 
 
 # The lessons are imported where they are shown, so that the other pages start without them.
@@ -81,7 +83,7 @@ def _lesson_page(name: str) -> None:
         everything = loaded()
         # New data starts with fresh settings, but a reader who opens a sample here means to run on it.
         current.change(lambda settings: settings.set(ON_MY_DATA, True))
-        mine = Loaded(in_view(everything, current.settings), current.source.name if current.source else "")
+        mine = Loaded(evaluate(everything, current.settings), current.source.name if current.source else "")
     show(lesson_blocks(name, st.query_params.get("step", ""), current.settings, mine))
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import streamlit as st
 
 from dashboard.errors import InputError
-from dashboard.evaluation.core import check_fit, in_view
+from dashboard.evaluation.fit import check_fit
 from dashboard.intake import Unsure, load
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.samples import SAMPLES
@@ -14,6 +14,7 @@ from dashboard.intake.source import DataSource, File
 from dashboard.intake.table import DataTable
 from dashboard.progress import Progress
 from dashboard.settings import Settings
+from dashboard.tasks.registry import evaluate
 from dashboard.ui.memory import release_soon
 
 
@@ -64,7 +65,7 @@ class Session:
                     table = self.loaded.table if wanted.reading == self.settings.reading else None
                     self.request = Request(self.source, wanted, table)
                     return
-                in_view(self.loaded, wanted)
+                evaluate(self.loaded, wanted)
             self.settings = wanted
         except InputError as error:
             self.problem = str(error)
@@ -106,7 +107,7 @@ class Session:
             check_fit(settings, predictions)
         elif self.loaded and (request.carried or request.source.extends(self.source)):
             settings = _still_fitting(settings, self.loaded, predictions)
-        in_view(predictions, settings)
+        evaluate(predictions, settings)
         if not request.source.sample:
             self.put_aside = None
         elif self.source and not self.source.sample:

@@ -7,20 +7,19 @@ import streamlit as st
 
 from dashboard.display.blocks import Sentence
 from dashboard.errors import InputError
-from dashboard.evaluation.core import in_view
+from dashboard.evaluation.core import Evaluation
 from dashboard.intake.predictions import Predictions
-from dashboard.intake.samples import SAMPLES
+from dashboard.intake.samples import FIRST_SAMPLE, SAMPLES
 from dashboard.intake.source import FILE_VARIABLE, from_paths
 from dashboard.progress import Progress
-from dashboard.settings import Settings, link
+from dashboard.settings import link
+from dashboard.tasks.registry import evaluate
 from dashboard.ui import inputs
 from dashboard.ui.component import set_address
 from dashboard.ui.questions import ask
 from dashboard.ui.render import progress_bar, show
 from dashboard.ui.session import Request, Session, session
 from dashboard.views.header import header, metric_picker, reading_summary
-
-FIRST_SAMPLE = next(iter(SAMPLES))
 
 
 def _follow_link(current: Session, sample: str, progress: Progress) -> None:
@@ -59,29 +58,28 @@ def loaded() -> Predictions:
     return current.loaded
 
 
-def evaluation(*, one_model: bool = True, metrics: bool = True) -> tuple[Predictions, Settings]:
-    """Draw the sidebar and the line on the data, and give the rows in view with the settings."""
+def frame_page(*, one_model: bool = True, metrics: bool = True) -> Evaluation:
+    """Draw the sidebar and the line on the data, and give what the page is about."""
     current = session()
     # One container, whatever is in it, so that what follows keeps its place and is not drawn anew.
     with st.container(key="be-header"):
-        predictions = in_view(loaded(), current.settings)
-        settings, source = current.settings, current.source
+        evaluation, source = evaluate(loaded(), current.settings), current.source
         assert source is not None
         problem, current.problem = current.problem, ""
         if current.failed:
             ask(current.failed)
         refusal = [Sentence(problem, "error")] if problem else []
-        show([*header(predictions, settings, source, one_model=one_model), *refusal], "header")
+        show([*header(evaluation, source, one_model=one_model), *refusal], "header")
     with st.sidebar:
         inputs.uploader()
         inputs.sample_picker()
         if metrics:
-            show([metric_picker(predictions, settings)], "sidebar")
-        show(reading_summary(predictions), "sidebar")
+            show([metric_picker(evaluation)], "sidebar")
+        show(reading_summary(evaluation.predictions), "sidebar")
         fold = st.expander("Save or load settings", key="settings-fold", on_change="rerun")
         if fold.open:
             with fold:
                 inputs.settings_file()
-        query = link.to_query(settings, predictions.model(settings.model).name)
+        query = link.to_query(evaluation.settings, evaluation.model.name)
         set_address({"sample": source.sample, **query} if source.sample else {})
-    return predictions, settings
+    return evaluation

@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 
-from dashboard.display.blocks import Bar, Block, Number, Sentence
+from dashboard.display.blocks import Bar, Block, Number
+from dashboard.display.findings import finding_blocks
 from dashboard.errors import InputError
+from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.rules import with_costs
 from dashboard.settings import Settings
 from metrics.money import Prices
@@ -17,8 +19,8 @@ BOXES = {
 }
 
 
-def cost_controls(settings: Settings) -> list[Block]:
-    costs = settings.costs or Prices()
+def cost_controls(evaluation: Evaluation) -> list[Block]:
+    costs = evaluation.settings.costs or Prices()
 
     def box(outcome: str, label: str, sign: int, hint: str) -> Number:
         def apply(changed: Settings, value: float | None) -> Settings:
@@ -30,7 +32,4 @@ def cost_controls(settings: Settings) -> list[Block]:
         return Number(label, sign * getattr(costs, outcome) + 0.0, apply, hint=hint)
 
     boxes = Bar([box(outcome, *about) for outcome, about in BOXES.items()])
-    if costs.fn >= costs.tp and costs.fp >= costs.tn:
-        return [boxes]
-    warning = "With these numbers a mistake pays better than being right. Enter a cost without a minus sign."
-    return [boxes, Sentence(warning, "warning")]
+    return [boxes, *finding_blocks(evaluation.findings_on("costs"))]

@@ -21,12 +21,12 @@ from dashboard.display.blocks import (
     Table,
 )
 from dashboard.display.export import to_csv
+from dashboard.display.findings import finding_blocks
 from dashboard.evaluation.result import ROLE_NAMES, what_was_chosen
-from dashboard.intake import amount_columns, column_roles
+from dashboard.intake import amount_columns, column_roles, has_several_truths
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.table import DataTable
-from dashboard.settings import Roles, Settings
-from dashboard.tasks.common.tiles import note_blocks
+from dashboard.settings import FLAGS, Roles, Settings
 from metrics.catalogue import TASKS
 
 PREVIEW_ROWS = 100
@@ -61,7 +61,7 @@ def role_controls(table: DataTable, roles: Roles) -> list[list[Control]]:
     columns = {name: name for name in table.columns}
     truth: Control = (
         MultiSelect(ROLE_NAMES["truth"], columns, roles.truth or (), _assign("truth"))
-        if roles.task in ("multilabel", "text")
+        if has_several_truths(roles)
         else Select(ROLE_NAMES["truth"], columns, next(iter(roles.truth or ()), None), _assign("truth"))
     )
     predicted = "Predicted labels, values or texts: a column for each model."
@@ -99,16 +99,14 @@ def _further_controls(predictions: Predictions) -> list[Control]:
             "How many rows each row stands for.",
         ),
     ]
-    if predictions.task == "binary":
+    if predictions.positive_class is not None:
         classes = {name: name for name in sorted(predictions.classes)}
-        controls.insert(0, Select(ROLE_NAMES["positive"], classes, predictions.classes[1], _set_positive))
+        controls.insert(
+            0, Select(ROLE_NAMES["positive"], classes, predictions.classes[1], FLAGS["--positive"].set)
+        )
     if len(table.sheets) > 1:
         controls.append(sheet_control(table))
     return controls
-
-
-def _set_positive(settings: Settings, name: str) -> Settings:
-    return replace(settings, roles=replace(settings.roles, positive=name))
 
 
 def sheet_control(table: DataTable) -> Select:
@@ -171,7 +169,7 @@ def data(predictions: Predictions, *, with_controls: bool = True) -> list[Block]
         Sentence(lead, "lead"),
         *(Bar(row) for row in controls if with_controls),
         Table(["Role", "Chosen", "Why"], what_was_chosen(predictions), words=(0, 1, 2)),
-        *note_blocks(note for note in predictions.notes if note.level != "warning"),
+        *finding_blocks(each for each in predictions.findings if not each.is_warning),
         Heading(shown),
         preview(table, column_roles(predictions)),
         *(

@@ -1,68 +1,51 @@
-"""What the user can take away: the metrics, every threshold, and a script that gives the same numbers."""
+"""What the user can download: the metrics, every threshold, and a script that gives the same numbers."""
 
 import io
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
 from dashboard import phrases
-from dashboard.display.blocks import Bar, Block, Code, Download, Fold, Sentence, Settled
+from dashboard.display.blocks import Bar, Block, Code, Download, Sentence, Settled
 from dashboard.display.export import to_csv
 from dashboard.errors import InputError
-from dashboard.evaluation import rules as decide
+from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.result import score
-from dashboard.intake import against_rest
-from dashboard.intake.predictions import Model, Predictions
-from dashboard.settings import Settings
-from dashboard.tasks.binary import evaluation as binary
-from dashboard.tasks.common import script
 from metrics.catalogue import CATALOGUE
 from metrics.money import Prices, cost_curve
 from metrics.ranking import Ranking
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MOST_SCORES = 1_000_000
 """With more scores than this in all, the table of thresholds holds one class rather than all."""
 
 
-def take_away(predictions: Predictions, settings: Settings) -> list[Block]:
-    """`predictions` are the rows in view."""
-    return [Fold("Take it away", lambda: _contents(predictions, settings))]
-
-
-def _contents(predictions: Predictions, settings: Settings) -> list[Block]:
-    model = predictions.model(settings.model)
-    downloads = [Download("The metrics, as CSV", "metrics.csv", lambda: metrics_file(predictions, settings))]
-    if model.scores is not None:
-        labels = _labels_to_list(predictions, settings)
-        label = f"Every threshold of {phrases.clipped(labels[0])}" if len(labels) == 1 else "Every threshold"
-        downloads.append(
-            Download(f"{label}, as CSV", "thresholds.csv", lambda: thresholds_file(predictions, settings))
-        )
+def downloads(evaluation: Evaluation) -> list[Block]:
+    files = [Download("The metrics, as CSV", "metrics.csv", lambda: metrics_file(evaluation))]
+    if evaluation.has_threshold or (evaluation.has_scores and evaluation.task.one_vs_rest):
+        names = _classes_to_list(evaluation)
+        label = f"Every threshold of {phrases.clipped(names[0])}" if len(names) == 1 else "Every threshold"
+        files.append(Download(f"{label}, as CSV", "thresholds.csv", lambda: thresholds_file(evaluation)))
     try:
-        made = script.script_for(predictions, model, settings)
+        if evaluation.task.script is None:
+            raise InputError("There is no script, as scikit-learn has no metrics for this task.")
+        script = evaluation.task.script(evaluation)
     except InputError as error:
-        return [Bar(downloads), Sentence(str(error), "caption")]
-    about = f"This script prints the chosen metrics with scikit-learn. Run it beside {made.file_name}."
-    if made.tidied:
+        return [Bar(files), Sentence(str(error), "caption")]
+    about = f"This script prints the chosen metrics with scikit-learn. Run it beside {script.file_name}."
+    if columns := script.columns:
         about += " Your file takes some tidying to read, so download its rows as they were read."
-        downloads.append(
-            Download("The rows for the script", made.file_name, lambda: rows_file(predictions, model))
-        )
-    return [Bar(downloads), Settled([Sentence(about), Code(made.text)])]
+        files.append(Download("The rows for the script", script.file_name, lambda: _numbers_file(columns())))
+    return [Bar(files), Settled([Sentence(about), Code(script.text)])]
 
 
-def metrics_file(predictions: Predictions, settings: Settings) -> bytes:
+def metrics_file(evaluation: Evaluation) -> bytes:
     """What `breakeven score` prints, with a row for each model and metric."""
-    import pandas as pd
-
     rows = [
         (name, key, CATALOGUE[key].name, value, found.get("threshold"), found["undefined"].get(key))
-        for name, found in score(predictions, settings)["models"].items()
+        for name, found in score(evaluation)["models"].items()
         for key, value in found["metrics"].items()
     ]
     frame = pd.DataFrame(
@@ -71,18 +54,7 @@ def metrics_file(predictions: Predictions, settings: Settings) -> bytes:
     return to_csv(frame if frame["threshold"].notna().any() else frame.drop(columns="threshold"))
 
 
-def _labels_to_list(predictions: Predictions, settings: Settings) -> tuple[str, ...]:
-    if predictions.task == "binary":
-        return ()
-    if settings.label is not None and settings.label in predictions.classes:
-        return (settings.label,)
-    fits = len(predictions) * len(predictions.classes) <= MOST_SCORES
-    return predictions.classes if fits else predictions.classes[:1]
-
-
-def _threshold_table(ranking: Ranking, prices: Prices | None) -> "pd.DataFrame":
-    import pandas as pd
-
+def _threshold_table(ranking: Ranking, prices: Prices | None) -> pd.DataFrame:
     tp, fp, positives, negatives = ranking.tp, ranking.fp, ranking.positives, ranking.negatives
     counts = {"flagged": tp + fp, "tp": tp, "fp": fp, "fn": positives - tp, "tn": negatives - fp}
     with np.errstate(invalid="ignore"):  # With an absent class, 0/0 is an empty cell.
@@ -97,29 +69,25 @@ def _threshold_table(ranking: Ranking, prices: Prices | None) -> "pd.DataFrame":
     return pd.DataFrame({"threshold": ranking.thresholds, **counts, **shares, **cost})
 
 
-def thresholds_file(predictions: Predictions, settings: Settings) -> bytes:
+def _classes_to_list(evaluation: Evaluation) -> tuple[str, ...]:
+    if evaluation.task.one_vs_rest is None:
+        return ()
+    if evaluation.opened_class is not None:
+        return (evaluation.opened_class,)
+    return evaluation.classes if evaluation.scores.size <= MOST_SCORES else evaluation.classes[:1]
+
+
+def thresholds_file(evaluation: Evaluation) -> bytes:
     """A row for each distinct score of the model on show, highest first."""
-    import pandas as pd
-
-    def table(two_classes: Predictions) -> pd.DataFrame:
-        ranking = binary.ranking_of(two_classes, two_classes.model(settings.model))
-        return _threshold_table(ranking, decide.prices_of(settings.costs))
-
-    labels = _labels_to_list(predictions, settings)
-    if not labels:
-        return _numbers_file(table(predictions))
-    tables = {label: table(against_rest(predictions, label)) for label in labels}
+    prices = evaluation.settings.prices
+    if not (names := _classes_to_list(evaluation)):
+        return _numbers_file(_threshold_table(evaluation.ranking, prices))
+    tables = {name: _threshold_table(evaluation.for_class(name).ranking, prices) for name in names}
     return to_csv(pd.concat(tables, names=["class"]).droplevel(1))
 
 
-def rows_file(predictions: Predictions, model: Model) -> bytes:
-    import pandas as pd
-
-    return _numbers_file(pd.DataFrame(script.tidy_columns(predictions, model)))
-
-
-def _numbers_file(frame: "pd.DataFrame") -> bytes:
+def _numbers_file(columns: Any) -> bytes:
     """Arrow writes a million rows many times faster than `to_csv`, and numbers need no guard."""
     sink = io.BytesIO()
-    csv.write_csv(pa.Table.from_pandas(frame, preserve_index=False), sink)
+    csv.write_csv(pa.Table.from_pandas(pd.DataFrame(columns), preserve_index=False), sink)
     return sink.getvalue()

@@ -1,16 +1,16 @@
 """The Explore page: the task's own view, then what every task has."""
 
-from dashboard.display.blocks import Block, Settled
-from dashboard.evaluation.cautions import cautions
-from dashboard.intake.predictions import Predictions
-from dashboard.settings import Settings
-from dashboard.tasks.common.tiles import note_blocks
-from dashboard.tasks.registry import task_of
-from dashboard.views.downloads import take_away
+from dashboard.display.blocks import Block, Fold, Settled
+from dashboard.display.findings import finding_blocks
+from dashboard.evaluation.core import Evaluation
+from dashboard.views.downloads import downloads
 
 
-def explore(predictions: Predictions, settings: Settings) -> list[Block]:
-    # These come and go as the threshold moves, so they stand below it, where they cannot shift the handle.
-    warnings = note_blocks(cautions(predictions, predictions.model(settings.model), settings))
-    view = task_of(predictions).explore(predictions, settings)
-    return [*view, Settled(warnings), *take_away(predictions, settings)]
+def explore(evaluation: Evaluation) -> list[Block]:
+    # Cautions come and go as the threshold moves, so they stand below it, where they cannot shift the handle.
+    cautions = Settled(finding_blocks(evaluation.findings_on("cautions")))
+    return [
+        *evaluation.task.explore(evaluation),
+        cautions,
+        Fold("Take it away", lambda: downloads(evaluation)),
+    ]

@@ -12,7 +12,8 @@ from dashboard.display.live.stops import Mark, Stops
 from dashboard.intake import load
 from dashboard.intake.reading import from_columns
 from dashboard.settings import Settings
-from dashboard.tasks.binary.explore import threshold_panel
+from dashboard.tasks.binary.explore import explore
+from dashboard.tasks.registry import evaluate
 from metrics.catalogue import for_task
 
 ATTACK = '"><img src=x>'
@@ -20,6 +21,11 @@ ATTACK = '"><img src=x>'
 
 def columns(stops):
     return json.loads(gzip.decompress(base64.b64decode(stops.table)))
+
+
+def threshold_panel(evaluation):
+    (panel,) = (block for block in explore(evaluation) if isinstance(block, b.Panel))
+    return panel
 
 
 def test_text_is_escaped_in_every_block():
@@ -59,7 +65,7 @@ def test_what_is_sent_does_not_grow_with_the_rows_or_change_with_the_threshold()
     predictions = load(from_columns("large", {"truth": truth, "score": rng.normal(truth, 1)}))
     settings = Settings(metrics=tuple(metric.key for metric in for_task("binary")))
     first, moved = (
-        mount(threshold_panel(predictions, predictions.models[0], each)).data
+        mount(threshold_panel(evaluate(predictions, each))).data
         for each in (settings, settings.with_threshold("score", None, 1.234))
     )
     assert len(json.dumps(first)) < 560_000

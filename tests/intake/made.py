@@ -19,7 +19,15 @@ def from_text(text, **roles):
 
 
 def said(predictions):
-    return " ".join(note.text for note in predictions.notes)
+    return " ".join(each.text for each in predictions.findings)
+
+
+def codes(predictions):
+    return [each.code for each in predictions.findings]
+
+
+def remedies(predictions):
+    return [each.remedy for each in predictions.findings if each.remedy]
 
 
 def sigmoid(logit):

@@ -87,7 +87,7 @@ def test_a_sample_opens_with_no_options_and_no_warning(key):
     predictions = load(read_path(SAMPLES[key].path))
     assert predictions.task == SAMPLES[key].task
     assert len(predictions.models) == {"churn": 3, "twenty": 1}.get(key, 2)
-    assert not predictions.left_out and all(note.level == "info" for note in predictions.notes)
+    assert not predictions.left_out and all(each.level == "info" for each in predictions.findings)
 
 
 def test_the_first_sample_has_close_models_whose_curves_cross_and_a_weak_group():

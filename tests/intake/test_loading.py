@@ -8,7 +8,22 @@ import pytest
 
 from dashboard.errors import InputError
 from dashboard.intake import amount_columns, column_roles
-from tests.intake.made import PETS, age, fold, from_text, ids, k, loaded, noise, p, said, sentences, y
+from tests.intake.made import (
+    PETS,
+    age,
+    codes,
+    fold,
+    from_text,
+    ids,
+    k,
+    loaded,
+    noise,
+    p,
+    remedies,
+    said,
+    sentences,
+    y,
+)
 from tests.shared import ROOT
 
 
@@ -62,12 +77,12 @@ def test_spellings_are_merged_with_a_note():
         {"true": ["Sea lion", "Sea lion", "cat", "dog"], "pred": ["sea  lion", "CAT", "cat", "dog"]}
     )
     assert predictions.classes == ("cat", "dog", "Sea lion")
-    assert predictions.models[0].predicted.tolist() == [2, 0, 0, 1] and "merged" in said(predictions)
+    assert predictions.models[0].predicted.tolist() == [2, 0, 0, 1] and "merged-labels" in codes(predictions)
 
 
 def test_case_tells_classes_apart_where_truth_and_prediction_both_vary():
     predictions = loaded({"label": list("aAbBaA"), "pred": list("aAbbAA")})
-    assert predictions.classes == ("A", "a", "B", "b") and not predictions.notes
+    assert predictions.classes == ("A", "a", "B", "b") and not predictions.findings
 
 
 def test_incomplete_rows_are_left_out_once_each_and_listed():
@@ -89,7 +104,7 @@ def test_incomplete_rows_are_left_out_once_each_and_listed():
 
 def test_a_wholly_empty_row_is_not_counted_as_left_out():
     predictions = loaded({"y": [1, None, 0], "score": [0.9, None, 0.2]})
-    assert (len(predictions), predictions.left_out, predictions.notes) == (2, (), ())
+    assert (len(predictions), predictions.left_out, predictions.findings) == (2, (), ())
 
 
 def test_a_file_with_no_complete_row_is_refused():
@@ -107,11 +122,12 @@ def test_an_infinite_score_is_kept_but_an_infinite_quantity_is_not():
 def test_a_weight_and_a_count_are_offered_and_applied_only_when_asked():
     columns = {"y": y, "p": p, "age": age, "sample_weight": noise, "n": fold + 1, "id": ids}
     plain, chosen = loaded(columns), loaded(columns, weight="sample_weight", count="n")
-    assert plain.sample_weight is None and "--weight" in said(plain) and "--count" in said(plain)
+    assert plain.sample_weight is None
+    assert {"--weight", "--count"} <= {each.flag for each in remedies(plain)}
     assert amount_columns(plain, "weight") == ("sample_weight", "age", "n")
     assert amount_columns(plain, "count") == ("n", "age")
     np.testing.assert_array_equal(chosen.sample_weight, noise * (fold + 1))
-    assert not chosen.notes
+    assert not chosen.findings
 
 
 @pytest.mark.parametrize(

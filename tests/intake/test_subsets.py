@@ -5,12 +5,13 @@ import pytest
 
 from dashboard.errors import InputError
 from dashboard.intake import against_rest, keep
-from dashboard.settings import Filter
+from dashboard.settings import Filter, Settings
 from tests.intake.made import (
     PETS,
     TAGS,
     age,
     chances,
+    codes,
     coin,
     fold,
     has,
@@ -20,7 +21,7 @@ from tests.intake.made import (
     p,
     per_class,
     probs,
-    said,
+    remedies,
     top,
     y,
 )
@@ -34,6 +35,11 @@ COLUMNS = {
     "at": hours.astype(str),
     "w": noise,
 }
+
+
+def suggested_filter(predictions):
+    """The filter that a finding's remedy would set, if there is one."""
+    return next((kept for each in remedies(predictions) for kept in each.apply(Settings()).filters), None)
 
 
 @pytest.mark.parametrize(
@@ -78,20 +84,20 @@ def test_a_filter_that_cannot_work_says_why(chosen, message):
 )
 def test_training_rows_get_a_warning_that_the_suggested_filter_removes(split):
     mixed = loaded({"y": y, "p": p, **split})
-    kept = keep(mixed, mixed.suggested_filter)
-    assert "flatters" in said(mixed) and "flatters" not in said(kept)
-    assert (kept.rows.tolist(), kept.suggested_filter) == (np.flatnonzero(fold == 4).tolist(), None)
+    kept = keep(mixed, suggested_filter(mixed))
+    assert "training-rows" in codes(mixed) and "training-rows" not in codes(kept)
+    assert (kept.rows.tolist(), suggested_filter(kept)) == (np.flatnonzero(fold == 4).tolist(), None)
 
 
 def test_a_train_that_is_a_vehicle_is_no_split():
-    assert loaded({"y": y, "p": p, "travel": np.array(["bus", "train", "car"])[k]}).suggested_filter is None
+    assert suggested_filter(loaded({"y": y, "p": p, "travel": np.array(["bus", "train", "car"])[k]})) is None
 
 
 def test_stacked_models_that_do_not_line_up_get_a_warning_and_a_filter():
     pooled = loaded({"model": np.where(coin, "forest", "ridge"), "y": y, "p": p})
-    one = keep(pooled, pooled.suggested_filter)
-    assert "pooled" in said(pooled) and "pooled" not in said(one)
-    assert (len(one), one.suggested_filter) == ((coin == coin[0]).sum(), None)
+    one = keep(pooled, suggested_filter(pooled))
+    assert "pooled-models" in codes(pooled) and "pooled-models" not in codes(one)
+    assert (len(one), suggested_filter(one)) == ((coin == coin[0]).sum(), None)
 
 
 def test_a_class_against_the_rest_is_a_binary_problem():

@@ -18,6 +18,7 @@ from dashboard.lessons.contents import CONTENTS
 from dashboard.lessons.kit.index import index_blocks
 from dashboard.lessons.kit.page import ON_MY_DATA, Loaded, lesson_blocks, lesson_of
 from dashboard.settings import Reading, Roles, Settings
+from dashboard.tasks.registry import evaluate
 from tests.lessons.scenes import STEPS, experiment
 
 MINE = Settings().set(ON_MY_DATA, True)
@@ -39,6 +40,10 @@ AWKWARD = {
 @cache
 def sample(key):
     return load(from_paths(SAMPLES[key].path).read(Reading()), Roles())
+
+
+def mine(predictions, name, settings=MINE):
+    return Loaded(evaluate(predictions, settings), name)
 
 
 def links(blocks):
@@ -102,10 +107,10 @@ def test_a_step_that_does_not_exist_opens_the_first(step):
 
 @pytest.mark.parametrize(("name", "number"), OWN_STEPS)
 def test_a_step_says_what_it_needs_and_runs_on_the_sample_that_it_offers(name, number):
-    unfit = lesson_blocks(name, str(number), MINE, Loaded(sample("topics"), "topics.csv"))
+    unfit = lesson_blocks(name, str(number), MINE, mine(sample("topics"), "topics.csv"))
     (needs,) = (block for block in unfit if isinstance(block, Needs))
     assert "topics.csv" in needs.text
-    own = panel_in(lesson_blocks(name, str(number), MINE, Loaded(sample(needs.sample), "mine")))
+    own = panel_in(lesson_blocks(name, str(number), MINE, mine(sample(needs.sample), "mine")))
     assert own.on_release is None
     assert mount(own).data["digest"] != mount(panel_in(unfit)).data["digest"]
 
@@ -116,7 +121,7 @@ def test_on_my_data_the_numbers_are_those_of_all_my_rows_at_my_threshold():
     settings = Settings(model=model.name).with_threshold(model.name, None, 0.3123)
 
     def panel(name, step="1"):
-        return panel_in(lesson_blocks(name, step, settings, Loaded(churn, "churn")))
+        return panel_in(lesson_blocks(name, step, settings, mine(churn, "churn", settings)))
 
     found = [
         shown(panel("precision-recall"), "precision"),
@@ -134,18 +139,18 @@ def test_on_my_data_the_numbers_are_those_of_all_my_rows_at_my_threshold():
 def test_on_my_data_the_unspoiled_averages_and_the_unshifted_r2_are_my_own():
     digits, diabetes = sample("digits"), sample("diabetes")
     macro = metrics.f1_score(digits.truth, np.argmax(digits.models[0].scores, axis=1), average="macro")
-    assert shown(panel_in(lesson_blocks("averages", "1", MINE, Loaded(digits, ""))), "f1_macro", 0) == approx(
+    assert shown(panel_in(lesson_blocks("averages", "1", MINE, mine(digits, ""))), "f1_macro", 0) == approx(
         macro, abs=5e-4
     )
     r2 = metrics.r2_score(diabetes.truth, diabetes.models[0].predicted)
-    assert shown(panel_in(lesson_blocks("regression", "4", MINE, Loaded(diabetes, ""))), "r2", 0) == approx(
+    assert shown(panel_in(lesson_blocks("regression", "4", MINE, mine(diabetes, ""))), "r2", 0) == approx(
         r2, abs=5e-4
     )
 
 
 def test_on_my_data_splitting_my_clusters_keeps_their_mi():
     wine = sample("wine")
-    panel = panel_in(lesson_blocks("mutual-information", "2", MINE, Loaded(wine, "")))
+    panel = panel_in(lesson_blocks("mutual-information", "2", MINE, mine(wine, "")))
     labels = wine.truth, wine.models[0].predicted
     assert shown(panel, "nmi") == approx(metrics.normalized_mutual_info_score(*labels), abs=5e-4)
     assert shown(panel, "mi", panel.stops.ordered[-1]) == approx(metrics.mutual_info_score(*labels), abs=5e-4)
@@ -156,7 +161,7 @@ def test_on_my_data_splitting_my_clusters_keeps_their_mi():
 def test_awkward_data_gets_a_working_panel_or_is_told_what_is_needed(kind, tmp_path):
     text, roles = AWKWARD[kind]
     (tmp_path / "mine.csv").write_text(text)
-    data = Loaded(
+    data = mine(
         load(from_paths(tmp_path / "mine.csv").read(Reading()), Roles(truth=("y",), **roles)), "mine.csv"
     )
     for name, number in OWN_STEPS:

@@ -17,10 +17,12 @@ from dashboard.intake.reading import from_columns, read_path
 from dashboard.intake.samples import SAMPLES
 from dashboard.report import report
 from dashboard.settings import Scenario, Settings, Wording
+from dashboard.tasks.registry import evaluate
 from dashboard.views.present.panel import Presentation
 from dashboard.views.present.small_print import NAME_GROUPS, SHOW_EXAMPLES
 from metrics.money import Prices
 from tests.command import run
+from tests.task_files import sample
 
 ATTACK = "</script><img src=x onerror=alert(1)><!--"
 
@@ -30,10 +32,6 @@ def contents(html):
     data = json.loads(re.search(r'id="report">(.*?)</script>', html.decode(), re.DOTALL)[1])
     stops = json.loads(gzip.decompress(base64.b64decode(data["page"].pop("table"))))
     return json.dumps([data, stops], ensure_ascii=False), stops
-
-
-def sample(key):
-    return load(read_path(SAMPLES[key].path)), pd.read_csv(SAMPLES[key].path)
 
 
 @pytest.fixture(scope="module")
@@ -51,13 +49,15 @@ def confidential():
 
 def test_a_report_holds_no_id_group_or_score_unless_asked(confidential):
     predictions, columns = confidential
-    text, stops = contents(report(predictions, Settings()))
+    text, stops = contents(report(evaluate(predictions, Settings())))
     assert "weakest" in text
     assert not re.search("ACC-|Northgate|Southgate", text)
     assert not set(stops["$value"]) & set(columns["score"])
     assert not [score for score in columns["score"] if f"{abs(score):.7f}" in text]
 
-    text, _ = contents(report(predictions, Settings().set(NAME_GROUPS, True).set(SHOW_EXAMPLES, True)))
+    text, _ = contents(
+        report(evaluate(predictions, Settings().set(NAME_GROUPS, True).set(SHOW_EXAMPLES, True)))
+    )
     worst = np.where(columns["truth"], columns["score"], np.inf).argmin()
     assert "Northgate" in text
     assert columns["account_id"][worst] in text
@@ -65,7 +65,7 @@ def test_a_report_holds_no_id_group_or_score_unless_asked(confidential):
 
 def test_every_stop_has_the_counts_of_its_printed_threshold(confidential):
     predictions, columns = confidential
-    _, stops = contents(report(predictions, Settings(threshold="f1")))
+    _, stops = contents(report(evaluate(predictions, Settings(threshold="f1"))))
     for text, tp, fp in zip(stops["$text"], stops["tp"], stops["fp"], strict=True):
         flagged = columns["score"] >= float(text)
         assert (int(tp), int(fp)) == (sum(flagged & columns["truth"]), sum(flagged & ~columns["truth"]))
@@ -74,7 +74,8 @@ def test_every_stop_has_the_counts_of_its_printed_threshold(confidential):
 def test_a_report_does_not_grow_with_the_rows():
     rng = np.random.default_rng(0)
     truth = rng.random(300_000) < 0.001
-    html = report(load(from_columns("large", {"truth": truth, "score": rng.normal(3 * truth)})), Settings())
+    predictions = load(from_columns("large", {"truth": truth, "score": rng.normal(3 * truth)}))
+    html = report(evaluate(predictions, Settings()))
     assert len(html) < 5_200_000
     assert b"Out of every 10,000 cases" in html or b"Out of every 100,000 cases" in html
 
@@ -86,7 +87,7 @@ def test_everything_from_the_file_or_the_presenter_is_escaped():
     settings = Settings(
         wording=Wording(*[ATTACK] * 6), costs=Prices(fp=1), scenarios=(Scenario(ATTACK, 0.3, name),)
     )
-    html = report(predictions, settings.set(SHOW_EXAMPLES, True)).decode()
+    html = report(evaluate(predictions, settings.set(SHOW_EXAMPLES, True))).decode()
     assert html.count("</script>") == 2
     assert "<img src=x" not in html
     assert "&lt;img src=x" in html.partition("</noscript>")[0]
@@ -120,7 +121,9 @@ def test_the_report_never_overwrites_its_input(tmp_path):
 def test_the_binary_story_in_the_presenters_words_with_its_money():
     table = from_columns("six", {"truth": [1, 1, 1, 0, 0, 0], "score": [0.9, 0.6, 0.2, 0.7, 0.3, 0.1]})
     words = Wording(rows="customers", positive="will cancel", flag="gets a call", currency="$")
-    frame = Presentation.of(load(table), Settings(wording=words, costs=Prices(fp=10, fn=100))).frame(0.5)
+    frame = Presentation.of(
+        evaluate(load(table), Settings(wording=words, costs=Prices(fp=10, fn=100)))
+    ).frame(0.5)
     assert frame["lead"] == (
         "The model picks 3 of 6 customers, and each gets a call: that catches 2 of the 3 that will cancel "
         "(67%), with 1 false alarm."
@@ -131,20 +134,20 @@ def test_the_binary_story_in_the_presenters_words_with_its_money():
 
 
 def sizes(predictions, value):
-    return list(Presentation.of(predictions, Settings()).story.at(value).sizes)
+    return list(Presentation.of(evaluate(predictions, Settings())).story.at(value).sizes)
 
 
 def test_the_other_stories_count_their_groups_as_brute_force_does():
-    predictions, _ = sample("diabetes")
+    predictions = sample("diabetes")
     errors = predictions.models[0].predicted - predictions.truth
     assert sizes(predictions, 40) == [sum(abs(errors) <= 40), sum(errors > 40), sum(errors < -40)]
 
-    predictions, _ = sample("digits")
+    predictions = sample("digits")
     scores = predictions.models[0].scores
     sure, right = scores.max(axis=1) >= 0.8, scores.argmax(axis=1) == predictions.truth
     assert sizes(predictions, 0.8) == [sum(sure & right), sum(sure & ~right), sum(~sure)]
 
-    predictions, _ = sample("topics")
+    predictions = sample("topics")
     for threshold in (0.3, 0.3123):
         truth, given = predictions.truth, predictions.models[0].scores >= threshold
         kinds = (truth & ~given).any(axis=1) + 2 * (given & ~truth).any(axis=1)
@@ -162,7 +165,7 @@ def test_the_other_stories_count_their_groups_as_brute_force_does():
 
 def test_a_labels_only_story_has_no_slider_but_keeps_its_counts():
     predictions = load(from_columns("labels", {"y_true": [1, 1, 0, 0], "y_pred": [1, 0, 0, 0]}))
-    text, stops = contents(report(predictions, replace(Settings(), metrics=("f1", "roc_auc"))))
+    text, stops = contents(report(evaluate(predictions, replace(Settings(), metrics=("f1", "roc_auc")))))
     assert 'type=\\"range' not in text
     assert (stops["tp"], stops["tn"], stops["f1_value"]) == (["1"], ["2"], ["66.7%"])
 
@@ -193,10 +196,11 @@ def test_in_ten_never_claims_more_than_is_true():
 
 
 def test_each_model_has_its_own_confidence():
-    predictions, _ = sample("digits")
+    predictions = sample("digits")
     first, second = predictions.models
-    moved = Presentation.of(predictions, Settings()).story.slider.on_release(Settings(), 0.7)
+    moved = Presentation.of(evaluate(predictions, Settings())).story.slider.on_release(Settings(), 0.7)
     dials = [
-        Presentation.of(predictions, replace(moved, model=each.name)).story.slider for each in (first, second)
+        Presentation.of(evaluate(predictions, replace(moved, model=each.name))).story.slider
+        for each in (first, second)
     ]
     assert dials[0].value == 0.7 > dials[1].value

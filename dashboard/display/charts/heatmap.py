@@ -2,18 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from dashboard.display import formatting
-from dashboard.display.blocks import Apply, Chart, Switch, Table
+from dashboard.display.blocks import Chart, Switch, Table
 from dashboard.display.charts import theme
 from dashboard.display.charts.theme import Figure
-from dashboard.settings import Option, Settings
-from dashboard.tasks.clustering.matching import cells_among, matched_order
-from dashboard.tasks.clustering.noise import NOISE_LABEL
-from dashboard.tasks.multiclass.evaluation import most_confused
-from metrics.clustering import group_counts
+from dashboard.settings import Option
 from metrics.contingency import Contingency
 
 CELLS_AS = Option("table_cells", "count", ("count", "row", "column", "all"))
@@ -25,6 +22,18 @@ CAPTIONS = {
     "column": "Each column adds up to 100%.",
     "all": "All cells add up to 100%.",
 }
+
+
+@dataclass(frozen=True)
+class Look:
+    title: str
+    across: str
+    """What the columns are."""
+    stray: str
+    """The colour off the diagonal."""
+    caption: str
+    caption_of_part: str
+    """In its place, where the table is not drawn whole."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +48,26 @@ class Excerpt:
     column_names: list[str]
     matches: int
     """How far down the diagonal the cells are right, or matched."""
+    look: Look
+
+    @classmethod
+    def of(
+        cls,
+        table: Contingency,
+        rows: np.ndarray,
+        columns: np.ndarray,
+        names: Sequence[str],
+        matches: int,
+        look: Look,
+    ) -> Self:
+        """`names` are those of all the columns."""
+        row_names, column_names = [table.names[i] for i in rows], [names[i] for i in columns]
+        sides = (table.true_sizes, rows, row_names), (table.predicted_sizes, columns, column_names)
+        for sizes, shown, listed in sides:
+            if others := np.count_nonzero(sizes) - np.count_nonzero(sizes[shown]):
+                listed.append(formatting.counted(int(others), "other"))
+        cells = cells_among(table, rows, columns)[: len(row_names), : len(column_names)]
+        return cls(cells, rows, columns, row_names, column_names, matches, look)
 
     def pair_at(self, x: float, y: float) -> tuple[int, int] | None:
         """The true and the predicted code under a click; None beside the cells, or on a sum of others."""
@@ -52,38 +81,18 @@ class Excerpt:
         return self.cells.shape == (len(self.rows), len(self.columns))
 
 
-def _excerpt(
-    table: Contingency, rows: np.ndarray, columns: np.ndarray, names: Sequence[str], matches: int
-) -> Excerpt:
-    cells = cells_among(table, rows, columns)
-    row_names, column_names = [table.names[i] for i in rows], [names[i] for i in columns]
-    for sizes, shown, listed in (
-        (table.true_sizes, rows, row_names),
-        (table.predicted_sizes, columns, column_names),
-    ):
-        if others := np.count_nonzero(sizes) - np.count_nonzero(sizes[shown]):
-            listed.append(formatting.counted(int(others), "other"))
-    return Excerpt(
-        cells[: len(row_names), : len(column_names)], rows, columns, row_names, column_names, matches
-    )
+def cells_among(table: Contingency, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """These rows and columns as a dense table, in their order, and then one of each for all the others."""
+    down, across = np.full(table.shape[0], len(rows)), np.full(table.shape[1], len(columns))
+    down[rows], across[columns] = np.arange(len(rows)), np.arange(len(columns))
+    cells = np.zeros((len(rows) + 1, len(columns) + 1), dtype=table.cells.dtype)
+    np.add.at(cells, (down[table.rows], across[table.columns]), table.cells)
+    return cells
 
 
-def _room(groups: int) -> int:
+def room_for(groups: int) -> int:
     """Where some groups must go anyway, so few are kept that their numbers fit."""
     return MOST_A_SIDE if groups <= MOST_A_SIDE else MOST_WITH_NUMBERS - 1
-
-
-def confusion_excerpt(table: Contingency) -> Excerpt:
-    shown = most_confused(table, _room(int(table.class_counts.present.sum())))
-    return _excerpt(table, shown, shown, table.names, len(shown))
-
-
-def cluster_excerpt(table: Contingency, clusters: Sequence[str]) -> Excerpt:
-    rows, columns, matches = matched_order(table, _room(max(group_counts(table))))
-    if clusters.count(NOISE_LABEL) > 1:
-        # Singletons of noise say more as one sum than as a column each.
-        columns = columns[[at < matches or clusters[code] != NOISE_LABEL for at, code in enumerate(columns)]]
-    return _excerpt(table, rows, columns, clusters, matches)
 
 
 def _shares(cells: np.ndarray, cells_as: str) -> np.ndarray:
@@ -146,50 +155,6 @@ def _heatmap(excerpt: Excerpt, cells_as: str, across: str, stray: str) -> list[F
     return [trace | numbers if max(cells.shape) <= MOST_WITH_NUMBERS else trace]
 
 
-def _chart(
-    title: str, caption: str, excerpt: Excerpt, cells_as: str, across: str, stray: str, on_click: Apply | None
-) -> Chart:
-    def clicked(settings: Settings, at: Sequence[float]) -> Settings:
-        pair = excerpt.pair_at(*at)
-        return settings if pair is None or on_click is None else on_click(settings, pair)
-
-    layout = theme.layout(
-        _names_axis(across, excerpt.column_names, down=False),
-        _names_axis("True class", excerpt.row_names, down=True),
-    )
-    layout["font"]["size"] = 17 if max(excerpt.cells.shape) <= 5 else 13
-    choices = {"count": "counts", "row": "row %", "column": "column %", "all": "all %"}
-    return Chart(
-        title,
-        f"{CAPTIONS[cells_as]} {caption}",
-        _heatmap(excerpt, cells_as, across, stray),
-        layout,
-        height=min(210 + 45 * len(excerpt.row_names), 420 if len(excerpt.row_names) <= 12 else 500),
-        on_click=clicked if on_click else None,
-        switch=Switch("Show", choices, cells_as, CELLS_AS.apply),
-    )
-
-
-def confusion_chart(table: Contingency, cells_as: str = "count", *, on_click: Apply | None = None) -> Chart:
-    """`on_click` is given the (true, predicted) codes of the cell."""
-    excerpt = confusion_excerpt(table)
-    caption = "Off the diagonal is a mistake."
-    if not excerpt.whole:
-        caption = f"These are the {len(excerpt.rows)} classes in the commonest confusions."
-    return _chart("Confusion matrix", caption, excerpt, cells_as, "Predicted class", theme.FN, on_click)
-
-
-def contingency_chart(
-    table: Contingency, clusters: Sequence[str], cells_as: str = "count", *, on_click: Apply | None = None
-) -> Chart:
-    """`on_click` is given the (class, cluster) codes of the cell."""
-    excerpt = cluster_excerpt(table, clusters)
-    caption = "Matches lie on the diagonal."
-    if not excerpt.whole:
-        caption += " The smaller groups are summed as others."
-    return _chart("Contingency table", caption, excerpt, cells_as, "Cluster", theme.FP, on_click)
-
-
 def excerpt_table(excerpt: Excerpt) -> Table:
     """The counts as text, for screen readers."""
     rows = zip(excerpt.row_names, excerpt.cells.tolist(), strict=True)
@@ -197,4 +162,22 @@ def excerpt_table(excerpt: Excerpt) -> Table:
         ["True class", *excerpt.column_names],
         [[name, *map(formatting.count, sizes)] for name, sizes in rows],
         unseen=True,
+    )
+
+
+def heatmap_chart(excerpt: Excerpt, cells_as: str = "count") -> Chart:
+    look = excerpt.look
+    layout = theme.layout(
+        _names_axis(look.across, excerpt.column_names, down=False),
+        _names_axis("True class", excerpt.row_names, down=True),
+    )
+    layout["font"]["size"] = 17 if max(excerpt.cells.shape) <= 5 else 13
+    choices = {"count": "counts", "row": "row %", "column": "column %", "all": "all %"}
+    return Chart(
+        look.title,
+        f"{CAPTIONS[cells_as]} {look.caption if excerpt.whole else look.caption_of_part}",
+        _heatmap(excerpt, cells_as, look.across, look.stray),
+        layout,
+        height=min(210 + 45 * len(excerpt.row_names), 420 if len(excerpt.row_names) <= 12 else 500),
+        switch=Switch("Show", choices, cells_as, CELLS_AS.apply),
     )

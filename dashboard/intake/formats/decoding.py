@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from dashboard.errors import InputError
+from dashboard.findings import Finding
 from dashboard.intake.refusals import Ambiguous, not_a_table
 
 Bytes = bytes | mmap
@@ -33,7 +34,7 @@ def as_one_cell(data: Bytes | memoryview, kind: pa.DataType) -> pa.Array:
     return pa.Array.from_buffers(kind, 1, [None, offsets, pa.py_buffer(data)])
 
 
-def to_utf8(data: Bytes, encoding: str | None) -> tuple[Bytes, list[str]]:
+def to_utf8(data: Bytes, encoding: str | None) -> tuple[Bytes, list[Finding]]:
     """The text as UTF-8 with no byte-order mark, and notes on what was assumed."""
     notes = []
     encoding = encoding or _wide_encoding(data[:4096])
@@ -47,14 +48,19 @@ def to_utf8(data: Bytes, encoding: str | None) -> tuple[Bytes, list[str]]:
         broken = text.count("\ufffd")
         if head.startswith(codecs.BOM_UTF8) or len(text) - len(text.encode("ascii", "ignore")) > 10 * broken:
             data = text.encode()
-            notes.append(f"Characters that are not valid UTF-8 are shown as \ufffd ({broken:,} in all).")
+            notes.append(
+                Finding.note(
+                    "invalid-characters",
+                    f"Characters that are not valid UTF-8 are shown as \ufffd ({broken:,} in all).",
+                )
+            )
         else:
             encoding = _legacy_encoding(data)
             data = _recode(data, encoding)
-            notes.append(f"The text was read as {encoding}.")
+            notes.append(Finding.note("encoding", f"The text was read as {encoding}."))
     elif not encoding and _only_passes_for_utf8(data):
         data = _recode(data, "GB18030")
-        notes.append("The text was read as GB18030.")
+        notes.append(Finding.note("encoding", "The text was read as GB18030."))
     while data[:3] == codecs.BOM_UTF8:
         data = data[3:]
     return data, notes

@@ -9,6 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from dashboard.errors import InputError
+from dashboard.findings import Finding
 from dashboard.intake import limits
 from dashboard.intake.formats.decoding import Bytes
 from dashboard.intake.formats.dialect import Record
@@ -44,8 +45,10 @@ def read_json(data: Bytes, reading: Reading) -> DataTable:
         _check_nesting(values)
         table = _table(values[0] if len(values) == 1 else values, reading)
     columns, notes = with_decimals(list(table.columns.values()), ",", reading.decimal)
-    notes = [note for note in notes if note not in table.notes]
-    return replace(table, columns={column.name: column for column in columns}, notes=(*table.notes, *notes))
+    notes = [note for note in notes if note not in table.findings]
+    return replace(
+        table, columns={column.name: column for column in columns}, findings=(*table.findings, *notes)
+    )
 
 
 def _parse(text: str, forgive: bool = True) -> list[Any]:
@@ -142,7 +145,7 @@ def _table(value: Any, reading: Reading) -> DataTable:
             table,
             sheets=tuple(tables),
             sheet=key,
-            notes=(f"The table {quoted([key])} was read.", *table.notes),
+            findings=(Finding.note("chosen-table", f"The table {quoted([key])} was read."), *table.findings),
         )
     if lists:
         return _from_lists(lists)
@@ -244,8 +247,16 @@ def _from_lists(lists: CellsByName) -> DataTable:
     while len(columns) > 1 and len({key.partition(".")[:2] for key in columns}) == 1:  # A wrapping key.
         columns = {key.partition(".")[2]: cells for key, cells in columns.items()}
     table = _from_columns(columns)
-    skipped = [f"Lists that are too short to be columns were skipped: {quoted(others)}."] if others else []
-    return replace(table, notes=(*table.notes, *skipped))
+    skipped = (
+        [
+            Finding.note(
+                "short-lists", f"Lists that are too short to be columns were skipped: {quoted(others)}."
+            )
+        ]
+        if others
+        else []
+    )
+    return replace(table, findings=(*table.findings, *skipped))
 
 
 def _from_mapping(nested: dict[str, dict[str, Any]]) -> DataTable:

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from dashboard.errors import InputError
+from dashboard.findings import Finding
 from dashboard.intake.arrays import from_numpy, from_texts, is_list, whole
 from dashboard.intake.formats.typed import from_python
 from dashboard.intake.refusals import NoRows, check_shape
@@ -79,18 +80,19 @@ def read_parts(names: list[str], read: Callable[[str, Reading], DataTable], read
     if len(parts) == 1:
         return first
 
-    notes = [f"{len(parts):,} files were read as one table, with their rows numbered from 1 throughout."]
-    notes += dict.fromkeys(
-        note for part in parts.values() for note in part.notes if note not in part.warnings
-    )
-    warnings = [f"In '{name}': {warning}" for name, part in parts.items() for warning in part.warnings]
+    notes = [
+        Finding.note(
+            "parts",
+            f"{len(parts):,} files were read as one table, with their rows numbered from 1 throughout.",
+        )
+    ]
+    notes += dict.fromkeys(note for part in parts.values() for note in part.findings_at("info"))
+    warnings = [each for name, part in parts.items() for each in part.findings_at("warning", name)]
     columns = {
         key: _stacked([part.columns.pop(key) for part in parts.values()]) for key in list(first.columns)
     }
     dropped = sum(part.dropped for part in parts.values())
-    return DataTable("", "", columns, first.has_header, tuple(notes[:10]), dropped=dropped).with_warnings(
-        *warnings[:10]
-    )
+    return DataTable("", "", columns, first.has_header, (*notes[:10], *warnings[:10]), dropped=dropped)
 
 
 def _with_keys(table: DataTable, name: str) -> DataTable:

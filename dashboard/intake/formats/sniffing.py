@@ -16,6 +16,7 @@ from typing import Any
 import pyarrow as pa
 
 from dashboard.errors import InputError
+from dashboard.findings import Finding
 from dashboard.intake.formats import weka
 from dashboard.intake.formats.columnar import read_arrow, read_parquet
 from dashboard.intake.formats.decoding import Bytes, to_utf8
@@ -90,7 +91,9 @@ def read_any(data: Bytes, name: str, reading: Reading, advance: Advance, wrappin
     advance(0.1)
     table = _read_text(_inside_fence(text), name, reading, lambda share: advance(0.1 + 0.8 * share))
     as_written = not wrappings and len(data) - len(text) in (0, len(codecs.BOM_UTF8))
-    return replace(table, notes=(*notes, *table.notes), delimiter=table.delimiter if as_written else None)
+    return replace(
+        table, findings=(*notes, *table.findings), delimiter=table.delimiter if as_written else None
+    )
 
 
 def _read_text(text: Bytes, name: str, reading: Reading, advance: Advance) -> DataTable:
@@ -188,5 +191,8 @@ def _read_archive(data: bytes, reading: Reading, advance: Advance, wrappings: in
     name = choose("file", names, wanted or None)
     table = read(name, replace(reading, sheet=sheet or None))
     return replace(
-        table, sheets=tuple(names), sheet=name, notes=(f"The file {quoted([name])} was read.", *table.notes)
+        table,
+        sheets=tuple(names),
+        sheet=name,
+        findings=(Finding.note("chosen-table", f"The file {quoted([name])} was read."), *table.findings),
     )

@@ -25,7 +25,7 @@ def from_arrow(named: Iterable[tuple[str, pa.Array | pa.ChunkedArray]]) -> DataT
     check_shape(len(flat[0][1]), len(flat))
     names, notes = distinct_names([name for name, _ in flat])
     columns = {name: Column(name, cells) for name, (_, cells) in zip(names, flat, strict=True)}
-    return DataTable("", "", columns, notes=tuple(notes))
+    return DataTable("", "", columns, findings=tuple(notes))
 
 
 def _flatten(name: str, cells: pa.Array, depth: int) -> Iterator[tuple[str, pa.Array]]:

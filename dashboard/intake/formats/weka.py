@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from dashboard.errors import InputError
+from dashboard.findings import Finding
 from dashboard.intake.formats.dialect import Dialect, Record, records
 from dashboard.intake.refusals import check_shape, header_only
 from dashboard.intake.table import DataTable
@@ -80,7 +81,9 @@ def read_predictions(text: str) -> DataTable:
     if not rows:
         raise header_only()
     notes = (
-        [f"Weka printed {len(blocks)} lists of predictions. The last was read."] if len(blocks) > 1 else []
+        [Finding.note("chosen-table", f"Weka printed {len(blocks)} lists of predictions. The last was read.")]
+        if len(blocks) > 1
+        else []
     )
     classes = {
         int(found[1]): found[2]
@@ -91,7 +94,11 @@ def read_predictions(text: str) -> DataTable:
     if len(set(classes.values())) < len(classes):  # Weka cuts long names short, which can make two alike.
         classes = {index: f"{index}:{name}" for index, name in classes.items()}
     if classes:
-        notes.append(f"Weka's class numbers were dropped, leaving {quoted(classes.values())}.")
+        notes.append(
+            Finding.note(
+                "class-numbers", f"Weka's class numbers were dropped, leaving {quoted(classes.values())}."
+            )
+        )
         starred = [at for row in rows for at, cell in enumerate(row.cells) if at > 3 and cell.startswith("*")]
         if starred:
             extra = [name for name in names[5:] if name]
@@ -108,7 +115,7 @@ def read_predictions(text: str) -> DataTable:
         for row in rows
     )
     table = _table(names, cleaned)
-    return replace(table, notes=(*notes, *table.notes))
+    return replace(table, findings=(*notes, *table.findings))
 
 
 def _block(lines: list[tuple[int, str]]) -> tuple[list[str], list[Record]]:

@@ -8,6 +8,7 @@ from datetime import datetime, time
 from typing import Any
 
 from dashboard.errors import InputError
+from dashboard.findings import Finding
 from dashboard.intake.formats.delimited import read_delimited
 from dashboard.intake.formats.dialect import Record
 from dashboard.intake.refusals import check_shape, choose, empty_file
@@ -60,8 +61,8 @@ def read_workbook(data: bytes, reading: Reading) -> DataTable:
         table = read_delimited(("\n" * top + "\n".join(row.cells[0] for row in rows)).encode(), reading)
     else:
         table = from_rows(rows, reading)
-    said = [f"The sheet {quoted([sheet])} was read."] if len(names) > 1 else []
-    return replace(table, sheets=tuple(names), sheet=sheet, notes=(*said, *table.notes))
+    said = [Finding.note("chosen-table", f"The sheet {quoted([sheet])} was read.")] if len(names) > 1 else []
+    return replace(table, sheets=tuple(names), sheet=sheet, findings=(*said, *table.findings))
 
 
 def _chosen_sheet(data: bytes, wanted: str | None) -> tuple[list[str], str, list[list[Any]]]:

@@ -55,7 +55,10 @@ def read(draft: Draft) -> None:
                 "Choose the positive class (--positive).",
                 replace(roles, positive=positive),
             )
-        draft.warn(f"'{name}' does not use the truth's class names. Its yes is read as '{positive}'.")
+        draft.warn(
+            "other-class-names",
+            f"'{name}' does not use the truth's class names. Its yes is read as '{positive}'.",
+        )
     predicted |= flags
     columns, sample = roles.predicted or (), spread(len(truth))
 
@@ -76,8 +79,9 @@ def read(draft: Draft) -> None:
             continue
         if correlation(values[sample], flagged[sample].astype(float)) < -0.3:
             draft.warn(
+                "scores-against-labels",
                 f"By '{column}', a high score of '{name}' means '{draft.classes[0]}', not '{positive}'. "
-                "Swap the positive class, or flip the scores."
+                "Swap the positive class, or flip the scores.",
             )
 
 
@@ -91,7 +95,10 @@ def _two_classes(
     for name in roles.predicted or ():
         labels[name] = _in_truths_words(table.columns[name].labels(), truth)
         if "-1" in table.columns[name].labels().names and "-1" not in labels[name].names:
-            draft.warn(f"In '{name}', -1 is read as negative. Some outlier detectors mean the opposite.")
+            draft.warn(
+                "minus-one-label",
+                f"In '{name}', -1 is read as negative. Some outlier detectors mean the opposite.",
+            )
         signs = polarity(_present(labels[name]))
         known = {class_key(each) for each in _present(truth)}
         if signs and len(known) == 2 and not known & {class_key(each) for each in signs}:
@@ -100,7 +107,7 @@ def _two_classes(
             flags[name] = said == 1
             draft.lacks("prediction", [name], said < 0)
     coded = code([truth, *labels.values()], two=True)
-    draft.notes += coded.notes
+    draft.findings += coded.findings
     classes = coded.classes
     if len(classes) > 2:
         raise InputError(

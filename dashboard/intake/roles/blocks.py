@@ -86,7 +86,7 @@ def do_without(draft: Draft, fault: str) -> None:
     """Scores that cannot be matched to the classes: go on with the predicted labels if there are any."""
     if not draft.roles.predicted:
         raise InputError(f"{fault} Name a column after each class, or use predicted labels (--predicted).")
-    draft.warn(f"{fault} Those scores are not used.")
+    draft.warn("unused-scores", f"{fault} Those scores are not used.")
 
 
 def unnamed_fault(block: ColumnBlock) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dashboard.intake.predictions import Note
+from dashboard.findings import Finding
 from dashboard.intake.roles.headers import spans, squeeze
 from dashboard.intake.roles.vocabulary import INITIALS, OPPOSITES
 from dashboard.intake.table import Labels, is_missing
@@ -24,7 +24,7 @@ class Coded:
 
     classes: tuple[str, ...]
     columns: list[np.ndarray]
-    notes: list[Note]
+    findings: list[Finding]
 
 
 def code(columns: Sequence[Labels], score_headers: Sequence[str] = (), *, two: bool = False) -> Coded:
@@ -56,7 +56,7 @@ def missing_words(names: Collection[str], *, two: bool = False) -> set[str]:
 
 def spellings(
     columns: Sequence[Labels], score_headers: Sequence[str], absent: Collection[str] = ()
-) -> tuple[dict[str, str], list[Note]]:
+) -> tuple[dict[str, str], list[Finding]]:
     """Each label's class. Case and spaces tell classes apart only if truth and prediction both vary so."""
     groups: dict[str, list[str]] = defaultdict(list)
     for name in dict.fromkeys(name for labels in columns for name in labels.names if name not in absent):
@@ -78,12 +78,12 @@ def spellings(
         spelling |= dict.fromkeys(group, max(group, key=rows.__getitem__))
     examples = quoted(name for group in merged for name in group)
     numbered = any(_UNNAMED.fullmatch(name) for group in merged for name in group)
-    note = Note(
+    text = (
         f"Labels that give the same class number were merged: {examples}."
         if numbered
         else f"Labels that differ only in case or spaces were merged: {examples}."
     )
-    return spelling, [note] if merged else []
+    return spelling, [Finding.note("merged-labels", text)] if merged else []
 
 
 def in_order(names: Iterable[str]) -> tuple[str, ...]:

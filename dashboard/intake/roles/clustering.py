@@ -37,7 +37,7 @@ def read(draft: Draft) -> None:
         labels = draft.table.columns[column].labels()
         coded = code([labels]) if column == truth else code([labels, labels])
         codes = coded.columns[0]
-        draft.notes += coded.notes
+        draft.findings += coded.findings
         draft.lacks("truth" if column == truth else "cluster", [column], codes < 0)
         if column == truth:
             draft.truth, draft.classes = codes, coded.classes

@@ -5,7 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from dashboard.intake.predictions import Note, Predictions
+from dashboard.findings import Finding, Remedy
+from dashboard.intake.predictions import Predictions
 from dashboard.intake.roles.classes import polarity
 from dashboard.intake.roles.headers import bare, parse
 from dashboard.intake.roles.relations import correlation, same_scale, share_classes, strength, twins
@@ -81,22 +82,25 @@ def slices(others: Sequence[Profile], truth: Sequence[Profile]) -> tuple[str, ..
     return tuple(each.name for each in sorted(filter(usable, others), key=order))
 
 
-def offers(survey: Survey, others: Sequence[Profile]) -> list[Note]:
+def offers(survey: Survey, others: Sequence[Profile]) -> list[Finding]:
     """Columns that change what the result means if they are what they seem, but are never applied unasked."""
     notes = []
     for column in others:
         name = column.name
         if survey.asked.weight is None and _named(column, "weight") and _could_be(column, "weight"):
+            text = f"'{name}' may be a weight. It is not applied unless you choose it."
             notes.append(
-                Note(f"'{name}' may be a weight. It is not applied unless you choose it (--weight).")
+                Finding.note("maybe-a-weight", text, Remedy("Use it as the weight", "--weight", name))
             )
         if survey.asked.count is None and _named(column, "count") and _could_be(column, "count"):
-            text = f"'{name}' may be a count of rows. It is not applied unless you choose it (--count)."
-            notes.append(Note(text, "warning"))
+            text = f"'{name}' may be a count of rows. It is not applied unless you choose it."
+            notes.append(
+                Finding.warning("maybe-a-count", text, Remedy("Use it as the count", "--count", name))
+            )
     return notes
 
 
-def other_models(survey: Survey, roles: Roles, others: Sequence[Profile]) -> list[Note]:
+def other_models(survey: Survey, roles: Roles, others: Sequence[Profile]) -> list[Finding]:
     """Columns that act like the predictions but are not named so. They may be features, so are not used."""
     asked, used = survey.asked, survey.of((*(roles.scores or ()), *(roles.predicted or ())))
     if asked.scores or asked.predicted or len(used) > _MOST_MODELS or roles.task in ("text", "clustering"):
@@ -110,11 +114,10 @@ def other_models(survey: Survey, roles: Roles, others: Sequence[Profile]) -> lis
 
     plain = [each for each in others if not each.aside and not each.header.says(Cue.TRUTH, Cue.PROBABILITY)]
     found = names(each for each in plain if any(alike(each, output) for output in used))
-    option = "(--score)" if roles.scores else "(--predicted)"
+    flag, known = ("--score", roles.scores) if roles.scores else ("--predicted", roles.predicted or ())
+    text = f"{quoted(found)} may hold more predictions. To compare them, add each."
     return (
-        [Note(f"{quoted(found)} may hold more predictions. To compare them, add each {option}.")]
-        if found
-        else []
+        [Finding.note("maybe-more-models", text, Remedy("Add them", flag, (*known, *found)))] if found else []
     )
 
 
@@ -129,7 +132,7 @@ def split_columns(others: Sequence[Profile]) -> list[str]:
     ]
 
 
-def held_out(table: DataTable, rows: np.ndarray, columns: Sequence[str]) -> Filter | None:
+def _held_out(table: DataTable, rows: np.ndarray, columns: Sequence[str]) -> Filter | None:
     """The filter that keeps the test rows, where one of the columns mixes them with training rows."""
     for name in columns:
         labels = table.columns[name].labels()
@@ -154,9 +157,16 @@ def _is_one_of(label: str, words: frozenset[str]) -> bool:
     return whole in words or not words.isdisjoint(parse(label).words[:1])
 
 
-def mixed_rows_note(suggested: Filter) -> Note:
-    return Note(
-        f"'{suggested.column}' mixes training and test rows, which flatters the model. "
-        f"Keep only the rows where it is {quoted(suggested.values)}.",
-        "warning",
+def keeping(kept: Filter) -> Remedy:
+    return Remedy(f"Keep the rows where {kept.in_words()}", "--where", (kept,))
+
+
+def training_rows(table: DataTable, rows: np.ndarray, columns: Sequence[str]) -> list[Finding]:
+    """A warning where one of the columns mixes test rows with training rows."""
+    if (kept := _held_out(table, rows, columns)) is None:
+        return []
+    text = (
+        f"'{kept.column}' mixes training and test rows, which flatters the model. "
+        f"Keep only the rows where it is {quoted(kept.values)}."
     )
+    return [Finding.warning("training-rows", text, keeping(kept))]

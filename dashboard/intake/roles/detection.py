@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from dashboard.errors import InputError
-from dashboard.intake.predictions import Note, Reason
+from dashboard.findings import Finding
+from dashboard.intake.predictions import Reason
 from dashboard.intake.roles import binary, clustering, multiclass, multilabel, regression, text
 from dashboard.intake.roles.relations import is_cut_of
 from dashboard.intake.roles.survey import CHOSEN, NONE, Columns, Detected, Survey, Unsure, names
@@ -27,7 +28,7 @@ TASK_MODULES = {
 }
 
 
-def detect_roles(survey: Survey) -> tuple[TaskName, Roles, list[Reason], list[Note]]:
+def detect_roles(survey: Survey) -> tuple[TaskName, Roles, list[Reason], list[Finding]]:
     """The task, every column's role, the reasons for them, and warnings about the less certain ones."""
     asked = survey.asked
     if asked.task is not None and asked.task not in TASK_MODULES:
@@ -50,12 +51,13 @@ def detect_roles(survey: Survey) -> tuple[TaskName, Roles, list[Reason], list[No
         raise _no_predictions(survey, roles, truth.doubt or task.doubt)
     if doubts := [choice.doubt for choice in choices.values() if choice.doubt]:
         raise Unsure(" ".join(doubts[:2]), roles)
+    warnings = [Finding.warning("doubtful-truth", truth.caution)] if truth.caution else []
     reasons = [
         Reason(role, () if role == "task" else choices[role].value, choices[role].why)
         for role in ("task", "truth", "predicted", "scores")
         if choices[role].value
     ]
-    return task.value, roles, reasons, [Note(c.caution, "warning") for c in choices.values() if c.caution]
+    return task.value, roles, reasons, warnings
 
 
 def _truth(survey: Survey) -> Columns:
@@ -130,3 +132,8 @@ def _stray_class(survey: Survey, roles: Roles) -> str:
         f"Besides its two main classes, '{truth.name}' holds {quoted(labels.names[at] for at in rare)}, "
         f"first in row {rows[0]}. If that is a slip, correct it."
     )
+
+
+def has_several_truths(roles: Roles) -> bool:
+    """Whether the task can take its truth from more than one column."""
+    return roles.task in ("multilabel", "text")

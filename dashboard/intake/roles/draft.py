@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from dashboard.errors import InputError
-from dashboard.intake.predictions import Model, Note
+from dashboard.findings import Finding
+from dashboard.intake.predictions import Model
 from dashboard.intake.roles.headers import Header
 from dashboard.intake.roles.survey import Detected
 from dashboard.intake.roles.vocabulary import Cue
@@ -25,7 +26,7 @@ class Draft:
     models: list[Model] = field(default_factory=list)
     classes: tuple[str, ...] = ()
     positive: Detected[str] | None = None
-    notes: list[Note] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
     gaps: list[tuple[str, np.ndarray]] = field(default_factory=list)
     """What is lacking, in words that follow "rows have", and a mask of those rows."""
 
@@ -38,8 +39,11 @@ class Draft:
             )
         return columns[0]
 
-    def warn(self, text: str) -> None:
-        self.notes.append(Note(text, "warning"))
+    def note(self, code: str, text: str) -> None:
+        self.findings.append(Finding.note(code, text))
+
+    def warn(self, code: str, text: str) -> None:
+        self.findings.append(Finding.warning(code, text))
 
     def lacks(self, what: str, columns: Sequence[str], rows: np.ndarray) -> None:
         if rows.any():

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from dashboard.errors import InputError
-from dashboard.intake.predictions import Note
 from dashboard.intake.roles import multilabel
 from dashboard.intake.roles.blocks import (
     ColumnBlock,
@@ -66,13 +65,16 @@ def read(draft: Draft) -> None:
     roles = draft.roles
     sources, columns = _labels(draft)
     coded = code(list(sources), roles.scores or ())
-    draft.notes += coded.notes
+    draft.findings += coded.findings
     check_size(coded.classes, [*(roles.truth or ()), *(roles.predicted or ())])
     draft.lacks("truth", roles.truth or (), coded.columns[0] < 0)
     for block, codes in zip(columns, coded.columns[1:], strict=True):
         draft.lacks("prediction", block.columns, codes < 0)
         if not np.isin(codes[codes >= 0], coded.columns[0], kind="table").any():
-            draft.warn(f"{quoted(block.columns)} shares no class with the truth. Is the task clustering?")
+            draft.warn(
+                "no-shared-class",
+                f"{quoted(block.columns)} shares no class with the truth. Is the task clustering?",
+            )
 
     blocks = blocks_of(draft, roles.scores or (), coded.classes)
     read = [
@@ -139,7 +141,7 @@ def _read_scores(
     for codes in predicted:
         if order := classes_by_agreement(values[sample], codes[sample], len(classes)):
             text = f"The predicted labels show which class each of {quoted(block.columns)} is for."
-            draft.notes.append(Note(text))
+            draft.note("classes-from-labels", text)
             return block, tuple(classes[i] for i in order), values
     del draft.gaps[gaps:]
     do_without(draft, unnamed_fault(block))
@@ -157,10 +159,16 @@ def _covers(draft: Draft, block: ColumnBlock, own: Sequence[str], values: np.nda
         return False
     if lacking:
         draft.warn(
-            f"There is no score for {quoted(lacking)}. {columns} sum to 1 without it, so it counts as 0."
+            "class-without-score",
+            f"There is no score for {quoted(lacking)}. {columns} sum to 1 without it, so it counts as 0.",
         )
     if off > 1e-4 and whole:
-        draft.notes.append(Note(f"The row sums of {columns} are off 1 by up to {off:.2g}, as from rounding."))
+        draft.note(
+            "rounded-scores", f"The row sums of {columns} are off 1 by up to {off:.2g}, as from rounding."
+        )
     elif off > 1e-4:
-        draft.warn(f"The row sums of {columns} are off 1 by up to {off:.2g}. The scores are not rescaled.")
+        draft.warn(
+            "scores-do-not-sum",
+            f"The row sums of {columns} are off 1 by up to {off:.2g}. The scores are not rescaled.",
+        )
     return True

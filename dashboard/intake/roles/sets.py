@@ -73,7 +73,7 @@ def listed_labels(
         coded = code(
             [Labels(np.arange(len(each)), each) for each in ([tuple(known)] if known else []) + used]
         )
-        draft.notes += coded.notes
+        draft.findings += coded.findings
         check_size(coded.classes, headers)
         for column, split, parts, codes in zip(
             columns, cells, used, coded.columns[bool(known) :], strict=True

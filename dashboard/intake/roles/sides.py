@@ -8,7 +8,6 @@ from itertools import pairwise
 import numpy as np
 
 from dashboard.errors import InputError
-from dashboard.intake.predictions import Note
 from dashboard.intake.roles.classes import polarity, sign
 from dashboard.intake.roles.draft import Draft
 from dashboard.intake.roles.families import Family, classes_by_agreement, families
@@ -152,20 +151,23 @@ def for_positive(draft: Draft, score: Score, flagged: np.ndarray | None) -> np.n
     if ours is not None and theirs is not None and not (within_unit(ours) and within_unit(theirs)):
         with np.errstate(invalid="ignore", over="ignore"):
             if not np.nanstd(np.nan_to_num(ours + theirs, posinf=0, neginf=0)) < 1e-6:
-                draft.notes.append(
-                    Note(f"The score is the difference of the two classes' scores in {columns}.")
+                draft.note(
+                    "score-difference",
+                    f"The score is the difference of the two classes' scores in {columns}.",
                 )
                 return np.where(ours == theirs, 0.0, ours - theirs)
     if ours is not None:
         return ours
     if theirs is not None:
-        draft.notes.append(Note(f"{columns} is for '{negative}', so it was turned round for '{positive}'."))
+        draft.note(
+            "inverted-scores", f"{columns} is for '{negative}', so it was turned round for '{positive}'."
+        )
         return invert_scores(theirs)
     values = score.plain
     whole = 100 if np.fmax.reduce(values) > 1 else 1
     if flagged is not None and _is_confidence(draft, score, flagged, whole):
         text = f"{columns} is the confidence in the predicted class. It was turned into that in '{positive}'."
-        draft.notes.append(Note(text))
+        draft.note("confidence-scores", text)
         return np.where(
             flagged, values, invert_scores(values) if whole == 1 else np.round(whole - values, 13)
         )
@@ -173,12 +175,13 @@ def for_positive(draft: Draft, score: Score, flagged: np.ndarray | None) -> np.n
         text = (
             f"By the predicted labels, {columns} is for '{negative}'. It was turned round for '{positive}'."
         )
-        draft.notes.append(Note(text))
+        draft.note("inverted-scores", text)
         return invert_scores(values)
     if flagged is None and len(values) >= 50 and whole == 1 and not (values < 0.5).any():
         draft.warn(
+            "maybe-a-confidence",
             f"{columns} is never under 0.5. If it is the confidence in a predicted class, "
-            "choose that column as the prediction (--predicted)."
+            "choose that column as the prediction (--predicted).",
         )
     return values
 

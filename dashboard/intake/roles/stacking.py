@@ -5,8 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from dashboard.findings import Finding
 from dashboard.intake.arrays import to_numpy
-from dashboard.intake.predictions import LeftOut, Note, Predictions
+from dashboard.intake.predictions import LeftOut, Predictions
+from dashboard.intake.roles.context import keeping
 from dashboard.intake.roles.survey import Profile, names
 from dashboard.intake.roles.vocabulary import SETTINGS, Cue
 from dashboard.intake.table import Column
@@ -35,15 +37,11 @@ def side_by_side(predictions: Predictions, others: Sequence[Profile]) -> Predict
     if pooled is None:
         return predictions
     first = Filter(pooled.name, predictions.table.columns[pooled.name].labels().names[:1])
-    return replace(predictions, notes=(*predictions.notes, pooled_note(pooled.name)), suggested_filter=first)
-
-
-def pooled_note(column: str) -> Note:
-    return Note(
-        f"'{column}' seems to name several models. Their rows do not line up, so they are pooled. "
-        "Filter by it to judge one.",
-        "warning",
+    text = (
+        f"'{pooled.name}' seems to name several models. Their rows do not line up, so they are pooled. "
+        "Filter by it to judge one."
     )
+    return predictions.with_findings(Finding.warning("pooled-models", text, keeping(first)))
 
 
 def _names_models(column: Profile) -> bool:
@@ -132,17 +130,18 @@ def _unstacked(
         for model in predictions.models
     )
     matched = f"by '{key}'" if key else "in their order, which gives each the same truth"
-    notes = [Note(f"{quoted(columns)} tells {len(titles)} models apart. Their rows were matched {matched}.")]
+    text = f"{quoted(columns)} tells {len(titles)} models apart. Their rows were matched {matched}."
+    notes = [Finding.note("stacked-models", text)]
     left_out = predictions.left_out
     if places.size < len(predictions):
         alone = np.delete(predictions.rows, places.ravel())
         left_out += (LeftOut("no partner among the rows of some other model", alone),)
         text = f"Rows of a case that some model lacks were left out ({len(alone):,} in all)."
-        notes.append(Note(text, "warning"))
+        notes.append(Finding.warning("unmatched-cases", text))
     return replace(
         predictions.take(places[0]),
         models=models,
-        notes=(*predictions.notes, *notes),
+        findings=(*predictions.findings, *notes),
         left_out=left_out,
         stacked_by=columns,
     )

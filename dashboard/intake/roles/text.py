@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from dashboard.errors import InputError
-from dashboard.intake.predictions import Model, Note
+from dashboard.intake.predictions import Model
 from dashboard.intake.roles.draft import Draft, bad_cell, pair_up
 from dashboard.intake.roles.headers import Header, parse
 from dashboard.intake.roles.relations import correlation
@@ -179,7 +179,7 @@ def read(draft: Draft) -> None:
                     if empty == 1
                     else "{:,} outputs of '{}' are empty. They are kept in."
                 )
-                draft.notes.append(Note(template.format(empty, model.name)))
+                draft.note("empty-outputs", template.format(empty, model.name))
         draft.models.append(model)
 
 
@@ -253,8 +253,9 @@ def _loss(draft: Draft, name: str, count: str) -> np.ndarray:
         # A sum grows with the text. A mean does not, and is never as high as 15 nats.
         mean = len(loss) >= ENOUGH_ROWS and not (loss > 15).any() and correlation(loss, tokens) < 0.3
         draft.warn(
+            "loss-sum-or-mean",
             f"'{name}' is read as each row's mean loss per token. If it is a sum, put 'sum' in its header."
             if mean
-            else f"'{name}' is read as each row's summed loss. If it is a mean, put 'mean' in its header."
+            else f"'{name}' is read as each row's summed loss. If it is a mean, put 'mean' in its header.",
         )
     return np.column_stack([np.where(tokens > 0, loss, 0) * tokens if mean else loss, tokens])

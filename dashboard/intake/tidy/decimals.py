@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dashboard.errors import InputError
+from dashboard.findings import Finding
 from dashboard.intake.arrays import is_text, matches, spread, take
 from dashboard.intake.refusals import Ambiguous
 from dashboard.intake.table import Column
@@ -24,7 +25,7 @@ _OTHER = {".": ",", ",": "."}
 
 def with_decimals(
     columns: list[Column], delimiter: str | None, chosen: str | None
-) -> tuple[list[Column], list[str]]:
+) -> tuple[list[Column], list[Finding]]:
     """Each column's decimal mark: by its own cells, else by the other columns, else by the delimiter."""
     if chosen not in (None, ".", ","):
         raise InputError(f"The decimal mark cannot be '{chosen}'. Pass '.' or ','.")
@@ -45,7 +46,9 @@ def with_decimals(
         name: own.get(name) or _borrowed_mark(name, cells, seen, delimiter) for name, cells in samples.items()
     }
     marked = [replace(column, decimal=",") if marks.get(column.name) == "," else column for column in columns]
-    return marked, ["Commas in numbers were read as decimal marks."] if "," in marks.values() else []
+    return marked, [
+        Finding.note("decimal-commas", "Commas in numbers were read as decimal marks.")
+    ] if "," in marks.values() else []
 
 
 def _has_comma(cells: pa.Array) -> bool:

@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import accumulate
 
 from dashboard.errors import InputError
+from dashboard.findings import Finding
 from dashboard.intake.formats.dialect import Record, usual_width
 from dashboard.intake.refusals import Ambiguous, empty_file, header_only
 from dashboard.intake.spelling import is_missing, parse_number
@@ -39,7 +40,7 @@ class Layout:
     has_header: bool
     first: Record
     """The first row of data."""
-    notes: list[str]
+    notes: list[Finding]
 
 
 def header_words(cells: Sequence[str]) -> int:
@@ -157,19 +158,33 @@ def find_layout(rows: list[Record], header: bool | None) -> Layout:
     if len(heads) == 2 and not names[0] and under[0] and not any(under[1:]) and not _is_number(under[0]):
         names[0], below = under[0], below[1:]  # pandas gives the index's name a row of its own.
     elif _is_units(under, body):
-        notes.append(f"Row {below[0].number} holds units, and was skipped: {quoted(filter(None, under), 3)}.")
+        notes.append(
+            Finding.note(
+                "skipped-rows",
+                f"Row {below[0].number} holds units, and was skipped: {quoted(filter(None, under), 3)}.",
+            )
+        )
         below = below[1:]
     if not any(any(row.cells) for row in below):
         raise header_only()
     start = (heads or below)[0].number
     if above := [row for row in ruleless if row.number < start and any(row.cells)]:
         text = quoted([" ".join(filter(None, above[0].cells))])
-        notes.insert(0, f"The table starts in row {start}. The text above it was skipped: {text}.")
+        notes.insert(
+            0,
+            Finding.note(
+                "skipped-rows", f"The table starts in row {start}. The text above it was skipped: {text}."
+            ),
+        )
     if not heads:
-        notes.append("The file has no header, so its columns are numbered from 1.")
+        notes.append(Finding.note("no-header", "The file has no header, so its columns are numbered from 1."))
         return Layout([str(n + 1) for n in range(width)], False, below[0], notes)
     if len(heads) == 2:
-        notes.append(f"Rows {heads[0].number} and {heads[1].number} were joined into one header.")
+        notes.append(
+            Finding.note(
+                "two-row-header", f"Rows {heads[0].number} and {heads[1].number} were joined into one header."
+            )
+        )
     return Layout(_fitted(names, heads[-1].number, below, width), True, below[0], notes)
 
 
@@ -336,7 +351,7 @@ def _fitted(names: list[str], number: int, below: list[Record], width: int) -> l
     )
 
 
-def distinct_names(names: Sequence[str]) -> tuple[list[str], list[str]]:
+def distinct_names(names: Sequence[str]) -> tuple[list[str], list[Finding]]:
     """Names that are trimmed, never empty and never repeated; and a note if any was repeated."""
     taken: dict[str, None] = {}
     repeated = []
@@ -351,5 +366,5 @@ def distinct_names(names: Sequence[str]) -> tuple[list[str], list[str]]:
             copy += 1
             name = f"{stem} ({copy})"
         taken[name] = None
-    note = f"Columns that share a name were numbered: {quoted(dict.fromkeys(repeated))}."
-    return list(taken), [note] if repeated else []
+    text = f"Columns that share a name were numbered: {quoted(dict.fromkeys(repeated))}."
+    return list(taken), [Finding.note("repeated-headers", text)] if repeated else []

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dashboard.errors import InputError
+from dashboard.findings import Finding
 from dashboard.intake.arrays import from_texts, is_text, matches, to_numpy
 from dashboard.intake.refusals import Ambiguous, check_shape
 from dashboard.intake.table import Column, DataTable
@@ -25,13 +26,18 @@ _ID = re.compile(
 def join(left: DataTable, right: DataTable, on: str | None = None) -> DataTable:
     """The rows that both tables have, in the order and with the row numbers of the left one."""
     pair = _named_ids(left, right, on) if on else _find_ids(left, right)
-    warnings: list[str] = []
+    notes = [note for table in (left, right) for note in table.findings_at("info", table.name)]
+    warnings = [each for table in (left, right) for each in table.findings_at("warning", table.name)]
     if pair:
-        left_rows, right_rows, warnings = _match(left, right, *pair)
-        said = f"'{left.name}' and '{right.name}' were joined on '{pair[0].name}'."
+        left_rows, right_rows, unmatched = _match(left, right, *pair)
+        notes.append(
+            Finding.note("joined", f"'{left.name}' and '{right.name}' were joined on '{pair[0].name}'.")
+        )
+        warnings += (Finding.warning("unmatched-ids", text, audience="analyst") for text in unmatched)
         first, second = left.take(left_rows), right.take(right_rows)
     elif len(left) == len(right):
         said = f"The files share no id column, so '{left.name}' and '{right.name}' were paired row by row."
+        warnings.append(Finding.warning("paired-by-order", said, audience="analyst"))
         first, second = left, right
     else:
         raise InputError(
@@ -54,25 +60,16 @@ def join(left: DataTable, right: DataTable, on: str | None = None) -> DataTable:
             name = distinct_names([*columns, wanted])[0][-1]
             columns[name] = replace(column, name=name)
     check_shape(len(first), len(columns))
-    notes = [
-        f"In '{table.name}': {note}"
-        for table in (left, right)
-        for note in table.notes
-        if note not in table.warnings
-    ]
-    earlier = [f"In '{table.name}': {warning}" for table in (left, right) for warning in table.warnings]
-    joined = replace(
+    return replace(
         first,
         name=f"{left.name} + {right.name}",
         digest=hashlib.sha256(f"{left.digest} {right.digest} {pair and pair[0].name}".encode()).hexdigest(),
         columns=columns,
         has_header=left.has_header or right.has_header,
-        notes=(*notes, said) if pair else tuple(notes),
-        warnings=(),
+        findings=(*notes, *warnings),
         delimiter=None,
         dropped=left.dropped + right.dropped + len(left) + len(right) - 2 * len(first),
     )
-    return joined.with_warnings(*earlier, *(warnings if pair else [said]))
 
 
 def _keys(column: Column) -> pa.Array:

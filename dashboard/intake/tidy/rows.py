@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dashboard.errors import InputError
+from dashboard.findings import Finding
 from dashboard.intake.arrays import from_texts, is_text, literal, matches, take, to_numpy, whole
 from dashboard.intake.formats.dialect import SAMPLE_ROWS, Record
 from dashboard.intake.refusals import check_shape, header_only
@@ -92,11 +93,9 @@ def tidy(grid: CellGrid, layout: Layout, delimiter: str | None, decimal: str | N
         keep[row] = False
         skipped.setdefault(what, []).append(row)
     for what, rows in skipped.items():
-        notes += (
-            [f"Rows that hold {what} were skipped: {quoted(table.row_numbers(np.sort(rows)))}."]
-            if what
-            else []
-        )
+        if what:
+            text = f"Rows that hold {what} were skipped: {quoted(table.row_numbers(np.sort(rows)))}."
+            notes.append(Finding.note("skipped-rows", text))
 
     short = np.flatnonzero(np.isin(grid.numbering, grid.short) & keep) if grid.short else np.empty(0, int)
     shifted = _shifted(table, short)
@@ -106,15 +105,17 @@ def tidy(grid: CellGrid, layout: Layout, delimiter: str | None, decimal: str | N
         raise _uneven(uneven, len(layout.names))
     warnings = []
     if uneven:
-        warnings.append(
+        text = (
             f"Rows with too many or too few cells were left out ({len(uneven):,} in all): {quoted(uneven)}. "
             "Check them for a missing cell, or for a delimiter that is not in quotes."
         )
+        warnings.append(Finding.warning("uneven-rows", text, audience="analyst"))
     if len(padded := np.setdiff1d(short, shifted)):
-        warnings.append(
+        text = (
             f"Rows that end early were read with their last cells empty ({len(padded):,} in all): "
             f"{quoted(table.row_numbers(padded))}."
         )
+        warnings.append(Finding.warning("short-rows", text, audience="analyst"))
     if not keep.any():
         raise header_only()
     if not keep.all():
@@ -123,7 +124,7 @@ def tidy(grid: CellGrid, layout: Layout, delimiter: str | None, decimal: str | N
         named = zip(table.columns.items(), written, strict=True)
         left = {name: column for (name, column), header in named if header or _has_content(column.cells)}
         table = replace(table, columns=left or table.columns)
-    return replace(table, notes=tuple(notes), dropped=len(uneven)).with_warnings(*warnings)
+    return replace(table, findings=(*notes, *warnings), dropped=len(uneven))
 
 
 def _uneven(numbers: list[int], width: int) -> InputError:

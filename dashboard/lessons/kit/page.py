@@ -24,7 +24,7 @@ from dashboard.display.blocks import (
 from dashboard.display.live.markup import tag
 from dashboard.errors import InputError
 from dashboard.evaluation.cache import cached
-from dashboard.intake.predictions import Predictions
+from dashboard.evaluation.core import Evaluation
 from dashboard.lessons.contents import CONTENTS, address_of
 from dashboard.lessons.kit.shape import Lesson, Question, Step
 from dashboard.lessons.kit.stage import panel
@@ -36,7 +36,7 @@ MOST_TYPED = 300
 
 
 class Loaded(NamedTuple):
-    predictions: Predictions
+    evaluation: Evaluation
     name: str
 
 
@@ -50,8 +50,8 @@ def _example(step: Step) -> Panel:
 
 
 @cached
-def _own(predictions: Predictions, step: Step, settings: Settings) -> Panel | None:
-    material = step.material.read(predictions, settings) if step.material else None
+def _own(evaluation: Evaluation, step: Step, settings: Settings) -> Panel | None:
+    material = step.material.read(evaluation.with_settings(settings)) if step.material else None
     return None if material is None else panel(f"{step.title} on my data", step.make(material))
 
 
@@ -71,13 +71,13 @@ def _body(step: Step, settings: Settings, data: Loaded | None) -> list[Block]:
     if data is None or step.material is None:
         return [intro, _example(step)]
     try:
-        own = _own(data.predictions, step, settings)
+        own = _own(data.evaluation, step, settings)
     except InputError as error:
         return [intro, Sentence(str(error), "warning"), _example(step)]
     if own is None:
         lack = f"This step needs {step.material.needs}. “{data.name}” does not fit, so the example is shown."
         return [intro, Needs(lack, step.material.sample), _example(step)]
-    rows, model = formatting.counted(len(data.predictions)), data.predictions.model(settings.model).name
+    rows, model = formatting.counted(len(data.evaluation.predictions)), data.evaluation.model.name
     return [Sentence(f"This is “{data.name}”: {rows}, model “{model}”. {step.prose}"), own]
 
 

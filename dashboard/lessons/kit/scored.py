@@ -13,10 +13,8 @@ from dashboard.display import formatting
 from dashboard.display.charts.curves import Curves
 from dashboard.display.charts.scores import Scale
 from dashboard.display.thresholds import round_values, stop_values, threshold_text, track_ends
-from dashboard.intake.predictions import Model, Predictions
+from dashboard.evaluation.core import Evaluation
 from dashboard.lessons.kit.shape import Experiment, Material, Scene
-from dashboard.settings import Settings
-from dashboard.tasks.binary import evaluation as binary
 from metrics import rules
 from metrics.counts import Counts
 from metrics.ranking import Ranking
@@ -35,9 +33,8 @@ class Scored:
     name: str = ""
 
     @classmethod
-    def of(cls, predictions: Predictions, model: Model, settings: Settings) -> Self:
-        threshold = binary.cut_of(predictions, model, settings).threshold
-        return cls(binary.ranking_of(predictions, model), predictions.classes, threshold, name=model.name)
+    def of(cls, evaluation: Evaluation) -> Self:
+        return cls(evaluation.ranking, evaluation.classes, evaluation.threshold, name=evaluation.model.name)
 
     @property
     def total(self) -> float:
@@ -116,20 +113,21 @@ def drawn_scores(
     return [draw(ranking.tp, positives), draw(ranking.fp, negatives)]
 
 
-def scored_models(predictions: Predictions, settings: Settings) -> list[Scored]:
+def scored_models(evaluation: Evaluation) -> list[Scored]:
     """The model on show and then the others, where each has scores for rows of both classes."""
-    first = predictions.model(settings.model)
-    if predictions.task != "binary" or first.scores is None:
+    if not evaluation.has_threshold:
         return []
-    models = [first, *(each for each in predictions.models if each is not first and each.scores is not None)]
-    found = [Scored.of(predictions, model, settings) for model in models[:2]]
+    others = (
+        each for each in evaluation.for_each_model() if each.has_scores and each.model is not evaluation.model
+    )
+    found = [Scored.of(each) for each in [evaluation, *others][:2]]
     return found if found[0].ranking.positives and found[0].ranking.negatives else []
 
 
 SCORES = Material(
     "two classes with rows of both, and a column of scores",
     "churn",
-    lambda predictions, settings: next(iter(scored_models(predictions, settings)), None),
+    lambda evaluation: next(iter(scored_models(evaluation)), None),
 )
 
 

@@ -8,9 +8,9 @@ from markupsafe import Markup
 
 from dashboard.display import formatting
 from dashboard.display.charts.theme import Figure
-from dashboard.intake.predictions import Predictions
+from dashboard.evaluation.core import Evaluation
 from dashboard.lessons.kit.formulas import Formula
-from dashboard.settings import Option, Settings
+from dashboard.settings import Option
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Material:
     needs: str
     """Completes "This step needs ..."."""
     sample: str
-    read: Callable[[Predictions, Settings], Any]
+    read: Callable[[Evaluation], Any]
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,5 @@
-"""All that is particular to the binary task."""
+"""Two classes, and a threshold between them."""
+
+from dashboard.tasks.binary.task import TASK
+
+__all__ = ["TASK"]

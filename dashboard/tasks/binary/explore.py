@@ -1,10 +1,12 @@
 """The threshold explorer."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
+from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.blocks import (
     Block,
@@ -18,28 +20,22 @@ from dashboard.display.blocks import (
     Slot,
     Switch,
     Table,
-    Tile,
-    Tiles,
     Toggle,
     Track,
 )
 from dashboard.display.charts.curves import pr_chart, roc_chart
 from dashboard.display.charts.matrix import SHARE_OF, counts_table, matrix_chart, matrix_frame
 from dashboard.display.charts.scores import distribution_chart, trade_off_chart
+from dashboard.display.findings import warnings_and_notes
 from dashboard.display.live.stops import Stops
-from dashboard.evaluation import core as results
 from dashboard.evaluation.cache import cached
-from dashboard.evaluation.intervals import bands_of
-from dashboard.intake.predictions import Model, Predictions
+from dashboard.evaluation.core import Evaluation
 from dashboard.settings import Settings
-from dashboard.tasks.binary import evaluation as binary
-from dashboard.tasks.common import tiles as common
-from dashboard.tasks.common import track as threshold
-from dashboard.tasks.common.bands import BANDS, bands
-from dashboard.tasks.common.overall import fixed_value, split_notes
-from dashboard.tasks.common.rows import cell_rows, open_cell
+from dashboard.tasks.binary.mistakes import open_cell, opened_outcome
+from dashboard.tasks.common import track
+from dashboard.tasks.common.tiles import Reader, metric_tiles, moving_keys
 from metrics import counts as rates
-from metrics.catalogue import CATALOGUE, Metric
+from metrics.catalogue import CATALOGUE
 from metrics.counts import Counts
 from metrics.undefined import reason_of
 
@@ -55,44 +51,54 @@ AUC_READINGS = (
 )
 
 
-def explore(predictions: Predictions, settings: Settings) -> list[Block]:
-    model = predictions.model(settings.model)
-    warnings, others = split_notes(predictions, model, settings)
-    rows = cell_rows(predictions, model, settings)
-    if model.scores is None:
-        return [*warnings, *_labels_only(predictions, model, settings), *rows, *others]
-    flip = _flip_offer(predictions, model, settings)
-    toggle = Toggle("95% bands on the curves", settings.get(BANDS), BANDS.apply)
-    if settings.get(BANDS) and isinstance(why := bands_of(predictions, model), str):
-        others.append(Sentence(f"There are no bands: {why}.", "info"))
-    panel = threshold_panel(predictions, model, settings)
-    return [*warnings, *flip, panel, Settled([*rows, *others]), toggle]
+def explore(evaluation: Evaluation) -> list[Block]:
+    warnings, notes = warnings_and_notes(evaluation.findings_on("result"))
+    rows = opened_outcome(evaluation)
+    if not evaluation.has_scores:
+        return [*warnings, *_labels_only(evaluation), *rows, *notes]
+    if why := track.why_no_bands(evaluation):
+        notes.append(Sentence(why, "info"))
+    toggle = Toggle("95% bands on the curves", evaluation.settings.get(track.BANDS), track.BANDS.apply)
+    return [*warnings, *_flip_offer(evaluation), _panel(evaluation), Settled([*rows, *notes]), toggle]
 
 
-def _flip_offer(predictions: Predictions, model: Model, settings: Settings) -> list[Block]:
-    flipped = model.name in settings.roles.flipped
-    if predictions.label is not None or not (flipped or binary.auc_of(predictions, model) < 0.5):
+def _flip_offer(evaluation: Evaluation) -> list[Block]:
+    name = evaluation.model.name
+    flipped = name in evaluation.settings.roles.flipped
+    if evaluation.predictions.label is not None or not (flipped or evaluation.value("roc_auc") < 0.5):
         return []
 
     def flip(settings: Settings) -> Settings:
-        roles = replace(settings.roles, flipped=tuple(sorted({*settings.roles.flipped} ^ {model.name})))
-        return replace(settings, roles=roles).with_threshold(model.name, None, None)
+        roles = replace(settings.roles, flipped=tuple(sorted({*settings.roles.flipped} ^ {name})))
+        return evaluation.set_threshold(replace(settings, roles=roles), None)
 
-    return [
-        Button("Undo the flip" if flipped else "Flip the scores", flip, "Take a low score to mean positive")
-    ]
+    label = "Undo the flip" if flipped else "Flip the scores"
+    return [Button(label, flip, "Take a low score to mean positive")]
 
 
-def _frame(counts: Counts, positive: str, moving: Sequence[Metric], share_of: str) -> dict[str, Any]:
-    frame = {**matrix_frame(counts, share_of), "sentence": threshold.flag_sentence(counts, positive)}
+def headline(counts: Counts, positive: str) -> str:
+    """The result in plain words."""
+    name, total = phrases.clipped(positive, 40), formatting.count(counts.total)
+    # A class called 1 or yes does not read as a noun.
+    whom = f"the “{name}” rows" if len(name) < 4 or not name.isalpha() or name.lower() == "true" else name
+    flags = f"Flags {formatting.count(counts.flagged)} of {total}."
+    if not counts.flagged:
+        return f"Flags none of {total}, so it catches nothing and raises no false alarm."
+    if not counts.positives:
+        return f"{flags} No row is truly “{name}”, so every flag is a false alarm."
+    caught, wrong = formatting.percent(rates.recall(counts)), formatting.percent(counts.fp / counts.flagged)
+    return f"{flags} Catches {caught} of {whom}; {wrong} of the flags are false alarms."
+
+
+def _frame(counts: Counts, positive: str, moving: Sequence[str], share_of: str) -> dict[str, Any]:
+    frame = {**matrix_frame(counts, share_of), "sentence": headline(counts, positive)}
     for key in PER_CLASS:
         frame[f"other_{key}"] = formatting.number(CATALOGUE[key].reads[Counts](counts.swapped()))
-    in_table = (CATALOGUE[key + average] for key in PER_CLASS for average in ("", "_macro", "_weighted"))
-    for metric in {*moving, *in_table}:
-        value = metric.reads[Counts](counts)
-        frame[metric.key] = formatting.metric_value(metric, value)
-        if metric in moving:
-            frame[f"{metric.key}_detail"] = reason_of(value) or _beside(metric.key, counts)
+    for key in {*moving, *(key + average for key in PER_CLASS for average in ("", "_macro", "_weighted"))}:
+        value = CATALOGUE[key].reads[Counts](counts)
+        frame[key] = formatting.metric_value(CATALOGUE[key], value)
+        if key in moving:
+            frame[f"{key}_detail"] = reason_of(value) or _beside(key, counts)
     return dict(sorted(frame.items()))
 
 
@@ -107,34 +113,7 @@ def _beside(key: str, counts: Counts) -> str:
     return ""
 
 
-def _still_tile(predictions: Predictions, model: Model, key: str) -> Tile:
-    """A metric of the scores themselves, which no threshold changes."""
-    value = fixed_value(predictions, model, key)
-    ranking = binary.ranking_of(predictions, model)
-    details = {
-        "roc_auc": next((f"ranking: {word}" for below, word in AUC_READINGS if value < below), ""),
-        "average_precision": f"chance: {formatting.number(rates.prevalence(ranking.counts_at(0)))}",
-        "bep": "precision = recall",
-    }
-    return common.metric_tile(CATALOGUE[key], value, details.get(key, ""))
-
-
-def _tiles(predictions: Predictions, model: Model, settings: Settings, at: Callable[[str], Any]) -> Tiles:
-    metrics = results.chosen(predictions, model, settings)
-    tiles = [
-        Tile(metric.name, at(metric.key), at(f"{metric.key}_detail"), metric.key)
-        if Counts in metric.reads
-        else _still_tile(predictions, model, metric.key)
-        for metric in metrics
-    ]
-    return Tiles(tiles, common.tile_intervals(predictions, model, settings, metrics))
-
-
-def _moving(predictions: Predictions, model: Model, settings: Settings) -> tuple[Metric, ...]:
-    return tuple(metric for metric in results.chosen(predictions, model, settings) if Counts in metric.reads)
-
-
-def _class_table(classes: Sequence[str], counts: Counts, at: Callable[[str], Any]) -> Table:
+def _class_table(classes: Sequence[str], counts: Counts, at: Reader) -> Table:
     negative, positive = classes
     rows = [
         [positive, *map(at, PER_CLASS), formatting.count(counts.positives)],
@@ -150,71 +129,68 @@ def _class_table(classes: Sequence[str], counts: Counts, at: Callable[[str], Any
     )
 
 
-def _matrix(
-    predictions: Predictions, settings: Settings, frame: Mapping[str, Any] | None = None
-) -> list[Drawn]:
-    share_of = settings.get(SHARE_OF)
-    chart = replace(
-        matrix_chart(predictions.classes, share_of, frame=frame),
-        switch=Switch.of("% of", SHARE_OF, share_of),
-        on_click=open_cell,
-    )
-    return [chart, counts_table(predictions.classes, frame)]
+def _ranking_details(evaluation: Evaluation) -> dict[str, str]:
+    """The few words under each tile that no threshold changes."""
+    area = evaluation.value("roc_auc")
+    return {
+        "roc_auc": next((f"ranking: {word}" for below, word in AUC_READINGS if area < below), ""),
+        "average_precision": f"chance: {formatting.number(evaluation.value('prevalence'))}",
+        "bep": "precision = recall",
+    }
 
 
-def _labels_only(predictions: Predictions, model: Model, settings: Settings) -> list[Block]:
-    counts = binary.counts_of(predictions, model, settings)
-    frame = _frame(
-        counts, predictions.classes[1], _moving(predictions, model, settings), settings.get(SHARE_OF)
-    )
+def _matrix(evaluation: Evaluation, frame: Mapping[str, Any] | None = None) -> list[Drawn]:
+    share_of = evaluation.settings.get(SHARE_OF)
+    chart = matrix_chart(evaluation.classes, share_of, frame=frame)
+    chart = replace(chart, switch=Switch.of("% of", SHARE_OF, share_of), on_click=open_cell)
+    return [chart, counts_table(evaluation.classes, frame)]
+
+
+def _labels_only(evaluation: Evaluation) -> list[Block]:
+    counts, classes = evaluation.counts, evaluation.classes
+    frame = _frame(counts, classes[1], moving_keys(evaluation), evaluation.settings.get(SHARE_OF))
     lacking = Sentence(
         "These are predicted labels, with no scores. A column of scores or probabilities would add the "
         "threshold slider, the ROC and precision-recall curves, AUC and the break-even point.",
         "info",
     )
-    table = _class_table(predictions.classes, counts, frame.__getitem__)
+    table = _class_table(classes, counts, frame.__getitem__)
     return [
         Sentence(frame["sentence"], "lead"),
-        _tiles(predictions, model, settings, frame.__getitem__),
-        Grid([_matrix(predictions, settings, frame), [table, lacking]], least=320),
+        metric_tiles(evaluation, {}, frame.__getitem__),
+        Grid([_matrix(evaluation, frame), [table, lacking]], least=320),
     ]
 
 
 @cached
-def _stops(
-    predictions: Predictions, model: Model, moving: tuple[Metric, ...], share_of: str, spacing: str
-) -> Stops:
-    positive = predictions.classes[1]
-    scale = threshold.scale_of(predictions, model, spacing)
-    return threshold.threshold_stops(
-        predictions, model, lambda counts: _frame(counts, positive, moving, share_of), scale=scale
+def _stops(evaluation: Evaluation, moving: tuple[str, ...], share_of: str, spacing: str) -> Stops:
+    frame = partial(_frame, positive=evaluation.classes[1], moving=moving, share_of=share_of)
+    return track.threshold_stops(
+        evaluation, frame, track.scale_of(evaluation, spacing), track.usual_marks(evaluation)
     )
 
 
 @cached
-def _score_charts(predictions: Predictions, model: Model, spacing: str) -> tuple[Chart, Chart]:
-    ranking, scale = binary.ranking_of(predictions, model), threshold.scale_of(predictions, model, spacing)
-    thresholds = threshold.threshold_stops(predictions, model, lambda _: {}).ordered
-    return distribution_chart(ranking, scale, predictions.classes), trade_off_chart(
-        ranking, scale, thresholds
+def _score_charts(evaluation: Evaluation, spacing: str) -> tuple[Chart, Chart]:
+    ranking, scale = evaluation.ranking, track.scale_of(evaluation, spacing)
+    stops = track.threshold_stops(evaluation, lambda _: {}, scale, track.usual_marks(evaluation))
+    return distribution_chart(ranking, scale, evaluation.classes), trade_off_chart(
+        ranking, scale, stops.ordered
     )
 
 
-def threshold_panel(predictions: Predictions, model: Model, settings: Settings) -> Panel:
-    """Everything that follows the handle, for a binary problem with scores."""
-    spacing, colour = settings.get(threshold.SPACING), common.model_colour(predictions, model)
-    distributions, trade_off = _score_charts(predictions, model, spacing)
-    curves = threshold.curves_of(predictions, model)
-    counts = binary.counts_of(predictions, model, settings)
-    roc_band, pr_band = bands(predictions, model, colour) if settings.get(BANDS) else ([], [])
+def _panel(evaluation: Evaluation) -> Panel:
+    """Everything that follows the handle."""
+    spacing, colour = evaluation.settings.get(track.SPACING), evaluation.colour
+    distributions, trade_off = _score_charts(evaluation, spacing)
+    curves, (roc_band, pr_band) = track.curves_of(evaluation), track.band_traces(evaluation)
     roc, pr = roc_chart(curves, colour, under=roc_band), pr_chart(curves, colour, under=pr_band)
     blocks: list[Drawn] = [
         Sentence(Slot("sentence"), "lead"),
-        Track(distributions, threshold.spacing_switch(spacing)),
-        Grid([_matrix(predictions, settings), roc, pr], least=250),
-        _tiles(predictions, model, settings, Slot),
-        Grid([trade_off, _class_table(predictions.classes, counts, Slot)], least=340),
+        Track(distributions, track.spacing_switch(spacing)),
+        Grid([_matrix(evaluation), roc, pr], least=250),
+        metric_tiles(evaluation, _ranking_details(evaluation), Slot),
+        Grid([trade_off, _class_table(evaluation.classes, evaluation.counts, Slot)], least=340),
     ]
-    stops = _stops(predictions, model, _moving(predictions, model, settings), settings.get(SHARE_OF), spacing)
-    value = binary.cut_of(predictions, model, settings).threshold
-    return Panel("threshold", stops, value, blocks, on_release=threshold.set_threshold(predictions, model))
+    stops = _stops(evaluation, moving_keys(evaluation), evaluation.settings.get(SHARE_OF), spacing)
+    return Panel("threshold", stops, evaluation.threshold, blocks, on_release=evaluation.set_threshold)

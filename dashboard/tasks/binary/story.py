@@ -12,13 +12,13 @@ from dashboard.display.charts.decide import total_name, total_sign
 from dashboard.display.charts.matrix import matrix_chart, matrix_frame
 from dashboard.display.live.stops import Mark
 from dashboard.display.thresholds import threshold_text
-from dashboard.evaluation.rules import cost_rule, prices_of, with_implied_costs
+from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation.rules import cost_rule, with_implied_costs
 from dashboard.evaluation.story import Slider, Story, StoryFrame, ranking_slider
-from dashboard.intake.predictions import Model, Predictions
-from dashboard.settings import Settings, Wording
-from dashboard.tasks.binary import evaluation as binary
-from dashboard.tasks.common import cells
-from dashboard.tasks.common import track as threshold
+from dashboard.evaluation.thresholds import choice_of
+from dashboard.settings import Wording
+from dashboard.tasks.binary.mistakes import outcome_rows
+from dashboard.tasks.common.track import curves_of, point_frame
 from metrics import counts as rates
 from metrics.counts import Counts
 from metrics.money import Prices, cost_of_flagging_everybody, cost_of_flagging_nobody, total_cost
@@ -79,56 +79,56 @@ def _money(counts: Counts, prices: Prices, words: Wording) -> list[Drawn]:
     return [Heading(heading), Tiles(tiles, wide=True), Sentence(Slot("saving"))]
 
 
-def _slider(predictions: Predictions, model: Model, settings: Settings, prices: Prices | None) -> Slider:
-    ranking = binary.ranking_of(predictions, model)
+def _slider(evaluation: Evaluation, prices: Prices | None) -> Slider:
     # Beside money, "break-even" would be heard as the point where the costs are covered.
     label, rule = ("Lowest cost", cost_rule(prices)) if prices else ("Break-even", "bep")
-    best = binary.choice_of(predictions, model, rule).threshold
+    ranking, best = evaluation.ranking, choice_of(evaluation, rule).threshold
     hint = "" if prices else "As many false alarms as misses"
     return ranking_slider(
         ranking,
-        name=model.name,
+        name=evaluation.model.name,
         label="Threshold",
         question="What if we were stricter, or more lenient?",
         ends=("← Lenient: catch more", "Strict: fewer false alarms →"),
-        value=binary.cut_of(predictions, model, settings).threshold,
-        on_release=threshold.set_threshold(predictions, model),
+        value=evaluation.threshold,
+        on_release=evaluation.set_threshold,
         marks=[Mark(label, float(threshold_text(ranking, best)), hint=hint)] if math.isfinite(best) else [],
     )
 
 
-def story(predictions: Predictions, model: Model, settings: Settings, words: Wording) -> Story:
-    now, has_scores = binary.counts_of(predictions, model, settings), model.scores is not None
-    prices = prices_of(with_implied_costs(predictions, model, settings).costs)
+def _segments(words: Wording) -> list[Segment]:
+    return [
+        Segment("tp", "Caught", f"They {words.positive}, and each {words.flag}.", theme.TP),
+        Segment("fn", "Missed", f"They {words.positive}, but are not picked.", theme.FN, "/"),
+        Segment(
+            "fp", "Bothered for nothing", f"A false alarm: each {words.flag} needlessly.", theme.FP, "\\"
+        ),
+        Segment(
+            "tn", "Rightly left alone", "Not picked, and there was no need.", theme.faded(theme.TN, 0.35)
+        ),
+    ]
+
+
+def story(evaluation: Evaluation) -> Story:
+    now, words, prices = evaluation.counts, evaluation.wording, with_implied_costs(evaluation).settings.prices
 
     def at(value: float) -> StoryFrame:
-        counts = binary.ranking_of(predictions, model).counts_at(value) if has_scores else now
-        slots = {**matrix_frame(counts), **threshold.point_frame(counts)}
+        counts = evaluation.ranking.counts_at(value) if evaluation.has_scores else now
+        slots = {**matrix_frame(counts), **point_frame(counts)}
         slots |= _money_slots(counts, prices, words.currency) if prices else {}
-        return StoryFrame(
-            _lead(counts, words), (counts.tp, counts.fn, counts.fp, counts.tn), {Counts: counts}, slots
-        )
+        sizes = counts.tp, counts.fn, counts.fp, counts.tn
+        return StoryFrame(_lead(counts, words), sizes, {Counts: counts}, slots)
 
-    charts = [matrix_chart(predictions.classes)]
-    if has_scores:
-        curves = threshold.curves_of(predictions, model)
-        charts += [roc_chart(curves), pr_chart(curves)]
+    charts = [matrix_chart(evaluation.classes)]
+    if evaluation.has_scores:
+        charts += [roc_chart(curves_of(evaluation)), pr_chart(curves_of(evaluation))]
     return Story(
-        groups=[
-            Segment("tp", "Caught", f"They {words.positive}, and each {words.flag}.", theme.TP),
-            Segment("fn", "Missed", f"They {words.positive}, but are not picked.", theme.FN, "/"),
-            Segment(
-                "fp", "Bothered for nothing", f"A false alarm: each {words.flag} needlessly.", theme.FP, "\\"
-            ),
-            Segment(
-                "tn", "Rightly left alone", "Not picked, and there was no need.", theme.faded(theme.TN, 0.35)
-            ),
-        ],
+        groups=_segments(words),
         at=at,
-        slider=_slider(predictions, model, settings, prices) if has_scores else None,
+        slider=_slider(evaluation, prices) if evaluation.has_scores else None,
         metrics=("recall", "precision", "fpr", "npv", "accuracy", "roc_auc"),
         details=[Grid(charts, least=250)],
-        examples=lambda: cells.outcome_rows(predictions, model, settings, "fn" if now.fn else "fp"),
+        examples=lambda: outcome_rows(evaluation, "fn" if now.fn else "fp"),
         money=_money(now, prices, words) if prices else (),
         total=total_name(prices) if prices else "",
         rarest_share=rates.prevalence(now),

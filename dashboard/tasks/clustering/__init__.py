@@ -1,1 +1,5 @@
-"""All that is particular to the clustering task."""
+"""Clusters against known classes."""
+
+from dashboard.tasks.clustering.task import TASK
+
+__all__ = ["TASK"]

@@ -2,24 +2,20 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
 from dashboard.display import formatting
 from dashboard.display.blocks import Block, Cell, Drawn, Grid, Sentence, Switch, Table
 from dashboard.display.charts import heatmap
-from dashboard.evaluation import core as results
-from dashboard.evaluation.cache import cached
-from dashboard.intake.predictions import Model, Predictions
-from dashboard.settings import Settings
-from dashboard.tasks.clustering import evaluation as clustering
+from dashboard.display.findings import warnings_and_notes
+from dashboard.evaluation.core import Evaluation
 from dashboard.tasks.clustering.charts import information_chart, shuffled_chart
+from dashboard.tasks.clustering.mistakes import contingency_table
 from dashboard.tasks.clustering.noise import NOISE, NOISE_LABEL
 from dashboard.tasks.clustering.shuffled import shuffled_values
-from dashboard.tasks.common import tiles as common
-from dashboard.tasks.common.overall import fixed_tiles, fixed_value, metric_row, split_notes, value_cell
-from dashboard.tasks.common.rows import cell_rows, open_pair
+from dashboard.tasks.common.crosstab import drawn_table, opened_cell
+from dashboard.tasks.common.tiles import metric_row, metric_tiles, value_cell
 from metrics.clustering import FRACTIONAL_WEIGHTS, group_counts, pairs
 from metrics.contingency import Contingency
 
@@ -37,13 +33,10 @@ LOPSIDED = 0.1
 """A gap between homogeneity and completeness that is worth a sentence."""
 
 
-def explore(predictions: Predictions, settings: Settings) -> list[Block]:
-    model = predictions.model(settings.model)
-    table, colour = clustering.table_of(predictions, model), common.model_colour(predictions, model)
-    warnings, notes = split_notes(predictions, model, settings)
-    keys = [metric.key for metric in results.offered(predictions, model, settings)]
-    found = {key: fixed_value(predictions, model, key) for key in keys}
-    shuffled = shuffled_values(predictions, model)
+def explore(evaluation: Evaluation) -> list[Block]:
+    crosstab, noise = contingency_table(evaluation), evaluation.settings.get(NOISE)
+    warnings, notes = warnings_and_notes(evaluation.findings_on("result"))
+    found, shuffled = evaluation.values(evaluation.offered), shuffled_values(evaluation)
     details = {
         key: f"shuffled: {formatting.number(value)}"
         for key, value in shuffled.items()
@@ -51,27 +44,29 @@ def explore(predictions: Predictions, settings: Settings) -> list[Block]:
     }
     every = Table(
         ["Metric", "This model", "Shuffled"],
-        [[*metric_row(predictions, model, key), value_cell(key, shuffled[key])] for key in keys],
+        [[*metric_row(evaluation, key), value_cell(key, shuffled[key])] for key in found],
         "Every score",
         "Shuffled is the exact mean over all shuffles; for purity, the mean of some random ones.",
     )
-    pictures = [shuffled_chart(found, shuffled, colour), information_chart(found, colour)]
+    has_noise = noise == "omit" or NOISE_LABEL in evaluation.model.clusters
+    drawn = drawn_table(evaluation, crosstab, evaluation.settings.get(heatmap.CELLS_AS))
+    pictures = [
+        shuffled_chart(found, shuffled, evaluation.colour),
+        information_chart(found, evaluation.colour),
+    ]
     return [
         *warnings,
-        Sentence(finding(table, found), "lead"),
+        Sentence(headline(crosstab.table, found), "lead"),
         *notes,
-        *_noise_switch(model, settings),
-        fixed_tiles(predictions, model, settings, details),
-        Grid(
-            [_table(predictions, model, settings.get(heatmap.CELLS_AS)), _pair_counts(table, found["ari"])],
-            380,
-        ),
-        *cell_rows(predictions, model, settings),
-        Grid([pictures, every], 380),
+        *([Switch("Noise (-1) as", TREATMENTS, noise, NOISE.apply)] if has_noise else []),
+        metric_tiles(evaluation, details),
+        Grid([drawn, _pair_counts(crosstab.table, found["ari"])], least=380),
+        *opened_cell(evaluation, crosstab),
+        Grid([pictures, every], least=380),
     ]
 
 
-def finding(table: Contingency, found: Mapping[str, float]) -> str:
+def headline(table: Contingency, found: Mapping[str, float]) -> str:
     classes, clusters = group_counts(table)
     ours, theirs = formatting.counted(clusters, "cluster"), formatting.counted(classes, "class", "classes")
     if min(classes, clusters) == 1:
@@ -83,28 +78,6 @@ def finding(table: Contingency, found: Mapping[str, float]) -> str:
     if abs(lean) < LOPSIDED or value < READINGS[0][0]:
         return said
     return f"{said} They tend to {'split a class' if lean > 0 else 'merge classes'}."
-
-
-def _noise_switch(model: Model, settings: Settings) -> list[Block]:
-    treatment = settings.get(NOISE)
-    if treatment != "omit" and NOISE_LABEL not in model.clusters:
-        return []
-    return [
-        Switch(
-            "Noise (-1) as",
-            TREATMENTS,
-            treatment,
-            NOISE.apply,
-        )
-    ]
-
-
-@cached
-def _table(predictions: Predictions, model: Model, cells_as: str) -> list[Drawn]:
-    table = clustering.table_of(predictions, model)
-    chart = heatmap.contingency_chart(table, model.clusters, cells_as, on_click=open_pair(predictions))
-    chart = replace(chart, caption=f"{chart.caption} Click a cell for its rows.")
-    return [chart, heatmap.excerpt_table(heatmap.cluster_excerpt(table, model.clusters))]
 
 
 def _pair_sum(name: str, sizes: np.ndarray) -> str:

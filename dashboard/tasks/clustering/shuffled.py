@@ -5,10 +5,8 @@ import math
 import numpy as np
 
 from dashboard.evaluation.cache import cached
-from dashboard.intake.predictions import Model, Predictions
-from dashboard.tasks.clustering.evaluation import table_of
+from dashboard.evaluation.core import Evaluation
 from metrics import clustering
-from metrics.catalogue import for_task
 from metrics.contingency import Contingency
 from metrics.undefined import Undefined
 
@@ -29,15 +27,15 @@ def _shuffled_purity(table: Contingency) -> float:
 
 
 @cached
-def shuffled_values(predictions: Predictions, model: Model) -> dict[str, float]:
+def shuffled_values(evaluation: Evaluation) -> dict[str, float]:
     """Each metric's mean over shuffles of the clusters among the rows, which keep every group's size."""
-    table, metrics = table_of(predictions, model), for_task("clustering")
+    table, keys = evaluation.summary(Contingency), evaluation.offered
     pairs, groups = clustering.pairs(table), clustering.group_counts(table)
     if pairs is None:
-        return {metric.key: Undefined(clustering.FRACTIONAL_WEIGHTS) for metric in metrics}
+        return dict.fromkeys(keys, Undefined(clustering.FRACTIONAL_WEIGHTS))
     if min(groups) == 1 or max(groups) == table.total:
         # Every shuffle gives this same table.
-        return {metric.key: metric.reads[Contingency](table) for metric in metrics}
+        return evaluation.values(keys)
     shared = clustering.expected_mi(table)
     classes, clusters = clustering.entropy_true(table), clustering.entropy_predicted(table)
     nmi = {name: shared / mean(classes, clusters) for name, mean in clustering.NORMALISERS.items()}

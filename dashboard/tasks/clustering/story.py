@@ -5,13 +5,13 @@ import numpy as np
 from dashboard.display import formatting
 from dashboard.display.charts import theme
 from dashboard.display.charts.crowd import Segment
-from dashboard.display.charts.heatmap import contingency_chart
+from dashboard.display.charts.heatmap import heatmap_chart
 from dashboard.display.thresholds import round_values
+from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.story import Slider, Story, StoryFrame
-from dashboard.intake.predictions import Model, Predictions
-from dashboard.settings import Option, Settings, Wording
-from dashboard.tasks.clustering import evaluation as clustering
-from dashboard.tasks.common.story_charts import commonest_mistake
+from dashboard.settings import Option
+from dashboard.tasks.clustering.mistakes import contingency_table
+from dashboard.tasks.common.crosstab import examples
 from metrics.clustering import group_counts
 from metrics.contingency import Contingency
 from metrics.ranking import Ranking
@@ -35,9 +35,9 @@ def _by_purity(table: Contingency) -> Ranking:
     return Ranking.of(is_own, np.tile(purity, 2), np.append(largest, np.maximum(sizes - largest, 0)))
 
 
-def story(predictions: Predictions, model: Model, settings: Settings, words: Wording) -> Story:
-    table = clustering.table_of(predictions, model)
-    ranking, groups = _by_purity(table), formatting.counted(group_counts(table)[1], "group")
+def story(evaluation: Evaluation) -> Story:
+    crosstab, words = contingency_table(evaluation), evaluation.wording
+    ranking, groups = _by_purity(crosstab.table), formatting.counted(group_counts(crosstab.table)[1], "group")
 
     def at(needed: float) -> StoryFrame:
         counts = ranking.counts_at(needed)
@@ -56,14 +56,14 @@ def story(predictions: Predictions, model: Model, settings: Settings, words: Wor
         question="What if we trusted only the clear-cut groups?",
         ends=("← Trust every group", "Trust only the pure ones →"),
         values=round_values(0.0, 100.0, 100),
-        value=settings.get(PURITY_NEEDED),
-        on_release=lambda settings, value: settings.set(PURITY_NEEDED, float(value)),
+        value=evaluation.settings.get(PURITY_NEEDED),
+        on_release=PURITY_NEEDED.apply,
     )
     return Story(
         groups=GROUPS,
         at=at,
         slider=slider,
         metrics=("purity", "ari", "ami"),
-        details=[contingency_chart(table, model.clusters)],
-        examples=lambda: commonest_mistake(predictions, model),
+        details=[heatmap_chart(crosstab.excerpt)],
+        examples=lambda: examples(evaluation, crosstab),
     )

@@ -1,6 +1,6 @@
 """ROC and precision-recall curves of many classes on one pair of charts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,8 +13,10 @@ from dashboard.display.charts import curves, theme
 from dashboard.display.charts.curves import Curves
 from dashboard.display.charts.theme import Figure
 from dashboard.evaluation.cache import cached
-from dashboard.intake.predictions import Model, Predictions
-from dashboard.tasks.common.classes import noun, rankings_of
+from dashboard.evaluation.core import Evaluation
+from dashboard.tasks.common.classes import nouns
+from dashboard.tasks.common.tiles import Reader
+from metrics.class_rankings import ClassRankings
 from metrics.counts import Counts, fpr, precision, recall
 from metrics.ranking import Ranking, break_even
 
@@ -35,15 +37,15 @@ def _curves(ranking: Ranking, detail: int) -> Curves:
 
 
 @cached
-def _class_curves(predictions: Predictions, model: Model, shown: tuple[int, ...]) -> dict[int, Curves]:
-    rankings = rankings_of(predictions, model).rankings
+def _class_curves(evaluation: Evaluation, shown: tuple[int, ...]) -> dict[int, Curves]:
+    rankings = evaluation.summary(ClassRankings).rankings
     drawn = range(len(rankings)) if len(rankings) <= MOST_IN_GREY else shown
     return {i: _curves(rankings[i], 250 if i in shown else 25) for i in drawn}
 
 
 @cached
-def _micro_curves(predictions: Predictions, model: Model) -> Curves:
-    return _curves(rankings_of(predictions, model).micro, 300)
+def _micro_curves(evaluation: Evaluation) -> Curves:
+    return _curves(evaluation.summary(ClassRankings).micro, 300)
 
 
 def legend_cell(name: str, place: int) -> Cell:
@@ -66,11 +68,11 @@ def _diamond(x: float, y: float, name: str, colour: str) -> Figure:
 
 
 def class_curve_charts(
-    predictions: Predictions, model: Model, shown: tuple[int, ...], at: Callable[[str], Any] | None = None
+    evaluation: Evaluation, shown: tuple[int, ...], at: Reader | None = None
 ) -> tuple[Chart, Chart]:
     """The classes `shown` are in colour. With `at`, which reads `points_frame`, each has a point on it."""
-    found = _class_curves(predictions, model, shown)
-    names = {i: theme.literal(predictions.classes[i], 40) for i in found}
+    found = _class_curves(evaluation, shown)
+    names = {i: theme.literal(evaluation.classes[i], 40) for i in found}
     roc, pr = curves.roc_guides(), curves.pr_guides(None)
     for i in sorted(found.keys() - shown):
         roc += curves.roc_line(found[i], theme.faded(theme.TN, 0.35), width=1, name=names[i])
@@ -79,7 +81,7 @@ def class_curve_charts(
         (found[i], names[i], theme.series(place), 1.6, theme.dash(place // theme.SERIES))
         for place, i in enumerate(shown)
     ]
-    coloured.append((_micro_curves(predictions, model), MICRO, theme.INK, 2.75, "solid"))
+    coloured.append((_micro_curves(evaluation), MICRO, theme.INK, 2.75, "solid"))
     for each, name, colour, width, style in coloured:
         roc += curves.roc_line(each, colour, width=width, style=style, name=name)
         pr += curves.pr_line(each, colour, width=width, style=style, name=name)
@@ -94,7 +96,7 @@ def class_curve_charts(
         point = {"marker": ring, "cliponaxis": False, "meta": "handle"}
         roc.append(theme.trace(at("x_fpr"), at("x_recall"), "markers", **point))
         pr.append(theme.trace(at("x_recall"), at("x_precision"), "markers", **point))
-    one = noun(predictions)[0]
+    one = nouns(evaluation)[0]
     roc_caption = f"A ring is where each {one} stands now." if at else f"Each {one} against the rest."
     return (
         Chart(

@@ -1,7 +1,7 @@
 """What multiclass and multilabel share: a ranking for each class, and why the averages differ."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,11 @@ import numpy as np
 from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.evaluation.cache import cached
-from dashboard.evaluation.core import json_number
-from dashboard.intake.predictions import Model, Note, Predictions
-from dashboard.tasks.binary.evaluation import scores_of
+from dashboard.evaluation.cautions import FEW_ROWS, class_sizes
+from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation.result import json_number
+from dashboard.findings import Finding
+from dashboard.settings import Settings
 from metrics import class_counts
 from metrics.class_counts import F1, PRECISION, RECALL, ClassCounts
 from metrics.class_rankings import ClassRankings
@@ -19,6 +21,7 @@ from metrics.ranking import average_precision, break_even, roc_auc
 
 WELL_UNDER = 0.03
 """A gap between macro and micro F1 that is worth explaining."""
+FEW_OF_ONE_AMONG_MANY = 10
 MOST_NAMED = 3
 MOST_DRAWN = 12
 RATES = {"precision": PRECISION, "recall": RECALL, "f1": F1}
@@ -29,33 +32,20 @@ RANKED = {
 }
 
 
-def noun(predictions: Predictions) -> tuple[str, str]:
-    """What one of `classes` is called, and what several are."""
-    return ("label", "labels") if predictions.task == "multilabel" else ("class", "classes")
-
-
-def quoted(names: Sequence[str], positions: Sequence[int] | np.ndarray, most: int = 5) -> str:
-    return phrases.listed([f"“{phrases.clipped(names[i], 40)}”" for i in positions], most)
-
-
 @cached
-def rankings_of(predictions: Predictions, model: Model) -> ClassRankings:
-    return ClassRankings.of(predictions.truth, scores_of(model), predictions.sample_weight)
-
-
-@cached
-def ranked_values(predictions: Predictions, model: Model) -> dict[str, list[float]]:
+def ranked_values(evaluation: Evaluation) -> dict[str, list[float]]:
     """For each key of `RANKED`, every class's value against the rest."""
-    rankings = rankings_of(predictions, model).rankings
+    rankings = evaluation.summary(ClassRankings).rankings
     return {key: [metric(ranking) for ranking in rankings] for key, metric in RANKED.items()}
 
 
-def largest_classes(counts: ClassCounts, opened: int | None = None) -> tuple[int, ...]:
+def largest_classes(
+    evaluation: Evaluation, counts: ClassCounts, opened: str | None = None
+) -> tuple[int, ...]:
     """As many classes as a chart can tell apart: the largest, and the one that is open."""
     # Rounded, or sums of weights could swap two equal classes as a threshold moves.
-    largest = np.argsort(-counts.positives.astype(np.float32), kind="stable")[:MOST_DRAWN]
-    shown = sorted(largest.tolist())
-    return (*shown, *([] if opened is None or opened in shown else [opened]))
+    largest = sorted(np.argsort(-counts.positives.astype(np.float32), kind="stable")[:MOST_DRAWN].tolist())
+    return tuple(dict.fromkeys([*largest, *([] if opened is None else [evaluation.classes.index(opened)])]))
 
 
 @dataclass(frozen=True)
@@ -80,9 +70,15 @@ def gap_of(counts: ClassCounts) -> Gap:
     return Gap(macro, micro, tuple(worst[pull[worst] > pull.max() / 5].tolist()))
 
 
-def diagnosis(predictions: Predictions, counts: ClassCounts) -> str:
+def nouns(evaluation: Evaluation) -> tuple[str, str]:
+    rest = evaluation.task.one_vs_rest
+    assert rest is not None
+    return rest.one, rest.many
+
+
+def diagnosis(evaluation: Evaluation, counts: ClassCounts) -> str:
     """Why macro and micro F1 differ, in a sentence or two."""
-    gap, (one, many) = gap_of(counts), noun(predictions)
+    gap, (one, many) = gap_of(counts), nouns(evaluation)
     if np.isnan(gap.macro):
         return ""
     macro, micro = (f"F1 ({formatting.number(value)})" for value in (gap.macro, gap.micro))
@@ -90,7 +86,7 @@ def diagnosis(predictions: Predictions, counts: ClassCounts) -> str:
         return f"Macro {macro} and micro {micro} are close: small and large {many} do about as well."
     f1 = class_counts.per_class(counts, F1, 0)
     named = [
-        f"{quoted(predictions.classes, [i])} "
+        f"{phrases.class_names(evaluation.classes, [i])} "
         f"(F1 {formatting.number(f1[i])}, {formatting.counted(counts.positives[i].item())})"
         for i in gap.culprits
     ]
@@ -100,41 +96,55 @@ def diagnosis(predictions: Predictions, counts: ClassCounts) -> str:
     return f"Micro {micro} is well under macro {macro}. It is pulled down by the large {who}."
 
 
-def absent_notes(predictions: Predictions, counts: ClassCounts, has_scores: bool) -> list[Note]:
+def absent_classes(evaluation: Evaluation, counts: ClassCounts) -> Iterator[Finding]:
     """Names the classes that an average counts as 0, or leaves out."""
-    true, flagged = counts.positives > 0, counts.flagged > 0
+    true, flagged, has_scores = counts.positives > 0, counts.flagged > 0, evaluation.has_scores
+
+    def naming(code: str, which: np.ndarray, text: str) -> Iterator[Finding]:
+        if which.any():
+            yield Finding.note(
+                code, text.format(phrases.class_names(evaluation.classes, np.flatnonzero(which)))
+            )
+
+    text = "Predicted but never true: {}. Recall is undefined there, and macro averages count it as 0."
     left_out = " Mean AUC and mAP leave out what is never true." if has_scores else ""
-    kinds = [
-        (
-            ~true & flagged,
-            "Predicted but never true: {}. Recall is undefined there, and macro averages count it as 0."
-            + left_out,
-        ),
-        (
-            true & ~flagged,
-            "True but never predicted: {}. Precision is undefined there, and averages count it as 0.",
-        ),
-        (~true & ~flagged, "Never true and never predicted, and so left out of the averages: {}."),
-        (has_scores & true & (counts.fp + counts.tn == 0), "True in every row, and so without an AUC: {}."),
-    ]
-    return [
-        Note(text.format(quoted(predictions.classes, np.flatnonzero(which))))
-        for which, text in kinds
-        if which.any()
-    ]
+    yield from naming("never-true", ~true & flagged, text + left_out)
+    text = "True but never predicted: {}. Precision is undefined there, and averages count it as 0."
+    yield from naming("never-predicted", true & ~flagged, text)
+    text = "Never true and never predicted, and so left out of the averages: {}."
+    yield from naming("never-seen", ~true & ~flagged, text)
+    text = "True in every row, and so without an AUC: {}."
+    yield from naming("always-true", has_scores & true & (counts.fp + counts.tn == 0), text)
 
 
-def class_values(predictions: Predictions, model: Model, counts: ClassCounts) -> dict[str, list[float]]:
+def rare_classes(evaluation: Evaluation) -> Iterator[Finding]:
+    sizes = class_sizes(evaluation.predictions)
+    rare = np.flatnonzero((sizes > 0) & (sizes < FEW_OF_ONE_AMONG_MANY))
+    if len(rare) and evaluation.predictions.size >= FEW_ROWS:
+        names = phrases.class_names(evaluation.classes, rare, 3)
+        text = (
+            f"Fewer than {FEW_OF_ONE_AMONG_MANY} rows are truly {names}. "
+            "One such row can move a macro average a long way."
+        )
+        yield Finding.warning("rare-classes", text)
+
+
+def class_values(evaluation: Evaluation, counts: ClassCounts) -> dict[str, list[float]]:
     """By key, a value for each class: its support, its rates and, with scores, those of `RANKED`."""
     rates = {key: class_counts.per_class(counts, rate).tolist() for key, rate in RATES.items()}
-    ranked = {} if model.scores is None else ranked_values(predictions, model)
+    ranked = ranked_values(evaluation) if evaluation.has_scores else {}
     return {"support": counts.positives.tolist(), **rates, **ranked}
 
 
-def class_details(predictions: Predictions, model: Model, counts: ClassCounts) -> dict[str, Any]:
+def class_details(evaluation: Evaluation, counts: ClassCounts) -> dict[str, Any]:
     """Each class's values by its name, for JSON."""
-    found = class_values(predictions, model, counts)
+    found = class_values(evaluation, counts)
     return {
         name: {key: json_number(values[i]) for key, values in found.items()}
-        for i, name in enumerate(predictions.classes)
+        for i, name in enumerate(evaluation.classes)
     }
+
+
+def open_class(settings: Settings, name: str | None) -> Settings:
+    """What a control that opens one class does. No name closes it."""
+    return replace(settings, label=name or None)

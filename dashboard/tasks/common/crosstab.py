@@ -1,114 +1,149 @@
-"""The rows that a model gets wrong: by cell where there is a confusion matrix, else the worst first."""
+"""True classes against what a model gave, as a table whose cells open to show their rows."""
 
-from dataclasses import replace
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
+import numpy as np
+
+from dashboard import phrases
 from dashboard.display import formatting
-from dashboard.display.blocks import Block, Button, Cell, Chart, Grid, Heading, Select, Table
-from dashboard.display.charts import heatmap, matrix, theme
-from dashboard.display.thresholds import threshold_text
-from dashboard.evaluation import group_scores as slices
-from dashboard.intake.predictions import Model, Predictions
+from dashboard.display.blocks import Block, Button, Cell, Chart, Drawn, Grid, Heading, Select, Table
+from dashboard.display.charts import heatmap
+from dashboard.display.charts.heatmap import Excerpt
+from dashboard.evaluation.cache import cached, cached_latest
+from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation.story import Listing
 from dashboard.settings import Settings
-from dashboard.tasks.binary import evaluation as binary
-from dashboard.tasks.common import cells
-from dashboard.tasks.common import rows as opening
-from dashboard.tasks.common.cells import OPENED, OUTCOMES
+from dashboard.tasks.common.rows import (
+    OPENED,
+    cell_line,
+    cell_rows,
+    closable,
+    outlined,
+    rows_where,
+    worst_first,
+)
+from metrics.contingency import Contingency
 
 MOST_CELLS_LISTED = 300
 MOST_MISTAKES = 8
-ORDERS = {
-    "multilabel": "those with the most wrong labels first",
-    "regression": "the largest error first",
-    "text": "the worst first",
-}
+Pair = tuple[int, int]
+"""A cell: the code of its true class, and that of its column."""
 
 
-def mistakes(predictions: Predictions, model: Model, settings: Settings) -> list[Block]:
-    if predictions.task in ORDERS:
-        metric = slices.judge_of(predictions, model, settings)
-        listing = cells.worst_rows(predictions, model, settings, metric)
-        own = predictions.on_rows_of(model)
-        return opening.listed_rows(own, listing, ORDERS[predictions.task], "worst-rows.csv")
-    key = settings.get(OPENED)
-    if not opening.is_cell(predictions, model, key):
-        key = commonest_mistake(predictions, model, settings)
-    top = (_outcomes if predictions.task == "binary" else _pairs)(predictions, model, settings, key)
-    title, rows = opening.opened(predictions, model, settings, key)
-    return [*top, Heading(title, 3), *rows]
+@dataclass(frozen=True, eq=False)
+class Crosstab:
+    table: Contingency
+    columns: Sequence[str]
+    codes: np.ndarray
+    """Each row's column."""
+    wrong: np.ndarray
+    """Which of the table's cells are mistakes."""
+    excerpt: Excerpt
+    verb: str
+    """Leads up to a column's name, as in "truly a, predicted b"."""
+    about_mistakes: str = ""
 
+    def key_of(self, pair: Sequence[int]) -> str:
+        """By name, so that it means the same cell in next week's file."""
+        return json.dumps([self.table.names[pair[0]], self.columns[pair[1]]], ensure_ascii=False)
 
-def commonest_mistake(predictions: Predictions, model: Model, settings: Settings) -> str:
-    """Its cell's key; that of the fullest cell where there is no mistake."""
-    if predictions.task == "binary":
-        counts = binary.counts_of(predictions, model, settings)
-        return max(
-            ("fn", "fp") if counts.fn + counts.fp else ("tp", "tn"), key=lambda key: getattr(counts, key)
+    def opened(self, settings: Settings) -> Pair | None:
+        try:
+            true, given = json.loads(settings.get(OPENED))
+            return self.table.names.index(true), self.columns.index(given)
+        except (ValueError, TypeError):
+            return None
+
+    def words(self, pair: Pair) -> str:
+        true, given = (
+            phrases.class_names(self.table.names, pair[:1]),
+            phrases.class_names(self.columns, pair[1:]),
         )
-    true, predicted, *_ = cells.fullest_pairs(predictions, model, MOST_CELLS_LISTED)[0]
-    return cells.pair_key(predictions, model, true, predicted)
+        return f"{true}, {self.verb} {given}"
+
+    @cached_property
+    def fullest(self) -> list[tuple[Pair, float, bool]]:
+        """Cells with their size, and whether they are wrong: those first, and of each kind the fullest."""
+        table = self.table
+        return [
+            ((int(table.rows[i]), int(table.columns[i])), table.cells[i].item(), bool(self.wrong[i]))
+            for i in np.lexsort((-table.cells, ~self.wrong))[:MOST_CELLS_LISTED]
+        ]
+
+    def chart(self, cells_as: str) -> Chart:
+        def open_cell(settings: Settings, at: Sequence[float]) -> Settings:
+            pair = self.excerpt.pair_at(*at)
+            return settings if pair is None else settings.set(OPENED, self.key_of(pair))
+
+        return replace(heatmap.heatmap_chart(self.excerpt, cells_as), on_click=open_cell)
+
+    def main_mistake(self) -> str:
+        pair, size, wrong = self.fullest[0]
+        if not wrong:
+            return "No row is in the wrong place."
+        return f"Its commonest mistake is a row that is truly {self.words(pair)}: {formatting.counted(size)}."
 
 
-def _outlined(chart: Chart, x: float, y: float, half: float) -> Chart:
-    xs, ys = (
-        [x + half * side for side in (-1, 1, 1, -1, -1)],
-        [y + half * side for side in (-1, -1, 1, 1, -1)],
-    )
-    return replace(chart, data=[*chart.data, theme.line(xs, ys, theme.INK, width=2, cliponaxis=False)])
+@cached_latest
+def _listing(evaluation: Evaluation, crosstab: Crosstab, pair: Pair) -> Listing:
+    true, given = pair
+    # Columns of one name open as one cell.
+    alike = np.array(crosstab.columns, dtype=object) == crosstab.columns[given]
+    rows = rows_where(evaluation, (evaluation.predictions.truth == true) & alike[crosstab.codes])
+    if not evaluation.has_scores:
+        return Listing(rows)
+    added = {"confidence": evaluation.scores[rows, given]}
+    if true != given:
+        added["true class's score"] = evaluation.scores[rows, true]
+    return worst_first(rows, added["confidence"], added)
 
 
-def _line(name: str, size: float, key: str, opened: str) -> list[Cell | Button]:
-    """A cell of the matrix as a line of a table, which the keyboard can reach."""
-    shown = key == opened
-    button = Button("List", lambda settings: settings.set(OPENED, key), f"List these rows: {name}")
-    return [Cell(name, shown), Cell(formatting.count(size), shown), Cell("Listed", True) if shown else button]
+def examples(evaluation: Evaluation, crosstab: Crosstab) -> Listing:
+    """The rows of the fullest wrong cell."""
+    pair, _, wrong = crosstab.fullest[0]
+    return _listing(evaluation, crosstab, pair) if wrong else Listing(np.zeros(0, int))
 
 
-def _outcomes(predictions: Predictions, model: Model, settings: Settings, key: str) -> list[Block]:
-    counts = binary.counts_of(predictions, model, settings)
-    chart = replace(
-        matrix.matrix_chart(predictions.classes, frame=matrix.matrix_frame(counts)),
-        caption="Click a cell to list its rows. The shares are of each true class.",
-        height=290,
-        on_click=opening.open_cell,
-    )
-    lines = [_line(opening.OUTCOME_NAMES[each], getattr(counts, each), each, key) for each in OUTCOMES]
-    title, caption = "Outcomes", ""
-    if model.scores is not None:
-        threshold = binary.cut_of(predictions, model, settings).threshold
-        title = (
-            f"Outcomes at a threshold of {threshold_text(binary.ranking_of(predictions, model), threshold)}"
-        )
-        caption = "A very confident mistake is often a wrong label, so read the first rows."
-    table = Table(["Outcome", "Rows", ""], lines, title, caption)
-    return [Grid([_outlined(chart, *matrix.CELLS[key], matrix.HALF), table], least=320)]
+@cached
+def drawn_table(evaluation: Evaluation, crosstab: Crosstab, cells_as: str) -> list[Drawn]:
+    chart = crosstab.chart(cells_as)
+    chart = replace(chart, caption=f"{chart.caption} Click a cell for its rows.")
+    return [chart, heatmap.excerpt_table(crosstab.excerpt)]
 
 
-def _pairs(predictions: Predictions, model: Model, settings: Settings, key: str) -> list[Block]:
-    table, on_click = cells.table_of(predictions, model), opening.open_pair(predictions)
-    cells_as, pair = settings.get(heatmap.CELLS_AS), cells.pair_of(predictions, model, key)
-    assert pair is not None
-    if predictions.task == "clustering":
-        chart = heatmap.contingency_chart(table, model.clusters, cells_as, on_click=on_click)
-        drawn = heatmap.cluster_excerpt(table, model.clusters)
-    else:
-        chart = heatmap.confusion_chart(table, cells_as, on_click=on_click)
-        drawn = heatmap.confusion_excerpt(table)
-    down, across = drawn.rows.tolist(), drawn.columns.tolist()
+def opened_cell(evaluation: Evaluation, crosstab: Crosstab) -> list[Block]:
+    """Nothing until a cell is opened; then its rows."""
+    if (pair := crosstab.opened(evaluation.settings)) is None:
+        return []
+    rows = cell_rows(evaluation, _listing(evaluation, crosstab, pair), "cell")
+    return [closable(f"Truly {crosstab.words(pair)}"), *rows]
+
+
+def cell_by_cell(evaluation: Evaluation, crosstab: Crosstab) -> list[Block]:
+    """The table, its commonest mistakes, and the rows of the opened cell or else of the first of those."""
+    pair = crosstab.opened(evaluation.settings) or crosstab.fullest[0][0]
+    key, title = crosstab.key_of(pair), f"Truly {crosstab.words(pair)}"
+    chart = crosstab.chart(evaluation.settings.get(heatmap.CELLS_AS))
+    down, across = crosstab.excerpt.rows.tolist(), crosstab.excerpt.columns.tolist()
     if pair[0] in down and pair[1] in across:
-        chart = _outlined(chart, across.index(pair[1]), down.index(pair[0]), 0.48)
+        chart = outlined(chart, across.index(pair[1]), down.index(pair[0]), 0.48)
     chart = replace(chart, caption=f"Click a cell to list its rows. {chart.caption}")
     choices: dict[str, str] = {}
     lines: list[list[Cell | Button]] = []
-    for true, predicted, size, wrong in cells.fullest_pairs(predictions, model, MOST_CELLS_LISTED):
-        name = f"Truly {opening.pair_words(predictions, model, true, predicted)}"
-        if (own := cells.pair_key(predictions, model, true, predicted)) not in choices:
+    for cell, size, wrong in crosstab.fullest:
+        if (own := crosstab.key_of(cell)) not in choices:
+            name = f"Truly {crosstab.words(cell)}"
             choices[own] = f"{name}: {formatting.counted(size)}"
             if wrong and len(lines) < MOST_MISTAKES:
-                lines.append(_line(name, size, own, key))
-    choices.setdefault(key, f"Truly {opening.pair_words(predictions, model, *pair)}")
-    caption = "Rows outside their cluster's largest class." if predictions.task == "clustering" else ""
-    commonest = Table(["Cell", "Rows", ""], lines, "The commonest mistakes", caption)
+                lines.append(cell_line(name, size, own, key))
+    choices.setdefault(key, title)
+    commonest = Table(["Cell", "Rows", ""], lines, "The commonest mistakes", crosstab.about_mistakes)
     return [
         Grid([chart, commonest] if lines else [chart], least=380),
         Select("Cell to list", choices, key, OPENED.apply),
+        Heading(title, 3),
+        *cell_rows(evaluation, _listing(evaluation, crosstab, pair), "cell"),
     ]

@@ -14,7 +14,6 @@ from dashboard.intake.predictions import Predictions
 from dashboard.intake.spelling import PLAIN_NUMBER, is_missing
 from dashboard.intake.table import Column
 from dashboard.settings import Filter
-from dashboard.tasks.clustering.noise import NOISE_LABEL
 
 MOST_SPELLINGS = 5
 SEPARATORS = ("|", ";", ",", ", ", " ")
@@ -31,17 +30,17 @@ class NeedsTidying(Exception):
     """Reading this file takes more than a few lines of pandas."""
 
 
-def quoted(text: str) -> str:
+def literal(text: str) -> str:
     """A Python literal on one line, whatever the text holds."""
     return repr(text) if '"' in text or "'" in text else f'"{repr(text)[1:-1]}"'
 
 
-def quoted_list(texts: Iterable[str]) -> str:
-    return f"[{', '.join(map(quoted, texts))}]"
+def literal_list(texts: Iterable[str]) -> str:
+    return f"[{', '.join(map(literal, texts))}]"
 
 
 def _cells(column: Column) -> str:
-    return f"rows[{quoted(column.name)}]"
+    return f"rows[{literal(column.name)}]"
 
 
 def _floats(column: Column) -> np.ndarray | None:
@@ -64,6 +63,7 @@ class PandasCode:
     """Writes code for the rows of `predictions`. Each method raises NeedsTidying where it cannot."""
 
     predictions: Predictions
+    left_out_as: tuple[str, ...] = ()
 
     def _columns(self, names: Sequence[str] | None) -> list[Column]:
         return [self.predictions.table.columns[name].take(self.predictions.rows) for name in names or ()]
@@ -71,10 +71,10 @@ class PandasCode:
     def opening(self, filters: tuple[Filter, ...]) -> list[str]:
         """Read the file, and keep the rows that the app keeps."""
         table = self.predictions.table
-        if table.delimiter is None or table.notes or not isinstance(table.numbering, int):
+        if table.delimiter is None or table.findings or not isinstance(table.numbering, int):
             raise NeedsTidying
-        separator = "" if table.delimiter == "," else f", sep={quoted(table.delimiter)}"
-        lines = [f"rows = pd.read_csv({quoted(table.name)}{separator}, dtype=str, keep_default_na=False)"]
+        separator = "" if table.delimiter == "," else f", sep={literal(table.delimiter)}"
+        lines = [f"rows = pd.read_csv({literal(table.name)}{separator}, dtype=str, keep_default_na=False)"]
         kept = np.ones(len(table), bool)
         for code, passes in [*self._gaps(), *(test for each in filters for test in self._filter(each))]:
             lines.append(f"rows = rows[{code}]")
@@ -84,7 +84,7 @@ class PandasCode:
         return lines
 
     def _gaps(self) -> Iterable[tuple[str, np.ndarray]]:
-        """Conditions that drop the rows with a missing cell, and noise that is left out."""
+        """Conditions that drop the rows with a missing cell, or with a text of `left_out_as`."""
         roles, left_out = self.predictions.roles, self.predictions.left_out
         if not left_out:
             return
@@ -99,8 +99,8 @@ class PandasCode:
         for name in filter(None, names):
             column = self.predictions.table.columns[name]
             found = set(column.take(dropped).texts()) - set(column.take(self.predictions.rows).texts())
-            if gaps := sorted(text for text in found if is_missing(text) or text == NOISE_LABEL):
-                yield f"~{_cells(column)}.isin({quoted_list(gaps)})", ~_among(column, gaps)
+            if gaps := sorted(text for text in found if is_missing(text) or text in self.left_out_as):
+                yield f"~{_cells(column)}.isin({literal_list(gaps)})", ~_among(column, gaps)
 
     def _filter(self, filter: Filter) -> Iterable[tuple[str, np.ndarray]]:
         if (column := self.predictions.table.columns.get(filter.column)) is None:
@@ -109,7 +109,7 @@ class PandasCode:
             if not is_text(column.cells):
                 raise NeedsTidying
             spellings = sorted({*filter.values, *column.take(self.predictions.rows).texts()})
-            yield f"{_cells(column)}.isin({quoted_list(spellings)})", _among(column, spellings)
+            yield f"{_cells(column)}.isin({literal_list(spellings)})", _among(column, spellings)
         for bound, sign, compare in (
             (filter.low, ">=", np.greater_equal),
             (filter.high, "<=", np.less_equal),
@@ -118,7 +118,7 @@ class PandasCode:
                 continue
             if column.kind == "date":
                 starts = np.array([text[: len(bound)] for text in column.texts()], object)
-                yield f"{_cells(column)}.str[:{len(bound)}] {sign} {quoted(bound)}", compare(starts, bound)
+                yield f"{_cells(column)}.str[:{len(bound)}] {sign} {literal(bound)}", compare(starts, bound)
             elif (values := _floats(column)) is not None and np.isfinite(limit := float(bound)):
                 filled = '.replace("", "nan")' if column.cells.null_count else ""
                 yield (
@@ -135,7 +135,7 @@ class PandasCode:
             for form, turn in TURNS.items():
                 for name, values in plain.items():
                     if np.array_equal(turn(values), wanted):
-                        return form.format(f"rows[{quoted(name)}].astype(float).to_numpy()")
+                        return form.format(f"rows[{literal(name)}].astype(float).to_numpy()")
             raise NeedsTidying
         found = []
         for part in wanted.T:
@@ -143,14 +143,14 @@ class PandasCode:
             if (match := next(same, None)) is None:
                 raise NeedsTidying
             found.append(match)
-        return f"rows[{quoted_list(found)}].astype(float).to_numpy()"
+        return f"rows[{literal_list(found)}].astype(float).to_numpy()"
 
     def flags(self, names: Sequence[str] | None, wanted: np.ndarray) -> str:
         """Whether each row is of the positive class."""
         for column in self._columns(names):
             spellings = sorted(set(column.texts()[wanted])) or [self.predictions.classes[-1]]
             if len(spellings) <= MOST_SPELLINGS and np.array_equal(_among(column, spellings), wanted):
-                return f"{_cells(column)}.isin({quoted_list(spellings)}).to_numpy()"
+                return f"{_cells(column)}.isin({literal_list(spellings)}).to_numpy()"
         raise NeedsTidying
 
     def codes(self, names: Sequence[str] | None, wanted: np.ndarray) -> str:
@@ -161,7 +161,7 @@ class PandasCode:
             if all(text == classes[code] for text, code in pairs):
                 return f"{_cells(column)}.map(classes.index).to_numpy()"
             if len(dict(pairs)) == len(pairs) <= MOST_SPELLINGS * len(classes):
-                lookup = ", ".join(f"{quoted(text)}: {code}" for text, code in pairs)
+                lookup = ", ".join(f"{literal(text)}: {code}" for text, code in pairs)
                 return f"{_cells(column)}.map({{{lookup}}}).to_numpy()"
         raise NeedsTidying
 
@@ -183,6 +183,6 @@ class PandasCode:
                 split = [set(text.split(separator)) for text in texts]
                 has = np.array([[label in each for label in self.predictions.classes] for each in split])
                 if np.array_equal(has[places], wanted):
-                    dummies = f"{_cells(column)}.str.get_dummies({quoted(separator)})"
+                    dummies = f"{_cells(column)}.str.get_dummies({literal(separator)})"
                     return f"{dummies}.reindex(columns=classes, fill_value=0).to_numpy() == 1"
         return f"{self.numbers(names, wanted)} == 1"

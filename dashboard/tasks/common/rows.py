@@ -1,83 +1,46 @@
-"""Opening a cell of a confusion matrix to see its rows."""
+"""Listing some of the file's rows: those of an opened cell, or the worst."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
-import pandas as pd
+import numpy as np
 
 from dashboard.display import formatting
-from dashboard.display.blocks import Apply, Block, Button, Download, Heading, Inline, Rows, Sentence
-from dashboard.display.charts.matrix import CELLS
+from dashboard.display.blocks import Block, Button, Cell, Chart, Download, Heading, Inline, Rows, Sentence
+from dashboard.display.charts import theme
 from dashboard.display.export import to_csv
-from dashboard.evaluation import core as results
-from dashboard.intake.predictions import Model, Predictions
-from dashboard.settings import Settings
-from dashboard.tasks.common import cells
-from dashboard.tasks.common.cells import OPENED, Listing
-from dashboard.tasks.common.classes import quoted
+from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation.story import Listing
+from dashboard.settings import Option
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+OPENED = Option("cell", "")
+"""An outcome such as "fn", or a true and a predicted name as a JSON list. One that is not there is closed."""
 MOST_SHOWN = 500
-OUTCOME_NAMES = {"fn": "Missed", "fp": "False alarms", "tp": "Caught", "tn": "Cleared"}
 
 
-def open_cell(settings: Settings, point: Sequence[float]) -> Settings:
-    """The `on_click` of a two-by-two matrix."""
-    outcome = {place: outcome for outcome, place in CELLS.items()}.get((round(point[0]), round(point[1])))
-    return settings.set(OPENED, outcome) if outcome else settings
+def worst_first(rows: np.ndarray, badness: np.ndarray, added: Mapping[str, np.ndarray]) -> Listing:
+    """`badness` and `added` run along `rows`."""
+    order = np.argsort(-badness, kind="stable")
+    return Listing(rows[order], {name: values[order] for name, values in added.items()})
 
 
-def open_pair(predictions: Predictions) -> Apply:
-    """For the `on_click` of a multiclass or clustering table, which gives (true code, predicted code)."""
-
-    def apply(settings: Settings, pair: Sequence[int]) -> Settings:
-        return settings.set(OPENED, cells.pair_key(predictions, predictions.model(settings.model), *pair))
-
-    return apply
+def rows_where(evaluation: Evaluation, among: np.ndarray) -> np.ndarray:
+    """Their positions, less those with a count of 0."""
+    count = evaluation.predictions.count
+    return np.flatnonzero(among if count is None else among & (count > 0))
 
 
-def is_cell(predictions: Predictions, model: Model, key: str) -> bool:
-    if predictions.task == "binary":
-        return key in cells.OUTCOMES
-    return predictions.task in ("multiclass", "clustering") and bool(cells.pair_of(predictions, model, key))
-
-
-def cell_rows(predictions: Predictions, model: Model, settings: Settings) -> list[Block]:
-    """Nothing until a cell is opened; then its rows, and the way to close it."""
-    key = settings.get(OPENED)
-    if not is_cell(predictions, model, key):
-        return []
-    close = Button("Close", lambda settings: settings.set(OPENED, ""), "Hide these rows")
-    title, blocks = opened(predictions, model, settings, key)
-    return [Inline([Heading(title, 3, reveal=True), close]), *blocks]
-
-
-def pair_words(predictions: Predictions, model: Model, true: int, predicted: int) -> str:
-    given = quoted(cells.predicted_names(predictions, model), [predicted])
-    verb = "in cluster" if predictions.task == "clustering" else "predicted"
-    return f"{quoted(predictions.classes, [true])}, {verb} {given}"
-
-
-def opened(predictions: Predictions, model: Model, settings: Settings, key: str) -> tuple[str, list[Block]]:
-    """The title and the rows of the cell with this key, which `is_cell` must accept."""
-    if predictions.task == "binary":
-        listing = cells.outcome_rows(predictions, model, settings, key)
-        true, predicted = map(int, cells.OUTCOMES[key])
-        title = f"{OUTCOME_NAMES[key]}: truly {pair_words(predictions, model, true, predicted)}"
-        name = OUTCOME_NAMES[key].lower().replace(" ", "-")
-    else:
-        pair = cells.pair_of(predictions, model, key)
-        assert pair is not None
-        listing = cells.pair_rows(predictions, model, *pair)
-        title, name = f"Truly {pair_words(predictions, model, *pair)}", "cell"
-    order = "in the file's order" if model.scores is None else "the most confident first"
-    return title, listed_rows(predictions.on_rows_of(model), listing, order, f"{name}-rows.csv")
-
-
-def frame_of(predictions: Predictions, listing: Listing, most: int | None = None) -> pd.DataFrame:
-    """What was worked out, then the truth, the file's other columns, and last the models' own."""
-    frame = predictions.table.frame(predictions.rows[listing.rows[:most]])
-    roles = predictions.roles
+def _frame(evaluation: Evaluation, listing: Listing, most: int | None = None) -> "pd.DataFrame":
+    """What was worked out, and then the file's own columns."""
+    frame = evaluation.predictions.table.frame(evaluation.table_rows[listing.rows[:most]])
+    roles = evaluation.predictions.roles
     outputs = {*(roles.predicted or ()), *(roles.scores or ())}
-    if predictions.task != "text":
+    if not listing.columns_as_filed:
         frame = frame[sorted(frame, key=lambda name: (name in outputs, name not in (roles.truth or ())))]
     for place, (name, values) in enumerate(listing.added.items()):
         if name in frame and frame[name].tolist() == values[:most].tolist():
@@ -91,19 +54,44 @@ def frame_of(predictions: Predictions, listing: Listing, most: int | None = None
     return frame
 
 
-def listed_rows(predictions: Predictions, listing: Listing, order: str, file_name: str) -> list[Block]:
-    """`order` completes "12 rows, "."""
+def listed_rows(evaluation: Evaluation, listing: Listing, order: str, name: str = "worst") -> list[Block]:
+    """`order` completes "12 rows, ", and `name` starts that of the download."""
     if not (size := len(listing.rows)):
         return [Sentence("There are no such rows.", "caption")]
     text = f"{formatting.counted(size)}, {order}."
-    if predictions.count is not None:
-        stood_for = formatting.counted(results.size_of(predictions, listing.rows))
+    if evaluation.predictions.count is not None:
+        stood_for = formatting.counted(evaluation.predictions.size_of(listing.rows))
         text = f"{formatting.counted(size, 'line')} for {stood_for}, {order}."
     if size > MOST_SHOWN:
         text += f" The first {MOST_SHOWN} are shown, and the download has them all."
-
     return [
         Sentence(text, "caption"),
-        Rows(frame_of(predictions, listing, MOST_SHOWN)),
-        Download("Download these rows", file_name, lambda: to_csv(frame_of(predictions, listing))),
+        Rows(_frame(evaluation, listing, MOST_SHOWN)),
+        Download("Download these rows", f"{name}-rows.csv", lambda: to_csv(_frame(evaluation, listing))),
     ]
+
+
+def cell_rows(evaluation: Evaluation, listing: Listing, name: str) -> list[Block]:
+    order = "the most confident first" if evaluation.has_scores else "in the file's order"
+    return listed_rows(evaluation, listing, order, name)
+
+
+def closable(title: str) -> Inline:
+    """The heading of a cell that a click has opened."""
+    close = Button("Close", lambda settings: settings.set(OPENED, ""), "Hide these rows")
+    return Inline([Heading(title, 3, reveal=True), close])
+
+
+def outlined(chart: Chart, x: float, y: float, half: float) -> Chart:
+    xs, ys = (
+        [x + half * side for side in (-1, 1, 1, -1, -1)],
+        [y + half * side for side in (-1, -1, 1, 1, -1)],
+    )
+    return replace(chart, data=[*chart.data, theme.line(xs, ys, theme.INK, width=2, cliponaxis=False)])
+
+
+def cell_line(name: str, size: float, key: str, opened: str) -> list[Cell | Button]:
+    """A cell of the matrix as a line of a table, which the keyboard can reach."""
+    shown = key == opened
+    button = Button("List", lambda settings: settings.set(OPENED, key), f"List these rows: {name}")
+    return [Cell(name, shown), Cell(formatting.count(size), shown), Cell("Listed", True) if shown else button]

@@ -1,59 +1,54 @@
-"""A short scikit-learn script that prints the numbers on the page."""
+"""A short scikit-learn script that prints the numbers on the page, written from a task's `Recipe`."""
 
 import math
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
-from dashboard.display import formatting
-from dashboard.errors import InputError
-from dashboard.evaluation import core as results
 from dashboard.evaluation.cache import cached
-from dashboard.intake.predictions import Model, Predictions
-from dashboard.settings import Filter, Settings
-from dashboard.tasks.binary import evaluation as binary
-from dashboard.tasks.common.calls import CALLS, HELPERS
-from dashboard.tasks.common.pandas_code import NeedsTidying, PandasCode, quoted_list
-from dashboard.tasks.multilabel import evaluation as multilabel
+from dashboard.evaluation.core import Evaluation, Script
+from dashboard.settings import Filter
+from dashboard.tasks.common.pandas_code import NeedsTidying, PandasCode, literal_list
 
 TIDY_FILE = "rows.csv"
-MOST_REPEATED = 20_000_000
-LABEL_READERS = {
-    "binary": PandasCode.flags,
-    "multiclass": PandasCode.codes,
-    "multilabel": PandasCode.sets,
-    "regression": PandasCode.numbers,
-    "clustering": PandasCode.groups,
-}
-TIE_REMARK = "# Where classes tie for the last place, scikit-learn picks one and Breakeven shares the credit."
 
 
-@dataclass(frozen=True)
-class Script:
-    text: str
-    file_name: str
-    """What it reads: the user's own file, or `TIDY_FILE`."""
-    tidied: bool
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    calls: Mapping[str, str]
+    """Each metric as code, by key. `{w}` and `{a}` stand where the weights go, if there are any."""
+    read_labels: Callable[[PandasCode, Sequence[str], np.ndarray], str]
+    """Writes the code that reads the truth, and predictions of the same form."""
+    helpers: Mapping[str, str] = field(default_factory=dict)
+    """Lines that go above the calls, by a pattern for the names that they define."""
+    repeat_rows: Callable[[np.ndarray], str] | None = None
+    """Where scikit-learn takes no weights: from them, the line that repeats the rows instead."""
+    left_out_as: tuple[str, ...] = ()
+    """Besides empty cells, the texts for which a row may have been left out."""
 
 
-def arrays_of(predictions: Predictions, model: Model) -> dict[str, np.ndarray]:
+def call(function: str, more: str = "", given: str = "y_true, y_pred") -> str:
+    return f"metrics.{function}({given}{more and ', '}{more}{{w}})"
+
+
+def _arrays(evaluation: Evaluation) -> dict[str, np.ndarray]:
     """What the script needs, by the names that it gives them."""
-    needs_labels = model.scores is None or predictions.task != "binary"
     arrays = {
-        "y_true": predictions.truth,
-        "y_pred": model.predicted if needs_labels else None,
-        "y_score": model.scores,
-        "weight": predictions.sample_weight,
+        "y_true": evaluation.predictions.truth,
+        "y_pred": None if evaluation.has_threshold else evaluation.model.predicted,
+        "y_score": evaluation.model.scores,
+        "weight": evaluation.predictions.sample_weight,
     }
     return {name: values for name, values in arrays.items() if values is not None}
 
 
-def tidy_columns(predictions: Predictions, model: Model) -> dict[str, np.ndarray]:
+def _tidy_columns(evaluation: Evaluation) -> dict[str, np.ndarray]:
     """The columns of `TIDY_FILE`. Classes are their positions, so it holds nothing but numbers."""
     columns: dict[str, np.ndarray] = {}
-    for name, values in arrays_of(predictions, model).items():
+    for name, values in _arrays(evaluation).items():
         values = values.astype(np.int8) if values.dtype == bool else values
         columns |= {name: values} if values.ndim == 1 else {f"{name}_{i}": v for i, v in enumerate(values.T)}
     return columns
@@ -68,116 +63,85 @@ def _from_tidy_file(arrays: Mapping[str, np.ndarray]) -> list[str]:
     return lines
 
 
-def _from_own_file(predictions: Predictions, model: Model, filters: tuple[Filter, ...]) -> list[str]:
-    source, roles, arrays = PandasCode(predictions), predictions.roles, arrays_of(predictions, model)
-    lines, labels = source.opening(filters), LABEL_READERS[predictions.task]
+def _from_own_file(evaluation: Evaluation, recipe: Recipe, filters: tuple[Filter, ...]) -> list[str]:
+    predictions, roles, arrays = evaluation.predictions, evaluation.predictions.roles, _arrays(evaluation)
+    code = PandasCode(predictions, recipe.left_out_as)
+    lines = code.opening(filters)
     readers = {
-        "y_true": (labels, roles.truth),
-        "y_pred": (labels, roles.predicted),
+        "y_true": (recipe.read_labels, roles.truth),
+        "y_pred": (recipe.read_labels, roles.predicted),
         "y_score": (PandasCode.numbers, roles.scores),
     }
-    if predictions.task in ("multiclass", "multilabel"):
-        lines.append(f"classes = {quoted_list(predictions.classes)}")
+    if evaluation.task.one_vs_rest:
+        lines.append(f"classes = {literal_list(predictions.classes)}")
     for name, (read, columns) in readers.items():
         if name in arrays:
-            own_first = sorted(columns or (), key=lambda column: column != model.name)
-            lines.append(f"{name} = {read(source, own_first, arrays[name])}")
+            own_first = sorted(columns or (), key=lambda column: column != evaluation.model.name)
+            lines.append(f"{name} = {read(code, own_first, arrays[name])}")
     amounts = ((roles.weight, predictions.weight), (roles.count, predictions.count))
-    if factors := [source.numbers([name], values) for name, values in amounts if name and values is not None]:
+    if factors := [code.numbers([name], values) for name, values in amounts if name and values is not None]:
         lines.append(f"weight = {' * '.join(factors)}")
     return lines
 
 
 @cached
-def _reading(predictions: Predictions, model: Model, filters: tuple[Filter, ...]) -> tuple[list[str], bool]:
+def _reading(evaluation: Evaluation, recipe: Recipe, filters: tuple[Filter, ...]) -> tuple[list[str], bool]:
     """The lines that make the arrays, and whether they read the tidied file."""
-    arrays = arrays_of(predictions, model)
+    arrays = _arrays(evaluation)
     try:
-        lines, tidied = _from_own_file(predictions, model, filters), False
+        lines, tidied = _from_own_file(evaluation, recipe, filters), False
     except NeedsTidying:
         lines, tidied = _from_tidy_file(arrays), True
     weight = arrays.get("weight")
-    if weight is not None and predictions.task == "clustering":
-        if (weight % 1).any() or weight.sum() > MOST_REPEATED:
-            raise InputError("There is no script, as scikit-learn's clustering scores take no weights.")
-        lines.append("y_true, y_pred = (np.repeat(each, weight.astype(int)) for each in (y_true, y_pred))")
+    if weight is not None and recipe.repeat_rows:
+        lines.append(recipe.repeat_rows(weight))
     elif weight is not None and not weight.all():
         names = ", ".join(arrays)
         lines.append(f"{names} = (each[weight > 0] for each in ({names}))")
     return lines, tidied
 
 
-def _deciding(predictions: Predictions, model: Model, settings: Settings) -> list[str]:
-    """The lines that turn scores into decisions."""
-    if model.scores is None:
-        return []
-    if predictions.task == "binary":
-        return [
-            f"y_pred = y_score >= {formatting.exact(binary.cut_of(predictions, model, settings).threshold)}"
-        ]
-    if predictions.task == "multiclass":
-        return ["y_pred = y_score.argmax(axis=1)"] if model.predicted is None else []
-    cuts = [
-        "np.nan" if cut is None else formatting.exact(cut)
-        for cut in multilabel.cuts_of(predictions, model, settings)
-    ]
-    if len(set(cuts)) == 1:
-        return [] if "np.nan" in cuts else [f"y_pred = y_score >= {cuts[0]}"]
-    flagged = "y_score >= thresholds"
-    kept = f"np.where(np.isnan(thresholds), y_pred, {flagged})" if "np.nan" in cuts else flagged
-    return [f"thresholds = np.array([{', '.join(cuts)}])", f"y_pred = {kept}"]
-
-
 @cached
-def _has_infinite_scores(predictions: Predictions, model: Model) -> bool:
-    return model.scores is not None and bool(np.isinf(model.scores).any())
+def _clipping(evaluation: Evaluation) -> list[str]:
+    infinite = evaluation.has_scores and np.isinf(evaluation.scores).any()
+    return (
+        ["y_score = y_score.clip(-1e300, 1e300)  # scikit-learn takes no infinite score."] if infinite else []
+    )
 
 
-def _printing(predictions: Predictions, keys: Sequence[str]) -> list[list[str]]:
+def _printing(recipe: Recipe, keys: Sequence[str], weighted: bool) -> list[list[str]]:
     """The helpers that these metrics need, and a line for each metric."""
-    weighted = predictions.sample_weight is not None and predictions.task != "clustering"
     blanks = {
         "w": ", sample_weight=weight" * weighted,
         "a": ", weights=weight" * weighted,
         "weight": "weight" if weighted else "1",
-        "indicators": "y_true"
-        if predictions.truth.ndim > 1
-        else "y_true[:, None] == np.arange(y_score.shape[1])",
     }
-    calls = {key: CALLS[predictions.task][key].format_map(blanks) for key in keys}
+    calls = {key: recipe.calls[key].format_map(blanks) for key in keys}
     code = " ".join(calls.values())
-    helpers = [
-        text.format_map(blanks) for names, text in HELPERS.items() if re.search(rf"\b({names})\b", code)
-    ]
-    remarks = [TIE_REMARK] if "top_k" in code else []
+    needed = (text for names, text in recipe.helpers.items() if re.search(rf"\b({names})\b", code))
+    helpers = [text.format_map(blanks) for text in needed]
     lines = [line for line in helpers if not line.startswith("def ")]
     functions = [[line] for line in helpers if line not in lines]
-    return [lines, *functions, [*remarks, *(f'print("{key}", {call})' for key, call in calls.items())]]
+    return [lines, *functions, [f'print("{key}", {call})' for key, call in calls.items()]]
 
 
-def script_for(predictions: Predictions, model: Model, settings: Settings) -> Script:
-    """Raises InputError, with the reason, where scikit-learn cannot give these numbers."""
-    if predictions.task not in CALLS:
-        raise InputError("There is no script, as scikit-learn has no metrics for generated text.")
-    reading, tidied = _reading(predictions, model, settings.filters)
-    found = results.values(
-        predictions, model, settings, [m.key for m in results.chosen(predictions, model, settings)]
-    )
+def write_script(
+    evaluation: Evaluation, recipe: Recipe, deciding: Sequence[str] = (), lacking: Sequence[str] = ()
+) -> Script:
+    """`deciding` turns scores into decisions, and `lacking` names calls that would fail on these rows."""
+    reading, tidied = _reading(evaluation, recipe, evaluation.settings.filters)
+    found = evaluation.values(evaluation.chosen)
     undefined = [key for key, value in found.items() if math.isnan(value)]
-    lacking = [key for key in found if key not in CALLS[predictions.task] and key not in undefined]
-    if "bep" in found and not binary.ranking_of(predictions, model).negatives:
-        lacking.append("bep")
-    left_out = {"Undefined on these rows": undefined, "Not in scikit-learn": lacking}
-    finite = ["y_score = y_score.clip(-1e300, 1e300)  # scikit-learn takes no infinite score."]
+    absent = [key for key in found if (key not in recipe.calls or key in lacking) and key not in undefined]
+    left_out = {"Undefined on these rows": undefined, "Not in scikit-learn": absent}
+    weighted = evaluation.predictions.sample_weight is not None and not recipe.repeat_rows
     parts = [
-        [
-            *reading,
-            *_deciding(predictions, model, settings),
-            *finite * _has_infinite_scores(predictions, model),
-        ],
-        *_printing(predictions, [key for key in found if key not in undefined + lacking]),
+        [*reading, *deciding, *_clipping(evaluation)],
+        *_printing(recipe, [key for key in found if key not in undefined + absent], weighted),
         [f"# {why}: {', '.join(keys)}." for why, keys in left_out.items() if keys],
     ]
     body = "\n\n".join("\n".join(lines) for lines in parts if lines)
     imports = "import numpy as np\n" * ("np." in body) + "import pandas as pd\nfrom sklearn import metrics"
-    return Script(f"{imports}\n\n{body}\n", TIDY_FILE if tidied else predictions.table.name, tidied)
+    if tidied:
+        return Script(f"{imports}\n\n{body}\n", TIDY_FILE, partial(_tidy_columns, evaluation))
+    return Script(f"{imports}\n\n{body}\n", evaluation.predictions.table.name, None)

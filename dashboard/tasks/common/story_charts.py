@@ -4,25 +4,26 @@ from collections.abc import Callable
 
 import numpy as np
 
+from dashboard.display import formatting
 from dashboard.display.blocks import Cell, Chart, Drawn, Grid, Grip, Slot, Table
 from dashboard.display.charts import theme
-from dashboard.display.formatting import count
+from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.story import Slider
-from dashboard.intake.predictions import Model, Predictions
-from dashboard.tasks.common import cells, classes
 from dashboard.tasks.common.class_curves import MICRO, class_curve_charts, legend_cell
+from dashboard.tasks.common.classes import largest_classes
 from metrics.class_counts import ClassCounts
 
 
-def class_curves(predictions: Predictions, model: Model, counts: ClassCounts) -> list[Drawn]:
-    if model.scores is None:
+def class_curves(evaluation: Evaluation, counts: ClassCounts) -> list[Drawn]:
+    if not evaluation.has_scores:
         return []
-    shown = classes.largest_classes(counts)
+    shown = largest_classes(evaluation, counts)
     rows: list[list[Cell | str]] = [
-        [legend_cell(predictions.classes[i], n), count(counts[i].positives)] for n, i in enumerate(shown)
+        [legend_cell(evaluation.classes[i], n), formatting.count(counts[i].positives)]
+        for n, i in enumerate(shown)
     ]
     legend = Table(["Curve", "Rows"], [*rows, [Cell(MICRO, colour=theme.INK), ""]], "One curve for each")
-    return [Grid([legend, *class_curve_charts(predictions, model, shown)], least=250)]
+    return [Grid([legend, *class_curve_charts(evaluation, shown)], least=250)]
 
 
 def share_curve(title: str, slider: Slider, share: Callable[[float], float], caption: str) -> Chart:
@@ -35,11 +36,3 @@ def share_curve(title: str, slider: Slider, share: Callable[[float], float], cap
     across = theme.axis(slider.label, range=[slider.values[0], slider.values[-1]], tickformat=",~r")
     layout = theme.layout(across, theme.axis("Share", range=[0, 1.04], tickformat=".0%"))
     return Chart(title, caption, [curve, theme.handle(x, y)], layout, 300, Grip(x=x))
-
-
-def commonest_mistake(predictions: Predictions, model: Model) -> cells.Listing:
-    """The rows of the fullest wrong cell of a multiclass or clustering table."""
-    true, predicted, _, wrong = cells.fullest_pairs(predictions, model, 1)[0]
-    return (
-        cells.pair_rows(predictions, model, true, predicted) if wrong else cells.Listing(np.zeros(0, int), {})
-    )

@@ -1,36 +1,19 @@
-"""Blocks that every task shows in the same way."""
+"""A model's metrics as tiles, and as cells of a table."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from dashboard.display import formatting
-from dashboard.display.blocks import Block, Select, Sentence, Tile, Tiles
-from dashboard.display.charts import theme
+from dashboard.display.blocks import Cell, Tile, Tiles
 from dashboard.display.formatting import apart
-from dashboard.evaluation import core as results
-from dashboard.evaluation.cache import cached_latest
-from dashboard.evaluation.intervals import intervals
-from dashboard.intake import against_rest
-from dashboard.intake.predictions import Model, Note, Predictions
-from dashboard.phrases import without_options
+from dashboard.evaluation.core import Evaluation
 from dashboard.progress import Progress
-from dashboard.settings import Settings
-from dashboard.tasks.multilabel import evaluation as multilabel
-from metrics.catalogue import Metric
+from metrics.catalogue import CATALOGUE, Metric
 from metrics.uncertainty import Interval
 from metrics.undefined import reason_of
 
-_against_rest = cached_latest(against_rest)
-
-
-def model_colour(predictions: Predictions, model: Model) -> str:
-    return theme.series([each.name for each in predictions.models].index(model.name))
-
-
-def note_blocks(notes: Iterable[Note]) -> list[Sentence]:
-    """Warnings first."""
-    ordered = sorted(notes, key=lambda note: note.level != "warning")
-    return [Sentence(without_options(note.text), note.level) for note in ordered]
+Reader = Callable[[str], Any]
+"""From a slot's name to the slot itself in a live panel, or else to its value."""
 
 
 def metric_tile(metric: Metric, value: float, detail: str = "") -> Tile:
@@ -38,16 +21,30 @@ def metric_tile(metric: Metric, value: float, detail: str = "") -> Tile:
     return Tile(metric.name, formatting.metric_value(metric, value), reason_of(value) or detail, metric.key)
 
 
-def tile_intervals(
-    predictions: Predictions, model: Model, settings: Settings, metrics: Sequence[Metric]
-) -> Callable[[Progress], Mapping[str, tuple[str, str]]]:
-    """For `Tiles.intervals`."""
+def metric_tiles(evaluation: Evaluation, details: Mapping[str, str], moving: Reader | None = None) -> Tiles:
+    """The chosen metrics with their intervals, and by key a few words under each.
 
-    def texts(progress: Progress) -> dict[str, tuple[str, str]]:
-        found = intervals(predictions, model, settings, [metric.key for metric in metrics], progress)
-        return {metric.key: _interval_text(metric, found[metric.key]) for metric in metrics}
+    `moving` gives the slots `KEY` and `KEY_detail` of those that a threshold changes.
+    """
+    chosen, live = evaluation.chosen, moving_keys(evaluation)
 
-    return texts
+    def intervals(progress: Progress) -> dict[str, tuple[str, str]]:
+        found = evaluation.intervals(chosen, progress)
+        return {key: _interval_text(metric, found[key]) for key, metric in chosen.items()}
+
+    tiles = [
+        Tile(metric.name, moving(key), moving(f"{key}_detail"), key)
+        if moving and key in live
+        else metric_tile(metric, evaluation.value(key), details.get(key, ""))
+        for key, metric in chosen.items()
+    ]
+    return Tiles(tiles, intervals)
+
+
+def moving_keys(evaluation: Evaluation) -> tuple[str, ...]:
+    """The chosen metrics that a setting can change."""
+    kinds = {kind for kind, summary in evaluation.summaries.items() if not summary.fixed}
+    return tuple(key for key, metric in evaluation.chosen.items() if evaluation.kind_of(metric) in kinds)
 
 
 def interval_ends(metric: Metric, interval: Interval) -> str:
@@ -60,47 +57,13 @@ def _interval_text(metric: Metric, interval: Interval) -> tuple[str, str]:
     return f"95%: {interval_ends(metric, interval)}", f"The 95% interval. Method: {interval.method}."
 
 
-def metric_tiles(
-    predictions: Predictions,
-    model: Model,
-    settings: Settings,
-    value: Callable[[str], float],
-    details: Mapping[str, str] | None = None,
-) -> Tiles:
-    """The chosen metrics with their intervals. By key, `value` gives each and `details` a few words."""
-    metrics = results.chosen(predictions, model, settings)
-    tiles = [
-        metric_tile(metric, value(metric.key), (details or {}).get(metric.key, "")) for metric in metrics
-    ]
-    return Tiles(tiles, tile_intervals(predictions, model, settings, metrics))
+def value_cell(key: str, value: float, *, named: bool = False) -> Cell:
+    """An undefined value has its reason as a tooltip. `named` puts the key in `data-metric`."""
+    text = formatting.metric_value(CATALOGUE[key], value)
+    return Cell(text, strong=named, key=key if named else "", hint=reason_of(value) or "")
 
 
-def _label_on_show(predictions: Predictions, settings: Settings) -> str:
-    return settings.label if settings.label in predictions.classes else predictions.classes[0]
-
-
-def opened_class(predictions: Predictions, settings: Settings) -> tuple[Predictions, list[Block]]:
-    """A multiclass or multilabel problem as one class against the rest, with the control that picks it.
-
-    Any other problem comes back as it is.
-    """
-    if predictions.task not in ("multiclass", "multilabel"):
-        return predictions, []
-    label = _label_on_show(predictions, settings)
-    picker = Select(
-        "Class against the rest" if predictions.task == "multiclass" else "Label",
-        {name: name for name in predictions.classes},
-        label,
-        lambda settings, value: replace(settings, label=value),
-    )
-    return _against_rest(predictions, label), [picker]
-
-
-def with_label_threshold(predictions: Predictions, settings: Settings) -> Settings:
-    """For showing one label alone, which must start from the threshold that it has among the rest."""
-    model, label = predictions.model(settings.model), _label_on_show(predictions, settings)
-    if predictions.task != "multilabel" or model.scores is None:
-        return settings
-    if settings.threshold_for(model.name, label) is not None:
-        return settings
-    return settings.with_threshold(model.name, label, multilabel.first_threshold(predictions, model))
+def metric_row(evaluation: Evaluation, key: str) -> list[Cell]:
+    """The metric's name, with its meaning as a tooltip, and its value."""
+    metric = CATALOGUE[key]
+    return [Cell(metric.name, hint=metric.meaning), value_cell(key, evaluation.value(key), named=True)]

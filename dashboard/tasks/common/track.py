@@ -1,24 +1,32 @@
-"""The stops of a threshold slider, for any panel that has one."""
+"""The threshold slider of a yes-or-no decision, and the curves that follow it, for any panel that has one."""
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
-from dashboard import phrases
-from dashboard.display import formatting
-from dashboard.display.blocks import Apply, Switch
+import numpy as np
+
+from dashboard.display.blocks import Switch
+from dashboard.display.charts import theme
 from dashboard.display.charts.curves import Curves
 from dashboard.display.charts.scores import Scale
+from dashboard.display.charts.theme import Figure
 from dashboard.display.live.stops import Frame, Mark, Stops
-from dashboard.display.thresholds import stop_values, threshold_text
+from dashboard.display.thresholds import finite_scores, stop_values, threshold_text, track_ends
 from dashboard.evaluation.cache import cached
-from dashboard.intake.predictions import Model, Predictions
-from dashboard.settings import Option
-from dashboard.tasks.binary import evaluation as binary
+from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation.intervals import sampling_of
+from dashboard.evaluation.thresholds import choice_of
+from dashboard.settings import Option, Settings
 from metrics import counts as rates
 from metrics.counts import Counts
+from metrics.ranking import Ranking
+from metrics.uncertainty import Band, Tally, curve_bands
+from metrics.uncertainty.cautions import too_few_to_resample
 
 SPACING = Option("track_spacing", "score", ("score", "rank"))
+BANDS = Option("curve_bands", False)
 JUMPS = {
     "bep": ("BEP", "The break-even point, where precision equals recall"),
     "f1": ("Best F1", "The threshold with the highest F1"),
@@ -27,26 +35,56 @@ JUMPS = {
 
 
 @cached
-def curves_of(predictions: Predictions, model: Model) -> Curves:
-    return Curves.of(binary.ranking_of(predictions, model))
+def curves_of(evaluation: Evaluation) -> Curves:
+    return Curves.of(evaluation.ranking)
 
 
-def scale_of(predictions: Predictions, model: Model, spacing: str = "score") -> Scale:
-    if spacing == "rank":
-        return Scale(*binary.ranks(predictions, model))
-    return Scale.of(binary.ranking_of(predictions, model))
+@cached
+def bands_of(evaluation: Evaluation) -> tuple[Band, Band] | str:
+    """The 95% bands of the ROC and precision-recall curves, or why there are none."""
+    predictions, source = evaluation.predictions, evaluation.evidence(Ranking).source()
+    tally = Tally.of(source.columns, predictions.count, predictions.weight)
+    return too_few_to_resample(source, tally) or curve_bands(tally, sampling_of(predictions).resamples(tally))
+
+
+def band_traces(evaluation: Evaluation) -> tuple[list[Figure], list[Figure]]:
+    """For the ROC chart and for the precision-recall chart, where they are switched on and can be had."""
+    if not evaluation.settings.get(BANDS) or isinstance(found := bands_of(evaluation), str):
+        return [], []
+    return [_shaded(found[0], evaluation.colour)], [_shaded(found[1], evaluation.colour)]
+
+
+def why_no_bands(evaluation: Evaluation) -> str:
+    found = evaluation.settings.get(BANDS) and bands_of(evaluation)
+    return f"There are no bands: {found}." if isinstance(found, str) else ""
+
+
+def _shaded(band: Band, colour: str) -> Figure:
+    x, y = np.append(band.x, band.x[::-1]).round(4), np.append(band.high, band.low[::-1]).round(4)
+    return theme.trace(x, y, "none", fill="toself", fillcolor=theme.faded(colour, 0.18), meta="band")
+
+
+@cached
+def scale_of(evaluation: Evaluation, spacing: str) -> Scale:
+    ranking = evaluation.ranking
+    if spacing == "score":
+        return Scale.of(ranking)
+    scores = finite_scores(ranking)
+    picked = np.unique(np.linspace(0, len(scores) - 1, 4000).round().astype(int))
+    return Scale(
+        np.append(scores[picked], track_ends(ranking)[1]), np.append(picked, len(scores)) / len(scores)
+    )
 
 
 def spacing_switch(spacing: str) -> Switch:
     return Switch.of("Space the track by", SPACING, spacing)
 
 
-def usual_marks(predictions: Predictions, model: Model) -> list[Mark]:
-    chosen = {rule: binary.choice_of(predictions, model, rule).threshold for rule in JUMPS}
+def usual_marks(evaluation: Evaluation) -> list[Mark]:
     return [
-        Mark(label, chosen[rule], pinned=rule == "bep", hint=hint)
+        Mark(label, threshold, pinned=rule == "bep", hint=hint)
         for rule, (label, hint) in JUMPS.items()
-        if math.isfinite(chosen[rule])
+        if math.isfinite(threshold := choice_of(evaluation, rule).threshold)
     ]
 
 
@@ -57,44 +95,14 @@ def point_frame(counts: Counts) -> dict[str, Any]:
 
 
 def threshold_stops(
-    predictions: Predictions,
-    model: Model,
-    frame: Callable[[Counts], Frame],
-    *,
-    scale: Scale | None = None,
-    marks: Sequence[Mark] | None = None,
+    evaluation: Evaluation, frame: Callable[[Counts], Frame], scale: Scale, marks: Sequence[Mark]
 ) -> Stops:
     """A stop's frame is `frame` of the exact counts there, with the slots of `point_frame` added."""
-    ranking = binary.ranking_of(predictions, model)
+    ranking = evaluation.ranking
 
     def frame_at(threshold: float) -> Frame:
         counts = ranking.counts_at(threshold)
         return {**point_frame(counts), **frame(counts)}
 
-    return Stops(
-        stop_values(ranking, special=[binary.first_cut(predictions, model).threshold]),
-        frame_at,
-        lambda threshold: threshold_text(ranking, threshold),
-        (scale or Scale.of(ranking)).place,
-        usual_marks(predictions, model) if marks is None else marks,
-    )
-
-
-def set_threshold(predictions: Predictions, model: Model) -> Apply:
-    """What releasing the slider does."""
-    label, name = predictions.label, model.name
-    return lambda settings, value: settings.with_threshold(name, label, float(value))
-
-
-def flag_sentence(counts: Counts, positive: str) -> str:
-    """The result in plain words."""
-    name, total = phrases.clipped(positive, 40), formatting.count(counts.total)
-    # A class called 1 or yes does not read as a noun.
-    whom = f"the “{name}” rows" if len(name) < 4 or not name.isalpha() or name.lower() == "true" else name
-    flags = f"Flags {formatting.count(counts.flagged)} of {total}."
-    if not counts.flagged:
-        return f"Flags none of {total}, so it catches nothing and raises no false alarm."
-    if not counts.positives:
-        return f"{flags} No row is truly “{name}”, so every flag is a false alarm."
-    caught, wrong = formatting.percent(rates.recall(counts)), formatting.percent(counts.fp / counts.flagged)
-    return f"{flags} Catches {caught} of {whom}; {wrong} of the flags are false alarms."
+    values = stop_values(ranking, special=[evaluation.with_settings(Settings()).threshold])
+    return Stops(values, frame_at, partial(threshold_text, ranking), scale.place, marks)

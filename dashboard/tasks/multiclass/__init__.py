@@ -1,1 +1,5 @@
-"""All that is particular to the multiclass task."""
+"""One class of several for each row."""
+
+from dashboard.tasks.multiclass.task import TASK
+
+__all__ = ["TASK"]

@@ -5,14 +5,14 @@ import math
 from dashboard.display import formatting
 from dashboard.display.charts import theme
 from dashboard.display.charts.crowd import Segment
-from dashboard.display.charts.heatmap import confusion_chart
+from dashboard.display.charts.heatmap import heatmap_chart
 from dashboard.display.thresholds import round_stops
+from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.story import Slider, Story, StoryFrame, ranking_slider
-from dashboard.intake.predictions import Model, Predictions
-from dashboard.settings import Settings, Wording
-from dashboard.tasks.common.story_charts import class_curves, commonest_mistake
-from dashboard.tasks.multiclass import evaluation as multiclass
-from dashboard.tasks.multiclass.abstention import set_confidence
+from dashboard.tasks.common.crosstab import examples
+from dashboard.tasks.common.story_charts import class_curves
+from dashboard.tasks.multiclass.abstention import abstain_below, abstention_of
+from dashboard.tasks.multiclass.mistakes import confusion_matrix
 
 GROUPS = (
     Segment("right", "Right", "The model names the true class.", theme.TP),
@@ -35,40 +35,38 @@ def _lead(right: float, wrong: float, passed: float, rows: str) -> str:
     )
 
 
-def _slider(predictions: Predictions, model: Model, settings: Settings) -> Slider:
-    ranking, chosen = (
-        multiclass.abstention_of(predictions, model).ranking,
-        settings.get(multiclass.abstain_below(model)),
-    )
+def _slider(evaluation: Evaluation) -> Slider:
+    ranking, option = abstention_of(evaluation).ranking, abstain_below(evaluation)
+    chosen = evaluation.settings.get(option)
     return ranking_slider(
         ranking,
-        name=model.name,
+        name=evaluation.model.name,
         label="Confidence needed",
         question="What if the unsure ones went to a person?",
         ends=("← Answer everything", "Answer only when sure →"),
         value=chosen if math.isfinite(chosen) else round_stops(ranking)[0],
-        on_release=set_confidence(model),
+        on_release=option.apply,
     )
 
 
-def story(predictions: Predictions, model: Model, settings: Settings, words: Wording) -> Story:
-    table, has_scores = multiclass.table_of(predictions, model), model.scores is not None
+def story(evaluation: Evaluation) -> Story:
+    matrix, has_scores, rows = confusion_matrix(evaluation), evaluation.has_scores, evaluation.wording.rows
 
     def at(value: float) -> StoryFrame:
         if has_scores:
-            counts = multiclass.abstention_of(predictions, model).ranking.counts_at(value)
+            counts = abstention_of(evaluation).ranking.counts_at(value)
             sizes = counts.tp, counts.fp, counts.fn + counts.tn
         else:
-            right = table.class_counts.pooled().tp
-            sizes = right, table.total - right, 0
-        return StoryFrame(_lead(*sizes, words.rows), sizes if has_scores else sizes[:2])
+            right = matrix.table.class_counts.pooled().tp
+            sizes = right, matrix.table.total - right, 0
+        return StoryFrame(_lead(*sizes, rows), sizes if has_scores else sizes[:2])
 
     return Story(
         groups=GROUPS if has_scores else GROUPS[:2],
         at=at,
-        slider=_slider(predictions, model, settings) if has_scores else None,
+        slider=_slider(evaluation) if has_scores else None,
         metrics=("accuracy", "balanced_accuracy", "top_2_accuracy"),
-        details=[confusion_chart(table), *class_curves(predictions, model, table.class_counts)],
-        examples=lambda: commonest_mistake(predictions, model),
-        remark=f"These are over all the {words.rows}, with none passed to a person." if has_scores else "",
+        details=[heatmap_chart(matrix.excerpt), *class_curves(evaluation, matrix.table.class_counts)],
+        examples=lambda: examples(evaluation, matrix),
+        remark=f"These are over all the {rows}, with none passed to a person." if has_scores else "",
     )

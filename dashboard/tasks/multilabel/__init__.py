@@ -1,1 +1,5 @@
-"""All that is particular to the multilabel task."""
+"""Any number of labels for each row."""
+
+from dashboard.tasks.multilabel.task import TASK
+
+__all__ = ["TASK"]

@@ -1,14 +1,17 @@
 """The multilabel explorer: one threshold for all labels, or one for each."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
+import numpy as np
+
+from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.blocks import (
     Block,
     Button,
     Cell,
-    Chart,
     Drawn,
     Grid,
     Heading,
@@ -18,39 +21,35 @@ from dashboard.display.blocks import (
     Settled,
     Slot,
     Table,
-    Tile,
     Tiles,
     Track,
 )
 from dashboard.display.charts import theme
+from dashboard.display.findings import warnings_and_notes
 from dashboard.display.live.markup import tag
-from dashboard.display.live.stops import Stops
+from dashboard.display.live.stops import Frame, Stops
 from dashboard.display.thresholds import threshold_text
-from dashboard.evaluation import core as results
 from dashboard.evaluation.cache import cached
-from dashboard.intake.predictions import Model, Predictions
-from dashboard.settings import Settings
+from dashboard.evaluation.core import Evaluation
 from dashboard.tasks.common import classes
-from dashboard.tasks.common import tiles as common
 from dashboard.tasks.common.class_curves import MICRO, class_curve_charts, legend_cell, points_frame
 from dashboard.tasks.common.class_tables import (
     average_keys,
     averages_table,
+    class_opener,
     class_table,
-    opened,
-    opened_blocks,
+    explored_alone,
 )
-from dashboard.tasks.common.overall import fixed_value, split_notes
-from dashboard.tasks.multilabel import charts as charts
-from dashboard.tasks.multilabel import evaluation as multilabel
-from dashboard.tasks.multilabel import modes as thresholds
+from dashboard.tasks.common.tiles import Reader, metric_tiles, moving_keys
+from dashboard.tasks.multilabel import charts, modes
+from dashboard.tasks.multilabel.evaluation import set_by_hand, shared_threshold, threshold_of, thresholds_of
+from metrics import counts as rates
 from metrics.catalogue import CATALOGUE
 from metrics.class_counts import JACCARD, per_class
-from metrics.multilabel import LabelSets
+from metrics.class_rankings import ClassRankings
+from metrics.multilabel import LabelSets, subset_accuracy
 from metrics.undefined import reason_of
 
-Reader = Callable[[str], Any]
-"""From a slot's name to the slot itself in a live panel, or else to its value."""
 DETAILS = {
     "accuracy": "rows with every label right",
     "hamming_loss": "share of wrong decisions",
@@ -60,51 +59,52 @@ DETAILS = {
 }
 
 
-def explore(predictions: Predictions, settings: Settings) -> list[Block]:
-    model = predictions.model(settings.model)
-    warnings, notes = split_notes(predictions, model, settings)
-    sets = multilabel.sets_of(predictions, model, settings)
-    shown = classes.largest_classes(sets.class_counts, opened(predictions, settings))
-    chosen = results.chosen(predictions, model, settings)
-    moving = tuple(metric.key for metric in chosen if LabelSets in metric.reads)
-    way = thresholds.way_switch(predictions, model, settings)
+def explore(evaluation: Evaluation) -> list[Block]:
+    warnings, notes = warnings_and_notes(evaluation.findings_on("result"))
+    sets = evaluation.summary(LabelSets)
+    shown, moving = (
+        classes.largest_classes(evaluation, sets.class_counts, evaluation.opened_class),
+        moving_keys(evaluation),
+    )
+    switch = modes.mode_switch(evaluation)
     top: Sequence[Block]
-    if thresholds.has_slider(predictions, model, settings):
-        held = thresholds.held(predictions, model, settings)
-        track = Track(_pooled_scores(predictions, model))
-        blocks = [*way, Sentence(Slot("sentence"), "lead"), track]
-        blocks += _picture(predictions, model, settings, shown, Slot)
-        stops = _stops(predictions, model, shown, moving, held)
-        value = multilabel.shared_threshold(predictions, model, settings)
-        top = [Panel("labels", stops, value, blocks, on_release=charts.set_shared_threshold(model))]
+    if modes.has_slider(evaluation):
+        track = Track(charts.pooled_scores_chart(evaluation))
+        blocks = [*switch, Sentence(Slot("sentence"), "lead"), track, *_picture(evaluation, shown, Slot)]
+        stops, value = _stops(evaluation, shown, moving, modes.held(evaluation)), shared_threshold(evaluation)
+        top = [Panel("labels", stops, value, blocks, on_release=evaluation.set_threshold)]
     else:
-        frame = _frame(predictions, sets, shown, moving)
-        picture = _picture(predictions, model, settings, shown, frame.__getitem__)
-        top = [*way, Sentence(frame["sentence"], "lead"), *picture]
-    below = [
-        *notes,
-        *thresholds.gains(predictions, model, settings),
-        *class_table(predictions, settings, _label_values(predictions, model, settings)),
-    ]
-    return [*warnings, *top, Settled(below), *_opened(predictions, model, settings)]
+        frame = _frame(evaluation, shown, moving, sets)
+        top = [*switch, Sentence(frame["sentence"], "lead"), *_picture(evaluation, shown, frame.__getitem__)]
+    below = [*notes, *modes.modes_compared(evaluation), *class_table(evaluation, _label_values(evaluation))]
+    picker = class_opener(evaluation, "Open one label, and set its threshold")
+    return [*warnings, *top, Settled(below), picker, *_opened(evaluation)]
 
 
-def _frame(
-    predictions: Predictions, sets: LabelSets, shown: Sequence[int], moving: Sequence[str]
-) -> dict[str, Any]:
+def headline(sets: LabelSets) -> str:
+    """The result in plain words."""
+    pooled = sets.class_counts.pooled()
+    exact = f"{formatting.percent(subset_accuracy(sets))} of rows are exactly right."
+    if not pooled.flagged:
+        return f"Gives no label to any row; {exact}"
+    if not pooled.positives:
+        return f"No label is true, so every label given is wrong; {exact}"
+    found, wrong = formatting.percent(rates.recall(pooled)), formatting.percent(pooled.fp / pooled.flagged)
+    return f"Finds {found} of the true labels, and {wrong} of those it gives are wrong; {exact}"
+
+
+def _frame(evaluation: Evaluation, shown: Sequence[int], moving: Sequence[str], sets: LabelSets) -> Frame:
     counts = sets.class_counts
     frame = {
-        "sentence": charts.label_sentence(sets),
-        "diagnosis": classes.diagnosis(predictions, counts),
+        "sentence": headline(sets),
+        "diagnosis": classes.diagnosis(evaluation, counts),
         **points_frame([*(counts[i] for i in shown), counts.pooled()]),
         **charts.matrices_frame(sets, shown),
     }
     for key, rate in classes.RATES.items():
         values = per_class(counts, rate)
-        frame |= {
-            f"{key}_{i}": formatting.number(values[i]).replace(formatting.UNDEFINED, "–") for i in shown
-        }
-    for key in sorted({*moving, *(key for row in average_keys(predictions.task) for key in row)}):
+        frame |= {f"{key}_{i}": "–" if np.isnan(values[i]) else formatting.number(values[i]) for i in shown}
+    for key in sorted({*moving, *(key for row in average_keys(evaluation.task.name) for key in row)}):
         value = CATALOGUE[key].reads[LabelSets](sets)
         frame[key] = formatting.number(value)
         if key in moving:
@@ -114,45 +114,24 @@ def _frame(
 
 @cached
 def _stops(
-    predictions: Predictions,
-    model: Model,
-    shown: tuple[int, ...],
-    moving: tuple[str, ...],
-    held: tuple[tuple[int, float], ...],
+    evaluation: Evaluation, shown: tuple[int, ...], moving: tuple[str, ...], held: modes.Held
 ) -> Stops:
-    return charts.shared_stops(
-        predictions, model, lambda sets: _frame(predictions, sets, shown, moving), held
+    return charts.shared_stops(evaluation, partial(_frame, evaluation, shown, moving), held)
+
+
+def _tiles(evaluation: Evaluation, at: Reader) -> Tiles:
+    made = metric_tiles(evaluation, DETAILS, at)
+    named = (
+        replace(tile, label="Subset accuracy") if tile.key == "accuracy" else tile for tile in made.tiles
     )
+    return replace(made, tiles=list(named))
 
 
-@cached
-def _pooled_scores(predictions: Predictions, model: Model) -> Chart:
-    return charts.pooled_scores_chart(classes.rankings_of(predictions, model).micro)
-
-
-def _tiles(predictions: Predictions, model: Model, settings: Settings, at: Reader) -> Tiles:
-    metrics = results.chosen(predictions, model, settings)
-    tiles = [
-        Tile(
-            "Subset accuracy" if each.key == "accuracy" else each.name,
-            at(each.key),
-            at(f"{each.key}_detail"),
-            each.key,
-        )
-        if LabelSets in each.reads
-        else common.metric_tile(each, fixed_value(predictions, model, each.key), DETAILS.get(each.key, ""))
-        for each in metrics
-    ]
-    return Tiles(tiles, common.tile_intervals(predictions, model, settings, metrics))
-
-
-def _picture(
-    predictions: Predictions, model: Model, settings: Settings, shown: tuple[int, ...], at: Reader
-) -> list[Drawn]:
+def _picture(evaluation: Evaluation, shown: tuple[int, ...], at: Reader) -> list[Drawn]:
     """All that the thresholds move."""
-    names, tiles = predictions.classes, _tiles(predictions, model, settings, at)
+    names, tiles = evaluation.classes, _tiles(evaluation, at)
     in_tiles = {tile.key for tile in tiles.tiles}
-    averages = averages_table(predictions, lambda key: Cell(at(key), key="" if key in in_tiles else key), "")
+    averages = averages_table(evaluation, lambda key: Cell(at(key), key="" if key in in_tiles else key), "")
     some = (
         f"These are {len(shown)} of {len(names):,} labels, the largest. " if len(shown) < len(names) else ""
     )
@@ -165,7 +144,7 @@ def _picture(
         Html(tag("div", "Macro against micro", class_="be-title")),
         Sentence(at("diagnosis")),
     ]
-    if model.scores is None:
+    if not evaluation.has_scores:
         return [tiles, *matrices, Grid([averages, diagnosis], least=340)]
     rows = [
         [legend_cell(names[i], place), *(at(f"{key}_{i}") for key in classes.RATES)]
@@ -173,39 +152,36 @@ def _picture(
     ]
     rows.append([Cell(MICRO, colour=theme.INK), *(at(f"{key}_micro") for key in classes.RATES)])
     legend = Table(["Label", "Precision", "Recall", "F1"], rows, "Label by label", some)
-    curves = class_curve_charts(predictions, model, shown, at)
+    curves = class_curve_charts(evaluation, shown, at)
     return [Grid([legend, *curves], least=250), tiles, *matrices, Grid([averages, diagnosis], least=340)]
 
 
-def _label_values(predictions: Predictions, model: Model, settings: Settings) -> dict[str, Sequence]:
-    counts = multilabel.sets_of(predictions, model, settings).class_counts
-    values = {
-        **classes.class_values(predictions, model, counts),
-        "jaccard": per_class(counts, JACCARD).tolist(),
-    }
-    if model.scores is not None:
-        own = multilabel.own_thresholds(predictions, model, settings)
-        cuts, rankings = (
-            multilabel.cuts_of(predictions, model, settings),
-            classes.rankings_of(predictions, model).rankings,
-        )
+def _label_values(evaluation: Evaluation) -> dict[str, Sequence]:
+    counts = evaluation.summary(LabelSets).class_counts
+    values = {**classes.class_values(evaluation, counts), "jaccard": per_class(counts, JACCARD).tolist()}
+    if evaluation.has_scores:
+        own, rankings = set_by_hand(evaluation), evaluation.summary(ClassRankings).rankings
         values["threshold"] = [
-            "as in the file" if cut is None else threshold_text(ranking, cut) + " (by hand)" * (name in own)
-            for name, cut, ranking in zip(predictions.classes, cuts, rankings, strict=True)
+            "as in the file"
+            if value is None
+            else threshold_text(ranking, value) + " (by hand)" * (name in own)
+            for name, value, ranking in zip(
+                evaluation.classes, thresholds_of(evaluation), rankings, strict=True
+            )
         ]
     return values
 
 
-def _opened(predictions: Predictions, model: Model, settings: Settings) -> list[Block]:
-    label, extra = opened(predictions, settings), []
-    if label is not None and model.scores is not None:
-        name, cut = predictions.classes[label], multilabel.cuts_of(predictions, model, settings)[label]
-        if name in multilabel.own_thresholds(predictions, model, settings):
-            extra.append(
-                Button(
-                    "Forget this label's own threshold", lambda s: s.with_threshold(model.name, name, None)
-                )
-            )
-        # Alone, a label might start from another threshold than it has among the rest.
-        settings = settings.with_threshold(model.name, name, cut)
-    return opened_blocks(predictions, settings, extra)
+def _opened(evaluation: Evaluation) -> list[Block]:
+    if (name := evaluation.opened_class) is None:
+        return []
+    # Its rule has been applied among the rest, and the findings above say how that went.
+    alone = evaluation.for_class(name).with_threshold(
+        threshold_of(evaluation, evaluation.classes.index(name))
+    )
+    forget = Button("Forget this label's own threshold", partial(alone.set_threshold, value=None))
+    return [
+        Heading(f"The label “{phrases.clipped(name, 60)}”", 3, reveal=True),
+        *([forget] if evaluation.has_scores and name in set_by_hand(evaluation) else []),
+        *explored_alone(alone),
+    ]

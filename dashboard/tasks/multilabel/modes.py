@@ -1,16 +1,21 @@
 """The ways to set a multilabel model's thresholds, and what each gains."""
 
 from dataclasses import replace
+from functools import partial
 
+from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.blocks import Block, Button, Cell, Drawn, Heading, Inline, Sentence, Switch, Table
 from dashboard.display.thresholds import threshold_text
-from dashboard.intake.predictions import Model, Predictions
+from dashboard.evaluation.core import Evaluation
 from dashboard.settings import Settings
-from dashboard.tasks.common import classes
-from dashboard.tasks.multilabel import evaluation as multilabel
-from metrics.catalogue import CATALOGUE
-from metrics.multilabel import LabelSets
+from dashboard.tasks.multilabel.evaluation import (
+    first_threshold,
+    pooled,
+    set_by_hand,
+    shared_threshold,
+    thresholds_of,
+)
 
 SHARED, FILED = "shared", "file"
 RULES = {"bep": "each at its BEP", "f1": "each at its best F1"}
@@ -20,72 +25,63 @@ COMPARED = {
     "accuracy": "Subset accuracy",
     "hamming_loss": "Hamming loss",
 }
+Held = tuple[tuple[int, float], ...]
+"""The labels that have a threshold of their own, each with it."""
 
 
-def _way(predictions: Predictions, model: Model, settings: Settings) -> str:
+def _mode(evaluation: Evaluation) -> str:
     """How the labels without a threshold of their own get one: `SHARED`, `FILED` or a rule."""
-    wanted = settings.threshold_for(model.name)
-    if wanted is None and multilabel.first_threshold(predictions, model) is None:
+    wanted = evaluation.chosen_threshold
+    if wanted is None and first_threshold(evaluation) is None:
         return FILED
     return wanted if isinstance(wanted, str) else SHARED
 
 
-def held(predictions: Predictions, model: Model, settings: Settings) -> tuple[tuple[int, float], ...]:
-    """The labels that have a threshold of their own, with it."""
-    own, cuts = (
-        multilabel.own_thresholds(predictions, model, settings),
-        multilabel.cuts_of(predictions, model, settings),
+def held(evaluation: Evaluation) -> Held:
+    own, thresholds = set_by_hand(evaluation), enumerate(thresholds_of(evaluation))
+    return tuple((i, each) for i, each in thresholds if each is not None and evaluation.classes[i] in own)
+
+
+def has_slider(evaluation: Evaluation) -> bool:
+    return (
+        evaluation.has_scores
+        and _mode(evaluation) == SHARED
+        and len(held(evaluation)) < len(evaluation.classes)
     )
-    return tuple((i, cut) for i, cut in enumerate(cuts) if cut is not None and predictions.classes[i] in own)
 
 
-def has_slider(predictions: Predictions, model: Model, settings: Settings) -> bool:
-    if model.scores is None or _way(predictions, model, settings) != SHARED:
-        return False
-    return len(held(predictions, model, settings)) < len(predictions.classes)
-
-
-def _without_own(settings: Settings, model: Model) -> Settings:
-    kept = (each for each in settings.thresholds if each.model != model.name or each.label is None)
+def _without_own(evaluation: Evaluation, settings: Settings) -> Settings:
+    kept = (each for each in settings.thresholds if each.model != evaluation.model.name or each.label is None)
     return replace(settings, thresholds=tuple(kept))
 
 
-def _taking(predictions: Predictions, model: Model, settings: Settings, way: str) -> Settings:
-    """The settings in which every label follows this way."""
-    if way == FILED:
-        return replace(_without_own(settings, model), threshold=None).with_threshold(model.name, None, None)
-    value = multilabel.shared_threshold(predictions, model, settings) if way == SHARED else way
-    return _without_own(settings, model).with_threshold(model.name, None, value)
+def _taking(evaluation: Evaluation, settings: Settings, mode: str) -> Settings:
+    """The settings in which every label follows this mode."""
+    settings = _without_own(evaluation, settings)
+    if mode == FILED:
+        return evaluation.set_threshold(replace(settings, threshold=None), None)
+    value = shared_threshold(evaluation.with_settings(settings)) if mode == SHARED else mode
+    return evaluation.set_threshold(settings, value)
 
 
-def _ways(predictions: Predictions, model: Model, settings: Settings) -> dict[str, str]:
-    ways = {SHARED: "one for all labels", **RULES}
-    if multilabel.first_threshold(predictions, model) is None:
-        ways[FILED] = "as in the file"
-    now = _way(predictions, model, settings)
-    return ways if now in ways else {**ways, now: f"each by the rule {now}"}
+def _modes(evaluation: Evaluation) -> dict[str, str]:
+    modes = {SHARED: "one for all labels", **RULES}
+    if first_threshold(evaluation) is None:
+        modes[FILED] = "as in the file"
+    now = _mode(evaluation)
+    return modes if now in modes else {**modes, now: f"each by the rule {now}"}
 
 
-def way_switch(predictions: Predictions, model: Model, settings: Settings) -> list[Drawn]:
-    if model.scores is None:
+def mode_switch(evaluation: Evaluation) -> list[Drawn]:
+    if not evaluation.has_scores:
         return []
     line: list[Drawn] = [
-        Switch(
-            "Thresholds",
-            _ways(predictions, model, settings),
-            _way(predictions, model, settings),
-            lambda settings, way: _taking(predictions, model, settings, way),
-        )
+        Switch("Thresholds", _modes(evaluation), _mode(evaluation), partial(_taking, evaluation))
     ]
-    if own := [label for label, _ in held(predictions, model, settings)]:
-        label = f"Set by hand: {classes.quoted(predictions.classes, own, 2)}  ✕"
-        line.append(Button(label, lambda settings: _without_own(settings, model), "Forget these thresholds"))
+    if own := [label for label, _ in held(evaluation)]:
+        label = f"Set by hand: {phrases.class_names(evaluation.classes, own, 2)}  ✕"
+        line.append(Button(label, partial(_without_own, evaluation), "Forget these thresholds"))
     return [Inline(line)]
-
-
-def _scores(predictions: Predictions, model: Model, settings: Settings) -> dict[str, float]:
-    sets = multilabel.sets_of(predictions, model, settings)
-    return {key: CATALOGUE[key].reads[LabelSets](sets) for key in COMPARED}
 
 
 def _beside(value: float, base: float) -> str:
@@ -93,32 +89,28 @@ def _beside(value: float, base: float) -> str:
     return formatting.number(value) + change
 
 
-def gains(predictions: Predictions, model: Model, settings: Settings) -> list[Block]:
-    if model.scores is None:
+def modes_compared(evaluation: Evaluation) -> list[Block]:
+    if not evaluation.has_scores:
         lacking = (
             "These are predicted labels, with no scores. A column of scores for each label would add the "
             "threshold slider, the ROC and precision-recall curves, mAP and the break-even points."
         )
         return [Sentence(lacking, "info")]
-    micro = classes.rankings_of(predictions, model).micro
-    shared = threshold_text(micro, multilabel.shared_threshold(predictions, model, settings))
-    names = _ways(predictions, model, settings) | {SHARED: f"one for all labels, at {shared}"}
-    found = {way: _scores(predictions, model, _taking(predictions, model, settings, way)) for way in names}
-    in_use = None if held(predictions, model, settings) else _way(predictions, model, settings)
+    shared = threshold_text(pooled(evaluation), shared_threshold(evaluation))
+    names = _modes(evaluation) | {SHARED: f"one for all labels, at {shared}"}
+    taken = {mode: _taking(evaluation, evaluation.settings, mode) for mode in names}
+    found = {mode: evaluation.with_settings(settings).values(COMPARED) for mode, settings in taken.items()}
+    in_use = None if held(evaluation) else _mode(evaluation)
 
-    def row(name: str, scores: dict[str, float], way: str | None) -> list[Cell | Button | str]:
-        use = Button("Use", lambda settings: _taking(predictions, model, settings, way or SHARED))
+    def row(name: str, scores: dict[str, float], mode: str | None) -> list[Cell | Button | str]:
+        use = "in use" if mode == in_use else Button("Use", partial(_taking, evaluation, mode=mode or SHARED))
         cells = (_beside(scores[key], found[SHARED][key]) for key in COMPARED)
-        return [
-            Cell(name[0].upper() + name[1:], strong=way == in_use),
-            *cells,
-            "in use" if way == in_use else use,
-        ]
+        return [Cell(name[0].upper() + name[1:], strong=mode == in_use), *cells, use]
 
-    rows = [row(name, found[way], way) for way, name in names.items()]
+    rows = [row(name, found[mode], mode) for mode, name in names.items()]
     if in_use is None:
-        rows.append(row("with those set by hand", _scores(predictions, model, settings), None))
-    before, after = (formatting.number(found[way]["f1_macro"]) for way in (SHARED, "f1"))
+        rows.append(row("with those set by hand", evaluation.values(COMPARED), None))
+    before, after = (formatting.number(found[mode]["f1_macro"]) for mode in (SHARED, "f1"))
     said = f"With each label at its best F1, macro F1 is {after}, against {before} with {shared} for all."
     caption = "Thresholds tuned on these very rows flatter them. Expect a smaller gain on new rows."
     return [

@@ -1,22 +1,22 @@
 """Rows with every label right, a label missing, or a label too many."""
 
+from collections.abc import Callable
+
 from dashboard.display import formatting
 from dashboard.display.blocks import Slot
 from dashboard.display.charts import theme
 from dashboard.display.charts.crowd import Segment
 from dashboard.display.thresholds import round_stops
 from dashboard.evaluation.cache import cached
+from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.story import Slider, Story, StoryFrame, ranking_slider
-from dashboard.intake.predictions import Model, Predictions
-from dashboard.settings import Settings, Wording
-from dashboard.tasks.binary.evaluation import scores_of
-from dashboard.tasks.common import cells, classes
+from dashboard.tasks.common.classes import largest_classes
 from dashboard.tasks.common.story_charts import class_curves
-from dashboard.tasks.multilabel import evaluation as multilabel
-from dashboard.tasks.multilabel import modes as thresholds
-from dashboard.tasks.multilabel.charts import label_matrices, matrices_frame, set_shared_threshold
+from dashboard.tasks.multilabel import modes
+from dashboard.tasks.multilabel.charts import label_matrices, matrices_frame, swept
+from dashboard.tasks.multilabel.evaluation import pooled, shared_threshold
+from dashboard.tasks.multilabel.mistakes import wrong_rows
 from metrics import counts as rates
-from metrics.label_sweep import sweep
 from metrics.multilabel import LabelSets, subset_accuracy
 
 GROUPS = (
@@ -25,6 +25,12 @@ GROUPS = (
     Segment("extra", "A label too many", "Nothing is missing, but something is wrong.", theme.FP, "\\"),
     Segment("both", "Both mistakes", "A label is missing and another is wrong.", theme.TN, "x"),
 )
+
+SENTENCES = {
+    "accuracy": "Every label is right for {value} of {rows}.",
+    "recall_micro": "Of all the labels that belong, it finds {value}.",
+    "precision_micro": "Of all the labels that it gives, {value} belong.",
+}
 
 
 def _lead(sets: LabelSets, rows: str) -> str:
@@ -45,50 +51,40 @@ def _sizes(sets: LabelSets) -> list[float]:
 
 
 @cached
-def _swept(
-    predictions: Predictions, model: Model, held: tuple[tuple[int, float], ...]
-) -> dict[float, LabelSets]:
-    values = round_stops(classes.rankings_of(predictions, model).micro)
-    found = sweep(predictions.truth, scores_of(model), predictions.sample_weight, values, dict(held))
-    return dict(zip(values, found, strict=True))
+def _swept(evaluation: Evaluation, held: modes.Held) -> Callable[[float], LabelSets]:
+    return swept(evaluation, round_stops(pooled(evaluation)), held)
 
 
-def _slider(predictions: Predictions, model: Model, settings: Settings) -> Slider:
+def _slider(evaluation: Evaluation) -> Slider:
     return ranking_slider(
-        classes.rankings_of(predictions, model).micro,
-        name=model.name,
+        pooled(evaluation),
+        name=evaluation.model.name,
         label="Threshold",
         question="What if we were stricter, or more lenient?",
         ends=("← Lenient: more labels", "Strict: fewer wrong labels →"),
-        value=multilabel.shared_threshold(predictions, model, settings),
-        on_release=set_shared_threshold(model),
+        value=shared_threshold(evaluation),
+        on_release=evaluation.set_threshold,
     )
 
 
-def story(predictions: Predictions, model: Model, settings: Settings, words: Wording) -> Story:
-    now, moves = (
-        multilabel.sets_of(predictions, model, settings),
-        thresholds.has_slider(predictions, model, settings),
-    )
-    known = _swept(predictions, model, thresholds.held(predictions, model, settings)) if moves else {}
-    shown = classes.largest_classes(now.class_counts, None)
+def story(evaluation: Evaluation) -> Story:
+    now, moves, rows = evaluation.summary(LabelSets), modes.has_slider(evaluation), evaluation.wording.rows
+    sets_for = _swept(evaluation, modes.held(evaluation)) if moves else lambda _: now
+    shown = largest_classes(evaluation, now.class_counts)
 
     def at(value: float) -> StoryFrame:
-        sets = known.get(value, now)
-        if moves and value not in known:
-            sets = multilabel.sets_of(predictions, model, settings.with_threshold(model.name, None, value))
-        return StoryFrame(
-            _lead(sets, words.rows), _sizes(sets), {LabelSets: sets}, matrices_frame(sets, shown)
-        )
+        sets = sets_for(value)
+        return StoryFrame(_lead(sets, rows), _sizes(sets), {LabelSets: sets}, matrices_frame(sets, shown))
 
     return Story(
         groups=GROUPS,
         at=at,
-        slider=_slider(predictions, model, settings) if moves else None,
+        slider=_slider(evaluation) if moves else None,
         metrics=("recall_micro", "precision_micro", "accuracy"),
         details=[
-            label_matrices(predictions.classes, shown, Slot),
-            *class_curves(predictions, model, now.class_counts),
+            label_matrices(evaluation.classes, shown, Slot),
+            *class_curves(evaluation, now.class_counts),
         ],
-        examples=lambda: cells.worst_rows(predictions, model, settings, None),
+        examples=lambda: wrong_rows(evaluation),
+        sentences=SENTENCES,
     )

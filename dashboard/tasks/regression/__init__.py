@@ -1,1 +1,5 @@
-"""All that is particular to the regression task."""
+"""Predicted numbers."""
+
+from dashboard.tasks.regression.task import TASK
+
+__all__ = ["TASK"]

@@ -10,9 +10,8 @@ from dashboard.display.blocks import Chart, Slot
 from dashboard.display.charts import theme
 from dashboard.display.charts.theme import Figure
 from dashboard.evaluation.cache import cached
-from dashboard.evaluation.core import row_numbers
-from dashboard.intake.predictions import Model, Predictions
-from dashboard.tasks.regression.evaluation import errors_of
+from dashboard.evaluation.core import Evaluation
+from metrics.regression import Errors
 
 MOST_POINTS = 2000
 DENSITY_BINS = 56
@@ -60,8 +59,8 @@ class Span:
 
 
 @cached
-def value_span(predictions: Predictions, model: Model) -> Span:
-    errors = errors_of(predictions, model)
+def value_span(evaluation: Evaluation) -> Span:
+    errors = evaluation.summary(Errors)
     return Span.of(np.concatenate([errors.truth, errors.predicted]))
 
 
@@ -106,10 +105,10 @@ def _density(
 
 
 def _cloud(
-    predictions: Predictions, model: Model, x: np.ndarray, y: np.ndarray, spans: list[Span], colour: str
+    evaluation: Evaluation, x: np.ndarray, y: np.ndarray, spans: list[Span], colour: str
 ) -> tuple[Figure, str]:
     """Points or, for many rows, their density; and what the caption must add."""
-    errors = errors_of(predictions, model)
+    errors = evaluation.summary(Errors)
     inside = spans[0].holds(x) & spans[1].holds(y)
     x, y, beyond = x[inside], y[inside], int(np.sum(~inside))
     said = f" Off the chart: {formatting.counted(beyond)}." if beyond else ""
@@ -122,14 +121,14 @@ def _cloud(
         y - spans[1].origin,
         "markers",
         marker={"size": 8 if few else 5, "color": theme.faded(colour, 0.8 if few else 0.5)},
-        customdata=row_numbers(predictions, model, errors.rows[inside]),
+        customdata=evaluation.row_numbers(errors.rows[inside]),
         hovertemplate="Row %{customdata}<br>(%{x:.4~g}, %{y:.4~g})<extra></extra>",
     )
     return points, said
 
 
-def _signed_errors(predictions: Predictions, model: Model, kind: str) -> np.ndarray:
-    errors = errors_of(predictions, model)
+def _signed_errors(evaluation: Evaluation, kind: str) -> np.ndarray:
+    errors = evaluation.summary(Errors)
     if kind == "absolute":
         return errors.residuals
     with np.errstate(divide="ignore", over="ignore"):
@@ -159,15 +158,13 @@ def _distribution(
 
 
 @cached
-def error_charts(
-    predictions: Predictions, model: Model, kind: str, colour: str
-) -> tuple[Chart, Chart, Chart]:
+def error_charts(evaluation: Evaluation, kind: str, colour: str) -> tuple[Chart, Chart, Chart]:
     """They follow the slots of `band_frame`."""
-    errors, values = errors_of(predictions, model), value_span(predictions, model)
-    signed = _signed_errors(predictions, model, kind)
+    errors, values = evaluation.summary(Errors), value_span(evaluation)
+    signed = _signed_errors(evaluation, kind)
     misses, guesses = Span.of(signed[np.isfinite(signed)]).around_zero(), Span.of(errors.predicted)
 
-    cloud, said = _cloud(predictions, model, errors.truth, errors.predicted, [values, values], colour)
+    cloud, said = _cloud(evaluation, errors.truth, errors.predicted, [values, values], colour)
     identity = theme.line(values.ends, values.ends, theme.INK, width=1)
     against = Chart(
         "Predicted against true",
@@ -177,7 +174,7 @@ def error_charts(
         None,
     )
 
-    cloud, said = _cloud(predictions, model, errors.predicted, signed, [guesses, misses], colour)
+    cloud, said = _cloud(evaluation, errors.predicted, signed, [guesses, misses], colour)
     left, right = guesses.ends
     residuals = Chart(
         "Residuals against prediction",

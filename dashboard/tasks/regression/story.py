@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from dashboard.display import formatting
 from dashboard.display.blocks import Grid
 from dashboard.display.charts import theme
@@ -11,14 +9,19 @@ from dashboard.display.charts.crowd import Segment
 from dashboard.display.live.stops import Mark
 from dashboard.display.thresholds import round_values
 from dashboard.evaluation.cache import cached
+from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.story import Slider, Story, StoryFrame, amount, in_ten
-from dashboard.intake.predictions import Model, Predictions
-from dashboard.settings import Settings, Wording
-from dashboard.tasks.common import cells
 from dashboard.tasks.common.story_charts import share_curve
-from dashboard.tasks.regression import evaluation as regression
 from dashboard.tasks.regression.charts import band_frame, error_charts, value_span
-from dashboard.tasks.regression.tolerance import LABELS, set_tolerance
+from dashboard.tasks.regression.mistakes import largest_errors
+from dashboard.tasks.regression.tolerance import (
+    LABELS,
+    TOLERANCE_KIND,
+    set_tolerance,
+    tolerance_for,
+    tolerance_in,
+    tolerance_of,
+)
 from metrics.tolerance import Tolerance
 
 GROUPS = (
@@ -30,40 +33,40 @@ MARKS = {0.5: "Half", 0.9: "9 in 10"}
 
 
 @cached
-def _overshoots(predictions: Predictions, model: Model, kind: str) -> Tolerance | None:
+def _overshoots(evaluation: Evaluation, kind: str) -> Tolerance | None:
     """The misses of the estimates that are too high, if any is."""
-    over, weights = np.asarray(model.predicted) > predictions.truth, predictions.sample_weight
+    over, weights = evaluation.predicted > evaluation.predictions.truth, evaluation.predictions.sample_weight
     if not (over.any() if weights is None else weights[over].any()):
         return None
-    part = predictions.take(over)
-    return regression.tolerance_of(part, part.model(model.name), kind)
+    return tolerance_of(evaluation.for_group(over), kind)
 
 
-def story(predictions: Predictions, model: Model, settings: Settings, words: Wording) -> Story:
-    kind = settings.get(regression.TOLERANCE_KIND)
-    misses, over = regression.tolerance_of(predictions, model, kind), _overshoots(predictions, model, kind)
+def story(evaluation: Evaluation) -> Story:
+    kind, words = evaluation.settings.get(TOLERANCE_KIND), evaluation.wording
+    misses, over = tolerance_of(evaluation, kind), _overshoots(evaluation, kind)
+    named = evaluation.settings.wording.rows.strip()
+    whose = f", over {formatting.count(misses.total)} {named}" if named else ""
 
     def at(tolerance: float) -> StoryFrame:
         within = misses.rows_within(tolerance)
         high = over.total - over.rows_within(tolerance) if over else 0
         margin = f"{tolerance:,.12g}%" if kind == "relative" else amount(f"{tolerance:,.12g}", words.currency)
-        whose = "" if words.rows == "estimates" else f", over {formatting.count(misses.total)} {words.rows}"
         lead = f"{in_ten(within / misses.total)} estimates are within {margin} of the true value{whose}."
-        band = band_frame(value_span(predictions, model), tolerance, kind)["band_errors"]
+        band = band_frame(value_span(evaluation), tolerance, kind)["band_errors"]
         sizes = within, high, max(misses.total - within - high, 0)
         return StoryFrame(
             lead, sizes, slots={"x_share": round(within / misses.total, 4), "band_errors": band}
         )
 
-    needed = {name: regression.tolerance_for(misses, share) for share, name in MARKS.items()}
-    top = regression.tolerance_for(misses, 0.99, 1) or 1.0
+    needed = {name: tolerance_for(misses, share) for share, name in MARKS.items()}
+    top = tolerance_for(misses, 0.99, 1) or 1.0
     slider = Slider(
         name=f"{kind} tolerance",
         label=LABELS[kind],
         question="What if we needed them closer, or could allow more?",
         ends=("← A tight margin", "A wide margin →"),
         values=round_values(0.0, top, 300),
-        value=regression.tolerance_in(predictions, model, settings),
+        value=tolerance_in(evaluation),
         on_release=set_tolerance(kind),
         marks=[
             Mark(name, needed[name])
@@ -75,12 +78,12 @@ def story(predictions: Predictions, model: Model, settings: Settings, words: Wor
         "Estimates within each margin", slider, misses.share_within, "The sooner it rises, the better."
     )
     # Of the explorer's three charts, only this one is made of totals; the others show single rows.
-    distribution = replace(error_charts(predictions, model, kind, theme.ACCENT)[2], height=300)
+    distribution = replace(error_charts(evaluation, kind, theme.ACCENT)[2], height=300)
     return Story(
         groups=GROUPS,
         at=at,
         slider=slider,
         metrics=("mae", "median_absolute_error", "bias", "mape", "r2"),
         details=[Grid([curve, distribution], least=320)],
-        examples=lambda: cells.worst_rows(predictions, model, settings, None),
+        examples=lambda: largest_errors(evaluation),
     )

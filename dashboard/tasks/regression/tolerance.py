@@ -1,7 +1,7 @@
-"""The tolerance slider: its stops, and the curve that sits on its track."""
+"""The share of rows within a tolerance: its slider, and the curve that sits on its track."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+import math
+from decimal import ROUND_CEILING, Context, Decimal
 
 import numpy as np
 
@@ -12,57 +12,72 @@ from dashboard.display.charts.scores import HANDLE, Scale, track_layout
 from dashboard.display.live.stops import Frame, Mark, Stops
 from dashboard.display.thresholds import round_values
 from dashboard.errors import InputError
-from dashboard.intake.predictions import Model, Predictions
-from dashboard.settings import Settings
-from dashboard.tasks.regression import evaluation as regression
+from dashboard.evaluation.cache import cached
+from dashboard.evaluation.core import Evaluation
+from dashboard.settings import Option, Settings
 from dashboard.tasks.regression.charts import band_frame, value_span
+from metrics.regression import Errors
 from metrics.tolerance import Tolerance
 
+TOLERANCE_KIND = Option("tolerance_kind", "absolute", ("absolute", "relative"))
+TOLERANCES = {"absolute": Option("tolerance", -1.0), "relative": Option("tolerance_percent", -1.0)}
+"""In the truth's unit, and in percent of the truth. Until one is set, `tolerance_in` picks it."""
+FIRST_SHARE = 0.8
 LABELS = {"absolute": "Tolerance", "relative": "Tolerance (%)"}
 SHARES = (0.5, 0.8, 0.95)
 
 
-class Within(NamedTuple):
-    tolerance: float
-    kind: str
-    rows: float
-    total: float
+@cached
+def tolerance_of(evaluation: Evaluation, kind: str) -> Tolerance:
+    """Relative gaps are in percent. All are shaved by a hair, so that 1.1 is within 0.1 of 1, as on paper."""
+    errors = evaluation.summary(Errors)
+    exact = Tolerance.of(errors.truth, errors.predicted, errors.weights, relative=kind == "relative")
+    with np.errstate(over="ignore"):
+        gaps = exact.gaps * (100 if kind == "relative" else 1)
+    return Tolerance(gaps * (1 - 1e-10), exact.within)
 
-    @property
-    def share(self) -> float:
-        return self.rows / self.total
 
-    @property
-    def margin(self) -> str:
-        """The tolerance as it reads in a sentence."""
-        return f"{self.tolerance:,.12g}{'%' if self.kind == 'relative' else ''}"
+def tolerance_for(tolerance: Tolerance, share: float, digits: int = 3) -> float:
+    """A short tolerance that holds at least this share of the rows, or as many as any can."""
+    finite = tolerance.gaps[: np.searchsorted(tolerance.gaps, math.inf)]
+    needed = min(tolerance.needed_for(share), float(finite[-1]) if len(finite) else 100.0)
+    return float(Context(digits, ROUND_CEILING).plus(Decimal(repr(needed))))
+
+
+def tolerance_in(evaluation: Evaluation) -> float:
+    """Where the tolerance slider stands, in the kind that is chosen."""
+    kind = evaluation.settings.get(TOLERANCE_KIND)
+    chosen = evaluation.settings.get(TOLERANCES[kind])
+    return chosen if chosen >= 0 else tolerance_for(tolerance_of(evaluation, kind), FIRST_SHARE, 2)
 
 
 def _scale(misses: Tolerance) -> Scale:
     """To where nearly every row is in, unless a long tail would crowd most of them at the start."""
-    most, nearly_all, every = (regression.tolerance_for(misses, share, 2) for share in (0.95, 0.99, 1))
+    most, nearly_all, every = (tolerance_for(misses, share, 2) for share in (0.95, 0.99, 1))
     return Scale.linear(0, min(every, 2 * most) or nearly_all or every or 1)
 
 
-def tolerance_stops(
-    predictions: Predictions, model: Model, frame: Callable[[Within], Frame], kind: str
-) -> Stops:
-    """A stop's frame is `frame` of the rows within it, with the slots of the charts added."""
-    misses, span = regression.tolerance_of(predictions, model, kind), value_span(predictions, model)
+@cached
+def tolerance_stops(evaluation: Evaluation, kind: str) -> Stops:
+    misses, span = tolerance_of(evaluation, kind), value_span(evaluation)
     scale = _scale(misses)
 
-    def frame_at(tolerance: float) -> Frame:
-        within = Within(tolerance, kind, misses.rows_within(tolerance), misses.total)
-        return {"x_within": round(within.share, 4), **band_frame(span, tolerance, kind), **frame(within)}
+    def frame(tolerance: float) -> Frame:
+        rows = misses.rows_within(tolerance)
+        share, margin = rows / misses.total, f"{tolerance:,.12g}{'%' if kind == 'relative' else ''}"
+        counted = f"{formatting.count(rows)} of {formatting.count(misses.total)}"
+        said = f"{formatting.percent(share)} of predictions ({counted}) are within {margin} of the truth."
+        slots = {"x_within": round(share, 4), "sentence": said, "within": formatting.number(share)}
+        return slots | band_frame(span, tolerance, kind)
 
-    needed = {share: regression.tolerance_for(misses, share) for share in SHARES}
+    needed = {share: tolerance_for(misses, share) for share in SHARES}
     marks = [
         Mark(f"{share:.0%} in", tolerance, hint=f"The tolerance that takes in {share:.0%} of the rows")
         for share, tolerance in needed.items()
         if misses.share_within(tolerance) >= share - 1e-9
     ]
     top = float(scale.scores[-1])
-    return Stops([*round_values(0.0, top, 800), top], frame_at, place=scale.place, marks=marks)
+    return Stops([*round_values(0.0, top, 800), top], frame, place=scale.place, marks=marks)
 
 
 def set_tolerance(kind: str) -> Apply:
@@ -71,19 +86,14 @@ def set_tolerance(kind: str) -> Apply:
     def apply(settings: Settings, value: float) -> Settings:
         if value < 0:
             raise InputError("A tolerance cannot be negative. Give 0 or more.")
-        return settings.set(regression.TOLERANCES[kind], float(value))
+        return settings.set(TOLERANCES[kind], float(value))
 
     return apply
 
 
-def within_sentence(within: Within) -> str:
-    rows = f"{formatting.count(within.rows)} of {formatting.count(within.total)}"
-    return (
-        f"{formatting.percent(within.share)} of predictions ({rows}) are within {within.margin} of the truth."
-    )
-
-
-def within_chart(misses: Tolerance) -> Chart:
+@cached
+def within_chart(evaluation: Evaluation, kind: str) -> Chart:
+    misses = tolerance_of(evaluation, kind)
     scale, places = _scale(misses), np.linspace(0, 1, 301)
     shares = np.round([misses.share_within(tolerance) for tolerance in scale.at(places)], 4)
     data = [

@@ -1,1 +1,5 @@
-"""All that is particular to the text task."""
+"""Generated text."""
+
+from dashboard.tasks.text.task import TASK
+
+__all__ = ["TASK"]

@@ -22,7 +22,7 @@ from typing import Any
 import numpy as np
 
 from dashboard.errors import InputError
-from dashboard.progress import Progress
+from dashboard.progress import Progress, silent
 
 INSTALL = 'pip install ".[text]"'
 ENCODER, MULTILINGUAL_ENCODER = "BREAKEVEN_ENCODER", "BREAKEVEN_MULTILINGUAL_ENCODER"
@@ -130,7 +130,7 @@ def look_up_size(model: Pretrained) -> None:
     _megabytes[model.name] = round(sum(file.file_size for file in files) / 1e6)
 
 
-def download(model: Pretrained, progress: Progress = lambda *_: None) -> None:
+def download(model: Pretrained, progress: Progress = silent) -> None:
     if is_at_hand(model):
         return
     # The weights come last, so that a download that was broken off never looks complete.

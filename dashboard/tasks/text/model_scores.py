@@ -15,9 +15,10 @@ import numpy as np
 
 from dashboard.errors import InputError
 from dashboard.evaluation.cache import cached
+from dashboard.evaluation.core import Evaluation
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.intake.table import DataTable
-from dashboard.progress import Progress
+from dashboard.progress import Progress, silent
 from dashboard.tasks.text import language_models as pretrained
 from dashboard.tasks.text.language_models import Embedded, Pretrained, TokenScores
 from metrics.text import (
@@ -221,13 +222,9 @@ def _score_all(predictions: Predictions, model: Pretrained, progress: Progress) 
         done += len(batch)
 
 
-def finished(predictions: Predictions) -> frozenset[type]:
-    """The kinds of summary whose models have been run on these rows."""
-    return frozenset(predictions.cache.get(run, ()))
-
-
 def is_done(predictions: Predictions, kind: type) -> bool:
-    return kind in finished(predictions)
+    """Whether its models have been run on these rows."""
+    return kind in predictions.cache.get(run, ())
 
 
 def is_due(predictions: Predictions, kind: type) -> bool:
@@ -235,7 +232,7 @@ def is_due(predictions: Predictions, kind: type) -> bool:
     return not is_done(predictions, kind) and not obstacle(predictions, kind)
 
 
-def run(predictions: Predictions, kind: type, progress: Progress = lambda *_: None) -> str | None:
+def run(predictions: Predictions, kind: type, progress: Progress = silent) -> str | None:
     """Do whatever is still to do for every system. Returns the obstacle, if there is one."""
     if is_done(predictions, kind):
         return None
@@ -252,16 +249,17 @@ def run(predictions: Predictions, kind: type, progress: Progress = lambda *_: No
     return None
 
 
-def embedding_scores(predictions: Predictions, model: Model, idf: bool) -> EmbeddingScores:
-    if why := run(predictions, EmbeddingScores):
-        blank = np.full(len(predictions), math.nan)
+def embedding_scores(evaluation: Evaluation, idf: bool) -> EmbeddingScores:
+    if why := run(evaluation.predictions, EmbeddingScores):
+        blank = np.full(len(evaluation.predictions), math.nan)
         return EmbeddingScores(columns=dict.fromkeys(KEYS, blank), settings="", why_missing=why)
-    return _embedding_scores(predictions, model, idf)
+    return _embedding_scores(evaluation, idf)
 
 
 @cached
-def _embedding_scores(predictions: Predictions, model: Model, idf: bool) -> EmbeddingScores:
-    compared, rows = work_on(predictions).compared, list(pairs_of(predictions, [model]))
+def _embedding_scores(evaluation: Evaluation, idf: bool) -> EmbeddingScores:
+    predictions = evaluation.predictions
+    compared, rows = work_on(predictions).compared, list(pairs_of(predictions, [evaluation.model]))
     references = defaultdict(list)
     for pair in chain.from_iterable(rows):
         references[pair[0]].append(compared[pair].reference.ids)
@@ -295,29 +293,26 @@ def _embedding_scores(predictions: Predictions, model: Model, idf: bool) -> Embe
     ).weighted(predictions.sample_weight)
 
 
-def model_loss(predictions: Predictions, model: Model) -> TokenLoss:
+def model_loss(evaluation: Evaluation) -> TokenLoss:
     """The outputs' loss under the language model."""
-    if why := run(predictions, TokenLoss):
-        blank = np.full(len(predictions), math.nan)
+    if why := run(evaluation.predictions, TokenLoss):
+        blank = np.full(len(evaluation.predictions), math.nan)
         return TokenLoss(columns={"loss": blank, "tokens": blank}, settings="", why_missing=why)
-    return _model_loss(predictions, model)
+    return _model_loss(evaluation)
 
 
 @cached
-def _model_loss(predictions: Predictions, model: Model) -> TokenLoss:
-    assert model.predicted is not None
-    scored, source = work_on(predictions).scored, pretrained.language_model().title
-    logprobs = [scored[text].logprobs for text in model.predicted]
-    return token_loss(logprobs, source=source, sample_weight=predictions.sample_weight)
+def _model_loss(evaluation: Evaluation) -> TokenLoss:
+    scored, source = work_on(evaluation.predictions).scored, pretrained.language_model().title
+    logprobs = [scored[text].logprobs for text in evaluation.predicted]
+    return token_loss(logprobs, source=source, sample_weight=evaluation.predictions.sample_weight)
 
 
 @cached
-def cut_rows(predictions: Predictions, model: Model, kind: type) -> np.ndarray:
+def cut_rows(evaluation: Evaluation, kind: type) -> np.ndarray:
     """The rows with a text that was too long for the model. The work must be done."""
-    work = work_on(predictions)
+    work = work_on(evaluation.predictions)
     if kind is TokenLoss:
-        assert model.predicted is not None
-        return np.flatnonzero([work.scored[text].cut for text in model.predicted])
-    return np.flatnonzero(
-        [any(work.compared[pair].cut for pair in row) for row in pairs_of(predictions, [model])]
-    )
+        return np.flatnonzero([work.scored[text].cut for text in evaluation.predicted])
+    rows = pairs_of(evaluation.predictions, [evaluation.model])
+    return np.flatnonzero([any(work.compared[pair].cut for pair in row) for row in rows])

@@ -1,46 +1,45 @@
 """Offering the metrics that need a pretrained model. Nothing is downloaded before a click on its size."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from dashboard import phrases
 from dashboard.display.blocks import Button, Drawn, Inline, Sentence
-from dashboard.evaluation import core as results
+from dashboard.display.findings import finding_blocks
+from dashboard.evaluation.core import Evaluation
+from dashboard.findings import Finding
 from dashboard.intake.predictions import Predictions
 from dashboard.progress import Progress
 from dashboard.settings import Settings
-from dashboard.tasks.text import evaluation as text
 from dashboard.tasks.text import language_models, model_scores
+from dashboard.tasks.text.evaluation import possible_kinds, wanted_kinds
 from dashboard.tasks.text.language_models import Pretrained
-from metrics.catalogue import for_task
+from metrics.catalogue import CATALOGUE
 from metrics.text import EmbeddingScores, TokenLoss
 
 ADDS = {EmbeddingScores: ("bertscore", "moverscore", "similarity"), TokenLoss: ("perplexity",)}
 NAMES = {EmbeddingScores: "BERTScore, MoverScore and similarity", TokenLoss: "perplexity"}
 
 
-def with_metrics(
-    predictions: Predictions, settings: Settings, *, added: Sequence[str] = (), dropped: Sequence[str] = ()
-) -> Settings:
+def changing_metrics(
+    evaluation: Evaluation, *, added: Sequence[str] = (), dropped: Sequence[str] = ()
+) -> Evaluation:
     if not added and not dropped:
-        return settings
-    usual = [
-        metric.key for metric in results.chosen(predictions, predictions.model(settings.model), settings)
-    ]
-    keys = dict.fromkeys([*(usual if settings.metrics is None else settings.metrics), *added])
-    return replace(settings, metrics=tuple(key for key in keys if key not in dropped))
+        return evaluation
+    picked = evaluation.chosen if evaluation.settings.metrics is None else evaluation.settings.metrics
+    return evaluation.with_metrics(
+        tuple(key for key in dict.fromkeys([*picked, *added]) if key not in dropped)
+    )
 
 
-def without_waiting(predictions: Predictions, settings: Settings) -> Settings:
-    """The settings, less the metrics whose model has not been run on these rows."""
-    wanted = text.wanted_kinds(predictions, settings.metrics)
-    waiting = {kind for kind in wanted if not model_scores.is_done(predictions, kind)}
-    if any(map(model_scores.has_loss, predictions.models)) and not model_scores.is_due(
-        predictions, TokenLoss
-    ):
-        waiting.discard(TokenLoss)  # Some systems have their own, and the others can say why they have none.
-    keys = [metric.key for metric in for_task("text") if text.kind_of(metric) in waiting]
-    return with_metrics(predictions, settings, dropped=keys)
+def without_waiting(evaluation: Evaluation) -> Evaluation:
+    """Less the metrics whose model has not been run on these rows."""
+    predictions = evaluation.predictions
+    waiting = {kind for kind in wanted_kinds(evaluation) if not model_scores.is_done(predictions, kind)}
+    some_have_loss = any(map(model_scores.has_loss, predictions.models))
+    if some_have_loss and not model_scores.is_due(predictions, TokenLoss):
+        waiting.discard(TokenLoss)  # The others can say why they have none.
+    keys = [key for key, metric in CATALOGUE.items() if not waiting.isdisjoint(metric.reads)]
+    return changing_metrics(evaluation, dropped=keys)
 
 
 def download_clicked(predictions: Predictions, progress: Progress) -> None:
@@ -50,10 +49,10 @@ def download_clicked(predictions: Predictions, progress: Progress) -> None:
     clicked.clear()
 
 
-def model_offers(predictions: Predictions, settings: Settings, only_wanted: bool = False) -> list[Drawn]:
+def model_offers(evaluation: Evaluation, only_wanted: bool = False) -> list[Drawn]:
     """A button for each kind of metric that is not there yet, after whatever went wrong with it."""
-    wanted = text.wanted_kinds(predictions, settings.metrics)
-    kinds = wanted if only_wanted else text.possible_kinds(predictions)
+    predictions, wanted = evaluation.predictions, wanted_kinds(evaluation)
+    kinds = wanted if only_wanted else possible_kinds(evaluation)
     lacking = [kind for kind in kinds if kind not in wanted or not model_scores.is_done(predictions, kind)]
     if not lacking:
         return []
@@ -63,13 +62,14 @@ def model_offers(predictions: Predictions, settings: Settings, only_wanted: bool
             f"To add scores from a pretrained model ({names}), run {language_models.INSTALL} and restart. "
             "If you started with make, that pip is .venv/bin/pip."
         )
-        return [Sentence(said, "warning" if wanted else "info")]
-    buttons = [_offer(predictions, kind, kind in wanted) for kind in lacking]
+        return [*finding_blocks([(Finding.warning if wanted else Finding.note)("no-text-extra", said)])]
+    buttons = [_offer(evaluation, kind, kind in wanted) for kind in lacking]
     failed = [Sentence(why, "error") for kind in lacking for why in model_scores.failures(predictions, kind)]
     return [*failed, Inline(buttons)]
 
 
-def _offer(predictions: Predictions, kind: type, is_wanted: bool) -> Button:
+def _offer(evaluation: Evaluation, kind: type, is_wanted: bool) -> Button:
+    predictions = evaluation.predictions
     work, absent = model_scores.work_on(predictions), model_scores.missing(predictions, kind)
     models = model_scores.models_for(predictions, kind)
     hint = f"Runs {phrases.listed([model.title for model in models])} on this machine. No text leaves it."
@@ -83,7 +83,9 @@ def _offer(predictions: Predictions, kind: type, is_wanted: bool) -> Button:
         if unsized:
             return settings
         work.clicked += absent
-        return settings if is_wanted else with_metrics(predictions, settings, added=ADDS[kind])
+        return changing_metrics(
+            evaluation.with_settings(settings), added=() if is_wanted else ADDS[kind]
+        ).settings
 
     return Button(_label(NAMES[kind], absent, unsized), click, hint)
 

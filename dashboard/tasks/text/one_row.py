@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from dashboard.evaluation.cache import cached
+from dashboard.evaluation.core import Evaluation
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.tasks.text.language_models import Embedded, embed
 from dashboard.tasks.text.model_scores import pairs_of, work_on
@@ -14,24 +15,12 @@ from dashboard.tasks.text.model_scores import pairs_of, work_on
 _SPACE_SIGNS = str.maketrans("Ġ▁Ċ", "  \n")
 
 
-@cached
-def made_up(predictions: Predictions, references: tuple[str, ...], outputs: tuple[str, ...]) -> Predictions:
-    """Texts that are not in the file, as rows to score. They share the file's work with the models."""
-    truth = np.fromiter(((text,) for text in references), dtype=object)
-    model = Model("output", np.array(outputs, dtype=object))
-    rows = np.zeros(len(truth), dtype=int)
-    return replace(predictions, truth=truth, models=(model,), rows=rows, weight=None, count=None)
-
-
-def given_tokens(predictions: Predictions, model: Model, row: int) -> list[tuple[str, float]]:
+def given_tokens(evaluation: Evaluation, row: int) -> list[tuple[str, float]]:
     """A row's log-probabilities from the file, each with its token or, failing that, its position."""
+    predictions, model, place = evaluation.predictions, evaluation.model, evaluation.table_rows[[row]]
     assert model.token_logprobs is not None
-    logprobs, place = model.token_logprobs[row], predictions.on_rows_of(model).rows[[row]]
-    lists = (
-        column.take(place).lists()[0]
-        for column in predictions.table.columns.values()
-        if column.kind == "list"
-    )
+    logprobs, columns = model.token_logprobs[row], predictions.table.columns.values()
+    lists = (column.take(place).lists()[0] for column in columns if column.kind == "list")
     spellings = [items for items in lists if items and all(isinstance(item, str) for item in items)]
     # Some services list a first token that has no log-probability.
     spellings += [items[1:] for items in spellings]
@@ -54,24 +43,36 @@ def given_tokens(predictions: Predictions, model: Model, row: int) -> list[tuple
     return list(zip(spaced, map(float, logprobs), strict=True))
 
 
+@cached
+def _as_rows(predictions: Predictions, references: tuple[str, ...], outputs: tuple[str, ...]) -> Predictions:
+    truth = np.fromiter(((text,) for text in references), dtype=object)
+    model = Model("output", np.array(outputs, dtype=object))
+    rows = np.zeros(len(truth), dtype=int)
+    return replace(predictions, truth=truth, models=(model,), rows=rows, weight=None, count=None)
+
+
+def other_texts(evaluation: Evaluation, references: tuple[str, ...], outputs: tuple[str, ...]) -> Evaluation:
+    """Texts that are not in the file, as rows to score. They share the file's work with the models."""
+    return evaluation.with_predictions(_as_rows(evaluation.predictions, references, outputs))
+
+
 def _letters(tokens: Iterable[object]) -> str:
     return "".join(filter(str.isalnum, "".join(map(str, tokens)).translate(_SPACE_SIGNS).lower()))
 
 
 @cached
-def embedded_row(predictions: Predictions, model: Model, row: int) -> list[Embedded]:
+def embedded_row(evaluation: Evaluation, row: int) -> list[Embedded]:
     """One row's nearest reference and its output, embedded again for showing. The work must be done."""
-    compared = work_on(predictions).compared
-    (pairs,) = pairs_of(one := predictions.take(np.array([row])), [one.model(model.name)])
+    compared, one = work_on(evaluation.predictions).compared, evaluation.for_group(np.array([row]))
+    (pairs,) = pairs_of(one.predictions, [one.model])
     encoder, *texts = max(pairs, key=lambda pair: compared[pair].reference.best_cosines.mean())
     return embed(encoder, texts)
 
 
-def scored_row(predictions: Predictions, model: Model, row: int) -> list[tuple[str, float]]:
+def scored_row(evaluation: Evaluation, row: int) -> list[tuple[str, float]]:
     """One output's tokens with their log-probabilities. The bytes of one character are taken together."""
-    assert model.predicted is not None
-    output = model.predicted[row]
-    scored, done = work_on(predictions).scored[output], 0
+    output = evaluation.predicted[row]
+    scored, done = work_on(evaluation.predictions).scored[output], 0
     tokens: list[tuple[str, float]] = []
     for (_, end), logprob in zip(scored.spans, scored.logprobs.tolist(), strict=True):
         if end > done or not tokens:

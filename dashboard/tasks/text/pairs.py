@@ -20,13 +20,13 @@ from dashboard.display.blocks import (
     Tiles,
 )
 from dashboard.display.charts.highlights import plain_texts
-from dashboard.evaluation import core as results
-from dashboard.intake.predictions import Predictions
+from dashboard.evaluation.core import Evaluation
+from dashboard.progress import silent
 from dashboard.settings import Option, Settings
-from dashboard.tasks.text import evaluation as text
 from dashboard.tasks.text import model_scores, reasons
-from dashboard.tasks.text.offers import model_offers, with_metrics, without_waiting
-from dashboard.tasks.text.one_row import made_up
+from dashboard.tasks.text.evaluation import IDF, TooLong, check_lengths, run_models, summary_for, wanted_kinds
+from dashboard.tasks.text.offers import changing_metrics, model_offers, without_waiting
+from dashboard.tasks.text.one_row import other_texts
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.text import EmbeddingScores, TokenLoss
 from metrics.undefined import reason_of
@@ -53,13 +53,14 @@ def best_marked(metric: Metric, values: Sequence[float]) -> list[Cell]:
     ]
 
 
-def blind_spots(predictions: Predictions, settings: Settings) -> list[Block]:
-    probes = made_up(predictions, (PROBED,) * len(PROBES), tuple(PROBES.values()))
-    wanted = text.wanted_kinds(predictions, settings.metrics)
-    embedded = EmbeddingScores in wanted and not model_scores.run(probes, EmbeddingScores)
+def blind_spots(evaluation: Evaluation) -> list[Block]:
+    probes = other_texts(evaluation, (PROBED,) * len(PROBES), tuple(PROBES.values())).with_settings(
+        Settings()
+    )
+    wanted = EmbeddingScores in wanted_kinds(evaluation)
+    embedded = wanted and not model_scores.run(probes.predictions, EmbeddingScores)
     metrics = [CATALOGUE[key] for key in (*OVERLAP_KEYS, *(MODEL_KEYS if embedded else ()))]
-    made = results.summaries(probes, probes.models[0], Settings())
-    scores = {metric: list(made[text.kind_of(metric)]().by_row(metric.key)) for metric in metrics}
+    scores = {metric: list(summary_for(probes, metric).by_row(metric.key)) for metric in metrics}
     rows = [[Cell(metric.name), *best_marked(metric, values)] for metric, values in scores.items()]
     fooled = [metric.name for metric, (right, *wrong) in scores.items() if min(wrong) > right]
     where = "every one of these metrics" if len(fooled) == len(metrics) else phrases.listed(fooled, most=7)
@@ -76,8 +77,8 @@ def blind_spots(predictions: Predictions, settings: Settings) -> list[Block]:
     return [Heading("What these scores miss"), Grid([texts, table], least=400)]
 
 
-def own_pair(predictions: Predictions, settings: Settings) -> list[Block]:
-    reference, output = settings.get(REFERENCE), settings.get(OUTPUT)
+def own_pair(evaluation: Evaluation) -> list[Block]:
+    reference, output = evaluation.settings.get(REFERENCE), evaluation.settings.get(OUTPUT)
     boxes = [
         TextBox("Your reference", reference, REFERENCE.apply, lines=2),
         TextBox("Your output", output, OUTPUT.apply, lines=2),
@@ -85,25 +86,24 @@ def own_pair(predictions: Predictions, settings: Settings) -> list[Block]:
     blocks: list[Block] = [Heading("Try a pair of your own"), Bar(boxes)]
     if not reference.strip():
         return [*blocks, Sentence("Type a reference to see the scores.", "info")]
-    if not model_scores.is_done(predictions, TokenLoss):
+    if not model_scores.is_done(evaluation.predictions, TokenLoss):
         # The file's own log-probabilities are no reason to load a language model.
-        settings = with_metrics(predictions, settings, dropped=["perplexity"])
+        evaluation = changing_metrics(evaluation, dropped=["perplexity"])
     try:
-        return blocks + _scored_pair(made_up(predictions, (reference,), (output,)), settings)
-    except text.TooLong as error:
+        return blocks + _scored_pair(other_texts(evaluation, (reference,), (output,)))
+    except TooLong as error:
         return [*blocks, Sentence(f"The pair has {error.problem}. Try a shorter one.", "error")]
 
 
-def _scored_pair(pair: Predictions, settings: Settings) -> list[Block]:
-    text.check_lengths(pair)
-    for kind in text.wanted_kinds(pair, settings.metrics):
-        model_scores.run(pair, kind)
+def _scored_pair(pair: Evaluation) -> list[Block]:
+    check_lengths(pair.predictions)
+    run_models(pair, (), silent)
     # One reference cannot tell a rare token from a common one, so idf is left off.
-    every = with_metrics(pair, settings.set(text.IDF, False), added=(*OVERLAP_KEYS, "exact_match"))
-    model, shown = pair.models[0], without_waiting(pair, every)
+    plain = pair.with_settings(pair.settings.set(IDF, False))
+    shown = without_waiting(changing_metrics(plain, added=(*OVERLAP_KEYS, "exact_match")))
     return [
-        Tiles(reasons.row_tiles(pair, model, shown, 0)),
-        *model_offers(pair, settings, only_wanted=True),
-        Grid(reasons.overlaps(pair, model, shown, 0), least=400),
-        *reasons.by_the_models(pair, model, shown, 0),
+        Tiles(reasons.row_tiles(shown, 0)),
+        *model_offers(pair, only_wanted=True),
+        Grid(reasons.overlaps(shown, 0), least=400),
+        *reasons.by_the_models(shown, 0),
     ]

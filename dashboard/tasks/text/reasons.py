@@ -6,14 +6,13 @@ from dataclasses import replace
 from dashboard.display import formatting
 from dashboard.display.blocks import Block, Drawn, Heading, Html, Sentence, Switch, Tile
 from dashboard.display.charts.highlights import chance, marked_texts, surprising_text
-from dashboard.evaluation import core as results
-from dashboard.intake.predictions import Model, Predictions
-from dashboard.settings import Option, Settings
-from dashboard.tasks.common import tiles as common
-from dashboard.tasks.text import evaluation as text
+from dashboard.evaluation.core import Evaluation
+from dashboard.settings import Option
+from dashboard.tasks.common.tiles import metric_tile
 from dashboard.tasks.text import language_models, model_scores, one_row
 from dashboard.tasks.text.charts import matches_map, transport_map
-from metrics.text import EmbeddingScores, TokenLoss, ngram_overlap, rouge_overlap
+from dashboard.tasks.text.evaluation import LOWERCASE, finished_kinds, has_references, summary_for
+from metrics.text import BleuCounts, EmbeddingScores, RougeScores, TokenLoss, ngram_overlap, rouge_overlap
 
 ORDERS = {"1": "1", "2": "2", "3": "3", "4": "4"}
 VARIANTS = {"1": "1", "2": "2", "L": "L"}
@@ -23,34 +22,31 @@ VARIANT = Option("text_variant", "L", tuple(VARIANTS))
 MAP = Option("text_map", "matches", tuple(MAPS))
 
 
-def row_tiles(predictions: Predictions, model: Model, settings: Settings, row: int) -> list[Tile]:
+def row_tiles(evaluation: Evaluation, row: int) -> list[Tile]:
     tiles = []
-    for metric in results.chosen(predictions, model, settings):
-        summary = text.summary_for(predictions, model, settings, metric)
-        assert summary is not None
-        one = summary.take([row]).weighted(None)
+    for metric in evaluation.chosen.values():
+        one = summary_for(evaluation, metric).take([row]).weighted(None)
         value = one.by_row(metric.key)[0]
-        tile = common.metric_tile(metric, one.score(metric.key) if math.isnan(value) else value)
+        tile = metric_tile(metric, one.score(metric.key) if math.isnan(value) else value)
         # Without its key, so that `data-metric` stays the mark of the corpus score.
         tiles.append(Tile(tile.label, tile.value, tile.detail))
     return tiles
 
 
-def overlaps(predictions: Predictions, model: Model, settings: Settings, row: int) -> list[list[Drawn]]:
+def overlaps(evaluation: Evaluation, row: int) -> list[list[Drawn]]:
     """BLEU's matches and ROUGE's. A text with no reference has only its surprise to show."""
-    parts = (_bleu_overlap, _rouge_overlap) if text.has_references(predictions, model) else (_surprise,)
-    return [part(predictions, model, settings, row) for part in parts]
+    parts = (_bleu_overlap, _rouge_overlap) if has_references(evaluation) else (_surprise,)
+    return [part(evaluation, row) for part in parts]
 
 
-def _bleu_overlap(predictions: Predictions, model: Model, settings: Settings, row: int) -> list[Drawn]:
-    assert model.predicted is not None
-    counts, order = text.bleu_of(predictions, model, settings), settings.get(ORDER)
+def _bleu_overlap(evaluation: Evaluation, row: int) -> list[Drawn]:
+    counts, order = evaluation.summary(BleuCounts), evaluation.settings.get(ORDER)
     overlap = ngram_overlap(
-        predictions.truth[row],
-        model.predicted[row],
+        evaluation.predictions.truth[row],
+        evaluation.predicted[row],
         int(order),
         tokenize=counts.tokenize,
-        lowercase=settings.get(text.LOWERCASE),
+        lowercase=evaluation.settings.get(LOWERCASE),
     )
     parts = counts.take([row]).weighted(None).parts()
     each = (f"{matched:,}/{total:,}" for matched, total in zip(parts.matches, parts.totals, strict=True))
@@ -64,10 +60,9 @@ def _bleu_overlap(predictions: Predictions, model: Model, settings: Settings, ro
     return [switch, Html(marked_texts(overlap)), Sentence(caption, "caption")]
 
 
-def _rouge_overlap(predictions: Predictions, model: Model, settings: Settings, row: int) -> list[Drawn]:
-    assert model.predicted is not None
-    variant, rouge = settings.get(VARIANT), text.rouge_of(predictions, model)
-    overlap = rouge_overlap(predictions.truth[row], model.predicted[row], variant=variant)
+def _rouge_overlap(evaluation: Evaluation, row: int) -> list[Drawn]:
+    variant, rouge = evaluation.settings.get(VARIANT), evaluation.summary(RougeScores)
+    overlap = rouge_overlap(evaluation.predictions.truth[row], evaluation.predicted[row], variant=variant)
     precision, recall = (
         formatting.number(rouge.by_row(f"rouge_{variant.lower()}_{side}")[row])
         for side in ("precision", "recall")
@@ -83,19 +78,19 @@ def _rouge_overlap(predictions: Predictions, model: Model, settings: Settings, r
     return [switch, Html(marked_texts(overlap)), Sentence(caption, "caption")]
 
 
-def by_the_models(predictions: Predictions, model: Model, settings: Settings, row: int) -> list[Block]:
+def by_the_models(evaluation: Evaluation, row: int) -> list[Block]:
     """The map of tokens and the surprise, where there are any, to go under `overlaps`."""
-    if not text.has_references(predictions, model):
+    if not has_references(evaluation):
         return []
-    embedded = EmbeddingScores in text.finished_kinds(predictions, model, settings)
+    embedded = EmbeddingScores in finished_kinds(evaluation)
     return [
-        *_surprise(predictions, model, settings, row),
-        *(_token_map(predictions, model, settings, row) if embedded else ()),
+        *_surprise(evaluation, row),
+        *(_token_map(evaluation, row) if embedded else ()),
     ]
 
 
-def _token_map(predictions: Predictions, model: Model, settings: Settings, row: int) -> list[Drawn]:
-    texts, view = one_row.embedded_row(predictions, model, row), settings.get(MAP)
+def _token_map(evaluation: Evaluation, row: int) -> list[Drawn]:
+    texts, view = one_row.embedded_row(evaluation, row), evaluation.settings.get(MAP)
     if not texts[1].is_text.any():
         return []
     moved = model_scores.transport(*texts) if view == "transport" else None
@@ -103,14 +98,11 @@ def _token_map(predictions: Predictions, model: Model, settings: Settings, row: 
     return [replace(chart, switch=Switch("As seen by", MAPS, view, MAP.apply))]
 
 
-def _surprise(predictions: Predictions, model: Model, settings: Settings, row: int) -> list[Drawn]:
-    if model.token_logprobs is not None:
-        whose, tokens = "the file's model", one_row.given_tokens(predictions, model, row)
-    elif TokenLoss in text.finished_kinds(predictions, model, settings):
-        whose, tokens = (
-            language_models.language_model().title,
-            one_row.scored_row(predictions, model, row),
-        )
+def _surprise(evaluation: Evaluation, row: int) -> list[Drawn]:
+    if evaluation.model.token_logprobs is not None:
+        whose, tokens = "the file's model", one_row.given_tokens(evaluation, row)
+    elif TokenLoss in finished_kinds(evaluation):
+        whose, tokens = language_models.language_model().title, one_row.scored_row(evaluation, row)
     else:
         return []
     if not tokens:

@@ -7,12 +7,13 @@ from dashboard.display.charts import theme
 from dashboard.display.charts.crowd import Segment
 from dashboard.display.thresholds import round_stops, round_values
 from dashboard.errors import InputError
+from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.story import Slider, Story, StoryFrame, in_ten
-from dashboard.intake.predictions import Model, Predictions
-from dashboard.settings import Option, Settings, Wording
-from dashboard.tasks.common import cells
+from dashboard.settings import Option
 from dashboard.tasks.common.story_charts import share_curve
-from dashboard.tasks.text import evaluation as text
+from dashboard.tasks.text.evaluation import has_references, summary_for
+from dashboard.tasks.text.model_scores import has_loss
+from dashboard.tasks.text.worst_first import worst_texts
 from metrics.catalogue import CATALOGUE
 from metrics.ranking import Ranking
 
@@ -24,24 +25,21 @@ GROUPS = (
 )
 
 
-def _ranked(predictions: Predictions, model: Model, settings: Settings, key: str, scale: float) -> Ranking:
+def _ranked(evaluation: Evaluation, key: str, scale: float) -> Ranking:
     """Every row's score times `scale`. A row without one clears no bar."""
-    summary = text.summary_for(predictions, model, settings, CATALOGUE[key])
-    if summary is None:
-        raise InputError(
-            f"'{model.name}' has neither references nor log-probabilities, so there is nothing to present."
-        )
-    scores = np.round(scale * summary.by_row(key), 9)
-    return Ranking.of(
-        np.ones(len(scores), bool), np.where(np.isnan(scores), -np.inf, scores), predictions.sample_weight
-    )
+    if key not in evaluation.offered:
+        lacks = f"'{evaluation.model.name}' has neither references nor log-probabilities"
+        raise InputError(f"{lacks}, so there is nothing to present.")
+    scores = np.round(scale * summary_for(evaluation, CATALOGUE[key]).by_row(key), 9)
+    scores[np.isnan(scores)] = -np.inf
+    return Ranking.of(np.ones(len(scores), bool), scores, evaluation.predictions.sample_weight)
 
 
-def story(predictions: Predictions, model: Model, settings: Settings, words: Wording) -> Story:
-    by_overlap = text.has_references(predictions, model)
+def story(evaluation: Evaluation) -> Story:
+    by_overlap, words = has_references(evaluation), evaluation.wording
     option, sign = (OVERLAP_NEEDED, 1) if by_overlap else (PERPLEXITY_ALLOWED, -1)
     key, scale = ("rouge_l", 100) if by_overlap else ("perplexity", -1)
-    ranking = _ranked(predictions, model, settings, key, scale)
+    ranking = _ranked(evaluation, key, scale)
 
     def share(bar: float) -> float:
         return ranking.counts_at(sign * bar).tp / ranking.positives
@@ -66,8 +64,8 @@ def story(predictions: Predictions, model: Model, settings: Settings, words: Wor
         question="What if the bar were higher, or lower?",
         ends=("← Any overlap", "Word for word →") if by_overlap else ("← Strict", "Lenient →"),
         values=values or [1.0],
-        value=settings.get(option),
-        on_release=lambda settings, value: settings.set(option, float(value)),
+        value=evaluation.settings.get(option),
+        on_release=option.apply,
     )
     caption = "Overlap is each text's ROUGE-L." if by_overlap else "Lower perplexity is less surprise."
     remark = "Overlap counts shared words, not meaning: a paraphrase scores low, and a negation high."
@@ -75,8 +73,8 @@ def story(predictions: Predictions, model: Model, settings: Settings, words: Wor
         groups=GROUPS,
         at=at,
         slider=slider,
-        metrics=("rouge_l", "bleu", "exact_match", "perplexity"),
+        metrics=("rouge_l", "bleu", "exact_match", *(["perplexity"] if has_loss(evaluation.model) else [])),
         details=[share_curve("Texts that clear each bar", slider, share, caption)],
-        examples=lambda: cells.worst_rows(predictions, model, settings, CATALOGUE[key]),
+        examples=lambda: worst_texts(evaluation, CATALOGUE[key]),
         remark=remark if by_overlap else "",
     )

@@ -27,14 +27,16 @@ from dashboard.display.blocks import (
 )
 from dashboard.display.export import to_csv
 from dashboard.display.live.markup import tag
-from dashboard.evaluation import core as results
 from dashboard.evaluation.cache import cached
+from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation.group_scores import group_judge
+from dashboard.evaluation.story import Listing
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Option, Settings
-from dashboard.tasks.common import tiles as common
-from dashboard.tasks.text import evaluation as text
+from dashboard.tasks.common.rows import listed_rows, rows_where, worst_first
 from dashboard.tasks.text import reasons
 from dashboard.tasks.text.charts import along, spread_chart
+from dashboard.tasks.text.evaluation import row_numbers, summary_for
 from metrics.catalogue import Metric
 from metrics.text import TextSummary
 
@@ -45,10 +47,14 @@ PAGE_ROWS = 8
 PREVIEW_CHARACTERS = 80
 
 
-def ranking_metric(predictions: Predictions, model: Model, settings: Settings) -> Metric | None:
+def ranking_metric(evaluation: Evaluation) -> Metric | None:
     """The metric that orders the rows, and whose spread is shown."""
-    chosen = {metric.key: metric for metric in results.chosen(predictions, model, settings)}
-    return chosen.get(settings.get(RANKED_BY), next(iter(chosen.values()), None))
+    chosen = evaluation.chosen
+    return chosen.get(evaluation.settings.get(RANKED_BY), next(iter(chosen.values()), None))
+
+
+def _scores_by_row(evaluation: Evaluation, metric: Metric) -> np.ndarray:
+    return _by_row(evaluation.predictions, summary_for(evaluation, metric), metric)
 
 
 @cached
@@ -56,75 +62,61 @@ def _by_row(predictions: Predictions, summary: TextSummary, metric: Metric) -> n
     return summary.by_row(metric.key)
 
 
-@cached
-def _spread_chart(
-    predictions: Predictions, metric: Metric, systems: tuple[tuple[Model, TextSummary], ...]
-) -> Chart:
-    scores = {model.name: _by_row(predictions, summary, metric) for model, summary in systems}
-    return spread_chart(
-        metric, scores, {model.name: common.model_colour(predictions, model) for model, _ in systems}
-    )
-
-
-def spread(predictions: Predictions, settings: Settings, metric: Metric) -> Chart:
-    every = ((model, text.summary_for(predictions, model, settings, metric)) for model in predictions.models)
-    systems = tuple((model, summary) for model, summary in every if summary is not None)
+def spread(evaluation: Evaluation, metric: Metric) -> Chart:
+    systems = {each.model.name: each for each in evaluation.for_each_model() if each.kind_of(metric)}
+    scores = {name: _scores_by_row(each, metric) for name, each in systems.items()}
 
     def open_nearest(settings: Settings, point: list[float]) -> Settings:
-        model, summary = systems[min(max(round(point[1]), 0), len(systems) - 1)]
-        gaps = np.abs(along(metric, _by_row(predictions, summary, metric)) - point[0])
-        row = text.row_numbers(predictions)[np.nan_to_num(gaps, nan=np.inf).argmin()]
-        return replace(settings, model=model.name).set(ROW, float(row))
+        name = list(systems)[min(max(round(point[1]), 0), len(systems) - 1)]
+        gaps = np.abs(along(metric, scores[name]) - point[0])
+        row = row_numbers(evaluation.predictions)[np.nan_to_num(gaps, nan=np.inf).argmin()]
+        return replace(settings, model=name).set(ROW, float(row))
 
-    return replace(_spread_chart(predictions, metric, systems), on_click=open_nearest)
-
-
-@cached
-def _worst_first(predictions: Predictions, summary: TextSummary, metric: Metric) -> np.ndarray:
-    """Rows without a score come last."""
-    return np.argsort(metric.merit(_by_row(predictions, summary, metric)), kind="stable")
+    chart = spread_chart(metric, scores, {name: each.colour for name, each in systems.items()})
+    return replace(chart, on_click=open_nearest)
 
 
-def rows_section(predictions: Predictions, model: Model, settings: Settings, metric: Metric) -> list[Block]:
-    summary = text.summary_for(predictions, model, settings, metric)
-    assert summary is not None
-    order = _worst_first(predictions, summary, metric)
-    numbers, wanted = text.row_numbers(predictions)[order], settings.get(ROW)
+def worst_texts(evaluation: Evaluation, metric: Metric | None) -> Listing:
+    if metric is None:
+        return Listing(np.zeros(0, dtype=np.intp))
+    scores = _scores_by_row(evaluation, metric)
+    rows = rows_where(evaluation, ~np.isnan(scores))
+    listing = worst_first(rows, -metric.merit(scores[rows]), {metric.name: scores[rows]})
+    return replace(listing, columns_as_filed=True)
+
+
+def mistakes(evaluation: Evaluation) -> list[Block]:
+    return listed_rows(evaluation, worst_texts(evaluation, group_judge(evaluation)), "the worst first")
+
+
+def rows_section(evaluation: Evaluation, metric: Metric) -> list[Block]:
+    scores, wanted = _scores_by_row(evaluation, metric), evaluation.settings.get(ROW)
+    order = np.argsort(metric.merit(scores), kind="stable")  # Rows without a score come last.
+    numbers = row_numbers(evaluation.predictions)[order]
     rank = int(np.argmax(numbers == wanted))
     controls: list[Block] = [
         Select(
             "Order the texts by",
-            {each.key: each.name for each in results.chosen(predictions, model, settings)},
+            {key: each.name for key, each in evaluation.chosen.items()},
             metric.key,
             lambda settings, key: settings.set(RANKED_BY, key).set(ROW, 0.0),
         ),
-        Number(
-            "Go to row", float(numbers[rank]), lambda settings, number: settings.set(ROW, float(number or 0))
-        ),
-        Download("Every text's scores", "text-scores.csv", lambda: scores_file(predictions, settings)),
+        Number("Go to row", float(numbers[rank]), lambda settings, number: ROW.apply(settings, number or 0)),
+        Download("Every text's scores", "text-scores.csv", lambda: scores_file(evaluation)),
     ]
     row = int(order[rank])
     opened = [
         Heading(f"Row {numbers[rank]}", 3),
-        Html(
-            tag(
-                "p",
-                *map(_score, reasons.row_tiles(predictions, model, settings, row)),
-                class_="be-inline",
-            )
-        ),
-        *chain.from_iterable(reasons.overlaps(predictions, model, settings, row)),
+        Html(tag("p", *map(_score, reasons.row_tiles(evaluation, row)), class_="be-inline")),
+        *chain.from_iterable(reasons.overlaps(evaluation, row)),
     ]
     if wanted and wanted != numbers[rank]:
         opened.insert(0, Sentence(f"Row {formatting.exact(wanted)} is not among the scored rows.", "info"))
     return [
         Heading("Why each text got its score"),
         Bar(controls),
-        Grid(
-            [_page(model, metric, _by_row(predictions, summary, metric), order, numbers, rank), opened],
-            least=400,
-        ),
-        *reasons.by_the_models(predictions, model, settings, row),
+        Grid([_page(evaluation.model, metric, scores, order, numbers, rank), opened], least=400),
+        *reasons.by_the_models(evaluation, row),
     ]
 
 
@@ -169,12 +161,11 @@ def _page(
     ]
 
 
-def scores_file(predictions: Predictions, settings: Settings) -> bytes:
+def scores_file(evaluation: Evaluation) -> bytes:
     """The file's own columns, then each system's score on each chosen metric."""
-    frame = predictions.table.frame(predictions.rows)
-    for model in predictions.models:
-        for metric in results.chosen(predictions, model, settings):
-            if (summary := text.summary_for(predictions, model, settings, metric)) is not None:
-                name = f"{model.name} {metric.key}"
-                frame.insert(len(frame.columns), name, summary.by_row(metric.key), allow_duplicates=True)
+    frame = evaluation.predictions.table.frame(evaluation.predictions.rows)
+    for each in evaluation.for_each_model():
+        for key, metric in each.chosen.items():
+            scores = summary_for(each, metric).by_row(key)
+            frame.insert(len(frame.columns), f"{each.model.name} {key}", scores, allow_duplicates=True)
     return to_csv(frame)

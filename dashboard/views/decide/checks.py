@@ -11,15 +11,15 @@ from dashboard.display import formatting
 from dashboard.display.blocks import Bar, Block, Drawn, Grid, Number, Sentence, Settled, Switch, Table
 from dashboard.display.charts import decide as charts
 from dashboard.display.charts.curves import Curves
+from dashboard.display.findings import finding_blocks
 from dashboard.display.thresholds import threshold_text
 from dashboard.errors import InputError
-from dashboard.evaluation import core as results
-from dashboard.evaluation import rules as decide
 from dashboard.evaluation.cache import cached
-from dashboard.intake.predictions import Model, Predictions
+from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation.rules import ranking_at, result_of, stability_findings, stability_of
+from dashboard.evaluation.thresholds import threshold_shown
 from dashboard.progress import Progress
 from dashboard.settings import Option, Settings
-from dashboard.tasks.binary import evaluation as binary
 from dashboard.tasks.common.track import curves_of
 from dashboard.views.decide.rule_table import MEASURES, rule_name, total_text
 from metrics import counts as rates
@@ -32,7 +32,6 @@ from metrics.rules import Rule, choose
 PREVALENCE = Option("production_prevalence", 0.0)
 """As a share; 0 stands for a tenth of the file's."""
 USUAL_PERCENTS = (0.1, 1, 10)
-FEW_POSITIVES = 50
 TABLE_SHARES = (0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75)
 
 
@@ -43,7 +42,7 @@ class CountsMetric:
     text: Callable[[float], str] = formatting.number
 
 
-def _measures(settings: Settings, rule: Rule) -> list[CountsMetric]:
+def _measures(evaluation: Evaluation, rule: Rule) -> list[CountsMetric]:
     """The one that says most about the rule comes first."""
     found = {name.lower(): CountsMetric(name, measure) for name, measure in MEASURES.items()}
     if rule.kind == "fbeta":
@@ -51,11 +50,11 @@ def _measures(settings: Settings, rule: Rule) -> list[CountsMetric]:
     if rule.kind == "youden":
         found["youden"] = CountsMetric("Youden's J", rates.youden)
     found["flagged"] = CountsMetric("Share flagged", rates.flag_rate, partial(formatting.percent, decimals=1))
-    if prices := decide.prices_of(settings.costs):
+    if prices := evaluation.settings.prices:
         found["cost"] = CountsMetric(
             charts.total_name(prices),
             lambda counts: charts.total_sign(prices) * total_cost(counts, prices),
-            partial(formatting.money, currency=settings.wording.currency),
+            partial(formatting.money, currency=evaluation.settings.wording.currency),
         )
     return [found[key] for key in sorted(found, key=lambda key: key != rule.kind)]
 
@@ -71,36 +70,28 @@ def _threshold_word(value: float) -> str:
     return formatting.exact(value) if math.isfinite(value) else formatting.number(value)
 
 
-def steadiness(
-    predictions: Predictions, model: Model, settings: Settings, rule: Rule, progress: Progress
-) -> list[Block]:
+def steadiness(evaluation: Evaluation, rule: Rule, progress: Progress) -> list[Block]:
     try:
-        result = decide.stability_of(predictions, model, rule, progress=progress)
+        result = stability_of(evaluation, rule, progress=progress)
     except InputError as error:
         return [Sentence(str(error), "info")]
-    outcome, measures = decide.outcome_of(predictions, model, rule), _measures(settings, rule)
-    counts = binary.ranking_of(predictions, model).counts_at(outcome.threshold)
+    outcome, measures = result_of(evaluation, rule), _measures(evaluation, rule)
+    counts = evaluation.ranking.counts_at(outcome.threshold)
     rows = [[each.name, each.text(each.of(counts)), each.text(result.expected(each.of))] for each in measures]
     name, (low, high) = (
-        rule_name(rule, decide.prices_of(settings.costs)),
+        rule_name(rule, evaluation.settings.prices),
         _range_ends(result.low, result.high),
     )
     where = f"is {low}" if low == high else f"lies between {low} and {high}"
-    measure, here, expected = next(row for row in rows if formatting.UNDEFINED not in row)
-    said = [
-        Sentence(
-            f"{name}: in 9 resamples of 10 the threshold {where}. "
-            f"{measure} is {here} on these rows; on new data, expect about {expected}."
-        )
-    ]
-    if result.met < 0.95 and rule.kind != "bep":
-        said.append(
-            Sentence(f"The rule is met in only {formatting.percent(result.met)} of the resamples.", "warning")
-        )
-    positives = results.size_of(predictions, predictions.truth)
-    if positives < FEW_POSITIVES:
-        text = f"With only {formatting.counted(positives, 'positive row')}, these estimates are rough."
-        said.append(Sentence(text, "warning"))
+    measure, here, expected = next(
+        row
+        for row, each in zip(rows, measures, strict=True)
+        if not math.isnan(each.of(counts) + result.expected(each.of))
+    )
+    said = Sentence(
+        f"{name}: in 9 resamples of 10 the threshold {where}. "
+        f"{measure} is {here} on these rows; on new data, expect about {expected}."
+    )
     caption = (
         f"The rule chose afresh on each of {len(result.judged)} resamples, and was judged on the rows that "
         "it had not seen. This assumes new data like this file, and as many rows."
@@ -108,7 +99,7 @@ def steadiness(
     shown: list[Drawn] = [Table(["", "On these rows", "On new data"], rows, "What to expect", caption)]
     if len(finite := result.thresholds[np.isfinite(result.thresholds)]):
         shown.insert(0, charts.spread_chart(finite, result.low, result.high, outcome.threshold))
-    return [*said, Grid(shown, least=320)]
+    return [said, *finding_blocks(stability_findings(evaluation, rule, result)), Grid(shown, least=320)]
 
 
 def _ranking_texts(ranking: Ranking, rule: Rule) -> list[str]:
@@ -120,10 +111,8 @@ def _ranking_texts(ranking: Ranking, rule: Rule) -> list[str]:
 
 
 @cached
-def _both_rankings(
-    predictions: Predictions, model: Model, share: float, rule: Rule
-) -> tuple[Curves, list[str], list[str]]:
-    here, there = binary.ranking_of(predictions, model), decide.ranking_at(predictions, model, share)
+def _both_rankings(evaluation: Evaluation, share: float, rule: Rule) -> tuple[Curves, list[str], list[str]]:
+    here, there = evaluation.ranking, ranking_at(evaluation, share)
     return Curves.of(there), _ranking_texts(here, rule), _ranking_texts(there, rule)
 
 
@@ -133,24 +122,23 @@ def _set_prevalence(settings: Settings, percent: float | None) -> Settings:
     return settings.set(PREVALENCE, (percent or 0.0) / 100)
 
 
-def what_if(predictions: Predictions, model: Model, settings: Settings, rule: Rule) -> list[Block]:
-    now = binary.counts_of(predictions, model, settings)
+def what_if(evaluation: Evaluation, rule: Rule) -> list[Block]:
+    now = evaluation.counts
     if not now.positives or not now.negatives:
         return [Sentence("Trying another share of positives needs rows of both classes.", "info")]
-    share = settings.get(PREVALENCE) or float(f"{rates.prevalence(now) / 10:.2g}")
-    threshold = binary.cut_of(predictions, model, settings).threshold
-    then = decide.ranking_at(predictions, model, share).counts_at(threshold)
-    curves, *whole = _both_rankings(predictions, model, share, rule)
-    prices = decide.prices_of(settings.costs)
+    share = evaluation.settings.get(PREVALENCE) or float(f"{rates.prevalence(now) / 10:.2g}")
+    then = ranking_at(evaluation, share).counts_at(evaluation.threshold)
+    curves, *whole = _both_rankings(evaluation, share, rule)
+    prices = evaluation.settings.prices
     ours, theirs = charts.share_text(rates.prevalence(now)), charts.share_text(share)
 
     names = ("Break-even point", "Average precision", "ROC AUC", "The rule's threshold")
     rows = [[name, formatting.number(of(now)), formatting.number(of(then))] for name, of in MEASURES.items()]
     if prices:
-        totals = (total_text(counts, prices, settings.wording.currency) for counts in (now, then))
+        totals = (total_text(counts, prices, evaluation.settings.wording.currency) for counts in (now, then))
         rows.append([charts.total_name(prices), *totals])
     rows += map(list, zip(names, *whole, strict=True))
-    at = threshold_text(binary.ranking_of(predictions, model), threshold)
+    at = threshold_shown(evaluation)
     caption = (
         f"For as many rows, at a threshold of {at}, if each class keeps its scores. "
         f"The rule is “{rule_name(rule, prices)}”."
@@ -167,24 +155,24 @@ def what_if(predictions: Predictions, model: Model, settings: Settings, rule: Ru
     sentence = Sentence(f"{text} Recall stays the same.")
     step = 10.0 ** math.floor(math.log10(100 * share) - 0.5)
     box = Number("Positives in production, in %", round(100 * share, 12), _set_prevalence, 0, 100, step)
-    drawn = charts.what_if_charts(curves_of(predictions, model), curves, now, then)
+    drawn = charts.what_if_charts(curves_of(evaluation), curves, now, then)
     usual = Switch("Or try", {each: f"{each:g}%" for each in USUAL_PERCENTS}, box.value, _set_prevalence)
     return [Bar([box, usual]), Settled([sentence, Grid([*drawn, table], least=260)])]
 
 
 @cached
-def _gains(predictions: Predictions, model: Model) -> tuple[Gains, Gains]:
+def _gains(evaluation: Evaluation) -> tuple[Gains, Gains]:
     """For the charts, denser where lift changes fastest; and for the table."""
-    ranking = binary.ranking_of(predictions, model)
+    ranking = evaluation.ranking
     shares = np.union1d(np.geomspace(0.001, 0.1, 80), np.linspace(0.1, 1, 181))
     return gains(ranking, shares), gains(ranking, TABLE_SHARES)
 
 
-def lift(predictions: Predictions, model: Model, settings: Settings) -> list[Block]:
-    counts = binary.counts_of(predictions, model, settings)
+def lift(evaluation: Evaluation) -> list[Block]:
+    counts = evaluation.counts
     if not counts.positives:
         return [Sentence(f"Gains and lift are undefined: {rates.NO_POSITIVES}.", "info")]
-    curve, steps = _gains(predictions, model)
+    curve, steps = _gains(evaluation)
     rows = [
         [formatting.percent(share), formatting.percent(found), f"{times:.1f}×"]
         for share, found, times in zip(*steps, strict=True)

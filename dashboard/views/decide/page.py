@@ -1,6 +1,6 @@
 """The Decide page: which threshold should we use?"""
 
-import math
+from functools import partial
 from typing import Any
 
 from dashboard.display import formatting
@@ -12,6 +12,7 @@ from dashboard.display.blocks import (
     Later,
     Needs,
     Panel,
+    Select,
     Sentence,
     Settled,
     Slot,
@@ -21,25 +22,31 @@ from dashboard.display.blocks import (
 )
 from dashboard.display.charts.decide import cost_chart, total_name, total_sign
 from dashboard.display.charts.scores import distribution_chart
+from dashboard.display.findings import warnings_and_notes
 from dashboard.display.live.stops import Mark, Stops
 from dashboard.display.thresholds import threshold_text
-from dashboard.evaluation import core as results
-from dashboard.evaluation import rules as analysis
 from dashboard.evaluation.cache import cached
-from dashboard.evaluation.rules import RuleResult
-from dashboard.intake.predictions import Model, Predictions
-from dashboard.settings import Settings, read_rule
-from dashboard.tasks.binary import evaluation as binary
-from dashboard.tasks.common import tiles as common
-from dashboard.tasks.common import track as threshold
+from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation.rules import (
+    RuleResult,
+    adopted_rule,
+    cost_rule,
+    result_of,
+    suggested_rule,
+    with_implied_costs,
+)
+from dashboard.evaluation.thresholds import threshold_shown
+from dashboard.settings import read_rule
+from dashboard.tasks.common import track
+from dashboard.tasks.common.classes import open_class
 from dashboard.views.costs import cost_controls
 from dashboard.views.decide import checks
 from dashboard.views.decide.rule_table import (
     adopt,
-    outcome_name,
+    result_name,
     rule_blocks,
     rule_name,
-    setting_threshold,
+    set_threshold,
     total_text,
 )
 from metrics import counts as rates
@@ -53,64 +60,60 @@ RATES = {"precision": rates.precision, "recall": rates.recall, "f1": rates.f1}
 BASELINES = {"nobody": cost_of_flagging_nobody, "everybody": cost_of_flagging_everybody}
 
 
-def decide(predictions: Predictions, settings: Settings) -> list[Block]:
-    if predictions.task not in ("binary", "multiclass", "multilabel"):
-        text = f"A threshold turns a classifier's scores into decisions. This is a {predictions.task} task."
+def decide(evaluation: Evaluation) -> list[Block]:
+    task, picker = evaluation.task, list[Block]()
+    if not (task.thresholds or task.one_vs_rest):
+        text = f"A threshold turns a classifier's scores into decisions. This is a {task.name} task."
         return [Needs(text, "churn")]
-    if (model := predictions.model(settings.model)).scores is None:
-        text = f"Choosing a threshold needs a column of scores, and '{model.name}' has only predicted labels."
+    if not evaluation.has_scores:
+        name = evaluation.model.name
+        text = f"Choosing a threshold needs a column of scores, and '{name}' has only predicted labels."
         return [Needs(text, "churn")]
-    settings = common.with_label_threshold(predictions, settings)
-    predictions, picker = common.opened_class(predictions, settings)
-    model = predictions.model(settings.model)
-    settings = analysis.with_implied_costs(predictions, model, settings)
-    adopted = analysis.adopted_rule(predictions, model, settings)
-    rule = analysis.suggested_rule(settings, adopted)
-    notes = results.model_notes(predictions, model, settings)
+    if task.one_vs_rest:
+        name = evaluation.opened_class or evaluation.classes[0]
+        picker = [
+            Select(task.one_vs_rest.picker, {each: each for each in evaluation.classes}, name, open_class)
+        ]
+        evaluation = evaluation.for_class(name)
+    evaluation = with_implied_costs(evaluation)
+    rule = suggested_rule(evaluation)
     # What there is to say about the rule in use belongs with the answer.
-    about_rule = binary.cut_of(predictions, model, settings).note if adopted else None
+    warnings, notes = warnings_and_notes(
+        [each for each in evaluation.findings_on("result") if each.code != "threshold-rule"]
+    )
     return [
         *picker,
-        *common.note_blocks(note for note in notes if note.level == "warning"),
-        *_answer(predictions, model, settings, analysis.outcome_of(predictions, model, rule)),
-        *cost_controls(settings),
-        _panel(predictions, model, settings),
-        *rule_blocks(predictions, model, settings),
-        Fold(
-            "How stable is the choice?",
-            lambda: [Later(lambda progress: checks.steadiness(predictions, model, settings, rule, progress))],
-        ),
-        Fold(
-            "What if positives are rarer in production?",
-            lambda: checks.what_if(predictions, model, settings, rule),
-        ),
-        Fold("Gains and lift", lambda: [Settled(checks.lift(predictions, model, settings))]),
-        *common.note_blocks(note for note in notes if note.level != "warning" and note.text != about_rule),
+        *warnings,
+        *_answer(evaluation, result_of(evaluation, rule)),
+        *cost_controls(evaluation),
+        _panel(evaluation),
+        *rule_blocks(evaluation),
+        Fold("How stable is the choice?", lambda: [Later(partial(checks.steadiness, evaluation, rule))]),
+        Fold("What if positives are rarer in production?", lambda: checks.what_if(evaluation, rule)),
+        Fold("Gains and lift", lambda: [Settled(checks.lift(evaluation))]),
+        *notes,
     ]
 
 
-def _answer(predictions: Predictions, model: Model, settings: Settings, outcome: RuleResult) -> list[Block]:
-    ranking, prices = binary.ranking_of(predictions, model), analysis.prices_of(settings.costs)
-    name = outcome_name(outcome, prices)
-    if outcome.counts is None:
-        return [Sentence(f"{name} gives no threshold here.", "lead"), Sentence(outcome.note, "info")]
-    at = threshold_text(ranking, outcome.threshold)
-    priced = (
-        prices
-        if outcome.met and outcome.rule.kind == "cost" and Prices(*outcome.rule.numbers) == prices
-        else None
+def _answer(evaluation: Evaluation, result: RuleResult) -> list[Block]:
+    rule, prices, currency = result.rule, evaluation.settings.prices, evaluation.settings.wording.currency
+    name = result_name(result, prices)
+    if result.counts is None:
+        return [Sentence(f"{name} gives no threshold here.", "lead"), Sentence(result.note, "info")]
+    at = threshold_text(evaluation.ranking, result.threshold)
+    is_priced = result.met and rule.kind == "cost" and Prices(*rule.numbers) == prices
+    lead = Sentence(
+        _lead(name, at, evaluation.ranking, result.counts, prices if is_priced else None, currency), "lead"
     )
-    lead = Sentence(_lead(name, at, ranking, outcome.counts, priced, settings.wording.currency), "lead")
-    if analysis.adopted_rule(predictions, model, settings):
+    if adopted_rule(evaluation):
         # The same line as below, so that the slider stays put when a drag ends the rule.
-        status = Sentence(outcome.note or "This model follows the rule on every page.", "caption")
-        return [lead, Inline([adopt(predictions, model, settings, outcome.rule, "✓ In use"), status])]
-    now = threshold_text(ranking, binary.cut_of(predictions, model, settings).threshold)
+        status = Sentence(result.note or "This model follows the rule on every page.", "caption")
+        return [lead, Inline([adopt(evaluation, rule, "✓ In use"), status])]
     advice = (
         "More rules are below." if prices else "If you know what mistakes cost, enter it for a better answer."
     )
-    status = Sentence(f"The threshold is now {now}. {advice}", "caption")
-    return [lead, Inline([adopt(predictions, model, settings, outcome.rule, f"Use {at}"), status])]
+    status = Sentence(f"The threshold is now {threshold_shown(evaluation)}. {advice}", "caption")
+    return [lead, Inline([adopt(evaluation, rule, f"Use {at}"), status])]
 
 
 def _lead(name: str, at: str, ranking: Ranking, counts: Counts, prices: Prices | None, currency: str) -> str:
@@ -161,33 +164,29 @@ def _frame(counts: Counts, ranking: Ranking, prices: Prices | None, currency: st
 
 
 @cached
-def _track(
-    predictions: Predictions, model: Model, prices: Prices | None, currency: str, spacing: str
-) -> tuple[Stops, Chart]:
-    ranking, scale = binary.ranking_of(predictions, model), threshold.scale_of(predictions, model, spacing)
-    marks = threshold.usual_marks(predictions, model)
-    best = math.nan
-    if prices:
-        rule = read_rule(analysis.cost_rule(prices))
-        best = analysis.outcome_of(predictions, model, rule).threshold
-        marks = [Mark(rule_name(rule, prices), best), *marks[:2]]
-    stops = threshold.threshold_stops(
-        predictions, model, lambda counts: _frame(counts, ranking, prices, currency), scale=scale, marks=marks
+def _track(evaluation: Evaluation, prices: Prices | None, currency: str, spacing: str) -> tuple[Stops, Chart]:
+    ranking, scale, marks = (
+        evaluation.ranking,
+        track.scale_of(evaluation, spacing),
+        track.usual_marks(evaluation),
     )
-    if prices:
-        return stops, cost_chart(ranking, scale, stops.ordered, best, prices, currency)
-    return stops, distribution_chart(ranking, scale, predictions.classes)
+    frame = partial(_frame, ranking=ranking, prices=prices, currency=currency)
+    if prices is None:
+        chart = distribution_chart(ranking, scale, evaluation.classes)
+        return track.threshold_stops(evaluation, frame, scale, marks), chart
+    best = result_of(evaluation, read_rule(cost_rule(prices)))
+    marks = [Mark(rule_name(best.rule, prices), best.threshold), *marks[:2]]
+    stops = track.threshold_stops(evaluation, frame, scale, marks)
+    return stops, cost_chart(ranking, scale, stops.ordered, best.threshold, prices, currency)
 
 
-def _panel(predictions: Predictions, model: Model, settings: Settings) -> Panel:
-    prices, spacing = analysis.prices_of(settings.costs), settings.get(threshold.SPACING)
-    stops, chart = _track(predictions, model, prices, settings.wording.currency, spacing)
+def _panel(evaluation: Evaluation) -> Panel:
+    prices, spacing = evaluation.settings.prices, evaluation.settings.get(track.SPACING)
+    stops, chart = _track(evaluation, prices, evaluation.settings.wording.currency, spacing)
     money = (
         {"total": total_name(prices), **{whom: f"Flagging {whom}" for whom in BASELINES}} if prices else {}
     )
     labels = (money or {key: key.capitalize() for key in RATES}) | OUTCOMES
     tiles = [Tile(label, Slot(key), Slot(f"{key}_detail"), key) for key, label in labels.items()]
-    blocks = (Track(chart, threshold.spacing_switch(spacing)), Tiles(tiles))
-    value = binary.cut_of(predictions, model, settings).threshold
-    move = setting_threshold(predictions, model, settings)
-    return Panel("decide", stops, value, blocks, on_release=lambda changed, to: move(changed, float(to)))
+    blocks = (Track(chart, track.spacing_switch(spacing)), Tiles(tiles))
+    return Panel("decide", stops, evaluation.threshold, blocks, on_release=partial(set_threshold, evaluation))

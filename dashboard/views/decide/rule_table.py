@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from dashboard import phrases
 from dashboard.display import formatting
@@ -22,11 +23,21 @@ from dashboard.display.blocks import (
 from dashboard.display.charts.decide import rules_chart, total_name, total_sign
 from dashboard.display.thresholds import threshold_text
 from dashboard.errors import InputError
-from dashboard.evaluation import rules as decide
-from dashboard.evaluation.rules import RuleResult
-from dashboard.intake.predictions import Model, Predictions
+from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation.rules import (
+    ADJUSTABLE,
+    BETA,
+    LIMIT,
+    PRECISION_FLOOR,
+    RECALL_FLOOR,
+    RuleResult,
+    adjusted_rule,
+    adopted_rule,
+    result_of,
+    rules_on_offer,
+    with_adjusted,
+)
 from dashboard.settings import Option, Settings
-from dashboard.tasks.binary import evaluation as binary
 from dashboard.tasks.common.track import curves_of
 from metrics import counts as rates
 from metrics.counts import Counts
@@ -65,44 +76,39 @@ def rule_name(rule: Rule, prices: Prices | None) -> str:
     return _worded(rule, RULES[rule.kind][0])
 
 
-def outcome_name(outcome: RuleResult, prices: Prices | None) -> str:
-    name = rule_name(outcome.rule, prices)
-    return name if outcome.met or outcome.counts is None else f"{name} (not met)"
+def result_name(result: RuleResult, prices: Prices | None) -> str:
+    name = rule_name(result.rule, prices)
+    return name if result.met or result.counts is None else f"{name} (not met)"
 
 
 def total_text(counts: Counts, prices: Prices, currency: str) -> str:
     return formatting.money(total_sign(prices) * total_cost(counts, prices), currency)
 
 
-def setting_threshold(predictions: Predictions, model: Model, shown: Settings) -> Apply:
+def set_threshold(evaluation: Evaluation, settings: Settings, value: float | str) -> Settings:
     """Sets a number or a rule. The costs on show stay, though they came with the rule that it replaces."""
-    name, label, costs = model.name, predictions.label, shown.costs
-    return lambda settings, value: replace(settings, costs=settings.costs or costs).with_threshold(
-        name, label, value
+    return evaluation.set_threshold(
+        replace(settings, costs=settings.costs or evaluation.settings.costs), value
     )
 
 
-def adopt(predictions: Predictions, model: Model, shown: Settings, rule: Rule, label: str) -> Button:
-    apply = setting_threshold(predictions, model, shown)
-    return Button(
-        label,
-        lambda settings: apply(settings, str(rule)),
-        f"Use the rule {rule} for this model, on every page",
-    )
+def adopt(evaluation: Evaluation, rule: Rule, label: str) -> Button:
+    hint = f"Use the rule {rule} for this model, on every page"
+    return Button(label, partial(set_threshold, evaluation, value=str(rule)), hint)
 
 
-def rule_blocks(predictions: Predictions, model: Model, settings: Settings) -> list[Block]:
-    adopted = decide.adopted_rule(predictions, model, settings)
-    outcomes = [decide.outcome_of(predictions, model, r) for r in decide.rules_on_offer(settings, adopted)]
-    prices = decide.prices_of(settings.costs)
+def rule_blocks(evaluation: Evaluation) -> list[Block]:
+    adopted = adopted_rule(evaluation)
+    results = [result_of(evaluation, r) for r in rules_on_offer(evaluation.settings, adopted)]
+    prices = evaluation.settings.prices
 
     def on_the_curve() -> list[Block]:
-        curves = curves_of(predictions, model)
+        curves = curves_of(evaluation)
         if not curves.pr:
             return [Sentence(f"There is no curve: {rates.NO_POSITIVES}.", "info")]
-        points = _points(outcomes)
+        points = _points(results)
         key = [
-            [str(number), "; ".join(outcome_name(each, prices) for each in near)]
+            [str(number), "; ".join(result_name(each, prices) for each in near)]
             for number, near in enumerate(points.values(), 1)
         ]
         table = Table(
@@ -111,57 +117,55 @@ def rule_blocks(predictions: Predictions, model: Model, settings: Settings) -> l
         return [Grid([rules_chart(curves, list(points)), table])]
 
     return [
-        _table(predictions, model, settings, outcomes),
-        *_remarks([each for each in outcomes if each.rule != adopted], prices),
-        _adjusters(settings, adopted),
+        _table(evaluation, results),
+        *_remarks([each for each in results if each.rule != adopted], prices),
+        _adjusters(evaluation.settings, adopted),
         Fold("Where the rules fall on the curve", on_the_curve),
     ]
 
 
-def _points(outcomes: Sequence[RuleResult]) -> dict[Counts, list[RuleResult]]:
+def _points(results: Sequence[RuleResult]) -> dict[Counts, list[RuleResult]]:
     """The rules by where they fall on the curve; one whose marker would hide another's joins it."""
 
     def place(counts: Counts) -> tuple[float, float]:
         return rates.recall(counts), rates.precision(counts)
 
     points: dict[Counts, list[RuleResult]] = {}
-    flagging = [(each.counts, each) for each in outcomes if each.counts and each.counts.flagged]
-    for counts, outcome in sorted(flagging, key=lambda pair: pair[0].flagged):
+    flagging = [(each.counts, each) for each in results if each.counts and each.counts.flagged]
+    for counts, result in sorted(flagging, key=lambda pair: pair[0].flagged):
         near = (point for point in points if math.dist(place(point), place(counts)) < MARKER_WIDTH)
-        points.setdefault(next(near, counts), []).append(outcome)
+        points.setdefault(next(near, counts), []).append(result)
     return points
 
 
-def _table(
-    predictions: Predictions, model: Model, settings: Settings, outcomes: Sequence[RuleResult]
-) -> Table:
-    ranking, prices = binary.ranking_of(predictions, model), decide.prices_of(settings.costs)
-    adopted = decide.adopted_rule(predictions, model, settings)
+def _table(evaluation: Evaluation, results: Sequence[RuleResult]) -> Table:
+    ranking, prices = evaluation.ranking, evaluation.settings.prices
+    adopted = adopted_rule(evaluation)
     header = ["Rule", "", "Threshold", "Flagged", *MEASURES, *([total_name(prices)] if prices else [])]
 
-    def row(outcome: RuleResult) -> list[str | Cell | Button]:
-        rule, counts, in_use = outcome.rule, outcome.counts, outcome.rule == adopted
-        name = outcome_name(outcome, prices)
+    def row(result: RuleResult) -> list[str | Cell | Button]:
+        rule, counts, in_use = result.rule, result.counts, result.rule == adopted
+        name = result_name(result, prices)
         first = Cell(name, in_use, hint=_worded(rule, RULES[rule.kind][1]))
         if counts is None:
             return [first, "", *["–"] * (len(header) - 2)]
         texts = [
-            threshold_text(ranking, outcome.threshold),
+            threshold_text(ranking, result.threshold),
             formatting.count(counts.flagged),
             *(formatting.number(measure(counts)) for measure in MEASURES.values()),
-            *([total_text(counts, prices, settings.wording.currency)] if prices else []),
+            *([total_text(counts, prices, evaluation.settings.wording.currency)] if prices else []),
         ]
-        action = Cell("✓ In use", True) if in_use else adopt(predictions, model, settings, rule, "Use")
+        action = Cell("✓ In use", True) if in_use else adopt(evaluation, rule, "Use")
         return [first, action, *(Cell(text, in_use) for text in texts)]
 
     caption = "Each rule tries every distinct score. One in use is applied afresh when the rows change."
-    return Table(header, [row(each) for each in outcomes], "The rules side by side", caption)
+    return Table(header, [row(each) for each in results], "The rules side by side", caption)
 
 
-def _remarks(outcomes: Sequence[RuleResult], prices: Prices | None) -> list[Sentence]:
+def _remarks(results: Sequence[RuleResult], prices: Prices | None) -> list[Sentence]:
     """What the rules have to say, once for all that say the same."""
     names: dict[str, list[str]] = {}
-    for each in outcomes:
+    for each in results:
         if each.note:
             names.setdefault(each.note, []).append(rule_name(each.rule, prices))
     lines = [f"{phrases.listed(rules, most=10)}: {note}" for note, rules in names.items()]
@@ -169,13 +173,13 @@ def _remarks(outcomes: Sequence[RuleResult], prices: Prices | None) -> list[Sent
 
 
 def _adjusters(settings: Settings, adopted: Rule | None) -> Bar:
-    now = {option: decide.adjusted_rule(option, settings, adopted) for option in decide.ADJUSTABLE}
+    now = {option: adjusted_rule(option, settings, adopted) for option in ADJUSTABLE}
 
     def applying(option: Option[str], written: Callable[..., str], remedy: str) -> Apply:
         def apply(settings: Settings, value: float | str | None) -> Settings:
             text = option.default if value in (None, "") else written(value)
             try:
-                return decide.with_adjusted(settings, option, now[option], text)
+                return with_adjusted(settings, option, now[option], text)
             except InputError:
                 raise InputError(remedy) from None
 
@@ -190,19 +194,19 @@ def _adjusters(settings: Settings, adopted: Rule | None) -> Bar:
         [
             Number(
                 "Beta of the F-score",
-                now[decide.BETA].numbers[0],
-                applying(decide.BETA, "fbeta:{:.10g}".format, "Beta must be above 0. Try 0.5 or 2."),
+                now[BETA].numbers[0],
+                applying(BETA, "fbeta:{:.10g}".format, "Beta must be above 0. Try 0.5 or 2."),
                 low=0,
                 step=0.5,
                 hint="Above 1 favours recall, and below 1 favours precision.",
             ),
-            floor("precision", decide.PRECISION_FLOOR),
-            floor("recall", decide.RECALL_FLOOR),
+            floor("precision", PRECISION_FLOOR),
+            floor("recall", RECALL_FLOOR),
             TextBox(
                 "Flag at most",
-                str(now[decide.LIMIT]).partition(":")[2].strip(),
+                str(now[LIMIT]).partition(":")[2].strip(),
                 applying(
-                    decide.LIMIT,
+                    LIMIT,
                     lambda text: f"top:{text.strip()}",
                     "'Flag at most' takes a whole number of rows, such as 1000, or a share, such as 5%.",
                 ),

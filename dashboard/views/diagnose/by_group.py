@@ -8,15 +8,11 @@ from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.blocks import Block, Button, Chart, Drawn, Select, Sentence, Switch
 from dashboard.display.charts.diagnose import Point, groups_chart
-from dashboard.evaluation import core as results
-from dashboard.evaluation import group_scores as slices
-from dashboard.evaluation import groups
+from dashboard.evaluation import group_scores, groups
+from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.group_scores import GroupScore, Weakest
 from dashboard.evaluation.groups import Group, Grouping
-from dashboard.intake.predictions import Model, Predictions
-from dashboard.progress import Progress
-from dashboard.settings import Settings
-from dashboard.tasks.common import tiles as common
+from dashboard.progress import Progress, silent
 from metrics.catalogue import Metric
 
 MOST_SHOWN = 15
@@ -26,9 +22,7 @@ MOST_SHOWN = 15
 class GroupView:
     """One model's rows, split by the column on show."""
 
-    predictions: Predictions
-    model: Model
-    settings: Settings
+    evaluation: Evaluation
     metric: Metric
     split: Grouping
     scored: Sequence[GroupScore]
@@ -50,31 +44,12 @@ class GroupView:
 
     def metrics(self) -> list[Metric]:
         """The one that judges, then the other chosen ones."""
-        chosen = results.chosen(self.predictions, self.model, self.settings)
-        return list(dict.fromkeys([self.metric, *chosen]))
-
-
-def sliced(
-    predictions: Predictions, model: Model, settings: Settings, progress: Progress | None = None
-) -> GroupView | None:
-    """By the picked column, else by that of the weakest group, else by the likeliest."""
-    metric = slices.judge_of(predictions, model, settings)
-    weakest = slices.weakest(predictions, model, settings, progress)
-    columns = (
-        [weakest.column] if weakest else slices.searched_columns(predictions, settings) or predictions.slices
-    )
-    if metric is None or not columns:
-        return None
-    splits = (slices.grouping_of(predictions, settings, column) for column in columns[: slices.MOST_SEARCHED])
-    split = next((each for each in splits if len(each.groups) > 1), None)
-    split = split or slices.grouping_of(predictions, settings, columns[0])
-    scored = slices.scored(predictions, model, settings, metric, split)
-    return GroupView(predictions, model, settings, metric, split, scored, weakest)
+        return list(dict.fromkeys([self.metric, *self.evaluation.chosen.values()]))
 
 
 def answer(view: GroupView) -> str:
     metric, found, column = view.metric, view.weakest, phrases.clipped(view.split.column, 40)
-    if view.split.kind == "folds" and (spread := slices.spread([each.value for each in view.scored])):
+    if view.split.kind == "folds" and (spread := group_scores.spread([each.value for each in view.scored])):
         mean, deviation = (formatting.metric_value(metric, each) for each in spread)
         folds = formatting.counted(sum(math.isfinite(each.value) for each in view.scored), "fold")
         return f"{metric.name} averages {mean} over {folds}, with a standard deviation of {deviation}."
@@ -106,7 +81,7 @@ def grounds(view: GroupView) -> list[Drawn]:
         return [
             Sentence(f"The worst fold, {phrases.clipped(view.weakest.group)}, is {verdict} chance allows.")
         ]
-    columns = phrases.listed(slices.searched_columns(view.predictions, view.settings), 4)
+    columns = phrases.listed(group_scores.searched_columns(view.evaluation), 4)
     among = f"the {view.weakest.searched:,} groups of {columns} that are large enough to judge"
     if not view.weakest.beyond_chance:
         return [Sentence(f"A gap of that size can arise by chance among {among}.")]
@@ -118,30 +93,39 @@ def grounds(view: GroupView) -> list[Drawn]:
     ]
 
 
-def controls(predictions: Predictions, model: Model, settings: Settings) -> list[Block]:
-    picked, columns = slices.picked_column(predictions, settings), groups.columns_of(predictions)
-    first = "Find the weakest" if predictions.slices else "Choose a column"
+def group_view(evaluation: Evaluation, progress: Progress = silent) -> GroupView | None:
+    """By the picked column, else by that of the weakest group, else by the likeliest."""
+    metric, weakest = group_scores.group_judge(evaluation), group_scores.weakest(evaluation, progress)
+    likely = group_scores.searched_columns(evaluation) or evaluation.predictions.slices
+    columns = [weakest.column] if weakest else likely[: group_scores.MOST_SEARCHED]
+    if metric is None or not columns:
+        return None
+    splits = (group_scores.grouping_of(evaluation, column) for column in columns)
+    split = next((each for each in splits if len(each.groups) > 1), None)
+    split = split or group_scores.grouping_of(evaluation, columns[0])
+    return GroupView(evaluation, metric, split, group_scores.scored(evaluation, metric, split), weakest)
+
+
+def controls(evaluation: Evaluation) -> list[Block]:
+    first = "Find the weakest" if evaluation.predictions.slices else "Choose a column"
     found: list[Block] = [
         Select(
             "Slice by",
-            {"": first, **{name: name for name in columns}},
-            picked or "",
-            lambda settings, name: settings.set(slices.COLUMN, name).set(slices.BINNED, True),
+            {"": first, **{name: name for name in groups.columns_of(evaluation.predictions)}},
+            group_scores.picked_column(evaluation) or "",
+            lambda settings, name: settings.set(group_scores.COLUMN, name).set(group_scores.BINNED, True),
         )
     ]
-    if metric := slices.judge_of(predictions, model, settings):
-        choices = {each.key: each.name for each in slices.judges(predictions, model, settings)}
+    if metric := group_scores.group_judge(evaluation):
+        choices = {key: each.name for key, each in group_scores.judges(evaluation).items()}
         hint = "The list has the metrics that are picked in the sidebar."
-        found.append(Select("Judge by", choices, metric.key, slices.JUDGE_BY.apply, hint))
+        found.append(Select("Judge by", choices, metric.key, group_scores.JUDGE_BY.apply, hint))
     return found
 
 
-def chart(view: GroupView, progress: Progress | None = None) -> Chart:
-    predictions, model, settings, metric = view.predictions, view.model, view.settings, view.metric
-    shown = view.shown()
-    found = slices.measured(
-        predictions, model, settings, [metric.key], [each.group for each in shown], progress
-    )
+def chart(view: GroupView, progress: Progress = silent) -> Chart:
+    evaluation, metric, shown = view.evaluation, view.metric, view.shown()
+    found = group_scores.measured(evaluation, [metric.key], [each.group for each in shown], progress)
     points = [
         Point(
             each.group.name,
@@ -151,8 +135,7 @@ def chart(view: GroupView, progress: Progress | None = None) -> Chart:
         )
         for each, values in zip(shown, found, strict=True)
     ]
-    overall = results.values(predictions, model, settings, [metric.key])[metric.key]
-    drawn = groups_chart(view.split.column, metric, points, overall, common.model_colour(predictions, model))
+    drawn = groups_chart(view.split.column, metric, points, evaluation.value(metric.key), evaluation.colour)
     if len(shown) < len(view.scored):
         drawn = replace(drawn, caption=f"{drawn.caption} {which_shown(view)}")
     return replace(drawn, switch=_binning(view))
@@ -160,13 +143,13 @@ def chart(view: GroupView, progress: Progress | None = None) -> Chart:
 
 def _binning(view: GroupView) -> Switch | None:
     column = view.split.column
-    if not groups.can_bin(view.predictions, column):
+    if not groups.can_bin(view.evaluation.predictions, column):
         return None
     return Switch(
         "Group by",
         {True: "range", False: "value"},
         view.split.kind == "bins",
-        lambda settings, binned: settings.set(slices.COLUMN, column).set(slices.BINNED, binned),
+        lambda settings, binned: settings.set(group_scores.COLUMN, column).set(group_scores.BINNED, binned),
     )
 
 

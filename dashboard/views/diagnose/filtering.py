@@ -5,15 +5,16 @@ from typing import Any
 
 from dashboard.display.blocks import Apply, Bar, Block, MultiSelect, Select, Sentence, TextBox
 from dashboard.evaluation import groups
-from dashboard.intake.predictions import Predictions
+from dashboard.evaluation.core import Evaluation
 from dashboard.settings import Option, Settings
 
 FILTER_BY = Option("filter_column", "")
 """The column that the form shows, which has no filter until a value or an end is given."""
 
 
-def filter_form(predictions: Predictions, settings: Settings, usual: str | None) -> list[Block]:
+def filter_form(evaluation: Evaluation, usual: str | None) -> list[Block]:
     """`usual` is the column to offer first."""
+    predictions, settings = evaluation.predictions, evaluation.settings
     columns = groups.columns_of(predictions)
     wanted = (settings.get(FILTER_BY), *(each.column for each in settings.filters), usual, *columns)
     column = next((name for name in wanted if name in columns), None)
@@ -28,12 +29,7 @@ def filter_form(predictions: Predictions, settings: Settings, usual: str | None)
 
         return apply
 
-    picker = Select(
-        "Filter by",
-        {name: name for name in columns},
-        column,
-        FILTER_BY.apply,
-    )
+    picker = Select("Filter by", {name: name for name in columns}, column, FILTER_BY.apply)
     if (ends := groups.range_of(predictions, column)) and not kept.values:
         boxes: list[Block] = [
             TextBox("From", kept.low or "", setting("low"), ends[0]),

@@ -11,11 +11,10 @@ from dashboard.display import formatting
 from dashboard.display.blocks import Block, Button, Cell, Download, Table
 from dashboard.display.export import to_csv
 from dashboard.display.live.markup import tag
-from dashboard.evaluation import core as results
-from dashboard.evaluation import group_scores as slices
+from dashboard.evaluation import group_scores
 from dashboard.evaluation.group_scores import GroupScore
-from dashboard.progress import Progress
-from dashboard.tasks.common import tiles as common
+from dashboard.progress import Progress, silent
+from dashboard.tasks.common.tiles import interval_ends
 from dashboard.views.diagnose.by_group import GroupView, keep_button, which_shown
 from metrics.catalogue import Metric
 from metrics.uncertainty import Interval
@@ -30,7 +29,7 @@ def _value_cell(metric: Metric, value: float, interval: Interval | None, strong:
         return Cell(text, hint=reason_of(value) or "")
     if not interval:
         return Cell(text, strong, hint=f"There is no interval: {interval.reason}.")
-    under = tag("small", common.interval_ends(metric, interval), class_="be-under")
+    under = tag("small", interval_ends(metric, interval), class_="be-under")
     return Cell(text + under, strong)
 
 
@@ -46,14 +45,12 @@ def _name_cell(view: GroupView, each: GroupScore) -> Cell:
     return Cell(name, hint=each.group.name)
 
 
+def _values(view: GroupView, metric: Metric) -> list[float]:
+    return [each.value for each in group_scores.scored(view.evaluation, metric, view.split)]
+
+
 def _fold_lines(view: GroupView, metrics: Sequence[Metric]) -> list[list[Cell | str]]:
-    predictions, model, settings = view.predictions, view.model, view.settings
-    spreads = [
-        slices.spread(
-            [each.value for each in slices.scored(predictions, model, settings, metric, view.split)]
-        )
-        for metric in metrics
-    ]
+    spreads = [group_scores.spread(_values(view, metric)) for metric in metrics]
     return [
         [
             Cell(name, strong=True),
@@ -68,26 +65,27 @@ def _fold_lines(view: GroupView, metrics: Sequence[Metric]) -> list[list[Cell | 
     ]
 
 
-def table(view: GroupView, progress: Progress | None = None) -> list[Block]:
-    predictions, model, settings = view.predictions, view.model, view.settings
-    shown, metrics = view.shown(), view.metrics()
+def group_table(view: GroupView, progress: Progress = silent) -> list[Block]:
+    evaluation, shown, metrics = view.evaluation, view.shown(), view.metrics()
     keys, listed = [metric.key for metric in metrics], [each.group for each in shown]
     # The first is asked for alone, as the chart did, so that both show the same interval.
-    first = slices.measured(predictions, model, settings, keys[:1], listed)
-    others = slices.measured(predictions, model, settings, keys[1:], listed, progress)
+    first = group_scores.measured(evaluation, keys[:1], listed)
+    others = group_scores.measured(evaluation, keys[1:], listed, progress)
     rows: list[Sequence[Cell | Button | str]] = [
         [
             _name_cell(view, each),
             formatting.count(each.group.size),
             _value_cell(view.metric, *judge[keys[0]], strong=view.is_weakest(each.group)),
             *(_value_cell(metric, *values[metric.key]) for metric in metrics[1:]),
-            "" if each.group.filter in (None, *settings.filters) else keep_button("Filter", each.group),
+            ""
+            if each.group.filter in (None, *evaluation.settings.filters)
+            else keep_button("Filter", each.group),
         ]
         for each, judge, values in zip(shown, first, others, strict=True)
     ]
     if view.split.kind == "folds":
         rows += _fold_lines(view, metrics)
-    overall = results.values(predictions, model, settings, keys)
+    overall = evaluation.values(keys)
     size = formatting.count(sum(each.group.size for each in view.scored))
     rows.append(["All rows", size, *(_value_cell(each, overall[each.key], None) for each in metrics), ""])
     caption = "Under each value is its 95% interval. Filter keeps one group's rows, on every page."
@@ -107,9 +105,9 @@ def table(view: GroupView, progress: Progress | None = None) -> list[Block]:
 
 def groups_frame(view: GroupView) -> pd.DataFrame:
     """Every group's values. With very many groups, only the weakest get intervals."""
-    predictions, model, settings, metrics = view.predictions, view.model, view.settings, view.metrics()
+    evaluation, metrics = view.evaluation, view.metrics()
     chosen = [each.group for each in sorted(view.scored, key=view.weakness)[:MOST_WITH_INTERVALS]]
-    found = slices.measured(predictions, model, settings, [metric.key for metric in metrics], chosen)
+    found = group_scores.measured(evaluation, [metric.key for metric in metrics], chosen)
     ranges = dict(zip(chosen, found, strict=True))
     columns: dict[str, list[Any]] = {
         "column": [view.split.column] * len(view.scored),
@@ -117,9 +115,7 @@ def groups_frame(view: GroupView) -> pd.DataFrame:
         "rows": [round(group.size) for group in view.split.groups],
     }
     for metric in metrics:
-        columns[metric.key] = [
-            each.value for each in slices.scored(predictions, model, settings, metric, view.split)
-        ]
+        columns[metric.key] = _values(view, metric)
         for end in ("low", "high"):
             columns[f"{metric.key}_{end}"] = [
                 getattr(ranges[group][metric.key][1], end) if group in ranges else math.nan

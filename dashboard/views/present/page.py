@@ -19,7 +19,7 @@ from dashboard.display.blocks import (
     Toggle,
 )
 from dashboard.errors import InputError
-from dashboard.intake.predictions import Predictions
+from dashboard.evaluation.core import Evaluation
 from dashboard.settings import Option, Scenario, Settings
 from dashboard.views.costs import cost_controls
 from dashboard.views.present.panel import METRICS, MOST_METRICS, MOST_SCENARIOS, Presentation, story_panel
@@ -73,25 +73,25 @@ def _scenario_controls(presentation: Presentation) -> list[Block]:
 
 
 def _editor(presentation: Presentation) -> list[Block]:
-    settings, is_binary = presentation.settings, presentation.predictions.task == "binary"
+    evaluation, settings = presentation.evaluation, presentation.evaluation.settings
 
     def toggle(label: str, option: Option[bool]) -> Toggle:
         return Toggle(label, settings.get(option), option.apply)
 
     metrics = MultiSelect(
         f"Metrics to present (at most {MOST_METRICS})",
-        {key: metric.name for key, metric in presentation.offered.items()},
+        {key: metric.name for key, metric in evaluation.offered.items()},
         [metric.key for metric in presentation.metrics],
         lambda settings, keys: settings.set(METRICS, ",".join(keys)),
         most=MOST_METRICS,
     )
-    binary_only = [
+    on_flags = [
         Bar([_word_box(settings, "positive"), _word_box(settings, "flag")]),
-        *cost_controls(settings),
+        *cost_controls(evaluation),
     ]
     return [
         Bar([_word_box(settings, name) for name in ("title", "rows", "currency")]),
-        *(binary_only if is_binary else []),
+        *(on_flags if evaluation.task.thresholds else []),
         _word_box(settings, "notes"),
         metrics,
         *_scenario_controls(presentation),
@@ -102,9 +102,9 @@ def _editor(presentation: Presentation) -> list[Block]:
     ]
 
 
-def present(predictions: Predictions, settings: Settings, report: Callable[[], bytes]) -> list[Block]:
-    presentation = Presentation.of(predictions, settings)
-    if settings.get(PRESENTING):
+def present(evaluation: Evaluation, report: Callable[[], bytes]) -> list[Block]:
+    presentation = Presentation.of(evaluation)
+    if evaluation.settings.get(PRESENTING):
         leave = Button("Leave presentation mode", lambda settings: settings.set(PRESENTING, False))
         return [
             Inline([Html(Markup('<span class="be-presenting"></span>')), leave]),

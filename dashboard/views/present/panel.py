@@ -1,9 +1,8 @@
 """A task's story, told in the same order for every task, as one live panel."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from importlib import import_module
 from typing import Any, Self
 
 from markupsafe import Markup
@@ -27,15 +26,11 @@ from dashboard.display.blocks import (
 )
 from dashboard.display.charts.crowd import crowd_chart, crowd_frame, crowd_size
 from dashboard.display.live.stops import Mark, Stops
-from dashboard.evaluation import core as results
-from dashboard.evaluation.intervals import intervals
-from dashboard.evaluation.story import Slider, Story, StoryFrame, wording_for
-from dashboard.intake.predictions import Model, Predictions
+from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation.story import Slider, Story, StoryFrame
 from dashboard.progress import Progress
-from dashboard.settings import Option, Scenario, Settings, Wording
-from dashboard.tasks.text.model_scores import has_loss
-from dashboard.views.present import sentences
-from dashboard.views.present import small_print as findings
+from dashboard.settings import Option, Scenario, Wording
+from dashboard.views.present import sentences, small_print
 from metrics.catalogue import Metric
 from metrics.counts import Counts
 
@@ -46,33 +41,25 @@ METRICS = Option("present_metrics", "")
 
 @dataclass(frozen=True, eq=False)
 class Presentation:
-    predictions: Predictions
-    model: Model
-    settings: Settings
-    words: Wording
+    evaluation: Evaluation
     story: Story
+    words: Wording
 
     @classmethod
-    def of(cls, predictions: Predictions, settings: Settings) -> Self:
-        model, words = predictions.model(settings.model), wording_for(predictions, settings.wording)
-        story = import_module(f"dashboard.tasks.{predictions.task}.story").story
-        return cls(predictions, model, settings, words, story(predictions, model, settings, words))
-
-    @cached_property
-    def offered(self) -> dict[str, Metric]:
-        return {metric.key: metric for metric in results.offered(self.predictions, self.model, self.settings)}
+    def of(cls, evaluation: Evaluation) -> Self:
+        return cls(evaluation, evaluation.task.story(evaluation), evaluation.wording)
 
     @cached_property
     def metrics(self) -> list[Metric]:
-        at_hand = [key for key in self.story.metrics if key != "perplexity" or has_loss(self.model)]
-        wishes = (self.settings.get(METRICS).split(","), self.settings.metrics or (), at_hand)
-        fitting = ([self.offered[key] for key in keys if key in self.offered] for keys in wishes)
+        settings, offered = self.evaluation.settings, self.evaluation.offered
+        wishes = (settings.get(METRICS).split(","), settings.metrics or (), self.story.metrics)
+        fitting = ([offered[key] for key in keys if key in offered] for keys in wishes)
         return next(filter(None, fitting), [])[:MOST_METRICS]
 
     @cached_property
     def scenarios(self) -> list[Scenario]:
         slider = self.story.slider
-        return [each for each in self.settings.scenarios if slider and each.slider == slider.name][
+        return [each for each in self.evaluation.settings.scenarios if slider and each.slider == slider.name][
             :MOST_SCENARIOS
         ]
 
@@ -91,7 +78,7 @@ class Presentation:
         return (
             metric.key in sentences.SHARES
             and Counts in self.now.summaries
-            and self.predictions.weight is None
+            and self.evaluation.predictions.weight is None
         )
 
     def frame(self, value: float) -> dict[str, Any]:
@@ -107,9 +94,7 @@ class Presentation:
             kind = next(kind for kind in metric.reads if kind in moment.summaries)
             number = metric.reads[kind](moment.summaries[kind])
             frame[f"{metric.key}_value"] = sentences.shown(metric, number, self.words)
-            frame[f"{metric.key}_said"] = sentences.sentence(
-                metric, self.predictions.task, number, self.words
-            )
+            frame[f"{metric.key}_said"] = sentences.sentence(self.story, metric, number, self.words)
             if self.has_live_range(metric):
                 frame[f"{metric.key}_range"] = sentences.likely_share(
                     metric, moment.summaries[Counts], self.words
@@ -137,27 +122,20 @@ def _crowd(presentation: Presentation) -> list[Drawn]:
 
 
 def _metric_tiles(presentation: Presentation) -> list[Drawn]:
-    predictions, model, settings, words = (
-        presentation.predictions,
-        presentation.model,
-        presentation.settings,
-        presentation.words,
-    )
-    still = results.values(
-        predictions, model, settings, [m.key for m in presentation.metrics if not presentation.moves(m)]
-    )
+    evaluation, words = presentation.evaluation, presentation.words
+    still = evaluation.values([m.key for m in presentation.metrics if not presentation.moves(m)])
     slow = [metric for metric in presentation.metrics if not presentation.has_live_range(metric)]
 
     def tile(metric: Metric) -> Tile:
         key = metric.key
         if key in still:
-            said = sentences.sentence(metric, predictions.task, still[key], words)
+            said = sentences.sentence(presentation.story, metric, still[key], words)
             return Tile(metric.name, sentences.shown(metric, still[key], words), said, key)
         likely = Slot(f"{key}_range") if presentation.has_live_range(metric) else None
         return Tile(metric.name, Slot(f"{key}_value"), Slot(f"{key}_said"), key, interval=likely)
 
     def ranges(progress: Progress) -> Mapping[str, tuple[str, str]]:
-        found = intervals(predictions, model, settings, [metric.key for metric in slow], progress)
+        found = evaluation.intervals([metric.key for metric in slow], progress)
         return {m.key: (sentences.likely(m, found[m.key], words), found[m.key].method) for m in slow}
 
     note = f"“Likely” is the 95% range: other {words.rows} like these would give a slightly different result."
@@ -200,26 +178,22 @@ def _stops(presentation: Presentation, marks: Sequence[Mark]) -> Stops:
 
 
 def story_panel(presentation: Presentation, *, for_report: bool = False) -> Panel:
-    predictions, model, settings, words = (
-        presentation.predictions,
-        presentation.model,
-        presentation.settings,
-        presentation.words,
-    )
+    evaluation, words = presentation.evaluation, presentation.words
     story, slider = presentation.story, presentation.story.slider
     # Printed short, a threshold flags the same rows and is no longer any row's own score.
     value = 0.0 if slider is None else float(slider.text(slider.value)) if for_report else slider.value
 
-    def small_print(progress: Progress) -> list[Block]:
-        named = not for_report or settings.get(findings.NAME_GROUPS)
+    def what_else(progress: Progress) -> list[Block]:
+        named = not for_report or evaluation.settings.get(small_print.NAME_GROUPS)
         # Groups are judged by the first metric on the page, which the audience has just had explained.
         first = tuple(metric.key for metric in presentation.metrics[:1])
-        weakest = findings.weakest_group(
-            predictions, model, replace(settings, metrics=first), words, named, progress
-        )
-        blocks = [*weakest, *findings.verdict_and_caveats(predictions, model, settings, words, progress)]
-        if settings.get(findings.SHOW_EXAMPLES):
-            blocks += findings.example_table(predictions.on_rows_of(model), story.examples())
+        blocks = [
+            *small_print.weakest_group(evaluation.with_metrics(first), story, named, progress),
+            *small_print.against_the_others(evaluation, progress),
+            *small_print.caveats(evaluation),
+        ]
+        if evaluation.settings.get(small_print.SHOW_EXAMPLES):
+            blocks += small_print.example_table(evaluation, story.examples())
         return blocks
 
     what_if: list[Drawn] = (
@@ -236,11 +210,11 @@ def story_panel(presentation: Presentation, *, for_report: bool = False) -> Pane
         *what_if,
         _scenario_table(presentation, slider),
         Heading("What else to know"),
-        Later(small_print),
+        Later(what_else),
         Heading("For the specialists"),
         *story.details,
         Heading("Where this comes from"),
-        findings.provenance(predictions, model, settings),
+        small_print.provenance(evaluation),
     ]
     stops = _stops(presentation, [Mark("As presented", value)] if for_report else [])
     if slider is None:

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 
 from dashboard.display import formatting
-from dashboard.evaluation.story import amount
+from dashboard.evaluation.story import Story, amount
 from dashboard.settings import Wording
-from metrics.catalogue import Metric, TaskName
+from metrics.catalogue import Metric
 from metrics.counts import Counts
 from metrics.uncertainty import Interval, wilson
 from metrics.undefined import reason_of
 
-SENTENCES: dict[str | tuple[TaskName, str], str] = {
+SENTENCES: dict[str, str] = {
     "recall": "Of the {rows} that {positive}, {value} are caught.",
     "precision": "Of the {rows} that are picked, {value} really {positive}.",
     "fpr": "Of the other {rows}, {value} are bothered for nothing.",
@@ -27,9 +27,6 @@ SENTENCES: dict[str | tuple[TaskName, str], str] = {
     "top_3_accuracy": "The true class is among its first three guesses for {value} of {rows}.",
     "top_5_accuracy": "The true class is among its first five guesses for {value} of {rows}.",
     "f1_macro": "With every class counting the same, it earns {value} of the best possible mark.",
-    ("multilabel", "accuracy"): "Every label is right for {value} of {rows}.",
-    ("multilabel", "recall_micro"): "Of all the labels that belong, it finds {value}.",
-    ("multilabel", "precision_micro"): "Of all the labels that it gives, {value} belong.",
     "hamming_loss": "Of all its yes-or-no calls on a label, {value} are wrong.",
     "mae": "On average, an estimate is off by {value}.",
     "median_absolute_error": "Half of the estimates are off by {value} or less.",
@@ -70,19 +67,16 @@ def shown(metric: Metric, value: float, words: Wording) -> str:
     return amount(text, words.currency) if metric.unit == "target" and not reason_of(value) else text
 
 
-def has_sentence(metric: Metric, task: TaskName, value: float) -> bool:
+def template_for(story: Story, key: str, value: float) -> str | None:
     # A negative R² removes no error.
-    return not SENTENCES.keys().isdisjoint([(task, metric.key), metric.key]) and (
-        metric.key != "r2" or value >= 0
-    )
+    return None if key == "r2" and not value >= 0 else story.sentences.get(key) or SENTENCES.get(key)
 
 
-def sentence(metric: Metric, task: TaskName, value: float, words: Wording) -> str:
+def sentence(story: Story, metric: Metric, value: float, words: Wording) -> str:
     if reason := reason_of(value):
         return f"It has no value here: {reason}."
-    if not has_sentence(metric, task, value):
+    if (template := template_for(story, metric.key, value)) is None:
         return metric.meaning
-    template = SENTENCES.get((task, metric.key)) or SENTENCES[metric.key]
     return template.format(
         **vars(words), value=shown(metric, value, words), percent=formatting.percent(value)
     )

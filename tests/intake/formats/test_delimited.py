@@ -64,11 +64,11 @@ def test_an_untidy_file_gives_the_clean_table(kind):
     ],
 )
 def test_what_was_skipped_is_said(kind, said):
-    assert any(said in note for note in read(UNTIDY[kind]).notes)
+    assert any(said in each.text for each in read(UNTIDY[kind]).findings_at("info"))
 
 
 def test_a_clean_file_has_no_notes():
-    assert read(CSV).notes == ()
+    assert read(CSV).findings == ()
 
 
 def test_rows_have_the_numbers_that_a_spreadsheet_shows():
@@ -176,7 +176,7 @@ def test_odd_rows_in_a_large_file_keep_their_numbers():
     rows = '"a\nb",' + "1" * 200 + "\n"
     table = read("y,p\n" + rows * 6000 + "\nx,1,2\n" + rows * 6000)
     assert table.row_numbers([5999, 6000, 11999]).tolist() == [6001, 6004, 12003]
-    assert "(1 in all): 6003" in table.warnings[0]
+    assert "(1 in all): 6003" in table.findings_at("warning")[0].text
 
 
 def test_the_user_can_say_whether_there_is_a_header():
@@ -256,13 +256,13 @@ def test_quotes_are_read_as_the_writer_meant_them(text, cells):
 def test_a_row_whose_cells_would_shift_is_left_out_and_reported(odd):
     table = read(CSV.replace("yes,0.7", f"{odd}\nyes,0.7"))
     assert held(table) == CLEAN
-    assert "left out (1 in all): 5" in table.warnings[0]
+    assert "left out (1 in all): 5" in table.findings_at("warning")[0].text
 
 
 def test_a_row_that_ends_early_is_filled_and_reported():
     table = read(CSV + "no\n")
     assert held(table)["score"][-1] is None
-    assert "last cells empty (1 in all): 8" in table.warnings[0]
+    assert "last cells empty (1 in all): 8" in table.findings_at("warning")[0].text
 
 
 @pytest.mark.parametrize("text", ["label,score\n1,0,91\n0,0,25\n1,0,7\n", CSV + "no,0,5\nno,0,25\n"])

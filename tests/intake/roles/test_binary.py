@@ -5,7 +5,7 @@ import pytest
 
 from dashboard.errors import InputError
 from dashboard.intake.roles.sides import invert_scores
-from tests.intake.made import confidence, cut, cut2, from_text, loaded, p, p2, q, said, worded, y
+from tests.intake.made import codes, confidence, cut, cut2, from_text, loaded, p, p2, q, said, worded, y
 
 SCORES = [0.9, 0.2, 0.4]
 
@@ -44,7 +44,7 @@ def test_a_file_with_one_class_opens_with_a_note_and_can_be_swapped():
     columns = {"label": ["cat"] * 3, "p_cat": SCORES, "p_dog": [0.1, 0.8, 0.6]}
     predictions = loaded(columns, positive="dog")
     assert (predictions.classes, predictions.models[0].scores.tolist()) == (("cat", "dog"), [0.1, 0.8, 0.6])
-    assert "only one class" in said(predictions)
+    assert "one-class" in codes(predictions)
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_swapping_the_positive_class_converts_only_a_score_that_says_what_it_is(
     predictions = loaded({"y": y, **columns}, positive="0")
     np.testing.assert_array_equal(predictions.truth, y == 0)
     np.testing.assert_array_equal(predictions.models[0].scores, expected)
-    assert ("turned" in said(predictions)) == noted
+    assert bool({"inverted-scores", "confidence-scores"} & set(codes(predictions))) == noted
 
 
 def test_a_confidence_is_converted_under_another_threshold_and_in_percent():

@@ -340,7 +340,7 @@ def test_an_unnamed_truth_that_the_predictions_do_not_follow_gets_a_warning(colu
 def test_the_files_own_errors_show_which_column_is_the_truth(columns):
     predictions = loaded(columns)
     assert predictions.roles.truth == ("sales",)
-    assert not [note for note in predictions.notes if note.level == "warning"]
+    assert not [each for each in predictions.findings if each.level == "warning"]
 
 
 def test_a_last_column_called_label_beside_a_quantity_is_asked_about():

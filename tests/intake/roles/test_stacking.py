@@ -7,6 +7,7 @@ from tests.intake.made import (
     PETS,
     SIZE,
     age,
+    codes,
     fold,
     guess,
     guess2,
@@ -20,7 +21,6 @@ from tests.intake.made import (
     probs,
     probs2,
     q,
-    said,
     y,
 )
 
@@ -64,7 +64,7 @@ def test_blocks_with_another_truth_stay_pooled():
     columns = stacked(
         {"model": "a", "id": ids, "y": y, "p": p}, {"model": "b", "id": ids, "y": 1 - y, "p": q}
     )
-    assert len(loaded(columns)) == 2 * SIZE and "pooled" in said(loaded(columns))
+    assert len(loaded(columns)) == 2 * SIZE and "pooled-models" in codes(loaded(columns))
 
 
 def test_a_tuning_grid_gives_a_model_for_each_pair_of_settings():

@@ -56,7 +56,7 @@ def test_each_system_gets_its_own_log_probabilities():
 def test_a_loss_and_a_token_count_give_each_rows_summed_loss(header, values, noted):
     predictions = loaded({header: values, "n_tokens": lengths})
     np.testing.assert_allclose(predictions.models[0].token_loss, np.column_stack([totals, lengths]))
-    assert noted in said(predictions) and bool(predictions.notes) == bool(noted)
+    assert noted in said(predictions) and bool(predictions.findings) == bool(noted)
 
 
 def test_a_first_token_without_a_value_is_skipped():
@@ -80,4 +80,4 @@ def test_a_row_that_is_left_out_is_not_counted_among_the_empty_outputs():
     predictions = loaded(
         {"reference": ["the ferry is late", "", "bring a warm coat"], "output": ["the ferry is slow", "", ""]}
     )
-    assert "1 output of 'output' is empty" in predictions.notes[0].text
+    assert "1 output of 'output' is empty" in predictions.findings[0].text

@@ -20,7 +20,7 @@ def test_rows_are_matched_by_id_and_not_by_order(name):
         "label": ["yes", "no", "no", "yes"],
         "score": [0.1, 0.2, 0.3, 0.4],
     }
-    assert table.warnings == ()
+    assert table.findings_at("warning") == []
 
 
 def test_an_id_is_found_by_its_values_too():
@@ -32,12 +32,12 @@ def test_unmatched_and_repeated_ids_are_left_out_and_named():
     table = joined(TRUTH, "id,score\n1,0.1\n2,0.2\n2,0.25\n4,0.4\n9,0.9\n,0.5\n")
     assert held(table)["score"] == [0.1, 0.4]
     assert table.row_numbers([0, 1]).tolist() == [2, 5]
-    assert table.warnings == (
+    assert [each.text for each in table.findings_at("warning")] == [
         "Rows of 'a.csv' whose id is not in 'b.csv' were left out (1 in all): '3'.",
         "Rows of 'b.csv' whose id is not in 'a.csv' were left out (1 in all): '9'.",
         "Rows of 'b.csv' whose id is repeated were left out (2 in all): '2'.",
         "Rows of 'b.csv' with no id were left out (1 in all): 7.",
-    )
+    ]
     assert table.dropped == 4 + 6 - 2 * 2
 
 
@@ -53,7 +53,7 @@ def test_a_perfect_prediction_is_not_mistaken_for_a_copy_of_the_truth():
 def test_without_an_id_rows_are_paired_in_order_and_that_is_said():
     table = joined("label\n1\n2\n3\n", "label\n3\n2\n1\n")
     assert held(table) == {"label": [1, 2, 3], "label (b)": [3, 2, 1]}
-    assert "row by row" in table.warnings[0]
+    assert table.findings_at("warning")[0].code == "paired-by-order"
 
 
 def test_two_ids_that_disagree_are_asked_about():

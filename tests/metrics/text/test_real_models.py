@@ -9,8 +9,9 @@ from dashboard.intake import load
 from dashboard.intake.reading import read_path
 from dashboard.intake.samples import SAMPLES
 from dashboard.settings import Settings
-from dashboard.tasks.text import evaluation as text
+from dashboard.tasks.registry import evaluate
 from dashboard.tasks.text import language_models, model_scores
+from dashboard.tasks.text.evaluation import summary_for
 from dashboard.tasks.text.one_row import scored_row
 from dashboard.tasks.text.pairs import MODEL_KEYS, OVERLAP_KEYS
 from metrics.catalogue import CATALOGUE
@@ -39,7 +40,7 @@ def with_encoders(predictions):
 def test_the_encoders_give_the_reference_values():
     pairs = reference_pairs()
     predictions = with_encoders(predictions_of(pairs))
-    scores = model_scores.embedding_scores(predictions, predictions.models[0], idf=False)
+    scores = model_scores.embedding_scores(evaluate(predictions, Settings()), idf=False)
     for key in ("bertscore", "bertscore_precision", "bertscore_recall", "moverscore", "similarity"):
         assert scores.by_row(key) == pytest.approx([pair[key] for pair in pairs], abs=1e-4), key
 
@@ -48,21 +49,21 @@ def test_the_language_model_gives_the_reference_perplexities_and_pools_them():
     ready(language_models.language_model())
     pairs = [pair for pair in reference_pairs() if "perplexity" in pair]
     expected, tokens = (np.array([pair[key] for pair in pairs]) for key in ("perplexity", "tokens"))
-    predictions = predictions_of(pairs)
-    loss = model_scores.model_loss(predictions, predictions.models[0])
+    evaluation = evaluate(predictions_of(pairs), Settings())
+    loss = model_scores.model_loss(evaluation)
     assert list(loss.columns["tokens"]) == list(tokens)
     assert loss.by_row() == pytest.approx(expected, rel=1e-4)
     assert loss.score() == pytest.approx(np.exp(np.average(np.log(expected), weights=tokens)), rel=1e-4)
-    assert [token for token, _ in scored_row(predictions, predictions.models[0], 4)] == ["Thanks", " again"]
+    assert [token for token, _ in scored_row(evaluation, 4)] == ["Thanks", " again"]
 
 
 def test_in_the_sample_a_negation_and_a_swap_outscore_a_paraphrase_on_every_metric():
     predictions = with_encoders(load(read_path(SAMPLES["translations"].path)))
     kinds, languages = (predictions.table.columns[name].texts() for name in ("kind", "language"))
-    for model in predictions.models:
+    for evaluation in evaluate(predictions, Settings()).for_each_model():
         for key in (*OVERLAP_KEYS, *MODEL_KEYS):
-            scores = text.summary_for(predictions, model, Settings(), CATALOGUE[key]).by_row(key)
+            scores = summary_for(evaluation, CATALOGUE[key]).by_row(key)
             for language in ("English", "Chinese"):
                 right = scores[(languages == language) & (kinds == "paraphrase")]
                 wrong = scores[(languages == language) & np.isin(kinds, ["negation", "swap"])]
-                assert wrong.min() > right.max(), (model.name, key, language)
+                assert wrong.min() > right.max(), (evaluation.model.name, key, language)

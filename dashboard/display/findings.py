@@ -1,0 +1,22 @@
+"""Findings as blocks."""
+
+from collections.abc import Iterable, Sequence
+
+from dashboard.display.blocks import Button, Sentence
+from dashboard.findings import Finding
+
+
+def finding_blocks(findings: Iterable[Finding]) -> list[Sentence]:
+    """Warnings first."""
+    return [
+        Sentence(each.text, each.level) for each in sorted(findings, key=lambda each: not each.is_warning)
+    ]
+
+
+def warnings_and_notes(findings: Sequence[Finding]) -> tuple[list[Sentence], list[Sentence]]:
+    warnings = finding_blocks(each for each in findings if each.is_warning)
+    return warnings, finding_blocks(each for each in findings if not each.is_warning)
+
+
+def remedy_buttons(findings: Iterable[Finding]) -> list[Button]:
+    return [Button(each.remedy.label, each.remedy.apply) for each in findings if each.remedy]

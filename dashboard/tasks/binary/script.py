@@ -1,0 +1,44 @@
+"""The binary metrics as scikit-learn code."""
+
+from dashboard.display import formatting
+from dashboard.evaluation.core import Evaluation, Script
+from dashboard.tasks.common.calls import CALIBRATION_ERROR, DECISIONS, SCORES
+from dashboard.tasks.common.pandas_code import PandasCode
+from dashboard.tasks.common.script import Recipe, call, write_script
+
+CALLS = {
+    **DECISIONS,
+    **{name: call(f"{name}_score") for name in ("precision", "recall", "f1", "jaccard")},
+    **{name: name for name in ("tp", "fp", "fn", "tn")},
+    "specificity": "tn / (tn + fp)",
+    "fpr": "fp / (tn + fp)",
+    "fnr": "fn / (tp + fn)",
+    "npv": "tn / (tn + fn)",
+    "youden": "tp / (tp + fn) - fp / (tn + fp)",
+    "flag_rate": "np.average(y_pred{a})",
+    "prevalence": "np.average(y_true{a})",
+    "roc_auc": call("roc_auc_score", given=SCORES),
+    "gini": f"2 * {call('roc_auc_score', given=SCORES)} - 1",
+    "average_precision": call("average_precision_score", given=SCORES),
+    "bep": "np.interp(share, share * tpr + (1 - share) * fpr, tpr)",
+    "log_loss": call("log_loss", "labels=[False, True]", SCORES),
+    "brier": call("brier_score_loss", "pos_label=True", SCORES),
+    "ece": "calibration_error(y_true, y_score)",
+}
+HELPERS = {
+    "tn|fp|fn|tp": "tn, fp, fn, tp = " + call("confusion_matrix", "labels=[False, True]") + ".ravel()",
+    "tpr": (
+        "# The break-even point is the recall where as many rows are flagged as are positive.\n"
+        f"fpr, tpr, _ = {call('roc_curve', given=SCORES)}\n"
+        "share = np.average(y_true{a})"
+    ),
+    "calibration_error": CALIBRATION_ERROR,
+}
+RECIPE = Recipe(CALLS, PandasCode.flags, HELPERS)
+
+
+def script(evaluation: Evaluation) -> Script:
+    if not evaluation.has_scores:
+        return write_script(evaluation, RECIPE)
+    deciding = [f"y_pred = y_score >= {formatting.exact(evaluation.threshold)}"]
+    return write_script(evaluation, RECIPE, deciding, [] if evaluation.ranking.negatives else ["bep"])

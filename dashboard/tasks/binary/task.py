@@ -1,0 +1,30 @@
+"""What the binary task can do."""
+
+from dashboard.evaluation.core import Task
+from dashboard.tasks.binary import evaluation, explore, findings, mistakes, script, story
+
+TASK = Task(
+    name="binary",
+    row_noun="cases",
+    compare_by=("roc_auc", "f1"),
+    judge_groups_by=("roc_auc", "f1", "f1_micro", "accuracy"),
+    flags=(),
+    prepare=None,
+    summaries=evaluation.summaries,
+    findings={
+        "result": findings.on_result,
+        "cautions": findings.cautions,
+        "costs": findings.on_costs,
+        "intervals": findings.on_intervals,
+    },
+    details=evaluation.details,
+    explore=explore.explore,
+    mistakes=mistakes.mistakes,
+    main_mistake=mistakes.main_mistake,
+    story=story.story,
+    thresholds=evaluation.operating_point,
+    calibration=evaluation.forecast,
+    one_vs_rest=None,
+    script=script.script,
+    run_models=None,
+)

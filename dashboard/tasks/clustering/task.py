@@ -1,0 +1,25 @@
+"""What the clustering task can do."""
+
+from dashboard.evaluation.core import Task
+from dashboard.tasks.clustering import evaluation, explore, findings, mistakes, noise, script, story
+
+TASK = Task(
+    name="clustering",
+    row_noun="cases",
+    compare_by=("ari", "nmi"),
+    judge_groups_by=("ari",),
+    flags=(noise.NOISE,),
+    prepare=noise.prepare,
+    summaries=evaluation.summaries,
+    findings={"result": findings.on_result, "cautions": findings.cautions},
+    details=evaluation.details,
+    explore=explore.explore,
+    mistakes=mistakes.mistakes,
+    main_mistake=mistakes.main_mistake,
+    story=story.story,
+    thresholds=None,
+    calibration=None,
+    one_vs_rest=None,
+    script=script.script,
+    run_models=None,
+)

@@ -1,0 +1,25 @@
+"""What the multiclass task can do."""
+
+from dashboard.evaluation.core import OneVsRest, Task
+from dashboard.tasks.multiclass import evaluation, explore, findings, mistakes, script, story
+
+TASK = Task(
+    name="multiclass",
+    row_noun="cases",
+    compare_by=("accuracy",),
+    judge_groups_by=("f1_micro", "accuracy"),
+    flags=(),
+    prepare=None,
+    summaries=evaluation.summaries,
+    findings={"result": findings.on_result, "cautions": findings.cautions},
+    details=evaluation.details,
+    explore=explore.explore,
+    mistakes=mistakes.mistakes,
+    main_mistake=mistakes.main_mistake,
+    story=story.story,
+    thresholds=None,
+    calibration=evaluation.forecast,
+    one_vs_rest=OneVsRest("class", "classes", "Class against the rest", threshold=None),
+    script=script.script,
+    run_models=None,
+)

@@ -1,0 +1,25 @@
+"""What the multilabel task can do."""
+
+from dashboard.evaluation.core import OneVsRest, Task
+from dashboard.tasks.multilabel import evaluation, explore, findings, mistakes, script, story
+
+TASK = Task(
+    name="multilabel",
+    row_noun="cases",
+    compare_by=("f1_micro",),
+    judge_groups_by=("f1_micro", "accuracy"),
+    flags=(),
+    prepare=None,
+    summaries=evaluation.summaries,
+    findings={"result": findings.on_result, "cautions": findings.cautions},
+    details=evaluation.details,
+    explore=explore.explore,
+    mistakes=mistakes.mistakes,
+    main_mistake=None,
+    story=story.story,
+    thresholds=None,
+    calibration=evaluation.forecast,
+    one_vs_rest=OneVsRest("label", "labels", "Label", threshold=evaluation.threshold_of),
+    script=script.script,
+    run_models=None,
+)

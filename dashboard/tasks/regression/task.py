@@ -1,0 +1,25 @@
+"""What the regression task can do."""
+
+from dashboard.evaluation.core import Task
+from dashboard.tasks.regression import evaluation, explore, findings, mistakes, script, story
+
+TASK = Task(
+    name="regression",
+    row_noun="estimates",
+    compare_by=("rmse",),
+    judge_groups_by=("mae",),
+    flags=(),
+    prepare=None,
+    summaries=evaluation.summaries,
+    findings={"result": findings.on_result, "cautions": findings.cautions},
+    details=evaluation.details,
+    explore=explore.explore,
+    mistakes=mistakes.mistakes,
+    main_mistake=None,
+    story=story.story,
+    thresholds=None,
+    calibration=None,
+    one_vs_rest=None,
+    script=script.script,
+    run_models=None,
+)

@@ -1,0 +1,25 @@
+"""What the text task can do."""
+
+from dashboard.evaluation.core import Task
+from dashboard.tasks.text import evaluation, explore, findings, story, worst_first
+
+TASK = Task(
+    name="text",
+    row_noun="texts",
+    compare_by=("bleu", "perplexity"),
+    judge_groups_by=("rouge_l",),
+    flags=(),
+    prepare=evaluation.prepare,
+    summaries=evaluation.summaries,
+    findings={"result": findings.on_result, "cautions": findings.cautions},
+    details=evaluation.details,
+    explore=explore.explore,
+    mistakes=worst_first.mistakes,
+    main_mistake=None,
+    story=story.story,
+    thresholds=None,
+    calibration=None,
+    one_vs_rest=None,
+    script=None,
+    run_models=evaluation.run_models,
+)

@@ -1,0 +1,196 @@
+import numpy as np
+import pytest
+from scipy.stats import binomtest
+from sklearn import metrics as sk
+
+from dashboard.evaluation import group_scores, groups
+from dashboard.intake import keep
+from dashboard.settings import Settings
+from dashboard.tasks.registry import evaluate
+from metrics import bleu_score
+from metrics.catalogue import CATALOGUE
+from tests.intake import made
+from tests.intake.made import SIZE, loaded
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+rng = np.random.default_rng(5)
+REGION = rng.choice(["east", "north", "west"], SIZE)
+WEIGHT = rng.random(SIZE).round(2) + 0.1
+BINARY = {"label": made.y, "score": made.p}
+DAY = np.datetime64("2025-01-01")
+
+
+def scored(predictions, key, settings=None, column="region"):
+    split = groups.grouping(predictions, column, True)
+    return group_scores.scored(evaluate(predictions, settings or Settings()), CATALOGUE[key], split)
+
+
+def weakest(predictions, settings=None):
+    return group_scores.weakest(evaluate(predictions, settings or Settings()))
+
+
+TASKS = {
+    "roc_auc": (BINARY, {}, lambda m: sk.roc_auc_score(made.y[m], made.p[m])),
+    "f1": (
+        {**BINARY, "w": WEIGHT},
+        {"weight": "w"},
+        lambda m: sk.f1_score(made.y[m], made.cut[m], sample_weight=WEIGHT[m]),
+    ),
+    "f1_macro": (
+        {"label": made.PETS[made.k], "predicted": made.PETS[made.top]},
+        {},
+        lambda m: sk.f1_score(made.k[m], made.top[m], average="macro"),
+    ),
+    "f1_micro": (
+        {"labels": made.joined(made.has, "|"), **made.per_class("p_{}", made.TAGS, made.chances)},
+        {},
+        lambda m: sk.f1_score(made.has[m], made.given[m], average="micro"),
+    ),
+    "r2": (
+        {"actual": made.price, "predicted": made.guess},
+        {},
+        lambda m: sk.r2_score(made.price[m], made.guess[m]),
+    ),
+    "ari": (
+        {"label": made.PETS[made.k], "cluster": made.groups},
+        {},
+        lambda m: sk.adjusted_rand_score(made.k[m], made.groups[m]),
+    ),
+    "bleu": (
+        {"reference": made.sentences, "output": made.rewritten},
+        {},
+        lambda m: bleu_score(np.array(made.sentences)[m].tolist(), np.array(made.rewritten)[m].tolist()),
+    ),
+}
+
+
+@pytest.mark.parametrize("key", TASKS)
+def test_a_group_gets_the_value_of_its_rows_alone(key):
+    columns, roles, reference = TASKS[key]
+    found = scored(loaded({**columns, "region": REGION}, **roles), key)
+    expected = {name: reference(np.flatnonzero(name == REGION)) for name in set(REGION)}
+    assert {each.group.name: each.value for each in found} == pytest.approx(expected)
+
+
+def test_every_group_keeps_the_threshold_that_a_rule_picks_on_all_rows():
+    predictions = loaded({**BINARY, "region": REGION})
+    flagged = made.p >= np.sort(made.p)[-40]
+    found = scored(predictions, "flag_rate", Settings(threshold="top:40"))
+    assert [each.value for each in found] == pytest.approx(
+        [flagged[name == REGION].mean() for name in sorted(set(REGION))]
+    )
+
+
+def test_a_groups_interval_honours_the_count():
+    columns = {"label": [1, 1, 0, 1], "predicted": [1, 0, 0, 1], "n": [30, 10, 5, 9], "region": list("aaab")}
+    predictions = loaded(columns, count="n")
+    split = groups.grouping(predictions, "region", True)
+    found = group_scores.measured(evaluate(predictions, Settings()), ["recall"], split.groups)
+    value, interval = found[0]["recall"]
+    assert [group.size for group in split.groups] == [45, 9]
+    assert (value, interval.low, interval.high) == pytest.approx(
+        (0.75, *binomtest(30, 40).proportion_ci(method="wilson"))
+    )
+
+
+def with_gaps(values, gap=""):
+    return [gap if row % 17 == 0 else str(value) for row, value in enumerate(values)]
+
+
+COLUMNS = {
+    "words": with_gaps(REGION),
+    "whole": made.age,
+    "fractions": with_gaps(rng.normal(size=SIZE), "NA"),
+    "mostly zero": np.where(rng.random(SIZE) < 0.7, 0, made.noise),
+    "tiny": made.noise * 1e-12,
+    "infinite": np.where(rng.random(SIZE) < 0.3, np.inf, made.noise),
+    "hours": (DAY + rng.integers(0, 200, SIZE).astype("m8[h]")).astype("M8[s]").astype(str),
+    **{f"{span} days": with_gaps(DAY + rng.integers(0, span, SIZE)) for span in (60, 300, 900, 3000, 20000)},
+}
+
+
+@pytest.mark.parametrize("kind", COLUMNS)
+def test_groups_share_out_the_rows_and_each_ones_filter_keeps_just_it(kind):
+    predictions = loaded({**BINARY, "x": COLUMNS[kind]}, truth=("label",), scores=("score",), predicted=())
+    found = groups.grouping(predictions, "x", True).groups
+    assert 2 <= len(found) <= 15
+    assert len({group.name for group in found}) == len(found)
+    assert sorted(np.concatenate([group.rows for group in found])) == list(range(SIZE))
+    for group in found:
+        assert keep(predictions, group.filter).rows.tolist() == group.rows.tolist(), group.name
+
+
+@pytest.mark.parametrize(
+    ("values", "names"),
+    [
+        (np.arange(SIZE) % 100, ["0 to 19", "20 to 39", "40 to 59", "60 to 79", "80 to 99"]),
+        ([f"fold {n % 3 + 9}" for n in range(SIZE)], ["fold 9", "fold 10", "fold 11"]),
+        ((DAY + np.arange(SIZE) % 20).astype(str), ["week of 2024-12-30", "week of 2025-01-06"]),
+        ((DAY + np.arange(SIZE) * 2).astype(str), ["2025 Q1", "2025 Q2"]),
+    ],
+)
+def test_groups_have_plain_names_in_a_natural_order(values, names):
+    found = groups.grouping(loaded({**BINARY, "x": values}), "x", True).groups
+    assert [group.name for group in found[: len(names)]] == names
+
+
+def test_the_rarest_of_too_many_values_are_pooled_and_not_judged(monkeypatch):
+    monkeypatch.setattr(groups, "MOST_GROUPS", 2)
+    region = ["a"] * 150 + ["b"] * 100 + [f"c{n}" for n in range(50)]
+    found = scored(loaded({**BINARY, "region": region}), "accuracy")
+    assert [(each.group.name, each.group.size, bool(each.unjudged)) for each in found] == [
+        ("a", 150, False),
+        ("b", 100, False),
+        ("(50 rarer values)", 50, True),
+    ]
+
+
+def errors_in(**sizes_and_errors):
+    """Regression rows whose absolute error is about the given one in each region."""
+    sizes, errors = zip(*sizes_and_errors.values(), strict=True)
+    random = np.random.default_rng(1)
+    actual = random.normal(100, 20, sum(sizes))
+    off = np.concatenate([np.linspace(0, 2 * error, size) for size, error in zip(sizes, errors, strict=True)])
+    region, decoy = np.repeat(list(sizes_and_errors), sizes), random.choice(["u", "v"], len(off))
+    return loaded({"actual": actual, "predicted": actual + off, "segment": decoy, "region": region})
+
+
+def test_the_search_finds_the_weak_group_and_passes_over_a_tiny_worse_one():
+    found = weakest(errors_in(east=(200, 1), west=(100, 3), isle=(5, 9)))
+    assert (found.column, found.group, found.rows, found.metric.key) == ("region", "west", 100, "mae")
+    assert (found.value, found.overall, found.searched) == pytest.approx((3, 545 / 305, 4))
+    assert found.beyond_chance
+
+
+def test_a_large_weak_group_is_not_hidden_by_a_small_unlucky_one():
+    found = weakest(errors_in(east=(3000, 1), west=(3000, 1.2), isle=(20, 1.25)))
+    assert (found.group, found.lowest, found.beyond_chance) == ("west", False, True)
+
+
+def test_the_picked_column_is_the_only_one_searched():
+    found = weakest(errors_in(east=(200, 1), west=(100, 3)), Settings().set(group_scores.COLUMN, "segment"))
+    assert (found.column, found.searched, found.beyond_chance) == ("segment", 2, False)
+
+
+def test_random_groups_are_seldom_called_weak():
+    def alarm(seed):
+        region = np.random.default_rng(seed).choice(list("abcdef"), SIZE)
+        return weakest(loaded({**BINARY, "region": region})).beyond_chance
+
+    assert sum(map(alarm, range(60))) <= 7
+
+
+def test_a_group_with_few_positives_is_judged_only_by_what_does_not_need_them():
+    columns = {"label": [1] * 3 + [0] * 97, "score": np.linspace(1, 0, 100), "region": ["a", "b"] * 50}
+    predictions = loaded(columns)
+    small = {key: scored(predictions, key)[0].small for key in ("roc_auc", "recall", "fpr", "accuracy")}
+    assert small == {"roc_auc": True, "recall": True, "fpr": False, "accuracy": False}
+    assert weakest(predictions) is None
+
+
+def test_folds_are_left_out_of_a_search():
+    assert weakest(loaded({**BINARY, "cv_fold": made.fold})) is None
+    assert [name for name in ("Fold", "foldId", "scaffold", "folder") if groups.names_folds(name)] == [
+        "Fold",
+        "foldId",
+    ]

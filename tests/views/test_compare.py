@@ -1,0 +1,136 @@
+import io
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics as reference
+
+from dashboard.display import blocks as b
+from dashboard.display.live.mount import mount, runs
+from dashboard.settings import Settings
+from dashboard.tasks.binary.evaluation import flagged_rows
+from dashboard.tasks.common.track import BANDS
+from dashboard.tasks.registry import evaluate
+from dashboard.views.compare.curves import crossing
+from dashboard.views.compare.page import compare
+from tests.pages import unfolded
+from tests.rivals import from_arrays, rivals
+from tests.task_files import sample
+
+USUAL = Settings()
+
+
+def page(predictions, settings=USUAL, kind=object):
+    return [block for block in unfolded(compare(evaluate(predictions, settings))) if isinstance(block, kind)]
+
+
+def control(predictions, settings, label):
+    return next(each for each in page(predictions, settings, b.Switch | b.Select) if each.label == label)
+
+
+def ranked(**orders):
+    """Scores that rank two positive and two negative rows in the given order."""
+    places = {
+        name: [i for sign in "+-" for i, row in enumerate(order) if row == sign]
+        for name, order in orders.items()
+    }
+    return from_arrays(
+        "binary", np.array([1, 1, 0, 0]), **{n: 0.8 - 0.2 * np.array(p) for n, p in places.items()}
+    )
+
+
+@pytest.mark.parametrize("name", ["breast-cancer", "digits", "topics", "diabetes", "wine", "translations"])
+def test_every_task_leads_with_a_verdict_and_tests_each_metric(name):
+    predictions = sample(name)
+    blocks = page(predictions)
+    board, differences = (block for block in blocks if isinstance(block, b.Table))
+    assert blocks[0].tone == "lead"
+    assert all(model.name in blocks[0].text for model in predictions.models)
+    assert [row[0] for row in differences.rows] == [
+        h for h in board.header if h not in ("Model", "Threshold")
+    ]
+    assert all(row[5] for row in differences.rows)
+
+
+def test_one_model_is_offered_a_sample_with_several():
+    (needs,) = compare(evaluate(sample("twenty"), USUAL))
+    assert len(sample(needs.sample).models) > 1
+
+
+def test_the_best_is_marked_whichever_way_a_metric_runs():
+    predictions = rivals(skills=(1, 2))
+    a, best = page(predictions, Settings(metrics=("roc_auc", "log_loss", "tp")), b.Table)[0].rows
+    area, loss = (
+        f(predictions.truth, predictions.models[1].scores)
+        for f in (reference.roc_auc_score, reference.log_loss)
+    )
+    assert [cell.text for cell in best[2:4]] == [f"★ {area:.3f}", f"★ {loss:.3f}"]
+    assert not any(cell.strong for cell in (*a[2:], best[4]))
+
+
+def test_one_rule_gives_each_model_its_own_threshold_and_ends_the_warning():
+    predictions, mixed = rivals(), USUAL.with_threshold("a", None, 0.9)
+    assert any("different ways" in block.text for block in page(predictions, mixed, b.Sentence))
+    settings = control(predictions, mixed, "Thresholds").apply(mixed, "bep")
+    assert not any("different ways" in block.text for block in page(predictions, settings, b.Sentence))
+    for each in evaluate(predictions, settings).for_each_model():
+        assert flagged_rows(each).sum() == predictions.truth.sum()
+
+
+def test_an_enclosing_curve_is_named():
+    models = evaluate(ranked(a="+--+", b="+-+-"), USUAL).for_each_model()
+    assert crossing(*models).startswith("The curves of b enclose those of a.")
+
+
+def test_crossing_curves_say_where_each_wins_and_fall_back_on_area_bep_and_f1():
+    models = evaluate(ranked(a="+--+", b="-++-"), USUAL).for_each_model()
+    assert crossing(*models) == (
+        "The curves cross: a wins at recall 0 to 0.5; b wins at recall 0.5 to 1. "
+        "Overall, the two are level on ROC AUC, BEP and F1; a leads on PR AUC."
+    )
+
+
+@pytest.mark.parametrize("on", [False, True])
+def test_both_curve_charts_have_each_models_bep_and_on_request_its_band(on):
+    roc, pr, *_ = page(rivals(), USUAL.set(BANDS, on), b.Chart)
+    for chart in (roc, pr):
+        kinds = [trace.get("meta") for trace in chart.data]
+        assert (kinds.count("bep"), kinds.count("band")) == (2, 2 * on)
+
+
+def test_one_class_is_compared_against_the_rest():
+    predictions = sample("digits")
+    settings = control(predictions, USUAL, "Class").apply(Settings(metrics=("f1_macro",)), "8")
+    board = page(predictions, settings, b.Table)[0]
+    expected = reference.roc_auc_score(predictions.truth == 8, predictions.models[0].scores[:, 8])
+    assert board.rows[0][board.header.index("ROC AUC")].text.endswith(f"{expected:.3f}")
+
+
+def test_the_download_holds_every_pair():
+    (download,) = page(rivals(skills=(1, 2, 3, 4)), Settings(metrics=("roc_auc", "accuracy")), b.Download)
+    assert len(pd.read_csv(io.BytesIO(download.make()))) == 2 * 6
+
+
+AWKWARD = {
+    "one class": lambda p: p.take(p.truth),
+    "one positive": lambda p: p.take(np.append(np.flatnonzero(~p.truth), np.argmax(p.truth))),
+    "one row": lambda p: p.take(np.arange(1)),
+    "one heavy row": lambda p: replace(p, weight=np.where(np.arange(len(p)) == 0, 1e9, 1.0)),
+    "huge counts": lambda p: replace(p, count=np.full(len(p), 1e9)),
+    "constant scores": lambda p: replace(
+        p, models=tuple(replace(m, scores=np.zeros(len(p))) for m in p.models)
+    ),
+    "labels only": lambda p: replace(
+        p, models=tuple(replace(m, scores=None, predicted=m.scores > 0.5) for m in p.models)
+    ),
+}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", AWKWARD)
+def test_awkward_data_is_drawn_with_no_bare_nan(name):
+    blocks = page(AWKWARD[name](rivals(100)), USUAL.set(BANDS, True), b.Sentence | b.Table | b.Chart)
+    assert blocks[0].text.endswith(".")
+    for run in runs(blocks):
+        assert "nan" not in str(mount(run).data).lower()

@@ -1,0 +1,203 @@
+import io
+import statistics
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics as sk
+
+from dashboard.display import blocks as b
+from dashboard.display.live.mount import mount
+from dashboard.evaluation import group_scores
+from dashboard.evaluation.calibration import BINS_OF
+from dashboard.intake.samples import SAMPLES
+from dashboard.settings import Filter, Settings
+from dashboard.tasks.binary.mistakes import open_cell, opened_outcome
+from dashboard.tasks.common.crosstab import opened_cell
+from dashboard.tasks.common.rows import OPENED
+from dashboard.tasks.multiclass.mistakes import confusion_matrix
+from dashboard.tasks.registry import evaluate
+from dashboard.views.diagnose.page import diagnose
+from tests.intake import made
+from tests.intake.made import loaded
+from tests.pages import unfolded
+from tests.task_files import sample
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+BINARY = {"label": made.y, "score": made.p}
+PETS = {"label": made.PETS[made.k], **made.per_class("p_{}", made.PETS, made.probs)}
+
+
+def page(predictions, settings=None):
+    return list(unfolded(diagnose(evaluate(predictions, settings or Settings()))))
+
+
+def first(blocks, kind, **fields):
+    alike = (each for each in blocks if isinstance(each, kind))
+    return next(each for each in alike if all(getattr(each, name) == value for name, value in fields.items()))
+
+
+def words(blocks):
+    return " ".join(each.text for each in blocks if isinstance(each, b.Sentence | b.Heading))
+
+
+def downloaded(blocks, label="Download these rows"):
+    return pd.read_csv(io.BytesIO(first(blocks, b.Download, label=label).make()), keep_default_na=False)
+
+
+def html(blocks):
+    return mount([each for each in blocks if isinstance(each, b.Drawn)]).data["html"]
+
+
+@pytest.mark.parametrize("key", SAMPLES)
+def test_every_sample_leads_with_an_answer_and_lists_rows(key):
+    blocks = page(sample(key))
+    assert blocks[0].tone == "lead"
+    assert len(first(blocks, b.Rows).frame)
+    assert "nan" not in words(blocks).split()
+
+
+def test_the_churn_sample_is_weakest_on_prepaid_and_a_button_keeps_those_rows():
+    file, blocks = pd.read_csv(SAMPLES["churn"].path), page(sample("churn"))
+    prepaid = file[file.plan == "prepaid"]
+    area = sk.roc_auc_score(prepaid.actual == "churn", prepaid.boosting)
+    assert (
+        f"weakest where plan is prepaid: ROC AUC is {area:.3f} on those {len(prepaid)} rows" in blocks[0].text
+    )
+    button = first(blocks, b.Table, title="Each group").rows[0][-1]
+    assert button.apply(Settings()).filters == (Filter("plan", ("prepaid",)),)
+    west = Filter("region", ("west",))
+    assert button.apply(Settings(filters=(west,))).filters == (west, Filter("plan", ("prepaid",)))
+    assert downloaded(blocks, "Download every group").set_index("group").roc_auc["prepaid"] == pytest.approx(
+        area
+    )
+
+
+def test_folds_get_their_mean_and_spread():
+    areas = [sk.roc_auc_score(made.y[made.fold == n], made.p[made.fold == n]) for n in range(5)]
+    mean, deviation = statistics.mean(areas), statistics.stdev(areas)
+    assert page(loaded({**BINARY, "fold": made.fold}))[0].text == (
+        f"ROC AUC averages {mean:.3f} over 5 folds, with a standard deviation of {deviation:.3f}."
+    )
+
+
+def test_a_clicked_cell_lists_its_rows_the_most_confident_first_until_it_is_closed():
+    predictions = loaded({**BINARY, "note": [f"=A{n}" for n in range(made.SIZE)]})
+    assert opened_outcome(evaluate(predictions, Settings())) == []
+    assert open_cell(Settings(), [2.4, 0]) == Settings()
+    for point, positive, flagged in (([0.9, 0.2], 1, 0), ([-0.3, 1.3], 0, 1)):
+        settings = open_cell(Settings(threshold=0.4), point)
+        blocks = list(unfolded(opened_outcome(evaluate(predictions, settings))))
+        rows = downloaded(blocks)
+        expected = made.p[(made.y == positive) & ((made.p >= 0.4) == flagged)]
+        assert rows.score.tolist() == sorted(expected, reverse=bool(flagged))
+        assert rows.note.str.startswith("'=").all()
+        assert opened_outcome(evaluate(predictions, first(blocks, b.Button).apply(settings))) == []
+
+
+def test_a_multiclass_cell_lists_its_rows_and_the_commonest_mistake_opens_by_itself():
+    predictions = loaded(PETS)
+    crosstab = confusion_matrix(evaluate(predictions, Settings()))
+    clicked = crosstab.chart("count").on_click(Settings(), [0, 2])
+    blocks = opened_cell(evaluate(predictions, clicked), crosstab)
+    expected = made.probs[(made.k == 2) & (made.top == 0), 0]
+    assert downloaded(blocks).confidence.tolist() == sorted(expected, reverse=True)
+    matrix = sk.confusion_matrix(made.k, made.top)
+    assert len(downloaded(page(predictions))) == (matrix - np.diag(matrix.diagonal())).max()
+
+
+@pytest.mark.parametrize("stale", ["fn", '["yak", "cat"]', "[1]", "7"])
+def test_a_cell_that_this_file_lacks_is_closed(stale):
+    evaluation = evaluate(loaded(PETS), Settings().set(OPENED, stale))
+    assert opened_cell(evaluation, confusion_matrix(evaluation)) == []
+
+
+def test_regression_and_multilabel_list_their_worst_rows():
+    errors = downloaded(page(loaded({"actual": made.price, "predicted": made.guess})))["predicted − true"]
+    assert errors.abs().tolist() == pytest.approx(sorted(abs(made.guess - made.price), reverse=True))
+    columns = {"labels": ["a|b", "a", "c", "b|c"], "predicted": ["a|b", "a|c", "a|b", "b|c"]}
+    rows = downloaded(page(loaded(columns, task="multilabel")))
+    assert rows[["missed", "wrongly given"]].to_numpy().tolist() == [["c", "a, b"], ["", "c"]]
+
+
+@pytest.mark.parametrize(
+    ("said", "happens", "verdict"),
+    [
+        (0.8, 0.8, "hold up"),
+        (0.8, 0.5, "run too high: of the rows given about 80%, 50% are"),
+        (0.2, 0.4, "run too low"),
+        (0.51, 0.5, "are close, but not exact"),
+        (0.003, 0.001, "run too high: of the rows given about 0.3%, 0.1% are"),
+    ],
+)
+def test_calibration_is_put_in_words(said, happens, verdict):
+    hits = round(happens * 100_000)
+    blocks = page(loaded({"label": [1, 0], "score": [said] * 2, "n": [hits, 100_000 - hits]}, count="n"))
+    assert verdict in words(blocks)
+    assert float(first(blocks, b.Tiles).tiles[0].value) == pytest.approx(abs(said - happens))
+
+
+def test_one_class_has_its_own_brier_score():
+    tiles = first(page(loaded(PETS), Settings(label="dog")), b.Tiles).tiles
+    assert tiles[1].value == f"{sk.brier_score_loss(made.k == 1, made.probs[:, 1]):.3f}"
+
+
+def test_scores_that_are_not_probabilities_say_so():
+    assert "cannot be checked: some scores lie outside" in words(
+        page(loaded({**BINARY, "score": made.logit}))
+    )
+
+
+def test_the_form_sets_widens_and_clears_a_filter():
+    predictions = loaded({**BINARY, "age": made.age, "fold": made.fold})
+    settings = first(page(predictions), b.Select, label="Filter by").apply(Settings(), "age")
+    for label, text in (("From", " 30 "), ("To", "40")):
+        settings = first(page(predictions, settings), b.TextBox, label=label).apply(settings, text)
+    assert settings.filters == (Filter("age", (), "30", "40"),)
+    settings = replace(settings, filters=(Filter("fold", ("2",)),), options=())
+    box = first(page(predictions, settings), b.MultiSelect)
+    assert list(box.choices) == list("01234")
+    assert box.apply(settings, ()).filters == ()
+
+
+def test_a_groups_name_stays_text():
+    region = np.where(made.coin, "<img src=x>", "<b>y")
+    markup = html(page(loaded({**BINARY, "region": region}), Settings().set(group_scores.COLUMN, "region")))
+    assert "&lt;img src=x&gt;" in markup
+    assert "<img" not in markup
+
+
+def test_hundreds_of_groups_send_only_a_few_and_the_download_has_all():
+    predictions = loaded(
+        {"label": made.y, "predicted": made.cut, "shop": [f"s{n // 2}" for n in range(made.SIZE)]}
+    )
+    blocks = page(predictions, Settings(metrics=("accuracy",)).set(group_scores.COLUMN, "shop"))
+    assert "too small to judge" in blocks[0].text
+    assert len(first(blocks, b.Table, title="Each group").rows) == 16
+    assert downloaded(blocks, "Download every group").rows.tolist() == [2] * 150
+
+
+ODD = [
+    ({"label": [1], "score": [1.0]}, {"task": "binary"}),
+    ({"label": [0] * 40, "score": made.p[:40], "region": ["a", "b"] * 20}, {"task": "binary"}),
+    (
+        {"label": [0, 1] * 20, "score": [0.0] * 40, "row": [1, 2] * 20},
+        {"scores": ("score",), "predicted": ()},
+    ),
+    ({**BINARY, "score": np.where(made.p > 0.9, np.inf, made.p), "age": made.age}, {}),
+    ({**BINARY, "w": made.coin * made.noise, "region": made.PETS[made.coin]}, {"weight": "w"}),
+    ({**PETS, "n": made.fold}, {"count": "n"}),
+    ({"actual": [2.5] * 50, "predicted": [2.5] * 50, "region": ["a", "b"] * 25}, {"task": "regression"}),
+    ({"labels": ["a|b", "c"], "predicted": ["a|b", "c"]}, {"task": "multilabel"}),
+    ({"logprobs": [str(each) for each in made.logprobs], "region": made.PETS[made.k]}, {}),
+]
+
+
+@pytest.mark.parametrize(("columns", "roles"), ODD)
+def test_an_odd_file_can_be_sliced_by_any_column(columns, roles):
+    predictions = loaded(columns, **roles)
+    for column in ("", *list(columns)[-2:]):
+        blocks = page(predictions, Settings().set(group_scores.COLUMN, column).set(BINS_OF, "rows"))
+        assert blocks[0].text in html(blocks).replace("&#39;", "'")
+        assert first(blocks, b.Select, label="Filter by")
