@@ -15,7 +15,7 @@ from dashboard.settings import FLAGS, Option, Settings
 from dashboard.settings.spelling import Field
 
 if TYPE_CHECKING:
-    from dashboard.evaluation.core import Evaluation
+    from dashboard.evaluation import Evaluation
 
 COMMANDS = """\
 commands:

@@ -39,8 +39,3 @@ def clipped(text: str, most: int = 24) -> str:
 
 def class_names(names: Sequence[str], positions: Iterable[int], most: int = 5) -> str:
     return listed([f"“{clipped(names[i], 40)}”" for i in positions], most)
-
-
-def with_option(sentence: str, option: str | None) -> str:
-    """A sentence for the command, with the option that acts on it."""
-    return f"{sentence.removesuffix('.')} ({option})." if option else sentence

@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.evaluation.result import what_was_chosen
 from dashboard.intake.predictions import Predictions
@@ -85,7 +84,7 @@ def printout(result: Mapping[str, Any], predictions: Predictions) -> str:
         if all(finding["code"] != f"{key}-undefined" for finding in result["findings"])
     )
     signatures = (text for model in models.values() for text in _signatures(model))
-    findings = (phrases.with_option(each["text"], each.get("option")) for each in result["findings"])
+    findings = (" Try ".join(filter(None, [each["text"], each.get("option")])) for each in result["findings"])
     remarks = dict.fromkeys([*findings, *undefined, *signatures])
     lines = [
         f"{predictions.table.name}: {result['task']}, {formatting.counted(result['rows'])}",

@@ -1,8 +1,11 @@
-"""How numbers and lists are written, the same on every page and on the command line."""
+"""How numbers are written, the same on every page and on the command line."""
 
 import math
+from dataclasses import astuple
 
 from metrics.catalogue.record import Metric
+from metrics.counts import Counts
+from metrics.money import Prices, total_cost
 
 UNDEFINED = "undefined"
 MOST_DECIMALS = 9
@@ -66,9 +69,8 @@ def exact(value: float) -> str:
 
 def money(value: float, currency: str = "") -> str:
     """-$1,200 for a sign such as $, and -1,200 EUR for a word."""
-    amount = f"{abs(value):,.0f}" if abs(value) >= 100 or value == round(value) else f"{abs(value):,.2f}"
-    sign = "-" if value < 0 else ""
-    return f"{sign}{amount} {currency}" if currency.isalpha() else f"{sign}{currency}{amount}"
+    size = f"{abs(value):,.0f}" if abs(value) >= 100 or value == round(value) else f"{abs(value):,.2f}"
+    return amount("-" * (value < 0) + size, currency)
 
 
 def metric_value(metric: Metric, value: float) -> str:
@@ -92,3 +94,23 @@ def apart(metric: Metric, a: float, b: float) -> tuple[str, str]:
         if texts[0] == texts[1] and not math.isclose(a, b):
             texts = f"{a:,.{digits}g}", f"{b:,.{digits}g}"
     return texts
+
+
+def total_sign(prices: Prices) -> int:
+    """With any gain among the prices, totals are shown as net gains, where more is better."""
+    return -1 if min(astuple(prices)) < 0 else 1
+
+
+def total_name(prices: Prices) -> str:
+    return "Net gain" if total_sign(prices) < 0 else "Total cost"
+
+
+def total_text(counts: Counts, prices: Prices, currency: str) -> str:
+    return money(total_sign(prices) * total_cost(counts, prices), currency)
+
+
+def amount(written: str, currency: str) -> str:
+    """A number that is written already, in the presenter's currency or unit."""
+    if currency.isalpha():
+        return f"{written} {currency}"
+    return f"-{currency}{written[1:]}" if written.startswith("-") else f"{currency}{written}"

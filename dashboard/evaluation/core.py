@@ -8,8 +8,8 @@ from typing import Any, Literal, Self, TypeVar
 
 import numpy as np
 
+from dashboard.display import theme
 from dashboard.display.blocks import Block
-from dashboard.display.charts import theme
 from dashboard.errors import InputError
 from dashboard.evaluation.cache import cached_latest, cached_up_to
 from dashboard.evaluation.intervals import Evidence, intervals_of
@@ -291,8 +291,8 @@ class Evaluation:
         return self.settings.threshold_for(self.model.name, self.predictions.label)
 
     def set_threshold(self, settings: Settings, value: float | str | None) -> Settings:
-        """What a control for this model's threshold does. The browser sends a whole number as an int."""
-        value = float(value) if isinstance(value, int) else value
+        """What a control for this model's threshold does."""
+        value = value if isinstance(value, str | None) else float(value)
         return settings.with_threshold(self.model.name, self.predictions.label, value)
 
     @property

@@ -55,7 +55,10 @@ def findings_of_all(by_model: Mapping[str, Sequence[Finding]]) -> list[Finding]:
 
 
 def _note(finding: Finding) -> str:
-    return phrases.with_option(finding.text, finding.remedy.flag if finding.remedy else None)
+    """For `notes`, which is plain text. There, a column that may have a use is followed by its flag."""
+    if finding.remedy and finding.code.startswith("maybe-"):
+        return f"{finding.text.removesuffix('.')} ({finding.remedy.flag})."
+    return finding.text
 
 
 def _finding(finding: Finding) -> dict[str, str]:

@@ -91,10 +91,3 @@ def in_ten(share: float) -> str:
 def ranking_slider(ranking: Ranking, **parts: Any) -> Slider:
     """A slider over a ranking's scores."""
     return Slider(values=round_stops(ranking), text=lambda value: threshold_text(ranking, value), **parts)
-
-
-def amount(number: str, currency: str) -> str:
-    """A number that is written already, in the presenter's currency or unit."""
-    if currency.isalpha():
-        return f"{number} {currency}"
-    return f"-{currency}{number[1:]}" if number.startswith("-") else f"{currency}{number}"

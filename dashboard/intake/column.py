@@ -36,7 +36,7 @@ class Labels:
     """Stripped text, with `1.0` as `1` but `01` as `01`. `NA` and `None` are names like any other."""
 
 
-def _remembered(view: Callable[["Column"], T]) -> Callable[["Column"], T]:
+def _cached(view: Callable[["Column"], T]) -> Callable[["Column"], T]:
     @wraps(view)
     def recall(column: "Column") -> T:
         if view not in column.views:
@@ -84,7 +84,7 @@ class Column:
             return _kind_of_texts(_decoded(cells).unique().drop_null()[:_KIND_SAMPLE], self.decimal)
         return kind
 
-    @_remembered
+    @_cached
     def numbers(self) -> Numbers:
         cells, no_rows = self.cells, np.empty(0, np.intp)
         if pa.types.is_float32(cells.type):
@@ -104,7 +104,7 @@ class Column:
             return Numbers(values, np.flatnonzero(is_word))
         return Numbers(np.full(len(cells), np.nan), np.flatnonzero(to_numpy(cells.is_valid())))
 
-    @_remembered
+    @_cached
     def labels(self) -> Labels:
         codes, texts = self._distinct()
         positions: dict[str, int] = {}
@@ -114,13 +114,13 @@ class Column:
             codes = np.array([*merged, -1], np.int32)[codes]
         return Labels(codes, tuple(positions))
 
-    @_remembered
+    @_cached
     def texts(self) -> np.ndarray:
         """Each cell as `str`; empty for an empty cell."""
         codes, texts = self._distinct()
         return np.array([*texts, ""], object)[codes]
 
-    @_remembered
+    @_cached
     def lists(self) -> list[Items | None]:
         """A nested column's cells, or text such as `[0.2, 0.8]` or `['a', 'b']`; None for any other cell."""
         if not is_list(self.cells):
@@ -136,7 +136,7 @@ class Column:
             None if n < 0 else items[end - n : end] for n, end in zip(lengths.tolist(), ends, strict=True)
         ]
 
-    @_remembered
+    @_cached
     def matrix(self) -> np.ndarray | None:
         """Lists of numbers, all of one length, as a row each (NaN for an empty cell); else None.
 
@@ -170,7 +170,7 @@ class Column:
         rows[present] = numbers.values.reshape(-1, width)
         return rows
 
-    @_remembered
+    @_cached
     def dates(self) -> np.ndarray:
         """datetime64, NaT where the cell is no date."""
         cells = _decoded(self.cells)

@@ -1,5 +1,6 @@
 """A table as it was read: named columns that can each be seen as numbers, labels or text."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from dashboard.findings import Finding
 from dashboard.intake.column import Column, Kind, Labels, Numbers
 from dashboard.intake.spelling import MISSING, is_missing
+from dashboard.phrases import quoted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,6 +40,13 @@ class DataTable:
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
+
+    def picked(self, what: str, name: str, among: Sequence[str]) -> "DataTable":
+        """As the sheet, member or table of that name."""
+        said = (
+            [Finding.note("chosen-table", f"The {what} {quoted([name])} was read.")] if len(among) > 1 else []
+        )
+        return replace(self, sheets=tuple(among), sheet=name, findings=(*said, *self.findings))
 
     def findings_at(self, level: str, file: str = "") -> list[Finding]:
         """The notes or the warnings; each after the name of its `file`, where there are several."""

@@ -5,8 +5,7 @@ from dataclasses import astuple
 
 import numpy as np
 
-from dashboard.display import formatting
-from dashboard.display.charts import theme
+from dashboard.display import formatting, theme
 from dashboard.lessons.kit.drawing import bare
 from dashboard.lessons.kit.formulas import Formula, cells, over, row
 from dashboard.lessons.kit.outcomes import outcome_dots

@@ -5,11 +5,10 @@ from itertools import combinations
 
 import numpy as np
 
-from dashboard.display import formatting
-from dashboard.display.charts import theme
+from dashboard.display import formatting, theme
+from dashboard.evaluation import Evaluation
 from dashboard.evaluation.cautions import class_sizes
-from dashboard.evaluation.core import Evaluation
-from dashboard.lessons.kit.drawing import bare, bars, lines, segments
+from dashboard.lessons.kit.drawing import bare, bars, lines
 from dashboard.lessons.kit.formulas import Formula, over, row, term
 from dashboard.lessons.kit.partitions import boxes, class_dots, count_table, table_of
 from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Picture, Question, Scene, Step
@@ -54,7 +53,7 @@ def counting() -> Experiment:
         done = int(checked)
         ends, seen = [(x[a], y[a], x[b], y[b]) for a, b in every[:done]], Counter(kinds[:done])
         chords = [
-            segments(
+            theme.segments(
                 [end for end, each in zip(ends, kinds, strict=False) if each == kind],
                 theme.faded(colour, 0.9 if any(kind) else 0.35),
                 2.5 if any(kind) else 1,
@@ -65,7 +64,7 @@ def counting() -> Experiment:
         data = [
             *arcs,
             *chords,
-            segments(ends[-1:], colour, 7),
+            theme.segments(ends[-1:], colour, 7),
             class_dots(x.tolist(), y.tolist(), CLASSES, 20),
         ]
         both, only_class, only_cluster, neither = (

@@ -3,8 +3,7 @@
 import numpy as np
 
 import metrics
-from dashboard.display import formatting
-from dashboard.display.charts import theme
+from dashboard.display import formatting, theme
 from dashboard.display.charts.curves import ROC_AXES, roc_guides, square_layout
 from dashboard.lessons.kit.drawing import dots, knob, label, log_place, placed_axis
 from dashboard.lessons.kit.formulas import Formula, over, row, term

@@ -7,10 +7,9 @@ import numpy as np
 
 import metrics
 from dashboard import phrases
-from dashboard.display import formatting
-from dashboard.display.charts import theme
+from dashboard.display import formatting, theme
 from dashboard.display.charts.scores import HANDLE
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation
 from dashboard.lessons.kit.drawing import bars, dots, knob, lines, on_track
 from dashboard.lessons.kit.formulas import Formula, cells, over, row, term
 from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Picture, Question, Scene, Step

@@ -5,9 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from dashboard.display import formatting
-from dashboard.display.charts import theme
-from dashboard.lessons.kit.drawing import bare, dots, label, segments
+from dashboard.display import formatting, theme
+from dashboard.lessons.kit.drawing import bare, dots, label
 from dashboard.lessons.kit.embedded import OUTPUTS, REFERENCE, Stored, stored
 from dashboard.lessons.kit.formulas import Formula, over, row, term
 from dashboard.lessons.kit.shape import Experiment, Lesson, Picture, Question, Scene, Step
@@ -39,7 +38,7 @@ def _through_outputs(measure: Measure) -> Experiment:
         list(range(len(texts))),
     )
     still = [
-        segments([*zip(overlaps, places, scores, places, strict=True)], theme.LINE, 3),
+        theme.segments([*zip(overlaps, places, scores, places, strict=True)], theme.LINE, 3),
         dots(overlaps, places, theme.TN, "square", 12) | {"name": "ROUGE-1", "showlegend": True},
         dots(scores, places, SCORE, size=14) | {"name": name, "showlegend": True},
     ]
@@ -121,7 +120,7 @@ def _linked(
     left, right = (np.linspace(0, 1, len(side.tokens)) for side in sides)
     grades = np.ceil(strength * 4 - 1e-9)
     data = [
-        segments(
+        theme.segments(
             [(0, left[i], 1, right[j]) for i, j in np.argwhere(grades == grade)],
             theme.faded(SCORE, 0.2 + 0.17 * grade),
             1.5 * grade,

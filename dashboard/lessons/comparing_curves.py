@@ -6,10 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from dashboard import phrases
-from dashboard.display import formatting
-from dashboard.display.charts import theme
+from dashboard.display import formatting, theme
 from dashboard.display.charts.curves import PR_AXES, ROC_AXES, pr_line, roc_guides, roc_line, square_layout
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation
 from dashboard.lessons.kit.drawing import dots, knob, points
 from dashboard.lessons.kit.formulas import Formula, cells, over, row, term
 from dashboard.lessons.kit.outcomes import pr_point, roc_point

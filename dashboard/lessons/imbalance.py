@@ -2,8 +2,7 @@
 
 from dataclasses import astuple
 
-from dashboard.display import formatting
-from dashboard.display.charts import theme
+from dashboard.display import formatting, theme
 from dashboard.display.charts.curves import PR_AXES, ROC_AXES, Curves, roc_guides, square_layout
 from dashboard.lessons.kit.drawing import knob, label, log_place, points
 from dashboard.lessons.kit.formulas import Formula, cells, over

@@ -7,9 +7,8 @@ from itertools import permutations
 import numpy as np
 
 import metrics
-from dashboard.display import formatting
-from dashboard.display.charts import theme
-from dashboard.evaluation.core import Evaluation
+from dashboard.display import formatting, theme
+from dashboard.evaluation import Evaluation
 from dashboard.lessons.kit.drawing import label, lines, log_place, placed_axis
 from dashboard.lessons.kit.formulas import Formula, over, row, term
 from dashboard.lessons.kit.partitions import boxes, count_table, table_of

@@ -5,15 +5,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from dashboard.display import formatting
-from dashboard.display.charts import theme
+from dashboard.display import formatting, theme
 from dashboard.display.charts.curves import PR_AXES
-from dashboard.display.charts.theme import Figure
+from dashboard.display.theme import Figure
 from dashboard.lessons.kit.drawing import dots, label
 from dashboard.lessons.kit.formulas import Formula, cells, over, rate, row, term
 from dashboard.lessons.kit.outcomes import pr_point, ranking_strip, so_far, square
 from dashboard.lessons.kit.scored import ABOUT_EMAILS, EMAILS, SCORES, Scored, down_the_ranking, two_bells
-from dashboard.lessons.kit.shape import Experiment, Lesson, Question, Scene, Step
+from dashboard.lessons.kit.shape import BEP, Experiment, Lesson, Question, Scene, Step
 from metrics.counts import Counts, precision, recall
 from metrics.ranking import Ranking, average_precision, break_even, pr_auc
 
@@ -101,7 +100,7 @@ def breaking_even(scored: Scored = EMAILS) -> Experiment:
         ]
         return marks, formulas, f"{flagged} flagged and {positives} positive. {reading}{tie}"
 
-    return _walk(scored, "The curve meets the diagonal at the BEP.", tell, {"BEP": "bep"})
+    return _walk(scored, "The curve meets the diagonal at the BEP.", tell, {BEP: "bep"})
 
 
 def area(scored: Scored = EMAILS) -> Experiment:

@@ -2,13 +2,12 @@
 
 import math
 
-from dashboard.display import formatting
-from dashboard.display.charts import theme
+from dashboard.display import formatting, theme
 from dashboard.lessons.kit.drawing import bare, label, lines
 from dashboard.lessons.kit.formulas import Formula, over, rate, row, term
 from dashboard.lessons.kit.outcomes import outcome_dots, score_strip
 from dashboard.lessons.kit.scored import ABOUT_EMAILS, COUNTABLE, EMAILS, SCORES, Scored, by_threshold
-from dashboard.lessons.kit.shape import Experiment, Lesson, Picture, Question, Scene, Step
+from dashboard.lessons.kit.shape import BEP, Experiment, Lesson, Picture, Question, Scene, Step
 from metrics.counts import Counts, f1, precision, recall
 
 PRECISION, RECALL, F1 = theme.series(2), theme.series(1), theme.BEP
@@ -64,7 +63,7 @@ def trade_off(scored: Scored = EMAILS) -> Experiment:
         formulas = [rate("precision", counts, colour=PRECISION), rate("recall", counts, colour=RECALL)]
         return Scene([_two_questions(scored, counts), both(at)], formulas, sentence, strip(threshold))
 
-    return by_threshold(scored, scene, {"BEP": scored.chosen("bep")})
+    return by_threshold(scored, scene, {BEP: scored.chosen("bep")})
 
 
 def harmonic_mean() -> Experiment:

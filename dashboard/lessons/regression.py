@@ -5,11 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from dashboard.display import formatting
-from dashboard.display.charts import theme
+from dashboard.display import formatting, theme
 from dashboard.display.thresholds import round_values
-from dashboard.evaluation.core import Evaluation
-from dashboard.lessons.kit.drawing import dots, knob, label, lines, segments
+from dashboard.evaluation import Evaluation
+from dashboard.lessons.kit.drawing import dots, knob, label, lines
 from dashboard.lessons.kit.formulas import Formula, over, power, root, row, term
 from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Picture, Question, Scene, Step
 from metrics.regression import Errors, mae, mape, mse, r2, rmse, rmsle
@@ -38,7 +37,7 @@ def _misses(
     x, truth, predicted = np.arange(len(shown)), errors.truth[shown], errors.predicted[shown]
     data = [
         *more,
-        segments([*zip(x, truth, x, predicted, strict=True)], MISS, 3),
+        theme.segments([*zip(x, truth, x, predicted, strict=True)], MISS, 3),
         dots(x, truth, theme.INK, "diamond", 9) | {"name": "Truth", "showlegend": True},
         dots(x, predicted, theme.ACCENT, size=9) | {"name": "Prediction", "showlegend": True},
         knob(x[-1], held),
@@ -135,7 +134,7 @@ def low_and_high() -> Experiment:
         data, formulas = [curve], []
         for side, (guess, colour) in sides.items():
             data += [
-                segments([(guess, 0, guess, penalty(guess))], colour, 4),
+                theme.segments([(guess, 0, guess, penalty(guess))], colour, 4),
                 knob(guess, penalty(guess), colour),
             ]
             working = row("| ln", over(row("1 +", term(guess, colour)), "1 + 100"), "|")

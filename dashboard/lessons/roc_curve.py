@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from dashboard.display import formatting
-from dashboard.display.charts import theme
+from dashboard.display import formatting, theme
 from dashboard.display.charts.curves import ROC_AXES, roc_guides
-from dashboard.display.charts.theme import Figure
-from dashboard.lessons.kit.drawing import label, segments
+from dashboard.display.theme import Figure
+from dashboard.lessons.kit.drawing import label
 from dashboard.lessons.kit.formulas import Formula, rate
 from dashboard.lessons.kit.outcomes import dotted_matrix, ranking_strip, roc_point, so_far, square
 from dashboard.lessons.kit.scored import EMAIL_SCORES, EMAILS, SCORES, Scored, down_the_ranking, emails
@@ -34,7 +33,7 @@ def _on_grid(scored: Scored, caption: str, data: list[Figure], counts: Counts) -
     if not scored.rows:
         return square("ROC curve", caption, ROC_AXES, data, roc_point(counts))
     ups, acrosses = (np.linspace(0, 1, round(rows) + 1) for rows in (counts.positives, counts.negatives))
-    grid = segments([*((0, y, 1, y) for y in ups), *((x, 0, x, 1) for x in acrosses)], theme.LINE, 1)
+    grid = theme.segments([*((0, y, 1, y) for y in ups), *((x, 0, x, 1) for x in acrosses)], theme.LINE, 1)
     picture = square("ROC curve", caption, ROC_AXES, [grid, *data], roc_point(counts))
     for axis in ("xaxis", "yaxis"):
         picture.layout[axis]["showgrid"] = False

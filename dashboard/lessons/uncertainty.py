@@ -5,9 +5,8 @@ import math
 import numpy as np
 
 import metrics
-from dashboard.display import formatting
-from dashboard.display.charts import theme
-from dashboard.lessons.kit.drawing import dots, label, lines, log_place, placed_axis, segments
+from dashboard.display import formatting, theme
+from dashboard.lessons.kit.drawing import dots, label, lines, log_place, placed_axis
 from dashboard.lessons.kit.formulas import Formula, over, power, root, row, term
 from dashboard.lessons.kit.scored import SCORES, Scored, drawn_scores, two_bells
 from dashboard.lessons.kit.shape import Experiment, Lesson, Picture, Question, Scene, Step
@@ -41,7 +40,7 @@ def small_sets(given: Scored | None = None) -> Experiment:
         found, spans = hits / size, [wilson(each, size) for each in hits.tolist()]
         holds = [span.low - 1e-12 <= real <= span.high + 1e-12 for span in spans]
         data = [
-            segments(
+            theme.segments(
                 [(span.low, i, span.high, i) for i, span in enumerate(spans) if holds[i] == kind],
                 theme.faded(colour, 0.5),
                 4,
@@ -136,7 +135,7 @@ def tuning(given: Scored | None = None) -> Experiment:
         at = SIZES.index(int(size))
         before, after = runs[at][:SETS].T
         slopes = [
-            segments(
+            theme.segments(
                 [(0, a, 1, b) for a, b in zip(before, after, strict=True)], theme.faded(theme.MUTED, 0.4), 1.5
             ),
             dots([0] * SETS, before, theme.faded(TUNED, 0.7), size=11),

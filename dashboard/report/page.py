@@ -10,7 +10,7 @@ from markupsafe import escape
 
 from dashboard.display.live.mount import mount, script, styles
 from dashboard.display.live.wire import to_json
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation
 from dashboard.progress import Progress, silent
 from dashboard.views.present.panel import Presentation, story_panel
 

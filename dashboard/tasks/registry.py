@@ -1,7 +1,6 @@
 """Every task, and the way from loaded predictions to an `Evaluation`."""
 
-from dashboard.evaluation.cache import cached_latest
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation, cached_latest
 from dashboard.intake import keep
 from dashboard.intake.predictions import Predictions
 from dashboard.settings import Settings

@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit.navigation.page import Page
 
 from dashboard.display.blocks import Block
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation
 from dashboard.lessons.contents import CONTENTS, address_of
 from dashboard.report import report
 from dashboard.tasks.registry import evaluate

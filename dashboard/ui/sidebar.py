@@ -7,7 +7,7 @@ import streamlit as st
 
 from dashboard.display.blocks import Sentence
 from dashboard.errors import InputError
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.samples import FIRST_SAMPLE, SAMPLES
 from dashboard.intake.source import FILE_VARIABLE, from_paths

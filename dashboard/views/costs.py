@@ -5,7 +5,7 @@ from dataclasses import replace
 from dashboard.display.blocks import Bar, Block, Number
 from dashboard.display.findings import finding_blocks
 from dashboard.errors import InputError
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation
 from dashboard.evaluation.rules import with_costs
 from dashboard.settings import Settings
 from metrics.money import Prices

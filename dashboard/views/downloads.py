@@ -12,7 +12,7 @@ from dashboard import phrases
 from dashboard.display.blocks import Bar, Block, Code, Download, Sentence, Settled
 from dashboard.display.export import to_csv
 from dashboard.errors import InputError
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation
 from dashboard.evaluation.result import score
 from metrics.catalogue import CATALOGUE
 from metrics.money import Prices, cost_curve

@@ -2,7 +2,7 @@
 
 from dashboard.display.blocks import Block, Fold, Settled
 from dashboard.display.findings import finding_blocks
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation
 from dashboard.views.downloads import downloads
 
 

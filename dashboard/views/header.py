@@ -8,7 +8,7 @@ from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.blocks import Block, Button, Drawn, Html, Inline, Link, MultiSelect, Select, Switch
 from dashboard.display.findings import finding_blocks, remedy_buttons
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.source import DataSource
 from dashboard.settings import FLAGS, Filter

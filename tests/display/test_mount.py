@@ -6,7 +6,7 @@ import numpy as np
 from markupsafe import Markup
 
 from dashboard.display import blocks as b
-from dashboard.display.charts import theme
+from dashboard.display import theme
 from dashboard.display.live.mount import mount
 from dashboard.display.live.stops import Mark, Stops
 from dashboard.intake import load

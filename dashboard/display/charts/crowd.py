@@ -7,9 +7,8 @@ from itertools import accumulate
 from typing import Any
 
 from dashboard import phrases
-from dashboard.display import formatting
+from dashboard.display import formatting, theme
 from dashboard.display.blocks import Chart, Slot
-from dashboard.display.charts import theme
 
 ACROSS, DOWN = 40, 25
 SQUARES = ACROSS * DOWN
@@ -94,9 +93,8 @@ def crowd_chart(title: str, groups: Sequence[Segment]) -> Chart:
         )
         for group in groups
     ]
-    lines = [((x, x, None), (0, DOWN, None)) for x in range(ACROSS + 1)]
-    lines += [((0, ACROSS, None), (y, y, None)) for y in range(DOWN + 1)]
-    grid = theme.line([v for x, _ in lines for v in x], [v for _, y in lines for v in y], theme.PAGE, width=2)
+    lines = [*((x, 0, x, DOWN) for x in range(ACROSS + 1)), *((0, y, ACROSS, y) for y in range(DOWN + 1))]
+    grid = theme.segments(lines, theme.PAGE)
     layout = theme.layout(
         theme.bare_axis(0, ACROSS), theme.bare_axis(DOWN, 0), margin={"l": 0, "r": 0, "t": 0, "b": 0}
     )

@@ -6,10 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from dashboard.display import formatting
+from dashboard.display import formatting, theme
 from dashboard.display.blocks import Chart, Grip, Slot
-from dashboard.display.charts import theme
-from dashboard.display.charts.theme import Figure
+from dashboard.display.theme import Figure
 from metrics.counts import NO_NEGATIVES, NO_POSITIVES
 from metrics.ranking import Ranking, break_even, pr_points, roc_points
 

@@ -6,10 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from dashboard.display import formatting
+from dashboard.display import formatting, theme
 from dashboard.display.blocks import Chart, Switch, Table
-from dashboard.display.charts import theme
-from dashboard.display.charts.theme import Figure
+from dashboard.display.theme import Figure
 from dashboard.settings import Option
 from metrics.contingency import Contingency
 

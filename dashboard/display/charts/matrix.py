@@ -3,16 +3,16 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from dashboard.display import formatting
+from dashboard.display import formatting, theme
 from dashboard.display.blocks import Cell, Chart, Slot, Table
-from dashboard.display.charts import theme
 from dashboard.settings import Option
 from metrics.counts import Counts
 
 SHARE_OF = Option("matrix_share", "row", ("row", "column", "all"))
 CELLS = {"tp": (0, 0), "fn": (1, 0), "fp": (0, 1), "tn": (1, 1)}
 """Each outcome's column (predicted) and row (true), with the positive class first."""
-NAMES = {"tp": "caught (TP)", "fn": "missed (FN)", "fp": "false alarm (FP)", "tn": "cleared (TN)"}
+WORDS = {"tp": "caught", "fn": "missed", "fp": "false alarm", "tn": "cleared"}
+NAMES = {key: f"{word} ({key.upper()})" for key, word in WORDS.items()}
 CAPTIONS = {
     "row": "Shares of each true class: a row adds up to 100%.",
     "column": "Shares of each prediction: a column adds up to 100%.",

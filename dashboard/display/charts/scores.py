@@ -6,11 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from dashboard.display import formatting
+from dashboard.display import formatting, theme
 from dashboard.display.blocks import Chart, Grip, Slot
-from dashboard.display.charts import theme
-from dashboard.display.charts.theme import Figure
 from dashboard.display.live.stops import PLACE
+from dashboard.display.theme import Figure
 from dashboard.display.thresholds import round_values, track_ends
 from metrics import counts as rates
 from metrics.ranking import Ranking, break_even

@@ -48,12 +48,8 @@ def to_utf8(data: Bytes, encoding: str | None) -> tuple[Bytes, list[Finding]]:
         broken = text.count("\ufffd")
         if head.startswith(codecs.BOM_UTF8) or len(text) - len(text.encode("ascii", "ignore")) > 10 * broken:
             data = text.encode()
-            notes.append(
-                Finding.note(
-                    "invalid-characters",
-                    f"Characters that are not valid UTF-8 are shown as \ufffd ({broken:,} in all).",
-                )
-            )
+            said = f"Characters that are not valid UTF-8 are shown as \ufffd ({broken:,} in all)."
+            notes.append(Finding.note("invalid-characters", said))
         else:
             encoding = _legacy_encoding(data)
             data = _recode(data, encoding)

@@ -139,14 +139,7 @@ def _table(value: Any, reading: Reading) -> DataTable:
         )
         key = choose("table", list(tables) if reading.sheet else likely or list(tables), reading.sheet)
         table = _table(tables[key], replace(reading, sheet=None))
-        if len(tables) == 1:
-            return table
-        return replace(
-            table,
-            sheets=tuple(tables),
-            sheet=key,
-            findings=(Finding.note("chosen-table", f"The table {quoted([key])} was read."), *table.findings),
-        )
+        return table.picked("table", key, list(tables)) if len(tables) > 1 else table
     if lists:
         return _from_lists(lists)
     if len(leaves) > 2 and 2 * header_words(list(leaves)) < min(len(leaves), 4):  # {id: label}
@@ -247,16 +240,10 @@ def _from_lists(lists: CellsByName) -> DataTable:
     while len(columns) > 1 and len({key.partition(".")[:2] for key in columns}) == 1:  # A wrapping key.
         columns = {key.partition(".")[2]: cells for key, cells in columns.items()}
     table = _from_columns(columns)
-    skipped = (
-        [
-            Finding.note(
-                "short-lists", f"Lists that are too short to be columns were skipped: {quoted(others)}."
-            )
-        ]
-        if others
-        else []
+    skipped = Finding.note(
+        "short-lists", f"Lists that are too short to be columns were skipped: {quoted(others)}."
     )
-    return replace(table, findings=(*table.findings, *skipped))
+    return replace(table, findings=(*table.findings, skipped)) if others else table
 
 
 def _from_mapping(nested: dict[str, dict[str, Any]]) -> DataTable:

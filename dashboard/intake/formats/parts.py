@@ -72,20 +72,15 @@ def read_parts(names: list[str], read: Callable[[str, Reading], DataTable], read
             )
         check_shape(rows := rows + len(part), len(part.columns))
         parts[name] = part
-        reading = replace(
-            reading, header=part.has_header
-        )  # A part of two rows is too short to tell by itself.
+        # A part of two rows is too short to tell by itself.
+        reading = replace(reading, header=part.has_header)
     if not parts:
         raise NoRows("None of the files holds any rows. Check the job that wrote them.")
     if len(parts) == 1:
         return first
 
-    notes = [
-        Finding.note(
-            "parts",
-            f"{len(parts):,} files were read as one table, with their rows numbered from 1 throughout.",
-        )
-    ]
+    said = f"{len(parts):,} files were read as one table, with their rows numbered from 1 throughout."
+    notes = [Finding.note("parts", said)]
     notes += dict.fromkeys(note for part in parts.values() for note in part.findings_at("info"))
     warnings = [each for name, part in parts.items() for each in part.findings_at("warning", name)]
     columns = {

@@ -16,7 +16,6 @@ from typing import Any
 import pyarrow as pa
 
 from dashboard.errors import InputError
-from dashboard.findings import Finding
 from dashboard.intake.formats import weka
 from dashboard.intake.formats.columnar import read_arrow, read_parquet
 from dashboard.intake.formats.decoding import Bytes, to_utf8
@@ -26,7 +25,6 @@ from dashboard.intake.formats.parts import are_parts, data_files, read_parts
 from dashboard.intake.formats.workbook import check_extents, is_workbook, read_workbook
 from dashboard.intake.refusals import check_unpacked, choose, damaged, empty_file, not_a_table
 from dashboard.intake.table import DataTable
-from dashboard.phrases import quoted
 from dashboard.settings import Reading
 
 Advance = Callable[[float], None]
@@ -159,9 +157,7 @@ def _read_archive(data: bytes, reading: Reading, advance: Advance, wrappings: in
                 return read_workbook(data, reading)
             members = {each.filename: each for each in archive.infolist() if not each.is_dir()}
             for member in members.values():
-                archive.open(
-                    member
-                ).close()  # Opening checks the member's header and its kind of compression.
+                archive.open(member).close()  # Opening checks its header and its kind of compression.
             opener = archive.open
         else:
             bundle = tarfile.TarFile(fileobj=io.BytesIO(data))
@@ -189,10 +185,4 @@ def _read_archive(data: bytes, reading: Reading, advance: Advance, wrappings: in
         (reading.sheet or "").partition(":") if reading.sheet not in names else (reading.sheet, "", "")
     )
     name = choose("file", names, wanted or None)
-    table = read(name, replace(reading, sheet=sheet or None))
-    return replace(
-        table,
-        sheets=tuple(names),
-        sheet=name,
-        findings=(Finding.note("chosen-table", f"The file {quoted([name])} was read."), *table.findings),
-    )
+    return read(name, replace(reading, sheet=sheet or None)).picked("file", name, names)

@@ -80,11 +80,8 @@ def read_predictions(text: str) -> DataTable:
     names, rows = blocks[-1]
     if not rows:
         raise header_only()
-    notes = (
-        [Finding.note("chosen-table", f"Weka printed {len(blocks)} lists of predictions. The last was read.")]
-        if len(blocks) > 1
-        else []
-    )
+    said = f"Weka printed {len(blocks)} lists of predictions. The last was read."
+    notes = [Finding.note("chosen-table", said)] if len(blocks) > 1 else []
     classes = {
         int(found[1]): found[2]
         for row in rows
@@ -94,11 +91,8 @@ def read_predictions(text: str) -> DataTable:
     if len(set(classes.values())) < len(classes):  # Weka cuts long names short, which can make two alike.
         classes = {index: f"{index}:{name}" for index, name in classes.items()}
     if classes:
-        notes.append(
-            Finding.note(
-                "class-numbers", f"Weka's class numbers were dropped, leaving {quoted(classes.values())}."
-            )
-        )
+        said = f"Weka's class numbers were dropped, leaving {quoted(classes.values())}."
+        notes.append(Finding.note("class-numbers", said))
         starred = [at for row in rows for at, cell in enumerate(row.cells) if at > 3 and cell.startswith("*")]
         if starred:
             extra = [name for name in names[5:] if name]

@@ -3,12 +3,10 @@
 import io
 import re
 import zipfile
-from dataclasses import replace
 from datetime import datetime, time
 from typing import Any
 
 from dashboard.errors import InputError
-from dashboard.findings import Finding
 from dashboard.intake.formats.delimited import read_delimited
 from dashboard.intake.formats.dialect import Record
 from dashboard.intake.refusals import check_shape, choose, empty_file
@@ -16,7 +14,6 @@ from dashboard.intake.spelling import text_of
 from dashboard.intake.table import DataTable
 from dashboard.intake.tidy.header import header_words
 from dashboard.intake.tidy.rows import from_rows
-from dashboard.phrases import quoted
 from dashboard.settings import Reading
 
 _EXTENT = re.compile(rb'<dimension ref="([A-Z]+)(\d+):([A-Z]+)(\d+)"')
@@ -61,8 +58,7 @@ def read_workbook(data: bytes, reading: Reading) -> DataTable:
         table = read_delimited(("\n" * top + "\n".join(row.cells[0] for row in rows)).encode(), reading)
     else:
         table = from_rows(rows, reading)
-    said = [Finding.note("chosen-table", f"The sheet {quoted([sheet])} was read.")] if len(names) > 1 else []
-    return replace(table, sheets=tuple(names), sheet=sheet, findings=(*said, *table.findings))
+    return table.picked("sheet", sheet, names)
 
 
 def _chosen_sheet(data: bytes, wanted: str | None) -> tuple[list[str], str, list[list[Any]]]:

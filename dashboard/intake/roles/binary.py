@@ -27,8 +27,6 @@ from dashboard.intake.roles.survey import CHOSEN, Columns, Detected, Profile, Su
 from dashboard.intake.table import Labels
 from dashboard.phrases import quoted
 
-_RARER = "It is the rarer class."
-
 
 def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns]:
     truth, asked = truths[0], survey.asked
@@ -49,16 +47,14 @@ def read(draft: Draft) -> None:
     draft.truth = truth == classes.index(positive)
     predicted = {name: codes == classes.index(positive) for name, codes in labels.items()}
     for name in flags:
-        if draft.positive.why == _RARER:
+        if draft.positive.by_default:
             raise Unsure(
                 f"'{name}' does not say which of {quoted(classes)} is its yes. "
                 "Choose the positive class (--positive).",
                 replace(roles, positive=positive),
             )
-        draft.warn(
-            "other-class-names",
-            f"'{name}' does not use the truth's class names. Its yes is read as '{positive}'.",
-        )
+        text = f"'{name}' does not use the truth's class names. Its yes is read as '{positive}'."
+        draft.warn("other-class-names", text)
     predicted |= flags
     columns, sample = roles.predicted or (), spread(len(truth))
 
@@ -95,10 +91,8 @@ def _two_classes(
     for name in roles.predicted or ():
         labels[name] = _in_truths_words(table.columns[name].labels(), truth)
         if "-1" in table.columns[name].labels().names and "-1" not in labels[name].names:
-            draft.warn(
-                "minus-one-label",
-                f"In '{name}', -1 is read as negative. Some outlier detectors mean the opposite.",
-            )
+            text = f"In '{name}', -1 is read as negative. Some outlier detectors mean the opposite."
+            draft.warn("minus-one-label", text)
         signs = polarity(_present(labels[name]))
         known = {class_key(each) for each in _present(truth)}
         if signs and len(known) == 2 and not known & {class_key(each) for each in signs}:
@@ -168,4 +162,4 @@ def _positive(
     sizes = [np.count_nonzero(truth == i) if count is None else np.nansum(count[truth == i]) for i in (0, 1)]
     if classes[1] == opposite(classes[0]) and not sizes[1]:
         return Detected(classes[0], "It is the only class.")
-    return Detected(classes[bool(sizes[1] <= sizes[0])], _RARER)
+    return Detected(classes[bool(sizes[1] <= sizes[0])], "It is the rarer class.", by_default=True)

@@ -1,6 +1,6 @@
 """The other columns: what to slice by, what could weigh a row, and whether training rows are mixed in."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 import numpy as np
@@ -82,22 +82,16 @@ def slices(others: Sequence[Profile], truth: Sequence[Profile]) -> tuple[str, ..
     return tuple(each.name for each in sorted(filter(usable, others), key=order))
 
 
-def offers(survey: Survey, others: Sequence[Profile]) -> list[Finding]:
+def offers(survey: Survey, others: Sequence[Profile]) -> Iterator[Finding]:
     """Columns that change what the result means if they are what they seem, but are never applied unasked."""
-    notes = []
     for column in others:
         name = column.name
         if survey.asked.weight is None and _named(column, "weight") and _could_be(column, "weight"):
             text = f"'{name}' may be a weight. It is not applied unless you choose it."
-            notes.append(
-                Finding.note("maybe-a-weight", text, Remedy("Use it as the weight", "--weight", name))
-            )
+            yield Finding.note("maybe-a-weight", text, Remedy("Use it as the weight", "--weight", name))
         if survey.asked.count is None and _named(column, "count") and _could_be(column, "count"):
             text = f"'{name}' may be a count of rows. It is not applied unless you choose it."
-            notes.append(
-                Finding.warning("maybe-a-count", text, Remedy("Use it as the count", "--count", name))
-            )
-    return notes
+            yield Finding.warning("maybe-a-count", text, Remedy("Use it as the count", "--count", name))
 
 
 def other_models(survey: Survey, roles: Roles, others: Sequence[Profile]) -> list[Finding]:
@@ -116,9 +110,8 @@ def other_models(survey: Survey, roles: Roles, others: Sequence[Profile]) -> lis
     found = names(each for each in plain if any(alike(each, output) for output in used))
     flag, known = ("--score", roles.scores) if roles.scores else ("--predicted", roles.predicted or ())
     text = f"{quoted(found)} may hold more predictions. To compare them, add each."
-    return (
-        [Finding.note("maybe-more-models", text, Remedy("Add them", flag, (*known, *found)))] if found else []
-    )
+    remedy = Remedy("Add them", flag, (*known, *found))
+    return [Finding.note("maybe-more-models", text, remedy)] if found else []
 
 
 def split_columns(others: Sequence[Profile]) -> list[str]:

@@ -71,10 +71,8 @@ def read(draft: Draft) -> None:
     for block, codes in zip(columns, coded.columns[1:], strict=True):
         draft.lacks("prediction", block.columns, codes < 0)
         if not np.isin(codes[codes >= 0], coded.columns[0], kind="table").any():
-            draft.warn(
-                "no-shared-class",
-                f"{quoted(block.columns)} shares no class with the truth. Is the task clustering?",
-            )
+            text = f"{quoted(block.columns)} shares no class with the truth. Is the task clustering?"
+            draft.warn("no-shared-class", text)
 
     blocks = blocks_of(draft, roles.scores or (), coded.classes)
     read = [
@@ -158,17 +156,12 @@ def _covers(draft: Draft, block: ColumnBlock, own: Sequence[str], values: np.nda
         do_without(draft, f"Among {columns} there is no score for {quoted(lacking)}.")
         return False
     if lacking:
-        draft.warn(
-            "class-without-score",
-            f"There is no score for {quoted(lacking)}. {columns} sum to 1 without it, so it counts as 0.",
-        )
+        text = f"There is no score for {quoted(lacking)}. {columns} sum to 1 without it, so it counts as 0."
+        draft.warn("class-without-score", text)
     if off > 1e-4 and whole:
-        draft.note(
-            "rounded-scores", f"The row sums of {columns} are off 1 by up to {off:.2g}, as from rounding."
-        )
+        text = f"The row sums of {columns} are off 1 by up to {off:.2g}, as from rounding."
+        draft.note("rounded-scores", text)
     elif off > 1e-4:
-        draft.warn(
-            "scores-do-not-sum",
-            f"The row sums of {columns} are off 1 by up to {off:.2g}. The scores are not rescaled.",
-        )
+        text = f"The row sums of {columns} are off 1 by up to {off:.2g}. The scores are not rescaled."
+        draft.warn("scores-do-not-sum", text)
     return True

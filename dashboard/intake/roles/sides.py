@@ -151,17 +151,14 @@ def for_positive(draft: Draft, score: Score, flagged: np.ndarray | None) -> np.n
     if ours is not None and theirs is not None and not (within_unit(ours) and within_unit(theirs)):
         with np.errstate(invalid="ignore", over="ignore"):
             if not np.nanstd(np.nan_to_num(ours + theirs, posinf=0, neginf=0)) < 1e-6:
-                draft.note(
-                    "score-difference",
-                    f"The score is the difference of the two classes' scores in {columns}.",
-                )
+                text = f"The score is the difference of the two classes' scores in {columns}."
+                draft.note("score-difference", text)
                 return np.where(ours == theirs, 0.0, ours - theirs)
     if ours is not None:
         return ours
     if theirs is not None:
-        draft.note(
-            "inverted-scores", f"{columns} is for '{negative}', so it was turned round for '{positive}'."
-        )
+        text = f"{columns} is for '{negative}', so it was turned round for '{positive}'."
+        draft.note("inverted-scores", text)
         return invert_scores(theirs)
     values = score.plain
     whole = 100 if np.fmax.reduce(values) > 1 else 1

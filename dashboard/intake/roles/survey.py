@@ -39,6 +39,7 @@ class Detected(Generic[T]):
     """Set where the user has to confirm it: the candidates, and the option to pass."""
     caution: str = ""
     """Set where it is likely enough to go on, with a warning."""
+    by_default: bool = False
 
 
 Columns = Detected[tuple[str, ...]]

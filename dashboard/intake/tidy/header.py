@@ -158,33 +158,22 @@ def find_layout(rows: list[Record], header: bool | None) -> Layout:
     if len(heads) == 2 and not names[0] and under[0] and not any(under[1:]) and not _is_number(under[0]):
         names[0], below = under[0], below[1:]  # pandas gives the index's name a row of its own.
     elif _is_units(under, body):
-        notes.append(
-            Finding.note(
-                "skipped-rows",
-                f"Row {below[0].number} holds units, and was skipped: {quoted(filter(None, under), 3)}.",
-            )
-        )
+        said = f"Row {below[0].number} holds units, and was skipped: {quoted(filter(None, under), 3)}."
+        notes.append(Finding.note("skipped-rows", said))
         below = below[1:]
     if not any(any(row.cells) for row in below):
         raise header_only()
     start = (heads or below)[0].number
     if above := [row for row in ruleless if row.number < start and any(row.cells)]:
         text = quoted([" ".join(filter(None, above[0].cells))])
-        notes.insert(
-            0,
-            Finding.note(
-                "skipped-rows", f"The table starts in row {start}. The text above it was skipped: {text}."
-            ),
-        )
+        said = f"The table starts in row {start}. The text above it was skipped: {text}."
+        notes.insert(0, Finding.note("skipped-rows", said))
     if not heads:
         notes.append(Finding.note("no-header", "The file has no header, so its columns are numbered from 1."))
         return Layout([str(n + 1) for n in range(width)], False, below[0], notes)
     if len(heads) == 2:
-        notes.append(
-            Finding.note(
-                "two-row-header", f"Rows {heads[0].number} and {heads[1].number} were joined into one header."
-            )
-        )
+        said = f"Rows {heads[0].number} and {heads[1].number} were joined into one header."
+        notes.append(Finding.note("two-row-header", said))
     return Layout(_fitted(names, heads[-1].number, below, width), True, below[0], notes)
 
 

@@ -30,9 +30,8 @@ def join(left: DataTable, right: DataTable, on: str | None = None) -> DataTable:
     warnings = [each for table in (left, right) for each in table.findings_at("warning", table.name)]
     if pair:
         left_rows, right_rows, unmatched = _match(left, right, *pair)
-        notes.append(
-            Finding.note("joined", f"'{left.name}' and '{right.name}' were joined on '{pair[0].name}'.")
-        )
+        said = f"'{left.name}' and '{right.name}' were joined on '{pair[0].name}'."
+        notes.append(Finding.note("joined", said))
         warnings += (Finding.warning("unmatched-ids", text, audience="analyst") for text in unmatched)
         first, second = left.take(left_rows), right.take(right_rows)
     elif len(left) == len(right):

@@ -4,10 +4,9 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from dashboard.display import formatting
-from dashboard.display.charts import theme
+from dashboard.display import formatting, theme
 from dashboard.display.charts.scores import INSET
-from dashboard.display.charts.theme import Figure
+from dashboard.display.theme import Figure
 from dashboard.lessons.kit.shape import Picture
 
 TIGHT = {"l": 4, "r": 4, "t": 4, "b": 4}
@@ -32,13 +31,6 @@ def knob(x: float, y: float, colour: str = theme.ACCENT) -> Figure:
     """The point to take hold of."""
     marker = {"size": 17, "color": theme.PAGE, "line": {"color": colour, "width": 4}}
     return theme.trace([x], [y], "markers", marker=marker, cliponaxis=False)
-
-
-def segments(ends: Sequence[Sequence[Any]], colour: str, width: float = 2) -> Figure:
-    """Separate straight lines, each given as (x, y, x, y), in one trace."""
-    x = [each for x0, _, x1, _ in ends for each in (x0, x1, None)]
-    y = [each for _, y0, _, y1 in ends for each in (y0, y1, None)]
-    return theme.line(x, y, colour, width=width)
 
 
 def bare(x: tuple[float, float], y: tuple[float, float]) -> Figure:

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from dashboard.display import formatting
-from dashboard.display.charts import theme
+from dashboard.display import formatting, theme
 from dashboard.display.live.markup import NOTHING, tag
 from metrics.catalogue import CATALOGUE
 from metrics.counts import Counts

@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from dashboard import phrases
-from dashboard.display import formatting
-from dashboard.display.charts import matrix, theme
+from dashboard.display import formatting, theme
+from dashboard.display.charts import matrix
 from dashboard.display.charts.curves import square_layout
 from dashboard.display.charts.scores import HANDLE, distribution_chart, track_layout
-from dashboard.display.charts.theme import Figure
+from dashboard.display.theme import Figure
 from dashboard.lessons.kit.drawing import dots, knob, label, on_track
 from dashboard.lessons.kit.scored import Scored
 from dashboard.lessons.kit.shape import Picture

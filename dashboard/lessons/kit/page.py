@@ -23,8 +23,7 @@ from dashboard.display.blocks import (
 )
 from dashboard.display.live.markup import tag
 from dashboard.errors import InputError
-from dashboard.evaluation.cache import cached
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation, cached
 from dashboard.lessons.contents import CONTENTS, address_of
 from dashboard.lessons.kit.shape import Lesson, Question, Step
 from dashboard.lessons.kit.stage import panel

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dashboard.display import formatting
-from dashboard.display.charts import theme
-from dashboard.display.charts.theme import Figure
+from dashboard.display import formatting, theme
+from dashboard.display.theme import Figure
 from dashboard.lessons.kit.drawing import bare, dots
 from dashboard.lessons.kit.shape import Picture
 from metrics.contingency import Contingency

@@ -7,10 +7,13 @@ from typing import Any
 from markupsafe import Markup
 
 from dashboard.display import formatting
-from dashboard.display.charts.theme import Figure
-from dashboard.evaluation.core import Evaluation
+from dashboard.display.theme import Figure
+from dashboard.evaluation import Evaluation
 from dashboard.lessons.kit.formulas import Formula
 from dashboard.settings import Option
+
+BEP = "BEP"
+"""The one jump that is marked on the track as well."""
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from dashboard.display.blocks import Chart, Drawn, Grid, Grip, Html, Panel, Sent
 from dashboard.display.live.stops import Mark, Stops
 from dashboard.display.live.wire import plain_data
 from dashboard.lessons.kit.formulas import written
-from dashboard.lessons.kit.shape import Experiment, Picture
+from dashboard.lessons.kit.shape import BEP, Experiment, Picture
 
 SlotValues = dict[str, Sequence[Any]]
 """By slot name, its value in each scene."""
@@ -64,6 +64,6 @@ def panel(key: str, experiment: Experiment) -> Panel:
     charts = [_chart(versions, columns) for versions in zip(*(each.pictures for each in scenes), strict=True)]
     blocks.append(Grid([*charts, [Html(Slot("formulas")), Sentence(Slot("sentence"), "lead")]], least=300))
     frames = {value: {name: cells[at] for name, cells in columns.items()} for at, value in enumerate(values)}
-    marks = [Mark(label, value, pinned=label == "BEP") for label, value in experiment.jumps.items()]
+    marks = [Mark(label, value, pinned=label == BEP) for label, value in experiment.jumps.items()]
     stops = Stops(values, frames.__getitem__, experiment.text, experiment.place, marks)
     return Panel(key, stops, float(experiment.start), blocks, experiment.label, typed=False)

@@ -8,9 +8,8 @@ import numpy as np
 from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.thresholds import threshold_text
-from dashboard.evaluation.cache import cached
+from dashboard.evaluation import Evaluation, Forecast, OperatingPoint, Summary, cached
 from dashboard.evaluation.cautions import class_shares
-from dashboard.evaluation.core import Evaluation, Forecast, OperatingPoint, Summary
 from dashboard.evaluation.result import json_number
 from dashboard.evaluation.rules import with_implied_costs
 from dashboard.evaluation.summaries import CALIBRATION, PROBABILITIES, RANKING, of_decisions

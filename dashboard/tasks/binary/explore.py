@@ -28,8 +28,7 @@ from dashboard.display.charts.matrix import SHARE_OF, counts_table, matrix_chart
 from dashboard.display.charts.scores import distribution_chart, trade_off_chart
 from dashboard.display.findings import warnings_and_notes
 from dashboard.display.live.stops import Stops
-from dashboard.evaluation.cache import cached
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation, cached
 from dashboard.settings import Settings
 from dashboard.tasks.binary.mistakes import open_cell, opened_outcome
 from dashboard.tasks.common import track

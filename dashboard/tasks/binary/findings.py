@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from dashboard.display import formatting
-from dashboard.evaluation.cache import cached
+from dashboard.evaluation import Evaluation, cached
 from dashboard.evaluation.cautions import (
     FEW_OF_A_CLASS,
     class_sizes,
@@ -12,7 +12,6 @@ from dashboard.evaluation.cautions import (
     no_better_than_the_largest_class,
     too_good,
 )
-from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.rules import with_implied_costs
 from dashboard.findings import Finding, Remedy
 from dashboard.intake.predictions import Predictions

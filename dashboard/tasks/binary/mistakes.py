@@ -8,8 +8,7 @@ from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.blocks import Block, Grid, Heading, Table
 from dashboard.display.charts import matrix
-from dashboard.evaluation.cache import cached_latest
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation, cached_latest
 from dashboard.evaluation.story import Listing
 from dashboard.evaluation.thresholds import threshold_shown
 from dashboard.settings import Settings

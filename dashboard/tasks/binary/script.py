@@ -1,7 +1,7 @@
 """The binary metrics as scikit-learn code."""
 
 from dashboard.display import formatting
-from dashboard.evaluation.core import Evaluation, Script
+from dashboard.evaluation import Evaluation, Script
 from dashboard.tasks.common.calls import CALIBRATION_ERROR, DECISIONS, SCORES
 from dashboard.tasks.common.pandas_code import PandasCode
 from dashboard.tasks.common.script import Recipe, call, write_script

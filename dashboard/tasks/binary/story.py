@@ -3,16 +3,15 @@
 import math
 from typing import Any
 
-from dashboard.display import formatting
+from dashboard.display import formatting, theme
 from dashboard.display.blocks import Drawn, Grid, Heading, Sentence, Slot, Tile, Tiles
-from dashboard.display.charts import theme
 from dashboard.display.charts.crowd import Segment
 from dashboard.display.charts.curves import pr_chart, roc_chart
-from dashboard.display.charts.decide import total_name, total_sign
 from dashboard.display.charts.matrix import matrix_chart, matrix_frame
+from dashboard.display.formatting import total_name, total_sign
 from dashboard.display.live.stops import Mark
 from dashboard.display.thresholds import threshold_text
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation
 from dashboard.evaluation.rules import cost_rule, with_implied_costs
 from dashboard.evaluation.story import Slider, Story, StoryFrame, ranking_slider
 from dashboard.evaluation.thresholds import choice_of

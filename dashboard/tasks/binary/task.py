@@ -1,6 +1,6 @@
 """What the binary task can do."""
 
-from dashboard.evaluation.core import Task
+from dashboard.evaluation import Task
 from dashboard.tasks.binary import evaluation, explore, findings, mistakes, script, story
 
 TASK = Task(

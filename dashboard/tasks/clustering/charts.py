@@ -3,9 +3,8 @@
 import math
 from collections.abc import Mapping
 
-from dashboard.display import formatting
+from dashboard.display import formatting, theme
 from dashboard.display.blocks import Chart
-from dashboard.display.charts import theme
 
 SCORES = {
     "ari": "ARI",

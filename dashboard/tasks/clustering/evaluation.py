@@ -3,8 +3,7 @@
 from operator import attrgetter
 from typing import Any
 
-from dashboard.evaluation.cache import cached
-from dashboard.evaluation.core import Evaluation, Summary
+from dashboard.evaluation import Evaluation, Summary, cached
 from dashboard.evaluation.summaries import of_decisions
 from dashboard.tasks.clustering.noise import NOISE
 from metrics import clustering

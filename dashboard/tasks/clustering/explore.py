@@ -9,7 +9,7 @@ from dashboard.display import formatting
 from dashboard.display.blocks import Block, Cell, Drawn, Grid, Sentence, Switch, Table
 from dashboard.display.charts import heatmap
 from dashboard.display.findings import warnings_and_notes
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation
 from dashboard.tasks.clustering.charts import information_chart, shuffled_chart
 from dashboard.tasks.clustering.mistakes import contingency_table
 from dashboard.tasks.clustering.noise import NOISE, NOISE_LABEL
@@ -108,14 +108,14 @@ def _pair_counts(table: Contingency, ari: float) -> list[Drawn]:
         ("All pairs", f"C({formatting.count(table.total)}, 2)", total, "pairs_total"),
         ("Both, by chance", f"{true} × {predicted} / {total}", expected, ""),
         ("Both, at best", f"({true} + {predicted}) / 2", most, ""),
-        ("ARI", f"({both} − {expected}) / ({most} − {expected})", formatting.number(ari), ""),
     ]
     caption = "C(n, 2) = n(n − 1)/2 is the number of pairs among n rows."
     if most == expected:
         caption += " Here the formula gives 0/0, and identical groupings score 1 by convention."
     rows: list[list[str | Cell]] = [
-        [name, working, Cell(value, strong=name == "ARI", key=key)] for name, working, value, key in steps
+        [name, working, Cell(value, key=key)] for name, working, value, key in steps
     ]
+    rows.append(["ARI", f"({both} − {expected}) / ({most} − {expected})", Cell(formatting.number(ari), True)])
     agreement = [
         ["Same class", f"{counted.both:,}", f"{counted.true - counted.both:,}"],
         ["Different classes", f"{counted.predicted - counted.both:,}", f"{counted.neither:,}"],

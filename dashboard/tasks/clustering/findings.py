@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from dashboard.evaluation import Evaluation
 from dashboard.evaluation.cautions import few_rows, is_varied, too_good
-from dashboard.evaluation.core import Evaluation
 from dashboard.findings import Finding
 from dashboard.tasks.clustering.noise import noise_findings
 from metrics import clustering

@@ -2,11 +2,10 @@
 
 import numpy as np
 
+from dashboard.display import theme
 from dashboard.display.blocks import Block
-from dashboard.display.charts import theme
 from dashboard.display.charts.heatmap import Excerpt, Look, cells_among, room_for
-from dashboard.evaluation.cache import cached
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation, cached
 from dashboard.tasks.clustering.noise import NOISE_LABEL
 from dashboard.tasks.common.crosstab import Crosstab, cell_by_cell
 from metrics.clustering import group_counts

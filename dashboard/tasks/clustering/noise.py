@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from dashboard.display import formatting
-from dashboard.evaluation.cache import cached, cached_latest
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation, cached, cached_latest
 from dashboard.findings import Finding
 from dashboard.intake.predictions import LeftOut, Model, Predictions
 from dashboard.settings import Option, Settings

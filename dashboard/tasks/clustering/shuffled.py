@@ -4,8 +4,7 @@ import math
 
 import numpy as np
 
-from dashboard.evaluation.cache import cached
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation, cached
 from metrics import clustering
 from metrics.contingency import Contingency
 from metrics.undefined import Undefined

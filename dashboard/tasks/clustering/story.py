@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from dashboard.display import formatting
-from dashboard.display.charts import theme
+from dashboard.display import formatting, theme
 from dashboard.display.charts.crowd import Segment
 from dashboard.display.charts.heatmap import heatmap_chart
 from dashboard.display.thresholds import round_values
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation
 from dashboard.evaluation.story import Slider, Story, StoryFrame
 from dashboard.settings import Option
 from dashboard.tasks.clustering.mistakes import contingency_table

@@ -1,6 +1,6 @@
 """What the clustering task can do."""
 
-from dashboard.evaluation.core import Task
+from dashboard.evaluation import Task
 from dashboard.tasks.clustering import evaluation, explore, findings, mistakes, noise, script, story
 
 TASK = Task(

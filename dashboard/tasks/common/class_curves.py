@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 
 from dashboard import phrases
-from dashboard.display import formatting
+from dashboard.display import formatting, theme
 from dashboard.display.blocks import Cell, Chart
-from dashboard.display.charts import curves, theme
+from dashboard.display.charts import curves
 from dashboard.display.charts.curves import Curves
-from dashboard.display.charts.theme import Figure
-from dashboard.evaluation.cache import cached
-from dashboard.evaluation.core import Evaluation
+from dashboard.display.theme import Figure
+from dashboard.evaluation import Evaluation, cached
 from dashboard.tasks.common.classes import nouns
 from dashboard.tasks.common.tiles import Reader
 from metrics.class_rankings import ClassRankings

@@ -9,7 +9,7 @@ from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.blocks import Block, Button, Cell, Download, Rows, Select, Sentence, Table
 from dashboard.display.export import data_frame, to_csv
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation
 from dashboard.tasks.common.classes import RATES, nouns, open_class
 from metrics.catalogue import TaskName, for_task
 
@@ -87,7 +87,7 @@ def class_table(evaluation: Evaluation, values: Mapping[str, Sequence]) -> list[
             ]
             for i, name in enumerate(names)
         ]
-        if any("–" in row for row in rows):
+        if any(math.isnan(value) for key in keys if key != "threshold" for value in values[key]):
             caption += " A dash is undefined."
         return [Table([one.capitalize(), *(COLUMNS[key] for key in keys), ""], rows, f"Every {one}", caption)]
     frame = data_frame({one.capitalize(): names, **{COLUMNS[key]: values[key] for key in keys}})

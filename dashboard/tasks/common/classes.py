@@ -8,9 +8,8 @@ import numpy as np
 
 from dashboard import phrases
 from dashboard.display import formatting
-from dashboard.evaluation.cache import cached
+from dashboard.evaluation import Evaluation, cached
 from dashboard.evaluation.cautions import FEW_ROWS, class_sizes
-from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.result import json_number
 from dashboard.findings import Finding
 from dashboard.settings import Settings

@@ -12,8 +12,7 @@ from dashboard.display import formatting
 from dashboard.display.blocks import Block, Button, Cell, Chart, Drawn, Grid, Heading, Select, Table
 from dashboard.display.charts import heatmap
 from dashboard.display.charts.heatmap import Excerpt
-from dashboard.evaluation.cache import cached, cached_latest
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation, cached, cached_latest
 from dashboard.evaluation.story import Listing
 from dashboard.settings import Settings
 from dashboard.tasks.common.rows import (
@@ -29,7 +28,7 @@ from metrics.contingency import Contingency
 
 MOST_CELLS_LISTED = 300
 MOST_MISTAKES = 8
-Pair = tuple[int, int]
+CellAt = tuple[int, int]
 """A cell: the code of its true class, and that of its column."""
 
 
@@ -50,14 +49,14 @@ class Crosstab:
         """By name, so that it means the same cell in next week's file."""
         return json.dumps([self.table.names[pair[0]], self.columns[pair[1]]], ensure_ascii=False)
 
-    def opened(self, settings: Settings) -> Pair | None:
+    def pair_of(self, key: str) -> CellAt | None:
         try:
-            true, given = json.loads(settings.get(OPENED))
+            true, given = json.loads(key)
             return self.table.names.index(true), self.columns.index(given)
         except (ValueError, TypeError):
             return None
 
-    def words(self, pair: Pair) -> str:
+    def words(self, pair: CellAt) -> str:
         true, given = (
             phrases.class_names(self.table.names, pair[:1]),
             phrases.class_names(self.columns, pair[1:]),
@@ -65,7 +64,7 @@ class Crosstab:
         return f"{true}, {self.verb} {given}"
 
     @cached_property
-    def fullest(self) -> list[tuple[Pair, float, bool]]:
+    def fullest(self) -> list[tuple[CellAt, float, bool]]:
         """Cells with their size, and whether they are wrong: those first, and of each kind the fullest."""
         table = self.table
         return [
@@ -88,7 +87,7 @@ class Crosstab:
 
 
 @cached_latest
-def _listing(evaluation: Evaluation, crosstab: Crosstab, pair: Pair) -> Listing:
+def _listing(evaluation: Evaluation, crosstab: Crosstab, pair: CellAt) -> Listing:
     true, given = pair
     # Columns of one name open as one cell.
     alike = np.array(crosstab.columns, dtype=object) == crosstab.columns[given]
@@ -116,7 +115,7 @@ def drawn_table(evaluation: Evaluation, crosstab: Crosstab, cells_as: str) -> li
 
 def opened_cell(evaluation: Evaluation, crosstab: Crosstab) -> list[Block]:
     """Nothing until a cell is opened; then its rows."""
-    if (pair := crosstab.opened(evaluation.settings)) is None:
+    if (pair := crosstab.pair_of(evaluation.settings.get(OPENED))) is None:
         return []
     rows = cell_rows(evaluation, _listing(evaluation, crosstab, pair), "cell")
     return [closable(f"Truly {crosstab.words(pair)}"), *rows]
@@ -124,8 +123,11 @@ def opened_cell(evaluation: Evaluation, crosstab: Crosstab) -> list[Block]:
 
 def cell_by_cell(evaluation: Evaluation, crosstab: Crosstab) -> list[Block]:
     """The table, its commonest mistakes, and the rows of the opened cell or else of the first of those."""
-    pair = crosstab.opened(evaluation.settings) or crosstab.fullest[0][0]
-    key, title = crosstab.key_of(pair), f"Truly {crosstab.words(pair)}"
+    if not crosstab.pair_of(key := evaluation.settings.get(OPENED)):
+        key = crosstab.key_of(crosstab.fullest[0][0])
+    pair = crosstab.pair_of(key)
+    assert pair is not None
+    title = f"Truly {crosstab.words(pair)}"
     chart = crosstab.chart(evaluation.settings.get(heatmap.CELLS_AS))
     down, across = crosstab.excerpt.rows.tolist(), crosstab.excerpt.columns.tolist()
     if pair[0] in down and pair[1] in across:

@@ -11,6 +11,7 @@ import numpy as np
 from dashboard.display import formatting
 from dashboard.intake.arrays import is_text, matches
 from dashboard.intake.predictions import Predictions
+from dashboard.intake.roles.survey import columns_of
 from dashboard.intake.spelling import PLAIN_NUMBER, is_missing
 from dashboard.intake.table import Column
 from dashboard.settings import Filter
@@ -89,14 +90,7 @@ class PandasCode:
         if not left_out:
             return
         dropped = np.concatenate([each.rows for each in left_out])
-        names = (
-            *(roles.truth or ()),
-            *(roles.predicted or ()),
-            *(roles.scores or ()),
-            roles.weight,
-            roles.count,
-        )
-        for name in filter(None, names):
+        for name in columns_of(roles):
             column = self.predictions.table.columns[name]
             found = set(column.take(dropped).texts()) - set(column.take(self.predictions.rows).texts())
             if gaps := sorted(text for text in found if is_missing(text) or text in self.left_out_as):

@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from dashboard.display import formatting
+from dashboard.display import formatting, theme
 from dashboard.display.blocks import Block, Button, Cell, Chart, Download, Heading, Inline, Rows, Sentence
-from dashboard.display.charts import theme
 from dashboard.display.export import to_csv
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation
 from dashboard.evaluation.story import Listing
 from dashboard.settings import Option
 

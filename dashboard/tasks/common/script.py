@@ -8,8 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from dashboard.evaluation.cache import cached
-from dashboard.evaluation.core import Evaluation, Script
+from dashboard.evaluation import Evaluation, Script, cached
 from dashboard.settings import Filter
 from dashboard.tasks.common.pandas_code import NeedsTidying, PandasCode, literal_list
 

@@ -4,10 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from dashboard.display import formatting
+from dashboard.display import formatting, theme
 from dashboard.display.blocks import Cell, Chart, Drawn, Grid, Grip, Slot, Table
-from dashboard.display.charts import theme
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation
 from dashboard.evaluation.story import Slider
 from dashboard.tasks.common.class_curves import MICRO, class_curve_charts, legend_cell
 from dashboard.tasks.common.classes import largest_classes

@@ -6,7 +6,7 @@ from typing import Any
 from dashboard.display import formatting
 from dashboard.display.blocks import Cell, Tile, Tiles
 from dashboard.display.formatting import apart
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation
 from dashboard.progress import Progress
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.uncertainty import Interval

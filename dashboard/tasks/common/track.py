@@ -7,15 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from dashboard.display import theme
 from dashboard.display.blocks import Switch
-from dashboard.display.charts import theme
 from dashboard.display.charts.curves import Curves
 from dashboard.display.charts.scores import Scale
-from dashboard.display.charts.theme import Figure
 from dashboard.display.live.stops import Frame, Mark, Stops
+from dashboard.display.theme import Figure
 from dashboard.display.thresholds import finite_scores, stop_values, threshold_text, track_ends
-from dashboard.evaluation.cache import cached
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation, cached
 from dashboard.evaluation.intervals import sampling_of
 from dashboard.evaluation.thresholds import choice_of
 from dashboard.settings import Option, Settings

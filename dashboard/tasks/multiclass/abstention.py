@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from dashboard.display import formatting
+from dashboard.display import formatting, theme
 from dashboard.display.blocks import (
     Chart,
     Drawn,
@@ -20,12 +20,10 @@ from dashboard.display.blocks import (
     Tiles,
     Track,
 )
-from dashboard.display.charts import theme
 from dashboard.display.charts.scores import Scale, distribution_chart
 from dashboard.display.live.stops import Frame, Mark, Stops
 from dashboard.display.thresholds import roundest, stop_values, threshold_text, track_ends
-from dashboard.evaluation.cache import cached
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation, cached
 from dashboard.settings import Option
 from dashboard.tasks.multiclass.evaluation import answers, confidences
 from metrics import rules

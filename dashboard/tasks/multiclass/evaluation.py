@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from dashboard.evaluation.cache import cached
+from dashboard.evaluation import Evaluation, Forecast, Summary, cached
 from dashboard.evaluation.cautions import class_shares
-from dashboard.evaluation.core import Evaluation, Forecast, Summary
 from dashboard.evaluation.summaries import CALIBRATION, CLASS_RANKINGS, PROBABILITIES, of_decisions, of_scores
 from dashboard.tasks.common.classes import class_details
 from metrics.calibration import Calibration

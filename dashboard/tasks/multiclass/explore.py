@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from dashboard import phrases
-from dashboard.display import formatting
+from dashboard.display import formatting, theme
 from dashboard.display.blocks import (
     Block,
     Cell,
@@ -19,11 +19,10 @@ from dashboard.display.blocks import (
     Switch,
     Table,
 )
-from dashboard.display.charts import heatmap, theme
+from dashboard.display.charts import heatmap
 from dashboard.display.export import data_frame, to_csv
 from dashboard.display.findings import warnings_and_notes
-from dashboard.evaluation.cache import cached
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation, cached
 from dashboard.settings import Option
 from dashboard.tasks.common.class_curves import MICRO, class_curve_charts, legend_cell, zoomed
 from dashboard.tasks.common.class_tables import (

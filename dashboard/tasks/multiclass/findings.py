@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from dashboard.display import formatting
-from dashboard.evaluation.cache import cached
+from dashboard.evaluation import Evaluation, cached
 from dashboard.evaluation.cautions import (
     few_rows,
     few_scores,
@@ -13,7 +13,6 @@ from dashboard.evaluation.cautions import (
     no_better_than_the_largest_class,
     too_good,
 )
-from dashboard.evaluation.core import Evaluation
 from dashboard.findings import Finding
 from dashboard.tasks.common.classes import absent_classes, rare_classes
 from dashboard.tasks.multiclass.evaluation import confidences

@@ -1,6 +1,6 @@
 """The multiclass metrics as scikit-learn code."""
 
-from dashboard.evaluation.core import Evaluation, Script
+from dashboard.evaluation import Evaluation, Script
 from dashboard.tasks.common.calls import AREAS, CALIBRATION_ERROR, CLASS_MASKS, DECISIONS, SCORES
 from dashboard.tasks.common.pandas_code import PandasCode
 from dashboard.tasks.common.script import Recipe, call, write_script

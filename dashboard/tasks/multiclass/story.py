@@ -2,12 +2,11 @@
 
 import math
 
-from dashboard.display import formatting
-from dashboard.display.charts import theme
+from dashboard.display import formatting, theme
 from dashboard.display.charts.crowd import Segment
 from dashboard.display.charts.heatmap import heatmap_chart
 from dashboard.display.thresholds import round_stops
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation
 from dashboard.evaluation.story import Slider, Story, StoryFrame, ranking_slider
 from dashboard.tasks.common.crosstab import examples
 from dashboard.tasks.common.story_charts import class_curves

@@ -1,6 +1,6 @@
 """What the multiclass task can do."""
 
-from dashboard.evaluation.core import OneVsRest, Task
+from dashboard.evaluation import OneVsRest, Task
 from dashboard.tasks.multiclass import evaluation, explore, findings, mistakes, script, story
 
 TASK = Task(

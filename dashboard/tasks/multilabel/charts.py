@@ -9,13 +9,12 @@ from markupsafe import Markup
 
 from dashboard.display import formatting
 from dashboard.display.blocks import Chart, Html, Slot
-from dashboard.display.charts.matrix import NAMES
+from dashboard.display.charts.matrix import WORDS
 from dashboard.display.charts.scores import Scale, distribution_chart
 from dashboard.display.live.markup import tag
 from dashboard.display.live.stops import Frame, Mark, Stops
 from dashboard.display.thresholds import stop_values, threshold_text
-from dashboard.evaluation.cache import cached
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation, cached
 from dashboard.settings import Settings, read_rule
 from dashboard.tasks.common.tiles import Reader
 from dashboard.tasks.multilabel.evaluation import pooled, sets_at, shared_threshold
@@ -74,7 +73,7 @@ def pooled_scores_chart(evaluation: Evaluation) -> Chart:
 def matrices_frame(sets: LabelSets, shown: Sequence[int]) -> dict[str, str]:
     """The slots of `label_matrices`."""
     return {
-        f"{key}_{i}": formatting.count(getattr(sets.class_counts[i], key)) for i in shown for key in NAMES
+        f"{key}_{i}": formatting.count(getattr(sets.class_counts[i], key)) for i in shown for key in WORDS
     }
 
 
@@ -85,13 +84,13 @@ def label_matrices(names: Sequence[str], shown: Sequence[int], at: Reader) -> Ht
         value = at(f"{key}_{label}")
         slot = value.name if isinstance(value, Slot) else None
         count = tag("b", "" if slot else value, data_slot=slot, data_metric=f"{key}_{label}")
-        return tag("div", tag("span", NAMES[key].partition(" (")[0]), count, style=f"--tone:var(--be-{key})")
+        return tag("div", tag("span", WORDS[key]), count, style=f"--tone:var(--be-{key})")
 
     cards = (
         tag(
             "div",
             tag("div", names[label], class_="be-title", title=names[label]),
-            *(cell(key, label) for key in NAMES),
+            *(cell(key, label) for key in WORDS),
             class_="be-label-matrix",
         )
         for label in shown

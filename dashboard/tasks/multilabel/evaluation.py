@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from dashboard import phrases
-from dashboard.evaluation.cache import cached
+from dashboard.evaluation import Evaluation, Forecast, Summary, cached
 from dashboard.evaluation.calibration import class_errors
-from dashboard.evaluation.core import Evaluation, Forecast, Summary
 from dashboard.evaluation.summaries import CLASS_RANKINGS, of_decisions
 from dashboard.evaluation.thresholds import nearest_finite, threshold_behind, usual_threshold
 from dashboard.settings import read_rule

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from dashboard import phrases
-from dashboard.display import formatting
+from dashboard.display import formatting, theme
 from dashboard.display.blocks import (
     Block,
     Button,
@@ -24,13 +24,11 @@ from dashboard.display.blocks import (
     Tiles,
     Track,
 )
-from dashboard.display.charts import theme
 from dashboard.display.findings import warnings_and_notes
 from dashboard.display.live.markup import tag
 from dashboard.display.live.stops import Frame, Stops
 from dashboard.display.thresholds import threshold_text
-from dashboard.evaluation.cache import cached
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation, cached
 from dashboard.tasks.common import classes
 from dashboard.tasks.common.class_curves import MICRO, class_curve_charts, legend_cell, points_frame
 from dashboard.tasks.common.class_tables import (

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from dashboard import phrases
 from dashboard.display import formatting
+from dashboard.evaluation import Evaluation
 from dashboard.evaluation.cautions import class_shares, few_rows, few_scores, too_good
-from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.thresholds import reproduces_labels
 from dashboard.findings import Finding
 from dashboard.tasks.common.classes import absent_classes, rare_classes

@@ -6,8 +6,7 @@ from itertools import compress
 import numpy as np
 
 from dashboard.display.blocks import Block
-from dashboard.evaluation.cache import cached_latest
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation, cached_latest
 from dashboard.evaluation.story import Listing
 from dashboard.tasks.common.rows import listed_rows, rows_where, worst_first
 from dashboard.tasks.multilabel.evaluation import LabelThresholds, flagged_at, thresholds_of

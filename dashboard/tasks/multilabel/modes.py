@@ -7,7 +7,7 @@ from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.blocks import Block, Button, Cell, Drawn, Heading, Inline, Sentence, Switch, Table
 from dashboard.display.thresholds import threshold_text
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation
 from dashboard.settings import Settings
 from dashboard.tasks.multilabel.evaluation import (
     first_threshold,

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable
 
-from dashboard.display import formatting
+from dashboard.display import formatting, theme
 from dashboard.display.blocks import Slot
-from dashboard.display.charts import theme
 from dashboard.display.charts.crowd import Segment
 from dashboard.display.thresholds import round_stops
-from dashboard.evaluation.cache import cached
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation, cached
 from dashboard.evaluation.story import Slider, Story, StoryFrame, ranking_slider
 from dashboard.tasks.common.classes import largest_classes
 from dashboard.tasks.common.story_charts import class_curves

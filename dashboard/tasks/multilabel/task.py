@@ -1,6 +1,6 @@
 """What the multilabel task can do."""
 
-from dashboard.evaluation.core import OneVsRest, Task
+from dashboard.evaluation import OneVsRest, Task
 from dashboard.tasks.multilabel import evaluation, explore, findings, mistakes, script, story
 
 TASK = Task(

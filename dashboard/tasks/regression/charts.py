@@ -5,12 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from dashboard.display import formatting
+from dashboard.display import formatting, theme
 from dashboard.display.blocks import Chart, Slot
-from dashboard.display.charts import theme
-from dashboard.display.charts.theme import Figure
-from dashboard.evaluation.cache import cached
-from dashboard.evaluation.core import Evaluation
+from dashboard.display.theme import Figure
+from dashboard.evaluation import Evaluation, cached
 from metrics.regression import Errors
 
 MOST_POINTS = 2000

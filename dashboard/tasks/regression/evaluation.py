@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from dashboard.evaluation.cache import cached
-from dashboard.evaluation.core import Evaluation, Summary
+from dashboard.evaluation import Evaluation, Summary, cached
 from dashboard.evaluation.intervals import Evidence
 from dashboard.evaluation.result import json_number
 from metrics import regression

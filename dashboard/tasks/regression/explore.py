@@ -25,7 +25,7 @@ from dashboard.display.blocks import (
 )
 from dashboard.display.export import to_csv
 from dashboard.display.findings import warnings_and_notes
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation
 from dashboard.tasks.common.tiles import metric_row, metric_tiles, value_cell
 from dashboard.tasks.regression import tolerance
 from dashboard.tasks.regression.charts import error_charts

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from dashboard import phrases
 from dashboard.display import formatting
+from dashboard.evaluation import Evaluation
 from dashboard.evaluation.cautions import few_rows, handful, too_good
-from dashboard.evaluation.core import Evaluation
 from dashboard.findings import Finding
 from dashboard.tasks.regression.evaluation import Obstacle, obstacles
 from metrics.catalogue import CATALOGUE

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dashboard.display.blocks import Block
-from dashboard.evaluation.cache import cached, cached_latest
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation, cached, cached_latest
 from dashboard.evaluation.story import Listing
 from dashboard.tasks.common.rows import listed_rows, worst_first
 from metrics.regression import Errors

@@ -2,15 +2,14 @@
 
 from dataclasses import replace
 
-from dashboard.display import formatting
+from dashboard.display import formatting, theme
 from dashboard.display.blocks import Grid
-from dashboard.display.charts import theme
 from dashboard.display.charts.crowd import Segment
+from dashboard.display.formatting import amount
 from dashboard.display.live.stops import Mark
 from dashboard.display.thresholds import round_values
-from dashboard.evaluation.cache import cached
-from dashboard.evaluation.core import Evaluation
-from dashboard.evaluation.story import Slider, Story, StoryFrame, amount, in_ten
+from dashboard.evaluation import Evaluation, cached
+from dashboard.evaluation.story import Slider, Story, StoryFrame, in_ten
 from dashboard.tasks.common.story_charts import share_curve
 from dashboard.tasks.regression.charts import band_frame, error_charts, value_span
 from dashboard.tasks.regression.mistakes import largest_errors

@@ -1,6 +1,6 @@
 """What the regression task can do."""
 
-from dashboard.evaluation.core import Task
+from dashboard.evaluation import Task
 from dashboard.tasks.regression import evaluation, explore, findings, mistakes, script, story
 
 TASK = Task(

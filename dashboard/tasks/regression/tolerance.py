@@ -5,15 +5,13 @@ from decimal import ROUND_CEILING, Context, Decimal
 
 import numpy as np
 
-from dashboard.display import formatting
+from dashboard.display import formatting, theme
 from dashboard.display.blocks import Apply, Chart, Grip, Slot
-from dashboard.display.charts import theme
 from dashboard.display.charts.scores import HANDLE, Scale, track_layout
 from dashboard.display.live.stops import Frame, Mark, Stops
 from dashboard.display.thresholds import round_values
 from dashboard.errors import InputError
-from dashboard.evaluation.cache import cached
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation, cached
 from dashboard.settings import Option, Settings
 from dashboard.tasks.regression.charts import band_frame, value_span
 from metrics.regression import Errors

@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from dashboard.display import formatting
+from dashboard.display import formatting, theme
 from dashboard.display.blocks import Chart
-from dashboard.display.charts import theme
 from dashboard.tasks.text.language_models import Embedded
 from metrics.catalogue import Metric
 from metrics.text import Transport

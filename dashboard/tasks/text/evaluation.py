@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from dashboard.errors import InputError
-from dashboard.evaluation.cache import cached, cached_up_to
-from dashboard.evaluation.core import Evaluation, Summary
+from dashboard.evaluation import Evaluation, Summary, cached, cached_up_to
 from dashboard.evaluation.intervals import Evidence
 from dashboard.evaluation.result import json_number
 from dashboard.intake.predictions import Predictions

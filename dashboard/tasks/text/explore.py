@@ -19,7 +19,7 @@ from dashboard.display.blocks import (
     Toggle,
 )
 from dashboard.display.findings import warnings_and_notes
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation
 from dashboard.evaluation.scoreboard import Scoreboard
 from dashboard.progress import Progress
 from dashboard.tasks.common.tiles import metric_tiles

@@ -6,9 +6,8 @@ import numpy as np
 
 from dashboard import phrases
 from dashboard.display import formatting
-from dashboard.evaluation.cache import cached
+from dashboard.evaluation import Evaluation, cached
 from dashboard.evaluation.cautions import few_rows, too_good
-from dashboard.evaluation.core import Evaluation
 from dashboard.findings import Finding
 from dashboard.intake.predictions import Predictions
 from dashboard.tasks.text import language_models, model_scores

@@ -14,8 +14,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from dashboard.errors import InputError
-from dashboard.evaluation.cache import cached
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation, cached
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.intake.table import DataTable
 from dashboard.progress import Progress, silent

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dashboard import phrases
 from dashboard.display.blocks import Button, Drawn, Inline, Sentence
 from dashboard.display.findings import finding_blocks
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation
 from dashboard.findings import Finding
 from dashboard.intake.predictions import Predictions
 from dashboard.progress import Progress
@@ -62,7 +62,11 @@ def model_offers(evaluation: Evaluation, only_wanted: bool = False) -> list[Draw
             f"To add scores from a pretrained model ({names}), run {language_models.INSTALL} and restart. "
             "If you started with make, that pip is .venv/bin/pip."
         )
-        return [*finding_blocks([(Finding.warning if wanted else Finding.note)("no-text-extra", said)])]
+        return [
+            *finding_blocks(
+                [Finding("no-text-extra", "warning" if wanted else "info", "analyst", said, None)]
+            )
+        ]
     buttons = [_offer(evaluation, kind, kind in wanted) for kind in lacking]
     failed = [Sentence(why, "error") for kind in lacking for why in model_scores.failures(predictions, kind)]
     return [*failed, Inline(buttons)]

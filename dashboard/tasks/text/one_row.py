@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from dashboard.evaluation.cache import cached
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation, cached
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.tasks.text.language_models import Embedded, embed
 from dashboard.tasks.text.model_scores import pairs_of, work_on

@@ -20,7 +20,7 @@ from dashboard.display.blocks import (
     Tiles,
 )
 from dashboard.display.charts.highlights import plain_texts
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation
 from dashboard.progress import silent
 from dashboard.settings import Option, Settings
 from dashboard.tasks.text import model_scores, reasons

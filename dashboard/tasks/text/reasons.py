@@ -6,7 +6,7 @@ from dataclasses import replace
 from dashboard.display import formatting
 from dashboard.display.blocks import Block, Drawn, Heading, Html, Sentence, Switch, Tile
 from dashboard.display.charts.highlights import chance, marked_texts, surprising_text
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation
 from dashboard.settings import Option
 from dashboard.tasks.common.tiles import metric_tile
 from dashboard.tasks.text import language_models, model_scores, one_row

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from dashboard.display import formatting
-from dashboard.display.charts import theme
+from dashboard.display import formatting, theme
 from dashboard.display.charts.crowd import Segment
 from dashboard.display.thresholds import round_stops, round_values
 from dashboard.errors import InputError
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation
 from dashboard.evaluation.story import Slider, Story, StoryFrame, in_ten
 from dashboard.settings import Option
 from dashboard.tasks.common.story_charts import share_curve

@@ -1,6 +1,6 @@
 """What the text task can do."""
 
-from dashboard.evaluation.core import Task
+from dashboard.evaluation import Task
 from dashboard.tasks.text import evaluation, explore, findings, story, worst_first
 
 TASK = Task(

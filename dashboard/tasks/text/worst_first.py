@@ -27,8 +27,7 @@ from dashboard.display.blocks import (
 )
 from dashboard.display.export import to_csv
 from dashboard.display.live.markup import tag
-from dashboard.evaluation.cache import cached
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation, cached
 from dashboard.evaluation.group_scores import group_judge
 from dashboard.evaluation.story import Listing
 from dashboard.intake.predictions import Model, Predictions

@@ -7,10 +7,9 @@ from dataclasses import replace
 from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.blocks import Block, Drawn, Fold, Grid, Sentence, Switch
-from dashboard.display.charts import compare as charts
-from dashboard.evaluation.cache import cached_up_to
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation, cached_up_to
 from dashboard.tasks.common.track import BANDS, band_traces, curves_of, why_no_bands
+from dashboard.views.compare import charts
 from metrics.uncertainty import Lead, leads
 
 FALLBACKS = {"roc_auc": "ROC AUC", "pr_auc": "PR AUC", "bep": "BEP", "f1": "F1"}

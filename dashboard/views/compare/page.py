@@ -27,9 +27,9 @@ from dashboard.display.blocks import (
     Switch,
     Table,
 )
-from dashboard.display.charts import compare as charts
 from dashboard.display.export import to_csv
 from dashboard.display.findings import finding_blocks, warnings_and_notes
+from dashboard.evaluation import Evaluation
 from dashboard.evaluation.comparisons import (
     Comparison,
     comparisons,
@@ -37,7 +37,6 @@ from dashboard.evaluation.comparisons import (
     mixed_thresholds,
     thresholds_in_use,
 )
-from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.result import findings_of_all
 from dashboard.evaluation.scoreboard import JUDGE_BY, Scoreboard, second_opinion, verdict
 from dashboard.evaluation.thresholds import threshold_shown
@@ -45,7 +44,7 @@ from dashboard.intake.samples import FIRST_SAMPLE, SAMPLES
 from dashboard.progress import Progress
 from dashboard.settings import Option, Settings
 from dashboard.tasks.common.classes import open_class
-from dashboard.views.compare import curves
+from dashboard.views.compare import charts, curves
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.undefined import reason_of
 

@@ -9,19 +9,19 @@ import numpy as np
 
 from dashboard.display import formatting
 from dashboard.display.blocks import Bar, Block, Drawn, Grid, Number, Sentence, Settled, Switch, Table
-from dashboard.display.charts import decide as charts
 from dashboard.display.charts.curves import Curves
 from dashboard.display.findings import finding_blocks
+from dashboard.display.formatting import total_name, total_sign, total_text
 from dashboard.display.thresholds import threshold_text
 from dashboard.errors import InputError
-from dashboard.evaluation.cache import cached
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation, cached
 from dashboard.evaluation.rules import ranking_at, result_of, stability_findings, stability_of
 from dashboard.evaluation.thresholds import threshold_shown
 from dashboard.progress import Progress
 from dashboard.settings import Option, Settings
 from dashboard.tasks.common.track import curves_of
-from dashboard.views.decide.rule_table import MEASURES, rule_name, total_text
+from dashboard.views.decide import charts
+from dashboard.views.decide.rule_table import RATES, rule_name
 from metrics import counts as rates
 from metrics.counts import Counts
 from metrics.gains import Gains, gains
@@ -44,7 +44,7 @@ class CountsMetric:
 
 def _measures(evaluation: Evaluation, rule: Rule) -> list[CountsMetric]:
     """The one that says most about the rule comes first."""
-    found = {name.lower(): CountsMetric(name, measure) for name, measure in MEASURES.items()}
+    found = {key: CountsMetric(key.capitalize(), rate) for key, rate in RATES.items()}
     if rule.kind == "fbeta":
         found["fbeta"] = CountsMetric(f"F{rule.numbers[0]:g}", partial(rates.fbeta, beta=rule.numbers[0]))
     if rule.kind == "youden":
@@ -52,8 +52,8 @@ def _measures(evaluation: Evaluation, rule: Rule) -> list[CountsMetric]:
     found["flagged"] = CountsMetric("Share flagged", rates.flag_rate, partial(formatting.percent, decimals=1))
     if prices := evaluation.settings.prices:
         found["cost"] = CountsMetric(
-            charts.total_name(prices),
-            lambda counts: charts.total_sign(prices) * total_cost(counts, prices),
+            total_name(prices),
+            lambda counts: total_sign(prices) * total_cost(counts, prices),
             partial(formatting.money, currency=evaluation.settings.wording.currency),
         )
     return [found[key] for key in sorted(found, key=lambda key: key != rule.kind)]
@@ -133,10 +133,13 @@ def what_if(evaluation: Evaluation, rule: Rule) -> list[Block]:
     ours, theirs = charts.share_text(rates.prevalence(now)), charts.share_text(share)
 
     names = ("Break-even point", "Average precision", "ROC AUC", "The rule's threshold")
-    rows = [[name, formatting.number(of(now)), formatting.number(of(then))] for name, of in MEASURES.items()]
+    rows = [
+        [key.capitalize(), formatting.number(of(now)), formatting.number(of(then))]
+        for key, of in RATES.items()
+    ]
     if prices:
         totals = (total_text(counts, prices, evaluation.settings.wording.currency) for counts in (now, then))
-        rows.append([charts.total_name(prices), *totals])
+        rows.append([total_name(prices), *totals])
     rows += map(list, zip(names, *whole, strict=True))
     at = threshold_shown(evaluation)
     caption = (

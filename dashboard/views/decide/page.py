@@ -20,13 +20,12 @@ from dashboard.display.blocks import (
     Tiles,
     Track,
 )
-from dashboard.display.charts.decide import cost_chart, total_name, total_sign
 from dashboard.display.charts.scores import distribution_chart
 from dashboard.display.findings import warnings_and_notes
+from dashboard.display.formatting import total_name, total_sign, total_text
 from dashboard.display.live.stops import Mark, Stops
 from dashboard.display.thresholds import threshold_text
-from dashboard.evaluation.cache import cached
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation, cached
 from dashboard.evaluation.rules import (
     RuleResult,
     adopted_rule,
@@ -41,14 +40,8 @@ from dashboard.tasks.common import track
 from dashboard.tasks.common.classes import open_class
 from dashboard.views.costs import cost_controls
 from dashboard.views.decide import checks
-from dashboard.views.decide.rule_table import (
-    adopt,
-    result_name,
-    rule_blocks,
-    rule_name,
-    set_threshold,
-    total_text,
-)
+from dashboard.views.decide.charts import cost_chart
+from dashboard.views.decide.rule_table import RATES, adopt, result_name, rule_blocks, rule_name, set_threshold
 from metrics import counts as rates
 from metrics.counts import Counts
 from metrics.money import Prices, cost_of_flagging_everybody, cost_of_flagging_nobody, total_cost
@@ -56,7 +49,6 @@ from metrics.ranking import Ranking
 from metrics.undefined import reason_of
 
 OUTCOMES = {"tp": "Caught", "fp": "False alarms", "fn": "Missed", "tn": "Cleared"}
-RATES = {"precision": rates.precision, "recall": rates.recall, "f1": rates.f1}
 BASELINES = {"nobody": cost_of_flagging_nobody, "everybody": cost_of_flagging_everybody}
 
 

@@ -20,10 +20,10 @@ from dashboard.display.blocks import (
     Table,
     TextBox,
 )
-from dashboard.display.charts.decide import rules_chart, total_name, total_sign
+from dashboard.display.formatting import total_name, total_sign, total_text
 from dashboard.display.thresholds import threshold_text
 from dashboard.errors import InputError
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation
 from dashboard.evaluation.rules import (
     ADJUSTABLE,
     BETA,
@@ -39,9 +39,10 @@ from dashboard.evaluation.rules import (
 )
 from dashboard.settings import Option, Settings
 from dashboard.tasks.common.track import curves_of
+from dashboard.views.decide.charts import rules_chart
 from metrics import counts as rates
 from metrics.counts import Counts
-from metrics.money import Prices, total_cost
+from metrics.money import Prices
 from metrics.rules import Rule
 
 RULES = {
@@ -58,7 +59,7 @@ RULES = {
 }
 """By kind of rule: its name, and what it looks for."""
 MARKER_WIDTH = 0.03
-MEASURES = {"Precision": rates.precision, "Recall": rates.recall, "F1": rates.f1}
+RATES = {"precision": rates.precision, "recall": rates.recall, "f1": rates.f1}
 
 
 def _worded(rule: Rule, template: str) -> str:
@@ -79,10 +80,6 @@ def rule_name(rule: Rule, prices: Prices | None) -> str:
 def result_name(result: RuleResult, prices: Prices | None) -> str:
     name = rule_name(result.rule, prices)
     return name if result.met or result.counts is None else f"{name} (not met)"
-
-
-def total_text(counts: Counts, prices: Prices, currency: str) -> str:
-    return formatting.money(total_sign(prices) * total_cost(counts, prices), currency)
 
 
 def set_threshold(evaluation: Evaluation, settings: Settings, value: float | str) -> Settings:
@@ -141,7 +138,14 @@ def _points(results: Sequence[RuleResult]) -> dict[Counts, list[RuleResult]]:
 def _table(evaluation: Evaluation, results: Sequence[RuleResult]) -> Table:
     ranking, prices = evaluation.ranking, evaluation.settings.prices
     adopted = adopted_rule(evaluation)
-    header = ["Rule", "", "Threshold", "Flagged", *MEASURES, *([total_name(prices)] if prices else [])]
+    header = [
+        "Rule",
+        "",
+        "Threshold",
+        "Flagged",
+        *map(str.capitalize, RATES),
+        *([total_name(prices)] if prices else []),
+    ]
 
     def row(result: RuleResult) -> list[str | Cell | Button]:
         rule, counts, in_use = result.rule, result.counts, result.rule == adopted
@@ -152,7 +156,7 @@ def _table(evaluation: Evaluation, results: Sequence[RuleResult]) -> Table:
         texts = [
             threshold_text(ranking, result.threshold),
             formatting.count(counts.flagged),
-            *(formatting.number(measure(counts)) for measure in MEASURES.values()),
+            *(formatting.number(measure(counts)) for measure in RATES.values()),
             *([total_text(counts, prices, evaluation.settings.wording.currency)] if prices else []),
         ]
         action = Cell("✓ In use", True) if in_use else adopt(evaluation, rule, "Use")

@@ -7,12 +7,11 @@ from dataclasses import dataclass, replace
 from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.blocks import Block, Button, Chart, Drawn, Select, Sentence, Switch
-from dashboard.display.charts.diagnose import Point, groups_chart
-from dashboard.evaluation import group_scores, groups
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation, group_scores, groups
 from dashboard.evaluation.group_scores import GroupScore, Weakest
 from dashboard.evaluation.groups import Group, Grouping
 from dashboard.progress import Progress, silent
+from dashboard.views.diagnose.charts import Point, groups_chart
 from metrics.catalogue import Metric
 
 MOST_SHOWN = 15

@@ -4,8 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from dashboard.display.blocks import Apply, Bar, Block, MultiSelect, Select, Sentence, TextBox
-from dashboard.evaluation import groups
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation, groups
 from dashboard.settings import Option, Settings
 
 FILTER_BY = Option("filter_column", "")

@@ -4,7 +4,7 @@ from functools import partial
 
 from dashboard.display.blocks import Bar, Block, Fold, Grid, Later, Needs, Select, Sentence
 from dashboard.display.findings import finding_blocks
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation
 from dashboard.progress import Progress, silent
 from dashboard.tasks.common.classes import open_class
 from dashboard.views.diagnose import by_group

@@ -7,12 +7,11 @@ from functools import partial
 from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.blocks import Block, Button, Drawn, Fold, Grid, Sentence, Switch, Table, Tiles
-from dashboard.display.charts.diagnose import bin_name, reliability_chart
-from dashboard.evaluation import calibration
+from dashboard.evaluation import Evaluation, Forecast, calibration
 from dashboard.evaluation.calibration import Verdict
-from dashboard.evaluation.core import Evaluation, Forecast
 from dashboard.tasks.common.classes import open_class
 from dashboard.tasks.common.tiles import interval_ends, metric_tile
+from dashboard.views.diagnose.charts import bin_name, reliability_chart
 from metrics.calibration import Calibration
 from metrics.catalogue import CATALOGUE
 from metrics.uncertainty.reliability import Bin

@@ -19,7 +19,7 @@ from dashboard.display.blocks import (
     Toggle,
 )
 from dashboard.errors import InputError
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation
 from dashboard.settings import Option, Scenario, Settings
 from dashboard.views.costs import cost_controls
 from dashboard.views.present.panel import METRICS, MOST_METRICS, MOST_SCENARIOS, Presentation, story_panel

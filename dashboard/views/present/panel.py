@@ -26,7 +26,7 @@ from dashboard.display.blocks import (
 )
 from dashboard.display.charts.crowd import crowd_chart, crowd_frame, crowd_size
 from dashboard.display.live.stops import Mark, Stops
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation
 from dashboard.evaluation.story import Slider, Story, StoryFrame
 from dashboard.progress import Progress
 from dashboard.settings import Option, Scenario, Wording

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from dashboard.display import formatting
-from dashboard.evaluation.story import Story, amount
+from dashboard.display.formatting import amount
+from dashboard.evaluation.story import Story
 from dashboard.settings import Wording
 from metrics.catalogue import Metric
 from metrics.counts import Counts

@@ -9,7 +9,7 @@ from dashboard import __version__, phrases
 from dashboard.display import formatting
 from dashboard.display.blocks import Block, Heading, Sentence, Table
 from dashboard.display.findings import finding_blocks
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation import Evaluation
 from dashboard.evaluation.group_scores import weakest
 from dashboard.evaluation.scoreboard import Scoreboard, verdict
 from dashboard.evaluation.story import Listing, Story

@@ -6,14 +6,7 @@ from dashboard.display.blocks import Download, Rows
 from dashboard.settings import Settings
 from dashboard.tasks.multiclass.mistakes import confusion_matrix
 from dashboard.tasks.registry import evaluate
-from tests.task_files import (
-    FRESH,
-    Explored,
-    loaded,
-    noisy_groups,
-    sample,
-    scored_classes,
-)
+from tests.task_files import FRESH, Explored, loaded, noisy_groups, sample, scored_classes
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -3,12 +3,7 @@ import pytest
 
 from dashboard.errors import InputError
 from dashboard.tasks.regression.tolerance import TOLERANCE_KIND
-from tests.task_files import (
-    FRESH,
-    Explored,
-    pair,
-    sample,
-)
+from tests.task_files import FRESH, Explored, pair, sample
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dashboard.display import formatting
+from dashboard.display import formatting, theme
 from dashboard.display.blocks import Chart
-from dashboard.display.charts import curves, theme
+from dashboard.display.charts import curves
 from dashboard.display.charts.curves import Curves
-from dashboard.display.charts.theme import Figure
 from dashboard.display.formatting import signed
+from dashboard.display.theme import Figure
 from dashboard.evaluation.comparisons import Comparison
 from metrics.catalogue import Metric
 from metrics.uncertainty import Interval, Lead

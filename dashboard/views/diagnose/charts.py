@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from dashboard import phrases
-from dashboard.display import formatting
+from dashboard.display import formatting, theme
 from dashboard.display.blocks import Chart
-from dashboard.display.charts import theme
-from dashboard.display.charts.theme import Figure
+from dashboard.display.theme import Figure
 from metrics.catalogue import Metric
 from metrics.uncertainty import Interval
 from metrics.uncertainty.reliability import Bin
@@ -67,9 +66,11 @@ def groups_chart(column: str, metric: Metric, points: Sequence[Point], overall: 
         drawn = [
             (y, each) for y, each in enumerate(points) if each.mark == mark and math.isfinite(each.value)
         ]
-        bars = [(y, each.interval) for y, each in drawn if each.interval]
-        xs = [x for _, ends in bars for x in (max(ends.low, left), min(ends.high, right), None)]
-        ys = [each for y, _ in bars for each in (y, y, None)]
+        bars = [
+            (max(each.interval.low, left), y, min(each.interval.high, right), y)
+            for y, each in drawn
+            if each.interval
+        ]
         dots = theme.trace(
             [each.value for _, each in drawn],
             [y for y, _ in drawn],
@@ -78,7 +79,7 @@ def groups_chart(column: str, metric: Metric, points: Sequence[Point], overall: 
             hovertext=[_tip(metric, each) for _, each in drawn],
             hoverinfo="text",
         )
-        data += [theme.line(xs, ys, theme.faded(tint, 0.6), width=1.5 if mark == "unjudged" else 3), dots]
+        data += [theme.segments(bars, theme.faded(tint, 0.6), 1.5 if mark == "unjudged" else 3), dots]
     if lacking := [y for y, each in enumerate(points) if not math.isfinite(each.value)]:
         texts = [f" {formatting.number(points[y].value)}" for y in lacking]
         data.append(theme.words([left] * len(lacking), lacking, texts, at="middle right"))
@@ -140,17 +141,13 @@ def reliability_chart(title: str, bins: Sequence[Bin], colour: str, score: str, 
     reach = 1.15 * max(max(each.score, each.interval.high) for each in bins)
     reach = 1.0 if reach > 0.5 else reach
     xs, ys = [each.score for each in bins], [each.share for each in bins]
+    bars = [(each.score, each.interval.low, each.score, each.interval.high) for each in bins]
     data = [
         *_bin_sizes(bins, colour, reach),
         theme.guide([0, reach], [0, reach]),
         theme.words([0.02 * reach], [0.95 * reach], ["scores too low"], at="middle right"),
         theme.words([0.98 * reach], [0.05 * reach], ["scores too high"], at="middle left"),
-        theme.line(
-            [x for each in xs for x in (each, each, None)],
-            [y for each in bins for y in (each.interval.low, each.interval.high, None)],
-            theme.faded(colour, 0.45),
-            width=3,
-        ),
+        theme.segments(bars, theme.faded(colour, 0.45), 3),
         theme.line(xs, ys, colour, width=1.5),
         theme.trace(
             xs,

@@ -1,16 +1,16 @@
 """The charts of the Decide page."""
 
 from collections.abc import Sequence
-from dataclasses import astuple
 
 import numpy as np
 
-from dashboard.display import formatting
+from dashboard.display import formatting, theme
 from dashboard.display.blocks import Chart, Grip, Slot
-from dashboard.display.charts import curves, theme
+from dashboard.display.charts import curves
 from dashboard.display.charts.curves import Curves
 from dashboard.display.charts.scores import HANDLE, Scale, track_layout
-from dashboard.display.charts.theme import Figure
+from dashboard.display.formatting import total_name, total_sign
+from dashboard.display.theme import Figure
 from metrics import counts as rates
 from metrics.counts import Counts
 from metrics.gains import Gains
@@ -20,15 +20,6 @@ from metrics.ranking import Ranking
 WHAT_IF = theme.series(1)
 PIXELS = 800
 BARS = 30
-
-
-def total_sign(prices: Prices) -> int:
-    """With any gain among the prices, totals are shown as net gains, where more is better."""
-    return -1 if min(astuple(prices)) < 0 else 1
-
-
-def total_name(prices: Prices) -> str:
-    return "Net gain" if total_sign(prices) < 0 else "Total cost"
 
 
 def cost_chart(

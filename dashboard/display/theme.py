@@ -1,7 +1,7 @@
 """Colours, axes and the traces that many charts share. The colours' values are in live/theme.css."""
 
 import html
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -150,3 +150,10 @@ def thinned(x: np.ndarray, y: np.ndarray, detail: int = 300) -> tuple[np.ndarray
     is_long = np.abs(x[before + 1] - x[before]) + np.abs(y[before + 1] - y[before]) > 1 / detail
     kept = np.unique(np.concatenate([[0, len(x) - 1], before[is_long], before + 1]))
     return x[kept], y[kept]
+
+
+def segments(ends: Sequence[Sequence[Any]], colour: str, width: float = 2) -> Figure:
+    """Separate straight lines, each given as (x, y, x, y), in one trace."""
+    x = [each for x0, _, x1, _ in ends for each in (x0, x1, None)]
+    y = [each for _, y0, _, y1 in ends for each in (y0, y1, None)]
+    return line(x, y, colour, width=width)
