@@ -1,0 +1,81 @@
+from functools import cache
+
+import numpy as np
+import pytest
+
+from dashboard.settings import Settings
+from tests.task_files import loaded
+from tests.words.reader import Page
+from tests.words.synthetic import EAST, JUDGES, REGION, TASKS, answers, rouge, rows_of, value
+
+
+@cache
+def diagnosed(task):
+    return Page("diagnose", task, Settings(metrics=JUDGES[task][:1]), slices_metric=JUDGES[task][0])
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_the_group_that_is_called_weakest_is_the_weakest(task):
+    page, (key, name, better) = diagnosed(task), JUDGES[task]
+    said = page.text.numbers(f"weakest where region is east: {name} is # on those # rows, against # overall")
+    assert said == [value(task, name, among=EAST), EAST.sum(), value(task, name)]
+    groups = {group: value(task, name, among=np.equal(REGION, group)) for group in set(REGION)}
+    chart = page.chart(f"{name} by region")
+    drawn = {str(chart.tick("y", dot["y"])): dot[f"{name} ({better} is better)"] for dot in chart.marks()}
+    assert drawn == pytest.approx(groups, abs=1e-3)
+    assert page.table("Each group")["east weakest"][name] == groups["east"]
+    saved = page.download("groups.csv").set_index("group").loc[list(groups)]
+    assert dict(saved[key]) == pytest.approx(groups)
+    assert all(saved[f"{key}_low"] < saved[f"{key}_high"])
+
+
+@pytest.mark.parametrize(("score", "lean"), [(0.8, "run too high"), (0.3, "run too low")])
+def test_probabilities_are_said_to_lean_the_way_that_they_do(score, lean):
+    page = Page("diagnose", loaded("binary", {"y_true": [0, 1] * 100, "y_score": [score] * 200}))
+    assert page.text.numbers(f"{lean}: of the rows given about #, # are “1”") == [score, 0.5]
+    (dot,) = page.chart("Calibration").marks()
+    assert dot == pytest.approx({"Predicted probability": score, "Share positive": 0.5})
+    (row,) = page.table("Each bin").values()
+    assert [row["Mean score"], row["Share positive"]] == [score, 0.5]
+
+
+@pytest.mark.parametrize(("top", "lean"), [(0.9, "are too confident"), (0.4, "are too modest")])
+def test_confidence_is_said_to_lean_the_way_that_it_does(top, lean):
+    scores = {"p_a": [top] * 200, "p_b": [(1 - top) / 2] * 200, "p_c": [(1 - top) / 2] * 200}
+    page = Page("diagnose", loaded("multiclass", {"y_true": list("aaabc" * 40), **scores}))
+    assert page.text.numbers(f"{lean}: of the rows given about #, # are right") == [top, 0.6]
+    (dot,) = page.chart("Calibration of the top class").marks()
+    assert dot == pytest.approx({"Confidence in the top class": top, "Share right": 0.6})
+
+
+def test_false_alarms_are_listed_with_the_most_confident_first():
+    page, (ill, flagged) = diagnosed("binary"), answers("binary")
+    alarms = rows_of("binary").sharp[flagged & ~ill]
+    assert page.table("Outcome")["Missed"]["Rows"] == (ill & ~flagged).sum()
+    assert list(page.listed("False alarms: truly “well”").score) == sorted(alarms, reverse=True)
+    assert set(page.download("false-alarms-rows.csv").row) == set(alarms.index)
+
+
+@pytest.mark.parametrize(
+    ("task", "verb", "true", "given"),
+    [("multiclass", "predicted", "fox", "dog"), ("clustering", "in cluster", "dog", "p")],
+)
+def test_the_rows_below_a_cells_title_are_that_cells(task, verb, true, given):
+    page, (truth, answer) = diagnosed(task).after("Cell to list", f'["{true}", "{given}"]'), answers(task)
+    title, rows = f"Truly “{true}”, {verb} “{given}”", truth.index[(truth == true) & (answer == given)]
+    assert sorted(page.listed(title).index) == list(rows)
+    assert page.table("The commonest mistakes")[title]["Rows"] == len(rows)
+
+
+def test_missed_labels_are_told_from_those_wrongly_given():
+    listed, (truth, given) = diagnosed("multilabel").listed("most wrong labels first"), answers("multilabel")
+    for column, marked in (("missed", truth & ~given), ("wrongly given", given & ~truth)):
+        assert set(listed.index[listed[column].str.contains("art")]) == set(marked.index[marked.art])
+
+
+def test_the_largest_error_and_the_worst_text_come_first():
+    truth, given = answers("regression")
+    errors = diagnosed("regression").listed("the largest error first")["predicted − true"]
+    assert list(errors[:5]) == pytest.approx(sorted(given - truth, key=abs, reverse=True)[:5])
+    overlaps = diagnosed("text").listed("the worst first")["ROUGE-L"]
+    assert list(overlaps) == pytest.approx(sorted(rouge("rougeL", *answers("text")).fmeasure), abs=1e-3)
