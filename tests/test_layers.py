@@ -1,47 +1,125 @@
-"""Data goes one way, and only the outer layer knows Streamlit."""
+"""Imports go one way, a task keeps to its folder, and only the outer layer knows Streamlit."""
 
 import ast
 import sys
+from collections import Counter
+from graphlib import TopologicalSorter
 
 import pytest
 
+from dashboard.tasks.registry import TASKS
 from tests.shared import ROOT
 
-ORDER = ["intake", "analysis", "live", "charts", "tasks", "report", "ui", "lessons", "views"]
-MAY_USE_STREAMLIT = {"app", "launcher", "ui", "views", "lessons"}
-SOURCES = sorted([*(ROOT / "metrics").rglob("*.py"), *(ROOT / "dashboard").rglob("*.py")])
+LAYERS = [
+    "errors phrases progress",
+    "settings",
+    "findings",
+    "intake",
+    "display",
+    "evaluation",
+    "tasks",
+    "views lessons",
+    "report printout",
+    "ui",
+    "app cli launcher",
+]
+HEIGHT = {name: height for height, layer in enumerate(LAYERS) for name in layer.split()}
+MAY_USE_STREAMLIT = {"app", "launcher", "ui"}
+PATHS = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+    for package in ("metrics", "dashboard")
+    for path in sorted((ROOT / package).rglob("*.py"))
+}
+TREES = {module: ast.parse(path.read_text(encoding="utf-8")) for module, path in PATHS.items()}
+APP = [module for module in TREES if module.startswith("dashboard.")]
 
 
-def imported(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.Import):
-            yield from (alias.name.split(".") for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield from ([*node.module.split("."), alias.name] for alias in node.names)
+def nodes(module, *kinds):
+    return (node for node in ast.walk(TREES[module]) if isinstance(node, kinds))
 
 
-def faults(path):
-    package, layer = path.relative_to(ROOT).with_suffix("").parts[:2]
-    for name in imported(path):
-        if package == "metrics":
-            allowed = name[0] in {"metrics", "numpy", *sys.stdlib_module_names} or (name[0], layer) == (
-                "ot",
-                "text",
-            )
-        elif name[0] == "streamlit":
-            allowed = layer in MAY_USE_STREAMLIT
-        elif name[0] == "dashboard" and name[1] in ORDER and layer in ORDER:
-            allowed = ORDER.index(name[1]) <= ORDER.index(layer)
-        else:
-            allowed = name[0] not in ("pickle", "sklearn")
-        if not allowed:
-            yield ".".join(name)
-    if layer != "ui" and "session_state" in path.read_text(encoding="utf-8"):
-        yield "st.session_state"
+def imported(module):
+    """Those inside functions count too."""
+    for node in nodes(module, ast.Import):
+        yield from (alias.name for alias in node.names)
+    for node in nodes(module, ast.ImportFrom):
+        for alias in node.names:
+            yield inner if (inner := f"{node.module}.{alias.name}") in TREES else node.module
 
 
-def test_imports_go_one_way():
-    assert {str(path.relative_to(ROOT)): found for path in SOURCES if (found := list(faults(path)))} == {}
+def imports(modules):
+    return [(module, name) for module in modules for name in imported(module)]
+
+
+def layer(module):
+    return module.split(".")[1]
+
+
+def task_of(module):
+    return next((task for task in TASKS if f"{module}.".startswith(f"dashboard.tasks.{task}.")), None)
+
+
+def test_metrics_needs_nothing_but_numpy():
+    allowed = {"metrics", "numpy", *sys.stdlib_module_names}
+    found = imports(module for module in TREES if module.startswith("metrics"))
+    others = {(layer(module), name) for module, name in found if name.split(".")[0] not in allowed}
+    assert others == {("text", "ot")}
+
+
+def test_no_layer_imports_a_higher_one():
+    ours = [(module, name) for module, name in imports(APP) if name.startswith("dashboard.")]
+    assert [pair for pair in ours if HEIGHT[layer(pair[1])] > HEIGHT[layer(pair[0])]] == []
+
+
+def test_no_imports_go_round_in_a_circle():
+    graph = {module: set(imported(module)) & TREES.keys() for module in TREES}
+    assert set(TopologicalSorter(graph).static_order()) == TREES.keys()
+
+
+def test_only_the_registry_imports_a_task_from_outside_its_folder():
+    outsiders = {module for module, name in imports(APP) if task_of(name) not in (None, task_of(module))}
+    assert outsiders == {"dashboard.tasks.registry"}
+
+
+def test_outside_intake_no_code_tests_the_name_of_a_task_that_is_not_its_own():
+    def is_name(node):
+        return isinstance(node, ast.Constant) and node.value in TASKS
+
+    def tested(module):
+        for node in nodes(module, ast.Compare, ast.MatchValue):
+            if "task" in ast.unparse(node) or isinstance(node, ast.MatchValue):
+                yield from (each.value for each in ast.walk(node) if is_name(each))
+        for node in nodes(module, ast.Dict):
+            if len(names := [key.value for key in node.keys if is_name(key)]) > 1:
+                yield from names
+
+    found = {(module, name) for module in APP if layer(module) != "intake" for name in tested(module)}
+    assert {(module, name) for module, name in found if task_of(module) != name} == set()
+
+
+def test_only_the_outer_layer_knows_streamlit():
+    assert {layer(module) for module, name in imports(APP) if "streamlit" in name} <= MAY_USE_STREAMLIT
+    stateful = (
+        module for module in APP for node in nodes(module, ast.Attribute) if node.attr == "session_state"
+    )
+    assert set(map(layer, stateful)) == {"ui"}
+
+
+def test_the_app_neither_unpickles_nor_leans_on_its_reference():
+    assert [pair for pair in imports(APP) if pair[1].split(".")[0] in ("pickle", "sklearn")] == []
+
+
+def test_an_init_only_exports():
+    def exports(node):
+        return isinstance(node, ast.Expr | ast.ImportFrom) or ast.unparse(node).startswith("__")
+
+    packages = (module for module, path in PATHS.items() if path.name == "__init__.py")
+    assert [module for module in packages if not all(map(exports, TREES[module].body))] == []
+
+
+def test_no_two_classes_of_the_app_share_a_name():
+    names = Counter(node.name for module in APP for node in nodes(module, ast.ClassDef))
+    assert [name for name, times in names.items() if times > 1] == []
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "dashboard").glob("[a-z]*")), ids=lambda path: path.stem)

@@ -10,9 +10,9 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
-from dashboard import blocks as b
+from dashboard.display import blocks as b
 from dashboard.settings import Settings
-from tests.pages import PAGES, unfolded
+from tests.pages import blocks_of, unfolded
 from tests.words.synthetic import MODELS, predictions
 
 NUMBER = r"[-−+]?\d+(?:,\d{3})*(?:\.(\d+))?(%?)"
@@ -121,7 +121,7 @@ class Page:
         self.name, self.data = name, predictions(data, models) if isinstance(data, str) else data
         self.settings = settings or Settings()
         self.settings = replace(self.settings, options=(*self.settings.options, *options.items()))
-        self._read(PAGES[name](self.data, self.settings))
+        self._read(blocks_of(name, self.data, self.settings))
 
     def _read(self, blocks):
         self.blocks = list(_leaves(blocks))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dashboard import blocks as b
+from dashboard.display import blocks as b
 from dashboard.settings import Settings
 from tests.task_files import pair
 from tests.words.reader import Page, Shown, pick

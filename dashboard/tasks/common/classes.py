@@ -99,21 +99,23 @@ def absent_classes(evaluation: Evaluation, counts: ClassCounts) -> Iterator[Find
     """Names the classes that an average counts as 0, or leaves out."""
     true, flagged, has_scores = counts.positives > 0, counts.flagged > 0, evaluation.has_scores
 
-    def naming(code: str, which: np.ndarray, text: str) -> Iterator[Finding]:
-        if which.any():
-            yield Finding.note(
-                code, text.format(phrases.class_names(evaluation.classes, np.flatnonzero(which)))
-            )
+    def names(which: np.ndarray) -> str:
+        return phrases.class_names(evaluation.classes, np.flatnonzero(which))
 
-    text = "Predicted but never true: {}. Recall is undefined there, and macro averages count it as 0."
-    left_out = " Mean AUC and mAP leave out what is never true." if has_scores else ""
-    yield from naming("never-true", ~true & flagged, text + left_out)
-    text = "True but never predicted: {}. Precision is undefined there, and averages count it as 0."
-    yield from naming("never-predicted", true & ~flagged, text)
-    text = "Never true and never predicted, and so left out of the averages: {}."
-    yield from naming("never-seen", ~true & ~flagged, text)
-    text = "True in every row, and so without an AUC: {}."
-    yield from naming("always-true", has_scores & true & (counts.fp + counts.tn == 0), text)
+    if found := names(~true & flagged):
+        text = (
+            f"Predicted but never true: {found}. Recall is undefined there, and macro averages count it as 0."
+        )
+        left_out = " Mean AUC and mAP leave out what is never true." if has_scores else ""
+        yield Finding.note("never-true", text + left_out)
+    if found := names(true & ~flagged):
+        text = f"True but never predicted: {found}. Precision is undefined there, and averages count it as 0."
+        yield Finding.note("never-predicted", text)
+    if found := names(~true & ~flagged):
+        text = f"Never true and never predicted, and so left out of the averages: {found}."
+        yield Finding.note("never-seen", text)
+    if found := names(has_scores & true & (counts.fp + counts.tn == 0)):
+        yield Finding.note("always-true", f"True in every row, and so without an AUC: {found}.")
 
 
 def rare_classes(evaluation: Evaluation) -> Iterator[Finding]:
