@@ -44,17 +44,14 @@ def _cell(model: Mapping[str, Any], key: str) -> str:
 
 
 def _comparisons(found: Sequence[Mapping[str, Any]]) -> list[str]:
-    rows = [
-        [
-            f"{each['metric']}: {each['a']} minus {each['b']}",
-            _shown(each["metric"], each["difference"]),
-            ""
-            if each["low"] is None
-            else " to ".join(_shown(each["metric"], each[end]) for end in ("low", "high")),
-            "" if each["p"] is None else f"{each['p']:.3g}",
-        ]
-        for each in found
-    ]
+
+    def row(test: Mapping[str, Any]) -> list[str]:
+        key = test["metric"]
+        span = "" if test["low"] is None else f"{_shown(key, test['low'])} to {_shown(key, test['high'])}"
+        p = "" if test["p"] is None else f"{test['p']:.3g}"
+        return [f"{key}: {test['a']} minus {test['b']}", _shown(key, test["difference"]), span, p]
+
+    rows = [row(each) for each in found]
     return ["", *_table([["", "difference", "95% interval", "p"], *rows])] if rows else []
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from dashboard.intake import load
-from dashboard.intake.reading import from_columns
 from dashboard.settings import Roles
+from tests.tables import from_columns
 
 
 def from_arrays(task, truth, **models):

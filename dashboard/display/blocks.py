@@ -22,6 +22,7 @@ Apply = Callable[[Settings, Any], Settings]
 
 
 Text = str | Slot
+Side = Literal["left", "right"]
 
 
 # Blocks that are drawn as HTML, the same in the app and in the report.
@@ -127,6 +128,8 @@ class Table:
     """The columns that hold words, and so are set to the left."""
     unseen: bool = False
     """For screen readers alone, beside a chart that shows the same."""
+    whole: bool = False
+    """Shown at its full height, where a long table would scroll."""
 
 
 @dataclass(frozen=True)
@@ -163,6 +166,8 @@ class Track:
     switch: Switch | None = None
     ends: tuple[str, str] | None = None
     """What each end means. Such a track stays at the foot of the screen while the blocks above it scroll."""
+    filled: Side = "right"
+    """The coloured side of the handle. A threshold flags what lies to its right."""
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from dashboard.display import formatting
-from dashboard.display.blocks import Apply, Drawn
+from dashboard.display.blocks import Apply, Drawn, Side
 from dashboard.display.charts.crowd import Segment
 from dashboard.display.live.stops import Mark
 from dashboard.display.thresholds import round_stops, threshold_text
@@ -42,6 +42,7 @@ class Slider:
     text: Callable[[float], str] = formatting.exact
     place: Callable[[float], float] | None = None
     marks: Sequence[Mark] = ()
+    filled: Side = "right"
 
 
 @dataclass(frozen=True, eq=False)

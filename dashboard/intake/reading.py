@@ -2,13 +2,11 @@
 
 import hashlib
 import mmap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from dashboard.errors import InputError
@@ -16,7 +14,6 @@ from dashboard.intake import limits
 from dashboard.intake.formats.columnar import read_parquet
 from dashboard.intake.formats.parts import data_files, read_parts
 from dashboard.intake.formats.sniffing import PARQUET, Advance, read_any
-from dashboard.intake.formats.typed import from_arrow, from_python
 from dashboard.intake.refusals import NoRows
 from dashboard.intake.table import DataTable
 from dashboard.progress import Progress
@@ -58,19 +55,6 @@ def read_path(path: Path, reading: Reading = _AS_FOUND, progress: Progress | Non
         raise InputError(
             f"'{path}' cannot be opened ({error.strerror}). Check that you may read it."
         ) from error
-
-
-def from_columns(name: str, columns: Mapping[str, Sequence[Any] | np.ndarray]) -> DataTable:
-    """A table of values that are already in memory. None is an empty cell."""
-    cells = {header: from_python(values) for header, values in columns.items()}
-    if len(set(map(len, cells.values()))) > 1:
-        raise InputError("The columns differ in length. Give each one a value for every row.")
-    digest = hashlib.sha256()
-    for header, array in cells.items():
-        digest.update(repr((header, str(array.type), len(array))).encode())
-        for buffer in filter(None, array.buffers()):
-            digest.update(buffer)
-    return replace(from_arrow(cells.items()), name=name, digest=digest.hexdigest())
 
 
 def _read(

@@ -9,7 +9,7 @@ from dashboard.display import formatting, theme
 from dashboard.evaluation import Evaluation
 from dashboard.evaluation.cautions import class_sizes
 from dashboard.lessons.kit.drawing import bare, bars, lines
-from dashboard.lessons.kit.formulas import Formula, over, row, term
+from dashboard.lessons.kit.formulas import Formula, over, row, tally, term
 from dashboard.lessons.kit.partitions import boxes, class_dots, count_table, table_of
 from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Picture, Question, Scene, Step
 from metrics.clustering import Pairs, ari, nmi, pairs, rand
@@ -71,44 +71,19 @@ def counting() -> Experiment:
             term(seen[kind], colour) for kind, (colour, _) in KINDS.items()
         )
         agreed = seen[True, True] + seen[False, False]
-        return Scene(
-            [
-                Picture(
-                    "Ten rows make 45 pairs",
-                    "A shape is a class, and a grey band a cluster.",
-                    data,
-                    bare((-1.35, 1.35), (-1.35, 1.35)),
-                    None,
-                )
-            ],
-            [
-                Formula("both", "Together in both", seen[True, True], colour=BOTH, write=formatting.count),
-                Formula(
-                    "true",
-                    "Same class",
-                    seen[True, True] + seen[True, False],
-                    (row(both, "+", only_class),),
-                    CLASS,
-                    formatting.count,
-                ),
-                Formula(
-                    "predicted",
-                    "Same cluster",
-                    seen[True, True] + seen[False, True],
-                    (row(both, "+", only_cluster),),
-                    CLUSTER,
-                    formatting.count,
-                ),
-                Formula(
-                    "rand",
-                    "Rand index so far",
-                    agreed / done,
-                    (over("agreed", "checked"), over(row(both, "+", neither), str(done))),
-                ),
-            ],
-            f"Pair {done} of 45 {reading}. So far the classes and the clusters agree on "
-            f"{formatting.counted(agreed, 'pair')}.",
-        )
+        caption = "A shape is a class, and a grey band a cluster."
+        ring = Picture("Ten rows make 45 pairs", caption, data, bare((-1.35, 1.35), (-1.35, 1.35)), None)
+        together = seen[True, True]
+        same_class, same_cluster = together + seen[True, False], together + seen[False, True]
+        share = (over("agreed", "checked"), over(row(both, "+", neither), str(done)))
+        formulas = [
+            tally("both", "Together in both", together, (), BOTH),
+            tally("true", "Same class", same_class, (row(both, "+", only_class),), CLASS),
+            tally("predicted", "Same cluster", same_cluster, (row(both, "+", only_cluster),), CLUSTER),
+            Formula("rand", "Rand index so far", agreed / done, share),
+        ]
+        so_far = f"So far the classes and the clusters agree on {formatting.counted(agreed, 'pair')}."
+        return Scene([ring], formulas, f"Pair {done} of 45 {reading}. {so_far}")
 
     return Experiment("Pairs checked", range(1, 46), 18, scene, jumps={"All 45": 45})
 
@@ -129,28 +104,18 @@ def adjusting() -> Experiment:
             term(counted.predicted, CLUSTER),
         )
         luck, most = f"{counted.expected:.2f}", (counted.true + counted.predicted) / 2
-        return Scene(
-            [
-                boxes(CLASSES, clusters, "ABC"),
-                count_table(table.dense(), "A cell or a sum of n rows holds n(n − 1)/2 pairs."),
-            ],
-            [
-                Formula(
-                    "expected",
-                    "By luck",
-                    counted.expected,
-                    (over(row(true, "×", predicted), str(counted.total)),),
-                    write="{:.2f}".format,
-                ),
-                Formula(
-                    "most", "At most", most, (over(row(true, "+", predicted), "2"),), write=formatting.count
-                ),
-                Formula("ari", "ARI", ari(table), (over(row(both, "−", luck), f"{most:g} − {luck}"),)),
-            ],
+        cells = count_table(table.dense(), "A cell or a sum of n rows holds n(n − 1)/2 pairs.")
+        by_luck = over(row(true, "×", predicted), str(counted.total))
+        formulas = [
+            Formula("expected", "By luck", counted.expected, (by_luck,), write="{:.2f}".format),
+            tally("most", "At most", most, (over(row(true, "+", predicted), "2"),)),
+            Formula("ari", "ARI", ari(table), (over(row(both, "−", luck), f"{most:g} − {luck}"),)),
+        ]
+        sentence = (
             f"{counted.both} pairs are together in both. {counted.true} share a class and "
-            f"{counted.predicted} a cluster, out of {counted.total}, so luck alone would put {luck} "
-            "together.",
+            f"{counted.predicted} a cluster, out of {counted.total}, so luck alone would put {luck} together."
         )
+        return Scene([boxes(CLASSES, clusters, "ABC"), cells], formulas, sentence)
 
     return Experiment("Rows put right", range(-2, 4), 0, scene, jumps={"Worked table": 0, "Perfect": 3})
 
@@ -186,22 +151,18 @@ def at_random(given: np.ndarray | None = None) -> Experiment:
             row(term(counted.both, BOTH), "+", term(counted.neither, NEITHER)), f"{counted.total:,}"
         )
         luck, most = f"{counted.expected:,.1f}", formatting.count((counted.true + counted.predicted) / 2)
-        return Scene(
-            [trend(at), bars("At this many clusters", "An honest score for noise is 0.", now)],
-            [
-                Formula("rand", "Rand", now[0][1], (agreed,), now[0][2]),
-                Formula("nmi", "NMI", now[1][1], colour=now[1][2]),
-                Formula(
-                    "ari",
-                    "ARI",
-                    now[2][1],
-                    (over(row(term(counted.both, BOTH), "−", luck), f"{most} − {luck}"),),
-                    BOTH,
-                ),
-            ],
+        pictures = [trend(at), bars("At this many clusters", "An honest score for noise is 0.", now)]
+        beyond_luck = over(row(term(counted.both, BOTH), "−", luck), f"{most} − {luck}")
+        formulas = [
+            Formula("rand", "Rand", now[0][1], (agreed,), now[0][2]),
+            Formula("nmi", "NMI", now[1][1], colour=now[1][2]),
+            Formula("ari", "ARI", now[2][1], (beyond_luck,), BOTH),
+        ]
+        sentence = (
             f"These {count:g} clusters know nothing. Yet they agree with the classes on "
-            f"{formatting.percent(now[0][1])} of the pairs, and NMI is {formatting.number(now[1][1])}.",
+            f"{formatting.percent(now[0][1])} of the pairs, and NMI is {formatting.number(now[1][1])}."
         )
+        return Scene(pictures, formulas, sentence)
 
     return Experiment("Random clusters", counts, 20, scene)
 

@@ -4,8 +4,8 @@ import numpy as np
 
 import metrics
 from dashboard.display import formatting, theme
-from dashboard.display.charts.curves import ROC_AXES, roc_guides, square_layout
-from dashboard.lessons.kit.drawing import dots, knob, label, log_place, placed_axis
+from dashboard.display.charts.curves import ROC_AXES, roc_guides
+from dashboard.lessons.kit.drawing import dots, knob, label, log_place, placed_axis, square
 from dashboard.lessons.kit.formulas import Formula, over, row, term
 from dashboard.lessons.kit.scored import (
     ABOUT_EMAILS,
@@ -61,25 +61,23 @@ def random_pairs(scored: Scored = EMAILS) -> Experiment:
         ]
         path = [*target, theme.line(x[shown], shares[shown], WON, width=3), knob(place(drawn), share, WON)]
         working = (over(term("won", WON), "drawn"), over(term(wins[last], WON), formatting.count(drawn)))
-        return Scene(
-            [
-                Picture("The latest pair", f"The positive {result}.", pair, scores),
-                Picture(
-                    "Share won so far",
-                    "It wanders, and then settles on the AUC.",
-                    path,
-                    theme.layout(ticks, theme.unit_axis("")),
-                    x=place(drawn),
-                ),
-            ],
-            [
-                Formula("share", "Share won", share, working),
-                Formula("roc_auc", "AUC", area, ("area under ROC",)),
-            ],
+        caption = "It wanders, and then settles on the AUC."
+        pictures = [
+            Picture("The latest pair", f"The positive {result}.", pair, scores),
+            Picture(
+                "Share won so far", caption, path, theme.layout(ticks, theme.unit_axis("")), x=place(drawn)
+            ),
+        ]
+        formulas = [
+            Formula("share", "Share won", share, working),
+            Formula("roc_auc", "AUC", area, ("area under ROC",)),
+        ]
+        sentence = (
             f"After {formatting.counted(drawn, 'pair')}, the positive has scored higher "
             f"{formatting.percent(share)} of the time. Over all possible pairs it is "
-            f"{formatting.percent(area)}: the AUC.",
+            f"{formatting.percent(area)}: the AUC."
         )
+        return Scene(pictures, formulas, sentence)
 
     return Experiment("Pairs drawn", draws.tolist(), 12, scene, place=place)
 
@@ -109,32 +107,17 @@ def every_pair() -> Experiment:
         ]
         rows = [*_rows(positive + lead, negative, opacity=1, fan=0.4), knob(lead, 1.5)]
         pairs, rank = str(won.size), over(row(term(wins, WON), "−", term(losses, LOST)), str(won.size))
-        return Scene(
-            [
-                Picture(
-                    "Scores",
-                    "Drag the positives past the negatives.",
-                    rows,
-                    _two_rows(theme.axis("Score", range=[-5.6, 5.6])),
-                    360,
-                    x=lead,
-                ),
-                Picture(
-                    "All 96 pairs",
-                    "The pairs won fill the area under the ROC curve.",
-                    grid,
-                    square_layout(ROC_AXES),
-                    None,
-                ),
-            ],
-            [
-                Formula(
-                    "roc_auc", "AUC", area, (over(term("won", WON), "pairs"), over(term(wins, WON), pairs))
-                ),
-                Formula("gini", "2 × AUC − 1", gini(ranking), (rank,)),
-            ],
-            f"The positive wins {wins} of the {pairs} pairs. {readings.get(area, usual)}",
-        )
+        layout = _two_rows(theme.axis("Score", range=[-5.6, 5.6]))
+        pictures = [
+            Picture("Scores", "Drag the positives past the negatives.", rows, layout, 360, x=lead),
+            square("All 96 pairs", "The pairs won fill the area under the ROC curve.", grid, ROC_AXES),
+        ]
+        formulas = [
+            Formula("roc_auc", "AUC", area, (over(term("won", WON), "pairs"), over(term(wins, WON), pairs))),
+            Formula("gini", "2 × AUC − 1", gini(ranking), (rank,)),
+        ]
+        sentence = f"The positive wins {wins} of the {pairs} pairs. {readings.get(area, usual)}"
+        return Scene(pictures, formulas, sentence)
 
     jumps = {"AUC 0": -4.0, "AUC 0.5": 0.0, "AUC 1": 4.0}
     return Experiment(
@@ -157,36 +140,23 @@ def only_ranks() -> Experiment:
         curve = [*roc_guides(), theme.line(*roc_points(ranking), theme.ACCENT, width=3.5)]
         pairs = ranking.positives * ranking.negatives
         wins = round(roc_auc(ranking) * pairs)
-        return Scene(
-            [
-                Picture(
-                    "Bend the scores",
-                    "The values change, but not their order.",
-                    mapping,
-                    square_layout(("Old score", "New score")),
-                    None,
-                    y=0.5 ** (2**bend),
-                ),
-                Picture("ROC curve", "It does not move.", curve, square_layout(ROC_AXES), None),
-            ],
-            [
-                Formula("roc_auc", "AUC", roc_auc(ranking), (over(term(wins, WON), f"{pairs:g}"),)),
-                Formula(
-                    "gini",
-                    "2 × AUC − 1",
-                    gini(ranking),
-                    (over(row(term(wins, WON), "−", term(pairs - wins, LOST)), f"{pairs:g}"),),
-                ),
-                Formula(
-                    "brier",
-                    "Brier score",
-                    metrics.brier_score_loss(truth, bent),
-                    ("mean of (score − truth)²",),
-                ),
-            ],
+        caption = "The values change, but not their order."
+        pictures = [
+            square("Bend the scores", caption, mapping, ("Old score", "New score"), y=0.5 ** (2**bend)),
+            square("ROC curve", "It does not move.", curve, ROC_AXES),
+        ]
+        won, lost = term(wins, WON), term(pairs - wins, LOST)
+        brier = metrics.brier_score_loss(truth, bent)
+        formulas = [
+            Formula("roc_auc", "AUC", roc_auc(ranking), (over(won, f"{pairs:g}"),)),
+            Formula("gini", "2 × AUC − 1", gini(ranking), (over(row(won, "−", lost), f"{pairs:g}"),)),
+            Formula("brier", "Brier score", brier, ("mean of (score − truth)²",)),
+        ]
+        sentence = (
             f"The mean score is now {bent.mean():.2f}, and {ranking.counts_at(0.5).flagged} emails reach "
-            "0.5. The Brier score notices. AUC does not, because no two emails have changed places.",
+            "0.5. The Brier score notices. AUC does not, because no two emails have changed places."
         )
+        return Scene(pictures, formulas, sentence)
 
     return Experiment(
         "Power",

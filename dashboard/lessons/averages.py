@@ -180,31 +180,20 @@ def several_labels() -> Experiment:
         )
         pooled, exact = ClassCounts.of(truth, predicted).pooled(), metrics.accuracy_score(truth, predicted)
         pooled_f1 = metrics.f1_score(truth, predicted, average="micro")
-        return Scene(
-            [Picture("Ten articles, four topics", caption, data, layout, x=slipped + 0.5)],
-            [
-                Formula(
-                    "accuracy",
-                    "Accuracy",
-                    exact,
-                    (over("wholly right", "articles"), over(f"{10 - slipped:g}", "10")),
-                ),
-                Formula(
-                    "f1_micro",
-                    "Micro F1",
-                    pooled_f1,
-                    (over(row("2 ×", cells("tp", pooled)), row("2 ×", cells("tp fp fn", pooled))),),
-                ),
-                Formula(
-                    "hamming_loss",
-                    "Hamming loss",
-                    metrics.hamming_loss(truth, predicted),
-                    (over(cells("fp fn", pooled), "40"),),
-                ),
-            ],
+        picture = Picture("Ten articles, four topics", caption, data, layout, x=slipped + 0.5)
+        wholly_right = (over("wholly right", "articles"), over(f"{10 - slipped:g}", "10"))
+        tag_by_tag = over(row("2 ×", cells("tp", pooled)), row("2 ×", cells("tp fp fn", pooled)))
+        loss = metrics.hamming_loss(truth, predicted)
+        formulas = [
+            Formula("accuracy", "Accuracy", exact, wholly_right),
+            Formula("f1_micro", "Micro F1", pooled_f1, (tag_by_tag,)),
+            Formula("hamming_loss", "Hamming loss", loss, (over(cells("fp fn", pooled), "40"),)),
+        ]
+        sentence = (
             f"{exact:.0%} of the articles have exactly the right tags. Micro F1 gives credit tag by tag, "
-            f"and is {pooled_f1:.3f}.",
+            f"and is {pooled_f1:.3f}."
         )
+        return Scene([picture], formulas, sentence)
 
     return Experiment("Articles with a slip", range(11), 4, scene)
 
@@ -230,27 +219,20 @@ def mean_ap() -> Experiment:
             theme.bare_axis(0.4, 16.6, title="Rank by the topic's score", tickvals=[1, 4, 8, 12, 16]),
         )
         terms = row(" + ").join(term(f"{ap:.2f}", colour) for ap, colour in zip(each, colours, strict=True))
-        return Scene(
-            [
-                Picture(
-                    "A ranking for each topic",
-                    "Coloured articles truly have the topic. Drag the last.",
-                    [*data, knob(rank, 2, colours[2])],
-                    layout,
-                    x=rank,
-                ),
-                bars(
-                    "Average precision",
-                    "Each topic counts once, however rare.",
-                    [*zip(TOPICS, each, colours, strict=False), ("mAP", mean, theme.BEP)],
-                ),
-            ],
-            [
-                Formula("average_precision", "AP of travel", each[2], (over("1", f"{rank:g}"),), colours[2]),
-                Formula("mean_average_precision", "mAP", mean, (over(terms, "3"),), theme.BEP),
-            ],
-            f"The only travel article is ranked {rank:g} of 16. That one article decides a third of the mAP.",
+        caption = "Coloured articles truly have the topic. Drag the last."
+        areas = [*zip(TOPICS, each, colours, strict=False), ("mAP", mean, theme.BEP)]
+        pictures = [
+            Picture("A ranking for each topic", caption, [*data, knob(rank, 2, colours[2])], layout, x=rank),
+            bars("Average precision", "Each topic counts once, however rare.", areas),
+        ]
+        formulas = [
+            Formula("average_precision", "AP of travel", each[2], (over("1", f"{rank:g}"),), colours[2]),
+            Formula("mean_average_precision", "mAP", mean, (over(terms, "3"),), theme.BEP),
+        ]
+        sentence = (
+            f"The only travel article is ranked {rank:g} of 16. That one article decides a third of the mAP."
         )
+        return Scene(pictures, formulas, sentence)
 
     return Experiment("Rank of the article", ranks.tolist(), 3, scene)
 

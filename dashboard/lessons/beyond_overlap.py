@@ -102,15 +102,8 @@ def _angle(reference: Stored, output: Stored) -> tuple[Picture, list[Formula]]:
         x=tip[0],
         y=tip[1],
     )
-    return picture, [
-        Formula(
-            "similarity",
-            "Similarity",
-            cosine,
-            (row("cos", term(f"{math.degrees(angle):.1f}°", SCORE)),),
-            SCORE,
-        )
-    ]
+    working = row("cos", term(f"{math.degrees(angle):.1f}°", SCORE))
+    return picture, [Formula("similarity", "Similarity", cosine, (working,), SCORE)]
 
 
 def _linked(
@@ -176,15 +169,10 @@ def _moves(reference: Stored, output: Stored) -> tuple[Picture, list[Formula]]:
     picture = _linked(
         "The cheapest move", "A thicker line carries more weight.", (reference, output), strength, []
     )
+    working = over("1", f"1 + {formatting.number(moved.cost)}")
     return picture, [
         Formula("cost", "Cost", moved.cost, ("Σ weight × distance",)),
-        Formula(
-            "moverscore",
-            "MoverScore",
-            moved.score,
-            (over("1", f"1 + {formatting.number(moved.cost)}"),),
-            SCORE,
-        ),
+        Formula("moverscore", "MoverScore", moved.score, (working,), SCORE),
     ]
 
 

@@ -54,29 +54,21 @@ def _scene(references: Sequence[str], output: str, order: int = 1) -> Scene:
     smoothing = (
         " A grey count stands in for no match." if bleu.value and not all(bleu.matches[: len(shares)]) else ""
     )
-    return Scene(
-        [
-            bars(
-                "BLEU's four precisions",
-                f"The share of the output found in the reference.{smoothing}",
-                matched,
-                HEIGHT,
-            ),
-            bars(
-                "ROUGE",
-                "Recall is the share of the reference found in the output.",
-                [(name, rouge.score(key), theme.series(2)) for name, key in rouges.items()],
-                HEIGHT,
-            ),
-        ],
-        [
-            Formula("brevity_penalty", "Brevity", bleu.brevity_penalty, brevity),
-            Formula("bleu", "BLEU", bleu.value, (row(f"{bleu.brevity_penalty:.3g} ×", mean),)),
-        ],
+    precisions = f"The share of the output found in the reference.{smoothing}"
+    overlaps = [(name, rouge.score(key), theme.series(2)) for name, key in rouges.items()]
+    pictures = [
+        bars("BLEU's four precisions", precisions, matched, HEIGHT),
+        bars("ROUGE", "Recall is the share of the reference found in the output.", overlaps, HEIGHT),
+    ]
+    formulas = [
+        Formula("brevity_penalty", "Brevity", bleu.brevity_penalty, brevity),
+        Formula("bleu", "BLEU", bleu.value, (row(f"{bleu.brevity_penalty:.3g} ×", mean),)),
+    ]
+    sentence = (
         f"The reference has {bleu.matches[0]:g} of the output's {formatting.counted(length, 'token')}. "
-        f"BLEU is {bleu.value:.3f} and ROUGE-L {rouge.score('rouge_l'):.3f}, whatever the words mean.",
-        passage=_marked(references, output, order),
+        f"BLEU is {bleu.value:.3f} and ROUGE-L {rouge.score('rouge_l'):.3f}, whatever the words mean."
     )
+    return Scene(pictures, formulas, sentence, passage=_marked(references, output, order))
 
 
 def matches() -> Experiment:

@@ -7,13 +7,13 @@ import numpy as np
 
 from dashboard import phrases
 from dashboard.display import formatting, theme
-from dashboard.display.charts.curves import PR_AXES, ROC_AXES, pr_line, roc_guides, roc_line, square_layout
+from dashboard.display.charts.curves import PR_AXES, ROC_AXES, pr_line, roc_guides, roc_line
 from dashboard.evaluation import Evaluation
-from dashboard.lessons.kit.drawing import dots, knob, points
+from dashboard.lessons.kit.drawing import dots, knob, points, square
 from dashboard.lessons.kit.formulas import Formula, cells, over, row, term
 from dashboard.lessons.kit.outcomes import pr_point, roc_point
 from dashboard.lessons.kit.scored import Scored, scored_models, two_bells
-from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Picture, Question, Scene, Step
+from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Question, Scene, Step
 from metrics.counts import Counts, f1, precision
 from metrics.ranking import average_precision, break_even
 
@@ -45,6 +45,11 @@ def _reaching(model: Scored, wanted: float) -> Counts:
     )
 
 
+def _precision(key: str, name: str, counts: Counts, colour: str) -> Formula:
+    working = over(cells("tp", counts), cells("tp fp", counts))
+    return Formula(f"precision_{key}", f"Precision of {name}", precision(counts), (working,), colour)
+
+
 def at_equal_recall(models: Sequence[Scored]) -> Experiment:
     pr = [
         trace for model, colour, style in _styles(models) for trace in pr_line(model.curves, colour, **style)
@@ -69,39 +74,19 @@ def at_equal_recall(models: Sequence[Scored]) -> Experiment:
             theme.line([0, 1], [wanted] * 2, theme.INK, width=1.5),
             points(map(roc_point, both), COLOURS),
         ]
-        return Scene(
-            [
-                Picture(
-                    "Precision-recall curves",
-                    "At equal recall, the higher curve is better.",
-                    on_pr,
-                    square_layout(PR_AXES, legend=True),
-                    None,
-                    x=wanted,
-                ),
-                Picture(
-                    "ROC curves",
-                    "At equal recall, the curve to the left is better.",
-                    on_roc,
-                    square_layout(ROC_AXES, legend=True),
-                    None,
-                    y=wanted,
-                ),
-            ],
-            [
-                Formula(
-                    f"precision_{key}",
-                    f"Precision of {name}",
-                    precision(counts),
-                    (over(cells("tp", counts), cells("tp fp", counts)),),
-                    colour,
-                )
-                for key, name, counts, colour in zip("ab", names, both, COLOURS, strict=True)
-            ],
+        higher = "At equal recall, the higher curve is better."
+        left = "At equal recall, the curve to the left is better."
+        pictures = [
+            square("Precision-recall curves", higher, on_pr, PR_AXES, x=wanted, legend=True),
+            square("ROC curves", left, on_roc, ROC_AXES, y=wanted, legend=True),
+        ]
+        formulas = list(map(_precision, "ab", names, both, COLOURS))
+        sentence = (
             f"To catch {wanted:.0%} of the positives, “{names[0]}” raises "
             f"{formatting.counted(both[0].fp, 'false alarm')} and “{names[1]}” raises "
-            f"{formatting.count(both[1].fp)}. {verdict} here.",
+            f"{formatting.count(both[1].fp)}. {verdict} here."
         )
+        return Scene(pictures, formulas, sentence)
 
     return Experiment("Recall wanted", [i / 100 for i in range(5, 100)], 0.5, scene, "{:.2f}".format)
 
@@ -137,15 +122,7 @@ def one_number() -> Experiment:
         else:
             sentence = "B leads on all three summaries." if led else "B leads on none of the three summaries."
         caption = "The BEP is on the diagonal. Stars mark the best F1."
-        picture = Picture(
-            "Precision-recall curves",
-            caption,
-            data,
-            square_layout(PR_AXES, legend=True),
-            None,
-            bep[1],
-            bep[1],
-        )
+        picture = square("Precision-recall curves", caption, data, PR_AXES, bep[1], bep[1], legend=True)
         return Scene([picture], formulas, sentence)
 
     return Experiment("Skill of B", [i / 20 for i in range(12, 45)], 1.3, scene, "{:.2f}".format)

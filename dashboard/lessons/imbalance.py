@@ -3,12 +3,12 @@
 from dataclasses import astuple
 
 from dashboard.display import formatting, theme
-from dashboard.display.charts.curves import PR_AXES, ROC_AXES, Curves, roc_guides, square_layout
-from dashboard.lessons.kit.drawing import knob, label, log_place, points
+from dashboard.display.charts.curves import PR_AXES, ROC_AXES, Curves, roc_guides
+from dashboard.lessons.kit.drawing import knob, label, log_place, points, square
 from dashboard.lessons.kit.formulas import Formula, cells, over
 from dashboard.lessons.kit.outcomes import pr_point, roc_point
 from dashboard.lessons.kit.scored import SCORES, Scored, two_bells
-from dashboard.lessons.kit.shape import Experiment, Lesson, Picture, Question, Scene, Step
+from dashboard.lessons.kit.shape import Experiment, Lesson, Question, Scene, Step
 from metrics.counts import Counts, precision, recall
 from metrics.prevalence import at_prevalence
 from metrics.ranking import average_precision, roc_auc
@@ -40,33 +40,23 @@ def class_ratio(given: Scored | None = None) -> Experiment:
         ]
         point = points([roc_point(exact)], theme.ACCENT)
         working = (over(cells("tp", counts), cells("tp fp", counts)),)
-        return Scene(
-            [
-                Picture(
-                    "ROC curve",
-                    "Each axis is a share of one class, so nothing moves.",
-                    [*roc, point],
-                    square_layout(ROC_AXES),
-                    None,
-                ),
-                Picture(
-                    "Precision-recall curve",
-                    "Drag the point down. The dashed curve is for 1 to 1.",
-                    pr,
-                    square_layout(PR_AXES),
-                    None,
-                    y=up,
-                ),
-            ],
-            [
-                Formula("roc_auc", "ROC AUC", roc_auc(ranking)),
-                Formula("average_precision", "Average precision", average_precision(ranking)),
-                Formula("recall", "Recall", recall(exact), (over(cells("tp", counts), str(POSITIVES)),)),
-                Formula("precision", "Precision", precision(exact), working),
-            ],
+        still = "Each axis is a share of one class, so nothing moves."
+        sinking = "Drag the point down. The dashed curve is for 1 to 1."
+        pictures = [
+            square("ROC curve", still, [*roc, point], ROC_AXES),
+            square("Precision-recall curve", sinking, pr, PR_AXES, y=up),
+        ]
+        formulas = [
+            Formula("roc_auc", "ROC AUC", roc_auc(ranking)),
+            Formula("average_precision", "Average precision", average_precision(ranking)),
+            Formula("recall", "Recall", recall(exact), (over(cells("tp", counts), str(POSITIVES)),)),
+            Formula("precision", "Precision", precision(exact), working),
+        ]
+        sentence = (
             f"Among {POSITIVES} positives and {formatting.count(POSITIVES * ratio)} negatives, the same "
-            f"threshold catches about {counts.tp:.0f} and raises about {counts.fp:,.0f} false alarms.",
+            f"threshold catches about {counts.tp:.0f} and raises about {counts.fp:,.0f} false alarms."
         )
+        return Scene(pictures, formulas, sentence)
 
     jumps = {"1 to 1": 1.0, "10 to 1": 10.0, "100 to 1": 100.0}
     return Experiment("Negatives per positive", RATIOS, 3, scene, place=log_place(1, RATIOS[-1]), jumps=jumps)

@@ -39,23 +39,11 @@ def mixing() -> Experiment:
             if scores[at]
             else "You know a row's class before you look, so the entropy is 0."
         )
-        return Scene(
-            [
-                replace(bag, title="Twenty rows", caption="Draw one at random. Which shape will it be?"),
-                trend(at),
-            ],
-            [
-                Formula(
-                    "entropy_true",
-                    "Entropy",
-                    scores[at],
-                    ("−Σ p ln p", row("−", row(" − ").join(parts))),
-                    SHARED,
-                )
-            ],
-            f"{formatting.counted(sizes[0], 'circle')} and {formatting.counted(squares, 'square')}. "
-            + reading,
-        )
+        bag = replace(bag, title="Twenty rows", caption="Draw one at random. Which shape will it be?")
+        working = ("−Σ p ln p", row("−", row(" − ").join(parts)))
+        formula = Formula("entropy_true", "Entropy", scores[at], working, SHARED)
+        holds = f"{formatting.counted(sizes[0], 'circle')} and {formatting.counted(squares, 'square')}."
+        return Scene([bag, trend(at)], [formula], f"{holds} {reading}")
 
     return Experiment("Squares", range(21), 4, scene)
 
@@ -199,20 +187,14 @@ def renaming() -> Experiment:
         names = namings[int(naming)]
         renamed = np.array(["ABC".index(letter) for letter in names])[clusters]
         table, right = table_of(classes, renamed), metrics.accuracy_score(classes, renamed)
-        return Scene(
-            [
-                boxes(classes, clusters, names),
-                count_table(table.dense(), "The columns swap places, and that is all."),
-            ],
-            [
-                _nmi(table),
-                Formula(
-                    "accuracy", "Accuracy", right, (over("diagonal", "rows"), over(f"{18 * right:.0f}", "18"))
-                ),
-            ],
+        cells = count_table(table.dense(), "The columns swap places, and that is all.")
+        working = (over("diagonal", "rows"), over(f"{18 * right:.0f}", "18"))
+        formulas = [_nmi(table), Formula("accuracy", "Accuracy", right, working)]
+        sentence = (
             f"No row has moved. Named this way, the clusters get {right:.0%} on accuracy; NMI is "
-            f"{nmi(table):.3f} under every naming.",
+            f"{nmi(table):.3f} under every naming."
         )
+        return Scene([boxes(classes, clusters, names), cells], formulas, sentence)
 
     return Experiment("Names", range(6), 0, scene, lambda naming: " ".join(namings[int(naming)]))
 

@@ -74,25 +74,15 @@ def equal_choices() -> Experiment:
             if choices > 1
             else "The model is sure, and it is right. A perplexity of 1 is the best there is."
         )
-        return Scene(
-            [
-                Picture(
-                    "The next word",
-                    "The word that really comes next is “mat”.",
-                    [*data, knob(choices - 1, chance)],
-                    layout,
-                    380,
-                    x=choices - 1,
-                )
-            ],
-            [
-                Formula(
-                    "loss", "Loss", math.log(value), (row("−ln", term("p", theme.ACCENT)), row("−ln", shown))
-                ),
-                Formula("perplexity", "Perplexity", value, (power("e", "loss"), over("1", shown))),
-            ],
-            sentence,
-        )
+        caption, last = "The word that really comes next is “mat”.", choices - 1
+        picture = Picture("The next word", caption, [*data, knob(last, chance)], layout, 380, x=last)
+        formulas = [
+            Formula(
+                "loss", "Loss", math.log(value), (row("−ln", term("p", theme.ACCENT)), row("−ln", shown))
+            ),
+            Formula("perplexity", "Perplexity", value, (power("e", "loss"), over("1", shown))),
+        ]
+        return Scene([picture], formulas, sentence)
 
     return Experiment("Words in the running", range(1, len(NEXT_WORDS) + 1), 4, scene)
 
@@ -118,30 +108,19 @@ def one_surprise() -> Experiment:
             knob(5, math.log10(last)),
         ]
         product = row(" × ").join(term(*each) for each in zip(odds.tolist(), colours, strict=True))
-        return Scene(
-            [
-                Picture(
-                    "How unlikely each word was",
-                    "On this scale, perplexity is the mean height. Drag the last bar.",
-                    data,
-                    layout,
-                    380,
-                    y=math.log10(last),
-                )
-            ],
-            [
-                Formula("loss", "Mean loss", math.log(value), ("mean of −ln p",)),
-                Formula(
-                    "perplexity",
-                    "Perplexity",
-                    value,
-                    (power("e", "mean loss"), root(product, "6")),
-                    theme.BEP,
-                ),
-            ],
+        caption = "On this scale, perplexity is the mean height. Drag the last bar."
+        picture = Picture("How unlikely each word was", caption, data, layout, 380, y=math.log10(last))
+        formulas = [
+            Formula("loss", "Mean loss", math.log(value), ("mean of −ln p",)),
+            Formula(
+                "perplexity", "Perplexity", value, (power("e", "mean loss"), root(product, "6")), theme.BEP
+            ),
+        ]
+        sentence = (
             f"“mat” had one chance in {formatting.count(last)}. Over the sentence, the model does as well as "
-            f"if it chose among {value:.1f} equally likely words each time.",
+            f"if it chose among {value:.1f} equally likely words each time."
         )
+        return Scene([picture], formulas, sentence)
 
     return Experiment("“mat” is one in", ODDS, 250, scene, place=log_place(ODDS[0], ODDS[-1]))
 

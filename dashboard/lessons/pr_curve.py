@@ -8,9 +8,9 @@ import numpy as np
 from dashboard.display import formatting, theme
 from dashboard.display.charts.curves import PR_AXES
 from dashboard.display.theme import Figure
-from dashboard.lessons.kit.drawing import dots, label
+from dashboard.lessons.kit.drawing import dots, knob, label, square
 from dashboard.lessons.kit.formulas import Formula, cells, over, rate, row, term
-from dashboard.lessons.kit.outcomes import pr_point, ranking_strip, so_far, square
+from dashboard.lessons.kit.outcomes import pr_point, ranking_strip, so_far
 from dashboard.lessons.kit.scored import ABOUT_EMAILS, EMAILS, SCORES, Scored, down_the_ranking, two_bells
 from dashboard.lessons.kit.shape import BEP, Experiment, Lesson, Question, Scene, Step
 from metrics.counts import Counts, precision, recall
@@ -32,8 +32,9 @@ def _walk(scored: Scored, caption: str, tell: Callable[[Counts], Told], jumps: d
 
     def scene(counts: Counts) -> Scene:
         traces, formulas, sentence = tell(counts)
-        data = [whole, *traces, so_far(curve, flagged < counts.flagged, pr_point(counts))]
-        picture = square("Precision-recall curve", caption, PR_AXES, data, pr_point(counts))
+        point = pr_point(counts)
+        data = [whole, *traces, so_far(curve, flagged < counts.flagged, point), knob(*point)]
+        picture = square("Precision-recall curve", caption, data, PR_AXES, *point)
         return Scene([picture], formulas, sentence if counts.flagged else NOTHING_YET, strip(counts))
 
     return down_the_ranking(scored, scene, jumps)
@@ -51,11 +52,8 @@ def point_by_point(scored: Scored = EMAILS) -> Experiment:
             "one point."
         )
         drawn = dots([*map(recall, passed)], [*map(precision, passed)], theme.ACCENT, size=9)
-        return (
-            [drawn],
-            [rate("recall", counts, "Across: recall"), rate("precision", counts, "Up: precision")],
-            sentence,
-        )
+        formulas = [rate("recall", counts, "Across: recall"), rate("precision", counts, "Up: precision")]
+        return [drawn], formulas, sentence
 
     return _walk(scored, "A positive moves the point right; a negative drops it.", tell, {})
 
@@ -71,11 +69,8 @@ def breaking_even(scored: Scored = EMAILS) -> Experiment:
     ]
 
     def tell(counts: Counts) -> Told:
-        flagged, positives, caught = (
-            formatting.count(counts.flagged),
-            formatting.count(counts.positives),
-            cells("tp", counts),
-        )
+        flagged, positives = formatting.count(counts.flagged), formatting.count(counts.positives)
+        caught = cells("tp", counts)
         if math.isclose(counts.flagged, counts.positives):
             reading = "The two fractions are the same one, and its value is the BEP."
         elif not counts.tp:
@@ -86,16 +81,11 @@ def breaking_even(scored: Scored = EMAILS) -> Experiment:
                 "is the higher."
             )
         tie = "" if point.exact else " No threshold reaches the BEP here: it lies inside a tie."
+        of_flagged = (over(cells("tp"), "flagged"), over(caught, flagged))
+        of_positives = (over(cells("tp"), "positives"), over(caught, positives))
         formulas = [
-            Formula(
-                "precision",
-                "Precision",
-                precision(counts),
-                (over(cells("tp"), "flagged"), over(caught, flagged)),
-            ),
-            Formula(
-                "recall", "Recall", recall(counts), (over(cells("tp"), "positives"), over(caught, positives))
-            ),
+            Formula("precision", "Precision", precision(counts), of_flagged),
+            Formula("recall", "Recall", recall(counts), of_positives),
             Formula("bep", "BEP", point.value, (f"precision of the top {positives}",), theme.BEP),
         ]
         return marks, formulas, f"{flagged} flagged and {positives} positive. {reading}{tie}"
@@ -119,11 +109,10 @@ def area(scored: Scored = EMAILS) -> Experiment:
         gathered = average_precision(top) * recall(counts) if counts.tp else 0.0
         x, y, left = [0.0], [0.0], 0.0
         for each in (rises[tp] for tp in sorted(rises) if tp <= counts.tp):
-            x, y, left = (
-                [*x, left, recall(each), recall(each)],
-                [*y, precision(each), precision(each), 0],
-                recall(each),
-            )
+            right, height = pr_point(each)
+            x += [left, right, right]
+            y += [height, height, 0]
+            left = right
         filled = theme.line(
             x,
             y,
@@ -168,11 +157,8 @@ def knee(given: Scored | None = None) -> Experiment:
         working = (row("precision − line"), row(formatting.number(up), "−", formatting.number(below)))
         gap = theme.line([across] * 2, [below, up], theme.GOOD, width=4)
         formulas = [rate("precision", counts), Formula("height", "Height", up - below, working, theme.GOOD)]
-        return (
-            [chord, gap],
-            formulas,
-            f"Recall is {formatting.percent(across)} and precision {formatting.percent(up)}. {reading}",
-        )
+        where = f"Recall is {formatting.percent(across)} and precision {formatting.percent(up)}."
+        return [chord, gap], formulas, f"{where} {reading}"
 
     return _walk(scored, "The knee is furthest above the dotted line.", tell, {"Knee": "knee"})
 

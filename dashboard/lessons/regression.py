@@ -9,7 +9,7 @@ from dashboard.display import formatting, theme
 from dashboard.display.thresholds import round_values
 from dashboard.evaluation import Evaluation
 from dashboard.lessons.kit.drawing import dots, knob, label, lines
-from dashboard.lessons.kit.formulas import Formula, over, power, root, row, term
+from dashboard.lessons.kit.formulas import Formula, over, power, root, row, tally, term
 from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Picture, Question, Scene, Step
 from metrics.regression import Errors, mae, mape, mse, r2, rmse, rmsle
 
@@ -89,31 +89,19 @@ def outlier(start: Errors = DELIVERIES) -> Experiment:
         squares = row(formatting.count(round(rest @ others**2, 9)), "+", times, power(one, "2"))
         lengths = row(formatting.count(round(rest @ others, 9)), "+", times, one)
         share = weights[last] * size**2 / (weights.sum() * mse(errors)) if size else 0
-        return Scene(
-            [_misses(errors, shown, span, errors.predicted[last]), trend(at)],
-            [
-                Formula(
-                    "rmse",
-                    "RMSE",
-                    squared[at],
-                    (root(over("Σ error²", "rows")), root(over(squares, whole))),
-                    SQUARED,
-                    formatting.quantity,
-                ),
-                Formula(
-                    "mae",
-                    "MAE",
-                    plain[at],
-                    (over("Σ |error|", "rows"), over(lengths, whole)),
-                    PLAIN,
-                    formatting.quantity,
-                ),
-            ],
+        root_mean_square = (root(over("Σ error²", "rows")), root(over(squares, whole)))
+        mean_length = (over("Σ |error|", "rows"), over(lengths, whole))
+        formulas = [
+            Formula("rmse", "RMSE", squared[at], root_mean_square, SQUARED, formatting.quantity),
+            Formula("mae", "MAE", plain[at], mean_length, PLAIN, formatting.quantity),
+        ]
+        plain_share = weights[last] * size / (weights.sum() * plain[at]) if size else 0
+        sentence = (
             f"One row in {rows:,} is off by {formatting.count(size)}. It makes {formatting.percent(share)} "
-            "of the squared error behind RMSE, and "
-            f"{formatting.percent(weights[last] * size / (weights.sum() * plain[at]) if size else 0)} of the "
-            "error behind MAE.",
+            f"of the squared error behind RMSE, and {formatting.percent(plain_share)} of the error "
+            "behind MAE."
         )
+        return Scene([_misses(errors, shown, span, errors.predicted[last]), trend(at)], formulas, sentence)
 
     return Experiment("Last error", sizes, sizes[len(sizes) * 2 // 5], scene)
 
@@ -142,21 +130,13 @@ def low_and_high() -> Experiment:
                 Formula(f"rmsle_{side}", f"RMSLE, too {side}", penalty(guess), (working,), colour)
             )
         both = rmse(Errors.of(np.array([100, 100]), np.array([100 - miss, 100 + miss])))
-        return Scene(
-            [
-                Picture(
-                    "The price of a miss",
-                    "The left side is steeper. Drag the low guess.",
-                    data,
-                    layout,
-                    380,
-                    x=100 - miss,
-                )
-            ],
-            [*formulas, Formula("rmse", "RMSE, either", both, write=formatting.count)],
+        caption = "The left side is steeper. Drag the low guess."
+        picture = Picture("The price of a miss", caption, data, layout, 380, x=100 - miss)
+        sentence = (
             f"Guessing {100 - miss:g} or {100 + miss:g} is the same to RMSE. RMSLE charges "
-            f"{formulas[0].value / formulas[1].value:.2f} times as much for the low guess.",
+            f"{formulas[0].value / formulas[1].value:.2f} times as much for the low guess."
         )
+        return Scene([picture], [*formulas, tally("rmse", "RMSE, either", both)], sentence)
 
     return Experiment("Miss by", range(1, 96), 60, scene)
 
@@ -188,21 +168,11 @@ def towards_zero() -> Experiment:
             if last
             else "A true 0 cannot be divided by, so MAPE is undefined. MAE has not changed."
         )
-        return Scene(
-            [_misses(errors, np.arange(5), (0, 65), last), trend(at)],
-            [
-                Formula(
-                    "mape",
-                    "MAPE",
-                    mape(errors),
-                    (row("(", shares, ") / 5"),),
-                    SQUARED,
-                    formatting.percent,
-                ),
-                Formula("mae", "MAE", mae(errors), write=formatting.count),
-            ],
-            sentence,
-        )
+        formulas = [
+            Formula("mape", "MAPE", mape(errors), (row("(", shares, ") / 5"),), SQUARED, formatting.percent),
+            tally("mae", "MAE", mae(errors)),
+        ]
+        return Scene([_misses(errors, np.arange(5), (0, 65), last), trend(at)], formulas, sentence)
 
     return Experiment("Last truth", truths, 10, scene)
 

@@ -5,9 +5,9 @@ import numpy as np
 from dashboard.display import formatting, theme
 from dashboard.display.charts.curves import ROC_AXES, roc_guides
 from dashboard.display.theme import Figure
-from dashboard.lessons.kit.drawing import label
+from dashboard.lessons.kit.drawing import knob, label, square
 from dashboard.lessons.kit.formulas import Formula, rate
-from dashboard.lessons.kit.outcomes import dotted_matrix, ranking_strip, roc_point, so_far, square
+from dashboard.lessons.kit.outcomes import dotted_matrix, ranking_strip, roc_point, so_far
 from dashboard.lessons.kit.scored import EMAIL_SCORES, EMAILS, SCORES, Scored, down_the_ranking, emails
 from dashboard.lessons.kit.shape import Experiment, Lesson, Picture, Question, Scene, Step
 from metrics.counts import Counts
@@ -30,11 +30,12 @@ def _rates(counts: Counts) -> list[Formula]:
 
 def _on_grid(scored: Scored, caption: str, data: list[Figure], counts: Counts) -> Picture:
     """Where the rows can be counted, the grid has a line for each."""
+    point = roc_point(counts)
     if not scored.rows:
-        return square("ROC curve", caption, ROC_AXES, data, roc_point(counts))
+        return square("ROC curve", caption, [*data, knob(*point)], ROC_AXES, *point)
     ups, acrosses = (np.linspace(0, 1, round(rows) + 1) for rows in (counts.positives, counts.negatives))
     grid = theme.segments([*((0, y, 1, y) for y in ups), *((x, 0, x, 1) for x in acrosses)], theme.LINE, 1)
-    picture = square("ROC curve", caption, ROC_AXES, [grid, *data], roc_point(counts))
+    picture = square("ROC curve", caption, [grid, *data, knob(*point)], ROC_AXES, *point)
     for axis in ("xaxis", "yaxis"):
         picture.layout[axis]["showgrid"] = False
     return picture

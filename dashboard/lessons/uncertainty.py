@@ -47,54 +47,24 @@ def small_sets(given: Scored | None = None) -> Experiment:
             )
             for kind, colour in ((True, theme.ACCENT), (False, theme.FN))
         ]
-        data += [
-            *truth,
-            dots(
-                found,
-                list(range(SETS)),
-                np.where(holds, theme.ACCENT, theme.FN),
-                np.where(holds, "circle", "x"),
-                9,
-            ),
-        ]
+        colours, shapes = np.where(holds, theme.ACCENT, theme.FN), np.where(holds, "circle", "x")
+        data += [*truth, dots(found, list(range(SETS)), colours, shapes, 9)]
         margin = row("1.96 ×", root(over(f"{real:.3g} × {1 - real:.3g}", term(size, theme.ACCENT))))
         first = f"{formatting.number(spans[0].low)} to {formatting.number(spans[0].high)}"
-        return Scene(
-            [
-                Picture(
-                    "Twenty test sets",
-                    "A dot is one set's accuracy and a bar its 95% interval. Red ones miss.",
-                    data,
-                    layout,
-                    380,
-                )
-            ],
-            [
-                Formula(
-                    "accuracy",
-                    "The top set",
-                    found[0],
-                    (over(formatting.count(hits[0].item()), term(size, theme.ACCENT)),),
-                ),
-                Formula(
-                    "width",
-                    "Its interval",
-                    spans[0].high - spans[0].low,
-                    (first,),
-                    write="{:.3f} wide".format,
-                ),
-                Formula(
-                    "margin",
-                    "Usual margin",
-                    1.96 * math.sqrt(real * (1 - real) / size),
-                    (margin,),
-                    write="±{:.3f}".format,
-                ),
-            ],
-            f"On {size:,.0f} rows, the very same model scores from {formatting.percent(found.min())} to "
-            f"{formatting.percent(found.max())}. {sum(holds)} of the {SETS} intervals hold its real "
-            "accuracy.",
+        caption = "A dot is one set's accuracy and a bar its 95% interval. Red ones miss."
+        of_the_top = over(formatting.count(hits[0].item()), term(size, theme.ACCENT))
+        width, usual = spans[0].high - spans[0].low, 1.96 * math.sqrt(real * (1 - real) / size)
+        formulas = [
+            Formula("accuracy", "The top set", found[0], (of_the_top,)),
+            Formula("width", "Its interval", width, (first,), write="{:.3f} wide".format),
+            Formula("margin", "Usual margin", usual, (margin,), write="±{:.3f}".format),
+        ]
+        lowest, highest = formatting.percent(found.min()), formatting.percent(found.max())
+        sentence = (
+            f"On {size:,.0f} rows, the very same model scores from {lowest} to {highest}. "
+            f"{sum(holds)} of the {SETS} intervals hold its real accuracy."
         )
+        return Scene([Picture("Twenty test sets", caption, data, layout, 380)], formulas, sentence)
 
     return Experiment("Test rows", SIZES, 50, scene, place=PLACE)
 
@@ -189,26 +159,14 @@ def too_sure() -> Experiment:
             if claim < 0.8
             else "honest, and no claim scores better"
         )
-        return Scene(
-            [trend(at)],
-            [
-                Formula(
-                    "log_loss",
-                    "Log loss",
-                    losses[at],
-                    (row("−", over(row("8 ln", yes, "+ 2 ln", no), "10")),),
-                    theme.BEP,
-                ),
-                Formula(
-                    "brier",
-                    "Brier score",
-                    briers[at],
-                    (over(row("8 ×", power(no, "2"), "+ 2 ×", power(yes, "2")), "10"),),
-                    theme.series(2),
-                ),
-            ],
-            f"It says {claim:.0%} for something that happens 80% of the time. That is {verdict}.",
-        )
+        mean_log = row("−", over(row("8 ln", yes, "+ 2 ln", no), "10"))
+        mean_square = over(row("8 ×", power(no, "2"), "+ 2 ×", power(yes, "2")), "10")
+        formulas = [
+            Formula("log_loss", "Log loss", losses[at], (mean_log,), theme.BEP),
+            Formula("brier", "Brier score", briers[at], (mean_square,), theme.series(2)),
+        ]
+        sentence = f"It says {claim:.0%} for something that happens 80% of the time. That is {verdict}."
+        return Scene([trend(at)], formulas, sentence)
 
     return Experiment("Claimed", claims, 0.95, scene, "{:.2f}".format, jumps={"Honest": 0.8})
 

@@ -66,18 +66,12 @@ def role_controls(table: DataTable, roles: Roles) -> list[list[Control]]:
     )
     predicted = "Predicted labels, values or texts: a column for each model."
     scores = "Probabilities, logits or any ranking: a column for each model, or for each class."
-    return [
-        [
-            Select(ROLE_NAMES["task"], {task: task.capitalize() for task in TASKS}, roles.task, _set_task),
-            truth,
-        ],
-        [
-            MultiSelect(
-                ROLE_NAMES["predicted"], columns, roles.predicted or (), _assign("predicted"), predicted
-            ),
-            MultiSelect(ROLE_NAMES["scores"], columns, roles.scores or (), _assign("scores"), scores),
-        ],
+    task = Select(ROLE_NAMES["task"], {task: task.capitalize() for task in TASKS}, roles.task, _set_task)
+    outputs: list[Control] = [
+        MultiSelect(ROLE_NAMES[role], columns, getattr(roles, role) or (), _assign(role), hint)
+        for role, hint in (("predicted", predicted), ("scores", scores))
     ]
+    return [[task, truth], outputs]
 
 
 def _further_controls(predictions: Predictions) -> list[Control]:
@@ -87,17 +81,10 @@ def _further_controls(predictions: Predictions) -> list[Control]:
         return {NONE: "None", **{name: name for name in names}}
 
     weights, counts = amount_columns(predictions, "weight"), amount_columns(predictions, "count")
+    matters, stands_for = "How much each row matters.", "How many rows each row stands for."
     controls: list[Control] = [
-        Select(
-            "Weight", optional(weights), roles.weight or NONE, _assign("weight"), "How much each row matters."
-        ),
-        Select(
-            "Count",
-            optional(counts),
-            roles.count or NONE,
-            _assign("count"),
-            "How many rows each row stands for.",
-        ),
+        Select("Weight", optional(weights), roles.weight or NONE, _assign("weight"), matters),
+        Select("Count", optional(counts), roles.count or NONE, _assign("count"), stands_for),
     ]
     if predictions.positive_class is not None:
         classes = {name: name for name in sorted(predictions.classes)}
@@ -165,6 +152,7 @@ def data(predictions: Predictions, *, with_controls: bool = True) -> list[Block]
     controls = [*role_controls(table, predictions.roles), _further_controls(predictions)]
     shown = f"The first {PREVIEW_ROWS} rows" if len(table) > PREVIEW_ROWS else "The rows"
     hidden = len(table.columns) - PREVIEW_COLUMNS
+    not_shown = f"{formatting.counted(hidden, 'more column')} not shown."
     return [
         Sentence(lead, "lead"),
         *(Bar(row) for row in controls if with_controls),
@@ -172,10 +160,6 @@ def data(predictions: Predictions, *, with_controls: bool = True) -> list[Block]
         *finding_blocks(each for each in predictions.findings if not each.is_warning),
         Heading(shown),
         preview(table, column_roles(predictions)),
-        *(
-            [Sentence(f"{formatting.counted(hidden, 'more column')} not shown.", "caption")]
-            if hidden > 0
-            else []
-        ),
+        *([Sentence(not_shown, "caption")] if hidden > 0 else []),
         *_left_out(predictions),
     ]

@@ -10,11 +10,11 @@ from dashboard.display import theme
 from dashboard.display.live.mount import mount
 from dashboard.display.live.stops import Mark, Stops
 from dashboard.intake import load
-from dashboard.intake.reading import from_columns
 from dashboard.settings import Settings
 from dashboard.tasks.binary.explore import explore
 from dashboard.tasks.registry import evaluate
 from metrics.catalogue import for_task
+from tests.tables import from_columns
 
 ATTACK = '"><img src=x>'
 

@@ -3,8 +3,9 @@
 import numpy as np
 
 from dashboard.intake import load
-from dashboard.intake.reading import from_columns, read_bytes
+from dashboard.intake.reading import read_bytes
 from dashboard.settings import Roles
+from tests.tables import from_columns
 
 SIZE = 300
 rng = np.random.default_rng(11)

@@ -4,10 +4,10 @@ import sys
 import numpy as np
 import pytest
 
-from dashboard.intake.reading import from_columns
 from dashboard.intake.spelling import widen
 from tests.intake.tables import CLEAN, CSV, parquet, read
 from tests.shared import ROOT
+from tests.tables import from_columns
 
 
 def column(*cells):

@@ -13,7 +13,7 @@ import pytest
 from dashboard.display.charts.crowd import Segment, apportioned, crowd_frame, crowd_size
 from dashboard.evaluation.story import in_ten
 from dashboard.intake import load
-from dashboard.intake.reading import from_columns, read_path
+from dashboard.intake.reading import read_path
 from dashboard.intake.samples import SAMPLES
 from dashboard.report import report
 from dashboard.settings import Scenario, Settings, Wording
@@ -22,6 +22,7 @@ from dashboard.views.present.panel import Presentation
 from dashboard.views.present.small_print import NAME_GROUPS, SHOW_EXAMPLES
 from metrics.money import Prices
 from tests.command import run
+from tests.tables import from_columns
 from tests.task_files import sample
 
 ATTACK = "</script><img src=x onerror=alert(1)><!--"

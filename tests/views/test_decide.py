@@ -9,13 +9,13 @@ from dashboard.display import blocks as b
 from dashboard.display.live.mount import mount, runs
 from dashboard.errors import InputError
 from dashboard.intake import load
-from dashboard.intake.reading import from_columns
 from dashboard.intake.samples import SAMPLES
 from dashboard.progress import silent
 from dashboard.settings import Roles, Settings, Wording
 from dashboard.tasks.registry import evaluate
 from dashboard.views.decide.page import decide
 from metrics.money import Prices
+from tests.tables import from_columns
 from tests.task_files import sample
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -79,10 +79,16 @@ def square_layout(axes: tuple[str, str], *, legend: bool = False) -> Figure:
     return theme.layout(theme.unit_axis(axes[0]), theme.unit_axis(axes[1]), legend=legend)
 
 
+def square_chart(
+    title: str, caption: str, data: Sequence[Figure], axes: tuple[str, str], *, legend: bool = False
+) -> Chart:
+    return Chart(title, caption, data, square_layout(axes, legend=legend), height=None)
+
+
 def _undefined(title: str, axes: tuple[str, str], curves: Curves) -> Chart:
     reason = NO_NEGATIVES if curves.prevalence else NO_POSITIVES
     said = theme.words([0.5], [0.5], [f"No curve:<br>{reason}"], size=13)
-    return Chart(title, "It needs rows of both classes.", [said], square_layout(axes), height=None)
+    return square_chart(title, "It needs rows of both classes.", [said], axes)
 
 
 def roc_chart(curves: Curves, colour: str = theme.ACCENT, *, under: Sequence[Figure] = ()) -> Chart:

@@ -211,7 +211,13 @@ def _table(block: b.Table, sheet: Sheet) -> Markup:
         "div", table, class_="be-scroll", tabindex=0, role="group", aria_label=block.title or "Table"
     )
     title = _text("div", block.title, class_="be-title")
-    return tag("div", title, scroller, _text("p", block.caption, class_="be-caption"), class_="be-table")
+    return tag(
+        "div",
+        title,
+        scroller,
+        _text("p", block.caption, class_="be-caption"),
+        class_="be-table be-whole" if block.whole else "be-table",
+    )
 
 
 def _plot(chart: b.Chart, sheet: Sheet) -> Markup:
@@ -261,7 +267,7 @@ def _track(block: b.Track, sheet: Sheet) -> Markup:
         _plot(block.above, sheet) if block.above else NOTHING,
         tag("input", type="range", min=0, max=1, step="any", aria_label=panel.label),
         tag("div", *pins, class_="be-pins", aria_hidden="true"),
-        class_="be-rail",
+        class_=f"be-rail be-filled-{block.filled}",
     )
     box = (
         tag("input", type="number", step="any", aria_label=f"{panel.label} value")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from dashboard.display import formatting, theme
+from dashboard.display.charts.curves import square_layout
 from dashboard.display.charts.scores import INSET
 from dashboard.display.theme import Figure
 from dashboard.lessons.kit.shape import Picture
@@ -86,3 +87,17 @@ def bars(title: str, caption: str, values: Sequence[tuple[str, float, str]], hei
             label(1, at + 0.42, f"<b>{formatting.number(value)}</b>", "top left"),
         ]
     return Picture(title, caption, data, bare((0, 1), (len(values), 0)), height)
+
+
+def square(
+    title: str,
+    caption: str,
+    data: Sequence[Figure],
+    axes: tuple[str, str],
+    x: float | None = None,
+    y: float | None = None,
+    *,
+    legend: bool = False,
+) -> Picture:
+    """A picture in the unit square, to be held at `x`, `y` or both."""
+    return Picture(title, caption, data, square_layout(axes, legend=legend), None, x, y)

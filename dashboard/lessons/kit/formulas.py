@@ -72,6 +72,11 @@ def rate(key: str, counts: Counts, name: str = "", colour: str = "") -> Formula:
     return Formula(key, name or CATALOGUE[key].name, CATALOGUE[key].reads[Counts](counts), working, colour)
 
 
+def tally(key: str, name: str, value: float, working: tuple[str, ...] = (), colour: str = "") -> Formula:
+    """A formula whose value is written as a count."""
+    return Formula(key, name, value, working, colour, formatting.count)
+
+
 def _line(formula: Formula) -> Markup:
     dot = tag("i", class_="be-dot", style=f"background:{formula.colour}") if formula.colour else NOTHING
     value = tag(

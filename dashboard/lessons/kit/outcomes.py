@@ -9,10 +9,9 @@ import numpy as np
 from dashboard import phrases
 from dashboard.display import formatting, theme
 from dashboard.display.charts import matrix
-from dashboard.display.charts.curves import square_layout
 from dashboard.display.charts.scores import HANDLE, distribution_chart, track_layout
 from dashboard.display.theme import Figure
-from dashboard.lessons.kit.drawing import dots, knob, label, on_track
+from dashboard.lessons.kit.drawing import dots, label, on_track
 from dashboard.lessons.kit.scored import Scored
 from dashboard.lessons.kit.shape import Picture
 from metrics import counts as rates
@@ -141,13 +140,6 @@ def roc_point(counts: Counts) -> tuple[float, float]:
 
 def pr_point(counts: Counts) -> tuple[float, float]:
     return rates.recall(counts), rates.precision(counts)
-
-
-def square(
-    title: str, caption: str, axes: tuple[str, str], data: Sequence[Figure], point: tuple[float, float]
-) -> Picture:
-    """A unit square with a point to drag."""
-    return Picture(title, caption, [*data, knob(*point)], square_layout(axes), None, *point)
 
 
 def so_far(curve: tuple[np.ndarray, np.ndarray], passed: np.ndarray, point: tuple[float, float]) -> Figure:

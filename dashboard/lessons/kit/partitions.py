@@ -39,22 +39,10 @@ def boxes(classes: np.ndarray, clusters: np.ndarray, names: str = "", height: in
         outline_x += [*((left + side) / across for side in (0.05, 0.95, 0.95, 0.05, 0.05)), None]
         outline_y += [*((top + side) / down for side in (0.04, 0.04, 0.96, 0.96, 0.04)), None]
     letters = [f"<b>{letter}</b>" for letter in names]
+    edge, middles = theme.faded(theme.MUTED, 0.5), [(i + 0.5) / across for i in range(len(names))]
     data = [
-        theme.line(
-            outline_x,
-            outline_y,
-            theme.faded(theme.MUTED, 0.5),
-            width=1.5,
-            fill="toself",
-            fillcolor=theme.SURFACE,
-        ),
-        theme.words(
-            [(i + 0.5) / across for i in range(len(names))],
-            [0.12] * len(names),
-            letters,
-            size=20,
-            colour=theme.INK,
-        ),
+        theme.line(outline_x, outline_y, edge, width=1.5, fill="toself", fillcolor=theme.SURFACE),
+        theme.words(middles, [0.12] * len(names), letters, size=20, colour=theme.INK),
         class_dots(x.tolist(), y.tolist(), classes, size),
     ]
     return Picture(

@@ -140,6 +140,7 @@ def by_threshold(scored: Scored, scene: Callable[[float], Scene], jumps: Mapping
         lambda threshold: threshold_text(scored.ranking, threshold),
         scored.scale.place,
         jumps,
+        filled="right",
     )
 
 

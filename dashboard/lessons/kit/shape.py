@@ -7,6 +7,7 @@ from typing import Any
 from markupsafe import Markup
 
 from dashboard.display import formatting
+from dashboard.display.blocks import Side
 from dashboard.display.theme import Figure
 from dashboard.evaluation import Evaluation
 from dashboard.lessons.kit.formulas import Formula
@@ -58,6 +59,7 @@ class Experiment:
     place: Callable[[float], float] | None = None
     """From a value to the track's 0 to 1; linear unless given."""
     jumps: Mapping[str, float] = field(default_factory=dict)
+    filled: Side = "left"
 
 
 @dataclass(frozen=True)

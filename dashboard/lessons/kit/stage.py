@@ -58,7 +58,7 @@ def panel(key: str, experiment: Experiment) -> Panel:
         "sentence": [scene.sentence for scene in scenes],
     }
     above = [scene.above for scene in scenes if scene.above]
-    blocks: list[Drawn] = [Track(_chart(above, columns) if above else None)]
+    blocks: list[Drawn] = [Track(_chart(above, columns) if above else None, filled=experiment.filled)]
     if scenes[0].passage is not None:
         blocks.append(Html(_slot([scene.passage for scene in scenes], columns)))
     charts = [_chart(versions, columns) for versions in zip(*(each.pictures for each in scenes), strict=True)]

@@ -23,20 +23,11 @@ def shuffled_chart(found: Mapping[str, float], shuffled: Mapping[str, float], co
     ours, chance = [found[key] for key in keys], [shuffled[key] for key in keys]
     tip = "%{x:.3f}<extra></extra>"
     ring = {"size": 10, "color": theme.PAGE, "line": {"color": theme.MUTED, "width": 2}}
+    dot, link = {"size": 12, "color": colour}, theme.faded(colour, 0.35)
     data = [
-        *(
-            theme.line(ends, [y, y], theme.faded(colour, 0.35), width=4)
-            for y, *ends in zip(places, chance, ours, strict=True)
-        ),
+        *(theme.line(ends, [y, y], link, width=4) for y, *ends in zip(places, chance, ours, strict=True)),
         theme.trace(chance, places, "markers", marker=ring, name="Shuffled labels", hovertemplate=tip),
-        theme.trace(
-            ours,
-            places,
-            "markers",
-            marker={"size": 12, "color": colour},
-            name="This model",
-            hovertemplate=tip,
-        ),
+        theme.trace(ours, places, "markers", marker=dot, name="This model", hovertemplate=tip),
     ]
     names = {"tickvals": places, "ticktext": [SCORES[key] for key in keys], "automargin": True}
     layout = theme.layout(

@@ -97,17 +97,10 @@ def class_curve_charts(
         pr.append(theme.trace(at("x_recall"), at("x_precision"), "markers", **point))
     one = nouns(evaluation)[0]
     roc_caption = f"A ring is where each {one} stands now." if at else f"Each {one} against the rest."
+    pr_caption = "A diamond is a break-even point (BEP)."
     return (
-        Chart(
-            "ROC curves", f"{roc_caption} Top left is best.", roc, curves.square_layout(curves.ROC_AXES), None
-        ),
-        Chart(
-            "Precision-recall curves",
-            "A diamond is a break-even point (BEP).",
-            pr,
-            curves.square_layout(curves.PR_AXES),
-            None,
-        ),
+        curves.square_chart("ROC curves", f"{roc_caption} Top left is best.", roc, curves.ROC_AXES),
+        curves.square_chart("Precision-recall curves", pr_caption, pr, curves.PR_AXES),
     )
 
 

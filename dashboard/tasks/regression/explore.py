@@ -80,10 +80,11 @@ def _panel(evaluation: Evaluation, baseline: dict[str, float]) -> Panel:
     }
     tiles = metric_tiles(evaluation, details)
     within = Tile("Within the tolerance", Slot("within"), "share of rows", "within")
+    switch = Switch.of("Error", tolerance.TOLERANCE_KIND, kind)
     blocks: list[Drawn] = [
         Sentence(headline(evaluation.value("mae"), baseline["mae"]), "lead"),
         Sentence(Slot("sentence")),
-        Track(tolerance.within_chart(evaluation, kind), Switch.of("Error", tolerance.TOLERANCE_KIND, kind)),
+        Track(tolerance.within_chart(evaluation, kind), switch, filled="left"),
         Grid(error_charts(evaluation, kind, evaluation.colour), least=250),
         replace(tiles, tiles=[*tiles.tiles, within]),
     ]

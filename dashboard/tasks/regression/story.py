@@ -67,6 +67,7 @@ def story(evaluation: Evaluation) -> Story:
         values=round_values(0.0, top, 300),
         value=tolerance_in(evaluation),
         on_release=set_tolerance(kind),
+        filled="left",
         marks=[
             Mark(name, needed[name])
             for share, name in MARKS.items()

@@ -58,15 +58,10 @@ def overlaid(
     roc_layout: Figure = curves.square_layout(curves.ROC_AXES) | {"showlegend": len(by_model) <= theme.SERIES}
     roc_layout["legend"] |= {"orientation": "v", "x": 0.99, "xanchor": "right", "y": 0.02, "tracegroupgap": 0}
     roc_layout["legend"]["bgcolor"] = theme.faded(theme.PAGE, 0.8)
+    diamonds = "Each diamond is a model's break-even point (BEP)."
     return (
         Chart("ROC curves", "The higher curve is the better ranking.", roc + roc_points, roc_layout, None),
-        Chart(
-            "Precision-recall curves",
-            "Each diamond is a model's break-even point (BEP).",
-            pr + pr_points,
-            curves.square_layout(curves.PR_AXES),
-            None,
-        ),
+        curves.square_chart("Precision-recall curves", diamonds, pr + pr_points, curves.PR_AXES),
     )
 
 

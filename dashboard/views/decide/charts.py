@@ -94,7 +94,7 @@ def rules_chart(drawn: Curves, points: Sequence[Counts]) -> Chart:
     ]
     data = [theme.guide([0, 1], [best, drawn.prevalence]), *curves.pr_line(drawn), *marks]
     caption = "The knee is furthest above the dotted line, from the best precision to the last."
-    return Chart("Precision-recall curve", caption, data, curves.square_layout(curves.PR_AXES), None)
+    return curves.square_chart("Precision-recall curve", caption, data, curves.PR_AXES)
 
 
 def spread_chart(thresholds: np.ndarray, low: float, high: float, chosen: float) -> Chart:
@@ -144,21 +144,11 @@ def what_if_charts(here: Curves, there: Curves, now: Counts, then: Counts) -> li
         *curves.roc_line(there, WHAT_IF, name=name, style="dash"),
         *dots([rates.fpr(now), rates.fpr(then)], recalls),
     ]
+    marks = "Rings mark the threshold, and diamonds the BEP."
+    why = "Each of its axes looks at one class alone."
     return [
-        Chart(
-            "The precision-recall curve moves",
-            "Rings mark the threshold, and diamonds the BEP.",
-            pr,
-            curves.square_layout(curves.PR_AXES, legend=True),
-            None,
-        ),
-        Chart(
-            "The ROC curve stays",
-            "Each of its axes looks at one class alone.",
-            roc,
-            curves.square_layout(curves.ROC_AXES, legend=True),
-            None,
-        ),
+        curves.square_chart("The precision-recall curve moves", marks, pr, curves.PR_AXES, legend=True),
+        curves.square_chart("The ROC curve stays", why, roc, curves.ROC_AXES, legend=True),
     ]
 
 

@@ -163,7 +163,7 @@ def _table(evaluation: Evaluation, results: Sequence[RuleResult]) -> Table:
         return [first, action, *(Cell(text, in_use) for text in texts)]
 
     caption = "Each rule tries every distinct score. One in use is applied afresh when the rows change."
-    return Table(header, [row(each) for each in results], "The rules side by side", caption)
+    return Table(header, [row(each) for each in results], "The rules side by side", caption, whole=True)
 
 
 def _remarks(results: Sequence[RuleResult], prices: Prices | None) -> list[Sentence]:
@@ -194,27 +194,12 @@ def _adjusters(settings: Settings, adopted: Rule | None) -> Bar:
         apply = applying(option, lambda percent: f"{word}:{percent / 100:.10g}", remedy)
         return Number(f"Least {word}, in %", round(100 * now[option].numbers[0], 8), apply, 0, 100, 5)
 
-    return Bar(
-        [
-            Number(
-                "Beta of the F-score",
-                now[BETA].numbers[0],
-                applying(BETA, "fbeta:{:.10g}".format, "Beta must be above 0. Try 0.5 or 2."),
-                low=0,
-                step=0.5,
-                hint="Above 1 favours recall, and below 1 favours precision.",
-            ),
-            floor("precision", PRECISION_FLOOR),
-            floor("recall", RECALL_FLOOR),
-            TextBox(
-                "Flag at most",
-                str(now[LIMIT]).partition(":")[2].strip(),
-                applying(
-                    LIMIT,
-                    lambda text: f"top:{text.strip()}",
-                    "'Flag at most' takes a whole number of rows, such as 1000, or a share, such as 5%.",
-                ),
-                hint="A number of rows, such as 100, or a share, such as 5%. Weighted rows count by weight.",
-            ),
-        ]
-    )
+    set_beta = applying(BETA, "fbeta:{:.10g}".format, "Beta must be above 0. Try 0.5 or 2.")
+    hint = "Above 1 favours recall, and below 1 favours precision."
+    beta = Number("Beta of the F-score", now[BETA].numbers[0], set_beta, low=0, step=0.5, hint=hint)
+
+    refusal = "'Flag at most' takes a whole number of rows, such as 1000, or a share, such as 5%."
+    set_limit = applying(LIMIT, lambda text: f"top:{text.strip()}", refusal)
+    hint = "A number of rows, such as 100, or a share, such as 5%. Weighted rows count by weight."
+    limit = TextBox("Flag at most", str(now[LIMIT]).partition(":")[2].strip(), set_limit, hint=hint)
+    return Bar([beta, floor("precision", PRECISION_FLOOR), floor("recall", RECALL_FLOOR), limit])

@@ -51,17 +51,13 @@ def _values(view: GroupView, metric: Metric) -> list[float]:
 
 def _fold_lines(view: GroupView, metrics: Sequence[Metric]) -> list[list[Cell | str]]:
     spreads = [group_scores.spread(_values(view, metric)) for metric in metrics]
+
+    def cell(metric: Metric, spread: tuple[float, float] | None, at: int) -> Cell:
+        return Cell(formatting.metric_value(metric, spread[at] if spread else math.nan), strong=True)
+
     return [
-        [
-            Cell(name, strong=True),
-            "",
-            *(
-                Cell(formatting.metric_value(metric, spread[i] if spread else math.nan), strong=True)
-                for metric, spread in zip(metrics, spreads, strict=True)
-            ),
-            "",
-        ]
-        for i, name in enumerate(("Mean", "Standard deviation"))
+        [Cell(name, strong=True), "", *(cell(*each, at) for each in zip(metrics, spreads, strict=True)), ""]
+        for at, name in enumerate(("Mean", "Standard deviation"))
     ]
 
 

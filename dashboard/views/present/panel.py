@@ -196,9 +196,9 @@ def story_panel(presentation: Presentation, *, for_report: bool = False) -> Pane
             blocks += small_print.example_table(evaluation, story.examples())
         return blocks
 
-    what_if: list[Drawn] = (
-        [Heading(slider.question), Track(ends=slider.ends)] if slider else [Heading("The counts")]
-    )
+    what_if: list[Drawn] = [Heading("The counts")]
+    if slider:
+        what_if = [Heading(slider.question), Track(ends=slider.ends, filled=slider.filled)]
     blocks: list[Drawn | Later] = [
         Heading(words.title, 1),
         Sentence(Slot("lead"), "lead"),

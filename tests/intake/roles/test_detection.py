@@ -8,7 +8,6 @@ import pytest
 
 from dashboard.errors import InputError
 from dashboard.intake import Unsure, load
-from dashboard.intake.reading import from_columns
 from tests.intake import made
 from tests.intake.made import (
     PETS,
@@ -48,6 +47,7 @@ from tests.intake.made import (
     worded,
     y,
 )
+from tests.tables import from_columns
 
 yes_no, cut_yes_no = worded(y, "No", "Yes"), worded(cut, "No", "Yes")
 spam, cut_spam = worded(y, "ham", "spam"), worded(cut, "ham", "spam")
