@@ -1,4 +1,4 @@
-"""What "Take it away" offers for a file, and whether its script gives the page's numbers."""
+"""What "Downloads" offers for a file, and whether its script gives the page's numbers."""
 
 import csv
 import io

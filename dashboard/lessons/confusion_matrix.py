@@ -1,4 +1,4 @@
-"""One cut sorts every row into four cells."""
+"""One threshold sorts every row into four cells."""
 
 from dashboard import phrases
 from dashboard.display import formatting
@@ -23,9 +23,10 @@ def four_cells(scored: Scored = EMAILS) -> Experiment:
         ]
         right = (over(cells("tp tn"), "all"), over(cells("tp tn", counts), formatting.count(counts.total)))
         sentence = (
-            f"This cut flags {scored.counted(counts.flagged)}. It catches {formatting.count(counts.tp)} "
-            f"of the {formatting.count(counts.positives)} “{phrases.clipped(scored.classes[1])}”, misses "
-            f"{formatting.count(counts.fn)}, and raises {formatting.counted(counts.fp, 'false alarm')}."
+            f"This threshold flags {scored.counted(counts.flagged)}. It catches "
+            f"{formatting.count(counts.tp)} of the {formatting.count(counts.positives)} "
+            f"“{phrases.clipped(scored.classes[1])}”, misses {formatting.count(counts.fn)}, and raises "
+            f"{formatting.counted(counts.fp, 'false alarm')}."
         )
         formulas.append(Formula("accuracy", "Accuracy", accuracy(counts), right))
         return Scene([dotted_matrix(scored, counts)], formulas, sentence, strip(threshold))
@@ -38,7 +39,7 @@ LESSON = Lesson(
     [
         Step(
             "Four cells",
-            "A score is not yet a decision: that takes a threshold. Drag the cut and watch the dots change "
+            "A score is not yet a decision: that takes a threshold. Drag it and watch the dots change "
             "cells. They only ever move sideways, because no threshold can change the truth.",
             four_cells,
             SCORES,
@@ -53,15 +54,15 @@ LESSON = Lesson(
             "You raise the threshold. Which two counts can only fall or stay the same?",
             ("TP and FP", "FP and FN", "TP and TN"),
             "TP and FP",
-            "A higher cut flags fewer rows, and the flagged rows are TP and FP. False alarms go down, but "
-            "so do catches.",
+            "A higher threshold flags fewer rows, and the flagged rows are TP and FP. False alarms go down, "
+            "but so do catches.",
         ),
         Question(
             "Can any threshold sort the twenty emails with no mistake?",
             ("Yes, near 0.5", "Yes, near 0.9", "No"),
             "No",
-            "Some wanted emails score above some spam, so every cut is wrong about one or the other. The "
-            "best make 4 mistakes. Only better scores could do more.",
+            "Some wanted emails score above some spam, so every threshold is wrong about one or the other. "
+            "The best make 4 mistakes. Only better scores could do more.",
         ),
     ],
 )

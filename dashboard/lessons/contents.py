@@ -13,7 +13,9 @@ _DECISIONS, _CURVES = "Yes-or-no decisions", "Curves and areas"
 _TASKS, _TEXT = "Classes, quantities and clusters", "Text, and trusting a number"
 
 CONTENTS = {
-    "confusion-matrix": Entry(_DECISIONS, "The confusion matrix", "One cut sorts every row into four cells."),
+    "confusion-matrix": Entry(
+        _DECISIONS, "The confusion matrix", "One threshold sorts every row into four cells."
+    ),
     "accuracy-trap": Entry(_DECISIONS, "The accuracy trap", "Where positives are rare, doing nothing wins."),
     "precision-recall": Entry(_DECISIONS, "Precision, recall and F1", "Catch more, or be right more often."),
     "pr-curve": Entry(

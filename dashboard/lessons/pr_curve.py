@@ -167,7 +167,7 @@ LESSON = Lesson(
     [
         Step(
             "Point by point",
-            "Rank the rows by score and flag them one at a time from the top. Each cut has a recall and a "
+            "Rank the rows by score and flag them one at a time from the top. Each step has a recall and a "
             "precision, which make one point. All the points make the curve.",
             point_by_point,
             SCORES,
@@ -198,7 +198,7 @@ LESSON = Lesson(
         ),
     ],
     "Taking the BEP for the best threshold. It is where false alarms and misses are equal in number, which "
-    "suits a summary. If a miss costs ten times a false alarm, the best cut is usually much lower.",
+    "suits a summary. If a miss costs ten times a false alarm, the best threshold is usually much lower.",
     [
         Question(
             "Of 1,000 rows, 50 are positive. How many do you flag to reach the BEP?",

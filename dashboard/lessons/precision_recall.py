@@ -110,8 +110,8 @@ LESSON = Lesson(
         Step(
             "The trade-off",
             "Precision asks how many of the flags are right. Recall asks how many of the positives are "
-            "caught. Both count the catches, but divide by different things. Drag the cut to trade one for "
-            "the other.",
+            "caught. Both count the catches, but divide by different things. Drag the threshold to trade one "
+            "for the other.",
             trade_off,
             SCORES,
             ABOUT_EMAILS,
@@ -133,7 +133,8 @@ LESSON = Lesson(
             "Recall is 8 / (8 + 32). The 0.8 is its precision, 8 / 10.",
         ),
         Question(
-            "Lower the cut on the twenty emails from 0.85 to 0.75. Recall rises. What does precision do?",
+            "Lower the threshold on the twenty emails from 0.85 to 0.75. Recall rises. What does "
+            "precision do?",
             ("It rises", "It stays", "It falls"),
             "It rises",
             "Both new flags are spam, so precision goes from 3 of 4 to 5 of 6. The trade-off is a tendency, "

@@ -12,5 +12,5 @@ def explore(evaluation: Evaluation) -> list[Block]:
     return [
         *evaluation.task.explore(evaluation),
         cautions,
-        Fold("Take it away", lambda: downloads(evaluation)),
+        Fold("Downloads", lambda: downloads(evaluation)),
     ]

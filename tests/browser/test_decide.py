@@ -38,7 +38,7 @@ def test_the_total_follows_the_drag_and_an_adopted_rule_reaches_explore(visitor)
     expect(page.get_by_text("in 9 resamples of 10")).to_be_visible()
     assert visitor.go("Explore").value() == chosen
 
-    visitor.unfold("Take it away")
+    visitor.unfold("Downloads")
     expect(page.get_by_test_id("stCode")).to_contain_text(f"y_score >= {chosen}")
     with page.expect_download() as download:
         page.get_by_role("button", name="Every threshold").click()

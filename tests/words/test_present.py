@@ -13,7 +13,6 @@ from tests.task_files import pair
 from tests.words.reader import Page, Shown, pick
 from tests.words.synthetic import EAST, JUDGES, TASKS, answers, outcomes, rouge, value
 
-FALSE_ALARMS = "Bothered for nothing"
 TP, FN, FP, TN = outcomes(*answers("binary"))
 OPTIONS = {"tolerance": 5.0, "overlap_needed": 60.0, "report_group_names": True}
 
@@ -31,7 +30,7 @@ def sizes(task):
     truth, given = answers(task)
     match task:
         case "binary":
-            return {"Caught": TP, "Missed": FN, FALSE_ALARMS: FP, "Rightly left alone": TN}
+            return {"Caught": TP, "Missed": FN, "False alarms": FP, "Rightly left alone": TN}
         case "multiclass":
             return {"Right": sum(truth == given), "Wrong": sum(truth != given), "Passed to a person": 0}
         case "multilabel":

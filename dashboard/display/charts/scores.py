@@ -72,7 +72,7 @@ def _cover(heights: np.ndarray, edge: float) -> Figure:
 
 
 def distribution_chart(ranking: Ranking, scale: Scale, classes: Sequence[str], height: int = 108) -> Chart:
-    """Positives above the line and negatives below, coloured by what the cut makes of them.
+    """Positives above the line and negatives below, coloured by what the threshold makes of them.
 
     Four boxes move behind a still stencil of the bars, so a frame is a handful of numbers.
     """
@@ -88,12 +88,12 @@ def distribution_chart(ranking: Ranking, scale: Scale, classes: Sequence[str], h
         _cover(up, 1.3),
         _cover(-down, -1.3),
         theme.line([0, 1], [0, 0], theme.LINE, width=1),
-        theme.line([HANDLE, HANDLE], [-1.5, 1.5], theme.INK, width=1.5, meta="cut"),
+        theme.line([HANDLE, HANDLE], [-1.5, 1.5], theme.INK, width=1.5, meta="threshold"),
         theme.words(
             [0, 1], [1.15, -1.05], names, size=13, colour=theme.INK, at=["middle right", "middle left"]
         ),
     ]
-    caption = "Scores by true class, each on its own scale. Rows from the cut rightwards are flagged."
+    caption = "Scores by true class, each on its own scale. Rows from the threshold rightwards are flagged."
     layout = track_layout(scale, theme.bare_axis(-1.25, 1.35))
     return Chart("Score distributions", caption, data, layout, height, Grip(x=HANDLE))
 

@@ -70,8 +70,8 @@ def lines(
 
     def picture(i: int) -> Picture:
         now = dots([x[i]] * len(series), [y[i] for _, y in series.values()], colours, size=13)
-        cut = theme.line([x[i]] * 2, axes[1]["range"], theme.INK, width=1.5)
-        return Picture(title, caption, [*still, cut, now], layout, height, x=x[i])
+        marker = theme.line([x[i]] * 2, axes[1]["range"], theme.INK, width=1.5)
+        return Picture(title, caption, [*still, marker, now], layout, height, x=x[i])
 
     return picture
 

@@ -48,7 +48,7 @@ def score_strip(scored: Scored) -> Callable[[float], Picture]:
         y.append((0.42 + 0.5 * seen[score, truth] / scored.rows.count((score, truth))) * (1 if truth else -1))
         seen[score, truth] += 1
     layout = track_layout(scored.scale, theme.bare_axis(-1, 1))
-    caption = f"{_legend(scored)} Whatever scores at or above the cut is flagged."
+    caption = f"{_legend(scored)} Whatever scores at or above the threshold is flagged."
 
     def picture(threshold: float) -> Picture:
         data = [

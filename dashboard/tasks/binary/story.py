@@ -1,4 +1,4 @@
-"""Who is caught, missed, bothered for nothing and rightly left alone."""
+"""The catches, the misses, the false alarms, and those rightly left alone."""
 
 import math
 from typing import Any
@@ -96,15 +96,12 @@ def _slider(evaluation: Evaluation, prices: Prices | None) -> Slider:
 
 
 def _segments(words: Wording) -> list[Segment]:
+    pale = theme.faded(theme.TN, 0.35)
     return [
         Segment("tp", "Caught", f"They {words.positive}, and each {words.flag}.", theme.TP),
         Segment("fn", "Missed", f"They {words.positive}, but are not picked.", theme.FN, "/"),
-        Segment(
-            "fp", "Bothered for nothing", f"A false alarm: each {words.flag} needlessly.", theme.FP, "\\"
-        ),
-        Segment(
-            "tn", "Rightly left alone", "Not picked, and there was no need.", theme.faded(theme.TN, 0.35)
-        ),
+        Segment("fp", "False alarms", f"Each {words.flag} needlessly.", theme.FP, "\\"),
+        Segment("tn", "Rightly left alone", "Not picked, and there was no need.", pale),
     ]
 
 

@@ -101,7 +101,7 @@ def _frame(answered: Answered) -> Frame:
 def confidence_chart(abstention: Abstention) -> Chart:
     chart = distribution_chart(abstention.ranking, Scale.of(abstention.ranking), ("wrong", "right"))
     caption = (
-        "Confidence of right and wrong answers, each on its own scale. Left of the cut, the model abstains."
+        "Confidence of right and wrong answers, each on its own scale. Left of the line, the model abstains."
     )
     return replace(chart, title="Confidence of the answers", caption=caption)
 

@@ -65,7 +65,7 @@ def shared_stops(evaluation: Evaluation, frame: Callable[[LabelSets], Frame], he
 def pooled_scores_chart(evaluation: Evaluation) -> Chart:
     micro, caption = (
         pooled(evaluation),
-        "Scores of all labels together. A label is given at or to the right of the cut.",
+        "Scores of all labels together. A label is given at or to the right of the threshold.",
     )
     return replace(distribution_chart(micro, Scale.of(micro), ("absent", "present")), caption=caption)
 

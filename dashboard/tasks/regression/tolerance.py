@@ -98,7 +98,7 @@ def within_chart(evaluation: Evaluation, kind: str) -> Chart:
         theme.guide([0, 1], [1, 1]),
         theme.words([0], [1], ["all rows"], at="bottom right"),
         theme.line(places, shares, theme.GOOD, fill="tozeroy", fillcolor=theme.faded(theme.GOOD, 0.1)),
-        theme.line([HANDLE, HANDLE], [0, Slot("x_within")], theme.INK, width=1.5, meta="cut"),
+        theme.line([HANDLE, HANDLE], [0, Slot("x_within")], theme.INK, width=1.5, meta="threshold"),
         theme.handle(HANDLE, Slot("x_within"), theme.GOOD),
     ]
     layout = track_layout(scale, theme.bare_axis(0, 1.14))

@@ -65,7 +65,7 @@ def cost_chart(
             textfont={"color": theme.GOOD, "size": 12},
             cliponaxis=False,
         ),
-        theme.line([HANDLE, HANDLE], [low - room, high + room], theme.INK, width=1.5, meta="cut"),
+        theme.line([HANDLE, HANDLE], [low - room, high + room], theme.INK, width=1.5, meta="threshold"),
         theme.handle(HANDLE, Slot("x_total")),
     ]
     caption = (

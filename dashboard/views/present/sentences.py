@@ -14,7 +14,7 @@ from metrics.undefined import reason_of
 SENTENCES: dict[str, str] = {
     "recall": "Of the {rows} that {positive}, {value} are caught.",
     "precision": "Of the {rows} that are picked, {value} really {positive}.",
-    "fpr": "Of the other {rows}, {value} are bothered for nothing.",
+    "fpr": "Of the other {rows}, {value} raise a false alarm.",
     "fnr": "Of the {rows} that {positive}, {value} are missed.",
     "specificity": "Of the other {rows}, {value} are rightly left alone.",
     "npv": "Of the {rows} left alone, {value} needed nothing.",
