@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint benchmarks pictures
+.PHONY: run test test-slow lint benchmarks pictures
 
 run: .venv/has-app
 	$(BIN)/breakeven
 
 test: .venv/has-tools
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
+
+test-slow: .venv/has-tools
+	$(BIN)/pytest -n 2 --dist loadfile -m slow
 
 lint: .venv/has-tools
 	$(BIN)/ruff check .

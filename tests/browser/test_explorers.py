@@ -9,6 +9,8 @@ from dashboard.intake.samples import SAMPLES
 from tests.browser.driver import PHONE
 from tests.shared import shared
 
+pytestmark = pytest.mark.slow
+
 PLACES = [0.7, 0.45, 0.25]
 
 

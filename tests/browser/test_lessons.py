@@ -4,6 +4,8 @@ from playwright.sync_api import expect
 from dashboard.lessons.contents import CONTENTS
 from tests.browser.driver import PHONE, Visitor
 
+pytestmark = pytest.mark.slow
+
 PICTURES = (
     "[...document.querySelectorAll('.be-grid .be-plot .scatterlayer')].map((layer) => layer.innerHTML).join()"
 )
