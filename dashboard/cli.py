@@ -1,6 +1,8 @@
 """The `breakeven` command. Each subcommand imports what it needs, so `score` never loads the app."""
 
 import argparse
+import atexit
+import gc
 import io
 import json
 import os
@@ -187,6 +189,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         if arguments and arguments[0] in SUBCOMMANDS:
+            atexit.register(gc.freeze)  # A last sweep over every module is a twentieth of a short run.
             SUBCOMMANDS[arguments[0]](arguments[1:])
         else:
             _serve(arguments)

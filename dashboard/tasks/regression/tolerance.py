@@ -96,7 +96,7 @@ def within_chart(evaluation: Evaluation, kind: str) -> Chart:
     shares = np.round([misses.share_within(tolerance) for tolerance in scale.at(places)], 4)
     data = [
         theme.guide([0, 1], [1, 1]),
-        theme.words([0], [1], ["all rows"], at="bottom right"),
+        theme.words([1], [1], ["all rows"], at="bottom left"),
         theme.line(places, shares, theme.GOOD, fill="tozeroy", fillcolor=theme.faded(theme.GOOD, 0.1)),
         theme.line([HANDLE, HANDLE], [0, Slot("x_within")], theme.INK, width=1.5, meta="threshold"),
         theme.handle(HANDLE, Slot("x_within"), theme.GOOD),
