@@ -204,9 +204,7 @@ class Settings:
         others = tuple(each for each in self.filters if each.column != kept.column)
         return replace(self, filters=others if kept == Filter(kept.column) else (*others, kept))
 
-    def threshold_for(
-        self, model: str, label: Annotated[str | None, Spelling(link="label")] = None
-    ) -> float | str | None:
+    def threshold_for(self, model: str, label: str | None = None) -> float | str | None:
         """The label's own threshold, else the model's, else the one for every model."""
         chosen = {(each.model, each.label): each.value for each in self.thresholds}
         return chosen.get((model, label), chosen.get((model, None), self.threshold))

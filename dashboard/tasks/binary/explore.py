@@ -29,6 +29,7 @@ from dashboard.display.charts.scores import distribution_chart, trade_off_chart
 from dashboard.display.findings import warnings_and_notes
 from dashboard.display.live.stops import Stops
 from dashboard.evaluation import Evaluation, cached
+from dashboard.findings import Finding
 from dashboard.settings import Settings
 from dashboard.tasks.binary.mistakes import open_cell, opened_outcome
 from dashboard.tasks.common import track
@@ -51,20 +52,23 @@ AUC_READINGS = (
 
 
 def explore(evaluation: Evaluation) -> list[Block]:
-    warnings, notes = warnings_and_notes(evaluation.findings_on("result"))
+    findings = evaluation.findings_on("result")
+    warnings, notes = warnings_and_notes(findings)
     rows = opened_outcome(evaluation)
     if not evaluation.has_scores:
         return [*warnings, *_labels_only(evaluation), *rows, *notes]
     if why := track.why_no_bands(evaluation):
         notes.append(Sentence(why, "info"))
     toggle = Toggle("95% bands on the curves", evaluation.settings.get(track.BANDS), track.BANDS.apply)
-    return [*warnings, *_flip_offer(evaluation), _panel(evaluation), Settled([*rows, *notes]), toggle]
+    flip = _flip_offer(evaluation, findings)
+    return [*warnings, *flip, _panel(evaluation), Settled([*rows, *notes]), toggle]
 
 
-def _flip_offer(evaluation: Evaluation) -> list[Block]:
+def _flip_offer(evaluation: Evaluation, findings: Sequence[Finding]) -> list[Block]:
     name = evaluation.model.name
     flipped = name in evaluation.settings.roles.flipped
-    if evaluation.predictions.label is not None or not (flipped or evaluation.value("roc_auc") < 0.5):
+    backwards = any(each.code == "auc-under-half" for each in findings)
+    if evaluation.predictions.label is not None or not (flipped or backwards):
         return []
 
     def flip(settings: Settings) -> Settings:
