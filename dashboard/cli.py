@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, Any
 
 from dashboard import __version__
 from dashboard.errors import InputError
-from dashboard.settings import FLAGS, Option, Settings
+from dashboard.phrases import quoted
+from dashboard.settings import FLAGS, Option, Settings, SourceOption
 from dashboard.settings.spelling import Field
 
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ def _file_parser(command: str, description: str) -> argparse.ArgumentParser:
         type=Path,
         action="append",
         dest="others",
-        help="join another file's columns",
+        help="join another file: the truth, the predictions or another model; repeats",
     )
     return parser
 
@@ -67,10 +68,11 @@ def _file_parser(command: str, description: str) -> argparse.ArgumentParser:
 def _argument(field: Field) -> dict[str, Any]:
     """A setting's flag in argparse's terms."""
     spelling = field.spelling
-    about = "; ".join(filter(None, [spelling.help, "repeats" * field.repeats])).replace("%", "%%")
+    repeats = field.repeats or spelling.joins
+    about = "; ".join(filter(None, [spelling.help, "repeats" * repeats])).replace("%", "%%")
     if field.is_switch:
         return {"action": argparse.BooleanOptionalAction, "help": about}
-    action = "append" if field.repeats else "store"
+    action = "append" if repeats else "store"
     return {"action": action, "metavar": spelling.metavar, "choices": spelling.choices, "help": about}
 
 
@@ -97,12 +99,20 @@ def _progress(share: float, doing: str) -> None:
 def _open(options: argparse.Namespace) -> "Evaluation":
     from dashboard.evaluation.fit import check_fit
     from dashboard.intake import load
+    from dashboard.intake.reading import read_files
     from dashboard.intake.source import from_paths
     from dashboard.tasks.registry import evaluate
 
     settings = _settings(options)
-    table = from_paths(options.file, *options.others or ()).read(settings.reading, _progress)
-    predictions = load(table, settings.roles)
+    table = read_files(from_paths(options.file, *options.others or ()).files, settings.reading, _progress)
+    sources = dict.fromkeys(name for origin in table.origins for name in (origin.file, origin.label))
+    for option in map(SourceOption.parse, options.own or ()):
+        if option.source not in sources:
+            raise InputError(
+                f"There is no source '{option.source}'. Choose among {quoted(sources)} (--read)."
+            )
+    # A header that is given as a flag means that column in each file.
+    predictions = load(table, settings.roles, in_each_source=bool(options.scores or options.predicted))
     check_fit(settings, predictions)
     evaluation = evaluate(predictions, settings)
     task, has_scores = evaluation.task, any(each.has_scores for each in evaluation.for_each_model())

@@ -1,10 +1,10 @@
 """Something that the user should know. docs/findings.md lists every code, with its cause and its remedy."""
 
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
-from dashboard.settings import FLAGS, Settings
+from dashboard.settings import FLAGS, Option, Settings
 
 Audience = Literal["analyst", "everyone"]
 
@@ -18,11 +18,13 @@ class Remedy:
     value: Any
 
     def apply(self, settings: Settings) -> Settings:
+        if self.flag not in FLAGS:  # A task's own flag is named after its option.
+            return settings.set(Option(self.flag.removeprefix("--"), ""), self.value)
         return FLAGS[self.flag].apply(settings, self.value)
 
     @property
     def option(self) -> str:
-        values = self.value if FLAGS[self.flag].repeats else [self.value]
+        values = self.value if isinstance(self.value, tuple) else [self.value]
         return shlex.join(word for value in values for word in (self.flag, str(value)))
 
 
@@ -47,6 +49,20 @@ class Finding:
         """Something that may change what the result means."""
         return cls(code, "warning", audience, text, remedy)
 
+    def about(self, source: str) -> Self:
+        """For where there are several files."""
+        return replace(self, text=f"In '{source}': {self.text}")
+
     @property
     def is_warning(self) -> bool:
         return self.level == "warning"
+
+
+def undo(code: str, label: str) -> Remedy:
+    """Take back the reading that the finding of that code reports."""
+    return Remedy(label, "--undo", (code,))
+
+
+def leave_out(code: str, label: str) -> Remedy:
+    """Leave out the rows that the finding of that code reports."""
+    return Remedy(label, "--leave-out", (code,))

@@ -20,6 +20,10 @@ def quoted(items: Iterable[object], most: int = 6, total: int | None = None) -> 
     return listed([*shown, f"{total - len(shown):,} more"] if total > most else shown, most)
 
 
+def row_count(rows: int) -> str:
+    return "1 row" if rows == 1 else f"{rows:,} rows"
+
+
 def without_options(message: str) -> str:
     """A message for the page. It names the command's options only in brackets, after a space (--truth)."""
     return _OPTIONS.sub("", message)

@@ -13,7 +13,8 @@ from dashboard.display import blocks as b
 from dashboard.display.live.mount import mount, runs
 from dashboard.display.live.wire import to_json
 from dashboard.errors import InputError
-from dashboard.intake.source import DataSource, File
+from dashboard.intake.reading import File
+from dashboard.intake.source import DataSource
 from dashboard.progress import silent
 from dashboard.report import report
 from dashboard.tasks.registry import evaluate
@@ -125,7 +126,7 @@ class Drawn:
 
 def blocks_of(page, predictions, settings):
     """The Data page shows the rows as they were loaded, and the others those in view."""
-    return PAGES[page](predictions if page == "data" else evaluate(predictions, settings))
+    return data(predictions, settings) if page == "data" else PAGES[page](evaluate(predictions, settings))
 
 
 def drawn(page, predictions, settings):

@@ -71,6 +71,16 @@ def test_no_layer_imports_a_higher_one():
     assert [pair for pair in ours if HEIGHT[layer(pair[1])] > HEIGHT[layer(pair[0])]] == []
 
 
+@pytest.mark.parametrize(
+    ("stage", "barred"),
+    [("formats", "tidy roles table"), ("tidy", "roles reading"), ("roles", "formats reading")],
+)
+def test_a_table_passes_through_formats_then_tidy_then_roles_and_never_back(stage, barred):
+    within = (module for module in APP if module.startswith(f"dashboard.intake.{stage}"))
+    later = tuple(f"dashboard.intake.{name}" for name in barred.split())
+    assert [pair for pair in imports(within) if pair[1].startswith(later)] == []
+
+
 def test_no_imports_go_round_in_a_circle():
     graph = {module: set(imported(module)) & TREES.keys() for module in TREES}
     assert set(TopologicalSorter(graph).static_order()) == TREES.keys()

@@ -21,7 +21,7 @@ def test_many_items_are_cut_short_and_counted():
 def test_a_question_reads_as_a_sentence_without_its_option():
     with pytest.raises(Unsure, match="--truth") as asked:
         loaded({"stroke": y, "smoker": coin, "id": range(len(y)), "score": p})
-    assert without_options(str(asked.value)).endswith("could be. Choose it.")
+    assert without_options(str(asked.value)).endswith("Choose it. If the truth is in another file, add it.")
 
 
 def test_no_message_names_an_option_outside_brackets():

@@ -289,6 +289,14 @@ class Needs:
     sample: str
 
 
+@dataclass(frozen=True)
+class Remove:
+    """A button that takes one source out of the data; with `waiting`, out of data that did not open."""
+
+    source: str
+    waiting: bool = False
+
+
 # Blocks that hold others.
 
 
@@ -325,4 +333,4 @@ class Settled:
 
 
 Control = Select | MultiSelect | Number | TextBox | Toggle
-Block = Drawn | Panel | Control | Rows | Download | Code | Needs | Bar | Fold | Later | Settled
+Block = Drawn | Panel | Control | Rows | Download | Code | Needs | Remove | Bar | Fold | Later | Settled

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from dashboard.display.blocks import Button, Sentence
+from dashboard.display.blocks import Button, Inline, Sentence
 from dashboard.findings import Finding
 
 
@@ -20,3 +20,13 @@ def warnings_and_notes(findings: Sequence[Finding]) -> tuple[list[Sentence], lis
 
 def remedy_buttons(findings: Iterable[Finding]) -> list[Button]:
     return [Button(each.remedy.label, each.remedy.apply) for each in findings if each.remedy]
+
+
+def with_remedies(findings: Iterable[Finding]) -> list[Sentence | Inline]:
+    """Each remedy beside the finding that it answers."""
+    return [
+        Inline([*finding_blocks([each]), *remedy_buttons([each])])
+        if each.remedy
+        else Sentence(each.text, each.level)
+        for each in findings
+    ]

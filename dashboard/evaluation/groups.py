@@ -11,8 +11,8 @@ import numpy as np
 from dashboard.display import formatting
 from dashboard.display.thresholds import roundest
 from dashboard.evaluation.cache import cached, cached_up_to
+from dashboard.intake.column import Column
 from dashboard.intake.predictions import Predictions
-from dashboard.intake.table import Column
 from dashboard.settings import Filter
 
 BINS = 5

@@ -1,9 +1,13 @@
-"""Bytes -> a table (`reading`) -> column roles (`roles`) -> checked `Predictions` (`loading`)."""
+"""Bytes to checked `Predictions`, in one direction.
 
-from dashboard.intake.loading import load
+`reading` takes files through `formats` (cells) and `tidy` (one table). `loading` takes that through `roles`.
+"""
+
+from dashboard.intake.loading import load, possible_causes, with_new_source
 from dashboard.intake.predictions import LeftOut, Model, Predictions, Reason
 from dashboard.intake.roles.context import amount_columns, column_roles
 from dashboard.intake.roles.detection import has_several_truths
+from dashboard.intake.roles.second_truths import TruthsDiffer
 from dashboard.intake.roles.survey import Unsure
 from dashboard.intake.subsets import against_rest, keep
 
@@ -12,6 +16,7 @@ __all__ = [
     "Model",
     "Predictions",
     "Reason",
+    "TruthsDiffer",
     "Unsure",
     "against_rest",
     "amount_columns",
@@ -19,4 +24,6 @@ __all__ = [
     "has_several_truths",
     "keep",
     "load",
+    "possible_causes",
+    "with_new_source",
 ]

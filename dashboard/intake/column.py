@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
 from typing import Any, Literal, TypeVar
 
@@ -54,13 +54,15 @@ class Column:
     cells: pa.Array = field(repr=False)
     """Text (plain or as a dictionary), numbers, booleans, timestamps or lists."""
     decimal: str = "."
+    namesake: str | None = None
+    """The column of an earlier source that has the same header."""
     views: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.cells)
 
     def take(self, rows: np.ndarray) -> "Column":
-        return Column(self.name, take(self.cells, rows), self.decimal)
+        return replace(self, cells=take(self.cells, rows))
 
     @cached_property
     def kind(self) -> Kind:

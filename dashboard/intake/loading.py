@@ -1,6 +1,7 @@
 """From a table and whatever the user fixed, to checked predictions."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -8,12 +9,17 @@ import numpy as np
 from dashboard.errors import InputError
 from dashboard.findings import Finding
 from dashboard.intake.predictions import LeftOut, Model, Predictions, Reason
-from dashboard.intake.roles import context, stacking
-from dashboard.intake.roles.detection import TASK_MODULES, detect_roles
-from dashboard.intake.roles.draft import Draft, bad_cell
+from dashboard.intake.roles import context, sources, stacking
+from dashboard.intake.roles.detection import TASK_MODULES, detect_roles, detect_truth
+from dashboard.intake.roles.draft import Doubt, Draft, bad_cell
 from dashboard.intake.roles.headers import squeeze
+from dashboard.intake.roles.namesakes import read_each
+from dashboard.intake.roles.ranked import first_of_each
+from dashboard.intake.roles.repeats import repeats
+from dashboard.intake.roles.second_truths import second_truths
 from dashboard.intake.roles.sides import invert_scores
-from dashboard.intake.roles.survey import CHOSEN, columns_of, survey_of
+from dashboard.intake.roles.survey import CHOSEN, Survey, columns_of, outputs_of, survey_of
+from dashboard.intake.roles.unlabelled import minus_one, without_marks
 from dashboard.intake.table import DataTable
 from dashboard.phrases import quoted
 from dashboard.settings import Roles
@@ -22,14 +28,40 @@ _NOTHING_FIXED = Roles()
 _AMOUNTS: tuple[context.Amount, ...] = ("weight", "count")
 
 
-def load(table: DataTable, roles: Roles = _NOTHING_FIXED) -> Predictions:
-    """Obey what `roles` fixes and find the rest. Raises `Unsure` rather than guess, else `InputError`."""
+def load(table: DataTable, roles: Roles = _NOTHING_FIXED, *, in_each_source: bool = False) -> Predictions:
+    """Obey what `roles` fixes and find the rest. Raises `Unsure` rather than guess, else `InputError`.
+
+    With `in_each_source`, a header of predictions names its column in every source that has no other.
+    """
     if not len(table):
         raise InputError(f"'{table.name}' has a header but no rows. Add a row for each prediction.")
-    survey = survey_of(table, _resolved(table, roles))
-    task, roles, reasons, cautions = detect_roles(survey)
-    draft = Draft(table, roles)
-    TASK_MODULES[task].read(draft)
+    try:
+        asked = _resolved(table, roles)
+        return _load(table, _in_each_source(table, asked) if in_each_source else asked)
+    except InputError as error:
+        said = (f"{each.text[:-1]} ({each.remedy.flag})." for each in possible_causes(table) if each.remedy)
+        error.args = (" ".join([str(error), *said]),)
+        raise
+
+
+def possible_causes(table: DataTable) -> list[Finding]:
+    """The readings that can hide a column, and so belong in any refusal."""
+    return [each for each in table.findings if each.code in ("encoding", "uncalculated-formulas")]
+
+
+def _load(table: DataTable, asked: Roles) -> Predictions:
+    survey = survey_of(table, asked)
+    if implied := sources.implied_roles(survey):
+        survey = replace(survey, asked=implied)
+    truth = detect_truth(survey)
+    survey, doubts = _screened(survey, truth.value)
+    task, roles, reasons, cautions = detect_roles(survey, truth)
+    if implied:
+        reasons = _as_implied(asked, reasons)
+        cautions += sources.which_is_true(table, asked, roles)
+    doubts += second_truths(survey, roles)
+    draft = read_each(survey.table, roles, TASK_MODULES[task].read)
+    doubts += [*repeats(survey), *minus_one(roles, draft.classes, draft.truth)]
     weight, count = _amount(draft, "weight"), _amount(draft, "count")
     models = _distinctly_named(draft.models)
     roles = replace(roles, positive=draft.positive.value if draft.positive else None)
@@ -38,7 +70,7 @@ def load(table: DataTable, roles: Roles = _NOTHING_FIXED) -> Predictions:
     reasons += [Reason(role, (name,), CHOSEN) for role in _AMOUNTS if (name := getattr(roles, role))]
     rows = np.arange(len(table), dtype=np.int32)
     whole = Predictions(task, draft.truth, models, table, rows, roles, draft.classes, weight, count)
-    predictions = _complete_rows(whole, draft)
+    predictions = _complete_rows(whole, draft, doubts)
     weights = predictions.sample_weight
     if weights is not None and not weights.any():
         raise InputError("Every row has a weight or a count of 0. Choose another column, or none.")
@@ -47,6 +79,7 @@ def load(table: DataTable, roles: Roles = _NOTHING_FIXED) -> Predictions:
     predictions = _flipped(stacking.side_by_side(predictions, others))
     findings = (
         *cautions,
+        *(each.finding for each in doubts),
         *context.training_rows(table, predictions.rows, context.split_columns(others)),
         *predictions.findings,
         *draft.findings,
@@ -57,6 +90,53 @@ def load(table: DataTable, roles: Roles = _NOTHING_FIXED) -> Predictions:
     )
     slices = stacking.of_the_case(predictions, context.slices(others, survey.of(roles.truth)))
     return replace(predictions, findings=findings, reasons=tuple(reasons), slices=slices)
+
+
+def _in_each_source(table: DataTable, roles: Roles) -> Roles:
+    idle = sources.idle_sources(table, roles)
+    predicted, scores = (
+        each and sources.with_namesakes(table, each, idle) for each in (roles.predicted, roles.scores)
+    )
+    return replace(roles, predicted=predicted, scores=scores)
+
+
+def with_new_source(table: DataTable, roles: Roles) -> Roles:
+    """For the source that was added last: the predictions that the user chose stay, and its own join them."""
+    if not outputs_of(roles):
+        return replace(roles, predicted=None, scores=None)
+    roles = _in_each_source(table, _resolved(table, roles))
+    if (new := table.origins[-1]) in sources.idle_sources(table, roles):
+        with suppress(InputError):
+            found = load(table, replace(roles, predicted=None, scores=None)).roles
+            predicted = (name for name in found.predicted or () if name in new.columns)
+            scores = (name for name in found.scores or () if name in new.columns)
+            return replace(
+                roles,
+                predicted=(*(roles.predicted or ()), *predicted),
+                scores=(*(roles.scores or ()), *scores),
+            )
+    return roles
+
+
+def _screened(survey: Survey, truth: tuple[str, ...]) -> tuple[Survey, list[Doubt]]:
+    """Without the marks for "no label" and the runners-up, which would be taken for classes."""
+    if len(truth) != 1:
+        return survey, []
+    table, doubts = without_marks(survey, survey[truth[0]])
+    table, findings = first_of_each(replace(survey, table=table), survey[truth[0]])
+    doubts += map(Doubt, findings)
+    return survey if table is survey.table else survey_of(table, survey.asked), doubts
+
+
+def _as_implied(asked: Roles, reasons: list[Reason]) -> list[Reason]:
+    why = {"truth": "Another source predicts it under the same header."}
+    why |= dict.fromkeys(("predicted", "scores"), "Stands under the truth's header in another source.")
+    return [
+        replace(each, text=why[each.role])
+        if each.text == CHOSEN and getattr(asked, each.role) is None
+        else each
+        for each in reasons
+    ]
 
 
 def column_named(table: DataTable, wanted: str) -> str:
@@ -136,14 +216,18 @@ def _flipped(predictions: Predictions) -> Predictions:
     )
 
 
-def _complete_rows(whole: Predictions, draft: Draft) -> Predictions:
+def _complete_rows(whole: Predictions, draft: Draft, doubts: list[Doubt]) -> Predictions:
     """Leave out the rows that lack something, for every model alike, each under its first reason."""
-    if not draft.gaps:
+    aside = [(each.reason, each.rows) for each in doubts if each.rows is not None]
+    if not draft.gaps and not aside:
         return whole
-    usable = np.ones(len(whole), dtype=bool)
-    blank = _blank_rows(whole.table, np.logical_and.reduce([rows for _, rows in draft.gaps]))
-    usable[blank] = False
-    total, left_out, notes = len(whole) - len(blank), [], []
+    usable, left_out, notes = np.ones(len(whole), dtype=bool), [], []
+    for reason, mask in aside:
+        left_out.append(LeftOut(reason, np.flatnonzero(mask & usable)))
+        usable &= ~mask
+    lacking = np.logical_and.reduce([usable, *(rows for _, rows in draft.gaps)]) & bool(draft.gaps)
+    usable[blank := _blank_rows(whole.table, lacking)] = False
+    total = len(whole) - len(blank)
     for reason, mask in draft.gaps:
         rows = np.flatnonzero(mask & usable)
         if len(rows):
@@ -156,7 +240,7 @@ def _complete_rows(whole: Predictions, draft: Draft) -> Predictions:
             )
             notes.append(Finding.warning("incomplete-rows", template.format(len(rows), total, reason)))
     if not usable.any():
-        reasons = " or ".join(reason for reason, _ in draft.gaps[:3])
+        reasons = " or ".join(reason for reason, _ in [*aside, *draft.gaps][:3])
         raise InputError(f"No row can be used: each has {reasons}. Choose other columns, or fill these in.")
     return replace(whole.take(usable), left_out=tuple(left_out), findings=tuple(notes))
 

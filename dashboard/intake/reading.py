@@ -1,116 +1,107 @@
-"""Bytes to a Table, whatever wrote them. docs/formats.md lists what is read and what is tidied."""
+"""Files to one table, whatever wrote them. docs/formats.md lists what is read and what is tidied."""
 
 import hashlib
-import mmap
-from collections.abc import Callable
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
 
 from dashboard.errors import InputError
 from dashboard.intake import limits
-from dashboard.intake.formats.columnar import read_parquet
-from dashboard.intake.formats.parts import data_files, read_parts
-from dashboard.intake.formats.sniffing import PARQUET, Advance, read_any
-from dashboard.intake.refusals import NoRows
+from dashboard.intake.formats.content import Advance, Bundle, Content
+from dashboard.intake.formats.sniffing import folder_files, open_bytes, open_path
+from dashboard.intake.refusals import asking_about
 from dashboard.intake.table import DataTable
-from dashboard.progress import Progress
+from dashboard.intake.tidy.joining import join
+from dashboard.intake.tidy.tables import tables_in
+from dashboard.progress import Progress, silent
 from dashboard.settings import Reading
 
 _AS_FOUND = Reading()
 
 
+@dataclass(frozen=True, eq=False)
+class File:
+    name: str
+    content: bytes | Path
+    """An upload or pasted text, which is never written to disk; or a file or a folder of parts."""
+    encoding: str | None = None
+    """Where it is known, as that of pasted text is."""
+
+
 def read_bytes(
-    data: bytes, name: str, reading: Reading = _AS_FOUND, progress: Progress | None = None
+    data: bytes, name: str, reading: Reading = _AS_FOUND, progress: Progress = silent
 ) -> DataTable:
-    """An upload or pasted text. The format comes from the content, and nothing is written to disk."""
-    if len(data) > limits.MAX_UPLOAD_BYTES:
+    return read_files([File(name, data)], reading, progress)
+
+
+def read_path(path: Path, reading: Reading = _AS_FOUND, progress: Progress = silent) -> DataTable:
+    return read_files([File(path.name, path)], reading, progress)
+
+
+def read_files(files: Sequence[File], reading: Reading, progress: Progress = silent) -> DataTable:
+    """The tables in them all, side by side."""
+    shares = dict.fromkeys(files, 0.0)
+
+    def advance(file: File, share: float) -> None:
+        shares[file] = max(shares[file], share)
+        progress(sum(shares.values()) / len(files), "Reading the file")
+
+    advance(files[0], 0)
+    with ThreadPoolExecutor(1) as pool:
+        digests = pool.map(_digest, files)
+        contents, several = {}, len(files) > 1
+        for file in files:
+            with asking_about(file.name, among_several=several):
+                contents[file] = _open(file, partial(advance, file), reading.of(file.name))
+        tables, with_sheets = [], _meant_by(reading.sheet, contents)
+        for file in files:
+            own = (reading if file is with_sheets else replace(reading, sheet=None)).of(file.name)
+            with asking_about(file.name, among_several=several):
+                tables += tables_in(contents.pop(file), file.name, own)
+            advance(file, 1)
+        table, *others = (replace(each, name=each.origins[0].label) for each in tables)
+        for other in others:
+            with asking_about(other.name, among_several=False):
+                table = join(table, other, reading.of(other.origins[0].file).of(other.name).join_on)
+        digest = _of_several([*digests]) if several else next(digests)
+    # Arrow keeps freed memory for itself, that of the last file included, until it is told to let go.
+    pa.default_memory_pool().release_unused()
+    names = (file.content.absolute().name if isinstance(file.content, Path) else file.name for file in files)
+    return replace(table, name=" + ".join(names), digest=digest)
+
+
+def _open(file: File, advance: Advance, reading: Reading) -> Content:
+    if isinstance(file.content, Path):
+        return open_path(file.content, advance, reading)
+    if len(file.content) > limits.MAX_UPLOAD_BYTES:
         raise InputError(
             f"The file is over {limits.MAX_UPLOAD_BYTES / 1024**2:,.0f} MB, the limit for an upload. "
             "Save it as Parquet, or open it with the breakeven command."
         )
-    return _read(
-        name,
-        lambda advance: read_any(data, name, reading, advance),
-        lambda: hashlib.sha256(data).hexdigest(),
-        progress,
+    return open_bytes(
+        file.content, file.name, advance, replace(reading, encoding=file.encoding or reading.encoding)
     )
 
 
-def read_path(path: Path, reading: Reading = _AS_FOUND, progress: Progress | None = None) -> DataTable:
-    """A file, or a folder of parts."""
-    try:
-        if path.is_dir():
-            return _read_folder(path, reading, progress)
-        if not path.is_file():  # A pipe can be read only once.
-            return read_bytes(path.read_bytes(), path.name, reading, progress)
-        return _read(
-            path.name, lambda advance: _read_file(path, reading, advance), lambda: _digest(path), progress
-        )
-    except FileNotFoundError:
-        raise InputError(f"There is no file '{path}'. Check the name and the folder.") from None
-    except OSError as error:
-        raise InputError(
-            f"'{path}' cannot be opened ({error.strerror}). Check that you may read it."
-        ) from error
+def _meant_by(sheet: str | None, contents: dict[File, Content]) -> File | None:
+    """A sheet that is named with no file is of the first that has it, or else of the first that has any."""
+    sheets = {file: content.members for file, content in contents.items() if isinstance(content, Bundle)}
+    return min(sheets, key=lambda file: (sheet or "").partition("|")[0] not in sheets[file], default=None)
 
 
-def _read(
-    name: str, read: Callable[[Advance], DataTable], digest: Callable[[], str], progress: Progress | None
-) -> DataTable:
-    done = 0.0
-
-    def advance(share: float) -> None:
-        nonlocal done
-        done = max(done, share)
-        if progress:
-            progress(done, "Reading the file")
-
-    advance(0)
-    with ThreadPoolExecutor(1) as pool:
-        hashed = pool.submit(digest)
-        table = replace(read(advance), name=name, digest=hashed.result())
-    # Arrow keeps freed memory for itself, that of the last file included, until it is told to let go.
-    pa.default_memory_pool().release_unused()
-    advance(1)
-    return table
+def _digest(file: File) -> str:
+    if isinstance(file.content, bytes):
+        return hashlib.sha256(file.content).hexdigest()
+    if file.content.is_dir():
+        parts = folder_files(file.content)
+        return _of_several([(name, _digest(File(name, file.content / name))) for name in parts])
+    with file.content.open("rb") as opened:
+        return hashlib.file_digest(opened, "sha256").hexdigest()
 
 
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _read_file(path: Path, reading: Reading, advance: Advance) -> DataTable:
-    with path.open("rb") as file:
-        head = file.read(2**20)
-        if len(head) < 2**20:
-            return read_any(head, path.name, reading, advance)
-        if PARQUET.match(head):
-            with pa.OSFile(str(path)) as source:
-                return read_parquet(source, advance)
-        return read_any(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), path.name, reading, advance)
-
-
-def _read_folder(folder: Path, reading: Reading, progress: Progress | None) -> DataTable:
-    names = data_files(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
-    if not names:
-        raise NoRows(
-            f"The folder '{folder}' holds no table. Name a file, or a folder of Parquet or CSV parts."
-        )
-    places = {name: at / len(names) for at, name in enumerate(names)}
-
-    def read(advance: Advance) -> DataTable:
-        def read_part(name: str, reading: Reading) -> DataTable:
-            return _read_file(
-                folder / name, reading, lambda share: advance(places[name] + share / len(names))
-            )
-
-        return read_parts(names, read_part, reading)
-
-    def digest() -> str:
-        return hashlib.sha256(repr([(name, _digest(folder / name)) for name in names]).encode()).hexdigest()
-
-    return _read(folder.resolve().name, read, digest, progress)
+def _of_several(digests: Sequence[object]) -> str:
+    return hashlib.sha256(repr(digests).encode()).hexdigest()

@@ -1,19 +1,45 @@
 """The refusals that several readers share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 from dashboard.errors import InputError
+from dashboard.findings import Remedy
 from dashboard.intake import limits
-from dashboard.phrases import quoted
+from dashboard.settings.values import OwnKey, SourceOption
+
+_FOR_ONE = "--read"
 
 
 class Ambiguous(InputError):
-    """The file can be read in several ways. Setting `Reading.<field>` to one of `candidates` settles it."""
+    """The file can be read in several ways. `candidates` are values of `Reading.<field>`, with words."""
 
-    def __init__(self, message: str, field: str, candidates: Sequence[str | bool]) -> None:
+    def __init__(self, message: str, field: OwnKey, candidates: Mapping[str, str]) -> None:
         super().__init__(message)
-        self.field = field
-        self.candidates = tuple(candidates)
+        self.field, self.candidates, self.source = field, candidates, ""
+
+    @property
+    def answers(self) -> list[Remedy]:
+        """Each for the source that raised the question, and for no other."""
+        options = {
+            words: SourceOption(self.source, self.field, value) for value, words in self.candidates.items()
+        }
+        return [Remedy(words, _FOR_ONE, (option,)) for words, option in options.items()]
+
+
+@contextmanager
+def asking_about(source: str, *, among_several: bool = True) -> Iterator[None]:
+    """A refusal says which source it is about, and a question is answered for that source alone."""
+    try:
+        yield
+    except InputError as error:
+        message = str(error)
+        if isinstance(error, Ambiguous) and not error.source:
+            error.source = source
+            message = message.replace(f" (--{error.field})", f" ({_FOR_ONE} {source}:{error.field}=…)")
+        if among_several:
+            error.args = (message if message.startswith("In '") else f"In '{source}': {message}",)
+        raise
 
 
 def check_shape(rows: int, columns: int) -> None:
@@ -68,19 +94,12 @@ def not_a_table(what: str) -> InputError:
     )
 
 
-def damaged(what: str) -> InputError:
-    return InputError(f"The {what} is damaged or cut short, and cannot be read. Save or download it again.")
-
-
-def choose(what: str, names: Sequence[str], wanted: str | None) -> str:
-    """The sheet or member that the user named, or the only one."""
-    if wanted is None:
-        if len(names) == 1:
-            return names[0]
-        message = f"The file has several {what}s that could hold the predictions: {quoted(names, 10)}."
-    else:
-        for same in (str, lambda name: name.strip().casefold(), lambda name: name.rpartition("/")[2]):
-            if len(found := [name for name in names if same(name) == same(wanted)]) == 1:
-                return found[0]
-        message = f"The file has no {what} named {quoted([wanted])}. It has {quoted(names, 10)}."
-    raise Ambiguous(f"{message} Choose one (--sheet).", "sheet", names)
+@contextmanager
+def refused_if_damaged(what: str) -> Iterator[None]:
+    """Around a library's reader. Each has many ways of its own to report a broken file."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"The {what} is damaged or cut short. Save or download it again.") from error

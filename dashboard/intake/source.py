@@ -1,59 +1,50 @@
 """Where the data comes from: uploads, paths, samples or four typed counts."""
 
-import csv
-import io
 from dataclasses import dataclass, replace
-from functools import reduce
 from pathlib import Path
 
 from dashboard.errors import InputError
-from dashboard.intake.reading import read_bytes, read_path
-from dashboard.intake.table import DataTable
-from dashboard.intake.tidy.joining import join
-from dashboard.progress import Progress
-from dashboard.settings import Reading, Roles, Settings
+from dashboard.intake.reading import File
+from dashboard.intake.tidy.header import distinct_names
+from dashboard.settings import Roles, Settings
 
 FILE_VARIABLE = "BREAKEVEN_FILE"
 """How `breakeven FILE` names its file to the app. Only whoever starts the app can set it."""
 
 
 @dataclass(frozen=True, eq=False)
-class File:
-    name: str
-    content: bytes | Path
-
-    def read(self, reading: Reading, progress: Progress | None) -> DataTable:
-        if isinstance(self.content, Path):
-            return read_path(self.content, reading, progress)
-        return read_bytes(self.content, self.name, reading, progress)
-
-
-@dataclass(frozen=True, eq=False)
 class DataSource:
-    """One file, or several whose rows are matched on an id."""
+    """One file, or several whose rows are matched on an id. No two have the same name."""
 
-    files: tuple[File, ...]
+    files: tuple[File, ...] = ()
     sample: str | None = None
 
     @property
     def name(self) -> str:
         return " + ".join(file.name for file in self.files)
 
-    def extends(self, other: "DataSource | None") -> bool:
-        """Whether this is `other`, perhaps with more files joined to it."""
-        return other is not None and self.files[: len(other.files)] == other.files
+    def shares_a_file(self, other: "DataSource | None") -> bool:
+        return other is not None and not {*self.files}.isdisjoint(other.files)
 
-    def read(self, reading: Reading, progress: Progress | None = None) -> DataTable:
-        # A sheet belongs to the first file; the other choices describe how the user's tools write.
-        first, *others = self.files
-        tables = (file.read(replace(reading, sheet=None), progress) for file in others)
-        return reduce(
-            lambda left, right: join(left, right, reading.join_on), tables, first.read(reading, progress)
-        )
+    def with_files(self, *more: File) -> "DataSource":
+        files = [*self.files]
+        for file in more:
+            taken = [each.name for each in files]
+            name = distinct_names([*taken, file.name])[0][-1]
+            files.append(replace(file, name=name) if file.name in taken else file)
+        return DataSource(tuple(files))
+
+    def without(self, name: str) -> "DataSource":
+        return DataSource(tuple(file for file in self.files if file.name != name))
 
 
 def from_paths(*paths: Path) -> DataSource:
-    return DataSource(tuple(File(path.name, path) for path in paths))
+    # A pipe can be read only once.
+    files = (
+        File(path.absolute().name, path.read_bytes() if path.is_fifo() or path.is_char_device() else path)
+        for path in paths
+    )
+    return DataSource().with_files(*files)
 
 
 def from_counts(tp: int, fp: int, fn: int, tn: int) -> tuple[DataSource, Settings]:
@@ -61,8 +52,6 @@ def from_counts(tp: int, fp: int, fn: int, tn: int) -> tuple[DataSource, Setting
     if not tp + fp + fn + tn:
         raise InputError("All four counts are 0. Enter at least one row.")
     yes, no = "positive", "negative"
-    text = io.StringIO()
-    rows = [(yes, yes, tp), (no, yes, fp), (yes, no, fn), (no, no, tn)]
-    csv.writer(text).writerows([("truth", "predicted", "count"), *rows])
+    text = f"truth,predicted,count\n{yes},{yes},{tp}\n{no},{yes},{fp}\n{yes},{no},{fn}\n{no},{no},{tn}\n"
     roles = Roles("binary", ("truth",), ("predicted",), (), positive=yes, count="count")
-    return DataSource((File("Typed counts", text.getvalue().encode()),)), Settings(roles=roles)
+    return DataSource((File("Typed counts", text.encode()),)), Settings(roles=roles)

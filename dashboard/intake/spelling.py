@@ -10,10 +10,14 @@ import pyarrow.compute as pc
 
 from dashboard.intake.arrays import from_numpy, matches, take, to_numpy
 
-MISSING = frozenset(
+ERRORS = frozenset(
+    {"#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"}
+    | {"#nv", "#wert!", "#zahl!"}
+)
+"""What a spreadsheet shows where a formula failed, in lower case. None is ever a label."""
+MISSING = ERRORS | frozenset(
     {"", "na", "n/a", "n.a.", "n.a", "nan", "-nan", "nat", "null", "none", "nil", "missing", "<na>", "<null>"}
     | {"(null)", "(blank)", "undefined", "\\n", "?", ".", "-", "--", "---", "–", "—", "缺失", "空值"}
-    | {"#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv", "#wert!", "#zahl!"}
 )
 """In lower case. They mean "missing" among numbers; among labels, some can be classes."""
 
@@ -70,6 +74,11 @@ def parse_number(text: str, decimal: str = ".") -> float | None:
             power = int(dressed["power"] or 0) - (2 if dressed["percent"] else 0)
             return float(f"{sign}0{re.sub('[^0-9]', '', digits[1])}.{digits[2] or 0}e{power}")
     return float(text) if _PLAIN.fullmatch(text) else None
+
+
+def is_number(text: str) -> bool:
+    """With either decimal mark."""
+    return parse_number(text) is not None or parse_number(text, ",") is not None
 
 
 def parse_numbers(cells: pa.Array, decimal: str) -> tuple[np.ndarray, np.ndarray]:

@@ -1,16 +1,18 @@
 """Narrower views of loaded predictions: some of the rows, or one class against the rest."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from dashboard.errors import InputError
 from dashboard.findings import Finding
+from dashboard.intake.column import Column
 from dashboard.intake.loading import column_named
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.intake.roles.classes import named
 from dashboard.intake.roles.context import training_rows
-from dashboard.intake.table import Column
 from dashboard.phrases import quoted
 from dashboard.settings import Filter
 
@@ -47,11 +49,19 @@ def _passes(column: Column, filter: Filter, rows: np.ndarray) -> np.ndarray:
         labels = column.labels()
         wanted = {named(value, labels.names) for value in filter.values}
         lookup = np.array([*(label in wanted for label in labels.names), "" in filter.values])
-        passes &= lookup[labels.codes[rows]]
+        passes &= lookup[labels.codes[rows]] | _on_those_days(column, filter.values)[rows]
     for bound, compare in ((filter.low, np.greater_equal), (filter.high, np.less_equal)):
         if bound is not None:
             passes &= compare(*_comparable(column, bound))[rows]
     return passes
+
+
+def _on_those_days(column: Column, values: Sequence[str]) -> np.ndarray:
+    """A day stands for all its hours."""
+    days = [value for value in values if column.kind == "date" and re.fullmatch(r"\d{4}-\d\d-\d\d", value)]
+    return np.logical_or.reduce(
+        [np.zeros(len(column), bool), *(np.equal(*_comparable(column, day)) for day in days)]
+    )
 
 
 def _some_models(predictions: Predictions, column: Column, filter: Filter) -> Predictions:

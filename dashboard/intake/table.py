@@ -1,57 +1,74 @@
 """A table as it was read: named columns that can each be seen as numbers, labels or text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from dashboard.findings import Finding
-from dashboard.intake.column import Column, Kind, Labels, Numbers
-from dashboard.intake.spelling import MISSING, is_missing
-from dashboard.phrases import quoted
+from dashboard.intake.column import Column
 
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["MISSING", "Column", "DataTable", "Kind", "Labels", "Numbers", "is_missing"]
+
+@dataclass(frozen=True)
+class Origin:
+    """A source: a file, or one among several sheets that were read from a file."""
+
+    file: str
+    label: str
+    """What messages and options call it: `a.csv`, or `book.xlsx:sheet`."""
+    name: str
+    """What its columns are named after, where an earlier source has their headers."""
+    sheet: str | None = None
+    sheets: Sequence[str] = ()
+    """All those of its file, any of which `Reading.sheet` can name."""
+    rows: int = 0
+    columns: tuple[str, ...] = ()
+    ids: tuple[str, ...] = ()
+    """What its rows were matched on."""
+    shared: tuple[str, ...] = ()
+    """The headers that an earlier source has too."""
 
 
 @dataclass(frozen=True, eq=False)
 class DataTable:
-    name: str
-    digest: str
-    """SHA-256 of the bytes."""
     columns: dict[str, Column]
     has_header: bool = True
     """Without one, the columns are named "1", "2", ..."""
     findings: tuple[Finding, ...] = ()
-    """What had to be tidied or left out. They can quote a row's id, so they are for the analyst alone."""
-    sheets: tuple[str, ...] = ()
-    """The sheets of a workbook or the members of an archive, any of which `Reading.sheet` can name."""
-    sheet: str | None = None
-    """The one that was read."""
+    """What had to be tidied or left out."""
+    name: str = ""
+    digest: str = ""
+    """SHA-256 of the bytes."""
+    origins: tuple[Origin, ...] = ()
     numbering: int | np.ndarray = field(default=1, repr=False)
     """The first row's number or, where the numbers have gaps, every row's."""
     delimiter: str | None = None
     """Set where the file is ordinary delimited UTF-8 with its header on top, as any CSV reader expects."""
     dropped: int = 0
     """How many rows of the files are not here, as they were uneven or had no partner in a join."""
+    undone: tuple[str, ...] = ()
+    """The codes of the findings whose reading the user has taken back."""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
 
-    def picked(self, what: str, name: str, among: Sequence[str]) -> "DataTable":
-        """As the sheet, member or table of that name."""
-        said = (
-            [Finding.note("chosen-table", f"The {what} {quoted([name])} was read.")] if len(among) > 1 else []
-        )
-        return replace(self, sheets=tuple(among), sheet=name, findings=(*said, *self.findings))
+    def origin_of(self, column: str) -> Origin | None:
+        return next((origin for origin in self.origins if column in origin.columns), None)
 
-    def findings_at(self, level: str, file: str = "") -> list[Finding]:
-        """The notes or the warnings; each after the name of its `file`, where there are several."""
-        found = (each for each in self.findings if each.level == level)
-        return [replace(each, text=f"In '{file}': {each.text}") if file else each for each in found]
+    def label_of(self, column: str) -> str:
+        """What the source of this column is called."""
+        return origin.label if (origin := self.origin_of(column)) else self.name
+
+    def with_columns(self, columns: Iterable[Column]) -> "DataTable":
+        """Each in the place of the column of its name, if there is one."""
+        return replace(self, columns=self.columns | {column.name: column for column in columns})
+
+    def findings_at(self, level: str) -> list[Finding]:
+        return [each for each in self.findings if each.level == level]
 
     def take(self, rows: np.ndarray) -> "DataTable":
         """Some of the rows, given as positions or as a mask. They keep their numbers."""

@@ -23,6 +23,10 @@ class Spelling:
     parse: Callable[[str], Any] = str
     merge: Callable[[Any, Any], Any] | None = None
     """From the settings and the flag's value to the new settings, where that is more than one field."""
+    joins: bool = False
+    """The setting is one text, in which the values of a repeated flag are parted by `|`."""
+    adds: bool = False
+    """The flag adds to the values that the setting has."""
 
 
 @dataclass(frozen=True)
@@ -56,10 +60,14 @@ class Field:
         """From a text or, where it repeats, from several."""
         if self.repeats:
             return tuple(dict.fromkeys(map(self.spelling.parse, given)))
+        if self.spelling.joins:
+            return "|".join(given)
         return given if self.is_switch else self.spelling.parse(given)
 
     def apply(self, settings: Any, value: Any) -> Any:
         """What the flag does."""
+        if self.spelling.adds:
+            value = tuple(dict.fromkeys([*self.get(settings), *value]))
         return (self.spelling.merge or self.set)(settings, value)
 
 

@@ -2,9 +2,11 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from typing import Annotated, Generic, Self, TypeVar
+from pathlib import PurePath
+from typing import Annotated, Any, Generic, Literal, Self, TypeVar, get_args
 
 from dashboard import phrases
 from dashboard.errors import InputError, shown_to_the_user
@@ -38,18 +40,85 @@ def read_threshold(text: str) -> float | str:
     return value
 
 
+OwnKey = Literal["name", "sheet", "encoding", "delimiter", "decimal", "header", "join_on"]
+_OWN_KEYS = [key.replace("_", "-") for key in get_args(OwnKey)]
+UNDOABLE = (
+    *("merged-cells", "uncalculated-formulas", "error-cells", "time-zones", "durations", "periods"),
+    *("no-label-marks", "empty-sets", "merged-labels", "first-of-lists", "unicode-forms"),
+)
+"""The findings that report a reading which `--undo` takes back."""
+LEAVABLE = ("repeated-rows", "minus-one-class", "truths-differ")
+"""The findings that report rows which `--leave-out` leaves out."""
+
+
+@dataclass(frozen=True)
+class SourceOption:
+    """One field of `Reading`, or the name, for one source alone. An empty value leaves it to be found."""
+
+    source: str
+    key: OwnKey
+    value: str
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        if not (found := re.fullmatch(rf"(.+?):({'|'.join(_OWN_KEYS)})=(.*)", text, re.DOTALL)):
+            keys = phrases.listed(_OWN_KEYS, 7)
+            raise InputError(f"'{text}' is not like b.csv:encoding=gbk (--read). The keys are {keys}.")
+        if found[2] == "header" and found[3] not in ("yes", "no"):
+            raise InputError(f"In '{text}', header must be yes or no.")
+        return cls(found[1], get_args(OwnKey)[_OWN_KEYS.index(found[2])], found[3])
+
+    def __str__(self) -> str:
+        return f"{self.source}:{self.key.replace('_', '-')}={self.value}"
+
+
+def _with_own(settings: "Settings", options: Sequence[SourceOption]) -> "Settings":
+    own = {(each.source, each.key): each for each in (*settings.reading.own, *options)}
+    return replace(settings, reading=replace(settings.reading, own=tuple(own.values())))
+
+
+_SHEET = _reading("--sheet", help="a workbook's sheet or an archive's member", joins=True)
+_JOIN_ON = _reading("--join-on", "COL", "the id that matches the sources' rows", joins=True)
+_OWN = _reading(
+    "--read",
+    "FILE:KEY=X",
+    "any of the above, or a name, for one source: b.csv:encoding=gbk",
+    parse=SourceOption.parse,
+    merge=_with_own,
+)
+_UNDO = _reading(
+    "--undo", "CODE", "take back the reading that a finding reports", choices=UNDOABLE, adds=True
+)
+_LEAVE_OUT = _column("--leave-out", "CODE", "the rows that a finding reports", choices=LEAVABLE, adds=True)
+
+
 @dataclass(frozen=True)
 class Reading:
     """How to turn the bytes into a table. None leaves it to be found from the file."""
 
-    sheet: Annotated[str | None, _reading("--sheet", help="a workbook's sheet or an archive's member")] = None
+    sheet: Annotated[str | None, _SHEET] = None
     encoding: Annotated[str | None, _reading("--encoding")] = None
     delimiter: Annotated[str | None, _reading("--delimiter")] = None
     decimal: Annotated[str | None, _reading("--decimal", choices=".,")] = None
     header: Annotated[bool | None, _reading("--header", help="whether the first row names the columns")] = (
         None
     )
-    join_on: Annotated[str | None, _reading("--join-on", "COL", "the id that matches two files' rows")] = None
+    join_on: Annotated[str | None, _JOIN_ON] = None
+    own: Annotated[tuple[SourceOption, ...], _OWN] = ()
+    """The fields above are for every source that has none of its own here."""
+    undone: Annotated[Names, _UNDO] = ()
+
+    def of(self, source: str) -> Self:
+        own: dict[str, Any] = {each.key: each.value or None for each in self.own if each.source == source}
+        own.pop("name", None)
+        if own.get("header"):
+            own["header"] = own["header"] == "yes"
+        return replace(self, **own)
+
+    def name_of(self, source: str, default: str = "") -> str:
+        """The name that the user gave it, else `default`, else its file's without the ending."""
+        given = (each.value for each in self.own if (each.source, each.key) == (source, "name"))
+        return next(given, "").strip() or default or PurePath(source).stem
 
 
 @dataclass(frozen=True)
@@ -66,6 +135,7 @@ class Roles:
     weight: Annotated[str | None, _column("--weight", "COL", "how much each row matters")] = None
     count: Annotated[str | None, _column("--count", "COL", "how many rows each row stands for")] = None
     flipped: Annotated[Names, _column("--flip", "MODEL", "a low score of this model is positive")] = ()
+    leave_out: Annotated[Names, _LEAVE_OUT] = ()
 
 
 @dataclass(frozen=True)
@@ -194,6 +264,9 @@ class Settings:
     def prices(self) -> Prices | None:
         """The costs, unless the threshold makes no difference to their total."""
         return self.costs if self.costs and self.costs.matter else None
+
+    def with_own(self, source: str, key: OwnKey, value: str) -> "Settings":
+        return _with_own(self, [SourceOption(source, key, value)])
 
     def filter_on(self, column: str) -> Filter:
         """The column's filter; where it has none, one that keeps every row."""

@@ -8,8 +8,9 @@ import streamlit as st
 from dashboard import phrases
 from dashboard.display.blocks import Download
 from dashboard.errors import InputError
+from dashboard.intake.reading import File
 from dashboard.intake.samples import SAMPLES
-from dashboard.intake.source import DataSource, File, from_counts
+from dashboard.intake.source import DataSource, from_counts
 from dashboard.settings.file import dump_settings, is_settings, parse_settings
 from dashboard.ui.controls import literal
 from dashboard.ui.privacy import take_bytes
@@ -19,18 +20,25 @@ from dashboard.ui.session import Request, session
 COUNTS = {"tp": "Caught (TP)", "fn": "Missed (FN)", "fp": "False alarms (FP)", "tn": "Cleared (TN)"}
 
 
-def _upload(label: str, purpose: str, then: Callable[[File], None], hint: str | None = None) -> None:
+def _upload(
+    label: str,
+    purpose: str,
+    then: Callable[[list[File]], None],
+    hint: str | None = None,
+    several: bool = True,
+) -> None:
     key = f"upload-{purpose}-{session().uploads}"
 
     def on_change() -> None:
-        if (upload := st.session_state.get(key)) is not None:
+        if uploads := st.session_state.get(key):
             session().uploads += 1
-            then(File(upload.name, take_bytes(upload)))
+            then([File(each.name, take_bytes(each)) for each in (uploads if several else [uploads])])
 
-    st.file_uploader(label, key=key, on_change=on_change, help=hint)
+    st.file_uploader(label, key=key, on_change=on_change, help=hint, accept_multiple_files=several)
 
 
-def _load_settings(file: File) -> None:
+def _load_settings(file: File, source: DataSource | None = None) -> None:
+    """For the data that came with it, or else for what is open."""
     current = session()
     try:
         assert isinstance(file.content, bytes)
@@ -38,20 +46,26 @@ def _load_settings(file: File) -> None:
     except InputError as error:
         current.problem = str(error)
         return
-    if current.source and current.loaded:
+    if source:
+        current.request = Request(source, saved, saved=True)
+    elif current.source and current.loaded:
         table = current.loaded.table if saved.reading == current.settings.reading else None
         current.request = Request(current.source, saved, table, saved=True)
 
 
-def _open(file: File) -> None:
-    if isinstance(file.content, bytes) and is_settings(file.content):
-        _load_settings(file)
-    else:
-        session().open(DataSource((file,)))
+def _open(files: list[File]) -> None:
+    saved = [file for file in files if isinstance(file.content, bytes) and is_settings(file.content)]
+    if data := [file for file in files if file not in saved]:
+        session().open(DataSource().with_files(*data))
+    if saved:
+        _load_settings(saved[0], DataSource().with_files(*data) if data else None)
 
 
 def uploader() -> None:
-    hint = "CSV, Excel, Parquet, JSON or ARFF, with the truth and the predictions. It stays in memory."
+    hint = (
+        "CSV, Excel, Parquet, JSON, NumPy or ARFF. Drop several files at once where the truth and the "
+        "predictions come apart. They stay in memory."
+    )
     _upload("Your predictions", "data", _open, hint)
 
 
@@ -79,34 +93,19 @@ def sample_picker() -> None:
         st.download_button(label, path.read_bytes, path.name, on_click="ignore", type="tertiary", icon=icon)
 
 
+def add_files(label: str, purpose: str) -> None:
+    _upload(label, purpose, session().add)
+
+
 def second_file() -> None:
-    def add(file: File) -> None:
-        current = session()
-        if current.source:
-            # The new columns may be the truth or another model, so those roles are found afresh.
-            roles = replace(current.settings.roles, predicted=None, scores=None)
-            current.request = Request(
-                DataSource((*current.source.files, file)), replace(current.settings, roles=roles)
-            )
-
-    _upload("A file with another model's predictions, or with the truth, for the same rows", "second", add)
-
-
-def other_half() -> None:
-    """For a file that could not be opened alone: its truth or its predictions may be in another."""
-
-    def add(file: File) -> None:
-        if failed := session().failed:
-            session().open(DataSource((*failed.request.source.files, file)))
-
-    _upload("Is the truth, or are the predictions, in another file? Add it here", "half", add)
+    add_files("A file with another model's predictions, or with the truth, for the same rows", "second")
 
 
 def paste_box() -> None:
     with st.form("paste", border=False):
         text = st.text_area("A table, with its header", placeholder="truth,score\n1,0.92\n0,0.31", height=160)
         if st.form_submit_button("Open the text"):
-            session().open(DataSource((File("Pasted text", text.encode()),)))
+            session().open(DataSource((File("Pasted text", text.encode(), "utf-8"),)))
             st.rerun()
 
 
@@ -129,4 +128,4 @@ def settings_file() -> None:
         # The roles are written as they were settled, so that the next file is read the very same way.
         saved = dump_settings(replace(current.settings, roles=loaded.roles))
         show([Download("Save settings", "breakeven-settings.json", lambda: saved)], "settings")
-    _upload("Load saved settings", "settings", _load_settings)
+    _upload("Load saved settings", "settings", lambda files: _load_settings(files[0]), several=False)

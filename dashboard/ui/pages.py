@@ -34,7 +34,7 @@ def data_page() -> None:
         with st.popover("Add a second file"):
             inputs.second_file()
     failed = session().failed
-    show(data(loaded(), with_controls=failed is None or failed.request.table is None))
+    show(data(loaded(), session().settings, with_controls=failed is None or failed.request.table is None))
 
 
 def compare_page() -> None:

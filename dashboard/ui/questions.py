@@ -1,93 +1,108 @@
-"""What the page shows when a file could not be opened, or raised a question."""
+"""What the page shows when a file could not be opened, raised a question, or waits for its other half."""
 
 from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
-from dashboard.display.blocks import Apply, Sentence
-from dashboard.intake import Unsure
+from dashboard.display.blocks import Apply, Remove, Sentence
+from dashboard.findings import Remedy
+from dashboard.intake import TruthsDiffer, Unsure, possible_causes
 from dashboard.intake.refusals import Ambiguous
-from dashboard.phrases import without_options
+from dashboard.phrases import clipped, without_options
 from dashboard.ui.controls import control, literal
-from dashboard.ui.inputs import other_half
+from dashboard.ui.inputs import add_files
 from dashboard.ui.render import show
-from dashboard.ui.session import FailedRequest, session
-from dashboard.views.data import preview, role_controls, sheet_control
+from dashboard.ui.session import FailedRequest, Request, session
+from dashboard.views.data import preview, role_controls
+from dashboard.views.sources import sheet_controls
 
-ANSWERS: dict[str | bool, str] = {
-    True: "The first row is the header",
-    False: "There is no header",
-    ",": "Comma",
-    ".": "Point",
-    ";": "Semicolon",
-    "\t": "Tab",
-    " ": "Space",
+WAITING = {
+    "truth": ("the truth", "Add the file with the true answers"),
+    "predictions": ("the predictions", "Add the file with the predictions"),
+    "either": ("", "Is the truth, or are the predictions, in another file? Add it here"),
 }
+"""For each half that a file can lack: its name, and the label of the box for it."""
 
 
 def _edit(apply: Apply, value: Any) -> None:
     current = session()
-    if current.failed:
-        before = current.failed.request
+    if failed := current.failed:
+        before = failed.request
         request = replace(before, settings=apply(before.settings, value), saved=False)
         if request.settings.reading != before.settings.reading:
-            current.request = replace(request, table=None)
-        current.failed = replace(current.failed, request=request)
+            current.request = replace(request, table=None, read_before=before.table or before.read_before)
+        shown = apply(replace(before.settings, roles=failed.roles), value).roles
+        current.failed = replace(failed, request=request, roles=shown)
 
 
-def _answer(field: str, value: Any) -> None:
-    _edit(
-        lambda settings, value: replace(settings, reading=replace(settings.reading, **{field: value})), value
-    )
+def _answer(remedy: Remedy) -> None:
+    _edit(lambda settings, _: remedy.apply(settings), None)
+    if (current := session()).failed and not current.request:
+        current.request = current.failed.request
 
 
 def _retry() -> None:
     if failed := session().failed:
-        session().request = failed.request
+        settings = replace(failed.request.settings, roles=failed.roles)
+        session().request = replace(failed.request, settings=settings)
 
 
-def _dismiss() -> None:
-    session().failed = None
+def _join_to_loaded(request: Request) -> None:
+    current = session()
+    current.failed = None
+    current.add(request.source.files, request.settings.reading)
 
 
 def _columns_form(failed: FailedRequest) -> None:
     table = failed.request.table
-    if table is None:
-        return
-    rows = role_controls(table, failed.request.settings.roles)
-    if len(table.sheets) > 1:
-        rows[0].insert(0, sheet_control(table))
-    for row in rows:
+    assert table is not None
+    for row in [sheet_controls(table), *role_controls(table, failed.roles)]:
         with st.container(horizontal=True, vertical_alignment="top"):
             for block in row:
                 control(block, f"draft-{type(block).__name__}-{block.label}", _edit)
     show([preview(table, {}, rows=4)])
+    if not isinstance(failed.problem, TruthsDiffer):
+        chosen = failed.roles.scores or failed.roles.predicted
+        st.button("Open with these columns", type="primary" if chosen else "secondary", on_click=_retry)
+
+
+def _headline(failed: FailedRequest) -> Sentence:
+    request, problem, name = failed.request, without_options(str(failed.problem)), failed.request.source.name
+    if half := failed.lacks and WAITING[failed.lacks][0]:
+        return Sentence(f"{name} is waiting for {half}. {problem}", "warning")
+    if isinstance(failed.problem, Unsure | Ambiguous):
+        return Sentence(f"A question about {name}: {problem}", "warning")
+    if request.saved:
+        return Sentence(f"The settings do not fit {name}. {problem}", "error")
+    if request.source is session().source:
+        return Sentence(f"That change was not made. {problem}", "error")
+    return Sentence(f"Could not open {name}. {problem}", "error")
 
 
 def ask(failed: FailedRequest) -> None:
     request, problem, current = failed.request, failed.problem, session()
-    asking = isinstance(problem, Unsure | Ambiguous)
-    if asking:
-        text = f"A question about {request.source.name}: {problem}"
-    elif request.saved:
-        text = f"The settings do not fit {request.source.name}. {problem}"
-    elif request.source is current.source:
-        text = f"That change was not made. {problem}"
-    else:
-        text = f"Could not open {request.source.name}. {problem}"
+    answers = problem.answers if isinstance(problem, Ambiguous | TruthsDiffer) else []
+    causes = possible_causes(request.table) if request.table is not None else []
+    answers = [*answers, *(each.remedy for each in causes if each.remedy)]
     has_form = request.table is not None and len(request.table) > 0 and not request.saved
     with st.container(border=True):
-        show([Sentence(without_options(text), "warning" if asking else "error")], "draft")
-        if has_form:
+        show([_headline(failed)], "draft")
+        if failed.lacks:
+            add_files(WAITING[failed.lacks][1], "half")
+        if has_form and (failed.lacks in ("truth", "predictions") or isinstance(problem, TruthsDiffer)):
+            with st.expander("Choose the columns yourself"):
+                _columns_form(failed)
+        elif has_form:
             _columns_form(failed)
-            if not asking and request.source is not current.source:
-                other_half()
         with st.container(horizontal=True):
-            if isinstance(problem, Ambiguous):
-                for i, answer in enumerate(problem.candidates):
-                    label = literal(ANSWERS.get(answer, str(answer)))
-                    st.button(label, key=f"answer-{i}", on_click=_answer, args=(problem.field, answer))
-            elif has_form:
-                st.button("Open with these columns", type="primary", on_click=_retry)
-            st.button("Keep what is loaded", on_click=_dismiss)
+            for i, answer in enumerate(answers):
+                st.button(literal(answer.label), key=f"answer-{i}", on_click=_answer, args=(answer,))
+            own = current.source and not current.source.sample and current.source
+            if failed.lacks and own and not request.source.shares_a_file(own):
+                st.button(
+                    literal(f"Join it to {clipped(own.name, 40)}"), on_click=_join_to_loaded, args=(request,)
+                )
+            if len(request.source.files) > 1 and not request.source.shares_a_file(current.source):
+                show([Remove(file.name, waiting=True) for file in request.source.files], "draft")
+            st.button("Keep what is loaded", on_click=setattr, args=(current, "failed", None))

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -15,6 +16,7 @@ from dashboard.display import blocks as b
 from dashboard.display.live.mount import mount, runs
 from dashboard.errors import InputError
 from dashboard.intake.samples import SAMPLES
+from dashboard.phrases import clipped
 from dashboard.progress import Progress
 from dashboard.ui.component import send_late, show_mount
 from dashboard.ui.controls import control, literal
@@ -157,6 +159,10 @@ def _native(block: b.Block, scope: str) -> None:
                 type="primary" if block.primary else "secondary",
                 icon=":material/download:",
             )
+        case b.Remove():
+            label = literal(f"Remove {clipped(block.source, 40)}")
+            remove = partial(session().remove, block.source, waiting=block.waiting)
+            st.button(label, key=key("remove", block.source), on_click=remove, icon=":material/close:")
         case b.Needs():
             show([b.Sentence(block.text, "info")], scope)
             label = literal(f"Open a sample that has it: {SAMPLES[block.sample].title}")

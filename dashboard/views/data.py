@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,11 @@ from dashboard.display.blocks import (
     Apply,
     Bar,
     Block,
+    Button,
     Control,
     Download,
     Heading,
+    Inline,
     MultiSelect,
     Rows,
     Select,
@@ -21,12 +24,13 @@ from dashboard.display.blocks import (
     Table,
 )
 from dashboard.display.export import to_csv
-from dashboard.display.findings import finding_blocks
+from dashboard.display.findings import with_remedies
 from dashboard.evaluation.result import ROLE_NAMES, what_was_chosen
 from dashboard.intake import amount_columns, column_roles, has_several_truths
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.table import DataTable
 from dashboard.settings import FLAGS, Roles, Settings
+from dashboard.views.sources import sources
 from metrics.catalogue import TASKS
 
 PREVIEW_ROWS = 100
@@ -75,7 +79,7 @@ def role_controls(table: DataTable, roles: Roles) -> list[list[Control]]:
 
 
 def _further_controls(predictions: Predictions) -> list[Control]:
-    roles, table = predictions.roles, predictions.table
+    roles = predictions.roles
 
     def optional(names: Sequence[str]) -> Mapping[str, str]:
         return {NONE: "None", **{name: name for name in names}}
@@ -91,16 +95,7 @@ def _further_controls(predictions: Predictions) -> list[Control]:
         controls.insert(
             0, Select(ROLE_NAMES["positive"], classes, predictions.classes[1], FLAGS["--positive"].set)
         )
-    if len(table.sheets) > 1:
-        controls.append(sheet_control(table))
     return controls
-
-
-def sheet_control(table: DataTable) -> Select:
-    def choose(settings: Settings, sheet: str) -> Settings:
-        return replace(settings, reading=replace(settings.reading, sheet=sheet), roles=Roles(), filters=())
-
-    return Select("Sheet", {name: name for name in table.sheets}, table.sheet, choose)
 
 
 def preview(table: DataTable, roles: Mapping[str, str], rows: int = PREVIEW_ROWS) -> Rows:
@@ -110,6 +105,20 @@ def preview(table: DataTable, roles: Mapping[str, str], rows: int = PREVIEW_ROWS
     narrow = replace(table, columns={name: table.columns[name] for name in names})
     frame = narrow.frame(np.arange(min(len(table), rows)))
     return Rows(frame.rename(columns={name: f"{name} · {role}" for name, role in roles.items()}))
+
+
+def _taken_back(settings: Settings) -> list[Block]:
+    """The remedies in force, whose findings are no longer shown."""
+
+    def chip(flag: str, words: str, code: str) -> Button:
+        others = tuple(each for each in FLAGS[flag].get(settings) if each != code)
+        return Button(
+            f"{words}: {code.replace('-', ' ')}  ✕", partial(FLAGS[flag].set, value=others), "Take this back"
+        )
+
+    flags = {"--undo": "Read as written", "--leave-out": "Left out"}
+    chips = [chip(flag, words, code) for flag, words in flags.items() for code in FLAGS[flag].get(settings)]
+    return [Inline(chips)] if chips else []
 
 
 def _left_out(predictions: Predictions) -> list[Block]:
@@ -142,7 +151,7 @@ def _left_out(predictions: Predictions) -> list[Block]:
     ]
 
 
-def data(predictions: Predictions, *, with_controls: bool = True) -> list[Block]:
+def data(predictions: Predictions, settings: Settings, *, with_controls: bool = True) -> list[Block]:
     """`predictions` as they were loaded, before any filter."""
     table = predictions.table
     lead = (
@@ -157,7 +166,9 @@ def data(predictions: Predictions, *, with_controls: bool = True) -> list[Block]
         Sentence(lead, "lead"),
         *(Bar(row) for row in controls if with_controls),
         Table(["Role", "Chosen", "Why"], what_was_chosen(predictions), words=(0, 1, 2)),
-        *finding_blocks(each for each in predictions.findings if not each.is_warning),
+        *with_remedies(each for each in predictions.findings if not each.is_warning),
+        *_taken_back(settings),
+        *(sources(table, settings.reading) if with_controls else ()),
         Heading(shown),
         preview(table, column_roles(predictions)),
         *([Sentence(not_shown, "caption")] if hidden > 0 else []),

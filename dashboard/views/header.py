@@ -7,11 +7,11 @@ from markupsafe import Markup
 from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.blocks import Block, Button, Drawn, Html, Inline, Link, MultiSelect, Select, Switch
-from dashboard.display.findings import finding_blocks, remedy_buttons
+from dashboard.display.findings import finding_blocks, with_remedies
 from dashboard.evaluation import Evaluation
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.source import DataSource
-from dashboard.settings import FLAGS, Filter
+from dashboard.settings import FLAGS, Filter, Reading
 
 MOST_SIDE_BY_SIDE = 4
 
@@ -27,12 +27,18 @@ def _filter_chip(kept: Filter) -> Button:
     return Button(label, lambda settings: settings.with_filter(Filter(kept.column)), "Remove this filter")
 
 
+def _name(source: DataSource, reading: Reading) -> str:
+    return " + ".join(reading.name_of(file.name, file.name) for file in source.files)
+
+
 def header(evaluation: Evaluation, source: DataSource, *, one_model: bool) -> list[Block]:
     """`one_model` is for the pages that show a model at a time."""
     predictions = evaluation.predictions
     title = Markup('<h1 class="be-name">{}</h1> <span class="be-quiet">· {} · {}</span>')
     kind = f"{predictions.task} sample" if source.sample else predictions.task
-    line: list[Drawn] = [Html(title.format(source.name, kind, size_words(predictions)))]
+    line: list[Drawn] = [
+        Html(title.format(_name(source, evaluation.settings.reading), kind, size_words(predictions)))
+    ]
     below: list[Block] = []
     line += map(_filter_chip, evaluation.settings.filters)
     if one_model and len(predictions.models) > 1:
@@ -49,7 +55,7 @@ def header(evaluation: Evaluation, source: DataSource, *, one_model: bool) -> li
         label = f"Positive class: {phrases.clipped(positive)}  ⇄"
         line.append(Button(label, swap, f"Make {negative} the positive class"))
     warnings = [each for each in predictions.findings if each.is_warning]
-    return [Inline(line), *finding_blocks(warnings), *remedy_buttons(warnings), *below]
+    return [Inline(line), *with_remedies(warnings), *below]
 
 
 def reading_summary(predictions: Predictions) -> list[Block]:
@@ -61,8 +67,11 @@ def reading_summary(predictions: Predictions) -> list[Block]:
         for role, columns in taken
         if columns
     )
-    quiet = finding_blocks(each for each in predictions.findings if not each.is_warning)
-    return [Html(Markup("<br>").join(parts)), Link("See why, or change them", "data"), *quiet[:3]]
+    notes = [each for each in predictions.findings if not each.is_warning]
+    # The encoding is a guess that can garble every label, so its remedy is always at hand.
+    guessed = with_remedies(each for each in notes if each.code == "encoding")
+    others = finding_blocks(each for each in notes if each.code != "encoding")
+    return [Html(Markup("<br>").join(parts)), Link("See why, or change them", "data"), *guessed, *others[:3]]
 
 
 def metric_picker(evaluation: Evaluation) -> MultiSelect:

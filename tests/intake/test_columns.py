@@ -76,7 +76,7 @@ def test_labels_that_only_look_different_are_one():
 def test_typed_cells_have_the_labels_of_their_csv():
     assert column(1.0, 2.5, None, float("nan")).labels().names == ("1", "2.5")
     assert column(True, False).labels().names == ("True", "False")
-    assert column(*np.float32([0.9, 1])).texts().tolist() == ["0.9", "1"]
+    assert from_columns("t", {"x": np.float32([0.9, 1])}).columns["x"].texts().tolist() == ["0.9", "1"]
 
 
 @pytest.mark.parametrize(
@@ -141,7 +141,7 @@ def test_the_kind_is_what_most_cells_are(cells, kind):
         ("2/1/2024", "2/13/2024"),
         ("1 Feb 2024", "13 Feb 2024"),
         ("2024年2月1日", "2024年2月13日"),
-        ("2024-02-01T01:00+01:00", "2024-02-13T00:00Z"),
+        ("2024-02-01T00:00+01:00", "2024-02-13T00:00Z"),
     ],
 )
 def test_dates_are_read(cells):

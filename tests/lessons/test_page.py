@@ -12,12 +12,12 @@ from dashboard.display.blocks import Grid, Inline, Link, Needs, Panel, Slot
 from dashboard.display.live.mount import mount
 from dashboard.display.live.wire import plain_data
 from dashboard.intake import load
+from dashboard.intake.reading import read_path
 from dashboard.intake.samples import SAMPLES
-from dashboard.intake.source import from_paths
 from dashboard.lessons.contents import CONTENTS
 from dashboard.lessons.kit.index import index_blocks
 from dashboard.lessons.kit.page import ON_MY_DATA, Loaded, lesson_blocks, lesson_of
-from dashboard.settings import Reading, Roles, Settings
+from dashboard.settings import Roles, Settings
 from dashboard.tasks.registry import evaluate
 from tests.lessons.scenes import STEPS, experiment
 
@@ -39,7 +39,7 @@ AWKWARD = {
 
 @cache
 def sample(key):
-    return load(from_paths(SAMPLES[key].path).read(Reading()), Roles())
+    return load(read_path(SAMPLES[key].path), Roles())
 
 
 def mine(predictions, name, settings=MINE):
@@ -161,9 +161,7 @@ def test_on_my_data_splitting_my_clusters_keeps_their_mi():
 def test_awkward_data_gets_a_working_panel_or_is_told_what_is_needed(kind, tmp_path):
     text, roles = AWKWARD[kind]
     (tmp_path / "mine.csv").write_text(text)
-    data = mine(
-        load(from_paths(tmp_path / "mine.csv").read(Reading()), Roles(truth=("y",), **roles)), "mine.csv"
-    )
+    data = mine(load(read_path(tmp_path / "mine.csv"), Roles(truth=("y",), **roles)), "mine.csv")
     for name, number in OWN_STEPS:
         blocks = lesson_blocks(name, str(number), MINE, data)
         if any(isinstance(block, Needs) for block in blocks):

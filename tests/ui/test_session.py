@@ -3,7 +3,8 @@ import weakref
 
 from streamlit.testing.v1 import AppTest
 
-from dashboard.intake.source import DataSource, File
+from dashboard.intake.reading import File
+from dashboard.intake.source import DataSource
 from tests.shared import ROOT
 
 ROWS = b"truth,score\n1,0.9\n1,0.6\n0,0.7\n0,0.2\n"

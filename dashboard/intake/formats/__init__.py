@@ -1,1 +1,1 @@
-"""One reader for each format of file. `sniffing` picks it from the first bytes."""
+"""Bytes to cells, with one reader for each format. `sniffing` picks it, and `content` says what they give."""

@@ -1,67 +1,73 @@
-"""Parquet and Arrow (Feather) files."""
+"""Parquet, Arrow (Feather) and ORC files, which pyarrow reads."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import pyarrow as pa
 
-from dashboard.errors import InputError
+from dashboard.intake.formats.content import Advance, Typed
 from dashboard.intake.formats.typed import from_arrow
-from dashboard.intake.refusals import check_shape, check_unpacked, damaged, header_only
-from dashboard.intake.table import DataTable
-
-# Arrow reports a broken file in all of these ways.
-_FAULTS = (pa.ArrowException, OSError, ValueError, IndexError, KeyError, OverflowError)
+from dashboard.intake.refusals import check_shape, check_unpacked, header_only, refused_if_damaged
 
 
-def read_parquet(source: pa.NativeFile, advance: Callable[[float], None]) -> DataTable:
-    try:
-        return from_arrow(_parquet_columns(source, advance))
-    except InputError:
-        raise
-    except _FAULTS as error:
-        raise damaged("Parquet file") from error
-
-
-def _parquet_columns(source: pa.NativeFile, advance: Callable[[float], None]) -> Iterator[tuple[str, Any]]:
+def read_parquet(source: pa.NativeFile, advance: Advance) -> Typed:
     """One column at a time, so that the peak of memory is little more than the table itself."""
     from pyarrow import parquet
 
-    file = parquet.ParquetFile(source)
-    about = file.metadata
-    if not about.num_rows or not about.num_row_groups:
-        raise header_only()
-    check_shape(about.num_rows, about.num_columns)
-    groups = [about.row_group(at) for at in range(about.num_row_groups)]
-    check_unpacked(sum(group.total_byte_size for group in groups))
-    # Text that takes under a few bytes a row is a handful of classes: keep it as codes.
-    chunks = [groups[0].column(at) for at in range(about.num_columns)]
-    classes = {
-        chunk.path_in_schema for chunk in chunks if chunk.total_uncompressed_size < 3 * chunk.num_values
-    }
-    fields = file.schema_arrow
-    coded = [
-        field.name
-        for field in fields
-        if field.name in classes and field.type in (pa.string(), pa.large_string())
-    ]
-    file = parquet.ParquetFile(source, metadata=about, read_dictionary=coded, pre_buffer=False)
-    for at, name in enumerate(fields.names):
-        advance(at / len(fields))
-        cells = file.reader.read_column(at)
-        if len(cells) != about.num_rows:
-            raise damaged("Parquet file")
-        cells.validate(full=True)
-        yield name, cells
+    with refused_if_damaged("Parquet file"):
+        file = parquet.ParquetFile(source)
+        about, schema = file.metadata, file.schema_arrow
+        if not about.num_rows or not about.num_row_groups:
+            raise header_only()
+        check_shape(about.num_rows, about.num_columns)
+        groups = [about.row_group(at) for at in range(about.num_row_groups)]
+        check_unpacked(sum(group.total_byte_size for group in groups))
+        # Text that takes under a few bytes a row is a handful of classes: keep it as codes.
+        chunks = map(groups[0].column, range(about.num_columns))
+        small = {each.path_in_schema for each in chunks if each.total_uncompressed_size < 3 * each.num_values}
+        coded = [f.name for f in schema if f.name in small and f.type in (pa.string(), pa.large_string())]
+        file = parquet.ParquetFile(source, metadata=about, read_dictionary=coded, pre_buffer=False)
+
+        def columns() -> Iterator[pa.ChunkedArray]:
+            for at in range(len(schema)):
+                advance(at / len(schema))
+                yield file.reader.read_column(at)
+
+        return _typed(schema, columns(), about.num_rows)
 
 
-def read_arrow(source: pa.NativeFile) -> DataTable:
-    try:
-        read = pa.ipc.open_file(source).read_all()
-        read.validate(full=True)
+def read_arrow(data: bytes) -> Typed:
+    """A file, or a stream as Hugging Face datasets saves it."""
+    with refused_if_damaged("Arrow file"):
+        read = (pa.ipc.open_file if data.startswith(b"ARROW1") else pa.ipc.open_stream)(data).read_all()
         check_unpacked(read.nbytes)
-        return from_arrow(zip(read.column_names, read.columns, strict=True))
-    except InputError:
-        raise
-    except _FAULTS as error:
-        raise damaged("Arrow file") from error
+        return _typed(read.schema, read.columns, read.num_rows)
+
+
+def read_orc(data: bytes) -> Typed:
+    from pyarrow import orc
+
+    with refused_if_damaged("ORC file"):
+        file = orc.ORCFile(pa.BufferReader(data))
+        check_shape(file.nrows, len(file.schema))
+        return _typed(file.schema, file.read().columns, file.nrows)
+
+
+def _typed(schema: pa.Schema, columns: Iterable[pa.ChunkedArray], rows: int) -> Typed:
+    def checked(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+        cells.validate(full=True)
+        if len(cells) != rows:
+            raise ValueError("A column is cut short.")
+        return cells
+
+    periods = {field.name: frequency for field in schema if (frequency := _frequency(field))}
+    return replace(from_arrow(zip(schema.names, map(checked, columns), strict=True)), periods=periods)
+
+
+def _frequency(field: pa.Field) -> str | None:
+    """Of a column of pandas periods. Arrow knows their type only once pandas has been at work."""
+    about = field.metadata or {}
+    if about.get(b"ARROW:extension:name") == b"pandas.period":
+        return json.loads(about[b"ARROW:extension:metadata"])["freq"]
+    return getattr(field.type, "freq", None)

@@ -1,218 +1,155 @@
-"""CSV, TSV and the like. Arrow reads a regular file; a slower loop reads one with odd rows."""
+"""CSV, TSV and the like. Arrow reads the regular stretches, and the `csv` module the top and the odd ones."""
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import replace
-from itertools import islice
+from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from dashboard.intake import limits
-from dashboard.intake.arrays import matches, whole
-from dashboard.intake.formats.decoding import Bytes, as_one_cell
-from dashboard.intake.formats.dialect import SAMPLE_ROWS, SPACES, Dialect, Record, find_dialect, records
+from dashboard.intake.arrays import matches
+from dashboard.intake.formats.content import Advance, Record, Slab, TextRows, usual_width
+from dashboard.intake.formats.dialect import (
+    NO_DELIMITER,
+    Dialect,
+    dialect_of,
+    find_delimiter,
+    records,
+    top_rows,
+)
 from dashboard.intake.refusals import check_shape, empty_file
 from dashboard.intake.spelling import PLAIN_NUMBER
-from dashboard.intake.table import DataTable
-from dashboard.intake.tidy.header import find_layout
-from dashboard.intake.tidy.rows import CellGrid, gather, tidy
 from dashboard.settings import Reading
 
-_SEP_LINE = re.compile(r'\s*"?sep=([^\r\n])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
-_ROW_END = re.compile(rb"[!-~](?:\r\n?|\n)")
-_BLOCK = 2**18
-_ARROW_BLOCK = 2**20
-_PIECE = 2**24
-"""Progress is told after about this many bytes."""
-_LARGE = 2 * 1024**2
+_SEP_LINE = re.compile(rb'(\s*)"?sep=([^\r\n])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
+_NAMED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
+_HEAD = re.compile(rb"(?:[^\r\n]*+[\r\n]*+){200}")
+_LINE_END = re.compile(rb"\r\n?|\n|\Z")
+_SMALLEST, _LARGEST = 2**18, 2**24
+"""The bytes in a piece. Near an odd row they are few, so that it slows down only its neighbours."""
+_MANY = 2**21
 """From this many bytes, columns of long fractions are not also kept as text."""
 
 
-def read_delimited(
-    data: Bytes, reading: Reading, advance: Callable[[float], None] = lambda _: None
-) -> DataTable:
+def read_delimited(data: bytes, reading: Reading, advance: Advance = lambda _: None) -> TextRows:
+    text, dialect = _standard(data, _NAMED.get((reading.delimiter or "").lower(), reading.delimiter))
+    top = top_rows(text, dialect)
+    width = usual_width(top)
+    check_shape(text.count(b"\n") - 1 if len(text) > _LARGEST else 0, width)
+    fractions = _fraction_columns(top, width) if len(text) > _MANY and reading.decimal != "," else []
+    ordinary = (
+        text is data and dialect == Dialect(dialect.delimiter) and _is_regular(text[: top[-1].end], dialect)
+    )
+    rest = _below(text, dialect, top[-1], width, fractions, advance)
+    return TextRows(top, rest, delimiter=dialect.delimiter, ordinary=ordinary)
+
+
+def _standard(data: bytes, delimiter: str | None) -> tuple[bytes, Dialect]:
+    """The text without the habits that no CSV reader knows, and how to cut it."""
     if b"\r\r\n" in data[:4096]:  # What Python's csv module writes on Windows into a file opened as text.
-        data = data[:].replace(b"\r\r\n", b"\r\n")
-    head, complete = _head(data)
-    delimiter = reading.delimiter
-    if declared := _SEP_LINE.match(head):
-        delimiter = delimiter or declared[1]
-        head = (
-            "\n" * declared[0].count("\n")
-            + " " * (declared.end() - declared[0].count("\n"))
-            + head[declared.end() :]
-        )
+        data = data.replace(b"\r\r\n", b"\r\n")
+    if declared := _SEP_LINE.match(data):
+        data, delimiter = declared[1] + data[declared.end() :], delimiter or declared[2].decode()
+    if delimiter and (len(delimiter) > 1 or delimiter in '"\r\n'):
+        data, delimiter = data.replace(delimiter.encode(), NO_DELIMITER.encode()), NO_DELIMITER
+    head = data[: found.end() if (found := _HEAD.match(data)) else None]
     if not head.strip():
         raise empty_file()
-    dialect = find_dialect(head, delimiter)
-    if _quotes_are_text(data, dialect):
-        dialect = replace(dialect, quotes="")
-    rows = list(islice(records(head, dialect), SAMPLE_ROWS))
-    rows = rows if complete or len(rows) < 3 else rows[:-1]
-    check_shape(0, min(len(row.cells) for row in rows[-3:]))
-    layout = find_layout(rows, reading.header)
-    width, first = len(layout.names), layout.first
-    check_shape(0, width)
-
-    sample = [row for row in rows if row.number >= first.number and len(row.cells) == width]
-    padded = width > 1 and bool(sample) and all(cell[:1] in " " for row in sample for cell in row.cells[1:])
-    padded = padded and any(cell for row in sample for cell in row.cells[1:])
-    end = len(data)
-    while end and data[end - 1] in b"\r\n":
-        end -= 1
-    body = memoryview(data)[len(head[: first.start].encode()) : end]
-    if len(body) > limits.MAX_ROWS:  # Counting lines is quick, and refuses before any memory is spent.
-        text = np.frombuffer(body, np.uint8)
-        check_shape(
-            sum(int(np.count_nonzero(text[at : at + _BLOCK] == 10)) for at in range(0, len(text), _BLOCK)),
-            width,
-        )
-    grid = None
-    if (
-        not padded
-        and len(dialect.delimiter.encode()) == 1
-        and dialect.delimiter not in (SPACES, '"', "\n", "\r")
-    ):
-        fractions = _fraction_columns(sample) if len(body) > _LARGE and reading.decimal != "," else []
-        grid = _read_regular(body, dialect, first.number, width, fractions, advance)
-        if grid is None and len(body) > _LARGE and not dialect.backslash and dialect.quotes != "'":
-            grid = _read_in_blocks(body, dialect, first.number, width, advance)
-    ordinary = grid is not None and dialect == Dialect(dialect.delimiter) and first.number == 2
-    grid = grid or gather(records(str(body, "utf-8"), dialect, first.number), width, trim=padded)
-    table = tidy(grid, layout, dialect.delimiter, reading.decimal)
-    ordinary = ordinary and all(name in table.columns for name in rows[0].cells if name)
-    return replace(table, delimiter=dialect.delimiter if ordinary else None)
+    dialect = dialect_of(head, delimiter or find_delimiter(_doubled(head) if b'\\"' in head else head))
+    if b'\\"' in head and _odd_rows(_doubled(head), dialect) < _odd_rows(head, dialect):
+        data = _doubled(data)
+    return data, dialect._replace(quote=None) if _quotes_are_text(data, dialect) else dialect
 
 
-def _head(data: Bytes) -> tuple[str, bool]:
-    """Enough whole lines to judge the file by, and whether they are all of it."""
-    for size in (2**16, 2**18, 2**20, 2**23):
-        head = data[:size]
-        if len(data) <= size:
-            return head.decode(), True
-        if max(head.count(b"\n"), head.count(b"\r")) > 60:
-            break
-    return head[: max(head.rfind(b"\n"), head.rfind(b"\r")) + 1 or size].decode(errors="ignore"), False
+def _doubled(data: bytes) -> bytes:
+    r"""Spark and R write a quote inside a cell as \", where CSV has ""."""
+    return re.sub(rb'\\([\\"])', lambda found: found[1].replace(b'"', b'""'), data)
 
 
-def _is_well_quoted(data: Bytes | memoryview, dialect: Dialect) -> bool:
-    """Whether every cell that opens with a quote closes with one, which Arrow takes on trust."""
-    ends = rf"\x{ord(dialect.delimiter):02x}\r\n"
-    if dialect.backslash:
-        cell = rf'(?:"(?:[^"\\]|\\["\\])*"|[^"\\{ends}]*)'
-    else:
-        cell = rf'(?:"(?:[^"]|"")*"| *(?:[^" {ends}][^{ends}]*)?)'
-    return bool(matches(as_one_cell(data, pa.large_binary()), rf"{cell}(?:[{ends}]{cell})*")[0])
+def _odd_rows(head: bytes, dialect: Dialect) -> int:
+    rows = top_rows(head, dialect)
+    width = usual_width(rows)
+    unwrapped = sum(cell.startswith('"') and '\\"' in cell for row in rows for cell in row.cells)
+    return unwrapped + sum(len(row.cells) != width for row in rows)
 
 
-def _quotes_are_text(data: Bytes, dialect: Dialect) -> bool:
+def _all_of(data: bytes | memoryview, part: str, between: str) -> bool:
+    """Whether the whole text is such parts. Arrow's patterns run many times faster than Python's."""
+    offsets = pa.py_buffer(np.array([0, len(data)], np.int64))
+    cell = pa.Array.from_buffers(pa.large_binary(), 1, [None, offsets, pa.py_buffer(data)])
+    return bool(matches(cell, rf"{part}(?:[{between}]{part})*")[0])
+
+
+def _quotes_are_text(data: bytes, dialect: Dialect) -> bool:
     """Tab-separated prose is often written with no quoting at all, so its quotes belong to the sentences."""
-    if dialect.delimiter != "\t" or dialect.backslash or data.find(b'"') < 0:
+    if dialect.delimiter != "\t" or b'"' not in data:
         return False
     tabs = data[: 2**20].lstrip(b"\r\n").splitlines()[0].count(b"\t")
-    line = rf"(?:[^\t\r\n]*(?:\t[^\t\r\n]*){{{min(tabs, 999)}}})?"
-    text = as_one_cell(data, pa.large_binary())
-    if not tabs or not matches(text, rf"{line}(?:[\r\n]{line})*")[0]:
+    even = tabs > 0 and _all_of(data, rf"(?:[^\t\r\n]*(?:\t[^\t\r\n]*){{{min(tabs, 999)}}})?", r"\r\n")
+    return even and not _all_of(data, r'(?:"(?:[^"\t\r\n]|"")*"|(?:[^"\t\r\n][^\t\r\n]*)?)', r"\t\r\n")
+
+
+def _is_regular(data: bytes | memoryview, dialect: Dialect) -> bool:
+    """Whether Arrow can cut it. Arrow takes on trust that a cell that opens with a quote closes with one."""
+    if dialect.padded or dialect.quote == "'" or not dialect.delimiter.isascii():
         return False
-    cell = r'(?:"(?:[^"\t\r\n]|"")*"|(?:[^"\t\r\n][^\t\r\n]*)?)'
-    return not matches(text, rf"{cell}(?:[\t\r\n]{cell})*")[0]
+    ends = rf"\x{ord(dialect.delimiter):02x}\r\n"
+    quoted = dialect.quote and re.search(b'"', data)
+    return not quoted or _all_of(data, rf'(?:"(?:[^"]|"")*"|(?:[^"{ends}][^{ends}]*)?)', ends)
 
 
-def _fraction_columns(sample: list[Record]) -> list[int]:
+def _fraction_columns(top: list[Record], width: int) -> list[int]:
     """The columns that are plainly measurements, which no one will want to see as labels."""
     plain, long = re.compile(f"(?:{PLAIN_NUMBER})?"), re.compile(r"\.\d{4}|\de-\d")
-    columns = enumerate(zip(*(row.cells for row in sample), strict=True))
+    columns = enumerate(zip(*(row.cells for row in top[-100:] if len(row.cells) == width), strict=True))
     return [at for at, cells in columns if any(map(long.search, cells)) and all(map(plain.fullmatch, cells))]
 
 
-def _read_in_blocks(
-    body: memoryview, dialect: Dialect, number: int, width: int, advance: Callable[[float], None]
-) -> CellGrid | None:
-    """So that a few odd rows in a large file slow down only the rows around them."""
-    if dialect.quotes and not _is_well_quoted(body, dialect):
-        return None
-    grids, numbers, first = [], [], number
-    for block in _blocks(body, bool(dialect.quotes), _BLOCK, advance):
-        if grid := _read_regular(block, dialect, number, width, []):
-            numbers.append(number + np.arange(len(grid.columns[0])))
-            number += len(grid.columns[0])
-        elif rows := list(records(str(block, "utf-8"), dialect, number)):
-            grid = gather(rows, width)
-            numbers.append(np.asarray(grid.numbering))
-            number = rows[-1].number + 1
-        grids += [grid] if grid else []
-        check_shape(number - first, width)
-    columns = ([grid.columns[at].cast(pa.large_string()) for grid in grids] for at in range(width))
-    return CellGrid(
-        [whole(pa.chunked_array(pieces)) for pieces in columns],
-        np.concatenate(numbers),
-        [row for grid in grids for row in grid.short],
-        [row for grid in grids for row in grid.long],
-    )
-
-
-def _blocks(
-    body: memoryview, quoted: bool, size: int, advance: Callable[[float], None]
-) -> Iterator[memoryview]:
-    """Pieces that each end with a row that is not blank, and never inside quotes."""
-    start = 0
-    while start < len(body):
-        end, counted, quotes = len(body), start, 0
-        for cut in _ROW_END.finditer(body, start + size):
-            quotes += quoted and body[counted : cut.end()].tobytes().count(b'"')
-            counted = cut.end()
-            if quotes % 2 == 0:
-                end = cut.end()
-                break
-        yield body[start:end]
-        start = end
-        advance(end / len(body))
+def _below(
+    data: bytes, dialect: Dialect, last: Record, width: int, fractions: list[int], advance: Advance
+) -> Iterator[Record | Slab]:
+    start, number, size = last.end, last.number + 1, _LARGEST
+    while start < len(data):
+        end = next(_LINE_END.finditer(data, min(start + size, len(data)))).end()
+        if columns := _read_regular(memoryview(data)[start:end], dialect, width, fractions):
+            yield Slab(number, columns)
+            start, number, size = end, number + len(columns[0]), min(2 * size, _LARGEST)
+        elif size > _SMALLEST:
+            size = _SMALLEST
+        else:
+            for row in records(data, dialect, start, number):
+                yield row
+                start, number = row.end, row.number + 1
+                if start >= end:
+                    break
+            else:
+                return
+        advance(start / len(data))
 
 
 def _read_regular(
-    body: memoryview,
-    dialect: Dialect,
-    number: int,
-    width: int,
-    fractions: list[int],
-    advance: Callable[[float], None] = lambda _: None,
-) -> CellGrid | None:
-    """None unless every row has the same number of cells and no line is blank."""
-    quoted = bool(dialect.quotes) and re.search(dialect.quotes.encode(), body) is not None
-    if quoted and dialect.quotes != '"':
-        return None
-    names = [str(at) for at in range(width)]
-    types = dict.fromkeys(names, pa.string()) | {str(at): pa.float64() for at in fractions}
-    block_size = int(_ARROW_BLOCK * max(1, width / 64))
-    options = (
-        csv.ReadOptions(column_names=names, block_size=block_size),
-        csv.ParseOptions(
-            delimiter=dialect.delimiter,
-            quote_char=quoted and '"',
-            escape_char=quoted and dialect.backslash and "\\",
-            newlines_in_values=quoted,
-            ignore_empty_lines=False,
-        ),
-        csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True, check_utf8=False),
-    )
-    # Counting quotes cannot find the end of a row where they are escaped with a backslash.
-    size = len(body) if quoted and dialect.backslash else max(_PIECE, 4 * block_size)
-    pieces = []
-    for piece in _blocks(body, quoted, size, advance):
-        if quoted and not _is_well_quoted(piece, dialect):
-            return None
-        try:
-            pieces.append(csv.read_csv(pa.BufferReader(pa.py_buffer(piece)), *options))
-        except pa.ArrowInvalid as error:
-            retry = fractions and "conversion" in str(error)
-            return _read_regular(body, dialect, number, width, [], advance) if retry else None
-    if not pieces:
-        return None
-    chunked = pa.concat_tables(pieces).columns[::-1]
-    del pieces  # So that each column's pieces are freed as soon as they are joined.
-    check_shape(len(chunked[0]), width)
-    if all(cells.null_count for cells in chunked) and re.search(rb"\n[\r\n]|\r\r", body):
-        return None
-    return CellGrid([whole(chunked.pop()) for _ in names], number)
+    piece: memoryview, dialect: Dialect, width: int, fractions: list[int]
+) -> list[pa.ChunkedArray]:
+    """No columns, unless every row has the same number of cells and no line is blank."""
+    if not _is_regular(piece, dialect):
+        return []
+    quoted = bool(dialect.quote and re.search(b'"', piece))
+    types = {str(at): pa.string() for at in range(width)} | {str(at): pa.float64() for at in fractions}
+    try:
+        columns = csv.read_csv(
+            pa.BufferReader(pa.py_buffer(piece)),
+            csv.ReadOptions(column_names=list(types), block_size=2**20 * max(1, width // 64)),
+            csv.ParseOptions(
+                delimiter=dialect.delimiter,
+                quote_char=quoted and '"',
+                newlines_in_values=quoted,
+                ignore_empty_lines=False,
+            ),
+            csv.ConvertOptions(
+                column_types=types, null_values=[""], strings_can_be_null=True, check_utf8=False
+            ),
+        ).columns
+    except pa.ArrowInvalid as error:
+        return _read_regular(piece, dialect, width, []) if fractions and "conversion" in str(error) else []
+    blank = all(cells.null_count for cells in columns) and re.search(rb"(?:\A|\n)[\r\n]|\r\r", piece)
+    return [] if blank else columns

@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -11,18 +12,13 @@ import pyarrow as pa
 from dashboard.errors import InputError
 from dashboard.findings import Finding
 from dashboard.intake import limits
-from dashboard.intake.formats.decoding import Bytes
-from dashboard.intake.formats.dialect import Record
+from dashboard.intake.formats.content import TOP_ROWS, Bundle, Members, Record, TextRows, Typed
 from dashboard.intake.formats.typed import VECTOR_FIELDS, from_arrow, from_python
+from dashboard.intake.header_words import header_words
 from dashboard.intake.lists import densify
-from dashboard.intake.refusals import NoRows, check_depth, check_shape, choose
+from dashboard.intake.refusals import NoRows, check_depth, check_shape
 from dashboard.intake.spelling import text_of
-from dashboard.intake.table import DataTable
-from dashboard.intake.tidy.decimals import with_decimals
-from dashboard.intake.tidy.header import header_words
-from dashboard.intake.tidy.rows import from_rows
 from dashboard.phrases import quoted
-from dashboard.settings import Reading
 
 CellsByName = dict[str, list[Any]]
 
@@ -35,20 +31,15 @@ _LOOSE = re.compile(r'("(?:[^"\\]++|\\.)*+")|//[^\n]*|,(?=\s*[\]}])')
 _LARGE = 2 * 1024**2
 
 
-def read_json(data: Bytes, reading: Reading) -> DataTable:
-    table = _read_regular_lines(data) if len(data) > _LARGE else None
-    if table is None:
-        try:
-            values = _parse(str(data, "utf-8"))
-        except RecursionError:
-            check_depth(limits.MAX_JSON_DEPTH + 1)
-        _check_nesting(values)
-        table = _table(values[0] if len(values) == 1 else values, reading)
-    columns, notes = with_decimals(list(table.columns.values()), ",", reading.decimal)
-    notes = [note for note in notes if note not in table.findings]
-    return replace(
-        table, columns={column.name: column for column in columns}, findings=(*table.findings, *notes)
-    )
+def read_json(data: bytes) -> TextRows | Typed | Bundle:
+    if len(data) > _LARGE and (regular := _read_regular_lines(data)):
+        return regular
+    try:
+        values = _parse(data.decode())
+    except RecursionError:
+        check_depth(limits.MAX_JSON_DEPTH + 1)
+    _check_nesting(values)
+    return _table(values[0] if len(values) == 1 else values)
 
 
 def _parse(text: str, forgive: bool = True) -> list[Any]:
@@ -79,7 +70,7 @@ def _check_nesting(level: list[Any]) -> None:
         level = [inner for value in level for inner in (value.values() if type(value) is dict else value)]
 
 
-def _read_regular_lines(data: Bytes) -> DataTable | None:
+def _read_regular_lines(data: bytes) -> Typed | None:
     """Arrow reads JSON Lines many times faster, as long as every line has the fields of the first lines."""
     from pyarrow import json as arrow_json
 
@@ -97,14 +88,14 @@ def _read_regular_lines(data: Bytes) -> DataTable | None:
         read = arrow_json.read_json(pa.BufferReader(pa.py_buffer(data)), parse_options=options)
     except (ValueError, TypeError, AttributeError, RecursionError, pa.ArrowException):
         return None
-    return from_arrow(zip(read.column_names, read.columns, strict=True))
+    return replace(from_arrow(zip(read.column_names, read.columns, strict=True)), written=True)
 
 
-def _table(value: Any, reading: Reading) -> DataTable:
+def _table(value: Any) -> TextRows | Typed | Bundle:
     if not value:
         raise NoRows("The JSON holds no rows. Save a list of records, one for each prediction.")
     if isinstance(value, list):
-        return _from_list(value, reading)
+        return _from_list(value)
     if not isinstance(value, dict):
         raise InputError(
             "The JSON holds a single value, not a table. Save a list of records, one for each row."
@@ -112,7 +103,7 @@ def _table(value: Any, reading: Reading) -> DataTable:
     if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
         return _from_split(value)
     if "schema" in value and isinstance(value.get("data"), list):
-        return _table(value["data"], reading)
+        return _table(value["data"])
 
     leaves = dict(_leaves(value))
     lists = {key: inner for key, inner in leaves.items() if isinstance(inner, list)}
@@ -132,19 +123,20 @@ def _table(value: Any, reading: Reading) -> DataTable:
     elif len(lists) == 1 and all(isinstance(row, list) for rows in lists.values() for row in rows):
         tables = lists
     if tables and not (len(lists) > len(tables) and len({len(inner) for inner in lists.values()}) == 1):
-        likely = (
-            [key for key, inner in tables.items() if header_words(list(inner[0] if key in lists else inner))]
-            if len(tables) > 1
-            else []
-        )
-        key = choose("table", list(tables) if reading.sheet else likely or list(tables), reading.sheet)
-        table = _table(tables[key], replace(reading, sheet=None))
-        return table.picked("table", key, list(tables)) if len(tables) > 1 else table
+        if len(tables) == 1:
+            return _table(*tables.values())
+        members: Members = {
+            key: partial(lambda inner, _: _table(inner), inner) for key, inner in tables.items()
+        }
+        likely = [
+            key for key, inner in tables.items() if header_words(list(inner[0] if key in lists else inner))
+        ]
+        return Bundle("table", members, likely or list(tables))
     if lists:
         return _from_lists(lists)
     if len(leaves) > 2 and 2 * header_words(list(leaves)) < min(len(leaves), 4):  # {id: label}
-        return _from_columns({"": list(leaves), "value": list(leaves.values())})
-    return _from_list([value], reading)
+        return _from_columns([("", list(leaves)), ("value", list(leaves.values()))])
+    return _from_list([value])
 
 
 def _are_columns(value: dict[str, Any]) -> bool:
@@ -177,20 +169,21 @@ def _vector(parts: dict[str, Any]) -> Any:
         return None
 
 
-def _from_columns(columns: CellsByName) -> DataTable:
-    return from_arrow((name, from_python(values)) for name, values in columns.items())
+def _from_columns(columns: Iterable[tuple[str, Sequence[Any]]]) -> Typed:
+    return replace(from_arrow((name, from_python(values)) for name, values in columns), written=True)
 
 
-def _from_list(rows: list[Any], reading: Reading) -> DataTable:
+def _from_list(rows: list[Any]) -> TextRows | Typed | Bundle:
     if all(isinstance(row, list) for row in rows):
         if all(isinstance(inner, dict) for row in rows for inner in row):  # A batch of records on each line.
-            return _table([inner for row in rows for inner in row], reading)
+            return _table([inner for row in rows for inner in row])
         cells = (
             [json.dumps(x) if isinstance(x, list | dict) else text_of(x) for x in row] or [""] for row in rows
         )
-        return from_rows([Record(at + 1, row) for at, row in enumerate(cells)], reading)
+        records = [Record(number, row) for number, row in enumerate(cells, 1)]
+        return TextRows(records[:TOP_ROWS], records[TOP_ROWS:])
     if not any(isinstance(row, dict) for row in rows):
-        return replace(_from_columns({"1": rows}), has_header=False)
+        return replace(_from_columns([("1", rows)]), has_header=False)
     columns: CellsByName = {}
     for at, row in enumerate(rows):
         if not isinstance(row, dict | None):
@@ -205,27 +198,23 @@ def _from_list(rows: list[Any], reading: Reading) -> DataTable:
     # A null in place of an object leaves a column of its own, beside those of the object's fields.
     parents = {key.rpartition(".")[0] for key in columns}
     return _from_columns(
-        {k: cells for k, cells in columns.items() if k not in parents or cells.count(None) < len(rows)}
+        (key, cells) for key, cells in columns.items() if key not in parents or cells.count(None) < len(rows)
     )
 
 
-def _from_split(value: dict[str, Any]) -> DataTable:
+def _from_split(value: dict[str, Any]) -> Typed:
     names, rows = value["columns"], value["data"]
     for at, row in enumerate(rows):
         if not isinstance(row, list) or len(row) != len(names):
             raise InputError(
                 f"Row {at + 1} of 'data' does not have a cell for each of 'columns'. Correct that row."
             )
-    index = (
-        [("", value["index"])]
-        if isinstance(value.get("index"), list) and len(value["index"]) == len(rows)
-        else []
-    )
-    named = [*index, *zip(map(text_of, names), zip(*rows, strict=True), strict=False)]
-    return from_arrow((name, from_python(cells)) for name, cells in named)
+    index = value.get("index")
+    named = [("", index)] if isinstance(index, list) and len(index) == len(rows) else []
+    return _from_columns([*named, *zip(map(text_of, names), zip(*rows, strict=True), strict=False)])
 
 
-def _from_lists(lists: CellsByName) -> DataTable:
+def _from_lists(lists: CellsByName) -> Typed:
     """A list for each column. Much shorter lists beside them, such as the class names, are not columns."""
     length = max(map(len, lists.values()))
     columns = {key: cells for key, cells in lists.items() if len(cells) == length}
@@ -239,14 +228,14 @@ def _from_lists(lists: CellsByName) -> DataTable:
         )
     while len(columns) > 1 and len({key.partition(".")[:2] for key in columns}) == 1:  # A wrapping key.
         columns = {key.partition(".")[2]: cells for key, cells in columns.items()}
-    table = _from_columns(columns)
+    table = _from_columns(columns.items())
     skipped = Finding.note(
         "short-lists", f"Lists that are too short to be columns were skipped: {quoted(others)}."
     )
-    return replace(table, findings=(*table.findings, skipped)) if others else table
+    return replace(table, findings=(skipped,)) if others else table
 
 
-def _from_mapping(nested: dict[str, dict[str, Any]]) -> DataTable:
+def _from_mapping(nested: dict[str, dict[str, Any]]) -> TextRows | Typed | Bundle:
     """pandas writes {column: {row: cell}} by default, and {row: {column: cell}} on request."""
     outer, inner = list(nested), list(dict.fromkeys(key for cells in nested.values() for key in cells))
 
@@ -260,4 +249,4 @@ def _from_mapping(nested: dict[str, dict[str, Any]]) -> DataTable:
     check_shape(max(len(outer), len(inner)), min(len(outer), len(inner)))
     if like_rows(inner) > like_rows(outer):
         nested = {row: {name: cells.get(row) for name, cells in nested.items()} for row in inner}
-    return _from_list([{"": key, **row} for key, row in nested.items()], Reading())
+    return _from_list([{"": key, **row} for key, row in nested.items()])

@@ -9,23 +9,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dashboard.intake.arrays import from_numpy, from_texts, is_list, is_text, take, to_numpy, whole
+from dashboard.intake.formats.content import Typed
 from dashboard.intake.refusals import check_depth, check_shape, header_only
 from dashboard.intake.spelling import text_of
-from dashboard.intake.table import Column, DataTable
-from dashboard.intake.tidy.header import distinct_names
 
 VECTOR_FIELDS = {"type", "size", "indices", "values"}
 """How Spark stores a vector: type 1 is dense, and type 0 has `values` only at `indices`."""
 
 
-def from_arrow(named: Iterable[tuple[str, pa.Array | pa.ChunkedArray]]) -> DataTable:
+def from_arrow(named: Iterable[tuple[str, pa.Array | pa.ChunkedArray]]) -> Typed:
     flat = [pair for name, cells in named for pair in _flatten(name, whole(cells), 1)]
     if not flat or not len(flat[0][1]):
         raise header_only()
     check_shape(len(flat[0][1]), len(flat))
-    names, notes = distinct_names([name for name, _ in flat])
-    columns = {name: Column(name, cells) for name, (_, cells) in zip(names, flat, strict=True)}
-    return DataTable("", "", columns, findings=tuple(notes))
+    return Typed(flat)
 
 
 def _flatten(name: str, cells: pa.Array, depth: int) -> Iterator[tuple[str, pa.Array]]:
@@ -52,22 +49,20 @@ def _flatten(name: str, cells: pa.Array, depth: int) -> Iterator[tuple[str, pa.A
 def _plain(cells: pa.Array) -> pa.Array:
     kind = cells.type
     if pa.types.is_dictionary(kind):
-        if not is_text(cells.dictionary):
-            return _plain(cells.dictionary_decode())
-        cells.dictionary.validate(full=True)
-        return cells.cast(pa.dictionary(pa.int32(), pa.string()))
+        values = _plain(cells.dictionary)
+        coded = pa.DictionaryArray.from_arrays(cells.indices.cast(pa.int32()), values)
+        return coded if is_text(values) else coded.dictionary_decode()
     if is_list(cells):
         return _lists(to_numpy(pc.list_value_length(cells), -1), _plain(cells.flatten()))
     if pa.types.is_float16(kind):
         return from_numpy(to_numpy(cells).astype(str).astype(float), to_numpy(cells.is_valid()))
     if pa.types.is_decimal(kind):
         return cells.cast(pa.string())  # Its digits, which a cast to float would round twice.
-    if pa.types.is_date(kind) or pa.types.is_timestamp(kind):
+    if pa.types.is_date(kind):
         return cells.cast(pa.timestamp("us"), safe=False)
-    if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
-        return cells
-    if is_text(cells):
-        cells.validate(full=True)
+    if is_text(cells) or (
+        pa.types.is_primitive(kind) and not pa.types.is_null(kind) and not pa.types.is_time(kind)
+    ):
         return cells
     try:
         return cells.cast(pa.large_string())
@@ -102,11 +97,13 @@ def _vectors(fields: dict[str, pa.Array]) -> pa.Array:
 
 def from_python(values: Sequence[Any] | np.ndarray) -> pa.Array:
     """Booleans, numbers or lists where all the values are such, and text otherwise. None is an empty cell."""
-    if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
-        flat = from_numpy(values.ravel())
-        return flat if values.ndim == 1 else _lists(np.full(len(values), values[:1].size), flat)
-    if not {*map(type, values)} <= {bool, int, float, str, list, type(None)}:
-        values = [list(each) if isinstance(each, tuple) else _unwrapped(each) for each in values]
+    if isinstance(values, np.ndarray):
+        flat = values.ravel().astype(values.dtype.newbyteorder("="))
+        if flat.dtype.kind in "biuf":
+            items = from_numpy(flat.astype(float) if flat.itemsize > 8 else flat)
+        else:
+            items = pa.array(flat) if flat.dtype.kind == "m" else from_python(flat.astype(str).tolist())
+        return items if values.ndim == 1 else _lists(np.full(len(values), values[:1].size), items)
     kinds = {type(value) for value in values if value is not None and value == value}
     if kinds == {list} or kinds == {list, str}:
         lists = [
@@ -127,12 +124,6 @@ def from_python(values: Sequence[Any] | np.ndarray) -> pa.Array:
         except OverflowError:
             pass
     return from_texts([value if type(value) is str else _text(value) for value in values])
-
-
-def _unwrapped(value: Any) -> Any:
-    if isinstance(value, np.float32):
-        return float(str(value))
-    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
 
 
 def _text(value: Any) -> str:

@@ -1,24 +1,21 @@
 """Weka's two formats: ARFF, and the list of predictions that its classifiers print."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import replace
 
 from dashboard.errors import InputError
 from dashboard.findings import Finding
-from dashboard.intake.formats.dialect import Dialect, Record, records
+from dashboard.intake.formats.content import Record, TextRows
 from dashboard.intake.refusals import check_shape, header_only
-from dashboard.intake.table import DataTable
-from dashboard.intake.tidy.header import Layout
-from dashboard.intake.tidy.rows import gather, tidy
 from dashboard.phrases import quoted
 
 STARTS_LIKE_ARFF = re.compile(rb"(?:\s|%[^\r\n]*+)*+@(?:relation|attribute)\s", re.IGNORECASE)
 PREDICTIONS_HEADER = re.compile(rb"(?:^|[\r\n]) *inst#[,;\t ]+actual[,;\t ]+predicted[,;\t ]+error")
 
-_WORD = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s,{}]+"""
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_WORD = rf"{_QUOTED}|[^\s,{{}}]+"
 _ATTRIBUTE = re.compile(rf"\s*@attribute\s+({_WORD})\s*(.*)", re.IGNORECASE)
-_ARFF = Dialect(",", quotes="'\"", backslash=True)
+_WEIGHT = re.compile(r"(?:,|(?<=\}))\s*\{\s*([^\s{}]+)\s*\}$")
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _CLASS = r"\d+:.*?|\?"
 _PRINTED_ROW = re.compile(
     rf"\s*(\d+)\s+({_CLASS})\s+({_CLASS})\s+(\+?)\s*([*\d?][-*\d.,E?\s]*?)\s*(?:\((.*)\))?\s*"
@@ -26,7 +23,7 @@ _PRINTED_ROW = re.compile(
 _PRINTED_NUMBERS = re.compile(r"\s*(\d+)\s+(\S+)\s+(\S+)\s+(\S+)\s*(?:\((.*)\))?\s*")
 
 
-def read_arff(text: str) -> DataTable:
+def read_arff(text: str) -> TextRows:
     lines = enumerate(re.split(r"\r\n?|\n", text), 1)
     names, defaults = [], []
     for _, line in lines:
@@ -40,24 +37,34 @@ def read_arff(text: str) -> DataTable:
     if not names:
         raise InputError("The ARFF file declares no @attribute. Save it again, or save it as CSV.")
     check_shape(0, len(names))
-    rows = (
-        _arff_row(number, line.strip(), defaults)
-        for number, line in lines
-        if line.strip()[:1] not in ("", "%")
-    )
-    return _table(names, rows)
-
-
-def _table(names: list[str], rows: Iterator[Record]) -> DataTable:
-    return tidy(gather(rows, len(names)), Layout(names, True, Record(0, []), []), ",", ".")
+    data = [(number, text) for number, line in lines if (text := line.strip())[:1] not in ("", "%")]
+    if not any(line.endswith("}") and _WEIGHT.search(line) for _, line in data):
+        rows = (Record(number, _arff_cells(number, line, defaults)) for number, line in data)
+        return TextRows([], rows, names, ",")
+    parted = ((number, [*_WEIGHT.split(line), "1"]) for number, line in data)
+    rows = (Record(n, [*_arff_cells(n, line, defaults), weight]) for n, (line, weight, *_) in parted)
+    note = Finding.note("instance-weights", "The rows have weights, which were read as a column 'weight'.")
+    return TextRows([], rows, [*names, "weight"], ",", findings=(note,))
 
 
 def _bare(word: str) -> str:
-    return next(records(word, _ARFF)).cells[0]
+    if not re.fullmatch(_QUOTED, word):
+        return word
+    return re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), word[1:-1])
 
 
-def _arff_row(number: int, line: str, defaults: list[str]) -> Record:
-    if line.startswith("{"):
+def _cells(line: str, delimiter: str) -> list[str]:
+    """Weka wraps a cell in either quote and escapes as Java does, which no dialect of `csv` covers."""
+    cell = rf"(?:^|{delimiter}) *({_QUOTED}|[^{delimiter}]*) *(?={delimiter}|$)"
+    return [_bare(word.strip()) for word in re.findall(cell, line)]
+
+
+def _arff_cells(number: int, line: str, defaults: list[str]) -> list[str]:
+    if not line.startswith("{"):
+        cells = (
+            _cells(line, ",") if "," in line or len(defaults) == 1 else [*map(_bare, re.findall(_WORD, line))]
+        )
+    else:
         cells = defaults.copy()
         for at, word in re.findall(rf"[{{,]\s*([0-9]{{1,9}})\s+({_WORD})", line):
             if int(at) >= len(cells):
@@ -65,13 +72,10 @@ def _arff_row(number: int, line: str, defaults: list[str]) -> Record:
                     f"Row {number} of the ARFF file has a value for no attribute. Correct that row."
                 )
             cells[int(at)] = _bare(word)
-    else:
-        dialect = _ARFF if "," in line or len(defaults) == 1 else replace(_ARFF, delimiter=" ")
-        cells = [cell.strip() for cell in next(records(line, dialect)).cells]
-    return Record(number, ["" if cell == "?" else cell for cell in cells])
+    return ["" if cell == "?" else cell for cell in cells]
 
 
-def read_predictions(text: str) -> DataTable:
+def read_predictions(text: str) -> TextRows:
     """Classes lose the index in `2:bad`, and a distribution becomes a column for each class."""
     lines = list(enumerate(re.split(r"\r\n?|\n", text), 1))
     starts = [at for at, (_, line) in enumerate(lines) if PREDICTIONS_HEADER.match(line.encode())]
@@ -108,16 +112,15 @@ def read_predictions(text: str) -> DataTable:
         Record(row.number, [_weka_cell(at, cell, classes) for at, cell in enumerate(row.cells)])
         for row in rows
     )
-    table = _table(names, cleaned)
-    return replace(table, findings=(*notes, *table.findings))
+    return TextRows([], cleaned, names, ",", findings=tuple(notes))
 
 
 def _block(lines: list[tuple[int, str]]) -> tuple[list[str], list[Record]]:
     """The names and the rows from one header down to the next title."""
     header = lines[0][1].strip()
-    dialect = replace(_ARFF, delimiter=header[5]) if re.match(r"inst#[,;\t]\S", header) else None
-    if dialect:
-        names = next(records(header, dialect)).cells
+    delimiter = header[5] if re.match(r"inst#[,;\t]\S", header) else None
+    if delimiter:
+        names = _cells(header, delimiter)
     else:
         own, _, extra = header.replace("probability distribution", "distribution").partition("(")
         names = own.replace(",", " ").split() + (extra.rstrip(")").split(",") if extra else [])
@@ -127,8 +130,8 @@ def _block(lines: list[tuple[int, str]]) -> tuple[list[str], list[Record]]:
             break
         if not re.match(r"\s*\d", line):
             continue
-        if dialect:
-            cells = next(records(line, dialect)).cells
+        if delimiter:
+            cells = _cells(line, delimiter)
         elif found := _PRINTED_ROW.fullmatch(line):
             cells = [
                 *found.groups()[:4],

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from dashboard.errors import InputError
+from dashboard.intake.column import Labels
 from dashboard.intake.predictions import Model
 from dashboard.intake.roles.classes import (
     class_key,
@@ -21,10 +22,9 @@ from dashboard.intake.roles.families import families
 from dashboard.intake.roles.headers import parse
 from dashboard.intake.roles.outputs import predicted_labels, unnamed_labels
 from dashboard.intake.roles.relations import correlation, sums_to_one
-from dashboard.intake.roles.scores import cut_labels, find_scores
+from dashboard.intake.roles.scores import cut_labels, find_scores, which_score
 from dashboard.intake.roles.sides import Score, agreement, for_positive, scores_of
-from dashboard.intake.roles.survey import CHOSEN, Columns, Detected, Profile, Survey, Unsure, spread
-from dashboard.intake.table import Labels
+from dashboard.intake.roles.survey import CHOSEN, NONE, Columns, Detected, Profile, Survey, Unsure, spread
 from dashboard.phrases import quoted
 
 
@@ -33,7 +33,13 @@ def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns
     labels = predicted_labels(survey, truth) if asked.predicted is None else Detected(asked.predicted)
     scores = find_scores(survey, truth, labels.value) if asked.scores is None else Detected(asked.scores)
     if not labels.value and asked.predicted is None:
+        # Columns in the truth's own words outweigh a feature that could be a score.
+        worded = not truth.flag and not truth.numeric and scores.doubt
+        if worded and (unnamed := unnamed_labels(survey, truth)).value and not unnamed.doubt:
+            return unnamed, NONE
         labels = cut_labels(survey, truth, scores.value) if scores.value else unnamed_labels(survey, truth)
+    if labels.doubt and not scores.value and asked.scores is None:
+        scores = Detected((), doubt=which_score(survey, truth))
     return labels, scores
 
 
@@ -100,7 +106,7 @@ def _two_classes(
             said = np.array([*(signs.get(each, -1) for each in own.names), -1], dtype=np.int8)[own.codes]
             flags[name] = said == 1
             draft.lacks("prediction", [name], said < 0)
-    coded = code([truth, *labels.values()], two=True)
+    coded = code([truth, *labels.values()], two=True, undone=table.undone)
     draft.findings += coded.findings
     classes = coded.classes
     if len(classes) > 2:
@@ -125,7 +131,7 @@ def _present(labels: Labels) -> set[str]:
 def _in_truths_words(labels: Labels, truth: Labels) -> Labels:
     """A predicted 1 or True is the truth's Yes."""
     theirs, ours = polarity(_present(labels)), polarity(_present(truth))
-    if not theirs or not ours or set(theirs) <= set(ours):
+    if not theirs or not ours or {*map(class_key, theirs)} <= {*map(class_key, ours)}:
         return labels
     word = {not said: opposite(name) for name, said in ours.items()} | {
         said: name for name, said in ours.items()

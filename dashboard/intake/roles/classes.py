@@ -7,14 +7,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dashboard.findings import Finding
+from dashboard.findings import Finding, undo
+from dashboard.intake.column import Labels
 from dashboard.intake.roles.headers import spans, squeeze
 from dashboard.intake.roles.vocabulary import INITIALS, OPPOSITES
-from dashboard.intake.table import Labels, is_missing
-from dashboard.phrases import quoted
+from dashboard.intake.spelling import ERRORS, is_missing
+from dashboard.phrases import listed, quoted
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _UNNAMED = re.compile(r"LABEL_\d+")
+_DRESSED = re.compile(r"""(\*\*|["'`]|)(.*?[^\s.。!])\s*[.。!]?\1[.。!]?""", re.DOTALL)
 _SIGNS = {word: bool(side) for pair in OPPOSITES for side, word in enumerate(pair)}
 
 
@@ -27,10 +29,21 @@ class Coded:
     findings: list[Finding]
 
 
-def code(columns: Sequence[Labels], score_headers: Sequence[str] = (), *, two: bool = False) -> Coded:
+def code(
+    columns: Sequence[Labels],
+    score_headers: Sequence[str] = (),
+    *,
+    two: bool = False,
+    undone: Collection[str],
+) -> Coded:
     """Put the truth, which comes first, and the predicted labels on one list of classes."""
-    absent = missing_words({name for labels in columns for name in labels.names}, two=two)
-    spelling, notes = spellings(columns, score_headers, absent)
+    present = {name for labels in columns for name in labels.names}
+    errors = set() if "error-cells" in undone else {name for name in present if name.lower() in ERRORS}
+    absent = errors | missing_words(present - errors, two=two)
+    spelling, notes = spellings(columns, score_headers, absent, undone)
+    if errors - missing_words(present, two=two):
+        text = f"A spreadsheet's error, such as {quoted([min(errors)])}, was read as a missing value."
+        notes.append(Finding.note("error-cells", text, undo("error-cells", "Keep it as a label")))
     classes = in_order(set(spelling.values()))
     position = {name: i for i, name in enumerate(classes)}
     kind = np.int8 if two and len(classes) < 100 else np.int32
@@ -43,7 +56,13 @@ def code(columns: Sequence[Labels], score_headers: Sequence[str] = (), *, two: b
 
 def class_key(name: str) -> str:
     """What two spellings of one class have in common. Hugging Face calls the class 2 `LABEL_2`."""
-    return squeeze(name).removeprefix("label_") if _UNNAMED.fullmatch(name) else squeeze(name)
+    return name.removeprefix("LABEL_") if _UNNAMED.fullmatch(name) else squeeze(_undressed(name))
+
+
+def _undressed(name: str) -> str:
+    """Without the full stop, quotes or stars that a language model puts round its answer."""
+    found = _DRESSED.fullmatch(name)
+    return found[2] if found else name
 
 
 def missing_words(names: Collection[str], *, two: bool = False) -> set[str]:
@@ -55,7 +74,7 @@ def missing_words(names: Collection[str], *, two: bool = False) -> set[str]:
 
 
 def spellings(
-    columns: Sequence[Labels], score_headers: Sequence[str], absent: Collection[str] = ()
+    columns: Sequence[Labels], score_headers: Sequence[str], absent: Collection[str], undone: Collection[str]
 ) -> tuple[dict[str, str], list[Finding]]:
     """Each label's class. Case and spaces tell classes apart only if truth and prediction both vary so."""
     groups: dict[str, list[str]] = defaultdict(list)
@@ -63,7 +82,7 @@ def spellings(
         groups[class_key(name)].append(name)
     spelling = {name: name for group in groups.values() for name in group}
     clashes = [group for group in groups.values() if len(group) > 1]
-    if not clashes:
+    if not clashes or "merged-labels" in undone:
         return spelling, []
     truth = columns[0]
     tally = np.bincount(truth.codes[truth.codes >= 0], minlength=len(truth.names))
@@ -75,15 +94,13 @@ def spellings(
         # Case matters in this file, so a rare class that was never predicted is still a class of its own.
         merged = [group for group in merged if sum(name in rows for name in group) < 2]
     for group in merged:
-        spelling |= dict.fromkeys(group, max(group, key=rows.__getitem__))
-    examples = quoted(name for group in merged for name in group)
-    numbered = any(_UNNAMED.fullmatch(name) for group in merged for name in group)
-    text = (
-        f"Labels that give the same class number were merged: {examples}."
-        if numbered
-        else f"Labels that differ only in case or spaces were merged: {examples}."
-    )
-    return spelling, [Finding.note("merged-labels", text)] if merged else []
+        spelling |= dict.fromkeys(group, max(group, key=lambda name: (rows[name], -len(name))))
+    changes = [
+        f"{quoted([name])} was read as {quoted([own])}" for name, own in spelling.items() if name != own
+    ]
+    text = f"Labels that differ only in how they are written were merged: {listed(changes, 4)}."
+    note = Finding.note("merged-labels", text, undo("merged-labels", "Keep them apart"))
+    return spelling, [note] if merged else []
 
 
 def in_order(names: Iterable[str]) -> tuple[str, ...]:
@@ -98,7 +115,7 @@ def in_order(names: Iterable[str]) -> tuple[str, ...]:
 
 def sign(name: str) -> bool | None:
     """True for a usual word for positive, False for its opposite. Weka numbers its classes, as in `2:yes`."""
-    return _SIGNS.get(re.sub(r"^\d+:|^LABEL_", "", name).casefold())
+    return _SIGNS.get(re.sub(r"^\d+:|^LABEL_", "", _undressed(name)).casefold())
 
 
 def polarity(names: Collection[str]) -> dict[str, bool] | None:
@@ -107,7 +124,11 @@ def polarity(names: Collection[str]) -> dict[str, bool] | None:
         if {name.casefold() for name in names} == set(pair):
             return {name: name.casefold() == pair[1] for name in names}
     signs = {name: said for name in names if (said := sign(name)) is not None}
-    return signs if 0 < len(names) == len(set(signs.values())) else None
+    return (
+        signs
+        if 0 < len({*map(class_key, names)}) == len({*signs.values()}) and len(signs) == len(names)
+        else None
+    )
 
 
 def usual_positive(classes: Sequence[str]) -> str | None:

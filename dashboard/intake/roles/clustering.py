@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dashboard.intake.predictions import Model
 from dashboard.intake.roles.classes import code
 from dashboard.intake.roles.draft import Draft
-from dashboard.intake.roles.survey import NONE, Columns, Detected, Profile, Survey, names
+from dashboard.intake.roles.survey import NONE, Columns, Detected, Profile, Survey, names, outputs_of
 from dashboard.intake.roles.vocabulary import Cue
 from dashboard.phrases import quoted
 
@@ -32,10 +32,10 @@ def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns
 
 def read(draft: Draft) -> None:
     truth = draft.truth_column
-    for column in (truth, *(draft.roles.predicted or ()), *(draft.roles.scores or ())):
+    for column in (truth, *outputs_of(draft.roles)):
         # Each column alone, as their names have nothing to do with each other.
         labels = draft.table.columns[column].labels()
-        coded = code([labels]) if column == truth else code([labels, labels])
+        coded = code([labels] if column == truth else [labels, labels], undone=draft.table.undone)
         codes = coded.columns[0]
         draft.findings += coded.findings
         draft.lacks("truth" if column == truth else "cluster", [column], codes < 0)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,9 +12,18 @@ from dashboard.intake.predictions import Model
 from dashboard.intake.roles.headers import Header
 from dashboard.intake.roles.survey import Detected
 from dashboard.intake.roles.vocabulary import Cue
-from dashboard.intake.table import DataTable, is_missing
+from dashboard.intake.spelling import is_missing
+from dashboard.intake.table import DataTable
 from dashboard.phrases import quoted
 from dashboard.settings import Roles
+
+
+class Doubt(NamedTuple):
+    """A finding on some rows. Where they are left out, it has them, and why in words that follow "it has"."""
+
+    finding: Finding
+    reason: str = ""
+    rows: np.ndarray | None = None
 
 
 @dataclass(eq=False)

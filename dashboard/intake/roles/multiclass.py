@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from dashboard.errors import InputError
+from dashboard.intake.column import Labels
 from dashboard.intake.roles import multilabel
 from dashboard.intake.roles.blocks import (
     ColumnBlock,
@@ -23,7 +24,6 @@ from dashboard.intake.roles.outputs import class_columns, predicted_labels, scor
 from dashboard.intake.roles.relations import share_classes, sums_to_one
 from dashboard.intake.roles.survey import NONE, Columns, Detected, Profile, Survey, names, spread, within_unit
 from dashboard.intake.roles.vocabulary import Cue
-from dashboard.intake.table import Labels
 from dashboard.phrases import quoted
 
 
@@ -64,7 +64,7 @@ def _scores(survey: Survey, truth: Profile, labels: Sequence[str]) -> Columns:
 def read(draft: Draft) -> None:
     roles = draft.roles
     sources, columns = _labels(draft)
-    coded = code(list(sources), roles.scores or ())
+    coded = code(list(sources), roles.scores or (), undone=draft.table.undone)
     draft.findings += coded.findings
     check_size(coded.classes, [*(roles.truth or ()), *(roles.predicted or ())])
     draft.lacks("truth", roles.truth or (), coded.columns[0] < 0)

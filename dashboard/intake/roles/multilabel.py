@@ -22,7 +22,7 @@ from dashboard.intake.roles.headers import bare, parse, spans
 from dashboard.intake.roles.outputs import SCORE_CUES, score_vectors
 from dashboard.intake.roles.relations import sums_to_one
 from dashboard.intake.roles.sets import flag_columns, is_multi_hot, labels_in, listed_labels, separator
-from dashboard.intake.roles.survey import NONE, Columns, Detected, Profile, Survey, names
+from dashboard.intake.roles.survey import NONE, Columns, Detected, Profile, Survey, names, outputs_of
 from dashboard.intake.roles.vocabulary import TICKS, Cue
 from dashboard.phrases import quoted
 
@@ -103,7 +103,7 @@ def _families(
 ) -> list[tuple[dict[str, str], bool]]:
     """Each model's columns by label, and whether they hold predicted labels rather than scores."""
     usable = [each.name for each in survey.unclaimed(*truth) if each.numeric or _says_yes_or_no(each)]
-    given = [*(survey.asked.predicted or ()), *(survey.asked.scores or ())]
+    given = outputs_of(survey.asked)
     found = []
     for family in families([*usable, *given], labels):
         header, members = family.header, survey.of(family.columns.values())

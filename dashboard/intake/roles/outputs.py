@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from dashboard.findings import Finding
 from dashboard.intake.roles.families import Family, families
 from dashboard.intake.roles.headers import parse
 from dashboard.intake.roles.relations import related, share_classes, sums_to_one, twins
 from dashboard.intake.roles.survey import NONE, Columns, Detected, Profile, Survey, names
 from dashboard.intake.roles.vocabulary import Cue
-from dashboard.phrases import quoted
 
 SCORE_CUES = (Cue.PROBABILITY, Cue.SCORE, Cue.PREDICTED, Cue.MODEL, Cue.OUTPUT)
 
@@ -75,8 +75,11 @@ def unnamed_labels(survey: Survey, truth: Profile) -> Columns:
     # Features are often 0 or 1, but do not often hold the truth's own class names.
     alone = len(survey.free(truth.name)) == 1 or not (truth.flag or truth.numeric)
     if told and (named or alone):
-        return Detected(names(named or found), "Holds the truth's classes.")
-    doubt = f"No column is named like a prediction. {quoted(names(found))} could be. Choose it (--predicted)."
+        sure = named or not (truth.flag or truth.numeric) or related(truth, found[0])
+        warning = None if sure else only_candidate(found[0].name)
+        return Detected(names(named or found), "Holds the truth's classes.", finding=warning)
+    choices = survey.choices(found, lambda each: share_classes(truth, each), truth.name)
+    doubt = f"No column is named like a prediction. {choices} could be. Choose it (--predicted)."
     return Detected(names(found), doubt=doubt)
 
 
@@ -155,3 +158,10 @@ def _is_spread_out(survey: Survey, vectors: Profile) -> bool:
     return matrix is not None and np.allclose(
         np.sort(matrix), np.sort(np.column_stack([each.numbers for each in parts])), atol=1e-4, equal_nan=True
     )
+
+
+def only_candidate(column: str) -> Finding:
+    text = (
+        f"No column is named like a prediction, so '{column}' was taken for one. Check that it is no feature."
+    )
+    return Finding.warning("doubtful-predictions", text)

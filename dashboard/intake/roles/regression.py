@@ -8,9 +8,8 @@ from dashboard.intake.predictions import Model
 from dashboard.intake.roles.draft import Draft
 from dashboard.intake.roles.outputs import about
 from dashboard.intake.roles.relations import correlation, related, same_scale, twins
-from dashboard.intake.roles.survey import NONE, Columns, Detected, Profile, Survey, names
+from dashboard.intake.roles.survey import NONE, Columns, Detected, Profile, Survey, names, outputs_of
 from dashboard.intake.roles.vocabulary import Cue
-from dashboard.phrases import quoted
 
 
 def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns]:
@@ -43,9 +42,10 @@ def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns
         return Detected(names(alike), "Holds numbers on the truth's scale, and nothing else does."), NONE
     if len(alike) == 1 and (alike[0].named_predicted or alike[0].named_score) and _tracks(truth, alike[0]):
         return Detected(names(alike), "Named like an output, and on the truth's scale."), NONE
-    likely = names([each for each in alike if _tracks(truth, each)] or alike or numeric)
-    doubt = f"No column is named like a prediction. {quoted(likely)} could be. Choose it (--predicted)."
-    return Detected(likely[-5:], doubt=doubt if likely else ""), NONE
+    likely = [each for each in alike if _tracks(truth, each)] or alike or numeric
+    choices = survey.choices(likely, lambda each: each.numeric, truth.name)
+    doubt = f"No column is named like a prediction. {choices} could be. Choose it (--predicted)."
+    return Detected(names(likely)[-5:], doubt=doubt if likely else ""), NONE
 
 
 def _is_about_something_else(truth: Profile, column: Profile, named: Sequence[Profile]) -> bool:
@@ -72,5 +72,5 @@ def read(draft: Draft) -> None:
         return values
 
     draft.truth = finite(draft.truth_column, "truth")
-    columns = (*(draft.roles.predicted or ()), *(draft.roles.scores or ()))
+    columns = outputs_of(draft.roles)
     draft.models = [Model(column, finite(column, "prediction")) for column in columns]

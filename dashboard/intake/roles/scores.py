@@ -9,7 +9,7 @@ import numpy as np
 from dashboard.intake.roles.draft import numbers_of
 from dashboard.intake.roles.families import families
 from dashboard.intake.roles.headers import bare
-from dashboard.intake.roles.outputs import about, score_vectors
+from dashboard.intake.roles.outputs import about, only_candidate, score_vectors
 from dashboard.intake.roles.relations import (
     correlation,
     is_cut_of,
@@ -30,7 +30,6 @@ from dashboard.intake.roles.survey import (
     within_unit,
 )
 from dashboard.intake.roles.vocabulary import CONFIDENCE_HEADERS, Cue
-from dashboard.phrases import quoted
 
 
 def find_scores(survey: Survey, truth: Profile, labels: Sequence[str]) -> Columns:
@@ -178,7 +177,10 @@ def _unnamed_scores(
     if len(numeric) == 1 and (numeric[0].named_score or len(survey.free(truth.name)) <= 2):
         only = numeric[0]
         if only.named_score or only.unit or not survey.table.has_header:
-            return Detected((only.name,), "The only column of numbers that could be a score.")
+            guessed = None if only.named_output or not survey.table.has_header else only_candidate(only.name)
+            return Detected(
+                (only.name,), "The only column of numbers that could be a score.", finding=guessed
+            )
     unit = [each for each in likely if each.unit]
     called = all(each.named_score or (each.named_predicted and related(truth, each)) for each in unit)
     if (
@@ -188,8 +190,12 @@ def _unnamed_scores(
         and all(_tracks(each, unit[:1], 0.3) for each in unit[1:])
     ):
         return Detected(names(unit), "Named like a score or a model, and lies between 0 and 1.")
-    doubt = f"No column is clearly a score. {quoted(names(unit or likely))} could be. Choose each (--score)."
-    return Detected(names((unit or likely)[-5:]), doubt=doubt)
+    return Detected(names((unit or likely)[-5:]), doubt=which_score(survey, truth, unit or likely))
+
+
+def which_score(survey: Survey, truth: Profile, likely: Sequence[Profile] = ()) -> str:
+    choices = survey.choices(likely, lambda each: each.numeric and each.distinct > 2, truth.name)
+    return f"No column is clearly a score. {choices} could be. Choose each (--score)." if choices else ""
 
 
 def cut_labels(survey: Survey, truth: Profile, scores: Sequence[str]) -> Columns:

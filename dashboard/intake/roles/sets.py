@@ -5,13 +5,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from dashboard.findings import Finding, undo
+from dashboard.intake.column import Column, Labels
 from dashboard.intake.lists import parse_list
 from dashboard.intake.roles.blocks import check_size
 from dashboard.intake.roles.classes import code, in_order, sign
 from dashboard.intake.roles.draft import Draft, bad_cell
-from dashboard.intake.roles.vocabulary import SEPARATORS, TICKS
-from dashboard.intake.spelling import is_missing, label_of, text_of
-from dashboard.intake.table import Column, Labels
+from dashboard.intake.roles.headers import spans, squeeze
+from dashboard.intake.roles.vocabulary import EMPTY_SET, SEPARATORS, TICKS
+from dashboard.intake.spelling import ERRORS, is_missing, label_of, text_of
+from dashboard.phrases import quoted, row_count
 
 
 def separator(columns: Sequence[Column], *, told: bool = False) -> str | None:
@@ -68,11 +71,12 @@ def listed_labels(
     columns = [column for column in columns if column.name not in found]
     mark = separator(columns, told=True)
     cells = [[_parts(cell, mark) for cell in column.labels().names] for column in columns]
+    if "empty-sets" not in draft.table.undone:
+        _empty_the_nones(draft, columns, cells, known)
     used = [tuple(dict.fromkeys(part for parts in each for part in parts)) for each in cells]
     if columns:
-        coded = code(
-            [Labels(np.arange(len(each)), each) for each in ([tuple(known)] if known else []) + used]
-        )
+        spelt = ([tuple(known)] if known else []) + used
+        coded = code([Labels(np.arange(len(each)), each) for each in spelt], undone=draft.table.undone)
         draft.findings += coded.findings
         check_size(coded.classes, headers)
         for column, split, parts, codes in zip(
@@ -84,7 +88,30 @@ def listed_labels(
             for row, each in enumerate(split):
                 marks[row, [position[part] for part in each]] = True
             found[column.name] = coded.classes, marks[:, :-1][column.labels().codes]
+            failed = [name.lower() in ERRORS and position[name] < 0 for name in column.labels().names]
+            draft.lacks("labels", [column.name], np.array([*failed, False])[column.labels().codes])
     return {name: found[name] for name in headers}
+
+
+def _empty_the_nones(
+    draft: Draft, columns: Sequence[Column], cells: list[list[list[str]]], known: Sequence[str]
+) -> None:
+    """`none` is no label, unless it stands beside other labels or has a column of its own."""
+    labels = {squeeze(part) for each in cells for parts in each if len(parts) > 1 for part in parts}
+    labels |= {
+        squeeze(header[start:end])
+        for header in (*known, *(draft.roles.scores or ()))
+        for start, end in spans(header)
+    }
+    nones, words, rows = EMPTY_SET - (labels - {"-"}), set(), np.zeros(len(draft.table), bool)
+    for column, split in zip(columns, cells, strict=True):
+        for at, parts in enumerate(split):
+            if len(parts) == 1 and squeeze(parts[0]) in nones:
+                words.add(parts.pop())
+                rows |= column.labels().codes == at
+    if words:
+        text = f"{quoted(sorted(words))} was read as no label in {row_count(rows.sum())}."
+        draft.findings.append(Finding.note("empty-sets", text, undo("empty-sets", "Keep it as a label")))
 
 
 def flag_columns(draft: Draft, headers: Sequence[str]) -> np.ndarray:

@@ -1,7 +1,7 @@
 """What each column looks like on a spread sample of rows, which is all that finding the roles reads."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Generic, TypeVar
@@ -9,10 +9,13 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from dashboard.errors import InputError
+from dashboard.findings import Finding
+from dashboard.intake.column import Column
 from dashboard.intake.roles.classes import class_key, missing_words, polarity
 from dashboard.intake.roles.headers import Header, parse
 from dashboard.intake.roles.vocabulary import Cue
-from dashboard.intake.table import Column, DataTable
+from dashboard.intake.table import DataTable
+from dashboard.phrases import quoted
 from dashboard.settings import Roles
 
 SAMPLE_ROWS = 2_000
@@ -26,9 +29,11 @@ T = TypeVar("T")
 class Unsure(InputError):
     """The file can be read in more than one way. `best` is the likeliest, for the user to confirm."""
 
-    def __init__(self, message: str, best: Roles) -> None:
+    def __init__(self, message: str, best: Roles, lacks: str = "") -> None:
         super().__init__(message)
         self.best = best
+        self.lacks = lacks
+        """What no column is named like, so that another file may hold it: truth, predictions or either."""
 
 
 @dataclass(frozen=True)
@@ -37,8 +42,8 @@ class Detected(Generic[T]):
     why: str = ""
     doubt: str = ""
     """Set where the user has to confirm it: the candidates, and the option to pass."""
-    caution: str = ""
-    """Set where it is likely enough to go on, with a warning."""
+    finding: Finding | None = None
+    """Set where it is likely enough to go on, but the user should know."""
     by_default: bool = False
 
 
@@ -178,6 +183,10 @@ class Profile:
         return self.header.says(Cue.PROBABILITY, Cue.SCORE) and (self.numeric or self.width > 0)
 
     @cached_property
+    def named_output(self) -> bool:
+        return self.named_predicted or self.named_score or self.named_cluster
+
+    @cached_property
     def named_cluster(self) -> bool:
         return self.header.says(Cue.CLUSTER) and not self.header.says(Cue.TRUTH) and self.discrete
 
@@ -196,9 +205,16 @@ class Survey:
         return [self.profiles[name] for name in columns or ()]
 
     def unclaimed(self, *taken: str) -> list[Profile]:
-        """The columns that have no role yet."""
+        """The columns that have no role yet. One that repeats an earlier header follows its namesake."""
         claimed = {*taken, *columns_of(self.asked)}
-        return [profile for name, profile in self.profiles.items() if name not in claimed]
+        return [
+            each for name, each in self.profiles.items() if name not in claimed and not each.column.namesake
+        ]
+
+    def choices(self, likely: Sequence[Profile], serves: Callable[[Profile], bool], *taken: str) -> str:
+        """For a question: the likely columns, and after them every other that could serve."""
+        others = [each for each in self.unclaimed(*taken) if serves(each) and not each.identifier]
+        return quoted(dict.fromkeys(each.name for each in (*likely, *others)), most=12)
 
     def free(self, *taken: str) -> list[Profile]:
         """The columns that have no role yet, and could have one."""
@@ -207,7 +223,7 @@ class Survey:
 
 def survey_of(table: DataTable, asked: Roles) -> Survey:
     sample = table if len(table) <= SAMPLE_ROWS else table.take(spread(len(table)))
-    headers = {name: parse(name) for name in sample.columns}
+    headers = {name: parse(column.namesake or name) for name, column in sample.columns.items()}
     subjects = _subjects(list(headers.values()))
     profiles = {
         name: Profile(name, i, column, headers[name], headers[name].stem in subjects)
@@ -231,8 +247,12 @@ def spread(rows: int) -> np.ndarray:
     return np.unique(np.random.default_rng(0).integers(0, rows, SAMPLE_ROWS))
 
 
+def outputs_of(roles: Roles) -> tuple[str, ...]:
+    return (*(roles.predicted or ()), *(roles.scores or ()))
+
+
 def columns_of(roles: Roles) -> list[str]:
-    named = [*(roles.truth or ()), *(roles.predicted or ()), *(roles.scores or ()), roles.weight, roles.count]
+    named = [*(roles.truth or ()), *outputs_of(roles), roles.weight, roles.count]
     return [name for name in named if name is not None]
 
 

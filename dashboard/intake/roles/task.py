@@ -5,18 +5,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from dashboard.findings import Finding, Remedy
 from dashboard.intake.limits import MAX_CLASSES
 from dashboard.intake.roles import multilabel, text
-from dashboard.intake.roles.classes import class_key, missing_words, spellings
+from dashboard.intake.roles.classes import class_key, code, missing_words
 from dashboard.intake.roles.outputs import class_columns, holds_classes, score_vectors
 from dashboard.intake.roles.relations import correlation, same_scale, share_classes
 from dashboard.intake.roles.scores import has_clear_score
 from dashboard.intake.roles.sets import separator
 from dashboard.intake.roles.survey import ENOUGH_ROWS, FEW_CLASSES, Detected, Profile, Survey
-from dashboard.intake.roles.vocabulary import Cue
+from dashboard.intake.roles.vocabulary import QUANTITIES, Cue
 from metrics.catalogue.record import TaskName
 
 Found = Detected[TaskName]
+_RATINGS = 5
+"""So few whole numbers are classes, such as stars, even where they have an order."""
 
 
 def find_task(survey: Survey, truths: Sequence[Profile]) -> Found:
@@ -101,10 +104,22 @@ def _by_numbers(
         return Found("regression", "The truth is a quantity.") if truth.distinct > FEW_CLASSES else None
     span = truth.finite.max() - truth.finite.min() + 1
     called = any(each.header.says(Cue.KIND) or "label" in each.header.words for each in (truth, whole[0]))
-    if truth.distinct <= FEW_CLASSES and (span <= 2 * truth.distinct or not truth.varied):
-        return None
     wrong = truth.numbers != whole[0].numbers
     near_misses = correlation(truth.numbers[wrong], whole[0].numbers[wrong]) > 0.6
+    measured = any(QUANTITIES.intersection(each.header.words) for each in (truth, whole[0]))
+    if (
+        not called
+        and truth.distinct > _RATINGS
+        and (measured or (near_misses and wrong.sum() >= ENOUGH_ROWS and wrong.mean() > 0.4))
+    ):
+        why = (
+            "The truth is named like a quantity." if measured else "The predictions miss, but seldom by much."
+        )
+        text = f"'{truth.name}' holds whole numbers, which were read as a quantity and not as classes."
+        note = Finding.note("whole-numbers", text, Remedy("Read them as classes", "--task", "multiclass"))
+        return Found("regression", why, finding=note if truth.distinct <= FEW_CLASSES else None)
+    if truth.distinct <= FEW_CLASSES and (span <= 2 * truth.distinct or not truth.varied):
+        return None
     if wrong.mean() > 0.5 and (near_misses or (span > 3 * truth.distinct and not called)):
         return Found("regression", "The truth has many values, and the predictions are seldom exact.")
     if called or (wrong.mean() <= 0.7 and not near_misses):
@@ -146,7 +161,7 @@ def _by_classes(
     scored = len({class_key(name) for name in every - missing_words(every, two=True)}) == 2 and (
         bool(survey.asked.scores) or has_clear_score(survey, truth)
     )
-    classes = set(spellings(columns, (), missing_words(every, two=scored))[0].values())
+    classes = code(columns, two=scored, undone=survey.table.undone).classes
     by_class = (survey.of(each.columns.values()) for each in class_columns(survey, truth, sorted(own)))
     wider = any(len(each) > 2 and (len(own) > 2 or not _rise_together(each)) for each in by_class)
     if wider or any(each.width > 2 for each in score_vectors(survey, truth)):

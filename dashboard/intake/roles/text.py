@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from unicodedata import is_normalized, normalize
 
 import numpy as np
 
 from dashboard.errors import InputError
+from dashboard.findings import Finding, undo
+from dashboard.intake.arrays import from_texts
 from dashboard.intake.predictions import Model
 from dashboard.intake.roles.draft import Draft, bad_cell, pair_up
 from dashboard.intake.roles.headers import Header, parse
@@ -90,7 +93,8 @@ def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns
     alike = [each for each in texts if _overlap(truths, each) > 0.15 and not each.header.says(Cue.FILLER)]
     if alike or (len(texts) == 1 and not texts[0].header.says(Cue.FILLER)):
         return Detected(names(alike or texts), "Holds text that resembles the references."), scores
-    doubt = f"No column is named like an output. {quoted(names(texts))} could be. Choose it (--predicted)."
+    choices = survey.choices(texts, lambda each: each.column.kind == "text", *names(truths))
+    doubt = f"No column is named like an output. {choices} could be. Choose it (--predicted)."
     return Detected(names(texts), doubt=doubt) if texts and not tokens else NONE, scores
 
 
@@ -153,6 +157,7 @@ def _count_for(loss: str, counts: Sequence[str]) -> str:
 
 
 def read(draft: Draft) -> None:
+    _in_one_unicode_form(draft)
     table, roles = draft.table, draft.roles
     references = [_references(draft, name) for name in roles.truth or ()]
     rows = zip(*references, strict=True) if references else [()] * len(table)
@@ -181,6 +186,26 @@ def read(draft: Draft) -> None:
                 )
                 draft.note("empty-outputs", template.format(empty, model.name))
         draft.models.append(model)
+
+
+def _in_one_unicode_form(draft: Draft) -> None:
+    """é may be one character or two. Where all the texts agree on that, they stay as they are."""
+    columns = [
+        draft.table.columns[name] for name in (*(draft.roles.truth or ()), *(draft.roles.predicted or ()))
+    ]
+    texts = [text for column in columns for text in column.texts() if not text.isascii()]
+    composed, decomposed = (all(is_normalized(form, text) for text in texts) for form in ("NFC", "NFD"))
+    if composed or decomposed or "unicode-forms" in draft.table.undone:
+        return
+    draft.table = draft.table.with_columns(
+        replace(column, cells=from_texts([normalize("NFC", text) for text in column.texts()]))
+        for column in columns
+    )
+    text = (
+        "The texts differ in Unicode form, as where é is one character here and two there, so they were put "
+        "in one form. As they are written, BLEU is lower for that reason alone."
+    )
+    draft.findings.append(Finding.note("unicode-forms", text, undo("unicode-forms", "Score them as written")))
 
 
 def _objects(items: Iterable[object]) -> np.ndarray:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from dashboard.errors import InputError
+from dashboard.findings import Finding
 from dashboard.intake.roles.decided import follows_from_scores, is_decided_by_scores, is_top_class
 from dashboard.intake.roles.families import families
 from dashboard.intake.roles.headers import squeeze
@@ -17,7 +18,17 @@ from dashboard.intake.roles.relations import (
     twins,
 )
 from dashboard.intake.roles.sets import labels_in, separator
-from dashboard.intake.roles.survey import ENOUGH_ROWS, FEW_CLASSES, Columns, Detected, Profile, Survey, names
+from dashboard.intake.roles.survey import (
+    ENOUGH_ROWS,
+    FEW_CLASSES,
+    Columns,
+    Detected,
+    Profile,
+    Survey,
+    Unsure,
+    names,
+    outputs_of,
+)
 from dashboard.intake.roles.vocabulary import WRITERS, Cue
 from dashboard.phrases import quoted
 
@@ -27,7 +38,7 @@ CERTAIN, LIKELY, POSSIBLE = 4, 3, 2
 
 def find_truth(survey: Survey) -> Columns:
     outputs = _outputs(survey)
-    stems = {each.header.stem for each in outputs if each.header.says(Cue.PREDICTED, Cue.PROBABILITY)}
+    predictions = [each for each in outputs if each.header.says(Cue.PREDICTED, Cue.PROBABILITY)]
     # caret names each score column after its class, which may be `real` or `target`.
     classes = {
         name
@@ -36,7 +47,7 @@ def find_truth(survey: Survey) -> Columns:
         for name in each.values
     }
     rank = {
-        each: _rank(each, stems)
+        each: _rank(each, predictions)
         for each in survey.unclaimed()
         if not (each.fractional and each.unit and squeeze(each.name) in classes)
     }
@@ -86,7 +97,7 @@ def _by_name(
             why = f"'{first.name}' follows from the score, so it is the prediction, and this has its classes."
             sure = len(rivals) == 1 and (merit[rivals[0]][0] or len(first.cells) >= ENOUGH_ROWS)
             rivals.sort(key=lambda each: -strength(each, first))
-            return Detected((rivals[0].name,), why, "" if sure else _which([*rivals, first]))
+            return Detected((rivals[0].name,), why, "" if sure else _which(survey, [*rivals, first]))
     # A class's id and its name are one truth. Take the one that the predictions use, else the name.
     same = [
         first,
@@ -103,8 +114,10 @@ def _by_name(
         )
     elif _is_old_pycaret_output(survey, first, outputs):
         before = survey.of(survey.profiles)[-2]
-        return Detected((before.name,), doubt=_which([before, first]))
-    return Detected((chosen.name,), why, _which([chosen, *level]) if level else "", caution)
+        return Detected((before.name,), doubt=_which(survey, [before, first]))
+    return Detected(
+        (chosen.name,), why, _which(survey, [chosen, *level]) if level else "", _doubtful(caution)
+    )
 
 
 def _is_old_pycaret_output(survey: Survey, column: Profile, outputs: Sequence[Profile]) -> bool:
@@ -150,9 +163,9 @@ def _outcome(survey: Survey, outputs: Sequence[Profile]) -> Columns | None:
 def _outputs(survey: Survey) -> list[Profile]:
     """The columns that look like a model's output before the truth is known."""
     free = survey.free()
-    if given := survey.of((*(survey.asked.predicted or ()), *(survey.asked.scores or ()))):
+    if given := survey.of(outputs_of(survey.asked)):
         return given + [each for each in free if each.header.says(Cue.PREDICTED, Cue.PROBABILITY)]
-    found = [each for each in free if each.named_predicted or each.named_score or each.named_cluster]
+    found = [each for each in free if each.named_output]
     found = [each for each in found if each.header.says(Cue.PREDICTED) or not _says_true(each)]
     # Beside a `prediction` or a `score`, an `answer` or a `response` may well be the truth.
     firm = [
@@ -182,7 +195,7 @@ def _says_true(column: Profile) -> bool:
     return column.header.says(Cue.TRUTH) and not (column.header.says(Cue.PROBABILITY) and column.fractional)
 
 
-def _rank(column: Profile, predicted_stems: set[frozenset[str]]) -> int:
+def _rank(column: Profile, predictions: Sequence[Profile]) -> int:
     header = column.header
     if header.says(Cue.PREDICTED) or column.column.kind in ("empty", "date") or column.identifier:
         return 0
@@ -190,7 +203,11 @@ def _rank(column: Profile, predicted_stems: set[frozenset[str]]) -> int:
         return LIKELY
     if column.aside:
         return 0
-    echoed = bool(header.stem) and header.stem in predicted_stems
+    echoed = bool(header.stem) and any(
+        # A number that is named after a system's sentences is a metric of them.
+        each.header.stem == header.stem and not (each.prose and column.numeric)
+        for each in predictions
+    )
     pure = header.says_only(Cue.ID, Cue.OUTPUT, Cue.CLUSTER)
     if _says_true(column):
         # Among texts, the "actual" one is what the system wrote.
@@ -259,11 +276,12 @@ def _without_a_fit(survey: Survey, pool: list[Profile], outputs: Sequence[Profil
     flags = [each for each in survey.unclaimed() if each.flag and each not in outputs]
     pool = sorted(pool, key=lambda each: not each.discrete) or flags
     if not pool:
-        raise InputError(
+        message = (
             f"No column holds the true answers; there are only {quoted(survey.profiles)}. "
-            "Add them to the file, or choose their column (--truth)."
+            "Add the file that has them (--with), or choose their column (--truth)."
         )
-    return Detected((pool[0].name,), doubt=_which(pool))
+        raise Unsure(message, survey.asked, lacks="truth")
+    return Detected((pool[0].name,), doubt=_which(survey, pool))
 
 
 def _by_values(survey: Survey, pool: list[Profile], outputs: Sequence[Profile]) -> Columns:
@@ -279,7 +297,7 @@ def _by_values(survey: Survey, pool: list[Profile], outputs: Sequence[Profile]) 
     # A feature can be 0 or 1 like the predictions, but will not share their class names.
     own_names = not (first.numeric or first.flag or first.prose) and _fit(survey, first, outputs) > 1
     if first.prose or (not own_names and all(_predicts_another(first, each) for each in alike[first])):
-        return Detected((first.name,), doubt=_which(pool))
+        return Detected((first.name,), doubt=_which(survey, pool))
     linked = any(related(first, output) for output in alike[first])
     if not others and not survey.free(first.name, *names(outputs)):
         unrelated = (
@@ -291,14 +309,19 @@ def _by_values(survey: Survey, pool: list[Profile], outputs: Sequence[Profile]) 
             len(first.cells) >= 50 and first.distinct > 1 and not any(each.named_cluster for each in outputs)
         )
         caution = unrelated if judged and not linked and not own_names else ""
-        return Detected((first.name,), "The only column that fits the predictions.", caution=caution)
+        return Detected(
+            (first.name,), "The only column that fits the predictions.", finding=_doubtful(caution)
+        )
     beside = any(abs(first.position - each.position) == 1 for each in outputs)
     ahead = power[first] >= 0.3 and all(power[each] < power[first] - 0.2 for each in others)
     grouped = any(each.named_cluster for each in outputs) and not first.numeric
     if (not others and (own_names or grouped or linked)) or (beside and ahead):
-        caution = f"No column is named like the truth. '{first.name}' fits best; check that it is the truth."
-        return Detected((first.name,), "It fits the predictions best.", caution="" if own_names else caution)
-    return Detected((first.name,), doubt=_which(pool))
+        return Detected(
+            (first.name,),
+            "It fits the predictions best.",
+            finding=None if own_names else lone_truth(first.name),
+        )
+    return Detected((first.name,), doubt=_which(survey, pool))
 
 
 def _predicts_another(column: Profile, output: Profile) -> bool:
@@ -308,6 +331,18 @@ def _predicts_another(column: Profile, output: Profile) -> bool:
     return subject and header.stem.isdisjoint(column.header.words)
 
 
-def _which(candidates: Sequence[Profile]) -> str:
-    listed = quoted(each.name for each in candidates)
+def lone_truth(column: str) -> Finding:
+    text = f"No column is named like the truth. '{column}' fits best; check that it is the truth."
+    return Finding.warning("doubtful-truth", text)
+
+
+def _doubtful(text: str) -> Finding | None:
+    return Finding.warning("doubtful-truth", text) if text else None
+
+
+def _which(survey: Survey, likely: Sequence[Profile]) -> str:
+    forms = {(each.discrete, each.prose, each.varied) for each in likely}
+    listed = survey.choices(
+        likely, lambda each: (each.discrete, each.prose, each.varied) in forms and not each.named_output
+    )
     return f"It is not clear which column is the truth. {listed} could be. Choose it (--truth)."

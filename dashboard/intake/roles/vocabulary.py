@@ -109,10 +109,18 @@ INITIALS = (("n", "y"), ("f", "t"), ("n", "p"))
 NEGATIONS = _words("no not non 非 不 未")
 TICKS = {"x": True, "y": True, "t": True, "✓": True, "√": True, "n": False, "f": False}
 """More ways to say yes and no in a column that is for one label."""
+NO_LABEL = _words("-99 -100 -999 -9999 unlabeled unlabelled")
+"""What stands in the truth of a row that has none."""
+EMPTY_SET = _words("none null nil nolabel nolabels (none) <none> - n/a 无")
+"""What stands for a set with no labels, if it never stands beside one."""
 BETWEEN_REFERENCES = "|||"
 SEPARATORS = ("|", ";", ",", "；", "，", "、")
 NUMBERED = _words("model system sys m v version fold run seed epoch top step")
 """A digit or a letter after one of these counts models, not classes."""
+QUANTITIES = _words(
+    "forecast forecasted unit count qty quantity sale sales demand price age day amount 销量 数量"
+)
+"""Whole numbers under such a header measure something, and are not classes."""
 SETTINGS = _words(
     "config configuration variant experiment checkpoint epoch run seed estimator learner approach "
     "mtry penalty alpha lambda cp ncomp k"

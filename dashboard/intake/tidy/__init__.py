@@ -1,1 +1,1 @@
-"""The table among titles and totals: its header, its rows and its numbers; and two tables joined."""
+"""Cells to tables: the header, rows, numbers and times among titles and totals; and several tables joined."""

@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 from dashboard.errors import InputError
 from dashboard.findings import Finding
 from dashboard.intake.arrays import is_text, matches, spread, take
+from dashboard.intake.column import Column
 from dashboard.intake.refusals import Ambiguous
-from dashboard.intake.table import Column
 
 _DRESS = "[-+−()%％$€£¥￥₹ \u00a0\u202f]*"
 _GAPS = "'’ \u00a0\u202f"
@@ -21,6 +21,7 @@ _USES = {
 }
 _SHORT_IDS = r"\d{1,3}(?:,(?:0|[1-9]\d?))*"
 _OTHER = {".": ",", ",": "."}
+_WORDS = {".": "Decimal point", ",": "Decimal comma"}
 
 
 def with_decimals(
@@ -46,9 +47,8 @@ def with_decimals(
         name: own.get(name) or _borrowed_mark(name, cells, seen, delimiter) for name, cells in samples.items()
     }
     marked = [replace(column, decimal=",") if marks.get(column.name) == "," else column for column in columns]
-    return marked, [
-        Finding.note("decimal-commas", "Commas in numbers were read as decimal marks.")
-    ] if "," in marks.values() else []
+    note = Finding.note("decimal-commas", "Commas in numbers were read as decimal marks.")
+    return marked, [note] if "," in marks.values() else []
 
 
 def _has_comma(cells: pa.Array) -> bool:
@@ -100,6 +100,6 @@ def _borrowed_mark(name: str, cells: pa.Array, seen: set[str], delimiter: str | 
                 f"Choose the decimal mark '{mark}' for the first, "
                 f"or '{_OTHER[mark]}' for the second (--decimal).",
                 "decimal",
-                (mark, _OTHER[mark]),
+                {each: _WORDS[each] for each in (mark, _OTHER[mark])},
             )
     return "."

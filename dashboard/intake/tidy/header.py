@@ -9,17 +9,13 @@ from itertools import accumulate
 
 from dashboard.errors import InputError
 from dashboard.findings import Finding
-from dashboard.intake.formats.dialect import Record, usual_width
+from dashboard.intake.formats.content import Record, usual_width
+from dashboard.intake.header_words import JUDGED, header_words
 from dashboard.intake.refusals import Ambiguous, empty_file, header_only
-from dashboard.intake.spelling import is_missing, parse_number
+from dashboard.intake.spelling import is_missing, is_number
 from dashboard.phrases import quoted
 
 RULE = r"[-=_*+:|~─━═┼ ]*(?:[-=_*~─━═]{3}|:-|-:)[-=_*+:|~─━═┼ ]*"
-_HEADER_WORD = re.compile(
-    r"(?<![a-z])(?:y|id|obs|gt|ref|hyp|truth|true|gold|actuals?|targets?|labels?|class|outcome|observed|expected"
-    r"|y?pred(?:s|ict\w*)?|prob\w*|scores?|confidence|cluster|references?|candidate|hypothesis|output|fold)(?![a-z])"
-    r"|真实|实际|预测|标签|类别|概率|得分|分数"
-)
 _UNIT = re.compile(
     r"[(\[<（].*[)\]>）]|[^\w\s]+|\S{1,8}/\S{1,8}|0 ?(?:-|–|\.\.|to|or) ?1|°?[a-zµ]{1,2}[²³23]?"
     r"|units?|usd|eur|gbp|cny|kwh|元"
@@ -29,8 +25,6 @@ _UNIT = re.compile(
 _DATE_OR_LIST = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}\b.*|\[[-\d.].*\]")
 _TOP = 60
 """How far down a header is looked for."""
-_JUDGED = 40
-"""How many columns are enough to judge a row by."""
 
 
 @dataclass(frozen=True)
@@ -38,15 +32,9 @@ class Layout:
     names: list[str]
     """As written, so maybe empty or repeated."""
     has_header: bool
-    first: Record
-    """The first row of data."""
+    first: int
+    """The number of the first row of data."""
     notes: list[Finding]
-
-
-def header_words(cells: Sequence[str]) -> int:
-    """How many cells are short and hold a word that headers of predictions use."""
-    short = (cell for cell in cells[:_JUDGED] if len(cell.split()) <= 4)
-    return sum(bool(_HEADER_WORD.search(re.sub("(?<=[a-z])(?=[A-Z])", " ", cell).lower())) for cell in short)
 
 
 def is_ruled(cells: Sequence[str]) -> bool:
@@ -54,20 +42,16 @@ def is_ruled(cells: Sequence[str]) -> bool:
     return bool(filled) and all(re.fullmatch(RULE, cell) for cell in filled)
 
 
-def _is_number(cell: str) -> bool:
-    return parse_number(cell) is not None or parse_number(cell, ",") is not None
-
-
 class _Body:
     """What the cells of each column look like further down."""
 
     def __init__(self, rows: list[list[str]]) -> None:
-        self.rows = [row[:_JUDGED] for row in rows]
+        self.rows = [row[:JUDGED] for row in rows]
         lower = self.rows[len(rows) // 3 :][-60:] if len(rows) > 5 else self.rows[1:]
         self.columns = [
             [cell for cell in column if not is_missing(cell)] for column in zip(*lower, strict=True)
         ]
-        self.numeric = [0 < len(cells) <= 2 * sum(map(_is_number, cells)) for cells in self.columns]
+        self.numeric = [0 < len(cells) <= 2 * sum(map(is_number, cells)) for cells in self.columns]
         self.worded = [2 * header_words(cells[-9:]) > len(cells[-9:]) > 1 for cells in self.columns]
         self.recurs = lru_cache(None)(self._recurs)
 
@@ -86,7 +70,7 @@ class _Body:
 
     def words_over_numbers(self, row: Sequence[str]) -> int:
         pairs = zip(row, self.numeric, strict=False)
-        return sum(numeric and not is_missing(cell) and not _is_number(cell) for cell, numeric in pairs)
+        return sum(numeric and not is_missing(cell) and not is_number(cell) for cell, numeric in pairs)
 
     def words_over_fractions(self, row: Sequence[str]) -> int:
         fractions = (any(re.search(r"\d[.,]\d*[1-9]", cell) for cell in cells) for cells in self.columns)
@@ -100,9 +84,9 @@ class _Body:
         return header_words([cell for cell, worded in pairs if not worded] if self.worded else row)
 
     def signs_of_data(self, row: Sequence[str]) -> int:
-        known = zip(row, self.numeric, self.recurs(tuple(row[:_JUDGED])), strict=False)
+        known = zip(row, self.numeric, self.recurs(tuple(row[:JUDGED])), strict=False)
         return sum(
-            _is_number(cell)
+            is_number(cell)
             if numeric
             else recurs or len(cell.split()) > 6 or bool(_DATE_OR_LIST.fullmatch(cell))
             for cell, numeric, recurs in known
@@ -110,7 +94,7 @@ class _Body:
 
     def is_numbered_header(self, row: Sequence[str]) -> bool:
         """`0,1,2` as pandas names columns, or classes such as `label,3,5,8` over their probabilities."""
-        over = [(cell, below) for cell, below in zip(row, self.columns, strict=False) if _is_number(cell)]
+        over = [(cell, below) for cell, below in zip(row, self.columns, strict=False) if is_number(cell)]
         whole = [cell for cell, _ in over if re.fullmatch(r"-?\d+(\.0)?", cell)]
         if not over or len(set(whole)) < len(over):
             return False
@@ -134,7 +118,7 @@ class _Body:
             return True
         if any(self.numeric):
             return words > 0 and self.naming(row) > data
-        pairs = zip(row, self.recurs(tuple(row[:_JUDGED])), strict=False)
+        pairs = zip(row, self.recurs(tuple(row[:JUDGED])), strict=False)
         return self.naming(["" if recurs else cell for cell, recurs in pairs]) >= max(data, 1)
 
 
@@ -155,7 +139,7 @@ def find_layout(rows: list[Record], header: bool | None) -> Layout:
     below = [row for row in ruleless if row.number > after]
     names, notes = _names(heads) if heads else [], []
     under = below[0].cells if heads and len(below) > 1 else [""]
-    if len(heads) == 2 and not names[0] and under[0] and not any(under[1:]) and not _is_number(under[0]):
+    if len(heads) == 2 and not names[0] and under[0] and not any(under[1:]) and not is_number(under[0]):
         names[0], below = under[0], below[1:]  # pandas gives the index's name a row of its own.
     elif _is_units(under, body):
         said = f"Row {below[0].number} holds units, and was skipped: {quoted(filter(None, under), 3)}."
@@ -170,11 +154,11 @@ def find_layout(rows: list[Record], header: bool | None) -> Layout:
         notes.insert(0, Finding.note("skipped-rows", said))
     if not heads:
         notes.append(Finding.note("no-header", "The file has no header, so its columns are numbered from 1."))
-        return Layout([str(n + 1) for n in range(width)], False, below[0], notes)
+        return Layout([str(n + 1) for n in range(width)], False, below[0].number, notes)
     if len(heads) == 2:
         said = f"Rows {heads[0].number} and {heads[1].number} were joined into one header."
         notes.append(Finding.note("two-row-header", said))
-    return Layout(_fitted(names, heads[-1].number, below, width), True, below[0], notes)
+    return Layout(_fitted(names, heads[-1].number, below, width), True, below[0].number, notes)
 
 
 def _candidates(rows: list[Record], width: int, body: _Body) -> list[Record]:
@@ -217,7 +201,7 @@ def _header_rows(top: list[Record], body: _Body, width: int, forced: bool) -> li
 
     def merit(row: Record) -> tuple[bool, bool, int, bool, int]:
         cells = row.cells
-        full = min(sum(map(bool, cells)), _JUDGED) >= filled - 1 and len(set(cells)) > min(filled, 2) - 1
+        full = min(sum(map(bool, cells)), JUDGED) >= filled - 1 and len(set(cells)) > min(filled, 2) - 1
         adjacent = any(other.number == row.number + 1 for other in top)
         fits = len(cells) == width or (adjacent and len(cells) > 1 and abs(len(cells) - width) == 1)
         plain = not _is_units(cells, body) and not cells[0].endswith(":")
@@ -231,13 +215,13 @@ def _header_rows(top: list[Record], body: _Body, width: int, forced: bool) -> li
         sure = [row for row in sure if row.number <= first.number or _has_names(row.cells, body)]
     if not sure:
         if forced or not body.signs_of_data(first.cells):
-            return [first] if forced or body.columns or not any(map(_is_number, first.cells)) else []
+            return [first] if forced or body.columns or not any(map(is_number, first.cells)) else []
         if body.words_over_numbers(first.cells):
             raise Ambiguous(
                 f"Row {first.number} ({quoted(first.cells, 4)}) could be the header or a row of data. "
                 "Choose which it is (--header or --no-header).",
                 "header",
-                (True, False),
+                {"yes": "The first row is the header", "no": "There is no header"},
             )
         return []
 
@@ -254,13 +238,10 @@ def _header_rows(top: list[Record], body: _Body, width: int, forced: bool) -> li
     if -1 in near and _spans(near[-1].cells, best.cells):
         return [near[-1], best]
     if 1 in near and merit(near[1])[:3] == merit(best)[:3] and not body.signs_of_data(near[1].cells):
-        return (
-            [best, near[1]]
-            if header_words(best.cells)
-            else [near[1]]
-            if _are_names(near[1].cells, body)
-            else [best]
-        )
+        if header_words(best.cells):
+            return [best, near[1]]
+        if _are_names(near[1].cells, body):
+            return [near[1]]
     return [best]
 
 

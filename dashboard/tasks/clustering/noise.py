@@ -6,7 +6,7 @@ import numpy as np
 
 from dashboard.display import formatting
 from dashboard.evaluation import Evaluation, cached, cached_latest
-from dashboard.findings import Finding
+from dashboard.findings import Finding, Remedy
 from dashboard.intake.predictions import LeftOut, Model, Predictions
 from dashboard.settings import Option, Settings
 
@@ -77,4 +77,7 @@ def noise_findings(evaluation: Evaluation) -> list[Finding]:
     else:
         treatment = "They count as one cluster, and can instead be singletons or be left out."
     text = f"{formatting.percent(share)} of rows are labelled -1, which usually means noise. {treatment}"
-    return [Finding.note("noise", text)] if share else []
+    remedy = (
+        None if evaluation.settings.get(NOISE) != "cluster" else Remedy("Leave them out", "--noise", "omit")
+    )
+    return [Finding.note("noise", text, remedy)] if share else []

@@ -10,10 +10,10 @@ import numpy as np
 
 from dashboard.display import formatting
 from dashboard.intake.arrays import is_text, matches
+from dashboard.intake.column import Column
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.roles.survey import columns_of
 from dashboard.intake.spelling import PLAIN_NUMBER, is_missing
-from dashboard.intake.table import Column
 from dashboard.settings import Filter
 
 MOST_SPELLINGS = 5

@@ -54,7 +54,7 @@ def against_the_others(evaluation: Evaluation, progress: Progress) -> list[Block
 
 def caveats(evaluation: Evaluation) -> list[Block]:
     findings = [each for each in evaluation.findings if each.audience == "everyone"]
-    if evaluation.predictions.table.findings_at("warning"):
+    if any(each.audience == "analyst" for each in evaluation.predictions.table.findings_at("warning")):
         # Those can quote the file's ids, which a report must not hold.
         text = "Some lines of the file could not be read or matched. The Data page lists them."
         findings.append(Finding.warning("unread-lines", text))

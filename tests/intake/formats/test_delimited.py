@@ -77,44 +77,6 @@ def test_rows_have_the_numbers_that_a_spreadsheet_shows():
 
 
 @pytest.mark.parametrize(
-    ("encoding", "words"),
-    [
-        *(
-            (name, ["猫", "é"])
-            for name in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-        ),
-        ("gbk", ["猫", "狗"]),
-        ("gbk", ["是", "否"]),
-        ("gbk", ["A类", "阳性（复查）"]),
-        ("cp1252", ["café", "Größe"]),
-        ("cp1252", ["ação", "não"]),
-        ("cp1252", ["männlich", "grün"]),
-        ("cp1252", ["it’s", "fee in €"]),
-    ],
-)
-def test_the_encoding_is_found(encoding, words):
-    text = "label,score\n" + "".join(f"{word},0.5\n" for word in words)
-    assert held(read(text.encode(encoding)))["label"] == words
-
-
-@pytest.mark.parametrize(("encoding", "word"), [("cp1251", "кошка"), ("cp932", "ねこです")])
-def test_another_encoding_is_asked_about(encoding, word):
-    data = f"label,score\n{word},0.5\n".encode(encoding)
-    with pytest.raises(Ambiguous, match="--encoding") as asked:
-        read(data)
-    assert asked.value.field == "encoding"
-    assert [word] in [held(read(data, encoding=each))["label"] for each in asked.value.candidates]
-
-
-@pytest.mark.parametrize(
-    ("encoding", "said"), [("ascii", "not valid ascii"), ("klingon", "no encoding named")]
-)
-def test_a_wrong_encoding_is_refused(encoding, said):
-    with pytest.raises(InputError, match=said):
-        read("a,b\né,1\n", encoding=encoding)
-
-
-@pytest.mark.parametrize(
     ("text", "names"),
     [
         (ROWS, None),
@@ -196,7 +158,7 @@ def test_the_user_can_say_whether_there_is_a_header():
 def test_an_ambiguous_file_is_asked_about_and_each_answer_reads_it(text, field, option):
     with pytest.raises(Ambiguous, match=option) as asked:
         read(text)
-    first, second = (held(read(text, **{field: answer})) for answer in asked.value.candidates)
+    first, second = (held(read(text, own=answer.value)) for answer in asked.value.answers)
     assert asked.value.field == field
     assert first != second
 
@@ -296,28 +258,9 @@ def test_classes_that_sound_like_headers_are_data(rows):
     assert len(read("\n".join(["actual,predicted", *rows.split()]))) == 2
 
 
-@pytest.mark.parametrize("words", [["失去", "模式"], ["通路", "猫"], ["女", "未知"]])
-def test_gbk_that_is_valid_utf8_too_is_read_as_gbk(words):
-    content = ("label,score\n" + "".join(f"{word},0.5\n" for word in words)).encode("gbk")
-    assert content.decode("utf-8")
-    assert held(read(content))["label"] == words
-
-
-@pytest.mark.parametrize(
-    "words", [["α", "β"], ["да", "нет"], ["Łódź", "Plzeň"], ["é", "è"], ["25°", "±"], ["ə", "ʃ"]]
-)
-def test_short_words_in_utf8_stay_as_they_are(words):
-    assert held(read("label,score\n" + "".join(f"{word},0.5\n" for word in words)))["label"] == words
-
-
-def test_a_lone_letter_that_is_a_chinese_word_too_is_asked_about():
-    with pytest.raises(Ambiguous, match="'Ů' in UTF-8, '女' in GB18030"):
-        read("label,score\n女,0.5\nx,0.2\n".encode("gbk"))
-
-
 def test_a_large_file_is_read_in_pieces_with_progress(monkeypatch):
-    monkeypatch.setattr("dashboard.intake.formats.delimited._PIECE", 1)
-    monkeypatch.setattr("dashboard.intake.formats.delimited._ARROW_BLOCK", 2**12)
+    monkeypatch.setattr("dashboard.intake.formats.delimited._SMALLEST", 2**12)
+    monkeypatch.setattr("dashboard.intake.formats.delimited._LARGEST", 2**15)
     shares = []
     content = "n,text\n" + "".join(f'{n},"two\nlines"\n' for n in range(40_000))
     table = read_bytes(content.encode(), "large.csv", progress=lambda share, _: shares.append(share))

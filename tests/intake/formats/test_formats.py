@@ -188,9 +188,9 @@ def test_weka_regression_is_read():
 def test_among_several_tables_the_user_chooses(content, names):
     with pytest.raises(Ambiguous, match="--sheet") as asked:
         read(content)
-    assert (asked.value.field, asked.value.candidates) == ("sheet", names)
+    assert (asked.value.field, (*asked.value.candidates,)) == ("sheet", names)
     table = read(content, sheet=names[1])
-    assert (held(table), table.sheets, table.sheet) == (CLEAN, names, names[1])
+    assert (held(table), table.origins[0].sheets, table.origins[0].sheet) == (CLEAN, [*names], names[1])
     with pytest.raises(InputError, match="named 'other'"):
         read(content, sheet="other")
 

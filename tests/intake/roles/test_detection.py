@@ -278,7 +278,9 @@ AMBIGUOUS = {
     "classes counted from 0 and from 1": ({"y_true": k + 1, "y_pred": top}, "--task", "y_pred"),
     "a prediction of something absent": ({"age": age, "income": price, "predicted_spend": guess}, "--truth", "income"),
     "a source and its output": ({"review": sentences, "predicted_summary": rewritten}, "--truth", "review"),
-    "a similarity": ({"label": y, "similarity": p}, "--score", "similarity"),
+    "a similarity": ({"label": y, "similarity": p, "age": age}, "--score", "similarity"),
+    "a lone column that has nothing to do with the truth": ({"label": y, "smoker": coin}, "--predicted", "smoker"),
+    "a score called weight": ({"status": y, "include": cut, "weight": p, "log10_count": price}, "--score", "'weight'"),
     "two quantities": ({"true_pH": price, "pred_pH": guess, "true_fat": p, "pred_fat": p2}, "--truth", "true_fat"),
     "two targets of different kinds": ({"true_kind": PETS[k], "pred_kind": PETS[top], "true_spam": y, "pred_spam": cut}, "--truth", "true_spam"),
 }  # fmt: skip
@@ -397,8 +399,8 @@ def test_any_columns_in_any_roles_give_a_result_or_a_clear_error():
 
 
 def test_a_mistyped_label_among_two_classes_is_named_with_its_row():
-    with pytest.raises(InputError, match=r"holds 'spam\.', first in row 3\."):
-        loaded({"actual": [*spam[:2], "spam.", *spam[3:]], "score": p})
+    with pytest.raises(InputError, match=r"holds 'spm', first in row 3\."):
+        loaded({"actual": [*spam[:2], "spm", *spam[3:]], "score": p})
 
 
 def test_one_infinite_score_does_not_hide_a_models_class_columns():

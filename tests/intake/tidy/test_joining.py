@@ -41,9 +41,10 @@ def test_unmatched_and_repeated_ids_are_left_out_and_named():
     assert table.dropped == 4 + 6 - 2 * 2
 
 
-def test_a_shared_column_is_kept_once_only_if_it_agrees():
+def test_a_column_with_an_earlier_header_is_named_after_its_file():
     table = joined("id,label,score\n1,1,0.1\n2,0,0.2\n", "id,label,score\n2,0.0,0.7\n1,1.0,0.6\n")
-    assert held(table) == {"id": [1, 2], "label": [1, 0], "score": [0.1, 0.2], "score (b)": [0.6, 0.7]}
+    first = {"id": [1, 2], "label": [1, 0], "score": [0.1, 0.2]}
+    assert held(table) == first | {"label (b)": [1, 0], "score (b)": [0.6, 0.7]}
 
 
 def test_a_perfect_prediction_is_not_mistaken_for_a_copy_of_the_truth():
@@ -60,7 +61,7 @@ def test_two_ids_that_disagree_are_asked_about():
     files = "user_id,item_id,y\n1,1,0\n2,2,1\n", "user_id,item_id,p\n1,2,0.1\n2,1,0.2\n"
     with pytest.raises(Ambiguous, match="--join-on") as asked:
         joined(*files)
-    assert (asked.value.field, asked.value.candidates) == ("join_on", ("user_id", "item_id"))
+    assert (asked.value.field, [*asked.value.candidates]) == ("join_on", ["user_id", "item_id"])
     assert held(joined(*files, on="item_id"))["p"] == [0.2, 0.1]
 
 
