@@ -31,7 +31,7 @@ def data_page() -> None:
             inputs.paste_box()
         with st.popover("Type four counts"):
             inputs.counts_form()
-        with st.popover("Add a second file"):
+        with st.popover("Add a file"):
             inputs.second_file()
     failed = session().failed
     show(data(loaded(), session().settings, with_controls=failed is None or failed.request.table is None))

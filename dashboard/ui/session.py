@@ -19,8 +19,6 @@ from dashboard.tasks.registry import evaluate
 from dashboard.ui.carrying import to_other_roles, to_other_sources
 from dashboard.ui.memory import release_soon
 
-_GUESSES = ("doubtful-truth", "doubtful-predictions")
-
 
 @dataclass(frozen=True)
 class Request:
@@ -86,8 +84,10 @@ class Session:
 
     @property
     def waiting(self) -> Request | None:
-        """The files that lack their truth or their predictions."""
-        return self.failed.request if self.failed and self.failed.lacks else None
+        """The files that lack their truth or their predictions, or were opened on a guess at one."""
+        if self.failed and self.failed.lacks:
+            return self.failed.request
+        return self._in_hand() if self.loaded and _is_a_guess(self.loaded) else None
 
     def open(self, source: DataSource) -> None:
         """A new version of the same file keeps the settings; any other file starts afresh."""
@@ -95,19 +95,17 @@ class Session:
         partner = self.waiting if self.waiting and self.waiting.source.name != source.name else None
         self.request = Request(source, self.settings if again else Settings(), carried=again, partner=partner)
 
-    def _in_hand(self, *, waiting: bool) -> Request | None:
-        if waiting and self.failed:
-            return self.failed.request
+    def _in_hand(self) -> Request | None:
         return Request(self.source, self.settings, self.loaded.table) if self.source and self.loaded else None
 
     def add(self, files: Sequence[File], reading: Reading | None = None) -> None:
         """Join files to those that are waiting, or else to what is open. `reading` has their own options."""
-        if request := self._in_hand(waiting=self.waiting is not None):
+        if request := self.waiting or self._in_hand():
             self.request = _joined(request, files, reading or Reading())
 
     def remove(self, label: str, *, waiting: bool) -> None:
         """Take a file or a sheet out of what is open, or out of what could not be opened."""
-        if not (request := self._in_hand(waiting=waiting)):
+        if not (request := self.failed.request if waiting and self.failed else self._in_hand()):
             return
         origins = request.table.origins if request.table else ()
         file = next((origin.file for origin in origins if origin.label == label), label)
@@ -147,7 +145,7 @@ class Session:
         assert request.table is not None
         settings = request.settings
         predictions = load(request.table, settings.roles)
-        if request.partner and any(each.code in _GUESSES for each in predictions.findings):
+        if request.partner and _is_a_guess(predictions):
             return _joined(request.partner, request.source.files, settings.reading)
         if request.saved:
             check_fit(settings, predictions)
@@ -162,6 +160,14 @@ class Session:
             release_soon()
         self.source, self.loaded, self.settings, self.failed = request.source, predictions, settings, None
         return None
+
+
+def _is_a_guess(predictions: Predictions) -> bool:
+    """Whether a column may be a feature that stands in for the missing half."""
+    codes = {each.code for each in predictions.findings}
+    return len(predictions.table.origins) == 1 and not codes.isdisjoint(
+        ("doubtful-truth", "doubtful-predictions")
+    )
 
 
 def _read(request: Request, progress: Progress) -> Request:

@@ -72,7 +72,7 @@ def test_pasted_text_opens_and_a_second_file_adds_a_model(visitor):
     page.get_by_role("button", name="Open the text").click()
     expect(page.locator(".be-name")).to_have_text("Pasted text")
     page.keyboard.press("Escape")
-    page.get_by_role("button", name="Add a second file").click()
+    page.get_by_role("button", name="Add a file").click()
     second = {"name": "b.csv", "mimeType": "text/csv", "buffer": b"id,score\nc,0.8\nb,0.1\na,0.7\n"}
     page.get_by_test_id("stPopoverBody").locator("input[type=file]").set_input_files(second)
     expect(page.locator(".be-name")).to_have_text("Pasted text + b.csv")

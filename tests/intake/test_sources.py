@@ -129,3 +129,11 @@ def test_the_files_from_real_jobs():
         assert [*areas(scored(jobs / name, "--with", jobs / "predictions.csv")).values()] == [area]
         assert len(scored(jobs / name, "--with", jobs / "two-models.xlsx")["models"]) == 2
     assert scored(jobs / "two-sheets.xlsx")["task"] == "binary"
+
+
+@pytest.mark.parametrize("feature", [RANDOM.random(SIZE), np.arange(SIZE) // 40])
+def test_the_only_feature_beside_the_truth_is_not_taken_for_its_prediction(feature):
+    status, _, said = run(
+        "score", save("t.csv", ROWS.rename(columns={"label": "actual"}).assign(usage=feature))
+    )
+    assert (status, "If the predictions are in another file" in said) == (2, True)

@@ -73,11 +73,10 @@ def unnamed_labels(survey: Survey, truth: Profile) -> Columns:
     told = survey.asked.truth is not None or truth.header.says(Cue.TRUTH)
     named = [each for each in found if each.header.says(Cue.LABEL, Cue.KIND)]
     # Features are often 0 or 1, but do not often hold the truth's own class names.
-    alone = len(survey.free(truth.name)) == 1 or not (truth.flag or truth.numeric)
-    if told and (named or alone):
-        sure = named or not (truth.flag or truth.numeric) or related(truth, found[0])
-        warning = None if sure else only_candidate(found[0].name)
-        return Detected(names(named or found), "Holds the truth's classes.", finding=warning)
+    if told and (named or not (truth.flag or truth.numeric)):
+        return Detected(names(named or found), "Holds the truth's classes.")
+    if told and len(survey.free(truth.name)) == 1 and is_no_mere_feature(survey, truth, found[0]):
+        return Detected(names(found), "Holds the truth's classes.", finding=only_candidate(found[0].name))
     choices = survey.choices(found, lambda each: share_classes(truth, each), truth.name)
     doubt = f"No column is named like a prediction. {choices} could be. Choose it (--predicted)."
     return Detected(names(found), doubt=doubt)
@@ -158,6 +157,11 @@ def _is_spread_out(survey: Survey, vectors: Profile) -> bool:
     return matrix is not None and np.allclose(
         np.sort(matrix), np.sort(np.column_stack([each.numbers for each in parts])), atol=1e-4, equal_nan=True
     )
+
+
+def is_no_mere_feature(survey: Survey, truth: Profile, column: Profile) -> bool:
+    """For the only candidate: it follows the truth, or the file has no other column, not even an id."""
+    return len(survey.profiles) == 2 or related(truth, column)
 
 
 def only_candidate(column: str) -> Finding:

@@ -6,7 +6,7 @@ import numpy as np
 
 from dashboard.intake.predictions import Model
 from dashboard.intake.roles.draft import Draft
-from dashboard.intake.roles.outputs import about
+from dashboard.intake.roles.outputs import about, is_no_mere_feature, only_candidate
 from dashboard.intake.roles.relations import correlation, related, same_scale, twins
 from dashboard.intake.roles.survey import NONE, Columns, Detected, Profile, Survey, names, outputs_of
 from dashboard.intake.roles.vocabulary import Cue
@@ -39,7 +39,10 @@ def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns
         and told
         and (len(alike) == 1 or all(_tracks(truth, each) for each in alike))
     ):
-        return Detected(names(alike), "Holds numbers on the truth's scale, and nothing else does."), NONE
+        why, lone = "Holds numbers on the truth's scale, and nothing else does.", alike[0]
+        guessed = len(alike) == 1 and survey.table.has_header and not lone.named_output
+        if not guessed or is_no_mere_feature(survey, truth, lone):
+            return Detected(names(alike), why, finding=only_candidate(lone.name) if guessed else None), NONE
     if len(alike) == 1 and (alike[0].named_predicted or alike[0].named_score) and _tracks(truth, alike[0]):
         return Detected(names(alike), "Named like an output, and on the truth's scale."), NONE
     likely = [each for each in alike if _tracks(truth, each)] or alike or numeric

@@ -9,7 +9,7 @@ import numpy as np
 from dashboard.intake.roles.draft import numbers_of
 from dashboard.intake.roles.families import families
 from dashboard.intake.roles.headers import bare
-from dashboard.intake.roles.outputs import about, only_candidate, score_vectors
+from dashboard.intake.roles.outputs import about, is_no_mere_feature, only_candidate, score_vectors
 from dashboard.intake.roles.relations import (
     correlation,
     is_cut_of,
@@ -176,11 +176,11 @@ def _unnamed_scores(
         return NONE
     if len(numeric) == 1 and (numeric[0].named_score or len(survey.free(truth.name)) <= 2):
         only = numeric[0]
-        if only.named_score or only.unit or not survey.table.has_header:
-            guessed = None if only.named_output or not survey.table.has_header else only_candidate(only.name)
-            return Detected(
-                (only.name,), "The only column of numbers that could be a score.", finding=guessed
-            )
+        why = "The only column of numbers that could be a score."
+        if only.named_score or (only.unit and only.named_output) or not survey.table.has_header:
+            return Detected((only.name,), why)
+        if only.unit and is_no_mere_feature(survey, truth, only):
+            return Detected((only.name,), why, finding=only_candidate(only.name))
     unit = [each for each in likely if each.unit]
     called = all(each.named_score or (each.named_predicted and related(truth, each)) for each in unit)
     if (
