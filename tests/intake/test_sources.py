@@ -137,3 +137,13 @@ def test_the_only_feature_beside_the_truth_is_not_taken_for_its_prediction(featu
         "score", save("t.csv", ROWS.rename(columns={"label": "actual"}).assign(usage=feature))
     )
     assert (status, "If the predictions are in another file" in said) == (2, True)
+
+
+def test_the_column_that_joins_two_sources_is_not_their_truth():
+    keys = pd.DataFrame({"molecule": ["C" * n + "O" for n in range(SIZE)]})
+    files = (
+        save("t.csv", keys.assign(solubility=NEW * 9)),
+        "--with",
+        save("m.csv", keys.assign(preds=NEW * 8)),
+    )
+    assert scored(*files)["truth"] == "solubility"

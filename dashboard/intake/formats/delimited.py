@@ -17,6 +17,7 @@ from dashboard.intake.formats.dialect import (
     records,
     top_rows,
 )
+from dashboard.intake.limits import MAX_CELLS, MAX_ROWS
 from dashboard.intake.refusals import check_shape, empty_file
 from dashboard.intake.spelling import PLAIN_NUMBER
 from dashboard.settings import Reading
@@ -35,7 +36,8 @@ def read_delimited(data: bytes, reading: Reading, advance: Advance = lambda _: N
     text, dialect = _standard(data, _NAMED.get((reading.delimiter or "").lower(), reading.delimiter))
     top = top_rows(text, dialect)
     width = usual_width(top)
-    check_shape(text.count(b"\n") - 1 if len(text) > _LARGEST else 0, width)
+    # Each cell takes a byte or more, so only a long text can have too many.
+    check_shape(text.count(b"\n") - 1 if len(text) > min(MAX_ROWS * width, MAX_CELLS) else 0, width)
     fractions = _fraction_columns(top, width) if len(text) > _MANY and reading.decimal != "," else []
     ordinary = (
         text is data and dialect == Dialect(dialect.delimiter) and _is_regular(text[: top[-1].end], dialect)
@@ -94,8 +96,7 @@ def _is_regular(data: bytes | memoryview, dialect: Dialect) -> bool:
     if dialect.padded or dialect.quote == "'" or not dialect.delimiter.isascii():
         return False
     ends = rf"\x{ord(dialect.delimiter):02x}\r\n"
-    quoted = dialect.quote and re.search(b'"', data)
-    return not quoted or _all_of(data, rf'(?:"(?:[^"]|"")*"|(?:[^"{ends}][^{ends}]*)?)', ends)
+    return not dialect.quote or _all_of(data, rf'(?:"(?:[^"]|"")*"|(?:[^"{ends}][^{ends}]*)?)', ends)
 
 
 def _fraction_columns(top: list[Record], width: int) -> list[int]:
@@ -111,7 +112,12 @@ def _below(
     start, number, size = last.end, last.number + 1, _LARGEST
     while start < len(data):
         end = next(_LINE_END.finditer(data, min(start + size, len(data)))).end()
-        if columns := _read_regular(memoryview(data)[start:end], dialect, width, fractions):
+        own = (
+            dialect
+            if dialect.quote != '"' or data.find(b'"', start, end) >= 0
+            else dialect._replace(quote=None)
+        )
+        if columns := _read_regular(memoryview(data)[start:end], own, width, fractions):
             yield Slab(number, columns)
             start, number, size = end, number + len(columns[0]), min(2 * size, _LARGEST)
         elif size > _SMALLEST:
@@ -133,7 +139,6 @@ def _read_regular(
     """No columns, unless every row has the same number of cells and no line is blank."""
     if not _is_regular(piece, dialect):
         return []
-    quoted = bool(dialect.quote and re.search(b'"', piece))
     types = {str(at): pa.string() for at in range(width)} | {str(at): pa.float64() for at in fractions}
     try:
         columns = csv.read_csv(
@@ -141,8 +146,8 @@ def _read_regular(
             csv.ReadOptions(column_names=list(types), block_size=2**20 * max(1, width // 64)),
             csv.ParseOptions(
                 delimiter=dialect.delimiter,
-                quote_char=quoted and '"',
-                newlines_in_values=quoted,
+                quote_char=dialect.quote or False,
+                newlines_in_values=bool(dialect.quote),
                 ignore_empty_lines=False,
             ),
             csv.ConvertOptions(

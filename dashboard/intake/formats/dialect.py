@@ -82,7 +82,7 @@ def find_delimiter(head: bytes) -> str:
 
 
 def dialect_of(head: bytes, delimiter: str) -> Dialect:
-    first, _, below = head.decode().strip().replace("\r", "\n").partition("\n")
+    first, _, below = head[: 2**17].decode(errors="ignore").strip().replace("\r", "\n").partition("\n")
     quote = "'" if all(re.fullmatch(r" *'[^']*' *", cell) for cell in first.split(delimiter)) else '"'
     bare = re.sub(f"{quote}[^{quote}]*{quote}", quote, below)
     spaced, tight = bare.count(f"{delimiter} "), len(re.findall(rf"{re.escape(delimiter)}\S", bare))

@@ -41,6 +41,8 @@ def repeats(survey: Survey) -> Iterator[Doubt]:
 
 def _all_differ(column: Column) -> bool:
     """Sorting numbers is several times faster than hashing their text."""
-    if column.kind == "number" and (np.diff(np.sort(column.numbers().values)) > 0).all():
-        return True
+    if column.kind == "number":
+        values = np.sort(column.numbers().values)
+        if (values[1:] > values[:-1]).all():
+            return True
     return len(column.cells.unique()) == len(column)

@@ -59,6 +59,8 @@ class Profile:
     header: Header
     subject: bool
     """Whether its stem is what the file predicts, as with `loss` beside `predicted_loss`."""
+    joins: bool
+    """Whether the rows of two sources were matched on it alone."""
 
     @cached_property
     def numeric(self) -> bool:
@@ -138,6 +140,8 @@ class Profile:
 
     @cached_property
     def identifier(self) -> bool:
+        if self.joins:
+            return True
         if self.header.says(Cue.LABEL, Cue.KIND, Cue.PREDICTED, Cue.PROBABILITY, Cue.SCORE, Cue.CLUSTER):
             return False
         if self.header.says(Cue.ID) or not self.header.words:
@@ -225,8 +229,9 @@ def survey_of(table: DataTable, asked: Roles) -> Survey:
     sample = table if len(table) <= SAMPLE_ROWS else table.take(spread(len(table)))
     headers = {name: parse(column.namesake or name) for name, column in sample.columns.items()}
     subjects = _subjects(list(headers.values()))
+    ids = {origin.ids for origin in table.origins}
     profiles = {
-        name: Profile(name, i, column, headers[name], headers[name].stem in subjects)
+        name: Profile(name, i, column, headers[name], headers[name].stem in subjects, (name,) in ids)
         for i, (name, column) in enumerate(sample.columns.items())
     }
     return Survey(table, asked, profiles)

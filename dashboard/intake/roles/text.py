@@ -13,6 +13,7 @@ from dashboard.intake.arrays import from_texts
 from dashboard.intake.predictions import Model
 from dashboard.intake.roles.draft import Draft, bad_cell, pair_up
 from dashboard.intake.roles.headers import Header, parse
+from dashboard.intake.roles.outputs import only_candidate
 from dashboard.intake.roles.relations import correlation
 from dashboard.intake.roles.survey import (
     ENOUGH_ROWS,
@@ -87,12 +88,19 @@ def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns
         return Detected(names(named), "Named like a system's output."), scores
     if not truths:
         written = [each for each in texts if holds_sentences(each)]
-        return Detected(names(written), "The only column of sentences.") if len(
-            written
-        ) == 1 else NONE, scores
-    alike = [each for each in texts if _overlap(truths, each) > 0.15 and not each.header.says(Cue.FILLER)]
-    if alike or (len(texts) == 1 and not texts[0].header.says(Cue.FILLER)):
-        return Detected(names(alike or texts), "Holds text that resembles the references."), scores
+        only = Detected(names(written), "The only column of sentences.")
+        return only if len(written) == 1 else NONE, scores
+    # Evaluation tools often repeat the reference among the fields of the input.
+    copies = [each for each in texts if np.array_equal(each.cells, truths[0].cells)]
+    texts = [each for each in texts if each not in copies or len(survey.profiles) == 2]
+    plain = [each for each in texts if not each.header.says(Cue.FILLER)]
+    alike = [each for each in plain if _overlap(truths, each) > 0.15]
+    if alike:
+        return Detected(names(alike), "Holds text that resembles the references."), scores
+    if len(texts) == len(plain) == 1 and not copies:
+        return Detected(
+            names(texts), "The only other column of text.", finding=only_candidate(texts[0].name)
+        ), scores
     choices = survey.choices(texts, lambda each: each.column.kind == "text", *names(truths))
     doubt = f"No column is named like an output. {choices} could be. Choose it (--predicted)."
     return Detected(names(texts), doubt=doubt) if texts and not tokens else NONE, scores

@@ -342,7 +342,8 @@ def _doubtful(text: str) -> Finding | None:
 
 def _which(survey: Survey, likely: Sequence[Profile]) -> str:
     forms = {(each.discrete, each.prose, each.varied) for each in likely}
-    listed = survey.choices(
-        likely, lambda each: (each.discrete, each.prose, each.varied) in forms and not each.named_output
-    )
+    others = [each for each in survey.unclaimed() if not each.named_output and not each.identifier]
+    named = [each for each in others if each.header.says(Cue.TRUTH, Cue.LABEL)]
+    alike = [each for each in others if (each.discrete, each.prose, each.varied) in forms]
+    listed = survey.choices([likely[0], *named, *likely], alike.__contains__)
     return f"It is not clear which column is the truth. {listed} could be. Choose it (--truth)."

@@ -37,7 +37,7 @@ class Cue(Enum):
         "sigmoid certainty distribution probabilidad probabilite probabilitas вероятность "
         "機率 確率 확률 概率 置信度 可能性"
     )
-    SCORE = _words("score logit logodds decision decisionfunction risk 得分 分数 评分 分值")
+    SCORE = _words("score logit logodds decision decisionfunction formula risk 得分 分数 评分 分值")
     CLUSTER = _words(
         "cluster clustering clust kmeans kmedoids dbscan hdbscan optics leiden louvain gmm agglomerative "
         "hierarchical spectral birch meanshift ward community 聚类 簇"
@@ -47,7 +47,8 @@ class Cue(Enum):
         "ensemble blend stacking lr logreg logistic linear regression ridge lasso elasticnet ols glm gam rf "
         "randomforest forest dt decisiontree tree xgb xgboost lgb lgbm lightgbm catboost gbm gb gbdt "
         "boosting adaboost svm svc svr knn nb bayes mlp nn ann dnn cnn rnn lstm gru neural transformer bert "
-        "roberta resnet vgg vit gpt llm llama bart arima prophet calibrated 模型 系统"
+        "roberta resnet vgg vit gpt llm llama bart arima prophet ets nbeats nhits tft deepar calibrated "
+        "模型 系统"
     )
     DERIVED = _words(
         "error err residual resid correct correctness incorrect wrong right match matched hit miss "

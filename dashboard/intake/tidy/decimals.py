@@ -85,7 +85,7 @@ def _are_sets_of_ids(cells: pa.Array, delimiter: str | None) -> bool:
 def _borrowed_mark(name: str, cells: pa.Array, seen: set[str], delimiter: str | None) -> str:
     if len(seen) == 1:
         return next(iter(seen))
-    for mark in ",.":
+    for mark in ",." if Column(name, cells).kind == "number" else ():
         unclear = take(cells, matches(cells, _EITHER[mark]))
         if not len(unclear):
             continue
