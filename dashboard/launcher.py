@@ -10,6 +10,7 @@ from streamlit.web import cli
 from dashboard.errors import InputError
 from dashboard.intake.source import FILE_VARIABLE
 from dashboard.ui.privacy import keep_private
+from dashboard.ui.store import KEEP_MINUTES, MEMORY_MB, limit
 
 APP = Path(__file__).with_name("app.py")
 THIS_MACHINE = ("127.0.0.1", "localhost", "::1")
@@ -45,6 +46,8 @@ def launch(file: Path | None, host: str | None, port: int | None, *, browser: bo
                 f"There is no file '{file}'. Check the path; the commands are 'score' and 'report'."
             )
         os.environ[FILE_VARIABLE] = str(file.resolve())
+    for variable in (KEEP_MINUTES, MEMORY_MB):
+        limit(variable)
     _check_address(host or THIS_MACHINE[0], port or 0)
     if host and host not in THIS_MACHINE:
         print(f"Breakeven has no login: anyone who can reach {host} can use it.", file=sys.stderr)

@@ -234,9 +234,6 @@ class Number:
     label: str
     value: float | None
     apply: Apply
-    low: float | None = None
-    high: float | None = None
-    step: float = 1.0
     hint: str = ""
 
 

@@ -23,6 +23,11 @@ class DataSource:
     def name(self) -> str:
         return " + ".join(file.name for file in self.files)
 
+    @property
+    def size(self) -> int:
+        """The bytes that it holds in memory."""
+        return sum(len(file.content) for file in self.files if isinstance(file.content, bytes))
+
     def shares_a_file(self, other: "DataSource | None") -> bool:
         return other is not None and not {*self.files}.isdisjoint(other.files)
 

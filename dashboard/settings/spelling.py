@@ -54,7 +54,7 @@ class Field:
         return reduce(getattr, self.path, settings)
 
     def set(self, settings: Any, value: Any) -> Any:
-        return _replaced(settings, self.path, value)
+        return replaced(settings, self.path, value)
 
     def parse(self, given: Any) -> Any:
         """From a text or, where it repeats, from several."""
@@ -71,9 +71,9 @@ class Field:
         return (self.spelling.merge or self.set)(settings, value)
 
 
-def _replaced(record: Any, path: Sequence[str], value: Any) -> Any:
+def replaced(record: Any, path: Sequence[str], value: Any) -> Any:
     name, *rest = path
-    return replace(record, **{name: _replaced(getattr(record, name), rest, value) if rest else value})
+    return replace(record, **{name: replaced(getattr(record, name), rest, value) if rest else value})
 
 
 def spelt_fields(record: Any, path: tuple[str, ...] = ()) -> Iterator[Field]:

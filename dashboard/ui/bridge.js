@@ -10,6 +10,11 @@ export default function ({ data, parentElement, setTriggerValue }) {
     history.replaceState(history.state, "", location.pathname + (data.query && `?${data.query}`));
     return undefined;
   }
+  if (data.scroll) {
+    if (parentElement.scrolledFor !== data.scroll) document.querySelector('[data-testid="stMain"]').scrollTo(0, 0);
+    parentElement.scrolledFor = data.scroll;
+    return undefined;
+  }
   if (data.late) {
     whenReady(() => window.Breakeven.setLate(data.late));
     return undefined;

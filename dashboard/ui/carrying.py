@@ -4,10 +4,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from dashboard.evaluation.rules import with_costs
 from dashboard.intake import with_new_source
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.table import DataTable
-from dashboard.settings import Settings
+from dashboard.settings import Roles, Settings, read_rule
+from dashboard.ui.history import History
+from metrics.money import Prices
 
 
 def _identities(table: DataTable) -> dict[tuple[str, str | None, str], str]:
@@ -62,16 +65,67 @@ def _renamed(settings: Settings, moved: Mapping[str, str | None]) -> Settings:
     )
 
 
-def to_other_roles(settings: Settings, before: Predictions, after: Predictions) -> Settings:
-    """The settings, less those that meant something only under the roles there were before."""
+def back_to_roles(wanted: Settings, now: Settings, settled: Roles, history: History) -> Settings:
+    """Going back to an earlier truth or task brings back the other roles that went with it."""
+    roles = wanted.roles
+    if (roles.task, roles.truth) == (now.roles.task, now.roles.truth):
+        return wanted
+    truth = roles.truth or settled.truth
+    task = roles.task if roles.task != now.roles.task else None
+    for earlier, settings in history.by_roles:
+        if earlier.truth == truth and task in (None, earlier.task):
+            return replace(wanted, roles=settings.roles)
+    return wanted
+
+
+def to_other_roles(settings: Settings, before: Predictions, after: Predictions, history: History) -> Settings:
+    """What meant something only under the old roles goes, and what the new ones had before comes back."""
+    earlier = dict(history.by_roles).get(after.roles) if after.roles != before.roles else None
     if (before.task, before.classes) != (after.task, after.classes):
-        wording = replace(settings.wording, positive="")
-        rules = tuple(each for each in settings.thresholds if isinstance(each.value, str) and not each.label)
-        settings = replace(settings, thresholds=rules, scenarios=(), label=None, wording=wording)
-    if before.task != after.task:
-        settings = replace(settings, metrics=None, thresholds=())
+        swapped = before.positive_class is not None and before.classes == after.classes[::-1]
+        settings = _for_other_classes(settings, earlier, same_task=before.task == after.task, swapped=swapped)
+    for each in earlier.thresholds if earlier else ():
+        if all((own.model, own.label) != (each.model, each.label) for own in settings.thresholds):
+            settings = settings.with_threshold(each.model, each.label, each.value)
     models = {model.name for model in after.models}
     thresholds = tuple(each for each in settings.thresholds if each.model in models)
     return replace(
         settings, thresholds=thresholds, model=settings.model if settings.model in models else None
     )
+
+
+def _for_other_classes(
+    now: Settings, earlier: Settings | None, *, same_task: bool, swapped: bool
+) -> Settings:
+    rules = tuple(
+        each for each in now.thresholds if same_task and isinstance(each.value, str) and not each.label
+    )
+    own = earlier or Settings(
+        metrics=now.metrics if same_task else None,
+        model=now.model,
+        threshold=now.threshold if same_task and isinstance(now.threshold, str) else None,
+        thresholds=rules,
+        costs=now.costs,
+    )
+    settings = replace(
+        now,
+        metrics=now.metrics if same_task else own.metrics,
+        model=now.model or own.model,
+        label=own.label,
+        threshold=own.threshold,
+        thresholds=own.thresholds,
+        costs=own.costs,
+        wording=replace(now.wording, positive=own.wording.positive),
+        scenarios=own.scenarios,
+    )
+    if swapped and (costs := _costs_in_force(now)):
+        # What was a miss is now a false alarm.
+        return with_costs(settings, Prices(fp=costs.fn, fn=costs.fp, tp=costs.tn, tn=costs.tp))
+    return settings
+
+
+def _costs_in_force(settings: Settings) -> Prices | None:
+    """Those that were entered, or else those of a cost rule."""
+    chosen = (settings.threshold, *(each.value for each in settings.thresholds))
+    rules = (read_rule(each) for each in chosen if isinstance(each, str))
+    return settings.costs or next((Prices(*rule.numbers) for rule in rules if rule.kind == "cost"), None)

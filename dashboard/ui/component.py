@@ -1,8 +1,8 @@
 """The bridge between Streamlit and the live component."""
 
 import time
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Callable, Mapping
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -10,16 +10,22 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from dashboard.display.live.mount import Mount, script, styles
-from dashboard.ui.session import session
+from dashboard.ui.request import Edit
+from dashboard.ui.session import callback, session
 
 HERE = Path(__file__).parent
 
 
 @cache
 def _sources() -> dict[str, dict[str, str]]:
-    bridge, app_styles = ((HERE / name).read_text(encoding="utf-8") for name in ("bridge.js", "app.css"))
-    library = f"if (!window.Breakeven) {{\n{script()}\n}}\nexport default () => {{}};"
-    return {"library": {"js": library, "css": f"{styles()}\n{app_styles}"}, "bridge": {"js": bridge}}
+    names = ("bridge.js", "tab.js", "typing.js", "app.css")
+    bridge, tab, typing, app_styles = ((HERE / name).read_text(encoding="utf-8") for name in names)
+    library = f"if (!window.Breakeven) {{\n{script()}\n{typing}\n}}\nexport default () => {{}};"
+    return {
+        "library": {"js": library, "css": f"{styles()}\n{app_styles}"},
+        "bridge": {"js": bridge},
+        "tab": {"js": tab},
+    }
 
 
 def _component(name: str) -> Any:
@@ -37,6 +43,21 @@ def load_library() -> None:
     _component("library")(key="be-unseen-library")
 
 
+def talk_to_tab(key: str, data: Mapping[str, Any], **listeners: Callable[[Any], None]) -> None:
+    """Each listener gets what tab.js sends under its name."""
+
+    def heard(name: str) -> None:
+        if value := st.session_state[key].get(name):
+            listeners[name](value)
+
+    _component("tab")(key=key, data=data, **{f"on_{name}_change": partial(heard, name) for name in listeners})
+
+
+def scroll_to_top(cause: object, name: str) -> None:
+    """Once for each cause, so that a message at the top of the page is seen."""
+    _component("bridge")(key=f"be-unseen-scroll-{name}", data={"scroll": id(cause)})
+
+
 def send_late(by_stamp: Mapping[str, Any], key: str) -> None:
     _component("bridge")(key=key, data={"late": by_stamp})
 
@@ -50,15 +71,24 @@ def set_address(query: Mapping[str, str]) -> None:
 def show_mount(mount: Mount, key: str, stamp: str) -> None:
     """`stamp` names the state that the mount shows, so that late results land on no other."""
     actions, digest = mount.sheet.actions, mount.data["digest"]
+    # The last event from each mount, which tells the browser that Python has caught up.
+    heard = st.session_state.setdefault("heard", {})
 
     def on_event() -> None:
-        event, current = st.session_state[key].get("event"), session()
-        if not event:
+        if not (event := st.session_state[key].get("event")):
             return
-        current.heard[key] = event["id"]
-        if event["digest"] != digest:
-            return  # The click was on what an earlier run drew, whose actions were others.
-        current.change(lambda settings: actions[event["action"]](settings, event["value"]))
+        heard[key] = event["id"]
+        # A click on what an earlier run drew is void, as its actions were others. A typed value still counts.
+        action = (
+            mount.data["release"]
+            if event["typed"]
+            else event["action"]
+            if event["digest"] == digest
+            else None
+        )
+        if action is not None:
+            session().change(Edit(lambda settings: actions[action](settings, event["value"]), key))
 
-    data = {**mount.data, "stamp": stamp, "heard": session().heard.get(key)}
-    _component("bridge")(key=key, data=data, on_event_change=on_event)
+    refusal = session().refusals.get(key)
+    data = {**mount.data, "stamp": stamp, "heard": heard.get(key), "refusal": refusal and refusal.message}
+    _component("bridge")(key=key, data=data, on_event_change=callback(key, on_event))

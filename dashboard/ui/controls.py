@@ -7,7 +7,10 @@ from typing import Any
 import streamlit as st
 
 from dashboard.display import blocks as b
-from dashboard.ui.session import session
+from dashboard.settings import Settings
+from dashboard.settings.typed import read_number
+from dashboard.ui.request import Edit
+from dashboard.ui.session import callback, session
 
 WORD_JOINER = "\u2060"
 
@@ -25,35 +28,48 @@ def _showing(key: str, value: Any) -> None:
         st.session_state[key] = value
 
 
+def _shown(number: float | None) -> str:
+    return "" if number is None else f"{number:,.15g}"
+
+
 def control(block: b.Control, key: str, change: Callable[[b.Apply, Any], None] | None = None) -> None:
     """`change` takes the control's function and its new value; by default they change the settings."""
 
     def on_change() -> None:
-        value = st.session_state[key]
+        value: Any = st.session_state[key]
         value = tuple(value) if isinstance(value, list) else value
         picked = value if isinstance(value, tuple) else (value,)
         if isinstance(block, b.Select | b.MultiSelect) and any(each not in block.choices for each in picked):
             return  # Sent by the box as it was before its choices changed.
+
+        def apply(settings: Settings) -> Settings:
+            return block.apply(settings, read_number(value) if isinstance(block, b.Number) else value)
+
         if change:
             change(block.apply, value)
         else:
-            session().change(lambda settings: block.apply(settings, value))
+            session().change(Edit(apply, key, block.label, block.value, value))
 
+    refusals = session().refusals
+    if key in refusals and refusals[key].edit.before != block.value:
+        del refusals[key]  # The setting has changed in another way since.
+    shown: Any = _shown(block.value) if isinstance(block, b.Number) else block.value
+    shown = refusals[key].edit.typed if key in refusals else shown
     common: dict[str, Any] = {
         "label": literal(block.label),
         "key": key,
         "help": literal(block.hint) or None,
-        "on_change": on_change,
+        "on_change": callback(key, on_change),
     }
     # The value is the widget's default as well, since one that has moved on the page starts from that.
     match block:
         case b.Select():
             options = list(block.choices)
-            index = options.index(block.value) if block.value in options else None
-            _showing(key, None if index is None else block.value)
+            index = options.index(shown) if shown in options else None
+            _showing(key, None if index is None else shown)
             st.selectbox(options=options, index=index, format_func=block.choices.__getitem__, **common)
         case b.MultiSelect():
-            _showing(key, picked := [each for each in block.value if each in block.choices])
+            _showing(key, picked := [each for each in shown if each in block.choices])
             st.multiselect(
                 options=list(block.choices),
                 default=picked,
@@ -65,21 +81,16 @@ def control(block: b.Control, key: str, change: Callable[[b.Apply, Any], None] |
                 **common,
             )
         case b.Number():
-            low, high, value = (None if n is None else float(n) for n in (block.low, block.high, block.value))
-            if value is not None and (
-                (low is not None and value < low) or (high is not None and value > high)
-            ):
-                low = high = None  # A settings file may hold a value that the box would not have taken.
-            _showing(key, value)
-            step = float(block.step)
-            st.number_input(min_value=low, max_value=high, value=value, step=step, format="%.12g", **common)
+            # A browser's own number box drops a comma as it is typed, which makes 15 of 1,5.
+            _showing(key, shown)
+            st.text_input(value=shown, autocomplete="off", **common)
         case b.TextBox():
-            _showing(key, block.value)
-            common |= {"value": block.value, "placeholder": block.placeholder}
+            _showing(key, shown)
+            common |= {"value": shown, "placeholder": block.placeholder}
             if block.lines > 1:
                 st.text_area(height=44 + 24 * block.lines, **common)
             else:
                 st.text_input(**common)
         case b.Toggle():
-            _showing(key, block.value)
-            st.toggle(value=block.value, **common)
+            _showing(key, shown)
+            st.toggle(value=shown, **common)

@@ -1,6 +1,7 @@
 """What happens around every page."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import streamlit as st
@@ -8,9 +9,11 @@ from streamlit.navigation.page import Page
 
 from dashboard.display.blocks import Sentence
 from dashboard.errors import InputError
+from dashboard.ui import tab
 from dashboard.ui.component import load_library
 from dashboard.ui.privacy import keep_private
 from dashboard.ui.render import begin_run, finish_run, show
+from dashboard.ui.sidebar import DataGone, ask_again
 
 HERE = Path(__file__).parent
 
@@ -20,10 +23,28 @@ def run_app(pages: Sequence[Page]) -> None:
     page = st.navigation(list(pages), position="top")
     st.set_page_config(f"{page.title} · Breakeven", str(HERE / "icon.svg"), "wide", initial_sidebar_state=280)
     st.logo(str(HERE / "logo.svg"), icon_image=str(HERE / "icon.svg"))
+    unseen = st.container(key="be-unseen-frame")
+    with unseen:
+        tab.attach()
     load_library()
-    begin_run(page.url_path, home=pages[0])
+    run = begin_run(page.url_path, home=pages[0])
     try:
-        page.run()
-        finish_run()
+        with _errors_shown():
+            page.run()
+        with unseen:
+            tab.remember()
+        with _errors_shown():
+            finish_run()
+    finally:
+        run.drop_unfinished()
+    tab.release_download()
+
+
+@contextmanager
+def _errors_shown() -> Iterator[None]:
+    try:
+        yield
+    except DataGone:
+        ask_again()
     except InputError as error:
         show([Sentence(str(error), "error")], "error")

@@ -2,22 +2,26 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
 from dashboard import phrases
-from dashboard.display.blocks import Download
+from dashboard.display.blocks import Download, Sentence
 from dashboard.errors import InputError
 from dashboard.intake.reading import File
 from dashboard.intake.samples import SAMPLES
 from dashboard.intake.source import DataSource, from_counts
 from dashboard.settings.file import dump_settings, is_settings, parse_settings
+from dashboard.settings.typed import read_number
 from dashboard.ui.controls import literal
 from dashboard.ui.privacy import take_bytes
-from dashboard.ui.render import home_page, show
-from dashboard.ui.session import Request, session
+from dashboard.ui.render import home_page, show, show_refusal
+from dashboard.ui.request import Edit, Refusal, Request
+from dashboard.ui.session import session
 
 COUNTS = {"tp": "Caught (TP)", "fn": "Missed (FN)", "fp": "False alarms (FP)", "tn": "Cleared (TN)"}
+MOST_COUNTED = 10**12
 
 
 def _upload(
@@ -31,42 +35,43 @@ def _upload(
 
     def on_change() -> None:
         if uploads := st.session_state.get(key):
-            session().uploads += 1
-            then([File(each.name, take_bytes(each)) for each in (uploads if several else [uploads])])
+            current = session()
+            current.uploads += 1
+            current.refusals.pop(purpose, None)
+            try:
+                then([File(each.name, take_bytes(each)) for each in (uploads if several else [uploads])])
+            except InputError as error:
+                current.refusals[purpose] = Refusal(Edit(lambda settings: settings), str(error))
 
     st.file_uploader(label, key=key, on_change=on_change, help=hint, accept_multiple_files=several)
+    show_refusal(purpose)
 
 
 def _load_settings(file: File, source: DataSource | None = None) -> None:
     """For the data that came with it, or else for what is open."""
-    current = session()
-    try:
-        assert isinstance(file.content, bytes)
-        saved = parse_settings(file.content)
-    except InputError as error:
-        current.problem = str(error)
-        return
-    if source:
-        current.request = Request(source, saved, saved=True)
-    elif current.source and current.loaded:
-        table = current.loaded.table if saved.reading == current.settings.reading else None
-        current.request = Request(current.source, saved, table, saved=True)
+    assert isinstance(file.content, bytes)
+    current, saved = session(), parse_settings(file.content)
+    if not source and not current.loaded:
+        raise InputError("These are settings. Upload them together with their data.")
+    request = Request(source, saved) if source else current.with_settings(saved)
+    current.request = replace(request, saved=True)
 
 
 def _open(files: list[File]) -> None:
     saved = [file for file in files if isinstance(file.content, bytes) and is_settings(file.content)]
-    if data := [file for file in files if file not in saved]:
-        session().open(DataSource().with_files(*data))
+    data = DataSource().with_files(*(file for file in files if file not in saved))
     if saved:
-        _load_settings(saved[0], DataSource().with_files(*data) if data else None)
+        _load_settings(saved[0], data if data.files else None)
+    else:
+        session().open(data)
 
 
-def uploader() -> None:
+def uploader(label: str = "Your predictions", purpose: str = "data") -> None:
     hint = (
         "CSV, Excel, Parquet, JSON, NumPy or ARFF. Drop several files at once where the truth and the "
         "predictions come apart. They stay in memory."
     )
-    _upload("Your predictions", "data", _open, hint)
+    _upload(literal(label), purpose, _open, hint)
 
 
 def sample_picker() -> None:
@@ -84,13 +89,40 @@ def sample_picker() -> None:
             session().open_sample(st.session_state["sample"]) if st.session_state["sample"] else None
         ),
     )
-    if own := session().put_aside:
-        label = literal(f"Back to {phrases.clipped(own.source.name)}")
-        st.button(label, on_click=setattr, args=(session(), "request", own), icon=":material/undo:")
     if current:
         path = SAMPLES[current].path
         label, icon = "Download as a template", ":material/download:"
         st.download_button(label, path.read_bytes, path.name, on_click="ignore", type="tertiary", icon=icon)
+
+
+def undo_button() -> None:
+    steps = session().history.steps
+    label = literal(f"Undo: {phrases.clipped(steps[-1].name, 40)}") if steps else "Undo"
+    st.button(
+        label, "undo", on_click=session().undo, icon=":material/undo:", disabled=not steps, width="stretch"
+    )
+
+
+def own_files() -> None:
+    """The way to close the visitor's file, and the way back to each earlier one."""
+    current = session()
+    if current.source and not current.source.sample:
+        hint = "Frees it on the server, and clears its settings from this browser."
+        st.button(
+            "Close this file", help=hint, on_click=current.close, icon=":material/close:", type="tertiary"
+        )
+    for at, earlier in enumerate(each for each in current.aside if not each.source.sample):
+        name, files = phrases.clipped(earlier.source.name, 16), [file.name for file in earlier.source.files]
+        with st.container(horizontal=True, horizontal_alignment="distribute", gap=None):
+            back = partial(current.go_back, earlier.source.name)
+            st.button(
+                literal(f"Back to {name}"),
+                f"back-{at}",
+                on_click=back,
+                type="tertiary",
+                icon=":material/arrow_back:",
+            )
+            st.button("Close", f"close-{at}", on_click=partial(current.forget, files), type="tertiary")
 
 
 def add_files(label: str, purpose: str) -> None:
@@ -109,17 +141,34 @@ def paste_box() -> None:
             st.rerun()
 
 
+def _count(label: str, text: str) -> int:
+    try:
+        count = read_number(text) or 0.0
+    except InputError as error:
+        raise InputError(f"{label}: {error}") from None
+    if not (count.is_integer() and 0 <= count <= MOST_COUNTED):
+        raise InputError(f"{label} must be a whole number from 0 to {MOST_COUNTED:,}.")
+    return int(count)
+
+
 def counts_form() -> None:
     with st.form("counts", border=False):
         with st.container(horizontal=True):
-            typed = {key: st.number_input(label, 0, 10**12, 0) for key, label in COUNTS.items()}
+            typed = {key: st.text_input(label, placeholder="0") for key, label in COUNTS.items()}
         if st.form_submit_button("Show the matrix and its metrics"):
             try:
-                session().request = Request(*from_counts(**typed))
+                session().open(*from_counts(**{key: _count(COUNTS[key], typed[key]) for key in COUNTS}))
             except InputError as error:
-                session().problem = str(error)
-                st.rerun()
-            st.switch_page(home_page())
+                show([Sentence(str(error), "error")], "counts")
+            else:
+                st.switch_page(home_page())
+
+
+def typed_data() -> None:
+    with st.popover("Paste a table"):
+        paste_box()
+    with st.popover("Type four counts"):
+        counts_form()
 
 
 def settings_file() -> None:
@@ -129,3 +178,11 @@ def settings_file() -> None:
         saved = dump_settings(replace(current.settings, roles=loaded.roles))
         show([Download("Save settings", "breakeven-settings.json", lambda: saved)], "settings")
     _upload("Load saved settings", "settings", lambda files: _load_settings(files[0]), several=False)
+    if earlier := [name for memo in current.memos if not memo.sample for name in memo.files]:
+        hint = "This browser keeps each file's settings until the file is closed."
+        st.button(
+            "Forget earlier files' settings",
+            help=hint,
+            on_click=partial(current.forget, earlier),
+            type="tertiary",
+        )

@@ -27,10 +27,7 @@ def plain_page(view: Callable[[Evaluation], list[Block]]) -> Callable[[], None]:
 def data_page() -> None:
     frame_page(one_model=False, metrics=False)
     with st.container(horizontal=True):
-        with st.popover("Paste a table"):
-            inputs.paste_box()
-        with st.popover("Type four counts"):
-            inputs.counts_form()
+        inputs.typed_data()
         with st.popover("Add a file"):
             inputs.second_file()
     failed = session().failed
@@ -82,7 +79,7 @@ def _lesson_page(name: str) -> None:
     if current.settings.get(ON_MY_DATA):
         everything = loaded()
         # New data starts with fresh settings, but a reader who opens a sample here means to run on it.
-        current.change(lambda settings: settings.set(ON_MY_DATA, True))
+        current.settings = current.settings.set(ON_MY_DATA, True)
         mine = Loaded(evaluate(everything, current.settings), current.source.name if current.source else "")
     show(lesson_blocks(name, st.query_params.get("step", ""), current.settings, mine))
 

@@ -9,11 +9,16 @@ from dashboard.display.blocks import Apply, Remove, Sentence
 from dashboard.findings import Remedy
 from dashboard.intake import TruthsDiffer, Unsure, possible_causes
 from dashboard.intake.refusals import Ambiguous
-from dashboard.phrases import clipped, without_options
+from dashboard.phrases import clipped, listed, without_options
+from dashboard.settings import Settings
+from dashboard.settings.changes import changes
+from dashboard.ui.component import scroll_to_top
 from dashboard.ui.controls import control, literal
 from dashboard.ui.inputs import add_files
+from dashboard.ui.memos import Memo
 from dashboard.ui.render import show
-from dashboard.ui.session import FailedRequest, Request, session
+from dashboard.ui.request import FailedRequest
+from dashboard.ui.session import session
 from dashboard.views.data import preview, role_controls
 from dashboard.views.sources import sheet_controls
 
@@ -48,10 +53,15 @@ def _retry() -> None:
         session().request = replace(failed.request, settings=settings)
 
 
-def _join_to_loaded(request: Request) -> None:
-    current = session()
-    current.failed = None
-    current.add(request.source.files, request.settings.reading)
+def _join_to_loaded() -> None:
+    if failed := (current := session()).failed:
+        current.failed = None
+        current.add(failed.request.source.files, failed.request.settings.reading)
+
+
+def _load_what_fits() -> None:
+    if failed := session().failed:
+        session().request = failed.in_part
 
 
 def _columns_form(failed: FailedRequest) -> None:
@@ -69,6 +79,8 @@ def _columns_form(failed: FailedRequest) -> None:
 
 def _headline(failed: FailedRequest) -> Sentence:
     request, problem, name = failed.request, without_options(str(failed.problem)), failed.request.source.name
+    if failed.in_part:
+        return Sentence("\n".join([f"Some of the settings do not fit {name}.", *failed.left]), "warning")
     if half := failed.lacks and WAITING[failed.lacks][0]:
         return Sentence(f"{name} is waiting for {half}. {problem}", "warning")
     if isinstance(failed.problem, Unsure | Ambiguous):
@@ -88,6 +100,7 @@ def ask(failed: FailedRequest) -> None:
     has_form = request.table is not None and len(request.table) > 0 and not request.saved
     with st.container(border=True):
         show([_headline(failed)], "draft")
+        scroll_to_top(problem, "question")
         if failed.lacks:
             add_files(WAITING[failed.lacks][1], "half")
         if has_form and (failed.lacks in ("truth", "predictions") or isinstance(problem, TruthsDiffer)):
@@ -96,13 +109,31 @@ def ask(failed: FailedRequest) -> None:
         elif has_form:
             _columns_form(failed)
         with st.container(horizontal=True):
+            if failed.in_part:
+                st.button("Load what fits", type="primary", on_click=_load_what_fits)
             for i, answer in enumerate(answers):
                 st.button(literal(answer.label), key=f"answer-{i}", on_click=_answer, args=(answer,))
             own = current.source and not current.source.sample and current.source
             if failed.lacks and own and not request.source.shares_a_file(own):
-                st.button(
-                    literal(f"Join it to {clipped(own.name, 40)}"), on_click=_join_to_loaded, args=(request,)
-                )
+                st.button(literal(f"Join it to {clipped(own.name, 40)}"), on_click=_join_to_loaded)
             if len(request.source.files) > 1 and not request.source.shares_a_file(current.source):
                 show([Remove(file.name, waiting=True) for file in request.source.files], "draft")
-            st.button("Keep what is loaded", on_click=setattr, args=(current, "failed", None))
+            st.button(
+                "Keep what is loaded" if current.loaded else "Dismiss",
+                on_click=setattr,
+                args=(current, "failed", None),
+            )
+
+
+def _accept(offer: Memo) -> None:
+    current = session()
+    current.request, current.offer = replace(current.with_settings(offer.for_another_file), saved=True), None
+
+
+def offer_settings(offer: Memo) -> None:
+    names = [*dict.fromkeys(each.name for each in changes(Settings(), offer.settings))]
+    text = f"{offer.name} had the same columns. Use its settings? They hold: {listed(names, 4)}."
+    with st.container(horizontal=True, vertical_alignment="center"):
+        show([Sentence(text, "info")], "offer")
+        st.button("Use them", type="primary", on_click=_accept, args=(offer,))
+        st.button("No thanks", on_click=setattr, args=(session(), "offer", None))

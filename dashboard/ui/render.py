@@ -42,9 +42,17 @@ class Run:
         self.named[stem] += 1
         return f"{stem}-{self.named[stem]}"
 
+    def drop_unfinished(self) -> None:
+        """What an interrupted run had put off would hold on to the data."""
+        self.later.clear()
+        self.late.clear()
 
-def begin_run(page: str, home: Page) -> None:
-    st.session_state["run"] = Run(page, home)
+
+def begin_run(page: str, home: Page) -> Run:
+    st.session_state["run"] = run = Run(page, home)
+    if (current := session()).page != page:
+        current.page, current.refusals = page, {}
+    return run
 
 
 def home_page() -> Page:
@@ -89,9 +97,17 @@ def show(blocks: Sequence[b.Block], scope: str = "") -> None:
         if isinstance(block, list | b.Panel):
             _mounted(block, scope)
         elif isinstance(block, b.Control):
-            control(block, _run().key(type(block).__name__, block.label))
+            key = _run().key(type(block).__name__, block.label)
+            with st.container(gap="xsmall", width="content" if isinstance(block, b.Toggle) else "stretch"):
+                control(block, key)
+                show_refusal(key)
         else:
             _native(block, scope)
+
+
+def show_refusal(key: str) -> None:
+    if refusal := session().refusals.get(key):
+        show([b.Sentence(refusal.message, "error")], key)
 
 
 def _mounted(content: b.Panel | list[b.Drawn], scope: str) -> None:

@@ -1,55 +1,24 @@
-"""One visitor's data and settings. A change that fails leaves both as they were."""
+"""One tab's data and settings. A change that fails leaves both as they were. `opening` opens the data."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import streamlit as st
 
+from dashboard.display.blocks import Sentence
 from dashboard.errors import InputError
-from dashboard.evaluation.fit import check_fit
-from dashboard.intake import Unsure, load
 from dashboard.intake.predictions import Predictions
-from dashboard.intake.reading import File, read_files
-from dashboard.intake.samples import SAMPLES
+from dashboard.intake.reading import File
+from dashboard.intake.samples import FIRST_SAMPLE, SAMPLES
 from dashboard.intake.source import DataSource
-from dashboard.intake.table import DataTable
-from dashboard.progress import Progress
-from dashboard.settings import FLAGS, Reading, Roles, Settings
+from dashboard.settings import Reading, Settings
 from dashboard.tasks.registry import evaluate
-from dashboard.ui.carrying import to_other_roles, to_other_sources
+from dashboard.ui.carrying import back_to_roles
+from dashboard.ui.history import History, Step, name_of_change
 from dashboard.ui.memory import release_soon
-
-
-@dataclass(frozen=True)
-class Request:
-    """Data to open, or to open again with other roles."""
-
-    source: DataSource
-    settings: Settings
-    table: DataTable | None = None
-    """Where it has been read already."""
-    saved: bool = False
-    """The settings come from a file or a link, so they must fit as they are."""
-    carried: bool = False
-    """The settings come from the file's last version, and are dropped if they no longer fit."""
-    read_before: DataTable | None = None
-    """The table whose columns the settings name, where some of its sources have changed since."""
-    partner: "Request | None" = None
-    """A file that waits for its other half. It is joined to this one, unless this opens by itself."""
-
-
-@dataclass(frozen=True)
-class FailedRequest:
-    """A request that failed or raised a question. It stays until it is answered or dismissed."""
-
-    request: Request
-    problem: InputError
-    roles: Roles
-    """What the form shows: the user's own choices, and the best guess for the rest."""
-
-    @property
-    def lacks(self) -> str:
-        return self.problem.lacks if isinstance(self.problem, Unsure) and not self.request.saved else ""
+from dashboard.ui.memos import Memo
+from dashboard.ui.request import Edit, FailedRequest, Refusal, Request
 
 
 @dataclass
@@ -57,51 +26,99 @@ class Session:
     settings: Settings = field(default_factory=Settings)
     source: DataSource | None = None
     loaded: Predictions | None = None
+    history: History = field(default_factory=History)
     request: Request | None = None
     """Waiting for the next run of the page, which can show its progress."""
     failed: FailedRequest | None = None
-    problem: str = ""
-    """Why the last change was refused; shown once."""
-    put_aside: Request | None = None
-    """The visitor's own file with its settings, while a sample is open in its place."""
+    refusals: dict[str, Refusal] = field(default_factory=dict)
+    """By the key of the control that each stands beside."""
+    notice: Sentence | None = None
+    """What became of the last file or link. It stays until the next change."""
+    aside: tuple[Request, ...] = ()
+    """What was open before, the latest first."""
+    memos: tuple[Memo, ...] = ()
+    """The settings of earlier files, this tab's and the browser's, the latest first."""
+    offer: Memo | None = None
+    """That of an earlier file with the same columns."""
+    lost: Memo | None = None
+    """What this tab had open, where the server no longer has it."""
+    closed: tuple[str, ...] = ()
+    """The names of the files whose settings the browser has yet to forget."""
+    page: str = ""
     uploads: int = 0
     """Part of each uploader's key, so that it is empty again once its file is taken."""
-    heard: dict[str, str] = field(default_factory=dict)
-    """The last event from each mount, which tells the browser that Python has caught up."""
+    callbacks: dict[str, Callable[[], None]] = field(default_factory=dict)
+    """By the key of each widget that has been drawn for this data."""
 
-    def change(self, apply: Callable[[Settings], Settings]) -> None:
+    def change(self, edit: Edit) -> None:
+        refused, self.refusals, self.notice = self.refusals, {}, None
+        self._try(edit)
+        # What was typed stays in its box, so it must count as soon as it can.
+        for key, refusal in refused.items():
+            if key != edit.key and isinstance(refusal.edit.typed, str) and not self.request:
+                self._try(refusal.edit)
+
+    def _try(self, edit: Edit) -> None:
         try:
-            wanted = apply(self.settings)
+            # Two changes can arrive together, and the second builds on the first.
+            pending = self.request if self.request and self.request.edit else None
+            wanted = edit.apply(pending.settings if pending else self.settings)
             if self.source and self.loaded:
                 if (wanted.reading, wanted.roles) != (self.settings.reading, self.settings.roles):
-                    table = self.loaded.table if wanted.reading == self.settings.reading else None
-                    self.request = Request(self.source, wanted, table, read_before=self.loaded.table)
+                    wanted = back_to_roles(wanted, self.settings, self.loaded.roles, self.history)
+                    self.request = replace(
+                        self.with_settings(wanted), read_before=self.loaded.table, edit=edit
+                    )
                     return
                 evaluate(self.loaded, wanted)
+                name = name_of_change(self.settings, wanted, edit.label)
+                self.history = self.history.with_step(Step(name, self.source, self.settings))
             self.settings = wanted
         except InputError as error:
-            self.problem = str(error)
+            self.refusals[edit.key] = Refusal(edit, str(error))
+
+    def with_settings(self, settings: Settings) -> Request:
+        """What is open, which is read again only if these settings call for that."""
+        assert self.source and self.loaded
+        table = self.loaded.table if settings.reading == self.settings.reading else None
+        return Request(self.source, settings, table)
+
+    def undo(self) -> None:
+        if self.loaded and self.history.steps:
+            *earlier, last = self.history.steps
+            same = last.source is self.source
+            request = self.with_settings(last.settings) if same else Request(last.source, last.settings)
+            self.request = replace(request, history=replace(self.history, steps=tuple(earlier)))
+
+    @property
+    def memo(self) -> Memo | None:
+        return Memo.of(self.source, self.loaded, self.settings) if self.source and self.loaded else self.lost
 
     @property
     def waiting(self) -> Request | None:
         """The files that lack their truth or their predictions, or were opened on a guess at one."""
         if self.failed and self.failed.lacks:
             return self.failed.request
-        return self._in_hand() if self.loaded and _is_a_guess(self.loaded) else None
-
-    def open(self, source: DataSource) -> None:
-        """A new version of the same file keeps the settings; any other file starts afresh."""
-        again = self.source is not None and self.source.name == source.name and not self.source.sample
-        partner = self.waiting if self.waiting and self.waiting.source.name != source.name else None
-        self.request = Request(source, self.settings if again else Settings(), carried=again, partner=partner)
+        return self._in_hand() if self.loaded and is_a_guess(self.loaded) else None
 
     def _in_hand(self) -> Request | None:
-        return Request(self.source, self.settings, self.loaded.table) if self.source and self.loaded else None
+        return self.with_settings(self.settings) if self.loaded else None
+
+    def open(self, source: DataSource, settings: Settings | None = None) -> None:
+        """`settings` are for data that has not been open before."""
+        partner = self.waiting if self.waiting and self.waiting.source.name != source.name else None
+        self.request = Request(source, settings or Settings(), fresh=True, partner=partner)
+
+    def open_sample(self, key: str) -> None:
+        self.request = next((each for each in self.aside if each.source.sample == key), sample_request(key))
+
+    def go_back(self, name: str) -> None:
+        self.request = next((each for each in self.aside if each.source.name == name), None)
 
     def add(self, files: Sequence[File], reading: Reading | None = None) -> None:
         """Join files to those that are waiting, or else to what is open. `reading` has their own options."""
         if request := self.waiting or self._in_hand():
-            self.request = _joined(request, files, reading or Reading())
+            self.request = request.joined(files, reading or Reading())
 
     def remove(self, label: str, *, waiting: bool) -> None:
         """Take a file or a sheet out of what is open, or out of what could not be opened."""
@@ -115,81 +132,57 @@ class Session:
             source, settings = request.source.without(file), request.settings
         self.request = Request(source, settings, read_before=request.table)
 
-    def open_sample(self, key: str) -> None:
-        sample = SAMPLES[key]
-        self.request = Request(
-            DataSource((File(sample.title, sample.path),), key), Settings(wording=sample.wording)
-        )
+    def close(self) -> None:
+        """Let go of the visitor's own data, or stop waiting for it, and show a sample."""
+        if (memo := self.memo) and not memo.sample:
+            removed = (file.name for step in self.history.steps for file in step.source.files)
+            self.forget((*memo.files, *removed))
+            self.source = self.loaded = self.lost = self.failed = self.offer = None
+            self.settings, self.history, self.refusals, self.callbacks = Settings(), History(), {}, {}
+            self.open_sample(FIRST_SAMPLE)
 
-    def settle(self, progress: Progress) -> None:
-        """Carry out the request that is waiting."""
-        while request := self.request:
-            following = None
-            try:
-                request = _read(request, progress)
-                progress(0.95, "Finding the columns")
-                following = self._adopt(request)
-            except InputError as error:
-                if request.carried and request.settings != Settings():
-                    following = Request(request.source, Settings(), partner=request.partner)
-                elif request.partner and isinstance(error, Unsure):
-                    following = _joined(request.partner, request.source.files, request.settings.reading)
-                else:
-                    # Without its traceback, the error no longer holds on to the reader's buffers.
-                    self.failed = FailedRequest(
-                        request, error.with_traceback(None), _to_confirm(request, error)
-                    )
-            self.request = following
+    def forget(self, files: Sequence[str]) -> None:
+        """These files, wherever they are put aside, and their settings."""
+        self.aside = tuple(e for e in self.aside if {file.name for file in e.source.files}.isdisjoint(files))
+        self.memos = tuple(memo for memo in self.memos if {*memo.files}.isdisjoint(files))
+        self.closed += tuple(files)
+        release_soon()
 
-    def _adopt(self, request: Request) -> Request | None:
-        assert request.table is not None
-        settings = request.settings
-        predictions = load(request.table, settings.roles)
-        if request.partner and _is_a_guess(predictions):
-            return _joined(request.partner, request.source.files, settings.reading)
-        if request.saved:
-            check_fit(settings, predictions)
-        elif self.loaded and (request.carried or request.source.shares_a_file(self.source)):
-            settings = to_other_roles(settings, self.loaded, predictions)
-        evaluate(predictions, settings)
-        if not request.source.sample:
-            self.put_aside = None
-        elif self.source and not self.source.sample:
-            self.put_aside = Request(self.source, self.settings)
-        if self.loaded and self.loaded.table is not request.table:
-            release_soon()
-        self.source, self.loaded, self.settings, self.failed = request.source, predictions, settings, None
-        return None
+    def clear(self) -> None:
+        """Streamlit may go on holding an ended session, but not what was in it."""
+        vars(self).update(vars(Session()))
+
+    def uploaded(self) -> Iterator[File]:
+        """Every file that it holds on to."""
+        pending = (self.request, self.failed.request if self.failed else None)
+        requests = [each for each in (*self.aside, *pending) if each]
+        histories = [self.history, *(each.history for each in requests if each.history)]
+        steps = (step for history in histories for step in history.steps)
+        for source in (self.source, *(each.source for each in requests), *(step.source for step in steps)):
+            yield from (file for file in (source.files if source else ()) if isinstance(file.content, bytes))
 
 
-def _is_a_guess(predictions: Predictions) -> bool:
+def sample_request(key: str) -> Request:
+    sample = SAMPLES[key]
+    return Request(DataSource((File(sample.title, sample.path),), key), Settings(wording=sample.wording))
+
+
+def is_a_guess(predictions: Predictions) -> bool:
     """Whether a column may be a feature that stands in for the missing half."""
-    codes = {each.code for each in predictions.findings}
-    return len(predictions.table.origins) == 1 and not codes.isdisjoint(
-        ("doubtful-truth", "doubtful-predictions")
-    )
-
-
-def _read(request: Request, progress: Progress) -> Request:
-    if request.table is not None:
-        return request
-    table, settings = read_files(request.source.files, request.settings.reading, progress), request.settings
-    if request.read_before is not None:
-        settings = to_other_sources(settings, request.read_before, table)
-    return replace(request, table=table, settings=settings, read_before=None)
-
-
-def _joined(request: Request, files: Sequence[File], reading: Reading) -> Request:
-    settings = FLAGS["--read"].apply(request.settings, reading.own)
-    return Request(request.source.with_files(*files), settings, read_before=request.table)
-
-
-def _to_confirm(request: Request, error: InputError) -> Roles:
-    """A feature is not filled in as the prediction of a file that may have none."""
-    if not isinstance(error, Unsure):
-        return request.settings.roles
-    return replace(error.best, predicted=None, scores=None) if error.lacks == "predictions" else error.best
+    doubts = (each.code in ("doubtful-truth", "doubtful-predictions") for each in predictions.findings)
+    return len(predictions.table.origins) == 1 and any(doubts)
 
 
 def session() -> Session:
-    return st.session_state.setdefault("session", Session())
+    return st.session_state["session"]
+
+
+def callback(key: str, action: Callable[[], None]) -> Callable[[], None]:
+    """For an action that holds data. Streamlit never lets go of a callback, even once its widget has gone."""
+    session().callbacks[key] = action
+    return partial(_call, key)
+
+
+def _call(key: str) -> None:
+    if action := session().callbacks.get(key):
+        action()

@@ -1,11 +1,12 @@
 """The data and the controls that every evaluation page shares."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import streamlit as st
 
-from dashboard.display.blocks import Sentence
+from dashboard.display.blocks import Heading, Sentence
 from dashboard.errors import InputError
 from dashboard.evaluation import Evaluation
 from dashboard.intake.predictions import Predictions
@@ -15,47 +16,93 @@ from dashboard.progress import Progress
 from dashboard.settings import link
 from dashboard.tasks.registry import evaluate
 from dashboard.ui import inputs
-from dashboard.ui.component import set_address
-from dashboard.ui.questions import ask
+from dashboard.ui.component import scroll_to_top, set_address
+from dashboard.ui.history import History
+from dashboard.ui.opening import settle
+from dashboard.ui.questions import ask, offer_settings
 from dashboard.ui.render import progress_bar, show
-from dashboard.ui.session import Request, Session, session
+from dashboard.ui.session import Session, sample_request, session
+from dashboard.ui.store import KEEP_MINUTES, limit
+from dashboard.ui.tab import linked_sample
 from dashboard.views.header import header, metric_picker, reading_summary
+
+
+class DataGone(Exception):
+    """The tab's own data is no longer on the server, and nothing else has been opened."""
 
 
 def _follow_link(current: Session, sample: str, progress: Progress) -> None:
     if sample not in SAMPLES:
-        current.problem = f"The link names the sample '{sample}', which does not exist."
+        _load(current, progress)
+        current.notice = Sentence(f"The link names the sample '{sample}', which does not exist.", "error")
         return
-    current.open_sample(sample)
-    current.settle(progress)
-    if current.source and current.loaded:
+    current.request = sample_request(sample)
+    settle(current, progress)
+    if current.loaded:
         try:
             wanted = link.from_query(
                 st.query_params.to_dict(), current.settings, current.loaded.models[0].name
             )
-            current.request = Request(current.source, wanted, current.loaded.table, saved=True)
+            current.request = replace(current.with_settings(wanted), saved=True, history=History())
         except InputError as error:
-            current.problem = f"Part of the link was left aside. {error}"
+            current.notice = Sentence(f"Part of the link was left aside. {error}", "error")
+
+
+def _load(current: Session, progress: Progress) -> None:
+    if current.loaded is None and current.request is None and (path := os.environ.get(FILE_VARIABLE)):
+        source = from_paths(Path(path))
+        if current.failed is None and (current.lost is None or current.lost.names(source)):
+            current.open(source)
+    settle(current, progress)
+    if current.loaded is None and current.lost is None:
+        failed, notice = current.failed, current.notice
+        current.open_sample(FIRST_SAMPLE)
+        settle(current, progress)
+        current.failed, current.notice = current.failed or failed, notice
 
 
 def loaded() -> Predictions:
     """The visitor's data, before any filter. At first it is the link's, the command's or a sample."""
     current = session()
     with progress_bar() as progress:
-        if current.loaded is None and current.request is None:
-            if sample := st.query_params.get("sample"):
-                _follow_link(current, sample, progress)
-            elif path := os.environ.get(FILE_VARIABLE):
-                current.open(from_paths(Path(path)))
-        current.settle(progress)
-        if current.loaded is None:
-            failed = current.failed
-            current.open_sample(FIRST_SAMPLE)
-            current.settle(progress)
-            current.failed = current.failed or failed
+        if sample := linked_sample():
+            _follow_link(current, sample, progress)
+        _load(current, progress)
+    if current.lost:
+        raise DataGone
     if current.loaded is None:
         raise InputError("The samples are missing from this installation. Install Breakeven again.")
     return current.loaded
+
+
+def _messages(current: Session) -> None:
+    if current.failed:
+        ask(current.failed)
+    if current.notice:
+        show([current.notice], "notice")
+        if current.notice.tone == "error":
+            scroll_to_top(current.notice, "notice")
+    if current.offer:
+        offer_settings(current.offer)
+
+
+def ask_again() -> None:
+    """In the place of any page that needs the data."""
+    current = session()
+    assert current.lost is not None
+    why = (
+        f"The server has restarted, or has freed it after {limit(KEEP_MINUTES):g} minutes without contact. "
+        "Open it again, and its settings come back with it."
+    )
+    show([Heading(f"{current.lost.name} is no longer open", 1), Sentence(why)], "gone")
+    _messages(current)
+    inputs.uploader(f"{current.lost.name}, again", "again")
+    with st.container(horizontal=True):
+        inputs.typed_data()
+        st.button("Forget it, and show a sample", on_click=current.close)
+    with st.sidebar:
+        inputs.uploader()
+        inputs.sample_picker()
 
 
 def frame_page(*, one_model: bool = True, metrics: bool = True) -> Evaluation:
@@ -65,13 +112,14 @@ def frame_page(*, one_model: bool = True, metrics: bool = True) -> Evaluation:
     with st.container(key="be-header"):
         evaluation, source = evaluate(loaded(), current.settings), current.source
         assert source is not None
-        problem, current.problem = current.problem, ""
-        if current.failed:
-            ask(current.failed)
-        refusal = [Sentence(problem, "error")] if problem else []
-        show([*header(evaluation, source, one_model=one_model), *refusal], "header")
+        with st.container(key="be-messages"):
+            _messages(current)
+        show(header(evaluation, source, one_model=one_model), "header")
     with st.sidebar:
+        inputs.undo_button()
         inputs.uploader()
+        with st.container(gap=None, key="be-own"):
+            inputs.own_files()
         inputs.sample_picker()
         if metrics:
             show([metric_picker(evaluation)], "sidebar")

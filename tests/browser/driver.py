@@ -48,9 +48,9 @@ def free_port():
 
 
 @contextmanager
-def running_app(command=README_COMMAND, cwd=ROOT, env=None):
+def running_app(command=README_COMMAND, cwd=ROOT, env=None, port=None):
     """Gives the app's address and its process."""
-    port = free_port()
+    port = port or free_port()
     settings = {"STREAMLIT_SERVER_PORT": str(port), "STREAMLIT_SERVER_HEADLESS": "true", **(env or {})}
     address = f"http://127.0.0.1:{port}"
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -75,9 +75,10 @@ def running_app(command=README_COMMAND, cwd=ROOT, env=None):
 class Visitor:
     """One browser window. It notes every script error, and every request to anywhere but the app."""
 
-    def __init__(self, browser, address, viewport=LAPTOP, **options):
+    def __init__(self, browser, address, viewport=LAPTOP, beside=None, **options):
+        """With `beside`, it is another tab of that visitor's browser."""
         self.address = address
-        self.context = browser.new_context(viewport=viewport, **options)
+        self.context = beside.context if beside else browser.new_context(viewport=viewport, **options)
         self.context.set_default_timeout(PATIENCE_MS)
         self.page = self.context.new_page()
         self.errors, self.outside = [], []
@@ -90,6 +91,13 @@ class Visitor:
 
     def open(self, path=""):
         self.page.goto(f"{self.address}/{path}")
+        return self.drawn()
+
+    def reload(self):
+        self.page.reload()
+        return self.drawn()
+
+    def drawn(self):
         self.page.locator('.be > *, [data-testid="stException"]').first.wait_for(state="attached")
         return self.settle()
 
@@ -133,6 +141,18 @@ class Visitor:
         box.fill(option)
         self.page.get_by_role("option", name=option).first.click()
         self.page.keyboard.press("Escape")
+        return self.settle()
+
+    def box(self, label):
+        return self.page.get_by_role("textbox", name=label, exact=True)
+
+    def enter(self, label, text):
+        self.box(label).fill(text)
+        self.box(label).press("Enter")
+        return self.settle()
+
+    def click(self, name):
+        self.page.get_by_role("button", name=name).first.click()
         return self.settle()
 
     def unfold(self, title):

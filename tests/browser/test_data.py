@@ -59,7 +59,7 @@ def test_four_typed_counts_give_the_matrix_and_its_metrics(visitor):
     page = visitor.open("data").page
     page.get_by_role("button", name="Type four counts").click()
     for label, count in {"(TP)": 30, "(FN)": 10, "(FP)": 20, "(TN)": 940}.items():
-        page.get_by_role("spinbutton", name=label).fill(str(count))
+        page.get_by_role("textbox", name=label).fill(str(count))
     page.get_by_role("button", name="Show the matrix").click()
     expect(page.locator(".be-name")).to_have_text("Typed counts")
     assert [visitor.settle().metric(key) for key in ("precision", "recall", "accuracy")] == [0.6, 0.75, 0.97]
@@ -103,7 +103,7 @@ def test_saved_settings_bring_the_threshold_back_and_say_when_they_do_not_fit(vi
     later = new_visitor().open().unfold("Save or load settings")
     settings = {"name": "settings.json", "mimeType": "application/json", "buffer": saved}
     later.page.locator("input[type=file]").nth(1).set_input_files(settings)
-    expect(later.page.locator(".be-error")).to_contain_text("There is no column 'truth'")
+    expect(later.page.locator(".be-warning")).to_contain_text("There is no column 'truth'")
     later.upload("next-week.csv", GOOD).page.locator("input[type=file]").nth(1).set_input_files(settings)
     expect(later.slider()).to_have_attribute("aria-valuetext", "0.7")
 

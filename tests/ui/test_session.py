@@ -1,23 +1,171 @@
-import gc
-import weakref
+"""A slip costs nothing, and every change can be undone."""
 
-from streamlit.testing.v1 import AppTest
+from dataclasses import replace
+from functools import partial
 
+import pytest
+
+from dashboard.evaluation.rules import with_costs
 from dashboard.intake.reading import File
-from dashboard.intake.source import DataSource
-from tests.shared import ROOT
+from dashboard.intake.source import DataSource, from_counts
+from dashboard.progress import silent
+from dashboard.settings import FLAGS, Filter, Roles, Settings, Threshold, Wording
+from dashboard.ui.memos import parse_memos
+from dashboard.ui.opening import settle
+from dashboard.ui.request import Edit
+from dashboard.ui.session import Session
+from dashboard.views.data import role_controls
+from metrics.money import Prices
 
-ROWS = b"truth,score\n1,0.9\n1,0.6\n0,0.7\n0,0.2\n"
+ROWS = "id,truth,audit,score,site\na,1,bad,0.9,x\nb,1,ok,0.6,y\nc,0,bad,0.7,x\nd,0,ok,0.2,y\ne,0,ok,0.1,y\n"
+COSTS = Prices(fp=10, fn=150, tp=-5, tn=-1)
 
 
-def test_replacing_a_file_lets_go_of_the_old_one():
-    app = AppTest.from_file(str(ROOT / "dashboard/app.py"), default_timeout=60).run()
-    session = app.session_state["session"]
-    session.open(DataSource((File("first.csv", ROWS),)))
-    app.run()
-    assert (session.loaded.table.name, list(app.exception)) == ("first.csv", [])
-    old = [weakref.ref(each) for each in (session.loaded, session.loaded.table, session.source)]
-    session.open(DataSource((File("second.csv", ROWS),)))
-    app.run()
-    gc.collect()
-    assert [each() for each in old] == [None] * 3
+class Tab(Session):
+    def do(self, action, *arguments, **options):
+        action(*arguments, **options)
+        settle(self, silent)
+        return self
+
+    def upload(self, **files):
+        named = (File(f"{name}.csv", text.encode()) for name, text in files.items())
+        return self.do(self.open, DataSource().with_files(*named))
+
+    def edit(self, apply):
+        return self.do(self.change, Edit(apply))
+
+    def set(self, flag, value):
+        return self.edit(partial(FLAGS[flag].apply, value=value))
+
+    def choose(self, label, value):
+        controls = (each for row in role_controls(self.loaded.table, self.loaded.roles) for each in row)
+        (control,) = (each for each in controls if each.label == label)
+        return self.edit(lambda settings: control.apply(settings, value))
+
+    @property
+    def work(self):
+        return self.source.name, self.loaded.roles, replace(self.settings, roles=Roles())
+
+
+def at_work(tab):
+    model = tab.loaded.models[0].name
+    tab.edit(lambda settings: settings.with_threshold(model, None, 0.65))
+    tab.edit(lambda settings: replace(settings, costs=COSTS, wording=Wording(positive="are ill")))
+    return tab.set("--metric", ("recall",))
+
+
+@pytest.fixture
+def tab():
+    return at_work(Tab().upload(mine=ROWS))
+
+
+SLIPS = {
+    "swapping twice": lambda tab: tab.set("--positive", "0").set("--positive", "1"),
+    "another truth": lambda tab: tab.choose("Truth", "audit").choose("Truth", "truth"),
+    "another task": lambda tab: tab.choose("Task", "regression").choose("Task", "binary"),
+    "another file": lambda tab: tab.upload(other="y,pred\n1.5,2\n3,2.5\n").upload(mine=ROWS),
+    "back to it": lambda tab: tab.do(tab.open, *from_counts(1, 2, 3, 4)).do(
+        setattr, tab, "request", tab.aside[0]
+    ),
+    "a second file": lambda tab: tab.do(tab.add, [File("b.csv", ROWS.encode())]).do(
+        tab.remove, "b.csv", waiting=False
+    ),
+}
+
+
+@pytest.mark.parametrize("slip", SLIPS)
+def test_a_slip_costs_nothing(tab, slip):
+    before = tab.work
+    assert SLIPS[slip](tab).failed is None
+    assert tab.work == before
+
+
+def test_a_swapped_class_comes_back_with_its_task():
+    tab = at_work(Tab().upload(mine=ROWS).set("--positive", "0"))
+    before = tab.work
+    assert SLIPS["another task"](tab).work == before
+
+
+def test_each_sample_keeps_its_own_settings():
+    tab = Tab()
+    before = at_work(tab.do(tab.open_sample, "churn")).work
+    assert tab.do(tab.open_sample, "wine").settings.costs is None
+    assert tab.do(tab.open_sample, "churn").work == before
+
+
+def test_costs_and_the_cost_rule_follow_a_swap_of_the_positive_class(tab):
+    tab.edit(lambda settings: with_costs(settings.with_threshold("score", None, "cost:1,1"), Prices(10, 150)))
+    swapped = tab.set("--positive", "0").settings
+    assert (swapped.costs, swapped.threshold_for("score")) == (Prices(150, 10), "cost:150,10")
+    tab.edit(lambda settings: with_costs(settings, Prices(fp=200, fn=10, tp=-3)))
+    assert tab.set("--positive", "1").settings.costs == Prices(fp=10, fn=200, tn=-3)
+
+
+def test_undo_names_and_takes_back_each_kind_of_change(tab):
+    steps = {
+        "filter on site": lambda: tab.set("--where", [Filter("site", ("y",))]),
+        "cost of a miss": lambda: tab.edit(partial(with_costs, costs=replace(COSTS, fn=9))),
+        "positive class": lambda: tab.set("--positive", "0"),
+        "truth": lambda: tab.choose("Truth", "audit"),
+        "adding b.csv": lambda: tab.do(tab.add, [File("b.csv", ROWS.encode())]),
+        "removing mine.csv": lambda: tab.do(tab.remove, "mine.csv", waiting=False),
+    }
+    earlier = {}
+    for name, step in steps.items():
+        earlier[name] = tab.work
+        step()
+    for name in reversed(steps):
+        assert tab.history.steps[-1].name == name
+        assert tab.do(tab.undo).work == earlier[name]
+
+
+def test_undo_reaches_twenty_changes_back(tab):
+    for value in range(25):
+        tab.edit(partial(Settings.with_threshold, model="score", label=None, value=value))
+    for _ in range(25):
+        tab.do(tab.undo)
+    assert tab.settings.threshold_for("score") == 4
+
+
+def test_next_weeks_file_is_offered_this_weeks_settings_but_not_given_them(tab):
+    stored = parse_memos([tab.memo.to_json(), {"files": 3}, None])
+    later = Tab(memos=tuple(stored)).upload(june=ROWS + "f,1,ok,0.5,x\n")
+    assert (later.settings, later.offer.settings) == (Settings(), tab.settings)
+    assert Tab(memos=tuple(stored)).upload(june=ROWS.replace("site", "plant")).offer is None
+
+
+def test_files_that_come_back_in_another_order_keep_their_models_apart():
+    other = ROWS.replace("0.9", "0.3")
+    tab = at_work(Tab().upload(old=ROWS, new=other))
+    assert Tab(lost=tab.memo).upload(new=other, old=ROWS).work == tab.work
+
+
+def test_saved_settings_that_partly_fit_offer_what_does_and_list_the_rest(tab):
+    saved = Settings(
+        roles=Roles(truth=("truth",), weight="w"),
+        filters=(Filter("plan", ("a",)), Filter("site", ("y",))),
+        thresholds=(Threshold("score", None, 0.3), Threshold("forest", None, 0.4)),
+    )
+    before = tab.work
+    assert tab.do(setattr, tab, "request", replace(tab.with_settings(saved), saved=True)).work == before
+    assert [line.partition(":")[0] for line in tab.failed.left] == [
+        "Weight",
+        "Filter on plan",
+        "Threshold of forest",
+    ]
+    loaded = tab.do(setattr, tab, "request", tab.failed.in_part).settings
+    assert (loaded.filters, loaded.thresholds) == (saved.filters[1:], saved.thresholds[:1])
+    assert tab.do(tab.undo).work == before
+
+
+def test_a_new_version_keeps_what_fits_and_says_what_does_not(tab):
+    tab.set("--where", [Filter("site", ("y",))]).upload(mine=ROWS.replace("site", "plant"))
+    assert (tab.settings.costs, tab.settings.filters) == (COSTS, ())
+    assert "Filter on site" in tab.notice.text
+
+
+def test_a_new_version_or_a_close_lets_go_of_the_old_bytes(tab):
+    assert [file.content for file in tab.upload(mine=ROWS + "f,1,ok,0.5,x\n").uploaded()] == [
+        tab.source.files[0].content
+    ]
+    assert [*tab.do(tab.close).uploaded()] == []

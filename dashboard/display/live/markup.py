@@ -270,7 +270,7 @@ def _track(block: b.Track, sheet: Sheet) -> Markup:
         class_=f"be-rail be-filled-{block.filled}",
     )
     box = (
-        tag("input", type="number", step="any", aria_label=f"{panel.label} value")
+        tag("input", type="text", autocomplete="off", aria_label=f"{panel.label} value")
         if panel.typed
         else tag("output", data_slot="$text", aria_live="off")
     )

@@ -6,7 +6,7 @@ let late = {};
 /** The headings that were on the page at the last click. One that is not among them is its result. */
 let beforeClick = null;
 
-/** Go where a link leads without loading the page again, which would lose the visitor's data. */
+/** Go where a link leads without loading the page again, which is slow. */
 function follow(link) {
   if (link.pathname === location.pathname) document.querySelector(".be h1")?.scrollIntoView({ block: "end" });
   history.pushState({}, "", link.href);
@@ -39,11 +39,25 @@ class Mount {
     else if (this.track && !handled && data.release !== null) this.track.accept(data.row);
     this.recolour();
     this.settle();
+    this.refuse(data.refusal);
+  }
+
+  /** Say why the last change was not made, beside the control that asked for it. */
+  refuse(message) {
+    this.root.querySelector(".be-refusal")?.remove();
+    if (!message) return;
+    const said = Object.assign(document.createElement("p"), { className: "be-error be-refusal", role: "alert" });
+    said.textContent = message;
+    const beside = this.root.contains(this.used ?? null) && this.used.closest(".be-track, .be-inline, .be-stack > *");
+    if (beside) beside.after(said);
+    else this.root.prepend(said);
   }
 
   build(rows) {
     const { root, data } = this;
     const refocus = this.holdFocus();
+    const unfinished = this.track?.unfinished;
+    if (unfinished) this.track.taken = unfinished; // Or removing its box would count as leaving it.
     const old = this.plots.map((plot) => plot.element);
     root.innerHTML = data.html;
     this.sizes.disconnect();
@@ -52,7 +66,7 @@ class Mount {
     this.plots = [...root.querySelectorAll(".be-plot")].map((element, i) => new Plot(element, data.charts[i], colour));
     this.slots = [...root.querySelectorAll("[data-slot]")];
     this.row = this.late = null;
-    const tell = data.release === null ? null : (value) => this.tell(data.release, value);
+    const tell = data.release === null ? null : (value, typed) => this.tell(data.release, value, typed);
     this.track = root.querySelector(".be-rail") && new Track(root, rows, (row) => this.move(row), tell);
     if (this.track) this.track.accept(data.row);
     else if (data.row) this.move(data.row);
@@ -63,6 +77,7 @@ class Mount {
     }
     old.forEach((element) => Plotly.purge(element));
     refocus();
+    if (unfinished && this.track?.box) this.track.box.value = unfinished;
     if (beforeClick) this.reveal();
   }
 
@@ -125,13 +140,14 @@ class Mount {
     for (const plot of this.plots) Object.assign(plot, { colour }).draw();
   }
 
-  tell(action, value = null) {
+  tell(action, value = null, typed = false) {
     const headings = [...document.querySelectorAll("[data-reveal]")].map((each) => each.textContent);
     beforeClick = action === this.data.release ? null : new Set(headings);
+    this.used = action === this.data.release ? this.track.range : document.activeElement;
     clearTimeout(this.forget);
     this.forget = setTimeout(() => (beforeClick = null), 3000);
     this.sent = { id: Math.random().toString(36).slice(2), time: Date.now() };
-    this.send({ id: this.sent.id, digest: this.data.digest, action: Number(action), value });
+    this.send({ id: this.sent.id, digest: this.data.digest, action: Number(action), value, typed });
     this.settle();
   }
 
@@ -195,6 +211,11 @@ window.Breakeven = {
     mount.plots.forEach((plot) => Plotly.purge(plot.element));
     mount.root.remove();
     if (mount.waiting) document.documentElement.classList.remove("be-moving");
+  },
+
+  /** Resolves once every mount shows the last that it was sent. */
+  drawn() {
+    return Promise.all([...mounts.values()].map((mount) => mount.queue));
   },
 
   setLate(byStamp) {

@@ -3,6 +3,8 @@
 const PAGE_STEP = 0.05;
 const KEY_STEPS = { ArrowRight: 1, ArrowUp: 1, ArrowLeft: -1, ArrowDown: -1, End: Infinity, Home: -Infinity };
 const KEY_PAGES = { PageUp: 1, PageDown: -1 };
+/** As in settings/typed.py: a comma only parts thousands. */
+const THOUSANDS = /^[-+]?[1-9]\d{0,2}([, ]\d{3})+(\.\d*)?$/;
 
 async function unpack(table) {
   const bytes = Uint8Array.from(atob(table), (letter) => letter.charCodeAt(0));
@@ -12,7 +14,7 @@ async function unpack(table) {
 }
 
 class Track {
-  /** `onMove(row)` draws. `onRelease(value)` tells Python, and is null where there is no Python to tell. */
+  /** `onMove(row)` draws. `onRelease(value, typed)` tells Python, and is null where there is no Python to tell. */
   constructor(root, rows, onMove, onRelease) {
     Object.assign(this, { rows, onMove, onRelease, held: false });
     this.range = root.querySelector('.be-rail input[type="range"]');
@@ -24,8 +26,12 @@ class Track {
     this.range.oninput = () => this.slide();
     this.range.onchange = this.range.onkeyup = this.range.onblur = () => this.held || this.release();
     this.range.onkeydown = (event) => this.press(event);
-    this.box?.addEventListener("change", () => this.type());
-    this.box?.addEventListener("keydown", (event) => /Arrow(Up|Down)/.test(event.key) && this.step(event));
+    // A box that was drawn anew in the middle of the typing would never report a change.
+    this.box?.addEventListener("blur", () => this.unfinished && this.type());
+    this.box?.addEventListener("keydown", (event) => {
+      if (event.key === "Enter" && this.unfinished) this.type();
+      if (/Arrow(Up|Down)/.test(event.key)) this.step(event);
+    });
     for (const button of this.jumps) button.onclick = () => this.jump(Number(button.dataset.jump));
   }
 
@@ -42,9 +48,10 @@ class Track {
     this.range.value = row.$place;
     if (row === this.row) return;
     this.row = row;
+    this.taken = null;
     this.range.setAttribute("aria-valuetext", row.$text);
     this.range.style.setProperty("--at", row.$place);
-    if (this.box) this.box.value = row.$text;
+    if (this.box) Object.assign(this.box, { value: row.$text, ariaInvalid: false });
     if (this.said.textContent) this.said.textContent = "";
     for (const button of this.jumps) button.ariaPressed = Number(button.dataset.jump) === row.$value;
     this.onMove(row);
@@ -109,17 +116,26 @@ class Track {
     this.release();
   }
 
+  /** What stands in the box, if that has been typed and not yet taken. */
+  get unfinished() {
+    return this.box && this.box.value !== (this.taken ?? this.row.$text) ? this.box.value : "";
+  }
+
   type() {
-    const value = this.box.valueAsNumber;
+    this.taken = this.box.value;
+    const typed = this.box.value.trim().replace("−", "-");
+    const value = Number((THOUSANDS.test(typed) ? typed.replace(/[, ]/g, "") : typed) || NaN);
+    this.said.textContent = "";
+    this.box.ariaInvalid = !Number.isFinite(value);
     if (!Number.isFinite(value)) {
-      this.box.value = this.row.$text;
-      this.said.textContent = "That is not a number, so nothing moved.";
+      const remedy = /^[-+]?\d*,\d+$/.test(typed) ? `Write ${typed.replace(",", ".")}, with a point.` : "That is not a number.";
+      this.said.textContent = `${remedy} It is still ${this.row.$text}.`;
     } else if (this.onRelease) {
       this.released = this.row.$value;
-      this.onRelease(value);
+      this.onRelease(value, true);
     } else {
       this.jump(value);
-      this.box.value = this.row.$text;
+      this.box.value = this.taken = this.row.$text;
       if (Number(this.row.$text) !== value) this.said.textContent = `Snapped to the nearest stop, ${this.row.$text}.`;
     }
   }

@@ -156,8 +156,7 @@ def what_if(evaluation: Evaluation, rule: Rule) -> list[Block]:
             f"With {theirs} positives in place of {ours}, the BEP goes from {whole[0][0]} to {whole[1][0]}."
         )
     sentence = Sentence(f"{text} Recall stays the same.")
-    step = 10.0 ** math.floor(math.log10(100 * share) - 0.5)
-    box = Number("Positives in production, in %", round(100 * share, 12), _set_prevalence, 0, 100, step)
+    box = Number("Positives in production, in %", round(100 * share, 12), _set_prevalence)
     drawn = charts.what_if_charts(curves_of(evaluation), curves, now, then)
     usual = Switch("Or try", {each: f"{each:g}%" for each in USUAL_PERCENTS}, box.value, _set_prevalence)
     return [Bar([box, usual]), Settled([sentence, Grid([*drawn, table], least=260)])]

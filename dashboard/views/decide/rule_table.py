@@ -38,6 +38,7 @@ from dashboard.evaluation.rules import (
     with_adjusted,
 )
 from dashboard.settings import Option, Settings
+from dashboard.settings.typed import without_thousands
 from dashboard.tasks.common.track import curves_of
 from dashboard.views.decide.charts import rules_chart
 from metrics import counts as rates
@@ -192,14 +193,14 @@ def _adjusters(settings: Settings, adopted: Rule | None) -> Bar:
     def floor(word: str, option: Option[str]) -> Number:
         remedy = f"A floor on {word} must be from 0 to 100."
         apply = applying(option, lambda percent: f"{word}:{percent / 100:.10g}", remedy)
-        return Number(f"Least {word}, in %", round(100 * now[option].numbers[0], 8), apply, 0, 100, 5)
+        return Number(f"Least {word}, in %", round(100 * now[option].numbers[0], 8), apply)
 
     set_beta = applying(BETA, "fbeta:{:.10g}".format, "Beta must be above 0. Try 0.5 or 2.")
     hint = "Above 1 favours recall, and below 1 favours precision."
-    beta = Number("Beta of the F-score", now[BETA].numbers[0], set_beta, low=0, step=0.5, hint=hint)
+    beta = Number("Beta of the F-score", now[BETA].numbers[0], set_beta, hint=hint)
 
     refusal = "'Flag at most' takes a whole number of rows, such as 1000, or a share, such as 5%."
-    set_limit = applying(LIMIT, lambda text: f"top:{text.strip()}", refusal)
+    set_limit = applying(LIMIT, lambda text: f"top:{without_thousands(text)}", refusal)
     hint = "A number of rows, such as 100, or a share, such as 5%. Weighted rows count by weight."
     limit = TextBox("Flag at most", str(now[LIMIT]).partition(":")[2].strip(), set_limit, hint=hint)
     return Bar([beta, floor("precision", PRECISION_FLOOR), floor("recall", RECALL_FLOOR), limit])

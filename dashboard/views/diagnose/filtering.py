@@ -6,6 +6,7 @@ from typing import Any
 from dashboard.display.blocks import Apply, Bar, Block, MultiSelect, Select, Sentence, TextBox
 from dashboard.evaluation import Evaluation, groups
 from dashboard.settings import Option, Settings
+from dashboard.settings.typed import without_thousands
 
 FILTER_BY = Option("filter_column", "")
 """The column that the form shows, which has no filter until a value or an end is given."""
@@ -23,8 +24,10 @@ def filter_form(evaluation: Evaluation, usual: str | None) -> list[Block]:
 
     def setting(field: str) -> Apply:
         def apply(settings: Settings, value: str | tuple[str, ...]) -> Settings:
-            given: Any = value.strip() or None if isinstance(value, str) else value
-            return settings.with_filter(replace(kept, **{field: given})).set(FILTER_BY, column)
+            given: Any = without_thousands(value) or None if isinstance(value, str) else value
+            return settings.with_filter(replace(settings.filter_on(column), **{field: given})).set(
+                FILTER_BY, column
+            )
 
         return apply
 

@@ -1,0 +1,137 @@
+"""Carrying out a session's request: reading the files, and giving them the settings that are theirs."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from dashboard.display.blocks import Sentence
+from dashboard.errors import InputError
+from dashboard.evaluation.fit import check_fit
+from dashboard.intake import Unsure, load
+from dashboard.intake.predictions import Predictions
+from dashboard.phrases import without_options
+from dashboard.progress import Progress
+from dashboard.settings import Settings
+from dashboard.tasks.registry import evaluate
+from dashboard.ui.carrying import to_other_roles
+from dashboard.ui.history import History, Step, name_of_change, name_of_other_sources
+from dashboard.ui.memory import release_soon
+from dashboard.ui.memos import Memo
+from dashboard.ui.request import FailedRequest, Refusal, Request
+from dashboard.ui.session import Session, is_a_guess
+from dashboard.ui.store import ServerFull, check_room
+
+MOST_ASIDE = 3
+"""How many of the visitor's earlier files are one click away. The settings of more are kept."""
+
+
+def settle(session: Session, progress: Progress) -> None:
+    """Carry out the request that is waiting, and any that follows from it."""
+    if session.request:
+        session.notice = None
+    while request := session.request:
+        following = None
+        try:
+            check_room(session, request)
+            request = _recalled(session, request) if request.fresh else request
+            request = request.read(progress)
+            check_room(session, request)
+            progress(0.95, "Finding the columns")
+            following = _adopt(session, request)
+        except ServerFull as error:
+            session.notice = Sentence(str(error), "error")
+        except InputError as error:
+            following = _after_failure(session, request, error, progress)
+        session.request = following
+
+
+def _recalled(session: Session, request: Request) -> Request:
+    """With the settings that it had: as the last version of what is open, or as this very file."""
+    source, last = request.source, session.memo
+    same = (memo for memo in session.memos if memo.names(source) and memo.size == source.size)
+    memo = last if last and last.names(source) else next(same, None)
+    if memo is None or memo.settings == request.settings:
+        return request
+    return Request(memo.in_order(source), memo.settings, carried=True, partner=request.partner)
+
+
+def _after_failure(
+    session: Session, request: Request, error: InputError, progress: Progress
+) -> Request | None:
+    """What to try next. Failing that, the session gets the refusal or the question."""
+    failed, is_a_question = FailedRequest.of(request, error), isinstance(error, Unsure)
+    if request.carried or request.saved:
+        with suppress(InputError):
+            part, left = request.in_part(progress)
+            failed = replace(failed, in_part=part if left else None, left=[*map(without_options, left)])
+    if request.carried and failed.in_part:
+        lines = ["These of its earlier settings no longer fit, and were left aside:", *failed.left]
+        session.notice = Sentence("\n".join(lines), "warning")
+        return failed.in_part
+    if request.carried and request.settings != Settings():
+        return Request(request.source, Settings(), partner=request.partner)
+    if request.partner and is_a_question:
+        return request.partner.joined(request.source.files, request.settings.reading)
+    if request.edit and request.settings.roles == session.settings.roles and not is_a_question:
+        session.refusals[request.edit.key] = Refusal(request.edit, without_options(str(error)))
+    else:
+        session.failed = failed
+    return None
+
+
+def _adopt(session: Session, request: Request) -> Request | None:
+    """Make it what is open, or give the request that takes its place."""
+    table, settings, before, last = request.table, request.settings, session.loaded, session.memo
+    assert table is not None
+    unchanged = before is not None and before.table is table and settings.roles == session.settings.roles
+    predictions = before if before and unchanged else load(table, settings.roles)
+    if request.partner and is_a_guess(predictions):
+        return request.partner.joined(request.source.files, settings.reading)
+    goes_on = request.source.shares_a_file(session.source)
+    new_version = request.carried and last is not None and last.names(request.source)
+    if before and not request.saved and request.history is None and (goes_on or new_version):
+        settings = to_other_roles(settings, before, predictions, session.history)
+    if request.saved or request.carried:
+        check_fit(settings, predictions)
+    evaluate(predictions, settings)
+
+    history = _history_after(session, request, settings) if goes_on else History()
+    if not goes_on:
+        _put_aside(session, request)
+        session.offer = _offer(session, predictions) if request.fresh else None
+    if before and before.table is not table:
+        session.callbacks = {}
+        release_soon()
+    if request.carried and not (before and new_version) and not request.source.sample:
+        session.notice = session.notice or Sentence("Its settings are back, as you left them.", "info")
+        history = History((Step("earlier settings", request.source, Settings()),))
+    session.source, session.loaded, session.settings = request.source, predictions, settings
+    session.history, session.failed, session.lost, session.refusals = (
+        request.history or history,
+        None,
+        None,
+        {},
+    )
+    return None
+
+
+def _history_after(session: Session, request: Request, settings: Settings) -> History:
+    assert session.source and session.loaded
+    name = name_of_other_sources(session.source, request.source) or name_of_change(session.settings, settings)
+    step = Step("loading settings" if request.saved and name else name, session.source, session.settings)
+    return session.history.with_step(step).leaving(session.loaded.roles, session.settings)
+
+
+def _put_aside(session: Session, request: Request) -> None:
+    """What was open stays one click away, unless this is its new version."""
+    if memo := session.memo:
+        session.memos = (memo, *(each for each in session.memos if each.files != memo.files))
+    now = [Request(session.source, session.settings, history=session.history)] if session.source else []
+    others = [each for each in (*now, *session.aside) if each.source.name != request.source.name]
+    own = [each for each in others if not each.source.sample][:MOST_ASIDE]
+    session.aside = (*own, *(each for each in others if each.source.sample))
+
+
+def _offer(session: Session, predictions: Predictions) -> Memo | None:
+    columns = {*predictions.table.columns}
+    alike = (memo for memo in session.memos if {*memo.columns} == columns and not memo.sample)
+    return next((memo for memo in alike if memo.settings != Settings()), None)
