@@ -10,6 +10,7 @@ NAMES = (
     "metrics_speed",
     "text_speed",
     "rules",
+    "floors",
     "bootstrap_speed",
     "coverage",
     "drag",

@@ -8,13 +8,14 @@ import json
 import os
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dashboard import __version__
 from dashboard.errors import InputError
 from dashboard.phrases import quoted
-from dashboard.settings import FLAGS, Option, Settings, SourceOption
+from dashboard.settings import FLAGS, Option, Settings, SourceOption, read_rule
 from dashboard.settings.spelling import Field
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ Each command has its own --help."""
 SECTIONS = {
     "columns": "Found from the file unless given. COL is a header, or a position from 1.",
     "results": None,
+    "deciding": "For scores of two classes, or of one class against the rest.",
     "reading": "Needed only where the file is ambiguous.",
     "report": None,
 }
@@ -54,6 +56,10 @@ def _file_parser(command: str, description: str) -> argparse.ArgumentParser:
     add["results"](
         "--settings", metavar="FILE", type=Path, help="saved from the app; other options win over it"
     )
+    add["deciding"](
+        "--tune-file", metavar="FILE", type=Path, help="the rows that choose the threshold, in a file"
+    )
+    add["deciding"]("--class", dest="one_class", metavar="LABEL", help="judge this class against the rest")
     add["reading"](
         "--with",
         metavar="FILE",
@@ -104,7 +110,12 @@ def _open(options: argparse.Namespace) -> "Evaluation":
     from dashboard.tasks.registry import evaluate
 
     settings = _settings(options)
-    table = read_files(from_paths(options.file, *options.others or ()).files, settings.reading, _progress)
+    files = from_paths(options.file, *options.others or (), *filter(None, [options.tune_file])).files
+    if options.tune_file:
+        settings = replace(
+            settings.with_own(files[-1].name, "use", "tuning"), tune_on=options.tune_on and settings.tune_on
+        )
+    table = read_files(files, settings.reading, _progress)
     sources = dict.fromkeys(name for origin in table.origins for name in (origin.file, origin.label))
     for option in map(SourceOption.parse, options.own or ()):
         if option.source not in sources:
@@ -113,18 +124,52 @@ def _open(options: argparse.Namespace) -> "Evaluation":
             )
     # A header that is given as a flag means that column in each file.
     predictions = load(table, settings.roles, in_each_source=bool(options.scores or options.predicted))
-    check_fit(settings, predictions)
+    check_fit(settings if options.one_class is None else replace(settings, metrics=None), predictions)
     evaluation = evaluate(predictions, settings)
-    task, has_scores = evaluation.task, any(each.has_scores for each in evaluation.for_each_model())
-    decides = task.thresholds or (task.one_vs_rest and task.one_vs_rest.threshold)
-    if options.threshold is not None and not (has_scores and decides):
-        raise InputError(
-            f"--threshold needs binary or multilabel scores, and this file was read as {task.name} "
-            f"{'scores' if has_scores else 'predictions with no scores'}. Leave it out, or pass --score."
-        )
-    if task.run_models:
-        task.run_models(evaluation, options.metrics or (), _progress)
+    if options.one_class is not None:
+        evaluation = evaluation.for_class(options.one_class)
+        check_fit(Settings(metrics=tuple(_asked(options, evaluation))), evaluation.predictions)
+    _check_deciding(options, evaluation)
+    if evaluation.task.run_models:
+        evaluation.task.run_models(evaluation, _asked(options, evaluation), _progress)
     return evaluation
+
+
+def _asked(options: argparse.Namespace, evaluation: "Evaluation") -> Sequence[str]:
+    return evaluation.settings.metrics or () if options.metrics else ()
+
+
+def _check_deciding(options: argparse.Namespace, evaluation: "Evaluation") -> None:
+    """Refuse an option that would do nothing here."""
+    task, settings, given = evaluation.task, evaluation.settings, vars(options)
+    scored = [each for each in evaluation.for_each_model() if each.has_scores]
+    by_label = task.one_vs_rest and task.one_vs_rest.threshold
+    for name in (
+        "threshold",
+        "tune_on",
+        "tune_file",
+        "confidence",
+        "review_from",
+        "review_capacity",
+        "review_cost",
+    ):
+        if given[name] is not None and not (
+            scored and (task.thresholds or (by_label and "review" not in name))
+        ):
+            needs = "binary scores" if "review" in name else "binary or multilabel scores"
+            remedy = "--class" if scored and task.one_vs_rest else "--score"
+            raise InputError(
+                f"--{name.replace('_', '-')} needs {needs}, and this file was read as {task.name} "
+                f"{'scores' if scored else 'predictions with no scores'}. Leave it out, or pass {remedy}."
+            )
+    bare = (settings.threshold, *(each.value for each in settings.thresholds))
+    kinds = {read_rule(each).kind for each in bare if isinstance(each, str)}
+    if options.confidence and kinds.isdisjoint(("precision", "recall")):
+        raise InputError("--confidence goes with a floor. Pass --threshold precision:0.9 or recall:0.8 too.")
+    if options.review_from and options.review_capacity:
+        raise InputError("--review-from and --review-capacity each set the band's lower edge. Pass only one.")
+    if options.review_cost and "cost" not in kinds and not (settings.costs or settings.class_costs):
+        raise InputError("--review-cost needs the costs of mistakes. Pass --threshold cost:FP,FN too.")
 
 
 def _score(arguments: Sequence[str]) -> None:
@@ -136,7 +181,7 @@ def _score(arguments: Sequence[str]) -> None:
     from dashboard.printout import printout
 
     evaluation = _open(options)
-    result = score(evaluation, options.metrics or ())
+    result = score(evaluation, _asked(options, evaluation))
     if options.intervals:
         result = with_intervals(result, evaluation, _progress)
     _progress(1, "")
@@ -153,7 +198,7 @@ def _report(arguments: Sequence[str]) -> None:
 
     from dashboard.report import report
 
-    inputs = (options.file, options.settings, *(options.others or ()))
+    inputs = (options.file, options.settings, options.tune_file, *(options.others or ()))
     if any(path and path.resolve() == options.output.resolve() for path in inputs):
         raise InputError(f"The report would overwrite '{options.output}'. Name another file with -o.")
     options.output.write_bytes(report(_open(options), _progress))

@@ -10,6 +10,12 @@ from dashboard.evaluation.result import what_was_chosen
 from dashboard.intake.predictions import Predictions
 from metrics.catalogue import CATALOGUE
 
+_REVIEW = (
+    ("from", "review from", formatting.exact),
+    ("rows", "rows reviewed", formatting.count),
+    ("positives", "positives among them", formatting.count),
+)
+
 
 def printable(text: str) -> str:
     """Control characters from a file are spelt out, so that they cannot drive the terminal."""
@@ -64,16 +70,35 @@ def _signatures(model: Mapping[str, Any]) -> list[str]:
     return [f"Signature: {text}" for text in first.values()]
 
 
-def printout(result: Mapping[str, Any], predictions: Predictions) -> str:
-    models = result["models"]
+def _columns(models: Mapping[str, Any]) -> dict[str, Any]:
+    """Each model; and after it, its results on the tuning rows."""
+    columns = {}
+    for name, model in models.items():
+        columns[name] = model
+        if tuned := model.get("tuned_on"):
+            columns[f"{name}, on the tuning rows"] = {"threshold": model.get("threshold")} | tuned
+    return columns
+
+
+def _metric_rows(models: Mapping[str, Any]) -> list[list[str]]:
     rows = [["", *models]]
     if any(model.get("threshold") is not None for model in models.values()):
         thresholds = (model.get("threshold") for model in models.values())
         rows.append(["threshold", *("" if each is None else formatting.exact(each) for each in thresholds)])
+    if any("review" in model for model in models.values()):
+        for key, label, text in _REVIEW:
+            rows.append(
+                [label, *(text(each["review"][key]) if "review" in each else "" for each in models.values())]
+            )
     if all(model.get("cost") is not None for model in models.values()):
         rows.append(["total cost", *(formatting.money(model["cost"]) for model in models.values())])
     keys = dict.fromkeys(key for model in models.values() for key in model["metrics"])
-    rows += [[key, *(_cell(model, key) for model in models.values())] for key in keys]
+    return rows + [[key, *(_cell(model, key) for model in models.values())] for key in keys]
+
+
+def printout(result: Mapping[str, Any], predictions: Predictions) -> str:
+    models = result["models"]
+    reviews = ["A review is assumed to be right."] * any("review" in model for model in models.values())
     undefined = (
         f"{CATALOGUE[key].name} is undefined: {why}."
         for model in models.values()
@@ -82,12 +107,12 @@ def printout(result: Mapping[str, Any], predictions: Predictions) -> str:
     )
     signatures = (text for model in models.values() for text in _signatures(model))
     findings = (" Try ".join(filter(None, [each["text"], each.get("option")])) for each in result["findings"])
-    remarks = dict.fromkeys([*findings, *undefined, *signatures])
+    remarks = dict.fromkeys([*findings, *reviews, *undefined, *signatures])
     lines = [
         f"{predictions.table.name}: {result['task']}, {formatting.counted(result['rows'])}",
         *(f"  {role}: {choice}. {why}" for role, choice, why in what_was_chosen(predictions)),
         "",
-        *_table(rows),
+        *_table(_metric_rows(_columns(models))),
         *_comparisons(result.get("comparisons", ())),
         *([""] if remarks else []),
         *(f"- {remark}" for remark in remarks),

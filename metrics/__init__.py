@@ -34,7 +34,6 @@ from metrics.api.rankings import (
     auc,
     average_precision_score,
     break_even_point,
-    choose_threshold,
     gini_score,
     pr_auc_score,
     precision_recall_curve,
@@ -70,6 +69,7 @@ from metrics.api.regression import (
     spearman_corrcoef,
     weighted_absolute_percentage_error,
 )
+from metrics.api.thresholds import choose_threshold, class_likelihood_ratios, net_benefit
 from metrics.ranking import BreakEven
 from metrics.text import (
     bertscore,
@@ -98,6 +98,7 @@ __all__ = [
     "break_even_point",
     "brier_score_loss",
     "choose_threshold",
+    "class_likelihood_ratios",
     "cohen_kappa_score",
     "completeness_score",
     "confusion_matrix",
@@ -130,6 +131,7 @@ __all__ = [
     "multilabel_confusion_matrix",
     "mutual_info_score",
     "negative_predictive_value",
+    "net_benefit",
     "normalized_mutual_info_score",
     "pair_confusion_matrix",
     "pearson_corrcoef",

@@ -141,6 +141,27 @@ def youden(counts: Counts) -> float:
     return recall(counts) - fpr(counts)
 
 
+def lr_positive(counts: Counts) -> float:
+    """How many times likelier a flag is for a positive row than for a negative one."""
+    if not counts.positives or not counts.negatives:
+        return Undefined(NO_NEGATIVES if counts.positives else NO_POSITIVES)
+    return ratio(recall(counts), fpr(counts), if_empty="there is no false alarm")
+
+
+def lr_negative(counts: Counts) -> float:
+    """How many times likelier it is for a positive row than for a negative one to go unflagged."""
+    if not counts.positives or not counts.negatives:
+        return Undefined(NO_NEGATIVES if counts.positives else NO_POSITIVES)
+    return ratio(fnr(counts), specificity(counts), if_empty="every negative row is flagged")
+
+
+def net_benefit(counts: Counts, threshold: float) -> float:
+    """Catches per row, less false alarms at the odds that a threshold on a probability gives them."""
+    if threshold >= 1:
+        return Undefined("a threshold of 1 has no odds")
+    return ratio(counts.tp - counts.fp * threshold / (1 - threshold), counts.total, if_empty=NO_ROWS)
+
+
 def mcc(counts: Counts) -> float:
     """Correlation between the truth and the decision."""
     margins = (

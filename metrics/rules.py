@@ -5,6 +5,7 @@ floor: at equal precision the lowest wins, as it finds more.
 """
 
 import bisect
+import csv
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from metrics.costs import Costs, Ledger, Term, first_least
 from metrics.counts import NO_NEGATIVES, NO_POSITIVES, NO_ROWS
 from metrics.money import Prices, cost_curve, cost_of_flagging_nobody
 from metrics.ranking import ROUNDING, Ranking, break_even
@@ -21,6 +23,8 @@ FORMS = (
     "bep, f1, fbeta:2, youden, knee, cost:FP,FN, cost:FP,FN,TP,TN, precision:0.9, recall:0.8, "
     "top:100 or top:5%"
 )
+
+_OTHER_NAMES = {"sensitivity": "recall", "tpr": "recall", "ppv": "precision"}
 
 FAINT_KNEE = 0.05
 """A bend under this share of the sharpest possible one is not worth calling a knee."""
@@ -33,6 +37,8 @@ class Rule:
     kind: str
     numbers: tuple[float, ...]
     text: str = field(compare=False)
+    costs: Costs | None = None
+    """Those of a cost rule, whose `numbers` are their fixed parts."""
 
     def __str__(self) -> str:
         return self.text
@@ -49,26 +55,31 @@ class Choice:
 
 def parse_rule(text: str) -> Rule:
     """Read one of `FORMS`. A floor may be written as a percentage too."""
-    word, colon, rest = (part.strip() for part in text.lower().partition(":"))
+    word, colon, rest = (part.strip() for part in text.partition(":"))
+    word = _OTHER_NAMES.get(word.lower(), word.lower())
     percent = rest.endswith("%") and word in ("top", "precision", "recall")
     name = "share" if word == "top" and percent else word
     if name not in _KINDS or word == "share":
         raise ValueError(f"'{text}' is not a threshold rule. Use one of: {FORMS}.")
+    parts = next(csv.reader([" ".join(rest.removesuffix("%" * percent).splitlines())])) if colon else []
     try:
-        numbers = tuple(map(float, (rest[:-1] if percent else rest).split(","))) if colon else ()
+        terms = [Term.parse(part) if name == "cost" else Term(float(part)) for part in parts]
     except ValueError:
-        numbers = (math.nan,)
+        terms = [Term(math.nan)]
+    numbers = tuple(term.fixed for term in terms) if terms or not colon else (math.nan,)
     if percent:
         numbers = tuple(number / 100 for number in numbers)
     kind = _KINDS[name]
     if len(numbers) not in kind.sizes or not all(math.isfinite(n) and kind.allows(n) for n in numbers):
         raise ValueError(f"The rule '{text}' takes {kind.takes}. Use one of: {FORMS}.")
-    return Rule(name, numbers, text)
+    return Rule(name, numbers, text, Costs(*(term.stored for term in terms)) if name == "cost" else None)
 
 
 def choose(ranking: Ranking, rule: Rule) -> Choice:
     """The threshold that `rule` picks: a score, or a number just above them all to flag nobody."""
     kind = _KINDS[rule.kind]
+    if rule.costs and rule.costs.columns:
+        raise ValueError(f"The rule '{rule}' needs the amounts in '{rule.costs.columns[0]}'.")
     if not len(ranking.thresholds):
         return _meaningless(NO_ROWS)
     if kind.needs_positives and not ranking.positives:
@@ -159,6 +170,16 @@ def _cost(ranking: Ranking, *numbers: float) -> Choice:
     return _at(ranking, best, note="Flagging everybody costs least." if best == len(savings) - 1 else "")
 
 
+def cheapest(ledger: Ledger) -> Choice:
+    """The cost rule, where costs differ from row to row."""
+    ranking, added = ledger.rows, ledger.of_flagging()
+    if not ledger.costs.matter:
+        return _meaningless("with these costs every threshold costs the same")
+    if not (best := first_least(np.add(*added), added)):
+        return Choice(above_every_score(ranking), note="Flagging nobody costs least.")
+    return _at(ranking, best - 1, note="Flagging everybody costs least." if best == len(ranking.tp) else "")
+
+
 def _precision_floor(ranking: Ranking, floor: float) -> Choice:
     precisions = _precisions(ranking)
     highest = float(precisions.max())
@@ -214,7 +235,9 @@ _KINDS = {
     "fbeta": _Kind(_fbeta, "a beta above 0", (1,), lambda beta: beta > 0),
     "youden": _Kind(_youden, needs_negatives=True),
     "knee": _Kind(_knee, needs_negatives=True),
-    "cost": _Kind(_cost, "two costs, or four", (2, 4), needs_positives=False),
+    "cost": _Kind(
+        _cost, "two costs or four, each like 10, amount or 5+0.2*amount", (2, 4), needs_positives=False
+    ),
     "precision": _Kind(_precision_floor, "a floor from 0 to 1", (1,), _is_share),
     "recall": _Kind(_recall_floor, "a floor from 0 to 1", (1,), _is_share),
     "top": _Kind(

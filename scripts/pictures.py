@@ -10,7 +10,7 @@ from tests.browser.driver import ROOT, Visitor, launch_browser, running_app
 FOLDER = ROOT / "docs" / "pictures"
 SCREENSHOTS = {
     "explore": "",
-    "decide": "decide",
+    "decide": "decide?sample=churn&threshold=cost:20,100",
     "diagnose": "diagnose",
     "compare": "compare",
     "present": "present?sample=churn&threshold=0.25",

@@ -108,11 +108,11 @@ class Drawn:
 
     def _mount(self, made):
         to_json(made.data)
-        row = made.data.get("row", {})
+        row = made.data.get("row", {}) | {"$lower_place": (made.data.get("lower_row") or {}).get("$place")}
         slots = re.findall(r'data-slot="([^"]+)"', made.data["html"])
         late = [each for work in made.sheet.late for each in work(silent).values()]
         # A slot's text is set as text, unless it is marked as HTML.
-        texts = [row[slot] for slot in slots]
+        texts = [row[slot] for slot in slots if slot not in made.data.get("lower", {}).get("sums", ())]
         self.html += [made.data["html"], *late]
         self.html += [
             each["$html"] if isinstance(each, dict) else each.replace("<", "&lt;") for each in texts

@@ -109,7 +109,7 @@ def test_truth_and_predictions_may_be_in_two_files(write):
     [
         (["--truth", "nope"], "no column 'nope'"),
         (["--positive", "maybe"], "maybe"),
-        (["--metric", "sensitivity"], "recall"),
+        (["--metric", "sensitivty"], "recall"),
         (["--metric", "rmse"], "does not apply to binary"),
         (["--threshold", "nan"], "not a finite number"),
         (["--threshold", "best"], "youden"),

@@ -189,6 +189,18 @@ Drawn = Heading | Sentence | Html | Tiles | Button | Switch | Link | Table | Cha
 
 
 @dataclass(frozen=True)
+class LowerHandle:
+    """A second handle on a panel's track, which stays at or under the first."""
+
+    label: str
+    value: float
+    on_release: Apply
+    sums: Mapping[str, Literal["count", "percent", "money"]]
+    """The slots that follow both handles, and how each is written. A frame gives them with `both_handles`."""
+    currency: str = ""
+
+
+@dataclass(frozen=True)
 class Panel:
     """Blocks that follow a slider while it is dragged."""
 
@@ -203,6 +215,7 @@ class Panel:
     """Without it Python never hears of a move, and a typed value snaps to a stop."""
     typed: bool = True
     """Whether there is a box to type the value in."""
+    lower: LowerHandle | None = None
 
 
 # Blocks that need Streamlit. The report leaves them out.
@@ -294,6 +307,13 @@ class Remove:
     waiting: bool = False
 
 
+@dataclass(frozen=True)
+class TuningFile:
+    """An uploader for a file of rows that choose the threshold."""
+
+    label: str
+
+
 # Blocks that hold others.
 
 
@@ -330,4 +350,18 @@ class Settled:
 
 
 Control = Select | MultiSelect | Number | TextBox | Toggle
-Block = Drawn | Panel | Control | Rows | Download | Code | Needs | Remove | Bar | Fold | Later | Settled
+Block = (
+    Drawn
+    | Panel
+    | Control
+    | Rows
+    | Download
+    | Code
+    | Needs
+    | Remove
+    | TuningFile
+    | Bar
+    | Fold
+    | Later
+    | Settled
+)

@@ -1,11 +1,8 @@
 """How numbers are written, the same on every page and on the command line."""
 
 import math
-from dataclasses import astuple
 
 from metrics.catalogue.record import Metric
-from metrics.counts import Counts
-from metrics.money import Prices, total_cost
 
 UNDEFINED = "undefined"
 MOST_DECIMALS = 9
@@ -94,19 +91,6 @@ def apart(metric: Metric, a: float, b: float) -> tuple[str, str]:
         if texts[0] == texts[1] and not math.isclose(a, b):
             texts = f"{a:,.{digits}g}", f"{b:,.{digits}g}"
     return texts
-
-
-def total_sign(prices: Prices) -> int:
-    """With any gain among the prices, totals are shown as net gains, where more is better."""
-    return -1 if min(astuple(prices)) < 0 else 1
-
-
-def total_name(prices: Prices) -> str:
-    return "Net gain" if total_sign(prices) < 0 else "Total cost"
-
-
-def total_text(counts: Counts, prices: Prices, currency: str) -> str:
-    return money(total_sign(prices) * total_cost(counts, prices), currency)
 
 
 def amount(written: str, currency: str) -> str:

@@ -18,7 +18,7 @@ from dashboard.findings import Finding
 from dashboard.intake import against_rest
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.progress import Progress, silent, step_of
-from dashboard.settings import Option, Settings, Wording
+from dashboard.settings import Option, Settings, Threshold, Wording
 from metrics.catalogue import CATALOGUE, Metric, TaskName, for_task
 from metrics.counts import Counts
 from metrics.ranking import Ranking
@@ -83,6 +83,8 @@ class OperatingPoint:
 
     threshold: float
     finding: Finding | None = None
+    review_from: float | None = None
+    """The lower edge of the review band, if there is one. It is never above the threshold."""
 
 
 @dataclass(frozen=True)
@@ -161,8 +163,13 @@ class Evaluation:
         """One class against the rest. It starts from the threshold that it has among them."""
         alone, rest = self.with_predictions(_against_rest(self.predictions, name)), self.task.one_vs_rest
         if rest and rest.threshold and alone.chosen_threshold is None:
-            return alone.with_threshold(rest.threshold(self, self.classes.index(name)))
+            return alone.with_threshold(rest.threshold(self, self.classes.index(alone.classes[1])))
         return alone
+
+    @property
+    def tuner(self) -> Self:
+        """On the rows that choose the threshold: the tuning rows, or else these."""
+        return self if self.predictions.tuning is None else self.with_predictions(self.predictions.tuning)
 
     def for_group(self, rows: np.ndarray) -> Self:
         """Some of the rows, at the thresholds of the whole: a rule is not worked out again."""
@@ -289,6 +296,11 @@ class Evaluation:
     def chosen_threshold(self) -> float | str | None:
         """The user's number or rule."""
         return self.settings.threshold_for(self.model.name, self.predictions.label)
+
+    @property
+    def decision(self) -> Threshold | None:
+        """That, with what else is known of it."""
+        return self.settings.chosen_for(self.model.name, self.predictions.label)
 
     def set_threshold(self, settings: Settings, value: float | str | None) -> Settings:
         """What a control for this model's threshold does."""

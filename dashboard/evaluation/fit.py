@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 from dashboard import phrases
 from dashboard.errors import InputError
+from dashboard.intake.loading import column_named
 from dashboard.intake.predictions import Predictions
-from dashboard.settings import Settings
+from dashboard.settings import Settings, read_rule
 from metrics.catalogue import CATALOGUE, for_task, search
 
 
@@ -20,6 +21,11 @@ def check_fit(settings: Settings, predictions: Predictions) -> None:
             has = phrases.listed([f"'{name}'" for name in present]) or "none"
             raise InputError(f"The settings name the {kind} '{missing[0]}', but the file has {has}.")
     _check_metrics(predictions, settings.metrics or ())
+    bare = (settings.threshold, *(each.value for each in settings.thresholds))
+    priced = [read_rule(each).costs for each in bare if isinstance(each, str)]
+    for costs in filter(None, [settings.costs, *(each.costs for each in settings.class_costs), *priced]):
+        for name in costs.columns:
+            column_named(predictions.table, name)
 
 
 def _check_metrics(predictions: Predictions, keys: Iterable[str]) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 from dashboard import phrases
 from dashboard.evaluation.comparisons import comparisons, mixed_thresholds
 from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation.thresholds import on_tuning_rows
 from dashboard.findings import Finding
 from dashboard.intake.predictions import Predictions
 from dashboard.progress import Progress, silent
@@ -31,6 +32,10 @@ def json_number(value: float) -> float | None:
     if not math.isfinite(value):
         return None
     return value if isinstance(value, int) else float(value)
+
+
+def whole(count: float) -> float:
+    return round(count) if math.isfinite(count) and count == round(count) else count
 
 
 def what_was_chosen(predictions: Predictions) -> list[tuple[str, str, str]]:
@@ -74,9 +79,7 @@ def _keys(evaluation: Evaluation) -> list[str]:
 
 def _model(evaluation: Evaluation, keys: Sequence[str]) -> dict[str, Any]:
     found = evaluation.values(keys)
-    for key, value in found.items():
-        if CATALOGUE[key].unit == "count" and math.isfinite(value) and value == round(value):
-            found[key] = round(value)
+    found |= {key: whole(value) for key, value in found.items() if CATALOGUE[key].unit == "count"}
     return {
         **evaluation.task.details(evaluation),
         "metrics": {key: json_number(value) for key, value in found.items()},
@@ -88,12 +91,22 @@ def _model(evaluation: Evaluation, keys: Sequence[str]) -> dict[str, Any]:
     }
 
 
+def _on_tuning_rows(evaluation: Evaluation, keys: Sequence[str]) -> dict[str, Any]:
+    if evaluation.predictions.tuning is None:
+        return {}
+    tuner = on_tuning_rows(evaluation)
+    scored = _model(tuner, keys)
+    parts = {key: scored[key] for key in ("metrics", "cost", "review") if key in scored}
+    return {"tuned_on": {"rows": len(tuner.predictions), **parts}}
+
+
 def score(evaluation: Evaluation, asked: Sequence[str] = ()) -> dict[str, Any]:
     """For every model. `asked` are catalogue keys."""
     predictions, models, results, cautions = evaluation.predictions, {}, {}, {}
     for each in evaluation.for_each_model():
         name = each.model.name
-        models[name] = _model(each, asked or _keys(each))
+        keys = asked or _keys(each)
+        models[name] = _model(each, keys) | _on_tuning_rows(each, keys)
         results[name], cautions[name] = each.findings_on("result"), each.findings_on("cautions", "costs")
         if len(predictions) > LARGE:
             predictions.cache.clear()

@@ -69,7 +69,8 @@ class Story:
     """The matrix and the curves."""
     examples: Callable[[], Listing]
     """The mistakes that are most worth a look."""
-    money: Sequence[Drawn] = ()
+    consequences: Sequence[Drawn] = ()
+    """Reviews and money."""
     total: str = ""
     """What the slot "total" is called."""
     rarest_share: float = 1.0

@@ -1,17 +1,22 @@
-"""Where a threshold starts, and where a rule puts it."""
+"""Where a threshold starts, where a rule puts it, and where a review band begins."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from dashboard.display import formatting
 from dashboard.display.thresholds import roundest, threshold_text, track_ends
-from dashboard.evaluation.cache import cached
-from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation.cache import cached, cached_up_to
+from dashboard.evaluation.core import Evaluation, OperatingPoint
+from dashboard.evaluation.money import ledger_of
 from dashboard.findings import Finding
 from dashboard.settings import read_rule
 from metrics import rules
+from metrics.costs import Costs
+from metrics.floors import FLOORS, choose_safely
 from metrics.ranking import Ranking, break_even
+from metrics.review import cheapest_band, filling
 
 
 def usual_threshold(ranking: Ranking) -> float:
@@ -44,9 +49,76 @@ def reproduces_labels(threshold: float) -> Finding:
     return Finding.note("threshold-from-labels", text)
 
 
+@cached_up_to(64)
+def choice_of(evaluation: Evaluation, text: str, confidence: float | None = None) -> rules.Choice:
+    """On the evaluation's own rows. A confidence means something only to a floor."""
+    rule = read_rule(text)
+    if confidence is not None and rule.kind in FLOORS:
+        return choose_safely(
+            evaluation.ranking, rule, confidence, weighted=evaluation.predictions.weight is not None
+        )
+    if rule.costs and rule.costs.columns:
+        return rules.cheapest(ledger_of(evaluation, rule.costs))
+    return rules.choose(evaluation.ranking, rule)
+
+
+def _given_edge(evaluation: Evaluation) -> float | None:
+    own = evaluation.decision.review_from if evaluation.decision else None
+    return evaluation.settings.review_from if own is None else own
+
+
+def _rows_within(ranking: Ranking, capacity: str | None) -> float:
+    if capacity is None:
+        return math.inf
+    limit = read_rule(f"top:{capacity}")
+    return limit.numbers[0] * (ranking.positives + ranking.negatives if limit.kind == "share" else 1)
+
+
 @cached
-def choice_of(evaluation: Evaluation, rule: str) -> rules.Choice:
-    return rules.choose(evaluation.ranking, read_rule(rule))
+def _cheapest_band(
+    evaluation: Evaluation, costs: Costs, review: float, capacity: str | None, edge: float | None
+) -> tuple[float, float]:
+    return cheapest_band(
+        ledger_of(evaluation, costs), review, _rows_within(evaluation.ranking, capacity), edge
+    )
+
+
+def by_rule(evaluation: Evaluation, text: str) -> tuple[rules.Choice, float | None]:
+    """What a bare rule picks on the tuning rows; and the band's lower edge, where it picks that too."""
+    settings, costs = evaluation.settings, read_rule(text).costs
+    if costs is None or not costs.matter or settings.review_cost is None:
+        return choice_of(evaluation.tuner, text, settings.confidence), None
+    edge, threshold = _cheapest_band(
+        evaluation.tuner, costs, settings.review_cost, settings.review_capacity, _given_edge(evaluation)
+    )
+    return rules.Choice(threshold, note="No review is worth its cost." if edge == threshold else ""), edge
+
+
+@cached
+def _filling(evaluation: Evaluation, threshold: float, capacity: str) -> float:
+    return filling(evaluation.ranking, threshold, _rows_within(evaluation.ranking, capacity))
+
+
+def with_band(evaluation: Evaluation, point: OperatingPoint) -> OperatingPoint:
+    """Its lower edge is the rule's, else the user's, else where the reviewers' capacity is used up."""
+    edge, capacity = point.review_from, evaluation.settings.review_capacity
+    if edge is None and (edge := _given_edge(evaluation)) is None and capacity is not None:
+        edge = _filling(evaluation.tuner, point.threshold, capacity)
+    if edge is None:
+        return point
+    return replace(point, review_from=min(nearest_finite(evaluation.tuner.ranking, edge), point.threshold))
+
+
+def on_tuning_rows(evaluation: Evaluation) -> Evaluation:
+    """At the same threshold, even where that is the usual one, which depends on the rows."""
+    usual = evaluation.has_threshold and evaluation.chosen_threshold is None
+    return (evaluation.with_threshold(evaluation.threshold) if usual else evaluation).tuner
+
+
+def band_counts(ranking: Ranking, review_from: float, threshold: float) -> tuple[float, float]:
+    """The rows in the band, and the positives among them."""
+    lower, upper = ranking.counts_at(min(review_from, threshold)), ranking.counts_at(threshold)
+    return lower.flagged - upper.flagged, lower.tp - upper.tp
 
 
 def threshold_shown(evaluation: Evaluation) -> str:

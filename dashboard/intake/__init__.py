@@ -5,11 +5,11 @@
 
 from dashboard.intake.loading import load, possible_causes, with_new_source
 from dashboard.intake.predictions import LeftOut, Model, Predictions, Reason
-from dashboard.intake.roles.context import amount_columns, column_roles
+from dashboard.intake.roles.context import amount_columns, column_roles, tuning_offer
 from dashboard.intake.roles.detection import has_several_truths
 from dashboard.intake.roles.second_truths import TruthsDiffer
 from dashboard.intake.roles.survey import Unsure
-from dashboard.intake.subsets import against_rest, keep
+from dashboard.intake.subsets import against_rest, keep, passing, set_aside
 
 __all__ = [
     "LeftOut",
@@ -24,6 +24,9 @@ __all__ = [
     "has_several_truths",
     "keep",
     "load",
+    "passing",
     "possible_causes",
+    "set_aside",
+    "tuning_offer",
     "with_new_source",
 ]

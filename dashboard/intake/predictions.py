@@ -83,6 +83,8 @@ class Predictions:
     reasons: tuple[Reason, ...] = ()
     stacked_by: tuple[str, ...] = ()
     """The columns that name the models, where each has rows of its own."""
+    tuning: "Predictions | None" = None
+    """Other rows, on which rules choose their thresholds."""
     cache: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
     """Results worked out from these rows. They live and die with them, so no other visitor can get them."""
 

@@ -16,6 +16,7 @@ from dashboard.intake.formats.sniffing import folder_files, open_bytes, open_pat
 from dashboard.intake.refusals import asking_about
 from dashboard.intake.table import DataTable
 from dashboard.intake.tidy.joining import join
+from dashboard.intake.tidy.parts import with_tuning_rows
 from dashboard.intake.tidy.tables import tables_in
 from dashboard.progress import Progress, silent
 from dashboard.settings import Reading
@@ -63,15 +64,23 @@ def read_files(files: Sequence[File], reading: Reading, progress: Progress = sil
             with asking_about(file.name, among_several=several):
                 tables += tables_in(contents.pop(file), file.name, own)
             advance(file, 1)
-        table, *others = (replace(each, name=each.origins[0].label) for each in tables)
-        for other in others:
-            with asking_about(other.name, among_several=False):
-                table = join(table, other, reading.of(other.origins[0].file).of(other.name).join_on)
+        table = _combined([replace(each, name=each.origins[0].label) for each in tables], reading)
         digest = _of_several([*digests]) if several else next(digests)
     # Arrow keeps freed memory for itself, that of the last file included, until it is told to let go.
     pa.default_memory_pool().release_unused()
     names = (file.content.absolute().name if isinstance(file.content, Path) else file.name for file in files)
     return replace(table, name=" + ".join(names), digest=digest)
+
+
+def _combined(tables: Sequence[DataTable], reading: Reading) -> DataTable:
+    table, *others = sorted(tables, key=lambda each: reading.tunes(each.origins[0].file))
+    for other in others:
+        own = reading.of(file := other.origins[0].file).of(other.name)
+        with asking_about(other.name, among_several=False):
+            if table.tuning:
+                raise InputError("The tuning rows must be in one table. Remove one of the two.")
+            table = with_tuning_rows(table, other) if reading.tunes(file) else join(table, other, own.join_on)
+    return table
 
 
 def _open(file: File, advance: Advance, reading: Reading) -> Content:

@@ -1,18 +1,21 @@
 """Narrower views of loaded predictions: some of the rows, or one class against the rest."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+import pyarrow.compute as pc
 
 from dashboard.errors import InputError
 from dashboard.findings import Finding
+from dashboard.intake.arrays import to_numpy
 from dashboard.intake.column import Column
 from dashboard.intake.loading import column_named
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.intake.roles.classes import named
 from dashboard.intake.roles.context import training_rows
+from dashboard.intake.tidy.ids import id_columns, keys
 from dashboard.phrases import quoted
 from dashboard.settings import Filter
 
@@ -31,6 +34,44 @@ def keep(predictions: Predictions, filter: Filter) -> Predictions:
     standing = (each for each in kept.findings if not _is_mended(each, kept, replace(filter, column=name)))
     text = f"The filter on '{name}' keeps {len(kept):,} of {len(predictions):,} rows."
     return replace(kept, findings=(*standing, Finding.note("filtered", text)))
+
+
+def set_aside(predictions: Predictions, tune_on: Filter) -> Predictions:
+    """The rows that do not pass, with those that do as their `tuning`."""
+    name = column_named(predictions.table, tune_on.column)
+    tunes = passing(predictions, [tune_on]) & (name not in predictions.stacked_by)
+    weights = predictions.sample_weight
+    if not all((side if weights is None else weights[side]).any() for side in (tunes, ~tunes)):
+        raise InputError(
+            f"{'Every' if tunes.any() else 'No'} usable row is one where {tune_on.in_words()}. "
+            "Choose tuning rows that have a truth and a score, and leave some rows to report on (--tune-on)."
+        )
+    rest, tuning = predictions.take(~tunes), predictions.take(tunes)
+    standing = (each for each in rest.findings if not _is_mended(each, rest, replace(tune_on, column=name)))
+    text = f"The {len(tuning):,} tuning rows, where {tune_on.in_words()}, are not reported."
+    findings = (*standing, Finding.note("tuning-rows", text), *_shared_ids(rest, tuning))
+    one_value = len(rest.table.columns[name].take(rest.rows).cells.unique()) == 1
+    slices = tuple(each for each in rest.slices if each != name or not one_value)
+    return replace(rest, tuning=tuning, findings=findings, slices=slices)
+
+
+def _shared_ids(reported: Predictions, tuning: Predictions) -> Iterator[Finding]:
+    for column in id_columns(reported.table)[:3]:
+        ours, theirs = (keys(column.take(each.rows)) for each in (reported, tuning))
+        if shared := int(np.count_nonzero(to_numpy(pc.is_in(ours, theirs.drop_null())))):
+            text = (
+                f"{shared:,} of the {len(reported):,} reported rows have a '{column.name}' that is among the "
+                "tuning rows too. If those are the same cases, the result flatters."
+            )
+            yield Finding.warning("ids-on-both-sides", text)
+
+
+def passing(predictions: Predictions, filters: Sequence[Filter]) -> np.ndarray:
+    """Which of the rows pass them all."""
+    table, passes = predictions.table, np.ones(len(predictions), bool)
+    for each in filters:
+        passes &= _passes(table.columns[column_named(table, each.column)], each, predictions.rows)
+    return passes
 
 
 def _is_mended(finding: Finding, kept: Predictions, filter: Filter) -> bool:
@@ -121,4 +162,5 @@ def against_rest(predictions: Predictions, label: str) -> Predictions:
         models=models,
         classes=classes,
         label=name,
+        tuning=predictions.tuning and against_rest(predictions.tuning, name),
     )

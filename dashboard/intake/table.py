@@ -8,6 +8,7 @@ import numpy as np
 
 from dashboard.findings import Finding
 from dashboard.intake.column import Column
+from dashboard.settings import Filter
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -52,6 +53,8 @@ class DataTable:
     """How many rows of the files are not here, as they were uneven or had no partner in a join."""
     undone: tuple[str, ...] = ()
     """The codes of the findings whose reading the user has taken back."""
+    tuning: Filter | None = None
+    """Picks the rows that came from a file for choosing the threshold."""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))

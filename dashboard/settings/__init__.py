@@ -2,6 +2,7 @@
 
 from dashboard.settings.values import (
     FLAGS,
+    ChosenOn,
     Filter,
     Option,
     Reading,
@@ -16,6 +17,7 @@ from dashboard.settings.values import (
 
 __all__ = [
     "FLAGS",
+    "ChosenOn",
     "Filter",
     "Option",
     "Reading",

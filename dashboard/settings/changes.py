@@ -7,7 +7,7 @@ from typing import Any
 
 from dashboard.settings.spelling import replaced
 from dashboard.settings.values import Option, Settings
-from metrics.money import Prices
+from metrics.costs import Costs
 
 _FIELDS = {
     ("reading",): "how the file is read",
@@ -30,6 +30,11 @@ _FIELDS = {
     ("wording", "currency"): "currency or unit",
     ("wording", "notes"): "notes",
     ("scenarios",): "scenarios",
+    ("tune_on",): "tuning rows",
+    ("confidence",): "confidence",
+    ("review_from",): "review band",
+    ("review_capacity",): "review capacity",
+    ("review_cost",): "cost of a review",
 }
 _COSTS = {
     "fp": "cost of a false alarm",
@@ -55,10 +60,12 @@ def changes(before: Settings, after: Settings) -> Iterator[Change]:
     for column in dict.fromkeys(each.column for each in (*after.filters, *before.filters)):
         if (kept := after.filter_on(column)) != before.filter_on(column):
             yield Change("filters", f"filter on {column}", partial(Settings.with_filter, kept=kept))
-    old, new = vars(before.costs or Prices()), vars(after.costs or Prices())
-    if differing := [name for outcome, name in _COSTS.items() if old[outcome] != new[outcome]]:
-        name = differing[0] if len(differing) == 1 else "costs"
-        yield Change("costs", name, partial(replace, costs=after.costs))
+    labels = dict.fromkeys(each.label for each in (*after.class_costs, *before.class_costs))
+    for label in (None, *labels):
+        old, new = (own.costs_for(label) or Costs() for own in (before, after))
+        if differing := [name for key, name in _COSTS.items() if getattr(old, key) != getattr(new, key)]:
+            name = differing[0] if len(differing) == 1 else "costs"
+            yield Change("costs", name, partial(Settings.with_costs, label=label, costs=new))
     yield from (_option(*each) for each in after.options if each not in before.options)
     yield from _thresholds(before, after)
 
@@ -71,8 +78,9 @@ def _option(key: str, value: Any) -> Change:
 def _thresholds(before: Settings, after: Settings) -> Iterator[Change]:
     if after.threshold != before.threshold:
         yield Change("threshold", "threshold", partial(replace, threshold=after.threshold))
-    old, new = ({(each.model, each.label): each.value for each in own.thresholds} for own in (before, after))
+    old, new = ({(each.model, each.label): each for each in own.thresholds} for own in (before, after))
     for model, label in new | old:
-        if (value := new.get((model, label))) != old.get((model, label)):
-            apply = partial(Settings.with_threshold, model=model, label=label, value=value)
-            yield Change("thresholds", f"threshold of {label or model}", apply)
+        if (chosen := new.get((model, label))) != (was := old.get((model, label))):
+            band = chosen and was and chosen.value == was.value and chosen.review_from != was.review_from
+            apply = partial(Settings.with_chosen, model=model, label=label, chosen=chosen)
+            yield Change("thresholds", "review band" if band else f"threshold of {label or model}", apply)

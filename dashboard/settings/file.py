@@ -2,13 +2,15 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from dashboard import phrases
-from dashboard.errors import InputError
-from dashboard.settings.values import Settings, read_rule
+from dashboard.errors import InputError, shown_to_the_user
+from dashboard.settings.values import FLAGS, Settings, read_rule
+from metrics.catalogue import key_of
 
 FORMAT = "breakeven-settings"
 VERSION = 1
@@ -22,6 +24,9 @@ _UNION_BRANCHES = ("str", "float", "bool")
 def dump_settings(settings: Settings) -> bytes:
     (body,) = _SCHEMA.dump_python([settings], mode="json")
     body["options"] = dict(body["options"])
+    for each in body["thresholds"]:
+        for key in [key for key in each if each[key] is None and key != "label"]:
+            del each[key]
     return json.dumps({"format": FORMAT, "version": VERSION, **body}, indent=2, ensure_ascii=False).encode()
 
 
@@ -48,10 +53,24 @@ def parse_settings(data: bytes) -> Settings:
         (settings,) = _SCHEMA.validate_json(json.dumps([body]))
     except ValidationError as error:
         raise InputError(_complaint(error.errors())) from error
-    for value in (settings.threshold, *(each.value for each in settings.thresholds)):
-        if isinstance(value, str):
-            read_rule(value)
-    return settings
+    _check_values(settings)
+    return replace(settings, metrics=settings.metrics and tuple(map(key_of, settings.metrics)))
+
+
+def _check_values(settings: Settings) -> None:
+    """What the right type does not settle."""
+    for rule in (
+        settings.threshold,
+        *(text for each in settings.thresholds for text in (each.value, each.rule)),
+    ):
+        if isinstance(rule, str):
+            read_rule(rule)
+    for flag in ("--confidence", "--review-capacity", "--review-cost"):
+        if (value := FLAGS[flag].get(settings)) is not None:
+            FLAGS[flag].parse(str(value))
+    with shown_to_the_user():
+        for costs in filter(None, [settings.costs, *(each.costs for each in settings.class_costs)]):
+            read_rule(costs.rule)
 
 
 def _complaint(faults: Sequence[Mapping[str, Any]]) -> str:

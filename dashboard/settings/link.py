@@ -12,7 +12,7 @@ def to_query(settings: Settings, model: str) -> dict[str, str]:
     query = {}
     for key, field in _LINKED.items():
         if (value := field.get(settings)) != field.get(Settings()):
-            query[key] = field.spelling.separator.join(map(str, value)) if field.repeats else value
+            query[key] = field.spelling.separator.join(map(str, value)) if field.repeats else str(value)
     shared, own = settings.threshold_for(model), settings.threshold_for(model, settings.label)
     for key, threshold in (("threshold", shared), ("label_threshold", own if own != shared else None)):
         if threshold is not None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import reduce
 from typing import Any, Literal, get_args, get_origin
 
-Section = Literal["columns", "results", "reading", "report"]
+Section = Literal["columns", "results", "deciding", "reading", "report"]
 
 
 @dataclass(frozen=True)

@@ -11,14 +11,18 @@ from typing import Annotated, Any, Generic, Literal, Self, TypeVar, get_args
 from dashboard import phrases
 from dashboard.errors import InputError, shown_to_the_user
 from dashboard.settings.spelling import Spelling, spelt_fields
+from dashboard.settings.typed import read_number, without_thousands
+from metrics.catalogue import key_of
 from metrics.catalogue.record import TASKS, TaskName
-from metrics.money import Prices
+from metrics.costs import Costs
+from metrics.floors import check_confidence
 from metrics.rules import FORMS, Rule, parse_rule
 
 Plain = str | float | bool
 T = TypeVar("T", str, float, bool)
 Names = tuple[str, ...]
 
+LARGEST_COST = 1e15
 _RANGE = re.compile(r"([-+.]?\d.*?)?\.\.([-+.]?\d.*)?")
 _reading, _column = partial(Spelling, section="reading"), partial(Spelling, section="columns")
 
@@ -40,7 +44,34 @@ def read_threshold(text: str) -> float | str:
     return value
 
 
-OwnKey = Literal["name", "sheet", "encoding", "delimiter", "decimal", "header", "join_on"]
+def _read_finite(text: str) -> float:
+    if (value := read_number(text)) is None:
+        raise InputError("A number is missing after an option. Give one such as 0.5.")
+    return value
+
+
+def read_confidence(text: str) -> float:
+    with shown_to_the_user():
+        return check_confidence(_read_finite(text))
+
+
+def read_review_cost(text: str) -> float:
+    if not 0 <= (cost := _read_finite(text)) <= LARGEST_COST:
+        raise InputError(f"A review cannot cost {text}. Give a cost of 0 or more.")
+    return cost
+
+
+def read_capacity(text: str) -> str:
+    try:
+        read_rule(f"top:{(plain := without_thousands(text))}")
+    except InputError:
+        raise InputError(
+            f"'{text}' is no limit. Give a whole number of rows, such as 500, or a share, such as 5%."
+        ) from None
+    return plain
+
+
+OwnKey = Literal["name", "use", "sheet", "encoding", "delimiter", "decimal", "header", "join_on"]
 _OWN_KEYS = [key.replace("_", "-") for key in get_args(OwnKey)]
 UNDOABLE = (
     *("merged-cells", "uncalculated-formulas", "error-cells", "time-zones", "durations", "periods"),
@@ -53,7 +84,7 @@ LEAVABLE = ("repeated-rows", "minus-one-class", "truths-differ")
 
 @dataclass(frozen=True)
 class SourceOption:
-    """One field of `Reading`, or the name, for one source alone. An empty value leaves it to be found."""
+    """A source's name, its use or one field of its `Reading`. An empty value leaves it to be found."""
 
     source: str
     key: OwnKey
@@ -62,10 +93,12 @@ class SourceOption:
     @classmethod
     def parse(cls, text: str) -> Self:
         if not (found := re.fullmatch(rf"(.+?):({'|'.join(_OWN_KEYS)})=(.*)", text, re.DOTALL)):
-            keys = phrases.listed(_OWN_KEYS, 7)
+            keys = phrases.listed(_OWN_KEYS, 8)
             raise InputError(f"'{text}' is not like b.csv:encoding=gbk (--read). The keys are {keys}.")
         if found[2] == "header" and found[3] not in ("yes", "no"):
             raise InputError(f"In '{text}', header must be yes or no.")
+        if found[2] == "use" and found[3] != "tuning":
+            raise InputError(f"In '{text}', use must be tuning.")
         return cls(found[1], get_args(OwnKey)[_OWN_KEYS.index(found[2])], found[3])
 
     def __str__(self) -> str:
@@ -111,9 +144,14 @@ class Reading:
     def of(self, source: str) -> Self:
         own: dict[str, Any] = {each.key: each.value or None for each in self.own if each.source == source}
         own.pop("name", None)
+        own.pop("use", None)
         if own.get("header"):
             own["header"] = own["header"] == "yes"
         return replace(self, **own)
+
+    def tunes(self, source: str) -> bool:
+        """Whether its rows go under the others, to choose the threshold, rather than beside them."""
+        return SourceOption(source, "use", "tuning") in self.own
 
     def name_of(self, source: str, default: str = "") -> str:
         """The name that the user gave it, else `default`, else its file's without the ending."""
@@ -174,12 +212,41 @@ class Filter:
 
 
 @dataclass(frozen=True)
+class ChosenOn:
+    """The rows that chose a threshold."""
+
+    file: str
+    fingerprint: str
+    """Tells that file from next week's of the same name."""
+    filters: tuple[Filter, ...]
+    rows: float
+
+    def in_words(self) -> str:
+        rows = phrases.row_count(round(self.rows))
+        if not self.filters:
+            return f"all {rows} of {self.file}"
+        return f"the {rows} of {self.file} where {' and '.join(map(Filter.in_words, self.filters))}"
+
+
+@dataclass(frozen=True)
 class Threshold:
-    """One model's threshold, a number or a rule such as "f1"; for one class alone where `label` names it."""
+    """One model's threshold; for one class alone where `label` names it."""
 
     model: str
     label: str | None
     value: float | str
+    """A number stays put. A bare rule, such as "f1", is worked out afresh."""
+    rule: str | None = None
+    """What gave the number, with `confidence` and on `rows`. None where it was set by hand."""
+    confidence: float | None = None
+    rows: ChosenOn | None = None
+    review_from: float | None = None
+
+
+@dataclass(frozen=True)
+class ClassCosts:
+    label: str
+    costs: Costs
 
 
 @dataclass(frozen=True)
@@ -232,9 +299,52 @@ _MODEL = Spelling("--model", "NAME", "the model to present; the first unless giv
 _THRESHOLD = Spelling(
     "--threshold",
     "X",
-    f"a number, or {FORMS}",
+    f"a number, or {FORMS}; a cost may be a column, as in cost:10,5+0.2*amount",
+    "deciding",
     parse=read_threshold,
     merge=lambda settings, value: replace(settings, threshold=value, thresholds=()),
+)
+_deciding = partial(Spelling, section="deciding")
+_TUNE_ON = _deciding(
+    "--tune-on",
+    "COL=X",
+    "the rows that choose the threshold; they are not reported",
+    link="tune",
+    parse=Filter.parse,
+)
+_CONFIDENCE = _deciding(
+    "--confidence",
+    "C",
+    "with a floor, such as 0.95: one that the true rate meets",
+    link="confidence",
+    parse=read_confidence,
+)
+
+
+def _band_from(settings: "Settings", review_from: float) -> "Settings":
+    return replace(settings.without_band(), review_from=review_from)
+
+
+def _band_holding(settings: "Settings", capacity: str) -> "Settings":
+    return replace(settings.without_band(), review_capacity=capacity)
+
+
+_REVIEW_FROM = _deciding(
+    "--review-from",
+    "X",
+    "review the scores from here up to the threshold",
+    parse=_read_finite,
+    merge=_band_from,
+)
+_CAPACITY = _deciding(
+    "--review-capacity",
+    "N|N%",
+    "review so many rows under the threshold",
+    parse=read_capacity,
+    merge=_band_holding,
+)
+_REVIEW_COST = _deciding(
+    "--review-cost", "C", "what one review costs; a cost rule then chooses both edges", parse=read_review_cost
 )
 
 
@@ -246,7 +356,7 @@ class Settings:
     roles: Roles = Roles()
     filters: Annotated[tuple[Filter, ...], _WHERE] = ()
     """A row must pass them all."""
-    metrics: Annotated[Names | None, Spelling("--metric", "KEY", link="metrics")] = None
+    metrics: Annotated[Names | None, Spelling("--metric", "KEY", link="metrics", parse=key_of)] = None
     """Catalogue keys; None is the task's short list."""
     model: Annotated[str | None, _MODEL] = None
     """The model on show; None is the first."""
@@ -255,15 +365,32 @@ class Settings:
     threshold: Annotated[float | str | None, _THRESHOLD] = None
     """The number or rule for every model that has none in `thresholds`."""
     thresholds: tuple[Threshold, ...] = ()
-    costs: Prices | None = None
+    costs: Costs | None = None
+    """For a class among several, only until it has its own in `class_costs`."""
     wording: Wording = Wording()
     scenarios: tuple[Scenario, ...] = ()
     options: tuple[tuple[str, Plain], ...] = ()
+    class_costs: tuple[ClassCosts, ...] = ()
+    tune_on: Annotated[Filter | None, _TUNE_ON] = None
+    confidence: Annotated[float | None, _CONFIDENCE] = None
+    """For a floor that is a bare rule."""
+    review_from: Annotated[float | None, _REVIEW_FROM] = None
+    """For every model that has none in `thresholds`."""
+    review_capacity: Annotated[str | None, _CAPACITY] = None
+    review_cost: Annotated[float | None, _REVIEW_COST] = None
 
-    @property
-    def prices(self) -> Prices | None:
-        """The costs, unless the threshold makes no difference to their total."""
-        return self.costs if self.costs and self.costs.matter else None
+    def costs_for(self, label: str | None) -> Costs | None:
+        return next((each.costs for each in self.class_costs if each.label == label), self.costs)
+
+    def with_costs(self, label: str | None, costs: Costs) -> Self:
+        if label is None:
+            return replace(self, costs=None if costs == Costs() else costs)
+        others = (each for each in self.class_costs if each.label != label)
+        return replace(self, class_costs=(*others, ClassCosts(label, costs)))
+
+    def without_band(self) -> Self:
+        thresholds = tuple(replace(each, review_from=None) for each in self.thresholds)
+        return replace(self, thresholds=thresholds, review_from=None, review_capacity=None)
 
     def with_own(self, source: str, key: OwnKey, value: str) -> "Settings":
         return _with_own(self, [SourceOption(source, key, value)])
@@ -277,17 +404,26 @@ class Settings:
         others = tuple(each for each in self.filters if each.column != kept.column)
         return replace(self, filters=others if kept == Filter(kept.column) else (*others, kept))
 
+    def chosen_for(self, model: str, label: str | None = None) -> Threshold | None:
+        """The label's own, else the model's."""
+        chosen = {(each.model, each.label): each for each in self.thresholds}
+        return chosen.get((model, label), chosen.get((model, None)))
+
     def threshold_for(self, model: str, label: str | None = None) -> float | str | None:
-        """The label's own threshold, else the model's, else the one for every model."""
-        chosen = {(each.model, each.label): each.value for each in self.thresholds}
-        return chosen.get((model, label), chosen.get((model, None), self.threshold))
+        """Failing those, the one for every model."""
+        return chosen.value if (chosen := self.chosen_for(model, label)) else self.threshold
 
     def with_threshold(self, model: str, label: str | None, value: float | str | None) -> Self:
-        """Set one threshold, or forget it with None."""
-        others = tuple(each for each in self.thresholds if (each.model, each.label) != (model, label))
-        return replace(
-            self, thresholds=others if value is None else (*others, Threshold(model, label, value))
+        """Set one threshold by hand, or forget it with None. A band stays, and may shrink to nothing."""
+        edge = chosen.review_from if (chosen := self.chosen_for(model, label)) else None
+        edge = min(edge, value) if edge is not None and isinstance(value, float) else edge
+        return self.with_chosen(
+            model, label, None if value is None else Threshold(model, label, value, review_from=edge)
         )
+
+    def with_chosen(self, model: str, label: str | None, chosen: Threshold | None) -> Self:
+        others = tuple(each for each in self.thresholds if (each.model, each.label) != (model, label))
+        return replace(self, thresholds=(*others, chosen) if chosen else others)
 
     def get(self, option: Option[T]) -> T:
         value = dict(self.options).get(option.key, option.default)

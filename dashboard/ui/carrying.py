@@ -10,7 +10,7 @@ from dashboard.intake.predictions import Predictions
 from dashboard.intake.table import DataTable
 from dashboard.settings import Roles, Settings, read_rule
 from dashboard.ui.history import History
-from metrics.money import Prices
+from metrics.costs import Costs
 
 
 def _identities(table: DataTable) -> dict[tuple[str, str | None, str], str]:
@@ -55,7 +55,12 @@ def _renamed(settings: Settings, moved: Mapping[str, str | None]) -> Settings:
         settings,
         roles=replace(roles, **changes),
         model=one(settings.model),
-        filters=tuple(replace(each, column=name) for each in settings.filters if (name := one(each.column))),
+        tune_on=replace(kept, column=tuned)
+        if (kept := settings.tune_on) and (tuned := one(kept.column))
+        else None,
+        filters=tuple(
+            replace(each, column=column) for each in settings.filters if (column := one(each.column))
+        ),
         thresholds=tuple(
             replace(each, model=name) for each in settings.thresholds if (name := one(each.model))
         ),
@@ -86,7 +91,7 @@ def to_other_roles(settings: Settings, before: Predictions, after: Predictions, 
         settings = _for_other_classes(settings, earlier, same_task=before.task == after.task, swapped=swapped)
     for each in earlier.thresholds if earlier else ():
         if all((own.model, own.label) != (each.model, each.label) for own in settings.thresholds):
-            settings = settings.with_threshold(each.model, each.label, each.value)
+            settings = settings.with_chosen(each.model, each.label, each)
     models = {model.name for model in after.models}
     thresholds = tuple(each for each in settings.thresholds if each.model in models)
     return replace(
@@ -115,17 +120,16 @@ def _for_other_classes(
         threshold=own.threshold,
         thresholds=own.thresholds,
         costs=own.costs,
+        class_costs=own.class_costs,
+        review_from=own.review_from,
         wording=replace(now.wording, positive=own.wording.positive),
         scenarios=own.scenarios,
     )
-    if swapped and (costs := _costs_in_force(now)):
-        # What was a miss is now a false alarm.
-        return with_costs(settings, Prices(fp=costs.fn, fn=costs.fp, tp=costs.tn, tn=costs.tp))
+    if swapped and (costs := now.costs or _costs_of_a_rule(now)):
+        return with_costs(settings, None, costs.swapped())
     return settings
 
 
-def _costs_in_force(settings: Settings) -> Prices | None:
-    """Those that were entered, or else those of a cost rule."""
+def _costs_of_a_rule(settings: Settings) -> Costs | None:
     chosen = (settings.threshold, *(each.value for each in settings.thresholds))
-    rules = (read_rule(each) for each in chosen if isinstance(each, str))
-    return settings.costs or next((Prices(*rule.numbers) for rule in rules if rule.kind == "cost"), None)
+    return next(filter(None, (read_rule(each).costs for each in chosen if isinstance(each, str))), None)

@@ -79,13 +79,9 @@ def show_mount(mount: Mount, key: str, stamp: str) -> None:
             return
         heard[key] = event["id"]
         # A click on what an earlier run drew is void, as its actions were others. A typed value still counts.
-        action = (
-            mount.data["release"]
-            if event["typed"]
-            else event["action"]
-            if event["digest"] == digest
-            else None
-        )
+        action = event["action"] if event["digest"] == digest else None
+        if event["typed"]:
+            action = (mount.data["release"], mount.data.get("lower", {}).get("release"))[event["handle"]]
         if action is not None:
             session().change(Edit(lambda settings: actions[action](settings, event["value"]), key))
 

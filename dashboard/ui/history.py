@@ -11,7 +11,7 @@ MOST_STEPS = 20
 
 
 @dataclass(frozen=True)
-class Step:
+class UndoStep:
     """What was open before the change of that name."""
 
     name: str
@@ -21,11 +21,11 @@ class Step:
 
 @dataclass(frozen=True)
 class History:
-    steps: tuple[Step, ...] = ()
+    steps: tuple[UndoStep, ...] = ()
     by_roles: tuple[tuple[Roles, Settings], ...] = ()
     """The latest first, each under its roles as they were settled."""
 
-    def with_step(self, step: Step) -> Self:
+    def with_step(self, step: UndoStep) -> Self:
         return replace(self, steps=(*self.steps, step)[-MOST_STEPS:]) if step.name else self
 
     def leaving(self, roles: Roles, settings: Settings) -> Self:
@@ -35,7 +35,7 @@ class History:
 
 def name_of_change(before: Settings, after: Settings, label: str = "") -> str:
     """Empty where nothing changed. A view's option goes by the `label` of its control."""
-    first = next(changes(before, after), None)
+    first = min(changes(before, after), key=lambda each: each.field == "options" and not label, default=None)
     return "" if first is None else label if label and first.field == "options" else first.name
 
 

@@ -1,6 +1,5 @@
 """The ways to bring data and settings in."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -15,36 +14,12 @@ from dashboard.intake.source import DataSource, from_counts
 from dashboard.settings.file import dump_settings, is_settings, parse_settings
 from dashboard.settings.typed import read_number
 from dashboard.ui.controls import literal
-from dashboard.ui.privacy import take_bytes
-from dashboard.ui.render import home_page, show, show_refusal
-from dashboard.ui.request import Edit, Refusal, Request
+from dashboard.ui.render import home_page, show, upload
+from dashboard.ui.request import Request
 from dashboard.ui.session import session
 
 COUNTS = {"tp": "Caught (TP)", "fn": "Missed (FN)", "fp": "False alarms (FP)", "tn": "Cleared (TN)"}
 MOST_COUNTED = 10**12
-
-
-def _upload(
-    label: str,
-    purpose: str,
-    then: Callable[[list[File]], None],
-    hint: str | None = None,
-    several: bool = True,
-) -> None:
-    key = f"upload-{purpose}-{session().uploads}"
-
-    def on_change() -> None:
-        if uploads := st.session_state.get(key):
-            current = session()
-            current.uploads += 1
-            current.refusals.pop(purpose, None)
-            try:
-                then([File(each.name, take_bytes(each)) for each in (uploads if several else [uploads])])
-            except InputError as error:
-                current.refusals[purpose] = Refusal(Edit(lambda settings: settings), str(error))
-
-    st.file_uploader(label, key=key, on_change=on_change, help=hint, accept_multiple_files=several)
-    show_refusal(purpose)
 
 
 def _load_settings(file: File, source: DataSource | None = None) -> None:
@@ -71,7 +46,7 @@ def uploader(label: str = "Your predictions", purpose: str = "data") -> None:
         "CSV, Excel, Parquet, JSON, NumPy or ARFF. Drop several files at once where the truth and the "
         "predictions come apart. They stay in memory."
     )
-    _upload(literal(label), purpose, _open, hint)
+    upload(literal(label), purpose, _open, hint)
 
 
 def sample_picker() -> None:
@@ -126,7 +101,7 @@ def own_files() -> None:
 
 
 def add_files(label: str, purpose: str) -> None:
-    _upload(label, purpose, session().add)
+    upload(label, purpose, session().add)
 
 
 def second_file() -> None:
@@ -177,7 +152,7 @@ def settings_file() -> None:
         # The roles are written as they were settled, so that the next file is read the very same way.
         saved = dump_settings(replace(current.settings, roles=loaded.roles))
         show([Download("Save settings", "breakeven-settings.json", lambda: saved)], "settings")
-    _upload("Load saved settings", "settings", lambda files: _load_settings(files[0]), several=False)
+    upload("Load saved settings", "settings", lambda files: _load_settings(files[0]), several=False)
     if earlier := [name for memo in current.memos if not memo.sample for name in memo.files]:
         hint = "This browser keeps each file's settings until the file is closed."
         st.button(

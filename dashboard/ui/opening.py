@@ -13,7 +13,7 @@ from dashboard.progress import Progress
 from dashboard.settings import Settings
 from dashboard.tasks.registry import evaluate
 from dashboard.ui.carrying import to_other_roles
-from dashboard.ui.history import History, Step, name_of_change, name_of_other_sources
+from dashboard.ui.history import History, UndoStep, name_of_change, name_of_other_sources
 from dashboard.ui.memory import release_soon
 from dashboard.ui.memos import Memo
 from dashboard.ui.request import FailedRequest, Refusal, Request
@@ -103,7 +103,7 @@ def _adopt(session: Session, request: Request) -> Request | None:
         release_soon()
     if request.carried and not (before and new_version) and not request.source.sample:
         session.notice = session.notice or Sentence("Its settings are back, as you left them.", "info")
-        history = History((Step("earlier settings", request.source, Settings()),))
+        history = History((UndoStep("earlier settings", request.source, Settings()),))
     session.source, session.loaded, session.settings = request.source, predictions, settings
     session.history, session.failed, session.lost, session.refusals = (
         request.history or history,
@@ -117,7 +117,7 @@ def _adopt(session: Session, request: Request) -> Request | None:
 def _history_after(session: Session, request: Request, settings: Settings) -> History:
     assert session.source and session.loaded
     name = name_of_other_sources(session.source, request.source) or name_of_change(session.settings, settings)
-    step = Step("loading settings" if request.saved and name else name, session.source, session.settings)
+    step = UndoStep("loading settings" if request.saved and name else name, session.source, session.settings)
     return session.history.with_step(step).leaving(session.loaded.roles, session.settings)
 
 

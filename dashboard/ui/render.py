@@ -15,11 +15,14 @@ from streamlit.navigation.page import Page
 from dashboard.display import blocks as b
 from dashboard.display.live.mount import mount, runs
 from dashboard.errors import InputError
+from dashboard.intake.reading import File
 from dashboard.intake.samples import SAMPLES
 from dashboard.phrases import clipped
 from dashboard.progress import Progress
 from dashboard.ui.component import send_late, show_mount
 from dashboard.ui.controls import control, literal
+from dashboard.ui.privacy import take_bytes
+from dashboard.ui.request import Edit, Refusal
 from dashboard.ui.session import session
 
 PATIENCE = 0.4
@@ -98,7 +101,10 @@ def show(blocks: Sequence[b.Block], scope: str = "") -> None:
             _mounted(block, scope)
         elif isinstance(block, b.Control):
             key = _run().key(type(block).__name__, block.label)
-            with st.container(gap="xsmall", width="content" if isinstance(block, b.Toggle) else "stretch"):
+            is_box = not isinstance(block, b.Toggle)
+            with st.container(
+                key=f"box-{key}" if is_box else None, gap="xsmall", width="stretch" if is_box else "content"
+            ):
                 control(block, key)
                 show_refusal(key)
         else:
@@ -179,7 +185,32 @@ def _native(block: b.Block, scope: str) -> None:
             label = literal(f"Remove {clipped(block.source, 40)}")
             remove = partial(session().remove, block.source, waiting=block.waiting)
             st.button(label, key=key("remove", block.source), on_click=remove, icon=":material/close:")
+        case b.TuningFile():
+            upload(block.label, "tuning", lambda files: session().add_tuning_rows(files[0]), several=False)
         case b.Needs():
             show([b.Sentence(block.text, "info")], scope)
             label = literal(f"Open a sample that has it: {SAMPLES[block.sample].title}")
             st.button(label, key=key("needs"), on_click=session().open_sample, args=(block.sample,))
+
+
+def upload(
+    label: str,
+    purpose: str,
+    then: Callable[[list[File]], None],
+    hint: str | None = None,
+    several: bool = True,
+) -> None:
+    key = f"upload-{purpose}-{session().uploads}"
+
+    def on_change() -> None:
+        if uploads := st.session_state.get(key):
+            current = session()
+            current.uploads += 1
+            current.refusals.pop(purpose, None)
+            try:
+                then([File(each.name, take_bytes(each)) for each in (uploads if several else [uploads])])
+            except InputError as error:
+                current.refusals[purpose] = Refusal(Edit(lambda settings: settings), str(error))
+
+    st.file_uploader(label, key=key, on_change=on_change, help=hint, accept_multiple_files=several)
+    show_refusal(purpose)

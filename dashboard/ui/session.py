@@ -15,7 +15,7 @@ from dashboard.intake.source import DataSource
 from dashboard.settings import Reading, Settings
 from dashboard.tasks.registry import evaluate
 from dashboard.ui.carrying import back_to_roles
-from dashboard.ui.history import History, Step, name_of_change
+from dashboard.ui.history import History, UndoStep, name_of_change
 from dashboard.ui.memory import release_soon
 from dashboard.ui.memos import Memo
 from dashboard.ui.request import Edit, FailedRequest, Refusal, Request
@@ -72,7 +72,7 @@ class Session:
                     return
                 evaluate(self.loaded, wanted)
                 name = name_of_change(self.settings, wanted, edit.label)
-                self.history = self.history.with_step(Step(name, self.source, self.settings))
+                self.history = self.history.with_step(UndoStep(name, self.source, self.settings))
             self.settings = wanted
         except InputError as error:
             self.refusals[edit.key] = Refusal(edit, str(error))
@@ -120,6 +120,12 @@ class Session:
         if request := self.waiting or self._in_hand():
             self.request = request.joined(files, reading or Reading())
 
+    def add_tuning_rows(self, file: File) -> None:
+        if self.source:
+            source = self.source.with_files(file)
+            settings = replace(self.settings, tune_on=None).with_own(source.files[-1].name, "use", "tuning")
+            self.request = Request(source, settings)
+
     def remove(self, label: str, *, waiting: bool) -> None:
         """Take a file or a sheet out of what is open, or out of what could not be opened."""
         if not (request := self.failed.request if waiting and self.failed else self._in_hand()):
@@ -130,6 +136,7 @@ class Session:
             source, settings = request.source, request.settings.with_own(file, "sheet", "|".join(sheets))
         else:
             source, settings = request.source.without(file), request.settings
+            settings = settings.with_own(file, "use", "") if settings.reading.tunes(file) else settings
         self.request = Request(source, settings, read_before=request.table)
 
     def close(self) -> None:

@@ -13,10 +13,9 @@ from dashboard.display.blocks import Bar, Block, Code, Download, Sentence, Settl
 from dashboard.display.export import to_csv
 from dashboard.errors import InputError
 from dashboard.evaluation import Evaluation
+from dashboard.evaluation.money import bill_of
 from dashboard.evaluation.result import score
 from metrics.catalogue import CATALOGUE
-from metrics.money import Prices, cost_curve
-from metrics.ranking import Ranking
 
 MOST_SCORES = 1_000_000
 """With more scores than this in all, the table of thresholds holds one class rather than all."""
@@ -54,7 +53,8 @@ def metrics_file(evaluation: Evaluation) -> bytes:
     return to_csv(frame if frame["threshold"].notna().any() else frame.drop(columns="threshold"))
 
 
-def _threshold_table(ranking: Ranking, prices: Prices | None) -> pd.DataFrame:
+def _threshold_table(evaluation: Evaluation) -> pd.DataFrame:
+    ranking, bill = evaluation.ranking, bill_of(evaluation)
     tp, fp, positives, negatives = ranking.tp, ranking.fp, ranking.positives, ranking.negatives
     counts = {"flagged": tp + fp, "tp": tp, "fp": fp, "fn": positives - tp, "tn": negatives - fp}
     with np.errstate(invalid="ignore"):  # With an absent class, 0/0 is an empty cell.
@@ -65,7 +65,7 @@ def _threshold_table(ranking: Ranking, prices: Prices | None) -> pd.DataFrame:
             "f1": 2 * tp / (tp + fp + positives),
             "accuracy": (tp + counts["tn"]) / (positives + negatives),
         }
-    cost = {"cost": cost_curve(ranking, prices)} if prices else {}
+    cost = {"cost": bill.ledger.curve()} if bill else {}
     return pd.DataFrame({"threshold": ranking.thresholds, **counts, **shares, **cost})
 
 
@@ -79,10 +79,9 @@ def _classes_to_list(evaluation: Evaluation) -> tuple[str, ...]:
 
 def thresholds_file(evaluation: Evaluation) -> bytes:
     """A row for each distinct score of the model on show, highest first."""
-    prices = evaluation.settings.prices
     if not (names := _classes_to_list(evaluation)):
-        return _numbers_file(_threshold_table(evaluation.ranking, prices))
-    tables = {name: _threshold_table(evaluation.for_class(name).ranking, prices) for name in names}
+        return _numbers_file(_threshold_table(evaluation))
+    tables = {name: _threshold_table(evaluation.for_class(name)) for name in names}
     return to_csv(pd.concat(tables, names=["class"]).droplevel(1))
 
 

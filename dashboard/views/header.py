@@ -41,6 +41,9 @@ def header(evaluation: Evaluation, source: DataSource, *, one_model: bool) -> li
     ]
     below: list[Block] = []
     line += map(_filter_chip, evaluation.settings.filters)
+    if tune_on := evaluation.settings.tune_on:
+        stop = partial(FLAGS["--tune-on"].set, value=None)
+        line.append(Button(f"Tuning where {tune_on.in_words()}  ✕", stop, "Report on those rows too"))
     if one_model and len(predictions.models) > 1:
         names = {model.name: phrases.clipped(model.name) for model in predictions.models}
         if len(names) <= MOST_SIDE_BY_SIDE:
@@ -75,5 +78,9 @@ def reading_summary(predictions: Predictions) -> list[Block]:
 
 
 def metric_picker(evaluation: Evaluation) -> MultiSelect:
-    names = {key: metric.name for key, metric in evaluation.offered.items()}
-    return MultiSelect("Metrics", names, list(evaluation.chosen), FLAGS["--metric"].set)
+    """One that is not chosen shows its other names, so that typing any of them finds it."""
+    chosen, names = evaluation.chosen, {}
+    for key, metric in evaluation.offered.items():
+        others = [] if key in chosen else [name for name in metric.aliases if name.isascii()][:3]
+        names[key] = f"{metric.name} ({', '.join(others)})" if others else metric.name
+    return MultiSelect("Metrics", names, list(chosen), FLAGS["--metric"].set)

@@ -81,6 +81,7 @@ def sources(table: DataTable, reading: Reading) -> list[Block]:
     blocks: list[Block] = [Heading("Sources")]
     for origin in table.origins:
         matched = f", matched on {listed(origin.ids)}" if origin.ids else ""
+        matched += ", to choose the threshold" * reading.tunes(origin.file)
         label = f"{origin.label} · {formatting.counted(origin.rows)}{matched}"
         hint = "Its name. A column whose header an earlier source has too is named after it."
         name = TextBox(label, origin.name, _setting(origin.label, "name"), hint=hint)

@@ -19,7 +19,6 @@ from metrics.class_counts import mean
 from metrics.class_rankings import ClassRankings, RankingMetric
 from metrics.class_scores import ClassScores
 from metrics.ranking import BreakEven, Ranking
-from metrics.rules import Choice, choose, parse_rule
 from metrics.undefined import Undefined
 
 _AVERAGES = ("macro", "weighted", "micro", "samples", None)
@@ -157,19 +156,6 @@ def break_even_point(
 ) -> BreakEven:
     """Where precision equals recall: its `value`, its `threshold`, and whether that reaches it `exact`ly."""
     return ranking.break_even(_ranked(y_true, _scores(y_score, table=False), pos_label, sample_weight))
-
-
-def choose_threshold(
-    y_true: ArrayLike,
-    y_score: ArrayLike,
-    rule: str,
-    *,
-    pos_label: Any = None,
-    sample_weight: ArrayLike | None = None,
-) -> Choice:
-    """The `threshold` a rule such as "f1" or "precision:0.9" picks, whether it is `met`, and a `note`."""
-    ranked = _ranked(y_true, _scores(y_score, table=False), pos_label, sample_weight)
-    return choose(ranked, parse_rule(rule))
 
 
 def _thinned(ranked: Ranking, inner: np.ndarray) -> Ranking:

@@ -48,6 +48,15 @@ def search(text: str) -> tuple[Metric, ...]:
     return tuple(CATALOGUE[key] for _, _, key in found) or _nearly(wanted)
 
 
+def key_of(name: str) -> str:
+    """The key of the metric that has this whole name, such as "sensitivity"; or else the name as it is."""
+    return (
+        next((metric.key for metric in search(name) if _rank(_words(name), metric) in (0, 1)), name)
+        if name.strip()
+        else name
+    )
+
+
 def _nearly(wanted: list[str]) -> tuple[Metric, ...]:
     """Where no name fits: the metrics whose name was misspelt, or else that are described in these words."""
 
@@ -63,8 +72,9 @@ def _nearly(wanted: list[str]) -> tuple[Metric, ...]:
 
 
 def _words(text: str) -> list[str]:
-    """Case, punctuation and width do not matter, and R² is R2."""
-    return re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold())
+    """Case, punctuation and width do not matter, R² is R2, and LR+ is not LR-."""
+    plain = unicodedata.normalize("NFKC", text).casefold().strip()
+    return re.findall(r"[^\W_]+", re.sub(r"\+$", " positive", re.sub("(?<=^lr)[-−]$", " negative", plain)))
 
 
 def _rank(wanted: list[str], metric: Metric) -> int | None:

@@ -1,5 +1,7 @@
 """Rates of the positive class at one threshold."""
 
+import math
+
 from metrics import counts
 from metrics.catalogue.record import Metric
 from metrics.counts import Counts
@@ -151,6 +153,40 @@ RECORDS = (
         reads={Counts: counts.youden},
         lesson="roc-curve",
         aliases=("Youden index", "informedness"),
+    ),
+    Metric(
+        key="lr_positive",
+        name="Positive likelihood ratio",
+        chinese="阳性似然比",
+        formula="recall / false positive rate",
+        range=(0, math.inf),
+        direction="higher",
+        unit="number",
+        meaning="How many times a flag multiplies the odds that a row is positive.",
+        use="To carry a flag's meaning to a setting where positives are rarer or commoner.",
+        pitfall="With a handful of false alarms it is very uncertain, and with none it has no value.",
+        chance="1.",
+        tasks=("binary",),
+        reads={Counts: counts.lr_positive},
+        lesson="roc-curve",
+        aliases=("LR+", "PLR"),
+    ),
+    Metric(
+        key="lr_negative",
+        name="Negative likelihood ratio",
+        chinese="阴性似然比",
+        formula="miss rate / specificity",
+        range=(0, math.inf),
+        direction="lower",
+        unit="number",
+        meaning="What the odds that a row is positive are multiplied by when it is not flagged.",
+        use="To judge whether an unflagged row can be ruled out.",
+        pitfall="It says how far the odds fall, and not how low they end: that depends on the prevalence.",
+        chance="1.",
+        tasks=("binary",),
+        reads={Counts: counts.lr_negative},
+        lesson="roc-curve",
+        aliases=("LR-", "NLR"),
     ),
     Metric(
         key="jaccard",

@@ -13,13 +13,15 @@ from metrics.uncertainty.bootstrap import Progress, bootstrap_interval, paired_b
 from metrics.uncertainty.cautions import caution, refusal, too_few_to_resample
 from metrics.uncertainty.delong import delong_interval, delong_test
 from metrics.uncertainty.interval import Difference, Interval
-from metrics.uncertainty.shares import mcnemar, weighted_wilson, wilson
+from metrics.uncertainty.shares import mcnemar, ratio_of_shares, weighted_wilson, wilson
 from metrics.uncertainty.sources import Source
 from metrics.uncertainty.tally import Tally
 from metrics.undefined import reason_of
 
 _AUC_AS = {"roc_auc": (1, 0), "gini": (2, -1)}
 """The metrics that are the AUC times one number plus another."""
+_RATIOS = {"lr_positive": ("recall", "fpr"), "lr_negative": ("fnr", "specificity")}
+"""The metrics that are one share over another, of other rows."""
 
 _MOST_RESAMPLES, _FEWEST_RESAMPLES = 1000, 30
 _BUDGET = 60_000_000
@@ -56,6 +58,11 @@ def metric_intervals(
             found[metric.key] = Interval.absent(reason)
         elif metric.key in source.shares:
             found[metric.key] = _share_interval(tally, *source.shares[metric.key](*tally.columns))
+        elif metric.key in _RATIOS:
+            top, bottom = (source.shares[key](*tally.columns) for key in _RATIOS[metric.key])
+            found[metric.key] = ratio_of_shares(
+                *_share_with_ends(tally, *top), *_share_with_ends(tally, *bottom)
+            )
         elif metric.key in _AUC_AS:
             truth, steps = tally.columns
             found[metric.key] = _scaled(
@@ -120,7 +127,7 @@ def metric_differences(
 
 
 def _refusal(metric: Metric, source: Source, tally: Tally, sampling: Sampling) -> str | None:
-    resampled = metric.key not in source.shares and metric.key not in _AUC_AS
+    resampled = metric.key not in {*source.shares, *_AUC_AS, *_RATIOS}
     return refusal(metric, source, tally, weighted=sampling.weight is not None, resampled=resampled)
 
 
@@ -155,6 +162,12 @@ def _share_interval(tally: Tally, hits: np.ndarray, among: np.ndarray) -> Interv
     if tally.weight is None:
         return wilson(part, part + rest)
     return weighted_wilson(part, rest, *(float(tally.squares[side].sum()) for side in sides))
+
+
+def _share_with_ends(tally: Tally, hits: np.ndarray, among: np.ndarray) -> tuple[float, Interval]:
+    return float(tally.mass[among & hits].sum() / tally.mass[among].sum()), _share_interval(
+        tally, hits, among
+    )
 
 
 def _share_test(metric: Metric, source: Source, tally: Tally) -> Difference | None:

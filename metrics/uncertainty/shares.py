@@ -47,6 +47,20 @@ def wilson_ends(share: Any, rows: Any, critical: float = Z) -> tuple[Any, Any]:
     return lower(share), 1 - lower(1 - share)
 
 
+def ratio_of_shares(top: float, top_ends: Interval, bottom: float, bottom_ends: Interval) -> Interval:
+    """The interval of the ratio of two independent shares, from their own intervals (Newcombe's MOVER-R)."""
+
+    def lower(p: float, low: float, q: float, high: float) -> float:
+        reach = low * (2 * p - low)
+        return reach and reach / (p * q + math.sqrt((p * q) ** 2 - reach * high * (2 * q - high)))
+
+    low, inverse = (
+        lower(top, top_ends.low, bottom, bottom_ends.high),
+        lower(bottom, bottom_ends.low, top, top_ends.high),
+    )
+    return Interval(low, 1 / inverse, "MOVER, from Wilson's")
+
+
 def mcnemar(only_a: float, only_b: float, rows: float) -> Difference:
     """The exact test of two models' shares, from how many of `rows` only one of them gets right.
 

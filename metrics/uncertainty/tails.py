@@ -1,4 +1,4 @@
-"""Tail areas of Student's t and of a fair coin, which the standard library lacks."""
+"""Tail areas of Student's t and of the binomial, which the standard library lacks."""
 
 import math
 from collections.abc import Callable
@@ -32,6 +32,11 @@ def coin_tails(heads: float, tails: float) -> float:
     if heads + tails > _NORMAL_FROM:
         return t_tails((abs(heads - tails) - 1) / math.sqrt(heads + tails))
     return 2 * _incomplete_beta(0.5, max(heads, tails), min(heads, tails) + 1)
+
+
+def binomial_tail(hits: float, rows: float, chance: float) -> float:
+    """The chance of so many hits or more."""
+    return _incomplete_beta(chance, hits, rows - hits + 1) if hits > 0 else 1.0
 
 
 def boundary(holds: Callable[[float], bool], *, inside: float, outside: float) -> float:

@@ -1,40 +1,43 @@
+import zipfile
+
 import pandas as pd
 from playwright.sync_api import expect
 
 from dashboard.intake.samples import SAMPLES
 
+ROWS = pd.read_csv(SAMPLES["churn"].path)
+CHURNED, SCORES = ROWS["actual"] == "churn", ROWS["boosting"]
 
-def enter(visitor, label, text):
-    box = visitor.page.get_by_label(label, exact=True)
-    box.fill(text)
-    box.press("Enter")
-    visitor.settle()
+
+def bill(threshold, review_from=1):
+    seen = min(threshold, review_from) <= SCORES
+    return (
+        20 * (~CHURNED & (threshold <= SCORES)).sum()
+        + 100 * (CHURNED & ~seen).sum()
+        + 4 * (seen & (threshold > SCORES)).sum()
+    )
+
+
+def priced(visitor):
+    return (
+        visitor.open("decide?sample=churn")
+        .enter("Cost of a false alarm", "20")
+        .enter("Cost of a miss", "100")
+    )
 
 
 def test_the_total_follows_the_drag_and_an_adopted_rule_reaches_explore(visitor):
-    rows = pd.read_csv(SAMPLES["churn"].path)
-    churned, scores = rows["actual"] == "churn", rows["boosting"]
-
-    def bill(threshold):
-        return 20 * (~churned & (scores >= threshold)).sum() + 100 * (churned & (scores < threshold)).sum()
-
-    page = visitor.open("decide?sample=churn").page
-    enter(visitor, "Cost of a false alarm", "20")
-    enter(visitor, "Cost of a miss", "100")
+    page = priced(visitor).page
     total, seen = page.locator('[data-metric="total"]'), set()
     for _ in visitor.drag([0.5, 0.3, 0.1]):
         seen.add(visitor.value())
         assert total.text_content() == f"${bill(visitor.value()):,}"
     assert len(seen) == 3
-    visitor.settle()
 
-    row = page.get_by_role("row").filter(has_text="Lowest cost")
-    row.get_by_role("button", name="Use").click()
-    expect(row).to_contain_text("In use")
-    chosen = visitor.settle().value()
-    assert bill(chosen) == min(map(bill, scores.unique()))
+    chosen = visitor.settle().click("Use 0.").value()
+    assert bill(chosen) == min(map(bill, SCORES.unique()))
 
-    visitor.unfold("How stable is the choice?")
+    visitor.unfold("Other rules, and checks").unfold("How stable is the choice?")
     expect(page.get_by_text("in 9 resamples of 10")).to_be_visible()
     assert visitor.go("Explore").value() == chosen
 
@@ -43,3 +46,46 @@ def test_the_total_follows_the_drag_and_an_adopted_rule_reaches_explore(visitor)
     with page.expect_download() as download:
         page.get_by_role("button", name="Every threshold").click()
     assert pd.read_csv(download.value.path())["cost"].min() == bill(chosen)
+
+
+def test_both_handles_are_live_and_the_band_is_handed_over(visitor):
+    priced(visitor).unfold("Send doubtful cases").click("Add a band").enter("Cost of a review", "4")
+    seen = set()
+    for label, places in (("Review from", [0.3, 0.1, 0.2]), ("Threshold", [0.5, 0.8, 0.15, 0.6])):
+        for _ in visitor.drag(places, label):
+            low, high = visitor.value("Review from"), visitor.value()
+            band = SCORES.between(low, high, "left")
+            assert (visitor.metric("review_rows"), visitor.metric("review_positives")) == (
+                band.sum(),
+                CHURNED[band].sum(),
+            )
+            assert visitor.metric("pass_rows") == (low > SCORES).sum()
+            assert visitor.page.locator('[data-metric="total"]').text_content() == f"${bill(high, low):,}"
+            seen.add((low, high))
+        visitor.settle()
+    assert len(seen) == 7
+    assert (visitor.reload().value("Review from"), visitor.value()) == (low, high)
+    with visitor.page.expect_download() as download:
+        visitor.click("Download the decision")
+    assert (
+        f"Review: {low} <= score < {high}"
+        in zipfile.ZipFile(download.value.path()).read("decision.txt").decode()
+    )
+
+
+def test_a_second_file_chooses_the_threshold(visitor):
+    page = visitor.open("decide").upload("test.csv", b"y,score\n1,0.8\n1,0.35\n0,0.4\n0,0.1\n").page
+    visitor.click("A balance").unfold("Choose on some rows")
+    tuning = {"name": "dev.csv", "mimeType": "text/csv", "buffer": b"y,score\n1,0.9\n1,0.7\n0,0.5\n"}
+    page.get_by_test_id("stMain").locator("input[type=file]").set_input_files(tuning)
+    expect(page.get_by_role("row", name="Tuning rows")).to_contain_text("100.0%")
+    assert (visitor.click("Use 0.7").metric("tp"), visitor.metric("fn")) == (1, 1)
+    assert "Chosen on all 3 rows of dev.csv" in visitor.text()
+    assert visitor.click("Remove dev.csv").value() == 0.7
+
+
+def test_the_picker_finds_a_metric_by_another_name(visitor):
+    visitor.open().choose("Metrics", "NLR")
+    expect(visitor.page.locator('[data-metric="lr_negative"]')).to_be_visible()
+    assert "NLR" not in visitor.choose("Metrics", "TNR").page.get_by_test_id("stSidebar").inner_text()
+    expect(visitor.page.locator('[data-metric="lr_negative"]')).to_be_visible()

@@ -139,6 +139,8 @@ REFERENCES = {
     "fnr": _cell(1, 0, "true"),
     "npv": _cell(0, 0, "pred"),
     "youden": _decided(sk.balanced_accuracy_score, adjusted=True),
+    "lr_positive": lambda p: sk.class_likelihood_ratios(p.truth, p.predicted, sample_weight=p.weights)[0],
+    "lr_negative": lambda p: sk.class_likelihood_ratios(p.truth, p.predicted, sample_weight=p.weights)[1],
     "flag_rate": _mean(lambda p: p.predicted),
     "prevalence": _mean(lambda p: p.truth),
     "accuracy": _decided(sk.accuracy_score),

@@ -169,7 +169,7 @@ def test_rules_that_mean_the_same_are_equal():
 @pytest.mark.parametrize(
     "text",
     [
-        *("", "best", "0.5", "f1:2", "bep:", "fbeta", "fbeta:0", "cost:1", "cost:1,2,3", "cost:a,b"),
+        *("", "best", "0.5", "f1:2", "bep:", "fbeta", "fbeta:0", "cost:1", "cost:1,2,3", "cost:a*b,1"),
         *(
             "cost:1,inf",
             "cost:1,5%",

@@ -20,7 +20,7 @@ from dashboard.settings import Scenario, Settings, Wording
 from dashboard.tasks.registry import evaluate
 from dashboard.views.present.panel import Presentation
 from dashboard.views.present.small_print import NAME_GROUPS, SHOW_EXAMPLES
-from metrics.money import Prices
+from metrics.costs import Costs
 from tests.command import run
 from tests.tables import from_columns
 from tests.task_files import sample
@@ -86,7 +86,7 @@ def test_everything_from_the_file_or_the_presenter_is_escaped():
     predictions = load(from_columns(ATTACK, columns))
     name = predictions.models[0].name
     settings = Settings(
-        wording=Wording(*[ATTACK] * 6), costs=Prices(fp=1), scenarios=(Scenario(ATTACK, 0.3, name),)
+        wording=Wording(*[ATTACK] * 6), costs=Costs(fp=1), scenarios=(Scenario(ATTACK, 0.3, name),)
     )
     html = report(evaluate(predictions, settings.set(SHOW_EXAMPLES, True))).decode()
     assert html.count("</script>") == 2
@@ -122,9 +122,9 @@ def test_the_report_never_overwrites_its_input(tmp_path):
 def test_the_binary_story_in_the_presenters_words_with_its_money():
     table = from_columns("six", {"truth": [1, 1, 1, 0, 0, 0], "score": [0.9, 0.6, 0.2, 0.7, 0.3, 0.1]})
     words = Wording(rows="customers", positive="will cancel", flag="gets a call", currency="$")
-    frame = Presentation.of(
-        evaluate(load(table), Settings(wording=words, costs=Prices(fp=10, fn=100)))
-    ).frame(0.5)
+    frame = Presentation.of(evaluate(load(table), Settings(wording=words, costs=Costs(fp=10, fn=100)))).frame(
+        0.5
+    )
     assert frame["lead"] == (
         "The model picks 3 of 6 customers, and each gets a call: that catches 2 of the 3 that will cancel "
         "(67%), with 1 false alarm."

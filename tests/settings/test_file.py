@@ -10,7 +10,7 @@ from dashboard.intake.reading import read_path
 from dashboard.intake.samples import SAMPLES
 from dashboard.settings import Filter, Option, Scenario, Settings, Threshold, Wording
 from dashboard.settings.file import dump_settings, parse_settings
-from metrics.money import Prices
+from metrics.costs import Costs
 from tests.command import run, scored
 
 CHURN = SAMPLES["churn"].path
@@ -19,7 +19,7 @@ FULL = Settings(
     metrics=("f1", "mcc"),
     model="logistic",
     thresholds=(Threshold("logistic", None, 0.1 + 0.2), Threshold("boosting", None, "top:100")),
-    costs=Prices(fp=5, fn=120.5),
+    costs=Costs(fp=5, fn=120.5),
     wording=Wording(title="流失 </script>", currency="€"),
     scenarios=(Scenario("Strict", 0.8, "logistic"),),
     options=(("a_flag", True), ("a_number", 2.0), ("a_word", "rank")),
@@ -69,7 +69,7 @@ def test_a_version_1_file_gives_its_numbers_on_the_command_line(tmp_path):
         ({"colour": "red"}, "no setting called 'colour'"),
         ({"costs": {"fee": 1}}, "no setting called 'costs.fee'"),
         ({"threshold": True}, "'threshold' cannot be true"),
-        ({"costs": {"fp": "dear"}}, "'costs.fp' cannot be"),
+        ({"costs": {"fp": "dear"}}, "no column 'dear'"),
         ({"costs": {"fp": float("nan")}}, "'costs.fp' cannot be"),
         ({"roles": {"task": "ranking"}}, "'roles.task' cannot be"),
         ({"thresholds": [{"model": "logistic"}]}, "needs model, label and value"),

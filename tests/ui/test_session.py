@@ -15,10 +15,10 @@ from dashboard.ui.opening import settle
 from dashboard.ui.request import Edit
 from dashboard.ui.session import Session
 from dashboard.views.data import role_controls
-from metrics.money import Prices
+from metrics.costs import Costs
 
 ROWS = "id,truth,audit,score,site\na,1,bad,0.9,x\nb,1,ok,0.6,y\nc,0,bad,0.7,x\nd,0,ok,0.2,y\ne,0,ok,0.1,y\n"
-COSTS = Prices(fp=10, fn=150, tp=-5, tn=-1)
+COSTS = Costs(fp=10, fn=150, tp=-5, tn=-1)
 
 
 class Tab(Session):
@@ -94,17 +94,19 @@ def test_each_sample_keeps_its_own_settings():
 
 
 def test_costs_and_the_cost_rule_follow_a_swap_of_the_positive_class(tab):
-    tab.edit(lambda settings: with_costs(settings.with_threshold("score", None, "cost:1,1"), Prices(10, 150)))
+    tab.edit(
+        lambda settings: with_costs(settings.with_threshold("score", None, "cost:1,1"), None, Costs(10, 150))
+    )
     swapped = tab.set("--positive", "0").settings
-    assert (swapped.costs, swapped.threshold_for("score")) == (Prices(150, 10), "cost:150,10")
-    tab.edit(lambda settings: with_costs(settings, Prices(fp=200, fn=10, tp=-3)))
-    assert tab.set("--positive", "1").settings.costs == Prices(fp=10, fn=200, tn=-3)
+    assert (swapped.costs, swapped.threshold_for("score")) == (Costs(150, 10), "cost:150,10")
+    tab.edit(lambda settings: with_costs(settings, None, Costs(fp=200, fn=10, tp=-3)))
+    assert tab.set("--positive", "1").settings.costs == Costs(fp=10, fn=200, tn=-3)
 
 
 def test_undo_names_and_takes_back_each_kind_of_change(tab):
     steps = {
         "filter on site": lambda: tab.set("--where", [Filter("site", ("y",))]),
-        "cost of a miss": lambda: tab.edit(partial(with_costs, costs=replace(COSTS, fn=9))),
+        "cost of a miss": lambda: tab.edit(partial(with_costs, label=None, costs=replace(COSTS, fn=9))),
         "positive class": lambda: tab.set("--positive", "0"),
         "truth": lambda: tab.choose("Truth", "audit"),
         "adding b.csv": lambda: tab.do(tab.add, [File("b.csv", ROWS.encode())]),

@@ -14,7 +14,7 @@ from dashboard.progress import silent
 from dashboard.settings import Roles, Settings, Wording
 from dashboard.tasks.registry import evaluate
 from dashboard.views.decide.page import decide
-from metrics.money import Prices
+from metrics.costs import Costs
 from tests.tables import from_columns
 from tests.task_files import sample
 
@@ -22,7 +22,8 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 TRUTH = [1, 1, 0, 1, 0, 0, 1, 0, 0, 0]
 SCORES = [0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1]
-PRICED = Settings(costs=Prices(fp=1, fn=10), wording=Wording(currency="$"))
+PLAIN = Settings(options=(("floor_with_confidence", False),))
+PRICED = dataclasses.replace(PLAIN, costs=Costs(fp=1, fn=10), wording=Wording(currency="$"))
 
 
 def made(truth=TRUTH, scores=SCORES, **amounts):
@@ -47,7 +48,7 @@ def opened(blocks):
 
 class Page:
     def __init__(self, predictions, settings=None):
-        self.predictions, self.settings = predictions, settings or Settings()
+        self.predictions, self.settings = predictions, settings or PLAIN
         self.blocks = list(opened(decide(evaluate(predictions, self.settings))))
         self.text = "\n".join(block.text for block in self.of(b.Sentence))
 
@@ -64,7 +65,22 @@ class Page:
 
     def enter(self, label, value):
         (control,) = (each for each in self.of(b.Control) if each.label == label)
-        return Page(self.predictions, control.apply(self.settings, value))
+        typed = str(value) if isinstance(control, b.TextBox) else value
+        return Page(self.predictions, control.apply(self.settings, typed))
+
+    def press(self, label):
+        button = next(each for each in self.of(b.Button) if each.label.startswith(label))
+        return Page(self.predictions, button.apply(self.settings))
+
+    def aim(self, goal):
+        (question,) = (each for each in self.of(b.Switch) if each.label == "What matters most?")
+        (value,) = (value for value, label in question.choices.items() if label == goal)
+        return Page(self.predictions, question.apply(self.settings, value))
+
+    @property
+    def lead(self):
+        (lead,) = (each.text for each in self.of(b.Sentence) if each.tone == "lead")
+        return lead
 
     @property
     def threshold(self):
@@ -91,10 +107,18 @@ def test_rules_that_agree_share_a_point_on_the_curve():
     assert points["3"] == ["Break-even point; Best F1; Youden's J"]
 
 
-def test_the_answer_is_the_best_f1_until_costs_are_known():
-    assert Page(made()).text.startswith("Best F1: a threshold of 0.7 catches 75% of the positives")
+def test_the_page_asks_what_matters_and_shows_only_that_answers_controls():
+    def controls(page):
+        bars = (each for each in decide(evaluate(page.predictions, page.settings)) if isinstance(each, b.Bar))
+        return [each.label for bar in bars for each in bar.blocks if isinstance(each, b.Control)]
+
+    page = Page(made())
+    assert page.lead == "Enter what a false alarm and a miss cost."
+    assert controls(page.aim("A limit on workload")) == ["Flag at most"]
+    assert controls(page.aim("A floor")) == ["A floor on", "Least precision, in %", "With 95% confidence"]
+    assert page.aim("A balance").lead.startswith("Best F1: a threshold of 0.7 catches 75% of the positives")
     lead = "Lowest cost: a threshold of 0.4 costs $3, which is $3 less than flagging everybody."
-    assert Page(made(), PRICED).text.startswith(lead)
+    assert Page(made(), PRICED).lead == lead
 
 
 def test_a_click_adopts_a_rule_for_every_page():
@@ -103,30 +127,81 @@ def test_a_click_adopts_a_rule_for_every_page():
     assert evaluate(page.predictions, page.settings).threshold == 0.9
 
 
-def test_an_adopted_rule_follows_its_box():
-    page = Page(made()).use("Precision at least 90%").enter("Least precision, in %", 75)
-    assert (page.threshold, page.table()["Precision at least 75%"][0]) == (0.7, "✓ In use")
-    assert page.use("At most 10% flagged").enter("Flag at most", "5").threshold == 0.6
+def test_a_chosen_threshold_stays_put_and_the_new_best_is_offered_beside_it():
+    page = Page(made(), PRICED).press("Use 0.4").enter("Cost of a false alarm", 50)
+    assert page.threshold == 0.4
+    assert page.lead.startswith("In use (Lowest cost at earlier prices): a threshold of 0.4 costs $150")
+    assert page.press("Use 0.9").threshold == 0.9
+    floor = Page(made()).use("Precision at least 90%").enter("Least precision, in %", 75)
+    assert (floor.threshold, floor.press("Use 0.7").table()["Precision at least 75%"][0]) == (0.9, "✓ In use")
 
 
-def test_an_adopted_cost_rule_follows_the_costs_and_goes_with_them():
-    page = Page(made(), PRICED).use("Lowest cost").enter("Cost of a false alarm", 50)
-    assert page.threshold == 0.9
-    cleared = page.enter("Cost of a false alarm", None).enter("Cost of a miss", 0)
-    assert (cleared.threshold, cleared.settings.costs) == (0.5, None)
-
-
-def test_a_rule_from_a_link_fills_in_its_boxes():
+def test_a_bare_rule_fills_in_its_boxes_and_follows_them():
     page = Page(made(), Settings(threshold="cost:1,10"))
-    assert [box.value for box in page.of(b.Number)[:4]] == [1, 10, 0, 0]
-    assert page.enter("Gain from a catch", 5).settings.costs == Prices(tp=-5, fp=1, fn=10)
-    assert Page(made(), Settings(threshold="recall:0.5")).table()["Recall at least 50%"][0] == "✓ In use"
+    assert [box.value for box in page.of(b.TextBox)[:4]] == ["1", "10", "0", "0"]
+    assert page.enter("Gain from a catch", 5).settings.costs == Costs(tp=-5, fp=1, fn=10)
+    assert page.enter("Cost of a false alarm", 50).threshold == 0.9
+    assert (
+        Page(made(), Settings(threshold="precision:0.9")).enter("Least precision, in %", 75).threshold == 0.7
+    )
+
+
+def test_confidence_is_on_for_a_new_floor_and_off_for_a_bare_one():
+    assert "with 95% confidence" in Page(made(), Settings()).aim("A floor").lead
+    bare = Page(made(), Settings(threshold="recall:0.5"))
+    assert bare.lead.startswith("Recall at least 50%: ")
+    assert bare.enter("With 95% confidence", True).settings.confidence == 0.95
+
+
+def test_a_safe_floor_says_what_the_safety_costs_and_what_it_promises():
+    truth, scores = np.tile([1, 0], 100), np.linspace(0, 0.5, 200) + np.tile([0.3, 0], 100)
+    page = Page(made(truth, scores), Settings()).aim("A floor").enter("A floor on", "recall").press("Use")
+    # Of 100 positives, 87 is the least that a recall of 80% gives under 5% of the time.
+    assert np.count_nonzero(scores[truth == 1] >= page.threshold) == 87
+    assert "The safety costs precision" in page.text and "a small test set will miss" in page.text
+    assert "flatters" not in page.text
+
+
+def test_a_useless_model_and_few_positives_get_a_warning_with_their_answer():
+    rng = np.random.default_rng(3)
+    assert "cannot be told from chance" in Page(made(rng.integers(0, 2, 900), rng.random(900))).text
+    rare = Page(made(1 * (np.arange(900) < 8), np.linspace(1, 0, 900))).text
+    assert "only 8 positive rows to choose on" in rare and "from chance" not in rare
+
+
+def test_the_range_of_costs_over_which_the_threshold_stays_near_the_best():
+    # At 0.4 the mistakes cost 3, and at 0.7 they cost 1 and a miss: 3 <= 1.05 * (1 + miss).
+    assert "while a miss costs at least 1.86 times" in Page(made(), PRICED).press("Use 0.4").text
+
+
+def test_a_cost_may_be_a_column_and_the_money_caught_is_shown():
+    rows = {"label": TRUTH, "score": SCORES, "amount": [50, 1, 9, 20, 9, "", 2, 9, 9, 9]}
+    page = Page(load(from_columns("ten.csv", rows))).enter("Cost of a false alarm", 4)
+    page = page.enter("Cost of a miss", "1 + 0.5*amount")
+    frame = page.of(b.Panel)[0].stops.frame(0.8)
+    assert (frame["total"], frame["money_caught"], frame["money_caught_detail"]) == ("17", "51", "70% of 73")
+    with pytest.raises(InputError, match="row 6 is empty"):
+        page.enter("Cost of a false alarm", "amount")
+
+
+def test_a_band_is_set_by_hand_by_capacity_or_by_the_cost_of_a_review():
+    def edges(page):
+        return (lower := page.of(b.Panel)[0].lower) and lower.value, page.threshold
+
+    page = Page(made(), PRICED).enter("The reviewers' capacity", 2)
+    assert edges(page) == (0.3, 0.5)
+    moved = Page(page.predictions, page.of(b.Panel)[0].lower.on_release(page.settings, 0.45))
+    assert edges(moved) == (0.45, 0.5)
+    assert edges(Page(page.predictions, moved.of(b.Panel)[0].on_release(moved.settings, 0.2))) == (0.2, 0.2)
+    # Five reviews at 0.5 leave no mistake.
+    priced = page.press("Remove the band").enter("Cost of a review", 0.5).press("Use")
+    assert (edges(priced), "costs $2.50" in priced.lead) == ((0.4, 0.9), True)
 
 
 def test_costs_from_a_link_outlast_its_rule():
     page = Page(made(), Settings(threshold="cost:1,10"))
     dragged = page.of(b.Panel)[0].on_release(page.settings, 0.7)
-    assert dragged.costs == page.use("Best F1").settings.costs == Prices(fp=1, fn=10)
+    assert dragged.costs == page.use("Best F1").settings.costs == Costs(fp=1, fn=10)
 
 
 def test_a_rule_that_needs_an_infinite_threshold_is_not_met():
@@ -135,31 +210,35 @@ def test_a_rule_that_needs_an_infinite_threshold_is_not_met():
 
 
 def test_a_floor_out_of_reach_says_so_with_the_best_there_is():
-    page = Page(made([0, *TRUTH[1:]]))
+    page = Page(made([0, *TRUTH[1:]])).aim("A floor")
+    assert page.lead.startswith("Precision at least 90% (not met)")
     assert "No threshold reaches 90% precision. This one gives the best there is, 50%." in page.text
-    assert page.use("Precision at least 90% (not met)").text.count("No threshold reaches 90%") == 1
 
 
 @pytest.mark.parametrize(
-    ("label", "value", "remedy"),
+    ("aim", "label", "value", "remedy"),
     [
-        ("Flag at most", "many", "whole number of rows"),
-        ("Beta of the F-score", 0, "above 0"),
-        ("Positives in production, in %", 100, "below 100%"),
-        ("Cost of a miss", 1e300, "larger unit"),
+        ("top", "Flag at most", "many", "whole number of rows"),
+        ("fbeta", "Beta of the F-score", 0, "above 0"),
+        ("f1", "Positives in production, in %", 100, "below 100%"),
+        ("cost", "Cost of a miss", 1e300, "larger unit"),
+        ("cost", "Cost of a miss", "price", "no column 'price'"),
+        ("cost", "Cost of a miss", "2*3*score", "not a cost"),
+        ("cost", "Cost of a review", -1, "0 or more"),
     ],
 )
-def test_a_bad_entry_names_the_remedy(label, value, remedy):
+def test_a_bad_entry_names_the_remedy(aim, label, value, remedy):
     with pytest.raises(InputError, match=remedy):
-        Page(made()).enter(label, value)
+        Page(made(), Settings(options=(("what_matters_most", aim),))).enter(label, value)
 
 
 def test_the_live_total_prices_all_four_outcomes_beside_nobody_and_everybody():
-    settings = dataclasses.replace(PRICED, costs=Prices(tp=-20, fp=2, fn=5, tn=-1))
-    frame = Page(made(), settings).of(b.Panel)[0].stops.frame(0.6)
+    settings = dataclasses.replace(PRICED, costs=Costs(tp=-20, fp=2, fn=5, tn=-1))
+    panel = Page(made(), settings).of(b.Panel)[0]
     # 3 caught, 2 false alarms, 1 missed and 4 cleared; of 4 positives and 6 negatives.
-    assert [frame[key] for key in ("total", "nobody", "everybody")] == ["$55", "-$14", "$68"]
-    assert (frame["nobody_detail"], frame["everybody_detail"]) == ("$69 worse", "$13 better")
+    assert panel.stops.frame(0.6)["total"] == "$55"
+    written = [text for trace in panel.blocks[0].above.data for text in trace.get("text", ())]
+    assert {"flag nobody <b>-$14</b>", "flag everybody <b>$68</b>"} < {*written}
 
 
 def test_another_prevalence_moves_precision_and_cost_but_not_the_roc_curve():
@@ -196,6 +275,17 @@ def test_one_class_of_many_gets_its_own_threshold():
     assert page.settings.threshold_for("logistic", "3") is None
 
 
+def test_each_class_has_its_own_costs_and_the_answer_names_it():
+    eight = Page(sample("digits"), Settings(label="8")).enter("Cost of a miss", 7)
+    three = Page(eight.predictions, dataclasses.replace(eight.settings, label="3"))
+    assert (three.lead, eight.lead.startswith("“8” against the rest. Lowest cost")) == (
+        "“3” against the rest. Enter what a false alarm and a miss cost.",
+        True,
+    )
+    settings = three.enter("Cost of a miss", 2).settings
+    assert (settings.costs_for("8").fn, settings.costs_for("3").fn) == (7, 2)
+
+
 def test_data_without_scores_is_told_what_it_needs():
     labels = load(from_columns("labels.csv", {"actual": TRUTH, "predicted": TRUTH[::-1]}))
     for predictions, lacking in ((labels, "column of scores"), (sample("diabetes"), "regression")):
@@ -203,7 +293,16 @@ def test_data_without_scores_is_told_what_it_needs():
         assert lacking in needs.text
 
 
-@pytest.mark.parametrize("settings", [Settings(), PRICED, Settings(threshold="top:0")])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        Settings(options=(("what_matters_most", "f1"),)),
+        PRICED,
+        Settings(threshold="top:0"),
+        Settings(threshold="precision:0.5", confidence=0.9, review_capacity="20%"),
+        Settings(threshold="cost:1,10", review_cost=0.2),
+    ],
+)
 @pytest.mark.parametrize(
     "predictions",
     [
@@ -222,3 +321,4 @@ def test_awkward_data_gets_an_answer_in_words(predictions, settings):
     assert [each.tone for each in page.of(b.Sentence)].count("lead") == 1
     assert not {"nan", "inf", "-inf"} & set(page.text.replace(".", " ").split())
     assert "expect about undefined" not in page.text
+    assert page.of(b.Download)[0].make()

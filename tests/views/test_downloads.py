@@ -4,7 +4,7 @@ from sklearn import metrics as sk
 
 from dashboard.intake.samples import SAMPLES
 from dashboard.settings import Roles, Settings, Threshold
-from metrics.money import Prices
+from metrics.costs import Costs
 from tests.taken import EMAILS, Taken, taken_from, written
 
 
@@ -26,7 +26,7 @@ def test_the_metrics_file_has_every_model_at_its_own_threshold():
 
 
 def test_the_table_of_thresholds_has_a_row_for_each_distinct_score():
-    table = Taken("emails.csv", written(EMAILS), Settings(costs=Prices(fp=1, fn=10))).table("thresholds.csv")
+    table = Taken("emails.csv", written(EMAILS), Settings(costs=Costs(fp=1, fn=10))).table("thresholds.csv")
     assert table[["threshold", "tp", "fp", "fn", "tn", "cost"]].to_numpy().tolist() == [
         [0.9, 1, 0, 2, 3, 20],
         [0.8, 2, 1, 1, 2, 11],

@@ -8,7 +8,7 @@ import pytest
 
 from dashboard.intake.samples import SAMPLES
 from dashboard.settings import Filter, Settings, Wording
-from metrics.money import Prices
+from metrics.costs import Costs
 from tests.pages import PAGES, drawn
 from tests.task_files import FRESH, loaded, noisy_groups, pair, sample, scored_classes, scored_labels
 
@@ -22,7 +22,7 @@ SCORES = (0.3 * TRUTH + 0.7 * RANDOM.random(ROWS)).round(2)
 NAMES = [f"{TAG}a", "b%{x}", "c"]
 REGIONS = {f"{TAG}region": np.resize(NAMES, ROWS)}
 EMPTY_REGION = {**REGIONS, "weight": np.resize([0.5, 0, 2], ROWS), "count": np.resize([3, 1, 1], ROWS)}
-WORDED = Settings(costs=Prices(fp=1, fn=5, tp=-2), wording=Wording(*[TAG + "{x}"] * 6))
+WORDED = Settings(costs=Costs(fp=1, fn=5, tp=-2), wording=Wording(*[TAG + "{x}"] * 6))
 
 
 def binary(truth, scores=None, labels=None, **more):

@@ -159,7 +159,9 @@ class Page:
 
     def after(self, label, *value):
         """The page once that button is pressed, or that control is set."""
-        return Page(self.name, self.data, self.control(label).apply(self.settings, *value))
+        control = self.control(label)
+        typed = map(str, value) if isinstance(control, b.TextBox) else value
+        return Page(self.name, self.data, control.apply(self.settings, *typed))
 
     def dragged_to(self, place):
         """What the panel shows with its handle at the left end, 0, or at the right, 1."""

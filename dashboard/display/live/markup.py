@@ -262,18 +262,24 @@ def _track(block: b.Track, sheet: Sheet) -> Markup:
         tag("span", label, class_="be-pin be-pin-late" if at > 0.85 else "be-pin", style=f"--at:{at:.5f}")
         for label, at in places.items()
     )
+    labels = {"be-upper": panel.label} | ({"be-lower": panel.lower.label} if panel.lower else {})
+    handles = (
+        tag("input", type="range", min=0, max=1, step="any", aria_label=label, class_=which)
+        for which, label in labels.items()
+    )
     rail = tag(
         "div",
         _plot(block.above, sheet) if block.above else NOTHING,
-        tag("input", type="range", min=0, max=1, step="any", aria_label=panel.label),
+        *handles,
         tag("div", *pins, class_="be-pins", aria_hidden="true"),
         class_=f"be-rail be-filled-{block.filled}",
     )
-    box = (
-        tag("input", type="text", autocomplete="off", aria_label=f"{panel.label} value")
-        if panel.typed
-        else tag("output", data_slot="$text", aria_live="off")
-    )
+
+    def box(which: str, label: str) -> Markup:
+        typed = tag("input", type="text", autocomplete="off", aria_label=f"{label} value")
+        value = typed if panel.typed else tag("output", data_slot="$text", aria_live="off")
+        return tag("div", tag("span", label, aria_hidden="true"), value, class_=f"be-box {which}")
+
     jumps = (
         tag(
             "button",
@@ -287,7 +293,7 @@ def _track(block: b.Track, sheet: Sheet) -> Markup:
     )
     side = tag(
         "div",
-        tag("div", tag("span", panel.label, aria_hidden="true"), box, class_="be-box"),
+        *(box(*each) for each in labels.items()),
         tag("div", *jumps, class_="be-jumps"),
         _switch(block.switch, sheet) if block.switch else NOTHING,
         tag("p", class_="be-caption be-said", role="status"),

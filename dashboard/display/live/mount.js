@@ -32,14 +32,34 @@ class Mount {
     // Python's word on the value is out of date while the handle is held, or a newer one is on its way there.
     const awaited = this.sent && data.heard !== this.sent.id && Date.now() - this.sent.time < ANSWER_WAIT_MS;
     if (!awaited) this.sent = null;
-    const handled = this.track && (this.track.held || this.track.moved || awaited);
+    const handled = this.tracks.some((track) => track.held || track.moved || awaited);
     if (rebuilt && handled && data.table) return;
     this.data = data;
     if (rebuilt) this.build(rows);
-    else if (this.track && !handled && data.release !== null) this.track.accept(data.row);
+    else if (this.track && !handled && data.release !== null) this.accept();
     this.recolour();
     this.settle();
     this.refuse(data.refusal);
+  }
+
+  get tracks() {
+    return [this.track, this.lower].filter(Boolean);
+  }
+
+  /** Put the handles where Python has them. */
+  accept() {
+    this.track.accept(this.data.row);
+    this.lower?.accept(this.data.lower_row);
+  }
+
+  /** Draw the state of the handles. The upper one pushes the lower before it, and Python does the same. */
+  follow() {
+    const { track, lower } = this;
+    if (!lower) return this.move(track.row);
+    if (!lower.row) return undefined;
+    if (lower.row.$value <= track.row.$value) return this.move(withSums(track.row, lower.row, this.data.lower));
+    lower.released = track.row.$value;
+    return lower.go(track.row);
   }
 
   /** Say why the last change was not made, beside the control that asked for it. */
@@ -66,13 +86,16 @@ class Mount {
     this.plots = [...root.querySelectorAll(".be-plot")].map((element, i) => new Plot(element, data.charts[i], colour));
     this.slots = [...root.querySelectorAll("[data-slot]")];
     this.row = this.late = null;
-    const tell = data.release === null ? null : (value, typed) => this.tell(data.release, value, typed);
-    this.track = root.querySelector(".be-rail") && new Track(root, rows, (row) => this.move(row), tell);
-    if (this.track) this.track.accept(data.row);
+    const teller = (action) => (action === null ? null : (value, typed) => this.tell(action, value, typed));
+    const follow = () => this.follow();
+    this.track = root.querySelector(".be-rail") && new Track(root, rows, follow, teller(data.release));
+    this.lower = data.lower && new Track(root, rows, follow, teller(data.lower.release), "be-lower");
+    this.lower?.stayUnder(this.track);
+    if (this.track) this.accept();
     else if (data.row) this.move(data.row);
     for (const plot of this.plots) {
       plot.element.classList.toggle("be-grip", Boolean(plot.figure.grip));
-      plot.draw(data.row ?? {});
+      plot.draw(this.row ?? {});
       this.sizes.observe(plot.element);
     }
     old.forEach((element) => Plotly.purge(element));
@@ -121,7 +144,7 @@ class Mount {
   /** Show the slow results that belong to this very state, and dim whatever is out of date. */
   settle() {
     const { track, data, root } = this;
-    this.waiting = Boolean(track?.onRelease && (track.moved || this.sent));
+    this.waiting = Boolean(track?.onRelease && (this.tracks.some((each) => each.moved) || this.sent));
     document.documentElement.classList.toggle("be-moving", [...mounts.values()].some((each) => each.waiting));
     const found = this.waiting || (track && track.row.$value !== data.row.$value) ? undefined : late[data.stamp];
     root.classList.toggle("be-awaiting", !found);
@@ -142,12 +165,13 @@ class Mount {
 
   tell(action, value = null, typed = false) {
     const headings = [...document.querySelectorAll("[data-reveal]")].map((each) => each.textContent);
-    beforeClick = action === this.data.release ? null : new Set(headings);
-    this.used = action === this.data.release ? this.track.range : document.activeElement;
+    const handle = [this.data.release, this.data.lower?.release].indexOf(action);
+    beforeClick = handle < 0 ? new Set(headings) : null;
+    this.used = handle < 0 ? document.activeElement : this.track.range;
     clearTimeout(this.forget);
     this.forget = setTimeout(() => (beforeClick = null), 3000);
     this.sent = { id: Math.random().toString(36).slice(2), time: Date.now() };
-    this.send({ id: this.sent.id, digest: this.data.digest, action: Number(action), value, typed });
+    this.send({ id: this.sent.id, digest: this.data.digest, action: Number(action), value, handle, typed });
     this.settle();
   }
 

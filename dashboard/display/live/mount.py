@@ -11,11 +11,12 @@ from typing import Any
 from plotly.offline import get_plotlyjs
 
 from dashboard.display import blocks as b
+from dashboard.display import formatting
 from dashboard.display.live.markup import Sheet
 from dashboard.display.live.wire import plain_data, to_json
 
 HERE = Path(__file__).parent
-SCRIPTS = ("nudge.js", "plot.js", "track.js", "mount.js")
+SCRIPTS = ("nudge.js", "plot.js", "track.js", "sums.js", "mount.js")
 
 
 @cache
@@ -51,9 +52,13 @@ def mount(content: b.Panel | Sequence[b.Drawn], *, offline: bool = False) -> Mou
     if panel:
         data["table"] = panel.stops.table
         data["release"] = sheet.action(panel.on_release) if panel.on_release and not offline else None
+    if panel and (lower := panel.lower):
+        money = formatting.amount("\0", lower.currency).split("\0")
+        data["lower"] = {"release": sheet.action(lower.on_release), "sums": dict(lower.sums), "money": money}
     data["digest"] = hashlib.sha1(to_json(data).encode(), usedforsecurity=False).hexdigest()
     if panel:
         data["row"] = panel.stops.row(panel.value)
+        data["lower_row"] = panel.lower and panel.stops.row(panel.lower.value)
     return Mount(data, sheet)
 
 

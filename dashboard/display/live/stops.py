@@ -19,6 +19,13 @@ Frame = Mapping[str, Any]
 TABLE_BYTES = 450_000
 PLACE = "$place"
 """A slot that every frame has: where the handle is, from 0 to 1."""
+LOWER_PLACE = "$lower_place"
+"""The same for a second handle."""
+
+
+def both_handles(slot: str, upper: float, lower: float) -> Frame:
+    """A stop's part in a sum, with the upper handle on it and with the lower. As text, no digit is lost."""
+    return {f"{slot}+": repr(float(upper)), f"{slot}-": repr(float(lower))}
 
 
 @dataclass(frozen=True)

@@ -15,12 +15,12 @@ async function unpack(table) {
 
 class Track {
   /** `onMove(row)` draws. `onRelease(value, typed)` tells Python, and is null where there is no Python to tell. */
-  constructor(root, rows, onMove, onRelease) {
+  constructor(root, rows, onMove, onRelease, which = "be-upper") {
     Object.assign(this, { rows, onMove, onRelease, held: false });
-    this.range = root.querySelector('.be-rail input[type="range"]');
-    this.box = root.querySelector(".be-box input");
+    this.range = root.querySelector(`.be-rail input.${which}`);
+    this.box = root.querySelector(`.be-box.${which} input`);
     this.said = root.querySelector(".be-said");
-    this.jumps = [...root.querySelectorAll("[data-jump]")];
+    this.jumps = which === "be-upper" ? [...root.querySelectorAll("[data-jump]")] : [];
 
     this.range.onpointerdown = () => this.hold();
     this.range.oninput = () => this.slide();
@@ -45,6 +45,7 @@ class Track {
   }
 
   go(row) {
+    if (this.above && row.$value > this.above.row.$value) row = this.above.row;
     this.range.value = row.$place;
     if (row === this.row) return;
     this.row = row;
@@ -138,6 +139,17 @@ class Track {
       this.box.value = this.taken = this.row.$text;
       if (Number(this.row.$text) !== value) this.said.textContent = `Snapped to the nearest stop, ${this.row.$text}.`;
     }
+  }
+
+  /** Make this the lower of two handles. The pointer gets whichever is nearer. */
+  stayUnder(above) {
+    this.above = above;
+    const rail = this.range.parentElement;
+    rail.onpointermove = (event) => {
+      if (event.buttons) return;
+      const { left, width } = this.range.getBoundingClientRect();
+      rail.classList.toggle("be-near-lower", (event.clientX - left) / width < (this.row.$place + above.row.$place) / 2);
+    };
   }
 
   get moved() {

@@ -150,6 +150,16 @@ def _is_one_of(label: str, words: frozenset[str]) -> bool:
     return whole in words or not words.isdisjoint(parse(label).words[:1])
 
 
+def tuning_offer(predictions: Predictions) -> Filter | None:
+    """The validation rows of a column that has test rows too; or failing those, its training rows."""
+    for name in split_columns(survey_of(predictions.table, predictions.roles).of(predictions.slices)):
+        labels = predictions.table.columns[name].labels().names
+        for words in (VALIDATION, TRAINING) if any(_is_one_of(each, TESTING) for each in labels) else ():
+            if chosen := tuple(each for each in labels if _is_one_of(each, words)):
+                return Filter(name, chosen)
+    return None
+
+
 def keeping(kept: Filter) -> Remedy:
     return Remedy(f"Keep the rows where {kept.in_words()}", "--where", (kept,))
 

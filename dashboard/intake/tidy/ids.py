@@ -116,6 +116,12 @@ def hold_the_same_ids(a: DataTable, b: DataTable) -> bool:
     return False
 
 
+def id_columns(table: DataTable) -> list[Column]:
+    """Those that are named like an id and look like one. An unnamed index only counts its own file's rows."""
+    named = (each for name, each in table.columns.items() if _ID.fullmatch(name) and name != "index")
+    return [*filter(_could_be_id, named)]
+
+
 def _spanning(shared: Sequence[Pair]) -> list[Pair]:
     """The first few shared columns that together tell the rows apart, as `store` and `day` do."""
     parts = [pair for pair in shared if all(map(_could_be_part, pair))]

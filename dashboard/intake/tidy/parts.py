@@ -1,4 +1,4 @@
-"""One table from several files with the same columns, as Spark and other engines write it."""
+"""One table from several files with the same columns, as Spark writes it, or as tuning rows come."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -16,8 +16,9 @@ from dashboard.intake.formats.content import Content, Members
 from dashboard.intake.formats.typed import from_python
 from dashboard.intake.refusals import NoRows, check_shape
 from dashboard.intake.table import DataTable
+from dashboard.intake.tidy.header import distinct_names
 from dashboard.phrases import quoted
-from dashboard.settings import Reading
+from dashboard.settings import Filter, Reading
 
 
 def stack(members: Members, tidy: Callable[[Content, Reading], DataTable], reading: Reading) -> DataTable:
@@ -56,6 +57,39 @@ def stack(members: Members, tidy: Callable[[Content, Reading], DataTable], readi
     dropped = sum(part.dropped for part in parts.values())
     findings = (*notes[:10], *warnings[:10])
     return DataTable(columns, first.has_header, findings, dropped=dropped, undone=reading.undone)
+
+
+def with_tuning_rows(table: DataTable, more: DataTable) -> DataTable:
+    """`more` under the table, with a column that says which file each row is from."""
+    if len(table.columns.keys() & more.columns.keys()) < 2:
+        raise InputError(
+            f"The tuning rows need the columns of '{table.name}' ({quoted(table.columns)}), "
+            f"but '{more.name}' has {quoted(more.columns)}. Give both files the same headers."
+        )
+    sizes, columns = (len(table), len(more)), {}
+    for name, column in table.columns.items():
+        below = (
+            more.columns[name]
+            if name in more.columns
+            else Column(name, pa.nulls(len(more), column.cells.type))
+        )
+        columns[name] = replace(_stacked([column, below]), namesake=column.namesake)
+    marker = distinct_names([*columns, "source file"])[0][-1]
+    codes = from_numpy(np.repeat(np.arange(2, dtype=np.int32), sizes))
+    columns[marker] = Column(
+        marker, pa.DictionaryArray.from_arrays(codes, from_texts([table.name, more.name]))
+    )
+    check_shape(sum(sizes), len(columns))
+    return replace(
+        table,
+        columns=columns,
+        findings=(*table.findings, *(each.about(more.name) for each in more.findings)),
+        origins=(*table.origins, replace(more.origins[0], columns=())),
+        numbering=np.concatenate([each.row_numbers(np.arange(len(each))) for each in (table, more)]),
+        delimiter=None,
+        dropped=table.dropped + more.dropped,
+        tuning=Filter(marker, (more.name,)),
+    )
 
 
 def _with_keys(table: DataTable, name: str) -> DataTable:

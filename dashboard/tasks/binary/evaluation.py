@@ -10,20 +10,23 @@ from dashboard.display import formatting
 from dashboard.display.thresholds import threshold_text
 from dashboard.evaluation import Evaluation, Forecast, OperatingPoint, Summary, cached
 from dashboard.evaluation.cautions import class_shares
-from dashboard.evaluation.result import json_number
-from dashboard.evaluation.rules import with_implied_costs
+from dashboard.evaluation.money import acting_threshold, bill_of
+from dashboard.evaluation.result import json_number, whole
 from dashboard.evaluation.summaries import CALIBRATION, PROBABILITIES, RANKING, of_decisions
 from dashboard.evaluation.thresholds import (
-    choice_of,
+    band_counts,
+    by_rule,
     nearest_finite,
     reproduces_labels,
     threshold_behind,
     usual_threshold,
+    with_band,
 )
 from dashboard.findings import Finding
+from dashboard.settings import read_rule
 from metrics.calibration import Calibration
 from metrics.counts import Counts
-from metrics.money import total_cost
+from metrics.floors import FLOORS
 from metrics.probability import Probabilities
 from metrics.ranking import Ranking, break_even
 from metrics.uncertainty import sources
@@ -46,20 +49,26 @@ def _first_point(evaluation: Evaluation) -> OperatingPoint:
 
 
 def operating_point(evaluation: Evaluation) -> OperatingPoint:
-    """The user's number, the user's rule, or the first threshold."""
+    """The user's number, the user's rule, or the first threshold; with any review band."""
     wanted = evaluation.chosen_threshold
-    if wanted is None:
-        return _first_point(evaluation)
-    if not isinstance(wanted, str):
-        return OperatingPoint(float(wanted))
-    choice = choice_of(evaluation, wanted)
+    if isinstance(wanted, str):
+        return with_band(evaluation, _by_rule(evaluation, wanted))
+    return with_band(
+        evaluation, _first_point(evaluation) if wanted is None else OperatingPoint(float(wanted))
+    )
+
+
+def _by_rule(evaluation: Evaluation, rule: str) -> OperatingPoint:
+    choice, edge = by_rule(evaluation, rule)
     threshold, text = choice.threshold, choice.note
     if math.isnan(threshold):
         threshold, text = _first_point(evaluation).threshold, f"{text} The usual threshold is used."
     elif math.isinf(threshold):
-        threshold = nearest_finite(evaluation.ranking, threshold)
+        threshold = nearest_finite(evaluation.tuner.ranking, threshold)
         text = "The threshold fell among infinite scores, so the nearest finite one is used."
-    return OperatingPoint(threshold, Finding.note("threshold-rule", text) if text else None)
+    if not choice.met and evaluation.settings.confidence and read_rule(rule).kind in FLOORS:
+        return OperatingPoint(threshold, Finding.warning("no-safe-threshold", text))
+    return OperatingPoint(threshold, Finding.note("threshold-rule", text) if text else None, edge)
 
 
 def flagged_rows(evaluation: Evaluation) -> np.ndarray:
@@ -95,8 +104,11 @@ def details(evaluation: Evaluation) -> dict[str, Any]:
             {"threshold": point.threshold, "exact": point.exact} if math.isfinite(point.threshold) else None
         )
         found = {"threshold": evaluation.threshold, "break_even": where}
-    if costs := with_implied_costs(evaluation).settings.costs:
-        found["cost"] = json_number(total_cost(evaluation.counts, costs))
+        if (edge := evaluation.operating_point.review_from) is not None:
+            rows, positives = band_counts(evaluation.ranking, edge, evaluation.threshold)
+            found["review"] = {"from": edge, "rows": whole(rows), "positives": whole(positives)}
+    if bill := bill_of(evaluation, only_if_it_matters=False):
+        found["cost"] = json_number(bill.total(acting_threshold(evaluation)))
     return found
 
 

@@ -12,9 +12,11 @@ from dashboard.evaluation.cautions import (
     no_better_than_the_largest_class,
     too_good,
 )
-from dashboard.evaluation.rules import with_implied_costs
+from dashboard.evaluation.money import costs_of
+from dashboard.evaluation.tuning import flattery
 from dashboard.findings import Finding, Remedy
 from dashboard.intake.predictions import Predictions
+from metrics.costs import Costs
 from metrics.ranking import break_even
 from metrics.uncertainty import Tally
 
@@ -34,6 +36,12 @@ def on_result(evaluation: Evaluation) -> Iterator[Finding]:
         can_flip = evaluation.predictions.label is None and name not in flipped
         remedy = Remedy("Flip the scores", "--flip", (*flipped, name)) if can_flip else None
         yield Finding.warning("auc-under-half", text, remedy)
+    if (
+        evaluation.settings.review_from is not None
+        and evaluation.operating_point.review_from == evaluation.threshold
+    ):
+        text = "The review band does not begin under the threshold, so it holds no row."
+        yield Finding.warning("empty-band", text, audience="analyst")
     point = break_even(evaluation.ranking)
     if evaluation.ranking.positives and not point.exact and evaluation.chosen_threshold != "bep":
         tied = formatting.exact(point.threshold).replace("inf", "∞")
@@ -69,11 +77,13 @@ def cautions(evaluation: Evaluation) -> Iterator[Finding]:
         )
         yield Finding.warning("few-of-a-class", text)
     yield from few_scores(evaluation)
+    if evaluation.has_scores:
+        yield from flattery(evaluation)
 
 
 def on_costs(evaluation: Evaluation) -> Iterator[Finding]:
-    costs = with_implied_costs(evaluation).settings.costs
-    if costs and (costs.fn < costs.tp or costs.fp < costs.tn):
+    fp, fn, tp, tn = (costs_of(evaluation) or Costs()).terms
+    if any(wrong[:2] < right[:2] and wrong.rate <= right.rate for wrong, right in ((fn, tp), (fp, tn))):
         text = "With these numbers a mistake pays better than being right. Enter a cost without a minus sign."
         yield Finding.warning("mistakes-pay", text, audience="analyst")
 

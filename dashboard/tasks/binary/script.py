@@ -14,6 +14,8 @@ CALLS = {
     "fpr": "fp / (tn + fp)",
     "fnr": "fn / (tp + fn)",
     "npv": "tn / (tn + fn)",
+    "lr_positive": "tp / (tp + fn) / (fp / (tn + fp))",
+    "lr_negative": "fn / (tp + fn) / (tn / (tn + fp))",
     "youden": "tp / (tp + fn) - fp / (tn + fp)",
     "flag_rate": "np.average(y_pred{a})",
     "prevalence": "np.average(y_true{a})",

@@ -8,19 +8,17 @@ from dashboard.display.blocks import Drawn, Grid, Heading, Sentence, Slot, Tile,
 from dashboard.display.charts.crowd import Segment
 from dashboard.display.charts.curves import pr_chart, roc_chart
 from dashboard.display.charts.matrix import matrix_chart, matrix_frame
-from dashboard.display.formatting import total_name, total_sign
 from dashboard.display.live.stops import Mark
 from dashboard.display.thresholds import threshold_text
 from dashboard.evaluation import Evaluation
-from dashboard.evaluation.rules import cost_rule, with_implied_costs
+from dashboard.evaluation.money import Bill, acting_threshold, bill_of
 from dashboard.evaluation.story import Slider, Story, StoryFrame, ranking_slider
-from dashboard.evaluation.thresholds import choice_of
+from dashboard.evaluation.thresholds import band_counts, by_rule
 from dashboard.settings import Wording
 from dashboard.tasks.binary.mistakes import outcome_rows
 from dashboard.tasks.common.track import curves_of, point_frame
 from metrics import counts as rates
 from metrics.counts import Counts
-from metrics.money import Prices, cost_of_flagging_everybody, cost_of_flagging_nobody, total_cost
 
 
 def _lead(counts: Counts, words: Wording) -> str:
@@ -42,47 +40,48 @@ def _lead(counts: Counts, words: Wording) -> str:
     )
 
 
-def _alternatives(counts: Counts, prices: Prices) -> tuple[float, float]:
-    """The costs of picking nobody and of picking everybody."""
-    return cost_of_flagging_nobody(counts, prices), cost_of_flagging_everybody(counts, prices)
-
-
-def _money_slots(counts: Counts, prices: Prices, currency: str) -> dict[str, Any]:
-    cost = total_cost(counts, prices)
+def _money_slots(bill: Bill, threshold: float) -> dict[str, Any]:
+    cost = bill.total(threshold)
 
     def against(other: float, name: str) -> str:
-        gap = formatting.money(abs(other - cost), currency)
-        return (
-            f"the same as {name}"
-            if other == cost
-            else f"{gap} {'better' if cost < other else 'worse'} than {name}"
-        )
+        if math.isclose(other, cost):
+            return f"the same as {name}"
+        return f"{bill.money(abs(other - cost))} {'better' if cost < other else 'worse'} than {name}"
 
-    nobody, everybody = map(against, _alternatives(counts, prices), ("doing nothing", "picking everyone"))
-    return {
-        "total": formatting.money(total_sign(prices) * cost, currency),
-        "saving": f"That is {nobody}, and {everybody}.",
-    }
+    nobody, everybody = map(against, bill.baselines.values(), ("doing nothing", "picking everyone"))
+    return {"total": bill.text(cost), "saving": f"That is {nobody}, and {everybody}."}
 
 
-def _money(counts: Counts, prices: Prices, words: Wording) -> list[Drawn]:
-    nobody, everybody = (
-        formatting.money(total_sign(prices) * c, words.currency) for c in _alternatives(counts, prices)
-    )
+def _money(counts: Counts, bill: Bill, words: Wording) -> list[Drawn]:
+    nobody, everybody = map(bill.text, bill.baselines.values())
     tiles = [
         Tile("With the model", Slot("total"), key="total", colour=theme.ACCENT),
         Tile("Doing nothing", nobody),
         Tile("Picking everyone", everybody),
     ]
-    heading = f"{total_name(prices)} for these {formatting.count(counts.total)} {words.rows}"
+    heading = f"{bill.name} for these {formatting.count(counts.total)} {words.rows}"
     return [Heading(heading), Tiles(tiles, wide=True), Sentence(Slot("saving"))]
 
 
-def _slider(evaluation: Evaluation, prices: Prices | None) -> Slider:
+def _review(evaluation: Evaluation, edge: float, threshold: float, bill: Bill | None) -> str:
+    rows, positives = map(formatting.count, band_counts(evaluation.ranking, edge, threshold))
+    words, start = evaluation.wording, threshold_text(evaluation.ranking, edge)
+    priced = (
+        f" The total below counts each review at {bill.money(bill.review)}."
+        if bill and bill.review is not None
+        else ""
+    )
+    return (
+        f"Of the {words.rows} that are not picked, {rows} score {start} or more and go to review. "
+        f"{positives} of those {words.positive}. A review is assumed to be right.{priced}"
+    )
+
+
+def _slider(evaluation: Evaluation, bill: Bill | None) -> Slider:
     # Beside money, "break-even" would be heard as the point where the costs are covered.
-    label, rule = ("Lowest cost", cost_rule(prices)) if prices else ("Break-even", "bep")
-    ranking, best = evaluation.ranking, choice_of(evaluation, rule).threshold
-    hint = "" if prices else "As many false alarms as misses"
+    label, rule = ("Lowest cost", bill.ledger.costs.rule) if bill else ("Break-even", "bep")
+    ranking, best = evaluation.ranking, by_rule(evaluation, rule)[0].threshold
+    hint = "" if bill else "As many false alarms as misses"
     return ranking_slider(
         ranking,
         name=evaluation.model.name,
@@ -106,12 +105,19 @@ def _segments(words: Wording) -> list[Segment]:
 
 
 def story(evaluation: Evaluation) -> Story:
-    now, words, prices = evaluation.counts, evaluation.wording, with_implied_costs(evaluation).settings.prices
+    now, words, bill = evaluation.counts, evaluation.wording, bill_of(evaluation)
+    edge = evaluation.operating_point.review_from if evaluation.has_scores else None
+    review: list[Drawn] = [] if edge is None else [Heading("Sent to review"), Sentence(Slot("review"))]
 
     def at(value: float) -> StoryFrame:
         counts = evaluation.ranking.counts_at(value) if evaluation.has_scores else now
         slots = {**matrix_frame(counts), **point_frame(counts)}
-        slots |= _money_slots(counts, prices, words.currency) if prices else {}
+        slots |= (
+            _money_slots(bill, value if evaluation.has_scores else acting_threshold(evaluation))
+            if bill
+            else {}
+        )
+        slots |= {} if edge is None else {"review": _review(evaluation, edge, value, bill)}
         sizes = counts.tp, counts.fn, counts.fp, counts.tn
         return StoryFrame(_lead(counts, words), sizes, {Counts: counts}, slots)
 
@@ -121,11 +127,11 @@ def story(evaluation: Evaluation) -> Story:
     return Story(
         groups=_segments(words),
         at=at,
-        slider=_slider(evaluation, prices) if evaluation.has_scores else None,
+        slider=_slider(evaluation, bill) if evaluation.has_scores else None,
         metrics=("recall", "precision", "fpr", "npv", "accuracy", "roc_auc"),
         details=[Grid(charts, least=250)],
         examples=lambda: outcome_rows(evaluation, "fn" if now.fn else "fp"),
-        money=_money(now, prices, words) if prices else (),
-        total=total_name(prices) if prices else "",
+        consequences=[*review, *(_money(now, bill, words) if bill else ())],
+        total=bill.name if bill else "",
         rarest_share=rates.prevalence(now),
     )

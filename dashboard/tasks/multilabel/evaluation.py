@@ -10,7 +10,7 @@ from dashboard import phrases
 from dashboard.evaluation import Evaluation, Forecast, Summary, cached
 from dashboard.evaluation.calibration import class_errors
 from dashboard.evaluation.summaries import CLASS_RANKINGS, of_decisions
-from dashboard.evaluation.thresholds import nearest_finite, threshold_behind, usual_threshold
+from dashboard.evaluation.thresholds import by_rule, nearest_finite, threshold_behind, usual_threshold
 from dashboard.settings import read_rule
 from dashboard.tasks.common.classes import class_details
 from metrics import rules
@@ -60,10 +60,17 @@ def set_by_hand(evaluation: Evaluation) -> set[str | None]:
 
 
 @cached
-def choices_of(evaluation: Evaluation, rule: str) -> tuple[rules.Choice, ...]:
+def _choices(evaluation: Evaluation, rule: str) -> tuple[rules.Choice, ...]:
     """What the rule picks for each label."""
     parsed = read_rule(rule)
     return tuple(rules.choose(each, parsed) for each in evaluation.summary(ClassRankings).rankings)
+
+
+def choice_for(evaluation: Evaluation, label: int, rule: str) -> rules.Choice:
+    """On the tuning rows. A rule that needs more than the ranking sees its label against the rest."""
+    if evaluation.settings.confidence or read_rule(rule).costs:
+        return by_rule(evaluation.for_class(evaluation.classes[label]), rule)[0]
+    return _choices(evaluation.tuner, rule)[label]
 
 
 def threshold_of(evaluation: Evaluation, label: int) -> float | None:
@@ -71,9 +78,9 @@ def threshold_of(evaluation: Evaluation, label: int) -> float | None:
         return None
     if not isinstance(wanted := wanted_for(evaluation, label), str):
         return first_threshold(evaluation) if wanted is None else float(wanted)
-    if math.isnan(chosen := choices_of(evaluation, wanted)[label].threshold):
+    if math.isnan(chosen := choice_for(evaluation, label, wanted).threshold):
         return usual_for_all(evaluation)
-    return nearest_finite(evaluation.summary(ClassRankings).rankings[label], chosen)
+    return nearest_finite(evaluation.tuner.summary(ClassRankings).rankings[label], chosen)
 
 
 def thresholds_of(evaluation: Evaluation) -> LabelThresholds:

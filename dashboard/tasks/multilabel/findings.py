@@ -10,7 +10,7 @@ from dashboard.evaluation.cautions import class_shares, few_rows, few_scores, to
 from dashboard.evaluation.thresholds import reproduces_labels
 from dashboard.findings import Finding
 from dashboard.tasks.common.classes import absent_classes, rare_classes
-from dashboard.tasks.multilabel.evaluation import choices_of, first_threshold, usual_for_all, wanted_for
+from dashboard.tasks.multilabel.evaluation import choice_for, first_threshold, usual_for_all, wanted_for
 from metrics.multilabel import LabelSets
 
 
@@ -36,8 +36,9 @@ def _on_thresholds(evaluation: Evaluation) -> Iterator[Finding]:
         elif first != usual_for_all(evaluation):
             yield reproduces_labels(first)
     for rule in sorted({each for each in wanted if isinstance(each, str)}):
-        choices = choices_of(evaluation, rule)
-        if unmet := [i for i, each in enumerate(wanted) if each == rule and not choices[i].met]:
+        if unmet := [
+            i for i, each in enumerate(wanted) if each == rule and not choice_for(evaluation, i, rule).met
+        ]:
             names = phrases.class_names(evaluation.classes, unmet)
             text = (
                 f"No threshold meets the rule '{rule}' exactly for {names}. "

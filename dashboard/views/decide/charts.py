@@ -9,36 +9,31 @@ from dashboard.display.blocks import Chart, Grip, Slot
 from dashboard.display.charts import curves
 from dashboard.display.charts.curves import Curves
 from dashboard.display.charts.scores import HANDLE, Scale, track_layout
-from dashboard.display.formatting import total_name, total_sign
 from dashboard.display.theme import Figure
+from dashboard.evaluation.money import Bill
 from metrics import counts as rates
 from metrics.counts import Counts
 from metrics.gains import Gains
-from metrics.money import Prices, cost_of_flagging_everybody, cost_of_flagging_nobody, total_cost
-from metrics.ranking import Ranking
 
 WHAT_IF = theme.series(1)
 PIXELS = 800
 BARS = 30
 
 
-def cost_chart(
-    ranking: Ranking, scale: Scale, thresholds: Sequence[float], best: float, prices: Prices, currency: str
-) -> Chart:
+def cost_chart(bill: Bill, scale: Scale, thresholds: Sequence[float], best: float, *, tuned: bool) -> Chart:
     """The total along the track, beside flagging nobody and everybody. Its dot follows the slot `x_total`."""
-    sign = total_sign(prices)
+    sign, best = bill.sign, min(max(best, thresholds[0]), thresholds[-1])
 
     def total_at(threshold: float) -> float:
-        return sign * total_cost(ranking.counts_at(threshold), prices)
+        return sign * bill.total(threshold)
 
     def said(name: str, amount: float) -> list[str]:
-        return [f"{name} <b>{theme.literal(formatting.money(amount, currency))}</b>"]
+        return [f"{name} <b>{theme.literal(bill.money(amount))}</b>"]
 
     by_pixel = {round(scale.place(each) * PIXELS): each for each in thresholds}
     drawn = sorted({*by_pixel.values(), thresholds[0], best})
     places, totals = np.round([scale.place(each) for each in drawn], 5), [total_at(each) for each in drawn]
-    everybody = sign * cost_of_flagging_everybody(ranking, prices)
-    nobody = sign * cost_of_flagging_nobody(ranking, prices)
+    nobody, everybody = (sign * total for total in bill.baselines.values())
     low, high = min(*totals, everybody, nobody), max(*totals, everybody, nobody)
     room = 0.22 * (high - low) or 1.0
     # The two baselines are named on the side away from the best point, which is named on the other.
@@ -60,7 +55,7 @@ def cost_chart(
             [total_at(best)],
             "markers+text",
             marker={"symbol": "star", "size": 13, "color": theme.GOOD},
-            text=said("lowest" if sign > 0 else "highest", total_at(best)),
+            text=said("tuned" if tuned else "lowest" if sign > 0 else "highest", total_at(best)),
             textposition=f"{better} {lean}",
             textfont={"color": theme.GOOD, "size": 12},
             cliponaxis=False,
@@ -74,7 +69,7 @@ def cost_chart(
         else "Gains minus costs at each threshold: higher is better."
     )
     layout = track_layout(scale, theme.bare_axis(low - room, high + room))
-    return Chart(f"{total_name(prices)} by threshold", caption, data, layout, 150, Grip(x=HANDLE))
+    return Chart(f"{bill.name} by threshold", caption, data, layout, 150, Grip(x=HANDLE))
 
 
 def rules_chart(drawn: Curves, points: Sequence[Counts]) -> Chart:

@@ -1,9 +1,6 @@
-"""What the Decide page folds away: stability, another prevalence, and gains and lift."""
+"""What the Decide page folds away: stability, other costs, another prevalence, and gains and lift."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -11,52 +8,31 @@ from dashboard.display import formatting
 from dashboard.display.blocks import Bar, Block, Drawn, Grid, Number, Sentence, Settled, Switch, Table
 from dashboard.display.charts.curves import Curves
 from dashboard.display.findings import finding_blocks
-from dashboard.display.formatting import total_name, total_sign, total_text
 from dashboard.display.thresholds import threshold_text
-from dashboard.errors import InputError
-from dashboard.evaluation import Evaluation, cached
-from dashboard.evaluation.rules import ranking_at, result_of, stability_findings, stability_of
-from dashboard.evaluation.thresholds import threshold_shown
+from dashboard.errors import InputError, shown_to_the_user
+from dashboard.evaluation import Evaluation, cached, cached_latest
+from dashboard.evaluation.money import bill_of, costs_of, ledger_of
+from dashboard.evaluation.rules import rule_name
+from dashboard.evaluation.thresholds import choice_of, nearest_finite, on_tuning_rows, threshold_shown
+from dashboard.evaluation.tuning import on_new_rows
+from dashboard.findings import Finding
 from dashboard.progress import Progress
 from dashboard.settings import Option, Settings
 from dashboard.tasks.common.track import curves_of
 from dashboard.views.decide import charts
-from dashboard.views.decide.rule_table import RATES, rule_name
+from dashboard.views.decide.rule_table import RATES
 from metrics import counts as rates
-from metrics.counts import Counts
+from metrics.costs import Ledger, steady_range
 from metrics.gains import Gains, gains
-from metrics.money import total_cost
+from metrics.prevalence import at_prevalence
 from metrics.ranking import Ranking, average_precision, break_even, roc_auc
-from metrics.rules import Rule, choose
+from metrics.rules import Rule, cheapest, choose
 
 PREVALENCE = Option("production_prevalence", 0.0)
 """As a share; 0 stands for a tenth of the file's."""
 USUAL_PERCENTS = (0.1, 1, 10)
+NEAR = 0.05
 TABLE_SHARES = (0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75)
-
-
-@dataclass(frozen=True)
-class CountsMetric:
-    name: str
-    of: Callable[[Counts], float]
-    text: Callable[[float], str] = formatting.number
-
-
-def _measures(evaluation: Evaluation, rule: Rule) -> list[CountsMetric]:
-    """The one that says most about the rule comes first."""
-    found = {key: CountsMetric(key.capitalize(), rate) for key, rate in RATES.items()}
-    if rule.kind == "fbeta":
-        found["fbeta"] = CountsMetric(f"F{rule.numbers[0]:g}", partial(rates.fbeta, beta=rule.numbers[0]))
-    if rule.kind == "youden":
-        found["youden"] = CountsMetric("Youden's J", rates.youden)
-    found["flagged"] = CountsMetric("Share flagged", rates.flag_rate, partial(formatting.percent, decimals=1))
-    if prices := evaluation.settings.prices:
-        found["cost"] = CountsMetric(
-            total_name(prices),
-            lambda counts: total_sign(prices) * total_cost(counts, prices),
-            partial(formatting.money, currency=evaluation.settings.wording.currency),
-        )
-    return [found[key] for key in sorted(found, key=lambda key: key != rule.kind)]
 
 
 def _range_ends(low: float, high: float) -> tuple[str, str]:
@@ -71,39 +47,70 @@ def _threshold_word(value: float) -> str:
 
 
 def steadiness(evaluation: Evaluation, rule: Rule, progress: Progress) -> list[Block]:
+    tuner = evaluation.tuner
     try:
-        result = stability_of(evaluation, rule, progress=progress)
+        result, measures = on_new_rows(tuner, rule, progress)
     except InputError as error:
         return [Sentence(str(error), "info")]
-    outcome, measures = result_of(evaluation, rule), _measures(evaluation, rule)
-    counts = evaluation.ranking.counts_at(outcome.threshold)
-    rows = [[each.name, each.text(each.of(counts)), each.text(result.expected(each.of))] for each in measures]
-    name, (low, high) = (
-        rule_name(rule, evaluation.settings.prices),
-        _range_ends(result.low, result.high),
-    )
+    rows = [[each.name, each.text(each.here), each.text(each.expected)] for each in measures]
+    low, high = _range_ends(result.low, result.high)
     where = f"is {low}" if low == high else f"lies between {low} and {high}"
-    measure, here, expected = next(
-        row
-        for row, each in zip(rows, measures, strict=True)
-        if not math.isnan(each.of(counts) + result.expected(each.of))
-    )
+    measure, here, expected = rows[0]
     said = Sentence(
-        f"{name}: in 9 resamples of 10 the threshold {where}. "
-        f"{measure} is {here} on these rows; on new data, expect about {expected}."
+        f"{rule_name(rule, costs_of(evaluation))}: in 9 resamples of 10 the threshold {where}. "
+        f"{measure} is {here} on the rows that chose it; on new data, expect about {expected}."
     )
     caption = (
-        f"The rule chose afresh on each of {len(result.judged)} resamples, and was judged on the rows that "
-        "it had not seen. This assumes new data like this file, and as many rows."
+        f"The rule chose afresh, with no guarantee and no band, on each of {len(result.judged)} resamples. "
+        "It was judged on the rows that it had not seen. This assumes as many new rows, like these."
     )
     shown: list[Drawn] = [Table(["", "On these rows", "On new data"], rows, "What to expect", caption)]
     if len(finite := result.thresholds[np.isfinite(result.thresholds)]):
-        shown.insert(0, charts.spread_chart(finite, result.low, result.high, outcome.threshold))
-    return [said, *finding_blocks(stability_findings(evaluation, rule, result)), Grid(shown, least=320)]
+        chosen = nearest_finite(tuner.ranking, choice_of(tuner, str(rule)).threshold)
+        shown.insert(0, charts.spread_chart(finite, result.low, result.high, chosen))
+    text = f"The rule is met in only {formatting.percent(result.met)} of the resamples."
+    missed = [Finding.warning("rule-often-missed", text, audience="analyst")]
+    return [
+        said,
+        *finding_blocks(missed if result.met < 0.95 and rule.kind != "bep" else []),
+        Grid(shown, least=320),
+    ]
 
 
-def _ranking_texts(ranking: Ranking, rule: Rule) -> list[str]:
-    chosen = choose(ranking, rule).threshold
+def other_costs(evaluation: Evaluation) -> list[Block]:
+    """Over which costs of a miss the threshold in use stays near the best, on the rows that choose."""
+    bill = bill_of(on_tuning_rows(evaluation))
+    assert bill is not None
+    costs, near = bill.ledger.costs, f"A threshold of {threshold_shown(evaluation)}"
+    if (found := steady_range(bill.ledger, evaluation.threshold, NEAR)) is None:
+        return [Sentence(f"{near} is not within {NEAR:.0%} of the best, whatever a miss costs.")]
+    miss, alarm = costs.fixed.fn - costs.fixed.tp, costs.fixed.fp - costs.fixed.tn
+    as_ratio = not costs.columns and miss > 0 < alarm
+    times, what = (miss / alarm, "as much as a false alarm") if as_ratio else (1, "what you entered")
+    low, high = (f"{float(f'{each * times:.3g}'):,.12g}" for each in found)
+    span = f"at least {low}" if math.isinf(found[1]) else f"from {low} to {high}"
+    text = f"{near} stays within {NEAR:.0%} of the best while a miss costs {span} times {what}."
+    yours = f" You entered {miss / alarm:.3g} times." if as_ratio else ""
+    caption = "What is compared is the cost of the mistakes, with no review band."
+    return [Sentence(text + yours), Sentence(caption, "caption")]
+
+
+@cached_latest
+def _ranking_at(evaluation: Evaluation, prevalence: float) -> Ranking:
+    with shown_to_the_user():
+        return at_prevalence(evaluation.ranking, prevalence)
+
+
+def _ledger_at(ledger: Ledger, there: Ranking) -> Ledger:
+    """Each class's amounts grow or shrink with its rows."""
+    up, down = there.positives / ledger.rows.positives, there.negatives / ledger.rows.negatives
+    sums = {
+        name: Ranking(each.thresholds, each.tp * up, each.fp * down) for name, each in ledger.amounts.items()
+    }
+    return Ledger(there, ledger.costs, sums)
+
+
+def _ranking_texts(ranking: Ranking, chosen: float) -> list[str]:
     return [
         *map(formatting.number, (break_even(ranking).value, average_precision(ranking), roc_auc(ranking))),
         threshold_text(ranking, chosen) if math.isfinite(chosen) else formatting.number(chosen),
@@ -112,8 +119,12 @@ def _ranking_texts(ranking: Ranking, rule: Rule) -> list[str]:
 
 @cached
 def _both_rankings(evaluation: Evaluation, share: float, rule: Rule) -> tuple[Curves, list[str], list[str]]:
-    here, there = evaluation.ranking, ranking_at(evaluation, share)
-    return Curves.of(there), _ranking_texts(here, rule), _ranking_texts(there, rule)
+    here, there = evaluation.ranking, _ranking_at(evaluation, share)
+    moved = (
+        cheapest(_ledger_at(ledger_of(evaluation, rule.costs), there)) if rule.costs else choose(there, rule)
+    )
+    now = choice_of(evaluation, str(rule))
+    return Curves.of(there), _ranking_texts(here, now.threshold), _ranking_texts(there, moved.threshold)
 
 
 def _set_prevalence(settings: Settings, percent: float | None) -> Settings:
@@ -127,9 +138,8 @@ def what_if(evaluation: Evaluation, rule: Rule) -> list[Block]:
     if not now.positives or not now.negatives:
         return [Sentence("Trying another share of positives needs rows of both classes.", "info")]
     share = evaluation.settings.get(PREVALENCE) or float(f"{rates.prevalence(now) / 10:.2g}")
-    then = ranking_at(evaluation, share).counts_at(evaluation.threshold)
+    then = (there := _ranking_at(evaluation, share)).counts_at(evaluation.threshold)
     curves, *whole = _both_rankings(evaluation, share, rule)
-    prices = evaluation.settings.prices
     ours, theirs = charts.share_text(rates.prevalence(now)), charts.share_text(share)
 
     names = ("Break-even point", "Average precision", "ROC AUC", "The rule's threshold")
@@ -137,14 +147,14 @@ def what_if(evaluation: Evaluation, rule: Rule) -> list[Block]:
         [key.capitalize(), formatting.number(of(now)), formatting.number(of(then))]
         for key, of in RATES.items()
     ]
-    if prices:
-        totals = (total_text(counts, prices, evaluation.settings.wording.currency) for counts in (now, then))
-        rows.append([total_name(prices), *totals])
+    if bill := bill_of(evaluation):
+        ledgers = (bill.ledger, _ledger_at(bill.ledger, there))
+        rows.append([bill.name, *(bill.text(each.total(evaluation.threshold)) for each in ledgers)])
     rows += map(list, zip(names, *whole, strict=True))
     at = threshold_shown(evaluation)
     caption = (
-        f"For as many rows, at a threshold of {at}, if each class keeps its scores. "
-        f"The rule is “{rule_name(rule, prices)}”."
+        f"For as many rows, at a threshold of {at} with no band, if each class keeps its scores. "
+        f"The rule is “{rule_name(rule, costs_of(evaluation))}”."
     )
     table = Table(["", "This file", f"At {theirs}"], rows, "What changes", caption)
 

@@ -205,7 +205,7 @@ def story_panel(presentation: Presentation, *, for_report: bool = False) -> Pane
         Html(Markup('<span class="be-story"></span>')),
         Sentence(words.notes),
         *_crowd(presentation),
-        *story.money,
+        *story.consequences,
         *_metric_tiles(presentation),
         *what_if,
         _scenario_table(presentation, slider),

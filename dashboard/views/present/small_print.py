@@ -13,6 +13,7 @@ from dashboard.evaluation import Evaluation
 from dashboard.evaluation.group_scores import weakest
 from dashboard.evaluation.scoreboard import Scoreboard, verdict
 from dashboard.evaluation.story import Listing, Story
+from dashboard.evaluation.tuning import how_chosen
 from dashboard.findings import Finding
 from dashboard.progress import Progress
 from dashboard.settings import Filter, Option
@@ -86,6 +87,7 @@ def provenance(evaluation: Evaluation) -> Table:
         ["Rows", size_words(predictions)],
         ["Left out", formatting.counted(predictions.dropped)],
         ["Filter", ", and ".join(map(Filter.in_words, evaluation.settings.filters)) or "none"],
+        *([["Threshold", how_chosen(evaluation)]] if evaluation.has_threshold else []),
         ["Made", f"{date.today().isoformat()}, with Breakeven {__version__}"],
     ]
     return Table([], rows, words=(0, 1))

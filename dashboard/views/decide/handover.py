@@ -1,0 +1,110 @@
+"""The decision as one download: in words, as SQL and Python, and as settings that reproduce it."""
+
+import io
+import shlex
+import zipfile
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import date
+
+from dashboard import __version__
+from dashboard.display import formatting
+from dashboard.evaluation import Evaluation
+from dashboard.evaluation.money import bill_of, total_range
+from dashboard.evaluation.rules import keeping_costs, rule_in_use
+from dashboard.evaluation.thresholds import band_counts
+from dashboard.evaluation.tuning import chosen_on, how_chosen
+from dashboard.settings import Filter, Settings, Threshold
+from dashboard.settings.file import dump_settings
+from dashboard.views.costs import BOXES
+from dashboard.views.decide.rule_code import OWN_NAME, Condition, as_python, as_sql, condition_of, in_words
+from metrics.catalogue import CATALOGUE
+
+EXPECTED = ("precision", "recall", "fpr", "flag_rate")
+
+
+def handover(evaluation: Evaluation) -> bytes:
+    rule = condition_of(evaluation)
+    files = {
+        "decision.txt": "".join(" ".join(line.splitlines()) + "\n" for line in _statement(evaluation, rule)),
+        "rule.sql": as_sql(rule),
+        "rule.py": as_python(rule),
+        "settings.json": dump_settings(_settings(evaluation)).decode(),
+    }
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return packed.getvalue()
+
+
+def _settings(evaluation: Evaluation) -> Settings:
+    """With the threshold and the band as numbers, whatever they were."""
+    model, label, point = evaluation.model.name, evaluation.predictions.label, evaluation.operating_point
+    rule, confidence = rule_in_use(evaluation)
+    if point.finding and point.finding.code == "no-safe-threshold":
+        rule, confidence = None, None
+    chosen = Threshold(
+        model,
+        label,
+        point.threshold,
+        str(rule) if rule else None,
+        confidence,
+        chosen_on(evaluation),
+        point.review_from,
+    )
+    settings = keeping_costs(evaluation, evaluation.settings).with_chosen(model, label, chosen)
+    return replace(settings, roles=evaluation.predictions.roles, model=model, label=label)
+
+
+def _statement(evaluation: Evaluation, rule: Condition) -> Iterator[str]:
+    predictions, point = evaluation.predictions, evaluation.operating_point
+    yield from ("THE DECISION", f"Model: {evaluation.model.name}")
+    yield f"Positive class: {evaluation.classes[1]}" + (", against the rest" if predictions.label else "")
+    yield f"Flag: score >= {formatting.exact(point.threshold)}"
+    if point.review_from is not None:
+        yield f"Review: {formatting.exact(point.review_from)} <= score < {formatting.exact(point.threshold)}"
+    yield f"How it was chosen: {how_chosen(evaluation)}"
+    if rule.columns == (OWN_NAME,):
+        yield f"The score is no plain column of the file. Work it out first, as {OWN_NAME}."
+    else:
+        yield f"On the file's own columns: {'; else '.join(in_words(rule))}; else pass."
+    yield from ("", "WHAT TO EXPECT", *_expected(evaluation))
+    if cautions := [each for each in evaluation.findings if each.is_warning and each.audience == "everyone"]:
+        yield from ("", "CAUTIONS", *(each.text for each in cautions))
+    files = [*dict.fromkeys(origin.file for origin in predictions.table.origins)] or [predictions.table.name]
+    others = (word for name in files[1:] for word in ("--with", name))
+    one_class = ("--class", predictions.label) if predictions.label else ()
+    yield from (
+        "",
+        "TO REPRODUCE IT",
+        shlex.join(["breakeven", "score", files[0], *others, *one_class, "--settings", "settings.json"]),
+    )
+    yield f"SHA-256 of the data: {predictions.table.digest}"
+    yield f"Made on {date.today().isoformat()} with Breakeven {__version__}."
+
+
+def _expected(evaluation: Evaluation) -> Iterator[str]:
+    counts, edge, settings = evaluation.counts, evaluation.operating_point.review_from, evaluation.settings
+    where = f" where {' and '.join(map(Filter.in_words, settings.filters))}" if settings.filters else ""
+    apart = ", without the tuning rows" if evaluation.predictions.tuning is not None else ""
+    yield f"On {formatting.counted(evaluation.predictions.size)}{where}{apart}. Ranges are 95% intervals."
+    outcomes = {"caught": counts.tp, "missed": counts.fn, "false alarms": counts.fp, "cleared": counts.tn}
+    yield ", ".join(f"{formatting.count(rows)} {name}" for name, rows in outcomes.items())
+    for key, ends in evaluation.intervals(EXPECTED).items():
+        span = (
+            f"{formatting.percent(ends.low, 1)} to {formatting.percent(ends.high, 1)}"
+            if ends
+            else ends.reason
+        )
+        yield f"{CATALOGUE[key].name}: {formatting.percent(evaluation.value(key), 1)} ({span})"
+    if edge is not None:
+        rows, positives = map(formatting.count, band_counts(evaluation.ranking, edge, evaluation.threshold))
+        yield f"Reviewed: {rows} of the unflagged rows, with {positives} of the missed."
+        yield "A review is assumed to be right."
+    if bill := bill_of(evaluation):
+        low, high = map(bill.text, total_range(evaluation, bill)[:: bill.sign])
+        yield f"{bill.name}: {bill.text(bill.total(evaluation.threshold))} ({low} to {high})"
+        for (name, is_gain, _), term in zip(BOXES.values(), bill.ledger.costs.terms, strict=True):
+            yield f"  {name}: {term.negated() if is_gain else term}"
+        if edge is not None and bill.review is not None:
+            yield f"  Cost of a review: {formatting.exact(bill.review)}"

@@ -1,0 +1,100 @@
+"""Choosing a threshold, and what acting on one is worth."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from metrics import counts
+from metrics.api.decisions import confusion_matrix
+from metrics.api.inputs import as_numbers, as_weights, same_length
+from metrics.api.labels import encode_classes, positive_class, scored_rows
+from metrics.costs import Ledger
+from metrics.floors import choose_safely
+from metrics.ranking import Ranking
+from metrics.rules import Choice, cheapest, choose, parse_rule
+from metrics.undefined import Undefined
+
+
+def _rows(
+    y_true: ArrayLike, y_score: ArrayLike, pos_label: Any, sample_weight: Any
+) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+    truth, scores = (
+        encode_classes(y_true, "y_true"),
+        as_numbers(y_score, "y_score", table=False, infinite=True),
+    )
+    return scored_rows(truth, positive_class(truth.classes, pos_label), scores, sample_weight)
+
+
+def choose_threshold(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    rule: str,
+    *,
+    pos_label: Any = None,
+    sample_weight: ArrayLike | None = None,
+    sample_count: ArrayLike | None = None,
+    confidence: float | None = None,
+    amounts: Mapping[str, ArrayLike] | None = None,
+) -> Choice:
+    """The `threshold` a rule such as "f1" or "precision:0.9" picks, whether it is `met`, and a `note`.
+
+    With a `confidence`, a floor is one that the true rate meets. `sample_count` is how many rows each stands
+    for, and `amounts` has the columns that a rule such as "cost:10,amount" names.
+    """
+    (truth, scores, weights), parsed = _rows(y_true, y_score, pos_label, sample_weight), parse_rule(rule)
+    mass = weights
+    if (count := as_weights(sample_count, scores)) is not None:
+        if (count % 1).any():
+            raise ValueError("sample_count must hold whole numbers. Pass fractions as sample_weight.")
+        mass = count if weights is None else count * weights
+    ranking = Ranking.of(truth, scores, mass)
+    if confidence is not None:
+        return choose_safely(ranking, parsed, confidence, weighted=weights is not None)
+    if not parsed.costs or not parsed.costs.columns:
+        return choose(ranking, parsed)
+    sums = {}
+    for name in parsed.costs.columns:
+        if amounts is None or name not in amounts:
+            raise ValueError(f"The rule '{rule}' names the column '{name}'. Pass it in amounts.")
+        values = as_numbers(amounts[name], name, table=False)
+        same_length(values, scores, name, "y_score")
+        if (values < 0).any():
+            raise ValueError(f"'{name}' holds a negative amount. Correct it, or leave that row out.")
+        sums[name] = Ranking.of(truth, scores, values if mass is None else values * mass)
+    return cheapest(Ledger(ranking, parsed.costs, sums))
+
+
+def net_benefit(
+    y_true: ArrayLike,
+    y_prob: ArrayLike,
+    threshold: float,
+    *,
+    pos_label: Any = None,
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """One point of the decision curve: TP/n - FP/n · t/(1 - t), where rows with `y_prob >= t` are treated."""
+    if not 0 <= threshold <= 1:
+        raise ValueError(f"The threshold {threshold} is no probability. Give one from 0 to 1.")
+    truth, scores, weights = _rows(y_true, y_prob, pos_label, sample_weight)
+    if ((scores < 0) | (scores > 1)).any():
+        return Undefined("some scores lie outside 0..1, so they are not probabilities")
+    return counts.net_benefit(counts.Counts.of(truth, scores >= threshold, weights), threshold)
+
+
+def class_likelihood_ratios(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+) -> tuple[float, float]:
+    """LR+ and LR-. The positive class is the second of `labels`, or else the greater."""
+    matrix = confusion_matrix(y_true, y_pred, labels=labels, sample_weight=sample_weight)
+    if matrix.shape != (2, 2):
+        raise ValueError(
+            f"Likelihood ratios need two classes, and there are {len(matrix)}. Pass both as labels."
+        )
+    (tn, fp), (fn, tp) = matrix.tolist()
+    return counts.lr_positive(found := counts.Counts(tp, fp, fn, tn)), counts.lr_negative(found)

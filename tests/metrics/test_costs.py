@@ -1,0 +1,127 @@
+"""Costs by row and review bands, against trying every threshold and every pair of them."""
+
+import math
+from itertools import combinations_with_replacement
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import metrics
+from metrics.costs import Costs, Ledger, Term, steady_range
+from metrics.ranking import Ranking
+from metrics.review import cheapest_band, filling
+from metrics.rules import parse_rule
+from tests.shared import shared
+
+COSTS = Costs(fp=3.0, fn="2+0.5*amount", tp="-0.1*amount", tn=0.25)
+
+
+class Rows:
+    def __init__(self, seed):
+        rng = np.random.default_rng(seed)
+        self.truth = rng.random(40) < 0.4
+        self.scores = np.round(rng.normal(self.truth), 1)
+        self.amount, self.weight = rng.integers(0, 30, 40).astype(float), rng.integers(0, 4, 40).astype(float)
+        ranked = (Ranking.of(self.truth, self.scores, self.weight * each) for each in (1, self.amount))
+        self.ledger = Ledger(next(ranked), COSTS, {"amount": next(ranked)})
+        self.edges = [*np.unique(self.scores), 99]
+
+    def reviewed(self, low, high):
+        return (self.scores >= low) & (self.scores < high)
+
+    def total(self, high, low=None, review=0.0, miss=1.0):
+        caught, missed = -0.1 * self.amount, 2 + 0.5 * self.amount
+        missed = caught + miss * (missed - caught)
+        own = np.where(
+            self.scores >= high, np.where(self.truth, caught, 3), np.where(self.truth, missed, 0.25)
+        )
+        right = review + np.where(self.truth, caught, 0.25)
+        return self.weight @ np.where(self.reviewed(high if low is None else low, high), right, own)
+
+
+@pytest.mark.parametrize(
+    ("text", "term"),
+    [
+        ("1e3", Term(1000)),
+        ("Loan amount", Term(0, 1, "Loan amount")),
+        (" 5 + 0.2 * amount", Term(5, 0.2, "amount")),
+        ("-5-金额", Term(-5, -1, "金额")),
+        ("1*30-day loss", Term(0, 1, "30-day loss")),
+        ("__import__('os')", Term(0, 1, "__import__('os')")),
+    ],
+)
+def test_a_term_is_matched_and_reads_back(text, term):
+    assert Term.parse(text) == Term.parse(str(term)) == term
+
+
+def test_a_column_with_a_comma_survives_in_a_rule():
+    assert parse_rule(Costs(1.0, 'Loss, "net"').rule).costs == Costs(1.0, 'Loss, "net"')
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_cheapest_threshold_with_costs_by_row(seed):
+    rows = Rows(seed)
+    choice = metrics.choose_threshold(
+        rows.truth, rows.scores, COSTS.rule, sample_weight=rows.weight, amounts={"amount": rows.amount}
+    )
+    assert rows.total(choice.threshold) == pytest.approx(min(map(rows.total, rows.edges)))
+    assert [*map(rows.ledger.total, rows.edges)] == pytest.approx([*map(rows.total, rows.edges)])
+
+
+@pytest.mark.parametrize("capacity", [math.inf, 0, 7, 25])
+@pytest.mark.parametrize("seed", range(10))
+def test_the_cheapest_band_within_a_capacity(seed, capacity):
+    rows = Rows(seed)
+    pairs = [
+        pair
+        for pair in combinations_with_replacement(rows.edges, 2)
+        if rows.weight @ rows.reviewed(*pair) <= capacity
+    ]
+    low, high = cheapest_band(rows.ledger, 1.0, capacity)
+    assert rows.weight @ rows.reviewed(low, high) <= capacity
+    assert rows.total(high, low, 1) == pytest.approx(min(rows.total(b, a, 1) for a, b in pairs))
+    assert rows.ledger.with_review(high, low, 1) == pytest.approx(rows.total(high, low, 1))
+    widest = max(rows.weight @ rows.reviewed(a, b) for a, b in pairs if b == rows.edges[-5])
+    edge = filling(rows.ledger.rows, rows.edges[-5], capacity)
+    assert rows.weight @ rows.reviewed(edge, rows.edges[-5]) == widest
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_cheapest_threshold_above_a_given_edge(seed):
+    rows = Rows(seed)
+    low, high = cheapest_band(rows.ledger, 1.0, review_from=0.05)
+    assert rows.total(high, low, 1) == pytest.approx(
+        min(rows.total(b, 0.05, 1) for b in rows.edges if b > 0.05)
+    )
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_costs_of_a_miss_at_which_a_threshold_is_near_the_best(seed):
+    rows = Rows(seed)
+    best, floor = min(rows.edges, key=rows.total), rows.total(99, -99)
+    low, high = steady_range(rows.ledger, best, 0.05)
+    for miss in np.geomspace(0.02, 50, 60):
+        least = min(rows.total(each, miss=miss) for each in rows.edges)
+        assert (rows.total(best, miss=miss) - floor <= 1.05 * (least - floor)) == (low <= miss <= high)
+
+
+def test_net_benefit_matches_dcurves():
+    rows, expected = (pd.read_csv(shared(f"reference/dcurves{end}.csv")) for end in ("", "_expected"))
+    risks = {"famhistory": rows.famhistory, "all": np.ones(len(rows))}
+    checked = expected[expected.variable.isin(risks) & (expected.threshold > 0)]
+    ours = [
+        metrics.net_benefit(rows.cancer, risks[row.variable], row.threshold) for row in checked.itertuples()
+    ]
+    assert (len(ours), ours) == (198, pytest.approx(checked.net_benefit.tolist()))
+    assert "not probabilities" in metrics.net_benefit([0, 1], [-1, 2], 0.5).reason
+
+
+def test_likelihood_ratios_match_proc():
+    rows, expected = (pd.read_csv(shared(f"reference/asah{end}.csv")) for end in ("", "_expected"))
+    ours = [
+        metrics.class_likelihood_ratios(rows.outcome == "Poor", rows.s100b >= cut)
+        for cut in expected.threshold
+    ]
+    theirs = expected[["lr_pos", "lr_neg"]].replace(np.inf, np.nan).to_numpy()
+    assert np.array(ours) == pytest.approx(theirs, nan_ok=True)

@@ -1,0 +1,196 @@
+"""Choosing on some rows and confirming on others; and the decision that is handed over."""
+
+import io
+import shlex
+import zipfile
+from collections import Counter
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+
+from dashboard.intake import load
+from dashboard.intake.reading import read_path
+from dashboard.settings import Filter, Roles, Settings
+from dashboard.tasks.registry import evaluate
+from dashboard.views.decide.handover import handover
+from metrics.costs import Costs
+from tests.command import run, scored
+from tests.pages import drawn
+from tests.shared import shared
+from tests.views.test_decide import Page
+
+FRAUD, TICKETS = shared("jobs/fraud.csv"), shared("jobs/tickets.csv")
+VALIDATION, TEST = (Filter("split", (name,)) for name in ("validation", "test"))
+
+
+def model(*arguments):
+    return next(iter(scored(*arguments)["models"].values()))
+
+
+def codes(*arguments):
+    return {each["code"]: each["text"] for each in scored(*arguments)["findings"]}
+
+
+@pytest.fixture(scope="module")
+def halves(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("halves")
+    for name, rows in pd.read_csv(FRAUD, dtype=str).groupby("split"):
+        rows.drop(columns="split").to_csv(folder / f"{name}.csv", index=False)
+    return folder / "test.csv", "--tune-file", folder / "validation.csv"
+
+
+@pytest.mark.parametrize(
+    ("rule", "expected"),
+    [("cost:10,150", (0.65489, 39_540, 40_810)), ("cost:10,amount", (0.646641, 39_228.77, 42_986.09))],
+)
+def test_a_rule_chooses_on_the_tuning_rows_and_is_reported_on_the_others(rule, expected, halves):
+    for rows in ((FRAUD, "--tune-on", "split=validation"), halves):
+        result = scored(*rows, "--threshold", rule)
+        found = result["models"]["y_score"]
+        assert (found["threshold"], found["tuned_on"]["cost"], found["cost"]) == pytest.approx(expected)
+        assert (result["rows"], found["tuned_on"]["rows"]) == (20_000, 20_000)
+        assert not {"tuned-on-these-rows", "ids-on-both-sides"} & {
+            each["code"] for each in result["findings"]
+        }
+
+
+def test_a_threshold_chosen_under_one_filter_stays_under_another():
+    page = Page(load(read_path(FRAUD)), Settings(filters=(VALIDATION,), costs=Costs(10, 150))).press(
+        "Use 0.65489"
+    )
+    assert "chosen on these same rows" in page.text
+    test = Page(page.predictions, page.settings.with_filter(TEST))
+    assert "a threshold of 0.65489 costs 40,810" in test.lead
+    assert "costs 40,070" in test.text and "flatters" not in test.text
+    everything = Page(page.predictions, page.settings.with_filter(Filter("split")))
+    assert "20,000 of these rows helped to choose" in everything.text
+
+
+def test_a_split_column_is_offered_and_the_two_results_stand_side_by_side():
+    page = Page(load(read_path(FRAUD)), Settings(costs=Costs(10, 150))).press(
+        "Choose where split is validation"
+    )
+    table = page.table("At a threshold of 0.65489")
+    assert (table["Tuning rows"][-2], table["Reported rows"][-2]) == ("39,540", "40,810")
+
+
+def test_a_bare_rule_on_the_reported_rows_says_that_it_flatters_and_by_how_much():
+    said = codes(FRAUD, "--where", "split=test", "--threshold", "cost:10,150")["tuned-on-these-rows"]
+    assert "40,070 here; on new rows, expect about 4" in said
+    assert "tuned-on-these-rows" not in codes(FRAUD, "--threshold", "top:100")
+
+
+def test_an_id_on_both_sides_gets_a_warning(halves):
+    assert "20,000 of the 40,000 reported rows" in codes(FRAUD, *halves[1:])["ids-on-both-sides"]
+
+
+def test_the_band_matches_the_published_equivocal_zone_and_changes_no_metric():
+    options = shared("reference/segment.csv"), "--threshold", "0.55"
+    banded = model(*options, "--review-from", "0.45")
+    assert (banded["review"]["rows"], banded["metrics"]["tp"] + banded["metrics"]["fp"]) == (45, 340)
+    assert round(banded["metrics"]["precision"], 3) == 0.694
+    assert banded["metrics"] == model(*options)["metrics"]
+
+
+def test_a_band_changes_the_cost_only_once_a_review_has_one():
+    rows, options = pd.read_csv(FRAUD), (FRAUD, "--threshold", "cost:10,150", "--review-capacity", "5%")
+    free, priced = model(*options), model(*options, "--review-cost", "2")
+    assert (free["cost"], free["review"]["rows"]) == (model(*options[:3])["cost"], 2000)
+    flagged, seen = (rows.y_score >= edge for edge in (priced["threshold"], priced["review"]["from"]))
+    alarms, misses = (flagged & (rows.y_true == 0)).sum(), (~seen & (rows.y_true == 1)).sum()
+    assert priced["cost"] == 10 * alarms + 150 * misses + 2 * (seen & ~flagged).sum()
+
+
+@pytest.mark.parametrize("page", ["present", "report"])
+def test_the_band_is_presented(page):
+    text = drawn(
+        page, load(read_path(shared("reference/segment.csv"))), Settings(threshold=0.55, review_from=0.45)
+    ).text
+    assert "45 score 0.45 or more and go to review" in text and "A review is assumed to be right" in text
+
+
+def test_metrics_go_by_their_aliases():
+    names = (word for name in ("sensitivity", "PPV", "LR+", "LR-") for word in ("--metric", name))
+    assert [*model(FRAUD, *names)["metrics"]] == ["recall", "precision", "lr_positive", "lr_negative"]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ([FRAUD, "--confidence", "0.95", "--threshold", "f1"], "goes with a floor"),
+        ([FRAUD, "--confidence", "95", "--threshold", "recall:0.8"], "such as 0.95"),
+        ([FRAUD, "--tune-on", "split=train"], "No usable row"),
+        ([FRAUD, "--threshold", "cost:10,group"], "an amount of 0 or more"),
+        ([FRAUD, "--review-cost", "2"], "needs the costs"),
+        ([FRAUD, "--review-capacity", "some"], "no limit"),
+        ([FRAUD, "--tune-file", TICKETS], "same headers"),
+        ([TICKETS, "--threshold", "f1"], "--class"),
+    ],
+)
+def test_what_cannot_be_done_is_refused_with_its_cause(options, cause):
+    status, _, said = run("score", *options)
+    assert (status, cause in said) == (2, True)
+
+
+RANDOM = np.random.default_rng(8)
+TRUTH, P = RANDOM.integers(0, 2, 300), RANDOM.random(300)
+HOSTILE = "p\"; DROP TABLE predictions; -- 'score"
+FILES = {
+    "a hostile name": ({HOSTILE: P}, Roles(scores=(HOSTILE,))),
+    "float32": ({"score": P.round(2).astype("float32")}, Roles()),
+    "the other class's probability": ({"p_0": P.round(3)}, Roles(positive="1")),
+    "flipped": ({"score": P * 9}, Roles(flipped=("score",))),
+    "two logits": ({"logit_0": P * 3, "logit_1": RANDOM.normal(size=300)}, Roles()),
+}
+
+
+def unpacked(evaluation):
+    archive = zipfile.ZipFile(io.BytesIO(handover(evaluation)))
+    return {name: archive.read(name).decode() for name in archive.namelist()}
+
+
+@pytest.mark.parametrize("kind", FILES)
+def test_the_sql_and_the_python_give_the_pages_counts(kind, tmp_path):
+    columns, roles = FILES[kind]
+    (predictions := pd.DataFrame({"label": TRUTH, **columns})).to_parquet(tmp_path / "rows.parquet")
+    settings = Settings(threshold="top:90", review_capacity="60")
+    evaluation = evaluate(load(read_path(tmp_path / "rows.parquet"), roles), settings)
+    files, counts, point = unpacked(evaluation), evaluation.counts, evaluation.operating_point
+    reviewed = np.count_nonzero(
+        (evaluation.scores >= point.review_from) & (evaluation.scores < point.threshold)
+    )
+
+    decided = duckdb.sql(files["rule.sql"]).df()
+    exec(files["rule.py"], code := {})
+    assert decided.decision.tolist() == [*map(code["decide"], predictions.to_dict("records"))]
+    flagged = Counter(decided.label[decided.decision == "flag"])
+    assert (flagged[1], flagged[0], (decided.decision == "review").sum()) == (counts.tp, counts.fp, reviewed)
+    assert reviewed > 50
+
+
+@pytest.mark.parametrize(
+    ("file", "settings", "stated"),
+    [
+        (
+            FRAUD,
+            Settings(tune_on=VALIDATION, costs=Costs(10, 150)),
+            ["score >= 0.65489", "where split is validation", "Total cost: 40,810 ("],
+        ),
+        (TICKETS, Settings(label="refund", costs=Costs(1, 20)), ["refund, against the rest", "flatters"]),
+    ],
+)
+def test_the_decision_is_stated_and_its_settings_reproduce_it(file, settings, stated, tmp_path, monkeypatch):
+    page = Page(load(read_path(file)), settings).press("Use")
+    evaluation = evaluate(page.predictions, page.settings)
+    evaluation = evaluation.for_class(settings.label) if settings.label else evaluation
+    files = unpacked(evaluation)
+    assert [words for words in stated if words not in files["decision.txt"]] == []
+
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / file.name).symlink_to(file)
+    (tmp_path / "settings.json").write_text(files["settings.json"])
+    (command,) = (line for line in files["decision.txt"].splitlines() if line.startswith("breakeven score"))
+    again = model(*shlex.split(command)[2:])
+    assert (again["threshold"], again["metrics"]["tp"]) == (page.threshold, evaluation.counts.tp)
