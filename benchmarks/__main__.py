@@ -13,6 +13,8 @@ NAMES = (
     "floors",
     "bootstrap_speed",
     "coverage",
+    "unit_coverage",
+    "verdicts",
     "drag",
     "visitors",
     "size",

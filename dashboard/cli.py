@@ -26,6 +26,7 @@ commands:
   breakeven [FILE]                       open the dashboard, on FILE if given
   breakeven score FILE [--json]          print the metrics
   breakeven report FILE -o report.html   write the offline report
+  breakeven table FILE [--format latex]  print methods by data sets, with the mean and SD over runs
 
 Each command has its own --help."""
 SECTIONS = {
@@ -102,9 +103,9 @@ def _progress(share: float, doing: str) -> None:
         print(f"\r{bar[:79]:<79}\r", end="", file=sys.stderr, flush=True)
 
 
-def _open(options: argparse.Namespace) -> "Evaluation":
+def _open(options: argparse.Namespace, *, one_run: bool = False) -> "Evaluation":
     from dashboard.evaluation.fit import check_fit
-    from dashboard.intake import load
+    from dashboard.intake import load, on_one_run
     from dashboard.intake.reading import read_files
     from dashboard.intake.source import from_paths
     from dashboard.tasks.registry import evaluate
@@ -125,7 +126,7 @@ def _open(options: argparse.Namespace) -> "Evaluation":
     # A header that is given as a flag means that column in each file.
     predictions = load(table, settings.roles, in_each_source=bool(options.scores or options.predicted))
     check_fit(settings if options.one_class is None else replace(settings, metrics=None), predictions)
-    evaluation = evaluate(predictions, settings)
+    evaluation = evaluate(predictions, on_one_run(predictions, settings) if one_run else settings)
     if options.one_class is not None:
         evaluation = evaluation.for_class(options.one_class)
         check_fit(Settings(metrics=tuple(_asked(options, evaluation))), evaluation.predictions)
@@ -201,9 +202,26 @@ def _report(arguments: Sequence[str]) -> None:
     inputs = (options.file, options.settings, options.tune_file, *(options.others or ()))
     if any(path and path.resolve() == options.output.resolve() for path in inputs):
         raise InputError(f"The report would overwrite '{options.output}'. Name another file with -o.")
-    options.output.write_bytes(report(_open(options), _progress))
+    options.output.write_bytes(report(_open(options, one_run=True), _progress))
     _progress(1, "")
     print(f"Wrote {options.output}")
+
+
+def _table(arguments: Sequence[str]) -> None:
+    parser = _file_parser("table", "Print methods by data sets, with the mean and SD over their runs.")
+    parser.add_argument("--format", choices=("markdown", "latex", "csv"), default="markdown")
+    options = parser.parse_args(arguments)
+
+    from dashboard.evaluation.run_table import run_tables
+    from dashboard.printout import printable
+    from dashboard.views.compare.paper import FORMATS
+
+    evaluation = _open(options)
+    if not (metrics := list(evaluation.chosen.values())):
+        raise InputError("The file lacks the columns that those metrics need. Choose others (--metric).")
+    tables = run_tables(evaluation, metrics, _progress)
+    _progress(1, "")
+    print(printable(FORMATS[options.format](tables)), end="")
 
 
 def _serve(arguments: Sequence[str]) -> None:
@@ -235,7 +253,11 @@ def _refuse(cause: str) -> int:
     return 2
 
 
-SUBCOMMANDS: dict[str, Callable[[Sequence[str]], None]] = {"score": _score, "report": _report}
+SUBCOMMANDS: dict[str, Callable[[Sequence[str]], None]] = {
+    "score": _score,
+    "report": _report,
+    "table": _table,
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -37,6 +37,8 @@ class Finding:
     """What is for everyone goes into the report."""
     text: str
     remedy: Remedy | None
+    dismissal: Remedy | None = None
+    """Where the finding is a question, the answer "no"."""
 
     @classmethod
     def note(cls, code: str, text: str, remedy: Remedy | None = None) -> Self:

@@ -29,10 +29,10 @@ def without_options(message: str) -> str:
     return _OPTIONS.sub("", message)
 
 
-def listed(names: Sequence[str], most: int = 5) -> str:
+def listed(names: Sequence[str], most: int = 5, last: str = "and") -> str:
     """a, b and c; or a, b and 3 more."""
     shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else list(names)
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return f" {last} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def clipped(text: str, most: int = 24) -> str:
@@ -43,3 +43,8 @@ def clipped(text: str, most: int = 24) -> str:
 
 def class_names(names: Sequence[str], positions: Iterable[int], most: int = 5) -> str:
     return listed([f"“{clipped(names[i], 40)}”" for i in positions], most)
+
+
+def uncapitalised(text: str) -> str:
+    """For the middle of a sentence. "ROC AUC" and "F1" stay as they are."""
+    return text[0].lower() + text[1:] if text[1:2].islower() else text

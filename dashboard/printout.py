@@ -2,14 +2,16 @@
 
 import math
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from dashboard.display import formatting
+from dashboard.evaluation.group_rates import RATES
 from dashboard.evaluation.result import what_was_chosen
 from dashboard.intake.predictions import Predictions
 from metrics.catalogue import CATALOGUE
 
+MOST_GROUP_METRICS = 10
 _REVIEW = (
     ("from", "review from", formatting.exact),
     ("rows", "rows reviewed", formatting.count),
@@ -96,6 +98,57 @@ def _metric_rows(models: Mapping[str, Any]) -> list[list[str]]:
     return rows + [[key, *(_cell(model, key) for model in models.values())] for key in keys]
 
 
+def _rate_rows(groups: Mapping[str, Any]) -> list[list[str]]:
+    rows = [["", "rate", "95% interval", "the others", "against them"]]
+    for key, title in RATES.items():
+        for name, group in groups.items():
+            rate = {part: math.nan if each is None else each for part, each in group["rates"][key].items()}
+            value, low, high, others = (
+                formatting.percent(rate[part], 1) for part in ("value", "low", "high", "others")
+            )
+            apart = (
+                "" if math.isnan(rate["gap"]) else formatting.against_the_others(rate["gap"], rate["ratio"])
+            )
+            rows.append(
+                [
+                    f"{title}: {name}",
+                    value,
+                    "" if math.isnan(rate["low"]) else f"{low} to {high}",
+                    others,
+                    apart,
+                ]
+            )
+    return rows
+
+
+def _groups(models: Mapping[str, Any], task: str) -> Iterator[str]:
+    """Of many metrics, the counts and the task's short list. The JSON has them all."""
+    for name, model in models.items():
+        keys = list(model["metrics"])
+        if len(keys) > MOST_GROUP_METRICS:
+            keys = [key for key in keys if task in CATALOGUE[key].headline or key in ("tp", "fp", "fn", "tn")]
+        for column, groups in model.get("groups", {}).items():
+            rows = [
+                [
+                    value,
+                    formatting.count(group.get("count", group["rows"])),
+                    *(_cell(group, key) for key in keys),
+                ]
+                for value, group in groups.items()
+            ]
+            yield from ["", *_table([[f"{name}, by {column}", "rows", *keys], *rows])]
+            if "rates" in next(iter(groups.values())):
+                yield from ["", *_table(_rate_rows(groups))]
+
+
+def _verdicts(result: Mapping[str, Any]) -> Iterator[str]:
+    if "verdict" in result:
+        yield result["verdict"]["text"]
+    for name, model in result["models"].items():
+        whose = f"{name}: " if len(result["models"]) > 1 else ""
+        yield from (whose + each["text"] for each in model.get("verdicts", {}).values())
+
+
 def printout(result: Mapping[str, Any], predictions: Predictions) -> str:
     models = result["models"]
     reviews = ["A review is assumed to be right."] * any("review" in model for model in models.values())
@@ -107,13 +160,14 @@ def printout(result: Mapping[str, Any], predictions: Predictions) -> str:
     )
     signatures = (text for model in models.values() for text in _signatures(model))
     findings = (" Try ".join(filter(None, [each["text"], each.get("option")])) for each in result["findings"])
-    remarks = dict.fromkeys([*findings, *reviews, *undefined, *signatures])
+    remarks = dict.fromkeys([*_verdicts(result), *findings, *reviews, *undefined, *signatures])
     lines = [
         f"{predictions.table.name}: {result['task']}, {formatting.counted(result['rows'])}",
         *(f"  {role}: {choice}. {why}" for role, choice, why in what_was_chosen(predictions)),
         "",
         *_table(_metric_rows(_columns(models))),
         *_comparisons(result.get("comparisons", ())),
+        *_groups(models, result["task"]),
         *([""] if remarks else []),
         *(f"- {remark}" for remark in remarks),
     ]

@@ -29,7 +29,7 @@ from metrics.api.decisions import (
     multilabel_confusion_matrix,
     zero_one_loss,
 )
-from metrics.api.probabilities import brier_score_loss, expected_calibration_error, log_loss
+from metrics.api.probabilities import brier_score_loss, calibration_test, expected_calibration_error, log_loss
 from metrics.api.rankings import (
     auc,
     average_precision_score,
@@ -97,6 +97,7 @@ __all__ = [
     "bleu_score",
     "break_even_point",
     "brier_score_loss",
+    "calibration_test",
     "choose_threshold",
     "class_likelihood_ratios",
     "cohen_kappa_score",

@@ -9,6 +9,8 @@ from metrics.probability import why_not_probabilities
 from metrics.undefined import Undefined
 
 BINS = 10
+_ROWS_A_BIN = 30
+_WIDEST = 0.2
 
 
 def even_edges(bins: int = BINS) -> np.ndarray:
@@ -17,10 +19,30 @@ def even_edges(bins: int = BINS) -> np.ndarray:
 
 def quantile_edges(scores: np.ndarray, weights: np.ndarray | None = None, bins: int = BINS) -> np.ndarray:
     """Edges of bins that hold about as much each. Tied scores stay together, so there may be fewer."""
-    order = np.argsort(scores)
-    reached = np.arange(1, len(scores) + 1) if weights is None else np.cumsum(weights[order])
-    tops = scores[order[np.searchsorted(reached, even_edges(bins)[1:] * reached[-1] * (1 - 1e-12))]]
+    shares = even_edges(bins)[1:] * (1 - 1e-12)
+    if weights is None:
+        tops = np.sort(scores)[(shares * len(scores)).astype(np.intp)]
+    else:
+        reached = np.cumsum(weights[order := np.argsort(scores)])
+        tops = scores[order[np.searchsorted(reached, shares * reached[-1])]]
     return np.concatenate([[0], np.unique(tops)])
+
+
+def fitting_edges(scores: np.ndarray, count: np.ndarray | None = None) -> np.ndarray:
+    """Tenths of the rows, or fewer bins for few rows. A wide bin is split where each part has enough.
+
+    With rare positives, the top tenth can reach from 0.02 to 1, and hold all that a threshold is set among.
+    """
+    rows = len(scores) if count is None else count.sum()
+    edges = quantile_edges(scores, count, int(np.clip(rows // _ROWS_A_BIN, 2, BINS)))
+    for cut in even_edges()[1:-1]:
+        after = int(np.searchsorted(edges, cut))
+        if after < len(edges) and edges[after] - edges[after - 1] > _WIDEST:
+            low = -1 if after == 1 else edges[after - 1]
+            sides = ((low < scores) & (scores <= cut), (cut < scores) & (scores <= edges[after]))
+            if min(side.sum() if count is None else count @ side for side in sides) >= _ROWS_A_BIN:
+                edges = np.insert(edges, after, cut)
+    return edges
 
 
 def bin_of(scores: np.ndarray, edges: np.ndarray) -> np.ndarray:

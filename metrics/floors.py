@@ -29,15 +29,18 @@ def check_confidence(confidence: float) -> float:
     return confidence
 
 
-def choose_safely(ranking: Ranking, rule: Rule, confidence: float, *, weighted: bool = False) -> Choice:
+def choose_safely(
+    ranking: Ranking, rule: Rule, confidence: float, *, weighted: bool = False, in_units: bool = False
+) -> Choice:
     """Where no threshold is safe, `met` is false and the threshold is that of the plain rule."""
     if rule.kind not in FLOORS:
         raise ValueError(f"A confidence goes with precision:P or recall:R, and not with '{rule}'.")
     risk, (floor,), plain = 1 - check_confidence(confidence), rule.numbers, choose(ranking, rule)
     if math.isnan(plain.threshold) or floor == 0:
         return plain
-    if weighted:
-        why = "No method here gives a guarantee for weighted rows."
+    if weighted or in_units:
+        which = "weighted rows" if weighted else "rows that belong together in units"
+        why = f"No method here gives a guarantee for {which}."
     elif floor == 1:
         why = f"No number of rows can show a {rule.kind} of 100%."
     elif rule.kind == "recall" and (caught := _least_caught(ranking.positives, floor, risk)):

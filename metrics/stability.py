@@ -1,7 +1,7 @@
 """How much a rule's threshold owes to the luck of the sample, and what it will do on new rows.
 
-Each resample draws every row a Poisson(1) number of times. The rule chooses on the rows that were drawn
-and is judged on those that were not, so the judging rows had no say in the choice.
+Each resample draws every row, or every unit, a Poisson(1) number of times. The rule chooses on the rows that
+were drawn and is judged on those that were not, so the judging rows had no say in the choice.
 """
 
 import math
@@ -63,11 +63,14 @@ def stability(
     *,
     weight: np.ndarray | None = None,
     count: np.ndarray | None = None,
+    unit: np.ndarray | None = None,
     resamples: int = RESAMPLES,
     seed: int = 0,
     progress: Callable[[float], object] | None = None,
 ) -> Stability:
     """Resample the rule's choice. `count` repeats a row; `weight` goes wherever its row goes.
+
+    Rows with the same `unit`, a number from 0, are drawn or left out together.
 
     `progress` is called with the share that is done. Raises ValueError where there is nothing to estimate.
     """
@@ -80,15 +83,25 @@ def stability(
         raise ValueError(choice.note)
     kept = _candidates(ranking, choice.threshold)
     candidates = ranking.thresholds[kept]
-    if weight is None:
-        groups = _counted(ranking, kept)
+    rng = np.random.default_rng(seed)
+    if unit is None:
+        groups = (
+            _counted(ranking, kept) if weight is None else _weighted(truth, scores, weight, count, candidates)
+        )
+        things, draw = (
+            np.bincount(groups.cell % 2, groups.rows, minlength=2),
+            _sampler(groups, len(kept), rng),
+        )
     else:
-        groups = _weighted(truth, scores, weight, count, candidates)
-    rows = np.bincount(groups.cell % 2, groups.rows, minlength=2)
-    if rows.min() < 2:
-        raise ValueError("Resampling needs at least two positive and two negative rows. Use more rows.")
-
-    draw = _sampler(groups, len(candidates), np.random.default_rng(seed))
+        mass = np.ones(len(truth)) if mass is None else mass
+        there = mass > 0
+        things = np.array([len(np.unique(unit[there & side])) for side in (truth, ~truth)])
+        draw = _unit_sampler(
+            _cells(truth[there], scores[there], candidates), mass[there], unit[there], len(kept), rng
+        )
+    if things.min() < 2:
+        what = "rows" if unit is None else "units"
+        raise ValueError(f"Resampling needs at least two positive and two negative {what}. Use more {what}.")
     chosen, judged, met = [], [], 0
     for done in range(1, resamples + 1):
         drawn, left = draw()
@@ -131,6 +144,10 @@ def _counted(ranking: Ranking, kept: np.ndarray) -> _Groups:
     return _Groups(cell, rows[cell], np.ones(len(cell)))
 
 
+def _cells(truth: np.ndarray, scores: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+    return 2 * np.searchsorted(-candidates, -scores) + truth
+
+
 def _weighted(
     truth: np.ndarray,
     scores: np.ndarray,
@@ -140,7 +157,7 @@ def _weighted(
 ) -> _Groups:
     rows = np.ones(len(truth)) if count is None else count
     there = (weight > 0) & (rows > 0)
-    cell = 2 * np.searchsorted(-candidates, -scores[there]) + truth[there]
+    cell = _cells(truth[there], scores[there], candidates)
     weights, kind = np.unique(weight[there], return_inverse=True)
     keys, group = np.unique(cell * len(weights) + kind, return_inverse=True)
     sizes = np.rint(np.bincount(group, rows[there])).astype(np.int64)
@@ -159,5 +176,17 @@ def _sampler(groups: _Groups, size: int, rng: np.random.Generator) -> Callable[[
             for table, rows in zip(tables, outcomes, strict=True):
                 table += np.bincount(part.cell, rows * part.weight, minlength=2 * size)
         return tables.reshape(2, size, 2)
+
+    return draw
+
+
+def _unit_sampler(
+    cell: np.ndarray, mass: np.ndarray, unit: np.ndarray, size: int, rng: np.random.Generator
+) -> Callable[[], np.ndarray]:
+    def draw() -> np.ndarray:
+        times = rng.poisson(1, unit.max() + 1)[unit]
+        return np.reshape(
+            [np.bincount(cell, mass * each, 2 * size) for each in (times, times == 0)], (2, size, 2)
+        )
 
     return draw

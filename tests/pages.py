@@ -143,7 +143,7 @@ def unfolded(blocks):
                 yield from unfolded(block.build())
             case b.Later():
                 yield from unfolded(block.build(silent))
-            case list() | b.Bar() | b.Grid() | b.Inline():
+            case list() | b.Bar() | b.Grid() | b.Inline() | b.Settled():
                 yield from unfolded(getattr(block, "blocks", block))
             case _:
                 yield block

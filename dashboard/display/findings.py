@@ -19,7 +19,8 @@ def warnings_and_notes(findings: Sequence[Finding]) -> tuple[list[Sentence], lis
 
 
 def remedy_buttons(findings: Iterable[Finding]) -> list[Button]:
-    return [Button(each.remedy.label, each.remedy.apply) for each in findings if each.remedy]
+    remedies = (remedy for each in findings for remedy in (each.remedy, each.dismissal) if remedy)
+    return [Button(each.label, each.apply) for each in remedies]
 
 
 def with_remedies(findings: Iterable[Finding]) -> list[Sentence | Inline]:

@@ -42,6 +42,36 @@ def percent(share: float, decimals: int = 0) -> str:
     return UNDEFINED if math.isnan(share) else _short_of_the_ends(100 * share, decimals, 100) + "%"
 
 
+def percents_apart(a: float, b: float, decimals: int = 0) -> tuple[str, str]:
+    """Two shares, each to at least two digits, or to as many as tell them apart."""
+
+    def written(share: float, more: int) -> str:
+        return percent(share, more + max(decimals, (0 < share < 0.1) + (0 < share < 0.01)))
+
+    pairs = [(written(a, more), written(b, more)) for more in range(4)]
+    return next((pair for pair in pairs if pair[0] != pair[1]), pairs[0])
+
+
+def rounded(value: float) -> str:
+    """To two digits: 0.031, 2.5, 7,700."""
+    return f"{float(f'{value:.2g}'):,.12f}".rstrip("0").removesuffix(".")
+
+
+def points(gap: float) -> str:
+    """A gap between two shares, in percentage points."""
+    return f"{size} point" if (size := rounded(100 * gap)) == "1" else f"{size} points"
+
+
+def against_the_others(gap: float, ratio: float) -> str:
+    """+8.8 points, ×2.2"""
+    sign = "+" if gap > 0 else "−" if gap < 0 else ""
+    return sign + points(abs(gap)) + ("" if math.isnan(ratio) else f", ×{ratio:,.2f}")
+
+
+def p_value(p: float) -> str:
+    return "" if math.isnan(p) else "< 0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+
+
 def number(value: float) -> str:
     """Three decimals for a score near 1, and about four digits for anything larger."""
     size = abs(value)

@@ -69,6 +69,19 @@ def bare_axis(low: float, high: float, **more: Any) -> Figure:
     return axis(**{**bare, **more})
 
 
+def names_axis(labels: Sequence[str]) -> Figure:
+    """For lines at 0, 1, 2 and so on, from the top down."""
+    return axis(
+        range=[len(labels) - 0.4, -0.6],
+        tickvals=list(range(len(labels))),
+        ticktext=list(labels),
+        tickfont={"size": 13, "color": INK},
+        ticklabelstandoff=6,
+        showline=False,
+        automargin=True,
+    )
+
+
 def layout(x: Mapping[str, Any], y: Mapping[str, Any], *, legend: bool = False, **more: Any) -> Figure:
     """The margins are equal across and up, so a square chart has a square plotting area."""
     return {

@@ -1,63 +1,165 @@
 """Whether a model's probabilities can be taken at their word."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 
+from dashboard.display import formatting
 from dashboard.evaluation.cache import cached
 from dashboard.evaluation.core import Evaluation, Forecast
+from dashboard.evaluation.intervals import sampling_of
+from dashboard.evaluation.verdicts import FAULT, FEWEST_UNITS_TO_JUDGE, FINE, UNKNOWN, Verdict, outcome_of
+from dashboard.phrases import uncapitalised
 from dashboard.settings import Option
 from metrics.calibration import (
     Calibration,
     even_edges,
     expected_calibration_error,
+    fitting_edges,
     quantile_edges,
     top_choice,
 )
+from metrics.recalibration import recalibration
+from metrics.uncertainty import ALPHA
+from metrics.uncertainty.delong import fewest_units
+from metrics.uncertainty.interval import Z
+from metrics.uncertainty.miscalibration import miscalibration_p
 from metrics.uncertainty.reliability import Bin, Reliability, reliability
 
-BINS_OF = Option("calibration_bins", "width", ("width", "rows"))
-"""Bins of equal width, or with as many rows each."""
+BINS_OF = Option("calibration_bins", "fitted", ("fitted", "width", "rows"))
+"""Bins that suit the scores, or of equal width, or with as many rows each."""
+MEAN_GAP, PART_OF_THE_RATE = 0.03, 0.2
+"""The mean gap that matters: the first, or the second times the rarer outcome's rate where that is less."""
+LOCAL_GAP = 0.1
+"""A gap that matters in one bin alone."""
 ONE_SIDED = 0.8
-"""The share of the error that must lie one way for the scores to be called too high or too low."""
+"""The share of the error that must lie one way for the scores to be said to lean that way."""
+
+
+def _outcomes_and_scores(evaluation: Evaluation) -> tuple[np.ndarray, np.ndarray]:
+    """Of the positive class or, where there is a column for each class, of the top one."""
+    truth, scores = evaluation.predictions.truth, evaluation.scores
+    return top_choice(truth, scores) if scores.ndim == 2 else (truth, scores)
+
+
+@cached
+def _edges(evaluation: Evaluation, bins_of: str) -> np.ndarray:
+    predictions, (_, scores) = evaluation.predictions, _outcomes_and_scores(evaluation)
+    if bins_of == "fitted":
+        return fitting_edges(scores, predictions.count)
+    return even_edges() if bins_of == "width" else quantile_edges(scores, predictions.sample_weight)
 
 
 @cached
 def diagram_of(evaluation: Evaluation, bins_of: str, searched: int) -> Reliability:
-    """For probabilities: of the positive class or, where there is a column for each class, of the top one."""
-    predictions, outcomes, scores = evaluation.predictions, evaluation.predictions.truth, evaluation.scores
-    if scores.ndim == 2:
-        outcomes, scores = top_choice(outcomes, scores)
-    edges = even_edges() if bins_of == "width" else quantile_edges(scores, predictions.sample_weight)
-    return reliability(outcomes, scores, edges, predictions.count, predictions.weight, searched)
+    sampling = sampling_of(evaluation.predictions)
+    return reliability(*_outcomes_and_scores(evaluation), _edges(evaluation, bins_of), sampling, searched)
 
 
-@dataclass(frozen=True)
-class Verdict:
-    ece: float
-    chance: float
-    mean_score: float
-    lean: int
-    """1 where the scores run too high, -1 where too low, and 0 where they err both ways."""
-    worst: Bin
-    """The bin whose gap counts for most, leaving aside what its interval can explain."""
+def p_of(forecast: Forecast) -> float:
+    return min(_p(forecast.evaluation) * forecast.searched, 1.0)
 
-    @property
-    def beyond_chance(self) -> bool:
-        return self.ece > self.chance + 1e-12
+
+@cached
+def _p(evaluation: Evaluation) -> float:
+    sampling = sampling_of(evaluation.predictions)
+    return miscalibration_p(*_outcomes_and_scores(evaluation), _edges(evaluation, "fitted"), sampling)
+
+
+@cached
+def _has_too_few_units(evaluation: Evaluation) -> bool:
+    """An outcome that comes in a few bursts is mostly seen less often than its true rate."""
+    if evaluation.predictions.unit is None:
+        return False
+    outcomes, _ = _outcomes_and_scores(evaluation)
+    return fewest_units(sampling_of(evaluation.predictions).tally([outcomes > 0.5])) < FEWEST_UNITS_TO_JUDGE
+
+
+@cached
+def line_of(evaluation: Evaluation) -> tuple[float, float]:
+    """The slope and the intercept."""
+    return recalibration(*_outcomes_and_scores(evaluation), evaluation.predictions.sample_weight)
+
+
+def forecast_of(evaluation: Evaluation) -> Forecast | str:
+    """The probabilities to check, or why there are none."""
+    if evaluation.task.calibration is None:
+        return ""
+    if not evaluation.has_scores:
+        return "these are predicted labels, with no probabilities"
+    forecast = evaluation.task.calibration(evaluation)
+    return forecast.evaluation.summary(Calibration).obstacle or forecast
+
+
+def _ends(each: Bin) -> tuple[float, float]:
+    return (each.interval.low, each.interval.high) if each.interval else (0.0, 1.0)
+
+
+def _beyond_its_interval(each: Bin) -> float:
+    low, high = _ends(each)
+    return max(low - each.score, each.score - high)
+
+
+def _mean_gap(bins: Sequence[Bin], *, independent: bool) -> tuple[float, float]:
+    """An estimate without what chance adds to each bin's gap, and an upper bound with it."""
+    weights, gaps = np.array([(each.weight, abs(each.share - each.score)) for each in bins]).T
+    errors = np.array([high - low for low, high in map(_ends, bins)]) / (2 * Z)
+    spread = math.hypot(*weights * errors) if independent else float(weights @ errors)
+    return float(weights @ np.sqrt(np.maximum(gaps**2 - errors**2, 0))), float(weights @ gaps) + Z * spread
 
 
 def verdict_of(forecast: Forecast) -> Verdict:
-    diagram = diagram_of(forecast.evaluation, "width", forecast.searched)
-    ece = forecast.evaluation.value("ece")
-    excess = sum(each.weight * (each.score - each.share) for each in diagram.bins)
-    worst = max(
-        diagram.bins,
-        key=lambda each: each.weight * max(each.interval.low - each.score, each.score - each.interval.high),
-    )
-    mean = sum(each.weight * each.score for each in diagram.bins)
-    return Verdict(ece, diagram.chance, mean, int(np.sign(excess)) * (abs(excess) >= ONE_SIDED * ece), worst)
+    evaluation = forecast.evaluation
+    things = "rows" if evaluation.predictions.unit is None else "units"
+    too_few = f"There are too few {things} to tell whether {uncapitalised(forecast.subject)} can be trusted."
+    if _has_too_few_units(evaluation):
+        return Verdict(
+            UNKNOWN, too_few, f"One outcome comes from fewer than {FEWEST_UNITS_TO_JUDGE} units, in effect."
+        )
+    bins = diagram_of(evaluation, "fitted", forecast.searched).bins
+    p = p_of(forecast)
+    rates = (sum(each.weight * getattr(each, which) for each in bins) for which in ("share", "score"))
+    rarer = next((min(rate, 1 - rate) for rate in rates if 1e-12 < rate < 1 - 1e-12), 0.5)
+    size = min(MEAN_GAP, PART_OF_THE_RATE * rarer)
+    gap, at_most = _mean_gap(bins, independent=evaluation.predictions.unit is None)
+    outcome = outcome_of(gap, at_most, p, size)
+    worst = max(bins, key=lambda each: each.weight * _beyond_its_interval(each))
+    furthest = max(bins, key=_beyond_its_interval)
+    if outcome != FAULT and p < ALPHA and _beyond_its_interval(furthest) > LOCAL_GAP:
+        said = f"{forecast.subject} are far off in one range: {_example(forecast, furthest)}."
+        return Verdict(
+            FAULT, said, f"A gap of {formatting.points(LOCAL_GAP)} in one range is taken to matter."
+        )
+    matters = f"A mean gap of {formatting.points(size)} is taken to matter."
+    if outcome == FAULT:
+        said = f"{forecast.subject} {_lean(forecast, bins)}: {_example(forecast, worst)}."
+        return Verdict(outcome, said, f"On average they are off by {formatting.points(gap)}. {matters}")
+    bound = f"On average they are off by at most {formatting.points(min(at_most, 1))}. {matters}"
+    if outcome == FINE:
+        close = "are close to what happens" + (", though not exact" if p < ALPHA else "")
+        return Verdict(outcome, f"{forecast.subject} {close}.", bound)
+    if p < ALPHA:
+        said = f"{forecast.subject} are off by more than chance: {_example(forecast, worst)}."
+        return Verdict(outcome, f"{said} There are too few {things} to tell whether that matters.", bound)
+    return Verdict(outcome, too_few, f"They stray no more than chance allows. {bound}")
+
+
+def _lean(forecast: Forecast, bins: Sequence[Bin]) -> str:
+    excess = np.array([each.weight * (each.score - each.share) for each in bins])
+    enough = ONE_SIDED * np.abs(excess).sum()
+    if abs(excess.sum()) >= enough:
+        return forecast.too_high if excess.sum() > 0 else forecast.too_low
+    # Scores that are too extreme are too low up to some point, and too high from there.
+    turns = excess.sum() - 2 * np.cumsum(excess)
+    if np.abs(turns).max() >= enough:
+        return "are too extreme" if turns.max() > -turns.min() else "are too flat"
+    return "are off both ways"
+
+
+def _example(forecast: Forecast, each: Bin) -> str:
+    said, happens = formatting.percents_apart(each.score, each.share)
+    return f"where it says {said}, {forecast.outcome} {happens} of the time"
 
 
 @cached

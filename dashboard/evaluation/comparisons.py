@@ -9,6 +9,7 @@ from typing import Any, Self
 from dashboard.evaluation.cache import cached_up_to
 from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.intervals import Evidence, sampling_of
+from dashboard.evaluation.verdicts import FINE, UNKNOWN, Outcome, outcome_of, size_that_matters
 from dashboard.findings import Finding
 from dashboard.intake.predictions import Predictions
 from dashboard.progress import Progress, silent, step_of
@@ -18,6 +19,8 @@ from metrics.uncertainty.methods import metric_differences
 
 TOO_CLOSE = "too close to call"
 PAIRS_AT_FULL_EFFORT = 3
+PART, MOST = 0.05, 0.01
+"""The gap that matters, as `size_that_matters` takes it."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,32 @@ class Comparison:
     method: str
     reason: str | None
     winner: str | None
+    size: float
+    """The least gap that matters."""
+
+    @classmethod
+    def of(
+        cls, a: str, b: str, metric: Metric, test: Difference, p: float, winner: str | None, best: float
+    ) -> Self:
+        """`best` is the better of the two values."""
+        ends, size = test.interval, size_that_matters(metric, best, PART, MOST)
+        return cls(
+            a, b, metric.key, test.value, ends.low, ends.high, p, ends.method, ends.reason, winner, size
+        )
+
+    @property
+    def outcome(self) -> Outcome:
+        """A fault is that one of the two is worse."""
+        return outcome_of(abs(self.difference), max(-self.low, self.high), self.p, self.size)
+
+    @property
+    def in_words(self) -> str:
+        """The verdict, with whether the gap matters."""
+        if self.outcome == FINE:
+            return f"{self.verdict}, by too little to matter" if self.winner else "no gap that matters"
+        return (
+            f"{self.verdict}, perhaps by little" if self.winner and self.outcome == UNKNOWN else self.verdict
+        )
 
     @property
     def verdict(self) -> str:
@@ -55,7 +84,8 @@ class Comparison:
         return {
             **{"a": self.a, "b": self.b, "metric": self.metric},
             **{name: float(value) if math.isfinite(value) else None for name, value in numbers.items()},
-            **{"method": self.method or None, "verdict": self.verdict},
+            **{"method": self.method or None, "verdict": self.verdict, "outcome": self.outcome},
+            "size_that_matters": self.size if math.isfinite(self.size) else None,
         }
 
 
@@ -93,12 +123,15 @@ def comparisons(evaluation: Evaluation, keys: Sequence[str], progress: Progress 
     for key, pairs in tests.items():
         for ((a, b), test), p in zip(pairs.items(), holm([test.p for test in pairs.values()]), strict=True):
             winner = _winner(CATALOGUE[key], a, b, test) if p < ALPHA else None
-            ends = test.interval
-            numbers = test.value, ends.low, ends.high, p
-            found.append(
-                Comparison(a.model.name, b.model.name, key, *numbers, ends.method, ends.reason, winner)
-            )
+            best = max(a.value(key), b.value(key), key=CATALOGUE[key].merit)
+            found.append(Comparison.of(a.model.name, b.model.name, CATALOGUE[key], test, p, winner, best))
     return found
+
+
+def against(tests: Sequence[Comparison], reference: str) -> dict[str, Comparison]:
+    """By its name, each other model minus the reference. `tests` are of one metric."""
+    both_ways = (each for test in tests for each in (test, test.reversed()))
+    return {each.a: each for each in both_ways if each.b == reference}
 
 
 def _winner(metric: Metric, a: Evaluation, b: Evaluation, test: Difference) -> str | None:

@@ -31,7 +31,7 @@ Topic = Literal["result", "cautions", "costs", "intervals"]
 NO_COLUMNS = "the file lacks the columns that it needs"
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Task:
     """What one kind of problem can do. A page asks for an ability, and None means that the task lacks it."""
 
@@ -104,11 +104,13 @@ class Forecast:
     evaluation: Evaluation
     title: str
     axes: tuple[str, str]
+    subject: str
+    """Such as "The probabilities"."""
     outcome: str
-    """Completes "40% are ..."."""
+    """Completes "Where it says 40%, ... 20% of the time"."""
     too_high: str
     too_low: str
-    """Each completes "The probabilities ..."."""
+    """Each follows the subject."""
     brier: str
     """The key of its Brier score."""
     brier_without_skill: float
@@ -165,6 +167,11 @@ class Evaluation:
         if rest and rest.threshold and alone.chosen_threshold is None:
             return alone.with_threshold(rest.threshold(self, self.classes.index(alone.classes[1])))
         return alone
+
+    @property
+    def opened(self) -> Self:
+        """The class that the user has opened, against the rest; or else all of them."""
+        return self if self.opened_class is None else self.for_class(self.opened_class)
 
     @property
     def tuner(self) -> Self:

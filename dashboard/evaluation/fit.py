@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from dashboard import phrases
 from dashboard.errors import InputError
+from dashboard.evaluation.groups import columns_in
 from dashboard.intake.loading import column_named
 from dashboard.intake.predictions import Predictions
 from dashboard.settings import Settings, read_rule
@@ -21,6 +22,8 @@ def check_fit(settings: Settings, predictions: Predictions) -> None:
             has = phrases.listed([f"'{name}'" for name in present]) or "none"
             raise InputError(f"The settings name the {kind} '{missing[0]}', but the file has {has}.")
     _check_metrics(predictions, settings.metrics or ())
+    for text in settings.by:
+        columns_in(predictions, text)
     bare = (settings.threshold, *(each.value for each in settings.thresholds))
     priced = [read_rule(each).costs for each in bare if isinstance(each, str)]
     for costs in filter(None, [settings.costs, *(each.costs for each in settings.class_costs), *priced]):

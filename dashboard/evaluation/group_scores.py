@@ -1,9 +1,10 @@
-"""Each group's metrics, and the weakest group.
+"""Each group's metrics, and which groups are on show.
 
 A group is scored from the decisions and counts of the whole, so every group has the same threshold and the
 same tokeniser, and no text is read twice.
 """
 
+import itertools
 import math
 import statistics
 from collections.abc import Sequence
@@ -11,25 +12,34 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dashboard.evaluation.cache import cached
+from dashboard.evaluation.cache import cached, cached_up_to
 from dashboard.evaluation.comparisons import is_comparable
 from dashboard.evaluation.core import Evaluation
-from dashboard.evaluation.groups import Group, Grouping, columns_of, grouping, names_folds
-from dashboard.evaluation.intervals import Evidence
+from dashboard.evaluation.groups import (
+    Group,
+    Grouping,
+    columns_in,
+    columns_of,
+    crossed,
+    grouping,
+    names_folds,
+)
+from dashboard.evaluation.intervals import Evidence, sampling_of
+from dashboard.evaluation.verdicts import FEWEST_UNITS_TO_JUDGE
 from dashboard.intake.predictions import Predictions
 from dashboard.progress import Progress, silent
 from dashboard.settings import Option
 from metrics.catalogue import Metric
 from metrics.counts import Counts
 from metrics.ranking import Ranking
-from metrics.uncertainty import ALPHA, Interval, Tally, sources
+from metrics.uncertainty import Interval, Tally, sources
 from metrics.uncertainty.methods import Sampling, metric_intervals
 from metrics.uncertainty.sources import Source
-from metrics.uncertainty.subgroup import shortfall_p
 from metrics.undefined import reason_of
 
 COLUMN = Option("slices_column", "")
 """Empty searches the likeliest columns."""
+SECOND_COLUMN = Option("slices_crossed_with", "")
 JUDGE_BY = Option("slices_metric", "")
 BINNED = Option("slices_binned", True)
 
@@ -44,25 +54,6 @@ class GroupScore:
     unjudged: str
     """Why the group cannot be judged; empty where it can."""
     small: bool
-
-
-@dataclass(frozen=True)
-class Weakest:
-    column: str
-    group: str
-    rows: float
-    metric: Metric
-    value: float
-    overall: float
-    p: float
-    """Of so large a shortfall by chance in any of the groups searched."""
-    searched: int
-    lowest: bool = True
-    """False where a smaller group of the column is lower still, but that may be chance."""
-
-    @property
-    def beyond_chance(self) -> bool:
-        return self.p < ALPHA
 
 
 def judges(evaluation: Evaluation) -> dict[str, Metric]:
@@ -82,30 +73,41 @@ def group_judge(evaluation: Evaluation) -> Metric | None:
     return next((fit[key] for key in wishes if key in fit), None)
 
 
-def _evidence_for(evaluation: Evaluation, metric: Metric) -> Evidence:
+def evidence_for(evaluation: Evaluation, metric: Metric) -> Evidence:
     (kind,) = evaluation.by_summary([metric.key])
     return evaluation.evidence(kind)
-
-
-def _at(values: np.ndarray | None, rows: np.ndarray) -> np.ndarray | None:
-    return None if values is None else values[rows]
 
 
 def _part(source: Source, rows: np.ndarray) -> Source:
     return replace(source, columns=tuple(column[rows] for column in source.columns))
 
 
-def _values(part: Source, metrics: Sequence[Metric], weights: np.ndarray | None) -> list[float]:
-    first = part.columns[0]
-    if part.kind is Ranking:
+def values_on(
+    source: Source, rows: np.ndarray, metrics: Sequence[Metric], weights: np.ndarray | None
+) -> list[float]:
+    """On the rows at these positions. `weights` are those of all the rows."""
+    columns, weights = _part(source, rows).columns, None if weights is None else weights[rows]
+    if source.kind is Ranking:
         # Ranked afresh, or each small group would cost as much as the whole.
-        summary = Ranking.of(first, -part.columns[1].astype(np.float64), weights)
+        summary = Ranking.of(columns[0], -columns[1].astype(np.float64), weights)
     else:
-        summary = part.summariser(*part.columns)(np.ones(len(first)) if weights is None else weights)
-    return [metric.reads[part.kind](summary) for metric in metrics]
+        summary = source.summariser(*columns)(np.ones(len(rows)) if weights is None else weights)
+    return [metric.reads[source.kind](summary) for metric in metrics]
 
 
-def _too_small(part: Source, metric: Metric, count: np.ndarray | None, weight: np.ndarray | None) -> str:
+def intervals_on(
+    predictions: Predictions, source: Source, rows: np.ndarray, metrics: Sequence[Metric]
+) -> dict[str, Interval]:
+    part = _part(source, rows)
+    if part.kind is Ranking:
+        part = sources.ranking(part.columns[0], -part.columns[1])
+    sampling = replace(sampling_of(predictions).take(rows), effort=len(rows) / len(predictions) / 2)
+    return metric_intervals(part, metrics, sampling)
+
+
+def _too_small(part: Source, metric: Metric, sampling: Sampling) -> str:
+    count, weight, everyone = sampling.count, sampling.weight, np.ones(len(part.columns[0]), dtype=bool)
+
     def under(fewest: int, among: np.ndarray) -> bool:
         if weight is None:
             return bool((np.count_nonzero(among) if count is None else count[among].sum()) < fewest)
@@ -113,8 +115,10 @@ def _too_small(part: Source, metric: Metric, count: np.ndarray | None, weight: n
         return tally.effective_rows(among) < fewest - 1e-9
 
     has = "it has" if weight is None else "its weights are worth"
-    if under(FEWEST_ROWS, np.ones(len(part.columns[0]), dtype=bool)):
+    if under(FEWEST_ROWS, everyone):
         return f"{has} fewer than {FEWEST_ROWS} rows"
+    if sampling.unit is not None and sampling.tally([everyone]).effective_units() < FEWEST_UNITS_TO_JUDGE:
+        return f"it has in effect fewer than {FEWEST_UNITS_TO_JUDGE} units"
     if part.kind not in (Counts, Ranking):
         return ""
     if share := part.shares.get(metric.key):
@@ -127,24 +131,35 @@ def _too_small(part: Source, metric: Metric, count: np.ndarray | None, weight: n
 
 
 @cached
-def _scored(predictions: Predictions, rows: Evidence, metric: Metric, split: Grouping) -> list[GroupScore]:
+def scores_from(
+    predictions: Predictions, rows: Evidence, metric: Metric, split: Grouping
+) -> list[GroupScore]:
     source, weights, found = rows.source(), predictions.sample_weight, []
     for group in split.groups:
-        part = _part(source, group.rows)
-        (value,) = _values(part, [metric], _at(weights, group.rows))
-        if group.filter is None:
+        (value,) = values_on(source, group.rows, [metric], weights)
+        if not group.filters:
             found.append(GroupScore(group, value, "it pools many values", small=False))
             continue
-        small = _too_small(
-            part, metric, _at(predictions.count, group.rows), _at(predictions.weight, group.rows)
-        )
+        small = _too_small(_part(source, group.rows), metric, sampling_of(predictions).take(group.rows))
         found.append(GroupScore(group, value, small or reason_of(value) or "", bool(small)))
     return found
 
 
 def scored(evaluation: Evaluation, metric: Metric, split: Grouping) -> list[GroupScore]:
     """One metric for every group, in the grouping's order."""
-    return _scored(evaluation.predictions, _evidence_for(evaluation, metric), metric, split)
+    return scores_from(evaluation.predictions, evidence_for(evaluation, metric), metric, split)
+
+
+def values_by_group(evaluation: Evaluation, keys: Sequence[str], split: Grouping) -> list[dict[str, float]]:
+    """These metrics for every group. One that the model's columns do not allow is left out."""
+    found: list[dict[str, float]] = [{} for _ in split.groups]
+    for kind, metrics in evaluation.by_summary(keys).items():
+        source, weights = evaluation.evidence(kind).source(), evaluation.predictions.sample_weight
+        for own, group in zip(found, split.groups, strict=True):
+            own |= zip(
+                (each.key for each in metrics), values_on(source, group.rows, metrics, weights), strict=True
+            )
+    return [{key: own[key] for key in keys if key in own} for own in found]
 
 
 def spread(values: Sequence[float]) -> tuple[float, float] | None:
@@ -157,7 +172,7 @@ Measured = dict[str, tuple[float, Interval]]
 """By key, a value and its interval."""
 
 
-@cached
+@cached_up_to(32)
 def _measured(
     predictions: Predictions,
     rows: Evidence,
@@ -168,13 +183,8 @@ def _measured(
     source, weights, found = rows.source(), predictions.sample_weight, []
     for done, group in enumerate(groups):
         progress(done / len(groups), "Working out each group's intervals")
-        part = _part(source, group.rows)
-        values = zip(metrics, _values(part, metrics, _at(weights, group.rows)), strict=True)
-        if part.kind is Ranking:
-            part = sources.ranking(part.columns[0], -part.columns[1])
-        effort = len(group.rows) / len(predictions) / 2
-        sampling = Sampling(_at(predictions.count, group.rows), _at(predictions.weight, group.rows), effort)
-        ranges = metric_intervals(part, metrics, sampling)
+        values = zip(metrics, values_on(source, group.rows, metrics, weights), strict=True)
+        ranges = intervals_on(predictions, source, group.rows, metrics)
         found.append({metric.key: (value, ranges[metric.key]) for metric, value in values})
     return found
 
@@ -192,69 +202,30 @@ def measured(
     return found
 
 
-def picked_column(evaluation: Evaluation) -> str | None:
-    name = evaluation.settings.get(COLUMN)
-    return name if name in columns_of(evaluation.predictions) else None
+def picked_columns(evaluation: Evaluation) -> tuple[str, ...]:
+    """None, one, or two to cross."""
+    names, able = map(evaluation.settings.get, (COLUMN, SECOND_COLUMN)), columns_of(evaluation.predictions)
+    return tuple(dict.fromkeys(itertools.takewhile(able.__contains__, names)))
 
 
-def searched_columns(evaluation: Evaluation) -> list[str]:
-    """Folds are random by design, so a search leaves them out."""
-    if picked := picked_column(evaluation):
-        return [picked]
-    return [name for name in evaluation.predictions.slices if not names_folds(name)][:MOST_SEARCHED]
+def grouping_of(evaluation: Evaluation, *columns: str) -> Grouping:
+    settings, predictions = evaluation.settings, evaluation.predictions
+    splits = [
+        grouping(predictions, name, settings.get(BINNED) or name != settings.get(COLUMN)) for name in columns
+    ]
+    return splits[0] if len(splits) == 1 else crossed(predictions, *splits)
 
 
-def grouping_of(evaluation: Evaluation, column: str) -> Grouping:
-    settings = evaluation.settings
-    return grouping(evaluation.predictions, column, settings.get(BINNED) or column != settings.get(COLUMN))
+def asked_groupings(evaluation: Evaluation) -> tuple[Grouping, ...]:
+    """Those of `--by`."""
+    return tuple(
+        grouping_of(evaluation, *columns_in(evaluation.predictions, text)) for text in evaluation.settings.by
+    )
 
 
-def weakest(evaluation: Evaluation, progress: Progress = silent) -> Weakest | None:
-    """The weakest group that is large enough to judge, in the picked column or else in the likeliest."""
-    metric, columns = group_judge(evaluation), searched_columns(evaluation)
-    if metric is None or not columns or not math.isfinite(overall := evaluation.value(metric.key)):
-        return None
-    splits = tuple(grouping_of(evaluation, column) for column in columns)
-    rows = _evidence_for(evaluation, metric)
-    return _weakest(evaluation.predictions, rows, metric, overall, splits, progress=progress)
-
-
-@cached
-def _weakest(
-    predictions: Predictions,
-    rows: Evidence,
-    metric: Metric,
-    overall: float,
-    splits: tuple[Grouping, ...],
-    progress: Progress,
-) -> Weakest | None:
-    judged: dict[str, list[GroupScore]] = {}
-    for done, split in enumerate(splits):
-        progress(done / (len(splits) + 1), "Looking for the weakest group")
-        fit = [each for each in _scored(predictions, rows, metric, split) if not each.unjudged]
-        if len(fit) > 1:
-            judged[split.column] = fit
-    if not judged:
-        return None
-    source, searched = rows.source(), sum(map(len, judged.values()))
-    count = np.ones(len(predictions)) if predictions.count is None else predictions.count
-    total = float(count.sum())
-
-    def shortfall(each: GroupScore) -> float:
-        """In proportion to how many standard errors it lies under the whole."""
-        return metric.merit(overall - each.value) / math.sqrt(1 / each.group.size - 1 / total)
-
-    def merit_of(some: np.ndarray) -> float:
-        return metric.merit(_values(_part(source, some), [metric], _at(predictions.weight, some))[0])
-
-    def tested(each: GroupScore) -> Weakest:
-        observed, size = metric.merit(each.value), each.group.size
-        p = shortfall_p(merit_of, observed, metric.merit(overall), round(size), count, searched)
-        return Weakest(column, each.group.name, size, metric, each.value, overall, p, searched)
-
-    column = max(judged, key=lambda name: max(map(shortfall, judged[name])))
-    lowest = min(judged[column], key=lambda each: (metric.merit(each.value), -each.group.size))
-    clearest, found = max(judged[column], key=shortfall), tested(lowest)
-    if not found.beyond_chance and clearest is not lowest and (other := tested(clearest)).beyond_chance:
-        return replace(other, lowest=False)
-    return found
+def searched_groupings(evaluation: Evaluation) -> tuple[Grouping, ...]:
+    """The user's, or else the likeliest. Folds are random by design, so a search leaves them out."""
+    if picked := picked_columns(evaluation):
+        return (grouping_of(evaluation, *picked),)
+    likely = [name for name in evaluation.predictions.slices if not names_folds(name)][:MOST_SEARCHED]
+    return asked_groupings(evaluation) or tuple(grouping_of(evaluation, name) for name in likely)

@@ -1,5 +1,6 @@
-"""The rows split by one column: by its values, or in bins for numbers and dates."""
+"""The rows split by a column, or by two crossed: by value, or in bins for numbers and dates."""
 
+import itertools
 import math
 import re
 from collections.abc import Sequence
@@ -10,8 +11,10 @@ import numpy as np
 
 from dashboard.display import formatting
 from dashboard.display.thresholds import roundest
+from dashboard.errors import InputError
 from dashboard.evaluation.cache import cached, cached_up_to
 from dashboard.intake.column import Column
+from dashboard.intake.loading import column_named
 from dashboard.intake.predictions import Predictions
 from dashboard.settings import Filter
 
@@ -21,7 +24,8 @@ MOST_PERIODS = 14
 MOST_GROUPS = 5000
 """Past this many values, the rarest are pooled."""
 MOST_OFFERED = 1000
-EMPTY = "(empty)"
+EMPTY, CROSS = "(empty)", " × "
+_ID = re.compile(r"(?i:^|[\W_])(?i:id)$|[a-z]I[dD]$")
 _FOLD = re.compile(r"(?<![a-z])(k?folds?|cv|resamples?|repeats?)(?![a-z])|折", re.IGNORECASE)
 _PERIODS = (("D", 1), ("D", 7), ("M", 1), ("M", 3), *(("Y", years) for years in (1, 5, 10, 100, 1000)))
 
@@ -37,15 +41,19 @@ class Group:
     """Positions in the predictions."""
     size: float
     """How many rows they stand for."""
-    filter: Filter | None
-    """Keeps just this group. None for the pool of rare values, which is not one group."""
+    filters: tuple[Filter, ...]
+    """Together they keep just this group. The pool of rare values, which is not one group, has none."""
 
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
-    column: str
+    columns: tuple[str, ...]
     kind: GroupingKind
     groups: tuple[Group, ...]
+
+    @property
+    def column(self) -> str:
+        return CROSS.join(self.columns)
 
 
 def columns_of(predictions: Predictions) -> list[str]:
@@ -60,9 +68,9 @@ def names_folds(column: str) -> bool:
 
 @cached
 def can_bin(predictions: Predictions, name: str) -> bool:
-    """Whether the column has dates, or more numbers than can each be a group."""
+    """Whether the column has dates, or more numbers than can each be a group. An id has no order."""
     column = predictions.table.columns[name]
-    if column.kind != "number" or names_folds(name):
+    if column.kind != "number" or names_folds(name) or _ID.search(name):
         return column.kind == "date"
     values = column.numbers().values
     return any(len(np.unique(some)) > MOST_UNBINNED for some in (values[:1000], values))
@@ -77,16 +85,53 @@ def grouping(predictions: Predictions, name: str, binned: bool) -> Grouping:
     else:
         kind = "folds" if names_folds(name) else "values"
         codes, named = _by_value(column, predictions.rows, count, MOST_GROUPS)
+    return Grouping(
+        (name,), kind, _groups(codes, [(label, (kept,) if kept else ()) for label, kept in named], count)
+    )
+
+
+def _groups(
+    codes: np.ndarray, named: Sequence[tuple[str, tuple[Filter, ...]]], count: np.ndarray | None
+) -> tuple[Group, ...]:
     # Codes this small are sorted by counting, which is many times faster.
     order = np.argsort(codes.astype(np.int16), kind="stable").astype(np.int32)
     parts = np.split(order, np.cumsum(np.bincount(codes, minlength=len(named)))[:-1])
     sizes = np.bincount(codes, count, minlength=len(named)).tolist()
-    groups = (
+    return tuple(
         Group(label, rows, size, kept)
         for (label, kept), rows, size in zip(named, parts, sizes, strict=True)
         if size
     )
-    return Grouping(name, kind, tuple(groups))
+
+
+@cached_up_to(4)
+def crossed(predictions: Predictions, first: Grouping, second: Grouping) -> Grouping:
+    """A group for each pair of theirs that has rows."""
+    if (pairs := len(first.groups) * len(second.groups)) > MOST_GROUPS:
+        raise InputError(
+            f"Crossing '{first.column}' with '{second.column}' makes {pairs:,} groups, and the limit is "
+            f"{MOST_GROUPS:,}. Choose columns with fewer values."
+        )
+    codes = np.zeros(len(predictions), np.intp)
+    for split, step in ((first, len(second.groups)), (second, 1)):
+        for place, group in enumerate(split.groups):
+            codes[group.rows] += place * step
+    named = [
+        (a.name + CROSS + b.name, a.filters and b.filters and a.filters + b.filters)
+        for a, b in itertools.product(first.groups, second.groups)
+    ]
+    return Grouping(first.columns + second.columns, "values", _groups(codes, named, predictions.count))
+
+
+def columns_in(predictions: Predictions, text: str) -> tuple[str, ...]:
+    """What `--by` names: a column, or two to cross."""
+    table = predictions.table
+    parts = [text] if text in table.columns else re.split(r"\s*[,*×]\s*", text, maxsplit=1)
+    columns = tuple(dict.fromkeys(column_named(table, part) for part in parts))
+    for name in columns:
+        if name not in columns_of(predictions) or name in predictions.stacked_by:
+            raise InputError(f"'{name}' cannot split the rows into groups. Choose another column (--by).")
+    return columns
 
 
 def _natural(name: str) -> tuple[int, float, list[str]]:

@@ -22,7 +22,7 @@ class Evidence:
 def sampling_of(predictions: Predictions, effort: float = 1.0) -> Sampling:
     """A slice gets its share of the effort, so all the slices together cost about as much as the whole."""
     share = len(predictions) / max(len(predictions.table), len(predictions), 1)
-    return Sampling(predictions.count, predictions.weight, effort * share)
+    return Sampling(predictions.count, predictions.weight, effort * share, unit=predictions.unit)
 
 
 @cached_up_to(128)

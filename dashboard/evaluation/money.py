@@ -14,7 +14,10 @@ from dashboard.phrases import quoted
 from dashboard.settings import read_rule
 from metrics.costs import Costs, Ledger
 from metrics.ranking import Ranking
+from metrics.uncertainty import Tally
 from metrics.uncertainty.interval import Z
+from metrics.uncertainty.tails import t_critical
+from metrics.uncertainty.tally import unit_freedom
 
 
 def costs_of(evaluation: Evaluation) -> Costs | None:
@@ -115,7 +118,7 @@ def acting_threshold(evaluation: Evaluation) -> float:
 
 
 def total_range(evaluation: Evaluation, bill: Bill) -> tuple[float, float]:
-    """The 95% interval of the total over as many new rows, from the spread of the rows' own costs."""
+    """The 95% interval of the total over as many new rows, from the spread of the rows' or units' costs."""
     predictions, costs, scores = evaluation.predictions, bill.ledger.costs, evaluation.scores
     flagged, passed = costs.of_rows(predictions.truth, amounts_of(evaluation, costs))
     own = np.where(scores >= evaluation.threshold, flagged, passed)
@@ -125,5 +128,11 @@ def total_range(evaluation: Evaluation, bill: Bill) -> tuple[float, float]:
     own = own if predictions.weight is None else own * predictions.weight
     mean = np.average(own, weights=predictions.count)
     reach = Z * math.sqrt(predictions.size * np.average((own - mean) ** 2, weights=predictions.count))
+    tally = (
+        Tally.of([own], predictions.count, unit=predictions.unit) if predictions.unit is not None else None
+    )
+    if tally and tally.unit is not None:
+        pulls, freedom = tally.by_unit(tally.columns[0] - mean), unit_freedom(tally.effective_units())
+        reach = max(reach, t_critical(freedom) * math.sqrt(pulls @ pulls * (1 + 1 / freedom)))
     total = bill.total(evaluation.threshold)
     return total - reach if costs.has_gains else max(total - reach, 0.0), total + reach

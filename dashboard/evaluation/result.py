@@ -6,13 +6,19 @@ from dataclasses import replace
 from typing import Any
 
 from dashboard import phrases
+from dashboard.evaluation import calibration, group_scores
 from dashboard.evaluation.comparisons import comparisons, mixed_thresholds
 from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation.group_rates import RATES, rates_now
+from dashboard.evaluation.group_verdict import Voice, group_verdict, search_groups
+from dashboard.evaluation.groups import Grouping
+from dashboard.evaluation.scoreboard import Scoreboard, verdict
 from dashboard.evaluation.thresholds import on_tuning_rows
 from dashboard.findings import Finding
 from dashboard.intake.predictions import Predictions
 from dashboard.progress import Progress, silent
 from metrics.catalogue import CATALOGUE
+from metrics.uncertainty import Interval
 from metrics.undefined import reason_of
 
 ROLE_NAMES = {
@@ -23,6 +29,7 @@ ROLE_NAMES = {
     "positive": "Positive class",
     "weight": "Weight",
     "count": "Count",
+    "unit": "Unit",
 }
 LARGE = 2_000_000
 """With more rows, one model's sorted scores are let go before the next one's are made."""
@@ -77,12 +84,18 @@ def _keys(evaluation: Evaluation) -> list[str]:
     return [key for key, metric in evaluation.offered.items() if not metric.on_request or key in picked]
 
 
+def _numbers(values: Mapping[str, float]) -> dict[str, float | None]:
+    return {
+        key: json_number(whole(value) if CATALOGUE[key].unit == "count" else value)
+        for key, value in values.items()
+    }
+
+
 def _model(evaluation: Evaluation, keys: Sequence[str]) -> dict[str, Any]:
     found = evaluation.values(keys)
-    found |= {key: whole(value) for key, value in found.items() if CATALOGUE[key].unit == "count"}
     return {
         **evaluation.task.details(evaluation),
-        "metrics": {key: json_number(value) for key, value in found.items()},
+        "metrics": _numbers(found),
         "undefined": {
             key: reason_of(value) or "it is too large to write as a number"
             for key, value in found.items()
@@ -100,6 +113,42 @@ def _on_tuning_rows(evaluation: Evaluation, keys: Sequence[str]) -> dict[str, An
     return {"tuned_on": {"rows": len(tuner.predictions), **parts}}
 
 
+def _groups(evaluation: Evaluation, keys: Sequence[str]) -> dict[str, Any]:
+    found = {
+        split.column: _of_each_group(evaluation, keys, split)
+        for split in group_scores.asked_groupings(evaluation)
+    }
+    return {"groups": found} if found else {}
+
+
+def _of_each_group(evaluation: Evaluation, keys: Sequence[str], split: Grouping) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for group, values in zip(
+        split.groups, group_scores.values_by_group(evaluation, keys, split), strict=True
+    ):
+        size = {} if evaluation.predictions.count is None else {"count": whole(group.size)}
+        found[group.name] = {"rows": len(group.rows), **size, "metrics": _numbers(values)}
+    if evaluation.task.thresholds:
+        rates = rates_now(evaluation, split.groups)
+        figures = {key: rates.figures(key) for key in RATES}
+        for at, group in enumerate(split.groups):
+            found[group.name]["rates"] = {
+                key: {name: json_number(each[at, 0]) for name, each in own.items()}
+                for key, own in figures.items()
+            }
+    return found
+
+
+def _verdicts(evaluation: Evaluation) -> dict[str, Any]:
+    """Groups are searched only where `--by` names them."""
+    found = {}
+    if not isinstance(forecast := calibration.forecast_of(evaluation), str):
+        found["calibration"] = calibration.verdict_of(forecast).as_json()
+    if evaluation.settings.by and (search := search_groups(evaluation)):
+        found["groups"] = group_verdict(search, Voice()).as_json()
+    return {"verdicts": found} if found else {}
+
+
 def score(evaluation: Evaluation, asked: Sequence[str] = ()) -> dict[str, Any]:
     """For every model. `asked` are catalogue keys."""
     predictions, models, results, cautions = evaluation.predictions, {}, {}, {}
@@ -107,6 +156,7 @@ def score(evaluation: Evaluation, asked: Sequence[str] = ()) -> dict[str, Any]:
         name = each.model.name
         keys = asked or _keys(each)
         models[name] = _model(each, keys) | _on_tuning_rows(each, keys)
+        models[name] |= _groups(each, keys) | _verdicts(each)
         results[name], cautions[name] = each.findings_on("result"), each.findings_on("cautions", "costs")
         if len(predictions) > LARGE:
             predictions.cache.clear()
@@ -126,16 +176,41 @@ def score(evaluation: Evaluation, asked: Sequence[str] = ()) -> dict[str, Any]:
     }
 
 
+def _ends(intervals: Mapping[str, Interval]) -> dict[str, list[float]]:
+    return {key: [float(each.low), float(each.high)] for key, each in intervals.items() if each}
+
+
+def _group_intervals(evaluation: Evaluation, scored: Mapping[str, Any], progress: Progress) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for split in group_scores.asked_groupings(evaluation):
+        measured = group_scores.measured(evaluation, list(scored["metrics"]), split.groups, progress)
+        found[split.column] = {
+            name: own | {"intervals": _ends({key: pair[1] for key, pair in pairs.items()})}
+            for (name, own), pairs in zip(scored["groups"][split.column].items(), measured, strict=True)
+        }
+    return {"groups": found} if found else {}
+
+
+def _calibration(evaluation: Evaluation) -> dict[str, Any]:
+    if isinstance(forecast := calibration.forecast_of(evaluation), str):
+        return {}
+    slope, intercept = map(json_number, calibration.line_of(forecast.evaluation))
+    return {"calibration": {"p": calibration.p_of(forecast), "slope": slope, "intercept": intercept}}
+
+
 def with_intervals(
     result: dict[str, Any], evaluation: Evaluation, progress: Progress = silent
 ) -> dict[str, Any]:
     """The result of `score`, with each model's intervals and the paired tests between models."""
     models = {}
     for name, scored in result["models"].items():
-        found = evaluation.for_model(name).intervals(scored["metrics"], progress)
+        own = evaluation.for_model(name)
+        found = own.intervals(scored["metrics"], progress)
         models[name] = scored | {
-            "intervals": {key: [float(each.low), float(each.high)] for key, each in found.items() if each},
+            "intervals": _ends(found),
             "no_interval": {key: each.reason for key, each in found.items() if not each},
+            **_group_intervals(own, scored, progress),
+            **_calibration(own),
         }
     rough = evaluation.findings_on("intervals")
     result = result | {
@@ -146,4 +221,5 @@ def with_intervals(
     if len(models) < 2:
         return result
     keys = [key for scored in models.values() for key in scored["metrics"]]
-    return result | {"comparisons": [each.as_json() for each in comparisons(evaluation, keys, progress)]}
+    tests = [each.as_json() for each in comparisons(evaluation, keys, progress)]
+    return result | {"comparisons": tests, "verdict": verdict(Scoreboard.of(evaluation), progress).as_json()}

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Self
 
 from dashboard import phrases
-from dashboard.display.formatting import apart
-from dashboard.evaluation.comparisons import TOO_CLOSE, comparisons, is_comparable
+from dashboard.display.formatting import apart, rounded, signed
+from dashboard.evaluation.comparisons import TOO_CLOSE, Comparison, against, comparisons, is_comparable
 from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation.verdicts import FINE, UNKNOWN, Verdict
 from dashboard.progress import Progress, silent
 from dashboard.settings import Option
 from metrics.catalogue import CATALOGUE, Metric
@@ -56,37 +57,55 @@ class Scoreboard:
         return max(usual or able.values(), key=lambda metric: len(self.standings(metric)), default=None)
 
 
-def verdict(board: Scoreboard, progress: Progress = silent) -> str:
-    """Whether the best model is really better than the others, in one sentence."""
+def verdict(board: Scoreboard, progress: Progress = silent) -> Verdict:
+    """Whether the best model is really better than the others, and by how much."""
     if (metric := board.judge) is None:
-        return "None of the chosen metrics can rank these models."
+        return Verdict(UNKNOWN, "None of the chosen metrics can rank these models.", "")
     (best, top), *others = board.standings(metric)
-    tests = comparisons(board.evaluation, [metric.key], progress)
-    against = {each.b if each.a == best else each.a: each for each in tests if best in (each.a, each.b)}
-    beaten = [name for name, _ in others if against[name].winner == best]
+    tests = against(comparisons(board.evaluation, [metric.key], progress), best)
+    beaten = [name for name, _ in others if tests[name].winner == best]
     level = [(name, value) for name, value in others if name not in beaten]
     rival, value = (level or others)[0]
-    first, second = apart(metric, top, value)
+    (first, second), test = apart(metric, top, value), tests[rival]
     if not level:
-        whose = f" for {rival}" if len(others) > 1 else ""
-        rivals = phrases.listed(beaten, 3)
-        return f"{best} is better than {rivals} on {metric.name}: {first} against {second}{whose}."
-    test = against[rival]
-    if math.isnan(test.p):
-        return f"{metric.name} is {first} for {best} and {second} for {rival}, with no test: {test.reason}."
-    if test.p < ALPHA:
-        return (
-            f"{metric.name} differs, {first} for {best} and {second} for {rival}, but either may be nearer 0."
+        whose, little = (
+            f" for {rival}" * (len(others) > 1),
+            ", which is too little to matter" * (len(others) == 1 and test.outcome == FINE),
         )
-    if len(level) == 1:
-        said = f"{best} and {rival} are {TOO_CLOSE} on {metric.name}: {first} against {second}"
-        if not test.difference:
-            said = f"{best} and {rival} are level on {metric.name}, at {first}"
+        gap = f"{signed(metric, abs(test.difference)).lstrip('+')}{' or more' * (len(others) > 1)}{little}"
+        said = f"{best} is better than {phrases.listed(beaten, 3)} on {metric.name} by {gap}"
+        said += f": {first} against {second}{whose}"
+    elif math.isnan(test.p):
+        said = f"{metric.name} is {first} for {best} and {second} for {rival}, with no test: {test.reason}"
+    elif test.p < ALPHA:
+        said = (
+            f"{metric.name} differs, {first} for {best} and {second} for {rival}, but either may be nearer 0"
+        )
     else:
+        # The verdict is only as sure as it is of the rival that is hardest to tell.
+        test = max((tests[name] for name, _ in level), key=lambda each: each.outcome != FINE)
         names = phrases.listed([best, *(name for name, _ in level)], 4)
         first, last = apart(metric, top, level[-1][1])
-        said = f"{names} are {TOO_CLOSE} on {metric.name}: from {first} to {last}"
-    return f"{said}; {best} is better than {phrases.listed(beaten, 3)}." if beaten else f"{said}."
+        values = f"{first} against {last}" if len(level) == 1 else f"from {first} to {last}"
+        how = "differ by no gap that matters" if test.outcome == FINE else f"are {TOO_CLOSE}"
+        said = f"{names} {how} on {metric.name}: {values}"
+        if len(level) == 1 and not test.difference:
+            said = f"{best} and {rival} are level on {metric.name}, at {first}"
+        said += f"; {best} is better than {phrases.listed(beaten, 3)}" if beaten else ""
+    return Verdict(test.outcome, f"{said}.", _grounds(board, metric, test.reversed()))
+
+
+def _grounds(board: Scoreboard, metric: Metric, test: Comparison) -> str:
+    if test.reason:
+        return ""
+    ends = f"{signed(metric, test.low)} to {signed(metric, test.high)}"
+    said = f"{test.a} minus {test.b} is likely {ends}, and a gap of {rounded(test.size)} is taken to matter."
+    things = "rows" if board.evaluation.predictions.unit is None else "units"
+    return (
+        f"{said} There are too few {things} to tell whether it is that large."
+        if test.outcome == UNKNOWN
+        else said
+    )
 
 
 def second_opinion(board: Scoreboard, progress: Progress = silent) -> str:

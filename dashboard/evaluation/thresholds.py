@@ -54,9 +54,10 @@ def choice_of(evaluation: Evaluation, text: str, confidence: float | None = None
     """On the evaluation's own rows. A confidence means something only to a floor."""
     rule = read_rule(text)
     if confidence is not None and rule.kind in FLOORS:
-        return choose_safely(
-            evaluation.ranking, rule, confidence, weighted=evaluation.predictions.weight is not None
+        weighted, in_units = (
+            each is not None for each in (evaluation.predictions.weight, evaluation.predictions.unit)
         )
+        return choose_safely(evaluation.ranking, rule, confidence, weighted=weighted, in_units=in_units)
     if rule.costs and rule.costs.columns:
         return rules.cheapest(ledger_of(evaluation, rule.costs))
     return rules.choose(evaluation.ranking, rule)

@@ -28,7 +28,7 @@ from metrics.rules import Rule
 from metrics.stability import RESAMPLES, Stability, stability
 
 _FEWEST_RESAMPLES, _BUDGET = 30, 20_000_000
-"""Rows with weights of their own are drawn one by one, so with many there are fewer resamples."""
+"""Rows with weights or units are drawn one by one, so with many there are fewer resamples."""
 offered_rows: Callable[[Predictions], Filter | None] = cached(tuning_offer)
 
 
@@ -91,7 +91,8 @@ def _resampled(evaluation: Evaluation, rule: Rule, *, progress: Progress) -> tup
             np.sum(right * (1 if predictions.sample_weight is None else predictions.sample_weight))
         )
         weight, rule = (wrong - right) * (1 if weight is None else weight), read_rule("cost:1,1")
-    affordable = RESAMPLES if weight is None else max(_BUDGET // len(weight), _FEWEST_RESAMPLES)
+    plain = weight is None and predictions.unit is None
+    affordable = RESAMPLES if plain else max(_BUDGET // len(predictions), _FEWEST_RESAMPLES)
     with shown_to_the_user():
         return stability(
             predictions.truth,
@@ -99,6 +100,7 @@ def _resampled(evaluation: Evaluation, rule: Rule, *, progress: Progress) -> tup
             rule,
             weight=weight,
             count=predictions.count,
+            unit=predictions.unit,
             resamples=min(RESAMPLES, affordable),
             progress=step_of(progress, 0, 1, "Resampling the rows"),
         ), unavoidable

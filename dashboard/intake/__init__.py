@@ -7,9 +7,11 @@ from dashboard.intake.loading import load, possible_causes, with_new_source
 from dashboard.intake.predictions import LeftOut, Model, Predictions, Reason
 from dashboard.intake.roles.context import amount_columns, column_roles, tuning_offer
 from dashboard.intake.roles.detection import has_several_truths
+from dashboard.intake.roles.experiment import pooled_columns
 from dashboard.intake.roles.second_truths import TruthsDiffer
 from dashboard.intake.roles.survey import Unsure
-from dashboard.intake.subsets import against_rest, keep, passing, set_aside
+from dashboard.intake.roles.units import unit_columns
+from dashboard.intake.subsets import against_rest, keep, on_one_run, passing, set_aside
 
 __all__ = [
     "LeftOut",
@@ -24,9 +26,12 @@ __all__ = [
     "has_several_truths",
     "keep",
     "load",
+    "on_one_run",
     "passing",
+    "pooled_columns",
     "possible_causes",
     "set_aside",
     "tuning_offer",
+    "unit_columns",
     "with_new_source",
 ]

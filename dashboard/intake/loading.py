@@ -9,7 +9,7 @@ import numpy as np
 from dashboard.errors import InputError
 from dashboard.findings import Finding
 from dashboard.intake.predictions import LeftOut, Model, Predictions, Reason
-from dashboard.intake.roles import context, sources, stacking
+from dashboard.intake.roles import context, experiment, sources, stacking, units
 from dashboard.intake.roles.detection import TASK_MODULES, detect_roles, detect_truth
 from dashboard.intake.roles.draft import Doubt, Draft, bad_cell
 from dashboard.intake.roles.headers import squeeze
@@ -68,15 +68,20 @@ def _load(table: DataTable, asked: Roles) -> Predictions:
     if draft.positive:
         reasons.append(Reason("positive", (), draft.positive.why))
     reasons += [Reason(role, (name,), CHOSEN) for role in _AMOUNTS if (name := getattr(roles, role))]
-    rows = np.arange(len(table), dtype=np.int32)
-    whole = Predictions(task, draft.truth, models, table, rows, roles, draft.classes, weight, count)
+    reasons += [Reason("unit", (roles.unit,), CHOSEN)] if roles.unit else []
+    rows, unit = np.arange(len(table), dtype=np.int32), units.unit_codes(table, roles.unit)
+    whole = Predictions(
+        task, draft.truth, models, table, rows, roles, draft.classes, weight, count, unit=unit
+    )
     predictions = _complete_rows(whole, draft, doubts)
     weights = predictions.sample_weight
     if weights is not None and not weights.any():
         raise InputError("Every row has a weight or a count of 0. Choose another column, or none.")
 
     others = survey.unclaimed(*columns_of(roles))
-    predictions = _flipped(stacking.side_by_side(predictions, others))
+    found = experiment.experiment_of(predictions, others)
+    predictions = stacking.side_by_side(predictions, [*others, *survey.of(filter(None, [roles.unit]))])
+    predictions = experiment.with_experiment(_flipped(predictions), found)
     findings = (
         *cautions,
         *(each.finding for each in doubts),
@@ -89,7 +94,19 @@ def _load(table: DataTable, asked: Roles) -> Predictions:
         *table.findings,
     )
     slices = stacking.of_the_case(predictions, context.slices(others, survey.of(roles.truth)))
-    return replace(predictions, findings=findings, reasons=tuple(reasons), slices=slices)
+    # A row that stands twice has a finding of its own.
+    settled = roles.unit is not None or any(each.code == "repeated-rows" for each in findings)
+    possible = () if settled else units.repeating_ids(others)
+    return with_findings_on_rows(
+        replace(
+            predictions, findings=findings, reasons=tuple(reasons), slices=slices, possible_units=possible
+        )
+    )
+
+
+def with_findings_on_rows(predictions: Predictions) -> Predictions:
+    """With the findings that a filter can change brought up to date."""
+    return units.with_unit_findings(experiment.with_pooling_findings(predictions))
 
 
 def _in_each_source(table: DataTable, roles: Roles) -> Roles:
@@ -170,6 +187,10 @@ def _resolved(table: DataTable, roles: Roles) -> Roles:
         scores=many(roles.scores),
         weight=one(roles.weight),
         count=one(roles.count),
+        unit=roles.unit and one(roles.unit),
+        dataset=roles.dataset and one(roles.dataset),
+        method=roles.method and one(roles.method),
+        run=many(roles.run),
     )
     if twice := [name for name, uses in Counter(columns_of(roles)).items() if uses > 1]:
         raise InputError(f"Column '{twice[0]}' was given two roles. Choose another column for one of them.")

@@ -1,6 +1,7 @@
 """The checked predictions that everything after intake reads."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -15,7 +16,7 @@ from metrics.catalogue.record import TaskName
 class Reason:
     """What was chosen for one field of `Roles`, and why. For the task and the positive class, see `Roles`."""
 
-    role: Literal["task", "truth", "predicted", "scores", "positive", "weight", "count"]
+    role: Literal["task", "truth", "predicted", "scores", "positive", "weight", "count", "unit"]
     columns: tuple[str, ...]
     text: str
 
@@ -48,6 +49,28 @@ class Model:
     def take(self, rows: np.ndarray) -> Self:
         arrays: dict[str, Any] = {k: v[rows] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
         return replace(self, **arrays)
+
+
+@dataclass(frozen=True, eq=False)
+class RunLayout:
+    """The columns that say which data set, method and run each row is from."""
+
+    dataset: str | None
+    method: str | None
+    seeds: tuple[str, ...]
+    """Those that tell apart runs that may hold the same cases."""
+    folds: tuple[str, ...]
+    """Those that share the cases out."""
+    predictions: "Predictions"
+    """Every row, before any models that are stacked in rows were lined up."""
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(filter(None, [self.dataset, self.method, *self.seeds, *self.folds]))
+
+    @cached_property
+    def values(self) -> dict[str, list[str]]:
+        return {name: self.predictions.values_of(name) for name in self.columns}
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +108,11 @@ class Predictions:
     """The columns that name the models, where each has rows of its own."""
     tuning: "Predictions | None" = None
     """Other rows, on which rules choose their thresholds."""
+    unit: np.ndarray | None = None
+    """A number from 0 for each row. Rows with the same one are not independent."""
+    possible_units: tuple[str, ...] = ()
+    """Ids that repeat, until the user has said what the unit is."""
+    experiment: RunLayout | None = None
     cache: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
     """Results worked out from these rows. They live and die with them, so no other visitor can get them."""
 
@@ -115,6 +143,15 @@ class Predictions:
         """How many rows were left out in all: while the files were read, and for what they lack."""
         return self.table.dropped + sum(len(each.rows) for each in self.left_out)
 
+    def values_of(self, column: str) -> list[str]:
+        """Those that these rows have, in the file's order. "" is an empty cell."""
+        labels = self.table.columns[column].labels()
+        codes, first = np.unique(labels.codes[self.rows], return_index=True)
+        return [(*labels.names, "")[code] for code in codes[np.argsort(first)]]
+
+    def finding(self, code: str) -> Finding | None:
+        return next((each for each in self.findings if each.code == code), None)
+
     def with_findings(self, *more: Finding) -> Self:
         return replace(self, findings=(*self.findings, *more))
 
@@ -135,4 +172,5 @@ class Predictions:
             rows=self.rows[rows],
             weight=None if self.weight is None else self.weight[rows],
             count=None if self.count is None else self.count[rows],
+            unit=None if self.unit is None else self.unit[rows],
         )

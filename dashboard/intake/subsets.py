@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 import pyarrow.compute as pc
@@ -11,13 +12,14 @@ from dashboard.errors import InputError
 from dashboard.findings import Finding
 from dashboard.intake.arrays import to_numpy
 from dashboard.intake.column import Column
-from dashboard.intake.loading import column_named
+from dashboard.intake.loading import column_named, with_findings_on_rows
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.intake.roles.classes import named
 from dashboard.intake.roles.context import training_rows
+from dashboard.intake.roles.experiment import first_run, pooled_columns
 from dashboard.intake.tidy.ids import id_columns, keys
 from dashboard.phrases import quoted
-from dashboard.settings import Filter
+from dashboard.settings import Filter, Settings
 
 
 def keep(predictions: Predictions, filter: Filter) -> Predictions:
@@ -33,7 +35,7 @@ def keep(predictions: Predictions, filter: Filter) -> Predictions:
     kept = predictions.take(passes)
     standing = (each for each in kept.findings if not _is_mended(each, kept, replace(filter, column=name)))
     text = f"The filter on '{name}' keeps {len(kept):,} of {len(predictions):,} rows."
-    return replace(kept, findings=(*standing, Finding.note("filtered", text)))
+    return with_findings_on_rows(replace(kept, findings=(*standing, Finding.note("filtered", text))))
 
 
 def set_aside(predictions: Predictions, tune_on: Filter) -> Predictions:
@@ -52,11 +54,12 @@ def set_aside(predictions: Predictions, tune_on: Filter) -> Predictions:
     findings = (*standing, Finding.note("tuning-rows", text), *_shared_ids(rest, tuning))
     one_value = len(rest.table.columns[name].take(rest.rows).cells.unique()) == 1
     slices = tuple(each for each in rest.slices if each != name or not one_value)
-    return replace(rest, tuning=tuning, findings=findings, slices=slices)
+    return with_findings_on_rows(replace(rest, tuning=tuning, findings=findings, slices=slices))
 
 
 def _shared_ids(reported: Predictions, tuning: Predictions) -> Iterator[Finding]:
-    for column in id_columns(reported.table)[:3]:
+    unit = [reported.table.columns[reported.roles.unit]] if reported.roles.unit else []
+    for column in {each.name: each for each in (*unit, *id_columns(reported.table)[:3])}.values():
         ours, theirs = (keys(column.take(each.rows)) for each in (reported, tuning))
         if shared := int(np.count_nonzero(to_numpy(pc.is_in(ours, theirs.drop_null())))):
             text = (
@@ -164,3 +167,13 @@ def against_rest(predictions: Predictions, label: str) -> Predictions:
         label=name,
         tuning=predictions.tuning and against_rest(predictions.tuning, name),
     )
+
+
+def on_one_run(predictions: Predictions, settings: Settings) -> Settings:
+    """With filters that keep one data set, method and run, for each that the settings leave pooled."""
+    fixed = [*settings.filters, *filter(None, [settings.tune_on])]
+    named = {column_named(predictions.table, each.column) for each in fixed}
+    if not (columns := [name for name in pooled_columns(predictions) if name not in named]):
+        return settings
+    rows = reduce(keep, settings.filters, predictions)
+    return reduce(Settings.with_filter, first_run(rows, columns), settings)

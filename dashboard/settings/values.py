@@ -161,7 +161,7 @@ class Reading:
 
 @dataclass(frozen=True)
 class Roles:
-    """Which column is what. None leaves it to be found; an empty tuple means "no such column"."""
+    """Which column is what. None leaves it to be found; an empty one means "no such column"."""
 
     task: Annotated[TaskName | None, _column("--task", choices=TASKS)] = None
     truth: Annotated[Names | None, _column("--truth", "COL", "several for references or labels")] = None
@@ -174,6 +174,12 @@ class Roles:
     count: Annotated[str | None, _column("--count", "COL", "how many rows each row stands for")] = None
     flipped: Annotated[Names, _column("--flip", "MODEL", "a low score of this model is positive")] = ()
     leave_out: Annotated[Names, _LEAVE_OUT] = ()
+    unit: Annotated[
+        str | None, _column("--unit", "COL", "rows that share this value are not independent")
+    ] = None
+    dataset: Annotated[str | None, _column("--dataset", "COL", "names each row's data set")] = None
+    method: Annotated[str | None, _column("--method", "COL", "names the method that made the row")] = None
+    run: Annotated[Names | None, _column("--run", "COL", "names the row's seed or fold")] = None
 
 
 @dataclass(frozen=True)
@@ -304,6 +310,7 @@ _THRESHOLD = Spelling(
     parse=read_threshold,
     merge=lambda settings, value: replace(settings, threshold=value, thresholds=()),
 )
+_BY = Spelling("--by", "COL", "the metrics of each group; a,b crosses two columns")
 _deciding = partial(Spelling, section="deciding")
 _TUNE_ON = _deciding(
     "--tune-on",
@@ -378,6 +385,7 @@ class Settings:
     """For every model that has none in `thresholds`."""
     review_capacity: Annotated[str | None, _CAPACITY] = None
     review_cost: Annotated[float | None, _REVIEW_COST] = None
+    by: Annotated[Names, _BY] = ()
 
     def costs_for(self, label: str | None) -> Costs | None:
         return next((each.costs for each in self.class_costs if each.label == label), self.costs)

@@ -47,8 +47,12 @@ def _renamed(settings: Settings, moved: Mapping[str, str | None]) -> Settings:
         return names and (tuple(filter(None, map(one, names))) or None)
 
     roles = settings.roles
-    changes: dict[str, Any] = {role: many(getattr(roles, role)) for role in ("truth", "predicted", "scores")}
-    changes |= {"weight": one(roles.weight), "count": one(roles.count), "flipped": many(roles.flipped) or ()}
+    changes: dict[str, Any] = {
+        role: many(getattr(roles, role)) for role in ("truth", "predicted", "scores", "run")
+    }
+    for role in ("weight", "count", "unit", "dataset", "method"):
+        changes[role] = getattr(roles, role) and one(getattr(roles, role))
+    changes["flipped"] = many(roles.flipped) or ()
     if (roles.scores or roles.predicted) and not (changes["scores"] or changes["predicted"]):
         changes |= {"scores": None, "predicted": None}
     return replace(

@@ -8,6 +8,7 @@ from streamlit.navigation.page import Page
 
 from dashboard.display.blocks import Block
 from dashboard.evaluation import Evaluation
+from dashboard.intake import pooled_columns
 from dashboard.lessons.contents import CONTENTS, address_of
 from dashboard.report import report
 from dashboard.tasks.registry import evaluate
@@ -37,7 +38,7 @@ def data_page() -> None:
 def compare_page() -> None:
     evaluation = frame_page(one_model=False)
     show(compare(evaluation))
-    if len(evaluation.predictions.models) == 1:
+    if len(evaluation.predictions.models) == 1 and not pooled_columns(evaluation.predictions):
         inputs.second_file()
 
 

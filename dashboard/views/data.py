@@ -15,6 +15,7 @@ from dashboard.display.blocks import (
     Button,
     Control,
     Download,
+    Fold,
     Heading,
     Inline,
     MultiSelect,
@@ -26,7 +27,7 @@ from dashboard.display.blocks import (
 from dashboard.display.export import to_csv
 from dashboard.display.findings import with_remedies
 from dashboard.evaluation.result import ROLE_NAMES, what_was_chosen
-from dashboard.intake import amount_columns, column_roles, has_several_truths
+from dashboard.intake import amount_columns, column_roles, has_several_truths, unit_columns
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.table import DataTable
 from dashboard.settings import FLAGS, Roles, Settings
@@ -86,9 +87,15 @@ def _further_controls(predictions: Predictions) -> list[Control]:
 
     weights, counts = amount_columns(predictions, "weight"), amount_columns(predictions, "count")
     matters, stands_for = "How much each row matters.", "How many rows each row stands for."
+    units, unit = (
+        optional(unit_columns(predictions)),
+        None if predictions.finding("maybe-a-unit") else roles.unit or NONE,
+    )
+    together = "Rows that share a value are not independent, as the visits of one patient are not."
     controls: list[Control] = [
         Select("Weight", optional(weights), roles.weight or NONE, _assign("weight"), matters),
         Select("Count", optional(counts), roles.count or NONE, _assign("count"), stands_for),
+        Select("Unit", units, unit, FLAGS["--unit"].set, together),
     ]
     if predictions.positive_class is not None:
         classes = {name: name for name in sorted(predictions.classes)}
@@ -96,6 +103,18 @@ def _further_controls(predictions: Predictions) -> list[Control]:
             0, Select(ROLE_NAMES["positive"], classes, predictions.classes[1], FLAGS["--positive"].set)
         )
     return controls
+
+
+def _experiment_controls(predictions: Predictions) -> list[Block]:
+    found, roles = predictions.experiment, column_roles(predictions)
+    able = {name: name for name, role in roles.items() if role in ("slice", "unused")}
+    dataset, method = (found and found.dataset) or NONE, (found and found.method) or NONE
+    controls: list[Control] = [
+        Select("Data set", {NONE: "None", **able}, dataset, FLAGS["--dataset"].set),
+        Select("Method", {NONE: "None", **able}, method, FLAGS["--method"].set),
+        MultiSelect("Seed or fold", able, (*found.seeds, *found.folds) if found else (), FLAGS["--run"].set),
+    ]
+    return [Bar(controls), Sentence("With these, Compare gives each method's mean over its runs.", "caption")]
 
 
 def preview(table: DataTable, roles: Mapping[str, str], rows: int = PREVIEW_ROWS) -> Rows:
@@ -168,6 +187,7 @@ def data(predictions: Predictions, settings: Settings, *, with_controls: bool = 
         Table(["Role", "Chosen", "Why"], what_was_chosen(predictions), words=(0, 1, 2)),
         *with_remedies(each for each in predictions.findings if not each.is_warning),
         *_taken_back(settings),
+        *([Fold("Data sets, methods and runs", lambda: _experiment_controls(predictions))] * with_controls),
         *(sources(table, settings.reading) if with_controls else ()),
         Heading(shown),
         preview(table, column_roles(predictions)),

@@ -6,14 +6,26 @@ from markupsafe import Markup
 
 from dashboard import phrases
 from dashboard.display import formatting
-from dashboard.display.blocks import Block, Button, Drawn, Html, Inline, Link, MultiSelect, Select, Switch
+from dashboard.display.blocks import (
+    Bar,
+    Block,
+    Button,
+    Drawn,
+    Html,
+    Inline,
+    Link,
+    MultiSelect,
+    Select,
+    Switch,
+)
 from dashboard.display.findings import finding_blocks, with_remedies
 from dashboard.evaluation import Evaluation
+from dashboard.intake import pooled_columns
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.source import DataSource
-from dashboard.settings import FLAGS, Filter, Reading
+from dashboard.settings import FLAGS, Filter, Reading, Settings
 
-MOST_SIDE_BY_SIDE = 4
+MOST_SIDE_BY_SIDE, MOST_LETTERS_SIDE_BY_SIDE = 4, 44
 
 
 def size_words(predictions: Predictions) -> str:
@@ -25,6 +37,22 @@ def size_words(predictions: Predictions) -> str:
 def _filter_chip(kept: Filter) -> Button:
     label = f"Only where {kept.in_words()}  ✕"
     return Button(label, lambda settings: settings.with_filter(Filter(kept.column)), "Remove this filter")
+
+
+def _run_pickers(evaluation: Evaluation) -> dict[str, Switch | Select]:
+    """By column, the choice of one data set, method or run. A wider filter on it keeps its chip."""
+    experiment, pickers = evaluation.predictions.experiment, {}
+    for column in pooled_columns(evaluation.predictions):
+        kept = evaluation.settings.filter_on(column)
+        assert experiment is not None
+        choices = {Filter(column, (value,)): value or "(empty)" for value in experiment.values[column]}
+        choices[Filter(column)] = "all"
+        if kept in choices:
+            few = sum(len(text) + 3 for text in choices.values()) <= MOST_LETTERS_SIDE_BY_SIDE
+            pickers[column] = (Switch if few else Select)(
+                phrases.clipped(column), choices, kept, Settings.with_filter
+            )
+    return pickers
 
 
 def _name(source: DataSource, reading: Reading) -> str:
@@ -40,7 +68,12 @@ def header(evaluation: Evaluation, source: DataSource, *, one_model: bool) -> li
         Html(title.format(_name(source, evaluation.settings.reading), kind, size_words(predictions)))
     ]
     below: list[Block] = []
-    line += map(_filter_chip, evaluation.settings.filters)
+    pickers = _run_pickers(evaluation)
+    line += (_filter_chip(each) for each in evaluation.settings.filters if each.column not in pickers)
+    if switches := [each for each in pickers.values() if isinstance(each, Switch)]:
+        below.append(Inline(switches))
+    if selects := [each for each in pickers.values() if isinstance(each, Select)]:
+        below.append(Bar(selects))
     if tune_on := evaluation.settings.tune_on:
         stop = partial(FLAGS["--tune-on"].set, value=None)
         line.append(Button(f"Tuning where {tune_on.in_words()}  ✕", stop, "Report on those rows too"))
@@ -58,7 +91,7 @@ def header(evaluation: Evaluation, source: DataSource, *, one_model: bool) -> li
         label = f"Positive class: {phrases.clipped(positive)}  ⇄"
         line.append(Button(label, swap, f"Make {negative} the positive class"))
     warnings = [each for each in predictions.findings if each.is_warning]
-    return [Inline(line), *with_remedies(warnings), *below]
+    return [Inline(line), *below, *with_remedies(warnings)]
 
 
 def reading_summary(predictions: Predictions) -> list[Block]:

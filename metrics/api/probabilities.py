@@ -1,6 +1,6 @@
-"""Losses of predicted probabilities."""
+"""Losses of predicted probabilities, and whether they are calibrated."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,9 +15,12 @@ from metrics.api.labels import (
     positive_class,
     scored_rows,
 )
-from metrics.calibration import BINS, Calibration, even_edges
+from metrics.calibration import BINS, Calibration, even_edges, fitting_edges, top_choice
 from metrics.calibration import expected_calibration_error as error_of
-from metrics.probability import Probabilities
+from metrics.probability import Probabilities, why_not_probabilities
+from metrics.recalibration import recalibration
+from metrics.uncertainty.methods import Sampling
+from metrics.uncertainty.miscalibration import miscalibration_p
 from metrics.undefined import Undefined
 
 
@@ -103,3 +106,37 @@ def expected_calibration_error(
         raise ValueError(f"n_bins is {n_bins!r}. Give a whole number from 1 up.")
     rows = _checked(y_true, y_proba, sample_weight, labels, pos_label, text_has_order=False)
     return error_of(Calibration.of(*rows, even_edges(n_bins)))
+
+
+class CalibrationTest(NamedTuple):
+    p: float
+    """Of straying so far by chance, along a line or in any bend, if the probabilities are right."""
+    slope: float
+    """Of logistic recalibration. Under 1 the probabilities are too extreme, and over 1 too flat."""
+    intercept: float
+    """With the slope held at 1. Under 0 they run too high, and over 0 too low."""
+
+
+def calibration_test(
+    y_true: ArrayLike,
+    y_prob: ArrayLike,
+    *,
+    pos_label: Any = None,
+    labels: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    unit: ArrayLike | None = None,
+) -> CalibrationTest:
+    """Test one column's probabilities or, with a column for each class, the confidence in the top choice.
+
+    A weight says how much a row matters, not how many it stands for. Rows with one `unit` belong together.
+    """
+    truth, scores, _ = _checked(y_true, y_prob, None, labels, pos_label, text_has_order=False)
+    weights, units = as_weights(sample_weight, scores), None
+    if unit is not None:
+        same_shape(units := encode_classes(as_array(unit, "unit"), "unit").codes, truth, "unit", "y_true")
+    if obstacle := why_not_probabilities(scores):
+        return CalibrationTest(*[Undefined(obstacle)] * 3)
+    if scores.ndim == 2:
+        truth, scores = top_choice(truth, scores)
+    p = miscalibration_p(truth, scores, fitting_edges(scores), Sampling(weight=weights, unit=units))
+    return CalibrationTest(p, *recalibration(truth, scores, weights))

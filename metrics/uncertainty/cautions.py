@@ -12,11 +12,11 @@ from metrics.catalogue.record import Metric
 from metrics.contingency import Contingency
 from metrics.probability import EPSILON
 from metrics.uncertainty.bootstrap import Caution
-from metrics.uncertainty.delong import too_few_of_a_class
+from metrics.uncertainty.delong import fewest_units, too_few_of_a_class
 from metrics.uncertainty.sources import Source
-from metrics.uncertainty.tally import Tally
+from metrics.uncertainty.tally import Tally, unit_freedom
 
-_FEWEST_OF_A_CLASS, _FEWEST_ROWS = 5, 20
+_FEWEST_OF_A_CLASS, _FEWEST_ROWS, _FEWEST_UNITS = 5, 20, 5
 
 _DESCRIPTIONS = {"majority_accuracy", "entropy_true", "entropy_predicted"}
 _COUNT_WHOLE_ROWS = {"ari", "ami", "rand", "fowlkes_mallows"}
@@ -62,8 +62,8 @@ def refusal(metric: Metric, source: Source, tally: Tally, *, weighted: bool, res
     if weighted and metric.key in _COUNT_WHOLE_ROWS:
         return "it counts whole rows, so no method is valid for it with weights"
     rows = _support(source, tally)
-    if source.binary and 0 < rows < 2:
-        return too_few_of_a_class(tally)
+    if source.binary and rows > 0 and (reason := too_few_of_a_class(tally)):
+        return reason
     if not resampled:
         return None
     if reason := too_few_to_resample(source, tally):
@@ -77,6 +77,9 @@ def refusal(metric: Metric, source: Source, tally: Tally, *, weighted: bool, res
 
 def too_few_to_resample(source: Source, tally: Tally) -> str | None:
     rows = _support(source, tally)
+    if _units(source, tally) < _FEWEST_UNITS:
+        who = "a class has" if source.binary else "there are"
+        return f"{who} in effect fewer than {_FEWEST_UNITS} units to resample"
     if source.binary:
         few = f"a class has fewer than {_FEWEST_OF_A_CLASS} rows to resample"
         return (too_few_of_a_class(tally) or few) if rows < _FEWEST_OF_A_CLASS else None
@@ -94,7 +97,11 @@ def caution(metric: Metric, source: Source, tallies: Sequence[Tally]) -> Caution
         unseen = _MEANS_OVER_CLASSES[metric.key] * max(math.hypot(*1 / (n + 1)) / len(n) for n in sizes)
     elif metric.key.startswith("top_"):
         unseen = 0.7 / rows
-    return Caution(rows, unseen, _FLATTERED_BY_CHANCE.get(metric.key, 0))
+    return Caution(
+        min(rows, 1 + unit_freedom(_units(source, tallies[0]))),
+        unseen,
+        _FLATTERED_BY_CHANCE.get(metric.key, 0),
+    )
 
 
 def _support(source: Source, tally: Tally) -> float:
@@ -105,14 +112,22 @@ def _support(source: Source, tally: Tally) -> float:
     return min(tally.effective_rows(truth), tally.effective_rows(~truth))
 
 
+def _units(source: Source, tally: Tally) -> float:
+    return fewest_units(tally) if source.binary else tally.effective_units()
+
+
 def _rows_behind_the_spread(loss: Callable[..., np.ndarray], tallies: Sequence[Tally]) -> float:
     """The effective number of rows in the variance of a mean loss, or of the gap between two."""
     tally = tallies[0]
     with np.errstate(all="ignore"):
         losses = loss(*tally.columns) - sum(loss(*other.columns) for other in tallies[1:])
         pulls = (losses - np.average(losses, weights=tally.mass)) * (tally.mass / tally.count)
+        count = tally.count
+        if tally.unit is not None:
+            pulls = np.bincount(tally.unit, pulls * count)
+            count = np.ones(len(pulls))
         parts = (pulls / np.abs(pulls).max()) ** 2
-        rows = float((tally.count @ parts) ** 2 / (tally.count @ parts**2))
+        rows = float((count @ parts) ** 2 / (count @ parts**2))
     return rows if math.isfinite(rows) else math.inf
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from metrics.ranking import Ranking
 from metrics.uncertainty.bootstrap import resample
+from metrics.uncertainty.delong import fewest_units
 from metrics.uncertainty.shares import wilson_ends
 from metrics.uncertainty.steps import ranker
 from metrics.uncertainty.tails import t_critical
@@ -56,7 +57,7 @@ def curve_bands(tally: Tally, resamples: int = 400, *, seed: int = 0) -> tuple[B
     at_edge = (curves == 0) | (curves == 1)
     worth = np.divide(curves * (1 - curves), variance, out=behind.copy(), where=(variance > 0) & ~at_edge)
     # The spread at one point comes from the few rows near it, and is itself uncertain.
-    critical = t_critical(min(resamples, positives - 1, max(positives**0.5, 10)))
+    critical = t_critical(min(resamples, min(positives, fewest_units(tally)) - 1, max(positives**0.5, 10)))
     low, high = wilson_ends(curves, np.minimum(behind, worth), critical)
     reach = critical * np.sqrt(variance) * at_edge
     low, high = (

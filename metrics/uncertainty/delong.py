@@ -1,7 +1,8 @@
 """DeLong's variance of the ROC AUC, and the interval and the paired test that come from it.
 
 Each function takes a boolean truth and scores without NaN. `count` repeats a row; `weight` says how much it
-matters, and enters the variance squared, as it does in any weighted mean.
+matters, and enters the variance squared, as it does in any weighted mean. Rows with the same `unit` belong
+together, and the variance is then Obuchowski's (1997).
 """
 
 import math
@@ -11,7 +12,7 @@ import numpy as np
 from metrics.uncertainty.interval import Difference, Interval, Z
 from metrics.uncertainty.steps import steps_of
 from metrics.uncertainty.tails import boundary, t_critical, t_tails
-from metrics.uncertainty.tally import Tally
+from metrics.uncertainty.tally import FEWEST_UNITS, Tally
 from metrics.undefined import Undefined
 
 # With fewer rows of one class than this, the variance is itself too uncertain to be taken at its word.
@@ -28,40 +29,56 @@ def too_few_of_a_class(tally: Tally) -> str | None:
             return f"there is only one {name} row" if rows else f"there are no {name} rows"
         if tally.effective_rows(among) < 2:
             return f"one {name} row carries most of its class's weight"
+        if tally.effective_units(among) <= FEWEST_UNITS:
+            return f"one unit holds most of the {name} rows"
     return None
 
 
+def fewest_units(tally: Tally) -> float:
+    """The effective units of the class that has fewer."""
+    return min(tally.effective_units(tally.columns[0]), tally.effective_units(~tally.columns[0]))
+
+
 def delong_variance(
-    truth: np.ndarray, scores: np.ndarray, count: np.ndarray | None = None, weight: np.ndarray | None = None
+    truth: np.ndarray,
+    scores: np.ndarray,
+    count: np.ndarray | None = None,
+    weight: np.ndarray | None = None,
+    unit: np.ndarray | None = None,
 ) -> float:
-    tally = Tally.of([truth, steps_of(truth, scores)], count, weight)
+    tally = Tally.of([truth, steps_of(truth, scores)], count, weight, unit)
     if reason := too_few_of_a_class(tally):
         return Undefined(reason)
-    return _mean_and_variance(tally, _placements(tally, tally.columns[1]))[1]
+    return _estimate(tally, _placements(tally, tally.columns[1]))[1]
 
 
 def delong_interval(
-    truth: np.ndarray, scores: np.ndarray, count: np.ndarray | None = None, weight: np.ndarray | None = None
+    truth: np.ndarray,
+    scores: np.ndarray,
+    count: np.ndarray | None = None,
+    weight: np.ndarray | None = None,
+    unit: np.ndarray | None = None,
 ) -> Interval:
     """On the logit scale. Where few rows decide it, it is widened to Newcombe's score interval."""
-    tally = Tally.of([truth, steps_of(truth, scores)], count, weight)
+    tally = Tally.of([truth, steps_of(truth, scores)], count, weight, unit)
     if reason := too_few_of_a_class(tally):
         return Interval.absent(reason)
     truth, steps = tally.columns
     if steps.min() == steps.max():
         return Interval.absent("every row has the same score")
-    auc, variance = _mean_and_variance(tally, _placements(tally, steps))
+    auc, variance, freedom = _estimate(tally, _placements(tally, steps))
     auc = min(max(auc, 0.0), 1.0)
-    sizes = tally.effective_rows(truth), tally.effective_rows(~truth)
+    sizes = [min(tally.effective_rows(among), tally.effective_units(among)) for among in (truth, ~truth)]
     if variance < _ROUNDING or auc in (0, 1):
         return Interval(*_newcombe(auc, *sizes), "Newcombe's score interval")
-    logit, reach = math.log(auc / (1 - auc)), Z * math.sqrt(variance) / (auc * (1 - auc))
+    name, critical = _name(tally), t_critical(freedom)
+    logit, reach = math.log(auc / (1 - auc)), critical * math.sqrt(variance) / (auc * (1 - auc))
     low, high = ((1 + math.tanh(end / 2)) / 2 for end in (logit - reach, logit + reach))
     # Near 0 or 1, the area hangs on the handful of rows that are out of order, however many others there are.
     if min(sizes) >= FEW and min(sizes) * min(auc, 1 - auc) >= 2:
-        return Interval(low, high, "DeLong, on the logit scale")
+        return Interval(low, high, f"{name}, on the logit scale")
     wide_low, wide_high = _newcombe(auc, *sizes)
-    return Interval(min(low, wide_low), max(high, wide_high), "DeLong, widened as few rows decide it")
+    return Interval(min(low, wide_low), max(high, wide_high), f"{name}, widened as few rows decide it")
 
 
 def delong_test(
@@ -70,14 +87,15 @@ def delong_test(
     b: np.ndarray,
     count: np.ndarray | None = None,
     weight: np.ndarray | None = None,
+    unit: np.ndarray | None = None,
 ) -> Difference:
     """The AUC of the scores `a` minus that of `b`. With few rows of a class, the test is more cautious."""
-    tally = Tally.of([truth, steps_of(truth, a), steps_of(truth, b)], count, weight)
+    tally = Tally.of([truth, steps_of(truth, a), steps_of(truth, b)], count, weight, unit)
     truth, steps_a, steps_b = tally.columns
     if truth.all() or not truth.any():
         reason = str(too_few_of_a_class(tally))
         return Difference.untested(Undefined(reason), reason)
-    value, variance = _mean_and_variance(tally, _placements(tally, steps_a) - _placements(tally, steps_b))
+    value, variance, freedom = _estimate(tally, _placements(tally, steps_a) - _placements(tally, steps_b))
     if too_few := too_few_of_a_class(tally):
         return Difference.untested(value, too_few)
     if variance < _ROUNDING:
@@ -85,13 +103,16 @@ def delong_test(
             return Difference(0.0, Interval.absent("the two rank these rows alike"), 1.0)
         return Difference.untested(value, "the gap is the same in every row, so its spread is unknown")
     fewest = min(tally.effective_rows(truth), tally.effective_rows(~truth))
-    freedom = math.inf
     if fewest < FEW:
         # So few rows may well lack the odd one that the two models place far apart.
-        freedom, variance = fewest - 1, variance + (0.2 / fewest) ** 2
+        freedom, variance = min(freedom, fewest - 1), variance + (0.2 / fewest) ** 2
     reach = t_critical(freedom) * math.sqrt(variance)
-    interval = Interval(max(value - reach, -1.0), min(value + reach, 1.0), "Paired DeLong")
+    interval = Interval(max(value - reach, -1.0), min(value + reach, 1.0), f"Paired {_name(tally)}")
     return Difference(value, interval, t_tails(value / math.sqrt(variance), freedom))
+
+
+def _name(tally: Tally) -> str:
+    return "DeLong" if tally.unit is None else "Obuchowski"
 
 
 def _placements(tally: Tally, steps: np.ndarray) -> np.ndarray:
@@ -106,15 +127,28 @@ def _placements(tally: Tally, steps: np.ndarray) -> np.ndarray:
     return np.where(truth, 1 - share_above(~truth), share_above(truth))
 
 
-def _mean_and_variance(tally: Tally, placements: np.ndarray) -> tuple[float, float]:
-    """Either class's placements have the same mean, and each class adds its own variance to it."""
+def _estimate(tally: Tally, placements: np.ndarray) -> tuple[float, float, float]:
+    """The mean that both classes' placements have, its variance, and that variance's degrees of freedom."""
     truth, mass, squares = tally.columns[0], tally.mass, tally.squares
     mean, variance = float(np.average(placements[truth], weights=mass[truth])), 0.0
+    if tally.unit is not None:
+        return mean, *_between_units(tally, placements - mean)
     for among in (truth, ~truth):
         spread = squares[among] @ (placements[among] - mean) ** 2
         pairs = mass[among].sum() ** 2 - squares[among].sum()
         variance += float(spread / pairs) if pairs > 0 else math.nan
-    return mean, variance
+    return mean, variance, math.inf
+
+
+def _between_units(tally: Tally, deviations: np.ndarray) -> tuple[float, float]:
+    """Each class's variance from its units' sums plus twice their covariance; and Satterthwaite's freedom."""
+    sides = (tally.columns[0], ~tally.columns[0])
+    a, b = (tally.by_unit(deviations * among) / tally.mass[among].sum() for among in sides)
+    units = np.array([*(np.count_nonzero(tally.by_unit(among)) for among in sides), len(a)])
+    terms = np.array([a @ a, b @ b, 2 * a @ b]) * units / np.maximum(units - 1, 1)
+    own = np.maximum([tally.effective_units(among) - 1 for among in sides], 1)
+    freedom = terms[:2].sum() ** 2 / (terms[:2] ** 2 / own).sum() if terms.any() else math.inf
+    return float(terms.sum()), max(min(float(freedom), tally.effective_units() - 1), 1)
 
 
 def _newcombe(auc: float, positives: float, negatives: float) -> tuple[float, float]:

@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from metrics.uncertainty.bootstrap import Progress, bootstrap_interval, paired_b
 from metrics.uncertainty.cautions import caution, refusal, too_few_to_resample
 from metrics.uncertainty.delong import delong_interval, delong_test
 from metrics.uncertainty.interval import Difference, Interval
-from metrics.uncertainty.shares import mcnemar, ratio_of_shares, weighted_wilson, wilson
+from metrics.uncertainty.shares import ShareSums, mcnemar_by_unit, ratio_of_shares, wilson
 from metrics.uncertainty.sources import Source
 from metrics.uncertainty.tally import Tally
 from metrics.undefined import reason_of
@@ -37,6 +38,15 @@ class Sampling:
     effort: float = 1.0
     """Under 1 for one of many slices: fewer resamples make an interval a little wider, but no less valid."""
     seed: int = 0
+    unit: np.ndarray | None = None
+    """Rows with the same number are not independent."""
+
+    def tally(self, columns: Sequence[np.ndarray]) -> Tally:
+        return Tally.of(columns, self.count, self.weight, self.unit)
+
+    def take(self, rows: np.ndarray) -> Self:
+        arrays: dict[str, Any] = {k: v[rows] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
+        return replace(self, **arrays)
 
     def resamples(self, tally: Tally) -> int:
         affordable = _BUDGET * self.effort / sum(column.size for column in tally.columns)
@@ -48,7 +58,7 @@ def metric_intervals(
     source: Source, metrics: Sequence[Metric], sampling: Sampling, progress: Progress | None = None
 ) -> dict[str, Interval]:
     """The interval of each of `metrics`, all of which read this source's kind of summary."""
-    tally = Tally.of(source.columns, sampling.count, sampling.weight)
+    tally = sampling.tally(source.columns)
     if not len(tally):
         return {metric.key: Interval.absent(NO_ROWS) for metric in metrics}
     found: dict[str, Interval] = {}
@@ -65,9 +75,8 @@ def metric_intervals(
             )
         elif metric.key in _AUC_AS:
             truth, steps = tally.columns
-            found[metric.key] = _scaled(
-                delong_interval(truth, -steps, tally.count, tally.weight), *_AUC_AS[metric.key]
-            )
+            area = delong_interval(truth, -steps, tally.count, tally.weight, tally.unit)
+            found[metric.key] = _scaled(area, *_AUC_AS[metric.key])
         else:
             left[metric.key] = metric, value
     if left:
@@ -85,7 +94,7 @@ def metric_differences(
     a: Source, b: Source, metrics: Sequence[Metric], sampling: Sampling, progress: Progress | None = None
 ) -> dict[str, Difference]:
     """Each of `metrics` for `a` minus that for `b`, two models on the same rows, with a paired test."""
-    tally, split = Tally.of(a.columns + b.columns, sampling.count, sampling.weight), len(a.columns)
+    tally, split = sampling.tally(a.columns + b.columns), len(a.columns)
     if not len(tally):
         return {metric.key: Difference.untested(math.nan, NO_ROWS) for metric in metrics}
     sides = [
@@ -101,7 +110,7 @@ def metric_differences(
             found[metric.key] = Difference.untested(_gap(of_a, of_b), reason)
         elif metric.key in _AUC_AS:
             truth, steps_a, _, steps_b = tally.columns
-            test = delong_test(truth, -steps_a, -steps_b, tally.count, tally.weight)
+            test = delong_test(truth, -steps_a, -steps_b, tally.count, tally.weight, tally.unit)
             found[metric.key] = Difference(
                 _gap(of_a, of_b), _scaled(test.interval, _AUC_AS[metric.key][0], 0), test.p
             )
@@ -157,17 +166,13 @@ def _padded(source: Source, tally: Tally, models: int) -> Tally:
 
 
 def _share_interval(tally: Tally, hits: np.ndarray, among: np.ndarray) -> Interval:
-    sides = (among & hits, among & ~hits)
-    part, rest = (float(tally.mass[side].sum()) for side in sides)
-    if tally.weight is None:
-        return wilson(part, part + rest)
-    return weighted_wilson(part, rest, *(float(tally.squares[side].sum()) for side in sides))
+    sums = ShareSums.of(tally, hits, among)
+    plain = tally.weight is None and tally.unit is None
+    return wilson(sums.hits, sums.hits + sums.misses) if plain else sums.interval
 
 
 def _share_with_ends(tally: Tally, hits: np.ndarray, among: np.ndarray) -> tuple[float, Interval]:
-    return float(tally.mass[among & hits].sum() / tally.mass[among].sum()), _share_interval(
-        tally, hits, among
-    )
+    return float(ShareSums.of(tally, hits, among).share), _share_interval(tally, hits, among)
 
 
 def _share_test(metric: Metric, source: Source, tally: Tally) -> Difference | None:
@@ -176,10 +181,7 @@ def _share_test(metric: Metric, source: Source, tally: Tally) -> Difference | No
         return None
     share = source.shares[metric.key]
     (hits_a, among), (hits_b, among_b) = share(*tally.columns[:2]), share(*tally.columns[2:])
-    if not np.array_equal(among, among_b):
-        return None
-    groups = (among & hits_a & ~hits_b, among & hits_b & ~hits_a, among)
-    return mcnemar(*(float(tally.count[group].sum()) for group in groups))
+    return mcnemar_by_unit(tally, hits_a, hits_b, among) if np.array_equal(among, among_b) else None
 
 
 def _scaled(interval: Interval, times: float, plus: float) -> Interval:

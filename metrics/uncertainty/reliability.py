@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from metrics.calibration import Calibration, bin_of
+from metrics.calibration import bin_of
 from metrics.uncertainty.interval import ALPHA, Interval
-from metrics.uncertainty.shares import weighted_wilson
+from metrics.uncertainty.methods import Sampling
+from metrics.uncertainty.shares import ShareSums
 
 _DRAWS = 2000
+_PLAIN_ROWS = Sampling()
 
 
 @dataclass(frozen=True)
@@ -38,25 +40,34 @@ def reliability(
     outcomes: np.ndarray,
     scores: np.ndarray,
     edges: np.ndarray,
-    count: np.ndarray | None = None,
-    weight: np.ndarray | None = None,
+    sampling: Sampling = _PLAIN_ROWS,
     searched: int = 1,
 ) -> Reliability:
     """The scores must be probabilities. `searched` says of how many columns these were the worst."""
-    count = np.ones(len(scores)) if count is None else count
-    weight = np.ones(len(scores)) if weight is None else weight / weight.max()
-    plain, squared = (Calibration.of(outcomes, scores, count * weight**n, edges) for n in (1, 2))
-    rows = np.bincount(bin_of(scores, edges), count * (weight > 0), len(edges) - 1)
-    held = np.flatnonzero(plain.mass)
-
-    def point(i: int) -> Bin:
-        mass, part, squares = float(plain.mass[i]), float(plain.observed[i]), float(squared.observed[i])
-        ends = weighted_wilson(part, max(mass - part, 0), squares, max(float(squared.mass[i]) - squares, 0))
-        low, high, share = float(edges[i]), float(edges[i + 1]), mass / float(plain.mass.sum())
-        return Bin(low, high, float(rows[i]), share, float(plain.expected[i]) / mass, part / mass, ends)
-
-    bins = tuple(map(point, held.tolist()))
-    return Reliability(bins, _by_chance(bins, plain.mass[held] ** 2 / squared.mass[held], ALPHA / searched))
+    bins, size = bin_of(scores, edges), len(edges) - 1
+    count = np.ones(len(scores)) if sampling.count is None else sampling.count
+    weight = 1 if sampling.weight is None else sampling.weight / sampling.weight.max()
+    sides = count * weight * outcomes, count * weight * (1 - outcomes)
+    hits, misses = (np.bincount(bins, side, size) for side in sides)
+    by_row = (
+        (hits, misses)
+        if sampling.weight is None
+        else (np.bincount(bins, side * weight, size) for side in sides)
+    )
+    by_unit = None
+    if (unit := sampling.unit) is not None:
+        width = unit.max() + 1
+        a, b = (np.bincount(bins * width + unit, side, size * width).reshape(size, -1) for side in sides)
+        by_unit = (a * a).sum(axis=1), (a * b).sum(axis=1), (b * b).sum(axis=1)
+    sums, mass = ShareSums(hits, misses, (*by_row,), by_unit), hits + misses
+    rows, expected = (np.bincount(bins, count * each, size) for each in (weight > 0, weight * scores))
+    held = np.flatnonzero(mass)
+    numbers = (edges[held], edges[held + 1], rows[held], mass[held] / mass.sum(), expected[held] / mass[held])
+    found = tuple(
+        Bin(low, high, size, weight, score, float(sums.share[i]), sums.at(i).interval)
+        for i, (low, high, size, weight, score) in zip(held, np.transpose(numbers).tolist(), strict=True)
+    )
+    return Reliability(found, _by_chance(found, np.nan_to_num(sums.rows[held]), ALPHA / searched))
 
 
 def _by_chance(bins: tuple[Bin, ...], effective_rows: np.ndarray, alpha: float) -> float:

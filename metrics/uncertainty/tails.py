@@ -1,8 +1,11 @@
-"""Tail areas of Student's t and of the binomial, which the standard library lacks."""
+"""Tail areas of the usual distributions, which the standard library lacks."""
 
 import math
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import Any
+
+import numpy as np
 
 from metrics.uncertainty.interval import ALPHA, Z
 
@@ -23,6 +26,51 @@ def t_critical(freedom: float = math.inf) -> float:
     if freedom > _NORMAL_FROM:
         return Z
     return boundary(lambda t: t_tails(t, freedom) > ALPHA, inside=Z, outside=13.0)
+
+
+def t_criticals(freedom: Any) -> Any:
+    """`t_critical` for an array, from a table. Between its entries it errs a little high."""
+    return np.interp(1 / np.maximum(freedom, 1), *_critical_table())
+
+
+@cache
+def _critical_table() -> tuple[list[float], list[float]]:
+    freedoms = [math.inf, 200, 60, 30, 20, 14, 10, 8, 6, 5, 4, 3, 2.5, 2, 1.5, 1]
+    return [1 / each for each in freedoms], [t_critical(each) for each in freedoms]
+
+
+def fisher_tail(hits: float, misses: float, other_hits: float, other_misses: float) -> float:
+    """The chance that the first rows get so many of all the hits, or more (Fisher's exact test).
+
+    Counts that are not whole are rounded towards no difference.
+    """
+    a, d = (math.floor(each + 1e-9) for each in (hits, other_misses))
+    b, c = (math.ceil(each - 1e-9) for each in (misses, other_hits))
+    if a * d <= b * c:
+        return 1.0
+    margins = (a + b, c + d, a + c, b + d)
+    first = sum(math.lgamma(n + 1) for n in margins) - sum(
+        math.lgamma(n + 1) for n in (a, b, c, d, a + b + c + d)
+    )
+    step = np.arange(min(b, c, 50 + 10 * math.isqrt(min(margins))), dtype=np.float64)
+    later = np.cumprod((b - step) * (c - step) / ((a + 1 + step) * (d + 1 + step)))
+    return min(math.exp(first) * (1 + float(later.sum())), 1.0)
+
+
+def chi_square_tail(statistic: float, freedom: int) -> float:
+    half, odd = max(statistic, 1e-300) / 2, freedom % 2
+    powers = np.arange(freedom // 2) + odd / 2
+    terms = (math.exp(power * math.log(half) - half - math.lgamma(power + 1)) for power in powers)
+    return min(odd * math.erfc(math.sqrt(half)) + sum(terms), 1.0)
+
+
+def hotelling_tail(statistic: float, freedom: int, units: float) -> float:
+    """For a chi-square whose variances are the sums of squares of so many units, which it cannot exceed."""
+    return (
+        _incomplete_beta(1 - statistic / units, (units - freedom) / 2, freedom / 2)
+        if units > freedom
+        else 1.0
+    )
 
 
 def coin_tails(heads: float, tails: float) -> float:

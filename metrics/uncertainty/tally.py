@@ -1,10 +1,11 @@
 """Rows reduced to their distinct kinds, so that a resample draws a few counts instead of many rows."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -15,6 +16,10 @@ _POISSON_FROM = 5_000
 # Poisson counts with a whole mean under `_TABLED` are looked up among so many quantiles.
 _TABLED, _QUANTILES = 64, 4096
 
+FEWEST_UNITS = 1.9
+"""In effect. With fewer, nothing shows how units differ."""
+ONE_UNIT = "one unit holds most of the rows that it rests on"
+
 
 @dataclass(frozen=True, eq=False)
 class Tally:
@@ -23,14 +28,20 @@ class Tally:
     columns: tuple[np.ndarray, ...]
     count: np.ndarray
     weight: np.ndarray | None = None
+    unit: np.ndarray | None = None
+    """Rows with the same number belong together, as a patient's visits do. Padding has -1."""
 
     @classmethod
     def of(
-        cls, columns: Sequence[np.ndarray], count: np.ndarray | None = None, weight: np.ndarray | None = None
+        cls,
+        columns: Sequence[np.ndarray],
+        count: np.ndarray | None = None,
+        weight: np.ndarray | None = None,
+        unit: np.ndarray | None = None,
     ) -> Self:
         """Merge the rows that are alike. A row that counts or weighs nothing is not there."""
         count = np.ones(len(columns[0])) if count is None else np.asarray(count, dtype=np.float64)
-        tally = cls(tuple(columns), count, weight)
+        tally = cls(tuple(columns), count, weight, unit)
         if not tally.mass.all():
             tally = tally.take(np.flatnonzero(tally.mass))
         if not len(tally):
@@ -39,7 +50,10 @@ class Tally:
             # Metrics ignore the scale of weights, and squares of extreme ones would overflow.
             even = tally.weight.min() == tally.weight.max()
             tally = replace(tally, weight=None if even else tally.weight / tally.weight.max())
-        kind = _kinds([*tally.columns, *([] if tally.weight is None else [tally.weight])])
+        if tally.unit is not None:
+            unit = np.unique(tally.unit, return_inverse=True)[1]
+            tally = replace(tally, unit=None if unit.max() + 1 == tally.count.sum() else unit)
+        kind = _kinds([*tally.columns, *(each for each in (tally.weight, tally.unit) if each is not None)])
         if kind is None:
             return tally
         counts = np.bincount(kind, tally.count)
@@ -61,8 +75,20 @@ class Tally:
         return self.count if self.weight is None else self.count * self.weight**2
 
     def take(self, kinds: np.ndarray) -> Self:
-        weight = None if self.weight is None else self.weight[kinds]
-        return type(self)(tuple(column[kinds] for column in self.columns), self.count[kinds], weight)
+        weight, unit = (None if each is None else each[kinds] for each in (self.weight, self.unit))
+        return type(self)(tuple(column[kinds] for column in self.columns), self.count[kinds], weight, unit)
+
+    def by_unit(self, values: np.ndarray) -> np.ndarray:
+        """For each unit, the sum of a value over its rows, each times its weight."""
+        assert self.unit is not None
+        return np.bincount(self.unit, self.mass * values)
+
+    def effective_units(self, among: np.ndarray | None = None) -> float:
+        """How many units of equal size would say as much. Without units, there is no such limit."""
+        if self.unit is None:
+            return math.inf
+        sizes = self.by_unit(np.ones(len(self)) if among is None else among)
+        return float(sizes.sum() ** 2 / (sizes @ sizes)) if sizes.any() else 0.0
 
     def effective_rows(self, among: np.ndarray | slice = slice(None)) -> float:
         """How many rows of equal weight would say as much (Kish). Without weights, the number of rows."""
@@ -79,14 +105,34 @@ class Tally:
         if weight is not None:
             weight = np.append(weight, np.full(added, self.squares.sum() / self.mass.sum()))
         joined = tuple(np.concatenate(pair) for pair in zip(self.columns, columns, strict=True))
-        return type(self)(joined, np.append(self.count, np.full(added, count)), weight)
+        unit = None if self.unit is None else np.append(self.unit, np.full(added, -1))
+        return type(self)(joined, np.append(self.count, np.full(added, count)), weight, unit)
 
     def resamples(self, how_many: int, seed: int = 0) -> Iterator[np.ndarray]:
-        """The `mass` of each resample: as many rows again, drawn with replacement, each with its weight."""
+        """The `mass` of each resample: as many rows or units again, drawn with replacement."""
         generator = np.random.default_rng(seed)
-        draw = _poisson if self.count.sum() >= _POISSON_FROM else _multinomial
-        for drawn in islice(draw(self.count, generator), how_many):
+        draws = (
+            _rows(self.count, generator) if self.unit is None else _units(self.count, self.unit, generator)
+        )
+        for drawn in islice(draws, how_many):
             yield drawn if self.weight is None else drawn * self.weight
+
+
+def unit_freedom(effective_units: Any) -> Any:
+    """For a spread between units. The large ones rule it, so it has fewer degrees of freedom than units."""
+    return np.maximum(effective_units / 2, 1)
+
+
+def _rows(count: np.ndarray, generator: np.random.Generator) -> Iterator[np.ndarray]:
+    return (_poisson if count.sum() >= _POISSON_FROM else _multinomial)(count, generator)
+
+
+def _units(count: np.ndarray, unit: np.ndarray, generator: np.random.Generator) -> Iterator[np.ndarray]:
+    padding = np.flatnonzero(unit < 0)
+    for times in _rows(np.ones(unit.max() + 1), generator):
+        drawn = times[unit] * count
+        drawn[padding] = generator.poisson(count[padding])
+        yield drawn
 
 
 def _multinomial(count: np.ndarray, generator: np.random.Generator) -> Iterator[np.ndarray]:

@@ -51,7 +51,7 @@ def test_the_total_follows_the_drag_and_an_adopted_rule_reaches_explore(visitor)
 def test_both_handles_are_live_and_the_band_is_handed_over(visitor):
     priced(visitor).unfold("Send doubtful cases").click("Add a band").enter("Cost of a review", "4")
     seen = set()
-    for label, places in (("Review from", [0.3, 0.1, 0.2]), ("Threshold", [0.5, 0.8, 0.15, 0.6])):
+    for label, places in (("Review from", [0.3, 0.1, 0.2]), ("Threshold", [0.45, 0.8, 0.15, 0.6])):
         for _ in visitor.drag(places, label):
             low, high = visitor.value("Review from"), visitor.value()
             band = SCORES.between(low, high, "left")

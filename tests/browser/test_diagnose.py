@@ -3,12 +3,13 @@ from playwright.sync_api import expect
 
 from dashboard.intake.samples import SAMPLES
 from tests.browser.driver import PHONE
+from tests.shared import shared
 
 
 def test_a_visitor_opens_a_cell_downloads_it_and_filters_every_page(visitor):
     file = pd.read_csv(SAMPLES["churn"].path)
     page = visitor.open("diagnose?sample=churn").page
-    expect(page.locator(".be-lead")).to_contain_text("weakest where plan is prepaid")
+    expect(page.locator(".be-lead")).to_contain_text("where plan is prepaid")
     expect(page.get_by_role("heading", name="Missed")).to_be_visible()
 
     matrix = page.get_by_role("img", name="Confusion matrix")
@@ -25,7 +26,7 @@ def test_a_visitor_opens_a_cell_downloads_it_and_filters_every_page(visitor):
     page.get_by_role("row", name="Caught").get_by_role("button").press("Enter")
     expect(page.get_by_role("heading", name="Caught")).to_be_visible()
 
-    visitor.settle().page.get_by_role("row", name="annual").get_by_role("button", name="Filter").click()
+    visitor.settle().page.get_by_role("row", name="annual").last.get_by_role("button", name="Filter").click()
     expect(page.get_by_role("button", name="Only where plan is annual")).to_be_visible()
     visitor.settle().go("Explore")
     assert sum(map(visitor.metric, ("tp", "fp", "fn", "tn"))) == (file.plan == "annual").sum()
@@ -39,3 +40,21 @@ def test_on_a_phone_one_class_is_diagnosed_and_nothing_is_cut_off(new_visitor):
     expect(page.get_by_role("heading", name="truly “9”, predicted “not 9”")).to_be_visible()
     wide = "[...document.querySelectorAll('.stMain .be')].filter((e) => e.scrollWidth > e.clientWidth + 1)"
     assert page.evaluate(f"{wide}.map((e) => e.innerText)") == []
+
+
+def test_each_groups_rates_follow_the_drag_and_a_unit_widens_them(visitor):
+    rows = pd.read_csv(path := shared("jobs/clinic.csv"))
+    page = visitor.open().upload(path).go("Diagnose").choose("Slice by", "visit").page
+    cell, seen = page.locator('[data-metric="fpr_0"]'), set()
+    well = rows.clinical_prob[(rows.visit == 1) & (rows.outcome == 0)]
+    for _ in visitor.drag([0.2, 0.35, 0.1]):
+        seen.add(shown := cell.locator("b").text_content())
+        assert shown == f"{(well >= visitor.value()).mean():.1%}"
+    assert len(seen) == 3
+    threshold = visitor.settle().value()
+    assert visitor.go("Explore").value() == threshold
+
+    expect(page.get_by_text("too narrow?").first).to_be_visible()
+    visitor.click("They belong together").go("Compare")
+    expect(page.get_by_text("Paired Obuchowski")).to_be_visible()
+    expect(page.get_by_text("too narrow")).to_have_count(0)

@@ -4,6 +4,7 @@ from scipy.stats import binomtest
 from sklearn import metrics as sk
 
 from dashboard.evaluation import group_scores, groups
+from dashboard.evaluation.group_verdict import search_groups
 from dashboard.intake import keep
 from dashboard.settings import Settings
 from dashboard.tasks.registry import evaluate
@@ -26,7 +27,8 @@ def scored(predictions, key, settings=None, column="region"):
 
 
 def weakest(predictions, settings=None):
-    return group_scores.weakest(evaluate(predictions, settings or Settings()))
+    search = search_groups(evaluate(predictions, settings or Settings()))
+    return search and search.named
 
 
 TASKS = {
@@ -117,7 +119,7 @@ def test_groups_share_out_the_rows_and_each_ones_filter_keeps_just_it(kind):
     assert len({group.name for group in found}) == len(found)
     assert sorted(np.concatenate([group.rows for group in found])) == list(range(SIZE))
     for group in found:
-        assert keep(predictions, group.filter).rows.tolist() == group.rows.tolist(), group.name
+        assert keep(predictions, *group.filters).rows.tolist() == group.rows.tolist(), group.name
 
 
 @pytest.mark.parametrize(
@@ -157,19 +159,24 @@ def errors_in(**sizes_and_errors):
 
 def test_the_search_finds_the_weak_group_and_passes_over_a_tiny_worse_one():
     found = weakest(errors_in(east=(200, 1), west=(100, 3), isle=(5, 9)))
-    assert (found.column, found.group, found.rows, found.metric.key) == ("region", "west", 100, "mae")
-    assert (found.value, found.overall, found.searched) == pytest.approx((3, 545 / 305, 4))
+    assert (found.split.column, found.group.name, found.group.size, found.metric.key) == (
+        "region",
+        "west",
+        100,
+        "mae",
+    )
+    assert (found.value, found.others) == pytest.approx((3, 245 / 205))
     assert found.beyond_chance
 
 
 def test_a_large_weak_group_is_not_hidden_by_a_small_unlucky_one():
     found = weakest(errors_in(east=(3000, 1), west=(3000, 1.2), isle=(20, 1.25)))
-    assert (found.group, found.lowest, found.beyond_chance) == ("west", False, True)
+    assert (found.group.name, found.beyond_chance) == ("west", True)
 
 
 def test_the_picked_column_is_the_only_one_searched():
     found = weakest(errors_in(east=(200, 1), west=(100, 3)), Settings().set(group_scores.COLUMN, "segment"))
-    assert (found.column, found.searched, found.beyond_chance) == ("segment", 2, False)
+    assert (found.split.column, found.beyond_chance) == ("segment", False)
 
 
 def test_random_groups_are_seldom_called_weak():

@@ -1,12 +1,23 @@
 import numpy as np
+import pandas as pd
 import pytest
+from scipy.special import logit
 from scipy.stats import binomtest
 from sklearn.calibration import calibration_curve
+from sklearn.linear_model import LogisticRegression
 
 import metrics
-from metrics.calibration import Calibration, even_edges, expected_calibration_error, quantile_edges
+from metrics.calibration import (
+    Calibration,
+    even_edges,
+    expected_calibration_error,
+    fitting_edges,
+    quantile_edges,
+)
+from metrics.uncertainty.methods import Sampling
 from metrics.uncertainty.reliability import reliability
 from metrics.undefined import reason_of
+from tests.shared import shared
 
 
 def honest(rows, seed=0):
@@ -55,8 +66,8 @@ def test_scores_that_are_not_probabilities_have_no_ece():
 
 def test_a_bin_has_wilsons_interval_and_honours_counts_but_not_the_scale_of_weights():
     truth, scores, amounts = np.array([True, False]), np.array([0.31, 0.35]), np.array([12.0, 28])
-    (counted,) = reliability(truth, scores, even_edges(), count=amounts).bins
-    (weighted,) = reliability(truth, scores, even_edges(), weight=amounts).bins
+    (counted,) = reliability(truth, scores, even_edges(), Sampling(count=amounts)).bins
+    (weighted,) = reliability(truth, scores, even_edges(), Sampling(weight=amounts)).bins
     assert (counted.interval.low, counted.interval.high) == pytest.approx(
         binomtest(12, 40).proportion_ci(method="wilson")
     )
@@ -79,3 +90,70 @@ def test_honest_scores_seldom_pass_the_chance_level_and_inflated_ones_do():
 
     assert 1 <= alarms(1) <= 10
     assert alarms(0.6) >= 95
+
+
+def test_the_slope_and_intercept_are_those_that_calibration_curves_publishes():
+    rows = pd.read_csv(shared("reference/calibration.csv"))
+    found = metrics.calibration_test(rows.truth, rows.p)
+    assert (found.slope, found.intercept) == pytest.approx((0.82278297, 0.22404680), abs=1e-8)
+
+
+def test_a_weighted_slope_is_that_of_an_unpenalised_logistic_regression():
+    (truth, scores), weights = honest(500), np.arange(500) % 7
+    fit = LogisticRegression(C=1e12, tol=1e-10).fit(logit(scores)[:, None], truth, sample_weight=weights)
+    assert metrics.calibration_test(truth, scores, sample_weight=weights).slope == pytest.approx(
+        fit.coef_.item()
+    )
+
+
+@pytest.mark.parametrize("rate", [0.3, 0.01])
+def test_honest_probabilities_raise_about_one_false_alarm_in_twenty(rate):
+    random = np.random.default_rng(1)
+    problems = (random.beta(2, 2 / rate - 2, 2000) for _ in range(400))
+    assert 8 <= sum(metrics.calibration_test(random.random(2000) < p, p).p < 0.05 for p in problems) <= 30
+
+
+def test_a_bend_is_found_where_the_line_is_straight():
+    random = np.random.default_rng(0)
+    scores = random.uniform(0.2, 0.8, 5000)
+    truth = random.random(5000) < scores + 0.12 * np.cos(20 * np.pi * (scores - 0.5) / 2)
+    found = metrics.calibration_test(truth, scores)
+    assert (found.slope, found.intercept) == pytest.approx((1, 0), abs=0.12)
+    assert found.p < 1e-6
+
+
+def test_scores_of_exactly_0_and_1_leave_the_line_alone_and_count_when_they_are_often_wrong():
+    truth, scores = honest(1000)
+    plain = metrics.calibration_test(truth, scores)
+    sure = np.append(scores, [0, 1] * 100)
+    once, often = (
+        metrics.calibration_test(np.append(truth, [1, 1] * wrong + [0, 1] * (100 - wrong)), sure)
+        for wrong in (1, 40)
+    )
+    assert once[1:] == often[1:] == pytest.approx(plain[1:])
+    assert often.p < 1e-6 < 0.05 < once.p
+
+
+@pytest.mark.parametrize(
+    ("truth", "scores", "why"),
+    [
+        ([0, 1, 1, 0], [0, 1, 1, 1], "do not have both outcomes"),
+        ([0, 0, 1, 1], [0.1, 0.2, 0.8, 0.9], "part the classes completely"),
+        ([0, 0, 1, 1], [0.3] * 4, "the same score"),
+        ([0, 1], [-1, 2], "outside 0 to 1"),
+    ],
+)
+def test_a_slope_with_no_meaning_says_why(truth, scores, why):
+    assert why in reason_of(metrics.calibration_test(truth, scores).slope)
+
+
+def test_copies_of_a_row_are_no_evidence_once_they_are_known_to_be_one_unit():
+    truth, scores = (np.repeat(each, 30) for each in honest(300))
+    unit = np.repeat([f"p{n}" for n in range(300)], 30)
+    assert metrics.calibration_test(truth, scores).p < 1e-6
+    assert metrics.calibration_test(truth, scores, unit=unit).p > 0.05
+
+
+def test_fitted_bins_open_up_the_top_tenth_of_a_rare_outcome():
+    scores = np.append(np.linspace(0.001, 0.02, 9500), np.linspace(0.02, 1, 500))
+    assert np.diff(fitting_edges(scores)).max() < 0.21 < 0.9 < np.diff(quantile_edges(scores)).max()

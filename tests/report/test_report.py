@@ -51,7 +51,7 @@ def confidential():
 def test_a_report_holds_no_id_group_or_score_unless_asked(confidential):
     predictions, columns = confidential
     text, stops = contents(report(evaluate(predictions, Settings())))
-    assert "weakest" in text
+    assert "in every group" in text
     assert not re.search("ACC-|Northgate|Southgate", text)
     assert not set(stops["$value"]) & set(columns["score"])
     assert not [score for score in columns["score"] if f"{abs(score):.7f}" in text]

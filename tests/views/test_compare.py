@@ -44,7 +44,7 @@ def ranked(**orders):
 def test_every_task_leads_with_a_verdict_and_tests_each_metric(name):
     predictions = sample(name)
     blocks = page(predictions)
-    board, differences = (block for block in blocks if isinstance(block, b.Table))
+    board, differences, *_ = (block for block in blocks if isinstance(block, b.Table))
     assert blocks[0].tone == "lead"
     assert all(model.name in blocks[0].text for model in predictions.models)
     assert [row[0] for row in differences.rows] == [
@@ -134,3 +134,13 @@ def test_awkward_data_is_drawn_with_no_bare_nan(name):
     assert blocks[0].text.endswith(".")
     for run in runs(blocks):
         assert "nan" not in str(mount(run).data).lower()
+
+
+def test_many_models_lead_with_a_ranked_plot_against_the_best_or_a_baseline():
+    predictions = rivals(skills=(0.5, 2, 1, 1.5))
+    areas = [reference.roc_auc_score(predictions.truth, each.scores) for each in predictions.models]
+    against_a = control(predictions, USUAL, "Against").apply(USUAL, "a")
+    for settings, base in ((USUAL, max(areas)), (against_a, areas[0])):
+        chart = page(predictions, settings, b.Chart | b.Table)[0]
+        dots = [trace["x"][0] for trace in chart.data if trace["mode"] == "markers"]
+        assert dots == pytest.approx([area - base for area in sorted(areas, reverse=True)])

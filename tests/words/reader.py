@@ -63,8 +63,6 @@ def _leaves(blocks, row=None):
         match block:
             case b.Panel():
                 yield from _leaves(block.blocks, block.stops.row(block.value))
-            case b.Settled():
-                yield from _leaves(block.blocks)
             case b.Track(b.Chart() as above):
                 yield _filled(above, row)
 

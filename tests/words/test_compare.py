@@ -17,7 +17,11 @@ def test_the_model_that_is_called_better_is_the_better(task, order):
     key, name, better = JUDGES[task]
     page = Page("compare", task, Settings(metrics=(key,)), models=order, compare_metric=key)
     values = {model: value(task, name, model) for model in MODELS}
-    assert page.text.numbers(f"sharp is better than blunt on {name}: # against #") == list(values.values())
+    lead = values["sharp"] - values["blunt"]
+    assert page.text.numbers(f"sharp is better than blunt on {name} by #: # against #") == [
+        abs(lead),
+        *values.values(),
+    ]
     shown = {model: row[name] for model, row in page.table("Model").items()}
     assert shown == values
     assert [model for model in shown if "★" in shown[model]] == ["sharp"]
@@ -26,9 +30,11 @@ def test_the_model_that_is_called_better_is_the_better(task, order):
     drawn = {chart.note_at(dot["y"]).split()[0]: dot[f"{name} ({better} is better)"] for dot in chart.marks()}
     assert drawn == pytest.approx(values, abs=1e-3)
 
-    gap = page.chart("The gap, on the same rows")
-    first, _, second, _ = gap.note_at(0).split()
-    assert gap.marks()[0][f"Difference in {name}"] == pytest.approx(values[first] - values[second], abs=1e-3)
+    gap = page.chart("Against sharp, on the same rows")
+    drawn = {
+        gap.tick("y", dot["y"]).split()[0]: dot[f"Gap in {name} ({better} is better)"] for dot in gap.marks()
+    }
+    assert drawn == pytest.approx({"sharp": 0, "blunt": -lead}, abs=1e-3)
 
     first, second = re.search(r"difference is (\w+) minus (\w+)", page.text).groups()
     row = page.table("Verdict")[name]

@@ -3,7 +3,15 @@ from functools import cache
 import numpy as np
 import pytest
 
+from dashboard.display.blocks import Sentence
+from dashboard.evaluation.calibration import forecast_of, verdict_of
+from dashboard.intake import load
+from dashboard.intake.reading import read_path
 from dashboard.settings import Settings
+from dashboard.tasks.registry import evaluate
+from tests.command import run
+from tests.intake import made
+from tests.shared import shared
 from tests.task_files import loaded
 from tests.words.reader import Page
 from tests.words.synthetic import EAST, JUDGES, REGION, TASKS, answers, rouge, rows_of, value
@@ -17,13 +25,14 @@ def diagnosed(task):
 @pytest.mark.parametrize("task", TASKS)
 def test_the_group_that_is_called_weakest_is_the_weakest(task):
     page, (key, name, better) = diagnosed(task), JUDGES[task]
-    said = page.text.numbers(f"weakest where region is east: {name} is # on those # rows, against # overall")
-    assert said == [value(task, name, among=EAST), EAST.sum(), value(task, name)]
+    said = page.text.numbers("is # in that group of # rows, against # for the others")
+    assert "where region is east" in page.all(Sentence)[0].text
+    assert said == [value(task, name, among=EAST), EAST.sum(), value(task, name, among=~EAST)]
     groups = {group: value(task, name, among=np.equal(REGION, group)) for group in set(REGION)}
     chart = page.chart(f"{name} by region")
     drawn = {str(chart.tick("y", dot["y"])): dot[f"{name} ({better} is better)"] for dot in chart.marks()}
     assert drawn == pytest.approx(groups, abs=1e-3)
-    assert page.table("Each group")["east weakest"][name] == groups["east"]
+    assert page.table("Each group")["east clearly weak"][name] == groups["east"]
     saved = page.download("groups.csv").set_index("group").loc[list(groups)]
     assert dict(saved[key]) == pytest.approx(groups)
     assert all(saved[f"{key}_low"] < saved[f"{key}_high"])
@@ -32,7 +41,7 @@ def test_the_group_that_is_called_weakest_is_the_weakest(task):
 @pytest.mark.parametrize(("score", "lean"), [(0.8, "run too high"), (0.3, "run too low")])
 def test_probabilities_are_said_to_lean_the_way_that_they_do(score, lean):
     page = Page("diagnose", loaded("binary", {"y_true": [0, 1] * 100, "y_score": [score] * 200}))
-    assert page.text.numbers(f"{lean}: of the rows given about #, # are “1”") == [score, 0.5]
+    assert page.text.numbers(f"{lean}: where it says #, it happens # of the time") == [score, 0.5]
     (dot,) = page.chart("Calibration").marks()
     assert dot == pytest.approx({"Predicted probability": score, "Share positive": 0.5})
     (row,) = page.table("Each bin").values()
@@ -43,7 +52,7 @@ def test_probabilities_are_said_to_lean_the_way_that_they_do(score, lean):
 def test_confidence_is_said_to_lean_the_way_that_it_does(top, lean):
     scores = {"p_a": [top] * 200, "p_b": [(1 - top) / 2] * 200, "p_c": [(1 - top) / 2] * 200}
     page = Page("diagnose", loaded("multiclass", {"y_true": list("aaabc" * 40), **scores}))
-    assert page.text.numbers(f"{lean}: of the rows given about #, # are right") == [top, 0.6]
+    assert page.text.numbers(f"{lean}: where it says #, it is right # of the time") == [top, 0.6]
     (dot,) = page.chart("Calibration of the top class").marks()
     assert dot == pytest.approx({"Confidence in the top class": top, "Share right": 0.6})
 
@@ -79,3 +88,24 @@ def test_the_largest_error_and_the_worst_text_come_first():
     assert list(errors[:5]) == pytest.approx(sorted(given - truth, key=abs, reverse=True)[:5])
     overlaps = diagnosed("text").listed("the worst first")["ROUGE-L"]
     assert list(overlaps) == pytest.approx(sorted(rouge("rougeL", *answers("text")).fmeasure), abs=1e-3)
+
+
+def test_rare_probabilities_that_are_too_flat_get_the_same_verdict_everywhere():
+    path = shared("jobs/rare-miscalibrated.csv")
+    said = "The probabilities are too flat: where it says 1.6%, it happens 3.5% of the time."
+    page = Page("diagnose", load(read_path(path)))
+    assert all(said in text for text in (page.text, Page("report", page.data).text, run("score", path)[1]))
+    lowest, *_ = dots = page.chart("Calibration").marks()
+    assert len(dots) == 10
+    assert list(lowest.values()) == pytest.approx([0.0054, 0.0008], abs=5e-5)
+
+
+def test_few_rows_are_not_told_that_their_probabilities_hold():
+    page = Page("diagnose", loaded("binary", {"y_true": [0, 1] * 20, "y_score": [0.5] * 40}))
+    assert "too few rows to tell whether the probabilities can be trusted" in page.text
+
+
+def test_one_range_that_is_far_off_is_not_averaged_away():
+    columns = {"y_true": [0, 1, 0, 1], "y_score": [0.3, 0.3, 0.9, 0.9], "n": [70_000, 30_000, 2000, 2000]}
+    found = verdict_of(forecast_of(evaluate(made.loaded(columns, count="n"), Settings())))
+    assert "far off in one range: where it says 90%, it happens 50% of the time" in found.text

@@ -1,6 +1,5 @@
 """The Present page and the report tell one story, so both are read."""
 
-import re
 from functools import cache
 
 import numpy as np
@@ -67,12 +66,11 @@ def polygon_area(x, y):
 def test_the_small_print_names_the_weakest_group_and_the_better_model(name, task):
     page, metric = told(name, task), JUDGES[task][1]
     assert page.tiles[metric] == value(task, metric)
-    there, overall = re.search(
-        r"whose region is east\. There, (.*) Overall it is (\S+)\. ", page.text
-    ).groups()
-    assert [Shown(there), Shown(overall)] == [value(task, metric, among=EAST), value(task, metric)]
-    assert "That gap is more than chance." in page.text
-    said = page.text.numbers(f"sharp is better than blunt on {metric}: # against #")
+    said = page.text.numbers("is # in that group of #") + page.text.numbers("against # for the others")
+    assert "where region is east" in page.text
+    assert said == [value(task, metric, among=EAST), EAST.sum(), value(task, metric, among=~EAST)]
+    assert "That is beyond chance" in page.text
+    _, *said = page.text.numbers(f"sharp is better than blunt on {metric} by #: # against #")
     assert said == [value(task, metric), value(task, metric, "blunt")]
 
 

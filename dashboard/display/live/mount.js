@@ -49,6 +49,7 @@ class Mount {
   /** Put the handles where Python has them. */
   accept() {
     this.track.accept(this.data.row);
+    this.pushedFrom = null;
     this.lower?.accept(this.data.lower_row);
   }
 
@@ -57,9 +58,13 @@ class Mount {
     const { track, lower } = this;
     if (!lower) return this.move(track.row);
     if (!lower.row) return undefined;
-    if (lower.row.$value <= track.row.$value) return this.move(withSums(track.row, lower.row, this.data.lower));
-    lower.released = track.row.$value;
-    return lower.go(track.row);
+    // Until the upper one is let go, the lower follows it back to where it was pushed from.
+    const home = this.pushedFrom ?? lower.row;
+    const wanted = home.$value <= track.row.$value ? home : track.row;
+    this.pushedFrom = wanted === home ? null : home;
+    if (wanted.$value === lower.row.$value) return this.move(withSums(track.row, lower.row, this.data.lower));
+    lower.released = wanted.$value;
+    return lower.go(wanted);
   }
 
   /** Say why the last change was not made, beside the control that asked for it. */
@@ -166,6 +171,7 @@ class Mount {
   tell(action, value = null, typed = false) {
     const headings = [...document.querySelectorAll("[data-reveal]")].map((each) => each.textContent);
     const handle = [this.data.release, this.data.lower?.release].indexOf(action);
+    this.pushedFrom = null;
     beforeClick = handle < 0 ? new Set(headings) : null;
     this.used = handle < 0 ? document.activeElement : this.track.range;
     clearTimeout(this.forget);

@@ -23,7 +23,7 @@ _MOST_MODELS = 10
 
 
 def column_roles(predictions: Predictions) -> dict[str, str]:
-    """Every column's role: truth, predicted, score, weight, count, slice or unused."""
+    """Every column's role: truth, predicted, score, weight, count, unit, slice or unused."""
     roles = predictions.roles
     given = {
         "slice": predictions.slices,
@@ -32,6 +32,7 @@ def column_roles(predictions: Predictions) -> dict[str, str]:
         "score": roles.scores,
         "weight": [roles.weight],
         "count": [roles.count],
+        "unit": [roles.unit],
     }
     role_of = {name: role for role, columns in given.items() for name in columns or ()}
     return {name: role_of.get(name, "unused") for name in predictions.table.columns}
@@ -160,8 +161,8 @@ def tuning_offer(predictions: Predictions) -> Filter | None:
     return None
 
 
-def keeping(kept: Filter) -> Remedy:
-    return Remedy(f"Keep the rows where {kept.in_words()}", "--where", (kept,))
+def keeping(*kept: Filter) -> Remedy:
+    return Remedy(f"Keep the rows where {' and '.join(map(Filter.in_words, kept))}", "--where", kept)
 
 
 def training_rows(table: DataTable, rows: np.ndarray, columns: Sequence[str]) -> list[Finding]:

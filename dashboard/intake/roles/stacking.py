@@ -31,7 +31,7 @@ def side_by_side(predictions: Predictions, others: Sequence[Profile]) -> Predict
         for key, places in _line_ups(predictions, block, len(titles), keys):
             # A sorted truth is the same in any blocks of one size, so by itself it proves little.
             plain = not keys and any(_names_models(each) for each in labels if each.name in columns)
-            if _same_cases(predictions, places) and (key or plain or _is_shuffled(predictions, places[0])):
+            if _same_cases(predictions, places) and (key or plain or is_shuffled(predictions, places[0])):
                 return _unstacked(predictions, columns, titles, places, key)
     pooled = next((each for each in labels if _names_models(each) and not each.varied), None)
     if pooled is None:
@@ -111,7 +111,7 @@ def _same_cases(predictions: Predictions, places: np.ndarray) -> bool:
     return all(np.array_equal(each[places[0]], each[rows]) for each in shared for rows in places[1:])
 
 
-def _is_shuffled(predictions: Predictions, rows: np.ndarray) -> bool:
+def is_shuffled(predictions: Predictions, rows: np.ndarray) -> bool:
     truth = predictions.truth[rows]
     changes = (truth[1:] != truth[:-1]).reshape(len(rows) - 1, -1).any(axis=1)
     return int(changes.sum()) > max(5, len(predictions.classes))
@@ -130,7 +130,8 @@ def _unstacked(
         for model in predictions.models
     )
     matched = f"by '{key}'" if key else "in their order, which gives each the same truth"
-    text = f"{quoted(columns)} tells {len(titles)} models apart. Their rows were matched {matched}."
+    tell = "tells" if len(columns) == 1 else "tell"
+    text = f"{quoted(columns)} {tell} {len(titles)} models apart. Their rows were matched {matched}."
     notes = [Finding.note("stacked-models", text)]
     left_out = predictions.left_out
     if places.size < len(predictions):

@@ -56,6 +56,8 @@ class Profile:
     name: str
     position: int
     column: Column
+    """A sample of the rows of `whole`."""
+    whole: Column
     header: Header
     subject: bool
     """Whether its stem is what the file predicts, as with `loss` beside `predicted_loss`."""
@@ -117,6 +119,15 @@ class Profile:
     def varied(self) -> bool:
         """Whether most cells differ from each other."""
         return self.distinct > max(2, len(self.cells) / 2)
+
+    @cached_property
+    def all_differ(self) -> bool:
+        """In the whole column. Sorting numbers is several times faster than hashing their text."""
+        if self.whole.kind == "number":
+            values = np.sort(self.whole.numbers().values)
+            if (values[1:] > values[:-1]).all():
+                return True
+        return len(self.whole.cells.unique()) == len(self.whole)
 
     @cached_property
     def prose(self) -> bool:
@@ -231,7 +242,15 @@ def survey_of(table: DataTable, asked: Roles) -> Survey:
     subjects = _subjects(list(headers.values()))
     ids = {origin.ids for origin in table.origins}
     profiles = {
-        name: Profile(name, i, column, headers[name], headers[name].stem in subjects, (name,) in ids)
+        name: Profile(
+            name,
+            i,
+            column,
+            table.columns[name],
+            headers[name],
+            headers[name].stem in subjects,
+            (name,) in ids,
+        )
         for i, (name, column) in enumerate(sample.columns.items())
     }
     return Survey(table, asked, profiles)
@@ -257,7 +276,7 @@ def outputs_of(roles: Roles) -> tuple[str, ...]:
 
 
 def columns_of(roles: Roles) -> list[str]:
-    named = [*(roles.truth or ()), *outputs_of(roles), roles.weight, roles.count]
+    named = [*(roles.truth or ()), *outputs_of(roles), roles.weight, roles.count, roles.unit or None]
     return [name for name in named if name is not None]
 
 

@@ -127,6 +127,24 @@ SETTINGS = _words(
     "mtry penalty alpha lambda cp ncomp k"
 )
 """Headers that, like `model`, can tell apart several runs on the same cases."""
+DATA_SETS = _words("dataset dataname data 数据集 資料集 データセット")
+TASK_SETS = _words("task benchmark corpus 任务")
+"""These name data sets only beside methods or seeds."""
+METHODS = _words(
+    "method model algorithm algo approach system learner classifier estimator arch architecture variant "
+    "方法 模型 算法"
+)
+SEEDS = _words(
+    "seed randomseed randomstate rngseed run repeat repetition rep replicate trial "
+    "随机种子 种子 轮次 运行 重复"
+)
+FOLDS = _words("fold kfold cvfold cv resample 折 折数")
+UNITS = _words(
+    "patient subject participant person customer client user member household speaker slide "
+    "患者 病人 受试者 客户 用户"
+)
+"""What several rows can be about, so that such a header is an id."""
+ROW_COUNTERS = _words("index idx row rowid unnamed inst 序号")
 MEAN = _words("mean avg average per 平均")
 SUM = _words("sum summed total 总")
 CONFIDENCE_HEADERS = _words("confidence conf confidencescore predictionscore 置信度")

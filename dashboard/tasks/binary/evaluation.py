@@ -118,7 +118,10 @@ def forecast(evaluation: Evaluation) -> Forecast:
         evaluation,
         title="Calibration",
         axes=("Predicted probability", "Share positive"),
-        outcome=phrases.class_names(evaluation.classes, [1]),
+        subject=f"The probabilities of {phrases.class_names(evaluation.classes, [1])}"
+        if evaluation.predictions.label
+        else "The probabilities",
+        outcome="it happens",
         too_high="run too high",
         too_low="run too low",
         brier="brier",

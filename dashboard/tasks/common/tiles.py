@@ -7,6 +7,7 @@ from dashboard.display import formatting
 from dashboard.display.blocks import Cell, Tile, Tiles
 from dashboard.display.formatting import apart
 from dashboard.evaluation import Evaluation
+from dashboard.intake.predictions import Predictions
 from dashboard.progress import Progress
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.uncertainty import Interval
@@ -30,7 +31,9 @@ def metric_tiles(evaluation: Evaluation, details: Mapping[str, str], moving: Rea
 
     def intervals(progress: Progress) -> dict[str, tuple[str, str]]:
         found = evaluation.intervals(chosen, progress)
-        return {key: _interval_text(metric, found[key]) for key, metric in chosen.items()}
+        return {
+            key: _interval_text(metric, found[key], evaluation.predictions) for key, metric in chosen.items()
+        }
 
     tiles = [
         Tile(metric.name, moving(key), moving(f"{key}_detail"), key)
@@ -51,9 +54,11 @@ def interval_ends(metric: Metric, interval: Interval) -> str:
     return " to ".join(apart(metric, interval.low, interval.high))
 
 
-def _interval_text(metric: Metric, interval: Interval) -> tuple[str, str]:
+def _interval_text(metric: Metric, interval: Interval, predictions: Predictions) -> tuple[str, str]:
     if not interval:
         return "no interval", f"There is no interval: {interval.reason}."
+    if doubt := predictions.finding("maybe-a-unit"):
+        return f"{interval_ends(metric, interval)}, too narrow?", f"The 95% interval. {doubt.text}"
     return f"95%: {interval_ends(metric, interval)}", f"The 95% interval. Method: {interval.method}."
 
 

@@ -21,7 +21,7 @@ from dashboard.settings import Option, Settings
 from metrics import counts as rates
 from metrics.counts import Counts
 from metrics.ranking import Ranking
-from metrics.uncertainty import Band, Tally, curve_bands
+from metrics.uncertainty import Band, curve_bands
 from metrics.uncertainty.cautions import too_few_to_resample
 
 SPACING = Option("track_spacing", "score", ("score", "rank"))
@@ -41,9 +41,9 @@ def curves_of(evaluation: Evaluation) -> Curves:
 @cached
 def bands_of(evaluation: Evaluation) -> tuple[Band, Band] | str:
     """The 95% bands of the ROC and precision-recall curves, or why there are none."""
-    predictions, source = evaluation.predictions, evaluation.evidence(Ranking).source()
-    tally = Tally.of(source.columns, predictions.count, predictions.weight)
-    return too_few_to_resample(source, tally) or curve_bands(tally, sampling_of(predictions).resamples(tally))
+    sampling, source = sampling_of(evaluation.predictions), evaluation.evidence(Ranking).source()
+    tally = sampling.tally(source.columns)
+    return too_few_to_resample(source, tally) or curve_bands(tally, sampling.resamples(tally))
 
 
 def band_traces(evaluation: Evaluation) -> tuple[list[Figure], list[Figure]]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dashboard import phrases
 from dashboard.display import formatting, theme
 from dashboard.display.blocks import Chart
 from dashboard.display.charts import curves
@@ -18,8 +19,8 @@ from metrics.uncertainty import Interval, Lead
 
 NAME, PAIRED_NAME = 22, 18
 """The most characters of a model's name that a chart shows, alone and beside another."""
-ROW, FRAME = 46, 58
-"""Pixels for each row of a chart, and for its axis and margins."""
+ROW, RANKED_ROW, FRAME = 46, 28, 58
+"""Pixels for each row of a chart, with its label above it or beside it, and for its axis and margins."""
 STRIP_DETAIL, LETTERS_IN_A_STRIP = 400, 34
 
 Places = Mapping[str, int]
@@ -34,7 +35,6 @@ class Row(NamedTuple):
     low: float
     high: float
     colour: str
-    solid: bool = True
 
 
 def overlaid(
@@ -108,17 +108,16 @@ def _outline(found: Sequence[Lead], base: float, tip: float) -> tuple[list[float
     return np.repeat(edges, 2).tolist(), [base, tip, tip, base] * (len(edges) // 2)
 
 
-def _forest(title: str, caption: str, axis: str, rows: Sequence[Row], *, zero: bool = False) -> Chart:
-    ends = [end for row in rows for end in row[1:4] if math.isfinite(end)] + [0.0] * zero
+def _forest(title: str, caption: str, axis: str, rows: Sequence[Row]) -> Chart:
+    ends = [end for row in rows for end in row[1:4] if math.isfinite(end)]
     low, high = min(ends, default=0), max(ends, default=0)
     room = 0.06 * (high - low) or 0.05 * abs(high) or 0.05
-    data = [theme.line([0, 0], [-0.7, len(rows)], theme.MUTED, width=1)] if zero else []
+    data = []
     for y, row in enumerate(rows):
         if math.isfinite(row.low) and math.isfinite(row.high):
             data.append(theme.line([row.low, row.high], [y, y], row.colour, width=3))
         if math.isfinite(row.value):
-            fill = row.colour if row.solid else theme.PAGE
-            marker = {"size": 11, "color": fill, "line": {"color": row.colour, "width": 2}}
+            marker = {"size": 13, "color": row.colour}
             data.append(theme.trace([row.value], [y], "markers", marker=marker))
     layout = _row_layout(
         theme.axis(axis, range=[low - room, high + room], nticks=7), [row.label for row in rows]
@@ -142,26 +141,68 @@ def value_chart(
     caption = "Bars are 95% intervals. They may overlap even where the gap is real."
     if not any(found.values()):
         caption = f"There is no interval: {next(iter(found.values())).reason}."
-    way = {"higher": "higher is better", "lower": "lower is better"}.get(
-        metric.direction, "nearer 0 is better"
-    )
-    return _forest(f"{metric.name} of each model", caption, f"{metric.name} ({way})", rows)
+    return _forest(f"{metric.name} of each model", caption, f"{metric.name} ({_way(metric)})", rows)
 
 
-def gap_chart(metric: Metric, tests: Sequence[Comparison], places: Places) -> Chart:
-    rows = [
-        Row(
-            f"{theme.literal(test.a, PAIRED_NAME)} − {theme.literal(test.b, PAIRED_NAME)}  "
-            f"<b>{signed(metric, test.difference)}</b>",
-            test.difference,
-            test.low,
-            test.high,
-            theme.series(places[test.winner]) if test.winner else theme.MUTED,
-            solid=bool(test.winner),
-        )
-        for test in tests
+def _way(metric: Metric) -> str:
+    return f"{'nearer 0' if metric.direction == 'zero' else metric.direction} is better"
+
+
+def ranked_chart(
+    metric: Metric,
+    values: Mapping[str, float],
+    reference: str,
+    tests: Mapping[str, Comparison],
+    places: Places,
+) -> Chart:
+    """A line for each model, the best first: its gap to the reference, on the same rows."""
+    size = max((test.size for test in tests.values()), default=0)
+    ends = [
+        end for test in tests.values() for end in (test.low, test.difference, test.high) if math.isfinite(end)
     ]
-    caption = "A filled dot is a real gap, in the better model's colour. A hollow one could be chance."
+    low, high = min([-size, *ends]), max([size, *ends])
+    room, top, bottom = 0.05 * (high - low) or 0.05, -0.6, len(values) - 0.4
+    data = [
+        theme.box(-size, size, top, bottom, theme.faded(theme.MUTED, 0.13)),
+        theme.line([0, 0], [top, bottom], theme.MUTED, width=1),
+    ]
+    for y, name in enumerate(values):
+        colour, test = theme.series(places[name]), tests.get(name)
+        tip = f"<b>{theme.literal(name, 60)}</b>"
+        if test and not test.reason:
+            data.append(theme.line([test.low, test.high], [y, y], colour, width=3))
+            tip += "<br>{} ({} to {})".format(
+                *(signed(metric, each) for each in (test.difference, test.low, test.high))
+            )
+        marker = {
+            "size": 11,
+            "symbol": "circle" if test else "diamond",
+            "color": colour if not test or test.winner else theme.PAGE,
+            "line": {"color": colour, "width": 2},
+        }
+        tip += f"<br>{theme.literal(test.in_words)}" if test else ""
+        data.append(
+            theme.trace(
+                [test.difference if test else 0],
+                [y],
+                "markers",
+                marker=marker,
+                hovertext=tip,
+                hoverinfo="text",
+            )
+        )
+    labels = [
+        f"{theme.literal(name, PAIRED_NAME)}  <b>{formatting.metric_value(metric, value)}</b>"
+        for name, value in values.items()
+    ]
+    x = theme.axis(
+        f"Gap in {metric.name} ({_way(metric)})", range=[low - room, high + room], nticks=7, showgrid=False
+    )
+    caption = (
+        "Bars are 95% intervals. A filled dot is beyond chance. A gap in the grey is too small to matter."
+    )
     if len(places) > 2:
         caption += " The dots allow for testing many pairs; the bars do not."
-    return _forest("The gap, on the same rows", caption, f"Difference in {metric.name}", rows, zero=True)
+    layout = theme.layout(x, theme.names_axis(labels))
+    height = FRAME + max(2 * ROW, RANKED_ROW * len(values))
+    return Chart(f"Against {phrases.clipped(reference, 40)}, on the same rows", caption, data, layout, height)

@@ -3,14 +3,24 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial, reduce
 
 from dashboard import phrases
 from dashboard.display import formatting
-from dashboard.display.blocks import Block, Button, Chart, Drawn, Select, Sentence, Switch
+from dashboard.display.blocks import Block, Button, Chart, Drawn, Select, Switch
 from dashboard.evaluation import Evaluation, group_scores, groups
-from dashboard.evaluation.group_scores import GroupScore, Weakest
+from dashboard.evaluation.group_gaps import GroupGap
+from dashboard.evaluation.group_scores import GroupScore
+from dashboard.evaluation.group_verdict import (
+    GroupSearch,
+    Voice,
+    group_verdict,
+    search_groups,
+    with_its_class,
+)
 from dashboard.evaluation.groups import Group, Grouping
 from dashboard.progress import Progress, silent
+from dashboard.settings import Settings
 from dashboard.views.diagnose.charts import Point, groups_chart
 from metrics.catalogue import Metric
 
@@ -25,10 +35,19 @@ class GroupView:
     metric: Metric
     split: Grouping
     scored: Sequence[GroupScore]
-    weakest: Weakest | None
+    search: GroupSearch | None
+    """None where the file has nothing to search but folds."""
+
+    @property
+    def named(self) -> GroupGap | None:
+        return self.search.named if self.search else None
 
     def is_weakest(self, group: Group) -> bool:
-        return self.split.kind != "folds" and self.weakest is not None and self.weakest.group == group.name
+        """Whether the verdict names it, and by the metric on show."""
+        gap = self.named
+        return (
+            self.split.kind != "folds" and gap is not None and (gap.group, gap.metric) == (group, self.metric)
+        )
 
     def shown(self) -> list[GroupScore]:
         """Bins and folds keep their order; values go from the weakest, and the unjudged come last."""
@@ -46,75 +65,65 @@ class GroupView:
         return list(dict.fromkeys([self.metric, *self.evaluation.chosen.values()]))
 
 
-def answer(view: GroupView) -> str:
-    metric, found, column = view.metric, view.weakest, phrases.clipped(view.split.column, 40)
+def answer(view: GroupView) -> tuple[str, str]:
+    """The lead, and what it rests on."""
+    metric, gap = view.metric, view.named
     if view.split.kind == "folds" and (spread := group_scores.spread([each.value for each in view.scored])):
         mean, deviation = (formatting.metric_value(metric, each) for each in spread)
         folds = formatting.counted(sum(math.isfinite(each.value) for each in view.scored), "fold")
-        return f"{metric.name} averages {mean} over {folds}, with a standard deviation of {deviation}."
-    if found is None:
-        if len(view.scored) == 1:
-            return f"All these rows fall in one group of {column}, so there is nothing to compare."
-        if unjudged := [each for each in view.scored if each.unjudged]:
-            if not all(each.small for each in unjudged):
-                return f"{metric.name} has a value in too few groups of {column} to name the weakest."
-            which = "every group" if len(unjudged) == len(view.scored) else "every group but one"
-            return f"No weak spot can be named: {which} of {column} is too small to judge by {metric.name}."
-        return f"{metric.name} has no finite value over all rows, so no group can be set against it."
-    where = f"{column} is {phrases.clipped(found.group, 40)}"
-    value, overall = (formatting.metric_value(metric, each) for each in (found.value, found.overall))
-    gap = f"{metric.name} is {value} on those {formatting.counted(found.rows)}, against {overall} overall"
-    if found.beyond_chance:
-        return f"It is {'weakest' if found.lowest else 'most clearly weak'} where {where}: {gap}."
-    if metric.merit(found.value) >= metric.merit(found.overall):
-        return f"No group of {column} that is large enough to judge does worse than the whole."
-    return f"No group is clearly weak. The worst is where {where}: {gap}."
+        lead = f"{metric.name} averages {mean} over {folds}, with a standard deviation of {deviation}."
+        lead = with_its_class(view.evaluation, lead)
+        if gap is None or gap.metric != metric:
+            return lead, ""
+        how = "further under the rest than" if gap.beyond_chance else "within what"
+        return lead, f"The worst fold, {phrases.clipped(gap.group.name)}, is {how} chance allows."
+    if view.search is None:
+        return f"{metric.name} has a value in too few folds to compare them.", ""
+    verdict = group_verdict(view.search, Voice())
+    return verdict.text, verdict.grounds
 
 
-def grounds(view: GroupView) -> list[Drawn]:
-    """What the answer rests on, and the way to look closer."""
-    if not view.weakest:
+def closer_look(view: GroupView) -> list[Drawn]:
+    if (gap := view.named) is None or not gap.is_a_fault or view.split.kind == "folds":
         return []
-    if view.split.kind == "folds":
-        verdict = "further under the rest than" if view.weakest.beyond_chance else "within what"
-        return [
-            Sentence(f"The worst fold, {phrases.clipped(view.weakest.group)}, is {verdict} chance allows.")
-        ]
-    columns = phrases.listed(group_scores.searched_columns(view.evaluation), 4)
-    among = f"the {view.weakest.searched:,} groups of {columns} that are large enough to judge"
-    if not view.weakest.beyond_chance:
-        return [Sentence(f"A gap of that size can arise by chance among {among}.")]
-    group = next(group for group in view.split.groups if view.is_weakest(group))
-    label = f"Keep only the rows where {phrases.clipped(view.split.column)} is {phrases.clipped(group.name)}"
-    return [
-        Sentence(f"The gap is beyond chance, even as the worst of {among}."),
-        keep_button(label, group),
-    ]
+    return [keep_button(f"Keep only the rows {Voice().where(gap)}", gap.group)]
 
 
 def group_view(evaluation: Evaluation, progress: Progress = silent) -> GroupView | None:
-    """By the picked column, else by that of the weakest group, else by the likeliest."""
-    metric, weakest = group_scores.group_judge(evaluation), group_scores.weakest(evaluation, progress)
-    likely = group_scores.searched_columns(evaluation) or evaluation.predictions.slices
-    columns = [weakest.column] if weakest else likely[: group_scores.MOST_SEARCHED]
-    if metric is None or not columns:
+    """By the picked column, else by that of the group that the verdict names, else by the likeliest."""
+    metric, search = group_scores.group_judge(evaluation), search_groups(evaluation, progress)
+    folds = evaluation.predictions.slices[:1]
+    splits = search.splits if search else [group_scores.grouping_of(evaluation, name) for name in folds]
+    if metric is None or not splits:
         return None
-    splits = (group_scores.grouping_of(evaluation, column) for column in columns)
-    split = next((each for each in splits if len(each.groups) > 1), None)
-    split = split or group_scores.grouping_of(evaluation, columns[0])
-    return GroupView(evaluation, metric, split, group_scores.scored(evaluation, metric, split), weakest)
+    split = (
+        search.named.split if search and search.named else max(splits, key=lambda each: len(each.groups) > 1)
+    )
+    return GroupView(evaluation, metric, split, group_scores.scored(evaluation, metric, split), search)
 
 
 def controls(evaluation: Evaluation) -> list[Block]:
     first = "Find the weakest" if evaluation.predictions.slices else "Choose a column"
-    found: list[Block] = [
-        Select(
-            "Slice by",
-            {"": first, **{name: name for name in groups.columns_of(evaluation.predictions)}},
-            group_scores.picked_column(evaluation) or "",
-            lambda settings, name: settings.set(group_scores.COLUMN, name).set(group_scores.BINNED, True),
+    columns, picked = groups.columns_of(evaluation.predictions), group_scores.picked_columns(evaluation)
+
+    def pick(settings: Settings, name: str) -> Settings:
+        return (
+            settings.set(group_scores.COLUMN, name)
+            .set(group_scores.BINNED, True)
+            .set(group_scores.SECOND_COLUMN, "")
         )
+
+    def cross(settings: Settings, name: str) -> Settings:
+        settings = settings.set(group_scores.SECOND_COLUMN, name)
+        group_scores.searched_groupings(evaluation.with_settings(settings))  # Too many groups are refused.
+        return settings
+
+    found: list[Block] = [
+        Select("Slice by", {"": first, **{name: name for name in columns}}, "".join(picked[:1]), pick)
     ]
+    if picked:
+        others = {"": "Nothing", **{name: name for name in columns if name != picked[0]}}
+        found.append(Select("Cross with", others, "".join(picked[1:]), cross))
     if metric := group_scores.group_judge(evaluation):
         choices = {key: each.name for key, each in group_scores.judges(evaluation).items()}
         hint = "The list has the metrics that are picked in the sidebar."
@@ -142,7 +151,7 @@ def chart(view: GroupView, progress: Progress = silent) -> Chart:
 
 def _binning(view: GroupView) -> Switch | None:
     column = view.split.column
-    if not groups.can_bin(view.evaluation.predictions, column):
+    if len(view.split.columns) > 1 or not groups.can_bin(view.evaluation.predictions, column):
         return None
     return Switch(
         "Group by",
@@ -159,6 +168,5 @@ def which_shown(view: GroupView) -> str:
 
 
 def keep_button(label: str, group: Group) -> Button:
-    kept = group.filter
-    assert kept is not None
-    return Button(label, lambda settings: settings.with_filter(kept), "Keep only these rows, on every page")
+    keep = partial(reduce, Settings.with_filter, group.filters)
+    return Button(label, keep, "Keep only these rows, on every page")

@@ -3,12 +3,15 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal, Self
+
+import numpy as np
 
 from dashboard import phrases
 from dashboard.display import formatting, theme
 from dashboard.display.blocks import Chart
 from dashboard.display.theme import Figure
+from dashboard.display.thresholds import round_values
 from metrics.catalogue import Metric
 from metrics.uncertainty import Interval
 from metrics.uncertainty.reliability import Bin
@@ -17,6 +20,26 @@ HEIGHT = 330
 LINE_HEIGHT = 21
 BARS_SHARE = 0.17
 """Of the reliability diagram's height."""
+_STRETCHED_TICKS = (
+    0,
+    1,
+    0.5,
+    0.1,
+    0.9,
+    0.01,
+    0.99,
+    0.25,
+    0.75,
+    0.05,
+    0.95,
+    0.02,
+    0.98,
+    0.001,
+    0.999,
+    0.005,
+    1e-4,
+)
+"""In the order in which they get room."""
 
 
 @dataclass(frozen=True)
@@ -83,17 +106,11 @@ def groups_chart(column: str, metric: Metric, points: Sequence[Point], overall: 
     if lacking := [y for y, each in enumerate(points) if not math.isfinite(each.value)]:
         texts = [f" {formatting.number(points[y].value)}" for y in lacking]
         data.append(theme.words([left] * len(lacking), lacking, texts, at="middle right"))
-    names = theme.axis(
-        range=[bottom, top],
-        tickvals=list(range(len(points))),
-        ticktext=[
+    names = theme.names_axis(
+        [
             ("<b>{}</b>" if each.mark == "weakest" else "{}").format(theme.literal(each.name, 20))
             for each in points
-        ],
-        tickfont={"size": 13, "color": theme.INK},
-        ticklabelstandoff=6,
-        showline=False,
-        automargin=True,
+        ]
     )
     x = theme.axis(
         f"{metric.name} ({metric.direction} is better)", range=[left, right], showgrid=False, nticks=6
@@ -120,34 +137,79 @@ def _bin_tip(each: Bin, outcome: str) -> str:
     )
 
 
-def _bin_sizes(bins: Sequence[Bin], colour: str, reach: float) -> list[Figure]:
+@dataclass(frozen=True)
+class Stretch:
+    """Where a probability goes on both axes. It stretches the ends of 0 to 1 if the dots crowd there."""
+
+    low: float
+    high: float
+    stretched: bool
+
+    @classmethod
+    def of(cls, bins: Sequence[Bin]) -> Self:
+        scores = np.array([each.score for each in bins])
+        ends = np.array([(each.interval.low, each.share, each.interval.high) for each in bins])
+        low, high = min(scores.min(), np.nanmin(ends)), max(scores.max(), np.nanmax(ends))
+        room = 0.1 * (high - low) or 0.05
+        low, high = (max(low - room, 0) if low > 0.5 else 0), (min(high + room, 1) if high < 0.5 else 1)
+        crowded = np.count_nonzero(np.minimum(scores, 1 - scores) < 0.07 * (high - low))
+        return cls(float(low), float(high), bool(crowded > max(len(bins) / 3, 2)))
+
+    def place(self, chance: Any) -> Any:
+        chance = np.clip(chance, self.low, self.high)
+        return np.arcsin(np.sqrt(chance)) if self.stretched else chance
+
+    @property
+    def span(self) -> float:
+        return self.place(self.high) - self.place(self.low)
+
+    def along(self, *parts: float) -> list[float]:
+        """The places so far along the axis."""
+        return [self.place(self.low) + part * self.span for part in parts]
+
+    def axis(self, title: str, **more: Any) -> Figure:
+        ticks = round_values(self.low, self.high, 6)
+        if self.stretched:
+            ticks = []
+            for each in _STRETCHED_TICKS:
+                if self.low <= each <= self.high and all(
+                    abs(self.place(each) - self.place(tick)) > 0.11 * self.span for tick in ticks
+                ):
+                    ticks.append(each)
+        texts = [f"{100 * each:.6g}%" for each in ticks]
+        return theme.axis(
+            title, range=self.along(-0.02, 1.02), tickvals=self.place(np.array(ticks)), ticktext=texts, **more
+        )
+
+
+def _bin_sizes(bins: Sequence[Bin], colour: str, scale: Stretch) -> list[Figure]:
     """Bars under the diagram. Where bins are too narrow for a number each, the tooltips have them."""
     most, traces = max(each.rows for each in bins), []
     for each in bins:
-        high, top = min(each.high, reach), each.rows / most
-        gap = (high - each.low) * 0.04
-        traces.append(theme.box(each.low + gap, high - gap, 0, top, theme.faded(colour, 0.3)))
-        if high - each.low > reach * 0.07:
+        low, high, top = scale.place(each.low), scale.place(each.high), each.rows / most
+        gap = (high - low) * 0.04
+        traces.append(theme.box(low + gap, high - gap, 0, top, theme.faded(colour, 0.3)))
+        if high - low > 0.07 * scale.span:
             traces.append(
                 theme.words(
-                    [(each.low + high) / 2], [top], [formatting.brief(each.rows)], size=11, at="top center"
+                    [(low + high) / 2], [top], [formatting.brief(each.rows)], size=11, at="top center"
                 )
             )
     return [trace | {"yaxis": "y2"} for trace in traces]
 
 
 def reliability_chart(title: str, bins: Sequence[Bin], colour: str, score: str, outcome: str) -> Chart:
-    """`score` and `outcome` name the axes. Where all the points lie low, both axes stop short of 1."""
-    reach = 1.15 * max(max(each.score, each.interval.high) for each in bins)
-    reach = 1.0 if reach > 0.5 else reach
-    xs, ys = [each.score for each in bins], [each.share for each in bins]
-    bars = [(each.score, each.interval.low, each.score, each.interval.high) for each in bins]
+    """`score` and `outcome` name the axes, which reach only as far as the points do."""
+    scale = Stretch.of(bins)
+    xs, ys, lows, highs = scale.place(
+        np.array([(each.score, each.share, each.interval.low, each.interval.high) for each in bins]).T
+    )
     data = [
-        *_bin_sizes(bins, colour, reach),
-        theme.guide([0, reach], [0, reach]),
-        theme.words([0.02 * reach], [0.95 * reach], ["scores too low"], at="middle right"),
-        theme.words([0.98 * reach], [0.05 * reach], ["scores too high"], at="middle left"),
-        theme.segments(bars, theme.faded(colour, 0.45), 3),
+        *_bin_sizes(bins, colour, scale),
+        theme.guide(scale.along(0, 1), scale.along(0, 1)),
+        theme.words(scale.along(0.02), scale.along(0.95), ["scores too low"], at="middle right"),
+        theme.words(scale.along(0.98), scale.along(0.05), ["scores too high"], at="middle left"),
+        theme.segments(list(zip(xs, lows, xs, highs, strict=True)), theme.faded(colour, 0.45), 3),
         theme.line(xs, ys, colour, width=1.5),
         theme.trace(
             xs,
@@ -159,11 +221,11 @@ def reliability_chart(title: str, bins: Sequence[Bin], colour: str, score: str, 
             cliponaxis=False,
         ),
     ]
-    ends = [-0.02 * reach, 1.02 * reach]
     layout = theme.layout(
-        theme.axis(score, range=ends, anchor="y2", nticks=6),
-        theme.axis(outcome, range=ends, domain=[BARS_SHARE + 0.03, 1], nticks=6, automargin=True),
+        scale.axis(score, anchor="y2"),
+        scale.axis(outcome, domain=[BARS_SHARE + 0.03, 1], automargin=True),
         yaxis2=theme.bare_axis(0, 1.55, title="Rows", domain=[0, BARS_SHARE]),
     )
     caption = "On the dotted line, a score means what it says. Each dot has its 95% interval."
+    caption += " The axes are stretched where the scores crowd." * scale.stretched
     return Chart(title, caption, data, layout, HEIGHT)

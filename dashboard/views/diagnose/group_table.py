@@ -12,6 +12,7 @@ from dashboard.display.blocks import Block, Button, Cell, Download, Table
 from dashboard.display.export import to_csv
 from dashboard.display.live.markup import tag
 from dashboard.evaluation import group_scores
+from dashboard.evaluation.group_rates import RATES, rates_now
 from dashboard.evaluation.group_scores import GroupScore
 from dashboard.progress import Progress, silent
 from dashboard.tasks.common.tiles import interval_ends
@@ -38,9 +39,8 @@ def _name_cell(view: GroupView, each: GroupScore) -> Cell:
     if each.unjudged:
         note = "too small to judge" if each.small else "not judged"
         return Cell(name + tag("small", note, class_="be-under"), hint=f"It is not judged: {each.unjudged}.")
-    if view.is_weakest(each.group) and view.weakest:
-        note = "weakest" if view.weakest.lowest else "clearly weak"
-        note = note if view.weakest.beyond_chance else "weakest, perhaps by chance"
+    if view.is_weakest(each.group) and view.named:
+        note = "clearly weak" if view.named.beyond_chance else "weakest, perhaps by chance"
         return Cell(name + tag("small", note, class_="be-under"), strong=True, hint=each.group.name)
     return Cell(name, hint=each.group.name)
 
@@ -74,7 +74,7 @@ def group_table(view: GroupView, progress: Progress = silent) -> list[Block]:
             _value_cell(view.metric, *judge[keys[0]], strong=view.is_weakest(each.group)),
             *(_value_cell(metric, *values[metric.key]) for metric in metrics[1:]),
             ""
-            if each.group.filter in (None, *evaluation.settings.filters)
+            if {*each.group.filters} <= {*evaluation.settings.filters}
             else keep_button("Filter", each.group),
         ]
         for each, judge, values in zip(shown, first, others, strict=True)
@@ -117,4 +117,9 @@ def groups_frame(view: GroupView) -> pd.DataFrame:
                 getattr(ranges[group][metric.key][1], end) if group in ranges else math.nan
                 for group in view.split.groups
             ]
+    if evaluation.task.thresholds:
+        rates = rates_now(evaluation, view.split.groups)
+        for key in RATES:
+            for name, figures in rates.figures(key).items():
+                columns[key if name == "value" else f"{key}_{name}"] = figures[:, 0].tolist()
     return pd.DataFrame(columns | {"not_judged_because": [each.unjudged for each in view.scored]})

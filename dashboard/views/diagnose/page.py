@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from dashboard.display.blocks import Bar, Block, Fold, Grid, Later, Needs, Select, Sentence
+from dashboard.display.blocks import Bar, Block, Fold, Grid, Later, Needs, Select, Sentence, Settled
 from dashboard.display.findings import finding_blocks
 from dashboard.evaluation import Evaluation
 from dashboard.progress import Progress, silent
@@ -10,6 +10,7 @@ from dashboard.tasks.common.classes import open_class
 from dashboard.views.diagnose import by_group
 from dashboard.views.diagnose.filtering import filter_form
 from dashboard.views.diagnose.group_table import group_table
+from dashboard.views.diagnose.live_rates import live_rates
 from dashboard.views.diagnose.reliability import calibration_section
 
 ROWS_WITHOUT_PROGRESS = 100_000
@@ -28,27 +29,33 @@ def diagnose(evaluation: Evaluation) -> list[Block]:
 
 def _page(evaluation: Evaluation, progress: Progress) -> list[Block]:
     picker = _class_picker(evaluation)
-    if evaluation.opened_class is not None:
-        evaluation = evaluation.for_class(evaluation.opened_class)
+    evaluation = evaluation.opened
     task, view = evaluation.task, by_group.group_view(evaluation, progress)
     calibration = calibration_section(evaluation)
+    live: list[Block] = []
     if view:
-        answer = by_group.answer(view)
-        columns = [[by_group.chart(view, progress), *by_group.grounds(view)], calibration.beside]
+        lead, grounds = by_group.answer(view)
+        live = live_rates(evaluation, view.split, view.named.group if view.named else None)
+        columns = [[by_group.chart(view, progress), *by_group.closer_look(view)], calibration.beside]
         groups: Block = Later(partial(group_table, view))
     else:
-        answer = task.main_mistake(evaluation) if task.main_mistake else WORST_ROWS
+        lead, grounds = task.main_mistake(evaluation) if task.main_mistake else WORST_ROWS, ""
         columns = [calibration.beside[:1], calibration.beside[1:]]
         groups = Needs(NO_SLICES, "churn")
+    answers = [Sentence(lead, "lead"), Sentence(grounds, "caption"), Sentence(calibration.answer)]
     return [
-        Sentence(answer, "lead"),
-        *finding_blocks(evaluation.findings_on("cautions")),
+        Settled([*answers, *finding_blocks(evaluation.findings_on("cautions"))]),
         Bar([*picker, *by_group.controls(evaluation)]),
-        *([Grid([column for column in columns if column], least=380)] if any(columns) else []),
-        groups,
-        Fold("The rows it gets wrong", lambda: task.mistakes(evaluation), open=True),
+        *live,
+        Settled(
+            [
+                *([Grid([column for column in columns if column], least=380)] if any(columns) else []),
+                groups,
+                Fold("The rows it gets wrong", lambda: task.mistakes(evaluation), open=True),
+            ]
+        ),
         *calibration.below,
-        Fold("Filter the rows", lambda: filter_form(evaluation, view.split.column if view else None)),
+        Fold("Filter the rows", lambda: filter_form(evaluation, view.split.columns[0] if view else None)),
     ]
 
 

@@ -79,6 +79,7 @@ class Presentation:
             metric.key in sentences.SHARES
             and Counts in self.now.summaries
             and self.evaluation.predictions.weight is None
+            and self.evaluation.predictions.unit is None
         )
 
     def frame(self, value: float) -> dict[str, Any]:
@@ -185,10 +186,9 @@ def story_panel(presentation: Presentation, *, for_report: bool = False) -> Pane
 
     def what_else(progress: Progress) -> list[Block]:
         named = not for_report or evaluation.settings.get(small_print.NAME_GROUPS)
-        # Groups are judged by the first metric on the page, which the audience has just had explained.
-        first = tuple(metric.key for metric in presentation.metrics[:1])
         blocks = [
-            *small_print.weakest_group(evaluation.with_metrics(first), story, named, progress),
+            *small_print.groups(evaluation, named, progress),
+            *small_print.probabilities(evaluation),
             *small_print.against_the_others(evaluation, progress),
             *small_print.caveats(evaluation),
         ]

@@ -1,4 +1,4 @@
-"""The small print: the weakest group, the comparison's verdict, the caveats and the provenance."""
+"""The small print: the verdicts on groups, probabilities and rivals, the caveats and the provenance."""
 
 from datetime import date
 
@@ -9,48 +9,50 @@ from dashboard import __version__, phrases
 from dashboard.display import formatting
 from dashboard.display.blocks import Block, Heading, Sentence, Table
 from dashboard.display.findings import finding_blocks
-from dashboard.evaluation import Evaluation
-from dashboard.evaluation.group_scores import weakest
+from dashboard.evaluation import Evaluation, calibration
+from dashboard.evaluation.group_verdict import Voice, group_verdict, search_groups
 from dashboard.evaluation.scoreboard import Scoreboard, verdict
-from dashboard.evaluation.story import Listing, Story
+from dashboard.evaluation.story import Listing
 from dashboard.evaluation.tuning import how_chosen
+from dashboard.evaluation.verdicts import Verdict
 from dashboard.findings import Finding
+from dashboard.intake import pooled_columns
 from dashboard.progress import Progress
 from dashboard.settings import Filter, Option
+from dashboard.views.compare.paper import runs_verdict
+from dashboard.views.compare.runs import judged_table, table_block
 from dashboard.views.header import size_words
-from dashboard.views.present.sentences import sentence, shown, template_for
 
 NAME_GROUPS = Option("report_group_names", False)
 SHOW_EXAMPLES = Option("report_example_rows", False)
 EXAMPLES, EXAMPLE_COLUMNS = 5, 8
 
 
-def weakest_group(evaluation: Evaluation, story: Story, named: bool, progress: Progress) -> list[Block]:
-    if (found := weakest(evaluation, progress)) is None:
+def _said(heading: str, verdict: Verdict) -> list[Block]:
+    return [Heading(heading, 3), Sentence(verdict.text), Sentence(verdict.grounds, "caption")]
+
+
+def groups(evaluation: Evaluation, named: bool, progress: Progress) -> list[Block]:
+    if (search := search_groups(evaluation, progress)) is None:
         return []
-    metric, words = found.metric, evaluation.wording
-    size, overall = f"{formatting.count(found.rows)} {words.rows}", shown(metric, found.overall, words)
-    who = (
-        f"the {size} whose {found.column} is {found.group}"
-        if named
-        else f"one group of {size}, by {found.column}"
+    return _said(
+        "Does it do as well in every group?", group_verdict(search, Voice(evaluation.wording.rows, named))
     )
-    how = "is weakest" if found.lowest else "most clearly falls short"
-    chance = "That gap is more than chance." if found.beyond_chance else "A gap like that could be chance."
-    if template_for(story, metric.key, found.value):
-        there = sentence(story, metric, found.value, words)
-        text = f"The model {how} for {who}. There, {there[0].lower()}{there[1:]} Overall it is {overall}."
-    else:
-        value = shown(metric, found.value, words)
-        text = f"The model {how} for {who}: {metric.name} is {value} there, against {overall} overall."
-    return [Heading("The weakest group", 3), Sentence(f"{text} {chance}")]
+
+
+def probabilities(evaluation: Evaluation) -> list[Block]:
+    if isinstance(forecast := calibration.forecast_of(evaluation.opened), str):
+        return []
+    return _said("Can its probabilities be taken at their word?", calibration.verdict_of(forecast))
 
 
 def against_the_others(evaluation: Evaluation, progress: Progress) -> list[Block]:
+    if pooled_columns(evaluation.predictions) and (table := judged_table(evaluation, progress)):
+        return [*_said("Over all data sets and runs", runs_verdict(table)), table_block(table)]
     if len(evaluation.predictions.models) < 2:
         return []
-    heading = Heading(f"This model, {evaluation.model.name}, against the others", 3)
-    return [heading, Sentence(verdict(Scoreboard.of(evaluation), progress))]
+    heading = f"This model, {evaluation.model.name}, against the others"
+    return _said(heading, verdict(Scoreboard.of(evaluation), progress))
 
 
 def caveats(evaluation: Evaluation) -> list[Block]:

@@ -1,0 +1,89 @@
+"""A table of results as LaTeX and as Markdown. Every name stays text."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+DAGGER = "†"
+_LATEX = {
+    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
+    **{sign: f"{{{sign}}}" for sign in "[]*"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "`": r"\textasciigrave{}",
+    "±": r"$\pm$",
+    "²": r"\textsuperscript{2}",
+    DAGGER: r"\textsuperscript{\dag}",
+}
+
+
+@dataclass(frozen=True)
+class PaperCell:
+    text: str
+    bold: bool = False
+
+
+@dataclass(frozen=True)
+class PaperTable:
+    header: Sequence[str]
+    rows: Sequence[Sequence[PaperCell]]
+    caption: str
+
+
+def _one_line(text: str) -> str:
+    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text).split())
+
+
+def latex_text(text: str) -> str:
+    # Two hyphens in a row would be set as a dash.
+    return re.sub("-(?=-)", "-{}", "".join(_LATEX.get(sign, sign) for sign in _one_line(text)))
+
+
+def markdown_text(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&~$#!@]|:(?=\S)|(?<=www)\.)", r"\\\1", _one_line(text))
+
+
+def to_latex(table: PaperTable) -> str:
+    def line(cells: Sequence[PaperCell]) -> str:
+        texts = (
+            rf"\textbf{{{latex_text(each.text)}}}" if each.bold else latex_text(each.text) for each in cells
+        )
+        return f"    {' & '.join(texts)} \\\\"
+
+    lines = [
+        r"% Needs \usepackage{booktabs}",
+        r"\begin{table}",
+        r"  \centering",
+        rf"  \caption{{{latex_text(table.caption)}}}",
+        rf"  \begin{{tabular}}{{l{'c' * (len(table.header) - 1)}}}",
+        r"    \toprule",
+        line([*map(PaperCell, table.header)]),
+        r"    \midrule",
+        *map(line, table.rows),
+        r"    \bottomrule",
+        r"  \end{tabular}",
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def to_markdown(table: PaperTable) -> str:
+    def line(cells: Sequence[PaperCell]) -> str:
+        texts = (
+            f"**{markdown_text(each.text)}**" if each.bold else markdown_text(each.text) for each in cells
+        )
+        return f"| {' | '.join(texts)} |"
+
+    rule = "| --- |" + " ---: |" * (len(table.header) - 1)
+    lines = [
+        line([*map(PaperCell, table.header)]),
+        rule,
+        *map(line, table.rows),
+        "",
+        markdown_text(table.caption),
+    ]
+    return "\n".join(lines).rstrip() + "\n"

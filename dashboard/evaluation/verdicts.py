@@ -1,0 +1,42 @@
+"""What every verdict has: one of three outcomes, the size that matters, and the words for both."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from metrics.catalogue import Metric
+from metrics.uncertainty import ALPHA
+
+Outcome = Literal["fault", "no fault that matters", "too few to tell"]
+FAULT: Outcome = "fault"
+FINE: Outcome = "no fault that matters"
+UNKNOWN: Outcome = "too few to tell"
+FEWEST_UNITS_TO_JUDGE = 10
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: Outcome
+    text: str
+    """The answer, for the page, the report and the command alike."""
+    grounds: str
+    """What it rests on, with the size that matters."""
+
+    def as_json(self) -> dict[str, Any]:
+        return {"outcome": self.outcome, "text": f"{self.text} {self.grounds}".strip()}
+
+
+def outcome_of(gap: float, at_most: float, p: float, size: float) -> Outcome:
+    """A fault is beyond chance and looks large enough to matter. To rule one out takes an upper bound."""
+    if p < ALPHA and gap >= size:
+        return FAULT
+    return FINE if at_most < size else UNKNOWN
+
+
+def size_that_matters(metric: Metric, value: float, part: float, most: float) -> float:
+    """A part of the way to the metric's nearer bound, so that it is small where the rate is.
+
+    For a metric with a ceiling, it is never over `most`.
+    """
+    room = min((abs(value - end) for end in metric.range if math.isfinite(end)), default=abs(value))
+    return min(part * room, most if math.isfinite(metric.range[1]) else math.inf)

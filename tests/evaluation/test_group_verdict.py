@@ -1,0 +1,138 @@
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import binomtest
+
+from dashboard.display.blocks import Sentence, Table
+from dashboard.evaluation.group_verdict import Voice, group_verdict, search_groups
+from dashboard.intake import load
+from dashboard.intake.reading import read_path
+from dashboard.settings import Filter, Settings, Wording
+from dashboard.tasks.registry import evaluate
+from tests.command import run, scored
+from tests.intake import made
+from tests.intake.made import loaded
+from tests.shared import shared
+from tests.task_files import sample
+from tests.words.reader import Page
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+COMPAS = ("--truth", "two_year_recid", "--score", "decile_score", "--count", "count", "--by", "race")
+
+
+def verdict(**counts):
+    """Each group's TP, FP, FN and TN."""
+    columns = {
+        "label": [1, 0, 1, 0] * len(counts),
+        "predicted": [1, 1, 0, 0] * len(counts),
+        "region": np.repeat(list(counts), 4),
+        "n": np.ravel(list(counts.values())),
+    }
+    settings = Settings(metrics=("balanced_accuracy",))
+    return group_verdict(search_groups(evaluate(loaded(columns, count="n"), settings)), Voice())
+
+
+def test_a_group_with_more_false_alarms_is_named_though_it_ranks_as_well():
+    settings = Settings(filters=(Filter("split", ("test",)),), threshold=0.65489)
+    page = Page("diagnose", load(read_path(shared("jobs/fraud.csv"))), settings)
+    said = page.text.numbers(
+        "where group is C: the false positive rate is # in that group of # rows, against #"
+    )
+    assert said == [320 / 1953, 1990, (896 + 450) / (11718 + 5917)]
+    assert "also differs where amount is" in page.text
+    cell = page.table("Flagging “1” in each group")["C 1,990 rows"]["False positive rate"]
+    low, high = binomtest(320, 1953).proportion_ci(method="wilson")
+    assert cell.numbers("# # to # # points, ×#") == [320 / 1953, 100 * low, high, 8.75, 2.147]
+
+
+@pytest.mark.parametrize(
+    ("decile", "tables"),
+    [
+        (5, {"African-American": [990, 805, 532, 1369], "Caucasian": [1139, 349, 461, 505]}),
+        (8, {"African-American": [1511, 284, 1160, 741], "Caucasian": [1407, 81, 771, 195]}),
+    ],
+)
+def test_the_groups_of_compas_are_propublicas_tables(decile, tables):
+    options = (shared("reference/compas.csv"), *COMPAS, "--threshold", decile)
+    groups, text = scored(*options)["models"]["decile_score"]["groups"]["race"], run("score", *options)[1]
+    for race, (tn, fp, fn, tp) in tables.items():
+        assert [groups[race]["metrics"][key] for key in ("tn", "fp", "fn", "tp")] == [tn, fp, fn, tp]
+        assert re.search(rf"False positive rate: {race} +{fp / (fp + tn):.1%}", text)
+    assert "fair" not in text
+
+
+def test_each_of_the_three_outcomes_is_given_where_it_is_true():
+    same = np.array([80, 30, 20, 270])
+    assert verdict(a=same, b=same).outcome == "too few to tell"
+    alike = verdict(a=100 * same, b=100 * same)
+    assert alike.outcome == "no fault that matters"
+    assert "2.5 points in the false positive rate" in alike.grounds
+    missed = verdict(a=10 * same, b=[500, 300, 500, 2700])
+    assert missed.outcome == "fault"
+    assert "It misses more where region is b: the miss rate is 50.0%" in missed.text
+
+
+def test_a_trivial_gap_in_a_large_file_is_no_fault_but_is_still_told():
+    found = verdict(a=[80_000, 30_000, 20_000, 270_000], b=[80_000, 33_000, 20_000, 267_000])
+    assert found.outcome == "no fault that matters"
+    assert "A smaller gap is beyond chance where region is b" in found.grounds
+
+
+def test_one_point_matters_where_the_rate_is_one_point():
+    found = verdict(a=[800, 1000, 200, 99_000], b=[800, 2000, 200, 98_000])
+    assert "the false positive rate is 2.0% in that group" in found.text
+
+
+def test_a_gap_that_comes_from_more_positives_says_so():
+    found = verdict(a=[800, 900, 200, 8100], b=[4000, 500, 1000, 4500])
+    assert "follows the share of positives" in found.grounds
+
+
+def test_crossed_columns_have_the_rows_of_both_values(tmp_path):
+    rows = pd.DataFrame({"label": made.y, "score": made.p, "pet": made.PETS[made.k], "side": made.coin})
+    rows.to_csv(tmp_path / "a.csv", index=False)
+    groups = scored(tmp_path / "a.csv", "--by", "pet,side", "--intervals")["models"]["score"]["groups"][
+        "pet × side"
+    ]
+    expected = ((rows.score >= 0.5) == rows.label).groupby([rows.pet, rows.side]).mean()
+    assert {name: each["metrics"]["accuracy"] for name, each in groups.items()} == pytest.approx(
+        {f"{pet} × {side}": value for (pet, side), value in expected.items()}
+    )
+    assert all(each["intervals"]["accuracy"][0] < each["metrics"]["accuracy"] for each in groups.values())
+    page = Page("diagnose", load(read_path(tmp_path / "a.csv")), slices_column="pet").after(
+        "Cross with", "side"
+    )
+    assert len(page.table("Flagging “1” in each group")) == len(expected)
+    first = next(each for each in page.all(Table) if each.title == "Each group").rows[0]
+    assert [each.column for each in first[-1].apply(Settings()).filters] == ["pet", "side"]
+    assert "no column 'paw'" in run("score", tmp_path / "a.csv", "--by", "pet,paw")[2]
+
+
+@pytest.mark.parametrize(
+    ("name", "label"), [("churn", None), ("pets", None), ("pets", "dog"), ("diabetes", None)]
+)
+def test_diagnose_and_present_give_the_same_verdict_on_the_same_class(name, label):
+    pets = {"label": made.PETS[made.k], **made.per_class("p_{}", made.PETS, made.probs), "side": made.coin}
+    predictions = loaded(pets) if name == "pets" else sample(name)
+    pages = [
+        Page(page, predictions, Settings(label=label, wording=Wording(rows="rows")))
+        for page in ("diagnose", "present")
+    ]
+    lead = pages[0].all(Sentence)[0].text
+    assert lead in [each.text for each in pages[1].all(Sentence)]
+    assert lead.startswith("For “dog” against the rest") == bool(label)
+
+
+def test_a_useless_model_at_rare_positives_gets_no_all_clear():
+    random = np.random.default_rng(0)
+    columns = {
+        "label": (random.random(3000) < 0.01) * 1,
+        "score": random.random(3000),
+        "region": random.choice(list("abc"), 3000),
+    }
+    assert (
+        group_verdict(search_groups(evaluate(loaded(columns), Settings())), Voice()).outcome
+        == "too few to tell"
+    )

@@ -1,0 +1,180 @@
+"""The table of methods by data sets, on the page and from the command."""
+
+import io
+import shlex
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn import metrics as sk
+
+from dashboard.display.paper import latex_text, markdown_text
+from dashboard.evaluation.run_table import run_tables
+from dashboard.evaluation.scoreboard import JUDGE_BY
+from dashboard.intake import load, on_one_run
+from dashboard.intake.reading import read_path
+from dashboard.settings import Filter, Settings
+from dashboard.tasks.registry import evaluate
+from metrics.catalogue import CATALOGUE
+from tests.command import run, scored
+from tests.intake import made
+from tests.shared import shared
+from tests.words.reader import Page
+
+
+def table(path, *options):
+    status, out, err = run("table", path, *options)
+    assert (status, err) == (0, "")
+    return out
+
+
+def numbers(path, *options):
+    found = pd.read_csv(
+        io.StringIO(table(path, "--format", "csv", *options)), keep_default_na=False, na_values=""
+    )
+    assert list(found) == ["dataset", "method", "metric", "mean", "sd", "runs"]
+    return found
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "metric"),
+    [
+        ("runs", "f1_macro", lambda truth, given: sk.f1_score(truth, given, average="macro")),
+        ("runs-zh", "accuracy", sk.accuracy_score),
+        ("runs-clusters", "ari", sk.adjusted_rand_score),
+    ],
+)
+def test_each_mean_and_sd_is_that_of_scikit_learn_over_the_seeds(name, key, metric):
+    rows = pd.read_csv(path := shared(f"jobs/{name}.csv"))
+    by_run = rows.groupby(list(rows)[:3]).apply(lambda each: metric(each.iloc[:, -2], each.iloc[:, -1]))
+    expected = by_run.groupby(level=[0, 1]).agg(["mean", "std", "size"])
+    found = numbers(path, "--metric", key).set_index(["dataset", "method"]).loc[expected.index]
+    assert found[["mean", "sd", "runs"]].to_numpy() == pytest.approx(expected.to_numpy())
+
+
+@pytest.mark.parametrize("name", ["runs", "runs-zh"])
+def test_score_still_pools_and_says_so_while_a_report_keeps_to_one_run(name, tmp_path):
+    rows, result = pd.read_csv(path := shared(f"jobs/{name}.csv")), scored(shared(f"jobs/{name}.csv"))
+    accuracies = [model["metrics"]["accuracy"] for model in result["models"].values()]
+    assert np.mean(accuracies) == pytest.approx((rows.iloc[:, -2] == rows.iloc[:, -1]).mean())
+    (pooled,) = (each for each in result["findings"] if each["code"] == "pooled-runs")
+    mended = scored(path, *shlex.split(pooled["option"]))
+    assert mended["rows"] == 1258
+    assert {"pooled-runs", "maybe-a-unit"}.isdisjoint(each["code"] for each in mended["findings"])
+    run("report", path, "-o", tmp_path / "report.html")
+    assert f"{rows.columns[0]} is digits" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_compare_has_every_data_set_while_the_other_pages_have_one():
+    predictions = load(read_path(shared("jobs/runs.csv")))
+    settings = on_one_run(predictions, Settings()).set(JUDGE_BY, "f1_macro")
+    page = Page("compare", predictions, settings)
+    assert page.table("digits")["LR"] == {
+        "Method": "LR",
+        "digits": "0.9580 ± 0.0052",
+        "wine": "0.9733 ± 0.0108",
+        "iris": "0.9523 ± 0.0135",
+    }
+    assert [page.table("digits")["NB"][name].endswith("†") for name in ("digits", "iris")] == [False, True]
+    assert len(page.download("table.csv")) == 12
+    header = Page("frame", predictions, settings)
+    assert header.control("dataset").choices[header.control("dataset").value] == "digits"
+    assert "pool 3 data sets" in header.after("dataset", Filter("dataset")).text
+
+
+def resplit(seed, skills=(0.8, 0.8), runs=5, cases=200, share=0.7):
+    """Each method knows its own cases, whatever the run, and slips on a few more in each."""
+    random, parts = np.random.default_rng(seed), []
+    truth, knows = random.integers(3, size=cases), random.random((len(skills), cases)) < np.vstack(skills)
+    for number in range(runs):
+        ids = random.permutation(cases)[: int(share * cases)]
+        for method, known in zip("ABC", knows, strict=False):
+            given = np.where(known[ids] & (random.random(len(ids)) > 0.02), truth[ids], (truth[ids] + 1) % 3)
+            parts.append(
+                pd.DataFrame(
+                    {"method": method, "seed": number, "id": ids, "label": truth[ids], "pred": given}
+                )
+            )
+    return pd.concat(parts, ignore_index=True)
+
+
+def column_of(rows):
+    (found,) = run_tables(evaluate(made.loaded(rows.to_dict("list")), Settings()), [CATALOGUE["accuracy"]])
+    return found.columns[""]
+
+
+def test_equal_methods_on_the_same_rows_split_again_are_seldom_told_apart():
+    alarms, plain = 0, 0
+    for seed in range(40):
+        rows = resplit(seed)
+        by_run = (rows.label == rows.pred).groupby([rows.seed, rows.method]).mean().unstack()
+        alarms += not column_of(rows).level
+        plain += stats.ttest_rel(by_run.A, by_run.B).pvalue < 0.05
+    assert alarms <= 4 < 12 <= plain
+    assert column_of(resplit(0, (0.9, 0.6, 0.9))).tests["B"].winner
+
+
+def test_the_note_says_what_the_test_covers():
+    assert "training noise only" in column_of(resplit(0, share=1)).notes[0]
+    assert "by id" in column_of(resplit(0)).notes[0]
+    assert "No id shows" in column_of(resplit(0).drop(columns="id")).notes[0]
+    once = resplit(0, runs=1).assign(dataset="d").drop(columns="seed")
+    (found,) = run_tables(evaluate(made.loaded(once.to_dict("list")), Settings()), [CATALOGUE["accuracy"]])
+    assert [test.method for test in found.columns["d"].tests.values()] == ["McNemar"]
+
+
+def test_a_missing_run_or_method_is_shown_as_missing(tmp_path):
+    rows = pd.concat([resplit(0).assign(dataset="x"), resplit(1).assign(dataset="y")])
+    gone = rows.eval("method == 'B' and (dataset == 'y' or seed == 3)")
+    rows[~gone].to_csv(tmp_path / "a.csv", index=False)
+    (line,) = (
+        each
+        for each in table(tmp_path / "a.csv", "--metric", "accuracy").splitlines()
+        if each.startswith("| B")
+    )
+    assert "(4 of 5 runs)" in line
+    assert line.endswith("| missing |")
+    assert numbers(tmp_path / "a.csv", "--metric", "accuracy").runs.tolist() == [5, 4, 5, 0]
+
+
+def test_columns_with_other_names_can_be_named_and_methods_can_be_columns(tmp_path):
+    rows = pd.DataFrame(
+        {
+            "city": made.PETS[made.k],
+            "go": made.fold,
+            "actual": made.price,
+            "pred_a": made.guess,
+            "pred_b": made.price + 1,
+        }
+    )
+    rows.to_csv(tmp_path / "a.csv", index=False)
+    assert "--dataset" in run("table", tmp_path / "a.csv")[2]
+    found = numbers(
+        tmp_path / "a.csv", "--dataset", "city", "--run", "go", "--metric", "mae", "--where", "city=cat|dog"
+    )
+    errors = (rows.pred_a - rows.actual).abs().groupby([rows.city, rows.go]).mean().groupby("city").mean()
+    assert dict(found[found.method == "pred_a"].set_index("dataset")["mean"]) == pytest.approx(
+        dict(errors[["cat", "dog"]])
+    )
+
+
+def test_names_stay_text_in_every_format(tmp_path):
+    rows = resplit(0, (0.9, 0.5)).replace({"method": {"A": "=R&D_50% \\input{x}", "B": "[a|b]*<i>"}})
+    rows.to_csv(tmp_path / "a.csv", index=False)
+    latex, markdown = (
+        table(tmp_path / "a.csv", "--metric", "accuracy", "--format", each) for each in ("latex", "markdown")
+    )
+    assert r"=R\&D\_50\% \textbackslash{}input\{x\} & \textbf{" in latex
+    assert r"{[}a\textbar{}b{]}{*}\textless{}i\textgreater{} & " in latex
+    assert r"| \[a\|b\]\*\<i\> |" in markdown
+    assert numbers(tmp_path / "a.csv").method[0].startswith("'=")
+    assert (latex_text("a--b\nc"), markdown_text("http://a.b @c")) == ("a-{}-b c", r"http\://a.b \@c")
+
+
+@pytest.mark.parametrize(
+    "columns", [{"dataset": ["train", "test"] * 150}, {"method": ["card", "cash"] * 150}, {"fold": made.fold}]
+)
+def test_a_split_a_payment_method_or_folds_are_not_kept_apart(columns):
+    predictions = made.loaded({"label": made.y, "score": made.p, **columns})
+    assert on_one_run(predictions, Settings()) == Settings()
