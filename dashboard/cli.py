@@ -16,6 +16,7 @@ from dashboard import __version__
 from dashboard.errors import InputError
 from dashboard.phrases import quoted
 from dashboard.settings import FLAGS, Option, Settings, SourceOption, read_rule
+from dashboard.settings.names import as_filed, to_shown
 from dashboard.settings.spelling import Field
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ commands:
   breakeven table FILE [--format latex]  print methods by data sets, with the mean and SD over runs
 
 Each command has its own --help."""
+POOLED = ("pooled-runs", "pooled-models", "maybe-a-unit", "unmatched-cases")
 SECTIONS = {
     "columns": "Found from the file unless given. COL is a header, or a position from 1.",
     "results": None,
@@ -94,7 +96,7 @@ def _settings(options: argparse.Namespace) -> Settings:
             settings = field.apply(settings, field.parse(given[field.name]))
     for option in _task_flags():
         settings = settings.set(option, given[option.key]) if given[option.key] else settings
-    return settings
+    return as_filed(settings)
 
 
 def _progress(share: float, doing: str) -> None:
@@ -128,7 +130,9 @@ def _open(options: argparse.Namespace, *, one_run: bool = False) -> "Evaluation"
     check_fit(settings if options.one_class is None else replace(settings, metrics=None), predictions)
     evaluation = evaluate(predictions, on_one_run(predictions, settings) if one_run else settings)
     if options.one_class is not None:
-        evaluation = evaluation.for_class(options.one_class)
+        evaluation = evaluation.for_class(
+            to_shown(settings).get(("class", options.one_class), options.one_class)
+        )
         check_fit(Settings(metrics=tuple(_asked(options, evaluation))), evaluation.predictions)
     _check_deciding(options, evaluation)
     if evaluation.task.run_models:
@@ -216,11 +220,19 @@ def _table(arguments: Sequence[str]) -> None:
     from dashboard.printout import printable
     from dashboard.views.compare.paper import FORMATS
 
+    if options.by:
+        raise InputError("A table has no groups. Leave --by out, or pass that column as --dataset.")
     evaluation = _open(options)
     if not (metrics := list(evaluation.chosen.values())):
         raise InputError("The file lacks the columns that those metrics need. Choose others (--metric).")
     tables = run_tables(evaluation, metrics, _progress)
     _progress(1, "")
+    # What is true only of all the rows pooled is no news here.
+    on_the_file = (each for each in evaluation.predictions.findings if each.code not in POOLED)
+    for each in (*on_the_file, *tables[0].warnings):
+        if each.is_warning:
+            advice = f" Try {each.remedy.option}" if each.remedy else ""
+            print(printable(f"breakeven: warning: {each.text}{advice}"), file=sys.stderr)
     print(printable(FORMATS[options.format](tables)), end="")
 
 

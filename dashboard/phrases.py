@@ -1,9 +1,23 @@
 """Small pieces that messages share."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Self
 
 _LONGEST = 60
+_SINGULARS = (
+    (r"\bpeople$", "person"),
+    (r"\bchildren$", "child"),
+    (r"\b(wo)?men$", r"\1man"),
+    (r"\bfeet$", "foot"),
+    (r"(?<!mov)(?<!calor)(?<!cook)(?<=[^aeiou])ies$", "y"),
+    (r"(ss|x|ch|sh|\bbus)es$", r"\1"),
+    (r"(?<=[a-z]{2})(?<![siu])s$", ""),
+)
+_SAME_FOR_ONE = re.compile(
+    r"will|would|can|could|may|might|must|shall|should|did|had|left|went|paid|bought|got|came|\w*[^e]ed"
+)
 _OPTIONS = re.compile(r" \(--[a-z][^()]*\)")
 
 
@@ -45,6 +59,57 @@ def class_names(names: Sequence[str], positions: Iterable[int], most: int = 5) -
     return listed([f"“{clipped(names[i], 40)}”" for i in positions], most)
 
 
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def uncapitalised(text: str) -> str:
     """For the middle of a sentence. "ROC AUC" and "F1" stay as they are."""
     return text[0].lower() + text[1:] if text[1:2].islower() else text
+
+
+def singular(noun: str) -> str:
+    """Of a regular English plural or a common other. In "rolls of film", the first word changes."""
+    head, of, rest = noun.partition(" of ")
+    for plural, one in _SINGULARS:
+        if re.search(plural, head):
+            return re.sub(plural, one, head) + of + rest
+    return noun
+
+
+def agreeing(phrase: str, count: float) -> str:
+    """A phrase such as "are spam" or "will cancel", for so many subjects."""
+    verb, space, rest = phrase.partition(" ")
+    if count != 1 or _SAME_FOR_ONE.fullmatch(verb) or not re.fullmatch("[a-z]+", verb):
+        return phrase
+    regular = re.sub("(?<=[^aeiou])y$", "ie", verb) + ("es" if re.search("(s|x|ch|sh|o)$", verb) else "s")
+    return {"are": "is", "were": "was", "have": "has"}.get(verb, regular) + space + rest
+
+
+class Affixes(NamedTuple):
+    """What stands before and after a number to give its currency or unit."""
+
+    before: str = ""
+    after: str = ""
+
+    @classmethod
+    def of(cls, unit: str, side: str = "") -> Self:
+        """Unless `side` says otherwise, a currency sign goes before and all else after."""
+        if not (unit := unit.strip()):
+            return cls()
+        if side == "before" or (not side and unicodedata.category(unit[-1]) == "Sc"):
+            return cls(before=unit + " " * unit[-1].isalpha())
+        return cls(after=unit if re.match("[%‰°′″\u3040-\ud7af]", unit) else f" {unit}")
+
+    @property
+    def unit(self) -> str:
+        return (self.before or self.after).strip()
+
+    def around(self, written: str) -> str:
+        sign, size = (written[0], written[1:]) if written[:1] in ("-", "+", "−") else ("", written)
+        is_one = size == "1" and re.fullmatch(" [a-z ]{4,}", self.after)
+        return f"{sign}{self.before}{size}{singular(self.after) if is_one else self.after}"
+
+    def beside(self, title: str) -> str:
+        """For an axis or a slider."""
+        return f"{title} ({self.unit})" if self.unit else title

@@ -9,6 +9,7 @@ from dashboard.display import formatting
 from dashboard.evaluation.group_rates import RATES
 from dashboard.evaluation.result import what_was_chosen
 from dashboard.intake.predictions import Predictions
+from dashboard.phrases import listed
 from metrics.catalogue import CATALOGUE
 
 MOST_GROUP_METRICS = 10
@@ -149,6 +150,14 @@ def _verdicts(result: Mapping[str, Any]) -> Iterator[str]:
         yield from (whose + each["text"] for each in model.get("verdicts", {}).values())
 
 
+def _lacking_intervals(model: Mapping[str, Any]) -> Iterator[str]:
+    by_reason: dict[str, list[str]] = {}
+    for key, reason in model.get("no_interval", {}).items():
+        if key not in model["undefined"]:
+            by_reason.setdefault(reason, []).append(key)
+    return (f"There is no interval for {listed(keys)}: {reason}." for reason, keys in by_reason.items())
+
+
 def printout(result: Mapping[str, Any], predictions: Predictions) -> str:
     models = result["models"]
     reviews = ["A review is assumed to be right."] * any("review" in model for model in models.values())
@@ -158,9 +167,10 @@ def printout(result: Mapping[str, Any], predictions: Predictions) -> str:
         for key, why in model["undefined"].items()
         if all(finding["code"] != f"{key}-undefined" for finding in result["findings"])
     )
+    lacking = (text for model in models.values() for text in _lacking_intervals(model))
     signatures = (text for model in models.values() for text in _signatures(model))
     findings = (" Try ".join(filter(None, [each["text"], each.get("option")])) for each in result["findings"])
-    remarks = dict.fromkeys([*_verdicts(result), *findings, *reviews, *undefined, *signatures])
+    remarks = dict.fromkeys([*_verdicts(result), *findings, *reviews, *undefined, *lacking, *signatures])
     lines = [
         f"{predictions.table.name}: {result['task']}, {formatting.counted(result['rows'])}",
         *(f"  {role}: {choice}. {why}" for role, choice, why in what_was_chosen(predictions)),

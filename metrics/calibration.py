@@ -42,6 +42,10 @@ def fitting_edges(scores: np.ndarray, count: np.ndarray | None = None) -> np.nda
             sides = ((low < scores) & (scores <= cut), (cut < scores) & (scores <= edges[after]))
             if min(side.sum() if count is None else count @ side for side in sides) >= _ROWS_A_BIN:
                 edges = np.insert(edges, after, cut)
+    # A score that leaves no doubt is a claim of its own kind.
+    for sure, edge in ((0, 0.0), (1, np.nextafter(1, 0))):
+        if _ROWS_A_BIN <= np.sum((scores == sure) * (1 if count is None else count)) < rows:
+            edges = np.concatenate([[0], np.union1d(edges[1:], [edge])])
     return edges
 
 

@@ -9,8 +9,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
+from dashboard.display.formatting import NO_UNIT
 from dashboard.display.live.stops import Stops
 from dashboard.display.live.wire import Slot
+from dashboard.phrases import Affixes
 from dashboard.progress import Progress
 from dashboard.settings import Option, Settings
 
@@ -23,6 +25,7 @@ Apply = Callable[[Settings, Any], Settings]
 
 Text = str | Slot
 Side = Literal["left", "right"]
+Tone = Literal["lead", "plain", "caption", "info", "warning", "error", "better", "no-better", "unsure"]
 
 
 # Blocks that are drawn as HTML, the same in the app and in the report.
@@ -41,7 +44,7 @@ class Sentence:
     """A paragraph. The page's answer is its "lead"."""
 
     text: Text
-    tone: Literal["lead", "plain", "caption", "info", "warning", "error"] = "plain"
+    tone: Tone = "plain"
 
 
 @dataclass(frozen=True)
@@ -156,6 +159,8 @@ class Chart:
     switch: Switch | None = None
     aspect: float = 1.0
     """Width over height, where `height` is None."""
+    numbers: Mapping[str, Any] | None = None
+    """For its CSV, as columns by header, where the traces are shapes or not in the data's own units."""
 
 
 @dataclass(frozen=True)
@@ -197,7 +202,7 @@ class LowerHandle:
     on_release: Apply
     sums: Mapping[str, Literal["count", "percent", "money"]]
     """The slots that follow both handles, and how each is written. A frame gives them with `both_handles`."""
-    currency: str = ""
+    currency: Affixes = NO_UNIT
 
 
 @dataclass(frozen=True)

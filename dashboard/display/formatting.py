@@ -2,10 +2,12 @@
 
 import math
 
+from dashboard.phrases import Affixes
 from metrics.catalogue.record import Metric
 
 UNDEFINED = "undefined"
 MOST_DECIMALS = 9
+NO_UNIT = Affixes()
 
 
 def count(value: float) -> str:
@@ -46,7 +48,7 @@ def percents_apart(a: float, b: float, decimals: int = 0) -> tuple[str, str]:
     """Two shares, each to at least two digits, or to as many as tell them apart."""
 
     def written(share: float, more: int) -> str:
-        return percent(share, more + max(decimals, (0 < share < 0.1) + (0 < share < 0.01)))
+        return percent(share, more + max(decimals, (0 < share < 0.1) + (0 < share < 0.01), 0.97 < share < 1))
 
     pairs = [(written(a, more), written(b, more)) for more in range(4)]
     return next((pair for pair in pairs if pair[0] != pair[1]), pairs[0])
@@ -94,10 +96,9 @@ def exact(value: float) -> str:
     return repr(float(value) + 0.0).removesuffix(".0")
 
 
-def money(value: float, currency: str = "") -> str:
-    """-$1,200 for a sign such as $, and -1,200 EUR for a word."""
+def money(value: float, currency: Affixes = NO_UNIT) -> str:
     size = f"{abs(value):,.0f}" if abs(value) >= 100 or value == round(value) else f"{abs(value):,.2f}"
-    return amount("-" * (value < 0) + size, currency)
+    return currency.around("-" * (value < 0) + size)
 
 
 def metric_value(metric: Metric, value: float) -> str:
@@ -121,10 +122,3 @@ def apart(metric: Metric, a: float, b: float) -> tuple[str, str]:
         if texts[0] == texts[1] and not math.isclose(a, b):
             texts = f"{a:,.{digits}g}", f"{b:,.{digits}g}"
     return texts
-
-
-def amount(written: str, currency: str) -> str:
-    """A number that is written already, in the presenter's currency or unit."""
-    if currency.isalpha():
-        return f"{written} {currency}"
-    return f"-{currency}{written[1:]}" if written.startswith("-") else f"{currency}{written}"

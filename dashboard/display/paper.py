@@ -4,8 +4,17 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-DAGGER = "†"
-_LATEX = {
+DAGGER, DOUBLE_DAGGER = "†", "‡"
+_GREEK = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi o pi rho varsigma sigma tau"
+)
+_MATHS = {
+    **{chr(ord("α") + at): f"\\{name}" for at, name in enumerate(_GREEK.split()) if name != "o"},
+    **{"φ": r"\phi", "χ": r"\chi", "ψ": r"\psi", "ω": r"\omega", "Δ": r"\Delta", "Σ": r"\Sigma", "−": "-"},
+    **{"±": r"\pm", "×": r"\times", "≥": r"\geq", "≤": r"\leq", "∞": r"\infty", "→": r"\to", "★": r"\star"},
+}
+MARKDOWN = re.compile(r"([\\`*_\[\]<>|&~$#!@]|:(?=\S)|(?<=www)\.)")
+LATEX = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
     **{sign: f"{{{sign}}}" for sign in "[]*"},
     "\\": r"\textbackslash{}",
@@ -15,8 +24,11 @@ _LATEX = {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     "`": r"\textasciigrave{}",
-    "±": r"$\pm$",
     "²": r"\textsuperscript{2}",
+    **{sign: f"${code}$" for sign, code in _MATHS.items()},
+    "–": "--",
+    "…": r"\ldots{}",
+    DOUBLE_DAGGER: r"\textsuperscript{\ddag}",
     DAGGER: r"\textsuperscript{\dag}",
 }
 
@@ -40,11 +52,15 @@ def _one_line(text: str) -> str:
 
 def latex_text(text: str) -> str:
     # Two hyphens in a row would be set as a dash.
-    return re.sub("-(?=-)", "-{}", "".join(_LATEX.get(sign, sign) for sign in _one_line(text)))
+    return re.sub(
+        r"-(?=-)|[^-]",
+        lambda found: "-{}" if found[0] == "-" else LATEX.get(found[0], found[0]),
+        _one_line(text),
+    )
 
 
 def markdown_text(text: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>|&~$#!@]|:(?=\S)|(?<=www)\.)", r"\\\1", _one_line(text))
+    return MARKDOWN.sub(r"\\\1", _one_line(text))
 
 
 def to_latex(table: PaperTable) -> str:

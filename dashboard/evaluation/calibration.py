@@ -33,6 +33,8 @@ MEAN_GAP, PART_OF_THE_RATE = 0.03, 0.2
 """The mean gap that matters: the first, or the second times the rarer outcome's rate where that is less."""
 LOCAL_GAP = 0.1
 """A gap that matters in one bin alone."""
+_QUICK_EDGES = np.array([0, 0.003, 0.01, 0.03, 0.1, 0.3, 0.5, 0.7, 0.9, 0.97, 1])
+"""For ranking many labels without a sort of each."""
 ONE_SIDED = 0.8
 """The share of the error that must lie one way for the scores to be said to lean that way."""
 
@@ -101,12 +103,22 @@ def _beyond_its_interval(each: Bin) -> float:
     return max(low - each.score, each.score - high)
 
 
+def _weight_of_its_gap(each: Bin) -> float:
+    return each.weight * _beyond_its_interval(each)
+
+
 def _mean_gap(bins: Sequence[Bin], *, independent: bool) -> tuple[float, float]:
     """An estimate without what chance adds to each bin's gap, and an upper bound with it."""
     weights, gaps = np.array([(each.weight, abs(each.share - each.score)) for each in bins]).T
     errors = np.array([high - low for low, high in map(_ends, bins)]) / (2 * Z)
     spread = math.hypot(*weights * errors) if independent else float(weights @ errors)
     return float(weights @ np.sqrt(np.maximum(gaps**2 - errors**2, 0))), float(weights @ gaps) + Z * spread
+
+
+def _size(*rates: float) -> float:
+    """The mean gap that matters, by the first of these rates that is neither 0 nor 1."""
+    rarer = next((min(rate, 1 - rate) for rate in rates if 1e-12 < rate < 1 - 1e-12), 0.5)
+    return min(MEAN_GAP, PART_OF_THE_RATE * rarer)
 
 
 def verdict_of(forecast: Forecast) -> Verdict:
@@ -119,12 +131,10 @@ def verdict_of(forecast: Forecast) -> Verdict:
         )
     bins = diagram_of(evaluation, "fitted", forecast.searched).bins
     p = p_of(forecast)
-    rates = (sum(each.weight * getattr(each, which) for each in bins) for which in ("share", "score"))
-    rarer = next((min(rate, 1 - rate) for rate in rates if 1e-12 < rate < 1 - 1e-12), 0.5)
-    size = min(MEAN_GAP, PART_OF_THE_RATE * rarer)
+    size = _size(*(sum(each.weight * getattr(each, which) for each in bins) for which in ("share", "score")))
     gap, at_most = _mean_gap(bins, independent=evaluation.predictions.unit is None)
     outcome = outcome_of(gap, at_most, p, size)
-    worst = max(bins, key=lambda each: each.weight * _beyond_its_interval(each))
+    worst = max(bins, key=_weight_of_its_gap)
     furthest = max(bins, key=_beyond_its_interval)
     if outcome != FAULT and p < ALPHA and _beyond_its_interval(furthest) > LOCAL_GAP:
         said = f"{forecast.subject} are far off in one range: {_example(forecast, furthest)}."
@@ -133,7 +143,13 @@ def verdict_of(forecast: Forecast) -> Verdict:
         )
     matters = f"A mean gap of {formatting.points(size)} is taken to matter."
     if outcome == FAULT:
-        said = f"{forecast.subject} {_lean(forecast, bins)}: {_example(forecast, worst)}."
+        lean, sides = _lean(forecast, bins)
+        telling = [
+            each for each, side in zip(bins, sides, strict=True) if side * (each.score - each.share) >= 0
+        ]
+        said = (
+            f"{forecast.subject} {lean}: {_example(forecast, max(telling or bins, key=_weight_of_its_gap))}."
+        )
         return Verdict(outcome, said, f"On average they are off by {formatting.points(gap)}. {matters}")
     bound = f"On average they are off by at most {formatting.points(min(at_most, 1))}. {matters}"
     if outcome == FINE:
@@ -145,16 +161,18 @@ def verdict_of(forecast: Forecast) -> Verdict:
     return Verdict(outcome, too_few, f"They stray no more than chance allows. {bound}")
 
 
-def _lean(forecast: Forecast, bins: Sequence[Bin]) -> str:
+def _lean(forecast: Forecast, bins: Sequence[Bin]) -> tuple[str, np.ndarray]:
+    """With 1 for each bin that shows it by being too high, -1 by being too low, and 0 by either."""
     excess = np.array([each.weight * (each.score - each.share) for each in bins])
-    enough = ONE_SIDED * np.abs(excess).sum()
-    if abs(excess.sum()) >= enough:
-        return forecast.too_high if excess.sum() > 0 else forecast.too_low
-    # Scores that are too extreme are too low up to some point, and too high from there.
-    turns = excess.sum() - 2 * np.cumsum(excess)
-    if np.abs(turns).max() >= enough:
-        return "are too extreme" if turns.max() > -turns.min() else "are too flat"
-    return "are off both ways"
+    outwards = np.sign([each.score - sum(other.weight * other.score for other in bins) for each in bins])
+    leans = (
+        (forecast.too_high, np.ones(len(bins))),
+        (forecast.too_low, -np.ones(len(bins))),
+        ("are too extreme", outwards),
+        ("are too flat", -outwards),
+    )
+    clear = (each for each in leans if each[1] @ excess >= ONE_SIDED * np.abs(excess).sum())
+    return next(clear, ("are off both ways", np.zeros(len(bins))))
 
 
 def _example(forecast: Forecast, each: Bin) -> str:
@@ -164,12 +182,21 @@ def _example(forecast: Forecast, each: Bin) -> str:
 
 @cached
 def class_errors(evaluation: Evaluation) -> dict[str, float]:
-    """The ECE of each class or label against the rest, the worst first."""
-    truth, weights = evaluation.predictions.truth, evaluation.predictions.sample_weight
-    errors = {
-        name: expected_calibration_error(
-            Calibration.of(truth == i if truth.ndim == 1 else truth[:, i], evaluation.scores[:, i], weights)
-        )
-        for i, name in enumerate(evaluation.classes)
-    }
-    return dict(sorted(errors.items(), key=lambda each: 1 if math.isnan(each[1]) else -each[1]))
+    """The ECE of each class or label against the rest. The worst for its rate is first."""
+    truth, weights, found = evaluation.predictions.truth, evaluation.predictions.sample_weight, []
+    for at, name in enumerate(evaluation.classes):
+        outcomes, scores = truth == at if truth.ndim == 1 else truth[:, at], evaluation.scores[:, at]
+        error = expected_calibration_error(Calibration.of(outcomes, scores, weights))
+        found.append((_how_bad(Calibration.of(outcomes, scores, weights, _QUICK_EDGES)), name, error))
+    return {name: error for _, name, error in sorted(found, key=lambda each: each[0], reverse=True)}
+
+
+def _how_bad(bins: Calibration) -> tuple[float, float]:
+    """In sizes that matter: any large mean gap that chance cannot explain, and one that it may hide."""
+    if bins.obstacle:
+        return -1, -1
+    total, gaps = bins.mass.sum(), np.abs(bins.observed - bins.expected)
+    errors = np.sqrt(bins.expected * (1 - bins.expected / np.maximum(bins.mass, 1e-300)).clip(0))
+    size = total * _size(bins.observed.sum() / total, bins.expected.sum() / total)
+    clear = np.maximum(gaps - Z * errors, 0).sum() / size
+    return clear * (clear > 0.5), (gaps + errors).sum() / size

@@ -8,17 +8,20 @@ from typing import Any, Literal, Self, TypeVar
 
 import numpy as np
 
-from dashboard.display import theme
+from dashboard.display import formatting, theme
 from dashboard.display.blocks import Block
 from dashboard.errors import InputError
 from dashboard.evaluation.cache import cached_latest, cached_up_to
 from dashboard.evaluation.intervals import Evidence, intervals_of
 from dashboard.evaluation.story import Story
+from dashboard.evaluation.verdicts import Yardstick
 from dashboard.findings import Finding
 from dashboard.intake import against_rest
 from dashboard.intake.predictions import Model, Predictions
+from dashboard.phrases import singular
 from dashboard.progress import Progress, silent, step_of
 from dashboard.settings import Option, Settings, Threshold, Wording
+from dashboard.settings.names import as_filed, to_filed
 from metrics.catalogue import CATALOGUE, Metric, TaskName, for_task
 from metrics.counts import Counts
 from metrics.ranking import Ranking
@@ -56,6 +59,8 @@ class Task:
     """The rows that it gets wrong."""
     main_mistake: Callable[[Evaluation], str] | None
     story: Callable[[Evaluation], Story]
+    yardstick: Callable[[Evaluation], Yardstick]
+    """The result beside doing without the model."""
     thresholds: Callable[[Evaluation], OperatingPoint] | None
     """For a yes-or-no decision, with `Counts` and a `Ranking` among its summaries."""
     calibration: Callable[[Evaluation], Forecast] | None
@@ -174,6 +179,16 @@ class Evaluation:
         return self if self.opened_class is None else self.for_class(self.opened_class)
 
     @property
+    def as_filed(self) -> Self:
+        """Without any display names, for code that must run on the file."""
+        if (filed := self.predictions.filed) is None:
+            return self
+        names, settings = to_filed(self.settings), replace(as_filed(self.settings), names=())
+        model, label = names.get(("model", self.model.name), self.model.name), self.predictions.label
+        whole = replace(self, predictions=filed, model=filed.model(model), settings=settings)
+        return whole if label is None else whole.for_class(names.get(("class", label), label))
+
+    @property
     def tuner(self) -> Self:
         """On the rows that choose the threshold: the tuning rows, or else these."""
         return self if self.predictions.tuning is None else self.with_predictions(self.predictions.tuning)
@@ -230,13 +245,20 @@ class Evaluation:
     def wording(self) -> Wording:
         """The presenter's words, with neutral ones where there are none."""
         given, positive = self.settings.wording, self.predictions.positive_class
+        is_plain = positive is not None and positive.casefold() in ("1", "+1", "true", "positive", "pos")
         neutral = {
             "title": "How good is the model?",
             "rows": self.task.row_noun,
-            "positive": "" if positive is None else f"are “{positive}”",
-            "flag": "is flagged",
+            "row": singular(given.rows.strip() or self.task.row_noun),
+            "positive": "" if positive is None else "are positive" if is_plain else f"are “{positive}”",
+            "flag": "",
         }
-        return replace(given, **{name: getattr(given, name).strip() or neutral[name] for name in neutral})
+        words: dict[str, Any] = {name: getattr(given, name).strip() or neutral[name] for name in neutral}
+        return replace(given, **words)
+
+    def counted(self, rows: float) -> str:
+        """So many rows, in the presenter's word for them."""
+        return formatting.counted(rows, self.wording.row, self.wording.rows)
 
     # The metrics.
 

@@ -14,7 +14,7 @@ from metrics.catalogue import CATALOGUE, for_task, search
 def check_fit(settings: Settings, predictions: Predictions) -> None:
     models = [model.name for model in predictions.models]
     named = (
-        ("model", {settings.model, *(each.model for each in settings.thresholds)}, models),
+        ("model", {settings.model, settings.current, *(each.model for each in settings.thresholds)}, models),
         ("class", {settings.label, *(each.label for each in settings.thresholds)}, predictions.classes),
     )
     for kind, wanted, present in named:

@@ -10,7 +10,7 @@ from dashboard.evaluation import group_scores
 from dashboard.evaluation.cache import cached
 from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.group_rates import RATES, rates_now
-from dashboard.evaluation.group_scores import FEWEST_OF_A_CLASS, FEWEST_ROWS, GroupScore
+from dashboard.evaluation.group_scores import FEWEST_OF_A_CLASS, GroupScore
 from dashboard.evaluation.groups import Group, Grouping
 from dashboard.evaluation.intervals import Evidence, sampling_of
 from dashboard.evaluation.verdicts import FEWEST_UNITS_TO_JUDGE, size_that_matters
@@ -60,7 +60,7 @@ def size_of(evaluation: Evaluation, metric: Metric) -> float:
 
 def large_groups(split: Grouping) -> list[Group]:
     """Those that can have a verdict, if there are other rows to set them against."""
-    able = [each for each in split.groups if each.filters and each.size >= FEWEST_ROWS]
+    able = [each for each in split.groups if each.filters and each.size >= FEWEST_OF_A_CLASS]
     return sorted(able, key=lambda each: -each.size)[:_MOST_TESTED] if len(split.groups) > 1 else []
 
 

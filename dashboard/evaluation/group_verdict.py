@@ -97,9 +97,8 @@ def _size(evaluation: Evaluation, metric: Metric) -> str:
 
 @dataclass(frozen=True)
 class Voice:
-    """How to speak of the rows."""
+    """How to speak of a group. A report may not give its name."""
 
-    noun: str = "rows"
     names_groups: bool = True
 
     def where(self, gap: GroupGap) -> str:
@@ -116,7 +115,7 @@ class Voice:
             value, others = formatting.percents_apart(gap.value, gap.others, 1)
         else:
             value, others = formatting.apart(gap.metric, gap.value, gap.others)
-        rows = f"{formatting.count(gap.group.size)} {self.noun}"
+        rows = formatting.counted(gap.group.size)
         return f"{_name(gap.metric)} is {value} in that group of {rows}, against {others} for the others"
 
 
@@ -153,7 +152,8 @@ def _fault(search: GroupSearch, voice: Voice) -> Verdict:
         grounds.insert(
             0, f"This rate follows the share of positives, which is {there} there and {others} elsewhere."
         )
-    for group in list(dict.fromkeys(each.group for each in more))[:_MOST_NAMED]:
+    others_named = sorted(dict.fromkeys(each.group for each in more), key=lambda each: each is not gap.group)
+    for group in others_named[:_MOST_NAMED]:
         own = [each for each in more if each.group is group]
         where = "That group also differs" if group is gap.group else f"It also differs {voice.where(own[0])},"
         grounds.append(f"{where} in {phrases.listed([_name(each.metric) for each in own])}.")
@@ -162,12 +162,12 @@ def _fault(search: GroupSearch, voice: Voice) -> Verdict:
 
 def _no_fault(search: GroupSearch, voice: Voice) -> Verdict:
     evaluation, gap = search.evaluation, search.suspect
-    things = voice.noun if evaluation.predictions.unit is None else "units"
+    things = "rows" if evaluation.predictions.unit is None else "units"
     columns = _columns(search)
     if all(len(each.groups) == 1 for each in search.splits):
         return Verdict(
             UNKNOWN,
-            f"All these {voice.noun} fall in one group by {columns}, so there is nothing to compare.",
+            f"All these rows fall in one group by {columns}, so there is nothing to compare.",
             "",
         )
     if not any(map(group_gaps.large_groups, search.splits)):
@@ -177,15 +177,16 @@ def _no_fault(search: GroupSearch, voice: Voice) -> Verdict:
         worst = f"A smaller gap is beyond chance {voice.where(gap)}: {voice.figures(gap)}."
     elif gap and gap.metric.merit(gap.others - gap.value) > 0:
         worst = f"It does worst {voice.where(gap)}: {voice.figures(gap)}. That may be chance."
+    small = sum(
+        len(each.groups) - len(group_gaps.large_groups(each))
+        for each in search.splits
+        if len(each.groups) > 1
+    )
+    left = f" {formatting.counted(small, 'group')} could not be judged." if small else ""
     if not search.open_questions:
         sizes = phrases.listed([_size(evaluation, each) for each in search.metrics], 5)
-        small = sum(
-            len(each.groups) - len(group_gaps.large_groups(each))
-            for each in search.splits
-            if len(each.groups) > 1
-        )
-        left = f" {formatting.counted(small, 'more group')} could not be judged." if small else ""
-        text = f"None of the {_searched(search)} differs from the others by a gap that matters."
+        which = "that is large enough to judge " if small else ""
+        text = f"No group by {columns} {which}differs from the others by a gap that matters."
         return Verdict(FINE, text, f"What is taken to matter is {sizes}.{left} {worst}".strip())
     known = [each for each in search.open_questions if math.isfinite(evaluation.value(each.key))]
     sizes = phrases.listed([_size(evaluation, each) for each in known], 5, "or")
@@ -195,5 +196,5 @@ def _no_fault(search: GroupSearch, voice: Voice) -> Verdict:
             UNKNOWN, f"{search.metric.name} has no finite value here, so it cannot tell groups apart.", worst
         )
     return Verdict(
-        UNKNOWN, text, f"{worst} Among {_searched(search)}, a gap of {sizes} is not ruled out.".strip()
+        UNKNOWN, text, f"{worst} Among {_searched(search)}, a gap of {sizes} is not ruled out.{left}".strip()
     )

@@ -126,7 +126,9 @@ def crossed(predictions: Predictions, first: Grouping, second: Grouping) -> Grou
 def columns_in(predictions: Predictions, text: str) -> tuple[str, ...]:
     """What `--by` names: a column, or two to cross."""
     table = predictions.table
-    parts = [text] if text in table.columns else re.split(r"\s*[,*×]\s*", text, maxsplit=1)
+    parts = [text] if text in table.columns else re.split(r"\s*[,*×]\s*", text)
+    if len(parts) > 2:
+        raise InputError(f"'{text}' names {len(parts)} columns, and only two can be crossed (--by).")
     columns = tuple(dict.fromkeys(column_named(table, part) for part in parts))
     for name in columns:
         if name not in columns_of(predictions) or name in predictions.stacked_by:

@@ -1,6 +1,6 @@
 """What a decision costs, at the user's costs for the class on show."""
 
-import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,15 +9,13 @@ from dashboard.display import formatting
 from dashboard.errors import InputError
 from dashboard.evaluation.cache import cached_up_to
 from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation.intervals import sampling_of
 from dashboard.intake.loading import column_named
-from dashboard.phrases import quoted
+from dashboard.phrases import Affixes, quoted
 from dashboard.settings import read_rule
 from metrics.costs import Costs, Ledger
 from metrics.ranking import Ranking
-from metrics.uncertainty import Tally
-from metrics.uncertainty.interval import Z
-from metrics.uncertainty.tails import t_critical
-from metrics.uncertainty.tally import unit_freedom
+from metrics.uncertainty.totals import total_reaches
 
 
 def costs_of(evaluation: Evaluation) -> Costs | None:
@@ -73,7 +71,7 @@ class Bill:
     """Totals, and the words for them."""
 
     ledger: Ledger
-    currency: str
+    currency: Affixes
     review: float | None = None
     review_from: float | None = None
 
@@ -96,6 +94,9 @@ class Bill:
             return self.ledger.total(threshold)
         return self.ledger.with_review(threshold, min(self.review_from, threshold), self.review)
 
+    def ends(self, total: float, reach: float) -> tuple[float, float]:
+        return total - reach if self.ledger.costs.has_gains else max(total - reach, 0.0), total + reach
+
     def money(self, amount: float) -> str:
         return formatting.money(amount, self.currency)
 
@@ -109,7 +110,7 @@ def bill_of(evaluation: Evaluation, *, only_if_it_matters: bool = True) -> Bill 
     if costs is None or (only_if_it_matters and not costs.matter):
         return None
     edge = evaluation.operating_point.review_from if evaluation.has_scores else None
-    return Bill(ledger_of(evaluation, costs), settings.wording.currency, settings.review_cost, edge)
+    return Bill(ledger_of(evaluation, costs), settings.wording.affixes, settings.review_cost, edge)
 
 
 def acting_threshold(evaluation: Evaluation) -> float:
@@ -117,22 +118,43 @@ def acting_threshold(evaluation: Evaluation) -> float:
     return evaluation.threshold if evaluation.has_scores else 0.5
 
 
+@cached_up_to(4)
+def _reaches(
+    evaluation: Evaluation, costs: Costs, review: tuple[float, float] | None, thresholds: tuple[float, ...]
+) -> dict[str, np.ndarray]:
+    truth, sampling = evaluation.predictions.truth, sampling_of(evaluation.predictions)
+    scores = evaluation.scores if evaluation.has_scores else evaluation.predicted.astype(np.float64)
+    flagged, passed = costs.of_rows(truth, amounts_of(evaluation, costs))
+    unflagged = passed
+    if review:
+        unflagged = np.where(scores >= review[0], review[1] + np.where(truth, flagged, passed), passed)
+    either_way = {
+        "total": (flagged, unflagged),
+        "nobody": (passed, passed),
+        "everybody": (flagged, flagged),
+        "against nobody": (flagged - passed, unflagged - passed),
+        "against everybody": (flagged - flagged, unflagged - flagged),
+    }
+    return {
+        name: total_reaches(*pair, scores, np.array(thresholds), sampling)
+        for name, pair in either_way.items()
+    }
+
+
+def reaches_of(
+    evaluation: Evaluation, bill: Bill, thresholds: Iterable[float]
+) -> dict[float, dict[str, float]]:
+    """By threshold, half the 95% interval of the "total", of each baseline, and of the total against each."""
+    ordered = tuple(sorted({*map(float, thresholds)}, reverse=True))
+    review = None if bill.review is None or bill.review_from is None else (bill.review_from, bill.review)
+    found = _reaches(evaluation, bill.ledger.costs, review, ordered)
+    return {
+        threshold: {name: float(each[at]) for name, each in found.items()}
+        for at, threshold in enumerate(ordered)
+    }
+
+
 def total_range(evaluation: Evaluation, bill: Bill) -> tuple[float, float]:
-    """The 95% interval of the total over as many new rows, from the spread of the rows' or units' costs."""
-    predictions, costs, scores = evaluation.predictions, bill.ledger.costs, evaluation.scores
-    flagged, passed = costs.of_rows(predictions.truth, amounts_of(evaluation, costs))
-    own = np.where(scores >= evaluation.threshold, flagged, passed)
-    if bill.review is not None and bill.review_from is not None:
-        reviewed = (scores >= bill.review_from) & (scores < evaluation.threshold)
-        own = np.where(reviewed, bill.review + np.where(predictions.truth, flagged, passed), own)
-    own = own if predictions.weight is None else own * predictions.weight
-    mean = np.average(own, weights=predictions.count)
-    reach = Z * math.sqrt(predictions.size * np.average((own - mean) ** 2, weights=predictions.count))
-    tally = (
-        Tally.of([own], predictions.count, unit=predictions.unit) if predictions.unit is not None else None
-    )
-    if tally and tally.unit is not None:
-        pulls, freedom = tally.by_unit(tally.columns[0] - mean), unit_freedom(tally.effective_units())
-        reach = max(reach, t_critical(freedom) * math.sqrt(pulls @ pulls * (1 + 1 / freedom)))
-    total = bill.total(evaluation.threshold)
-    return total - reach if costs.has_gains else max(total - reach, 0.0), total + reach
+    """The 95% interval of the total over as many new rows."""
+    threshold = acting_threshold(evaluation)
+    return bill.ends(bill.total(threshold), reaches_of(evaluation, bill, [threshold])[threshold]["total"])

@@ -14,6 +14,7 @@ from dashboard.evaluation.group_verdict import Voice, group_verdict, search_grou
 from dashboard.evaluation.groups import Grouping
 from dashboard.evaluation.scoreboard import Scoreboard, verdict
 from dashboard.evaluation.thresholds import on_tuning_rows
+from dashboard.evaluation.yardstick import yardstick_verdict
 from dashboard.findings import Finding
 from dashboard.intake.predictions import Predictions
 from dashboard.progress import Progress, silent
@@ -211,6 +212,7 @@ def with_intervals(
             "no_interval": {key: each.reason for key, each in found.items() if not each},
             **_group_intervals(own, scored, progress),
             **_calibration(own),
+            "verdicts": {"yardstick": yardstick_verdict(own).as_json(), **scored.get("verdicts", {})},
         }
     rough = evaluation.findings_on("intervals")
     result = result | {

@@ -5,23 +5,24 @@ import math
 import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 
-import numpy as np
-
+from dashboard.display import formatting
 from dashboard.errors import InputError
 from dashboard.evaluation.cache import cached_up_to
 from dashboard.evaluation.comparisons import Comparison, against, is_comparable
 from dashboard.evaluation.core import Evaluation, Task
 from dashboard.evaluation.in_view import in_view
-from dashboard.evaluation.run_tests import RunDesign, ScoredRun
-from dashboard.intake import keep
+from dashboard.evaluation.rules import bare_rule
+from dashboard.evaluation.run_tests import UNEVEN, RunDesign, ScoredRun
+from dashboard.findings import Finding
 from dashboard.intake.loading import column_named
 from dashboard.intake.predictions import Predictions, RunLayout
-from dashboard.intake.runs import RunRows, runs_of
+from dashboard.intake.roles.units import with_unit_findings
+from dashboard.intake.runs import RunRows, case_column, runs_of
 from dashboard.progress import Progress, silent
-from dashboard.settings import Settings, Wording
+from dashboard.settings import DisplayName, Settings, Wording
 from metrics.catalogue import Metric, TaskName
+from metrics.counts import Counts
 from metrics.uncertainty import ALPHA, holm
 
 
@@ -57,7 +58,12 @@ class RunColumn:
     @property
     def level(self) -> list[str]:
         """The methods that cannot be told from the best."""
-        return [name for name, test in self.tests.items() if test.winner != test.b and name not in self.best]
+        others = {name: test for name, test in self.tests.items() if name not in self.best}
+        return [name for name, test in others.items() if test.winner != test.b and not math.isnan(test.p)]
+
+    @property
+    def untested(self) -> list[str]:
+        return [name for name, test in self.tests.items() if math.isnan(test.p) and name not in self.best]
 
 
 @dataclass(frozen=True)
@@ -66,19 +72,28 @@ class RunTable:
     methods: tuple[str, ...]
     columns: dict[str, RunColumn]
     """By data set."""
+    threshold: str
+    """How the thresholds were set, where the metric depends on them."""
+    warnings: tuple[Finding, ...]
 
 
 def run_tables(
     evaluation: Evaluation, metrics: Sequence[Metric], progress: Progress = silent
 ) -> list[RunTable]:
     """Over all the experiment's rows that the filters keep, whichever of them this evaluation has."""
-    if (experiment := evaluation.predictions.experiment) is None:
+    filed = evaluation.as_filed
+    if (experiment := filed.predictions.experiment) is None:
         raise InputError(
             "No column is named like a data set, a method or a run. Name them (--dataset, --method, --run)."
         )
-    settings = replace(evaluation.settings, label=evaluation.predictions.label, model=None, wording=Wording())
-    tasks = tuple(evaluation.tasks.items())
-    return _tables(experiment.predictions, experiment, tasks, settings, tuple(metrics), progress=progress)
+    settings = replace(filed.settings, label=filed.predictions.label, model=None, wording=Wording())
+    asked = (
+        tuple(evaluation.tasks.items()),
+        settings,
+        evaluation.settings.names,
+        filed.predictions.possible_units,
+    )
+    return _tables(experiment.predictions, experiment, *asked, tuple(metrics), progress=progress)
 
 
 @cached_up_to(4)
@@ -87,6 +102,8 @@ def _tables(
     experiment: RunLayout,
     tasks: tuple[tuple[TaskName, Task], ...],
     settings: Settings,
+    names: tuple[DisplayName, ...],
+    ids: tuple[str, ...],
     metrics: tuple[Metric, ...],
     progress: Progress,
 ) -> list[RunTable]:
@@ -94,8 +111,13 @@ def _tables(
         each for each in settings.filters if column_named(rows.table, each.column) in experiment.columns
     ]
     settings = replace(settings, filters=tuple(each for each in settings.filters if each not in choosing))
-    runs = runs_of(experiment, reduce(keep, choosing, rows))
-    scored = dict(_scored(runs, dict(tasks), settings, metrics, progress))
+    case, shown = case_column(experiment), {each.name: each.shown for each in names if each.kind == "model"}
+    runs = [
+        replace(run, method=shown.get(run.method, run.method)) for run in runs_of(experiment, choosing, case)
+    ]
+    scored = dict(_scored(runs, dict(tasks), settings, case, metrics, progress))
+    if not scored:
+        raise InputError("No run has any usable row. Widen the filters, or remove them (--where).")
     methods = tuple(dict.fromkeys(run.method for run in runs))
     folds = math.prod(len(experiment.values[name]) for name in experiment.folds)
     columns: dict[Metric, dict[str, RunColumn]] = {metric: {} for metric in metrics}
@@ -103,40 +125,91 @@ def _tables(
         design = RunDesign(
             {(run.method, run.run): each for run, each in scored.items() if run.dataset == dataset}, folds
         )
-        names = list(dict.fromkeys(run.run for run in runs if run.dataset == dataset))
+        expected = _expected([run for run in runs if run.dataset == dataset], methods)
         for metric in metrics:
-            columns[metric][dataset] = _column(metric, methods, names, design)
-    return [RunTable(metric, methods, columns[metric]) for metric in metrics]
+            columns[metric][dataset] = _column(metric, expected, design)
+    evaluations = [each.evaluation for each in scored.values()]
+    warnings = tuple(_repeats(evaluations[0].predictions, ids))
+    return [
+        RunTable(metric, methods, columns[metric], _thresholds(evaluations, metric), warnings)
+        for metric in metrics
+    ]
 
 
 def _scored(
     runs: Sequence[RunRows],
     tasks: Mapping[TaskName, Task],
     settings: Settings,
+    case: str | None,
     metrics: Sequence[Metric],
     progress: Progress,
 ) -> Iterator[tuple[RunRows, ScoredRun]]:
     """A run of which the filters leave nothing is missing."""
     for done, run in enumerate(runs):
         progress(done / len(runs), "Scoring each run")
+        if run.predictions is None:
+            continue
         try:
             evaluation = in_view(tasks, run.predictions, settings).opened
         except InputError:
             continue
         if evaluation.task.run_models:
             evaluation.task.run_models(evaluation, [each.key for each in metrics], silent)
-        in_use = np.isin(run.predictions.rows, evaluation.predictions.rows)
-        yield run, ScoredRun(evaluation, None if run.cases is None else run.cases[in_use])
+        rows = evaluation.predictions
+        yield (
+            run,
+            ScoredRun(evaluation, rows.table.columns[case].labels().codes[rows.rows] + 1 if case else None),
+        )
 
 
-def _column(metric: Metric, methods: Sequence[str], names: Sequence[str], design: RunDesign) -> RunColumn:
-    values: dict[str, dict[str, float]] = {method: {} for method in methods}
+def _expected(runs: Sequence[RunRows], methods: Sequence[str]) -> dict[str, list[str]]:
+    """The runs that each method should have: its own, and those of any method that it shares one with."""
+    own = {method: [run.run for run in runs if run.method == method] for method in methods}
+    return {
+        method: [
+            *dict.fromkeys(
+                name for others in own.values() if not {*names}.isdisjoint(others) for name in others
+            )
+        ]
+        for method, names in own.items()
+    }
+
+
+def _repeats(run: Predictions, ids: tuple[str, ...]) -> Iterator[Finding]:
+    if (
+        found := with_unit_findings(replace(run, possible_units=ids)).finding("maybe-a-unit")
+    ) and found.remedy:
+        text = (
+            f"'{found.remedy.value}' repeats within one run, so the tests may be too sure. Name it as the "
+            "unit, or name the column of data sets or runs that was missed (--unit, --dataset, --run)."
+        )
+        yield replace(found, text=text, remedy=None, dismissal=None)
+
+
+def _thresholds(evaluations: Sequence[Evaluation], metric: Metric) -> str:
+    moved = [each for each in evaluations if each.has_threshold and each.kind_of(metric) is Counts]
+    if not moved:
+        return ""
+    if rule := next(filter(None, map(bare_rule, moved)), None):
+        tuned = (
+            "tuning rows" if moved[0].predictions.tuning is not None else "reported rows, which flatters it"
+        )
+        return f"Each run's threshold is by the rule {rule}, on its {tuned}."
+    low, high = (formatting.exact(end(each.threshold for each in moved)) for end in (min, max))
+    return f"The threshold is {low}." if low == high else f"The thresholds run from {low} to {high}."
+
+
+def _column(metric: Metric, expected: Mapping[str, Sequence[str]], design: RunDesign) -> RunColumn:
+    runs: dict[str, dict[str, ScoredRun]] = {method: {} for method in expected}
     for (method, name), run in design.runs.items():
-        if math.isfinite(value := run.evaluation.value(metric.key)):
-            values[method][name] = value
+        if math.isfinite(run.evaluation.value(metric.key)):
+            runs[method][name] = run
     entries = {
-        method: RunEntry(own, tuple(name for name in names if name not in own))
-        for method, own in values.items()
+        method: RunEntry(
+            {name: run.evaluation.value(metric.key) for name, run in own.items()},
+            tuple(name for name in expected[method] if name not in own),
+        )
+        for method, own in runs.items()
     }
     merits = {method: metric.merit(entry.mean) for method, entry in entries.items() if entry.values}
     if len(merits) < 2 or not is_comparable(metric):
@@ -144,10 +217,7 @@ def _column(metric: Metric, methods: Sequence[str], names: Sequence[str], design
     best = tuple(
         method for method in merits if math.isclose(merits[method], max(merits.values()), rel_tol=1e-12)
     )
-    pairs = {
-        (a, b): design.test(metric, a, b, [name for name in values[a] if name in values[b]])
-        for a, b in itertools.combinations(merits, 2)
-    }
+    pairs = {(a, b): design.test(metric, runs[a], runs[b]) for a, b in itertools.combinations(merits, 2)}
     tests = []
     for ((a, b), (test, _)), p in zip(
         pairs.items(), holm([test.p for test, _ in pairs.values()]), strict=True
@@ -155,4 +225,4 @@ def _column(metric: Metric, methods: Sequence[str], names: Sequence[str], design
         winner = (a if (test.value > 0) == (metric.direction == "higher") else b) if p < ALPHA else None
         tests.append(Comparison.of(a, b, metric, test, p, winner, entries[best[0]].mean))
     notes = dict.fromkeys(note for pair, (_, note) in pairs.items() if note and best[0] in pair)
-    return RunColumn(entries, best, against(tests, best[0]), tuple(notes))
+    return RunColumn(entries, best, against(tests, best[0]), (*notes, *[UNEVEN] * design.uneven))

@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -25,6 +25,7 @@ UNKNOWN_SPLIT = (
     "as if each run tested on half of the rows."
 )
 ON_ROWS = "Where there is one run, or runs do not vary, the test is over the rows and omits training noise."
+UNEVEN = "In some runs the methods were scored on different numbers of rows, which can favour one."
 _RESAMPLES, _FEWEST_RESAMPLES, _BUDGET = 100, 20, 30_000_000
 
 
@@ -60,17 +61,23 @@ class RunDesign:
 
     @cached_property
     def kind(self) -> str:
-        first, *others = self.runs.values()
-        if all(map(first.has_the_rows_of, others)):
+        by_method: dict[str, list[ScoredRun]] = {}
+        for (method, _), run in self.runs.items():
+            by_method.setdefault(method, []).append(run)
+        if all(all(map(first.has_the_rows_of, others)) for first, *others in by_method.values()):
             return SHARED
-        if not (cases := [each.cases for each in self.runs.values() if each.cases is not None]):
+        cases = [[each.cases for each in own if each.cases is not None] for own in by_method.values()]
+        if not all(cases):
             return FOLDS if self.folds > 1 else UNKNOWN_SPLIT
         # Where only a few rows are missing here and there, it is one test set still.
-        return (
-            BY_ID
-            if len(np.unique(np.concatenate(cases))) > 1.02 * statistics.median(map(len, cases))
-            else SHARED
-        )
+        spread = max(len(np.unique(np.concatenate(own))) / statistics.median(map(len, own)) for own in cases)
+        return BY_ID if spread > 1.02 else SHARED
+
+    @cached_property
+    def uneven(self) -> bool:
+        """Whether, in some run, one method was scored on more rows than another."""
+        sizes = {(name, run.evaluation.predictions.size) for (_, name), run in self.runs.items()}
+        return len(sizes) > len(dict(sizes))
 
     @cached_property
     def _resamples(self) -> np.ndarray:
@@ -93,26 +100,24 @@ class RunDesign:
             )
         return self._draws[run, metric]
 
-    def test(self, metric: Metric, a: str, b: str, common: Sequence[str]) -> tuple[Difference, str]:
-        """`a` minus `b` over these runs, and the words for how. Signed errors go by their size."""
-        pairs = [(self.runs[a, name], self.runs[b, name]) for name in common]
+    def test(
+        self, metric: Metric, a: Mapping[str, ScoredRun], b: Mapping[str, ScoredRun]
+    ) -> tuple[Difference, str]:
+        """One method's runs minus another's, and the words for how. Signed errors go by their size."""
+        common = [name for name in a if name in b]
+        paired = len(common) > 1 or len(a) == len(b) == len(common)
+        sides = [[own[name] for name in (common if paired else own)] for own in (a, b)]
         plain = np.abs if metric.direction == "zero" else np.positive
-        gaps = [
-            float(plain(x.evaluation.value(metric.key)) - plain(y.evaluation.value(metric.key)))
-            for x, y in pairs
-        ]
-        if self.kind == BY_ID and len(pairs) > 1:
-            draws = [plain(self._resampled(x, metric)) - plain(self._resampled(y, metric)) for x, y in pairs]
-            test = resampled_t_test(gaps, np.mean(draws, axis=0))
+        ours, theirs = (plain([run.evaluation.value(metric.key) for run in side]) for side in sides)
+        series = [(ours - theirs).tolist()] if paired else [ours.tolist(), theirs.tolist()]
+        if self.kind == BY_ID:
+            x, y = (np.mean([plain(self._resampled(run, metric)) for run in side], axis=0) for side in sides)
+            test = resampled_t_test(series, x - y)
         else:
-            test = corrected_t_test(gaps, {SHARED: 0, FOLDS: 1 / max(self.folds - 1, 1)}.get(self.kind, 1))
-        if (
-            test.interval
-            or not pairs
-            or metric.direction == "zero"
-            or not pairs[0][0].has_the_rows_of(pairs[0][1])
-        ):
+            test = corrected_t_test(series, {SHARED: 0, FOLDS: 1 / max(self.folds - 1, 1)}.get(self.kind, 1))
+        first, second = sides[0][0], sides[1][0]
+        if test.interval or metric.direction == "zero" or not first.has_the_rows_of(second):
             return test, self.kind if test.interval else ""
-        first, second = (evidence_for(each.evaluation, metric).source() for each in pairs[0])
-        sampling = replace(sampling_of(pairs[0][0].evaluation.predictions), effort=0.3)
-        return metric_differences(first, second, [metric], sampling)[metric.key], ON_ROWS
+        sources = (evidence_for(each.evaluation, metric).source() for each in (first, second))
+        sampling = replace(sampling_of(first.evaluation.predictions), effort=0.3)
+        return metric_differences(next(sources), next(sources), [metric], sampling)[metric.key], ON_ROWS

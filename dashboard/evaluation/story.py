@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from dashboard.display import formatting
-from dashboard.display.blocks import Apply, Drawn, Side
+from dashboard.display.blocks import Apply, Block, Drawn, Side
 from dashboard.display.charts.crowd import Segment
 from dashboard.display.live.stops import Mark
 from dashboard.display.thresholds import round_stops, threshold_text
@@ -69,8 +70,14 @@ class Story:
     """The matrix and the curves."""
     examples: Callable[[], Listing]
     """The mistakes that are most worth a look."""
+    opening: Sequence[Drawn] = ()
+    """What the first sentence assumes or leads to, for the first screen."""
+    controls: Sequence[Block] = ()
+    """For what only the presenter can say, such as what is close enough."""
+    unanswered: str = ""
+    """Asks for that, until it has been said."""
     consequences: Sequence[Drawn] = ()
-    """Reviews and money."""
+    """The money in full."""
     total: str = ""
     """What the slot "total" is called."""
     rarest_share: float = 1.0
@@ -78,6 +85,10 @@ class Story:
     """Goes under the metrics."""
     sentences: Mapping[str, str] = field(default_factory=dict)
     """By key, for a metric that this task words in a way of its own."""
+
+    @cached_property
+    def now(self) -> StoryFrame:
+        return self.at(self.slider.value if self.slider else 0.0)
 
 
 def in_ten(share: float) -> str:

@@ -126,7 +126,7 @@ def on_new_rows(
         found["youden"] = rate("Youden's J", rates.youden)
     found["flagged"] = rate("Share flagged", rates.flag_rate, partial(formatting.percent, decimals=1))
     if costs := rule.costs:
-        bill = Bill(ledger_of(evaluation, costs), evaluation.settings.wording.currency)
+        bill = Bill(ledger_of(evaluation, costs), evaluation.settings.wording.affixes)
         priced = (
             (lambda n: unavoidable + n.fp + n.fn)
             if costs.columns

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from metrics.catalogue import Metric
-from metrics.uncertainty import ALPHA
+from metrics.uncertainty import ALPHA, Interval
 
 Outcome = Literal["fault", "no fault that matters", "too few to tell"]
 FAULT: Outcome = "fault"
@@ -40,3 +40,17 @@ def size_that_matters(metric: Metric, value: float, part: float, most: float) ->
     """
     room = min((abs(value - end) for end in metric.range if math.isfinite(end)), default=abs(value))
     return min(part * room, most if math.isfinite(metric.range[1]) else math.inf)
+
+
+@dataclass(frozen=True)
+class Yardstick:
+    """A model against doing without one, by a metric that imbalance cannot fool."""
+
+    without: str
+    """Completes "It does better than ..."."""
+    gain: float
+    interval: Interval
+    """Of the gain. Both are parts of the way from doing without to a perfect score."""
+    figures: str
+    scarce: str = ""
+    """What it would take more of, where that is not just any row."""

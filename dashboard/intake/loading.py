@@ -18,7 +18,7 @@ from dashboard.intake.roles.ranked import first_of_each
 from dashboard.intake.roles.repeats import repeats
 from dashboard.intake.roles.second_truths import second_truths
 from dashboard.intake.roles.sides import invert_scores
-from dashboard.intake.roles.survey import CHOSEN, Survey, columns_of, outputs_of, survey_of
+from dashboard.intake.roles.survey import CHOSEN, Survey, columns_of, layout_columns, outputs_of, survey_of
 from dashboard.intake.roles.unlabelled import minus_one, without_marks
 from dashboard.intake.table import DataTable
 from dashboard.phrases import quoted
@@ -55,12 +55,13 @@ def _load(table: DataTable, asked: Roles) -> Predictions:
         survey = replace(survey, asked=implied)
     truth = detect_truth(survey)
     survey, doubts = _screened(survey, truth.value)
-    task, roles, reasons, cautions = detect_roles(survey, truth)
+    with experiment.naming_other_classes(survey, truth.value):
+        task, roles, reasons, cautions = detect_roles(survey, truth)
+        draft = read_each(survey.table, roles, TASK_MODULES[task].read)
     if implied:
         reasons = _as_implied(asked, reasons)
         cautions += sources.which_is_true(table, asked, roles)
     doubts += second_truths(survey, roles)
-    draft = read_each(survey.table, roles, TASK_MODULES[task].read)
     doubts += [*repeats(survey), *minus_one(roles, draft.classes, draft.truth)]
     weight, count = _amount(draft, "weight"), _amount(draft, "count")
     models = _distinctly_named(draft.models)
@@ -78,7 +79,7 @@ def _load(table: DataTable, asked: Roles) -> Predictions:
     if weights is not None and not weights.any():
         raise InputError("Every row has a weight or a count of 0. Choose another column, or none.")
 
-    others = survey.unclaimed(*columns_of(roles))
+    others = [*survey.of(layout_columns(roles)), *survey.unclaimed(*columns_of(roles))]
     found = experiment.experiment_of(predictions, others)
     predictions = stacking.side_by_side(predictions, [*others, *survey.of(filter(None, [roles.unit]))])
     predictions = experiment.with_experiment(_flipped(predictions), found)
@@ -192,7 +193,9 @@ def _resolved(table: DataTable, roles: Roles) -> Roles:
         method=roles.method and one(roles.method),
         run=many(roles.run),
     )
-    if twice := [name for name, uses in Counter(columns_of(roles)).items() if uses > 1]:
+    if twice := [
+        name for name, uses in Counter([*columns_of(roles), *layout_columns(roles)]).items() if uses > 1
+    ]:
         raise InputError(f"Column '{twice[0]}' was given two roles. Choose another column for one of them.")
     return roles
 

@@ -113,6 +113,8 @@ class Predictions:
     possible_units: tuple[str, ...] = ()
     """Ids that repeat, until the user has said what the unit is."""
     experiment: RunLayout | None = None
+    filed: "Predictions | None" = None
+    """Where these have display names: the same under the file's own."""
     cache: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
     """Results worked out from these rows. They live and die with them, so no other visitor can get them."""
 

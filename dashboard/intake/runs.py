@@ -1,14 +1,20 @@
 """An experiment's rows, parted by data set, method and run; and which of them are the same cases."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from dashboard.errors import InputError
+from dashboard.intake.loading import load
 from dashboard.intake.predictions import Model, Predictions, RunLayout
 from dashboard.intake.roles.sides import invert_scores
-from dashboard.intake.roles.survey import survey_of
+from dashboard.intake.roles.survey import outputs_of, survey_of
+from dashboard.intake.roles.units import unit_codes
+from dashboard.intake.subsets import rows_passing
+from dashboard.intake.table import DataTable
+from dashboard.settings import Filter
 
 MOST_RUNS = 5000
 """Of all methods on all data sets together."""
@@ -21,57 +27,77 @@ class RunRows:
     dataset: str
     method: str
     run: str
-    predictions: Predictions
-    """With that one model, and in the order of the cases' ids, if they have any."""
-    cases: np.ndarray | None
-    """A number for each row's id."""
+    predictions: Predictions | None
+    """With that one model, and in the order of the cases' ids. None where the file has the run, but empty."""
 
 
-def _parts(rows: Predictions, columns: Sequence[str]) -> np.ndarray:
+def _parts(table: DataTable, rows: np.ndarray, columns: Sequence[str]) -> np.ndarray:
     """A number for each row, which it shares with those that are alike in these columns."""
     part = np.zeros(len(rows), np.int64)
     for name in columns:
-        labels = rows.table.columns[name].labels()
-        part = np.unique(part * (len(labels.names) + 1) + labels.codes[rows.rows] + 1, return_inverse=True)[1]
+        labels = table.columns[name].labels()
+        part = np.unique(part * (len(labels.names) + 1) + labels.codes[rows] + 1, return_inverse=True)[1]
     return part
 
 
-def _cases(experiment: RunLayout, rows: Predictions, part: np.ndarray) -> np.ndarray | None:
-    """From a column, whatever its name, that never repeats within a run and keeps its truth between runs."""
-    others = survey_of(rows.table, rows.roles).unclaimed(*experiment.columns)
+def case_column(experiment: RunLayout) -> str | None:
+    """A column, whatever its name, that never repeats within a run and keeps its truth between runs."""
+    rows = experiment.predictions
+    part = _parts(rows.table, rows.rows, experiment.columns)
+    others = survey_of(rows.table, replace(rows.roles, unit=None)).unclaimed(*experiment.columns)
     able = [each for each in others if each.column.kind in ("number", "text", "date") and not each.fractional]
     for column in sorted(able, key=lambda each: (not each.identifier, -each.distinct))[:4]:
-        cases = _parts(rows, [*filter(None, [experiment.dataset]), column.name])
+        cases = _parts(rows.table, rows.rows, [*filter(None, [experiment.dataset]), column.name])
         first = np.unique(cases, return_index=True)[1]
         # One that never recurs may only count the file's lines.
-        if len(first) < len(rows) == len(np.unique(cases * (part.max() + 1) + part)) and np.array_equal(
-            rows.truth, rows.truth[first[cases]]
-        ):
-            return cases
+        recurs = len(first) < len(rows) == len(np.unique(cases * (part.max() + 1) + part))
+        if recurs and np.array_equal(rows.truth, rows.truth[first[cases]]):
+            return column.name
     return None
 
 
-def runs_of(experiment: RunLayout, rows: Predictions) -> list[RunRows]:
-    """In the file's order. `rows` are some of the experiment's."""
-    part = _parts(rows, experiment.columns)
-    if (total := (part.max() + 1) * len(rows.models)) > MOST_RUNS:
+def runs_of(experiment: RunLayout, filters: Sequence[Filter], case: str | None) -> Iterator[RunRows]:
+    """In the file's order. `filters` choose among the data sets, methods and runs."""
+    whole, table = experiment.predictions, experiment.predictions.table
+    rows = np.sort(np.concatenate([whole.rows, *(each.rows for each in whole.left_out)]))
+    rows = rows[rows_passing(table, rows, filters)]
+    part = _parts(table, rows, experiment.columns)
+    if (total := (part.max(initial=0) + 1) * len(whole.models)) > MOST_RUNS:
         raise InputError(
             f"These columns part the rows into {total:,} runs, and the limit is {MOST_RUNS:,}. "
             "Check the columns of data sets, methods and runs (--dataset, --method, --run)."
         )
-    cases = _cases(experiment, rows, part)
-    order = np.argsort(part, kind="stable") if cases is None else np.lexsort((cases, part))
-    found = []
-    for own in sorted(np.split(order, np.cumsum(np.bincount(part))[:-1]), key=np.min):
-        some, first = rows.take(own), rows.take(own[:1])
-        names = {name: first.values_of(name)[0] or "(empty)" for name in experiment.columns}
+    order = np.lexsort((_parts(table, rows, [case] if case else []), part))
+    for own in sorted(np.split(rows[order], np.cumsum(np.bincount(part))[:-1]), key=np.min):
+        labels = {name: table.columns[name].labels() for name in experiment.columns}
+        names = {name: (*each.names, "(empty)")[each.codes[own[0]]] for name, each in labels.items()}
         dataset, method = (names.get(name or "", "") for name in (experiment.dataset, experiment.method))
         run = ", ".join(f"{name} {names[name]}" for name in (*experiment.seeds, *experiment.folds))
-        for model in some.models:
-            name = method if method and len(some.models) == 1 else f"{method} {model.name}".strip()
-            alone = replace(some, models=(_as_method(model, name, some),))
-            found.append(RunRows(dataset, name, run, alone, None if cases is None else cases[own]))
-    return found
+        some = _usable(whole, own)
+        for model in whole.models:
+            name = method if method and len(whole.models) == 1 else f"{method} {model.name}".strip()
+            found = next((each for each in some.models if each.name == model.name), None) if some else None
+            alone = replace(some, models=(_as_method(found, name, whole),)) if some and found else None
+            yield RunRows(dataset, name, run, alone)
+
+
+def _usable(whole: Predictions, rows: np.ndarray) -> Predictions | None:
+    """Those of these rows of the table that are complete, once any model that lacks them all is set aside."""
+    at = np.searchsorted(whole.rows, rows).clip(max=len(whole) - 1)
+    if (complete := whole.rows[at] == rows).any():
+        return whole.take(at[complete])
+    roles, table = whole.roles, whole.table.take(rows)
+    filled = {name for name in outputs_of(roles) if (table.columns[name].texts() != "").any()}
+    predicted, scores = (
+        tuple(name for name in each or () if name in filled) for each in (roles.predicted, roles.scores)
+    )
+    with suppress(InputError):
+        if filled:
+            again = load(table, replace(roles, predicted=predicted, scores=scores, flipped=()))
+            kept, units = rows[again.rows], unit_codes(whole.table, roles.unit)
+            unit = None if units is None else units[kept]
+            return replace(again, table=whole.table, rows=kept, unit=unit, experiment=None, possible_units=())
+    return None
 
 
 def _as_method(model: Model, name: str, rows: Predictions) -> Model:

@@ -17,6 +17,7 @@ from dashboard.intake.predictions import Model, Predictions
 from dashboard.intake.roles.classes import named
 from dashboard.intake.roles.context import training_rows
 from dashboard.intake.roles.experiment import first_run, pooled_columns
+from dashboard.intake.table import DataTable
 from dashboard.intake.tidy.ids import id_columns, keys
 from dashboard.phrases import quoted
 from dashboard.settings import Filter, Settings
@@ -41,7 +42,9 @@ def keep(predictions: Predictions, filter: Filter) -> Predictions:
 def set_aside(predictions: Predictions, tune_on: Filter) -> Predictions:
     """The rows that do not pass, with those that do as their `tuning`."""
     name = column_named(predictions.table, tune_on.column)
-    tunes = passing(predictions, [tune_on]) & (name not in predictions.stacked_by)
+    if name in predictions.stacked_by:
+        raise InputError(f"'{name}' tells the models apart, so it cannot pick their tuning rows (--tune-on).")
+    tunes = passing(predictions, [tune_on])
     weights = predictions.sample_weight
     if not all((side if weights is None else weights[side]).any() for side in (tunes, ~tunes)):
         raise InputError(
@@ -71,9 +74,13 @@ def _shared_ids(reported: Predictions, tuning: Predictions) -> Iterator[Finding]
 
 def passing(predictions: Predictions, filters: Sequence[Filter]) -> np.ndarray:
     """Which of the rows pass them all."""
-    table, passes = predictions.table, np.ones(len(predictions), bool)
+    return rows_passing(predictions.table, predictions.rows, filters)
+
+
+def rows_passing(table: DataTable, rows: np.ndarray, filters: Sequence[Filter]) -> np.ndarray:
+    passes = np.ones(len(rows), bool)
     for each in filters:
-        passes &= _passes(table.columns[column_named(table, each.column)], each, predictions.rows)
+        passes &= _passes(table.columns[column_named(table, each.column)], each, rows)
     return passes
 
 

@@ -18,7 +18,7 @@ HERE = Path(__file__).parent
 
 
 def _filled(html: str, row: Mapping[str, Any], late: Mapping[str, str]) -> str:
-    """The page with its words in place, for a mail preview that runs no script."""
+    """The page with its words in place, to read before any script has run, or where none may."""
 
     def fill(element: re.Match[str]) -> str:
         cell = (row if element["kind"] == "slot" else late).get(element["name"], "")
@@ -30,12 +30,13 @@ def _filled(html: str, row: Mapping[str, Any], late: Mapping[str, str]) -> str:
 def report(evaluation: Evaluation, progress: Progress = silent) -> bytes:
     presentation = Presentation.of(evaluation)
     page = mount(story_panel(presentation, for_report=True), offline=True)
+    still = mount(story_panel(presentation, for_report=True, still=True), offline=True).data
     late = {name: html for work in page.sheet.late for name, html in work(progress).items()}
     data = to_json({"page": {**page.data, "stamp": "report"}, "late": {"report": late}})
     text = Template((HERE / "page.html").read_text(encoding="utf-8")).substitute(
         title=escape(presentation.words.title),
         styles=styles() + (HERE / "page.css").read_text(encoding="utf-8"),
-        unscripted=_filled(page.data["html"], page.data["row"], late),
+        still=_filled(still["html"], still["row"], late),
         # Inside a script element, "</script" would end it and "<!--" would change how it is read.
         data=data.replace("<", "\\u003c"),
         script=re.sub(

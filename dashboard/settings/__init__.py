@@ -3,6 +3,7 @@
 from dashboard.settings.values import (
     FLAGS,
     ChosenOn,
+    DisplayName,
     Filter,
     Option,
     Reading,
@@ -18,6 +19,7 @@ from dashboard.settings.values import (
 __all__ = [
     "FLAGS",
     "ChosenOn",
+    "DisplayName",
     "Filter",
     "Option",
     "Reading",

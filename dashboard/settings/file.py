@@ -65,6 +65,8 @@ def _check_values(settings: Settings) -> None:
     ):
         if isinstance(rule, str):
             read_rule(rule)
+    if settings.wording.per < 0:
+        raise InputError("The setting 'wording.per' cannot be negative. Give a number of rows.")
     for flag in ("--confidence", "--review-capacity", "--review-cost"):
         if (value := FLAGS[flag].get(settings)) is not None:
             FLAGS[flag].parse(str(value))

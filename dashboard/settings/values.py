@@ -265,6 +265,24 @@ class Wording:
     flag: str = ""
     currency: str = ""
     notes: str = ""
+    row: str = ""
+    """The singular of `rows`."""
+    side: Literal["", "before", "after"] = ""
+    """Where the currency or unit goes."""
+    per: float = 0.0
+    """Sums of money are scaled to so many rows."""
+
+    @property
+    def affixes(self) -> phrases.Affixes:
+        return phrases.Affixes.of(self.currency, self.side)
+
+
+@dataclass(frozen=True)
+class DisplayName:
+    kind: Literal["class", "model", "column"]
+    name: str
+    """In the file."""
+    shown: str
 
 
 @dataclass(frozen=True)
@@ -310,6 +328,7 @@ _THRESHOLD = Spelling(
     parse=read_threshold,
     merge=lambda settings, value: replace(settings, threshold=value, thresholds=()),
 )
+_CURRENT = Spelling("--current", "NAME", "the model in use today, to compare with", "report")
 _BY = Spelling("--by", "COL", "the metrics of each group; a,b crosses two columns")
 _deciding = partial(Spelling, section="deciding")
 _TUNE_ON = _deciding(
@@ -385,6 +404,9 @@ class Settings:
     """For every model that has none in `thresholds`."""
     review_capacity: Annotated[str | None, _CAPACITY] = None
     review_cost: Annotated[float | None, _REVIEW_COST] = None
+    current: Annotated[str | None, _CURRENT] = None
+    """The model in use today, which Present sets the one on show against."""
+    names: tuple[DisplayName, ...] = ()
     by: Annotated[Names, _BY] = ()
 
     def costs_for(self, label: str | None) -> Costs | None:

@@ -59,6 +59,7 @@ def _renamed(settings: Settings, moved: Mapping[str, str | None]) -> Settings:
         settings,
         roles=replace(roles, **changes),
         model=one(settings.model),
+        current=one(settings.current),
         tune_on=replace(kept, column=tuned)
         if (kept := settings.tune_on) and (tuned := one(kept.column))
         else None,
@@ -98,9 +99,8 @@ def to_other_roles(settings: Settings, before: Predictions, after: Predictions, 
             settings = settings.with_chosen(each.model, each.label, each)
     models = {model.name for model in after.models}
     thresholds = tuple(each for each in settings.thresholds if each.model in models)
-    return replace(
-        settings, thresholds=thresholds, model=settings.model if settings.model in models else None
-    )
+    model, current = (name if name in models else None for name in (settings.model, settings.current))
+    return replace(settings, thresholds=thresholds, model=model, current=current)
 
 
 def _for_other_classes(

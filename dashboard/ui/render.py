@@ -13,7 +13,7 @@ import streamlit as st
 from streamlit.navigation.page import Page
 
 from dashboard.display import blocks as b
-from dashboard.display.live.mount import mount, runs
+from dashboard.display.live.mount import mount, rows_menu, runs
 from dashboard.errors import InputError
 from dashboard.intake.reading import File
 from dashboard.intake.samples import SAMPLES
@@ -168,7 +168,9 @@ def _native(block: b.Block, scope: str) -> None:
         case b.Later():
             _later(block)
         case b.Rows():
-            st.dataframe(block.frame, hide_index=not block.index)
+            with st.container(gap=None):
+                st.dataframe(block.frame, hide_index=not block.index)
+                show([rows_menu(block)], scope)
         case b.Code():
             st.code(block.text, block.language)
         case b.Download():

@@ -13,6 +13,7 @@ from dashboard.intake.reading import File
 from dashboard.intake.samples import FIRST_SAMPLE, SAMPLES
 from dashboard.intake.source import DataSource
 from dashboard.settings import Reading, Settings
+from dashboard.settings.names import edited
 from dashboard.tasks.registry import evaluate
 from dashboard.ui.carrying import back_to_roles
 from dashboard.ui.history import History, UndoStep, name_of_change
@@ -62,7 +63,7 @@ class Session:
         try:
             # Two changes can arrive together, and the second builds on the first.
             pending = self.request if self.request and self.request.edit else None
-            wanted = edit.apply(pending.settings if pending else self.settings)
+            wanted = edited(pending.settings if pending else self.settings, edit.apply)
             if self.source and self.loaded:
                 if (wanted.reading, wanted.roles) != (self.settings.reading, self.settings.roles):
                     wanted = back_to_roles(wanted, self.settings, self.loaded.roles, self.history)

@@ -128,6 +128,6 @@ def frame_page(*, one_model: bool = True, metrics: bool = True) -> Evaluation:
         if fold.open:
             with fold:
                 inputs.settings_file()
-        query = link.to_query(evaluation.settings, evaluation.model.name)
+        query = link.to_query(current.settings, evaluation.as_filed.model.name)
         set_address({"sample": source.sample, **query} if source.sample else {})
     return evaluation

@@ -1,7 +1,7 @@
 // What is typed counts: Tab goes from box to box, F1 shows a box's hint, and a download waits for the last edit.
 
 const HELP = 'button[aria-label^="Help for"]';
-const DOWNLOADS = '[data-testid="stDownloadButton"] button, [data-save]';
+const DOWNLOADS = '[data-testid="stDownloadButton"] button';
 
 addEventListener(
   "keydown",

@@ -31,6 +31,7 @@ from dashboard.intake import amount_columns, column_roles, has_several_truths, u
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.table import DataTable
 from dashboard.settings import FLAGS, Roles, Settings
+from dashboard.views.names import names_form
 from dashboard.views.sources import sources
 from metrics.catalogue import TASKS
 
@@ -187,6 +188,7 @@ def data(predictions: Predictions, settings: Settings, *, with_controls: bool = 
         Table(["Role", "Chosen", "Why"], what_was_chosen(predictions), words=(0, 1, 2)),
         *with_remedies(each for each in predictions.findings if not each.is_warning),
         *_taken_back(settings),
+        *([Fold("Display names", lambda: names_form(predictions, settings))] * with_controls),
         *([Fold("Data sets, methods and runs", lambda: _experiment_controls(predictions))] * with_controls),
         *(sources(table, settings.reading) if with_controls else ()),
         Heading(shown),

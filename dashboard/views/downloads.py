@@ -30,7 +30,7 @@ def downloads(evaluation: Evaluation) -> list[Block]:
     try:
         if evaluation.task.script is None:
             raise InputError("There is no script, as scikit-learn has no metrics for this task.")
-        script = evaluation.task.script(evaluation)
+        script = evaluation.task.script(evaluation.as_filed)
     except InputError as error:
         return [Bar(files), Sentence(str(error), "caption")]
     about = f"This script prints the chosen metrics with scikit-learn. Run it beside {script.file_name}."

@@ -20,7 +20,7 @@ Progress = Callable[[float], object]
 """Is told the share of the work that is done."""
 
 _OFTEN_UNDEFINED = "it is undefined in too many resamples"
-_NO_SPREAD = "every resample gives the same value"
+NO_SPREAD = "every resample gives the same value"
 
 
 class Caution(NamedTuple):
@@ -96,7 +96,7 @@ def paired_bootstrap(
     """Test a difference, given the same difference in each resample. None can be larger than `widest`."""
     errors = _errors(difference, draws)
     if isinstance(errors, str):
-        if errors == _NO_SPREAD and difference == 0:
+        if errors == NO_SPREAD and difference == 0:
             return Difference(difference, Interval.absent("the two are level in every resample"), 1.0)
         return Difference.untested(difference, errors)
     freedom = min(len(errors), caution.rows - 1)
@@ -137,7 +137,7 @@ def _errors(estimate: float, draws: np.ndarray) -> np.ndarray | str:
     errors = draws[np.isfinite(draws)] - estimate
     if len(errors) < 0.9 * len(draws):
         return _OFTEN_UNDEFINED
-    return errors if np.abs(errors).max() > 1e-12 * abs(estimate) else _NO_SPREAD
+    return errors if np.abs(errors).max() > 1e-12 * abs(estimate) else NO_SPREAD
 
 
 def _root_mean_square(errors: np.ndarray) -> float:

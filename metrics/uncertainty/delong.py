@@ -18,6 +18,7 @@ from metrics.undefined import Undefined
 # With fewer rows of one class than this, the variance is itself too uncertain to be taken at its word.
 FEW = 30
 _ROUNDING = 1e-28
+ONE_SCORE = "every row has the same score"
 
 
 def too_few_of_a_class(tally: Tally) -> str | None:
@@ -65,7 +66,7 @@ def delong_interval(
         return Interval.absent(reason)
     truth, steps = tally.columns
     if steps.min() == steps.max():
-        return Interval.absent("every row has the same score")
+        return Interval.absent(ONE_SCORE)
     auc, variance, freedom = _estimate(tally, _placements(tally, steps))
     auc = min(max(auc, 0.0), 1.0)
     sizes = [min(tally.effective_rows(among), tally.effective_units(among)) for among in (truth, ~truth)]

@@ -9,11 +9,12 @@ import numpy as np
 from metrics.calibration import bin_of
 from metrics.recalibration import logits
 from metrics.uncertainty.methods import Sampling
-from metrics.uncertainty.tails import chi_square_tail, hotelling_tail
+from metrics.uncertainty.tails import binomial_tail, chi_square_tail, hotelling_tail
 
 _LEAST_VARIANCE = 5
 """Bins are pooled until each expects about so many of its rarer outcome."""
 _UNITS_A_BIN = 8
+_ROUNDED = 0.005
 _FURTHEST = 12
 """No logit counts for more, so that a few extreme scores cannot decide the line alone."""
 
@@ -34,7 +35,17 @@ def miscalibration_p(
     least = min(
         _line(scores, misses, variances, unit), _bends(bin_of(scores, edges), misses, variances, unit)
     )
-    return least * (2 - least)
+    return min(least * (2 - least), _impossible(outcomes, scores, count, unit))
+
+
+def _impossible(
+    outcomes: np.ndarray, scores: np.ndarray, count: np.ndarray, unit: np.ndarray | None
+) -> float:
+    """That a score of exactly 0 or 1 is wrong no more often than a rounded one would be."""
+    sure = (scores == 0) | (scores == 1)
+    wrong = sure & (np.abs(outcomes - scores) == 1)
+    times = count[wrong].sum() if unit is None else len(np.unique(unit[wrong]))
+    return binomial_tail(times, count[sure].sum(), _ROUNDED)
 
 
 def _line(scores: np.ndarray, misses: np.ndarray, variances: np.ndarray, unit: np.ndarray | None) -> float:

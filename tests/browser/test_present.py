@@ -1,11 +1,14 @@
 """The Present page, and its report opened from disk with no network."""
 
+import io
 import re
 
+import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
-from sklearn.metrics import confusion_matrix
+from sklearn.metrics import confusion_matrix, roc_auc_score
 
 from dashboard.intake.samples import SAMPLES
 from tests.command import run
@@ -29,6 +32,13 @@ def assert_counts(visitor):
     assert drawn[4:8] == [f"{count:,}" for count in (tp, fn, fp, tn)]
     assert abs(visitor.metric("tp_of_crowd") - tp / 5) < 1
     return fp, fn
+
+
+def saved(visitor, what, choice):
+    visitor.page.get_by_role("button", name=what).first.click()
+    with visitor.page.expect_download() as download:
+        visitor.page.get_by_role("menuitem", name=choice).click()
+    return download.value.path().read_bytes()
 
 
 def fill(visitor, label, text):
@@ -70,12 +80,9 @@ def test_a_presenter_words_the_page_and_its_report_works_offline(visitor, new_vi
     expect(reader.page.get_by_role("status")).to_have_text("Snapped to the nearest stop, 0.4.")
     assert_counts(reader)
 
-    for kind, start in (("PNG", b"\x89PNG"), ("SVG", b"<svg")):
-        with reader.page.expect_download() as picture:
-            reader.page.get_by_role("button", name=f"ROC curve as {kind}").click()
-        assert picture.value.path().read_bytes().startswith(start)
+    assert saved(reader, "Save ROC curve", "For a slide: SVG").startswith(b"<svg")
     for paper in ("A4", "Letter"):
-        assert 2 <= len(re.findall(rb"/Type /Page\b", reader.page.pdf(format=paper))) <= 3
+        assert 2 <= len(re.findall(rb"/Type /Page\b", reader.page.pdf(format=paper))) <= 4
 
 
 @pytest.mark.parametrize("key", ["digits", "topics", "diabetes", "wine", "translations"])
@@ -90,3 +97,40 @@ def test_the_slider_of_every_other_report_moves_its_story(new_visitor, tmp_path,
     ]
     assert seen[0][0] != seen[1][0]
     assert seen[0][1] != seen[1][1]
+
+
+def test_a_chart_saves_on_white_with_its_legend_and_its_data_and_a_table_keeps_names_as_text(new_visitor):
+    visitor = new_visitor(color_scheme="dark", permissions=["clipboard-read", "clipboard-write"])
+    visitor.open("data?sample=churn").unfold("Display names").choose(
+        "Give a display name to", "Model: boosting"
+    )
+    visitor.enter("Show it as", "=R&D_1").go("Compare")
+
+    picture = Image.open(io.BytesIO(saved(visitor, "Save ROC curves", "For a journal column: PNG")))
+    assert picture.width / picture.info["dpi"][0] == pytest.approx(3.5, abs=0.01)
+    assert picture.info["dpi"][0] >= 300
+    assert picture.convert("RGBA").getpixel((1, 1)) == (255, 255, 255, 255)
+    drawing = saved(visitor, "Save Precision-recall curves", "For a slide: SVG").decode()
+    assert all(name in drawing for name in ("=R&amp;D_1", "logistic", "naive_bayes"))
+    assert (
+        len(
+            set(
+                re.findall(r'class="js-line"[^>]*?stroke-dasharray: ([^;]+);[^>]*?stroke-width: 2px', drawing)
+            )
+        )
+        == 2
+    )
+
+    points = pd.read_csv(io.BytesIO(saved(visitor, "Save ROC curves", "Its data: CSV"))).query(
+        "Series == 'logistic'"
+    )
+    area = np.trapezoid(points.iloc[:, 2], points.iloc[:, 1])
+    assert area == pytest.approx(roc_auc_score(CHURN.actual == "churn", CHURN.logistic), abs=2e-3)
+
+    assert (
+        pd.read_csv(io.BytesIO(saved(visitor, "Save the table Model", "Download: CSV"))).Model[0] == "'=R&D_1"
+    )
+    assert rb"=R\&D\_1 & 0.5 &" in saved(visitor, "Save the table Model", "Download: LaTeX")
+    visitor.page.get_by_role("button", name="Save the table Model").press("Enter")
+    visitor.page.get_by_role("menuitem", name="Copy: Markdown").click()
+    assert r"| =R\&D\_1 | 0.5 |" in visitor.page.evaluate("navigator.clipboard.readText()")

@@ -4,6 +4,7 @@ import pytest
 
 from dashboard import phrases
 from dashboard.display import formatting
+from dashboard.phrases import Affixes
 
 
 @pytest.mark.parametrize(
@@ -24,8 +25,8 @@ from dashboard.display import formatting
         (formatting.number(math.nan), "undefined"),
         (formatting.quantity(0.000012345), "1.234e-05"),
         (formatting.exact(-0.0), "0"),
-        (formatting.money(-1200, "$"), "-$1,200"),
-        (formatting.money(3.5, "EUR"), "3.50 EUR"),
+        (formatting.money(-1200, Affixes.of("$")), "-$1,200"),
+        (formatting.money(3.5, Affixes.of("EUR")), "3.50 EUR"),
         (phrases.listed(list("abc")), "a, b and c"),
         (phrases.listed(list("abcd"), 2), "a, b and 2 more"),
         (phrases.clipped("a very long class name, the 2nd", 13), "a very l… 2nd"),

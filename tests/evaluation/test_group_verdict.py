@@ -136,3 +136,7 @@ def test_a_useless_model_at_rare_positives_gets_no_all_clear():
         group_verdict(search_groups(evaluate(loaded(columns), Settings())), Voice()).outcome
         == "too few to tell"
     )
+
+
+def test_a_small_group_that_is_always_missed_is_named():
+    assert "It misses more where region is z" in verdict(a=[8000, 3000, 2000, 27_000], z=[0, 0, 19, 0]).text

@@ -157,3 +157,7 @@ def test_copies_of_a_row_are_no_evidence_once_they_are_known_to_be_one_unit():
 def test_fitted_bins_open_up_the_top_tenth_of_a_rare_outcome():
     scores = np.append(np.linspace(0.001, 0.02, 9500), np.linspace(0.02, 1, 500))
     assert np.diff(fitting_edges(scores)).max() < 0.21 < 0.9 < np.diff(quantile_edges(scores)).max()
+
+
+def test_what_was_called_impossible_and_keeps_happening_is_beyond_chance():
+    assert metrics.calibration_test([1] * 4 + [0, 1] * 100, [0] * 4 + [0.5] * 200).p < 1e-6

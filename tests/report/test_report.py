@@ -126,11 +126,16 @@ def test_the_binary_story_in_the_presenters_words_with_its_money():
         0.5
     )
     assert frame["lead"] == (
-        "The model picks 3 of 6 customers, and each gets a call: that catches 2 of the 3 that will cancel "
-        "(67%), with 1 false alarm."
+        "It flags 3 of 6 customers, and each gets a call. That catches 2 of the 3 that will cancel (67%), "
+        "with 1 false alarm. Flagging as many at random would catch about 2."
     )
     assert frame["total"] == "$110"
-    assert frame["saving"] == "That is $190 better than doing nothing, and $80 worse than picking everyone."
+    # The six rows cost 0, 0, 100, 10, 0 and 0.
+    reach = 1.96 * np.std([0, 0, 100, 10, 0, 0]) * 6**0.5
+    assert frame["total_likely"] == f"likely $0 to ${110 + reach:.0f}"
+    assert re.match(
+        r"That is \$190 better than doing nothing .*, and \$80 worse than flagging", frame["saving"]
+    )
     assert frame["recall_range"] == "likely 20.8% to 93.9%"  # Wilson's interval for 2 of 3
 
 

@@ -108,7 +108,7 @@ def test_the_band_is_presented(page):
     text = drawn(
         page, load(read_path(shared("reference/segment.csv"))), Settings(threshold=0.55, review_from=0.45)
     ).text
-    assert "45 score 0.45 or more and go to review" in text and "A review is assumed to be right" in text
+    assert "45 cases, scoring 0.45 or more, go to review" in text and "if every review is right" in text
 
 
 def test_metrics_go_by_their_aliases():

@@ -178,3 +178,57 @@ def test_names_stay_text_in_every_format(tmp_path):
 def test_a_split_a_payment_method_or_folds_are_not_kept_apart(columns):
     predictions = made.loaded({"label": made.y, "score": made.p, **columns})
     assert on_one_run(predictions, Settings()) == Settings()
+
+
+def written(rows, folder):
+    rows.to_csv(folder / "a.csv", index=False)
+    return folder / "a.csv"
+
+
+def test_a_column_of_predictions_that_is_empty_for_a_run_costs_the_others_nothing(tmp_path):
+    rows = pd.DataFrame(
+        {"dataset": made.coin, "seed": made.fold, "label": made.y, "prob_a": made.p, "prob_b": made.p**2}
+    )
+    rows.loc[(rows.dataset == 1) | (rows.seed == 2), "prob_b"] = None
+    out = run("table", written(rows, tmp_path), "--metric", "brier", "--format", "csv")[1]
+    found = pd.read_csv(io.StringIO(out)).set_index(["method", "dataset"]).sort_index()
+    expected = (
+        ((rows.prob_a - rows.label) ** 2).groupby([rows.dataset, rows.seed]).mean().groupby("dataset").mean()
+    )
+    assert found.runs.tolist() == [5, 5, 4, 0]
+    assert found["mean"]["prob_a"].tolist() == pytest.approx(expected.tolist())
+
+
+def test_a_data_set_with_fewer_classes_keeps_its_rows(tmp_path):
+    two = pd.DataFrame({"dataset": "two", "label": made.y, "p_0": 1 - made.p, "p_1": made.p})
+    three = pd.DataFrame({"dataset": "three", "label": made.k, **made.per_class("p_{}", "012", made.probs)})
+    found = numbers(written(pd.concat([two, three]), tmp_path), "--metric", "accuracy")
+    assert found["mean"].tolist() == pytest.approx(
+        [np.mean(made.y == (made.p > 0.5)), np.mean(made.k == made.top)]
+    )
+
+
+def test_methods_with_seeds_of_their_own_lack_nothing_and_are_tested():
+    rows = resplit(0, (0.95, 0.5))
+    column = column_of(rows.assign(seed=rows.seed + 10 * (rows.method == "B")))
+    assert [each.missing for each in column.entries.values()] == [(), ()]
+    assert column.tests["B"].winner == "A"
+
+
+def test_what_weakens_the_table_is_said(tmp_path):
+    rows = resplit(0).assign(split=lambda each: np.where(each.id % 2, "train", "test"))
+    _, out, err = run("table", written(rows[rows.eval("method == 'A' or label == pred")], tmp_path))
+    assert "different numbers of rows" in out
+    assert "mixes training and test rows" in err
+    twice = pd.concat([resplit(0), resplit(1)])
+    assert "'id' repeats within one run" in run("table", written(twice, tmp_path))[2]
+    scores = pd.DataFrame({"seed": made.fold, "label": made.y, "score": made.p})
+    assert "rule f1, on its reported rows" in table(
+        written(scores, tmp_path), "--metric", "f1", "--threshold", "f1"
+    )
+
+
+def test_data_sets_with_classes_of_their_own_are_refused_for_that_reason(tmp_path):
+    labels = np.where(made.coin, np.where(made.y, "spam", "ham"), np.where(made.y, "yes", "no"))
+    rows = pd.DataFrame({"dataset": made.coin, "y_true": labels, "prob": made.p})
+    assert "have different classes" in run("table", written(rows, tmp_path))[2]

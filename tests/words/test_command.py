@@ -60,4 +60,4 @@ def test_the_report_file_tells_the_story_of_the_model_that_was_asked_for(tmp_pat
     )
     tp, fn, _, tn = outcomes(*answers("binary", "blunt"))
     assert text.numbers("Caught # Missed #") + text.numbers("Rightly left alone # What") == [tp, fn, tn]
-    assert "Model blunt Rows 400 rows Left out 0 rows" in text
+    assert "Model blunt Tested on 400 rows Left out 0 rows" in text

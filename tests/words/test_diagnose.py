@@ -109,3 +109,12 @@ def test_one_range_that_is_far_off_is_not_averaged_away():
     columns = {"y_true": [0, 1, 0, 1], "y_score": [0.3, 0.3, 0.9, 0.9], "n": [70_000, 30_000, 2000, 2000]}
     found = verdict_of(forecast_of(evaluate(made.loaded(columns, count="n"), Settings())))
     assert "far off in one range: where it says 90%, it happens 50% of the time" in found.text
+
+
+def test_a_rare_label_that_is_far_off_is_worse_than_a_common_one_that_is_right():
+    random = np.random.default_rng(0)
+    common, rare = random.uniform(0.1, 0.9, 4000), random.uniform(0.002, 0.008, 4000)
+    has = random.random((4000, 2)) < np.column_stack([common, 3 * rare])
+    columns = {"labels": ["|".join(np.array(["a", "b"])[row]) for row in has], "p_a": common, "p_b": rare}
+    found = verdict_of(forecast_of(evaluate(made.loaded(columns, task="multilabel"), Settings())))
+    assert "The probabilities of “b” run too low" in found.text

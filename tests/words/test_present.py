@@ -96,14 +96,14 @@ def test_each_end_of_the_slider_does_what_it_says(task, end, group):
 @both
 def test_the_binary_story_gives_each_share_its_own_whole(name):
     page = Page(name, "binary", models=("sharp",), present_metrics="recall,precision,fpr,fnr,specificity,npv")
-    assert page.text.numbers("picks # of # cases") == [TP + FP, 400]
+    assert page.text.numbers("flags # of # cases") == [TP + FP, 400]
     said = page.text.numbers("catches # of the # that are “ill” (#), with # false alarms")
     assert said == [TP, TP + FN, TP / (TP + FN), FP]
     sentences = Shown(" ".join(page.details.values()))
     for phrase, share in {
         "that are “ill”, # are caught": TP / (TP + FN),
         "that are “ill”, # are missed": FN / (TP + FN),
-        "that are picked, # really are “ill”": TP / (TP + FP),
+        "that are flagged, # really are “ill”": TP / (TP + FP),
         "other cases, # are rightly left alone": TN / (TN + FP),
         "left alone, # needed nothing": TN / (TN + FN),
     }.items():
@@ -124,9 +124,11 @@ def test_the_models_cost_is_set_against_doing_nothing_and_picking_everyone():
         Page("present", "binary", models=("sharp",)).after("Cost of a miss", 20).after("Cost of a false", 1)
     )
     ours, nothing, everyone = 20 * FN + FP, 20 * (TP + FN), FP + TN
-    expected = {"With the model": ours, "Doing nothing": nothing, "Picking everyone": everyone}
+    expected = {"With the model": ours, "Doing nothing": nothing, "Flagging everyone": everyone}
     assert pick(page.tiles, expected) == expected
-    said = page.text.numbers("# better than doing nothing, and # better than picking everyone")
+    said = page.text.numbers("That is # better than doing nothing") + page.text.numbers(
+        ", and # better than flagging"
+    )
     assert said == [nothing - ours, everyone - ours]
 
 
@@ -146,7 +148,7 @@ def test_the_first_sentence_counts_the_rows_that_went_well(task, phrase, group, 
 @pytest.mark.parametrize(
     ("task", "group", "meaning"),
     [
-        ("binary", "Missed", "are not picked"),
+        ("binary", "Missed", "are not flagged"),
         ("multilabel", "A label too many", "Nothing is missing"),
         ("regression", "Too high", "overshoots"),
         ("regression", "Too low", "falls short"),

@@ -1,14 +1,17 @@
 """Out of every 1,000: a square for each, coloured by what becomes of it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
 
+from markupsafe import Markup
+
 from dashboard import phrases
 from dashboard.display import formatting, theme
-from dashboard.display.blocks import Chart, Slot
+from dashboard.display.blocks import Chart, Html, Slot
+from dashboard.display.live.markup import tag
 
 ACROSS, DOWN = 40, 25
 SQUARES = ACROSS * DOWN
@@ -98,4 +101,30 @@ def crowd_chart(title: str, groups: Sequence[Segment]) -> Chart:
     layout = theme.layout(
         theme.bare_axis(0, ACROSS), theme.bare_axis(DOWN, 0), margin={"l": 0, "r": 0, "t": 0, "b": 0}
     )
-    return Chart(title, Slot("crowd_caption"), [*areas, grid], layout, None, aspect=ACROSS / DOWN)
+    numbers = {
+        "Outcome": [each.name for each in groups],
+        title: [Slot(f"{each.key}_of_crowd") for each in groups],
+    }
+    return Chart(
+        title, Slot("crowd_caption"), [*areas, grid], layout, None, aspect=ACROSS / DOWN, numbers=numbers
+    )
+
+
+def crowd_picture(title: str, groups: Sequence[Segment], frame: Mapping[str, Any]) -> Html:
+    """The same picture at one frame, as SVG that needs no script."""
+
+    def area(group: Segment) -> Markup:
+        corners = " ".join(map("{},{}".format, frame[f"{group.key}_x"], frame[f"{group.key}_y"]))
+        colour, _, opacity = group.colour.partition("/")
+        return tag("polygon", points=corners, style=f"fill:{colour};opacity:{opacity or 1}")
+
+    lines = [*(f"M{x},0V{DOWN}" for x in range(ACROSS + 1)), *(f"M0,{y}H{ACROSS}" for y in range(DOWN + 1))]
+    grid = tag("path", d="".join(lines), style=f"stroke:{theme.PAGE};stroke-width:0.15")
+    picture = tag(
+        "svg", *map(area, groups), grid, viewBox=f"0 0 {ACROSS} {DOWN}", role="img", aria_label=title
+    )
+    head, caption = (
+        tag("span", title, class_="be-title"),
+        tag("figcaption", frame["crowd_caption"], class_="be-caption"),
+    )
+    return Html(tag("figure", head, picture, caption, class_="be-chart"))

@@ -178,5 +178,10 @@ def heatmap_chart(excerpt: Excerpt, cells_as: str = "count") -> Chart:
         _heatmap(excerpt, cells_as, look.across, look.stray),
         layout,
         height=min(210 + 45 * len(excerpt.row_names), 420 if len(excerpt.row_names) <= 12 else 500),
+        numbers={"True class": excerpt.row_names}
+        | {
+            f"{look.across}: {name}": cells
+            for name, cells in zip(excerpt.column_names, excerpt.cells.T, strict=True)
+        },
         switch=Switch("Show", choices, cells_as, CELLS_AS.apply),
     )

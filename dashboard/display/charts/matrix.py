@@ -68,7 +68,13 @@ def matrix_chart(
         theme.bare_axis(-0.5, 1.5, title="Predicted class", **names),
         theme.bare_axis(1.5, -0.5, title="True class", tickangle=-90, **names),
     )
-    return Chart(title, CAPTIONS[share_of], data, layout, height=None)
+    negative, positive = classes
+    numbers = {
+        "True class": [positive, negative],
+        f"Predicted {positive}": [at("tp"), at("fp")],
+        f"Predicted {negative}": [at("fn"), at("tn")],
+    }
+    return Chart(title, CAPTIONS[share_of], data, layout, height=None, numbers=numbers)
 
 
 def counts_table(classes: Sequence[str], frame: Mapping[str, Any] | None = None) -> Table:

@@ -57,11 +57,11 @@ def track_layout(scale: Scale, y: Figure) -> Figure:
 
 
 def _histograms(ranking: Ranking, scale: Scale) -> tuple[np.ndarray, np.ndarray]:
-    """Each class's rows by bin, where the fullest bin of a class is 1. The end bins take what lies beyond."""
+    """Each class's rows by bin. The end bins take what lies beyond."""
     inner = [ranking.counts_at(float(f"{edge:.15g}")) for edge in scale.at(np.linspace(0, 1, BINS + 1)[1:-1])]
     positive = -np.diff([ranking.positives, *(counts.tp for counts in inner), 0])
     negative = -np.diff([ranking.negatives, *(counts.fp for counts in inner), 0])
-    return positive / (positive.max() or 1), negative / (negative.max() or 1)
+    return positive, negative
 
 
 def _cover(heights: np.ndarray, edge: float) -> Figure:
@@ -78,7 +78,9 @@ def distribution_chart(ranking: Ranking, scale: Scale, classes: Sequence[str], h
     """
     positive, negative = _histograms(ranking, scale)
     # A bin with any rows at all must show.
-    up, down = (np.where(bins > 0, np.maximum(bins, 0.04), 0) for bins in (positive, negative))
+    up, down = (
+        np.where(bins > 0, np.maximum(bins / (bins.max() or 1), 0.04), 0) for bins in (positive, negative)
+    )
     names = [f"truly <b>{theme.literal(name, 24)}</b>" for name in reversed(classes)]
     data = [
         theme.box(0, HANDLE, 0, 1, theme.faded(theme.FN, 0.8)),
@@ -95,7 +97,14 @@ def distribution_chart(ranking: Ranking, scale: Scale, classes: Sequence[str], h
     ]
     caption = "Scores by true class, each on its own scale. Rows from the threshold rightwards are flagged."
     layout = track_layout(scale, theme.bare_axis(-1.25, 1.35))
-    return Chart("Score distributions", caption, data, layout, height, Grip(x=HANDLE))
+    edges = scale.at(np.linspace(0, 1, BINS + 1))
+    numbers = {
+        "From": edges[:-1],
+        "To": edges[1:],
+        f"Truly {classes[1]}": positive,
+        f"Truly {classes[0]}": negative,
+    }
+    return Chart("Score distributions", caption, data, layout, height, Grip(x=HANDLE), numbers=numbers)
 
 
 def trade_off_chart(ranking: Ranking, scale: Scale, thresholds: Sequence[float]) -> Chart:
@@ -119,6 +128,7 @@ def trade_off_chart(ranking: Ranking, scale: Scale, thresholds: Sequence[float])
         )
         for i, (key, (metric, colour)) in enumerate(lines.items())
     ]
+    numbers = {"Threshold": [thresholds[i] for i in one_a_pixel]} | {each["name"]: each["y"] for each in data}
     if len(counts) < 100:
         # Between two scores nothing changes, and with few of them the steps show.
         for each in data:
@@ -142,4 +152,6 @@ def trade_off_chart(ranking: Ranking, scale: Scale, thresholds: Sequence[float])
         theme.axis("Threshold", range=[0, 1], **scale.ticks()), theme.unit_axis(""), legend=True
     )
     caption = "A stricter threshold catches fewer and is usually right more often. The two cross at the BEP."
-    return Chart("Precision, recall and F1 by threshold", caption, data, layout, 280, Grip(x=HANDLE))
+    return Chart(
+        "Precision, recall and F1 by threshold", caption, data, layout, 280, Grip(x=HANDLE), numbers=numbers
+    )

@@ -173,7 +173,7 @@ def _later(block: b.Later, sheet: Sheet) -> Markup:
 
     def work(progress: Progress) -> dict[str, Markup]:
         drawn = [each for each in block.build(progress) if isinstance(each, b.Drawn)]
-        return {name: Sheet(offline=True, in_section=True).write(drawn)}
+        return {name: Sheet(offline=True, in_section=True).write(drawn) or tag("span")}
 
     sheet.late.append(work)
     return tag("div", class_="be-stack", data_late=name, data_moves=True)
@@ -210,13 +210,33 @@ def _table(block: b.Table, sheet: Sheet) -> Markup:
     scroller = tag(
         "div", table, class_="be-scroll", tabindex=0, role="group", aria_label=block.title or "Table"
     )
-    title = _text("div", block.title, class_="be-title")
+    name = block.title or next(filter(None, block.header), "")
+    title = tag(
+        "div",
+        _text("span", block.title, class_="be-title"),
+        save_menu(f"the table {name}".strip()),
+        class_="be-table-head",
+    )
     return tag(
         "div",
         title,
         scroller,
         _text("p", block.caption, class_="be-caption"),
         class_="be-table be-whole" if block.whole else "be-table",
+    )
+
+
+def save_menu(what: str, **attributes: object) -> Markup:
+    """The one control that saves a chart or a table. menu.js finds what it stands beside."""
+    label = f"Save {what}"
+    return tag(
+        "button",
+        type="button",
+        class_="be-menu",
+        aria_label=label,
+        title="Save or copy",
+        aria_haspopup="menu",
+        **attributes,
     )
 
 
@@ -234,19 +254,9 @@ def _plot(chart: b.Chart, sheet: Sheet) -> Markup:
 
 @html.register
 def _chart(block: b.Chart, sheet: Sheet) -> Markup:
-    saves = (
-        tag(
-            "button",
-            kind.upper(),
-            type="button",
-            data_save=kind,
-            aria_label=f"{block.title} as {kind.upper()}",
-        )
-        for kind in ("png", "svg")
-    )
     title = tag("span", block.title, class_="be-title")
     switch = _switch(block.switch, sheet) if block.switch else NOTHING
-    head = tag("div", title, tag("span", *saves, class_="be-saves"), switch, class_="be-chart-head")
+    head = tag("div", title, switch, save_menu(block.title), class_="be-chart-head")
     caption = _text("figcaption", block.caption, class_="be-caption")
     return tag("figure", head, _plot(block, sheet), caption, class_="be-chart")
 
@@ -269,7 +279,7 @@ def _track(block: b.Track, sheet: Sheet) -> Markup:
     )
     rail = tag(
         "div",
-        _plot(block.above, sheet) if block.above else NOTHING,
+        _plot(block.above, sheet) + save_menu(block.above.title) if block.above else NOTHING,
         *handles,
         tag("div", *pins, class_="be-pins", aria_hidden="true"),
         class_=f"be-rail be-filled-{block.filled}",

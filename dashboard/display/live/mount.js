@@ -212,15 +212,12 @@ class Mount {
   }
 
   click(event) {
-    const target = event.target.closest("[data-action], [data-save], .be-link");
+    const target = event.target.closest("[data-action], .be-menu, .be-link");
     if (!target || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
     if (target.href) return follow(target);
     if (target.dataset.action) return this.tell(target.dataset.action);
-    const element = target.closest(".be-chart").querySelector(".be-plot");
-    const plot = this.plots.find((each) => each.element === element);
-    const moves = this.track && plot.slots.length;
-    plot.save(target.dataset.save, moves ? `${this.track.range.ariaLabel}: ${this.track.row.$text}` : "");
+    return openMenu(target, this);
   }
 }
 

@@ -11,19 +11,31 @@ from typing import Any
 from plotly.offline import get_plotlyjs
 
 from dashboard.display import blocks as b
-from dashboard.display import formatting
-from dashboard.display.live.markup import Sheet
+from dashboard.display.export import FORMULA, NEGATIVE_NUMBER, cells_of
+from dashboard.display.live.markup import Sheet, save_menu, tag
 from dashboard.display.live.wire import plain_data, to_json
+from dashboard.display.paper import LATEX, MARKDOWN
+from dashboard.display.theme import literal
 
 HERE = Path(__file__).parent
-SCRIPTS = ("nudge.js", "plot.js", "track.js", "sums.js", "mount.js")
+SCRIPTS = ("nudge.js", "plot.js", "track.js", "sums.js", "tables.js", "pictures.js", "menu.js", "mount.js")
+
+ESCAPES = {
+    "latex": LATEX,
+    "markdown": MARKDOWN.pattern,
+    "formula": FORMULA.pattern,
+    "number": NEGATIVE_NUMBER.pattern,
+}
+"""So that a table saved in the browser keeps names as text just as one written in Python does."""
 
 
 @cache
 def script() -> str:
     """plotly.js, then our own, which defines `window.Breakeven`."""
     ours = "\n".join((HERE / name).read_text(encoding="utf-8") for name in SCRIPTS)
-    return f"{get_plotlyjs()};\n(() => {{\n'use strict';\n{ours}\n}})();\n"
+    return (
+        f"{get_plotlyjs()};\n(() => {{\n'use strict';\nconst ESCAPES = {to_json(ESCAPES)};\n{ours}\n}})();\n"
+    )
 
 
 @cache
@@ -39,13 +51,29 @@ class Mount:
     sheet: Sheet
 
 
+def _numbers(chart: b.Chart) -> list[Any] | None:
+    """In order, and with text escaped like all the other text in a figure."""
+    columns = (chart.numbers or {}).items()
+    return [
+        (literal(name), [literal(each) if isinstance(each, str) else each for each in cells])
+        for name, cells in columns
+    ] or None
+
+
 def mount(content: b.Panel | Sequence[b.Drawn], *, offline: bool = False) -> Mount:
     panel = content if isinstance(content, b.Panel) else None
     sheet = Sheet(panel, offline)
     data: dict[str, Any] = {
         "html": str(sheet.write(content.blocks if isinstance(content, b.Panel) else content)),
         "charts": [
-            plain_data({"data": each.data, "layout": each.layout, "grip": each.grip and vars(each.grip)})
+            plain_data(
+                {
+                    "data": each.data,
+                    "layout": each.layout,
+                    "grip": each.grip and vars(each.grip),
+                    "numbers": _numbers(each),
+                }
+            )
             for each in sheet.charts
         ],
     }
@@ -53,7 +81,7 @@ def mount(content: b.Panel | Sequence[b.Drawn], *, offline: bool = False) -> Mou
         data["table"] = panel.stops.table
         data["release"] = sheet.action(panel.on_release) if panel.on_release and not offline else None
     if panel and (lower := panel.lower):
-        money = formatting.amount("\0", lower.currency).split("\0")
+        money = list(lower.currency)
         data["lower"] = {"release": sheet.action(lower.on_release), "sums": dict(lower.sums), "money": money}
     data["digest"] = hashlib.sha1(to_json(data).encode(), usedforsecurity=False).hexdigest()
     if panel:
@@ -69,3 +97,14 @@ def runs(blocks: Iterable[b.Block]) -> Iterator[b.Block | list[b.Drawn]]:
             yield [block for block in group if isinstance(block, b.Drawn)]
         else:
             yield from group
+
+
+def rows_menu(block: b.Rows) -> b.Html:
+    """The control that saves a table, for one that Streamlit draws. It carries the cells itself."""
+    cells = to_json(
+        [
+            [*map(str, line)]
+            for line in cells_of(block.frame if block.index else block.frame.rename_axis(None))
+        ]
+    )
+    return b.Html(tag("div", save_menu("the rows on show", data_cells=cells), class_="be-table-head"))

@@ -99,26 +99,4 @@ class Plot {
     const gap = (slot, axis, pixel, row) => (slot ? axis.d2p(row[slot.$slot] ?? NaN) - pixel : 0);
     return (row) => Math.hypot(gap(grip.x, xaxis, x, row), gap(grip.y, yaxis, y, row));
   }
-
-  /** On a slide the picture has lost the title and the legend that the page gives it, so it takes plotly's. */
-  save(format, subtitle) {
-    const { data, layout, ariaLabel } = this.element;
-    const literal = (text) => text.replace(/[&<>]/g, (sign) => `&#${sign.charCodeAt(0)};`);
-    const showlegend = data.some((trace) => trace.showlegend);
-    const [above, below] = [subtitle ? 72 : 44, showlegend ? 64 : 8];
-    const font = { size: 16, weight: 600, color: this.colour("var(--be-ink)") };
-    const alone = {
-      ...layout,
-      title: { text: literal(ariaLabel), subtitle: { text: literal(subtitle) }, font, x: 0.02, y: 1, yanchor: "top", pad: { t: 18 } },
-      margin: { l: layout.margin.l + 8, r: layout.margin.r + 8, t: layout.margin.t + above, b: layout.margin.b + below },
-      legend: { ...layout.legend, yref: "container", y: 0, yanchor: "bottom" },
-      // The page's own font does not go with the picture, and a legend measured in it would be cut short.
-      font: { ...layout.font, family: "Helvetica, Arial, sans-serif" },
-      paper_bgcolor: this.colour("var(--be-page)"),
-      showlegend,
-    };
-    const filename = ariaLabel.replace(/[^\p{L}\p{N}]+/gu, "-").toLowerCase();
-    const size = { width: layout.width + 16, height: layout.height + above + below, scale: format === "png" ? 3 : 1 };
-    Plotly.downloadImage({ data, layout: alone }, { format, filename, ...size });
-  }
 }

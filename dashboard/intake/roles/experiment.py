@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
 
+from dashboard.errors import InputError
 from dashboard.findings import Finding
 from dashboard.intake.predictions import Predictions, RunLayout
 from dashboard.intake.roles.context import keeping, split_columns
 from dashboard.intake.roles.headers import bare
-from dashboard.intake.roles.survey import Profile
+from dashboard.intake.roles.survey import Profile, Survey, layout_columns
 from dashboard.intake.roles.vocabulary import DATA_SETS, FOLDS, METHODS, SEEDS, TASK_SETS
 from dashboard.phrases import listed
 from dashboard.settings import Filter
@@ -26,7 +28,7 @@ def _is_named(name: str, words: frozenset[str]) -> bool:
 def experiment_of(predictions: Predictions, others: Sequence[Profile]) -> RunLayout | None:
     """From the user's columns, or else their usual names. `predictions` are not lined up yet."""
     roles, splits = predictions.roles, split_columns(others)
-    given = (roles.dataset, roles.method, *(roles.run or ()))
+    given = layout_columns(roles)
     able = [
         each for each in others if each.discrete and each.distinct <= _MOST_VALUES and each.name not in given
     ]
@@ -40,11 +42,28 @@ def experiment_of(predictions: Predictions, others: Sequence[Profile]) -> RunLay
     sets = DATA_SETS | TASK_SETS if method or seeds else DATA_SETS
     dataset = next(iter(named(sets)), None) if roles.dataset is None else roles.dataset or None
     # By itself, `method` or `trial` is as likely to describe a case, as in a method of payment.
-    sure = dataset or any(given) or any("seed" in bare(name) or "种子" in name for name in seeds)
+    sure = dataset or given or any("seed" in bare(name) or "种子" in name for name in seeds)
     folds = tuple(name for name in runs if name not in seeds)
     if sure or (method and seeds):
         return RunLayout(dataset, method, seeds, folds, predictions)
     return RunLayout(None, None, (), folds, predictions) if folds or method else None
+
+
+@contextmanager
+def naming_other_classes(survey: Survey, truth: Sequence[str]) -> Iterator[None]:
+    """A refusal says so, where its cause may be that each data set has two classes of its own."""
+    try:
+        yield
+    except InputError as error:
+        sets = [
+            name for name in survey.profiles if name == survey.asked.dataset or _is_named(name, DATA_SETS)
+        ]
+        if sets and len(truth) == 1 and survey[truth[0]].distinct > 2:
+            pairs = set(zip(survey[sets[0]].cells, survey[truth[0]].cells, strict=True))
+            if len(pairs) == 2 * survey[sets[0]].distinct:
+                remedy = "Give each the same two labels, such as 0 and 1."
+                error.args = (f"The data sets in '{sets[0]}' have different classes. {remedy} {error}",)
+        raise
 
 
 def with_experiment(predictions: Predictions, found: RunLayout | None) -> Predictions:

@@ -22,9 +22,19 @@ from dashboard.intake.roles.families import classes_by_agreement
 from dashboard.intake.roles.headers import parse
 from dashboard.intake.roles.outputs import class_columns, predicted_labels, score_vectors, unnamed_labels
 from dashboard.intake.roles.relations import share_classes, sums_to_one
-from dashboard.intake.roles.survey import NONE, Columns, Detected, Profile, Survey, names, spread, within_unit
+from dashboard.intake.roles.survey import (
+    ENOUGH_ROWS,
+    NONE,
+    Columns,
+    Detected,
+    Profile,
+    Survey,
+    names,
+    spread,
+    within_unit,
+)
 from dashboard.intake.roles.vocabulary import Cue
-from dashboard.phrases import quoted
+from dashboard.phrases import quoted, row_count
 
 
 def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns]:
@@ -129,7 +139,7 @@ def _read_scores(
     if block.classes and not shifted:
         column_of = dict(zip(block.classes, block.columns, strict=True))
         own = in_order(column_of)
-        return block, own, draft.matrix([column_of[name] for name in own], "score")
+        return block, own, _probabilities(draft, [column_of[name] for name in own])
     gaps = len(draft.gaps)
     values = draft.matrix(block.columns, "score")
     numbered = tuple(map(str, range(values.shape[1])))
@@ -144,6 +154,23 @@ def _read_scores(
     del draft.gaps[gaps:]
     do_without(draft, unnamed_fault(block))
     return None
+
+
+def _probabilities(draft: Draft, columns: Sequence[str]) -> np.ndarray:
+    """Data sets with fewer classes than others leave some columns empty, and the rest still sum to 1."""
+    gaps, values = len(draft.gaps), draft.matrix(columns, "score")
+    if len(draft.gaps) == gaps:
+        return values
+    empty = np.isnan(values)
+    partly = empty.any(axis=1) & ~empty.all(axis=1)
+    if partly.sum() < ENOUGH_ROWS or not sums_to_one(list(np.nan_to_num(values[partly]).T)):
+        return values
+    del draft.gaps[gaps:]
+    values[empty & partly[:, None]] = 0
+    draft.lacks("score", columns, empty.all(axis=1))
+    text = f"In {row_count(int(partly.sum()))} a class has no score. The others sum to 1, so it is 0."
+    draft.note("empty-is-zero", text)
+    return values
 
 
 def _covers(draft: Draft, block: ColumnBlock, own: Sequence[str], values: np.ndarray) -> bool:

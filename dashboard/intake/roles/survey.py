@@ -221,7 +221,7 @@ class Survey:
 
     def unclaimed(self, *taken: str) -> list[Profile]:
         """The columns that have no role yet. One that repeats an earlier header follows its namesake."""
-        claimed = {*taken, *columns_of(self.asked)}
+        claimed = {*taken, *columns_of(self.asked), *layout_columns(self.asked)}
         return [
             each for name, each in self.profiles.items() if name not in claimed and not each.column.namesake
         ]
@@ -276,8 +276,13 @@ def outputs_of(roles: Roles) -> tuple[str, ...]:
 
 
 def columns_of(roles: Roles) -> list[str]:
-    named = [*(roles.truth or ()), *outputs_of(roles), roles.weight, roles.count, roles.unit or None]
-    return [name for name in named if name is not None]
+    named = [*(roles.truth or ()), *outputs_of(roles), roles.weight, roles.count, roles.unit]
+    return [*filter(None, named)]
+
+
+def layout_columns(roles: Roles) -> list[str]:
+    """Those that the user says name data sets, methods and runs."""
+    return [*filter(None, [roles.dataset, roles.method, *(roles.run or ())])]
 
 
 def names(profiles: Iterable[Profile]) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from dashboard.errors import InputError
 from dashboard.findings import Finding, Remedy
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.roles.headers import bare
@@ -25,7 +26,8 @@ def unit_codes(table: DataTable, name: str | None) -> np.ndarray | None:
     if not name:
         return None
     codes = table.columns[name].labels().codes.astype(np.int64)
-    alone = np.flatnonzero(codes < 0)
+    if len(alone := np.flatnonzero(codes < 0)) == len(codes):
+        raise InputError(f"Column '{name}' is empty, so it cannot be the unit. Choose another (--unit).")
     codes[alone] = codes.max() + 1 + np.arange(len(alone))
     return codes
 
@@ -86,7 +88,7 @@ def _offer(predictions: Predictions) -> Iterator[Finding]:
 def _how_many(predictions: Predictions) -> Iterator[Finding]:
     if predictions.unit is None:
         return
-    name, sizes = predictions.roles.unit, np.bincount(predictions.unit, predictions.count)
+    name, sizes = str(predictions.roles.unit), np.bincount(predictions.unit, predictions.count)
     units, worth = np.count_nonzero(sizes), sizes.sum() ** 2 / (sizes @ sizes)
     if units < ENOUGH_UNITS:
         text = f"'{name}' has only {units} {'value' if units == 1 else 'values'} here."
@@ -95,7 +97,9 @@ def _how_many(predictions: Predictions) -> Iterator[Finding]:
             f"A few values of '{name}' hold most of the rows, so its {units:,} are worth about {worth:.0f}."
         )
     else:
-        text = f"Intervals and tests take the {units:,} values of '{name}', not the rows, to be independent."
+        text = f"Intervals and tests take the {units:,} units of '{name}', not the rows, to be independent."
+        if alone := np.count_nonzero(predictions.table.columns[name].labels().codes[predictions.rows] < 0):
+            text += f" Of those, {alone:,} are single rows whose cell is empty."
         yield Finding.note("units", text)
         return
     yield Finding.warning("few-units", f"{text} With so few units, intervals and tests are wide and rough.")

@@ -127,7 +127,7 @@ SETTINGS = _words(
     "mtry penalty alpha lambda cp ncomp k"
 )
 """Headers that, like `model`, can tell apart several runs on the same cases."""
-DATA_SETS = _words("dataset dataname data 数据集 資料集 データセット")
+DATA_SETS = _words("dataset dataname data ds 数据集 資料集 データセット")
 TASK_SETS = _words("task benchmark corpus 任务")
 """These name data sets only beside methods or seeds."""
 METHODS = _words(
@@ -135,10 +135,10 @@ METHODS = _words(
     "方法 模型 算法"
 )
 SEEDS = _words(
-    "seed randomseed randomstate rngseed run repeat repetition rep replicate trial "
+    "seed randomseed randomstate rngseed run repeat repetition rep replicate trial iteration "
     "随机种子 种子 轮次 运行 重复"
 )
-FOLDS = _words("fold kfold cvfold cv resample 折 折数")
+FOLDS = _words("fold kfold cvfold cv resample split 折 折数")
 UNITS = _words(
     "patient subject participant person customer client user member household speaker slide "
     "患者 病人 受试者 客户 用户"

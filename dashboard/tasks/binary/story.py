@@ -1,10 +1,9 @@
 """The catches, the misses, the false alarms, and those rightly left alone."""
 
 import math
-from typing import Any
 
 from dashboard.display import formatting, theme
-from dashboard.display.blocks import Drawn, Grid, Heading, Sentence, Slot, Tile, Tiles
+from dashboard.display.blocks import Grid, Sentence, Slot
 from dashboard.display.charts.crowd import Segment
 from dashboard.display.charts.curves import pr_chart, roc_chart
 from dashboard.display.charts.matrix import matrix_chart, matrix_frame
@@ -14,66 +13,41 @@ from dashboard.evaluation import Evaluation
 from dashboard.evaluation.money import Bill, acting_threshold, bill_of
 from dashboard.evaluation.story import Slider, Story, StoryFrame, ranking_slider
 from dashboard.evaluation.thresholds import band_counts, by_rule
+from dashboard.phrases import agreeing
 from dashboard.settings import Wording
 from dashboard.tasks.binary.mistakes import outcome_rows
+from dashboard.tasks.binary.money_story import MoneyStory
 from dashboard.tasks.common.track import curves_of, point_frame
 from metrics import counts as rates
 from metrics.counts import Counts
 
 
 def _lead(counts: Counts, words: Wording) -> str:
-    total, positives = formatting.count(counts.total), formatting.count(counts.positives)
+    rows = formatting.counted(counts.total, words.row, words.rows)
+    positives = f"{formatting.count(counts.positives)} that {agreeing(words.positive, counts.positives)}"
     if not counts.flagged:
-        return (
-            f"The model picks none of the {total} {words.rows}, "
-            f"so it misses all {positives} that {words.positive}."
-        )
-    picks = (
-        f"The model picks {formatting.count(counts.flagged)} of {total} {words.rows}, and each {words.flag}"
-    )
+        return f"It flags none of the {rows}, so it misses the {positives}."
+    flags = f"It flags {formatting.count(counts.flagged)} of {rows}"
+    flags += f", and {'that one' if counts.flagged == 1 else 'each'} {words.flag}" if words.flag else ""
     alarms = formatting.counted(counts.fp, "false alarm") if counts.fp else "no false alarm"
     if not counts.positives:
-        return f"{picks}: that is {alarms}, as there are none that {words.positive}."
+        return f"{flags}. That is {alarms}, as there are none that {words.positive}."
     caught, share = formatting.count(counts.tp), formatting.percent(rates.recall(counts))
+    by_luck = counts.flagged * rates.prevalence(counts)
+    luck = f"about {formatting.count(round(by_luck))}" if by_luck >= 0.5 else "hardly any"
     return (
-        f"{picks}: that catches {caught} of the {positives} that {words.positive} ({share}), with {alarms}."
+        f"{flags}. That catches {caught} of the {positives} ({share}), with {alarms}. "
+        f"Flagging as many at random would catch {luck}."
     )
 
 
-def _money_slots(bill: Bill, threshold: float) -> dict[str, Any]:
-    cost = bill.total(threshold)
-
-    def against(other: float, name: str) -> str:
-        if math.isclose(other, cost):
-            return f"the same as {name}"
-        return f"{bill.money(abs(other - cost))} {'better' if cost < other else 'worse'} than {name}"
-
-    nobody, everybody = map(against, bill.baselines.values(), ("doing nothing", "picking everyone"))
-    return {"total": bill.text(cost), "saving": f"That is {nobody}, and {everybody}."}
-
-
-def _money(counts: Counts, bill: Bill, words: Wording) -> list[Drawn]:
-    nobody, everybody = map(bill.text, bill.baselines.values())
-    tiles = [
-        Tile("With the model", Slot("total"), key="total", colour=theme.ACCENT),
-        Tile("Doing nothing", nobody),
-        Tile("Picking everyone", everybody),
-    ]
-    heading = f"{bill.name} for these {formatting.count(counts.total)} {words.rows}"
-    return [Heading(heading), Tiles(tiles, wide=True), Sentence(Slot("saving"))]
-
-
-def _review(evaluation: Evaluation, edge: float, threshold: float, bill: Bill | None) -> str:
-    rows, positives = map(formatting.count, band_counts(evaluation.ranking, edge, threshold))
+def _review(evaluation: Evaluation, edge: float, threshold: float) -> str:
+    rows, positives = band_counts(evaluation.ranking, edge, threshold)
     words, start = evaluation.wording, threshold_text(evaluation.ranking, edge)
-    priced = (
-        f" The total below counts each review at {bill.money(bill.review)}."
-        if bill and bill.review is not None
-        else ""
-    )
     return (
-        f"Of the {words.rows} that are not picked, {rows} score {start} or more and go to review. "
-        f"{positives} of those {words.positive}. A review is assumed to be right.{priced}"
+        f"Another {evaluation.counted(rows)}, scoring {start} or more, {agreeing('go', rows)} to review. "
+        f"That finds {formatting.count(positives)} more that {agreeing(words.positive, positives)}, "
+        "if every review is right."
     )
 
 
@@ -96,42 +70,50 @@ def _slider(evaluation: Evaluation, bill: Bill | None) -> Slider:
 
 def _segments(words: Wording) -> list[Segment]:
     pale = theme.faded(theme.TN, 0.35)
+    action = words.flag or "is flagged"
     return [
-        Segment("tp", "Caught", f"They {words.positive}, and each {words.flag}.", theme.TP),
-        Segment("fn", "Missed", f"They {words.positive}, but are not picked.", theme.FN, "/"),
-        Segment("fp", "False alarms", f"Each {words.flag} needlessly.", theme.FP, "\\"),
-        Segment("tn", "Rightly left alone", "Not picked, and there was no need.", pale),
+        Segment("tp", "Caught", f"They {words.positive}, and each {action}.", theme.TP),
+        Segment("fn", "Missed", f"They {words.positive}, but are not flagged.", theme.FN, "/"),
+        Segment("fp", "False alarms", f"Each {action} needlessly.", theme.FP, "\\"),
+        Segment("tn", "Rightly left alone", "Not flagged, and there was no need.", pale),
     ]
+
+
+def _accuracy_sentence(counts: Counts) -> str:
+    blind = "Flagging none" if counts.negatives >= counts.positives else "Flagging them all"
+    share = formatting.percent(rates.majority_accuracy(counts), 1)
+    return f"It gets {{value}} of all {{rows}} right. {blind} would get {share}."
 
 
 def story(evaluation: Evaluation) -> Story:
     now, words, bill = evaluation.counts, evaluation.wording, bill_of(evaluation)
     edge = evaluation.operating_point.review_from if evaluation.has_scores else None
-    review: list[Drawn] = [] if edge is None else [Heading("Sent to review"), Sentence(Slot("review"))]
+    slider = _slider(evaluation, bill) if evaluation.has_scores else None
+    money = MoneyStory(evaluation, bill, slider.values if slider else ()) if bill else None
 
     def at(value: float) -> StoryFrame:
         counts = evaluation.ranking.counts_at(value) if evaluation.has_scores else now
         slots = {**matrix_frame(counts), **point_frame(counts)}
-        slots |= (
-            _money_slots(bill, value if evaluation.has_scores else acting_threshold(evaluation))
-            if bill
-            else {}
-        )
-        slots |= {} if edge is None else {"review": _review(evaluation, edge, value, bill)}
+        slots |= money.slots(value if slider else acting_threshold(evaluation)) if money else {}
+        slots |= {} if edge is None else {"review": _review(evaluation, edge, value)}
         sizes = counts.tp, counts.fn, counts.fp, counts.tn
         return StoryFrame(_lead(counts, words), sizes, {Counts: counts}, slots)
 
-    charts = [matrix_chart(evaluation.classes)]
+    # A class that is called 1 or 0 says nothing to an audience.
+    is_coded = evaluation.settings.wording.positive and not any(map(str.isalpha, "".join(evaluation.classes)))
+    charts = [matrix_chart(("others", words.positive) if is_coded else evaluation.classes)]
     if evaluation.has_scores:
         charts += [roc_chart(curves_of(evaluation)), pr_chart(curves_of(evaluation))]
     return Story(
         groups=_segments(words),
         at=at,
-        slider=_slider(evaluation, bill) if evaluation.has_scores else None,
+        slider=slider,
         metrics=("recall", "precision", "fpr", "npv", "accuracy", "roc_auc"),
         details=[Grid(charts, least=250)],
         examples=lambda: outcome_rows(evaluation, "fn" if now.fn else "fp"),
-        consequences=[*review, *(_money(now, bill, words) if bill else ())],
-        total=bill.name if bill else "",
+        opening=[*([] if edge is None else [Sentence(Slot("review"))]), *(money.opening() if money else ())],
+        consequences=money.section() if money else (),
+        total=f"{money.bill.name} {money.covers}" if money else "",
         rarest_share=rates.prevalence(now),
+        sentences={"accuracy": _accuracy_sentence(now)},
     )

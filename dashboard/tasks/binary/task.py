@@ -1,7 +1,7 @@
 """What the binary task can do."""
 
 from dashboard.evaluation import Task
-from dashboard.tasks.binary import evaluation, explore, findings, mistakes, script, story
+from dashboard.tasks.binary import evaluation, explore, findings, mistakes, script, story, yardstick
 
 TASK = Task(
     name="binary",
@@ -22,6 +22,7 @@ TASK = Task(
     mistakes=mistakes.mistakes,
     main_mistake=mistakes.main_mistake,
     story=story.story,
+    yardstick=yardstick.yardstick,
     thresholds=evaluation.operating_point,
     calibration=evaluation.forecast,
     one_vs_rest=None,

@@ -67,4 +67,11 @@ def information_chart(found: Mapping[str, float], colour: str) -> Chart:
         theme.bare_axis(2.5, -0.5, tickfont={"size": 13, "color": theme.INK}, **names),
     )
     caption = "NMI is the shared part over the mean of the other two bars."
-    return Chart("Shared information", caption, data, layout, 160)
+    return Chart(
+        "Shared information",
+        caption,
+        data,
+        layout,
+        160,
+        numbers={"Entropy of": ["Classes", "Shared (MI)", "Clusters"], "Nats": [classes, shared, clusters]},
+    )

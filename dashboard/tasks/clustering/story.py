@@ -35,12 +35,12 @@ def _by_purity(table: Contingency) -> Ranking:
 
 
 def story(evaluation: Evaluation) -> Story:
-    crosstab, words = contingency_table(evaluation), evaluation.wording
+    crosstab = contingency_table(evaluation)
     ranking, groups = _by_purity(crosstab.table), formatting.counted(group_counts(crosstab.table)[1], "group")
 
     def at(needed: float) -> StoryFrame:
         counts = ranking.counts_at(needed)
-        sorts = f"The model sorts {formatting.count(counts.total)} {words.rows} into {groups}"
+        sorts = f"It sorts {evaluation.counted(counts.total)} into {groups}"
         where = (
             f"that is at least {needed:g}% their own kind"
             if needed > 0

@@ -1,7 +1,16 @@
 """What the clustering task can do."""
 
 from dashboard.evaluation import Task
-from dashboard.tasks.clustering import evaluation, explore, findings, mistakes, noise, script, story
+from dashboard.tasks.clustering import (
+    evaluation,
+    explore,
+    findings,
+    mistakes,
+    noise,
+    script,
+    story,
+    yardstick,
+)
 
 TASK = Task(
     name="clustering",
@@ -17,6 +26,7 @@ TASK = Task(
     mistakes=mistakes.mistakes,
     main_mistake=mistakes.main_mistake,
     story=story.story,
+    yardstick=yardstick.yardstick,
     thresholds=None,
     calibration=None,
     one_vs_rest=None,

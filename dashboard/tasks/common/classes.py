@@ -21,6 +21,7 @@ from metrics.ranking import average_precision, break_even, roc_auc
 WELL_UNDER = 0.03
 """A gap between macro and micro F1 that is worth explaining."""
 FEW_OF_ONE_AMONG_MANY = 10
+FEWEST_TO_FAIL = 5
 MOST_NAMED = 3
 MOST_DRAWN = 12
 RATES = {"precision": PRECISION, "recall": RECALL, "f1": F1}
@@ -149,3 +150,27 @@ def class_details(evaluation: Evaluation, counts: ClassCounts) -> dict[str, Any]
 def open_class(settings: Settings, name: str | None) -> Settings:
     """What a control that opens one class does. No name closes it."""
     return replace(settings, label=name or None)
+
+
+def failing_classes(evaluation: Evaluation, counts: ClassCounts) -> Iterator[Finding]:
+    """Those that it misses more often than not, which a result over all the rows hides."""
+    sizes = class_sizes(evaluation.predictions)
+    shares = {
+        at: counts[at].tp / counts[at].positives
+        for at in np.flatnonzero(sizes >= FEWEST_TO_FAIL).tolist()
+        if counts[at].positives
+    }
+    if not (failing := sorted((at for at in shares if shares[at] < 0.5), key=shares.__getitem__)):
+        return
+
+    def record(at: int) -> str:
+        weighted = evaluation.predictions.weight is not None
+        times = f"{formatting.counted(counts[at].tp, 'time')} in {formatting.count(counts[at].positives)}"
+        how = f"{formatting.percent(shares[at])} of the time" if weighted else times
+        return f"{phrases.class_names(evaluation.classes, [at])} is recognised {how}"
+
+    one, many = nouns(evaluation)
+    which = formatting.counted(len(failing), one, many).replace("1 ", "one ", len(failing) == 1)
+    yield Finding.warning(
+        "failing-class", f"It fails on {which}: {phrases.listed([*map(record, failing)], 3)}."
+    )

@@ -14,7 +14,7 @@ from dashboard.evaluation.cautions import (
     too_good,
 )
 from dashboard.findings import Finding
-from dashboard.tasks.common.classes import absent_classes, rare_classes
+from dashboard.tasks.common.classes import absent_classes, failing_classes, rare_classes
 from dashboard.tasks.multiclass.evaluation import confidences
 from metrics.contingency import Contingency
 from metrics.undefined import reason_of
@@ -55,6 +55,7 @@ def cautions(evaluation: Evaluation) -> Iterator[Finding]:
     if is_varied(evaluation):
         yield from too_good(evaluation, "balanced_accuracy")
         yield from no_better_than_the_largest_class(evaluation)
+    yield from failing_classes(evaluation, evaluation.summary(Contingency).class_counts)
     yield from few_rows(evaluation)
     yield from rare_classes(evaluation)
     yield from few_scores(evaluation)

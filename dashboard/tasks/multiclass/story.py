@@ -20,17 +20,16 @@ GROUPS = (
 )
 
 
-def _lead(right: float, wrong: float, passed: float, rows: str) -> str:
-    total, answered = right + wrong + passed, right + wrong
+def _lead(right: float, wrong: float, passed: float, evaluation: Evaluation) -> str:
+    rows, answered = evaluation.counted(right + wrong + passed), right + wrong
     if not answered:
-        return f"The model passes all {formatting.count(total)} {rows} to a person."
+        return f"It passes the {rows} to a person."
     share = formatting.percent(right / answered, 1)
     if not passed:
-        how_many = f"{formatting.count(right)} of {formatting.count(total)} {rows}"
-        return f"The model names the right class for {how_many} ({share})."
+        return f"It names the right class for {formatting.count(right)} of {rows} ({share})."
     return (
-        f"The model answers for {formatting.count(answered)} of {formatting.count(total)} {rows} and gets "
-        f"{share} of those right, leaving {formatting.count(passed)} for a person to decide."
+        f"It answers for {formatting.count(answered)} of {rows} and gets {share} of those right, "
+        f"leaving {formatting.count(passed)} for a person to decide."
     )
 
 
@@ -58,7 +57,7 @@ def story(evaluation: Evaluation) -> Story:
         else:
             right = matrix.table.class_counts.pooled().tp
             sizes = right, matrix.table.total - right, 0
-        return StoryFrame(_lead(*sizes, rows), sizes if has_scores else sizes[:2])
+        return StoryFrame(_lead(*sizes, evaluation), sizes if has_scores else sizes[:2])
 
     return Story(
         groups=GROUPS if has_scores else GROUPS[:2],

@@ -1,7 +1,7 @@
 """What the multiclass task can do."""
 
 from dashboard.evaluation import OneVsRest, Task
-from dashboard.tasks.multiclass import evaluation, explore, findings, mistakes, script, story
+from dashboard.tasks.multiclass import evaluation, explore, findings, mistakes, script, story, yardstick
 
 TASK = Task(
     name="multiclass",
@@ -17,6 +17,7 @@ TASK = Task(
     mistakes=mistakes.mistakes,
     main_mistake=mistakes.main_mistake,
     story=story.story,
+    yardstick=yardstick.yardstick,
     thresholds=None,
     calibration=evaluation.forecast,
     one_vs_rest=OneVsRest("class", "classes", "Class against the rest", threshold=None),

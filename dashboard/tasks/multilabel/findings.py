@@ -9,7 +9,7 @@ from dashboard.evaluation import Evaluation
 from dashboard.evaluation.cautions import class_shares, few_rows, few_scores, too_good
 from dashboard.evaluation.thresholds import reproduces_labels
 from dashboard.findings import Finding
-from dashboard.tasks.common.classes import absent_classes, rare_classes
+from dashboard.tasks.common.classes import absent_classes, failing_classes, rare_classes
 from dashboard.tasks.multilabel.evaluation import choice_for, first_threshold, usual_for_all, wanted_for
 from metrics.multilabel import LabelSets
 
@@ -56,6 +56,7 @@ def cautions(evaluation: Evaluation) -> Iterator[Finding]:
             f"predicting no label at all ({formatting.number(blank)})."
         )
         yield Finding.warning("no-better-than-a-guess", text)
+    yield from failing_classes(evaluation, evaluation.summary(LabelSets).class_counts)
     yield from few_rows(evaluation)
     yield from rare_classes(evaluation)
     yield from few_scores(evaluation)

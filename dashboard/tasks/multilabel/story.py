@@ -31,9 +31,9 @@ SENTENCES = {
 }
 
 
-def _lead(sets: LabelSets, rows: str) -> str:
-    pooled, total = sets.class_counts.pooled(), formatting.count(float(sets.row_weights.sum()))
-    exact = f"The model labels {formatting.percent(subset_accuracy(sets))} of {total} {rows} exactly right"
+def _lead(sets: LabelSets, evaluation: Evaluation) -> str:
+    pooled, rows = sets.class_counts.pooled(), evaluation.counted(float(sets.row_weights.sum()))
+    exact = f"It labels {formatting.percent(subset_accuracy(sets))} of {rows} exactly right"
     if not pooled.flagged:
         return f"{exact}, but gives no label to any of them."
     if not pooled.positives:
@@ -66,13 +66,15 @@ def _slider(evaluation: Evaluation) -> Slider:
 
 
 def story(evaluation: Evaluation) -> Story:
-    now, moves, rows = evaluation.summary(LabelSets), modes.has_slider(evaluation), evaluation.wording.rows
+    now, moves = evaluation.summary(LabelSets), modes.has_slider(evaluation)
     sets_for = _swept(evaluation, modes.held(evaluation)) if moves else lambda _: now
     shown = largest_classes(evaluation, now.class_counts)
 
     def at(value: float) -> StoryFrame:
         sets = sets_for(value)
-        return StoryFrame(_lead(sets, rows), _sizes(sets), {LabelSets: sets}, matrices_frame(sets, shown))
+        return StoryFrame(
+            _lead(sets, evaluation), _sizes(sets), {LabelSets: sets}, matrices_frame(sets, shown)
+        )
 
     return Story(
         groups=GROUPS,

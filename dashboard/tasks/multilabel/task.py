@@ -1,7 +1,7 @@
 """What the multilabel task can do."""
 
 from dashboard.evaluation import OneVsRest, Task
-from dashboard.tasks.multilabel import evaluation, explore, findings, mistakes, script, story
+from dashboard.tasks.multilabel import evaluation, explore, findings, mistakes, script, story, yardstick
 
 TASK = Task(
     name="multilabel",
@@ -17,6 +17,7 @@ TASK = Task(
     mistakes=mistakes.mistakes,
     main_mistake=None,
     story=story.story,
+    yardstick=yardstick.yardstick,
     thresholds=None,
     calibration=evaluation.forecast,
     one_vs_rest=OneVsRest("label", "labels", "Label", threshold=evaluation.threshold_of),

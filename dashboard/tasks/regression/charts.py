@@ -92,6 +92,7 @@ def _density(
     return {
         "type": "heatmap",
         "z": shade.round(2),
+        "customdata": sizes.reshape(DENSITY_BINS, -1),
         **{f"{side}0": span.ends[0] + step / 2 for side, span, step in zip("xy", spans, steps, strict=True)},
         **{f"d{side}": step for side, step in zip("xy", steps, strict=True)},
         "zmin": 0,
@@ -152,7 +153,14 @@ def _distribution(
     ]
     layout = theme.layout(span.axis(ERROR_AXES[kind]), Span(0, top).axis("Rows"))
     ends = "" if span.holds(signed).all() else " The end bars take what lies beyond."
-    return Chart("Error distribution", f"Right of 0 the model overshoots.{ends}", data, layout, None)
+    return Chart(
+        "Error distribution",
+        f"Right of 0 the model overshoots.{ends}",
+        data,
+        layout,
+        None,
+        numbers={f"{ERROR_AXES[kind]}, from": edges[:-1], "To": edges[1:], "Rows": sizes},
+    )
 
 
 @cached

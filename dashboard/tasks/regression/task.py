@@ -1,7 +1,7 @@
 """What the regression task can do."""
 
 from dashboard.evaluation import Task
-from dashboard.tasks.regression import evaluation, explore, findings, mistakes, script, story
+from dashboard.tasks.regression import evaluation, explore, findings, mistakes, script, story, yardstick
 
 TASK = Task(
     name="regression",
@@ -17,6 +17,7 @@ TASK = Task(
     mistakes=mistakes.mistakes,
     main_mistake=None,
     story=story.story,
+    yardstick=yardstick.yardstick,
     thresholds=None,
     calibration=None,
     one_vs_rest=None,

@@ -14,13 +14,14 @@ from dashboard.errors import InputError
 from dashboard.evaluation import Evaluation, cached
 from dashboard.settings import Option, Settings
 from dashboard.tasks.regression.charts import band_frame, value_span
+from dashboard.tasks.regression.yardstick import guess_for
 from metrics.regression import Errors
 from metrics.tolerance import Tolerance
 
 TOLERANCE_KIND = Option("tolerance_kind", "absolute", ("absolute", "relative"))
 TOLERANCES = {"absolute": Option("tolerance", -1.0), "relative": Option("tolerance_percent", -1.0)}
 """In the truth's unit, and in percent of the truth. Until one is set, `tolerance_in` picks it."""
-FIRST_SHARE = 0.8
+FIRST_PERCENT = 10.0
 LABELS = {"absolute": "Tolerance", "relative": "Tolerance (%)"}
 SHARES = (0.5, 0.8, 0.95)
 
@@ -42,23 +43,35 @@ def tolerance_for(tolerance: Tolerance, share: float, digits: int = 3) -> float:
     return float(Context(digits, ROUND_CEILING).plus(Decimal(repr(needed))))
 
 
+@cached
+def first_tolerance(evaluation: Evaluation, kind: str) -> float:
+    """From the truth alone: half of what always guessing its median misses by, to one digit."""
+    truth, weights = evaluation.predictions.truth, evaluation.predictions.sample_weight
+    miss = np.average(np.abs(truth - guess_for(evaluation, "mae")), weights=weights)
+    return FIRST_PERCENT if kind == "relative" else float(f"{miss / 2:.1g}")
+
+
 def tolerance_in(evaluation: Evaluation) -> float:
     """Where the tolerance slider stands, in the kind that is chosen."""
     kind = evaluation.settings.get(TOLERANCE_KIND)
     chosen = evaluation.settings.get(TOLERANCES[kind])
-    return chosen if chosen >= 0 else tolerance_for(tolerance_of(evaluation, kind), FIRST_SHARE, 2)
+    return chosen if chosen >= 0 else first_tolerance(evaluation, kind)
 
 
-def _scale(misses: Tolerance) -> Scale:
+def _scale(evaluation: Evaluation, kind: str) -> Scale:
     """To where nearly every row is in, unless a long tail would crowd most of them at the start."""
-    most, nearly_all, every = (tolerance_for(misses, share, 2) for share in (0.95, 0.99, 1))
-    return Scale.linear(0, min(every, 2 * most) or nearly_all or every or 1)
+    most, nearly_all, every = (
+        tolerance_for(tolerance_of(evaluation, kind), share, 2) for share in (0.95, 0.99, 1)
+    )
+    return Scale.linear(
+        0, max(min(every, 2 * most) or nearly_all or every, first_tolerance(evaluation, kind)) or 1
+    )
 
 
 @cached
 def tolerance_stops(evaluation: Evaluation, kind: str) -> Stops:
     misses, span = tolerance_of(evaluation, kind), value_span(evaluation)
-    scale = _scale(misses)
+    scale = _scale(evaluation, kind)
 
     def frame(tolerance: float) -> Frame:
         rows = misses.rows_within(tolerance)
@@ -92,7 +105,7 @@ def set_tolerance(kind: str) -> Apply:
 @cached
 def within_chart(evaluation: Evaluation, kind: str) -> Chart:
     misses = tolerance_of(evaluation, kind)
-    scale, places = _scale(misses), np.linspace(0, 1, 301)
+    scale, places = _scale(evaluation, kind), np.linspace(0, 1, 301)
     shares = np.round([misses.share_within(tolerance) for tolerance in scale.at(places)], 4)
     data = [
         theme.guide([0, 1], [1, 1]),
@@ -103,4 +116,12 @@ def within_chart(evaluation: Evaluation, kind: str) -> Chart:
     ]
     layout = track_layout(scale, theme.bare_axis(0, 1.14))
     caption = "The share of rows within each tolerance. The sooner it rises, the better."
-    return Chart("Rows within the tolerance", caption, data, layout, 84, Grip(x=HANDLE))
+    return Chart(
+        "Rows within the tolerance",
+        caption,
+        data,
+        layout,
+        84,
+        Grip(x=HANDLE),
+        numbers={LABELS[kind]: scale.at(places), "Share within it": shares},
+    )

@@ -36,6 +36,7 @@ def _score_axis(metric: Metric, places: np.ndarray) -> theme.Figure:
 def spread_chart(metric: Metric, scores: Mapping[str, np.ndarray], colours: Mapping[str, str]) -> Chart:
     """A strip for each system, the first on top, at y = 0, 1, 2 and so on."""
     data, everywhere = [], []
+    numbers: dict[str, list[object]] = {"System": [], metric.name: []}
     for y, (name, values) in enumerate(scores.items()):
         ranked = np.sort(values[np.isfinite(values)])
         everywhere.append(along(metric, ranked))
@@ -45,6 +46,8 @@ def spread_chart(metric: Metric, scores: Mapping[str, np.ndarray], colours: Mapp
         shown = ranked[np.linspace(0, len(ranked) - 1, min(len(ranked), MOST_DOTS)).round().astype(int)]
         # Steps of the golden ratio keep neighbours apart, and are the same on every run.
         heights = y + 0.06 + 0.36 * ((np.arange(len(shown)) * 0.618) % 1 - 0.5)
+        numbers["System"] += [name] * len(shown)
+        numbers[metric.name] += shown.tolist()
         dots = {"size": 7, "color": theme.faded(colours[name], 0.75)}
         hover = {"text": list(map(formatting.number, shown)), "hovertemplate": "%{text}<extra></extra>"}
         data += [
@@ -69,7 +72,9 @@ def spread_chart(metric: Metric, scores: Mapping[str, np.ndarray], colours: Mapp
     caption = (
         f"{dots_are} The box holds the middle half, and its line is the median. Click a dot to explain it."
     )
-    return Chart("Spread of the scores", caption, data, layout, height=48 + max(130, 76 * len(scores)))
+    return Chart(
+        "Spread of the scores", caption, data, layout, 48 + max(130, 76 * len(scores)), numbers=numbers
+    )
 
 
 def _token_map(

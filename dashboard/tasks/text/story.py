@@ -3,6 +3,7 @@
 import numpy as np
 
 from dashboard.display import formatting, theme
+from dashboard.display.blocks import Sentence
 from dashboard.display.charts.crowd import Segment
 from dashboard.display.thresholds import round_stops, round_values
 from dashboard.errors import InputError
@@ -66,6 +67,8 @@ def story(evaluation: Evaluation) -> Story:
         value=evaluation.settings.get(option),
         on_release=option.apply,
     )
+    is_default = option.key not in dict(evaluation.settings.options)
+    default = f"No one has said what is good enough. {option.default:g}{'%' * by_overlap} is only a default."
     caption = "Overlap is each text's ROUGE-L." if by_overlap else "Lower perplexity is less surprise."
     remark = "Overlap counts shared words, not meaning: a paraphrase scores low, and a negation high."
     return Story(
@@ -73,7 +76,8 @@ def story(evaluation: Evaluation) -> Story:
         at=at,
         slider=slider,
         metrics=("rouge_l", "bleu", "exact_match", *(["perplexity"] if has_loss(evaluation.model) else [])),
-        details=[share_curve("Texts that clear each bar", slider, share, caption)],
+        details=[share_curve(words.rows, "Texts that clear each bar", slider, share, caption)],
         examples=lambda: worst_texts(evaluation, CATALOGUE[key]),
+        opening=[Sentence(default if is_default else "")],
         remark=remark if by_overlap else "",
     )

@@ -1,7 +1,7 @@
 """What the text task can do."""
 
 from dashboard.evaluation import Task
-from dashboard.tasks.text import evaluation, explore, findings, story, worst_first
+from dashboard.tasks.text import evaluation, explore, findings, story, worst_first, yardstick
 
 TASK = Task(
     name="text",
@@ -17,6 +17,7 @@ TASK = Task(
     mistakes=worst_first.mistakes,
     main_mistake=None,
     story=story.story,
+    yardstick=yardstick.yardstick,
     thresholds=None,
     calibration=None,
     one_vs_rest=None,

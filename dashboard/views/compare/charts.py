@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from dashboard.display import formatting, theme
 from dashboard.display.blocks import Chart
 from dashboard.display.charts import curves
 from dashboard.display.charts.curves import Curves
+from dashboard.display.export import ENDS, by_header
 from dashboard.display.formatting import signed
 from dashboard.display.theme import Figure
 from dashboard.evaluation.comparisons import Comparison
@@ -95,8 +97,14 @@ def lead_chart(pairs: Mapping[tuple[str, str], Sequence[Lead]], places: Places) 
                 )
     labels = [" and ".join(theme.literal(name, PAIRED_NAME) for name in names) for names in pairs]
     layout = _row_layout(theme.unit_axis("Recall", range=[0, 1], showgrid=False), labels)
+    lines = [
+        (*names, names[not lead.first], lead.start, lead.end)
+        for names in pairs
+        for lead in pairs[names][:STRIP_DETAIL]
+    ]
+    numbers = by_header(("Model", "Other model", "Ahead", "From recall", "To recall"), lines)
     caption = "Who raises fewer false alarms at each recall."
-    return Chart("Who is ahead", caption, data, layout, FRAME + 42 * len(pairs))
+    return Chart("Who is ahead", caption, data, layout, FRAME + 42 * len(pairs), numbers=numbers)
 
 
 def _outline(found: Sequence[Lead], base: float, tip: float) -> tuple[list[float], list[float]]:
@@ -141,7 +149,9 @@ def value_chart(
     caption = "Bars are 95% intervals. They may overlap even where the gap is real."
     if not any(found.values()):
         caption = f"There is no interval: {next(iter(found.values())).reason}."
-    return _forest(f"{metric.name} of each model", caption, f"{metric.name} ({_way(metric)})", rows)
+    chart = _forest(f"{metric.name} of each model", caption, f"{metric.name} ({_way(metric)})", rows)
+    lines = [(name, *row[1:4]) for name, row in zip(values, rows, strict=True)]
+    return replace(chart, numbers=by_header(("Model", metric.name, *ENDS), lines))
 
 
 def _way(metric: Metric) -> str:
@@ -204,5 +214,15 @@ def ranked_chart(
     if len(places) > 2:
         caption += " The dots allow for testing many pairs; the bars do not."
     layout = theme.layout(x, theme.names_axis(labels))
+    gaps = {name: (test.difference, test.low, test.high, test.p) for name, test in tests.items()}
+    lines = [(name, value, *gaps.get(name, (0, None, None, None))) for name, value in values.items()]
+    numbers = by_header(("Model", metric.name, f"Gap to {reference}", *ENDS, "p"), lines)
     height = FRAME + max(2 * ROW, RANKED_ROW * len(values))
-    return Chart(f"Against {phrases.clipped(reference, 40)}, on the same rows", caption, data, layout, height)
+    return Chart(
+        f"Against {phrases.clipped(reference, 40)}, on the same rows",
+        caption,
+        data,
+        layout,
+        height,
+        numbers=numbers,
+    )

@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.export import data_frame, to_csv
-from dashboard.display.paper import DAGGER, PaperCell, PaperTable, to_latex, to_markdown
+from dashboard.display.paper import DAGGER, DOUBLE_DAGGER, PaperCell, PaperTable, to_latex, to_markdown
+from dashboard.evaluation.comparisons import is_comparable
 from dashboard.evaluation.run_table import RunColumn, RunEntry, RunTable
 from dashboard.evaluation.verdicts import FAULT, FINE, UNKNOWN, Verdict
 
@@ -49,30 +50,32 @@ def notes_of(table: RunTable) -> list[str]:
 def paper_table(table: RunTable) -> PaperTable:
     def cell(column: RunColumn, method: str) -> PaperCell:
         text = _entry_text(column.entries[method], _decimals(table, column))
-        return PaperCell(text + DAGGER * (method in column.level), method in column.best)
+        return PaperCell(
+            text + DAGGER * (method in column.level) + DOUBLE_DAGGER * (method in column.untested),
+            method in column.best,
+        )
 
     rows = [
         [PaperCell(method), *(cell(each, method) for each in table.columns.values())]
         for method in table.methods
     ]
-    runs = sorted(
-        {
-            len(entry.values) + len(entry.missing)
-            for each in table.columns.values()
-            for entry in each.entries.values()
-        }
-    )
+    entries = [entry for each in table.columns.values() for entry in each.entries.values() if entry.values]
+    runs = sorted({len(entry.values) + len(entry.missing) for entry in entries}) or [1]
     way = {"higher": " (higher is better)", "lower": " (lower is better)", "zero": " (nearer 0 is better)"}
     over = " to ".join(map(str, dict.fromkeys([runs[0], runs[-1]])))
     spread = f": mean ± sample SD over {over} runs" if runs[-1] > 1 else ""
-    said = [f"{table.metric.name}{way.get(table.metric.direction, '')}{spread}."]
+    said = [
+        f"{table.metric.name}{way[table.metric.direction] if is_comparable(table.metric) else ''}{spread}."
+    ]
     if any(each.best for each in table.columns.values()):
         said += [
             "Bold is the best.",
             f"{DAGGER} cannot be told from it, at 5% with Holm's correction over all pairs.",
         ]
+    if any(each.untested for each in table.columns.values()):
+        said.append(f"{DOUBLE_DAGGER} could not be tested against it.")
     header = ["Method", *(name or table.metric.name for name in table.columns)]
-    return PaperTable(header, rows, " ".join([*said, *notes_of(table)]))
+    return PaperTable(header, rows, " ".join(filter(None, [*said, table.threshold, *notes_of(table)])))
 
 
 def runs_verdict(table: RunTable) -> Verdict:
@@ -90,20 +93,24 @@ def runs_verdict(table: RunTable) -> Verdict:
         f"{who} on {phrases.listed(names, 4)}" if names[0] else who
         for who, names in list(leaders.items())[:5]
     )
-    clear = [dataset for dataset, column in ranked.items() if len(column.best) == 1 and not column.level]
+    clear = [
+        dataset
+        for dataset, column in ranked.items()
+        if len(column.best) == 1 and not column.level + column.untested
+    ]
     if len(ranked) == 1:
         (column,) = ranked.values()
-        rivals = phrases.listed([*column.best[1:], *column.level], 4)
+        rivals = phrases.listed([*column.best[1:], *column.level, *column.untested], 4)
         sure = (
             "It is ahead of every other method beyond chance."
             if clear
-            else f"{column.best[0]} cannot be told from {rivals}."
+            else f"{column.best[0]} is not shown to be ahead of {rivals}."
         )
     elif clear:
         names = phrases.listed(clear, 4) + " alone" * (len(clear) < len(ranked))
         sure = f"The best is ahead of every other method beyond chance on {names}."
     else:
-        sure = "On no data set is the best ahead of every other method beyond chance."
+        sure = "On no data set is the best shown to be ahead of every other method beyond chance."
     leads = sorted(map(_lead, ranked.values()))
     span = " to ".join(dict.fromkeys(map(formatting.rounded, leads[:1] + leads[-1:])))
     text = f"Best mean {table.metric.name}: {where}{'; and others' * (len(leaders) > 5)}. {sure}"

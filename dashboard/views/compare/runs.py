@@ -71,6 +71,7 @@ def runs_blocks(evaluation: Evaluation, picker: Sequence[Block], progress: Progr
         Sentence(verdict.text, "lead"),
         Sentence(verdict.grounds + " The table has every run, whichever is picked above." * pooled),
         *([choice("Metric", names, table.metric.key, JUDGE_BY.apply)] if len(names) > 1 else []),
+        *(Sentence(phrases.without_options(each.text), "warning") for each in table.warnings),
         *picker,
         table_block(table),
         Bar([*map(download, DOWNLOADS)]),

@@ -69,7 +69,15 @@ def cost_chart(bill: Bill, scale: Scale, thresholds: Sequence[float], best: floa
         else "Gains minus costs at each threshold: higher is better."
     )
     layout = track_layout(scale, theme.bare_axis(low - room, high + room))
-    return Chart(f"{bill.name} by threshold", caption, data, layout, 150, Grip(x=HANDLE))
+    return Chart(
+        f"{bill.name} by threshold",
+        caption,
+        data,
+        layout,
+        150,
+        Grip(x=HANDLE),
+        numbers={"Threshold": drawn, bill.name: totals},
+    )
 
 
 def rules_chart(drawn: Curves, points: Sequence[Counts]) -> Chart:

@@ -24,12 +24,14 @@ EXPECTED = ("precision", "recall", "fpr", "flag_rate")
 
 
 def handover(evaluation: Evaluation) -> bytes:
-    rule = condition_of(evaluation)
+    rule = condition_of(evaluation.as_filed)
     files = {
         "decision.txt": "".join(" ".join(line.splitlines()) + "\n" for line in _statement(evaluation, rule)),
         "rule.sql": as_sql(rule),
         "rule.py": as_python(rule),
-        "settings.json": dump_settings(_settings(evaluation)).decode(),
+        "settings.json": dump_settings(
+            replace(_settings(evaluation.as_filed), names=evaluation.settings.names)
+        ).decode(),
     }
     with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for name, text in files.items():
@@ -73,7 +75,7 @@ def _statement(evaluation: Evaluation, rule: Condition) -> Iterator[str]:
         yield from ("", "CAUTIONS", *(each.text for each in cautions))
     files = [*dict.fromkeys(origin.file for origin in predictions.table.origins)] or [predictions.table.name]
     others = (word for name in files[1:] for word in ("--with", name))
-    one_class = ("--class", predictions.label) if predictions.label else ()
+    one_class = ("--class", label) if (label := evaluation.as_filed.predictions.label) else ()
     yield from (
         "",
         "TO REPRODUCE IT",

@@ -24,6 +24,7 @@ from dashboard.display.thresholds import stop_values, threshold_text
 from dashboard.evaluation import Evaluation, cached
 from dashboard.evaluation.money import Bill, bill_of, ledger_of
 from dashboard.evaluation.thresholds import choice_of
+from dashboard.phrases import Affixes
 from dashboard.settings import Settings, read_rule
 from dashboard.tasks.common import track
 from dashboard.views.decide.charts import cost_chart
@@ -101,7 +102,7 @@ def _band_frame(counts: Counts, bill: Bill | None, threshold: float) -> dict[str
 def _stops_and_chart(
     evaluation: Evaluation,
     costs: Costs | None,
-    currency: str,
+    currency: Affixes,
     review: float | None,
     spacing: str,
     banded: bool,
@@ -152,7 +153,7 @@ def set_edge(evaluation: Evaluation, settings: Settings, edge: float | None) -> 
 def decision_panel(evaluation: Evaluation) -> Panel:
     settings, edge = evaluation.settings, evaluation.operating_point.review_from
     bill, spacing = bill_of(evaluation) if goal_of(evaluation) is MONEY else None, settings.get(track.SPACING)
-    costs, currency = bill.ledger.costs if bill else None, settings.wording.currency
+    costs, currency = bill.ledger.costs if bill else None, settings.wording.affixes
     stops, chart = _stops_and_chart(
         evaluation, costs, currency, settings.review_cost, spacing, edge is not None
     )

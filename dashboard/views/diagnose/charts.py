@@ -10,6 +10,7 @@ import numpy as np
 from dashboard import phrases
 from dashboard.display import formatting, theme
 from dashboard.display.blocks import Chart
+from dashboard.display.export import ENDS, by_header
 from dashboard.display.theme import Figure
 from dashboard.display.thresholds import round_values
 from metrics.catalogue import Metric
@@ -120,8 +121,12 @@ def groups_chart(column: str, metric: Metric, points: Sequence[Point], overall: 
     caption = "Each group's value and its 95% interval."
     if any(each.mark == "unjudged" and math.isfinite(each.value) for each in points):
         caption += " A hollow dot cannot be judged."
+    lines = [(each.name, each.rows, each.value, each.interval.low, each.interval.high) for each in points]
+    numbers = by_header(("Group", "Rows", metric.name, *ENDS), lines)
     height = max(HEIGHT, 70 + LINE_HEIGHT * len(points))
-    return Chart(f"{metric.name} by {phrases.clipped(column, 40)}", caption, data, layout, height)
+    return Chart(
+        f"{metric.name} by {phrases.clipped(column, 40)}", caption, data, layout, height, numbers=numbers
+    )
 
 
 def bin_name(each: Bin) -> str:
@@ -228,4 +233,15 @@ def reliability_chart(title: str, bins: Sequence[Bin], colour: str, score: str, 
     )
     caption = "On the dotted line, a score means what it says. Each dot has its 95% interval."
     caption += " The axes are stretched where the scores crowd." * scale.stretched
-    return Chart(title, caption, data, layout, HEIGHT)
+    lines = [
+        (each.low, each.high, each.rows, each.score, each.share, each.interval.low, each.interval.high)
+        for each in bins
+    ]
+    return Chart(
+        title,
+        caption,
+        data,
+        layout,
+        HEIGHT,
+        numbers=by_header(("From", "To", "Rows", score, outcome, *ENDS), lines),
+    )

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 from markupsafe import Markup
 
@@ -14,6 +16,8 @@ from dashboard.display.blocks import (
     Html,
     Inline,
     MultiSelect,
+    Number,
+    Select,
     Sentence,
     TextBox,
     Toggle,
@@ -21,14 +25,18 @@ from dashboard.display.blocks import (
 from dashboard.errors import InputError
 from dashboard.evaluation import Evaluation
 from dashboard.settings import Option, Scenario, Settings
+from dashboard.settings.values import LARGEST_COST
 from dashboard.views.costs import cost_controls
+from dashboard.views.names import names_form
 from dashboard.views.present.panel import METRICS, MOST_METRICS, MOST_SCENARIOS, Presentation, story_panel
 from dashboard.views.present.small_print import NAME_GROUPS, SHOW_EXAMPLES
 
 PRESENTING = Option("presenting", False)
+SIDES = {"": "Where it is usual", "before": "Before the number", "after": "After the number"}
 WORDS = {
     "title": ("Title", "Who is about to leave?"),
     "rows": ("What the rows are, in the plural", "customers"),
+    "row": ("And one of them", ""),
     "currency": ("Currency or unit", "$"),
     "positive": ("Positive means that they…", "will cancel"),
     "flag": ("Flagged means that each…", "gets a call"),
@@ -36,12 +44,37 @@ WORDS = {
 }
 
 
-def _word_box(settings: Settings, name: str) -> TextBox:
-    def write(settings: Settings, text: str) -> Settings:
-        return replace(settings, wording=replace(settings.wording, **{name: text.strip()}))
+def _worded(name: str, settings: Settings, value: Any) -> Settings:
+    return replace(settings, wording=replace(settings.wording, **{name: value}))
 
+
+def _scale_box(evaluation: Evaluation) -> Number:
+    def scale(settings: Settings, rows: float | None) -> Settings:
+        if rows is not None and not 1 <= rows <= LARGEST_COST:
+            raise InputError("Give a number of rows, such as 100,000, or leave the box empty.")
+        return _worded("per", settings, rows or 0.0)
+
+    words = evaluation.wording
+    return Number(f"Give sums of money per so many {words.rows}", words.per or None, scale)
+
+
+def _current_model(evaluation: Evaluation) -> list[Block]:
+    others = {each.name: each.name for each in evaluation.predictions.models if each is not evaluation.model}
+    current = evaluation.settings.current if evaluation.settings.current in others else ""
+
+    def choose(settings: Settings, name: str) -> Settings:
+        return replace(settings, current=name or None)
+
+    return [Select("Compare with the current model", {"": "None", **others}, current, choose)] * bool(others)
+
+
+def _word_box(evaluation: Evaluation, name: str) -> TextBox:
+    def write(settings: Settings, text: str) -> Settings:
+        return _worded(name, settings, text.strip())
+
+    settings = evaluation.settings
     label, example = WORDS[name]
-    placeholder = f"such as: {example}" if example else ""
+    placeholder = f"such as: {example}" if example else evaluation.wording.row if name == "row" else ""
     return TextBox(
         label, getattr(settings.wording, name), write, placeholder, lines=3 if name == "notes" else 1
     )
@@ -86,14 +119,20 @@ def _editor(presentation: Presentation) -> list[Block]:
         most=MOST_METRICS,
     )
     on_flags = [
-        Bar([_word_box(settings, "positive"), _word_box(settings, "flag")]),
+        Bar([_word_box(evaluation, "positive"), _word_box(evaluation, "flag")]),
         *cost_controls(evaluation),
+        _scale_box(evaluation),
     ]
+    side = Select("The unit goes", SIDES, settings.wording.side, partial(_worded, "side"))
     return [
-        Bar([_word_box(settings, name) for name in ("title", "rows", "currency")]),
+        _word_box(evaluation, "title"),
+        Bar([*(_word_box(evaluation, name) for name in ("rows", "row", "currency")), side]),
+        *(() if presentation.story.unanswered else presentation.story.controls),
         *(on_flags if evaluation.task.thresholds else []),
-        _word_box(settings, "notes"),
+        _word_box(evaluation, "notes"),
+        *names_form(evaluation.predictions.filed or evaluation.predictions, settings),
         metrics,
+        *_current_model(evaluation),
         *_scenario_controls(presentation),
         Bar(
             [toggle("Name groups in the report", NAME_GROUPS), toggle("Include example rows", SHOW_EXAMPLES)]
@@ -116,8 +155,10 @@ def present(evaluation: Evaluation, report: Callable[[], bytes]) -> list[Block]:
             Toggle("Presentation mode", False, lambda settings, _: settings.set(PRESENTING, True)),
         ]
     )
+    story = presentation.story
     return [
         actions,
+        Bar([Sentence(story.unanswered, "info"), *story.controls] if story.unanswered else []),
         Fold("Your words, costs and scenarios", lambda: _editor(presentation)),
         story_panel(presentation),
     ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 from markupsafe import Markup
@@ -24,13 +24,13 @@ from dashboard.display.blocks import (
     Tiles,
     Track,
 )
-from dashboard.display.charts.crowd import crowd_chart, crowd_frame, crowd_size
+from dashboard.display.charts.crowd import crowd_chart, crowd_frame, crowd_picture, crowd_size
 from dashboard.display.live.stops import Mark, Stops
 from dashboard.evaluation import Evaluation
-from dashboard.evaluation.story import Slider, Story, StoryFrame
+from dashboard.evaluation.story import Slider, Story
 from dashboard.progress import Progress
 from dashboard.settings import Option, Scenario, Wording
-from dashboard.views.present import sentences, small_print
+from dashboard.views.present import first_screen, rivals, sentences, small_print
 from metrics.catalogue import Metric
 from metrics.counts import Counts
 
@@ -64,20 +64,16 @@ class Presentation:
         ]
 
     @cached_property
-    def now(self) -> StoryFrame:
-        return self.story.at(self.story.slider.value if self.story.slider else 0.0)
-
-    @cached_property
     def crowd(self) -> int:
         return crowd_size(self.story.rarest_share)
 
     def moves(self, metric: Metric) -> bool:
-        return bool(metric.reads.keys() & self.now.summaries.keys())
+        return bool(metric.reads.keys() & self.story.now.summaries.keys())
 
     def has_live_range(self, metric: Metric) -> bool:
         return (
             metric.key in sentences.SHARES
-            and Counts in self.now.summaries
+            and Counts in self.story.now.summaries
             and self.evaluation.predictions.weight is None
             and self.evaluation.predictions.unit is None
         )
@@ -91,6 +87,7 @@ class Presentation:
             **moment.slots,
         }
         frame |= {group.key: formatting.count(size) for group, size in zip(groups, moment.sizes, strict=True)}
+        frame |= {"total_cell": sentences.total_cell(moment.slots)} if self.story.total else {}
         for metric in filter(self.moves, self.metrics):
             kind = next(kind for kind in metric.reads if kind in moment.summaries)
             number = metric.reads[kind](moment.summaries[kind])
@@ -103,7 +100,7 @@ class Presentation:
         return frame
 
 
-def _crowd(presentation: Presentation) -> list[Drawn]:
+def _crowd(presentation: Presentation, still_at: float | None) -> list[Drawn]:
     groups, title = (
         presentation.story.groups,
         f"Out of every {formatting.count(presentation.crowd)} {presentation.words.rows}",
@@ -119,7 +116,12 @@ def _crowd(presentation: Presentation) -> list[Drawn]:
         )
         for group in groups
     ]
-    return [Grid([crowd_chart(title, groups), Tiles(legend, wide=True)], least=340)]
+    picture = (
+        crowd_chart(title, groups)
+        if still_at is None
+        else crowd_picture(title, groups, presentation.frame(still_at))
+    )
+    return [Grid([picture, Tiles(legend, wide=True)], least=340)]
 
 
 def _metric_tiles(presentation: Presentation) -> list[Drawn]:
@@ -140,6 +142,8 @@ def _metric_tiles(presentation: Presentation) -> list[Drawn]:
         return {m.key: (sentences.likely(m, found[m.key], words), found[m.key].method) for m in slow}
 
     note = f"“Likely” is the 95% range: other {words.rows} like these would give a slightly different result."
+    if evaluation.predictions.finding("maybe-a-unit"):
+        note += f" If some {words.rows} belong together, these ranges are too narrow."
     return [
         Heading("How well it does"),
         Tiles([tile(metric) for metric in presentation.metrics], ranges, wide=True),
@@ -148,14 +152,14 @@ def _metric_tiles(presentation: Presentation) -> list[Drawn]:
 
 
 def _scenario_table(presentation: Presentation, slider: Slider | None) -> Table:
-    story, words = presentation.story, presentation.words
+    story = presentation.story
     slots = {group.key: Cell(group.name, colour=group.colour) for group in story.groups}
-    slots |= {"total": Cell(story.total)} if story.total else {}
+    slots |= {"total_cell": Cell(story.total)} if story.total else {}
     frames = [presentation.frame(each.value) for each in presentation.scenarios]
     rows: list[list[Any]] = [
         [
             name,
-            Cell(Slot(key), strong=True, key="" if key == "total" else key),
+            Cell(Slot(key), strong=True, key="" if key == "total_cell" else key),
             *(each[key] for each in frames),
         ]
         for key, name in slots.items()
@@ -164,59 +168,67 @@ def _scenario_table(presentation: Presentation, slider: Slider | None) -> Table:
         rows.insert(
             0, [slider.label, Slot("$text"), *(slider.text(each.value) for each in presentation.scenarios)]
         )
-    everyone = f"All {formatting.count(sum(presentation.now.sizes))} {words.rows}"
+    everyone = f"Of {presentation.evaluation.counted(sum(story.now.sizes))}"
     return Table([everyone, "Now", *(each.name for each in presentation.scenarios)], rows)
 
 
-def _stops(presentation: Presentation, marks: Sequence[Mark]) -> Stops:
-    slider = presentation.story.slider
-    if slider is None:
-        return Stops([0.0], presentation.frame)
+def _stops(presentation: Presentation, slider: Slider, marks: Sequence[Mark]) -> Stops:
     named = (Mark(each.name, each.value) for each in presentation.scenarios)
     return Stops(
         slider.values, presentation.frame, slider.text, slider.place, [*marks, *slider.marks, *named]
     )
 
 
-def story_panel(presentation: Presentation, *, for_report: bool = False) -> Panel:
+def _small_print(presentation: Presentation, named: bool, progress: Progress) -> list[Block]:
+    evaluation = presentation.evaluation
+    listed = evaluation.settings.get(small_print.SHOW_EXAMPLES)
+    return [
+        *rivals.comparison(evaluation, presentation.metrics, progress),
+        *small_print.tuning(evaluation),
+        *small_print.groups(evaluation, named, progress),
+        *small_print.probabilities(evaluation),
+        *small_print.against_the_others(evaluation, progress),
+        *(small_print.example_table(evaluation, presentation.story.examples()) if listed else ()),
+        Sentence(
+            f"These results hold for {presentation.words.rows} like these. If those change, test again."
+        ),
+    ]
+
+
+def story_panel(presentation: Presentation, *, for_report: bool = False, still: bool = False) -> Panel:
+    """`still` leaves out all that needs a script, and draws the main picture without one."""
     evaluation, words = presentation.evaluation, presentation.words
     story, slider = presentation.story, presentation.story.slider
     # Printed short, a threshold flags the same rows and is no longer any row's own score.
     value = 0.0 if slider is None else float(slider.text(slider.value)) if for_report else slider.value
-
-    def what_else(progress: Progress) -> list[Block]:
-        named = not for_report or evaluation.settings.get(small_print.NAME_GROUPS)
-        blocks = [
-            *small_print.groups(evaluation, named, progress),
-            *small_print.probabilities(evaluation),
-            *small_print.against_the_others(evaluation, progress),
-            *small_print.caveats(evaluation),
-        ]
-        if evaluation.settings.get(small_print.SHOW_EXAMPLES):
-            blocks += small_print.example_table(evaluation, story.examples())
-        return blocks
-
+    named = not for_report or evaluation.settings.get(small_print.NAME_GROUPS)
+    verdict, figures = first_screen.headline(evaluation)
     what_if: list[Drawn] = [Heading("The counts")]
-    if slider:
+    if slider and not still:
         what_if = [Heading(slider.question), Track(ends=slider.ends, filled=slider.filled)]
     blocks: list[Drawn | Later] = [
         Heading(words.title, 1),
+        verdict,
         Sentence(Slot("lead"), "lead"),
         Html(Markup('<span class="be-story"></span>')),
+        figures,
+        *story.opening,
+        Later(partial(first_screen.caveats, evaluation, [each.key for each in presentation.metrics], named)),
         Sentence(words.notes),
-        *_crowd(presentation),
+        *_crowd(presentation, value if still else None),
         *story.consequences,
         *_metric_tiles(presentation),
         *what_if,
         _scenario_table(presentation, slider),
         Heading("What else to know"),
-        Later(what_else),
-        Heading("For the specialists"),
-        *story.details,
+        Later(partial(_small_print, presentation, named)),
+        *(() if still else (Heading("For the specialists"), *story.details)),
         Heading("Where this comes from"),
         small_print.provenance(evaluation),
     ]
-    stops = _stops(presentation, [Mark("As presented", value)] if for_report else [])
-    if slider is None:
-        return Panel("story", stops, value, blocks)
+    if slider is None or still:
+        return Panel(
+            "story", Stops([value], presentation.frame, slider.text if slider else str), value, blocks
+        )
+    stops = _stops(presentation, slider, [Mark("As presented", value)] if for_report else [])
     return Panel("story", stops, value, blocks, slider.label, slider.on_release)

@@ -1,10 +1,16 @@
 """Each metric as a sentence for someone who has never heard of it."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from markupsafe import Markup
 
 from dashboard.display import formatting
-from dashboard.display.formatting import amount
+from dashboard.display.live.markup import tag
+from dashboard.evaluation import Evaluation
 from dashboard.evaluation.story import Story
+from dashboard.phrases import agreeing, capitalised
 from dashboard.settings import Wording
 from metrics.catalogue import Metric
 from metrics.counts import Counts
@@ -13,7 +19,7 @@ from metrics.undefined import reason_of
 
 SENTENCES: dict[str, str] = {
     "recall": "Of the {rows} that {positive}, {value} are caught.",
-    "precision": "Of the {rows} that are picked, {value} really {positive}.",
+    "precision": "Of the {rows} that are flagged, {value} really {positive}.",
     "fpr": "Of the other {rows}, {value} raise a false alarm.",
     "fnr": "Of the {rows} that {positive}, {value} are missed.",
     "specificity": "Of the other {rows}, {value} are rightly left alone.",
@@ -22,8 +28,8 @@ SENTENCES: dict[str, str] = {
     "balanced_accuracy": "If every class were equally common, it would be right {value} of the time.",
     "f1": "Catching many and raising few false alarms, as one mark: {value} of the best possible.",
     "roc_auc": "Given one of each kind, it ranks the right one higher {percent} of the time (a coin: 50%).",
-    "average_precision": "Across all thresholds, about {percent} of the {rows} picked really {positive}.",
-    "bep": "Picking as many {rows} as there are that {positive} catches {value} of them.",
+    "average_precision": "Across all thresholds, about {percent} of the {rows} flagged really {positive}.",
+    "bep": "Flagging as many {rows} as there are that {positive} catches {value} of them.",
     "top_2_accuracy": "The true class is among its first two guesses for {value} of {rows}.",
     "top_3_accuracy": "The true class is among its first three guesses for {value} of {rows}.",
     "top_5_accuracy": "The true class is among its first five guesses for {value} of {rows}.",
@@ -49,6 +55,8 @@ SENTENCES: dict[str, str] = {
 }
 """A metric without one gets its meaning from the catalogue."""
 
+_ROWS = re.compile(r"“.*?”|(?<!\w)'.*?'(?!\w)|\b(?P<side>positive )?(?P<row>[Rr]ow)(?P<many>s)?\b")
+
 SHARES: dict[str, Callable[[Counts], tuple[float, float]]] = {
     "recall": lambda c: (c.tp, c.positives),
     "fnr": lambda c: (c.fn, c.positives),
@@ -65,7 +73,7 @@ def shown(metric: Metric, value: float, words: Wording) -> str:
     if metric.unit == "share":
         return formatting.percent(value, 1)
     text = formatting.metric_value(metric, value)
-    return amount(text, words.currency) if metric.unit == "target" and not reason_of(value) else text
+    return words.affixes.around(text) if metric.unit == "target" and not reason_of(value) else text
 
 
 def template_for(story: Story, key: str, value: float) -> str | None:
@@ -93,3 +101,24 @@ def likely(metric: Metric, interval: Interval, words: Wording) -> str:
 def likely_share(metric: Metric, counts: Counts, words: Wording) -> str:
     part, whole = SHARES[metric.key](counts)
     return likely(metric, wilson(part, whole), words) if whole else ""
+
+
+def in_own_words(text: str, evaluation: Evaluation) -> str:
+    """One of the analyst's sentences, with the presenter's word for the rows. Quoted names stay."""
+    words = evaluation.wording
+    if not evaluation.settings.wording.rows.strip():
+        return text
+
+    def swapped(found: re.Match[str]) -> str:
+        if found["row"] is None:
+            return found[0]
+        noun = words.rows if found["many"] else words.row
+        if found["side"] == "positive " and evaluation.settings.wording.positive:
+            return f"{noun} that {agreeing(words.positive, 2 if found['many'] else 1)}"
+        return (found["side"] or "") + (capitalised(noun) if found["row"][0] == "R" else noun)
+
+    return _ROWS.sub(swapped, text)
+
+
+def total_cell(slots: Mapping[str, Any]) -> Markup:
+    return slots["total"] + tag("small", slots["total_likely"], class_="be-under")

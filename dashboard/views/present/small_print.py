@@ -1,4 +1,4 @@
-"""The small print: the verdicts on groups, probabilities and rivals, the caveats and the provenance."""
+"""The small print: the verdicts on groups, probabilities and rivals, the tuning and the provenance."""
 
 from datetime import date
 
@@ -8,63 +8,86 @@ from markupsafe import Markup
 from dashboard import __version__, phrases
 from dashboard.display import formatting
 from dashboard.display.blocks import Block, Heading, Sentence, Table
-from dashboard.display.findings import finding_blocks
 from dashboard.evaluation import Evaluation, calibration
 from dashboard.evaluation.group_verdict import Voice, group_verdict, search_groups
+from dashboard.evaluation.money import bill_of
 from dashboard.evaluation.scoreboard import Scoreboard, verdict
 from dashboard.evaluation.story import Listing
-from dashboard.evaluation.tuning import how_chosen
+from dashboard.evaluation.thresholds import on_tuning_rows
+from dashboard.evaluation.tuning import chosen_on, how_chosen, rows_that_choose
 from dashboard.evaluation.verdicts import Verdict
-from dashboard.findings import Finding
 from dashboard.intake import pooled_columns
+from dashboard.phrases import capitalised
 from dashboard.progress import Progress
 from dashboard.settings import Filter, Option
 from dashboard.views.compare.paper import runs_verdict
 from dashboard.views.compare.runs import judged_table, table_block
 from dashboard.views.header import size_words
+from dashboard.views.present.rivals import against_the_current
+from dashboard.views.present.sentences import in_own_words, shown, total_cell
+from metrics.catalogue import CATALOGUE
 
 NAME_GROUPS = Option("report_group_names", False)
 SHOW_EXAMPLES = Option("report_example_rows", False)
 EXAMPLES, EXAMPLE_COLUMNS = 5, 8
+TUNED = ("recall", "precision", "fpr")
 
 
-def _said(heading: str, verdict: Verdict) -> list[Block]:
-    return [Heading(heading, 3), Sentence(verdict.text), Sentence(verdict.grounds, "caption")]
+def _said(evaluation: Evaluation, heading: str, verdict: Verdict) -> list[Block]:
+    text, grounds = (in_own_words(each, evaluation) for each in (verdict.text, verdict.grounds))
+    return [Heading(heading, 3), Sentence(text), Sentence(grounds, "caption")]
 
 
 def groups(evaluation: Evaluation, named: bool, progress: Progress) -> list[Block]:
     if (search := search_groups(evaluation, progress)) is None:
         return []
-    return _said(
-        "Does it do as well in every group?", group_verdict(search, Voice(evaluation.wording.rows, named))
-    )
+    return _said(evaluation, "Does it do as well in every group?", group_verdict(search, Voice(named)))
 
 
 def probabilities(evaluation: Evaluation) -> list[Block]:
     if isinstance(forecast := calibration.forecast_of(evaluation.opened), str):
         return []
-    return _said("Can its probabilities be taken at their word?", calibration.verdict_of(forecast))
+    return _said(
+        evaluation, "Can its probabilities be taken at their word?", calibration.verdict_of(forecast)
+    )
 
 
 def against_the_others(evaluation: Evaluation, progress: Progress) -> list[Block]:
     if pooled_columns(evaluation.predictions) and (table := judged_table(evaluation, progress)):
-        return [*_said("Over all data sets and runs", runs_verdict(table)), table_block(table)]
-    if len(evaluation.predictions.models) < 2:
+        return [*_said(evaluation, "Over all data sets and runs", runs_verdict(table)), table_block(table)]
+    if len(evaluation.predictions.models) < 2 + bool(against_the_current(evaluation, progress)):
         return []
     heading = f"This model, {evaluation.model.name}, against the others"
-    return _said(heading, verdict(Scoreboard.of(evaluation), progress))
+    return _said(evaluation, heading, verdict(Scoreboard.of(evaluation), progress))
 
 
-def caveats(evaluation: Evaluation) -> list[Block]:
-    findings = [each for each in evaluation.findings if each.audience == "everyone"]
-    if any(each.audience == "analyst" for each in evaluation.predictions.table.findings_at("warning")):
-        # Those can quote the file's ids, which a report must not hold.
-        text = "Some lines of the file could not be read or matched. The Data page lists them."
-        findings.append(Finding.warning("unread-lines", text))
-    always = (
-        f"These results hold for {evaluation.wording.rows} like those tested. If those change, test again."
-    )
-    return [Heading("Caveats", 3), *finding_blocks(dict.fromkeys(findings)), Sentence(always)]
+def tuning(evaluation: Evaluation) -> list[Block]:
+    """The result on the rows that chose the threshold, beside that on the rows that are reported."""
+    if not evaluation.has_threshold or evaluation.predictions.tuning is None:
+        return []
+    sides, words = (on_tuning_rows(evaluation), evaluation), evaluation.wording
+    rows: list[list[str]] = [
+        [capitalised(words.rows), *(formatting.count(each.predictions.size) for each in sides)]
+    ]
+    rows += [
+        [CATALOGUE[key].name, *(shown(CATALOGUE[key], each.value(key), words) for each in sides)]
+        for key in TUNED
+    ]
+    stories = [each.task.story(each) for each in sides]
+    if bill := bill_of(evaluation):
+        rows.append(
+            [
+                stories[1].total if words.per else bill.name,
+                *(total_cell(story.now.slots) for story in stories),
+            ]
+        )
+    apart = chosen_on(evaluation) == rows_that_choose(evaluation)
+    said = how_chosen(evaluation) + " Every other number here is from rows that had no say in that." * apart
+    return [
+        Heading("How the threshold was chosen", 3),
+        Sentence(in_own_words(said, evaluation)),
+        Table(["", "Where it was tuned", "Where it was tested"], rows),
+    ]
 
 
 def example_table(evaluation: Evaluation, listing: Listing) -> list[Block]:
@@ -86,10 +109,14 @@ def provenance(evaluation: Evaluation) -> Table:
         ["File", predictions.table.name],
         ["SHA-256", Markup("<code>{}</code>").format(predictions.table.digest)],
         ["Model", evaluation.model.name],
-        ["Rows", size_words(predictions)],
-        ["Left out", formatting.counted(predictions.dropped)],
+        ["Tested on", in_own_words(size_words(predictions), evaluation)],
+        ["Left out", in_own_words(formatting.counted(predictions.dropped), evaluation)],
         ["Filter", ", and ".join(map(Filter.in_words, evaluation.settings.filters)) or "none"],
-        *([["Threshold", how_chosen(evaluation)]] if evaluation.has_threshold else []),
+        *(
+            [["Threshold", in_own_words(how_chosen(evaluation), evaluation)]]
+            if evaluation.has_threshold
+            else []
+        ),
         ["Made", f"{date.today().isoformat()}, with Breakeven {__version__}"],
     ]
     return Table([], rows, words=(0, 1))

@@ -110,7 +110,11 @@ def test_the_tails_are_scipys():
 def test_the_corrected_t_test_is_the_plain_one_with_a_larger_variance():
     gaps = [0.02, 0.01, 0.03, 0.015, 0.0]
     plain = stats.ttest_1samp(gaps, 0)
-    assert corrected_t_test(gaps, 0).p == pytest.approx(plain.pvalue)
-    assert corrected_t_test(gaps, 0.25).p == pytest.approx(
+    assert corrected_t_test([gaps], 0).p == pytest.approx(plain.pvalue)
+    assert corrected_t_test([gaps], 0.25).p == pytest.approx(
         2 * stats.t.sf(plain.statistic * (0.2 / 0.45) ** 0.5, 4)
+    )
+    own = [0.5, 0.52, 0.47]
+    assert corrected_t_test([gaps, own], 0).p == pytest.approx(
+        stats.ttest_ind(gaps, own, equal_var=False).pvalue
     )

@@ -1,0 +1,31 @@
+"""Each output beside the one that was written for another row."""
+
+import math
+from dataclasses import replace
+
+from dashboard.display.formatting import percent
+from dashboard.evaluation import Evaluation, cached
+from dashboard.evaluation.verdicts import Yardstick
+from dashboard.evaluation.yardstick import against_a_rival, other_rows, share_with_range
+from dashboard.tasks.text.evaluation import has_references
+from metrics.text import rouge_scores
+from metrics.uncertainty import Interval, sources
+
+
+@cached
+def _against_another(evaluation: Evaluation) -> tuple[Yardstick, float]:
+    references = evaluation.predictions.truth
+    rival = sources.texts(rouge_scores(references, evaluation.predicted[other_rows(len(references))]))
+    return against_a_rival(evaluation, "rouge_l", rival, "")
+
+
+def yardstick(evaluation: Evaluation) -> Yardstick:
+    without = f"giving each {evaluation.wording.row} the text that it wrote for another"
+    if not has_references(evaluation):
+        return Yardstick(without, math.nan, Interval.absent("there are no references"), "")
+    found, swapped = _against_another(evaluation)
+    figures = (
+        f"On average, {share_with_range(evaluation, 'rouge_l')} of its wording is shared with the reference. "
+        f"A text that it wrote for another shares {percent(swapped)}."
+    )
+    return replace(found, without=without, figures=figures)

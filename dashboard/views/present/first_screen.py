@@ -1,0 +1,42 @@
+"""What stands round the first sentence: the verdict against no model, and whatever weakens the result."""
+
+from collections.abc import Iterator, Sequence
+
+from dashboard.display.blocks import Block, Sentence, Tone
+from dashboard.evaluation import Evaluation
+from dashboard.evaluation.group_verdict import Voice, group_verdict, search_groups
+from dashboard.evaluation.verdicts import FAULT, FINE, UNKNOWN
+from dashboard.evaluation.yardstick import yardstick_verdict
+from dashboard.progress import Progress
+from dashboard.settings import Filter
+from dashboard.views.present.rivals import against_the_current
+from dashboard.views.present.sentences import in_own_words
+
+TONES: dict[str, Tone] = {FINE: "better", FAULT: "no-better", UNKNOWN: "unsure"}
+
+
+def headline(evaluation: Evaluation) -> tuple[Sentence, Sentence]:
+    """The verdict, and its figures."""
+    verdict = yardstick_verdict(evaluation)
+    return Sentence(in_own_words(verdict.text, evaluation), TONES[verdict.outcome]), Sentence(verdict.grounds)
+
+
+def _warnings(evaluation: Evaluation, keys: Sequence[str], named: bool, progress: Progress) -> Iterator[str]:
+    # Accuracy has its yardstick beside it already.
+    presented = evaluation.with_metrics(tuple(key for key in keys if key != "accuracy"))
+    yield from (each.text for each in presented.findings if each.audience == "everyone")
+    if (search := search_groups(evaluation, progress)) and search.faults:
+        yield group_verdict(search, Voice(named)).text
+    if filters := evaluation.settings.filters:
+        yield f"These results cover only the rows where {' and '.join(map(Filter.in_words, filters))}."
+    if any(each.audience == "analyst" for each in evaluation.predictions.table.findings_at("warning")):
+        # Those can quote the file's ids, which a report must not hold.
+        yield "Some lines of the file could not be read or matched, and are left out."
+
+
+def caveats(evaluation: Evaluation, keys: Sequence[str], named: bool, progress: Progress) -> list[Block]:
+    """Nothing turns these off. `keys` are the metrics on the page."""
+    texts = dict.fromkeys(_warnings(evaluation, keys, named, progress))
+    warnings = [Sentence(in_own_words(text, evaluation), "warning") for text in texts]
+    rival = against_the_current(evaluation, progress)
+    return [Sentence(in_own_words(rival.text, evaluation)), *warnings] if rival else [*warnings]
