@@ -7,23 +7,15 @@ from pathlib import Path
 
 from streamlit.web import cli
 
-from dashboard.errors import InputError
-from dashboard.intake.source import FILE_VARIABLE
+from dashboard.intake.source import DataSource
+from dashboard.ports import THIS_MACHINE, usable_port
+from dashboard.settings import Settings
 from dashboard.ui.privacy import keep_private
+from dashboard.ui.start import START
 from dashboard.ui.store import KEEP_MINUTES, MEMORY_MB, limit
 
 APP = Path(__file__).with_name("app.py")
-THIS_MACHINE = ("127.0.0.1", "localhost", "::1")
 EVERY_ADDRESS = ("0.0.0.0", "::")
-
-
-def _check_address(host: str, port: int) -> None:
-    try:
-        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
-    except (OSError, OverflowError) as error:
-        raise InputError(
-            f"Cannot listen on {host}, port {port} ({error}). Pass another --host or --port."
-        ) from error
 
 
 def streamlit_options(host: str | None, port: int | None, *, browser: bool) -> list[str]:
@@ -39,16 +31,13 @@ def streamlit_options(host: str | None, port: int | None, *, browser: bool) -> l
     return options
 
 
-def launch(file: Path | None, host: str | None, port: int | None, *, browser: bool) -> None:
-    if file is not None:
-        if not file.exists():
-            raise InputError(
-                f"There is no file '{file}'. Check the path; the commands are 'score' and 'report'."
-            )
-        os.environ[FILE_VARIABLE] = str(file.resolve())
+def launch(
+    source: DataSource | None, settings: Settings, host: str | None, port: int | None, *, browser: bool
+) -> None:
+    START.source, START.settings = source, settings
     for variable in (KEEP_MINUTES, MEMORY_MB):
         limit(variable)
-    _check_address(host or THIS_MACHINE[0], port or 0)
+    usable_port(host or THIS_MACHINE[0], port)
     if host and host not in THIS_MACHINE:
         print(f"Breakeven has no login: anyone who can reach {host} can use it.", file=sys.stderr)
     keep_private()

@@ -1,4 +1,4 @@
-"""The result of `breakeven score` as text for a terminal."""
+"""The result of `breakeven score` as text for a terminal, or as Markdown."""
 
 import math
 import unicodedata
@@ -6,12 +6,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from dashboard.display import formatting
+from dashboard.display.paper import PaperCell, PaperTable, markdown_text, to_markdown
+from dashboard.evaluation import Evaluation
 from dashboard.evaluation.group_rates import RATES
 from dashboard.evaluation.result import what_was_chosen
 from dashboard.intake.predictions import Predictions
 from dashboard.phrases import listed
 from metrics.catalogue import CATALOGUE
 
+Cells = list[list[str]]
+"""A table, with its header on top."""
 MOST_GROUP_METRICS = 10
 _REVIEW = (
     ("from", "review from", formatting.exact),
@@ -52,16 +56,15 @@ def _cell(model: Mapping[str, Any], key: str) -> str:
     )
 
 
-def _comparisons(found: Sequence[Mapping[str, Any]]) -> list[str]:
-
+def _comparisons(found: Sequence[Mapping[str, Any]]) -> Iterator[Cells]:
     def row(test: Mapping[str, Any]) -> list[str]:
         key = test["metric"]
         span = "" if test["low"] is None else f"{_shown(key, test['low'])} to {_shown(key, test['high'])}"
         p = "" if test["p"] is None else f"{test['p']:.3g}"
         return [f"{key}: {test['a']} minus {test['b']}", _shown(key, test["difference"]), span, p]
 
-    rows = [row(each) for each in found]
-    return ["", *_table([["", "difference", "95% interval", "p"], *rows])] if rows else []
+    if found:
+        yield [["", "difference", "95% interval", "p"], *map(row, found)]
 
 
 def _signatures(model: Mapping[str, Any]) -> list[str]:
@@ -83,7 +86,7 @@ def _columns(models: Mapping[str, Any]) -> dict[str, Any]:
     return columns
 
 
-def _metric_rows(models: Mapping[str, Any]) -> list[list[str]]:
+def _metric_rows(models: Mapping[str, Any]) -> Cells:
     rows = [["", *models]]
     if any(model.get("threshold") is not None for model in models.values()):
         thresholds = (model.get("threshold") for model in models.values())
@@ -99,7 +102,7 @@ def _metric_rows(models: Mapping[str, Any]) -> list[list[str]]:
     return rows + [[key, *(_cell(model, key) for model in models.values())] for key in keys]
 
 
-def _rate_rows(groups: Mapping[str, Any]) -> list[list[str]]:
+def _rate_rows(groups: Mapping[str, Any]) -> Cells:
     rows = [["", "rate", "95% interval", "the others", "against them"]]
     for key, title in RATES.items():
         for name, group in groups.items():
@@ -122,7 +125,7 @@ def _rate_rows(groups: Mapping[str, Any]) -> list[list[str]]:
     return rows
 
 
-def _groups(models: Mapping[str, Any], task: str) -> Iterator[str]:
+def _groups(models: Mapping[str, Any], task: str) -> Iterator[Cells]:
     """Of many metrics, the counts and the task's short list. The JSON has them all."""
     for name, model in models.items():
         keys = list(model["metrics"])
@@ -137,9 +140,9 @@ def _groups(models: Mapping[str, Any], task: str) -> Iterator[str]:
                 ]
                 for value, group in groups.items()
             ]
-            yield from ["", *_table([[f"{name}, by {column}", "rows", *keys], *rows])]
+            yield [[f"{name}, by {column}", "rows", *keys], *rows]
             if "rates" in next(iter(groups.values())):
-                yield from ["", *_table(_rate_rows(groups))]
+                yield _rate_rows(groups)
 
 
 def _verdicts(result: Mapping[str, Any]) -> Iterator[str]:
@@ -158,7 +161,7 @@ def _lacking_intervals(model: Mapping[str, Any]) -> Iterator[str]:
     return (f"There is no interval for {listed(keys)}: {reason}." for reason, keys in by_reason.items())
 
 
-def printout(result: Mapping[str, Any], predictions: Predictions) -> str:
+def _remarks(result: Mapping[str, Any]) -> list[str]:
     models = result["models"]
     reviews = ["A review is assumed to be right."] * any("review" in model for model in models.values())
     undefined = (
@@ -170,15 +173,110 @@ def printout(result: Mapping[str, Any], predictions: Predictions) -> str:
     lacking = (text for model in models.values() for text in _lacking_intervals(model))
     signatures = (text for model in models.values() for text in _signatures(model))
     findings = (" Try ".join(filter(None, [each["text"], each.get("option")])) for each in result["findings"])
-    remarks = dict.fromkeys([*_verdicts(result), *findings, *reviews, *undefined, *lacking, *signatures])
-    lines = [
-        f"{predictions.table.name}: {result['task']}, {formatting.counted(result['rows'])}",
-        *(f"  {role}: {choice}. {why}" for role, choice, why in what_was_chosen(predictions)),
-        "",
-        *_table(_metric_rows(_columns(models))),
-        *_comparisons(result.get("comparisons", ())),
-        *_groups(models, result["task"]),
-        *([""] if remarks else []),
-        *(f"- {remark}" for remark in remarks),
+    return [*dict.fromkeys([*_verdicts(result), *findings, *reviews, *undefined, *lacking, *signatures])]
+
+
+def _tables(result: Mapping[str, Any]) -> list[Cells]:
+    models = result["models"]
+    compared = _comparisons(result.get("comparisons", ()))
+    return [_metric_rows(_columns(models)), *compared, *_groups(models, result["task"])]
+
+
+def _title(result: Mapping[str, Any], predictions: Predictions) -> str:
+    return f"{predictions.table.name}: {result['task']}, {formatting.counted(result['rows'])}"
+
+
+def _tally_of(checks: Sequence[Mapping[str, Any]]) -> str:
+    total, failed = formatting.counted(len(checks), "check"), sum(not each["passed"] for each in checks)
+    if failed:
+        return f"{failed:,} of {total} failed"
+    unsure = sum(each["outcome"] == "cannot tell" for each in checks)
+    return f"{total} passed" + f", but {unsure:,} cannot tell" * bool(unsure)
+
+
+def _check_rows(checks: Sequence[Mapping[str, Any]]) -> Cells:
+    """Failures first."""
+
+    def row(check: Mapping[str, Any]) -> list[str]:
+        answer = "pass" if check["passed"] else "FAIL"
+        answer += ", cannot tell" * (check["outcome"] == "cannot tell")
+        where = "".join(f" where {column} is {value}" for column, value in check.get("group", {}).items())
+        return [answer, check["model"], check["check"] + where, check["text"]]
+
+    return [row(each) for each in sorted(checks, key=lambda each: each["passed"])]
+
+
+def _check_lines(result: Mapping[str, Any]) -> list[str]:
+    if not (checks := result.get("checks")):
+        return []
+    return [f"{_tally_of(checks)}:", *("  {}  {}: {}. {}".format(*row) for row in _check_rows(checks))]
+
+
+def _shortened(result: Mapping[str, Any], evaluation: Evaluation) -> dict[str, Any]:
+    """With the chosen metrics and the warnings, and without the rest."""
+    keys = [key for each in evaluation.for_each_model() for key in each.chosen]
+
+    def short(scored: Mapping[str, Any]) -> dict[str, Any]:
+        parts = [name for name in ("metrics", "undefined", "no_interval") if name in scored]
+        kept = {name: {key: scored[name][key] for key in keys if key in scored[name]} for name in parts}
+        if "tuned_on" in scored:
+            kept["tuned_on"] = short(scored["tuned_on"])
+        for column, groups in scored.get("groups", {}).items():
+            kept.setdefault("groups", {})[column] = {name: short(each) for name, each in groups.items()}
+        return {name: part for name, part in scored.items() if name != "rates"} | kept
+
+    return {
+        **result,
+        "models": {name: short(model) for name, model in result["models"].items()},
+        "comparisons": [each for each in result.get("comparisons", ()) if each["metric"] in keys],
+        "findings": [each for each in result["findings"] if each["level"] == "warning"],
+    }
+
+
+def printout(result: Mapping[str, Any], predictions: Predictions) -> str:
+    chosen = (f"  {role}: {choice}. {why}" for role, choice, why in what_was_chosen(predictions))
+    parts = [
+        [_title(result, predictions), *chosen],
+        *map(_table, _tables(result)),
+        [f"- {remark}" for remark in _remarks(result)],
+        _check_lines(result),
     ]
-    return printable("\n".join(lines))
+    return _paragraphs(parts)
+
+
+def summary(result: Mapping[str, Any], evaluation: Evaluation) -> str:
+    """A few lines, for a prompt."""
+    result = _shortened(result, evaluation)
+    parts = [
+        [_title(result, evaluation.predictions) + _positive(result)],
+        _table(_metric_rows(_columns(result["models"]))),
+        [f"- {each['text']}" for each in result["findings"]],
+        [f"{_tally_of(result['checks'])}."] if "checks" in result else [],
+    ]
+    return _paragraphs(parts)
+
+
+def _positive(result: Mapping[str, Any]) -> str:
+    return "" if result["positive"] is None else f", with '{result['positive']}' as the positive class"
+
+
+def markdown(result: Mapping[str, Any], evaluation: Evaluation) -> str:
+    """For a pull request: the checks, the chosen metrics, and what weakens them."""
+
+    def table(cells: Cells, words: int = 1) -> list[str]:
+        rows = [[*map(PaperCell, row)] for row in cells[1:]]
+        return to_markdown(PaperTable(cells[0], rows, "", words)).splitlines()
+
+    checks, result = result.get("checks"), _shortened(result, evaluation)
+    parts = [
+        [f"### {_tally_of(checks) if checks else 'Metrics'}"],
+        [markdown_text(f"{_title(result, evaluation.predictions)}{_positive(result)}.")],
+        table([["Result", "Model", "Check", "Found"], *_check_rows(checks)], words=4) if checks else [],
+        *map(table, _tables(result)),
+        [f"- {markdown_text(remark)}" for remark in _remarks(result)],
+    ]
+    return _paragraphs(parts)
+
+
+def _paragraphs(parts: Sequence[Sequence[str]]) -> str:
+    return printable("\n\n".join("\n".join(lines) for lines in parts if lines))

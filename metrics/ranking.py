@@ -25,6 +25,8 @@ class Ranking:
     """The distinct scores, highest first."""
     tp: np.ndarray
     fp: np.ndarray
+    reach: np.ndarray | None = None
+    """Where scores were grouped: those at `thresholds[i]` may really lie anywhere up to `reach[i]`."""
 
     @classmethod
     def of(cls, truth: np.ndarray, scores: np.ndarray, weights: np.ndarray | None = None) -> Self:

@@ -11,7 +11,7 @@ from dashboard.tasks.registry import TASKS
 from tests.shared import ROOT
 
 LAYERS = [
-    "errors phrases progress",
+    "errors phrases ports progress",
     "settings",
     "findings",
     "intake",
@@ -19,15 +19,15 @@ LAYERS = [
     "evaluation",
     "tasks",
     "views lessons",
-    "report printout",
+    "job report printout",
     "ui",
-    "app cli launcher",
+    "app cli launcher piped",
 ]
 HEIGHT = {name: height for height, layer in enumerate(LAYERS) for name in layer.split()}
 MAY_USE_STREAMLIT = {"app", "launcher", "ui"}
 PATHS = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
-    for package in ("metrics", "dashboard")
+    for package in ("metrics", "dashboard", "breakeven")
     for path in sorted((ROOT / package).rglob("*.py"))
 }
 TREES = {module: ast.parse(path.read_text(encoding="utf-8")) for module, path in PATHS.items()}
@@ -69,6 +69,10 @@ def test_metrics_needs_nothing_but_numpy():
 def test_no_layer_imports_a_higher_one():
     ours = [(module, name) for module, name in imports(APP) if name.startswith("dashboard.")]
     assert [pair for pair in ours if HEIGHT[layer(pair[1])] > HEIGHT[layer(pair[0])]] == []
+
+
+def test_nothing_imports_the_python_entry():
+    assert [pair for pair in imports(APP) if pair[1].split(".")[0] == "breakeven"] == []
 
 
 @pytest.mark.parametrize(

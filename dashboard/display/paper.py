@@ -44,6 +44,8 @@ class PaperTable:
     header: Sequence[str]
     rows: Sequence[Sequence[PaperCell]]
     caption: str
+    words: int = 1
+    """So many columns hold words, and are set to the left in Markdown."""
 
 
 def _one_line(text: str) -> str:
@@ -94,7 +96,7 @@ def to_markdown(table: PaperTable) -> str:
         )
         return f"| {' | '.join(texts)} |"
 
-    rule = "| --- |" + " ---: |" * (len(table.header) - 1)
+    rule = "|" + " --- |" * table.words + " ---: |" * (len(table.header) - table.words)
     lines = [
         line([*map(PaperCell, table.header)]),
         rule,

@@ -9,6 +9,7 @@ from decimal import ROUND_FLOOR, Context, Decimal
 import numpy as np
 
 from dashboard.display import formatting
+from metrics.grouped import is_exact_at
 from metrics.ranking import Ranking
 from metrics.rules import above_every_score
 
@@ -31,7 +32,7 @@ def threshold_text(ranking: Ranking, threshold: float) -> str:
     scores = ranking.thresholds
     reached = bisect.bisect_right(scores, -threshold, key=operator.neg)
     is_a_score = reached > 0 and scores[reached - 1] == threshold
-    if is_a_score and _floored(threshold, SHORT_ENOUGH) != threshold:
+    if is_a_score and ranking.reach is None and _floored(threshold, SHORT_ENOUGH) != threshold:
         next_down = float(scores[reached]) if reached < len(scores) else -math.inf
         threshold = roundest(next_down, threshold, least_digits=4)
     return formatting.exact(threshold)
@@ -81,7 +82,8 @@ def stop_values(ranking: Ranking, most: int = MOST_STOPS, special: Iterable[floa
     stops = {*ends, *special}
     if len(scores) <= most:
         return sorted(stops.union(scores.tolist()))
-    return sorted(stops.union(round_values(*ends, most // 2), _quantiles(ranking, most * 2 // 5).tolist()))
+    even = (each for each in round_values(*ends, most // 2) if is_exact_at(ranking, each))
+    return sorted(stops.union(even, _quantiles(ranking, most * 2 // 5).tolist()))
 
 
 def round_stops(ranking: Ranking, most: int = 400) -> Sequence[float]:
@@ -91,4 +93,5 @@ def round_stops(ranking: Ranking, most: int = 400) -> Sequence[float]:
     even = round_values(low, high, most // 2)
     step = even[1] - even[0] if len(even) > 1 else 0.0
     ends = [even[0] - step] * (even[0] > low) + [even[-1] + step] * (even[-1] < high)
-    return sorted({*even, *(float(f"{end:.12g}") for end in ends), *(v for v in coarse if v >= even[0])})
+    stops = {*even, *(float(f"{end:.12g}") for end in ends), *(v for v in coarse if v >= even[0])}
+    return sorted(each for each in stops if is_exact_at(ranking, each))

@@ -42,6 +42,8 @@ ONE_SIDED = 0.8
 def _outcomes_and_scores(evaluation: Evaluation) -> tuple[np.ndarray, np.ndarray]:
     """Of the positive class or, where there is a column for each class, of the top one."""
     truth, scores = evaluation.predictions.truth, evaluation.scores
+    if (grouped := evaluation.model.grouped) is not None:
+        return truth, np.ascontiguousarray(grouped["mean"])
     return top_choice(truth, scores) if scores.ndim == 2 else (truth, scores)
 
 

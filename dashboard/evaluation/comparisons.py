@@ -102,10 +102,13 @@ def _tests(
     return metric_differences(a.source(), b.source(), metrics, sampling_of(predictions, effort), progress)
 
 
-def comparisons(evaluation: Evaluation, keys: Sequence[str], progress: Progress = silent) -> list[Comparison]:
+def comparisons(
+    evaluation: Evaluation, keys: Sequence[str], progress: Progress = silent, among: Sequence[str] = ()
+) -> list[Comparison]:
     """Metric by metric, each pair of models that both have it. Counts and descriptions are left out."""
     keys = [key for key in dict.fromkeys(keys) if is_comparable(CATALOGUE[key])]
-    grouped = {each: each.by_summary(keys) for each in evaluation.for_each_model()}
+    models = [evaluation.for_model(name) for name in among] or evaluation.for_each_model()
+    grouped = {each: each.by_summary(keys) for each in models}
     jobs = [
         (a, b, kind)
         for a, b in itertools.combinations(grouped, 2)

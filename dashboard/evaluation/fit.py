@@ -13,15 +13,16 @@ from metrics.catalogue import CATALOGUE, for_task, search
 
 def check_fit(settings: Settings, predictions: Predictions) -> None:
     models = [model.name for model in predictions.models]
+    picked = {settings.model, settings.current, settings.baseline}
     named = (
-        ("model", {settings.model, settings.current, *(each.model for each in settings.thresholds)}, models),
+        ("model", picked.union(each.model for each in settings.thresholds), models),
         ("class", {settings.label, *(each.label for each in settings.thresholds)}, predictions.classes),
     )
     for kind, wanted, present in named:
         if missing := sorted(name for name in wanted if name is not None and name not in present):
             has = phrases.listed([f"'{name}'" for name in present]) or "none"
             raise InputError(f"The settings name the {kind} '{missing[0]}', but the file has {has}.")
-    _check_metrics(predictions, settings.metrics or ())
+    check_metrics(predictions, settings.metrics or ())
     for text in settings.by:
         columns_in(predictions, text)
     bare = (settings.threshold, *(each.value for each in settings.thresholds))
@@ -31,7 +32,7 @@ def check_fit(settings: Settings, predictions: Predictions) -> None:
             column_named(predictions.table, name)
 
 
-def _check_metrics(predictions: Predictions, keys: Iterable[str]) -> None:
+def check_metrics(predictions: Predictions, keys: Iterable[str]) -> None:
     """Refuse a key that the catalogue lacks, or that belongs to another task."""
     fitting = [metric.key for metric in for_task(predictions.task)]
     for key in keys:

@@ -3,7 +3,7 @@
 import itertools
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -14,7 +14,7 @@ from dashboard.display.thresholds import roundest
 from dashboard.errors import InputError
 from dashboard.evaluation.cache import cached, cached_up_to
 from dashboard.intake.column import Column
-from dashboard.intake.loading import column_named
+from dashboard.intake.loading import header_among
 from dashboard.intake.predictions import Predictions
 from dashboard.settings import Filter
 
@@ -66,11 +66,15 @@ def names_folds(column: str) -> bool:
     return bool(_FOLD.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column)))
 
 
+def has_no_order(column: str) -> bool:
+    return names_folds(column) or bool(_ID.search(column))
+
+
 @cached
 def can_bin(predictions: Predictions, name: str) -> bool:
     """Whether the column has dates, or more numbers than can each be a group. An id has no order."""
     column = predictions.table.columns[name]
-    if column.kind != "number" or names_folds(name) or _ID.search(name):
+    if column.kind != "number" or has_no_order(name):
         return column.kind == "date"
     values = column.numbers().values
     return any(len(np.unique(some)) > MOST_UNBINNED for some in (values[:1000], values))
@@ -123,13 +127,16 @@ def crossed(predictions: Predictions, first: Grouping, second: Grouping) -> Grou
     return Grouping(first.columns + second.columns, "values", _groups(codes, named, predictions.count))
 
 
-def columns_in(predictions: Predictions, text: str) -> tuple[str, ...]:
+def crossed_names(headers: Collection[str], text: str) -> tuple[str, ...]:
     """What `--by` names: a column, or two to cross."""
-    table = predictions.table
-    parts = [text] if text in table.columns else re.split(r"\s*[,*×]\s*", text)
+    parts = [text] if text in headers else re.split(r"\s*[,*×]\s*", text)
     if len(parts) > 2:
         raise InputError(f"'{text}' names {len(parts)} columns, and only two can be crossed (--by).")
-    columns = tuple(dict.fromkeys(column_named(table, part) for part in parts))
+    return tuple(dict.fromkeys(header_among(headers, part) for part in parts))
+
+
+def columns_in(predictions: Predictions, text: str) -> tuple[str, ...]:
+    columns = crossed_names(predictions.table.columns, text)
     for name in columns:
         if name not in columns_of(predictions) or name in predictions.stacked_by:
             raise InputError(f"'{name}' cannot split the rows into groups. Choose another column (--by).")
@@ -184,7 +191,7 @@ def _in_bins(column: Column, predictions: Predictions) -> Split:
     return codes, [*named, (label, Filter(column.name, spellings))]
 
 
-def _edges(values: np.ndarray, count: np.ndarray | None) -> list[float]:
+def bin_edges(values: np.ndarray, count: np.ndarray | None) -> list[float]:
     """Round numbers near the quantiles. Each starts a bin."""
     ordered = np.sort(values)
     # An edge may lie anywhere within a tenth of a bin of its quantile.
@@ -204,7 +211,7 @@ def _edges(values: np.ndarray, count: np.ndarray | None) -> list[float]:
 
 
 def _ranges(column: str, values: np.ndarray, count: np.ndarray | None) -> Split:
-    edges = _edges(values, count)
+    edges = bin_edges(values, count)
     codes = np.searchsorted(edges, values, "right")
     whole = bool((values == np.rint(values)).all())
     named: list[tuple[str, Filter | None]] = []

@@ -19,6 +19,7 @@ from dashboard.findings import Finding
 from dashboard.intake.predictions import Predictions
 from dashboard.progress import Progress, silent
 from metrics.catalogue import CATALOGUE
+from metrics.grouped import largest_errors
 from metrics.uncertainty import Interval
 from metrics.undefined import reason_of
 
@@ -92,11 +93,18 @@ def _numbers(values: Mapping[str, float]) -> dict[str, float | None]:
     }
 
 
+def _largest_errors(evaluation: Evaluation) -> dict[str, Any]:
+    if evaluation.model.grouped is None:
+        return {}
+    return {"largest_error": _numbers(largest_errors(evaluation.ranking))}
+
+
 def _model(evaluation: Evaluation, keys: Sequence[str]) -> dict[str, Any]:
     found = evaluation.values(keys)
     return {
         **evaluation.task.details(evaluation),
         "metrics": _numbers(found),
+        **_largest_errors(evaluation),
         "undefined": {
             key: reason_of(value) or "it is too large to write as a number"
             for key, value in found.items()
@@ -111,7 +119,7 @@ def _on_tuning_rows(evaluation: Evaluation, keys: Sequence[str]) -> dict[str, An
     tuner = on_tuning_rows(evaluation)
     scored = _model(tuner, keys)
     parts = {key: scored[key] for key in ("metrics", "cost", "review") if key in scored}
-    return {"tuned_on": {"rows": len(tuner.predictions), **parts}}
+    return {"tuned_on": {"rows": tuner.predictions.row_count, **parts}}
 
 
 def _groups(evaluation: Evaluation, keys: Sequence[str]) -> dict[str, Any]:
@@ -128,7 +136,10 @@ def _of_each_group(evaluation: Evaluation, keys: Sequence[str], split: Grouping)
         split.groups, group_scores.values_by_group(evaluation, keys, split), strict=True
     ):
         size = {} if evaluation.predictions.count is None else {"count": whole(group.size)}
-        found[group.name] = {"rows": len(group.rows), **size, "metrics": _numbers(values)}
+        rows = evaluation.predictions.table.rows_in(evaluation.predictions.rows[group.rows])
+        found[group.name] = {"rows": rows, **size, "metrics": _numbers(values)}
+        if evaluation.model.grouped is not None:
+            found[group.name] |= _largest_errors(evaluation.for_group(group.rows))
     if evaluation.task.thresholds:
         rates = rates_now(evaluation, split.groups)
         figures = {key: rates.figures(key) for key in RATES}
@@ -164,7 +175,7 @@ def score(evaluation: Evaluation, asked: Sequence[str] = ()) -> dict[str, Any]:
     truth, notes = predictions.roles.truth or (), [*predictions.findings, *findings_of_all(results)]
     return {
         "task": predictions.task,
-        "rows": len(predictions),
+        "rows": predictions.row_count,
         "dropped_rows": predictions.dropped,
         "truth": truth[0] if len(truth) == 1 else list(truth) or None,
         "positive": predictions.positive_class,

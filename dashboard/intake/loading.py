@@ -1,6 +1,7 @@
 """From a table and whatever the user fixed, to checked predictions."""
 
 from collections import Counter
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 
@@ -18,9 +19,11 @@ from dashboard.intake.roles.ranked import first_of_each
 from dashboard.intake.roles.repeats import repeats
 from dashboard.intake.roles.second_truths import second_truths
 from dashboard.intake.roles.sides import invert_scores
+from dashboard.intake.roles.stops import on_stops
 from dashboard.intake.roles.survey import CHOSEN, Survey, columns_of, layout_columns, outputs_of, survey_of
 from dashboard.intake.roles.unlabelled import minus_one, without_marks
 from dashboard.intake.table import DataTable
+from dashboard.intake.tidy.tallies import TALLY
 from dashboard.phrases import quoted
 from dashboard.settings import Roles
 
@@ -36,7 +39,7 @@ def load(table: DataTable, roles: Roles = _NOTHING_FIXED, *, in_each_source: boo
     if not len(table):
         raise InputError(f"'{table.name}' has a header but no rows. Add a row for each prediction.")
     try:
-        asked = _resolved(table, roles)
+        asked = with_headers(table.columns, roles if table.tally is None else replace(roles, count=TALLY))
         return _load(table, _in_each_source(table, asked) if in_each_source else asked)
     except InputError as error:
         said = (f"{each.text[:-1]} ({each.remedy.flag})." for each in possible_causes(table) if each.remedy)
@@ -68,7 +71,11 @@ def _load(table: DataTable, asked: Roles) -> Predictions:
     roles = replace(roles, positive=draft.positive.value if draft.positive else None)
     if draft.positive:
         reasons.append(Reason("positive", (), draft.positive.why))
-    reasons += [Reason(role, (name,), CHOSEN) for role in _AMOUNTS if (name := getattr(roles, role))]
+    reasons += [
+        Reason(role, (name,), "The engine has counted the rows." if name == TALLY else CHOSEN)
+        for role in _AMOUNTS
+        if (name := getattr(roles, role))
+    ]
     reasons += [Reason("unit", (roles.unit,), CHOSEN)] if roles.unit else []
     rows, unit = np.arange(len(table), dtype=np.int32), units.unit_codes(table, roles.unit)
     whole = Predictions(
@@ -81,8 +88,9 @@ def _load(table: DataTable, asked: Roles) -> Predictions:
 
     others = [*survey.of(layout_columns(roles)), *survey.unclaimed(*columns_of(roles))]
     found = experiment.experiment_of(predictions, others)
-    predictions = stacking.side_by_side(predictions, [*others, *survey.of(filter(None, [roles.unit]))])
-    predictions = experiment.with_experiment(_flipped(predictions), found)
+    if table.tally is None:
+        predictions = stacking.side_by_side(predictions, [*others, *survey.of(filter(None, [roles.unit]))])
+    predictions = experiment.with_experiment(on_stops(_flipped(predictions)), found)
     findings = (
         *cautions,
         *(each.finding for each in doubts),
@@ -97,7 +105,7 @@ def _load(table: DataTable, asked: Roles) -> Predictions:
     slices = stacking.of_the_case(predictions, context.slices(others, survey.of(roles.truth)))
     # A row that stands twice has a finding of its own.
     settled = roles.unit is not None or any(each.code == "repeated-rows" for each in findings)
-    possible = () if settled else units.repeating_ids(others)
+    possible = () if settled or table.tally is not None else units.repeating_ids(others)
     return with_findings_on_rows(
         replace(
             predictions, findings=findings, reasons=tuple(reasons), slices=slices, possible_units=possible
@@ -122,7 +130,7 @@ def with_new_source(table: DataTable, roles: Roles) -> Roles:
     """For the source that was added last: the predictions that the user chose stay, and its own join them."""
     if not outputs_of(roles):
         return replace(roles, predicted=None, scores=None)
-    roles = _in_each_source(table, _resolved(table, roles))
+    roles = _in_each_source(table, with_headers(table.columns, roles))
     if (new := table.origins[-1]) in sources.idle_sources(table, roles):
         with suppress(InputError):
             found = load(table, replace(roles, predicted=None, scores=None)).roles
@@ -158,10 +166,14 @@ def _as_implied(asked: Roles, reasons: list[Reason]) -> list[Reason]:
 
 
 def column_named(table: DataTable, wanted: str) -> str:
+    return header_among(table.columns, wanted)
+
+
+def header_among(names: Collection[str], wanted: str) -> str:
     """The header that the user means: as typed, else without case or spaces, else by position from 1."""
-    if wanted in table.columns:
+    if wanted in names:
         return wanted
-    headers = list(table.columns)
+    headers = list(names)
     matches = [name for name in headers if squeeze(name) == squeeze(wanted)]
     if len(matches) == 1:
         return matches[0]
@@ -172,13 +184,15 @@ def column_named(table: DataTable, wanted: str) -> str:
     raise InputError(f"There is no column '{wanted}'. Choose among {quoted(headers, most=20)}.")
 
 
-def _resolved(table: DataTable, roles: Roles) -> Roles:
+def with_headers(names: Collection[str], roles: Roles) -> Roles:
+    """With each column as its header is written."""
+
     def one(name: str | None) -> str | None:
-        return column_named(table, name) if name else None
+        return header_among(names, name) if name else None
 
     def many(columns: tuple[str, ...] | None) -> tuple[str, ...] | None:
         return (
-            None if columns is None else tuple(dict.fromkeys(column_named(table, name) for name in columns))
+            None if columns is None else tuple(dict.fromkeys(header_among(names, name) for name in columns))
         )
 
     roles = replace(
@@ -251,18 +265,18 @@ def _complete_rows(whole: Predictions, draft: Draft, doubts: list[Doubt]) -> Pre
         usable &= ~mask
     lacking = np.logical_and.reduce([usable, *(rows for _, rows in draft.gaps)]) & bool(draft.gaps)
     usable[blank := _blank_rows(whole.table, lacking)] = False
-    total = len(whole) - len(blank)
+    total = whole.row_count - len(blank)
     for reason, mask in draft.gaps:
         rows = np.flatnonzero(mask & usable)
-        if len(rows):
+        if lost := whole.table.rows_in(rows):
             usable[rows] = False
             left_out.append(LeftOut(reason, rows))
             template = (
                 "{:,} of {:,} rows has {} and is left out."
-                if len(rows) == 1
+                if lost == 1
                 else "{:,} of {:,} rows have {} and are left out."
             )
-            notes.append(Finding.warning("incomplete-rows", template.format(len(rows), total, reason)))
+            notes.append(Finding.warning("incomplete-rows", template.format(lost, total, reason)))
     if not usable.any():
         reasons = " or ".join(reason for reason, _ in [*aside, *draft.gaps][:3])
         raise InputError(f"No row can be used: each has {reasons}. Choose other columns, or fill these in.")
@@ -288,7 +302,8 @@ def _about_values(predictions: Predictions) -> list[Finding]:
         only = predictions.classes[int(predictions.truth[0])]
         notes.append(Finding.warning("one-class", f"The truth has only one class: every row is '{only}'."))
     for model in predictions.models:
-        if model.scores is not None and (infinite := np.count_nonzero(np.isinf(model.scores))):
+        if model.scores is not None and (places := np.nonzero(np.isinf(model.scores))[0]).size:
+            infinite = predictions.table.rows_in(predictions.rows[places])
             template = (
                 "{:,} score of '{}' is infinite." if infinite == 1 else "{:,} scores of '{}' are infinite."
             )

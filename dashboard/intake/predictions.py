@@ -45,6 +45,9 @@ class Model:
     """Text: two columns, each row's summed loss in nats and its number of tokens."""
     rows: np.ndarray | None = None
     """Where each prediction stands in the table, if the models have rows of their own."""
+    grouped: np.ndarray | None = None
+    """Where an engine has grouped the scores, each is a lower stop. This has each line's `upper` stop, its
+    `mean` score, and its mean `brier` and `log_loss`."""
 
     def take(self, rows: np.ndarray) -> Self:
         arrays: dict[str, Any] = {k: v[rows] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
@@ -122,6 +125,11 @@ class Predictions:
         return len(self.truth)
 
     @property
+    def row_count(self) -> int:
+        """The rows of the user's table that are in use, whatever a count column says of them."""
+        return self.table.rows_in(self.rows)
+
+    @property
     def sample_weight(self) -> np.ndarray | None:
         """What each row weighs in a metric: its weight times its count."""
         if self.weight is None or self.count is None:
@@ -143,7 +151,7 @@ class Predictions:
     @property
     def dropped(self) -> int:
         """How many rows were left out in all: while the files were read, and for what they lack."""
-        return self.table.dropped + sum(len(each.rows) for each in self.left_out)
+        return self.table.dropped + sum(self.table.rows_in(each.rows) for each in self.left_out)
 
     def values_of(self, column: str) -> list[str]:
         """Those that these rows have, in the file's order. "" is an empty cell."""

@@ -1,11 +1,12 @@
 """Files to one table, whatever wrote them. docs/formats.md lists what is read and what is tidied."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
 import pyarrow as pa
 
@@ -14,10 +15,11 @@ from dashboard.intake import limits
 from dashboard.intake.formats.content import Advance, Bundle, Content
 from dashboard.intake.formats.sniffing import folder_files, open_bytes, open_path
 from dashboard.intake.refusals import asking_about
-from dashboard.intake.table import DataTable
+from dashboard.intake.table import DataTable, Origin
 from dashboard.intake.tidy.joining import join
 from dashboard.intake.tidy.parts import with_tuning_rows
 from dashboard.intake.tidy.tables import tables_in
+from dashboard.intake.tidy.tallies import as_tallies
 from dashboard.progress import Progress, silent
 from dashboard.settings import Reading
 
@@ -31,6 +33,10 @@ class File:
     """An upload or pasted text, which is never written to disk; or a file or a folder of parts."""
     encoding: str | None = None
     """Where it is known, as that of pasted text is."""
+    kind: Literal["file", "table", "counts"] = "file"
+    """A program's table, or an engine's counts of one, comes as Arrow and may be larger than an upload."""
+    models: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """For each model of a program's table: its columns, each with the header that it would have alone."""
 
 
 def read_bytes(
@@ -66,10 +72,18 @@ def read_files(files: Sequence[File], reading: Reading, progress: Progress = sil
             advance(file, 1)
         table = _combined([replace(each, name=each.origins[0].label) for each in tables], reading)
         digest = _of_several([*digests]) if several else next(digests)
+    table = as_tallies(table) if files[0].kind == "counts" else _with_models(table, files[0])
     # Arrow keeps freed memory for itself, that of the last file included, until it is told to let go.
     pa.default_memory_pool().release_unused()
     names = (file.content.absolute().name if isinstance(file.content, Path) else file.name for file in files)
     return replace(table, name=" + ".join(names), digest=digest)
+
+
+def _with_models(table: DataTable, file: File) -> DataTable:
+    alone = {name: own for columns in file.models.values() for name, own in columns.items()}
+    models = tuple(Origin(file.name, name, name, columns=tuple(own)) for name, own in file.models.items())
+    columns = (replace(table.columns[name], namesake=own) for name, own in alone.items())
+    return replace(table.with_columns(columns), models=models)
 
 
 def _combined(tables: Sequence[DataTable], reading: Reading) -> DataTable:
@@ -86,7 +100,7 @@ def _combined(tables: Sequence[DataTable], reading: Reading) -> DataTable:
 def _open(file: File, advance: Advance, reading: Reading) -> Content:
     if isinstance(file.content, Path):
         return open_path(file.content, advance, reading)
-    if len(file.content) > limits.MAX_UPLOAD_BYTES:
+    if file.kind == "file" and len(file.content) > limits.MAX_UPLOAD_BYTES:
         raise InputError(
             f"The file is over {limits.MAX_UPLOAD_BYTES / 1024**2:,.0f} MB, the limit for an upload. "
             "Save it as Parquet, or open it with the breakeven command."

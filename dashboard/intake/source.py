@@ -8,9 +8,6 @@ from dashboard.intake.reading import File
 from dashboard.intake.tidy.header import distinct_names
 from dashboard.settings import Roles, Settings
 
-FILE_VARIABLE = "BREAKEVEN_FILE"
-"""How `breakeven FILE` names its file to the app. Only whoever starts the app can set it."""
-
 
 @dataclass(frozen=True, eq=False)
 class DataSource:

@@ -35,7 +35,7 @@ def keep(predictions: Predictions, filter: Filter) -> Predictions:
         raise _leaves_nothing(name)
     kept = predictions.take(passes)
     standing = (each for each in kept.findings if not _is_mended(each, kept, replace(filter, column=name)))
-    text = f"The filter on '{name}' keeps {len(kept):,} of {len(predictions):,} rows."
+    text = f"The filter on '{name}' keeps {kept.row_count:,} of {predictions.row_count:,} rows."
     return with_findings_on_rows(replace(kept, findings=(*standing, Finding.note("filtered", text))))
 
 
@@ -53,8 +53,9 @@ def set_aside(predictions: Predictions, tune_on: Filter) -> Predictions:
         )
     rest, tuning = predictions.take(~tunes), predictions.take(tunes)
     standing = (each for each in rest.findings if not _is_mended(each, rest, replace(tune_on, column=name)))
-    text = f"The {len(tuning):,} tuning rows, where {tune_on.in_words()}, are not reported."
-    findings = (*standing, Finding.note("tuning-rows", text), *_shared_ids(rest, tuning))
+    text = f"The {tuning.row_count:,} tuning rows, where {tune_on.in_words()}, are not reported."
+    shared = _shared_ids(rest, tuning) if rest.table.tally is None else ()
+    findings = (*standing, Finding.note("tuning-rows", text), *shared)
     one_value = len(rest.table.columns[name].take(rest.rows).cells.unique()) == 1
     slices = tuple(each for each in rest.slices if each != name or not one_value)
     return with_findings_on_rows(replace(rest, tuning=tuning, findings=findings, slices=slices))

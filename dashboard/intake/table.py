@@ -1,6 +1,6 @@
 """A table as it was read: named columns that can each be seen as numbers, labels or text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -55,6 +55,12 @@ class DataTable:
     """The codes of the findings whose reading the user has taken back."""
     tuning: Filter | None = None
     """Picks the rows that came from a file for choosing the threshold."""
+    models: tuple[Origin, ...] = ()
+    """Where a program has said which columns make up each model."""
+    tally: np.ndarray | None = None
+    """Where an engine has counted: how many of the user's rows each line is."""
+    cells: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """For each column of scores that it has grouped, what `tidy.tallies.CELL` lists."""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
@@ -76,7 +82,13 @@ class DataTable:
     def take(self, rows: np.ndarray) -> "DataTable":
         """Some of the rows, given as positions or as a mask. They keep their numbers."""
         columns = {name: column.take(rows) for name, column in self.columns.items()}
-        return replace(self, columns=columns, numbering=self.row_numbers(rows))
+        tally = None if self.tally is None else self.tally[rows]
+        cells = {name: each[rows] for name, each in self.cells.items()}
+        return replace(self, columns=columns, numbering=self.row_numbers(rows), tally=tally, cells=cells)
+
+    def rows_in(self, lines: np.ndarray) -> int:
+        """How many of the user's rows stand at these positions."""
+        return len(lines) if self.tally is None else int(self.tally[lines].sum())
 
     def row_numbers(self, rows: np.ndarray) -> np.ndarray:
         """The numbers by which the user knows these rows: those that an editor or a spreadsheet shows."""

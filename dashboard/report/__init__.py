@@ -1,5 +1,6 @@
-"""Blocks as one offline file."""
+"""Blocks with no app behind them: one offline file, a notebook's output, or plotly figures."""
 
+from dashboard.report.explored import figures, notebook_output
 from dashboard.report.page import report
 
-__all__ = ["report"]
+__all__ = ["figures", "notebook_output", "report"]

@@ -45,6 +45,11 @@ _FIELDS = {
     ("review_from",): "review band",
     ("review_capacity",): "review capacity",
     ("review_cost",): "cost of a review",
+    ("require",): "checks",
+    ("require_each",): "checks on each group",
+    ("baseline",): "baseline",
+    ("margin",): "margin",
+    ("cautious",): "caution of the checks",
 }
 _COSTS = {
     "fp": "cost of a false alarm",

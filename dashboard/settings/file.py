@@ -67,9 +67,10 @@ def _check_values(settings: Settings) -> None:
             read_rule(rule)
     if settings.wording.per < 0:
         raise InputError("The setting 'wording.per' cannot be negative. Give a number of rows.")
-    for flag in ("--confidence", "--review-capacity", "--review-cost"):
+    for flag in ("--confidence", "--review-capacity", "--review-cost", "--margin"):
         if (value := FLAGS[flag].get(settings)) is not None:
             FLAGS[flag].parse(str(value))
+    FLAGS["--require"].parse((*settings.require, *settings.require_each))
     with shown_to_the_user():
         for costs in filter(None, [settings.costs, *(each.costs for each in settings.class_costs)]):
             read_rule(costs.rule)

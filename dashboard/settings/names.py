@@ -87,6 +87,7 @@ def _renamed(settings: Settings, names: Renaming) -> Settings:
         by=tuple(re.sub(r"[^,*×]+", lambda part: other("column", part[0]), each) for each in settings.by),
         model=settings.model and other("model", settings.model),
         current=settings.current and other("model", settings.current),
+        baseline=settings.baseline and other("model", settings.baseline),
         label=settings.label and other("class", settings.label),
         threshold=ruled(settings.threshold) if isinstance(settings.threshold, str) else settings.threshold,
         thresholds=tuple(thresholds),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import reduce
 from typing import Any, Literal, get_args, get_origin
 
-Section = Literal["columns", "results", "deciding", "reading", "report"]
+Section = Literal["columns", "results", "deciding", "reading", "report", "checks"]
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class Spelling:
     metavar: str | None = None
     help: str = ""
     section: Section = "results"
-    """Where `--help` lists the flag. Only `breakeven report` takes those of "report"."""
+    """Where `--help` lists the flag. Only `report` takes those of "report", and `score` those of "checks"."""
     choices: Sequence[str] | None = None
     link: str = ""
     """The key in a link, if links carry it."""

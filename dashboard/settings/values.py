@@ -10,6 +10,7 @@ from typing import Annotated, Any, Generic, Literal, Self, TypeVar, get_args
 
 from dashboard import phrases
 from dashboard.errors import InputError, shown_to_the_user
+from dashboard.settings.requirement import Requirement
 from dashboard.settings.spelling import Spelling, spelt_fields
 from dashboard.settings.typed import read_number, without_thousands
 from metrics.catalogue import key_of
@@ -59,6 +60,12 @@ def read_review_cost(text: str) -> float:
     if not 0 <= (cost := _read_finite(text)) <= LARGEST_COST:
         raise InputError(f"A review cannot cost {text}. Give a cost of 0 or more.")
     return cost
+
+
+def read_margin(text: str) -> float:
+    if (margin := _read_finite(text)) < 0:
+        raise InputError(f"A margin cannot be {text}. Give the loss that you would accept, 0 or more.")
+    return margin
 
 
 def read_capacity(text: str) -> str:
@@ -373,6 +380,14 @@ _REVIEW_COST = _deciding(
     "--review-cost", "C", "what one review costs; a cost rule then chooses both edges", parse=read_review_cost
 )
 
+_checking = partial(Spelling, section="checks")
+_requiring = partial(_checking, metavar="CHECK", parse=lambda text: str(Requirement.parse(text)), adds=True)
+_REQUIRE = _requiring("--require", help="such as 'recall>=0.8', for every model but the baseline")
+_REQUIRE_EACH = _requiring("--require-each", help="the same, for every group of --by")
+_BASELINE = _checking("--baseline", "MODEL", "no other model may be worse than this one, beyond chance")
+_MARGIN = _checking("--margin", "X", "the loss against the baseline that is accepted", parse=read_margin)
+_CAUTIOUS = _checking("--cautious", help="judge by the worse end of the 95% interval")
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -408,6 +423,15 @@ class Settings:
     """The model in use today, which Present sets the one on show against."""
     names: tuple[DisplayName, ...] = ()
     by: Annotated[Names, _BY] = ()
+    require: Annotated[Names, _REQUIRE] = ()
+    require_each: Annotated[Names, _REQUIRE_EACH] = ()
+    baseline: Annotated[str | None, _BASELINE] = None
+    margin: Annotated[float | None, _MARGIN] = None
+    cautious: Annotated[bool | None, _CAUTIOUS] = None
+
+    @property
+    def required_keys(self) -> Names:
+        return tuple(Requirement.parse(each).key for each in (*self.require, *self.require_each))
 
     def costs_for(self, label: str | None) -> Costs | None:
         return next((each.costs for each in self.class_costs if each.label == label), self.costs)

@@ -1,8 +1,6 @@
 """The data and the controls that every evaluation page shares."""
 
-import os
 from dataclasses import replace
-from pathlib import Path
 
 import streamlit as st
 
@@ -11,7 +9,6 @@ from dashboard.errors import InputError
 from dashboard.evaluation import Evaluation
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.samples import FIRST_SAMPLE, SAMPLES
-from dashboard.intake.source import FILE_VARIABLE, from_paths
 from dashboard.progress import Progress
 from dashboard.settings import link
 from dashboard.tasks.registry import evaluate
@@ -22,6 +19,7 @@ from dashboard.ui.opening import settle
 from dashboard.ui.questions import ask, offer_settings
 from dashboard.ui.render import progress_bar, show
 from dashboard.ui.session import Session, sample_request, session
+from dashboard.ui.start import START
 from dashboard.ui.store import KEEP_MINUTES, limit
 from dashboard.ui.tab import linked_sample
 from dashboard.views.header import header, metric_picker, reading_summary
@@ -49,10 +47,9 @@ def _follow_link(current: Session, sample: str, progress: Progress) -> None:
 
 
 def _load(current: Session, progress: Progress) -> None:
-    if current.loaded is None and current.request is None and (path := os.environ.get(FILE_VARIABLE)):
-        source = from_paths(Path(path))
-        if current.failed is None and (current.lost is None or current.lost.names(source)):
-            current.open(source)
+    untouched = current.loaded is None and current.request is None and current.failed is None
+    if untouched and START.source and (current.lost is None or current.lost.names(START.source)):
+        current.open(START.source, START.settings)
     settle(current, progress)
     if current.loaded is None and current.lost is None:
         failed, notice = current.failed, current.notice

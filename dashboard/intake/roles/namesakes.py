@@ -18,8 +18,8 @@ from dashboard.settings import Roles
 def read_each(table: DataTable, roles: Roles, read: Callable[[Draft], None]) -> Draft:
     """`read` is the task's. The models of all the sources end up in one draft."""
     repeated = [name for name in outputs_of(roles) if table.columns[name].namesake]
-    apart = [origin for origin in table.origins if not {*origin.columns}.isdisjoint(repeated)]
-    common = [name for name in outputs_of(roles) if table.origin_of(name) not in apart]
+    apart = [origin for origin in table.models or table.origins if not {*origin.columns}.isdisjoint(repeated)]
+    common = [name for name in outputs_of(roles) if all(name not in each.columns for each in apart)]
     if not apart and not any(table.columns[name].namesake for name in roles.truth or ()):
         read(draft := Draft(table, roles))
         return draft

@@ -24,6 +24,7 @@ from dashboard.evaluation.thresholds import (
 )
 from dashboard.findings import Finding
 from dashboard.settings import read_rule
+from dashboard.tasks.binary import grouped
 from metrics.calibration import Calibration
 from metrics.counts import Counts
 from metrics.floors import FLOORS
@@ -37,7 +38,7 @@ def _first_point(evaluation: Evaluation) -> OperatingPoint:
     """The usual threshold, unless another one reproduces the file's own predicted labels."""
     ranking, scores, flagged = evaluation.ranking, evaluation.scores, evaluation.model.predicted
     usual = usual_threshold(ranking)
-    if flagged is None or not (differing := int(np.count_nonzero((scores >= usual) != flagged))):
+    if flagged is None or not (differing := evaluation.predictions.size_of((scores >= usual) != flagged)):
         return OperatingPoint(usual)
     if (threshold := threshold_behind(flagged, scores, ranking)) is not None:
         return OperatingPoint(threshold, reproduces_labels(threshold))
@@ -93,6 +94,8 @@ _OF_SCORES = _OF_LABELS | {Ranking: RANKING, Probabilities: PROBABILITIES, Calib
 
 
 def summaries(evaluation: Evaluation) -> dict[type, Summary]:
+    if evaluation.model.grouped is not None:
+        return _OF_LABELS | grouped.SUMMARIES
     return _OF_SCORES if evaluation.has_scores else _OF_LABELS
 
 

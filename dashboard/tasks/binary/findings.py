@@ -16,6 +16,7 @@ from dashboard.evaluation.money import costs_of
 from dashboard.evaluation.tuning import flattery
 from dashboard.findings import Finding, Remedy
 from dashboard.intake.predictions import Predictions
+from dashboard.tasks.binary import grouped
 from metrics.costs import Costs
 from metrics.ranking import break_even
 from metrics.uncertainty import Tally
@@ -27,6 +28,7 @@ def on_result(evaluation: Evaluation) -> Iterator[Finding]:
         return
     if finding := evaluation.operating_point.finding:
         yield finding
+    yield from grouped.findings(evaluation)
     if (area := evaluation.value("roc_auc")) < 0.5:
         text = (
             f"AUC is {formatting.number(area)}, under 0.5: rows of '{evaluation.classes[1]}' tend to score "

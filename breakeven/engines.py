@@ -1,0 +1,145 @@
+"""A Polars, DuckDB or PySpark table. The engine counts where it can; otherwise its rows are fetched."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import pyarrow as pa
+
+from breakeven.arrays import as_file
+from breakeven.counting import TooManyLines, counted, fetched
+from breakeven.slicing import sliced
+from dashboard.errors import InputError
+from dashboard.evaluation.groups import crossed_names
+from dashboard.intake import Predictions, limits, load
+from dashboard.intake.loading import header_among, with_headers
+from dashboard.intake.reading import File, read_files
+from dashboard.intake.roles.detection import detect_truth
+from dashboard.intake.roles.survey import columns_of, layout_columns, survey_of
+from dashboard.intake.tidy.tallies import TALLY
+from dashboard.job import Job
+from dashboard.settings import Reading, Roles, Settings, read_rule
+
+IN_MEMORY = 1_000_000
+"""A Polars DataFrame of up to so many rows is at hand already, and is read as pandas' would be."""
+FIRST_ROWS = 10_000
+_MOST_LOOKS = 5
+_NAME = "table"
+
+
+class _NeedsRows(Exception):
+    """Counts will not do. Its text completes "The engine cannot count ..."."""
+
+
+def is_for_the_engine(data: Any) -> bool:
+    table = nw.from_native(data, pass_through=True)
+    if isinstance(table, nw.DataFrame):
+        return table.implementation.is_polars() and len(table) > IN_MEMORY
+    return isinstance(table, nw.LazyFrame)
+
+
+def from_engine(table: nw.LazyFrame, job: Job) -> tuple[Job, File]:
+    """The job may change with the columns: a filter on a range becomes one on a yes or a no."""
+    names = table.collect_schema().names()
+    roles, rows = with_headers(names, job.settings.roles), fetched(table.select(nw.len()))[0][0].as_py()
+    named = bool(roles.truth and (roles.scores or roles.predicted))
+    try:
+        if not rows:
+            raise _NeedsRows
+        return _counts(table, job, roles if named else _found_roles(table, roles), rows)
+    except _NeedsRows as why:
+        if rows > limits.MAX_ROWS:
+            raise InputError(
+                f"The table has {rows:,} rows. The engine cannot count {why}, and no more than "
+                f"{limits.MAX_ROWS:,} rows are fetched. Filter or sample the table first."
+            ) from None
+    if named and "--with" not in job.given and rows > IN_MEMORY:
+        table = table.select(*_in_use(names, replace(job.settings, roles=roles)))
+    if rows * (width := len(table.collect_schema())) > limits.MAX_CELLS:
+        raise InputError(f"{rows:,} rows of {width:,} columns are too many to fetch. Select fewer first.")
+    return job, as_file(_NAME, fetched(table))
+
+
+def _priced(settings: Settings) -> list[str]:
+    rules = (settings.threshold, *(each.value for each in settings.thresholds))
+    costs = [settings.costs, *(each.costs for each in settings.class_costs)]
+    costs += [read_rule(each).costs for each in rules if isinstance(each, str)]
+    return [name for each in costs if each for name in each.columns]
+
+
+def _in_use(names: Sequence[str], settings: Settings) -> list[str]:
+    filters = (each.column for each in (*settings.filters, settings.tune_on) if each)
+    by = (part for text in settings.by for part in crossed_names(names, text))
+    used = (*columns_of(settings.roles), *layout_columns(settings.roles), *filters, *by, *_priced(settings))
+    return [*dict.fromkeys(header_among(names, each) for each in used)]
+
+
+def _load(file: File, roles: Roles) -> Predictions:
+    return load(read_files([file], Reading()), roles)
+
+
+def _some_rows(table: nw.LazyFrame, roles: Roles) -> pa.Table:
+    """The first; and since a table may be sorted by its truth, the first of the classes that those lack."""
+    rows = fetched(table.head(FIRST_ROWS))
+    truth = detect_truth(survey_of(read_files([as_file(_NAME, rows)], Reading()), roles)).value
+    for name in [each for each in truth[:1] if each in rows.column_names] * _MOST_LOOKS:
+        seen = [] if table.collect_schema()[name].is_nested() else rows[name].drop_null().unique().to_pylist()
+        if not 0 < len(seen) <= _MOST_LOOKS:
+            break
+        if not len(more := fetched(table.filter(~nw.col(name).is_in(seen)).head(FIRST_ROWS))):
+            break
+        rows = pa.concat_tables([rows, more])
+    return rows.combine_chunks()
+
+
+def _found_roles(table: nw.LazyFrame, roles: Roles) -> Roles:
+    """The columns, from some of the rows. Those may lack a class, so the counts settle the rest."""
+    found = _load(as_file(_NAME, _some_rows(table, roles)), replace(roles, positive=None))
+    if found.stacked_by or found.experiment:
+        raise _NeedsRows("a table that holds several runs")
+    return replace(roles, truth=found.roles.truth, scores=found.roles.scores, predicted=found.roles.predicted)
+
+
+def _obstacles(table: nw.LazyFrame, job: Job, roles: Roles) -> Iterator[str]:
+    schema, answers = table.collect_schema(), (*(roles.truth or ()), *(roles.predicted or ()))
+    if roles.task not in (None, "binary", "multiclass", "clustering"):
+        yield f"for {roles.task}"
+    if len(roles.truth or ()) != 1 or any(schema[name].is_nested() for name in columns_of(roles)):
+        yield "rows with several values"
+    if not all(schema[name].is_numeric() for name in roles.scores or ()):
+        yield "scores that are stored as text"
+    if roles.unit or roles.count or layout_columns(roles) or _priced(job.settings):
+        yield "with a column of units, counts, runs or costs"
+    if job.given.keys() & {"--with", "--tune-file"}:
+        yield "across two sources"
+    kinds = fetched(table.head(FIRST_ROWS).select(nw.col(*answers).n_unique())).to_pylist()[0]
+    if max(kinds.values()) > limits.MAX_CLASSES:
+        yield "quantities or texts"
+    if roles.scores and kinds[answers[0]] > 4:  # Two classes, and two ways to write that there is none.
+        yield "the scores of more than two classes"
+
+
+def _counts(table: nw.LazyFrame, job: Job, roles: Roles, rows: int) -> tuple[Job, File]:
+    if obstacle := next(_obstacles(table, job, roles), None):
+        raise _NeedsRows(obstacle)
+    roles = replace(roles, scores=roles.scores or (), predicted=roles.predicted or ())
+    table, settings, slices = sliced(table, replace(job.settings, roles=roles))
+    try:
+        lines = counted(table, settings, slices, rows)
+    except TooManyLines:
+        raise _NeedsRows("so many models, groups or different weights at once") from None
+    task = roles.task or _task(lines, roles)
+    if task not in ("binary", "multiclass", "clustering") or (roles.scores and task != "binary"):
+        raise _NeedsRows(f"the scores of {task}" if roles.scores else f"for {task}")
+    job = replace(job, settings=replace(settings, roles=replace(roles, task=task)))
+    return job, as_file(_NAME, lines, "counts")
+
+
+def _task(lines: pa.Table, roles: Roles) -> Any:
+    """From rows in the table's own proportions, where a line that is rare looks it."""
+    counts = lines[TALLY].to_numpy()
+    times = np.ceil(counts * min(FIRST_ROWS / counts.sum(), 1)).astype(int)
+    order = np.random.default_rng(0).permutation(np.repeat(np.arange(len(counts)), times))
+    return _load(as_file(_NAME, lines.select(columns_of(roles)).take(order)), roles).task

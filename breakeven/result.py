@@ -1,0 +1,109 @@
+"""What `evaluate` gives back."""
+
+import json
+import os
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from breakeven.app import App
+from breakeven.keywords import in_python, option_in_python, refusing_in_python
+from dashboard.errors import InputError
+from dashboard.intake.source import DataSource
+from dashboard.job import Job
+from dashboard.printout import printout, summary
+from dashboard.report import figures, notebook_output, report
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something that you should know. docs/findings.md lists the codes."""
+
+    code: str
+    level: str
+    text: str
+    remedy: str | None
+    """The keyword that mends it, such as `unit='patient'`."""
+
+
+class Result:
+    """The last line of a notebook cell shows its live panel, and `print` shows every metric."""
+
+    def __init__(self, job: Job, source: DataSource) -> None:
+        self._job, self._source = job, source
+        self._loaded = job.load(source.files)
+        self._evaluation = job.evaluate(self._loaded)
+        self._result = job.result(self._evaluation)
+
+    @property
+    def task(self) -> str:
+        return self._result["task"]
+
+    @property
+    def metrics(self) -> pd.DataFrame:
+        """A row for each metric and a column for each model. What is undefined is NaN."""
+        models = {name: each["metrics"] for name, each in self._result["models"].items()}
+        return pd.DataFrame(models, dtype=float).rename_axis("metric")
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [
+            Finding(
+                each["code"], each["level"], in_python(each["text"]), option_in_python(each.get("option"))
+            )
+            for each in self._result["findings"]
+        ]
+
+    @property
+    def threshold(self) -> float | None:
+        """That of the model on show, which is the first unless `model=` names another."""
+        return self._result["models"][self._evaluation.model.name].get("threshold")
+
+    @property
+    def passed(self) -> bool:
+        """Whether no check of `require=`, `require_each=` or `baseline=` failed."""
+        return all(each["passed"] for each in self._result.get("checks", ()))
+
+    @cached_property
+    def figures(self) -> dict[str, "Figure"]:
+        """By title, the charts of the model on show, at its threshold."""
+        return figures(self._evaluation)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `breakeven score --json` prints."""
+        return json.loads(json.dumps(self._result))
+
+    def save_report(self, path: str | os.PathLike[str] = "report.html") -> Path:
+        """Write the Present page as one HTML file that works offline."""
+        with refusing_in_python():
+            path = Path(path).expanduser()
+            read = (each.content for each in self._source.files if isinstance(each.content, Path))
+            if any(each.resolve() == path.resolve() for each in read):
+                raise InputError(f"The report would overwrite '{path}'. Name another file.")
+            path.write_bytes(report(self._job.evaluate(self._loaded, one_run=True)))
+            return path
+
+    def open(self, *, port: int | None = None, browser: bool = True) -> App:
+        """Start the app on this data, and return at once. It runs until it is closed, or Python ends."""
+        settings = replace(self._job.settings, roles=self._loaded.roles)
+        label = self._evaluation.as_filed.predictions.label or settings.label
+        with refusing_in_python():
+            return App.start(self._source, replace(settings, label=label), port, browser=browser)
+
+    def __repr__(self) -> str:
+        return in_python(summary(self._result, self._evaluation))
+
+    def __str__(self) -> str:
+        mended = [
+            each | {"option": option_in_python(each.get("option"))} for each in self._result["findings"]
+        ]
+        return in_python(printout(self._result | {"findings": mended}, self._evaluation.predictions))
+
+    def _repr_html_(self) -> str:
+        return notebook_output(self._evaluation, intervals=bool(self._job.given.get("--intervals")))

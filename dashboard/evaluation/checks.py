@@ -1,0 +1,139 @@
+"""The checks that a CI job stands on: bounds on metrics, and no loss against a baseline."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from dashboard.display import formatting
+from dashboard.errors import InputError
+from dashboard.evaluation import group_scores
+from dashboard.evaluation.comparisons import Comparison, comparisons, is_comparable
+from dashboard.evaluation.core import NO_COLUMNS, Evaluation
+from dashboard.evaluation.fit import check_metrics
+from dashboard.evaluation.result import json_number
+from dashboard.progress import Progress, silent
+from dashboard.settings.requirement import Requirement
+from metrics.catalogue import CATALOGUE, Metric
+from metrics.uncertainty import Interval
+from metrics.undefined import Undefined, reason_of
+
+Answer = Literal["met", "not met", "cannot tell"]
+
+
+@dataclass(frozen=True)
+class Check:
+    model: str
+    check: str
+    value: float
+    """The metric; against a baseline, this model's minus the baseline's."""
+    answer: Answer
+    text: str
+    group: Mapping[str, str] = field(default_factory=dict)
+
+    def as_json(self, cautious: bool) -> dict[str, Any]:
+        return {
+            **{"model": self.model, "check": self.check, "value": json_number(self.value)},
+            "passed": self.answer == "met" or (self.answer == "cannot tell" and not cautious),
+            **{"outcome": self.answer, "text": self.text},
+            **({"group": dict(self.group)} if self.group else {}),
+        }
+
+
+def checks(evaluation: Evaluation, progress: Progress = silent) -> list[dict[str, Any]]:
+    """Those that the settings ask for. The baseline is what the others must match, so it has none itself."""
+    settings, found = evaluation.settings, list[Check]()
+    check_metrics(evaluation.predictions, settings.required_keys)
+    if settings.require_each and not settings.by:
+        raise InputError("A check on each group needs groups. Name their column (--by).")
+    if settings.baseline is not None and len(evaluation.predictions.models) < 2:
+        raise InputError(f"There is no model but the baseline '{settings.baseline}'. Add the one to check.")
+    for each in evaluation.for_each_model():
+        if each.model.name != settings.baseline:
+            found += [*_of_all_rows(each, progress), *_of_each_group(each, progress)]
+            found += _against(each, each.for_model(settings.baseline), progress) if settings.baseline else ()
+    return [each.as_json(bool(settings.cautious)) for each in found]
+
+
+def _of_all_rows(evaluation: Evaluation, progress: Progress) -> Iterator[Check]:
+    for wanted in map(Requirement.parse, evaluation.settings.require):
+        key = wanted.key
+        interval = evaluation.intervals([key], progress)[key] if evaluation.settings.cautious else None
+        value = evaluation.value(key)
+        yield Check(evaluation.model.name, str(wanted), value, *_bounded(wanted, value, interval))
+
+
+def _of_each_group(evaluation: Evaluation, progress: Progress) -> Iterator[Check]:
+    for wanted in map(Requirement.parse, evaluation.settings.require_each):
+        key = wanted.key
+        for split in group_scores.asked_groupings(evaluation):
+            values = group_scores.values_by_group(evaluation, [key], split)
+            ranges = evaluation.settings.cautious and group_scores.measured(
+                evaluation, [key], split.groups, progress
+            )
+            for at, group in enumerate(split.groups):
+                value = values[at].get(key, Undefined(NO_COLUMNS))
+                said = _bounded(wanted, value, ranges[at][key][1] if ranges and ranges[at] else None)
+                yield Check(evaluation.model.name, str(wanted), value, *said, {split.column: group.name})
+
+
+def _bounded(wanted: Requirement, value: float, interval: Interval | None) -> tuple[Answer, str]:
+    metric = CATALOGUE[wanted.key]
+    if math.isnan(value):
+        return "not met", f"{metric.name} is undefined: {reason_of(value)}."
+    said = f"{metric.name} is {_beside(metric, value, wanted.bound)}"
+    if interval is None or not wanted.is_met_by(value):
+        return "met" if wanted.is_met_by(value) else "not met", f"{said}."
+    if not interval:
+        return "cannot tell", f"{said}, with no interval: {interval.reason}."
+    worse, side = (interval.low, "low") if wanted.is_floor else (interval.high, "high")
+    said += f", and may be as {side} as {_beside(metric, worse, wanted.bound)}."
+    return "met" if wanted.is_met_by(worse) else "cannot tell", said
+
+
+def _beside(metric: Metric, value: float, bound: float) -> str:
+    """With enough digits that a near miss does not look like the bound itself."""
+    return formatting.apart(metric, value, bound)[0]
+
+
+def _judged_on(model: Evaluation, baseline: Evaluation) -> list[str]:
+    if picked := model.settings.metrics:
+        if not (keys := [key for key in picked if is_comparable(CATALOGUE[key])]):
+            raise InputError("None of those metrics can rank two models. Choose another (--metric).")
+        return keys
+    usual = [*model.task.compare_by, *(key for key, each in model.chosen.items() if is_comparable(each))]
+    return [next((key for key in usual if key in model.offered and key in baseline.offered), usual[0])]
+
+
+def _against(model: Evaluation, baseline: Evaluation, progress: Progress) -> Iterator[Check]:
+    """Each pair is tested alone, so that no answer depends on which other models the file has."""
+    names, keys = (model.model.name, baseline.model.name), _judged_on(model, baseline)
+    tests = {each.metric: each for each in comparisons(model, keys, progress, among=names)}
+    margin = model.settings.margin or 0.0
+    within = f" by more than {formatting.exact(margin)}" if margin else ""
+    for key in keys:
+        ours, theirs = model.value(key), baseline.value(key)
+        said = _no_worse(CATALOGUE[key], ours, theirs, tests.get(key), margin)
+        yield Check(names[0], f"{key} not worse than {names[1]}{within}", ours - theirs, *said)
+
+
+def _no_worse(
+    metric: Metric, ours: float, theirs: float, test: Comparison | None, margin: float
+) -> tuple[Answer, str]:
+    if math.isnan(ours):
+        return "not met", f"{metric.name} is undefined: {reason_of(ours)}."
+    if test is None or math.isnan(theirs):
+        return "cannot tell", f"The baseline's {metric.name} is undefined: {reason_of(theirs)}."
+    said = "{} is {} against {}".format(metric.name, *formatting.apart(metric, ours, theirs))
+    loss = metric.merit(theirs) - metric.merit(ours)
+    if test.reason:
+        same = not loss and not math.isnan(test.p)
+        answer: Answer = "met" if same else "cannot tell"
+        said += f", with no interval: {test.reason}."
+    else:
+        answer = "met" if max(-metric.merit(test.low), -metric.merit(test.high)) <= margin else "cannot tell"
+        ends = (formatting.signed(metric, each) for each in (test.low, test.high))
+        said += "; the difference is likely {} to {}.".format(*ends)
+    if metric.direction == "zero" and test.winner == test.a:
+        answer = "met"
+    return "not met" if loss > margin and test.winner == test.b else answer, said
