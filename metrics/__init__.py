@@ -69,6 +69,7 @@ from metrics.api.regression import (
     spearman_corrcoef,
     weighted_absolute_percentage_error,
 )
+from metrics.api.report import classification_report
 from metrics.api.thresholds import choose_threshold, class_likelihood_ratios, net_benefit
 from metrics.ranking import BreakEven
 from metrics.text import (
@@ -100,6 +101,7 @@ __all__ = [
     "calibration_test",
     "choose_threshold",
     "class_likelihood_ratios",
+    "classification_report",
     "cohen_kappa_score",
     "completeness_score",
     "confusion_matrix",

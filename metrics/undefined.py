@@ -1,7 +1,12 @@
 """A value with no meaning is a NaN that carries its reason."""
 
 import math
-from typing import Self
+from numbers import Real
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+Value = TypeVar("Value", float, np.ndarray)
 
 
 class Undefined(float):
@@ -24,6 +29,15 @@ class Undefined(float):
 def reason_of(value: float) -> str | None:
     """Why `value` is undefined, or None where it is a number."""
     return value.reason if isinstance(value, Undefined) else None
+
+
+def replace_undefined(value: Value, by: Any) -> Value:
+    """What `replace_undefined_by` does: `by` in place of each NaN. A `by` of NaN keeps the reason."""
+    if not isinstance(by, Real):
+        raise ValueError(f"replace_undefined_by cannot be {by!r}. Pass a number, or leave it out.")
+    if isinstance(value, np.ndarray):
+        return np.where(np.isnan(value), float(by), value)
+    return float(by) if math.isnan(value) and not math.isnan(by) else value
 
 
 def ratio(part: float, whole: float, *, if_empty: str) -> float:

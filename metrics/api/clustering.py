@@ -1,51 +1,65 @@
 """Agreement between true classes and clusters. The two sides need not share names, or a type."""
 
+import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from metrics import clustering
 from metrics.api.inputs import as_numbers, as_weights, one_of, same_length
 from metrics.api.labels import encode
 from metrics.contingency import Contingency
+from metrics.undefined import replace_undefined
+
+
+def _no_rows(*sides: Any) -> bool:
+    return all(
+        not side if isinstance(side, list | tuple) else getattr(side, "shape", ()) == (0,) for side in sides
+    )
 
 
 def _table(labels_true: Any, labels_pred: Any, sample_weight: ArrayLike | None) -> Contingency:
+    if _no_rows(labels_true, labels_pred):
+        # No rows, like one row, can be grouped in only one way, so the two partitions are identical.
+        return _table([0], [0], None)
     truth, predicted = encode(labels_true, "labels_true"), encode(labels_pred, "labels_pred")
     same_length(truth.codes, predicted.codes, "labels_true", "labels_pred")
     weights = as_weights(sample_weight, truth.codes)
     return Contingency.of(truth.codes, predicted.codes, len(truth.classes), len(predicted.classes), weights)
 
 
-def _public(name: str, read: Callable[[Contingency], Any], summary: str) -> Callable[..., Any]:
-    """The function for a metric that has no options."""
+class AgreementFunction(Protocol):
+    """Spelled out so that a type checker sees the keywords."""
+
+    def __call__(
+        self,
+        labels_true: ArrayLike,
+        labels_pred: ArrayLike,
+        *,
+        sample_weight: ArrayLike | None = ...,
+        replace_undefined_by: float = ...,
+    ) -> float: ...
+
+
+def _public(name: str, read: Callable[[Contingency], float], summary: str) -> AgreementFunction:
+    """The function for a metric that has no keyword of its own."""
 
     def score(
-        labels_true: ArrayLike, labels_pred: ArrayLike, *, sample_weight: ArrayLike | None = None
-    ) -> Any:
-        return read(_table(labels_true, labels_pred, sample_weight))
+        labels_true: ArrayLike,
+        labels_pred: ArrayLike,
+        *,
+        sample_weight: ArrayLike | None = None,
+        replace_undefined_by: float = math.nan,
+    ) -> float:
+        return replace_undefined(read(_table(labels_true, labels_pred, sample_weight)), replace_undefined_by)
 
     score.__name__ = score.__qualname__ = name
     score.__doc__ = summary
     return score
 
 
-def _pair_matrix(table: Contingency) -> np.ndarray:
-    if (pairs := clustering.pairs(table)) is None:
-        raise ValueError("Pairs of rows cannot be counted with fractional weights. Pass whole numbers.")
-    return 2 * np.array(
-        [[pairs.neither, pairs.predicted - pairs.both], [pairs.true - pairs.both, pairs.both]]
-    )
-
-
-contingency_matrix = _public("contingency_matrix", Contingency.dense, "Classes down, clusters across.")
-pair_confusion_matrix = _public(
-    "pair_confusion_matrix",
-    _pair_matrix,
-    "Ordered pairs of rows: apart or together in truth (down) and prediction (across).",
-)
 rand_score = _public("rand_score", clustering.rand, "Share of the pairs of rows on which both sides agree.")
 adjusted_rand_score = _public("adjusted_rand_score", clustering.ari, "The Rand index, with chance at 0.")
 fowlkes_mallows_score = _public(
@@ -54,6 +68,38 @@ fowlkes_mallows_score = _public(
 homogeneity_score = _public("homogeneity_score", clustering.homogeneity, "1 where no cluster mixes classes.")
 completeness_score = _public("completeness_score", clustering.completeness, "1 where no class is split.")
 purity_score = _public("purity_score", clustering.purity, "Share of rows in their cluster's commonest class.")
+
+
+def contingency_matrix(
+    labels_true: ArrayLike,
+    labels_pred: ArrayLike,
+    *,
+    eps: float | None = None,
+    sparse: bool = False,
+    dtype: DTypeLike | None = None,
+    sample_weight: ArrayLike | None = None,
+) -> np.ndarray:
+    """Classes down, clusters across, with `eps` added to every cell."""
+    if sparse:
+        raise ValueError(
+            "sparse=True needs scipy, which this package does not use. Pass the table to "
+            "scipy.sparse.csr_array, or use metrics.contingency.Contingency, which stores no empty cell."
+        )
+    table = _table(labels_true, labels_pred, sample_weight).dense()
+    if _no_rows(labels_true):
+        table = table[:0, :0]
+    return np.asarray(table, dtype=dtype) if eps is None else table + float(eps)
+
+
+def pair_confusion_matrix(
+    labels_true: ArrayLike, labels_pred: ArrayLike, *, sample_weight: ArrayLike | None = None
+) -> np.ndarray:
+    """Ordered pairs of rows: apart or together in truth (down) and prediction (across)."""
+    if (pairs := clustering.pairs(_table(labels_true, labels_pred, sample_weight))) is None:
+        raise ValueError("Pairs of rows cannot be counted with fractional weights. Pass whole numbers.")
+    return 2 * np.array(
+        [[pairs.neither, pairs.predicted - pairs.both], [pairs.true - pairs.both, pairs.both]]
+    )
 
 
 def entropy(labels: ArrayLike, *, sample_weight: ArrayLike | None = None) -> float:
@@ -97,10 +143,12 @@ def adjusted_mutual_info_score(
     *,
     average_method: str = "arithmetic",
     sample_weight: ArrayLike | None = None,
+    replace_undefined_by: float = math.nan,
 ) -> float:
     """Normalised MI, with chance at 0."""
     one_of(average_method, clustering.NORMALISERS, "average_method")
-    return clustering.ami(_table(labels_true, labels_pred, sample_weight), average_method)
+    table = _table(labels_true, labels_pred, sample_weight)
+    return replace_undefined(clustering.ami(table, average_method), replace_undefined_by)
 
 
 def homogeneity_completeness_v_measure(

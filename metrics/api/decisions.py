@@ -1,7 +1,8 @@
 """Metrics of predicted classes, or of predicted sets of labels, as a whole."""
 
+import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +14,7 @@ from metrics.class_counts import ClassCounts
 from metrics.contingency import Contingency
 from metrics.counts import ONE_CLASS_THROUGHOUT
 from metrics.multilabel import LabelSets
-from metrics.undefined import Undefined, ratio
+from metrics.undefined import Undefined, ratio, replace_undefined
 
 
 def class_table(
@@ -43,17 +44,26 @@ def label_tables(truth: np.ndarray, predicted: np.ndarray, labels: Any) -> tuple
     return truth[:, columns], predicted[:, columns]
 
 
+class Summary(NamedTuple):
+    whole: Contingency | LabelSets
+    """Whichever fits the input."""
+    classes: list[Any]
+    """Those in `labels`, or all. The labels of a table are the positions of its columns."""
+    counts: ClassCounts
+    """Of each of `classes`."""
+
+
 def summarise(
     y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike | None, labels: Any = None
-) -> tuple[Contingency | LabelSets, ClassCounts]:
-    """The summary that fits the input, and the counts of the classes in `labels`, or of all."""
+) -> Summary:
+    """One count of predicted classes, or of predicted sets of labels."""
     truth, predicted = as_array(y_true, "y_true", table=True), as_array(y_pred, "y_pred", table=True)
+    chosen = [] if labels is None else chosen_labels(labels)
     if max(truth.ndim, predicted.ndim) == 2:
         sets = LabelSets.of(*label_tables(truth, predicted, labels), as_weights(sample_weight, truth))
-        return sets, sets.class_counts
-    chosen = [] if labels is None else chosen_labels(labels)
+        return Summary(sets, chosen or list(range(truth.shape[1])), sets.class_counts)
     classes, table = class_table(truth, predicted, sample_weight, chosen)
-    return table, table.class_counts.take(np.arange(len(chosen or classes)))
+    return Summary(table, chosen or classes, table.class_counts.take(np.arange(len(chosen or classes))))
 
 
 def _matrix(y_true: ArrayLike, y_pred: ArrayLike, labels: Any, sample_weight: ArrayLike | None) -> np.ndarray:
@@ -101,7 +111,7 @@ def multilabel_confusion_matrix(
         truth, predicted = label_tables(truth, predicted, labels)
         counts, weights = ClassCounts.of(truth.T, predicted.T), as_weights(sample_weight, truth)
     else:
-        counts = summarise(y_true, y_pred, sample_weight, labels)[1]
+        counts = summarise(y_true, y_pred, sample_weight, labels).counts
     matrices = np.column_stack([counts.tn, counts.fp, counts.fn, counts.tp]).reshape(-1, 2, 2)
     return matrices if weights is None else matrices * weights[:, None, None]
 
@@ -110,7 +120,7 @@ def accuracy_score(
     y_true: ArrayLike, y_pred: ArrayLike, *, normalize: bool = True, sample_weight: ArrayLike | None = None
 ) -> float:
     """Share, or number, of the rows predicted rightly. A multilabel row needs all its labels right."""
-    summary, counts = summarise(y_true, y_pred, sample_weight)
+    summary, _, counts = summarise(y_true, y_pred, sample_weight)
     if isinstance(summary, Contingency):
         return multiclass.accuracy(summary) if normalize else float(counts.tp.sum())
     right = summary.row_counts.fp + summary.row_counts.fn == 0
@@ -127,28 +137,48 @@ def zero_one_loss(
 
 def hamming_loss(y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike | None = None) -> float:
     """Share of the label decisions that are wrong."""
-    summary = summarise(y_true, y_pred, sample_weight)[0]
-    return (
-        multilabel.hamming_loss(summary)
-        if isinstance(summary, LabelSets)
-        else 1 - multiclass.accuracy(summary)
-    )
+    summary, _, counts = summarise(y_true, y_pred, sample_weight)
+    if isinstance(summary, LabelSets):
+        return multilabel.hamming_loss(summary)
+    return float(counts.fn.sum() / counts.positives.sum())
 
 
 def balanced_accuracy_score(
-    y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike | None = None, adjusted: bool = False
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    adjusted: bool = False,
+    replace_undefined_by: float = math.nan,
 ) -> float:
     """Mean recall of the true classes; `adjusted` so that chance is 0."""
     table = class_table(y_true, y_pred, sample_weight)[1]
     score, classes = multiclass.balanced_accuracy(table), int(np.count_nonzero(table.true_sizes))
-    return ratio(classes * score - 1, classes - 1, if_empty="only one class is true") if adjusted else score
+    if adjusted:
+        score = ratio(classes * score - 1, classes - 1, if_empty="only one class is true")
+    return replace_undefined(score, replace_undefined_by)
 
 
 def matthews_corrcoef(
-    y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike | None = None
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    replace_undefined_by: float = math.nan,
 ) -> float:
     """Correlation between the true and the predicted class."""
-    return multiclass.mcc(class_table(y_true, y_pred, sample_weight)[1])
+    table = class_table(y_true, y_pred, sample_weight)[1]
+    return replace_undefined(multiclass.mcc(table), replace_undefined_by)
+
+
+def _weighted_kappa(matrix: np.ndarray, power: int) -> float:
+    if not matrix.any():
+        return Undefined("no row has both its classes in labels")
+    places = np.arange(len(matrix))
+    distance = np.abs(places[:, None] - places)
+    cost = (distance > 0) * distance**power
+    by_chance = matrix.sum(axis=1) @ cost @ matrix.sum(axis=0) / matrix.sum()
+    return ratio(by_chance - np.sum(cost * matrix), by_chance, if_empty=ONE_CLASS_THROUGHOUT)
 
 
 def cohen_kappa_score(
@@ -158,17 +188,13 @@ def cohen_kappa_score(
     labels: ArrayLike | None = None,
     weights: str | None = None,
     sample_weight: ArrayLike | None = None,
+    replace_undefined_by: float = math.nan,
 ) -> float:
     """Agreement above chance. With `weights`, a disagreement costs its distance in the order of classes."""
     powers = {None: 0, "linear": 1, "quadratic": 2}
     one_of(weights, powers, "weights")
     if labels is None and weights is None:
-        return multiclass.kappa(class_table(y1, y2, sample_weight)[1])
-    matrix = _matrix(y1, y2, labels, sample_weight).astype(np.float64)
-    if not matrix.any():
-        return Undefined("no row has both its classes in labels")
-    places = np.arange(len(matrix))
-    distance = np.abs(places[:, None] - places)
-    cost = (distance > 0) * distance ** powers[weights]
-    by_chance = matrix.sum(axis=1) @ cost @ matrix.sum(axis=0) / matrix.sum()
-    return ratio(by_chance - np.sum(cost * matrix), by_chance, if_empty=ONE_CLASS_THROUGHOUT)
+        kappa = multiclass.kappa(class_table(y1, y2, sample_weight)[1])
+    else:
+        kappa = _weighted_kappa(_matrix(y1, y2, labels, sample_weight).astype(np.float64), powers[weights])
+    return replace_undefined(kappa, replace_undefined_by)

@@ -1,5 +1,6 @@
 """Losses of predicted probabilities, and whether they are calibrated."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,11 +18,11 @@ from metrics.api.labels import (
 )
 from metrics.calibration import BINS, Calibration, even_edges, fitting_edges, top_choice
 from metrics.calibration import expected_calibration_error as error_of
-from metrics.probability import Probabilities, why_not_probabilities
+from metrics.probability import EPSILON, Probabilities, why_not_probabilities
 from metrics.recalibration import recalibration
 from metrics.uncertainty.methods import Sampling
 from metrics.uncertainty.miscalibration import miscalibration_p
-from metrics.undefined import Undefined
+from metrics.undefined import Undefined, replace_undefined
 
 
 def _checked(
@@ -32,18 +33,20 @@ def _checked(
     pos_label: Any,
     *,
     text_has_order: bool,
+    multilabel: bool = False,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
-    """The truth, the scores and the weights, as a summary takes them."""
+    """The truth, the scores and the weights, as a summary takes them. A `multilabel` truth stays a table."""
     truth = as_array(y_true, "y_true", table=True)
     scores = as_numbers(y_proba, "y_proba", table=True, infinite=True)
     if truth.ndim == 2:
         same_shape(truth, scores, "y_true", "y_proba")
         table = as_indicators(truth, "y_true")
-        if (table.sum(axis=1) != 1).any():
+        one_hot = (table.sum(axis=1) == 1).all()
+        if not (one_hot or multilabel):
             raise ValueError(
                 "Some rows of y_true do not have exactly one class. Score each label on its own."
             )
-        return table.argmax(axis=1), scores, as_weights(sample_weight, scores)
+        return table.argmax(axis=1) if one_hot else table, scores, as_weights(sample_weight, scores)
     if scores.ndim == 2:
         codes = column_codes(truth, y_proba, scores, labels)
         return codes, scores, as_weights(sample_weight, scores)
@@ -57,19 +60,40 @@ def _checked(
     return scored_rows(encoded, positive, scores, sample_weight)
 
 
+def _losses(truth: np.ndarray, scores: np.ndarray, weights: np.ndarray | None) -> Probabilities:
+    """Where a row has several true labels or none, its losses are summed over the labels."""
+    if truth.ndim == 1:
+        return Probabilities.of(truth, scores, weights)
+    if reason := why_not_probabilities(scores if weights is None else scores[weights > 0]):
+        return Probabilities(Undefined(reason), Undefined(reason))
+    scores = np.clip(scores, EPSILON, 1 - EPSILON)
+    losses = -np.log(scores) * truth, np.square(scores - truth)
+    return Probabilities(*(float(np.average(loss.sum(axis=1), weights=weights)) for loss in losses))
+
+
 def log_loss(
     y_true: ArrayLike,
-    y_proba: ArrayLike,
+    y_proba: ArrayLike | None = None,
     *,
     normalize: bool = True,
     sample_weight: ArrayLike | None = None,
     labels: ArrayLike | None = None,
     pos_label: Any = None,
+    y_pred: ArrayLike | None = None,
+    replace_undefined_by: float = math.nan,
 ) -> float:
-    """Mean, or sum, of -ln(the probability of the true class). One column is that of the greater class."""
-    rows = _checked(y_true, y_proba, sample_weight, labels, pos_label, text_has_order=True)
-    loss = Probabilities.of(*rows).log_loss
-    return loss if normalize or isinstance(loss, Undefined) else loss * total_weight(sample_weight, y_true)
+    """Mean, or sum, of -ln(the probability of the true class). One column is that of the greater class.
+
+    `y_pred` is scikit-learn's older name for `y_proba`.
+    """
+    given = [each for each in (y_proba, y_pred) if each is not None]
+    if len(given) != 1:
+        raise ValueError("Pass the probabilities once: as y_proba, or under its older name y_pred.")
+    rows = _checked(y_true, given[0], sample_weight, labels, pos_label, text_has_order=True, multilabel=True)
+    loss = _losses(*rows).log_loss
+    if not (normalize or isinstance(loss, Undefined)):
+        loss *= total_weight(sample_weight, y_true)
+    return replace_undefined(loss, replace_undefined_by)
 
 
 def brier_score_loss(
@@ -80,16 +104,19 @@ def brier_score_loss(
     pos_label: Any = None,
     labels: ArrayLike | None = None,
     scale_by_half: bool | str = "auto",
+    replace_undefined_by: float = math.nan,
 ) -> float:
     """Mean squared error of the probabilities, summed over the classes and by default halved for two."""
     one_of(scale_by_half, ("auto", True, False), "scale_by_half")
-    truth, scores, weights = _checked(y_true, y_proba, sample_weight, labels, pos_label, text_has_order=False)
-    summary = Probabilities.of(truth, scores, weights)
-    if isinstance(summary.brier, Undefined):
-        return summary.brier
-    summed, classes = (2 * summary.brier, 2) if scores.ndim == 1 else (summary.brier, scores.shape[1])
-    halved = classes == 2 if scale_by_half == "auto" else scale_by_half
-    return summed / 2 if halved else summed
+    truth, scores, weights = _checked(
+        y_true, y_proba, sample_weight, labels, pos_label, text_has_order=False, multilabel=True
+    )
+    loss = _losses(truth, scores, weights).brier
+    if not isinstance(loss, Undefined):
+        summed, classes = (2 * loss, 2) if scores.ndim == 1 else (loss, scores.shape[1])
+        halved = classes == 2 if scale_by_half == "auto" else scale_by_half
+        loss = summed / 2 if halved else summed
+    return replace_undefined(loss, replace_undefined_by)
 
 
 def expected_calibration_error(
@@ -100,12 +127,13 @@ def expected_calibration_error(
     sample_weight: ArrayLike | None = None,
     pos_label: Any = None,
     labels: ArrayLike | None = None,
+    replace_undefined_by: float = math.nan,
 ) -> float:
     """ECE over bins of equal width: of one column's class, or with a column for each, of the top choice."""
     if not isinstance(n_bins, int | np.integer) or n_bins < 1:
         raise ValueError(f"n_bins is {n_bins!r}. Give a whole number from 1 up.")
     rows = _checked(y_true, y_proba, sample_weight, labels, pos_label, text_has_order=False)
-    return error_of(Calibration.of(*rows, even_edges(n_bins)))
+    return replace_undefined(error_of(Calibration.of(*rows, even_edges(n_bins))), replace_undefined_by)
 
 
 class CalibrationTest(NamedTuple):

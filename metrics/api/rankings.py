@@ -1,5 +1,6 @@
 """Curves and areas from scores, which may be probabilities, logits or any other ranking."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from metrics.class_counts import mean
 from metrics.class_rankings import ClassRankings, RankingMetric
 from metrics.class_scores import ClassScores
 from metrics.ranking import BreakEven, Ranking
-from metrics.undefined import Undefined
+from metrics.undefined import Undefined, replace_undefined
 
 _AVERAGES = ("macro", "weighted", "micro", "samples", None)
 
@@ -92,6 +93,7 @@ def roc_auc_score(
     multi_class: str = "raise",
     labels: ArrayLike | None = None,
     pos_label: Any = None,
+    replace_undefined_by: float = math.nan,
 ) -> Any:
     """Area under the ROC curve. Of two classes the greater is positive, unless `pos_label` says otherwise."""
     one_of(average, _AVERAGES, "average")
@@ -104,18 +106,20 @@ def roc_auc_score(
 
     truth, scores = as_array(y_true, "y_true", table=True), _scores(y_score)
     if truth.ndim == scores.ndim == 1:
-        return area(_ranked(truth, scores, pos_label, sample_weight, else_greater=True))
-    if truth.ndim == 2 or multi_class == "ovr":
-        return _averaged(area, truth, y_score, scores, average, sample_weight, labels)
-    if multi_class == "raise":
+        value = area(_ranked(truth, scores, pos_label, sample_weight, else_greater=True))
+    elif truth.ndim == 2 or multi_class == "ovr":
+        value = _averaged(area, truth, y_score, scores, average, sample_weight, labels)
+    elif multi_class == "ovo":
+        one_of(average, ("macro", "weighted"), "average")
+        one_of(max_fpr, (None,), "max_fpr")
+        classes = _class_scores(truth, y_score, scores, labels, sample_weight)
+        value = class_scores.one_vs_one_auc(classes, weighted=average == "weighted")
+    else:
         raise ValueError(
             f"y_score has {scores.shape[1]:,} columns. Choose multi_class='ovr' or 'ovo', "
             "or pass only the column of the positive class."
         )
-    one_of(average, ("macro", "weighted"), "average")
-    one_of(max_fpr, (None,), "max_fpr")
-    classes = _class_scores(truth, y_score, scores, labels, sample_weight)
-    return class_scores.one_vs_one_auc(classes, weighted=average == "weighted")
+    return replace_undefined(value, replace_undefined_by)
 
 
 def average_precision_score(
@@ -126,36 +130,56 @@ def average_precision_score(
     pos_label: Any = 1,
     sample_weight: ArrayLike | None = None,
     labels: ArrayLike | None = None,
+    replace_undefined_by: float = math.nan,
 ) -> Any:
     """Precision summed over the steps of recall. With a column for each class, the macro average is mAP."""
     one_of(average, _AVERAGES, "average")
     truth, scores = as_array(y_true, "y_true", table=True), _scores(y_score)
     if truth.ndim == scores.ndim == 1:
-        return ranking.average_precision(_ranked(truth, scores, pos_label, sample_weight))
-    one_of(pos_label, (1,), "pos_label")
-    return _averaged(ranking.average_precision, truth, y_score, scores, average, sample_weight, labels)
+        value = ranking.average_precision(_ranked(truth, scores, pos_label, sample_weight))
+    else:
+        one_of(pos_label, (1,), "pos_label")
+        value = _averaged(ranking.average_precision, truth, y_score, scores, average, sample_weight, labels)
+    return replace_undefined(value, replace_undefined_by)
 
 
 def pr_auc_score(
-    y_true: ArrayLike, y_score: ArrayLike, *, pos_label: Any = None, sample_weight: ArrayLike | None = None
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Any = None,
+    sample_weight: ArrayLike | None = None,
+    replace_undefined_by: float = math.nan,
 ) -> float:
     """The exact area under the precision-recall curve."""
-    return ranking.pr_auc(_ranked(y_true, _scores(y_score, table=False), pos_label, sample_weight))
+    ranked = _ranked(y_true, _scores(y_score, table=False), pos_label, sample_weight)
+    return replace_undefined(ranking.pr_auc(ranked), replace_undefined_by)
 
 
 def gini_score(
-    y_true: ArrayLike, y_score: ArrayLike, *, pos_label: Any = None, sample_weight: ArrayLike | None = None
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Any = None,
+    sample_weight: ArrayLike | None = None,
+    replace_undefined_by: float = math.nan,
 ) -> float:
     """2 · `roc_auc_score` - 1."""
-    scores = _scores(y_score, table=False)
-    return ranking.gini(_ranked(y_true, scores, pos_label, sample_weight, else_greater=True))
+    ranked = _ranked(y_true, _scores(y_score, table=False), pos_label, sample_weight, else_greater=True)
+    return replace_undefined(ranking.gini(ranked), replace_undefined_by)
 
 
 def break_even_point(
-    y_true: ArrayLike, y_score: ArrayLike, *, pos_label: Any = None, sample_weight: ArrayLike | None = None
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Any = None,
+    sample_weight: ArrayLike | None = None,
+    replace_undefined_by: float = math.nan,
 ) -> BreakEven:
     """Where precision equals recall: its `value`, its `threshold`, and whether that reaches it `exact`ly."""
-    return ranking.break_even(_ranked(y_true, _scores(y_score, table=False), pos_label, sample_weight))
+    point = ranking.break_even(_ranked(y_true, _scores(y_score, table=False), pos_label, sample_weight))
+    return point._replace(value=replace_undefined(point.value, replace_undefined_by))
 
 
 def _thinned(ranked: Ranking, inner: np.ndarray) -> Ranking:

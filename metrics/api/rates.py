@@ -1,23 +1,24 @@
 """Precision, recall and their kin: for the positive class, for each class, or averaged."""
 
 import math
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
+from typing import Any, Never, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from metrics import class_counts, multilabel
-from metrics.api.decisions import class_table, summarise
+from metrics.api.decisions import Summary, class_table, summarise
 from metrics.api.inputs import as_array, one_of
 from metrics.api.labels import positive_class
 from metrics.class_counts import ClassCounts, Rate, mean, per_class
 from metrics.multilabel import LabelSets
+from metrics.undefined import replace_undefined
 
 _AVERAGES = ("binary", "micro", "macro", "weighted", "samples", None)
 
 
-def _stand_in(zero_division: str | float) -> float | None:
+def stand_in_for(zero_division: str | float) -> float | None:
     """The caller's value for an undefined rate, or None for this package's own rules."""
     if zero_division == "warn":
         return None
@@ -41,9 +42,33 @@ def _positive_counts(y_true: ArrayLike, y_pred: ArrayLike, pos_label: Any, weigh
     return ClassCounts(none, none, none, table.cells)
 
 
-def _pooled(counts: ClassCounts, rate: Rate, stand_in: float | None) -> float:
+def pooled(counts: ClassCounts, rate: Rate, stand_in: float | None) -> float:
+    """The rate of the counts summed over the classes."""
     value = class_counts.micro(counts, rate)
     return stand_in if stand_in is not None and math.isnan(value) else value
+
+
+def averaged(
+    summary: Summary, rate: Rate, average: str | None, stand_in: float | None, *, named: bool
+) -> Any:
+    """The rate of each class, or an average. `named` is whether the caller listed the classes."""
+    whole, _, counts = summary
+    if average is None:
+        return per_class(counts, rate, math.nan if stand_in is None else stand_in)
+    if average == "micro":
+        return pooled(counts, rate, stand_in)
+    if average == "samples":
+        if not isinstance(whole, LabelSets):
+            raise ValueError("average='samples' needs multilabel input. Use 'micro', 'macro' or 'weighted'.")
+        if stand_in is None:
+            return multilabel.per_sample(whole, rate)
+        return mean(per_class(whole.row_counts, rate, stand_in), whole.row_weights, if_empty=rate.if_empty)
+    values = per_class(counts, rate, stand_in or 0)
+    if average == "weighted" and (stand_in is None or counts.positives[~np.isnan(values)].any()):
+        return mean(values, counts.positives, if_empty=class_counts.RECALL.if_empty)
+    # A class that occurs nowhere counts only where the caller names it, or says what it is worth.
+    every_class = named or (stand_in is not None and isinstance(whole, LabelSets))
+    return mean(values, None if every_class else counts.present, if_empty=rate.if_empty)
 
 
 def _scores(
@@ -55,40 +80,40 @@ def _scores(
     average: str | None,
     sample_weight: ArrayLike | None,
     zero_division: str | float,
-) -> tuple[list[Any], ClassCounts]:
-    """Each of the rates under scikit-learn's keywords, and the counts behind them."""
+    replace_undefined_by: float,
+) -> tuple[Any, ...]:
+    """Each of the rates under scikit-learn's keywords, and last each class's true rows, or None."""
     one_of(average, _AVERAGES, "average")
-    stand_in = _stand_in(zero_division)
+    stand_in = stand_in_for(zero_division)
     if average == "binary":
         counts = _positive_counts(y_true, y_pred, pos_label, sample_weight)
-        return [_pooled(counts, rate, stand_in) for rate in rates], counts
-    summary, counts = summarise(y_true, y_pred, sample_weight, labels)
-
-    def score(rate: Rate) -> Any:
-        if average is None:
-            return per_class(counts, rate, math.nan if stand_in is None else stand_in)
-        if average == "micro":
-            return _pooled(counts, rate, stand_in)
-        if average == "samples":
-            if not isinstance(summary, LabelSets):
-                raise ValueError(
-                    "average='samples' needs multilabel input. Use 'micro', 'macro' or 'weighted'."
-                )
-            if stand_in is None:
-                return multilabel.per_sample(summary, rate)
-            values = per_class(summary.row_counts, rate, stand_in)
-            return mean(values, summary.row_weights, if_empty=rate.if_empty)
-        values = per_class(counts, rate, stand_in or 0)
-        if average == "weighted" and (stand_in is None or counts.positives[~np.isnan(values)].any()):
-            return mean(values, counts.positives, if_empty=class_counts.RECALL.if_empty)
-        # A class that occurs nowhere counts only where the caller names it, or says what it is worth.
-        every_class = labels is not None or (stand_in is not None and isinstance(summary, LabelSets))
-        return mean(values, None if every_class else counts.present, if_empty=rate.if_empty)
-
-    return [score(rate) for rate in rates], counts
+        values = [pooled(counts, rate, stand_in) for rate in rates]
+    else:
+        summary = summarise(y_true, y_pred, sample_weight, labels)
+        counts = summary.counts
+        values = [averaged(summary, rate, average, stand_in, named=labels is not None) for rate in rates]
+    support = counts.positives if average is None else None
+    return *(replace_undefined(value, replace_undefined_by) for value in values), support
 
 
-def _public(name: str, rate: Rate, summary: str) -> Callable[..., Any]:
+class RateFunction(Protocol):
+    """Spelled out so that a type checker sees the keywords."""
+
+    def __call__(
+        self,
+        y_true: ArrayLike,
+        y_pred: ArrayLike,
+        *,
+        labels: ArrayLike | None = ...,
+        pos_label: Any = ...,
+        average: str | None = ...,
+        sample_weight: ArrayLike | None = ...,
+        zero_division: str | float = ...,
+        replace_undefined_by: float = ...,
+    ) -> Any: ...
+
+
+def _public(name: str, rate: Rate, summary: str) -> RateFunction:
     """The function for one rate. They all take the same keywords."""
 
     def score(
@@ -100,8 +125,19 @@ def _public(name: str, rate: Rate, summary: str) -> Callable[..., Any]:
         average: str | None = "binary",
         sample_weight: ArrayLike | None = None,
         zero_division: str | float = "warn",
+        replace_undefined_by: float = math.nan,
     ) -> Any:
-        return _scores([rate], y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)[0][0]
+        return _scores(
+            [rate],
+            y_true,
+            y_pred,
+            labels,
+            pos_label,
+            average,
+            sample_weight,
+            zero_division,
+            replace_undefined_by,
+        )[0]
 
     score.__name__ = score.__qualname__ = name
     score.__doc__ = summary
@@ -124,9 +160,26 @@ def _fbeta(beta: float) -> Rate:
     return class_counts.fbeta(beta)
 
 
-def fbeta_score(y_true: ArrayLike, y_pred: ArrayLike, *, beta: float, **keywords: Any) -> Any:
-    """Like `f1_score`, and with its keywords, where recall matters `beta` times as much as precision."""
-    return _public("fbeta_score", _fbeta(beta), "")(y_true, y_pred, **keywords)
+def fbeta_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    beta: float,
+    labels: ArrayLike | None = None,
+    pos_label: Any = 1,
+    average: str | None = "binary",
+    sample_weight: ArrayLike | None = None,
+    zero_division: str | float = "warn",
+    replace_undefined_by: float = math.nan,
+    **keywords: Never,
+) -> Any:
+    """Like `f1_score`, where recall matters `beta` times as much as precision."""
+    if keywords:  # The released signature ends in **keywords, and tests/test_released.py holds it to that.
+        raise TypeError(f"fbeta_score() got an unexpected keyword argument {min(keywords)!r}")
+    rates = [_fbeta(beta)]
+    return _scores(
+        rates, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division, replace_undefined_by
+    )[0]
 
 
 def precision_recall_fscore_support(
@@ -137,10 +190,16 @@ def precision_recall_fscore_support(
     labels: ArrayLike | None = None,
     pos_label: Any = 1,
     average: str | None = None,
+    warn_for: Collection[str] = ("precision", "recall", "f-score"),
     sample_weight: ArrayLike | None = None,
     zero_division: str | float = "warn",
+    replace_undefined_by: float = math.nan,
 ) -> tuple[Any, ...]:
-    """All three from one count, and each class's true rows (None beside an average)."""
+    """All three from one count, and each class's true rows (None beside an average).
+
+    Nothing here warns, so scikit-learn's `warn_for` has no effect.
+    """
     rates = (class_counts.PRECISION, class_counts.RECALL, _fbeta(beta))
-    values, counts = _scores(rates, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
-    return (*values, counts.positives if average is None else None)
+    return _scores(
+        rates, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division, replace_undefined_by
+    )

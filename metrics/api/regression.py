@@ -1,7 +1,9 @@
 """Errors of predicted numbers, with one output or several."""
 
+import math
 from collections.abc import Callable
-from typing import Any
+from functools import partial
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,12 +11,12 @@ from numpy.typing import ArrayLike
 from metrics import regression
 from metrics.api.inputs import as_numbers, as_weights, one_of, same_shape
 from metrics.regression import Errors
-from metrics.undefined import Undefined
+from metrics.undefined import Undefined, replace_undefined
 
 
 def _output_weights(multioutput: Any, outputs: list[Errors]) -> np.ndarray:
-    if isinstance(multioutput, str):
-        one_of(multioutput, ("uniform_average", "raw_values", "variance_weighted"), "multioutput")
+    if isinstance(multioutput, str | None):
+        one_of(multioutput, ("uniform_average", "raw_values", "variance_weighted", None), "multioutput")
         if multioutput == "variance_weighted":
             spreads = np.array([each.root_mean_square(each.centred(each.truth)) for each in outputs])
             if spreads.any():
@@ -28,27 +30,54 @@ def _output_weights(multioutput: Any, outputs: list[Errors]) -> np.ndarray:
     return weights
 
 
-def _public(name: str, metric: Callable[[Errors], float], summary: str) -> Callable[..., Any]:
-    """The function for one metric. They all take the same keywords."""
+def _score(
+    metric: Callable[[Errors], float],
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    sample_weight: ArrayLike | None,
+    multioutput: ArrayLike | None,
+    replace_undefined_by: float,
+) -> Any:
+    truth, predicted = as_numbers(y_true, "y_true", table=True), as_numbers(y_pred, "y_pred", table=True)
+    same_shape(truth, predicted, "y_true", "y_pred")
+    weights = as_weights(sample_weight, truth)
+    columns = zip(np.atleast_2d(truth.T), np.atleast_2d(predicted.T), strict=True)
+    outputs = [Errors.of(true, guessed, weights) for true, guessed in columns]
+    shares, values = _output_weights(multioutput, outputs), [metric(errors) for errors in outputs]
+    if isinstance(multioutput, str) and multioutput == "raw_values":
+        return replace_undefined(np.array(values), replace_undefined_by)
+    counted = [value for value, share in zip(values, shares, strict=True) if share]
+    undefined = [value for value in counted if isinstance(value, Undefined)]
+    mean = undefined[0] if undefined else float(np.average(counted, weights=shares[shares > 0]))
+    return replace_undefined(mean, replace_undefined_by)
+
+
+class ErrorFunction(Protocol):
+    """Spelled out so that a type checker sees the keywords."""
+
+    def __call__(
+        self,
+        y_true: ArrayLike,
+        y_pred: ArrayLike,
+        *,
+        sample_weight: ArrayLike | None = ...,
+        multioutput: ArrayLike | None = ...,
+        replace_undefined_by: float = ...,
+    ) -> Any: ...
+
+
+def _public(name: str, metric: Callable[[Errors], float], summary: str) -> ErrorFunction:
+    """The function for a metric that has no keyword of its own."""
 
     def score(
         y_true: ArrayLike,
         y_pred: ArrayLike,
         *,
         sample_weight: ArrayLike | None = None,
-        multioutput: str | ArrayLike = "uniform_average",
+        multioutput: ArrayLike | None = "uniform_average",
+        replace_undefined_by: float = math.nan,
     ) -> Any:
-        truth, predicted = as_numbers(y_true, "y_true", table=True), as_numbers(y_pred, "y_pred", table=True)
-        same_shape(truth, predicted, "y_true", "y_pred")
-        weights = as_weights(sample_weight, truth)
-        columns = zip(np.atleast_2d(truth.T), np.atleast_2d(predicted.T), strict=True)
-        outputs = [Errors.of(true, guessed, weights) for true, guessed in columns]
-        shares, values = _output_weights(multioutput, outputs), [metric(errors) for errors in outputs]
-        if isinstance(multioutput, str) and multioutput == "raw_values":
-            return np.array(values)
-        counted = [value for value, share in zip(values, shares, strict=True) if share]
-        undefined = [value for value in counted if isinstance(value, Undefined)]
-        return undefined[0] if undefined else float(np.average(counted, weights=shares[shares > 0]))
+        return _score(metric, y_true, y_pred, sample_weight, multioutput, replace_undefined_by)
 
     score.__name__ = score.__qualname__ = name
     score.__doc__ = summary
@@ -75,9 +104,41 @@ weighted_absolute_percentage_error = _public(
 )
 max_error = _public("max_error", regression.max_error, "Size of the largest error.")
 mean_error = _public("mean_error", regression.bias, "Bias: the mean of prediction minus truth.")
-r2_score = _public("r2_score", regression.r2, "1 - MSE / variance of the truth. It has no lower bound.")
-explained_variance_score = _public(
-    "explained_variance_score", regression.explained_variance, "R² once the bias is taken out."
-)
 pearson_corrcoef = _public("pearson_corrcoef", regression.pearson, "Linear correlation.")
 spearman_corrcoef = _public("spearman_corrcoef", regression.spearman, "Rank correlation; ties share a rank.")
+
+
+def _finite(errors: Errors, *, centred: bool) -> float:
+    """R² or explained variance. With a constant truth it is 1 where nothing is left unexplained, else 0."""
+    value = regression.explained_variance(errors) if centred else regression.r2(errors)
+    if not isinstance(value, Undefined) or len(errors.truth) < 2:
+        return value
+    return float(not (errors.centred(errors.residuals) if centred else errors.residuals).any())
+
+
+def r2_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    multioutput: ArrayLike | None = "uniform_average",
+    force_finite: bool = False,
+    replace_undefined_by: float = math.nan,
+) -> Any:
+    """1 - MSE / variance of the truth, with no lower bound. `force_finite` gives a constant truth 1 or 0."""
+    metric = partial(_finite, centred=False) if force_finite else regression.r2
+    return _score(metric, y_true, y_pred, sample_weight, multioutput, replace_undefined_by)
+
+
+def explained_variance_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    multioutput: ArrayLike | None = "uniform_average",
+    force_finite: bool = False,
+    replace_undefined_by: float = math.nan,
+) -> Any:
+    """R² once the bias is taken out. `force_finite` gives a constant truth 1 or 0."""
+    metric = partial(_finite, centred=True) if force_finite else regression.explained_variance
+    return _score(metric, y_true, y_pred, sample_weight, multioutput, replace_undefined_by)

@@ -1,6 +1,8 @@
 """Choosing a threshold, and what acting on one is worth."""
 
+import math
 from collections.abc import Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,7 @@ from metrics.costs import Ledger
 from metrics.floors import choose_safely
 from metrics.ranking import Ranking
 from metrics.rules import Choice, cheapest, choose, parse_rule
-from metrics.undefined import Undefined
+from metrics.undefined import Undefined, replace_undefined
 
 
 def _rows(
@@ -73,14 +75,28 @@ def net_benefit(
     *,
     pos_label: Any = None,
     sample_weight: ArrayLike | None = None,
+    replace_undefined_by: float = math.nan,
 ) -> float:
     """One point of the decision curve: TP/n - FP/n · t/(1 - t), where rows with `y_prob >= t` are treated."""
     if not 0 <= threshold <= 1:
         raise ValueError(f"The threshold {threshold} is no probability. Give one from 0 to 1.")
     truth, scores, weights = _rows(y_true, y_prob, pos_label, sample_weight)
     if ((scores < 0) | (scores > 1)).any():
-        return Undefined("some scores lie outside 0..1, so they are not probabilities")
-    return counts.net_benefit(counts.Counts.of(truth, scores >= threshold, weights), threshold)
+        benefit: float = Undefined("some scores lie outside 0..1, so they are not probabilities")
+    else:
+        benefit = counts.net_benefit(counts.Counts.of(truth, scores >= threshold, weights), threshold)
+    return replace_undefined(benefit, replace_undefined_by)
+
+
+def _stand_in_ratios(given: Any) -> tuple[Any, Any]:
+    """What replaces LR+ and LR-. Each is NaN, or the ratio of a test that is no worse than chance."""
+    plus, minus = (given.get("LR+"), given.get("LR-")) if isinstance(given, Mapping) else (given, given)
+    if not (isinstance(plus, Real) and isinstance(minus, Real)) or plus < 1 or minus < 0 or float(minus) > 1:
+        raise ValueError(
+            f"replace_undefined_by cannot be {given!r}. "
+            "Pass 1, NaN, or a dict with 'LR+' of 1 or more and 'LR-' from 0 to 1."
+        )
+    return plus, minus
 
 
 def class_likelihood_ratios(
@@ -89,12 +105,21 @@ def class_likelihood_ratios(
     *,
     labels: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
+    replace_undefined_by: float | Mapping[str, float] = math.nan,
 ) -> tuple[float, float]:
-    """LR+ and LR-. The positive class is the second of `labels`, or else the greater."""
+    """LR+ and LR-. The positive class is the second of `labels`, or else the greater.
+
+    As in scikit-learn, LR+ is replaced only where there is no false positive, and LR- no true negative.
+    """
+    plus, minus = _stand_in_ratios(replace_undefined_by)
     matrix = confusion_matrix(y_true, y_pred, labels=labels, sample_weight=sample_weight)
     if matrix.shape != (2, 2):
         raise ValueError(
             f"Likelihood ratios need two classes, and there are {len(matrix)}. Pass both as labels."
         )
     (tn, fp), (fn, tp) = matrix.tolist()
-    return counts.lr_positive(found := counts.Counts(tp, fp, fn, tn)), counts.lr_negative(found)
+    found = counts.Counts(tp, fp, fn, tn)
+    return (
+        replace_undefined(counts.lr_positive(found), math.nan if fp else plus),
+        replace_undefined(counts.lr_negative(found), math.nan if tn else minus),
+    )

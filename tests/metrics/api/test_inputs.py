@@ -68,6 +68,11 @@ def test_one_class_gives_what_it_can_and_reasons_for_the_rest():
     assert metrics.gini_score(["a", "a"], [1, 2]).reason == "there are no negative rows"
 
 
+def test_a_misspelt_keyword_of_fbeta_is_refused():
+    with pytest.raises(TypeError, match="'weights'"):
+        metrics.fbeta_score(TRUTH, PREDICTED, beta=2, weights=SCORES)
+
+
 def test_functions_and_reasons_can_be_sent_to_another_process():
     value = pickle.loads(pickle.dumps(metrics.precision_score))([1, 0], [0, 0])
     assert pickle.loads(pickle.dumps(value)).reason == "no row is flagged"
@@ -117,6 +122,16 @@ def test_functions_and_reasons_can_be_sent_to_another_process():
         ("auc", ([0, 2, 1], [0, 1, 1]), {}, "Sort the points"),
         ("r2_score", ([1, 2], [1, np.inf]), {}, "y_pred is infinite at position 1"),
         ("r2_score", (TABLE, TABLE), {"multioutput": [1, 1]}, "each of 3 outputs"),
+        ("adjusted_rand_score", ([], [0]), {}, "labels_true is empty"),
+        ("contingency_matrix", ([0], [0]), {"sparse": True}, "needs scipy"),
+        ("log_loss", ([0, 1],), {}, "Pass the probabilities once"),
+        ("log_loss", ([0, 1], [0, 1]), {"y_pred": [0, 1]}, "Pass the probabilities once"),
+        ("expected_calibration_error", (np.ones((2, 3)), TABLE), {}, "exactly one class"),
+        ("matthews_corrcoef", ([0, 1], [0, 1]), {"replace_undefined_by": "0"}, "cannot be '0'"),
+        ("class_likelihood_ratios", ([0, 1], [0, 1]), {"replace_undefined_by": 0}, "cannot be 0"),
+        ("class_likelihood_ratios", ([0, 1], [0, 1]), {"replace_undefined_by": {"LR+": 2}}, "a dict with"),
+        ("classification_report", ([0, 1], [0, 1]), {"target_names": ["a"]}, "1 target_names for 2"),
+        ("classification_report", ([0, 1], [0, 1]), {"digits": -1}, "digits cannot be -1"),
         ("adjusted_mutual_info_score", ([0], [0]), {"average_method": "mean"}, "average_method cannot"),
     ],
 )

@@ -1,5 +1,6 @@
 """The same call to both libraries gives the same answer, but for the differences listed at the end."""
 
+import inspect
 import math
 import warnings
 
@@ -196,6 +197,86 @@ def test_clustering(spelling):
     agree("mutual_info_score", None, None, contingency=table)
 
 
+def test_every_keyword_of_scikit_learn_is_in_the_signature():
+    for name in set(metrics.__all__) & {*sk.__all__, *sk.cluster.__all__} - {"entropy"}:
+        theirs = inspect.signature(getattr(sk, name, None) or getattr(sk.cluster, name)).parameters
+        assert set(theirs) <= set(inspect.signature(getattr(metrics, name)).parameters), name
+
+
+def same_report(*sides, **keywords):
+    assert ours("classification_report", *sides, **keywords) == sk.classification_report(*sides, **keywords)
+    mine = ours("classification_report", *sides, output_dict=True, **keywords)
+    expected = sk.classification_report(*sides, output_dict=True, **keywords)
+    assert list(mine) == list(expected)
+    for heading, line in expected.items():
+        assert mine[heading] == pytest.approx(line)
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_report_of_classes(spelling):
+    rows, names = problem("multiclass", "plain"), SPELLINGS[spelling]
+    sides = names[rows.truth], names[rows.predicted]
+    same_report(*sides)
+    same_report(*sides, sample_weight=np.arange(len(rows.truth)) % 4 / 2, digits=14, zero_division=0)
+    same_report(*sides, labels=names[[4, 0]], target_names=["a name longer than any heading", "b"])
+    same_report(*sides, labels=[*names[::-1], "absent" if spelling == "strings" else 77], zero_division=1)
+
+
+def test_report_of_booleans_and_of_label_sets():
+    same_report([True, False, True], [1, 0, 0])
+    rows = problem("multilabel", "ties", rows=40)
+    for labels in (None, [3, 0]):
+        same_report(rows.truth * 1, rows.predicted * 1, labels=labels, digits=5, zero_division=0)
+
+
+def test_a_report_says_what_is_undefined():
+    assert "1  undefined      0.00" in ours("classification_report", [0, 1], [0, 0])
+    report = ours("classification_report", [0, 1], [0, 0], output_dict=True)
+    assert report["1"]["precision"].reason == "no row is flagged"
+
+
+@pytest.mark.parametrize("stand_in", [np.nan, 1, {"LR+": np.inf, "LR-": 0.5}])
+def test_likelihood_ratios_are_replaced_as_they_are_there(stand_in):
+    for truth in ([0, 0, 1, 1], [0, 0, 0, 0], [1, 1, 1, 1]):
+        for predicted in ([0, 1, 1, 1], [0, 0, 0, 1], [0, 0, 0, 0], [1, 1, 1, 1]):
+            agree("class_likelihood_ratios", truth, predicted, labels=[0, 1], replace_undefined_by=stand_in)
+
+
+@pytest.mark.parametrize("name", ["r2_score", "explained_variance_score"])
+def test_force_finite_scores_a_constant_truth(name):
+    truth, predicted = [[1, 1, 1, 1], [1, 1, 1, 3]], [[1, 2, 1, 1], [1, 2, 2, 2]]
+    for multioutput in ("raw_values", "uniform_average", "variance_weighted", [1, 2, 3, 4]):
+        agree(name, truth, predicted, multioutput=multioutput, force_finite=True)
+    agree("r2_score", truth, predicted, multioutput=None, force_finite=True)
+    assert math.isnan(ours(name, [1], [1], force_finite=True))
+
+
+def test_losses_of_rows_with_several_true_labels_or_none():
+    truth, scores = [[1, 1, 0], [0, 0, 0], [0, 1, 0]], [[0.5, 0.3, 0.2], [0.1, 0.1, 0.8], [1, 0, 0]]
+    for weights in (None, [1, 2, 0.5]):
+        agree("brier_score_loss", truth, scores, sample_weight=weights)
+        for normalize in (True, False):
+            agree("log_loss", truth, y_pred=scores, sample_weight=weights, normalize=normalize)
+
+
+@pytest.mark.parametrize("empty", [[], np.array([]), pd.Series([], dtype=int)])
+def test_two_empty_partitions_are_identical(empty):
+    for name in ("rand_score", "adjusted_rand_score", "adjusted_mutual_info_score", "pair_confusion_matrix"):
+        agree(name, empty, empty)
+    agree("homogeneity_completeness_v_measure", empty, empty)
+    assert metrics.contingency_matrix(empty, empty).shape == (0, 0)
+
+
+@pytest.mark.parametrize("keywords", [{"sparse": False}, {"eps": 0.5}, {"dtype": np.float32}])
+def test_keywords_of_the_contingency_matrix(keywords):
+    sides = [0, 0, 1], [5, 6, 6]
+    mine, expected = (
+        ours("contingency_matrix", *sides, **keywords),
+        sk.cluster.contingency_matrix(*sides, **keywords),
+    )
+    assert (mine.tolist(), mine.dtype) == (expected.tolist(), expected.dtype)
+
+
 def test_auc_of_points_in_either_direction():
     agree("auc", [0, 0.2, 0.2, 1], [0, 0.5, 0.7, 1])
     agree("auc", [1, 0.4, 0], [0.3, 0.5, 1])
@@ -252,6 +333,7 @@ INTENDED_DIFFERENCES = [
     ("mean_absolute_percentage_error", ([0, 1], [1, 1]), {}, "the true value is 0 in 1 row", 2.0**51),
     ("root_mean_squared_log_error", ([0, 1], [-1, 1]), {}, "-1 or less in 1 row", ValueError),
     ("r2_score", ([1, 1], [1, 2]), {}, "every true value is the same", 0),
+    ("r2_score", ([1, 1], [1, 2]), {"force_finite": False}, "every true value is the same", -math.inf),
     ("fowlkes_mallows_score", ([0, 1, 2], [0, 0, 1]), {}, "a group of its own", 0),
 ]
 
