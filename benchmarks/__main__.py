@@ -18,7 +18,9 @@ NAMES = (
     "drag",
     "visitors",
     "size",
+    "engines",
     "spark",
+    "scikit_learn_suite",
 )
 PEERS = ("numpy", "scikit-learn", "pandas", "rapidstats", "sacrebleu", "rouge-score", "streamlit", "plotly")
 

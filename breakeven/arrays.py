@@ -162,11 +162,16 @@ class Columns:
         whole = np.array_equal(values, np.rint(values), equal_nan=True) and np.isfinite(values).all()
         if is_list(self.cells[output]):
             return not whole or not (is_list(self.cells[truth[0]]) or len(truth) > 1)
-        classes = len(pc.unique(true).drop_null())
         if pa.types.is_floating(true.type) and not pc.all(pc.equal(true, pc.round(true))).as_py():
             return False
+        classes = pc.unique(true).drop_null()
+        if whole:
+            return len(classes) <= 2 < len(values)
         numeric = pa.types.is_floating(true.type) or pa.types.is_integer(true.type)
-        return (classes <= 2 and len(values) > 2) if whole else (classes <= 2 or not numeric)
+        names_a_class = output.rpartition(": ")[2] in classes.cast(pa.string()).to_pylist()
+        return (
+            len(classes) <= 2 or not numeric or names_a_class or bool(((values >= 0) & (values <= 1)).all())
+        )
 
 
 def _items(cells: Cells) -> Cells:

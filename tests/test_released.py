@@ -51,6 +51,7 @@ def lost(released, present):
 def still_takes(function, parameters):
     """Whether every call that fitted these parameters means the same now. A default of ... is any default."""
     old = inspect.signature(eval(f"lambda {parameters}: 0", vars(math).copy())).parameters
+    old = {name: each for name, each in old.items() if each.kind != each.VAR_KEYWORD}  # It names no keyword.
     new = inspect.signature(function).parameters
     by_position = [name for name, each in old.items() if each.kind < each.KEYWORD_ONLY]
     required = {name for name, each in new.items() if each.default is each.empty and str(each)[0] != "*"}

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
-from typing import Any, Never, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -171,11 +171,8 @@ def fbeta_score(
     sample_weight: ArrayLike | None = None,
     zero_division: str | float = "warn",
     replace_undefined_by: float = math.nan,
-    **keywords: Never,
 ) -> Any:
     """Like `f1_score`, where recall matters `beta` times as much as precision."""
-    if keywords:  # The released signature ends in **keywords, and tests/test_released.py holds it to that.
-        raise TypeError(f"fbeta_score() got an unexpected keyword argument {min(keywords)!r}")
     rates = [_fbeta(beta)]
     return _scores(
         rates, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division, replace_undefined_by

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from decimal import ROUND_CEILING, Context
 
 import numpy as np
@@ -76,7 +77,7 @@ def findings(evaluation: Evaluation) -> Iterator[Finding]:
         text += (" ROC AUC is off by at most {}, the precision-recall areas by {} and the BEP by {}.").format(
             *map(_rounded_up, areas)
         )
-    yield Finding("grouped-scores", "info", "everyone", text, None)
+    yield replace(Finding.note("grouped-scores", text), audience="everyone")
     for threshold in filter(None, (evaluation.threshold, evaluation.operating_point.review_from)):
         if not is_exact_at(ranking, threshold):
             text = (
