@@ -31,7 +31,7 @@ def measure(who: str, path: Path) -> None:
     import breakeven
 
     engine = duckdb.connect(config={"memory_limit": "1GB", "temp_directory": str(path.parent / "spill")})
-    engine.execute("SET enable_progress_bar = false")
+    engine.execute("SET enable_progress_bar = false").fetchall()
     rows, began, own = engine.read_parquet(str(path)), time.perf_counter(), {}
     if who == "peer":
         ((area, caught, loss),) = rows.query("rows", EXACT).fetchall()
@@ -52,7 +52,7 @@ def main() -> None:
     for size in SIZES:
         with tempfile.TemporaryDirectory() as folder:
             path, engine = str(Path(folder) / "rows.parquet"), duckdb.connect(config={"threads": 1})
-            engine.execute("SET enable_progress_bar = false; SELECT setseed(0)")
+            engine.execute("SET enable_progress_bar = false; SELECT setseed(0)").fetchall()
             engine.sql(ROWS.format(rows=size)).write_parquet(path)
             ours, peer = (
                 json.loads(subprocess.check_output([sys.executable, "-m", "benchmarks.engines", who, path]))

@@ -25,7 +25,7 @@ from sklearn import metrics as sk
 import breakeven
 from benchmarks.timing import print_table
 
-SIZES = (1_000_000, 10_000_000)
+SIZES = (1_000_000, 3_000_000)
 STEPS = np.arange(1001) / 1000
 THRESHOLD = 0.123456789
 HEADER = ["Rows", "`evaluate`", "In Python", "AUC's stated error", "Its real error", "Spark's own AUC"]

@@ -12,7 +12,9 @@ _SINGULARS = (
     (r"\b(wo)?men$", r"\1man"),
     (r"\bfeet$", "foot"),
     (r"(?<!mov)(?<!calor)(?<!cook)(?<=[^aeiou])ies$", "y"),
-    (r"(ss|x|ch|sh|\bbus)es$", r"\1"),
+    (r"(gno|analy|\bcri|\bthe|hypothe)ses$", r"\1sis"),
+    (r"(ss|x|ch|sh|\bbus|status|virus|bonus|campus|census)es$", r"\1"),
+    (r"(?<=[A-Z]{2})s$", ""),
     (r"(?<=[a-z]{2})(?<![siu])s$", ""),
 )
 _SAME_FOR_ONE = re.compile(

@@ -10,6 +10,7 @@ from dashboard.display.paper import PaperCell, PaperTable, markdown_text, to_mar
 from dashboard.evaluation import Evaluation
 from dashboard.evaluation.group_rates import RATES
 from dashboard.evaluation.result import what_was_chosen
+from dashboard.evaluation.thresholds import threshold_shown
 from dashboard.intake.predictions import Predictions
 from dashboard.phrases import listed
 from metrics.catalogue import CATALOGUE
@@ -247,6 +248,9 @@ def printout(result: Mapping[str, Any], predictions: Predictions) -> str:
 def summary(result: Mapping[str, Any], evaluation: Evaluation) -> str:
     """A few lines, for a prompt."""
     result = _shortened(result, evaluation)
+    for each in evaluation.for_each_model():
+        if each.has_threshold and each.predictions.tuning is None:
+            result["models"][each.model.name]["threshold"] = float(threshold_shown(each))
     parts = [
         [_title(result, evaluation.predictions) + _positive(result)],
         _table(_metric_rows(_columns(result["models"]))),

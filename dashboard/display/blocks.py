@@ -156,6 +156,8 @@ class Chart:
     grip: Grip | None = None
     on_click: Apply | None = None
     """Given the (x, y) of a click, in the units of the axes."""
+    click_hint: str = ""
+    """Ends the caption, where there is an app to answer a click."""
     switch: Switch | None = None
     aspect: float = 1.0
     """Width over height, where `height` is None."""

@@ -1,6 +1,7 @@
 """How numbers are written, the same on every page and on the command line."""
 
 import math
+import unicodedata
 
 from dashboard.phrases import Affixes
 from metrics.catalogue.record import Metric
@@ -89,6 +90,12 @@ def number(value: float) -> str:
 def quantity(value: float) -> str:
     """An amount in the data's own unit, which may be tiny: about four digits."""
     return f"{value:.4g}" if 0 < abs(value) < 1 else number(value)
+
+
+def amount(value: float, unit: Affixes) -> str:
+    """A quantity with its unit. Money has two decimals, since €4.100 is thousands in much of Europe."""
+    is_money = any(unicodedata.category(sign) == "Sc" for sign in unit.unit)
+    return unit.around(f"{value:,.2f}" if is_money and 0.1 <= abs(value) < 100 else quantity(value))
 
 
 def exact(value: float) -> str:

@@ -49,7 +49,7 @@ def whole(count: float) -> float:
 
 def what_was_chosen(predictions: Predictions) -> list[tuple[str, str, str]]:
     """Each role, what fills it, and why."""
-    single = {"task": predictions.task, "positive": predictions.roles.positive or ""}
+    single = {"task": predictions.task, "positive": predictions.positive_class or ""}
     return [
         (ROLE_NAMES[reason.role], single.get(reason.role) or phrases.listed(reason.columns), reason.text)
         for reason in predictions.reasons

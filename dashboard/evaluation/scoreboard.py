@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from dashboard import phrases
-from dashboard.display.formatting import apart, rounded, signed
+from dashboard.display.formatting import NO_UNIT, apart, rounded, signed
 from dashboard.evaluation.comparisons import TOO_CLOSE, Comparison, against, comparisons, is_comparable
 from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.verdicts import FINE, UNKNOWN, Verdict
@@ -66,13 +66,15 @@ def verdict(board: Scoreboard, progress: Progress = silent) -> Verdict:
     beaten = [name for name, _ in others if tests[name].winner == best]
     level = [(name, value) for name, value in others if name not in beaten]
     rival, value = (level or others)[0]
-    (first, second), test = apart(metric, top, value), tests[rival]
+    unit = board.evaluation.wording.affixes if metric.unit == "target" else NO_UNIT
+    (first, second), test = map(unit.around, apart(metric, top, value)), tests[rival]
     if not level:
         whose, little = (
             f" for {rival}" * (len(others) > 1),
             ", which is too little to matter" * (len(others) == 1 and test.outcome == FINE),
         )
-        gap = f"{signed(metric, abs(test.difference)).lstrip('+')}{' or more' * (len(others) > 1)}{little}"
+        size = unit.around(signed(metric, abs(test.difference)).lstrip("+"))
+        gap = f"{size}{' or more' * (len(others) > 1)}{little}"
         said = f"{best} is better than {phrases.listed(beaten, 3)} on {metric.name} by {gap}"
         said += f": {first} against {second}{whose}"
     elif math.isnan(test.p):
@@ -85,7 +87,7 @@ def verdict(board: Scoreboard, progress: Progress = silent) -> Verdict:
         # The verdict is only as sure as it is of the rival that is hardest to tell.
         test = max((tests[name] for name, _ in level), key=lambda each: each.outcome != FINE)
         names = phrases.listed([best, *(name for name, _ in level)], 4)
-        first, last = apart(metric, top, level[-1][1])
+        first, last = map(unit.around, apart(metric, top, level[-1][1]))
         values = f"{first} against {last}" if len(level) == 1 else f"from {first} to {last}"
         how = "differ by no gap that matters" if test.outcome == FINE else f"are {TOO_CLOSE}"
         said = f"{names} {how} on {metric.name}: {values}"

@@ -148,6 +148,8 @@ def _how_much(evaluation: Evaluation, rule: Rule) -> str:
     here, expected = measure.text(measure.here), measure.text(measure.expected)
     if here == expected or (measure.expected < measure.here) == measure.lower_is_better:
         return "The effect is too small to measure here."
+    if rule.costs:
+        return f"{measure.name} is {here} for these rows; for as many new ones, expect about {expected}."
     return f"{measure.name} is {here} here; on new rows, expect about {expected}."
 
 

@@ -54,3 +54,5 @@ class Yardstick:
     figures: str
     scarce: str = ""
     """What it would take more of, where that is not just any row."""
+    but: str = ""
+    """A sentence for where the model gains by that metric, and loses by one that the audience will see."""

@@ -26,7 +26,7 @@ def _scaled(evaluation: Evaluation, key: str, baseline: float, ends: Interval, w
     """`ends` are those of the model's value."""
     metric, value = CATALOGUE[key], evaluation.value(key)
     room = metric.range[metric.direction == "higher"] - baseline
-    if reason := reason_of(value) or (not room and "that is never wrong here either"):
+    if reason := reason_of(value) or (not room and "that already gets every one right"):
         return Yardstick(without, math.nan, Interval.absent(reason), "")
     if ends.reason in (NO_SPREAD, ONE_SCORE) and evaluation.predictions.size >= FEW_ROWS:
         ends = Interval(value, value, "")  # It is always right, or it always says the same.
@@ -76,9 +76,7 @@ def yardstick_verdict(evaluation: Evaluation) -> Verdict:
     found = evaluation.task.yardstick(evaluation)
     ends, figures = found.interval, "" if math.isnan(found.gain) else found.figures
     if not ends:
-        text = (
-            f"These {evaluation.wording.rows} cannot tell whether the model does better than {found.without}"
-        )
+        text = f"There is no telling whether the model does better than {found.without}"
         return Verdict(UNKNOWN, f"{text}: {ends.reason}.", figures)
     if ends.low > 1e-9:
         how = (
@@ -88,7 +86,7 @@ def yardstick_verdict(evaluation: Evaluation) -> Verdict:
         )
         # A little that is sure to stay little is as good as none.
         outcome = FINE if found.gain >= LITTLE else FAULT if ends.high < LITTLE else UNKNOWN
-        return Verdict(outcome, f"The model does {how.format(found.without)}.", figures)
+        return Verdict(outcome, f"The model does {how.format(found.without)}. {found.but}".strip(), figures)
     if ends.high < LITTLE:
         return Verdict(
             FAULT,

@@ -73,7 +73,8 @@ def notebook_output(evaluation: Evaluation, *, intervals: bool) -> str:
 
 @cache
 def _light_colours() -> dict[str, str]:
-    given = dict(re.findall(r"--be-([\w-]+): (?:light-dark\(#|var\(--be-)([\w-]+)", styles()))
+    palette = (HERE.parent / "display/live/theme.css").read_text(encoding="utf-8")
+    given = dict(re.findall(r"--be-([\w-]+): (?:light-dark\(#|var\(--be-)([\w-]+)", palette))
 
     def resolved(name: str) -> str:
         return resolved(given[name]) if name in given else name
@@ -96,25 +97,32 @@ def _filled(value: Any, row: Mapping[str, Any], is_colour: bool = False) -> Any:
     return _COLOUR.sub(_rgba, value) if is_colour and isinstance(value, str) else value
 
 
-def figures(evaluation: Evaluation) -> dict[str, "Figure"]:
+def _figure(chart: b.Chart, plain: Mapping[str, Any]) -> "Figure":
+    """With the title and the legend that the page gives it from outside."""
     from plotly.graph_objects import Figure
 
+    figure = Figure({part: plain[part] for part in ("data", "layout")})
+    margin, height = figure.layout.margin, max(chart.height or 440, 300)
+    width = 720 if chart.height else round(height * chart.aspect)
+    figure.update_traces({"showlegend": False}, lambda each: each.type == "scatter" and each.line.width == 1)
+    if not figure.layout.showlegend and any(each.showlegend for each in figure.data):
+        figure.update_layout(showlegend=True, legend={"orientation": "v", "x": 1.02, "yanchor": "top"})
+        width += 160
+    return figure.update_layout(
+        template="none",
+        title={"text": literal(chart.title), "x": 0, "xref": "paper", "y": 0.98, "yanchor": "top"},
+        paper_bgcolor="white",
+        margin={"t": (margin.t or 0) + 36, "r": (margin.r or 0) + 12, "l": max(margin.l or 0, 16)},
+        height=height,
+        width=width,
+    )
+
+
+def figures(evaluation: Evaluation) -> dict[str, "Figure"]:
     found = {}
     for content in runs(_without_controls(evaluation.task.explore(evaluation))):
         assert isinstance(content, list | b.Panel)
         made = mount(content, offline=True)
         for chart, plain in zip(made.sheet.charts, made.data["charts"], strict=True):
-            figure = Figure(
-                _filled({part: plain[part] for part in ("data", "layout")}, made.data.get("row", {}))
-            )
-            margin = figure.layout.margin
-            height = max(chart.height or 440, 300)
-            found[chart.title] = figure.update_layout(
-                template="none",
-                title={"text": literal(chart.title), "x": 0, "xref": "paper", "y": 0.98, "yanchor": "top"},
-                paper_bgcolor="white",
-                margin={"t": (margin.t or 0) + 36, "r": (margin.r or 0) + 12, "l": max(margin.l or 0, 16)},
-                height=height,
-                width=720 if chart.height else round(height * chart.aspect),
-            )
+            found[chart.title] = _figure(chart, _filled(plain, made.data.get("row", {})))
     return found

@@ -78,7 +78,7 @@ def test_a_split_column_is_offered_and_the_two_results_stand_side_by_side():
 
 def test_a_bare_rule_on_the_reported_rows_says_that_it_flatters_and_by_how_much():
     said = codes(FRAUD, "--where", "split=test", "--threshold", "cost:10,150")["tuned-on-these-rows"]
-    assert "40,070 here; on new rows, expect about 4" in said
+    assert "40,070 for these rows; for as many new ones, expect about 4" in said
     assert "tuned-on-these-rows" not in codes(FRAUD, "--threshold", "top:100")
 
 

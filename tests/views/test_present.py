@@ -15,7 +15,7 @@ from dashboard.intake import load
 from dashboard.intake.reading import read_path
 from dashboard.phrases import Affixes, agreeing, singular
 from dashboard.report import report
-from dashboard.settings import DisplayName, Filter, Settings, Wording
+from dashboard.settings import DisplayName, Filter, Roles, Settings, Wording
 from dashboard.settings.file import parse_settings
 from dashboard.settings.names import edited
 from dashboard.tasks.registry import evaluate
@@ -111,7 +111,7 @@ def test_a_model_that_aims_at_the_mean_of_mostly_zeros_is_not_called_useless():
     tone, said = first_screen(
         loaded({"actual": 999.5 * (random.random(5000) < risk), "predicted": 999.5 * risk}, task="regression")
     )
-    assert (tone, "always guessing the mean" in said) == ("better", True)
+    assert (tone, "always guessing the mean" in said) == ("unsure", True)
 
 
 def test_the_commonest_class_and_the_one_that_fails_are_on_the_first_screen():
@@ -271,3 +271,55 @@ def test_a_control_under_display_names_writes_the_files_names_and_code_keeps_the
 def test_a_display_name_that_is_taken_is_refused():
     settings = Settings(names=(DisplayName("model", "boosting", "logistic"),))
     assert "Another model is called 'logistic'" in drawn("explore", sample("churn"), settings).refusals[0]
+
+
+SCORED = {"label": made.y, "score": made.p}
+LOPSIDED = np.repeat(["a", "b", "c"], [700, 150, 150])
+
+
+@pytest.mark.parametrize(
+    ("columns", "settings", "but"),
+    [
+        (SCORED, Settings(threshold=2.0), "But at the threshold presented it flags none of the cases."),
+        (SCORED, Settings(costs=Costs(1, 1000)), "it costs more than flagging everyone."),
+        (
+            {"label": LOPSIDED, "predicted": np.where(np.arange(1000) < 500, "b", LOPSIDED)},
+            Settings(),
+            "overall, it is right less often.",
+        ),
+    ],
+)
+def test_a_headline_owns_up_to_a_loss_that_the_figures_under_it_show(columns, settings, but):
+    tone, said = first_screen(loaded(columns), settings)
+    assert (tone, said.startswith("The model does better"), but in said) == ("unsure", True, True)
+
+
+def test_those_who_are_reviewed_are_neither_missed_nor_left_alone():
+    evaluation = evaluate(loaded(SCORED), Settings(threshold=0.7, review_from=0.3))
+    story, truth, scores = evaluation.task.story(evaluation), np.array(made.y) == 1, np.array(made.p)
+    sizes = {group.name: size for group, size in zip(story.groups, story.now.sizes, strict=True)}
+    assert sizes["Reviewed"] == np.sum((scores >= 0.3) & (scores < 0.7))
+    assert sizes["Missed"] == np.sum(truth & (scores < 0.3))
+    assert sum(sizes.values()) == SIZE
+
+
+def test_weighted_counts_are_said_to_be_sums_of_weights():
+    roles = Roles(weight="w")
+    predictions = load(loaded(SCORED | {"w": np.linspace(1, 2, SIZE)}).table, roles)
+    assert f"The {SIZE:,} rows are weighted by “w”" in first_screen(predictions, Settings(roles=roles))[1]
+
+
+def test_a_saving_within_its_range_may_be_chance():
+    useless = loaded({"label": made.y, "score": np.array(made.p)[OTHER]})
+    assert (
+        "so it may be chance" in first_screen(useless, Settings(threshold="cost:1,1", costs=Costs(1, 1.1)))[1]
+    )
+
+
+@pytest.mark.parametrize(
+    ("area", "said"), [(0.49, "no skill often land there"), (0.3, "tend to score lower")]
+)
+def test_an_auc_under_a_half_is_blamed_on_a_mix_up_only_beyond_chance(area, said):
+    # Every positive outranks just that share of the negatives.
+    scores = np.concatenate([np.full(100, area - 0.005), np.arange(100) / 100])
+    assert said in first_screen(loaded({"label": np.repeat([1, 0], 100), "score": scores}))[1]

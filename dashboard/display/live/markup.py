@@ -257,7 +257,10 @@ def _chart(block: b.Chart, sheet: Sheet) -> Markup:
     title = tag("span", block.title, class_="be-title")
     switch = _switch(block.switch, sheet) if block.switch else NOTHING
     head = tag("div", title, switch, save_menu(block.title), class_="be-chart-head")
-    caption = _text("figcaption", block.caption, class_="be-caption")
+    hinted = block.click_hint and not sheet.offline
+    caption = _text(
+        "figcaption", f"{block.caption} {block.click_hint}" if hinted else block.caption, class_="be-caption"
+    )
     return tag("figure", head, _plot(block, sheet), caption, class_="be-chart")
 
 

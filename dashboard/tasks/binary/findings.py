@@ -1,5 +1,6 @@
 """What must be said about a binary model's numbers."""
 
+import math
 from collections.abc import Iterator
 
 from dashboard.display import formatting
@@ -30,9 +31,11 @@ def on_result(evaluation: Evaluation) -> Iterator[Finding]:
         yield finding
     yield from grouped.findings(evaluation)
     if (area := evaluation.value("roc_auc")) < 0.5:
-        text = (
-            f"AUC is {formatting.number(area)}, under 0.5: rows of '{evaluation.classes[1]}' tend to score "
-            "lower than the others. The scores may be the other class's, or the wrong class may be positive."
+        text = f"AUC is {formatting.number(area)}, under 0.5: " + (
+            f"rows of '{evaluation.classes[1]}' tend to score lower than the others. "
+            "The scores may be the other class's, or the wrong class may be positive."
+            if 0.5 - area > _luck_in_auc(evaluation.predictions)
+            else "scores with no skill often land there, so flipping them may gain nothing."
         )
         flipped, name = evaluation.predictions.roles.flipped, evaluation.model.name
         can_flip = evaluation.predictions.label is None and name not in flipped
@@ -49,6 +52,12 @@ def on_result(evaluation: Evaluation) -> Iterator[Finding]:
         tied = formatting.exact(point.threshold).replace("inf", "∞")
         text = f"No threshold reaches the BEP: it lies among scores tied at {tied}, and is interpolated."
         yield Finding.note("bep-in-a-tie", text)
+
+
+def _luck_in_auc(predictions: Predictions) -> float:
+    """Two standard errors of the AUC of random scores (Mann and Whitney)."""
+    negatives, positives = class_sizes(predictions).tolist()
+    return 2 * math.sqrt((positives + negatives + 1) / (12 * positives * negatives))
 
 
 def _absent_class(evaluation: Evaluation) -> Iterator[Finding]:

@@ -40,7 +40,7 @@ class MoneyStory:
         low, high = (
             self.bill.text(self.scale * end) for end in self.bill.ends(total, reach)[:: self.bill.sign]
         )
-        return f"likely {low} to {high}"
+        return f"likely {low} to {high}" if reach else "with too few mistakes to give a range"
 
     def prices(self, costs: Costs) -> str:
         def price(term: Term, outcome: str) -> str:
@@ -71,9 +71,9 @@ class MoneyStory:
             gap, reach = (
                 bill.money(self.scale * each) for each in (abs(other - cost), reaches[f"against {name}"])
             )
-            return (
-                f"{gap} {'better' if cost < other else 'worse'} than {BASELINES[name]} (give or take {reach})"
-            )
+            said = f"{gap} {'better' if cost < other else 'worse'} than {BASELINES[name]}"
+            unsure = ", so it may be chance" * (abs(other - cost) <= reaches[f"against {name}"])
+            return f"{said} (give or take {reach}{unsure})"
 
         total, likely = bill.text(self.scale * cost), self._likely(cost, reaches["total"])
         rival = against(min(bill.baselines, key=bill.baselines.__getitem__))

@@ -13,7 +13,7 @@ from dashboard.evaluation import Evaluation
 from dashboard.evaluation.money import Bill, acting_threshold, bill_of
 from dashboard.evaluation.story import Slider, Story, StoryFrame, ranking_slider
 from dashboard.evaluation.thresholds import band_counts, by_rule
-from dashboard.phrases import agreeing
+from dashboard.phrases import agreeing, capitalised
 from dashboard.settings import Wording
 from dashboard.tasks.binary.mistakes import outcome_rows
 from dashboard.tasks.binary.money_story import MoneyStory
@@ -68,14 +68,18 @@ def _slider(evaluation: Evaluation, bill: Bill | None) -> Slider:
     )
 
 
-def _segments(words: Wording) -> list[Segment]:
-    pale = theme.faded(theme.TN, 0.35)
-    action = words.flag or "is flagged"
+def _segments(words: Wording, *, reviews: bool) -> list[Segment]:
+    pale, action = theme.faded(theme.TN, 0.35), words.flag or "is flagged"
+    # Those that are reviewed are in neither, which are then no longer the matrix's FN and TN.
+    missed, alone, left = (
+        ("missed", "alone", "neither flagged nor reviewed") if reviews else ("fn", "tn", "not flagged")
+    )
     return [
         Segment("tp", "Caught", f"They {words.positive}, and each {action}.", theme.TP),
-        Segment("fn", "Missed", f"They {words.positive}, but are not flagged.", theme.FN, "/"),
+        Segment(missed, "Missed", f"They {words.positive}, but are {left}.", theme.FN, "/"),
         Segment("fp", "False alarms", f"Each {action} needlessly.", theme.FP, "\\"),
-        Segment("tn", "Rightly left alone", "Not flagged, and there was no need.", pale),
+        *[Segment("reviewed", "Reviewed", "A person decides each.", theme.faded(theme.BEP, 0.6))] * reviews,
+        Segment(alone, "Rightly left alone", f"{capitalised(left)}, and there was no need.", pale),
     ]
 
 
@@ -95,8 +99,13 @@ def story(evaluation: Evaluation) -> Story:
         counts = evaluation.ranking.counts_at(value) if evaluation.has_scores else now
         slots = {**matrix_frame(counts), **point_frame(counts)}
         slots |= money.slots(value if slider else acting_threshold(evaluation)) if money else {}
-        slots |= {} if edge is None else {"review": _review(evaluation, edge, value)}
-        sizes = counts.tp, counts.fn, counts.fp, counts.tn
+        sizes: tuple[float, ...] = counts.tp, counts.fn, counts.fp, counts.tn
+        if edge is not None:
+            slots["review"], wider = (
+                _review(evaluation, edge, value),
+                evaluation.ranking.counts_at(min(edge, value)),
+            )
+            sizes = counts.tp, wider.fn, counts.fp, wider.flagged - counts.flagged, wider.tn
         return StoryFrame(_lead(counts, words), sizes, {Counts: counts}, slots)
 
     # A class that is called 1 or 0 says nothing to an audience.
@@ -105,7 +114,7 @@ def story(evaluation: Evaluation) -> Story:
     if evaluation.has_scores:
         charts += [roc_chart(curves_of(evaluation)), pr_chart(curves_of(evaluation))]
     return Story(
-        groups=_segments(words),
+        groups=_segments(words, reviews=edge is not None),
         at=at,
         slider=slider,
         metrics=("recall", "precision", "fpr", "npv", "accuracy", "roc_auc"),
@@ -114,6 +123,7 @@ def story(evaluation: Evaluation) -> Story:
         opening=[*([] if edge is None else [Sentence(Slot("review"))]), *(money.opening() if money else ())],
         consequences=money.section() if money else (),
         total=f"{money.bill.name} {money.covers}" if money else "",
+        remark="These count only the flags, and not what the reviews find." * (edge is not None),
         rarest_share=rates.prevalence(now),
         sentences={"accuracy": _accuracy_sentence(now)},
     )

@@ -171,6 +171,7 @@ def failing_classes(evaluation: Evaluation, counts: ClassCounts) -> Iterator[Fin
 
     one, many = nouns(evaluation)
     which = formatting.counted(len(failing), one, many).replace("1 ", "one ", len(failing) == 1)
+    which += ", of which these are the worst" * (len(failing) > 3)
     yield Finding.warning(
-        "failing-class", f"It fails on {which}: {phrases.listed([*map(record, failing)], 3)}."
+        "failing-class", f"It fails on {which}: {phrases.listed([*map(record, failing[:3])])}."
     )

@@ -109,7 +109,7 @@ def examples(evaluation: Evaluation, crosstab: Crosstab) -> Listing:
 @cached
 def drawn_table(evaluation: Evaluation, crosstab: Crosstab, cells_as: str) -> list[Drawn]:
     chart = crosstab.chart(cells_as)
-    chart = replace(chart, caption=f"{chart.caption} Click a cell for its rows.")
+    chart = replace(chart, click_hint="Click a cell for its rows.")
     return [chart, heatmap.excerpt_table(crosstab.excerpt)]
 
 

@@ -21,9 +21,9 @@ def yardstick(evaluation: Evaluation) -> Yardstick:
     figures = (
         f"Always {answer} gets {percent(shares.max())} right, "
         f"and the model {percent(evaluation.value('accuracy'))}. "
-        f"If every class were equally common, that would get {percent(even)}, "
+        f"If every class were equally common, that answer would get {percent(even)}, "
         f"and the model {share_with_range(evaluation, 'balanced_accuracy')}."
     )
-    return replace(
-        against_a_constant(evaluation, "balanced_accuracy", even, f"always {answer}"), figures=figures
-    )
+    found = against_a_constant(evaluation, "balanced_accuracy", even, f"always {answer}")
+    but = "That is with every class counting the same: overall, it is right less often."
+    return replace(found, figures=figures, but=but * bool(evaluation.value("accuracy") < shares.max()))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from dashboard.display.formatting import quantity
+from dashboard.display.formatting import amount
 from dashboard.evaluation import Evaluation, cached
 from dashboard.evaluation.verdicts import Yardstick
 from dashboard.evaluation.yardstick import against_a_rival
@@ -37,9 +37,9 @@ def _against(evaluation: Evaluation, key: str) -> tuple[Yardstick, float]:
 def yardstick(evaluation: Evaluation) -> Yardstick:
     """Where most values are 0, a model that aims at the mean rightly loses on MAE. Either may do."""
     key = next((key for key in GUESSES if _against(evaluation, key)[0].interval.low > 0), "mae")
-    (found, baseline), around = _against(evaluation, key), evaluation.wording.affixes.around
-    guess, theirs, ours = (
-        around(quantity(each)) for each in (guess_for(evaluation, key), baseline, evaluation.value(key))
-    )
-    figures = f"Always guessing {guess} {GUESSES[key][1].format(theirs)}. The model misses by {ours}."
-    return replace(found, figures=figures)
+    (found, baseline), (name, misses) = _against(evaluation, key), GUESSES[key]
+    values = (guess_for(evaluation, key), baseline, evaluation.value(key))
+    guess, theirs, ours = (amount(each, evaluation.wording.affixes) for each in values)
+    figures = f"Always guessing the {name}, {guess}, {misses.format(theirs)}. The model misses by {ours}."
+    but = "That is on large misses: on the average miss, it is not shown to beat guessing the median."
+    return replace(found, figures=figures, but=but * (key == "rmse"))

@@ -69,12 +69,9 @@ def spread_chart(metric: Metric, scores: Mapping[str, np.ndarray], colours: Mapp
     )
     sampled = max(map(len, scores.values())) > MOST_DOTS
     dots_are = f"The dots are {MOST_DOTS} texts at even ranks." if sampled else "Each dot is a text."
-    caption = (
-        f"{dots_are} The box holds the middle half, and its line is the median. Click a dot to explain it."
-    )
-    return Chart(
-        "Spread of the scores", caption, data, layout, 48 + max(130, 76 * len(scores)), numbers=numbers
-    )
+    caption = f"{dots_are} The box holds the middle half, and its line is the median."
+    height, hint = 48 + max(130, 76 * len(scores)), "Click a dot to explain it."
+    return Chart("Spread of the scores", caption, data, layout, height, click_hint=hint, numbers=numbers)
 
 
 def _token_map(

@@ -20,12 +20,12 @@ def _against_another(evaluation: Evaluation) -> tuple[Yardstick, float]:
 
 
 def yardstick(evaluation: Evaluation) -> Yardstick:
-    without = f"giving each {evaluation.wording.row} the text that it wrote for another"
+    without = "its own outputs handed out at random"
     if not has_references(evaluation):
         return Yardstick(without, math.nan, Interval.absent("there are no references"), "")
     found, swapped = _against_another(evaluation)
     figures = (
         f"On average, {share_with_range(evaluation, 'rouge_l')} of its wording is shared with the reference. "
-        f"A text that it wrote for another shares {percent(swapped)}."
+        f"Handed out at random, its outputs share {percent(swapped)}."
     )
     return replace(found, without=without, figures=figures)

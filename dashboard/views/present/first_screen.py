@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from dashboard.display import formatting
 from dashboard.display.blocks import Block, Sentence, Tone
 from dashboard.evaluation import Evaluation
 from dashboard.evaluation.group_verdict import Voice, group_verdict, search_groups
@@ -9,7 +10,7 @@ from dashboard.evaluation.verdicts import FAULT, FINE, UNKNOWN
 from dashboard.evaluation.yardstick import yardstick_verdict
 from dashboard.progress import Progress
 from dashboard.settings import Filter
-from dashboard.views.present.rivals import against_the_current
+from dashboard.views.present.rivals import against_the_current, is_behind_the_current
 from dashboard.views.present.sentences import in_own_words
 
 TONES: dict[str, Tone] = {FINE: "better", FAULT: "no-better", UNKNOWN: "unsure"}
@@ -18,7 +19,9 @@ TONES: dict[str, Tone] = {FINE: "better", FAULT: "no-better", UNKNOWN: "unsure"}
 def headline(evaluation: Evaluation) -> tuple[Sentence, Sentence]:
     """The verdict, and its figures."""
     verdict = yardstick_verdict(evaluation)
-    return Sentence(in_own_words(verdict.text, evaluation), TONES[verdict.outcome]), Sentence(verdict.grounds)
+    mixed = verdict.outcome == FINE and evaluation.task.yardstick(evaluation).but
+    tone = TONES[UNKNOWN if mixed else verdict.outcome]
+    return Sentence(in_own_words(verdict.text, evaluation), tone), Sentence(verdict.grounds)
 
 
 def _warnings(evaluation: Evaluation, keys: Sequence[str], named: bool, progress: Progress) -> Iterator[str]:
@@ -27,6 +30,9 @@ def _warnings(evaluation: Evaluation, keys: Sequence[str], named: bool, progress
     yield from (each.text for each in presented.findings if each.audience == "everyone")
     if (search := search_groups(evaluation, progress)) and search.faults:
         yield group_verdict(search, Voice(named)).text
+    if weight := evaluation.predictions.roles.weight:
+        rows = formatting.counted(evaluation.predictions.size)
+        yield f"The {rows} are weighted by “{weight}”, so every count here is a sum of weights."
     if filters := evaluation.settings.filters:
         yield f"These results cover only the rows where {' and '.join(map(Filter.in_words, filters))}."
     if any(each.audience == "analyst" for each in evaluation.predictions.table.findings_at("warning")):
@@ -38,5 +44,7 @@ def caveats(evaluation: Evaluation, keys: Sequence[str], named: bool, progress: 
     """Nothing turns these off. `keys` are the metrics on the page."""
     texts = dict.fromkeys(_warnings(evaluation, keys, named, progress))
     warnings = [Sentence(in_own_words(text, evaluation), "warning") for text in texts]
-    rival = against_the_current(evaluation, progress)
-    return [Sentence(in_own_words(rival.text, evaluation)), *warnings] if rival else [*warnings]
+    if (rival := against_the_current(evaluation, progress)) is None:
+        return [*warnings]
+    tone: Tone = "warning" if is_behind_the_current(evaluation) else "plain"
+    return [Sentence(in_own_words(rival.text, evaluation), tone), *warnings]

@@ -39,6 +39,12 @@ def against_the_current(evaluation: Evaluation, progress: Progress) -> Verdict |
     return replace(found, text=f"The proposal is {proposed}, in place of {current}. {found.text}")
 
 
+def is_behind_the_current(evaluation: Evaluation) -> bool:
+    if (pair := _pair(evaluation)) is None or (judge := (board := Scoreboard.of(pair)).judge) is None:
+        return False
+    return board.standings(judge)[0][0] != evaluation.model.name
+
+
 def comparison(evaluation: Evaluation, metrics: Sequence[Metric], progress: Progress) -> list[Block]:
     """Side by side, each at its own threshold."""
     if (pair := _pair(evaluation)) is None:
@@ -55,12 +61,15 @@ def comparison(evaluation: Evaluation, metrics: Sequence[Metric], progress: Prog
         rows.append([metric.name, *values, Cell(test.in_words, bool(test.winner)) if test else ""])
     stories = [each.task.story(each) for each in (current, proposed)]
     frames = [story.now for story in stories]
-    sizes = [dict(zip(story.groups, story.now.sizes, strict=True)) for story in stories]
-    for group in stories[1].groups:
+    sizes = [
+        {group.name: size for group, size in zip(story.groups, story.now.sizes, strict=True)}
+        for story in stories
+    ]
+    for group in {each.name: each for story in reversed(stories) for each in story.groups}.values():
         rows.append(
             [
                 Cell(group.name, colour=group.colour),
-                *(formatting.count(own.get(group, 0)) for own in sizes),
+                *(formatting.count(own.get(group.name, 0)) for own in sizes),
                 "",
             ]
         )

@@ -72,8 +72,9 @@ SHARES: dict[str, Callable[[Counts], tuple[float, float]]] = {
 def shown(metric: Metric, value: float, words: Wording) -> str:
     if metric.unit == "share":
         return formatting.percent(value, 1)
-    text = formatting.metric_value(metric, value)
-    return words.affixes.around(text) if metric.unit == "target" and not reason_of(value) else text
+    if metric.unit == "target" and not reason_of(value):
+        return formatting.amount(value, words.affixes)
+    return formatting.metric_value(metric, value)
 
 
 def template_for(story: Story, key: str, value: float) -> str | None:
