@@ -1,7 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST := .venv-lowest
+# Tests that are quick, and whose answers need no newer library than the app does.
+LOWEST_TESTS := tests/intake/formats tests/intake/test_awkward.py tests/settings tests/display tests/test_cli.py \
+	tests/test_known_answers.py tests/metrics/test_counts.py tests/metrics/test_regression.py \
+	tests/tasks/common/test_script.py tests/views/test_downloads.py \
+	tests/browser/test_present.py::test_a_presenter_words_the_page_and_its_report_works_offline
 
-.PHONY: run test test-slow lint benchmarks pictures
+.PHONY: run test test-slow test-lowest lint benchmarks pictures
 
 run: .venv/has-app
 	$(BIN)/breakeven
@@ -11,6 +17,9 @@ test: .venv/has-tools
 
 test-slow: .venv/has-tools
 	$(BIN)/pytest -n 2 --dist loadfile -m slow
+
+test-lowest: $(LOWEST)/has-tools
+	$(LOWEST)/bin/pytest $(LOWEST_TESTS)
 
 lint: .venv/has-tools
 	$(BIN)/ruff check .
@@ -34,4 +43,14 @@ $(BIN)/python:
 
 .venv/has-tools: .venv/has-app requirements-dev.txt
 	$(BIN)/pip install --disable-pip-version-check -r requirements-dev.txt
+	@touch $@
+
+# The app from a wheel, with each lower bound as a pin. Only some of the tools: pandas-stubs wants a newer numpy.
+$(LOWEST)/has-tools: pyproject.toml requirements.txt requirements-dev.txt
+	$(PYTHON) -m venv --clear $(LOWEST)
+	sed 's/>=/==/' requirements.txt > $(LOWEST)/pins.txt
+	$(LOWEST)/bin/pip install --disable-pip-version-check -c $(LOWEST)/pins.txt -c requirements-dev.txt \
+		. pytest playwright duckdb
+	@# A later wheel would pick up whatever is left here, deleted modules too.
+	rm -rf build
 	@touch $@

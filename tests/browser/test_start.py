@@ -75,7 +75,7 @@ def test_a_named_host_is_let_in_by_name(monkeypatch):
 def installed(tmp_path_factory):
     """The `breakeven` command of a fresh environment that has our wheel, and borrows its dependencies."""
     folder = tmp_path_factory.mktemp("wheel")
-    unwanted = shutil.ignore_patterns(".venv", ".git", "build", "*.egg-info", "__pycache__", ".*_cache")
+    unwanted = shutil.ignore_patterns(".venv*", ".git", "build", "*.egg-info", "__pycache__", ".*_cache")
     source = shutil.copytree(ROOT, folder / "source", ignore=unwanted)
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / "env"], check=True)
     paths = sysconfig.get_paths(vars={"base": folder / "env", "platbase": folder / "env"})

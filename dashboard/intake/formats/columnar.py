@@ -41,7 +41,7 @@ def read_arrow(data: bytes) -> Typed:
     """A file, or a stream as Hugging Face datasets saves it."""
     with refused_if_damaged("Arrow file"):
         read = (pa.ipc.open_file if data.startswith(b"ARROW1") else pa.ipc.open_stream)(data).read_all()
-        check_unpacked(read.nbytes)
+        check_unpacked(read.get_total_buffer_size())
         return _typed(read.schema, read.columns, read.num_rows)
 
 
