@@ -4,7 +4,7 @@ LOWEST := .venv-lowest
 # Tests that are quick, and whose answers need no newer library than the app does.
 LOWEST_TESTS := tests/intake/formats tests/intake/test_awkward.py tests/settings tests/display tests/test_cli.py \
 	tests/test_known_answers.py tests/metrics/test_counts.py tests/metrics/test_regression.py \
-	tests/tasks/common/test_script.py tests/views/test_downloads.py \
+	tests/tasks/common/test_script.py tests/views/test_downloads.py tests/breakeven \
 	tests/browser/test_present.py::test_a_presenter_words_the_page_and_its_report_works_offline
 
 .PHONY: run test test-slow test-lowest lint benchmarks pictures
@@ -50,7 +50,7 @@ $(LOWEST)/has-tools: pyproject.toml requirements.txt requirements-dev.txt
 	$(PYTHON) -m venv --clear $(LOWEST)
 	sed 's/>=/==/' requirements.txt > $(LOWEST)/pins.txt
 	$(LOWEST)/bin/pip install --disable-pip-version-check -c $(LOWEST)/pins.txt -c requirements-dev.txt \
-		. pytest playwright duckdb
+		. pytest playwright duckdb polars sacrebleu
 	@# A later wheel would pick up whatever is left here, deleted modules too.
 	rm -rf build
 	@touch $@

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sized
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -29,13 +29,15 @@ def as_file(name: str, table: pa.Table, kind: Literal["table", "counts"] = "tabl
 
 
 def is_frame(value: Any) -> bool:
+    if isinstance(value, pd.DataFrame):  # narwhals would refuse one with a header twice.
+        return True
     return isinstance(nw.from_native(value, pass_through=True), nw.DataFrame | nw.LazyFrame)
 
 
 def is_data(value: Any) -> bool:
-    """As against the name of a column, or several."""
+    """As against the name of a column, or several. Those never repeat."""
     if isinstance(value, list | tuple | pd.Index):
-        return not all(isinstance(each, str) for each in value)
+        return not all(isinstance(each, str) for each in value) or len(set(value)) < len(value)
     return is_frame(value) or (isinstance(value, Sized) and not isinstance(value, str))
 
 
@@ -59,7 +61,7 @@ def _cells(values: Any, what: str) -> Cells:
         return values
     if isinstance(values, str | bytes | Mapping | set) or not hasattr(values, "__len__"):
         raise InputError(
-            f"{what} is of type {type(values).__name__}. Give a list or an array, with a value for each row."
+            f"A {type(values).__name__} cannot be {what}. Give a list or an array, with a value for each row."
         )
     if not isinstance(values, list | tuple | pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
         values = values.toarray() if hasattr(values, "toarray") else values
@@ -70,6 +72,8 @@ def _cells(values: Any, what: str) -> Cells:
         if values.ndim == 2 and values.dtype != object:
             return from_python(values)
         values = values.tolist() if values.ndim == 2 else values
+    if isinstance(getattr(getattr(values, "dtype", None), "categories", None), pd.IntervalIndex):
+        values = pd.Categorical(values).rename_categories(str)
     try:
         return pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError):

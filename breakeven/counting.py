@@ -7,7 +7,7 @@ from functools import reduce
 from operator import add
 from typing import Self
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
 import pyarrow as pa
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
 import pyarrow as pa
 
@@ -34,7 +34,7 @@ class _NeedsRows(Exception):
 
 
 def is_for_the_engine(data: Any) -> bool:
-    table = nw.from_native(data, pass_through=True)
+    table = None if nw.dependencies.is_pandas_dataframe(data) else nw.from_native(data, pass_through=True)
     if isinstance(table, nw.DataFrame):
         return table.implementation.is_polars() and len(table) > IN_MEMORY
     return isinstance(table, nw.LazyFrame)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import pyarrow as pa
 
 from breakeven.arrays import Columns, as_file, is_data, is_frame

@@ -2,6 +2,7 @@
 
 import difflib
 import keyword
+import os
 import re
 import shlex
 from collections.abc import Iterator, Mapping
@@ -45,6 +46,8 @@ def _written(name: str, value: Any) -> Any:
         if not isinstance(value, bool | np.bool_):
             raise InputError(f"{name}= is True or False, not {value!r}.")
         return bool(value)
+    if flag == "--settings" and not isinstance(value, str | os.PathLike):
+        raise InputError("settings= is the path of a file that was saved from the app.")
     if flag in ("--settings", "--with", "--tune-file"):
         return value
     if isinstance(value, Mapping) and flag in ("--where", "--tune-on"):

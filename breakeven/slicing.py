@@ -6,7 +6,7 @@ from functools import reduce
 from itertools import pairwise
 from operator import and_, or_
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
 
 from breakeven.counting import FINENESS, Grid, as_number, fetched, lines_of

@@ -150,6 +150,13 @@ def test_a_table_or_a_path_gives_the_commands_json(read, capsys):
     assert result.to_dict() == json.loads(capsys.readouterr().out)
 
 
+def test_a_table_may_have_bins_and_a_header_twice():
+    table = pd.DataFrame(np.c_[TRUTH, SCORES, AMOUNTS, AMOUNTS], columns=["label", "score", "x", "x"])
+    table["band"] = pd.cut(SCORES, [0, 0.5, 1])
+    (model,) = breakeven.evaluate(table, score="score", by="band").to_dict()["models"].values()
+    assert model["groups"]["band"]["(0.5, 1.0]"]["rows"] == np.sum(SCORES > 0.5)
+
+
 def test_a_second_table_is_joined_by_its_id_and_a_third_chooses_the_threshold():
     ids = pd.Index([f"c{at}" for at in range(400)], name="id")
     truth, scores = pd.DataFrame({"label": TRUTH}, ids), pd.DataFrame({"score": SCORES}, ids)

@@ -204,3 +204,10 @@ class Visitor:
             self.page.wait_for_timeout(400)
         self.page.screenshot(path=path)
         self.page.set_viewport_size(size)
+
+
+def saved(visitor, what, choice):
+    visitor.page.get_by_role("button", name=what).first.click()
+    with visitor.page.expect_download() as download:
+        visitor.page.get_by_role("menuitem", name=choice).click()
+    return download.value.path().read_bytes()

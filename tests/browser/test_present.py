@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from sklearn.metrics import confusion_matrix, roc_auc_score
 
 from dashboard.intake.samples import SAMPLES
+from tests.browser.driver import saved
 from tests.command import run
 
 CHURN = pd.read_csv(SAMPLES["churn"].path)
@@ -32,13 +33,6 @@ def assert_counts(visitor):
     assert drawn[4:8] == [f"{count:,}" for count in (tp, fn, fp, tn)]
     assert abs(visitor.metric("tp_of_crowd") - tp / 5) < 1
     return fp, fn
-
-
-def saved(visitor, what, choice):
-    visitor.page.get_by_role("button", name=what).first.click()
-    with visitor.page.expect_download() as download:
-        visitor.page.get_by_role("menuitem", name=choice).click()
-    return download.value.path().read_bytes()
 
 
 def fill(visitor, label, text):

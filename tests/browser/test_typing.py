@@ -6,6 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.driver import saved
 from tests.shared import shared
 
 pytestmark = pytest.mark.slow
@@ -83,7 +84,7 @@ def test_a_download_has_the_edit_that_was_still_in_its_box(visitor):
     assert json.loads(downloaded(visitor, "Save settings"))["wording"]["title"] == "Last words"
 
     visitor.settle().box("Threshold value").fill("0.123456")
-    assert "0.123456" in downloaded(visitor, "SVG")
+    assert "0.123456" in saved(visitor, "Save ROC curve", "For a slide: SVG").decode()
 
 
 def test_a_threshold_typed_while_the_page_catches_up_still_counts(visitor):

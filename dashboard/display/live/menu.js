@@ -40,6 +40,13 @@ function choicesFor(button, mount) {
   return plot ? chartChoices(plot, mount.track) : tableChoices(name, cellsOf(owner.querySelector("table")));
 }
 
+/** A threshold that was typed a moment ago is on show only once Python has worked it out. */
+async function answered(mount) {
+  const until = Date.now() + ANSWER_WAIT_MS;
+  while (mount.waiting && Date.now() < until) await new Promise((done) => setTimeout(done, 50));
+  await mount.queue;
+}
+
 /** It lives outside the mount, which may be drawn anew while it is open, so each choice is looked up on its click. */
 function openMenu(button, mount) {
   const place = [...mount.root.querySelectorAll(".be-menu")].indexOf(button);
@@ -53,6 +60,7 @@ function openMenu(button, mount) {
       const item = Object.assign(document.createElement("button"), { type: "button", className: "be-button", role: "menuitem" });
       Object.assign(item, { textContent: words, ariaLabel: `${label}: ${words}` });
       item.onclick = async () => {
+        await answered(mount);
         await choicesFor(current(), mount)[label][at][1]();
         if (label === "Copy") item.textContent = "Copied";
         setTimeout(() => menu.isConnected && menu.hidePopover(), label === "Copy" ? 600 : 0);

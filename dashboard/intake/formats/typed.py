@@ -47,6 +47,7 @@ def _flatten(name: str, cells: pa.Array, depth: int) -> Iterator[tuple[str, pa.A
 
 
 def _plain(cells: pa.Array) -> pa.Array:
+    cells = cells.storage if isinstance(cells, pa.ExtensionArray) else cells
     kind = cells.type
     if pa.types.is_dictionary(kind):
         values = _plain(cells.dictionary)

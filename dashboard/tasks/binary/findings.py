@@ -48,7 +48,8 @@ def on_result(evaluation: Evaluation) -> Iterator[Finding]:
         text = "The review band does not begin under the threshold, so it holds no row."
         yield Finding.warning("empty-band", text, audience="analyst")
     point = break_even(evaluation.ranking)
-    if evaluation.ranking.positives and not point.exact and evaluation.chosen_threshold != "bep":
+    in_a_tie = evaluation.ranking.positives and not point.exact and evaluation.ranking.reach is None
+    if in_a_tie and evaluation.chosen_threshold != "bep":
         tied = formatting.exact(point.threshold).replace("inf", "∞")
         text = f"No threshold reaches the BEP: it lies among scores tied at {tied}, and is interpolated."
         yield Finding.note("bep-in-a-tie", text)

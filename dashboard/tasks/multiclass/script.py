@@ -11,7 +11,7 @@ CALLS = {
     "roc_auc_ovo": "np.mean([pair_auc(a, b) for a in set(y_true) for b in set(y_true) - {{a}}])",
     **{f"top_{k}_accuracy": call("top_k_accuracy_score", f"k={k}, labels=codes", SCORES) for k in (2, 3, 5)},
     "log_loss": call("log_loss", "labels=codes", SCORES),
-    "brier_multiclass": call("brier_score_loss", "labels=codes, scale_by_half=False", SCORES),
+    "brier_multiclass": "np.average(((y_score - is_true) ** 2).sum(axis=1){a})",
     "ece": "calibration_error(on_top, y_score.max(axis=1))",
 }
 HELPERS = {
