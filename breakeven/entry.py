@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from breakeven.arrays import Columns, as_file, is_data, is_frame
 from breakeven.engines import from_engine, is_for_the_engine
-from breakeven.keywords import as_flags, refusing_in_python
+from breakeven.keywords import as_flags, by_our_names, refusing_in_python
 from breakeven.result import Result
 from dashboard.errors import InputError
 from dashboard.intake.reading import File
@@ -37,6 +37,7 @@ def evaluate(data: Any = None, predictions: Any = None, /, **options: Any) -> Re
     `_` for `-`, and a list where one repeats. Bad input raises `ValueError`.
     """
     with refusing_in_python():
+        options = by_our_names(options)
         is_table = _is_path(data) or is_frame(data) or isinstance(data, Mapping)
         beside = options.keys() & {"score", "predicted"}
         if predictions is not None or data is None or (beside and not is_table and "truth" not in options):
@@ -102,7 +103,7 @@ def _from_table(table: Any, options: dict[str, Any]) -> tuple[File, dict[str, An
 def _from_arrays(truth: Any, predictions: Any, options: dict[str, Any]) -> tuple[File, dict[str, Any]]:
     if _is_path(truth) or isinstance(predictions, str):
         raise InputError("Name the columns of a table or a path by keyword: truth='label', score='p'.")
-    if truth is not None and options.get("truth") is not None:
+    if truth is not None and "truth" in options:
         raise InputError("The truth is given twice. Leave truth= out.")
     models = (
         {str(name).strip(): each for name, each in predictions.items()}
@@ -110,7 +111,7 @@ def _from_arrays(truth: Any, predictions: Any, options: dict[str, Any]) -> tuple
         else {}
     )
     columns, given = Columns(reserved=set(models)), options if truth is None else {"truth": truth, **options}
-    named = {name: _add(columns, given[name], name) for name in _COLUMNS if given.get(name) is not None}
+    named = {name: _add(columns, given[name], name) for name in _COLUMNS if name in given}
     if predictions is not None and "truth" not in named:
         raise InputError("The truth is missing. Pass it first, as in evaluate(y_true, y_score).")
 

@@ -24,19 +24,34 @@ def _keyword(flag: str) -> str:
 
 _OTHERS = ("--intervals", "--settings", "--class", "--with", "--tune-file")
 KEYWORDS = {_keyword(flag): flag for flag in (*FLAGS, *TASK_FLAGS, *_OTHERS)}
-_ELSEWHERE = {"y_true": "truth", "y_score": "score", "y_pred": "predicted", "pos_label": "positive"}
+_SCIKIT_LEARNS = {
+    "y_true": "truth",
+    "y_score": "score",
+    "y_pred": "predicted",
+    "pos_label": "positive",
+    "sample_weight": "weight",
+}
 _NAMED_FLAG = re.compile(
     r"(?<![\w'“-])(--[a-z]+(?:-[a-z]+)*)(?: ([^\s()]+[:=][^\s()]*[^\s().,]|\S+\.\.(?=\))))?"
 )
 
 
+def by_our_names(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that are not None. scikit-learn's names for them will do."""
+    found: dict[str, Any] = {}
+    for given, value in options.items():
+        if (name := _SCIKIT_LEARNS.get(given, given)) not in KEYWORDS:
+            near = difflib.get_close_matches(name, KEYWORDS, 1)
+            advice = f"Did you mean {near[0]}=?" if near else f"The options are {', '.join(KEYWORDS)}."
+            raise InputError(f"There is no option '{name}'. {advice}")
+        if value is not None and found.setdefault(name, value) is not value:
+            raise InputError(f"{name}= is given twice, under two names. Leave one out.")
+    return found
+
+
 def as_flags(options: Mapping[str, Any]) -> dict[str, Any]:
     """By flag, each value as the command line would give it."""
-    for name in options.keys() - KEYWORDS.keys():
-        near = [_ELSEWHERE[name]] if name in _ELSEWHERE else difflib.get_close_matches(name, KEYWORDS, 1)
-        advice = f"Did you mean {near[0]}=?" if near else f"The options are {', '.join(KEYWORDS)}."
-        raise InputError(f"There is no option '{name}'. {advice}")
-    return {KEYWORDS[name]: _written(name, value) for name, value in options.items() if value is not None}
+    return {KEYWORDS[name]: _written(name, value) for name, value in options.items()}
 
 
 def _written(name: str, value: Any) -> Any:

@@ -122,7 +122,9 @@ def test_each_entry_of_a_dict_is_a_model_of_that_name(truth, models, key, refere
 
 def test_weights_and_groups_may_be_arrays():
     weights, plan = RANDOM.random(400), pd.Series(NAMES[CLASSES], name="plan")
-    result = breakeven.evaluate(TRUTH, score=SCORES, weight=weights, by=plan, metric="roc_auc")
+    result = breakeven.evaluate(
+        y_true=TRUTH, y_score=SCORES, sample_weight=weights, by=plan, metric="roc_auc"
+    )
     assert only(result, "roc_auc") == pytest.approx(sk.roc_auc_score(TRUTH, SCORES, sample_weight=weights))
     bees = plan == "bee"
     (model,) = result.to_dict()["models"].values()
@@ -180,7 +182,8 @@ def test_a_second_table_is_joined_by_its_id_and_a_third_chooses_the_threshold():
         (([], []), {}, "no rows"),
         ((TRUTH, 0.5), {}, "Give a list or an array"),
         ((TRUTH, np.zeros((400, 2, 2))), {}, "shape"),
-        ((TRUTH, SCORES), {"sample_weight": SCORES}, "Did you mean weight="),
+        ((TRUTH, SCORES), {"weights": SCORES}, "Did you mean weight="),
+        ((TRUTH, SCORES), {"positive": 1, "pos_label": 0}, "given twice"),
         ((TRUTH, SCORES), {"positive": "yes"}, r"no class 'yes'.*\(positive=\)"),
         ((TRUTH, SCORES), {"task": "ranking"}, "task= cannot be 'ranking'"),
         ((TRUTH, SCORES), {"threshold": [0.1, 0.2]}, "threshold= takes one value"),
