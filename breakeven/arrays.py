@@ -146,12 +146,14 @@ class Columns:
             )
 
     def check_classes_are_named(self, scores: list[str], truth: list[str]) -> None:
-        """Position says nothing of classes that are words. Log-probabilities have no classes."""
-        vectors = [self.cells[name] for name in scores if is_list(self.cells[name])]
+        """Position says nothing of classes other than 0, 1, 2... Log-probabilities have no classes."""
+        one_class_a_row = len(truth) == 1 and not is_list(self.cells[truth[0]])
+        vectors = [self.cells[name] for name in scores if is_list(self.cells[name]) and one_class_a_row]
         vectors = [each for each in vectors if (pc.max(pc.list_flatten(each)).as_py() or 0) > 0]
         widths = [pc.unique(pc.list_value_length(each)).to_pylist() for each in vectors]
-        classes = pc.unique(_items(self.cells[truth[0]])).drop_null().to_pylist() if truth and vectors else []
-        if [len(classes)] in widths and any(isinstance(each, str) and not each.isdigit() for each in classes):
+        classes = pc.unique(_items(self.cells[truth[0]])).drop_null().to_pylist() if vectors else []
+        names = {str(each * 1).removesuffix(".0") for each in classes}
+        if [len(classes)] in widths and names != set(map(str, range(len(classes)))):
             raise InputError(
                 "The scores do not say which class each column is for. Name them, as in "
                 "pd.DataFrame(scores, columns=model.classes_), with the truth's index if it has one."

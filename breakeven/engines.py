@@ -21,6 +21,7 @@ from dashboard.intake.roles.survey import columns_of, layout_columns, survey_of
 from dashboard.intake.tidy.tallies import TALLY
 from dashboard.job import Job
 from dashboard.settings import Reading, Roles, Settings, read_rule
+from metrics.catalogue import TaskName
 
 IN_MEMORY = 1_000_000
 """A Polars DataFrame of up to so many rows is at hand already, and is read as pandas' would be."""
@@ -130,15 +131,15 @@ def _counts(table: nw.LazyFrame, job: Job, roles: Roles, rows: int) -> tuple[Job
         lines = counted(table, settings, slices, rows)
     except TooManyLines:
         raise _NeedsRows("so many models, groups or different weights at once") from None
-    task = roles.task or _task(lines, roles)
+    task = roles.task or _task(lines, replace(roles, weight=None))
     if task not in ("binary", "multiclass", "clustering") or (roles.scores and task != "binary"):
         raise _NeedsRows(f"the scores of {task}" if roles.scores else f"for {task}")
     job = replace(job, settings=replace(settings, roles=replace(roles, task=task)))
     return job, as_file(_NAME, lines, "counts")
 
 
-def _task(lines: pa.Table, roles: Roles) -> Any:
-    """From rows in the table's own proportions, where a line that is rare looks it."""
+def _task(lines: pa.Table, roles: Roles) -> TaskName:
+    """From rows in the table's own proportions: a line each would make a rare mistake look common."""
     counts = lines[TALLY].to_numpy()
     times = np.ceil(counts * min(FIRST_ROWS / counts.sum(), 1)).astype(int)
     order = np.random.default_rng(0).permutation(np.repeat(np.arange(len(counts)), times))

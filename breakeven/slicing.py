@@ -1,5 +1,6 @@
 """Filters and groups for an engine. Each needs a column with few values, which the counts then keep."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import reduce
@@ -25,7 +26,8 @@ def sliced(table: nw.LazyFrame, settings: Settings) -> tuple[nw.LazyFrame, Setti
     if taken := grouped.intersection(settings.roles.scores or ()):
         raise InputError(f"'{taken.pop()}' holds scores, which an engine cannot group by as well (--by).")
     for name in sorted(grouped):
-        columns[name] = nw.col(name) if name in columns_of(settings.roles) else _groups(table, name)
+        own = [each for each in settings.filters if header_among(schema.names(), each.column) == name]
+        columns[name] = nw.col(name) if name in columns_of(settings.roles) else _groups(table, name, own)
 
     def on_few_values(kept: Filter) -> Filter:
         kept = replace(kept, column=header_among(schema.names(), kept.column))
@@ -36,7 +38,7 @@ def sliced(table: nw.LazyFrame, settings: Settings) -> tuple[nw.LazyFrame, Setti
         if kept.values and not binned and not kind.is_temporal():
             columns.setdefault(kept.column, nw.col(kept.column))
             return kept
-        columns[name := f"“{kept}”"] = (
+        columns[name := str(kept)] = (
             nw.when(_passes(table, kept)).then(nw.lit("true")).otherwise(nw.lit("false"))
         )
         return Filter(name, ("true",))
@@ -77,20 +79,23 @@ def _passes(table: nw.LazyFrame, kept: Filter) -> nw.Expr:
     return reduce(or_, each_value) if each_value else within(kept.low, kept.high)
 
 
-def _groups(table: nw.LazyFrame, name: str) -> nw.Expr:
-    """Dates by the day or the month, and many numbers in ranges."""
+def _groups(table: nw.LazyFrame, name: str, filters: Sequence[Filter]) -> nw.Expr:
+    """Dates by the day or the month, and many numbers in ranges, to suit what the column's filters keep."""
     kind = table.collect_schema()[name]
+    if not (kind.is_temporal() or kind.is_numeric()) or has_no_order(name):
+        return nw.col(name)
+    kept = reduce(
+        nw.LazyFrame.filter, (_passes(table, replace(each, column=name)) for each in filters), table
+    )
     if kind.is_temporal():
         moments = _moments(name, table)
-        first, last = fetched(table.select(a=moments.min(), b=moments.max())).to_pylist()[0].values()
+        first, last = fetched(kept.select(a=moments.min(), b=moments.max())).to_pylist()[0].values()
         short = first is None or last - first < timedelta(weeks=MOST_PERIODS)
         return moments.dt.truncate("1d" if short else "1mo").dt.date()
-    if not kind.is_numeric() or has_no_order(name):
-        return nw.col(name)
-    numbers = table.select(x=as_number(table, name)).filter(nw.col("x").is_finite())
+    numbers = kept.select(x=as_number(table, name)).filter(nw.col("x").is_finite())
     grid = Grid.of(numbers, "x")
     lines = lines_of(numbers, [], [grid], FINENESS[0])
-    if len(lines) <= MOST_UNBINNED:
+    if len(lines) <= MOST_UNBINNED and (len(lines) < 2 or not filters):
         return nw.col(name)
     edges = bin_edges(grid.cells(lines)["lower"], lines["rows"].to_numpy())
     value, least = as_number(table, name), min(np.floor(grid.low), *edges)

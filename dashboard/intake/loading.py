@@ -71,11 +71,8 @@ def _load(table: DataTable, asked: Roles) -> Predictions:
     roles = replace(roles, positive=draft.positive.value if draft.positive else None)
     if draft.positive:
         reasons.append(Reason("positive", (), draft.positive.why))
-    reasons += [
-        Reason(role, (name,), "The engine has counted the rows." if name == TALLY else CHOSEN)
-        for role in _AMOUNTS
-        if (name := getattr(roles, role))
-    ]
+    reasons += [Reason(role, (name,), CHOSEN) for role in _AMOUNTS if (name := getattr(roles, role))]
+    reasons = reasons if table.tally is None else _as_counted(reasons)
     reasons += [Reason("unit", (roles.unit,), CHOSEN)] if roles.unit else []
     rows, unit = np.arange(len(table), dtype=np.int32), units.unit_codes(table, roles.unit)
     whole = Predictions(
@@ -102,7 +99,9 @@ def _load(table: DataTable, asked: Roles) -> Predictions:
         *context.other_models(survey, roles, others),
         *table.findings,
     )
-    slices = stacking.of_the_case(predictions, context.slices(others, survey.of(roles.truth)))
+    slices = stacking.of_the_case(
+        predictions, context.slices(others, survey.of(roles.truth), survey.of(roles.scores))
+    )
     # A row that stands twice has a finding of its own.
     settled = roles.unit is not None or any(each.code == "repeated-rows" for each in findings)
     possible = () if settled or table.tally is not None else units.repeating_ids(others)
@@ -163,6 +162,12 @@ def _as_implied(asked: Roles, reasons: list[Reason]) -> list[Reason]:
         else each
         for each in reasons
     ]
+
+
+def _as_counted(reasons: list[Reason]) -> list[Reason]:
+    """The roles were settled before the engine counted, whether or not by the user."""
+    own = (each for each in reasons if each.role != "count")
+    return [replace(each, text="As the engine counted it.") if each.text == CHOSEN else each for each in own]
 
 
 def column_named(table: DataTable, wanted: str) -> str:

@@ -228,3 +228,16 @@ def test_with_too_many_lines_the_stops_are_coarser_and_the_error_says_so(engine,
 def test_a_report_says_that_the_scores_were_grouped(engine, tmp_path):
     page = breakeven.evaluate(engine(FRAME), **NAMED, by="plan").save_report(tmp_path / "r.html")
     assert "ROC AUC is off by at most" in page.read_text(encoding="utf-8")
+
+
+def test_ranges_suit_the_filter_on_their_column(engine):
+    groups = model_of(breakeven.evaluate(engine(FRAME), **NAMED, where="amount=30..40", by="amount"))[
+        "groups"
+    ]
+    assert len(groups["amount"]) == 5
+    assert sum(each["rows"] for each in groups["amount"].values()) == FRAME.amount.between(30, 40).sum()
+
+
+def test_a_bad_cell_is_not_given_the_number_of_a_line_of_counts(engine):
+    with pytest.raises(ValueError, match=r"has a negative weight \('-1'\)"):
+        breakeven.evaluate(engine(FRAME.assign(kind=FRAME.kind - 1)), **NAMED, weight="kind")

@@ -159,6 +159,18 @@ def test_a_table_may_have_bins_and_a_header_twice():
     assert model["groups"]["band"]["(0.5, 1.0]"]["rows"] == np.sum(SCORES > 0.5)
 
 
+def test_labels_beside_scores_that_do_not_give_them_are_warned_of_and_can_be_judged_alone():
+    table = pd.DataFrame({"label": TRUTH, "answer": (SCORES > 0.34) * 1, "score": SCORES.round(1)})
+    assert "No threshold reproduces" in repr(breakeven.evaluate(table, predicted="answer"))
+    alone = breakeven.evaluate(table, predicted="answer", score=[])
+    assert only(alone, "f1") == pytest.approx(sk.f1_score(TRUTH, table.answer))
+
+
+def test_another_copy_of_the_score_is_not_searched_for_weak_groups():
+    table = pd.DataFrame({"label": TRUTH, "q": SCORES.round(2), "s": SCORES, "share": RANDOM.random(400)})
+    assert breakeven.evaluate(table, score="q")._loaded.slices == ("share",)
+
+
 def test_a_second_table_is_joined_by_its_id_and_a_third_chooses_the_threshold():
     ids = pd.Index([f"c{at}" for at in range(400)], name="id")
     truth, scores = pd.DataFrame({"label": TRUTH}, ids), pd.DataFrame({"score": SCORES}, ids)
@@ -190,6 +202,7 @@ def test_a_second_table_is_joined_by_its_id_and_a_third_chooses_the_threshold():
         ((TRUTH, SCORES), {"confidence": 0.9}, "such as threshold='precision:0.9'"),
         ((CLASSES, CHANCES), {"threshold": 0.5}, "or pass class_="),
         ((NAMES[CLASSES], CHANCES), {}, "columns=model.classes_"),
+        ((CLASSES + 1, CHANCES), {}, "columns=model.classes_"),
         ((CHURN, "boosting"), {}, "by keyword"),
         ((CHURN,), {"score": SCORES}, "score= is the name of a column"),
         (("nowhere.csv",), {}, "nowhere.csv"),

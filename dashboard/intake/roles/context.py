@@ -61,11 +61,16 @@ def _named(column: Profile, role: Amount) -> bool:
     return column.header.says(cue) and column.header.says_only(cue, Cue.ID)
 
 
-def slices(others: Sequence[Profile], truth: Sequence[Profile]) -> tuple[str, ...]:
+def slices(others: Sequence[Profile], truth: Sequence[Profile], scores: Sequence[Profile]) -> tuple[str, ...]:
     """Folds, splits and groups first, then other categories, dates and numbers."""
 
+    def is_a_score_too(column: Profile) -> bool:
+        """Groups by it would differ in the share flagged, of course."""
+        alike = (abs(correlation(column.numbers, each.numbers)) > 0.8 for each in scores if each.numeric)
+        return column.unit and column.fractional and any(alike)
+
     def usable(column: Profile) -> bool:
-        if column.column.kind in ("empty", "list") or column.distinct < 2:
+        if column.column.kind in ("empty", "list") or column.distinct < 2 or is_a_score_too(column):
             return False
         if column.header.says(Cue.DERIVED, Cue.PREDICTED, Cue.PROBABILITY) or _named(column, "weight"):
             return False

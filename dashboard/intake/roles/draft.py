@@ -87,6 +87,10 @@ def numbers_of(table: DataTable, column: str) -> np.ndarray:
 def bad_cell(table: DataTable, column: str, row: int, what: str) -> InputError:
     rows = np.array([row])
     cell = quoted(table.take(rows).columns[column].texts())
+    if table.tally is not None:
+        return InputError(
+            f"Column '{column}' has {what} ({cell}). Pick another column, or correct such cells."
+        )
     return InputError(
         f"Column '{column}' has {what} in row {table.row_numbers(rows)[0]} ({cell}). "
         "Pick another column, or correct or empty that cell."

@@ -46,7 +46,7 @@ def _first_point(evaluation: Evaluation) -> OperatingPoint:
         f"No threshold reproduces the file's predicted labels: at {threshold_text(ranking, usual)} they "
         f"differ in {formatting.counted(differing)}. The numbers shown come from the scores."
     )
-    return OperatingPoint(usual, Finding.note("labels-fit-no-threshold", text))
+    return OperatingPoint(usual, Finding.warning("labels-fit-no-threshold", text, audience="analyst"))
 
 
 def operating_point(evaluation: Evaluation) -> OperatingPoint:
@@ -67,6 +67,8 @@ def _by_rule(evaluation: Evaluation, rule: str) -> OperatingPoint:
     elif math.isinf(threshold):
         threshold = nearest_finite(evaluation.tuner.ranking, threshold)
         text = "The threshold fell among infinite scores, so the nearest finite one is used."
+    if text and evaluation.ranking.reach is not None:
+        text += " Scores between the same two stops count as tied."
     if not choice.met and evaluation.settings.confidence and read_rule(rule).kind in FLOORS:
         return OperatingPoint(threshold, Finding.warning("no-safe-threshold", text))
     return OperatingPoint(threshold, Finding.note("threshold-rule", text) if text else None, edge)
