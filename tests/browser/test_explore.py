@@ -48,9 +48,9 @@ def test_everything_follows_a_held_drag(visitor, file, truth, positive, score):
     visitor.open().upload(shared(file))
     if (
         positive == "Class1"
-        and "Class1" not in visitor.page.get_by_role("button", name="Positive").inner_text()
+        and "Class1" not in visitor.page.get_by_role("button", name="Positive class:").inner_text()
     ):
-        visitor.page.get_by_role("button", name="Positive").click()
+        visitor.page.get_by_role("button", name="Positive class:").click()
         visitor.settle()
     truth, scores = columns(shared(file), truth, positive, score)
     page, seen = visitor.page, []
