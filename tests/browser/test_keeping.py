@@ -80,7 +80,7 @@ def test_after_a_restart_the_file_is_asked_for_and_its_settings_come_back_with_i
         visitor = at_work(new_visitor(address))
     with running_app(port=port):
         for _ in ("by itself", "after a reload"):
-            expect(visitor.page.locator("h1")).to_have_text("mine.csv is no longer open")
+            expect(visitor.page.locator("h1")).to_have_text(["mine.csv is no longer open"])
             assert visitor.settle().slider().count() == 0
             visitor.reload()
         assert_at_work(visitor.upload("mine.csv", ROWS))
