@@ -27,6 +27,8 @@ commands:
   breakeven score FILE [--json]          print the metrics
   breakeven report FILE -o report.html   write the offline report
   breakeven table FILE [--format latex]  print methods by data sets, with the mean and SD over runs
+  breakeven lessons -o DIR               write the lessons as pages that need no server
+  breakeven worksheets -o DIR            write homework to print, and its key
 
 Each command has its own --help."""
 POOLED = ("pooled-runs", "pooled-models", "maybe-a-unit", "unmatched-cases")
@@ -173,6 +175,20 @@ def _table(arguments: Sequence[str]) -> int:
     return 0
 
 
+def _lessons(arguments: Sequence[str]) -> int:
+    from dashboard.classroom import write_lessons
+
+    _print(write_lessons(arguments, _progress))
+    return 0
+
+
+def _worksheets(arguments: Sequence[str]) -> int:
+    from dashboard.classroom import write_worksheets
+
+    _print(write_worksheets(arguments))
+    return 0
+
+
 def _serve(arguments: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="breakeven",
@@ -213,6 +229,8 @@ SUBCOMMANDS: dict[str, Callable[[Sequence[str]], int]] = {
     "score": _score,
     "report": _report,
     "table": _table,
+    "lessons": _lessons,
+    "worksheets": _worksheets,
 }
 
 

@@ -21,7 +21,7 @@ LAYERS = [
     "views lessons",
     "job report printout",
     "ui",
-    "app cli launcher piped",
+    "app classroom cli launcher piped",
 ]
 HEIGHT = {name: height for height, layer in enumerate(LAYERS) for name in layer.split()}
 MAY_USE_STREAMLIT = {"app", "launcher", "ui"}

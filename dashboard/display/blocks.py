@@ -45,6 +45,8 @@ class Sentence:
 
     text: Text
     tone: Tone = "plain"
+    more: Link | None = None
+    """Ends a fixed text, wherever the link can be followed."""
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,7 @@ class Link:
     label: str
     page: str
     query: Mapping[str, str] = field(default_factory=dict)
+    rel: Literal["prev", "next"] | None = None
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,69 @@
-"""Findings as blocks."""
+"""Findings as blocks, each with a link to what explains it."""
 
 from collections.abc import Iterable, Sequence
 
-from dashboard.display.blocks import Button, Inline, Sentence
+from dashboard.display.blocks import Button, Inline, Link, Sentence
 from dashboard.findings import Finding
+
+
+def lesson_link(name: str, step: int = 1) -> Link:
+    return Link("See the lesson.", f"learn-{name}", {"step": str(step)} if step > 1 else {})
+
+
+def _glossary_link(key: str) -> Link:
+    return Link("See the glossary.", "glossary", {"metric": key})
+
+
+_CODES = (
+    (lesson_link("confusion-matrix"), "one-class no-positives no-negatives labels-fit-no-threshold"),
+    (lesson_link("confusion-matrix"), "threshold-from-labels"),
+    (lesson_link("accuracy-trap"), "no-better-than-a-guess constant-output"),
+    (lesson_link("precision-recall"), "threshold-rule"),
+    (lesson_link("pr-curve", 2), "bep-in-a-tie"),
+    (lesson_link("roc-curve"), "few-values"),
+    (lesson_link("auc", 2), "auc-under-half like-chance scores-against-labels flipped-scores"),
+    (lesson_link("calibration"), "not-probabilities scores-do-not-sum"),
+    (lesson_link("choosing-a-threshold"), "mistakes-pay mixed-thresholds"),
+    (
+        lesson_link("choosing-a-threshold", 3),
+        "tuned-on-these-rows tuning-rows ids-on-both-sides training-rows",
+    ),
+    (
+        lesson_link("uncertainty"),
+        "few-rows few-of-a-class rough-intervals rule-often-missed no-safe-threshold",
+    ),
+    (lesson_link("averages"), "failing-class rare-classes never-true never-predicted never-seen always-true"),
+    (lesson_link("averages", 3), "rows-without-labels"),
+    (lesson_link("regression", 2), "rmsle-undefined"),
+    (lesson_link("regression", 3), "mape-undefined"),
+    (lesson_link("regression", 4), "constant-truth worse-than-the-mean"),
+    (lesson_link("mutual-information", 2), "one-group all-singletons"),
+    (lesson_link("mutual-information", 3), "no-shared-class"),
+    (lesson_link("ari"), "fractional-weights"),
+    (lesson_link("bleu-rouge"), "too-short-for-bleu one-word-texts"),
+    (lesson_link("bleu-rouge", 3), "empty-outputs"),
+    (lesson_link("bleu-rouge", 5), "tokeniser wrong-tokeniser"),
+    (lesson_link("perplexity", 2), "loss-sum-or-mean english-only-model"),
+    (lesson_link("beyond-overlap"), "two-encoders long-texts"),
+    (_glossary_link("unit"), "maybe-a-unit units few-units repeated-rows"),
+    (_glossary_link("run"), "pooled-runs"),
+    (_glossary_link("weight"), "maybe-a-weight maybe-a-count"),
+    (_glossary_link("review_band"), "empty-band"),
+    (_glossary_link("one_vs_rest"), "threshold-unused"),
+    (_glossary_link("leak"), "too-good"),
+    (_glossary_link("noise"), "noise noise-left-out all-noise too-much-noise"),
+)
+EXPLAINED = {code: link for link, codes in _CODES for code in codes.split()}
+"""By code. The rest say how a file was read, which no lesson teaches."""
+
+
+def finding_block(finding: Finding) -> Sentence:
+    return Sentence(finding.text, finding.level, EXPLAINED.get(finding.code))
 
 
 def finding_blocks(findings: Iterable[Finding]) -> list[Sentence]:
     """Warnings first."""
-    return [
-        Sentence(each.text, each.level) for each in sorted(findings, key=lambda each: not each.is_warning)
-    ]
+    return [*map(finding_block, sorted(findings, key=lambda each: not each.is_warning))]
 
 
 def warnings_and_notes(findings: Sequence[Finding]) -> tuple[list[Sentence], list[Sentence]]:
@@ -26,8 +79,6 @@ def remedy_buttons(findings: Iterable[Finding]) -> list[Button]:
 def with_remedies(findings: Iterable[Finding]) -> list[Sentence | Inline]:
     """Each remedy beside the finding that it answers."""
     return [
-        Inline([*finding_blocks([each]), *remedy_buttons([each])])
-        if each.remedy
-        else Sentence(each.text, each.level)
+        Inline([finding_block(each), *remedy_buttons([each])]) if each.remedy else finding_block(each)
         for each in findings
     ]

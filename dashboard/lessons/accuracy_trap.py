@@ -6,6 +6,7 @@ from dataclasses import astuple
 import numpy as np
 
 from dashboard.display import formatting, theme
+from dashboard.lessons.exercises.rates import three_accuracies
 from dashboard.lessons.kit.drawing import bare
 from dashboard.lessons.kit.formulas import Formula, cells, over, row
 from dashboard.lessons.kit.outcomes import outcome_dots
@@ -76,6 +77,8 @@ LESSON = Lesson(
             rare_positives,
             SCORES,
             "A model is right about four in five positives, and four in five negatives.",
+            altered="Only its two rates at your threshold are kept. The 200 rows and their mix are the "
+            "lesson's own.",
         )
     ],
     "Quoting an accuracy alone. It means little until it stands beside the share of the larger class, which "
@@ -94,4 +97,5 @@ LESSON = Lesson(
             "Each class is scored against its own size, so the mix of the two does not enter into it.",
         ),
     ],
+    [three_accuracies],
 )

@@ -8,6 +8,7 @@ import numpy as np
 from dashboard.display import formatting, theme
 from dashboard.evaluation import Evaluation
 from dashboard.evaluation.cautions import class_sizes
+from dashboard.lessons.exercises.classes import pairs_behind_ari
 from dashboard.lessons.kit.drawing import bare, bars, lines
 from dashboard.lessons.kit.formulas import Formula, over, row, tally, term
 from dashboard.lessons.kit.partitions import boxes, class_dots, count_table, table_of
@@ -189,6 +190,8 @@ LESSON = Lesson(
             at_random,
             Material("a true class for each row, from 2 to 1,000 classes", "wine", _class_sizes),
             "Here are 200 rows in ten equal classes.",
+            altered="Only the sizes of its classes are used. The clusters are dealt at random, and are not "
+            "your model's.",
         ),
     ],
     "Giving ARI's range as −1 to 1, or as 0 to 1. It is 0 for luck and 1 for a perfect match, and its lowest "
@@ -209,4 +212,5 @@ LESSON = Lesson(
             "lowest there is.",
         ),
     ],
+    [pairs_behind_ari],
 )

@@ -5,6 +5,7 @@ import numpy as np
 import metrics
 from dashboard.display import formatting, theme
 from dashboard.display.charts.curves import ROC_AXES, roc_guides
+from dashboard.lessons.exercises.rankings import count_the_pairs
 from dashboard.lessons.kit.drawing import dots, knob, label, log_place, placed_axis, square
 from dashboard.lessons.kit.formulas import Formula, over, row, term
 from dashboard.lessons.kit.scored import (
@@ -177,6 +178,7 @@ LESSON = Lesson(
             random_pairs,
             SCORES,
             ABOUT_EMAILS,
+            altered="Nothing in it is changed. The pairs are drawn from it at random.",
         ),
         Step(
             "Count every pair",
@@ -209,4 +211,5 @@ LESSON = Lesson(
             "The order is the same. So a high AUC does not show that the scores are honest probabilities.",
         ),
     ],
+    [count_the_pairs],
 )

@@ -10,7 +10,8 @@ from dashboard import phrases
 from dashboard.display import formatting, theme
 from dashboard.display.charts.scores import HANDLE
 from dashboard.evaluation import Evaluation
-from dashboard.lessons.kit.drawing import bars, dots, knob, lines, on_track
+from dashboard.lessons.exercises.classes import two_averages
+from dashboard.lessons.kit.drawing import bars, dots, knob, label, lines, on_track
 from dashboard.lessons.kit.formulas import Formula, cells, over, row, term
 from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Picture, Question, Scene, Step
 from metrics.class_counts import F1, ClassCounts, macro, micro, per_class, weighted
@@ -44,6 +45,13 @@ def _mosaic(counts: ClassCounts, names: Sequence[str], spoiled: int) -> Picture:
         per_class(counts, F1, 0),
     )
     middles, named = (edges[:-1] + edges[1:]) / 2, np.flatnonzero(np.diff(edges) > 0.07).tolist()
+    # The spoiled class may be too narrow for a tick, so it is named above the bars.
+    middle = middles[spoiled]
+    side = "top right" if middle < 0.3 else "top left" if middle > 0.7 else "top center"
+    pointer = [
+        theme.guide([middle] * 2, [scores[spoiled], 1.02], theme.INK),
+        label(middle, 1.05, f"spoiled: <b>{theme.literal(names[spoiled], 16)}</b>", side),
+    ]
     gaps = np.minimum(np.diff(edges) / 4, 0.004)
     blocks = [
         theme.box(edges[i], edges[i + 1] - gaps[i], 0, scores[i], theme.faded(theme.series(i), 0.75))
@@ -55,9 +63,10 @@ def _mosaic(counts: ClassCounts, names: Sequence[str], spoiled: int) -> Picture:
         "tickangle": 0,
     }
     layout = theme.layout(
-        theme.bare_axis(0, 1, title="Width is the number of rows", **ticks), theme.unit_axis("F1")
+        theme.bare_axis(0, 1, title="Width is the number of rows", **ticks),
+        theme.unit_axis("F1", range=[-0.02, 1.12]),
     )
-    data = [*blocks, knob(middles[spoiled], scores[spoiled], theme.INK)]
+    data = [*blocks, *pointer, knob(middle, scores[spoiled], theme.INK)]
     return Picture(
         "F1 of each class",
         "Macro reads the heights; weighted reads the area.",
@@ -248,6 +257,8 @@ LESSON = Lesson(
             small_class,
             CLASSES,
             "A model starts out right about 40 cats, 15 dogs and 5 foxes.",
+            altered="The slider turns right answers of its smallest class into wrong ones. At 0, the "
+            "numbers are your own.",
         ),
         Step(
             "Spoil a large class",
@@ -256,6 +267,8 @@ LESSON = Lesson(
             large_class,
             CLASSES,
             "Here are the same sixty animals.",
+            altered="The slider turns right answers of its largest class into wrong ones. At 0, the "
+            "numbers are your own.",
         ),
         Step(
             "Multiclass or multilabel",
@@ -287,4 +300,5 @@ LESSON = Lesson(
             "No article is wholly right. The Hamming loss, which counts tag by tag, is only 0.25.",
         ),
     ],
+    [two_averages],
 )

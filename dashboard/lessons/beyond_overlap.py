@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from dashboard.display import formatting, theme
+from dashboard.lessons.exercises.texts import best_matches
 from dashboard.lessons.kit.drawing import bare, dots, label
 from dashboard.lessons.kit.embedded import OUTPUTS, REFERENCE, Stored, stored
 from dashboard.lessons.kit.formulas import Formula, over, row, term
@@ -218,4 +219,5 @@ LESSON = Lesson(
             "best match.",
         ),
     ],
+    [best_matches],
 )

@@ -1,5 +1,6 @@
 """Matches, clipping and the brevity penalty, on sentences short enough to check by eye."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -7,17 +8,20 @@ from markupsafe import Markup
 
 from dashboard.display import formatting, theme
 from dashboard.display.charts.highlights import marked_texts
+from dashboard.errors import InputError
 from dashboard.evaluation import Evaluation
+from dashboard.lessons.exercises.texts import clip_the_ngrams
 from dashboard.lessons.kit.drawing import bars
 from dashboard.lessons.kit.formulas import Formula, over, power, root, row, term
-from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Question, Scene, Step
+from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Question, Scene, Step, Typed
 from dashboard.settings import Option
 from metrics.text import bleu_counts, ngram_overlap, rouge_scores
+from metrics.text.tokens import bleu_tokens
 
 REFERENCE = "the cat sat on the mat by the front door"
 WORDS = REFERENCE.split()
 RUNS = ("Single words", "Runs of 2", "Runs of 3", "Runs of 4")
-HEIGHT, LONGEST = 250, 400
+HEIGHT, LONGEST, MOST_ROWS = 250, 400, 40
 Pair = tuple[Sequence[str], str]
 
 
@@ -31,8 +35,20 @@ def _marked(references: Sequence[str], output: str, order: int) -> Markup:
     return marked_texts(replace(overlap, references=plain))
 
 
+def _where_they_part(texts: Sequence[str], tokenize: str) -> str:
+    """Where BLEU and ROUGE do not see the same words in these texts."""
+    tokens = [token.text for text in texts for token in bleu_tokens(text, tokenize)]
+    ways = {
+        "tells capitals from small letters": any(token != token.lower() for token in tokens),
+        "keeps punctuation": any(unicodedata.category(sign)[0] in "PS" for token in tokens for sign in token),
+    }
+    found = " and ".join(way for way, matters in ways.items() if matters)
+    return f" Here the two read differently: BLEU {found}, and ROUGE does not." if found else ""
+
+
 def _scene(references: Sequence[str], output: str, order: int = 1) -> Scene:
-    bleu = bleu_counts([references], [output]).parts(effective_order=True)
+    counts = bleu_counts([references], [output])
+    bleu = counts.parts(effective_order=True)
     rouge = rouge_scores([references], [output], variants=["1", "2", "L"])
     matched = [
         (f"{name}: {hits:g} of {total:g}", share, theme.TP)
@@ -67,6 +83,7 @@ def _scene(references: Sequence[str], output: str, order: int = 1) -> Scene:
     sentence = (
         f"The reference has {bleu.matches[0]:g} of the output's {formatting.counted(length, 'token')}. "
         f"BLEU is {bleu.value:.3f} and ROUGE-L {rouge.score('rouge_l'):.3f}, whatever the words mean."
+        + _where_they_part([*references, output], counts.tokenize)
     )
     return Scene(pictures, formulas, sentence, passage=_marked(references, output, order))
 
@@ -114,6 +131,8 @@ def brevity() -> Experiment:
 
 
 def typed(reference: str, output: str) -> Experiment:
+    if not bleu_tokens(reference):
+        raise InputError("There is no reference to compare with. Type a sentence in “Reference”.")
     return Experiment(
         "Underline runs of", range(1, 5), 1, lambda order: _scene([reference], output, int(order))
     )
@@ -125,7 +144,7 @@ def _short_rows(evaluation: Evaluation) -> list[Pair] | None:
     rows = zip(evaluation.predictions.truth[:1000], evaluation.predicted, strict=False)
     return [
         (truth, output) for truth, output in rows if truth and max(map(len, (*truth, output))) <= LONGEST
-    ][:40] or None
+    ][:MOST_ROWS] or None
 
 
 def reworded(given: Sequence[Pair] = ()) -> Experiment:
@@ -168,15 +187,27 @@ LESSON = Lesson(
                 f"generated texts with references, of up to {LONGEST} characters", "translations", _short_rows
             ),
             "Two of these four keep the meaning, and two break it.",
+            f"The texts are unchanged, but only the first {MOST_ROWS} of up to {LONGEST} characters are "
+            "shown, and each is scored alone.",
         ),
         Step(
             "Your own sentence",
-            "Edit either sentence and press Enter.",
+            "BLEU tells “The” from “the”, and counts a comma as a word. ROUGE ignores both case and "
+            "punctuation. "
+            "Try other words, another order, or another language.",
             typed,
             typed=(
-                ("Reference", Option("lesson_reference", REFERENCE)),
-                ("Output", Option("lesson_output", "the cat sat on the the rug")),
+                Typed("Reference", Option("lesson_reference", REFERENCE), LONGEST),
+                Typed("Output", Option("lesson_output", "the cat sat on the the rug"), LONGEST),
             ),
+            bank={
+                "A repeat": (REFERENCE, "the cat sat on the the rug"),
+                "Capitals": (REFERENCE, REFERENCE.title()),
+                "Punctuation": (REFERENCE, "the cat sat, on the mat, by the front door."),
+                "Backwards": (REFERENCE, " ".join(reversed(WORDS))),
+                "Too long": (REFERENCE, f"{REFERENCE} and did not move all day"),
+                "Chinese": ("猫坐在门口的垫子上", "猫坐在垫子上"),
+            },
         ),
     ],
     "Averaging the BLEU of single sentences. A test set's BLEU pools the counts of all its sentences "
@@ -198,4 +229,5 @@ LESSON = Lesson(
             "is 0.5.",
         ),
     ],
+    [clip_the_ngrams],
 )

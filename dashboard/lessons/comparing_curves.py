@@ -9,6 +9,7 @@ from dashboard import phrases
 from dashboard.display import formatting, theme
 from dashboard.display.charts.curves import PR_AXES, ROC_AXES, pr_line, roc_guides, roc_line
 from dashboard.evaluation import Evaluation
+from dashboard.lessons.exercises.rankings import same_recall
 from dashboard.lessons.kit.drawing import dots, knob, points, square
 from dashboard.lessons.kit.formulas import Formula, cells, over, row, term
 from dashboard.lessons.kit.outcomes import pr_point, roc_point
@@ -138,6 +139,7 @@ LESSON = Lesson(
             "the lead changes.",
             enclosing,
             TWO_MODELS,
+            altered="It is shown beside your next model, unchanged. Their curves may well cross.",
         ),
         Step(
             "They cross",
@@ -146,6 +148,7 @@ LESSON = Lesson(
             crossing,
             TWO_MODELS,
             "A is very sure of some positives and blind to others. B is fairly sure of all of them.",
+            altered="It is shown beside your next model, unchanged. Their curves may not cross at all.",
         ),
         Step(
             "Area, BEP and F1",
@@ -172,4 +175,5 @@ LESSON = Lesson(
             "at least as high.",
         ),
     ],
+    [same_recall],
 )

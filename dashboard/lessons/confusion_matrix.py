@@ -2,6 +2,7 @@
 
 from dashboard import phrases
 from dashboard.display import formatting
+from dashboard.lessons.exercises.rankings import fill_the_matrix
 from dashboard.lessons.kit.formulas import Formula, cells, over
 from dashboard.lessons.kit.outcomes import dotted_matrix, score_strip
 from dashboard.lessons.kit.scored import ABOUT_EMAILS, EMAILS, SCORES, Scored, by_threshold
@@ -65,4 +66,5 @@ LESSON = Lesson(
             "The best make 4 mistakes. Only better scores could do more.",
         ),
     ],
+    [fill_the_matrix],
 )

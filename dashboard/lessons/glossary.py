@@ -1,4 +1,4 @@
-"""The glossary, made from the catalogue, and the guide to choosing a metric."""
+"""The glossary of metrics and other terms, and the guide to choosing a metric."""
 
 import math
 from collections.abc import Sequence
@@ -7,10 +7,16 @@ from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.blocks import Block, Drawn, Grid, Heading, Html, Inline, Link, Sentence
 from dashboard.display.live.markup import NOTHING, tag
-from dashboard.lessons.contents import CONTENTS, address_of
+from dashboard.display.live.wire import to_json
+from dashboard.lessons.concepts import CONCEPTS, Concept
+from dashboard.lessons.contents import CONTENTS, EVERYTHING, Course, address_of
 from metrics.catalogue import CATALOGUE, Metric, search
+from metrics.catalogue.index import named
 
+Term = Metric | Concept
+ENTRIES: dict[str, Term] = {**CATALOGUE, **CONCEPTS}
 HEADING = [Heading("Glossary", 1)]
+SEARCH_HINT = "Search by any name: sensitivity, TPR, 召回率, 平衡点"
 DIRECTIONS = {
     "higher": "Higher is better.",
     "lower": "Lower is better.",
@@ -79,30 +85,34 @@ def _range(metric: Metric) -> str:
     return f"{low} to {high}".replace("-", "−")
 
 
-def _entry(metric: Metric, opened: bool = False) -> list[Drawn]:
-    facts = {
+def _facts(metric: Metric) -> dict[str, str]:
+    return {
         "Range": f"{_range(metric)}. {DIRECTIONS[metric.direction]}",
         "Chance": metric.chance,
         "Use it": metric.use,
         "It misleads": metric.pitfall,
-        "Also called": ", ".join(metric.aliases),
     }
+
+
+def _entry(term: Term, course: Course = EVERYTHING, opened: bool = False) -> list[Drawn]:
+    facts = (_facts(term) if isinstance(term, Metric) else {}) | {"Also called": ", ".join(term.aliases)}
     card = tag(
         "article",
-        tag(
-            "h3", metric.name, tag("span", metric.chinese, lang="zh", class_="be-quiet"), class_="be-heading"
-        ),
-        tag("p", metric.meaning),
-        tag("code", metric.formula),
+        tag("h3", term.name, tag("span", term.chinese, lang="zh", class_="be-quiet"), class_="be-heading"),
+        tag("p", term.meaning),
+        tag("code", term.formula) if term.formula else NOTHING,
         tag("dl", *(tag("dt", name) + tag("dd", fact) if fact else NOTHING for name, fact in facts.items())),
         class_="be-entry be-opened" if opened else "be-entry",
-        data_entry=metric.key,
+        data_entry=term.key,
+        data_names=to_json(term.names) if course.offline else None,
     )
-    return [Html(card), Link(f"Lesson: {CONTENTS[metric.lesson].title} →", address_of(metric.lesson))]
+    if term.lesson not in course.lessons:
+        return [Html(card)]
+    return [Html(card), Link(f"Lesson: {CONTENTS[term.lesson].title} →", address_of(term.lesson))]
 
 
-def _entries(metrics: Sequence[Metric]) -> Grid:
-    return Grid([_entry(metric) for metric in metrics], least=380)
+def _section(heading: str, terms: Sequence[Term], course: Course = EVERYTHING) -> list[Block]:
+    return [Heading(heading), Grid([_entry(term, course) for term in terms], least=380)] if terms else []
 
 
 def _advice(kind: str, situation: str, advice: str, keys: str) -> list[Drawn]:
@@ -111,35 +121,30 @@ def _advice(kind: str, situation: str, advice: str, keys: str) -> list[Drawn]:
     return [Html(heading), Sentence(advice, "caption"), Inline(links)]
 
 
-def _everything() -> list[Block]:
+def whole_glossary(course: Course = EVERYTHING) -> list[Block]:
+    """An entry links to its lesson if the course has it."""
     guide = Grid([_advice(kind, *each) for kind, cases in GUIDE.items() for each in cases], least=230)
     blocks: list[Block] = [Heading("Which metric should I use?"), guide]
-    for name, lesson in CONTENTS.items():
-        if taught := [metric for metric in CATALOGUE.values() if metric.lesson == name]:
-            blocks += [Heading(lesson.title), _entries(taught)]
+    headings = {name: lesson.title for name, lesson in CONTENTS.items()} | {"": "Working with real data"}
+    for name, heading in headings.items():
+        blocks += _section(heading, [term for term in ENTRIES.values() if term.lesson == name], course)
     return blocks
-
-
-def _others(heading: str, metrics: Sequence[Metric]) -> list[Block]:
-    return [Heading(heading), _entries(metrics)] if metrics else []
 
 
 def glossary_blocks(wanted: str = "", opened: str = "") -> list[Block]:
     """What a search finds; without one, the entry that the address has `opened`, or else everything."""
     wanted = wanted.strip()
-    if not wanted and (metric := CATALOGUE.get(opened)):
-        related = [each for each in CATALOGUE.values() if each.lesson == metric.lesson and each is not metric]
+    if not wanted and (term := ENTRIES.get(opened)):
+        related = [each for each in ENTRIES.values() if each.lesson == term.lesson and each is not term]
         return [
-            Grid([_entry(metric, opened=True)]),
+            Grid([_entry(term, opened=True)]),
             Link("All metrics, and which one to use", "glossary"),
-            *_others("Related metrics", related),
+            *_section("Related entries", related),
         ]
     name = wanted or opened
     if not name:
-        return _everything()
-    if found := search(name):
-        return [Grid([_entry(found[0], opened=True)]), *_others("Other matches", found[1:])]
-    lack = (
-        f"No metric goes by “{phrases.clipped(name, 60)}”. Try another name, or look through the list below."
-    )
-    return [Sentence(lack, "info"), *_everything()]
+        return whole_glossary()
+    if found := named(name, ENTRIES.values()) or [*search(name)]:
+        return [Grid([_entry(found[0], opened=True)]), *_section("Other matches", found[1:])]
+    lack = f"Nothing goes by “{phrases.clipped(name, 60)}”. Try another name, or look through the list below."
+    return [Sentence(lack, "info"), *whole_glossary()]

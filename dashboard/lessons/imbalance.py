@@ -4,6 +4,7 @@ from dataclasses import astuple
 
 from dashboard.display import formatting, theme
 from dashboard.display.charts.curves import PR_AXES, ROC_AXES, Curves, roc_guides
+from dashboard.lessons.exercises.rates import among_the_rare
 from dashboard.lessons.kit.drawing import knob, label, log_place, points, square
 from dashboard.lessons.kit.formulas import Formula, cells, over
 from dashboard.lessons.kit.outcomes import pr_point, roc_point
@@ -71,6 +72,8 @@ LESSON = Lesson(
             "sees that.",
             class_ratio,
             SCORES,
+            altered="Its rows are reweighted to the slider's class ratio, so precision is not that of your "
+            "file.",
         )
     ],
     "Testing on a balanced sample and promising that precision in real use. AUC carries over to another "
@@ -91,4 +94,5 @@ LESSON = Lesson(
             "Every pair of a positive and a negative is copied equally often, so the share won is the same.",
         ),
     ],
+    [among_the_rare],
 )

@@ -9,6 +9,7 @@ import numpy as np
 import metrics
 from dashboard.display import formatting, theme
 from dashboard.evaluation import Evaluation
+from dashboard.lessons.exercises.classes import shared_information
 from dashboard.lessons.kit.drawing import label, lines, log_place, placed_axis
 from dashboard.lessons.kit.formulas import Formula, over, row, term
 from dashboard.lessons.kit.partitions import boxes, count_table, table_of
@@ -214,6 +215,7 @@ LESSON = Lesson(
             "clusters, and split them.",
             split_and_merge,
             Material(f"two or more true classes, and up to {MOST_CLUSTERS} clusters", "wine", _table),
+            altered="Away from “Mine”, the slider merges your smallest clusters, or splits each one evenly.",
         ),
         Step(
             "Names do not matter",
@@ -240,4 +242,5 @@ LESSON = Lesson(
             "Every row has the same cluster, so knowing it tells you nothing.",
         ),
     ],
+    [shared_information],
 )

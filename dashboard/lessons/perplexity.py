@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from dashboard.display import formatting, theme
+from dashboard.lessons.exercises.texts import mean_surprise
 from dashboard.lessons.kit.drawing import knob, label, log_place
 from dashboard.lessons.kit.formulas import Formula, over, power, root, row, term
 from dashboard.lessons.kit.shape import Experiment, Lesson, Picture, Question, Scene, Step
@@ -158,4 +159,5 @@ LESSON = Lesson(
             "It is the geometric mean of 2 and 8, the square root of 16. Their plain mean would be 5.",
         ),
     ],
+    [mean_surprise],
 )

@@ -8,9 +8,12 @@ import numpy as np
 from dashboard.display import formatting, theme
 from dashboard.display.charts.curves import PR_AXES
 from dashboard.display.theme import Figure
+from dashboard.lessons.exercises.drags import break_even_threshold
+from dashboard.lessons.exercises.rankings import find_the_bep, mean_of_precisions
 from dashboard.lessons.kit.drawing import dots, knob, label, square
 from dashboard.lessons.kit.formulas import Formula, cells, over, rate, row, term
-from dashboard.lessons.kit.outcomes import pr_point, ranking_strip, so_far
+from dashboard.lessons.kit.outcomes import pr_point, pr_so_far, ranking_strip
+from dashboard.lessons.kit.own_rows import OWN_ROWS
 from dashboard.lessons.kit.scored import ABOUT_EMAILS, EMAILS, SCORES, Scored, down_the_ranking, two_bells
 from dashboard.lessons.kit.shape import BEP, Experiment, Lesson, Question, Scene, Step
 from metrics.counts import Counts, precision, recall
@@ -25,15 +28,12 @@ NOTHING_YET = "Nothing is flagged yet, so precision has no value and the curve h
 def _walk(scored: Scored, caption: str, tell: Callable[[Counts], Told], jumps: dict[str, str]) -> Experiment:
     strip, curve = ranking_strip(scored), scored.curves.pr
     assert curve is not None
-    flagged = np.divide(
-        curve[0] * scored.ranking.positives, curve[1], out=np.zeros(len(curve[0])), where=curve[1] > 0
-    )
     whole = theme.line(*curve, theme.faded(theme.ACCENT, 0.32))
 
     def scene(counts: Counts) -> Scene:
         traces, formulas, sentence = tell(counts)
         point = pr_point(counts)
-        data = [whole, *traces, so_far(curve, flagged < counts.flagged, point), knob(*point)]
+        data = [whole, *traces, pr_so_far(scored, counts), knob(*point)]
         picture = square("Precision-recall curve", caption, data, PR_AXES, *point)
         return Scene([picture], formulas, sentence if counts.flagged else NOTHING_YET, strip(counts))
 
@@ -196,6 +196,7 @@ LESSON = Lesson(
             SCORES,
             "This synthetic model has scored 1,000 rows.",
         ),
+        OWN_ROWS,
     ],
     "Taking the BEP for the best threshold. It is where false alarms and misses are equal in number, which "
     "suits a summary. If a miss costs ten times a false alarm, the best threshold is usually much lower.",
@@ -215,4 +216,5 @@ LESSON = Lesson(
             "these rows ends there.",
         ),
     ],
+    [find_the_bep, mean_of_precisions, break_even_threshold],
 )

@@ -3,6 +3,8 @@
 import math
 
 from dashboard.display import formatting, theme
+from dashboard.lessons.exercises.drags import reach_a_recall
+from dashboard.lessons.exercises.rates import precision_recall_f1
 from dashboard.lessons.kit.drawing import bare, label, lines
 from dashboard.lessons.kit.formulas import Formula, over, rate, row, term
 from dashboard.lessons.kit.outcomes import outcome_dots, score_strip
@@ -141,4 +143,5 @@ LESSON = Lesson(
             "not a law.",
         ),
     ],
+    [precision_recall_f1, reach_a_recall],
 )

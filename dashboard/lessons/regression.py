@@ -8,6 +8,7 @@ import numpy as np
 from dashboard.display import formatting, theme
 from dashboard.display.thresholds import round_values
 from dashboard.evaluation import Evaluation
+from dashboard.lessons.exercises.quantities import three_errors
 from dashboard.lessons.kit.drawing import dots, knob, label, lines
 from dashboard.lessons.kit.formulas import Formula, over, power, root, row, tally, term
 from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Picture, Question, Scene, Step
@@ -97,7 +98,8 @@ def outlier(start: Errors = DELIVERIES) -> Experiment:
         ]
         plain_share = weights[last] * size / (weights.sum() * plain[at]) if size else 0
         sentence = (
-            f"One row in {rows:,} is off by {formatting.count(size)}. It makes {formatting.percent(share)} "
+            f"Make one row in {rows:,} miss by {formatting.count(size)}, and it makes "
+            f"{formatting.percent(share)} "
             f"of the squared error behind RMSE, and {formatting.percent(plain_share)} of the error "
             "behind MAE."
         )
@@ -214,10 +216,13 @@ def against_the_mean(start: Errors = DELIVERIES) -> Experiment:
             row("1 −", numbers),
         )
         sentence = (
-            f"The model removes {formatting.percent(scores[at])} of the squared error that guessing the mean "
+            f"the model removes {formatting.percent(scores[at])} of the squared error that guessing the mean "
             "would make."
             if scores[at] >= 0
-            else f"Its squared error is {1 - scores[at]:.2f} times that of guessing the mean: R² is below 0."
+            else f"its squared error is {1 - scores[at]:.2f} times that of guessing the mean: R² is below 0."
+        )
+        sentence = (
+            f"Shifted by {formatting.exact(shift)}, {sentence}" if shift else f"With no shift, {sentence}"
         )
         picture = _misses(errors, shown, (min(ends), max(ends)), errors.predicted[shown[-1]], *level)
         return Scene([picture, trend(at)], [Formula("r2", "R²", scores[at], working, SQUARED)], sentence)
@@ -237,6 +242,8 @@ LESSON = Lesson(
             outlier,
             NUMBERS,
             "Seven delivery times are each predicted to within 2 minutes.",
+            altered="The lesson replaces the prediction for the largest truth, so that it misses by as "
+            "much as the slider says. That error is not in your file.",
         ),
         Step(
             "Low or high: RMSLE",
@@ -257,6 +264,7 @@ LESSON = Lesson(
             "perfect and 0 is no better than the mean. Push the predictions off, and it goes below zero.",
             against_the_mean,
             NUMBERS,
+            altered="The slider's amount is added to every prediction. With no shift, R² is your own.",
         ),
     ],
     "Believing that R² lies between 0 and 1. It has no lower bound. And RMSLE is not RMSE divided by the "
@@ -275,4 +283,5 @@ LESSON = Lesson(
             "Its squared errors add up to 8, and those of guessing the mean to 2. So R² is 1 − 8/2.",
         ),
     ],
+    [three_errors],
 )

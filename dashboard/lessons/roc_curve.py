@@ -5,9 +5,12 @@ import numpy as np
 from dashboard.display import formatting, theme
 from dashboard.display.charts.curves import ROC_AXES, roc_guides
 from dashboard.display.theme import Figure
+from dashboard.lessons.exercises.drags import spend_false_alarms
+from dashboard.lessons.exercises.rankings import next_roc_point
 from dashboard.lessons.kit.drawing import knob, label, square
 from dashboard.lessons.kit.formulas import Formula, rate
-from dashboard.lessons.kit.outcomes import dotted_matrix, ranking_strip, roc_point, so_far
+from dashboard.lessons.kit.outcomes import dotted_matrix, ranking_strip, roc_point, roc_so_far
+from dashboard.lessons.kit.own_rows import OWN_ROWS
 from dashboard.lessons.kit.scored import EMAIL_SCORES, EMAILS, SCORES, Scored, down_the_ranking, emails
 from dashboard.lessons.kit.shape import Experiment, Lesson, Picture, Question, Scene, Step
 from metrics.counts import Counts
@@ -62,12 +65,10 @@ def _last_step(scored: Scored, counts: Counts) -> str:
 
 
 def walk(scored: Scored = WITH_A_TIE) -> Experiment:
-    strip, curve = ranking_strip(scored), scored.curves.roc
-    assert curve is not None
-    flagged = curve[0] * scored.ranking.negatives + curve[1] * scored.ranking.positives
+    strip = ranking_strip(scored)
 
     def scene(counts: Counts) -> Scene:
-        data = [*roc_guides(), so_far(curve, flagged < counts.flagged, roc_point(counts))]
+        data = [*roc_guides(), roc_so_far(scored, counts)]
         picture = _on_grid(scored, "The sooner it climbs, the better the ranking.", data, counts)
         return Scene([picture], _rates(counts), _last_step(scored, counts), strip(counts))
 
@@ -123,6 +124,7 @@ LESSON = Lesson(
             "diagonal between them is what flagging at random gets.",
             corners,
         ),
+        OWN_ROWS,
     ],
     "Swapping the axes. The false positive rate goes across and the true positive rate up. Each divides by "
     "its own true class, so the false positive rate is not the share of flags that are wrong.",
@@ -142,4 +144,5 @@ LESSON = Lesson(
             "is 0.5.",
         ),
     ],
+    [next_roc_point, spend_false_alarms],
 )

@@ -6,9 +6,10 @@ import numpy as np
 
 import metrics
 from dashboard.display import formatting, theme
+from dashboard.lessons.exercises.rates import usual_margin
 from dashboard.lessons.kit.drawing import dots, label, lines, log_place, placed_axis
 from dashboard.lessons.kit.formulas import Formula, over, power, root, row, term
-from dashboard.lessons.kit.scored import SCORES, Scored, drawn_scores, two_bells
+from dashboard.lessons.kit.scored import SCORES, Scored, drawn_sample, two_bells
 from dashboard.lessons.kit.shape import Experiment, Lesson, Picture, Question, Scene, Step
 from metrics import rules
 from metrics.counts import accuracy, f1
@@ -70,12 +71,8 @@ def small_sets(given: Scored | None = None) -> Experiment:
 
 
 def _tuned_and_fresh(population: Ranking, size: int, random: np.random.Generator) -> tuple[float, float]:
-    """Draw a test set with the population's class ratio. Its best F1, and that threshold's F1 on everyone."""
-    positives = min(
-        max(round(size * population.positives / (population.positives + population.negatives)), 1), size - 1
-    )
-    scores = drawn_scores(population, positives, size - positives, random)
-    sample = Ranking.of(np.arange(size) < positives, np.concatenate(scores))
+    """Draw a test set. Its best F1, and that threshold's F1 on everyone."""
+    sample = drawn_sample(population, size, random)
     threshold = rules.choose(sample, rules.parse_rule("f1")).threshold
     return f1(sample.counts_at(threshold)), f1(population.counts_at(threshold))
 
@@ -180,6 +177,8 @@ LESSON = Lesson(
             small_sets,
             SCORES,
             "A model is really right 80% of the time.",
+            altered="Only its accuracy is used, as if that were the real one. The twenty test sets are "
+            "simulated.",
         ),
         Step(
             "Tuning on the test set",
@@ -187,6 +186,7 @@ LESSON = Lesson(
             "luck. The luck does not come back on new rows, for which the whole data stands in here.",
             tuning,
             SCORES,
+            altered="The test sets are drawn from its rows at random.",
         ),
         Step(
             "A model that is too sure",
@@ -213,4 +213,5 @@ LESSON = Lesson(
             "The width shrinks with the square root of the number of rows.",
         ),
     ],
+    [usual_margin],
 )

@@ -9,7 +9,7 @@ from streamlit.navigation.page import Page
 from dashboard.display.blocks import Block
 from dashboard.evaluation import Evaluation
 from dashboard.intake import pooled_columns
-from dashboard.lessons.contents import CONTENTS, address_of
+from dashboard.lessons.contents import CONTENTS, EVERYTHING, PATHS, Course, address_of
 from dashboard.report import report
 from dashboard.tasks.registry import evaluate
 from dashboard.ui import inputs
@@ -50,14 +50,21 @@ def present_page() -> None:
 # The lessons are imported where they are shown, so that the other pages start without them.
 
 
-def learn_page() -> None:
-    from dashboard.lessons.kit.index import index_blocks
+def _course() -> Course:
+    return PATHS.get(st.query_params.get("path", ""), EVERYTHING)
 
-    show(index_blocks())
+
+def learn_page() -> None:
+    from dashboard.lessons.kit.index import index_blocks, index_head
+    from dashboard.lessons.kit.teaching import for_a_class
+    from dashboard.report.course import zipped
+
+    course = _course()
+    show([*index_head(course), for_a_class(session().settings, zipped), *index_blocks(course)])
 
 
 def glossary_page() -> None:
-    from dashboard.lessons.glossary import HEADING, glossary_blocks
+    from dashboard.lessons.glossary import HEADING, SEARCH_HINT, glossary_blocks
 
     show(HEADING, "heading")
     opened = st.query_params.get("metric", "")
@@ -65,7 +72,7 @@ def glossary_page() -> None:
     wanted = st.text_input(
         "Search the glossary",
         key=f"glossary-{opened}",
-        placeholder="Search by any name: sensitivity, TPR, 召回率, 平衡点",
+        placeholder=SEARCH_HINT,
         label_visibility="collapsed",
         type="search",
         live=True,
@@ -74,7 +81,8 @@ def glossary_page() -> None:
 
 
 def _lesson_page(name: str) -> None:
-    from dashboard.lessons.kit.page import ON_MY_DATA, Loaded, lesson_blocks
+    from dashboard.lessons.kit.page import ON_MY_DATA, Place, lesson_blocks
+    from dashboard.lessons.kit.steps import Loaded
 
     current, mine = session(), None
     if current.settings.get(ON_MY_DATA):
@@ -82,7 +90,7 @@ def _lesson_page(name: str) -> None:
         # New data starts with fresh settings, but a reader who opens a sample here means to run on it.
         current.settings = current.settings.set(ON_MY_DATA, True)
         mine = Loaded(evaluate(everything, current.settings), current.source.name if current.source else "")
-    show(lesson_blocks(name, st.query_params.get("step", ""), current.settings, mine))
+    show(lesson_blocks(Place.of(_course(), name, st.query_params.to_dict()), current.settings, mine))
 
 
 def lesson_pages() -> list[Page]:

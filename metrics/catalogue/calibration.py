@@ -21,7 +21,7 @@ RECORDS = (
         chance="Near 0 for a model that gives every row the share of positives, useless as that is.",
         tasks=("binary", "multiclass"),
         reads={Calibration: expected_calibration_error},
-        lesson="uncertainty",
+        lesson="calibration",
         aliases=("expected calibration error", "calibration", "reliability", "校准"),
     ),
 )

@@ -3,6 +3,8 @@
 import difflib
 import re
 import unicodedata
+from collections.abc import Iterable
+from typing import Protocol, TypeVar
 
 from metrics.catalogue import (
     averages,
@@ -32,6 +34,15 @@ _FAMILIES = (
 CATALOGUE: dict[str, Metric] = {metric.key: metric for family in _FAMILIES for metric in family.RECORDS}
 
 
+class Named(Protocol):
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Its key first."""
+
+
+N = TypeVar("N", bound=Named)
+
+
 def for_task(task: TaskName) -> tuple[Metric, ...]:
     """The task's metrics in display order: its short list first, then family by family."""
     offered = (metric for metric in CATALOGUE.values() if task in metric.tasks)
@@ -43,9 +54,14 @@ def search(text: str) -> tuple[Metric, ...]:
     wanted = _words(text)
     if not wanted:
         return tuple(CATALOGUE.values())
-    ranks = {key: _rank(wanted, metric) for key, metric in CATALOGUE.items()}
-    found = sorted((rank, place, key) for place, (key, rank) in enumerate(ranks.items()) if rank is not None)
-    return tuple(CATALOGUE[key] for _, _, key in found) or _nearly(wanted)
+    return tuple(named(text, CATALOGUE.values())) or _nearly(wanted)
+
+
+def named(text: str, entries: Iterable[N]) -> list[N]:
+    """The entries that have `text` in a name, the best match first."""
+    wanted = _words(text)
+    ranks = [(rank, entry) for entry in entries if wanted and (rank := _rank(wanted, entry)) is not None]
+    return [entry for _, entry in sorted(ranks, key=lambda pair: pair[0])]
 
 
 def key_of(name: str) -> str:
@@ -77,9 +93,9 @@ def _words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"\+$", " positive", re.sub("(?<=^lr)[-−]$", " negative", plain)))
 
 
-def _rank(wanted: list[str], metric: Metric) -> int | None:
+def _rank(wanted: list[str], entry: Named) -> int | None:
     """0 for its key, 1 for another whole name, 2 for the start of a name, 3 for words inside one."""
-    names = [_words(name) for name in (metric.key, metric.name, metric.chinese, *metric.aliases)]
+    names = [_words(name) for name in entry.names]
     whole, joined = "".join(wanted), ["".join(name) for name in names]
     if whole in joined:
         return 0 if whole == joined[0] else 1

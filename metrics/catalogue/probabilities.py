@@ -38,7 +38,7 @@ RECORDS = (
         chance="p × (1 − p), where a share p of the rows is positive.",
         tasks=("binary",),
         reads={Probabilities: probability.brier},
-        lesson="uncertainty",
+        lesson="calibration",
         aliases=("Brier loss",),
     ),
     Metric(
@@ -55,6 +55,6 @@ RECORDS = (
         chance="1 − Σ (class share)².",
         tasks=("multiclass",),
         reads={Probabilities: probability.brier},
-        lesson="uncertainty",
+        lesson="calibration",
     ),
 )

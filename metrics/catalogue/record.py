@@ -40,6 +40,10 @@ class Metric:
     on_request: bool = False
     """Too slow, or in need of a download, to be computed unasked."""
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.key, self.name, self.chinese, *self.aliases
+
     def merit(self, value: Values) -> Values:
         """The value turned so that higher is better, whichever way the metric runs."""
         if self.direction == "higher":

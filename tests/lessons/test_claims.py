@@ -8,6 +8,7 @@ import pytest
 from pytest import approx
 from scipy.optimize import linprog
 from scipy.stats import binomtest, somersd
+from sklearn.metrics import brier_score_loss, roc_auc_score
 
 import metrics
 from dashboard.intake.samples import SAMPLES
@@ -345,3 +346,36 @@ def test_a_test_set_s_bleu_is_not_the_mean_of_its_sentences():
     )
     assert one_by_one == approx((1 + math.exp(-4)) / 2)
     assert metrics.bleu_score([bleu_rouge.REFERENCE] * 2, outputs) == approx(math.exp(1 - 20 / 12))
+
+
+@pytest.mark.parametrize(("number", "bend"), [(1, lambda odds, k: odds**k), (2, lambda odds, k: odds * k)])
+def test_bending_the_odds_moves_the_brier_score_and_leaves_auc(number, bend):
+    chances = np.repeat(np.arange(1, 10) / 10, 100)
+    rain = np.tile(np.arange(100), 9) < (100 * chances).round()
+    shown = numbers("calibration", number)
+    for value, found in shown.items():
+        odds = bend(chances / (1 - chances), value)
+        bent = odds / (1 + odds)
+        assert found["roc_auc"] == approx(roc_auc_score(rain, bent)) == roc_auc_score(rain, chances)
+        assert found["brier"] == approx(brier_score_loss(rain, bent))
+    assert min(shown, key=lambda value: shown[value]["brier"]) == 1
+    assert shown[1]["ece"] == approx(0, abs=1e-12) and shown[3]["ece"] > 0.1
+
+
+def test_the_cheapest_threshold_is_where_theory_puts_it_and_no_stop_costs_less():
+    for found in numbers("choosing-a-threshold", 2).values():
+        assert found["threshold"] == approx(found["in_theory"], abs=0.0101)
+    costs = {threshold: found["cost"] for threshold, found in numbers("choosing-a-threshold").items()}
+    chances = np.arange(1, 100) / 100
+    rows = 100 * np.ceil(6 * (1 - chances) ** 3)
+    for threshold, cost in costs.items():
+        assert cost == approx(rows @ np.where(chances >= threshold, 1 - chances, 4 * chances))
+    assert costs[0.2] == min(costs.values()) < costs[0.5]
+
+
+def test_a_tuned_threshold_costs_more_on_the_next_sample_on_average_but_not_always():
+    shown = numbers("choosing-a-threshold", 3)
+    gaps = np.subtract(column(shown, "fresh"), column(shown, "tuned"))
+    assert shown[40]["optimism"] == approx(gaps.mean()) and gaps.mean() > 2 * gaps.std() / math.sqrt(40)
+    said = experiment("choosing-a-threshold", 3).scene(40).sentence
+    assert f"{sum(gaps > 0)} times, and less {sum(gaps < 0)} times" in said

@@ -3,9 +3,15 @@ from html import unescape
 
 import pytest
 
+from dashboard.display.findings import EXPLAINED, finding_blocks
 from dashboard.display.live.mount import mount
+from dashboard.findings import Finding
+from dashboard.lessons.concepts import CONCEPTS
+from dashboard.lessons.contents import CONTENTS, EVERYTHING
 from dashboard.lessons.glossary import glossary_blocks
+from dashboard.lessons.kit.page import Place
 from metrics.catalogue import CATALOGUE
+from tests.shared import ROOT
 
 
 def page(wanted="", opened=""):
@@ -19,7 +25,7 @@ def entries(html):
 def test_the_whole_glossary_has_the_guide_and_every_metric_once():
     html = page()
     assert "Which metric should I use?" in html
-    assert sorted(entries(html)) == sorted(CATALOGUE)
+    assert sorted(entries(html)) == sorted([*CATALOGUE, *CONCEPTS])
 
 
 @pytest.mark.parametrize(
@@ -30,6 +36,10 @@ def test_the_whole_glossary_has_the_guide_and_every_metric_once():
         ("召回率", "recall"),
         ("查全率", "recall"),
         ("平衡点", "bep"),
+        ("验证集", "tuning_rows"),
+        ("calibration", "calibration"),
+        ("decision curve", "net_benefit"),
+        ("McNemar", "paired_test"),
     ],
 )
 def test_a_search_by_any_name_puts_the_metric_first(name, key):
@@ -66,4 +76,38 @@ def test_an_entry_gives_its_range_and_direction(key, said):
 
 def test_an_unknown_name_is_said_to_be_unknown_and_stays_text():
     html = page(opened="<i>zzz")
-    assert "No metric goes by “&lt;i&gt;zzz”" in html and len(entries(html)) == len(CATALOGUE)
+    assert "Nothing goes by “&lt;i&gt;zzz”" in html and entries(html) == entries(page())
+
+
+def test_every_term_is_found_by_its_chinese_name_and_has_a_lesson_that_exists():
+    for key, concept in CONCEPTS.items():
+        assert re.search("[\u4e00-\u9fff]", concept.chinese) and entries(page(concept.chinese))[0] == key
+        assert concept.lesson in ("", *CONTENTS)
+
+
+def test_a_finding_links_to_a_step_or_an_entry_that_exists():
+    documented = (ROOT / "docs/findings.md").read_text(encoding="utf-8")
+    for code, link in EXPLAINED.items():
+        assert f"`{code}`" in documented
+        if link.page == "glossary":
+            assert link.query["metric"] in CONCEPTS
+        else:
+            assert (
+                Place.of(EVERYTHING, link.page.removeprefix("learn-"), link.query).link("").query
+                == link.query
+            )
+
+
+def test_every_finding_on_how_far_to_trust_a_number_is_explained():
+    table = (
+        (ROOT / "docs/findings.md").read_text(encoding="utf-8").partition("## How far to trust a number")[2]
+    )
+    codes = re.findall(r"^\| `([\w-]+)`", table, re.MULTILINE)
+    assert codes and set(codes) <= EXPLAINED.keys()
+
+
+def test_a_finding_s_link_is_in_the_app_and_not_in_a_report():
+    blocks = finding_blocks([Finding.warning("tuned-on-these-rows", "It <flatters>.")])
+    link = '<a href="./learn-choosing-a-threshold?step=3" class="be-link">See the lesson.</a>'
+    assert mount(blocks).data["html"] == f'<p class="be-warning">It &lt;flatters&gt;. {link}</p>'
+    assert mount(blocks, offline=True).data["html"] == '<p class="be-warning">It &lt;flatters&gt;.</p>'

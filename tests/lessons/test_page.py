@@ -8,18 +8,19 @@ import pytest
 from pytest import approx
 
 import metrics
-from dashboard.display.blocks import Grid, Inline, Link, Needs, Panel, Slot
+from dashboard.display.blocks import Grid, Inline, Link, Needs, Sentence, Slot
 from dashboard.display.live.mount import mount
 from dashboard.display.live.wire import plain_data
 from dashboard.intake import load
-from dashboard.intake.reading import read_path
+from dashboard.intake.reading import read_bytes, read_path
 from dashboard.intake.samples import SAMPLES
-from dashboard.lessons.contents import CONTENTS
+from dashboard.lessons.contents import CONTENTS, EVERYTHING, PATHS
 from dashboard.lessons.kit.index import index_blocks
-from dashboard.lessons.kit.page import ON_MY_DATA, Loaded, lesson_blocks, lesson_of
+from dashboard.lessons.kit.page import ON_MY_DATA, Place, lesson_blocks, lesson_of
+from dashboard.lessons.kit.steps import Loaded
 from dashboard.settings import Roles, Settings
 from dashboard.tasks.registry import evaluate
-from tests.lessons.scenes import STEPS, experiment
+from tests.lessons.scenes import STEPS, blocks_of, experiment, panel_in
 
 MINE = Settings().set(ON_MY_DATA, True)
 OWN_STEPS = [(name, number) for name, number in STEPS if lesson_of(name).steps[number - 1].material]
@@ -54,11 +55,6 @@ def links(blocks):
             yield from links(getattr(block, "blocks", block))
 
 
-def panel_in(blocks):
-    (panel,) = (block for block in blocks if isinstance(block, Panel))
-    return panel
-
-
 def filled(value, frame):
     if isinstance(value, Slot):
         return frame.get(value.name, value)
@@ -72,7 +68,7 @@ def shown(panel, key, value=None):
 
 @pytest.mark.parametrize(("name", "number"), STEPS)
 def test_a_step_s_panel_draws_its_scenes_and_never_calls_python(name, number):
-    made, panel = experiment(name, number), panel_in(lesson_blocks(name, str(number), Settings()))
+    made, panel = experiment(name, number), panel_in(blocks_of(name, str(number), Settings()))
     frames = [panel.stops.frame(value) for value in panel.stops.ordered]
     assert panel.on_release is None
     assert len({frame["formulas"] for frame in frames}) > 1 or panel.label == "Underline runs of"
@@ -87,30 +83,47 @@ def test_a_step_s_panel_draws_its_scenes_and_never_calls_python(name, number):
         assert repr(drawn).replace("[None]", "[]") == repr(plain_data(picture.data)).replace("[None]", "[]")
 
 
-def test_following_next_visits_every_step_in_order_and_ends_at_the_glossary():
-    visited, page, query = [], "learn-confusion-matrix", {}
-    while page != "glossary":
-        visited.append((page.removeprefix("learn-"), int(query.get("step", 1))))
-        onward = list(links(lesson_blocks(visited[-1][0], query.get("step", ""), Settings())))[-1]
-        page, query = onward.page, onward.query
-    assert visited == STEPS
+def walked(page, query, rel):
+    """The pages that an arrow key leads through."""
+    while True:
+        name = page.removeprefix("learn-")
+        yield name, query.get("step", "1")
+        place = Place.of(PATHS.get(query.get("path"), EVERYTHING), name, query)
+        if not (
+            link := next((each for each in links(lesson_blocks(place, Settings())) if each.rel == rel), None)
+        ):
+            return
+        page, query = link.page, link.query
 
 
-def test_the_index_leads_to_all_sixteen_lessons():
-    assert [link.page for link in links(index_blocks())][:16] == [f"learn-{name}" for name in CONTENTS]
+@pytest.mark.parametrize("course", [EVERYTHING, *PATHS.values()], ids=lambda course: course.title)
+def test_next_and_back_visit_every_step_of_a_course_in_order(course):
+    expected = [
+        (name, step)
+        for name in course.lessons
+        for step in (*(str(number) for each, number in STEPS if each == name), "practice")
+    ]
+    assert list(walked(course.lessons[0], course.query(), "next")) == expected
+    assert list(walked(course.lessons[-1], course.query(step="practice"), "prev")) == expected[::-1]
+
+
+def test_the_index_leads_to_every_lesson():
+    assert [link.page for link in links(index_blocks(EVERYTHING))][:-1] == [
+        f"learn-{name}" for name in CONTENTS
+    ]
 
 
 @pytest.mark.parametrize("step", ["0", "99", "two", "²"])
 def test_a_step_that_does_not_exist_opens_the_first(step):
-    assert panel_in(lesson_blocks("auc", step, Settings())).label == "Pairs drawn"
+    assert panel_in(blocks_of("auc", step, Settings())).label == "Pairs drawn"
 
 
 @pytest.mark.parametrize(("name", "number"), OWN_STEPS)
 def test_a_step_says_what_it_needs_and_runs_on_the_sample_that_it_offers(name, number):
-    unfit = lesson_blocks(name, str(number), MINE, mine(sample("topics"), "topics.csv"))
+    unfit = blocks_of(name, str(number), MINE, mine(sample("topics"), "topics.csv"))
     (needs,) = (block for block in unfit if isinstance(block, Needs))
     assert "topics.csv" in needs.text
-    own = panel_in(lesson_blocks(name, str(number), MINE, mine(sample(needs.sample), "mine")))
+    own = panel_in(blocks_of(name, str(number), MINE, mine(sample(needs.sample), "mine")))
     assert own.on_release is None
     assert mount(own).data["digest"] != mount(panel_in(unfit)).data["digest"]
 
@@ -121,7 +134,7 @@ def test_on_my_data_the_numbers_are_those_of_all_my_rows_at_my_threshold():
     settings = Settings(model=model.name).with_threshold(model.name, None, 0.3123)
 
     def panel(name, step="1"):
-        return panel_in(lesson_blocks(name, step, settings, mine(churn, "churn", settings)))
+        return panel_in(blocks_of(name, step, settings, mine(churn, "churn", settings)))
 
     found = [
         shown(panel("precision-recall"), "precision"),
@@ -139,18 +152,18 @@ def test_on_my_data_the_numbers_are_those_of_all_my_rows_at_my_threshold():
 def test_on_my_data_the_unspoiled_averages_and_the_unshifted_r2_are_my_own():
     digits, diabetes = sample("digits"), sample("diabetes")
     macro = metrics.f1_score(digits.truth, np.argmax(digits.models[0].scores, axis=1), average="macro")
-    assert shown(panel_in(lesson_blocks("averages", "1", MINE, mine(digits, ""))), "f1_macro", 0) == approx(
+    assert shown(panel_in(blocks_of("averages", "1", MINE, mine(digits, ""))), "f1_macro", 0) == approx(
         macro, abs=5e-4
     )
     r2 = metrics.r2_score(diabetes.truth, diabetes.models[0].predicted)
-    assert shown(panel_in(lesson_blocks("regression", "4", MINE, mine(diabetes, ""))), "r2", 0) == approx(
+    assert shown(panel_in(blocks_of("regression", "4", MINE, mine(diabetes, ""))), "r2", 0) == approx(
         r2, abs=5e-4
     )
 
 
 def test_on_my_data_splitting_my_clusters_keeps_their_mi():
     wine = sample("wine")
-    panel = panel_in(lesson_blocks("mutual-information", "2", MINE, mine(wine, "")))
+    panel = panel_in(blocks_of("mutual-information", "2", MINE, mine(wine, "")))
     labels = wine.truth, wine.models[0].predicted
     assert shown(panel, "nmi") == approx(metrics.normalized_mutual_info_score(*labels), abs=5e-4)
     assert shown(panel, "mi", panel.stops.ordered[-1]) == approx(metrics.mutual_info_score(*labels), abs=5e-4)
@@ -163,9 +176,40 @@ def test_awkward_data_gets_a_working_panel_or_is_told_what_is_needed(kind, tmp_p
     (tmp_path / "mine.csv").write_text(text)
     data = mine(load(read_path(tmp_path / "mine.csv"), Roles(truth=("y",), **roles)), "mine.csv")
     for name, number in OWN_STEPS:
-        blocks = lesson_blocks(name, str(number), MINE, data)
+        blocks = blocks_of(name, str(number), MINE, data)
         if any(isinstance(block, Needs) for block in blocks):
             continue
         stops = panel_in(blocks).stops
         said = [stops.frame(value)["sentence"] + stops.frame(value)["formulas"] for value in stops.ordered]
         assert not [each for each in said if re.search(r"\b(nan|inf)\b", each)], (name, number)
+
+
+def test_the_error_that_a_lesson_puts_into_my_data_is_said_to_be_its_own():
+    blocks = blocks_of("regression", "1", MINE, mine(sample("diabetes"), "diabetes.csv"))
+    (about,) = (
+        block.text for block in blocks if isinstance(block, Sentence) and "diabetes.csv" in block.text
+    )
+    assert "replaces the prediction" in about and "not in your file" in about
+    assert (
+        panel_in(blocks)
+        .stops.frame(panel_in(blocks).value)["sentence"]
+        .startswith("Make one row in 442 miss")
+    )
+
+
+def test_only_the_steps_that_move_a_threshold_say_that_they_change_nothing():
+    unchanged = {
+        (name, n)
+        for name, n in OWN_STEPS
+        if lesson_of(name).steps[n - 1].altered == "Nothing in it is changed."
+    }
+    walks = {("pr-curve", n) for n in (1, 2, 3, 4)}
+    assert unchanged == {("confusion-matrix", 1), ("precision-recall", 1), ("roc-curve", 1), *walks}
+
+
+@pytest.mark.parametrize(("number", "spoiled"), [("1", "rare"), ("2", "common")])
+def test_the_class_that_is_spoiled_is_named_however_narrow_its_bar(number, spoiled):
+    rows = "y,pred\n" + "common,common\n" * 900 + "middling,middling\n" * 200 + "rare,rare\n" * 3
+    data = mine(load(read_bytes(rows.encode(), "mine.csv"), Roles()), "mine.csv")
+    chart = panel_in(blocks_of("averages", number, MINE, data)).blocks[-1].blocks[0]
+    assert [f"spoiled: <b>{spoiled}</b>"] in [trace.get("text") for trace in chart.data]

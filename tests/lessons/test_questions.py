@@ -167,6 +167,26 @@ def beyond_overlap():
     yield [f"About {scores['Unrelated']:.1f}"]
 
 
+def calibration():
+    truth, scores = np.repeat([1, 0, 1, 0], [2, 8, 5, 5]), np.repeat([0.2, 0.5], 10)
+    measures = {
+        "AUC": metrics.roc_auc_score,
+        "The Brier score": metrics.brier_score_loss,
+        "ECE": metrics.expected_calibration_error,
+    }
+    (steady,) = (
+        name for name, measure in measures.items() if measure(truth, scores) == measure(truth, scores**2)
+    )
+    yield [steady]
+    auc, brier, ece = (measure([1] * 3 + [0] * 7, [0.3] * 10) for measure in measures.values())
+    yield f"{round(ece, 9):g} and {auc:g}", f"{brier:.2f}"
+
+
+def choosing_a_threshold():
+    yield [f"{min(p for p in np.arange(101) / 100 if 9 * p >= 1 - p - 1e-9):g}"]
+    yield ["More" if numbers("choosing-a-threshold", 3)[40]["optimism"] > 0 else "Less"]
+
+
 def uncertainty():
     span = wilson(45, 50)
     yield f"About {span.low:.0%}", f"{span.low:.0%} to {span.high:.0%}"

@@ -26,6 +26,18 @@ def tag(name: str, *children: str, **attributes: object) -> Markup:
     return Markup("<{}{}>{}{}").format(name, written, NOTHING.join(children), closing)
 
 
+Address = Callable[[b.Link], str | None]
+"""Where a link leads. One that leads nowhere is written as text."""
+
+
+def in_the_app(link: b.Link) -> str:
+    return f"./{link.page}?{urlencode(link.query)}".removesuffix("?")
+
+
+def nowhere(_: b.Link) -> None:
+    return None
+
+
 @dataclass
 class Sheet:
     """What is gathered while some blocks are written out."""
@@ -33,6 +45,7 @@ class Sheet:
     panel: b.Panel | None = None
     offline: bool = False
     """With no Python behind the page, whatever would call it is left out."""
+    address: Address = in_the_app
     in_section: bool = False
     charts: list[b.Chart] = field(default_factory=list)
     actions: list[b.Apply] = field(default_factory=list)
@@ -68,7 +81,10 @@ def _heading(block: b.Heading, sheet: Sheet) -> Markup:
 
 @html.register
 def _sentence(block: b.Sentence, sheet: Sheet) -> Markup:
-    return _text("p", block.text, class_=f"be-{block.tone}", role="alert" if block.tone == "error" else None)
+    text = block.text
+    if text and block.more and sheet.address(block.more):
+        text = escape(text) + " " + _link(block.more, sheet)
+    return _text("p", text, class_=f"be-{block.tone}", role="alert" if block.tone == "error" else None)
 
 
 @html.register
@@ -90,10 +106,12 @@ def _inline(block: b.Inline, sheet: Sheet) -> Markup:
 
 @html.register
 def _link(block: b.Link, sheet: Sheet) -> Markup:
-    if sheet.offline:
-        return escape(block.label)
-    address = f"./{block.page}?{urlencode(block.query)}".removesuffix("?")
-    return tag("a", block.label, href=address, class_="be-link")
+    address = sheet.address(block)
+    return (
+        tag("a", block.label, href=address, class_="be-link", rel=block.rel)
+        if address
+        else escape(block.label)
+    )
 
 
 def _pressable(label: str, apply: b.Apply, sheet: Sheet, **attributes: object) -> Markup:
@@ -173,7 +191,8 @@ def _later(block: b.Later, sheet: Sheet) -> Markup:
 
     def work(progress: Progress) -> dict[str, Markup]:
         drawn = [each for each in block.build(progress) if isinstance(each, b.Drawn)]
-        return {name: Sheet(offline=True, in_section=True).write(drawn) or tag("span")}
+        inner = Sheet(offline=True, address=sheet.address, in_section=True)
+        return {name: inner.write(drawn) or tag("span")}
 
     sheet.late.append(work)
     return tag("div", class_="be-stack", data_late=name, data_moves=True)

@@ -143,6 +143,7 @@ class Mount {
       } else if (cell.$html !== was?.$html) element.innerHTML = cell.$html;
     }
     if (before) for (const plot of this.plots) plot.move(row);
+    if (before && before !== row) forgetDraggedMark(this.root);
     this.settle();
   }
 
@@ -214,11 +215,17 @@ class Mount {
   click(event) {
     const target = event.target.closest("[data-action], .be-menu, .be-link");
     if (!target || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    if (target.href && !this.send) return; // With no app behind the page, a link is the browser's to follow.
     event.preventDefault();
     if (target.href) return follow(target);
     if (target.dataset.action) return this.tell(target.dataset.action);
     return openMenu(target, this);
   }
+}
+
+/** The slider of the panel that an element is in. */
+function trackOf(element) {
+  return [...mounts.values()].find((mount) => mount.root.contains(element))?.track;
 }
 
 window.Breakeven = {

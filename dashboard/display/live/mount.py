@@ -12,13 +12,24 @@ from plotly.offline import get_plotlyjs
 
 from dashboard.display import blocks as b
 from dashboard.display.export import FORMULA, NEGATIVE_NUMBER, cells_of
-from dashboard.display.live.markup import Sheet, save_menu, tag
+from dashboard.display.live.markup import Address, Sheet, in_the_app, nowhere, save_menu, tag
 from dashboard.display.live.wire import plain_data, to_json
 from dashboard.display.paper import LATEX, MARKDOWN
 from dashboard.display.theme import literal
 
 HERE = Path(__file__).parent
-SCRIPTS = ("nudge.js", "plot.js", "track.js", "sums.js", "tables.js", "pictures.js", "menu.js", "mount.js")
+SCRIPTS = (
+    "nudge.js",
+    "plot.js",
+    "track.js",
+    "sums.js",
+    "tables.js",
+    "pictures.js",
+    "menu.js",
+    "practice.js",
+    "projector.js",
+    "mount.js",
+)
 
 ESCAPES = {
     "latex": LATEX,
@@ -60,9 +71,12 @@ def _numbers(chart: b.Chart) -> list[Any] | None:
     ] or None
 
 
-def mount(content: b.Panel | Sequence[b.Drawn], *, offline: bool = False) -> Mount:
+def mount(
+    content: b.Panel | Sequence[b.Drawn], *, offline: bool = False, address: Address = nowhere
+) -> Mount:
+    """`address` is for the links of an offline page."""
     panel = content if isinstance(content, b.Panel) else None
-    sheet = Sheet(panel, offline)
+    sheet = Sheet(panel, offline, address if offline else in_the_app)
     data: dict[str, Any] = {
         "html": str(sheet.write(content.blocks if isinstance(content, b.Panel) else content)),
         "charts": [

@@ -105,7 +105,7 @@ OPPOSITES = (
     ("否", "是"),
     ("阴性", "阳性"),
 )
-INITIALS = (("n", "y"), ("f", "t"), ("n", "p"))
+INITIALS = (("n", "y"), ("f", "t"), ("n", "p"), ("-", "+"), ("−", "+"), ("反", "正"), ("负", "正"))
 """Negative and positive only as a pair: F beside M is neither."""
 NEGATIONS = _words("no not non 非 不 未")
 TICKS = {"x": True, "y": True, "t": True, "✓": True, "√": True, "n": False, "f": False}

@@ -196,7 +196,7 @@ def _shifted(table: DataTable, short: np.ndarray) -> np.ndarray:
             wrong |= ~np.isnan(numbers.values)
             continue
         wrong[numbers.text_rows] = True
-        fractions = numbers.values % 1 > 0 if np.isfinite(numbers.values).any() else False
+        fractions = np.floor(numbers.values) < numbers.values
         if (np.nan_to_num(column.numbers().values, posinf=0, neginf=0) % 1 > 0).sum() == np.sum(fractions):
             wrong |= fractions
     return short[wrong]

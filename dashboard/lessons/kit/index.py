@@ -1,26 +1,42 @@
-"""The list of lessons."""
+"""The list of a course's lessons, and the paths that Learn suggests."""
 
 from itertools import groupby
 
+from dashboard import phrases
 from dashboard.display.blocks import Block, Drawn, Grid, Heading, Html, Link, Sentence
 from dashboard.display.live.markup import tag
-from dashboard.lessons.contents import CONTENTS, address_of
+from dashboard.lessons.contents import CONTENTS, EVERYTHING, PATHS, Course, address_of
 
 
-def _card(name: str) -> list[Drawn]:
-    number = tag("span", str(list(CONTENTS).index(name) + 1), class_="be-number")
+def _card(course: Course, name: str) -> list[Drawn]:
+    number = tag("span", str(course.lessons.index(name) + 1), class_="be-number")
     return [
         Html(number),
-        Link(CONTENTS[name].title, address_of(name)),
+        Link(CONTENTS[name].title, address_of(name), course.query()),
         Sentence(CONTENTS[name].idea, "caption"),
     ]
 
 
-def index_blocks() -> list[Block]:
-    blocks: list[Block] = [
-        Heading("Learn", 1),
-        Sentence("Each lesson has one idea and one thing to move. Its address can be sent to a class."),
+def _path(path: Course) -> list[Drawn]:
+    first, last = (phrases.uncapitalised(CONTENTS[path.lessons[end]].title) for end in (0, -1))
+    return [
+        Html(tag("span", f"A path of {len(path.lessons)} lessons", class_="be-kicker be-path")),
+        Link(path.title, "learn", path.query()),
+        Sentence(f"From {first} to {last}.", "caption"),
     ]
-    for part, names in groupby(CONTENTS, key=lambda name: CONTENTS[name].part):
-        blocks += [Heading(part), Grid([_card(name) for name in names], least=250)]
+
+
+def index_head(course: Course) -> list[Block]:
+    everything = Link("See all the lessons.", "learn") if course.path else None
+    about = "Each lesson has one idea, one thing to move, and practice at its end."
+    head: list[Block] = [Heading(course.title, 1), Sentence(about, more=everything)]
+    return [*head, Grid([*map(_path, PATHS.values())], least=250)] if course == EVERYTHING else head
+
+
+def index_blocks(course: Course) -> list[Block]:
+    """The parts have headings only where the course is whole, and in its usual order."""
+    blocks: list[Block] = []
+    whole = course.lessons == EVERYTHING.lessons
+    for part, names in groupby(course.lessons, key=lambda name: CONTENTS[name].part * whole):
+        blocks += [*[Heading(part)] * whole, Grid([_card(course, name) for name in names], least=250)]
     return [*blocks, Link("Looking for one metric? Search the glossary.", "glossary")]

@@ -142,7 +142,23 @@ def pr_point(counts: Counts) -> tuple[float, float]:
     return rates.recall(counts), rates.precision(counts)
 
 
-def so_far(curve: tuple[np.ndarray, np.ndarray], passed: np.ndarray, point: tuple[float, float]) -> Figure:
+def _so_far(curve: tuple[np.ndarray, np.ndarray], passed: np.ndarray, point: tuple[float, float]) -> Figure:
     """The part of a curve that is `passed`, up to `point`."""
     x, y = (np.append(values[passed], end).round(4) for values, end in zip(curve, point, strict=True))
     return theme.line(x, y, theme.ACCENT, width=3.5)
+
+
+def roc_so_far(scored: Scored, counts: Counts) -> Figure:
+    curve = scored.curves.roc
+    assert curve is not None
+    flagged = curve[0] * counts.negatives + curve[1] * counts.positives
+    return _so_far(curve, flagged < counts.flagged, roc_point(counts))
+
+
+def pr_so_far(scored: Scored, counts: Counts) -> Figure:
+    curve = scored.curves.pr
+    assert curve is not None
+    flagged = np.divide(
+        curve[0] * counts.positives, curve[1], out=np.zeros(len(curve[0])), where=curve[1] > 0
+    )
+    return _so_far(curve, flagged < counts.flagged, pr_point(counts))

@@ -1,164 +1,151 @@
-"""One lesson as blocks: its steps, the current step's panel, the usual mistake and the questions."""
+"""A lesson's page: the way through its steps, the step that is open, and the practice at its end."""
 
-from functools import cache, partial
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from importlib import import_module
-from typing import NamedTuple
+from typing import Self
 
-from markupsafe import Markup
-
-from dashboard.display import formatting
-from dashboard.display.blocks import (
-    Bar,
-    Block,
-    Drawn,
-    Grid,
-    Html,
-    Inline,
-    Link,
-    Needs,
-    Panel,
-    Sentence,
-    Switch,
-    TextBox,
-)
+from dashboard.display.blocks import Block, Drawn, Html, Inline, Link, Sentence, Switch
 from dashboard.display.live.markup import tag
-from dashboard.errors import InputError
-from dashboard.evaluation import Evaluation, cached
-from dashboard.lessons.contents import CONTENTS, address_of
-from dashboard.lessons.kit.shape import Lesson, Question, Step
+from dashboard.lessons.contents import CONTENTS, EVERYTHING, Course, address_of
+from dashboard.lessons.glossary import ENTRIES
+from dashboard.lessons.kit.exercises import exercise_blocks, set_exercise
+from dashboard.lessons.kit.questions import mistake_and_questions
+from dashboard.lessons.kit.shape import Lesson, Step
 from dashboard.lessons.kit.stage import panel
+from dashboard.lessons.kit.steps import Loaded, step_blocks
 from dashboard.settings import Option, Settings
-from metrics.catalogue import CATALOGUE
 
 ON_MY_DATA = Option("lessons_on_my_data", False)
-MOST_TYPED = 300
-
-
-class Loaded(NamedTuple):
-    evaluation: Evaluation
-    name: str
+PRACTICE = "practice"
+PREPARED_SETS = 25
+"""How many sets of practice an offline lesson holds."""
 
 
 def lesson_of(name: str) -> Lesson:
     return import_module(f"dashboard.lessons.{name.replace('-', '_')}").LESSON
 
 
-@cache
-def _example(step: Step) -> Panel:
-    return panel(step.title, step.make())
+@dataclass(frozen=True)
+class Place:
+    """Where in a course the reader is."""
 
+    course: Course
+    name: str
+    at: int = 0
+    """The step's position. The one after the last is the practice."""
+    variant: int = 1
+    """Which set of practice, or which prepared text."""
 
-@cached
-def _own(evaluation: Evaluation, step: Step, settings: Settings) -> Panel | None:
-    material = step.material.read(evaluation.with_settings(settings)) if step.material else None
-    return None if material is None else panel(f"{step.title} on my data", step.make(material))
-
-
-def _keep_typed(option: Option[str], settings: Settings, text: str) -> Settings:
-    return settings.set(option, text[:MOST_TYPED])
-
-
-def _body(step: Step, settings: Settings, data: Loaded | None) -> list[Block]:
-    intro = Sentence(f"{step.example} {step.prose}".strip())
-    if step.typed:
-        texts = [settings.get(option) for _, option in step.typed]
-        boxes = [
-            TextBox(label, text, partial(_keep_typed, option))
-            for (label, option), text in zip(step.typed, texts, strict=True)
-        ]
-        return [intro, Bar(boxes), panel(step.title, step.make(*texts))]
-    if data is None or step.material is None:
-        return [intro, _example(step)]
-    try:
-        own = _own(data.evaluation, step, settings)
-    except InputError as error:
-        return [intro, Sentence(str(error), "warning"), _example(step)]
-    if own is None:
-        lack = f"This step needs {step.material.needs}. “{data.name}” does not fit, so the example is shown."
-        return [intro, Needs(lack, step.material.sample), _example(step)]
-    rows, model = formatting.counted(len(data.evaluation.predictions)), data.evaluation.model.name
-    return [Sentence(f"This is “{data.name}”: {rows}, model “{model}”. {step.prose}"), own]
-
-
-def _to_step(name: str, at: int, label: str) -> Link:
-    return Link(label, address_of(name), {"step": str(at + 1)} if at else {})
-
-
-def _onward(name: str, lesson: Lesson, at: int) -> Link:
-    if at + 1 < len(lesson.steps):
-        return _to_step(name, at + 1, f"Next step: {lesson.steps[at + 1].title} →")
-    later = list(CONTENTS)[list(CONTENTS).index(name) + 1 :]
-    if not later:
-        return Link("Next: Which metric should I use? →", "glossary")
-    return Link(f"Next lesson: {CONTENTS[later[0]].title} →", address_of(later[0]))
-
-
-def _head(name: str, lesson: Lesson, at: int, settings: Settings) -> list[Drawn]:
-    place = tag("span", f"Lesson {list(CONTENTS).index(name) + 1} of {len(CONTENTS)}", class_="be-quiet")
-    title = tag("div", tag("h1", CONTENTS[name].title, class_="be-heading"), place, class_="be-lesson")
-    switch = Switch(
-        "Run on",
-        {False: "the example", True: "my data"},
-        settings.get(ON_MY_DATA),
-        lambda settings, value: settings.set(ON_MY_DATA, value),
-    )
-    tabs = [
-        Html(tag("span", f"{i + 1}. {step.title}", class_="be-step", aria_current="step"))
-        if i == at
-        else _to_step(name, i, f"{i + 1}. {step.title}")
-        for i, step in enumerate(lesson.steps)
-    ]
-    line = Inline([Html(title), *([switch] if lesson.steps[at].material else []), _onward(name, lesson, at)])
-    return [line, Inline(tabs)] if len(tabs) > 1 else [line]
-
-
-def _question(number: int, question: Question) -> Markup:
-    """Picking an answer reveals the explanation by CSS alone."""
-    choices = (
-        tag(
-            "label",
-            tag("input", type="radio", name_=f"be-question-{number}"),
-            choice,
-            class_="be-right" if choice == question.answer else None,
+    @classmethod
+    def of(cls, course: Course, name: str, query: Mapping[str, str]) -> Self:
+        """From an address. Whatever does not fit opens the first."""
+        steps = len(lesson_of(name).steps)
+        at = {**{str(i + 1): i for i in range(steps)}, PRACTICE: steps}.get(query.get("step", ""), 0)
+        variant = re.fullmatch("[1-9][0-9]{0,5}", query.get("set", ""))
+        return cls(
+            course if name in course.lessons else EVERYTHING, name, at, int(variant[0]) if variant else 1
         )
-        for choice in question.choices
-    )
-    verdicts = (
-        tag("strong", "Right. ", class_="be-if-right"),
-        tag("strong", f"Not quite. The answer is: {question.answer}. ", class_="be-if-wrong"),
-    )
-    return tag(
-        "fieldset",
-        tag("legend", tag("span", "Predict, then check", class_="be-kicker"), question.ask),
-        *choices,
-        tag("div", tag("p", *verdicts, question.why, class_="be-why"), aria_live="polite"),
-        class_="be-question",
-    )
+
+    @property
+    def step(self) -> Step | None:
+        steps = lesson_of(self.name).steps
+        return steps[self.at] if self.at < len(steps) else None
+
+    @property
+    def title(self) -> str:
+        return self.step.title if self.step else "Practice"
+
+    def link(self, label: str) -> Link:
+        step = PRACTICE if not self.step else str(self.at + 1) if self.at else ""
+        query = self.course.query(step=step, set=str(self.variant) if self.variant > 1 else "")
+        return Link(label, address_of(self.name), query)
+
+    def to_step(self, at: int) -> Self:
+        return replace(self, at=at, variant=1)
 
 
-def _foot(name: str, lesson: Lesson, at: int) -> list[Drawn]:
-    kicker = tag("span", "The usual mistake", class_="be-kicker")
-    mistake = tag("div", kicker, tag("p", lesson.mistake), class_="be-mistake")
-    questions = (Html(_question(*each)) for each in enumerate(lesson.questions))
-    entries = [
-        Link(metric.name, "glossary", {"metric": metric.key})
-        for metric in CATALOGUE.values()
-        if metric.lesson == name
+def _onward(place: Place) -> Link:
+    later = place.course.lessons[place.course.lessons.index(place.name) + 1 :]
+    if place.step:
+        following = place.to_step(place.at + 1)
+        link = following.link(f"Next step: {following.title} →")
+    elif later:
+        link = Place(place.course, later[0]).link(f"Next lesson: {CONTENTS[later[0]].title} →")
+    else:
+        return Link("Next: Which metric should I use? →", "glossary")
+    return replace(link, rel="next")
+
+
+def _back(place: Place) -> list[Link]:
+    earlier = place.course.lessons[: place.course.lessons.index(place.name)]
+    if not (place.at or earlier):
+        return []
+    before = (
+        place.to_step(place.at - 1)
+        if place.at
+        else Place(place.course, earlier[-1], len(lesson_of(earlier[-1]).steps))
+    )
+    return [replace(before.link("← Back"), rel="prev")]
+
+
+def _head(place: Place, settings: Settings) -> list[Drawn]:
+    lessons = place.course.lessons
+    number = tag("span", f"Lesson {lessons.index(place.name) + 1} of {len(lessons)}", class_="be-quiet")
+    title = tag("div", tag("h1", CONTENTS[place.name].title, class_="be-heading"), number, class_="be-lesson")
+    line: list[Drawn] = [Html(title)]
+    if place.step and place.step.material and not place.course.offline:
+        choices = {False: "the example", True: "my data"}
+        line.append(Switch("Run on", choices, settings.get(ON_MY_DATA), ON_MY_DATA.apply))
+    keys = tag("span", "← → steps, ↑ ↓ slider", class_="be-quiet be-keys")
+    labels = tag("span", "Projector"), tag("span", "Leave (Esc)")
+    projector = tag("button", *labels, type="button", class_="be-button be-project")
+    tabs: list[Drawn] = []
+    for at in range(len(lesson_of(place.name).steps) + 1):
+        label = f"{at + 1}. {place.to_step(at).title}"
+        current = Html(tag("span", label, class_="be-step", aria_current="step"))
+        tabs.append(current if at == place.at else place.to_step(at).link(label))
+    return [Inline([*line, Html(keys + projector), _onward(place)]), Inline(tabs)]
+
+
+def _practice(place: Place) -> list[Block]:
+    exercises = [set_exercise(each, f"practice/{place.variant}") for each in lesson_of(place.name).practice]
+    last = place.course.offline and place.variant >= PREPARED_SETS
+    fresh = replace(place, variant=1 if last else place.variant + 1)
+    how = "Work these by hand. Give a fraction, a percentage, or a decimal to two places."
+    which = f"This is set {place.variant}{f' of {PREPARED_SETS}' if place.course.offline else ''}."
+    return [Sentence(f"{how} {which}", more=fresh.link("New numbers")), *exercise_blocks(exercises)]
+
+
+def _prepared(place: Place, step: Step) -> list[Block]:
+    """In the place of typed texts."""
+    choices = [
+        Html(tag("strong", name)) if variant == place.variant else replace(place, variant=variant).link(name)
+        for variant, name in enumerate(step.bank, 1)
     ]
+    label = Html(tag("span", "Typing your own needs the app. Here, pick one:", class_="be-quiet be-entries"))
+    texts = [*step.bank.values()][place.variant - 1]
+    return [Sentence(step.prose), Inline([label, *choices]), panel(step.title, step.make(*texts))]
+
+
+def _foot(place: Place) -> list[Drawn]:
+    taught = [each for each in ENTRIES.values() if each.lesson == place.name]
+    entries = [Link(each.name, "glossary", {"metric": each.key}) for each in taught[:8]]
     label = Html(tag("span", "In the glossary:", class_="be-quiet be-entries"))
+    index = Link("All lessons", "learn", place.course.query())
     return [
-        Grid([Html(mistake), *questions], least=300),
-        *([Inline([label, *entries[:8]])] if entries else []),
-        Inline([Html(tag("span")), Link("All lessons", "learn"), _onward(name, lesson, at)]),
+        *([mistake_and_questions(lesson_of(place.name))] if place.step else []),
+        *([Inline([label, *entries])] if entries else []),
+        Inline([Html(tag("span")), *_back(place), index, _onward(place)]),
     ]
 
 
-def lesson_blocks(name: str, step: str, settings: Settings, data: Loaded | None = None) -> list[Block]:
-    """`step` is its number as the address has it; anything else opens the first."""
-    lesson = lesson_of(name)
-    at = {str(i + 1): i for i in range(len(lesson.steps))}.get(step, 0)
-    return [
-        *_head(name, lesson, at, settings),
-        *_body(lesson.steps[at], settings, data),
-        *_foot(name, lesson, at),
-    ]
+def lesson_blocks(place: Place, settings: Settings, data: Loaded | None = None) -> list[Block]:
+    if place.step is None:
+        body = _practice(place)
+    elif place.step.typed and place.course.offline:
+        body = _prepared(place, place.step)
+    else:
+        body = step_blocks(place.step, settings, data)
+    return [*_head(place, settings), *body, *_foot(place)]

@@ -76,6 +76,14 @@ class Scored:
         return formatting.counted(rows, self.noun)
 
 
+def row_table(scored: Scored) -> list[list[object]]:
+    """Rows that can be counted, as two lines."""
+    return [
+        ["Score", *(formatting.exact(score) for score, _ in scored.rows)],
+        ["Truth", *("+" if truth else "−" for _, truth in scored.rows)],
+    ]
+
+
 def emails(scores: list[int]) -> Scored:
     spam = np.array([mark == "S" for mark in "SSSwSSwSwSwwwSwwwwww"])
     return Scored(Ranking.of(spam, np.array(scores) / 100), ("wanted", "spam"), noun="email")
@@ -100,6 +108,12 @@ def two_bells(
     return Scored(Ranking.of(np.arange(len(scores)) < positives, scores), threshold=mean / 2, name=name)
 
 
+def honest(chances: np.ndarray, rows: np.ndarray) -> Ranking:
+    """So many rows at each probability, lowest first, of which exactly that share is positive."""
+    positive = (chances * rows).round()
+    return Ranking(chances[::-1], np.cumsum(positive[::-1]), np.cumsum((rows - positive)[::-1]))
+
+
 def drawn_scores(
     ranking: Ranking, positives: int, negatives: int, random: np.random.Generator
 ) -> list[np.ndarray]:
@@ -111,6 +125,14 @@ def drawn_scores(
         return ranking.thresholds[np.searchsorted(running, places, "right")]
 
     return [draw(ranking.tp, positives), draw(ranking.fp, negatives)]
+
+
+def drawn_sample(population: Ranking, size: int, random: np.random.Generator) -> Ranking:
+    """So many rows, drawn with the population's class ratio and at least one of each class."""
+    share = population.positives / (population.positives + population.negatives)
+    positives = min(max(round(size * share), 1), size - 1)
+    scores = drawn_scores(population, positives, size - positives, random)
+    return Ranking.of(np.arange(size) < positives, np.concatenate(scores))
 
 
 def scored_models(evaluation: Evaluation) -> list[Scored]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from random import Random
+from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
@@ -72,6 +73,15 @@ class Material:
     read: Callable[[Evaluation], Any]
 
 
+class Typed(NamedTuple):
+    label: str
+    option: Option[str]
+    most: int
+    """Characters."""
+    lines: int = 1
+    placeholder: str = ""
+
+
 @dataclass(frozen=True)
 class Step:
     """`make` takes nothing for the example, the `material` for the visitor's data, or the `typed` texts."""
@@ -82,7 +92,11 @@ class Step:
     material: Material | None = None
     example: str = ""
     """Introduces the example, so it is left out on the visitor's data."""
-    typed: tuple[tuple[str, Option[str]], ...] = ()
+    altered: str = "Nothing in it is changed."
+    """What the step does to the visitor's data."""
+    typed: tuple[Typed, ...] = ()
+    bank: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
+    """Prepared texts by name, for a page that has no Python to read typed ones."""
 
 
 @dataclass(frozen=True)
@@ -94,7 +108,36 @@ class Question:
 
 
 @dataclass(frozen=True)
+class Blank:
+    """One number to find."""
+
+    label: str
+    answer: float
+    slips: Sequence[tuple[float, str]]
+    """Wrong answers that are likely, each with what it tells the learner."""
+    exact: bool = False
+    """A count, say. Any other answer is right to two decimals."""
+
+
+@dataclass(frozen=True)
+class Exercise:
+    title: str
+    ask: str
+    given: Sequence[Sequence[object]]
+    """A small table, in which each line starts with its name."""
+    blanks: Sequence[Blank]
+    working: Sequence[str]
+    picture: Experiment | None = None
+    """On a screen, the one blank is answered by dragging this."""
+
+
+Setter = Callable[[Random], Exercise | None]
+"""Sets an exercise on random numbers. None says that these will not do."""
+
+
+@dataclass(frozen=True)
 class Lesson:
     steps: Sequence[Step]
     mistake: str
     questions: Sequence[Question]
+    practice: Sequence[Setter]

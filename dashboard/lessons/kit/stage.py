@@ -50,7 +50,8 @@ def _chart(versions: Sequence[Picture], columns: SlotValues) -> Chart:
     )
 
 
-def panel(key: str, experiment: Experiment) -> Panel:
+def panel(key: str, experiment: Experiment, aside: Sequence[Drawn] = ()) -> Panel:
+    """`aside` takes the place of the formulas and the sentence."""
     values = sorted({*map(float, (*experiment.values, experiment.start, *experiment.jumps.values()))})
     scenes = [experiment.scene(value) for value in values]
     columns: SlotValues = {
@@ -62,7 +63,8 @@ def panel(key: str, experiment: Experiment) -> Panel:
     if scenes[0].passage is not None:
         blocks.append(Html(_slot([scene.passage for scene in scenes], columns)))
     charts = [_chart(versions, columns) for versions in zip(*(each.pictures for each in scenes), strict=True)]
-    blocks.append(Grid([*charts, [Html(Slot("formulas")), Sentence(Slot("sentence"), "lead")]], least=300))
+    reading = aside or [Html(Slot("formulas")), Sentence(Slot("sentence"), "lead")]
+    blocks.append(Grid([*charts, reading], least=300))
     frames = {value: {name: cells[at] for name, cells in columns.items()} for at, value in enumerate(values)}
     marks = [Mark(label, value, pinned=label == BEP) for label, value in experiment.jumps.items()]
     stops = Stops(values, frames.__getitem__, experiment.text, experiment.place, marks)

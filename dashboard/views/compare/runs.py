@@ -6,6 +6,7 @@ from dataclasses import replace
 from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.blocks import Bar, Block, Cell, Download, Fold, Sentence, Table
+from dashboard.display.findings import EXPLAINED
 from dashboard.evaluation import Evaluation
 from dashboard.evaluation.comparisons import is_comparable
 from dashboard.evaluation.run_table import RunTable, run_tables
@@ -71,7 +72,10 @@ def runs_blocks(evaluation: Evaluation, picker: Sequence[Block], progress: Progr
         Sentence(verdict.text, "lead"),
         Sentence(verdict.grounds + " The table has every run, whichever is picked above." * pooled),
         *([choice("Metric", names, table.metric.key, JUDGE_BY.apply)] if len(names) > 1 else []),
-        *(Sentence(phrases.without_options(each.text), "warning") for each in table.warnings),
+        *(
+            Sentence(phrases.without_options(each.text), "warning", EXPLAINED.get(each.code))
+            for each in table.warnings
+        ),
         *picker,
         table_block(table),
         Bar([*map(download, DOWNLOADS)]),

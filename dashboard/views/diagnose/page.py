@@ -3,7 +3,7 @@
 from functools import partial
 
 from dashboard.display.blocks import Bar, Block, Fold, Grid, Later, Needs, Select, Sentence, Settled
-from dashboard.display.findings import finding_blocks
+from dashboard.display.findings import finding_blocks, lesson_link
 from dashboard.evaluation import Evaluation
 from dashboard.progress import Progress, silent
 from dashboard.tasks.common.classes import open_class
@@ -42,7 +42,8 @@ def _page(evaluation: Evaluation, progress: Progress) -> list[Block]:
         lead, grounds = task.main_mistake(evaluation) if task.main_mistake else WORST_ROWS, ""
         columns = [calibration.beside[:1], calibration.beside[1:]]
         groups = Needs(NO_SLICES, "churn")
-    answers = [Sentence(lead, "lead"), Sentence(grounds, "caption"), Sentence(calibration.answer)]
+    calibrated = Sentence(calibration.answer, more=lesson_link("calibration"))
+    answers = [Sentence(lead, "lead"), Sentence(grounds, "caption"), calibrated]
     return [
         Settled([*answers, *finding_blocks(evaluation.findings_on("cautions"))]),
         Bar([*picker, *by_group.controls(evaluation)]),

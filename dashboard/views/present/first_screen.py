@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from dashboard.display import formatting
 from dashboard.display.blocks import Block, Sentence, Tone
+from dashboard.display.findings import EXPLAINED
 from dashboard.evaluation import Evaluation
 from dashboard.evaluation.group_verdict import Voice, group_verdict, search_groups
 from dashboard.evaluation.verdicts import FAULT, FINE, UNKNOWN
@@ -24,10 +25,8 @@ def headline(evaluation: Evaluation) -> tuple[Sentence, Sentence]:
     return Sentence(in_own_words(verdict.text, evaluation), tone), Sentence(verdict.grounds)
 
 
-def _warnings(evaluation: Evaluation, keys: Sequence[str], named: bool, progress: Progress) -> Iterator[str]:
-    # Accuracy has its yardstick beside it already.
-    presented = evaluation.with_metrics(tuple(key for key in keys if key != "accuracy"))
-    yield from (each.text for each in presented.findings if each.audience == "everyone")
+def _warnings(evaluation: Evaluation, named: bool, progress: Progress) -> Iterator[str]:
+    """Those that are no finding's."""
     if (search := search_groups(evaluation, progress)) and search.faults:
         yield group_verdict(search, Voice(named)).text
     if weight := evaluation.predictions.roles.weight:
@@ -42,8 +41,13 @@ def _warnings(evaluation: Evaluation, keys: Sequence[str], named: bool, progress
 
 def caveats(evaluation: Evaluation, keys: Sequence[str], named: bool, progress: Progress) -> list[Block]:
     """Nothing turns these off. `keys` are the metrics on the page."""
-    texts = dict.fromkeys(_warnings(evaluation, keys, named, progress))
-    warnings = [Sentence(in_own_words(text, evaluation), "warning") for text in texts]
+    # Accuracy has its yardstick beside it already.
+    presented = evaluation.with_metrics(tuple(key for key in keys if key != "accuracy"))
+    links = {
+        each.text: EXPLAINED.get(each.code) for each in presented.findings if each.audience == "everyone"
+    }
+    links |= dict.fromkeys(_warnings(evaluation, named, progress))
+    warnings = [Sentence(in_own_words(text, evaluation), "warning", link) for text, link in links.items()]
     if (rival := against_the_current(evaluation, progress)) is None:
         return [*warnings]
     tone: Tone = "warning" if is_behind_the_current(evaluation) else "plain"

@@ -1,0 +1,99 @@
+"""Setting an exercise from a seed, and writing it out. live/practice.js marks the answers."""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from itertools import combinations
+from random import Random
+
+from markupsafe import Markup
+
+from dashboard.display import formatting
+from dashboard.display.blocks import Block, Grid, Html
+from dashboard.display.live.markup import NOTHING, tag
+from dashboard.display.live.wire import plain_data, to_json
+from dashboard.lessons.kit.shape import Blank, Exercise, Setter
+from dashboard.lessons.kit.stage import panel
+
+TOLERANCE = 0.005
+
+
+def _tells_slips_apart(blank: Blank) -> bool:
+    """No slip may pass for the answer or for a near miss, nor one slip for another."""
+    slips = [value for value, _ in blank.slips]
+    return (
+        all(map(math.isfinite, (blank.answer, *slips)))
+        and all(abs(slip - blank.answer) > 4 * TOLERANCE for slip in slips)
+        and all(abs(a - b) > 2 * TOLERANCE for a, b in combinations(slips, 2))
+    )
+
+
+def set_exercise(setter: Setter, seed: str) -> Exercise:
+    """It draws until the numbers make a fair question. The same seed gives the same one."""
+    random = Random(f"{seed}/{setter.__name__}")
+    while not ((exercise := setter(random)) and all(map(_tells_slips_apart, exercise.blanks))):
+        pass
+    return exercise
+
+
+def short(value: float) -> str:
+    """To three decimals, with no zeros at the end."""
+    return formatting.exact(round(value, 3)).replace("-", "−")
+
+
+def answer_text(blank: Blank) -> str:
+    """With its fraction, where it has a simple one."""
+    fraction = Fraction(blank.answer).limit_denominator(200)
+    is_simple = not blank.exact and fraction.denominator > 1 and abs(fraction - blank.answer) < 1e-12
+    return short(blank.answer) + f" ({fraction})".replace("-", "−") * is_simple
+
+
+def small_table(lines: Sequence[Sequence[object]], shaded: int = 0) -> Markup:
+    """Each line starts with its name, and a line with no name is the header. So many columns are `shaded`."""
+
+    def line(name: object, *cells: object) -> Markup:
+        written = (
+            tag("td" if name else "th", str(cell), class_="be-shaded" if i < shaded else None)
+            for i, cell in enumerate(cells)
+        )
+        return tag("tr", tag("th", str(name), scope="row") if name else tag("td"), *written)
+
+    table = tag("table", *(line(*each) for each in lines))
+    return tag("div", table, class_="be-given", tabindex=0, role="group", aria_label="The numbers")
+
+
+def _blank(blank: Blank, dragged: bool) -> Markup:
+    marking = plain_data(
+        {"answer": blank.answer, "within": 0 if blank.exact else TOLERANCE, "slips": blank.slips}
+    )
+    box = tag("label", tag("span", blank.label), tag("input", type="text", autocomplete="off"))
+    mark = tag("p", class_="be-mark", role="status")
+    return tag("div", NOTHING if dragged else box, mark, class_="be-blank", data_marking=to_json(marking))
+
+
+def _card(exercise: Exercise) -> Html:
+    dragged = exercise.picture is not None
+    buttons = (
+        tag("button", label, type="button", class_=f"be-button {name}")
+        for label, name in (("Check", "be-check"), ("Show the working", "be-work"))
+    )
+    return Html(
+        tag(
+            "section",
+            tag("h2", exercise.title, class_="be-heading"),
+            tag("p", exercise.ask, " Drag the slider there, and check." * dragged),
+            small_table(exercise.given),
+            *(_blank(blank, dragged) for blank in exercise.blanks),
+            tag("div", *buttons, class_="be-inline"),
+            tag("ol", *(tag("li", line, hidden=True) for line in exercise.working), aria_live="polite"),
+            class_="be-exercise",
+        )
+    )
+
+
+def exercise_blocks(exercises: Sequence[Exercise]) -> list[Block]:
+    """Those with boxes to fill, and then those with a picture to drag."""
+    return [
+        Grid([_card(each) for each in exercises if not each.picture], least=420),
+        *(panel(each.title, each.picture, [_card(each)]) for each in exercises if each.picture),
+    ]

@@ -1,0 +1,68 @@
+"""What a teacher downloads from Learn: the course as a folder, and homework."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from dashboard.display.blocks import (
+    Bar,
+    Block,
+    Download,
+    Fold,
+    MultiSelect,
+    Number,
+    Sentence,
+    Switch,
+    TextBox,
+)
+from dashboard.lessons.contents import CONTENTS, PATHS, Course
+from dashboard.lessons.kit.worksheets import answer_key, checked_variants, worksheets
+from dashboard.settings import Option, Settings
+
+LESSONS = Option("course_lessons", "")
+VARIANTS = Option("worksheet_variants", 30.0)
+SEED = Option("worksheet_seed", "1")
+
+
+def _choose(settings: Settings, lessons: Sequence[str]) -> Settings:
+    return settings.set(LESSONS, " ".join(lessons))
+
+
+def _set_variants(settings: Settings, variants: float | None) -> Settings:
+    return VARIANTS.apply(settings, checked_variants(variants))
+
+
+def _downloads(settings: Settings, zipped: Callable[[Course], bytes]) -> list[Block]:
+    picked = tuple(settings.get(LESSONS).split())
+    course, seed, variants = Course.of(picked), settings.get(SEED), checked_variants(settings.get(VARIANTS))
+    paths = {(): "All lessons", **{each.lessons: each.title for each in PATHS.values()}}
+    titles = {name: each.title for name, each in CONTENTS.items()}
+    return [
+        Switch("Start from", paths, picked, _choose),
+        MultiSelect("Lessons, in the order that you pick them (none means all)", titles, picked, _choose),
+        Sentence(
+            "The course is a folder of pages that need no Python and no network. Unzip it and open "
+            "index.html, or put it on any web host or course site."
+        ),
+        Download("Download the course", "breakeven-course.zip", partial(zipped, course), primary=True),
+        Sentence(
+            "Each worksheet has these lessons' practice, on numbers of its own. The same seed prints the "
+            "same sheets and their key again, so keep it to yourself."
+        ),
+        Bar(
+            [
+                Number("Variants", variants, _set_variants, "One for each student."),
+                TextBox("Seed", seed, SEED.apply, hint="Any word or number."),
+                Download(
+                    "Download the worksheets", "worksheets.html", partial(worksheets, course, seed, variants)
+                ),
+                Download("Download the key", "key.html", partial(answer_key, course, seed, variants)),
+            ]
+        ),
+    ]
+
+
+def for_a_class(settings: Settings, zipped: Callable[[Course], bytes]) -> Fold:
+    """`zipped` writes the course's folder."""
+    return Fold(
+        "For a class: lessons that need no server, and homework", partial(_downloads, settings, zipped)
+    )

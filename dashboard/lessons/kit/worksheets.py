@@ -1,0 +1,74 @@
+"""Homework to print: a worksheet for each student, and a key that is kept apart."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from string import Template
+
+from markupsafe import Markup, escape
+
+from dashboard.display.live.markup import NOTHING, tag
+from dashboard.errors import InputError
+from dashboard.lessons.contents import Course
+from dashboard.lessons.kit.exercises import answer_text, set_exercise, small_table
+from dashboard.lessons.kit.page import lesson_of
+from dashboard.lessons.kit.shape import Exercise
+
+MOST_VARIANTS = 500
+
+
+def checked_variants(variants: float | None) -> int:
+    if variants is None or variants % 1 or not 1 <= variants <= MOST_VARIANTS:
+        raise InputError(f"The number of variants must be a whole number from 1 to {MOST_VARIANTS}.")
+    return int(variants)
+
+
+def homework(course: Course, seed: str, variant: int) -> list[Exercise]:
+    """No seed gives the numbers of the practice, whose working a student can open."""
+    setters = (each for name in course.lessons for each in lesson_of(name).practice)
+    return [set_exercise(each, f"homework/{seed.strip()}/{variant}") for each in setters]
+
+
+def _question(exercise: Exercise) -> Markup:
+    blanks = (tag("span", blank.label) for blank in exercise.blanks)
+    return tag("p", exercise.ask) + small_table(exercise.given) + tag("p", *blanks, class_="blanks")
+
+
+def _answer(exercise: Exercise) -> Markup:
+    answers = (tag("span", f"{blank.label}: ", tag("b", answer_text(blank))) for blank in exercise.blanks)
+    return tag("p", *answers, class_="answers") + tag("p", " ".join(exercise.working), class_="quiet")
+
+
+def _variant(
+    title: str, note: Markup, exercises: Iterable[Exercise], write: Callable[[Exercise], Markup]
+) -> Markup:
+    items = (tag("li", tag("h2", each.title), write(each)) for each in exercises)
+    return tag("section", tag("h1", title), note, tag("ol", *items))
+
+
+def _document(title: str, variants: Iterable[Markup]) -> bytes:
+    template = Template(Path(__file__).with_name("worksheet.html").read_text(encoding="utf-8"))
+    return template.substitute(title=escape(title), variants=NOTHING.join(variants)).encode()
+
+
+def worksheets(course: Course, seed: str, variants: int) -> bytes:
+    """They do not show the seed, since the key follows from it."""
+    name = tag("p", tag("span", "Name"), class_="blanks name")
+    note = name + tag(
+        "p", "Show your working. Give a fraction, a percentage, or a decimal to two places.", class_="quiet"
+    )
+    sheets = (
+        _variant(f"{course.title}: worksheet {variant}", note, homework(course, seed, variant), _question)
+        for variant in range(1, checked_variants(variants) + 1)
+    )
+    return _document(f"{course.title}: worksheets", sheets)
+
+
+def answer_key(course: Course, seed: str, variants: int) -> bytes:
+    note = tag("p", f"From the seed “{seed.strip()}”.", class_="quiet")
+    sheets = (
+        _variant(
+            f"{course.title}: key to worksheet {variant}", note, homework(course, seed, variant), _answer
+        )
+        for variant in range(1, checked_variants(variants) + 1)
+    )
+    return _document(f"{course.title}: key", sheets)

@@ -1,0 +1,123 @@
+"""The course's folder and the homework, as a teacher gets them."""
+
+import io
+import json
+import re
+import zipfile
+from html import unescape
+
+import pytest
+
+from dashboard.cli import main
+from dashboard.lessons.contents import CONTENTS, PATHS, Course
+from dashboard.lessons.kit.exercises import set_exercise
+from dashboard.lessons.kit.page import lesson_of
+from dashboard.lessons.kit.teaching import for_a_class
+from dashboard.lessons.kit.worksheets import answer_key, homework, worksheets
+from dashboard.report.course import zipped
+from dashboard.settings import Settings
+
+
+def views(path):
+    """By fragment, all the HTML of a view."""
+    found = json.loads(re.search(r'id="views">(.*?)</script>', path.read_text(encoding="utf-8"))[1])
+    return {query: "".join(mount["html"] for mount in mounts) for query, mounts in found.items()}
+
+
+def assert_every_link_leads_somewhere(folder):
+    pages = {path.name: views(path) for path in folder.glob("*.html")}
+    shown = "".join(html for page in pages.values() for html in page.values())
+    for name, fragment in set(re.findall(r'href="([^"#]*)#?([^"]*)"', shown)):
+        key = fragment.removeprefix("metric=")
+        assert unescape(fragment) in pages[name] or f'data-entry="{key}"' in pages[name][""], (name, fragment)
+    return pages
+
+
+def test_the_whole_course_is_under_25_mb_with_one_copy_of_plotly_and_no_dead_link(tmp_path):
+    assert main(["lessons", "-o", str(tmp_path / "new" / "course")]) == 0
+    files = {path.name: path.read_bytes() for path in (tmp_path / "new" / "course").iterdir()}
+    pages = assert_every_link_leads_somewhere(tmp_path / "new" / "course")
+    assert pages.keys() == {"index.html", "glossary.html", *(f"learn-{name}.html" for name in CONTENTS)}
+    assert sum(map(len, files.values())) < 25e6
+    assert [name for name, content in files.items() if b"plotly.js v" in content] == ["breakeven.js"]
+    for name in CONTENTS:
+        page = pages[f"learn-{name}.html"]
+        assert f'aria-current="step">1. {lesson_of(name).steps[0].title}<' in unescape(page[""])
+        assert sum("practice" in query for query in page) == 25
+        assert "data-action" not in "".join(page.values())
+
+
+def test_a_teacher_picks_the_lessons_and_their_order(tmp_path):
+    assert main(["lessons", "-o", str(tmp_path), "--lesson", "perplexity", "--lesson", "ari"]) == 0
+    pages = assert_every_link_leads_somewhere(tmp_path)
+    assert re.findall(r'href="learn-(\w+)', pages["index.html"][""]) == ["perplexity", "ari"]
+    assert (
+        'href="learn-ari.html#" class="be-link" rel="next"' in pages["learn-perplexity.html"]["step=practice"]
+    )
+    assert "Lesson 2 of 2" in pages["learn-ari.html"][""]
+
+
+def test_the_download_on_learn_has_the_lessons_of_the_path_that_was_picked():
+    switch = for_a_class(Settings(), zipped).build()[0]
+    blocks = for_a_class(switch.apply(Settings(), PATHS["generation"].lessons), zipped).build()
+    (download,) = (block for block in blocks if getattr(block, "file_name", "").endswith(".zip"))
+    names = zipfile.ZipFile(io.BytesIO(download.make())).namelist()
+    lessons = [name for name in names if "learn-" in name]
+    assert lessons == [
+        f"breakeven-course/learn-{name}.html" for name in ("bleu-rouge", "perplexity", "beyond-overlap")
+    ]
+
+
+def test_it_writes_over_its_own_pages_and_not_over_a_teacher_s(tmp_path, capsys):
+    command = ["lessons", "-o", str(tmp_path), "--lesson", "perplexity"]
+    assert main(command) == main(command) == 0
+    (tmp_path / "index.html").write_text("My syllabus")
+    assert main(command) == 2 and "which Breakeven did not write" in capsys.readouterr().err
+    assert (tmp_path / "index.html").read_text() == "My syllabus"
+
+
+def test_the_key_and_the_course_never_share_a_folder(tmp_path, capsys):
+    for first, second in (("lessons", "worksheets"), ("worksheets", "lessons")):
+        options = ["-o", str(tmp_path / first), "--lesson", "perplexity"]
+        assert (main([first, *options]), main([second, *options])) == (0, 2)
+        assert "students would get the key" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["lessons", "--lesson", "roc"], "There is no lesson 'roc'. Choose among 'confusion-matrix'"),
+        (["worksheets", "--variants", "0"], "a whole number from 1 to 500"),
+    ],
+)
+def test_a_bad_option_is_named_and_nothing_is_written(arguments, said, tmp_path, capsys):
+    assert main([*arguments, "-o", str(tmp_path / "out")]) == 2
+    assert said in capsys.readouterr().err and not (tmp_path / "out").exists()
+
+
+def sections(document):
+    return re.findall("<section>.*?</section>", document.decode())
+
+
+def test_each_student_gets_other_numbers_and_the_key_answers_that_very_sheet(tmp_path):
+    assert (
+        main(["worksheets", "-o", str(tmp_path), "--lesson", "precision-recall", "--seed", "<week 3>"]) == 0
+    )
+    sheets, keys = (sections((tmp_path / name).read_bytes()) for name in ("worksheets.html", "key.html"))
+    assert len({sheet.partition("</h1>")[2] for sheet in sheets}) == len(keys) == 30
+    for number, (sheet, key) in enumerate(zip(sheets, keys, strict=True), 1):
+        tp, fn, fp, _ = map(int, re.findall(r"<td>(\d+)</td>", sheet))
+        assert float(re.search(r"F1: <b>([\d.]+)", key)[1]) == pytest.approx(
+            2 * tp / (2 * tp + fp + fn), abs=5.1e-4
+        )
+        assert f"worksheet {number}<" in sheet and f"worksheet {number}<" in key
+        assert "week 3" not in sheet and "<b>" not in sheet and "&lt;week 3&gt;" in key
+
+
+def test_a_seed_gives_the_same_sheets_again_even_with_more_students_and_never_the_practice():
+    course = Course.of(["auc"])
+    assert sections(worksheets(course, "7", 5))[:3] == sections(worksheets(course, "7", 3))
+    assert sections(answer_key(course, "7", 3)) != sections(answer_key(course, "8", 3))
+    assert homework(course, "practice", 1) != [
+        set_exercise(each, "practice/1") for each in lesson_of("auc").practice
+    ]
