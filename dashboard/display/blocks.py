@@ -250,6 +250,7 @@ class MultiSelect:
     apply: Apply
     hint: str = ""
     most: int | None = None
+    placeholder: str = "None"
 
 
 @dataclass(frozen=True)

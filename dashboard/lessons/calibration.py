@@ -145,7 +145,7 @@ LESSON = Lesson(
             "and so can the expected calibration error (ECE).",
             too_sure,
             PROBABILITIES,
-            "A synthetic forecaster is honest about 900 days.",
+            "A synthetic forecaster gave honest chances of rain on 900 days.",
             BENT,
         ),
         Step(

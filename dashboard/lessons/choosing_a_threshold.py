@@ -19,9 +19,9 @@ from metrics.counts import Counts
 from metrics.money import Prices, total_cost
 from metrics.ranking import Ranking
 
-_CHANCES = np.arange(1, 100) / 100
+_CHANCES = np.arange(1, 100, 2) / 100
 PAYMENTS = Scored(
-    honest(_CHANCES, 100 * np.ceil(6 * (1 - _CHANCES) ** 3)), ("honest", "fraud"), noun="payment"
+    honest(_CHANCES, 100 * np.ceil(20 * (1 - _CHANCES) ** 3)), ("genuine", "fraud"), noun="payment"
 )
 MISS = 4
 PRICES = Prices(fp=1, fn=MISS)
@@ -130,8 +130,8 @@ def _per_hundred(ranking: Ranking, thresholds: Sequence[float]) -> list[float]:
 
 
 def next_sample(scored: Scored = PAYMENTS) -> Experiment:
-    # Enough rows for ten positives, or a rare class would leave nothing to tune on.
-    size = int(np.clip(100 * math.ceil(scored.total / scored.ranking.positives / 10), 100, 20_000))
+    # Enough rows for five positives, or a rare class would leave nothing to tune on.
+    size = min(50 * math.ceil(scored.total / scored.ranking.positives / 10), 20_000)
     random, numbers = np.random.default_rng(1), range(1, SAMPLES + 1)
     pairs = [[drawn_sample(scored.ranking, size, random) for _ in range(2)] for _ in numbers]
     chosen = [_cheapest(Scored(tuning), MISS) for tuning, _ in pairs]
@@ -141,7 +141,8 @@ def next_sample(scored: Scored = PAYMENTS) -> Experiment:
     height = [0, 1.6 * costs.max() or 1]
     curves = theme.layout(_threshold_axis(scored), theme.axis("Cost per 100 rows", range=height), legend=True)
     history = theme.layout(
-        theme.axis("Try", range=[0, SAMPLES + 1]), theme.axis("Cost per 100 rows", range=height)
+        theme.axis("Try", range=[0, SAMPLES + 1]),
+        theme.axis("Cost per 100 rows", range=[0, 1.1 * costs.max() or 1]),
     )
 
     def scene(number: float) -> Scene:
@@ -162,8 +163,10 @@ def next_sample(scored: Scored = PAYMENTS) -> Experiment:
                 [(n, a, n, b) for n, (a, b) in zip(so_far, costs, strict=False)],
                 theme.faded(theme.MUTED, 0.5),
             ),
-            dots(so_far, costs[:tries, 0], TUNED, size=8),
-            dots(so_far, costs[:tries, 1], FRESH, "square", 8),
+            dots(so_far, costs[:tries, 0], theme.faded(TUNED, 0.6), size=7),
+            dots(so_far, costs[:tries, 1], theme.faded(FRESH, 0.6), "square", 7),
+            theme.line([0, SAMPLES + 1], [mean[0]] * 2, TUNED, width=3),
+            theme.line([0, SAMPLES + 1], [mean[1]] * 2, FRESH, width=3, style="dash"),
         ]
         pictures = [
             Picture(
@@ -175,18 +178,18 @@ def next_sample(scored: Scored = PAYMENTS) -> Experiment:
             ),
             Picture(
                 "Every try so far",
-                "Circles are where it was tuned, and squares the next sample.",
+                "Circles are where it was tuned, and squares the next sample. The lines are their means.",
                 tried,
                 history,
                 350,
                 x=number,
             ),
         ]
-        means = row(term(formatting.number(mean[1]), FRESH), "−", term(formatting.number(mean[0]), TUNED))
+        means = row(term(f"{mean[1]:.1f}", FRESH), "−", term(f"{mean[0]:.1f}", TUNED))
         formulas = [
             tally("tuned", "Where it was tuned", here, colour=TUNED),
             tally("fresh", "On the next sample", there, colour=FRESH),
-            Formula("optimism", "Mean gap so far", mean[1] - mean[0], (means,)),
+            Formula("optimism", "Mean gap so far", mean[1] - mean[0], (means,), write="{:+z.1f}".format),
         ]
         worse, better = (int(np.sum(sign * np.diff(costs[:tries]) > 1e-9)) for sign in (1, -1))
         sentence = (
@@ -196,7 +199,7 @@ def next_sample(scored: Scored = PAYMENTS) -> Experiment:
         )
         return Scene(pictures, formulas, sentence)
 
-    return Experiment("Try", numbers, 8, scene, jumps={f"All {SAMPLES}": SAMPLES})
+    return Experiment("Try", numbers, SAMPLES // 2, scene, jumps={"First": 1, f"All {SAMPLES}": SAMPLES})
 
 
 LESSON = Lesson(

@@ -56,6 +56,7 @@ class Course(NamedTuple):
     lessons: tuple[str, ...] = tuple(CONTENTS)
     path: str = ""
     """Its key in `PATHS`, which the app's links carry along."""
+    idea: str = "Each lesson has one idea, one thing to move, and practice at its end."
     offline: bool = False
     """With no Python behind its pages, they draw on prepared texts and numbers."""
 
@@ -75,10 +76,25 @@ _CLASSIFICATION = tuple(name for name, each in CONTENTS.items() if each.part in 
 _THRESHOLDS = ("confusion-matrix", "precision-recall", "roc-curve", "pr-curve", "choosing-a-threshold")
 EVERYTHING = Course()
 PATHS = {
-    path: Course(title, lessons, path)
-    for path, title, lessons in (
-        ("thresholds", "An hour on thresholds", _THRESHOLDS),
-        ("classification", "A week on classification", (*_CLASSIFICATION, "averages")),
-        ("generation", "Generation metrics", ("bleu-rouge", "perplexity", "beyond-overlap")),
+    each.path: each
+    for each in (
+        Course(
+            "An hour on thresholds",
+            _THRESHOLDS,
+            "thresholds",
+            "From four counts to two curves, and a threshold chosen by its cost.",
+        ),
+        Course(
+            "A week on classification",
+            (*_CLASSIFICATION, "averages"),
+            "classification",
+            "Rates, curves, probabilities and luck, and then many classes.",
+        ),
+        Course(
+            "Generation metrics",
+            ("bleu-rouge", "perplexity", "beyond-overlap"),
+            "generation",
+            "Judging text by its words, its likelihood and its meaning.",
+        ),
     )
 }

@@ -75,7 +75,7 @@ def control(block: b.Control, key: str, change: Callable[[b.Apply, Any], None] |
                 default=picked,
                 format_func=block.choices.__getitem__,
                 max_selections=block.most,
-                placeholder="None",
+                placeholder=block.placeholder,
                 select_all=False,
                 wrap=True,
                 **common,

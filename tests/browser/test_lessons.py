@@ -65,6 +65,7 @@ def test_on_a_phone_a_question_is_answered_by_keyboard_and_next_starts_at_the_to
     page.keyboard.press("ArrowDown")
     expect(question.get_by_text("Right.")).to_be_visible()
     assert page.get_by_test_id("stMain").evaluate("(main) => main.scrollWidth <= main.clientWidth")
+    follow(visitor, "Next step", ".be-exercise")
     follow(visitor, "Next lesson", "[data-metric=perplexity]")
     expect(page.locator("h1")).to_be_in_viewport()
     follow(visitor, "Next step", "text=How unlikely each word was")
@@ -92,3 +93,51 @@ def test_a_lesson_offers_a_sample_that_fits_and_then_runs_on_it(reader):
     page.get_by_role("button", name="Open a sample that has it").click()
     expect(page.get_by_text("442 rows")).to_be_visible()
     expect(page.get_by_role("button", name="my data")).to_have_attribute("aria-pressed", "true")
+
+
+def test_an_emptied_reference_keeps_its_box_and_typed_rows_can_be_stepped_through(visitor):
+    visitor.open("learn-bleu-rouge?step=5").enter("Reference", "")
+    assert "There is no reference" in visitor.text()
+    assert visitor.enter("Reference", "the cat sat on the the rug").metric("bleu") == 1
+    visitor.open("learn-roc-curve?step=3").box("Rows").fill("+ 0.9\n- 0.8\n+ 0.7\n+ 0.6\n- 0.1")
+    visitor.box("Rows").press("Control+Enter")
+    expect(visitor.page.locator("[data-metric=bep]")).to_have_text("0.667")
+    visitor.settle().click("BEP")
+    assert (visitor.value("Rows flagged"), visitor.metric("fpr")) == (3, 0.5)
+
+
+def test_on_a_projector_the_type_is_larger_and_the_arrow_keys_step_along_a_path(visitor):
+    page = visitor.open("learn?path=thresholds").page
+    follow(visitor, "Precision, recall and F1", ".be-lead")
+    size = page.locator("h1").bounding_box()["height"]
+    visitor.click("Projector")
+    assert page.locator("h1").bounding_box()["height"] > 1.2 * size
+    expect(page.locator(".be-grid .be-plot").last).to_be_in_viewport(ratio=1)
+    page.keyboard.press("ArrowUp")
+    assert visitor.value() == 0.51
+    for key, step in (
+        ("ArrowRight", "2. F1"),
+        ("PageDown", "3. Practice"),
+        ("ArrowRight", "1. Step down"),
+        ("ArrowLeft", "3. Practice"),
+    ):
+        visitor.settle().page.keyboard.press(key)
+        expect(page.locator("[aria-current=step]")).to_contain_text([step])
+    page.keyboard.press("Escape")
+    expect(page.get_by_test_id("stHeader")).to_be_visible()
+
+
+def test_a_finding_leads_to_its_lesson_and_the_data_stays(visitor):
+    visitor.open().upload("mine.csv", b"y,score\n" + b"1,0.2\n0,0.7\n1,0.4\n0,0.3\n" * 30)
+    visitor.page.locator("p", has_text="score lower").get_by_role("link").first.click()
+    expect(visitor.page.locator("h1")).to_have_text(["AUC is a probability"])
+    expect(visitor.settle().go("Explore").page.locator(".be-name")).to_have_text("mine.csv")
+
+
+def test_a_teacher_downloads_a_key_for_the_seed_that_is_still_in_its_box(visitor):
+    visitor.open("learn").unfold("For a class").click("Generation metrics").enter("Variants", "3")
+    visitor.box("Seed").fill("week 9")
+    with visitor.page.expect_download() as download:
+        visitor.page.get_by_role("button", name="Download the key").click()
+    key = download.value.path().read_text(encoding="utf-8")
+    assert key.count("Generation metrics: key to worksheet") == key.count("“week 9”") == 3

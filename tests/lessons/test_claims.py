@@ -364,10 +364,10 @@ def test_bending_the_odds_moves_the_brier_score_and_leaves_auc(number, bend):
 
 def test_the_cheapest_threshold_is_where_theory_puts_it_and_no_stop_costs_less():
     for found in numbers("choosing-a-threshold", 2).values():
-        assert found["threshold"] == approx(found["in_theory"], abs=0.0101)
+        assert found["threshold"] == approx(found["in_theory"], abs=0.0201)
     costs = {threshold: found["cost"] for threshold, found in numbers("choosing-a-threshold").items()}
-    chances = np.arange(1, 100) / 100
-    rows = 100 * np.ceil(6 * (1 - chances) ** 3)
+    chances = np.arange(1, 100, 2) / 100
+    rows = 100 * np.ceil(20 * (1 - chances) ** 3)
     for threshold, cost in costs.items():
         assert cost == approx(rows @ np.where(chances >= threshold, 1 - chances, 4 * chances))
     assert costs[0.2] == min(costs.values()) < costs[0.5]

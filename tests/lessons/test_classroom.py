@@ -9,7 +9,7 @@ from html import unescape
 import pytest
 
 from dashboard.cli import main
-from dashboard.lessons.contents import CONTENTS, PATHS, Course
+from dashboard.lessons.contents import CONTENTS, EVERYTHING, PATHS, Course
 from dashboard.lessons.kit.exercises import set_exercise
 from dashboard.lessons.kit.page import lesson_of
 from dashboard.lessons.kit.teaching import for_a_class
@@ -58,8 +58,8 @@ def test_a_teacher_picks_the_lessons_and_their_order(tmp_path):
 
 
 def test_the_download_on_learn_has_the_lessons_of_the_path_that_was_picked():
-    switch = for_a_class(Settings(), zipped).build()[0]
-    blocks = for_a_class(switch.apply(Settings(), PATHS["generation"].lessons), zipped).build()
+    switch = for_a_class(EVERYTHING, Settings(), zipped).build()[0]
+    blocks = for_a_class(EVERYTHING, switch.apply(Settings(), PATHS["generation"].lessons), zipped).build()
     (download,) = (block for block in blocks if getattr(block, "file_name", "").endswith(".zip"))
     names = zipfile.ZipFile(io.BytesIO(download.make())).namelist()
     lessons = [name for name in names if "learn-" in name]

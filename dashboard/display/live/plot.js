@@ -56,6 +56,10 @@ class Plot {
     );
   }
 
+  get zoom() {
+    return this.element.getBoundingClientRect().width / this.element.offsetWidth;
+  }
+
   draw(row = this.row) {
     this.row = row;
     const { clientWidth: width, clientHeight: height } = this.element;
@@ -63,6 +67,8 @@ class Plot {
     if (!width) return;
     // plotly knows nothing of what was nudged: it must draw even data that it has seen, and show what was hidden.
     const layout = { ...this.fill(this.figure.layout), width, height, datarevision: ++this.drawings };
+    // On a zoomed page plotly misjudges where the plot ends, and would hide the last ticks.
+    if (this.zoom > 1.01) for (const axis of [layout.xaxis, layout.yaxis]) if (axis) axis.ticklabeloverflow = "allow";
     for (const node of this.element.querySelectorAll(".point, .textpoint text")) node.style.display = "";
     Plotly.react(this.element, this.fill(this.figure.data), layout, PLOT_CONFIG);
   }
@@ -86,9 +92,8 @@ class Plot {
   locate(event) {
     const { xaxis, yaxis } = this.element._fullLayout;
     const box = this.element.getBoundingClientRect();
-    const zoom = box.width / this.element.offsetWidth;
-    const x = (event.clientX - box.left) / zoom - xaxis._offset;
-    const y = (event.clientY - box.top) / zoom - yaxis._offset;
+    const x = (event.clientX - box.left) / this.zoom - xaxis._offset;
+    const y = (event.clientY - box.top) / this.zoom - yaxis._offset;
     return { x, y, xaxis, yaxis, inside: x >= 0 && y >= 0 && x <= xaxis._length && y <= yaxis._length };
   }
 

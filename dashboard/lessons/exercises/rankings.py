@@ -68,7 +68,7 @@ def fill_the_matrix(random: Random) -> Exercise:
             ),
         ],
         [
-            f"The first {flagged} rows are flagged, down to and with {threshold:g}.",
+            f"The first {flagged} rows are flagged, including the one at {threshold:g}.",
             f"Among them, count + for TP = {counts.tp}, and − for FP = {counts.fp}.",
             f"Among the other {10 - flagged}, count + for FN = {counts.fn}, and − for TN = {counts.tn}.",
         ],
@@ -158,8 +158,8 @@ def next_roc_point(random: Random) -> Exercise:
         f"The top {flagged} rows are flagged. Flag one more. Where is the ROC curve now?",
         row_table(scored),
         [
-            rate("Across: FPR", fpr(after), fpr(before), recall(after), after.fp),
-            rate("Up: TPR", recall(after), recall(before), fpr(after), after.tp),
+            rate("FPR (across)", fpr(after), fpr(before), recall(after), after.fp),
+            rate("TPR (up)", recall(after), recall(before), fpr(after), after.tp),
         ],
         [
             f"There are {m} positives and {n} negatives.",

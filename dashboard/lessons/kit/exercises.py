@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations
 from random import Random
@@ -71,7 +72,13 @@ def _blank(blank: Blank, dragged: bool) -> Markup:
     return tag("div", NOTHING if dragged else box, mark, class_="be-blank", data_marking=to_json(marking))
 
 
+def _question(exercise: Exercise) -> Markup:
+    how = " Drag the slider there, and check." if exercise.picture else ""
+    return tag("h2", exercise.title, class_="be-heading be-ask") + tag("p", exercise.ask, how)
+
+
 def _card(exercise: Exercise) -> Html:
+    """The question of one that is dragged stands above its slider instead."""
     dragged = exercise.picture is not None
     buttons = (
         tag("button", label, type="button", class_=f"be-button {name}")
@@ -80,8 +87,7 @@ def _card(exercise: Exercise) -> Html:
     return Html(
         tag(
             "section",
-            tag("h2", exercise.title, class_="be-heading"),
-            tag("p", exercise.ask, " Drag the slider there, and check." * dragged),
+            NOTHING if dragged else _question(exercise),
             small_table(exercise.given),
             *(_blank(blank, dragged) for blank in exercise.blanks),
             tag("div", *buttons, class_="be-inline"),
@@ -93,7 +99,9 @@ def _card(exercise: Exercise) -> Html:
 
 def exercise_blocks(exercises: Sequence[Exercise]) -> list[Block]:
     """Those with boxes to fill, and then those with a picture to drag."""
-    return [
-        Grid([_card(each) for each in exercises if not each.picture], least=420),
-        *(panel(each.title, each.picture, [_card(each)]) for each in exercises if each.picture),
-    ]
+    blocks: list[Block] = [Grid([_card(each) for each in exercises if not each.picture], least=420)]
+    for each in exercises:
+        if each.picture:
+            live = panel(each.title, each.picture, [_card(each)])
+            blocks.append(replace(live, blocks=[Html(_question(each)), *live.blocks]))
+    return blocks

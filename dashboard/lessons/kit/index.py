@@ -2,7 +2,6 @@
 
 from itertools import groupby
 
-from dashboard import phrases
 from dashboard.display.blocks import Block, Drawn, Grid, Heading, Html, Link, Sentence
 from dashboard.display.live.markup import tag
 from dashboard.lessons.contents import CONTENTS, EVERYTHING, PATHS, Course, address_of
@@ -18,18 +17,16 @@ def _card(course: Course, name: str) -> list[Drawn]:
 
 
 def _path(path: Course) -> list[Drawn]:
-    first, last = (phrases.uncapitalised(CONTENTS[path.lessons[end]].title) for end in (0, -1))
     return [
         Html(tag("span", f"A path of {len(path.lessons)} lessons", class_="be-kicker be-path")),
         Link(path.title, "learn", path.query()),
-        Sentence(f"From {first} to {last}.", "caption"),
+        Sentence(path.idea, "caption"),
     ]
 
 
 def index_head(course: Course) -> list[Block]:
     everything = Link("See all the lessons.", "learn") if course.path else None
-    about = "Each lesson has one idea, one thing to move, and practice at its end."
-    head: list[Block] = [Heading(course.title, 1), Sentence(about, more=everything)]
+    head: list[Block] = [Heading(course.title, 1), Sentence(course.idea, more=everything)]
     return [*head, Grid([*map(_path, PATHS.values())], least=250)] if course == EVERYTHING else head
 
 

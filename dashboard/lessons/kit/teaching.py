@@ -31,14 +31,20 @@ def _set_variants(settings: Settings, variants: float | None) -> Settings:
     return VARIANTS.apply(settings, checked_variants(variants))
 
 
-def _downloads(settings: Settings, zipped: Callable[[Course], bytes]) -> list[Block]:
-    picked = tuple(settings.get(LESSONS).split())
-    course, seed, variants = Course.of(picked), settings.get(SEED), checked_variants(settings.get(VARIANTS))
+def _picker(picked: Sequence[str]) -> list[Block]:
     paths = {(): "All lessons", **{each.lessons: each.title for each in PATHS.values()}}
     titles = {name: each.title for name, each in CONTENTS.items()}
     return [
         Switch("Start from", paths, picked, _choose),
-        MultiSelect("Lessons, in the order that you pick them (none means all)", titles, picked, _choose),
+        MultiSelect("Lessons, in the order that you pick them", titles, picked, _choose, placeholder="All"),
+    ]
+
+
+def _downloads(shown: Course, settings: Settings, zipped: Callable[[Course], bytes]) -> list[Block]:
+    picked = shown.lessons if shown.path else tuple(settings.get(LESSONS).split())
+    course, seed, variants = Course.of(picked), settings.get(SEED), checked_variants(settings.get(VARIANTS))
+    return [
+        *([] if shown.path else _picker(picked)),
         Sentence(
             "The course is a folder of pages that need no Python and no network. Unzip it and open "
             "index.html, or put it on any web host or course site."
@@ -61,8 +67,8 @@ def _downloads(settings: Settings, zipped: Callable[[Course], bytes]) -> list[Bl
     ]
 
 
-def for_a_class(settings: Settings, zipped: Callable[[Course], bytes]) -> Fold:
-    """`zipped` writes the course's folder."""
+def for_a_class(shown: Course, settings: Settings, zipped: Callable[[Course], bytes]) -> Fold:
+    """On a path's page, the downloads are of that path. `zipped` writes the course's folder."""
     return Fold(
-        "For a class: lessons that need no server, and homework", partial(_downloads, settings, zipped)
+        "For a class: lessons that need no server, and homework", partial(_downloads, shown, settings, zipped)
     )

@@ -1,0 +1,116 @@
+"""The course's folder, opened from disk by a student with no network."""
+
+import pytest
+from playwright.sync_api import expect
+
+from dashboard.cli import main
+from dashboard.lessons.contents import CONTENTS
+from dashboard.lessons.kit.page import lesson_of
+from tests.browser.driver import PHONE, Visitor
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    path = tmp_path_factory.mktemp("a course")
+    assert main(["lessons", "-o", str(path)]) == 0
+    return path
+
+
+@pytest.fixture
+def student(browser, folder):
+    visitor = Visitor(browser, folder.as_uri(), offline=True)
+    yield visitor
+    visitor.context.close()
+    assert visitor.errors + visitor.outside == []
+
+
+def opened(student, address):
+    student.page.goto(f"{student.address}/{address}")
+    expect(student.page.locator("#waiting")).to_have_count(0)
+    return student.page
+
+
+def test_every_step_of_every_lesson_is_reached_from_the_index_and_follows_its_slider(student):
+    page = opened(student, "index.html")
+    page.get_by_role("link", name="The confusion matrix").click()
+    for name in CONTENTS:
+        for step in lesson_of(name).steps:
+            expect(page.locator("[aria-current=step]")).to_contain_text([step.title])
+            shown = []
+            for key in ("Home", "End"):
+                page.locator("input[type=range]").press(key)
+                shown.append(page.locator(".be:has(.be-rail)").inner_html())
+            assert shown[0] != shown[1], (name, step.title)
+            page.locator("[rel=next]").first.click()
+        expect(page.locator(".be-exercise")).to_have_count(len(lesson_of(name).practice))
+        page.get_by_role("link", name="Next").first.click()
+    expect(page.locator("h1")).to_have_text("Glossary")
+
+
+def test_an_answer_is_taken_in_any_form_and_a_slip_is_named(student):
+    page = opened(student, "learn-precision-recall.html#step=practice")
+    card = page.locator(".be-exercise").first
+    tp, fn, fp, _ = (int(cell) for cell in card.locator("tr:has(th[scope]) td").all_inner_texts())
+    precision = tp / (tp + fp)
+    for typed, said in {
+        f"{tp}/{tp + fp}": "Right.",
+        f" {2 * tp} / {2 * (tp + fp)} ": "Right.",
+        f"{precision:.2f}": "Right.",
+        f"{precision:.3f}".lstrip("0"): "Right.",
+        f"{precision:.0%}": "Right.",
+        f"{100 * precision:.1f} ％": "Right.",
+        f"{100 * precision:.0f}": "add the % sign",
+        f"{precision + 0.008:.3f}": "Close.",
+        f"{tp}/{tp + fn}": "That is the recall.",
+        "0,5": "Write 0.5, with a point.",
+        "7": "Not quite.",
+        "1/0": "Write one number",
+        "<b>half": "Write one number",
+    }.items():
+        student.box("Precision").fill(typed)
+        student.box("Precision").press("Enter")
+        expect(card.locator(".be-mark").first).to_contain_text(said)
+    for lines in (1, 2, 3):
+        card.locator(".be-work").click()
+        expect(card.locator("li:visible")).to_have_count(lines)
+    numbers = card.locator("table").inner_text()
+    page.get_by_role("link", name="New numbers").click()
+    expect(card.locator("table")).not_to_have_text(numbers, use_inner_text=True)
+    expect(card.locator("li:visible")).to_have_count(0)
+
+
+def test_only_one_stop_answers_a_task_on_the_picture(student):
+    student.page.set_viewport_size(PHONE)
+    page = opened(student, "learn-pr-curve.html#step=practice&set=4")
+    card, right = page.locator(".be-exercise").last, []
+    scores, truth = (card.locator("tr").nth(line).locator("td").all_inner_texts() for line in (0, 1))
+    for score in scores:
+        assert student.value() == float(score) and card.locator(".be-mark").inner_text() == ""
+        card.get_by_role("button", name="Check").click()
+        right += [score] * (card.locator(".be-mark").inner_text() == "Right.")
+        student.slider().press("ArrowLeft")
+    assert right == [scores[truth.count("+") - 1]]
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_typed_text_comes_from_a_bank_and_the_glossary_is_searched_in_the_page(student):
+    page = opened(student, "learn-bleu-rouge.html#step=5")
+    page.get_by_role("link", name="Capitals").click()
+    expect(page.locator("[data-metric=bleu]")).to_have_text("0.000")
+    page.get_by_role("link", name="Brevity penalty", exact=True).click()
+    expect(page.locator(".be-opened[data-entry=brevity_penalty]")).to_be_in_viewport()
+    page.get_by_label("Search the glossary").fill("查全率")
+    expect(page.locator(".be-opened[data-entry=recall]")).to_be_in_viewport()
+    expect(page.locator("[data-entry=bleu]")).to_be_hidden()
+    page.go_back()
+    expect(page.locator("[data-metric=bleu]")).to_have_text("0.000")
+
+
+def test_the_projector_stays_on_from_one_page_to_the_next(student):
+    page = opened(student, "learn-imbalance.html#step=practice")
+    page.get_by_role("button", name="Projector").click()
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("h1")).to_have_text("Comparing curves")
+    expect(page.get_by_role("button", name="Leave")).to_be_visible()
