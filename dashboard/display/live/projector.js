@@ -1,6 +1,6 @@
 // A lesson on a projector: large type, and keys that step. The page lays itself out as if it were this size.
 
-const PROJECTED = { width: 1060, height: 600 };
+const PROJECTED = { width: 1060, height: 615 };
 const LESSON_KEYS = { ArrowRight: "next", PageDown: "next", ArrowLeft: "prev", PageUp: "prev" };
 const PROJECTOR_KEY = "breakeven-projector";
 
