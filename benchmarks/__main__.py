@@ -18,6 +18,7 @@ NAMES = (
     "drag",
     "visitors",
     "size",
+    "shapes",
     "engines",
     "spark",
     "scikit_learn_suite",

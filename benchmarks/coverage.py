@@ -20,7 +20,8 @@ from metrics.catalogue import TASKS, Metric, Task, for_task
 from metrics.ranking import Ranking, pr_points, roc_points
 from metrics.uncertainty import Tally, curve_bands
 from metrics.uncertainty.cautions import too_few_to_resample
-from metrics.uncertainty.methods import Sampling, metric_differences, metric_intervals
+from metrics.uncertainty.methods import Sampling, metric_intervals
+from metrics.uncertainty.pairs import metric_differences
 from metrics.uncertainty.sources import Source
 
 DRAWS, ROWS = 150, 500

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import rapidstats.metrics
 from sklearn import metrics as sk
 
@@ -71,9 +72,7 @@ def everything_by_name(library: Any, truth: np.ndarray, scores: np.ndarray) -> d
     }
 
 
-def race(
-    what: str, ours: Callable[[], Any], peer: str, theirs: Callable[[], Any], target: float = 0
-) -> list[str]:
+def race(what: str, ours: Callable[[], Any], peer: str, theirs: Callable[[], Any]) -> list[str]:
     """A row of the table. Both sides must give the same answer."""
     start = time.perf_counter()
     expected = theirs()
@@ -84,20 +83,18 @@ def race(
     np.testing.assert_allclose(found, expected, rtol=1e-7)
     our_time, their_time = seconds(ours, 7), first_run if first_run > 3 else seconds(theirs, 3)
     speedup = their_time / our_time
-    verdict = f"{target:g}x: {'met' if speedup >= target else 'MISSED'}" if target else ""
     return [
         what,
         f"{our_time * 1e3:,.0f} ms",
         peer,
         f"{their_time * 1e3:,.0f} ms",
         f"{speedup:.1f}x",
-        verdict,
     ]
 
 
-def same_call(what: str, function: str, *args: Any, target: float = 0, **keywords: Any) -> list[str]:
+def same_call(what: str, function: str, *args: Any, **keywords: Any) -> list[str]:
     ours, theirs = (partial(getattr(library, function), *args, **keywords) for library in (metrics, sk))
-    return race(what, ours, "scikit-learn", theirs, target)
+    return race(what, ours, "scikit-learn", theirs)
 
 
 def speed_rows() -> list[list[str]]:
@@ -106,21 +103,29 @@ def speed_rows() -> list[list[str]]:
     classes = class_rows(ROWS, CLASSES)
     names = np.array([f"class {code}" for code in range(CLASSES)])
     words = [names[codes] for codes in classes]
+    texts = {
+        "an array of text": words,
+        "a list of text": [each.tolist() for each in words],
+        "a pandas column of text": [pd.Series(each.tolist()) for each in words],
+    }
     our_auc = partial(metrics.roc_auc_score, truth, scores)
     rapid_auc = partial(rapidstats.metrics.roc_auc, truth, scores)
     summarised = partial(everything_from_summaries, truth, scores)
     our_calls, their_calls = (partial(everything_by_name, each, truth, scores) for each in (metrics, sk))
     return [
-        same_call("ROC AUC, distinct scores", "roc_auc_score", truth, scores, target=8),
-        race("ROC AUC, distinct scores", our_auc, "rapidstats", rapid_auc, 1.5),
+        same_call("ROC AUC, distinct scores", "roc_auc_score", truth, scores),
+        race("ROC AUC, distinct scores", our_auc, "rapidstats", rapid_auc),
         same_call("ROC AUC, logits", "roc_auc_score", truth, np.log(scores / (1 - scores))),
         same_call("ROC AUC, weighted", "roc_auc_score", truth, scores, sample_weight=weights),
-        race("Every binary metric and both curves, one sort", summarised, "scikit-learn", their_calls, 15),
+        race("Every binary metric and both curves, one sort", summarised, "scikit-learn", their_calls),
         race("The same, with a call for each", our_calls, "scikit-learn", their_calls),
-        same_call("Macro F1, 20 classes", "f1_score", *classes, average="macro", target=10),
-        same_call("Macro F1, 20 classes as strings", "f1_score", *words, average="macro"),
-        same_call("ARI, 20 classes", "adjusted_rand_score", *classes, target=10),
-        same_call("ARI, 20 classes as strings", "adjusted_rand_score", *words),
+        same_call("Macro F1, 20 classes", "f1_score", *classes, average="macro"),
+        *(
+            same_call(f"Macro F1, as {kind}", "f1_score", *each, average="macro")
+            for kind, each in texts.items()
+        ),
+        same_call("ARI, 20 classes", "adjusted_rand_score", *classes),
+        *(same_call(f"ARI, as {kind}", "adjusted_rand_score", *each) for kind, each in texts.items()),
         same_call("AMI, 20 classes", "adjusted_mutual_info_score", *classes),
     ]
 
@@ -135,7 +140,7 @@ def footprint(what: str, work: Callable[..., Any], *args: Any) -> list[str]:
 
 
 def main() -> None:
-    print_table([f"{ROWS:,} rows", "Ours", "Peer", "Peer's time", "Speed-up", "Target"], speed_rows())
+    print_table([f"{ROWS:,} rows", "Ours", "Peer", "Peer's time", "Speed-up"], speed_rows())
     many, clusters = binary_rows(10 * ROWS), class_rows(10 * ROWS, 100_000)
     print_table(
         [f"{10 * ROWS:,} rows", "Time", "Peak memory beyond the input"],

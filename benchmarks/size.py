@@ -30,6 +30,7 @@ class Run:
     seconds: float
     megabytes: int
     output: str
+    cpu_seconds: float
 
 
 def write(path: Path) -> None:
@@ -92,7 +93,7 @@ def run(*arguments: object) -> Run:
     if status:
         raise SystemExit(f"{arguments} failed.")
     unit = 1024**2 if sys.platform == "darwin" else 1024
-    return Run(time.perf_counter() - start, usage.ru_maxrss // unit, output)
+    return Run(time.perf_counter() - start, usage.ru_maxrss // unit, output, usage.ru_utime + usage.ru_stime)
 
 
 def compare(path: Path) -> tuple[Run, Run]:

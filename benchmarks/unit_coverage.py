@@ -16,7 +16,8 @@ import numpy as np
 from benchmarks.timing import print_table
 from metrics.catalogue import CATALOGUE
 from metrics.uncertainty import sources
-from metrics.uncertainty.methods import Sampling, metric_differences, metric_intervals
+from metrics.uncertainty.methods import Sampling, metric_intervals
+from metrics.uncertainty.pairs import metric_differences
 from metrics.uncertainty.sources import Source
 
 DRAWS, POPULATION, EFFORT = 600, 100_000, 0.1

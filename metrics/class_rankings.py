@@ -13,6 +13,8 @@ from metrics.ranking import Ranking, average_precision, roc_auc
 RankingMetric = Callable[[Ranking], float]
 
 _NO_CLASS_TO_RANK = "no class is true in some rows and false in others"
+_BLOCK = 2_000_000
+"""How many scores are sorted at once."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,10 +46,43 @@ class ClassRankings:
         weights = None if self.weights is None else np.repeat(self.weights, self.scores.shape[1])
         return Ranking.of(self.truth.ravel(), self.scores.ravel(), weights)
 
+    @cached_property
+    def outlines(self) -> tuple[Ranking, ...]:
+        """The same curves and areas as `rankings`, in far less memory for a large table. See `_outline`."""
+        if self.scores.size <= _BLOCK:
+            return self.rankings
+        columns = (slice(at, at + 1) for at in range(self.scores.shape[1]))
+        return tuple(_outline(self.truth[:, at], self.scores[:, at], self.weights) for at in columns)
+
+    @cached_property
+    def micro_outline(self) -> Ranking:
+        return self.micro if self.scores.size <= _BLOCK else _outline(self.truth, self.scores, self.weights)
+
+
+def _outline(truth: np.ndarray, scores: np.ndarray, weights: np.ndarray | None) -> Ranking:
+    """A table's cells in one ranking, where negatives with no positive between them are one step.
+
+    No curve can tell those apart, but a threshold can: its counts are right only at a positive's score.
+    """
+    marks = np.unique(scores[truth]).astype(np.float64)[::-1]
+    tp, fp = np.zeros((2, 2 * len(marks) + 1), dtype=np.int64 if weights is None else np.float64)
+    for start in range(0, len(scores), step := max(_BLOCK // scores.shape[1], 1)):
+        rows = slice(start, start + step)
+        part = ClassRankings(
+            truth[rows], np.ascontiguousarray(scores[rows]), None if weights is None else weights[rows]
+        ).micro
+        over_and_at = [np.searchsorted(-part.thresholds, -marks, side) for side in ("left", "right")]
+        reached = np.append(np.column_stack(over_and_at), len(part.thresholds))
+        tp += np.append(0, part.tp)[reached]
+        fp += np.append(0, part.fp)[reached]
+    thresholds = np.append(np.column_stack([np.nextafter(marks, np.inf), marks]), -np.inf)
+    moves = (np.diff(tp, prepend=0) > 0) | (np.diff(fp, prepend=0) > 0)
+    return Ranking(thresholds[moves], tp[moves], fp[moves])
+
 
 def per_class(classes: ClassRankings, metric: RankingMetric) -> tuple[float, ...]:
     """Each class's value, which carries its reason where it is undefined."""
-    return tuple(map(metric, classes.rankings))
+    return tuple(map(metric, classes.outlines))
 
 
 def macro(classes: ClassRankings, metric: RankingMetric) -> float:
@@ -55,7 +90,7 @@ def macro(classes: ClassRankings, metric: RankingMetric) -> float:
 
 
 def weighted(classes: ClassRankings, metric: RankingMetric) -> float:
-    support = np.array([ranking.positives for ranking in classes.rankings])
+    support = np.array([ranking.positives for ranking in classes.outlines])
     return mean(np.array(per_class(classes, metric)), support, if_empty=_NO_CLASS_TO_RANK)
 
 
@@ -68,7 +103,7 @@ def roc_auc_weighted(classes: ClassRankings) -> float:
 
 
 def roc_auc_micro(classes: ClassRankings) -> float:
-    return roc_auc(classes.micro)
+    return roc_auc(classes.micro_outline)
 
 
 def mean_average_precision(classes: ClassRankings) -> float:
@@ -76,4 +111,4 @@ def mean_average_precision(classes: ClassRankings) -> float:
 
 
 def average_precision_micro(classes: ClassRankings) -> float:
-    return average_precision(classes.micro)
+    return average_precision(classes.micro_outline)

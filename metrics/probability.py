@@ -28,14 +28,25 @@ class Probabilities:
             truth, scores, weights = truth[kept], scores[kept], weights[kept]
         if reason := why_not_probabilities(scores):
             return cls(Undefined(reason), Undefined(reason))
-        if scores.ndim == 1:
-            squared = np.square(scores - truth)
-            given = np.abs(scores - ~truth)
-        else:
-            given = scores[np.arange(len(truth)), truth]
-            squared = np.maximum(np.einsum("ij,ij->i", scores, scores) - given**2, 0) + (1 - given) ** 2
-        np.log(np.clip(given, EPSILON, 1 - EPSILON, out=given), out=given)
-        return cls(-float(np.average(given, weights=weights)), float(np.average(squared, weights=weights)))
+        return cls.of_losses(losses(truth, scores), weights)
+
+    @classmethod
+    def of_losses(cls, each: tuple[np.ndarray, np.ndarray], weights: np.ndarray | None) -> Self:
+        if weights is not None and not weights.any():
+            return cls(Undefined(NO_ROWS), Undefined(NO_ROWS))
+        return cls(*(float(np.average(loss, weights=weights)) for loss in each))
+
+
+def losses(truth: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's log loss and squared error."""
+    if scores.ndim == 1:
+        squared = np.square(scores - truth)
+        given = np.abs(scores - ~truth)
+    else:
+        given = scores[np.arange(len(truth)), truth]
+        squared = np.maximum(np.einsum("ij,ij->i", scores, scores) - given**2, 0) + (1 - given) ** 2
+    np.log(np.clip(given, EPSILON, 1 - EPSILON, out=given), out=given)
+    return np.negative(given, out=given), squared
 
 
 def why_not_probabilities(scores: np.ndarray) -> str | None:

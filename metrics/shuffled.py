@@ -1,8 +1,9 @@
 """The mutual information that two partitions share by chance alone.
 
-When rows are shuffled, the overlap of a class and a cluster is hypergeometric. Two things keep the sum over
+When rows are shuffled, the overlap of a class and a cluster is hypergeometric. Three things keep the sum over
 all overlaps quick. Groups of equal size are worked out once, and n rows have at most √(2n) distinct sizes.
-And each distribution is followed outwards from its mode only until its tail is too thin to change a float.
+Each distribution is followed outwards from its mode only until its tail is too thin to change a float. And
+a wide one is not followed at all, since its moments give the mean as closely.
 """
 
 import numpy as np
@@ -10,6 +11,8 @@ import numpy as np
 _BATCH = 2**15
 """About how many numbers are held at once."""
 _NEGLIGIBLE = 1e-18
+_SERIES_FROM = 1000
+"""From this mean overlap, the series leaves an error in the MI of under 1e-12."""
 
 
 def expected_information(first: np.ndarray, second: np.ndarray) -> float:
@@ -26,6 +29,25 @@ def expected_information(first: np.ndarray, second: np.ndarray) -> float:
 
 def _mean_term(a: np.ndarray, b: np.ndarray, total: float) -> np.ndarray:
     """The mean of k·ln(k / its mean), where k is the overlap of random groups of `a` and `b` rows."""
+    wide = a * b >= _SERIES_FROM * total
+    terms = np.empty(len(a))
+    terms[wide], terms[~wide] = _by_series(a[wide], b[wide], total), _by_walking(a[~wide], b[~wide], total)
+    return terms
+
+
+def _by_series(a: np.ndarray, b: np.ndarray, total: float) -> np.ndarray:
+    """Taylor's series about the mean, with the hypergeometric cumulants."""
+    p, q, mean = a / total, b / total, a * b / total
+    variance = mean * (1 - p) * (1 - q) * total / (total - 1)
+    third = variance * (1 - 2 * p) * (1 - 2 * q) * total / (total - 2)
+    fourth = variance * ((1 - 6 * p * (1 - p)) * (1 - 6 * q * (1 - q)) - 6 * p * (1 - p) * q * (1 - q))
+    moments = (variance, third, 3 * variance**2 + fourth, 10 * variance * third, 15 * variance**3)
+    return np.sum(
+        [moment / (-mean) ** (n - 1) / (n * (1 - n)) for n, moment in enumerate(moments, 2)], axis=0
+    )
+
+
+def _by_walking(a: np.ndarray, b: np.ndarray, total: float) -> np.ndarray:
     mode, mean = np.floor((a + 1) * (b + 1) / (total + 2)), a * b / total
     mode = np.clip(mode, a + b - total, np.minimum(a, b))
     # Chances are relative to the mode's and are normalised at the end, so no factorial is needed.

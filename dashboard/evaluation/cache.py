@@ -14,7 +14,7 @@ from dashboard.settings import Settings
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def cached_up_to(most: int) -> Callable[[Function], Function]:
+def cached_up_to(most: int, *, for_each_model: bool = True) -> Callable[[Function], Function]:
     """Keep so many of the latest results, by model and arguments. A `progress` keyword is no part of that."""
 
     def decorate(work: Any) -> Any:
@@ -23,7 +23,7 @@ def cached_up_to(most: int) -> Callable[[Function], Function]:
             rows, model = (
                 (owner, None) if isinstance(owner, Predictions) else (owner.predictions, owner.model)
             )
-            kept = rows.cache.setdefault(work, {})
+            kept = rows.cache.setdefault((work, for_each_model and model), {})
             key = (model, args, tuple(pair for pair in kwargs.items() if pair[0] != "progress"))
             try:
                 result = kept.pop(key)
@@ -40,5 +40,5 @@ def cached_up_to(most: int) -> Callable[[Function], Function]:
 
 
 cached = cached_up_to(16)
-cached_latest = cached_up_to(1)
+cached_latest = cached_up_to(1, for_each_model=False)
 """For results as large as the data."""

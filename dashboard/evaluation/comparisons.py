@@ -1,6 +1,5 @@
 """Every pair of models on every metric: the difference, its interval, its test, and what that comes to."""
 
-import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,17 +7,16 @@ from typing import Any, Self
 
 from dashboard.evaluation.cache import cached_up_to
 from dashboard.evaluation.core import Evaluation
-from dashboard.evaluation.intervals import Evidence, sampling_of
+from dashboard.evaluation.intervals import Evidence, sampling_per_model
 from dashboard.evaluation.verdicts import FINE, UNKNOWN, Outcome, outcome_of, size_that_matters
 from dashboard.findings import Finding
 from dashboard.intake.predictions import Predictions
 from dashboard.progress import Progress, silent, step_of
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.uncertainty import ALPHA, Difference, holm
-from metrics.uncertainty.methods import metric_differences
+from metrics.uncertainty.pairs import Pair, all_differences
 
 TOO_CLOSE = "too close to call"
-PAIRS_AT_FULL_EFFORT = 3
 PART, MOST = 0.05, 0.01
 """The gap that matters, as `size_that_matters` takes it."""
 
@@ -94,12 +92,13 @@ def is_comparable(metric: Metric) -> bool:
     return metric.direction != "none" and metric.unit != "count"
 
 
-@cached_up_to(2048)
+@cached_up_to(64)
 def _tests(
-    predictions: Predictions, a: Evidence, b: Evidence, metrics: tuple[Metric, ...], progress: Any
-) -> dict[str, Difference]:
-    effort = min(PAIRS_AT_FULL_EFFORT / math.comb(len(predictions.models), 2), 1)
-    return metric_differences(a.source(), b.source(), metrics, sampling_of(predictions, effort), progress)
+    predictions: Predictions, models: tuple[Evidence, ...], metrics: tuple[Metric, ...], progress: Any
+) -> dict[Pair, dict[str, Difference]]:
+    return all_differences(
+        [each.source() for each in models], metrics, sampling_per_model(predictions), progress
+    )
 
 
 def comparisons(
@@ -109,24 +108,21 @@ def comparisons(
     keys = [key for key in dict.fromkeys(keys) if is_comparable(CATALOGUE[key])]
     models = [evaluation.for_model(name) for name in among] or evaluation.for_each_model()
     grouped = {each: each.by_summary(keys) for each in models}
-    jobs = [
-        (a, b, kind)
-        for a, b in itertools.combinations(grouped, 2)
-        for kind in grouped[a]
-        if kind in grouped[b]
-    ]
-    rows = {(each, kind): each.evidence(kind) for each in grouped for kind in grouped[each]}
+    kinds = {kind: metrics for own in grouped.values() for kind, metrics in own.items()}
     tests: dict[str, dict[tuple[Evaluation, Evaluation], Difference]] = {key: {} for key in keys}
-    for step, (a, b, kind) in enumerate(jobs):
-        told = step_of(progress, step, len(jobs), f"Testing {a.model.name} against {b.model.name}")
-        tested = _tests(evaluation.predictions, rows[a, kind], rows[b, kind], grouped[a][kind], progress=told)
-        for key, test in tested.items():
-            tests[key][a, b] = test
+    for step, (kind, metrics) in enumerate(kinds.items()):
+        having = [each for each in models if kind in grouped[each]]
+        rows = tuple(each.evidence(kind) for each in having)
+        told = step_of(progress, step, len(kinds), "Testing the differences")
+        for (first, second), tested in _tests(evaluation.predictions, rows, metrics, progress=told).items():
+            for key, test in tested.items():
+                tests[key][having[first], having[second]] = test
     found = []
     for key, pairs in tests.items():
+        values = {each: each.value(key) for each in models}
         for ((a, b), test), p in zip(pairs.items(), holm([test.p for test in pairs.values()]), strict=True):
             winner = _winner(CATALOGUE[key], a, b, test) if p < ALPHA else None
-            best = max(a.value(key), b.value(key), key=CATALOGUE[key].merit)
+            best = max(values[a], values[b], key=CATALOGUE[key].merit)
             found.append(Comparison.of(a.model.name, b.model.name, CATALOGUE[key], test, p, winner, best))
     return found
 

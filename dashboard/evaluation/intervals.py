@@ -10,6 +10,8 @@ from metrics.uncertainty import Interval
 from metrics.uncertainty.methods import Sampling, metric_intervals
 from metrics.uncertainty.sources import Source
 
+MODELS_AT_FULL_EFFORT = 3
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -25,8 +27,13 @@ def sampling_of(predictions: Predictions, effort: float = 1.0) -> Sampling:
     return Sampling(predictions.count, predictions.weight, effort * share, unit=predictions.unit)
 
 
-@cached_up_to(128)
+def sampling_per_model(predictions: Predictions) -> Sampling:
+    """Many models share the effort too."""
+    return sampling_of(predictions, min(MODELS_AT_FULL_EFFORT / len(predictions.models), 1))
+
+
+@cached_up_to(512)
 def intervals_of(
     predictions: Predictions, rows: Evidence, metrics: tuple[Metric, ...], progress: Callable[[float], None]
 ) -> dict[str, Interval]:
-    return metric_intervals(rows.source(), metrics, sampling_of(predictions), progress)
+    return metric_intervals(rows.source(), metrics, sampling_per_model(predictions), progress)

@@ -14,7 +14,7 @@ from dashboard.evaluation.intervals import sampling_of
 from dashboard.intake.roles.stacking import is_shuffled
 from metrics.catalogue import Metric
 from metrics.uncertainty import Difference
-from metrics.uncertainty.methods import metric_differences
+from metrics.uncertainty.pairs import metric_differences
 from metrics.uncertainty.runs import corrected_t_test, resampled_t_test
 
 SHARED = "The runs share one test set, so the test covers training noise only, not the choice of test rows."

@@ -14,7 +14,7 @@ from metrics.catalogue import CATALOGUE
 from metrics.uncertainty import Interval
 from metrics.uncertainty.bootstrap import NO_SPREAD
 from metrics.uncertainty.delong import ONE_SCORE
-from metrics.uncertainty.methods import metric_differences
+from metrics.uncertainty.pairs import metric_differences
 from metrics.uncertainty.sources import Source
 from metrics.undefined import reason_of
 

@@ -5,6 +5,8 @@ MAX_UPLOAD_BYTES = 1024**3
 MAX_UNPACKED_BYTES = 2 * 1024**3
 """What a compressed file or a workbook may grow to."""
 MAX_ROWS = 50_000_000
+MAX_COUNTED = 10**15
+"""The sum of a `count` column. Not far past it, a float no longer holds every whole number."""
 MAX_COLUMNS = 5_000
 MAX_CELLS = 500_000_000
 """Rows times columns, since a small Parquet file can hold any number of equal cells."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from dashboard.errors import InputError
 from dashboard.findings import Finding
+from dashboard.intake.limits import MAX_COUNTED
 from dashboard.intake.predictions import LeftOut, Model, Predictions, Reason
 from dashboard.intake.roles import context, experiment, sources, stacking, units
 from dashboard.intake.roles.detection import TASK_MODULES, detect_roles, detect_truth
@@ -229,6 +230,11 @@ def _amount(draft: Draft, role: context.Amount) -> np.ndarray | None:
     for what, rows in faults.items():
         if rows.any():
             raise bad_cell(draft.table, column, int(rows.argmax()), what)
+    if role == "count" and np.nansum(np.minimum(values, 2 * MAX_COUNTED)) > MAX_COUNTED:
+        raise InputError(
+            f"The counts in '{column}' add up to more than {MAX_COUNTED:,} rows, which is the limit. "
+            "If they say how much each row matters, use the column as a weight (--weight)."
+        )
     return values
 
 

@@ -13,7 +13,7 @@ from dashboard.evaluation import Evaluation
 from dashboard.lessons.exercises.texts import clip_the_ngrams
 from dashboard.lessons.kit.drawing import bars
 from dashboard.lessons.kit.formulas import Formula, over, power, root, row, term
-from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Question, Scene, Step, Typed
+from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Question, Scene, Step, Prompt
 from dashboard.settings import Option
 from metrics.text import bleu_counts, ngram_overlap, rouge_scores
 from metrics.text.tokens import bleu_tokens
@@ -197,8 +197,8 @@ LESSON = Lesson(
             "Try other words, another order, or another language.",
             typed,
             typed=(
-                Typed("Reference", Option("lesson_reference", REFERENCE), LONGEST),
-                Typed("Output", Option("lesson_output", "the cat sat on the the rug"), LONGEST),
+                Prompt("Reference", Option("lesson_reference", REFERENCE), LONGEST),
+                Prompt("Output", Option("lesson_output", "the cat sat on the the rug"), LONGEST),
             ),
             bank={
                 "A repeat": (REFERENCE, "the cat sat on the the rug"),

@@ -1,11 +1,16 @@
 """Labels of any type as integer codes, and which of two classes is the positive one."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from metrics.api.inputs import as_array, as_numbers, as_weights, is_missing, missing, same_length
+
+_MANY, _HASH_BITS = 10_000, 20
 
 
 class Encoded(NamedTuple):
@@ -25,7 +30,13 @@ class Encoded(NamedTuple):
 
 def encode(values: Any, name: str) -> Encoded:
     """Sorting a million labels is what makes metrics slow, so integers are counted and text is hashed."""
+    if isinstance(values, list) and values and isinstance(values[0], str):
+        return _encode_objects(values, name)
+    if encoded := _encode_series(values, name):
+        return encoded
     array = as_array(values, name)
+    if array.dtype.kind == "U" and (encoded := _encode_text(array)):
+        return encoded
     if array.dtype.kind == "f":
         array = as_numbers(array, name)
         if np.abs(array).max() < 2**53 and (array == (whole := array.astype(np.int64))).all():
@@ -47,18 +58,48 @@ def _encode_range(array: np.ndarray, low: int, high: int) -> Encoded:
     return Encoded(list(range(low, high + 1)), codes)
 
 
+def _encode_series(values: Any, name: str) -> Encoded | None:
+    """pandas codes its own text without making a Python string of each row. Faults are left to the rest."""
+    if not (hasattr(values, "factorize") and values.dtype.kind in "OU" and len(values) >= _MANY):
+        return None
+    with suppress(TypeError):
+        codes, distinct = values.factorize()
+        if codes.min() >= 0:
+            classes, places = encode(np.asarray(distinct), name)
+            return Encoded(classes, places[codes])
+    return None
+
+
+def _encode_text(array: np.ndarray) -> Encoded | None:
+    """Hashes all the rows at once. None where two labels turn out to share a hash."""
+    if len(array) < _MANY or not array.itemsize:
+        return None
+    letters = np.ascontiguousarray(array).view(np.uint32).reshape(len(array), -1)
+    factors = np.random.default_rng(0).integers(2**32, size=letters.shape[1], dtype=np.uint32)
+    hashes = (np.einsum("ij,j->i", letters, factors) >> (32 - _HASH_BITS)).astype(np.intp)
+    table = np.zeros(2**_HASH_BITS, dtype=np.intp)
+    table[hashes] = np.arange(1, len(array) + 1)
+    examples = table[np.flatnonzero(table)] - 1
+    examples = examples[np.argsort(array[examples])]
+    table[hashes[examples]] = np.arange(len(examples))
+    codes, known = table[hashes], letters[examples]
+    parts = (slice(start, start + _MANY) for start in range(0, len(array), _MANY))
+    is_right = all(np.array_equal(known.take(codes[part], axis=0), letters[part]) for part in parts)
+    return Encoded(array[examples].tolist(), codes) if is_right else None
+
+
 def _encode_objects(labels: list[Any], name: str) -> Encoded:
+    seen: dict[Any, int] = defaultdict(count().__next__)
     try:
-        distinct = set(labels)
+        codes = np.fromiter(map(seen.__getitem__, labels), np.intp, len(labels))
     except TypeError:
         raise ValueError(
             f"{name} holds lists or sets. Pass a 0/1 table, with a column for each label."
         ) from None
-    if any(map(is_missing, distinct)):
+    if any(map(is_missing, seen)):
         raise missing(name, next(row for row, label in enumerate(labels) if is_missing(label)))
-    classes = in_order(distinct, name)
-    places = {label: place for place, label in enumerate(classes)}
-    return Encoded(classes, np.fromiter(map(places.__getitem__, labels), np.intp, len(labels)))
+    classes = in_order(seen, name)
+    return Encoded(classes, np.argsort([seen[label] for label in classes])[codes])
 
 
 def encode_classes(values: Any, name: str) -> Encoded:

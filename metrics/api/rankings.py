@@ -60,7 +60,7 @@ def _averaged(
         rows = class_rankings.per_class(ClassRankings.of(classes.truth.T, scores.T), metric)
         return mean(np.array(rows), weights, if_empty="no row has both a true and a false label")
     if average == "micro":
-        return metric(classes.micro)
+        return metric(classes.micro_outline)
     if average is None:
         return np.array(class_rankings.per_class(classes, metric))
     return (class_rankings.macro if average == "macro" else class_rankings.weighted)(classes, metric)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -45,12 +46,21 @@ class TextSummary:
 
     def total(self, name: str) -> np.ndarray:
         """A column's weighted sum over the rows."""
-        column = self.columns[name]
+        if name not in self._totals:
+            self._totals[name] = self._total(self.columns[name])
+        return self._totals[name]
+
+    @cached_property
+    def _totals(self) -> dict[str, np.ndarray]:
+        return {}
+
+    def _total(self, column: np.ndarray) -> np.ndarray:
         if self.weight is None:
             return column.sum(axis=0)
+        with np.errstate(invalid="ignore"):
+            total = self.weight @ column
         # A row without weight must not pass on its NaN or infinity.
-        counted = self.weight > 0
-        return self.weight[counted] @ column[counted]
+        return total if np.isfinite(total).all() else self.weight[self.weight > 0] @ column[self.weight > 0]
 
     def score(self, key: str) -> float:
         """The corpus score of the metric with this catalogue key."""

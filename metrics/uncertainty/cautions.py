@@ -106,10 +106,7 @@ def caution(metric: Metric, source: Source, tallies: Sequence[Tally]) -> Caution
 
 def _support(source: Source, tally: Tally) -> float:
     """How many rows the metrics rest on: for a yes-or-no truth, those of the smaller class."""
-    if not source.binary:
-        return tally.effective_rows()
-    truth = tally.columns[0]
-    return min(tally.effective_rows(truth), tally.effective_rows(~truth))
+    return min(each.rows for each in tally.classes) if source.binary else tally.effective_rows()
 
 
 def _units(source: Source, tally: Tally) -> float:

@@ -23,21 +23,19 @@ ONE_SCORE = "every row has the same score"
 
 def too_few_of_a_class(tally: Tally) -> str | None:
     """Why rows whose first column is the truth say nothing about their spread, if so."""
-    truth = tally.columns[0]
-    for name, among in (("positive", truth), ("negative", ~truth)):
-        rows = tally.count[among].sum()
-        if rows < 2:
-            return f"there is only one {name} row" if rows else f"there are no {name} rows"
-        if tally.effective_rows(among) < 2:
+    for name, each in zip(("positive", "negative"), tally.classes, strict=True):
+        if each.count < 2:
+            return f"there is only one {name} row" if each.count else f"there are no {name} rows"
+        if each.rows < 2:
             return f"one {name} row carries most of its class's weight"
-        if tally.effective_units(among) <= FEWEST_UNITS:
+        if each.units <= FEWEST_UNITS:
             return f"one unit holds most of the {name} rows"
     return None
 
 
 def fewest_units(tally: Tally) -> float:
     """The effective units of the class that has fewer."""
-    return min(tally.effective_units(tally.columns[0]), tally.effective_units(~tally.columns[0]))
+    return min(each.units for each in tally.classes)
 
 
 def delong_variance(
@@ -50,7 +48,7 @@ def delong_variance(
     tally = Tally.of([truth, steps_of(truth, scores)], count, weight, unit)
     if reason := too_few_of_a_class(tally):
         return Undefined(reason)
-    return _estimate(tally, _placements(tally, tally.columns[1]))[1]
+    return _estimate(tally, placements(tally, tally.columns[1]))[1]
 
 
 def delong_interval(
@@ -61,15 +59,19 @@ def delong_interval(
     unit: np.ndarray | None = None,
 ) -> Interval:
     """On the logit scale. Where few rows decide it, it is widened to Newcombe's score interval."""
-    tally = Tally.of([truth, steps_of(truth, scores)], count, weight, unit)
+    return interval_of_steps(Tally.of([truth, steps_of(truth, scores)], count, weight, unit))
+
+
+def interval_of_steps(tally: Tally) -> Interval:
+    """The same, for a tally of the truth and each row's step."""
     if reason := too_few_of_a_class(tally):
         return Interval.absent(reason)
-    truth, steps = tally.columns
+    steps = tally.columns[1]
     if steps.min() == steps.max():
         return Interval.absent(ONE_SCORE)
-    auc, variance, freedom = _estimate(tally, _placements(tally, steps))
+    auc, variance, freedom = _estimate(tally, placements(tally, steps))
     auc = min(max(auc, 0.0), 1.0)
-    sizes = [min(tally.effective_rows(among), tally.effective_units(among)) for among in (truth, ~truth)]
+    sizes = [min(each.rows, each.units) for each in tally.classes]
     if variance < _ROUNDING or auc in (0, 1):
         return Interval(*_newcombe(auc, *sizes), "Newcombe's score interval")
     name, critical = _name(tally), t_critical(freedom)
@@ -96,14 +98,19 @@ def delong_test(
     if truth.all() or not truth.any():
         reason = str(too_few_of_a_class(tally))
         return Difference.untested(Undefined(reason), reason)
-    value, variance, freedom = _estimate(tally, _placements(tally, steps_a) - _placements(tally, steps_b))
+    return gap_in_placements(tally, placements(tally, steps_a) - placements(tally, steps_b))
+
+
+def gap_in_placements(tally: Tally, gaps: np.ndarray) -> Difference:
+    """The same test, from how far apart the two models place each row."""
+    value, variance, freedom = _estimate(tally, gaps)
     if too_few := too_few_of_a_class(tally):
         return Difference.untested(value, too_few)
     if variance < _ROUNDING:
         if abs(value) < 1e-12:
             return Difference(0.0, Interval.absent("the two rank these rows alike"), 1.0)
         return Difference.untested(value, "the gap is the same in every row, so its spread is unknown")
-    fewest = min(tally.effective_rows(truth), tally.effective_rows(~truth))
+    fewest = min(each.rows for each in tally.classes)
     if fewest < FEW:
         # So few rows may well lack the odd one that the two models place far apart.
         freedom, variance = min(freedom, fewest - 1), variance + (0.2 / fewest) ** 2
@@ -116,27 +123,25 @@ def _name(tally: Tally) -> str:
     return "DeLong" if tally.unit is None else "Obuchowski"
 
 
-def _placements(tally: Tally, steps: np.ndarray) -> np.ndarray:
+def placements(tally: Tally, steps: np.ndarray) -> np.ndarray:
     """For each row, the share of the other class that it is rightly ordered against; a tie is half."""
-    truth, mass = tally.columns[0], tally.mass
-
-    def share_above(among: np.ndarray) -> np.ndarray:
-        at = np.bincount(steps, mass * among)
-        running = np.cumsum(at)
-        return ((running - at / 2) / running[-1])[steps]
-
-    return np.where(truth, 1 - share_above(~truth), share_above(truth))
+    size = int(steps.max()) + 1
+    slots = steps + size * tally.columns[0]
+    at = np.bincount(slots, tally.mass, 2 * size).reshape(2, size)
+    running = at.cumsum(axis=1)
+    negatives_above, positives_above = (running - at / 2) / running[:, -1:]
+    return np.concatenate([positives_above, 1 - negatives_above])[slots]
 
 
-def _estimate(tally: Tally, placements: np.ndarray) -> tuple[float, float, float]:
+def _estimate(tally: Tally, placed: np.ndarray) -> tuple[float, float, float]:
     """The mean that both classes' placements have, its variance, and that variance's degrees of freedom."""
-    truth, mass, squares = tally.columns[0], tally.mass, tally.squares
-    mean, variance = float(np.average(placements[truth], weights=mass[truth])), 0.0
+    positives = tally.classes[0]
+    mean, variance = float(np.average(placed[positives.at], weights=positives.mass)), 0.0
     if tally.unit is not None:
-        return mean, *_between_units(tally, placements - mean)
-    for among in (truth, ~truth):
-        spread = squares[among] @ (placements[among] - mean) ** 2
-        pairs = mass[among].sum() ** 2 - squares[among].sum()
+        return mean, *_between_units(tally, placed - mean)
+    for each in tally.classes:
+        spread = np.sum(each.squares * (placed[each.at] - mean) ** 2)
+        pairs = each.mass.sum() ** 2 - each.squares.sum()
         variance += float(spread / pairs) if pairs > 0 else math.nan
     return mean, variance, math.inf
 

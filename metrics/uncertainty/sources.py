@@ -1,7 +1,8 @@
 """For each kind of summary, the columns that it is made from and how to remake it under other weights."""
 
+import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from typing import Any
 
@@ -13,7 +14,7 @@ from metrics.class_scores import ClassScores
 from metrics.contingency import Contingency
 from metrics.counts import Counts
 from metrics.multilabel import LabelSets
-from metrics.probability import Probabilities
+from metrics.probability import Probabilities, losses, why_not_probabilities
 from metrics.ranking import Ranking
 from metrics.regression import Errors
 from metrics.text.summary import TextSummary
@@ -34,6 +35,8 @@ class Source:
     """Given the columns, or some rows of them, a function from those rows' weights to the summary."""
     shares: Mapping[str, Share] = field(default_factory=dict)
     """By catalogue key, the metrics that are a plain share of rows."""
+    cost: float = 1.0
+    """How many times over a resample reads as many numbers as the columns hold."""
 
     @property
     def binary(self) -> bool:
@@ -81,7 +84,12 @@ def ranking(truth: np.ndarray, scores: np.ndarray) -> Source:
 
 
 def probabilities(truth: np.ndarray, scores: np.ndarray) -> Source:
-    return _plain(Probabilities, truth, scores)
+    def summariser(truth: np.ndarray, scores: np.ndarray) -> Summarise:
+        if why_not_probabilities(scores):
+            return partial(Probabilities.of, truth, scores)
+        return partial(Probabilities.of_losses, losses(truth, np.asarray(scores, dtype=np.float64)))
+
+    return Source(Probabilities, (truth, scores), summariser)
 
 
 def calibration(truth: np.ndarray, scores: np.ndarray) -> Source:
@@ -106,7 +114,11 @@ def class_scores(truth: np.ndarray, scores: np.ndarray) -> Source:
 
 
 def errors(truth: np.ndarray, predicted: np.ndarray) -> Source:
-    return _plain(Errors, truth, predicted)
+    def summariser(truth: np.ndarray, predicted: np.ndarray) -> Summarise:
+        whole = replace(Errors.of(truth, predicted), memo={})
+        return lambda mass: replace(whole, weights=mass)
+
+    return Source(Errors, (truth, predicted), summariser, cost=2.5)
 
 
 def texts(summary: TextSummary) -> Source:
@@ -115,7 +127,8 @@ def texts(summary: TextSummary) -> Source:
     if "exact_match" in summary.columns:
         columns.append(summary.columns["exact_match"] > 0)
         shares["exact_match"] = lambda _, matches: _of_all(matches)
-    return Source(type(summary), tuple(columns), lambda rows, *_: summary.take(rows).weighted, shares)
+    cost = sum(math.prod(column.shape[1:]) for column in summary.columns.values())
+    return Source(type(summary), tuple(columns), lambda rows, *_: summary.take(rows).weighted, shares, cost)
 
 
 def class_rankings(truth: np.ndarray, scores: np.ndarray) -> Source:
@@ -136,11 +149,11 @@ def _class_ranker(truth: np.ndarray, scores: np.ndarray) -> Summarise:
         weights: np.ndarray
 
         @cached_property
-        def rankings(self) -> tuple[Ranking, ...]:
+        def outlines(self) -> tuple[Ranking, ...]:
             return tuple(rank(column)(self.weights) for column in range(scores.shape[1]))
 
         @cached_property
-        def micro(self) -> Ranking:
+        def micro_outline(self) -> Ranking:
             return rank(None)(np.repeat(self.weights, scores.shape[1]))
 
     return lambda mass: Presorted(whole.truth, scores, mass)

@@ -49,9 +49,13 @@ def fisher_tail(hits: float, misses: float, other_hits: float, other_misses: flo
     if a * d <= b * c:
         return 1.0
     margins = (a + b, c + d, a + c, b + d)
-    first = sum(math.lgamma(n + 1) for n in margins) - sum(
-        math.lgamma(n + 1) for n in (a, b, c, d, a + b + c + d)
-    )
+    if (total := a + b + c + d) > 100 * _NORMAL_FROM:
+        if (variance := math.prod(margins) / total**3) > 10_000:
+            return t_tails(((a * d - b * c) / total - 0.5) / math.sqrt(variance)) / 2
+        # So one margin is a tiny part of the whole, and it hardly matters that rows are not put back.
+        rows, others, cell = min((a + b, a + c, a), (a + c, a + b, a), (c + d, b + d, d), (b + d, c + d, d))
+        return binomial_tail(cell, rows, others / total)
+    first = sum(math.lgamma(n + 1) for n in margins) - sum(math.lgamma(n + 1) for n in (a, b, c, d, total))
     step = np.arange(min(b, c, 50 + 10 * math.isqrt(min(margins))), dtype=np.float64)
     later = np.cumprod((b - step) * (c - step) / ((a + 1 + step) * (d + 1 + step)))
     return min(math.exp(first) * (1 + float(later.sum())), 1.0)
@@ -83,8 +87,17 @@ def coin_tails(heads: float, tails: float) -> float:
 
 
 def binomial_tail(hits: float, rows: float, chance: float) -> float:
-    """The chance of so many hits or more."""
-    return _incomplete_beta(chance, hits, rows - hits + 1) if hits > 0 else 1.0
+    """The chance of so many hits or more. For many rows it is Zubkov and Serov's bound, a little above."""
+    if hits <= 0:
+        return 1.0
+    if rows <= _NORMAL_FROM or not 0 < chance < 1:
+        return _incomplete_beta(chance, hits, rows - hits + 1)
+    excess = hits - 1 - rows * chance
+    sides = ((rows * chance, excess), (rows * (1 - chance), -excess))
+    deviance = sum(
+        (mean + gap) * math.log1p(gap / mean) - gap if gap > -mean else mean for mean, gap in sides
+    )
+    return math.erfc(math.copysign(math.sqrt(max(deviance, 0)), excess)) / 2
 
 
 def boundary(holds: Callable[[float], bool], *, inside: float, outside: float) -> float:

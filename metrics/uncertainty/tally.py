@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from itertools import islice
 from typing import Any, Self
 
 import numpy as np
 
-# Past this many rows, sorting columns of fractions costs more than the few merged rows would save.
+# Past this many rows, sorting them costs more than the few merged rows would save.
 _MOST_ROWS_TO_SORT = 50_000
 # From this many rows, a resample's size may vary a little, which lets each kind be drawn on its own.
 _POISSON_FROM = 5_000
@@ -19,6 +19,19 @@ _TABLED, _QUANTILES = 64, 4096
 FEWEST_UNITS = 1.9
 """In effect. With fewer, nothing shows how units differ."""
 ONE_UNIT = "one unit holds most of the rows that it rests on"
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """Some of a tally's kinds."""
+
+    at: np.ndarray
+    mass: np.ndarray
+    squares: np.ndarray
+    count: float
+    rows: float
+    units: float
+    """The effective rows and units."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +86,18 @@ class Tally:
     def squares(self) -> np.ndarray:
         """Each kind's sum of squared weights."""
         return self.count if self.weight is None else self.count * self.weight**2
+
+    @cached_property
+    def classes(self) -> tuple[Part, ...]:
+        """The positives and then the negatives, where the first column says which a row is."""
+
+        def part(among: np.ndarray) -> Part:
+            at = np.flatnonzero(among)
+            mass, sizes = self.mass[at], (self.effective_rows(at), self.effective_units(among))
+            squares = mass if self.weight is None else self.squares[at]
+            return Part(at, mass, squares, float(self.count[at].sum()), *sizes)
+
+        return part(self.columns[0]), part(~self.columns[0])
 
     def take(self, kinds: np.ndarray) -> Self:
         weight, unit = (None if each is None else each[kinds] for each in (self.weight, self.unit))
@@ -171,6 +196,8 @@ def _kinds(columns: Sequence[np.ndarray]) -> np.ndarray | None:
             column = np.unique(column, return_inverse=True)[1]
         codes = column.astype(np.int64) - int(column.min())
         width = int(codes.max()) + 1
+        if rows > _MOST_ROWS_TO_SORT and width > 2 and span * width > 4 * rows:
+            return None
         if span * width >= 2**62:
             kind = _renumbered(kind, span)
             span = int(kind.max()) + 1

@@ -11,7 +11,7 @@ from dashboard.lessons.kit.exercises import small_table
 from dashboard.lessons.kit.formulas import Formula, rate
 from dashboard.lessons.kit.outcomes import pr_point, pr_so_far, ranking_strip, roc_point, roc_so_far
 from dashboard.lessons.kit.scored import Scored, down_the_ranking, row_table
-from dashboard.lessons.kit.shape import BEP, Experiment, Scene, Step, Typed
+from dashboard.lessons.kit.shape import BEP, Experiment, Scene, Step, Prompt
 from dashboard.settings import Option, Reading, Roles
 from metrics.counts import Counts
 from metrics.ranking import Ranking, break_even, roc_auc
@@ -105,8 +105,8 @@ OWN_ROWS = Step(
     "ranking, and check each point against your own working.",
     both_curves,
     typed=(
-        Typed("Rows", Option("lesson_rows", BANK["A fair model"]), 3000, lines=3),
-        Typed("Positive class", Option("lesson_positive", ""), 100, placeholder="Found from the rows"),
+        Prompt("Rows", Option("lesson_rows", BANK["A fair model"]), 3000, lines=3),
+        Prompt("Positive class", Option("lesson_positive", ""), 100, placeholder="Found from the rows"),
     ),
     bank={name: (rows,) for name, rows in BANK.items()},
 )

@@ -73,7 +73,7 @@ class Material:
     read: Callable[[Evaluation], Any]
 
 
-class Typed(NamedTuple):
+class Prompt(NamedTuple):
     label: str
     option: Option[str]
     most: int
@@ -94,7 +94,7 @@ class Step:
     """Introduces the example, so it is left out on the visitor's data."""
     altered: str = "Nothing in it is changed."
     """What the step does to the visitor's data."""
-    typed: tuple[Typed, ...] = ()
+    typed: tuple[Prompt, ...] = ()
     bank: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
     """Prepared texts by name, for a page that has no Python to read typed ones."""
 

@@ -7,7 +7,7 @@ from dashboard.display import formatting
 from dashboard.display.blocks import Bar, Block, Needs, Panel, Sentence, TextBox
 from dashboard.errors import InputError
 from dashboard.evaluation import Evaluation, cached
-from dashboard.lessons.kit.shape import Step, Typed
+from dashboard.lessons.kit.shape import Step, Prompt
 from dashboard.lessons.kit.stage import panel
 from dashboard.settings import Settings
 
@@ -28,7 +28,7 @@ def _own(evaluation: Evaluation, step: Step, settings: Settings) -> Panel | None
     return None if material is None else panel(f"{step.title} on my data", step.make(material))
 
 
-def _within_limit(box: Typed, text: str) -> str:
+def _within_limit(box: Prompt, text: str) -> str:
     if len(text) > box.most:
         raise InputError(
             f"“{box.label}” has {len(text):,} characters, and takes up to {box.most:,}. Shorten it to see "
@@ -37,7 +37,7 @@ def _within_limit(box: Typed, text: str) -> str:
     return text
 
 
-def _keep(box: Typed, settings: Settings, text: str) -> Settings:
+def _keep(box: Prompt, settings: Settings, text: str) -> Settings:
     return settings.set(box.option, _within_limit(box, text))
 
 

@@ -37,14 +37,14 @@ def _curves(ranking: Ranking, detail: int) -> Curves:
 
 @cached
 def _class_curves(evaluation: Evaluation, shown: tuple[int, ...]) -> dict[int, Curves]:
-    rankings = evaluation.summary(ClassRankings).rankings
+    rankings = evaluation.summary(ClassRankings).outlines
     drawn = range(len(rankings)) if len(rankings) <= MOST_IN_GREY else shown
     return {i: _curves(rankings[i], 250 if i in shown else 25) for i in drawn}
 
 
 @cached
 def _micro_curves(evaluation: Evaluation) -> Curves:
-    return _curves(evaluation.summary(ClassRankings).micro, 300)
+    return _curves(evaluation.summary(ClassRankings).micro_outline, 300)
 
 
 def legend_cell(name: str, place: int) -> Cell:

@@ -35,7 +35,7 @@ RANKED = {
 @cached
 def ranked_values(evaluation: Evaluation) -> dict[str, list[float]]:
     """For each key of `RANKED`, every class's value against the rest."""
-    rankings = evaluation.summary(ClassRankings).rankings
+    rankings = evaluation.summary(ClassRankings).outlines
     return {key: [metric(ranking) for ranking in rankings] for key, metric in RANKED.items()}
 
 

@@ -22,8 +22,10 @@ def answers(evaluation: Evaluation) -> np.ndarray:
 
     A threshold belongs to one class against the rest, and changes none of them.
     """
-    predicted = evaluation.model.predicted
-    return evaluation.scores.argmax(axis=1) if predicted is None else predicted
+    if evaluation.model.predicted is not None:
+        return evaluation.model.predicted
+    # The scores lie column by column, so argmax on them would first copy them all.
+    return (evaluation.scores == evaluation.scores.max(axis=1, keepdims=True)).argmax(axis=1)
 
 
 def confidences(evaluation: Evaluation) -> np.ndarray:

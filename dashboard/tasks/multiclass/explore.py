@@ -138,7 +138,7 @@ def _confusions(table: Contingency) -> list[Table]:
 def _curves(evaluation: Evaluation, shown: tuple[int, ...], zoom: str) -> Grid:
     ranked = ranked_values(evaluation)
     micro = [evaluation.value(f"{key}_micro") for key in ("roc_auc", "average_precision")]
-    micro.append(break_even(evaluation.summary(ClassRankings).micro).value)
+    micro.append(break_even(evaluation.summary(ClassRankings).micro_outline).value)
     rows: list[list[Cell]] = [
         [legend_cell(evaluation.classes[i], place), *(value_cell(key, ranked[key][i]) for key in ranked)]
         for place, i in enumerate(shown)

@@ -81,7 +81,7 @@ def _bleu(evaluation: Evaluation) -> BleuCounts:
     return _overlap(evaluation, bleu_counts, tokenize=tokenize, smoothing=smoothing, lowercase=lowercase)
 
 
-@cached_up_to(48)
+@cached_up_to(8)
 def _overlap(evaluation: Evaluation, count: Callable[..., Any], **options: Any) -> Any:
     """A summary of the outputs against their references."""
     predictions = evaluation.predictions

@@ -15,7 +15,9 @@ from metrics.uncertainty import Interval, sources
 @cached
 def _against_another(evaluation: Evaluation) -> tuple[Yardstick, float]:
     references = evaluation.predictions.truth
-    rival = sources.texts(rouge_scores(references, evaluation.predicted[other_rows(len(references))]))
+    rival = sources.texts(
+        rouge_scores(references, evaluation.predicted[other_rows(len(references))], variants=["L"])
+    )
     return against_a_rival(evaluation, "rouge_l", rival, "")
 
 

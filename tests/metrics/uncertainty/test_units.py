@@ -10,7 +10,8 @@ from metrics.rules import parse_rule
 from metrics.stability import stability
 from metrics.uncertainty import Tally, delong_test, delong_variance, sources
 from metrics.uncertainty.cells import RATES, Cells
-from metrics.uncertainty.methods import Sampling, metric_differences, metric_intervals
+from metrics.uncertainty.methods import Sampling, metric_intervals
+from metrics.uncertainty.pairs import metric_differences
 from metrics.uncertainty.runs import corrected_t_test
 from metrics.uncertainty.shares import ShareSums
 from metrics.uncertainty.tails import chi_square_tail, fisher_tail, hotelling_tail, t_criticals
