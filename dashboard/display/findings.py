@@ -15,46 +15,38 @@ def _glossary_link(key: str) -> Link:
 
 
 _CODES = (
-    (lesson_link("confusion-matrix"), "one-class no-positives no-negatives labels-fit-no-threshold"),
-    (lesson_link("confusion-matrix"), "threshold-from-labels"),
+    (lesson_link("confusion-matrix"), "labels-fit-no-threshold threshold-from-labels"),
     (lesson_link("accuracy-trap"), "no-better-than-a-guess constant-output"),
-    (lesson_link("precision-recall"), "threshold-rule"),
     (lesson_link("pr-curve", 2), "bep-in-a-tie"),
-    (lesson_link("roc-curve"), "few-values"),
-    (lesson_link("auc", 2), "auc-under-half like-chance scores-against-labels flipped-scores"),
-    (lesson_link("calibration"), "not-probabilities scores-do-not-sum"),
-    (lesson_link("choosing-a-threshold"), "mistakes-pay mixed-thresholds"),
+    (lesson_link("roc-curve"), "few-values one-class no-positives no-negatives"),
+    (lesson_link("auc", 2), "auc-under-half scores-against-labels flipped-scores"),
     (
         lesson_link("choosing-a-threshold", 3),
         "tuned-on-these-rows tuning-rows ids-on-both-sides training-rows",
     ),
-    (
-        lesson_link("uncertainty"),
-        "few-rows few-of-a-class rough-intervals rule-often-missed no-safe-threshold",
-    ),
+    (lesson_link("uncertainty"), "few-rows few-of-a-class rough-intervals like-chance rule-often-missed"),
     (lesson_link("averages"), "failing-class rare-classes never-true never-predicted never-seen always-true"),
-    (lesson_link("averages", 3), "rows-without-labels"),
-    (lesson_link("regression", 2), "rmsle-undefined"),
     (lesson_link("regression", 3), "mape-undefined"),
     (lesson_link("regression", 4), "constant-truth worse-than-the-mean"),
     (lesson_link("mutual-information", 2), "one-group all-singletons"),
     (lesson_link("mutual-information", 3), "no-shared-class"),
-    (lesson_link("ari"), "fractional-weights"),
     (lesson_link("bleu-rouge"), "too-short-for-bleu one-word-texts"),
     (lesson_link("bleu-rouge", 3), "empty-outputs"),
     (lesson_link("bleu-rouge", 5), "tokeniser wrong-tokeniser"),
-    (lesson_link("perplexity", 2), "loss-sum-or-mean english-only-model"),
-    (lesson_link("beyond-overlap"), "two-encoders long-texts"),
+    (_glossary_link("floor"), "no-safe-threshold"),
+    (_glossary_link("cost"), "mistakes-pay"),
+    (_glossary_link("paired_test"), "mixed-thresholds"),
+    (_glossary_link("calibration"), "not-probabilities scores-do-not-sum"),
     (_glossary_link("unit"), "maybe-a-unit units few-units repeated-rows"),
     (_glossary_link("run"), "pooled-runs"),
-    (_glossary_link("weight"), "maybe-a-weight maybe-a-count"),
+    (_glossary_link("weight"), "maybe-a-weight maybe-a-count fractional-weights"),
     (_glossary_link("review_band"), "empty-band"),
     (_glossary_link("one_vs_rest"), "threshold-unused"),
     (_glossary_link("leak"), "too-good"),
     (_glossary_link("noise"), "noise noise-left-out all-noise too-much-noise"),
 )
 EXPLAINED = {code: link for link, codes in _CODES for code in codes.split()}
-"""By code. The rest say how a file was read, which no lesson teaches."""
+"""By code. No lesson explains the rest, most of which say how a file was read."""
 
 
 def finding_block(finding: Finding) -> Sentence:

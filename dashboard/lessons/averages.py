@@ -257,8 +257,8 @@ LESSON = Lesson(
             small_class,
             CLASSES,
             "A model starts out right about 40 cats, 15 dogs and 5 foxes.",
-            altered="The slider turns right answers of its smallest class into wrong ones. At 0, the "
-            "numbers are your own.",
+            altered="The slider turns right answers into wrong ones, in the smallest class that has any. "
+            "At 0, the numbers are your own.",
         ),
         Step(
             "Spoil a large class",
@@ -267,8 +267,8 @@ LESSON = Lesson(
             large_class,
             CLASSES,
             "Here are the same sixty animals.",
-            altered="The slider turns right answers of its largest class into wrong ones. At 0, the "
-            "numbers are your own.",
+            altered="The slider turns right answers into wrong ones, in the largest class that has any. At "
+            "0, the numbers are your own.",
         ),
         Step(
             "Multiclass or multilabel",

@@ -1,7 +1,7 @@
 """Matches, clipping and the brevity penalty, on sentences short enough to check by eye."""
 
-import unicodedata
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from markupsafe import Markup
@@ -13,15 +13,16 @@ from dashboard.evaluation import Evaluation
 from dashboard.lessons.exercises.texts import clip_the_ngrams
 from dashboard.lessons.kit.drawing import bars
 from dashboard.lessons.kit.formulas import Formula, over, power, root, row, term
-from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Question, Scene, Step, Prompt
+from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Prompt, Question, Scene, Step
 from dashboard.settings import Option
 from metrics.text import bleu_counts, ngram_overlap, rouge_scores
-from metrics.text.tokens import bleu_tokens
+from metrics.text.tokens import bleu_tokens, rouge_tokens
 
 REFERENCE = "the cat sat on the mat by the front door"
 WORDS = REFERENCE.split()
 RUNS = ("Single words", "Runs of 2", "Runs of 3", "Runs of 4")
 HEIGHT, LONGEST, MOST_ROWS = 250, 400, 40
+TOO_SHORT = " Under four tokens, the longer runs are left out here. A test set of such texts scores 0."
 Pair = tuple[Sequence[str], str]
 
 
@@ -35,20 +36,21 @@ def _marked(references: Sequence[str], output: str, order: int) -> Markup:
     return marked_texts(replace(overlap, references=plain))
 
 
-def _where_they_part(texts: Sequence[str], tokenize: str) -> str:
-    """Where BLEU and ROUGE do not see the same words in these texts."""
-    tokens = [token.text for text in texts for token in bleu_tokens(text, tokenize)]
-    ways = {
-        "tells capitals from small letters": any(token != token.lower() for token in tokens),
-        "keeps punctuation": any(unicodedata.category(sign)[0] in "PS" for token in tokens for sign in token),
-    }
-    found = " and ".join(way for way, matters in ways.items() if matters)
+def _where_they_part(references: Sequence[str], output: str) -> str:
+    """Said only where BLEU would change if it read these texts as ROUGE does."""
+
+    def bleu(read: Callable[[str], str]) -> float:
+        return bleu_counts([[*map(read, references)]], [read(output)]).parts(effective_order=True).value
+
+    lowered = bleu(str.lower)
+    bare = bleu(lambda text: " ".join(token.text for token in rouge_tokens(text)) or text)
+    ways = {"tells capitals from small letters": bleu(str), "counts punctuation": bare}
+    found = " and ".join(way for way, other in ways.items() if not math.isclose(other, lowered))
     return f" Here the two read differently: BLEU {found}, and ROUGE does not." if found else ""
 
 
 def _scene(references: Sequence[str], output: str, order: int = 1) -> Scene:
-    counts = bleu_counts([references], [output])
-    bleu = counts.parts(effective_order=True)
+    bleu = bleu_counts([references], [output]).parts(effective_order=True)
     rouge = rouge_scores([references], [output], variants=["1", "2", "L"])
     matched = [
         (f"{name}: {hits:g} of {total:g}", share, theme.TP)
@@ -83,7 +85,8 @@ def _scene(references: Sequence[str], output: str, order: int = 1) -> Scene:
     sentence = (
         f"The reference has {bleu.matches[0]:g} of the output's {formatting.counted(length, 'token')}. "
         f"BLEU is {bleu.value:.3f} and ROUGE-L {rouge.score('rouge_l'):.3f}, whatever the words mean."
-        + _where_they_part([*references, output], counts.tokenize)
+        + _where_they_part(references, output)
+        + (TOO_SHORT if 0 < length < 4 else "")
     )
     return Scene(pictures, formulas, sentence, passage=_marked(references, output, order))
 
@@ -193,8 +196,7 @@ LESSON = Lesson(
         Step(
             "Your own sentence",
             "BLEU tells “The” from “the”, and counts a comma as a word. ROUGE ignores both case and "
-            "punctuation. "
-            "Try other words, another order, or another language.",
+            "punctuation. Text with no spaces, such as Chinese, is cut into characters. Try your own.",
             typed,
             typed=(
                 Prompt("Reference", Option("lesson_reference", REFERENCE), LONGEST),

@@ -12,8 +12,9 @@ from dashboard.lessons.exercises.quantities import two_forecasts
 from dashboard.lessons.kit.drawing import dots, knob, label, log_place, square
 from dashboard.lessons.kit.formulas import Formula
 from dashboard.lessons.kit.scored import SCORES, Scored, honest
-from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Question, Scene, Step
+from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Picture, Question, Scene, Step
 from metrics.calibration import Calibration, bin_of, expected_calibration_error, quantile_edges
+from metrics.catalogue import CATALOGUE
 from metrics.probability import Probabilities, why_not_probabilities
 from metrics.ranking import Ranking, roc_auc
 
@@ -60,16 +61,19 @@ def _scenes(scored: Scored, bend: Callable[[np.ndarray, float], np.ndarray]) -> 
     truth, scores = np.repeat([True, False], len(ranking.thresholds)), np.tile(ranking.thresholds, 2)
     weights = np.concatenate([np.diff(ranking.tp, prepend=0), np.diff(ranking.fp, prepend=0)])
     truth, scores, weights = (each[weights > 0] for each in (truth, scores, weights))
-    groups = bin_of(scores, quantile_edges(scores, weights))
+    groups = bin_of(scores, quantile_edges(scores, weights, int(np.clip(weights.sum() // 30, 2, 10))))
 
     def means(values: np.ndarray) -> np.ndarray:
         return np.bincount(groups, values * weights) / np.bincount(groups, weights)
 
     happened, unbent = means(truth), Probabilities.of(truth, scores, weights).brier
+    # Where positives are rare, the whole picture would be one blot in a corner.
+    top, sizes = min(4 * max(happened.max(), means(scores).max()), 1.0), np.bincount(groups, weights)
+    layout = theme.layout(*(theme.axis(name, range=[-0.02 * top, 1.02 * top]) for name in AXES))
     still = [
-        theme.guide([0, 1], [0, 1], theme.INK),
-        label(0.02, 0.96, "happens more than it says", "middle right", theme.MUTED),
-        label(0.98, 0.04, "happens less", "middle left", theme.MUTED),
+        theme.guide([0, top], [0, top], theme.INK),
+        label(0.02 * top, 0.96 * top, "happens more than it says", "middle right", theme.MUTED),
+        label(0.98 * top, 0.04 * top, "happens less", "middle left", theme.MUTED),
         dots(means(scores), happened, theme.faded(theme.MUTED, 0.4), size=8),
     ]
     roc = square(
@@ -80,11 +84,12 @@ def _scenes(scored: Scored, bend: Callable[[np.ndarray, float], np.ndarray]) -> 
         now = bend(scores, value)
         said, brier = means(now), Probabilities.of(truth, now, weights).brier
         worst = int(np.argmax(np.abs(said - happened).round(9)))
+        x = np.minimum(said, 1.02 * top)
         data = [
             *still,
-            theme.line(said, happened, theme.ACCENT, width=3),
-            dots(said, happened, theme.ACCENT, size=10),
-            knob(said[-1], happened[-1]),
+            theme.line(x, happened, theme.ACCENT, width=3),
+            dots(x, happened, theme.ACCENT, size=10),
+            knob(x[-1], happened[-1]),
         ]
         caption = "A dot is a group of like scores. Grey is before the change."
         auc = roc_auc(Ranking(bend(ranking.thresholds, value), ranking.tp, ranking.fp))
@@ -98,16 +103,20 @@ def _scenes(scored: Scored, bend: Callable[[np.ndarray, float], np.ndarray]) -> 
         gap = (
             "Each probability comes true as often as it says."
             if math.isclose(said[worst], happened[worst])
-            else f"Where it says {given}, it happens {found} of the time."
+            else f"On {scored.counted(sizes[worst])} where it says {given}, it happens {found} of the time."
         )
+        rarer = sizes[worst] * min(said[worst], 1 - said[worst])
+        luck = (
+            " With so few, that may be luck." if value == 1 and rarer < 10 and scored is not FORECASTS else ""
+        )
+        before, after = formatting.apart(CATALOGUE["brier"], unbent, brier)
         change = (
             "These are the scores as they were given."
             if value == 1
-            else f"The change takes the Brier score from {unbent:.3f} to {brier:.3f}, and leaves AUC as it "
-            "was."
+            else f"The change takes the Brier score from {before} to {after}, and leaves AUC as it was."
         )
-        diagram = square("Reliability diagram", caption, data, AXES, x=said[-1])
-        return Scene([diagram, roc], formulas, f"{gap} {change}")
+        diagram = Picture("Reliability diagram", caption, data, layout, None, x=x[-1])
+        return Scene([diagram, roc], formulas, f"{gap}{luck} {change}")
 
     return scene
 
@@ -124,7 +133,7 @@ def too_high(scored: Scored = FORECASTS) -> Experiment:
     scene = _scenes(scored, lambda scores, factor: bent(scores, factor=factor))
     place, jumps = log_place(FACTORS[0], FACTORS[-1]), {"Low": 0.2, "As given": 1.0, "High": 5.0}
     return Experiment(
-        "Odds times", FACTORS, 3 if scored is FORECASTS else 1, scene, "{:g}".format, place, jumps
+        "Odds times", FACTORS, 5 if scored is FORECASTS else 1, scene, "{:g}".format, place, jumps
     )
 
 
@@ -140,9 +149,9 @@ LESSON = Lesson(
     [
         Step(
             "Too bold, too timid",
-            "Of the rows given 0.8, four in five should be positive. Push the probabilities out towards 0 "
-            "and 1, or in towards a half. No two change places, so AUC cannot tell. The Brier score can, "
-            "and so can the expected calibration error (ECE).",
+            "Of the rows given 0.8, four in five should be positive, which takes many rows to see. Push "
+            "the probabilities out towards 0 and 1, or in towards a half. No two change places, so AUC "
+            "cannot tell. The Brier score and the expected calibration error (ECE) can.",
             too_sure,
             PROBABILITIES,
             "A synthetic forecaster gave honest chances of rain on 900 days.",
@@ -150,8 +159,8 @@ LESSON = Lesson(
         ),
         Step(
             "Too high, too low",
-            "Train on data where positives were made five times as common, and every odds comes out about "
-            "five times too high. Multiply the odds, and the whole curve leaves the diagonal to one side.",
+            "Train with each positive row repeated five times, and all the odds come out about five times "
+            "too high. Multiply the odds, and the whole curve leaves the diagonal to one side.",
             too_high,
             PROBABILITIES,
             altered=BENT,

@@ -7,7 +7,7 @@ import numpy as np
 
 from dashboard.display import formatting, theme
 from dashboard.display.charts.curves import ROC_AXES, roc_guides, roc_line
-from dashboard.display.thresholds import threshold_text
+from dashboard.display.thresholds import roundest
 from dashboard.lessons.exercises.drags import cheapest_threshold
 from dashboard.lessons.exercises.rankings import count_the_cost
 from dashboard.lessons.kit.drawing import dots, knob, lines, log_place, square
@@ -17,6 +17,7 @@ from dashboard.lessons.kit.scored import SCORES, Scored, by_threshold, drawn_sam
 from dashboard.lessons.kit.shape import Experiment, Lesson, Picture, Question, Scene, Step
 from metrics.counts import Counts
 from metrics.money import Prices, total_cost
+from metrics.probability import why_not_probabilities
 from metrics.ranking import Ranking
 
 _CHANCES = np.arange(1, 100, 2) / 100
@@ -25,13 +26,19 @@ PAYMENTS = Scored(
 )
 MISS = 4
 PRICES = Prices(fp=1, fn=MISS)
-MISSES = (0.1, 0.15, 0.2, 0.25, 0.33, 0.5, 0.67, 1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 9, 12, 15, 19, 25, 35, 50)
+MISSES = (0.1, 0.15, 0.2, 0.25, 0.33, 0.5, 0.67, 1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 9, 12, 15, 20, 25, 35, 50)
 SAMPLES = 40
 TUNED, FRESH = theme.series(1), theme.ACCENT
 
 
 def _cheapest(scored: Scored, miss: float) -> float:
     return scored.chosen(f"cost:1,{miss}")
+
+
+def _roundest(ranking: Ranking, threshold: float) -> float:
+    """The shortest number that flags the same rows."""
+    below = ranking.thresholds[ranking.thresholds < threshold]
+    return roundest(float(below[0]), threshold) if len(below) else threshold
 
 
 def _threshold_axis(scored: Scored) -> theme.Figure:
@@ -69,8 +76,8 @@ def adding_up(scored: Scored = PAYMENTS) -> Experiment:
         verdict = (
             "No threshold costs less."
             if math.isclose(costs[at], min(costs))
-            else f"That is {formatting.count(extra)} more than at the cheapest, which is "
-            f"{'lower' if best < threshold else 'higher'}."
+            else f"A {'lower' if best < threshold else 'higher'} threshold would save up to "
+            f"{formatting.count(extra)}."
         )
         sentence = (
             f"{formatting.counted(counts.fp, 'false alarm')} and "
@@ -110,9 +117,12 @@ def moving_the_best(scored: Scored = PAYMENTS) -> Experiment:
                 *roc_point(counts),
             ),
         ]
+        in_theory = Formula(
+            "in_theory", "If scores are honest", 1 / (1 + miss), (over("1", f"1 + {miss:g}"),)
+        )
         formulas = [
-            Formula("threshold", "Cheapest", best, write=lambda value: threshold_text(ranking, value)),
-            Formula("in_theory", "If scores are honest", 1 / (1 + miss), (over("1", f"1 + {miss:g}"),)),
+            Formula("threshold", "Cheapest", _roundest(ranking, best), write=formatting.exact),
+            *([] if why_not_probabilities(ranking.thresholds) else [in_theory]),
             rate("recall", counts),
         ]
         sentence = (
@@ -185,11 +195,11 @@ def next_sample(scored: Scored = PAYMENTS) -> Experiment:
                 x=number,
             ),
         ]
-        means = row(term(f"{mean[1]:.1f}", FRESH), "−", term(f"{mean[0]:.1f}", TUNED))
+        means = row(term(f"{mean[1]:.2f}", FRESH), "−", term(f"{mean[0]:.2f}", TUNED))
         formulas = [
             tally("tuned", "Where it was tuned", here, colour=TUNED),
             tally("fresh", "On the next sample", there, colour=FRESH),
-            Formula("optimism", "Mean gap so far", mean[1] - mean[0], (means,), write="{:+z.1f}".format),
+            Formula("optimism", "Mean gap so far", mean[1] - mean[0], (means,), write="{:+z.2f}".format),
         ]
         worse, better = (int(np.sum(sign * np.diff(costs[:tries]) > 1e-9)) for sign in (1, -1))
         sentence = (
@@ -199,7 +209,10 @@ def next_sample(scored: Scored = PAYMENTS) -> Experiment:
         )
         return Scene(pictures, formulas, sentence)
 
-    return Experiment("Try", numbers, SAMPLES // 2, scene, jumps={"First": 1, f"All {SAMPLES}": SAMPLES})
+    # It opens on a try whose gap is the usual one.
+    gaps = np.diff(costs).ravel()
+    start = min(numbers[SAMPLES // 2 :], key=lambda number: abs(gaps[number - 1] - gaps.mean()))
+    return Experiment("Try", numbers, start, scene, jumps={"First": 1, f"All {SAMPLES}": SAMPLES})
 
 
 LESSON = Lesson(
@@ -215,12 +228,13 @@ LESSON = Lesson(
         ),
         Step(
             "Costs move the best point",
-            "The dearer a miss, the less sure you need be before you flag. With honest probabilities, flag "
-            "from 1 / (1 + the cost of a miss), counted in false alarms. So 0.5 is best only where the two "
-            "cost the same.",
+            "The dearer a miss, the less sure you need be before you flag. If a miss costs as much as k "
+            "false alarms, and the probabilities are honest, the best threshold is 1 / (1 + k). So 0.5 is "
+            "best only where the two cost the same.",
             moving_the_best,
             SCORES,
-            altered="The rows are as they are, but the costs are the slider's.",
+            "These scores go in steps of 0.02.",
+            "The rows are as they are, but the costs are the slider's.",
         ),
         Step(
             "The next sample",

@@ -20,6 +20,22 @@ class Concept:
 
 _CONCEPTS = (
     Concept(
+        "confusion_matrix",
+        "Confusion matrix",
+        "混淆矩阵",
+        "The rows counted by their truth and by the model's answer. For two classes, its cells are TP, FP, "
+        "FN and TN.",
+        "confusion-matrix",
+    ),
+    Concept(
+        "overfitting",
+        "Overfitting",
+        "过拟合",
+        "Fitting the luck of the rows at hand, so that new rows go worse. A model can do it, and so can a "
+        "threshold.",
+        "choosing-a-threshold",
+    ),
+    Concept(
         "threshold",
         "Threshold",
         "阈值",
@@ -49,7 +65,8 @@ _CONCEPTS = (
         "Calibration",
         "概率校准",
         "Whether a probability means what it says: of the rows given 0.8, four in five should be positive. "
-        "A model can rank well and be badly calibrated.",
+        "It can be asked only of scores from 0 to 1, whose classes sum to 1. A model can rank well and be "
+        "badly calibrated.",
         "calibration",
     ),
     Concept(
@@ -66,8 +83,8 @@ _CONCEPTS = (
         "Calibration slope",
         "校准斜率",
         "The slope of a logistic fit of the outcome on the scores' log-odds. 1 is right. Under 1 the "
-        "probabilities are too extreme, and over 1 too flat.",
-        "calibration",
+        "probabilities are too bold, and over 1 too timid.",
+        "",
         "logit P(positive) = a + slope × logit(score)",
     ),
     Concept(
@@ -76,7 +93,7 @@ _CONCEPTS = (
         "校准截距",
         "The shift in log-odds that the scores need, with the slope held at 1. 0 is right. Under 0 they "
         "are too high, and over 0 too low.",
-        "calibration",
+        "",
         "logit P(positive) = intercept + logit(score)",
         ("calibration-in-the-large",),
     ),
@@ -84,8 +101,8 @@ _CONCEPTS = (
         "cost",
         "Cost",
         "误分类代价",
-        "What the mistakes come to, once a miss and a false alarm each have a price. The price may depend "
-        "on the row, as with the amount of a payment.",
+        "What the mistakes come to, once a miss and a false alarm each have a price. A price may depend on "
+        "the row, as with a payment's amount. A negative price is a gain.",
         "choosing-a-threshold",
         "price of a false alarm × FP + price of a miss × FN",
         ("cost matrix", "cost-sensitive", "代价敏感"),
@@ -105,7 +122,7 @@ _CONCEPTS = (
         "Rows that had no part in any choice, so that the result on them is a fair guess at the result on "
         "new ones.",
         "choosing-a-threshold",
-        aliases=("test set", "hold-out"),
+        aliases=("test set", "hold-out", "留出法"),
     ),
     Concept(
         "optimism",
@@ -114,7 +131,7 @@ _CONCEPTS = (
         "How much a result flatters when it is measured on the rows that chose the threshold.",
         "choosing-a-threshold",
         "result where it was tuned − result on new rows",
-        ("overfitting",),
+        ("selection bias",),
     ),
     Concept(
         "floor",
@@ -122,7 +139,6 @@ _CONCEPTS = (
         "带置信保证的下限",
         "A threshold chosen so that the true precision or recall, and not only the sample's, is at least a "
         "given value in 95% of samples, say. It gives up some of the other rate for that.",
-        "choosing-a-threshold",
         aliases=("Learn then Test", "precision floor", "recall floor"),
     ),
     Concept(
@@ -130,7 +146,7 @@ _CONCEPTS = (
         "Review band",
         "人工复核区间",
         "The doubtful rows just under the threshold, which go to a person to decide.",
-        "choosing-a-threshold",
+        "",
         "review from ≤ score < threshold",
         ("reject option", "abstention"),
     ),
@@ -140,7 +156,7 @@ _CONCEPTS = (
         "净获益",
         "Catches per row, less false alarms weighted by the odds of the risk t at which one would act. "
         "Drawn against t, it is the decision curve.",
-        "choosing-a-threshold",
+        "",
         "TP / rows − FP / rows × t / (1 − t)",
         ("decision curve", "决策曲线"),
     ),
@@ -150,7 +166,7 @@ _CONCEPTS = (
         "提升度",
         "How many times as many positives the top of the ranking holds as the same number of rows picked "
         "at random.",
-        "imbalance",
+        "",
         "precision / share of positives",
         ("gains chart",),
     ),
@@ -160,7 +176,6 @@ _CONCEPTS = (
         "一对其余",
         "One class is taken as positive and all the others as negative, so that it has a threshold and "
         "curves of its own.",
-        "averages",
         aliases=("one-vs-rest", "OvR"),
     ),
     Concept(
@@ -169,7 +184,6 @@ _CONCEPTS = (
         "容差",
         "How far a predicted quantity may be from the truth and still be close enough. It must come from "
         "the use, and never from the model's own errors.",
-        "regression",
     ),
     Concept(
         "interval",
@@ -178,7 +192,7 @@ _CONCEPTS = (
         "A range worked out from a sample, by a method that holds the true value in 95% of samples. It "
         "allows for the luck of the draw, and for nothing else.",
         "uncertainty",
-        aliases=("CI", "95% interval"),
+        aliases=("CI", "95% interval", "margin of error"),
     ),
     Concept(
         "bootstrap",
@@ -186,16 +200,14 @@ _CONCEPTS = (
         "自助法",
         "Draw the rows again, with replacement, many times. How much the metric moves shows how much it "
         "would move on another sample.",
-        "uncertainty",
         aliases=("resampling",),
     ),
     Concept(
         "p_value",
         "p-value",
         "p 值",
-        "How often luck alone would give a gap as large as the one seen, if there were none. A large p "
-        "does not show that there is none: the rows may be too few.",
-        "uncertainty",
+        "How often luck alone would give a gap at least as large as the one seen, if there were none. A "
+        "large p does not show that there is none: the rows may be too few.",
         aliases=("significance", "显著性"),
     ),
     Concept(
@@ -203,8 +215,8 @@ _CONCEPTS = (
         "Paired test",
         "配对检验",
         "Two models are compared on the same rows, so that the luck that they share cancels out. DeLong's "
-        "test does this for AUC, and McNemar's for accuracy.",
-        "uncertainty",
+        "test does this for AUC, and McNemar's for accuracy. Choose both thresholds in the same way, or "
+        "the test compares those as well.",
         aliases=("DeLong", "McNemar"),
     ),
     Concept(
@@ -213,7 +225,6 @@ _CONCEPTS = (
         "多重比较",
         "Among many groups or pairs of models, one will stand out by luck. A correction such as Holm's "
         "asks more of each, to allow for the search.",
-        "uncertainty",
         aliases=("Holm",),
     ),
     Concept(
@@ -239,22 +250,23 @@ _CONCEPTS = (
         "单次实验",
         "One training of a method, under one seed or fold. A results table gives the mean and the standard "
         "deviation over runs; pooling their rows would hide that spread.",
-        aliases=("seed", "fold", "随机种子"),
+        aliases=("seed", "fold", "cross-validation", "随机种子", "交叉验证"),
     ),
     Concept(
         "margin",
-        "Margin",
-        "非劣效界值",
+        "Margin of a check",
+        "容许差值",
         "The loss against a baseline model that a check puts up with. A model fails where its loss exceeds "
-        "the margin and is beyond chance.",
-        aliases=("non-inferiority", "CI gate"),
+        "the margin and is beyond chance. A cautious check is a non-inferiority test: it fails unless the "
+        "loss is shown to be within the margin.",
+        aliases=("CI gate",),
     ),
     Concept(
         "weight",
         "Weight and count",
         "权重与频数",
         "A weight says how much a row matters, and a count how many rows it stands for. They give the same "
-        "values, but different intervals.",
+        "values, but different intervals. Metrics that count pairs of rows need whole numbers.",
         aliases=("sample weight", "frequency"),
     ),
     Concept(

@@ -73,7 +73,7 @@ class Course(NamedTuple):
 
 
 _CLASSIFICATION = tuple(name for name, each in CONTENTS.items() if each.part in (_DECISIONS, _CURVES, _TRUST))
-_THRESHOLDS = ("confusion-matrix", "precision-recall", "roc-curve", "pr-curve", "choosing-a-threshold")
+_THRESHOLDS = ("confusion-matrix", "precision-recall", "pr-curve", "roc-curve", "choosing-a-threshold")
 EVERYTHING = Course()
 PATHS = {
     each.path: each

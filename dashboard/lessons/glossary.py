@@ -125,7 +125,7 @@ def whole_glossary(course: Course = EVERYTHING) -> list[Block]:
     """An entry links to its lesson if the course has it."""
     guide = Grid([_advice(kind, *each) for kind, cases in GUIDE.items() for each in cases], least=230)
     blocks: list[Block] = [Heading("Which metric should I use?"), guide]
-    headings = {name: lesson.title for name, lesson in CONTENTS.items()} | {"": "Working with real data"}
+    headings = {name: lesson.title for name, lesson in CONTENTS.items()} | {"": "Other terms"}
     for name, heading in headings.items():
         blocks += _section(heading, [term for term in ENTRIES.values() if term.lesson == name], course)
     return blocks

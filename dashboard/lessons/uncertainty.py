@@ -172,8 +172,9 @@ LESSON = Lesson(
     [
         Step(
             "Small test sets",
-            "A test set is a sample, and another sample would give another number. Here the same model is "
-            "tested on twenty random sets. A 95% interval holds the real value about 19 times in 20.",
+            "A test set is a sample, and another would give another number. Here one model is tested on "
+            "twenty random sets. A 95% interval holds the real value about 19 times in 20. For recall or "
+            "AUC, it is the rows of the rarer class that count.",
             small_sets,
             SCORES,
             "A model is really right 80% of the time.",

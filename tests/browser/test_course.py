@@ -62,7 +62,8 @@ def test_an_answer_is_taken_in_any_form_and_a_slip_is_named(student):
         f"{precision:.0%}": "Right.",
         f"{100 * precision:.1f} ％": "Right.",
         f"{100 * precision:.0f}": "add the % sign",
-        f"{precision + 0.008:.3f}": "Close.",
+        f"{precision + 0.008:.3f}": "Close, but",
+        f"0 {tp}/{tp + fp}": "Right.",
         f"{tp}/{tp + fn}": "That is the recall.",
         "0,5": "Write 0.5, with a point.",
         "7": "Not quite.",
@@ -79,6 +80,11 @@ def test_an_answer_is_taken_in_any_form_and_a_slip_is_named(student):
     page.get_by_role("link", name="New numbers").click()
     expect(card.locator("table")).not_to_have_text(numbers, use_inner_text=True)
     expect(card.locator("li:visible")).to_have_count(0)
+    student.box("Recall").fill("2/3")
+    page.get_by_role("link", name="1. The trade-off").click()
+    page.get_by_role("link", name="3. Practice").click()
+    expect(page.get_by_text("This is set 2")).to_be_visible()
+    expect(student.box("Recall")).to_have_value("2/3")
 
 
 def test_only_one_stop_answers_a_task_on_the_picture(student):

@@ -118,7 +118,7 @@ def test_on_a_projector_the_type_is_larger_and_the_arrow_keys_step_along_a_path(
     for key, step in (
         ("ArrowRight", "2. F1"),
         ("PageDown", "3. Practice"),
-        ("ArrowRight", "1. Step down"),
+        ("ArrowRight", "1. Point by point"),
         ("ArrowLeft", "3. Practice"),
     ):
         visitor.settle().page.keyboard.press(key)

@@ -104,7 +104,7 @@ def test_each_student_gets_other_numbers_and_the_key_answers_that_very_sheet(tmp
         main(["worksheets", "-o", str(tmp_path), "--lesson", "precision-recall", "--seed", "<week 3>"]) == 0
     )
     sheets, keys = (sections((tmp_path / name).read_bytes()) for name in ("worksheets.html", "key.html"))
-    assert len({sheet.partition("</h1>")[2] for sheet in sheets}) == len(keys) == 30
+    assert len({re.sub(r"worksheet \d+", "", sheet) for sheet in sheets}) == len(keys) == 30
     for number, (sheet, key) in enumerate(zip(sheets, keys, strict=True), 1):
         tp, fn, fp, _ = map(int, re.findall(r"<td>(\d+)</td>", sheet))
         assert float(re.search(r"F1: <b>([\d.]+)", key)[1]) == pytest.approx(

@@ -126,13 +126,13 @@ def test_text_past_the_limit_is_refused_with_its_length_and_not_cut():
 @pytest.mark.parametrize(
     ("output", "said"),
     [
-        ("The cat sat", "BLEU tells capitals from small letters, and ROUGE does not."),
-        ("the cat sat.", "BLEU keeps punctuation, and ROUGE does not."),
-        ("the dog sat", "whatever the words mean."),
+        ("The cat sat down", "BLEU tells capitals from small letters, and ROUGE does not."),
+        ("the cat sat down.", "BLEU counts punctuation, and ROUGE does not."),
+        ("the cat sat Up", "whatever the words mean."),
     ],
 )
 def test_where_bleu_and_rouge_read_a_text_differently_the_lesson_says_so(output, said):
-    assert lesson_of("bleu-rouge").steps[4].make("the cat sat", output).scene(1).sentence.endswith(said)
+    assert lesson_of("bleu-rouge").steps[4].make("the cat sat down", output).scene(1).sentence.endswith(said)
 
 
 @pytest.mark.parametrize(
@@ -142,6 +142,8 @@ def test_where_bleu_and_rouge_read_a_text_differently_the_lesson_says_so(output,
         "Inst# Class Score\n1 p .9\n2 n .8\n3 p .7\n4 n .2\n5 n .1",
         "0.1,0\n0.7, 1\n0.8,0\n0.9,1\n0.2,0\n",
         "+\t0.9\n-\t0.8\n+\t0.7\n-\t0.2\n-\t0.1",
+        "Score 0.9 0.8 0.7 0.2 0.1\nTruth + − + – -",
+        "(0.9, +)\n(0.8, -)\n(0.7, +)\n(0.2, -)\n(0.1, -)",
         "正 0.9\n反 0.8\n正 0.7\n反 0.2\n反 0.1",
     ],
 )
@@ -151,7 +153,7 @@ def test_rows_are_read_as_textbooks_print_them(text):
 
 @pytest.mark.parametrize(
     ("text", "truth"),
-    [("+ 0.9\n+ 0.8\n- 0.1", [True, True, False]), ("正 0.9\n正 0.8\n负 0.1", [True, True, False])],
+    [("+ 0.9\n+ 0.8\n- 0.1", [True, True, False]), ("正例 0.9\n正例 0.8\n反例 0.1", [True, True, False])],
 )
 def test_a_plus_is_positive_even_where_it_is_the_commoner(text, truth):
     assert [each for _, each in read_rows(text, "").rows] == truth

@@ -85,6 +85,7 @@ class Mount {
     if (unfinished) this.track.taken = unfinished; // Or removing its box would count as leaving it.
     const old = this.plots.map((plot) => plot.element);
     root.innerHTML = data.html;
+    restoreAnswers(root);
     this.sizes.disconnect();
     this.scheme = getComputedStyle(root).colorScheme;
     const colour = palette(root);

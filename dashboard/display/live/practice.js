@@ -1,13 +1,16 @@
 // Marking an exercise. It knows no metric: Python sends each answer, and what each likely slip comes to.
 
 const DECIMAL = "[-+]?(?:\\d+\\.?\\d*|\\.\\d+)";
-const ANSWER = new RegExp(`^(${DECIMAL})\\s*(?:/\\s*(${DECIMAL})|(%))?$`);
+const ANSWER = new RegExp(`^(?:(\\d+) (?=\\d+/)|±)?(${DECIMAL})\\s*(?:/\\s*(${DECIMAL})|(%))?$`);
 const TWO_DECIMALS = 0.005;
+/** So that a look back at the lesson costs nothing: what is typed in each box, and each page's last set. */
+const typedAnswers = new Map();
+const lastSets = new Map();
 
-/** 3/4, 0.75 or 75%; NaN for anything else. */
+/** 3/4, 0.75, 75%, 7 1/2 or ±0.08; NaN for anything else. */
 function readAnswer(text) {
-  const [, top, bottom = 1, percent] = ANSWER.exec(THOUSANDS.test(text) ? text.replace(/[, ]/g, "") : text) ?? [];
-  return top / bottom / (percent ? 100 : 1);
+  const [, whole = 0, top, bottom = 1, percent] = ANSWER.exec(THOUSANDS.test(text) ? text.replace(/[, ]/g, "") : text) ?? [];
+  return Number(whole) + top / bottom / (percent ? 100 : 1);
 }
 
 /** Whether a value is right, and what to say of it. */
@@ -16,7 +19,7 @@ function judge(value, { answer, within, slips }) {
   if (near(answer, within)) return [true, "Right."];
   const slip = slips.find(([wrong]) => near(wrong, TWO_DECIMALS));
   if (slip) return [false, slip[1]];
-  if (near(answer, 3 * within)) return [false, "Close. Round only at the end, and give two decimals."];
+  if (near(answer, 3 * within)) return [false, `Close, but not within ${within}. Check the working, and round only at the end.`];
   if (within && answer && Math.abs(value / 100 - answer) <= within) return [false, "If that is a percentage, add the % sign."];
   return [false, "Not quite. Try again, or open the working."];
 }
@@ -25,7 +28,7 @@ function markOf(blank) {
   const marking = JSON.parse(blank.dataset.marking);
   const box = blank.querySelector("input");
   if (!box) return judge(trackOf(blank).row.$value, marking);
-  const text = box.value.normalize("NFKC").trim().replaceAll("−", "-").replace("⁄", "/");
+  const text = box.value.replace(/(\d)([¼-¾⅐-⅞])/, "$1 $2").normalize("NFKC").trim().replaceAll("−", "-").replace("⁄", "/");
   const value = readAnswer(text);
   if (Number.isFinite(value)) return judge(value, marking);
   if (/^[-+]?\d*,\d+ ?%?$/.test(text)) return [null, `Write ${text.replace(",", ".")}, with a point.`];
@@ -44,6 +47,17 @@ function showWorking(exercise, button) {
   button.ariaDisabled = hidden.length <= 1;
 }
 
+addEventListener(
+  "click",
+  ({ target }) => {
+    const link = target.closest?.('.be-link[href*="step=practice"]');
+    if (!link) return;
+    if (link.matches("p > *")) lastSets.set(link.pathname, link.href);
+    else link.href = lastSets.get(link.pathname) ?? link.href;
+  },
+  true,
+);
+
 addEventListener("click", ({ target }) => {
   const exercise = target.closest?.(".be-exercise");
   if (!exercise) return;
@@ -59,8 +73,14 @@ addEventListener("keydown", ({ key, target }) => {
 // A mark is for the answer that was checked, so it goes when that changes.
 addEventListener("input", ({ target }) => {
   const blank = target.closest?.(".be-blank");
-  if (blank) showMark(blank, [null, ""]);
+  if (!blank) return;
+  showMark(blank, [null, ""]);
+  typedAnswers.set(blank.dataset.marking, target.value);
 });
+
+function restoreAnswers(root) {
+  for (const box of root.querySelectorAll(".be-blank input")) box.value = typedAnswers.get(box.closest(".be-blank").dataset.marking) ?? "";
+}
 
 function forgetDraggedMark(root) {
   for (const blank of root.querySelectorAll(".be-blank[data-right]")) showMark(blank, [null, ""]);

@@ -103,9 +103,20 @@ OPPOSITES = (
     ("negative", "positive"),
     ("neg", "pos"),
     ("否", "是"),
+    ("反例", "正例"),
+    ("负例", "正例"),
     ("阴性", "阳性"),
 )
-INITIALS = (("n", "y"), ("f", "t"), ("n", "p"), ("-", "+"), ("−", "+"), ("反", "正"), ("负", "正"))
+INITIALS = (
+    ("n", "y"),
+    ("f", "t"),
+    ("n", "p"),
+    ("-", "+"),
+    ("−", "+"),
+    ("–", "+"),
+    ("反", "正"),
+    ("负", "正"),
+)
 """Negative and positive only as a pair: F beside M is neither."""
 NEGATIONS = _words("no not non 非 不 未")
 TICKS = {"x": True, "y": True, "t": True, "✓": True, "√": True, "n": False, "f": False}

@@ -9,7 +9,7 @@ from dashboard.lessons.kit.exercises import short
 from dashboard.lessons.kit.partitions import table_of
 from dashboard.lessons.kit.shape import Blank, Exercise
 from metrics.class_counts import F1, PRECISION, RECALL, macro, micro, per_class, weighted
-from metrics.clustering import ari, entropy_predicted, entropy_true, mi, nmi, pairs, rand
+from metrics.clustering import ari, entropy, entropy_predicted, entropy_true, mi, nmi, pairs, rand
 from metrics.contingency import Contingency
 
 ANIMALS = ("cat", "dog", "fox")
@@ -106,10 +106,13 @@ def shared_information(random: Random) -> Exercise:
         ],
         [
             f"H(classes) = {_entropy_sum(table.true_sizes)} = {short(classes)}.",
+            *(
+                f"Inside cluster {name}, the doubt left is {_entropy_sum(sizes)} = {short(entropy(sizes))}."
+                for name, sizes in zip("AB", np.transpose(cells), strict=True)
+            ),
+            f"Weighted by the clusters' rows, that is {short(classes - shared)}. MI is the rest: "
+            f"{short(shared)}.",
             f"H(clusters) = {_entropy_sum(table.predicted_sizes)} = {short(clusters)}.",
-            f"Over the cells, H(both) = {_entropy_sum(np.ravel(cells))} = "
-            f"{short(classes + clusters - shared)}.",
-            f"MI = H(classes) + H(clusters) − H(both) = {short(shared)}.",
             f"NMI = 2 × {short(shared)} / ({short(classes)} + {short(clusters)}) = {short(nmi(table))}.",
         ],
     )

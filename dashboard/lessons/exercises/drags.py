@@ -68,7 +68,7 @@ def reach_a_recall(random: Random) -> Exercise | None:
     ask = f"Which score is the highest threshold at which recall is at least {floor}?"
     working = [
         f"Five rows are positive, so {floor} means catching {wanted}.",
-        f"From the top, positive number {wanted} has the score {answer:g}.",
+        f"Going down the ranking, that many are first caught at the score {answer:g}.",
     ]
     return _drag("Reach a recall", ask, scored, answer, fault, working)
 
@@ -88,7 +88,7 @@ def spend_false_alarms(random: Random) -> Exercise | None:
     ask = f"Which score is the lowest threshold at which the false positive rate is at most {ceiling}?"
     working = [
         f"Five rows are negative, so {ceiling} allows {formatting.counted(allowed, 'false alarm')}.",
-        f"Stop just above negative number {allowed + 1}, at the score {answer:g}.",
+        f"Go down the ranking until one more row would be a false alarm too many. That is at {answer:g}.",
     ]
     return _drag("Keep to a false positive rate", ask, scored, answer, fault, working, _on_roc)
 
@@ -108,7 +108,7 @@ def break_even_threshold(random: Random) -> Exercise | None:
     ask = "Which score is the threshold at which precision equals recall?"
     working = [
         f"They are equal when as many rows are flagged as are positive, which is {positives}.",
-        f"Row number {positives} from the top has the score {answer:g}.",
+        f"Going down the ranking, that many are flagged at the score {answer:g}.",
     ]
     return _drag("Break even", ask, scored, answer, fault, working, _on_pr)
 

@@ -142,11 +142,14 @@ def next_roc_point(random: Random) -> Exercise:
     before, after = top(scored, flagged), top(scored, flagged + 1)
     m, n = after.positives, after.negatives
     swapped = "The axes are swapped: negatives go across, and positives up."
+    of_flags = "That divides by the rows flagged. Each rate divides by its own class."
     all_rows = "That divides by all ten rows. Each rate divides by its own class."
 
     def rate(label: str, now: float, was: float, other: float, rows: float) -> Blank:
         stayed = [(was, "That is where the curve was. The next row moves it along this axis.")] * (was != now)
-        return Blank(label, now, [(other, swapped), (rows / 10, all_rows), *stayed])
+        return Blank(
+            label, now, [(other, swapped), (rows / 10, all_rows), (rows / after.flagged, of_flags), *stayed]
+        )
 
     step = (
         f"positive, so the curve goes up 1/{m}"

@@ -99,6 +99,7 @@ def mean_surprise(random: Random) -> Exercise | None:
         (odds.mean(), "That is the plain mean of 1/p. Perplexity is the geometric mean."),
         (odds.prod(), "That is the product. Take its root, for the number of words."),
         (math.log(perplexity), "That is the mean loss. Perplexity is e to that power."),
+        (math.log2(perplexity), "That is the mean loss in bits. Perplexity is 2 to that power."),
         (1 / perplexity, "That is the geometric mean of p. Perplexity is 1 over it."),
     ]
     return Exercise(
@@ -109,9 +110,9 @@ def mean_surprise(random: Random) -> Exercise | None:
         [
             f"Multiply 1/p for each word: {' × '.join(map(str, odds))} = {odds.prod():,}, which is 2 to the "
             f"power {sum(powers)}.",
-            f"There are {len(words)} words, so divide the power by {len(words)}: "
-            f"{sum(powers) // len(words)}.",
-            f"The perplexity is 2 to that power: {short(perplexity)}.",
+            f"There are {len(words)} words, so take that root of it: 2 to the power "
+            f"{sum(powers)}/{len(words)}.",
+            f"The perplexity is {short(perplexity)}.",
         ],
     )
 

@@ -11,12 +11,12 @@ from dashboard.lessons.kit.exercises import small_table
 from dashboard.lessons.kit.formulas import Formula, rate
 from dashboard.lessons.kit.outcomes import pr_point, pr_so_far, ranking_strip, roc_point, roc_so_far
 from dashboard.lessons.kit.scored import Scored, down_the_ranking, row_table
-from dashboard.lessons.kit.shape import BEP, Experiment, Scene, Step, Prompt
+from dashboard.lessons.kit.shape import BEP, Experiment, Prompt, Scene, Step
 from dashboard.settings import Option, Reading, Roles
 from metrics.counts import Counts
 from metrics.ranking import Ranking, break_even, roc_auc
 
-FORM = "Give a line for each row, with its class and its score, under the header “class score”."
+FORM = "The surest form is the header “class,score”, and then a line such as “spam,0.9” for each row."
 LOST_ROWS = ("uneven-rows", "short-rows", "skipped-rows", "incomplete-rows", "no-label-marks")
 
 
@@ -35,10 +35,18 @@ BANK = {
 }
 
 
+def _as_a_file(text: str) -> str:
+    """Books print pairs in brackets, several kinds of minus, and tables that lie on their side."""
+    lines = text.translate(str.maketrans("−–", "--", "()")).strip().splitlines()
+    cells = [line.replace(",", " ").split() for line in lines]
+    on_its_side = len(cells) == 2 and len(cells[0]) == len(cells[1]) > 3
+    return "\n".join(map(",".join, zip(*cells, strict=True)) if on_its_side else lines)
+
+
 def read_rows(text: str, positive: str) -> Scored:
     """As a file would be read, but a row that would be left out is an error: ten rows are easy to mend."""
     try:
-        table = read_files([File("Your rows", text.encode(errors="replace"), "utf-8")], Reading())
+        table = read_files([File("Your rows", _as_a_file(text).encode(errors="replace"), "utf-8")], Reading())
         predictions = load(table, Roles(task="binary", positive=positive.strip() or None))
     except InputError as error:
         cause = phrases.without_options(str(error)).partition(". ")[0].removesuffix(".")
@@ -60,6 +68,7 @@ def both_curves(text: str, positive: str = "") -> Experiment:
     roc = [*roc_guides(), *roc_line(curves, faint), theme.bep_marker(curves.bep_fpr, point.value)]
     pr = [*pr_guides(None), *pr_line(curves, faint), theme.bep_marker(point.value, point.value)]
     area, name = roc_auc(scored.ranking), phrases.clipped(scored.classes[1])
+    doubt = f" They rank worse than chance. Is “{name}” really the positive class?" if area < 0.5 else ""
 
     def scene(counts: Counts) -> Scene:
         on_roc, on_pr = roc_point(counts), pr_point(counts)
@@ -93,7 +102,7 @@ def both_curves(text: str, positive: str = "") -> Experiment:
             f"flagged{'' if point.exact else ', inside a tie that no threshold parts'}."
         )
         passage = small_table(row_table(scored), round(counts.flagged)) if scored.rows else None
-        sentence = f"Flagged: {flagged}. Truly “{name}”: {positives}. {reading}"
+        sentence = f"Flagged: {flagged}. Truly “{name}”: {positives}. {reading}{doubt}"
         return Scene(pictures, formulas, sentence, strip(counts), passage)
 
     return down_the_ranking(scored, scene, {BEP: "bep"})
@@ -105,7 +114,7 @@ OWN_ROWS = Step(
     "ranking, and check each point against your own working.",
     both_curves,
     typed=(
-        Prompt("Rows", Option("lesson_rows", BANK["A fair model"]), 3000, lines=3),
+        Prompt("Rows", Option("lesson_rows", BANK["A fair model"]), 3000, lines=4),
         Prompt("Positive class", Option("lesson_positive", ""), 100, placeholder="Found from the rows"),
     ),
     bank={name: (rows,) for name, rows in BANK.items()},

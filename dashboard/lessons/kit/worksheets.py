@@ -39,10 +39,12 @@ def _answer(exercise: Exercise) -> Markup:
 
 
 def _variant(
-    title: str, note: Markup, exercises: Iterable[Exercise], write: Callable[[Exercise], Markup]
+    title: str, variant: int, note: Markup, exercises: Iterable[Exercise], write: Callable[[Exercise], Markup]
 ) -> Markup:
-    items = (tag("li", tag("h2", each.title), write(each)) for each in exercises)
-    return tag("section", tag("h1", title), note, tag("ol", *items))
+    """Each exercise has the variant's number, so that a loose page can be placed."""
+    mark = tag("span", f"worksheet {variant}", class_="quiet")
+    items = (tag("li", tag("h2", each.title, mark), write(each)) for each in exercises)
+    return tag("section", tag("h1", f"{title} {variant}"), note, tag("ol", *items))
 
 
 def _document(title: str, variants: Iterable[Markup]) -> bytes:
@@ -54,10 +56,13 @@ def worksheets(course: Course, seed: str, variants: int) -> bytes:
     """They do not show the seed, since the key follows from it."""
     name = tag("p", tag("span", "Name"), class_="blanks name")
     note = name + tag(
-        "p", "Show your working. Give a fraction, a percentage, or a decimal to two places.", class_="quiet"
+        "p",
+        "A row is flagged when its score is at or above the threshold. Show your working, and give a "
+        "fraction, a percentage, or a decimal to two places.",
+        class_="quiet",
     )
     sheets = (
-        _variant(f"{course.title}: worksheet {variant}", note, homework(course, seed, variant), _question)
+        _variant(f"{course.title}: worksheet", variant, note, homework(course, seed, variant), _question)
         for variant in range(1, checked_variants(variants) + 1)
     )
     return _document(f"{course.title}: worksheets", sheets)
@@ -66,9 +71,7 @@ def worksheets(course: Course, seed: str, variants: int) -> bytes:
 def answer_key(course: Course, seed: str, variants: int) -> bytes:
     note = tag("p", f"From the seed “{seed.strip()}”.", class_="quiet")
     sheets = (
-        _variant(
-            f"{course.title}: key to worksheet {variant}", note, homework(course, seed, variant), _answer
-        )
+        _variant(f"{course.title}: key to worksheet", variant, note, homework(course, seed, variant), _answer)
         for variant in range(1, checked_variants(variants) + 1)
     )
     return _document(f"{course.title}: key", sheets)
