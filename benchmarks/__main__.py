@@ -16,6 +16,7 @@ NAMES = (
     "unit_coverage",
     "verdicts",
     "drag",
+    "pages",
     "visitors",
     "size",
     "shapes",

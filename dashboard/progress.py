@@ -3,7 +3,10 @@
 from collections.abc import Callable
 
 Progress = Callable[[float, str], None]
-"""Told the share of the work that is done, from 0 to 1, and what is going on."""
+"""Told the share of the work that is done, from 0 to 1, and what is going on.
+
+It raises once the visitor has clicked away, so long work should tell it often.
+"""
 
 
 def silent(share: float, doing: str) -> None:

@@ -22,7 +22,8 @@ def _sources() -> dict[str, dict[str, str]]:
     bridge, tab, typing, app_styles = ((HERE / name).read_text(encoding="utf-8") for name in names)
     library = f"if (!window.Breakeven) {{\n{script()}\n{typing}\n}}\nexport default () => {{}};"
     return {
-        "library": {"js": library, "css": f"{styles()}\n{app_styles}"},
+        "library": {"js": library},
+        "styles": {"css": f"{styles()}\n{app_styles}", "html": "<span></span>"},
         "bridge": {"js": bridge},
         "tab": {"js": tab},
     }
@@ -39,8 +40,16 @@ def _component(name: str) -> Any:
 
 
 def load_library() -> None:
-    """plotly.js and our script take no data, so the browser is sent them once and keeps them."""
-    _component("library")(key="be-unseen-library")
+    """The scripts stay in the window once they have run, and are too large to name in every run."""
+    with st.container(key="be-unseen-library"):
+        _component("styles")(key="be-unseen-styles")
+        if not st.session_state.get("has_library"):
+            _component("library")(key="be-unseen-scripts")
+
+
+def library_is_loaded() -> None:
+    """At the end of a run, since the browser may never see what an interrupted one has sent."""
+    st.session_state["has_library"] = True
 
 
 def talk_to_tab(key: str, data: Mapping[str, Any], **listeners: Callable[[Any], None]) -> None:

@@ -10,7 +10,8 @@ from streamlit.navigation.page import Page
 from dashboard.display.blocks import Sentence
 from dashboard.errors import InputError
 from dashboard.ui import tab
-from dashboard.ui.component import load_library
+from dashboard.ui.component import library_is_loaded, load_library
+from dashboard.ui.memory import exempt_modules
 from dashboard.ui.privacy import keep_private
 from dashboard.ui.render import begin_run, finish_run, show
 from dashboard.ui.sidebar import DataGone, ask_again
@@ -19,6 +20,7 @@ HERE = Path(__file__).parent
 
 
 def run_app(pages: Sequence[Page]) -> None:
+    exempt_modules()
     keep_private()
     page = st.navigation(list(pages), position="top")
     st.set_page_config(f"{page.title} · Breakeven", str(HERE / "icon.svg"), "wide", initial_sidebar_state=280)
@@ -38,6 +40,7 @@ def run_app(pages: Sequence[Page]) -> None:
     finally:
         run.drop_unfinished()
     tab.release_download()
+    library_is_loaded()
 
 
 @contextmanager

@@ -1,9 +1,10 @@
-"""Handing a replaced file's memory back to the system, which the allocators would otherwise keep."""
+"""Collecting garbage, and handing back a replaced file's memory, which allocators would otherwise keep."""
 
 import ctypes
 import gc
 import sys
 import threading
+from functools import cache
 
 import pyarrow as pa
 
@@ -22,3 +23,13 @@ def release_soon() -> None:
     timer = threading.Timer(GRACE, _release)
     timer.daemon = True
     timer.start()
+
+
+@cache
+def exempt_modules() -> None:
+    """Streamlit collects garbage after every run, and would spend a tenth of a second on the libraries.
+
+    This must come before any visitor's data, since what is alive now is never looked at again.
+    """
+    gc.collect()
+    gc.freeze()

@@ -56,7 +56,7 @@ def resample(
     draws = []
     for mass in tally.resamples(resamples, seed):
         draws.append(statistic(mass))
-        if progress and len(draws) % max(resamples // 20, 1) == 0:
+        if progress:
             progress(len(draws) / resamples)
     return np.array(draws, dtype=np.float64)
 

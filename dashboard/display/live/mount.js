@@ -2,6 +2,9 @@
 
 const ANSWER_WAIT_MS = 15000;
 const mounts = new Map();
+/** Mounts that have left the page, by digest and oldest first. Drawing plots is most of what a return costs. */
+const parked = new Map();
+const MOST_PARKED = 30;
 let late = {};
 /** The headings that were on the page at the last click. One that is not among them is its result. */
 let beforeClick = null;
@@ -14,8 +17,8 @@ function follow(link) {
 }
 
 class Mount {
-  constructor(parent) {
-    this.root = parent.appendChild(document.createElement("div"));
+  constructor() {
+    this.root = document.createElement("div");
     this.root.className = "be be-stack";
     this.plots = [];
     this.queue = Promise.resolve();
@@ -26,6 +29,27 @@ class Mount {
     this.root.addEventListener("pointerdown", (event) => this.grab(event), true);
   }
 
+  enter(parent) {
+    parent.append(this.root);
+    for (const plot of this.plots) this.sizes.observe(plot.element);
+    return this;
+  }
+
+  leave() {
+    this.sizes.disconnect();
+    this.root.remove();
+    this.sent = null;
+    const digest = this.data?.digest;
+    if (!this.plots.length || parked.has(digest) || this.tracks.some((track) => track.moved)) return this.purge();
+    parked.set(digest, this);
+    const [[oldest, mount]] = parked;
+    return parked.size > MOST_PARKED && parked.delete(oldest) && mount.purge();
+  }
+
+  purge() {
+    this.plots.forEach((plot) => Plotly.purge(plot.element));
+  }
+
   async update(data) {
     const rebuilt = data.digest !== this.data?.digest;
     const rows = rebuilt && data.table ? await unpack(data.table) : null;
@@ -34,9 +58,10 @@ class Mount {
     if (!awaited) this.sent = null;
     const handled = this.tracks.some((track) => track.held || track.moved || awaited);
     if (rebuilt && handled && data.table) return;
+    const was = this.data?.row?.$value;
     this.data = data;
     if (rebuilt) this.build(rows);
-    else if (this.track && !handled && data.release !== null) this.accept();
+    else if (this.track && !handled && (data.release !== null || data.row.$value !== was)) this.accept();
     this.recolour();
     this.settle();
     this.refuse(data.refusal);
@@ -232,7 +257,10 @@ function trackOf(element) {
 window.Breakeven = {
   /** Draw `data` inside `parent`, or bring what is there up to date. `send` carries events to Python. */
   show(parent, data, send) {
-    if (!mounts.has(parent)) mounts.set(parent, new Mount(parent));
+    if (!mounts.has(parent)) {
+      mounts.set(parent, (parked.get(data.digest) ?? new Mount()).enter(parent));
+      parked.delete(data.digest);
+    }
     const mount = mounts.get(parent);
     mount.send = send;
     return (mount.queue = mount.queue.then(() => mount.update(data)).catch(reportError));
@@ -242,9 +270,7 @@ window.Breakeven = {
     const mount = mounts.get(parent);
     if (!mount) return;
     mounts.delete(parent);
-    mount.sizes.disconnect();
-    mount.plots.forEach((plot) => Plotly.purge(plot.element));
-    mount.root.remove();
+    mount.leave();
     if (mount.waiting) document.documentElement.classList.remove("be-moving");
   },
 

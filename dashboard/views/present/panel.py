@@ -1,6 +1,6 @@
 """A task's story, told in the same order for every task, as one live panel."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, Self
@@ -26,10 +26,10 @@ from dashboard.display.blocks import (
 )
 from dashboard.display.charts.crowd import crowd_chart, crowd_frame, crowd_picture, crowd_size
 from dashboard.display.live.stops import Mark, Stops
-from dashboard.evaluation import Evaluation
+from dashboard.evaluation import Evaluation, cached_latest
 from dashboard.evaluation.story import Slider, Story
 from dashboard.progress import Progress
-from dashboard.settings import Option, Scenario, Wording
+from dashboard.settings import Option, Scenario, Settings, Wording
 from dashboard.views.present import first_screen, rivals, sentences, small_print
 from metrics.catalogue import Metric
 from metrics.counts import Counts
@@ -172,8 +172,14 @@ def _scenario_table(presentation: Presentation, slider: Slider | None) -> Table:
     return Table([everyone, "Now", *(each.name for each in presentation.scenarios)], rows)
 
 
-def _stops(presentation: Presentation, slider: Slider, marks: Sequence[Mark]) -> Stops:
-    named = (Mark(each.name, each.value) for each in presentation.scenarios)
+@cached_latest
+def _stops(evaluation: Evaluation, settings: Settings, marks: tuple[Mark, ...]) -> Stops:
+    presentation = Presentation.of(evaluation.with_settings(settings))
+    slider, named = (
+        presentation.story.slider,
+        (Mark(each.name, each.value) for each in presentation.scenarios),
+    )
+    assert slider is not None
     return Stops(
         slider.values, presentation.frame, slider.text, slider.place, [*marks, *slider.marks, *named]
     )
@@ -230,5 +236,5 @@ def story_panel(presentation: Presentation, *, for_report: bool = False, still: 
         return Panel(
             "story", Stops([value], presentation.frame, slider.text if slider else str), value, blocks
         )
-    stops = _stops(presentation, slider, [Mark("As presented", value)] if for_report else [])
+    stops = _stops(evaluation, evaluation.settings, (Mark("As presented", value),) if for_report else ())
     return Panel("story", stops, value, blocks, slider.label, slider.on_release)

@@ -1,0 +1,100 @@
+"""In Chromium: how long a change of page takes, on a large file, with many models, and on a return."""
+
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+from benchmarks.drag import first_picture
+from benchmarks.shapes import scored
+from benchmarks.timing import print_table
+from tests.browser.driver import README_COMMAND, Visitor, launch_browser, running_app
+
+PAGES = ("Explore", "Decide", "Diagnose", "Compare", "Present")
+
+# Timed inside the page, so that the driver's own delays are left out.
+CLICK = """async (target) => {
+  const lead = () => document.querySelector('.be-lead')?.textContent;
+  const frame = () => new Promise(requestAnimationFrame);
+  const [before, start] = [lead(), performance.now()];
+  target.click();
+  while (!lead() || lead() === before) await frame();
+  const answered = performance.now();
+  const busy = () => !document.querySelector('[data-test-script-state=notRunning]')
+    || [...document.querySelectorAll('.be-plot')].some((plot) => plot.clientWidth && !plot.data);
+  while (busy()) await frame();
+  await frame();
+  return [answered - start, performance.now() - start].map((each) => each / 1000);
+}"""
+
+
+def go(visitor, title):
+    """The seconds to the page's first sentence, and to all of it."""
+    link = visitor.page.get_by_test_id("stTopNavLink").filter(has_text=title).locator("visible=true").first
+    times = link.evaluate(CLICK)
+    visitor.settle()
+    return times
+
+
+def compare(browser, address, folder, rows, models):
+    scored(rows, models).to_csv(path := Path(folder, "models.csv"), index=False)
+    visitor = Visitor(browser, address).open()
+    upload = first_picture(visitor, path, rows)
+    times = go(visitor.settle(), "Compare")
+    visitor.context.close()
+    return [
+        f"{models} models by {rows:,} rows",
+        f"{upload:.1f} s",
+        *(f"{each:.1f} s, {each / upload:.1f}x" for each in times),
+    ]
+
+
+def plain_rerun(browser):
+    command = [*README_COMMAND[:2], "benchmarks/plain_button.py", "--server.address=127.0.0.1"]
+    with running_app(command, env={"STREAMLIT_BROWSER_GATHER_USAGE_STATS": "false"}) as (address, _):
+        page = Visitor(browser, address).page
+        page.goto(address)
+        page.locator(".be-lead").wait_for()
+        times = []
+        for _ in range(9):
+            time.sleep(0.4)
+            times.append(page.get_by_role("button", name="Again").evaluate(CLICK)[1])
+        page.context.close()
+    return statistics.median(times)
+
+
+def returns(browser, address):
+    visitor = Visitor(browser, address).open("?sample=churn")
+    rounds = [{title: go(visitor, title) for title in (*PAGES[1:], PAGES[0])} for _ in range(6)][1:]
+    visitor.context.close()
+    plain = plain_rerun(browser)
+    medians = {
+        title: [statistics.median(each[title][at] for each in rounds) for at in (0, 1)] for title in PAGES
+    }
+    return [
+        [title, f"{1000 * plain:.0f} ms", *(f"{1000 * each:.0f} ms, {each / plain:.1f}x" for each in times)]
+        for title, times in medians.items()
+    ]
+
+
+def main():
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        sync_playwright() as playwright,
+        running_app() as (address, _),
+    ):
+        browser = launch_browser(playwright)
+        print_table(
+            ["Return to", "A plain button's rerun", "First sentence", "Whole page"], returns(browser, address)
+        )
+        shapes = ((100_000, 10), (100_000, 30), (5_000_000, 2))
+        print_table(
+            ["Compare", "Upload to first picture", "Verdict", "Whole page"],
+            [compare(browser, address, folder, *shape) for shape in shapes],
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,7 @@
+"""The peer of the pages benchmark: the least that a Streamlit app can do on a click."""
+
+import streamlit as st
+
+if st.button("Again"):
+    st.session_state["clicks"] = st.session_state.get("clicks", 0) + 1
+st.html(f'<p class="be-lead">{st.session_state.get("clicks", 0)} clicks</p>')
