@@ -15,7 +15,7 @@ run: .venv/has-app
 test: .venv/has-tools
 	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
 
-test-slow: .venv/has-tools
+test-slow: .venv/has-tools .venv/has-axe
 	$(BIN)/pytest -n 2 --dist loadfile -m slow
 
 test-lowest: $(LOWEST)/has-tools
@@ -43,6 +43,10 @@ $(BIN)/python:
 
 .venv/has-tools: .venv/has-app requirements-dev.txt
 	$(BIN)/pip install --disable-pip-version-check -r requirements-dev.txt
+	@touch $@
+
+.venv/has-axe: | $(BIN)/python
+	npm install --silent --no-save --no-package-lock --prefix .venv axe-core@4.14.1
 	@touch $@
 
 # The app from a wheel, with each lower bound as a pin. Only some of the tools: pandas-stubs wants a newer numpy.

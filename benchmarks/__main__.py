@@ -6,6 +6,8 @@ import subprocess
 import sys
 from importlib.metadata import version
 
+import numpy as np
+
 NAMES = (
     "metrics_speed",
     "text_speed",
@@ -27,6 +29,12 @@ NAMES = (
 PEERS = ("numpy", "scikit-learn", "pandas", "rapidstats", "sacrebleu", "rouge-score", "streamlit", "plotly")
 
 print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
+features = np.show_config("dicts")["SIMD Extensions"]["found"]
+print(
+    "numpy sorts with AVX-512"
+    if any("AVX512" in each or each == "X86_V4" for each in features)
+    else "No AVX-512"
+)
 print(", ".join(f"{name} {version(name)}" for name in PEERS), end="\n\n")
 for name in NAMES:
     print(f"## {name}\n", flush=True)

@@ -17,9 +17,9 @@ FRAMES = 240
 ALL_PANELS = {"width": 1366, "height": 1300}
 
 # The handle is moved from inside the page, once a frame, so that the driver's own delays are not timed.
-FRAME_TIMES = """async ([frames, moving]) => {
+FRAME_TIMES = """async ([frames, moving, key]) => {
   const range = document.querySelector('input[type=range]');
-  const count = document.querySelector('[data-metric="tp"]');
+  const count = document.querySelector(`[data-metric="${key}"]`);
   const frame = () => new Promise(requestAnimationFrame);
   if (moving) range.dispatchEvent(new PointerEvent('pointerdown'));
   const times = [];
@@ -39,13 +39,13 @@ FRAME_TIMES = """async ([frames, moving]) => {
 }"""
 
 
-def write_predictions(folder, rows, seed=0):
+def write_predictions(folder, rows, seed=0, **more):
     """Synthetic: a tenth of the rows are positive, and every score is distinct."""
     rng = np.random.default_rng(seed)
     truth = rng.random(rows) < 0.1
     scores = 1 / (1 + np.exp(-rng.normal(2 * truth - 1.5, 1.3)))
     path = Path(folder, f"rows-{rows}-{seed}.csv")
-    pd.DataFrame({"truth": truth.astype(int), "score": scores}).to_csv(path, index=False)
+    pd.DataFrame({"truth": truth.astype(int), "score": scores, **more}).to_csv(path, index=False)
     return path
 
 
@@ -60,6 +60,16 @@ def first_picture(visitor, path, rows):
     return time.perf_counter() - start
 
 
+def frames(visitor, what, key):
+    """`key` names a number that the drag changes."""
+    visitor.slider().scroll_into_view_if_needed()
+    idle = statistics.median(visitor.page.evaluate(FRAME_TIMES, [60, False, key])[0])
+    times, changes = visitor.page.evaluate(FRAME_TIMES, [FRAMES, True, key])
+    visitor.settle()
+    figures = (idle, statistics.median(times), statistics.mean(times), np.quantile(times, 0.95))
+    return [what, *(f"{each:.1f} ms" for each in figures), f"{changes} of {FRAMES}"]
+
+
 def ours(browser, address, path, rows):
     waits = []
     for _ in range(3):
@@ -68,12 +78,20 @@ def ours(browser, address, path, rows):
         visitor.settle()
         if len(waits) < 3:
             visitor.context.close()
-    idle = statistics.median(visitor.page.evaluate(FRAME_TIMES, [60, False])[0])
-    times, changes = visitor.page.evaluate(FRAME_TIMES, [FRAMES, True])
+    found = frames(visitor, f"Explore, {rows:,} rows", "tp")
     visitor.context.close()
-    median = statistics.median(times)
-    frames = [f"{each:.1f} ms" for each in (idle, median, statistics.mean(times), np.quantile(times, 0.95))]
-    return [f"{rows:,}", *frames, f"{median / idle:.2f}x", f"{changes} of {FRAMES}"], statistics.median(waits)
+    return found, statistics.median(waits)
+
+
+def other_panels(browser, address, folder, rows):
+    path = write_predictions(folder, rows, 1, region=np.resize([*"abcdef"], rows))
+    visitor = Visitor(browser, address, ALL_PANELS).open().upload(path).go("Decide")
+    visitor.enter("Cost of a false alarm", "1").enter("Cost of a miss", "9")
+    visitor.unfold("Send doubtful cases").click("Add a band").enter("Cost of a review", "0.3")
+    band = frames(visitor, f"Decide with a review band, {rows:,} rows", "review_rows")
+    groups = frames(visitor.go("Diagnose"), f"Diagnose with six groups, {rows:,} rows", "fpr_0")
+    visitor.context.close()
+    return [band, groups]
 
 
 def plain_slider(browser, path, rows):
@@ -105,18 +123,12 @@ def main():
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         browser, paths = launch_browser(playwright), {rows: write_predictions(folder, rows) for rows in SIZES}
         with running_app() as (address, _):
-            frames, waits = zip(*(ours(browser, address, paths[rows], rows) for rows in SIZES), strict=True)
+            found, waits = zip(*(ours(browser, address, paths[rows], rows) for rows in SIZES), strict=True)
+            found = [*found, *other_panels(browser, address, folder, SIZES[-1])]
         peer = [plain_slider(browser, paths[rows], rows) for rows in SIZES]
-    header = [
-        "Rows",
-        "Idle frame",
-        "Dragging: median",
-        "Mean",
-        "95th percentile",
-        "Median over idle",
-        "Frames that changed",
-    ]
-    print_table(header, frames)
+    print_table(
+        ["Panel", "Idle frame", "Dragging: median", "Mean", "95th percentile", "Frames that changed"], found
+    )
     print_table(["`st.slider` with scikit-learn: rows", "Updates while held", "Wait after release"], peer)
     small, large = waits
     print_table(

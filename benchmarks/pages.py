@@ -1,10 +1,11 @@
-"""In Chromium: how long a change of page takes, on a large file, with many models, and on a return."""
+"""In Chromium: a return to a page, Compare on many rows or models, and quick changes on a large file."""
 
 import statistics
 import tempfile
 import time
 from pathlib import Path
 
+import psutil
 from playwright.sync_api import sync_playwright
 
 from benchmarks.drag import first_picture
@@ -51,6 +52,24 @@ def compare(browser, address, folder, rows, models):
     ]
 
 
+def changes(browser, path, times):
+    """Type so many thresholds, a third of a second apart. From the last to the end, and the server's peak."""
+    with running_app() as (address, process):
+        visitor, server = Visitor(browser, address).open().upload(path), psutil.Process(process.pid)
+        before = peak = server.memory_info().rss
+        for step in range(times):
+            time.sleep(0.33)
+            visitor.box("Threshold value").fill(f"0.{30 + step}5")
+            visitor.box("Threshold value").press("Enter")
+            start, peak = time.perf_counter(), max(peak, server.memory_info().rss)
+        while visitor.page.locator(".be-moving, [data-test-script-state=running]").count():
+            peak = max(peak, server.memory_info().rss)
+            time.sleep(0.02)
+        wait = time.perf_counter() - start
+        visitor.context.close()
+    return [times, f"{wait:.1f} s", f"{before / 1e6:,.0f} MB", f"{peak / 1e6:,.0f} MB"]
+
+
 def plain_rerun(browser):
     command = [*README_COMMAND[:2], "benchmarks/plain_button.py", "--server.address=127.0.0.1"]
     with running_app(command, env={"STREAMLIT_BROWSER_GATHER_USAGE_STATS": "false"}) as (address, _):
@@ -93,6 +112,10 @@ def main():
         print_table(
             ["Compare", "Upload to first picture", "Verdict", "Whole page"],
             [compare(browser, address, folder, *shape) for shape in shapes],
+        )
+        print_table(
+            ["Quick changes, on that last file", "Wait after the last", "Memory before", "At most"],
+            [changes(browser, Path(folder, "models.csv"), times) for times in (1, 15)],
         )
 
 

@@ -50,8 +50,8 @@ SHAPES = {
     "30 models by 10,000 rows": (lambda: scored(10_000, 30), []),
     "Regression, two models, 200,000 rows": (lambda: quantities(200_000), []),
     "Text, two systems, 10,000 rows": (lambda: texts(10_000), []),
-    "Clusters, 100 lines that count 845 rows": (lambda: counted_clusters(1), ["--count", "count"]),
-    "The same lines, counting 845 billion": (lambda: counted_clusters(10**9), ["--count", "count"]),
+    "Clusters, 100 lines that count 864 rows": (lambda: counted_clusters(1), ["--count", "count"]),
+    "The same lines, counting 864 billion": (lambda: counted_clusters(10**9), ["--count", "count"]),
 }
 
 

@@ -14,11 +14,10 @@ from dashboard.ui import pages  # noqa: E402
 from dashboard.ui.frame import run_app  # noqa: E402
 from dashboard.views.decide.page import decide  # noqa: E402
 from dashboard.views.diagnose.page import diagnose  # noqa: E402
-from dashboard.views.explore import explore  # noqa: E402
 
 run_app(
     [
-        st.Page(pages.plain_page(explore), title="Explore", url_path="explore", default=True),
+        st.Page(pages.explore_page, title="Explore", url_path="explore", default=True),
         st.Page(pages.data_page, title="Data", url_path="data"),
         st.Page(pages.plain_page(decide), title="Decide", url_path="decide"),
         st.Page(pages.plain_page(diagnose), title="Diagnose", url_path="diagnose"),

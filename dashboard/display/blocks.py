@@ -240,6 +240,7 @@ class Select:
     value: Any
     apply: Apply
     hint: str = ""
+    caption: str = ""
 
 
 @dataclass(frozen=True)
@@ -251,6 +252,7 @@ class MultiSelect:
     hint: str = ""
     most: int | None = None
     placeholder: str = "None"
+    caption: str = ""
 
 
 @dataclass(frozen=True)

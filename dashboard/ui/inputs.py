@@ -44,9 +44,12 @@ def _open(files: list[File]) -> None:
 def uploader(label: str = "Your predictions", purpose: str = "data") -> None:
     hint = (
         "CSV, Excel, Parquet, JSON, NumPy or ARFF. Drop several files at once where the truth and the "
-        "predictions come apart. They stay in memory."
+        "predictions come apart."
     )
-    upload(literal(label), purpose, _open, hint)
+    with st.container(gap="xsmall"):
+        upload(literal(label), purpose, _open, hint)
+        about = "It needs a column of truth and one of predictions, and stays in this server's memory."
+        show([Sentence(about, "caption")], purpose)
 
 
 def sample_picker() -> None:

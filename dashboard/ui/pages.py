@@ -18,6 +18,7 @@ from dashboard.ui.session import session
 from dashboard.ui.sidebar import frame_page, loaded
 from dashboard.views.compare.page import compare
 from dashboard.views.data import data
+from dashboard.views.explore import explore
 from dashboard.views.present.page import present
 
 
@@ -25,8 +26,12 @@ def plain_page(view: Callable[[Evaluation], list[Block]]) -> Callable[[], None]:
     return lambda: show(view(frame_page()))
 
 
+def explore_page() -> None:
+    show(explore(frame_page(welcomes=True)))
+
+
 def data_page() -> None:
-    frame_page(one_model=False, metrics=False)
+    frame_page(one_model=False, metrics=False, columns=False)
     with st.container(horizontal=True):
         inputs.typed_data()
         with st.popover("Add a file"):

@@ -1,11 +1,12 @@
 """What the page shows when a file could not be opened, raised a question, or waits for its other half."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
-from dashboard.display.blocks import Apply, Remove, Sentence
+from dashboard.display.blocks import Apply, Control, Remove, Sentence
 from dashboard.findings import Remedy
 from dashboard.intake import TruthsDiffer, Unsure, possible_causes
 from dashboard.intake.refusals import Ambiguous
@@ -67,7 +68,8 @@ def _load_what_fits() -> None:
 def _columns_form(failed: FailedRequest) -> None:
     table = failed.request.table
     assert table is not None
-    for row in [sheet_controls(table), *role_controls(table, failed.roles)]:
+    rows: list[Sequence[Control]] = [sheet_controls(table), *role_controls(table, failed.roles)]
+    for row in rows:
         with st.container(horizontal=True, vertical_alignment="top"):
             for block in row:
                 control(block, f"draft-{type(block).__name__}-{block.label}", _edit)

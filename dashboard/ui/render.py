@@ -106,6 +106,8 @@ def show(blocks: Sequence[b.Block], scope: str = "") -> None:
                 key=f"box-{key}" if is_box else None, gap="xsmall", width="stretch" if is_box else "content"
             ):
                 control(block, key)
+                if isinstance(block, b.Select | b.MultiSelect) and block.caption:
+                    show([b.Sentence(block.caption, "caption")], key)
                 show_refusal(key)
         else:
             _native(block, scope)

@@ -22,7 +22,7 @@ from dashboard.ui.session import Session, sample_request, session
 from dashboard.ui.start import START
 from dashboard.ui.store import KEEP_MINUTES, limit
 from dashboard.ui.tab import linked_sample
-from dashboard.views.header import header, metric_picker, reading_summary
+from dashboard.views.header import header, metric_picker, reading_summary, welcome
 
 
 class DataGone(Exception):
@@ -102,7 +102,9 @@ def ask_again() -> None:
         inputs.sample_picker()
 
 
-def frame_page(*, one_model: bool = True, metrics: bool = True) -> Evaluation:
+def frame_page(
+    *, one_model: bool = True, metrics: bool = True, columns: bool = True, welcomes: bool = False
+) -> Evaluation:
     """Draw the sidebar and the line on the data, and give what the page is about."""
     current = session()
     # One container, whatever is in it, so that what follows keeps its place and is not drawn anew.
@@ -111,16 +113,19 @@ def frame_page(*, one_model: bool = True, metrics: bool = True) -> Evaluation:
         assert source is not None
         with st.container(key="be-messages"):
             _messages(current)
-        show(header(evaluation, source, one_model=one_model), "header")
+        first = [welcome(evaluation)] if welcomes and source.sample else []
+        show([*first, *header(evaluation, source, one_model=one_model)], "header")
     with st.sidebar:
-        inputs.undo_button()
         inputs.uploader()
         with st.container(gap=None, key="be-own"):
             inputs.own_files()
         inputs.sample_picker()
+        if columns:
+            show(reading_summary(evaluation.predictions), "sidebar")
+        inputs.undo_button()
         if metrics:
-            show([metric_picker(evaluation)], "sidebar")
-        show(reading_summary(evaluation.predictions), "sidebar")
+            with st.expander("Choose the metrics", key="metrics-fold"):
+                show([metric_picker(evaluation)], "sidebar")
         fold = st.expander("Save or load settings", key="settings-fold", on_change="rerun")
         if fold.open:
             with fold:

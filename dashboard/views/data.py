@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.blocks import (
     Apply,
     Bar,
     Block,
     Button,
-    Control,
     Download,
     Fold,
     Heading,
@@ -22,11 +22,10 @@ from dashboard.display.blocks import (
     Rows,
     Select,
     Sentence,
-    Table,
 )
 from dashboard.display.export import to_csv
 from dashboard.display.findings import with_remedies
-from dashboard.evaluation.result import ROLE_NAMES, what_was_chosen
+from dashboard.evaluation.result import ROLE_NAMES
 from dashboard.intake import amount_columns, column_roles, has_several_truths, unit_columns
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.table import DataTable
@@ -39,6 +38,7 @@ PREVIEW_ROWS = 100
 PREVIEW_COLUMNS = 60
 NONE = ""
 COLUMN_ROLES = ("truth", "predicted", "scores")
+Picker = Select | MultiSelect
 
 
 def _assign(role: str) -> Apply:
@@ -62,10 +62,10 @@ def _set_task(settings: Settings, task: Any) -> Settings:
     return replace(settings, roles=replace(settings.roles, task=task, positive=None))
 
 
-def role_controls(table: DataTable, roles: Roles) -> list[list[Control]]:
+def role_controls(table: DataTable, roles: Roles) -> list[list[Picker]]:
     """Rows of controls for the task and its columns."""
     columns = {name: name for name in table.columns}
-    truth: Control = (
+    truth: Picker = (
         MultiSelect(ROLE_NAMES["truth"], columns, roles.truth or (), _assign("truth"))
         if has_several_truths(roles)
         else Select(ROLE_NAMES["truth"], columns, next(iter(roles.truth or ()), None), _assign("truth"))
@@ -73,14 +73,14 @@ def role_controls(table: DataTable, roles: Roles) -> list[list[Control]]:
     predicted = "Predicted labels, values or texts: a column for each model."
     scores = "Probabilities, logits or any ranking: a column for each model, or for each class."
     task = Select(ROLE_NAMES["task"], {task: task.capitalize() for task in TASKS}, roles.task, _set_task)
-    outputs: list[Control] = [
+    outputs: list[Picker] = [
         MultiSelect(ROLE_NAMES[role], columns, getattr(roles, role) or (), _assign(role), hint)
         for role, hint in (("predicted", predicted), ("scores", scores))
     ]
     return [[task, truth], outputs]
 
 
-def _further_controls(predictions: Predictions) -> list[Control]:
+def _further_controls(predictions: Predictions) -> list[Picker]:
     roles = predictions.roles
 
     def optional(names: Sequence[str]) -> Mapping[str, str]:
@@ -93,7 +93,7 @@ def _further_controls(predictions: Predictions) -> list[Control]:
         None if predictions.finding("maybe-a-unit") else roles.unit or NONE,
     )
     together = "Rows that share a value are not independent, as the visits of one patient are not."
-    controls: list[Control] = [
+    controls: list[Picker] = [
         Select("Weight", optional(weights), roles.weight or NONE, _assign("weight"), matters),
         Select("Count", optional(counts), roles.count or NONE, _assign("count"), stands_for),
         Select("Unit", units, unit, FLAGS["--unit"].set, together),
@@ -106,11 +106,20 @@ def _further_controls(predictions: Predictions) -> list[Control]:
     return controls
 
 
+def _with_reason(control: Picker, predictions: Predictions) -> Picker:
+    reasons = [each for each in predictions.reasons if ROLE_NAMES[each.role] == control.label]
+    said = (
+        f"{phrases.listed(each.columns, 3)}: {each.text}" if len(reasons) > 1 else each.text
+        for each in reasons
+    )
+    return replace(control, caption=" ".join(said))
+
+
 def _experiment_controls(predictions: Predictions) -> list[Block]:
     found, roles = predictions.experiment, column_roles(predictions)
     able = {name: name for name, role in roles.items() if role in ("slice", "unused")}
     dataset, method = (found and found.dataset) or NONE, (found and found.method) or NONE
-    controls: list[Control] = [
+    controls: list[Picker] = [
         Select("Data set", {NONE: "None", **able}, dataset, FLAGS["--dataset"].set),
         Select("Method", {NONE: "None", **able}, method, FLAGS["--method"].set),
         MultiSelect("Seed or fold", able, (*found.seeds, *found.folds) if found else (), FLAGS["--run"].set),
@@ -184,8 +193,7 @@ def data(predictions: Predictions, settings: Settings, *, with_controls: bool = 
     not_shown = f"{formatting.counted(hidden, 'more column')} not shown."
     return [
         Sentence(lead, "lead"),
-        *(Bar(row) for row in controls if with_controls),
-        Table(["Role", "Chosen", "Why"], what_was_chosen(predictions), words=(0, 1, 2)),
+        *(Bar([_with_reason(each, predictions) for each in row]) for row in controls if with_controls),
         *with_remedies(each for each in predictions.findings if not each.is_warning),
         *_taken_back(settings),
         *([Fold("Display names", lambda: names_form(predictions, settings))] * with_controls),

@@ -94,6 +94,16 @@ def header(evaluation: Evaluation, source: DataSource, *, one_model: bool) -> li
     return [Inline(line), *below, *with_remedies(warnings)]
 
 
+def welcome(evaluation: Evaluation) -> Html:
+    """Above a sample: what this is, and what to do."""
+    first = "Drag the threshold’s blue handle, or upload" if evaluation.has_threshold else "Upload"
+    said = Markup(
+        '<p class="be-welcome"><b>Breakeven judges a model from its predictions.</b> '
+        "This is a sample. {} your own file in the sidebar.</p>"
+    )
+    return Html(said.format(first))
+
+
 def reading_summary(predictions: Predictions) -> list[Block]:
     """What was taken for what, in a line, with the way to change it."""
     roles = predictions.roles

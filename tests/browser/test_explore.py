@@ -130,7 +130,7 @@ def test_each_model_keeps_its_threshold_and_a_link_restores_the_view(visitor, ne
     expect(visitor.slider()).to_have_attribute("aria-valuetext", "0.5")
     page.get_by_role("button", name="boosting").click()
     expect(visitor.slider()).to_have_attribute("aria-valuetext", str(moved))
-    visitor.choose("Metrics", "Matthews correlation")
+    visitor.unfold("Choose the metrics").choose("Metrics", "Matthews correlation")
 
     other = new_visitor().open(page.url.removeprefix(visitor.address + "/"))
     truth, scores = churn()

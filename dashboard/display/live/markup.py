@@ -289,9 +289,9 @@ def _track(block: b.Track, sheet: Sheet) -> Markup:
     if panel is None:
         raise TypeError("A Track belongs in a Panel")
     stops = panel.stops
-    places = {mark.label: stops.place_of(mark.value) for mark in stops.marks if mark.pinned}
+    places = {mark.pin: stops.place_of(mark.value) for mark in stops.marks if mark.pin}
     pins = (
-        tag("span", label, class_="be-pin be-pin-late" if at > 0.85 else "be-pin", style=f"--at:{at:.5f}")
+        tag("span", label, class_="be-pin be-pin-late" if at > 0.55 else "be-pin", style=f"--at:{at:.5f}")
         for label, at in places.items()
     )
     labels = {"be-upper": panel.label} | ({"be-lower": panel.lower.label} if panel.lower else {})

@@ -21,6 +21,7 @@ PLACE = "$place"
 """A slot that every frame has: where the handle is, from 0 to 1."""
 LOWER_PLACE = "$lower_place"
 """The same for a second handle."""
+BEP_PIN = "Break-even point (BEP)"
 
 
 def both_handles(slot: str, upper: float, lower: float) -> Frame:
@@ -30,11 +31,12 @@ def both_handles(slot: str, upper: float, lower: float) -> Frame:
 
 @dataclass(frozen=True)
 class Mark:
-    """A stop with a button that jumps to it and, if `pinned`, a label on the track."""
+    """A stop with a button that jumps to it."""
 
     label: str
     value: float
-    pinned: bool = False
+    pin: str = ""
+    """Its name on the track, if it is marked there."""
     hint: str = ""
 
 

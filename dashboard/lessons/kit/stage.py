@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from dashboard.display.blocks import Chart, Drawn, Grid, Grip, Html, Panel, Sentence, Slot, Track
-from dashboard.display.live.stops import Mark, Stops
+from dashboard.display.live.stops import BEP_PIN, Mark, Stops
 from dashboard.display.live.wire import plain_data
 from dashboard.lessons.kit.formulas import written
 from dashboard.lessons.kit.shape import BEP, Experiment, Picture
@@ -66,6 +66,6 @@ def panel(key: str, experiment: Experiment, aside: Sequence[Drawn] = ()) -> Pane
     reading = aside or [Html(Slot("formulas")), Sentence(Slot("sentence"), "lead")]
     blocks.append(Grid([*charts, reading], least=300))
     frames = {value: {name: cells[at] for name, cells in columns.items()} for at, value in enumerate(values)}
-    marks = [Mark(label, value, pinned=label == BEP) for label, value in experiment.jumps.items()]
+    marks = [Mark(label, value, BEP_PIN if label == BEP else "") for label, value in experiment.jumps.items()]
     stops = Stops(values, frames.__getitem__, experiment.text, experiment.place, marks)
     return Panel(key, stops, float(experiment.start), blocks, experiment.label, typed=False)

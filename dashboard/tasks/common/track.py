@@ -11,7 +11,7 @@ from dashboard.display import theme
 from dashboard.display.blocks import Switch
 from dashboard.display.charts.curves import Curves
 from dashboard.display.charts.scores import Scale
-from dashboard.display.live.stops import Frame, Mark, Stops
+from dashboard.display.live.stops import BEP_PIN, Frame, Mark, Stops
 from dashboard.display.theme import Figure
 from dashboard.display.thresholds import finite_scores, stop_values, threshold_text, track_ends
 from dashboard.evaluation import Evaluation, cached
@@ -81,7 +81,7 @@ def spacing_switch(spacing: str) -> Switch:
 
 def usual_marks(evaluation: Evaluation) -> list[Mark]:
     return [
-        Mark(label, threshold, pinned=rule == "bep", hint=hint)
+        Mark(label, threshold, BEP_PIN if rule == "bep" else "", hint)
         for rule, (label, hint) in JUMPS.items()
         if math.isfinite(threshold := choice_of(evaluation, rule).threshold)
     ]

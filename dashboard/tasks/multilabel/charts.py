@@ -12,7 +12,7 @@ from dashboard.display.blocks import Chart, Html, Slot
 from dashboard.display.charts.matrix import WORDS
 from dashboard.display.charts.scores import Scale, distribution_chart
 from dashboard.display.live.markup import tag
-from dashboard.display.live.stops import Frame, Mark, Stops
+from dashboard.display.live.stops import BEP_PIN, Frame, Mark, Stops
 from dashboard.display.thresholds import stop_values, threshold_text
 from dashboard.evaluation import Evaluation, cached
 from dashboard.settings import Settings, read_rule
@@ -50,7 +50,7 @@ def shared_stops(evaluation: Evaluation, frame: Callable[[LabelSets], Frame], he
     """A stop's frame is `frame` of the exact counts there."""
     micro = pooled(evaluation)
     marks = [
-        Mark(label, threshold, pinned=rule == "bep", hint=hint)
+        Mark(label, threshold, BEP_PIN if rule == "bep" else "", hint)
         for rule, (label, hint) in JUMPS.items()
         if not held and math.isfinite(threshold := rules.choose(micro, read_rule(rule)).threshold)
     ]
