@@ -51,7 +51,13 @@ def fitting_edges(scores: np.ndarray, count: np.ndarray | None = None) -> np.nda
 
 def bin_of(scores: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """A bin includes its upper edge, as in scikit-learn, and the first includes 0 as well."""
-    return np.searchsorted(edges[1:-1], scores)
+    if len(edges) > 32:
+        return np.searchsorted(edges[1:-1], scores)
+    # With a few edges, comparing is several times faster than searching.
+    bins = np.zeros(np.shape(scores), dtype=np.uint8)
+    for edge in edges[1:-1]:
+        bins += scores > edge
+    return bins.astype(np.intp)
 
 
 def top_choice(truth: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -17,7 +17,7 @@ from metrics.catalogue import CATALOGUE, for_task
 from metrics.ranking import break_even, pr_auc
 from metrics.regression import Errors
 from metrics.uncertainty import Tally, delong_test, sources
-from metrics.uncertainty.methods import Sampling, padded
+from metrics.uncertainty.methods import Sampling, padded, reader
 from metrics.uncertainty.pairs import all_differences
 from metrics.uncertainty.tails import binomial_tail, fisher_tail
 from tests.pages import PAGES, drawn
@@ -149,3 +149,18 @@ def test_a_resample_that_shares_its_sorts_is_the_same_as_its_rows_repeated(seed)
             assert read(summarise(times.astype(float))) == approx(
                 read(repeated), rel=1e-7, abs=1e-7, nan_ok=True
             ), metric.key
+
+
+def test_joining_the_steps_of_a_long_ranking_moves_no_resample_by_a_tenth_of_their_spread():
+    random = np.random.default_rng(0)
+    truth = random.random(600_000) < 0.3
+    source = sources.ranking(truth, random.normal(size=600_000) + truth)
+    wanted, masses = (
+        [CATALOGUE[key] for key in ("average_precision", "pr_auc", "bep")],
+        random.poisson(1, (12, 600_000)),
+    )
+    exact, coarse = (
+        np.array([*map(reader(source, wanted, source.columns, resampled=each), masses)])
+        for each in (False, True)
+    )
+    assert (exact != coarse).any() and (np.abs(exact - coarse) < 0.1 * exact.std(axis=0)).all()

@@ -14,6 +14,7 @@ from dashboard.intake.predictions import Predictions
 from dashboard.progress import Progress, silent, step_of
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.uncertainty import ALPHA, Difference, holm
+from metrics.uncertainty.methods import AUC_AS
 from metrics.uncertainty.pairs import Pair, all_differences
 
 TOO_CLOSE = "too close to call"
@@ -109,11 +110,18 @@ def comparisons(
     models = [evaluation.for_model(name) for name in among] or evaluation.for_each_model()
     grouped = {each: each.by_summary(keys) for each in models}
     kinds = {kind: metrics for own in grouped.values() for kind, metrics in own.items()}
+    # AUC is most often the verdict's metric. Apart, its test is not repeated when the others are asked for.
+    jobs = [
+        (kind, some)
+        for kind, metrics in kinds.items()
+        for is_auc in (True, False)
+        if (some := tuple(each for each in metrics if (each.key in AUC_AS) == is_auc))
+    ]
     tests: dict[str, dict[tuple[Evaluation, Evaluation], Difference]] = {key: {} for key in keys}
-    for step, (kind, metrics) in enumerate(kinds.items()):
+    for step, (kind, metrics) in enumerate(jobs):
         having = [each for each in models if kind in grouped[each]]
         rows = tuple(each.evidence(kind) for each in having)
-        told = step_of(progress, step, len(kinds), "Testing the differences")
+        told = step_of(progress, step, len(jobs), "Testing the differences")
         for (first, second), tested in _tests(evaluation.predictions, rows, metrics, progress=told).items():
             for key, test in tested.items():
                 tests[key][having[first], having[second]] = test

@@ -78,7 +78,7 @@ def metric_intervals(
             left[metric.key] = metric, value
     if left:
         drawn = padded(source, tally, models=1)
-        read = reader(source, [metric for metric, _ in left.values()], drawn.columns)
+        read = reader(source, [metric for metric, _ in left.values()], drawn.columns, resampled=True)
         draws = resample(
             drawn, read, sampling.resamples(tally, source.cost), seed=sampling.seed, progress=progress
         )
@@ -95,9 +95,10 @@ def why_none(metric: Metric, source: Source, tally: Tally, sampling: Sampling) -
 
 
 def reader(
-    source: Source, metrics: Sequence[Metric], columns: Sequence[np.ndarray]
+    source: Source, metrics: Sequence[Metric], columns: Sequence[np.ndarray], *, resampled: bool = False
 ) -> Callable[[np.ndarray], list[float]]:
-    summarise, reads = source.summariser(*columns), [metric.reads[source.kind] for metric in metrics]
+    summarise = ((resampled and source.resampler) or source.summariser)(*columns)
+    reads = [metric.reads[source.kind] for metric in metrics]
 
     def read(mass: np.ndarray) -> list[float]:
         summary = summarise(mass)

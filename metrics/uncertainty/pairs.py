@@ -97,7 +97,7 @@ def _draws(
     """By model, metric and resample."""
     drawn = padded(sources[0], tally, len(sources))
     readers = [
-        reader(source, metrics, own.columns)
+        reader(source, metrics, own.columns, resampled=True)
         for source, own in zip(sources, _split(drawn, sources), strict=True)
     ]
 

@@ -18,7 +18,7 @@ from metrics.probability import Probabilities, losses, why_not_probabilities
 from metrics.ranking import Ranking
 from metrics.regression import Errors
 from metrics.text.summary import TextSummary
-from metrics.uncertainty.steps import ranker, steps_of
+from metrics.uncertainty.steps import coarse_ranker, ranker, steps_of
 
 Summarise = Callable[[np.ndarray], Any]
 Share = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
@@ -37,6 +37,8 @@ class Source:
     """By catalogue key, the metrics that are a plain share of rows."""
     cost: float = 1.0
     """How many times over a resample reads as many numbers as the columns hold."""
+    resampler: Callable[..., Summarise] | None = None
+    """A quicker `summariser` that is close enough for the spread of a metric, but not for its value."""
 
     @property
     def binary(self) -> bool:
@@ -80,7 +82,7 @@ def decisions(truth: np.ndarray, flagged: np.ndarray) -> Source:
 
 
 def ranking(truth: np.ndarray, scores: np.ndarray) -> Source:
-    return Source(Ranking, (truth, steps_of(truth, scores)), ranker)
+    return Source(Ranking, (truth, steps_of(truth, scores)), ranker, resampler=coarse_ranker)
 
 
 def probabilities(truth: np.ndarray, scores: np.ndarray) -> Source:

@@ -6,6 +6,8 @@ import numpy as np
 
 from metrics.ranking import Ranking
 
+_FINE = 10_000
+
 
 def steps_of(truth: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """Each row's place from the top. Tied rows share one, and so do negatives with no positive between them.
@@ -32,3 +34,13 @@ def ranker(truth: np.ndarray, steps: np.ndarray) -> Callable[[np.ndarray], Ranki
         return Ranking(thresholds[top:], tp[top:], fp[top:])
 
     return rank
+
+
+def coarse_ranker(truth: np.ndarray, steps: np.ndarray) -> Callable[[np.ndarray], Ranking]:
+    """For resamples of a very long ranking, whose steps would not fit in the processor's cache.
+
+    The first steps stay apart, and later ones are joined with neighbours within a ten-thousandth of their
+    rank. That moves an area by far less than any resample does.
+    """
+    is_long = steps.max() > 10 * _FINE
+    return ranker(truth, (_FINE * np.log1p(steps / _FINE)).round().astype(np.intp) if is_long else steps)

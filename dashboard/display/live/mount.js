@@ -16,6 +16,23 @@ function follow(link) {
   dispatchEvent(new PopStateEvent("popstate"));
 }
 
+const parser = document.createElement("template");
+
+/** Give `old` the texts and attributes of `fresh`. False where they differ in more. New elements cost a frame. */
+function patch(old, fresh) {
+  if (old.childNodes.length !== fresh.childNodes.length) return false;
+  return [...fresh.childNodes].every((node, at) => {
+    const own = old.childNodes[at];
+    if (own.nodeName !== node.nodeName || own.attributes?.length !== node.attributes?.length) return false;
+    if (!node.attributes) return own.data === node.data || ((own.data = node.data), true);
+    for (const { name, value } of node.attributes) {
+      if (!own.hasAttribute(name)) return false;
+      if (own.getAttribute(name) !== value) own.setAttribute(name, value);
+    }
+    return patch(own, node);
+  });
+}
+
 class Mount {
   constructor() {
     this.root = document.createElement("div");
@@ -166,7 +183,10 @@ class Mount {
         if (cell === was) continue;
         if (typeof was === "string" && was && cell) element.firstChild.data = cell;
         else element.textContent = cell;
-      } else if (cell.$html !== was?.$html) element.innerHTML = cell.$html;
+      } else if (cell.$html !== was?.$html) {
+        parser.innerHTML = cell.$html;
+        if (!patch(element, parser.content)) element.replaceChildren(parser.content);
+      }
     }
     if (before) for (const plot of this.plots) plot.move(row);
     if (before && before !== row) forgetDraggedMark(this.root);
