@@ -149,9 +149,8 @@ def _fault(search: GroupSearch, voice: Voice) -> Verdict:
     if gap.metric.key in _FOLLOW_THE_POSITIVES and evaluation.task.thresholds:
         shares = rates_now(evaluation, [gap.group]).figures("prevalence")
         there, others = formatting.percents_apart(shares["value"].item(), shares["others"].item(), 1)
-        grounds.insert(
-            0, f"This rate follows the share of positives, which is {there} there and {others} elsewhere."
-        )
+        # In the headline, which is all that a report shows: a model can differ so and be right.
+        text += f" This rate follows the share of positives, which is {there} there and {others} elsewhere."
     others_named = sorted(dict.fromkeys(each.group for each in more), key=lambda each: each is not gap.group)
     for group in others_named[:_MOST_NAMED]:
         own = [each for each in more if each.group is group]

@@ -87,7 +87,7 @@ def test_one_point_matters_where_the_rate_is_one_point():
 
 def test_a_gap_that_comes_from_more_positives_says_so():
     found = verdict(a=[800, 900, 200, 8100], b=[4000, 500, 1000, 4500])
-    assert "follows the share of positives" in found.grounds
+    assert "follows the share of positives" in found.text
 
 
 def test_crossed_columns_have_the_rows_of_both_values(tmp_path):

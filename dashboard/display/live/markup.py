@@ -291,7 +291,12 @@ def _track(block: b.Track, sheet: Sheet) -> Markup:
     stops = panel.stops
     places = {mark.pin: stops.place_of(mark.value) for mark in stops.marks if mark.pin}
     pins = (
-        tag("span", label, class_="be-pin be-pin-late" if at > 0.55 else "be-pin", style=f"--at:{at:.5f}")
+        tag(
+            "span",
+            label,
+            class_="be-pin" + " be-past-half" * (at > 0.55) + " be-pin-late" * (at > 0.78),
+            style=f"--at:{at:.5f}",
+        )
         for label, at in places.items()
     )
     labels = {"be-upper": panel.label} | ({"be-lower": panel.lower.label} if panel.lower else {})
