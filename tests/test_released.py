@@ -215,6 +215,7 @@ def test_every_saved_option_is_still_declared_with_its_choices():
         if "Option(" in path.read_text(encoding="utf-8"):
             module = ".".join(path.relative_to(ROOT).with_suffix("").parts)
             pkgutil.resolve_name(module.removesuffix(".__init__"))
+    gc.unfreeze()  # The app freezes what is alive when it starts, and that is then not listed.
     declared = {each.key: each for each in gc.get_objects() if type(each) is Option}
     saved = json.loads(SAVED.read_bytes())["options"]
     del saved["abstain_below:sharp"]  # Declared for each model as it is met; words/test_explore.py sets it.

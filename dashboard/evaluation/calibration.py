@@ -152,8 +152,14 @@ def verdict_of(forecast: Forecast) -> Verdict:
         said = (
             f"{forecast.subject} {lean}: {_example(forecast, max(telling or bins, key=_weight_of_its_gap))}."
         )
-        return Verdict(outcome, said, f"On average they are off by {formatting.points(gap)}. {matters}")
-    bound = f"On average they are off by at most {formatting.points(min(at_most, 1))}. {matters}"
+        return Verdict(
+            outcome,
+            said,
+            f"Less what chance adds, they are off by about {formatting.points(gap)} on average. {matters}",
+        )
+    bound = (
+        f"These {things} cannot rule out a mean gap of up to {formatting.points(min(at_most, 1))}. {matters}"
+    )
     if outcome == FINE:
         close = "are close to what happens" + (", though not exact" if p < ALPHA else "")
         return Verdict(outcome, f"{forecast.subject} {close}.", bound)

@@ -43,4 +43,5 @@ def check_metrics(predictions: Predictions, keys: Iterable[str]) -> None:
         else:
             problem = f"There is no metric called '{key}'."
         near = [metric.key for metric in search(key) if metric.key in fitting]
-        raise InputError(f"{problem} Choose from {phrases.listed(near or fitting, most=40)}.")
+        choice = "The nearest are" if near else "Choose from"
+        raise InputError(f"{problem} {choice} {phrases.listed(near or fitting, most=40)}.")

@@ -19,6 +19,8 @@ PRECISION_FLOOR = Option("precision_rule", "precision:0.9")
 RECALL_FLOOR = Option("recall_rule", "recall:0.8")
 LIMIT = Option("top_rule", "top:10%")
 """These four are the rules that take a number, each kept as its whole text."""
+ON_TUNING_ROWS = " on the tuning rows"
+"""After a rule's name: on the rows that are reported, another threshold may do better."""
 RULES = {
     "cost": ("Lowest cost", "The least cost, or the most gain, at your prices"),
     "bep": ("Break-even point", "Flags as many rows as are positive, so precision equals recall"),

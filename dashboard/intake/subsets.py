@@ -49,7 +49,8 @@ def set_aside(predictions: Predictions, tune_on: Filter) -> Predictions:
     if not all((side if weights is None else weights[side]).any() for side in (tunes, ~tunes)):
         raise InputError(
             f"{'Every' if tunes.any() else 'No'} usable row is one where {tune_on.in_words()}. "
-            "Choose tuning rows that have a truth and a score, and leave some rows to report on (--tune-on)."
+            "Choose tuning rows that have a truth and a score, and leave some to report on (--tune-on), "
+            "or tune on none (--tune-on '')."
         )
     rest, tuning = predictions.take(~tunes), predictions.take(tunes)
     standing = (each for each in rest.findings if not _is_mended(each, rest, replace(tune_on, column=name)))

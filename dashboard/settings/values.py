@@ -341,9 +341,9 @@ _deciding = partial(Spelling, section="deciding")
 _TUNE_ON = _deciding(
     "--tune-on",
     "COL=X",
-    "the rows that choose the threshold; they are not reported",
+    "the rows that choose the threshold; they are not reported. '' for none",
     link="tune",
-    parse=Filter.parse,
+    parse=lambda text: Filter.parse(text) if text else None,
 )
 _CONFIDENCE = _deciding(
     "--confidence",

@@ -48,7 +48,7 @@ def uploader(label: str = "Your predictions", purpose: str = "data") -> None:
     )
     with st.container(gap="xsmall"):
         upload(literal(label), purpose, _open, hint)
-        about = "It needs a column of truth and one of predictions, and stays in this server's memory."
+        about = "A column of truth and one of predictions. It never leaves the computer that runs this app."
         show([Sentence(about, "caption")], purpose)
 
 

@@ -99,7 +99,8 @@ def welcome(evaluation: Evaluation) -> Html:
     first = "Drag the threshold’s blue handle, or upload" if evaluation.has_threshold else "Upload"
     said = Markup(
         '<p class="be-welcome"><b>Breakeven judges a model from its predictions.</b> '
-        "This is a sample. {} your own file in the sidebar.</p>"
+        "This is a sample. {} your own file in the sidebar"
+        '<span class="be-narrow">, which » opens</span>.</p>'
     )
     return Html(said.format(first))
 

@@ -1,6 +1,7 @@
 """Choosing on some rows and confirming on others; and the decision that is handed over."""
 
 import io
+import json
 import shlex
 import zipfile
 from collections import Counter
@@ -10,9 +11,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from dashboard.cli import main
 from dashboard.intake import load
 from dashboard.intake.reading import read_path
 from dashboard.settings import Filter, Roles, Settings
+from dashboard.settings.file import dump_settings
 from dashboard.tasks.registry import evaluate
 from dashboard.views.decide.handover import handover
 from metrics.costs import Costs
@@ -194,3 +197,11 @@ def test_the_decision_is_stated_and_its_settings_reproduce_it(file, settings, st
     (command,) = (line for line in files["decision.txt"].splitlines() if line.startswith("breakeven score"))
     again = model(*shlex.split(command)[2:])
     assert (again["threshold"], again["metrics"]["tp"]) == (page.threshold, evaluation.counts.tp)
+
+
+def test_the_decision_s_settings_fit_a_file_with_no_tuning_rows_once_those_are_taken_back(tmp_path, capsys):
+    (tmp_path / "next.csv").write_text("y,score\n1,0.9\n0,0.4\n1,0.2\n0,0.1\n")
+    (tmp_path / "s.json").write_bytes(dump_settings(Settings(tune_on=VALIDATION, threshold=0.3)))
+    command = ["score", str(tmp_path / "next.csv"), "--settings", str(tmp_path / "s.json"), "--json"]
+    assert (main(command), main([*command, "--tune-on", ""])) == (2, 0)
+    assert json.loads(capsys.readouterr().out)["models"]["score"]["metrics"]["fp"] == 1

@@ -131,7 +131,10 @@ def test_a_good_fraud_model_is_better_though_it_loses_on_accuracy_and_its_money_
     assert said.numbers("is $# per 100,000 orders, likely $# to $#") == [
         5 * (40_810 + each) for each in (0, -reach, reach)
     ]
-    assert "a false alarm costs $10 and a miss costs $150. Those costs chose the threshold." in said
+    assert (
+        "a false alarm costs $10 and a miss costs $150. Those costs chose the threshold as it was presented."
+        in said
+    )
     assert "more false alarms in one group by “group”" in said
     assert " C" not in said
     assert (

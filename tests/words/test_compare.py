@@ -50,9 +50,10 @@ def test_each_curve_is_its_models_and_the_higher_one_leads(order):
     page = Page("compare", "binary", Settings(metrics=("roc_auc", "accuracy")), models=order)
     rows = rows_of("binary")
     for model in MODELS:
-        curve = page.chart("ROC curves").named(model)
+        expected = sk.roc_auc_score(rows.truth == "ill", rows[model])
+        curve = page.chart("ROC curves").named(f"{model}, AUC {expected:.3f}")
         area = sk.auc(curve["False positive rate"], curve["True positive rate (recall)"])
-        assert area == pytest.approx(sk.roc_auc_score(rows.truth == "ill", rows[model]), abs=1e-3)
+        assert area == pytest.approx(expected, abs=1e-3)
     assert {text for text, _, _ in page.chart("Who is ahead").words()} == {"sharp"}
     assert "The curves of sharp enclose those of blunt" in page.text
     assert "sharp also beats blunt on Accuracy" in page.text

@@ -13,8 +13,8 @@ def test_each_column_is_shown_under_its_role(task):
         2,
     ]
     role, mark = ("Scores", "score") if task in SCORED else ("Predictions", "predicted")
-    assert page.table("Role")["Truth"]["Chosen"] == "truth"
-    assert page.table("Role")[role]["Chosen"].startswith(rows.columns[1])
+    assert page.control("Truth").value in ("truth", ("truth",))
+    assert page.control("Truth").caption in ("Named like the truth.", "You chose it.")
     assert list(page.control(role).value) == list(rows.columns[1:-1])
     first = page.listed("The first 100 rows")
     assert list(first[f"{rows.columns[1]} · {mark}"]) == list(rows.iloc[:100, 1])

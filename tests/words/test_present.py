@@ -77,7 +77,7 @@ def test_the_small_print_names_the_weakest_group_and_the_better_model(name, task
 @pytest.mark.parametrize(
     ("task", "end", "group"),
     [
-        ("binary", "Lenient", "Caught"),
+        ("binary", "Flag more", "Caught"),
         ("multiclass", "Answer only when sure", "Passed to a person"),
         ("multilabel", "Strict", "A label missing"),
         ("regression", "A wide margin", "Close enough"),

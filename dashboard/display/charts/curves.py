@@ -122,5 +122,5 @@ def pr_chart(curves: Curves, colour: str = theme.ACCENT, *, under: Sequence[Figu
         theme.bep_marker(curves.bep, curves.bep, f"  BEP {formatting.number(curves.bep)}  ", at=side),
         theme.handle(x, y, colour),
     ]
-    caption = "The break-even point (BEP) is on the diagonal."
+    caption = "At the break-even point, precision equals recall."
     return Chart(title, caption, data, square_layout(PR_AXES), None, Grip(x, y))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from dashboard.errors import InputError
-from dashboard.findings import Finding
+from dashboard.findings import Finding, Remedy
 from dashboard.intake.roles.decided import follows_from_scores, is_decided_by_scores, is_top_class
 from dashboard.intake.roles.families import families
 from dashboard.intake.roles.headers import squeeze
@@ -333,7 +333,7 @@ def _predicts_another(column: Profile, output: Profile) -> bool:
 
 def lone_truth(column: str) -> Finding:
     text = f"No column is named like the truth. '{column}' fits best; check that it is the truth."
-    return Finding.warning("doubtful-truth", text)
+    return Finding.warning("doubtful-truth", text, Remedy("It is the truth", "--truth", (column,)))
 
 
 def _doubtful(text: str) -> Finding | None:

@@ -91,7 +91,7 @@ class MoneyStory:
         if rule and rule.costs:
             same = rule.costs.terms == costs.terms
             said += (
-                " Those costs chose the threshold."
+                " Those costs chose the threshold as it was presented."
                 if same
                 else f" When the threshold was chosen, it was that {self.prices(rule.costs)}."
             )

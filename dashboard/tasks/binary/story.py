@@ -11,6 +11,7 @@ from dashboard.display.live.stops import Mark
 from dashboard.display.thresholds import threshold_text
 from dashboard.evaluation import Evaluation
 from dashboard.evaluation.money import Bill, acting_threshold, bill_of
+from dashboard.evaluation.rules import ON_TUNING_ROWS
 from dashboard.evaluation.story import Slider, Story, StoryFrame, ranking_slider
 from dashboard.evaluation.thresholds import band_counts, by_rule
 from dashboard.phrases import agreeing, capitalised
@@ -54,14 +55,15 @@ def _review(evaluation: Evaluation, edge: float, threshold: float) -> str:
 def _slider(evaluation: Evaluation, bill: Bill | None) -> Slider:
     # Beside money, "break-even" would be heard as the point where the costs are covered.
     label, rule = ("Lowest cost", bill.ledger.costs.rule) if bill else ("Break-even", "bep")
+    label += ON_TUNING_ROWS * (evaluation.predictions.tuning is not None)
     ranking, best = evaluation.ranking, by_rule(evaluation, rule)[0].threshold
     hint = "" if bill else "As many false alarms as misses"
     return ranking_slider(
         ranking,
         name=evaluation.model.name,
         label="Threshold",
-        question="What if we were stricter, or more lenient?",
-        ends=("← Lenient: catch more", "Strict: fewer false alarms →"),
+        question="What if we flagged more, or fewer?",
+        ends=("← Flag more: catch more", "Flag fewer: fewer false alarms →"),
         value=evaluation.threshold,
         on_release=evaluation.set_threshold,
         marks=[Mark(label, float(threshold_text(ranking, best)), hint=hint)] if math.isfinite(best) else [],

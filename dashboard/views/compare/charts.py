@@ -40,7 +40,10 @@ class Row(NamedTuple):
 
 
 def overlaid(
-    by_model: Mapping[str, Curves], places: Places, under: Sequence[Sequence[Figure]] = ((), ())
+    by_model: Mapping[str, Curves],
+    areas: Mapping[str, float],
+    places: Places,
+    under: Sequence[Sequence[Figure]] = ((), ()),
 ) -> tuple[Chart, Chart]:
     """The ROC and the precision-recall chart. Every model must have both curves."""
     roc, pr = (
@@ -51,11 +54,18 @@ def overlaid(
     for name, each in by_model.items():
         colour, label = theme.series(places[name]), theme.literal(name, NAME)
         style = {"name": label, "style": theme.dash(places[name]), "width": 2}
-        roc += curves.roc_line(each, colour, **style)
+        roc += curves.roc_line(
+            each, colour, **style | {"name": f"{label}, AUC {formatting.number(areas[name])}"}
+        )
         pr += curves.pr_line(each, colour, **style)
         tip = {"hoverinfo": "text", "hovertext": f"{label}: BEP {formatting.number(each.bep)}"}
         roc_points.append(theme.bep_marker(each.bep_fpr, each.bep, colour=colour) | tip)
         pr_points.append(theme.bep_marker(each.bep, each.bep, colour=colour) | tip)
+    # A saved figure has no caption, so its legend must say what the diamonds are.
+    roc_points.append(
+        theme.bep_marker(math.nan, math.nan, colour=theme.MUTED)
+        | {"name": "Break-even point", "showlegend": True, "mode": "markers", "meta": "legend"}
+    )
     # The corner under the chance line is empty, so one legend there serves both charts.
     roc_layout: Figure = curves.square_layout(curves.ROC_AXES) | {"showlegend": len(by_model) <= theme.SERIES}
     roc_layout["legend"] |= {"orientation": "v", "x": 0.99, "xanchor": "right", "y": 0.02, "tracegroupgap": 0}

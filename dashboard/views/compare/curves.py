@@ -29,7 +29,9 @@ def curve_blocks(ranked: Sequence[Evaluation]) -> list[Block]:
         return []
     places = {model.name: place for place, model in enumerate(first.predictions.models)}
     under = [list(itertools.chain(*traces)) for traces in zip(*map(band_traces, scored), strict=True)]
-    roc, pr = charts.overlaid(curves, places, under)
+    roc, pr = charts.overlaid(
+        curves, {each.model.name: each.value("roc_auc") for each in scored}, places, under
+    )
     switch = Switch("95% bands", {False: "off", True: "on"}, first.settings.get(BANDS), BANDS.apply)
     roc = replace(roc, caption=why_no_bands(first) or roc.caption, switch=switch)
 

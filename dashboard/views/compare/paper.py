@@ -70,7 +70,7 @@ def paper_table(table: RunTable) -> PaperTable:
     if any(each.best for each in table.columns.values()):
         said += [
             "Bold is the best.",
-            f"{DAGGER} cannot be told from it, at 5% with Holm's correction over all pairs.",
+            f"{DAGGER} is not significantly different from it (paired test at 5%, with Holm's correction).",
         ]
     if any(each.untested for each in table.columns.values()):
         said.append(f"{DOUBLE_DAGGER} could not be tested against it.")

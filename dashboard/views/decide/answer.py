@@ -9,7 +9,14 @@ from dashboard.display.blocks import Block, Inline, Sentence
 from dashboard.evaluation import Evaluation
 from dashboard.evaluation.cautions import FEW_OF_A_CLASS, class_sizes
 from dashboard.evaluation.money import bill_of, costs_of
-from dashboard.evaluation.rules import RuleResult, bare_rule, result_of, rule_in_use, rule_name
+from dashboard.evaluation.rules import (
+    ON_TUNING_ROWS,
+    RuleResult,
+    bare_rule,
+    result_of,
+    rule_in_use,
+    rule_name,
+)
 from dashboard.evaluation.thresholds import band_counts, threshold_shown
 from dashboard.evaluation.tuning import chosen_on, flattery
 from dashboard.findings import Finding
@@ -70,13 +77,14 @@ def answer(evaluation: Evaluation, rule: Rule | None) -> tuple[list[Block], Eval
     used, confidence = rule_in_use(evaluation)
     rows, use = chosen_on(evaluation), f"Use {threshold_shown(best)}{'' if result.met else ' anyway'}"
     chosen = f"Chosen on {rows.in_words()}." if rows else ""
+    where = ON_TUNING_ROWS * (evaluation.predictions.tuning is not None)
     if is_in_use(evaluation, result):
         status = "It is worked out again when the rows change." if bare_rule(evaluation) else chosen
         line = Inline([adopt(evaluation, result, "✓ In use"), Sentence(status, "caption")])
-        return [_lead(best, result.name, rule), line, *_remarks(result)], evaluation
+        return [_lead(best, result.name + where, rule), line, *_remarks(result)], evaluation
     if used is None or used.kind not in goal_of(evaluation).kinds:
         line = Inline([adopt(evaluation, result, use), Sentence(now, "caption")])
-        return [_lead(best, result.name, rule), line, *_remarks(result)], best
+        return [_lead(best, result.name + where, rule), line, *_remarks(result)], best
     name = f"In use ({rule_name(used, costs_of(evaluation), confidence)})"
     offer = f"{chosen} {result.name} now: {_threshold(best)} {_does(best, priced=bool(rule.costs))}."
     line = Inline([adopt(evaluation, result, use), Sentence(offer.strip(), "caption")])
