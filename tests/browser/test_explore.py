@@ -166,3 +166,12 @@ def test_a_drag_leaves_every_plot_as_plotly_would_draw_it(visitor):
         for places in ([0.5, 1], [1, 0.6, 0.15]):
             list(visitor.drag(places, label))
             visitor.settle().assert_plots_as_plotly_draws_them()
+
+
+def test_a_return_keeps_the_plots_that_were_drawn_and_shows_what_has_changed_since(visitor):
+    page = visitor.open().page
+    page.evaluate("document.querySelectorAll('.be-plot .main-svg').forEach((svg) => (svg.dataset.old = 1))")
+    visitor.go("Decide").enter("Threshold value", "0.3").go("Explore")
+    assert visitor.value() == 0.3 and page.locator(".be-plot .main-svg:not([data-old])").count() == 0
+    assert_exact(visitor, *churn())
+    visitor.assert_plots_as_plotly_draws_them()

@@ -24,8 +24,8 @@ function patch(old, fresh) {
   return [...fresh.childNodes].every((node, at) => {
     const own = old.childNodes[at];
     if (own.nodeName !== node.nodeName || own.attributes?.length !== node.attributes?.length) return false;
-    if (!node.attributes) return own.data === node.data || ((own.data = node.data), true);
-    for (const { name, value } of node.attributes) {
+    if (own.nodeValue !== node.nodeValue) own.nodeValue = node.nodeValue;
+    for (const { name, value } of node.attributes ?? []) {
       if (!own.hasAttribute(name)) return false;
       if (own.getAttribute(name) !== value) own.setAttribute(name, value);
     }
@@ -55,12 +55,16 @@ class Mount {
   leave() {
     this.sizes.disconnect();
     this.root.remove();
-    this.sent = null;
+    this.sent = this.late = null;
+    // The digest does not cover these, and another page may change what they rest on.
+    for (const element of this.root.querySelectorAll("[data-late]")) element.replaceChildren();
     const digest = this.data?.digest;
     if (!this.plots.length || parked.has(digest) || this.tracks.some((track) => track.moved)) return this.purge();
     parked.set(digest, this);
+    if (parked.size <= MOST_PARKED) return undefined;
     const [[oldest, mount]] = parked;
-    return parked.size > MOST_PARKED && parked.delete(oldest) && mount.purge();
+    parked.delete(oldest);
+    return mount.purge();
   }
 
   purge() {
