@@ -44,10 +44,12 @@ def save_drag(visitor: Visitor) -> None:
 def main() -> None:
     FOLDER.mkdir(exist_ok=True)
     with running_app() as (address, _), sync_playwright() as playwright:
-        visitor = Visitor(launch_browser(playwright), address)
+        # Each in a window of its own, or one page's threshold would stay for the next.
+        browser = launch_browser(playwright)
         for name, path in SCREENSHOTS.items():
-            few_colours(picture(visitor.open(path))).save(FOLDER / f"{name}.png", optimize=True)
-        save_drag(visitor.open())
+            shown = picture(Visitor(browser, address).open(path))
+            few_colours(shown).save(FOLDER / f"{name}.png", optimize=True)
+        save_drag(Visitor(browser, address).open())
 
 
 if __name__ == "__main__":

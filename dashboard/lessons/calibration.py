@@ -107,7 +107,9 @@ def _scenes(scored: Scored, bend: Callable[[np.ndarray, float], np.ndarray]) -> 
         )
         rarer = sizes[worst] * min(said[worst], 1 - said[worst])
         luck = (
-            " With so few, that may be luck." if value == 1 and rarer < 10 and scored is not FORECASTS else ""
+            " With so few cases, that may be luck."
+            if value == 1 and rarer < 10 and scored is not FORECASTS
+            else ""
         )
         before, after = formatting.apart(CATALOGUE["brier"], unbent, brier)
         change = (

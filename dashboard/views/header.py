@@ -100,7 +100,7 @@ def welcome(evaluation: Evaluation) -> Html:
     said = Markup(
         '<p class="be-welcome"><b>Breakeven judges a model from its predictions.</b> '
         "This is a sample. {} your own file in the sidebar"
-        '<span class="be-narrow">, which » opens</span>.</p>'
+        '<span class="be-narrow"> (press » above)</span>.</p>'
     )
     return Html(said.format(first))
 

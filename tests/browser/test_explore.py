@@ -175,3 +175,16 @@ def test_a_return_keeps_the_plots_that_were_drawn_and_shows_what_has_changed_sin
     assert visitor.value() == 0.3 and page.locator(".be-plot .main-svg:not([data-old])").count() == 0
     assert_exact(visitor, *churn())
     visitor.assert_plots_as_plotly_draws_them()
+
+
+def test_the_first_screen_says_what_this_is_and_has_the_whole_answer(visitor):
+    page = visitor.open().page
+    for words in (
+        "judges a model from its predictions",
+        "This is a sample",
+        "Break-even point (BEP)",
+        "never leaves",
+    ):
+        expect(page.get_by_text(words).first).to_be_in_viewport(ratio=1)
+    expect(page.locator(".be-tiles")).to_be_in_viewport(ratio=1)
+    assert "This is a sample" not in visitor.upload("mine.csv", b"y,score\n1,0.9\n0,0.2\n").text()
