@@ -120,12 +120,12 @@ def frame_page(
         with st.container(gap=None, key="be-own"):
             inputs.own_files()
         inputs.sample_picker()
-        if columns:
-            show(reading_summary(evaluation.predictions), "sidebar")
-        inputs.undo_button()
         if metrics:
             with st.expander("Choose the metrics", key="metrics-fold"):
                 show([metric_picker(evaluation)], "sidebar")
+        if columns:
+            show(reading_summary(evaluation.predictions), "sidebar")
+        inputs.undo_button()
         fold = st.expander("Save or load settings", key="settings-fold", on_change="rerun")
         if fold.open:
             with fold:

@@ -137,6 +137,9 @@ class Visitor:
     def choose(self, label, option):
         """In a select box or a multiselect."""
         box = self.page.get_by_role("combobox", name=label).first
+        # The list closes on a scroll, so any scrolling must be over before it opens.
+        box.scroll_into_view_if_needed()
+        self.settle()
         box.click()
         box.fill(option)
         self.page.get_by_role("option", name=option).first.click()

@@ -116,7 +116,7 @@ def test_a_chart_saves_on_white_with_its_legend_and_its_data_and_a_table_keeps_n
     )
 
     points = pd.read_csv(io.BytesIO(saved(visitor, "Save ROC curves", "Its data: CSV"))).query(
-        "Series == 'logistic'"
+        "Series == 'logistic, AUC 0.851'"
     )
     area = np.trapezoid(points.iloc[:, 2], points.iloc[:, 1])
     assert area == pytest.approx(roc_auc_score(CHURN.actual == "churn", CHURN.logistic), abs=2e-3)
