@@ -38,7 +38,7 @@ def test_sources_dropped_at_once_can_be_renamed_and_removed_and_keep_their_thres
     box = visitor.go("Data").page.get_by_role("textbox", name="april.csv")
     box.fill("new")
     box.press("Enter")
-    expect(page.get_by_test_id("stSidebar")).to_contain_text("score (new)")
+    expect(page.get_by_text("score (new)").first).to_be_visible()
     page.get_by_role("button", name="Remove march.csv").click()
     named(visitor, "truth.csv + new").go("Explore")
     assert (visitor.metric("roc_auc"), visitor.value()) == (1, chosen)
