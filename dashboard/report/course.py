@@ -13,7 +13,7 @@ from markupsafe import escape
 from dashboard.display.blocks import Block, Html, Link, Panel
 from dashboard.display.live.markup import tag
 from dashboard.display.live.mount import mount, runs, script, styles
-from dashboard.display.live.wire import to_json
+from dashboard.display.live.wire import to_script_json
 from dashboard.lessons.contents import CONTENTS, Course, address_of
 from dashboard.lessons.glossary import HEADING, SEARCH_HINT, whole_glossary
 from dashboard.lessons.kit.index import index_blocks, index_head
@@ -56,7 +56,7 @@ def _views(page: str, view: View) -> dict[str, list[dict[str, Any]]]:
 
 
 def _page(course: Course, page: str, title: str, view: View) -> bytes:
-    views = to_json(_views(page, view)).replace("<", "\\u003c")
+    views = to_script_json(_views(page, view))
     template = Template(_read("course.html"))
     return template.substitute(title=escape(title), course=escape(course.title), views=views).encode()
 

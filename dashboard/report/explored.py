@@ -14,7 +14,7 @@ from dashboard.display import blocks as b
 from dashboard.display.findings import finding_blocks
 from dashboard.display.live.markup import tag
 from dashboard.display.live.mount import mount, runs, script, styles
-from dashboard.display.live.wire import to_json
+from dashboard.display.live.wire import to_script_json
 from dashboard.display.theme import literal
 from dashboard.evaluation import Evaluation
 from dashboard.progress import silent
@@ -64,7 +64,7 @@ def notebook_output(evaluation: Evaluation, *, intervals: bool) -> str:
         late[str(at)] = {name: html for each in work for name, html in each(silent).items()}
     page = Template((HERE / "output.html").read_text(encoding="utf-8")).substitute(
         styles=styles(),
-        data=to_json({"pages": pages, "late": late}).replace("<", "\\u003c"),
+        data=to_script_json({"pages": pages, "late": late}),
         script=_packed_script(),
     )
     style = "width:100%;height:44rem;border:0;display:block"

@@ -9,7 +9,7 @@ from typing import Any
 from markupsafe import escape
 
 from dashboard.display.live.mount import mount, script, styles
-from dashboard.display.live.wire import to_json
+from dashboard.display.live.wire import to_script_json
 from dashboard.evaluation import Evaluation
 from dashboard.progress import Progress, silent
 from dashboard.views.present.panel import Presentation, story_panel
@@ -32,13 +32,13 @@ def report(evaluation: Evaluation, progress: Progress = silent) -> bytes:
     page = mount(story_panel(presentation, for_report=True), offline=True)
     still = mount(story_panel(presentation, for_report=True, still=True), offline=True).data
     late = {name: html for work in page.sheet.late for name, html in work(progress).items()}
-    data = to_json({"page": {**page.data, "stamp": "report"}, "late": {"report": late}})
+    data = to_script_json({"page": {**page.data, "stamp": "report"}, "late": {"report": late}})
     text = Template((HERE / "page.html").read_text(encoding="utf-8")).substitute(
         title=escape(presentation.words.title),
         styles=styles() + (HERE / "page.css").read_text(encoding="utf-8"),
         still=_filled(still["html"], still["row"], late),
+        data=data,
         # Inside a script element, "</script" would end it and "<!--" would change how it is read.
-        data=data.replace("<", "\\u003c"),
         script=re.sub(
             r"<(?=/script|!--)", r"\\x3C", script() + (HERE / "page.js").read_text(encoding="utf-8")
         ),

@@ -33,3 +33,8 @@ def plain_data(value: Any) -> Any:
 
 def to_json(value: Any) -> str:
     return json.dumps(value, separators=(",", ":"), allow_nan=False)
+
+
+def to_script_json(value: Any) -> str:
+    """For inside a script element, which "</script" would end and where "<!--" changes how it is read."""
+    return to_json(value).replace("<", "\\u003c")
