@@ -20,7 +20,7 @@ from dashboard.intake.roles.detection import detect_truth
 from dashboard.intake.roles.survey import columns_of, layout_columns, survey_of
 from dashboard.intake.tidy.tallies import TALLY
 from dashboard.job import Job
-from dashboard.settings import Reading, Roles, Settings, read_rule
+from dashboard.settings import Reading, Roles, Settings
 from metrics.catalogue import TaskName
 
 IN_MEMORY = 1_000_000
@@ -63,17 +63,16 @@ def from_engine(table: nw.LazyFrame, job: Job) -> tuple[Job, File]:
     return job, as_file(_NAME, fetched(table))
 
 
-def _priced(settings: Settings) -> list[str]:
-    rules = (settings.threshold, *(each.value for each in settings.thresholds))
-    costs = [settings.costs, *(each.costs for each in settings.class_costs)]
-    costs += [read_rule(each).costs for each in rules if isinstance(each, str)]
-    return [name for each in costs if each for name in each.columns]
-
-
 def _in_use(names: Sequence[str], settings: Settings) -> list[str]:
     filters = (each.column for each in (*settings.filters, settings.tune_on) if each)
     by = (part for text in settings.by for part in crossed_names(names, text))
-    used = (*columns_of(settings.roles), *layout_columns(settings.roles), *filters, *by, *_priced(settings))
+    used = (
+        *columns_of(settings.roles),
+        *layout_columns(settings.roles),
+        *filters,
+        *by,
+        *settings.cost_columns,
+    )
     return [*dict.fromkeys(header_among(names, each) for each in used)]
 
 
@@ -111,7 +110,7 @@ def _obstacles(table: nw.LazyFrame, job: Job, roles: Roles) -> Iterator[str]:
         yield "rows with several values"
     if not all(schema[name].is_numeric() for name in roles.scores or ()):
         yield "scores that are stored as text"
-    if roles.unit or roles.count or layout_columns(roles) or _priced(job.settings):
+    if roles.unit or roles.count or layout_columns(roles) or job.settings.cost_columns:
         yield "with a column of units, counts, runs or costs"
     if job.given.keys() & {"--with", "--tune-file"}:
         yield "across two sources"

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from dashboard.errors import InputError
+from dashboard.errors import InputError, unusable_path
 from dashboard.job import TASK_FLAGS
 from dashboard.phrases import quoted
 from dashboard.settings import FLAGS
@@ -111,4 +111,4 @@ def refusing_in_python() -> Iterator[None]:
     except OSError as error:
         if error.filename is None:
             raise
-        raise ValueError(f"Cannot use '{error.filename}': {error.strerror}. Check the path.") from None
+        raise ValueError(unusable_path(error)) from None

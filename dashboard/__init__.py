@@ -1,3 +1,3 @@
-"""The Breakeven app and command line. Data goes one way: intake, analysis, charts, tasks, ui or report."""
+"""The Breakeven app and command line. docs/architecture.md says how its parts fit."""
 
 __version__ = "1.0.0"

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dashboard import __version__
-from dashboard.errors import InputError
+from dashboard.errors import InputError, unusable_path
 from dashboard.phrases import quoted
 from dashboard.settings import FLAGS, Settings
 from dashboard.settings.spelling import Field
@@ -248,7 +248,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except InputError as error:
         return _refuse(str(error))
     except OSError as error:
-        return _refuse(f"Cannot use '{error.filename}': {error.strerror}. Check the path.")
+        return _refuse(unusable_path(error))
 
 
 if __name__ == "__main__":

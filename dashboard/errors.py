@@ -8,6 +8,10 @@ class InputError(ValueError):
     """A file or a choice that cannot be used. The message says what is wrong, where, and what to do."""
 
 
+def unusable_path(error: OSError) -> str:
+    return f"Cannot use '{error.filename}': {error.strerror}. Check the path."
+
+
 @contextmanager
 def shown_to_the_user() -> Iterator[None]:
     """Around a call into `metrics`, whose `ValueError` already names the cause and the remedy."""

@@ -14,9 +14,10 @@ from dashboard.intake import Predictions, load, on_one_run
 from dashboard.intake.reading import File, read_files
 from dashboard.phrases import quoted
 from dashboard.progress import Progress, silent
-from dashboard.settings import FLAGS, Settings, SourceOption, read_rule
+from dashboard.settings import FLAGS, Settings, SourceOption
 from dashboard.settings.names import as_filed, to_shown
 from dashboard.tasks.registry import TASKS, evaluate
+from metrics.floors import FLOORS
 
 TASK_FLAGS = {f"--{option.key}": option for task in TASKS.values() for option in task.flags}
 _FOR_A_THRESHOLD = ("--threshold", "--tune-on", "--tune-file", "--confidence")
@@ -102,9 +103,8 @@ class Job:
                     f"{flag} needs {needs}, and this was read as {task.name} "
                     f"{'scores' if scored else 'predictions with no scores'}. Leave it out, or pass {remedy}."
                 )
-        bare = (settings.threshold, *(each.value for each in settings.thresholds))
-        kinds = {read_rule(each).kind for each in bare if isinstance(each, str)}
-        if "--confidence" in given and kinds.isdisjoint(("precision", "recall")):
+        kinds = {rule.kind for rule in settings.bare_rules}
+        if "--confidence" in given and kinds.isdisjoint(FLOORS):
             raise InputError(
                 "--confidence goes with a floor. Pass one too, such as --threshold precision:0.9."
             )

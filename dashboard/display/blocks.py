@@ -243,6 +243,14 @@ class Select:
     caption: str = ""
 
 
+def choice(
+    label: str, choices: Mapping[Any, str], value: Any, apply: Apply, letters: int = 110
+) -> Switch | Select:
+    """Side by side where the choices fit in so many letters."""
+    fits = sum(len(text) + 3 for text in choices.values()) <= letters
+    return (Switch if fits else Select)(label, choices, value, apply)
+
+
 @dataclass(frozen=True)
 class MultiSelect:
     label: str

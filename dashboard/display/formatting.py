@@ -2,6 +2,7 @@
 
 import math
 import unicodedata
+from collections.abc import Collection
 
 from dashboard.phrases import Affixes
 from metrics.catalogue.record import Metric
@@ -60,6 +61,11 @@ def rounded(value: float) -> str:
     return f"{float(f'{value:.2g}'):,.12f}".rstrip("0").removesuffix(".")
 
 
+def rounded_span(values: Collection[float]) -> str:
+    """From the least to the greatest, or just one where they look alike."""
+    return " to ".join(dict.fromkeys(rounded(end(values, default=0.0)) for end in (min, max)))
+
+
 def points(gap: float) -> str:
     """A gap between two shares, in percentage points."""
     return f"{size} point" if (size := rounded(100 * gap)) == "1" else f"{size} points"
@@ -112,6 +118,10 @@ def metric_value(metric: Metric, value: float) -> str:
     if math.isnan(value):
         return UNDEFINED
     return {"count": count, "target": quantity}.get(metric.unit, number)(value)
+
+
+def which_is_better(metric: Metric) -> str:
+    return f"{'nearer 0' if metric.direction == 'zero' else metric.direction} is better"
 
 
 def signed(metric: Metric, value: float) -> str:

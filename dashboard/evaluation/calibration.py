@@ -125,11 +125,11 @@ def _size(*rates: float) -> float:
 
 def verdict_of(forecast: Forecast) -> Verdict:
     evaluation = forecast.evaluation
-    things = "rows" if evaluation.predictions.unit is None else "units"
+    things = evaluation.independent()
     too_few = f"There are too few {things} to tell whether {uncapitalised(forecast.subject)} can be trusted."
     if _has_too_few_units(evaluation):
         return Verdict(
-            UNKNOWN, too_few, f"One outcome comes from fewer than {FEWEST_UNITS_TO_JUDGE} units, in effect."
+            UNKNOWN, too_few, f"One outcome comes from fewer than {FEWEST_UNITS_TO_JUDGE} of them, in effect."
         )
     bins = diagram_of(evaluation, "fitted", forecast.searched).bins
     p = p_of(forecast)
@@ -141,9 +141,9 @@ def verdict_of(forecast: Forecast) -> Verdict:
     if outcome != FAULT and p < ALPHA and _beyond_its_interval(furthest) > LOCAL_GAP:
         said = f"{forecast.subject} are far off in one range: {_example(forecast, furthest)}."
         return Verdict(
-            FAULT, said, f"A gap of {formatting.points(LOCAL_GAP)} in one range is taken to matter."
+            FAULT, said, f"In one range, the smallest gap that matters is {formatting.points(LOCAL_GAP)}."
         )
-    matters = f"A mean gap of {formatting.points(size)} is taken to matter."
+    matters = f"The smallest mean gap that matters is {formatting.points(size)}."
     if outcome == FAULT:
         lean, sides = _lean(forecast, bins)
         telling = [
@@ -157,9 +157,7 @@ def verdict_of(forecast: Forecast) -> Verdict:
             said,
             f"Less what chance adds, they are off by about {formatting.points(gap)} on average. {matters}",
         )
-    bound = (
-        f"These {things} cannot rule out a mean gap of up to {formatting.points(min(at_most, 1))}. {matters}"
-    )
+    bound = f"These rows cannot rule out a mean gap of up to {formatting.points(min(at_most, 1))}. {matters}"
     if outcome == FINE:
         close = "are close to what happens" + (", though not exact" if p < ALPHA else "")
         return Verdict(outcome, f"{forecast.subject} {close}.", bound)

@@ -1,5 +1,6 @@
 """Short warnings where a number would mislead. Each task lists those that apply to it."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,6 +12,7 @@ from dashboard.evaluation.core import Evaluation
 from dashboard.findings import Finding
 from dashboard.intake.predictions import Predictions
 from metrics.catalogue import CATALOGUE
+from metrics.uncertainty.interval import Z
 
 FEW_ROWS = 30
 FEW_OF_A_CLASS = 50
@@ -35,6 +37,15 @@ def class_shares(predictions: Predictions) -> np.ndarray:
         return np.average(truth, axis=0, weights=weights)
     sums = np.bincount(truth, weights, minlength=len(predictions.classes))
     return sums / sums.sum()
+
+
+def auc_is_like_chance(evaluation: Evaluation) -> bool:
+    """Whether random scores would come as far from 0.5 (Mann and Whitney)."""
+    negatives, positives = class_sizes(evaluation.predictions).tolist()
+    if not (positives and negatives):
+        return False
+    error = math.sqrt((positives + negatives + 1) / (12 * positives * negatives))
+    return abs(evaluation.value("roc_auc") - 0.5) < Z * error
 
 
 def is_varied(evaluation: Evaluation) -> bool:

@@ -132,8 +132,7 @@ def _no_worse(
         said += f", with no interval: {test.reason}."
     else:
         answer = "met" if max(-metric.merit(test.low), -metric.merit(test.high)) <= margin else "cannot tell"
-        ends = (formatting.signed(metric, each) for each in (test.low, test.high))
-        said += "; the difference is likely {} to {}.".format(*ends)
+        said += f"; the 95% interval of the difference is {test.interval_text}."
     if metric.direction == "zero" and test.winner == test.a:
         answer = "met"
     return "not met" if loss > margin and test.winner == test.b else answer, said

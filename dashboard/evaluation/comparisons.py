@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+from dashboard.display.formatting import signed
 from dashboard.evaluation.cache import cached_up_to
 from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.intervals import Evidence, sampling_per_model
@@ -73,6 +74,10 @@ class Comparison:
         if self.p < ALPHA:
             return "they differ"
         return "no difference on these rows" if self.reason else TOO_CLOSE
+
+    @property
+    def interval_text(self) -> str:
+        return " to ".join(signed(CATALOGUE[self.metric], end) for end in (self.low, self.high))
 
     def reversed(self) -> Self:
         """`b` minus `a`."""

@@ -229,6 +229,11 @@ class Evaluation:
         return self.model.predicted
 
     @property
+    def scores_or_labels(self) -> np.ndarray:
+        """For two classes. Labels alone count as scores of 0 and 1."""
+        return self.scores if self.has_scores else self.predicted.astype(np.float64)
+
+    @property
     def table_rows(self) -> np.ndarray:
         """Where each row stands in the file's table. Stacked models each have rows of their own."""
         return self.predictions.on_rows_of(self.model).rows
@@ -255,6 +260,11 @@ class Evaluation:
         }
         words: dict[str, Any] = {name: getattr(given, name).strip() or neutral[name] for name in neutral}
         return replace(given, **words)
+
+    def independent(self, rows: str = "rows") -> str:
+        """Completes "There are too few ...": the rows or, where some belong together, their units."""
+        unit = self.settings.roles.unit or self.predictions.roles.unit
+        return rows if self.predictions.unit is None else f"different values of “{unit}”"
 
     def counted(self, rows: float) -> str:
         """So many rows, in the presenter's word for them."""
@@ -345,6 +355,10 @@ class Evaluation:
     @property
     def threshold(self) -> float:
         return self.operating_point.threshold
+
+    @property
+    def review_from(self) -> float | None:
+        return self.operating_point.review_from if self.has_scores else None
 
     @property
     def ranking(self) -> Ranking:

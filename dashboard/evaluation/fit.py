@@ -7,7 +7,7 @@ from dashboard.errors import InputError
 from dashboard.evaluation.groups import columns_in
 from dashboard.intake.loading import column_named
 from dashboard.intake.predictions import Predictions
-from dashboard.settings import Settings, read_rule
+from dashboard.settings import Settings
 from metrics.catalogue import CATALOGUE, for_task, search
 
 
@@ -25,11 +25,8 @@ def check_fit(settings: Settings, predictions: Predictions) -> None:
     check_metrics(predictions, settings.metrics or ())
     for text in settings.by:
         columns_in(predictions, text)
-    bare = (settings.threshold, *(each.value for each in settings.thresholds))
-    priced = [read_rule(each).costs for each in bare if isinstance(each, str)]
-    for costs in filter(None, [settings.costs, *(each.costs for each in settings.class_costs), *priced]):
-        for name in costs.columns:
-            column_named(predictions.table, name)
+    for name in settings.cost_columns:
+        column_named(predictions.table, name)
 
 
 def check_metrics(predictions: Predictions, keys: Iterable[str]) -> None:

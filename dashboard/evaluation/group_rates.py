@@ -49,9 +49,9 @@ class GroupRates:
 
 @cached
 def rates_at(evaluation: Evaluation, groups: tuple[Group, ...], thresholds: tuple[float, ...]) -> GroupRates:
-    """`thresholds` go from high to low. Labels alone count as scores of 0 and 1."""
+    """`thresholds` go from high to low."""
     truth, sampling = evaluation.predictions.truth, sampling_of(evaluation.predictions)
-    scores = evaluation.scores if evaluation.has_scores else evaluation.predicted.astype(np.float64)
+    scores = evaluation.scores_or_labels
     if sampling.weight is not None:  # Squares of extreme weights would overflow.
         sampling = replace(sampling, weight=sampling.weight / sampling.weight.max())
 

@@ -144,7 +144,7 @@ def _fault(search: GroupSearch, voice: Voice) -> Verdict:
     text = f"{_LEADS.get(gap.metric.key, 'It does worse')} {voice.where(gap)}: {voice.figures(gap)}."
     grounds = [
         f"That is beyond chance, even after a search of {_searched(search)}.",
-        f"A gap of {_size(evaluation, gap.metric)} is taken to matter.",
+        f"The smallest gap that matters is {_size(evaluation, gap.metric)}.",
     ]
     if gap.metric.key in _FOLLOW_THE_POSITIVES and evaluation.task.thresholds:
         shares = rates_now(evaluation, [gap.group]).figures("prevalence")
@@ -161,7 +161,7 @@ def _fault(search: GroupSearch, voice: Voice) -> Verdict:
 
 def _no_fault(search: GroupSearch, voice: Voice) -> Verdict:
     evaluation, gap = search.evaluation, search.suspect
-    things = "rows" if evaluation.predictions.unit is None else "units"
+    things = evaluation.independent()
     columns = _columns(search)
     if all(len(each.groups) == 1 for each in search.splits):
         return Verdict(
@@ -186,7 +186,7 @@ def _no_fault(search: GroupSearch, voice: Voice) -> Verdict:
         sizes = phrases.listed([_size(evaluation, each) for each in search.metrics], 5)
         which = "that is large enough to judge " if small else ""
         text = f"No group by {columns} {which}differs from the others by a gap that matters."
-        return Verdict(FINE, text, f"What is taken to matter is {sizes}.{left} {worst}".strip())
+        return Verdict(FINE, text, f"The smallest gap that matters is {sizes}.{left} {worst}".strip())
     known = [each for each in search.open_questions if math.isfinite(evaluation.value(each.key))]
     sizes = phrases.listed([_size(evaluation, each) for each in known], 5, "or")
     text = f"No group clearly differs by a gap that matters, but there are too few {things} to rule one out."

@@ -54,11 +54,11 @@ def _amounts(evaluation: Evaluation, wanted: str, positives: bool, negatives: bo
 
 @cached_up_to(4)
 def _summed(evaluation: Evaluation, column: tuple[str, bool, bool] | None) -> Ranking:
-    """The amounts in the order of the scores; with no column, the rows. Labels alone rank as 0 and 1."""
+    """The amounts in the order of the scores; with no column, the rows."""
     truth, weights = evaluation.predictions.truth, evaluation.predictions.sample_weight
     if column:
         weights = _amounts(evaluation, *column) * (1 if weights is None else weights)
-    return Ranking.of(truth, evaluation.scores if evaluation.has_scores else evaluation.predicted, weights)
+    return Ranking.of(truth, evaluation.scores_or_labels, weights)
 
 
 def ledger_of(evaluation: Evaluation, costs: Costs) -> Ledger:
@@ -88,6 +88,11 @@ class Bill:
     def baselines(self) -> dict[str, float]:
         return {"nobody": self.ledger.nobody, "everybody": self.ledger.everybody}
 
+    @property
+    def rival(self) -> str:
+        """The cheaper of the baselines."""
+        return min(self.baselines, key=self.baselines.__getitem__)
+
     def total(self, threshold: float) -> float:
         """A band changes it only once a review has a cost."""
         if self.review is None or self.review_from is None:
@@ -109,8 +114,9 @@ def bill_of(evaluation: Evaluation, *, only_if_it_matters: bool = True) -> Bill 
     costs, settings = costs_of(evaluation), evaluation.settings
     if costs is None or (only_if_it_matters and not costs.matter):
         return None
-    edge = evaluation.operating_point.review_from if evaluation.has_scores else None
-    return Bill(ledger_of(evaluation, costs), settings.wording.affixes, settings.review_cost, edge)
+    return Bill(
+        ledger_of(evaluation, costs), settings.wording.affixes, settings.review_cost, evaluation.review_from
+    )
 
 
 def acting_threshold(evaluation: Evaluation) -> float:
@@ -123,7 +129,7 @@ def _reaches(
     evaluation: Evaluation, costs: Costs, review: tuple[float, float] | None, thresholds: tuple[float, ...]
 ) -> dict[str, np.ndarray]:
     truth, sampling = evaluation.predictions.truth, sampling_of(evaluation.predictions)
-    scores = evaluation.scores if evaluation.has_scores else evaluation.predicted.astype(np.float64)
+    scores = evaluation.scores_or_labels
     flagged, passed = costs.of_rows(truth, amounts_of(evaluation, costs))
     unflagged = passed
     if review:

@@ -94,17 +94,19 @@ def verdict(board: Scoreboard, progress: Progress = silent) -> Verdict:
         if len(level) == 1 and not test.difference:
             said = f"{best} and {rival} are level on {metric.name}, at {first}"
         said += f"; {best} is better than {phrases.listed(beaten, 3)}" if beaten else ""
-    return Verdict(test.outcome, f"{said}.", _grounds(board, metric, test.reversed()))
+    return Verdict(test.outcome, f"{said}.", _grounds(board, test.reversed()))
 
 
-def _grounds(board: Scoreboard, metric: Metric, test: Comparison) -> str:
+def _grounds(board: Scoreboard, test: Comparison) -> str:
     if test.reason:
         return ""
-    ends = f"{signed(metric, test.low)} to {signed(metric, test.high)}"
-    said = f"{test.a} minus {test.b} is likely {ends}, and a gap of {rounded(test.size)} is taken to matter."
-    things = "rows" if board.evaluation.predictions.unit is None else "units"
+    said = (
+        f"The 95% interval of {test.a} minus {test.b} is {test.interval_text}. "
+        f"The smallest gap that matters is {rounded(test.size)}."
+    )
+    things = board.evaluation.independent()
     return (
-        f"{said} There are too few {things} to tell whether it is that large."
+        f"{said} There are too few {things} to tell whether this one is that large."
         if test.outcome == UNKNOWN
         else said
     )

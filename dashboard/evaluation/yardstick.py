@@ -93,6 +93,6 @@ def yardstick_verdict(evaluation: Evaluation) -> Verdict:
             f"The model does {'worse' if ends.high < -1e-9 else 'no better'} than {found.without}.",
             figures,
         )
-    things = found.scarce or evaluation.wording.rows if evaluation.predictions.unit is None else "units"
+    things = evaluation.independent(found.scarce or evaluation.wording.rows)
     text = f"The model is not shown to do better than {found.without}: there are too few {things} to tell."
     return Verdict(UNKNOWN, text, figures)

@@ -13,6 +13,7 @@ from dashboard.settings.values import (
     SourceOption,
     Threshold,
     Wording,
+    filters_in_words,
     read_rule,
 )
 
@@ -29,5 +30,6 @@ __all__ = [
     "SourceOption",
     "Threshold",
     "Wording",
+    "filters_in_words",
     "read_rule",
 ]

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from pathlib import PurePath
@@ -224,6 +224,10 @@ class Filter:
         return f"{self.column} is from {self.low} to {self.high}"
 
 
+def filters_in_words(filters: Iterable[Filter]) -> str:
+    return " and ".join(map(Filter.in_words, filters))
+
+
 @dataclass(frozen=True)
 class ChosenOn:
     """The rows that chose a threshold."""
@@ -238,7 +242,7 @@ class ChosenOn:
         rows = phrases.row_count(round(self.rows))
         if not self.filters:
             return f"all {rows} of {self.file}"
-        return f"the {rows} of {self.file} where {' and '.join(map(Filter.in_words, self.filters))}"
+        return f"the {rows} of {self.file} where {filters_in_words(self.filters)}"
 
 
 @dataclass(frozen=True)
@@ -432,6 +436,21 @@ class Settings:
     @property
     def required_keys(self) -> Names:
         return tuple(Requirement.parse(each).key for each in (*self.require, *self.require_each))
+
+    @property
+    def bare_rules(self) -> list[Rule]:
+        """The thresholds that are rules, and so are worked out afresh."""
+        wanted = (self.threshold, *(each.value for each in self.thresholds))
+        return [read_rule(each) for each in wanted if isinstance(each, str)]
+
+    @property
+    def cost_columns(self) -> list[str]:
+        priced = (
+            self.costs,
+            *(each.costs for each in self.class_costs),
+            *(each.costs for each in self.bare_rules),
+        )
+        return [name for costs in priced if costs for name in costs.columns]
 
     def costs_for(self, label: str | None) -> Costs | None:
         return next((each.costs for each in self.class_costs if each.label == label), self.costs)

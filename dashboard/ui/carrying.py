@@ -8,9 +8,8 @@ from dashboard.evaluation.rules import with_costs
 from dashboard.intake import with_new_source
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.table import DataTable
-from dashboard.settings import Roles, Settings, read_rule
+from dashboard.settings import Roles, Settings
 from dashboard.ui.history import History
-from metrics.costs import Costs
 
 
 def _identities(table: DataTable) -> dict[tuple[str, str | None, str], str]:
@@ -129,11 +128,6 @@ def _for_other_classes(
         wording=replace(now.wording, positive=own.wording.positive),
         scenarios=own.scenarios,
     )
-    if swapped and (costs := now.costs or _costs_of_a_rule(now)):
+    if swapped and (costs := now.costs or next((each.costs for each in now.bare_rules if each.costs), None)):
         return with_costs(settings, None, costs.swapped())
     return settings
-
-
-def _costs_of_a_rule(settings: Settings) -> Costs | None:
-    chosen = (settings.threshold, *(each.value for each in settings.thresholds))
-    return next(filter(None, (read_rule(each).costs for each in chosen if isinstance(each, str))), None)

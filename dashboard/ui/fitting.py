@@ -4,6 +4,7 @@ from dashboard.errors import InputError
 from dashboard.evaluation.fit import check_fit
 from dashboard.intake import Unsure, load
 from dashboard.intake.table import DataTable
+from dashboard.phrases import capitalised
 from dashboard.settings import Settings
 from dashboard.settings.changes import Change, changes
 from dashboard.tasks.registry import evaluate
@@ -15,9 +16,7 @@ def what_fits(wanted: Settings, table: DataTable) -> tuple[Settings, list[str]]:
     steps = [*changes(kept, wanted)]
 
     def leave(change: Change, error: InputError) -> None:
-        left.append(
-            f"{change.name[0].upper()}{change.name[1:]}: {str(error).partition('. ')[0].rstrip('.')}."
-        )
+        left.append(f"{capitalised(change.name)}: {str(error).partition('. ')[0].rstrip('.')}.")
 
     for change in (each for each in steps if each.field == "roles"):
         try:

@@ -7,7 +7,9 @@ import streamlit as st
 
 from dashboard import phrases
 from dashboard.display.blocks import Download, Sentence
+from dashboard.display.charts.matrix import NAMES
 from dashboard.errors import InputError
+from dashboard.intake.limits import MAX_COUNTED
 from dashboard.intake.reading import File
 from dashboard.intake.samples import SAMPLES
 from dashboard.intake.source import DataSource, from_counts
@@ -18,8 +20,8 @@ from dashboard.ui.render import home_page, show, upload
 from dashboard.ui.request import Request
 from dashboard.ui.session import session
 
-COUNTS = {"tp": "Caught (TP)", "fn": "Missed (FN)", "fp": "False alarms (FP)", "tn": "Cleared (TN)"}
-MOST_COUNTED = 10**12
+COUNTS = {key: phrases.capitalised(name) for key, name in NAMES.items()}
+MOST_COUNTED = MAX_COUNTED // len(COUNTS)
 
 
 def _load_settings(file: File, source: DataSource | None = None) -> None:

@@ -17,9 +17,11 @@ from dashboard.display.blocks import (
     MultiSelect,
     Select,
     Switch,
+    choice,
 )
 from dashboard.display.findings import finding_blocks, with_remedies
 from dashboard.evaluation import Evaluation
+from dashboard.evaluation.groups import EMPTY
 from dashboard.intake import pooled_columns
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.source import DataSource
@@ -45,12 +47,11 @@ def _run_pickers(evaluation: Evaluation) -> dict[str, Switch | Select]:
     for column in pooled_columns(evaluation.predictions):
         kept = evaluation.settings.filter_on(column)
         assert experiment is not None
-        choices = {Filter(column, (value,)): value or "(empty)" for value in experiment.values[column]}
+        choices = {Filter(column, (value,)): value or EMPTY for value in experiment.values[column]}
         choices[Filter(column)] = "all"
         if kept in choices:
-            few = sum(len(text) + 3 for text in choices.values()) <= MOST_LETTERS_SIDE_BY_SIDE
-            pickers[column] = (Switch if few else Select)(
-                phrases.clipped(column), choices, kept, Settings.with_filter
+            pickers[column] = choice(
+                phrases.clipped(column), choices, kept, Settings.with_filter, MOST_LETTERS_SIDE_BY_SIDE
             )
     return pickers
 

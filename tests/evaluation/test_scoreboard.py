@@ -79,7 +79,7 @@ def test_a_gap_is_judged_by_its_size_as_well_as_by_chance():
     assert (large.outcome, trivial.outcome) == ("fault", "no fault that matters")
     assert "better than b on Accuracy by 0.080: 0.800 against 0.720" in large.text
     assert "by 0.001, which is too little to matter" in trivial.text
-    assert "a gap of 0.01 is taken to matter" in trivial.grounds
+    assert "The smallest gap that matters is 0.01" in trivial.grounds
 
 
 def test_models_are_called_alike_only_where_the_rows_can_show_it():

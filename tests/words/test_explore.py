@@ -55,7 +55,7 @@ def test_binary_words_tell_precision_from_recall_and_one_class_from_the_other():
     [
         ("ill", "ill", "caught (TP)", "Caught"),
         ("ill", "well", "missed (FN)", "Missed"),
-        ("well", "ill", "false alarm (FP)", "False alarms"),
+        ("well", "ill", "false alarms (FP)", "False alarms"),
         ("well", "well", "cleared (TN)", "Cleared"),
     ],
 )
@@ -162,7 +162,7 @@ def test_labels_that_are_found_are_told_from_those_that_are_wrong():
     said = page.text.numbers("Finds # of the true labels, and # of those it gives are wrong; # of rows")
     assert said == [micro["Recall"], 1 - micro["Precision"], sk.accuracy_score(truth, given)]
     for topic in TOPICS:
-        matrix = page.text.numbers(f"{topic} caught # missed # false alarm # cleared #")
+        matrix = page.text.numbers(f"{topic} caught # missed # false alarms # cleared #")
         assert matrix == outcomes(truth[topic], given[topic])
 
 

@@ -11,7 +11,8 @@ from metrics.counts import Counts
 SHARE_OF = Option("matrix_share", "row", ("row", "column", "all"))
 CELLS = {"tp": (0, 0), "fn": (1, 0), "fp": (0, 1), "tn": (1, 1)}
 """Each outcome's column (predicted) and row (true), with the positive class first."""
-WORDS = {"tp": "caught", "fn": "missed", "fp": "false alarm", "tn": "cleared"}
+WORDS = {"tp": "caught", "fn": "missed", "fp": "false alarms", "tn": "cleared"}
+"""What the rows in each cell are called, on every page."""
 NAMES = {key: f"{word} ({key.upper()})" for key, word in WORDS.items()}
 CAPTIONS = {
     "row": "Shares of each true class: a row adds up to 100%.",

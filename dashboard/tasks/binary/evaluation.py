@@ -109,7 +109,7 @@ def details(evaluation: Evaluation) -> dict[str, Any]:
             {"threshold": point.threshold, "exact": point.exact} if math.isfinite(point.threshold) else None
         )
         found = {"threshold": evaluation.threshold, "break_even": where}
-        if (edge := evaluation.operating_point.review_from) is not None:
+        if (edge := evaluation.review_from) is not None:
             rows, positives = band_counts(evaluation.ranking, edge, evaluation.threshold)
             found["review"] = {"from": edge, "rows": whole(rows), "positives": whole(positives)}
     if bill := bill_of(evaluation, only_if_it_matters=False):

@@ -1,12 +1,12 @@
 """What must be said about a binary model's numbers."""
 
-import math
 from collections.abc import Iterator
 
 from dashboard.display import formatting
 from dashboard.evaluation import Evaluation, cached
 from dashboard.evaluation.cautions import (
     FEW_OF_A_CLASS,
+    auc_is_like_chance,
     class_sizes,
     few_scores,
     is_varied,
@@ -34,17 +34,14 @@ def on_result(evaluation: Evaluation) -> Iterator[Finding]:
         text = f"AUC is {formatting.number(area)}, under 0.5: " + (
             f"rows of '{evaluation.classes[1]}' tend to score lower than the others. "
             "The scores may be the other class's, or the wrong class may be positive."
-            if 0.5 - area > _luck_in_auc(evaluation.predictions)
+            if not auc_is_like_chance(evaluation)
             else "scores with no skill often land there, so flipping them may gain nothing."
         )
         flipped, name = evaluation.predictions.roles.flipped, evaluation.model.name
         can_flip = evaluation.predictions.label is None and name not in flipped
         remedy = Remedy("Flip the scores", "--flip", (*flipped, name)) if can_flip else None
         yield Finding.warning("auc-under-half", text, remedy)
-    if (
-        evaluation.settings.review_from is not None
-        and evaluation.operating_point.review_from == evaluation.threshold
-    ):
+    if evaluation.settings.review_from is not None and evaluation.review_from == evaluation.threshold:
         text = "The review band does not begin under the threshold, so it holds no row."
         yield Finding.warning("empty-band", text, audience="analyst")
     point = break_even(evaluation.ranking)
@@ -53,12 +50,6 @@ def on_result(evaluation: Evaluation) -> Iterator[Finding]:
         tied = formatting.exact(point.threshold).replace("inf", "∞")
         text = f"No threshold reaches the BEP: it lies among scores tied at {tied}, and is interpolated."
         yield Finding.note("bep-in-a-tie", text)
-
-
-def _luck_in_auc(predictions: Predictions) -> float:
-    """Two standard errors of the AUC of random scores (Mann and Whitney)."""
-    negatives, positives = class_sizes(predictions).tolist()
-    return 2 * math.sqrt((positives + negatives + 1) / (12 * positives * negatives))
 
 
 def _absent_class(evaluation: Evaluation) -> Iterator[Finding]:

@@ -78,7 +78,7 @@ def findings(evaluation: Evaluation) -> Iterator[Finding]:
             *map(_rounded_up, areas)
         )
     yield replace(Finding.note("grouped-scores", text), audience="everyone")
-    for threshold in filter(None, (evaluation.threshold, evaluation.operating_point.review_from)):
+    for threshold in filter(None, (evaluation.threshold, evaluation.review_from)):
         if not is_exact_at(ranking, threshold):
             text = (
                 f"{formatting.exact(threshold)} lies between two stops, so the counts are those of the next "

@@ -25,7 +25,7 @@ from dashboard.tasks.common.rows import (
 
 OUTCOMES = {"fn": (True, False), "fp": (False, True), "tp": (True, True), "tn": (False, False)}
 """Whether the row is positive, and whether it is flagged."""
-OUTCOME_NAMES = {"fn": "Missed", "fp": "False alarms", "tp": "Caught", "tn": "Cleared"}
+OUTCOME_NAMES = {key: word.capitalize() for key, word in matrix.WORDS.items()}
 
 
 def open_cell(settings: Settings, point: Sequence[float]) -> Settings:
@@ -58,7 +58,7 @@ def _title(evaluation: Evaluation, outcome: str) -> str:
 
 
 def _rows(evaluation: Evaluation, outcome: str) -> list[Block]:
-    name = OUTCOME_NAMES[outcome].lower().replace(" ", "-")
+    name = matrix.WORDS[outcome].replace(" ", "-")
     return cell_rows(evaluation, outcome_rows(evaluation, outcome), name)
 
 

@@ -76,7 +76,7 @@ class MoneyStory:
             return f"{said} (give or take {reach}{unsure})"
 
         total, likely = bill.text(self.scale * cost), self._likely(cost, reaches["total"])
-        rival = against(min(bill.baselines, key=bill.baselines.__getitem__))
+        rival = against(bill.rival)
         return {
             "total": total,
             "total_likely": likely,

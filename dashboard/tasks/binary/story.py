@@ -93,7 +93,7 @@ def _accuracy_sentence(counts: Counts) -> str:
 
 def story(evaluation: Evaluation) -> Story:
     now, words, bill = evaluation.counts, evaluation.wording, bill_of(evaluation)
-    edge = evaluation.operating_point.review_from if evaluation.has_scores else None
+    edge = evaluation.review_from
     slider = _slider(evaluation, bill) if evaluation.has_scores else None
     money = MoneyStory(evaluation, bill, slider.values if slider else ()) if bill else None
 

@@ -16,10 +16,9 @@ def _but(evaluation: Evaluation) -> str:
     """A good ranking can still be cut in a place where it is of no use."""
     counts, bill = evaluation.counts, bill_of(evaluation)
     where = "But at the threshold presented" if evaluation.has_scores else "But"
-    if bill and bill.total(acting_threshold(evaluation)) > min(bill.baselines.values()) + 1e-9:
-        return f"{where} it costs more than {BASELINES[min(bill.baselines, key=bill.baselines.__getitem__)]}."
-    reviews = evaluation.has_scores and evaluation.operating_point.review_from is not None
-    if counts.flagged in (0, counts.total) and not reviews:
+    if bill and bill.total(acting_threshold(evaluation)) > bill.baselines[bill.rival] + 1e-9:
+        return f"{where} it costs more than {BASELINES[bill.rival]}."
+    if counts.flagged in (0, counts.total) and evaluation.review_from is None:
         return f"{where} it flags {'all' if counts.flagged else 'none'} of the {evaluation.wording.rows}."
     return ""
 

@@ -105,7 +105,7 @@ def modes_compared(evaluation: Evaluation) -> list[Block]:
     def row(name: str, scores: dict[str, float], mode: str | None) -> list[Cell | Button | str]:
         use = "in use" if mode == in_use else Button("Use", partial(_taking, evaluation, mode=mode or SHARED))
         cells = (_beside(scores[key], found[SHARED][key]) for key in COMPARED)
-        return [Cell(name[0].upper() + name[1:], strong=mode == in_use), *cells, use]
+        return [Cell(phrases.capitalised(name), strong=mode == in_use), *cells, use]
 
     rows = [row(name, found[mode], mode) for mode, name in names.items()]
     if in_use is None:

@@ -10,12 +10,10 @@ from dashboard.display import formatting
 from dashboard.display.blocks import (
     Block,
     Cell,
-    Download,
     Drawn,
     Fold,
     Grid,
     Panel,
-    Rows,
     Sentence,
     Slot,
     Switch,
@@ -23,9 +21,10 @@ from dashboard.display.blocks import (
     Tile,
     Track,
 )
-from dashboard.display.export import to_csv
 from dashboard.display.findings import warnings_and_notes
 from dashboard.evaluation import Evaluation
+from dashboard.evaluation.story import Listing
+from dashboard.tasks.common.rows import listed_rows
 from dashboard.tasks.common.tiles import metric_row, metric_tiles, value_cell
 from dashboard.tasks.regression import tolerance
 from dashboard.tasks.regression.charts import error_charts
@@ -35,7 +34,6 @@ from metrics.catalogue import CATALOGUE
 from metrics.regression import Errors
 
 MOST_LISTED = 10
-MOST_IN_ROWS = 1000
 
 
 def explore(evaluation: Evaluation) -> list[Block]:
@@ -44,12 +42,12 @@ def explore(evaluation: Evaluation) -> list[Block]:
     folds = [
         Fold(
             f"The rows that leave {CATALOGUE[each.key].name} undefined",
-            partial(_listing, evaluation, each.rows, each.key),
+            partial(listed_rows, evaluation, Listing(each.rows), "in the file's order", each.key),
         )
         for each in obstacles(evaluation)
     ]
     if (worst := worst_of(evaluation)).share_of_error > 0:
-        listing = partial(_listing, evaluation, worst.rows, "worst")
+        listing = partial(listed_rows, evaluation, Listing(worst.rows), "the largest error first")
         folds.insert(0, Fold("The worst 1% of rows, with all their columns", listing))
     tables = Grid([_metrics_table(evaluation, baseline), _worst_rows(evaluation)], least=340)
     return [*warnings, _panel(evaluation, baseline), *notes, tables, *folds]
@@ -123,16 +121,3 @@ def _worst_rows(evaluation: Evaluation) -> list[Drawn]:
         said = f"The worst row carries {carried} of the squared error."
     caption = f"The first {len(listed)} of them; the rest are below." if len(worst.rows) > len(listed) else ""
     return [Table(["Row", "True", "Predicted", "Error"], rows, said.removesuffix("."), caption)]
-
-
-def _listing(evaluation: Evaluation, rows: np.ndarray, name: str) -> list[Block]:
-    """`rows` are positions in the predictions."""
-    table, in_table = evaluation.predictions.table, evaluation.table_rows[rows]
-    return [
-        Rows(table.frame(in_table[:MOST_IN_ROWS])),
-        Download(
-            f"Download {formatting.counted(len(rows))}",
-            f"{name}-rows.csv",
-            lambda: to_csv(table.frame(in_table)),
-        ),
-    ]

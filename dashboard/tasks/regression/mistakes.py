@@ -47,10 +47,10 @@ def worst_of(evaluation: Evaluation) -> Worst:
 
 
 @cached_latest
-def largest_errors(evaluation: Evaluation) -> Listing:
+def rows_by_error(evaluation: Evaluation) -> Listing:
     errors = evaluation.summary(Errors)
     return worst_first(errors.rows, np.abs(errors.residuals), {"predicted − true": errors.residuals})
 
 
 def mistakes(evaluation: Evaluation) -> list[Block]:
-    return listed_rows(evaluation, largest_errors(evaluation), "the largest error first")
+    return listed_rows(evaluation, rows_by_error(evaluation), "the largest error first")

@@ -17,7 +17,7 @@ from dashboard.phrases import capitalised
 from dashboard.settings import Settings, Wording
 from dashboard.tasks.common.story_charts import share_curve, with_axis_titles
 from dashboard.tasks.regression.charts import ERROR_AXES, band_frame, error_charts, value_span
-from dashboard.tasks.regression.mistakes import largest_errors
+from dashboard.tasks.regression.mistakes import rows_by_error
 from dashboard.tasks.regression.tolerance import (
     LABELS,
     TOLERANCE_KIND,
@@ -134,7 +134,7 @@ def story(evaluation: Evaluation) -> Story:
         slider=slider,
         metrics=("mae", "median_absolute_error", "bias", "mape", "r2"),
         details=[Grid([curve, distribution], least=320)],
-        examples=lambda: largest_errors(evaluation),
+        examples=lambda: rows_by_error(evaluation),
         opening=[Sentence(note)],
         controls=_controls(evaluation, kind),
         unanswered="Say what is close enough for your purpose. Until then, the page has a default."

@@ -11,6 +11,8 @@ from dashboard.tasks.text.evaluation import has_references
 from metrics.text import rouge_scores
 from metrics.uncertainty import Interval, sources
 
+WITHOUT = "its own outputs handed out at random"
+
 
 @cached
 def _against_another(evaluation: Evaluation) -> tuple[Yardstick, float]:
@@ -18,16 +20,15 @@ def _against_another(evaluation: Evaluation) -> tuple[Yardstick, float]:
     rival = sources.texts(
         rouge_scores(references, evaluation.predicted[other_rows(len(references))], variants=["L"])
     )
-    return against_a_rival(evaluation, "rouge_l", rival, "")
+    return against_a_rival(evaluation, "rouge_l", rival, WITHOUT)
 
 
 def yardstick(evaluation: Evaluation) -> Yardstick:
-    without = "its own outputs handed out at random"
     if not has_references(evaluation):
-        return Yardstick(without, math.nan, Interval.absent("there are no references"), "")
+        return Yardstick(WITHOUT, math.nan, Interval.absent("there are no references"), "")
     found, swapped = _against_another(evaluation)
     figures = (
         f"On average, {share_with_range(evaluation, 'rouge_l')} of its wording is shared with the reference. "
         f"Handed out at random, its outputs share {percent(swapped)}."
     )
-    return replace(found, without=without, figures=figures)
+    return replace(found, figures=figures)

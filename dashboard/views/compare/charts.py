@@ -159,13 +159,11 @@ def value_chart(
     caption = "Bars are 95% intervals. They may overlap even where the gap is real."
     if not any(found.values()):
         caption = f"There is no interval: {next(iter(found.values())).reason}."
-    chart = _forest(f"{metric.name} of each model", caption, f"{metric.name} ({_way(metric)})", rows)
+    chart = _forest(
+        f"{metric.name} of each model", caption, f"{metric.name} ({formatting.which_is_better(metric)})", rows
+    )
     lines = [(name, *row[1:4]) for name, row in zip(values, rows, strict=True)]
     return replace(chart, numbers=by_header(("Model", metric.name, *ENDS), lines))
-
-
-def _way(metric: Metric) -> str:
-    return f"{'nearer 0' if metric.direction == 'zero' else metric.direction} is better"
 
 
 def ranked_chart(
@@ -191,9 +189,7 @@ def ranked_chart(
         tip = f"<b>{theme.literal(name, 60)}</b>"
         if test and not test.reason:
             data.append(theme.line([test.low, test.high], [y, y], colour, width=3))
-            tip += "<br>{} ({} to {})".format(
-                *(signed(metric, each) for each in (test.difference, test.low, test.high))
-            )
+            tip += f"<br>{signed(metric, test.difference)} ({test.interval_text})"
         marker = {
             "size": 11,
             "symbol": "circle" if test else "diamond",
@@ -216,7 +212,10 @@ def ranked_chart(
         for name, value in values.items()
     ]
     x = theme.axis(
-        f"Gap in {metric.name} ({_way(metric)})", range=[low - room, high + room], nticks=7, showgrid=False
+        f"Gap in {metric.name} ({formatting.which_is_better(metric)})",
+        range=[low - room, high + room],
+        nticks=7,
+        showgrid=False,
     )
     caption = (
         "Bars are 95% intervals. A filled dot is beyond chance. A gap in the grey is too small to matter."

@@ -17,6 +17,7 @@ from dashboard.display.blocks import (
     Needs,
     Sentence,
     Switch,
+    choice,
 )
 from dashboard.display.findings import finding_blocks, warnings_and_notes
 from dashboard.evaluation import Evaluation
@@ -31,11 +32,11 @@ from dashboard.evaluation.scoreboard import JUDGE_BY, Scoreboard, second_opinion
 from dashboard.intake import pooled_columns
 from dashboard.intake.samples import FIRST_SAMPLE, SAMPLES
 from dashboard.progress import Progress
-from dashboard.settings import Option, Settings
+from dashboard.settings import Option, Settings, filters_in_words
 from dashboard.tasks.common.classes import open_class
 from dashboard.views.compare import charts, curves
 from dashboard.views.compare.runs import runs_blocks
-from dashboard.views.compare.tables import all_pairs, choice, pair_table, values_table
+from dashboard.views.compare.tables import all_pairs, pair_table, values_table
 from metrics.catalogue import Metric
 
 PAIR = Option("compare_pair", "")
@@ -53,7 +54,7 @@ def compare(evaluation: Evaluation) -> list[Block]:
         settings = replace(evaluation.settings, metrics=None)
         evaluation = evaluation.opened.with_settings(settings)
     if pooled := pooled_columns(evaluation.predictions):
-        kept = " and ".join(each.in_words() for each in evaluation.settings.filters if each.column in pooled)
+        kept = filters_in_words(each for each in evaluation.settings.filters if each.column in pooled)
         title = f"Row by row, where {kept}" if kept else "Row by row, with all of them pooled"
         below = [Fold(title, lambda: _row_by_row(evaluation, []))] if several else []
         return [Later(partial(runs_blocks, evaluation, picker)), *below]

@@ -61,12 +61,10 @@ def paper_table(table: RunTable) -> PaperTable:
     ]
     entries = [entry for each in table.columns.values() for entry in each.entries.values() if entry.values]
     runs = sorted({len(entry.values) + len(entry.missing) for entry in entries}) or [1]
-    way = {"higher": " (higher is better)", "lower": " (lower is better)", "zero": " (nearer 0 is better)"}
+    way = f" ({formatting.which_is_better(table.metric)})" * is_comparable(table.metric)
     over = " to ".join(map(str, dict.fromkeys([runs[0], runs[-1]])))
     spread = f": mean ± sample SD over {over} runs" if runs[-1] > 1 else ""
-    said = [
-        f"{table.metric.name}{way[table.metric.direction] if is_comparable(table.metric) else ''}{spread}."
-    ]
+    said = [f"{table.metric.name}{way}{spread}."]
     if any(each.best for each in table.columns.values()):
         said += [
             "Bold is the best.",
@@ -111,8 +109,7 @@ def runs_verdict(table: RunTable) -> Verdict:
         sure = f"The best is ahead of every other method beyond chance on {names}."
     else:
         sure = "On no data set is the best shown to be ahead of every other method beyond chance."
-    leads = sorted(map(_lead, ranked.values()))
-    span = " to ".join(dict.fromkeys(map(formatting.rounded, leads[:1] + leads[-1:])))
+    span = formatting.rounded_span([*map(_lead, ranked.values())])
     text = f"Best mean {table.metric.name}: {where}{'; and others' * (len(leaders) > 5)}. {sure}"
     return Verdict(outcome, text, f"The lead over the runner-up is {span}.")
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from dashboard import phrases
 from dashboard.display import formatting
-from dashboard.display.blocks import Bar, Block, Cell, Download, Fold, Sentence, Table
+from dashboard.display.blocks import Bar, Block, Cell, Download, Fold, Sentence, Table, choice
 from dashboard.display.findings import EXPLAINED
 from dashboard.evaluation import Evaluation
 from dashboard.evaluation.comparisons import is_comparable
@@ -14,7 +14,7 @@ from dashboard.evaluation.scoreboard import JUDGE_BY
 from dashboard.intake import pooled_columns
 from dashboard.progress import Progress
 from dashboard.views.compare.paper import FORMATS, paper_table, runs_verdict
-from dashboard.views.compare.tables import TEST_HEADER, cells_of_a_test, choice
+from dashboard.views.compare.tables import TEST_HEADER, cells_of_a_test
 from metrics.catalogue import Metric
 
 DOWNLOADS = {
@@ -94,11 +94,12 @@ def _gaps(table: RunTable) -> list[Block]:
         for dataset, column in table.columns.items()
         for name, test in column.tests.items()
     ]
-    sizes = sorted(test.size for column in table.columns.values() for test in column.tests.values())
-    span = " to ".join(dict.fromkeys(map(formatting.rounded, sizes[:1] + sizes[-1:])))
+    span = formatting.rounded_span(
+        [test.size for each in table.columns.values() for test in each.tests.values()]
+    )
     caption = (
         "Each difference is the method minus the best, over the runs that both have. "
-        f"A gap of {span} is taken to matter. p has Holm's correction; the intervals do not."
+        f"The smallest gap that matters is {span}. p has Holm's correction; the intervals do not."
     )
     if not rows:
         return [Sentence("No data set has two methods with a value.", "info")]

@@ -2,20 +2,16 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import pandas as pd
 
 from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.blocks import (
-    Apply,
     Block,
     Cell,
     Download,
     Rows,
-    Select,
-    Switch,
     Table,
 )
 from dashboard.display.export import to_csv
@@ -29,13 +25,7 @@ from dashboard.evaluation.thresholds import threshold_shown
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.undefined import reason_of
 
-MOST_LETTERS_IN_A_SWITCH = 110
 TEST_HEADER = ("Verdict", "Difference", "95% interval", "p", "Test")
-
-
-def choice(label: str, choices: Mapping[Any, str], value: Any, apply: Apply) -> Switch | Select:
-    fits = sum(len(text) + 3 for text in choices.values()) <= MOST_LETTERS_IN_A_SWITCH
-    return (Switch if fits else Select)(label, choices, value, apply)
 
 
 def values_table(board: Scoreboard) -> Table:
@@ -64,15 +54,9 @@ def _value_cell(metric: Metric, values: Mapping[str, float], name: str) -> Cell:
 
 def cells_of_a_test(test: Comparison) -> list[str | Cell]:
     """Those that follow the verdict."""
-    metric = CATALOGUE[test.metric]
-    ends = (
-        "none"
-        if test.reason
-        else " to ".join(formatting.signed(metric, end) for end in (test.low, test.high))
-    )
     return [
-        formatting.signed(metric, test.difference),
-        Cell(ends, hint=test.reason or ""),
+        formatting.signed(CATALOGUE[test.metric], test.difference),
+        Cell("none" if test.reason else test.interval_text, hint=test.reason or ""),
         formatting.p_value(test.p),
         test.method,
     ]
@@ -82,7 +66,7 @@ def pair_table(evaluation: Evaluation, a: str, b: str, tests: Sequence[Compariso
     rows: list[list[str | Cell]] = []
     for test in tests:
         colour = evaluation.for_model(test.winner).colour if test.winner else ""
-        hint = f"A gap of {formatting.rounded(test.size)} is taken to matter." if test.size > 0 else ""
+        hint = f"The smallest gap that matters is {formatting.rounded(test.size)}." if test.size > 0 else ""
         rows.append(
             [
                 CATALOGUE[test.metric].name,

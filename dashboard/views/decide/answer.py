@@ -7,7 +7,7 @@ from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.blocks import Block, Inline, Sentence
 from dashboard.evaluation import Evaluation
-from dashboard.evaluation.cautions import FEW_OF_A_CLASS, class_sizes
+from dashboard.evaluation.cautions import FEW_OF_A_CLASS, auc_is_like_chance, class_sizes
 from dashboard.evaluation.money import bill_of, costs_of
 from dashboard.evaluation.rules import (
     ON_TUNING_ROWS,
@@ -23,14 +23,13 @@ from dashboard.findings import Finding
 from dashboard.views.decide.goals import adopt, confidence_of, goal_of, is_in_use
 from metrics import counts as rates
 from metrics.rules import Rule
-from metrics.uncertainty.interval import Z
 
 
 def _does(evaluation: Evaluation, *, priced: bool) -> str:
     """What its threshold does on the reported rows, to follow "a threshold of 0.5"."""
     counts, bill = evaluation.counts, bill_of(evaluation) if priced else None
     if bill:
-        rival = min(bill.baselines, key=bill.baselines.__getitem__)
+        rival = bill.rival
         total = bill.total(evaluation.threshold)
         saved, nets = bill.baselines[rival] - total, bill.sign < 0
         gap = f"{bill.money(abs(saved))} {'more' if (saved > 0) == nets else 'less'} than"
@@ -45,7 +44,7 @@ def _does(evaluation: Evaluation, *, priced: bool) -> str:
 
 
 def _threshold(evaluation: Evaluation) -> str:
-    at, edge = threshold_shown(evaluation), evaluation.operating_point.review_from
+    at, edge = threshold_shown(evaluation), evaluation.review_from
     reviewed = 0 if edge is None else band_counts(evaluation.ranking, edge, evaluation.threshold)[0]
     return f"a threshold of {at}" + (f", with {formatting.counted(reviewed)} reviewed," if reviewed else "")
 
@@ -110,17 +109,10 @@ def doubts(evaluation: Evaluation, shown: Evaluation | None) -> Iterator[Finding
     """On the rows that choose, and on the decision that is `shown`."""
     tuner = evaluation.tuner
     negatives, positives = class_sizes(tuner.predictions).tolist()
-    if positives and negatives:
-        area, noise = (
-            tuner.value("roc_auc"),
-            math.sqrt((positives + negatives + 1) / (12 * positives * negatives)),
-        )
-        if abs(area - 0.5) < Z * noise:
-            text = (
-                f"On these rows the scores cannot be told from chance (AUC {formatting.number(area)}), "
-                "so any best threshold may be luck."
-            )
-            yield Finding.warning("like-chance", text, audience="analyst")
+    if auc_is_like_chance(tuner):
+        area = formatting.number(tuner.value("roc_auc"))
+        text = f"The scores cannot be told from chance here (AUC {area}), so any best threshold may be luck."
+        yield Finding.warning("like-chance", text, audience="analyst")
     if 0 < (fewest := min(positives, negatives)) < FEW_OF_A_CLASS:
         rows = formatting.counted(fewest, "positive row" if positives <= negatives else "negative row")
         yield Finding.warning("few-of-a-class", f"With only {rows} to choose on, any threshold is rough.")

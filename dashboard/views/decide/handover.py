@@ -9,12 +9,13 @@ from datetime import date
 
 from dashboard import __version__
 from dashboard.display import formatting
+from dashboard.display.charts.matrix import WORDS
 from dashboard.evaluation import Evaluation
 from dashboard.evaluation.money import bill_of, total_range
 from dashboard.evaluation.rules import keeping_costs, rule_in_use
 from dashboard.evaluation.thresholds import band_counts
 from dashboard.evaluation.tuning import chosen_on, how_chosen
-from dashboard.settings import Filter, Settings, Threshold
+from dashboard.settings import Settings, Threshold, filters_in_words
 from dashboard.settings.file import dump_settings
 from dashboard.views.costs import BOXES
 from dashboard.views.decide.rule_code import OWN_NAME, Condition, as_python, as_sql, condition_of, in_words
@@ -86,12 +87,11 @@ def _statement(evaluation: Evaluation, rule: Condition) -> Iterator[str]:
 
 
 def _expected(evaluation: Evaluation) -> Iterator[str]:
-    counts, edge, settings = evaluation.counts, evaluation.operating_point.review_from, evaluation.settings
-    where = f" where {' and '.join(map(Filter.in_words, settings.filters))}" if settings.filters else ""
+    counts, edge, settings = evaluation.counts, evaluation.review_from, evaluation.settings
+    where = f" where {filters_in_words(settings.filters)}" if settings.filters else ""
     apart = ", without the tuning rows" if evaluation.predictions.tuning is not None else ""
     yield f"On {formatting.counted(evaluation.predictions.size)}{where}{apart}. Ranges are 95% intervals."
-    outcomes = {"caught": counts.tp, "missed": counts.fn, "false alarms": counts.fp, "cleared": counts.tn}
-    yield ", ".join(f"{formatting.count(rows)} {name}" for name, rows in outcomes.items())
+    yield ", ".join(f"{formatting.count(getattr(counts, key))} {word}" for key, word in WORDS.items())
     for key, ends in evaluation.intervals(EXPECTED).items():
         span = (
             f"{formatting.percent(ends.low, 1)} to {formatting.percent(ends.high, 1)}"

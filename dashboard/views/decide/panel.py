@@ -18,6 +18,7 @@ from dashboard.display.blocks import (
     Tiles,
     Track,
 )
+from dashboard.display.charts.matrix import WORDS
 from dashboard.display.charts.scores import HANDLE, distribution_chart
 from dashboard.display.live.stops import LOWER_PLACE, Stops, both_handles
 from dashboard.display.thresholds import stop_values, threshold_text
@@ -34,7 +35,7 @@ from metrics.costs import Costs
 from metrics.counts import Counts
 from metrics.undefined import reason_of
 
-OUTCOMES = {"tp": "Caught", "fp": "False alarms", "fn": "Missed"}
+OUTCOMES = {key: WORDS[key].capitalize() for key in ("tp", "fp", "fn")}
 RATES = {"precision": rates.precision, "recall": rates.recall}
 PARTS = {"pass": ("Pass", theme.TN), "review": ("Review", theme.GOOD), "flag": ("Flag", theme.ACCENT)}
 Form = Literal["count", "percent", "money"]
@@ -151,7 +152,7 @@ def set_edge(evaluation: Evaluation, settings: Settings, edge: float | None) -> 
 
 
 def decision_panel(evaluation: Evaluation) -> Panel:
-    settings, edge = evaluation.settings, evaluation.operating_point.review_from
+    settings, edge = evaluation.settings, evaluation.review_from
     bill, spacing = bill_of(evaluation) if goal_of(evaluation) is MONEY else None, settings.get(track.SPACING)
     costs, currency = bill.ledger.costs if bill else None, settings.wording.affixes
     stops, chart = _stops_and_chart(
@@ -175,9 +176,7 @@ def decision_panel(evaluation: Evaluation) -> Panel:
         )
 
     def on_release(settings: Settings, value: float) -> Settings:
-        return set_by_hand(
-            evaluation, settings, value, evaluation.with_settings(settings).operating_point.review_from
-        )
+        return set_by_hand(evaluation, settings, value, evaluation.with_settings(settings).review_from)
 
     blocks = (Track(chart, track.spacing_switch(spacing)), numbers)
     return Panel("decide", stops, evaluation.threshold, blocks, on_release=on_release, lower=lower)

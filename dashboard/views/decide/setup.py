@@ -103,9 +103,7 @@ def _holding(evaluation: Evaluation, settings: Settings, capacity: str) -> Setti
     free = evaluation.with_settings(
         replace(settings.without_band(), review_capacity=settings.review_capacity)
     )
-    return set_edge(
-        evaluation, settings, free.with_threshold(evaluation.threshold).operating_point.review_from
-    )
+    return set_edge(evaluation, settings, free.with_threshold(evaluation.threshold).review_from)
 
 
 def review_controls(evaluation: Evaluation) -> list[Block]:
@@ -121,7 +119,7 @@ def review_controls(evaluation: Evaluation) -> list[Block]:
     def set_cost(settings: Settings, cost: float | None) -> Settings:
         return replace(settings, review_cost=None if cost is None else read_review_cost(repr(cost)))
 
-    has_band = evaluation.operating_point.review_from is not None
+    has_band = evaluation.review_from is not None
     about = "Rows just under the threshold go to a reviewer. A second handle sets how far under."
     boxes: list[Block] = [
         TextBox(

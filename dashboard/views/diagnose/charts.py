@@ -114,7 +114,7 @@ def groups_chart(column: str, metric: Metric, points: Sequence[Point], overall: 
         ]
     )
     x = theme.axis(
-        f"{metric.name} ({metric.direction} is better)", range=[left, right], showgrid=False, nticks=6
+        f"{metric.name} ({formatting.which_is_better(metric)})", range=[left, right], showgrid=False, nticks=6
     )
     layout = theme.layout(x, names)
     layout["margin"]["t"] = 22

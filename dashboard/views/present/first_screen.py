@@ -10,7 +10,7 @@ from dashboard.evaluation.group_verdict import Voice, group_verdict, search_grou
 from dashboard.evaluation.verdicts import FAULT, FINE, UNKNOWN
 from dashboard.evaluation.yardstick import yardstick_verdict
 from dashboard.progress import Progress
-from dashboard.settings import Filter
+from dashboard.settings import filters_in_words
 from dashboard.views.present.rivals import against_the_current, is_behind_the_current
 from dashboard.views.present.sentences import in_own_words
 
@@ -33,7 +33,7 @@ def _warnings(evaluation: Evaluation, named: bool, progress: Progress) -> Iterat
         rows = formatting.counted(evaluation.predictions.size)
         yield f"The {rows} are weighted by “{weight}”, so every count here is a sum of weights."
     if filters := evaluation.settings.filters:
-        yield f"These results cover only the rows where {' and '.join(map(Filter.in_words, filters))}."
+        yield f"These results cover only the rows where {filters_in_words(filters)}."
     if any(each.audience == "analyst" for each in evaluation.predictions.table.findings_at("warning")):
         # Those can quote the file's ids, which a report must not hold.
         yield "Some lines of the file could not be read or matched, and are left out."

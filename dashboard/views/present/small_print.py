@@ -19,7 +19,7 @@ from dashboard.evaluation.verdicts import Verdict
 from dashboard.intake import pooled_columns
 from dashboard.phrases import capitalised
 from dashboard.progress import Progress
-from dashboard.settings import Filter, Option
+from dashboard.settings import Option, filters_in_words
 from dashboard.views.compare.paper import runs_verdict
 from dashboard.views.compare.runs import judged_table, table_block
 from dashboard.views.header import size_words
@@ -111,7 +111,7 @@ def provenance(evaluation: Evaluation) -> Table:
         ["Model", evaluation.model.name],
         ["Tested on", in_own_words(size_words(predictions), evaluation)],
         ["Left out", in_own_words(formatting.counted(predictions.dropped), evaluation)],
-        ["Filter", ", and ".join(map(Filter.in_words, evaluation.settings.filters)) or "none"],
+        ["Filter", filters_in_words(evaluation.settings.filters) or "none"],
         *(
             [["Threshold", in_own_words(how_chosen(evaluation), evaluation)]]
             if evaluation.has_threshold
