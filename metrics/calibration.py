@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from metrics.counts import weighing_something
 from metrics.probability import why_not_probabilities
 from metrics.undefined import Undefined
 
@@ -91,9 +92,8 @@ class Calibration:
         With a column for each class, it is the calibration of the top choice.
         """
         edges, scores = even_edges() if edges is None else edges, np.asarray(scores, dtype=np.float64)
-        if weights is not None and not weights.all():
-            kept = np.flatnonzero(weights)
-            truth, scores, weights = truth[kept], scores[kept], weights[kept]
+        if weights is not None:
+            truth, scores, weights = weighing_something(truth, scores, weights)
         size = len(edges) - 1
         if obstacle := why_not_probabilities(scores):
             return cls(edges, np.zeros(size), np.zeros(size), np.zeros(size), obstacle)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from metrics.class_counts import mean
-from metrics.counts import NO_ROWS
+from metrics.counts import NO_ROWS, ONE_TRUE_CLASS
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,4 +60,4 @@ def top_k_accuracy(classes: ClassScores, k: int) -> float:
 def one_vs_one_auc(classes: ClassScores, *, weighted: bool = False) -> float:
     """Hand and Till's mean AUC over the pairs of true classes; `weighted` by each pair's rows."""
     weights = np.add.outer(classes.sizes, classes.sizes) if weighted else None
-    return mean(classes.pair_aucs, weights, if_empty="only one class is true")
+    return mean(classes.pair_aucs, weights, if_empty=ONE_TRUE_CLASS)

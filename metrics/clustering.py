@@ -19,6 +19,7 @@ NORMALISERS: dict[str, Callable[[float, float], float]] = {
 }
 """The ways to make one entropy out of two."""
 
+_SINGLETONS = "one side puts every row in a group of its own"
 FRACTIONAL_WEIGHTS = "it counts whole rows, and some weights are fractions"
 
 
@@ -93,7 +94,7 @@ def ami(table: Contingency, average: str = "arithmetic") -> float:
         return Undefined(FRACTIONAL_WEIGHTS)
     if max(group_counts(table)) == table.total:
         # Every shuffle has the same MI, the smaller entropy. Rounding must not turn that 0/0 into a score.
-        return Undefined("one side puts every row in a group of its own") if average == "min" else 0.0
+        return Undefined(_SINGLETONS) if average == "min" else 0.0
     chance = expected_mi(table)
     return min((mi(table) - chance) / (normaliser(table, average) - chance), 1.0)
 
@@ -150,6 +151,11 @@ class Pairs(NamedTuple):
         """The mean of `both` for shuffled labels."""
         return ratio(self.true * self.predicted, self.total, if_empty="there is no pair of rows")
 
+    @property
+    def maximum(self) -> float:
+        """What ARI takes for the most that `both` can be."""
+        return (self.true + self.predicted) / 2
+
 
 def pairs(table: Contingency) -> Pairs | None:
     """The pair sums behind the Rand index, or None where fractional weights leave no pairs to count."""
@@ -189,5 +195,5 @@ def fowlkes_mallows(table: Contingency) -> float:
     if (counted := pairs(table)) is None:
         return Undefined(FRACTIONAL_WEIGHTS)
     if not counted.true or not counted.predicted:
-        return Undefined("one side puts every row in a group of its own")
+        return Undefined(_SINGLETONS)
     return math.sqrt(counted.both**2 / (counted.true * counted.predicted))

@@ -1,8 +1,8 @@
-"""Costs that may differ from row to row, their total at any threshold, and the threshold that costs least."""
+"""Costs that may differ from row to row, and their total at any threshold."""
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import astuple, dataclass
 from typing import NamedTuple, Self
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from metrics.counts import Counts
 from metrics.money import Prices
-from metrics.ranking import ROUNDING, Ranking
+from metrics.ranking import Ranking
 
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _TERM = re.compile(
@@ -136,7 +136,7 @@ class Ledger:
     def everybody(self) -> float:
         return self.total(-math.inf)
 
-    def of_flagging(self) -> tuple[np.ndarray, np.ndarray]:
+    def added_costs(self) -> tuple[np.ndarray, np.ndarray]:
         """What flagging the positives, and the negatives, adds to `nobody`: 0, then down to each score."""
         positives, negatives = np.zeros((2, len(self.rows.thresholds) + 1))
         for each, prices in self._parts():
@@ -151,7 +151,7 @@ class Ledger:
 
     def curve(self) -> np.ndarray:
         """The total at each of the ranking's thresholds."""
-        return self.nobody + np.add(*self.of_flagging())[1:]
+        return self.nobody + np.add(*self.added_costs())[1:]
 
     def with_review(self, threshold: float, review_from: float, review: float) -> float:
         """Each row from `review_from` up to the threshold costs a review, and is caught or cleared."""
@@ -164,18 +164,12 @@ class Ledger:
         return upper.negatives - review * flagged, lower.positives + review * reached
 
 
-def first_least(costs: np.ndarray, among: Sequence[np.ndarray] = ()) -> int:
-    """The first position of the least cost, where the rounding in `among` does not break a tie."""
-    scale = max(float(np.abs(each).max()) for each in among or [costs])
-    return int(np.argmax(costs <= costs.min() + ROUNDING * scale))
-
-
 def steady_range(ledger: Ledger, threshold: float, slack: float) -> tuple[float, float] | None:
     """From and to how many times its cost a miss may really cost, with this threshold near the best.
 
     Near is where its mistakes cost at most `1 + slack` times the least that mistakes can.
     """
-    caught, alarms = ledger.of_flagging()
+    caught, alarms = ledger.added_costs()
     misses = caught - caught[-1]
     at = np.count_nonzero(ledger.rows.thresholds >= threshold)
     # Against each other threshold, the condition is that `level + times * slope <= 0`.

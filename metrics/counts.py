@@ -9,6 +9,7 @@ import numpy as np
 
 from metrics.undefined import Undefined, ratio
 
+ONE_TRUE_CLASS = "only one class is true"
 NO_ROWS = "there are no rows"
 NO_POSITIVES = "there are no positive rows"
 NO_NEGATIVES = "there are no negative rows"
@@ -134,24 +135,37 @@ def jaccard(counts: Counts) -> float:
     return ratio(counts.tp, counts.positives + counts.fp, if_empty=NONE_POSITIVE_OR_FLAGGED)
 
 
+def weighing_something(
+    truth: np.ndarray, scores: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A row that weighs nothing is not there."""
+    kept = slice(None) if weights.all() else np.flatnonzero(weights)
+    return truth[kept], scores[kept], weights[kept]
+
+
+def missing_class(positives: float, negatives: float) -> str | None:
+    """Why a metric that needs both classes has no value, if it has none."""
+    return NO_POSITIVES if not positives else None if negatives else NO_NEGATIVES
+
+
 def youden(counts: Counts) -> float:
     """Recall minus the false positive rate."""
-    if not counts.positives or not counts.negatives:
-        return Undefined(NO_NEGATIVES if counts.positives else NO_POSITIVES)
+    if reason := missing_class(counts.positives, counts.negatives):
+        return Undefined(reason)
     return recall(counts) - fpr(counts)
 
 
 def lr_positive(counts: Counts) -> float:
     """How many times likelier a flag is for a positive row than for a negative one."""
-    if not counts.positives or not counts.negatives:
-        return Undefined(NO_NEGATIVES if counts.positives else NO_POSITIVES)
+    if reason := missing_class(counts.positives, counts.negatives):
+        return Undefined(reason)
     return ratio(recall(counts), fpr(counts), if_empty="there is no false alarm")
 
 
 def lr_negative(counts: Counts) -> float:
     """How many times likelier it is for a positive row than for a negative one to go unflagged."""
-    if not counts.positives or not counts.negatives:
-        return Undefined(NO_NEGATIVES if counts.positives else NO_POSITIVES)
+    if reason := missing_class(counts.positives, counts.negatives):
+        return Undefined(reason)
     return ratio(fnr(counts), specificity(counts), if_empty="every negative row is flagged")
 
 
@@ -195,6 +209,9 @@ def _over_both_classes(metric: Callable[[Counts], float], counts: Counts, *, wei
             part += 0 if math.isnan(value) else weight * value
             whole += weight
     return ratio(part, whole, if_empty=NO_ROWS)
+
+
+# catalogue/averages.py finds these six by name.
 
 
 def precision_macro(counts: Counts) -> float:

@@ -19,6 +19,7 @@ _GRID_STEP = 1.02
 _START_STEP = 4
 """A new run of tests starts where so many times the rows of the last start are flagged."""
 _MOST_GROWTH = 1000
+_HANDFUL = 5
 
 
 def check_confidence(confidence: float) -> float:
@@ -47,7 +48,7 @@ def choose_safely(
         return choose(ranking, replace(rule, numbers=(caught / ranking.positives,)))
     elif (
         rule.kind == "precision"
-        and (at := _last_passing(ranking.tp, ranking.tp + ranking.fp, floor, risk)) is not None
+        and (at := _last_passing(ranking.tp, ranking.flagged, floor, risk)) is not None
     ):
         return Choice(float(ranking.thresholds[at]))
     else:
@@ -95,9 +96,11 @@ def _last_passing(hits: np.ndarray, flagged: np.ndarray, floor: float, risk: flo
 
 
 def _what_it_would_take(ranking: Ranking, rule: Rule, risk: float) -> str:
-    (floor,), flagged = rule.numbers, ranking.tp + ranking.fp
+    (floor,), flagged = rule.numbers, ranking.flagged
     if rule.kind == "recall":
         growth = _rows_for_a_test(floor, risk) / ranking.positives
+    elif flagged.max(where=ranking.tp > floor * flagged, initial=0) <= _HANDFUL:
+        return "At most a handful of these rows reach that precision, so more rows are unlikely to help."
     else:
         # A few hits in a row at the top would not all stay hits among more rows.
         likely = flagged * (ranking.tp + 1) / (flagged + 2)
@@ -106,7 +109,7 @@ def _what_it_would_take(ranking: Ranking, rule: Rule, risk: float) -> str:
             (n for n in tries if _last_passing(n * likely, n * flagged, floor, risk) is not None), 0
         )
     if not growth:
-        return "At most a handful of these rows reach that precision, so more rows are unlikely to help."
+        return "These rows reach that precision too narrowly to say whether more of them would show it."
     return (
         f"It would take about {float(f'{max((growth - 1) * flagged[-1], 1):.2g}'):,.0f} more rows like these."
     )

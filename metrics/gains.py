@@ -25,6 +25,6 @@ def gains(ranking: Ranking, shares: ArrayLike) -> Gains:
         raise ValueError(f"Gains and lift are undefined, as {NO_POSITIVES}. Check the positive class.")
     if not np.all((flagged > 0) & (flagged <= 1)):
         raise ValueError("A share of the rows must be above 0 and at most 1. Give 10% as 0.1.")
-    rows = np.append(0, ranking.tp + ranking.fp)
+    rows = np.append(0, ranking.flagged)
     found = np.interp(flagged * rows[-1], rows, np.append(0, ranking.tp)) / ranking.positives
     return Gains(flagged, found, found / flagged)

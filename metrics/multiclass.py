@@ -6,7 +6,7 @@ import numpy as np
 
 from metrics import class_counts
 from metrics.contingency import Contingency
-from metrics.counts import NO_ROWS, ONE_CLASS_THROUGHOUT
+from metrics.counts import NO_ROWS, ONE_CLASS_THROUGHOUT, ONE_TRUE_CLASS
 from metrics.undefined import Undefined, ratio
 
 
@@ -40,7 +40,7 @@ def mcc(table: Contingency) -> float:
     """Correlation between the true and the predicted class, in Gorodkin's form for many classes."""
     true, predicted = table.class_counts.positives, table.class_counts.flagged
     if np.count_nonzero(true) < 2:
-        return Undefined("only one class is true")
+        return Undefined(ONE_TRUE_CLASS)
     if np.count_nonzero(predicted) < 2:
         return Undefined("only one class is predicted")
     spread = math.sqrt(_chance_disagreement(true, true) * _chance_disagreement(predicted, predicted))

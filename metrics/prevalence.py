@@ -1,6 +1,6 @@
 """The same model where positives are rarer or commoner."""
 
-from metrics.counts import NO_NEGATIVES, NO_POSITIVES
+from metrics.counts import missing_class
 from metrics.ranking import Ranking
 
 
@@ -11,10 +11,9 @@ def at_prevalence(ranking: Ranking, share: float) -> Ranking:
     """
     if not 0 < share < 1:
         raise ValueError(f"A prevalence of {share:g} is impossible here. Give a share between 0 and 1.")
-    if not ranking.positives or not ranking.negatives:
-        reason = NO_NEGATIVES if ranking.positives else NO_POSITIVES
+    if reason := missing_class(ranking.positives, ranking.negatives):
         raise ValueError(f"The prevalence cannot be changed, as {reason}. Use rows of both classes.")
-    total = ranking.positives + ranking.negatives
+    total = ranking.total
     return Ranking(
         ranking.thresholds,
         ranking.tp * (share * total / ranking.positives),

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from metrics.counts import NO_ROWS
+from metrics.counts import NO_ROWS, weighing_something
 from metrics.undefined import Undefined
 
 EPSILON = float(np.finfo(np.float64).eps)
@@ -23,9 +23,8 @@ class Probabilities:
     def of(cls, truth: np.ndarray, scores: np.ndarray, weights: np.ndarray | None = None) -> Self:
         """From booleans and the positive class's scores, or from class codes and a column for each class."""
         scores = np.asarray(scores, dtype=np.float64)
-        if weights is not None and not weights.all():
-            kept = np.flatnonzero(weights)
-            truth, scores, weights = truth[kept], scores[kept], weights[kept]
+        if weights is not None:
+            truth, scores, weights = weighing_something(truth, scores, weights)
         if reason := why_not_probabilities(scores):
             return cls(Undefined(reason), Undefined(reason))
         return cls.of_losses(losses(truth, scores), weights)

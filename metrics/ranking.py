@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from metrics.counts import NO_NEGATIVES, NO_POSITIVES, Counts
+from metrics.counts import NO_POSITIVES, Counts, missing_class, weighing_something
 from metrics.undefined import Undefined
 
 ROUNDING = 1e-12
@@ -38,9 +38,7 @@ class Ranking:
             fp = np.arange(1, len(tp) + 1)
             fp -= tp
         else:
-            if not weights.all():
-                kept = np.flatnonzero(weights)
-                truth, scores, weights = truth[kept], scores[kept], weights[kept]
+            truth, scores, weights = weighing_something(truth, scores, weights)
             order = np.argsort(scores)[::-1]
             scores, fp = scores[order], weights[order].astype(np.float64, copy=False)
             tp = fp * truth[order]
@@ -57,6 +55,14 @@ class Ranking:
     @property
     def negatives(self) -> float:
         return self.fp[-1].item() if len(self.fp) else 0
+
+    @property
+    def total(self) -> float:
+        return self.positives + self.negatives
+
+    @property
+    def flagged(self) -> np.ndarray:
+        return self.tp + self.fp
 
     def counts_at(self, threshold: float) -> Counts:
         """The counts where the rows with `score >= threshold` are flagged."""
@@ -105,8 +111,8 @@ def _rises(ranking: Ranking) -> tuple[np.ndarray, np.ndarray]:
 
 def roc_auc(ranking: Ranking) -> float:
     """The chance that a positive row outranks a negative one; a tie counts as half."""
-    if not ranking.positives or not ranking.negatives:
-        return Undefined(NO_NEGATIVES if ranking.positives else NO_POSITIVES)
+    if reason := missing_class(ranking.positives, ranking.negatives):
+        return Undefined(reason)
     tp, fp = ranking.tp, ranking.fp
     widths = fp[1:] - fp[:-1]
     twice_the_area = fp[0] * tp[0] + widths @ tp[1:] + widths @ tp[:-1]
@@ -189,7 +195,7 @@ def pr_points(ranking: Ranking) -> tuple[np.ndarray, np.ndarray]:
     """
     if not ranking.positives:
         return np.empty(0), np.empty(0)
-    tp, flagged = ranking.tp, ranking.tp + ranking.fp
+    tp, flagged = ranking.tp, ranking.flagged
     recall, precision = _shares(tp, ranking.positives), np.empty(len(tp) + 1)
     np.divide(tp, flagged, out=precision[1:])
     precision[0] = precision[1]

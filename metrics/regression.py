@@ -36,7 +36,7 @@ class Errors:
         errors = cls(truth, predicted, weights, np.arange(len(truth)))
         return errors if weights is None or weights.all() else errors.where(weights > 0)
 
-    def unweighted(self, work: Callable[["Errors"], T]) -> T:
+    def cached(self, work: Callable[["Errors"], T]) -> T:
         """Something that no weight changes, such as a sort, so that resamples need not repeat it."""
         if self.memo is None:
             return work(self)
@@ -47,7 +47,7 @@ class Errors:
     @cached_property
     def residuals(self) -> np.ndarray:
         """Prediction minus truth: above zero where the model overshoots."""
-        return self.unweighted(_residuals)
+        return self.cached(_residuals)
 
     @cached_property
     def total(self) -> float:
@@ -135,7 +135,7 @@ def rmse(errors: Errors) -> float:
 
 @_metric
 def mae(errors: Errors) -> float:
-    return errors.mean(errors.unweighted(_misses))
+    return errors.mean(errors.cached(_misses))
 
 
 @_metric
@@ -154,7 +154,7 @@ def median_absolute_error(errors: Errors) -> float:
     """Where the rows split exactly in half, the midpoint of the two errors beside the split."""
     if errors.weights is None:
         return float(np.median(np.abs(errors.residuals)))
-    order, gaps = errors.unweighted(_sorted_misses)
+    order, gaps = errors.cached(_sorted_misses)
     misses = Tolerance(gaps, np.cumsum(errors.weights[order]))
     return (misses.needed_for(0.5) + misses.needed_for(0.5 + 2 * ROUNDING)) / 2
 
@@ -177,9 +177,9 @@ def rows_without_mape(errors: Errors) -> np.ndarray:
 @_metric
 def mape(errors: Errors) -> float:
     """Mean of |error| / |truth|, as a fraction."""
-    if count := len(errors.unweighted(rows_without_mape)):
+    if count := len(errors.cached(rows_without_mape)):
         return Undefined(f"the true value is 0 in {_rows(count)}")
-    return errors.mean(errors.unweighted(_relative_misses))
+    return errors.mean(errors.cached(_relative_misses))
 
 
 def _relative_misses(errors: Errors) -> np.ndarray:
@@ -203,11 +203,11 @@ def rows_without_rmsle(errors: Errors) -> np.ndarray:
 @_metric
 def msle(errors: Errors) -> float:
     """Mean square of ln(1 + prediction) - ln(1 + truth)."""
-    if count := len(errors.unweighted(rows_without_rmsle)):
+    if count := len(errors.cached(rows_without_rmsle)):
         sides = {"true value": errors.truth, "prediction": errors.predicted}
         culprit = " or the ".join(name for name, values in sides.items() if values.min() <= -1)
         return Undefined(f"the {culprit} is -1 or less in {_rows(count)}")
-    return errors.mean(errors.unweighted(_squared_log_errors))
+    return errors.mean(errors.cached(_squared_log_errors))
 
 
 def _squared_log_errors(errors: Errors) -> np.ndarray:
@@ -272,4 +272,4 @@ def _midranks(places: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
 @_metric
 def spearman(errors: Errors) -> float:
     """Pearson's correlation of the ranks."""
-    return _correlation(errors, *(_midranks(each, errors.weights) for each in errors.unweighted(_ranks)))
+    return _correlation(errors, *(_midranks(each, errors.weights) for each in errors.cached(_ranks)))

@@ -4,16 +4,17 @@ An edge is a position here: how many of the ranking's distinct scores lie at or 
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
-from metrics.costs import Ledger, first_least
+from metrics.costs import Ledger
 from metrics.ranking import ROUNDING, Ranking
 from metrics.rules import above_every_score
 
 
 def _reached(ranking: Ranking) -> np.ndarray:
-    return np.append(0, ranking.tp + ranking.fp)
+    return np.append(0, ranking.flagged)
 
 
 def _position(ranking: Ranking, edge: float) -> int:
@@ -28,7 +29,13 @@ def _furthest(reached: np.ndarray, start: np.ndarray | float, capacity: float) -
     return np.asarray(np.searchsorted(reached, (start + capacity) * (1 + ROUNDING), "right") - 1)
 
 
-def filling(ranking: Ranking, threshold: float, capacity: float) -> float:
+def _first_least(costs: np.ndarray, among: Sequence[np.ndarray] = ()) -> int:
+    """The first position of the least cost, where the rounding in `among` does not break a tie."""
+    scale = max(float(np.abs(each).max()) for each in among or [costs])
+    return int(np.argmax(costs <= costs.min() + ROUNDING * scale))
+
+
+def edge_for_capacity(ranking: Ranking, threshold: float, capacity: float) -> float:
     """The lower edge of the widest band that holds at most `capacity` rows. A tie is never split."""
     reached, upper = _reached(ranking), _position(ranking, threshold)
     lower = int(_furthest(reached, reached[upper], capacity))
@@ -40,15 +47,15 @@ def cheapest_band(
 ) -> tuple[float, float]:
     """Of all pairs, the lower edge and the threshold that cost least. `review_from` fixes the first."""
     ranking = ledger.rows
-    (caught, alarms), reached = ledger.of_flagging(), _reached(ranking)
+    (caught, alarms), reached = ledger.added_costs(), _reached(ranking)
     upper, lower = alarms - review * reached, caught + review * reached
     if review_from is not None:
-        best = first_least(upper[: _position(ranking, review_from) + 1])
+        best = _first_least(upper[: _position(ranking, review_from) + 1])
         return review_from, max(_edge(ranking, best), review_from)
     ends = _furthest(reached, reached, capacity)
     least = _least_up_to(lower, ends) if math.isfinite(capacity) else np.minimum.accumulate(lower[::-1])[::-1]
-    best = first_least(upper + least, (upper, lower))
-    return _edge(ranking, best + first_least(lower[best : ends[best] + 1], (upper, lower))), _edge(
+    best = _first_least(upper + least, (upper, lower))
+    return _edge(ranking, best + _first_least(lower[best : ends[best] + 1], (upper, lower))), _edge(
         ranking, best
     )
 

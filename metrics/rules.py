@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from metrics.costs import Costs, Ledger, Term, first_least
+from metrics.costs import Costs, Ledger, Term
 from metrics.counts import NO_NEGATIVES, NO_POSITIVES, NO_ROWS
 from metrics.money import Prices, cost_curve, cost_of_flagging_nobody
 from metrics.ranking import ROUNDING, Ranking, break_even
@@ -25,6 +25,8 @@ FORMS = (
 )
 
 _OTHER_NAMES = {"sensitivity": "recall", "tpr": "recall", "ppv": "precision"}
+
+_SAME_COST = "with these costs every threshold costs the same"
 
 FAINT_KNEE = 0.05
 """A bend under this share of the sharpest possible one is not worth calling a knee."""
@@ -55,6 +57,8 @@ class Choice:
 
 def parse_rule(text: str) -> Rule:
     """Read one of `FORMS`. A floor may be written as a percentage too."""
+    if not isinstance(text, str):
+        raise ValueError(f"A rule is text, and not {text!r}. Use one of: {FORMS}.")
     word, colon, rest = (part.strip() for part in text.partition(":"))
     word = _OTHER_NAMES.get(word.lower(), word.lower())
     percent = rest.endswith("%") and word in ("top", "precision", "recall")
@@ -114,7 +118,7 @@ def _at(ranking: Ranking, position: int, *, met: bool = True, note: str = "") ->
 
 
 def _precisions(ranking: Ranking) -> np.ndarray:
-    return ranking.tp / (ranking.tp + ranking.fp)
+    return ranking.tp / ranking.flagged
 
 
 def _bep(ranking: Ranking) -> Choice:
@@ -128,7 +132,7 @@ def _bep(ranking: Ranking) -> Choice:
 def _fbeta(ranking: Ranking, beta: float = 1.0) -> Choice:
     # As a weighted harmonic mean, which no beta can overflow.
     on_precision = 1 / (1 + beta * beta)
-    whole = on_precision * (ranking.tp + ranking.fp) + (1 - on_precision) * ranking.positives
+    whole = on_precision * ranking.flagged + (1 - on_precision) * ranking.positives
     return _at(ranking, _first_best(ranking.tp / whole))
 
 
@@ -159,23 +163,25 @@ def _knee(ranking: Ranking) -> Choice:
 
 def _cost(ranking: Ranking, *numbers: float) -> Choice:
     if not Prices(*numbers).matter:
-        return _meaningless("with these costs every threshold costs the same")
+        return _meaningless(_SAME_COST)
     largest = max(map(abs, numbers))
     prices = Prices(*(number / largest for number in numbers))
-    savings = cost_of_flagging_nobody(ranking, prices) - cost_curve(ranking, prices)
-    rows = ranking.positives + ranking.negatives
-    best = _first_best(savings, rows)
-    if savings[best] <= ROUNDING * rows and ranking.thresholds[0] < math.inf:
-        return Choice(above_every_score(ranking), note="Flagging nobody costs least.")
-    return _at(ranking, best, note="Flagging everybody costs least." if best == len(savings) - 1 else "")
+    totals = np.append(cost_of_flagging_nobody(ranking, prices), cost_curve(ranking, prices))
+    return _least_costly(ranking, totals, ranking.total)
 
 
 def cheapest(ledger: Ledger) -> Choice:
     """The cost rule, where costs differ from row to row."""
-    ranking, added = ledger.rows, ledger.of_flagging()
     if not ledger.costs.matter:
-        return _meaningless("with these costs every threshold costs the same")
-    if not (best := first_least(np.add(*added), added)):
+        return _meaningless(_SAME_COST)
+    added = ledger.added_costs()
+    return _least_costly(ledger.rows, np.add(*added), max(float(np.abs(each).max()) for each in added))
+
+
+def _least_costly(ranking: Ranking, totals: np.ndarray, scale: float) -> Choice:
+    """`totals` are for flagging nobody, which an infinite score rules out, and then for each threshold."""
+    first = int(ranking.thresholds[0] == math.inf)
+    if not (best := first + _first_best(-totals[first:], scale)):
         return Choice(above_every_score(ranking), note="Flagging nobody costs least.")
     return _at(ranking, best - 1, note="Flagging everybody costs least." if best == len(ranking.tp) else "")
 
@@ -213,7 +219,7 @@ def _top(ranking: Ranking, limit: float) -> Choice:
 
 
 def _top_share(ranking: Ranking, share: float) -> Choice:
-    return _top(ranking, share * (ranking.positives + ranking.negatives))
+    return _top(ranking, share * ranking.total)
 
 
 class _Kind(NamedTuple):

@@ -109,7 +109,7 @@ def stability(
         fp, tp = np.cumsum(drawn[present], axis=0).T
         choice = choose(Ranking(candidates[present], tp, fp), rule)
         if left.any() and not math.isnan(choice.threshold):
-            left *= (ranking.positives + ranking.negatives) / left.sum()
+            left *= ranking.total / left.sum()
             flagged = np.count_nonzero(candidates >= choice.threshold)
             (fp, tp), (tn, fn) = left[:flagged].sum(axis=0).tolist(), left[flagged:].sum(axis=0).tolist()
             chosen.append(choice.threshold)

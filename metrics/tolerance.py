@@ -15,7 +15,7 @@ class Tolerance:
     """`within[i]` rows miss by `gaps[i]` or less."""
 
     gaps: np.ndarray
-    """The distinct misses, smallest first."""
+    """Smallest first."""
     within: np.ndarray
 
     @classmethod

@@ -68,7 +68,7 @@ def round_values(low: float, high: float, about: int) -> list[float]:
 
 def _quantiles(ranking: Ranking, points: int) -> np.ndarray:
     """Scores at ranks that crowd towards both ends, since a rare class lives in a tail."""
-    flagged = ranking.tp + ranking.fp
+    flagged = ranking.flagged
     reach = math.log(len(flagged))
     shares = 1 / (1 + np.exp(np.linspace(-reach, reach, points * 2 // 3)))
     shares = np.concatenate([shares, np.linspace(0, 1, points // 3)])

@@ -18,7 +18,7 @@ from dashboard.intake.predictions import Predictions
 from dashboard.progress import Progress
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.uncertainty import ALPHA
-from metrics.uncertainty.cells import excess_at_most, excess_p
+from metrics.uncertainty.cells import fisher_p, newcombe_upper
 from metrics.uncertainty.subgroup import shortfall_p
 from metrics.uncertainty.tails import t_critical, t_tails
 from metrics.uncertainty.tally import unit_freedom
@@ -87,9 +87,9 @@ def rate_gaps(
     found, ruled_out = [], bool(enough.all())
     for side in _SIDES[metric.key]:
         higher, lower = sums[::side]
-        ruled_out &= bool((excess_at_most(higher, lower) < size).all())
-        for at in np.flatnonzero(enough & (excess_at_most(lower, higher) < 0)).tolist():
-            if (p := tests * excess_p(higher.at((at, 0)), lower.at((at, 0)))) < ALPHA:
+        ruled_out &= bool((newcombe_upper(higher, lower) < size).all())
+        for at in np.flatnonzero(enough & (newcombe_upper(lower, higher) < 0)).tolist():
+            if (p := tests * fisher_p(higher.at((at, 0)), lower.at((at, 0)))) < ALPHA:
                 value, others = (float(each.share[at, 0]) for each in sums)
                 found.append(GroupGap(split, groups[at], metric, value, others, p, size))
     return found, ruled_out
@@ -148,7 +148,7 @@ def _against_the_others(
     def merit_of(some: np.ndarray) -> float:
         return metric.merit(group_scores.values_on(source, some, [metric], predictions.weight)[0])
 
-    count = np.ones(len(predictions)) if predictions.count is None else predictions.count
+    count = sampling_of(predictions).counts(len(predictions))
     p = shortfall_p(merit_of, metric.merit(value), metric.merit(overall), round(group.size), count, tests)
     if predictions.unit is None or p >= ALPHA:
         return others, p

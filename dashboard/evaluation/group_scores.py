@@ -111,7 +111,7 @@ def _too_small(part: Source, metric: Metric, sampling: Sampling) -> str:
     def under(fewest: int, among: np.ndarray) -> bool:
         if weight is None:
             return bool((np.count_nonzero(among) if count is None else count[among].sum()) < fewest)
-        tally = Tally((), np.ones(len(among)) if count is None else count, weight / (weight.max() or 1))
+        tally = Tally((), sampling.counts(len(among)), weight / (weight.max() or 1))
         return tally.effective_rows(among) < fewest - 1e-9
 
     has = "it has" if weight is None else "its weights are worth"

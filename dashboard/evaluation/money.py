@@ -15,7 +15,7 @@ from dashboard.phrases import Affixes, quoted
 from dashboard.settings import read_rule
 from metrics.costs import Costs, Ledger
 from metrics.ranking import Ranking
-from metrics.uncertainty.totals import total_reaches
+from metrics.uncertainty.totals import total_margins
 
 
 def costs_of(evaluation: Evaluation) -> Costs | None:
@@ -99,8 +99,8 @@ class Bill:
             return self.ledger.total(threshold)
         return self.ledger.with_review(threshold, min(self.review_from, threshold), self.review)
 
-    def ends(self, total: float, reach: float) -> tuple[float, float]:
-        return total - reach if self.ledger.costs.has_gains else max(total - reach, 0.0), total + reach
+    def ends(self, total: float, margin: float) -> tuple[float, float]:
+        return total - margin if self.ledger.costs.has_gains else max(total - margin, 0.0), total + margin
 
     def money(self, amount: float) -> str:
         return formatting.money(amount, self.currency)
@@ -125,7 +125,7 @@ def acting_threshold(evaluation: Evaluation) -> float:
 
 
 @cached_up_to(4)
-def _reaches(
+def _margins(
     evaluation: Evaluation, costs: Costs, review: tuple[float, float] | None, thresholds: tuple[float, ...]
 ) -> dict[str, np.ndarray]:
     truth, sampling = evaluation.predictions.truth, sampling_of(evaluation.predictions)
@@ -142,18 +142,18 @@ def _reaches(
         "against everybody": (flagged - flagged, unflagged - flagged),
     }
     return {
-        name: total_reaches(*pair, scores, np.array(thresholds), sampling)
+        name: total_margins(*pair, scores, np.array(thresholds), sampling)
         for name, pair in either_way.items()
     }
 
 
-def reaches_of(
+def margins_of(
     evaluation: Evaluation, bill: Bill, thresholds: Iterable[float]
 ) -> dict[float, dict[str, float]]:
     """By threshold, half the 95% interval of the "total", of each baseline, and of the total against each."""
     ordered = tuple(sorted({*map(float, thresholds)}, reverse=True))
     review = None if bill.review is None or bill.review_from is None else (bill.review_from, bill.review)
-    found = _reaches(evaluation, bill.ledger.costs, review, ordered)
+    found = _margins(evaluation, bill.ledger.costs, review, ordered)
     return {
         threshold: {name: float(each[at]) for name, each in found.items()}
         for at, threshold in enumerate(ordered)
@@ -163,4 +163,4 @@ def reaches_of(
 def total_range(evaluation: Evaluation, bill: Bill) -> tuple[float, float]:
     """The 95% interval of the total over as many new rows."""
     threshold = acting_threshold(evaluation)
-    return bill.ends(bill.total(threshold), reaches_of(evaluation, bill, [threshold])[threshold]["total"])
+    return bill.ends(bill.total(threshold), margins_of(evaluation, bill, [threshold])[threshold]["total"])

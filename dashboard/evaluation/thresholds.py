@@ -16,7 +16,7 @@ from metrics import rules
 from metrics.costs import Costs
 from metrics.floors import FLOORS, choose_safely
 from metrics.ranking import Ranking, break_even
-from metrics.review import cheapest_band, filling
+from metrics.review import cheapest_band, edge_for_capacity
 
 
 def usual_threshold(ranking: Ranking) -> float:
@@ -72,7 +72,7 @@ def _rows_within(ranking: Ranking, capacity: str | None) -> float:
     if capacity is None:
         return math.inf
     limit = read_rule(f"top:{capacity}")
-    return limit.numbers[0] * (ranking.positives + ranking.negatives if limit.kind == "share" else 1)
+    return limit.numbers[0] * (ranking.total if limit.kind == "share" else 1)
 
 
 @cached
@@ -96,15 +96,15 @@ def by_rule(evaluation: Evaluation, text: str) -> tuple[rules.Choice, float | No
 
 
 @cached
-def _filling(evaluation: Evaluation, threshold: float, capacity: str) -> float:
-    return filling(evaluation.ranking, threshold, _rows_within(evaluation.ranking, capacity))
+def _edge_for_capacity(evaluation: Evaluation, threshold: float, capacity: str) -> float:
+    return edge_for_capacity(evaluation.ranking, threshold, _rows_within(evaluation.ranking, capacity))
 
 
 def with_band(evaluation: Evaluation, point: OperatingPoint) -> OperatingPoint:
     """Its lower edge is the rule's, else the user's, else where the reviewers' capacity is used up."""
     edge, capacity = point.review_from, evaluation.settings.review_capacity
     if edge is None and (edge := _given_edge(evaluation)) is None and capacity is not None:
-        edge = _filling(evaluation.tuner, point.threshold, capacity)
+        edge = _edge_for_capacity(evaluation.tuner, point.threshold, capacity)
     if edge is None:
         return point
     return replace(point, review_from=min(nearest_finite(evaluation.tuner.ranking, edge), point.threshold))

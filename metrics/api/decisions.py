@@ -12,7 +12,7 @@ from metrics.api.inputs import as_array, as_weights, one_of, same_length, same_s
 from metrics.api.labels import as_indicators, chosen_labels, encode_classes, in_order, listing
 from metrics.class_counts import ClassCounts
 from metrics.contingency import Contingency
-from metrics.counts import ONE_CLASS_THROUGHOUT
+from metrics.counts import ONE_CLASS_THROUGHOUT, ONE_TRUE_CLASS
 from metrics.multilabel import LabelSets
 from metrics.undefined import Undefined, ratio, replace_undefined
 
@@ -155,7 +155,7 @@ def balanced_accuracy_score(
     table = class_table(y_true, y_pred, sample_weight)[1]
     score, classes = multiclass.balanced_accuracy(table), int(np.count_nonzero(table.true_sizes))
     if adjusted:
-        score = ratio(classes * score - 1, classes - 1, if_empty="only one class is true")
+        score = ratio(classes * score - 1, classes - 1, if_empty=ONE_TRUE_CLASS)
     return replace_undefined(score, replace_undefined_by)
 
 

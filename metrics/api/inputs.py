@@ -52,18 +52,16 @@ def as_numbers(values: Any, name: str, *, table: bool = False, infinite: bool = 
     return numbers
 
 
-def as_weights(sample_weight: ArrayLike | None, rows: np.ndarray) -> np.ndarray | None:
+def as_weights(given: ArrayLike | None, rows: np.ndarray, name: str = "sample_weight") -> np.ndarray | None:
     """A weight of 0 or more for each of `rows`."""
-    if sample_weight is None:
+    if given is None:
         return None
-    weights = as_numbers(sample_weight, "sample_weight")
-    same_length(rows, weights, "the truth", "sample_weight")
+    weights = as_numbers(given, name)
+    same_length(rows, weights, "the truth", name)
     if weights.min() < 0:
-        raise ValueError(
-            f"sample_weight is negative at position {weights.argmin()}. Pass weights of 0 or more."
-        )
+        raise ValueError(f"{name} is negative at position {weights.argmin()}. Pass weights of 0 or more.")
     if not weights.any():
-        raise ValueError("Every sample_weight is 0. Give at least one row some weight.")
+        raise ValueError(f"Every {name} is 0. Give at least one row some weight.")
     return weights
 
 

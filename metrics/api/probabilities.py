@@ -11,6 +11,7 @@ from metrics.api.labels import (
     as_indicators,
     chosen_labels,
     column_codes,
+    encode,
     encode_classes,
     in_order,
     positive_class,
@@ -34,12 +35,13 @@ def _checked(
     *,
     text_has_order: bool,
     multilabel: bool = False,
+    name: str = "y_proba",
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
     """The truth, the scores and the weights, as a summary takes them. A `multilabel` truth stays a table."""
     truth = as_array(y_true, "y_true", table=True)
-    scores = as_numbers(y_proba, "y_proba", table=True, infinite=True)
+    scores = as_numbers(y_proba, name, table=True, infinite=True)
     if truth.ndim == 2:
-        same_shape(truth, scores, "y_true", "y_proba")
+        same_shape(truth, scores, "y_true", name)
         table = as_indicators(truth, "y_true")
         one_hot = (table.sum(axis=1) == 1).all()
         if not (one_hot or multilabel):
@@ -158,13 +160,18 @@ def calibration_test(
 
     A weight says how much a row matters, not how many it stands for. Rows with one `unit` belong together.
     """
-    truth, scores, _ = _checked(y_true, y_prob, None, labels, pos_label, text_has_order=False)
-    weights, units = as_weights(sample_weight, scores), None
-    if unit is not None:
-        same_shape(units := encode_classes(as_array(unit, "unit"), "unit").codes, truth, "unit", "y_true")
+    truth, scores, weights = _checked(
+        y_true, y_prob, sample_weight, labels, pos_label, text_has_order=False, name="y_prob"
+    )
+    sampling = Sampling(weight=weights, unit=None if unit is None else encode(unit, "unit").codes)
+    if sampling.unit is not None:
+        same_shape(sampling.unit, truth, "unit", "y_true")
+    if weights is not None:
+        kept = np.flatnonzero(weights)
+        truth, scores, sampling = truth[kept], scores[kept], sampling.take(kept)
     if obstacle := why_not_probabilities(scores):
         return CalibrationTest(*[Undefined(obstacle)] * 3)
     if scores.ndim == 2:
         truth, scores = top_choice(truth, scores)
-    p = miscalibration_p(truth, scores, fitting_edges(scores), Sampling(weight=weights, unit=units))
-    return CalibrationTest(p, *recalibration(truth, scores, weights))
+    p = miscalibration_p(truth, scores, fitting_edges(scores), sampling)
+    return CalibrationTest(p, *recalibration(truth, scores, sampling.weight))

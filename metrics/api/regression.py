@@ -18,7 +18,7 @@ def _output_weights(multioutput: Any, outputs: list[Errors]) -> np.ndarray:
     if isinstance(multioutput, str | None):
         one_of(multioutput, ("uniform_average", "raw_values", "variance_weighted", None), "multioutput")
         if multioutput == "variance_weighted":
-            spreads = np.array([each.root_mean_square(each.centred(each.truth)) for each in outputs])
+            spreads = np.array([each.spread for each in outputs])
             if spreads.any():
                 return np.square(spreads / spreads.max())
         return np.ones(len(outputs))

@@ -10,22 +10,21 @@ from numpy.typing import ArrayLike
 
 from metrics import counts
 from metrics.api.decisions import confusion_matrix
-from metrics.api.inputs import as_numbers, as_weights, same_length
+from metrics.api.inputs import as_array, as_numbers, as_weights, same_length
 from metrics.api.labels import encode_classes, positive_class, scored_rows
 from metrics.costs import Ledger
+from metrics.counts import weighing_something
 from metrics.floors import choose_safely
+from metrics.probability import why_not_probabilities
 from metrics.ranking import Ranking
 from metrics.rules import Choice, cheapest, choose, parse_rule
 from metrics.undefined import Undefined, replace_undefined
 
 
 def _rows(
-    y_true: ArrayLike, y_score: ArrayLike, pos_label: Any, sample_weight: Any
+    y_true: ArrayLike, y_score: ArrayLike, name: str, pos_label: Any, sample_weight: Any
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
-    truth, scores = (
-        encode_classes(y_true, "y_true"),
-        as_numbers(y_score, "y_score", table=False, infinite=True),
-    )
+    truth, scores = encode_classes(y_true, "y_true"), as_numbers(y_score, name, infinite=True)
     return scored_rows(truth, positive_class(truth.classes, pos_label), scores, sample_weight)
 
 
@@ -45,9 +44,9 @@ def choose_threshold(
     With a `confidence`, a floor is one that the true rate meets. `sample_count` is how many rows each stands
     for, and `amounts` has the columns that a rule such as "cost:10,amount" names.
     """
-    (truth, scores, weights), parsed = _rows(y_true, y_score, pos_label, sample_weight), parse_rule(rule)
-    mass = weights
-    if (count := as_weights(sample_count, scores)) is not None:
+    truth, scores, weights = _rows(y_true, y_score, "y_score", pos_label, sample_weight)
+    parsed, mass = parse_rule(rule), weights
+    if (count := as_weights(sample_count, scores, "sample_count")) is not None:
         if (count % 1).any():
             raise ValueError("sample_count must hold whole numbers. Pass fractions as sample_weight.")
         mass = count if weights is None else count * weights
@@ -80,11 +79,15 @@ def net_benefit(
     """One point of the decision curve: TP/n - FP/n · t/(1 - t), where rows with `y_prob >= t` are treated."""
     if not 0 <= threshold <= 1:
         raise ValueError(f"The threshold {threshold} is no probability. Give one from 0 to 1.")
-    truth, scores, weights = _rows(y_true, y_prob, pos_label, sample_weight)
-    if ((scores < 0) | (scores > 1)).any():
-        benefit: float = Undefined("some scores lie outside 0..1, so they are not probabilities")
-    else:
-        benefit = counts.net_benefit(counts.Counts.of(truth, scores >= threshold, weights), threshold)
+    truth, scores, weights = _rows(y_true, y_prob, "y_prob", pos_label, sample_weight)
+    if weights is not None:
+        truth, scores, weights = weighing_something(truth, scores, weights)
+    if reason := why_not_probabilities(scores):
+        return replace_undefined(Undefined(reason), replace_undefined_by)
+    # A float32 score of 0.9 is a little under the float64 one, and is treated at 0.9 all the same.
+    kind = as_array(y_prob, "y_prob").dtype
+    flagged = scores >= (kind.type(threshold) if kind.kind == "f" else threshold)
+    benefit = counts.net_benefit(counts.Counts.of(truth, flagged, weights), threshold)
     return replace_undefined(benefit, replace_undefined_by)
 
 

@@ -97,6 +97,7 @@ def _reader(task: TaskName, metric: str, average: str) -> Callable[[Any], float]
 def _record(metric: str, average: str) -> Metric:
     key, base, words = f"{metric}_{average}", _BASES[metric], _AVERAGES[average]
     tasks = ("multilabel",) if metric == "jaccard" else words.tasks
+    chance = "1 / (2k − 1)" if metric == "jaccard" else "1 / k"
     return Metric(
         key=key,
         name=words.name.format(base.name),
@@ -108,7 +109,7 @@ def _record(metric: str, average: str) -> Metric:
         meaning=words.meaning.format(base.name),
         use=words.use,
         pitfall=words.pitfall.format(base.name),
-        chance="It depends on the class sizes: about 1 / their number for equal classes and one label a row.",
+        chance=f"It depends on the class sizes. For k equal classes and one label a row, about {chance}.",
         tasks=tasks,
         reads={_SUMMARIES[task]: _reader(task, metric, average) for task in tasks},
         lesson="averages",

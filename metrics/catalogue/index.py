@@ -65,12 +65,12 @@ def named(text: str, entries: Iterable[N]) -> list[N]:
 
 
 def key_of(name: str) -> str:
-    """The key of the metric that has this whole name, such as "sensitivity"; or else the name as it is."""
-    return (
-        next((metric.key for metric in search(name) if _rank(_words(name), metric) in (0, 1)), name)
-        if name.strip()
-        else name
-    )
+    """The key of the one metric that has this whole name, such as "sensitivity"; else the name as it is."""
+    words = _words(name)
+    for rank in (0, 1) if words else ():
+        if len(found := [key for key, metric in CATALOGUE.items() if _rank(words, metric) == rank]) == 1:
+            return found[0]
+    return name
 
 
 def _nearly(wanted: list[str]) -> tuple[Metric, ...]:

@@ -1,11 +1,12 @@
 """Checks on the texts and weights that the text metrics are given."""
 
-import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+from metrics.api.inputs import is_missing
 
 MAX_CHARACTERS = 200_000
 
@@ -74,14 +75,14 @@ def checked_weight(weight: ArrayLike, size: int, name: str) -> np.ndarray:
 
 
 def check_choice(name: str, value: object, choices: Iterable[object]) -> None:
-    if value not in list(choices):
+    if isinstance(value, float) or value not in list(choices):
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
 
 
 def _references_of(row: int, truth: Any) -> list[str]:
     texts = [truth] if isinstance(truth, str | bytes) or not np.iterable(truth) else list(truth)
     for text in texts:
-        if not isinstance(text, str) and not _is_missing(text):
+        if not isinstance(text, str) and not is_missing(text):
             raise ValueError(
                 f"A reference in row {row + 1} is {_kind_of(text)}, not a text. "
                 "Give each row one string, or a list of strings."
@@ -92,12 +93,5 @@ def _references_of(row: int, truth: Any) -> list[str]:
     return kept
 
 
-def _is_missing(value: object) -> bool:
-    # pandas' NA is known by name, since pandas is not imported here.
-    return (
-        value is None or type(value).__name__ == "NAType" or (isinstance(value, float) and math.isnan(value))
-    )
-
-
 def _kind_of(value: object) -> str:
-    return "missing" if _is_missing(value) else f"of type {type(value).__name__}"
+    return "missing" if is_missing(value) else f"of type {type(value).__name__}"

@@ -67,7 +67,9 @@ def summed_loss(
     if nats.ndim != 1:
         raise ValueError("loss must hold one number for each text.")
     counts = checked_weight(tokens, len(nats), "tokens")
-    if (wrong := np.flatnonzero(~(nats >= 0))).size:
+    if (wrong := np.flatnonzero(np.isnan(nats))).size:
+        raise ValueError(f"Row {wrong[0] + 1} has no loss. Leave that row out.")
+    if (wrong := np.flatnonzero(nats < 0)).size:
         raise ValueError(
             f"Row {wrong[0] + 1} has the loss {nats[wrong[0]]:g}, but a loss is 0 or more. "
             "Negate summed log-probabilities."

@@ -19,7 +19,7 @@ from metrics.uncertainty.tally import Tally
 Progress = Callable[[float], object]
 """Is told the share of the work that is done."""
 
-_OFTEN_UNDEFINED = "it is undefined in too many resamples"
+OFTEN_UNDEFINED = "it is undefined in too many resamples"
 NO_SPREAD = "every resample gives the same value"
 
 
@@ -78,12 +78,14 @@ def bootstrap_interval(
     if math.isfinite(ceiling - floor):
         low, high = _as_a_share(estimate, spread, critical, floor, ceiling)
     elif math.isfinite(ceiling):
-        below, above = _as_a_loss(ceiling - estimate, critical * spread, -_lean(errors))
+        below, above = _as_a_loss(ceiling - estimate, critical * spread, -_skew_correction(errors))
         low, high = ceiling - above, ceiling - below
     elif math.isfinite(floor):
-        low, high = (floor + end for end in _as_a_loss(estimate - floor, critical * spread, _lean(errors)))
+        low, high = (
+            floor + end for end in _as_a_loss(estimate - floor, critical * spread, _skew_correction(errors))
+        )
     else:
-        lean = _lean(errors)
+        lean = _skew_correction(errors)
         low, high = estimate - critical * spread + min(lean, 0), estimate + critical * spread + max(lean, 0)
     if caution.flattered:
         low = min(low, estimate - caution.flattered * float(errors.mean()) - critical * float(errors.std()))
@@ -136,7 +138,7 @@ def _errors(estimate: float, draws: np.ndarray) -> np.ndarray | str:
         return "the value is not a finite number"
     errors = draws[np.isfinite(draws)] - estimate
     if len(errors) < 0.9 * len(draws):
-        return _OFTEN_UNDEFINED
+        return OFTEN_UNDEFINED
     return errors if np.abs(errors).max() > 1e-12 * abs(estimate) else NO_SPREAD
 
 
@@ -145,7 +147,7 @@ def _root_mean_square(errors: np.ndarray) -> float:
     return largest * math.sqrt(np.mean((errors / largest) ** 2))
 
 
-def _lean(errors: np.ndarray) -> float:
+def _skew_correction(errors: np.ndarray) -> float:
     """How much further the truth may lie towards the long tail (Hall's correction for a skewed mean)."""
     centred = errors - errors.mean()
     if not centred.any():

@@ -10,7 +10,7 @@ import numpy as np
 
 from metrics.catalogue.record import Metric
 from metrics.contingency import Contingency
-from metrics.probability import EPSILON
+from metrics.probability import losses
 from metrics.uncertainty.bootstrap import Caution
 from metrics.uncertainty.delong import fewest_units, too_few_of_a_class
 from metrics.uncertainty.sources import Source
@@ -34,17 +34,12 @@ _MEANS_OVER_CLASSES = {
 """For each, about how far one unusual row would move the value of a class that had only that row."""
 
 
-def _surprise(truth: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    given = np.abs(scores - ~truth) if scores.ndim == 1 else scores[np.arange(len(truth)), truth]
-    return -np.log(np.maximum(given, EPSILON))
-
-
 _LOSSES: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
     **dict.fromkeys(("mse", "rmse", "r2", "explained_variance", "pearson"), lambda t, p: (p - t) ** 2),
     **dict.fromkeys(("mae", "wape"), lambda t, p: np.abs(p - t)),
     "mape": lambda t, p: np.abs((p - t) / t),
     "rmsle": lambda t, p: (np.log1p(p) - np.log1p(t)) ** 2,
-    "log_loss": _surprise,
+    "log_loss": lambda truth, scores: losses(truth, scores)[0],
 }
 """Each row's loss, for the metrics that a few rows can dominate."""
 

@@ -35,7 +35,7 @@ class Cells:
     def of(cls, truth: np.ndarray, scores: np.ndarray, thresholds: np.ndarray, sampling: Sampling) -> Self:
         """A line for each of `thresholds`, which go from high to low."""
         steps, size = np.searchsorted(-thresholds, -scores), len(thresholds)
-        count = np.ones(len(truth)) if sampling.count is None else sampling.count
+        count = sampling.counts(len(truth))
         mass = count if sampling.weight is None else count * sampling.weight
 
         def running(values: np.ndarray) -> np.ndarray:
@@ -95,12 +95,12 @@ def _products(
     return products
 
 
-def excess_at_most(own: ShareSums, other: ShareSums) -> Any:
+def newcombe_upper(own: ShareSums, other: ShareSums) -> Any:
     """The upper end of the 95% interval of one share minus another (Newcombe)."""
     return own.share - other.share + np.hypot(own.ends[1] - own.share, other.share - other.ends[0])
 
 
-def excess_p(own: ShareSums, other: ShareSums) -> float:
+def fisher_p(own: ShareSums, other: ShareSums) -> float:
     """The chance that one share lies so far over the other: Fisher's test, on the effective rows."""
     return fisher_tail(
         *(float(each.rows * part) for each in (own, other) for part in (each.share, 1 - each.share))

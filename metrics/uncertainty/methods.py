@@ -32,12 +32,17 @@ class Sampling:
     """What the rows stand for, and how hard to work on them."""
 
     count: np.ndarray | None = None
+    """How many rows each stands for. More of them narrow an interval."""
     weight: np.ndarray | None = None
+    """How much each matters. It is still one row."""
     effort: float = 1.0
     """Under 1 for one of many slices: fewer resamples make an interval a little wider, but no less valid."""
     seed: int = 0
     unit: np.ndarray | None = None
     """Rows with the same number are not independent."""
+
+    def counts(self, rows: int) -> np.ndarray:
+        return np.ones(rows) if self.count is None else self.count
 
     def tally(self, columns: Sequence[np.ndarray]) -> Tally:
         return Tally.of(columns, self.count, self.weight, self.unit)

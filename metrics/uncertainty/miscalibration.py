@@ -23,7 +23,7 @@ def miscalibration_p(
     outcomes: np.ndarray, scores: np.ndarray, edges: np.ndarray, sampling: Sampling
 ) -> float:
     """One p for both checks (Šidák). With units, it is the larger of that for rows and that for units."""
-    count = np.ones(len(scores)) if sampling.count is None else sampling.count
+    count = sampling.counts(len(scores))
     misses, variances = count * (outcomes - scores), count * scores * (1 - scores)
     if (weight := sampling.weight) is not None:
         weight = weight / weight.max()
@@ -33,7 +33,8 @@ def miscalibration_p(
         return float(not misses.any())
     unit = None if sampling.unit is None else np.unique(sampling.unit, return_inverse=True)[1]
     least = min(
-        _line(scores, misses, variances, unit), _bends(bin_of(scores, edges), misses, variances, unit)
+        _slope_and_intercept_p(scores, misses, variances, unit),
+        _binned_p(bin_of(scores, edges), misses, variances, unit),
     )
     return min(least * (2 - least), _impossible(outcomes, scores, count, unit))
 
@@ -48,7 +49,9 @@ def _impossible(
     return binomial_tail(times, count[sure].sum(), _ROUNDED)
 
 
-def _line(scores: np.ndarray, misses: np.ndarray, variances: np.ndarray, unit: np.ndarray | None) -> float:
+def _slope_and_intercept_p(
+    scores: np.ndarray, misses: np.ndarray, variances: np.ndarray, unit: np.ndarray | None
+) -> float:
     """That the intercept is 0 and the slope 1. A score of exactly 0 or 1 is left to the bins."""
     inside = variances > 0
     x = logits(np.where(inside, scores, 0.5)).clip(-_FURTHEST, _FURTHEST)
@@ -61,7 +64,7 @@ def _line(scores: np.ndarray, misses: np.ndarray, variances: np.ndarray, unit: n
     return max(p, _between_units(np.array([np.bincount(unit, misses * term) for term, _ in terms])))
 
 
-def _bends(bins: np.ndarray, misses: np.ndarray, variances: np.ndarray, unit: np.ndarray | None) -> float:
+def _binned_p(bins: np.ndarray, misses: np.ndarray, variances: np.ndarray, unit: np.ndarray | None) -> float:
     least = _LEAST_VARIANCE
     if unit is not None:
         least = max(least, variances.sum() * _UNITS_A_BIN / (unit.max() + 1))

@@ -45,7 +45,7 @@ def reliability(
 ) -> Reliability:
     """The scores must be probabilities. `searched` says of how many columns these were the worst."""
     bins, size = bin_of(scores, edges), len(edges) - 1
-    count = np.ones(len(scores)) if sampling.count is None else sampling.count
+    count = sampling.counts(len(scores))
     weight = 1 if sampling.weight is None else sampling.weight / sampling.weight.max()
     sides = count * weight * outcomes, count * weight * (1 - outcomes)
     hits, misses = (np.bincount(bins, side, size) for side in sides)

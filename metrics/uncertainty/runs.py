@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from metrics.uncertainty.bootstrap import OFTEN_UNDEFINED
 from metrics.uncertainty.interval import Difference, Interval
 from metrics.uncertainty.tails import t_critical, t_tails
 
@@ -28,7 +29,7 @@ def resampled_t_test(series: Series, draws: np.ndarray) -> Difference:
     """For such runs where ids show which rows they share. `draws` are the gap in resamples of the ids."""
     gap, draws = _gap(series), draws[np.isfinite(draws)]
     if len(draws) < 10:
-        return Difference.untested(gap, "it is undefined in too many resamples")
+        return Difference.untested(gap, OFTEN_UNDEFINED)
     of_rows = float(np.mean((draws - gap) ** 2)), len(draws)
     return _t_test(gap, [*_between_runs(series, 0), of_rows], "Over runs and resampled ids")
 

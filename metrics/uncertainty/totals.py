@@ -8,7 +8,7 @@ from metrics.uncertainty.tails import t_critical
 from metrics.uncertainty.tally import unit_freedom
 
 
-def total_reaches(
+def total_margins(
     flagged: np.ndarray, passed: np.ndarray, scores: np.ndarray, thresholds: np.ndarray, sampling: Sampling
 ) -> np.ndarray:
     """Half the width of the 95% interval at each of `thresholds`, which go from high to low.
@@ -16,7 +16,7 @@ def total_reaches(
     `flagged` and `passed` are what each row costs either way.
     """
     steps = np.searchsorted(-thresholds, -scores)
-    count = np.ones(len(scores)) if sampling.count is None else sampling.count
+    count = sampling.counts(len(scores))
     if sampling.weight is not None:
         flagged, passed = flagged * sampling.weight, passed * sampling.weight
 
@@ -26,9 +26,9 @@ def total_reaches(
     changes = count * (flagged - passed)
     mean = running(count @ passed, changes) / count.sum()
     spread = running(count @ passed**2, count * (flagged**2 - passed**2)) - count.sum() * mean**2
-    reach = Z * np.sqrt(np.maximum(spread, 0))
+    margin = Z * np.sqrt(np.maximum(spread, 0))
     if sampling.unit is None:
-        return reach
+        return margin
     order = np.lexsort((steps, sampling.unit))
     _, firsts, unit = np.unique(sampling.unit[order], return_index=True, return_inverse=True)
     starts, sizes = (np.bincount(unit, each[order]) for each in (count * passed, count))
@@ -38,4 +38,4 @@ def total_reaches(
     by_size = running(starts @ sizes, changes * sizes[unit], steps[order])
     freedom = unit_freedom(sizes.sum() ** 2 / (sizes @ sizes))
     spread = (squares - 2 * mean * by_size + mean**2 * (sizes @ sizes)) * (1 + 1 / freedom)
-    return np.maximum(reach, t_critical(freedom) * np.sqrt(np.maximum(spread, 0)))
+    return np.maximum(margin, t_critical(freedom) * np.sqrt(np.maximum(spread, 0)))

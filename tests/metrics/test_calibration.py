@@ -161,3 +161,12 @@ def test_fitted_bins_open_up_the_top_tenth_of_a_rare_outcome():
 
 def test_what_was_called_impossible_and_keeps_happening_is_beyond_chance():
     assert metrics.calibration_test([1] * 4 + [0, 1] * 100, [0] * 4 + [0.5] * 200).p < 1e-6
+
+
+def test_rows_of_no_weight_have_no_say_in_the_calibration_test():
+    rng = np.random.default_rng(0)
+    scores = rng.random(400)
+    truth = rng.random(400) < scores
+    padded = np.append(truth, [0] * 6), np.append(scores, [1] * 5 + [5])
+    found = metrics.calibration_test(*padded, sample_weight=[1] * 400 + [0] * 6)
+    assert found == pytest.approx(metrics.calibration_test(truth, scores))

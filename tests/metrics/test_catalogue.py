@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from metrics.catalogue import CATALOGUE, for_task, search
+from metrics.catalogue.index import key_of
 from metrics.undefined import reason_of
 from tests.metrics.problems import CLASSES, KINDS, TASKS, problem
 from tests.metrics.references import REFERENCES
@@ -168,3 +169,11 @@ def test_search_finds_everything_for_no_text_and_nothing_for_nonsense():
 )
 def test_a_misspelling_or_a_subject_still_finds_metrics(typed, key):
     assert key in [metric.key for metric in search(typed)]
+
+
+def test_a_name_stands_for_a_key_only_where_one_metric_has_it():
+    assert [*map(key_of, ["Sensitivity", "recall", "top-k accuracy"])] == [
+        "recall",
+        "recall",
+        "top-k accuracy",
+    ]

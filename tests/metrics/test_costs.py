@@ -10,7 +10,7 @@ import pytest
 import metrics
 from metrics.costs import Costs, Ledger, Term, steady_range
 from metrics.ranking import Ranking
-from metrics.review import cheapest_band, filling
+from metrics.review import cheapest_band, edge_for_capacity
 from metrics.rules import parse_rule
 from tests.shared import shared
 
@@ -83,7 +83,7 @@ def test_the_cheapest_band_within_a_capacity(seed, capacity):
     assert rows.total(high, low, 1) == pytest.approx(min(rows.total(b, a, 1) for a, b in pairs))
     assert rows.ledger.with_review(high, low, 1) == pytest.approx(rows.total(high, low, 1))
     widest = max(rows.weight @ rows.reviewed(a, b) for a, b in pairs if b == rows.edges[-5])
-    edge = filling(rows.ledger.rows, rows.edges[-5], capacity)
+    edge = edge_for_capacity(rows.ledger.rows, rows.edges[-5], capacity)
     assert rows.weight @ rows.reviewed(edge, rows.edges[-5]) == widest
 
 
@@ -125,3 +125,38 @@ def test_likelihood_ratios_match_proc():
     ]
     theirs = expected[["lr_pos", "lr_neg"]].replace(np.inf, np.nan).to_numpy()
     assert np.array(ours) == pytest.approx(theirs, nan_ok=True)
+
+
+@pytest.mark.parametrize("rule", ["cost:10,1", "cost:10,amount"])
+def test_an_infinite_score_is_flagged_whatever_it_costs_and_the_note_does_not_deny_it(rule):
+    # At inf, one false alarm and one miss cost 11. At 0.1, three false alarms cost 30.
+    choice = metrics.choose_threshold(
+        [0, 0, 0, 1], [math.inf, 0.9, 0.8, 0.1], rule, amounts={"amount": [1] * 4}
+    )
+    assert (choice.threshold, choice.note) == (math.inf, "")
+
+
+def test_net_benefit_treats_a_float32_score_at_the_number_that_it_is_written_as():
+    assert metrics.net_benefit([1, 1, 0, 0], np.float32([0.9, 0.9, 0.2, 0.1]), 0.9) == 0.5
+
+
+def test_a_row_of_no_weight_cannot_leave_net_benefit_undefined():
+    assert metrics.net_benefit([1, 0, 0], [0.9, 0.1, 5], 0.5, sample_weight=[1, 1, 0]) == 0.5
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (
+            lambda: metrics.choose_threshold([0, 1], [0, 1], "f1", sample_count=[1, -1]),
+            "sample_count is negative",
+        ),
+        (lambda: metrics.choose_threshold([0, 1], [0, 1], 0.5), "A rule is text"),
+        (lambda: metrics.net_benefit([0, 1], [0, None], 0.5), "y_prob has a missing value"),
+        (lambda: metrics.calibration_test([0, 1], [0, None]), "y_prob has a missing value"),
+        (lambda: metrics.bleu_score(["a b"], ["a b"], max_order=2.0), "max_order must be one of"),
+    ],
+)
+def test_a_refusal_names_the_argument_that_was_given(call, cause):
+    with pytest.raises(ValueError, match=cause):
+        call()

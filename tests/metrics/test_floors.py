@@ -72,3 +72,16 @@ def test_where_no_threshold_is_safe_it_says_how_many_more_rows_it_would_take():
 def test_a_confidence_that_cannot_be_used_is_refused(rule, confidence, cause):
     with pytest.raises(ValueError, match=cause):
         choose_threshold([0, 1], [0.1, 0.9], rule, confidence=confidence)
+
+
+@pytest.mark.parametrize(("hits", "floor"), [(900, 0.999), (8, 0.9)])
+def test_a_clean_run_at_the_top_is_not_told_that_more_rows_cannot_help(hits, floor):
+    truth, scores = np.arange(hits + 100) < hits, -np.arange(hits + 100.0)
+    few, many = (
+        choose_threshold(
+            truth, scores, f"precision:{floor}", confidence=0.95, sample_count=[times] * len(truth)
+        )
+        for times in (1, 10)
+    )
+    assert (few.met, many.met) == (False, True)
+    assert "unlikely to help" not in few.note

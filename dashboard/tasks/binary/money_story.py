@@ -9,7 +9,7 @@ from dashboard import phrases
 from dashboard.display import formatting, theme
 from dashboard.display.blocks import Drawn, Heading, Sentence, Slot, Tile, Tiles
 from dashboard.evaluation import Evaluation
-from dashboard.evaluation.money import Bill, acting_threshold, reaches_of
+from dashboard.evaluation.money import Bill, acting_threshold, margins_of
 from dashboard.evaluation.rules import rule_in_use
 from metrics.costs import Costs, Term
 
@@ -33,14 +33,14 @@ class MoneyStory:
         return f"per {counted(per)}" if per else f"for the {counted(self.evaluation.counts.total)} tested"
 
     @cached_property
-    def _reaches(self) -> dict[float, dict[str, float]]:
-        return reaches_of(self.evaluation, self.bill, [*self.stops, acting_threshold(self.evaluation)])
+    def _margins(self) -> dict[float, dict[str, float]]:
+        return margins_of(self.evaluation, self.bill, [*self.stops, acting_threshold(self.evaluation)])
 
-    def _likely(self, total: float, reach: float) -> str:
+    def _likely(self, total: float, margin: float) -> str:
         low, high = (
-            self.bill.text(self.scale * end) for end in self.bill.ends(total, reach)[:: self.bill.sign]
+            self.bill.text(self.scale * end) for end in self.bill.ends(total, margin)[:: self.bill.sign]
         )
-        return f"likely {low} to {high}" if reach else "with too few mistakes to give a range"
+        return f"likely {low} to {high}" if margin else "with too few mistakes to give a range"
 
     def prices(self, costs: Costs) -> str:
         def price(term: Term, outcome: str) -> str:
@@ -63,19 +63,19 @@ class MoneyStory:
 
     def slots(self, threshold: float) -> dict[str, str]:
         bill, cost = self.bill, self.bill.total(threshold)
-        reaches = self._reaches.get(threshold) or reaches_of(self.evaluation, bill, [threshold])[threshold]
+        margins = self._margins.get(threshold) or margins_of(self.evaluation, bill, [threshold])[threshold]
 
         def against(name: str) -> str:
             if math.isclose(other := bill.baselines[name], cost):
                 return f"the same as {BASELINES[name]}"
-            gap, reach = (
-                bill.money(self.scale * each) for each in (abs(other - cost), reaches[f"against {name}"])
+            gap, margin = (
+                bill.money(self.scale * each) for each in (abs(other - cost), margins[f"against {name}"])
             )
             said = f"{gap} {'better' if cost < other else 'worse'} than {BASELINES[name]}"
-            unsure = ", so it may be chance" * (abs(other - cost) <= reaches[f"against {name}"])
-            return f"{said} (give or take {reach}{unsure})"
+            unsure = ", so it may be chance" * (abs(other - cost) <= margins[f"against {name}"])
+            return f"{said} (give or take {margin}{unsure})"
 
-        total, likely = bill.text(self.scale * cost), self._likely(cost, reaches["total"])
+        total, likely = bill.text(self.scale * cost), self._likely(cost, margins["total"])
         rival = against(bill.rival)
         return {
             "total": total,
@@ -98,14 +98,14 @@ class MoneyStory:
         return [Sentence(Slot("money")), Sentence(said)]
 
     def section(self) -> list[Drawn]:
-        bill, (reaches, *_), words = self.bill, self._reaches.values(), self.evaluation.wording
+        bill, (margins, *_), words = self.bill, self._margins.values(), self.evaluation.wording
         tiles = [Tile("With the model", Slot("total"), Slot("total_likely"), "total", theme.ACCENT)]
         for name, total in bill.baselines.items():
             tiles.append(
                 Tile(
                     BASELINES[name].capitalize(),
                     bill.text(self.scale * total),
-                    self._likely(total, reaches[name]),
+                    self._likely(total, margins[name]),
                 )
             )
         scaled = (

@@ -99,7 +99,7 @@ def _pair_counts(table: Contingency, ari: float) -> list[Drawn]:
     both, true, predicted, total = (f"{size:,}" for size in counted)
     expected, most = (
         formatting.count(counted.expected),
-        formatting.count((counted.true + counted.predicted) / 2),
+        formatting.count(counted.maximum),
     )
     steps = [
         ("Same class and cluster", _pair_sum("cell", table.cells), both, "pairs_both"),

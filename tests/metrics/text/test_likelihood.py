@@ -56,3 +56,8 @@ def test_what_is_no_log_probability_is_refused(logprobs, message):
 def test_a_loss_that_does_not_fit_its_tokens_is_refused(loss, tokens, message):
     with pytest.raises(ValueError, match=message):
         perplexity_from_loss(loss, tokens)
+
+
+def test_a_missing_loss_is_called_missing():
+    with pytest.raises(ValueError, match="Row 2 has no loss"):
+        perplexity_from_loss([1, math.nan], [1, 1])
