@@ -25,7 +25,7 @@ _COLUMNS = {
 """The options that may be arrays, each with the header of one that has no name."""
 
 
-def evaluate(data: Any = None, predictions: Any = None, /, **options: Any) -> Result:
+def evaluate(data: Any = None, predictions: Any = None, /, *, name: str = "", **options: Any) -> Result:
     """Judge a model, or several.
 
     >>> evaluate(y_true, y_score, threshold="bep")
@@ -34,7 +34,8 @@ def evaluate(data: Any = None, predictions: Any = None, /, **options: Any) -> Re
 
     `predictions` are scores or answers, and `score=` or `predicted=` says which where that is in doubt. A
     table is from pandas, Arrow, Polars, DuckDB or PySpark. The options are those of `breakeven score`, with
-    `_` for `-`, and a list where one repeats. Bad input raises `ValueError`.
+    `_` for `-`, and a list where one repeats. `name` is what a report calls arrays or a table. Bad input
+    raises `ValueError`.
     """
     with refusing_in_python():
         options = by_our_names(options)
@@ -43,27 +44,30 @@ def evaluate(data: Any = None, predictions: Any = None, /, **options: Any) -> Re
         if predictions is not None or data is None or (beside and not is_table and "truth" not in options):
             first, options = _from_arrays(data, predictions, options)
         elif _is_path(data) or is_for_the_engine(data):
-            return _from_elsewhere(data, options)
+            return _from_elsewhere(data, options, name)
         else:
             first, options = _from_table(data, options)
-        return _from_files(first, Job.of(as_flags(options)))
+        return _from_files(first, Job.of(as_flags(options)), name)
 
 
 def _is_path(value: Any) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
-def _from_elsewhere(data: Any, options: Mapping[str, Any]) -> Result:
-    if arrays := [name for name in _COLUMNS if is_data(options.get(name))]:
+def _from_elsewhere(data: Any, options: Mapping[str, Any], name: str) -> Result:
+    if arrays := [each for each in _COLUMNS if is_data(options.get(each))]:
         raise InputError(f"Beside a path or an engine's table, {arrays[0]}= is the name of a column.")
     job = Job.of(as_flags(options))
     if _is_path(data):
-        return _from_files(_file(data, ""), job)
+        if name:
+            raise InputError("A file goes by its own name. Leave name= out.")
+        return _from_files(_file(data, ""), job, "")
     job, file = from_engine(nw.from_native(data).lazy(), job)
-    return _from_files(file, job)
+    return _from_files(file, job, name)
 
 
-def _from_files(first: File, job: Job) -> Result:
+def _from_files(first: File, job: Job, name: str) -> Result:
+    first = replace(first, name=str(name)) if name else first
     others = job.given.get("--with", [])
     others = others if isinstance(others, list | tuple) else [others]
     files = [first, *(_file(each, f"table {at}") for at, each in enumerate(others, 2))]

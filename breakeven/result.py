@@ -12,10 +12,14 @@ import pandas as pd
 from breakeven.app import App
 from breakeven.keywords import in_python, option_in_python, refusing_in_python
 from dashboard.errors import InputError
+from dashboard.evaluation.checks import all_passed
 from dashboard.intake.source import DataSource
 from dashboard.job import Job
+from dashboard.phrases import quoted
 from dashboard.printout import printout, summary
 from dashboard.report import figures, notebook_output, report
+from dashboard.views.decide.handover import handover
+from dashboard.views.present.page import WORDS
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -66,9 +70,14 @@ class Result:
         return self._result["models"][self._evaluation.model.name].get("threshold")
 
     @property
+    def cost(self) -> float | None:
+        """The total for that model, where the costs are known."""
+        return self._result["models"][self._evaluation.model.name].get("cost")
+
+    @property
     def passed(self) -> bool:
         """Whether no check of `require=`, `require_each=` or `baseline=` failed."""
-        return all(each["passed"] for each in self._result.get("checks", ()))
+        return all_passed(self._result)
 
     @cached_property
     def figures(self) -> dict[str, "Figure"]:
@@ -79,15 +88,39 @@ class Result:
         """What `breakeven score --json` prints."""
         return json.loads(json.dumps(self._result))
 
-    def save_report(self, path: str | os.PathLike[str] = "report.html") -> Path:
-        """Write the Present page as one HTML file that works offline."""
+    def save_report(self, path: str | os.PathLike[str] = "report.html", **words: str) -> Path:
+        """Write the Present page as one HTML file that works offline.
+
+        `words` are the presenter's: title="Card fraud", rows="payments", positive="are fraud", currency="€".
+        """
         with refusing_in_python():
-            path = Path(path).expanduser()
-            read = (each.content for each in self._source.files if isinstance(each.content, Path))
-            if any(each.resolve() == path.resolve() for each in read):
-                raise InputError(f"The report would overwrite '{path}'. Name another file.")
-            path.write_bytes(report(self._job.evaluate(self._loaded, one_run=True)))
-            return path
+            if unknown := words.keys() - WORDS:
+                raise InputError(
+                    f"A report has no words for {quoted(unknown)}. Choose among {quoted(WORDS, 9)}."
+                )
+            evaluation = self._job.evaluate(self._loaded, one_run=True)
+            texts: dict[str, Any] = {name: str(text) for name, text in words.items()}
+            wording = replace(evaluation.settings.wording, **texts)
+            return self._write(
+                path, report(evaluation.with_settings(replace(evaluation.settings, wording=wording)))
+            )
+
+    def save_decision(self, path: str | os.PathLike[str] = "decision.zip") -> Path:
+        """Write the threshold as words, SQL, Python, and settings that hold the next file to it."""
+        with refusing_in_python():
+            if not self._evaluation.has_threshold:
+                raise InputError(
+                    "A decision needs scores of two classes, or of one against the rest (--class)."
+                )
+            return self._write(path, handover(self._evaluation))
+
+    def _write(self, path: str | os.PathLike[str], content: bytes) -> Path:
+        path = Path(path).expanduser()
+        read = (each.content for each in self._source.files if isinstance(each.content, Path))
+        if any(each.resolve() == path.resolve() for each in read):
+            raise InputError(f"That would overwrite '{path}'. Name another file.")
+        path.write_bytes(content)
+        return path
 
     def open(self, *, port: int | None = None, browser: bool = True) -> App:
         """Start the app on this data, and return at once. It runs until it is closed, or Python ends."""

@@ -112,6 +112,7 @@ def _score(arguments: Sequence[str]) -> int:
     form.add_argument("--markdown", action="store_true", help="print a summary for a pull request")
     options = parser.parse_args(arguments)
 
+    from dashboard.evaluation.checks import all_passed
     from dashboard.printout import markdown, printout
 
     job, evaluation = _open(options)
@@ -122,7 +123,7 @@ def _score(arguments: Sequence[str]) -> int:
     else:
         text = markdown(result, evaluation) if options.markdown else printout(result, evaluation.predictions)
     _print(text)
-    return int(not all(each["passed"] for each in result.get("checks", ())))
+    return int(not all_passed(result))
 
 
 def _print(text: str) -> None:
@@ -152,11 +153,13 @@ def _report(arguments: Sequence[str]) -> int:
 def _table(arguments: Sequence[str]) -> int:
     parser = _file_parser("table", "Print methods by data sets, with the mean and SD over their runs.")
     parser.add_argument("--format", choices=("markdown", "latex", "csv"), default="markdown")
+    about = "enough for two digits of the smallest SD unless given"
+    parser.add_argument("--decimals", type=int, choices=range(10), metavar="N", help=about)
     options = parser.parse_args(arguments)
 
     from dashboard.evaluation.run_table import run_tables
     from dashboard.printout import printable
-    from dashboard.views.compare.paper import FORMATS
+    from dashboard.views.compare.paper import written
 
     if vars(options)["--by"]:
         raise InputError("A table has no groups. Leave --by out, or pass that column as --dataset.")
@@ -171,7 +174,7 @@ def _table(arguments: Sequence[str]) -> int:
         if each.is_warning:
             advice = f" Try {each.remedy.option}" if each.remedy else ""
             print(printable(f"breakeven: warning: {each.text}{advice}"), file=sys.stderr)
-    _print(printable(FORMATS[options.format](tables)).removesuffix("\n"))
+    _print(printable(written(tables, options.format, options.decimals)).removesuffix("\n"))
     return 0
 
 

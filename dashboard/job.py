@@ -7,9 +7,9 @@ from typing import Any, Self
 
 from dashboard.errors import InputError
 from dashboard.evaluation import Evaluation
-from dashboard.evaluation.checks import checks
+from dashboard.evaluation.checks import at_a_rule, checks
 from dashboard.evaluation.fit import check_fit, check_metrics
-from dashboard.evaluation.result import score, with_intervals
+from dashboard.evaluation.result import finding_json, score, with_intervals
 from dashboard.intake import Predictions, load, on_one_run
 from dashboard.intake.reading import File, read_files
 from dashboard.phrases import quoted
@@ -84,8 +84,12 @@ class Job:
         if required and evaluation.task.run_models:
             check_metrics(evaluation.predictions, required)
             evaluation.task.run_models(evaluation.with_metrics(required), required, progress)
-        found = checks(evaluation, progress)
-        return result | {"checks": found} if found else result
+        if not (found := checks(evaluation, progress)):
+            return result
+        return result | {
+            "findings": [*result["findings"], *map(finding_json, at_a_rule(evaluation))],
+            "checks": found,
+        }
 
     @property
     def _asked(self) -> Sequence[str]:
@@ -116,5 +120,5 @@ class Job:
             raise InputError("--review-cost needs the costs of mistakes. Pass --threshold cost:FP,FN too.")
         if "--margin" in given and settings.baseline is None:
             raise InputError("--margin is a loss against a baseline. Pass --baseline too.")
-        if given.get("--cautious") and not (settings.required_keys or settings.baseline):
+        if given.get("--cautious") and not (settings.require or settings.require_each or settings.baseline):
             raise InputError("--cautious is a way to judge checks. Pass --require or --baseline too.")

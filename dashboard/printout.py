@@ -214,7 +214,7 @@ def _check_lines(result: Mapping[str, Any]) -> list[str]:
 
 
 def _shortened(result: Mapping[str, Any], evaluation: Evaluation) -> dict[str, Any]:
-    """With the chosen metrics and the warnings, and without the rest."""
+    """With the chosen metrics, short thresholds and the warnings, and without the rest."""
     keys = [key for each in evaluation.for_each_model() for key in each.chosen]
 
     def short(scored: Mapping[str, Any]) -> dict[str, Any]:
@@ -226,9 +226,13 @@ def _shortened(result: Mapping[str, Any], evaluation: Evaluation) -> dict[str, A
             kept.setdefault("groups", {})[column] = {name: short(each) for name, each in groups.items()}
         return {name: part for name, part in scored.items() if name != "rates"} | kept
 
+    models = {name: short(model) for name, model in result["models"].items()}
+    for each in evaluation.for_each_model():
+        if each.has_threshold:
+            models[each.model.name]["threshold"] = float(threshold_shown(each))
     return {
         **result,
-        "models": {name: short(model) for name, model in result["models"].items()},
+        "models": models,
         "comparisons": [each for each in result.get("comparisons", ()) if each["metric"] in keys],
         "findings": [each for each in result["findings"] if each["level"] == "warning"],
     }
@@ -248,9 +252,6 @@ def printout(result: Mapping[str, Any], predictions: Predictions) -> str:
 def summary(result: Mapping[str, Any], evaluation: Evaluation) -> str:
     """A few lines, for a prompt."""
     result = _shortened(result, evaluation)
-    for each in evaluation.for_each_model():
-        if each.has_threshold and each.predictions.tuning is None:
-            result["models"][each.model.name]["threshold"] = float(threshold_shown(each))
     parts = [
         [_title(result, evaluation.predictions) + _positive(result)],
         _table(_metric_rows(_columns(result["models"]))),

@@ -2,7 +2,8 @@
 
 import math
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import partial
 
 from dashboard.phrases import Affixes
 from metrics.catalogue.record import Metric
@@ -133,8 +134,12 @@ def signed(metric: Metric, value: float) -> str:
 
 
 def apart(metric: Metric, a: float, b: float) -> tuple[str, str]:
+    return told_apart(partial(metric_value, metric), a, b)
+
+
+def told_apart(write: Callable[[float], str], a: float, b: float) -> tuple[str, str]:
     """Two values as text, with enough digits to tell them apart."""
-    texts = metric_value(metric, a), metric_value(metric, b)
+    texts = write(a), write(b)
     for digits in range(4, 8):
         if texts[0] == texts[1] and not math.isclose(a, b):
             texts = f"{a:,.{digits}g}", f"{b:,.{digits}g}"

@@ -65,7 +65,7 @@ def markdown_text(text: str) -> str:
     return MARKDOWN.sub(r"\\\1", _one_line(text))
 
 
-def to_latex(table: PaperTable) -> str:
+def to_latex(table: PaperTable, label: str) -> str:
     def line(cells: Sequence[PaperCell]) -> str:
         texts = (
             rf"\textbf{{{latex_text(each.text)}}}" if each.bold else latex_text(each.text) for each in cells
@@ -77,6 +77,7 @@ def to_latex(table: PaperTable) -> str:
         r"\begin{table}",
         r"  \centering",
         rf"  \caption{{{latex_text(table.caption)}}}",
+        rf"  \label{{{label}}}",
         rf"  \begin{{tabular}}{{l{'c' * (len(table.header) - 1)}}}",
         r"    \toprule",
         line([*map(PaperCell, table.header)]),

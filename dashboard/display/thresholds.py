@@ -27,13 +27,13 @@ def roundest(above: float, at_most: float, least_digits: int = 1) -> float:
     return next((short for n in range(least_digits, 17) if (short := _floored(at_most, n)) > above), at_most)
 
 
-def threshold_text(ranking: Ranking, threshold: float) -> str:
-    """The threshold in as few digits as flag the very same rows."""
-    scores = ranking.thresholds
-    reached = bisect.bisect_right(scores, -threshold, key=operator.neg)
-    is_a_score = reached > 0 and scores[reached - 1] == threshold
+def threshold_text(ranking: Ranking, threshold: float, tuning: Ranking | None = None) -> str:
+    """The threshold in as few digits as flag the very same rows, and the same tuning rows."""
+    sides = [ranking.thresholds] if tuning is None else [ranking.thresholds, tuning.thresholds]
+    reached = [(scores, bisect.bisect_right(scores, -threshold, key=operator.neg)) for scores in sides]
+    is_a_score = any(at and scores[at - 1] == threshold for scores, at in reached)
     if is_a_score and ranking.reach is None and _floored(threshold, SHORT_ENOUGH) != threshold:
-        next_down = float(scores[reached]) if reached < len(scores) else -math.inf
+        next_down = max((float(scores[at]) for scores, at in reached if at < len(scores)), default=-math.inf)
         threshold = roundest(next_down, threshold, least_digits=4)
     return formatting.exact(threshold)
 

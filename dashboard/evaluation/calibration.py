@@ -155,7 +155,7 @@ def verdict_of(forecast: Forecast) -> Verdict:
         return Verdict(
             outcome,
             said,
-            f"Less what chance adds, they are off by about {formatting.points(gap)} on average. {matters}",
+            f"Allowing for chance, they are off by about {formatting.points(gap)} on average. {matters}",
         )
     bound = f"These rows cannot rule out a mean gap of up to {formatting.points(min(at_most, 1))}. {matters}"
     if outcome == FINE:
@@ -164,7 +164,7 @@ def verdict_of(forecast: Forecast) -> Verdict:
     if p < ALPHA:
         said = f"{forecast.subject} are off by more than chance: {_example(forecast, worst)}."
         return Verdict(outcome, f"{said} There are too few {things} to tell whether that matters.", bound)
-    return Verdict(outcome, too_few, f"They stray no more than chance allows. {bound}")
+    return Verdict(outcome, too_few, f"They are off by no more than chance explains. {bound}")
 
 
 def _lean(forecast: Forecast, bins: Sequence[Bin]) -> tuple[str, np.ndarray]:

@@ -11,9 +11,12 @@ from dashboard.evaluation import group_scores
 from dashboard.evaluation.comparisons import Comparison, comparisons, is_comparable
 from dashboard.evaluation.core import NO_COLUMNS, Evaluation
 from dashboard.evaluation.fit import check_metrics
+from dashboard.evaluation.money import acting_threshold, bill_of, total_range
 from dashboard.evaluation.result import json_number
+from dashboard.evaluation.rules import bare_rule
+from dashboard.findings import Finding
 from dashboard.progress import Progress, silent
-from dashboard.settings.requirement import Requirement
+from dashboard.settings.requirement import COST_NAMES, Requirement
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.uncertainty import Interval
 from metrics.undefined import Undefined, reason_of
@@ -55,17 +58,59 @@ def checks(evaluation: Evaluation, progress: Progress = silent) -> list[dict[str
     return [each.as_json(bool(settings.cautious)) for each in found]
 
 
+def all_passed(result: Mapping[str, Any]) -> bool:
+    return all(each["passed"] for each in result.get("checks", ()))
+
+
+def at_a_rule(evaluation: Evaluation) -> Iterator[Finding]:
+    """For checks whose threshold is worked out on the very file that they judge."""
+    settings = evaluation.settings
+    keys = {Requirement.parse(each).key for each in (*settings.require, *settings.require_each)}
+    ruled = [each for each in evaluation.for_each_model() if bare_rule(each)]
+    if any(key in COST_NAMES or each.follows_settings(CATALOGUE[key]) for each in ruled for key in keys):
+        text = (
+            "The rule chose the threshold afresh on this file, so the checks cannot catch a drift in the "
+            "scores. "
+            "To hold the file to an approved threshold, give that as a number."
+        )
+        yield Finding.warning("checked-at-a-rule", text, audience="analyst")
+
+
 def _of_all_rows(evaluation: Evaluation, progress: Progress) -> Iterator[Check]:
+    cautious = evaluation.settings.cautious
     for wanted in map(Requirement.parse, evaluation.settings.require):
-        key = wanted.key
-        interval = evaluation.intervals([key], progress)[key] if evaluation.settings.cautious else None
-        value = evaluation.value(key)
+        if (key := wanted.key) in COST_NAMES:
+            value, interval = _cost(evaluation, key)
+        else:
+            value, interval = (
+                evaluation.value(key),
+                evaluation.intervals([key], progress)[key] if cautious else None,
+            )
         yield Check(evaluation.model.name, str(wanted), value, *_bounded(wanted, value, interval))
+
+
+def _cost(evaluation: Evaluation, key: str) -> tuple[float, Interval | None]:
+    if not (evaluation.task.thresholds and (bill := bill_of(evaluation, only_if_it_matters=False))):
+        raise InputError(
+            f"A check on {key} needs two classes and the costs of their mistakes. Use settings that hold "
+            "them, "
+            "such as those of a downloaded decision (--settings)."
+        )
+    total, rows = bill.total(acting_threshold(evaluation)), 1 if key == "cost" else evaluation.counts.total
+    if not evaluation.settings.cautious:
+        return total / rows, None
+    low, high = (end / rows for end in total_range(evaluation, bill))
+    return total / rows, Interval(low, high, "") if low < high else Interval.absent(
+        "there are too few mistakes"
+    )
 
 
 def _of_each_group(evaluation: Evaluation, progress: Progress) -> Iterator[Check]:
     for wanted in map(Requirement.parse, evaluation.settings.require_each):
-        key = wanted.key
+        if (key := wanted.key) in COST_NAMES:
+            raise InputError(
+                f"A check on {key} is for all the rows together, and not for each group (--require)."
+            )
         for split in group_scores.asked_groupings(evaluation):
             values = group_scores.values_by_group(evaluation, [key], split)
             ranges = evaluation.settings.cautious and group_scores.measured(
@@ -78,22 +123,24 @@ def _of_each_group(evaluation: Evaluation, progress: Progress) -> Iterator[Check
 
 
 def _bounded(wanted: Requirement, value: float, interval: Interval | None) -> tuple[Answer, str]:
-    metric = CATALOGUE[wanted.key]
+    name = COST_NAMES.get(wanted.key) or CATALOGUE[wanted.key].name
     if math.isnan(value):
-        return "not met", f"{metric.name} is undefined: {reason_of(value)}."
-    said = f"{metric.name} is {_beside(metric, value, wanted.bound)}"
+        return "not met", f"{name} is undefined: {reason_of(value)}."
+    said = f"{name} is {_beside(wanted, value)}"
     if interval is None or not wanted.is_met_by(value):
         return "met" if wanted.is_met_by(value) else "not met", f"{said}."
     if not interval:
         return "cannot tell", f"{said}, with no interval: {interval.reason}."
     worse, side = (interval.low, "low") if wanted.is_floor else (interval.high, "high")
-    said += f", and may be as {side} as {_beside(metric, worse, wanted.bound)}."
+    said += f", and may be as {side} as {_beside(wanted, worse)}."
     return "met" if wanted.is_met_by(worse) else "cannot tell", said
 
 
-def _beside(metric: Metric, value: float, bound: float) -> str:
+def _beside(wanted: Requirement, value: float) -> str:
     """With enough digits that a near miss does not look like the bound itself."""
-    return formatting.apart(metric, value, bound)[0]
+    if wanted.key in COST_NAMES:
+        return formatting.told_apart(formatting.quantity, value, wanted.bound)[0]
+    return formatting.apart(CATALOGUE[wanted.key], value, wanted.bound)[0]
 
 
 def _judged_on(model: Evaluation, baseline: Evaluation) -> list[str]:

@@ -286,6 +286,10 @@ class Evaluation:
         """The summary that gives this metric here."""
         return next(filter(self.summaries.__contains__, metric.reads), None)
 
+    def follows_settings(self, metric: Metric) -> bool:
+        """Whether a setting, such as the threshold, can change it."""
+        return (kind := self.kind_of(metric)) is not None and not self.summaries[kind].fixed
+
     def by_summary(self, keys: Iterable[str]) -> dict[type, tuple[Metric, ...]]:
         """The metrics that each summary gives. One that none gives is left out."""
         grouped: dict[type, tuple[Metric, ...]] = {}

@@ -75,7 +75,7 @@ def _note(finding: Finding) -> str:
     return finding.text
 
 
-def _finding(finding: Finding) -> dict[str, str]:
+def finding_json(finding: Finding) -> dict[str, str]:
     remedy = {"option": finding.remedy.option} if finding.remedy else {}
     return {"code": finding.code, "level": finding.level, "text": finding.text, **remedy}
 
@@ -180,7 +180,7 @@ def score(evaluation: Evaluation, asked: Sequence[str] = ()) -> dict[str, Any]:
         "truth": truth[0] if len(truth) == 1 else list(truth) or None,
         "positive": predictions.positive_class,
         "notes": list(map(_note, notes)),
-        "findings": list(map(_finding, [*notes, *findings_of_all(cautions)])),
+        "findings": list(map(finding_json, [*notes, *findings_of_all(cautions)])),
         "chosen": [
             {"role": each.role, "columns": each.columns, "why": each.text} for each in predictions.reasons
         ],
@@ -228,7 +228,7 @@ def with_intervals(
     rough = evaluation.findings_on("intervals")
     result = result | {
         "notes": [*result["notes"], *map(_note, rough)],
-        "findings": [*result["findings"], *map(_finding, [*rough, *mixed_thresholds(evaluation)])],
+        "findings": [*result["findings"], *map(finding_json, [*rough, *mixed_thresholds(evaluation)])],
         "models": models,
     }
     if len(models) < 2:

@@ -22,7 +22,7 @@ LIMIT = Option("top_rule", "top:10%")
 ON_TUNING_ROWS = " on the tuning rows"
 """After a rule's name: on the rows that are reported, another threshold may do better."""
 RULES = {
-    "cost": ("Lowest cost", "The least cost, or the most gain, at your prices"),
+    "cost": ("Lowest cost", "The least cost, or the most gain, at the costs that you entered"),
     "bep": ("Break-even point", "Flags as many rows as are positive, so precision equals recall"),
     "f1": ("Best F1", "Precision and recall matter equally"),
     "fbeta": ("Best F{number}", "Recall matters {number} times as much as precision"),
@@ -47,7 +47,7 @@ def rule_name(rule: Rule, costs: Costs | None, confidence: float | None = None) 
     """`costs` are those of today, which may not be the rule's."""
     if rule.costs:
         name = "Highest gain" if rule.costs.has_gains else "Lowest cost"
-        return name if costs and rule.costs.terms == costs.terms else f"{name} at earlier prices"
+        return name if costs and rule.costs.terms == costs.terms else f"{name} at the earlier costs"
     sure = f", with {100 * confidence:.10g}% confidence" if confidence and rule.kind in FLOORS else ""
     return worded(rule, RULES[rule.kind][0]) + sure
 

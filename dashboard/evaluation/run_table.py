@@ -191,9 +191,7 @@ def _thresholds(evaluations: Sequence[Evaluation], metric: Metric) -> str:
     if not moved:
         return ""
     if rule := next(filter(None, map(bare_rule, moved)), None):
-        tuned = (
-            "tuning rows" if moved[0].predictions.tuning is not None else "reported rows, which flatters it"
-        )
+        tuned = "tuning rows" if moved[0].predictions.tuning is not None else "test rows, which flatters it"
         return f"Each run's threshold is by the rule {rule}, on its {tuned}."
     low, high = (formatting.exact(end(each.threshold for each in moved)) for end in (min, max))
     return f"The threshold is {low}." if low == high else f"The thresholds run from {low} to {high}."

@@ -1,7 +1,9 @@
 """Where a threshold starts, where a rule puts it, and where a review band begins."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -19,7 +21,7 @@ from metrics.ranking import Ranking, break_even
 from metrics.review import cheapest_band, edge_for_capacity
 
 
-def usual_threshold(ranking: Ranking) -> float:
+def default_threshold(ranking: Ranking) -> float:
     """0.5 for probabilities, 0 for scores on both sides of zero, the BEP's for anything else."""
     low, high = ranking.thresholds[-1], ranking.thresholds[0]
     if low >= 0 and high <= 1:
@@ -111,7 +113,7 @@ def with_band(evaluation: Evaluation, point: OperatingPoint) -> OperatingPoint:
 
 
 def on_tuning_rows(evaluation: Evaluation) -> Evaluation:
-    """At the same threshold, even where that is the usual one, which depends on the rows."""
+    """At the same threshold, even where that is the default, which depends on the rows."""
     usual = evaluation.has_threshold and evaluation.chosen_threshold is None
     return (evaluation.with_threshold(evaluation.threshold) if usual else evaluation).tuner
 
@@ -122,5 +124,10 @@ def band_counts(ranking: Ranking, review_from: float, threshold: float) -> tuple
     return lower.flagged - upper.flagged, lower.tp - upper.tp
 
 
+def threshold_writer(evaluation: Evaluation) -> Callable[[float], str]:
+    tuning = None if evaluation.predictions.tuning is None else evaluation.tuner.ranking
+    return partial(threshold_text, evaluation.ranking, tuning=tuning)
+
+
 def threshold_shown(evaluation: Evaluation) -> str:
-    return threshold_text(evaluation.ranking, evaluation.threshold)
+    return threshold_writer(evaluation)(evaluation.threshold)

@@ -63,7 +63,7 @@ def chosen_on(evaluation: Evaluation) -> ChosenOn | None:
 def how_chosen(evaluation: Evaluation) -> str:
     (rule, confidence), rows = rule_in_use(evaluation), chosen_on(evaluation)
     if rule is None:
-        return "The usual one; nobody chose it." if evaluation.chosen_threshold is None else "Set by hand."
+        return "The default; nobody chose it." if evaluation.chosen_threshold is None else "Set by hand."
     if bare_rule(evaluation) and not choice_of(evaluation.tuner, str(rule), confidence).met:
         return f"{rule_name(rule, costs_of(evaluation), confidence)}, which is not met."
     return f"{rule_name(rule, costs_of(evaluation), confidence)}{f', on {rows.in_words()}' if rows else ''}."

@@ -10,6 +10,10 @@ from metrics.catalogue import CATALOGUE, key_of
 _FORM = re.compile(r"([^<>=]+?)\s*([<>]=?)\s*(\S+?)\s*(%?)")
 
 
+COST_NAMES = {"cost": "The total cost", "cost_per_row": "The cost per row"}
+"""What can be required beside the catalogue's metrics."""
+
+
 class Requirement(NamedTuple):
     key: str
     sign: str
@@ -27,7 +31,7 @@ class Requirement(NamedTuple):
                 f"'{text}' is not a check. Write a metric, one of >=, >, <= and <, and a number, "
                 "all in quotes: 'recall>=0.8'."
             )
-        key = key_of(found[1])
+        key = found[1] if found[1] in COST_NAMES else key_of(found[1])
         low, high = CATALOGUE[key].range if key in CATALOGUE else (bound, bound)
         if not low <= bound <= high:
             raise InputError(

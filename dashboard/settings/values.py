@@ -10,7 +10,7 @@ from typing import Annotated, Any, Generic, Literal, Self, TypeVar, get_args
 
 from dashboard import phrases
 from dashboard.errors import InputError, shown_to_the_user
-from dashboard.settings.requirement import Requirement
+from dashboard.settings.requirement import COST_NAMES, Requirement
 from dashboard.settings.spelling import Spelling, spelt_fields
 from dashboard.settings.typed import read_number, without_thousands
 from metrics.catalogue import key_of
@@ -386,7 +386,9 @@ _REVIEW_COST = _deciding(
 
 _checking = partial(Spelling, section="checks")
 _requiring = partial(_checking, metavar="CHECK", parse=lambda text: str(Requirement.parse(text)), adds=True)
-_REQUIRE = _requiring("--require", help="such as 'recall>=0.8', for every model but the baseline")
+_REQUIRE = _requiring(
+    "--require", help="such as 'recall>=0.8' or 'cost_per_row<=2', for every model but the baseline"
+)
 _REQUIRE_EACH = _requiring("--require-each", help="the same, for every group of --by")
 _BASELINE = _checking("--baseline", "MODEL", "no other model may be worse than this one, beyond chance")
 _MARGIN = _checking("--margin", "X", "the loss against the baseline that is accepted", parse=read_margin)
@@ -435,7 +437,9 @@ class Settings:
 
     @property
     def required_keys(self) -> Names:
-        return tuple(Requirement.parse(each).key for each in (*self.require, *self.require_each))
+        """Of the metrics that the checks name."""
+        keys = (Requirement.parse(each).key for each in (*self.require, *self.require_each))
+        return tuple(key for key in keys if key not in COST_NAMES)
 
     @property
     def bare_rules(self) -> list[Rule]:

@@ -39,6 +39,6 @@ def names_form(predictions: Predictions, settings: Settings) -> list[Block]:
         )
         for each in settings.names
     ]
-    note = "A display name holds on every page and download. Code and the file's own cells are as filed."
+    note = "A display name holds on every page and download. Code and listed rows keep the file's names."
     picker = Select("Give a display name to", {each: each for each in things}, picked, RENAMING.apply)
     return [Bar([picker, box]), Inline(chips), Sentence(note, "caption")]

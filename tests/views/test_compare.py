@@ -14,6 +14,7 @@ from dashboard.tasks.common.track import BANDS
 from dashboard.tasks.registry import evaluate
 from dashboard.views.compare.curves import crossing
 from dashboard.views.compare.page import compare
+from metrics.uncertainty import delong_interval
 from tests.pages import unfolded
 from tests.rivals import from_arrays, rivals
 from tests.task_files import sample
@@ -97,6 +98,14 @@ def test_both_curve_charts_have_each_models_bep_and_on_request_its_band(on):
     for chart in (roc, pr):
         kinds = [trace.get("meta") for trace in chart.data]
         assert (kinds.count("bep"), kinds.count("band")) == (2, 2 * on)
+
+
+def test_with_the_bands_the_legend_gives_each_area_its_interval():
+    predictions = rivals()
+    roc, *_ = page(predictions, USUAL.set(BANDS, True), b.Chart)
+    names = [trace["name"] for trace in roc.data if trace.get("showlegend")]
+    ends = delong_interval(predictions.truth, predictions.models[0].scores)
+    assert names[0].endswith(f"({ends.low:.3f}–{ends.high:.3f})") and "95%" in names[-1]
 
 
 def test_one_class_is_compared_against_the_rest():

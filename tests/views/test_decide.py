@@ -130,7 +130,7 @@ def test_a_click_adopts_a_rule_for_every_page():
 def test_a_chosen_threshold_stays_put_and_the_new_best_is_offered_beside_it():
     page = Page(made(), PRICED).press("Use 0.4").enter("Cost of a false alarm", 50)
     assert page.threshold == 0.4
-    assert page.lead.startswith("In use (Lowest cost at earlier prices): a threshold of 0.4 costs $150")
+    assert page.lead.startswith("In use (Lowest cost at the earlier costs): a threshold of 0.4 costs $150")
     assert page.press("Use 0.9").threshold == 0.9
     floor = Page(made()).use("Precision at least 90%").enter("Least precision, in %", 75)
     assert (floor.threshold, floor.press("Use 0.7").table()["Precision at least 75%"][0]) == (0.9, "✓ In use")
@@ -158,7 +158,7 @@ def test_a_safe_floor_says_what_the_safety_costs_and_what_it_promises():
     page = Page(made(truth, scores), Settings()).aim("A floor").enter("A floor on", "recall").press("Use")
     # Of 100 positives, 87 is the least that a recall of 80% gives under 5% of the time.
     assert np.count_nonzero(scores[truth == 1] >= page.threshold) == 87
-    assert "The safety costs precision" in page.text and "a small test set will miss" in page.text
+    assert "The guarantee costs precision" in page.text and "a small test set will miss" in page.text
     assert "flatters" not in page.text
 
 

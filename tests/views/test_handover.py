@@ -76,7 +76,7 @@ def test_a_split_column_is_offered_and_the_two_results_stand_side_by_side():
         "Choose where split is validation"
     )
     table = page.table("At a threshold of 0.65489")
-    assert (table["Tuning rows"][-2], table["Reported rows"][-2]) == ("39,540", "40,810")
+    assert (table["Tuning rows"][-2], table["Test rows"][-2]) == ("39,540", "40,810")
 
 
 def test_a_bare_rule_on_the_reported_rows_says_that_it_flatters_and_by_how_much():

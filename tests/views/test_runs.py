@@ -159,6 +159,14 @@ def test_columns_with_other_names_can_be_named_and_methods_can_be_columns(tmp_pa
     )
 
 
+def test_a_papers_table_has_the_decimals_asked_for_and_a_label(tmp_path):
+    rows = resplit(0, (0.9, 0.5))
+    rows.to_csv(tmp_path / "a.csv", index=False)
+    mean = numbers(tmp_path / "a.csv", "--metric", "accuracy")["mean"][0]
+    latex = table(tmp_path / "a.csv", "--metric", "accuracy", "--format", "latex", "--decimals", "2")
+    assert f"{mean:.2f} $\\pm$" in latex and r"\label{tab:accuracy}" in latex
+
+
 def test_names_stay_text_in_every_format(tmp_path):
     rows = resplit(0, (0.9, 0.5)).replace({"method": {"A": "=R&D_50% \\input{x}", "B": "[a|b]*<i>"}})
     rows.to_csv(tmp_path / "a.csv", index=False)
@@ -223,7 +231,7 @@ def test_what_weakens_the_table_is_said(tmp_path):
     twice = pd.concat([resplit(0), resplit(1)])
     assert "'id' repeats within one run" in run("table", written(twice, tmp_path))[2]
     scores = pd.DataFrame({"seed": made.fold, "label": made.y, "score": made.p})
-    assert "rule f1, on its reported rows" in table(
+    assert "rule f1, on its test rows" in table(
         written(scores, tmp_path), "--metric", "f1", "--threshold", "f1"
     )
 

@@ -16,10 +16,10 @@ from dashboard.evaluation.summaries import CALIBRATION, PROBABILITIES, RANKING, 
 from dashboard.evaluation.thresholds import (
     band_counts,
     by_rule,
+    default_threshold,
     nearest_finite,
     reproduces_labels,
     threshold_behind,
-    usual_threshold,
     with_band,
 )
 from dashboard.findings import Finding
@@ -35,9 +35,9 @@ from metrics.uncertainty import sources
 
 @cached
 def _first_point(evaluation: Evaluation) -> OperatingPoint:
-    """The usual threshold, unless another one reproduces the file's own predicted labels."""
+    """The default threshold, unless another one reproduces the file's own predicted labels."""
     ranking, scores, flagged = evaluation.ranking, evaluation.scores, evaluation.model.predicted
-    usual = usual_threshold(ranking)
+    usual = default_threshold(ranking)
     if flagged is None or not (differing := evaluation.predictions.size_of((scores >= usual) != flagged)):
         return OperatingPoint(usual)
     if (threshold := threshold_behind(flagged, scores, ranking)) is not None:
@@ -63,7 +63,7 @@ def _by_rule(evaluation: Evaluation, rule: str) -> OperatingPoint:
     choice, edge = by_rule(evaluation, rule)
     threshold, text = choice.threshold, choice.note
     if math.isnan(threshold):
-        threshold, text = _first_point(evaluation).threshold, f"{text} The usual threshold is used."
+        threshold, text = _first_point(evaluation).threshold, f"{text} The default threshold is used."
     elif math.isinf(threshold):
         threshold = nearest_finite(evaluation.tuner.ranking, threshold)
         text = "The threshold fell among infinite scores, so the nearest finite one is used."

@@ -8,12 +8,12 @@ from dashboard.display.charts.crowd import Segment
 from dashboard.display.charts.curves import pr_chart, roc_chart
 from dashboard.display.charts.matrix import matrix_chart, matrix_frame
 from dashboard.display.live.stops import Mark
-from dashboard.display.thresholds import threshold_text
+from dashboard.display.thresholds import round_stops
 from dashboard.evaluation import Evaluation
 from dashboard.evaluation.money import Bill, acting_threshold, bill_of
 from dashboard.evaluation.rules import ON_TUNING_ROWS
-from dashboard.evaluation.story import Slider, Story, StoryFrame, ranking_slider
-from dashboard.evaluation.thresholds import band_counts, by_rule
+from dashboard.evaluation.story import Slider, Story, StoryFrame
+from dashboard.evaluation.thresholds import band_counts, by_rule, threshold_writer
 from dashboard.phrases import agreeing, capitalised
 from dashboard.settings import Wording
 from dashboard.tasks.binary.mistakes import outcome_rows
@@ -44,7 +44,7 @@ def _lead(counts: Counts, words: Wording) -> str:
 
 def _review(evaluation: Evaluation, edge: float, threshold: float) -> str:
     rows, positives = band_counts(evaluation.ranking, edge, threshold)
-    words, start = evaluation.wording, threshold_text(evaluation.ranking, edge)
+    words, start = evaluation.wording, threshold_writer(evaluation)(edge)
     return (
         f"Another {evaluation.counted(rows)}, scoring {start} or more, {agreeing('go', rows)} to review. "
         f"That finds {formatting.count(positives)} more that {agreeing(words.positive, positives)}, "
@@ -56,17 +56,18 @@ def _slider(evaluation: Evaluation, bill: Bill | None) -> Slider:
     # Beside money, "break-even" would be heard as the point where the costs are covered.
     label, rule = ("Lowest cost", bill.ledger.costs.rule) if bill else ("Break-even", "bep")
     label += ON_TUNING_ROWS * (evaluation.predictions.tuning is not None)
-    ranking, best = evaluation.ranking, by_rule(evaluation, rule)[0].threshold
+    text, best = threshold_writer(evaluation), by_rule(evaluation, rule)[0].threshold
     hint = "" if bill else "As many false alarms as misses"
-    return ranking_slider(
-        ranking,
+    return Slider(
+        values=round_stops(evaluation.ranking),
+        text=text,
         name=evaluation.model.name,
         label="Threshold",
         question="What if we flagged more, or fewer?",
         ends=("← Flag more: catch more", "Flag fewer: fewer false alarms →"),
         value=evaluation.threshold,
         on_release=evaluation.set_threshold,
-        marks=[Mark(label, float(threshold_text(ranking, best)), hint=hint)] if math.isfinite(best) else [],
+        marks=[Mark(label, float(text(best)), hint=hint)] if math.isfinite(best) else [],
     )
 
 

@@ -45,9 +45,7 @@ def metric_tiles(evaluation: Evaluation, details: Mapping[str, str], moving: Rea
 
 
 def moving_keys(evaluation: Evaluation) -> tuple[str, ...]:
-    """The chosen metrics that a setting can change."""
-    kinds = {kind for kind, summary in evaluation.summaries.items() if not summary.fixed}
-    return tuple(key for key, metric in evaluation.chosen.items() if evaluation.kind_of(metric) in kinds)
+    return tuple(key for key, metric in evaluation.chosen.items() if evaluation.follows_settings(metric))
 
 
 def interval_ends(metric: Metric, interval: Interval) -> str:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,10 +12,10 @@ from dashboard.display.charts.curves import Curves
 from dashboard.display.charts.scores import Scale
 from dashboard.display.live.stops import BEP_PIN, Frame, Mark, Stops
 from dashboard.display.theme import Figure
-from dashboard.display.thresholds import finite_scores, stop_values, threshold_text, track_ends
+from dashboard.display.thresholds import finite_scores, stop_values, track_ends
 from dashboard.evaluation import Evaluation, cached
 from dashboard.evaluation.intervals import sampling_of
-from dashboard.evaluation.thresholds import choice_of
+from dashboard.evaluation.thresholds import choice_of, threshold_writer
 from dashboard.settings import Option, Settings
 from metrics import counts as rates
 from metrics.counts import Counts
@@ -76,7 +75,7 @@ def scale_of(evaluation: Evaluation, spacing: str) -> Scale:
 
 
 def spacing_switch(spacing: str) -> Switch:
-    return Switch.of("Space the track by", SPACING, spacing)
+    return Switch.of("Slider scale", SPACING, spacing)
 
 
 def usual_marks(evaluation: Evaluation) -> list[Mark]:
@@ -104,4 +103,4 @@ def threshold_stops(
         return {**point_frame(counts), **frame(counts)}
 
     values = stop_values(ranking, special=[evaluation.with_settings(Settings()).threshold])
-    return Stops(values, frame_at, partial(threshold_text, ranking), scale.place, marks)
+    return Stops(values, frame_at, threshold_writer(evaluation), scale.place, marks)

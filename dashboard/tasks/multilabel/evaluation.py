@@ -10,7 +10,7 @@ from dashboard import phrases
 from dashboard.evaluation import Evaluation, Forecast, Summary, cached
 from dashboard.evaluation.calibration import class_errors
 from dashboard.evaluation.summaries import CLASS_RANKINGS, of_decisions
-from dashboard.evaluation.thresholds import by_rule, nearest_finite, threshold_behind, usual_threshold
+from dashboard.evaluation.thresholds import by_rule, default_threshold, nearest_finite, threshold_behind
 from dashboard.settings import read_rule
 from dashboard.tasks.common.classes import class_details
 from metrics import rules
@@ -29,14 +29,14 @@ def pooled(evaluation: Evaluation) -> Ranking:
 
 
 @cached
-def usual_for_all(evaluation: Evaluation) -> float:
-    return usual_threshold(pooled(evaluation))
+def default_for_all(evaluation: Evaluation) -> float:
+    return default_threshold(pooled(evaluation))
 
 
 @cached
 def first_threshold(evaluation: Evaluation) -> float | None:
-    """The usual one, or one that reproduces the file's predicted labels; None where none does."""
-    scores, flagged, usual = evaluation.scores, evaluation.model.predicted, usual_for_all(evaluation)
+    """The default, or one that reproduces the file's predicted labels; None where none does."""
+    scores, flagged, usual = evaluation.scores, evaluation.model.predicted, default_for_all(evaluation)
     if flagged is None or np.array_equal(scores >= usual, flagged):
         return usual
     return threshold_behind(flagged, scores, pooled(evaluation))
@@ -47,7 +47,7 @@ def shared_threshold(evaluation: Evaluation) -> float:
     wanted = evaluation.chosen_threshold
     if wanted is None or isinstance(wanted, str):
         wanted = first_threshold(evaluation)
-    return usual_for_all(evaluation) if wanted is None else float(wanted)
+    return default_for_all(evaluation) if wanted is None else float(wanted)
 
 
 def wanted_for(evaluation: Evaluation, label: int) -> float | str | None:
@@ -79,7 +79,7 @@ def threshold_of(evaluation: Evaluation, label: int) -> float | None:
     if not isinstance(wanted := wanted_for(evaluation, label), str):
         return first_threshold(evaluation) if wanted is None else float(wanted)
     if math.isnan(chosen := choice_for(evaluation, label, wanted).threshold):
-        return usual_for_all(evaluation)
+        return default_for_all(evaluation)
     return nearest_finite(evaluation.tuner.summary(ClassRankings).rankings[label], chosen)
 
 

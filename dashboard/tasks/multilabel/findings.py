@@ -10,7 +10,7 @@ from dashboard.evaluation.cautions import class_shares, few_rows, few_scores, to
 from dashboard.evaluation.thresholds import reproduces_labels
 from dashboard.findings import Finding
 from dashboard.tasks.common.classes import absent_classes, failing_classes, rare_classes
-from dashboard.tasks.multilabel.evaluation import choice_for, first_threshold, usual_for_all, wanted_for
+from dashboard.tasks.multilabel.evaluation import choice_for, default_for_all, first_threshold, wanted_for
 from metrics.multilabel import LabelSets
 
 
@@ -33,7 +33,7 @@ def _on_thresholds(evaluation: Evaluation) -> Iterator[Finding]:
         if (first := first_threshold(evaluation)) is None:
             text = "No one threshold reproduces the file's predicted labels. They are used until you set one."
             yield Finding.note("labels-fit-no-threshold", text)
-        elif first != usual_for_all(evaluation):
+        elif first != default_for_all(evaluation):
             yield reproduces_labels(first)
     for rule in sorted({each for each in wanted if isinstance(each, str)}):
         if unmet := [
@@ -42,7 +42,7 @@ def _on_thresholds(evaluation: Evaluation) -> Iterator[Finding]:
             names = phrases.class_names(evaluation.classes, unmet)
             text = (
                 f"No threshold meets the rule '{rule}' exactly for {names}. "
-                "The nearest is used, or the usual one where the rule has no meaning."
+                "The nearest is used, or the default where the rule has no meaning."
             )
             yield Finding.note("threshold-rule", text)
 

@@ -41,7 +41,7 @@ class Row(NamedTuple):
 
 def overlaid(
     by_model: Mapping[str, Curves],
-    areas: Mapping[str, float],
+    areas: Mapping[str, str],
     places: Places,
     under: Sequence[Sequence[Figure]] = ((), ()),
 ) -> tuple[Chart, Chart]:
@@ -54,9 +54,7 @@ def overlaid(
     for name, each in by_model.items():
         colour, label = theme.series(places[name]), theme.literal(name, NAME)
         style = {"name": label, "style": theme.dash(places[name]), "width": 2}
-        roc += curves.roc_line(
-            each, colour, **style | {"name": f"{label}, AUC {formatting.number(areas[name])}"}
-        )
+        roc += curves.roc_line(each, colour, **style | {"name": f"{label}, AUC {areas[name]}"})
         pr += curves.pr_line(each, colour, **style)
         tip = {"hoverinfo": "text", "hovertext": f"{label}: BEP {formatting.number(each.bep)}"}
         roc_points.append(theme.bep_marker(each.bep_fpr, each.bep, colour=colour) | tip)
@@ -66,6 +64,13 @@ def overlaid(
         theme.bep_marker(math.nan, math.nan, colour=theme.MUTED)
         | {"name": "Break-even point", "showlegend": True, "mode": "markers", "meta": "legend"}
     )
+    if under[0]:
+        shade = {"size": 12, "symbol": "square", "color": theme.faded(theme.MUTED, 0.3)}
+        roc_points.append(
+            theme.trace(
+                [math.nan], [math.nan], "markers", marker=shade, name="95% band and (interval)", meta="legend"
+            )
+        )
     # The corner under the chance line is empty, so one legend there serves both charts.
     roc_layout: Figure = curves.square_layout(curves.ROC_AXES) | {"showlegend": len(by_model) <= theme.SERIES}
     roc_layout["legend"] |= {"orientation": "v", "x": 0.99, "xanchor": "right", "y": 0.02, "tracegroupgap": 0}

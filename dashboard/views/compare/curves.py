@@ -29,9 +29,7 @@ def curve_blocks(ranked: Sequence[Evaluation]) -> list[Block]:
         return []
     places = {model.name: place for place, model in enumerate(first.predictions.models)}
     under = [list(itertools.chain(*traces)) for traces in zip(*map(band_traces, scored), strict=True)]
-    roc, pr = charts.overlaid(
-        curves, {each.model.name: each.value("roc_auc") for each in scored}, places, under
-    )
+    roc, pr = charts.overlaid(curves, {each.model.name: _area(each) for each in scored}, places, under)
     switch = Switch("95% bands", {False: "off", True: "on"}, first.settings.get(BANDS), BANDS.apply)
     roc = replace(roc, caption=why_no_bands(first) or roc.caption, switch=switch)
 
@@ -40,6 +38,14 @@ def curve_blocks(ranked: Sequence[Evaluation]) -> list[Block]:
     beside: list[Drawn] = [charts.lead_chart(strips, places), Sentence(crossing(*pairs[0]))]
     others = Fold("The other pairs' curves", lambda: [Sentence(crossing(*pair)) for pair in pairs[1:]])
     return [Grid([roc, pr, beside], least=250), *([others] if len(pairs) > 1 else [])]
+
+
+def _area(evaluation: Evaluation) -> str:
+    """With the bands comes its interval, which a figure for a paper needs."""
+    area = formatting.number(evaluation.value("roc_auc"))
+    if evaluation.settings.get(BANDS) and (ends := evaluation.intervals(["roc_auc"])["roc_auc"]):
+        return f"{area} ({formatting.number(ends.low)}–{formatting.number(ends.high)})"
+    return area
 
 
 @cached_up_to(64)

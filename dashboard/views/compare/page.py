@@ -42,7 +42,7 @@ from metrics.catalogue import Metric
 PAIR = Option("compare_pair", "")
 BASELINE = Option("compare_baseline", "")
 """Empty sets each model against the best."""
-RULES = {"": "usual", "bep": "BEP", "f1": "best F1", "youden": "Youden's J"}
+RULES = {"": "default", "bep": "BEP", "f1": "best F1", "youden": "Youden's J"}
 EACH_ITS_OWN = "each its own"
 
 

@@ -1,7 +1,7 @@
 """The table of methods by data sets in words and figures, for the page, the report and the command."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from dashboard import phrases
 from dashboard.display import formatting
@@ -47,9 +47,9 @@ def notes_of(table: RunTable) -> list[str]:
     ]
 
 
-def paper_table(table: RunTable) -> PaperTable:
+def paper_table(table: RunTable, decimals: int | None = None) -> PaperTable:
     def cell(column: RunColumn, method: str) -> PaperCell:
-        text = _entry_text(column.entries[method], _decimals(table, column))
+        text = _entry_text(column.entries[method], _decimals(table, column) if decimals is None else decimals)
         return PaperCell(
             text + DAGGER * (method in column.level) + DOUBLE_DAGGER * (method in column.untested),
             method in column.best,
@@ -130,8 +130,11 @@ def _csv(tables: Sequence[RunTable]) -> str:
     return to_csv(frame).decode("utf-8-sig").replace("\r\n", "\n")
 
 
-FORMATS: dict[str, Callable[[Sequence[RunTable]], str]] = {
-    "markdown": lambda tables: "\n".join(to_markdown(paper_table(each)) for each in tables),
-    "latex": lambda tables: "\n".join(to_latex(paper_table(each)) for each in tables),
-    "csv": _csv,
-}
+def written(tables: Sequence[RunTable], form: str, decimals: int | None = None) -> str:
+    """As "markdown", "latex" or "csv". The last has every digit."""
+    if form == "csv":
+        return _csv(tables)
+    papers = {f"tab:{each.metric.key}": paper_table(each, decimals) for each in tables}
+    return "\n".join(
+        to_latex(paper, label) if form == "latex" else to_markdown(paper) for label, paper in papers.items()
+    )

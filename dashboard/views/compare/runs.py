@@ -13,7 +13,7 @@ from dashboard.evaluation.run_table import RunTable, run_tables
 from dashboard.evaluation.scoreboard import JUDGE_BY
 from dashboard.intake import pooled_columns
 from dashboard.progress import Progress
-from dashboard.views.compare.paper import FORMATS, paper_table, runs_verdict
+from dashboard.views.compare.paper import paper_table, runs_verdict, written
 from dashboard.views.compare.tables import TEST_HEADER, cells_of_a_test
 from metrics.catalogue import Metric
 
@@ -65,7 +65,7 @@ def runs_blocks(evaluation: Evaluation, picker: Sequence[Block], progress: Progr
 
     def download(form: str) -> Download:
         return Download(
-            *DOWNLOADS[form], lambda: FORMATS[form]([table]).encode("utf-8-sig" if form == "csv" else "utf-8")
+            *DOWNLOADS[form], lambda: written([table], form).encode("utf-8-sig" if form == "csv" else "utf-8")
         )
 
     return [

@@ -99,7 +99,7 @@ def _remarks(result: RuleResult) -> list[Sentence]:
     plain = result_of(safe, result.rule).outcome or safe
     with_it, without = (formatting.percent(rate(each.counts), 1) for each in (safe, plain))
     text = (
-        f"The safety costs {other}: {with_it}, against {without} with no guarantee. " * (with_it != without)
+        f"The guarantee costs {other}: {with_it}, against {without} without it. " * (with_it != without)
         + f"The guarantee is for the true {kind}; a small test set will miss the floor more often."
     )
     return [Sentence(text, "caption")]

@@ -1,6 +1,7 @@
 """The decision as one download: in words, as SQL and Python, and as settings that reproduce it."""
 
 import io
+import re
 import shlex
 import zipfile
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from dashboard import __version__
 from dashboard.display import formatting
 from dashboard.display.charts.matrix import WORDS
 from dashboard.evaluation import Evaluation
+from dashboard.evaluation.group_verdict import Voice, group_verdict, search_groups
 from dashboard.evaluation.money import bill_of, total_range
 from dashboard.evaluation.rules import keeping_costs, rule_in_use
 from dashboard.evaluation.thresholds import band_counts
@@ -72,18 +74,30 @@ def _statement(evaluation: Evaluation, rule: Condition) -> Iterator[str]:
     else:
         yield f"On the file's own columns: {'; else '.join(in_words(rule))}; else pass."
     yield from ("", "WHAT TO EXPECT", *_expected(evaluation))
-    if cautions := [each for each in evaluation.findings if each.is_warning and each.audience == "everyone"]:
-        yield from ("", "CAUTIONS", *(each.text for each in cautions))
-    files = [*dict.fromkeys(origin.file for origin in predictions.table.origins)] or [predictions.table.name]
-    others = (word for name in files[1:] for word in ("--with", name))
-    one_class = ("--class", label) if (label := evaluation.as_filed.predictions.label) else ()
-    yield from (
-        "",
-        "TO REPRODUCE IT",
-        shlex.join(["breakeven", "score", files[0], *others, *one_class, "--settings", "settings.json"]),
-    )
+    cautions = [each.text for each in evaluation.findings if each.is_warning and each.audience == "everyone"]
+    if (search := search_groups(evaluation)) and search.faults:
+        cautions.append(group_verdict(search, Voice()).text)
+    if cautions:
+        yield from ("", "CAUTIONS", *cautions)
+    yield from ("", "TO REPRODUCE IT", *_commands(evaluation))
     yield f"SHA-256 of the data: {predictions.table.digest}"
     yield f"Made on {date.today().isoformat()} with Breakeven {__version__}."
+
+
+def _commands(evaluation: Evaluation) -> Iterator[str]:
+    table, label = evaluation.predictions.table, evaluation.as_filed.predictions.label
+    first, *others = [*dict.fromkeys(origin.file for origin in table.origins)] or [table.name]
+    # A sample, pasted text or a program's table has a name, but no file of that name.
+    is_a_file = re.search(r"\.[A-Za-z]\w*$", first)
+    options = [
+        *(word for name in others for word in ("--with", name)),
+        *(("--class", label) if label else ()),
+    ]
+    yield shlex.join(
+        ["breakeven", "score", first if is_a_file else "FILE", *options, "--settings", "settings.json"]
+    )
+    if not is_a_file:
+        yield f'FILE is “{first}”, saved as a file. In Python, pass settings="settings.json" to evaluate.'
 
 
 def _expected(evaluation: Evaluation) -> Iterator[str]:

@@ -21,10 +21,10 @@ from dashboard.display.blocks import (
 from dashboard.display.charts.matrix import WORDS
 from dashboard.display.charts.scores import HANDLE, distribution_chart
 from dashboard.display.live.stops import LOWER_PLACE, Stops, both_handles
-from dashboard.display.thresholds import stop_values, threshold_text
+from dashboard.display.thresholds import stop_values
 from dashboard.evaluation import Evaluation, cached
 from dashboard.evaluation.money import Bill, bill_of, ledger_of
-from dashboard.evaluation.thresholds import choice_of
+from dashboard.evaluation.thresholds import choice_of, threshold_writer
 from dashboard.phrases import Affixes
 from dashboard.settings import Settings, read_rule
 from dashboard.tasks.common import track
@@ -117,7 +117,7 @@ def _stops_and_chart(
         return frame | (_band_frame(counts, bill, threshold) if banded else {})
 
     values = stop_values(ranking, special=[evaluation.threshold])
-    stops = Stops(values, frame, partial(threshold_text, ranking), scale.place)
+    stops = Stops(values, frame, threshold_writer(evaluation), scale.place)
     if bill and not banded:
         best = choice_of(evaluation.tuner, bill.ledger.costs.rule).threshold
         return stops, cost_chart(bill, scale, stops.ordered, best, tuned=evaluation.tuner is not evaluation)

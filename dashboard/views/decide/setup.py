@@ -79,7 +79,7 @@ def tuning_controls(evaluation: Evaluation) -> list[Block]:
 
 
 def side_by_side(evaluation: Evaluation) -> Table:
-    """The tuning rows and the reported ones, at one threshold."""
+    """The tuning rows and the test rows, at one threshold."""
 
     def row(name: str, side: Evaluation) -> list[str]:
         bill, size = bill_of(side), side.counts.total
@@ -89,7 +89,7 @@ def side_by_side(evaluation: Evaluation) -> Table:
 
     bill = bill_of(evaluation)
     names = [*(CATALOGUE[key].name for key in SIDE_BY_SIDE), *([bill.name, "Per 1,000 rows"] if bill else [])]
-    rows = [row("Tuning rows", on_tuning_rows(evaluation)), row("Reported rows", evaluation)]
+    rows = [row("Tuning rows", on_tuning_rows(evaluation)), row("Test rows", evaluation)]
     return Table(["", "Rows", *names], rows, f"At a threshold of {threshold_shown(evaluation)}")
 
 

@@ -12,10 +12,11 @@ from dashboard.display import formatting
 from dashboard.display.blocks import Block, Cell, Drawn, Panel, Slot, Table, Track
 from dashboard.display.live.markup import tag
 from dashboard.display.live.stops import Frame, Stops
-from dashboard.display.thresholds import stop_values, threshold_text
+from dashboard.display.thresholds import stop_values
 from dashboard.evaluation import Evaluation, cached
 from dashboard.evaluation.group_rates import RATES, GroupRates, rates_at, rates_now
 from dashboard.evaluation.groups import Group, Grouping
+from dashboard.evaluation.thresholds import threshold_writer
 from dashboard.settings import Settings
 from dashboard.tasks.common import track
 
@@ -68,7 +69,7 @@ def _stops(evaluation: Evaluation, groups: tuple[Group, ...], spacing: str) -> S
         return frames.get(threshold) or _frames(rates_at(evaluation, groups, (threshold,)))[0]
 
     place = track.scale_of(evaluation, spacing).place
-    return Stops(values, frame, lambda threshold: threshold_text(ranking, threshold), place, marks)
+    return Stops(values, frame, threshold_writer(evaluation), place, marks)
 
 
 def _table(split: Grouping, groups: Sequence[Group], cells: Mapping[str, Any] | None, positive: str) -> Table:

@@ -66,7 +66,9 @@ def _line_tiles(forecast: Forecast) -> Tiles:
         for name, (value, said) in meanings.items()
     ]
     p = Tile(
-        "p", formatting.p_value(calibration.p_of(forecast)), "of straying so far by chance, in line or bend"
+        "p",
+        formatting.p_value(calibration.p_of(forecast)),
+        "of gaps so large by chance, if the probabilities are right",
     )
     return Tiles([*tiles, p], wide=True)
 

@@ -106,7 +106,7 @@ def example_table(evaluation: Evaluation, listing: Listing) -> list[Block]:
 def provenance(evaluation: Evaluation) -> Table:
     predictions = evaluation.predictions
     rows = [
-        ["File", predictions.table.name],
+        ["Data", predictions.table.name],
         ["SHA-256", Markup("<code>{}</code>").format(predictions.table.digest)],
         ["Model", evaluation.model.name],
         ["Tested on", in_own_words(size_words(predictions), evaluation)],

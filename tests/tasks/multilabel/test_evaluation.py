@@ -58,7 +58,7 @@ def test_a_rule_is_applied_to_each_label():
         assert sk.f1_score(truth, flagged) == pytest.approx(best)
 
 
-def test_a_label_for_which_a_rule_means_nothing_keeps_the_usual_threshold():
+def test_a_label_for_which_a_rule_means_nothing_keeps_the_default_threshold():
     predictions = scored_labels(200, NAMES)
     predictions = replace(predictions, truth=predictions.truth & [True, False, True])
     settings = Settings(threshold="f1")
