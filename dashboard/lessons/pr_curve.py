@@ -16,6 +16,7 @@ from dashboard.lessons.kit.outcomes import pr_point, pr_so_far, ranking_strip
 from dashboard.lessons.kit.own_rows import OWN_ROWS
 from dashboard.lessons.kit.scored import ABOUT_EMAILS, EMAILS, SCORES, Scored, down_the_ranking, two_bells
 from dashboard.lessons.kit.shape import BEP, Experiment, Lesson, Question, Scene, Step
+from metrics import rules
 from metrics.counts import Counts, precision, recall
 from metrics.ranking import Ranking, average_precision, break_even, pr_auc
 
@@ -137,14 +138,14 @@ def knee(given: Scored | None = None) -> Experiment:
     scored = given or two_bells(2.4, positives=150, negatives=850)
     ranking, last = scored.ranking, scored.curves.prevalence
     best = float(np.max(ranking.tp / (ranking.tp + ranking.fp)))
-    bend = ranking.counts_at(scored.chosen("knee"))
+    choice, bend = rules.choose(ranking, rules.parse_rule("knee")), ranking.counts_at(scored.chosen("knee"))
     chord = theme.guide([0, 1], [best, last])
 
     def tell(counts: Counts) -> Told:
         across, up = pr_point(counts)
         below = best + (last - best) * across
-        if math.isclose(best, last):
-            reading = "This curve never rises above chance, so it has no knee."
+        if not choice.met:
+            reading = choice.note if counts == bend else "This curve has no clear knee."
         elif counts == bend:
             reading = (
                 "This is the knee. From here on, more recall costs more precision than it does on average."

@@ -12,9 +12,9 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 
 import metrics
 from dashboard.intake.samples import SAMPLES
-from dashboard.lessons import ari, averages, bleu_rouge, comparing_curves, regression
+from dashboard.lessons import ari, averages, bleu_rouge, comparing_curves, pr_curve, regression
 from dashboard.lessons.kit.embedded import OUTPUTS, REFERENCE, stored
-from dashboard.lessons.kit.scored import bell
+from dashboard.lessons.kit.scored import bell, two_bells
 from tests.lessons.scenes import column, experiment, numbers
 
 with SAMPLES["twenty"].path.open(encoding="utf-8") as file:
@@ -95,6 +95,13 @@ def test_the_bars_add_up_to_average_precision():
 def test_the_knee_is_the_highest_point_above_the_line():
     heights = {top: each["height"] for top, each in numbers("pr-curve", 4).items() if top}
     assert max(heights, key=heights.get) == experiment("pr-curve", 4).jumps["Knee"]
+
+
+@pytest.mark.parametrize("mean", [1, -1], ids=["falls from the start", "never above chance"])
+def test_a_curve_with_no_knee_is_not_said_to_have_one(mean):
+    made = pr_curve.knee(two_bells(mean, positives=150, negatives=850))
+    said = [made.scene(top).sentence for top in made.values[1:]]
+    assert all("no clear knee" in each or "no knee" in each for each in said)
 
 
 def test_the_roc_walk_goes_up_right_and_once_diagonally():
