@@ -21,6 +21,7 @@ from dashboard.lessons.kit.shape import Experiment, Lesson, Picture, Question, S
 from metrics.ranking import Ranking, gini, roc_auc, roc_points
 
 WON, LOST = theme.GOOD, theme.FN
+RESULTS = {1: ("wins", WON), -1: ("loses", LOST), 0: ("ties, which counts as half", theme.MUTED)}
 MOST_DRAWS = 5000
 
 
@@ -54,10 +55,10 @@ def random_pairs(scored: Scored = EMAILS) -> Experiment:
         last, shown = int(drawn) - 1, draws <= drawn
         high, low, share = positive[last], negative[last], wins[last] / drawn
         ends = [scored.scale.place(high), scored.scale.place(low)]
-        result = "wins" if high > low else "loses" if high < low else "ties, which counts as half"
+        result, colour = RESULTS[int(high > low) - int(high < low)]
         pair = [
             *crowd,
-            theme.line(ends, [1, 0], WON if high >= low else LOST, width=4),
+            theme.line(ends, [1, 0], colour, width=4),
             dots(ends, [1, 0], [theme.TP, theme.TN], ["circle", "square"], 22),
         ]
         path = [*target, theme.line(x[shown], shares[shown], WON, width=3), knob(place(drawn), share, WON)]
@@ -74,8 +75,8 @@ def random_pairs(scored: Scored = EMAILS) -> Experiment:
             Formula("roc_auc", "AUC", area, ("area under ROC",)),
         ]
         sentence = (
-            f"After {formatting.counted(drawn, 'pair')}, the positive has scored higher "
-            f"{formatting.percent(share)} of the time. Over all possible pairs it is "
+            f"After {formatting.counted(drawn, 'pair')}, the positive has won {formatting.percent(share)} "
+            "of the time, with a tie counted as half. Over all possible pairs it is "
             f"{formatting.percent(area)}: the AUC."
         )
         return Scene(pictures, formulas, sentence)

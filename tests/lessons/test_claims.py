@@ -12,9 +12,10 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 
 import metrics
 from dashboard.intake.samples import SAMPLES
-from dashboard.lessons import ari, averages, bleu_rouge, comparing_curves, pr_curve, regression
+from dashboard.lessons import ari, auc, averages, bleu_rouge, comparing_curves, pr_curve, regression
 from dashboard.lessons.kit.embedded import OUTPUTS, REFERENCE, stored
-from dashboard.lessons.kit.scored import bell, two_bells
+from dashboard.lessons.kit.scored import Scored, bell, two_bells
+from metrics.ranking import Ranking
 from tests.lessons.scenes import column, experiment, numbers
 
 with SAMPLES["twenty"].path.open(encoding="utf-8") as file:
@@ -129,6 +130,12 @@ def test_the_share_of_random_pairs_won_settles_on_the_auc():
     last = numbers("auc")[5000]
     assert last["roc_auc"] == approx(np.mean(SCORE[SPAM][:, None] > SCORE[~SPAM]))
     assert last["share"] == approx(last["roc_auc"], abs=0.01)
+
+
+def test_a_tied_pair_is_half_a_win_and_is_not_drawn_as_one():
+    scene = auc.random_pairs(Scored(Ranking.of(np.array([True, False]), np.array([0.5, 0.5])))).scene(1)
+    assert "won 50% of the time, with a tie counted as half" in scene.sentence
+    assert scene.pictures[0].data[-2]["line"]["color"] not in (auc.WON, auc.LOST)
 
 
 def test_auc_is_the_share_of_all_pairs_won_and_runs_from_0_to_1():
