@@ -14,6 +14,7 @@ import metrics
 from dashboard.intake.samples import SAMPLES
 from dashboard.lessons import ari, auc, averages, bleu_rouge, comparing_curves, pr_curve, regression
 from dashboard.lessons.kit.embedded import OUTPUTS, REFERENCE, stored
+from dashboard.lessons.kit.own_rows import BANK, both_curves
 from dashboard.lessons.kit.scored import Scored, bell, two_bells
 from metrics.ranking import Ranking
 from tests.lessons.scenes import column, experiment, numbers
@@ -115,6 +116,13 @@ def test_the_roc_walk_goes_up_right_and_once_diagonally():
     assert all(
         words[*step] in made.scene(top).sentence for step, top in zip(steps, made.values[1:], strict=True)
     )
+
+
+def test_the_useless_model_is_at_chance_and_not_backwards():
+    rows = BANK["A useless model"]
+    truth, scores = np.array([line.split() for line in rows.splitlines()[1:]]).T
+    assert roc_auc_score(truth == "p", scores.astype(float)) == approx(0.5)
+    assert "worse than chance" not in both_curves(rows).scene(1).sentence
 
 
 def test_each_corner_is_where_its_name_says():

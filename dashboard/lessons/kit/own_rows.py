@@ -30,7 +30,7 @@ BANK = {
     "Tied scores": _rows("ppnpnpnnpn", "0.9 0.8 0.7 0.6 0.6 0.6 0.4 0.3 0.3 0.1"),
     "One positive": _rows("nnpnnnnnnn", _TENTHS),
     "A perfect model": _rows("ppppnnnnnn", _TENTHS),
-    "A useless model": _rows("npnppnnpnp", _TENTHS),
+    "A useless model": _rows("npnpnnpnpn", _TENTHS),
     "A backwards model": _rows("nnnpnnpnpp", _TENTHS),
 }
 
