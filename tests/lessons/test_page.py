@@ -213,3 +213,8 @@ def test_the_class_that_is_spoiled_is_named_however_narrow_its_bar(number, spoil
     data = mine(load(read_bytes(rows.encode(), "mine.csv"), Roles()), "mine.csv")
     chart = panel_in(blocks_of("averages", number, MINE, data)).blocks[-1].blocks[0]
     assert [f"spoiled: <b>{spoiled}</b>"] in [trace.get("text") for trace in chart.data]
+
+
+def test_a_lesson_links_to_all_of_its_glossary_entries():
+    linked = {link.query.get("metric") for link in links(blocks_of("bleu-rouge", "1", Settings()))}
+    assert linked >= {"bleu", "rouge_1", "rouge_2", "rouge_l", "rouge_lsum"}

@@ -131,7 +131,7 @@ def _prepared(place: Place, step: Step) -> list[Block]:
 
 def _foot(place: Place) -> list[Drawn]:
     taught = [each for each in ENTRIES.values() if each.lesson == place.name]
-    entries = [Link(each.name, "glossary", {"metric": each.key}) for each in taught[:8]]
+    entries = [Link(each.name, "glossary", {"metric": each.key}) for each in taught]
     label = Html(tag("span", "In the glossary:", class_="be-quiet be-entries"))
     index = Link("All lessons", "learn", place.course.query())
     return [
