@@ -140,7 +140,9 @@ def at_random(given: np.ndarray | None = None) -> Experiment:
     scores = {"Rand index": (theme.series(1), rand), "NMI": (theme.series(2), nmi), "ARI": (BOTH, ari)}
     series = {name: (colour, [*map(score, tables)]) for name, (colour, score) in scores.items()}
     axes = theme.axis("Random clusters", range=[0, 102]), theme.unit_axis("", range=[-0.08, 1.02])
-    trend = lines("Scores of pure noise", "Only ARI stays near 0.", axes, counts, series)
+    trend = lines(
+        "Scores of pure noise", "On average, ARI is 0 for any number of clusters.", axes, counts, series
+    )
 
     def scene(count: float) -> Scene:
         at = counts.index(int(count))

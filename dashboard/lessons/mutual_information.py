@@ -225,8 +225,9 @@ LESSON = Lesson(
             renaming,
         ),
     ],
-    "Dividing by cross-entropies. NMI divides MI by the mean of two plain entropies: that of the classes "
-    "and that of the clusters. Libraries differ on which mean, so name it. Here it is the arithmetic one.",
+    "Comparing NMIs that were normalised differently. NMI divides MI by a mean of two entropies, that of the "
+    "classes and that of the clusters, and not by a cross-entropy. Libraries differ on which mean, so name "
+    "it. Here it is the arithmetic one.",
     [
         Question(
             "A clustering is perfect. You split every cluster in two. What happens?",

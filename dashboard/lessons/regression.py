@@ -237,7 +237,7 @@ LESSON = Lesson(
     [
         Step(
             "An outlier: RMSE and MAE",
-            "MAE averages the errors as they are. RMSE squares them first, so one large miss can outweigh "
+            "MAE averages the absolute errors. RMSE squares them first, so one large error can outweigh "
             "all the rest. Drag the last prediction away.",
             outlier,
             NUMBERS,
@@ -267,8 +267,8 @@ LESSON = Lesson(
             altered="The slider's amount is added to every prediction. With no shift, R² is your own.",
         ),
     ],
-    "Believing that R² lies between 0 and 1. It has no lower bound. And RMSLE is not RMSE divided by the "
-    "prediction: it is the RMSE of ln(1 + value).",
+    "Believing that R² lies between 0 and 1. It has no lower bound. And RMSLE is easily read as a "
+    "percentage error. It is the RMSE of ln(1 + value), not RMSE divided by the prediction.",
     [
         Question(
             "The truth is 100. Which guess does RMSLE punish more?",

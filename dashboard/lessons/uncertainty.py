@@ -173,8 +173,8 @@ LESSON = Lesson(
         Step(
             "Small test sets",
             "A test set is a sample, and another would give another number. Here one model is tested on "
-            "twenty random sets. A 95% interval holds the real value about 19 times in 20. For recall or "
-            "AUC, it is the rows of the rarer class that count.",
+            "twenty random sets. A 95% interval holds the real value about 19 times in 20. For recall, only "
+            "the positive rows count, and for AUC mostly those of the rarer class.",
             small_sets,
             SCORES,
             "A model is really right 80% of the time.",

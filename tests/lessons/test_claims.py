@@ -280,6 +280,13 @@ def test_more_random_clusters_raise_nmi_and_the_rand_index_but_not_ari():
     assert max(map(abs, column(shown, "ari"))) < 0.025
 
 
+def test_on_many_rows_nmi_is_near_0_too_and_the_caption_allows_for_that():
+    scene = ari.at_random(np.full(10, 100_000)).scene(100)
+    # By chance, MI is about (classes − 1)(clusters − 1) / (2 × rows).
+    assert scene.numbers["nmi"] == approx(9 * 99 / 2e6 / (math.log(1000) / 2), rel=0.2)
+    assert "Only" not in scene.pictures[0].caption
+
+
 def test_changing_words_lowers_bleu():
     scores = column(numbers("bleu-rouge"), "bleu")
     assert scores[:2] == approx([1, (9 / 10 * 7 / 9 * 6 / 8 * 5 / 7) ** 0.25]) and rising(scores[::-1])
