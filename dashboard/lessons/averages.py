@@ -144,7 +144,9 @@ def _spoil(classes: Classes, *, small: bool) -> Experiment:
             ],
             f"Spoiling {formatting.counted(wrong)} of “{victim}”, "
             f"{formatting.percent(wrong / pooled.positives)} of all rows, takes "
-            f"{falls['Macro']:z.3f} off macro F1 and {falls['Micro']:z.3f} off micro F1.",
+            f"{falls['Macro']:z.3f} off macro F1 and {falls['Micro']:z.3f} off micro F1."
+            if wrong
+            else f"No row of “{victim}” is spoiled yet.",
             strip(wrong) if countable else None,
         )
 

@@ -112,10 +112,8 @@ def clipping() -> Experiment:
     def scene(repeats: float) -> Scene:
         output = ["the"] * int(repeats) + WORDS[int(repeats) :]
         said, allowed = output.count("the"), WORDS.count("the")
-        reading = (
-            f"The output says “the” {said} times and the reference {allowed} times, so {said - allowed} of "
-            "them earn nothing."
-        )
+        clipped = {0: "none is", 1: "one is"}.get(said - allowed, f"{said - allowed} are")
+        reading = f"The output says “the” {said} times and the reference {allowed}, so {clipped} clipped."
         return replace(_scene([REFERENCE], " ".join(output)), sentence=reading)
 
     return Experiment("Words set to “the”", range(1, 11), 4, scene)
@@ -127,6 +125,8 @@ def brevity() -> Experiment:
         reading = (
             f"Every word is right, and the output has {kept:g} of the 10. The brevity penalty leaves "
             f"{formatting.percent(shown.numbers['brevity_penalty'])} of the score."
+            if kept < len(WORDS)
+            else "The output is as long as the reference, so there is no brevity penalty."
         )
         return replace(shown, sentence=reading)
 

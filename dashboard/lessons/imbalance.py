@@ -55,7 +55,8 @@ def class_ratio(given: Scored | None = None) -> Experiment:
         ]
         sentence = (
             f"Among {POSITIVES} positives and {formatting.count(POSITIVES * ratio)} negatives, the same "
-            f"threshold catches about {counts.tp:.0f} and raises about {counts.fp:,.0f} false alarms."
+            f"threshold catches about {counts.tp:.0f} and raises about "
+            f"{formatting.counted(round(counts.fp), 'false alarm')}."
         )
         return Scene(pictures, formulas, sentence)
 

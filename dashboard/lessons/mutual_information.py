@@ -153,6 +153,8 @@ def split_and_merge(own: Contingency | None = None) -> Experiment:
                 "Merged classes cannot be told apart. The box tells you only "
                 f"{formatting.percent(mi(table) / entropy_true(table))} of what there is to know about the "
                 "shape."
+                if count > 1
+                else "With every row in one box, the box tells you nothing about the shape, so MI is 0."
             ),
             0: "The clusters are the classes. Each tells you everything about the other, so NMI is 1.",
             1: (

@@ -117,8 +117,9 @@ def one_surprise() -> Experiment:
                 "perplexity", "Perplexity", value, (power("e", "mean loss"), root(product, "6")), theme.BEP
             ),
         ]
+        chance = f"had one chance in {formatting.count(last)}" if last > 1 else "was certain"
         sentence = (
-            f"“mat” had one chance in {formatting.count(last)}. Over the sentence, the model does as well as "
+            f"“mat” {chance}. Over the sentence, the model does as well as "
             f"if it chose among {value:.1f} equally likely words each time."
         )
         return Scene([picture], formulas, sentence)

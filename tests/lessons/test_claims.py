@@ -294,7 +294,7 @@ def test_changing_words_lowers_bleu():
 
 def test_a_repeated_word_is_clipped():
     scene = experiment("bleu-rouge", 2).scene(10)
-    assert scene.passage.count('class="be-clipped"') == 7 and "7 of them earn nothing" in scene.sentence
+    assert scene.passage.count('class="be-clipped"') == 7 and "7 are clipped" in scene.sentence
 
 
 def test_a_short_correct_output_loses_only_the_brevity_penalty():
@@ -408,3 +408,18 @@ def test_a_tuned_threshold_costs_more_on_the_next_sample_on_average_but_not_alwa
     assert shown[40]["optimism"] == approx(gaps.mean()) and gaps.mean() > 2 * gaps.std() / math.sqrt(40)
     said = experiment("choosing-a-threshold", 3).scene(40).sentence
     assert f"{sum(gaps > 0)} times, and less {sum(gaps < 0)} times" in said
+
+
+@pytest.mark.parametrize(
+    ("name", "number", "value", "said"),
+    [
+        ("bleu-rouge", 2, 1, "3 times and the reference 3, so none is clipped"),
+        ("bleu-rouge", 2, 2, "4 times and the reference 3, so one is clipped"),
+        ("bleu-rouge", 3, 10, "no brevity penalty"),
+        ("mutual-information", 2, 1, "tells you nothing"),
+        ("perplexity", 2, 1, "was certain"),
+        ("averages", 1, 0, "No row of “fox” is spoiled"),
+    ],
+)
+def test_a_sentence_still_reads_at_the_end_of_its_slider(name, number, value, said):
+    assert said in experiment(name, number).scene(value).sentence
