@@ -1,4 +1,4 @@
-"""The Rand index by counting pairs, and its adjustment for luck."""
+"""The Rand index by counting pairs, and its adjustment for chance."""
 
 from collections import Counter
 from itertools import combinations
@@ -104,17 +104,18 @@ def adjusting() -> Experiment:
             term(counted.true, CLASS),
             term(counted.predicted, CLUSTER),
         )
-        luck, most = f"{counted.expected:.2f}", (counted.true + counted.predicted) / 2
+        chance, most = f"{counted.expected:.2f}", (counted.true + counted.predicted) / 2
         cells = count_table(table.dense(), "A cell or a sum of n rows holds n(n − 1)/2 pairs.")
-        by_luck = over(row(true, "×", predicted), str(counted.total))
+        by_chance = over(row(true, "×", predicted), str(counted.total))
         formulas = [
-            Formula("expected", "By luck", counted.expected, (by_luck,), write="{:.2f}".format),
+            Formula("expected", "By chance", counted.expected, (by_chance,), write="{:.2f}".format),
             tally("most", "At most", most, (over(row(true, "+", predicted), "2"),)),
-            Formula("ari", "ARI", ari(table), (over(row(both, "−", luck), f"{most:g} − {luck}"),)),
+            Formula("ari", "ARI", ari(table), (over(row(both, "−", chance), f"{most:g} − {chance}"),)),
         ]
         sentence = (
             f"{counted.both} pairs are together in both. {counted.true} share a class and "
-            f"{counted.predicted} a cluster, out of {counted.total}, so luck alone would put {luck} together."
+            f"{counted.predicted} a cluster, out of {counted.total}, so chance alone would put {chance} "
+            "together."
         )
         return Scene([boxes(CLASSES, clusters, "ABC"), cells], formulas, sentence)
 
@@ -153,13 +154,13 @@ def at_random(given: np.ndarray | None = None) -> Experiment:
         agreed = over(
             row(term(counted.both, BOTH), "+", term(counted.neither, NEITHER)), f"{counted.total:,}"
         )
-        luck, most = f"{counted.expected:,.1f}", formatting.count((counted.true + counted.predicted) / 2)
-        pictures = [trend(at), bars("At this many clusters", "An honest score for noise is 0.", now)]
-        beyond_luck = over(row(term(counted.both, BOTH), "−", luck), f"{most} − {luck}")
+        chance, most = f"{counted.expected:,.1f}", formatting.count((counted.true + counted.predicted) / 2)
+        pictures = [trend(at), bars("At this many clusters", "Adjusted for chance, noise scores 0.", now)]
+        beyond_chance = over(row(term(counted.both, BOTH), "−", chance), f"{most} − {chance}")
         formulas = [
             Formula("rand", "Rand", now[0][1], (agreed,), now[0][2]),
             Formula("nmi", "NMI", now[1][1], colour=now[1][2]),
-            Formula("ari", "ARI", now[2][1], (beyond_luck,), BOTH),
+            Formula("ari", "ARI", now[2][1], (beyond_chance,), BOTH),
         ]
         sentence = (
             f"These {count:g} clusters know nothing. Yet they agree with the classes on "
@@ -179,9 +180,9 @@ LESSON = Lesson(
             counting,
         ),
         Step(
-            "Take off the luck",
-            "Some pairs land together by luck. The adjusted Rand index (ARI) counts the pairs that are "
-            "together in both, on a scale where luck is 0 and the most there could be is 1. Put rows "
+            "Adjust for chance",
+            "Some pairs land together by chance. The adjusted Rand index (ARI) counts the pairs that are "
+            "together in both, on a scale where chance is 0 and the most there could be is 1. Put rows "
             "right, or make it worse.",
             adjusting,
         ),
@@ -196,8 +197,8 @@ LESSON = Lesson(
             "your model's.",
         ),
     ],
-    "Giving ARI's range as −1 to 1, or as 0 to 1. It is 0 for luck and 1 for a perfect match, and its lowest "
-    "possible value is −0.5.",
+    "Giving ARI's range as −1 to 1, or as 0 to 1. It is 0 for chance and 1 for a perfect match, and its "
+    "lowest possible value is −0.5.",
     [
         Question(
             "You try 5 clusters and 50. Which score can you compare between the two?",
@@ -210,7 +211,7 @@ LESSON = Lesson(
             "Four rows have the classes a, a, b, b and the clusters 1, 2, 1, 2. What is the ARI?",
             ("0", "−0.5", "−1"),
             "−0.5",
-            "No pair is together in both, where luck gives 2 × 2 / 6. So ARI is (0 − 2/3) / (2 − 2/3), the "
+            "No pair is together in both, where chance gives 2 × 2 / 6. So ARI is (0 − 2/3) / (2 − 2/3), the "
             "lowest there is.",
         ),
     ],

@@ -95,12 +95,12 @@ def every_pair() -> Experiment:
         readings = {
             1: "Every positive is above every negative, so some threshold is perfect.",
             0.5: "It wins as often as it loses, as a coin would.",
-            0: "It is always wrong. Turn the scores round, and it is perfect.",
+            0: "It is always wrong. Flip the scores, and it is perfect.",
         }
         usual = (
             "That is better than a coin."
             if area > 0.5
-            else f"That is worse than a coin. Turned round, it gets {1 - area:.3f}."
+            else f"That is worse than a coin. Flipped, it gets {1 - area:.3f}."
         )
         grid = [
             dots(across[won], up[won], WON, size=12),
@@ -209,7 +209,7 @@ LESSON = Lesson(
             "You divide every score by 10. What happens to the AUC?",
             ("It rises", "It stays", "It falls"),
             "It stays",
-            "The order is the same. So a high AUC does not show that the scores are honest probabilities.",
+            "The order is the same. So a high AUC does not show that the scores are calibrated.",
         ),
     ],
     [count_the_pairs],

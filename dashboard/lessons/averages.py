@@ -281,8 +281,8 @@ LESSON = Lesson(
         ),
         Step(
             "mAP",
-            "With scores, each label ranks the rows and has its own average precision (AP). Their plain "
-            "mean is the mean average precision (mAP): a macro average that needs no threshold.",
+            "With scores, each label ranks the rows and has its own average precision (AP). Their "
+            "arithmetic mean is the mean average precision (mAP): a macro average that needs no threshold.",
             mean_ap,
         ),
     ],

@@ -20,9 +20,9 @@ from metrics.text.tokens import bleu_tokens, rouge_tokens
 
 REFERENCE = "the cat sat on the mat by the front door"
 WORDS = REFERENCE.split()
-RUNS = ("Single words", "Runs of 2", "Runs of 3", "Runs of 4")
+NGRAMS = ("Unigrams", "Bigrams", "Trigrams", "4-grams")
 HEIGHT, LONGEST, MOST_ROWS = 250, 400, 40
-TOO_SHORT = " Under four tokens, the longer runs are left out here. A test set of such texts scores 0."
+TOO_SHORT = " Under four tokens, the longer n-grams are left out here. A test set of such texts scores 0."
 Pair = tuple[Sequence[str], str]
 
 
@@ -54,7 +54,7 @@ def _scene(references: Sequence[str], output: str, order: int = 1) -> Scene:
     rouge = rouge_scores([references], [output], variants=["1", "2", "L"])
     matched = [
         (f"{name}: {hits:g} of {total:g}", share, theme.TP)
-        for name, hits, total, share in zip(RUNS, bleu.matches, bleu.totals, bleu.precisions, strict=True)
+        for name, hits, total, share in zip(NGRAMS, bleu.matches, bleu.totals, bleu.precisions, strict=True)
     ]
     rouges = {
         "ROUGE-1 precision": "rouge_1_precision",
@@ -99,10 +99,10 @@ def matches() -> Experiment:
         shown = _scene([REFERENCE], " ".join(edits.get(at, word) for at, word in enumerate(WORDS)))
         reading = (
             f"With {formatting.counted(changed, 'word')} of 10 changed, BLEU is {shown.numbers['bleu']:.3f}. "
-            "A new word breaks every run that it is in."
+            "A new word breaks every n-gram that it is in."
         )
         return replace(
-            shown, sentence=reading if changed else "An exact copy matches every run of words, and scores 1."
+            shown, sentence=reading if changed else "An exact copy matches every n-gram, and scores 1."
         )
 
     return Experiment("Words changed", range(len(swaps) + 1), 1, scene)
@@ -136,9 +136,7 @@ def brevity() -> Experiment:
 def typed(reference: str, output: str) -> Experiment:
     if not bleu_tokens(reference):
         raise InputError("There is no reference to compare with. Type a sentence in “Reference”.")
-    return Experiment(
-        "Underline runs of", range(1, 5), 1, lambda order: _scene([reference], output, int(order))
-    )
+    return Experiment("N-gram length", range(1, 5), 1, lambda order: _scene([reference], output, int(order)))
 
 
 def _short_rows(evaluation: Evaluation) -> list[Pair] | None:
@@ -165,9 +163,10 @@ LESSON = Lesson(
     [
         Step(
             "Matches",
-            "BLEU looks up the output's runs of one to four words in a reference, and takes the geometric "
-            "mean of the four shares found. ROUGE also asks how much of the reference was covered; ROUGE-L "
-            "counts the most words in the same order.",
+            "An n-gram is n words in a row: a unigram is one, a bigram two. BLEU looks up the output's "
+            "n-grams in a reference, for n from 1 to 4, and takes the geometric mean of the four shares "
+            "found. ROUGE also asks how much of the reference was covered; ROUGE-L counts the most words in "
+            "the same order.",
             matches,
         ),
         Step(

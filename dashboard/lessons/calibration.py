@@ -125,7 +125,10 @@ def _scenes(scored: Scored, bend: Callable[[np.ndarray, float], np.ndarray]) -> 
 
 def too_sure(scored: Scored = FORECASTS) -> Experiment:
     scene = _scenes(scored, lambda scores, power: bent(scores, power=power))
-    place, jumps = log_place(POWERS[0], POWERS[-1]), {"Timid": 0.3, "As given": 1.0, "Bold": 3.0}
+    place, jumps = (
+        log_place(POWERS[0], POWERS[-1]),
+        {"Underconfident": 0.3, "As given": 1.0, "Overconfident": 3.0},
+    )
     return Experiment(
         "Power of the odds", POWERS, 2 if scored is FORECASTS else 1, scene, "{:g}".format, place, jumps
     )
@@ -150,13 +153,14 @@ BENT = "Away from 1, the slider changes every one of your scores, in this lesson
 LESSON = Lesson(
     [
         Step(
-            "Too bold, too timid",
-            "Of the rows given 0.8, four in five should be positive, which takes many rows to see. Push "
-            "the probabilities out towards 0 and 1, or in towards a half. No two change places, so AUC "
-            "cannot tell. The Brier score and the expected calibration error (ECE) can.",
+            "Over- and underconfident",
+            "A model is calibrated if, of many rows given 0.8, four in five are positive. Push the "
+            "probabilities out towards 0 and 1 (overconfident), or in towards a half (underconfident). No "
+            "two change places, so AUC cannot tell. The Brier score and the expected calibration error (ECE) "
+            "can.",
             too_sure,
             PROBABILITIES,
-            "A synthetic forecaster gave honest chances of rain on 900 days.",
+            "A synthetic forecaster gave calibrated chances of rain on 900 days.",
             BENT,
         ),
         Step(
@@ -173,7 +177,7 @@ LESSON = Lesson(
     "nothing.",
     [
         Question(
-            "You square every probability of an honest model. Which number stays the same?",
+            "You square every probability of a calibrated model. Which number stays the same?",
             ("AUC", "The Brier score", "ECE"),
             "AUC",
             "The order is the same. But 0.5 has become 0.25, for something that still happens half of the "

@@ -92,7 +92,7 @@ def adding_up(scored: Scored = PAYMENTS) -> Experiment:
 
 def moving_the_best(scored: Scored = PAYMENTS) -> Experiment:
     ranking, roc = scored.ranking, [*roc_guides(), *roc_line(scored.curves, width=3)]
-    layout = theme.layout(_threshold_axis(scored), theme.unit_axis("Cost, as a share of the dearest"))
+    layout = theme.layout(_threshold_axis(scored), theme.unit_axis("Cost, as a share of the highest"))
 
     def scene(miss: float) -> Scene:
         best = _cheapest(scored, miss)
@@ -117,9 +117,7 @@ def moving_the_best(scored: Scored = PAYMENTS) -> Experiment:
                 *roc_point(counts),
             ),
         ]
-        in_theory = Formula(
-            "in_theory", "If scores are honest", 1 / (1 + miss), (over("1", f"1 + {miss:g}"),)
-        )
+        in_theory = Formula("in_theory", "If calibrated", 1 / (1 + miss), (over("1", f"1 + {miss:g}"),))
         formulas = [
             Formula("threshold", "Cheapest", _roundest(ranking, best), write=formatting.exact),
             *([] if why_not_probabilities(ranking.thresholds) else [in_theory]),
@@ -223,14 +221,14 @@ LESSON = Lesson(
             "the cheapest.",
             adding_up,
             SCORES,
-            "A synthetic model gives each payment an honest probability of fraud.",
+            "A synthetic model gives each payment its probability of fraud.",
             "The rows are as they are, but the costs are the lesson's own.",
         ),
         Step(
             "Costs move the best point",
-            "The dearer a miss, the less sure you need be before you flag. If a miss costs as much as k "
-            "false alarms, and the probabilities are honest, the best threshold is 1 / (1 + k). So 0.5 is "
-            "best only where the two cost the same.",
+            "The costlier a miss, the less sure you need be before you flag. If a miss costs as much as k "
+            "false alarms, and the probabilities are calibrated (they come true as often as they say), the "
+            "best threshold is 1 / (1 + k). So 0.5 is best only where the two cost the same.",
             moving_the_best,
             SCORES,
             "These scores go in steps of 0.02.",
@@ -250,8 +248,8 @@ LESSON = Lesson(
     "Choose with your own costs on one set of rows, and confirm on another.",
     [
         Question(
-            "A miss costs nine times a false alarm, and the probabilities are honest. Where is the best "
-            "threshold?",
+            "A miss costs nine times a false alarm, and the probabilities are calibrated. Where is the "
+            "best threshold?",
             ("0.1", "0.5", "0.9"),
             "0.1",
             "At 0.1, flagging costs 0.9 × 1 on average, and not flagging 0.1 × 9. Above it, flagging is "

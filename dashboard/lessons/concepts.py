@@ -74,7 +74,7 @@ _CONCEPTS = (
         "Reliability diagram",
         "可靠性图",
         "Rows with like scores form a group. Each group's mean score goes across, and its share of "
-        "positives up. Honest probabilities lie on the diagonal.",
+        "positives up. Calibrated probabilities lie on the diagonal.",
         "calibration",
         aliases=("calibration curve", "calibration plot", "校准曲线"),
     ),
@@ -83,7 +83,7 @@ _CONCEPTS = (
         "Calibration slope",
         "校准斜率",
         "The slope of a logistic fit of the outcome on the scores' log-odds. 1 is right. Under 1 the "
-        "probabilities are too bold, and over 1 too timid.",
+        "probabilities are overconfident, and over 1 underconfident.",
         "",
         "logit P(positive) = a + slope × logit(score)",
     ),

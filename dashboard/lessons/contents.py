@@ -34,11 +34,11 @@ CONTENTS = {
     "choosing-a-threshold": Entry(_TRUST, "Choosing a threshold", "Costs choose it, and new rows test it."),
     "uncertainty": Entry(_TRUST, "How sure is a number?", "Small test sets wobble, and tuning flatters."),
     "averages": Entry(_TASKS, "Macro, micro and weighted", "Does each class get a vote, or each row?"),
-    "regression": Entry(_TASKS, "Regression errors", "Each metric minds a different kind of miss."),
+    "regression": Entry(_TASKS, "Regression errors", "Each metric minds a different kind of error."),
     "mutual-information": Entry(
         _TASKS, "Entropy, MI and NMI", "What a row's cluster tells you of its class."
     ),
-    "ari": Entry(_TASKS, "ARI by counting pairs", "Agreement on pairs, less what luck would give."),
+    "ari": Entry(_TASKS, "ARI by counting pairs", "Agreement on pairs, less what chance would give."),
     "bleu-rouge": Entry(_TEXT, "BLEU and ROUGE", "Count the words that two texts share."),
     "perplexity": Entry(_TEXT, "Perplexity", "How many words the model is choosing among."),
     "beyond-overlap": Entry(_TEXT, "Beyond overlap", "Embeddings forgive a paraphrase, and a negation too."),

@@ -52,16 +52,16 @@ GUIDE = {
         ("Every row matters equally", "Pool the rows.", "accuracy f1_micro hamming_loss"),
     ),
     "Quantities": (
-        ("A large miss is far worse than a small one", "Square the errors.", "rmse r2"),
+        ("A large error is far worse than a small one", "Square the errors.", "rmse r2"),
         (
             "There are outliers, or you must explain it",
-            "Use the plain size of a miss.",
+            "Use the absolute errors.",
             "mae median_absolute_error",
         ),
-        ("A miss matters relative to size", "Mind true values at or near 0.", "rmsle mape wape"),
+        ("An error matters relative to size", "Mind true values at or near 0.", "rmsle mape wape"),
     ),
     "Clusters": (
-        ("You have true classes to compare with", "Prefer a score that is adjusted for luck.", "ari ami"),
+        ("You have true classes to compare with", "Prefer a score that is adjusted for chance.", "ari ami"),
     ),
     "Text": (
         (

@@ -86,8 +86,9 @@ def _nmi(table: Contingency) -> Formula:
 
 def _mi(table: Contingency) -> Formula:
     before = entropy_true(table)
+    letters = row(term("H(classes)", CLASSES), "− H(classes | cluster)")
     numbers = row(term(formatting.number(before), CLASSES), "−", formatting.number(before - mi(table)))
-    return Formula("mi", "MI", mi(table), (row(term("doubt", CLASSES), "− doubt left"), numbers), SHARED)
+    return Formula("mi", "MI", mi(table), (letters, numbers), SHARED)
 
 
 def _table(evaluation: Evaluation) -> Contingency | None:
@@ -125,7 +126,7 @@ def _regrouped(own: Contingency) -> Experiment:
         table = tables[int(count)]
         sentence = (
             f"With {formatting.counted(count, 'cluster')}, knowing a row's cluster removes "
-            f"{formatting.percent(mi(table) / entropy_true(table))} of the doubt about its class."
+            f"{formatting.percent(mi(table) / entropy_true(table))} of the uncertainty about its class."
         )
         return Scene(
             [trend(counts.index(int(count))), _overlap(table, widest)], [_mi(table), _nmi(table)], sentence
@@ -162,7 +163,7 @@ def split_and_merge(own: Contingency | None = None) -> Experiment:
                 "entropy, and NMI falls."
             ),
         }
-        formulas = [_mi(table), _nmi(table), Formula("ami", "AMI", ami(table), ("NMI corrected for luck",))]
+        formulas = [_mi(table), _nmi(table), Formula("ami", "AMI", ami(table), ("NMI adjusted for chance",))]
         return Scene(
             [boxes(classes, clusters), _overlap(table, math.log(24))],
             formulas,
@@ -206,15 +207,16 @@ LESSON = Lesson(
     [
         Step(
             "Entropy",
-            "Entropy (H) measures how unsure you are of a random row's class, from each class's share p. "
+            "Entropy (H) is your uncertainty about a random row's class, from each class's share p. "
             "With natural logarithms its unit is the nat. Change the mix.",
             mixing,
         ),
         Step(
             "Split and merge",
-            "Mutual information (MI) is how much of that doubt goes once you know the row's cluster. "
-            "Splitting never lowers it, so NMI divides it by the mean of both entropies. Merge the "
-            "clusters, and split them.",
+            "Once you know the row's cluster, the uncertainty left is the conditional entropy, "
+            "H(classes | cluster). Mutual information (MI) is the part that has gone. Splitting never "
+            "lowers it, so NMI divides it by the mean of H(classes) and H(clusters). Merge the clusters, and "
+            "split them.",
             split_and_merge,
             Material(f"two or more true classes, and up to {MOST_CLUSTERS} clusters", "wine", _table),
             altered="Away from “Mine”, the slider merges your smallest clusters, or splits each one evenly.",

@@ -157,7 +157,7 @@ LESSON = Lesson(
             "A text has two words, with the probabilities 1/2 and 1/8. What is its perplexity?",
             ("4", "5", "16"),
             "4",
-            "It is the geometric mean of 2 and 8, the square root of 16. Their plain mean would be 5.",
+            "It is the geometric mean of 2 and 8, the square root of 16. Their arithmetic mean would be 5.",
         ),
     ],
     [mean_surprise],

@@ -75,10 +75,10 @@ def harmonic_mean() -> Experiment:
     plain = [(precision(counts) + recall(counts)) / 2 for counts in every]
     means = lines(
         "Two means of precision and recall",
-        "Precision is held at 0.9. The plain mean never goes under 0.45, but F1 goes to 0.",
+        "Precision is held at 0.9. The arithmetic mean never goes under 0.45, but F1 goes to 0.",
         (theme.unit_axis("Recall"), theme.unit_axis("")),
         recalls,
-        {"F1": (F1, [*map(f1, every)]), "Plain mean": (theme.MUTED, plain), "Recall": (RECALL, recalls)},
+        {"F1": (F1, [*map(f1, every)]), "Arithmetic mean": (theme.MUTED, plain), "Recall": (RECALL, recalls)},
         380,
     )
 
@@ -91,13 +91,13 @@ def harmonic_mean() -> Experiment:
         reading = (
             "Where the two are equal, so are both means."
             if math.isclose(f1(counts), plain[at])
-            else f"The plain mean says {plain[at]:.3f}; F1 leans to the weaker one and says {f1(counts):.3f}."
+            else f"The arithmetic mean is {plain[at]:.3f}; F1 leans to the weaker, and is {f1(counts):.3f}."
         )
         return Scene(
             [means(at)],
             [
                 Formula("f1", "F1", f1(counts), working, F1),
-                Formula("plain", "Plain mean", plain[at], (over(row(p, "+", r), "2"),), theme.MUTED),
+                Formula("plain", "Arithmetic mean", plain[at], (over(row(p, "+", r), "2"),), theme.MUTED),
             ],
             f"The model is right in 90% of its flags and catches {share:.0%} of the positives. {reading}",
         )

@@ -1,4 +1,4 @@
-"""Which misses RMSE, MAE, RMSLE, MAPE and R² mind."""
+"""Which errors RMSE, MAE, RMSLE, MAPE and R² mind."""
 
 import math
 from dataclasses import replace
@@ -50,7 +50,7 @@ def _misses(
         theme.axis(range=[span[0] - room, span[1] + room]),
         legend=True,
     )
-    return Picture("The misses", "Each red line is one error. Drag the ring.", data, layout, 360, y=held)
+    return Picture("The errors", "Each red line is one error. Drag the ring.", data, layout, 360, y=held)
 
 
 def outlier(start: Errors = DELIVERIES) -> Experiment:
@@ -98,10 +98,9 @@ def outlier(start: Errors = DELIVERIES) -> Experiment:
         ]
         plain_share = weights[last] * size / (weights.sum() * plain[at]) if size else 0
         sentence = (
-            f"Make one row in {rows:,} miss by {formatting.count(size)}, and it makes "
-            f"{formatting.percent(share)} "
-            f"of the squared error behind RMSE, and {formatting.percent(plain_share)} of the error "
-            "behind MAE."
+            f"Give one row in {rows:,} an error of {formatting.count(size)}, and it makes "
+            f"{formatting.percent(share)} of the squared error behind RMSE, and "
+            f"{formatting.percent(plain_share)} of the absolute error behind MAE."
         )
         return Scene([_misses(errors, shown, span, errors.predicted[last]), trend(at)], formulas, sentence)
 
@@ -133,14 +132,14 @@ def low_and_high() -> Experiment:
             )
         both = rmse(Errors.of(np.array([100, 100]), np.array([100 - miss, 100 + miss])))
         caption = "The left side is steeper. Drag the low guess."
-        picture = Picture("The price of a miss", caption, data, layout, 380, x=100 - miss)
+        picture = Picture("The price of an error", caption, data, layout, 380, x=100 - miss)
         sentence = (
             f"Guessing {100 - miss:g} or {100 + miss:g} is the same to RMSE. RMSLE charges "
             f"{formulas[0].value / formulas[1].value:.2f} times as much for the low guess."
         )
         return Scene([picture], [*formulas, tally("rmse", "RMSE, either", both)], sentence)
 
-    return Experiment("Miss by", range(1, 96), 60, scene)
+    return Experiment("Size of the error", range(1, 96), 60, scene)
 
 
 def towards_zero() -> Experiment:
@@ -242,13 +241,13 @@ LESSON = Lesson(
             outlier,
             NUMBERS,
             "Seven delivery times are each predicted to within 2 minutes.",
-            altered="The lesson replaces the prediction for the largest truth, so that it misses by as "
+            altered="The lesson replaces the prediction for the largest truth, so that it is off by as "
             "much as the slider says. That error is not in your file.",
         ),
         Step(
             "Low or high: RMSLE",
             "RMSLE compares logarithms, so it measures ratios: half the truth is about as bad as double. "
-            "Miss low and high by the same amount, and the low guess costs more. Here each RMSLE is of a "
+            "Guess low and high by the same amount, and the low guess costs more. Here each RMSLE is of a "
             "single row.",
             low_and_high,
         ),

@@ -1,4 +1,4 @@
-"""Small test sets, the optimism of a tuned threshold, and what it costs a model to be too sure."""
+"""Small test sets, the optimism of a tuned threshold, and what it costs a model to be overconfident."""
 
 import math
 
@@ -150,11 +150,11 @@ def too_sure() -> Experiment:
             term(f"{1 - claim:.2f}", theme.TN),
         )
         verdict = (
-            "too sure"
+            "overconfident"
             if claim > 0.8
-            else "too timid"
+            else "underconfident"
             if claim < 0.8
-            else "honest, and no claim scores better"
+            else "calibrated, and no claim scores better"
         )
         mean_log = row("−", over(row("8 ln", yes, "+ 2 ln", no), "10"))
         mean_square = over(row("8 ×", power(no, "2"), "+ 2 ×", power(yes, "2")), "10")
@@ -165,7 +165,7 @@ def too_sure() -> Experiment:
         sentence = f"It says {claim:.0%} for something that happens 80% of the time. That is {verdict}."
         return Scene([trend(at)], formulas, sentence)
 
-    return Experiment("Claimed", claims, 0.95, scene, "{:.2f}".format, jumps={"Honest": 0.8})
+    return Experiment("Claimed", claims, 0.95, scene, "{:.2f}".format, jumps={"Calibrated": 0.8})
 
 
 LESSON = Lesson(
@@ -190,10 +190,10 @@ LESSON = Lesson(
             altered="The test sets are drawn from its rows at random.",
         ),
         Step(
-            "A model that is too sure",
+            "An overconfident model",
             "A probability is the model's own claim of how sure it is. It rains on eight days of ten, and "
             "a forecast gives each day the same chance. Log loss and the Brier score both reward the "
-            "honest claim.",
+            "calibrated claim, which comes true as often as it says.",
             too_sure,
         ),
     ],

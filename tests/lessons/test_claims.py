@@ -67,7 +67,7 @@ def test_precision_and_recall_are_those_of_the_flagged_emails():
         assert shown == approx(expected, nan_ok=True)
 
 
-def test_f1_lies_between_the_weaker_share_and_the_plain_mean():
+def test_f1_lies_between_the_weaker_share_and_the_arithmetic_mean():
     for recall, shown in numbers("precision-recall", 2).items():
         assert shown["f1"] == approx(2 / (1 / 0.9 + 1 / recall))
         assert min(recall, 0.9) - 1e-12 <= shown["f1"] <= shown["plain"] + 1e-12
@@ -268,7 +268,7 @@ def test_counting_all_45_pairs_gives_the_worked_sums():
     assert numbers("ari")[45] == approx(expected)
 
 
-def test_the_worked_table_has_an_ari_of_0_313_and_can_be_made_perfect_or_worse_than_luck():
+def test_the_worked_table_has_an_ari_of_0_313_and_can_be_made_perfect_or_worse_than_chance():
     shown = numbers("ari", 2)
     assert shown[0] == approx({"expected": 13 * 14 / 45, "most": 13.5, "ari": 0.313}, abs=5e-4)
     assert rising(column(shown, "ari")) and shown[-2]["ari"] < 0 and shown[3]["ari"] == 1
@@ -363,7 +363,7 @@ def test_a_tuned_threshold_flatters_and_most_on_few_rows():
 
 
 @pytest.mark.parametrize("key", ["log_loss", "brier"])
-def test_the_honest_probability_scores_best(key):
+def test_the_calibrated_probability_scores_best(key):
     shown = numbers("uncertainty", 3)
     assert min(shown, key=lambda claim: shown[claim][key]) == 0.8
 

@@ -209,7 +209,7 @@ def test_the_usual_slips_are_told_by_name(seed):
     precision, recall, _ = precision_recall_f1(Seen(exercise))
     assert told(exercise, "Recall", precision).startswith("That is the precision")
     assert told(exercise, "Precision", recall).startswith("That is the recall")
-    assert "plain mean" in told(exercise, "F1", (precision + recall) / 2)
+    assert "arithmetic mean" in told(exercise, "F1", (precision + recall) / 2)
 
     exercise = set_exercise(SETTERS["two_averages"], str(seed))
     p, r, mean_f1, _ = sk.precision_recall_fscore_support(*Seen(exercise).labels, average="macro")

@@ -71,7 +71,7 @@ def test_a_step_s_panel_draws_its_scenes_and_never_calls_python(name, number):
     made, panel = experiment(name, number), panel_in(blocks_of(name, str(number), Settings()))
     frames = [panel.stops.frame(value) for value in panel.stops.ordered]
     assert panel.on_release is None
-    assert len({frame["formulas"] for frame in frames}) > 1 or panel.label == "Underline runs of"
+    assert len({frame["formulas"] for frame in frames}) > 1 or panel.label == "N-gram length"
     assert not [
         frame["sentence"]
         for frame in frames
@@ -193,7 +193,7 @@ def test_the_error_that_a_lesson_puts_into_my_data_is_said_to_be_its_own():
     assert (
         panel_in(blocks)
         .stops.frame(panel_in(blocks).value)["sentence"]
-        .startswith("Make one row in 442 miss")
+        .startswith("Give one row in 442 an error")
     )
 
 

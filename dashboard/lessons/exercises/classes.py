@@ -95,7 +95,7 @@ def shared_information(random: Random) -> Exercise:
                 shared,
                 [
                     (shared / math.log(2), in_bits),
-                    (classes - shared, "That is the doubt that is left. MI is the doubt that goes."),
+                    (classes - shared, "That is the conditional entropy. MI is the uncertainty that goes."),
                 ],
             ),
             Blank(
@@ -107,11 +107,11 @@ def shared_information(random: Random) -> Exercise:
         [
             f"H(classes) = {_entropy_sum(table.true_sizes)} = {short(classes)}.",
             *(
-                f"Inside cluster {name}, the doubt left is {_entropy_sum(sizes)} = {short(entropy(sizes))}."
+                f"Inside cluster {name}, the entropy is {_entropy_sum(sizes)} = {short(entropy(sizes))}."
                 for name, sizes in zip("AB", np.transpose(cells), strict=True)
             ),
-            f"Weighted by the clusters' rows, that is {short(classes - shared)}. MI is the rest: "
-            f"{short(shared)}.",
+            f"Weighted by the clusters' rows, that is the conditional entropy, {short(classes - shared)}. MI "
+            f"is the rest of H(classes): {short(shared)}.",
             f"H(clusters) = {_entropy_sum(table.predicted_sizes)} = {short(clusters)}.",
             f"NMI = 2 × {short(shared)} / ({short(classes)} + {short(clusters)}) = {short(nmi(table))}.",
         ],
@@ -154,8 +154,8 @@ def pairs_behind_ari(random: Random) -> Exercise | None:
                 "ARI",
                 adjusted,
                 [
-                    (rand(table), "That is the Rand index. ARI takes off the luck."),
-                    (counted.both / most, "Take the luck off both the top and the bottom."),
+                    (rand(table), "That is the Rand index. ARI adjusts it for chance."),
+                    (counted.both / most, "Take the pairs expected by chance off the top and the bottom."),
                 ],
             ),
         ],
@@ -164,7 +164,7 @@ def pairs_behind_ari(random: Random) -> Exercise | None:
             f"The classes hold {added(table.true_sizes)} = {counted.true}, and the clusters "
             f"{added(table.predicted_sizes)} = {counted.predicted}.",
             f"The groups that share both hold {added(table.cells)} = {counted.both}.",
-            f"Luck gives {counted.true} × {counted.predicted} / {counted.total} = "
+            f"Chance gives {counted.true} × {counted.predicted} / {counted.total} = "
             f"{short(counted.expected)}, and the most is ({counted.true} + {counted.predicted}) / 2 = "
             f"{short(most)}.",
             f"ARI = ({counted.both} − {short(counted.expected)}) / ({short(most)} − "

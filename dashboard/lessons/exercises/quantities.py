@@ -51,7 +51,7 @@ def three_errors(random: Random) -> Exercise | None:
                     (1 - r2, "That is the share of the squared error that is left. Take it from 1."),
                     (
                         1 - 5 * mae / np.abs(truth - mean).sum(),
-                        "That compares plain errors. R² compares squared ones.",
+                        "That compares absolute errors. R² compares squared ones.",
                     ),
                 ],
             ),

@@ -93,7 +93,7 @@ def precision_recall_f1(random: Random) -> Exercise:
                 "F1",
                 f,
                 [
-                    ((p + r) / 2, "That is the plain mean. F1 is the harmonic one, 2PR / (P + R)."),
+                    ((p + r) / 2, "That is the arithmetic mean. F1 is the harmonic one, 2PR / (P + R)."),
                     (f / 2, "That is half of it. The 2 in 2PR / (P + R) is missing."),
                 ],
             ),

@@ -31,15 +31,15 @@ def clip_the_ngrams(random: Random) -> Exercise | None:
     output.insert(random.randrange(len(output)), repeated := random.choice(output))
     texts = [" ".join(reference)], [" ".join(output)]
     bleu, length = bleu_counts(*texts).parts(), len(output)
-    (words, runs), (of_words, of_runs) = map(round, bleu.matches[:2]), bleu.precisions[:2]
+    (words, bigrams), (of_words, of_bigrams) = map(round, bleu.matches[:2]), bleu.precisions[:2]
     found, covered = (
         sum(word in reference for word in output),
         metrics.rouge_score(*texts, variant="1", measure="recall"),
     )
     return Exercise(
         "Clip the n-grams",
-        "Find the share of the output's words, and of its runs of two, that the reference has. Clip the "
-        "repeats.",
+        "Find the share of the output's words, and of its bigrams (two words in a row), that the reference "
+        "has. Clip the repeats.",
         [["Reference", *texts[0]], ["Output", *texts[1]]],
         [
             Blank(
@@ -51,10 +51,10 @@ def clip_the_ngrams(random: Random) -> Exercise | None:
                 ],
             ),
             Blank(
-                "Precision of runs of two",
-                of_runs,
+                "Precision of bigrams",
+                of_bigrams,
                 [
-                    (runs / length, "There is one run of two fewer than there are words."),
+                    (bigrams / length, "There is one bigram fewer than there are words."),
                     (of_words, "That is for single words."),
                 ],
             ),
@@ -79,8 +79,8 @@ def clip_the_ngrams(random: Random) -> Exercise | None:
             f"The output has “{repeated}” {output.count(repeated)} times, and the reference only "
             f"{reference.count(repeated)}. With that clipped, {words} of its {length} words match: "
             f"{short(of_words)}.",
-            f"Its {length} words make {length - 1} runs of two, and the reference has {runs}: "
-            f"{short(of_runs)}.",
+            f"Its {length} words make {length - 1} bigrams, and the reference has {bigrams}: "
+            f"{short(of_bigrams)}.",
             f"It has {length} words against 8, so the penalty is e to the power 1 − 8/{length}: "
             f"{short(bleu.brevity_penalty)}.",
             f"The matches cover {words} of the reference's 8 words: {short(covered)}.",
@@ -96,7 +96,7 @@ def mean_surprise(random: Random) -> Exercise | None:
     odds = 2 ** np.array(powers)
     perplexity = metrics.perplexity([-np.log(odds)])
     slips = [
-        (odds.mean(), "That is the plain mean of 1/p. Perplexity is the geometric mean."),
+        (odds.mean(), "That is the arithmetic mean of 1/p. Perplexity is the geometric mean."),
         (odds.prod(), "That is the product. Take its root, for the number of words."),
         (math.log(perplexity), "That is the mean loss. Perplexity is e to that power."),
         (math.log2(perplexity), "That is the mean loss in bits. Perplexity is 2 to that power."),
@@ -143,7 +143,7 @@ def best_matches(random: Random) -> Exercise:
             Blank(
                 "BERTScore",
                 f,
-                [((p + r) / 2, "That is the plain mean. Take the harmonic one, 2PR / (P + R).")],
+                [((p + r) / 2, "That is the arithmetic mean. Take the harmonic one, 2PR / (P + R).")],
             ),
         ],
         [

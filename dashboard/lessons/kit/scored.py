@@ -68,7 +68,7 @@ class Scored:
         return sorted({*stop_values(self.ranking, STOPS, [self.threshold, self.chosen("bep")]), *even})
 
     def chosen(self, rule: str) -> float:
-        """The threshold that a rule picks, or the usual one where it picks none."""
+        """The threshold that a rule picks, or the default one where it picks none."""
         threshold = rules.choose(self.ranking, rules.parse_rule(rule)).threshold
         return threshold if math.isfinite(threshold) else self.threshold
 
