@@ -12,7 +12,7 @@ from dashboard.display.charts.scores import HANDLE
 from dashboard.evaluation import Evaluation
 from dashboard.lessons.exercises.classes import two_averages
 from dashboard.lessons.kit.drawing import bars, dots, knob, label, lines, on_track
-from dashboard.lessons.kit.formulas import Formula, cells, over, row, term
+from dashboard.lessons.kit.formulas import Formula, cells, f1_fraction, over, row, term
 from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Picture, Question, Scene, Step
 from metrics.class_counts import F1, ClassCounts, macro, micro, per_class, weighted
 from metrics.contingency import Contingency
@@ -132,7 +132,7 @@ def _spoil(classes: Classes, *, small: bool) -> Experiment:
         plus, few = row(" + ").join, len(names) <= 3
         workings = {
             "Macro": over(plus(scores) if few else "sum of the F1s", str(len(names))),
-            "Micro": over(row("2 ×", cells("tp", pooled)), row("2 ×", cells("tp fp fn", pooled))),
+            "Micro": f1_fraction(pooled),
             "Weighted": over(plus(sized) if few else "sum of rows × F1", formatting.count(pooled.positives)),
         }
         falls = {name: values[0] - now[name] for name, (_, values) in series.items()}
@@ -193,11 +193,10 @@ def several_labels() -> Experiment:
         pooled_f1 = metrics.f1_score(truth, predicted, average="micro")
         picture = Picture("Ten articles, four topics", caption, data, layout, x=slipped + 0.5)
         wholly_right = (over("wholly right", "articles"), over(f"{10 - slipped:g}", "10"))
-        tag_by_tag = over(row("2 ×", cells("tp", pooled)), row("2 ×", cells("tp fp fn", pooled)))
         loss = metrics.hamming_loss(truth, predicted)
         formulas = [
             Formula("accuracy", "Accuracy", exact, wholly_right),
-            Formula("f1_micro", "Micro F1", pooled_f1, (tag_by_tag,)),
+            Formula("f1_micro", "Micro F1", pooled_f1, (f1_fraction(pooled),)),
             Formula("hamming_loss", "Hamming loss", loss, (over(cells("fp fn", pooled), "40"),)),
         ]
         sentence = (

@@ -9,7 +9,7 @@ from dashboard.display import formatting, theme
 from dashboard.lessons.exercises.texts import best_matches
 from dashboard.lessons.kit.drawing import bare, dots, label
 from dashboard.lessons.kit.embedded import OUTPUTS, REFERENCE, Stored, stored
-from dashboard.lessons.kit.formulas import Formula, over, row, term
+from dashboard.lessons.kit.formulas import Formula, harmonic_fraction, over, row, term
 from dashboard.lessons.kit.shape import Experiment, Lesson, Picture, Question, Scene, Step
 from metrics.text import Transport, bertscore, embedding_similarity, rouge_score, token_distances
 
@@ -160,7 +160,7 @@ def _best_matches(reference: Stored, output: Stored) -> tuple[Picture, list[Form
     )
     return picture, [
         Formula("bertscore_recall", "Recall", score.recall, ("mean best cosine",), GIVEN),
-        Formula("bertscore", "BERTScore", score.f, (over(row("2 ×", p, "×", r), row(p, "+", r)),), SCORE),
+        Formula("bertscore", "BERTScore", score.f, (harmonic_fraction(p, r),), SCORE),
     ]
 
 

@@ -11,7 +11,7 @@ from dashboard.display.charts.curves import PR_AXES, ROC_AXES, pr_line, roc_guid
 from dashboard.evaluation import Evaluation
 from dashboard.lessons.exercises.rankings import same_recall
 from dashboard.lessons.kit.drawing import dots, knob, points, square
-from dashboard.lessons.kit.formulas import Formula, cells, over, row, term
+from dashboard.lessons.kit.formulas import Formula, rate_fraction, row, term
 from dashboard.lessons.kit.outcomes import pr_point, roc_point
 from dashboard.lessons.kit.scored import Scored, scored_models, two_bells
 from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Question, Scene, Step
@@ -47,7 +47,7 @@ def _reaching(model: Scored, wanted: float) -> Counts:
 
 
 def _precision(key: str, name: str, counts: Counts, colour: str) -> Formula:
-    working = over(cells("tp", counts), cells("tp fp", counts))
+    working = rate_fraction("precision", counts)
     return Formula(f"precision_{key}", f"Precision of {name}", precision(counts), (working,), colour)
 
 

@@ -3,7 +3,7 @@
 from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.lessons.exercises.rankings import fill_the_matrix
-from dashboard.lessons.kit.formulas import Formula, cells, over
+from dashboard.lessons.kit.formulas import Formula, cells, over, tally
 from dashboard.lessons.kit.outcomes import dotted_matrix, score_strip
 from dashboard.lessons.kit.scored import ABOUT_EMAILS, EMAILS, SCORES, Scored, by_threshold
 from dashboard.lessons.kit.shape import Experiment, Lesson, Question, Scene, Step
@@ -17,9 +17,7 @@ def four_cells(scored: Scored = EMAILS) -> Experiment:
         counts = scored.ranking.counts_at(threshold)
         sums = {"flagged": ("Flagged", "tp fp"), "positives": ("Positives", "tp fn")}
         formulas = [
-            Formula(
-                key, name, getattr(counts, key), (cells(keys), cells(keys, counts)), write=formatting.count
-            )
+            tally(key, name, getattr(counts, key), (cells(keys), cells(keys, counts)))
             for key, (name, keys) in sums.items()
         ]
         right = (over(cells("tp tn"), "all"), over(cells("tp tn", counts), formatting.count(counts.total)))

@@ -6,7 +6,7 @@ from dashboard.display import formatting, theme
 from dashboard.display.charts.curves import PR_AXES, ROC_AXES, Curves, roc_guides
 from dashboard.lessons.exercises.rates import among_the_rare
 from dashboard.lessons.kit.drawing import knob, label, log_place, points, square
-from dashboard.lessons.kit.formulas import Formula, cells, over
+from dashboard.lessons.kit.formulas import Formula, rate_fraction
 from dashboard.lessons.kit.outcomes import pr_point, roc_point
 from dashboard.lessons.kit.scored import SCORES, Scored, two_bells
 from dashboard.lessons.kit.shape import Experiment, Lesson, Question, Scene, Step
@@ -40,7 +40,6 @@ def class_ratio(given: Scored | None = None) -> Experiment:
             knob(across, up),
         ]
         point = points([roc_point(exact)], theme.ACCENT)
-        working = (over(cells("tp", counts), cells("tp fp", counts)),)
         still = "Each axis is a share of one class, so nothing moves."
         sinking = "Drag the point down. The dashed curve is for 1 to 1."
         pictures = [
@@ -50,8 +49,8 @@ def class_ratio(given: Scored | None = None) -> Experiment:
         formulas = [
             Formula("roc_auc", "ROC AUC", roc_auc(ranking)),
             Formula("average_precision", "Average precision", average_precision(ranking)),
-            Formula("recall", "Recall", recall(exact), (over(cells("tp", counts), str(POSITIVES)),)),
-            Formula("precision", "Precision", precision(exact), working),
+            Formula("recall", "Recall", recall(exact), (rate_fraction("recall", counts),)),
+            Formula("precision", "Precision", precision(exact), (rate_fraction("precision", counts),)),
         ]
         sentence = (
             f"Among {POSITIVES} positives and {formatting.count(POSITIVES * ratio)} negatives, the same "

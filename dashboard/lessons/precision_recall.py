@@ -6,7 +6,7 @@ from dashboard.display import formatting, theme
 from dashboard.lessons.exercises.drags import reach_a_recall
 from dashboard.lessons.exercises.rates import precision_recall_f1
 from dashboard.lessons.kit.drawing import bare, label, lines
-from dashboard.lessons.kit.formulas import Formula, over, rate, row, term
+from dashboard.lessons.kit.formulas import Formula, harmonic_fraction, over, rate, row, term
 from dashboard.lessons.kit.outcomes import outcome_dots, score_strip
 from dashboard.lessons.kit.scored import ABOUT_EMAILS, COUNTABLE, EMAILS, SCORES, Scored, by_threshold
 from dashboard.lessons.kit.shape import BEP, Experiment, Lesson, Picture, Question, Scene, Step
@@ -87,7 +87,7 @@ def harmonic_mean() -> Experiment:
         counts = every[at]
         p, r = term(f"{precision(counts):.2f}", PRECISION), term(f"{share:.2f}", RECALL)
         letters = term("P", PRECISION), term("R", RECALL)
-        working = tuple(over(row("2 ×", a, "×", b), row(a, "+", b)) for a, b in (letters, (p, r)))
+        working = harmonic_fraction(*letters), harmonic_fraction(p, r)
         reading = (
             "Where the two are equal, so are both means."
             if math.isclose(f1(counts), plain[at])

@@ -65,11 +65,23 @@ _RATES = {
 }
 
 
-def rate(key: str, counts: Counts, name: str = "", colour: str = "") -> Formula:
-    """Precision, recall or the false positive rate, first in letters and then in numbers."""
+def rate_fraction(key: str, counts: Counts | None = None) -> Markup:
+    """Precision, recall or the false positive rate: in letters, or with `counts` in numbers."""
     top, bottom = _RATES[key]
-    working = tuple(over(cells(top, each), cells(bottom, each)) for each in (None, counts))
+    return over(cells(top, counts), cells(bottom, counts))
+
+
+def rate(key: str, counts: Counts, name: str = "", colour: str = "") -> Formula:
+    working = rate_fraction(key), rate_fraction(key, counts)
     return Formula(key, name or CATALOGUE[key].name, CATALOGUE[key].reads[Counts](counts), working, colour)
+
+
+def f1_fraction(counts: Counts) -> Markup:
+    return over(row("2 ×", cells("tp", counts)), row("2 ×", cells("tp fp fn", counts)))
+
+
+def harmonic_fraction(a: str, b: str) -> Markup:
+    return over(row("2 ×", a, "×", b), row(a, "+", b))
 
 
 def tally(key: str, name: str, value: float, working: tuple[str, ...] = (), colour: str = "") -> Formula:
