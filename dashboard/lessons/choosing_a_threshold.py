@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from dashboard.display import formatting, theme
-from dashboard.display.charts.curves import ROC_AXES, roc_guides, roc_line
+from dashboard.display.charts.curves import roc_guides, roc_line
 from dashboard.display.thresholds import roundest
 from dashboard.lessons.exercises.drags import cheapest_threshold
 from dashboard.lessons.exercises.rankings import count_the_cost
-from dashboard.lessons.kit.drawing import dots, knob, lines, log_place, square
+from dashboard.lessons.kit.drawing import dots, knob, lines, log_place
 from dashboard.lessons.kit.formulas import Formula, cells, over, rate, row, tally, term
-from dashboard.lessons.kit.outcomes import dotted_matrix, roc_point, score_strip
+from dashboard.lessons.kit.outcomes import dotted_matrix, roc_picture, score_strip, threshold_axis
 from dashboard.lessons.kit.scored import SCORES, Scored, by_threshold, drawn_sample, honest
 from dashboard.lessons.kit.shape import Experiment, Lesson, Picture, Question, Scene, Step
 from metrics.counts import Counts
@@ -41,10 +41,6 @@ def _roundest(ranking: Ranking, threshold: float) -> float:
     return roundest(float(below[0]), threshold) if len(below) else threshold
 
 
-def _threshold_axis(scored: Scored) -> theme.Figure:
-    return theme.axis("Threshold", range=[0, 1], **scored.scale.ticks())
-
-
 def _cost_formula(counts: Counts, miss: float) -> Formula:
     working = (row(cells("fp", each), f"+ {miss:g} ×", cells("fn", each)) for each in (None, counts))
     return tally("cost", "Cost", total_cost(counts, Prices(1, miss)), tuple(working))
@@ -60,7 +56,7 @@ def adding_up(scored: Scored = PAYMENTS) -> Experiment:
         "Misses": (theme.FN, [MISS * counts.fn for counts in every]),
         "False alarms": (theme.FP, [counts.fp for counts in every]),
     }
-    axes = _threshold_axis(scored), theme.axis("Cost", range=[0, 1.05 * max(costs)])
+    axes = threshold_axis(scored), theme.axis("Cost", range=[0, 1.05 * max(costs)])
     trend = lines(
         "The cost of each threshold",
         "One kind of mistake grows as the other shrinks.",
@@ -92,7 +88,7 @@ def adding_up(scored: Scored = PAYMENTS) -> Experiment:
 
 def moving_the_best(scored: Scored = PAYMENTS) -> Experiment:
     ranking, roc = scored.ranking, [*roc_guides(), *roc_line(scored.curves, width=3)]
-    layout = theme.layout(_threshold_axis(scored), theme.unit_axis("Cost, as a share of the highest"))
+    layout = theme.layout(threshold_axis(scored), theme.unit_axis("Cost, as a share of the highest"))
 
     def scene(miss: float) -> Scene:
         best = _cheapest(scored, miss)
@@ -109,13 +105,7 @@ def moving_the_best(scored: Scored = PAYMENTS) -> Experiment:
             Picture(
                 "The cost of each threshold", "The ring is the cheapest. Drag it.", curve, layout, None, x=x
             ),
-            square(
-                "ROC curve",
-                "The model stays, and the best point moves along it.",
-                [*roc, knob(*roc_point(counts))],
-                ROC_AXES,
-                *roc_point(counts),
-            ),
+            roc_picture("The model stays, and the best point moves along it.", roc, counts),
         ]
         in_theory = Formula("in_theory", "If calibrated", 1 / (1 + miss), (over("1", f"1 + {miss:g}"),))
         formulas = [
@@ -147,7 +137,7 @@ def next_sample(scored: Scored = PAYMENTS) -> Experiment:
         [[_per_hundred(each, [at])[0] for each in pair] for pair, at in zip(pairs, chosen, strict=True)]
     )
     height = [0, 1.6 * costs.max() or 1]
-    curves = theme.layout(_threshold_axis(scored), theme.axis("Cost per 100 rows", range=height), legend=True)
+    curves = theme.layout(threshold_axis(scored), theme.axis("Cost per 100 rows", range=height), legend=True)
     history = theme.layout(
         theme.axis("Try", range=[0, SAMPLES + 1]),
         theme.axis("Cost per 100 rows", range=[0, 1.1 * costs.max() or 1]),

@@ -3,7 +3,7 @@
 from dataclasses import astuple
 
 from dashboard.display import formatting, theme
-from dashboard.display.charts.curves import PR_AXES, ROC_AXES, Curves, roc_guides
+from dashboard.display.charts.curves import PR_AXES, ROC_AXES, Curves, pr_line, roc_guides, roc_line
 from dashboard.lessons.exercises.rates import among_the_rare
 from dashboard.lessons.kit.drawing import knob, label, log_place, points, square
 from dashboard.lessons.kit.formulas import Formula, rate_fraction
@@ -20,21 +20,19 @@ RATIOS = (1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 6
 
 def class_ratio(given: Scored | None = None) -> Experiment:
     scored = given or two_bells(2, negatives=3000)
-    balanced = Curves.of(at_prevalence(scored.ranking, 0.5), 100).pr
-    assert balanced is not None and scored.curves.roc is not None
-    ghost = theme.line(*balanced, theme.faded(theme.MUTED, 0.5), width=1.5, style="dash")
+    balanced = Curves.of(at_prevalence(scored.ranking, 0.5), 100)
+    ghost = pr_line(balanced, theme.faded(theme.MUTED, 0.5), width=1.5, style="dash")
     shaded: theme.Figure = {"width": 3.5, "fill": "tozeroy", "fillcolor": theme.faded(theme.ACCENT, 0.1)}
-    roc = [*roc_guides(), theme.line(*scored.curves.roc, theme.ACCENT, **shaded)]
+    roc = [*roc_guides(), *roc_line(scored.curves, **shaded)]
 
     def scene(ratio: float) -> Scene:
         ranking = at_prevalence(scored.ranking, 1 / (1 + ratio))
         curves, exact = Curves.of(ranking, 100), ranking.counts_at(scored.threshold)
-        assert curves.pr is not None
         counts = Counts(*(round(cell * POSITIVES / ranking.positives, 1) for cell in astuple(exact)))
         across, up = pr_point(exact)
         pr = [
-            ghost,
-            theme.line(curves.pr[0].round(4), curves.pr[1].round(4), theme.ACCENT, **shaded),
+            *ghost,
+            *pr_line(curves, **shaded),
             theme.guide([0, 1], [curves.prevalence] * 2),
             label(0.02, curves.prevalence, "chance", "top right", theme.MUTED),
             knob(across, up),

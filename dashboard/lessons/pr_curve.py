@@ -6,13 +6,13 @@ from collections.abc import Callable
 import numpy as np
 
 from dashboard.display import formatting, theme
-from dashboard.display.charts.curves import PR_AXES
+from dashboard.display.charts.curves import pr_guides, pr_line
 from dashboard.display.theme import Figure
 from dashboard.lessons.exercises.drags import break_even_threshold
 from dashboard.lessons.exercises.rankings import find_the_bep, mean_of_precisions
-from dashboard.lessons.kit.drawing import dots, knob, label, square
+from dashboard.lessons.kit.drawing import dots
 from dashboard.lessons.kit.formulas import Formula, cells, over, rate, row, term
-from dashboard.lessons.kit.outcomes import pr_point, pr_so_far, ranking_strip
+from dashboard.lessons.kit.outcomes import pr_picture, pr_point, pr_so_far, ranking_strip
 from dashboard.lessons.kit.own_rows import OWN_ROWS
 from dashboard.lessons.kit.scored import ABOUT_EMAILS, EMAILS, SCORES, Scored, down_the_ranking, two_bells
 from dashboard.lessons.kit.shape import BEP, Experiment, Lesson, Question, Scene, Step
@@ -27,15 +27,11 @@ NOTHING_YET = "Nothing is flagged yet, so precision has no value and the curve h
 
 
 def _walk(scored: Scored, caption: str, tell: Callable[[Counts], Told], jumps: dict[str, str]) -> Experiment:
-    strip, curve = ranking_strip(scored), scored.curves.pr
-    assert curve is not None
-    whole = theme.line(*curve, theme.faded(theme.ACCENT, 0.32))
+    strip, whole = ranking_strip(scored), pr_line(scored.curves, theme.faded(theme.ACCENT, 0.32))
 
     def scene(counts: Counts) -> Scene:
         traces, formulas, sentence = tell(counts)
-        point = pr_point(counts)
-        data = [whole, *traces, pr_so_far(scored, counts), knob(*point)]
-        picture = square("Precision-recall curve", caption, data, PR_AXES, *point)
+        picture = pr_picture(caption, [*whole, *traces, pr_so_far(scored, counts)], counts)
         return Scene([picture], formulas, sentence if counts.flagged else NOTHING_YET, strip(counts))
 
     return down_the_ranking(scored, scene, jumps)
@@ -62,8 +58,7 @@ def point_by_point(scored: Scored = EMAILS) -> Experiment:
 def breaking_even(scored: Scored = EMAILS) -> Experiment:
     point = break_even(scored.ranking)
     marks = [
-        theme.guide([0, 1], [0, 1], theme.BEP),
-        label(0.12, 0.12, " precision = recall", "bottom right", theme.BEP),
+        *pr_guides(None),
         theme.bep_marker(
             point.value, point.value, "   BEP", at="middle right" if point.value < 0.85 else "bottom left"
         ),
@@ -122,7 +117,7 @@ def area(scored: Scored = EMAILS) -> Experiment:
             fill="toself",
             fillcolor=theme.faded(theme.ACCENT, 0.28),
         )
-        heights = row(term(formatting.number(gathered * counts.positives), theme.ACCENT))
+        heights = term(formatting.number(gathered * counts.positives), theme.ACCENT)
         working = (over("sum of precisions", "positives"), over(heights, formatting.count(counts.positives)))
         sentence = (
             "Each positive adds a bar as high as the precision where it is caught. With "
@@ -155,7 +150,7 @@ def knee(given: Scored | None = None) -> Experiment:
                 f"The knee is {'still ahead' if counts.flagged < bend.flagged else 'behind you'}, at a "
                 f"recall of {formatting.percent(recall(bend))}."
             )
-        working = (row("precision − line"), row(formatting.number(up), "−", formatting.number(below)))
+        working = ("precision − line", row(formatting.number(up), "−", formatting.number(below)))
         gap = theme.line([across] * 2, [below, up], theme.GOOD, width=4)
         formulas = [rate("precision", counts), Formula("height", "Height", up - below, working, theme.GOOD)]
         where = f"Recall is {formatting.percent(across)} and precision {formatting.percent(up)}."

@@ -7,7 +7,7 @@ from dashboard.lessons.exercises.drags import reach_a_recall
 from dashboard.lessons.exercises.rates import precision_recall_f1
 from dashboard.lessons.kit.drawing import bare, label, lines
 from dashboard.lessons.kit.formulas import Formula, harmonic_fraction, over, rate, row, term
-from dashboard.lessons.kit.outcomes import outcome_dots, score_strip
+from dashboard.lessons.kit.outcomes import outcome_dots, score_strip, threshold_axis
 from dashboard.lessons.kit.scored import ABOUT_EMAILS, COUNTABLE, EMAILS, SCORES, Scored, by_threshold
 from dashboard.lessons.kit.shape import BEP, Experiment, Lesson, Picture, Question, Scene, Step
 from metrics.counts import Counts, f1, precision, recall
@@ -47,7 +47,7 @@ def trade_off(scored: Scored = EMAILS) -> Experiment:
     both = lines(
         "At every threshold",
         "Recall can only fall. Precision tends to rise, with dips.",
-        (theme.axis("Threshold", range=[0, 1], **scored.scale.ticks()), theme.unit_axis("")),
+        (threshold_axis(scored), theme.unit_axis("")),
         [scored.scale.place(threshold) for threshold in thresholds],
         {"Precision": (PRECISION, [*map(precision, every)]), "Recall": (RECALL, [*map(recall, every)])},
         300,

@@ -3,13 +3,13 @@
 import numpy as np
 
 from dashboard.display import formatting, theme
-from dashboard.display.charts.curves import ROC_AXES, roc_guides
+from dashboard.display.charts.curves import roc_guides
 from dashboard.display.theme import Figure
 from dashboard.lessons.exercises.drags import spend_false_alarms
 from dashboard.lessons.exercises.rankings import next_roc_point
-from dashboard.lessons.kit.drawing import knob, label, square
+from dashboard.lessons.kit.drawing import label
 from dashboard.lessons.kit.formulas import Formula, rate
-from dashboard.lessons.kit.outcomes import dotted_matrix, ranking_strip, roc_point, roc_so_far
+from dashboard.lessons.kit.outcomes import dotted_matrix, ranking_strip, roc_picture, roc_point, roc_so_far
 from dashboard.lessons.kit.own_rows import OWN_ROWS
 from dashboard.lessons.kit.scored import EMAIL_SCORES, EMAILS, SCORES, Scored, down_the_ranking, emails
 from dashboard.lessons.kit.shape import Experiment, Lesson, Picture, Question, Scene, Step
@@ -33,12 +33,11 @@ def _rates(counts: Counts) -> list[Formula]:
 
 def _on_grid(scored: Scored, caption: str, data: list[Figure], counts: Counts) -> Picture:
     """Where the rows can be counted, the grid has a line for each."""
-    point = roc_point(counts)
     if not scored.rows:
-        return square("ROC curve", caption, [*data, knob(*point)], ROC_AXES, *point)
+        return roc_picture(caption, data, counts)
     ups, acrosses = (np.linspace(0, 1, round(rows) + 1) for rows in (counts.positives, counts.negatives))
     grid = theme.segments([*((0, y, 1, y) for y in ups), *((x, 0, x, 1) for x in acrosses)], theme.LINE, 1)
-    picture = square("ROC curve", caption, [grid, *data, knob(*point)], ROC_AXES, *point)
+    picture = roc_picture(caption, [grid, *data], counts)
     for axis in ("xaxis", "yaxis"):
         picture.layout[axis]["showgrid"] = False
     return picture

@@ -3,25 +3,29 @@
 from collections.abc import Callable, Sequence
 from random import Random
 
-from dashboard.display import formatting, theme
-from dashboard.display.charts.curves import PR_AXES, ROC_AXES, pr_guides, pr_line, roc_guides, roc_line
+from dashboard.display import formatting
+from dashboard.display.charts.curves import pr_guides, pr_line, roc_guides, roc_line
 from dashboard.lessons.exercises.rankings import some_rows, top
-from dashboard.lessons.kit.drawing import knob, square
-from dashboard.lessons.kit.outcomes import dotted_matrix, pr_point, roc_point, score_strip
+from dashboard.lessons.kit.outcomes import (
+    dotted_matrix,
+    pr_picture,
+    roc_picture,
+    score_strip,
+)
 from dashboard.lessons.kit.scored import Scored, row_table
 from dashboard.lessons.kit.shape import Blank, Exercise, Experiment, Picture, Scene
 from metrics.counts import Counts, fpr, precision, recall
 from metrics.money import Prices, cost_of_flagging_nobody, total_cost
 
+DRAGGABLE = "The ring can be dragged too."
+
 
 def _on_roc(scored: Scored, counts: Counts) -> Picture:
-    data = [*roc_guides(), *roc_line(scored.curves, theme.ACCENT), knob(*roc_point(counts))]
-    return square("ROC curve", "The ring can be dragged too.", data, ROC_AXES, *roc_point(counts))
+    return roc_picture(DRAGGABLE, [*roc_guides(), *roc_line(scored.curves)], counts)
 
 
 def _on_pr(scored: Scored, counts: Counts) -> Picture:
-    data = [*pr_guides(None), *pr_line(scored.curves, theme.ACCENT), knob(*pr_point(counts))]
-    return square("Precision-recall curve", "The ring can be dragged too.", data, PR_AXES, *pr_point(counts))
+    return pr_picture(DRAGGABLE, [*pr_guides(None), *pr_line(scored.curves)], counts)
 
 
 def _drag(

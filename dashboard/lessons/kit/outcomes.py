@@ -9,9 +9,10 @@ import numpy as np
 from dashboard import phrases
 from dashboard.display import formatting, theme
 from dashboard.display.charts import matrix
+from dashboard.display.charts.curves import PR_AXES, ROC_AXES
 from dashboard.display.charts.scores import HANDLE, distribution_chart, track_layout
 from dashboard.display.theme import Figure
-from dashboard.lessons.kit.drawing import dots, label, on_track
+from dashboard.lessons.kit.drawing import dots, knob, label, on_track, square
 from dashboard.lessons.kit.scored import Scored
 from dashboard.lessons.kit.shape import Picture
 from metrics import counts as rates
@@ -34,6 +35,10 @@ def outcome_dots(x: Sequence[float], y: Sequence[float], outcomes: Sequence[str]
 def _legend(scored: Scored) -> str:
     negative, positive = (phrases.clipped(name) for name in scored.classes)
     return f"Circles are truly “{positive}” and squares “{negative}”."
+
+
+def threshold_axis(scored: Scored) -> Figure:
+    return theme.axis("Threshold", range=[0, 1], **scored.scale.ticks())
 
 
 def score_strip(scored: Scored) -> Callable[[float], Picture]:
@@ -82,8 +87,8 @@ def ranking_strip(scored: Scored) -> Callable[[Counts], Picture]:
         whole = Picture("Ranking", caption, data, layout, 52, x=HANDLE)
         return lambda _: whole
     x = (np.arange(len(rows)) + 0.5) / len(rows)
-    ties = [(x[i], 0.5, x[i + 1], 0.5) for i in range(len(rows) - 1) if rows[i][0] == rows[i + 1][0]]
-    links = [theme.line([left, right], [0.5, 0.5], theme.INK, width=3) for left, _, right, _ in ties]
+    ties = [x[i : i + 2].tolist() for i in range(len(rows) - 1) if rows[i][0] == rows[i + 1][0]]
+    links = [theme.line(ends, [0.5, 0.5], theme.INK, width=3) for ends in ties]
     caption = f"Highest score first. {_legend(scored)}{' Joined rows are tied.' if ties else ''}"
 
     def picture(counts: Counts) -> Picture:
@@ -140,6 +145,17 @@ def roc_point(counts: Counts) -> tuple[float, float]:
 
 def pr_point(counts: Counts) -> tuple[float, float]:
     return rates.recall(counts), rates.precision(counts)
+
+
+def roc_picture(caption: str, data: Sequence[Figure], counts: Counts) -> Picture:
+    """`data` under a point to drag, which is at `counts`."""
+    point = roc_point(counts)
+    return square("ROC curve", caption, [*data, knob(*point)], ROC_AXES, *point)
+
+
+def pr_picture(caption: str, data: Sequence[Figure], counts: Counts) -> Picture:
+    point = pr_point(counts)
+    return square("Precision-recall curve", caption, [*data, knob(*point)], PR_AXES, *point)
 
 
 def _so_far(curve: tuple[np.ndarray, np.ndarray], passed: np.ndarray, point: tuple[float, float]) -> Figure:

@@ -2,14 +2,19 @@
 
 from dashboard import phrases
 from dashboard.display import formatting, theme
-from dashboard.display.charts.curves import PR_AXES, ROC_AXES, pr_guides, pr_line, roc_guides, roc_line
+from dashboard.display.charts.curves import pr_guides, pr_line, roc_guides, roc_line
 from dashboard.errors import InputError
 from dashboard.intake import load
 from dashboard.intake.reading import File, read_files
-from dashboard.lessons.kit.drawing import knob, square
 from dashboard.lessons.kit.exercises import small_table
 from dashboard.lessons.kit.formulas import Formula, rate
-from dashboard.lessons.kit.outcomes import pr_point, pr_so_far, ranking_strip, roc_point, roc_so_far
+from dashboard.lessons.kit.outcomes import (
+    pr_picture,
+    pr_so_far,
+    ranking_strip,
+    roc_picture,
+    roc_so_far,
+)
 from dashboard.lessons.kit.scored import Scored, down_the_ranking, row_table
 from dashboard.lessons.kit.shape import BEP, Experiment, Prompt, Scene, Step
 from dashboard.settings import Option, Reading, Roles
@@ -71,22 +76,11 @@ def both_curves(text: str, positive: str = "") -> Experiment:
     doubt = f" They rank worse than chance. Is “{name}” really the positive class?" if area < 0.5 else ""
 
     def scene(counts: Counts) -> Scene:
-        on_roc, on_pr = roc_point(counts), pr_point(counts)
         pictures = [
-            square(
-                "ROC curve",
-                f"The area under it is {formatting.number(area)}.",
-                [*roc, roc_so_far(scored, counts), knob(*on_roc)],
-                ROC_AXES,
-                *on_roc,
+            roc_picture(
+                f"The area under it is {formatting.number(area)}.", [*roc, roc_so_far(scored, counts)], counts
             ),
-            square(
-                "Precision-recall curve",
-                "The diamond is the BEP, on both curves.",
-                [*pr, pr_so_far(scored, counts), knob(*on_pr)],
-                PR_AXES,
-                *on_pr,
-            ),
+            pr_picture("The diamond is the BEP, on both curves.", [*pr, pr_so_far(scored, counts)], counts),
         ]
         formulas = [
             rate("recall", counts, "Recall, or TPR"),
