@@ -11,7 +11,7 @@ from dashboard.evaluation.cautions import class_sizes
 from dashboard.lessons.exercises.classes import pairs_behind_ari
 from dashboard.lessons.kit.drawing import bare, bars, lines
 from dashboard.lessons.kit.formulas import Formula, over, row, tally, term
-from dashboard.lessons.kit.partitions import boxes, class_dots, count_table, table_of
+from dashboard.lessons.kit.partitions import boxes, class_dots, count_table, table_of, table_of_counts
 from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Picture, Question, Scene, Step
 from metrics.clustering import Pairs, ari, nmi, pairs, rand
 from metrics.contingency import Contingency
@@ -132,12 +132,7 @@ def _class_sizes(evaluation: Evaluation) -> np.ndarray | None:
 def at_random(given: np.ndarray | None = None) -> Experiment:
     sizes = np.full(10, 20) if given is None else given
     counts, random = [*range(2, 20), *range(20, 101, 4)], np.random.default_rng(0)
-
-    def dealt(count: int) -> Contingency:
-        classes, clusters = np.indices((len(sizes), count)).reshape(2, -1)
-        return table_of(classes, clusters, random.multinomial(sizes, [1 / count] * count).ravel())
-
-    tables = [*map(dealt, counts)]
+    tables = [table_of_counts(random.multinomial(sizes, [1 / count] * count)) for count in counts]
     scores = {"Rand index": (theme.series(1), rand), "NMI": (theme.series(2), nmi), "ARI": (BOTH, ari)}
     series = {name: (colour, [*map(score, tables)]) for name, (colour, score) in scores.items()}
     axes = theme.axis("Random clusters", range=[0, 102]), theme.unit_axis("", range=[-0.08, 1.02])

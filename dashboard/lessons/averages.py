@@ -13,6 +13,7 @@ from dashboard.evaluation import Evaluation
 from dashboard.lessons.exercises.classes import two_averages
 from dashboard.lessons.kit.drawing import bars, dots, knob, label, lines, on_track
 from dashboard.lessons.kit.formulas import Formula, cells, f1_fraction, over, row, term
+from dashboard.lessons.kit.outcomes import outcome
 from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Picture, Question, Scene, Step
 from metrics.class_counts import F1, ClassCounts, macro, micro, per_class, weighted
 from metrics.contingency import Contingency
@@ -176,9 +177,7 @@ def several_labels() -> Experiment:
     def scene(slipped: float) -> Scene:
         predicted, some = truth.copy(), np.arange(int(slipped))
         predicted[some, slips[some]] ^= True
-        kinds = (
-            np.where(truth, np.where(predicted, "tp", "fn"), np.where(predicted, "fp", "tn")).ravel().tolist()
-        )
+        kinds = [*map(outcome, truth.ravel(), predicted.ravel())]
         shapes = {"tp": "circle", "fn": "x", "fp": "square", "tn": "circle"}
         colours = [theme.LINE if kind == "tn" else theme.OUTCOMES[kind] for kind in kinds]
         data = [

@@ -10,7 +10,7 @@ from dashboard.display.charts.curves import roc_guides, roc_line
 from dashboard.display.thresholds import roundest
 from dashboard.lessons.exercises.drags import cheapest_threshold
 from dashboard.lessons.exercises.rankings import count_the_cost
-from dashboard.lessons.kit.drawing import dots, knob, lines, log_place
+from dashboard.lessons.kit.drawing import FRESH, TUNED, dots, knob, lines, log_place
 from dashboard.lessons.kit.formulas import Formula, cells, over, rate, row, tally, term
 from dashboard.lessons.kit.outcomes import dotted_matrix, roc_picture, score_strip, threshold_axis
 from dashboard.lessons.kit.scored import SCORES, Scored, by_threshold, drawn_sample, honest
@@ -28,7 +28,6 @@ MISS = 4
 PRICES = Prices(fp=1, fn=MISS)
 MISSES = (0.1, 0.15, 0.2, 0.25, 0.33, 0.5, 0.67, 1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 9, 12, 15, 20, 25, 35, 50)
 SAMPLES = 40
-TUNED, FRESH = theme.series(1), theme.ACCENT
 
 
 def _cheapest(scored: Scored, miss: float) -> float:

@@ -15,31 +15,9 @@ NEXT_WORDS = ("mat", "rug", "bed", "box", "car", "log", "bin", "wall")
 SENTENCE = {"the": 2, "cat": 8, "sat": 4, "on": 2, "a": 2}
 """Each word had one chance in this many. The odds are made up."""
 ODDS = (
-    1,
-    1.5,
-    2,
-    3,
-    4,
-    6,
-    8,
-    12,
-    16,
-    24,
-    32,
-    48,
-    64,
-    100,
-    150,
-    250,
-    400,
-    600,
-    1000,
-    1500,
-    2500,
-    4000,
-    6000,
-    10000,
-)
+    1, 1.5, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64,
+    100, 150, 250, 400, 600, 1000, 1500, 2500, 4000, 6000, 10000,
+)  # fmt: skip
 
 
 def _words_axis(words: list[str], title: str) -> theme.Figure:

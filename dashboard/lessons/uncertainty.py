@@ -7,7 +7,7 @@ import numpy as np
 import metrics
 from dashboard.display import formatting, theme
 from dashboard.lessons.exercises.rates import usual_margin
-from dashboard.lessons.kit.drawing import dots, label, lines, log_place, placed_axis
+from dashboard.lessons.kit.drawing import FRESH, TUNED, dots, label, lines, log_place, placed_axis
 from dashboard.lessons.kit.formulas import Formula, over, power, root, row, term
 from dashboard.lessons.kit.scored import SCORES, Scored, drawn_sample, two_bells
 from dashboard.lessons.kit.shape import Experiment, Lesson, Picture, Question, Scene, Step
@@ -15,12 +15,12 @@ from metrics import rules
 from metrics.counts import accuracy, f1
 from metrics.ranking import Ranking
 from metrics.uncertainty import wilson
+from metrics.uncertainty.interval import Z
 
 SIZES = (20, 25, 30, 40, 50, 70, 100, 150, 200, 300, 500, 700, 1000, 1500, 2000)
 PLACE = log_place(SIZES[0], SIZES[-1])
 SIZE_AXIS = placed_axis("Rows in the test set", {PLACE(size): f"{size:,}" for size in (20, 100, 500, 2000)})
 SETS, REPEATS = 20, 150
-TUNED, FRESH = theme.series(1), theme.ACCENT
 
 
 def small_sets(given: Scored | None = None) -> Experiment:
@@ -54,7 +54,7 @@ def small_sets(given: Scored | None = None) -> Experiment:
         first = f"{formatting.number(spans[0].low)} to {formatting.number(spans[0].high)}"
         caption = "A dot is one set's accuracy and a bar its 95% interval. Red ones miss."
         of_the_top = over(formatting.count(hits[0].item()), term(size, theme.ACCENT))
-        width, usual = spans[0].high - spans[0].low, 1.96 * math.sqrt(real * (1 - real) / size)
+        width, usual = spans[0].high - spans[0].low, Z * math.sqrt(real * (1 - real) / size)
         formulas = [
             Formula("accuracy", "The top set", found[0], (of_the_top,)),
             Formula("width", "Its interval", width, (first,), write="{:.3f} wide".format),

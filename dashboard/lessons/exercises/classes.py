@@ -6,24 +6,18 @@ from random import Random
 import numpy as np
 
 from dashboard.lessons.kit.exercises import short
-from dashboard.lessons.kit.partitions import table_of
+from dashboard.lessons.kit.partitions import table_of, table_of_counts
 from dashboard.lessons.kit.shape import Blank, Exercise
 from metrics.class_counts import F1, PRECISION, RECALL, macro, micro, per_class, weighted
 from metrics.clustering import ari, entropy, entropy_predicted, entropy_true, mi, nmi, pairs, rand
-from metrics.contingency import Contingency
 
 ANIMALS = ("cat", "dog", "fox")
-
-
-def _contingency(cells: list[list[int]]) -> Contingency:
-    rows, columns = np.indices(np.shape(cells)).reshape(2, -1)
-    return table_of(rows, columns, np.ravel(cells).astype(float))
 
 
 def two_averages(random: Random) -> Exercise:
     right = (random.randint(5, 9), random.randint(2, 4), random.randint(1, 2))
     cells = [[right[i] if i == j else random.choice((0, 0, 1, 2, 4)) for j in range(3)] for i in range(3)]
-    counts, rows = _contingency(cells).class_counts, int(np.sum(cells))
+    counts, rows = table_of_counts(np.array(cells)).class_counts, int(np.sum(cells))
     each, mean, pooled = per_class(counts, F1, 0), macro(counts, F1), micro(counts, F1)
     p, r = macro(counts, PRECISION), macro(counts, RECALL)
     by_rows = (weighted(counts, F1), "That is the weighted F1, where each class counts by its rows.")
@@ -73,7 +67,7 @@ def _entropy_sum(sizes: np.ndarray) -> str:
 
 def shared_information(random: Random) -> Exercise:
     cells = [[random.randint(3, 7), random.randint(0, 3)], [random.randint(0, 1), random.randint(2, 6)]]
-    table = _contingency(cells)
+    table = table_of_counts(np.array(cells))
     classes, clusters, shared = entropy_true(table), entropy_predicted(table), mi(table)
     in_bits = "That is in bits. Use the natural logarithm."
     return Exercise(

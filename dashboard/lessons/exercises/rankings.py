@@ -14,6 +14,8 @@ from metrics.counts import Counts, accuracy, fpr, precision, recall
 from metrics.money import Prices, total_cost
 from metrics.ranking import Ranking, average_precision, break_even
 
+AT_THE_THRESHOLD = "The row whose score equals the threshold is flagged too."
+
 
 def some_rows(random: Random, positives: int, rows: int = 10) -> Scored:
     """No two scores are tied. Positives tend to score higher, as under a fair model."""
@@ -32,9 +34,7 @@ def fill_the_matrix(random: Random) -> Exercise:
 
     def cell(key: str, label: str, taken_for: float, slip: str) -> Blank:
         right, without = getattr(counts, key), getattr(strict, key)
-        on_the_line = [(without, "The row whose score equals the threshold is flagged too.")] * (
-            without != right
-        )
+        on_the_line = [(without, AT_THE_THRESHOLD)] * (without != right)
         return Blank(label, right, [(taken_for, slip), *on_the_line], exact=True)
 
     return Exercise(
@@ -263,10 +263,7 @@ def count_the_cost(random: Random) -> Exercise | None:
             "The prices are swapped. A miss is a positive that is not flagged.",
         ),
         (counts.fp + counts.fn, "That is the number of mistakes. Give each its price."),
-        (
-            total_cost(top(scored, flagged - 1), prices),
-            "The row whose score equals the threshold is flagged too.",
-        ),
+        (total_cost(top(scored, flagged - 1), prices), AT_THE_THRESHOLD),
     ]
     return Exercise(
         "Count the cost",

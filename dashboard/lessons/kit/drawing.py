@@ -11,6 +11,8 @@ from dashboard.display.theme import Figure
 from dashboard.lessons.kit.shape import Picture
 
 TIGHT = {"l": 4, "r": 4, "t": 4, "b": 4}
+TUNED, FRESH = theme.series(1), theme.ACCENT
+"""The colours of the rows that chose a threshold, and of new ones."""
 
 
 def dots(x: Any, y: Any, colour: Any, symbol: Any = "circle", size: float = 16) -> Figure:

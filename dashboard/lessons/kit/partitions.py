@@ -18,11 +18,17 @@ def table_of(classes: np.ndarray, clusters: np.ndarray, weights: np.ndarray | No
     return Contingency.of(classes, clusters, int(classes.max()) + 1, int(clusters.max()) + 1, weights)
 
 
+def table_of_counts(cells: np.ndarray) -> Contingency:
+    """From the rows of each class (down) in each cluster (across)."""
+    classes, clusters = np.indices(cells.shape).reshape(2, -1)
+    return table_of(classes, clusters, cells.ravel())
+
+
 def class_dots(x: Sequence[float], y: Sequence[float], classes: np.ndarray, size: float = 18) -> Figure:
     return dots(x, y, [theme.series(each) for each in classes], [SYMBOLS[each] for each in classes], size)
 
 
-def boxes(classes: np.ndarray, clusters: np.ndarray, names: str = "", height: int = 330) -> Picture:
+def boxes(classes: np.ndarray, clusters: np.ndarray, names: str = "") -> Picture:
     """Each cluster as a box that holds its rows, with its letter from `names`."""
     found = np.unique(clusters)
     across = len(found) if len(found) <= 4 else 4 if len(found) <= 8 else 6
@@ -45,12 +51,10 @@ def boxes(classes: np.ndarray, clusters: np.ndarray, names: str = "", height: in
         theme.words(middles, [0.12] * len(names), letters, size=20, colour=theme.INK),
         class_dots(x.tolist(), y.tolist(), classes, size),
     ]
-    return Picture(
-        "Clusters", "A shape is a true class, and a box is a cluster.", data, bare((0, 1), (1, 0)), height
-    )
+    return Picture("Clusters", "A shape is a true class, and a box is a cluster.", data, bare((0, 1), (1, 0)))
 
 
-def count_table(table: np.ndarray, caption: str, names: str = "ABCD", height: int = 330) -> Picture:
+def count_table(table: np.ndarray, caption: str) -> Picture:
     """The contingency table with its margins."""
     down, across = table.shape
     data = [
@@ -70,10 +74,8 @@ def count_table(table: np.ndarray, caption: str, names: str = "ABCD", height: in
         theme.words(
             x, y, [formatting.count(cell) for cell in whole.ravel().tolist()], size=20, colour=theme.INK
         ),
-        theme.words(list(range(across + 1)), [-0.8] * (across + 1), [*names[:across], "sum"], size=15),
+        theme.words(list(range(across + 1)), [-0.8] * (across + 1), [*"ABCD"[:across], "sum"], size=15),
         theme.words([-0.9], [down], ["sum"], size=15),
         class_dots([-0.9] * down, list(range(down)), np.arange(down)),
     ]
-    return Picture(
-        "Classes against clusters", caption, data, bare((-1.3, across + 0.5), (down + 0.4, -1.1)), height
-    )
+    return Picture("Classes against clusters", caption, data, bare((-1.3, across + 0.5), (down + 0.4, -1.1)))
