@@ -2,7 +2,6 @@
 
 const DECIMAL = "[-+]?(?:\\d+\\.?\\d*|\\.\\d+)";
 const ANSWER = new RegExp(`^(?:(\\d+) (?=\\d+/)|±)?(${DECIMAL})\\s*(?:/\\s*(${DECIMAL})|(%))?$`);
-const TWO_DECIMALS = 0.005;
 /** So that a look back at the lesson costs nothing: what is typed in each box, and each page's last set. */
 const typedAnswers = new Map();
 const lastSets = new Map();
@@ -14,10 +13,10 @@ function readAnswer(text) {
 }
 
 /** Whether a value is right, and what to say of it. */
-function judge(value, { answer, within, slips }) {
+function judge(value, { answer, within, slips, tolerance }) {
   const near = (other, by) => Math.abs(value - other) <= by + 1e-9;
   if (near(answer, within)) return [true, "Right."];
-  const slip = slips.find(([wrong]) => near(wrong, TWO_DECIMALS));
+  const slip = slips.find(([wrong]) => near(wrong, tolerance));
   if (slip) return [false, slip[1]];
   if (near(answer, 3 * within)) return [false, `Close, but not within ${within}. Check the working, and round only at the end.`];
   if (within && answer && Math.abs(value / 100 - answer) <= within) return [false, "If that is a percentage, add the % sign."];

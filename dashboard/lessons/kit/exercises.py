@@ -64,8 +64,9 @@ def small_table(lines: Sequence[Sequence[object]], shaded: int = 0) -> Markup:
 
 
 def _blank(blank: Blank, dragged: bool) -> Markup:
+    within = 0 if blank.exact else TOLERANCE
     marking = plain_data(
-        {"answer": blank.answer, "within": 0 if blank.exact else TOLERANCE, "slips": blank.slips}
+        {"answer": blank.answer, "within": within, "slips": blank.slips, "tolerance": TOLERANCE}
     )
     box = tag("label", tag("span", blank.label), tag("input", type="text", autocomplete="off"))
     mark = tag("p", class_="be-mark", role="status")
