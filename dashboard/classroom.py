@@ -8,7 +8,7 @@ from dashboard.display.formatting import counted
 from dashboard.errors import InputError
 from dashboard.lessons.contents import CONTENTS, PATHS, Course
 from dashboard.lessons.kit.teaching import SEED, VARIANTS
-from dashboard.lessons.kit.worksheets import answer_key, worksheets
+from dashboard.lessons.kit.worksheets import Homework
 from dashboard.progress import Progress
 from dashboard.report.course import SCRIPT, course_files
 
@@ -76,7 +76,7 @@ def write_worksheets(arguments: Sequence[str]) -> str:
     )
     parser.add_argument("--seed", default=SEED.default, help="any word or number; %(default)s unless given")
     options = parser.parse_args(arguments)
-    homework = _course(options), options.seed, options.variants
-    files = {"worksheets.html": worksheets(*homework), KEY: answer_key(*homework)}
+    homework = Homework(_course(options), options.seed, options.variants)
+    files = {"worksheets.html": homework.worksheets(), KEY: homework.answer_key()}
     _write(options.output, files)
     return "Wrote " + " and ".join(str(options.output / name) for name in files)

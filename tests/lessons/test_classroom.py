@@ -13,7 +13,7 @@ from dashboard.lessons.contents import CONTENTS, EVERYTHING, PATHS, Course
 from dashboard.lessons.kit.exercises import set_exercise
 from dashboard.lessons.kit.page import lesson_of
 from dashboard.lessons.kit.teaching import for_a_class
-from dashboard.lessons.kit.worksheets import answer_key, homework, worksheets
+from dashboard.lessons.kit.worksheets import Homework
 from dashboard.report.course import zipped
 from dashboard.settings import Settings
 
@@ -116,8 +116,10 @@ def test_each_student_gets_other_numbers_and_the_key_answers_that_very_sheet(tmp
 
 def test_a_seed_gives_the_same_sheets_again_even_with_more_students_and_never_the_practice():
     course = Course.of(["auc"])
-    assert sections(worksheets(course, "7", 5))[:3] == sections(worksheets(course, "7", 3))
-    assert sections(answer_key(course, "7", 3)) != sections(answer_key(course, "8", 3))
-    assert homework(course, "practice", 1) != [
+    assert sections(Homework(course, "7", 5).worksheets())[:3] == sections(
+        Homework(course, "7", 3).worksheets()
+    )
+    assert sections(Homework(course, "7", 3).answer_key()) != sections(Homework(course, "8", 3).answer_key())
+    assert Homework(course, "practice", 1).exercises[0] != [
         set_exercise(each, "practice/1") for each in lesson_of("auc").practice
     ]

@@ -15,7 +15,7 @@ from dashboard.display.blocks import (
     TextBox,
 )
 from dashboard.lessons.contents import CONTENTS, PATHS, Course
-from dashboard.lessons.kit.worksheets import answer_key, checked_variants, worksheets
+from dashboard.lessons.kit.worksheets import Homework, checked_variants
 from dashboard.settings import Option, Settings
 
 LESSONS = Option("course_lessons", "")
@@ -43,6 +43,7 @@ def _picker(picked: Sequence[str]) -> list[Block]:
 def _downloads(shown: Course, settings: Settings, zipped: Callable[[Course], bytes]) -> list[Block]:
     picked = shown.lessons if shown.path else tuple(settings.get(LESSONS).split())
     course, seed, variants = Course.of(picked), settings.get(SEED), checked_variants(settings.get(VARIANTS))
+    homework = Homework(course, seed, variants)
     return [
         *([] if shown.path else _picker(picked)),
         Sentence(
@@ -58,10 +59,8 @@ def _downloads(shown: Course, settings: Settings, zipped: Callable[[Course], byt
             [
                 Number("Variants", variants, _set_variants, "One for each student."),
                 TextBox("Seed", seed, SEED.apply, hint="Any word or number."),
-                Download(
-                    "Download the worksheets", "worksheets.html", partial(worksheets, course, seed, variants)
-                ),
-                Download("Download the key", "key.html", partial(answer_key, course, seed, variants)),
+                Download("Download the worksheets", "worksheets.html", homework.worksheets),
+                Download("Download the key", "key.html", homework.answer_key),
             ]
         ),
     ]

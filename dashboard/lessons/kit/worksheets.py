@@ -1,6 +1,8 @@
 """Homework to print: a worksheet for each student, and a key that is kept apart."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from string import Template
 
@@ -22,12 +24,6 @@ def checked_variants(variants: float | None) -> int:
     return int(variants)
 
 
-def homework(course: Course, seed: str, variant: int) -> list[Exercise]:
-    """No seed gives the numbers of the practice, whose working a student can open."""
-    setters = (each for name in course.lessons for each in lesson_of(name).practice)
-    return [set_exercise(each, f"homework/{seed.strip()}/{variant}") for each in setters]
-
-
 def _question(exercise: Exercise) -> Markup:
     blanks = (tag("span", blank.label) for blank in exercise.blanks)
     return tag("p", exercise.ask) + small_table(exercise.given) + tag("p", *blanks, class_="blanks")
@@ -47,31 +43,40 @@ def _variant(
     return tag("section", tag("h1", f"{title} {variant}"), note, tag("ol", *items))
 
 
-def _document(title: str, variants: Iterable[Markup]) -> bytes:
-    template = Template(Path(__file__).with_name("worksheet.html").read_text(encoding="utf-8"))
-    return template.substitute(title=escape(title), variants=NOTHING.join(variants)).encode()
+@dataclass(frozen=True)
+class Homework:
+    course: Course
+    seed: str
+    variants: int
 
+    @cached_property
+    def exercises(self) -> list[list[Exercise]]:
+        """By variant. The prefix keeps any seed from giving the practice, whose answers students see."""
+        setters = [each for name in self.course.lessons for each in lesson_of(name).practice]
+        return [
+            [set_exercise(each, f"homework/{self.seed.strip()}/{variant}") for each in setters]
+            for variant in range(1, checked_variants(self.variants) + 1)
+        ]
 
-def worksheets(course: Course, seed: str, variants: int) -> bytes:
-    """They do not show the seed, since the key follows from it."""
-    name = tag("p", tag("span", "Name"), class_="blanks name")
-    note = name + tag(
-        "p",
-        "A row is flagged when its score is at or above the threshold. Show your working, and give a "
-        "fraction, a percentage, or a decimal to two places.",
-        class_="quiet",
-    )
-    sheets = (
-        _variant(f"{course.title}: worksheet", variant, note, homework(course, seed, variant), _question)
-        for variant in range(1, checked_variants(variants) + 1)
-    )
-    return _document(f"{course.title}: worksheets", sheets)
+    def worksheets(self) -> bytes:
+        """They do not show the seed, since the key follows from it."""
+        name = tag("p", tag("span", "Name"), class_="blanks name")
+        note = name + tag(
+            "p",
+            "A row is flagged when its score is at or above the threshold. Show your working, and give a "
+            "fraction, a percentage, or a decimal to two places.",
+            class_="quiet",
+        )
+        return self._document("worksheets", "worksheet", note, _question)
 
+    def answer_key(self) -> bytes:
+        note = tag("p", f"From the seed “{self.seed.strip()}”.", class_="quiet")
+        return self._document("key", "key to worksheet", note, _answer)
 
-def answer_key(course: Course, seed: str, variants: int) -> bytes:
-    note = tag("p", f"From the seed “{seed.strip()}”.", class_="quiet")
-    sheets = (
-        _variant(f"{course.title}: key to worksheet", variant, note, homework(course, seed, variant), _answer)
-        for variant in range(1, checked_variants(variants) + 1)
-    )
-    return _document(f"{course.title}: key", sheets)
+    def _document(self, title: str, heading: str, note: Markup, write: Callable[[Exercise], Markup]) -> bytes:
+        sheets = NOTHING.join(
+            _variant(f"{self.course.title}: {heading}", variant, note, exercises, write)
+            for variant, exercises in enumerate(self.exercises, 1)
+        )
+        template = Template(Path(__file__).with_name("worksheet.html").read_text(encoding="utf-8"))
+        return template.substitute(title=escape(f"{self.course.title}: {title}"), variants=sheets).encode()
