@@ -123,3 +123,13 @@ def test_a_seed_gives_the_same_sheets_again_even_with_more_students_and_never_th
     assert Homework(course, "practice", 1).exercises[0] != [
         set_exercise(each, "practice/1") for each in lesson_of("auc").practice
     ]
+
+
+def test_the_roc_sheet_has_a_grid_with_a_step_for_each_row_and_the_key_has_the_path():
+    homework = Homework(Course.of(["roc-curve"]), "1", 10)
+    for sheet, key in zip(sections(homework.worksheets()), sections(homework.answer_key()), strict=True):
+        truth = re.findall("<td>([+−])</td>", sheet)[:10]
+        (grid,) = re.findall('<table class="grid"[^>]*>(.*?)</table>', sheet)
+        assert grid == f"<tr>{'<td></td>' * truth.count('−')}</tr>" * truth.count("+")
+        flagged = int(re.search(r"The top (\d+) rows", sheet)[1])
+        assert f"curve {', '.join({'+': 'up', '−': 'right'}[each] for each in truth[:flagged])}, to" in key

@@ -151,6 +151,7 @@ def next_roc_point(random: Random) -> Exercise:
             label, now, [(other, swapped), (rows / 10, all_rows), (rows / after.flagged, of_flags), *stayed]
         )
 
+    moves = ", ".join("up" if truth else "right" for _, truth in scored.rows[:flagged])
     step = (
         f"positive, so the curve goes up 1/{m}"
         if after.tp > before.tp
@@ -166,10 +167,11 @@ def next_roc_point(random: Random) -> Exercise:
         ],
         [
             f"There are {m} positives and {n} negatives.",
-            f"With {flagged} flagged, the curve is at ({before.fp}/{n}, {before.tp}/{m}).",
+            f"The top {flagged} take the curve {moves}, to ({before.fp}/{n}, {before.tp}/{m}).",
             f"The next row is {step}, to ({after.fp}/{n}, {after.tp}/{m}).",
             f"In decimals, that is {short(fpr(after))} across and {short(recall(after))} up.",
         ],
+        roc_grid=(round(n), round(m)),
     )
 
 

@@ -129,6 +129,8 @@ class Exercise:
     working: Sequence[str]
     picture: Experiment | None = None
     """On a screen, the one blank is answered by dragging this."""
+    roc_grid: tuple[int, int] | None = None
+    """On paper, the negatives and the positives of an empty grid to draw the ROC curve on."""
 
 
 Setter = Callable[[Random], Exercise | None]

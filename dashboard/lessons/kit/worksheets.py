@@ -24,9 +24,17 @@ def checked_variants(variants: float | None) -> int:
     return int(variants)
 
 
+def _roc_grid(across: int, up: int) -> Markup:
+    """A table, since a browser leaves backgrounds out of a print."""
+    grid = tag("table", *[tag("tr", *[tag("td")] * across)] * up, class_="grid", role="presentation")
+    ask = "Draw the curve from the bottom left to that point. FPR goes across and TPR up, each from 0 to 1."
+    return tag("p", ask) + grid
+
+
 def _question(exercise: Exercise) -> Markup:
     blanks = (tag("span", blank.label) for blank in exercise.blanks)
-    return tag("p", exercise.ask) + small_table(exercise.given) + tag("p", *blanks, class_="blanks")
+    grid = _roc_grid(*exercise.roc_grid) if exercise.roc_grid else NOTHING
+    return tag("p", exercise.ask) + small_table(exercise.given) + grid + tag("p", *blanks, class_="blanks")
 
 
 def _answer(exercise: Exercise) -> Markup:
