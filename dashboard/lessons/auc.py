@@ -7,16 +7,9 @@ from dashboard.display import formatting, theme
 from dashboard.display.charts.curves import ROC_AXES, roc_guides
 from dashboard.lessons.exercises.rankings import count_the_pairs
 from dashboard.lessons.kit.drawing import dots, knob, label, log_place, placed_axis, square
+from dashboard.lessons.kit.examples import ABOUT_EMAILS, EMAIL_SCORES, EMAILS, bell, drawn_scores
 from dashboard.lessons.kit.formulas import Formula, over, row, term
-from dashboard.lessons.kit.scored import (
-    ABOUT_EMAILS,
-    EMAIL_SCORES,
-    EMAILS,
-    SCORES,
-    Scored,
-    bell,
-    drawn_scores,
-)
+from dashboard.lessons.kit.scored import SCORES, Scored
 from dashboard.lessons.kit.shape import Experiment, Lesson, Picture, Question, Scene, Step
 from metrics.ranking import Ranking, gini, roc_auc, roc_points
 

@@ -10,8 +10,9 @@ from dashboard.display.charts.curves import ROC_AXES, roc_guides, roc_line
 from dashboard.evaluation import Evaluation
 from dashboard.lessons.exercises.quantities import two_forecasts
 from dashboard.lessons.kit.drawing import dots, knob, label, log_place, square
+from dashboard.lessons.kit.examples import honest
 from dashboard.lessons.kit.formulas import Formula
-from dashboard.lessons.kit.scored import SCORES, Scored, honest
+from dashboard.lessons.kit.scored import SCORES, Scored
 from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Picture, Question, Scene, Step
 from metrics.calibration import Calibration, bin_of, expected_calibration_error, quantile_edges
 from metrics.catalogue import CATALOGUE

@@ -6,9 +6,10 @@ from dashboard.display import formatting, theme
 from dashboard.display.charts.curves import PR_AXES, ROC_AXES, Curves, pr_line, roc_guides, roc_line
 from dashboard.lessons.exercises.rates import among_the_rare
 from dashboard.lessons.kit.drawing import knob, label, log_place, points, square
+from dashboard.lessons.kit.examples import two_bells
 from dashboard.lessons.kit.formulas import Formula, rate_fraction
 from dashboard.lessons.kit.outcomes import pr_point, roc_point
-from dashboard.lessons.kit.scored import SCORES, Scored, two_bells
+from dashboard.lessons.kit.scored import SCORES, Scored
 from dashboard.lessons.kit.shape import Experiment, Lesson, Question, Scene, Step
 from metrics.counts import Counts, precision, recall
 from metrics.prevalence import at_prevalence

@@ -6,9 +6,10 @@ from dashboard.display import formatting, theme
 from dashboard.lessons.exercises.drags import reach_a_recall
 from dashboard.lessons.exercises.rates import precision_recall_f1
 from dashboard.lessons.kit.drawing import bare, label, lines
+from dashboard.lessons.kit.examples import ABOUT_EMAILS, EMAILS
 from dashboard.lessons.kit.formulas import Formula, harmonic_fraction, over, rate, row, term
 from dashboard.lessons.kit.outcomes import outcome_dots, score_strip, threshold_axis
-from dashboard.lessons.kit.scored import ABOUT_EMAILS, COUNTABLE, EMAILS, SCORES, Scored, by_threshold
+from dashboard.lessons.kit.scored import COUNTABLE, SCORES, Scored, by_threshold
 from dashboard.lessons.kit.shape import BEP, Experiment, Lesson, Picture, Question, Scene, Step
 from metrics.counts import Counts, f1, precision, recall
 

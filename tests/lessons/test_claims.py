@@ -14,8 +14,9 @@ import metrics
 from dashboard.intake.samples import SAMPLES
 from dashboard.lessons import ari, auc, averages, bleu_rouge, comparing_curves, pr_curve, regression
 from dashboard.lessons.kit.embedded import OUTPUTS, REFERENCE, stored
+from dashboard.lessons.kit.examples import bell, two_bells
 from dashboard.lessons.kit.own_rows import BANK, both_curves
-from dashboard.lessons.kit.scored import Scored, bell, two_bells
+from dashboard.lessons.kit.scored import Scored
 from metrics.ranking import Ranking
 from tests.lessons.scenes import column, experiment, numbers
 

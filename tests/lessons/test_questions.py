@@ -8,8 +8,8 @@ import pytest
 import metrics
 from dashboard.lessons.contents import CONTENTS
 from dashboard.lessons.kit.embedded import OUTPUTS
+from dashboard.lessons.kit.examples import EMAILS, bell
 from dashboard.lessons.kit.page import lesson_of
-from dashboard.lessons.kit.scored import EMAILS, bell
 from metrics.text import ngram_overlap, sentence_bleu
 from metrics.uncertainty import wilson
 from tests.lessons.scenes import column, numbers

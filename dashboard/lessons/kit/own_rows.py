@@ -6,7 +6,6 @@ from dashboard.display.charts.curves import pr_guides, pr_line, roc_guides, roc_
 from dashboard.errors import InputError
 from dashboard.intake import load
 from dashboard.intake.reading import File, read_files
-from dashboard.lessons.kit.exercises import small_table
 from dashboard.lessons.kit.formulas import Formula, rate
 from dashboard.lessons.kit.outcomes import (
     pr_picture,
@@ -15,6 +14,7 @@ from dashboard.lessons.kit.outcomes import (
     roc_picture,
     roc_so_far,
 )
+from dashboard.lessons.kit.practice import small_table
 from dashboard.lessons.kit.scored import Scored, down_the_ranking, row_table
 from dashboard.lessons.kit.shape import BEP, Experiment, Prompt, Scene, Step
 from dashboard.settings import Option, Reading, Roles
