@@ -7,7 +7,7 @@ from pathlib import Path
 from dashboard.display.formatting import counted
 from dashboard.errors import InputError
 from dashboard.lessons.contents import CONTENTS, PATHS, Course
-from dashboard.lessons.kit.teaching import SEED, VARIANTS
+from dashboard.lessons.kit.downloads import SEED, VARIANTS
 from dashboard.lessons.kit.worksheets import Homework
 from dashboard.progress import Progress
 from dashboard.report.course import SCRIPT, course_files

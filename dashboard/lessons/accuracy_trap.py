@@ -9,9 +9,9 @@ from dashboard.display import formatting, theme
 from dashboard.lessons.exercises.rates import three_accuracies
 from dashboard.lessons.kit.drawing import bare
 from dashboard.lessons.kit.formulas import Formula, cells, over, row
+from dashboard.lessons.kit.lesson import Experiment, Lesson, Picture, Question, Scene, Step
 from dashboard.lessons.kit.outcomes import outcome_dots
 from dashboard.lessons.kit.scored import SCORES, Scored
-from dashboard.lessons.kit.shape import Experiment, Lesson, Picture, Question, Scene, Step
 from metrics.counts import Counts, accuracy, balanced_accuracy, recall, specificity
 from metrics.prevalence import at_prevalence
 from metrics.ranking import Ranking

@@ -11,8 +11,8 @@ from dashboard.evaluation.cautions import class_sizes
 from dashboard.lessons.exercises.classes import pairs_behind_ari
 from dashboard.lessons.kit.drawing import bare, bars, lines
 from dashboard.lessons.kit.formulas import Formula, over, row, tally, term
+from dashboard.lessons.kit.lesson import Experiment, Lesson, Material, Picture, Question, Scene, Step
 from dashboard.lessons.kit.partitions import boxes, class_dots, count_table, table_of, table_of_counts
-from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Picture, Question, Scene, Step
 from metrics.clustering import Pairs, ari, nmi, pairs, rand
 from metrics.contingency import Contingency
 from metrics.counts import Counts

@@ -9,8 +9,8 @@ from dashboard.lessons.exercises.rankings import count_the_pairs
 from dashboard.lessons.kit.drawing import dots, knob, label, log_place, placed_axis, square
 from dashboard.lessons.kit.examples import ABOUT_EMAILS, EMAIL_SCORES, EMAILS, bell, drawn_scores
 from dashboard.lessons.kit.formulas import Formula, over, row, term
+from dashboard.lessons.kit.lesson import Experiment, Lesson, Picture, Question, Scene, Step
 from dashboard.lessons.kit.scored import SCORES, Scored
-from dashboard.lessons.kit.shape import Experiment, Lesson, Picture, Question, Scene, Step
 from metrics.ranking import Ranking, gini, roc_auc, roc_points
 
 WON, LOST = theme.GOOD, theme.FN

@@ -13,8 +13,8 @@ from dashboard.evaluation import Evaluation
 from dashboard.lessons.exercises.classes import two_averages
 from dashboard.lessons.kit.drawing import bars, dots, knob, label, lines, on_track
 from dashboard.lessons.kit.formulas import Formula, cells, f1_fraction, over, row, term
+from dashboard.lessons.kit.lesson import Experiment, Lesson, Material, Picture, Question, Scene, Step
 from dashboard.lessons.kit.outcomes import outcome
-from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Picture, Question, Scene, Step
 from metrics.class_counts import F1, ClassCounts, macro, micro, per_class, weighted
 from metrics.contingency import Contingency
 

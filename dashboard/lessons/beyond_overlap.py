@@ -10,7 +10,7 @@ from dashboard.lessons.exercises.texts import best_matches
 from dashboard.lessons.kit.drawing import bare, dots, label
 from dashboard.lessons.kit.embedded import OUTPUTS, REFERENCE, Stored, stored
 from dashboard.lessons.kit.formulas import Formula, harmonic_fraction, over, row, term
-from dashboard.lessons.kit.shape import Experiment, Lesson, Picture, Question, Scene, Step
+from dashboard.lessons.kit.lesson import Experiment, Lesson, Picture, Question, Scene, Step
 from metrics.text import Transport, bertscore, embedding_similarity, rouge_score, token_distances
 
 GIVEN, WRITTEN, SCORE = theme.series(2), theme.series(1), theme.ACCENT

@@ -13,7 +13,7 @@ from dashboard.evaluation import Evaluation
 from dashboard.lessons.exercises.texts import clip_the_ngrams
 from dashboard.lessons.kit.drawing import bars
 from dashboard.lessons.kit.formulas import Formula, over, power, root, row, term
-from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Prompt, Question, Scene, Step
+from dashboard.lessons.kit.lesson import Experiment, Lesson, Material, Prompt, Question, Scene, Step
 from dashboard.settings import Option
 from metrics.text import bleu_counts, ngram_overlap, rouge_scores
 from metrics.text.tokens import bleu_tokens, rouge_tokens

@@ -12,8 +12,8 @@ from dashboard.lessons.exercises.quantities import two_forecasts
 from dashboard.lessons.kit.drawing import dots, knob, label, log_place, square
 from dashboard.lessons.kit.examples import honest
 from dashboard.lessons.kit.formulas import Formula
+from dashboard.lessons.kit.lesson import Experiment, Lesson, Material, Picture, Question, Scene, Step
 from dashboard.lessons.kit.scored import SCORES, Scored
-from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Picture, Question, Scene, Step
 from metrics.calibration import Calibration, bin_of, expected_calibration_error, quantile_edges
 from metrics.catalogue import CATALOGUE
 from metrics.probability import Probabilities, why_not_probabilities

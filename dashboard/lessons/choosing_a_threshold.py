@@ -13,9 +13,9 @@ from dashboard.lessons.exercises.rankings import count_the_cost
 from dashboard.lessons.kit.drawing import FRESH, TUNED, dots, knob, lines, log_place
 from dashboard.lessons.kit.examples import drawn_sample, honest
 from dashboard.lessons.kit.formulas import Formula, cells, over, rate, row, tally, term
+from dashboard.lessons.kit.lesson import Experiment, Lesson, Picture, Question, Scene, Step
 from dashboard.lessons.kit.outcomes import dotted_matrix, roc_picture, score_strip, threshold_axis
 from dashboard.lessons.kit.scored import SCORES, Scored, by_threshold
-from dashboard.lessons.kit.shape import Experiment, Lesson, Picture, Question, Scene, Step
 from metrics.counts import Counts
 from metrics.money import Prices, total_cost
 from metrics.probability import why_not_probabilities

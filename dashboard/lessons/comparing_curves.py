@@ -13,9 +13,9 @@ from dashboard.lessons.exercises.rankings import same_recall
 from dashboard.lessons.kit.drawing import dots, knob, points, square
 from dashboard.lessons.kit.examples import two_bells
 from dashboard.lessons.kit.formulas import Formula, rate_fraction, row, term
+from dashboard.lessons.kit.lesson import Experiment, Lesson, Material, Question, Scene, Step
 from dashboard.lessons.kit.outcomes import pr_point, roc_point
 from dashboard.lessons.kit.scored import Scored, scored_models
-from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Question, Scene, Step
 from metrics.counts import Counts, f1, precision
 from metrics.ranking import average_precision, break_even
 

@@ -5,9 +5,9 @@ from dashboard.display import formatting
 from dashboard.lessons.exercises.rankings import fill_the_matrix
 from dashboard.lessons.kit.examples import ABOUT_EMAILS, EMAILS
 from dashboard.lessons.kit.formulas import Formula, cells, over, tally
+from dashboard.lessons.kit.lesson import Experiment, Lesson, Question, Scene, Step
 from dashboard.lessons.kit.outcomes import dotted_matrix, score_strip
 from dashboard.lessons.kit.scored import SCORES, Scored, by_threshold
-from dashboard.lessons.kit.shape import Experiment, Lesson, Question, Scene, Step
 from metrics.counts import accuracy
 
 

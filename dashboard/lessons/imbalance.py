@@ -8,9 +8,9 @@ from dashboard.lessons.exercises.rates import among_the_rare
 from dashboard.lessons.kit.drawing import knob, label, log_place, points, square
 from dashboard.lessons.kit.examples import two_bells
 from dashboard.lessons.kit.formulas import Formula, rate_fraction
+from dashboard.lessons.kit.lesson import Experiment, Lesson, Question, Scene, Step
 from dashboard.lessons.kit.outcomes import pr_point, roc_point
 from dashboard.lessons.kit.scored import SCORES, Scored
-from dashboard.lessons.kit.shape import Experiment, Lesson, Question, Scene, Step
 from metrics.counts import Counts, precision, recall
 from metrics.prevalence import at_prevalence
 from metrics.ranking import average_precision, roc_auc

@@ -12,8 +12,8 @@ from dashboard.evaluation import Evaluation
 from dashboard.lessons.exercises.classes import shared_information
 from dashboard.lessons.kit.drawing import label, lines, log_place, placed_axis
 from dashboard.lessons.kit.formulas import Formula, over, row, term
+from dashboard.lessons.kit.lesson import Experiment, Lesson, Material, Picture, Question, Scene, Step
 from dashboard.lessons.kit.partitions import boxes, count_table, table_of
-from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Picture, Question, Scene, Step
 from metrics.clustering import ami, entropy, entropy_predicted, entropy_true, mi, nmi
 from metrics.contingency import Contingency
 

@@ -8,7 +8,7 @@ from dashboard.display import formatting, theme
 from dashboard.lessons.exercises.texts import mean_surprise
 from dashboard.lessons.kit.drawing import knob, label, log_place
 from dashboard.lessons.kit.formulas import Formula, over, power, root, row, term
-from dashboard.lessons.kit.shape import Experiment, Lesson, Picture, Question, Scene, Step
+from dashboard.lessons.kit.lesson import Experiment, Lesson, Picture, Question, Scene, Step
 from metrics.text import perplexity
 
 NEXT_WORDS = ("mat", "rug", "bed", "box", "car", "log", "bin", "wall")

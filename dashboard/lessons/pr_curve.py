@@ -13,10 +13,10 @@ from dashboard.lessons.exercises.rankings import find_the_bep, mean_of_precision
 from dashboard.lessons.kit.drawing import dots
 from dashboard.lessons.kit.examples import ABOUT_EMAILS, EMAILS, two_bells
 from dashboard.lessons.kit.formulas import Formula, cells, over, rate, row, term
+from dashboard.lessons.kit.lesson import BEP, Experiment, Lesson, Question, Scene, Step
 from dashboard.lessons.kit.outcomes import pr_picture, pr_point, pr_so_far, ranking_strip
 from dashboard.lessons.kit.own_rows import OWN_ROWS
 from dashboard.lessons.kit.scored import SCORES, Scored, down_the_ranking
-from dashboard.lessons.kit.shape import BEP, Experiment, Lesson, Question, Scene, Step
 from metrics import rules
 from metrics.counts import Counts, precision, recall
 from metrics.ranking import Ranking, average_precision, break_even, pr_auc

@@ -8,9 +8,9 @@ from dashboard.lessons.exercises.rates import precision_recall_f1
 from dashboard.lessons.kit.drawing import bare, label, lines
 from dashboard.lessons.kit.examples import ABOUT_EMAILS, EMAILS
 from dashboard.lessons.kit.formulas import Formula, harmonic_fraction, over, rate, row, term
+from dashboard.lessons.kit.lesson import BEP, Experiment, Lesson, Picture, Question, Scene, Step
 from dashboard.lessons.kit.outcomes import outcome_dots, score_strip, threshold_axis
 from dashboard.lessons.kit.scored import COUNTABLE, SCORES, Scored, by_threshold
-from dashboard.lessons.kit.shape import BEP, Experiment, Lesson, Picture, Question, Scene, Step
 from metrics.counts import Counts, f1, precision, recall
 
 PRECISION, RECALL, F1 = theme.series(2), theme.series(1), theme.BEP

@@ -11,7 +11,7 @@ from dashboard.evaluation import Evaluation
 from dashboard.lessons.exercises.quantities import three_errors
 from dashboard.lessons.kit.drawing import dots, knob, label, lines
 from dashboard.lessons.kit.formulas import Formula, over, power, root, row, tally, term
-from dashboard.lessons.kit.shape import Experiment, Lesson, Material, Picture, Question, Scene, Step
+from dashboard.lessons.kit.lesson import Experiment, Lesson, Material, Picture, Question, Scene, Step
 from metrics.regression import Errors, mae, mape, mse, r2, rmse, rmsle
 
 MISS, SQUARED, PLAIN = theme.FN, theme.BEP, theme.series(2)

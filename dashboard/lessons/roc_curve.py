@@ -10,10 +10,10 @@ from dashboard.lessons.exercises.rankings import next_roc_point
 from dashboard.lessons.kit.drawing import label
 from dashboard.lessons.kit.examples import EMAIL_SCORES, EMAILS, emails
 from dashboard.lessons.kit.formulas import Formula, rate
+from dashboard.lessons.kit.lesson import Experiment, Lesson, Picture, Question, Scene, Step
 from dashboard.lessons.kit.outcomes import dotted_matrix, ranking_strip, roc_picture, roc_point, roc_so_far
 from dashboard.lessons.kit.own_rows import OWN_ROWS
 from dashboard.lessons.kit.scored import SCORES, Scored, down_the_ranking
-from dashboard.lessons.kit.shape import Experiment, Lesson, Picture, Question, Scene, Step
 from metrics.counts import Counts
 
 WITH_A_TIE = emails([60 if score == 55 else score for score in EMAIL_SCORES])

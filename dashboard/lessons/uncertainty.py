@@ -10,8 +10,8 @@ from dashboard.lessons.exercises.rates import usual_margin
 from dashboard.lessons.kit.drawing import FRESH, TUNED, dots, label, lines, log_place, placed_axis
 from dashboard.lessons.kit.examples import drawn_sample, two_bells
 from dashboard.lessons.kit.formulas import Formula, over, power, root, row, term
+from dashboard.lessons.kit.lesson import Experiment, Lesson, Picture, Question, Scene, Step
 from dashboard.lessons.kit.scored import SCORES, Scored
-from dashboard.lessons.kit.shape import Experiment, Lesson, Picture, Question, Scene, Step
 from metrics import rules
 from metrics.counts import accuracy, f1
 from metrics.ranking import Ranking

@@ -60,8 +60,8 @@ def _course() -> Course:
 
 
 def learn_page() -> None:
+    from dashboard.lessons.kit.downloads import for_a_class
     from dashboard.lessons.kit.index import index_blocks, index_head
-    from dashboard.lessons.kit.teaching import for_a_class
     from dashboard.report.course import zipped
 
     course = _course()

@@ -10,9 +10,9 @@ import pytest
 
 from dashboard.cli import main
 from dashboard.lessons.contents import CONTENTS, EVERYTHING, PATHS, Course
+from dashboard.lessons.kit.downloads import for_a_class
 from dashboard.lessons.kit.exercises import set_exercise
 from dashboard.lessons.kit.page import lesson_of
-from dashboard.lessons.kit.teaching import for_a_class
 from dashboard.lessons.kit.worksheets import Homework
 from dashboard.report.course import zipped
 from dashboard.settings import Settings

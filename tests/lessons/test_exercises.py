@@ -14,8 +14,8 @@ from sklearn import metrics as sk
 
 from dashboard.lessons.contents import CONTENTS
 from dashboard.lessons.kit.exercises import answer_text, set_exercise, short
+from dashboard.lessons.kit.lesson import Blank
 from dashboard.lessons.kit.page import lesson_of
-from dashboard.lessons.kit.shape import Blank
 
 SETTERS = {setter.__name__: setter for name in CONTENTS for setter in lesson_of(name).practice}
 SEEDS = 150

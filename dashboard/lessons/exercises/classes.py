@@ -6,8 +6,8 @@ from random import Random
 import numpy as np
 
 from dashboard.lessons.kit.exercises import short
+from dashboard.lessons.kit.lesson import Blank, Exercise
 from dashboard.lessons.kit.partitions import table_of, table_of_counts
-from dashboard.lessons.kit.shape import Blank, Exercise
 from metrics.class_counts import F1, PRECISION, RECALL, macro, micro, per_class, weighted
 from metrics.clustering import ari, entropy, entropy_predicted, entropy_true, mi, nmi, pairs, rand
 

@@ -6,6 +6,7 @@ from random import Random
 from dashboard.display import formatting
 from dashboard.display.charts.curves import pr_guides, pr_line, roc_guides, roc_line
 from dashboard.lessons.exercises.rankings import some_rows, top
+from dashboard.lessons.kit.lesson import Blank, Exercise, Experiment, Picture, Scene
 from dashboard.lessons.kit.outcomes import (
     dotted_matrix,
     pr_picture,
@@ -13,7 +14,6 @@ from dashboard.lessons.kit.outcomes import (
     score_strip,
 )
 from dashboard.lessons.kit.scored import Scored, row_table
-from dashboard.lessons.kit.shape import Blank, Exercise, Experiment, Picture, Scene
 from metrics.counts import Counts, fpr, precision, recall
 from metrics.money import Prices, cost_of_flagging_nobody, total_cost
 

@@ -8,8 +8,8 @@ import numpy as np
 import metrics
 from dashboard.lessons.exercises.rates import AS_ACCURACY, AS_RECALL
 from dashboard.lessons.kit.exercises import short
+from dashboard.lessons.kit.lesson import Blank, Exercise
 from dashboard.lessons.kit.scored import Scored, row_table
-from dashboard.lessons.kit.shape import Blank, Exercise
 from metrics.counts import Counts, accuracy, fpr, precision, recall
 from metrics.money import Prices, total_cost
 from metrics.ranking import Ranking, average_precision, break_even

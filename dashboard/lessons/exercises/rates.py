@@ -4,7 +4,7 @@ import math
 from random import Random
 
 from dashboard.lessons.kit.exercises import short
-from dashboard.lessons.kit.shape import Blank, Exercise
+from dashboard.lessons.kit.lesson import Blank, Exercise
 from metrics.counts import Counts, accuracy, balanced_accuracy, f1, precision, recall, specificity
 from metrics.uncertainty.interval import Z
 

@@ -7,7 +7,7 @@ import numpy as np
 
 import metrics
 from dashboard.lessons.kit.exercises import short
-from dashboard.lessons.kit.shape import Blank, Exercise
+from dashboard.lessons.kit.lesson import Blank, Exercise
 from metrics.text import bleu_counts
 from metrics.text.embeddings import mean_matches
 

@@ -1,1 +1,1 @@
-"""What the lessons share: their shape, their formulas and pictures, and the page that shows one."""
+"""What the lessons share: their parts, their formulas and pictures, and the page that shows one."""

@@ -8,7 +8,7 @@ from dashboard.display import formatting, theme
 from dashboard.display.charts.curves import square_layout
 from dashboard.display.charts.scores import INSET
 from dashboard.display.theme import Figure
-from dashboard.lessons.kit.shape import Picture
+from dashboard.lessons.kit.lesson import Picture
 
 TIGHT = {"l": 4, "r": 4, "t": 4, "b": 4}
 TUNED, FRESH = theme.series(1), theme.ACCENT

@@ -6,7 +6,7 @@ from itertools import combinations
 from random import Random
 
 from dashboard.display import formatting
-from dashboard.lessons.kit.shape import Blank, Exercise, Setter
+from dashboard.lessons.kit.lesson import Blank, Exercise, Setter
 
 TOLERANCE = 0.005
 

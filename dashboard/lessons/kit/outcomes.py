@@ -13,8 +13,8 @@ from dashboard.display.charts.curves import PR_AXES, ROC_AXES
 from dashboard.display.charts.scores import HANDLE, distribution_chart, track_layout
 from dashboard.display.theme import Figure
 from dashboard.lessons.kit.drawing import dots, knob, label, on_track, square
+from dashboard.lessons.kit.lesson import Picture
 from dashboard.lessons.kit.scored import Scored
-from dashboard.lessons.kit.shape import Picture
 from metrics import counts as rates
 from metrics.counts import Counts
 

@@ -7,6 +7,7 @@ from dashboard.errors import InputError
 from dashboard.intake import load
 from dashboard.intake.reading import File, read_files
 from dashboard.lessons.kit.formulas import Formula, rate
+from dashboard.lessons.kit.lesson import BEP, Experiment, Prompt, Scene, Step
 from dashboard.lessons.kit.outcomes import (
     pr_picture,
     pr_so_far,
@@ -16,7 +17,6 @@ from dashboard.lessons.kit.outcomes import (
 )
 from dashboard.lessons.kit.practice import small_table
 from dashboard.lessons.kit.scored import Scored, down_the_ranking, row_table
-from dashboard.lessons.kit.shape import BEP, Experiment, Prompt, Scene, Step
 from dashboard.settings import Option, Reading, Roles
 from metrics.counts import Counts
 from metrics.ranking import Ranking, break_even, roc_auc

@@ -11,10 +11,10 @@ from dashboard.display.live.markup import tag
 from dashboard.lessons.contents import CONTENTS, EVERYTHING, Course, address_of
 from dashboard.lessons.glossary import ENTRIES
 from dashboard.lessons.kit.exercises import set_exercise
+from dashboard.lessons.kit.lesson import Lesson, Step
+from dashboard.lessons.kit.panel import panel
 from dashboard.lessons.kit.practice import exercise_blocks
 from dashboard.lessons.kit.questions import mistake_and_questions
-from dashboard.lessons.kit.shape import Lesson, Step
-from dashboard.lessons.kit.stage import panel
 from dashboard.lessons.kit.steps import Loaded, step_blocks
 from dashboard.settings import Option, Settings
 

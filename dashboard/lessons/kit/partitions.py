@@ -8,7 +8,7 @@ import numpy as np
 from dashboard.display import formatting, theme
 from dashboard.display.theme import Figure
 from dashboard.lessons.kit.drawing import bare, dots
-from dashboard.lessons.kit.shape import Picture
+from dashboard.lessons.kit.lesson import Picture
 from metrics.contingency import Contingency
 
 SYMBOLS = ("circle", "square", "triangle-up", "diamond")

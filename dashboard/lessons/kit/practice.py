@@ -9,8 +9,8 @@ from dashboard.display.blocks import Block, Grid, Html
 from dashboard.display.live.markup import NOTHING, tag
 from dashboard.display.live.wire import plain_data, to_json
 from dashboard.lessons.kit.exercises import TOLERANCE
-from dashboard.lessons.kit.shape import Blank, Exercise
-from dashboard.lessons.kit.stage import panel
+from dashboard.lessons.kit.lesson import Blank, Exercise
+from dashboard.lessons.kit.panel import panel
 
 
 def small_table(lines: Sequence[Sequence[object]], shaded: int = 0) -> Markup:

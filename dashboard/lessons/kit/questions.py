@@ -4,7 +4,7 @@ from markupsafe import Markup
 
 from dashboard.display.blocks import Grid, Html
 from dashboard.display.live.markup import tag
-from dashboard.lessons.kit.shape import Lesson, Question
+from dashboard.lessons.kit.lesson import Lesson, Question
 
 
 def _question(number: int, question: Question) -> Markup:

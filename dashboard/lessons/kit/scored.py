@@ -13,7 +13,7 @@ from dashboard.display.charts.curves import Curves
 from dashboard.display.charts.scores import Scale
 from dashboard.display.thresholds import round_values, stop_values, threshold_text, track_ends
 from dashboard.evaluation import Evaluation
-from dashboard.lessons.kit.shape import Experiment, Material, Scene
+from dashboard.lessons.kit.lesson import Experiment, Material, Scene
 from metrics import rules
 from metrics.counts import Counts
 from metrics.ranking import Ranking

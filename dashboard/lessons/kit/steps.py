@@ -7,8 +7,8 @@ from dashboard.display import formatting
 from dashboard.display.blocks import Bar, Block, Needs, Panel, Sentence, TextBox
 from dashboard.errors import InputError
 from dashboard.evaluation import Evaluation, cached
-from dashboard.lessons.kit.shape import Prompt, Step
-from dashboard.lessons.kit.stage import panel
+from dashboard.lessons.kit.lesson import Prompt, Step
+from dashboard.lessons.kit.panel import panel
 from dashboard.settings import Settings
 
 

@@ -12,9 +12,9 @@ from dashboard.display.live.markup import NOTHING, tag
 from dashboard.errors import InputError
 from dashboard.lessons.contents import Course
 from dashboard.lessons.kit.exercises import answer_text, set_exercise
+from dashboard.lessons.kit.lesson import Exercise
 from dashboard.lessons.kit.page import lesson_of
 from dashboard.lessons.kit.practice import small_table
-from dashboard.lessons.kit.shape import Exercise
 
 MOST_VARIANTS = 500
 

@@ -7,7 +7,7 @@ from dashboard.display.blocks import Chart, Drawn, Grid, Grip, Html, Panel, Sent
 from dashboard.display.live.stops import BEP_PIN, Mark, Stops
 from dashboard.display.live.wire import plain_data
 from dashboard.lessons.kit.formulas import written
-from dashboard.lessons.kit.shape import BEP, Experiment, Picture
+from dashboard.lessons.kit.lesson import BEP, Experiment, Picture
 
 SlotValues = dict[str, Sequence[Any]]
 """By slot name, its value in each scene."""
