@@ -8,7 +8,7 @@ import numpy as np
 from dashboard.display import formatting, theme
 from dashboard.lessons.exercises.rates import three_accuracies
 from dashboard.lessons.kit.drawing import bare
-from dashboard.lessons.kit.formulas import Formula, cells, over, row
+from dashboard.lessons.kit.formulas import Formula, cells, fraction, spaced
 from dashboard.lessons.kit.lesson import Experiment, Lesson, Picture, Question, Scene, Step
 from dashboard.lessons.kit.outcomes import outcome_dots
 from dashboard.lessons.kit.scored import SCORES, Scored
@@ -32,22 +32,22 @@ def _crowd(title: str, counts: Counts) -> Picture:
 
 
 def _accuracy(key: str, name: str, counts: Counts) -> Formula:
-    return Formula(key, name, accuracy(counts), (over(cells("tp tn", counts), str(ROWS)),))
+    return Formula(key, name, accuracy(counts), (fraction(cells("tp tn", counts), str(ROWS)),))
 
 
 def _balanced(key: str, name: str, counts: Counts) -> Formula:
-    both = row(formatting.number(recall(counts)), "+", formatting.number(specificity(counts)))
-    return Formula(key, name, balanced_accuracy(counts), (over(both, "2"),))
+    both = spaced(formatting.number(recall(counts)), "+", formatting.number(specificity(counts)))
+    return Formula(key, name, balanced_accuracy(counts), (fraction(both, "2"),))
 
 
 def rare_positives(scored: Scored = FOUR_IN_FIVE) -> Experiment:
     whole = scored.ranking.counts_at(scored.threshold)
-    one_cut = Ranking(
+    at_threshold = Ranking(
         np.array([1.0, 0]), np.array([whole.tp, whole.positives]), np.array([whole.fp, whole.negatives])
     )
 
     def scene(positives: float) -> Scene:
-        reweighted = at_prevalence(one_cut, positives / ROWS).counts_at(1)
+        reweighted = at_prevalence(at_threshold, positives / ROWS).counts_at(1)
         model = Counts(*(round(cell * ROWS / scored.total, 9) for cell in astuple(reweighted)))
         idle = Counts(0, 0, positives, ROWS - positives)
         ours, theirs = accuracy(model), accuracy(idle)

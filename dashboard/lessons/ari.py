@@ -10,8 +10,8 @@ from dashboard.evaluation import Evaluation
 from dashboard.evaluation.cautions import class_sizes
 from dashboard.lessons.exercises.classes import pairs_behind_ari
 from dashboard.lessons.kit.drawing import bare, bars, lines
-from dashboard.lessons.kit.formulas import Formula, over, row, tally, term
-from dashboard.lessons.kit.lesson import Experiment, Lesson, Material, Picture, Question, Scene, Step
+from dashboard.lessons.kit.formulas import Formula, count_formula, fraction, spaced, term
+from dashboard.lessons.kit.lesson import DataRequirement, Experiment, Lesson, Picture, Question, Scene, Step
 from dashboard.lessons.kit.partitions import boxes, class_dots, count_table, table_of, table_of_counts
 from metrics.clustering import Pairs, ari, nmi, pairs, rand
 from metrics.contingency import Contingency
@@ -76,11 +76,13 @@ def counting() -> Experiment:
         ring = Picture("Ten rows make 45 pairs", caption, data, bare((-1.35, 1.35), (-1.35, 1.35)), None)
         together = seen[True, True]
         same_class, same_cluster = together + seen[True, False], together + seen[False, True]
-        share = (over("agreed", "checked"), over(row(both, "+", neither), str(done)))
+        share = (fraction("agreed", "checked"), fraction(spaced(both, "+", neither), str(done)))
         formulas = [
-            tally("both", "Together in both", together, (), BOTH),
-            tally("true", "Same class", same_class, (row(both, "+", only_class),), CLASS),
-            tally("predicted", "Same cluster", same_cluster, (row(both, "+", only_cluster),), CLUSTER),
+            count_formula("both", "Together in both", together, (), BOTH),
+            count_formula("true", "Same class", same_class, (spaced(both, "+", only_class),), CLASS),
+            count_formula(
+                "predicted", "Same cluster", same_cluster, (spaced(both, "+", only_cluster),), CLUSTER
+            ),
             Formula("rand", "Rand index so far", agreed / done, share),
         ]
         so_far = f"So far the classes and the clusters agree on {formatting.counted(agreed, 'pair')}."
@@ -106,11 +108,11 @@ def adjusting() -> Experiment:
         )
         chance, most = f"{counted.expected:.2f}", (counted.true + counted.predicted) / 2
         cells = count_table(table.dense(), "A cell or a sum of n rows holds n(n − 1)/2 pairs.")
-        by_chance = over(row(true, "×", predicted), str(counted.total))
+        by_chance = fraction(spaced(true, "×", predicted), str(counted.total))
         formulas = [
             Formula("expected", "By chance", counted.expected, (by_chance,), write="{:.2f}".format),
-            tally("most", "At most", most, (over(row(true, "+", predicted), "2"),)),
-            Formula("ari", "ARI", ari(table), (over(row(both, "−", chance), f"{most:g} − {chance}"),)),
+            count_formula("most", "At most", most, (fraction(spaced(true, "+", predicted), "2"),)),
+            Formula("ari", "ARI", ari(table), (fraction(spaced(both, "−", chance), f"{most:g} − {chance}"),)),
         ]
         sentence = (
             f"{counted.both} pairs are together in both. {counted.true} share a class and "
@@ -146,12 +148,12 @@ def at_random(given: np.ndarray | None = None) -> Experiment:
             _pairs(tables[at]),
             [(name, values[at], colour) for name, (colour, values) in series.items()],
         )
-        agreed = over(
-            row(term(counted.both, BOTH), "+", term(counted.neither, NEITHER)), f"{counted.total:,}"
+        agreed = fraction(
+            spaced(term(counted.both, BOTH), "+", term(counted.neither, NEITHER)), f"{counted.total:,}"
         )
         chance, most = f"{counted.expected:,.1f}", formatting.count((counted.true + counted.predicted) / 2)
         pictures = [trend(at), bars("At this many clusters", "Adjusted for chance, noise scores 0.", now)]
-        beyond_chance = over(row(term(counted.both, BOTH), "−", chance), f"{most} − {chance}")
+        beyond_chance = fraction(spaced(term(counted.both, BOTH), "−", chance), f"{most} − {chance}")
         formulas = [
             Formula("rand", "Rand", now[0][1], (agreed,), now[0][2]),
             Formula("nmi", "NMI", now[1][1], colour=now[1][2]),
@@ -186,7 +188,7 @@ LESSON = Lesson(
             "Deal the rows into clusters at random. More clusters raise NMI. With many classes of like "
             "size they raise the Rand index too, since most pairs are then apart in both.",
             at_random,
-            Material("a true class for each row, from 2 to 1,000 classes", "wine", _class_sizes),
+            DataRequirement("a true class for each row, from 2 to 1,000 classes", "wine", _class_sizes),
             "Here are 200 rows in ten equal classes.",
             altered="Only the sizes of its classes are used. The clusters are dealt at random, and are not "
             "your model's.",

@@ -7,8 +7,8 @@ from dashboard.display import formatting, theme
 from dashboard.display.charts.curves import ROC_AXES, roc_guides
 from dashboard.lessons.exercises.rankings import count_the_pairs
 from dashboard.lessons.kit.drawing import dots, knob, label, log_place, placed_axis, square
-from dashboard.lessons.kit.examples import ABOUT_EMAILS, EMAIL_SCORES, EMAILS, bell, drawn_scores
-from dashboard.lessons.kit.formulas import Formula, over, row, term
+from dashboard.lessons.kit.examples import ABOUT_EMAILS, EMAIL_SCORES, EMAILS, normal_quantiles, sample_scores
+from dashboard.lessons.kit.formulas import Formula, fraction, spaced, term
 from dashboard.lessons.kit.lesson import Experiment, Lesson, Picture, Question, Scene, Step
 from dashboard.lessons.kit.scored import SCORES, Scored
 from metrics.ranking import Ranking, gini, roc_auc, roc_points
@@ -33,7 +33,7 @@ def _rows(positive: np.ndarray, negative: np.ndarray, opacity: float, fan: float
 
 def random_pairs(scored: Scored = EMAILS) -> Experiment:
     ranking, random, area = scored.ranking, np.random.default_rng(11), roc_auc(scored.ranking)
-    positive, negative = drawn_scores(ranking, MOST_DRAWS, MOST_DRAWS, random)
+    positive, negative = sample_scores(ranking, MOST_DRAWS, MOST_DRAWS, random)
     wins = np.cumsum((positive > negative) + 0.5 * (positive == negative))
     draws = np.unique(np.geomspace(1, MOST_DRAWS, 110).round().astype(int))
     place = log_place(1, MOST_DRAWS)
@@ -55,7 +55,10 @@ def random_pairs(scored: Scored = EMAILS) -> Experiment:
             dots(ends, [1, 0], [theme.TP, theme.TN], ["circle", "square"], 22),
         ]
         path = [*target, theme.line(x[shown], shares[shown], WON, width=3), knob(place(drawn), share, WON)]
-        working = (over(term("won", WON), "drawn"), over(term(wins[last], WON), formatting.count(drawn)))
+        working = (
+            fraction(term("won", WON), "drawn"),
+            fraction(term(wins[last], WON), formatting.count(drawn)),
+        )
         caption = "It wanders, and then settles on the AUC."
         pictures = [
             Picture("The latest pair", f"The positive {result}.", pair, scores),
@@ -78,7 +81,7 @@ def random_pairs(scored: Scored = EMAILS) -> Experiment:
 
 
 def every_pair() -> Experiment:
-    positive, negative = bell(8)[::-1], bell(12)[::-1]
+    positive, negative = normal_quantiles(8)[::-1], normal_quantiles(12)[::-1]
     up, across = (np.mgrid[:8, :12] + 0.5) / np.array([8, 12])[:, None, None]
 
     def scene(lead: float) -> Scene:
@@ -101,14 +104,19 @@ def every_pair() -> Experiment:
             theme.line(*roc_points(ranking), theme.ACCENT, width=3.5),
         ]
         rows = [*_rows(positive + lead, negative, opacity=1, fan=0.4), knob(lead, 1.5)]
-        pairs, rank = str(won.size), over(row(term(wins, WON), "−", term(losses, LOST)), str(won.size))
+        pairs, rank = str(won.size), fraction(spaced(term(wins, WON), "−", term(losses, LOST)), str(won.size))
         layout = _two_rows(theme.axis("Score", range=[-5.6, 5.6]))
         pictures = [
             Picture("Scores", "Drag the positives past the negatives.", rows, layout, 360, x=lead),
             square("All 96 pairs", "The pairs won fill the area under the ROC curve.", grid, ROC_AXES),
         ]
         formulas = [
-            Formula("roc_auc", "AUC", area, (over(term("won", WON), "pairs"), over(term(wins, WON), pairs))),
+            Formula(
+                "roc_auc",
+                "AUC",
+                area,
+                (fraction(term("won", WON), "pairs"), fraction(term(wins, WON), pairs)),
+            ),
             Formula("gini", "2 × AUC − 1", gini(ranking), (rank,)),
         ]
         sentence = f"The positive wins {wins} of the {pairs} pairs. {readings.get(area, usual)}"
@@ -143,8 +151,8 @@ def only_ranks() -> Experiment:
         won, lost = term(wins, WON), term(pairs - wins, LOST)
         brier = metrics.brier_score_loss(truth, bent)
         formulas = [
-            Formula("roc_auc", "AUC", roc_auc(ranking), (over(won, f"{pairs:g}"),)),
-            Formula("gini", "2 × AUC − 1", gini(ranking), (over(row(won, "−", lost), f"{pairs:g}"),)),
+            Formula("roc_auc", "AUC", roc_auc(ranking), (fraction(won, f"{pairs:g}"),)),
+            Formula("gini", "2 × AUC − 1", gini(ranking), (fraction(spaced(won, "−", lost), f"{pairs:g}"),)),
             Formula("brier", "Brier score", brier, ("mean of (score − truth)²",)),
         ]
         sentence = (

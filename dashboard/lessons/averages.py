@@ -12,8 +12,8 @@ from dashboard.display.charts.scores import HANDLE
 from dashboard.evaluation import Evaluation
 from dashboard.lessons.exercises.classes import two_averages
 from dashboard.lessons.kit.drawing import bars, dots, knob, label, lines, on_track
-from dashboard.lessons.kit.formulas import Formula, cells, f1_fraction, over, row, term
-from dashboard.lessons.kit.lesson import Experiment, Lesson, Material, Picture, Question, Scene, Step
+from dashboard.lessons.kit.formulas import Formula, cells, f1_fraction, fraction, spaced, term
+from dashboard.lessons.kit.lesson import DataRequirement, Experiment, Lesson, Picture, Question, Scene, Step
 from dashboard.lessons.kit.outcomes import outcome
 from metrics.class_counts import F1, ClassCounts, macro, micro, per_class, weighted
 from metrics.contingency import Contingency
@@ -127,14 +127,16 @@ def _spoil(classes: Classes, *, small: bool) -> Experiment:
             counts.pooled(),
         )
         sized = [
-            row(f"{formatting.count(size)} ×", score)
+            spaced(f"{formatting.count(size)} ×", score)
             for size, score in zip(counts.positives, scores, strict=True)
         ]
-        plus, few = row(" + ").join, len(names) <= 3
+        plus, few = spaced(" + ").join, len(names) <= 3
         workings = {
-            "Macro": over(plus(scores) if few else "sum of the F1s", str(len(names))),
+            "Macro": fraction(plus(scores) if few else "sum of the F1s", str(len(names))),
             "Micro": f1_fraction(pooled),
-            "Weighted": over(plus(sized) if few else "sum of rows × F1", formatting.count(pooled.positives)),
+            "Weighted": fraction(
+                plus(sized) if few else "sum of rows × F1", formatting.count(pooled.positives)
+            ),
         }
         falls = {name: values[0] - now[name] for name, (_, values) in series.items()}
         return Scene(
@@ -191,12 +193,12 @@ def several_labels() -> Experiment:
         pooled, exact = ClassCounts.of(truth, predicted).pooled(), metrics.accuracy_score(truth, predicted)
         pooled_f1 = metrics.f1_score(truth, predicted, average="micro")
         picture = Picture("Ten articles, four topics", caption, data, layout, x=slipped + 0.5)
-        wholly_right = (over("wholly right", "articles"), over(f"{10 - slipped:g}", "10"))
+        wholly_right = (fraction("wholly right", "articles"), fraction(f"{10 - slipped:g}", "10"))
         loss = metrics.hamming_loss(truth, predicted)
         formulas = [
             Formula("accuracy", "Accuracy", exact, wholly_right),
             Formula("f1_micro", "Micro F1", pooled_f1, (f1_fraction(pooled),)),
-            Formula("hamming_loss", "Hamming loss", loss, (over(cells("fp fn", pooled), "40"),)),
+            Formula("hamming_loss", "Hamming loss", loss, (fraction(cells("fp fn", pooled), "40"),)),
         ]
         sentence = (
             f"{exact:.0%} of the articles have exactly the right tags. Micro F1 gives credit tag by tag, "
@@ -227,7 +229,9 @@ def mean_ap() -> Experiment:
             TOPICS[:3],
             theme.bare_axis(0.4, 16.6, title="Rank by the topic's score", tickvals=[1, 4, 8, 12, 16]),
         )
-        terms = row(" + ").join(term(f"{ap:.2f}", colour) for ap, colour in zip(each, colours, strict=True))
+        terms = spaced(" + ").join(
+            term(f"{ap:.2f}", colour) for ap, colour in zip(each, colours, strict=True)
+        )
         caption = "Coloured articles truly have the topic. Drag the last."
         areas = [*zip(TOPICS, each, colours, strict=False), ("mAP", mean, theme.BEP)]
         pictures = [
@@ -235,8 +239,8 @@ def mean_ap() -> Experiment:
             bars("Average precision", "Each topic counts once, however rare.", areas),
         ]
         formulas = [
-            Formula("average_precision", "AP of travel", each[2], (over("1", f"{rank:g}"),), colours[2]),
-            Formula("mean_average_precision", "mAP", mean, (over(terms, "3"),), theme.BEP),
+            Formula("average_precision", "AP of travel", each[2], (fraction("1", f"{rank:g}"),), colours[2]),
+            Formula("mean_average_precision", "mAP", mean, (fraction(terms, "3"),), theme.BEP),
         ]
         sentence = (
             f"The only travel article is ranked {rank:g} of 16. That one article decides a third of the mAP."
@@ -246,7 +250,9 @@ def mean_ap() -> Experiment:
     return Experiment("Rank of the article", ranks.tolist(), 3, scene)
 
 
-CLASSES = Material("three or more classes, one to a row, with some rows right", "digits", _classes)
+SEVERAL_CLASSES = DataRequirement(
+    "three or more classes, one to a row, with some rows right", "digits", _classes
+)
 LESSON = Lesson(
     [
         Step(
@@ -255,7 +261,7 @@ LESSON = Lesson(
             "Weighted counts each class's F1 by its rows. Get the smallest class wrong, and see which of "
             "them notices.",
             small_class,
-            CLASSES,
+            SEVERAL_CLASSES,
             "A model starts out right about 40 cats, 15 dogs and 5 foxes.",
             altered="The slider turns right answers into wrong ones, in the smallest class that has any. "
             "At 0, the numbers are your own.",
@@ -265,7 +271,7 @@ LESSON = Lesson(
             "Get the largest class wrong, and compare the slopes. Micro and weighted follow the rows, and "
             "no class has more of them.",
             large_class,
-            CLASSES,
+            SEVERAL_CLASSES,
             "Here are the same sixty animals.",
             altered="The slider turns right answers into wrong ones, in the largest class that has any. At "
             "0, the numbers are your own.",

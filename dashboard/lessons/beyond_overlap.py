@@ -9,7 +9,7 @@ from dashboard.display import formatting, theme
 from dashboard.lessons.exercises.texts import best_matches
 from dashboard.lessons.kit.drawing import bare, dots, label
 from dashboard.lessons.kit.embedded import OUTPUTS, REFERENCE, Stored, stored
-from dashboard.lessons.kit.formulas import Formula, harmonic_fraction, over, row, term
+from dashboard.lessons.kit.formulas import Formula, fraction, harmonic_fraction, spaced, term
 from dashboard.lessons.kit.lesson import Experiment, Lesson, Picture, Question, Scene, Step
 from metrics.text import Transport, bertscore, embedding_similarity, rouge_score, token_distances
 
@@ -103,7 +103,7 @@ def _angle(reference: Stored, output: Stored) -> tuple[Picture, list[Formula]]:
         x=tip[0],
         y=tip[1],
     )
-    working = row("cos", term(f"{math.degrees(angle):.1f}°", SCORE))
+    working = spaced("cos", term(f"{math.degrees(angle):.1f}°", SCORE))
     return picture, [Formula("similarity", "Similarity", cosine, (working,), SCORE)]
 
 
@@ -170,7 +170,7 @@ def _moves(reference: Stored, output: Stored) -> tuple[Picture, list[Formula]]:
     picture = _linked(
         "The cheapest move", "A thicker line carries more weight.", (reference, output), strength, []
     )
-    working = over("1", f"1 + {formatting.number(moved.cost)}")
+    working = fraction("1", f"1 + {formatting.number(moved.cost)}")
     return picture, [
         Formula("cost", "Cost", moved.cost, ("Σ weight × distance",)),
         Formula("moverscore", "MoverScore", moved.score, (working,), SCORE),

@@ -12,8 +12,8 @@ from dashboard.errors import InputError
 from dashboard.evaluation import Evaluation
 from dashboard.lessons.exercises.texts import clip_the_ngrams
 from dashboard.lessons.kit.drawing import bars
-from dashboard.lessons.kit.formulas import Formula, over, power, root, row, term
-from dashboard.lessons.kit.lesson import Experiment, Lesson, Material, Prompt, Question, Scene, Step
+from dashboard.lessons.kit.formulas import Formula, fraction, power, root, spaced, term
+from dashboard.lessons.kit.lesson import DataRequirement, Experiment, Lesson, Prompt, Question, Scene, Step
 from dashboard.settings import Option
 from metrics.text import bleu_counts, ngram_overlap, rouge_scores
 from metrics.text.tokens import bleu_tokens, rouge_tokens
@@ -63,10 +63,10 @@ def _scene(references: Sequence[str], output: str, order: int = 1) -> Scene:
         "ROUGE-L F": "rouge_l",
     }
     shares = [
-        over(term(hits or round(smoothed * total, 3), theme.TP if hits else theme.TN), f"{total:g}")
+        fraction(term(hits or round(smoothed * total, 3), theme.TP if hits else theme.TN), f"{total:g}")
         for hits, total, smoothed in zip(bleu.matches, bleu.totals, bleu.smoothed, strict=False)
     ]
-    mean = root(row(" × ").join(shares), str(len(shares))) if len(shares) > 1 else row(*shares) or "0"
+    mean = root(spaced(" × ").join(shares), str(len(shares))) if len(shares) > 1 else spaced(*shares) or "0"
     length, wanted = bleu.candidate_length, bleu.reference_length
     brevity = (power("e", f"1 − {wanted:g}/{length:g}"),) if 0 < length < wanted else ()
     smoothing = (
@@ -80,7 +80,7 @@ def _scene(references: Sequence[str], output: str, order: int = 1) -> Scene:
     ]
     formulas = [
         Formula("brevity_penalty", "Brevity", bleu.brevity_penalty, brevity),
-        Formula("bleu", "BLEU", bleu.value, (row(f"{bleu.brevity_penalty:.3g} ×", mean),)),
+        Formula("bleu", "BLEU", bleu.value, (spaced(f"{bleu.brevity_penalty:.3g} ×", mean),)),
     ]
     sentence = (
         f"The reference has {bleu.matches[0]:g} of the output's {formatting.counted(length, 'token')}. "
@@ -185,7 +185,7 @@ LESSON = Lesson(
             "Wording, not meaning",
             "Go through the outputs, and judge each one yourself before you look at its scores.",
             reworded,
-            Material(
+            DataRequirement(
                 f"generated texts with references, of up to {LONGEST} characters", "translations", _short_rows
             ),
             "Two of these four keep the meaning, and two break it.",
@@ -201,7 +201,7 @@ LESSON = Lesson(
                 Prompt("Reference", Option("lesson_reference", REFERENCE), LONGEST),
                 Prompt("Output", Option("lesson_output", "the cat sat on the the rug"), LONGEST),
             ),
-            bank={
+            presets={
                 "A repeat": (REFERENCE, "the cat sat on the the rug"),
                 "Capitals": (REFERENCE, REFERENCE.title()),
                 "Punctuation": (REFERENCE, "the cat sat, on the mat, by the front door."),

@@ -10,16 +10,16 @@ from dashboard.display.charts.curves import ROC_AXES, roc_guides, roc_line
 from dashboard.evaluation import Evaluation
 from dashboard.lessons.exercises.quantities import two_forecasts
 from dashboard.lessons.kit.drawing import dots, knob, label, log_place, square
-from dashboard.lessons.kit.examples import honest
+from dashboard.lessons.kit.examples import calibrated_ranking
 from dashboard.lessons.kit.formulas import Formula
-from dashboard.lessons.kit.lesson import Experiment, Lesson, Material, Picture, Question, Scene, Step
+from dashboard.lessons.kit.lesson import DataRequirement, Experiment, Lesson, Picture, Question, Scene, Step
 from dashboard.lessons.kit.scored import SCORES, Scored
 from metrics.calibration import Calibration, bin_of, expected_calibration_error, quantile_edges
 from metrics.catalogue import CATALOGUE
 from metrics.probability import Probabilities, why_not_probabilities
 from metrics.ranking import Ranking, roc_auc
 
-FORECASTS = Scored(honest(np.arange(1, 10) / 10, np.full(9, 100)), noun="day")
+FORECASTS = Scored(calibrated_ranking(np.arange(1, 10) / 10, np.full(9, 100)), noun="day")
 POWERS = (
     0.1, 0.125, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1, 1.1, 1.25, 1.4, 1.6, 2, 2.5, 3, 4, 5,
 )  # fmt: skip
@@ -128,7 +128,9 @@ def _probabilities(evaluation: Evaluation) -> Scored | None:
     return scored if fits else None
 
 
-PROBABILITIES = Material("two classes with rows of both, and scores from 0 to 1", "churn", _probabilities)
+PROBABILITIES = DataRequirement(
+    "two classes with rows of both, and scores from 0 to 1", "churn", _probabilities
+)
 BENT = "Away from 1, the slider changes every one of your scores, in this lesson alone."
 LESSON = Lesson(
     [

@@ -11,8 +11,8 @@ from dashboard.display.thresholds import roundest
 from dashboard.lessons.exercises.drags import cheapest_threshold
 from dashboard.lessons.exercises.rankings import count_the_cost
 from dashboard.lessons.kit.drawing import FRESH, TUNED, dots, knob, lines, log_place
-from dashboard.lessons.kit.examples import drawn_sample, honest
-from dashboard.lessons.kit.formulas import Formula, cells, over, rate, row, tally, term
+from dashboard.lessons.kit.examples import calibrated_ranking, sample_ranking
+from dashboard.lessons.kit.formulas import Formula, cells, count_formula, fraction, rate, spaced, term
 from dashboard.lessons.kit.lesson import Experiment, Lesson, Picture, Question, Scene, Step
 from dashboard.lessons.kit.outcomes import dotted_matrix, roc_picture, score_strip, threshold_axis
 from dashboard.lessons.kit.scored import SCORES, Scored, by_threshold
@@ -23,7 +23,9 @@ from metrics.ranking import Ranking
 
 _CHANCES = np.arange(1, 100, 2) / 100
 PAYMENTS = Scored(
-    honest(_CHANCES, 100 * np.ceil(20 * (1 - _CHANCES) ** 3)), ("genuine", "fraud"), noun="payment"
+    calibrated_ranking(_CHANCES, 100 * np.ceil(20 * (1 - _CHANCES) ** 3)),
+    ("genuine", "fraud"),
+    noun="payment",
 )
 MISS = 4
 PRICES = Prices(fp=1, fn=MISS)
@@ -32,7 +34,7 @@ SAMPLES = 40
 
 
 def _cheapest(scored: Scored, miss: float) -> float:
-    return scored.chosen(f"cost:1,{miss}")
+    return scored.threshold_for(f"cost:1,{miss}")
 
 
 def _roundest(ranking: Ranking, threshold: float) -> float:
@@ -42,8 +44,8 @@ def _roundest(ranking: Ranking, threshold: float) -> float:
 
 
 def _cost_formula(counts: Counts, miss: float) -> Formula:
-    working = (row(cells("fp", each), f"+ {miss:g} ×", cells("fn", each)) for each in (None, counts))
-    return tally("cost", "Cost", total_cost(counts, Prices(1, miss)), tuple(working))
+    working = (spaced(cells("fp", each), f"+ {miss:g} ×", cells("fn", each)) for each in (None, counts))
+    return count_formula("cost", "Cost", total_cost(counts, Prices(1, miss)), tuple(working))
 
 
 def adding_up(scored: Scored = PAYMENTS) -> Experiment:
@@ -107,7 +109,7 @@ def moving_the_best(scored: Scored = PAYMENTS) -> Experiment:
             ),
             roc_picture("The model stays, and the best point moves along it.", roc, counts),
         ]
-        in_theory = Formula("in_theory", "If calibrated", 1 / (1 + miss), (over("1", f"1 + {miss:g}"),))
+        in_theory = Formula("in_theory", "If calibrated", 1 / (1 + miss), (fraction("1", f"1 + {miss:g}"),))
         formulas = [
             Formula("threshold", "Cheapest", _roundest(ranking, best), write=formatting.exact),
             *([] if why_not_probabilities(ranking.thresholds) else [in_theory]),
@@ -131,7 +133,7 @@ def next_sample(scored: Scored = PAYMENTS) -> Experiment:
     # Enough rows for five positives, or a rare class would leave nothing to tune on.
     size = min(50 * math.ceil(scored.total / scored.ranking.positives / 10), 20_000)
     random, numbers = np.random.default_rng(1), range(1, SAMPLES + 1)
-    pairs = [[drawn_sample(scored.ranking, size, random) for _ in range(2)] for _ in numbers]
+    pairs = [[sample_ranking(scored.ranking, size, random) for _ in range(2)] for _ in numbers]
     chosen = [_cheapest(Scored(tuning), MISS) for tuning, _ in pairs]
     costs = np.array(
         [[_per_hundred(each, [at])[0] for each in pair] for pair, at in zip(pairs, chosen, strict=True)]
@@ -183,10 +185,10 @@ def next_sample(scored: Scored = PAYMENTS) -> Experiment:
                 x=number,
             ),
         ]
-        means = row(term(f"{mean[1]:.2f}", FRESH), "−", term(f"{mean[0]:.2f}", TUNED))
+        means = spaced(term(f"{mean[1]:.2f}", FRESH), "−", term(f"{mean[0]:.2f}", TUNED))
         formulas = [
-            tally("tuned", "Where it was tuned", here, colour=TUNED),
-            tally("fresh", "On the next sample", there, colour=FRESH),
+            count_formula("tuned", "Where it was tuned", here, colour=TUNED),
+            count_formula("fresh", "On the next sample", there, colour=FRESH),
             Formula("optimism", "Mean gap so far", mean[1] - mean[0], (means,), write="{:+z.2f}".format),
         ]
         worse, better = (int(np.sum(sign * np.diff(costs[:tries]) > 1e-9)) for sign in (1, -1))

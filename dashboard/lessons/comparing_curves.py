@@ -11,9 +11,9 @@ from dashboard.display.charts.curves import PR_AXES, ROC_AXES, pr_line, roc_guid
 from dashboard.evaluation import Evaluation
 from dashboard.lessons.exercises.rankings import same_recall
 from dashboard.lessons.kit.drawing import dots, knob, points, square
-from dashboard.lessons.kit.examples import two_bells
-from dashboard.lessons.kit.formulas import Formula, rate_fraction, row, term
-from dashboard.lessons.kit.lesson import Experiment, Lesson, Material, Question, Scene, Step
+from dashboard.lessons.kit.examples import binormal
+from dashboard.lessons.kit.formulas import Formula, rate_fraction, spaced, term
+from dashboard.lessons.kit.lesson import DataRequirement, Experiment, Lesson, Question, Scene, Step
 from dashboard.lessons.kit.outcomes import pr_point, roc_point
 from dashboard.lessons.kit.scored import Scored, scored_models
 from metrics.counts import Counts, f1, precision
@@ -23,7 +23,7 @@ COLOURS = (theme.series(0), theme.series(1))
 SUMMARIES = {
     "area": ("Area (AP)", lambda model: average_precision(model.ranking)),
     "bep": ("BEP", lambda model: break_even(model.ranking).value),
-    "f1": ("Best F1", lambda model: f1(model.ranking.counts_at(model.chosen("f1")))),
+    "f1": ("Best F1", lambda model: f1(model.ranking.counts_at(model.threshold_for("f1")))),
 }
 
 
@@ -94,27 +94,29 @@ def at_equal_recall(models: Sequence[Scored]) -> Experiment:
 
 
 def enclosing(given: Sequence[Scored] = ()) -> Experiment:
-    return at_equal_recall(given or [two_bells(2, name="A"), two_bells(1.1, name="B")])
+    return at_equal_recall(given or [binormal(2, name="A"), binormal(1.1, name="B")])
 
 
 def crossing(given: Sequence[Scored] = ()) -> Experiment:
-    return at_equal_recall(given or [two_bells(1.5, 2, name="A"), two_bells(1.3, 0.8, name="B")])
+    return at_equal_recall(given or [binormal(1.5, 2, name="A"), binormal(1.3, 0.8, name="B")])
 
 
 def one_number() -> Experiment:
-    first = two_bells(1.5, 2, name="A")
+    first = binormal(1.5, 2, name="A")
 
     def scene(skill: float) -> Scene:
-        models = [first, two_bells(skill, 0.8, name="B")]
+        models = [first, binormal(skill, 0.8, name="B")]
         data, formulas, led = [theme.guide([0, 1], [0, 1], theme.BEP)], [], []
         for model, colour, style in _styles(models):
-            best = pr_point(model.ranking.counts_at(model.chosen("f1")))
+            best = pr_point(model.ranking.counts_at(model.threshold_for("f1")))
             data += [*pr_line(model.curves, colour, **style), points([best], colour, "star")]
         bep = [model.curves.bep for model in models]
         data += [dots(bep[:1], bep[:1], COLOURS[0], "diamond", 14), knob(bep[1], bep[1], COLOURS[1])]
         for key, (name, summary) in SUMMARIES.items():
             a, b = map(summary, models)
-            working = row(term(formatting.number(b), COLOURS[1]), "−", term(formatting.number(a), COLOURS[0]))
+            working = spaced(
+                term(formatting.number(b), COLOURS[1]), "−", term(formatting.number(a), COLOURS[0])
+            )
             formulas.append(Formula(key, f"{name}: B − A", b - a, (working,), write="{:+z.3f}".format))
             led += [name] * (b > a)
         if 0 < len(led) < len(SUMMARIES):
@@ -130,7 +132,7 @@ def one_number() -> Experiment:
     return Experiment("Skill of B", [i / 20 for i in range(12, 45)], 1.3, scene, "{:.2f}".format)
 
 
-TWO_MODELS = Material("two classes with rows of both, and the scores of two models", "churn", _pair)
+TWO_MODELS = DataRequirement("two classes with rows of both, and the scores of two models", "churn", _pair)
 LESSON = Lesson(
     [
         Step(

@@ -4,7 +4,7 @@ from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.lessons.exercises.rankings import fill_the_matrix
 from dashboard.lessons.kit.examples import ABOUT_EMAILS, EMAILS
-from dashboard.lessons.kit.formulas import Formula, cells, over, tally
+from dashboard.lessons.kit.formulas import Formula, cells, count_formula, fraction
 from dashboard.lessons.kit.lesson import Experiment, Lesson, Question, Scene, Step
 from dashboard.lessons.kit.outcomes import dotted_matrix, score_strip
 from dashboard.lessons.kit.scored import SCORES, Scored, by_threshold
@@ -18,10 +18,13 @@ def four_cells(scored: Scored = EMAILS) -> Experiment:
         counts = scored.ranking.counts_at(threshold)
         sums = {"flagged": ("Flagged", "tp fp"), "positives": ("Positives", "tp fn")}
         formulas = [
-            tally(key, name, getattr(counts, key), (cells(keys), cells(keys, counts)))
+            count_formula(key, name, getattr(counts, key), (cells(keys), cells(keys, counts)))
             for key, (name, keys) in sums.items()
         ]
-        right = (over(cells("tp tn"), "all"), over(cells("tp tn", counts), formatting.count(counts.total)))
+        right = (
+            fraction(cells("tp tn"), "all"),
+            fraction(cells("tp tn", counts), formatting.count(counts.total)),
+        )
         sentence = (
             f"This threshold flags {scored.counted(counts.flagged)}. It catches "
             f"{formatting.count(counts.tp)} of the {formatting.count(counts.positives)} "

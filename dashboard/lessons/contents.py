@@ -62,7 +62,7 @@ class Course(NamedTuple):
 
     @classmethod
     def of(cls, lessons: Sequence[str]) -> Self:
-        """None means all. The lessons of a path get its title."""
+        """An empty list means all. The lessons of a path get its title."""
         if unknown := [name for name in lessons if name not in CONTENTS]:
             raise InputError(f"There is no lesson {quoted(unknown)}. Choose among {quoted(CONTENTS, 99)}.")
         chosen = tuple(dict.fromkeys(lessons or CONTENTS))

@@ -6,7 +6,7 @@ from dashboard.display import formatting, theme
 from dashboard.display.charts.curves import PR_AXES, ROC_AXES, Curves, pr_line, roc_guides, roc_line
 from dashboard.lessons.exercises.rates import among_the_rare
 from dashboard.lessons.kit.drawing import knob, label, log_place, points, square
-from dashboard.lessons.kit.examples import two_bells
+from dashboard.lessons.kit.examples import binormal
 from dashboard.lessons.kit.formulas import Formula, rate_fraction
 from dashboard.lessons.kit.lesson import Experiment, Lesson, Question, Scene, Step
 from dashboard.lessons.kit.outcomes import pr_point, roc_point
@@ -20,7 +20,7 @@ RATIOS = (1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 6
 
 
 def class_ratio(given: Scored | None = None) -> Experiment:
-    scored = given or two_bells(2, negatives=3000)
+    scored = given or binormal(2, negatives=3000)
     balanced = Curves.of(at_prevalence(scored.ranking, 0.5), 100)
     ghost = pr_line(balanced, theme.faded(theme.MUTED, 0.5), width=1.5, style="dash")
     shaded: theme.Figure = {"width": 3.5, "fill": "tozeroy", "fillcolor": theme.faded(theme.ACCENT, 0.1)}

@@ -11,13 +11,13 @@ from dashboard.display import formatting, theme
 from dashboard.evaluation import Evaluation
 from dashboard.lessons.exercises.classes import shared_information
 from dashboard.lessons.kit.drawing import label, lines, log_place, placed_axis
-from dashboard.lessons.kit.formulas import Formula, over, row, term
-from dashboard.lessons.kit.lesson import Experiment, Lesson, Material, Picture, Question, Scene, Step
+from dashboard.lessons.kit.formulas import Formula, fraction, spaced, term
+from dashboard.lessons.kit.lesson import DataRequirement, Experiment, Lesson, Picture, Question, Scene, Step
 from dashboard.lessons.kit.partitions import boxes, count_table, table_of
 from metrics.clustering import ami, entropy, entropy_predicted, entropy_true, mi, nmi
 from metrics.contingency import Contingency
 
-CLASSES, CLUSTERS, SHARED = theme.series(4), theme.TN, theme.BEP
+CLASS_COLOUR, CLUSTER_COLOUR, SHARED = theme.series(4), theme.TN, theme.BEP
 MOST_CLUSTERS = 100
 
 
@@ -31,7 +31,7 @@ def mixing() -> Experiment:
     def scene(squares: float) -> Scene:
         sizes, at = (20 - squares, squares), int(squares)
         parts = (
-            row(term(f"{n / 20:g}", theme.series(i)), f"ln {n / 20:g}") for i, n in enumerate(sizes) if n
+            spaced(term(f"{n / 20:g}", theme.series(i)), f"ln {n / 20:g}") for i, n in enumerate(sizes) if n
         )
         bag = boxes(np.repeat([0, 1], [20 - at, at]), np.zeros(20, int))
         reading = (
@@ -41,7 +41,7 @@ def mixing() -> Experiment:
             else "You know a row's class before you look, so the entropy is 0."
         )
         bag = replace(bag, title="Twenty rows", caption="Draw one at random. Which shape will it be?")
-        working = ("−Σ p ln p", row("−", row(" − ").join(parts)))
+        working = ("−Σ p ln p", spaced("−", spaced(" − ").join(parts)))
         formula = Formula("entropy_true", "Entropy", scores[at], working, SHARED)
         holds = f"{formatting.counted(sizes[0], 'circle')} and {formatting.counted(squares, 'square')}."
         return Scene([bag, trend(at)], [formula], f"{holds} {reading}")
@@ -53,8 +53,8 @@ def _overlap(table: Contingency, widest: float) -> Picture:
     classes, shared = entropy_true(table), mi(table)
     left, right = classes - shared, classes - shared + entropy_predicted(table)
     data = [
-        theme.box(0, classes, 2.1, 2.6, CLASSES),
-        theme.box(left, right, 0.1, 0.6, CLUSTERS),
+        theme.box(0, classes, 2.1, 2.6, CLASS_COLOUR),
+        theme.box(left, right, 0.1, 0.6, CLUSTER_COLOUR),
         theme.box(left, classes, 0.6, 2.1, theme.faded(SHARED, 0.12)),
         theme.box(left, classes, 1.1, 1.6, SHARED),
         label(0, 2.63, "H(classes)", "top right"),
@@ -78,7 +78,10 @@ def _overlap(table: Contingency, widest: float) -> Picture:
 def _nmi(table: Contingency) -> Formula:
     sizes = [formatting.number(part(table)) for part in (mi, entropy_true, entropy_predicted)]
     working = (
-        over(row("2 ×", term(shared, SHARED)), row(term(classes, CLASSES), "+", term(clusters, CLUSTERS)))
+        fraction(
+            spaced("2 ×", term(shared, SHARED)),
+            spaced(term(classes, CLASS_COLOUR), "+", term(clusters, CLUSTER_COLOUR)),
+        )
         for shared, classes, clusters in (("MI", "H(classes)", "H(clusters)"), sizes)
     )
     return Formula("nmi", "NMI", nmi(table), tuple(working))
@@ -86,8 +89,10 @@ def _nmi(table: Contingency) -> Formula:
 
 def _mi(table: Contingency) -> Formula:
     before = entropy_true(table)
-    letters = row(term("H(classes)", CLASSES), "− H(classes | cluster)")
-    numbers = row(term(formatting.number(before), CLASSES), "−", formatting.number(before - mi(table)))
+    letters = spaced(term("H(classes)", CLASS_COLOUR), "− H(classes | cluster)")
+    numbers = spaced(
+        term(formatting.number(before), CLASS_COLOUR), "−", formatting.number(before - mi(table))
+    )
     return Formula("mi", "MI", mi(table), (letters, numbers), SHARED)
 
 
@@ -192,7 +197,7 @@ def renaming() -> Experiment:
         renamed = np.array(["ABC".index(letter) for letter in names])[clusters]
         table, right = table_of(classes, renamed), metrics.accuracy_score(classes, renamed)
         cells = count_table(table.dense(), "The columns swap places, and that is all.")
-        working = (over("diagonal", "rows"), over(f"{18 * right:.0f}", "18"))
+        working = (fraction("diagonal", "rows"), fraction(f"{18 * right:.0f}", "18"))
         formulas = [_nmi(table), Formula("accuracy", "Accuracy", right, working)]
         sentence = (
             f"No row has moved. Named this way, the clusters get {right:.0%} on accuracy; NMI is "
@@ -218,7 +223,7 @@ LESSON = Lesson(
             "lowers it, so NMI divides it by the mean of H(classes) and H(clusters). Merge the clusters, and "
             "split them.",
             split_and_merge,
-            Material(f"two or more true classes, and up to {MOST_CLUSTERS} clusters", "wine", _table),
+            DataRequirement(f"two or more true classes, and up to {MOST_CLUSTERS} clusters", "wine", _table),
             altered="Away from “Mine”, the slider merges your smallest clusters, or splits each one evenly.",
         ),
         Step(

@@ -7,14 +7,14 @@ import numpy as np
 from dashboard.display import formatting, theme
 from dashboard.lessons.exercises.texts import mean_surprise
 from dashboard.lessons.kit.drawing import knob, label, log_place
-from dashboard.lessons.kit.formulas import Formula, over, power, root, row, term
+from dashboard.lessons.kit.formulas import Formula, fraction, power, root, spaced, term
 from dashboard.lessons.kit.lesson import Experiment, Lesson, Picture, Question, Scene, Step
 from metrics.text import perplexity
 
 NEXT_WORDS = ("mat", "rug", "bed", "box", "car", "log", "bin", "wall")
 SENTENCE = {"the": 2, "cat": 8, "sat": 4, "on": 2, "a": 2}
-"""Each word had one chance in this many. The odds are made up."""
-ODDS = (
+"""Each word had one chance in this many. The chances are made up."""
+INVERSE_CHANCES = (
     1, 1.5, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64,
     100, 150, 250, 400, 600, 1000, 1500, 2500, 4000, 6000, 10000,
 )  # fmt: skip
@@ -57,9 +57,12 @@ def equal_choices() -> Experiment:
         picture = Picture("The next word", caption, [*data, knob(last, chance)], layout, 380, x=last)
         formulas = [
             Formula(
-                "loss", "Loss", math.log(value), (row("−ln", term("p", theme.ACCENT)), row("−ln", shown))
+                "loss",
+                "Loss",
+                math.log(value),
+                (spaced("−ln", term("p", theme.ACCENT)), spaced("−ln", shown)),
             ),
-            Formula("perplexity", "Perplexity", value, (power("e", "loss"), over("1", shown))),
+            Formula("perplexity", "Perplexity", value, (power("e", "loss"), fraction("1", shown))),
         ]
         return Scene([picture], formulas, sentence)
 
@@ -74,10 +77,10 @@ def one_surprise() -> Experiment:
     layout["margin"]["l"] = 66
 
     def scene(last: float) -> Scene:
-        odds = np.array([*SENTENCE.values(), last])
-        value, colours = perplexity([-np.log(odds)]), [*[theme.TN] * len(SENTENCE), theme.ACCENT]
+        inverses = np.array([*SENTENCE.values(), last])
+        value, colours = perplexity([-np.log(inverses)]), [*[theme.TN] * len(SENTENCE), theme.ACCENT]
         data = [
-            theme.box(at - 0.4, at + 0.4, 0, math.log10(odds[at]), theme.faded(colours[at], 0.7))
+            theme.box(at - 0.4, at + 0.4, 0, math.log10(inverses[at]), theme.faded(colours[at], 0.7))
             for at in range(6)
         ]
         level = math.log10(value)
@@ -86,7 +89,7 @@ def one_surprise() -> Experiment:
             label(2.5, level + 0.05, f"<b>perplexity {value:.1f}</b>", "top right", theme.BEP),
             knob(5, math.log10(last)),
         ]
-        product = row(" × ").join(term(*each) for each in zip(odds.tolist(), colours, strict=True))
+        product = spaced(" × ").join(term(*each) for each in zip(inverses.tolist(), colours, strict=True))
         caption = "On this scale, perplexity is the mean height. Drag the last bar."
         picture = Picture("How unlikely each word was", caption, data, layout, 380, y=math.log10(last))
         formulas = [
@@ -102,7 +105,13 @@ def one_surprise() -> Experiment:
         )
         return Scene([picture], formulas, sentence)
 
-    return Experiment("“mat” is one in", ODDS, 250, scene, place=log_place(ODDS[0], ODDS[-1]))
+    return Experiment(
+        "“mat” is one in",
+        INVERSE_CHANCES,
+        250,
+        scene,
+        place=log_place(INVERSE_CHANCES[0], INVERSE_CHANCES[-1]),
+    )
 
 
 LESSON = Lesson(

@@ -11,9 +11,9 @@ from dashboard.display.theme import Figure
 from dashboard.lessons.exercises.drags import break_even_threshold
 from dashboard.lessons.exercises.rankings import find_the_bep, mean_of_precisions
 from dashboard.lessons.kit.drawing import dots
-from dashboard.lessons.kit.examples import ABOUT_EMAILS, EMAILS, two_bells
-from dashboard.lessons.kit.formulas import Formula, cells, over, rate, row, term
-from dashboard.lessons.kit.lesson import BEP, Experiment, Lesson, Question, Scene, Step
+from dashboard.lessons.kit.examples import ABOUT_EMAILS, EMAILS, binormal
+from dashboard.lessons.kit.formulas import Formula, cells, fraction, rate, spaced, term
+from dashboard.lessons.kit.lesson import BEP_JUMP, Experiment, Lesson, Question, Scene, Step
 from dashboard.lessons.kit.outcomes import pr_picture, pr_point, pr_so_far, ranking_strip
 from dashboard.lessons.kit.own_rows import OWN_ROWS
 from dashboard.lessons.kit.scored import SCORES, Scored, down_the_ranking
@@ -21,17 +21,19 @@ from metrics import rules
 from metrics.counts import Counts, precision, recall
 from metrics.ranking import Ranking, average_precision, break_even, pr_auc
 
-Told = tuple[list[Figure], list[Formula], str]
+Overlay = tuple[list[Figure], list[Formula], str]
 """What a step adds to the curve: its traces, its formulas and its sentence."""
 
 NOTHING_YET = "Nothing is flagged yet, so precision has no value and the curve has no point."
 
 
-def _walk(scored: Scored, caption: str, tell: Callable[[Counts], Told], jumps: dict[str, str]) -> Experiment:
+def _walk(
+    scored: Scored, caption: str, overlay: Callable[[Counts], Overlay], jumps: dict[str, str]
+) -> Experiment:
     strip, whole = ranking_strip(scored), pr_line(scored.curves, theme.faded(theme.ACCENT, 0.32))
 
     def scene(counts: Counts) -> Scene:
-        traces, formulas, sentence = tell(counts)
+        traces, formulas, sentence = overlay(counts)
         picture = pr_picture(caption, [*whole, *traces, pr_so_far(scored, counts)], counts)
         return Scene([picture], formulas, sentence if counts.flagged else NOTHING_YET, strip(counts))
 
@@ -41,7 +43,7 @@ def _walk(scored: Scored, caption: str, tell: Callable[[Counts], Told], jumps: d
 def point_by_point(scored: Scored = EMAILS) -> Experiment:
     points = [scored.ranking.counts_at(score) for score, _ in scored.rows]
 
-    def tell(counts: Counts) -> Told:
+    def overlay(counts: Counts) -> Overlay:
         passed = [each for each in points if each.flagged <= counts.flagged]
         sentence = (
             f"Flag the top {formatting.count(counts.flagged)}: that catches "
@@ -53,7 +55,7 @@ def point_by_point(scored: Scored = EMAILS) -> Experiment:
         formulas = [rate("recall", counts, "Across: recall"), rate("precision", counts, "Up: precision")]
         return [drawn], formulas, sentence
 
-    return _walk(scored, "A positive moves the point right; a negative drops it.", tell, {})
+    return _walk(scored, "A positive moves the point right; a negative drops it.", overlay, {})
 
 
 def breaking_even(scored: Scored = EMAILS) -> Experiment:
@@ -65,7 +67,7 @@ def breaking_even(scored: Scored = EMAILS) -> Experiment:
         ),
     ]
 
-    def tell(counts: Counts) -> Told:
+    def overlay(counts: Counts) -> Overlay:
         flagged, positives = formatting.count(counts.flagged), formatting.count(counts.positives)
         caught = cells("tp", counts)
         if math.isclose(counts.flagged, counts.positives):
@@ -78,8 +80,8 @@ def breaking_even(scored: Scored = EMAILS) -> Experiment:
                 "is the higher."
             )
         tie = "" if point.exact else " No threshold reaches the BEP here: it lies inside a tie."
-        of_flagged = (over(cells("tp"), "flagged"), over(caught, flagged))
-        of_positives = (over(cells("tp"), "positives"), over(caught, positives))
+        of_flagged = (fraction(cells("tp"), "flagged"), fraction(caught, flagged))
+        of_positives = (fraction(cells("tp"), "positives"), fraction(caught, positives))
         formulas = [
             Formula("precision", "Precision", precision(counts), of_flagged),
             Formula("recall", "Recall", recall(counts), of_positives),
@@ -87,7 +89,7 @@ def breaking_even(scored: Scored = EMAILS) -> Experiment:
         ]
         return marks, formulas, f"{flagged} flagged and {positives} positive. {reading}{tie}"
 
-    return _walk(scored, "The curve meets the diagonal at the BEP.", tell, {BEP: "bep"})
+    return _walk(scored, "The curve meets the diagonal at the BEP.", overlay, {BEP_JUMP: "bep"})
 
 
 def area(scored: Scored = EMAILS) -> Experiment:
@@ -100,7 +102,7 @@ def area(scored: Scored = EMAILS) -> Experiment:
         Formula("pr_auc", "PR AUC", pr_auc(ranking), ("area under the line",)),
     ]
 
-    def tell(counts: Counts) -> Told:
+    def overlay(counts: Counts) -> Overlay:
         end = int(np.searchsorted(flagged, counts.flagged, "right"))
         top = Ranking(ranking.thresholds[:end], ranking.tp[:end], ranking.fp[:end])
         gathered = average_precision(top) * recall(counts) if counts.tp else 0.0
@@ -119,7 +121,10 @@ def area(scored: Scored = EMAILS) -> Experiment:
             fillcolor=theme.faded(theme.ACCENT, 0.28),
         )
         heights = term(formatting.number(gathered * counts.positives), theme.ACCENT)
-        working = (over("sum of precisions", "positives"), over(heights, formatting.count(counts.positives)))
+        working = (
+            fraction("sum of precisions", "positives"),
+            fraction(heights, formatting.count(counts.positives)),
+        )
         sentence = (
             "Each positive adds a bar as high as the precision where it is caught. With "
             f"{formatting.count(counts.tp)} of {formatting.count(counts.positives)} caught, the bars cover "
@@ -127,17 +132,20 @@ def area(scored: Scored = EMAILS) -> Experiment:
         )
         return [filled], [Formula("gathered", "Bars so far", gathered, working), *whole], sentence
 
-    return _walk(scored, "AP adds up bars; PR AUC follows the line.", tell, {"All caught": "recall:1"})
+    return _walk(scored, "AP adds up bars; PR AUC follows the line.", overlay, {"All caught": "recall:1"})
 
 
 def knee(given: Scored | None = None) -> Experiment:
-    scored = given or two_bells(2.4, positives=150, negatives=850)
+    scored = given or binormal(2.4, positives=150, negatives=850)
     ranking, last = scored.ranking, scored.curves.prevalence
     best = float(np.max(ranking.tp / (ranking.tp + ranking.fp)))
-    choice, bend = rules.choose(ranking, rules.parse_rule("knee")), ranking.counts_at(scored.chosen("knee"))
+    choice, bend = (
+        rules.choose(ranking, rules.parse_rule("knee")),
+        ranking.counts_at(scored.threshold_for("knee")),
+    )
     chord = theme.guide([0, 1], [best, last])
 
-    def tell(counts: Counts) -> Told:
+    def overlay(counts: Counts) -> Overlay:
         across, up = pr_point(counts)
         below = best + (last - best) * across
         if not choice.met:
@@ -151,13 +159,13 @@ def knee(given: Scored | None = None) -> Experiment:
                 f"The knee is {'still ahead' if counts.flagged < bend.flagged else 'behind you'}, at a "
                 f"recall of {formatting.percent(recall(bend))}."
             )
-        working = ("precision − line", row(formatting.number(up), "−", formatting.number(below)))
+        working = ("precision − line", spaced(formatting.number(up), "−", formatting.number(below)))
         gap = theme.line([across] * 2, [below, up], theme.GOOD, width=4)
         formulas = [rate("precision", counts), Formula("height", "Height", up - below, working, theme.GOOD)]
         where = f"Recall is {formatting.percent(across)} and precision {formatting.percent(up)}."
         return [chord, gap], formulas, f"{where} {reading}"
 
-    return _walk(scored, "The knee is furthest above the dotted line.", tell, {"Knee": "knee"})
+    return _walk(scored, "The knee is furthest above the dotted line.", overlay, {"Knee": "knee"})
 
 
 LESSON = Lesson(

@@ -7,8 +7,8 @@ from dashboard.lessons.exercises.drags import reach_a_recall
 from dashboard.lessons.exercises.rates import precision_recall_f1
 from dashboard.lessons.kit.drawing import bare, label, lines
 from dashboard.lessons.kit.examples import ABOUT_EMAILS, EMAILS
-from dashboard.lessons.kit.formulas import Formula, harmonic_fraction, over, rate, row, term
-from dashboard.lessons.kit.lesson import BEP, Experiment, Lesson, Picture, Question, Scene, Step
+from dashboard.lessons.kit.formulas import Formula, fraction, harmonic_fraction, rate, spaced, term
+from dashboard.lessons.kit.lesson import BEP_JUMP, Experiment, Lesson, Picture, Question, Scene, Step
 from dashboard.lessons.kit.outcomes import outcome_dots, score_strip, threshold_axis
 from dashboard.lessons.kit.scored import COUNTABLE, SCORES, Scored, by_threshold
 from metrics.counts import Counts, f1, precision, recall
@@ -66,7 +66,7 @@ def trade_off(scored: Scored = EMAILS) -> Experiment:
         formulas = [rate("precision", counts, colour=PRECISION), rate("recall", counts, colour=RECALL)]
         return Scene([_two_questions(scored, counts), both(at)], formulas, sentence, strip(threshold))
 
-    return by_threshold(scored, scene, {BEP: scored.chosen("bep")})
+    return by_threshold(scored, scene, {BEP_JUMP: scored.threshold_for("bep")})
 
 
 def harmonic_mean() -> Experiment:
@@ -98,7 +98,9 @@ def harmonic_mean() -> Experiment:
             [means(at)],
             [
                 Formula("f1", "F1", f1(counts), working, F1),
-                Formula("plain", "Arithmetic mean", plain[at], (over(row(p, "+", r), "2"),), theme.MUTED),
+                Formula(
+                    "plain", "Arithmetic mean", plain[at], (fraction(spaced(p, "+", r), "2"),), theme.MUTED
+                ),
             ],
             f"The model is right in 90% of its flags and catches {share:.0%} of the positives. {reading}",
         )

@@ -10,11 +10,11 @@ from dashboard.display.thresholds import round_values
 from dashboard.evaluation import Evaluation
 from dashboard.lessons.exercises.quantities import three_errors
 from dashboard.lessons.kit.drawing import dots, knob, label, lines
-from dashboard.lessons.kit.formulas import Formula, over, power, root, row, tally, term
-from dashboard.lessons.kit.lesson import Experiment, Lesson, Material, Picture, Question, Scene, Step
+from dashboard.lessons.kit.formulas import Formula, count_formula, fraction, power, root, spaced, term
+from dashboard.lessons.kit.lesson import DataRequirement, Experiment, Lesson, Picture, Question, Scene, Step
 from metrics.regression import Errors, mae, mape, mse, r2, rmse, rmsle
 
-MISS, SQUARED, PLAIN = theme.FN, theme.BEP, theme.series(2)
+ERROR, SQUARED, ABSOLUTE = theme.FN, theme.BEP, theme.series(2)
 SHOWN = 12
 _MINUTES = np.array([20.0, 24, 28, 31, 35, 38, 42, 45])
 DELIVERIES = Errors.of(_MINUTES, _MINUTES + np.array([2, -2, -2, 2, -2, 2, -2, 2]))
@@ -31,14 +31,14 @@ def _spread_rows(errors: Errors) -> np.ndarray:
     ]
 
 
-def _misses(
+def _error_picture(
     errors: Errors, shown: np.ndarray, span: tuple[float, float], held: float, *more: theme.Figure
 ) -> Picture:
     """Truths and predictions side by side; the reader holds the last row at the height `held`."""
     x, truth, predicted = np.arange(len(shown)), errors.truth[shown], errors.predicted[shown]
     data = [
         *more,
-        theme.segments([*zip(x, truth, x, predicted, strict=True)], MISS, 3),
+        theme.segments([*zip(x, truth, x, predicted, strict=True)], ERROR, 3),
         dots(x, truth, theme.INK, "diamond", 9) | {"name": "Truth", "showlegend": True},
         dots(x, predicted, theme.ACCENT, size=9) | {"name": "Prediction", "showlegend": True},
         knob(x[-1], held),
@@ -58,12 +58,12 @@ def outlier(start: Errors = DELIVERIES) -> Experiment:
     sizes = round_values(0, max(1.6 * float(np.ptp(start.truth)), 2 * rmse(start) * math.sqrt(rows)), 50)
     last = shown[-1]
 
-    def missing_by(size: float) -> Errors:
+    def off_by(size: float) -> Errors:
         predicted = start.predicted.copy()
         predicted[last] = start.truth[last] + size
         return replace(start, predicted=predicted)
 
-    squared, plain = zip(*((rmse(each), mae(each)) for each in map(missing_by, sizes)), strict=True)
+    squared, plain = zip(*((rmse(each), mae(each)) for each in map(off_by, sizes)), strict=True)
     axes = (
         theme.axis("Size of the last error", range=[0, sizes[-1]]),
         theme.axis(range=[0, 1.05 * squared[-1]]),
@@ -73,7 +73,7 @@ def outlier(start: Errors = DELIVERIES) -> Experiment:
         "RMSE is never below MAE.",
         axes,
         sizes,
-        {"RMSE": (SQUARED, squared), "MAE": (PLAIN, plain)},
+        {"RMSE": (SQUARED, squared), "MAE": (ABSOLUTE, plain)},
         360,
     )
     span = (
@@ -82,19 +82,19 @@ def outlier(start: Errors = DELIVERIES) -> Experiment:
     )
 
     def scene(size: float) -> Scene:
-        errors, at = missing_by(size), sizes.index(size)
+        errors, at = off_by(size), sizes.index(size)
         weights = np.ones(rows) if errors.weights is None else errors.weights
-        others, one = np.abs(np.delete(errors.residuals, last)), term(size, MISS)
+        others, one = np.abs(np.delete(errors.residuals, last)), term(size, ERROR)
         rest, whole = np.delete(weights, last), formatting.count(weights.sum())
         times = "" if weights[last] == 1 else f"{formatting.count(weights[last])} ×"
-        squares = row(formatting.count(round(rest @ others**2, 9)), "+", times, power(one, "2"))
-        lengths = row(formatting.count(round(rest @ others, 9)), "+", times, one)
+        squares = spaced(formatting.count(round(rest @ others**2, 9)), "+", times, power(one, "2"))
+        lengths = spaced(formatting.count(round(rest @ others, 9)), "+", times, one)
         share = weights[last] * size**2 / (weights.sum() * mse(errors)) if size else 0
-        root_mean_square = (root(over("Σ error²", "rows")), root(over(squares, whole)))
-        mean_length = (over("Σ |error|", "rows"), over(lengths, whole))
+        root_mean_square = (root(fraction("Σ error²", "rows")), root(fraction(squares, whole)))
+        mean_length = (fraction("Σ |error|", "rows"), fraction(lengths, whole))
         formulas = [
             Formula("rmse", "RMSE", squared[at], root_mean_square, SQUARED, formatting.quantity),
-            Formula("mae", "MAE", plain[at], mean_length, PLAIN, formatting.quantity),
+            Formula("mae", "MAE", plain[at], mean_length, ABSOLUTE, formatting.quantity),
         ]
         plain_share = weights[last] * size / (weights.sum() * plain[at]) if size else 0
         sentence = (
@@ -102,7 +102,9 @@ def outlier(start: Errors = DELIVERIES) -> Experiment:
             f"{formatting.percent(share)} of the squared error behind RMSE, and "
             f"{formatting.percent(plain_share)} of the absolute error behind MAE."
         )
-        return Scene([_misses(errors, shown, span, errors.predicted[last]), trend(at)], formulas, sentence)
+        return Scene(
+            [_error_picture(errors, shown, span, errors.predicted[last]), trend(at)], formulas, sentence
+        )
 
     return Experiment("Last error", sizes, sizes[len(sizes) * 2 // 5], scene)
 
@@ -118,26 +120,26 @@ def low_and_high() -> Experiment:
         theme.axis("RMSLE", range=[-0.05, 3.2]),
     )
 
-    def scene(miss: float) -> Scene:
-        sides = {"low": (100 - miss, theme.series(1)), "high": (100 + miss, PLAIN)}
+    def scene(error: float) -> Scene:
+        sides = {"low": (100 - error, theme.series(1)), "high": (100 + error, ABSOLUTE)}
         data, formulas = [curve], []
         for side, (guess, colour) in sides.items():
             data += [
                 theme.segments([(guess, 0, guess, penalty(guess))], colour, 4),
                 knob(guess, penalty(guess), colour),
             ]
-            working = row("| ln", over(row("1 +", term(guess, colour)), "1 + 100"), "|")
+            working = spaced("| ln", fraction(spaced("1 +", term(guess, colour)), "1 + 100"), "|")
             formulas.append(
                 Formula(f"rmsle_{side}", f"RMSLE, too {side}", penalty(guess), (working,), colour)
             )
-        both = rmse(Errors.of(np.array([100, 100]), np.array([100 - miss, 100 + miss])))
+        both = rmse(Errors.of(np.array([100, 100]), np.array([100 - error, 100 + error])))
         caption = "The left side is steeper. Drag the low guess."
-        picture = Picture("The price of an error", caption, data, layout, 380, x=100 - miss)
+        picture = Picture("The price of an error", caption, data, layout, 380, x=100 - error)
         sentence = (
-            f"Guessing {100 - miss:g} or {100 + miss:g} is the same to RMSE. RMSLE charges "
+            f"Guessing {100 - error:g} or {100 + error:g} is the same to RMSE. RMSLE charges "
             f"{formulas[0].value / formulas[1].value:.2f} times as much for the low guess."
         )
-        return Scene([picture], [*formulas, tally("rmse", "RMSE, either", both)], sentence)
+        return Scene([picture], [*formulas, count_formula("rmse", "RMSE, either", both)], sentence)
 
     return Experiment("Size of the error", range(1, 96), 60, scene)
 
@@ -161,8 +163,9 @@ def towards_zero() -> Experiment:
     def scene(last: float) -> Scene:
         at = truths.index(int(last))
         errors = every[at]
-        shares = row(" + ").join(
-            over("5", term(truth, MISS) if i == 4 else f"{truth:g}") for i, truth in enumerate(errors.truth)
+        shares = spaced(" + ").join(
+            fraction("5", term(truth, ERROR) if i == 4 else f"{truth:g}")
+            for i, truth in enumerate(errors.truth)
         )
         sentence = (
             f"Every prediction is off by 5. On the last row that is {5 / last:.0%} of the truth."
@@ -170,10 +173,12 @@ def towards_zero() -> Experiment:
             else "A true 0 cannot be divided by, so MAPE is undefined. MAE has not changed."
         )
         formulas = [
-            Formula("mape", "MAPE", mape(errors), (row("(", shares, ") / 5"),), SQUARED, formatting.percent),
-            tally("mae", "MAE", mae(errors)),
+            Formula(
+                "mape", "MAPE", mape(errors), (spaced("(", shares, ") / 5"),), SQUARED, formatting.percent
+            ),
+            count_formula("mae", "MAE", mae(errors)),
         ]
-        return Scene([_misses(errors, np.arange(5), (0, 65), last), trend(at)], formulas, sentence)
+        return Scene([_error_picture(errors, np.arange(5), (0, 65), last), trend(at)], formulas, sentence)
 
     return Experiment("Last truth", truths, 10, scene)
 
@@ -207,12 +212,12 @@ def against_the_mean(start: Errors = DELIVERIES) -> Experiment:
 
     def scene(shift: float) -> Scene:
         errors, at = shifted(shift), shifts.index(shift)
-        numbers = over(
-            term(formatting.quantity(mse(errors)), MISS), term(formatting.quantity(baseline), theme.TN)
+        numbers = fraction(
+            term(formatting.quantity(mse(errors)), ERROR), term(formatting.quantity(baseline), theme.TN)
         )
         working = (
-            row("1 −", over(term("model's MSE", MISS), term("mean's MSE", theme.TN))),
-            row("1 −", numbers),
+            spaced("1 −", fraction(term("model's MSE", ERROR), term("mean's MSE", theme.TN))),
+            spaced("1 −", numbers),
         )
         sentence = (
             f"the model removes {formatting.percent(scores[at])} of the squared error that guessing the mean "
@@ -223,7 +228,7 @@ def against_the_mean(start: Errors = DELIVERIES) -> Experiment:
         sentence = (
             f"Shifted by {formatting.exact(shift)}, {sentence}" if shift else f"With no shift, {sentence}"
         )
-        picture = _misses(errors, shown, (min(ends), max(ends)), errors.predicted[shown[-1]], *level)
+        picture = _error_picture(errors, shown, (min(ends), max(ends)), errors.predicted[shown[-1]], *level)
         return Scene([picture, trend(at)], [Formula("r2", "R²", scores[at], working, SQUARED)], sentence)
 
     return Experiment(
@@ -231,7 +236,7 @@ def against_the_mean(start: Errors = DELIVERIES) -> Experiment:
     )
 
 
-NUMBERS = Material("predicted numbers, and true ones that vary", "diabetes", _errors)
+NUMBERS = DataRequirement("predicted numbers, and true ones that vary", "diabetes", _errors)
 LESSON = Lesson(
     [
         Step(

@@ -8,8 +8,8 @@ import metrics
 from dashboard.display import formatting, theme
 from dashboard.lessons.exercises.rates import usual_margin
 from dashboard.lessons.kit.drawing import FRESH, TUNED, dots, label, lines, log_place, placed_axis
-from dashboard.lessons.kit.examples import drawn_sample, two_bells
-from dashboard.lessons.kit.formulas import Formula, over, power, root, row, term
+from dashboard.lessons.kit.examples import binormal, sample_ranking
+from dashboard.lessons.kit.formulas import Formula, fraction, power, root, spaced, term
 from dashboard.lessons.kit.lesson import Experiment, Lesson, Picture, Question, Scene, Step
 from dashboard.lessons.kit.scored import SCORES, Scored
 from metrics import rules
@@ -51,10 +51,10 @@ def small_sets(given: Scored | None = None) -> Experiment:
         ]
         colours, shapes = np.where(holds, theme.ACCENT, theme.FN), np.where(holds, "circle", "x")
         data += [*truth, dots(found, list(range(SETS)), colours, shapes, 9)]
-        margin = row("1.96 ×", root(over(f"{real:.3g} × {1 - real:.3g}", term(size, theme.ACCENT))))
+        margin = spaced("1.96 ×", root(fraction(f"{real:.3g} × {1 - real:.3g}", term(size, theme.ACCENT))))
         first = f"{formatting.number(spans[0].low)} to {formatting.number(spans[0].high)}"
         caption = "A dot is one set's accuracy and a bar its 95% interval. Red ones miss."
-        of_the_top = over(formatting.count(hits[0].item()), term(size, theme.ACCENT))
+        of_the_top = fraction(formatting.count(hits[0].item()), term(size, theme.ACCENT))
         width, usual = spans[0].high - spans[0].low, Z * math.sqrt(real * (1 - real) / size)
         formulas = [
             Formula("accuracy", "The top set", found[0], (of_the_top,)),
@@ -73,14 +73,14 @@ def small_sets(given: Scored | None = None) -> Experiment:
 
 def _tuned_and_fresh(population: Ranking, size: int, random: np.random.Generator) -> tuple[float, float]:
     """Draw a test set. Its best F1, and that threshold's F1 on everyone."""
-    sample = drawn_sample(population, size, random)
+    sample = sample_ranking(population, size, random)
     threshold = rules.choose(sample, rules.parse_rule("f1")).threshold
     return f1(sample.counts_at(threshold)), f1(population.counts_at(threshold))
 
 
 def tuning(given: Scored | None = None) -> Experiment:
     population, random = (
-        (given or two_bells(1.2, positives=2000, negatives=8000)).ranking,
+        (given or binormal(1.2, positives=2000, negatives=8000)).ranking,
         np.random.default_rng(0),
     )
     runs = [np.array([_tuned_and_fresh(population, size, random) for _ in range(REPEATS)]) for size in SIZES]
@@ -109,7 +109,7 @@ def tuning(given: Scored | None = None) -> Experiment:
             dots([0] * SETS, before, theme.faded(TUNED, 0.7), size=11),
             dots([1] * SETS, after, theme.faded(FRESH, 0.7), size=11),
         ]
-        working = row(
+        working = spaced(
             term(formatting.number(tuned[at]), TUNED), "−", term(formatting.number(fresh[at]), FRESH)
         )
         return Scene(
@@ -129,7 +129,7 @@ def tuning(given: Scored | None = None) -> Experiment:
     return Experiment("Test rows", SIZES, 50, scene, place=PLACE)
 
 
-def too_sure() -> Experiment:
+def claimed_probability() -> Experiment:
     truth, claims = [1] * 8 + [0] * 2, [i / 100 for i in range(50, 100)]
     losses = [metrics.log_loss(truth, [claim] * 10) for claim in claims]
     briers = [metrics.brier_score_loss(truth, [claim] * 10) for claim in claims]
@@ -157,8 +157,8 @@ def too_sure() -> Experiment:
             if claim < 0.8
             else "calibrated, and no claim scores better"
         )
-        mean_log = row("−", over(row("8 ln", yes, "+ 2 ln", no), "10"))
-        mean_square = over(row("8 ×", power(no, "2"), "+ 2 ×", power(yes, "2")), "10")
+        mean_log = spaced("−", fraction(spaced("8 ln", yes, "+ 2 ln", no), "10"))
+        mean_square = fraction(spaced("8 ×", power(no, "2"), "+ 2 ×", power(yes, "2")), "10")
         formulas = [
             Formula("log_loss", "Log loss", losses[at], (mean_log,), theme.BEP),
             Formula("brier", "Brier score", briers[at], (mean_square,), theme.series(2)),
@@ -195,7 +195,7 @@ LESSON = Lesson(
             "A probability is the model's own claim of how sure it is. It rains on eight days of ten, and "
             "a forecast gives each day the same chance. Log loss and the Brier score both reward the "
             "calibrated claim, which comes true as often as it says.",
-            too_sure,
+            claimed_probability,
         ),
     ],
     "Choosing the threshold and reporting the score on the same rows. Choose on one set, and report on "

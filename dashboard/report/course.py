@@ -17,7 +17,7 @@ from dashboard.display.live.wire import to_script_json
 from dashboard.lessons.contents import CONTENTS, Course, address_of
 from dashboard.lessons.glossary import HEADING, SEARCH_HINT, whole_glossary
 from dashboard.lessons.kit.index import index_blocks, index_head
-from dashboard.lessons.kit.page import Place, lesson_blocks
+from dashboard.lessons.kit.page import Location, lesson_blocks
 from dashboard.progress import Progress, silent
 from dashboard.settings import Settings
 
@@ -74,7 +74,7 @@ def course_files(course: Course, progress: Progress = silent) -> dict[str, bytes
     }
 
     def lesson(name: str) -> View:
-        return lambda query: lesson_blocks(Place.of(course, name, query), Settings())
+        return lambda query: lesson_blocks(Location.of(course, name, query), Settings())
 
     pages |= {address_of(name): (CONTENTS[name].title, lesson(name)) for name in course.lessons}
     files = {

@@ -86,7 +86,7 @@ def glossary_page() -> None:
 
 
 def _lesson_page(name: str) -> None:
-    from dashboard.lessons.kit.page import ON_MY_DATA, Place, lesson_blocks
+    from dashboard.lessons.kit.page import ON_MY_DATA, Location, lesson_blocks
     from dashboard.lessons.kit.steps import Loaded
 
     current, mine = session(), None
@@ -95,7 +95,7 @@ def _lesson_page(name: str) -> None:
         # New data starts with fresh settings, but a reader who opens a sample here means to run on it.
         current.settings = current.settings.set(ON_MY_DATA, True)
         mine = Loaded(evaluate(everything, current.settings), current.source.name if current.source else "")
-    show(lesson_blocks(Place.of(_course(), name, st.query_params.to_dict()), current.settings, mine))
+    show(lesson_blocks(Location.of(_course(), name, st.query_params.to_dict()), current.settings, mine))
 
 
 def lesson_pages() -> list[Page]:

@@ -2,7 +2,7 @@
 
 from dashboard.display.blocks import Panel
 from dashboard.lessons.contents import CONTENTS, EVERYTHING
-from dashboard.lessons.kit.page import Place, lesson_blocks, lesson_of
+from dashboard.lessons.kit.page import Location, lesson_blocks, lesson_of
 
 STEPS = [(name, number) for name in CONTENTS for number in range(1, len(lesson_of(name).steps) + 1)]
 
@@ -23,7 +23,7 @@ def column(shown, key):
 
 
 def blocks_of(name, step, settings, data=None):
-    return lesson_blocks(Place.of(EVERYTHING, name, {"step": step}), settings, data)
+    return lesson_blocks(Location.of(EVERYTHING, name, {"step": step}), settings, data)
 
 
 def panel_in(blocks):

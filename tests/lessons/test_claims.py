@@ -14,8 +14,8 @@ import metrics
 from dashboard.intake.samples import SAMPLES
 from dashboard.lessons import ari, auc, averages, bleu_rouge, comparing_curves, pr_curve, regression
 from dashboard.lessons.kit.embedded import OUTPUTS, REFERENCE, stored
-from dashboard.lessons.kit.examples import bell, two_bells
-from dashboard.lessons.kit.own_rows import BANK, both_curves
+from dashboard.lessons.kit.examples import binormal, normal_quantiles
+from dashboard.lessons.kit.own_rows import PRESETS, both_curves
 from dashboard.lessons.kit.scored import Scored
 from metrics.ranking import Ranking
 from tests.lessons.scenes import column, experiment, numbers
@@ -102,7 +102,7 @@ def test_the_knee_is_the_highest_point_above_the_line():
 
 @pytest.mark.parametrize("mean", [1, -1], ids=["falls from the start", "never above chance"])
 def test_a_curve_with_no_knee_is_not_said_to_have_one(mean):
-    made = pr_curve.knee(two_bells(mean, positives=150, negatives=850))
+    made = pr_curve.knee(binormal(mean, positives=150, negatives=850))
     said = [made.scene(top).sentence for top in made.values[1:]]
     assert all("no clear knee" in each or "no knee" in each for each in said)
 
@@ -120,7 +120,7 @@ def test_the_roc_walk_goes_up_right_and_once_diagonally():
 
 
 def test_the_useless_model_is_at_chance_and_not_backwards():
-    rows = BANK["A useless model"]
+    rows = PRESETS["A useless model"]
     truth, scores = np.array([line.split() for line in rows.splitlines()[1:]]).T
     assert roc_auc_score(truth == "p", scores.astype(float)) == approx(0.5)
     assert "worse than chance" not in both_curves(rows).scene(1).sentence
@@ -150,7 +150,7 @@ def test_a_tied_pair_is_half_a_win_and_is_not_drawn_as_one():
 def test_auc_is_the_share_of_all_pairs_won_and_runs_from_0_to_1():
     shown = numbers("auc", 2)
     for lead, each in shown.items():
-        assert each["roc_auc"] == approx(np.mean(bell(8)[:, None] + lead > bell(12)))
+        assert each["roc_auc"] == approx(np.mean(normal_quantiles(8)[:, None] + lead > normal_quantiles(12)))
     assert [shown[lead]["roc_auc"] for lead in experiment("auc", 2).jumps.values()] == [0, 0.5, 1]
 
 
@@ -163,7 +163,7 @@ def test_bending_the_scores_moves_the_brier_score_but_not_the_rank_correlation()
 
 def test_more_negatives_leave_roc_alone_and_sink_precision():
     shown = numbers("imbalance")
-    truth, scores = np.arange(3300) < 300, np.concatenate([bell(300, 2), bell(3000)])
+    truth, scores = np.arange(3300) < 300, np.concatenate([normal_quantiles(300, 2), normal_quantiles(3000)])
     assert column(shown, "roc_auc") == approx([metrics.roc_auc_score(truth, scores)] * len(shown))
     assert shown[10]["average_precision"] == approx(metrics.average_precision_score(truth, scores))
     assert shown[10]["precision"] == approx(metrics.precision_score(truth, scores >= 1))
@@ -322,8 +322,8 @@ def test_perplexity_counts_equally_likely_words():
 
 
 def test_a_sentence_s_perplexity_is_a_geometric_mean():
-    for odds, shown in numbers("perplexity", 2).items():
-        assert shown["perplexity"] == approx((256 * odds) ** (1 / 6))
+    for inverse, shown in numbers("perplexity", 2).items():
+        assert shown["perplexity"] == approx((256 * inverse) ** (1 / 6))
 
 
 @pytest.mark.parametrize(("step", "key"), [(1, "similarity"), (2, "bertscore"), (3, "moverscore")])

@@ -11,7 +11,7 @@ import pytest
 from dashboard.cli import main
 from dashboard.lessons.contents import CONTENTS, EVERYTHING, PATHS, Course
 from dashboard.lessons.kit.downloads import for_a_class
-from dashboard.lessons.kit.exercises import set_exercise
+from dashboard.lessons.kit.exercises import generate_exercise
 from dashboard.lessons.kit.page import lesson_of
 from dashboard.lessons.kit.worksheets import Homework
 from dashboard.report.course import zipped
@@ -121,7 +121,7 @@ def test_a_seed_gives_the_same_sheets_again_even_with_more_students_and_never_th
     )
     assert sections(Homework(course, "7", 3).answer_key()) != sections(Homework(course, "8", 3).answer_key())
     assert Homework(course, "practice", 1).exercises[0] != [
-        set_exercise(each, "practice/1") for each in lesson_of("auc").practice
+        generate_exercise(each, "practice/1") for each in lesson_of("auc").practice
     ]
 
 

@@ -13,11 +13,11 @@ from scipy.stats import entropy, gmean
 from sklearn import metrics as sk
 
 from dashboard.lessons.contents import CONTENTS
-from dashboard.lessons.kit.exercises import answer_text, set_exercise, short
+from dashboard.lessons.kit.exercises import answer_text, generate_exercise, short
 from dashboard.lessons.kit.lesson import Blank
 from dashboard.lessons.kit.page import lesson_of
 
-SETTERS = {setter.__name__: setter for name in CONTENTS for setter in lesson_of(name).practice}
+GENERATORS = {generator.__name__: generator for name in CONTENTS for generator in lesson_of(name).practice}
 SEEDS = 150
 
 
@@ -184,9 +184,9 @@ def test_every_lesson_ends_with_practice():
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("name", SETTERS)
+@pytest.mark.parametrize("name", GENERATORS)
 def test_on_every_seed_the_answer_is_the_only_right_one_and_the_working_reaches_it(name):
-    exercises = [set_exercise(SETTERS[name], str(seed)) for seed in range(SEEDS)]
+    exercises = [generate_exercise(GENERATORS[name], str(seed)) for seed in range(SEEDS)]
     for exercise in exercises:
         working = " ".join(exercise.working)
         for blank, right in zip(exercise.blanks, globals()[name](Seen(exercise)), strict=True):
@@ -205,13 +205,13 @@ def told(exercise, label, value):
 
 @pytest.mark.parametrize("seed", range(20))
 def test_the_usual_slips_are_told_by_name(seed):
-    exercise = set_exercise(SETTERS["precision_recall_f1"], str(seed))
+    exercise = generate_exercise(GENERATORS["precision_recall_f1"], str(seed))
     precision, recall, _ = precision_recall_f1(Seen(exercise))
     assert told(exercise, "Recall", precision).startswith("That is the precision")
     assert told(exercise, "Precision", recall).startswith("That is the recall")
     assert "arithmetic mean" in told(exercise, "F1", (precision + recall) / 2)
 
-    exercise = set_exercise(SETTERS["two_averages"], str(seed))
+    exercise = generate_exercise(GENERATORS["two_averages"], str(seed))
     p, r, mean_f1, _ = sk.precision_recall_fscore_support(*Seen(exercise).labels, average="macro")
     assert "F1 of the mean precision" in told(exercise, "Macro F1", 2 * p * r / (p + r))
     assert "mean of the F1s" in told(exercise, "Micro F1", mean_f1)

@@ -9,7 +9,7 @@ from dashboard.findings import Finding
 from dashboard.lessons.concepts import CONCEPTS
 from dashboard.lessons.contents import CONTENTS, EVERYTHING
 from dashboard.lessons.glossary import glossary_blocks
-from dashboard.lessons.kit.page import Place
+from dashboard.lessons.kit.page import Location
 from metrics.catalogue import CATALOGUE
 from tests.shared import ROOT
 
@@ -93,7 +93,7 @@ def test_a_finding_links_to_a_step_or_an_entry_that_exists():
             assert link.query["metric"] in CONCEPTS
         else:
             assert (
-                Place.of(EVERYTHING, link.page.removeprefix("learn-"), link.query).link("").query
+                Location.of(EVERYTHING, link.page.removeprefix("learn-"), link.query).link("").query
                 == link.query
             )
 

@@ -16,14 +16,14 @@ from dashboard.intake.reading import read_bytes, read_path
 from dashboard.intake.samples import SAMPLES
 from dashboard.lessons.contents import CONTENTS, EVERYTHING, PATHS
 from dashboard.lessons.kit.index import index_blocks
-from dashboard.lessons.kit.page import ON_MY_DATA, Place, lesson_blocks, lesson_of
+from dashboard.lessons.kit.page import ON_MY_DATA, Location, lesson_blocks, lesson_of
 from dashboard.lessons.kit.steps import Loaded
 from dashboard.settings import Roles, Settings
 from dashboard.tasks.registry import evaluate
 from tests.lessons.scenes import STEPS, blocks_of, experiment, panel_in
 
 MINE = Settings().set(ON_MY_DATA, True)
-OWN_STEPS = [(name, number) for name, number in STEPS if lesson_of(name).steps[number - 1].material]
+OWN_STEPS = [(name, number) for name, number in STEPS if lesson_of(name).steps[number - 1].requirement]
 AWKWARD = {
     "one score": ("y,score\n1,0.5\n0,0.5\n0,0.5\n", {}),
     "backwards": ("y,score\n1,-5\n0,3\n0,inf\n1,-inf\n0,2\n", {}),
@@ -88,9 +88,11 @@ def walked(page, query, rel):
     while True:
         name = page.removeprefix("learn-")
         yield name, query.get("step", "1")
-        place = Place.of(PATHS.get(query.get("path"), EVERYTHING), name, query)
+        location = Location.of(PATHS.get(query.get("path"), EVERYTHING), name, query)
         if not (
-            link := next((each for each in links(lesson_blocks(place, Settings())) if each.rel == rel), None)
+            link := next(
+                (each for each in links(lesson_blocks(location, Settings())) if each.rel == rel), None
+            )
         ):
             return
         page, query = link.page, link.query

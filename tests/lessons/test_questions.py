@@ -8,7 +8,7 @@ import pytest
 import metrics
 from dashboard.lessons.contents import CONTENTS
 from dashboard.lessons.kit.embedded import OUTPUTS
-from dashboard.lessons.kit.examples import EMAILS, bell
+from dashboard.lessons.kit.examples import EMAILS, normal_quantiles
 from dashboard.lessons.kit.page import lesson_of
 from metrics.text import ngram_overlap, sentence_bleu
 from metrics.uncertainty import wilson
@@ -101,7 +101,7 @@ def imbalance():
 def comparing_curves():
     truth = np.arange(900) < 300
     a, b = (
-        metrics.average_precision_score(truth, [*bell(300, *shape), *bell(600)])
+        metrics.average_precision_score(truth, [*normal_quantiles(300, *shape), *normal_quantiles(600)])
         for shape in ((1.5, 2), (1.3, 0.8))
     )
     late = numbers("comparing-curves", 2)[0.9]

@@ -22,7 +22,7 @@ from dashboard.tasks.registry import evaluate
 from tests.lessons.scenes import STEPS, blocks_of, experiment
 
 TYPED = [(name, number) for name, number in STEPS if lesson_of(name).steps[number - 1].typed]
-OWN = [(name, number) for name, number in STEPS if lesson_of(name).steps[number - 1].material]
+OWN = [(name, number) for name, number in STEPS if lesson_of(name).steps[number - 1].requirement]
 PIECES = [
     *("the", "cat", "The", ",", ".", "!", "'", '"', "<zap>", "&amp;", "<skipped>", "%{x}", "$$", "\\"),
     *("猫", "ネコ", "ก", "İ", "ß", "é", "e\u0301", "🙂", "\u200b", "\x00", "\ud800"),
@@ -110,7 +110,7 @@ def test_whatever_file_is_open_each_step_runs_on_it_or_on_its_example(seed):
             predictions = any_file(random)
     data = Loaded(evaluate(predictions, settings), "mine.csv")
     for name, number in OWN:
-        if lesson_of(name).steps[number - 1].material.read(data.evaluation) is not None:
+        if lesson_of(name).steps[number - 1].requirement.read(data.evaluation) is not None:
             assert assert_sound(blocks_of(name, str(number), settings, data)), (name, number)
 
 

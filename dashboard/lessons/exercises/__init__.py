@@ -1,1 +1,1 @@
-"""The practice that ends each lesson. Each function sets one exercise, and `metrics` gives its answers."""
+"""The practice that ends each lesson. A generator makes one exercise from random numbers."""

@@ -100,7 +100,7 @@ def spend_false_alarms(random: Random) -> Exercise | None:
 def break_even_threshold(random: Random) -> Exercise | None:
     positives = random.randint(3, 6)
     scored = some_rows(random, positives)
-    answer = scored.chosen("bep")
+    answer = scored.threshold_for("bep")
     # With a negative on top, both would be 0 there as well.
     if not scored.rows[0][1]:
         return None
@@ -125,7 +125,7 @@ def cheapest_threshold(random: Random) -> Exercise | None:
     costs = [total_cost(top(scored, rows), prices) for rows in range(1, 11)]
     if prices.fp == prices.fn or costs.count(min(costs)) > 1:
         return None
-    answer = scored.chosen(f"cost:{prices.fp},{prices.fn}")
+    answer = scored.threshold_for(f"cost:{prices.fp},{prices.fn}")
 
     def fault(counts: Counts) -> str:
         bill = f"{prices.fp} × {counts.fp} + {prices.fn} × {counts.fn} = {total_cost(counts, prices):g}"

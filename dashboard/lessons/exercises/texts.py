@@ -93,11 +93,11 @@ def mean_surprise(random: Random) -> Exercise | None:
     powers = [random.randint(1, 6) for _ in words]
     if sum(powers) % len(words):
         return None
-    odds = 2 ** np.array(powers)
-    perplexity = metrics.perplexity([-np.log(odds)])
+    inverses = 2 ** np.array(powers)
+    perplexity = metrics.perplexity([-np.log(inverses)])
     slips = [
-        (odds.mean(), "That is the arithmetic mean of 1/p. Perplexity is the geometric mean."),
-        (odds.prod(), "That is the product. Take its root, for the number of words."),
+        (inverses.mean(), "That is the arithmetic mean of 1/p. Perplexity is the geometric mean."),
+        (inverses.prod(), "That is the product. Take its root, for the number of words."),
         (math.log(perplexity), "That is the mean loss. Perplexity is e to that power."),
         (math.log2(perplexity), "That is the mean loss in bits. Perplexity is 2 to that power."),
         (1 / perplexity, "That is the geometric mean of p. Perplexity is 1 over it."),
@@ -105,11 +105,11 @@ def mean_surprise(random: Random) -> Exercise | None:
     return Exercise(
         "Compute a perplexity",
         "A language model gave these probabilities to the words that really came.",
-        [["Word", *words], ["Probability", *(f"1/{each}" for each in odds)]],
+        [["Word", *words], ["Probability", *(f"1/{each}" for each in inverses)]],
         [Blank("Perplexity", perplexity, [(float(value), slip) for value, slip in slips])],
         [
-            f"Multiply 1/p for each word: {' × '.join(map(str, odds))} = {odds.prod():,}, which is 2 to the "
-            f"power {sum(powers)}.",
+            f"Multiply 1/p for each word: {' × '.join(map(str, inverses))} = {inverses.prod():,}, which is "
+            f"2 to the power {sum(powers)}.",
             f"There are {len(words)} words, so take that root of it: 2 to the power "
             f"{sum(powers)}/{len(words)}.",
             f"The perplexity is {short(perplexity)}.",

@@ -19,26 +19,26 @@ EMAILS = emails(EMAIL_SCORES)
 ABOUT_EMAILS = "A filter has scored twenty emails, and eight of them are spam."
 
 
-def bell(rows: int, mean: float = 0, spread: float = 1) -> np.ndarray:
+def normal_quantiles(rows: int, mean: float = 0, spread: float = 1) -> np.ndarray:
     """Evenly spaced quantiles of a normal distribution: a sample with no luck in it."""
     return np.array([NormalDist(mean, spread).inv_cdf((i + 0.5) / rows) for i in range(rows)])
 
 
-def two_bells(
+def binormal(
     mean: float, spread: float = 1, positives: int = 300, negatives: int = 600, name: str = ""
 ) -> Scored:
     """A synthetic model whose negatives score around 0 and whose positives score around `mean`."""
-    scores = np.concatenate([bell(positives, mean, spread), bell(negatives)])
+    scores = np.concatenate([normal_quantiles(positives, mean, spread), normal_quantiles(negatives)])
     return Scored(Ranking.of(np.arange(len(scores)) < positives, scores), threshold=mean / 2, name=name)
 
 
-def honest(chances: np.ndarray, rows: np.ndarray) -> Ranking:
+def calibrated_ranking(chances: np.ndarray, rows: np.ndarray) -> Ranking:
     """So many rows at each probability, lowest first, of which exactly that share is positive."""
     positive = (chances * rows).round()
     return Ranking(chances[::-1], np.cumsum(positive[::-1]), np.cumsum((rows - positive)[::-1]))
 
 
-def drawn_scores(
+def sample_scores(
     ranking: Ranking, positives: int, negatives: int, random: np.random.Generator
 ) -> list[np.ndarray]:
     """The scores of so many positive and so many negative rows, drawn at random with replacement."""
@@ -51,9 +51,9 @@ def drawn_scores(
     return [draw(ranking.tp, positives), draw(ranking.fp, negatives)]
 
 
-def drawn_sample(population: Ranking, size: int, random: np.random.Generator) -> Ranking:
+def sample_ranking(population: Ranking, size: int, random: np.random.Generator) -> Ranking:
     """So many rows, drawn with the population's class ratio and at least one of each class."""
     share = population.positives / (population.positives + population.negatives)
     positives = min(max(round(size * share), 1), size - 1)
-    scores = drawn_scores(population, positives, size - positives, random)
+    scores = sample_scores(population, positives, size - positives, random)
     return Ranking.of(np.arange(size) < positives, np.concatenate(scores))

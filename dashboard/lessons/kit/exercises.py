@@ -6,7 +6,7 @@ from itertools import combinations
 from random import Random
 
 from dashboard.display import formatting
-from dashboard.lessons.kit.lesson import Blank, Exercise, Setter
+from dashboard.lessons.kit.lesson import Blank, Exercise, ExerciseGenerator
 
 TOLERANCE = 0.005
 
@@ -21,10 +21,10 @@ def _tells_slips_apart(blank: Blank) -> bool:
     )
 
 
-def set_exercise(setter: Setter, seed: str) -> Exercise:
+def generate_exercise(generator: ExerciseGenerator, seed: str) -> Exercise:
     """It draws until the numbers make a fair question. The same seed gives the same one."""
-    random = Random(f"{seed}/{setter.__name__}")
-    while not ((exercise := setter(random)) and all(map(_tells_slips_apart, exercise.blanks))):
+    random = Random(f"{seed}/{generator.__name__}")
+    while not ((exercise := generator(random)) and all(map(_tells_slips_apart, exercise.blanks))):
         pass
     return exercise
 

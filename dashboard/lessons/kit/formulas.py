@@ -25,11 +25,11 @@ class Formula:
     write: Callable[[float], str] = formatting.number
 
 
-def row(*parts: str) -> Markup:
+def spaced(*parts: str) -> Markup:
     return Markup(" ").join(parts)
 
 
-def over(top: str, bottom: str) -> Markup:
+def fraction(top: str, bottom: str) -> Markup:
     """A stacked fraction, which a screen reader reads as "top over bottom"."""
     between = tag("span", " over ", class_="be-unseen")
     return tag("span", tag("span", top), between, tag("span", bottom), class_="be-over")
@@ -68,7 +68,7 @@ _RATES = {
 def rate_fraction(key: str, counts: Counts | None = None) -> Markup:
     """Precision, recall or the false positive rate: in letters, or with `counts` in numbers."""
     top, bottom = _RATES[key]
-    return over(cells(top, counts), cells(bottom, counts))
+    return fraction(cells(top, counts), cells(bottom, counts))
 
 
 def rate(key: str, counts: Counts, name: str = "", colour: str = "") -> Formula:
@@ -77,14 +77,16 @@ def rate(key: str, counts: Counts, name: str = "", colour: str = "") -> Formula:
 
 
 def f1_fraction(counts: Counts) -> Markup:
-    return over(row("2 ×", cells("tp", counts)), row("2 ×", cells("tp fp fn", counts)))
+    return fraction(spaced("2 ×", cells("tp", counts)), spaced("2 ×", cells("tp fp fn", counts)))
 
 
 def harmonic_fraction(a: str, b: str) -> Markup:
-    return over(row("2 ×", a, "×", b), row(a, "+", b))
+    return fraction(spaced("2 ×", a, "×", b), spaced(a, "+", b))
 
 
-def tally(key: str, name: str, value: float, working: tuple[str, ...] = (), colour: str = "") -> Formula:
+def count_formula(
+    key: str, name: str, value: float, working: tuple[str, ...] = (), colour: str = ""
+) -> Formula:
     """A formula whose value is written as a count."""
     return Formula(key, name, value, working, colour, formatting.count)
 
@@ -95,8 +97,8 @@ def _line(formula: Formula) -> Markup:
         "strong", formula.write(formula.value), data_metric=formula.key, title=reason_of(formula.value)
     )
     steps = (tag("span", "= ", each) for each in (*formula.working, value))
-    return tag("div", tag("dt", dot, formula.name), tag("dd", row(*steps)))
+    return tag("div", tag("dt", dot, formula.name), tag("dd", spaced(*steps)))
 
 
-def written(formulas: Iterable[Formula]) -> Markup:
+def formula_list(formulas: Iterable[Formula]) -> Markup:
     return tag("dl", *map(_line, formulas), class_="be-formulas")

@@ -14,8 +14,8 @@ from dashboard.evaluation import Evaluation
 from dashboard.lessons.kit.formulas import Formula
 from dashboard.settings import Option
 
-BEP = "BEP"
-"""The one jump that is marked on the track as well."""
+BEP_JUMP = "BEP"
+"""The label of the one jump that is marked on the track as well."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Experiment:
 
 
 @dataclass(frozen=True)
-class Material:
+class DataRequirement:
     """What a step can take from the visitor's data. `read` gives None where the data lacks it."""
 
     needs: str
@@ -84,18 +84,18 @@ class Prompt(NamedTuple):
 
 @dataclass(frozen=True)
 class Step:
-    """`make` takes nothing for the example, the `material` for the visitor's data, or the `typed` texts."""
+    """`make` takes nothing for the example, or else what `requirement` reads, or the `typed` texts."""
 
     title: str
     prose: str
     make: Callable[..., Experiment]
-    material: Material | None = None
+    requirement: DataRequirement | None = None
     example: str = ""
     """Introduces the example, so it is left out on the visitor's data."""
     altered: str = "Nothing in it is changed."
     """What the step does to the visitor's data."""
     typed: tuple[Prompt, ...] = ()
-    bank: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
+    presets: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
     """Prepared texts by name, for a page that has no Python to read typed ones."""
 
 
@@ -127,14 +127,14 @@ class Exercise:
     """A small table, in which each line starts with its name."""
     blanks: Sequence[Blank]
     working: Sequence[str]
-    picture: Experiment | None = None
+    experiment: Experiment | None = None
     """On a screen, the one blank is answered by dragging this."""
     roc_grid: tuple[int, int] | None = None
     """On paper, the negatives and the positives of an empty grid to draw the ROC curve on."""
 
 
-Setter = Callable[[Random], Exercise | None]
-"""Sets an exercise on random numbers. None says that these will not do."""
+ExerciseGenerator = Callable[[Random], Exercise | None]
+"""Makes an exercise from random numbers. None says that these will not do."""
 
 
 @dataclass(frozen=True)
@@ -142,4 +142,4 @@ class Lesson:
     steps: Sequence[Step]
     mistake: str
     questions: Sequence[Question]
-    practice: Sequence[Setter]
+    practice: Sequence[ExerciseGenerator]

@@ -7,7 +7,7 @@ from dashboard.errors import InputError
 from dashboard.intake import load
 from dashboard.intake.reading import File, read_files
 from dashboard.lessons.kit.formulas import Formula, rate
-from dashboard.lessons.kit.lesson import BEP, Experiment, Prompt, Scene, Step
+from dashboard.lessons.kit.lesson import BEP_JUMP, Experiment, Prompt, Scene, Step
 from dashboard.lessons.kit.outcomes import (
     pr_picture,
     pr_so_far,
@@ -30,7 +30,7 @@ def _rows(truth: str, scores: str) -> str:
 
 
 _TENTHS = "0.95 0.85 0.75 0.65 0.55 0.45 0.35 0.25 0.15 0.05"
-BANK = {
+PRESETS = {
     "A fair model": _rows("ppnpnpnnnn", _TENTHS),
     "Tied scores": _rows("ppnpnpnnpn", "0.9 0.8 0.7 0.6 0.6 0.6 0.4 0.3 0.3 0.1"),
     "One positive": _rows("nnpnnnnnnn", _TENTHS),
@@ -99,7 +99,7 @@ def both_curves(text: str, positive: str = "") -> Experiment:
         sentence = f"Flagged: {flagged}. Truly “{name}”: {positives}. {reading}{doubt}"
         return Scene(pictures, formulas, sentence, strip(counts), passage)
 
-    return down_the_ranking(scored, scene, {BEP: "bep"})
+    return down_the_ranking(scored, scene, {BEP_JUMP: "bep"})
 
 
 OWN_ROWS = Step(
@@ -108,8 +108,8 @@ OWN_ROWS = Step(
     "ranking, and check each point against your own working.",
     both_curves,
     typed=(
-        Prompt("Rows", Option("lesson_rows", BANK["A fair model"]), 3000, lines=4),
+        Prompt("Rows", Option("lesson_rows", PRESETS["A fair model"]), 3000, lines=4),
         Prompt("Positive class", Option("lesson_positive", ""), 100, placeholder="Found from the rows"),
     ),
-    bank={name: (rows,) for name, rows in BANK.items()},
+    presets={name: (rows,) for name, rows in PRESETS.items()},
 )

@@ -10,7 +10,7 @@ from dashboard.display.blocks import Block, Drawn, Html, Inline, Link, Sentence,
 from dashboard.display.live.markup import tag
 from dashboard.lessons.contents import CONTENTS, EVERYTHING, Course, address_of
 from dashboard.lessons.glossary import ENTRIES
-from dashboard.lessons.kit.exercises import set_exercise
+from dashboard.lessons.kit.exercises import generate_exercise
 from dashboard.lessons.kit.lesson import Lesson, Step
 from dashboard.lessons.kit.panel import panel
 from dashboard.lessons.kit.practice import exercise_blocks
@@ -29,7 +29,7 @@ def lesson_of(name: str) -> Lesson:
 
 
 @dataclass(frozen=True)
-class Place:
+class Location:
     """Where in a course the reader is."""
 
     course: Course
@@ -67,86 +67,92 @@ class Place:
         return replace(self, at=at, variant=1)
 
 
-def _onward(place: Place) -> Link:
-    later = place.course.lessons[place.course.lessons.index(place.name) + 1 :]
-    if place.step:
-        following = place.to_step(place.at + 1)
+def _onward(location: Location) -> Link:
+    later = location.course.lessons[location.course.lessons.index(location.name) + 1 :]
+    if location.step:
+        following = location.to_step(location.at + 1)
         link = following.link(f"Next step: {following.title} →")
     elif later:
-        link = Place(place.course, later[0]).link(f"Next lesson: {CONTENTS[later[0]].title} →")
+        link = Location(location.course, later[0]).link(f"Next lesson: {CONTENTS[later[0]].title} →")
     else:
         return Link("Next: Which metric should I use? →", "glossary")
     return replace(link, rel="next")
 
 
-def _back(place: Place) -> list[Link]:
-    earlier = place.course.lessons[: place.course.lessons.index(place.name)]
-    if not (place.at or earlier):
+def _back(location: Location) -> list[Link]:
+    earlier = location.course.lessons[: location.course.lessons.index(location.name)]
+    if not (location.at or earlier):
         return []
     before = (
-        place.to_step(place.at - 1)
-        if place.at
-        else Place(place.course, earlier[-1], len(lesson_of(earlier[-1]).steps))
+        location.to_step(location.at - 1)
+        if location.at
+        else Location(location.course, earlier[-1], len(lesson_of(earlier[-1]).steps))
     )
     return [replace(before.link("← Back"), rel="prev")]
 
 
-def _head(place: Place, settings: Settings) -> list[Drawn]:
-    lessons = place.course.lessons
-    number = tag("span", f"Lesson {lessons.index(place.name) + 1} of {len(lessons)}", class_="be-quiet")
-    title = tag("div", tag("h1", CONTENTS[place.name].title, class_="be-heading"), number, class_="be-lesson")
+def _head(location: Location, settings: Settings) -> list[Drawn]:
+    lessons = location.course.lessons
+    number = tag("span", f"Lesson {lessons.index(location.name) + 1} of {len(lessons)}", class_="be-quiet")
+    title = tag(
+        "div", tag("h1", CONTENTS[location.name].title, class_="be-heading"), number, class_="be-lesson"
+    )
     line: list[Drawn] = [Html(title)]
-    if place.step and place.step.material and not place.course.offline:
+    if location.step and location.step.requirement and not location.course.offline:
         choices = {False: "the example", True: "my data"}
         line.append(Switch("Run on", choices, settings.get(ON_MY_DATA), ON_MY_DATA.apply))
     keys = tag("span", "← → steps, ↑ ↓ slider", class_="be-quiet be-keys")
     labels = tag("span", "Projector"), tag("span", "Leave (Esc)")
     projector = tag("button", *labels, type="button", class_="be-button be-project")
     tabs: list[Drawn] = []
-    for at in range(len(lesson_of(place.name).steps) + 1):
-        label = f"{at + 1}. {place.to_step(at).title}"
+    for at in range(len(lesson_of(location.name).steps) + 1):
+        label = f"{at + 1}. {location.to_step(at).title}"
         current = Html(tag("span", label, class_="be-step", aria_current="step"))
-        tabs.append(current if at == place.at else place.to_step(at).link(label))
-    return [Inline([*line, Html(keys + projector), _onward(place)]), Inline(tabs)]
+        tabs.append(current if at == location.at else location.to_step(at).link(label))
+    return [Inline([*line, Html(keys + projector), _onward(location)]), Inline(tabs)]
 
 
-def _practice(place: Place) -> list[Block]:
-    exercises = [set_exercise(each, f"practice/{place.variant}") for each in lesson_of(place.name).practice]
-    last = place.course.offline and place.variant >= PREPARED_SETS
-    fresh = replace(place, variant=1 if last else place.variant + 1)
+def _practice(location: Location) -> list[Block]:
+    exercises = [
+        generate_exercise(each, f"practice/{location.variant}") for each in lesson_of(location.name).practice
+    ]
+    last = location.course.offline and location.variant >= PREPARED_SETS
+    fresh = replace(location, variant=1 if last else location.variant + 1)
     how = "Work these by hand. Give a fraction, a percentage, or a decimal to two places."
-    which = f"This is set {place.variant}{f' of {PREPARED_SETS}' if place.course.offline else ''}."
+    which = f"This is set {location.variant}{f' of {PREPARED_SETS}' if location.course.offline else ''}."
     return [Sentence(f"{how} {which}", more=fresh.link("New numbers")), *exercise_blocks(exercises)]
 
 
-def _prepared(place: Place, step: Step) -> list[Block]:
+def _prepared(location: Location, step: Step) -> list[Block]:
     """In the place of typed texts."""
     choices = [
-        Html(tag("strong", name)) if variant == place.variant else replace(place, variant=variant).link(name)
-        for variant, name in enumerate(step.bank, 1)
+        Html(tag("strong", name))
+        if variant == location.variant
+        else replace(location, variant=variant).link(name)
+        for variant, name in enumerate(step.presets, 1)
     ]
     label = Html(tag("span", "Typing your own needs the app. Here, pick one:", class_="be-quiet be-entries"))
-    texts = [*step.bank.values()][place.variant - 1]
+    texts = [*step.presets.values()][location.variant - 1]
     return [Sentence(step.prose), Inline([label, *choices]), panel(step.title, step.make(*texts))]
 
 
-def _foot(place: Place) -> list[Drawn]:
-    taught = [each for each in ENTRIES.values() if each.lesson == place.name]
+def _foot(location: Location) -> list[Drawn]:
+    taught = [each for each in ENTRIES.values() if each.lesson == location.name]
     entries = [Link(each.name, "glossary", {"metric": each.key}) for each in taught]
     label = Html(tag("span", "In the glossary:", class_="be-quiet be-entries"))
-    index = Link("All lessons", "learn", place.course.query())
+    index = Link("All lessons", "learn", location.course.query())
     return [
-        *([mistake_and_questions(lesson_of(place.name))] if place.step else []),
+        *([mistake_and_questions(lesson_of(location.name))] if location.step else []),
         *([Inline([label, *entries])] if entries else []),
-        Inline([Html(tag("span")), *_back(place), index, _onward(place)]),
+        Inline([Html(tag("span")), *_back(location), index, _onward(location)]),
     ]
 
 
-def lesson_blocks(place: Place, settings: Settings, data: Loaded | None = None) -> list[Block]:
-    if place.step is None:
-        body = _practice(place)
-    elif place.step.typed and place.course.offline:
-        body = _prepared(place, place.step)
+def lesson_blocks(location: Location, settings: Settings, data: Loaded | None = None) -> list[Block]:
+    if location.step is None:
+        body = _practice(location)
+    elif location.step.typed and location.course.offline:
+        body = _prepared(location, location.step)
     else:
-        body = step_blocks(place.step, settings, data)
-    return [*_head(place, settings), *body, *_foot(place)]
+        body = step_blocks(location.step, settings, data)
+    return [*_head(location, settings), *body, *_foot(location)]

@@ -6,8 +6,8 @@ from typing import Any
 from dashboard.display.blocks import Chart, Drawn, Grid, Grip, Html, Panel, Sentence, Slot, Track
 from dashboard.display.live.stops import BEP_PIN, Mark, Stops
 from dashboard.display.live.wire import plain_data
-from dashboard.lessons.kit.formulas import written
-from dashboard.lessons.kit.lesson import BEP, Experiment, Picture
+from dashboard.lessons.kit.formulas import formula_list
+from dashboard.lessons.kit.lesson import BEP_JUMP, Experiment, Picture
 
 SlotValues = dict[str, Sequence[Any]]
 """By slot name, its value in each scene."""
@@ -55,7 +55,7 @@ def panel(key: str, experiment: Experiment, aside: Sequence[Drawn] = ()) -> Pane
     values = sorted({*map(float, (*experiment.values, experiment.start, *experiment.jumps.values()))})
     scenes = [experiment.scene(value) for value in values]
     columns: SlotValues = {
-        "formulas": [written(scene.formulas) for scene in scenes],
+        "formulas": [formula_list(scene.formulas) for scene in scenes],
         "sentence": [scene.sentence for scene in scenes],
     }
     above = [scene.above for scene in scenes if scene.above]
@@ -66,6 +66,8 @@ def panel(key: str, experiment: Experiment, aside: Sequence[Drawn] = ()) -> Pane
     reading = aside or [Html(Slot("formulas")), Sentence(Slot("sentence"), "lead")]
     blocks.append(Grid([*charts, reading], least=300))
     frames = {value: {name: cells[at] for name, cells in columns.items()} for at, value in enumerate(values)}
-    marks = [Mark(label, value, BEP_PIN if label == BEP else "") for label, value in experiment.jumps.items()]
+    marks = [
+        Mark(label, value, BEP_PIN if label == BEP_JUMP else "") for label, value in experiment.jumps.items()
+    ]
     stops = Stops(values, frames.__getitem__, experiment.text, experiment.place, marks)
     return Panel(key, stops, float(experiment.start), blocks, experiment.label, typed=False)

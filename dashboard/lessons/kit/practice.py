@@ -38,13 +38,13 @@ def _blank(blank: Blank, dragged: bool) -> Markup:
 
 
 def _question(exercise: Exercise) -> Markup:
-    how = " Drag the slider there, and check." if exercise.picture else ""
+    how = " Drag the slider there, and check." if exercise.experiment else ""
     return tag("h2", exercise.title, class_="be-heading be-ask") + tag("p", exercise.ask, how)
 
 
 def _card(exercise: Exercise) -> Html:
     """The question of one that is dragged stands above its slider instead."""
-    dragged = exercise.picture is not None
+    dragged = exercise.experiment is not None
     buttons = (
         tag("button", label, type="button", class_=f"be-button {name}")
         for label, name in (("Check", "be-check"), ("Show the working", "be-work"))
@@ -64,9 +64,9 @@ def _card(exercise: Exercise) -> Html:
 
 def exercise_blocks(exercises: Sequence[Exercise]) -> list[Block]:
     """Those with boxes to fill, and then those with a picture to drag."""
-    blocks: list[Block] = [Grid([_card(each) for each in exercises if not each.picture], least=420)]
+    blocks: list[Block] = [Grid([_card(each) for each in exercises if not each.experiment], least=420)]
     for each in exercises:
-        if each.picture:
-            live = panel(each.title, each.picture, [_card(each)])
+        if each.experiment:
+            live = panel(each.title, each.experiment, [_card(each)])
             blocks.append(replace(live, blocks=[Html(_question(each)), *live.blocks]))
     return blocks

@@ -13,7 +13,7 @@ from dashboard.display.charts.curves import Curves
 from dashboard.display.charts.scores import Scale
 from dashboard.display.thresholds import round_values, stop_values, threshold_text, track_ends
 from dashboard.evaluation import Evaluation
-from dashboard.lessons.kit.lesson import Experiment, Material, Scene
+from dashboard.lessons.kit.lesson import DataRequirement, Experiment, Scene
 from metrics import rules
 from metrics.counts import Counts
 from metrics.ranking import Ranking
@@ -64,9 +64,9 @@ class Scored:
     def thresholds(self) -> list[float]:
         """The stops of a threshold slider, lowest first."""
         even = round_values(*track_ends(self.ranking), STOPS)
-        return sorted({*stop_values(self.ranking, STOPS, [self.threshold, self.chosen("bep")]), *even})
+        return sorted({*stop_values(self.ranking, STOPS, [self.threshold, self.threshold_for("bep")]), *even})
 
-    def chosen(self, rule: str) -> float:
+    def threshold_for(self, rule: str) -> float:
         """The threshold that a rule picks, or the default one where it picks none."""
         threshold = rules.choose(self.ranking, rules.parse_rule(rule)).threshold
         return threshold if math.isfinite(threshold) else self.threshold
@@ -94,7 +94,7 @@ def scored_models(evaluation: Evaluation) -> list[Scored]:
     return found if found[0].ranking.positives and found[0].ranking.negatives else []
 
 
-SCORES = Material(
+SCORES = DataRequirement(
     "two classes with rows of both, and a column of scores",
     "churn",
     lambda evaluation: next(iter(scored_models(evaluation)), None),
@@ -119,7 +119,7 @@ def down_the_ranking(
 ) -> Experiment:
     """The control is the number of rows flagged, from the top. `jumps` gives each button a threshold rule."""
     ranking = scored.ranking
-    named = {label: ranking.counts_at(scored.chosen(rule)) for label, rule in jumps.items()}
+    named = {label: ranking.counts_at(scored.threshold_for(rule)) for label, rule in jumps.items()}
     passed = [*map(ranking.counts_at, scored.thresholds), ranking.counts_at(-math.inf), *named.values()]
     counts = {float(each.flagged): each for each in passed}
     counts[0] = Counts(0, 0, ranking.positives, ranking.negatives)

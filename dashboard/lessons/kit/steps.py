@@ -24,8 +24,8 @@ def _example(step: Step) -> Panel:
 
 @cached
 def _own(evaluation: Evaluation, step: Step, settings: Settings) -> Panel | None:
-    material = step.material.read(evaluation.with_settings(settings)) if step.material else None
-    return None if material is None else panel(f"{step.title} on my data", step.make(material))
+    found = step.requirement.read(evaluation.with_settings(settings)) if step.requirement else None
+    return None if found is None else panel(f"{step.title} on my data", step.make(found))
 
 
 def _within_limit(box: Prompt, text: str) -> str:
@@ -58,15 +58,17 @@ def step_blocks(step: Step, settings: Settings, data: Loaded | None) -> list[Blo
     intro = Sentence(f"{step.example} {step.prose}".strip())
     if step.typed:
         return [intro, *_on_typed(step, settings)]
-    if data is None or step.material is None:
+    if data is None or step.requirement is None:
         return [intro, _example(step)]
     try:
         own = _own(data.evaluation, step, settings)
     except InputError as error:
         return [intro, Sentence(str(error), "warning"), _example(step)]
     if own is None:
-        lack = f"This step needs {step.material.needs}. “{data.name}” does not fit, so the example is shown."
-        return [intro, Needs(lack, step.material.sample), _example(step)]
+        lack = (
+            f"This step needs {step.requirement.needs}. “{data.name}” does not fit, so the example is shown."
+        )
+        return [intro, Needs(lack, step.requirement.sample), _example(step)]
     rows, model = formatting.counted(len(data.evaluation.predictions)), data.evaluation.model.name
     about = f"This is “{data.name}”: {rows}, model “{model}”. {step.altered}"
     return [Sentence(step.prose), Sentence(about, "info"), own]

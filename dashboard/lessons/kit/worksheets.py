@@ -11,7 +11,7 @@ from markupsafe import Markup, escape
 from dashboard.display.live.markup import NOTHING, tag
 from dashboard.errors import InputError
 from dashboard.lessons.contents import Course
-from dashboard.lessons.kit.exercises import answer_text, set_exercise
+from dashboard.lessons.kit.exercises import answer_text, generate_exercise
 from dashboard.lessons.kit.lesson import Exercise
 from dashboard.lessons.kit.page import lesson_of
 from dashboard.lessons.kit.practice import small_table
@@ -61,9 +61,9 @@ class Homework:
     @cached_property
     def exercises(self) -> list[list[Exercise]]:
         """By variant. The prefix keeps any seed from giving the practice, whose answers students see."""
-        setters = [each for name in self.course.lessons for each in lesson_of(name).practice]
+        generators = [each for name in self.course.lessons for each in lesson_of(name).practice]
         return [
-            [set_exercise(each, f"homework/{self.seed.strip()}/{variant}") for each in setters]
+            [generate_exercise(each, f"homework/{self.seed.strip()}/{variant}") for each in generators]
             for variant in range(1, checked_variants(self.variants) + 1)
         ]
 
