@@ -107,7 +107,7 @@ def too_sure(scored: Scored = FORECASTS) -> Experiment:
     scene = _scenes(scored, lambda scores, power: bent(scores, power=power))
     place, jumps = (
         log_place(POWERS[0], POWERS[-1]),
-        {"Underconfident": 0.3, "As given": 1.0, "Overconfident": 3.0},
+        {"Under": 0.3, "As given": 1.0, "Over": 3.0},
     )
     return Experiment(
         "Power of the odds", POWERS, 2 if scored is FORECASTS else 1, scene, "{:g}".format, place, jumps
