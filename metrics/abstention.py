@@ -39,5 +39,5 @@ class Abstention:
 
     def curve(self) -> tuple[np.ndarray, np.ndarray]:
         """Coverage and accuracy at each of `ranking.thresholds`."""
-        answered = self.ranking.tp + self.ranking.fp
+        answered = self.ranking.flagged
         return answered / answered[-1:], self.ranking.tp / answered

@@ -31,6 +31,7 @@ from metrics.undefined import Undefined
 S = TypeVar("S")
 Topic = Literal["result", "cautions", "costs", "intervals"]
 """What findings are about: how the numbers came about, how far to trust them, the costs, the intervals."""
+LARGE_FILE = 100_000
 NO_COLUMNS = "the file lacks the columns that it needs"
 
 
@@ -211,6 +212,11 @@ class Evaluation:
     @property
     def opened_class(self) -> str | None:
         return self.settings.label if self.task.one_vs_rest and self.settings.label in self.classes else None
+
+    @property
+    def is_large(self) -> bool:
+        """Whether a test on these rows takes long enough that the rest of a page should not wait for it."""
+        return self.predictions.truth.size > LARGE_FILE
 
     @property
     def has_scores(self) -> bool:

@@ -48,7 +48,7 @@ def rare_positives(scored: Scored = FOUR_IN_FIVE) -> Experiment:
 
     def scene(positives: float) -> Scene:
         reweighted = at_prevalence(at_threshold, positives / ROWS).counts_at(1)
-        model = Counts(*(round(cell * ROWS / scored.total, 9) for cell in astuple(reweighted)))
+        model = Counts(*(round(cell * ROWS / scored.ranking.total, 9) for cell in astuple(reweighted)))
         idle = Counts(0, 0, positives, ROWS - positives)
         ours, theirs = accuracy(model), accuracy(idle)
         verdict = "ties with" if math.isclose(ours, theirs) else "beats" if theirs > ours else "loses to"

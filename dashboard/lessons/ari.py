@@ -106,7 +106,7 @@ def adjusting() -> Experiment:
             term(counted.true, CLASS),
             term(counted.predicted, CLUSTER),
         )
-        chance, most = f"{counted.expected:.2f}", (counted.true + counted.predicted) / 2
+        chance, most = f"{counted.expected:.2f}", counted.maximum
         cells = count_table(table.dense(), "A cell or a sum of n rows holds n(n − 1)/2 pairs.")
         by_chance = fraction(spaced(true, "×", predicted), str(counted.total))
         formulas = [
@@ -151,7 +151,7 @@ def at_random(given: np.ndarray | None = None) -> Experiment:
         agreed = fraction(
             spaced(term(counted.both, BOTH), "+", term(counted.neither, NEITHER)), f"{counted.total:,}"
         )
-        chance, most = f"{counted.expected:,.1f}", formatting.count((counted.true + counted.predicted) / 2)
+        chance, most = f"{counted.expected:,.1f}", formatting.count(counted.maximum)
         pictures = [trend(at), bars("At this many clusters", "Adjusted for chance, noise scores 0.", now)]
         beyond_chance = fraction(spaced(term(counted.both, BOTH), "−", chance), f"{most} − {chance}")
         formulas = [

@@ -131,7 +131,7 @@ def _per_hundred(ranking: Ranking, thresholds: Sequence[float]) -> list[float]:
 
 def next_sample(scored: Scored = PAYMENTS) -> Experiment:
     # Enough rows for five positives, or a rare class would leave nothing to tune on.
-    size = min(50 * math.ceil(scored.total / scored.ranking.positives / 10), 20_000)
+    size = min(50 * math.ceil(scored.ranking.total / scored.ranking.positives / 10), 20_000)
     random, numbers = np.random.default_rng(1), range(1, SAMPLES + 1)
     pairs = [[sample_ranking(scored.ranking, size, random) for _ in range(2)] for _ in numbers]
     chosen = [_cheapest(Scored(tuning), MISS) for tuning, _ in pairs]

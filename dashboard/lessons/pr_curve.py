@@ -94,7 +94,7 @@ def breaking_even(scored: Scored = EMAILS) -> Experiment:
 
 def area(scored: Scored = EMAILS) -> Experiment:
     ranking = scored.ranking
-    flagged = ranking.tp + ranking.fp
+    flagged = ranking.flagged
     steps = [each for each in map(ranking.counts_at, reversed(scored.thresholds)) if each.flagged]
     rises = {each.tp: each for each in reversed(steps) if each.tp}
     whole = [
@@ -138,7 +138,7 @@ def area(scored: Scored = EMAILS) -> Experiment:
 def knee(given: Scored | None = None) -> Experiment:
     scored = given or binormal(2.4, positives=150, negatives=850)
     ranking, last = scored.ranking, scored.curves.prevalence
-    best = float(np.max(ranking.tp / (ranking.tp + ranking.fp)))
+    best = float(np.max(ranking.tp / ranking.flagged))
     choice, bend = (
         rules.choose(ranking, rules.parse_rule("knee")),
         ranking.counts_at(scored.threshold_for("knee")),

@@ -97,7 +97,9 @@ def header(evaluation: Evaluation, source: DataSource, *, one_model: bool) -> li
 
 def welcome(evaluation: Evaluation) -> Html:
     """Above a sample: what this is, and what to do."""
-    first = "Drag the threshold’s blue handle, or upload" if evaluation.has_threshold else "Upload"
+    rest = evaluation.task.one_vs_rest
+    drags = evaluation.has_threshold or (rest and rest.threshold)
+    first = "Drag the threshold’s blue handle, or upload" if drags else "Upload"
     said = Markup(
         '<p class="be-welcome"><b>Breakeven judges a model from its predictions.</b> '
         "This is a sample. {} your own file in the sidebar"

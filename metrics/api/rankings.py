@@ -217,7 +217,7 @@ def precision_recall_curve(
     ranked = _ranked(y_true, _scores(y_score, table=False), pos_label, sample_weight)
     if drop_intermediate:
         ranked = _thinned(ranked, ranked.tp[2:] != ranked.tp[:-2])
-    precision = np.append(1.0, ranked.tp / (ranked.tp + ranked.fp))
+    precision = np.append(1.0, ranked.tp / ranked.flagged)
     return precision[::-1], ranking.roc_points(ranked)[1][::-1], ranked.thresholds[::-1]
 
 

@@ -11,14 +11,17 @@ import pytest
 from sklearn import metrics as sk
 
 from dashboard.display import blocks as b
+from dashboard.evaluation import Evaluation
 from dashboard.intake import load
 from dashboard.intake.reading import read_path
 from dashboard.phrases import Affixes, agreeing, singular
+from dashboard.progress import silent
 from dashboard.report import report
 from dashboard.settings import DisplayName, Filter, Roles, Settings, Wording
 from dashboard.settings.file import parse_settings
 from dashboard.settings.names import edited
 from dashboard.tasks.registry import evaluate
+from dashboard.views.present.panel import Presentation, story_panel
 from metrics.costs import Costs
 from tests.intake import made
 from tests.intake.made import SIZE, loaded
@@ -326,3 +329,15 @@ def test_an_auc_under_a_half_is_blamed_on_a_mix_up_only_beyond_chance(area, said
     # Every positive outranks just that share of the negatives.
     scores = np.concatenate([np.full(100, area - 0.005), np.arange(100) / 100])
     assert said in first_screen(loaded({"label": np.repeat([1, 0], 100), "score": scores}))[1]
+
+
+def test_on_a_large_file_the_first_sentence_does_not_wait_for_the_headlines_interval(monkeypatch):
+    rng = np.random.default_rng(0)
+    truth = rng.random(120_000) < 0.3
+    predictions = loaded({"label": truth * 1, "score": rng.normal(truth).round(2)})
+    with monkeypatch.context() as patch:
+        patch.delattr(Evaluation, "intervals")
+        panel = story_panel(Presentation.of(evaluate(predictions, Settings())))
+        assert panel.stops.row(panel.value)["lead"].startswith("It flags")
+    (verdict,) = panel.blocks[1].build(silent)
+    assert verdict.text.startswith("The model does better than flagging at random")

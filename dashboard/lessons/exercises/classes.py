@@ -119,7 +119,7 @@ def pairs_behind_ari(random: Random) -> Exercise | None:
     table = table_of(np.array(classes), np.array(clusters))
     if not 2 <= sum(classes) <= rows - 2 or len(set(clusters)) < 2 or not (counted := pairs(table)):
         return None
-    most, adjusted = (counted.true + counted.predicted) / 2, ari(table)
+    most, adjusted = counted.maximum, ari(table)
 
     def count(label: str, right: int, *slips: tuple[float, str]) -> Blank:
         return Blank(

@@ -53,7 +53,7 @@ def sample_scores(
 
 def sample_ranking(population: Ranking, size: int, random: np.random.Generator) -> Ranking:
     """So many rows, drawn with the population's class ratio and at least one of each class."""
-    share = population.positives / (population.positives + population.negatives)
+    share = population.positives / population.total
     positives = min(max(round(size * share), 1), size - 1)
     scores = sample_scores(population, positives, size - positives, random)
     return Ranking.of(np.arange(size) < positives, np.concatenate(scores))

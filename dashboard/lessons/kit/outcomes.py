@@ -77,9 +77,9 @@ def ranking_strip(scored: Scored) -> Callable[[Counts], Picture]:
     if not rows:
         ranking, edges = scored.ranking, np.linspace(0, 1, BINS + 1)
         caught = np.interp(
-            edges * scored.total, np.append(0, ranking.tp + ranking.fp), np.append(0, ranking.tp)
+            edges * scored.ranking.total, np.append(0, ranking.flagged), np.append(0, ranking.tp)
         )
-        shares = np.repeat(np.diff(caught) * BINS / scored.total, 2)
+        shares = np.repeat(np.diff(caught) * BINS / scored.ranking.total, 2)
         filled = {"fill": "tozeroy", "fillcolor": theme.faded(theme.TP, 0.8)}
         steps = theme.trace(np.repeat(edges, 2)[1:-1], shares.round(3), "none", **filled)
         caption = "The rows from the highest score to the lowest. The height is the share that is positive."
@@ -109,7 +109,7 @@ def _rows_per_dot(total: float) -> float:
 
 def dotted_matrix(scored: Scored, counts: Counts, height: int = 330) -> Picture:
     """The confusion matrix with the rows themselves in its cells."""
-    per_dot = _rows_per_dot(scored.total)
+    per_dot = _rows_per_dot(scored.ranking.total)
     across, size = (6, 17) if max(counts.positives, counts.negatives) <= 18 * per_dot else (12, 9)
     data, x, y, outcomes = [], [], [], []
     for key, (column, line) in matrix.CELLS.items():

@@ -35,10 +35,6 @@ class Scored:
     def of(cls, evaluation: Evaluation) -> Self:
         return cls(evaluation.ranking, evaluation.classes, evaluation.threshold, name=evaluation.model.name)
 
-    @property
-    def total(self) -> float:
-        return self.ranking.positives + self.ranking.negatives
-
     @cached_property
     def curves(self) -> Curves:
         return Curves.of(self.ranking, detail=150)
@@ -51,7 +47,7 @@ class Scored:
     def rows(self) -> list[tuple[float, bool]]:
         """Each row's score and truth, the highest first; none where there are too many to count."""
         ranking = self.ranking
-        if self.total > COUNTABLE or (ranking.tp % 1).any() or (ranking.fp % 1).any():
+        if ranking.total > COUNTABLE or (ranking.tp % 1).any() or (ranking.fp % 1).any():
             return []
         gains = zip(
             ranking.thresholds, np.diff(ranking.tp, prepend=0), np.diff(ranking.fp, prepend=0), strict=True

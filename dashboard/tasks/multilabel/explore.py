@@ -64,16 +64,15 @@ def explore(evaluation: Evaluation) -> list[Block]:
         classes.largest_classes(evaluation, sets.class_counts, evaluation.opened_class),
         moving_keys(evaluation),
     )
-    switch = modes.mode_switch(evaluation)
     top: Sequence[Block]
     if modes.has_slider(evaluation):
         track = Track(charts.pooled_scores_chart(evaluation))
-        blocks = [*switch, Sentence(Slot("sentence"), "lead"), track, *_picture(evaluation, shown, Slot)]
+        blocks = [Sentence(Slot("sentence"), "lead"), track, *_picture(evaluation, shown, Slot)]
         stops, value = _stops(evaluation, shown, moving, modes.held(evaluation)), shared_threshold(evaluation)
         top = [Panel("labels", stops, value, blocks, on_release=evaluation.set_threshold)]
     else:
         frame = _frame(evaluation, shown, moving, sets)
-        top = [*switch, Sentence(frame["sentence"], "lead"), *_picture(evaluation, shown, frame.__getitem__)]
+        top = [Sentence(frame["sentence"], "lead"), *_picture(evaluation, shown, frame.__getitem__)]
     below = [*notes, *modes.modes_compared(evaluation), *class_table(evaluation, _label_values(evaluation))]
     picker = class_opener(evaluation, "Open one label, and set its threshold")
     return [*warnings, *top, Settled(below), picker, *_opened(evaluation)]
@@ -151,7 +150,14 @@ def _picture(evaluation: Evaluation, shown: tuple[int, ...], at: Reader) -> list
     rows.append([Cell(MICRO, colour=theme.INK), *(at(f"{key}_micro") for key in classes.RATES)])
     legend = Table(["Label", "Precision", "Recall", "F1"], rows, "Label by label", some)
     curves = class_curve_charts(evaluation, shown, at)
-    return [Grid([legend, *curves], least=250), tiles, *matrices, Grid([averages, diagnosis], least=340)]
+    switch = modes.mode_switch(evaluation)
+    return [
+        Grid([legend, *curves], least=250),
+        tiles,
+        switch,
+        *matrices,
+        Grid([averages, diagnosis], least=340),
+    ]
 
 
 def _label_values(evaluation: Evaluation) -> dict[str, Sequence]:

@@ -72,16 +72,14 @@ def _modes(evaluation: Evaluation) -> dict[str, str]:
     return modes if now in modes else {**modes, now: f"each by the rule {now}"}
 
 
-def mode_switch(evaluation: Evaluation) -> list[Drawn]:
-    if not evaluation.has_scores:
-        return []
+def mode_switch(evaluation: Evaluation) -> Inline:
     line: list[Drawn] = [
         Switch("Thresholds", _modes(evaluation), _mode(evaluation), partial(_taking, evaluation))
     ]
     if own := [label for label, _ in held(evaluation)]:
         label = f"Set by hand: {phrases.class_names(evaluation.classes, own, 2)}  ✕"
         line.append(Button(label, partial(_without_own, evaluation), "Forget these thresholds"))
-    return [Inline(line)]
+    return Inline(line)
 
 
 def _beside(value: float, base: float) -> str:

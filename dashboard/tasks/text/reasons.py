@@ -56,7 +56,7 @@ def _bleu_overlap(evaluation: Evaluation, row: int) -> list[Drawn]:
     )
     if any("clipped" in marked.fates for marked in (overlap.candidate, *overlap.references)):
         caption += " Dashes mark a repeat that the other text does not have, which earns nothing."
-    switch = Switch("BLEU's matches, in runs of", ORDERS, order, ORDER.apply)
+    switch = Switch("BLEU's matches, by n-gram length", ORDERS, order, ORDER.apply)
     return [switch, Html(marked_texts(overlap)), Sentence(caption, "caption")]
 
 

@@ -68,13 +68,19 @@ def overlaid(
         shade = {"size": 12, "symbol": "square", "color": theme.faded(theme.MUTED, 0.3)}
         roc_points.append(
             theme.trace(
-                [math.nan], [math.nan], "markers", marker=shade, name="95% band and (interval)", meta="legend"
+                [math.nan],
+                [math.nan],
+                "markers",
+                marker=shade,
+                name="Bands and brackets: 95% CI",
+                meta="legend",
             )
         )
     # The corner under the chance line is empty, so one legend there serves both charts.
     roc_layout: Figure = curves.square_layout(curves.ROC_AXES) | {"showlegend": len(by_model) <= theme.SERIES}
     roc_layout["legend"] |= {"orientation": "v", "x": 0.99, "xanchor": "right", "y": 0.02, "tracegroupgap": 0}
     roc_layout["legend"]["bgcolor"] = theme.faded(theme.PAGE, 0.8)
+    roc_layout["legend"]["font"]["size"] = 11 if under[0] else 13
     diamonds = "Each diamond is a model's break-even point (BEP)."
     return (
         Chart("ROC curves", "The higher curve is the better ranking.", roc + roc_points, roc_layout, None),

@@ -13,7 +13,6 @@ from dashboard.views.diagnose.group_table import group_table
 from dashboard.views.diagnose.live_rates import live_rates
 from dashboard.views.diagnose.reliability import calibration_section
 
-ROWS_WITHOUT_PROGRESS = 100_000
 WORST_ROWS = "The rows that it does worst on are listed below."
 NO_SLICES = (
     "No column of this file looks like a group. "
@@ -22,7 +21,7 @@ NO_SLICES = (
 
 
 def diagnose(evaluation: Evaluation) -> list[Block]:
-    if len(evaluation.predictions) > ROWS_WITHOUT_PROGRESS:
+    if evaluation.is_large:
         return [Later(partial(_page, evaluation))]
     return _page(evaluation, silent)
 

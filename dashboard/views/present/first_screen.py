@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from dashboard.display import formatting
-from dashboard.display.blocks import Block, Sentence, Tone
+from dashboard.display.blocks import Block, Later, Sentence, Tone
 from dashboard.display.findings import EXPLAINED
 from dashboard.evaluation import Evaluation
 from dashboard.evaluation.group_verdict import Voice, group_verdict, search_groups
@@ -17,8 +17,10 @@ from dashboard.views.present.sentences import in_own_words
 TONES: dict[str, Tone] = {FINE: "better", FAULT: "no-better", UNKNOWN: "unsure"}
 
 
-def headline(evaluation: Evaluation) -> tuple[Sentence, Sentence]:
-    """The verdict, and its figures."""
+def headline(evaluation: Evaluation, *, later: bool = False) -> tuple[Sentence | Later, Sentence | Later]:
+    """The verdict, and its figures. They rest on an interval, which the page may not want to wait for."""
+    if later:
+        return Later(lambda _: headline(evaluation)[:1]), Later(lambda _: headline(evaluation)[1:])
     verdict = yardstick_verdict(evaluation)
     mixed = verdict.outcome == FINE and evaluation.task.yardstick(evaluation).but
     tone = TONES[UNKNOWN if mixed else verdict.outcome]

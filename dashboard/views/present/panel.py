@@ -208,7 +208,7 @@ def story_panel(presentation: Presentation, *, for_report: bool = False, still: 
     # Printed short, a threshold flags the same rows and is no longer any row's own score.
     value = 0.0 if slider is None else float(slider.text(slider.value)) if for_report else slider.value
     named = not for_report or evaluation.settings.get(small_print.NAME_GROUPS)
-    verdict, figures = first_screen.headline(evaluation)
+    verdict, figures = first_screen.headline(evaluation, later=evaluation.is_large and not for_report)
     what_if: list[Drawn] = [Heading("The counts")]
     if slider and not still:
         what_if = [Heading(slider.question), Track(ends=slider.ends, filled=slider.filled)]
