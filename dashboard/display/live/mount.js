@@ -133,7 +133,7 @@ class Mount {
     root.innerHTML = data.html;
     restoreAnswers(root);
     this.sizes.disconnect();
-    this.scheme = getComputedStyle(root).colorScheme;
+    this.scheme = data.charts.length && getComputedStyle(root).colorScheme;
     const colour = palette(root);
     this.plots = [...root.querySelectorAll(".be-plot")].map((element, i) => new Plot(element, data.charts[i], colour));
     this.slots = [...root.querySelectorAll("[data-slot]")];
@@ -212,6 +212,7 @@ class Mount {
   }
 
   recolour(force = false) {
+    if (!this.plots.length) return; // Asking for a style makes the browser work out those of the whole page.
     const scheme = getComputedStyle(this.root).colorScheme;
     if (scheme === this.scheme && !force) return;
     this.scheme = scheme;
