@@ -9,12 +9,12 @@ import numpy as np
 
 from dashboard.errors import InputError
 from dashboard.findings import Finding
+from dashboard.intake.headers import squeeze
 from dashboard.intake.limits import MAX_COUNTED
 from dashboard.intake.predictions import LeftOut, Model, Predictions, Reason
 from dashboard.intake.roles import context, experiment, sources, stacking, units
 from dashboard.intake.roles.detection import TASK_MODULES, detect_roles, detect_truth
 from dashboard.intake.roles.draft import Doubt, Draft, bad_cell
-from dashboard.intake.roles.headers import squeeze
 from dashboard.intake.roles.namesakes import read_each
 from dashboard.intake.roles.ranked import first_of_each
 from dashboard.intake.roles.repeats import repeats

@@ -7,6 +7,7 @@ import numpy as np
 
 from dashboard.errors import InputError
 from dashboard.intake.column import Labels
+from dashboard.intake.headers import parse
 from dashboard.intake.predictions import Model
 from dashboard.intake.roles.classes import (
     class_key,
@@ -19,7 +20,6 @@ from dashboard.intake.roles.classes import (
 )
 from dashboard.intake.roles.draft import Draft, model_name, numbers_of, pair_up
 from dashboard.intake.roles.families import families
-from dashboard.intake.roles.headers import parse
 from dashboard.intake.roles.outputs import predicted_labels, unnamed_labels
 from dashboard.intake.roles.relations import correlation, sums_to_one
 from dashboard.intake.roles.scores import cut_labels, find_scores, which_score

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from dashboard.errors import InputError
+from dashboard.intake.headers import Header, parse
 from dashboard.intake.limits import MAX_CLASSES
 from dashboard.intake.predictions import Model
 from dashboard.intake.roles.draft import Draft, model_name, pair_up
 from dashboard.intake.roles.families import Family, families
-from dashboard.intake.roles.headers import Header, parse
 from dashboard.intake.roles.survey import spread
 from dashboard.phrases import quoted
 

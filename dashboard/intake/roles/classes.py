@@ -9,9 +9,9 @@ import numpy as np
 
 from dashboard.findings import Finding, undo
 from dashboard.intake.column import Labels
-from dashboard.intake.roles.headers import spans, squeeze
-from dashboard.intake.roles.vocabulary import INITIALS, OPPOSITES
+from dashboard.intake.headers import spans, squeeze
 from dashboard.intake.spelling import ERRORS, is_missing
+from dashboard.intake.vocabulary import INITIALS, OPPOSITES
 from dashboard.phrases import listed, quoted
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")

@@ -6,7 +6,7 @@ from dashboard.intake.predictions import Model
 from dashboard.intake.roles.classes import code
 from dashboard.intake.roles.draft import Draft
 from dashboard.intake.roles.survey import NONE, Columns, Detected, Profile, Survey, names, outputs_of
-from dashboard.intake.roles.vocabulary import Cue
+from dashboard.intake.vocabulary import Cue
 from dashboard.phrases import quoted
 
 

@@ -6,13 +6,13 @@ from typing import Literal
 import numpy as np
 
 from dashboard.findings import Finding, Remedy
+from dashboard.intake.headers import bare, parse
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.roles.classes import polarity
-from dashboard.intake.roles.headers import bare, parse
 from dashboard.intake.roles.relations import correlation, same_scale, share_classes, strength, twins
 from dashboard.intake.roles.survey import Profile, Survey, names, survey_of
-from dashboard.intake.roles.vocabulary import TESTING, TRAINING, VALIDATION, VERDICTS, Cue
 from dashboard.intake.table import DataTable
+from dashboard.intake.vocabulary import TESTING, TRAINING, VALIDATION, VERDICTS, Cue
 from dashboard.phrases import quoted
 from dashboard.settings import Filter, Roles
 

@@ -16,7 +16,7 @@ from dashboard.intake.roles.sources import idle_sources, with_namesakes, without
 from dashboard.intake.roles.survey import CHOSEN, NONE, Columns, Detected, Survey, Unsure, names, outputs_of
 from dashboard.intake.roles.task import find_task
 from dashboard.intake.roles.truth import find_truth, lone_truth
-from dashboard.intake.roles.vocabulary import Cue
+from dashboard.intake.vocabulary import Cue
 from dashboard.phrases import quoted
 from dashboard.settings import Roles
 from metrics.catalogue.record import TaskName

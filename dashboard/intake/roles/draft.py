@@ -8,12 +8,12 @@ import numpy as np
 
 from dashboard.errors import InputError
 from dashboard.findings import Finding
+from dashboard.intake.headers import Header
 from dashboard.intake.predictions import Model
-from dashboard.intake.roles.headers import Header
 from dashboard.intake.roles.survey import Detected
-from dashboard.intake.roles.vocabulary import Cue
 from dashboard.intake.spelling import is_missing
 from dashboard.intake.table import DataTable
+from dashboard.intake.vocabulary import Cue
 from dashboard.phrases import quoted
 from dashboard.settings import Roles
 

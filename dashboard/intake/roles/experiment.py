@@ -9,11 +9,11 @@ import numpy as np
 
 from dashboard.errors import InputError
 from dashboard.findings import Finding
+from dashboard.intake.headers import bare
 from dashboard.intake.predictions import Predictions, RunLayout
 from dashboard.intake.roles.context import keeping, split_columns
-from dashboard.intake.roles.headers import bare
 from dashboard.intake.roles.survey import Profile, Survey, layout_columns
-from dashboard.intake.roles.vocabulary import DATA_SETS, FOLDS, METHODS, SEEDS, TASK_SETS
+from dashboard.intake.vocabulary import DATA_SETS, FOLDS, METHODS, SEEDS, TASK_SETS
 from dashboard.phrases import listed
 from dashboard.settings import Filter
 

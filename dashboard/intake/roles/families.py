@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dashboard.intake.roles.headers import Header, bare, parse, spans
+from dashboard.intake.headers import Header, bare, parse, spans
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import numpy as np
 
 from dashboard.errors import InputError
 from dashboard.intake.column import Labels
+from dashboard.intake.headers import parse
 from dashboard.intake.roles import multilabel
 from dashboard.intake.roles.blocks import (
     ColumnBlock,
@@ -19,7 +20,6 @@ from dashboard.intake.roles.blocks import (
 from dashboard.intake.roles.classes import code, in_order
 from dashboard.intake.roles.draft import Draft, bad_cell
 from dashboard.intake.roles.families import classes_by_agreement
-from dashboard.intake.roles.headers import parse
 from dashboard.intake.roles.outputs import class_columns, predicted_labels, score_vectors, unnamed_labels
 from dashboard.intake.roles.relations import share_classes, sums_to_one
 from dashboard.intake.roles.survey import (
@@ -33,7 +33,7 @@ from dashboard.intake.roles.survey import (
     spread,
     within_unit,
 )
-from dashboard.intake.roles.vocabulary import Cue
+from dashboard.intake.vocabulary import Cue
 from dashboard.phrases import quoted, row_count
 
 

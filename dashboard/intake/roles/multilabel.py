@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from dashboard.errors import InputError
+from dashboard.intake.headers import bare, parse, spans
 from dashboard.intake.roles.blocks import (
     ColumnBlock,
     arranged,
@@ -18,12 +19,11 @@ from dashboard.intake.roles.blocks import (
 from dashboard.intake.roles.classes import in_order
 from dashboard.intake.roles.draft import Draft
 from dashboard.intake.roles.families import families
-from dashboard.intake.roles.headers import bare, parse, spans
 from dashboard.intake.roles.outputs import SCORE_CUES, score_vectors
 from dashboard.intake.roles.relations import sums_to_one
 from dashboard.intake.roles.sets import flag_columns, is_multi_hot, labels_in, listed_labels, separator
 from dashboard.intake.roles.survey import NONE, Columns, Detected, Profile, Survey, names, outputs_of
-from dashboard.intake.roles.vocabulary import TICKS, Cue
+from dashboard.intake.vocabulary import TICKS, Cue
 from dashboard.phrases import quoted
 
 _SEPARATORS = "_-.: "

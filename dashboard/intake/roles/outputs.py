@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from dashboard.findings import Finding
+from dashboard.intake.headers import parse
 from dashboard.intake.roles.families import Family, families
-from dashboard.intake.roles.headers import parse
 from dashboard.intake.roles.relations import related, share_classes, sums_to_one, twins
 from dashboard.intake.roles.survey import NONE, Columns, Detected, Profile, Survey, names
-from dashboard.intake.roles.vocabulary import Cue
+from dashboard.intake.vocabulary import Cue
 
 SCORE_CUES = (Cue.PROBABILITY, Cue.SCORE, Cue.PREDICTED, Cue.MODEL, Cue.OUTPUT)
 

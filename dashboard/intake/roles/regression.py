@@ -9,7 +9,7 @@ from dashboard.intake.roles.draft import Draft
 from dashboard.intake.roles.outputs import about, is_no_mere_feature, only_candidate
 from dashboard.intake.roles.relations import correlation, related, same_scale, twins
 from dashboard.intake.roles.survey import NONE, Columns, Detected, Profile, Survey, names, outputs_of
-from dashboard.intake.roles.vocabulary import Cue
+from dashboard.intake.vocabulary import Cue
 
 
 def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns]:

@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from dashboard.intake.headers import bare
 from dashboard.intake.roles.draft import numbers_of
 from dashboard.intake.roles.families import families
-from dashboard.intake.roles.headers import bare
 from dashboard.intake.roles.outputs import about, is_no_mere_feature, only_candidate, score_vectors
 from dashboard.intake.roles.relations import (
     correlation,
@@ -29,7 +29,7 @@ from dashboard.intake.roles.survey import (
     names,
     within_unit,
 )
-from dashboard.intake.roles.vocabulary import CONFIDENCE_HEADERS, Cue
+from dashboard.intake.vocabulary import CONFIDENCE_HEADERS, Cue
 
 
 def find_scores(survey: Survey, truth: Profile, labels: Sequence[str]) -> Columns:

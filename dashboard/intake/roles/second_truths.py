@@ -12,7 +12,7 @@ from dashboard.intake.roles.classes import class_key, missing_words, sign
 from dashboard.intake.roles.draft import Doubt
 from dashboard.intake.roles.relations import share_classes
 from dashboard.intake.roles.survey import Profile, Survey, columns_of
-from dashboard.intake.roles.vocabulary import Cue
+from dashboard.intake.vocabulary import Cue
 from dashboard.phrases import quoted, row_count
 from dashboard.settings import Roles
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from dashboard.findings import Finding, undo
 from dashboard.intake.column import Column, Labels
+from dashboard.intake.headers import spans, squeeze
 from dashboard.intake.lists import parse_list
 from dashboard.intake.roles.blocks import check_size
 from dashboard.intake.roles.classes import code, in_order, sign
 from dashboard.intake.roles.draft import Draft, bad_cell
-from dashboard.intake.roles.headers import spans, squeeze
-from dashboard.intake.roles.vocabulary import EMPTY_SET, SEPARATORS, TICKS
 from dashboard.intake.spelling import ERRORS, is_missing, label_of, text_of
+from dashboard.intake.vocabulary import EMPTY_SET, SEPARATORS, TICKS
 from dashboard.phrases import quoted, row_count
 
 

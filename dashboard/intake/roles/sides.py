@@ -8,13 +8,13 @@ from itertools import pairwise
 import numpy as np
 
 from dashboard.errors import InputError
+from dashboard.intake.headers import Header, bare, parse
 from dashboard.intake.roles.classes import polarity, sign
 from dashboard.intake.roles.draft import Draft
 from dashboard.intake.roles.families import Family, classes_by_agreement, families
-from dashboard.intake.roles.headers import Header, bare, parse
 from dashboard.intake.roles.relations import correlation, sums_to_one
 from dashboard.intake.roles.survey import ENOUGH_ROWS, Unsure, spread, within_unit
-from dashboard.intake.roles.vocabulary import CONFIDENCE_HEADERS, NEGATIONS, NUMBERED, OPPOSITES, Cue
+from dashboard.intake.vocabulary import CONFIDENCE_HEADERS, NEGATIONS, NUMBERED, OPPOSITES, Cue
 from dashboard.phrases import quoted
 
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from dashboard.findings import Finding, Remedy
+from dashboard.intake.headers import parse
 from dashboard.intake.roles.decided import follows_from_scores
-from dashboard.intake.roles.headers import parse
 from dashboard.intake.roles.survey import Profile, Survey, names, outputs_of
-from dashboard.intake.roles.vocabulary import Cue
 from dashboard.intake.table import DataTable, Origin
+from dashboard.intake.vocabulary import Cue
 from dashboard.settings import Roles
 
 

@@ -11,7 +11,7 @@ from dashboard.intake.column import Column
 from dashboard.intake.predictions import LeftOut, Predictions
 from dashboard.intake.roles.context import keeping
 from dashboard.intake.roles.survey import Profile, names
-from dashboard.intake.roles.vocabulary import SETTINGS, Cue
+from dashboard.intake.vocabulary import SETTINGS, Cue
 from dashboard.phrases import quoted
 from dashboard.settings import Filter
 

@@ -11,10 +11,10 @@ import numpy as np
 from dashboard.errors import InputError
 from dashboard.findings import Finding
 from dashboard.intake.column import Column
+from dashboard.intake.headers import Header, parse
 from dashboard.intake.roles.classes import class_key, missing_words, polarity
-from dashboard.intake.roles.headers import Header, parse
-from dashboard.intake.roles.vocabulary import Cue
 from dashboard.intake.table import DataTable
+from dashboard.intake.vocabulary import Cue
 from dashboard.phrases import quoted
 from dashboard.settings import Roles
 

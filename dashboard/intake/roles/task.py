@@ -14,7 +14,7 @@ from dashboard.intake.roles.relations import correlation, same_scale, share_clas
 from dashboard.intake.roles.scores import has_clear_score
 from dashboard.intake.roles.sets import separator
 from dashboard.intake.roles.survey import ENOUGH_ROWS, FEW_CLASSES, Detected, Profile, Survey
-from dashboard.intake.roles.vocabulary import QUANTITIES, Cue
+from dashboard.intake.vocabulary import QUANTITIES, Cue
 from metrics.catalogue.record import TaskName
 
 Found = Detected[TaskName]

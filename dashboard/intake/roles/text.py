@@ -10,9 +10,9 @@ import numpy as np
 from dashboard.errors import InputError
 from dashboard.findings import Finding, undo
 from dashboard.intake.arrays import from_texts
+from dashboard.intake.headers import Header, parse
 from dashboard.intake.predictions import Model
 from dashboard.intake.roles.draft import Draft, bad_cell, pair_up
-from dashboard.intake.roles.headers import Header, parse
 from dashboard.intake.roles.outputs import only_candidate
 from dashboard.intake.roles.relations import correlation
 from dashboard.intake.roles.survey import (
@@ -25,8 +25,8 @@ from dashboard.intake.roles.survey import (
     length_in_words,
     names,
 )
-from dashboard.intake.roles.vocabulary import BETWEEN_REFERENCES, MEAN, SUM, Cue
 from dashboard.intake.spelling import is_missing, text_of
+from dashboard.intake.vocabulary import BETWEEN_REFERENCES, MEAN, SUM, Cue
 from dashboard.phrases import quoted
 
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from dashboard.errors import InputError
 from dashboard.findings import Finding, Remedy
+from dashboard.intake.headers import squeeze
 from dashboard.intake.roles.decided import follows_from_scores, is_decided_by_scores, is_top_class
 from dashboard.intake.roles.families import families
-from dashboard.intake.roles.headers import squeeze
 from dashboard.intake.roles.outputs import class_columns, holds_classes
 from dashboard.intake.roles.relations import (
     is_cut_of,
@@ -29,7 +29,7 @@ from dashboard.intake.roles.survey import (
     names,
     outputs_of,
 )
-from dashboard.intake.roles.vocabulary import WRITERS, Cue
+from dashboard.intake.vocabulary import WRITERS, Cue
 from dashboard.phrases import quoted
 
 CERTAIN, LIKELY, POSSIBLE = 4, 3, 2

@@ -7,11 +7,11 @@ import numpy as np
 
 from dashboard.errors import InputError
 from dashboard.findings import Finding, Remedy
+from dashboard.intake.headers import bare
 from dashboard.intake.predictions import Predictions
-from dashboard.intake.roles.headers import bare
 from dashboard.intake.roles.survey import Profile, survey_of
-from dashboard.intake.roles.vocabulary import ROW_COUNTERS, UNITS, Cue
 from dashboard.intake.table import DataTable
+from dashboard.intake.vocabulary import ROW_COUNTERS, UNITS, Cue
 
 ENOUGH_UNITS = 30
 """From here, the intervals' coverage has been measured."""

@@ -12,8 +12,8 @@ from dashboard.intake.roles.classes import missing_words
 from dashboard.intake.roles.draft import Doubt
 from dashboard.intake.roles.outputs import class_columns, score_vectors
 from dashboard.intake.roles.survey import Profile, Survey
-from dashboard.intake.roles.vocabulary import NO_LABEL
 from dashboard.intake.table import DataTable
+from dashboard.intake.vocabulary import NO_LABEL
 from dashboard.phrases import row_count
 from dashboard.settings import Roles
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from dashboard.intake.roles.vocabulary import GLUED_AFTER, GLUED_BEFORE, ROLE_CUES, Cue
+from dashboard.intake.vocabulary import GLUED_AFTER, GLUED_BEFORE, ROLE_CUES, Cue
 
 _CUE_OF = {word: cue for cue in Cue for word in cue.value}
 _LATIN = r"pH(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+"
