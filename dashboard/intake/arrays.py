@@ -54,7 +54,7 @@ def take(cells: pa.Array, rows: np.ndarray) -> pa.Array:
     )
 
 
-def whole(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
+def contiguous(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
     """One contiguous array, from which taking a few rows costs nothing."""
     if not isinstance(cells, pa.ChunkedArray):
         return cells

@@ -14,7 +14,7 @@ from dashboard.intake.limits import MAX_COUNTED
 from dashboard.intake.predictions import LeftOut, Model, Predictions, Reason
 from dashboard.intake.roles import context, experiment, sources, stacking, units
 from dashboard.intake.roles.detection import TASK_MODULES, detect_roles, detect_truth
-from dashboard.intake.roles.draft import Doubt, Draft, bad_cell
+from dashboard.intake.roles.draft import Draft, RowFinding, bad_cell
 from dashboard.intake.roles.namesakes import read_each
 from dashboard.intake.roles.ranked import first_of_each
 from dashboard.intake.roles.repeats import repeats
@@ -58,15 +58,15 @@ def _load(table: DataTable, asked: Roles) -> Predictions:
     if implied := sources.implied_roles(survey):
         survey = replace(survey, asked=implied)
     truth = detect_truth(survey)
-    survey, doubts = _screened(survey, truth.value)
+    survey, on_rows = _screened(survey, truth.value)
     with experiment.naming_other_classes(survey, truth.value):
         task, roles, reasons, cautions = detect_roles(survey, truth)
         draft = read_each(survey.table, roles, TASK_MODULES[task].read)
     if implied:
         reasons = _as_implied(asked, reasons)
         cautions += sources.which_is_true(table, asked, roles)
-    doubts += second_truths(survey, roles)
-    doubts += [*repeats(survey), *minus_one(roles, draft.classes, draft.truth)]
+    on_rows += second_truths(survey, roles)
+    on_rows += [*repeats(survey), *minus_one(roles, draft.classes, draft.truth)]
     weight, count = _amount(draft, "weight"), _amount(draft, "count")
     models = _distinctly_named(draft.models)
     roles = replace(roles, positive=draft.positive.value if draft.positive else None)
@@ -79,7 +79,7 @@ def _load(table: DataTable, asked: Roles) -> Predictions:
     whole = Predictions(
         task, draft.truth, models, table, rows, roles, draft.classes, weight, count, unit=unit
     )
-    predictions = _complete_rows(whole, draft, doubts)
+    predictions = _complete_rows(whole, draft, on_rows)
     weights = predictions.sample_weight
     if weights is not None and not weights.any():
         raise InputError("Every row has a weight or a count of 0. Choose another column, or none.")
@@ -91,7 +91,7 @@ def _load(table: DataTable, asked: Roles) -> Predictions:
     predictions = experiment.with_experiment(on_stops(_flipped(predictions)), found)
     findings = (
         *cautions,
-        *(each.finding for each in doubts),
+        *(each.finding for each in on_rows),
         *context.training_rows(table, predictions.rows, context.split_columns(others)),
         *predictions.findings,
         *draft.findings,
@@ -100,7 +100,7 @@ def _load(table: DataTable, asked: Roles) -> Predictions:
         *context.other_models(survey, roles, others),
         *table.findings,
     )
-    slices = stacking.of_the_case(
+    slices = stacking.same_for_each_model(
         predictions, context.slices(others, survey.of(roles.truth), survey.of(roles.scores))
     )
     # A row that stands twice has a finding of its own.
@@ -144,14 +144,14 @@ def with_new_source(table: DataTable, roles: Roles) -> Roles:
     return roles
 
 
-def _screened(survey: Survey, truth: tuple[str, ...]) -> tuple[Survey, list[Doubt]]:
+def _screened(survey: Survey, truth: tuple[str, ...]) -> tuple[Survey, list[RowFinding]]:
     """Without the marks for "no label" and the runners-up, which would be taken for classes."""
     if len(truth) != 1:
         return survey, []
-    table, doubts = without_marks(survey, survey[truth[0]])
+    table, on_rows = without_marks(survey, survey[truth[0]])
     table, findings = first_of_each(replace(survey, table=table), survey[truth[0]])
-    doubts += map(Doubt, findings)
-    return survey if table is survey.table else survey_of(table, survey.asked), doubts
+    on_rows += map(RowFinding, findings)
+    return survey if table is survey.table else survey_of(table, survey.asked), on_rows
 
 
 def _as_implied(asked: Roles, reasons: list[Reason]) -> list[Reason]:
@@ -265,9 +265,9 @@ def _flipped(predictions: Predictions) -> Predictions:
     )
 
 
-def _complete_rows(whole: Predictions, draft: Draft, doubts: list[Doubt]) -> Predictions:
+def _complete_rows(whole: Predictions, draft: Draft, on_rows: list[RowFinding]) -> Predictions:
     """Leave out the rows that lack something, for every model alike, each under its first reason."""
-    aside = [(each.reason, each.rows) for each in doubts if each.rows is not None]
+    aside = [(each.reason, each.rows) for each in on_rows if each.rows is not None]
     if not draft.gaps and not aside:
         return whole
     usable, left_out, notes = np.ones(len(whole), dtype=bool), [], []

@@ -14,7 +14,7 @@ from dashboard.intake.arrays import to_numpy
 from dashboard.intake.column import Column
 from dashboard.intake.loading import column_named, with_findings_on_rows
 from dashboard.intake.predictions import Model, Predictions
-from dashboard.intake.roles.classes import named
+from dashboard.intake.roles.classes import find_class
 from dashboard.intake.roles.context import training_rows
 from dashboard.intake.roles.experiment import first_run, pooled_columns
 from dashboard.intake.table import DataTable
@@ -100,7 +100,7 @@ def _passes(column: Column, filter: Filter, rows: np.ndarray) -> np.ndarray:
     passes = np.ones(len(rows), dtype=bool)
     if filter.values:
         labels = column.labels()
-        wanted = {named(value, labels.names) for value in filter.values}
+        wanted = {find_class(value, labels.names) for value in filter.values}
         lookup = np.array([*(label in wanted for label in labels.names), "" in filter.values])
         passes &= lookup[labels.codes[rows]] | _on_those_days(column, filter.values)[rows]
     for bound, compare in ((filter.low, np.greater_equal), (filter.high, np.less_equal)):
@@ -149,7 +149,7 @@ def against_rest(predictions: Predictions, label: str) -> Predictions:
     """One class or label of a multiclass or multilabel problem, as a binary problem."""
     if predictions.task not in ("multiclass", "multilabel"):
         raise InputError(f"A {predictions.task} task has no class to set against the rest.")
-    name = named(label, predictions.classes)
+    name = find_class(label, predictions.classes)
     if name is None:
         raise InputError(f"There is no class '{label}'. Choose among {quoted(predictions.classes)}.")
     position = predictions.classes.index(name)

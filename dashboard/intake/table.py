@@ -68,7 +68,7 @@ class DataTable:
     def origin_of(self, column: str) -> Origin | None:
         return next((origin for origin in self.origins if column in origin.columns), None)
 
-    def label_of(self, column: str) -> str:
+    def source_of(self, column: str) -> str:
         """What the source of this column is called."""
         return origin.label if (origin := self.origin_of(column)) else self.name
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dashboard.intake.arrays import from_numpy, from_texts, is_list, is_text, take, to_numpy, whole
+from dashboard.intake.arrays import contiguous, from_numpy, from_texts, is_list, is_text, take, to_numpy
 from dashboard.intake.formats.content import Typed
 from dashboard.intake.refusals import check_depth, check_shape, header_only
 from dashboard.intake.spelling import text_of
@@ -18,7 +18,7 @@ VECTOR_FIELDS = {"type", "size", "indices", "values"}
 
 
 def from_arrow(named: Iterable[tuple[str, pa.Array | pa.ChunkedArray]]) -> Typed:
-    flat = [pair for name, cells in named for pair in _flatten(name, whole(cells), 1)]
+    flat = [pair for name, cells in named for pair in _flatten(name, contiguous(cells), 1)]
     if not flat or not len(flat[0][1]):
         raise header_only()
     check_shape(len(flat[0][1]), len(flat))

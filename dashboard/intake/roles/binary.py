@@ -11,9 +11,9 @@ from dashboard.intake.headers import parse
 from dashboard.intake.predictions import Model
 from dashboard.intake.roles.classes import (
     class_key,
-    code,
+    encode,
+    find_class,
     missing_words,
-    named,
     opposite,
     polarity,
     usual_positive,
@@ -22,9 +22,18 @@ from dashboard.intake.roles.draft import Draft, model_name, numbers_of, pair_up
 from dashboard.intake.roles.families import families
 from dashboard.intake.roles.outputs import predicted_labels, unnamed_labels
 from dashboard.intake.roles.relations import correlation, sums_to_one
-from dashboard.intake.roles.scores import cut_labels, find_scores, which_score
+from dashboard.intake.roles.scores import find_scores, labels_from_scores, which_score
 from dashboard.intake.roles.sides import Score, agreement, for_positive, scores_of
-from dashboard.intake.roles.survey import CHOSEN, NONE, Columns, Detected, Profile, Survey, Unsure, spread
+from dashboard.intake.roles.survey import (
+    CHOSEN,
+    NONE,
+    Columns,
+    Detected,
+    Profile,
+    Survey,
+    Unsure,
+    sample_rows,
+)
 from dashboard.phrases import quoted
 
 
@@ -37,7 +46,9 @@ def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns
         worded = not truth.flag and not truth.numeric and scores.doubt
         if worded and (unnamed := unnamed_labels(survey, truth)).value and not unnamed.doubt:
             return unnamed, NONE
-        labels = cut_labels(survey, truth, scores.value) if scores.value else unnamed_labels(survey, truth)
+        labels = (
+            labels_from_scores(survey, truth, scores.value) if scores.value else unnamed_labels(survey, truth)
+        )
     if labels.doubt and not scores.value and asked.scores is None:
         scores = Detected((), doubt=which_score(survey, truth))
     return labels, scores
@@ -62,7 +73,7 @@ def read(draft: Draft) -> None:
         text = f"'{name}' does not use the truth's class names. Its yes is read as '{positive}'."
         draft.warn("other-class-names", text)
     predicted |= flags
-    columns, sample = roles.predicted or (), spread(len(truth))
+    columns, sample = roles.predicted or (), sample_rows(len(truth))
 
     def agreed(i: int, j: int) -> float:
         return agreement(scores[i], classes, positive, predicted[columns[j]], sample)
@@ -106,7 +117,7 @@ def _two_classes(
             said = np.array([*(signs.get(each, -1) for each in own.names), -1], dtype=np.int8)[own.codes]
             flags[name] = said == 1
             draft.lacks("prediction", [name], said < 0)
-    coded = code([truth, *labels.values()], two=True, undone=table.undone)
+    coded = encode([truth, *labels.values()], two=True, undone=table.undone)
     draft.findings += coded.findings
     classes = coded.classes
     if len(classes) > 2:
@@ -149,14 +160,14 @@ def _absent_class(draft: Draft, only: str) -> str:
             other = family.middle(header)
             if other and sums_to_one([numbers_of(draft.table, each) for each in headers]):
                 return other
-    return wanted if wanted and named(wanted, [only]) is None else opposite(only)
+    return wanted if wanted and find_class(wanted, [only]) is None else opposite(only)
 
 
 def _positive(
     draft: Draft, classes: tuple[str, ...], truth: np.ndarray, scores: Sequence[Score]
 ) -> Detected[str]:
     if (wanted := draft.roles.positive) is not None:
-        if (name := named(wanted, classes)) is None:
+        if (name := find_class(wanted, classes)) is None:
             raise InputError(f"There is no class '{wanted}'. Choose one of {quoted(classes)} (--positive).")
         return Detected(name, CHOSEN)
     said = {next(iter(score.by_class)) if len(score.by_class) == 1 else None for score in scores}

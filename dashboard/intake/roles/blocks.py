@@ -11,7 +11,7 @@ from dashboard.intake.limits import MAX_CLASSES
 from dashboard.intake.predictions import Model
 from dashboard.intake.roles.draft import Draft, model_name, pair_up
 from dashboard.intake.roles.families import Family, families
-from dashboard.intake.roles.survey import spread
+from dashboard.intake.roles.survey import sample_rows
 from dashboard.phrases import quoted
 
 
@@ -67,7 +67,7 @@ def models_of(
     """Pair each model's scores with its predicted labels."""
 
     def agreed(i: int, j: int) -> float:
-        sample = spread(len(scores[i][1]))
+        sample = sample_rows(len(scores[i][1]))
         return agreement(scores[i][1][sample], labels[j][1][sample])
 
     pairs = pair_up([block.header for block, _ in scores], [block.header for block, _ in labels], agreed)

@@ -29,7 +29,7 @@ class Coded:
     findings: list[Finding]
 
 
-def code(
+def encode(
     columns: Sequence[Labels],
     score_headers: Sequence[str] = (),
     *,
@@ -147,7 +147,7 @@ def opposite(name: str) -> str:
     return f"not {name}"
 
 
-def named(wanted: str, classes: Sequence[str]) -> str | None:
+def find_class(wanted: str, classes: Sequence[str]) -> str | None:
     """The class that the user means: as typed, else without case or spaces, else as a number."""
     if wanted in classes:
         return wanted

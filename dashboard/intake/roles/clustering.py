@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from dashboard.intake.predictions import Model
-from dashboard.intake.roles.classes import code
+from dashboard.intake.roles.classes import encode
 from dashboard.intake.roles.draft import Draft
 from dashboard.intake.roles.survey import NONE, Columns, Detected, Profile, Survey, names, outputs_of
 from dashboard.intake.vocabulary import Cue
@@ -35,7 +35,7 @@ def read(draft: Draft) -> None:
     for column in (truth, *outputs_of(draft.roles)):
         # Each column alone, as their names have nothing to do with each other.
         labels = draft.table.columns[column].labels()
-        coded = code([labels] if column == truth else [labels, labels], undone=draft.table.undone)
+        coded = encode([labels] if column == truth else [labels, labels], undone=draft.table.undone)
         codes = coded.columns[0]
         draft.findings += coded.findings
         draft.lacks("truth" if column == truth else "cluster", [column], codes < 0)

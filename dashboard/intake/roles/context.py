@@ -67,7 +67,7 @@ def slices(others: Sequence[Profile], truth: Sequence[Profile], scores: Sequence
     def is_a_score_too(column: Profile) -> bool:
         """Groups by it would differ in the share flagged, of course."""
         alike = (abs(correlation(column.numbers, each.numbers)) > 0.8 for each in scores if each.numeric)
-        return column.unit and column.fractional and any(alike)
+        return column.in_0_1 and column.fractional and any(alike)
 
     def usable(column: Profile) -> bool:
         if column.column.kind in ("empty", "list") or column.distinct < 2 or is_a_score_too(column):
@@ -108,7 +108,7 @@ def other_models(survey: Survey, roles: Roles, others: Sequence[Profile]) -> lis
 
     def alike(column: Profile, output: Profile) -> bool:
         if column.fractional and output.fractional:
-            scaled = column.unit == output.unit and same_scale(output, column)
+            scaled = column.in_0_1 == output.in_0_1 and same_scale(output, column)
             return scaled and correlation(column.numbers, output.numbers) > 0.7
         return not column.flag and share_classes(output, column) and strength(output, column) > 0.4
 
@@ -166,7 +166,7 @@ def tuning_offer(predictions: Predictions) -> Filter | None:
     return None
 
 
-def keeping(*kept: Filter) -> Remedy:
+def filter_remedy(*kept: Filter) -> Remedy:
     return Remedy(f"Keep the rows where {' and '.join(map(Filter.in_words, kept))}", "--where", kept)
 
 
@@ -178,4 +178,4 @@ def training_rows(table: DataTable, rows: np.ndarray, columns: Sequence[str]) ->
         f"'{kept.column}' mixes training and test rows, which flatters the model. "
         f"Keep only the rows where it is {quoted(kept.values)}."
     )
-    return [Finding.warning("training-rows", text, keeping(kept))]
+    return [Finding.warning("training-rows", text, filter_remedy(kept))]

@@ -6,7 +6,7 @@ import numpy as np
 
 from dashboard.intake.roles.families import families
 from dashboard.intake.roles.outputs import holds_classes
-from dashboard.intake.roles.relations import is_cut_of, sums_to_one
+from dashboard.intake.roles.relations import sums_to_one, thresholded
 from dashboard.intake.roles.survey import Profile, Survey
 
 
@@ -22,7 +22,7 @@ def is_decided_by_scores(survey: Survey, column: Profile, outputs: Sequence[Prof
     """Whether these labels are a score cut at a threshold, or the class with the top score."""
     if not column.discrete or column.varied or column.distinct < 2:
         return False
-    return any(each.fractional and is_cut_of(column, each) for each in outputs) or is_top_class(
+    return any(each.fractional and thresholded(column, each) for each in outputs) or is_top_class(
         survey, column
     )
 
@@ -35,5 +35,7 @@ def follows_from_scores(survey: Survey, column: Profile, outputs: Sequence[Profi
     if is_decided_by_scores(survey, column, outputs):
         return True
     labelled = any(each.named_predicted and holds_classes(column, each) for each in outputs)
-    confident = len(scores) == 1 and scores[0].unit and bool((scores[0].finite >= 1 / column.distinct).all())
+    confident = (
+        len(scores) == 1 and scores[0].in_0_1 and bool((scores[0].finite >= 1 / column.distinct).all())
+    )
     return confident and not labelled

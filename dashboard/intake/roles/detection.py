@@ -11,7 +11,7 @@ from dashboard.findings import Finding
 from dashboard.intake.predictions import Reason
 from dashboard.intake.roles import binary, clustering, multiclass, multilabel, regression, text
 from dashboard.intake.roles.outputs import only_candidate
-from dashboard.intake.roles.relations import is_cut_of, related
+from dashboard.intake.roles.relations import related, thresholded
 from dashboard.intake.roles.sources import idle_sources, with_namesakes, without_features
 from dashboard.intake.roles.survey import CHOSEN, NONE, Columns, Detected, Survey, Unsure, names, outputs_of
 from dashboard.intake.roles.task import find_task
@@ -129,12 +129,12 @@ def _of_same_models(survey: Survey, found: Columns, fixed: tuple[str, ...]) -> C
     """Naming one model's scores brings its labels along, but no other model's; and the reverse."""
     chosen, candidates = survey.of(fixed), survey.of(found.value)
     stem = frozenset().union(*(each.header.stem for each in chosen))
-    cut = [each for each in candidates if any(is_cut_of(each, c) or is_cut_of(c, each) for c in chosen)]
+    cut = [each for each in candidates if any(thresholded(each, c) or thresholded(c, each) for c in chosen)]
     kept = cut + [each for each in candidates if each.header.stem & stem and each not in cut]
     if not kept:
         others = [each for each in survey.free() if each.named_score and each.fractional]
         kept = [
-            each for each in candidates if not (chosen and any(is_cut_of(each, other) for other in others))
+            each for each in candidates if not (chosen and any(thresholded(each, other) for other in others))
         ]
         if any(each.header.says(Cue.MODEL) for each in chosen):
             kept = [each for each in kept if not each.header.says(Cue.MODEL)]

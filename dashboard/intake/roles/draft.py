@@ -18,7 +18,7 @@ from dashboard.phrases import quoted
 from dashboard.settings import Roles
 
 
-class Doubt(NamedTuple):
+class RowFinding(NamedTuple):
     """A finding on some rows. Where they are left out, it has them, and why in words that follow "it has"."""
 
     finding: Finding

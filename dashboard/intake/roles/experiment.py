@@ -11,7 +11,7 @@ from dashboard.errors import InputError
 from dashboard.findings import Finding
 from dashboard.intake.headers import bare
 from dashboard.intake.predictions import Predictions, RunLayout
-from dashboard.intake.roles.context import keeping, split_columns
+from dashboard.intake.roles.context import filter_remedy, split_columns
 from dashboard.intake.roles.survey import Profile, Survey, layout_columns
 from dashboard.intake.vocabulary import DATA_SETS, FOLDS, METHODS, SEEDS, TASK_SETS
 from dashboard.phrases import listed
@@ -102,4 +102,4 @@ def _pooled(predictions: Predictions) -> Iterator[Finding]:
         what = listed([f"{len(values)} {nouns[name]}s ('{name}')" for name, values in found.items()])
         text = f"These numbers pool {what}, so they describe none of them."
         text += " Compare, or `breakeven table`, keeps them apart."
-        yield Finding.warning("pooled-runs", text, keeping(*first_run(predictions, found)))
+        yield Finding.warning("pooled-runs", text, filter_remedy(*first_run(predictions, found)))

@@ -17,7 +17,7 @@ from dashboard.intake.roles.blocks import (
     models_of,
     unnamed_fault,
 )
-from dashboard.intake.roles.classes import code, in_order
+from dashboard.intake.roles.classes import encode, in_order
 from dashboard.intake.roles.draft import Draft, bad_cell
 from dashboard.intake.roles.families import classes_by_agreement
 from dashboard.intake.roles.outputs import class_columns, predicted_labels, score_vectors, unnamed_labels
@@ -29,9 +29,9 @@ from dashboard.intake.roles.survey import (
     Detected,
     Profile,
     Survey,
+    in_0_1,
     names,
-    spread,
-    within_unit,
+    sample_rows,
 )
 from dashboard.intake.vocabulary import Cue
 from dashboard.phrases import quoted, row_count
@@ -64,7 +64,7 @@ def _scores(survey: Survey, truth: Profile, labels: Sequence[str]) -> Columns:
     found += [each.name for each in score_vectors(survey, truth) if each.width > 1]
     if found:
         return Detected(names(survey.of(found)), "One score for each class.")
-    others = [each for each in survey.free(truth.name, *labels) if each.unit and each.named_score]
+    others = [each for each in survey.free(truth.name, *labels) if each.in_0_1 and each.named_score]
     others = [each for each in others if each.header.stem]
     if len(others) >= len(truth.values) and sums_to_one([each.numbers for each in others]):
         return Detected(names(others), "Probabilities that sum to 1.")
@@ -74,7 +74,7 @@ def _scores(survey: Survey, truth: Profile, labels: Sequence[str]) -> Columns:
 def read(draft: Draft) -> None:
     roles = draft.roles
     sources, columns = _labels(draft)
-    coded = code(list(sources), roles.scores or (), undone=draft.table.undone)
+    coded = encode(list(sources), roles.scores or (), undone=draft.table.undone)
     draft.findings += coded.findings
     check_size(coded.classes, [*(roles.truth or ()), *(roles.predicted or ())])
     draft.lacks("truth", roles.truth or (), coded.columns[0] < 0)
@@ -145,7 +145,7 @@ def _read_scores(
     numbered = tuple(map(str, range(values.shape[1])))
     if len(block.columns) == 1 and set(classes) <= set(numbered):
         return block, numbered, values
-    sample = spread(len(values))
+    sample = sample_rows(len(values))
     for codes in predicted:
         if order := classes_by_agreement(values[sample], codes[sample], len(classes)):
             text = f"The predicted labels show which class each of {quoted(block.columns)} is for."
@@ -176,9 +176,9 @@ def _probabilities(draft: Draft, columns: Sequence[str]) -> np.ndarray:
 def _covers(draft: Draft, block: ColumnBlock, own: Sequence[str], values: np.ndarray) -> bool:
     """Whether every class has a score. Probabilities that sum to 1 without a class leave 0 for it."""
     columns, lacking = quoted(block.columns, most=3), in_order(set(draft.classes) - set(own))
-    totals = values.sum(axis=1) if within_unit(values) else np.empty(0)
+    totals = values.sum(axis=1) if in_0_1(values) else np.empty(0)
     off = float(np.abs(totals[~np.isnan(totals)] - 1).max(initial=0))
-    whole = sums_to_one(list(values[spread(len(values))].T))
+    whole = sums_to_one(list(values[sample_rows(len(values))].T))
     if lacking and not whole:
         do_without(draft, f"Among {columns} there is no score for {quoted(lacking)}.")
         return False

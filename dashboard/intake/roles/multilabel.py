@@ -109,7 +109,7 @@ def _families(
         header, members = family.header, survey.of(family.columns.values())
         decided = all(map(_says_yes_or_no, members)) and not header.says(Cue.PROBABILITY, Cue.SCORE)
         named = header.says(*SCORE_CUES) or (
-            not decided and len(members) == len(labels) and all(each.unit for each in members)
+            not decided and len(members) == len(labels) and all(each.in_0_1 for each in members)
         )
         if len(members) > 1 and named and not header.says(Cue.TRUTH, Cue.DERIVED, Cue.BOUND, Cue.FEATURE):
             found.append((family.columns, decided))

@@ -10,7 +10,7 @@ from dashboard.intake.predictions import Model
 from dashboard.intake.roles.blocks import arranged
 from dashboard.intake.roles.classes import in_order
 from dashboard.intake.roles.draft import Draft
-from dashboard.intake.roles.survey import Unsure, outputs_of, within_unit
+from dashboard.intake.roles.survey import Unsure, in_0_1, outputs_of
 from dashboard.intake.table import DataTable, Origin
 from dashboard.settings import Roles
 
@@ -92,7 +92,7 @@ def _put_on(draft: Draft, classes: tuple[str, ...]) -> None:
         if values.ndim == 1:
             return lookup[values]
         wider = arranged(values, own, classes)
-        return wider if within_unit(values) else np.where(known, wider, -np.inf)
+        return wider if in_0_1(values) else np.where(known, wider, -np.inf)
 
     draft.truth, draft.classes = moved(draft.truth), classes
     for at, model in enumerate(draft.models):

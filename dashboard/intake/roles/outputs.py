@@ -14,7 +14,7 @@ from dashboard.intake.vocabulary import Cue
 SCORE_CUES = (Cue.PROBABILITY, Cue.SCORE, Cue.PREDICTED, Cue.MODEL, Cue.OUTPUT)
 
 
-def about(survey: Survey, truth: Profile, found: Sequence[Profile]) -> list[Profile]:
+def predicting(survey: Survey, truth: Profile, found: Sequence[Profile]) -> list[Profile]:
     """Drop what predicts another column: `pred_age` is not a model of `price` where `pred_price` is there."""
     stems = {each.header.stem for each in survey.unclaimed(truth.name, *names(found))}
     others = {stem for stem in stems if stem and stem != truth.header.stem}
@@ -26,7 +26,7 @@ def about(survey: Survey, truth: Profile, found: Sequence[Profile]) -> list[Prof
 def predicted_labels(survey: Survey, truth: Profile) -> Columns:
     """The columns that are named like predictions and hold the truth's classes."""
     found = [each for each in survey.free(truth.name) if each.named_predicted and holds_classes(truth, each)]
-    found = [each for each in about(survey, truth, found) if not _is_vote(truth, each)]
+    found = [each for each in predicting(survey, truth, found) if not _is_vote(truth, each)]
     found = [each for each in found if not _numbers_the_models(survey, truth, each)]
     # A class's id beside its name is the same prediction again.
     in_words = [each for each in found if each.values & truth.values]
@@ -55,7 +55,7 @@ def holds_classes(truth: Profile, other: Profile) -> bool:
 
 def _is_vote(truth: Profile, other: Profile) -> bool:
     """Probabilities that happen to be all 0 or 1 are not labels."""
-    return other.header.says(Cue.PROBABILITY) and other.unit and truth.discrete
+    return other.header.says(Cue.PROBABILITY) and other.in_0_1 and truth.discrete
 
 
 def _numbers_the_models(survey: Survey, truth: Profile, other: Profile) -> bool:
@@ -87,7 +87,7 @@ def class_columns(survey: Survey, truth: Profile, classes: Sequence[str]) -> lis
     numeric = {
         each.name: each
         for each in survey.unclaimed(truth.name)
-        if each.numeric and (each.fractional or each.unit or each.named_score)
+        if each.numeric and (each.fractional or each.in_0_1 or each.named_score)
     }
     # Many candidates for the truth have the same classes, and a file may have a thousand headers.
     key = (frozenset(classes), tuple(numeric))
@@ -114,7 +114,7 @@ def _arrays(family: Family, survey: Survey) -> list[np.ndarray]:
 def _widened(family: Family, survey: Survey, spare: Sequence[Profile]) -> Family:
     extra = {name: each.name for each in spare if (name := family.middle(each.name))}
     plain = {name: header for name, header in extra.items() if not parse(name).cues}
-    unit = {name: header for name, header in plain.items() if survey[header].unit}
+    unit = {name: header for name, header in plain.items() if survey[header].in_0_1}
     complete, patterned = sums_to_one(_arrays(family, survey)), bool(family.title)
     if complete and not patterned:
         return family

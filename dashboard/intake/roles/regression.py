@@ -6,7 +6,7 @@ import numpy as np
 
 from dashboard.intake.predictions import Model
 from dashboard.intake.roles.draft import Draft
-from dashboard.intake.roles.outputs import about, is_no_mere_feature, only_candidate
+from dashboard.intake.roles.outputs import is_no_mere_feature, only_candidate, predicting
 from dashboard.intake.roles.relations import correlation, related, same_scale, twins
 from dashboard.intake.roles.survey import NONE, Columns, Detected, Profile, Survey, names, outputs_of
 from dashboard.intake.vocabulary import Cue
@@ -18,8 +18,8 @@ def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns
         return NONE, NONE
     numeric = [each for each in survey.free(truth.name) if each.numeric and not each.header.says(Cue.TRUTH)]
     named = [each for each in numeric if each.header.says(Cue.PREDICTED)]
-    named = [each for each in named if not each.header.says(Cue.PROBABILITY) or truth.unit] or named
-    named = about(survey, truth, [each for each in named if same_scale(truth, each)] or named)
+    named = [each for each in named if not each.header.says(Cue.PROBABILITY) or truth.in_0_1] or named
+    named = predicting(survey, truth, [each for each in named if same_scale(truth, each)] or named)
     if any(_tracks(truth, each) for each in named):
         named = [each for each in named if not _is_about_something_else(truth, each, named)]
     models = [each for each in numeric if each.named_predicted and same_scale(truth, each)]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dashboard.intake.roles.survey import ENOUGH_ROWS, Profile, within_unit
+from dashboard.intake.roles.survey import ENOUGH_ROWS, Profile, in_0_1
 
 
 def share_classes(a: Profile, b: Profile) -> bool:
@@ -40,7 +40,7 @@ def correlation(a: np.ndarray, b: np.ndarray) -> float:
     return float(np.corrcoef(ranks)[0, 1]) if all(each.any() for each in ranks) else 0.0
 
 
-def is_cut_of(labels: Profile, score: Profile) -> bool:
+def thresholded(labels: Profile, score: Profile) -> bool:
     """Whether two-valued labels are exactly the score cut at some threshold."""
     if labels.distinct != 2 or not labels.discrete or not score.numeric:
         return False
@@ -66,7 +66,7 @@ def is_error_of(derived: Profile, truth: Profile, predicted: Profile) -> bool:
 
 def sums_to_one(columns: Sequence[np.ndarray]) -> bool:
     """Whether nearly every row sums to 1, give or take the rounding of each cell."""
-    if not all(within_unit(each[np.isfinite(each)]) for each in columns):
+    if not all(in_0_1(each[np.isfinite(each)]) for each in columns):
         return False
     with np.errstate(invalid="ignore"):
         total = np.sum(columns, axis=0)

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from dashboard.findings import Finding, leave_out
 from dashboard.intake.arrays import to_numpy
-from dashboard.intake.roles.draft import Doubt
+from dashboard.intake.roles.draft import RowFinding
 from dashboard.intake.roles.survey import Survey
 from dashboard.intake.tidy.ids import repeated_rows
 from dashboard.phrases import row_count
 
 
-def repeats(survey: Survey) -> Iterator[Doubt]:
+def repeats(survey: Survey) -> Iterator[RowFinding]:
     # An unnamed index only counts the lines, so it neither proves a repeat nor rules one out.
     columns = {
         name: column
@@ -27,7 +27,7 @@ def repeats(survey: Survey) -> Iterator[Doubt]:
     said = f"{row_count(count)} {'repeats' if count == 1 else 'repeat'} another row, id included"
     if "repeated-rows" in survey.asked.leave_out:
         note = Finding.note("repeats-left-out", f"{said}. Each case is counted once.")
-        yield Doubt(note, "the id and the cells of an earlier row", rows)
+        yield RowFinding(note, "the id and the cells of an earlier row", rows)
     else:
         remedy = leave_out("repeated-rows", "Drop the repeats")
-        yield Doubt(Finding.warning("repeated-rows", f"{said}, so some cases count twice.", remedy))
+        yield RowFinding(Finding.warning("repeated-rows", f"{said}, so some cases count twice.", remedy))

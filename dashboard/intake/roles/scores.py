@@ -9,26 +9,17 @@ import numpy as np
 from dashboard.intake.headers import bare
 from dashboard.intake.roles.draft import numbers_of
 from dashboard.intake.roles.families import families
-from dashboard.intake.roles.outputs import about, is_no_mere_feature, only_candidate, score_vectors
+from dashboard.intake.roles.outputs import is_no_mere_feature, only_candidate, predicting, score_vectors
 from dashboard.intake.roles.relations import (
     correlation,
-    is_cut_of,
     related,
     share_classes,
     strength,
     sums_to_one,
+    thresholded,
     twins,
 )
-from dashboard.intake.roles.survey import (
-    ENOUGH_ROWS,
-    NONE,
-    Columns,
-    Detected,
-    Profile,
-    Survey,
-    names,
-    within_unit,
-)
+from dashboard.intake.roles.survey import ENOUGH_ROWS, NONE, Columns, Detected, Profile, Survey, in_0_1, names
 from dashboard.intake.vocabulary import CONFIDENCE_HEADERS, Cue
 
 
@@ -36,12 +27,12 @@ def find_scores(survey: Survey, truth: Profile, labels: Sequence[str]) -> Column
     taken = (truth.name, *labels)
     numeric = [each for each in survey.free(*taken) if each.numeric and not _knows_the_truth(each, truth)]
     numeric = [each for each in numeric if each.fractional or each.distinct > 2 or each.named_score]
-    clear = about(survey, truth, [each for each in numeric if _clearly_score(each, truth)])
+    clear = predicting(survey, truth, [each for each in numeric if _clearly_score(each, truth)])
     clear += [each for each in _class_columns(survey, truth, taken) if each not in clear]
     clear += [each for each in score_vectors(survey, truth) if each.width <= 2]
     vague = [each for each in numeric if each not in clear and (each.named_score or each.named_predicted)]
     if clear:
-        alike = [each for each in vague if each.unit and _tracks(each, clear, 0.5)]
+        alike = [each for each in vague if each.in_0_1 and _tracks(each, clear, 0.5)]
         alike += [each for each in numeric if each not in clear + alike and _complements(each, clear)]
         kept = [
             each
@@ -53,11 +44,11 @@ def find_scores(survey: Survey, truth: Profile, labels: Sequence[str]) -> Column
     derived = [each for each in survey.unclaimed(*taken) if each.fractional and each.header.says(Cue.DERIVED)]
     if labels:
         decided = survey.of(labels)
-        cut = [each for each in {*numeric, *derived} if any(_is_cut(label, each) for label in decided)]
+        cut = [each for each in {*numeric, *derived} if any(_follows(label, each) for label in decided)]
         cut += [
             each
             for each in vague
-            if each.unit and each not in cut and any(strength(label, each) > 0.5 for label in decided)
+            if each.in_0_1 and each not in cut and any(strength(label, each) > 0.5 for label in decided)
         ]
         return Detected(names(cut), "Goes with the predicted labels.") if cut else NONE
     return _unnamed_scores(survey, truth, vague or numeric or derived, numeric)
@@ -79,9 +70,9 @@ def has_clear_score(survey: Survey, truth: Profile) -> bool:
 def _clearly_score(column: Profile, truth: Profile) -> bool:
     """`credit_score` may be a feature; `rf_score`, `churn_score` beside `churn`, and `x_proba` are not."""
     header = column.header
-    if header.says(Cue.PREDICTED) or (header.says(Cue.PROBABILITY) and within_unit(column.finite / 100)):
-        return not header.says(Cue.SLICE) or column.unit
-    about_truth = truth.header.stem if truth.header.stem <= header.stem or column.unit else frozenset()
+    if header.says(Cue.PREDICTED) or (header.says(Cue.PROBABILITY) and in_0_1(column.finite / 100)):
+        return not header.says(Cue.SLICE) or column.in_0_1
+    about_truth = truth.header.stem if truth.header.stem <= header.stem or column.in_0_1 else frozenset()
     own = replace(header, stem=frozenset(word for word in header.stem - about_truth if len(word) > 1))
     if column.named_score:
         return own.says_only(Cue.MODEL, Cue.OUTPUT) or "logit" in header.words
@@ -90,7 +81,7 @@ def _clearly_score(column: Profile, truth: Profile) -> bool:
 
 def _class_columns(survey: Survey, truth: Profile, taken: Sequence[str]) -> list[Profile]:
     """Columns that are named after a class, such as caret's."""
-    numeric = [each.name for each in survey.unclaimed(*taken) if each.numeric and each.unit]
+    numeric = [each.name for each in survey.unclaimed(*taken) if each.numeric and each.in_0_1]
     found = []
     for family in families(numeric, truth.column.labels().names, {"true": "1", "false": "0"}):
         members, header = survey.of(family.columns.values()), family.header
@@ -113,13 +104,13 @@ def _complements(column: Profile, others: Sequence[Profile]) -> bool:
 
 def _without_repeats(scores: Sequence[Profile]) -> list[Profile]:
     """A probability's logit, percentage, copy or distance from 0.5 is the same model again."""
-    probabilities = [each for each in scores if each.unit and each.distinct > 2]
+    probabilities = [each for each in scores if each.in_0_1 and each.distinct > 2]
 
     def repeats(column: Profile, other: Profile) -> bool:
         if column.header.stem not in (other.header.stem, frozenset()) or other is column:
             return False
         logit = "logit" in column.header.words and column.header.stem == other.header.stem
-        if not column.unit and (logit or _tracks(column, [other], 0.999)):
+        if not column.in_0_1 and (logit or _tracks(column, [other], 0.999)):
             return True
         copy = (other.position < column.position or bool(other.header.stem - column.header.stem)) and twins(
             column, other
@@ -152,18 +143,18 @@ def _complete_pair(sided: Sequence[Profile], column: Profile) -> bool:
 
 def _is_vague_confidence(column: Profile, labels: Sequence[Profile]) -> bool:
     """A `confidence` from 0 up that is high for both predicted classes is a margin, not a score."""
-    if bare(column.name) not in CONFIDENCE_HEADERS or not column.unit or not (column.finite < 0.2).any():
+    if bare(column.name) not in CONFIDENCE_HEADERS or not column.in_0_1 or not (column.finite < 0.2).any():
         return False
     decided = [each for each in labels if each.distinct == 2]
     return bool(decided) and all(
         abs(correlation(column.numbers, (each.cells == min(each.values)).astype(float))) < 0.5
-        and not is_cut_of(each, column)
+        and not thresholded(each, column)
         for each in decided
     )
 
 
-def _is_cut(labels: Profile, score: Profile) -> bool:
-    return is_cut_of(labels, score) and (score.named_score or len(labels.cells) >= ENOUGH_ROWS)
+def _follows(labels: Profile, score: Profile) -> bool:
+    return thresholded(labels, score) and (score.named_score or len(labels.cells) >= ENOUGH_ROWS)
 
 
 def _unnamed_scores(
@@ -177,11 +168,11 @@ def _unnamed_scores(
     if len(numeric) == 1 and (numeric[0].named_score or len(survey.free(truth.name)) <= 2):
         only = numeric[0]
         why = "The only column of numbers that could be a score."
-        if only.named_score or (only.unit and only.named_output) or not survey.table.has_header:
+        if only.named_score or (only.in_0_1 and only.named_output) or not survey.table.has_header:
             return Detected((only.name,), why)
-        if only.unit and is_no_mere_feature(survey, truth, only):
+        if only.in_0_1 and is_no_mere_feature(survey, truth, only):
             return Detected((only.name,), why, finding=only_candidate(only.name))
-    unit = [each for each in likely if each.unit]
+    unit = [each for each in likely if each.in_0_1]
     called = all(each.named_score or (each.named_predicted and related(truth, each)) for each in unit)
     if (
         unit
@@ -198,14 +189,14 @@ def which_score(survey: Survey, truth: Profile, likely: Sequence[Profile] = ()) 
     return f"No column is clearly a score. {choices} could be. Choose each (--score)." if choices else ""
 
 
-def cut_labels(survey: Survey, truth: Profile, scores: Sequence[str]) -> Columns:
+def labels_from_scores(survey: Survey, truth: Profile, scores: Sequence[str]) -> Columns:
     """Labels under any name that are a score cut at a threshold, or that a score is the confidence in."""
     found = []
     for each in survey.free(truth.name, *scores):
         if not share_classes(truth, each) or twins(truth, each):
             continue
         called = each.header.says(Cue.LABEL, Cue.KIND, Cue.OUTPUT) and each.header.says_only(Cue.OUTPUT)
-        sure = [score for score in survey.of(scores) if score.unit and (score.finite >= 0.5).all()]
-        if any(_is_cut(each, score) for score in survey.of(scores)) or (called and sure):
+        sure = [score for score in survey.of(scores) if score.in_0_1 and (score.finite >= 0.5).all()]
+        if any(_follows(each, score) for score in survey.of(scores)) or (called and sure):
             found.append(each)
     return Detected(names(found), "Holds the truth's classes, and follows from the score.") if found else NONE

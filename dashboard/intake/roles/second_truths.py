@@ -9,7 +9,7 @@ from dashboard.errors import InputError
 from dashboard.findings import Finding, Remedy, leave_out
 from dashboard.intake.column import Column
 from dashboard.intake.roles.classes import class_key, missing_words, sign
-from dashboard.intake.roles.draft import Doubt
+from dashboard.intake.roles.draft import RowFinding
 from dashboard.intake.roles.relations import share_classes
 from dashboard.intake.roles.survey import Profile, Survey, columns_of
 from dashboard.intake.vocabulary import Cue
@@ -26,7 +26,7 @@ class TruthsDiffer(InputError):
         self.answers = answers
 
 
-def second_truths(survey: Survey, roles: Roles) -> Iterator[Doubt]:
+def second_truths(survey: Survey, roles: Roles) -> Iterator[RowFinding]:
     """Raises `TruthsDiffer`, unless the rows that differ are few and the user has left them out."""
     table, used = survey.table, {*columns_of(roles)}
     pairs = [
@@ -42,14 +42,14 @@ def second_truths(survey: Survey, roles: Roles) -> Iterator[Doubt]:
         return
     rows = np.logical_or.reduce(differ)
     (ours, theirs), wrong = max(zip(pairs, differ, strict=True), key=lambda each: each[1].sum())
-    sources = quoted(table.label_of(each.name) for each in (ours, theirs))
+    sources = quoted(table.source_of(each.name) for each in (ours, theirs))
     said = f"{sources} both hold the truth, and it differs in {rows.sum():,} of {row_count(len(table))}"
     # With rare positives, few rows differ even where they were matched at random.
     by_chance = _differ(ours, theirs.take(np.random.default_rng(0).permutation(len(table)))).sum()
     few = rows.sum() <= max(3, _SLIPS * len(table)) and wrong.sum() <= max(1, by_chance / 2)
     if few and "truths-differ" in roles.leave_out:
         finding = Finding.warning("truths-differ", f"{said}. Those are left out.")
-        yield Doubt(finding, "two truths that differ", rows)
+        yield RowFinding(finding, "two truths that differ", rows)
         return
     shown = np.flatnonzero(wrong)[:3]
     cells = zip(table.row_numbers(shown), ours.take(shown).texts(), theirs.take(shown).texts(), strict=True)

@@ -10,7 +10,7 @@ from dashboard.intake.column import Column, Labels
 from dashboard.intake.headers import spans, squeeze
 from dashboard.intake.lists import parse_list
 from dashboard.intake.roles.blocks import check_size
-from dashboard.intake.roles.classes import code, in_order, sign
+from dashboard.intake.roles.classes import encode, in_order, sign
 from dashboard.intake.roles.draft import Draft, bad_cell
 from dashboard.intake.spelling import ERRORS, is_missing, label_of, text_of
 from dashboard.intake.vocabulary import EMPTY_SET, SEPARATORS, TICKS
@@ -76,7 +76,7 @@ def listed_labels(
     used = [tuple(dict.fromkeys(part for parts in each for part in parts)) for each in cells]
     if columns:
         spelt = ([tuple(known)] if known else []) + used
-        coded = code([Labels(np.arange(len(each)), each) for each in spelt], undone=draft.table.undone)
+        coded = encode([Labels(np.arange(len(each)), each) for each in spelt], undone=draft.table.undone)
         draft.findings += coded.findings
         check_size(coded.classes, headers)
         for column, split, parts, codes in zip(

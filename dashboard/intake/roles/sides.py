@@ -13,7 +13,7 @@ from dashboard.intake.roles.classes import polarity, sign
 from dashboard.intake.roles.draft import Draft
 from dashboard.intake.roles.families import Family, classes_by_agreement, families
 from dashboard.intake.roles.relations import correlation, sums_to_one
-from dashboard.intake.roles.survey import ENOUGH_ROWS, Unsure, spread, within_unit
+from dashboard.intake.roles.survey import ENOUGH_ROWS, Unsure, in_0_1, sample_rows
 from dashboard.intake.vocabulary import CONFIDENCE_HEADERS, NEGATIONS, NUMBERED, OPPOSITES, Cue
 from dashboard.phrases import quoted
 
@@ -31,7 +31,7 @@ class Score:
 
 def scores_of(draft: Draft, classes: tuple[str, ...], labels: Sequence[np.ndarray]) -> list[Score]:
     """Group the score columns into models. `labels` are the predicted codes."""
-    headers, sample = draft.roles.scores or (), spread(len(draft.table))
+    headers, sample = draft.roles.scores or (), sample_rows(len(draft.table))
     vectors = [name for name in headers if draft.table.columns[name].kind == "list"]
     found = [_from_vectors(draft, name, classes, labels) for name in vectors]
     plain = {name: draft.numbers(name, "score") for name in headers if name not in vectors}
@@ -102,7 +102,7 @@ def _from_vectors(draft: Draft, name: str, classes: tuple[str, ...], labels: Seq
 
 
 def _shown_by(labels: Sequence[np.ndarray], values: np.ndarray, classes: Sequence[str]) -> list[str] | None:
-    sample = spread(len(values))
+    sample = sample_rows(len(values))
     orders = (classes_by_agreement(values[sample], codes[sample], 2) for codes in labels)
     return next(([classes[i] for i in order] for order in orders if order), None)
 
@@ -148,7 +148,7 @@ def for_positive(draft: Draft, score: Score, flagged: np.ndarray | None) -> np.n
     """The scores for the positive class, given the same model's predicted labels if it has any."""
     (negative, positive), columns = draft.classes, quoted(score.columns)
     ours, theirs = score.by_class.get(positive), score.by_class.get(negative)
-    if ours is not None and theirs is not None and not (within_unit(ours) and within_unit(theirs)):
+    if ours is not None and theirs is not None and not (in_0_1(ours) and in_0_1(theirs)):
         with np.errstate(invalid="ignore", over="ignore"):
             if not np.nanstd(np.nan_to_num(ours + theirs, posinf=0, neginf=0)) < 1e-6:
                 text = f"The score is the difference of the two classes' scores in {columns}."
@@ -190,7 +190,7 @@ def _by_label(draft: Draft, values: np.ndarray, flagged: np.ndarray) -> tuple[np
 
 def _is_upside_down(draft: Draft, values: np.ndarray, flagged: np.ndarray) -> bool:
     """Whether the model's own labels flag exactly the lowest scores. The truth has no say in this."""
-    sample = spread(len(values))
+    sample = sample_rows(len(values))
     if len(values) < ENOUGH_ROWS or correlation(values[sample], flagged[sample].astype(float)) > 0:
         return False
     yes, no = _by_label(draft, values, flagged)
@@ -214,7 +214,7 @@ def _is_confidence(draft: Draft, score: Score, flagged: np.ndarray, whole: int) 
 
 def invert_scores(scores: np.ndarray) -> np.ndarray:
     """The same ranking upside down: 1 - p for probabilities, without rounding dust or new ties; else -s."""
-    if not within_unit(scores):
+    if not in_0_1(scores):
         return 0.0 - scores
     plain, short = 1 - scores, np.round(scores, 15) == scores
     result = np.where(short, np.round(plain, 15), plain)

@@ -77,7 +77,7 @@ def which_is_true(table: DataTable, asked: Roles, roles: Roles) -> list[Finding]
         return []
     if _named_like_truth(table, truth[0]) != _named_like_truth(table, outputs[0]):
         return []
-    here, there = table.label_of(truth[0]), table.label_of(outputs[0])
+    here, there = table.source_of(truth[0]), table.source_of(outputs[0])
     text = (
         f"'{here}' and '{there}' have the same headers. '{here}' came first, so it was taken for the truth."
     )

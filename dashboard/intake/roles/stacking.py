@@ -9,7 +9,7 @@ from dashboard.findings import Finding
 from dashboard.intake.arrays import to_numpy
 from dashboard.intake.column import Column
 from dashboard.intake.predictions import LeftOut, Predictions
-from dashboard.intake.roles.context import keeping
+from dashboard.intake.roles.context import filter_remedy
 from dashboard.intake.roles.survey import Profile, names
 from dashboard.intake.vocabulary import SETTINGS, Cue
 from dashboard.phrases import quoted
@@ -41,7 +41,7 @@ def side_by_side(predictions: Predictions, others: Sequence[Profile]) -> Predict
         f"'{pooled.name}' seems to name several models. Their rows do not line up, so they are pooled. "
         "Filter by it to judge one."
     )
-    return predictions.with_findings(Finding.warning("pooled-models", text, keeping(first)))
+    return predictions.with_findings(Finding.warning("pooled-models", text, filter_remedy(first)))
 
 
 def _names_models(column: Profile) -> bool:
@@ -148,7 +148,7 @@ def _unstacked(
     )
 
 
-def of_the_case(predictions: Predictions, columns: Sequence[str]) -> tuple[str, ...]:
+def same_for_each_model(predictions: Predictions, columns: Sequence[str]) -> tuple[str, ...]:
     """Those columns that say the same in each model's rows, as a slice must."""
     if not predictions.stacked_by:
         return tuple(columns)

@@ -56,12 +56,12 @@ class Profile:
     name: str
     position: int
     column: Column
-    """A sample of the rows of `whole`."""
-    whole: Column
+    """A sample of the rows of `full`."""
+    full: Column
     header: Header
     subject: bool
     """Whether its stem is what the file predicts, as with `loss` beside `predicted_loss`."""
-    joins: bool
+    is_join_key: bool
     """Whether the rows of two sources were matched on it alone."""
 
     @cached_property
@@ -81,9 +81,8 @@ class Profile:
         return bool((self.finite != np.floor(self.finite)).any())
 
     @cached_property
-    def unit(self) -> bool:
-        """Whether these are numbers from 0 to 1."""
-        return self.numeric and within_unit(self.finite)
+    def in_0_1(self) -> bool:
+        return self.numeric and in_0_1(self.finite)
 
     @cached_property
     def cells(self) -> np.ndarray:
@@ -123,11 +122,11 @@ class Profile:
     @cached_property
     def all_differ(self) -> bool:
         """In the whole column. Sorting numbers is several times faster than hashing their text."""
-        if self.whole.kind == "number":
-            values = np.sort(self.whole.numbers().values)
+        if self.full.kind == "number":
+            values = np.sort(self.full.numbers().values)
             if (values[1:] > values[:-1]).all():
                 return True
-        return len(self.whole.cells.unique()) == len(self.whole)
+        return len(self.full.cells.unique()) == len(self.full)
 
     @cached_property
     def prose(self) -> bool:
@@ -151,7 +150,7 @@ class Profile:
 
     @cached_property
     def identifier(self) -> bool:
-        if self.joins:
+        if self.is_join_key:
             return True
         if self.header.says(Cue.LABEL, Cue.KIND, Cue.PREDICTED, Cue.PROBABILITY, Cue.SCORE, Cue.CLUSTER):
             return False
@@ -237,7 +236,7 @@ class Survey:
 
 
 def survey_of(table: DataTable, asked: Roles) -> Survey:
-    sample = table if len(table) <= SAMPLE_ROWS else table.take(spread(len(table)))
+    sample = table if len(table) <= SAMPLE_ROWS else table.take(sample_rows(len(table)))
     headers = {name: parse(column.namesake or name) for name, column in sample.columns.items()}
     subjects = _subjects(list(headers.values()))
     ids = {origin.ids for origin in table.origins}
@@ -264,7 +263,7 @@ def _subjects(headers: Sequence[Header]) -> set[frozenset[str]]:
     return stems & {header.stem for header in headers if not header.says(Cue.PREDICTED, Cue.PROBABILITY)}
 
 
-def spread(rows: int) -> np.ndarray:
+def sample_rows(rows: int) -> np.ndarray:
     """Rows from all over the table; at random, as a fixed stride can fall in step with the file's order."""
     if rows <= SAMPLE_ROWS:
         return np.arange(rows)
@@ -294,6 +293,6 @@ def length_in_words(text: str) -> float:
     return len(text.split()) + len(re.findall("[\u3040-\u9fff]", text)) / 2
 
 
-def within_unit(values: np.ndarray) -> bool:
+def in_0_1(values: np.ndarray) -> bool:
     """Whether no value lies outside 0..1."""
     return not ((values < 0).any() or (values > 1).any())

@@ -8,7 +8,7 @@ import numpy as np
 from dashboard.findings import Finding, Remedy
 from dashboard.intake.limits import MAX_CLASSES
 from dashboard.intake.roles import multilabel, text
-from dashboard.intake.roles.classes import class_key, code, missing_words
+from dashboard.intake.roles.classes import class_key, encode, missing_words
 from dashboard.intake.roles.outputs import class_columns, holds_classes, score_vectors
 from dashboard.intake.roles.relations import correlation, same_scale, share_classes
 from dashboard.intake.roles.scores import has_clear_score
@@ -84,7 +84,7 @@ def _by_numbers(
     amounts = [
         each
         for each in predicted
-        if each.fractional and not each.unit and not each.header.says(Cue.PROBABILITY)
+        if each.fractional and not each.in_0_1 and not each.header.says(Cue.PROBABILITY)
     ]
     if truth.two_valued:
         if not truth.flag and any(same_scale(truth, each) for each in amounts):
@@ -161,7 +161,7 @@ def _by_classes(
     scored = len({class_key(name) for name in every - missing_words(every, two=True)}) == 2 and (
         bool(survey.asked.scores) or has_clear_score(survey, truth)
     )
-    classes = code(columns, two=scored, undone=survey.table.undone).classes
+    classes = encode(columns, two=scored, undone=survey.table.undone).classes
     by_class = (survey.of(each.columns.values()) for each in class_columns(survey, truth, sorted(own)))
     wider = any(len(each) > 2 and (len(own) > 2 or not _rise_together(each)) for each in by_class)
     if wider or any(each.width > 2 for each in score_vectors(survey, truth)):

@@ -9,12 +9,12 @@ from dashboard.intake.roles.decided import follows_from_scores, is_decided_by_sc
 from dashboard.intake.roles.families import families
 from dashboard.intake.roles.outputs import class_columns, holds_classes
 from dashboard.intake.roles.relations import (
-    is_cut_of,
     is_error_of,
     related,
     same_scale,
     share_classes,
     strength,
+    thresholded,
     twins,
 )
 from dashboard.intake.roles.sets import labels_in, separator
@@ -49,7 +49,7 @@ def find_truth(survey: Survey) -> Columns:
     rank = {
         each: _rank(each, predictions)
         for each in survey.unclaimed()
-        if not (each.fractional and each.unit and squeeze(each.name) in classes)
+        if not (each.fractional and each.in_0_1 and squeeze(each.name) in classes)
     }
     outputs = [each for each in outputs if rank.get(each, 0) < LIKELY] if len(outputs) > 1 else outputs
     taken = set(outputs)
@@ -255,7 +255,7 @@ def _same_form(truth: Profile, output: Profile) -> bool:
         shared = truth.discrete and (truth.flag or not truth.values.isdisjoint(output.values))
         return shared and truth.distinct <= most and holds_classes(truth, output)
     if len(truth.finite) and len(output.finite):
-        if output.unit and (not truth.unit or output.header.says(Cue.PROBABILITY, Cue.SCORE)):
+        if output.in_0_1 and (not truth.in_0_1 or output.header.says(Cue.PROBABILITY, Cue.SCORE)):
             return False
         return not truth.two_valued and same_scale(truth, output)
     return truth.column.kind == output.column.kind == "text" and truth.varied
@@ -288,7 +288,7 @@ def _by_values(survey: Survey, pool: list[Profile], outputs: Sequence[Profile]) 
     """With no name to go by, take the one column that clearly fits the predictions, or ask."""
     outputs = outputs or [each for each in survey.free() if each.fractional]
     if len(pool) > 1 and len(pool[0].cells) >= ENOUGH_ROWS:
-        pool = [each for each in pool if not any(is_cut_of(each, output) for output in outputs)] or pool
+        pool = [each for each in pool if not any(thresholded(each, output) for output in outputs)] or pool
     alike = {each: [output for output in outputs if _same_form(each, output)] or outputs for each in pool}
     power = {each: max((strength(each, output) for output in alike[each]), default=0.0) for each in pool}
     pool.sort(key=lambda each: (-round(power[each], 9), each.numeric))

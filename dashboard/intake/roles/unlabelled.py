@@ -9,7 +9,7 @@ from dashboard.findings import Finding, leave_out, undo
 from dashboard.intake.arrays import from_numpy
 from dashboard.intake.column import Column
 from dashboard.intake.roles.classes import missing_words
-from dashboard.intake.roles.draft import Doubt
+from dashboard.intake.roles.draft import RowFinding
 from dashboard.intake.roles.outputs import class_columns, score_vectors
 from dashboard.intake.roles.survey import Profile, Survey
 from dashboard.intake.table import DataTable
@@ -18,7 +18,7 @@ from dashboard.phrases import row_count
 from dashboard.settings import Roles
 
 
-def without_marks(survey: Survey, truth: Profile) -> tuple[DataTable, list[Doubt]]:
+def without_marks(survey: Survey, truth: Profile) -> tuple[DataTable, list[RowFinding]]:
     """The table with each mark emptied, so that it is taken for no class and no quantity."""
     table, column = survey.table, survey.table.columns[truth.name]
     labels = _labels(column, truth)
@@ -39,7 +39,7 @@ def without_marks(survey: Survey, truth: Profile) -> tuple[DataTable, list[Doubt
     said = f"{row_count(rows.sum())} with the label {label} {'is' if rows.sum() == 1 else 'are'} left out"
     remedy = None if told else undo("no-label-marks", "Keep them in")
     finding = Finding.warning("no-label-marks", f"{said}, as that marks a row with no label.", remedy)
-    doubt = Doubt(finding, f"the label {label}", rows)
+    doubt = RowFinding(finding, f"the label {label}", rows)
     return table.with_columns(map(emptied, [column, *predicted])), [doubt]
 
 
@@ -77,7 +77,7 @@ def _is_plainly_binary(survey: Survey, truth: Profile) -> bool:
         or any(each.width > 2 for each in score_vectors(survey, truth))
     )
     # A score from -1 to 1 is a sentiment, whose -1 is a class.
-    scores = [each for each in outputs if each.fractional and (each.unit or np.abs(each.finite).max() > 1)]
+    scores = [each for each in outputs if each.fractional and (each.in_0_1 or np.abs(each.finite).max() > 1)]
     return bool(scores) and not three_ways
 
 
@@ -88,9 +88,11 @@ def _holds(column: Column, marks: set[str]) -> np.ndarray:
     return np.isin(labels.codes, [at for at, name in enumerate(labels.names) if name in marks])
 
 
-def minus_one(roles: Roles, classes: Sequence[str], truth: np.ndarray) -> Iterator[Doubt]:
+def minus_one(roles: Roles, classes: Sequence[str], truth: np.ndarray) -> Iterator[RowFinding]:
     """The offer to leave out -1, where it stays as the lowest of the true classes."""
     stays = roles.task in ("multiclass", "clustering") and "-1" in classes[:1]
     if stays and (count := int(np.count_nonzero(truth == 0))):
         text = f"The truth is -1 in {row_count(count)}. That counts as a class, but may mean no label."
-        yield Doubt(Finding.note("minus-one-class", text, leave_out("minus-one-class", "Leave them out")))
+        yield RowFinding(
+            Finding.note("minus-one-class", text, leave_out("minus-one-class", "Leave them out"))
+        )

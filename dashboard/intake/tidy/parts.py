@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from dashboard.errors import InputError
 from dashboard.findings import Finding
-from dashboard.intake.arrays import from_numpy, from_texts, is_list, whole
+from dashboard.intake.arrays import contiguous, from_numpy, from_texts, is_list
 from dashboard.intake.column import Column
 from dashboard.intake.formats.content import Content, Members
 from dashboard.intake.formats.typed import from_python
@@ -112,4 +112,4 @@ def _stacked(pieces: list[Column]) -> Column:
         else:
             cells = [each.cast(pa.large_string()) for each in cells]
     decimal = "," if any(piece.decimal == "," for piece in pieces) else "."
-    return Column(pieces[0].name, whole(pa.chunked_array(cells)), decimal)
+    return Column(pieces[0].name, contiguous(pa.chunked_array(cells)), decimal)

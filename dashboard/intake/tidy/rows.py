@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from dashboard.errors import InputError
 from dashboard.findings import Finding, undo
-from dashboard.intake.arrays import from_texts, is_text, matches, take, whole
+from dashboard.intake.arrays import contiguous, from_texts, is_text, matches, take
 from dashboard.intake.column import Column
 from dashboard.intake.formats.content import Record, Slab, TextRows
 from dashboard.intake.refusals import check_shape, header_only
@@ -96,8 +96,8 @@ def _joined(pieces: list[pa.ChunkedArray]) -> pa.Array:
     """In the type of the longest piece, which may hold numbers; as text where another has a word."""
     with suppress(pa.ArrowInvalid):
         kind = max(pieces, key=len).type
-        return whole(pa.chunked_array([chunk for piece in pieces for chunk in piece.cast(kind).chunks]))
-    return whole(
+        return contiguous(pa.chunked_array([chunk for piece in pieces for chunk in piece.cast(kind).chunks]))
+    return contiguous(
         pa.chunked_array([chunk for piece in pieces for chunk in piece.cast(pa.large_string()).chunks])
     )
 
