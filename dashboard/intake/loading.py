@@ -12,7 +12,7 @@ from dashboard.findings import Finding
 from dashboard.intake.headers import squeeze
 from dashboard.intake.limits import MAX_COUNTED
 from dashboard.intake.predictions import LeftOut, Model, Predictions, Reason
-from dashboard.intake.roles import context, experiment, sources, stacking, units
+from dashboard.intake.roles import context, experiment, sources, splits, stacking, units
 from dashboard.intake.roles.detection import TASK_MODULES, detect_roles, detect_truth
 from dashboard.intake.roles.draft import Draft, RowFinding, bad_cell
 from dashboard.intake.roles.namesakes import read_each
@@ -92,7 +92,7 @@ def _load(table: DataTable, asked: Roles) -> Predictions:
     findings = (
         *cautions,
         *(each.finding for each in on_rows),
-        *context.training_rows(table, predictions.rows, context.split_columns(others)),
+        *splits.training_rows(table, predictions.rows, splits.split_columns(others)),
         *predictions.findings,
         *draft.findings,
         *_about_values(predictions),

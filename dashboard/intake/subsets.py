@@ -15,8 +15,8 @@ from dashboard.intake.column import Column
 from dashboard.intake.loading import column_named, with_findings_on_rows
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.intake.roles.classes import find_class
-from dashboard.intake.roles.context import training_rows
 from dashboard.intake.roles.experiment import first_run, pooled_columns
+from dashboard.intake.roles.splits import training_rows
 from dashboard.intake.table import DataTable
 from dashboard.intake.tidy.ids import id_columns, keys
 from dashboard.phrases import quoted

@@ -11,7 +11,7 @@ from dashboard.errors import InputError
 from dashboard.findings import Finding
 from dashboard.intake.headers import bare
 from dashboard.intake.predictions import Predictions, RunLayout
-from dashboard.intake.roles.context import filter_remedy, split_columns
+from dashboard.intake.roles.splits import filter_remedy, split_columns
 from dashboard.intake.roles.survey import Profile, Survey, layout_columns
 from dashboard.intake.vocabulary import DATA_SETS, FOLDS, METHODS, SEEDS, TASK_SETS
 from dashboard.phrases import listed

@@ -9,7 +9,7 @@ from dashboard.findings import Finding
 from dashboard.intake.arrays import to_numpy
 from dashboard.intake.column import Column
 from dashboard.intake.predictions import LeftOut, Predictions
-from dashboard.intake.roles.context import filter_remedy
+from dashboard.intake.roles.splits import filter_remedy
 from dashboard.intake.roles.survey import Profile, names
 from dashboard.intake.vocabulary import SETTINGS, Cue
 from dashboard.phrases import quoted
