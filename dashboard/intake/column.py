@@ -1,7 +1,7 @@
 """One column as it was read, which can be seen as numbers, labels, text, lists or dates."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
 from typing import Any, Literal, TypeVar
@@ -34,6 +34,14 @@ class Labels:
     """Integer positions in `names`; -1 for an empty cell."""
     names: tuple[str, ...]
     """Stripped text, with `1.0` as `1` but `01` as `01`. `NA` and `None` are names like any other."""
+
+    def map(self, values: Iterable[object], empty: object, dtype: type | None = None) -> np.ndarray:
+        """For each row, the value that stands for its label. `values` has one for each of `names`."""
+        return np.array([*values, empty], dtype)[self.codes]
+
+    def sizes(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """How many of the rows have each of `names`."""
+        return np.bincount(self.codes[rows] + 1, minlength=len(self.names) + 1)[1:]
 
 
 def _cached(view: Callable[["Column"], T]) -> Callable[["Column"], T]:

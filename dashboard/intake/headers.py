@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
+from itertools import count
 
 from dashboard.intake.vocabulary import GLUED_AFTER, GLUED_BEFORE, ROLE_CUES, Cue
 
@@ -53,6 +54,12 @@ def squeeze(text: str) -> str:
 def bare(text: str) -> str:
     """The letters and digits alone, for comparing names that a tool has made safe."""
     return re.sub(r"[\W_]+", "", text.casefold())
+
+
+def unique_name(name: str, taken: Container[str]) -> str:
+    """The name itself, or else the first of `name (2)`, `name (3)`, ... that is not taken."""
+    numbered = (f"{name} ({copy})" if copy > 1 else name for copy in count(1))
+    return next(each for each in numbered if each not in taken)
 
 
 def spans(text: str) -> Iterator[tuple[int, int]]:

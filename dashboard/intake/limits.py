@@ -3,7 +3,7 @@
 MAX_UPLOAD_BYTES = 1024**3
 """For an upload or pasted text. A file named on the command line is held only to the limits below."""
 MAX_UNPACKED_BYTES = 2 * 1024**3
-"""What a compressed file or a workbook may grow to."""
+"""What a compressed file, a workbook, or a Parquet or Arrow file may unpack to."""
 MAX_ROWS = 50_000_000
 MAX_COUNTED = 10**15
 """The sum of a `count` column. Not far past it, a float no longer holds every whole number."""

@@ -10,16 +10,16 @@ from dashboard.intake.spelling import PLAIN_NUMBER
 
 Items = list[str | float]
 
-_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _BRACKETS = re.compile(
     r"(?:(?:array|tensor|DenseVector|frozenset)\()?[\[{](.*)[\]}](?:(?:, ?\w+=[^\[\]]*)?\))?"
     r"|(?:c|set|WrappedArray)\((.*)\)|\((.*,.*|)\)",
     re.DOTALL,
 )
 _SPARSE = re.compile(r"\(([0-9]{1,9}), ?\[([0-9, ]*)\], ?\[([^\[\]]*)\]\)")
-_NUMPY_SCALAR = re.compile(rf"np\.\w+\(({_QUOTED}|[^()]*)\)")
-_BETWEEN_COMMAS = re.compile(rf"\s*({_QUOTED}|[^,\s][^,]*)")
-_BETWEEN_SPACES = re.compile(rf"({_QUOTED}|\S+)")
+_NUMPY_SCALAR = re.compile(rf"np\.\w+\(({QUOTED}|[^()]*)\)")
+_BETWEEN_COMMAS = re.compile(rf"\s*({QUOTED}|[^,\s][^,]*)")
+_BETWEEN_SPACES = re.compile(rf"({QUOTED}|\S+)")
 _NUMBER = re.compile(rf"(?![-+]?0[0-9])(?:{PLAIN_NUMBER}|nan|NaN)")
 
 
@@ -36,7 +36,7 @@ def parse_list(text: str) -> Items | None:
         return None
     inside = next(group for group in brackets.groups() if group is not None)
     inside = _NUMPY_SCALAR.sub(r"\1", inside) if "np." in inside else inside
-    bare = re.sub(_QUOTED, "", inside)
+    bare = re.sub(QUOTED, "", inside)
     if re.search(r"[\[\]{}]", bare):
         return (
             parse_list(inside) if inside.startswith("[") and bare.count("[") == 1 and len(bare) > 1 else None

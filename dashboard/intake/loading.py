@@ -9,9 +9,10 @@ import numpy as np
 
 from dashboard.errors import InputError
 from dashboard.findings import Finding
-from dashboard.intake.headers import squeeze
+from dashboard.intake.headers import squeeze, unique_name
 from dashboard.intake.limits import MAX_COUNTED
 from dashboard.intake.predictions import LeftOut, Model, Predictions, Reason
+from dashboard.intake.refusals import header_only
 from dashboard.intake.roles import context, experiment, sources, splits, stacking, units
 from dashboard.intake.roles.detection import TASK_MODULES, detect_roles, detect_truth
 from dashboard.intake.roles.draft import Draft, RowFinding, bad_cell
@@ -38,7 +39,7 @@ def load(table: DataTable, roles: Roles = _NOTHING_FIXED, *, in_each_source: boo
     With `in_each_source`, a header of predictions names its column in every source that has no other.
     """
     if not len(table):
-        raise InputError(f"'{table.name}' has a header but no rows. Add a row for each prediction.")
+        raise header_only(f"'{table.name}'")
     try:
         asked = with_headers(table.columns, roles if table.tally is None else replace(roles, count=TALLY))
         return _load(table, _in_each_source(table, asked) if in_each_source else asked)
@@ -115,7 +116,8 @@ def _load(table: DataTable, asked: Roles) -> Predictions:
 
 def with_findings_on_rows(predictions: Predictions) -> Predictions:
     """With the findings that a filter can change brought up to date."""
-    return units.with_unit_findings(experiment.with_pooling_findings(predictions))
+    pooling = experiment.pooling_findings(predictions)
+    return units.with_unit_findings(predictions.with_findings(*pooling, replacing=["pooled-runs"]))
 
 
 def _in_each_source(table: DataTable, roles: Roles) -> Roles:
@@ -239,30 +241,23 @@ def _amount(draft: Draft, role: context.Amount) -> np.ndarray | None:
 
 
 def _distinctly_named(models: list[Model]) -> tuple[Model, ...]:
-    seen: Counter[str] = Counter()
-    named = []
+    named: list[Model] = []
     for model in models:
-        seen[model.name] += 1
-        named.append(
-            model if seen[model.name] == 1 else replace(model, name=f"{model.name} ({seen[model.name]})")
-        )
+        named.append(replace(model, name=unique_name(model.name, [each.name for each in named])))
     return tuple(named)
 
 
+def flipped_if_asked(model: Model, roles: Roles) -> Model:
+    if model.name in roles.flipped and roles.task == "binary" and model.scores is not None:
+        return replace(model, scores=invert_scores(model.scores))
+    return model
+
+
 def _flipped(predictions: Predictions) -> Predictions:
-    """Turn the scores that the user asked to, and forget the names that fit no model."""
-    models, flipped = list(predictions.models), []
-    for at, model in enumerate(models):
-        if (
-            model.name in predictions.roles.flipped
-            and predictions.task == "binary"
-            and model.scores is not None
-        ):
-            models[at] = replace(model, scores=invert_scores(model.scores))
-            flipped.append(model.name)
-    return replace(
-        predictions, models=tuple(models), roles=replace(predictions.roles, flipped=tuple(flipped))
-    )
+    """Invert the scores that the user asked to, and forget the names that fit no model."""
+    models = tuple(flipped_if_asked(model, predictions.roles) for model in predictions.models)
+    flipped = tuple(model.name for model in models if model not in predictions.models)
+    return replace(predictions, models=models, roles=replace(predictions.roles, flipped=flipped))
 
 
 def _complete_rows(whole: Predictions, draft: Draft, on_rows: list[RowFinding]) -> Predictions:

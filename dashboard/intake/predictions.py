@@ -1,5 +1,6 @@
 """The checked predictions that everything after intake reads."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, Self
@@ -162,8 +163,9 @@ class Predictions:
     def finding(self, code: str) -> Finding | None:
         return next((each for each in self.findings if each.code == code), None)
 
-    def with_findings(self, *more: Finding) -> Self:
-        return replace(self, findings=(*self.findings, *more))
+    def with_findings(self, *more: Finding, replacing: Collection[str] = ()) -> Self:
+        standing = (each for each in self.findings if each.code not in replacing)
+        return replace(self, findings=(*standing, *more))
 
     def on_rows_of(self, model: Model) -> Self:
         """For listing rows of the file: with `rows` as this model's own, where the models are stacked."""

@@ -9,6 +9,7 @@ from dashboard.intake import limits
 from dashboard.settings.values import OwnKey, SourceOption
 
 _FOR_ONE = "--read"
+_FEWER = "Keep only the truth, the predictions and the columns to slice by."
 
 
 class Ambiguous(InputError):
@@ -45,8 +46,7 @@ def asking_about(source: str, *, among_several: bool = True) -> Iterator[None]:
 def check_shape(rows: int, columns: int) -> None:
     if columns > limits.MAX_COLUMNS:
         raise InputError(
-            f"The table has {columns:,} columns, and the limit is {limits.MAX_COLUMNS:,}. "
-            "Keep only the truth, the predictions and the columns to slice by."
+            f"The table has {columns:,} columns, and the limit is {limits.MAX_COLUMNS:,}. {_FEWER}"
         )
     if rows > limits.MAX_ROWS:
         raise InputError(
@@ -54,10 +54,7 @@ def check_shape(rows: int, columns: int) -> None:
             "Group the rows by label and score, and add a count column."
         )
     if rows * columns > limits.MAX_CELLS:
-        raise InputError(
-            f"The table has more than {limits.MAX_CELLS:,} cells, which is the limit. "
-            "Keep only the truth, the predictions and the columns to slice by."
-        )
+        raise InputError(f"The table has more than {limits.MAX_CELLS:,} cells, which is the limit. {_FEWER}")
 
 
 def check_unpacked(size: int) -> None:
@@ -84,8 +81,13 @@ def empty_file() -> NoRows:
     return NoRows("The file is empty. Choose a file with a row for each prediction.")
 
 
-def header_only() -> NoRows:
-    return NoRows("The file has a header but no rows. Add a row for each prediction.")
+def header_only(subject: str = "The file") -> NoRows:
+    return NoRows(f"{subject} has a header but no rows. Add a row for each prediction.")
+
+
+def badly_cut(fault: str) -> InputError:
+    remedy = "Put quotes round cells that hold the delimiter, or choose the right delimiter (--delimiter)."
+    return InputError(f"{fault} {remedy}")
 
 
 def not_a_table(what: str) -> InputError:

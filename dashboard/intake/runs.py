@@ -7,9 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dashboard.errors import InputError
-from dashboard.intake.loading import load
-from dashboard.intake.predictions import Model, Predictions, RunLayout
-from dashboard.intake.roles.sides import invert_scores
+from dashboard.intake.loading import flipped_if_asked, load
+from dashboard.intake.predictions import Predictions, RunLayout
 from dashboard.intake.roles.survey import outputs_of, survey_of
 from dashboard.intake.roles.units import unit_codes
 from dashboard.intake.subsets import rows_passing
@@ -77,7 +76,9 @@ def runs_of(experiment: RunLayout, filters: Sequence[Filter], case: str | None) 
         for model in whole.models:
             name = method if method and len(whole.models) == 1 else f"{method} {model.name}".strip()
             found = next((each for each in some.models if each.name == model.name), None) if some else None
-            alone = replace(some, models=(_as_method(found, name, whole),)) if some and found else None
+            # Under the method's name, so that the thresholds and flips that name it apply.
+            found = found and flipped_if_asked(replace(found, name=name), whole.roles)
+            alone = replace(some, models=(found,)) if some and found else None
             yield RunRows(dataset, name, run, alone)
 
 
@@ -98,10 +99,3 @@ def _usable(whole: Predictions, rows: np.ndarray) -> Predictions | None:
             unit = None if units is None else units[kept]
             return replace(again, table=whole.table, rows=kept, unit=unit, experiment=None, possible_units=())
     return None
-
-
-def _as_method(model: Model, name: str, rows: Predictions) -> Model:
-    """Under its own name, so that the thresholds and flips that name it apply."""
-    if name in rows.roles.flipped and rows.task == "binary" and model.scores is not None:
-        return replace(model, name=name, scores=invert_scores(model.scores))
-    return replace(model, name=name)

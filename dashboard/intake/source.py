@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dashboard.errors import InputError
+from dashboard.intake.headers import unique_name
 from dashboard.intake.reading import File
-from dashboard.intake.tidy.header import distinct_names
 from dashboard.settings import Roles, Settings
 
 
@@ -31,9 +31,8 @@ class DataSource:
     def with_files(self, *more: File) -> "DataSource":
         files = [*self.files]
         for file in more:
-            taken = [each.name for each in files]
-            name = distinct_names([*taken, file.name])[0][-1]
-            files.append(replace(file, name=name) if file.name in taken else file)
+            name = unique_name(file.name, [each.name for each in files])
+            files.append(file if name == file.name else replace(file, name=name))
         return DataSource(tuple(files))
 
     def without(self, name: str) -> "DataSource":

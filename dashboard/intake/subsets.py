@@ -101,8 +101,8 @@ def _passes(column: Column, filter: Filter, rows: np.ndarray) -> np.ndarray:
     if filter.values:
         labels = column.labels()
         wanted = {find_class(value, labels.names) for value in filter.values}
-        lookup = np.array([*(label in wanted for label in labels.names), "" in filter.values])
-        passes &= lookup[labels.codes[rows]] | _on_those_days(column, filter.values)[rows]
+        listed = labels.map((label in wanted for label in labels.names), "" in filter.values)
+        passes &= (listed | _on_those_days(column, filter.values))[rows]
     for bound, compare in ((filter.low, np.greater_equal), (filter.high, np.less_equal)):
         if bound is not None:
             passes &= compare(*_comparable(column, bound))[rows]

@@ -107,6 +107,7 @@ OPPOSITES = (
     ("负例", "正例"),
     ("阴性", "阳性"),
 )
+SIGNS = {word: bool(side) for pair in OPPOSITES for side, word in enumerate(pair)}
 INITIALS = (
     ("n", "y"),
     ("f", "t"),
@@ -156,6 +157,7 @@ UNITS = _words(
 )
 """What several rows can be about, so that such a header is an id."""
 ROW_COUNTERS = _words("index idx row rowid unnamed inst 序号")
+LOSSES = _words("loss logloss entropy")
 MEAN = _words("mean avg average per 平均")
 SUM = _words("sum summed total 总")
 CONFIDENCE_HEADERS = _words("confidence conf confidencescore predictionscore 置信度")

@@ -5,14 +5,14 @@ import re
 from dashboard.errors import InputError
 from dashboard.findings import Finding
 from dashboard.intake.formats.content import Record, TextRows
+from dashboard.intake.lists import QUOTED
 from dashboard.intake.refusals import check_shape, header_only
 from dashboard.phrases import quoted
 
 STARTS_LIKE_ARFF = re.compile(rb"(?:\s|%[^\r\n]*+)*+@(?:relation|attribute)\s", re.IGNORECASE)
 PREDICTIONS_HEADER = re.compile(rb"(?:^|[\r\n]) *inst#[,;\t ]+actual[,;\t ]+predicted[,;\t ]+error")
 
-_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_WORD = rf"{_QUOTED}|[^\s,{{}}]+"
+_WORD = rf"{QUOTED}|[^\s,{{}}]+"
 _ATTRIBUTE = re.compile(rf"\s*@attribute\s+({_WORD})\s*(.*)", re.IGNORECASE)
 _WEIGHT = re.compile(r"(?:,|(?<=\}))\s*\{\s*([^\s{}]+)\s*\}$")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
@@ -48,14 +48,14 @@ def read_arff(text: str) -> TextRows:
 
 
 def _bare(word: str) -> str:
-    if not re.fullmatch(_QUOTED, word):
+    if not re.fullmatch(QUOTED, word):
         return word
     return re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), word[1:-1])
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
     """Weka wraps a cell in either quote and escapes as Java does, which no dialect of `csv` covers."""
-    cell = rf"(?:^|{delimiter}) *({_QUOTED}|[^{delimiter}]*) *(?={delimiter}|$)"
+    cell = rf"(?:^|{delimiter}) *({QUOTED}|[^{delimiter}]*) *(?={delimiter}|$)"
     return [_bare(word.strip()) for word in re.findall(cell, line)]
 
 

@@ -15,6 +15,7 @@ from dashboard.intake.roles.classes import (
     find_class,
     missing_words,
     opposite,
+    other_class,
     polarity,
     usual_positive,
 )
@@ -60,7 +61,7 @@ def read(draft: Draft) -> None:
     scores = scores_of(draft, classes, list(labels.values()))
     draft.positive = _positive(draft, classes, truth, scores)
     positive = draft.positive.value
-    draft.classes = (classes[1 - classes.index(positive)], positive)
+    draft.classes = (other_class(classes, positive), positive)
     draft.truth = truth == classes.index(positive)
     predicted = {name: codes == classes.index(positive) for name, codes in labels.items()}
     for name in flags:
@@ -114,7 +115,7 @@ def _two_classes(
         known = {class_key(each) for each in _present(truth)}
         if signs and len(known) == 2 and not known & {class_key(each) for each in signs}:
             own = labels.pop(name)
-            said = np.array([*(signs.get(each, -1) for each in own.names), -1], dtype=np.int8)[own.codes]
+            said = own.map((signs.get(each, -1) for each in own.names), -1, np.int8)
             flags[name] = said == 1
             draft.lacks("prediction", [name], said < 0)
     coded = encode([truth, *labels.values()], two=True, undone=table.undone)

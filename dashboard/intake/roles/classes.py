@@ -11,13 +11,12 @@ from dashboard.findings import Finding, undo
 from dashboard.intake.column import Labels
 from dashboard.intake.headers import spans, squeeze
 from dashboard.intake.spelling import ERRORS, is_missing
-from dashboard.intake.vocabulary import INITIALS, OPPOSITES
+from dashboard.intake.vocabulary import INITIALS, OPPOSITES, SIGNS
 from dashboard.phrases import listed, quoted
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _UNNAMED = re.compile(r"LABEL_\d+")
 _DRESSED = re.compile(r"""(\*\*|["'`]|)(.*?[^\s.。!])\s*[.。!]?\1[.。!]?""", re.DOTALL)
-_SIGNS = {word: bool(side) for pair in OPPOSITES for side, word in enumerate(pair)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,11 +46,8 @@ def encode(
     classes = in_order(set(spelling.values()))
     position = {name: i for i, name in enumerate(classes)}
     kind = np.int8 if two and len(classes) < 100 else np.int32
-    coded = []
-    for labels in columns:
-        lookup = [-1 if name in absent else position[spelling[name]] for name in labels.names]
-        coded.append(np.array([*lookup, -1], dtype=kind)[labels.codes])
-    return Coded(classes, coded, notes)
+    codes = {name: -1 if name in absent else position[spelling[name]] for name in present}
+    return Coded(classes, [each.map(map(codes.get, each.names), -1, kind) for each in columns], notes)
 
 
 def class_key(name: str) -> str:
@@ -84,9 +80,7 @@ def spellings(
     clashes = [group for group in groups.values() if len(group) > 1]
     if not clashes or "merged-labels" in undone:
         return spelling, []
-    truth = columns[0]
-    tally = np.bincount(truth.codes[truth.codes >= 0], minlength=len(truth.names))
-    rows = Counter(dict(zip(truth.names, tally.tolist(), strict=True)))
+    rows = Counter(dict(zip(columns[0].names, columns[0].sizes().tolist(), strict=True)))
     predicted = {name for labels in columns[1:] for name in labels.names}
     predicted |= {header[start:end] for header in score_headers for start, end in spans(header)}
     merged = [group for group in clashes if sum(name in rows and name in predicted for name in group) < 2]
@@ -115,7 +109,7 @@ def in_order(names: Iterable[str]) -> tuple[str, ...]:
 
 def sign(name: str) -> bool | None:
     """True for a usual word for positive, False for its opposite. Weka numbers its classes, as in `2:yes`."""
-    return _SIGNS.get(re.sub(r"^\d+:|^LABEL_", "", _undressed(name)).casefold())
+    return SIGNS.get(re.sub(r"^\d+:|^LABEL_", "", _undressed(name)).casefold())
 
 
 def polarity(names: Collection[str]) -> dict[str, bool] | None:
@@ -138,11 +132,15 @@ def usual_positive(classes: Sequence[str]) -> str | None:
     return None if first == second else classes[second > first]
 
 
+def other_class(pair: Sequence[str], name: str) -> str:
+    return pair[1 - pair.index(name)]
+
+
 def opposite(name: str) -> str:
     """A name for the class that a file with one class lacks."""
     for pair in OPPOSITES:
         if name.casefold() in pair:
-            other = pair[1 - pair.index(name.casefold())]
+            other = other_class(pair, name.casefold())
             return other.upper() if name.isupper() else other.title() if name.istitle() else other
     return f"not {name}"
 

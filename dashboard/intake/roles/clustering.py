@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dashboard.intake.predictions import Model
 from dashboard.intake.roles.classes import encode
 from dashboard.intake.roles.draft import Draft
+from dashboard.intake.roles.outputs import which_prediction
 from dashboard.intake.roles.survey import NONE, Columns, Detected, Profile, Survey, names, outputs_of
 from dashboard.intake.vocabulary import Cue
 from dashboard.phrases import quoted
@@ -26,8 +27,7 @@ def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns
     likely = names([each for each in groups if not each.varied] or groups)
     if len(likely) <= 1:
         return Detected(likely, "The only other column of groups."), NONE
-    doubt = f"No column is named like a clustering. {quoted(likely)} could be. Choose it (--predicted)."
-    return Detected(likely[-1:], doubt=doubt), NONE
+    return Detected(likely[-1:], doubt=which_prediction(quoted(likely), "a clustering")), NONE
 
 
 def read(draft: Draft) -> None:

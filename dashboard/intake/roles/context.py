@@ -6,7 +6,7 @@ from typing import Literal
 from dashboard.findings import Finding, Remedy
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.roles.relations import correlation, same_scale, share_classes, strength, twins
-from dashboard.intake.roles.survey import Profile, Survey, names, survey_of
+from dashboard.intake.roles.survey import Profile, Survey, names, outputs_of, survey_of
 from dashboard.intake.vocabulary import VERDICTS, Cue
 from dashboard.phrases import quoted
 from dashboard.settings import Roles
@@ -96,7 +96,7 @@ def offers(survey: Survey, others: Sequence[Profile]) -> Iterator[Finding]:
 
 def other_models(survey: Survey, roles: Roles, others: Sequence[Profile]) -> list[Finding]:
     """Columns that act like the predictions but are not named so. They may be features, so are not used."""
-    asked, used = survey.asked, survey.of((*(roles.scores or ()), *(roles.predicted or ())))
+    asked, used = survey.asked, survey.of(outputs_of(roles))
     if asked.scores or asked.predicted or len(used) > _MOST_MODELS or roles.task in ("text", "clustering"):
         return []
 

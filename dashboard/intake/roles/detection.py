@@ -113,15 +113,13 @@ def _outputs(survey: Survey, task: TaskName, truth: tuple[str, ...]) -> tuple[Co
     asked = survey.asked
     predicted, scores = TASK_MODULES[task].outputs(without_features(survey, truth), survey.of(truth))
     if asked.predicted is not None:
-        predicted, scores = (
-            Detected(asked.predicted, CHOSEN),
-            _of_same_models(survey, scores, asked.predicted),
-        )
+        predicted = Detected(asked.predicted, CHOSEN)
+    elif asked.scores is not None:
+        predicted = _of_same_models(survey, predicted, asked.scores)
     if asked.scores is not None:
         scores = Detected(asked.scores, CHOSEN)
-        predicted = (
-            predicted if asked.predicted is not None else _of_same_models(survey, predicted, asked.scores)
-        )
+    elif asked.predicted is not None:
+        scores = _of_same_models(survey, scores, asked.predicted)
     return predicted, scores
 
 
@@ -173,8 +171,8 @@ def _stray_class(survey: Survey, roles: Roles) -> str:
     if roles.task != "multiclass" or len(roles.truth or ()) != 1:
         return ""
     (truth,) = survey.of(roles.truth)
-    labels = survey.table.columns[truth.name].labels()
-    sizes = np.bincount(labels.codes + 1, minlength=len(labels.names) + 1)[1:]
+    labels = truth.full.labels()
+    sizes = labels.sizes()
     rare = np.argsort(-sizes, kind="stable")[2:]
     if not len(rare) or sizes[rare].sum() > 0.05 * sizes.sum():
         return ""

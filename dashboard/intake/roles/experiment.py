@@ -89,13 +89,7 @@ def first_run(predictions: Predictions, columns: Iterable[str]) -> tuple[Filter,
     return tuple(Filter(name, (*first.values_of(name),)) for name in columns)
 
 
-def with_pooling_findings(predictions: Predictions) -> Predictions:
-    """They depend on the rows, so any earlier one is replaced."""
-    standing = (each for each in predictions.findings if each.code != "pooled-runs")
-    return replace(predictions, findings=(*standing, *_pooled(predictions)))
-
-
-def _pooled(predictions: Predictions) -> Iterator[Finding]:
+def pooling_findings(predictions: Predictions) -> Iterator[Finding]:
     nouns = pooled_columns(predictions)
     found = {name: values for name in nouns if len(values := predictions.values_of(name)) > 1}
     if found:

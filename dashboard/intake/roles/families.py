@@ -25,6 +25,11 @@ class Family:
     def title(self) -> str:
         return "_".join(filter(None, (part.strip(" _-.:=()[]") for part in (self.prefix, self.suffix))))
 
+    @property
+    def by_word(self) -> bool:
+        """Whether the classes are words. A digit or a letter may only number the models."""
+        return all(len(name) > 1 and not name.lstrip("-").isdigit() for name in self.columns)
+
     def middle(self, header: str) -> str | None:
         """The class that a header of this family's pattern would be for."""
         start, end = len(self.prefix), len(header) - len(self.suffix)

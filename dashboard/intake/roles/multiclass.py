@@ -59,7 +59,7 @@ def _any_score(survey: Survey) -> bool:
 
 
 def _scores(survey: Survey, truth: Profile, labels: Sequence[str]) -> Columns:
-    classes = survey.table.columns[truth.name].labels().names
+    classes = truth.full.labels().names
     found = [name for family in class_columns(survey, truth, classes) for name in family.columns.values()]
     found += [each.name for each in score_vectors(survey, truth) if each.width > 1]
     if found:

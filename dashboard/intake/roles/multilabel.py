@@ -21,7 +21,14 @@ from dashboard.intake.roles.draft import Draft
 from dashboard.intake.roles.families import families
 from dashboard.intake.roles.outputs import SCORE_CUES, score_vectors
 from dashboard.intake.roles.relations import sums_to_one
-from dashboard.intake.roles.sets import flag_columns, is_multi_hot, labels_in, listed_labels, separator
+from dashboard.intake.roles.sets import (
+    flag_columns,
+    labels_in,
+    listed_labels,
+    multi_hot,
+    own_labels,
+    separator,
+)
 from dashboard.intake.roles.survey import NONE, Columns, Detected, Profile, Survey, names, outputs_of
 from dashboard.intake.vocabulary import TICKS, Cue
 from dashboard.phrases import quoted
@@ -60,7 +67,7 @@ def _predicted_among(survey: Survey, labels: Sequence[str], members: Sequence[Pr
     found = {label for family, _ in _families(survey, labels, names(members)) for label in family}
     for each in survey.free(*names(members)):
         if each.named_predicted and not each.numeric:
-            found.update(labels_in(each.column, separator([each.column], told=True)))
+            found.update(own_labels(each.column))
     return found & set(labels)
 
 
@@ -120,13 +127,12 @@ def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns
     truth, columns = truths[0], names(truths)
     free = survey.free(*columns)
     cells = [each for each in free if each.named_predicted and not each.fractional and not each.named_score]
-    cells = [each for each in cells if not each.width or is_multi_hot(each.column)]
+    cells = [each for each in cells if not each.width or multi_hot(each.column) is not None]
     if len(truths) > 1:
         labels = label_names([each.name for each in truths])
         cells = [each for each in cells if not each.flag and not each.numeric]
     else:
-        full = survey.table.columns[truth.name]
-        labels = labels_in(full, separator([full], told=True))
+        labels = own_labels(truth.full)
         cells = cells or [each for each in free if len(free) == 1 and each.column.kind == truth.column.kind]
     found = _families(survey, labels, columns)
     predicted = [name for family, decided in found if decided for name in family.values()]
@@ -153,11 +159,8 @@ def _lists_labels(column: Profile, truths: Sequence[Profile], labels: Sequence[s
 def is_one_hot(survey: Survey, truths: Sequence[Profile]) -> bool:
     """Whether each row has exactly one true label, and the predictions are of one class too."""
     if len(truths) > 1:
-        marks = [survey.table.columns[each.name].numbers().values for each in truths]
-    elif (
-        is_multi_hot(truths[0].column)
-        and (matrix := survey.table.columns[truths[0].name].matrix()) is not None
-    ):
+        marks = [each.full.numbers().values for each in truths]
+    elif (matrix := multi_hot(truths[0].full)) is not None:
         marks = list(matrix.T)
     else:
         return False
@@ -175,11 +178,7 @@ def is_one_hot(survey: Survey, truths: Sequence[Profile]) -> bool:
 def label_sets(draft: Draft) -> tuple[tuple[str, ...], np.ndarray, list[tuple[ColumnBlock, np.ndarray]]]:
     """The labels, which of them each row truly has, and which of them each model gives it."""
     table, truth, predicted = draft.table, draft.roles.truth or (), draft.roles.predicted or ()
-    own = (
-        label_names(truth)
-        if len(truth) > 1
-        else labels_in(table.columns[truth[0]], separator([table.columns[truth[0]]], told=True))
-    )
+    own = label_names(truth) if len(truth) > 1 else own_labels(table.columns[truth[0]])
     scalars = [name for name in predicted if table.columns[name].kind != "list"]
     wide = {
         name

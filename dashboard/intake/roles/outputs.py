@@ -70,7 +70,7 @@ def unnamed_labels(survey: Survey, truth: Profile) -> Columns:
     found = [each for each in found if not twins(truth, each)] or found
     if not found:
         return NONE
-    told = survey.asked.truth is not None or truth.header.says(Cue.TRUTH)
+    told = survey.is_sure_of(truth)
     named = [each for each in found if each.header.says(Cue.LABEL, Cue.KIND)]
     # Features are often 0 or 1, but do not often hold the truth's own class names.
     if told and (named or not (truth.flag or truth.numeric)):
@@ -78,8 +78,11 @@ def unnamed_labels(survey: Survey, truth: Profile) -> Columns:
     if told and len(survey.free(truth.name)) == 1 and is_no_mere_feature(survey, truth, found[0]):
         return Detected(names(found), "Holds the truth's classes.", finding=only_candidate(found[0].name))
     choices = survey.choices(found, lambda each: share_classes(truth, each), truth.name)
-    doubt = f"No column is named like a prediction. {choices} could be. Choose it (--predicted)."
-    return Detected(names(found), doubt=doubt)
+    return Detected(names(found), doubt=which_prediction(choices))
+
+
+def which_prediction(choices: str, kind: str = "a prediction") -> str:
+    return f"No column is named like {kind}. {choices} could be. Choose it (--predicted)."
 
 
 def class_columns(survey: Survey, truth: Profile, classes: Sequence[str]) -> list[Family]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from dashboard.intake.predictions import Model
 from dashboard.intake.roles.draft import Draft
-from dashboard.intake.roles.outputs import is_no_mere_feature, only_candidate, predicting
+from dashboard.intake.roles.outputs import is_no_mere_feature, only_candidate, predicting, which_prediction
 from dashboard.intake.roles.relations import correlation, related, same_scale, twins
 from dashboard.intake.roles.survey import NONE, Columns, Detected, Profile, Survey, names, outputs_of
 from dashboard.intake.vocabulary import Cue
@@ -32,11 +32,10 @@ def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns
     if found := {*named, *models}:
         return Detected(names(found), "Named like a prediction or a model, and holds numbers."), NONE
     alike = [each for each in numeric if same_scale(truth, each) and not twins(truth, each)]
-    told = survey.asked.truth is not None or truth.header.says(Cue.TRUTH)
     if (
         alike
         and alike == numeric
-        and told
+        and survey.is_sure_of(truth)
         and (len(alike) == 1 or all(_tracks(truth, each) for each in alike))
     ):
         why, lone = "Holds numbers on the truth's scale, and nothing else does.", alike[0]
@@ -47,8 +46,7 @@ def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns
         return Detected(names(alike), "Named like an output, and on the truth's scale."), NONE
     likely = [each for each in alike if _tracks(truth, each)] or alike or numeric
     choices = survey.choices(likely, lambda each: each.numeric, truth.name)
-    doubt = f"No column is named like a prediction. {choices} could be. Choose it (--predicted)."
-    return Detected(names(likely)[-5:], doubt=doubt if likely else ""), NONE
+    return Detected(names(likely)[-5:], doubt=which_prediction(choices) if likely else ""), NONE
 
 
 def _is_about_something_else(truth: Profile, column: Profile, named: Sequence[Profile]) -> bool:

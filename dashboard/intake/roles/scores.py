@@ -87,8 +87,9 @@ def _class_columns(survey: Survey, truth: Profile, taken: Sequence[str]) -> list
         members, header = survey.of(family.columns.values()), family.header
         if header.says(Cue.TRUTH, Cue.FEATURE, Cue.DERIVED) or not any(each.fractional for each in members):
             continue
-        by_word = all(len(name) > 1 and not name.lstrip("-").isdigit() for name in family.columns)
-        if sums_to_one([each.numbers for each in members]) or (by_word and header.says_only(Cue.MODEL)):
+        if sums_to_one([each.numbers for each in members]) or (
+            family.by_word and header.says_only(Cue.MODEL)
+        ):
             found += members
     return found
 

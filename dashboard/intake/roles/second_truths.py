@@ -94,4 +94,4 @@ def _keys(column: Column) -> np.ndarray:
     absent = missing_words(labels.names, two=True)
     keys = [class_key(name) if sign(name) is None else str(sign(name)) for name in labels.names]
     known = ("" if name in absent else key for name, key in zip(labels.names, keys, strict=True))
-    return np.array([*known, ""], object)[labels.codes]
+    return labels.map(known, "", object)

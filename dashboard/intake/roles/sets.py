@@ -35,14 +35,11 @@ def separator(columns: Sequence[Column], *, told: bool = False) -> str | None:
     return None
 
 
-def is_multi_hot(column: Column) -> bool:
-    """Whether each cell is a vector of 0 and 1, a place for each label."""
-    vectors = column.matrix() if column.kind == "list" else None
-    return (
-        vectors is not None
-        and vectors.shape[1] > 1
-        and bool(np.isin(vectors[~np.isnan(vectors)], (0, 1)).all())
-    )
+def multi_hot(column: Column) -> np.ndarray | None:
+    """The cells as a matrix, if each is a vector of 0 and 1 with a place for each label."""
+    if column.kind != "list" or (vectors := column.matrix()) is None or vectors.shape[1] < 2:
+        return None
+    return vectors if np.isin(vectors[~np.isnan(vectors)], (0, 1)).all() else None
 
 
 def _parts(cell: str, mark: str | None) -> list[str]:
@@ -54,9 +51,14 @@ def _parts(cell: str, mark: str | None) -> list[str]:
 
 
 def labels_in(column: Column, mark: str | None) -> tuple[str, ...]:
-    if is_multi_hot(column) and (vectors := column.matrix()) is not None:
+    if (vectors := multi_hot(column)) is not None:
         return tuple(map(str, range(vectors.shape[1])))
     return in_order({part for cell in column.labels().names for part in _parts(cell, mark)})
+
+
+def own_labels(column: Column) -> tuple[str, ...]:
+    """Of a column that is known to hold lists, with no other to show the separator."""
+    return labels_in(column, separator([column], told=True))
 
 
 def listed_labels(
@@ -66,7 +68,7 @@ def listed_labels(
     columns = [draft.table.columns[name] for name in headers]
     found = {}
     for column in columns:
-        if is_multi_hot(column) and (vectors := column.matrix()) is not None:
+        if (vectors := multi_hot(column)) is not None:
             found[column.name] = labels_in(column, None), vectors == 1
     columns = [column for column in columns if column.name not in found]
     mark = separator(columns, told=True)
@@ -89,7 +91,7 @@ def listed_labels(
                 marks[row, [position[part] for part in each]] = True
             found[column.name] = coded.classes, marks[:, :-1][column.labels().codes]
             failed = [name.lower() in ERRORS and position[name] < 0 for name in column.labels().names]
-            draft.lacks("labels", [column.name], np.array([*failed, False])[column.labels().codes])
+            draft.lacks("labels", [column.name], column.labels().map(failed, False))
     return {name: found[name] for name in headers}
 
 
@@ -128,7 +130,7 @@ def flag_columns(draft: Draft, headers: Sequence[str]) -> np.ndarray:
                     draft.table, header, int((labels.codes == position).argmax()), "neither yes nor no"
                 )
             lookup.append(unknown if meaning is None else meaning)
-        said[:, i] = np.array([*lookup, empty], dtype=np.int8)[labels.codes]
+        said[:, i] = labels.map(lookup, empty, np.int8)
     # An empty cell beside one that says no is a gap. Where only the yeses are ticked, it is a no.
     partly = (said == empty).any(axis=1) & (said == 0).any(axis=1)
     draft.lacks("yes or no for a label", headers, partly | (said == unknown).any(axis=1))

@@ -9,12 +9,12 @@ import numpy as np
 
 from dashboard.errors import InputError
 from dashboard.intake.headers import Header, bare, parse
-from dashboard.intake.roles.classes import polarity, sign
+from dashboard.intake.roles.classes import other_class, polarity, sign
 from dashboard.intake.roles.draft import Draft
 from dashboard.intake.roles.families import Family, classes_by_agreement, families
 from dashboard.intake.roles.relations import correlation, sums_to_one
 from dashboard.intake.roles.survey import ENOUGH_ROWS, Unsure, in_0_1, sample_rows
-from dashboard.intake.vocabulary import CONFIDENCE_HEADERS, NEGATIONS, NUMBERED, OPPOSITES, Cue
+from dashboard.intake.vocabulary import CONFIDENCE_HEADERS, NEGATIONS, NUMBERED, SIGNS, Cue
 from dashboard.phrases import quoted
 
 
@@ -60,14 +60,13 @@ def _aliases(classes: Sequence[str]) -> dict[str, str]:
     class_of = {said: name for name, said in (polarity(classes) or {}).items()}
     if len(class_of) < 2:
         return {}
-    words = {word: bool(side) for pair in OPPOSITES for side, word in enumerate(pair) if word.isalnum()}
+    words = {word: said for word, said in SIGNS.items() if word.isalnum()}
     return {word: class_of[said] for word, said in (words | dict.fromkeys(NEGATIONS, False)).items()}
 
 
 def _opposed(family: Family, a: np.ndarray, b: np.ndarray) -> bool:
     """Whether two columns are the two sides of one model, and not two models that are numbered 0 and 1."""
-    by_word = all(len(name) > 1 and not name.lstrip("-").isdigit() for name in family.columns)
-    return by_word or sums_to_one([a, b]) or correlation(a, b) < 0 or "logit" in family.header.words
+    return family.by_word or sums_to_one([a, b]) or correlation(a, b) < 0 or "logit" in family.header.words
 
 
 def _lone_class(draft: Draft, family: Family, classes: Sequence[str]) -> dict[str, str]:
@@ -75,7 +74,7 @@ def _lone_class(draft: Draft, family: Family, classes: Sequence[str]) -> dict[st
     ((name, header),) = family.columns.items()
     text, before = family.middle(header) or "", parse(family.prefix).words[-1:]
     if len(text) > 1 and sign(text) is None and text.casefold() not in NEGATIONS and not text.isdigit():
-        return {classes[1 - classes.index(name)] if NEGATIONS.intersection(before) else name: header}
+        return {other_class(classes, name) if NEGATIONS.intersection(before) else name: header}
     truth = parse(draft.truth_column)
     rest = replace(family.header, stem=family.header.stem - set(truth.words))
     siblings = [family.middle(other) for other in draft.roles.scores or () if other != header]
@@ -118,7 +117,7 @@ def _joined(
     """Two columns that sum to 1 are one model, though their names do not give both classes."""
     columns, order = first.columns + second.columns, _shown_by(labels, np.column_stack(sides), classes)
     for name in classes:
-        other = classes[1 - classes.index(name)]
+        other = other_class(classes, name)
         order = (
             [name, other] if name in first.by_class else [other, name] if name in second.by_class else order
         )
@@ -136,7 +135,7 @@ def agreement(
     score: Score, classes: Sequence[str], positive: str, flagged: np.ndarray, rows: np.ndarray
 ) -> float:
     """How nearly the predicted labels are this score cut at a threshold, from 0 to 1."""
-    negative = classes[1 - classes.index(positive)]
+    negative = other_class(classes, positive)
     values = score.by_class.get(positive, score.by_class.get(negative, score.plain))[rows]
     flagged = flagged[rows][np.argsort(values)]
     size = np.count_nonzero(flagged)

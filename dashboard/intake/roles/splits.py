@@ -34,8 +34,7 @@ def _held_out(table: DataTable, rows: np.ndarray, columns: Sequence[str]) -> Fil
         labels = table.columns[name].labels()
         if len(labels.names) > _MOST_SPLITS:
             continue
-        seen = np.bincount(labels.codes[rows] + 1, minlength=len(labels.names) + 1)[1:]
-        present = [label for label, size in zip(labels.names, seen, strict=True) if size]
+        present = [label for label, size in zip(labels.names, labels.sizes(rows), strict=True) if size]
         said = set(parse(name).words)
         if len(present) == 2 and (signs := polarity(present)) and said & (TRAINING | TESTING):
             if said <= TRAINING | TESTING | {"is", "in", "set"}:

@@ -1,4 +1,4 @@
-"""What each column looks like on a spread sample of rows, which is all that finding the roles reads."""
+"""What each column looks like on a sample of rows, and the records in which roles are found."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -89,8 +89,7 @@ class Profile:
         """Each row's label without case or spaces; empty where it is missing."""
         labels = self.column.labels()
         absent = missing_words(labels.names, two=True)
-        keys = ["" if name in absent else class_key(name) for name in labels.names]
-        return np.array([*keys, ""], dtype=object)[labels.codes]
+        return labels.map(("" if name in absent else class_key(name) for name in labels.names), "", object)
 
     @cached_property
     def values(self) -> frozenset[str]:
@@ -132,8 +131,7 @@ class Profile:
     def prose(self) -> bool:
         if self.column.kind != "text":
             return False
-        texts = [text for text in self.column.texts()[:200] if text]
-        return self.distinct > len(self.cells) / 2 and sum(map(length_in_words, texts)) >= 3 * len(texts) > 0
+        return self.distinct > len(self.cells) / 2 and are_sentences(self.column.texts()[:200])
 
     @cached_property
     def lists(self) -> list[list[str | float]]:
@@ -230,6 +228,10 @@ class Survey:
         others = [each for each in self.unclaimed(*taken) if serves(each) and not each.identifier]
         return quoted(dict.fromkeys(each.name for each in (*likely, *others)), most=12)
 
+    def is_sure_of(self, truth: Profile) -> bool:
+        """Whether the user or its header says that this is the truth."""
+        return self.asked.truth is not None or truth.header.says(Cue.TRUTH)
+
     def free(self, *taken: str) -> list[Profile]:
         """The columns that have no role yet, and could have one."""
         return [profile for profile in self.unclaimed(*taken) if not profile.aside]
@@ -240,18 +242,10 @@ def survey_of(table: DataTable, asked: Roles) -> Survey:
     headers = {name: parse(column.namesake or name) for name, column in sample.columns.items()}
     subjects = _subjects(list(headers.values()))
     ids = {origin.ids for origin in table.origins}
-    profiles = {
-        name: Profile(
-            name,
-            i,
-            column,
-            table.columns[name],
-            headers[name],
-            headers[name].stem in subjects,
-            (name,) in ids,
-        )
-        for i, (name, column) in enumerate(sample.columns.items())
-    }
+    profiles = {}
+    for i, (name, column) in enumerate(sample.columns.items()):
+        header, full = headers[name], table.columns[name]
+        profiles[name] = Profile(name, i, column, full, header, header.stem in subjects, (name,) in ids)
     return Survey(table, asked, profiles)
 
 
@@ -288,9 +282,11 @@ def names(profiles: Iterable[Profile]) -> tuple[str, ...]:
     return tuple(profile.name for profile in sorted(profiles, key=lambda profile: profile.position))
 
 
-def length_in_words(text: str) -> float:
-    """Chinese and Japanese have no spaces, and about two characters to a word."""
-    return len(text.split()) + len(re.findall("[\u3040-\u9fff]", text)) / 2
+def are_sentences(cells: Iterable[object]) -> bool:
+    """Three words or more on average. Chinese and Japanese have no spaces, and two characters to a word."""
+    texts = [cell for cell in cells if isinstance(cell, str) and cell]
+    words = sum(len(text.split()) + len(re.findall("[\u3040-\u9fff]", text)) / 2 for text in texts)
+    return words >= 3 * len(texts) > 0
 
 
 def in_0_1(values: np.ndarray) -> bool:

@@ -138,7 +138,7 @@ def _by_texts(survey: Survey, truth: Profile, predicted: Sequence[Profile]) -> F
         return _ask("text", "multiclass", "the truth repeats, but the predictions are sentences")
     if not truth.varied or not written or _has_class_scores(survey, truth):
         return None
-    if len(survey.table.columns[truth.name].labels().names) > MAX_CLASSES:
+    if len(truth.full.labels().names) > MAX_CLASSES:
         return Found("text", "The truth has too many different values to be classes.")
     if truth.header.says(Cue.KIND) or "label" in truth.header.words:
         return None
@@ -153,7 +153,7 @@ def _by_classes(
     survey: Survey, truth: Profile, predicted: Sequence[Profile], labels: Sequence[Profile]
 ) -> Found:
     columns = [
-        survey.table.columns[each.name].labels()
+        each.full.labels()
         for each in (truth, *labels)
         if each is truth or not _says_only_yes_or_no(truth, each)
     ]

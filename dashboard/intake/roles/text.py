@@ -13,7 +13,7 @@ from dashboard.intake.arrays import from_texts
 from dashboard.intake.headers import Header, parse
 from dashboard.intake.predictions import Model
 from dashboard.intake.roles.draft import Draft, bad_cell, pair_up
-from dashboard.intake.roles.outputs import only_candidate
+from dashboard.intake.roles.outputs import only_candidate, which_prediction
 from dashboard.intake.roles.relations import correlation
 from dashboard.intake.roles.survey import (
     ENOUGH_ROWS,
@@ -22,18 +22,18 @@ from dashboard.intake.roles.survey import (
     Detected,
     Profile,
     Survey,
-    length_in_words,
+    are_sentences,
     names,
 )
 from dashboard.intake.spelling import is_missing, text_of
-from dashboard.intake.vocabulary import BETWEEN_REFERENCES, MEAN, SUM, Cue
+from dashboard.intake.vocabulary import BETWEEN_REFERENCES, LOSSES, MEAN, SUM, Cue
 from dashboard.phrases import quoted
 
 
 def holds_sentences(column: Profile) -> bool:
-    cells = [item for cell in column.lists[:100] for item in cell] or column.column.texts()[:100]
-    texts = [cell for cell in cells if isinstance(cell, str) and cell]
-    return sum(map(length_in_words, texts)) >= 3 * len(texts) > 0
+    return are_sentences(
+        [item for cell in column.lists[:100] for item in cell] or column.column.texts()[:100]
+    )
 
 
 def needs_no_truth(survey: Survey) -> bool:
@@ -102,7 +102,7 @@ def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns
             names(texts), "The only other column of text.", finding=only_candidate(texts[0].name)
         ), scores
     choices = survey.choices(texts, lambda each: each.column.kind == "text", *names(truths))
-    doubt = f"No column is named like an output. {choices} could be. Choose it (--predicted)."
+    doubt = which_prediction(choices, "an output")
     return Detected(names(texts), doubt=doubt) if texts and not tokens else NONE, scores
 
 
@@ -139,23 +139,13 @@ def _token_columns(columns: Sequence[Profile]) -> list[Profile]:
 
 
 def _is_loss(header: Header) -> bool:
-    return header.says(Cue.LOGPROB) or bool({"loss", "logloss", "entropy"} & set(header.words))
+    return header.says(Cue.LOGPROB) or not LOSSES.isdisjoint(header.words)
 
 
 def _system(header: str) -> Header:
     """A header without its words about tokens, so that it compares with the system's own."""
     parsed = parse(header)
-    generic = {
-        "loss",
-        "logloss",
-        "cross",
-        "entropy",
-        *SUM,
-        *MEAN,
-        *Cue.TOKEN.value,
-        *Cue.COUNT.value,
-        *Cue.OUTPUT.value,
-    }
+    generic = LOSSES | SUM | MEAN | Cue.TOKEN.value | Cue.COUNT.value | Cue.OUTPUT.value | {"cross"}
     return replace(parsed, stem=parsed.stem - generic)
 
 

@@ -65,7 +65,7 @@ def find_truth(survey: Survey) -> Columns:
     if named:
         return _by_name(survey, named, {each: (rank[each], fit[each]) for each in pool}, outputs)
     for each in survey.unclaimed():
-        if each.header.says(Cue.TRUTH, Cue.LABEL) and not each.named_predicted and _is_empty(survey, each):
+        if each.header.says(Cue.TRUTH, Cue.LABEL) and not each.named_predicted and each.full.kind == "empty":
             raise InputError(
                 f"Column '{each.name}' is empty. Fill in the true answers, or choose their column (--truth)."
             )
@@ -74,10 +74,6 @@ def find_truth(survey: Survey) -> Columns:
     if not best_fit:
         return _without_a_fit(survey, pool, outputs)
     return _by_values(survey, [each for each in pool if fit[each] == best_fit], outputs)
-
-
-def _is_empty(survey: Survey, column: Profile) -> bool:
-    return column.column.kind == survey.table.columns[column.name].kind == "empty"
 
 
 def _by_name(

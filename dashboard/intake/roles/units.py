@@ -66,8 +66,7 @@ def unit_columns(predictions: Predictions) -> tuple[str, ...]:
 
 def with_unit_findings(predictions: Predictions) -> Predictions:
     """They depend on the rows, so any earlier ones are replaced."""
-    standing = (each for each in predictions.findings if each.code not in _CODES)
-    return replace(predictions, findings=(*standing, *_offer(predictions), *_how_many(predictions)))
+    return predictions.with_findings(*_offer(predictions), *_how_many(predictions), replacing=_CODES)
 
 
 def _offer(predictions: Predictions) -> Iterator[Finding]:

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
 
-from dashboard.errors import InputError
 from dashboard.findings import Finding
 from dashboard.intake.formats.content import Record, usual_width
 from dashboard.intake.header_words import JUDGED, header_words
-from dashboard.intake.refusals import Ambiguous, empty_file, header_only
+from dashboard.intake.headers import unique_name
+from dashboard.intake.refusals import Ambiguous, badly_cut, empty_file, header_only
 from dashboard.intake.spelling import is_missing, is_number
 from dashboard.phrases import quoted
 
@@ -315,9 +315,8 @@ def _fitted(names: list[str], number: int, below: list[Record], width: int) -> l
         return names + [""] * (width - len(names))
     elif len(names) == width - 1 and len({cells[0] for cells in full}) == len(full):
         return ["", *names]  # R and pandas leave the column of row names without a cell in the header.
-    raise InputError(
-        f"The header in row {number} has {len(names)} names, but the rows below it have {width} cells. "
-        "Put quotes round cells that hold the delimiter, or choose the right delimiter (--delimiter)."
+    raise badly_cut(
+        f"The header in row {number} has {len(names)} names, but the rows below it have {width} cells."
     )
 
 
@@ -331,10 +330,6 @@ def distinct_names(names: Sequence[str]) -> tuple[list[str], list[Finding]]:
             name = "index" if at == 0 or name.startswith("_") else f"column {at + 1}"
         elif name in taken:
             repeated.append(name)
-        stem, copy = name, 1
-        while name in taken:
-            copy += 1
-            name = f"{stem} ({copy})"
-        taken[name] = None
+        taken[unique_name(name, taken)] = None
     text = f"Columns that share a name were numbered: {quoted(dict.fromkeys(repeated))}."
     return list(taken), [Finding.note("repeated-headers", text)] if repeated else []

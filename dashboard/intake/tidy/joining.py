@@ -9,9 +9,9 @@ import pyarrow as pa
 from dashboard.errors import InputError
 from dashboard.findings import Finding, Remedy
 from dashboard.intake.arrays import to_numpy
+from dashboard.intake.headers import unique_name
 from dashboard.intake.refusals import check_shape
 from dashboard.intake.table import DataTable
-from dashboard.intake.tidy.header import distinct_names
 from dashboard.intake.tidy.ids import Pair, find_ids, keys, named_ids, repeated_rows
 from dashboard.phrases import quoted
 from dashboard.settings import SourceOption
@@ -41,7 +41,7 @@ def join(left: DataTable, right: DataTable, on: str | None = None) -> DataTable:
     for name, column in right.columns.items():
         if name not in ids:
             namesake = earlier.get(name.casefold())
-            name = distinct_names([*columns, f"{name} ({origin.name})"])[0][-1] if namesake else name
+            name = unique_name(" ".join(f"{name} ({origin.name})".split()), columns) if namesake else name
             columns[name] = replace(column, name=name, namesake=namesake)
     check_shape(len(left), len(columns))
     shared = tuple(name for name in right.columns if name.casefold() in earlier)

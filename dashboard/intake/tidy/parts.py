@@ -14,9 +14,9 @@ from dashboard.intake.arrays import contiguous, from_numpy, from_texts, is_list
 from dashboard.intake.column import Column
 from dashboard.intake.formats.content import Content, Members
 from dashboard.intake.formats.typed import from_python
+from dashboard.intake.headers import unique_name
 from dashboard.intake.refusals import NoRows, check_shape
 from dashboard.intake.table import DataTable
-from dashboard.intake.tidy.header import distinct_names
 from dashboard.phrases import quoted
 from dashboard.settings import Filter, Reading
 
@@ -74,7 +74,7 @@ def with_tuning_rows(table: DataTable, more: DataTable) -> DataTable:
             else Column(name, pa.nulls(len(more), column.cells.type))
         )
         columns[name] = replace(_stacked([column, below]), namesake=column.namesake)
-    marker = distinct_names([*columns, "source file"])[0][-1]
+    marker = unique_name("source file", columns)
     codes = from_numpy(np.repeat(np.arange(2, dtype=np.int32), sizes))
     columns[marker] = Column(
         marker, pa.DictionaryArray.from_arrays(codes, from_texts([table.name, more.name]))

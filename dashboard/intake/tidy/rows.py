@@ -13,7 +13,7 @@ from dashboard.findings import Finding, undo
 from dashboard.intake.arrays import contiguous, from_texts, is_text, matches, take
 from dashboard.intake.column import Column
 from dashboard.intake.formats.content import Record, Slab, TextRows
-from dashboard.intake.refusals import check_shape, header_only
+from dashboard.intake.refusals import badly_cut, check_shape, header_only
 from dashboard.intake.spelling import text_of
 from dashboard.intake.table import DataTable
 from dashboard.intake.tidy.decimals import with_decimals
@@ -173,9 +173,8 @@ def _tidy(grid: CellGrid, layout: Layout, delimiter: str | None, decimal: str | 
 
 
 def _uneven(numbers: list[int], width: int) -> InputError:
-    return InputError(
-        f"The table has {width} columns, but these rows have another number of cells: {quoted(numbers)}. "
-        "Put quotes round cells that hold the delimiter, or choose the right delimiter (--delimiter)."
+    return badly_cut(
+        f"The table has {width} columns, but these rows have another number of cells: {quoted(numbers)}."
     )
 
 
