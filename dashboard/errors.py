@@ -7,6 +7,16 @@ from contextlib import contextmanager
 class InputError(ValueError):
     """A file or a choice that cannot be used. The message says what is wrong, where, and what to do."""
 
+    names_a_source = False
+
+    def amend(self, before: str = "", after: str = "") -> None:
+        """In place, so that an error that is raised again keeps its type and its answers."""
+        self.args = (" ".join(filter(None, [before, *self.args, after])),)
+
+    def name_source(self, source: str) -> None:
+        self.amend(before=f"In '{source}':")
+        self.names_a_source = True
+
 
 def unusable_path(error: OSError) -> str:
     return f"Cannot use '{error.filename}': {error.strerror}. Check the path."

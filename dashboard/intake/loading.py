@@ -45,7 +45,7 @@ def load(table: DataTable, roles: Roles = _NOTHING_FIXED, *, in_each_source: boo
         return _load(table, _in_each_source(table, asked) if in_each_source else asked)
     except InputError as error:
         said = (f"{each.text[:-1]} ({each.remedy.flag})." for each in possible_causes(table) if each.remedy)
-        error.args = (" ".join([str(error), *said]),)
+        error.amend(after=" ".join(said))
         raise
 
 
@@ -64,7 +64,7 @@ def _load(table: DataTable, asked: Roles) -> Predictions:
         task, roles, reasons, cautions = detect_roles(survey, truth)
         draft = read_each(survey.table, roles, TASK_MODULES[task].read)
     if implied:
-        reasons = _as_implied(asked, reasons)
+        reasons = _as_implied(asked, implied, reasons)
         cautions += sources.which_is_true(table, asked, roles)
     on_rows += second_truths(survey, roles)
     on_rows += [*repeats(survey), *minus_one(roles, draft.classes, draft.truth)]
@@ -74,7 +74,7 @@ def _load(table: DataTable, asked: Roles) -> Predictions:
     if draft.positive:
         reasons.append(Reason("positive", (), draft.positive.why))
     reasons += [Reason(role, (name,), CHOSEN) for role in _AMOUNTS if (name := getattr(roles, role))]
-    reasons = reasons if table.tally is None else _as_counted(reasons)
+    reasons = reasons if table.tally is None else _as_counted(asked, reasons)
     reasons += [Reason("unit", (roles.unit,), CHOSEN)] if roles.unit else []
     rows, unit = np.arange(len(table), dtype=np.int32), units.unit_codes(table, roles.unit)
     whole = Predictions(
@@ -156,21 +156,17 @@ def _screened(survey: Survey, truth: tuple[str, ...]) -> tuple[Survey, list[RowF
     return survey if table is survey.table else survey_of(table, survey.asked), on_rows
 
 
-def _as_implied(asked: Roles, reasons: list[Reason]) -> list[Reason]:
+def _as_implied(asked: Roles, implied: Roles, reasons: list[Reason]) -> list[Reason]:
     why = {"truth": "Another source predicts it under the same header."}
     why |= dict.fromkeys(("predicted", "scores"), "Stands under the truth's header in another source.")
-    return [
-        replace(each, text=why[each.role])
-        if each.text == CHOSEN and getattr(asked, each.role) is None
-        else each
-        for each in reasons
-    ]
+    why = {role: why[role] for role in why if getattr(asked, role) is None and getattr(implied, role)}
+    return [replace(each, text=why.get(each.role, each.text)) for each in reasons]
 
 
-def _as_counted(reasons: list[Reason]) -> list[Reason]:
+def _as_counted(asked: Roles, reasons: list[Reason]) -> list[Reason]:
     """The roles were settled before the engine counted, whether or not by the user."""
-    own = (each for each in reasons if each.role != "count")
-    return [replace(each, text="As the engine counted it.") if each.text == CHOSEN else each for each in own]
+    why, own = "As the engine counted it.", (each for each in reasons if each.role != "count")
+    return [each if getattr(asked, each.role) is None else replace(each, text=why) for each in own]
 
 
 def column_named(table: DataTable, wanted: str) -> str:

@@ -15,9 +15,13 @@ _FEWER = "Keep only the truth, the predictions and the columns to slice by."
 class Ambiguous(InputError):
     """The file can be read in several ways. `candidates` are values of `Reading.<field>`, with words."""
 
-    def __init__(self, message: str, field: OwnKey, candidates: Mapping[str, str]) -> None:
+    def __init__(self, message: str, field: OwnKey, candidates: Mapping[str, str], option: str = "") -> None:
         super().__init__(message)
         self.field, self.candidates, self.source = field, candidates, ""
+        self.option = option or f"--{field.replace('_', '-')}"
+
+    def __str__(self) -> str:
+        return f"{self.args[0]} ({self.option})."
 
     @property
     def answers(self) -> list[Remedy]:
@@ -34,12 +38,11 @@ def asking_about(source: str, *, among_several: bool = True) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        message = str(error)
         if isinstance(error, Ambiguous) and not error.source:
             error.source = source
-            message = message.replace(f" (--{error.field})", f" ({_FOR_ONE} {source}:{error.field}=…)")
-        if among_several:
-            error.args = (message if message.startswith("In '") else f"In '{source}': {message}",)
+            error.option = f"{_FOR_ONE} {source}:{error.field}=…" if among_several else error.option
+        if among_several and not error.names_a_source:
+            error.name_source(source)
         raise
 
 

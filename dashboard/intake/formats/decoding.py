@@ -39,7 +39,7 @@ def _as_found(data: bytes) -> tuple[bytes, list[Finding]]:
 
     if (best := from_bytes(data, cp_isolation=_USUAL, threshold=0.5).best()) is None:
         _check_text(data)
-        raise Ambiguous("The file's encoding is unclear. Choose it (--encoding).", "encoding", ENCODINGS)
+        raise Ambiguous("The file's encoding is unclear. Choose it", "encoding", ENCODINGS)
     if best.encoding in ("ascii", "utf_8"):
         return data, []
     chosen = codecs.lookup(best.encoding).name
@@ -58,7 +58,7 @@ def _as_told(data: bytes, encoding: str) -> tuple[bytes, list[Finding]]:
     if not (broken := text.count("\ufffd") - data.count("\ufffd".encode())):
         return text.encode(errors="replace"), []
     if 10 * broken > len(text) - len(text.encode("ascii", "ignore")):
-        message = f"The file is not valid {encoding} text. Choose another encoding (--encoding)."
+        message = f"The file is not valid {encoding} text. Choose another encoding"
         raise Ambiguous(message, "encoding", ENCODINGS)
     said = f"Characters that are not valid {encoding} are shown as \ufffd ({broken:,} in all)."
     return text.encode(errors="replace"), [Finding.note("invalid-characters", said)]

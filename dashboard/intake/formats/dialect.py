@@ -76,7 +76,7 @@ def find_delimiter(head: bytes) -> str:
             raise not_a_table("running text")
         return NO_DELIMITER
     if best == ";" and fits.get(",") == fits[";"]:
-        message = "Commas and semicolons both cut this file into a table. Choose one (--delimiter)."
+        message = "Commas and semicolons both cut this file into a table. Choose one"
         raise Ambiguous(message, "delimiter", {",": "Comma", ";": "Semicolon"})
     return best
 

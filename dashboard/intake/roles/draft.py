@@ -10,9 +10,9 @@ from dashboard.errors import InputError
 from dashboard.findings import Finding
 from dashboard.intake.headers import Header
 from dashboard.intake.predictions import Model
-from dashboard.intake.roles.survey import Detected
+from dashboard.intake.roles.survey import Detected, outputs_of
 from dashboard.intake.spelling import is_missing
-from dashboard.intake.table import DataTable
+from dashboard.intake.table import DataTable, Origin
 from dashboard.intake.vocabulary import Cue
 from dashboard.phrases import quoted
 from dashboard.settings import Roles
@@ -32,6 +32,8 @@ class Draft:
 
     table: DataTable
     roles: Roles
+    origin: Origin | None = None
+    """The source of the predictions, where they are read under the headers of an earlier one."""
     truth: np.ndarray = field(init=False)
     models: list[Model] = field(default_factory=list)
     classes: tuple[str, ...] = ()
@@ -57,7 +59,8 @@ class Draft:
 
     def lacks(self, what: str, columns: Sequence[str], rows: np.ndarray) -> None:
         if rows.any():
-            self.gaps.append((f"no {what} in {quoted(columns, most=3)}", rows))
+            of = f" of '{self.origin.label}'" if self.origin and columns[0] in outputs_of(self.roles) else ""
+            self.gaps.append((f"no {what} in {quoted(columns, most=3)}{of}", rows))
 
     def numbers(self, column: str, what: str) -> np.ndarray:
         """A column of numbers. Its empty rows are to be left out; text in it is an error."""

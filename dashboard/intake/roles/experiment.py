@@ -62,7 +62,7 @@ def naming_other_classes(survey: Survey, truth: Sequence[str]) -> Iterator[None]
             pairs = set(zip(survey[sets[0]].cells, survey[truth[0]].cells, strict=True))
             if len(pairs) == 2 * survey[sets[0]].distinct:
                 remedy = "Give each the same two labels, such as 0 and 1."
-                error.args = (f"The data sets in '{sets[0]}' have different classes. {remedy} {error}",)
+                error.amend(before=f"The data sets in '{sets[0]}' have different classes. {remedy}")
         raise
 
 

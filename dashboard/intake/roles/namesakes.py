@@ -60,13 +60,14 @@ def _read_as_alone(
     own_roles = replace(
         roles, truth=(*truth.values(),), predicted=renamed(roles.predicted), scores=renamed(roles.scores)
     )
-    draft = Draft(view, replace(own_roles, flipped=renamed(roles.flipped)))
+    draft = Draft(view, replace(own_roles, flipped=renamed(roles.flipped)), origin)
     try:
         read(draft)
     except InputError as error:
         if isinstance(error, Unsure):
             error.best = replace(roles, positive=error.best.positive)
-        error.args = (f"In '{origin.label}': {error}",) if origin else error.args
+        if origin:
+            error.name_source(origin.label)
         raise
     column_of = {own: name for name, own in headers.items()}
     for at, model in enumerate(draft.models):
@@ -76,10 +77,6 @@ def _read_as_alone(
         draft.models[at] = replace(model, name=column_of.get(model.name, title))
     if origin:
         draft.findings = [each.about(origin.label) for each in draft.findings]
-        draft.gaps = [
-            (f"{what} of '{origin.label}'" if any(f"'{own}'" in what for own in column_of) else what, rows)
-            for what, rows in draft.gaps
-        ]
     return draft
 
 

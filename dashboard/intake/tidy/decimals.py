@@ -98,7 +98,7 @@ def _borrowed_mark(name: str, cells: pa.Array, seen: set[str], delimiter: str | 
                 f"In column '{name}', '{text}' could mean "
                 f"{text.replace(mark, '.')} or {text.replace(mark, '')}. "
                 f"Choose the decimal mark '{mark}' for the first, "
-                f"or '{_OTHER[mark]}' for the second (--decimal).",
+                f"or '{_OTHER[mark]}' for the second",
                 "decimal",
                 {each: _WORDS[each] for each in (mark, _OTHER[mark])},
             )

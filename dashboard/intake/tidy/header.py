@@ -217,12 +217,9 @@ def _header_rows(top: list[Record], body: _Body, width: int, forced: bool) -> li
         if forced or not body.signs_of_data(first.cells):
             return [first] if forced or body.columns or not any(map(is_number, first.cells)) else []
         if body.words_over_numbers(first.cells):
-            raise Ambiguous(
-                f"Row {first.number} ({quoted(first.cells, 4)}) could be the header or a row of data. "
-                "Choose which it is (--header or --no-header).",
-                "header",
-                {"yes": "The first row is the header", "no": "There is no header"},
-            )
+            doubt = f"Row {first.number} ({quoted(first.cells, 4)}) could be the header or a row of data."
+            answers = {"yes": "The first row is the header", "no": "There is no header"}
+            raise Ambiguous(f"{doubt} Choose which it is", "header", answers, "--header or --no-header")
         return []
 
     best = max(sure, key=merit)

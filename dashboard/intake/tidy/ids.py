@@ -99,7 +99,7 @@ def find_ids(left: DataTable, right: DataTable) -> list[Pair]:
         ]
         raise Ambiguous(
             f"It is unclear which column matches the rows of '{left.name}' to those of '{right.name}'. "
-            f"It could be {quoted(dict.fromkeys(names))}. Choose one (--join-on).",
+            f"It could be {quoted(dict.fromkeys(names))}. Choose one",
             "join_on",
             {name: name for name in names},
         )

@@ -31,7 +31,7 @@ def stack(members: Members, tidy: Callable[[Content, Reading], DataTable], readi
         except NoRows:
             continue
         except InputError as error:
-            error.args = (f"In '{name}': {error}",)
+            error.name_source(name)
             raise
         first_name, first = next(iter(parts.items()), (name, part))
         if part.columns.keys() != first.columns.keys():

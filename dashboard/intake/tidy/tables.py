@@ -99,9 +99,7 @@ def _named(bundle: Bundle, wanted: str) -> list[str]:
     found = {wanted: name} if (name := find(wanted)) else {text: find(text) for text in wanted.split("|")}
     if missing := [text for text in found if found[text] is None]:
         has = quoted(bundle.members, 10)
-        message = (
-            f"The file has no {bundle.what} named {quoted(missing)}. It has {has}. Choose one (--sheet)."
-        )
+        message = f"The file has no {bundle.what} named {quoted(missing)}. It has {has}. Choose one"
         raise Ambiguous(message, "sheet", {name: name for name in bundle.members})
     return [*dict.fromkeys(filter(None, found.values()))]
 
@@ -122,7 +120,7 @@ def _belonging_together(bundle: Bundle, file: str, reading: Reading) -> dict[str
 def _which(bundle: Bundle, likely: Sequence[str]) -> Ambiguous:
     message = (
         f"The file has several {bundle.what}s that could hold the predictions: {quoted(likely, 10)}. "
-        "Choose one, or several to join (--sheet)."
+        "Choose one, or several to join"
     )
     return Ambiguous(message, "sheet", {name: name for name in (*likely, *bundle.spare)})
 
