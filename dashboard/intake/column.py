@@ -64,6 +64,8 @@ class Column:
     decimal: str = "."
     namesake: str | None = None
     """The column of an earlier source that has the same header."""
+    may_have_commas: bool = False
+    """Set where semicolons part the cells and no number shows a mark, so that `decimal` is only a default."""
     views: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:

@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from dashboard.errors import InputError
 from dashboard.findings import Finding
-from dashboard.intake.arrays import is_text, matches, spread, take
+from dashboard.intake.arrays import from_numpy, is_text, matches, spread, take
 from dashboard.intake.column import Column
 from dashboard.intake.refusals import Ambiguous
 
@@ -46,9 +47,20 @@ def with_decimals(
     marks = {
         name: own.get(name) or _borrowed_mark(name, cells, seen, delimiter) for name, cells in samples.items()
     }
-    marked = [replace(column, decimal=",") if marks.get(column.name) == "," else column for column in columns]
+    unsure = delimiter == ";" and not seen
+    marked = [replace(each, decimal=marks.get(each.name, "."), may_have_commas=unsure) for each in columns]
     note = Finding.note("decimal-commas", "Commas in numbers were read as decimal marks.")
     return marked, [note] if "," in marks.values() else []
+
+
+def as_comma_text(column: Column) -> pa.Array:
+    """The cells as text, respelled where a decimal comma would read another number than their own mark."""
+    cells = column.cells.cast(pa.large_string())
+    if column.decimal == "," or column.may_have_commas:
+        return cells
+    own, misread = (Column(column.name, cells, mark).numbers().values for mark in ".,")
+    respelled = pc.replace_substring(from_numpy(own).cast(pa.large_string()), ".", ",")
+    return pc.if_else(from_numpy(~np.isnan(own) & (own != misread)), respelled, cells)
 
 
 def _has_comma(cells: pa.Array) -> bool:

@@ -17,6 +17,7 @@ from dashboard.intake.formats.typed import from_python
 from dashboard.intake.headers import unique_name
 from dashboard.intake.refusals import NoRows, check_shape
 from dashboard.intake.table import DataTable
+from dashboard.intake.tidy.decimals import as_comma_text
 from dashboard.phrases import quoted
 from dashboard.settings import Filter, Reading
 
@@ -104,12 +105,14 @@ def _with_keys(table: DataTable, name: str) -> DataTable:
 
 
 def _stacked(pieces: list[Column]) -> Column:
-    """Parts may differ in type, as when one holds only whole numbers or only empty cells."""
+    """Parts may differ in decimal mark, and in type, as when one holds only whole numbers or empty cells."""
     cells = [piece.cells for piece in pieces]
-    if len({each.type for each in cells}) > 1:
-        if any(map(is_list, cells)):
-            cells = [from_python([items for piece in pieces for items in piece.lists()])]
-        else:
-            cells = [each.cast(pa.large_string()) for each in cells]
     decimal = "," if any(piece.decimal == "," for piece in pieces) else "."
+    mixed = len({each.type for each in cells}) > 1
+    if mixed and any(map(is_list, cells)):
+        cells = [from_python([items for piece in pieces for items in piece.lists()])]
+    elif decimal == ",":
+        cells = [*map(as_comma_text, pieces)]
+    elif mixed:
+        cells = [each.cast(pa.large_string()) for each in cells]
     return Column(pieces[0].name, contiguous(pa.chunked_array(cells)), decimal)
