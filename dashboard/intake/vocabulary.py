@@ -90,6 +90,15 @@ ROLE_CUES = frozenset(
 )
 """Take these words from a header, and what is left says which model or quantity it is about."""
 
+EVERYDAY = _words(
+    "real reel wahr human expert golden experimental annotation category diagnosis tag hat fit generated "
+    "generation assigned classified scored hypo p pr conf distribution decision formula risk факт "
+    "观测 标注 参考 标准 目标 分类 类型 生成 候选 识别 正解 정답"
+)
+"""Cues that are as often a class, a title or a feature, and so do not show that a row is a header."""
+CASES = _words("forecast estimate estimated measured guess 预估 估计 实测 実測 預測 予測")
+"""Cues that can also be what a row is about, so that `forecast_id` and `measured_at` can match rows."""
+
 GLUED_BEFORE = ("actual", "true", "observed", "predicted", "prediction", "probability", "cluster")
 GLUED_AFTER = ("actual", "true", "predicted", "prediction", "pred", "probability", "proba", "prob", "score")
 """Safe to cut from an unknown word, as in `actualprice` or `churnprob`."""

@@ -12,8 +12,10 @@ from dashboard.errors import InputError
 from dashboard.intake.arrays import from_texts, is_list, is_text, matches, take, to_numpy
 from dashboard.intake.column import Column
 from dashboard.intake.header_words import ROLE, header_words
+from dashboard.intake.headers import parse
 from dashboard.intake.refusals import Ambiguous
 from dashboard.intake.table import DataTable
+from dashboard.intake.vocabulary import CASES, Cue
 from dashboard.phrases import quoted
 
 Pair = tuple[Column, Column]
@@ -157,13 +159,13 @@ def _could_be_part(column: Column) -> bool:
     """Neither a score, a yes or no, nor a label such as `label_id`."""
     if column.kind not in ("number", "text", "date"):
         return False
+    has_role = header_words([re.sub("(?i)id$", "", column.name)], ROLE - CASES)
     if _ID.fullmatch(column.name):
-        return column.name.lower().startswith("id") or not header_words(
-            [re.sub("(?i)id", "", column.name)], ROLE
-        )
+        return column.name.lower().startswith("id") or not has_role
     values = np.nan_to_num(column.numbers().values, posinf=0, neginf=0) if column.kind == "number" else None
     whole = values is None or not ((values % 1).any() or np.isin(values, (0, 1)).all())
-    return whole and not header_words([column.name], ROLE)
+    glued = re.fullmatch("[a-z]+|[A-Z]+", column.name) and parse(column.name).says(Cue.ID, Cue.SLICE)
+    return whole and bool(glued or not has_role)  # `obsid` and `refdate` are no truths.
 
 
 def _could_be_id(column: Column) -> bool:

@@ -12,7 +12,7 @@ def joined(left, right, on=None):
     return join(read(left, "a.csv"), read(right, "b.csv"), on)
 
 
-@pytest.mark.parametrize("name", ["id", "ID", "sample_id"])
+@pytest.mark.parametrize("name", ["forecast_id", "id", "ID", "sample_id"])
 def test_rows_are_matched_by_id_and_not_by_order(name):
     table = joined(TRUTH, f"{name},score\n4.0,0.4\n3,0.3\n 1,0.1\n2,0.2\n")
     assert held(table) == {
@@ -23,8 +23,10 @@ def test_rows_are_matched_by_id_and_not_by_order(name):
     assert table.findings_at("warning") == []
 
 
-def test_an_id_is_found_by_its_values_too():
-    table = joined("image,label\na.png,1\nb.png,0\nc.png,1\n", "image,p\nc.png,0.3\na.png,0.1\nb.png,0.2\n")
+@pytest.mark.parametrize("name", ["image", "obsid"])
+def test_an_id_is_found_by_its_values_too(name):
+    truth = f"{name},label\na.png,1\nb.png,0\nc.png,1\n"
+    table = joined(truth, f"{name},p\nc.png,0.3\na.png,0.1\nb.png,0.2\n")
     assert held(table)["p"] == [0.1, 0.2, 0.3]
 
 
