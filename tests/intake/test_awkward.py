@@ -218,3 +218,10 @@ def test_a_number_among_words_raises_no_question_about_decimals(saved):
     file = saved(token=["costs", "6,995", "in", "all"] * 15, label=CLASSES, prediction=GUESSES)
     pd.read_csv(file).to_csv(file, sep="\t", index=False)
     assert values(scored(file))["accuracy"] == pytest.approx(sk.accuracy_score(CLASSES, GUESSES))
+
+
+def test_one_more_column_of_labels_is_added_as_labels_though_there_is_a_score(saved):
+    truth, ours = (np.where(each, "dog", "cat") for each in (TRUTH, SCORE > 0.5))
+    theirs = np.where(MARKED, "cat", ours)
+    _, added = remedied("maybe-more-models", saved(y_true=truth, y_pred=ours, score=SCORE, vendor=theirs))
+    assert added["models"]["vendor"]["metrics"]["accuracy"] == pytest.approx(sk.accuracy_score(truth, theirs))

@@ -94,11 +94,11 @@ def offers(survey: Survey, others: Sequence[Profile]) -> Iterator[Finding]:
             yield Finding.warning("maybe-a-count", text, Remedy("Use it as the count", "--count", name))
 
 
-def other_models(survey: Survey, roles: Roles, others: Sequence[Profile]) -> list[Finding]:
+def other_models(survey: Survey, roles: Roles, others: Sequence[Profile]) -> Iterator[Finding]:
     """Columns that act like the predictions but are not named so. They may be features, so are not used."""
-    asked, used = survey.asked, survey.of(outputs_of(roles))
+    asked, used = survey.asked, outputs_of(roles)
     if asked.scores or asked.predicted or len(used) > _MOST_MODELS or roles.task in ("text", "clustering"):
-        return []
+        return
 
     def alike(column: Profile, output: Profile) -> bool:
         if column.fractional and output.fractional:
@@ -107,8 +107,7 @@ def other_models(survey: Survey, roles: Roles, others: Sequence[Profile]) -> lis
         return not column.flag and share_classes(output, column) and strength(output, column) > 0.4
 
     plain = [each for each in others if not each.aside and not each.header.says(Cue.TRUTH, Cue.PROBABILITY)]
-    found = names(each for each in plain if any(alike(each, output) for output in used))
-    flag, known = ("--score", roles.scores) if roles.scores else ("--predicted", roles.predicted or ())
-    text = f"{quoted(found)} may hold more predictions. To compare them, add each."
-    remedy = Remedy("Add them", flag, (*known, *found))
-    return [Finding.note("maybe-more-models", text, remedy)] if found else []
+    for flag, known in (("--score", roles.scores or ()), ("--predicted", roles.predicted or ())):
+        if found := names(each for each in plain if any(alike(each, output) for output in survey.of(known))):
+            text = f"{quoted(found)} may hold more predictions. To compare them, add each."
+            yield Finding.note("maybe-more-models", text, Remedy("Add them", flag, (*known, *found)))
