@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from dashboard.errors import InputError
 from dashboard.findings import Finding, Remedy
 from dashboard.intake.limits import MAX_CLASSES
 from dashboard.intake.roles import multilabel, text
@@ -15,6 +16,7 @@ from dashboard.intake.roles.scores import has_clear_score
 from dashboard.intake.roles.sets import separator
 from dashboard.intake.roles.survey import ENOUGH_ROWS, FEW_CLASSES, Detected, Profile, Survey
 from dashboard.intake.vocabulary import QUANTITIES, Cue
+from dashboard.phrases import quoted
 from metrics.catalogue.record import TaskName
 
 Found = Detected[TaskName]
@@ -27,9 +29,15 @@ def find_task(survey: Survey, truths: Sequence[Profile]) -> Found:
         return Found("text", "The file holds the log-probabilities of tokens.")
     truth = truths[0]
     if len(truths) > 1:
-        if not all(each.two_valued or each.column.kind == "empty" for each in truths):
-            return Found("text", "There are several reference texts.")
-        return _by_label_columns(survey, truths)
+        filled = [each for each in truths if each.column.kind != "empty"]
+        if all(each.two_valued for each in filled):
+            return _by_label_columns(survey, truths)
+        if all(each.numeric for each in filled):
+            raise InputError(
+                f"{quoted(each.name for each in truths)} hold numbers, but several truths must be texts or "
+                "say yes or no. Choose one column, and judge each in turn (--truth)."
+            )
+        return Found("text", "There are several reference texts.")
     predicted = _predicted(survey, truth)
     if truth.column.kind == "list":
         if text.holds_sentences(truth) or any(each.prose for each in predicted):
