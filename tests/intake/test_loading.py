@@ -200,3 +200,16 @@ def test_several_quantities_as_the_truth_are_refused(values):
     columns = {"true_a": values, "true_b": values[::-1], "pred_a": values + 1, "pred_b": values[::-1] + 1}
     with pytest.raises(InputError, match=r"'true_a' and 'true_b' hold numbers.*Choose one column"):
         loaded(columns, truth=("true_a", "true_b"))
+
+
+@pytest.mark.parametrize(
+    ("truth", "score"), [("is_fraud", "fraud_score"), ("is_spam", "spam_prob"), ("has_cancer", "cancer_risk")]
+)
+def test_a_score_that_is_named_after_a_flag_shows_it_to_be_the_truth(truth, score):
+    predictions = loaded({"id": ids, truth: y, "amount": noise * 500, score: p})
+    assert (predictions.roles.truth, predictions.roles.scores, codes(predictions)) == ((truth,), (score,), [])
+
+
+def test_a_flag_that_is_only_its_score_at_a_threshold_stays_in_doubt():
+    columns = {"id": ids, "amount": noise * 500, "is_fraud": p > 0.5, "fraud_score": p}
+    assert codes(loaded(columns)) == ["doubtful-truth"]

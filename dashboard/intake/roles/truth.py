@@ -308,6 +308,8 @@ def _by_values(survey: Survey, pool: list[Profile], outputs: Sequence[Profile]) 
         return Detected(
             (first.name,), "The only column that fits the predictions.", finding=_doubtful(caution)
         )
+    if (linked or not others) and _has_its_own_score(survey, first, outputs):
+        return Detected((first.name,), "A score is named after it.")
     beside = any(abs(first.position - each.position) == 1 for each in outputs)
     ahead = power[first] >= 0.3 and all(power[each] < power[first] - 0.2 for each in others)
     grouped = any(each.named_cluster for each in outputs) and not first.numeric
@@ -318,6 +320,13 @@ def _by_values(survey: Survey, pool: list[Profile], outputs: Sequence[Profile]) 
             finding=None if own_names else lone_truth(first.name),
         )
     return Detected((first.name,), doubt=_which(survey, pool))
+
+
+def _has_its_own_score(survey: Survey, column: Profile, outputs: Sequence[Profile]) -> bool:
+    """As `has_cancer` has `cancer_risk`, unless it is only that score at a threshold."""
+    subject = column.header.stem - {"has", "was"}
+    scored = any(each.named_score and subject <= each.header.stem for each in outputs)
+    return column.flag and bool(subject) and scored and not is_decided_by_scores(survey, column, outputs)
 
 
 def _predicts_another(column: Profile, output: Profile) -> bool:
