@@ -24,7 +24,11 @@ from dashboard.settings import Reading
 
 _PARQUET = re.compile(rb"PAR1[^\w,;\t ]")
 _PICKLE = re.compile(rb"\x80[\x02-\x05]|\([dl]p\d+\n|c(?:copy_reg|copyreg|pandas[\w.]*|numpy[\w.]*)\n")
-_PICKLE_ENDINGS = (".pkl", ".pickle", ".joblib", ".pt", ".pth")
+_PICKLE_ENDINGS = (".pkl", ".pickle", ".joblib")
+_IS_A_PICKLE = (
+    "The file is a pickle, which can run code when it is opened, so Breakeven never opens one. "
+    "Save the predictions with to_csv or to_parquet instead."
+)
 _NO_TABLES = {
     rb"%PDF-": "a PDF",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*|RIFF....WEBP|BM....\x00\x00": "an image",
@@ -83,10 +87,7 @@ def open_bytes(data: bytes, name: str, advance: Advance, reading: Reading, wrapp
             "The file is an archive inside several others. Unpack it, and open the table itself."
         )
     if _PICKLE.match(head) or name.lower().endswith(_PICKLE_ENDINGS):
-        raise InputError(
-            "The file is a pickle, which can run code when it is opened, so Breakeven never opens one. "
-            "Save the predictions with to_csv or to_parquet instead."
-        )
+        raise InputError(_IS_A_PICKLE)
     for signature, what in _NO_TABLES.items():
         if re.match(signature, head, re.DOTALL):
             raise not_a_table(what)
@@ -131,6 +132,8 @@ def _open_archive(data: bytes, advance: Advance, reading: Reading, wrappings: in
     files = members_of(data)
     if is_workbook(files):
         return read_workbook(data, files)
+    if {"data.pkl", "version"} <= {PurePath(name).name for name in files}:  # As torch.save writes it.
+        raise InputError(_IS_A_PICKLE)
     if "[Content_Types].xml" in files:
         raise not_a_table("a document")
     if files and all(name.endswith(".npy") for name in files):

@@ -305,3 +305,10 @@ def test_a_class_that_weka_never_prints_does_not_take_anothers_name():
         "inst#,actual,predicted,error,distribution,,\n1,2:1,2:1,,0.1,*0.7,0.2\n2,3:2,2:1,+,0,*0.6,0.4\n"
     )
     assert held(table)["probability_1"] == [0.7, 0.6]
+
+
+def test_a_pt_file_is_told_by_its_content():
+    assert held(read("referencia\nobrigado\nbom dia\n", "test.pt")) == {"referencia": ["obrigado", "bom dia"]}
+    for saved_by_torch in (zipped({"m/data.pkl": pickle.dumps(CLEAN), "m/version": "3"}), pickle.dumps(1, 2)):
+        with pytest.raises(InputError, match="never opens one"):
+            read(saved_by_torch, "test.pt")
