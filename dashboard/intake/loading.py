@@ -26,7 +26,7 @@ from dashboard.intake.roles.survey import CHOSEN, Survey, columns_of, layout_col
 from dashboard.intake.roles.unlabelled import minus_one, without_marks
 from dashboard.intake.table import DataTable
 from dashboard.intake.tidy.tallies import TALLY
-from dashboard.phrases import quoted
+from dashboard.phrases import quoted, uncapitalised
 from dashboard.settings import Roles
 
 _NOTHING_FIXED = Roles()
@@ -44,8 +44,8 @@ def load(table: DataTable, roles: Roles = _NOTHING_FIXED, *, in_each_source: boo
         asked = with_headers(table.columns, roles if table.tally is None else replace(roles, count=TALLY))
         return _load(table, _in_each_source(table, asked) if in_each_source else asked)
     except InputError as error:
-        said = (f"{each.text[:-1]} ({each.remedy.flag})." for each in possible_causes(table) if each.remedy)
-        error.amend(after=" ".join(said))
+        for text, remedy in ((each.text, each.remedy) for each in possible_causes(table) if each.remedy):
+            error.amend(after=f"{text} You can also {uncapitalised(remedy.label)} ({remedy.option}).")
         raise
 
 

@@ -103,7 +103,7 @@ def _open(file: File, advance: Advance, reading: Reading) -> Content:
     if file.kind == "file" and len(file.content) > limits.MAX_UPLOAD_BYTES:
         raise InputError(
             f"The file is over {limits.MAX_UPLOAD_BYTES / 1024**2:,.0f} MB, the limit for an upload. "
-            "Save it as Parquet, or open it with the breakeven command."
+            "Open it with the breakeven command, or keep only the columns that are needed."
         )
     return open_bytes(
         file.content, file.name, advance, replace(reading, encoding=file.encoding or reading.encoding)

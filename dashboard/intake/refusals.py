@@ -64,7 +64,7 @@ def check_unpacked(size: int) -> None:
     if size > limits.MAX_UNPACKED_BYTES:
         raise InputError(
             f"The file unpacks to more than {limits.MAX_UNPACKED_BYTES / 1024**2:,.0f} MB, "
-            "which is the limit. Keep only the columns that are needed, or save it as Parquet."
+            "which is the limit. Keep only the rows and columns that are needed."
         )
 
 

@@ -170,6 +170,7 @@ def test_formulas_that_were_never_calculated_are_named_as_the_cause(saved):
     file = saved("rows.xlsx", label=TRUTH, score=[f"={each}*1" for each in SCORE])
     status, _, said = run("score", file)
     assert (status, "never calculated" in said) == (2, True)
+    assert "save it again. You can also use the stored values (--undo uncalculated-formulas)." in said
 
 
 @pytest.mark.parametrize("name", ["rows.parquet", "rows.csv"])

@@ -213,3 +213,17 @@ def test_a_score_that_is_named_after_a_flag_shows_it_to_be_the_truth(truth, scor
 def test_a_flag_that_is_only_its_score_at_a_threshold_stays_in_doubt():
     columns = {"id": ids, "amount": noise * 500, "is_fraud": p > 0.5, "fraud_score": p}
     assert codes(loaded(columns)) == ["doubtful-truth"]
+
+
+@pytest.mark.parametrize(("more", "why"), [("", "Neither class is rarer"), ("cat,0.3\n", "the rarer class")])
+def test_the_positive_class_is_called_rarer_only_where_it_is(more, why):
+    predictions = from_text("label,score\ndog,0.9\ncat,0.2\ncat,0.4\ndog,0.6\n" + more)
+    (reason,) = (each.text for each in predictions.reasons if each.role == "positive")
+    assert (predictions.positive_class, why in reason) == ("dog", True)
+
+
+def test_three_scores_for_two_classes_get_advice_that_works():
+    columns = {"label": y, "probs": [[0.5, 0.3, 0.2]] * len(y)}
+    with pytest.raises(InputError, match=r"hold 3 scores.*the multiclass task"):
+        loaded(columns, task="binary", scores=("probs",))
+    assert loaded(columns, task="multiclass", scores=("probs",)).classes == ("0", "1", "2")

@@ -180,4 +180,5 @@ def _positive(
     sizes = [np.count_nonzero(truth == i) if count is None else np.nansum(count[truth == i]) for i in (0, 1)]
     if classes[1] == opposite(classes[0]) and not sizes[1]:
         return Detected(classes[0], "It is the only class.")
-    return Detected(classes[bool(sizes[1] <= sizes[0])], "It is the rarer class.", by_default=True)
+    why = "It is the rarer class." if sizes[0] != sizes[1] else "Neither class is rarer, and it sorts last."
+    return Detected(classes[bool(sizes[1] <= sizes[0])], why, by_default=True)

@@ -89,10 +89,15 @@ def _from_vectors(draft: Draft, name: str, classes: tuple[str, ...], labels: Seq
     values = draft.matrix([name], "score")
     if values.shape[1] == 1:
         return Score((name,), parse(name), plain=values[:, 0])
+    if values.shape[1] > 2:
+        raise InputError(
+            f"The lists in '{name}' hold {values.shape[1]:,} scores, but a binary task has two classes. "
+            "Choose other scores (--score), or the multiclass task (--task)."
+        )
     signs = polarity(classes)
     order = sorted(classes, key=signs.__getitem__) if signs and set(classes) & {"1", "True", "true"} else None
     order = _shown_by(labels, values, classes) or order
-    if values.shape[1] != 2 or order is None:
+    if order is None:
         raise InputError(
             f"The lists in '{name}' do not say which score is for which of {quoted(classes)}. "
             "Give each class its own column, or number the classes from 0."
@@ -156,7 +161,7 @@ def for_positive(draft: Draft, score: Score, flagged: np.ndarray | None) -> np.n
     if ours is not None:
         return ours
     if theirs is not None:
-        text = f"{columns} is for '{negative}', so it was turned round for '{positive}'."
+        text = f"{columns} is for '{negative}', so it was inverted for '{positive}'."
         draft.note("inverted-scores", text)
         return invert_scores(theirs)
     values = score.plain
@@ -168,9 +173,7 @@ def for_positive(draft: Draft, score: Score, flagged: np.ndarray | None) -> np.n
             flagged, values, invert_scores(values) if whole == 1 else np.round(whole - values, 13)
         )
     if flagged is not None and _is_upside_down(draft, values, flagged):
-        text = (
-            f"By the predicted labels, {columns} is for '{negative}'. It was turned round for '{positive}'."
-        )
+        text = f"By the predicted labels, {columns} is for '{negative}'. It was inverted for '{positive}'."
         draft.note("inverted-scores", text)
         return invert_scores(values)
     if flagged is None and len(values) >= 50 and whole == 1 and not (values < 0.5).any():

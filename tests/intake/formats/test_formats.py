@@ -272,7 +272,7 @@ def test_a_missing_file_and_an_empty_folder_are_refused(tmp_path):
     ("limit", "kinds", "remedy"),
     [
         ("MAX_UPLOAD_BYTES", ["ARFF"], "breakeven command"),
-        ("MAX_UNPACKED_BYTES", ["gzip", "zip", "Excel", "Parquet"], "unpacks to more"),
+        ("MAX_UNPACKED_BYTES", ["gzip", "zip", "Excel", "Parquet"], "unpacks to more.*are needed.$"),
         ("MAX_ROWS", ["gzip", "Excel", "Parquet", "JSON Lines", "ARFF", "zip of parts"], "count column"),
         ("MAX_CELLS", ["gzip", "Parquet"], "Keep only"),
     ],

@@ -84,7 +84,7 @@ def test_two_logits_rank_by_their_difference():
 def test_a_score_that_its_own_labels_show_to_be_for_the_other_class_is_turned():
     predictions = loaded({"actual": worded(y, "a", "b"), "pred": worded(cut, "a", "b"), "score": q})
     np.testing.assert_array_equal(predictions.models[0].scores, p)
-    assert predictions.roles.positive == "b" and "'score' is for 'a'. It was turned" in said(predictions)
+    assert predictions.roles.positive == "b" and "'score' is for 'a'. It was inverted" in said(predictions)
 
 
 def test_labels_that_only_tend_against_the_score_get_a_warning_and_change_nothing():
