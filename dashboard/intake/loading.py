@@ -22,7 +22,15 @@ from dashboard.intake.roles.repeats import repeats
 from dashboard.intake.roles.second_truths import second_truths
 from dashboard.intake.roles.sides import invert_scores
 from dashboard.intake.roles.stops import on_stops
-from dashboard.intake.roles.survey import CHOSEN, Survey, columns_of, layout_columns, outputs_of, survey_of
+from dashboard.intake.roles.survey import (
+    CHOSEN,
+    Survey,
+    Unsure,
+    columns_of,
+    layout_columns,
+    outputs_of,
+    survey_of,
+)
 from dashboard.intake.roles.unlabelled import minus_one, without_marks
 from dashboard.intake.table import DataTable
 from dashboard.intake.tidy.tallies import TALLY
@@ -44,9 +52,18 @@ def load(table: DataTable, roles: Roles = _NOTHING_FIXED, *, in_each_source: boo
         asked = with_headers(table.columns, roles if table.tally is None else replace(roles, count=TALLY))
         return _load(table, _in_each_source(table, asked) if in_each_source else asked)
     except InputError as error:
+        if isinstance(error, Unsure) and asked.unit and _unit_hides_the_truth(table, asked):
+            raise units.truth_as_unit(asked.unit) from None
         for text, remedy in ((each.text, each.remedy) for each in possible_causes(table) if each.remedy):
             error.amend(after=f"{text} You can also {uncapitalised(remedy.label)} ({remedy.option}).")
         raise
+
+
+def _unit_hides_the_truth(table: DataTable, asked: Roles) -> bool:
+    with suppress(InputError):
+        truth = detect_truth(survey_of(table, replace(asked, unit=None)))
+        return asked.unit in truth.value and not truth.doubt
+    return False
 
 
 def possible_causes(table: DataTable) -> list[Finding]:
@@ -211,6 +228,8 @@ def with_headers(names: Collection[str], roles: Roles) -> Roles:
         method=roles.method and one(roles.method),
         run=many(roles.run),
     )
+    if roles.unit in (roles.truth or ()):
+        raise units.truth_as_unit(roles.unit)
     if twice := [
         name for name, uses in Counter([*columns_of(roles), *layout_columns(roles)]).items() if uses > 1
     ]:

@@ -37,6 +37,8 @@ def test_a_column_is_named_exactly_loosely_or_by_position(wanted):
     [
         ({"truth": ("nope",)}, "no column 'nope'.*'y' and 'p'"),
         ({"truth": ("y",), "scores": ("y",)}, "'y' was given two roles"),
+        ({"truth": ("y",), "unit": "y"}, "'y' is the truth, so it cannot be the unit"),
+        ({"unit": "y"}, "'y' is the truth, so it cannot be the unit"),
         ({"truth": (), "task": "binary"}, "--truth"),
         ({"task": "ranking"}, "no task 'ranking'"),
     ],

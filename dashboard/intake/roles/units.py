@@ -32,6 +32,13 @@ def unit_codes(table: DataTable, name: str | None) -> np.ndarray | None:
     return codes
 
 
+def truth_as_unit(name: str | None) -> InputError:
+    return InputError(
+        f"Column '{name}' is the truth, so it cannot be the unit. A unit is what several rows are about, "
+        "such as a patient. Choose the column of its ids, or none (--unit)."
+    )
+
+
 def _is_named_as_a_unit(column: Profile) -> bool:
     return bare(column.name).removesuffix("id").removesuffix("编号") in UNITS
 
