@@ -190,7 +190,7 @@ def column_named(table: DataTable, wanted: str) -> str:
     return header_among(table.columns, wanted)
 
 
-def header_among(names: Collection[str], wanted: str) -> str:
+def header_among(names: Collection[str], wanted: str, purpose: str = "", otherwise: str = "") -> str:
     """The header that the user means: as typed, else without case or spaces, else by position from 1."""
     if wanted in names:
         return wanted
@@ -202,7 +202,8 @@ def header_among(names: Collection[str], wanted: str) -> str:
         raise InputError(f"'{wanted}' could be any of {quoted(matches)}. Write it exactly.")
     if wanted.strip().isdecimal() and len(wanted) < 10 and 1 <= int(wanted) <= len(headers):
         return headers[int(wanted) - 1]
-    raise InputError(f"There is no column '{wanted}'. Choose among {quoted(headers, most=20)}.")
+    choices = quoted(headers, most=20)
+    raise InputError(f"There is no column '{wanted}'{purpose}. Choose among {choices}{otherwise}.")
 
 
 def with_headers(names: Collection[str], roles: Roles) -> Roles:

@@ -12,7 +12,7 @@ from dashboard.errors import InputError
 from dashboard.findings import Finding
 from dashboard.intake.arrays import to_numpy
 from dashboard.intake.column import Column
-from dashboard.intake.loading import column_named, with_findings_on_rows
+from dashboard.intake.loading import header_among, with_findings_on_rows
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.intake.roles.classes import find_class
 from dashboard.intake.roles.experiment import first_run, pooled_columns
@@ -25,7 +25,7 @@ from dashboard.settings import Filter, Settings
 
 def keep(predictions: Predictions, filter: Filter) -> Predictions:
     """The rows that pass the filter. Both ends of a range are included, and "" stands for an empty cell."""
-    name = column_named(predictions.table, filter.column)
+    name = _filtered_by(predictions.table, filter)
     column = predictions.table.columns[name]
     if name in predictions.stacked_by:
         return _some_models(predictions, column, filter)
@@ -41,7 +41,7 @@ def keep(predictions: Predictions, filter: Filter) -> Predictions:
 
 def set_aside(predictions: Predictions, tune_on: Filter) -> Predictions:
     """The rows that do not pass, with those that do as their `tuning`."""
-    name = column_named(predictions.table, tune_on.column)
+    name = _tuned_by(predictions.table, tune_on)
     if name in predictions.stacked_by:
         raise InputError(f"'{name}' tells the models apart, so it cannot pick their tuning rows (--tune-on).")
     tunes = passing(predictions, [tune_on])
@@ -49,7 +49,7 @@ def set_aside(predictions: Predictions, tune_on: Filter) -> Predictions:
     if not all((side if weights is None else weights[side]).any() for side in (tunes, ~tunes)):
         raise InputError(
             f"{'Every' if tunes.any() else 'No'} usable row is one where {tune_on.in_words()}. "
-            "Choose tuning rows that have a truth and a score, and leave some to report on (--tune-on), "
+            "Choose tuning rows that have a truth and a score, and leave some test rows (--tune-on), "
             "or tune on none (--tune-on '')."
         )
     rest, tuning = predictions.take(~tunes), predictions.take(tunes)
@@ -62,13 +62,22 @@ def set_aside(predictions: Predictions, tune_on: Filter) -> Predictions:
     return with_findings_on_rows(replace(rest, tuning=tuning, findings=findings, slices=slices))
 
 
+def _filtered_by(table: DataTable, filter: Filter) -> str:
+    return header_among(table.columns, filter.column, " to filter by", ", or remove the filter (--where)")
+
+
+def _tuned_by(table: DataTable, tune_on: Filter) -> str:
+    otherwise = ", or tune on none (--tune-on '')"
+    return header_among(table.columns, tune_on.column, " to pick the tuning rows by", otherwise)
+
+
 def _shared_ids(reported: Predictions, tuning: Predictions) -> Iterator[Finding]:
     unit = [reported.table.columns[reported.roles.unit]] if reported.roles.unit else []
     for column in {each.name: each for each in (*unit, *id_columns(reported.table)[:3])}.values():
         ours, theirs = (keys(column.take(each.rows)) for each in (reported, tuning))
         if shared := int(np.count_nonzero(to_numpy(pc.is_in(ours, theirs.drop_null())))):
             text = (
-                f"{shared:,} of the {len(reported):,} reported rows have a '{column.name}' that is among the "
+                f"{shared:,} of the {len(reported):,} test rows have a '{column.name}' that is among the "
                 "tuning rows too. If those are the same cases, the result flatters."
             )
             yield Finding.warning("ids-on-both-sides", text)
@@ -82,7 +91,7 @@ def passing(predictions: Predictions, filters: Sequence[Filter]) -> np.ndarray:
 def rows_passing(table: DataTable, rows: np.ndarray, filters: Sequence[Filter]) -> np.ndarray:
     passes = np.ones(len(rows), bool)
     for each in filters:
-        passes &= _passes(table.columns[column_named(table, each.column)], each, rows)
+        passes &= _passes(table.columns[_filtered_by(table, each)], each, rows)
     return passes
 
 
@@ -180,8 +189,8 @@ def against_rest(predictions: Predictions, label: str) -> Predictions:
 
 def on_one_run(predictions: Predictions, settings: Settings) -> Settings:
     """With filters that keep one data set, method and run, for each that the settings leave pooled."""
-    fixed = [*settings.filters, *filter(None, [settings.tune_on])]
-    named = {column_named(predictions.table, each.column) for each in fixed}
+    named = {_filtered_by(predictions.table, each) for each in settings.filters}
+    named |= {_tuned_by(predictions.table, settings.tune_on)} if settings.tune_on else set()
     if not (columns := [name for name in pooled_columns(predictions) if name not in named]):
         return settings
     rows = reduce(keep, settings.filters, predictions)

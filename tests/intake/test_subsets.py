@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from dashboard.errors import InputError
-from dashboard.intake import against_rest, keep
+from dashboard.intake import against_rest, keep, on_one_run, set_aside
 from dashboard.settings import Filter, Settings
 from tests.intake.made import (
     PETS,
@@ -64,7 +64,7 @@ def test_a_filter_keeps_its_rows_with_their_scores_and_weights(chosen, passes):
         (Filter("pet", ("yak",)), "leaves no row"),
         (Filter("age", low="old"), "Give a number"),
         (Filter("at", high="soon"), "Give a date"),
-        (Filter("height", low="1"), "no column"),
+        (Filter("height", low="1"), r"no column 'height' to filter by.*\(--where\)"),
     ],
 )
 def test_a_filter_that_cannot_work_says_why(chosen, message):
@@ -114,3 +114,10 @@ def test_a_label_against_the_rest_is_a_binary_problem():
     np.testing.assert_equal([one.truth, one.models[0].scores], [has[:, 2] == 1, chances[:, 2]])
     with pytest.raises(InputError, match="no class 'folk'"):
         against_rest(whole, "folk")
+
+
+def test_a_missing_tuning_column_says_what_it_was_for_and_how_to_do_without():
+    tune_on = Filter("split", ("val",))
+    for step, given in ((set_aside, tune_on), (on_one_run, Settings(tune_on=tune_on))):
+        with pytest.raises(InputError, match=r"'split' to pick the tuning rows by.*\(--tune-on ''\)"):
+            step(loaded(COLUMNS), given)

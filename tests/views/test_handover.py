@@ -86,7 +86,7 @@ def test_a_bare_rule_on_the_reported_rows_says_that_it_flatters_and_by_how_much(
 
 
 def test_an_id_on_both_sides_gets_a_warning(halves):
-    assert "20,000 of the 40,000 reported rows" in codes(FRAUD, *halves[1:])["ids-on-both-sides"]
+    assert "20,000 of the 40,000 test rows" in codes(FRAUD, *halves[1:])["ids-on-both-sides"]
 
 
 def test_the_band_matches_the_published_equivocal_zone_and_changes_no_metric():
