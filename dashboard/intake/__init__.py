@@ -6,11 +6,11 @@
 from dashboard.intake.loading import load, possible_causes, with_new_source
 from dashboard.intake.predictions import LeftOut, Model, Predictions, Reason
 from dashboard.intake.roles.context import amount_columns, column_roles
+from dashboard.intake.roles.detected import Unsure
 from dashboard.intake.roles.detection import has_several_truths
 from dashboard.intake.roles.experiment import pooled_columns
 from dashboard.intake.roles.second_truths import TruthsDiffer
 from dashboard.intake.roles.splits import tuning_offer
-from dashboard.intake.roles.survey import Unsure
 from dashboard.intake.roles.units import unit_columns
 from dashboard.intake.subsets import against_rest, keep, on_one_run, passing, set_aside
 

@@ -14,6 +14,7 @@ from dashboard.intake.limits import MAX_COUNTED
 from dashboard.intake.predictions import LeftOut, Model, Predictions, Reason
 from dashboard.intake.refusals import header_only
 from dashboard.intake.roles import context, experiment, sources, splits, stacking, units
+from dashboard.intake.roles.detected import CHOSEN, Unsure
 from dashboard.intake.roles.detection import TASK_MODULES, detect_roles, detect_truth
 from dashboard.intake.roles.draft import Draft, RowFinding, bad_cell
 from dashboard.intake.roles.namesakes import read_each
@@ -22,15 +23,7 @@ from dashboard.intake.roles.repeats import repeats
 from dashboard.intake.roles.second_truths import second_truths
 from dashboard.intake.roles.sides import invert_scores
 from dashboard.intake.roles.stops import on_stops
-from dashboard.intake.roles.survey import (
-    CHOSEN,
-    Survey,
-    Unsure,
-    columns_of,
-    layout_columns,
-    outputs_of,
-    survey_of,
-)
+from dashboard.intake.roles.survey import Survey, columns_of, layout_columns, outputs_of, survey_of
 from dashboard.intake.roles.unlabelled import minus_one, without_marks
 from dashboard.intake.table import DataTable
 from dashboard.intake.tidy.tallies import TALLY

@@ -19,22 +19,14 @@ from dashboard.intake.roles.classes import (
     polarity,
     usual_positive,
 )
+from dashboard.intake.roles.detected import CHOSEN, NONE, Columns, Detected, Unsure
 from dashboard.intake.roles.draft import Draft, model_name, numbers_of, pair_up
 from dashboard.intake.roles.families import families
 from dashboard.intake.roles.outputs import predicted_labels, unnamed_labels
 from dashboard.intake.roles.relations import correlation, sums_to_one
 from dashboard.intake.roles.scores import find_scores, labels_from_scores, which_score
 from dashboard.intake.roles.sides import Score, agreement, for_positive, scores_of
-from dashboard.intake.roles.survey import (
-    CHOSEN,
-    NONE,
-    Columns,
-    Detected,
-    Profile,
-    Survey,
-    Unsure,
-    sample_rows,
-)
+from dashboard.intake.roles.survey import Profile, Survey, sample_rows
 from dashboard.phrases import quoted
 
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from dashboard.intake.predictions import Model
 from dashboard.intake.roles.classes import encode
+from dashboard.intake.roles.detected import NONE, Columns, Detected
 from dashboard.intake.roles.draft import Draft
 from dashboard.intake.roles.outputs import which_prediction
-from dashboard.intake.roles.survey import NONE, Columns, Detected, Profile, Survey, names, outputs_of
+from dashboard.intake.roles.survey import Profile, Survey, names, outputs_of
 from dashboard.intake.vocabulary import Cue
 from dashboard.phrases import quoted
 

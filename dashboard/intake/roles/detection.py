@@ -10,10 +10,11 @@ from dashboard.errors import InputError
 from dashboard.findings import Finding
 from dashboard.intake.predictions import Reason
 from dashboard.intake.roles import binary, clustering, multiclass, multilabel, regression, text
+from dashboard.intake.roles.detected import CHOSEN, NONE, Columns, Detected, Unsure
 from dashboard.intake.roles.outputs import only_candidate
 from dashboard.intake.roles.relations import related, thresholded
 from dashboard.intake.roles.sources import idle_sources, with_namesakes, without_features
-from dashboard.intake.roles.survey import CHOSEN, NONE, Columns, Detected, Survey, Unsure, names, outputs_of
+from dashboard.intake.roles.survey import Survey, names, outputs_of
 from dashboard.intake.roles.task import find_task
 from dashboard.intake.roles.truth import find_truth, lone_truth
 from dashboard.intake.vocabulary import Cue

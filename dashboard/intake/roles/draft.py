@@ -10,7 +10,8 @@ from dashboard.errors import InputError
 from dashboard.findings import Finding
 from dashboard.intake.headers import Header
 from dashboard.intake.predictions import Model
-from dashboard.intake.roles.survey import Detected, outputs_of
+from dashboard.intake.roles.detected import Detected
+from dashboard.intake.roles.survey import outputs_of
 from dashboard.intake.spelling import is_missing
 from dashboard.intake.table import DataTable, Origin
 from dashboard.intake.vocabulary import Cue

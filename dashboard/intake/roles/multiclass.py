@@ -18,21 +18,12 @@ from dashboard.intake.roles.blocks import (
     unnamed_fault,
 )
 from dashboard.intake.roles.classes import encode, in_order
+from dashboard.intake.roles.detected import NONE, Columns, Detected
 from dashboard.intake.roles.draft import Draft, bad_cell
 from dashboard.intake.roles.families import classes_by_agreement
 from dashboard.intake.roles.outputs import class_columns, predicted_labels, score_vectors, unnamed_labels
 from dashboard.intake.roles.relations import share_classes, sums_to_one
-from dashboard.intake.roles.survey import (
-    ENOUGH_ROWS,
-    NONE,
-    Columns,
-    Detected,
-    Profile,
-    Survey,
-    in_0_1,
-    names,
-    sample_rows,
-)
+from dashboard.intake.roles.survey import ENOUGH_ROWS, Profile, Survey, in_0_1, names, sample_rows
 from dashboard.intake.vocabulary import Cue
 from dashboard.phrases import quoted, row_count
 

@@ -17,6 +17,7 @@ from dashboard.intake.roles.blocks import (
     unnamed_fault,
 )
 from dashboard.intake.roles.classes import in_order
+from dashboard.intake.roles.detected import NONE, Columns, Detected
 from dashboard.intake.roles.draft import Draft
 from dashboard.intake.roles.families import families
 from dashboard.intake.roles.outputs import SCORE_CUES, score_vectors
@@ -29,7 +30,7 @@ from dashboard.intake.roles.sets import (
     own_labels,
     separator,
 )
-from dashboard.intake.roles.survey import NONE, Columns, Detected, Profile, Survey, names, outputs_of
+from dashboard.intake.roles.survey import Profile, Survey, names, outputs_of
 from dashboard.intake.vocabulary import TICKS, Cue
 from dashboard.phrases import quoted
 

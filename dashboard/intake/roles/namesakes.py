@@ -9,8 +9,9 @@ from dashboard.errors import InputError
 from dashboard.intake.predictions import Model
 from dashboard.intake.roles.blocks import arranged
 from dashboard.intake.roles.classes import in_order
+from dashboard.intake.roles.detected import Unsure
 from dashboard.intake.roles.draft import Draft
-from dashboard.intake.roles.survey import Unsure, in_0_1, outputs_of
+from dashboard.intake.roles.survey import in_0_1, outputs_of
 from dashboard.intake.table import DataTable, Origin
 from dashboard.settings import Roles
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from dashboard.findings import Finding
 from dashboard.intake.headers import parse
+from dashboard.intake.roles.detected import NONE, Columns, Detected
 from dashboard.intake.roles.families import Family, families
 from dashboard.intake.roles.relations import related, share_classes, sums_to_one, twins
-from dashboard.intake.roles.survey import NONE, Columns, Detected, Profile, Survey, names
+from dashboard.intake.roles.survey import Profile, Survey, names
 from dashboard.intake.vocabulary import Cue
 
 SCORE_CUES = (Cue.PROBABILITY, Cue.SCORE, Cue.PREDICTED, Cue.MODEL, Cue.OUTPUT)

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from dashboard.intake.predictions import Model
+from dashboard.intake.roles.detected import NONE, Columns, Detected
 from dashboard.intake.roles.draft import Draft
 from dashboard.intake.roles.outputs import is_no_mere_feature, only_candidate, predicting, which_prediction
 from dashboard.intake.roles.relations import correlation, related, same_scale, twins
-from dashboard.intake.roles.survey import NONE, Columns, Detected, Profile, Survey, names, outputs_of
+from dashboard.intake.roles.survey import Profile, Survey, names, outputs_of
 from dashboard.intake.vocabulary import Cue
 
 

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from dashboard.intake.headers import bare
+from dashboard.intake.roles.detected import NONE, Columns, Detected
 from dashboard.intake.roles.draft import numbers_of
 from dashboard.intake.roles.families import families
 from dashboard.intake.roles.outputs import is_no_mere_feature, only_candidate, predicting, score_vectors
@@ -19,7 +20,7 @@ from dashboard.intake.roles.relations import (
     thresholded,
     twins,
 )
-from dashboard.intake.roles.survey import ENOUGH_ROWS, NONE, Columns, Detected, Profile, Survey, in_0_1, names
+from dashboard.intake.roles.survey import ENOUGH_ROWS, Profile, Survey, in_0_1, names
 from dashboard.intake.vocabulary import CONFIDENCE_HEADERS, Cue
 
 

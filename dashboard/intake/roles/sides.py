@@ -10,10 +10,11 @@ import numpy as np
 from dashboard.errors import InputError
 from dashboard.intake.headers import Header, bare, parse
 from dashboard.intake.roles.classes import other_class, polarity, sign
+from dashboard.intake.roles.detected import Unsure
 from dashboard.intake.roles.draft import Draft
 from dashboard.intake.roles.families import Family, classes_by_agreement, families
 from dashboard.intake.roles.relations import correlation, sums_to_one
-from dashboard.intake.roles.survey import ENOUGH_ROWS, Unsure, in_0_1, sample_rows
+from dashboard.intake.roles.survey import ENOUGH_ROWS, in_0_1, sample_rows
 from dashboard.intake.vocabulary import CONFIDENCE_HEADERS, NEGATIONS, NUMBERED, SIGNS, Cue
 from dashboard.phrases import quoted
 

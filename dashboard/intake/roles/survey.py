@@ -1,15 +1,13 @@
-"""What each column looks like on a sample of rows, and the records in which roles are found."""
+"""What each column looks like on a sample of its rows."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
-from dashboard.errors import InputError
-from dashboard.findings import Finding
 from dashboard.intake.column import Column
 from dashboard.intake.headers import Header, parse
 from dashboard.intake.roles.classes import class_key, missing_words, polarity
@@ -22,33 +20,6 @@ SAMPLE_ROWS = 2_000
 ENOUGH_ROWS = 20
 """With fewer rows, a pattern in the values may well be chance."""
 FEW_CLASSES = 20
-CHOSEN = "You chose it."
-T = TypeVar("T")
-
-
-class Unsure(InputError):
-    """The file can be read in more than one way. `best` is the likeliest, for the user to confirm."""
-
-    def __init__(self, message: str, best: Roles, lacks: str = "") -> None:
-        super().__init__(message)
-        self.best = best
-        self.lacks = lacks
-        """What no column is named like, so that another file may hold it: truth, predictions or either."""
-
-
-@dataclass(frozen=True)
-class Detected(Generic[T]):
-    value: T
-    why: str = ""
-    doubt: str = ""
-    """Set where the user has to confirm it: the candidates, and the option to pass."""
-    finding: Finding | None = None
-    """Set where it is likely enough to go on, but the user should know."""
-    by_default: bool = False
-
-
-Columns = Detected[tuple[str, ...]]
-NONE: Columns = Detected(())
 
 
 @dataclass(frozen=True, eq=False)

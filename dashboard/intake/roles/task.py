@@ -10,11 +10,12 @@ from dashboard.findings import Finding, Remedy
 from dashboard.intake.limits import MAX_CLASSES
 from dashboard.intake.roles import multilabel, text
 from dashboard.intake.roles.classes import class_key, encode, missing_words
+from dashboard.intake.roles.detected import Detected
 from dashboard.intake.roles.outputs import class_columns, holds_classes, score_vectors
 from dashboard.intake.roles.relations import correlation, same_scale, share_classes
 from dashboard.intake.roles.scores import has_clear_score
 from dashboard.intake.roles.sets import separator
-from dashboard.intake.roles.survey import ENOUGH_ROWS, FEW_CLASSES, Detected, Profile, Survey
+from dashboard.intake.roles.survey import ENOUGH_ROWS, FEW_CLASSES, Profile, Survey
 from dashboard.intake.vocabulary import QUANTITIES, Cue
 from dashboard.phrases import quoted
 from metrics.catalogue.record import TaskName

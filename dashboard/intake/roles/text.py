@@ -12,19 +12,11 @@ from dashboard.findings import Finding, undo
 from dashboard.intake.arrays import from_texts
 from dashboard.intake.headers import Header, parse
 from dashboard.intake.predictions import Model
+from dashboard.intake.roles.detected import NONE, Columns, Detected
 from dashboard.intake.roles.draft import Draft, bad_cell, pair_up
 from dashboard.intake.roles.outputs import only_candidate, which_prediction
 from dashboard.intake.roles.relations import correlation
-from dashboard.intake.roles.survey import (
-    ENOUGH_ROWS,
-    NONE,
-    Columns,
-    Detected,
-    Profile,
-    Survey,
-    are_sentences,
-    names,
-)
+from dashboard.intake.roles.survey import ENOUGH_ROWS, Profile, Survey, are_sentences, names
 from dashboard.intake.spelling import is_missing, text_of
 from dashboard.intake.vocabulary import BETWEEN_REFERENCES, LOSSES, MEAN, SUM, Cue
 from dashboard.phrases import quoted

@@ -6,6 +6,7 @@ from dashboard.errors import InputError
 from dashboard.findings import Finding, Remedy
 from dashboard.intake.headers import squeeze
 from dashboard.intake.roles.decided import follows_from_scores, is_decided_by_scores, is_top_class
+from dashboard.intake.roles.detected import Columns, Detected, Unsure
 from dashboard.intake.roles.families import families
 from dashboard.intake.roles.outputs import class_columns, holds_classes
 from dashboard.intake.roles.relations import (
@@ -18,17 +19,7 @@ from dashboard.intake.roles.relations import (
     twins,
 )
 from dashboard.intake.roles.sets import labels_in, separator
-from dashboard.intake.roles.survey import (
-    ENOUGH_ROWS,
-    FEW_CLASSES,
-    Columns,
-    Detected,
-    Profile,
-    Survey,
-    Unsure,
-    names,
-    outputs_of,
-)
+from dashboard.intake.roles.survey import ENOUGH_ROWS, FEW_CLASSES, Profile, Survey, names, outputs_of
 from dashboard.intake.vocabulary import WRITERS, Cue
 from dashboard.phrases import quoted
 
