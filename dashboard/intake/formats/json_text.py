@@ -110,8 +110,8 @@ def _table(value: Any) -> TextRows | Typed | Bundle:
     tables: dict[str, Any] = {key: rows for key, rows in lists.items() if rows and isinstance(rows[0], dict)}
     nested = {key: inner for key, inner in value.items() if isinstance(inner, dict) and inner}
     if len(nested) == len(value) > 1 and not tables and _share_keys(nested):
-        splits = all(_are_columns(inner) for inner in nested.values()) and len(nested) < 10
-        if not splits:
+        splits = all(isinstance(cells, list) for inner in nested.values() for cells in inner.values())
+        if not splits or len(nested) >= 10:
             return _from_mapping(nested)
         tables = dict(nested)
     elif not tables and len(nested) == 1 and not any(isinstance(inner, list) for inner in value.values()):
@@ -137,10 +137,6 @@ def _table(value: Any) -> TextRows | Typed | Bundle:
     if len(leaves) > 2 and 2 * header_words(list(leaves)) < min(len(leaves), 4):  # {id: label}
         return _from_columns([("", list(leaves)), ("value", list(leaves.values()))])
     return _from_list([value])
-
-
-def _are_columns(value: dict[str, Any]) -> bool:
-    return bool(value) and all(isinstance(inner, list) for inner in value.values())
 
 
 def _share_keys(nested: dict[str, dict[str, Any]]) -> bool:

@@ -38,15 +38,10 @@ def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns
         unnamed = unnamed_labels(survey, truth)
         called = [each for each in survey.of(unnamed.value) if each.header.says(Cue.LABEL, Cue.KIND)]
         if called and all(share_classes(truth, each) for each in called) and survey.asked.truth is None:
-            unnamed = Detected(
-                names(called), "Holds the truth's classes.", "" if _any_score(survey) else unnamed.doubt
-            )
+            scored = any(each.named_score for each in survey.unclaimed())
+            unnamed = Detected(names(called), "Holds the truth's classes.", "" if scored else unnamed.doubt)
         labels = NONE if scores.value and (unnamed.doubt or not called) else unnamed
     return labels, scores
-
-
-def _any_score(survey: Survey) -> bool:
-    return any(each.named_score for each in survey.unclaimed())
 
 
 def _scores(survey: Survey, truth: Profile, labels: Sequence[str]) -> Columns:

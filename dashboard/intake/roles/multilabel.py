@@ -17,7 +17,7 @@ from dashboard.intake.roles.blocks import (
     unnamed_fault,
 )
 from dashboard.intake.roles.classes import in_order
-from dashboard.intake.roles.detected import NONE, Columns, Detected
+from dashboard.intake.roles.detected import Columns, Detected
 from dashboard.intake.roles.draft import Draft
 from dashboard.intake.roles.families import families
 from dashboard.intake.roles.outputs import SCORE_CUES, score_vectors
@@ -40,11 +40,8 @@ _SEPARATORS = "_-.: "
 def label_columns(survey: Survey) -> Columns | None:
     """Yes-or-no columns that are one to a label, where each has a prediction that is named after it."""
     # A label may itself be called "prediction markets"; a word for "truth" beside it outweighs that.
-    flags = [
-        each
-        for each in survey.unclaimed()
-        if _says_yes_or_no(each) and (each.header.says(Cue.TRUTH) or not each.header.says(Cue.PREDICTED))
-    ]
+    flags = [*filter(_says_yes_or_no, survey.unclaimed())]
+    flags = [each for each in flags if each.header.says(Cue.TRUTH) or not each.header.says(Cue.PREDICTED)]
     groups: dict[tuple[str, str], list[Profile]] = defaultdict(list)
     for each in flags if len(flags) > 1 else ():
         for pattern in _truth_patterns(each.name):
@@ -138,17 +135,12 @@ def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns
     found = _families(survey, labels, columns)
     predicted = [name for family, decided in found if decided for name in family.values()]
     scores = [name for family, decided in found if not decided for name in family.values()]
-    predicted += [
-        each.name
-        for each in cells
-        if each.name not in (*predicted, *scores) and _lists_labels(each, truths, labels)
-    ]
+    cells = [each for each in cells if each.name not in (*predicted, *scores)]
+    predicted += [each.name for each in cells if _lists_labels(each, truths, labels)]
     scores += [each.name for each in score_vectors(survey, truth) if each.name not in (*predicted, *columns)]
     return (
-        Detected(names(survey.of(predicted)), "Named like a prediction, and holds the labels.")
-        if predicted
-        else NONE,
-        Detected(names(survey.of(scores)), "One score for each label.") if scores else NONE,
+        Detected(names(survey.of(predicted)), "Named like a prediction, and holds the labels."),
+        Detected(names(survey.of(scores)), "One score for each label."),
     )
 
 
@@ -181,12 +173,8 @@ def label_sets(draft: Draft) -> tuple[tuple[str, ...], np.ndarray, list[tuple[Co
     table, truth, predicted = draft.table, draft.roles.truth or (), draft.roles.predicted or ()
     own = label_names(truth) if len(truth) > 1 else own_labels(table.columns[truth[0]])
     scalars = [name for name in predicted if table.columns[name].kind != "list"]
-    wide = {
-        name
-        for family in families(scalars, own)
-        if len(family.columns) > 1
-        for name in family.columns.values()
-    }
+    groups = (family.columns.values() for family in families(scalars, own))
+    wide = {name for group in groups if len(group) > 1 for name in group}
     cells = [name for name in (*(truth if len(truth) == 1 else ()), *predicted) if name not in wide]
     listed = listed_labels(draft, cells, own if len(truth) > 1 else ())
     true_labels, marks = (own, flag_columns(draft, truth)) if len(truth) > 1 else listed.pop(truth[0])
@@ -214,11 +202,8 @@ def read(draft: Draft) -> None:
     blocks = blocks_of(draft, draft.roles.scores or (), labels)
     read = []
     for block in blocks:
-        vectors = (
-            draft.table.columns[block.columns[0]].matrix()
-            if not block.classes and len(block.columns) == 1
-            else None
-        )
+        unnamed = not block.classes and len(block.columns) == 1
+        vectors = draft.table.columns[block.columns[0]].matrix() if unnamed else None
         numbered = () if vectors is None else tuple(map(str, range(vectors.shape[1])))
         own = block.classes or (numbered if set(labels) <= set(numbered) else ())
         if not own:

@@ -36,9 +36,7 @@ def predicted_labels(survey: Survey, truth: Profile) -> Columns:
         # Beside a `prediction`, a `result` is a verdict, and a `model` may only number the models.
         models = [each for each in found if each.header.says(Cue.MODEL) and related(truth, each)]
         found = [each for each in found if each.header.says(Cue.PREDICTED) or each in models]
-    return (
-        Detected(names(found), "Named like a prediction, and holds the truth's classes.") if found else NONE
-    )
+    return Detected(names(found), "Named like a prediction, and holds the truth's classes.")
 
 
 def holds_classes(truth: Profile, other: Profile) -> bool:

@@ -23,22 +23,14 @@ def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns
     named = predicting(survey, truth, [each for each in named if same_scale(truth, each)] or named)
     if any(_tracks(truth, each) for each in named):
         named = [each for each in named if not _is_about_something_else(truth, each, named)]
-    models = [each for each in numeric if each.named_predicted and same_scale(truth, each)]
-    models = [
-        each
-        for each in models
-        if each.header.says(Cue.MODEL)
-        and (_tracks(truth, each) or (each.fractional and _is_only_a_model(each)))
-    ]
+    scaled = [each for each in numeric if same_scale(truth, each)]
+    models = [each for each in scaled if each.named_predicted and each.header.says(Cue.MODEL)]
+    models = [each for each in models if _tracks(truth, each) or (each.fractional and _is_only_a_model(each))]
     if found := {*named, *models}:
         return Detected(names(found), "Named like a prediction or a model, and holds numbers."), NONE
-    alike = [each for each in numeric if same_scale(truth, each) and not twins(truth, each)]
-    if (
-        alike
-        and alike == numeric
-        and survey.is_sure_of(truth)
-        and (len(alike) == 1 or all(_tracks(truth, each) for each in alike))
-    ):
+    alike = [each for each in scaled if not twins(truth, each)]
+    all_fit = len(alike) == 1 or all(_tracks(truth, each) for each in alike)
+    if alike and alike == numeric and all_fit and survey.is_sure_of(truth):
         why, lone = "Holds numbers on the truth's scale, and nothing else does.", alike[0]
         guessed = len(alike) == 1 and survey.table.has_header and not lone.named_output
         if not guessed or is_no_mere_feature(survey, truth, lone):

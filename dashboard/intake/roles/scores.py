@@ -25,7 +25,7 @@ from dashboard.intake.vocabulary import CONFIDENCE_HEADERS, Cue
 
 
 def find_scores(survey: Survey, truth: Profile, labels: Sequence[str]) -> Columns:
-    taken = (truth.name, *labels)
+    taken, decided = (truth.name, *labels), survey.of(labels)
     numeric = [each for each in survey.free(*taken) if each.numeric and not _knows_the_truth(each, truth)]
     numeric = [each for each in numeric if each.fractional or each.distinct > 2 or each.named_score]
     clear = predicting(survey, truth, [each for each in numeric if _clearly_score(each, truth)])
@@ -35,23 +35,15 @@ def find_scores(survey: Survey, truth: Profile, labels: Sequence[str]) -> Column
     if clear:
         alike = [each for each in vague if each.in_0_1 and _tracks(each, clear, 0.5)]
         alike += [each for each in numeric if each not in clear + alike and _complements(each, clear)]
-        kept = [
-            each
-            for each in _without_repeats(clear + alike)
-            if not _is_vague_confidence(each, survey.of(labels))
-        ]
+        kept = [each for each in _without_repeats(clear + alike) if not _is_vague_confidence(each, decided)]
         return Detected(names(kept), "Named like a score, a model or a class, and holds numbers.")
     # An autoencoder's `error` or a matcher's `similarity` can be the score itself.
     derived = [each for each in survey.unclaimed(*taken) if each.fractional and each.header.says(Cue.DERIVED)]
     if labels:
-        decided = survey.of(labels)
         cut = [each for each in {*numeric, *derived} if any(_follows(label, each) for label in decided)]
-        cut += [
-            each
-            for each in vague
-            if each.in_0_1 and each not in cut and any(strength(label, each) > 0.5 for label in decided)
-        ]
-        return Detected(names(cut), "Goes with the predicted labels.") if cut else NONE
+        others = [each for each in vague if each.in_0_1 and each not in cut]
+        cut += [each for each in others if any(strength(label, each) > 0.5 for label in decided)]
+        return Detected(names(cut), "Goes with the predicted labels.")
     return _unnamed_scores(survey, truth, vague or numeric or derived, numeric)
 
 
@@ -176,12 +168,8 @@ def _unnamed_scores(
             return Detected((only.name,), why, finding=only_candidate(only.name))
     unit = [each for each in likely if each.in_0_1]
     called = all(each.named_score or (each.named_predicted and related(truth, each)) for each in unit)
-    if (
-        unit
-        and called
-        and not any(each.incidental for each in unit)
-        and all(_tracks(each, unit[:1], 0.3) for each in unit[1:])
-    ):
+    agree = all(_tracks(each, unit[:1], 0.3) for each in unit[1:])
+    if unit and called and agree and not any(each.incidental for each in unit):
         return Detected(names(unit), "Named like a score or a model, and lies between 0 and 1.")
     return Detected(names((unit or likely)[-5:]), doubt=which_score(survey, truth, unit or likely))
 
@@ -201,4 +189,4 @@ def labels_from_scores(survey: Survey, truth: Profile, scores: Sequence[str]) ->
         sure = [score for score in survey.of(scores) if score.in_0_1 and (score.finite >= 0.5).all()]
         if any(_follows(each, score) for score in survey.of(scores)) or (called and sure):
             found.append(each)
-    return Detected(names(found), "Holds the truth's classes, and follows from the score.") if found else NONE
+    return Detected(names(found), "Holds the truth's classes, and follows from the score.")

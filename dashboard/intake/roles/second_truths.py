@@ -30,7 +30,7 @@ def second_truths(survey: Survey, roles: Roles) -> Iterator[RowFinding]:
     """Raises `TruthsDiffer`, unless the rows that differ are few and the user has left them out."""
     table, used = survey.table, {*columns_of(roles)}
     pairs = [
-        (table.columns[truth.name], table.columns[each.name])
+        (truth.full, each.full)
         for truth in (survey.of(roles.truth) if len(table.origins) > 1 else ())
         for each in survey.profiles.values()
         if each.name not in used

@@ -7,7 +7,6 @@ import numpy as np
 
 from dashboard.findings import Finding
 from dashboard.intake.arrays import to_numpy
-from dashboard.intake.column import Column
 from dashboard.intake.predictions import LeftOut, Predictions
 from dashboard.intake.roles.splits import filter_remedy
 from dashboard.intake.roles.survey import Profile, names
@@ -36,7 +35,7 @@ def side_by_side(predictions: Predictions, others: Sequence[Profile]) -> Predict
     pooled = next((each for each in labels if _names_models(each) and not each.varied), None)
     if pooled is None:
         return predictions
-    first = Filter(pooled.name, predictions.table.columns[pooled.name].labels().names[:1])
+    first = Filter(pooled.name, pooled.full.labels().names[:1])
     text = (
         f"'{pooled.name}' seems to name several models. Their rows do not line up, so they are pooled. "
         "Filter by it to judge one."
@@ -88,7 +87,7 @@ def _line_ups(
 ) -> Iterator[tuple[str | None, np.ndarray]]:
     """Ways to match the blocks' rows, each as the id column and a row of positions for each block."""
     for key in keys:
-        cases = _cases(predictions.table.columns[key.name])[predictions.rows]
+        cases = to_numpy(key.full.cells.dictionary_encode().indices, -1)[predictions.rows]
         known, width = np.flatnonzero(cases >= 0), int(cases.max()) + 1
         if width > 2 * len(predictions) / size:  # Most ids are not in every block.
             continue
@@ -100,10 +99,6 @@ def _line_ups(
     # A row that was left out would shift all those after it.
     if len(set(np.bincount(block).tolist())) == 1 and len(predictions) > 2 * size and not predictions.dropped:
         yield None, np.argsort(block, kind="stable").reshape(size, -1)
-
-
-def _cases(column: Column) -> np.ndarray:
-    return to_numpy(column.cells.dictionary_encode().indices, -1)
 
 
 def _same_cases(predictions: Predictions, places: np.ndarray) -> bool:

@@ -116,11 +116,8 @@ def _by_numbers(
     wrong = truth.numbers != whole[0].numbers
     near_misses = correlation(truth.numbers[wrong], whole[0].numbers[wrong]) > 0.6
     measured = any(QUANTITIES.intersection(each.header.words) for each in (truth, whole[0]))
-    if (
-        not called
-        and truth.distinct > _RATINGS
-        and (measured or (near_misses and wrong.sum() >= ENOUGH_ROWS and wrong.mean() > 0.4))
-    ):
+    often_near = near_misses and wrong.sum() >= ENOUGH_ROWS and wrong.mean() > 0.4
+    if not called and truth.distinct > _RATINGS and (measured or often_near):
         why = (
             "The truth is named like a quantity." if measured else "The predictions miss, but seldom by much."
         )
@@ -175,11 +172,8 @@ def _by_classes(
     wider = any(len(each) > 2 and (len(own) > 2 or not _rise_together(each)) for each in by_class)
     if wider or any(each.width > 2 for each in score_vectors(survey, truth)):
         return Found("multiclass", "There are scores for more than two classes.")
-    if len(classes) <= 2 and (
-        labels
-        or scored
-        or not any(each.discrete and each.distinct > 2 and not each.numeric for each in predicted)
-    ):
+    more_words = any(each.discrete and each.distinct > 2 and not each.numeric for each in predicted)
+    if len(classes) <= 2 and (labels or scored or not more_words):
         return Found(
             "binary", "The truth has two classes." if len(own) > 1 else "The truth has one class of two."
         )

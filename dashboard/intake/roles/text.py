@@ -1,7 +1,7 @@
 """Generated text: references, each system's outputs, and the log-probabilities of their tokens."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from unicodedata import is_normalized, normalize
 
@@ -56,7 +56,7 @@ def with_other_references(survey: Survey, truth: Columns) -> Columns:
 
 def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns]:
     tokens = names(_token_columns(survey.unclaimed(*names(truths))))
-    scores = Detected(tokens, "Named like the log-probabilities or the loss of tokens.") if tokens else NONE
+    scores = Detected(tokens, "Named like the log-probabilities or the loss of tokens.")
     kinds = ("text", truths[0].column.kind if truths and not truths[0].lists else "text")
     texts = [
         each
@@ -68,14 +68,9 @@ def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns
     named = [each for each in texts if each.named_predicted or "actual" in each.header.words]
     named = [each for each in named if not each.header.says(Cue.INPUT) or each.header.says(Cue.PREDICTED)]
     # A column called `model` that repeats a few names says who wrote the row.
-    named = [
-        each
-        for each in named
-        if each.varied
-        or holds_sentences(each)
-        or each.header.says(Cue.PREDICTED, Cue.OUTPUT)
-        or _overlap(truths, each) > 0.1
-    ]
+    few = [each for each in named if not each.varied and not each.header.says(Cue.PREDICTED, Cue.OUTPUT)]
+    authors = [each for each in few if not holds_sentences(each) and _overlap(truths, each) <= 0.1]
+    named = [each for each in named if each not in authors]
     if named:
         return Detected(names(named), "Named like a system's output."), scores
     if not truths:
@@ -151,7 +146,7 @@ def read(draft: Draft) -> None:
     table, roles = draft.table, draft.roles
     references = [_references(draft, name) for name in roles.truth or ()]
     rows = zip(*references, strict=True) if references else [()] * len(table)
-    draft.truth = _objects(sum(cells, ()) for cells in rows)
+    draft.truth = np.fromiter((sum(cells, ()) for cells in rows), object)
     systems, tokens = roles.predicted or (), _token_models(draft)
     if not references and not tokens:
         raise InputError(
@@ -159,12 +154,8 @@ def read(draft: Draft) -> None:
         )
     judged = np.array([bool(each) or not references for each in draft.truth])
     draft.lacks("reference", roles.truth or (), ~judged)
-    for i, j in sorted(
-        pair_up(
-            [_system(each.name) for each in tokens], [_system(name) for name in systems], lambda i, j: 0.0
-        ),
-        key=lambda pair: len(systems) if pair[1] is None else pair[1],
-    ):
+    pairs = pair_up([_system(each.name) for each in tokens], [*map(_system, systems)], lambda i, j: 0.0)
+    for i, j in sorted(pairs, key=lambda pair: len(systems) if pair[1] is None else pair[1]):
         model = Model("") if i is None else tokens[i]
         if j is not None:
             model = replace(model, name=systems[j], predicted=table.columns[systems[j]].texts())
@@ -196,10 +187,6 @@ def _in_one_unicode_form(draft: Draft) -> None:
         "in one form. As they are written, BLEU is lower for that reason alone."
     )
     draft.findings.append(Finding.note("unicode-forms", text, undo("unicode-forms", "Score them as written")))
-
-
-def _objects(items: Iterable[object]) -> np.ndarray:
-    return np.fromiter(items, dtype=object)
 
 
 def _references(draft: Draft, name: str) -> list[tuple[str, ...]]:
@@ -246,7 +233,7 @@ def _logprobs(draft: Draft, name: str) -> np.ndarray:
     draft.lacks(
         "log-probabilities", [name], np.array([cell is None for cell in cells]) & ~_says_nothing(draft)
     )
-    return _objects(rows)
+    return np.fromiter(rows, object)
 
 
 def _says_nothing(draft: Draft) -> np.ndarray:

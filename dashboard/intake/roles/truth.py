@@ -31,12 +31,8 @@ def find_truth(survey: Survey) -> Columns:
     outputs = _outputs(survey)
     predictions = [each for each in outputs if each.header.says(Cue.PREDICTED, Cue.PROBABILITY)]
     # caret names each score column after its class, which may be `real` or `target`.
-    classes = {
-        name
-        for each in survey.profiles.values()
-        if each.column.kind == "text" and each.distinct <= FEW_CLASSES
-        for name in each.values
-    }
+    texts = (each for each in survey.profiles.values() if each.column.kind == "text")
+    classes = {name for each in texts if each.distinct <= FEW_CLASSES for name in each.values}
     rank = {
         each: _rank(each, predictions)
         for each in survey.unclaimed()
@@ -155,17 +151,10 @@ def _outputs(survey: Survey) -> list[Profile]:
     found = [each for each in free if each.named_output]
     found = [each for each in found if each.header.says(Cue.PREDICTED) or not _says_true(each)]
     # Beside a `prediction` or a `score`, an `answer` or a `response` may well be the truth.
-    firm = [
-        each
-        for each in found
-        if each.header.says(Cue.PREDICTED, Cue.MODEL) or not each.named_predicted or each.named_score
-    ]
-    return (
-        firm
-        if firm
-        and not any(_says_true(each) or each.header.says(Cue.LABEL) for each in free if each not in found)
-        else found
-    )
+    weak = [each for each in found if each.named_predicted and not each.named_score]
+    firm = [each for each in found if each not in weak or each.header.says(Cue.PREDICTED, Cue.MODEL)]
+    has_truth = any(_says_true(each) or each.header.says(Cue.LABEL) for each in free if each not in found)
+    return firm if firm and not has_truth else found
 
 
 def _unlikely(survey: Survey, outputs: Sequence[Profile]) -> list[Profile]:
