@@ -79,7 +79,7 @@ def course_files(course: Course, progress: Progress = silent) -> dict[str, bytes
     pages |= {address_of(name): (CONTENTS[name].title, lesson(name)) for name in course.lessons}
     files = {
         SCRIPT: (script() + _read("course.js")).encode(),
-        "breakeven.css": (styles() + _read("course.css")).encode(),
+        "breakeven.css": (styles() + styles(lessons=True) + _read("course.css")).encode(),
     }
     for done, (page, (title, view)) in enumerate(pages.items()):
         progress(done / len(pages), f"Writing “{title}”")

@@ -24,6 +24,7 @@ def _sources() -> dict[str, dict[str, str]]:
     return {
         "library": {"js": library},
         "styles": {"css": f"{styles()}\n{app_styles}", "html": "<span></span>"},
+        "lesson_styles": {"css": styles(lessons=True), "html": "<span></span>"},
         "bridge": {"js": bridge},
         "tab": {"js": tab},
     }
@@ -39,12 +40,14 @@ def _component(name: str) -> Any:
     return st.session_state[key]
 
 
-def load_library() -> None:
+def load_library(*, lessons: bool) -> None:
     """The scripts stay in the window once they have run, and are too large to name in every run."""
     with st.container(key="be-unseen-library"):
         _component("styles")(key="be-unseen-styles")
         if not st.session_state.get("has_library"):
             _component("library")(key="be-unseen-scripts")
+        if lessons:
+            _component("lesson_styles")(key="be-unseen-lesson-styles")
 
 
 def library_is_loaded() -> None:

@@ -28,7 +28,7 @@ def run_app(pages: Sequence[Page]) -> None:
     unseen = st.container(key="be-unseen-frame")
     with unseen:
         tab.attach()
-    load_library()
+    load_library(lessons=page.url_path.startswith(("learn", "glossary")))
     run = begin_run(page.url_path, home=pages[0])
     try:
         with _errors_shown():

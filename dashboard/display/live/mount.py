@@ -50,9 +50,10 @@ def script() -> str:
 
 
 @cache
-def styles() -> str:
-    """Every style sheet in this folder."""
-    return "\n".join(path.read_text(encoding="utf-8") for path in sorted(HERE.glob("*.css")))
+def styles(*, lessons: bool = False) -> str:
+    """The lessons' own sheet, or all the others. Its `:has` rules would slow every change of page."""
+    sheets = (path for path in sorted(HERE.glob("*.css")) if (path.stem == "lessons") == lessons)
+    return "\n".join(path.read_text(encoding="utf-8") for path in sheets)
 
 
 @dataclass(frozen=True)
