@@ -1,6 +1,5 @@
 """A program's arrays and tables as Arrow, which intake reads as it does any file."""
 
-import itertools
 from collections.abc import Iterator, Mapping, Sized
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
@@ -14,6 +13,7 @@ import pyarrow.compute as pc
 from dashboard.errors import InputError
 from dashboard.intake.arrays import is_list
 from dashboard.intake.formats.typed import from_python
+from dashboard.intake.headers import unique_name
 from dashboard.intake.reading import File
 
 Cells: TypeAlias = pa.Array | pa.ChunkedArray
@@ -127,9 +127,7 @@ class Columns:
                 f"There are {self.first[1]:,} rows in {self.first[0]}, and {len(cells):,} in {what}. "
                 "Give one of each for every case."
             )
-        numbered = (f"{header} ({n})" for n in itertools.count(2))
-        taken = self.reserved.union(self.cells)
-        free = next(each for each in itertools.chain([header.strip()], numbered) if each not in taken)
+        free = unique_name(header.strip(), self.reserved.union(self.cells))
         self.cells[free] = cells
         return free
 

@@ -166,6 +166,8 @@ UNITS = _words(
 )
 """What several rows can be about, so that such a header is an id."""
 ROW_COUNTERS = _words("index idx row rowid unnamed inst 序号")
+REFERENCES = _words("ref reference answer gold")
+"""Truths that are texts to match, even where they are written as numbers."""
 LOSSES = _words("loss logloss entropy")
 MEAN = _words("mean avg average per 平均")
 SUM = _words("sum summed total 总")

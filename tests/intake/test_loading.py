@@ -229,3 +229,7 @@ def test_three_scores_for_two_classes_get_advice_that_works():
     with pytest.raises(InputError, match=r"hold 3 scores.*the multiclass task"):
         loaded(columns, task="binary", scores=("probs",))
     assert loaded(columns, task="multiclass", scores=("probs",)).classes == ("0", "1", "2")
+
+
+def test_several_references_are_texts_though_they_are_numbers():
+    assert loaded({"ref1": age, "ref2": age + 1, "output": age}, truth=("ref1", "ref2")).task == "text"

@@ -16,7 +16,7 @@ from dashboard.intake.roles.relations import correlation, same_scale, share_clas
 from dashboard.intake.roles.scores import has_clear_score
 from dashboard.intake.roles.sets import separator
 from dashboard.intake.roles.survey import ENOUGH_ROWS, FEW_CLASSES, Profile, Survey
-from dashboard.intake.vocabulary import QUANTITIES, Cue
+from dashboard.intake.vocabulary import QUANTITIES, REFERENCES, Cue
 from dashboard.phrases import quoted
 from metrics.catalogue.record import TaskName
 
@@ -33,7 +33,7 @@ def find_task(survey: Survey, truths: Sequence[Profile]) -> Found:
         filled = [each for each in truths if each.column.kind != "empty"]
         if all(each.two_valued for each in filled):
             return _by_label_columns(survey, truths)
-        if all(each.numeric for each in filled):
+        if all(each.numeric and REFERENCES.isdisjoint(each.header.words) for each in filled):
             raise InputError(
                 f"{quoted(each.name for each in truths)} hold numbers, but several truths must be texts or "
                 "say yes or no. Choose one column, and judge each in turn (--truth)."
