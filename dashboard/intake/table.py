@@ -100,15 +100,16 @@ class DataTable:
         """Those rows for showing or downloading, indexed by row number."""
         import pandas as pd
 
-        shown = {name: _shown(column.take(rows)) for name, column in self.columns.items()}
+        shown = {name: _shown(column, rows) for name, column in self.columns.items()}
         return pd.DataFrame(shown, index=pd.Index(self.row_numbers(rows), name="row"))
 
 
-def _shown(column: Column) -> Any:
+def _shown(whole: Column, rows: np.ndarray) -> Any:
     """Numbers where that loses nothing, and the cells' own text otherwise."""
     import pandas as pd
 
-    if column.kind != "number" or len(column.numbers().text_rows):
+    column = whole.take(rows)
+    if whole.kind != "number" or len(column.numbers().text_rows):
         return column.texts()
     values = column.numbers().values
     known = values[~np.isnan(values)]

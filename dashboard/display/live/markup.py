@@ -17,13 +17,13 @@ NOTHING = Markup()
 
 def tag(name: str, *children: str, **attributes: object) -> Markup:
     """An element. Write `class_` and `data_slot` for class and data-slot; None or False leaves one out."""
-    written = NOTHING.join(
-        Markup(' {}="{}"').format(key.rstrip("_").replace("_", "-"), "" if value is True else value)
+    written = "".join(
+        f' {key.rstrip("_").replace("_", "-")}="{"" if value is True else escape(value)}"'
         for key, value in attributes.items()
         if value is not None and value is not False
     )
-    closing = NOTHING if name == "input" else Markup("</{}>").format(name)
-    return Markup("<{}{}>{}{}").format(name, written, NOTHING.join(children), closing)
+    closing = "" if name == "input" else f"</{name}>"
+    return Markup(f"<{name}{written}>{NOTHING.join(children)}{closing}")
 
 
 Address = Callable[[b.Link], str | None]
