@@ -31,10 +31,13 @@ CLICK = """async (target) => {
 }"""
 
 
+def link_to(page, title):
+    return page.get_by_test_id("stTopNavLink").filter(has_text=title).locator("visible=true").first
+
+
 def go(visitor, title):
     """The seconds to the page's first sentence, and to all of it."""
-    link = visitor.page.get_by_test_id("stTopNavLink").filter(has_text=title).locator("visible=true").first
-    times = link.evaluate(CLICK)
+    times = link_to(visitor.page, title).evaluate(CLICK)
     visitor.settle()
     return times
 
@@ -70,16 +73,17 @@ def changes(browser, path, times):
     return [times, f"{wait:.1f} s", f"{before / 1e6:,.0f} MB", f"{peak / 1e6:,.0f} MB"]
 
 
-def plain_rerun(browser):
-    command = [*README_COMMAND[:2], "benchmarks/plain_button.py", "--server.address=127.0.0.1"]
+def peer(browser, script, target):
+    """The median time of a click on `target(page, turn)`, in one of the plain apps in this folder."""
+    command = [*README_COMMAND[:2], f"benchmarks/{script}", "--server.address=127.0.0.1"]
     with running_app(command, env={"STREAMLIT_BROWSER_GATHER_USAGE_STATS": "false"}) as (address, _):
         page = Visitor(browser, address).page
         page.goto(address)
         page.locator(".be-lead").wait_for()
         times = []
-        for _ in range(9):
+        for turn in range(9):
             time.sleep(0.4)
-            times.append(page.get_by_role("button", name="Again").evaluate(CLICK)[1])
+            times.append(target(page, turn).evaluate(CLICK)[1])
         page.context.close()
     return statistics.median(times)
 
@@ -88,13 +92,14 @@ def returns(browser, address):
     visitor = Visitor(browser, address).open("?sample=churn")
     rounds = [{title: go(visitor, title) for title in (*PAGES[1:], PAGES[0])} for _ in range(6)][1:]
     visitor.context.close()
-    plain = plain_rerun(browser)
+    plain = peer(browser, "plain_button.py", lambda page, _: page.get_by_role("button", name="Again"))
+    empty = peer(browser, "empty_pages.py", lambda page, turn: link_to(page, ("Two", "One")[turn % 2]))
     medians = {
         title: [statistics.median(each[title][at] for each in rounds) for at in (0, 1)] for title in PAGES
     }
     return [
         [title, f"{1000 * plain:.0f} ms", *(f"{1000 * each:.0f} ms, {each / plain:.1f}x" for each in times)]
-        for title, times in medians.items()
+        for title, times in {**medians, "An empty page with a sidebar": (empty, empty)}.items()
     ]
 
 

@@ -1,4 +1,4 @@
-"""The peer of the pages benchmark: the least that a Streamlit app can do on a click."""
+"""A peer of the pages benchmark: the least that a Streamlit app can do on a click."""
 
 import streamlit as st
 
