@@ -11,12 +11,12 @@ import pytest
 
 from dashboard.display.blocks import Code, Download, Sentence
 from dashboard.intake import load
-from dashboard.intake.reading import read_bytes
 from dashboard.intake.samples import SAMPLES
 from dashboard.settings import Settings
 from dashboard.tasks.registry import evaluate
 from dashboard.views.downloads import downloads
 from metrics.catalogue import for_task
+from tests.reading import read_bytes
 
 EMAILS = [("label", "score"), (1, 0.9), (0, 0.8), (1, 0.8), (0, 0.3), (1, 0.2), (0, 0.1)]
 

@@ -9,11 +9,11 @@ import numpy as np
 from dashboard.display import blocks as b
 from dashboard.display.live.mount import mount, runs
 from dashboard.intake import load
-from dashboard.intake.reading import read_path
 from dashboard.intake.samples import SAMPLES
 from dashboard.progress import silent
 from dashboard.settings import Roles, Settings
 from dashboard.tasks.registry import evaluate
+from tests.reading import read_path
 from tests.tables import from_columns
 
 FRESH = Settings()

@@ -10,12 +10,12 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from dashboard.intake import load
-from dashboard.intake.reading import read_path
 from dashboard.settings import Settings
 from dashboard.tasks.registry import evaluate
 from dashboard.tasks.regression.evaluation import PARTLY_DEFINED
 from tests.command import run, scored
 from tests.pages import drawn
+from tests.reading import read_path
 from tests.shared import ROOT
 from tests.words.synthetic import rows_of
 

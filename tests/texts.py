@@ -3,8 +3,8 @@
 import json
 
 from dashboard.intake import load
-from dashboard.intake.reading import read_bytes
 from dashboard.settings import Roles
+from tests.reading import read_bytes
 
 
 def texts_of(**columns):

@@ -23,8 +23,6 @@ from dashboard.intake.tidy.tallies import as_tallies
 from dashboard.progress import Progress, silent
 from dashboard.settings import Reading
 
-_AS_FOUND = Reading()
-
 
 @dataclass(frozen=True, eq=False)
 class File:
@@ -37,16 +35,6 @@ class File:
     """A program's table, or an engine's counts of one, comes as Arrow and may be larger than an upload."""
     models: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """For each model of a program's table: its columns, each with the header that it would have alone."""
-
-
-def read_bytes(
-    data: bytes, name: str, reading: Reading = _AS_FOUND, progress: Progress = silent
-) -> DataTable:
-    return read_files([File(name, data)], reading, progress)
-
-
-def read_path(path: Path, reading: Reading = _AS_FOUND, progress: Progress = silent) -> DataTable:
-    return read_files([File(path.name, path)], reading, progress)
 
 
 def read_files(files: Sequence[File], reading: Reading, progress: Progress = silent) -> DataTable:

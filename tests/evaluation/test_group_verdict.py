@@ -8,12 +8,12 @@ from scipy.stats import binomtest
 from dashboard.display.blocks import Sentence, Table
 from dashboard.evaluation.group_verdict import Voice, group_verdict, search_groups
 from dashboard.intake import load
-from dashboard.intake.reading import read_path
 from dashboard.settings import Filter, Settings, Wording
 from dashboard.tasks.registry import evaluate
 from tests.command import run, scored
 from tests.intake import made
 from tests.intake.made import loaded
+from tests.reading import read_path
 from tests.shared import shared
 from tests.task_files import sample
 from tests.words.reader import Page

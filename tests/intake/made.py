@@ -3,8 +3,8 @@
 import numpy as np
 
 from dashboard.intake import load
-from dashboard.intake.reading import read_bytes
 from dashboard.settings import Roles
+from tests.reading import read_bytes
 from tests.tables import from_columns
 
 SIZE = 300

@@ -5,8 +5,8 @@ import zipfile
 
 import numpy as np
 
-from dashboard.intake.reading import read_bytes
 from dashboard.settings import Reading
+from tests.reading import read_bytes
 
 CLEAN = {"label": ["yes", "no", "no", "yes", "no", "yes"], "score": [0.91, 0.25, 0.125, 0.7, 0.05, 0.6]}
 ROWS = "yes,0.91\nno,0.25\nno,0.125\nyes,0.7\nno,0.05\nyes,0.6\n"

@@ -175,7 +175,7 @@ def test_reading_does_not_import_pandas(tmp_path):
     (tmp_path / "b.parquet").write_bytes(parquet({**CLEAN, "vector": [[0.5, 0.5]] * 6}))
     (tmp_path / "c.json").write_text('[{"a": 1, "b": [1]}, {"a": null}]')
     script = (
-        "import pathlib, sys; from dashboard.intake.reading import read_path\n"
+        "import pathlib, sys; from tests.reading import read_path\n"
         "for path in pathlib.Path(sys.argv[1]).iterdir():\n"
         "    for c in read_path(path).columns.values(): c.kind, c.numbers(), c.labels(), c.matrix()\n"
         "print('pandas' in sys.modules)"

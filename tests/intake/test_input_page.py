@@ -9,9 +9,9 @@ import pytest
 from sklearn import metrics as sk
 
 from dashboard.intake import load
-from dashboard.intake.reading import read_path
 from dashboard.settings import Roles
 from tests.intake.made import PETS, from_text, groups, k, sigmoid, top
+from tests.reading import read_path
 from tests.shared import ROOT
 
 PAGE = (ROOT / "docs" / "input.md").read_text(encoding="utf-8")

@@ -7,9 +7,9 @@ import pytest
 from sklearn import metrics as sk
 
 from dashboard.intake import Unsure, load
-from dashboard.intake.reading import read_path
 from dashboard.intake.samples import SAMPLES
 from dashboard.settings import Roles
+from tests.reading import read_path
 from tests.shared import shared
 
 

@@ -12,7 +12,6 @@ from dashboard.display.blocks import Grid, Inline, Link, Needs, Sentence, Slot
 from dashboard.display.live.mount import mount
 from dashboard.display.live.wire import plain_data
 from dashboard.intake import load
-from dashboard.intake.reading import read_bytes, read_path
 from dashboard.intake.samples import SAMPLES
 from dashboard.lessons.contents import CONTENTS, EVERYTHING, PATHS
 from dashboard.lessons.kit.index import index_blocks
@@ -21,6 +20,7 @@ from dashboard.lessons.kit.steps import Loaded
 from dashboard.settings import Roles, Settings
 from dashboard.tasks.registry import evaluate
 from tests.lessons.scenes import STEPS, blocks_of, experiment, panel_in
+from tests.reading import read_bytes, read_path
 
 MINE = Settings().set(ON_MY_DATA, True)
 OWN_STEPS = [(name, number) for name, number in STEPS if lesson_of(name).steps[number - 1].requirement]

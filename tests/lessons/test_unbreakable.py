@@ -13,13 +13,13 @@ from dashboard.display.blocks import Bar, Panel, Sentence
 from dashboard.display.live.mount import mount
 from dashboard.errors import InputError
 from dashboard.intake import load
-from dashboard.intake.reading import read_bytes
 from dashboard.lessons.kit.own_rows import both_curves, read_rows
 from dashboard.lessons.kit.page import ON_MY_DATA, lesson_of
 from dashboard.lessons.kit.steps import Loaded
 from dashboard.settings import Roles, Settings
 from dashboard.tasks.registry import evaluate
 from tests.lessons.scenes import STEPS, blocks_of, experiment
+from tests.reading import read_bytes
 
 TYPED = [(name, number) for name, number in STEPS if lesson_of(name).steps[number - 1].typed]
 OWN = [(name, number) for name, number in STEPS if lesson_of(name).steps[number - 1].requirement]

@@ -13,7 +13,6 @@ import pytest
 from dashboard.display.charts.crowd import Segment, apportioned, crowd_frame, crowd_size
 from dashboard.evaluation.story import in_ten
 from dashboard.intake import load
-from dashboard.intake.reading import read_path
 from dashboard.intake.samples import SAMPLES
 from dashboard.report import report
 from dashboard.settings import Scenario, Settings, Wording
@@ -22,6 +21,7 @@ from dashboard.views.present.panel import Presentation
 from dashboard.views.present.small_print import NAME_GROUPS, SHOW_EXAMPLES
 from metrics.costs import Costs
 from tests.command import run
+from tests.reading import read_path
 from tests.tables import from_columns
 from tests.task_files import sample
 

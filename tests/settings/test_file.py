@@ -6,12 +6,12 @@ import pytest
 
 from dashboard.errors import InputError
 from dashboard.intake import load
-from dashboard.intake.reading import read_path
 from dashboard.intake.samples import SAMPLES
 from dashboard.settings import Filter, Option, Scenario, Settings, Threshold, Wording
 from dashboard.settings.file import dump_settings, parse_settings
 from metrics.costs import Costs
 from tests.command import run, scored
+from tests.reading import read_path
 
 CHURN = SAMPLES["churn"].path
 FULL = Settings(

@@ -13,7 +13,6 @@ import pytest
 
 from dashboard.cli import main
 from dashboard.intake import load
-from dashboard.intake.reading import read_path
 from dashboard.settings import Filter, Roles, Settings
 from dashboard.settings.file import dump_settings
 from dashboard.tasks.registry import evaluate
@@ -21,6 +20,7 @@ from dashboard.views.decide.handover import handover
 from metrics.costs import Costs
 from tests.command import run, scored
 from tests.pages import drawn
+from tests.reading import read_path
 from tests.shared import shared
 from tests.views.test_decide import Page
 

@@ -13,7 +13,6 @@ from sklearn import metrics as sk
 from dashboard.display import blocks as b
 from dashboard.evaluation import Evaluation
 from dashboard.intake import load
-from dashboard.intake.reading import read_path
 from dashboard.phrases import Affixes, agreeing, singular
 from dashboard.progress import silent
 from dashboard.report import report
@@ -26,6 +25,7 @@ from metrics.costs import Costs
 from tests.intake import made
 from tests.intake.made import SIZE, loaded
 from tests.pages import PAGES, drawn
+from tests.reading import read_path
 from tests.shared import shared
 from tests.task_files import sample
 from tests.words.reader import Page, Shown

@@ -13,12 +13,12 @@ from dashboard.display.paper import latex_text, markdown_text
 from dashboard.evaluation.run_table import run_tables
 from dashboard.evaluation.scoreboard import JUDGE_BY
 from dashboard.intake import load, on_one_run
-from dashboard.intake.reading import read_path
 from dashboard.settings import Filter, Settings
 from dashboard.tasks.registry import evaluate
 from metrics.catalogue import CATALOGUE
 from tests.command import run, scored
 from tests.intake import made
+from tests.reading import read_path
 from tests.shared import shared
 from tests.words.reader import Page
 
@@ -157,6 +157,11 @@ def test_columns_with_other_names_can_be_named_and_methods_can_be_columns(tmp_pa
     assert dict(found[found.method == "pred_a"].set_index("dataset")["mean"]) == pytest.approx(
         dict(errors[["cat", "dog"]])
     )
+
+
+def test_a_table_says_what_a_missing_column_was_for(tmp_path):
+    resplit(0).to_csv(tmp_path / "a.csv", index=False)
+    assert "no column 'town' to filter by" in run("table", tmp_path / "a.csv", "--where", "town=x")[2]
 
 
 def test_a_papers_table_has_the_decimals_asked_for_and_a_label(tmp_path):

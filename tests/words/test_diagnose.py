@@ -6,11 +6,11 @@ import pytest
 from dashboard.display.blocks import Sentence
 from dashboard.evaluation.calibration import forecast_of, verdict_of
 from dashboard.intake import load
-from dashboard.intake.reading import read_path
 from dashboard.settings import Settings
 from dashboard.tasks.registry import evaluate
 from tests.command import run
 from tests.intake import made
+from tests.reading import read_path
 from tests.shared import shared
 from tests.task_files import loaded
 from tests.words.reader import Page

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from dashboard.errors import InputError
-from dashboard.intake.reading import read_bytes, read_path
 from dashboard.intake.refusals import Ambiguous
 from tests.intake.tables import CLEAN, CSV, ROWS, held, read
+from tests.reading import read_bytes, read_path
 
 GERMAN = CSV.replace(",", ";").replace(".", ",")
 UNTIDY = {

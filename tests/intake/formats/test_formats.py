@@ -17,9 +17,9 @@ import pytest
 
 from dashboard.errors import InputError
 from dashboard.intake import limits
-from dashboard.intake.reading import read_bytes, read_path
 from dashboard.intake.refusals import Ambiguous
 from tests.intake.tables import CLEAN, CSV, ROWS, held, parquet, read, workbook, zipped
+from tests.reading import read_bytes, read_path
 
 FRAME = pd.DataFrame(CLEAN)
 RECORDS = FRAME.to_dict("records")

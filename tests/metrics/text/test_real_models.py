@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from dashboard.intake import load
-from dashboard.intake.reading import read_path
 from dashboard.intake.samples import SAMPLES
 from dashboard.settings import Settings
 from dashboard.tasks.registry import evaluate
@@ -17,6 +16,7 @@ from dashboard.tasks.text.pairs import MODEL_KEYS, OVERLAP_KEYS
 from metrics.catalogue import CATALOGUE
 from metrics.text import EmbeddingScores
 from tests.pretrained import ready
+from tests.reading import read_path
 from tests.shared import shared
 from tests.texts import texts_of
 

@@ -9,7 +9,6 @@ from dashboard.cli import main
 from dashboard.evaluation.result import score
 from dashboard.evaluation.scoreboard import Scoreboard
 from dashboard.intake import load
-from dashboard.intake.reading import read_path
 from dashboard.progress import silent
 from dashboard.settings import Roles, Settings
 from dashboard.settings.file import dump_settings
@@ -19,6 +18,7 @@ from dashboard.tasks.text.evaluation import IDF, run_models
 from dashboard.tasks.text.one_row import scored_row
 from metrics.text import bertscore
 from tests.pretrained import no_hub, tiny_models
+from tests.reading import read_path
 from tests.texts import texts_of
 
 __all__ = ["no_hub", "tiny_models"]
