@@ -15,10 +15,10 @@ from dashboard.evaluation.in_view import in_view
 from dashboard.evaluation.rules import bare_rule
 from dashboard.evaluation.run_tests import UNEVEN, RunDesign, ScoredRun
 from dashboard.findings import Finding
-from dashboard.intake.loading import column_named
 from dashboard.intake.predictions import Predictions, RunLayout
 from dashboard.intake.roles.units import with_unit_findings
 from dashboard.intake.runs import RunRows, case_column, runs_of
+from dashboard.intake.subsets import filtered_by
 from dashboard.progress import Progress, silent
 from dashboard.settings import DisplayName, Settings, Wording
 from metrics.catalogue import Metric, TaskName
@@ -107,9 +107,7 @@ def _tables(
     metrics: tuple[Metric, ...],
     progress: Progress,
 ) -> list[RunTable]:
-    choosing = [
-        each for each in settings.filters if column_named(rows.table, each.column) in experiment.columns
-    ]
+    choosing = [each for each in settings.filters if filtered_by(rows.table, each) in experiment.columns]
     settings = replace(settings, filters=tuple(each for each in settings.filters if each not in choosing))
     case, shown = case_column(experiment), {each.name: each.shown for each in names if each.kind == "model"}
     runs = [

@@ -15,10 +15,11 @@ _FEWER = "Keep only the truth, the predictions and the columns to slice by."
 class Ambiguous(InputError):
     """The file can be read in several ways. `candidates` are values of `Reading.<field>`, with words."""
 
-    def __init__(self, message: str, field: OwnKey, candidates: Mapping[str, str], option: str = "") -> None:
+    def __init__(self, message: str, field: OwnKey, candidates: Mapping[str, str]) -> None:
         super().__init__(message)
         self.field, self.candidates, self.source = field, candidates, ""
-        self.option = option or f"--{field.replace('_', '-')}"
+        flag = field.replace("_", "-")
+        self.option = f"--{flag} or --no-{flag}" if field == "header" else f"--{flag}"
 
     def __str__(self) -> str:
         return f"{self.args[0]} ({self.option})."

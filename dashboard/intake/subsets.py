@@ -25,7 +25,7 @@ from dashboard.settings import Filter, Settings
 
 def keep(predictions: Predictions, filter: Filter) -> Predictions:
     """The rows that pass the filter. Both ends of a range are included, and "" stands for an empty cell."""
-    name = _filtered_by(predictions.table, filter)
+    name = filtered_by(predictions.table, filter)
     column = predictions.table.columns[name]
     if name in predictions.stacked_by:
         return _some_models(predictions, column, filter)
@@ -62,7 +62,7 @@ def set_aside(predictions: Predictions, tune_on: Filter) -> Predictions:
     return with_findings_on_rows(replace(rest, tuning=tuning, findings=findings, slices=slices))
 
 
-def _filtered_by(table: DataTable, filter: Filter) -> str:
+def filtered_by(table: DataTable, filter: Filter) -> str:
     return header_among(table.columns, filter.column, " to filter by", ", or remove the filter (--where)")
 
 
@@ -91,7 +91,7 @@ def passing(predictions: Predictions, filters: Sequence[Filter]) -> np.ndarray:
 def rows_passing(table: DataTable, rows: np.ndarray, filters: Sequence[Filter]) -> np.ndarray:
     passes = np.ones(len(rows), bool)
     for each in filters:
-        passes &= _passes(table.columns[_filtered_by(table, each)], each, rows)
+        passes &= _passes(table.columns[filtered_by(table, each)], each, rows)
     return passes
 
 
@@ -189,7 +189,7 @@ def against_rest(predictions: Predictions, label: str) -> Predictions:
 
 def on_one_run(predictions: Predictions, settings: Settings) -> Settings:
     """With filters that keep one data set, method and run, for each that the settings leave pooled."""
-    named = {_filtered_by(predictions.table, each) for each in settings.filters}
+    named = {filtered_by(predictions.table, each) for each in settings.filters}
     named |= {_tuned_by(predictions.table, settings.tune_on)} if settings.tune_on else set()
     if not (columns := [name for name in pooled_columns(predictions) if name not in named]):
         return settings

@@ -219,7 +219,7 @@ def _header_rows(top: list[Record], body: _Body, width: int, forced: bool) -> li
         if body.words_over_numbers(first.cells):
             doubt = f"Row {first.number} ({quoted(first.cells, 4)}) could be the header or a row of data."
             answers = {"yes": "The first row is the header", "no": "There is no header"}
-            raise Ambiguous(f"{doubt} Choose which it is", "header", answers, "--header or --no-header")
+            raise Ambiguous(f"{doubt} Choose which it is", "header", answers)
         return []
 
     best = max(sure, key=merit)
