@@ -139,6 +139,8 @@ BETWEEN_REFERENCES = "|||"
 SEPARATORS = ("|", ";", ",", "；", "，", "、")
 NUMBERED = _words("model system sys m v version fold run seed epoch top step")
 """A digit or a letter after one of these counts models, not classes."""
+VERSIONS = _words("new old candidate prod production")
+"""These name a model only over a column from 0 to 1: a pupil has an `old_score` too."""
 QUANTITIES = _words(
     "forecast forecasted unit count qty quantity sale sales demand price age day amount 销量 数量"
 )

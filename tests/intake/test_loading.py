@@ -233,3 +233,8 @@ def test_three_scores_for_two_classes_get_advice_that_works():
 
 def test_several_references_are_texts_though_they_are_numbers():
     assert loaded({"ref1": age, "ref2": age + 1, "output": age}, truth=("ref1", "ref2")).task == "text"
+
+
+def test_an_old_and_a_new_score_are_two_models_though_they_disagree():
+    found = loaded({"label": y, "score_new": p, "score_old": noise})
+    assert found.roles.scores == ("score_new", "score_old")

@@ -21,7 +21,7 @@ from dashboard.intake.roles.relations import (
     twins,
 )
 from dashboard.intake.roles.survey import ENOUGH_ROWS, Profile, Survey, in_0_1, names
-from dashboard.intake.vocabulary import CONFIDENCE_HEADERS, Cue
+from dashboard.intake.vocabulary import CONFIDENCE_HEADERS, VERSIONS, Cue
 
 
 def find_scores(survey: Survey, truth: Profile, labels: Sequence[str]) -> Columns:
@@ -66,7 +66,8 @@ def _clearly_score(column: Profile, truth: Profile) -> bool:
     if header.says(Cue.PREDICTED) or (header.says(Cue.PROBABILITY) and in_0_1(column.finite / 100)):
         return not header.says(Cue.SLICE) or column.in_0_1
     about_truth = truth.header.stem if truth.header.stem <= header.stem or column.in_0_1 else frozenset()
-    own = replace(header, stem=frozenset(word for word in header.stem - about_truth if len(word) > 1))
+    stem = header.stem - about_truth - (VERSIONS if column.in_0_1 else frozenset())
+    own = replace(header, stem=frozenset(word for word in stem if len(word) > 1))
     if column.named_score:
         return own.says_only(Cue.MODEL, Cue.OUTPUT) or "logit" in header.words
     return column.named_predicted and column.fractional and own.says_only(Cue.MODEL, Cue.OUTPUT, Cue.SLICE)

@@ -60,6 +60,7 @@ ONE_SCORE = {
     "named after the truth": {"gender": coin, "churn": y, "senior": 1 - coin, "churn_probability": p},
     "a domain name": {"id": ids, "is_fraud": y, "score": p},
     "features that are scores": {"credit_score": age * 10, "quality_score": noise, "default": y, "prob_default": p},
+    "a pupil's old score": {"old_score": age, "label": y, "prob": p},
     "derived columns": {"label": y, "prob": p, "error": y - p, "correct": y == cut, "margin": abs(p - q), "true_class_prob": np.where(y, p, q)},
     "coordinates": {"tsne_x": noise, "umap_1": noise[::-1], "target": y, "score": p},
     "bounds": {"actual": y, "prob": p, "prob_lower": p * 0.9, "threshold": np.full(len(p), 0.5), "score_rank": p.argsort().argsort()},
