@@ -79,6 +79,12 @@ def test_one_rule_gives_each_model_its_own_threshold_and_ends_the_warning():
         assert flagged_rows(each).sum() == predictions.truth.sum()
 
 
+@pytest.mark.parametrize(("skills", "warned"), [((0, 0), True), ((0, 2), False)])
+def test_a_contest_of_useless_models_is_called_one(skills, warned):
+    said = [block.text for block in page(rivals(skills=skills), USUAL, b.Sentence)]
+    assert any("No model's scores can be told from chance" in text for text in said) == warned
+
+
 def test_an_enclosing_curve_is_named():
     models = evaluate(ranked(a="+--+", b="+-+-"), USUAL).for_each_model()
     assert crossing(*models).startswith("The curves of b enclose those of a.")
@@ -88,7 +94,7 @@ def test_crossing_curves_say_where_each_wins_and_fall_back_on_area_bep_and_f1():
     models = evaluate(ranked(a="+--+", b="-++-"), USUAL).for_each_model()
     assert crossing(*models) == (
         "The curves cross: a wins at recall 0 to 0.5; b wins at recall 0.5 to 1. "
-        "Overall, the two are level on ROC AUC, BEP and F1; a leads on PR AUC."
+        "Overall, the two are level on ROC AUC, BEP and F1; a leads on PR AUC. A lead on these rows may be chance."
     )
 
 

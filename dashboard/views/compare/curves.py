@@ -1,13 +1,15 @@
 """Two-class models' curves in one picture, and in words whether one encloses another."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.blocks import Block, Drawn, Fold, Grid, Sentence, Switch
 from dashboard.evaluation import Evaluation, cached_up_to
+from dashboard.evaluation.cautions import auc_is_like_chance
+from dashboard.findings import Finding
 from dashboard.tasks.common.track import BANDS, band_traces, curves_of, why_no_bands
 from dashboard.views.compare import charts
 from metrics.uncertainty import Lead, leads
@@ -40,6 +42,14 @@ def curve_blocks(ranked: Sequence[Evaluation]) -> list[Block]:
     return [Grid([roc, pr, beside], least=250), *([others] if len(pairs) > 1 else [])]
 
 
+def all_like_chance(evaluation: Evaluation) -> Iterator[Finding]:
+    """A verdict between useless models would otherwise read like one between good ones."""
+    models = evaluation.for_each_model()
+    if evaluation.task.thresholds and all(each.has_scores and auc_is_like_chance(each) for each in models):
+        text = "No model's scores can be told from chance here, so even the best may be of no use."
+        yield Finding.warning("like-chance", text, audience="analyst")
+
+
 def _area(evaluation: Evaluation) -> str:
     """With the bands comes its interval, which a figure for a paper needs."""
     area = formatting.number(evaluation.value("roc_auc"))
@@ -67,7 +77,7 @@ def crossing(a: Evaluation, b: Evaluation) -> str:
         _stretches(name, [lead for lead in found if lead.first == (name == first)])
         for name in (first, second)
     )
-    return f"The curves cross: {where}. {_fallback(a, b)}"
+    return f"The curves cross: {where}. {_fallback(a, b)} A lead on these rows may be chance."
 
 
 def _stretches(name: str, own: Sequence[Lead]) -> str:

@@ -94,10 +94,11 @@ def _page(evaluation: Evaluation, picker: Sequence[Block]) -> list[Block]:
     if evaluation.task.thresholds:
         table += curves.curve_blocks([evaluation.for_model(name) for name in _best_first(board)])
     ranked = [Later(partial(_ranked, board, board.judge))] if board.judge else []
+    doubts = [*curves.all_like_chance(evaluation), *evaluation.findings_on("intervals")]
     return [
         Later(answer),
         Later(lambda progress: [Sentence(second_opinion(board, progress))]),
-        *finding_blocks([*evaluation.findings_on("intervals"), *mixed_thresholds(evaluation)]),
+        *finding_blocks([*doubts, *mixed_thresholds(evaluation)]),
         *([Inline(switches)] if switches else []),
         *(control for control in controls if not isinstance(control, Switch)),
         *([*ranked, *table] if len(evaluation.predictions.models) > 2 else [*table, *ranked]),
