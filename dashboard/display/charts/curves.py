@@ -67,7 +67,7 @@ def pr_guides(prevalence: float | None) -> list[Figure]:
         theme.words([along], [along], [" precision = recall"], colour=theme.BEP, at="bottom right"),
     ]
     if prevalence is not None:
-        where, side = (0.55, "top right") if prevalence < 0.35 else (0.0, "bottom right")
+        where, side = (0.68, "top right") if prevalence < 0.35 else (0.0, "bottom right")
         guides += [
             theme.guide([0, 1], [prevalence] * 2),
             theme.words([where], [prevalence], ["chance"], at=side),
@@ -114,7 +114,8 @@ def pr_chart(curves: Curves, colour: str = theme.ACCENT, *, under: Sequence[Figu
     if not curves.pr:
         return _undefined(title, PR_AXES, curves)
     x, y = Slot("x_recall"), Slot("x_precision")
-    side = "middle right" if curves.bep < 0.68 else "middle left"
+    on_the_chance_line = 0.15 < curves.bep < curves.prevalence + 0.1
+    side = f"{'bottom' if on_the_chance_line else 'middle'} {'right' if curves.bep < 0.68 else 'left'}"
     data = [
         *pr_guides(curves.prevalence),
         *under,
