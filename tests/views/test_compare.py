@@ -94,7 +94,8 @@ def test_crossing_curves_say_where_each_wins_and_fall_back_on_area_bep_and_f1():
     models = evaluate(ranked(a="+--+", b="-++-"), USUAL).for_each_model()
     assert crossing(*models) == (
         "The curves cross: a wins at recall 0 to 0.5; b wins at recall 0.5 to 1. "
-        "Overall, the two are level on ROC AUC, BEP and F1; a leads on PR AUC. A lead on these rows may be chance."
+        "Overall, the two are level on ROC AUC, BEP and F1; a leads on PR AUC. "
+        "A lead on these rows may be chance."
     )
 
 
