@@ -10,7 +10,7 @@ import numpy as np
 
 from metrics.costs import Ledger
 from metrics.ranking import ROUNDING, Ranking
-from metrics.rules import above_every_score
+from metrics.rules import above_every_score, first_best
 
 
 def _reached(ranking: Ranking) -> np.ndarray:
@@ -31,8 +31,7 @@ def _furthest(reached: np.ndarray, start: np.ndarray | float, capacity: float) -
 
 def _first_least(costs: np.ndarray, among: Sequence[np.ndarray] = ()) -> int:
     """The first position of the least cost, where the rounding in `among` does not break a tie."""
-    scale = max(float(np.abs(each).max()) for each in among or [costs])
-    return int(np.argmax(costs <= costs.min() + ROUNDING * scale))
+    return first_best(-costs, max(float(np.abs(each).max()) for each in among or [costs]))
 
 
 def edge_for_capacity(ranking: Ranking, threshold: float, capacity: float) -> float:
@@ -55,9 +54,8 @@ def cheapest_band(
     ends = _furthest(reached, reached, capacity)
     least = _least_up_to(lower, ends) if math.isfinite(capacity) else np.minimum.accumulate(lower[::-1])[::-1]
     best = _first_least(upper + least, (upper, lower))
-    return _edge(ranking, best + _first_least(lower[best : ends[best] + 1], (upper, lower))), _edge(
-        ranking, best
-    )
+    width = _first_least(lower[best : ends[best] + 1], (upper, lower))
+    return _edge(ranking, best + width), _edge(ranking, best)
 
 
 def _least_up_to(values: np.ndarray, ends: np.ndarray) -> np.ndarray:

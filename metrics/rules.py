@@ -108,7 +108,7 @@ def _meaningless(reason: str) -> Choice:
     return Choice(Undefined(reason), False, f"This rule chooses nothing: {reason}.")
 
 
-def _first_best(merit: np.ndarray, scale: float = 1.0) -> int:
+def first_best(merit: np.ndarray, scale: float = 1.0) -> int:
     """The first position of the largest merit, where rounding errors do not break a tie."""
     return int(np.argmax(merit >= merit.max() - ROUNDING * scale))
 
@@ -133,12 +133,12 @@ def _fbeta(ranking: Ranking, beta: float = 1.0) -> Choice:
     # As a weighted harmonic mean, which no beta can overflow.
     on_precision = 1 / (1 + beta * beta)
     whole = on_precision * ranking.flagged + (1 - on_precision) * ranking.positives
-    return _at(ranking, _first_best(ranking.tp / whole))
+    return _at(ranking, first_best(ranking.tp / whole))
 
 
 def _youden(ranking: Ranking) -> Choice:
     merit = ranking.tp / ranking.positives - ranking.fp / ranking.negatives
-    best = _first_best(merit)
+    best = first_best(merit)
     return _at(ranking, best, note="No threshold does better than chance." if merit[best] <= ROUNDING else "")
 
 
@@ -154,7 +154,7 @@ def _knee(ranking: Ranking) -> Choice:
             "precision never rises above the share of positive rows, so the curve has no knee"
         )
     height = (precisions - best) / (best - last) + ranking.tp / ranking.positives
-    knee = _first_best(height)
+    knee = first_best(height)
     if height[knee] < FAINT_KNEE:
         note = "The curve has no clear knee: precision falls from the start. This is its slight bend."
         return _at(ranking, knee, met=False, note=note)
@@ -181,7 +181,7 @@ def cheapest(ledger: Ledger) -> Choice:
 def _least_costly(ranking: Ranking, totals: np.ndarray, scale: float) -> Choice:
     """`totals` are for flagging nobody, which an infinite score rules out, and then for each threshold."""
     first = int(ranking.thresholds[0] == math.inf)
-    if not (best := first + _first_best(-totals[first:], scale)):
+    if not (best := first + first_best(-totals[first:], scale)):
         return Choice(above_every_score(ranking), note="Flagging nobody costs least.")
     return _at(ranking, best - 1, note="Flagging everybody costs least." if best == len(ranking.tp) else "")
 
@@ -203,7 +203,7 @@ def _precision_floor(ranking: Ranking, floor: float) -> Choice:
 
 def _recall_floor(ranking: Ranking, floor: float) -> Choice:
     first = bisect.bisect_left(ranking.tp, floor * ranking.positives * (1 - ROUNDING))
-    return _at(ranking, len(ranking.tp) - 1 - _first_best(_precisions(ranking)[first:][::-1]))
+    return _at(ranking, len(ranking.tp) - 1 - first_best(_precisions(ranking)[first:][::-1]))
 
 
 def _top(ranking: Ranking, limit: float) -> Choice:
