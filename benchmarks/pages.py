@@ -11,7 +11,7 @@ from playwright.sync_api import sync_playwright
 from benchmarks.drag import first_picture
 from benchmarks.shapes import scored
 from benchmarks.timing import print_table
-from tests.browser.driver import README_COMMAND, Visitor, launch_browser, running_app
+from tests.browser.driver import README_COMMAND, Visitor, launch_browser, link_to, running_app
 
 PAGES = ("Explore", "Decide", "Diagnose", "Compare", "Present")
 
@@ -29,10 +29,6 @@ CLICK = """async (target) => {
   await frame();
   return [answered - start, performance.now() - start].map((each) => each / 1000);
 }"""
-
-
-def link_to(page, title):
-    return page.get_by_test_id("stTopNavLink").filter(has_text=title).locator("visible=true").first
 
 
 def go(visitor, title):

@@ -72,6 +72,10 @@ def running_app(command=README_COMMAND, cwd=ROOT, env=None, port=None):
             process.wait()
 
 
+def link_to(page, title):
+    return page.get_by_test_id("stTopNavLink").filter(has_text=title).locator("visible=true").first
+
+
 class Visitor:
     """One browser window. It notes every script error, and every request to anywhere but the app."""
 
@@ -120,7 +124,7 @@ class Visitor:
 
     def go(self, title):
         """Change page by the navigation, which keeps the session."""
-        self.page.get_by_test_id("stTopNavLink").filter(has_text=title).locator("visible=true").first.click()
+        link_to(self.page, title).click()
         expect(self.page).to_have_title(f"{title} · Breakeven")
         return self.settle()
 
