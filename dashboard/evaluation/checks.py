@@ -70,8 +70,7 @@ def at_a_rule(evaluation: Evaluation) -> Iterator[Finding]:
     if any(key in COST_NAMES or each.follows_settings(CATALOGUE[key]) for each in ruled for key in keys):
         text = (
             "The rule chose the threshold afresh on this file, so the checks cannot catch a drift in the "
-            "scores. "
-            "To hold the file to an approved threshold, give that as a number."
+            "scores. To hold the file to an approved threshold, give that as a number."
         )
         yield Finding.warning("checked-at-a-rule", text, audience="analyst")
 
@@ -82,10 +81,8 @@ def _of_all_rows(evaluation: Evaluation, progress: Progress) -> Iterator[Check]:
         if (key := wanted.key) in COST_NAMES:
             value, interval = _cost(evaluation, key)
         else:
-            value, interval = (
-                evaluation.value(key),
-                evaluation.intervals([key], progress)[key] if cautious else None,
-            )
+            value = evaluation.value(key)
+            interval = evaluation.intervals([key], progress)[key] if cautious else None
         yield Check(evaluation.model.name, str(wanted), value, *_bounded(wanted, value, interval))
 
 
@@ -93,16 +90,14 @@ def _cost(evaluation: Evaluation, key: str) -> tuple[float, Interval | None]:
     if not (evaluation.task.thresholds and (bill := bill_of(evaluation, only_if_it_matters=False))):
         raise InputError(
             f"A check on {key} needs two classes and the costs of their mistakes. Use settings that hold "
-            "them, "
-            "such as those of a downloaded decision (--settings)."
+            "them, such as those of a downloaded decision (--settings)."
         )
     total, rows = bill.total(acting_threshold(evaluation)), 1 if key == "cost" else evaluation.counts.total
     if not evaluation.settings.cautious:
         return total / rows, None
     low, high = (end / rows for end in total_range(evaluation, bill))
-    return total / rows, Interval(low, high, "") if low < high else Interval.absent(
-        "there are too few mistakes"
-    )
+    interval = Interval(low, high, "") if low < high else Interval.absent("there are too few mistakes")
+    return total / rows, interval
 
 
 def _of_each_group(evaluation: Evaluation, progress: Progress) -> Iterator[Check]:

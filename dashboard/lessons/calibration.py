@@ -105,10 +105,7 @@ def _scenes(scored: Scored, bend: Callable[[np.ndarray, float], np.ndarray]) -> 
 
 def too_sure(scored: Scored = FORECASTS) -> Experiment:
     scene = _scenes(scored, lambda scores, power: bent(scores, power=power))
-    place, jumps = (
-        log_place(POWERS[0], POWERS[-1]),
-        {"Under": 0.3, "As given": 1.0, "Over": 3.0},
-    )
+    place, jumps = log_place(POWERS[0], POWERS[-1]), {"Under": 0.3, "As given": 1.0, "Over": 3.0}
     return Experiment(
         "Power of the odds", POWERS, 2 if scored is FORECASTS else 1, scene, "{:g}".format, place, jumps
     )
