@@ -39,6 +39,13 @@ class Finding:
     remedy: Remedy | None
     dismissal: Remedy | None = None
     """Where the finding is a question, the answer "no"."""
+    is_default: bool = False
+    """It reports a default that was applied, and `remedy` undoes that. It is shown beside the headline."""
+
+    @classmethod
+    def default(cls, code: str, text: str, undo: Remedy | None, audience: Audience = "analyst") -> Self:
+        """Report, in one short line, a reading that was applied although the user set no option."""
+        return cls(code, "info", audience, text, undo, is_default=True)
 
     @classmethod
     def note(cls, code: str, text: str, remedy: Remedy | None = None) -> Self:

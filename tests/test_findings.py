@@ -21,7 +21,8 @@ from tests.words.synthetic import rows_of
 
 ROWS = rows_of("binary")
 PLAIN = {"truth": ROWS.truth, "score": ROWS.sharp}
-MAKERS = {"note": {"note"}, "warn": {"warning"}, "warning": {"warning"}, "Finding": {"note", "warning"}}
+MAKERS = {level: {level} for level in ("note", "default", "warning")}
+MAKERS |= {"warn": {"warning"}, "Finding": {"note", "warning"}}
 
 
 def made_in_the_source():
@@ -37,7 +38,7 @@ def documented():
     page = (ROOT / "docs/findings.md").read_text(encoding="utf-8")
     for codes, levels in re.findall(r"^\| (`.*?) \| (.*?) \| .+ \| .+ \|$", page, re.MULTILINE):
         for code in re.findall("`(.*?)`", codes):
-            yield from ((code, level) for level in re.findall("note|warning", levels))
+            yield from ((code, level) for level in re.findall("note|default|warning", levels))
 
 
 def test_the_manual_lists_every_code_at_its_level_and_no_other():

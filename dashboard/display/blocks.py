@@ -25,7 +25,9 @@ Apply = Callable[[Settings, Any], Settings]
 
 Text = str | Slot
 Side = Literal["left", "right"]
-Tone = Literal["lead", "plain", "caption", "info", "warning", "error", "better", "no-better", "unsure"]
+Tone = Literal[
+    "lead", "plain", "caption", "default", "info", "warning", "error", "better", "no-better", "unsure"
+]
 
 
 # Blocks that are drawn as HTML, the same in the app and in the report.

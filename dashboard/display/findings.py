@@ -68,6 +68,15 @@ def remedy_buttons(findings: Iterable[Finding]) -> list[Button]:
     return [Button(each.label, each.apply) for each in remedies]
 
 
+def default_lines(findings: Iterable[Finding]) -> list[Inline]:
+    """Show each default that was applied as a quiet line, with its undo."""
+    return [
+        Inline([Sentence(each.text, "default"), *remedy_buttons([each])])
+        for each in findings
+        if each.is_default
+    ]
+
+
 def with_remedies(findings: Iterable[Finding]) -> list[Sentence | Inline]:
     """Each remedy beside the finding that it answers."""
     return [

@@ -51,6 +51,8 @@ class DataTable:
     """Set where the file is ordinary delimited UTF-8 with its header on top, as any CSV reader expects."""
     dropped: int = 0
     """How many rows of the files are not here, as they were uneven or had no partner in a join."""
+    unmatched: tuple["DataTable", ...] = ()
+    """The rows that a join left out: a table for each side, under the headers of this table."""
     undone: tuple[str, ...] = ()
     """The codes of the findings whose reading the user has taken back."""
     tuning: Filter | None = None
@@ -84,7 +86,8 @@ class DataTable:
         columns = {name: column.take(rows) for name, column in self.columns.items()}
         tally = None if self.tally is None else self.tally[rows]
         cells = {name: each[rows] for name, each in self.cells.items()}
-        return replace(self, columns=columns, numbering=self.row_numbers(rows), tally=tally, cells=cells)
+        numbering = self.row_numbers(rows)
+        return replace(self, columns=columns, numbering=numbering, tally=tally, cells=cells, unmatched=())
 
     def rows_in(self, lines: np.ndarray) -> int:
         """How many of the user's rows stand at these positions."""

@@ -194,7 +194,7 @@ def data(predictions: Predictions, settings: Settings, *, with_controls: bool = 
     return [
         Sentence(lead, "lead"),
         *(Bar([_with_reason(each, predictions) for each in row]) for row in controls if with_controls),
-        *with_remedies(each for each in predictions.findings if not each.is_warning),
+        *with_remedies(each for each in predictions.findings if not (each.is_warning or each.is_default)),
         *_taken_back(settings),
         *([Fold("Display names", lambda: names_form(predictions, settings))] * with_controls),
         *([Fold("Data sets, methods and runs", lambda: _experiment_controls(predictions))] * with_controls),

@@ -19,7 +19,7 @@ from dashboard.display.blocks import (
     Switch,
     choice,
 )
-from dashboard.display.findings import finding_blocks, with_remedies
+from dashboard.display.findings import default_lines, finding_blocks, with_remedies
 from dashboard.evaluation import Evaluation
 from dashboard.evaluation.groups import EMPTY
 from dashboard.intake import pooled_columns
@@ -92,7 +92,7 @@ def header(evaluation: Evaluation, source: DataSource, *, one_model: bool) -> li
         label = f"Positive class: {phrases.clipped(positive)}  ⇄"
         line.append(Button(label, swap, f"Make {negative} the positive class"))
     warnings = [each for each in predictions.findings if each.is_warning]
-    return [Inline(line), *below, *with_remedies(warnings)]
+    return [Inline(line), *below, *default_lines(predictions.findings), *with_remedies(warnings)]
 
 
 def welcome(evaluation: Evaluation) -> Html:
@@ -117,11 +117,8 @@ def reading_summary(predictions: Predictions) -> list[Block]:
         for role, columns in taken
         if columns
     )
-    notes = [each for each in predictions.findings if not each.is_warning]
-    # The encoding is a guess that can garble every label, so its remedy is always at hand.
-    guessed = with_remedies(each for each in notes if each.code == "encoding")
-    others = finding_blocks(each for each in notes if each.code != "encoding")
-    return [Html(Markup("<br>").join(parts)), Link("See why, or change them", "data"), *guessed, *others[:3]]
+    notes = finding_blocks(each for each in predictions.findings if not (each.is_warning or each.is_default))
+    return [Html(Markup("<br>").join(parts)), Link("See why, or change them", "data"), *notes[:3]]
 
 
 def metric_picker(evaluation: Evaluation) -> MultiSelect:

@@ -47,7 +47,7 @@ def _as_found(data: bytes) -> tuple[bytes, list[Finding]]:
     text = f"The text was read as {ENCODINGS.get(chosen, chosen.upper())}"
     text += f", in which one word is '{word[0]}'." if word else "."
     remedy = None if "utf" in chosen else Remedy("Read it as UTF-8", "--encoding", "utf-8")
-    return str(best).encode(), [Finding.note("encoding", text, remedy)]
+    return str(best).encode(), [Finding.default("encoding", text, remedy)]
 
 
 def _as_told(data: bytes, encoding: str) -> tuple[bytes, list[Finding]]:

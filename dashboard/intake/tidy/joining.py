@@ -21,12 +21,14 @@ def join(left: DataTable, right: DataTable, on: str | None = None) -> DataTable:
     """The rows that both have, in the order and with the row numbers of `left`, which may be a join."""
     pairs = named_ids(left, right, on) if on else find_ids(left, right)
     findings = [*_findings_of(left), *_findings_of(right)]
-    dropped = left.dropped + right.dropped
+    dropped, left_over, right_over = left.dropped + right.dropped, [*left.unmatched], []
     if pairs:
         left_rows, right_rows, unmatched, lost = _match(left, right, pairs)
         said = f"'{left.name}' and '{right.name}' were joined on {quoted(a.name for a, _ in pairs)}."
         findings.append(Finding.note("joined", said))
         findings += (Finding.warning("unmatched-ids", text, audience="analyst") for text in unmatched)
+        left_over += _rows_apart_from(left, left_rows)
+        right_over += _rows_apart_from(right, right_rows)
         left, right, dropped = left.take(left_rows), right.take(right_rows), dropped + lost
     elif len(left) == len(right):
         said = f"They share no id column, so '{left.name}' and '{right.name}' were paired row by row."
@@ -38,11 +40,12 @@ def join(left: DataTable, right: DataTable, on: str | None = None) -> DataTable:
         )
     (origin,), columns, ids = right.origins, dict(left.columns), [b.name for _, b in pairs]
     earlier = {name.casefold(): name for name, column in left.columns.items() if column.namesake is None}
-    for name, column in right.columns.items():
-        if name not in ids:
-            namesake = earlier.get(name.casefold())
-            name = unique_name(" ".join(f"{name} ({origin.name})".split()), columns) if namesake else name
-            columns[name] = replace(column, name=name, namesake=namesake)
+    headers = {b.name: a.name for a, b in pairs}
+    for own, column in right.columns.items():
+        if own not in ids:
+            namesake = earlier.get(own.casefold())
+            name = unique_name(" ".join(f"{own} ({origin.name})".split()), columns) if namesake else own
+            columns[name], headers[own] = replace(column, name=name, namesake=namesake), name
     check_shape(len(left), len(columns))
     shared = tuple(name for name in right.columns if name.casefold() in earlier)
     origin = replace(origin, columns=tuple(columns)[len(left.columns) :], ids=tuple(ids), shared=shared)
@@ -55,7 +58,19 @@ def join(left: DataTable, right: DataTable, on: str | None = None) -> DataTable:
         origins=(*left.origins, origin),
         delimiter=None,
         dropped=dropped,
+        unmatched=(*left_over, *(_with_headers(table, headers) for table in right_over)),
     )
+
+
+def _rows_apart_from(table: DataTable, rows: np.ndarray) -> list[DataTable]:
+    others = np.ones(len(table), bool)
+    others[rows] = False
+    return [table.take(others)] if others.any() else []
+
+
+def _with_headers(table: DataTable, headers: dict[str, str]) -> DataTable:
+    columns = (replace(column, name=headers[name]) for name, column in table.columns.items())
+    return replace(table, columns={column.name: column for column in columns})
 
 
 def _findings_of(table: DataTable) -> Iterator[Finding]:
