@@ -98,7 +98,7 @@ class Result:
                 raise InputError(
                     f"A report has no words for {quoted(unknown)}. Choose among {quoted(WORDS, 9)}."
                 )
-            evaluation = self._job.evaluate(self._loaded, one_run=True)
+            evaluation = self._evaluation
             texts: dict[str, Any] = {name: str(text) for name, text in words.items()}
             wording = replace(evaluation.settings.wording, **texts)
             return self._write(

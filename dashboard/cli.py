@@ -31,7 +31,7 @@ commands:
   breakeven worksheets -o DIR            write homework to print, and its key
 
 Each command has its own --help."""
-POOLED = ("pooled-runs", "pooled-models", "maybe-a-unit", "unmatched-cases")
+OF_ONE_RUN = ("pooled-runs", "first-run", "maybe-a-unit", "few-units", "incomplete-rows")
 SECTIONS = {
     "columns": "Found from the file unless given. COL is a header, or a position from 1.",
     "results": None,
@@ -96,13 +96,13 @@ def _paths(options: argparse.Namespace) -> list[Path]:
     return [options.file, *(given["--with"] or ()), *filter(None, [given["--tune-file"]])]
 
 
-def _open(options: argparse.Namespace, *, one_run: bool = False) -> tuple["Job", "Evaluation"]:
+def _open(options: argparse.Namespace) -> tuple["Job", "Evaluation"]:
     from dashboard.intake.source import from_paths
     from dashboard.job import Job
 
     job, files = Job.of(vars(options)), from_paths(*_paths(options)).files
     job = job.tuned_by(files[-1]) if "--tune-file" in job.given else job
-    return job, job.evaluate(job.load(files, _progress), _progress, one_run=one_run)
+    return job, job.evaluate(job.load(files, _progress), _progress)
 
 
 def _score(arguments: Sequence[str]) -> int:
@@ -144,7 +144,7 @@ def _report(arguments: Sequence[str]) -> int:
     inputs = (*_paths(options), vars(options)["--settings"])
     if any(path and path.resolve() == options.output.resolve() for path in inputs):
         raise InputError(f"The report would overwrite '{options.output}'. Name another file with -o.")
-    options.output.write_bytes(report(_open(options, one_run=True)[1], _progress))
+    options.output.write_bytes(report(_open(options)[1], _progress))
     _progress(1, "")
     _print(f"Wrote {options.output}")
     return 0
@@ -157,8 +157,9 @@ def _table(arguments: Sequence[str]) -> int:
     parser.add_argument("--decimals", type=int, choices=range(10), metavar="N", help=about)
     options = parser.parse_args(arguments)
 
+    from dashboard.evaluation.result import finding_json
     from dashboard.evaluation.run_table import run_tables
-    from dashboard.printout import printable
+    from dashboard.printout import printable, with_option
     from dashboard.views.compare.paper import written
 
     if vars(options)["--by"]:
@@ -168,12 +169,12 @@ def _table(arguments: Sequence[str]) -> int:
         raise InputError("The file lacks the columns that those metrics need. Choose others (--metric).")
     tables = run_tables(evaluation, metrics, _progress)
     _progress(1, "")
-    # What is true only of all the rows pooled is no news here.
-    on_the_file = (each for each in evaluation.predictions.findings if each.code not in POOLED)
+    # What is true only of the run in view is no news here.
+    on_the_file = (each for each in evaluation.predictions.findings if each.code not in OF_ONE_RUN)
     for each in (*on_the_file, *tables[0].warnings):
-        if each.is_warning:
-            advice = f" Try {each.remedy.option}" if each.remedy else ""
-            print(printable(f"breakeven: warning: {each.text}{advice}"), file=sys.stderr)
+        if each.is_warning or each.is_default:
+            level = "warning" if each.is_warning else "note"
+            print(printable(f"breakeven: {level}: {with_option(finding_json(each))}"), file=sys.stderr)
     _print(printable(written(tables, options.format, options.decimals)).removesuffix("\n"))
     return 0
 

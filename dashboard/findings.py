@@ -1,9 +1,11 @@
 """Something that the user should know. docs/findings.md lists every code, with its cause and its remedy."""
 
 import shlex
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
+from dashboard.errors import InputError
 from dashboard.settings import FLAGS, Option, Settings
 
 Audience = Literal["analyst", "everyone"]
@@ -16,6 +18,8 @@ class Remedy:
     label: str
     flag: str
     value: Any
+    preview: str = ""
+    """For an answer to an `OpenQuestion`: what choosing it would do, without any metric."""
 
     def apply(self, settings: Settings) -> Settings:
         if self.flag not in FLAGS:  # A task's own flag is named after its option.
@@ -41,6 +45,8 @@ class Finding:
     """Where the finding is a question, the answer "no"."""
     is_default: bool = False
     """It reports a default that was applied, and `remedy` undoes that. It is shown beside the headline."""
+    fails_checks: str = ""
+    """If set, no check passes while this finding stands. It is a sentence that says how to resolve it."""
 
     @classmethod
     def default(cls, code: str, text: str, undo: Remedy | None, audience: Audience = "analyst") -> Self:
@@ -58,6 +64,9 @@ class Finding:
         """Something that may change what the result means."""
         return cls(code, "warning", audience, text, remedy)
 
+    def failing_checks(self, advice: str) -> Self:
+        return replace(self, fails_checks=advice)
+
     def about(self, source: str) -> Self:
         """For where there are several files."""
         return replace(self, text=f"In '{source}': {self.text}")
@@ -65,6 +74,30 @@ class Finding:
     @property
     def is_warning(self) -> bool:
         return self.level == "warning"
+
+
+class OpenQuestion(InputError):
+    """The file has several readings with different results. No metric is shown until one is chosen."""
+
+    def __init__(self, text: str, answers: Sequence[Remedy]) -> None:
+        super().__init__(text)
+        self.answers = answers
+
+    def __str__(self) -> str:
+        return self.with_answers(str)
+
+    def with_answers(self, spell: Callable[[str], str]) -> str:
+        """List each answer under the question, after its option as `spell` writes that."""
+        options = [spell(answer.option) for answer in self.answers]
+        lines = (
+            f"  {option:<{max(map(len, options))}}  {answer.label}. {answer.preview}".rstrip()
+            for option, answer in zip(options, self.answers, strict=True)
+        )
+        return "\n".join([self.text, *lines])
+
+    @property
+    def text(self) -> str:
+        return self.args[0]
 
 
 def undo(code: str, label: str) -> Remedy:

@@ -7,10 +7,12 @@ from typing import Any, Self
 
 from dashboard.errors import InputError
 from dashboard.evaluation import Evaluation
-from dashboard.evaluation.checks import at_a_rule, checks
+from dashboard.evaluation.check_guards import at_a_rule
+from dashboard.evaluation.checks import checks
 from dashboard.evaluation.fit import check_fit, check_metrics
+from dashboard.evaluation.questions import ask_if_ambiguous
 from dashboard.evaluation.result import finding_json, score, with_intervals
-from dashboard.intake import Predictions, load, on_one_run
+from dashboard.intake import Predictions, load
 from dashboard.intake.reading import File, read_files
 from dashboard.phrases import quoted
 from dashboard.progress import Progress, silent
@@ -62,12 +64,11 @@ class Job:
         named = "--score" in self.given or "--predicted" in self.given
         return load(table, self.settings.roles, in_each_source=named)
 
-    def evaluate(
-        self, predictions: Predictions, progress: Progress = silent, *, one_run: bool = False
-    ) -> Evaluation:
+    def evaluate(self, predictions: Predictions, progress: Progress = silent) -> Evaluation:
         settings, one_class = self.settings, self.given.get("--class")
         check_fit(settings if one_class is None else replace(settings, metrics=None), predictions)
-        evaluation = evaluate(predictions, on_one_run(predictions, settings) if one_run else settings)
+        evaluation = evaluate(predictions, settings)
+        ask_if_ambiguous(evaluation)
         if one_class is not None:
             evaluation = evaluation.for_class(to_shown(settings).get(("class", one_class), one_class))
             check_metrics(evaluation.predictions, self._asked)
@@ -78,7 +79,7 @@ class Job:
 
     def result(self, evaluation: Evaluation, progress: Progress = silent) -> dict[str, Any]:
         """What `breakeven score` prints."""
-        result, required = score(evaluation, self._asked), self.settings.required_keys
+        result, required = score(evaluation, self._asked, progress), self.settings.required_keys
         if self.given.get("--intervals"):
             result = with_intervals(result, evaluation, progress)
         if required and evaluation.task.run_models:

@@ -9,6 +9,7 @@ from dashboard.display import formatting
 from dashboard.display.paper import PaperCell, PaperTable, markdown_text, to_markdown
 from dashboard.evaluation import Evaluation
 from dashboard.evaluation.group_rates import RATES
+from dashboard.evaluation.group_scores import spread
 from dashboard.evaluation.result import what_was_chosen
 from dashboard.evaluation.thresholds import threshold_shown
 from dashboard.intake.predictions import Predictions
@@ -48,7 +49,13 @@ def _shown(key: str, value: float | None) -> str:
     return formatting.metric_value(CATALOGUE[key], math.nan if value is None else value)
 
 
+def _mean_and_sd(key: str, mean: float, sd: float) -> str:
+    return f"{_shown(key, mean)} ± {_shown(key, sd)}"
+
+
 def _cell(model: Mapping[str, Any], key: str) -> str:
+    if over_folds := model.get("spreads", {}).get(key):
+        return _mean_and_sd(key, **over_folds)
     if key not in model["metrics"]:
         return ""
     ends = model.get("intervals", {}).get(key)
@@ -84,6 +91,11 @@ def _columns(models: Mapping[str, Any]) -> dict[str, Any]:
         columns[name] = model
         if tuned := model.get("tuned_on"):
             columns[f"{name}, on the tuning rows"] = {"threshold": model.get("threshold")} | tuned
+        if folds := model.get("folds"):
+            columns[f"{name}, mean ± SD of {folds['count']} folds"] = {
+                "metrics": {},
+                "spreads": folds["metrics"],
+            }
     return columns
 
 
@@ -97,8 +109,9 @@ def _metric_rows(models: Mapping[str, Any]) -> Cells:
             rows.append(
                 [label, *(text(each["review"][key]) if "review" in each else "" for each in models.values())]
             )
-    if all(model.get("cost") is not None for model in models.values()):
-        rows.append(["total cost", *(formatting.money(model["cost"]) for model in models.values())])
+    if all(model.get("cost") is not None for model in models.values() if "spreads" not in model):
+        costs = (formatting.money(model["cost"]) if "cost" in model else "" for model in models.values())
+        rows.append(["total cost", *costs])
     keys = dict.fromkeys(key for model in models.values() for key in model["metrics"])
     return rows + [[key, *(_cell(model, key) for model in models.values())] for key in keys]
 
@@ -146,6 +159,39 @@ def _groups(models: Mapping[str, Any], task: str) -> Iterator[Cells]:
                 yield _rate_rows(groups)
 
 
+def _runs(result: Mapping[str, Any]) -> Iterator[Cells]:
+    """Give each method's mean ± SD over its runs on each data set, for the task's short list of metrics."""
+    by_method: dict[tuple[str, str], list[Mapping[str, Any]]] = {}
+    for run in result.get("runs", ()):
+        by_method.setdefault((run["dataset"], run["method"]), []).append(run["metrics"])
+    if not by_method:
+        return
+    keys = [*dict.fromkeys(key for model in result["models"].values() for key in model["metrics"])]
+    if len(keys) > MOST_GROUP_METRICS:
+        keys = [key for key in keys if result["task"] in CATALOGUE[key].headline]
+
+    def cell(runs: Sequence[Mapping[str, Any]], key: str) -> str:
+        values = [run[key] for run in runs if run.get(key) is not None]
+        text = (
+            _mean_and_sd(key, *found) if (found := spread(values)) else _shown(key, next(iter(values), None))
+        )
+        return text if len(values) in (0, len(runs)) else f"{text} ({len(values)} of {len(runs)} runs)"
+
+    rows = (
+        [": ".join(filter(None, names)), str(len(runs)), *(cell(runs, key) for key in keys)]
+        for names, runs in by_method.items()
+    )
+    is_repeated = any(len(runs) > 1 for runs in by_method.values())
+    yield [["All runs, mean ± SD" if is_repeated else "All runs", "runs", *keys], *rows]
+
+
+def with_option(finding: Mapping[str, Any]) -> str:
+    """Follow a finding's text with the option that answers it, or that undoes a default."""
+    if not (option := finding.get("option")):
+        return finding["text"]
+    return f"{finding['text']} {'To change that:' if finding.get('default') else 'Try'} {option}"
+
+
 def _verdicts(result: Mapping[str, Any]) -> Iterator[str]:
     if "verdict" in result:
         yield result["verdict"]["text"]
@@ -173,18 +219,33 @@ def _remarks(result: Mapping[str, Any]) -> list[str]:
     )
     lacking = (text for model in models.values() for text in _lacking_intervals(model))
     signatures = (text for model in models.values() for text in _signatures(model))
-    findings = (" Try ".join(filter(None, [each["text"], each.get("option")])) for each in result["findings"])
+    findings = (with_option(finding) for finding in result["findings"] if not finding.get("default"))
     return [*dict.fromkeys([*_verdicts(result), *findings, *reviews, *undefined, *lacking, *signatures])]
 
 
 def _tables(result: Mapping[str, Any]) -> list[Cells]:
     models = result["models"]
     compared = _comparisons(result.get("comparisons", ()))
-    return [_metric_rows(_columns(models)), *compared, *_groups(models, result["task"])]
+    metrics = _metric_rows(_columns(models))
+    metrics[0][0] = _run_name(result)
+    return [*_runs(result), metrics, *compared, *_groups(models, result["task"])]
+
+
+def _run_name(result: Mapping[str, Any]) -> str:
+    return ", ".join(f"{column} {value}" for column, value in result.get("run", {}).items())
 
 
 def _title(result: Mapping[str, Any], predictions: Predictions) -> str:
-    return f"{predictions.table.name}: {result['task']}, {formatting.counted(result['rows'])}"
+    rows = formatting.counted(result["rows"])
+    if coverage := result.get("coverage"):
+        rows = f"{coverage['predicted']:,} of {coverage['labelled']:,} labelled rows have a prediction"
+    return f"{predictions.table.name}: {result['task']}, {rows}" + (
+        f" in {run}" if (run := _run_name(result)) else ""
+    )
+
+
+def _defaults(result: Mapping[str, Any]) -> list[str]:
+    return [with_option(finding) for finding in result["findings"] if finding.get("default")]
 
 
 def _tally_of(checks: Sequence[Mapping[str, Any]]) -> str:
@@ -234,14 +295,16 @@ def _shortened(result: Mapping[str, Any], evaluation: Evaluation) -> dict[str, A
         **result,
         "models": models,
         "comparisons": [each for each in result.get("comparisons", ()) if each["metric"] in keys],
-        "findings": [each for each in result["findings"] if each["level"] == "warning"],
+        "findings": [
+            each for each in result["findings"] if each["level"] == "warning" or each.get("default")
+        ],
     }
 
 
 def printout(result: Mapping[str, Any], predictions: Predictions) -> str:
     chosen = (f"  {role}: {choice}. {why}" for role, choice, why in what_was_chosen(predictions))
     parts = [
-        [_title(result, predictions), *chosen],
+        [_title(result, predictions), *chosen, *(f"  {line}" for line in _defaults(result))],
         *map(_table, _tables(result)),
         [f"- {remark}" for remark in _remarks(result)],
         _check_lines(result),
@@ -278,7 +341,7 @@ def markdown(result: Mapping[str, Any], evaluation: Evaluation) -> str:
         [markdown_text(f"{_title(result, evaluation.predictions)}{_positive(result)}.")],
         table([["Result", "Model", "Check", "Found"], *_check_rows(checks)], words=4) if checks else [],
         *map(table, _tables(result)),
-        [f"- {markdown_text(remark)}" for remark in _remarks(result)],
+        [f"- {markdown_text(remark)}" for remark in (*_defaults(result), *_remarks(result))],
     ]
     return _paragraphs(parts)
 

@@ -20,6 +20,8 @@ class ClassCounts:
     fp: np.ndarray
     fn: np.ndarray
     tn: np.ndarray
+    no_answer: int | None = None
+    """The position of a predicted class that stands for a missing answer, and is left out of averages."""
 
     @classmethod
     def of(cls, truth: np.ndarray, flagged: np.ndarray, weights: np.ndarray | None = None) -> Self:
@@ -52,6 +54,15 @@ class ClassCounts:
     def present(self) -> np.ndarray:
         """Which classes are true or predicted in some row."""
         return self.tp + self.fp + self.fn > 0
+
+    @property
+    def averaged(self) -> np.ndarray:
+        """Which classes count in a macro average."""
+        return (
+            self.present
+            if self.no_answer is None
+            else self.present & (np.arange(len(self)) != self.no_answer)
+        )
 
     def pooled(self) -> Counts:
         return Counts(*(cell.sum().item() for cell in (self.tp, self.fp, self.fn, self.tn)))
@@ -102,7 +113,7 @@ def mean(values: np.ndarray, weights: np.ndarray | None, *, if_empty: str) -> fl
 
 def macro(counts: ClassCounts, rate: Rate) -> float:
     """The plain mean over the classes that are present. An undefined rate counts as 0."""
-    return mean(per_class(counts, rate, 0), counts.present, if_empty=binary.NONE_POSITIVE_OR_FLAGGED)
+    return mean(per_class(counts, rate, 0), counts.averaged, if_empty=binary.NONE_POSITIVE_OR_FLAGGED)
 
 
 def weighted(counts: ClassCounts, rate: Rate) -> float:

@@ -22,6 +22,8 @@ class Contingency:
     shape: tuple[int, int]
     names: tuple[str, ...] = ()
     """The true classes, for whoever shows the table."""
+    no_answer: int | None = None
+    """See `ClassCounts.no_answer`."""
 
     @classmethod
     def of(
@@ -32,13 +34,14 @@ class Contingency:
         n_pred: int,
         weights: np.ndarray | None = None,
         names: Sequence[str] = (),
+        no_answer: int | None = None,
     ) -> Self:
         """From integer codes in `range(n_true)` and `range(n_pred)`."""
         keys = np.multiply(truth, n_pred, dtype=np.int64)
         keys += predicted
         found, cells = tally(keys, n_true * n_pred, weights)
         rows, columns = np.divmod(found, max(n_pred, 1))
-        return cls(rows, columns, cells, (n_true, n_pred), tuple(names))
+        return cls(rows, columns, cells, (n_true, n_pred), tuple(names), no_answer)
 
     @cached_property
     def total(self) -> float:
@@ -61,7 +64,7 @@ class Contingency:
         fp, fn = self._sums(self.columns, wrong, size), self._sums(self.rows, wrong, size)
         tn = self.total - tp - fp - fn
         tn[tn < min(ROUNDING * self.total, 0.5)] = 0  # Sums of weights do not cancel exactly.
-        return ClassCounts(tp, fp, fn, tn)
+        return ClassCounts(tp, fp, fn, tn, self.no_answer)
 
     def dense(self) -> np.ndarray:
         """The whole table, with the truth down and the prediction across. Mind its size."""

@@ -75,9 +75,12 @@ def test_the_first_threshold_suits_the_scores(write, rows, threshold):
     assert only_model(scored(write(rows)))["threshold"] == threshold
 
 
-def test_labels_that_no_threshold_gives_are_pointed_out(write):
+def test_labels_that_no_threshold_gives_are_a_model_of_their_own(write):
     result = scored(write("y_true,y_pred,y_score\n1,1,0.9\n0,0,0.6\n1,1,0.55\n0,0,0.1\n"))
-    assert any("No threshold reproduces" in note and "1 row" in note for note in result["notes"])
+    assert {name: model["metrics"]["accuracy"] for name, model in result["models"].items()} == {
+        "y_score": 0.75,
+        "y_pred": 1,
+    }
 
 
 def test_metric_limits_the_keys():

@@ -62,10 +62,11 @@ def test_a_warning_has_the_same_words_on_the_page_in_the_report_and_from_the_com
 
 TEST = np.arange(len(ROWS)) % 4 == 0
 REMEDIED = {
-    "auc-under-half": ({"score": 1 - ROWS.sharp}, {}),
+    "auc-under-half": ({"truth": ROWS.truth == "ill", "score": 1 - ROWS.sharp}, {}),
     "maybe-a-weight": ({"weight": TEST + 0.5}, {"sample_weight": TEST + 0.5}),
     "maybe-a-count": ({"count": TEST + 1}, {"sample_weight": TEST + 1}),
-    "training-rows": ({"split": np.where(TEST, "test", "train")}, {"sample_weight": TEST}),
+    "held-out-rows": ({"split": np.where(TEST, "test", "dev")}, {}),
+    "weighted": ({"sample_weight": TEST + 0.5}, {}),
 }
 
 

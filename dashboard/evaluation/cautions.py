@@ -1,6 +1,5 @@
 """Short warnings where a number would mislead. Each task lists those that apply to it."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -12,6 +11,7 @@ from dashboard.evaluation.core import Evaluation
 from dashboard.findings import Finding
 from dashboard.intake.predictions import Predictions
 from metrics.catalogue import CATALOGUE
+from metrics.uncertainty.chance import auc_z_score
 from metrics.uncertainty.interval import Z
 
 FEW_ROWS = 30
@@ -39,13 +39,14 @@ def class_shares(predictions: Predictions) -> np.ndarray:
     return sums / sums.sum()
 
 
-def auc_is_like_chance(evaluation: Evaluation) -> bool:
-    """Whether random scores would come as far from 0.5 (Mann and Whitney)."""
+def auc_z(evaluation: Evaluation) -> float:
+    """Return how many standard errors the AUC lies over that of random scores."""
     negatives, positives = class_sizes(evaluation.predictions).tolist()
-    if not (positives and negatives):
-        return False
-    error = math.sqrt((positives + negatives + 1) / (12 * positives * negatives))
-    return abs(evaluation.value("roc_auc") - 0.5) < Z * error
+    return auc_z_score(evaluation.value("roc_auc"), positives, negatives)
+
+
+def auc_is_like_chance(evaluation: Evaluation) -> bool:
+    return abs(auc_z(evaluation)) < Z
 
 
 def is_varied(evaluation: Evaluation) -> bool:

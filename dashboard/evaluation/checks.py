@@ -1,27 +1,35 @@
 """The checks that a CI job stands on: bounds on metrics, and no loss against a baseline."""
 
 import math
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+import statistics
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from dashboard.display import formatting
 from dashboard.errors import InputError
 from dashboard.evaluation import group_scores
+from dashboard.evaluation.check_guards import ask_before_checking, obstacles
 from dashboard.evaluation.comparisons import Comparison, comparisons, is_comparable
 from dashboard.evaluation.core import NO_COLUMNS, Evaluation
 from dashboard.evaluation.fit import check_metrics
+from dashboard.evaluation.folds import disagreeing_mean
 from dashboard.evaluation.money import acting_threshold, bill_of, total_range
 from dashboard.evaluation.result import json_number
-from dashboard.evaluation.rules import bare_rule
-from dashboard.findings import Finding
+from dashboard.evaluation.run_scores import AllRuns, all_runs, has_several_runs
+from dashboard.evaluation.run_table import run_comparison
+from dashboard.phrases import listed, quoted
 from dashboard.progress import Progress, silent
+from dashboard.settings import Settings
 from dashboard.settings.requirement import COST_NAMES, Requirement
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.uncertainty import Interval
+from metrics.uncertainty.runs import corrected_t_test
 from metrics.undefined import Undefined, reason_of
 
 Answer = Literal["met", "not met", "cannot tell"]
+Measurement = tuple[float, Interval | None]
+"""A value, with its interval if the checks are cautious."""
 
 
 @dataclass(frozen=True)
@@ -43,18 +51,47 @@ class Check:
         }
 
 
+@dataclass(frozen=True)
+class Subject:
+    """What a check is about: one model or, in an experiment, one method's runs on one data set."""
+
+    name: str
+    runs: Sequence[Evaluation]
+    dataset: str = ""
+    missing_runs: Sequence[str] = ()
+
+    def requirements(self, texts: Sequence[str]) -> Iterator[Requirement]:
+        """Labels that were separated from their scores leave the checks that need scores to those."""
+        for wanted in map(Requirement.parse, texts):
+            needs_scores = wanted.key in CATALOGUE and all(wanted.key not in run.offered for run in self.runs)
+            if not (needs_scores and any(run.model.is_separated for run in self.runs)):
+                yield wanted
+
+
 def checks(evaluation: Evaluation, progress: Progress = silent) -> list[dict[str, Any]]:
     """Those that the settings ask for. The baseline is what the others must match, so it has none itself."""
     settings, found = evaluation.settings, list[Check]()
+    if not (settings.require or settings.require_each or settings.baseline is not None):
+        return []
     check_metrics(evaluation.predictions, settings.required_keys)
     if settings.require_each and not settings.by:
         raise InputError("A check on each group needs groups. Name their column (--by).")
-    if settings.baseline is not None and len(evaluation.predictions.models) < 2:
-        raise InputError(f"There is no model but the baseline '{settings.baseline}'. Add the one to check.")
-    for each in evaluation.for_each_model():
-        if each.model.name != settings.baseline:
-            found += [*_of_all_rows(each, progress), *_of_each_group(each, progress)]
-            found += _against(each, each.for_model(settings.baseline), progress) if settings.baseline else ()
+    experiment = all_runs(evaluation, progress) if has_several_runs(evaluation) else None
+    if experiment:
+        experiment.run_models([*settings.required_keys, *(settings.metrics or ())])
+    subjects = _subjects(evaluation, experiment)
+    _check_baseline(settings.baseline, subjects)
+    for subject in (subject for subject in subjects if subject.name != settings.baseline):
+        peers = (other for other in subjects if other.dataset == subject.dataset)
+        baseline = next((other for other in peers if other.name == settings.baseline), None)
+        keys = _judged_on(evaluation, subject, baseline) if baseline else []
+        runs = [*subject.runs, *(baseline.runs if baseline else ())]
+        ask_before_checking(evaluation, subject.runs, runs, keys)
+        own = [*_of_all_rows(subject, settings, progress), *_of_each_group(subject, settings, progress)]
+        own += _against(subject, baseline, keys, experiment, settings, progress) if baseline else ()
+        problems = [*_missing_runs(subject, settings), *obstacles(evaluation, runs)]
+        where = {experiment.dataset_header: subject.dataset} if experiment and subject.dataset else {}
+        found += (replace(_undermined(check, problems), group={**where, **check.group}) for check in own)
     return [each.as_json(bool(settings.cautious)) for each in found]
 
 
@@ -62,31 +99,74 @@ def all_passed(result: Mapping[str, Any]) -> bool:
     return all(each["passed"] for each in result.get("checks", ()))
 
 
-def at_a_rule(evaluation: Evaluation) -> Iterator[Finding]:
-    """For checks whose threshold is worked out on the very file that they judge."""
-    settings = evaluation.settings
-    keys = {Requirement.parse(each).key for each in (*settings.require, *settings.require_each)}
-    ruled = [each for each in evaluation.for_each_model() if bare_rule(each)]
-    if any(key in COST_NAMES or each.follows_settings(CATALOGUE[key]) for each in ruled for key in keys):
-        text = (
-            "The rule chose the threshold afresh on this file, so the checks cannot catch a drift in the "
-            "scores. To hold the file to an approved threshold, give that as a number."
-        )
-        yield Finding.warning("checked-at-a-rule", text, audience="analyst")
+def _subjects(evaluation: Evaluation, experiment: AllRuns | None) -> list[Subject]:
+    if experiment is None:
+        return [Subject(model.model.name, [model]) for model in evaluation.for_each_model()]
+    subjects = []
+    for dataset in experiment.datasets:
+        runs = experiment.design(dataset).runs
+        for method, expected in experiment.expected(dataset).items():
+            scored = [runs[method, name].evaluation for name in expected if (method, name) in runs]
+            missing = [name for name in expected if (method, name) not in runs]
+            subjects.append(Subject(method, scored, dataset, missing))
+    return subjects
 
 
-def _of_all_rows(evaluation: Evaluation, progress: Progress) -> Iterator[Check]:
-    cautious = evaluation.settings.cautious
-    for wanted in map(Requirement.parse, evaluation.settings.require):
-        if (key := wanted.key) in COST_NAMES:
-            value, interval = _cost(evaluation, key)
-        else:
-            value = evaluation.value(key)
-            interval = evaluation.intervals([key], progress)[key] if cautious else None
-        yield Check(evaluation.model.name, str(wanted), value, *_bounded(wanted, value, interval))
+def _check_baseline(baseline: str | None, subjects: Sequence[Subject]) -> None:
+    names = [*dict.fromkeys(subject.name for subject in subjects)]
+    if baseline is not None and baseline not in names:
+        raise InputError(f"There is no model '{baseline}'. Choose among {quoted(names)} (--baseline).")
+    if names == [baseline]:
+        raise InputError(f"There is no model but the baseline '{baseline}'. Add the one to check.")
 
 
-def _cost(evaluation: Evaluation, key: str) -> tuple[float, Interval | None]:
+def _missing_runs(subject: Subject, settings: Settings) -> Iterator[str]:
+    if subject.runs and subject.missing_runs and settings.roles.missing != "skip":
+        yield f"It has no predictions for {listed(subject.missing_runs)}. Add them, or pass --missing skip."
+
+
+def _undermined(check: Check, problems: Sequence[str]) -> Check:
+    """A check never passes on a number that a known problem undermines."""
+    if not problems or check.answer == "not met":
+        return check
+    return replace(check, answer="not met", text=f"{check.text} The check fails anyway. {problems[0]}")
+
+
+def _mean(measurements: Sequence[Measurement]) -> Measurement:
+    """Average over runs. The interval covers both the sampling of rows and the variation between runs."""
+    if len(measurements) < 2:
+        return measurements[0] if measurements else (Undefined("there are no predictions"), None)
+    values, intervals = [value for value, _ in measurements], [interval for _, interval in measurements]
+    if undefined := [value for value in values if math.isnan(value)]:
+        return undefined[0], None
+    mean = statistics.fmean(values)
+    if lacking := [interval for interval in intervals if not interval]:
+        return mean, lacking[0]
+    low, high = (
+        statistics.fmean(getattr(interval, end) for interval in intervals) for end in ("low", "high")
+    )
+    if between := corrected_t_test([values], 0).interval:
+        low, high = min(low, between.low), max(high, between.high)
+    return mean, Interval(low, high, "")
+
+
+def _of_all_rows(subject: Subject, settings: Settings, progress: Progress) -> Iterator[Check]:
+    def measure(run: Evaluation, key: str) -> Measurement:
+        if key in COST_NAMES:
+            return _cost(run, key)
+        return run.value(key), run.intervals([key], progress)[key] if settings.cautious else None
+
+    for wanted in subject.requirements(settings.require):
+        value, interval = _mean([measure(run, wanted.key) for run in subject.runs])
+        answer, text = _bounded(wanted, value, interval, len(subject.runs))
+        is_pooled = len(subject.runs) == 1 and wanted.key not in COST_NAMES
+        mean = disagreeing_mean(subject.runs[0], wanted.key) if is_pooled else None
+        if mean is not None and answer != "not met" and not wanted.is_met_by(mean):
+            answer, text = "not met", f"{text} But its mean over the folds is {_beside(wanted, mean)}."
+        yield Check(subject.name, str(wanted), value, answer, text)
+
+
+def _cost(evaluation: Evaluation, key: str) -> Measurement:
     if not (evaluation.task.thresholds and (bill := bill_of(evaluation, only_if_it_matters=False))):
         raise InputError(
             f"A check on {key} needs two classes and the costs of their mistakes. Use settings that hold "
@@ -100,28 +180,31 @@ def _cost(evaluation: Evaluation, key: str) -> tuple[float, Interval | None]:
     return total / rows, interval
 
 
-def _of_each_group(evaluation: Evaluation, progress: Progress) -> Iterator[Check]:
-    for wanted in map(Requirement.parse, evaluation.settings.require_each):
+def _of_each_group(subject: Subject, settings: Settings, progress: Progress) -> Iterator[Check]:
+    for wanted in subject.requirements(settings.require_each):
         if (key := wanted.key) in COST_NAMES:
             raise InputError(
                 f"A check on {key} is for all the rows together, and not for each group (--require)."
             )
-        for split in group_scores.asked_groupings(evaluation):
-            values = group_scores.values_by_group(evaluation, [key], split)
-            ranges = evaluation.settings.cautious and group_scores.measured(
-                evaluation, [key], split.groups, progress
-            )
+        by_group: dict[tuple[str, str], list[Measurement]] = {}
+        for rows, split in (pair for run in subject.runs for pair in group_scores.asked_groups(run)):
+            values = group_scores.values_by_group(rows, [key], split)
+            ranges = settings.cautious and group_scores.measured(rows, [key], split.groups, progress)
             for at, group in enumerate(split.groups):
+                interval = ranges[at][key][1] if ranges and ranges[at] else None
                 value = values[at].get(key, Undefined(NO_COLUMNS))
-                said = _bounded(wanted, value, ranges[at][key][1] if ranges and ranges[at] else None)
-                yield Check(evaluation.model.name, str(wanted), value, *said, {split.column: group.name})
+                by_group.setdefault((split.column, group.name), []).append((value, interval))
+        for (column, name), measurements in by_group.items():
+            value, interval = _mean(measurements)
+            said = _bounded(wanted, value, interval, len(measurements))
+            yield Check(subject.name, str(wanted), value, *said, {column: name})
 
 
-def _bounded(wanted: Requirement, value: float, interval: Interval | None) -> tuple[Answer, str]:
+def _bounded(wanted: Requirement, value: float, interval: Interval | None, runs: int) -> tuple[Answer, str]:
     name = COST_NAMES.get(wanted.key) or CATALOGUE[wanted.key].name
     if math.isnan(value):
         return "not met", f"{name} is undefined: {reason_of(value)}."
-    said = f"{name} is {_beside(wanted, value)}"
+    said = f"{name} is {_beside(wanted, value)}" + (f" (mean of {runs} runs)" if runs > 1 else "")
     if interval is None or not wanted.is_met_by(value):
         return "met" if wanted.is_met_by(value) else "not met", f"{said}."
     if not interval:
@@ -138,24 +221,47 @@ def _beside(wanted: Requirement, value: float) -> str:
     return formatting.apart(CATALOGUE[wanted.key], value, wanted.bound)[0]
 
 
-def _judged_on(model: Evaluation, baseline: Evaluation) -> list[str]:
-    if picked := model.settings.metrics:
+def _judged_on(evaluation: Evaluation, subject: Subject, baseline: Subject) -> list[str]:
+    if picked := evaluation.settings.metrics:
         if not (keys := [key for key in picked if is_comparable(CATALOGUE[key])]):
             raise InputError("None of those metrics can rank two models. Choose another (--metric).")
         return keys
-    usual = [*model.task.compare_by, *(key for key, each in model.chosen.items() if is_comparable(each))]
-    return [next((key for key in usual if key in model.offered and key in baseline.offered), usual[0])]
+    models = [*subject.runs[:1], *baseline.runs[:1]] or [evaluation]
+    usual = [
+        *evaluation.task.compare_by,
+        *(key for key, each in models[0].chosen.items() if is_comparable(each)),
+    ]
+    return [next((key for key in usual if all(key in model.offered for model in models)), usual[0])]
 
 
-def _against(model: Evaluation, baseline: Evaluation, progress: Progress) -> Iterator[Check]:
+def _against(
+    subject: Subject,
+    baseline: Subject,
+    keys: Sequence[str],
+    experiment: AllRuns | None,
+    settings: Settings,
+    progress: Progress,
+) -> Iterator[Check]:
     """Each pair is tested alone, so that no answer depends on which other models the file has."""
-    names, keys = (model.model.name, baseline.model.name), _judged_on(model, baseline)
-    tests = {each.metric: each for each in comparisons(model, keys, progress, among=names)}
-    margin = model.settings.margin or 0.0
+    names, margin = (subject.name, baseline.name), settings.margin or 0.0
     within = f" by more than {formatting.exact(margin)}" if margin else ""
+    paired = [] if experiment else comparisons(subject.runs[0], keys, progress, among=names)
     for key in keys:
-        ours, theirs = model.value(key), baseline.value(key)
-        said = _no_worse(CATALOGUE[key], ours, theirs, tests.get(key), margin)
+        metric, test = CATALOGUE[key], next((test for test in paired if test.metric == key), None)
+        ours, theirs = (
+            _mean([(run.value(key), None) for run in side.runs])[0] for side in (subject, baseline)
+        )
+        if experiment and math.isfinite(ours + theirs):
+            design = experiment.design(subject.dataset)
+            sides = (
+                {run: scored for (method, run), scored in design.runs.items() if method == name}
+                for name in names
+            )
+            difference, _ = design.test(metric, *sides)
+            test = run_comparison(
+                *names, metric, difference, difference.p, max(ours, theirs, key=metric.merit)
+            )
+        said = _no_worse(metric, ours, theirs, test, margin)
         yield Check(names[0], f"{key} not worse than {names[1]}{within}", ours - theirs, *said)
 
 

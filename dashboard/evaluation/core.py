@@ -194,9 +194,21 @@ class Evaluation:
         """On the rows that choose the threshold: the tuning rows, or else these."""
         return self if self.predictions.tuning is None else self.with_predictions(self.predictions.tuning)
 
+    @property
+    def own_settings(self) -> Settings:
+        """The settings without the filters and the tuning rows that the defaults added."""
+        if (defaults := self.predictions.default_rows) is None:
+            return self.settings
+        tune_on = None if defaults.tune_on else self.settings.tune_on
+        filters = tuple(kept for kept in self.settings.filters if kept not in defaults.filters)
+        return replace(self.settings, filters=filters, tune_on=tune_on)
+
     def for_group(self, rows: np.ndarray) -> Self:
-        """Some of the rows, at the thresholds of the whole: a rule is not worked out again."""
-        group, rest = self.with_predictions(self.predictions.take(rows)), self.task.one_vs_rest
+        return self.on_rows(self.predictions.take(rows))
+
+    def on_rows(self, predictions: Predictions) -> Self:
+        """Other rows of the same file, at these thresholds: a rule is not computed again."""
+        group, rest = self.with_predictions(predictions), self.task.one_vs_rest
         if rest and rest.threshold:
             for at, name in enumerate(self.classes):
                 kept = group.settings.with_threshold(self.model.name, name, rest.threshold(self, at))

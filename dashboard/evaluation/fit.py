@@ -13,6 +13,8 @@ from metrics.catalogue import CATALOGUE, for_task, search
 
 def check_fit(settings: Settings, predictions: Predictions) -> None:
     models = [model.name for model in predictions.models]
+    if (layout := predictions.experiment) and layout.method:
+        models = [*dict.fromkeys([*models, *layout.values[layout.method]])]
     picked = {settings.model, settings.current, settings.baseline}
     named = (
         ("model", picked.union(each.model for each in settings.thresholds), models),

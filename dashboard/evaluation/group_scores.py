@@ -7,8 +7,9 @@ same tokeniser, and no text is read twice.
 import itertools
 import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,6 +25,7 @@ from dashboard.evaluation.groups import (
     grouping,
     names_folds,
 )
+from dashboard.evaluation.in_view import across
 from dashboard.evaluation.intervals import Evidence, sampling_of
 from dashboard.evaluation.verdicts import FEWEST_UNITS_TO_JUDGE
 from dashboard.intake.predictions import Predictions
@@ -162,10 +164,15 @@ def values_by_group(evaluation: Evaluation, keys: Sequence[str], split: Grouping
     return [{key: own[key] for key in keys if key in own} for own in found]
 
 
-def spread(values: Sequence[float]) -> tuple[float, float] | None:
+class Spread(NamedTuple):
+    mean: float
+    sd: float
+
+
+def spread(values: Sequence[float]) -> Spread | None:
     """The mean and the sample standard deviation of the values that are finite, given two or more."""
     finite = [float(value) for value in values if math.isfinite(value)]
-    return (statistics.fmean(finite), statistics.stdev(finite)) if len(finite) > 1 else None
+    return Spread(statistics.fmean(finite), statistics.stdev(finite)) if len(finite) > 1 else None
 
 
 Measured = dict[str, tuple[float, Interval]]
@@ -221,6 +228,14 @@ def asked_groupings(evaluation: Evaluation) -> tuple[Grouping, ...]:
     return tuple(
         grouping_of(evaluation, *columns_in(evaluation.predictions, text)) for text in evaluation.settings.by
     )
+
+
+def asked_groups(evaluation: Evaluation) -> Iterator[tuple[Evaluation, Grouping]]:
+    """Pair each grouping of `--by` with its rows. `--by split` has every split, despite the default."""
+    for text in evaluation.settings.by:
+        columns = columns_in(evaluation.predictions, text)
+        rows = across(evaluation, columns)
+        yield rows, grouping_of(rows, *columns)
 
 
 def searched_groupings(evaluation: Evaluation) -> tuple[Grouping, ...]:

@@ -9,13 +9,18 @@ from dashboard import phrases
 from dashboard.evaluation import calibration, group_scores
 from dashboard.evaluation.comparisons import comparisons, mixed_thresholds
 from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation.folds import fold_findings, fold_spreads, folds_of
 from dashboard.evaluation.group_rates import RATES, rates_now
 from dashboard.evaluation.group_verdict import Voice, group_verdict, search_groups
-from dashboard.evaluation.groups import Grouping
+from dashboard.evaluation.groups import Grouping, columns_in
+from dashboard.evaluation.in_view import across
+from dashboard.evaluation.run_scores import all_runs, has_several_runs
 from dashboard.evaluation.scoreboard import Scoreboard, verdict
 from dashboard.evaluation.thresholds import on_tuning_rows
+from dashboard.evaluation.tuning import shows_tuning_rows
 from dashboard.evaluation.yardstick import yardstick_verdict
 from dashboard.findings import Finding
+from dashboard.intake import pooled_columns
 from dashboard.intake.predictions import Predictions
 from dashboard.progress import Progress, silent
 from metrics.catalogue import CATALOGUE
@@ -75,9 +80,10 @@ def _note(finding: Finding) -> str:
     return finding.text
 
 
-def finding_json(finding: Finding) -> dict[str, str]:
+def finding_json(finding: Finding) -> dict[str, Any]:
     remedy = {"option": finding.remedy.option} if finding.remedy else {}
-    return {"code": finding.code, "level": finding.level, "text": finding.text, **remedy}
+    default = {"default": True} if finding.is_default else {}
+    return {"code": finding.code, "level": finding.level, "text": finding.text, **remedy, **default}
 
 
 def _keys(evaluation: Evaluation) -> list[str]:
@@ -114,7 +120,7 @@ def _model(evaluation: Evaluation, keys: Sequence[str]) -> dict[str, Any]:
 
 
 def _on_tuning_rows(evaluation: Evaluation, keys: Sequence[str]) -> dict[str, Any]:
-    if evaluation.predictions.tuning is None:
+    if not shows_tuning_rows(evaluation):
         return {}
     tuner = on_tuning_rows(evaluation)
     scored = _model(tuner, keys)
@@ -124,8 +130,8 @@ def _on_tuning_rows(evaluation: Evaluation, keys: Sequence[str]) -> dict[str, An
 
 def _groups(evaluation: Evaluation, keys: Sequence[str]) -> dict[str, Any]:
     found = {
-        split.column: _of_each_group(evaluation, keys, split)
-        for split in group_scores.asked_groupings(evaluation)
+        split.column: _of_each_group(rows, keys, split)
+        for rows, split in group_scores.asked_groups(evaluation)
     }
     return {"groups": found} if found else {}
 
@@ -151,25 +157,60 @@ def _of_each_group(evaluation: Evaluation, keys: Sequence[str], split: Grouping)
     return found
 
 
+def _folds(evaluation: Evaluation, keys: Sequence[str]) -> dict[str, Any]:
+    if (folds := folds_of(evaluation)) is None:
+        return {}
+    metrics = {key: spread._asdict() for key, spread in fold_spreads(evaluation, keys).items()}
+    return {"folds": {"column": folds.column, "count": len(folds.groups), "metrics": metrics}}
+
+
+def _coverage(predictions: Predictions) -> dict[str, Any]:
+    if not predictions.unpredicted:
+        return {}
+    labelled = whole(predictions.labelled)
+    return {"coverage": {"predicted": labelled - predictions.unpredicted, "labelled": labelled}}
+
+
+def _runs(evaluation: Evaluation, asked: Sequence[str], progress: Progress) -> dict[str, Any]:
+    """Name the run that the other keys describe, and give the metrics of every run."""
+    if not has_several_runs(evaluation):
+        return {}
+    runs, found = [], all_runs(evaluation, progress)
+    found.run_models(asked)
+    for run, result in found.scored.items():
+        scored = result and result.evaluation
+        metrics = _numbers(scored.values(asked or _keys(scored))) if scored else {}
+        sizes = (
+            {"rows": scored.predictions.row_count, **_coverage(scored.predictions)} if scored else {"rows": 0}
+        )
+        runs.append(
+            {"dataset": run.dataset, "method": run.method, "run": run.run, **sizes, "metrics": metrics}
+        )
+    shown = (evaluation.settings.filter_on(name) for name in pooled_columns(evaluation.predictions))
+    return {"run": {kept.column: kept.values[0] for kept in shown if len(kept.values) == 1}, "runs": runs}
+
+
 def _verdicts(evaluation: Evaluation) -> dict[str, Any]:
     """Groups are searched only where `--by` names them."""
     found = {}
     if not isinstance(forecast := calibration.forecast_of(evaluation), str):
         found["calibration"] = calibration.verdict_of(forecast).as_json()
-    if evaluation.settings.by and (search := search_groups(evaluation)):
+    by = [{*columns_in(evaluation.predictions, text)} for text in evaluation.settings.by]
+    if by and (search := search_groups(across(evaluation, set.intersection(*by)))):
         found["groups"] = group_verdict(search, Voice()).as_json()
     return {"verdicts": found} if found else {}
 
 
-def score(evaluation: Evaluation, asked: Sequence[str] = ()) -> dict[str, Any]:
+def score(evaluation: Evaluation, asked: Sequence[str] = (), progress: Progress = silent) -> dict[str, Any]:
     """For every model. `asked` are catalogue keys."""
     predictions, models, results, cautions = evaluation.predictions, {}, {}, {}
     for each in evaluation.for_each_model():
         name = each.model.name
         keys = asked or _keys(each)
         models[name] = _model(each, keys) | _on_tuning_rows(each, keys)
-        models[name] |= _groups(each, keys) | _verdicts(each)
-        results[name], cautions[name] = each.findings_on("result"), each.findings_on("cautions", "costs")
+        models[name] |= _groups(each, keys) | _folds(each, keys) | _verdicts(each)
+        results[name] = [*each.findings_on("result"), *fold_findings(each)]
+        cautions[name] = each.findings_on("cautions", "costs")
         if len(predictions) > LARGE:
             predictions.cache.clear()
     truth, notes = predictions.roles.truth or (), [*predictions.findings, *findings_of_all(results)]
@@ -177,6 +218,7 @@ def score(evaluation: Evaluation, asked: Sequence[str] = ()) -> dict[str, Any]:
         "task": predictions.task,
         "rows": predictions.row_count,
         "dropped_rows": predictions.dropped,
+        **_coverage(predictions),
         "truth": truth[0] if len(truth) == 1 else list(truth) or None,
         "positive": predictions.positive_class,
         "notes": list(map(_note, notes)),
@@ -185,6 +227,7 @@ def score(evaluation: Evaluation, asked: Sequence[str] = ()) -> dict[str, Any]:
             {"role": each.role, "columns": each.columns, "why": each.text} for each in predictions.reasons
         ],
         "models": models,
+        **_runs(evaluation, asked, progress),
     }
 
 
@@ -194,8 +237,8 @@ def _ends(intervals: Mapping[str, Interval]) -> dict[str, list[float]]:
 
 def _group_intervals(evaluation: Evaluation, scored: Mapping[str, Any], progress: Progress) -> dict[str, Any]:
     found: dict[str, Any] = {}
-    for split in group_scores.asked_groupings(evaluation):
-        measured = group_scores.measured(evaluation, list(scored["metrics"]), split.groups, progress)
+    for rows, split in group_scores.asked_groups(evaluation):
+        measured = group_scores.measured(rows, list(scored["metrics"]), split.groups, progress)
         found[split.column] = {
             name: own | {"intervals": _ends({key: pair[1] for key, pair in pairs.items()})}
             for (name, own), pairs in zip(scored["groups"][split.column].items(), measured, strict=True)

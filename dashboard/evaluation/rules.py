@@ -19,6 +19,8 @@ PRECISION_FLOOR = Option("precision_rule", "precision:0.9")
 RECALL_FLOOR = Option("recall_rule", "recall:0.8")
 LIMIT = Option("top_rule", "top:10%")
 """These four are the rules that take a number, each kept as its whole text."""
+LABEL_FREE = ("top", "share")
+"""The kinds of rule that never look at the truth."""
 ON_TUNING_ROWS = " on the tuning rows"
 """After a rule's name: on the rows that are reported, another threshold may do better."""
 RULES = {
@@ -86,6 +88,20 @@ def result_of(evaluation: Evaluation, rule: Rule, confidence: float | None = Non
 def bare_rule(evaluation: Evaluation) -> Rule | None:
     wanted = evaluation.chosen_threshold
     return read_rule(wanted) if isinstance(wanted, str) else None
+
+
+def tuned_afresh(evaluation: Evaluation) -> bool:
+    """Whether the threshold is computed from the labels of this file, by a rule or as the default."""
+    predictions, rest = evaluation.predictions, evaluation.task.one_vs_rest
+    if not evaluation.has_scores or not (evaluation.task.thresholds or (rest and rest.threshold)):
+        return False
+    labels = [predictions.label] if evaluation.task.thresholds else evaluation.classes
+    wanted = {evaluation.settings.threshold_for(evaluation.model.name, label) for label in labels}
+    if any(read_rule(rule).kind not in LABEL_FREE for rule in wanted if isinstance(rule, str)):
+        return True
+    return None in wanted and any(
+        found.code == "threshold-at-bep" for found in evaluation.findings_on("result")
+    )
 
 
 def rule_in_use(evaluation: Evaluation) -> tuple[Rule | None, float | None]:

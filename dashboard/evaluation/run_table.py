@@ -7,23 +7,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from dashboard.display import formatting
-from dashboard.errors import InputError
 from dashboard.evaluation.cache import cached_up_to
 from dashboard.evaluation.comparisons import Comparison, against, is_comparable
-from dashboard.evaluation.core import Evaluation, Task
-from dashboard.evaluation.in_view import in_view
+from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.rules import bare_rule
+from dashboard.evaluation.run_scores import AllRuns, all_runs
 from dashboard.evaluation.run_tests import UNEVEN, RunDesign, ScoredRun
 from dashboard.findings import Finding
-from dashboard.intake.predictions import Predictions, RunLayout
+from dashboard.intake.predictions import Predictions
 from dashboard.intake.roles.units import with_unit_findings
-from dashboard.intake.runs import RunRows, case_column, runs_of
-from dashboard.intake.subsets import filtered_by
 from dashboard.progress import Progress, silent
-from dashboard.settings import DisplayName, Settings, Wording
-from metrics.catalogue import Metric, TaskName
+from metrics.catalogue import Metric
 from metrics.counts import Counts
-from metrics.uncertainty import ALPHA, holm
+from metrics.uncertainty import ALPHA, Difference, holm
 
 
 @dataclass(frozen=True)
@@ -80,97 +76,29 @@ class RunTable:
 def run_tables(
     evaluation: Evaluation, metrics: Sequence[Metric], progress: Progress = silent
 ) -> list[RunTable]:
-    """Over all the experiment's rows that the filters keep, whichever of them this evaluation has."""
-    filed = evaluation.as_filed
-    if (experiment := filed.predictions.experiment) is None:
-        raise InputError(
-            "No column is named like a data set, a method or a run. Name them (--dataset, --method, --run)."
-        )
-    settings = replace(filed.settings, label=filed.predictions.label, model=None, wording=Wording())
-    asked = (
-        tuple(evaluation.tasks.items()),
-        settings,
-        evaluation.settings.names,
-        filed.predictions.possible_units,
-    )
-    return _tables(experiment.predictions, experiment, *asked, tuple(metrics), progress=progress)
+    """Over all the experiment's rows that the user's filters keep, whichever of them this evaluation has."""
+    runs = all_runs(evaluation, progress)
+    runs.run_models([metric.key for metric in metrics])
+    ids = evaluation.as_filed.predictions.possible_units
+    return _tables(runs.experiment.predictions, runs, ids, tuple(metrics))
 
 
 @cached_up_to(4)
 def _tables(
-    rows: Predictions,
-    experiment: RunLayout,
-    tasks: tuple[tuple[TaskName, Task], ...],
-    settings: Settings,
-    names: tuple[DisplayName, ...],
-    ids: tuple[str, ...],
-    metrics: tuple[Metric, ...],
-    progress: Progress,
+    _: Predictions, runs: AllRuns, ids: tuple[str, ...], metrics: tuple[Metric, ...]
 ) -> list[RunTable]:
-    choosing = [each for each in settings.filters if filtered_by(rows.table, each) in experiment.columns]
-    settings = replace(settings, filters=tuple(each for each in settings.filters if each not in choosing))
-    case, shown = case_column(experiment), {each.name: each.shown for each in names if each.kind == "model"}
-    runs = [
-        replace(run, method=shown.get(run.method, run.method)) for run in runs_of(experiment, choosing, case)
-    ]
-    scored = dict(_scored(runs, dict(tasks), settings, case, metrics, progress))
-    if not scored:
-        raise InputError("No run has any usable row. Widen the filters, or remove them (--where).")
-    methods = tuple(dict.fromkeys(run.method for run in runs))
-    folds = math.prod(len(experiment.values[name]) for name in experiment.folds)
     columns: dict[Metric, dict[str, RunColumn]] = {metric: {} for metric in metrics}
-    for dataset in dict.fromkeys(run.dataset for run in runs):
-        design = RunDesign(
-            {(run.method, run.run): each for run, each in scored.items() if run.dataset == dataset}, folds
-        )
-        expected = _expected([run for run in runs if run.dataset == dataset], methods)
+    for dataset in runs.datasets:
+        design = runs.design(dataset)
+        expected = runs.expected(dataset)
         for metric in metrics:
             columns[metric][dataset] = _column(metric, expected, design)
-    evaluations = [each.evaluation for each in scored.values()]
-    warnings = tuple(_repeats(evaluations[0].predictions, ids))
+    evaluations = [run.evaluation for run in runs.scored.values() if run]
+    warnings = (*_repeats(evaluations[0].predictions, ids), *runs.findings)
     return [
-        RunTable(metric, methods, columns[metric], _thresholds(evaluations, metric), warnings)
+        RunTable(metric, runs.methods, columns[metric], _thresholds(evaluations, metric), warnings)
         for metric in metrics
     ]
-
-
-def _scored(
-    runs: Sequence[RunRows],
-    tasks: Mapping[TaskName, Task],
-    settings: Settings,
-    case: str | None,
-    metrics: Sequence[Metric],
-    progress: Progress,
-) -> Iterator[tuple[RunRows, ScoredRun]]:
-    """A run of which the filters leave nothing is missing."""
-    for done, run in enumerate(runs):
-        progress(done / len(runs), "Scoring each run")
-        if run.predictions is None:
-            continue
-        try:
-            evaluation = in_view(tasks, run.predictions, settings).opened
-        except InputError:
-            continue
-        if evaluation.task.run_models:
-            evaluation.task.run_models(evaluation, [each.key for each in metrics], silent)
-        rows = evaluation.predictions
-        yield (
-            run,
-            ScoredRun(evaluation, rows.table.columns[case].labels().codes[rows.rows] + 1 if case else None),
-        )
-
-
-def _expected(runs: Sequence[RunRows], methods: Sequence[str]) -> dict[str, list[str]]:
-    """The runs that each method should have: its own, and those of any method that it shares one with."""
-    own = {method: [run.run for run in runs if run.method == method] for method in methods}
-    return {
-        method: [
-            *dict.fromkeys(
-                name for others in own.values() if not {*names}.isdisjoint(others) for name in others
-            )
-        ]
-        for method, names in own.items()
-    }
 
 
 def _repeats(run: Predictions, ids: tuple[str, ...]) -> Iterator[Finding]:
@@ -193,6 +121,11 @@ def _thresholds(evaluations: Sequence[Evaluation], metric: Metric) -> str:
         return f"Each run's threshold is by the rule {rule}, on its {tuned}."
     low, high = (formatting.exact(end(each.threshold for each in moved)) for end in (min, max))
     return f"The threshold is {low}." if low == high else f"The thresholds run from {low} to {high}."
+
+
+def run_comparison(a: str, b: str, metric: Metric, test: Difference, p: float, best: float) -> Comparison:
+    winner = (a if (test.value > 0) == (metric.direction == "higher") else b) if p < ALPHA else None
+    return Comparison.of(a, b, metric, test, p, winner, best)
 
 
 def _column(metric: Metric, expected: Mapping[str, Sequence[str]], design: RunDesign) -> RunColumn:
@@ -218,7 +151,6 @@ def _column(metric: Metric, expected: Mapping[str, Sequence[str]], design: RunDe
     for ((a, b), (test, _)), p in zip(
         pairs.items(), holm([test.p for test, _ in pairs.values()]), strict=True
     ):
-        winner = (a if (test.value > 0) == (metric.direction == "higher") else b) if p < ALPHA else None
-        tests.append(Comparison.of(a, b, metric, test, p, winner, entries[best[0]].mean))
+        tests.append(run_comparison(a, b, metric, test, p, entries[best[0]].mean))
     notes = dict.fromkeys(note for pair, (_, note) in pairs.items() if note and best[0] in pair)
     return RunColumn(entries, best, against(tests, best[0]), (*notes, *[UNEVEN] * design.uneven))

@@ -8,11 +8,12 @@ from functools import partial
 import numpy as np
 
 from dashboard.display import formatting
-from dashboard.display.thresholds import roundest, threshold_text, track_ends
+from dashboard.display.thresholds import finite_scores, roundest, threshold_text, track_ends
 from dashboard.evaluation.cache import cached, cached_up_to
 from dashboard.evaluation.core import Evaluation, OperatingPoint
 from dashboard.evaluation.money import ledger_of
 from dashboard.findings import Finding
+from dashboard.intake.roles.cuts import Cut
 from dashboard.settings import read_rule
 from metrics import rules
 from metrics.costs import Costs
@@ -20,34 +21,55 @@ from metrics.floors import FLOORS, choose_safely
 from metrics.ranking import Ranking, break_even
 from metrics.review import cheapest_band, edge_for_capacity
 
+MOSTLY, NEAR_THE_PREVALENCE = 0.5, 0.1
 
-def default_threshold(ranking: Ranking) -> float:
-    """0.5 for probabilities, 0 for scores on both sides of zero, the BEP's for anything else."""
-    low, high = ranking.thresholds[-1], ranking.thresholds[0]
-    if low >= 0 and high <= 1:
+
+def threshold_of_the_scale(ranking: Ranking, *, percent: bool) -> float | None:
+    """Return the middle of the scores' scale: 0.5, 50 or 0. None where they have no known scale."""
+    scores = finite_scores(ranking)
+    low, high = scores[0], scores[-1]
+    if percent:
+        return 50.0 if high > 0 else -50.0
+    if (low >= 0 and high <= 1) or _are_roughly_probabilities(ranking):
         return 0.5
-    if low < 0 < high:
-        return 0.0
-    if not ranking.positives:
-        return track_ends(ranking)[1]
-    return nearest_finite(ranking, break_even(ranking).threshold)
+    return 0.0 if low < 0 < high else None
+
+
+def _are_roughly_probabilities(ranking: Ranking) -> bool:
+    """A linear model's overshoot 0 and 1, yet most lie between, and their mean is near the prevalence."""
+    inside = ranking.counts_at(0).flagged - ranking.counts_at(math.nextafter(1, 2)).flagged
+    if inside <= MOSTLY * ranking.total:
+        return False
+    finite = np.isfinite(ranking.thresholds)
+    mean = np.average(ranking.thresholds[finite], weights=np.diff(ranking.flagged, prepend=0)[finite])
+    return bool(abs(mean - ranking.positives / ranking.total) <= NEAR_THE_PREVALENCE)
+
+
+def default_point(ranking: Ranking, tuning: Callable[[], Ranking] | None, *, percent: bool) -> OperatingPoint:
+    """Start in the middle of the scale, or else at the break-even point of the tuning rows or of these."""
+    if (threshold := threshold_of_the_scale(ranking, percent=percent)) is not None:
+        return OperatingPoint(threshold)
+    chooser = tuning() if tuning else ranking
+    if not chooser.positives:
+        return OperatingPoint(track_ends(chooser)[1])
+    where = "the validation set" if tuning else "these same rows, which is optimistic"
+    text = f"The scores have no natural cut-off, so the threshold is the break-even point of {where}."
+    threshold = nearest_finite(chooser, break_even(chooser).threshold)
+    return OperatingPoint(threshold, Finding.default("threshold-at-bep", text, None, "everyone"))
 
 
 def nearest_finite(ranking: Ranking, threshold: float) -> float:
     return threshold if math.isfinite(threshold) else track_ends(ranking)[threshold > 0]
 
 
-def threshold_behind(flagged: np.ndarray, scores: np.ndarray, ranking: Ranking) -> float | None:
-    """A short threshold that flags just these of the ranking's scores, if there is one."""
-    top_unflagged = float(scores.max(where=~flagged, initial=-math.inf))
-    least_flagged = float(scores.min(where=flagged, initial=math.inf))
-    if top_unflagged >= least_flagged:
-        return None
-    return roundest(top_unflagged, min(least_flagged, track_ends(ranking)[1]))
+def threshold_behind(cut: Cut, ranking: Ranking) -> float:
+    """Return a short threshold that makes this cut of the ranking's scores."""
+    return roundest(cut.above, min(cut.at_most, track_ends(ranking)[1]))
 
 
-def reproduces_labels(threshold: float) -> Finding:
-    text = f"The file's predicted labels amount to a threshold of {formatting.exact(threshold)}."
+def reproduces_labels(threshold: float, differing: float = 0) -> Finding:
+    but = f" They differ in {formatting.counted(differing)}." if differing else ""
+    text = f"The file's predicted labels amount to a threshold of {formatting.exact(threshold)}.{but}"
     return Finding.note("threshold-from-labels", text)
 
 

@@ -14,7 +14,7 @@ from dashboard.errors import InputError, shown_to_the_user
 from dashboard.evaluation.cache import cached
 from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.money import Bill, amounts_of, costs_of, ledger_of
-from dashboard.evaluation.rules import bare_rule, rule_in_use, rule_name
+from dashboard.evaluation.rules import LABEL_FREE, bare_rule, rule_in_use, rule_name, tuned_afresh
 from dashboard.evaluation.thresholds import choice_of, threshold_shown
 from dashboard.findings import Finding, Remedy
 from dashboard.intake import passing, tuning_offer
@@ -60,8 +60,18 @@ def chosen_on(evaluation: Evaluation) -> ChosenOn | None:
     return evaluation.decision.rows if evaluation.decision else None
 
 
+def shows_tuning_rows(evaluation: Evaluation) -> bool:
+    """A validation set that only the default set aside is reported once it has chosen a threshold."""
+    predictions = evaluation.predictions
+    if predictions.default_rows and predictions.default_rows.tune_on:
+        return rule_in_use(evaluation)[0] is not None or tuned_afresh(evaluation)
+    return predictions.tuning is not None
+
+
 def how_chosen(evaluation: Evaluation) -> str:
     (rule, confidence), rows = rule_in_use(evaluation), chosen_on(evaluation)
+    if rule is None and tuned_afresh(evaluation):
+        return f"The break-even point, by default, on {rows_that_choose(evaluation).in_words()}."
     if rule is None:
         return "The default; nobody chose it." if evaluation.chosen_threshold is None else "Set by hand."
     if bare_rule(evaluation) and not choice_of(evaluation.tuner, str(rule), confidence).met:
@@ -160,7 +170,7 @@ def flattery(evaluation: Evaluation) -> Iterator[Finding]:
         chosen_on(evaluation),
         evaluation.predictions,
     )
-    if not rule or not rows or rule.kind in ("top", "share") or rows.fingerprint != _fingerprint(predictions):
+    if not rule or not rows or rule.kind in LABEL_FREE or rows.fingerprint != _fingerprint(predictions):
         return
     if confidence and (not bare_rule(evaluation) or choice_of(evaluation.tuner, str(rule), confidence).met):
         return
@@ -174,6 +184,8 @@ def flattery(evaluation: Evaluation) -> Iterator[Finding]:
         text = f"The threshold of {at} was chosen on these same rows, which flatters it. {gap}"
     else:
         text = f"{formatting.count(seen)} of these rows helped to choose the threshold, which flatters it."
-    split = offered_rows(predictions) if bare_rule(evaluation) and not evaluation.settings.filters else None
+    split = offered_rows(predictions) if bare_rule(evaluation) else None
+    if split and passing(predictions, [split]).all():
+        split = None
     remedy = Remedy(f"Choose where {split.in_words()}", "--tune-on", split) if split else None
     yield Finding.warning("tuned-on-these-rows", text, remedy)

@@ -12,7 +12,7 @@ from dashboard.intake.roles.experiment import pooled_columns
 from dashboard.intake.roles.second_truths import TruthsDiffer
 from dashboard.intake.roles.splits import tuning_offer
 from dashboard.intake.roles.units import unit_columns
-from dashboard.intake.subsets import against_rest, keep, on_one_run, passing, set_aside
+from dashboard.intake.subsets import against_rest, keep, passing, set_aside
 
 __all__ = [
     "LeftOut",
@@ -27,7 +27,6 @@ __all__ = [
     "has_several_truths",
     "keep",
     "load",
-    "on_one_run",
     "passing",
     "pooled_columns",
     "possible_causes",

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from typing import Literal
 
 import numpy as np
 
@@ -11,27 +13,36 @@ from dashboard.errors import InputError
 from dashboard.findings import Finding
 from dashboard.intake.headers import squeeze, unique_name
 from dashboard.intake.limits import MAX_COUNTED
-from dashboard.intake.predictions import LeftOut, Model, Predictions, Reason
+from dashboard.intake.predictions import Model, Predictions, Reason
 from dashboard.intake.refusals import header_only
-from dashboard.intake.roles import context, experiment, sources, splits, stacking, units
+from dashboard.intake.roles import context, experiment, missing, sources, splits, stacking, units
+from dashboard.intake.roles.confidences import ask_about_confidences
+from dashboard.intake.roles.cuts import separate_labels
 from dashboard.intake.roles.detected import CHOSEN, Unsure
 from dashboard.intake.roles.detection import TASK_MODULES, detect_roles, detect_truth
 from dashboard.intake.roles.draft import Draft, RowFinding, bad_cell
 from dashboard.intake.roles.namesakes import read_each
+from dashboard.intake.roles.percentages import with_scale
+from dashboard.intake.roles.quantiles import quantile_column
 from dashboard.intake.roles.ranked import first_of_each
 from dashboard.intake.roles.repeats import repeats
 from dashboard.intake.roles.second_truths import second_truths
 from dashboard.intake.roles.sides import invert_scores
 from dashboard.intake.roles.stops import on_stops
-from dashboard.intake.roles.survey import Survey, columns_of, layout_columns, outputs_of, survey_of
+from dashboard.intake.roles.survey import Profile, Survey, columns_of, layout_columns, outputs_of, survey_of
 from dashboard.intake.roles.unlabelled import minus_one, without_marks
 from dashboard.intake.table import DataTable
 from dashboard.intake.tidy.tallies import TALLY
 from dashboard.phrases import quoted, uncapitalised
 from dashboard.settings import Roles
+from metrics.catalogue.record import TaskName
 
 _NOTHING_FIXED = Roles()
-_AMOUNTS: tuple[context.Amount, ...] = ("weight", "count")
+_WHY_BY_DEFAULT: dict[Literal["weight", "count", "unit"], str] = {
+    "weight": "The file marks it as the rows' weights.",
+    "count": "Named like a count, in a table that has each combination of values once.",
+    "unit": "An id that repeats on different rows.",
+}
 
 
 def load(table: DataTable, roles: Roles = _NOTHING_FIXED, *, in_each_source: bool = False) -> Predictions:
@@ -39,6 +50,7 @@ def load(table: DataTable, roles: Roles = _NOTHING_FIXED, *, in_each_source: boo
 
     With `in_each_source`, a header of predictions names its column in every source that has no other.
     """
+    table = table.matched or table
     if not len(table):
         raise header_only(f"'{table.name}'")
     try:
@@ -66,68 +78,113 @@ def possible_causes(table: DataTable) -> list[Finding]:
 
 def _load(table: DataTable, asked: Roles) -> Predictions:
     survey = survey_of(table, asked)
+    with_amounts, on_amounts = context.with_default_amounts(survey)
+    survey = replace(survey, asked=with_amounts)
     if implied := sources.implied_roles(survey):
         survey = replace(survey, asked=implied)
     truth = detect_truth(survey)
     survey, on_rows = _screened(survey, truth.value)
     with experiment.naming_other_classes(survey, truth.value):
         task, roles, reasons, cautions = detect_roles(survey, truth)
+        on_rows += second_truths(survey, roles)
+        if labelled := missing.with_unmatched_rows(table, roles):
+            survey, on_rows = _screened(survey_of(labelled, survey.asked), truth.value)
+            on_rows += second_truths(survey, roles)
         draft = read_each(survey.table, roles, TASK_MODULES[task].read)
     if implied:
         reasons = _as_implied(asked, implied, reasons)
         cautions += sources.which_is_true(table, asked, roles)
-    on_rows += second_truths(survey, roles)
-    on_rows += [*repeats(survey), *minus_one(roles, draft.classes, draft.truth)]
-    weight, count = _amount(draft, "weight"), _amount(draft, "count")
-    models = _distinctly_named(draft.models)
     roles = replace(roles, positive=draft.positive.value if draft.positive else None)
-    if draft.positive:
-        reasons.append(Reason("positive", (), draft.positive.why))
-    reasons += [Reason(role, (name,), CHOSEN) for role in _AMOUNTS if (name := getattr(roles, role))]
-    reasons = reasons if table.tally is None else _as_counted(asked, reasons)
-    reasons += [Reason("unit", (roles.unit,), CHOSEN)] if roles.unit else []
-    rows, unit = np.arange(len(table), dtype=np.int32), units.unit_codes(table, roles.unit)
-    whole = Predictions(
-        task, draft.truth, models, table, rows, roles, draft.classes, weight, count, unit=unit
-    )
-    predictions = _complete_rows(whole, draft, on_rows)
+    others = [*survey.of(layout_columns(roles)), *survey.unclaimed(*columns_of(roles))]
+    split, quantiles = splits.find_split(others), quantile_column(survey, roles, others)
+    selectors = [*filter(None, [split.name if split else None, quantiles])]
+    if table.tally is None:
+        on_rows += repeats(
+            survey, [*selectors, *layout_columns(roles), *experiment.layout_candidates(others)]
+        )
+    on_rows += minus_one(roles, draft.classes, draft.truth)
+
+    whole = _all_rows(labelled or table, task, draft, roles)
+    whole = replace(whole, asked=asked, split=split, quantile_column=quantiles)
+    predictions = missing.complete_rows(whole, draft.gaps, on_rows)
     weights = predictions.sample_weight
     if weights is not None and not weights.any():
         raise InputError("Every row has a weight or a count of 0. Choose another column, or none.")
-
-    others = [*survey.of(layout_columns(roles)), *survey.unclaimed(*columns_of(roles))]
-    found = experiment.experiment_of(predictions, others)
-    if table.tally is None:
-        predictions = stacking.side_by_side(predictions, [*others, *survey.of(filter(None, [roles.unit]))])
-    predictions = experiment.with_experiment(on_stops(_flipped(predictions)), found)
+    ask_about_confidences(survey, predictions)
+    predictions = _with_structure(predictions, survey, others, selectors)
     findings = (
         *cautions,
+        *on_amounts,
         *(each.finding for each in on_rows),
-        *splits.training_rows(table, predictions.rows, splits.split_columns(others)),
         *predictions.findings,
-        *draft.findings,
+        *(finding for finding in draft.findings if _still_applies(finding, predictions)),
         *_about_values(predictions),
         *context.offers(survey, others),
         *context.other_models(survey, roles, others),
-        *table.findings,
+        *map(partial(missing.as_lost_rows, roles=roles), table.findings),
     )
     slices = stacking.same_for_each_model(
         predictions, context.slices(others, survey.of(roles.truth), survey.of(roles.scores))
     )
-    # A row that stands twice has a finding of its own.
-    settled = roles.unit is not None or any(each.code == "repeated-rows" for each in findings)
-    possible = () if settled or table.tally is not None else units.repeating_ids(others)
+    reasons = _all_reasons(predictions, draft, reasons)
     return with_findings_on_rows(
-        replace(
-            predictions, findings=findings, reasons=tuple(reasons), slices=slices, possible_units=possible
-        )
+        replace(predictions, findings=findings, reasons=tuple(reasons), slices=slices)
     )
+
+
+def _all_rows(table: DataTable, task: TaskName, draft: Draft, roles: Roles) -> Predictions:
+    weight, count = _amount(draft, "weight"), _amount(draft, "count")
+    models = _distinctly_named([with_scale(model, roles) for model in draft.models])
+    rows, unit = np.arange(len(table), dtype=np.int32), units.unit_codes(table, roles.unit)
+    whole = Predictions(
+        task, draft.truth, models, table, rows, roles, draft.classes, weight, count, unit=unit
+    )
+    return replace(whole, positive_is_a_guess=draft.positive_is_a_guess)
+
+
+def _with_structure(
+    rows: Predictions, survey: Survey, others: list[Profile], selectors: list[str]
+) -> Predictions:
+    """Line up stacked models, and find the runs and the clusters. A view keeps one value of each selector."""
+    predictions, roles, is_counted = rows, rows.roles, rows.table.tally is not None
+    if not is_counted:
+        predictions = stacking.side_by_side(rows, [*others, *survey.of(filter(None, [roles.unit]))])
+    layout = experiment.experiment_of(rows, predictions.stacked_by, others)
+    runs = layout.run_columns if layout else ()
+    predictions = separate_labels(on_stops(_flipped(predictions)), runs)
+    if layout:
+        layout = replace(layout, predictions=separate_labels(rows, runs))
+    predictions = replace(predictions, experiment=layout)
+    if roles.unit is not None or is_counted or "repeated-rows" in rows.table.undone:
+        return predictions
+    return units.with_default_unit(predictions, others, [*runs, *selectors])
+
+
+def _still_applies(finding: Finding, predictions: Predictions) -> bool:
+    """Labels that the user did not choose, and that were dropped, say nothing about the scores."""
+    return finding.code != "scores-against-labels" or bool(predictions.roles.predicted)
+
+
+def _all_reasons(predictions: Predictions, draft: Draft, found: list[Reason]) -> list[Reason]:
+    roles, asked = predictions.roles, predictions.asked
+    reasons = [reason for reason in found if getattr(roles, reason.role)]
+    if draft.positive:
+        reasons.append(Reason("positive", (), draft.positive.why))
+    for role, by_default in _WHY_BY_DEFAULT.items():
+        if name := getattr(roles, role):
+            reasons.append(Reason(role, (name,), CHOSEN if getattr(asked, role) else by_default))
+    return reasons if predictions.table.tally is None else _as_counted(asked, reasons)
 
 
 def with_findings_on_rows(predictions: Predictions) -> Predictions:
     """With the findings that a filter can change brought up to date."""
-    pooling = experiment.pooling_findings(predictions)
-    return units.with_unit_findings(predictions.with_findings(*pooling, replacing=["pooled-runs"]))
+    found = (
+        *splits.mixed_splits(predictions),
+        *experiment.pooling_findings(predictions),
+        *missing.coverage_findings(predictions),
+    )
+    codes = ["training-rows", "pooled-runs", "incomplete-rows"]
+    return units.with_unit_findings(predictions.with_findings(*found, replacing=codes))
 
 
 def _in_each_source(table: DataTable, roles: Roles) -> Roles:
@@ -203,11 +260,13 @@ def with_headers(names: Collection[str], roles: Roles) -> Roles:
     """With each column as its header is written."""
 
     def one(name: str | None) -> str | None:
-        return header_among(names, name) if name else None
+        return name and header_among(names, name)
 
     def many(columns: tuple[str, ...] | None) -> tuple[str, ...] | None:
         return (
-            None if columns is None else tuple(dict.fromkeys(header_among(names, name) for name in columns))
+            None
+            if columns is None
+            else tuple(dict.fromkeys(header_among(names, name) for name in columns if name))
         )
 
     roles = replace(
@@ -217,9 +276,9 @@ def with_headers(names: Collection[str], roles: Roles) -> Roles:
         scores=many(roles.scores),
         weight=one(roles.weight),
         count=one(roles.count),
-        unit=roles.unit and one(roles.unit),
-        dataset=roles.dataset and one(roles.dataset),
-        method=roles.method and one(roles.method),
+        unit=one(roles.unit),
+        dataset=one(roles.dataset),
+        method=one(roles.method),
         run=many(roles.run),
     )
     if roles.unit in (roles.truth or ()):
@@ -232,7 +291,7 @@ def with_headers(names: Collection[str], roles: Roles) -> Roles:
 
 
 def _amount(draft: Draft, role: context.Amount) -> np.ndarray | None:
-    if (column := getattr(draft.roles, role)) is None:
+    if not (column := getattr(draft.roles, role)):
         return None
     values = draft.numbers(column, role)
     faults = {f"a negative {role}": values < 0, f"an infinite {role}": np.isinf(values)}
@@ -269,54 +328,12 @@ def _flipped(predictions: Predictions) -> Predictions:
     return replace(predictions, models=models, roles=replace(predictions.roles, flipped=flipped))
 
 
-def _complete_rows(whole: Predictions, draft: Draft, on_rows: list[RowFinding]) -> Predictions:
-    """Leave out the rows that lack something, for every model alike, each under its first reason."""
-    aside = [(each.reason, each.rows) for each in on_rows if each.rows is not None]
-    if not draft.gaps and not aside:
-        return whole
-    usable, left_out, notes = np.ones(len(whole), dtype=bool), [], []
-    for reason, mask in aside:
-        left_out.append(LeftOut(reason, np.flatnonzero(mask & usable)))
-        usable &= ~mask
-    lacking = np.logical_and.reduce([usable, *(rows for _, rows in draft.gaps)]) & bool(draft.gaps)
-    usable[blank := _blank_rows(whole.table, lacking)] = False
-    total = whole.row_count - len(blank)
-    for reason, mask in draft.gaps:
-        rows = np.flatnonzero(mask & usable)
-        if lost := whole.table.rows_in(rows):
-            usable[rows] = False
-            left_out.append(LeftOut(reason, rows))
-            template = (
-                "{:,} of {:,} rows has {} and is left out."
-                if lost == 1
-                else "{:,} of {:,} rows have {} and are left out."
-            )
-            notes.append(Finding.warning("incomplete-rows", template.format(lost, total, reason)))
-    if not usable.any():
-        reasons = " or ".join(reason for reason, _ in [*aside, *draft.gaps][:3])
-        raise InputError(f"No row can be used: each has {reasons}. Choose other columns, or fill these in.")
-    return replace(whole.take(usable), left_out=tuple(left_out), findings=tuple(notes))
-
-
-def _blank_rows(table: DataTable, suspects: np.ndarray) -> np.ndarray:
-    """Those of the suspect rows that have nothing in any cell. They are spacing, not data."""
-    rows = np.flatnonzero(suspects)
-    if not len(rows):
-        return rows
-    blank = np.ones(len(rows), dtype=bool)
-    for column in table.take(rows).columns.values():
-        blank &= column.texts() == ""
-        if not blank.any():
-            break
-    return rows[blank]
-
-
 def _about_values(predictions: Predictions) -> list[Finding]:
     notes = []
     if predictions.task == "binary" and (predictions.truth.all() or not predictions.truth.any()):
         only = predictions.classes[int(predictions.truth[0])]
         notes.append(Finding.warning("one-class", f"The truth has only one class: every row is '{only}'."))
-    for model in predictions.models:
+    for model in () if predictions.roles.missing == "wrong" else predictions.models:
         if model.scores is not None and (places := np.nonzero(np.isinf(model.scores))[0]).size:
             infinite = predictions.table.rows_in(predictions.rows[places])
             template = (

@@ -9,7 +9,7 @@ import numpy as np
 
 from dashboard.findings import Finding
 from dashboard.intake.table import DataTable
-from dashboard.settings import Roles
+from dashboard.settings import Filter, Roles
 from metrics.catalogue.record import TaskName
 
 
@@ -31,6 +31,17 @@ class LeftOut:
 
 
 @dataclass(frozen=True, eq=False)
+class Incomplete:
+    """Rows of the table (positions from 0) that lack a value. Unlike `LeftOut`, they follow the filters."""
+
+    reason: str
+    """Completes "rows have", as in "no score in 'p'"."""
+    rows: np.ndarray
+    lacks: Literal["label", "class", "prediction"]
+    """The truth or a weight; a predicted class; or any other prediction."""
+
+
+@dataclass(frozen=True, eq=False)
 class Model:
     """One model's output. `predicted` has the form of the truth; a text model's is one text a row."""
 
@@ -49,6 +60,14 @@ class Model:
     grouped: np.ndarray | None = None
     """Where an engine has grouped the scores, each is a lower stop. This has each line's `upper` stop, its
     `mean` score, and its mean `brier` and `log_loss`."""
+    label_column: str | None = None
+    """Binary: the column of `predicted`, which names those labels if they become a model of their own."""
+    is_separated: bool = False
+    """Binary: these labels came with scores that do not reproduce them, and which are another model now."""
+    unanswered: np.ndarray | None = None
+    """Binary: a mask of the rows whose predicted label is blank, if there are any."""
+    percent: bool = False
+    """The scores are percentages, or their negatives."""
 
     def take(self, rows: np.ndarray) -> Self:
         arrays: dict[str, Any] = {k: v[rows] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
@@ -67,14 +86,41 @@ class RunLayout:
     """Those that share the cases out."""
     predictions: "Predictions"
     """Every row, before any models that are stacked in rows were lined up."""
+    conditions: tuple[str, ...] = ()
+    """Further settings of the experiment, such as a training ratio. Each makes a data set of its own."""
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return tuple(filter(None, [self.dataset, self.method, *self.seeds, *self.folds]))
+        return tuple(filter(None, [self.dataset, *self.conditions, self.method, *self.seeds, *self.folds]))
+
+    @property
+    def run_columns(self) -> tuple[str, ...]:
+        """The columns that separate whole runs. The folds of one run are pooled."""
+        return tuple(name for name in self.columns if name not in self.folds)
 
     @cached_property
     def values(self) -> dict[str, list[str]]:
         return {name: self.predictions.values_of(name) for name in self.columns}
+
+
+@dataclass(frozen=True)
+class SplitColumn:
+    """The column that assigns rows to the training, validation and test sets, with its values for each."""
+
+    name: str
+    training: tuple[str, ...]
+    validation: tuple[str, ...]
+    test: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class DefaultRows:
+    """What the defaults added to the user's choice of rows."""
+
+    loaded: "Predictions"
+    """All the rows, from which these were selected."""
+    filters: tuple[Filter, ...]
+    tune_on: Filter | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,6 +163,17 @@ class Predictions:
     possible_units: tuple[str, ...] = ()
     """Ids that repeat, until the user has said what the unit is."""
     experiment: RunLayout | None = None
+    asked: Roles = field(default_factory=Roles)
+    """The roles that the user fixed. The rest of `roles` are defaults."""
+    incomplete: tuple[Incomplete, ...] = ()
+    no_answer: int | None = None
+    """Multiclass: the position in `classes` that stands for a missing prediction counted as an error."""
+    positive_is_a_guess: bool = False
+    """Nothing in the file says which class the scores are for, so the rarer class was taken."""
+    split: SplitColumn | None = None
+    quantile_column: str | None = None
+    """Set where a forecast has a row for each quantile."""
+    default_rows: DefaultRows | None = None
     filed: "Predictions | None" = None
     """Where these have display names: the same under the file's own."""
     cache: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
@@ -154,11 +211,29 @@ class Predictions:
         """How many rows were left out in all: while the files were read, and for what they lack."""
         return self.table.dropped + sum(self.table.rows_in(each.rows) for each in self.left_out)
 
+    def size_in_table(self, rows: np.ndarray) -> int:
+        """How many cases these rows of the table stand for, whether or not they are in use."""
+        if self.count is None or not self.roles.count:
+            return len(rows)
+        return int(np.nansum(self.table.columns[self.roles.count].numbers().values[rows]))
+
+    @property
+    def unpredicted(self) -> int:
+        """How many labelled cases have no prediction."""
+        return sum(self.size_in_table(gap.rows) for gap in self.incomplete if gap.lacks != "label")
+
+    @property
+    def labelled(self) -> float:
+        """How many cases have a truth: those that are scored, and those skipped for lack of a prediction."""
+        return self.size if self.roles.missing == "wrong" else self.size + self.unpredicted
+
     def values_of(self, column: str) -> list[str]:
         """Those that these rows have, in the file's order. "" is an empty cell."""
         labels = self.table.columns[column].labels()
-        codes, first = np.unique(labels.codes[self.rows], return_index=True)
-        return [(*labels.names, "")[code] for code in codes[np.argsort(first)]]
+        first = np.full(len(labels.names) + 1, len(self))
+        np.minimum.at(first, labels.codes[self.rows], np.arange(len(self)))
+        names = (*labels.names, "")
+        return [names[code] for code in np.argsort(first)[: np.count_nonzero(first < len(self))]]
 
     def finding(self, code: str) -> Finding | None:
         return next((each for each in self.findings if each.code == code), None)

@@ -54,11 +54,16 @@ def _renamed(predictions: Predictions, names: dict[tuple[str, str], str]) -> Pre
     }
     if experiment:
         columns = {
-            name: column(getattr(experiment, name)) for name in ("dataset", "method", "seeds", "folds")
+            name: column(getattr(experiment, name))
+            for name in ("dataset", "method", "seeds", "folds", "conditions")
         }
         experiment = replace(experiment, **columns, predictions=_renamed(experiment.predictions, names))
+    if defaults := predictions.default_rows:
+        filters = tuple(replace(kept, column=column(kept.column)) for kept in defaults.filters)
+        defaults = replace(defaults, filters=filters)
     return replace(
         predictions,
+        default_rows=defaults,
         table=replace(
             table,
             columns={column(name): moved(each) for name, each in table.columns.items()},
@@ -80,4 +85,6 @@ def _renamed(predictions: Predictions, names: dict[tuple[str, str], str]) -> Pre
         reasons=tuple(replace(each, columns=column(each.columns)) for each in predictions.reasons),
         tuning=predictions.tuning and _renamed(predictions.tuning, names),
         experiment=experiment,
+        split=predictions.split and replace(predictions.split, name=column(predictions.split.name)),
+        quantile_column=column(predictions.quantile_column),
     )

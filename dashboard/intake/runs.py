@@ -9,10 +9,10 @@ import numpy as np
 from dashboard.errors import InputError
 from dashboard.intake.loading import flipped_if_asked, load
 from dashboard.intake.predictions import Predictions, RunLayout
+from dashboard.intake.roles.missing import coverage_findings
 from dashboard.intake.roles.survey import outputs_of, survey_of
 from dashboard.intake.roles.units import unit_codes
-from dashboard.intake.subsets import rows_passing
-from dashboard.intake.table import DataTable
+from dashboard.intake.subsets import restricted, rows_passing
 from dashboard.settings import Filter
 
 MOST_RUNS = 5000
@@ -30,23 +30,14 @@ class RunRows:
     """With that one model, and in the order of the cases' ids. None where the file has the run, but empty."""
 
 
-def _parts(table: DataTable, rows: np.ndarray, columns: Sequence[str]) -> np.ndarray:
-    """A number for each row, which it shares with those that are alike in these columns."""
-    part = np.zeros(len(rows), np.int64)
-    for name in columns:
-        labels = table.columns[name].labels()
-        part = np.unique(part * (len(labels.names) + 1) + labels.codes[rows] + 1, return_inverse=True)[1]
-    return part
-
-
 def case_column(experiment: RunLayout) -> str | None:
     """A column, whatever its name, that never repeats within a run and keeps its truth between runs."""
     rows = experiment.predictions
-    part = _parts(rows.table, rows.rows, experiment.columns)
+    part = rows.table.group_codes(rows.rows, experiment.columns)
     others = survey_of(rows.table, replace(rows.roles, unit=None)).unclaimed(*experiment.columns)
     able = [each for each in others if each.column.kind in ("number", "text", "date") and not each.fractional]
     for column in sorted(able, key=lambda each: (not each.identifier, -each.distinct))[:4]:
-        cases = _parts(rows.table, rows.rows, [*filter(None, [experiment.dataset]), column.name])
+        cases = rows.table.group_codes(rows.rows, [*filter(None, [experiment.dataset]), column.name])
         first = np.unique(cases, return_index=True)[1]
         # One that never recurs may only count the file's lines.
         recurs = len(first) < len(rows) == len(np.unique(cases * (part.max() + 1) + part))
@@ -60,17 +51,19 @@ def runs_of(experiment: RunLayout, filters: Sequence[Filter], case: str | None) 
     whole, table = experiment.predictions, experiment.predictions.table
     rows = np.sort(np.concatenate([whole.rows, *(each.rows for each in whole.left_out)]))
     rows = rows[rows_passing(table, rows, filters)]
-    part = _parts(table, rows, experiment.columns)
+    part = table.group_codes(rows, experiment.columns)
     if (total := (part.max(initial=0) + 1) * len(whole.models)) > MOST_RUNS:
         raise InputError(
             f"These columns part the rows into {total:,} runs, and the limit is {MOST_RUNS:,}. "
             "Check the columns of data sets, methods and runs (--dataset, --method, --run)."
         )
-    order = np.lexsort((_parts(table, rows, [case] if case else []), part))
+    order = np.lexsort((table.group_codes(rows, [case] if case else []), part))
     for own in sorted(np.split(rows[order], np.cumsum(np.bincount(part))[:-1]), key=np.min):
         labels = {name: table.columns[name].labels() for name in experiment.columns}
         names = {name: (*each.names, "(empty)")[each.codes[own[0]]] for name, each in labels.items()}
         dataset, method = (names.get(name or "", "") for name in (experiment.dataset, experiment.method))
+        conditions = (f"{name} {names[name]}" for name in experiment.conditions)
+        dataset = ", ".join(filter(None, [dataset, *conditions]))
         run = ", ".join(f"{name} {names[name]}" for name in (*experiment.seeds, *experiment.folds))
         some = _usable(whole, own)
         for model in whole.models:
@@ -86,7 +79,8 @@ def _usable(whole: Predictions, rows: np.ndarray) -> Predictions | None:
     """Those of these rows of the table that are complete, once any model that lacks them all is set aside."""
     at = np.searchsorted(whole.rows, rows).clip(max=len(whole) - 1)
     if (complete := whole.rows[at] == rows).any():
-        return whole.take(at[complete])
+        run = restricted(whole.take(at[complete]), lambda others: np.isin(others, rows))
+        return run.with_findings(*coverage_findings(run))
     roles, table = whole.roles, whole.table.take(rows)
     filled = {name for name in outputs_of(roles) if (table.columns[name].texts() != "").any()}
     predicted, scores = (
@@ -97,5 +91,7 @@ def _usable(whole: Predictions, rows: np.ndarray) -> Predictions | None:
             again = load(table, replace(roles, predicted=predicted, scores=scores, flipped=()))
             kept, units = rows[again.rows], unit_codes(whole.table, roles.unit)
             unit = None if units is None else units[kept]
-            return replace(again, table=whole.table, rows=kept, unit=unit, experiment=None, possible_units=())
+            incomplete = tuple(replace(gap, rows=rows[gap.rows]) for gap in again.incomplete)
+            again = replace(again, table=whole.table, rows=kept, unit=unit, incomplete=incomplete)
+            return replace(again, experiment=None, possible_units=())
     return None

@@ -1,9 +1,9 @@
 """Narrower views of loaded predictions: some of the rows, or one class against the rest."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import partial
 
 import numpy as np
 import pyarrow.compute as pc
@@ -15,15 +15,13 @@ from dashboard.intake.column import Column
 from dashboard.intake.loading import header_among, with_findings_on_rows
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.intake.roles.classes import find_class
-from dashboard.intake.roles.experiment import first_run, pooled_columns
-from dashboard.intake.roles.splits import training_rows
 from dashboard.intake.table import DataTable
 from dashboard.intake.tidy.ids import id_columns, keys
 from dashboard.phrases import quoted
-from dashboard.settings import Filter, Settings
+from dashboard.settings import Filter
 
 
-def keep(predictions: Predictions, filter: Filter) -> Predictions:
+def keep(predictions: Predictions, filter: Filter, *, quietly: bool = False) -> Predictions:
     """The rows that pass the filter. Both ends of a range are included, and "" stands for an empty cell."""
     name = filtered_by(predictions.table, filter)
     column = predictions.table.columns[name]
@@ -33,15 +31,20 @@ def keep(predictions: Predictions, filter: Filter) -> Predictions:
     weights = predictions.sample_weight
     if not (passes.any() if weights is None else weights[passes].any()):
         raise _leaves_nothing(name)
-    kept = predictions.take(passes)
-    standing = (each for each in kept.findings if not _is_mended(each, kept, replace(filter, column=name)))
+    kept = restricted(predictions.take(passes), partial(_passes, column, filter))
     text = f"The filter on '{name}' keeps {kept.row_count:,} of {predictions.row_count:,} rows."
-    return with_findings_on_rows(replace(kept, findings=(*standing, Finding.note("filtered", text))))
+    return with_findings_on_rows(kept if quietly else kept.with_findings(Finding.note("filtered", text)))
 
 
-def set_aside(predictions: Predictions, tune_on: Filter) -> Predictions:
+def restricted(predictions: Predictions, passes: Callable[[np.ndarray], np.ndarray]) -> Predictions:
+    """Keep only the incomplete rows that pass. `passes` takes positions in the table, and gives a mask."""
+    incomplete = tuple(replace(gap, rows=gap.rows[passes(gap.rows)]) for gap in predictions.incomplete)
+    return replace(predictions, incomplete=incomplete)
+
+
+def set_aside(predictions: Predictions, tune_on: Filter, *, quietly: bool = False) -> Predictions:
     """The rows that do not pass, with those that do as their `tuning`."""
-    name = _tuned_by(predictions.table, tune_on)
+    name = tuned_by(predictions.table, tune_on)
     if name in predictions.stacked_by:
         raise InputError(f"'{name}' tells the models apart, so it cannot pick their tuning rows (--tune-on).")
     tunes = passing(predictions, [tune_on])
@@ -53,10 +56,9 @@ def set_aside(predictions: Predictions, tune_on: Filter) -> Predictions:
             "or tune on none (--tune-on '')."
         )
     rest, tuning = predictions.take(~tunes), predictions.take(tunes)
-    standing = (each for each in rest.findings if not _is_mended(each, rest, replace(tune_on, column=name)))
+    rest = restricted(rest, lambda rows: ~rows_passing(predictions.table, rows, [tune_on]))
     text = f"The {tuning.row_count:,} tuning rows, where {tune_on.in_words()}, are not reported."
-    shared = _shared_ids(rest, tuning) if rest.table.tally is None else ()
-    findings = (*standing, Finding.note("tuning-rows", text), *shared)
+    findings = rest.findings if quietly else (*rest.findings, Finding.note("tuning-rows", text))
     one_value = len(rest.table.columns[name].take(rest.rows).cells.unique()) == 1
     slices = tuple(each for each in rest.slices if each != name or not one_value)
     return with_findings_on_rows(replace(rest, tuning=tuning, findings=findings, slices=slices))
@@ -66,19 +68,25 @@ def filtered_by(table: DataTable, filter: Filter) -> str:
     return header_among(table.columns, filter.column, " to filter by", ", or remove the filter (--where)")
 
 
-def _tuned_by(table: DataTable, tune_on: Filter) -> str:
+def tuned_by(table: DataTable, tune_on: Filter) -> str:
     otherwise = ", or tune on none (--tune-on '')"
     return header_among(table.columns, tune_on.column, " to pick the tuning rows by", otherwise)
 
 
-def _shared_ids(reported: Predictions, tuning: Predictions) -> Iterator[Finding]:
+def shared_ids(reported: Predictions, tuning: Predictions) -> Iterator[Finding]:
+    """Warn of cases or clusters that are in both the tuning rows and the reported rows."""
     unit = [reported.table.columns[reported.roles.unit]] if reported.roles.unit else []
     for column in {each.name: each for each in (*unit, *id_columns(reported.table)[:3])}.values():
         ours, theirs = (keys(column.take(each.rows)) for each in (reported, tuning))
-        if shared := int(np.count_nonzero(to_numpy(pc.is_in(ours, theirs.drop_null())))):
+        partner = to_numpy(pc.index_in(ours, theirs, skip_nulls=True), -1)
+        if not (shared := partner >= 0).any():
+            continue
+        # Ids that start again in each split have unrelated truths.
+        same_truth = np.mean(reported.truth[shared] == tuning.truth[partner[shared]]) >= 0.99
+        if same_truth or column in unit:
             text = (
-                f"{shared:,} of the {len(reported):,} test rows have a '{column.name}' that is among the "
-                "tuning rows too. If those are the same cases, the result flatters."
+                f"{shared.sum():,} of the {len(reported):,} test rows have a '{column.name}' that is among "
+                "the tuning rows too, so a tuned threshold is optimistic."
             )
             yield Finding.warning("ids-on-both-sides", text)
 
@@ -93,16 +101,6 @@ def rows_passing(table: DataTable, rows: np.ndarray, filters: Sequence[Filter]) 
     for each in filters:
         passes &= _passes(table.columns[filtered_by(table, each)], each, rows)
     return passes
-
-
-def _is_mended(finding: Finding, kept: Predictions, filter: Filter) -> bool:
-    """Whether the finding called for a filter, and this one has done what that would have."""
-    if finding.remedy is None or finding.remedy.flag != "--where":
-        return False
-    column = finding.remedy.value[0].column
-    if finding.code == "training-rows":
-        return not training_rows(kept.table, kept.rows, [column])
-    return filter.column == column and len(filter.values) == 1
 
 
 def _passes(column: Column, filter: Filter, rows: np.ndarray) -> np.ndarray:
@@ -172,6 +170,7 @@ def against_rest(predictions: Predictions, label: str) -> Predictions:
             None if each.predicted is None else column(each.predicted),
             None if each.scores is None else column(each.scores),
             rows=each.rows,
+            percent=each.percent,
         )
         for each in predictions.models
     )
@@ -185,13 +184,3 @@ def against_rest(predictions: Predictions, label: str) -> Predictions:
         label=name,
         tuning=predictions.tuning and against_rest(predictions.tuning, name),
     )
-
-
-def on_one_run(predictions: Predictions, settings: Settings) -> Settings:
-    """With filters that keep one data set, method and run, for each that the settings leave pooled."""
-    named = {filtered_by(predictions.table, each) for each in settings.filters}
-    named |= {_tuned_by(predictions.table, settings.tune_on)} if settings.tune_on else set()
-    if not (columns := [name for name in pooled_columns(predictions) if name not in named]):
-        return settings
-    rows = reduce(keep, settings.filters, predictions)
-    return reduce(Settings.with_filter, first_run(rows, columns), settings)

@@ -53,6 +53,8 @@ class DataTable:
     """How many rows of the files are not here, as they were uneven or had no partner in a join."""
     unmatched: tuple["DataTable", ...] = ()
     """The rows that a join left out: a table for each side, under the headers of this table."""
+    matched: "DataTable | None" = None
+    """Where unmatched rows have been put under the others: the table without them."""
     undone: tuple[str, ...] = ()
     """The codes of the findings whose reading the user has taken back."""
     tuning: Filter | None = None
@@ -86,12 +88,24 @@ class DataTable:
         columns = {name: column.take(rows) for name, column in self.columns.items()}
         tally = None if self.tally is None else self.tally[rows]
         cells = {name: each[rows] for name, each in self.cells.items()}
-        numbering = self.row_numbers(rows)
-        return replace(self, columns=columns, numbering=numbering, tally=tally, cells=cells, unmatched=())
+        part = replace(self, columns=columns, numbering=self.row_numbers(rows), tally=tally, cells=cells)
+        return replace(part, unmatched=(), matched=None)
 
     def rows_in(self, lines: np.ndarray) -> int:
         """How many of the user's rows stand at these positions."""
         return len(lines) if self.tally is None else int(self.tally[lines].sum())
+
+    def group_codes(self, rows: np.ndarray, columns: Sequence[str]) -> np.ndarray:
+        """Number these rows from 0, so that rows share a number if they agree in all the columns."""
+        group = np.zeros(len(rows), np.int64)
+        for name in columns:
+            labels = self.columns[name].labels()
+            keys = group * (len(labels.names) + 1) + labels.codes[rows] + 1
+            if keys.max(initial=0) <= 4 * len(rows):  # Counting is several times faster than sorting.
+                group = (np.cumsum(np.bincount(keys) > 0) - 1)[keys]
+            else:
+                group = np.unique(keys, return_inverse=True)[1]
+        return group
 
     def row_numbers(self, rows: np.ndarray) -> np.ndarray:
         """The numbers by which the user knows these rows: those that an editor or a spreadsheet shows."""

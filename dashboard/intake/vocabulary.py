@@ -161,6 +161,16 @@ SEEDS = _words(
     "seed randomseed randomstate rngseed run repeat repetition rep replicate trial iteration "
     "随机种子 种子 轮次 运行 重复"
 )
+CONDITIONS = _words(
+    "ratio fraction shot nshot kshot noise corruption severity perturbation prompt template temperature lr "
+    "condition setting scenario ablation 比例 训练比例 设置 条件"
+)
+"""With `SETTINGS`, the words that can head one more condition of an experiment."""
+REPLICATES = _words("sample draw attempt generation visit annotator rater 样本")
+"""What numbers several rows of one case within a run."""
+QUANTILES = _words("quantile percentile q tau level type")
+SAMPLE_WEIGHTS = _words("sampleweight sampleweights 样本权重")
+PERCENT = _words("percent percentage pct 百分比")
 FOLDS = _words("fold kfold cvfold cv resample split 折 折数")
 UNITS = _words(
     "patient subject participant person customer client user member household speaker slide "
@@ -181,6 +191,8 @@ VERDICTS = _words(
 )
 """The cells of a column that marks each prediction."""
 
+SPLITS = _words("split set subset partition dataset fold phase 划分 数据集")
+"""Headers under which the names of splits may stand among other values."""
 TRAINING = _words("train training trn insample 训练 训练集")
 TESTING = _words("test testing holdout heldout oot outofsample 测试 测试集")
 VALIDATION = _words("val valid validation dev eval evaluation oof 验证 验证集")

@@ -2,6 +2,7 @@
 
 from dashboard.settings.values import (
     FLAGS,
+    NO_TUNING,
     ChosenOn,
     DisplayName,
     Filter,
@@ -19,6 +20,7 @@ from dashboard.settings.values import (
 
 __all__ = [
     "FLAGS",
+    "NO_TUNING",
     "ChosenOn",
     "DisplayName",
     "Filter",

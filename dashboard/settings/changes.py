@@ -24,6 +24,8 @@ _FIELDS = {
     ("roles", "dataset"): "column of data sets",
     ("roles", "method"): "column of methods",
     ("roles", "run"): "columns of runs",
+    ("roles", "missing"): "missing predictions",
+    ("roles", "minus_one"): "meaning of -1",
     ("metrics",): "metrics",
     ("model",): "model on show",
     ("label",): "class on show",

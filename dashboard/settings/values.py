@@ -83,6 +83,7 @@ _OWN_KEYS = [key.replace("_", "-") for key in get_args(OwnKey)]
 UNDOABLE = (
     *("merged-cells", "uncalculated-formulas", "error-cells", "time-zones", "durations", "periods"),
     *("no-label-marks", "empty-sets", "merged-labels", "first-of-lists", "unicode-forms"),
+    *("repeated-rows", "pooled-runs", "labels-fit-no-threshold"),
 )
 """The findings that report a reading which `--undo` takes back."""
 LEAVABLE = ("repeated-rows", "minus-one-class", "truths-differ")
@@ -130,6 +131,12 @@ _UNDO = _reading(
     "--undo", "CODE", "take back the reading that a finding reports", choices=UNDOABLE, adds=True
 )
 _LEAVE_OUT = _column("--leave-out", "CODE", "the rows that a finding reports", choices=LEAVABLE, adds=True)
+_MISSING = _column(
+    "--missing",
+    help="labelled rows with no prediction: leave them out, or count them as errors",
+    choices=("skip", "wrong"),
+)
+_MINUS_ONE = _column("--minus-one", "LABEL", "the true class that a predicted -1 stands for")
 
 
 @dataclass(frozen=True)
@@ -187,6 +194,8 @@ class Roles:
     dataset: Annotated[str | None, _column("--dataset", "COL", "names each row's data set")] = None
     method: Annotated[str | None, _column("--method", "COL", "names the method that made the row")] = None
     run: Annotated[Names | None, _column("--run", "COL", "names the row's seed or fold")] = None
+    missing: Annotated[Literal["skip", "wrong"] | None, _MISSING] = None
+    minus_one: Annotated[str | None, _MINUS_ONE] = None
 
 
 @dataclass(frozen=True)
@@ -208,6 +217,10 @@ class Filter:
             return cls(column, (), *ends.groups())
         return cls(column, tuple(condition.split("|")))
 
+    def __bool__(self) -> bool:
+        """`NO_TUNING` names no column, and is false."""
+        return bool(self.column)
+
     def __str__(self) -> str:
         condition = "|".join(self.values) if self.values else f"{self.low or ''}..{self.high or ''}"
         return f"{self.column}={condition}"
@@ -222,6 +235,10 @@ class Filter:
         if self.high is None:
             return f"{self.column} is at least {self.low}"
         return f"{self.column} is from {self.low} to {self.high}"
+
+
+NO_TUNING = Filter("")
+"""As `Settings.tune_on`, the choice to use no validation set. None leaves that to the default."""
 
 
 def filters_in_words(filters: Iterable[Filter]) -> str:
@@ -347,7 +364,7 @@ _TUNE_ON = _deciding(
     "COL=X",
     "the rows that choose the threshold; they are not reported. '' for none",
     link="tune",
-    parse=lambda text: Filter.parse(text) if text else None,
+    parse=lambda text: Filter.parse(text) if text else NO_TUNING,
 )
 _CONFIDENCE = _deciding(
     "--confidence",

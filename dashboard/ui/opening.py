@@ -6,7 +6,8 @@ from dataclasses import replace
 from dashboard.display.blocks import Sentence
 from dashboard.errors import InputError
 from dashboard.evaluation.fit import check_fit
-from dashboard.intake import Unsure, load, on_one_run, pooled_columns
+from dashboard.evaluation.questions import ask_if_ambiguous
+from dashboard.intake import Unsure, load
 from dashboard.intake.predictions import Predictions
 from dashboard.phrases import without_options
 from dashboard.progress import Progress
@@ -92,11 +93,7 @@ def _adopt(session: Session, request: Request) -> Request | None:
         settings = to_other_roles(settings, before, predictions, session.history)
     if request.saved or request.carried:
         check_fit(settings, predictions)
-    elif request.history is None and not (
-        goes_on and before and pooled_columns(before) == pooled_columns(predictions)
-    ):
-        settings = on_one_run(predictions, settings)
-    evaluate(predictions, settings)
+    ask_if_ambiguous(evaluate(predictions, settings))
 
     history = _history_after(session, request, settings) if goes_on else History()
     if not goes_on:

@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from dashboard.display.blocks import Apply, Control, Remove, Sentence
-from dashboard.findings import Remedy
+from dashboard.findings import OpenQuestion, Remedy
 from dashboard.intake import TruthsDiffer, Unsure, possible_causes
 from dashboard.intake.refusals import Ambiguous
 from dashboard.phrases import clipped, listed, without_options
@@ -83,6 +83,8 @@ def _headline(failed: FailedRequest) -> Sentence:
     request, problem, name = failed.request, without_options(str(failed.problem)), failed.request.source.name
     if failed.in_part:
         return Sentence("\n".join([f"Some of the settings do not fit {name}.", *failed.left]), "warning")
+    if isinstance(failed.problem, OpenQuestion):
+        return Sentence(f"A question about {name}: {without_options(failed.problem.text)}", "warning")
     if half := failed.lacks and WAITING[failed.lacks][0]:
         return Sentence(f"{name} is waiting for {half}. {problem}", "warning")
     if isinstance(failed.problem, Unsure | Ambiguous):
@@ -94,9 +96,24 @@ def _headline(failed: FailedRequest) -> Sentence:
     return Sentence(f"Could not open {name}. {problem}", "error")
 
 
+def _choices(answers: Sequence[Remedy]) -> None:
+    """Show each answer as a button over its preview."""
+    with st.container(horizontal=True):
+        for i, answer in enumerate(answers):
+            with st.container(border=True, width=320, gap="xsmall"):
+                st.button(
+                    literal(answer.label),
+                    key=f"answer-{i}",
+                    on_click=_answer,
+                    args=(answer,),
+                    width="stretch",
+                )
+                show([Sentence(answer.preview)], f"answer-{i}")
+
+
 def ask(failed: FailedRequest) -> None:
     request, problem, current = failed.request, failed.problem, session()
-    answers = problem.answers if isinstance(problem, Ambiguous | TruthsDiffer) else []
+    answers = problem.answers if isinstance(problem, Ambiguous | TruthsDiffer | OpenQuestion) else []
     causes = possible_causes(request.table) if request.table is not None else []
     answers = [*answers, *(each.remedy for each in causes if each.remedy)]
     has_form = request.table is not None and len(request.table) > 0 and not request.saved
@@ -105,7 +122,12 @@ def ask(failed: FailedRequest) -> None:
         scroll_to_top(problem, "question")
         if failed.lacks:
             add_files(WAITING[failed.lacks][1], "half")
-        if has_form and (failed.lacks in ("truth", "predictions") or isinstance(problem, TruthsDiffer)):
+        if previewed := [answer for answer in answers if answer.preview]:
+            _choices(previewed)
+        is_folded = failed.lacks in ("truth", "predictions") or isinstance(
+            problem, TruthsDiffer | OpenQuestion
+        )
+        if has_form and is_folded:
             with st.expander("Choose the columns yourself"):
                 _columns_form(failed)
         elif has_form:
@@ -113,7 +135,7 @@ def ask(failed: FailedRequest) -> None:
         with st.container(horizontal=True):
             if failed.in_part:
                 st.button("Load what fits", type="primary", on_click=_load_what_fits)
-            for i, answer in enumerate(answers):
+            for i, answer in enumerate((plain for plain in answers if not plain.preview), len(previewed)):
                 st.button(literal(answer.label), key=f"answer-{i}", on_click=_answer, args=(answer,))
             own = current.source and not current.source.sample and current.source
             if failed.lacks and own and not request.source.shares_a_file(own):

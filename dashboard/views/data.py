@@ -50,9 +50,9 @@ def _assign(role: str) -> Apply:
         for other in COLUMN_ROLES:
             if held := getattr(settings.roles, other):
                 changes[other] = tuple(name for name in held if name not in names) or None
-        changes[role] = names if role in COLUMN_ROLES else next(iter(names), None)
+        changes[role] = names if role in COLUMN_ROLES else next(iter(names), NONE)
         if role == "truth":
-            changes |= {"positive": None, "truth": names or None}
+            changes |= {"positive": None, "minus_one": None, "truth": names or None}
         return replace(settings, roles=replace(settings.roles, **changes))
 
     return apply
@@ -106,6 +106,19 @@ def _further_controls(predictions: Predictions) -> list[Picker]:
     return controls
 
 
+def _answer_controls(predictions: Predictions) -> list[Picker]:
+    """Offer a way to change the answer to a question, in a file that can raise it."""
+    roles, controls = predictions.roles, list[Picker]()
+    if predictions.unpredicted or roles.missing or predictions.finding("uneven-rows"):
+        choices = {"skip": "Leave the rows out", "wrong": "Count them as errors"}
+        hint = "Labelled rows that have no prediction. A check fails until you choose."
+        controls.append(Select("Missing predictions", choices, roles.missing, FLAGS["--missing"].set, hint))
+    if roles.minus_one:
+        classes = {name: name for name in sorted(predictions.classes)}
+        controls.append(Select("A predicted -1 means", classes, roles.minus_one, FLAGS["--minus-one"].set))
+    return controls
+
+
 def _with_reason(control: Picker, predictions: Predictions) -> Picker:
     reasons = [each for each in predictions.reasons if ROLE_NAMES[each.role] == control.label]
     said = (
@@ -145,7 +158,7 @@ def _taken_back(settings: Settings) -> list[Block]:
             f"{words}: {code.replace('-', ' ')}  ✕", partial(FLAGS[flag].set, value=others), "Take this back"
         )
 
-    flags = {"--undo": "Read as written", "--leave-out": "Left out"}
+    flags = {"--undo": "Undone", "--leave-out": "Left out"}
     chips = [chip(flag, words, code) for flag, words in flags.items() for code in FLAGS[flag].get(settings)]
     return [Inline(chips)] if chips else []
 
@@ -155,7 +168,7 @@ def _left_out(predictions: Predictions) -> list[Block]:
         return [Sentence("No row was left out.", "caption")]
     blocks: list[Block] = [Heading(f"Left out: {formatting.counted(predictions.dropped)}")]
     if unread := predictions.table.dropped:
-        text = f"{formatting.counted(unread)} could not be read or matched. The warnings say which."
+        text = f"{formatting.counted(unread)} could not be read or matched. The findings say which."
         blocks.append(Sentence(text, "caption"))
     if not predictions.left_out:
         return blocks
@@ -187,7 +200,8 @@ def data(predictions: Predictions, settings: Settings, *, with_controls: bool = 
         f"Read {formatting.counted(len(table))} and {formatting.counted(len(table.columns), 'column')} as a "
         f"{predictions.task} problem with {formatting.counted(len(predictions.models), 'model')}."
     )
-    controls = [*role_controls(table, predictions.roles), _further_controls(predictions)]
+    further = [*_further_controls(predictions), *_answer_controls(predictions)]
+    controls = [*role_controls(table, predictions.roles), further]
     shown = f"The first {PREVIEW_ROWS} rows" if len(table) > PREVIEW_ROWS else "The rows"
     hidden = len(table.columns) - PREVIEW_COLUMNS
     not_shown = f"{formatting.counted(hidden, 'more column')} not shown."

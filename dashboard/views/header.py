@@ -1,6 +1,6 @@
 """The line above every evaluation page: which data, which rows, which model, which class is positive."""
 
-from functools import partial
+from functools import partial, reduce
 
 from markupsafe import Markup
 
@@ -21,19 +21,22 @@ from dashboard.display.blocks import (
 )
 from dashboard.display.findings import default_lines, finding_blocks, with_remedies
 from dashboard.evaluation import Evaluation
+from dashboard.evaluation.folds import fold_findings
 from dashboard.evaluation.groups import EMPTY
+from dashboard.findings import undo
 from dashboard.intake import pooled_columns
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.source import DataSource
-from dashboard.settings import FLAGS, Filter, Reading, Settings
+from dashboard.settings import FLAGS, NO_TUNING, Filter, Reading, Settings
 
 MOST_SIDE_BY_SIDE, MOST_LETTERS_SIDE_BY_SIDE = 4, 44
 
 
 def size_words(predictions: Predictions) -> str:
-    roles = predictions.roles
     size = formatting.counted(predictions.size)
-    return f"{size}, weighted by {roles.weight}" if roles.weight else size
+    if predictions.labelled > predictions.size:
+        size = f"{formatting.count(predictions.size)} of {formatting.counted(predictions.labelled)}"
+    return f"{size}, weighted by {weight}" if (weight := predictions.roles.weight) else size
 
 
 def _filter_chip(kept: Filter) -> Button:
@@ -44,15 +47,23 @@ def _filter_chip(kept: Filter) -> Button:
 def _run_pickers(evaluation: Evaluation) -> dict[str, Switch | Select]:
     """By column, the choice of one data set, method or run. A wider filter on it keeps its chip."""
     experiment, pickers = evaluation.predictions.experiment, {}
-    for column in pooled_columns(evaluation.predictions):
-        kept = evaluation.settings.filter_on(column)
+    shown = {
+        column: evaluation.settings.filter_on(column) for column in pooled_columns(evaluation.predictions)
+    }
+
+    def pick(settings: Settings, kept: Filter) -> Settings:
+        if kept.values:
+            return settings.with_filter(kept)
+        # Pooling turns the default off for every column, so the others keep their value as a filter.
+        pooled = undo("pooled-runs", "").apply(settings)
+        return reduce(Settings.with_filter, [*shown.values(), kept], pooled)
+
+    for column, kept in shown.items():
         assert experiment is not None
         choices = {Filter(column, (value,)): value or EMPTY for value in experiment.values[column]}
         choices[Filter(column)] = "all"
         if kept in choices:
-            pickers[column] = choice(
-                phrases.clipped(column), choices, kept, Settings.with_filter, MOST_LETTERS_SIDE_BY_SIDE
-            )
+            pickers[column] = choice(phrases.clipped(column), choices, kept, pick, MOST_LETTERS_SIDE_BY_SIDE)
     return pickers
 
 
@@ -70,14 +81,19 @@ def header(evaluation: Evaluation, source: DataSource, *, one_model: bool) -> li
     ]
     below: list[Block] = []
     pickers = _run_pickers(evaluation)
-    line += (_filter_chip(each) for each in evaluation.settings.filters if each.column not in pickers)
+    own = evaluation.own_settings
+    line += (
+        _filter_chip(kept) for kept in own.filters if kept.column not in pickers or len(kept.values) != 1
+    )
     if switches := [each for each in pickers.values() if isinstance(each, Switch)]:
         below.append(Inline(switches))
     if selects := [each for each in pickers.values() if isinstance(each, Select)]:
         below.append(Bar(selects))
-    if tune_on := evaluation.settings.tune_on:
-        stop = partial(FLAGS["--tune-on"].set, value=None)
-        line.append(Button(f"Tuning where {tune_on.in_words()}  ✕", stop, "Report on those rows too"))
+    if tune_on := own.tune_on:
+        stop = partial(FLAGS["--tune-on"].set, value=NO_TUNING)
+        line.append(
+            Button(f"Tuning where {tune_on.in_words()}  ✕", stop, "Choose the threshold on the reported rows")
+        )
     if one_model and len(predictions.models) > 1:
         names = {model.name: phrases.clipped(model.name) for model in predictions.models}
         if len(names) <= MOST_SIDE_BY_SIDE:
@@ -91,8 +107,12 @@ def header(evaluation: Evaluation, source: DataSource, *, one_model: bool) -> li
         swap = partial(FLAGS["--positive"].set, value=negative)
         label = f"Positive class: {phrases.clipped(positive)}  ⇄"
         line.append(Button(label, swap, f"Make {negative} the positive class"))
-    warnings = [each for each in predictions.findings if each.is_warning]
-    return [Inline(line), *below, *default_lines(predictions.findings), *with_remedies(warnings)]
+    # The pickers say which run is shown.
+    findings = [
+        found for found in (*predictions.findings, *fold_findings(evaluation)) if found.code != "first-run"
+    ]
+    warnings = with_remedies(found for found in findings if found.is_warning)
+    return [Inline(line), *below, *default_lines(findings), *warnings]
 
 
 def welcome(evaluation: Evaluation) -> Html:

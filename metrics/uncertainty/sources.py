@@ -98,11 +98,12 @@ def calibration(truth: np.ndarray, scores: np.ndarray) -> Source:
     return _plain(Calibration, truth, scores)
 
 
-def contingency(truth: np.ndarray, predicted: np.ndarray) -> Source:
+def contingency(truth: np.ndarray, predicted: np.ndarray, no_answer: int | None = None) -> Source:
     """For classes and for clusters."""
 
     def summariser(truth: np.ndarray, predicted: np.ndarray) -> Summarise:
-        return partial(Contingency.of, truth, predicted, int(truth.max()) + 1, int(predicted.max()) + 1)
+        shape = int(truth.max()) + 1, int(predicted.max()) + 1
+        return partial(Contingency.of, truth, predicted, *shape, no_answer=no_answer)
 
     return Source(Contingency, (truth, predicted), summariser, _CLASS_SHARES)
 

@@ -159,11 +159,13 @@ def test_a_table_may_have_bins_and_a_header_twice():
     assert model["groups"]["band"]["(0.5, 1.0]"]["rows"] == np.sum(SCORES > 0.5)
 
 
-def test_labels_beside_scores_that_do_not_give_them_are_warned_of_and_can_be_judged_alone():
+def test_labels_beside_scores_that_do_not_give_them_are_a_second_model_unless_one_is_named():
     table = pd.DataFrame({"label": TRUTH, "answer": (SCORES > 0.34) * 1, "score": SCORES.round(1)})
-    assert "No threshold reproduces" in repr(breakeven.evaluate(table, predicted="answer"))
-    alone = breakeven.evaluate(table, predicted="answer", score=[])
-    assert only(alone, "f1") == pytest.approx(sk.f1_score(TRUTH, table.answer))
+    both = breakeven.evaluate(table, predicted="answer", score="score").metrics.loc["f1"].to_dict()
+    labels, scores = sk.f1_score(TRUTH, table.answer), sk.f1_score(TRUTH, table.score >= 0.5)
+    assert both == pytest.approx({"answer": labels, "score": scores})
+    assert only(breakeven.evaluate(table, predicted="answer"), "f1") == pytest.approx(labels)
+    assert only(breakeven.evaluate(table, score="score"), "f1") == pytest.approx(scores)
 
 
 def test_another_copy_of_the_score_is_not_searched_for_weak_groups():

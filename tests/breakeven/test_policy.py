@@ -72,7 +72,7 @@ def test_the_decisions_settings_hold_a_later_file_to_the_approved_cost(policy, d
             rows, settings=decision / "settings.json", tune_on="", require="cost_per_row<=0.8"
         )
 
-    steady, drifted = payments(1), payments(1, drift=-1.5)
+    steady, drifted = (payments(1, drift).drop(columns="split") for drift in (0, -1.5))
     assert cost_at(steady, policy.threshold) / 6000 < 0.8 < cost_at(drifted, policy.threshold) / 6000
     assert (gate(steady).passed, gate(drifted).passed) == (True, False)
     assert gate(drifted).to_dict()["checks"][0]["value"] == cost_at(drifted, policy.threshold) / 6000

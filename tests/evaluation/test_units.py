@@ -1,4 +1,4 @@
-"""A unit reaches every interval and verdict, and an id that repeats is asked about."""
+"""A unit reaches every interval and verdict, and an id that repeats becomes the unit."""
 
 import numpy as np
 import pandas as pd
@@ -24,17 +24,14 @@ def codes(predictions, settings=None):
 
 def test_the_clinics_gap_has_the_interval_of_its_patients():
     options = (shared("jobs/clinic.csv"), "--intervals", "--metric", "roc_auc")
-    rows, patients = scored(*options), scored(*options, "--unit", "patient_id")
+    rows, patients = scored(*options, "--unit", ""), scored(*options)
     ends = [[-each["comparisons"][0][end] for end in ("high", "low")] for each in (rows, patients)]
     assert ends == [pytest.approx([0.020, 0.060], abs=1e-3), pytest.approx([0.001, 0.079], abs=1.5e-3)]
-    assert [each.get("option") for each in rows["findings"] if "unit" in each["code"]] == [
-        "--unit patient_id"
-    ]
-    assert [each["code"] for each in patients["findings"]] == ["units"]
+    assert [(each["code"], each["option"]) for each in patients["findings"]] == [("units", "--unit ''")]
 
 
-def test_a_repeated_id_marks_the_intervals_until_either_answer_is_given():
-    columns = {**VISITS, "score": (VISITS["score"] + np.arange(len(COPIES)) * 1e-9).clip(0, 1)}
+def test_an_id_with_few_values_marks_the_intervals_until_either_answer_is_given():
+    columns = {"patient_id": np.arange(SIZE) % 29, "label": made.y, "score": made.p}
     asked = loaded(columns)
     question = asked.finding("maybe-a-unit")
     assert "too narrow?" in drawn("explore", asked, Settings()).text
@@ -45,7 +42,7 @@ def test_a_repeated_id_marks_the_intervals_until_either_answer_is_given():
 
 
 @pytest.mark.parametrize(
-    ("name", "values", "offered"),
+    ("name", "values", "is_unit"),
     [
         ("customer", [f"c{n // 3}" for n in range(SIZE)], True),
         ("用户编号", np.arange(SIZE) // 3, True),
@@ -56,8 +53,8 @@ def test_a_repeated_id_marks_the_intervals_until_either_answer_is_given():
         ("fold_id", np.arange(SIZE) % 10, False),
     ],
 )
-def test_only_the_id_of_a_thing_is_offered(name, values, offered):
-    assert ("maybe-a-unit" in codes(loaded({name: values, "label": made.y, "score": made.p}))) == offered
+def test_only_the_id_of_a_thing_becomes_the_unit(name, values, is_unit):
+    assert (loaded({name: values, "label": made.y, "score": made.p}).roles.unit == name) == is_unit
 
 
 def test_a_filter_can_end_the_repeats_or_leave_few_units():
@@ -67,7 +64,8 @@ def test_a_filter_can_end_the_repeats_or_leave_few_units():
         "label": made.y,
         "score": made.p,
     }
-    assert "maybe-a-unit" not in codes(loaded(columns), Settings(filters=(Filter("visit", ("0",)),)))
+    small, first = {name: values[:40] for name, values in columns.items()}, Filter("visit", ("0",))
+    assert "maybe-a-unit" in codes(loaded(small)) - codes(loaded(small), Settings(filters=(first,)))
     few = Settings(filters=(Filter("patient", (), "0", "9"),))
     assert "few-units" in codes(loaded(columns, unit="patient"), few) - codes(loaded(columns, unit="patient"))
 
@@ -83,7 +81,7 @@ def test_copies_make_no_verdict_surer_once_they_are_units(tmp_path):
         verdicts = scored(tmp_path / "a.csv", "--by", "region", *options)["models"]["score"]["verdicts"]
         return [verdicts[name]["outcome"] for name in ("groups", "calibration")]
 
-    assert outcomes() == ["fault"] * 2
+    assert outcomes("--undo", "repeated-rows") == ["fault"] * 2
     assert outcomes("--unit", "patient_id") == ["too few to tell"] * 2
 
 

@@ -132,9 +132,9 @@ def test_a_lone_candidate_for_the_truth_is_taken_with_a_warning(saved):
     assert values(result)["roc_auc"] == pytest.approx(sk.roc_auc_score(TRUTH, SCORE))
 
 
-def test_repeated_rows_are_kept_until_they_are_dropped(saved):
+def test_repeated_rows_are_dropped_until_they_are_kept(saved):
     rows = np.r_[0:60, 0:4]
-    first, dropped = remedied("repeated-rows", saved(id=rows, label=TRUTH[rows], score=SCORE[rows]))
+    dropped, first = remedied("repeated-rows", saved(id=rows, label=TRUTH[rows], score=SCORE[rows]))
     assert values(first)["roc_auc"] == pytest.approx(sk.roc_auc_score(TRUTH[rows], SCORE[rows]))
     assert values(dropped)["roc_auc"] == pytest.approx(sk.roc_auc_score(TRUTH, SCORE))
     assert (first["rows"], dropped["rows"], dropped["dropped_rows"]) == (64, 60, 4)
@@ -162,7 +162,7 @@ def test_a_merged_cell_stands_for_its_rows_until_it_fills_only_the_first(saved):
 def test_an_error_cell_is_missing_until_it_is_kept_as_a_label(saved):
     names = np.array(["oak", "elm", "ash"], object)
     file = saved("rows.xlsx", label=names[CLASSES], prediction=np.where(MARKED, "#REF!", names[GUESSES]))
-    first, kept = remedied("error-cells", file)
+    first, kept = remedied("error-cells", file, "--missing", "skip")
     assert (first["rows"], kept["rows"]) == (54, 60)
 
 

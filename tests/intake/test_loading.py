@@ -122,11 +122,11 @@ def test_an_infinite_score_is_kept_but_an_infinite_quantity_is_not():
 
 
 def test_a_weight_and_a_count_are_offered_and_applied_only_when_asked():
-    columns = {"y": y, "p": p, "age": age, "sample_weight": noise, "n": fold + 1, "id": ids}
-    plain, chosen = loaded(columns), loaded(columns, weight="sample_weight", count="n")
+    columns = {"y": y, "p": p, "age": age, "weight": noise, "n": fold + 1, "id": ids}
+    plain, chosen = loaded(columns), loaded(columns, weight="weight", count="n")
     assert plain.sample_weight is None
     assert {"--weight", "--count"} <= {each.flag for each in remedies(plain)}
-    assert amount_columns(plain, "weight") == ("sample_weight", "age", "n")
+    assert amount_columns(plain, "weight") == ("weight", "age", "n")
     assert amount_columns(plain, "count") == ("n", "age")
     np.testing.assert_array_equal(chosen.sample_weight, noise * (fold + 1))
     assert not chosen.findings

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from dashboard.errors import InputError
-from dashboard.intake import against_rest, keep, on_one_run, set_aside
+from dashboard.intake import against_rest, keep, set_aside
+from dashboard.intake.selection import select
 from dashboard.settings import Filter, Settings
 from tests.intake.made import (
     PETS,
@@ -86,6 +87,7 @@ def test_training_rows_get_a_warning_that_the_suggested_filter_removes(split):
     mixed = loaded({"y": y, "p": p, **split})
     kept = keep(mixed, suggested_filter(mixed))
     assert "training-rows" in codes(mixed) and "training-rows" not in codes(kept)
+    assert select(mixed, (), None).rows.tolist() == kept.rows.tolist()
     assert (kept.rows.tolist(), suggested_filter(kept)) == (np.flatnonzero(fold == 4).tolist(), None)
 
 
@@ -96,7 +98,7 @@ def test_a_train_that_is_a_vehicle_is_no_split():
 def test_stacked_models_that_do_not_line_up_get_a_warning_and_a_filter():
     pooled = loaded({"model": np.where(coin, "forest", "ridge"), "y": y, "p": p})
     one = keep(pooled, suggested_filter(pooled))
-    assert "pooled-models" in codes(pooled) and "pooled-models" not in codes(one)
+    assert "pooled-runs" in codes(pooled) and "pooled-runs" not in codes(one)
     assert (len(one), suggested_filter(one)) == ((coin == coin[0]).sum(), None)
 
 
@@ -118,6 +120,6 @@ def test_a_label_against_the_rest_is_a_binary_problem():
 
 def test_a_missing_tuning_column_says_what_it_was_for_and_how_to_do_without():
     tune_on = Filter("split", ("val",))
-    for step, given in ((set_aside, tune_on), (on_one_run, Settings(tune_on=tune_on))):
+    for step, given in ((set_aside, [tune_on]), (select, [(), tune_on])):
         with pytest.raises(InputError, match=r"'split' to pick the tuning rows by.*\(--tune-on ''\)"):
-            step(loaded(COLUMNS), given)
+            step(loaded(COLUMNS), *given)

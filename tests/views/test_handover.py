@@ -13,7 +13,7 @@ import pytest
 
 from dashboard.cli import main
 from dashboard.intake import load
-from dashboard.settings import Filter, Roles, Settings
+from dashboard.settings import NO_TUNING, Filter, Roles, Settings
 from dashboard.settings.file import dump_settings
 from dashboard.tasks.registry import evaluate
 from dashboard.views.decide.handover import handover
@@ -67,16 +67,18 @@ def test_a_threshold_chosen_under_one_filter_stays_under_another():
     test = Page(page.predictions, page.settings.with_filter(TEST))
     assert "a threshold of 0.65489 costs 40,810" in test.lead
     assert "costs 40,070" in test.text and "flatters" not in test.text
-    everything = Page(page.predictions, page.settings.with_filter(Filter("split")))
+    everything = Page(page.predictions, page.settings.with_filter(Filter("split", ("validation", "test"))))
     assert "20,000 of these rows helped to choose" in everything.text
 
 
-def test_a_split_column_is_offered_and_the_two_results_stand_side_by_side():
-    page = Page(load(read_path(FRAUD)), Settings(costs=Costs(10, 150))).press(
-        "Choose where split is validation"
+def test_the_validation_set_tunes_by_default_or_on_offer_and_the_two_results_stand_side_by_side():
+    predictions, costs = load(read_path(FRAUD)), Costs(10, 150)
+    by_default, untuned = (
+        Page(predictions, Settings(costs=costs, tune_on=rows)) for rows in (None, NO_TUNING)
     )
-    table = page.table("At a threshold of 0.65489")
-    assert (table["Tuning rows"][-2], table["Test rows"][-2]) == ("39,540", "40,810")
+    for page in (by_default, untuned.press("Choose where split is validation")):
+        table = page.table("At a threshold of 0.65489")
+        assert (table["Tuning rows"][-2], table["Test rows"][-2]) == ("39,540", "40,810")
 
 
 def test_a_bare_rule_on_the_reported_rows_says_that_it_flatters_and_by_how_much():
@@ -86,7 +88,10 @@ def test_a_bare_rule_on_the_reported_rows_says_that_it_flatters_and_by_how_much(
 
 
 def test_an_id_on_both_sides_gets_a_warning(halves):
-    assert "20,000 of the 40,000 test rows" in codes(FRAUD, *halves[1:])["ids-on-both-sides"]
+    assert (
+        "20,000 of the 40,000 test rows"
+        in codes(FRAUD, *halves[1:], "--where", "split=validation|test")["ids-on-both-sides"]
+    )
 
 
 def test_the_band_matches_the_published_equivocal_zone_and_changes_no_metric():
@@ -98,9 +103,18 @@ def test_the_band_matches_the_published_equivocal_zone_and_changes_no_metric():
 
 
 def test_a_band_changes_the_cost_only_once_a_review_has_one():
-    rows, options = pd.read_csv(FRAUD), (FRAUD, "--threshold", "cost:10,150", "--review-capacity", "5%")
+    rows = pd.read_csv(FRAUD)
+    options = (
+        FRAUD,
+        "--where",
+        "split=validation|test",
+        "--threshold",
+        "cost:10,150",
+        "--review-capacity",
+        "5%",
+    )
     free, priced = model(*options), model(*options, "--review-cost", "2")
-    assert (free["cost"], free["review"]["rows"]) == (model(*options[:3])["cost"], 2000)
+    assert (free["cost"], free["review"]["rows"]) == (model(*options[:5])["cost"], 2000)
     flagged, seen = (rows.y_score >= edge for edge in (priced["threshold"], priced["review"]["from"]))
     alarms, misses = (flagged & (rows.y_true == 0)).sum(), (~seen & (rows.y_true == 1)).sum()
     assert priced["cost"] == 10 * alarms + 150 * misses + 2 * (seen & ~flagged).sum()

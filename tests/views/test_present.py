@@ -155,7 +155,6 @@ def test_what_weakens_the_result_is_on_the_first_screen_in_the_presenters_words(
     _, said = first_screen(job("clinic"), settings)
     for caveat in (
         "chosen on these same visits",
-        "'patient_id' repeats",
         "only the visits where visit is 1 and 2",
     ):
         assert caveat in said

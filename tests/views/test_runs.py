@@ -12,7 +12,8 @@ from sklearn import metrics as sk
 from dashboard.display.paper import latex_text, markdown_text
 from dashboard.evaluation.run_table import run_tables
 from dashboard.evaluation.scoreboard import JUDGE_BY
-from dashboard.intake import load, on_one_run
+from dashboard.intake import load, pooled_columns
+from dashboard.intake.reading import File, read_files
 from dashboard.settings import Filter, Settings
 from dashboard.tasks.registry import evaluate
 from metrics.catalogue import CATALOGUE
@@ -54,8 +55,8 @@ def test_each_mean_and_sd_is_that_of_scikit_learn_over_the_seeds(name, key, metr
 
 
 @pytest.mark.parametrize("name", ["runs", "runs-zh"])
-def test_score_still_pools_and_says_so_while_a_report_keeps_to_one_run(name, tmp_path):
-    rows, result = pd.read_csv(path := shared(f"jobs/{name}.csv")), scored(shared(f"jobs/{name}.csv"))
+def test_runs_are_pooled_only_on_request_and_a_report_keeps_to_one(name, tmp_path):
+    rows, result = pd.read_csv(path := shared(f"jobs/{name}.csv")), scored(path, "--undo", "pooled-runs")
     accuracies = [model["metrics"]["accuracy"] for model in result["models"].values()]
     assert np.mean(accuracies) == pytest.approx((rows.iloc[:, -2] == rows.iloc[:, -1]).mean())
     (pooled,) = (each for each in result["findings"] if each["code"] == "pooled-runs")
@@ -68,7 +69,7 @@ def test_score_still_pools_and_says_so_while_a_report_keeps_to_one_run(name, tmp
 
 def test_compare_has_every_data_set_while_the_other_pages_have_one():
     predictions = load(read_path(shared("jobs/runs.csv")))
-    settings = on_one_run(predictions, Settings()).set(JUDGE_BY, "f1_macro")
+    settings = Settings().set(JUDGE_BY, "f1_macro")
     page = Page("compare", predictions, settings)
     assert page.table("digits")["LR"] == {
         "Method": "LR",
@@ -80,7 +81,9 @@ def test_compare_has_every_data_set_while_the_other_pages_have_one():
     assert len(page.download("table.csv")) == 12
     header = Page("frame", predictions, settings)
     assert header.control("dataset").choices[header.control("dataset").value] == "digits"
-    assert "pool 3 data sets" in header.after("dataset", Filter("dataset")).text
+    pooling = header.control("dataset").apply(settings, Filter("dataset"))
+    reloaded = load(read_files([File("runs.csv", shared("jobs/runs.csv"))], pooling.reading))
+    assert "pool 3 data sets ('dataset'), so" in Page("frame", reloaded, pooling).text
 
 
 def resplit(seed, skills=(0.8, 0.8), runs=5, cases=200, share=0.7):
@@ -190,7 +193,7 @@ def test_names_stay_text_in_every_format(tmp_path):
 )
 def test_a_split_a_payment_method_or_folds_are_not_kept_apart(columns):
     predictions = made.loaded({"label": made.y, "score": made.p, **columns})
-    assert on_one_run(predictions, Settings()) == Settings()
+    assert not pooled_columns(predictions)
 
 
 def written(rows, folder):
@@ -232,9 +235,11 @@ def test_what_weakens_the_table_is_said(tmp_path):
     rows = resplit(0).assign(split=lambda each: np.where(each.id % 2, "train", "test"))
     _, out, err = run("table", written(rows[rows.eval("method == 'A' or label == pred")], tmp_path))
     assert "different numbers of rows" in out
-    assert "mixes training and test rows" in err
+    assert "Only the test set is scored" in err
     twice = pd.concat([resplit(0), resplit(1)])
-    assert "'id' repeats within one run" in run("table", written(twice, tmp_path))[2]
+    assert "clustered by 'id'" in run("table", written(twice, tmp_path))[2]
+    few = twice.assign(id=twice.id % 20, n=range(len(twice)))
+    assert "'id' repeats within one run" in run("table", written(few, tmp_path))[2]
     scores = pd.DataFrame({"seed": made.fold, "label": made.y, "score": made.p})
     assert "rule f1, on its test rows" in table(
         written(scores, tmp_path), "--metric", "f1", "--threshold", "f1"

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from dashboard.errors import InputError
+from dashboard.findings import Finding
 from dashboard.intake.column import Labels
 from dashboard.intake.headers import parse
 from dashboard.intake.predictions import Model
@@ -22,6 +23,7 @@ from dashboard.intake.roles.classes import (
 from dashboard.intake.roles.detected import CHOSEN, NONE, Columns, Detected, Unsure
 from dashboard.intake.roles.draft import Draft, model_name, numbers_of, pair_up
 from dashboard.intake.roles.families import families
+from dashboard.intake.roles.minus_one import has_unclear_minus_one, read_minus_one
 from dashboard.intake.roles.outputs import predicted_labels, unnamed_labels
 from dashboard.intake.roles.relations import correlation, sums_to_one
 from dashboard.intake.roles.scores import find_scores, labels_from_scores, which_score
@@ -56,6 +58,12 @@ def read(draft: Draft) -> None:
     draft.classes = (other_class(classes, positive), positive)
     draft.truth = truth == classes.index(positive)
     predicted = {name: codes == classes.index(positive) for name, codes in labels.items()}
+    blank = {name: codes < 0 for name, codes in (labels | flags).items()}
+    predicted |= {name: codes == 1 for name, codes in flags.items()}
+    for name in predicted:
+        if has_unclear_minus_one(draft, name):
+            predicted[name] = read_minus_one(draft, name, ~blank[name] & (truth >= 0))
+            flags.pop(name, None)
     for name in flags:
         if draft.positive.by_default:
             raise Unsure(
@@ -64,8 +72,7 @@ def read(draft: Draft) -> None:
                 replace(roles, positive=positive),
             )
         text = f"'{name}' does not use the truth's class names. Its yes is read as '{positive}'."
-        draft.warn("other-class-names", text)
-    predicted |= flags
+        draft.findings.append(Finding.default("other-class-names", text, None))
     columns, sample = roles.predicted or (), sample_rows(len(truth))
 
     def agreed(i: int, j: int) -> float:
@@ -75,40 +82,39 @@ def read(draft: Draft) -> None:
     for i, j in pairs:
         column = None if j is None else columns[j]
         flagged = None if column is None else predicted[column]
+        unanswered = blank[column] if column is not None and blank[column].any() else None
         if i is None:
-            draft.models.append(Model(model_name((), column), flagged))
+            draft.models.append(Model(model_name((), column), flagged, unanswered=unanswered))
             continue
         name = model_name(scores[i].columns, column, scores[i].title if len(pairs) > 1 else "")
         values = for_positive(draft, scores[i], flagged)
-        draft.models.append(Model(name, flagged, values))
+        draft.models.append(Model(name, flagged, values, label_column=column, unanswered=unanswered))
         if flagged is None or name in roles.flipped:
             continue
         if correlation(values[sample], flagged[sample].astype(float)) < -0.3:
-            draft.warn(
-                "scores-against-labels",
+            text = (
                 f"By '{column}', a high score of '{name}' means '{draft.classes[0]}', not '{positive}'. "
-                "Swap the positive class, or flip the scores.",
+                "Swap the positive class, or flip the scores."
             )
+            advice = "Flip the scores, or choose them without the labels (--flip, --score)."
+            draft.findings.append(Finding.warning("scores-against-labels", text).failing_checks(advice))
 
 
 def _two_classes(
     draft: Draft,
 ) -> tuple[tuple[str, ...], np.ndarray, dict[str, np.ndarray], dict[str, np.ndarray]]:
-    """The classes, the truth's codes, the predicted codes, and predictions that say only yes or no."""
+    """The classes, the truth's codes, the predicted codes, and predictions of only yes (1) or no (0)."""
     table, roles, column = draft.table, draft.roles, draft.truth_column
     truth = table.columns[column].labels()
     labels, flags = {}, {}
     for name in roles.predicted or ():
         labels[name] = _in_truths_words(table.columns[name].labels(), truth)
-        if "-1" in table.columns[name].labels().names and "-1" not in labels[name].names:
-            text = f"In '{name}', -1 is read as negative. Some outlier detectors mean the opposite."
-            draft.warn("minus-one-label", text)
         signs = polarity(_present(labels[name]))
         known = {class_key(each) for each in _present(truth)}
         if signs and len(known) == 2 and not known & {class_key(each) for each in signs}:
             own = labels.pop(name)
             said = own.map((signs.get(each, -1) for each in own.names), -1, np.int8)
-            flags[name] = said == 1
+            flags[name] = said
             draft.lacks("prediction", [name], said < 0)
     coded = encode([truth, *labels.values()], two=True, undone=table.undone)
     draft.findings += coded.findings
@@ -168,7 +174,7 @@ def _positive(
         return Detected(name, "The score column is named after it.")
     if (name := usual_positive(classes)) is not None:
         return Detected(name, "It is the usual word for positive, or the other class is that for negative.")
-    count = None if draft.roles.count is None else numbers_of(draft.table, draft.roles.count)
+    count = numbers_of(draft.table, draft.roles.count) if draft.roles.count else None
     sizes = [np.count_nonzero(truth == i) if count is None else np.nansum(count[truth == i]) for i in (0, 1)]
     if classes[1] == opposite(classes[0]) and not sizes[1]:
         return Detected(classes[0], "It is the only class.")

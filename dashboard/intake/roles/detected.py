@@ -8,6 +8,7 @@ from dashboard.findings import Finding
 from dashboard.settings import Roles
 
 CHOSEN = "You chose it."
+NAME_THE_TRUTH = "Name the column of the truth (--truth)."
 T = TypeVar("T")
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -27,6 +27,14 @@ class RowFinding(NamedTuple):
     rows: np.ndarray | None = None
 
 
+class MissingCells(NamedTuple):
+    """Like `Incomplete`, with a mask over the whole table. A row may be in several."""
+
+    reason: str
+    rows: np.ndarray
+    lacks: Literal["label", "class", "prediction"]
+
+
 @dataclass(eq=False)
 class Draft:
     """A task's arrays over every row of the table, before the incomplete rows are left out."""
@@ -40,8 +48,8 @@ class Draft:
     classes: tuple[str, ...] = ()
     positive: Detected[str] | None = None
     findings: list[Finding] = field(default_factory=list)
-    gaps: list[tuple[str, np.ndarray]] = field(default_factory=list)
-    """What is lacking, in words that follow "rows have", and a mask of those rows."""
+    gaps: list[MissingCells] = field(default_factory=list)
+    positive_is_a_guess: bool = False
 
     @property
     def truth_column(self) -> str:
@@ -59,9 +67,15 @@ class Draft:
         self.findings.append(Finding.warning(code, text))
 
     def lacks(self, what: str, columns: Sequence[str], rows: np.ndarray) -> None:
-        if rows.any():
-            of = f" of '{self.origin.label}'" if self.origin and columns[0] in outputs_of(self.roles) else ""
-            self.gaps.append((f"no {what} in {quoted(columns, most=3)}{of}", rows))
+        if not rows.any():
+            return
+        is_output = columns[0] in outputs_of(self.roles)
+        is_class = what == "prediction" and self.roles.task in ("binary", "multiclass")
+        source = f" of '{self.origin.label}'" if self.origin and is_output else ""
+        reason = f"no {what} in {quoted(columns, most=3)}{source}"
+        self.gaps.append(
+            MissingCells(reason, rows, "class" if is_class else "prediction" if is_output else "label")
+        )
 
     def numbers(self, column: str, what: str) -> np.ndarray:
         """A column of numbers. Its empty rows are to be left out; text in it is an error."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from dashboard.errors import InputError
+from dashboard.findings import Finding
 from dashboard.intake.column import Labels
 from dashboard.intake.headers import parse
 from dashboard.intake.roles import multilabel
@@ -68,7 +69,10 @@ def read(draft: Draft) -> None:
         draft.lacks("prediction", block.columns, codes < 0)
         if not np.isin(codes[codes >= 0], coded.columns[0], kind="table").any():
             text = f"{quoted(block.columns)} shares no class with the truth. Is the task clustering?"
-            draft.warn("no-shared-class", text)
+            warning = Finding.warning("no-shared-class", text)
+            draft.findings.append(
+                warning.failing_checks("Choose that task, or other columns (--task, --predicted).")
+            )
 
     blocks = blocks_of(draft, roles.scores or (), coded.classes)
     read = [

@@ -38,6 +38,7 @@ def read_each(table: DataTable, roles: Roles, read: Callable[[Draft], None]) -> 
         first.models += each.models
         first.findings += each.findings
         first.gaps += each.gaps
+        first.positive_is_a_guess |= each.positive_is_a_guess
     return first
 
 
@@ -75,7 +76,8 @@ def _read_as_alone(
         title = model.name
         if origin:
             title = origin.name if len(draft.models) == 1 else f"{model.name} ({origin.name})"
-        draft.models[at] = replace(model, name=column_of.get(model.name, title))
+        labels = column_of.get(model.label_column or "")
+        draft.models[at] = replace(model, name=column_of.get(model.name, title), label_column=labels)
     if origin:
         draft.findings = [each.about(origin.label) for each in draft.findings]
     return draft

@@ -170,4 +170,5 @@ def only_candidate(column: str) -> Finding:
     text = (
         f"No column is named like a prediction, so '{column}' was taken for one. Check that it is no feature."
     )
-    return Finding.warning("doubtful-predictions", text)
+    advice = "Name the column of the predictions (--predicted or --score)."
+    return Finding.warning("doubtful-predictions", text).failing_checks(advice)

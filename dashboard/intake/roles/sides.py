@@ -10,6 +10,7 @@ import numpy as np
 from dashboard.errors import InputError
 from dashboard.intake.headers import Header, bare, parse
 from dashboard.intake.roles.classes import other_class, polarity, sign
+from dashboard.intake.roles.cuts import closest_cut
 from dashboard.intake.roles.detected import Unsure
 from dashboard.intake.roles.draft import Draft
 from dashboard.intake.roles.families import Family, classes_by_agreement, families
@@ -177,27 +178,27 @@ def for_positive(draft: Draft, score: Score, flagged: np.ndarray | None) -> np.n
         text = f"By the predicted labels, {columns} is for '{negative}'. It was inverted for '{positive}'."
         draft.note("inverted-scores", text)
         return invert_scores(values)
-    if flagged is None and len(values) >= 50 and whole == 1 and not (values < 0.5).any():
-        draft.warn(
-            "maybe-a-confidence",
-            f"{columns} is never under 0.5. If it is the confidence in a predicted class, "
-            "choose that column as the prediction (--predicted).",
-        )
+    draft.positive_is_a_guess |= flagged is None and draft.positive is not None and draft.positive.by_default
     return values
 
 
 def _by_label(draft: Draft, values: np.ndarray, flagged: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    known = ~np.logical_or.reduce([np.isnan(values), *(rows for _, rows in draft.gaps)])
+    known = ~np.logical_or.reduce([np.isnan(values), *(gap.rows for gap in draft.gaps)])
     return values[known & flagged], values[known & ~flagged]
 
 
 def _is_upside_down(draft: Draft, values: np.ndarray, flagged: np.ndarray) -> bool:
-    """Whether the model's own labels flag exactly the lowest scores. The truth has no say in this."""
+    """Whether the model's own labels flag the lowest scores. The truth has no say in this."""
     sample = sample_rows(len(values))
     if len(values) < ENOUGH_ROWS or correlation(values[sample], flagged[sample].astype(float)) > 0:
         return False
     yes, no = _by_label(draft, values, flagged)
-    return min(len(yes), len(no)) > 1 and bool(yes.max() <= no.min() and yes.min() < no.max())
+    if min(len(yes), len(no)) < 2 or not yes.min() < no.max():
+        return False
+    if yes.max() <= no.min():
+        return True
+    labels = np.repeat([True, False], [len(yes), len(no)])
+    return closest_cut(labels, -np.concatenate([yes, no]), None).reproduces_labels
 
 
 def _is_confidence(draft: Draft, score: Score, flagged: np.ndarray, whole: int) -> bool:

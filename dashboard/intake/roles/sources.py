@@ -8,6 +8,7 @@ import numpy as np
 from dashboard.findings import Finding, Remedy
 from dashboard.intake.headers import parse
 from dashboard.intake.roles.decided import follows_from_scores
+from dashboard.intake.roles.detected import NAME_THE_TRUTH
 from dashboard.intake.roles.survey import Profile, Survey, names, outputs_of
 from dashboard.intake.table import DataTable, Origin
 from dashboard.intake.vocabulary import Cue
@@ -82,7 +83,7 @@ def which_is_true(table: DataTable, asked: Roles, roles: Roles) -> list[Finding]
         f"'{here}' and '{there}' have the same headers. '{here}' came first, so it was taken for the truth."
     )
     remedy = Remedy(f"Take the truth from '{there}'", "--truth", outputs)
-    return [Finding.warning("doubtful-truth", text, remedy)]
+    return [Finding.warning("doubtful-truth", text, remedy).failing_checks(NAME_THE_TRUTH)]
 
 
 def without_features(survey: Survey, truth: Sequence[str]) -> Survey:

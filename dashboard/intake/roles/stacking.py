@@ -7,12 +7,10 @@ import numpy as np
 
 from dashboard.findings import Finding
 from dashboard.intake.arrays import to_numpy
-from dashboard.intake.predictions import LeftOut, Predictions
-from dashboard.intake.roles.splits import filter_remedy
+from dashboard.intake.predictions import Incomplete, LeftOut, Predictions
 from dashboard.intake.roles.survey import Profile, names
 from dashboard.intake.vocabulary import SETTINGS, Cue
 from dashboard.phrases import quoted
-from dashboard.settings import Filter
 
 _MOST_MODELS = 30
 
@@ -20,7 +18,7 @@ _MOST_MODELS = 30
 def side_by_side(predictions: Predictions, others: Sequence[Profile]) -> Predictions:
     """A model for each block of rows, if the blocks hold the same cases. `others` have no role."""
     labels = [each for each in others if 1 < each.distinct <= _MOST_MODELS and _names_runs(each)]
-    labels.sort(key=lambda each: (each.numeric, not _names_models(each)))
+    labels.sort(key=lambda each: (each.numeric, not names_models(each)))
     keys = [each for each in others if each not in labels and _could_be_key(each)]
     keys.sort(key=lambda each: not each.identifier)
     for columns in _groupings(labels):
@@ -29,21 +27,13 @@ def side_by_side(predictions: Predictions, others: Sequence[Profile]) -> Predict
             continue
         for key, places in _line_ups(predictions, block, len(titles), keys):
             # A sorted truth is the same in any blocks of one size, so by itself it proves little.
-            plain = not keys and any(_names_models(each) for each in labels if each.name in columns)
+            plain = not keys and any(names_models(each) for each in labels if each.name in columns)
             if _same_cases(predictions, places) and (key or plain or is_shuffled(predictions, places[0])):
                 return _unstacked(predictions, columns, titles, places, key)
-    pooled = next((each for each in labels if _names_models(each) and not each.varied), None)
-    if pooled is None:
-        return predictions
-    first = Filter(pooled.name, pooled.full.labels().names[:1])
-    text = (
-        f"'{pooled.name}' seems to name several models. Their rows do not line up, so they are pooled. "
-        "Filter by it to judge one."
-    )
-    return predictions.with_findings(Finding.warning("pooled-models", text, filter_remedy(first)))
+    return predictions
 
 
-def _names_models(column: Profile) -> bool:
+def names_models(column: Profile) -> bool:
     header = column.header
     return column.column.kind == "text" and header.says(Cue.MODEL) and header.says_only(Cue.MODEL, Cue.ID)
 
@@ -120,6 +110,7 @@ def _unstacked(
             model.take(rows),
             name=title if len(predictions.models) == 1 else f"{title} {model.name}",
             rows=predictions.rows[rows],
+            label_column=model.label_column and f"{title} {model.label_column}",
         )
         for title, rows in zip(titles, places, strict=True)
         for model in predictions.models
@@ -133,14 +124,31 @@ def _unstacked(
         alone = np.delete(predictions.rows, places.ravel())
         left_out += (LeftOut("no partner among the rows of some other model", alone),)
         text = f"Rows of a case that some model lacks were left out ({len(alone):,} in all)."
-        notes.append(Finding.warning("unmatched-cases", text))
+        notes.append(Finding.note("unmatched-cases", text))
+    incomplete = predictions.incomplete
+    if key:
+        incomplete = _once_per_case(predictions, key, np.delete(predictions.rows, places.ravel()))
     return replace(
         predictions.take(places[0]),
         models=models,
         findings=(*predictions.findings, *notes),
         left_out=left_out,
         stacked_by=columns,
+        incomplete=incomplete,
     )
+
+
+def _once_per_case(predictions: Predictions, key: str, unmatched: np.ndarray) -> tuple[Incomplete, ...]:
+    """A case has a row for each model, but counts once towards the coverage."""
+    gaps = [*predictions.incomplete, Incomplete("no prediction from some model", unmatched, "prediction")]
+    if not any(len(gap.rows) for gap in gaps):
+        return ()
+    cases, seen, counted = predictions.table.columns[key].labels().codes, np.empty(0, int), []
+    for gap in gaps:
+        distinct, first = np.unique(cases[gap.rows], return_index=True)
+        counted.append(replace(gap, rows=gap.rows[first[~np.isin(distinct, seen)]]))
+        seen = np.concatenate([seen, distinct])
+    return tuple(counted)
 
 
 def same_for_each_model(predictions: Predictions, columns: Sequence[str]) -> tuple[str, ...]:

@@ -254,10 +254,15 @@ def _loss(draft: Draft, name: str, count: str) -> np.ndarray:
     else:
         # A sum grows with the text. A mean does not, and is never as high as 15 nats.
         mean = len(loss) >= ENOUGH_ROWS and not (loss > 15).any() and correlation(loss, tokens) < 0.3
-        draft.warn(
-            "loss-sum-or-mean",
+        if len(loss) < ENOUGH_ROWS and not (loss > 15).any() and (tokens > 1).any():
+            raise InputError(
+                f"'{name}' could be each row's summed loss or its mean loss per token, and there are too few "
+                "rows to tell. Put 'sum' or 'mean' in its header."
+            )
+        text = (
             f"'{name}' is read as each row's mean loss per token. If it is a sum, put 'sum' in its header."
             if mean
-            else f"'{name}' is read as each row's summed loss. If it is a mean, put 'mean' in its header.",
+            else f"'{name}' is read as each row's summed loss. If it is a mean, put 'mean' in its header."
         )
+        draft.findings.append(Finding.default("loss-sum-or-mean", text, None))
     return np.column_stack([np.where(tokens > 0, loss, 0) * tokens if mean else loss, tokens])

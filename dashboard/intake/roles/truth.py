@@ -6,7 +6,7 @@ from dashboard.errors import InputError
 from dashboard.findings import Finding, Remedy
 from dashboard.intake.headers import squeeze
 from dashboard.intake.roles.decided import follows_from_scores, is_decided_by_scores, is_top_class
-from dashboard.intake.roles.detected import Columns, Detected, Unsure
+from dashboard.intake.roles.detected import NAME_THE_TRUTH, Columns, Detected, Unsure
 from dashboard.intake.roles.families import families
 from dashboard.intake.roles.outputs import class_columns, holds_classes
 from dashboard.intake.roles.relations import (
@@ -318,11 +318,12 @@ def _predicts_another(column: Profile, output: Profile) -> bool:
 
 def lone_truth(column: str) -> Finding:
     text = f"No column is named like the truth. '{column}' fits best; check that it is the truth."
-    return Finding.warning("doubtful-truth", text, Remedy("It is the truth", "--truth", (column,)))
+    confirm = Remedy("It is the truth", "--truth", (column,))
+    return Finding.warning("doubtful-truth", text, confirm).failing_checks(NAME_THE_TRUTH)
 
 
 def _doubtful(text: str) -> Finding | None:
-    return Finding.warning("doubtful-truth", text) if text else None
+    return Finding.warning("doubtful-truth", text).failing_checks(NAME_THE_TRUTH) if text else None
 
 
 def _which(survey: Survey, likely: Sequence[Profile]) -> str:

@@ -9,6 +9,7 @@ from dashboard.errors import InputError
 from dashboard.findings import Finding, Remedy
 from dashboard.intake.headers import bare
 from dashboard.intake.predictions import Predictions
+from dashboard.intake.roles.stacking import is_shuffled
 from dashboard.intake.roles.survey import Profile, survey_of
 from dashboard.intake.table import DataTable
 from dashboard.intake.vocabulary import ROW_COUNTERS, UNITS, Cue
@@ -17,7 +18,7 @@ ENOUGH_UNITS = 30
 """From here, the intervals' coverage has been measured."""
 _FEWEST_OF_AN_ID = 10
 """An id with fewer values, such as `region_id`, more likely names a group."""
-_MOST_OFFERED = 3
+_MOST_IDS = 4
 _CODES = ("maybe-a-unit", "units", "few-units")
 
 
@@ -47,21 +48,76 @@ def _could_be_a_unit(column: Profile) -> bool:
     return column.column.kind in ("text", "number", "date") and not column.fractional and column.distinct > 1
 
 
-def repeating_ids(others: Sequence[Profile]) -> tuple[str, ...]:
-    """Those of the columns without a role that are named like the id of a thing, and repeat."""
+def repeating_ids(others: Sequence[Profile]) -> list[Profile]:
+    """Those of the columns without a role that are named like an id, and repeat. The likeliest is first."""
 
     def is_an_id(column: Profile) -> bool:
         header = column.header
-        of_a_thing = ROW_COUNTERS.isdisjoint(header.words) and not header.says(Cue.SLICE, Cue.MODEL)
-        return (
-            of_a_thing and column.identifier and header.says(Cue.ID) and column.distinct >= _FEWEST_OF_AN_ID
-        )
+        named = column.identifier and header.says(Cue.ID) and not header.says(Cue.SLICE, Cue.MODEL)
+        return named and column.distinct >= _FEWEST_OF_AN_ID
 
     ids = [
         each for each in others if _could_be_a_unit(each) and (_is_named_as_a_unit(each) or is_an_id(each))
     ]
-    ids.sort(key=lambda each: not _is_named_as_a_unit(each))
-    return tuple(each.name for each in ids[:_MOST_OFFERED] if not each.all_differ)
+    ids.sort(key=lambda each: (not _is_named_as_a_unit(each), _is_a_row_number(each)))
+    return [column for column in ids[:_MOST_IDS] if not column.all_differ]
+
+
+def _is_a_row_number(column: Profile) -> bool:
+    return not ROW_COUNTERS.isdisjoint(column.header.words)
+
+
+def with_default_unit(
+    predictions: Predictions, others: Sequence[Profile], within: Sequence[str]
+) -> Predictions:
+    """Cluster by an id that repeats among rows with equal `within` columns. Offer one with few values."""
+    table, rows, offered = predictions.table, predictions.rows, []
+    for column in repeating_ids([column for column in others if column.name not in within]):
+        codes = unit_codes(table, column.name)
+        assert codes is not None
+        ids, part = codes[rows], table.group_codes(rows, within)
+        if _distinct(ids, part) == len(rows) or _is_a_recoding(predictions, ids):
+            continue
+        # A row number that starts again in each part of a file says nothing about the cases.
+        if _is_a_row_number(column) and not _keeps_its_truth(predictions, ids):
+            continue
+        if _distinct(ids) >= ENOUGH_UNITS:
+            return _clustered(predictions, column.name, codes)
+        offered.append(column.name)
+    return replace(predictions, possible_units=tuple(offered))
+
+
+def _clustered(predictions: Predictions, name: str, codes: np.ndarray) -> Predictions:
+    if experiment := predictions.experiment:
+        experiment = replace(experiment, predictions=_clustered(experiment.predictions, name, codes))
+    roles = replace(predictions.roles, unit=name)
+    return replace(predictions, unit=codes[predictions.rows], roles=roles, experiment=experiment)
+
+
+def _distinct(codes: np.ndarray, beside: np.ndarray | None = None) -> int:
+    """Count the distinct codes, or the distinct pairs that they make with the codes beside them."""
+    if beside is None or not beside.any():
+        return int(np.count_nonzero(np.bincount(codes)))
+    return len(np.unique(codes * (int(beside.max()) + 1) + beside))
+
+
+def _is_a_recoding(predictions: Predictions, ids: np.ndarray) -> bool:
+    """Whether the ids are other names for the true classes, a model's classes or the runs."""
+    others: list[np.ndarray | None] = []
+    if predictions.task in ("binary", "multiclass", "clustering"):
+        others += [predictions.truth, *(model.predicted for model in predictions.models)]
+    if experiment := predictions.experiment:
+        subsets = [experiment.columns, *([name] for name in experiment.columns)]
+        others += [predictions.table.group_codes(predictions.rows, names) for names in subsets]
+    size, codes = _distinct(ids), (other.astype(np.int64) for other in others if other is not None)
+    return any(_distinct(other) == size == _distinct(ids, other) for other in codes)
+
+
+def _keeps_its_truth(predictions: Predictions, ids: np.ndarray) -> bool:
+    _, first, place = np.unique(ids, return_index=True, return_inverse=True)
+    return np.array_equal(predictions.truth, predictions.truth[first[place]]) and is_shuffled(
+        predictions, first
+    )
 
 
 def unit_columns(predictions: Predictions) -> tuple[str, ...]:
@@ -82,8 +138,8 @@ def _offer(predictions: Predictions) -> Iterator[Finding]:
         assert codes is not None
         if 1 < (units := np.count_nonzero(np.bincount(codes[predictions.rows]))) < len(predictions):
             text = (
-                f"'{name}' repeats: {len(predictions):,} rows have {units:,} values. If rows that share one "
-                "belong together, the intervals are too narrow and the verdicts too sure."
+                f"'{name}' repeats: {len(predictions):,} rows have only {units:,} values. If rows with the "
+                "same value are correlated, the confidence intervals are too narrow."
             )
             yes = Remedy("They belong together", "--unit", name)
             no = Remedy("They are independent", "--unit", "")
@@ -96,6 +152,7 @@ def _how_many(predictions: Predictions) -> Iterator[Finding]:
         return
     name, sizes = str(predictions.roles.unit), np.bincount(predictions.unit, predictions.count)
     units, worth = np.count_nonzero(sizes), sizes.sum() ** 2 / (sizes @ sizes)
+    undo = None if predictions.asked.unit else Remedy("Treat rows as independent", "--unit", "")
     if units < ENOUGH_UNITS:
         text = f"'{name}' has only {units} {'value' if units == 1 else 'values'} here."
     elif worth < ENOUGH_UNITS / 3:
@@ -103,9 +160,11 @@ def _how_many(predictions: Predictions) -> Iterator[Finding]:
             f"A few values of '{name}' hold most of the rows, so its {units:,} are worth about {worth:.0f}."
         )
     else:
-        text = f"Intervals and tests take the {units:,} units of '{name}', not the rows, to be independent."
+        text = f"Confidence intervals and tests are clustered by '{name}' ({units:,} clusters)."
         if alone := np.count_nonzero(predictions.table.columns[name].labels().codes[predictions.rows] < 0):
             text += f" Of those, {alone:,} are single rows whose cell is empty."
-        yield Finding.note("units", text)
+        yield Finding.default("units", text, undo) if undo else Finding.note("units", text)
         return
-    yield Finding.warning("few-units", f"{text} With so few units, intervals and tests are wide and rough.")
+    yield Finding.warning(
+        "few-units", f"{text} With so few clusters, intervals and tests are approximate.", undo
+    )

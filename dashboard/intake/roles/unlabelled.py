@@ -38,7 +38,9 @@ def without_marks(survey: Survey, truth: Profile) -> tuple[DataTable, list[RowFi
 
     said = f"{row_count(rows.sum())} with the label {label} {'is' if rows.sum() == 1 else 'are'} left out"
     remedy = None if told else undo("no-label-marks", "Keep them in")
-    finding = Finding.warning("no-label-marks", f"{said}, as that marks a row with no label.", remedy)
+    finding = Finding.default(
+        "no-label-marks", f"{said}, as that marks a row with no label.", remedy, "everyone"
+    )
     doubt = RowFinding(finding, f"the label {label}", rows)
     return table.with_columns(map(emptied, [column, *predicted])), [doubt]
 

@@ -54,7 +54,7 @@ def stack(members: Members, tidy: Callable[[Content, Reading], DataTable], readi
     notes = [Finding.note("parts", said)]
     notes += dict.fromkeys(note for part in parts.values() for note in part.findings_at("info"))
     warnings = [each.about(name) for name, part in parts.items() for each in part.findings_at("warning")]
-    columns = {key: _stacked([part.columns.pop(key) for part in parts.values()]) for key in [*first.columns]}
+    columns = {key: stacked([part.columns.pop(key) for part in parts.values()]) for key in [*first.columns]}
     dropped = sum(part.dropped for part in parts.values())
     findings = (*notes[:10], *warnings[:10])
     return DataTable(columns, first.has_header, findings, dropped=dropped, undone=reading.undone)
@@ -74,7 +74,7 @@ def with_tuning_rows(table: DataTable, more: DataTable) -> DataTable:
             if name in more.columns
             else Column(name, pa.nulls(len(more), column.cells.type))
         )
-        columns[name] = replace(_stacked([column, below]), namesake=column.namesake)
+        columns[name] = replace(stacked([column, below]), namesake=column.namesake)
     marker = unique_name("source file", columns)
     codes = from_numpy(np.repeat(np.arange(2, dtype=np.int32), sizes))
     columns[marker] = Column(
@@ -104,7 +104,7 @@ def _with_keys(table: DataTable, name: str) -> DataTable:
     return replace(table, columns=columns)
 
 
-def _stacked(pieces: list[Column]) -> Column:
+def stacked(pieces: list[Column]) -> Column:
     """Parts may differ in decimal mark, and in type, as when one holds only whole numbers or empty cells."""
     cells = [piece.cells for piece in pieces]
     decimal = "," if any(piece.decimal == "," for piece in pieces) else "."

@@ -16,13 +16,14 @@ from dashboard.evaluation.summaries import CALIBRATION, PROBABILITIES, RANKING, 
 from dashboard.evaluation.thresholds import (
     band_counts,
     by_rule,
-    default_threshold,
+    default_point,
     nearest_finite,
     reproduces_labels,
     threshold_behind,
     with_band,
 )
 from dashboard.findings import Finding
+from dashboard.intake.roles.cuts import closest_cut
 from dashboard.settings import read_rule
 from dashboard.tasks.binary import grouped
 from metrics.calibration import Calibration
@@ -36,17 +37,26 @@ from metrics.uncertainty import sources
 @cached
 def _first_point(evaluation: Evaluation) -> OperatingPoint:
     """The default threshold, unless another one reproduces the file's own predicted labels."""
-    ranking, scores, flagged = evaluation.ranking, evaluation.scores, evaluation.model.predicted
-    usual = default_threshold(ranking)
-    if flagged is None or not (differing := evaluation.predictions.size_of((scores >= usual) != flagged)):
-        return OperatingPoint(usual)
-    if (threshold := threshold_behind(flagged, scores, ranking)) is not None:
-        return OperatingPoint(threshold, reproduces_labels(threshold))
+    predictions, ranking, flagged = evaluation.predictions, evaluation.ranking, evaluation.model.predicted
+    tuning = None if predictions.tuning is None else lambda: evaluation.tuner.ranking
+    usual = default_point(ranking, tuning, percent=evaluation.model.percent)
+    if flagged is None:
+        return usual
+    if not (differing := predictions.size_of((evaluation.scores >= usual.threshold) != flagged)):
+        return OperatingPoint(usual.threshold)
+    if (cut := closest_cut(flagged, evaluation.scores, predictions.count)).reproduces_labels:
+        is_no_closer = differing <= cut.differing
+        threshold = usual.threshold if is_no_closer else threshold_behind(cut, ranking)
+        return OperatingPoint(threshold, reproduces_labels(threshold, cut.differing))
     text = (
-        f"No threshold reproduces the file's predicted labels: at {threshold_text(ranking, usual)} they "
-        f"differ in {formatting.counted(differing)}. The numbers shown come from the scores."
+        f"The numbers come from the scores. At {threshold_text(ranking, usual.threshold)}, the file's "
+        f"predicted labels differ in {formatting.counted(differing)}."
     )
-    return OperatingPoint(usual, Finding.warning("labels-fit-no-threshold", text, audience="analyst"))
+    return (
+        usual
+        if usual.finding
+        else OperatingPoint(usual.threshold, Finding.note("labels-fit-no-threshold", text))
+    )
 
 
 def operating_point(evaluation: Evaluation) -> OperatingPoint:

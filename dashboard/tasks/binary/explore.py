@@ -26,7 +26,7 @@ from dashboard.display.blocks import (
 from dashboard.display.charts.curves import pr_chart, roc_chart
 from dashboard.display.charts.matrix import SHARE_OF, counts_table, matrix_chart, matrix_frame
 from dashboard.display.charts.scores import distribution_chart, trade_off_chart
-from dashboard.display.findings import warnings_and_notes
+from dashboard.display.findings import default_lines, warnings_and_notes
 from dashboard.display.live.stops import Stops
 from dashboard.evaluation import Evaluation, cached
 from dashboard.findings import Finding
@@ -53,7 +53,7 @@ AUC_READINGS = (
 
 def explore(evaluation: Evaluation) -> list[Block]:
     findings = evaluation.findings_on("result")
-    warnings, notes = warnings_and_notes(findings)
+    warnings, notes = warnings_and_notes([found for found in findings if not found.is_default])
     rows = opened_outcome(evaluation)
     if not evaluation.has_scores:
         return [*warnings, *_labels_only(evaluation), *rows, *notes]
@@ -61,7 +61,7 @@ def explore(evaluation: Evaluation) -> list[Block]:
         notes.append(Sentence(why, "info"))
     toggle = Toggle("95% bands on the curves", evaluation.settings.get(track.BANDS), track.BANDS.apply)
     flip = _flip_offer(evaluation, findings)
-    return [*warnings, *flip, _panel(evaluation), Settled([*rows, *notes]), toggle]
+    return [*default_lines(findings), *warnings, *flip, _panel(evaluation), Settled([*rows, *notes]), toggle]
 
 
 def _flip_offer(evaluation: Evaluation, findings: Sequence[Finding]) -> list[Block]:

@@ -63,7 +63,7 @@ def gap_of(counts: ClassCounts) -> Gap:
         return Gap(macro, micro, ())
     # Both are means of the same F1s: macro gives each an equal say, and micro a say by its size.
     sizes = counts.positives + counts.flagged
-    extra_say = (counts.present / counts.present.sum() - sizes / sizes.sum()) * np.sign(micro - macro)
+    extra_say = (counts.averaged / counts.averaged.sum() - sizes / sizes.sum()) * np.sign(micro - macro)
     shortfall = max(macro, micro) - class_counts.per_class(counts, F1, 0)
     pull = np.maximum(extra_say, 0) * np.maximum(shortfall, 0)
     worst = np.argsort(-pull, kind="stable")
@@ -103,7 +103,7 @@ def absent_classes(evaluation: Evaluation, counts: ClassCounts) -> Iterator[Find
     def names(which: np.ndarray) -> str:
         return phrases.class_names(evaluation.classes, np.flatnonzero(which))
 
-    if found := names(~true & flagged):
+    if found := names(~true & counts.averaged):
         text = (
             f"Predicted but never true: {found}. Recall is undefined there, and macro averages count it as 0."
         )

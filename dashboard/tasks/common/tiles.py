@@ -7,6 +7,7 @@ from dashboard.display import formatting
 from dashboard.display.blocks import Cell, Tile, Tiles
 from dashboard.display.formatting import apart
 from dashboard.evaluation import Evaluation
+from dashboard.evaluation.folds import fold_spreads
 from dashboard.intake.predictions import Predictions
 from dashboard.progress import Progress
 from metrics.catalogue import CATALOGUE, Metric
@@ -31,9 +32,12 @@ def metric_tiles(evaluation: Evaluation, details: Mapping[str, str], moving: Rea
 
     def intervals(progress: Progress) -> dict[str, tuple[str, str]]:
         found = evaluation.intervals(chosen, progress)
-        return {
-            key: _interval_text(metric, found[key], evaluation.predictions) for key, metric in chosen.items()
-        }
+        texts = {key: _interval_text(chosen[key], found[key], evaluation.predictions) for key in chosen}
+        for key, spread in fold_spreads(evaluation, [*chosen]).items():
+            mean, sd = (formatting.metric_value(chosen[key], value) for value in spread)
+            text, hint = texts[key]
+            texts[key] = f"{text}\nfolds: {mean} ± {sd}", f"{hint} Below it: the mean ± SD over the folds."
+        return texts
 
     tiles = [
         Tile(metric.name, moving(key), moving(f"{key}_detail"), key)

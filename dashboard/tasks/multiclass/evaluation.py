@@ -1,11 +1,14 @@
 """A model's answers, their table, and its other summaries."""
 
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from dashboard.evaluation import Evaluation, Forecast, Summary, cached
 from dashboard.evaluation.cautions import class_shares
+from dashboard.evaluation.intervals import Evidence
 from dashboard.evaluation.summaries import CALIBRATION, CLASS_RANKINGS, PROBABILITIES, of_decisions, of_scores
 from dashboard.tasks.common.classes import class_details
 from metrics.calibration import Calibration
@@ -14,6 +17,7 @@ from metrics.class_scores import ClassScores
 from metrics.contingency import Contingency
 from metrics.probability import Probabilities
 from metrics.uncertainty import sources
+from metrics.uncertainty.sources import Source
 
 
 @cached
@@ -35,17 +39,24 @@ def confidences(evaluation: Evaluation) -> np.ndarray:
 
 @cached
 def _table(evaluation: Evaluation) -> Contingency:
-    truth, weights, names = (
-        evaluation.predictions.truth,
-        evaluation.predictions.sample_weight,
-        evaluation.classes,
+    predictions, names = evaluation.predictions, evaluation.classes
+    truth, size = predictions.truth, len(names)
+    return Contingency.of(
+        truth, answers(evaluation), size, size, predictions.sample_weight, names, predictions.no_answer
     )
-    return Contingency.of(truth, answers(evaluation), len(names), len(names), weights, names)
 
 
-_OF_LABELS: dict[type, Summary] = {
-    Contingency: Summary(_table, of_decisions(sources.contingency, answers), fixed=True)
-}
+def _evidence(evaluation: Evaluation) -> Evidence:
+    return of_decisions(_source(evaluation.predictions.no_answer), answers)(evaluation)
+
+
+@cache
+def _source(no_answer: int | None) -> Callable[[np.ndarray, np.ndarray], Source]:
+    """Return the same function each time, since results are kept by it."""
+    return partial(sources.contingency, no_answer=no_answer)
+
+
+_OF_LABELS: dict[type, Summary] = {Contingency: Summary(_table, _evidence, fixed=True)}
 _OF_SCORES = _OF_LABELS | {
     ClassRankings: CLASS_RANKINGS,
     ClassScores: of_scores(ClassScores, sources.class_scores),

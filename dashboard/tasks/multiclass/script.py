@@ -1,7 +1,7 @@
 """The multiclass metrics as scikit-learn code."""
 
 from dashboard.evaluation import Evaluation, Script
-from dashboard.tasks.common.calls import AREAS, CALIBRATION_ERROR, CLASS_MASKS, DECISIONS, SCORES
+from dashboard.tasks.common.calls import AREAS, CALIBRATION_ERROR, CLASS_MASKS, DECISIONS, SCORES, averages
 from dashboard.tasks.common.pandas_code import PandasCode
 from dashboard.tasks.common.script import Recipe, call, write_script
 
@@ -33,8 +33,15 @@ HELPERS = {
     ),
 }
 RECIPE = Recipe(CALLS, PandasCode.codes, HELPERS)
+_MACRO = {key: code for key, code in averages(", labels=answered").items() if key.endswith("_macro")}
+WITH_NO_ANSWER = Recipe(CALLS | _MACRO, PandasCode.codes, HELPERS)
 
 
 def script(evaluation: Evaluation) -> Script:
+    if (no_answer := evaluation.predictions.no_answer) is not None:
+        answered = (
+            f"answered = sorted({{*y_true, *y_pred}} - {{{no_answer}}})  # A missing answer is no class."
+        )
+        return write_script(evaluation, WITH_NO_ANSWER, [answered])
     deciding = ["y_pred = y_score.argmax(axis=1)"] if evaluation.model.predicted is None else []
     return write_script(evaluation, RECIPE, deciding)

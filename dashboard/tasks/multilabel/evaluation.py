@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from dashboard import phrases
-from dashboard.evaluation import Evaluation, Forecast, Summary, cached
+from dashboard.evaluation import Evaluation, Forecast, OperatingPoint, Summary, cached
 from dashboard.evaluation.calibration import class_errors
 from dashboard.evaluation.summaries import CLASS_RANKINGS, of_decisions
-from dashboard.evaluation.thresholds import by_rule, default_threshold, nearest_finite, threshold_behind
+from dashboard.evaluation.thresholds import by_rule, default_point, nearest_finite, threshold_behind
+from dashboard.intake.roles.cuts import closest_cut
 from dashboard.settings import read_rule
 from dashboard.tasks.common.classes import class_details
 from metrics import rules
@@ -29,8 +30,13 @@ def pooled(evaluation: Evaluation) -> Ranking:
 
 
 @cached
+def default_start(evaluation: Evaluation) -> OperatingPoint:
+    tuning = None if evaluation.predictions.tuning is None else lambda: pooled(evaluation.tuner)
+    return default_point(pooled(evaluation), tuning, percent=evaluation.model.percent)
+
+
 def default_for_all(evaluation: Evaluation) -> float:
-    return default_threshold(pooled(evaluation))
+    return default_start(evaluation).threshold
 
 
 @cached
@@ -39,7 +45,8 @@ def first_threshold(evaluation: Evaluation) -> float | None:
     scores, flagged, usual = evaluation.scores, evaluation.model.predicted, default_for_all(evaluation)
     if flagged is None or np.array_equal(scores >= usual, flagged):
         return usual
-    return threshold_behind(flagged, scores, pooled(evaluation))
+    cut = closest_cut(flagged.ravel(), scores.ravel(), None)
+    return None if cut.differing else threshold_behind(cut, pooled(evaluation))
 
 
 def shared_threshold(evaluation: Evaluation) -> float:

@@ -10,7 +10,13 @@ from dashboard.evaluation.cautions import class_shares, few_rows, few_scores, to
 from dashboard.evaluation.thresholds import reproduces_labels
 from dashboard.findings import Finding
 from dashboard.tasks.common.classes import absent_classes, failing_classes, rare_classes
-from dashboard.tasks.multilabel.evaluation import choice_for, default_for_all, first_threshold, wanted_for
+from dashboard.tasks.multilabel.evaluation import (
+    choice_for,
+    default_for_all,
+    default_start,
+    first_threshold,
+    wanted_for,
+)
 from metrics.multilabel import LabelSets
 
 
@@ -35,6 +41,8 @@ def _on_thresholds(evaluation: Evaluation) -> Iterator[Finding]:
             yield Finding.note("labels-fit-no-threshold", text)
         elif first != default_for_all(evaluation):
             yield reproduces_labels(first)
+    elif None in wanted and (finding := default_start(evaluation).finding):
+        yield finding
     for rule in sorted({each for each in wanted if isinstance(each, str)}):
         if unmet := [
             i for i, each in enumerate(wanted) if each == rule and not choice_for(evaluation, i, rule).met

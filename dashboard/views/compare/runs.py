@@ -30,7 +30,11 @@ def _judges(evaluation: Evaluation) -> dict[str, Metric]:
 
 def judged_table(evaluation: Evaluation, progress: Progress) -> RunTable | None:
     """Of every data set, method and run, though the other pages show one."""
-    able, settings, pooled = _judges(evaluation), evaluation.settings, pooled_columns(evaluation.predictions)
+    able, settings, pooled = (
+        _judges(evaluation),
+        evaluation.own_settings,
+        pooled_columns(evaluation.predictions),
+    )
     wishes = (settings.get(JUDGE_BY), *evaluation.task.compare_by, *able)
     if (metric := next((able[key] for key in wishes if key in able), None)) is None:
         return None

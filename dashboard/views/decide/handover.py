@@ -57,7 +57,7 @@ def _settings(evaluation: Evaluation) -> Settings:
         chosen_on(evaluation),
         point.review_from,
     )
-    settings = keeping_costs(evaluation, evaluation.settings).with_chosen(model, label, chosen)
+    settings = keeping_costs(evaluation, evaluation.own_settings).with_chosen(model, label, chosen)
     return replace(settings, roles=evaluation.predictions.roles, model=model, label=label)
 
 

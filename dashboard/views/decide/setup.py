@@ -22,7 +22,7 @@ from dashboard.evaluation import Evaluation, groups
 from dashboard.evaluation.money import bill_of
 from dashboard.evaluation.thresholds import on_tuning_rows, threshold_shown
 from dashboard.evaluation.tuning import offered_rows
-from dashboard.settings import Filter, Option, Settings
+from dashboard.settings import NO_TUNING, Filter, Option, Settings
 from dashboard.settings.values import read_capacity, read_review_cost
 from dashboard.views.decide.panel import set_edge
 from metrics.catalogue import CATALOGUE
@@ -34,7 +34,7 @@ SIDE_BY_SIDE = ("precision", "recall", "flag_rate")
 
 def _tuning_on(settings: Settings, rows: Filter) -> Settings:
     """A filter on the same column would leave no row to report, or none to choose."""
-    return replace(settings.with_filter(Filter(rows.column)), tune_on=rows if rows.values else None)
+    return replace(settings.with_filter(Filter(rows.column)), tune_on=rows if rows.values else NO_TUNING)
 
 
 def tuning_offer(evaluation: Evaluation) -> list[Block]:
@@ -62,7 +62,7 @@ def tuning_controls(evaluation: Evaluation) -> list[Block]:
             "Column",
             {name: name for name in columns},
             column,
-            lambda old, name: TUNE_BY.apply(replace(old, tune_on=None), name),
+            lambda old, name: TUNE_BY.apply(replace(old, tune_on=NO_TUNING), name),
         ),
         MultiSelect(
             "Values that mark the tuning rows",

@@ -6,6 +6,7 @@ from dashboard.display import formatting
 from dashboard.display.blocks import Block, Later, Sentence, Tone
 from dashboard.display.findings import EXPLAINED
 from dashboard.evaluation import Evaluation
+from dashboard.evaluation.folds import fold_findings
 from dashboard.evaluation.group_verdict import Voice, group_verdict, search_groups
 from dashboard.evaluation.verdicts import FAULT, FINE, UNKNOWN
 from dashboard.evaluation.yardstick import yardstick_verdict
@@ -34,7 +35,12 @@ def _warnings(evaluation: Evaluation, named: bool, progress: Progress) -> Iterat
     if weight := evaluation.predictions.roles.weight:
         rows = formatting.counted(evaluation.predictions.size)
         yield f"The {rows} are weighted by “{weight}”, so every count here is a sum of weights."
-    if filters := evaluation.settings.filters:
+    yield from (finding.text for finding in fold_findings(evaluation))
+    # To report the test set is the norm, which the provenance records.
+    split, own = evaluation.predictions.split, evaluation.own_settings.filters
+    if filters := [
+        f for f in evaluation.settings.filters if f in own or not (split and f.column == split.name)
+    ]:
         yield f"These results cover only the rows where {filters_in_words(filters)}."
     if any(each.audience == "analyst" for each in evaluation.predictions.table.findings_at("warning")):
         # Those can quote the file's ids, which a report must not hold.

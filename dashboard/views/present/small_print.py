@@ -14,7 +14,7 @@ from dashboard.evaluation.money import bill_of
 from dashboard.evaluation.scoreboard import Scoreboard, verdict
 from dashboard.evaluation.story import Listing
 from dashboard.evaluation.thresholds import on_tuning_rows
-from dashboard.evaluation.tuning import chosen_on, how_chosen, rows_that_choose
+from dashboard.evaluation.tuning import chosen_on, how_chosen, rows_that_choose, shows_tuning_rows
 from dashboard.evaluation.verdicts import Verdict
 from dashboard.intake import pooled_columns
 from dashboard.phrases import capitalised
@@ -63,7 +63,7 @@ def against_the_others(evaluation: Evaluation, progress: Progress) -> list[Block
 
 def tuning(evaluation: Evaluation) -> list[Block]:
     """The result on the rows that chose the threshold, beside that on the rows that are reported."""
-    if not evaluation.has_threshold or evaluation.predictions.tuning is None:
+    if not evaluation.has_threshold or not shows_tuning_rows(evaluation):
         return []
     sides, words = (on_tuning_rows(evaluation), evaluation), evaluation.wording
     rows: list[list[str]] = [

@@ -7,7 +7,6 @@ from tests.intake.made import (
     PETS,
     SIZE,
     age,
-    codes,
     fold,
     guess,
     guess2,
@@ -60,11 +59,11 @@ def test_a_case_that_one_model_lacks_is_left_out_for_all():
     np.testing.assert_array_equal(predictions.model("forest").scores, np.delete(p, 4))
 
 
-def test_blocks_with_another_truth_stay_pooled():
+def test_blocks_with_another_truth_are_methods_on_rows_of_their_own():
     columns = stacked(
         {"model": "a", "id": ids, "y": y, "p": p}, {"model": "b", "id": ids, "y": 1 - y, "p": q}
     )
-    assert len(loaded(columns)) == 2 * SIZE and "pooled-models" in codes(loaded(columns))
+    assert len(loaded(columns)) == 2 * SIZE and loaded(columns).experiment.method == "model"
 
 
 def test_a_tuning_grid_gives_a_model_for_each_pair_of_settings():

@@ -1,0 +1,13 @@
+import pandas as pd
+import pytest
+
+
+@pytest.fixture
+def save(tmp_path):
+    """Write columns, or frames one under the other, as a CSV file."""
+
+    def write(*frames, name="rows.csv", **columns):
+        pd.concat([*map(pd.DataFrame, frames or [columns])]).to_csv(tmp_path / name, index=False)
+        return tmp_path / name
+
+    return write
