@@ -1,7 +1,8 @@
 """A program's arrays and tables as Arrow, which intake reads as it does any file."""
 
-from collections.abc import Iterator, Mapping, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any, Literal, TypeAlias
 
 import narwhals.stable.v2 as nw
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from pandas.api.types import is_object_dtype
 
 from dashboard.errors import InputError
 from dashboard.intake.arrays import is_list
@@ -65,19 +67,49 @@ def _cells(values: Any, what: str) -> Cells:
         )
     if not isinstance(values, list | tuple | pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
         values = values.toarray() if hasattr(values, "toarray") else values
-        values = np.asarray(values.detach().cpu() if hasattr(values, "detach") else values)
+        if not isinstance(values, np.ma.MaskedArray):
+            values = np.asarray(values.detach().cpu() if hasattr(values, "detach") else values)
         values = values[:, 0] if values.ndim == 2 and values.shape[1] == 1 else values
         if values.ndim not in (1, 2):
             raise InputError(f"{what} has the shape {values.shape}. Give one row for each case.")
+        if isinstance(values, np.ma.MaskedArray):
+            return _masked_cells(values, what)
         if values.ndim == 2 and values.dtype != object:
             return from_python(values)
         values = values.tolist() if values.ndim == 2 else values
     if isinstance(getattr(getattr(values, "dtype", None), "categories", None), pd.IntervalIndex):
         values = pd.Categorical(values).rename_categories(str)
     try:
-        return pa.array(values, from_pandas=True)
+        cells = pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError):
-        return from_python([_plain(each) for each in values])
+        return from_python([_plain(value) for value in values])
+    row_types = (
+        set(map(type, values)) if is_list(cells) and is_object_dtype(getattr(values, "dtype", object)) else ()
+    )
+    if any(issubclass(kind, np.ma.MaskedArray) for kind in row_types):
+        return _with_masked_items(cells, values)
+    return cells
+
+
+def _masked_cells(values: np.ma.MaskedArray, what: str) -> Cells:
+    """Convert a masked array of one or two dimensions. A masked value becomes a null."""
+    if values.dtype.names:
+        return _cells([*map(list, values.tolist())], what)
+    data, hidden = np.asarray(values.data).ravel(), np.ma.getmaskarray(values).ravel()
+    # The hidden data must not decide the type, so only the visible values are converted.
+    visible = _cells(data[~hidden], what)
+    cells = visible.take(pa.array(np.cumsum(~hidden) - 1, mask=hidden))
+    if values.ndim == 1:
+        return cells
+    return pa.LargeListArray.from_arrays(np.arange(len(values) + 1) * values.shape[1], cells)
+
+
+def _with_masked_items(cells: pa.ListArray, rows: Iterable[Any]) -> Cells:
+    """Put nulls where the rows are masked, since Arrow reads a row's data and ignores its mask."""
+    present = compress(rows, cells.is_valid().to_pylist())
+    hidden = np.concatenate([np.ma.getmaskarray(row) for row in present])
+    items = pc.if_else(hidden, None, cells.flatten())
+    return pa.ListArray.from_arrays(cells.offsets, items, mask=cells.is_null())
 
 
 def _plain(value: Any) -> Any:

@@ -11,8 +11,8 @@ def as_array(values: Any, name: str, *, table: bool = False) -> np.ndarray:
     """One value a row, or with `table` maybe several. A single column is the same as a flat list."""
     if hasattr(values, "toarray"):
         values = values.toarray()
-    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
-        raise ValueError(f"{name} has masked values. Leave those rows out first.")
+    if hasattr(values, "chunks") and getattr(values, "null_count", 0):
+        values = values.to_pylist()  # Arrow would give numpy some category for a null in a dictionary.
     listed = isinstance(values, list | tuple)
     try:
         array = np.asarray(values, dtype=object if listed and values and isinstance(values[0], str) else None)
@@ -20,6 +20,8 @@ def as_array(values: Any, name: str, *, table: bool = False) -> np.ndarray:
         raise ValueError(
             f"The rows of {name} differ in length. Give each the same number of values."
         ) from None
+    if not listed or array.ndim > 1:  # In a flat list, a masked value stays visible as a missing one.
+        refuse_masked(values, name)
     if listed and array.dtype.kind in "US":
         array = np.asarray(values, dtype=object)  # numpy would turn the 1 and the NaN beside text into text.
     if array.ndim == 0:
@@ -32,6 +34,17 @@ def as_array(values: Any, name: str, *, table: bool = False) -> np.ndarray:
         wanted = "one or two dimensions" if table else "one value a row"
         raise ValueError(f"{name} has the shape {array.shape}. Pass {wanted}.")
     return array
+
+
+def refuse_masked(values: Any, name: str) -> None:
+    """Raise for a masked array, or a list of them, because `np.asarray` would expose the hidden data."""
+    parts = values if isinstance(values, list | tuple) else [values]
+    if not any(issubclass(kind, np.ma.MaskedArray) for kind in set(map(type, parts))):
+        return
+    masks = (np.ma.getmaskarray(part) for part in parts if isinstance(part, np.ma.MaskedArray))
+    # Read as bytes, since the mask of a structured array has fields.
+    if any(np.frombuffer(mask.tobytes(), bool).any() for mask in masks):
+        raise ValueError(f"{name} has masked values. Leave those rows out first.")
 
 
 def as_numbers(values: Any, name: str, *, table: bool = False, infinite: bool = False) -> np.ndarray:
@@ -73,9 +86,11 @@ def total_weight(sample_weight: ArrayLike | None, rows: ArrayLike) -> float:
 
 
 def is_missing(value: object) -> bool:
-    """None, and whatever does not plainly equal itself: NaN, NaT and pandas' NA."""
+    """None, and whatever does not plainly equal itself: NaN, NaT, pandas' NA and a masked value."""
     same = value == value
-    return value is None or not (same is True or same is np.True_ or isinstance(value, np.ndarray))
+    if same is True or same is np.True_:
+        return value is None
+    return same is np.ma.masked or not isinstance(value, np.ndarray)
 
 
 def missing(name: str, row: int) -> ValueError:

@@ -8,7 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from metrics.api.inputs import as_array, as_numbers, as_weights, is_missing, missing, same_length
+from metrics.api.inputs import (
+    as_array,
+    as_numbers,
+    as_weights,
+    is_missing,
+    missing,
+    refuse_masked,
+    same_length,
+)
 
 _MANY, _HASH_BITS = 10_000, 20
 
@@ -93,6 +101,7 @@ def _encode_objects(labels: list[Any], name: str) -> Encoded:
     try:
         codes = np.fromiter(map(seen.__getitem__, labels), np.intp, len(labels))
     except TypeError:
+        refuse_masked(labels, name)
         raise ValueError(
             f"{name} holds lists or sets. Pass a 0/1 table, with a column for each label."
         ) from None

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
+from metrics.api.inputs import refuse_masked
 from metrics.text.inputs import check_choice, checked_weight
 from metrics.text.summary import TextSummary, harmonic_mean
 from metrics.undefined import Undefined, ratio
@@ -165,6 +166,7 @@ def moverscore(
 def _checked_vectors(reference: ArrayLike, candidate: ArrayLike) -> list[np.ndarray]:
     checked = []
     for name, given in (("reference", reference), ("candidate", candidate)):
+        refuse_masked(given, name)
         try:
             vectors = np.atleast_2d(np.asarray(given, dtype=np.float64))
         except (TypeError, ValueError):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from metrics.api.inputs import is_missing
+from metrics.api.inputs import is_missing, refuse_masked
 
 MAX_CHARACTERS = 200_000
 
@@ -63,6 +63,7 @@ def check_length(row: int, characters: int) -> None:
 
 
 def checked_weight(weight: ArrayLike, size: int, name: str) -> np.ndarray:
+    refuse_masked(weight, name)
     try:
         values = np.asarray(weight, dtype=np.float64)
     except (TypeError, ValueError):

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from metrics.api.inputs import refuse_masked
 from metrics.text.inputs import checked_weight, one_per_row
 from metrics.text.summary import TextSummary
 from metrics.undefined import Undefined
@@ -60,6 +61,7 @@ def summed_loss(
     loss: ArrayLike, tokens: ArrayLike, *, source: str = "given", sample_weight: ArrayLike | None = None
 ) -> TokenLoss:
     """Summarise each text's loss, summed over its tokens in nats, and its number of tokens."""
+    refuse_masked(loss, "loss")
     try:
         nats = np.array(one_per_row(loss, "loss"), dtype=np.float64)
     except TypeError:
@@ -94,6 +96,8 @@ def perplexity_from_loss(
 
 
 def _logprobs_of(row: int, values: ArrayLike) -> np.ndarray:
+    if isinstance(values, np.ma.MaskedArray):
+        values = values.compressed()  # A masked token, such as padding, was not scored.
     try:
         logprobs = np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError):
