@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from metrics import multiclass, multilabel
 from metrics.api.inputs import as_array, as_weights, one_of, same_length, same_shape, total_weight
 from metrics.api.labels import as_indicators, chosen_labels, encode_classes, in_order, listing
+from metrics.api.ordinal import declared_order
 from metrics.class_counts import ClassCounts
 from metrics.contingency import Contingency
 from metrics.counts import ONE_CLASS_THROUGHOUT, ONE_TRUE_CLASS
@@ -190,9 +191,14 @@ def cohen_kappa_score(
     sample_weight: ArrayLike | None = None,
     replace_undefined_by: float = math.nan,
 ) -> float:
-    """Agreement above chance. With `weights`, a disagreement costs its distance in the order of classes."""
+    """Agreement above chance. With `weights`, a disagreement costs its distance in the order of classes.
+
+    That order is `labels`, or else the one that ordered categories declare, or else the sorted one.
+    """
     powers = {None: 0, "linear": 1, "quadratic": 2}
     one_of(weights, powers, "weights")
+    if labels is None and weights is not None:
+        labels = declared_order(y1=y1, y2=y2)
     if labels is None and weights is None:
         kappa = multiclass.kappa(class_table(y1, y2, sample_weight)[1])
     else:
