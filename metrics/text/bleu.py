@@ -51,7 +51,9 @@ class BleuCounts(TextSummary):
         check_choice("max_order", max_order, ORDERS.values())
         matches, totals, length, wanted = (self.total(name)[None] for name in _COUNTS)
         matches, totals = matches[:, :max_order], totals[:, :max_order]
-        smoothed, used = self._smoothed(matches, totals, effective_order)
+        # Smoothing adds a fixed number of n-grams, so it needs counts on the scale of unweighted rows.
+        scale = self.mean_sample_weight
+        smoothed, used = self._smoothed(matches / scale, totals / scale, effective_order)
         penalty = _brevity_penalty(length, wanted)
         value = penalty * _geometric_mean(smoothed, used)
         return Bleu(
@@ -92,7 +94,7 @@ class BleuCounts(TextSummary):
             matches = np.where(matches > 0, matches, self.smoothing_value or 0.0)
         elif self.smoothing == "exp":
             matches = np.where(matches > 0, matches, 0.5 ** np.cumsum(matches == 0, axis=1))
-        # Under small weights, the part of a match that smoothing grants could exceed the total.
+        # Where only light rows have an order, the part of a match that smoothing grants can exceed its total.
         precisions = np.minimum(share(matches, totals), 1) * any_match
         return precisions, (totals > 0) | (not effective_order)
 
@@ -120,11 +122,13 @@ def bleu_counts(
     smoothing: str = "exp",
     smoothing_value: float | None = None,
     sample_weight: ArrayLike | None = None,
+    sample_count: ArrayLike | None = None,
 ) -> BleuCounts:
     """Reduce each row to the ten counts that BLEU needs.
 
     `tokenize` is "13a", "zh", "char", "none", or "auto" to pick by the script of the references.
     `smoothing` is "exp", "floor", "add-k" or "none"; the middle two take a `smoothing_value`.
+    The scale of `sample_weight` does not matter. `sample_count` is how many rows each stands for.
     """
     check_choice("tokenize", tokenize, ("auto", *TOKENIZERS))
     check_choice("smoothing", smoothing, SMOOTHINGS)
@@ -156,7 +160,7 @@ def bleu_counts(
         tokenize=tokenize,
         smoothing=smoothing,
         smoothing_value=smoothing_value,
-    ).weighted(sample_weight)
+    ).weighted(sample_weight, sample_count)
 
 
 def bleu_score(
@@ -170,6 +174,7 @@ def bleu_score(
     smoothing_value: float | None = None,
     effective_order: bool = False,
     sample_weight: ArrayLike | None = None,
+    sample_count: ArrayLike | None = None,
 ) -> float:
     """Corpus BLEU, from 0 to 1. A row's reference may be a list of texts. See `bleu_counts` for options."""
     counts = bleu_counts(
@@ -180,6 +185,7 @@ def bleu_score(
         smoothing=smoothing,
         smoothing_value=smoothing_value,
         sample_weight=sample_weight,
+        sample_count=sample_count,
     )
     return counts.parts(max_order, effective_order=effective_order).value
 

@@ -22,6 +22,9 @@ class TextSummary:
     columns: Mapping[str, np.ndarray]
     settings: str
     weight: np.ndarray | None = None
+    """What each row adds up to: its sample weight times its count."""
+    sample_weight: np.ndarray | None = None
+    """The part of `weight` that does not stand for repeated rows."""
     why_missing: str = "a text has no score"
     """The reason that a score is undefined, where a row holds NaN."""
 
@@ -32,13 +35,31 @@ class TextSummary:
         """Some of the rows, given as positions (which may repeat) or as a mask."""
         chosen = np.asarray(rows) if np.size(rows) else np.zeros(0, dtype=int)
         columns = {name: column[chosen] for name, column in self.columns.items()}
-        return replace(self, columns=columns, weight=None if self.weight is None else self.weight[chosen])
+        weight, sample_weight = (
+            None if values is None else values[chosen] for values in (self.weight, self.sample_weight)
+        )
+        return replace(self, columns=columns, weight=weight, sample_weight=sample_weight)
 
-    def weighted(self, sample_weight: ArrayLike | None) -> Self:
-        """The same rows under other weights. A weight of 2 counts a row twice."""
-        if sample_weight is None:
-            return replace(self, weight=None)
-        return replace(self, weight=checked_weight(sample_weight, len(self), "sample_weight"))
+    def weighted(self, sample_weight: ArrayLike | None, sample_count: ArrayLike | None = None) -> Self:
+        """The same rows under other weights, whose scale changes no score. A count of 2 is two rows."""
+        weight, count = (
+            None if values is None else checked_weight(values, len(self), name)
+            for name, values in (("sample_weight", sample_weight), ("sample_count", sample_count))
+        )
+        combined = count if weight is None else weight if count is None else weight * count
+        return replace(self, weight=combined, sample_weight=weight)
+
+    def resampled(self, weight: np.ndarray) -> Self:
+        """The same rows with other counts. `weight` is each new count times the row's sample weight."""
+        return replace(self, weight=weight)
+
+    @cached_property
+    def mean_sample_weight(self) -> float:
+        """The mean over the rows that have any weight, each as often as its count."""
+        if self.weight is None or self.sample_weight is None:
+            return 1.0
+        rows = float(share(self.weight, self.sample_weight).sum())
+        return self.total_weight / rows if rows else 1.0
 
     @property
     def total_weight(self) -> float:

@@ -67,7 +67,8 @@ def metric_intervals(
     found: dict[str, Interval] = {}
     left: dict[str, tuple[Metric, float]] = {}
     area = None
-    for metric, value in zip(metrics, reader(source, metrics, tally.columns)(tally.mass), strict=True):
+    values = reader(source, metrics, tally.columns, scale=tally.scale)(tally.mass)
+    for metric, value in zip(metrics, values, strict=True):
         if reason := why_none(metric, source, tally, sampling) or reason_of(value):
             found[metric.key] = Interval.absent(reason)
         elif metric.key in source.shares:
@@ -83,7 +84,8 @@ def metric_intervals(
             left[metric.key] = metric, value
     if left:
         drawn = padded(source, tally, models=1)
-        read = reader(source, [metric for metric, _ in left.values()], drawn.columns, resampled=True)
+        wanted = [metric for metric, _ in left.values()]
+        read = reader(source, wanted, drawn.columns, resampled=True, scale=drawn.scale)
         draws = resample(
             drawn, read, sampling.resamples(tally, source.cost), seed=sampling.seed, progress=progress
         )
@@ -100,13 +102,19 @@ def why_none(metric: Metric, source: Source, tally: Tally, sampling: Sampling) -
 
 
 def reader(
-    source: Source, metrics: Sequence[Metric], columns: Sequence[np.ndarray], *, resampled: bool = False
+    source: Source,
+    metrics: Sequence[Metric],
+    columns: Sequence[np.ndarray],
+    *,
+    resampled: bool = False,
+    scale: float = 1.0,
 ) -> Callable[[np.ndarray], list[float]]:
+    """Return a function from a tally's mass to the values of the metrics. `scale` is that tally's."""
     summarise = ((resampled and source.resampler) or source.summariser)(*columns)
     reads = [metric.reads[source.kind] for metric in metrics]
 
     def read(mass: np.ndarray) -> list[float]:
-        summary = summarise(mass)
+        summary = summarise(mass * scale if source.needs_scale else mass)
         return [each(summary) for each in reads]
 
     return read

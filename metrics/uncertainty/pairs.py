@@ -38,7 +38,9 @@ class _Side:
 
     @cached_property
     def values(self) -> dict[str, float]:
-        values = reader(self.source, self.metrics, self.tally.columns)(self.tally.mass)
+        values = reader(self.source, self.metrics, self.tally.columns, scale=self.tally.scale)(
+            self.tally.mass
+        )
         return {metric.key: value for metric, value in zip(self.metrics, values, strict=True)}
 
     @cached_property
@@ -97,7 +99,7 @@ def _draws(
     """By model, metric and resample."""
     drawn = padded(sources[0], tally, len(sources))
     readers = [
-        reader(source, metrics, own.columns, resampled=True)
+        reader(source, metrics, own.columns, resampled=True, scale=own.scale)
         for source, own in zip(sources, _split(drawn, sources), strict=True)
     ]
 

@@ -39,6 +39,8 @@ class Source:
     """How many times over a resample reads as many numbers as the columns hold."""
     resampler: Callable[..., Summarise] | None = None
     """A quicker `summariser` that is close enough for the spread of a metric, but not for its value."""
+    needs_scale: bool = False
+    """Whether the summariser needs the weights on their original scale, to tell them from counts."""
 
     @property
     def binary(self) -> bool:
@@ -131,7 +133,14 @@ def texts(summary: TextSummary) -> Source:
         columns.append(summary.columns["exact_match"] > 0)
         shares["exact_match"] = lambda _, matches: _of_all(matches)
     cost = sum(math.prod(column.shape[1:]) for column in summary.columns.values())
-    return Source(type(summary), tuple(columns), lambda rows, *_: summary.take(rows).weighted, shares, cost)
+    return Source(
+        type(summary),
+        tuple(columns),
+        lambda rows, *_: summary.take(rows).resampled,
+        shares,
+        cost,
+        needs_scale=summary.sample_weight is not None,
+    )
 
 
 def class_rankings(truth: np.ndarray, scores: np.ndarray) -> Source:

@@ -43,6 +43,8 @@ class Tally:
     weight: np.ndarray | None = None
     unit: np.ndarray | None = None
     """Rows with the same number belong together, as a patient's visits do. Padding has -1."""
+    scale: float = 1.0
+    """What the original weights were divided by."""
 
     @classmethod
     def of(
@@ -61,8 +63,9 @@ class Tally:
             return tally
         if tally.weight is not None:
             # Metrics ignore the scale of weights, and squares of extreme ones would overflow.
-            even = tally.weight.min() == tally.weight.max()
-            tally = replace(tally, weight=None if even else tally.weight / tally.weight.max())
+            scale = float(tally.weight.max())
+            even = tally.weight.min() == scale
+            tally = replace(tally, weight=None if even else tally.weight / scale, scale=scale)
         if tally.unit is not None:
             unit = np.unique(tally.unit, return_inverse=True)[1]
             tally = replace(tally, unit=None if unit.max() + 1 == tally.count.sum() else unit)
@@ -101,7 +104,8 @@ class Tally:
 
     def take(self, kinds: np.ndarray) -> Self:
         weight, unit = (None if each is None else each[kinds] for each in (self.weight, self.unit))
-        return type(self)(tuple(column[kinds] for column in self.columns), self.count[kinds], weight, unit)
+        columns = tuple(column[kinds] for column in self.columns)
+        return type(self)(columns, self.count[kinds], weight, unit, self.scale)
 
     def by_unit(self, values: np.ndarray) -> np.ndarray:
         """For each unit, the sum of a value over its rows, each times its weight."""
@@ -131,7 +135,7 @@ class Tally:
             weight = np.append(weight, np.full(added, self.squares.sum() / self.mass.sum()))
         joined = tuple(np.concatenate(pair) for pair in zip(self.columns, columns, strict=True))
         unit = None if self.unit is None else np.append(self.unit, np.full(added, -1))
-        return type(self)(joined, np.append(self.count, np.full(added, count)), weight, unit)
+        return type(self)(joined, np.append(self.count, np.full(added, count)), weight, unit, self.scale)
 
     def resamples(self, how_many: int, seed: int = 0) -> Iterator[np.ndarray]:
         """The `mass` of each resample: as many rows or units again, drawn with replacement."""

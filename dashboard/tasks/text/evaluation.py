@@ -86,7 +86,8 @@ def _overlap(evaluation: Evaluation, count: Callable[..., Any], **options: Any) 
     """A summary of the outputs against their references."""
     predictions = evaluation.predictions
     with _refusing(predictions):
-        return count(predictions.truth, evaluation.predicted, **options).weighted(predictions.sample_weight)
+        summary = count(predictions.truth, evaluation.predicted, **options)
+        return summary.weighted(predictions.weight, predictions.count)
 
 
 @cached

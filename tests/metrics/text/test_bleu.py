@@ -100,7 +100,30 @@ def test_the_signature_states_every_setting():
 
 
 def test_small_weights_cannot_push_a_smoothed_score_above_one():
-    assert bleu_score(["a b c d"], ["d c b a"], sample_weight=[1e-6]) <= 1
+    assert bleu_score(["a b c d", "e"], ["d c b a", "e"], sample_weight=[1e-6, 1]) <= 1
+
+
+@pytest.mark.parametrize("smoothing", ["exp", "floor", "add-k"])
+@pytest.mark.parametrize("scale", [1e-9, 1, 1e9])
+def test_smoothing_follows_counts_and_ignores_the_scale_of_weights(smoothing, scale):
+    references = ["the boat left at six", "we ate warm bread today", "snow fell all night long"]
+    candidates = ["the boat sailed at six", "we ate warm rolls today", "rain fell all day long"]
+
+    def ours(weights, counts=None):
+        weights = [scale * weight for weight in weights]
+        return bleu_score(
+            references, candidates, smoothing=smoothing, sample_weight=weights, sample_count=counts
+        )
+
+    def theirs(*rows):
+        outputs, truths = ([texts[row] for row in rows] for texts in (candidates, references))
+        return pytest.approx(sacrebleu.corpus_bleu(outputs, [truths], smooth_method=smoothing).score / 100)
+
+    assert ours([1, 1, 1]) == theirs(0, 1, 2)
+    assert ours([1, 1, 0]) == theirs(0, 1)
+    assert ours([1, 1, 1], counts=[3, 1, 2]) == theirs(0, 0, 0, 1, 2, 2)
+    # Over the six rows that the counts stand for, these weights have a mean of 2.
+    assert ours([1, 4, 4], counts=[4, 1, 1]) == theirs(0, 0, 1, 1, 2, 2)
 
 
 @pytest.mark.reference("exact_match")
