@@ -11,6 +11,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 import pyarrow as pa
 
+from breakeven.aliases import column, fetched, schema_of
 from dashboard.intake.roles.sides import invert_scores
 from dashboard.intake.tidy.tallies import CELL, TALLY, cell_header
 from dashboard.settings import Settings
@@ -29,15 +30,10 @@ class TooManyLines(Exception):
     pass
 
 
-def fetched(table: nw.LazyFrame) -> pa.Table:
-    return table.collect(backend="pyarrow").to_native()
-
-
 def as_number(table: nw.LazyFrame, name: str) -> nw.Expr:
     """As in a CSV file, where a float32 of 0.9 is 0.9."""
-    column = nw.col(name)
-    column = column.cast(nw.String) if table.collect_schema()[name] == nw.Float32 else column
-    return column.cast(nw.Float64).fill_nan(None)
+    values = column(name).cast(nw.String) if schema_of(table)[name] == nw.Float32 else column(name)
+    return values.cast(nw.Float64).fill_nan(None)
 
 
 @dataclass(frozen=True)
@@ -170,10 +166,10 @@ def counted(table: nw.LazyFrame, settings: Settings, slices: Sequence[str], rows
     """A line for each combination of values, as `tidy.tallies` reads it."""
     roles, scores = settings.roles, settings.roles.scores or ()
     keys = [*(roles.truth or ()), *(roles.predicted or ()), *filter(None, [roles.weight]), *slices]
-    # Plain names, which can clash with none of those that are added, in any engine's way of comparing them.
+    # Short names, which `fetched` leaves alone and to which a grid can add suffixes.
     alias = {name: f"c{at}" for at, name in enumerate(dict.fromkeys([*keys, *scores]))}
     table = table.select(
-        (as_number(table, name) if name in scores else nw.col(name)).alias(alias[name]) for name in alias
+        (as_number(table, name) if name in scores else column(name)).alias(alias[name]) for name in alias
     )
     labels, wanted = [alias[name] for name in roles.predicted or ()], _thresholds(settings)
     grids = {name: Grid.of(table, alias[name], labels, wanted) for name in scores if rows > FEW_ROWS}

@@ -8,8 +8,9 @@ import narwhals.stable.v2 as nw
 import numpy as np
 import pyarrow as pa
 
+from breakeven.aliases import aliased, column, fetched, schema_of
 from breakeven.arrays import as_file
-from breakeven.counting import TooManyLines, counted, fetched
+from breakeven.counting import TooManyLines, counted
 from breakeven.slicing import sliced
 from dashboard.errors import InputError
 from dashboard.evaluation.groups import crossed_names
@@ -43,7 +44,8 @@ def is_for_the_engine(data: Any) -> bool:
 
 def from_engine(table: nw.LazyFrame, job: Job) -> tuple[Job, File]:
     """The job may change with the columns: a filter on a range becomes one on a yes or a no."""
-    names = table.collect_schema().names()
+    table = aliased(table)
+    names = [*schema_of(table)]
     roles, rows = with_headers(names, job.settings.roles), fetched(table.select(nw.len()))[0][0].as_py()
     named = bool(roles.truth and (roles.scores or roles.predicted))
     try:
@@ -57,7 +59,7 @@ def from_engine(table: nw.LazyFrame, job: Job) -> tuple[Job, File]:
                 f"{limits.MAX_ROWS:,} rows are fetched. Filter or sample the table first."
             ) from None
     if named and "--with" not in job.given and rows > IN_MEMORY:
-        table = table.select(*_in_use(names, replace(job.settings, roles=roles)))
+        table = table.select(column(*_in_use(names, replace(job.settings, roles=roles))))
     if rows * (width := len(table.collect_schema())) > limits.MAX_CELLS:
         raise InputError(f"{rows:,} rows of {width:,} columns are too many to fetch. Select fewer first.")
     return job, as_file(_NAME, fetched(table))
@@ -85,10 +87,10 @@ def _some_rows(table: nw.LazyFrame, roles: Roles) -> pa.Table:
     rows = fetched(table.head(FIRST_ROWS))
     truth = detect_truth(survey_of(read_files([as_file(_NAME, rows)], Reading()), roles)).value
     for name in [each for each in truth[:1] if each in rows.column_names] * _MOST_LOOKS:
-        seen = [] if table.collect_schema()[name].is_nested() else rows[name].drop_null().unique().to_pylist()
+        seen = [] if schema_of(table)[name].is_nested() else rows[name].drop_null().unique().to_pylist()
         if not 0 < len(seen) <= _MOST_LOOKS:
             break
-        if not len(more := fetched(table.filter(~nw.col(name).is_in(seen)).head(FIRST_ROWS))):
+        if not len(more := fetched(table.filter(~column(name).is_in(seen)).head(FIRST_ROWS))):
             break
         rows = pa.concat_tables([rows, more])
     return rows.combine_chunks()
@@ -103,7 +105,7 @@ def _found_roles(table: nw.LazyFrame, roles: Roles) -> Roles:
 
 
 def _obstacles(table: nw.LazyFrame, job: Job, roles: Roles) -> Iterator[str]:
-    schema, answers = table.collect_schema(), (*(roles.truth or ()), *(roles.predicted or ()))
+    schema, answers = schema_of(table), (*(roles.truth or ()), *(roles.predicted or ()))
     if roles.task not in (None, "binary", "multiclass", "clustering"):
         yield f"for {roles.task}"
     if len(roles.truth or ()) != 1 or any(schema[name].is_nested() for name in columns_of(roles)):
@@ -114,7 +116,7 @@ def _obstacles(table: nw.LazyFrame, job: Job, roles: Roles) -> Iterator[str]:
         yield "with a column of units, counts, runs or costs"
     if job.given.keys() & {"--with", "--tune-file"}:
         yield "across two sources"
-    kinds = fetched(table.head(FIRST_ROWS).select(nw.col(*answers).n_unique())).to_pylist()[0]
+    kinds = fetched(table.head(FIRST_ROWS).select(column(*answers).n_unique())).to_pylist()[0]
     if max(kinds.values()) > limits.MAX_CLASSES:
         yield "quantities or texts"
     if roles.scores and kinds[answers[0]] > 4:  # Two classes, and two ways to write that there is none.
