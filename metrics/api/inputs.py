@@ -11,7 +11,7 @@ def as_array(values: Any, name: str, *, table: bool = False) -> np.ndarray:
     """One value a row, or with `table` maybe several. A single column is the same as a flat list."""
     if hasattr(values, "toarray"):
         values = values.toarray()
-    if hasattr(values, "chunks") and getattr(values, "null_count", 0):
+    if hasattr(values, "chunks") and hasattr(values, "null_count") and values.null_count:
         values = values.to_pylist()  # Arrow would give numpy some category for a null in a dictionary.
     listed = isinstance(values, list | tuple)
     try:
