@@ -6,6 +6,7 @@ headers.
 """
 
 import narwhals.stable.v2 as nw
+import numpy as np
 import pyarrow as pa
 from narwhals.dtypes import DType
 
@@ -46,4 +47,15 @@ def schema_of(table: nw.LazyFrame) -> dict[str, DType]:
 def fetched(table: nw.LazyFrame) -> pa.Table:
     """Run the query, and return its rows under their original headers."""
     rows = table.collect(backend="pyarrow").to_native()
-    return rows.rename_columns([*map(_header, rows.column_names)])
+    return pa.table([*map(_with_durations, rows.columns)], [*map(_header, rows.column_names)])
+
+
+def _with_durations(cells: pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """Convert DuckDB's intervals of months, days and nanoseconds. Its month has 30 days."""
+    if cells.type != pa.month_day_nano_interval():
+        return cells
+    whole = cells.combine_chunks()
+    parts = np.frombuffer(whole.buffers()[1], "i4,i4,i8", len(whole), whole.offset * 16)
+    days = parts["f0"].astype(np.int64) * 30 + parts["f1"]
+    microseconds = days * 86_400_000_000 + parts["f2"] // 1000
+    return pa.array(microseconds, pa.duration("us"), mask=np.asarray(whole.is_null()))
