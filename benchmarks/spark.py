@@ -1,6 +1,6 @@
 """`breakeven.evaluate` on local PySpark with synthetic rows, and the folders that a Spark model writes.
 
-Needs Java 17 and benchmarks/requirements.txt.
+Needs Java 17.
 """
 
 import json
