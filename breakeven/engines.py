@@ -12,6 +12,7 @@ from breakeven.aliases import aliased, column, fetched, schema_of
 from breakeven.arrays import as_file
 from breakeven.counting import TooManyLines, counted
 from breakeven.slicing import sliced
+from breakeven.structure import FIRST_ROWS, Structure, structure_of
 from dashboard.errors import InputError
 from dashboard.evaluation.groups import crossed_names
 from dashboard.intake import Predictions, limits, load
@@ -26,7 +27,6 @@ from metrics.catalogue import TaskName
 
 IN_MEMORY = 1_000_000
 """A Polars DataFrame of up to so many rows is at hand already, and is read as pandas' would be."""
-FIRST_ROWS = 10_000
 _MOST_LOOKS = 5
 _NAME = "table"
 
@@ -48,18 +48,22 @@ def from_engine(table: nw.LazyFrame, job: Job) -> tuple[Job, File]:
     names = [*schema_of(table)]
     roles, rows = with_headers(names, job.settings.roles), fetched(table.select(nw.len()))[0][0].as_py()
     named = bool(roles.truth and (roles.scores or roles.predicted))
+    if not rows:
+        return job, as_file(_NAME, fetched(table))
+    structure = structure_of(table, replace(job.settings, roles=roles))
     try:
-        if not rows:
-            raise _NeedsRows
-        return _counts(table, job, roles if named else _found_roles(table, roles), rows)
+        if structure.obstacle:
+            raise _NeedsRows(structure.obstacle)
+        return _counts(table, job, roles if named else _found_roles(table, roles), rows, structure)
     except _NeedsRows as why:
         if rows > limits.MAX_ROWS:
             raise InputError(
                 f"The table has {rows:,} rows. The engine cannot count {why}, and no more than "
                 f"{limits.MAX_ROWS:,} rows are fetched. Filter or sample the table first."
             ) from None
-    if named and "--with" not in job.given and rows > IN_MEMORY:
-        table = table.select(column(*_in_use(names, replace(job.settings, roles=roles))))
+    if named and "--with" not in job.given and rows > IN_MEMORY and not structure.obstacle:
+        used = [*_in_use(names, replace(job.settings, roles=roles)), *structure.keys, *structure.quantiles]
+        table = table.select(column(*dict.fromkeys(used)))
     if rows * (width := len(table.collect_schema())) > limits.MAX_CELLS:
         raise InputError(f"{rows:,} rows of {width:,} columns are too many to fetch. Select fewer first.")
     return job, as_file(_NAME, fetched(table))
@@ -99,8 +103,8 @@ def _some_rows(table: nw.LazyFrame, roles: Roles) -> pa.Table:
 def _found_roles(table: nw.LazyFrame, roles: Roles) -> Roles:
     """The columns, from some of the rows. Those may lack a class, so the counts settle the rest."""
     found = _load(as_file(_NAME, _some_rows(table, roles)), replace(roles, positive=None))
-    if found.stacked_by or found.experiment:
-        raise _NeedsRows("a table that holds several runs")
+    if found.stacked_by:
+        raise _NeedsRows("models that are stacked in rows")
     return replace(roles, truth=found.roles.truth, scores=found.roles.scores, predicted=found.roles.predicted)
 
 
@@ -123,13 +127,13 @@ def _obstacles(table: nw.LazyFrame, job: Job, roles: Roles) -> Iterator[str]:
         yield "the scores of more than two classes"
 
 
-def _counts(table: nw.LazyFrame, job: Job, roles: Roles, rows: int) -> tuple[Job, File]:
+def _counts(table: nw.LazyFrame, job: Job, roles: Roles, rows: int, structure: Structure) -> tuple[Job, File]:
     if obstacle := next(_obstacles(table, job, roles), None):
         raise _NeedsRows(obstacle)
     roles = replace(roles, scores=roles.scores or (), predicted=roles.predicted or ())
     table, settings, slices = sliced(table, replace(job.settings, roles=roles))
     try:
-        lines = counted(table, settings, slices, rows)
+        lines = counted(table, settings, [*slices, *structure.keys], rows)
     except TooManyLines:
         raise _NeedsRows("so many models, groups or different weights at once") from None
     task = roles.task or _task(lines, replace(roles, weight=None))

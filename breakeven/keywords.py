@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from dashboard.errors import InputError, unusable_path
+from dashboard.findings import OpenQuestion
 from dashboard.job import TASK_FLAGS
 from dashboard.phrases import quoted
 from dashboard.settings import FLAGS
@@ -32,7 +33,7 @@ _SCIKIT_LEARNS = {
     "sample_weight": "weight",
 }
 _NAMED_FLAG = re.compile(
-    r"(?<![\w'“-])(--[a-z]+(?:-[a-z]+)*)(?: ([^\s()]+[:=][^\s()]*[^\s().,]|\S+\.\.(?=\))))?"
+    r"(?<![\w'“-])(--[a-z]+(?:-[a-z]+)*)(?: ([^\s()]+[:=][^\s()]*[^\s().,]|[^\s()]+(?=\))))?"
 )
 
 
@@ -89,15 +90,14 @@ def in_python(message: str) -> str:
     def spelt(found: re.Match[str]) -> str:
         if found[1] not in KEYWORDS.values():
             return found[0]
-        return f"{_keyword(found[1])}={found[2]!r}" if found[2] else f"{_keyword(found[1])}="
+        value = repr(found[2].strip("'")) if found[2] else ""
+        return f"{_keyword(found[1])}={value}"
 
     return _NAMED_FLAG.sub(spelt, message.replace("--header or --no-header", "header=True or False"))
 
 
-def option_in_python(option: str | None) -> str | None:
+def option_in_python(option: str) -> str:
     """A finding's `--flip a --flip b` as `flip=['a', 'b']`."""
-    if option is None:
-        return None
     flag, *values = (words := shlex.split(option))[:1] + words[1::2]
     return f"{_keyword(flag)}={values[0] if len(values) == 1 else values!r}"
 
@@ -106,6 +106,8 @@ def option_in_python(option: str | None) -> str | None:
 def refusing_in_python() -> Iterator[None]:
     try:
         yield
+    except OpenQuestion as question:
+        raise ValueError(in_python(question.with_answers(option_in_python))) from None
     except InputError as error:
         raise ValueError(in_python(str(error))) from None
     except OSError as error:

@@ -58,10 +58,15 @@ class Result:
     @property
     def findings(self) -> list[Finding]:
         return [
-            Finding(
-                each["code"], each["level"], in_python(each["text"]), option_in_python(each.get("option"))
-            )
-            for each in self._result["findings"]
+            Finding(found["code"], found["level"], in_python(found["text"]), found.get("option"))
+            for found in self._findings_with_keywords()
+        ]
+
+    def _findings_with_keywords(self) -> list[dict[str, Any]]:
+        findings = self._result["findings"]
+        return [
+            found | {"option": option_in_python(found["option"])} if "option" in found else found
+            for found in findings
         ]
 
     @property
@@ -133,10 +138,8 @@ class Result:
         return in_python(summary(self._result, self._evaluation))
 
     def __str__(self) -> str:
-        mended = [
-            each | {"option": option_in_python(each.get("option"))} for each in self._result["findings"]
-        ]
-        return in_python(printout(self._result | {"findings": mended}, self._evaluation.predictions))
+        result = self._result | {"findings": self._findings_with_keywords()}
+        return in_python(printout(result, self._evaluation.predictions))
 
     def _repr_html_(self) -> str:
         return notebook_output(self._evaluation, intervals=bool(self._job.given.get("--intervals")))

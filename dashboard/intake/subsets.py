@@ -3,9 +3,11 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from decimal import Decimal, InvalidOperation
 from functools import partial
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from dashboard.errors import InputError
@@ -143,13 +145,23 @@ def _leaves_nothing(column: str) -> InputError:
 def _comparable(column: Column, bound: str) -> tuple[np.ndarray, np.generic]:
     try:
         if column.kind != "date":
-            return column.numbers().values, np.float64(bound)
+            return _numbers_and_limit(column, bound)
         moment = np.datetime64(bound.strip())
         # At the bound's own precision, so that a last day includes its afternoon.
         return column.dates().astype(moment.dtype), moment
-    except ValueError:
+    except (ValueError, InvalidOperation):
         form = "a date such as 2025-03-31" if column.kind == "date" else "a number"
         raise InputError(f"The filter on '{column.name}' cannot use '{bound}'. Give {form}.") from None
+
+
+def _numbers_and_limit(column: Column, bound: str) -> tuple[np.ndarray, np.generic]:
+    values, limit = column.numbers().values, np.float64(bound)
+    if not 2**53 <= abs(limit) < np.inf or pa.types.is_floating(column.cells.type):
+        return values, limit
+    # Floats cannot tell such large ids apart, so their digits settle the ties.
+    sides, ties = np.sign(values - limit), np.flatnonzero(values == limit)
+    sides[ties] = [Decimal(text).compare(Decimal(bound)) for text in column.take(ties).texts()]
+    return sides, np.float64(0)
 
 
 def against_rest(predictions: Predictions, label: str) -> Predictions:

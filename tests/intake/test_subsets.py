@@ -91,6 +91,11 @@ def test_training_rows_get_a_warning_that_the_suggested_filter_removes(split):
     assert (kept.rows.tolist(), suggested_filter(kept)) == (np.flatnonzero(fold == 4).tolist(), None)
 
 
+def test_a_range_tells_apart_ids_that_are_one_float():
+    kept = keep(loaded({"y": y, "p": p, "id": 2**62 + np.arange(len(y))}), Filter("id", low=str(2**62 + 199)))
+    assert kept.rows.tolist() == list(range(199, len(y)))
+
+
 def test_a_train_that_is_a_vehicle_is_no_split():
     assert suggested_filter(loaded({"y": y, "p": p, "travel": np.array(["bus", "train", "car"])[k]})) is None
 

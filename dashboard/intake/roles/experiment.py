@@ -43,12 +43,19 @@ def _is_named(name: str, words: frozenset[str]) -> bool:
 
 def layout_candidates(others: Sequence[Profile]) -> list[str]:
     """The columns whose headers could name data sets, methods, runs or conditions."""
-    return [column.name for column in _few_valued(others) if could_name_runs(column.name)]
+    return [
+        column.name for column in _few_valued(others) if could_name_runs(column.name) or names_models(column)
+    ]
 
 
 def could_name_runs(header: str) -> bool:
     words = DATA_SETS | TASK_SETS | METHODS | SEEDS | FOLDS
     return _is_named(header, words) or _is_named_as_a_condition(header)
+
+
+def names_data_sets_or_folds(header: str) -> bool:
+    """Such a column needs no look at the order of the rows, so an engine can count by it."""
+    return _is_named(header, DATA_SETS | FOLDS)
 
 
 def _is_named_as_a_condition(header: str) -> bool:
@@ -72,6 +79,8 @@ def experiment_of(
     roles, splits, given = predictions.roles, split_columns(others), layout_columns(predictions.roles)
     taken = {*given, *splits, predictions.quantile_column}
     able = [column for column in _few_valued(others) if column.name not in taken]
+    if predictions.table.tally is not None:
+        able = [column for column in able if names_data_sets_or_folds(column.name)]
 
     def named(words: frozenset[str]) -> list[str]:
         return [column.name for column in able if column.discrete and _is_named(column.name, words)]

@@ -42,7 +42,7 @@ def correlation(a: np.ndarray, b: np.ndarray) -> float:
 
 def thresholded(labels: Profile, score: Profile) -> bool:
     """Whether two-valued labels are exactly the score cut at some threshold."""
-    if labels.distinct != 2 or not labels.discrete or not score.numeric:
+    if labels.distinct != 2 or not labels.discrete or not score.numeric or len(labels.values) != 2:
         return False
     sides = [score.numbers[(labels.cells == value) & ~np.isnan(score.numbers)] for value in labels.values]
     if not all(len(side) for side in sides):

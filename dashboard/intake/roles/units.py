@@ -16,7 +16,7 @@ from dashboard.intake.vocabulary import ROW_COUNTERS, UNITS, Cue
 
 ENOUGH_UNITS = 30
 """From here, the intervals' coverage has been measured."""
-_FEWEST_OF_AN_ID = 10
+FEWEST_OF_AN_ID = 10
 """An id with fewer values, such as `region_id`, more likely names a group."""
 _MOST_IDS = 4
 _CODES = ("maybe-a-unit", "units", "few-units")
@@ -48,17 +48,16 @@ def _could_be_a_unit(column: Profile) -> bool:
     return column.column.kind in ("text", "number", "date") and not column.fractional and column.distinct > 1
 
 
+def is_named_like_an_id(column: Profile) -> bool:
+    header = column.header
+    named = column.identifier and header.says(Cue.ID) and not header.says(Cue.SLICE, Cue.MODEL)
+    return (named or _is_named_as_a_unit(column)) and not column.fractional
+
+
 def repeating_ids(others: Sequence[Profile]) -> list[Profile]:
     """Those of the columns without a role that are named like an id, and repeat. The likeliest is first."""
-
-    def is_an_id(column: Profile) -> bool:
-        header = column.header
-        named = column.identifier and header.says(Cue.ID) and not header.says(Cue.SLICE, Cue.MODEL)
-        return named and column.distinct >= _FEWEST_OF_AN_ID
-
-    ids = [
-        each for each in others if _could_be_a_unit(each) and (_is_named_as_a_unit(each) or is_an_id(each))
-    ]
+    named = (column for column in others if _could_be_a_unit(column) and is_named_like_an_id(column))
+    ids = [column for column in named if _is_named_as_a_unit(column) or column.distinct >= FEWEST_OF_AN_ID]
     ids.sort(key=lambda each: (not _is_named_as_a_unit(each), _is_a_row_number(each)))
     return [column for column in ids[:_MOST_IDS] if not column.all_differ]
 

@@ -1,0 +1,63 @@
+"""An engine's table gets the defaults of a file, even where its first rows do not show the cause."""
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+import breakeven
+from dashboard.intake import limits
+
+SIZE = 60_000
+rng = np.random.default_rng(0)
+TRUTH = rng.integers(0, 2, SIZE)
+LATE = np.arange(SIZE) >= 40_000
+SCORES = (rng.random(SIZE) + TRUTH * np.where(LATE, 0.2, 0.8)).round(2) / 2
+ROWS = pd.DataFrame({"label": TRUTH, "score": SCORES})
+TWICE = np.r_[:SIZE, SIZE - 5000 : SIZE]
+
+
+def evaluated(rows, **options):
+    return breakeven.evaluate(duckdb.from_df(rows), truth="label", score="score", **options).to_dict()
+
+
+@pytest.mark.parametrize(
+    ("rows", "kept", "code", "is_counted"),
+    [
+        (ROWS.assign(part=np.where(LATE, "test", "train")), LATE, "training-rows", True),
+        (ROWS.assign(dataset=np.where(LATE, "B", "A")), ~LATE, "first-run", True),
+        (ROWS.assign(seed=LATE * 1), ~LATE, "first-run", False),
+        (ROWS.assign(id=np.arange(SIZE)).iloc[TWICE], slice(None), "repeated-rows", False),
+        (ROWS.assign(user_id=np.arange(SIZE) % 30_000), slice(None), "units", False),
+    ],
+)
+def test_a_default_is_applied_in_counts_where_it_can_be(rows, kept, code, is_counted, monkeypatch):
+    result = evaluated(rows)
+    assert result["models"]["score"]["metrics"]["roc_auc"] == pytest.approx(
+        roc_auc_score(TRUTH[kept], SCORES[kept])
+    )
+    assert [finding["code"] for finding in result["findings"] if finding.get("default")] == [code]
+    monkeypatch.setattr(limits, "MAX_ROWS", 50_000)
+    if is_counted:
+        assert evaluated(rows)["rows"] == result["rows"]
+    else:
+        with pytest.raises(ValueError, match=r"cannot count .*\((undo='pooled-runs'|unit='')\)"):
+            evaluated(rows)
+
+
+def test_features_and_unique_ids_leave_the_counting_to_the_engine(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_ROWS", 50_000)
+    rows = ROWS.assign(
+        id=np.arange(SIZE), method=rng.choice(["card", "cash"], SIZE), user_id=np.arange(SIZE) % 999
+    )
+    assert evaluated(rows, unit="")["rows"] == SIZE
+
+
+def test_columns_that_a_default_needs_survive_the_narrowing_of_a_large_table(monkeypatch):
+    monkeypatch.setattr("breakeven.engines.IN_MEMORY", 10)
+    rows = pd.DataFrame(
+        {"actual": SCORES, "forecast": SCORES + LATE, "split": np.where(LATE, "test", "train")}
+    )
+    result = breakeven.evaluate(duckdb.from_df(rows), truth="actual", predicted="forecast")
+    assert result.metrics.loc["mae", "forecast"] == pytest.approx(1)
