@@ -8,16 +8,28 @@ from dashboard.findings import Remedy
 from dashboard.intake import limits
 from dashboard.settings.values import OwnKey, SourceOption
 
+ASK = "ask"
+"""As a value of `--encoding` or `--join-on`, it raises the question instead of applying a default."""
 _FOR_ONE = "--read"
 _FEWER = "Keep only the truth, the predictions and the columns to slice by."
 
 
 class Ambiguous(InputError):
-    """The file can be read in several ways. `candidates` are values of `Reading.<field>`, with words."""
+    """The file can be read in several ways. `candidates` are values of `Reading.<field>`, with words.
 
-    def __init__(self, message: str, field: OwnKey, candidates: Mapping[str, str]) -> None:
+    `previews` has the same keys, and says briefly what each choice would give. It may be empty.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        field: OwnKey,
+        candidates: Mapping[str, str],
+        previews: Mapping[str, str] | None = None,
+    ) -> None:
         super().__init__(message)
         self.field, self.candidates, self.source = field, candidates, ""
+        self.previews = previews or {}
         flag = field.replace("_", "-")
         self.option = f"--{flag} or --no-{flag}" if field == "header" else f"--{flag}"
 
@@ -27,10 +39,12 @@ class Ambiguous(InputError):
     @property
     def answers(self) -> list[Remedy]:
         """Each for the source that raised the question, and for no other."""
-        options = {
-            words: SourceOption(self.source, self.field, value) for value, words in self.candidates.items()
-        }
-        return [Remedy(words, _FOR_ONE, (option,)) for words, option in options.items()]
+        return [for_source(self.source, self.field, value, label) for value, label in self.candidates.items()]
+
+
+def for_source(source: str, field: OwnKey, value: str, label: str) -> Remedy:
+    """Return a remedy that sets a reading option for one source."""
+    return Remedy(label, _FOR_ONE, (SourceOption(source, field, value),))
 
 
 @contextmanager

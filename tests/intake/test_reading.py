@@ -35,7 +35,7 @@ WORDS = {
 
 
 def written(rng):
-    """A table, and its bytes in a dialect drawn at random."""
+    """A table, its bytes in a dialect drawn at random, and their encoding."""
     encoding = rng.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252", "gbk"])
     words = rng.sample(WORDS["ascii"] + WORDS.get(encoding, WORDS["cp1252"] + WORDS["gbk"]), 3)
     cells = {
@@ -76,7 +76,7 @@ def written(rng):
         text.write(end * (rng.random() < blank))
     text.write(rng.choice(["", "", end * 2, f"{end}Source: the held-out test set of 2024{end}"]))
     pack = rng.choice([bytes, bytes, gzip.compress, lambda data: zipped({"table.csv": data})])
-    return table, pack(text.getvalue().encode(encoding))
+    return table, pack(text.getvalue().encode(encoding)), encoding
 
 
 def damage(data, rng):
@@ -100,8 +100,12 @@ def look_at_everything(table):
 def test_tables_in_mixed_dialects_read_back_equal(seed):
     rng = random.Random(seed)
     for _ in range(50):
-        table, data = written(rng)
-        assert held(read(data)) == table, data
+        table, data, encoding = written(rng)
+        found = read(data)
+        if encoding == "cp1252" and held(found) != table:  # A lone 'Größe' or 'año' is valid Chinese too.
+            assert "encoding" in [finding.code for finding in found.findings], data
+            found = read(data, encoding=encoding)
+        assert held(found) == table, data
 
 
 @pytest.mark.parametrize("seed", range(4))

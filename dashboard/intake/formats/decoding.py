@@ -1,17 +1,27 @@
-"""Bytes to text. charset_normalizer finds the encoding, unless the user names it."""
+"""Bytes to text. Beautiful Soup's UnicodeDammit finds the encoding, unless the user names it."""
 
 import codecs
+import logging
 import re
+from contextlib import suppress
 
 from dashboard.errors import InputError
 from dashboard.findings import Finding, Remedy
-from dashboard.intake.refusals import Ambiguous, not_a_table
+from dashboard.intake.refusals import ASK, Ambiguous, not_a_table
 
-_USUAL = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", "cp1252"]
-"""With more code pages to choose among, a few short labels are too often taken for the wrong one."""
+_TRIED_FIRST = ["utf-8", "gb2312"]
+"""Other text is seldom valid in these, and chardet misses Chinese that has only a few distinct characters."""
+_NEVER_GUESSED = [
+    *(f"cp{page}" for page in (273, 424, 500, 720, 737, 775, *range(852, 870), 875, 1006, 1026, 1125, 1140)),
+    *("ibm855", "hp-roman8", "maciceland", "iso-8859-8"),
+]
+"""Obsolete code pages, which chardet proposes for a few short Western words."""
+_GB18030_BOM = "\ufeff".encode("gb18030")
+"""The one byte-order mark that UnicodeDammit does not know."""
 ENCODINGS = {
     "utf-8": "UTF-8",
-    "utf-16": "UTF-16",
+    "utf-16-le": "UTF-16 (little-endian)",
+    "utf-16-be": "UTF-16 (big-endian)",
     "cp1252": "Western (Windows-1252)",
     "cp1250": "Central European (Windows-1250)",
     "cp1251": "Cyrillic (Windows-1251)",
@@ -22,48 +32,81 @@ ENCODINGS = {
     "mac-roman": "Western (Mac)",
 }
 """Those that the page offers. The command takes any that Python knows."""
+_SUPERSETS = {"gb2312": "gb18030", "iso8859-1": "cp1252"}
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
+_SAMPLE_BYTES = 4096
+
+# Its warning about replaced characters would reach standard error. A finding reports them instead.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 def to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[Finding]]:
-    """The text as UTF-8 with no byte-order mark, and what the user should know of how it was read."""
-    text, findings = _as_told(data, encoding) if encoding else _as_found(data)
-    _check_text(text)
+    """Return the text as UTF-8 with no byte-order mark, and findings on how it was read."""
+    if encoding and encoding != ASK:
+        text, findings = _decode(data, encoding)
+    else:
+        text, findings = _detect_and_decode(data, may_guess=encoding != ASK)
+    if _is_binary(text):
+        raise _question(data, "The file's encoding is unclear. Choose it")
     while text.startswith(codecs.BOM_UTF8):
         text = text[3:]
     return text, findings
 
 
-def _as_found(data: bytes) -> tuple[bytes, list[Finding]]:
-    from charset_normalizer import from_bytes
+def _detect_and_decode(data: bytes, *, may_guess: bool) -> tuple[bytes, list[Finding]]:
+    from bs4 import UnicodeDammit
 
-    if (best := from_bytes(data, cp_isolation=_USUAL, threshold=0.5).best()) is None:
-        _check_text(data)
-        raise Ambiguous("The file's encoding is unclear. Choose it", "encoding", ENCODINGS)
-    if best.encoding in ("ascii", "utf_8"):
-        return data, []
-    chosen = codecs.lookup(best.encoding).name
-    word = re.search(r"\w{0,12}[^\x00-\x7f]\w{0,12}", str(best))
-    text = f"The text was read as {ENCODINGS.get(chosen, chosen.upper())}"
-    text += f", in which one word is '{word[0]}'." if word else "."
-    remedy = None if "utf" in chosen else Remedy("Read it as UTF-8", "--encoding", "utf-8")
-    return str(best).encode(), [Finding.default("encoding", text, remedy)]
+    found = UnicodeDammit(data, user_encodings=_TRIED_FIRST, exclude_encodings=_NEVER_GUESSED)
+    encoding = codecs.lookup(found.original_encoding or "utf-8").name
+    if encoding == "utf-8" and not found.contains_replacement_characters:
+        return found.markup, []
+    marked = "gb18030" if data.startswith(_GB18030_BOM) else found.detector.sniffed_encoding
+    if marked or encoding.startswith("utf"):
+        return _decode(data, marked or encoding)
+    if not may_guess:
+        raise _question(data, "The file is not UTF-8. Choose its encoding")
+    text = found.unicode_markup or ""
+    name = ENCODINGS.get(_SUPERSETS.get(encoding, encoding), encoding.upper())
+    line = f"Encoding guessed as {name}: '{_sample_word(text)}'."
+    return text.encode(), [Finding.default("encoding", line, Remedy("Change encoding", "--encoding", ASK))]
 
 
-def _as_told(data: bytes, encoding: str) -> tuple[bytes, list[Finding]]:
+def _decode(data: bytes, encoding: str) -> tuple[bytes, list[Finding]]:
     try:
         text = str(data, encoding, "replace")
     except (LookupError, ValueError):
         raise InputError(f"There is no encoding named '{encoding}'. Try utf-8, gbk or cp1252.") from None
     if not (broken := text.count("\ufffd") - data.count("\ufffd".encode())):
         return text.encode(errors="replace"), []
-    if 10 * broken > len(text) - len(text.encode("ascii", "ignore")):
-        message = f"The file is not valid {encoding} text. Choose another encoding"
-        raise Ambiguous(message, "encoding", ENCODINGS)
+    if 10 * broken > len(text) - len(text.encode("ascii", "ignore")) and not text.startswith("\ufeff"):
+        raise _question(data, f"The file is not valid {encoding} text. Choose another encoding")
     said = f"Characters that are not valid {encoding} are shown as \ufffd ({broken:,} in all)."
     return text.encode(errors="replace"), [Finding.note("invalid-characters", said)]
 
 
-def _check_text(data: bytes) -> None:
-    if len(_CONTROL.findall(data, 0, 4096)) > max(2, min(len(data), 4096) // 50):
-        raise not_a_table("binary data")
+def _is_binary(text: bytes) -> bool:
+    return len(_CONTROL.findall(text, 0, _SAMPLE_BYTES)) > max(2, min(len(text), _SAMPLE_BYTES) // 50)
+
+
+def _sample_word(text: str) -> str:
+    """Return the first word that is not plain ASCII, or else the start of the text."""
+    if not (found := re.search(r"[^\x00-\x7f]", text)):
+        return text[:24].partition("\n")[0].strip()
+    nearby = text[max(found.start() - 12, 0) : found.end() + 12]
+    return re.findall(r"\w*[^\x00-\x7f](?:\w|[^\x00-\x7f])*", nearby)[0]
+
+
+def _question(data: bytes, message: str) -> InputError:
+    """Offer the encodings in which a sample of the file is readable, each with a word in that encoding."""
+    first = found.start() if (found := re.search(rb"[\x00\x80-\xff]", data)) else 0
+    start = max(first - 64, 0) // 2 * 2  # An even offset keeps UTF-16 aligned.
+    sample, previews = data[start : start + _SAMPLE_BYTES], {}
+    for encoding in ENCODINGS:
+        with suppress(UnicodeError):
+            text = codecs.getincrementaldecoder(encoding)().decode(sample)
+            splits_lines = re.search("[\r\n]", text) or not encoding.startswith("utf-16")
+            if splits_lines and not _is_binary(text.encode()):
+                previews[encoding] = _sample_word(text)
+    if not previews and _is_binary(data):
+        return not_a_table("binary data")
+    return Ambiguous(message, "encoding", {name: ENCODINGS[name] for name in previews or ENCODINGS}, previews)

@@ -1,20 +1,18 @@
 """Two sources side by side: truth in one and predictions in the other, or a second model."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
 from dashboard.errors import InputError
-from dashboard.findings import Finding, Remedy
+from dashboard.findings import Finding
 from dashboard.intake.arrays import to_numpy
 from dashboard.intake.headers import unique_name
 from dashboard.intake.refusals import check_shape
 from dashboard.intake.table import DataTable
 from dashboard.intake.tidy.ids import Pair, find_ids, keys, named_ids, repeated_rows
 from dashboard.phrases import quoted
-from dashboard.settings import SourceOption
 
 
 def join(left: DataTable, right: DataTable, on: str | None = None) -> DataTable:
@@ -73,14 +71,10 @@ def _with_headers(table: DataTable, headers: dict[str, str]) -> DataTable:
     return replace(table, columns={column.name: column for column in columns})
 
 
-def _findings_of(table: DataTable) -> Iterator[Finding]:
-    """Each names its source, and a remedy that changes how text is read is for that source alone."""
+def _findings_of(table: DataTable) -> list[Finding]:
+    """Return the findings with their source named. Those of an earlier join name it already."""
     source, *others = (origin.label for origin in table.origins)
-    for each in table.findings:
-        if not others and each.remedy and each.remedy.flag == "--encoding":
-            own = SourceOption(source, "encoding", each.remedy.value)
-            each = replace(each, remedy=Remedy(each.remedy.label, "--read", (own,)))
-        yield each if others else each.about(source)
+    return [finding if others else finding.about(source) for finding in table.findings]
 
 
 def _match(

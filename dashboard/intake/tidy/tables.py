@@ -9,7 +9,7 @@ from dashboard.findings import Finding
 from dashboard.intake.column import Column
 from dashboard.intake.formats.content import Bundle, Content, Parts, TextRows, Typed
 from dashboard.intake.header_words import OUTPUT, ROLE, TRUTH, header_words
-from dashboard.intake.refusals import Ambiguous, asking_about
+from dashboard.intake.refusals import Ambiguous, asking_about, for_source
 from dashboard.intake.table import DataTable, Origin
 from dashboard.intake.tidy.decimals import with_decimals
 from dashboard.intake.tidy.header import distinct_names
@@ -50,7 +50,16 @@ def tables_in(content: Content, file: str, reading: Reading) -> list[DataTable]:
 
 
 def _from(table: DataTable, origin: Origin) -> DataTable:
-    return replace(table, origins=(replace(origin, rows=len(table), columns=tuple(table.columns)),))
+    origin = replace(origin, rows=len(table), columns=tuple(table.columns))
+    findings = tuple(_for_this_source(finding, origin) for finding in table.findings)
+    return replace(table, origins=(origin,), findings=findings)
+
+
+def _for_this_source(finding: Finding, origin: Origin) -> Finding:
+    """Limit a change of encoding to the source that it was offered for."""
+    if (remedy := finding.remedy) is None or remedy.flag != "--encoding":
+        return finding
+    return replace(finding, remedy=for_source(origin.label, "encoding", remedy.value, remedy.label))
 
 
 def _table(content: Content, reading: Reading) -> DataTable:

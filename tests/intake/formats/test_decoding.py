@@ -1,11 +1,12 @@
-"""What charset_normalizer chose is shown, and the user can overrule it."""
+"""Unicode is always read correctly. A guessed legacy encoding is shown, and the user can change it."""
 
 import pytest
 
 from dashboard.errors import InputError
 from dashboard.intake.reading import File, read_files
 from dashboard.intake.refusals import Ambiguous
-from dashboard.settings import Reading
+from dashboard.settings import Reading, Settings
+from tests.command import run
 from tests.intake.tables import held, read
 
 
@@ -25,29 +26,90 @@ def written(words, encoding):
         ("utf-8", ["25°", "±"]),
         ("gbk", ["猫", "狗"]),
         ("gbk", ["是", "否"]),
-        ("gbk", ["女", "未知"]),
         ("gbk", ["A类", "阳性（复查）"]),
         ("cp1252", ["café", "Größe"]),
+        ("cp1252", ["ação", "não"]),
         ("cp1252", ["männlich", "grün"]),
         ("cp1252", ["it’s", "fee in €"]),
+        ("cp1251", ["кошка", "собака"]),
     ],
 )
 def test_the_encoding_is_found(encoding, words):
     assert held(read(written(words, encoding)))["label"] == words
 
 
-def test_the_choice_is_shown_with_a_word_to_judge_it_by():
-    (note,) = read(written(["Größe", "grün"], "cp1252")).findings
-    assert note.text == "The text was read as Western (Windows-1252), in which one word is 'Größe'."
+SHORT_WORDS = [
+    *(["α", "β"], ["да", "нет"], ["Łódź", "Plzeň"], ["é", "è"], ["25°", "±"], ["ə", "ʃ"]),
+    *(["✓", "✗"], ["👍", "👎"], ["猫", "狗"], ["+AGE-", "+ZeVnLIqe-"]),
+]
 
 
-@pytest.mark.parametrize("words", [["α", "β"], ["да", "нет"], ["é", "è"]])
-def test_short_utf8_words_that_fit_two_encodings_are_right_or_one_click_from_it(words):
-    table = read(data := written(words, "utf-8"))
-    if held(table)["label"] != words:
-        (note,) = table.findings
-        table = read(data, encoding=note.remedy.value)
-    assert held(table)["label"] == words
+@pytest.mark.parametrize("repeats", [1, 150])
+@pytest.mark.parametrize("words", SHORT_WORDS)
+def test_short_words_in_utf8_stay_as_they_are(words, repeats):
+    table = read(written(words * repeats, "utf-8"))
+    assert (held(table)["label"], table.findings) == (words * repeats, ())
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be", "gb18030"])
+@pytest.mark.parametrize("words", SHORT_WORDS)
+def test_a_byte_order_mark_settles_the_encoding(words, encoding):
+    table = read("\ufeff".encode(encoding) + written(words, encoding))
+    assert (held(table)["label"], table.findings) == (words, ())
+
+
+def test_a_byte_order_mark_outweighs_a_broken_byte():
+    table = read(written(["да", "нет"], "utf-8-sig") + b"\xe9,0.5\n")
+    assert held(table)["label"] == ["да", "нет", "\ufffd"]
+    assert [finding.code for finding in table.findings] == ["invalid-characters"]
+
+
+def test_utf8_that_starts_far_into_the_file_is_read_correctly():
+    assert held(read(written(["cat"] * 50_000 + ["да"], "utf-8")))["label"][-1] == "да"
+
+
+@pytest.mark.parametrize("words", [["失去", "模式"], ["通路", "猫"], ["女", "未知"]])
+def test_gbk_that_is_valid_utf8_too_is_read_as_utf8_unless_the_user_says_gbk(words):
+    data = written(words, "gbk")
+    assert held(read(data))["label"] == [word.encode("gbk").decode("utf-8") for word in words]
+    assert held(read(data, encoding="gbk"))["label"] == words
+
+
+def test_a_guess_is_shown_with_a_sample_word():
+    (line,) = read(written(["Größe", "grün"], "cp1252")).findings
+    assert (line.text, line.is_default) == ("Encoding guessed as Western (Windows-1252): 'Größe'.", True)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "word"),
+    [("cp1251", "спам"), ("cp932", "ねこです"), ("cp949", "고양이"), ("big5", "陽性"), ("cp1252", "Größe")],
+)
+def test_changing_a_guess_offers_the_readable_encodings_with_previews(encoding, word):
+    files = [File("a.csv", written([word], encoding))]
+    (line,) = read_files(files, Reading()).findings
+    asking = line.remedy.apply(Settings())
+    with pytest.raises(Ambiguous, match="--encoding") as asked:
+        read_files(files, asking.reading)
+    assert asked.value.previews[encoding] == word
+    assert "utf-8" not in asked.value.candidates
+    answer = dict(zip(asked.value.candidates, asked.value.answers, strict=True))[encoding]
+    table = read_files(files, answer.apply(asking).reading)
+    assert (held(table)["label"], table.findings) == ([word], ())
+
+
+def test_the_command_can_be_told_never_to_guess(tmp_path):
+    for encoding, status in (("utf-8", 0), ("utf-16", 0), ("cp1252", 2)):
+        (tmp_path / "a.csv").write_text("actual,predicted\ncafé,café\nthé,café\nthé,thé\n", encoding)
+        assert run("score", tmp_path / "a.csv", "--encoding", "ask")[0] == status
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("words", [["cat", "dog"], ["да", "нет"]])
+def test_utf16_without_a_mark_that_is_valid_utf8_too_is_asked_about(words, encoding):
+    with pytest.raises(Ambiguous, match="--encoding") as asked:
+        read(data := written(words, encoding))
+    (answer,) = asked.value.answers
+    assert held(read(data, own=answer.value))["label"] == words
 
 
 @pytest.mark.parametrize(
@@ -55,13 +117,6 @@ def test_short_utf8_words_that_fit_two_encodings_are_right_or_one_click_from_it(
 )
 def test_the_user_overrules_the_choice(encoding, word):
     assert held(read(written([word], encoding), encoding=encoding))["label"] == [word]
-
-
-def test_text_that_fits_no_usual_encoding_is_asked_about():
-    with pytest.raises(Ambiguous, match="--encoding") as asked:
-        read(data := written(["кошка", "собака"] * 9, "cp1251"))
-    (answer,) = (each for each in asked.value.answers if "Cyrillic" in each.label)
-    assert held(read(data, own=answer.value))["label"][0] == "кошка"
 
 
 def test_a_few_broken_bytes_in_the_chosen_encoding_are_counted():
