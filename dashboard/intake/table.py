@@ -29,9 +29,11 @@ class Origin:
     rows: int = 0
     columns: tuple[str, ...] = ()
     ids: tuple[str, ...] = ()
-    """What its rows were matched on."""
-    shared: tuple[str, ...] = ()
-    """The headers that an earlier source has too."""
+    """The columns of the joined table that its rows were matched on."""
+    join_on: tuple[str, ...] = ()
+    """How it was joined to the earlier sources, as values of `--join-on`. It is empty for the first."""
+    join_columns: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """The pairs of columns that the page offers for that join, as value: label."""
 
 
 @dataclass(frozen=True, eq=False)

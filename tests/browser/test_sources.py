@@ -3,6 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.shared import shared
+
 pytestmark = pytest.mark.slow
 
 
@@ -44,15 +46,17 @@ def test_sources_dropped_at_once_can_be_renamed_and_removed_and_keep_their_thres
     assert (visitor.metric("roc_auc"), visitor.value()) == (1, chosen)
 
 
-def test_a_question_on_one_source_is_asked_once(visitor):
+def test_the_guessed_encoding_of_one_source_is_changed_once(visitor):
     page = visitor.open().page
-    unclear = {**MARCH, "buffer": MARCH["buffer"].replace(b"\n", ",кошка собака\n".encode("cp1251"))}
+    unclear = {**MARCH, "buffer": MARCH["buffer"].replace(b"\n", ",спам\n".encode("cp1251"))}
     visitor.send([TRUTH, unclear])
-    page.get_by_role("button", name="Cyrillic").click()
+    expect(page.locator(".be-default").first).to_contain_text("In 'march.csv': Encoding guessed as")
+    visitor.settle().click("Change encoding").click("Cyrillic")
     named(visitor, "truth.csv + march.csv").go("Data")
     page.get_by_role("button", name="Add a file").click()
     page.get_by_test_id("stPopoverBody").locator("input[type=file]").set_input_files(APRIL)
     assert "with 2 models" in named(visitor, "truth.csv + march.csv + april.csv").text()
+    assert "Encoding guessed" not in visitor.text()
 
 
 def test_a_row_with_two_truths_can_be_left_out(visitor):
@@ -66,3 +70,50 @@ def test_a_row_with_two_truths_can_be_left_out(visitor):
     expect(visitor.page.locator(".be-error")).to_contain_text("row 2 has '0' against '1'")
     visitor.page.get_by_role("button", name="Leave out 1 row").click()
     assert "39 rows" in named(visitor, "a.csv + b.csv").text()
+
+
+def open_reference_files(visitor, *names):
+    visitor.open().send([shared(f"defaults/{name}.csv") for name in names])
+    return " + ".join(f"{name}.csv" for name in names)
+
+
+@pytest.mark.parametrize(
+    ("names", "metric", "value", "line"),
+    [
+        (("y_test", "y_prob"), "roc_auc", 0.9905, "paired by position"),
+        (("customers", "customer-scores"), "roc_auc", 0.8553, "joined on customer = cust_no"),
+        (("da-net-truth", "da-net-predictions"), "accuracy", 0.7767, "joined on id"),
+        (("ticks-bom-truth", "ticks-bom-predictions"), "accuracy", 0.81, "joined on id"),
+    ],
+)
+def test_the_default_join_is_right_and_takes_one_line(visitor, names, metric, value, line):
+    named(visitor, open_reference_files(visitor, *names))
+    assert visitor.metric(metric) == pytest.approx(value, abs=0.001)
+    expect(visitor.page.locator(".be-default").filter(has_text=line)).to_have_count(1)
+
+
+def test_a_shuffled_index_is_a_question_and_the_answer_can_be_changed(visitor):
+    name = open_reference_files(visitor, "y_test-shuffled", "y_prob-shuffled")
+    visitor.click("Pair by position")
+    assert named(visitor, name).metric("roc_auc") == 0.855
+    visitor.go("Data").choose("on these columns", "index")
+    assert visitor.go("Explore").metric("roc_auc") == 0.525
+    visitor.go("Data").click("Pair by position")
+    assert visitor.go("Explore").metric("roc_auc") == 0.855
+
+
+def test_a_default_join_can_be_changed_from_its_line(visitor):
+    visitor.open().send([TRUTH, MARCH])
+    assert named(visitor, "truth.csv + march.csv").metric("roc_auc") == 0.75
+    visitor.click("Change the join").click("Pair by position")
+    assert visitor.metric("roc_auc") == 0.25
+    visitor.go("Data").click("Match on columns").click("Match on id")
+    assert visitor.go("Explore").metric("roc_auc") == 0.75
+
+
+def test_any_columns_can_be_matched_after_a_join_has_failed(visitor):
+    truth = file("t.csv", "store,week,label\nx,1,1\nx,2,1\ny,1,0\ny,2,0\nz,1,0\n")
+    scores = file("p.csv", "shop,period,score\ny,2,0.2\ny,1,0.7\nx,2,0.6\nx,1,0.9\n")
+    visitor.open().send([truth, scores])
+    visitor.choose("on these columns", "store = shop").choose("on these columns", "week = period")
+    assert named(visitor, "t.csv + p.csv").metric("roc_auc") == 0.75

@@ -2,21 +2,19 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from itertools import islice, product
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dashboard.errors import InputError
 from dashboard.intake.arrays import from_texts, is_list, is_text, matches, take, to_numpy
 from dashboard.intake.column import Column
 from dashboard.intake.header_words import ROLE, header_words
 from dashboard.intake.headers import parse
-from dashboard.intake.refusals import Ambiguous
 from dashboard.intake.table import DataTable
+from dashboard.intake.tidy.indexes import UnnamedIndex, is_row_number
 from dashboard.intake.vocabulary import CASES, Cue
-from dashboard.phrases import quoted
 
 Pair = tuple[Column, Column]
 """One id as each of two tables has it."""
@@ -24,6 +22,8 @@ _ID = re.compile(
     r"(?i:(?:.*[\W_])?(?:id|uid|uuid|guid|key|idx|index)|id[\W_].*|row(?:id|[\W_]?n\w+)?|file_?(?:name)?|path)"
     r"|.*[a-z]I[dD]|.*(?:编号|序号|主键)"
 )
+_MOST_COMPARED = 5
+"""How many columns of each table are compared with those under other headers."""
 
 
 def keys(*columns: Column) -> pa.Array:
@@ -57,79 +57,79 @@ def repeated_rows(columns: Sequence[Column]) -> np.ndarray:
 
 
 def named_ids(left: DataTable, right: DataTable, on: str) -> list[Pair]:
-    """`on` is a column of both tables, or `a=b` where they call it differently, or several such."""
+    """Return the columns that `on` names: one header, or `a=b`, or several. Empty if one is absent."""
 
     def pair(text: str) -> Pair | None:
-        for ours, theirs in ((text, text), text.partition("=")[::2]):
+        first, _, second = text.partition("=")
+        for ours, theirs in ((text, text), (first, second), (second, first)):
             if (a := _column(left, ours)) is not None and (b := _column(right, theirs)) is not None:
                 return a, b
         return None
 
-    pairs = [found] if (found := pair(on)) else [pair(text) for text in re.split("[|,]", on)]
-    if all(pairs):
-        return [*filter(None, pairs)]
-    shared = [name for name in left.columns if name in right.columns]
-    remedy = f"They share {quoted(shared)}." if shared else "Give its name in each (--join-on LEFT=RIGHT)."
-    raise InputError(
-        f"'{left.name}' and '{right.name}' do not both have a column '{on}' to join on. {remedy}"
-    )
+    for texts in ([on], on.split("|"), re.split("[|,]", on)):
+        if all(pairs := [pair(text) for text in texts]):
+            return [*filter(None, pairs)]
+    return []
 
 
-def find_ids(left: DataTable, right: DataTable) -> list[Pair]:
-    """No pair where the tables share no id, and several where it spans several columns."""
-    if len(left.columns) == 1 or len(right.columns) == 1:  # A file's only column is its values.
-        return []
-    shared = [(a, b) for a in _own(left) if (b := _column(right, a.name)) is not None]
-    pairs = [pair for pair in shared if all(map(_could_be_id, pair))]
-    if not pairs:
-        ours, theirs = (
-            [c for c in _own(t) if _ID.fullmatch(c.name) and _could_be_id(c)] for t in (left, right)
-        )
-        pairs = [(a, b) for a in ours for b in theirs if _overlap([(a, b)]) > 0.5]
-    # An unnamed index may only count each file's own rows, so any other id comes first.
-    indexes = [pair for pair in pairs if "index" in (pair[0].name, pair[1].name)]
-    named = [pair for pair in pairs if _ID.fullmatch(pair[0].name) and pair not in indexes]
-    others = [pair for pair in pairs if pair not in indexes and _overlap([pair]) > 0.5]
-    distinct = [pair for pair in named or others if _is_distinct([pair])]
-    if not distinct and (spanning := _spanning([pair for pair in shared if pair not in indexes])):
-        return spanning
-    likely = distinct or named or others or indexes
-    matchings = {to_numpy(pc.index_in(keys(a), keys(b)), -1).tobytes() for a, b in likely}
-    if len(matchings) > 1 or (likely and not named and _overlap(likely[:1]) < (0.9 if others else 1)):
-        names = [
-            a.name if _plain(a.name) == _plain(b.name) else f"{a.name}={b.name}" for a, b in likely + pairs
-        ]
-        raise Ambiguous(
-            f"It is unclear which column matches the rows of '{left.name}' to those of '{right.name}'. "
-            f"It could be {quoted(dict.fromkeys(names))}. Choose one",
-            "join_on",
-            {name: name for name in names},
-        )
-    return likely[:1]
+def option_value(pair: Pair) -> str:
+    """Return the value of `--join-on` that names this pair."""
+    return pair[0].name if have_one_header(pair) else f"{pair[0].name}={pair[1].name}"
 
 
-def hold_the_same_ids(a: DataTable, b: DataTable) -> bool:
-    """Nearly all of them, and by more than a row number that two sheets with one header both have."""
-    with suppress(Ambiguous):
-        if pairs := find_ids(a, b):
-            counts_rows = pairs[0][0].name == "index" and a.columns.keys() == b.columns.keys()
-            sizes = sorted(len(keys(*columns).unique()) for columns in zip(*pairs, strict=True))
-            return not counts_rows and _overlap(pairs) * sizes[0] >= 0.8 * sizes[1]
-    return False
+def have_one_header(pair: Pair) -> bool:
+    return _plain(pair[0].name) == _plain(pair[1].name)
+
+
+def is_named_like_id(column: Column) -> bool:
+    return not isinstance(column, UnnamedIndex) and bool(_ID.fullmatch(column.name))
 
 
 def id_columns(table: DataTable) -> list[Column]:
-    """Those that are named like an id and look like one. An unnamed index only counts its own file's rows."""
-    named = (each for name, each in table.columns.items() if _ID.fullmatch(name) and name != "index")
-    return [*filter(_could_be_id, named)]
+    """Return the columns that are named like an id and look like one."""
+    return [column for column in table.columns.values() if is_named_like_id(column) and could_be_id(column)]
 
 
-def _spanning(shared: Sequence[Pair]) -> list[Pair]:
-    """The first few shared columns that together tell the rows apart, as `store` and `day` do."""
-    parts = [pair for pair in shared if all(map(_could_be_part, pair))]
-    parts.sort(key=lambda pair: not _ID.fullmatch(pair[0].name))
+def shared_columns(left: DataTable, right: DataTable) -> list[Pair]:
+    """Return the named columns that have the same header in both tables."""
+    exact = {column.name: column for column in named_columns(right)}
+    alike = {_plain(name): column for name, column in reversed(exact.items())}
+    pairs = ((a, exact.get(a.name, alike.get(_plain(a.name)))) for a in named_columns(left))
+    return [(a, b) for a, b in pairs if b is not None]
+
+
+def named_columns(table: DataTable) -> list[Column]:
+    """Return the columns that an id could be among. A file's only named column holds its values."""
+    named = [column for column in _own(table) if not isinstance(column, UnnamedIndex)]
+    return named if len(named) > 1 else []
+
+
+def possible_ids(table: DataTable) -> list[Column]:
+    """Return the first few columns that could identify a row, starting with those named like an id."""
+    named = sorted(named_columns(table), key=lambda column: not is_named_like_id(column))
+    indexes = [column for column in table.columns.values() if isinstance(column, UnnamedIndex)]
+    ids = [*islice(filter(could_be_id, named), _MOST_COMPARED)]
+    return ids + [column for column in indexes if not is_row_number(column)]
+
+
+def other_pairs(ours: Sequence[Column], theirs: Sequence[Column], shared: Sequence[Pair]) -> list[Pair]:
+    """Return every pair of these columns, apart from those that have a partner in `shared`."""
+    taken = {column for pair in shared for column in pair}
+    return [pair for pair in product(ours, theirs) if taken.isdisjoint(pair)]
+
+
+def spanning_id(shared: Sequence[Pair]) -> list[Pair]:
+    """Return the first few shared columns that together tell the rows apart, as `store` and `day` do."""
+    parts = [pair for pair in shared if all(map(could_be_part, pair))]
+    parts.sort(key=lambda pair: not is_named_like_id(pair[0]))
     runs = (parts[:size] for size in range(2, min(len(parts), 5) + 1))
-    return next((run for run in runs if _is_distinct(run) and _overlap(run) > 0.8), [])
+    return next((run for run in runs if is_distinct(run) and overlap(run) > 0.8), [])
+
+
+def partner_rows(pairs: Sequence[Pair]) -> np.ndarray:
+    """Return, for each row of the left table, the first row of the right one with its id, or -1."""
+    ours, theirs = (keys(*columns) for columns in zip(*pairs, strict=True))
+    return to_numpy(pc.index_in(ours, theirs, skip_nulls=True), -1)
 
 
 def _own(table: DataTable) -> Iterable[Column]:
@@ -145,17 +145,18 @@ def _column(table: DataTable, name: str) -> Column | None:
     return table.columns[name] if name in table.columns else next(alike, None)
 
 
-def _is_distinct(pairs: Sequence[Pair]) -> bool:
+def is_distinct(pairs: Sequence[Pair]) -> bool:
     return all(len(keys(*columns).unique()) == len(columns[0]) for columns in zip(*pairs, strict=True))
 
 
-def _overlap(pairs: Sequence[Pair]) -> float:
-    """The share of the smaller set of ids that the other table has too."""
+def overlap(pairs: Sequence[Pair], *, of_larger: bool = False) -> float:
+    """Return the share of the smaller set of ids, or of the larger one, that the other table has too."""
     ours, theirs = (keys(*columns).unique().drop_null() for columns in zip(*pairs, strict=True))
-    return int(to_numpy(pc.is_in(ours, theirs)).sum()) / max(min(len(ours), len(theirs)), 1)
+    size = (max if of_larger else min)(len(ours), len(theirs))
+    return int(to_numpy(pc.is_in(ours, theirs)).sum()) / max(size, 1)
 
 
-def _could_be_part(column: Column) -> bool:
+def could_be_part(column: Column) -> bool:
     """Neither a score, a yes or no, nor a label such as `label_id`."""
     if column.kind not in ("number", "text", "date"):
         return False
@@ -168,9 +169,9 @@ def _could_be_part(column: Column) -> bool:
     return whole and bool(glued or not has_role)  # `obsid` and `refdate` are no truths.
 
 
-def _could_be_id(column: Column) -> bool:
+def could_be_id(column: Column) -> bool:
     """Mostly distinct if it is named like an id, and else all but distinct."""
     named = bool(_ID.fullmatch(column.name))
-    if not _could_be_part(column) or not (named or len(column) > 2):
+    if not could_be_part(column) or not (named or len(column) > 2):
         return False
     return len(column.cells.unique()) >= (0.05 if named else 0.95) * len(column)

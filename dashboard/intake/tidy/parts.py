@@ -115,4 +115,4 @@ def stacked(pieces: list[Column]) -> Column:
         cells = [*map(as_comma_text, pieces)]
     elif mixed:
         cells = [each.cast(pa.large_string()) for each in cells]
-    return Column(pieces[0].name, contiguous(pa.chunked_array(cells)), decimal)
+    return type(pieces[0])(pieces[0].name, contiguous(pa.chunked_array(cells)), decimal)

@@ -11,13 +11,13 @@ import pyarrow as pa
 from dashboard.errors import InputError
 from dashboard.findings import Finding, undo
 from dashboard.intake.arrays import contiguous, from_texts, is_text, matches, take
-from dashboard.intake.column import Column
 from dashboard.intake.formats.content import Record, Slab, TextRows
 from dashboard.intake.refusals import badly_cut, check_shape, header_only
 from dashboard.intake.spelling import text_of
 from dashboard.intake.table import DataTable
 from dashboard.intake.tidy.decimals import with_decimals
 from dashboard.intake.tidy.header import Layout, distinct_names, find_layout
+from dashboard.intake.tidy.indexes import column_type
 from dashboard.intake.tidy.totals import rows_without_data
 from dashboard.phrases import quoted
 from dashboard.settings import Reading
@@ -125,7 +125,8 @@ def _tidy(grid: CellGrid, layout: Layout, delimiter: str | None, decimal: str | 
     names, renamed = (
         distinct_names(written) if layout.has_header else ([str(n + 1) for n in range(len(used))], [])
     )
-    columns = [Column(name, grid.columns[at]) for name, at in zip(names, used, strict=True)]
+    types = [column_type(layout.names[at], position) for position, at in enumerate(used)]
+    columns = [make(name, grid.columns[at]) for make, name, at in zip(types, names, used, strict=True)]
     columns, marks = with_decimals(columns, delimiter, decimal)
     notes = [*layout.notes, *renamed, *marks]
     table = DataTable(dict(zip(names, columns, strict=True)), layout.has_header, numbering=grid.numbering)

@@ -3,22 +3,27 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import combinations
 
 from dashboard.errors import InputError
 from dashboard.findings import Finding
-from dashboard.intake.column import Column
 from dashboard.intake.formats.content import Bundle, Content, Parts, TextRows, Typed
 from dashboard.intake.header_words import OUTPUT, ROLE, TRUTH, header_words
 from dashboard.intake.refusals import Ambiguous, asking_about, for_source
 from dashboard.intake.table import DataTable, Origin
 from dashboard.intake.tidy.decimals import with_decimals
 from dashboard.intake.tidy.header import distinct_names
-from dashboard.intake.tidy.ids import hold_the_same_ids
+from dashboard.intake.tidy.indexes import UnnamedIndex, column_type
+from dashboard.intake.tidy.join_question import join_choices
+from dashboard.intake.tidy.matching import hold_the_same_ids
 from dashboard.intake.tidy.parts import stack
 from dashboard.intake.tidy.rows import from_rows
 from dashboard.intake.tidy.times import with_times
-from dashboard.phrases import quoted
+from dashboard.phrases import listed, quoted, row_count
 from dashboard.settings import Reading
+
+_MOST_PREVIEWED = 5
+"""How many sheets are read to preview them, and to offer them for joining."""
 
 
 def tables_in(content: Content, file: str, reading: Reading) -> list[DataTable]:
@@ -69,7 +74,7 @@ def _table(content: Content, reading: Reading) -> DataTable:
         case Bundle():
             (name, *others) = _named(content, reading.sheet) if reading.sheet else content.likely
             if others:
-                raise _which(content, content.likely)
+                raise _which(content, {})
             return _sheet(content, name, "", reading, apart=False)
         case TextRows():
             table, periods = from_rows(content, reading), {}
@@ -81,7 +86,10 @@ def _table(content: Content, reading: Reading) -> DataTable:
 
 def _from_typed(content: Typed, reading: Reading) -> DataTable:
     names, findings = distinct_names([name for name, _ in content.columns])
-    columns = [Column(name, cells) for name, (_, cells) in zip(names, content.columns, strict=True)]
+    columns = [
+        column_type(header, position)(names[position], cells)
+        for position, (header, cells) in enumerate(content.columns)
+    ]
     columns, marks = with_decimals(columns, ",", reading.decimal) if content.written else (columns, [])
     return DataTable(dict(zip(names, columns, strict=True)), content.has_header, (*findings, *marks))
 
@@ -116,22 +124,38 @@ def _named(bundle: Bundle, wanted: str) -> list[str]:
 def _belonging_together(bundle: Bundle, file: str, reading: Reading) -> dict[str, DataTable]:
     """All the likely sheets, if they are about the same cases. `train` beside `test` is a question."""
     tables: dict[str, DataTable] = {}
-    for name in bundle.likely:
-        try:
+    with suppress(InputError):
+        for name in bundle.likely:
             tables[name] = _sheet(bundle, name, file, reading, apart=True)
-        except InputError:
-            raise _which(bundle, bundle.likely) from None
-        if len(tables) > 1 and not _same_cases(tables[bundle.likely[0]], tables[name]):
-            raise _which(bundle, bundle.likely)
-    return tables
+            if len(tables) > 1 and not _same_cases(tables[bundle.likely[0]], tables[name]):
+                break
+        else:
+            return tables
+    for name in [*bundle.likely, *bundle.spare][:_MOST_PREVIEWED]:
+        with suppress(InputError):
+            if name not in tables:
+                tables[name] = _sheet(bundle, name, file, reading, apart=True)
+    raise _which(bundle, tables)
 
 
-def _which(bundle: Bundle, likely: Sequence[str]) -> Ambiguous:
+def _which(bundle: Bundle, tables: dict[str, DataTable]) -> Ambiguous:
+    """Offer every sheet alone, and those combinations of `tables` whose rows can be matched."""
+    choices = {name: name for name in (*bundle.likely, *bundle.spare)}
+    previews = {
+        name: f"{row_count(len(table))}: {listed([*table.columns], 4)}" for name, table in tables.items()
+    }
+    pairs = [(a, b) for a, b in combinations(tables, 2) if join_choices(tables[a], tables[b])]
+    groups: list[Sequence[str]] = [*pairs]
+    if len(connected := [name for name in tables if any(name in pair for pair in pairs)]) > 2:
+        groups.append(connected)
+    for group in groups:
+        choices["|".join(group)] = f"Join {listed(group)}"
+        previews["|".join(group)] = " + ".join(row_count(len(tables[name])) for name in group)
     message = (
-        f"The file has several {bundle.what}s that could hold the predictions: {quoted(likely, 10)}. "
-        "Choose one, or several to join"
+        f"The file has several {bundle.what}s that could hold the predictions: {quoted(bundle.likely, 10)}. "
+        + ("Choose one, or several to join" if groups else "Choose one")
     )
-    return Ambiguous(message, "sheet", {name: name for name in (*likely, *bundle.spare)})
+    return Ambiguous(message, "sheet", choices, previews)
 
 
 def _is_whole(table: DataTable) -> bool:
@@ -141,6 +165,7 @@ def _is_whole(table: DataTable) -> bool:
 
 def _same_cases(a: DataTable, b: DataTable) -> bool:
     """By their ids; or, with none, where one holds the truth and the other as many predictions."""
-    headers = [*a.columns, *b.columns]
+    columns = (*a.columns.values(), *b.columns.values())
+    headers = [column.name for column in columns if not isinstance(column, UnnamedIndex)]
     halves = not _is_whole(a) and not _is_whole(b) and len({*headers}) == len(headers)
     return hold_the_same_ids(a, b) or (halves and len(a) == len(b) and header_words(headers, ROLE) > 1)

@@ -34,7 +34,7 @@ def test_unmatched_and_repeated_ids_are_left_out_and_named():
     table = joined(TRUTH, "id,score\n1,0.1\n2,0.2\n2,0.25\n4,0.4\n9,0.9\n,0.5\n")
     assert held(table)["score"] == [0.1, 0.4]
     assert table.row_numbers([0, 1]).tolist() == [2, 5]
-    assert [each.text for each in table.findings_at("warning")] == [
+    assert [finding.text for finding in table.findings_at("info") if finding.code == "unmatched-ids"] == [
         "Rows of 'a.csv' whose id is not in 'b.csv' were left out (1 in all): '3'.",
         "Rows of 'b.csv' whose id is not in 'a.csv' were left out (1 in all): '9'.",
         "Rows of 'b.csv' whose id is repeated were left out (2 in all): '2'.",
@@ -56,20 +56,20 @@ def test_a_perfect_prediction_is_not_mistaken_for_a_copy_of_the_truth():
 def test_without_an_id_rows_are_paired_in_order_and_that_is_said():
     table = joined("label\n1\n2\n3\n", "label\n3\n2\n1\n")
     assert held(table) == {"label": [1, 2, 3], "label (b)": [3, 2, 1]}
-    assert table.findings_at("warning")[0].code == "paired-by-order"
+    assert [(line.code, line.is_default) for line in table.findings] == [("paired-by-order", True)]
 
 
 def test_two_ids_that_disagree_are_asked_about():
     files = "user_id,item_id,y\n1,1,0\n2,2,1\n", "user_id,item_id,p\n1,2,0.1\n2,1,0.2\n"
     with pytest.raises(Ambiguous, match="--join-on") as asked:
         joined(*files)
-    assert (asked.value.field, [*asked.value.candidates]) == ("join_on", ["user_id", "item_id"])
+    assert [*asked.value.candidates] == ["user_id", "item_id", "by-position"]
     assert held(joined(*files, on="item_id"))["p"] == [0.2, 0.1]
 
 
 def test_an_index_that_only_partly_matches_is_not_trusted():
     with pytest.raises(Ambiguous):
-        joined(",y\n7,1\n2,0\n9,1\n", ",p\n0,0.1\n1,0.2\n2,0.3\n")
+        joined(",y\n7,1\n2,0\n9,1\n", ",p\n4,0.1\n1,0.2\n2,0.3\n")
 
 
 def test_ids_under_two_names_can_be_given():
@@ -81,7 +81,8 @@ def test_ids_under_two_names_can_be_given():
     [
         ("score\n0.1\n0.2\n", None, "has 4 rows and 'b.csv' has 2"),
         ("id,score\n01,0.1\n02,0.2\n", None, "'b.csv' has '01' and '02'"),
-        ("id,score\n1,0.1\n2,0.2\n", "key", "They share 'id'"),
+        ("id,score\n1,0.1\n2,0.2\n", "key", r"a column 'key'.*--join-on id"),
+        ("id,score\n1,0.1\n2,0.2\n", "by-position", "cannot be paired by position"),
     ],
 )
 def test_files_that_cannot_be_matched_are_refused(right, on, said):
