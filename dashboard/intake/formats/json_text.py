@@ -109,6 +109,9 @@ def _table(value: Any) -> TextRows | Typed | Bundle:
     lists = {key: inner for key, inner in leaves.items() if isinstance(inner, list)}
     tables: dict[str, Any] = {key: rows for key, rows in lists.items() if rows and isinstance(rows[0], dict)}
     nested = {key: inner for key, inner in value.items() if isinstance(inner, dict) and inner}
+    if len(nested) == len(value) == 1 and _is_indexed_column(*nested.values()):
+        ((name, cells),) = nested.items()
+        return _from_columns([("", list(cells)), (name, list(cells.values()))])
     if len(nested) == len(value) > 1 and not tables and _share_keys(nested):
         splits = all(isinstance(cells, list) for inner in nested.values() for cells in inner.values())
         if not splits or len(nested) >= 10:
@@ -137,6 +140,11 @@ def _table(value: Any) -> TextRows | Typed | Bundle:
     if len(leaves) > 2 and 2 * header_words(list(leaves)) < min(len(leaves), 4):  # {id: label}
         return _from_columns([("", list(leaves)), ("value", list(leaves.values()))])
     return _from_list([value])
+
+
+def _is_indexed_column(cells: dict[str, Any]) -> bool:
+    """Return whether this is {row: cell}, as pandas writes the only column of a frame."""
+    return all(key.isdigit() and not isinstance(cell, list | dict) for key, cell in cells.items())
 
 
 def _share_keys(nested: dict[str, dict[str, Any]]) -> bool:
