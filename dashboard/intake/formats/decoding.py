@@ -3,7 +3,6 @@
 import codecs
 import logging
 import re
-from contextlib import suppress
 
 from dashboard.errors import InputError
 from dashboard.findings import Finding, Remedy
@@ -78,10 +77,15 @@ def _decode(data: bytes, encoding: str) -> tuple[bytes, list[Finding]]:
         raise InputError(f"There is no encoding named '{encoding}'. Try utf-8, gbk or cp1252.") from None
     if not (broken := text.count("\ufffd") - data.count("\ufffd".encode())):
         return text.encode(errors="replace"), []
-    if 10 * broken > len(text) - len(text.encode("ascii", "ignore")) and not text.startswith("\ufeff"):
+    if _are_too_many(broken, text) and not text.startswith("\ufeff"):
         raise _question(data, f"The file is not valid {encoding} text. Choose another encoding")
     said = f"Characters that are not valid {encoding} are shown as \ufffd ({broken:,} in all)."
     return text.encode(errors="replace"), [Finding.note("invalid-characters", said)]
+
+
+def _are_too_many(broken: int, text: str) -> bool:
+    """Return whether so many invalid characters mean a wrong encoding, rather than slight damage."""
+    return 10 * broken > len(text) - len(text.encode("ascii", "ignore"))
 
 
 def _is_binary(text: bytes) -> bool:
@@ -102,11 +106,12 @@ def _question(data: bytes, message: str) -> InputError:
     start = max(first - 64, 0) // 2 * 2  # An even offset keeps UTF-16 aligned.
     sample, previews = data[start : start + _SAMPLE_BYTES], {}
     for encoding in ENCODINGS:
-        with suppress(UnicodeError):
-            text = codecs.getincrementaldecoder(encoding)().decode(sample)
-            splits_lines = re.search("[\r\n]", text) or not encoding.startswith("utf-16")
-            if splits_lines and not _is_binary(text.encode()):
-                previews[encoding] = _sample_word(text)
+        text = codecs.getincrementaldecoder(encoding)("replace").decode(sample)
+        broken = text.count("\ufffd")
+        is_valid = not _are_too_many(broken, text) if encoding == "utf-8" else not broken
+        splits_lines = re.search("[\r\n]", text) or not encoding.startswith("utf-16")
+        if is_valid and splits_lines and not _is_binary(text.encode()):
+            previews[encoding] = _sample_word(text)
     if not previews and _is_binary(data):
         return not_a_table("binary data")
     return Ambiguous(message, "encoding", {name: ENCODINGS[name] for name in previews or ENCODINGS}, previews)

@@ -97,6 +97,12 @@ def test_changing_a_guess_offers_the_readable_encodings_with_previews(encoding, 
     assert (held(table)["label"], table.findings) == ([word], ())
 
 
+def test_utf8_is_offered_where_only_a_few_bytes_are_broken():
+    with pytest.raises(Ambiguous) as asked:
+        read(written(["да", "нет"] * 20, "utf-8") + b"\xe9,0.5\n", encoding="ask")
+    assert asked.value.previews["utf-8"] == "да"
+
+
 def test_the_command_can_be_told_never_to_guess(tmp_path):
     for encoding, status in (("utf-8", 0), ("utf-16", 0), ("cp1252", 2)):
         (tmp_path / "a.csv").write_text("actual,predicted\ncafé,café\nthé,café\nthé,thé\n", encoding)
