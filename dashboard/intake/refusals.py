@@ -9,7 +9,7 @@ from dashboard.intake import limits
 from dashboard.settings.values import OwnKey, SourceOption
 
 ASK = "ask"
-"""As a value of `--encoding` or `--join-on`, it raises the question instead of applying a default."""
+"""As a value of `Reading.encoding` or `Reading.join_on`, it raises a question in place of a default."""
 _FOR_ONE = "--read"
 _FEWER = "Keep only the truth, the predictions and the columns to slice by."
 

@@ -31,7 +31,7 @@ class Origin:
     ids: tuple[str, ...] = ()
     """The columns of the joined table that its rows were matched on."""
     join_on: tuple[str, ...] = ()
-    """How it was joined to the earlier sources, as values of `--join-on`. It is empty for the first."""
+    """How it was joined to the earlier sources, as values of `Reading.join_on`. It is empty for the first."""
     join_columns: Mapping[str, str] = field(default_factory=dict, compare=False)
     """The pairs of columns that the page offers for that join, as value: label."""
 

@@ -73,7 +73,7 @@ def named_ids(left: DataTable, right: DataTable, on: str) -> list[Pair]:
 
 
 def option_value(pair: Pair) -> str:
-    """Return the value of `--join-on` that names this pair."""
+    """Return the value of `join_on` that names this pair."""
     return pair[0].name if have_one_header(pair) else f"{pair[0].name}={pair[1].name}"
 
 

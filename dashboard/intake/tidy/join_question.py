@@ -24,7 +24,7 @@ from dashboard.intake.tidy.indexes import is_row_number
 from dashboard.phrases import listed, row_count
 
 BY_POSITION = "by-position"
-"""The value of `--join-on` that pairs rows in file order. A column may well be named `position`."""
+"""The value of `join_on` that pairs rows in file order. A column may well be named `position`."""
 PAIR_BY_POSITION = "Pair by position"
 _MOST_CHOICES = 5
 _MOST_COLUMNS = 30
@@ -45,7 +45,7 @@ class JoinQuestion(Ambiguous):
 
 
 def join_choices(left: DataTable, right: DataTable) -> dict[str, tuple[str, str]]:
-    """Return the label and the preview of each likely value of `--join-on`, those that match most first."""
+    """Return the label and the preview of each likely value of `join_on`, those that match most first."""
     shared = shared_columns(left, right)
     ours, theirs = (
         [*possible_ids(table), *filter(is_row_number, table.columns.values())] for table in (left, right)
