@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 
 from dashboard.errors import InputError
 from dashboard.findings import Remedy
@@ -39,7 +40,10 @@ class Ambiguous(InputError):
     @property
     def answers(self) -> list[Remedy]:
         """Each for the source that raised the question, and for no other."""
-        return [for_source(self.source, self.field, value, label) for value, label in self.candidates.items()]
+        return [
+            replace(for_source(self.source, self.field, value, label), preview=self.previews.get(value, ""))
+            for value, label in self.candidates.items()
+        ]
 
 
 def for_source(source: str, field: OwnKey, value: str, label: str) -> Remedy:

@@ -119,7 +119,7 @@ def _with_own(settings: "Settings", options: Sequence[SourceOption]) -> "Setting
 
 
 _SHEET = _reading("--sheet", help="a workbook's sheet or an archive's member", joins=True)
-_JOIN_ON = _reading("--join-on", "COL", "the id that matches the sources' rows", joins=True)
+_JOIN_ON = _reading("--join-on", "COL", "the id that matches rows, A=B, or by-position", joins=True)
 _OWN = _reading(
     "--read",
     "FILE:KEY=X",

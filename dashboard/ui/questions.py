@@ -10,6 +10,7 @@ from dashboard.display.blocks import Apply, Control, Remove, Sentence
 from dashboard.findings import OpenQuestion, Remedy
 from dashboard.intake import TruthsDiffer, Unsure, possible_causes
 from dashboard.intake.refusals import Ambiguous
+from dashboard.intake.tidy.join_question import JoinQuestion
 from dashboard.phrases import clipped, listed, without_options
 from dashboard.settings import Settings
 from dashboard.settings.changes import changes
@@ -21,7 +22,7 @@ from dashboard.ui.render import show
 from dashboard.ui.request import FailedRequest
 from dashboard.ui.session import session
 from dashboard.views.data import preview, role_controls
-from dashboard.views.sources import sheet_controls
+from dashboard.views.sources import join_control, sheet_controls
 
 WAITING = {
     "truth": ("the truth", "Add the file with the true answers"),
@@ -132,6 +133,8 @@ def ask(failed: FailedRequest) -> None:
                 _columns_form(failed)
         elif has_form:
             _columns_form(failed)
+        elif isinstance(problem, JoinQuestion):
+            control(join_control(problem, request.settings.reading), "draft-join", _edit)
         with st.container(horizontal=True):
             if failed.in_part:
                 st.button("Load what fits", type="primary", on_click=_load_what_fits)

@@ -74,6 +74,8 @@ def _opposed(family: Family, a: np.ndarray, b: np.ndarray) -> bool:
 def _lone_class(draft: Draft, family: Family, classes: Sequence[str]) -> dict[str, str]:
     """The class that one column names. A digit or a `no` in a header often means something else."""
     ((name, header),) = family.columns.items()
+    if header == "0":  # pandas gives this name to the only column of `DataFrame(p)`.
+        return {}
     text, before = family.middle(header) or "", parse(family.prefix).words[-1:]
     if len(text) > 1 and sign(text) is None and text.casefold() not in NEGATIONS and not text.isdigit():
         return {other_class(classes, name) if NEGATIONS.intersection(before) else name: header}
