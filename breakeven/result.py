@@ -20,6 +20,7 @@ from dashboard.printout import printout, summary
 from dashboard.report import figures, notebook_output, report
 from dashboard.views.decide.handover import handover
 from dashboard.views.present.page import WORDS
+from dashboard.writing import check_file, write_files
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -103,12 +104,13 @@ class Result:
                 raise InputError(
                     f"A report has no words for {quoted(unknown)}. Choose among {quoted(WORDS, 9)}."
                 )
+            output = self._output(path)
             evaluation = self._evaluation
             texts: dict[str, Any] = {name: str(text) for name, text in words.items()}
             wording = replace(evaluation.settings.wording, **texts)
-            return self._write(
-                path, report(evaluation.with_settings(replace(evaluation.settings, wording=wording)))
-            )
+            evaluation = evaluation.with_settings(replace(evaluation.settings, wording=wording))
+            write_files({output: report(evaluation)})
+            return output
 
     def save_decision(self, path: str | os.PathLike[str] = "decision.zip") -> Path:
         """Write the threshold as words, SQL, Python, and settings that hold the next file to it."""
@@ -117,14 +119,17 @@ class Result:
                 raise InputError(
                     "A decision needs scores of two classes, or of one against the rest (--class)."
                 )
-            return self._write(path, handover(self._evaluation))
+            output = self._output(path)
+            write_files({output: handover(self._evaluation)})
+            return output
 
-    def _write(self, path: str | os.PathLike[str], content: bytes) -> Path:
+    def _output(self, path: str | os.PathLike[str]) -> Path:
+        """Return the path, after checking that it can be written and is not an input."""
         path = Path(path).expanduser()
+        check_file(path)
         read = (each.content for each in self._source.files if isinstance(each.content, Path))
         if any(each.resolve() == path.resolve() for each in read):
             raise InputError(f"That would overwrite '{path}'. Name another file.")
-        path.write_bytes(content)
         return path
 
     def open(self, *, port: int | None = None, browser: bool = True) -> App:

@@ -1,7 +1,7 @@
 """The commands for a teacher: `breakeven lessons` and `breakeven worksheets`."""
 
 import argparse
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from dashboard.display.formatting import counted
@@ -11,8 +11,9 @@ from dashboard.lessons.kit.downloads import SEED, VARIANTS
 from dashboard.lessons.kit.worksheets import Homework
 from dashboard.progress import Progress
 from dashboard.report.course import SCRIPT, course_files
+from dashboard.writing import check_file, check_folder, write_folder
 
-KEY = "key.html"
+WORKSHEETS, KEY = "worksheets.html", "key.html"
 SIGNATURE = b'<meta name="generator" content="Breakeven">'
 
 
@@ -42,21 +43,20 @@ def _course(options: argparse.Namespace) -> Course:
     return Course.of(PATHS[options.path].lessons if options.path else options.lesson)
 
 
-def _write(folder: Path, files: Mapping[str, bytes]) -> None:
-    """It replaces its own pages, and nobody else's."""
-    if {KEY, SCRIPT} <= {*files, *(path.name for path in folder.glob("*"))}:
+def _check(folder: Path, names: Collection[str]) -> None:
+    """Refuse a folder that cannot be written, or in which these files would replace someone else's pages."""
+    check_folder(folder)
+    if {KEY, SCRIPT} <= {*names, *(path.name for path in folder.glob("*"))}:
         raise InputError(
             f"With a course and its homework in '{folder}', students would get the key. Name another folder "
             "with -o."
         )
-    for path in (folder / name for name in files if name.endswith(".html")):
-        if path.exists() and SIGNATURE not in path.read_bytes():
+    for path in filter(Path.exists, (folder / name for name in names)):
+        check_file(path)
+        if path.suffix == ".html" and path.is_file() and SIGNATURE not in path.read_bytes():
             raise InputError(
                 f"That would overwrite '{path}', which Breakeven did not write. Name another folder with -o."
             )
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, content in files.items():
-        (folder / name).write_bytes(content)
 
 
 def write_lessons(arguments: Sequence[str], progress: Progress) -> str:
@@ -64,7 +64,10 @@ def write_lessons(arguments: Sequence[str], progress: Progress) -> str:
     about = "Write the lessons and the glossary as pages that need no server and no network."
     options = _parser("lessons", about).parse_args(arguments)
     course = _course(options)
-    _write(options.output, course_files(course, progress))
+    _check(options.output, [SCRIPT, "index.html"])
+    files = course_files(course, progress)
+    _check(options.output, files)
+    write_folder(options.output, files)
     progress(1, "")
     return f"Wrote {counted(len(course.lessons), 'lesson')}. Open {options.output / 'index.html'}"
 
@@ -77,6 +80,7 @@ def write_worksheets(arguments: Sequence[str]) -> str:
     parser.add_argument("--seed", default=SEED.default, help="any word or number; %(default)s unless given")
     options = parser.parse_args(arguments)
     homework = Homework(_course(options), options.seed, options.variants)
-    files = {"worksheets.html": homework.worksheets(), KEY: homework.answer_key()}
-    _write(options.output, files)
+    _check(options.output, [WORKSHEETS, KEY])
+    files = {WORKSHEETS: homework.worksheets(), KEY: homework.answer_key()}
+    write_folder(options.output, files)
     return "Wrote " + " and ".join(str(options.output / name) for name in files)

@@ -16,6 +16,7 @@ from dashboard.errors import InputError, unusable_path
 from dashboard.phrases import quoted
 from dashboard.settings import FLAGS, Settings
 from dashboard.settings.spelling import Field
+from dashboard.writing import check_file, is_stream, write_files
 
 if TYPE_CHECKING:
     from dashboard.evaluation import Evaluation
@@ -126,27 +127,31 @@ def _score(arguments: Sequence[str]) -> int:
     return int(not all_passed(result))
 
 
-def _print(text: str) -> None:
+def _print(text: str, end: str = "\n") -> None:
     try:
-        print(text, flush=True)
-    except BrokenPipeError:
-        # The reader, `head` say, has all that it wants. Python would complain again on its way out.
+        print(text, end=end, flush=True)
+    except OSError as error:
+        # Python would flush again at exit, and report the same error.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):  # A reader such as `head` has all that it wants.
+            raise InputError(f"Cannot write to standard output: {error.strerror}.") from error
 
 
 def _report(arguments: Sequence[str]) -> int:
     parser = _file_parser("report", "Write the Present page as one HTML file that works offline.")
     parser.add_argument("-o", "--output", type=Path, default=Path("report.html"), metavar="FILE")
     options = parser.parse_args(arguments)
+    check_file(options.output)
 
     from dashboard.report import report
 
     inputs = (*_paths(options), vars(options)["--settings"])
     if any(path and path.resolve() == options.output.resolve() for path in inputs):
         raise InputError(f"The report would overwrite '{options.output}'. Name another file with -o.")
-    options.output.write_bytes(report(_open(options)[1], _progress))
+    write_files({options.output: report(_open(options)[1], _progress)})
     _progress(1, "")
-    _print(f"Wrote {options.output}")
+    if not is_stream(options.output):  # On standard output, the message would become part of the report.
+        _print(f"Wrote {options.output}")
     return 0
 
 
@@ -243,10 +248,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        if arguments and arguments[0] in SUBCOMMANDS:
-            atexit.register(gc.freeze)  # A last sweep over every module is a twentieth of a short run.
-            return SUBCOMMANDS[arguments[0]](arguments[1:])
-        return _serve(arguments)
+        try:
+            if arguments and arguments[0] in SUBCOMMANDS:
+                atexit.register(gc.freeze)  # A last sweep over every module is a twentieth of a short run.
+                return SUBCOMMANDS[arguments[0]](arguments[1:])
+            return _serve(arguments)
+        except SystemExit:
+            _print("", end="")  # argparse leaves --help and --version in the buffer.
+            raise
     except KeyboardInterrupt:
         return 130
     except InputError as error:

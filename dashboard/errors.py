@@ -19,6 +19,8 @@ class InputError(ValueError):
 
 
 def unusable_path(error: OSError) -> str:
+    if error.filename is None:
+        return f"Input or output failed: {error.strerror or error}."
     return f"Cannot use '{error.filename}': {error.strerror}. Check the path."
 
 

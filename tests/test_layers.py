@@ -11,7 +11,7 @@ from dashboard.tasks.registry import TASKS
 from tests.shared import ROOT
 
 LAYERS = [
-    "errors phrases ports progress",
+    "errors phrases ports progress writing",
     "settings",
     "findings",
     "intake",
