@@ -9,6 +9,7 @@ import streamlit as st
 from dashboard.display import blocks as b
 from dashboard.settings import Settings
 from dashboard.settings.typed import read_number
+from dashboard.ui.options import OptionLabels
 from dashboard.ui.request import Edit
 from dashboard.ui.session import callback, session
 
@@ -34,13 +35,16 @@ def _shown(number: float | None) -> str:
 
 def control(block: b.Control, key: str, change: Callable[[b.Apply, Any], None] | None = None) -> None:
     """`change` takes the control's function and its new value; by default they change the settings."""
+    options = session().option_labels.setdefault(key, OptionLabels())
 
     def on_change() -> None:
         value: Any = st.session_state[key]
-        value = tuple(value) if isinstance(value, list) else value
-        picked = value if isinstance(value, tuple) else (value,)
-        if isinstance(block, b.Select | b.MultiSelect) and any(each not in block.choices for each in picked):
-            return  # Sent by the box as it was before its choices changed.
+        if isinstance(block, b.MultiSelect):
+            value = options.read(value, block.choices)
+        elif isinstance(block, b.Select):
+            if not (picked := options.read([value], block.choices)):
+                return  # The box was cleared, or the choice no longer exists.
+            (value,) = picked
 
         def apply(settings: Settings) -> Settings:
             return block.apply(settings, read_number(value) if isinstance(block, b.Number) else value)
@@ -64,16 +68,16 @@ def control(block: b.Control, key: str, change: Callable[[b.Apply, Any], None] |
     # The value is the widget's default as well, since one that has moved on the page starts from that.
     match block:
         case b.Select():
-            options = list(block.choices)
-            index = options.index(shown) if shown in options else None
-            _showing(key, None if index is None else shown)
-            st.selectbox(options=options, index=index, format_func=block.choices.__getitem__, **common)
+            labels = options.show(block.choices)
+            index = list(labels).index(shown) if shown in labels else None
+            _showing(key, labels.get(shown))
+            st.selectbox(options=list(labels.values()), index=index, **common)
         case b.MultiSelect():
-            _showing(key, picked := [each for each in shown if each in block.choices])
+            labels = options.show(block.choices)
+            _showing(key, picked := [labels[value] for value in shown if value in labels])
             st.multiselect(
-                options=list(block.choices),
+                options=list(labels.values()),
                 default=picked,
-                format_func=block.choices.__getitem__,
                 max_selections=block.most,
                 placeholder=block.placeholder,
                 select_all=False,

@@ -100,7 +100,7 @@ def _adopt(session: Session, request: Request) -> Request | None:
         _put_aside(session, request)
         session.offer = _offer(session, predictions) if request.fresh else None
     if before and before.table is not table:
-        session.callbacks = {}
+        session.callbacks, session.option_labels = {}, {}
         release_soon()
     if request.carried and not (before and new_version) and not request.source.sample:
         session.notice = session.notice or Sentence("Its settings are back, as you left them.", "info")

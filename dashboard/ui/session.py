@@ -19,6 +19,7 @@ from dashboard.ui.carrying import back_to_roles
 from dashboard.ui.history import History, UndoStep, name_of_change
 from dashboard.ui.memory import release_soon
 from dashboard.ui.memos import Memo
+from dashboard.ui.options import OptionLabels
 from dashboard.ui.request import Edit, FailedRequest, Refusal, Request
 
 
@@ -50,6 +51,8 @@ class Session:
     """Part of each uploader's key, so that it is empty again once its file is taken."""
     callbacks: dict[str, Callable[[], None]] = field(default_factory=dict)
     """By the key of each widget that has been drawn for this data."""
+    option_labels: dict[str, OptionLabels] = field(default_factory=dict)
+    """By the key of each widget, like `callbacks`."""
 
     def change(self, edit: Edit) -> None:
         refused, self.refusals, self.notice = self.refusals, {}, None
@@ -146,7 +149,8 @@ class Session:
             removed = (file.name for step in self.history.steps for file in step.source.files)
             self.forget((*memo.files, *removed))
             self.source = self.loaded = self.lost = self.failed = self.offer = None
-            self.settings, self.history, self.refusals, self.callbacks = Settings(), History(), {}, {}
+            self.settings, self.history, self.refusals = Settings(), History(), {}
+            self.callbacks, self.option_labels = {}, {}
             self.open_sample(FIRST_SAMPLE)
 
     def forget(self, files: Sequence[str]) -> None:

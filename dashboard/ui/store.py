@@ -62,7 +62,7 @@ def resume(secret: str) -> Session | None:
     """A copy, since a duplicated tab has the secret of one that is still open."""
     if (held := _held.get(secret)) is None:
         return None
-    copy = replace(held.session, refusals=dict(held.session.refusals), callbacks={})
+    copy = replace(held.session, refusals=dict(held.session.refusals), callbacks={}, option_labels={})
     if not _is_open(held.connection):
         _free(secret)
     return copy

@@ -1,0 +1,31 @@
+"""The browser sends labels, and each must lead back to the value that the user picked."""
+
+from dashboard.ui.options import OptionLabels
+
+
+def test_a_pick_under_an_earlier_label_counts():
+    options = OptionLabels()
+    options.show({"tnr": "Specificity (TNR)", "mcc": "Matthews (MCC)"})
+    options.show(choices := {"tnr": "Specificity", "mcc": "Matthews (MCC)"})
+    assert options.read(["Specificity (TNR)", "Matthews (MCC)"], choices) == ("tnr", "mcc")
+
+
+def test_a_choice_that_has_gone_does_not_take_the_other_picks_with_it():
+    options = OptionLabels()
+    options.show({1: "a", 2: "b"})
+    options.show(choices := {2: "b", 3: "c"})
+    assert options.read(["a", "b", "c"], choices) == (2, 3)
+
+
+def test_two_choices_with_one_label_can_both_be_picked():
+    options, choices = OptionLabels(), {"": "None", "None": "None"}
+    assert options.read(options.show(choices).values(), choices) == ("", "None")
+
+
+def test_a_pick_is_relabelled_only_after_the_run_that_it_caused():
+    options = OptionLabels()
+    options.read(options.show(choices := {"tnr": "Specificity (TNR)"}).values(), choices)
+    assert [options.show({"tnr": "Specificity"})["tnr"] for _ in range(2)] == [
+        "Specificity (TNR)",
+        "Specificity",
+    ]
