@@ -11,6 +11,8 @@ from dashboard.intake.table import DataTable
 from dashboard.settings import Roles, Settings
 from dashboard.ui.history import History
 
+_DEPEND_ON_THE_TRUTH = ("predicted", "scores", "positive", "flipped")
+
 
 def _identities(table: DataTable) -> dict[tuple[str, str | None, str], str]:
     """What each source and column is now called, by what stays the same: file, sheet and header."""
@@ -75,15 +77,20 @@ def _renamed(settings: Settings, moved: Mapping[str, str | None]) -> Settings:
 
 
 def back_to_roles(wanted: Settings, now: Settings, settled: Roles, history: History) -> Settings:
-    """Going back to an earlier truth or task brings back the other roles that went with it."""
+    """Going back to an earlier truth or task restores the predictions and positive class that went with it.
+
+    Roles that describe the rows, such as the unit and the weight, do not depend on the truth and are kept.
+    """
     roles = wanted.roles
-    if (roles.task, roles.truth) == (now.roles.task, now.roles.truth):
-        return wanted
     truth = roles.truth or settled.truth
     task = roles.task if roles.task != now.roles.task else None
+    only_confirmed = truth == settled.truth and task in (None, settled.task)
+    if only_confirmed or (roles.task, roles.truth) == (now.roles.task, now.roles.truth):
+        return wanted
     for earlier, settings in history.by_roles:
         if earlier.truth == truth and task in (None, earlier.task):
-            return replace(wanted, roles=settings.roles)
+            restored = {role: getattr(settings.roles, role) for role in _DEPEND_ON_THE_TRUTH}
+            return replace(wanted, roles=replace(roles, task=task or settings.roles.task, **restored))
     return wanted
 
 

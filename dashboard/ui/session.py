@@ -66,10 +66,11 @@ class Session:
         try:
             # Two changes can arrive together, and the second builds on the first.
             pending = self.request if self.request and self.request.edit else None
-            wanted = edited(pending.settings if pending else self.settings, edit.apply)
+            base = pending.settings if pending else self.settings
+            wanted = edited(base, edit.apply)
             if self.source and self.loaded:
                 if (wanted.reading, wanted.roles) != (self.settings.reading, self.settings.roles):
-                    wanted = back_to_roles(wanted, self.settings, self.loaded.roles, self.history)
+                    wanted = back_to_roles(wanted, base, self.loaded.roles, self.history)
                     self.request = replace(
                         self.with_settings(wanted), read_before=self.loaded.table, edit=edit
                     )

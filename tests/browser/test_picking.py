@@ -18,7 +18,7 @@ def test_six_picks_and_two_removals_in_a_row_all_count(visitor):
         "Negative predictive": "npv",
         "Balanced accuracy": "balanced_accuracy",
         "Brier": "brier",
-        "FPR": "fpr",
+        "fall-out": "fpr",
     }
     wanted = ["recall"]
 
