@@ -66,7 +66,7 @@ def test_a_failed_report_keeps_the_old_one(rows, out):
 def test_a_failed_save_in_python_keeps_the_old_file(method, rows, out):
     (path := out / "saved").write_text("last week")
     save = getattr(breakeven.evaluate(rows), method)
-    with pytest.raises(ValueError, match="Cannot write '.*saved': File too large"), files_limited_to(100):
+    with pytest.raises(ValueError, match=r"Cannot write '.*saved': File too large"), files_limited_to(100):
         save(path)
     assert contents(out) == {"saved": b"last week"}
 

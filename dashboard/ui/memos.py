@@ -5,10 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+from dashboard.evaluation.cache import cached
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.source import DataSource
+from dashboard.intake.table import DataTable
 from dashboard.settings import Settings
 from dashboard.settings.file import dump_settings, parse_settings
+from dashboard.ui.scales import ScoreScale, score_scale
 
 
 @dataclass(frozen=True)
@@ -19,11 +22,17 @@ class Memo:
     columns: tuple[str, ...]
     positive: str | None
     settings: Settings
+    digest: str = ""
+    """The SHA-256 of the bytes. Like `scales`, it is empty in what an earlier release stored."""
+    scales: tuple[ScoreScale, ...] = ()
 
     @classmethod
     def of(cls, source: DataSource, predictions: Predictions, settings: Settings) -> Self:
         files, columns = tuple(file.name for file in source.files), tuple(predictions.table.columns)
-        return cls(files, source.size, source.sample, columns, predictions.positive_class, settings)
+        positive, digest = predictions.positive_class, predictions.table.digest
+        return cls(
+            files, source.size, source.sample, columns, positive, settings, digest, _scales(predictions)
+        )
 
     @property
     def name(self) -> str:
@@ -31,6 +40,14 @@ class Memo:
 
     def names(self, source: DataSource) -> bool:
         return self.sample == source.sample and {*self.files} == {file.name for file in source.files}
+
+    def difference_from(self, table: DataTable) -> str:
+        """Say why these settings would mean something else on the table, or return an empty string."""
+        if {*self.columns} != {*table.columns}:
+            return "different columns"
+        if not all(scale.matches(score_scale(table, scale.column)) for scale in self.scales):
+            return "scores on a different scale"
+        return ""
 
     def in_order(self, source: DataSource) -> DataSource:
         """The order of the files decides what their models are called."""
@@ -47,13 +64,25 @@ class Memo:
         return vars(self) | {"settings": dump_settings(self.settings).decode()}
 
 
+@cached
+def _scales(predictions: Predictions) -> tuple[ScoreScale, ...]:
+    table = predictions.table
+    return tuple(score_scale(table, name) for name in predictions.roles.scores or () if name in table.columns)
+
+
 def parse_memos(stored: Iterable[Any]) -> list[Memo]:
     """Without any that is damaged, or comes from a later release."""
     memos = []
-    for each in stored:
+    for entry in stored:
         with suppress(ValueError, TypeError, KeyError, AttributeError):
-            files, columns = (tuple(map(str, each[key])) for key in ("files", "columns"))
-            sample, positive = (each[key] and str(each[key]) for key in ("sample", "positive"))
-            settings = parse_settings(each["settings"].encode())
-            memos.append(Memo(files, int(each["size"]), sample, columns, positive, settings))
+            files, columns = (tuple(map(str, entry[key])) for key in ("files", "columns"))
+            sample, positive = (entry[key] and str(entry[key]) for key in ("sample", "positive"))
+            size, digest = int(entry["size"]), str(entry.get("digest", ""))
+            scales = tuple(
+                ScoreScale(column, str(kind), int(magnitude))
+                for column, kind, magnitude in entry.get("scales", ())
+                if column in columns
+            )
+            settings = parse_settings(entry["settings"].encode())
+            memos.append(Memo(files, size, sample, columns, positive, settings, digest, scales))
     return memos

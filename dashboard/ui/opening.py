@@ -8,32 +8,35 @@ from dashboard.errors import InputError
 from dashboard.evaluation.fit import check_fit
 from dashboard.evaluation.questions import ask_if_ambiguous
 from dashboard.intake import Unsure, load
-from dashboard.intake.predictions import Predictions
 from dashboard.phrases import without_options
 from dashboard.progress import Progress
-from dashboard.settings import Settings
+from dashboard.settings import Roles, Settings
 from dashboard.tasks.registry import evaluate
 from dashboard.ui.carrying import to_other_roles
 from dashboard.ui.history import History, UndoStep, name_of_change, name_of_other_sources
 from dashboard.ui.memory import release_soon
 from dashboard.ui.memos import Memo
+from dashboard.ui.recalling import recall_note, recalled
 from dashboard.ui.request import FailedRequest, Refusal, Request
 from dashboard.ui.session import Session, is_a_guess
 from dashboard.ui.store import ServerFull, check_room
 
 MOST_ASIDE = 3
 """How many of the visitor's earlier files are one click away. The settings of more are kept."""
+MOST_MEMOS = 40
 
 
 def settle(session: Session, progress: Progress) -> None:
     """Carry out the request that is waiting, and any that follows from it."""
     if session.request:
-        session.notice = None
+        session.notice = session.recall_note = None
     while request := session.request:
         following = None
         try:
             check_room(session, request)
-            request = _recalled(session, request) if request.fresh else request
+            if request.fresh:
+                was_lost = session.lost is not None
+                request = recalled(request, session.memo, session.memos, progress, was_lost=was_lost)
             request = request.read(progress)
             check_room(session, request)
             progress(0.95, "Finding the columns")
@@ -43,16 +46,6 @@ def settle(session: Session, progress: Progress) -> None:
         except InputError as error:
             following = _after_failure(session, request, error, progress)
         session.request = following
-
-
-def _recalled(session: Session, request: Request) -> Request:
-    """With the settings that it had: as the last version of what is open, or as this very file."""
-    source, last = request.source, session.memo
-    same = (memo for memo in session.memos if memo.names(source) and memo.size == source.size)
-    memo = last if last and last.names(source) else next(same, None)
-    if memo is None or memo.settings == request.settings:
-        return request
-    return Request(memo.in_order(source), memo.settings, carried=True, partner=request.partner)
 
 
 def _after_failure(
@@ -68,8 +61,9 @@ def _after_failure(
         lines = ["These of its earlier settings no longer fit, and were left aside:", *failed.left]
         session.notice = Sentence("\n".join(lines), "warning")
         return failed.in_part
-    if request.carried and request.settings != Settings():
-        return Request(request.source, Settings(), partner=request.partner)
+    own = request.recall.own if request.recall else Settings()
+    if request.carried and request.settings != own:
+        return Request(request.source, own, partner=request.partner)
     if request.partner and is_a_question:
         return request.partner.joined(request.source.files, request.settings.reading)
     if request.edit and request.settings.roles == session.settings.roles and not is_a_question:
@@ -88,7 +82,8 @@ def _adopt(session: Session, request: Request) -> Request | None:
     if request.partner and is_a_guess(predictions):
         return request.partner.joined(request.source.files, settings.reading)
     goes_on = request.source.shares_a_file(session.source)
-    new_version = request.carried and last is not None and last.names(request.source)
+    recall = request.recall
+    new_version = request.carried and recall is not None and recall.memo == last and not recall.same_bytes
     if before and not request.saved and request.history is None and (goes_on or new_version):
         settings = to_other_roles(settings, before, predictions, session.history)
     if request.saved or request.carried:
@@ -98,13 +93,15 @@ def _adopt(session: Session, request: Request) -> Request | None:
     history = _history_after(session, request, settings) if goes_on else History()
     if not goes_on:
         _put_aside(session, request)
-        session.offer = _offer(session, predictions) if request.fresh else None
+        session.offer = _offer(session, request) if request.fresh and not recall else None
     if before and before.table is not table:
         session.callbacks, session.option_labels = {}, {}
         release_soon()
-    if request.carried and not (before and new_version) and not request.source.sample:
-        session.notice = session.notice or Sentence("Its settings are back, as you left them.", "info")
-        history = History((UndoStep("earlier settings", request.source, Settings()),))
+    session.recall_note = recall_note(request, settings)
+    if recall and request.carried and session.recall_note:
+        history = History(
+            (UndoStep("earlier settings", request.source, on_one_run(predictions, recall.own)),)
+        )
     session.source, session.loaded, session.settings = request.source, predictions, settings
     session.history, session.failed, session.lost, session.refusals = (
         request.history or history,
@@ -125,14 +122,18 @@ def _history_after(session: Session, request: Request, settings: Settings) -> Hi
 def _put_aside(session: Session, request: Request) -> None:
     """What was open stays one click away, unless this is its new version."""
     if memo := session.memo:
-        session.memos = (memo, *(each for each in session.memos if each.files != memo.files))
+        identity = (memo.files, memo.digest)
+        earlier = (other for other in session.memos if (other.files, other.digest) != identity)
+        session.memos = (memo, *earlier)[:MOST_MEMOS]
     now = [Request(session.source, session.settings, history=session.history)] if session.source else []
     others = [each for each in (*now, *session.aside) if each.source.name != request.source.name]
     own = [each for each in others if not each.source.sample][:MOST_ASIDE]
     session.aside = (*own, *(each for each in others if each.source.sample))
 
 
-def _offer(session: Session, predictions: Predictions) -> Memo | None:
-    columns = {*predictions.table.columns}
-    alike = (memo for memo in session.memos if {*memo.columns} == columns and not memo.sample)
-    return next((memo for memo in alike if memo.settings != Settings()), None)
+def _offer(session: Session, request: Request) -> Memo | None:
+    """Find earlier settings that would fit, unless the data brings its own roles."""
+    if request.table is None or request.settings.roles != Roles():
+        return None
+    changed = (memo for memo in session.memos if not memo.sample and memo.settings != Settings())
+    return next((memo for memo in changed if not memo.difference_from(request.table)), None)

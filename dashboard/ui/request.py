@@ -14,6 +14,7 @@ from dashboard.settings import FLAGS, Reading, Roles, Settings
 from dashboard.ui.carrying import to_other_sources
 from dashboard.ui.fitting import what_fits
 from dashboard.ui.history import History
+from dashboard.ui.memos import Memo
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,16 @@ class Refusal:
 
 
 @dataclass(frozen=True)
+class Recall:
+    """Earlier data under the same name. Its settings were applied if the request is `carried`."""
+
+    memo: Memo
+    own: Settings
+    """The settings that the new data came with, which Undo returns to."""
+    same_bytes: bool = False
+
+
+@dataclass(frozen=True)
 class Request:
     """Data to open, or to open again with other roles."""
 
@@ -47,6 +58,7 @@ class Request:
     """It came with no settings of the user's, so it gets those that it had before."""
     carried: bool = False
     """The settings are those that it had before, and what no longer fits is left."""
+    recall: Recall | None = None
     saved: bool = False
     """The settings come from a file, a link or an offer, so they must fit as they are."""
     history: History | None = None

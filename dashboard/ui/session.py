@@ -20,6 +20,7 @@ from dashboard.ui.history import History, UndoStep, name_of_change
 from dashboard.ui.memory import release_soon
 from dashboard.ui.memos import Memo
 from dashboard.ui.options import OptionLabels
+from dashboard.ui.recalling import RecallNote
 from dashboard.ui.request import Edit, FailedRequest, Refusal, Request
 
 
@@ -36,6 +37,8 @@ class Session:
     """By the key of the control that each stands beside."""
     notice: Sentence | None = None
     """What became of the last file or link. It stays until the next change."""
+    recall_note: RecallNote | None = None
+    """What became of the earlier settings. It also stays until the next change."""
     aside: tuple[Request, ...] = ()
     """What was open before, the latest first."""
     memos: tuple[Memo, ...] = ()
@@ -55,7 +58,8 @@ class Session:
     """By the key of each widget, like `callbacks`."""
 
     def change(self, edit: Edit) -> None:
-        refused, self.refusals, self.notice = self.refusals, {}, None
+        refused, self.refusals = self.refusals, {}
+        self.notice = self.recall_note = None
         self._try(edit)
         # What was typed stays in its box, so it must count as soon as it can.
         for key, refusal in refused.items():
@@ -94,6 +98,11 @@ class Session:
             same = last.source is self.source
             request = self.with_settings(last.settings) if same else Request(last.source, last.settings)
             self.request = replace(request, history=replace(self.history, steps=tuple(earlier)))
+
+    def apply_withheld(self) -> None:
+        """Apply the earlier settings that were not carried over to what is open."""
+        if self.recall_note and (memo := self.recall_note.withheld):
+            self.request = replace(self.with_settings(memo.settings), saved=True)
 
     @property
     def memo(self) -> Memo | None:
@@ -159,6 +168,7 @@ class Session:
         self.aside = tuple(e for e in self.aside if {file.name for file in e.source.files}.isdisjoint(files))
         self.memos = tuple(memo for memo in self.memos if {*memo.files}.isdisjoint(files))
         self.closed += tuple(files)
+        self.recall_note = None
         release_soon()
 
     def clear(self) -> None:

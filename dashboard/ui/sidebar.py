@@ -79,6 +79,13 @@ def _messages(current: Session) -> None:
         show([current.notice], "notice")
         if current.notice.tone == "error":
             scroll_to_top(current.notice, "notice")
+    if note := current.recall_note:
+        label, action = (
+            ("Apply them anyway", current.apply_withheld) if note.withheld else ("Undo", current.undo)
+        )
+        with st.container(horizontal=True, vertical_alignment="center", key="be-recall"):
+            show([Sentence(note.text, "default")], "recall")
+            st.button(label, "recall", on_click=action, type="tertiary")
     if current.offer:
         offer_settings(current.offer)
 

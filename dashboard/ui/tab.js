@@ -30,7 +30,9 @@ function keep({ secret, open, closed }) {
   window.breakevenTab = { secret, open };
   write("sessionStorage", TAB, window.breakevenTab);
   const own = open && !open.sample ? [open] : [];
-  const replaced = (memo) => own.some((each) => `${each.files} ${each.size}` === `${memo.files} ${memo.size}`);
+  // Earlier releases stored no digest.
+  const sameBytes = (memo) => (memo.digest ? memo.digest === open.digest : memo.size === open.size);
+  const replaced = (memo) => own.length && `${memo.files}` === `${open.files}` && sameBytes(memo);
   const stays = (memo) => !replaced(memo) && !memo.files.some((name) => closed.includes(name));
   write("localStorage", SAVED, [...own, ...(read("localStorage", SAVED) ?? []).filter(stays)].slice(0, MOST_SAVED));
 }

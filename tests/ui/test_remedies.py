@@ -14,7 +14,7 @@ from dashboard.settings import FLAGS, Filter, Settings
 from dashboard.tasks.registry import evaluate
 from dashboard.ui.opening import settle
 from dashboard.ui.request import Edit
-from dashboard.ui.session import Session
+from tests.ui.tab import Tab
 
 RANDOM, ROW = np.random.default_rng(0), np.arange(240)
 TRUTH = RANDOM.integers(0, 2, len(ROW))
@@ -93,10 +93,9 @@ SETTINGS = {
 
 
 def opened(case):
-    session = Session()
+    session = Tab()
     files = (File(f"{name}.csv", content) for name, content in zip("ab", CASES[case], strict=False))
-    session.open(DataSource().with_files(*files), SETTINGS.get(case))
-    settle(session, silent)
+    session.do(session.open, DataSource().with_files(*files), SETTINGS.get(case))
     assert session.loaded, session.failed.problem
     return session
 
@@ -156,6 +155,5 @@ def test_going_back_to_an_earlier_task_keeps_the_remedies_applied_since():
         Remedy("", "--weight", "weight"),
         as_classes,
     ):
-        session.change(Edit(remedy.apply))
-        settle(session, silent)
+        session.edit(remedy.apply)
     assert (session.loaded.task, session.loaded.roles.weight) == ("multiclass", "weight")

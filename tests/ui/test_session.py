@@ -7,44 +7,14 @@ import pytest
 
 from dashboard.evaluation.rules import with_costs
 from dashboard.intake.reading import File
-from dashboard.intake.source import DataSource, from_counts
-from dashboard.progress import silent
-from dashboard.settings import FLAGS, Filter, Roles, Settings, Threshold, Wording
+from dashboard.intake.source import from_counts
+from dashboard.settings import Filter, Roles, Settings, Threshold, Wording
 from dashboard.ui.memos import parse_memos
-from dashboard.ui.opening import settle
-from dashboard.ui.request import Edit
-from dashboard.ui.session import Session
-from dashboard.views.data import role_controls
 from metrics.costs import Costs
+from tests.ui.tab import Tab
 
 ROWS = "id,truth,audit,score,site\na,1,bad,0.9,x\nb,1,ok,0.6,y\nc,0,bad,0.7,x\nd,0,ok,0.2,y\ne,0,ok,0.1,y\n"
 COSTS = Costs(fp=10, fn=150, tp=-5, tn=-1)
-
-
-class Tab(Session):
-    def do(self, action, *arguments, **options):
-        action(*arguments, **options)
-        settle(self, silent)
-        return self
-
-    def upload(self, **files):
-        named = (File(f"{name}.csv", text.encode()) for name, text in files.items())
-        return self.do(self.open, DataSource().with_files(*named))
-
-    def edit(self, apply):
-        return self.do(self.change, Edit(apply))
-
-    def set(self, flag, value):
-        return self.edit(partial(FLAGS[flag].apply, value=value))
-
-    def choose(self, label, value):
-        controls = (each for row in role_controls(self.loaded.table, self.loaded.roles) for each in row)
-        (control,) = (each for each in controls if each.label == label)
-        return self.edit(lambda settings: control.apply(settings, value))
-
-    @property
-    def work(self):
-        return self.source.name, self.loaded.roles, replace(self.settings, roles=Roles())
 
 
 def at_work(tab):
@@ -161,13 +131,11 @@ def test_saved_settings_that_partly_fit_offer_what_does_and_list_the_rest(tab):
 
 
 def test_a_new_version_keeps_what_fits_and_says_what_does_not(tab):
-    tab.set("--where", [Filter("site", ("y",))]).upload(mine=ROWS.replace("site", "plant"))
+    tab.set("--where", [Filter("site", ("y",))]).upload(mine=ROWS.replace(",y", ",z"))
     assert (tab.settings.costs, tab.settings.filters) == (COSTS, ())
     assert "Filter on site" in tab.notice.text
 
 
 def test_a_new_version_or_a_close_lets_go_of_the_old_bytes(tab):
-    assert [file.content for file in tab.upload(mine=ROWS + "f,1,ok,0.5,x\n").uploaded()] == [
-        tab.source.files[0].content
-    ]
+    assert {*tab.upload(mine=ROWS + "f,1,ok,0.5,x\n").uploaded()} == {*tab.source.files}
     assert [*tab.do(tab.close).uploaded()] == []

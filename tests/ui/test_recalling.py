@@ -1,0 +1,96 @@
+"""Earlier settings reach new data only where they mean the same, visibly, and with an undo."""
+
+import json
+
+import pytest
+
+from dashboard.intake.source import from_counts
+from dashboard.settings import Settings
+from dashboard.tasks.registry import evaluate
+from dashboard.ui.memos import parse_memos
+from tests.ui.tab import Tab
+
+
+def rows(*scores, header="truth,score"):
+    return "\n".join([header, *(f"{truth},{score}" for truth, score in zip("1100", scores, strict=True))])
+
+
+FIRST, SAME_SIZE = rows(0.9, 0.6, 0.7, 0.2), rows(0.8, 0.5, 0.6, 0.1)
+
+
+def at_work(text=FIRST):
+    tab = Tab().upload(mine=text).set("--positive", "0").set("--flip", ("score",))
+    return tab.edit(lambda settings: settings.with_threshold("score", None, 0.65))
+
+
+def stored(tab, without=()):
+    entry = json.loads(json.dumps(tab.memo.to_json()))
+    return tuple(parse_memos([{key: value for key, value in entry.items() if key not in without}]))
+
+
+def test_a_new_version_gets_the_settings_and_says_so_and_undo_takes_them_back():
+    before = (tab := at_work()).settings
+    assert tab.upload(mine=SAME_SIZE).settings == before
+    assert tab.recall_note.text == (
+        "Carried over from the earlier mine.csv: positive class, flipped scores and threshold of score."
+    )
+    assert (tab.do(tab.undo).settings, tab.recall_note, tab.loaded.positive_class) == (Settings(), None, "1")
+    assert tab.loaded.models[0].scores.tolist() == [0.8, 0.5, 0.6, 0.1]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "reason"),
+    [
+        (FIRST, rows(0.9, 0.6, 0.7, 0.2, header="label,score"), "different columns"),
+        (FIRST, rows(90, 60, 70, 20), "different scale"),
+        (FIRST, rows(0.9, 0.4, -0.3, -0.8), "different scale"),
+        (rows(90, 60, 70, 20), rows(820, 640, 700, 410), "different scale"),
+    ],
+)
+def test_other_columns_or_another_scale_get_nothing_unless_the_user_asks(first, second, reason):
+    before = (tab := at_work(first)).settings
+    assert (tab.upload(mine=second).settings, tab.offer) == (Settings(), None)
+    assert reason in tab.recall_note.text
+    assert tab.do(tab.apply_withheld).settings == before
+    assert at_work(first).upload(other=second).offer is None
+
+
+def test_logits_that_drift_are_on_the_same_scale():
+    tab = at_work(rows(9.1, 2.0, 0.5, -7.2))
+    assert tab.upload(mine=rows(12.4, 1.0, -0.5, -6.0)).settings.threshold_for("score") == 0.65
+
+
+def test_the_same_bytes_get_their_own_settings_back_after_another_file_of_that_name():
+    before = (tab := at_work()).settings
+    tab.upload(mine=SAME_SIZE).do(tab.undo).set("--metric", ("recall",))
+    assert tab.upload(mine=FIRST).settings == before
+    assert tab.recall_note.text.startswith("Restored")
+
+
+def test_on_another_day_the_same_name_and_size_is_only_offered_the_settings():
+    memos = stored(tab := at_work())
+    assert Tab(memos=memos).upload(mine=FIRST).settings == tab.settings
+    other = Tab(memos=memos).upload(mine=SAME_SIZE)
+    assert (other.settings, other.offer.settings) == (Settings(), tab.settings)
+
+
+def test_a_memo_from_the_released_version_opens_and_can_be_undone():
+    memos = stored(tab := at_work(), without=("digest", "scales"))
+    for later in (Tab(memos=memos), Tab(lost=memos[0])):
+        assert later.upload(mine=FIRST).settings == tab.settings
+        assert later.do(later.undo).settings == Settings()
+
+
+@pytest.mark.parametrize("first", [(30, 10, 10, 900), (50, 20, 30, 400), (5, 1, 2, 3)])
+def test_typed_counts_inherit_only_the_choice_of_metrics(first):
+    tab = Tab()
+    tab.do(tab.open, *from_counts(*first)).set("--positive", "negative").set("--metric", ("precision",))
+    for later in (Tab(memos=stored(tab)), Tab(memos=stored(tab, ("digest", "scales"))), tab):
+        later.do(later.open, *from_counts(tp=30, fp=10, fn=10, tn=900))
+        assert (evaluate(later.loaded, later.settings).value("precision"), later.offer) == (30 / 40, None)
+    assert tab.settings.metrics == ("precision",)
+
+
+def test_nothing_is_said_where_nothing_was_set():
+    for second in (FIRST, SAME_SIZE, rows(90, 60, 70, 20)):
+        assert Tab().upload(mine=FIRST).upload(mine=second).recall_note is None
