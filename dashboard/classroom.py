@@ -7,7 +7,7 @@ from pathlib import Path
 from dashboard.display.formatting import counted
 from dashboard.errors import InputError
 from dashboard.lessons.contents import CONTENTS, PATHS, Course
-from dashboard.lessons.kit.downloads import SEED, VARIANTS
+from dashboard.lessons.kit.class_options import SEED, VARIANTS
 from dashboard.lessons.kit.worksheets import Homework
 from dashboard.progress import Progress
 from dashboard.report.course import SCRIPT, course_files
@@ -81,6 +81,6 @@ def write_worksheets(arguments: Sequence[str]) -> str:
     options = parser.parse_args(arguments)
     homework = Homework(_course(options), options.seed, options.variants)
     _check(options.output, [WORKSHEETS, KEY])
-    files = {WORKSHEETS: homework.worksheets(), KEY: homework.answer_key()}
-    write_folder(options.output, files)
-    return "Wrote " + " and ".join(str(options.output / name) for name in files)
+    write_folder(options.output, {WORKSHEETS: homework.worksheets(), KEY: homework.answer_key()})
+    written = f"{options.output / WORKSHEETS} and {options.output / KEY}"
+    return f"Wrote {written}\nBoth are marked set {homework.code}."

@@ -155,7 +155,7 @@ def settings_file() -> None:
     current = session()
     if loaded := current.loaded:
         # The roles are written as they were settled, so that the next file is read the very same way.
-        saved = dump_settings(replace(current.settings, roles=loaded.roles))
+        saved = dump_settings(replace(current.all_settings, roles=loaded.roles))
         show([Download("Save settings", "breakeven-settings.json", lambda: saved)], "settings")
     upload("Load saved settings", "settings", lambda files: _load_settings(files[0]), several=False)
     if earlier := [name for memo in current.memos if not memo.sample for name in memo.files]:

@@ -9,6 +9,7 @@ from dashboard.evaluation.cache import cached
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.source import DataSource
 from dashboard.intake.table import DataTable
+from dashboard.lessons.kit.class_options import without_class_options
 from dashboard.settings import Settings
 from dashboard.settings.file import dump_settings, parse_settings
 from dashboard.ui.scales import ScoreScale, score_scale
@@ -83,6 +84,6 @@ def parse_memos(stored: Iterable[Any]) -> list[Memo]:
                 for column, kind, magnitude in entry.get("scales", ())
                 if column in columns
             )
-            settings = parse_settings(entry["settings"].encode())
+            settings = without_class_options(parse_settings(entry["settings"].encode()))
             memos.append(Memo(files, size, sample, columns, positive, settings, digest, scales))
     return memos

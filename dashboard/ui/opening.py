@@ -90,6 +90,7 @@ def _adopt(session: Session, request: Request) -> Request | None:
         check_fit(settings, predictions)
     ask_if_ambiguous(evaluate(predictions, settings))
 
+    settings = session.take_class_options(settings)
     history = _history_after(session, request, settings) if goes_on else History()
     if not goes_on:
         _put_aside(session, request)

@@ -65,7 +65,7 @@ def learn_page() -> None:
     from dashboard.report.course import zipped
 
     course = _course()
-    show([*index_head(course), for_a_class(course, session().settings, zipped), *index_blocks(course)])
+    show([*index_head(course), for_a_class(course, session().all_settings, zipped), *index_blocks(course)])
 
 
 def glossary_page() -> None:

@@ -12,6 +12,12 @@ from dashboard.intake.predictions import Predictions
 from dashboard.intake.reading import File
 from dashboard.intake.samples import FIRST_SAMPLE, SAMPLES
 from dashboard.intake.source import DataSource
+from dashboard.lessons.kit.class_options import (
+    ClassOptions,
+    class_options,
+    with_class_options,
+    without_class_options,
+)
 from dashboard.settings import Reading, Settings
 from dashboard.settings.names import edited
 from dashboard.tasks.registry import evaluate
@@ -27,6 +33,8 @@ from dashboard.ui.request import Edit, FailedRequest, Refusal, Request
 @dataclass
 class Session:
     settings: Settings = field(default_factory=Settings)
+    for_class: ClassOptions = field(default_factory=dict)
+    """Kept out of `settings`, so that neither other data nor Undo changes them."""
     source: DataSource | None = None
     loaded: Predictions | None = None
     history: History = field(default_factory=History)
@@ -71,7 +79,7 @@ class Session:
             # Two changes can arrive together, and the second builds on the first.
             pending = self.request if self.request and self.request.edit else None
             base = pending.settings if pending else self.settings
-            wanted = edited(base, edit.apply)
+            wanted = self.take_class_options(edited(base, edit.apply))
             if self.source and self.loaded:
                 if (wanted.reading, wanted.roles) != (self.settings.reading, self.settings.roles):
                     wanted = back_to_roles(wanted, base, self.loaded.roles, self.history)
@@ -85,6 +93,15 @@ class Session:
             self.settings = wanted
         except InputError as error:
             self.refusals[edit.key] = Refusal(edit, str(error))
+
+    def take_class_options(self, settings: Settings) -> Settings:
+        """Keep any class options that the settings hold, and return the rest."""
+        self.for_class = self.for_class | class_options(settings)
+        return without_class_options(settings)
+
+    @property
+    def all_settings(self) -> Settings:
+        return with_class_options(self.settings, self.for_class)
 
     def with_settings(self, settings: Settings) -> Request:
         """What is open, which is read again only if these settings call for that."""

@@ -26,8 +26,8 @@ function hello() {
   return { ...(window.breakevenTab ?? read("sessionStorage", TAB)), saved: read("localStorage", SAVED), navigated };
 }
 
-function keep({ secret, open, closed }) {
-  window.breakevenTab = { secret, open };
+function keep({ secret, open, forClass, closed }) {
+  window.breakevenTab = { secret, open, forClass };
   write("sessionStorage", TAB, window.breakevenTab);
   const own = open && !open.sample ? [open] : [];
   // Earlier releases stored no digest.

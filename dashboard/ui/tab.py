@@ -7,6 +7,7 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from dashboard.intake.samples import SAMPLES
+from dashboard.settings import Settings
 from dashboard.ui import store
 from dashboard.ui.component import talk_to_tab
 from dashboard.ui.memos import parse_memos
@@ -31,18 +32,23 @@ def attach() -> None:
 def _welcome(hello: dict[str, Any]) -> None:
     if "session" in st.session_state or not (context := get_script_run_ctx()):
         return
-    found = store.resume(str(hello.get("secret"))) or _restored(hello.get("open"))
+    found = store.resume(str(hello.get("secret"))) or _restored(hello)
     found.memos = tuple(dict.fromkeys([*found.memos, *parse_memos(hello.get("saved") or ())]))
     st.session_state["secret"] = store.hold(found, context.session_id)
     st.session_state["follows_link"] = hello.get("navigated") or not (found.memo or found.request)
     st.session_state["session"] = found
 
 
-def _restored(stored: Any) -> Session:
-    memo = next(iter(parse_memos([stored])), None)
+def _restored(hello: dict[str, Any]) -> Session:
+    """Rebuild from the tab's storage a session that the server no longer has."""
+    restored, memo = Session(), next(iter(parse_memos([hello.get("open")])), None)
     if memo and memo.sample in SAMPLES:
-        return Session(request=Request(sample_request(memo.sample).source, memo.settings, carried=True))
-    return Session(lost=memo if memo and not memo.sample else None)
+        restored.request = Request(sample_request(memo.sample).source, memo.settings, carried=True)
+    elif memo and not memo.sample:
+        restored.lost = memo
+    if isinstance(stored := hello.get("forClass"), dict):
+        restored.take_class_options(Settings(options=tuple(stored.items())))
+    return restored
 
 
 def linked_sample() -> str | None:
@@ -59,6 +65,7 @@ def remember() -> None:
     data = {
         "secret": st.session_state.get("secret"),
         "open": memo and memo.to_json(),
+        "forClass": current.for_class,
         "closed": current.closed,
     }
     talk_to_tab("be-unseen-keep", {"keep": data}, forgotten=_forgotten)

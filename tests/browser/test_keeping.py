@@ -140,3 +140,34 @@ def test_past_the_cap_a_new_upload_is_refused_and_open_work_stays(new_visitor):
         assert first.reload().metric("tp") == 15_000
         first.click("Close this file")
         assert second.upload("second.csv", large).metric("tp") == 15_000
+
+
+def test_a_second_paste_says_what_it_inherits_and_undo_takes_that_back(visitor):
+    def paste(rows):
+        visitor.go("Data").click("Paste a table").box("A table, with its header").fill(rows.decode())
+        visitor.click("Open the text").page.keyboard.press("Escape")
+        return visitor.go("Explore")
+
+    visitor.open()
+    paste(ROWS).enter("Threshold value", "0.65")
+    assert paste(ROWS.replace(b"0.9", b"0.8")).value() == 0.65
+    assert "Carried over from the earlier Pasted text: threshold of score." in visitor.text()
+    visitor.page.get_by_role("button", name="Undo", exact=True).click()
+    assert (visitor.settle().value(), "Carried over" in visitor.text()) == (0.5, False)
+    assert paste(ROWS).value() == 0.65
+
+
+def test_the_homework_survives_an_upload_a_reload_and_a_restart(new_visitor):
+    def key(visitor):
+        with visitor.page.expect_download() as download:
+            visitor.click("Download the key")
+        return download.value.path().read_text(encoding="utf-8")
+
+    with running_app(port=(port := free_port())) as (address, _):
+        visitor = new_visitor(address).open("learn").unfold("For a class").enter("Seed", "walnut")
+        first = key(visitor.choose("Lessons, in the order", "Perplexity"))
+        visitor.go("Explore").upload("mine.csv", ROWS).go("Learn").reload()
+        assert "walnut" in first and key(visitor.unfold("For a class")) == first
+        assert "walnut" not in visitor.page.evaluate("JSON.stringify(localStorage)")
+    with running_app(port=port):
+        assert key(visitor.reload().unfold("For a class")) == first

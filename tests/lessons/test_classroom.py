@@ -133,3 +133,15 @@ def test_the_roc_sheet_has_a_grid_with_a_step_for_each_row_and_the_key_has_the_p
         assert grid == f"<tr>{'<td></td>' * truth.count('−')}</tr>" * truth.count("+")
         flagged = int(re.search(r"The top (\d+) rows", sheet)[1])
         assert f"curve {', '.join({'+': 'up', '−': 'right'}[each] for each in truth[:flagged])}, to" in key
+
+
+def test_worksheets_and_key_share_a_code_that_follows_the_seed_and_the_lessons():
+    def code(lessons, seed, variants=2):
+        homework = Homework(Course.of(lessons), seed, variants)
+        pages = (*sections(homework.worksheets()), *sections(homework.answer_key()))
+        (shared,) = {re.search(r"set (\w{6}) ·", page)[1] for page in pages}
+        return shared
+
+    choices = (["auc"], ["auc", "ari"], ["ari", "auc"], ["perplexity"])
+    assert len({code(lessons, seed) for lessons in choices for seed in "12345"}) == 20
+    assert code(["auc"], "1", variants=1) == code(["auc"], " 1 ", variants=9)

@@ -15,12 +15,9 @@ from dashboard.display.blocks import (
     TextBox,
 )
 from dashboard.lessons.contents import CONTENTS, PATHS, Course
-from dashboard.lessons.kit.worksheets import Homework, checked_variants
-from dashboard.settings import Option, Settings
-
-LESSONS = Option("course_lessons", "")
-VARIANTS = Option("worksheet_variants", 30.0)
-SEED = Option("worksheet_seed", "1")
+from dashboard.lessons.kit.class_options import LESSONS, SEED, VARIANTS, checked_variants
+from dashboard.lessons.kit.worksheets import Homework
+from dashboard.settings import Settings
 
 
 def _choose(settings: Settings, lessons: Sequence[str]) -> Settings:
@@ -53,7 +50,8 @@ def _downloads(shown: Course, settings: Settings, zipped: Callable[[Course], byt
         Download("Download the course", "breakeven-course.zip", partial(zipped, course), primary=True),
         Sentence(
             "Each worksheet has these lessons' practice, on numbers of its own. The same seed prints the "
-            "same sheets and their key again, so keep it to yourself."
+            "same sheets and their key again, so choose one that students cannot guess. Both are marked "
+            f"set {homework.code}."
         ),
         Bar(
             [
