@@ -11,7 +11,7 @@ from dashboard.intake.table import DataTable
 from dashboard.settings import Roles, Settings
 from dashboard.ui.history import History
 
-_DEPEND_ON_THE_TRUTH = ("predicted", "scores", "positive", "flipped")
+_DEPEND_ON_THE_TRUTH = ("predicted", "scores", "positive", "flipped", "minus_one")
 
 
 def _identities(table: DataTable) -> dict[tuple[str, str | None, str], str]:
@@ -63,7 +63,7 @@ def _renamed(settings: Settings, moved: Mapping[str, str | None]) -> Settings:
         current=one(settings.current),
         tune_on=replace(kept, column=tuned)
         if (kept := settings.tune_on) and (tuned := one(kept.column))
-        else None,
+        else (None if settings.tune_on else settings.tune_on),
         filters=tuple(
             replace(each, column=column) for each in settings.filters if (column := one(each.column))
         ),

@@ -14,7 +14,7 @@ from dashboard.ui.component import library_is_loaded, load_library
 from dashboard.ui.memory import exempt_modules
 from dashboard.ui.privacy import keep_private
 from dashboard.ui.render import begin_run, finish_run, show
-from dashboard.ui.sidebar import DataGone, ask_again
+from dashboard.ui.sidebar import AwaitingAnswer, DataGone, ask_again
 
 HERE = Path(__file__).parent
 
@@ -47,6 +47,8 @@ def run_app(pages: Sequence[Page]) -> None:
 def _errors_shown() -> Iterator[None]:
     try:
         yield
+    except AwaitingAnswer:
+        pass
     except DataGone:
         ask_again()
     except InputError as error:

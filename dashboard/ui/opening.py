@@ -7,7 +7,9 @@ from dashboard.display.blocks import Sentence
 from dashboard.errors import InputError
 from dashboard.evaluation.fit import check_fit
 from dashboard.evaluation.questions import ask_if_ambiguous
+from dashboard.findings import OpenQuestion
 from dashboard.intake import Unsure, load
+from dashboard.intake.refusals import Ambiguous
 from dashboard.phrases import without_options
 from dashboard.progress import Progress
 from dashboard.settings import Roles, Settings
@@ -53,6 +55,12 @@ def _after_failure(
 ) -> Request | None:
     """What to try next. Failing that, the session gets the refusal or the question."""
     failed, is_a_question = FailedRequest.of(request, error), isinstance(error, Unsure)
+    # A button has no label, and no control beside which a question could be answered.
+    if isinstance(error, OpenQuestion) or (
+        isinstance(error, Ambiguous) and request.edit and not request.edit.label
+    ):
+        session.failed = failed
+        return None
     if request.carried or request.saved:
         with suppress(InputError):
             part, left = request.in_part(progress)
@@ -100,9 +108,7 @@ def _adopt(session: Session, request: Request) -> Request | None:
         release_soon()
     session.recall_note = recall_note(request, settings)
     if recall and request.carried and session.recall_note:
-        history = History(
-            (UndoStep("earlier settings", request.source, on_one_run(predictions, recall.own)),)
-        )
+        history = History((UndoStep("earlier settings", request.source, recall.own),))
     session.source, session.loaded, session.settings = request.source, predictions, settings
     session.history, session.failed, session.lost, session.refusals = (
         request.history or history,

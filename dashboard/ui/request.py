@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from dashboard.errors import InputError
+from dashboard.findings import OpenQuestion
 from dashboard.intake import Unsure
 from dashboard.intake.reading import File, read_files
+from dashboard.intake.refusals import Ambiguous
 from dashboard.intake.source import DataSource
 from dashboard.intake.table import DataTable
 from dashboard.progress import Progress
@@ -113,6 +115,10 @@ class FailedRequest:
             roles = replace(roles, predicted=None, scores=None)  # The best guess would be a feature.
         # Without its traceback, the error no longer holds on to the reader's buffers.
         return cls(request, error.with_traceback(None), roles)
+
+    @property
+    def is_a_question(self) -> bool:
+        return isinstance(self.problem, OpenQuestion | Ambiguous | Unsure)
 
     @property
     def lacks(self) -> str:

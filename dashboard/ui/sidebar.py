@@ -29,6 +29,10 @@ class DataGone(Exception):
     """The tab's own data is no longer on the server, and nothing else has been opened."""
 
 
+class AwaitingAnswer(Exception):
+    """A question about the new data is on show. No metric may stand under it, not even of the old data."""
+
+
 def _follow_link(current: Session, sample: str, progress: Progress) -> None:
     if sample not in SAMPLES:
         _load(current, progress)
@@ -120,13 +124,17 @@ def frame_page(
         assert source is not None
         with st.container(key="be-messages"):
             _messages(current)
-        first = [welcome(evaluation)] if welcomes and source.sample else []
-        show([*first, *header(evaluation, source, one_model=one_model)], "header")
+        is_asking = current.failed is not None and current.failed.is_a_question
+        if not is_asking:
+            first = [welcome(evaluation)] if welcomes and source.sample else []
+            show([*first, *header(evaluation, source, one_model=one_model)], "header")
     with st.sidebar:
         inputs.uploader()
         with st.container(gap=None, key="be-own"):
             inputs.own_files()
         inputs.sample_picker()
+        if is_asking:
+            raise AwaitingAnswer
         if metrics:
             with st.expander("Choose the metrics", key="metrics-fold"):
                 show([metric_picker(evaluation)], "sidebar")

@@ -81,6 +81,18 @@ CASES = {
         csv({"id": ROW + 500, "label": GRADE, **EXTRAS}),
         csv({"id": ROW + 500, "label": NEAR_GRADE}),
     ],
+    "defaults": [
+        csv(
+            {
+                "truth": TRUTH,
+                "score": np.where(ROW % 7, SCORE, np.nan),
+                "predicted": 2 * (SCORE + ROW % 5 / 9 > 0.7) - 1,
+                "split": SPLIT,
+                "user_id": ROW // 2,
+                "sample_weight": 1 + ROW % 4,
+            }
+        )
+    ],
     "a tuned threshold": [csv({**DOUBTFUL, **EXTRAS, "split": SPLIT})],
 }
 """The files of each case. To test a new remedy, add a case in which it appears beside others."""
