@@ -69,12 +69,13 @@ def remedy_buttons(findings: Iterable[Finding]) -> list[Button]:
 
 
 def default_lines(findings: Iterable[Finding]) -> list[Inline]:
-    """Show each default that was applied as a quiet line, with its undo."""
-    return [
-        Inline([Sentence(each.text, "default"), *remedy_buttons([each])])
-        for each in findings
-        if each.is_default
+    """Show each default that was applied as a quiet sentence with its undo. They share a line if they fit."""
+    defaults = [
+        Inline([Sentence(found.text, "default"), *remedy_buttons([found])])
+        for found in findings
+        if found.is_default
     ]
+    return [Inline(defaults)] if defaults else []
 
 
 def with_remedies(findings: Iterable[Finding]) -> list[Sentence | Inline]:

@@ -37,7 +37,7 @@ def test_a_question_shows_its_choices_and_no_metric(visitor):
     for name, answer, key, value in (
         ("blank-answers", "Count them as errors", "accuracy", 0.5700),
         ("unnamed-positive", "'approved' is positive", "roc_auc", 0.9760),
-        ("anomaly-minus-one", "-1 means '1'", "accuracy", 0.9000),
+        ("anomaly-minus-one", "It means '1'", "accuracy", 0.9000),
         ("confidence-only", "It is a score", "roc_auc", 0.484),
     ):
         visitor.send(file(name))

@@ -8,6 +8,7 @@ import pytest
 
 from dashboard.findings import Remedy
 from dashboard.intake.reading import File
+from dashboard.intake.refusals import ASK
 from dashboard.intake.source import DataSource
 from dashboard.progress import silent
 from dashboard.settings import FLAGS, Filter, Settings
@@ -118,7 +119,7 @@ def offered(session):
         (finding.code, remedy.flag, remedy.label): remedy
         for finding in evaluate(session.loaded, session.settings).findings
         for remedy in (finding.remedy, finding.dismissal)
-        if remedy
+        if remedy and not remedy.option.endswith(ASK)  # That changes nothing until it is answered.
     }
 
 

@@ -50,7 +50,7 @@ def _clear_meaning(draft: Draft, column: str, is_minus_one: np.ndarray, known: n
         preview = (
             f"'{name}' is then predicted in {counts.flagged:,.0f} rows, and is true in {true_rows:,.0f}."
         )
-        return Remedy(f"-1 means '{name}'", "--minus-one", name, preview)
+        return Remedy(f"It means '{name}'", "--minus-one", name, preview)
 
     raise OpenQuestion(
         f"Which class does -1 in '{column}' stand for? Outlier detectors write -1 for an anomaly, and other "
