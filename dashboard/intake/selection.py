@@ -133,7 +133,7 @@ def _on_split(rows: Predictions, split: SplitColumn, kept: Filter, *, tuned: boo
         return
     size = rows.size_of(passing(rows, [kept]))
     text = f"Only the {name} set is scored: {size:,.0f} of {rows.size:,.0f} rows, where {where}."
-    text += " Threshold rules use the validation set." if tuned else ""
+    text += " The validation set is kept for tuning." if tuned else ""
     everything = Remedy("Score all rows", "--where", (Filter(split.name, tuple(present)),))
     if {*present}.isdisjoint(split.training):
         yield Finding.default("held-out-rows", text, everything)
