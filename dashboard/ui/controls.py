@@ -35,16 +35,18 @@ def _shown(number: float | None) -> str:
 
 def control(block: b.Control, key: str, change: Callable[[b.Apply, Any], None] | None = None) -> None:
     """`change` takes the control's function and its new value; by default they change the settings."""
-    options = session().option_labels.setdefault(key, OptionLabels())
+    is_picker = isinstance(block, b.Select | b.MultiSelect)
+    # Other data gets a new widget, or the browser could repeat a selection that was made for the last.
+    widget = f"{key}-{session().data_switches}" if is_picker else key
+    options = session().option_labels.setdefault(widget, OptionLabels())
 
     def on_change() -> None:
-        value: Any = st.session_state[key]
-        if isinstance(block, b.MultiSelect):
-            value = options.read(value, block.choices)
-        elif isinstance(block, b.Select):
-            if not (picked := options.read([value], block.choices)):
-                return  # The box was cleared, or the choice no longer exists.
-            (value,) = picked
+        value: Any = st.session_state[widget]
+        if isinstance(block, b.Select | b.MultiSelect):
+            several = isinstance(block, b.MultiSelect)
+            if (picked := options.read(value if several else [value], block.choices)) is None:
+                return
+            value = picked if several else picked[0]
 
         def apply(settings: Settings) -> Settings:
             return block.apply(settings, read_number(value) if isinstance(block, b.Number) else value)
@@ -61,20 +63,20 @@ def control(block: b.Control, key: str, change: Callable[[b.Apply, Any], None] |
     shown = refusals[key].edit.typed if key in refusals else shown
     common: dict[str, Any] = {
         "label": literal(block.label),
-        "key": key,
+        "key": widget,
         "help": literal(block.hint) or None,
-        "on_change": callback(key, on_change),
+        "on_change": callback(widget, on_change),
     }
     # The value is the widget's default as well, since one that has moved on the page starts from that.
     match block:
         case b.Select():
             labels = options.show(block.choices)
             index = list(labels).index(shown) if shown in labels else None
-            _showing(key, labels.get(shown))
+            _showing(widget, labels.get(shown))
             st.selectbox(options=list(labels.values()), index=index, **common)
         case b.MultiSelect():
-            labels = options.show(block.choices)
-            _showing(key, picked := [labels[value] for value in shown if value in labels])
+            labels = options.show(block.choices, shown)
+            _showing(widget, picked := [labels[value] for value in shown if value in labels])
             st.multiselect(
                 options=list(labels.values()),
                 default=picked,
@@ -86,15 +88,15 @@ def control(block: b.Control, key: str, change: Callable[[b.Apply, Any], None] |
             )
         case b.Number():
             # A browser's own number box drops a comma as it is typed, which makes 15 of 1,5.
-            _showing(key, shown)
+            _showing(widget, shown)
             st.text_input(value=shown, autocomplete="off", **common)
         case b.TextBox():
-            _showing(key, shown)
+            _showing(widget, shown)
             common |= {"value": shown, "placeholder": block.placeholder}
             if block.lines > 1:
                 st.text_area(height=44 + 24 * block.lines, **common)
             else:
                 st.text_input(**common)
         case b.Toggle():
-            _showing(key, shown)
+            _showing(widget, shown)
             st.toggle(value=shown, **common)

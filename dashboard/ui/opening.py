@@ -104,7 +104,7 @@ def _adopt(session: Session, request: Request) -> Request | None:
         _put_aside(session, request)
         session.offer = _offer(session, request) if request.fresh and not recall else None
     if before and before.table is not table:
-        session.callbacks, session.option_labels = {}, {}
+        session.callbacks = {}
         release_soon()
     session.recall_note = recall_note(request, settings)
     if recall and request.carried and session.recall_note:
@@ -128,6 +128,7 @@ def _history_after(session: Session, request: Request, settings: Settings) -> Hi
 
 def _put_aside(session: Session, request: Request) -> None:
     """What was open stays one click away, unless this is its new version."""
+    session.data_switches, session.option_labels = session.data_switches + 1, {}
     if memo := session.memo:
         identity = (memo.files, memo.digest)
         earlier = (other for other in session.memos if (other.files, other.digest) != identity)

@@ -60,6 +60,8 @@ class Session:
     page: str = ""
     uploads: int = 0
     """Part of each uploader's key, so that it is empty again once its file is taken."""
+    data_switches: int = 0
+    """How often other data has been opened. It is part of the key of each select box and multiselect."""
     callbacks: dict[str, Callable[[], None]] = field(default_factory=dict)
     """By the key of each widget that has been drawn for this data."""
     option_labels: dict[str, OptionLabels] = field(default_factory=dict)

@@ -1,5 +1,7 @@
 """A select box or a multiselect keeps every pick, even if its options change between picks."""
 
+import pytest
+
 
 def tags(visitor):
     return visitor.page.locator('[data-testid="stMultiSelect"] [data-tag]')
@@ -44,3 +46,17 @@ def test_picks_count_when_they_are_typed_without_a_pause(visitor):
         page.keyboard.type(typed, delay=60)
         page.keyboard.press("Enter")
     assert visitor.settle().page.url.endswith("metrics=recall,specificity,mcc,npv,balanced_accuracy,brier")
+
+
+@pytest.mark.slow
+def test_a_folded_picker_does_not_bring_back_its_earlier_selection(visitor):
+    def moves_without_mcc():
+        visitor.enter("Threshold value", "0.3").enter("Threshold value", "0.4")
+        return visitor.page.locator('[data-metric="mcc"]').count() == 0
+
+    visitor.open().unfold("Choose the metrics").choose("Metrics", "Matthews").unfold("Choose the metrics")
+    visitor.click("Undo: metrics")
+    assert moves_without_mcc()
+    visitor.unfold("Choose the metrics").choose("Metrics", "Matthews").unfold("Choose the metrics")
+    visitor.choose("Or a sample", "Breast")
+    assert moves_without_mcc()

@@ -12,9 +12,16 @@ def test_a_pick_under_an_earlier_label_counts():
 
 def test_a_choice_that_has_gone_does_not_take_the_other_picks_with_it():
     options = OptionLabels()
-    options.show({1: "a", 2: "b"})
-    options.show(choices := {2: "b", 3: "c"})
+    options.show({1: "a", 2: "b", 3: "c"}, selected=[1, 2])
+    options.show(choices := {2: "b", 3: "c"}, selected=[2])
     assert options.read(["a", "b", "c"], choices) == (2, 3)
+
+
+def test_a_selection_repeated_from_earlier_choices_is_not_a_pick():
+    options = OptionLabels()
+    options.show({1: "a", 2: "b"}, selected=[1, 2])
+    options.show(choices := {2: "b", 3: "c"}, selected=[3])
+    assert options.read(["a", "b"], choices) is None
 
 
 def test_two_choices_with_one_label_can_both_be_picked():
