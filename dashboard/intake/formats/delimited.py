@@ -58,7 +58,7 @@ def _standard(data: bytes, delimiter: str | None) -> tuple[bytes, Dialect]:
     if not head.strip():
         raise empty_file()
     dialect = dialect_of(head, delimiter or find_delimiter(_doubled(head) if b'\\"' in head else head))
-    if b'\\"' in head and _odd_rows(_doubled(head), dialect) < _odd_rows(head, dialect):
+    if b'\\"' in head and _has_escaped_quotes(data, head, dialect):
         data = _doubled(data)
     return data, dialect._replace(quote=None) if _quotes_are_text(data, dialect) else dialect
 
@@ -68,11 +68,17 @@ def _doubled(data: bytes) -> bytes:
     return re.sub(rb'\\([\\"])', lambda found: found[1].replace(b'"', b'""'), data)
 
 
-def _odd_rows(head: bytes, dialect: Dialect) -> int:
-    rows = top_rows(head, dialect)
-    width = usual_width(rows)
-    unwrapped = sum(cell.startswith('"') and '\\"' in cell for row in rows for cell in row.cells)
-    return unwrapped + sum(len(row.cells) != width for row in rows)
+def _has_escaped_quotes(data: bytes, head: bytes, dialect: Dialect) -> bool:
+    """Return whether backslashes escape quotes. Standard quoting wins if it is valid and gives even rows."""
+    is_valid = _is_regular(data, dialect)
+
+    def faults(text: bytes) -> int:
+        rows = top_rows(text, dialect)
+        width = usual_width(rows)
+        unwrapped = sum(cell.startswith('"') and '\\"' in cell for row in rows for cell in row.cells)
+        return (0 if is_valid else unwrapped) + sum(len(row.cells) != width for row in rows)
+
+    return faults(_doubled(head)) < faults(head)
 
 
 def _all_of(data: bytes | memoryview, part: str, between: str) -> bool:

@@ -12,7 +12,7 @@ from dashboard.intake.formats.content import Record, usual_width
 from dashboard.intake.header_words import JUDGED, header_words
 from dashboard.intake.headers import unique_name
 from dashboard.intake.refusals import Ambiguous, badly_cut, empty_file, header_only
-from dashboard.intake.spelling import is_missing, is_number
+from dashboard.intake.spelling import is_missing, is_number, parse_number
 from dashboard.phrases import quoted
 
 RULE = r"[-=_*+:|~─━═┼ ]*(?:[-=_*~─━═]{3}|:-|-:)[-=_*+:|~─━═┼ ]*"
@@ -105,11 +105,22 @@ class _Body:
         )
         counting = whole == [str(n) for n in range(len(whole))]
         if len(over) == len(row):
-            return counting and misfits > 0
+            return (counting and misfits > 0) or self._is_over_probabilities(row)
         if counting and not row[0] and len(over) == len(row) - 1:
             return len(set(self.columns[0])) == len(self.columns[0]) > 0
         named = self.words_over_numbers(row) or self.naming(row)
         return bool(named) and self.signs_of_data(row) <= len(over) and (len(over) > 1 or misfits > 0)
+
+    def _is_over_probabilities(self, row: Sequence[str]) -> bool:
+        """Return whether two or more whole numbers exceed 1, while every other row is between 0 and 1."""
+        if sum(float(cell) > 1 for cell in row) < 2:
+            return False
+        others = [other for other in self.rows if other != [*row[:JUDGED]]]
+        values = [
+            parse_number(cell.replace(",", ".")) for other in others for cell in other if not is_missing(cell)
+        ]
+        in_range = all(value is not None and 0 <= value <= 1 for value in values)
+        return len(others) >= 5 and in_range and not {*values} <= {0, 1}
 
     def is_header(self, row: Sequence[str]) -> bool:
         """Sure to be no row of data."""
@@ -153,7 +164,8 @@ def find_layout(rows: list[Record], header: bool | None) -> Layout:
         said = f"The table starts in row {start}. The text above it was skipped: {text}."
         notes.insert(0, Finding.note("skipped-rows", said))
     if not heads:
-        notes.append(Finding.note("no-header", "The file has no header, so its columns are numbered from 1."))
+        naming = "its column is named after the file" if width == 1 else "its columns are numbered from 1"
+        notes.append(Finding.note("no-header", f"The file has no header, so {naming}."))
         return Layout([str(n + 1) for n in range(width)], False, below[0].number, notes)
     if len(heads) == 2:
         said = f"Rows {heads[0].number} and {heads[1].number} were joined into one header."

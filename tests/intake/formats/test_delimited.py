@@ -1,3 +1,6 @@
+import csv
+import io
+
 import numpy as np
 import pytest
 
@@ -266,3 +269,24 @@ def test_a_large_file_is_read_in_pieces_with_progress(monkeypatch):
     table = read_bytes(content.encode(), "large.csv", progress=lambda share, _: shares.append(share))
     assert held(table) == {"n": list(range(40_000)), "text": ["two\nlines"] * 40_000}
     assert shares == sorted(shares) and np.diff(shares).max() < 0.25
+
+
+@pytest.mark.parametrize("delimiter", ["\t", ",", ";"])
+def test_a_backslash_before_a_quote_is_text_in_a_valid_file(delimiter):
+    rows = [['"Is it locked? \\"', 'He said "no".'], ['Say "yes" now', "a\\\\b"], ["plain", "text"]]
+    written = io.StringIO()
+    csv.writer(written, delimiter=delimiter).writerows([["ref", "hyp"], *rows])
+    assert [*map(list, zip(*held(read(written.getvalue())).values(), strict=True))] == rows
+
+
+@pytest.mark.parametrize(
+    ("first", "below", "is_header"),
+    [
+        ("1400,1300,1200", "0.2,0.5,0.75", True),
+        ("1,0,0", "0.2,0.5,0.75", False),
+        ("14,13,12", "2.5,3.5,0.5", False),
+    ],
+)
+def test_whole_numbers_are_a_header_only_over_probabilities(first, below, is_header):
+    table = read(first + f"\n{below}" * 6)
+    assert (table.has_header, len(table)) == (is_header, 6 if is_header else 7)
