@@ -11,6 +11,8 @@ from dashboard.findings import Finding
 from dashboard.intake.arrays import from_numpy, is_text, matches, spread, take
 from dashboard.intake.column import Column
 from dashboard.intake.refusals import Ambiguous
+from dashboard.intake.spelling import is_missing
+from dashboard.phrases import quoted
 
 _DRESS = "[-+−()%％$€£¥￥₹ \u00a0\u202f]*"
 _GAPS = "'’ \u00a0\u202f"
@@ -20,6 +22,8 @@ _USES = {
     rf"|[1-9]\d{{0,2}}(?:\{group}\d{{3}}){{2,}}){_DRESS}"
     for mark, group in (".,", ",.")
 }
+_DOT_GROUPED = rf"{_DRESS}(?:[1-9]\d{{0,2}}(?:\.\d{{3}})+|\d+){_DRESS}"
+_TWO_DOTS = r"\d\.\d{3}\.\d"
 _SHORT_IDS = r"\d{1,3}(?:,(?:0|[1-9]\d?))*"
 _OTHER = {".": ",", ",": "."}
 _WORDS = {".": "Decimal point", ",": "Decimal comma"}
@@ -36,21 +40,38 @@ def with_decimals(
             replace(column, decimal=chosen) if is_text(column.cells) else column for column in columns
         ], []
     samples = {column.name: spread(column.cells, 1000) for column in columns if is_text(column.cells)}
-    if delimiter != ";" and not any(map(_has_comma, samples.values())):
+    if delimiter != ";" and not any(_contains(cells, f",|{_TWO_DOTS}") for cells in samples.values()):
         return columns, []
-    own = {name: mark for name, cells in samples.items() if (mark := _own_mark(cells, delimiter))}
+    grouped, undecided = _dot_grouped(samples)
+    own = {
+        name: mark
+        for name, cells in samples.items()
+        if name not in (*grouped, *undecided) and (mark := _own_mark(cells, delimiter))
+    }
     if delimiter == "," and any(
         _are_sets_of_ids(samples[name], delimiter) for name in own if own[name] == "."
     ):
         own |= {name: "." for name in own if matches(samples[name], _SHORT_IDS).all()}
     seen = set(own.values()) | {"." for column in columns if pa.types.is_floating(column.cells.type)}
+    if grouped and delimiter == ";" and not seen:
+        seen = {","}
+    for name in undecided if seen != {","} else ():
+        # A column such as 12.345.678 may be an id, so it does not settle what a dot means in another.
+        if not seen or matches(samples[name], r"-?\d{2,3}").any():
+            raise _which_mark(name, samples[name], ".")
     marks = {
-        name: own.get(name) or _borrowed_mark(name, cells, seen, delimiter) for name, cells in samples.items()
+        name: "," if name in grouped else own.get(name) or _borrowed_mark(name, cells, seen, delimiter)
+        for name, cells in samples.items()
     }
     unsure = delimiter == ";" and not seen
     marked = [replace(each, decimal=marks.get(each.name, "."), may_have_commas=unsure) for each in columns]
-    note = Finding.note("decimal-commas", "Commas in numbers were read as decimal marks.")
-    return marked, [note] if "," in marks.values() else []
+    notes = []
+    if "," in (own if grouped else marks).values():
+        notes.append(Finding.note("decimal-commas", "Commas in numbers were read as decimal marks."))
+    if grouped:
+        names = quoted(name for name in (*grouped, *undecided) if marks[name] == ",")
+        notes.append(Finding.note("thousands-dots", f"Dots in {names} were read as thousands separators."))
+    return marked, notes
 
 
 def as_comma_text(column: Column) -> pa.Array:
@@ -63,12 +84,27 @@ def as_comma_text(column: Column) -> pa.Array:
     return pc.if_else(from_numpy(~np.isnan(own) & (own != misread)), respelled, cells)
 
 
-def _has_comma(cells: pa.Array) -> bool:
-    return bool(pc.any(pc.match_substring(cells, ",")).as_py())
+def _contains(cells: pa.Array, pattern: str) -> bool:
+    return bool(pc.any(pc.match_substring_regex(cells, pattern)).as_py())
+
+
+def _dot_grouped(samples: dict[str, pa.Array]) -> tuple[list[str], list[str]]:
+    """Return the columns where 12.345.678 shows that dots group thousands, and others that may do so too."""
+
+    def could_be_grouped(cells: pa.Array) -> bool:
+        others = take(cells, ~matches(cells, _DOT_GROUPED)).drop_null().unique().to_pylist()
+        return _contains(cells, r"\d\.\d") and all(map(is_missing, others))
+
+    grouped = [
+        name for name, cells in samples.items() if _contains(cells, _TWO_DOTS) and could_be_grouped(cells)
+    ]
+    if not grouped:
+        return [], []
+    return grouped, [name for name in samples if name not in grouped and could_be_grouped(samples[name])]
 
 
 def _own_mark(cells: pa.Array, delimiter: str | None) -> str | None:
-    if not _has_comma(cells):
+    if not _contains(cells, ","):
         # A workbook, which has no delimiter, stores numbers and not their spelling.
         unclear = matches(cells, _EITHER["."]) & (delimiter is not None)
         return "." if (matches(cells, _USES["."]) & ~unclear).any() else None
@@ -98,20 +134,21 @@ def _borrowed_mark(name: str, cells: pa.Array, seen: set[str], delimiter: str | 
     if len(seen) == 1:
         return next(iter(seen))
     for mark in ",." if Column(name, cells).kind == "number" else ():
-        unclear = take(cells, matches(cells, _EITHER[mark]))
-        if not len(unclear):
+        if not matches(cells, _EITHER[mark]).any():
             continue
         # Thousands points come with semicolons, and with smaller numbers that have no point at all.
         if mark == "," and delimiter == ",":
             return "."
         if mark == "," or (delimiter == ";" and matches(cells, r"-?\d{2,3}").any()):
-            text = unclear[0].as_py().strip()
-            raise Ambiguous(
-                f"In column '{name}', '{text}' could mean "
-                f"{text.replace(mark, '.')} or {text.replace(mark, '')}. "
-                f"Choose the decimal mark '{mark}' for the first, "
-                f"or '{_OTHER[mark]}' for the second",
-                "decimal",
-                {each: _WORDS[each] for each in (mark, _OTHER[mark])},
-            )
+            raise _which_mark(name, cells, mark)
     return "."
+
+
+def _which_mark(name: str, cells: pa.Array, mark: str) -> Ambiguous:
+    text = take(cells, matches(cells, _EITHER[mark]))[0].as_py().strip()
+    return Ambiguous(
+        f"In column '{name}', '{text}' could mean {text.replace(mark, '.')} or {text.replace(mark, '')}. "
+        f"Choose the decimal mark '{mark}' for the first, or '{_OTHER[mark]}' for the second",
+        "decimal",
+        {choice: _WORDS[choice] for choice in (mark, _OTHER[mark])},
+    )
