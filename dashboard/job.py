@@ -14,16 +14,23 @@ from dashboard.evaluation.questions import ask_if_ambiguous
 from dashboard.evaluation.result import finding_json, score, with_intervals
 from dashboard.intake import Predictions, load
 from dashboard.intake.reading import File, read_files
+from dashboard.intake.table import DataTable
 from dashboard.phrases import quoted
 from dashboard.progress import Progress, silent
-from dashboard.settings import FLAGS, Settings, SourceOption
-from dashboard.settings.names import as_filed, to_shown
+from dashboard.settings import FLAGS, Roles, Settings, SourceOption
+from dashboard.settings.names import as_filed, to_shown, with_aliases_resolved
 from dashboard.tasks.registry import TASKS, evaluate
 from metrics.floors import FLOORS
 
 TASK_FLAGS = {f"--{option.key}": option for task in TASKS.values() for option in task.flags}
 _FOR_A_THRESHOLD = ("--threshold", "--tune-on", "--tune-file", "--confidence")
 _FOR_A_BAND = ("--review-from", "--review-capacity", "--review-cost")
+
+
+def _in_each_lone_column(chosen: Sequence[str] | None, roles: Roles, table: DataTable) -> tuple[str, ...]:
+    """Add the columns that are named after their file and have no role, since each is column 1 there."""
+    taken = (*(roles.truth or ()), *(roles.predicted or ()), *(roles.scores or ()))
+    return (*(chosen or ()), *(name for name in table.aliases.values() if name not in taken))
 
 
 @dataclass(frozen=True)
@@ -62,10 +69,16 @@ class Job:
                 )
         # A header that is given as a flag means that column in each file.
         named = "--score" in self.given or "--predicted" in self.given
-        return load(table, self.settings.roles, in_each_source=named)
+        roles = with_aliases_resolved(self.settings, table.aliases).roles
+        if "--score" in self.given and self.settings.roles.scores == ("1",):
+            roles = replace(roles, scores=_in_each_lone_column(roles.scores, roles, table))
+        if "--predicted" in self.given and self.settings.roles.predicted == ("1",):
+            roles = replace(roles, predicted=_in_each_lone_column(roles.predicted, roles, table))
+        return load(table, roles, in_each_source=named)
 
     def evaluate(self, predictions: Predictions, progress: Progress = silent) -> Evaluation:
-        settings, one_class = self.settings, self.given.get("--class")
+        settings = with_aliases_resolved(self.settings, predictions.table.aliases)
+        one_class = self.given.get("--class")
         check_fit(settings if one_class is None else replace(settings, metrics=None), predictions)
         evaluation = evaluate(predictions, settings)
         ask_if_ambiguous(evaluation)

@@ -12,11 +12,13 @@ import pyarrow as pa
 
 from dashboard.errors import InputError
 from dashboard.intake import limits
-from dashboard.intake.formats.content import Advance, Bundle, Content
+from dashboard.intake.formats.content import Advance, Bundle, Content, Lines, TextRows, usual_width
+from dashboard.intake.formats.lines import AS_LINES, is_named_like_table, without_padding
 from dashboard.intake.formats.sniffing import folder_files, open_bytes, open_path
 from dashboard.intake.refusals import asking_about
 from dashboard.intake.table import DataTable, Origin
 from dashboard.intake.tidy.joining import join
+from dashboard.intake.tidy.lone_columns import with_file_names
 from dashboard.intake.tidy.parts import with_tuning_rows
 from dashboard.intake.tidy.tables import tables_in
 from dashboard.intake.tidy.tallies import as_tallies
@@ -52,6 +54,7 @@ def read_files(files: Sequence[File], reading: Reading, progress: Progress = sil
         for file in files:
             with asking_about(file.name, among_several=several):
                 contents[file] = _open(file, partial(advance, file), reading.of(file.name))
+        contents = _aligned(contents, reading)
         tables, with_sheets = [], _meant_by(reading.sheet, contents)
         for file in files:
             own = (reading if file is with_sheets else replace(reading, sheet=None)).of(file.name)
@@ -82,7 +85,25 @@ def _combined(tables: Sequence[DataTable], reading: Reading) -> DataTable:
             if table.tuning:
                 raise InputError("The tuning rows must be in one table. Remove one of the two.")
             table = with_tuning_rows(table, other) if reading.tunes(file) else join(table, other, own.join_on)
-    return table
+    lone = [source.name for source in tables if not source.has_header and len(source.columns) == 1]
+    return with_file_names(table, lone)
+
+
+def _aligned(contents: dict[File, Content], reading: Reading) -> dict[File, Content]:
+    """Beside plain text, read a file of short lines in the same way, and drop surplus empty last lines."""
+    texts = {file: content for file, content in contents.items() if isinstance(content, Lines)}
+    if not texts:
+        return contents
+    lengths = {len(text.cells) for text in texts.values()}
+    for file, content in contents.items():
+        own = reading.of(file.name)
+        is_open = not (own.delimiter or own.header or is_named_like_table(file.name))
+        if is_open and isinstance(content, TextRows) and content.top and usual_width(content.top) == 1:
+            with asking_about(file.name):
+                text = _open(file, lambda _: None, replace(own, delimiter=AS_LINES))
+            if isinstance(text, Lines) and len(text.cells) in lengths:
+                texts[file] = text
+    return contents | {file: without_padding(text, min(lengths)) for file, text in texts.items()}
 
 
 def _open(file: File, advance: Advance, reading: Reading) -> Content:

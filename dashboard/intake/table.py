@@ -67,6 +67,8 @@ class DataTable:
     """Where an engine has counted: how many of the user's rows each line is."""
     cells: Mapping[str, np.ndarray] = field(default_factory=dict)
     """For each column of scores that it has grouped, what `tidy.tallies.CELL` lists."""
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    """The columns that are named after their file, by the numbered name that settings may use for them."""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))

@@ -39,6 +39,22 @@ def edited(settings: Settings, apply: Callable[[Settings], Settings]) -> Setting
     return _renamed(apply(as_shown(settings)), to_filed(settings))
 
 
+def with_aliases_resolved(settings: Settings, aliases: Mapping[str, str]) -> Settings:
+    """Return the settings with each alias replaced by the name of its column, or of that column's model."""
+    if not aliases:
+        return settings
+    renaming = {(kind, alias): name for alias, name in aliases.items() for kind in ("column", "model")}
+    roles = settings.roles
+    truth, predicted, scores = (
+        columns and tuple(aliases.get(name, name) for name in columns)
+        for columns in (roles.truth, roles.predicted, roles.scores)
+    )
+    weight, count = (name and aliases.get(name, name) for name in (roles.weight, roles.count))
+    roles = replace(roles, truth=truth, predicted=predicted, scores=scores, weight=weight, count=count)
+    names = (replace(name, name=renaming.get((name.kind, name.name), name.name)) for name in settings.names)
+    return _renamed(replace(settings, roles=roles, names=tuple(names)), renaming)
+
+
 def _renamed(settings: Settings, names: Renaming) -> Settings:
     if not names:
         return settings

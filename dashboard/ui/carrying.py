@@ -17,8 +17,9 @@ _DEPEND_ON_THE_TRUTH = ("predicted", "scores", "positive", "flipped", "minus_one
 def _identities(table: DataTable) -> dict[tuple[str, str | None, str], str]:
     """What each source and column is now called, by what stays the same: file, sheet and header."""
     names = {(origin.file, origin.sheet, ""): origin.name for origin in table.origins[1:]}
+    headers = dict.fromkeys(table.aliases.values(), "1")
     return names | {
-        (origin.file, origin.sheet, table.columns[name].namesake or name): name
+        (origin.file, origin.sheet, headers.get(name) or table.columns[name].namesake or name): name
         for origin in table.origins
         for name in origin.columns
     }

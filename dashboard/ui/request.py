@@ -13,6 +13,7 @@ from dashboard.intake.source import DataSource
 from dashboard.intake.table import DataTable
 from dashboard.progress import Progress
 from dashboard.settings import FLAGS, Reading, Roles, Settings
+from dashboard.settings.names import with_aliases_resolved
 from dashboard.ui.carrying import to_other_sources
 from dashboard.ui.fitting import what_fits
 from dashboard.ui.history import History
@@ -73,10 +74,11 @@ class Request:
 
     def read(self, progress: Progress) -> "Request":
         if self.table is not None:
-            return self
+            return replace(self, settings=with_aliases_resolved(self.settings, self.table.aliases))
         table, settings = read_files(self.source.files, self.settings.reading, progress), self.settings
         if self.read_before is not None:
             settings = to_other_sources(settings, self.read_before, table)
+        settings = with_aliases_resolved(settings, table.aliases)
         return replace(self, table=table, settings=settings, read_before=None)
 
     def joined(self, files: Sequence[File], reading: Reading) -> "Request":

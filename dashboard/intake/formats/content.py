@@ -60,6 +60,15 @@ class Typed:
 
 
 @dataclass(frozen=True)
+class Lines(Typed):
+    """Plain text, as one column with a row for each line."""
+
+    @property
+    def cells(self) -> pa.Array:
+        return self.columns[0][1]
+
+
+@dataclass(frozen=True)
 class Parts:
     """Files whose rows make up one table, as Spark and other engines write it."""
 

@@ -13,7 +13,7 @@ from dashboard.intake.spelling import is_number
 SPACES = " "
 """As a delimiter, any run of spaces and tabs."""
 NO_DELIMITER = "\x1f"
-_DELIMITERS = ("\t", ";", ",", "|", "，", "；", "\x01", SPACES)
+DELIMITERS = ("\t", ";", ",", "|", "，", "；", "\x01", SPACES)
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 csv.field_size_limit(2**24)
@@ -69,7 +69,7 @@ def find_delimiter(head: bytes) -> str:
     """The one that cuts the most rows into the same number of cells."""
     text = head.decode()
     lines = [line for line in re.split(r"[\r\n]+", text, maxsplit=TOP_ROWS)[:TOP_ROWS] if line.strip()]
-    fits = {each: _fit(head, dialect_of(head, each)) for each in _DELIMITERS if each in text}
+    fits = {each: _fit(head, dialect_of(head, each)) for each in DELIMITERS if each in text}
     best = max(fits, key=lambda each: fits[each], default=",")
     if not fits.get(best, (0, 0))[0] or _is_one_column_of_decimal_commas(lines):
         if len(lines[0].split()) > 3 and 2 * sum(len(line.split()) > 3 for line in lines) > len(lines):

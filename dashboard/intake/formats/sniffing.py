@@ -13,10 +13,11 @@ from dashboard.errors import InputError
 from dashboard.intake.formats import weka
 from dashboard.intake.formats.archives import COMPRESSED, are_parts, data_files, members_of, unpack
 from dashboard.intake.formats.columnar import read_arrow, read_orc, read_parquet
-from dashboard.intake.formats.content import Advance, Bundle, Content, Members, Parts, TextRows, Typed
+from dashboard.intake.formats.content import Advance, Bundle, Content, Lines, Members, Parts, TextRows, Typed
 from dashboard.intake.formats.decoding import to_utf8
 from dashboard.intake.formats.delimited import read_delimited
 from dashboard.intake.formats.json_text import STARTS_LIKE_JSON, read_json
+from dashboard.intake.formats.lines import AS_LINES, is_plain_text, read_lines
 from dashboard.intake.formats.numpy_arrays import read_array, read_arrays
 from dashboard.intake.formats.workbook import is_workbook, read_workbook
 from dashboard.intake.refusals import NoRows, empty_file, not_a_table
@@ -109,6 +110,8 @@ def open_bytes(data: bytes, name: str, advance: Advance, reading: Reading, wrapp
         return read_workbook(data, {})
     decoded, notes = to_utf8(data, reading.encoding)
     content = _open_text(text := _inside_fence(decoded), name, advance, reading)
+    if isinstance(content, Lines) and text is not decoded:  # Outside a table, a fence is one more line.
+        content = read_lines(decoded, name)
     if isinstance(content, TextRows) and (
         wrappings or len(data) - len(text) not in (0, len(codecs.BOM_UTF8))
     ):
@@ -117,6 +120,8 @@ def open_bytes(data: bytes, name: str, advance: Advance, reading: Reading, wrapp
 
 
 def _open_text(text: bytes, name: str, advance: Advance, reading: Reading) -> TextRows | Typed | Bundle:
+    if (reading.delimiter or "").lower() == AS_LINES:
+        return read_lines(text, name)
     head = text[: 2**18]
     named_json = name.lower().endswith((".json", ".jsonl", ".ndjson")) and re.match(rb"\s*[\[{]", head)
     if not reading.delimiter and (named_json or STARTS_LIKE_JSON.match(head)):
@@ -125,6 +130,8 @@ def _open_text(text: bytes, name: str, advance: Advance, reading: Reading) -> Te
         return weka.read_arff(text.decode())
     if weka.PREDICTIONS_HEADER.search(head):
         return weka.read_predictions(text.decode())
+    if not reading.delimiter and not reading.header and is_plain_text(text, name):
+        return read_lines(text, name)
     return read_delimited(text, reading, advance)
 
 
