@@ -15,6 +15,8 @@ PREDICTIONS_HEADER = re.compile(rb"(?:^|[\r\n]) *inst#[,;\t ]+actual[,;\t ]+pred
 _WORD = rf"{QUOTED}|[^\s,{{}}]+"
 _ATTRIBUTE = re.compile(rf"\s*@attribute\s+({_WORD})\s*(.*)", re.IGNORECASE)
 _WEIGHT = re.compile(r"(?:,|(?<=\}))\s*\{\s*([^\s{}]+)\s*\}$")
+_BEFORE_COMMENT = re.compile(rf"(?:{QUOTED}|(?<=\d)%(?=\s*(?:,|$))|[^%])*+")
+"""A % outside quotes starts a comment, unless it ends a value such as 12%."""
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _CLASS = r"\d+:.*?|\?"
 _PRINTED_ROW = re.compile(
@@ -37,7 +39,7 @@ def read_arff(text: str) -> TextRows:
     if not names:
         raise InputError("The ARFF file declares no @attribute. Save it again, or save it as CSV.")
     check_shape(0, len(names))
-    data = [(number, text) for number, line in lines if (text := line.strip())[:1] not in ("", "%")]
+    data = [(number, text) for number, line in lines if (text := _without_comment(line).strip())]
     if not any(line.endswith("}") and _WEIGHT.search(line) for _, line in data):
         rows = (Record(number, _arff_cells(number, line, defaults)) for number, line in data)
         return TextRows([], rows, names, ",")
@@ -45,6 +47,10 @@ def read_arff(text: str) -> TextRows:
     rows = (Record(n, [*_arff_cells(n, line, defaults), weight]) for n, (line, weight, *_) in parted)
     note = Finding.note("instance-weights", "The rows have weights, which were read as a column 'weight'.")
     return TextRows([], rows, [*names, "weight"], ",", findings=(note,))
+
+
+def _without_comment(line: str) -> str:
+    return found[0] if "%" in line and (found := _BEFORE_COMMENT.match(line)) else line
 
 
 def _bare(word: str) -> str:

@@ -14,6 +14,7 @@ from dashboard.findings import Finding, undo
 from dashboard.intake.formats.content import TOP_ROWS, Bundle, Record, TextRows
 from dashboard.intake.formats.delimited import read_delimited
 from dashboard.intake.header_words import header_words
+from dashboard.intake.headers import bare
 from dashboard.intake.refusals import check_shape, empty_file
 from dashboard.intake.spelling import text_of
 from dashboard.phrases import quoted
@@ -21,6 +22,9 @@ from dashboard.settings import Reading
 
 Files = Mapping[str, Callable[[], bytes]]
 _EXTENT = re.compile(rb'<dimension ref="([A-Z]+)(\d+):([A-Z]+)(\d+)"')
+_DOCUMENTATION = re.compile(
+    r"readme|(?:data)?dict(?:ionary)?|codebook|glossary|legend|(?:字段|数据)?说明|数据字典", re.IGNORECASE
+)
 
 
 def is_workbook(files: Files) -> bool:
@@ -41,21 +45,41 @@ def read_workbook(data: bytes, files: Files) -> Bundle:
             check_shape(int(extent[4]) - int(extent[2]) + 1, right - left + 1)
     # A program that cannot calculate asks Excel to do so on opening.
     stale = formulas and re.search(rb'fullCalcOnLoad="(1|true)"', files["xl/workbook.xml"]()) is not None
-    sheets, merit = {}, {}
+    sheets, tops, visible = {}, {}, {}
     with _refused_if_unreadable():
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for each in book.sheets_metadata:
             if each.typ == SheetTypeEnum.WorkSheet and (sheet := book.get_sheet_by_name(each.name)).height:
-                top = ([cell for cell in row if isinstance(cell, str)] for row in sheet.to_python(nrows=20))
-                shown = each.visible == SheetVisibleEnum.Visible
+                top = sheet.to_python(nrows=20)
+                tops[each.name] = [[cell for cell in row if isinstance(cell, str) and cell] for row in top]
+                visible[each.name] = each.visible == SheetVisibleEnum.Visible
                 sheets[each.name] = sheet
-                merit[each.name] = min(sheet.height, sheet.width) > 1, shown, max(map(header_words, top)) > 1
     if not sheets:
         raise empty_file()
+    merit = {
+        name: (
+            min(sheet.height, sheet.width) > 1,
+            visible[name],
+            not _is_documentation(name, tops),
+            max(map(header_words, tops[name])) > 1,
+        )
+        for name, sheet in sheets.items()
+    }
     members = {name: partial(_read_sheet, data, sheet, errors, stale) for name, sheet in sheets.items()}
     likely = [name for name in merit if merit[name] == max(merit.values())]
-    spare = [name for name, (_, shown, _) in merit.items() if shown and name not in likely]
+    spare = [name for name in sheets if visible[name] and name not in likely]
     return Bundle("sheet", dict(members), likely, spare)
+
+
+def _is_documentation(name: str, tops: Mapping[str, list[list[str]]]) -> bool:
+    """Return whether a sheet is named like a README, or has a row for each column of another sheet."""
+    if _DOCUMENTATION.fullmatch(bare(name)):
+        return True
+    terms = [row[0] for row in tops[name][1:] if len(row) > 1]
+    if len(set(terms)) < max(len(terms), 3):
+        return False
+    headers = (set(top[0]) for other, top in tops.items() if other != name)
+    return any(len(header.intersection(terms)) >= 0.8 * len(terms) for header in headers)
 
 
 @contextmanager

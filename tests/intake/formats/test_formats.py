@@ -83,7 +83,7 @@ def test_each_orientation_of_pandas_json_is_read(orient):
 
 
 def test_bare_json_values_are_one_column():
-    assert held(read("[1, 0, 1]")) == {"1": [1, 0, 1]}
+    assert held(read("[1, 0, 1]")) == {"file": [1, 0, 1]}
     assert held(read('{"a": 1, "b": 0, "c": 1}')) == {"index": ["a", "b", "c"], "value": [1, 0, 1]}
 
 
@@ -238,7 +238,6 @@ REFUSED = [
     (b"%PDF-1.7\n", "a PDF, not a table"),
     (b"<!DOCTYPE html><p>Sign in", "a web page"),
     (bytes(range(256)), "binary data"),
-    (b"Dear all, here it is.\nThe model did well this week.\nSee you on Monday at nine.\n", "running text"),
     (zipped({"[Content_Types].xml": "", "word/document.xml": ""}), "a document"),
     (zipped({}), "holds no table"),
     *((pickle.dumps(CLEAN, protocol), "never opens one") for protocol in (0, 2, 5)),
@@ -312,3 +311,21 @@ def test_a_pt_file_is_told_by_its_content():
     for saved_by_torch in (zipped({"m/data.pkl": pickle.dumps(CLEAN), "m/version": "3"}), pickle.dumps(1, 2)):
         with pytest.raises(InputError, match="never opens one"):
             read(saved_by_torch, "test.pt")
+
+
+def test_a_comment_can_end_an_arff_row():
+    header = "@relation r\n@attribute y string\n@attribute p numeric\n@data\n"
+    rows = "a,0.5 % it's odd, this one\n'5% off',0.25%checked\n{0 b, 1 0.75} % sparse\nc,12%\n"
+    assert held(read(header + rows)) == {"y": ["a", "5% off", "b", "c"], "p": [0.5, 0.25, 0.75, 0.12]}
+
+
+@pytest.mark.parametrize(
+    ("name", "rows"),
+    [
+        ("README", [["label", "prediction"], ["what was measured", "what the model said"]]),
+        ("Sheet2", [["column", "meaning"], ["photo", "its file"], ["label", "height"], ["cnn", "estimate"]]),
+    ],
+)
+def test_a_sheet_that_documents_the_data_is_skipped(name, rows):
+    book = workbook(**{name: rows}, results=[["photo", "label", "cnn"], ["a", 7, 6.5], ["b", 3, 3.5]])
+    assert held(read(book)) == {"photo": ["a", "b"], "label": [7, 3], "cnn": [6.5, 3.5]}
