@@ -13,6 +13,7 @@ from dashboard.errors import InputError
 from dashboard.findings import Finding
 from dashboard.intake import limits
 from dashboard.intake.formats.content import TOP_ROWS, Bundle, Members, Record, TextRows, Typed
+from dashboard.intake.formats.harness import are_samples, read_samples
 from dashboard.intake.formats.typed import VECTOR_FIELDS, from_arrow, from_python
 from dashboard.intake.header_words import header_words
 from dashboard.intake.lists import densify
@@ -79,7 +80,7 @@ def _read_regular_lines(data: bytes) -> Typed | None:
         keys = dict.fromkeys(key for row in rows for key in row)
         # Stating the types keeps Arrow from reading text as dates, and from following any deep nesting.
         schema = pa.schema({key: from_python([row.get(key) for row in rows]).type for key in keys})
-        if len(rows) < 2 or any(isinstance(value, dict) for value in rows[0].values()):
+        if len(rows) < 2 or are_samples(rows) or any(isinstance(value, dict) for value in rows[0].values()):
             return None
         schema = pa.schema(
             {f.name: pa.list_(f.type.value_type) if f.type.num_fields else f.type for f in schema}
@@ -100,6 +101,8 @@ def _table(value: Any) -> TextRows | Typed | Bundle:
         raise InputError(
             "The JSON holds a single value, not a table. Save a list of records, one for each row."
         )
+    if are_samples([value]):
+        return _from_list([value])
     if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
         return _from_split(value)
     if "schema" in value and isinstance(value.get("data"), list):
@@ -188,6 +191,9 @@ def _from_list(rows: list[Any]) -> TextRows | Typed | Bundle:
         return TextRows(records[:TOP_ROWS], records[TOP_ROWS:])
     if not any(isinstance(row, dict) for row in rows):
         return replace(_from_columns([("1", rows)]), has_header=False)
+    if are_samples(rows):
+        derived, findings = read_samples(rows)
+        return replace(_from_columns(derived.items()), written=False, findings=findings)
     columns: CellsByName = {}
     for at, row in enumerate(rows):
         if not isinstance(row, dict | None):
