@@ -16,9 +16,9 @@ from breakeven.structure import FIRST_ROWS, Structure, structure_of
 from dashboard.errors import InputError
 from dashboard.evaluation.groups import crossed_names
 from dashboard.intake import Predictions, limits, load
+from dashboard.intake.choosing.candidates import likely_truths
 from dashboard.intake.loading import header_among, with_headers
 from dashboard.intake.reading import File, read_files
-from dashboard.intake.roles.detection import detect_truth
 from dashboard.intake.roles.survey import columns_of, layout_columns, survey_of
 from dashboard.intake.tidy.tallies import TALLY
 from dashboard.job import Job
@@ -88,14 +88,16 @@ def _load(file: File, roles: Roles) -> Predictions:
 
 def _some_rows(table: nw.LazyFrame, roles: Roles) -> pa.Table:
     """The first; and since a table may be sorted by its truth, the first of the classes that those lack."""
-    rows = fetched(table.head(FIRST_ROWS))
-    truth = detect_truth(survey_of(read_files([as_file(_NAME, rows)], Reading()), roles)).value
-    for name in [each for each in truth[:1] if each in rows.column_names] * _MOST_LOOKS:
+    rows, exhausted = fetched(table.head(FIRST_ROWS)), set()
+    truths = likely_truths(survey_of(read_files([as_file(_NAME, rows)], Reading()), roles))
+    for name in [
+        each for truth in truths[:2] for each in truth[:1] if each in rows.column_names
+    ] * _MOST_LOOKS:
         seen = [] if schema_of(table)[name].is_nested() else rows[name].drop_null().unique().to_pylist()
-        if not 0 < len(seen) <= _MOST_LOOKS:
-            break
+        if name in exhausted or not 0 < len(seen) <= _MOST_LOOKS:
+            continue
         if not len(more := fetched(table.filter(~column(name).is_in(seen)).head(FIRST_ROWS))):
-            break
+            exhausted.add(name)
         rows = pa.concat_tables([rows, more])
     return rows.combine_chunks()
 

@@ -98,8 +98,12 @@ def in_python(message: str) -> str:
 
 def option_in_python(option: str) -> str:
     """A finding's `--flip a --flip b` as `flip=['a', 'b']`."""
-    flag, *values = (words := shlex.split(option))[:1] + words[1::2]
-    return f"{_keyword(flag)}={values[0] if len(values) == 1 else values!r}"
+    words, by_flag = shlex.split(option), dict[str, list[str]]()
+    for flag, value in zip(words[::2], words[1::2], strict=True):
+        by_flag.setdefault(flag, []).append(value)
+    return ", ".join(
+        f"{_keyword(flag)}={values[0] if len(values) == 1 else values!r}" for flag, values in by_flag.items()
+    )
 
 
 @contextmanager

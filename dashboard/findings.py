@@ -1,11 +1,13 @@
 """Something that the user should know. docs/findings.md lists every code, with its cause and its remedy."""
 
+import re
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 from dashboard.errors import InputError
+from dashboard.phrases import listed
 from dashboard.settings import FLAGS, Option, Settings
 
 Audience = Literal["analyst", "everyone"]
@@ -13,15 +15,19 @@ Audience = Literal["analyst", "everyone"]
 
 @dataclass(frozen=True)
 class Remedy:
-    """A change of one setting. The page shows it as a button, and the command as an option."""
+    """A change of the settings. The page shows it as a button, and the command as an option."""
 
     label: str
     flag: str
     value: Any
     preview: str = ""
     """For an answer to an `OpenQuestion`: what choosing it would do, without any metric."""
+    also: tuple["Remedy", ...] = ()
+    """Further changes that go with it."""
 
     def apply(self, settings: Settings) -> Settings:
+        for change in self.also:
+            settings = change.apply(settings)
         if self.flag not in FLAGS:  # A task's own flag is named after its option.
             return settings.set(Option(self.flag.removeprefix("--"), ""), self.value)
         return FLAGS[self.flag].apply(settings, self.value)
@@ -29,7 +35,8 @@ class Remedy:
     @property
     def option(self) -> str:
         values = self.value if isinstance(self.value, tuple) else [self.value]
-        return shlex.join(word for value in values for word in (self.flag, str(value)))
+        own = shlex.join(word for value in values for word in (self.flag, str(value)))
+        return " ".join([own, *(change.option for change in self.also)])
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,8 @@ class Finding:
     """It reports a default that was applied, and `remedy` undoes that. It is shown beside the headline."""
     fails_checks: str = ""
     """If set, no check passes while this finding stands. It is a sentence that says how to resolve it."""
+    subject: str = ""
+    """The model, column or source that it is about, as the text writes it. See `once_each`."""
 
     @classmethod
     def default(cls, code: str, text: str, undo: Remedy | None, audience: Audience = "analyst") -> Self:
@@ -69,11 +78,31 @@ class Finding:
 
     def about(self, source: str) -> Self:
         """For where there are several files."""
-        return replace(self, text=f"In '{source}': {self.text}")
+        return replace(self, text=f"In '{source}': {self.text}", subject=f"'{source}'")
 
     @property
     def is_warning(self) -> bool:
         return self.level == "warning"
+
+
+def once_each(findings: Iterable[Finding]) -> list[Finding]:
+    """Merge findings that differ only in their subject, or three or more that also differ in numbers."""
+    groups: dict[object, list[Finding]] = {}
+    for at, finding in enumerate(findings):
+        pattern = re.sub(r"-?\d[\d.,]*", "0", finding.text.replace(finding.subject, "", 1))
+        key = finding.code, finding.fails_checks, finding.remedy and finding.remedy.option, pattern
+        groups.setdefault(key if finding.subject else at, []).append(finding)
+    merged = []
+    for first, *others in groups.values():
+        subjects = [*dict.fromkeys(other.subject for other in others if other.subject != first.subject)]
+        are_equal = len({each.text.replace(each.subject, "", 1) for each in (first, *others)}) == 1
+        if others and len(subjects) == len(others) and (are_equal or len(others) > 1):
+            merged.append(
+                replace(first, text=f"{first.text} Likewise for {listed(subjects, 20)}.", subject="")
+            )
+        else:
+            merged += [first, *others]
+    return merged
 
 
 class OpenQuestion(InputError):

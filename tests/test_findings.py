@@ -14,6 +14,7 @@ from dashboard.settings import Settings
 from dashboard.tasks.registry import evaluate
 from dashboard.tasks.regression.evaluation import PARTLY_DEFINED
 from tests.command import run, scored
+from tests.intake.made import loaded
 from tests.pages import drawn
 from tests.reading import read_path
 from tests.shared import ROOT
@@ -83,3 +84,19 @@ def test_a_remedy_does_the_same_as_a_button_and_as_an_option_and_ends_its_findin
     (finding,) = (each for each in evaluate(load(read_path(file)), Settings()).findings if each.code == code)
     settings = finding.remedy.apply(Settings())
     assert evaluate(load(read_path(file), settings.roles), settings).value("roc_auc") == pytest.approx(area)
+
+
+def test_a_finding_that_holds_for_several_models_is_given_once():
+    outputs = {f"pred_{name}": ["one two three four", ""] * 3 for name in "abc"}
+    predictions = loaded({"reference": ["one two three four"] * 6, **outputs}, task="text")
+    (finding,) = [each for each in predictions.findings if each.code == "empty-outputs"]
+    assert finding.text.startswith("'pred_a' is empty in 3 rows.")
+    assert finding.text.endswith("Likewise for 'pred_b' and 'pred_c'.")
+
+
+def test_two_bare_arrays_are_paired_without_a_finding(tmp_path):
+    np.save(tmp_path / "y_true.npy", [0, 1, 1, 0])
+    np.save(tmp_path / "y_pred.npy", [0, 1, 0, 0])
+    result = scored(tmp_path / "y_true.npy", "--with", tmp_path / "y_pred.npy")
+    assert {"paired-by-order", "doubtful-truth"}.isdisjoint(each["code"] for each in result["findings"])
+    assert result["models"]["y_pred"]["metrics"]["accuracy"] == 0.75

@@ -50,6 +50,16 @@ def test_a_real_file_gives_its_known_values(entry):
     assert_as_expected(scored(path, *options), entry, 1e-6)
 
 
+@pytest.mark.parametrize("entry", entries("layouts"))
+def test_a_layout_gives_its_known_values_or_a_fair_question(entry, monkeypatch):
+    monkeypatch.chdir(shared("layouts/expected.json").parent)
+    status, _, said = run("score", entry["file"], *entry["options"])
+    if status == 2 and entry.get("may_ask"):
+        assert re.search(r"--truth|--header", said)
+    else:
+        assert_as_expected(scored(entry["file"], *entry["options"]), entry, 1e-6)
+
+
 @pytest.mark.parametrize("entry", entries("cases"))
 def test_a_hard_case_gives_its_exact_values_and_says_what_it_must(entry):
     result = scored(shared(f"cases/{entry['file']}"), *entry["options"])

@@ -20,8 +20,10 @@ def test_many_items_are_cut_short_and_counted():
 
 def test_a_question_reads_as_a_sentence_without_its_option():
     with pytest.raises(Unsure, match="--truth") as asked:
-        loaded({"stroke": y, "smoker": coin, "id": range(len(y)), "score": p})
-    assert without_options(str(asked.value)).endswith("Choose it. If the truth is in another file, add it.")
+        loaded({"stroke": y, "smoker": y | (coin & (p > 0.5)), "id": range(len(y)), "score": p})
+    assert without_options(asked.value.text).endswith(
+        "is the truth. If the truth is in another file, add it."
+    )
 
 
 def test_no_message_names_an_option_outside_brackets():

@@ -19,7 +19,7 @@ from dashboard.evaluation.scoreboard import Scoreboard, verdict
 from dashboard.evaluation.thresholds import on_tuning_rows
 from dashboard.evaluation.tuning import shows_tuning_rows
 from dashboard.evaluation.yardstick import yardstick_verdict
-from dashboard.findings import Finding
+from dashboard.findings import Finding, once_each
 from dashboard.intake import pooled_columns
 from dashboard.intake.predictions import Predictions
 from dashboard.progress import Progress, silent
@@ -66,11 +66,11 @@ def findings_of_all(by_model: Mapping[str, Sequence[Finding]]) -> list[Finding]:
     named = (
         finding
         if all(finding in others for others in by_model.values())
-        else replace(finding, text=f"{name}: {finding.text}")
+        else replace(finding, text=f"{name}: {finding.text}", subject=name)
         for name, own in by_model.items()
         for finding in own
     )
-    return list(dict.fromkeys(named))
+    return once_each(dict.fromkeys(named))
 
 
 def _note(finding: Finding) -> str:

@@ -5,9 +5,8 @@
 
 from dashboard.intake.loading import load, possible_causes, with_new_source
 from dashboard.intake.predictions import LeftOut, Model, Predictions, Reason
-from dashboard.intake.roles.context import amount_columns, column_roles
+from dashboard.intake.roles.context import amount_columns, column_roles, has_several_truths
 from dashboard.intake.roles.detected import Unsure
-from dashboard.intake.roles.detection import has_several_truths
 from dashboard.intake.roles.experiment import pooled_columns
 from dashboard.intake.roles.second_truths import TruthsDiffer
 from dashboard.intake.roles.splits import tuning_offer

@@ -1,42 +1,67 @@
 """From a table and whatever the user fixed, to checked predictions."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import Literal
 
 import numpy as np
 
 from dashboard.errors import InputError
-from dashboard.findings import Finding
+from dashboard.findings import Finding, Remedy, once_each
+from dashboard.intake.choosing.candidates import likely_truths
+from dashboard.intake.choosing.decision import choose
 from dashboard.intake.headers import squeeze, unique_name
 from dashboard.intake.limits import MAX_COUNTED
 from dashboard.intake.predictions import Model, Predictions, Reason
 from dashboard.intake.refusals import header_only
-from dashboard.intake.roles import context, experiment, missing, sources, splits, stacking, units
+from dashboard.intake.roles import (
+    binary,
+    clustering,
+    context,
+    experiment,
+    missing,
+    multiclass,
+    multilabel,
+    regression,
+    sources,
+    splits,
+    stacking,
+    text,
+    units,
+)
 from dashboard.intake.roles.confidences import ask_about_confidences
 from dashboard.intake.roles.cuts import separate_labels
 from dashboard.intake.roles.detected import CHOSEN, Unsure
-from dashboard.intake.roles.detection import TASK_MODULES, detect_roles, detect_truth
 from dashboard.intake.roles.draft import Draft, RowFinding, bad_cell
 from dashboard.intake.roles.namesakes import read_each
 from dashboard.intake.roles.percentages import with_scale
 from dashboard.intake.roles.quantiles import quantile_column
-from dashboard.intake.roles.ranked import first_of_each
 from dashboard.intake.roles.repeats import repeats
+from dashboard.intake.roles.screening import screened
 from dashboard.intake.roles.second_truths import second_truths
+from dashboard.intake.roles.several_outputs import has_several_outputs, one_output_a_row
 from dashboard.intake.roles.sides import invert_scores
 from dashboard.intake.roles.stops import on_stops
 from dashboard.intake.roles.survey import Profile, Survey, columns_of, layout_columns, outputs_of, survey_of
-from dashboard.intake.roles.unlabelled import minus_one, without_marks
+from dashboard.intake.roles.unlabelled import minus_one
 from dashboard.intake.table import DataTable
 from dashboard.intake.tidy.tallies import TALLY
-from dashboard.phrases import quoted, uncapitalised
-from dashboard.settings import Roles
-from metrics.catalogue.record import TaskName
+from dashboard.phrases import quoted, row_count, uncapitalised
+from dashboard.settings import Roles, Settings
 
+_READERS = {
+    "binary": binary.read,
+    "multiclass": multiclass.read,
+    "multilabel": multilabel.read,
+    "regression": regression.read,
+    "clustering": clustering.read,
+    "text": text.read,
+}
+_MOST_OFFERED = 3
 _NOTHING_FIXED = Roles()
 _WHY_BY_DEFAULT: dict[Literal["weight", "count", "unit"], str] = {
     "weight": "The file marks it as the rows' weights.",
@@ -50,25 +75,35 @@ def load(table: DataTable, roles: Roles = _NOTHING_FIXED, *, in_each_source: boo
 
     With `in_each_source`, a header of predictions names its column in every source that has no other.
     """
-    table = table.matched or table
+    table = table.original or table
     if not len(table):
         raise header_only(f"'{table.name}'")
     try:
         asked = with_headers(table.columns, roles if table.tally is None else replace(roles, count=TALLY))
         return _load(table, _in_each_source(table, asked) if in_each_source else asked)
     except InputError as error:
-        if isinstance(error, Unsure) and asked.unit and _unit_hides_the_truth(table, asked):
-            raise units.truth_as_unit(asked.unit) from None
-        for text, remedy in ((each.text, each.remedy) for each in possible_causes(table) if each.remedy):
-            error.amend(after=f"{text} You can also {uncapitalised(remedy.label)} ({remedy.option}).")
+        if isinstance(error, Unsure):
+            _refuse_the_truth_as_unit(table, asked)
+            error.answers = [*islice(_loadable(table, asked, error.answers), _MOST_OFFERED)]
+        for said, remedy in ((each.text, each.remedy) for each in possible_causes(table) if each.remedy):
+            error.amend(after=f"{said} You can also {uncapitalised(remedy.label)} ({remedy.option}).")
         raise
 
 
-def _unit_hides_the_truth(table: DataTable, asked: Roles) -> bool:
+def _refuse_the_truth_as_unit(table: DataTable, asked: Roles) -> None:
+    truth: Collection[str] = ()
     with suppress(InputError):
-        truth = detect_truth(survey_of(table, replace(asked, unit=None)))
-        return asked.unit in truth.value and not truth.doubt
-    return False
+        truth = (asked.unit and choose(survey_of(table, replace(asked, unit=None))).roles.truth) or ()
+    if asked.unit in truth:
+        raise units.truth_as_unit(asked.unit) from None
+
+
+def _loadable(table: DataTable, asked: Roles, answers: Sequence[Remedy]) -> Iterator[Remedy]:
+    """Keep the answers under which the table loads, and preview each."""
+    for answer in answers:
+        with suppress(InputError):
+            loaded = _load(table, with_headers(table.columns, answer.apply(Settings(roles=asked)).roles))
+            yield replace(answer, preview=f"{loaded.task.capitalize()}, with {row_count(loaded.row_count)}.")
 
 
 def possible_causes(table: DataTable) -> list[Finding]:
@@ -82,15 +117,10 @@ def _load(table: DataTable, asked: Roles) -> Predictions:
     survey = replace(survey, asked=with_amounts)
     if implied := sources.implied_roles(survey):
         survey = replace(survey, asked=implied)
-    truth = detect_truth(survey)
-    survey, on_rows = _screened(survey, truth.value)
-    with experiment.naming_other_classes(survey, truth.value):
-        task, roles, reasons, cautions = detect_roles(survey, truth)
-        on_rows += second_truths(survey, roles)
-        if labelled := missing.with_unmatched_rows(table, roles):
-            survey, on_rows = _screened(survey_of(labelled, survey.asked), truth.value)
-            on_rows += second_truths(survey, roles)
-        draft = read_each(survey.table, roles, TASK_MODULES[task].read)
+    with experiment.naming_other_classes(survey, lambda: next(iter(likely_truths(survey)), ())):
+        choice = choose(survey)
+        roles, reasons, cautions = choice.roles, choice.reasons, choice.findings
+        survey, draft, on_rows, in_use = _read(survey, roles)
     if implied:
         reasons = _as_implied(asked, implied, reasons)
         cautions += sources.which_is_true(table, asked, roles)
@@ -104,7 +134,7 @@ def _load(table: DataTable, asked: Roles) -> Predictions:
         )
     on_rows += minus_one(roles, draft.classes, draft.truth)
 
-    whole = _all_rows(labelled or table, task, draft, roles)
+    whole = _all_rows(in_use, draft, roles)
     whole = replace(whole, asked=asked, split=split, quantile_column=quantiles)
     predictions = missing.complete_rows(whole, draft.gaps, on_rows)
     weights = predictions.sample_weight
@@ -120,7 +150,6 @@ def _load(table: DataTable, asked: Roles) -> Predictions:
         *(finding for finding in draft.findings if _still_applies(finding, predictions)),
         *_about_values(predictions),
         *context.offers(survey, others),
-        *context.other_models(survey, roles, others),
         *map(partial(missing.as_lost_rows, roles=roles), table.findings),
     )
     slices = stacking.same_for_each_model(
@@ -128,11 +157,27 @@ def _load(table: DataTable, asked: Roles) -> Predictions:
     )
     reasons = _all_reasons(predictions, draft, reasons)
     return with_findings_on_rows(
-        replace(predictions, findings=findings, reasons=tuple(reasons), slices=slices)
+        replace(predictions, findings=tuple(once_each(findings)), reasons=tuple(reasons), slices=slices)
     )
 
 
-def _all_rows(table: DataTable, task: TaskName, draft: Draft, roles: Roles) -> Predictions:
+def _read(survey: Survey, roles: Roles) -> tuple[Survey, Draft, list[RowFinding], DataTable]:
+    """Read the chosen columns in full. Also return their survey, and the table that the rows refer to."""
+    table, truth, read = survey.table, roles.truth or (), _READERS[str(roles.task)]
+    differing = [*second_truths(screened(survey, truth)[0], roles)]
+    if labelled := missing.with_unmatched_rows(table, roles):
+        table, survey = labelled, survey_of(labelled, survey.asked)
+        differing = [*second_truths(survey, roles)]
+    if has_several_outputs(table, roles):
+        table, roles = one_output_a_row(table, roles)
+        survey, truth, differing = survey_of(table, survey.asked), (), []
+    survey, on_rows = screened(survey, truth)
+    return survey, read_each(survey.table, roles, read), [*on_rows, *differing], table
+
+
+def _all_rows(table: DataTable, draft: Draft, roles: Roles) -> Predictions:
+    task = roles.task
+    assert task is not None
     weight, count = _amount(draft, "weight"), _amount(draft, "count")
     models = _distinctly_named([with_scale(model, roles) for model in draft.models])
     rows, unit = np.arange(len(table), dtype=np.int32), units.unit_codes(table, roles.unit)
@@ -213,16 +258,6 @@ def with_new_source(table: DataTable, roles: Roles) -> Roles:
     return roles
 
 
-def _screened(survey: Survey, truth: tuple[str, ...]) -> tuple[Survey, list[RowFinding]]:
-    """Without the marks for "no label" and the runners-up, which would be taken for classes."""
-    if len(truth) != 1:
-        return survey, []
-    table, on_rows = without_marks(survey, survey[truth[0]])
-    table, findings = first_of_each(replace(survey, table=table), survey[truth[0]])
-    on_rows += map(RowFinding, findings)
-    return survey if table is survey.table else survey_of(table, survey.asked), on_rows
-
-
 def _as_implied(asked: Roles, implied: Roles, reasons: list[Reason]) -> list[Reason]:
     why = {"truth": "Another source predicts it under the same header."}
     why |= dict.fromkeys(("predicted", "scores"), "Stands under the truth's header in another source.")
@@ -281,6 +316,10 @@ def with_headers(names: Collection[str], roles: Roles) -> Roles:
         method=one(roles.method),
         run=many(roles.run),
     )
+    if roles.task is not None and roles.task not in _READERS:
+        raise InputError(f"There is no task '{roles.task}'. Choose one of {quoted(_READERS)} (--task).")
+    if roles.truth == () and roles.task not in (None, "text"):
+        raise InputError(f"A {roles.task} task needs the true answers. Choose their column (--truth).")
     if roles.unit in (roles.truth or ()):
         raise units.truth_as_unit(roles.unit)
     if twice := [

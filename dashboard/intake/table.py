@@ -55,8 +55,12 @@ class DataTable:
     """How many rows of the files are not here, as they were uneven or had no partner in a join."""
     unmatched: tuple["DataTable", ...] = ()
     """The rows that a join left out: a table for each side, under the headers of this table."""
-    matched: "DataTable | None" = None
-    """Where unmatched rows have been put under the others: the table without them."""
+    original: "DataTable | None" = None
+    """Where rows have been added for one choice of roles, such as unmatched ones: the table without them."""
+    matched_rows: int | None = None
+    """Where unmatched rows have been put under the others: how many those others are."""
+    output_column: str | None = None
+    """Where several regression outputs have each been given rows of their own: the column that names them."""
     undone: tuple[str, ...] = ()
     """The codes of the findings whose reading the user has taken back."""
     tuning: Filter | None = None
@@ -93,7 +97,7 @@ class DataTable:
         tally = None if self.tally is None else self.tally[rows]
         cells = {name: each[rows] for name, each in self.cells.items()}
         part = replace(self, columns=columns, numbering=self.row_numbers(rows), tally=tally, cells=cells)
-        return replace(part, unmatched=(), matched=None)
+        return replace(part, unmatched=(), original=None, matched_rows=None)
 
     def rows_in(self, lines: np.ndarray) -> int:
         """How many of the user's rows stand at these positions."""

@@ -14,30 +14,32 @@ class Cue(Enum):
     TRUTH = _words(
         "true truth groundtruth gt gold golden actual obs observed real expected reference ref measured "
         "experimental annotated annotation human expert verdadero reel reelle wahr "
-        "aktual gercek факт фактическое фактическая фактическии истинное истинная истинныи "
+        "exp aktual asli gercek факт фактическое фактическая фактическии истинное истинная истинныи "
         "真实 实际 真值 实测 观测 标注 参考 标准 真實 實際 實測 正解 実測 実際 실제 정답"
     )
-    LABEL = _words("label lbl target tgt y 标签 目标 標籤")
+    LABEL = _words("label lbl target tgt y nhan etiqueta 标签 目标 標籤")
     """Usually the truth, but some tools call their prediction so."""
     KIND = _words("class cls category outcome diagnosis tag clase classe klasse 类别 分类 类型 類別")
     PREDICTED = _words(
         "pred predicted prediction predict hat forecast forecasted estimate estimated fitted fit oof guess "
-        "hypothesis hyp hypo candidate cand generated generation inferred classified scored assigned "
-        "prediccion predicho predito predicha predita predite previsto prevista vorhersage prediksi tahmin "
-        "прогноз предсказание предсказанное предсказанная предсказанныи "
-        "预测 预估 估计 生成 候选 识别 預測 予測 예측"
+        "top1 hypothesis hyp hypo candidate cand generated generation inferred classified scored assigned "
+        "est eta calc calculated computed simulated detected recognized recognised previsao previsione "
+        "prevision predicao predizione predykcja prognose voorspelling dudoan predit prediccion predicho "
+        "predito predicha predita predite previsto prevista vorhersage prediksi tahmin прогноз предсказание "
+        "предсказанное предсказанная предсказанныи 预测 预估 估计 生成 候选 识别 預測 予測 예측"
     )
     OUTPUT = _words(
         "output out response answer completion translation mt summary caption transcript transcription "
-        "result choice 输出 回答 答案 译文 摘要 结果"
+        "result choice hasil resultado 输出 回答 答案 译文 摘要 结果"
     )
     """The prediction, unless the header also says that it is the true one."""
     PROBABILITY = _words(
         "prob proba probab probability p pr phat confidence conf likelihood posterior propensity softmax "
+        "pd xg wahrscheinlichkeit probabilidade probabilita xacsuat "
         "sigmoid certainty distribution probabilidad probabilite probabilitas вероятность "
         "機率 確率 확률 概率 置信度 可能性"
     )
-    SCORE = _words("score logit logodds decision decisionfunction formula risk 得分 分数 评分 分值")
+    SCORE = _words("score bm25 logit logodds decision decisionfunction formula risk 得分 分数 评分 分值")
     CLUSTER = _words(
         "cluster clustering clust kmeans kmedoids dbscan hdbscan optics leiden louvain gmm agglomerative "
         "hierarchical spectral birch meanshift ward community 聚类 簇"
@@ -45,10 +47,10 @@ class Cue(Enum):
     MODEL = _words(
         "model system sys arch classifier clf regressor algorithm algo method baseline champion challenger "
         "ensemble blend stacking lr logreg logistic linear regression ridge lasso elasticnet ols glm gam rf "
-        "randomforest forest dt decisiontree tree xgb xgboost lgb lgbm lightgbm catboost gbm gb gbdt "
-        "boosting adaboost svm svc svr knn nb bayes mlp nn ann dnn cnn rnn lstm gru neural transformer bert "
-        "roberta resnet vgg vit gpt llm llama bart arima prophet ets nbeats nhits tft deepar calibrated "
-        "模型 系统"
+        "randomforest forest dt decisiontree tree xgb xgboost lgb lgbm lightgbm catboost gbm gb gbdt ai "
+        "judge boosted boosting adaboost svm svc svr knn nb bayes mlp nn ann dnn cnn rnn lstm gru neural "
+        "transformer bert roberta resnet vgg vit gpt claude gemini gemma mistral qwen deepseek llm llama "
+        "bart arima prophet ets nbeats nhits tft deepar calibrated 模型 系统"
     )
     DERIVED = _words(
         "error err residual resid correct correctness incorrect wrong right match matched hit miss "
@@ -64,7 +66,8 @@ class Cue(Enum):
     )
     """Said about a prediction, without being one."""
     ID = _words(
-        "id idx index row rowid uuid guid key inst unnamed path file filename url 编号 序号 路径 文件"
+        "id qid docid uid idx index row rowid uuid guid key inst unnamed path file filename url 编号 序号 "
+        "路径 文件"
     )
     FEATURE = _words(
         "x feature feat tsne umap pca pc dim component embedding emb coord lat latitude lon lng longitude "
@@ -81,7 +84,7 @@ class Cue(Enum):
     TOKEN = _words("token tok ntokens length len 词数")
     FILLER = _words(
         "value val name text test valid validation raw final is of for the num numeric int str enc "
-        "encoded percent pct max 值 名称"
+        "encoded indexed percent pct max 值 名称 标准化"
     )
 
 
@@ -91,11 +94,17 @@ ROLE_CUES = frozenset(
 """Take these words from a header, and what is left says which model or quantity it is about."""
 
 EVERYDAY = _words(
-    "real reel wahr human expert golden experimental annotation category diagnosis tag hat fit generated "
-    "generation assigned classified scored hypo p pr conf distribution decision formula risk факт "
-    "观测 标注 参考 标准 目标 分类 类型 生成 候选 识别 正解 정답"
+    "ai exp est eta calc detected pd xg real reel wahr human expert golden experimental annotation category "
+    "diagnosis tag hat fit generated generation assigned classified scored hypo p pr conf distribution "
+    "decision formula risk факт 观测 标注 参考 标准 目标 分类 类型 生成 候选 识别 正解 정답"
 )
 """Cues that are as often a class, a title or a feature, and so do not show that a row is a header."""
+EVERYDAY_TRUTHS = _words(
+    "real reel wahr human expert gold golden expected exp reference ref experimental annotation"
+)
+"""Words for the truth that as often belong to a feature, as in `gold_member` or `real_estate`."""
+RESULTS = _words("result resultado hasil output out 结果 输出")
+"""In `predicted_result`, these say nothing on what is predicted."""
 CASES = _words("forecast estimate estimated measured guess 预估 估计 实测 実測 預測 予測")
 """Cues that can also be what a row is about, so that `forecast_id` and `measured_at` can match rows."""
 
@@ -210,5 +219,6 @@ class Writer:
 
 WRITERS = (
     Writer("PyCaret", ("prediction_label",)),
+    Writer("PyCaret 2", ("Label",)),
     Writer("OpenML", ("row_id", "prediction", "correct"), truth="correct"),
 )

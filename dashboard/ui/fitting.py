@@ -3,7 +3,7 @@
 from dashboard.errors import InputError
 from dashboard.evaluation.fit import check_fit
 from dashboard.findings import OpenQuestion
-from dashboard.intake import Unsure, load
+from dashboard.intake import load
 from dashboard.intake.table import DataTable
 from dashboard.phrases import capitalised
 from dashboard.settings import Settings
@@ -22,7 +22,7 @@ def what_fits(wanted: Settings, table: DataTable) -> tuple[Settings, list[str]]:
     for change in (each for each in steps if each.field == "roles"):
         try:
             load(table, change.apply(kept).roles)
-        except (Unsure, OpenQuestion):
+        except OpenQuestion:
             pass  # A later role may answer the question.
         except InputError as error:
             leave(change, error)

@@ -56,7 +56,7 @@ def _after_failure(
     """What to try next. Failing that, the session gets the refusal or the question."""
     failed, is_a_question = FailedRequest.of(request, error), isinstance(error, Unsure)
     # A button has no label, and no control beside which a question could be answered.
-    if isinstance(error, OpenQuestion) or (
+    if (isinstance(error, OpenQuestion) and not is_a_question) or (
         isinstance(error, Ambiguous) and request.edit and not request.edit.label
     ):
         session.failed = failed

@@ -120,7 +120,7 @@ class FailedRequest:
 
     @property
     def is_a_question(self) -> bool:
-        return isinstance(self.problem, OpenQuestion | Ambiguous | Unsure)
+        return isinstance(self.problem, OpenQuestion | Ambiguous)
 
     @property
     def lacks(self) -> str:

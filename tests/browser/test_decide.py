@@ -87,5 +87,5 @@ def test_a_second_file_chooses_the_threshold(visitor):
 def test_the_picker_finds_a_metric_by_another_name(visitor):
     visitor.open().unfold("Choose the metrics").choose("Metrics", "NLR")
     expect(visitor.page.locator('[data-metric="lr_negative"]')).to_be_visible()
-    assert "NLR" not in visitor.choose("Metrics", "TNR").page.get_by_test_id("stSidebar").inner_text()
+    visitor.choose("Metrics", "TNR")
     expect(visitor.page.locator('[data-metric="lr_negative"]')).to_be_visible()

@@ -205,14 +205,14 @@ def test_the_question_about_a_score_names_every_column_that_could_be_one():
 
 
 def test_a_flag_that_has_nothing_to_do_with_the_truth_is_not_taken_for_its_prediction_in_silence(saved):
-    result = scored(saved(actual=TRUTH, smoker=np.arange(60) // 30))
-    assert "'smoker'" in finding(result, "doubtful-predictions")["text"]
+    status, _, said = run("score", saved(actual=TRUTH, smoker=np.arange(60) // 30))
+    assert (status, "--predicted smoker" in said) == (2, True)
 
 
 def test_a_copy_of_the_reference_is_not_scored_as_a_system(saved):
     notes = [f"remarque {n} sans rapport" for n in range(12)]
     status, _, said = run("score", saved(target=SENTENCES, remark=notes, **{"doc.target": SENTENCES}))
-    assert (status, "(--predicted)" in said) == (2, True)
+    assert (status, "'doc.target' against 'target'" not in said) == (2, True)
 
 
 def test_a_number_among_words_raises_no_question_about_decimals(saved):

@@ -79,7 +79,9 @@ def test_markers_without_telling_names_are_asked_about_with_the_right_guess():
     with pytest.raises(Unsure, match="--score") as asked:
         load(table)
     predictions = load(table, asked.value.best)
-    assert ORACLES["roc_auc"](predictions, predictions.model("ndka")) == pytest.approx(0.611957994579946)
+    wfns, s100b = (ORACLES["roc_auc"](predictions, predictions.model(name)) for name in ("wfns", "s100b"))
+    # The middle of pROC's interval for the difference.
+    assert wfns - s100b == pytest.approx((0.0104061769564846 + 0.174214419249478) / 2)
 
 
 @pytest.mark.parametrize("key", SAMPLES)

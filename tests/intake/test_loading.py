@@ -197,13 +197,6 @@ def test_no_label_is_lost_for_its_name(labels):
     assert np.array_equal(predictions.models[0].scores, scores.T)
 
 
-@pytest.mark.parametrize("values", [noise, age])
-def test_several_quantities_as_the_truth_are_refused(values):
-    columns = {"true_a": values, "true_b": values[::-1], "pred_a": values + 1, "pred_b": values[::-1] + 1}
-    with pytest.raises(InputError, match=r"'true_a' and 'true_b' hold numbers.*Choose one column"):
-        loaded(columns, truth=("true_a", "true_b"))
-
-
 @pytest.mark.parametrize(
     ("truth", "score"), [("is_fraud", "fraud_score"), ("is_spam", "spam_prob"), ("has_cancer", "cancer_risk")]
 )

@@ -40,7 +40,7 @@ def test_a_feature_beside_the_truth_is_no_model(order):
 
 
 def test_a_half_alone_says_which_half_it_lacks():
-    for frame, lacking in ((ROWS, "predictions are"), (ROWS[["id"]].assign(score=NEW), "has them")):
+    for frame, lacking in ((ROWS, "predictions are"), (ROWS[["id"]].assign(score=NEW), "the truth is")):
         status, _, said = run("score", save("half.csv", frame))
         assert (status, lacking in said, "--with" in said) == (2, True, True)
 

@@ -1,4 +1,4 @@
-"""The samples that lm-evaluation-harness logs with `--log_samples`, as columns of targets and predictions."""
+"""The samples that lm-evaluation-harness logs, as columns of targets and predictions."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -20,33 +20,14 @@ from dashboard.intake.roles.classes import (
     polarity,
     usual_positive,
 )
-from dashboard.intake.roles.detected import CHOSEN, NONE, Columns, Detected, Unsure
+from dashboard.intake.roles.detected import CHOSEN, PositiveClass, Unsure
 from dashboard.intake.roles.draft import Draft, model_name, numbers_of, pair_up
 from dashboard.intake.roles.families import families
 from dashboard.intake.roles.minus_one import has_unclear_minus_one, read_minus_one
-from dashboard.intake.roles.outputs import predicted_labels, unnamed_labels
 from dashboard.intake.roles.relations import correlation, sums_to_one
-from dashboard.intake.roles.scores import find_scores, labels_from_scores, which_score
 from dashboard.intake.roles.sides import Score, agreement, for_positive, scores_of
-from dashboard.intake.roles.survey import Profile, Survey, sample_rows
+from dashboard.intake.roles.survey import sample_rows
 from dashboard.phrases import quoted
-
-
-def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns]:
-    truth, asked = truths[0], survey.asked
-    labels = predicted_labels(survey, truth) if asked.predicted is None else Detected(asked.predicted)
-    scores = find_scores(survey, truth, labels.value) if asked.scores is None else Detected(asked.scores)
-    if not labels.value and asked.predicted is None:
-        # Columns in the truth's own words outweigh a feature that could be a score.
-        worded = not truth.flag and not truth.numeric and scores.doubt
-        if worded and (unnamed := unnamed_labels(survey, truth)).value and not unnamed.doubt:
-            return unnamed, NONE
-        labels = (
-            labels_from_scores(survey, truth, scores.value) if scores.value else unnamed_labels(survey, truth)
-        )
-    if labels.doubt and not scores.value and asked.scores is None:
-        scores = Detected((), doubt=which_score(survey, truth))
-    return labels, scores
 
 
 def read(draft: Draft) -> None:
@@ -164,19 +145,21 @@ def _absent_class(draft: Draft, only: str) -> str:
 
 def _positive(
     draft: Draft, classes: tuple[str, ...], truth: np.ndarray, scores: Sequence[Score]
-) -> Detected[str]:
+) -> PositiveClass:
     if (wanted := draft.roles.positive) is not None:
         if (name := find_class(wanted, classes)) is None:
             raise InputError(f"There is no class '{wanted}'. Choose one of {quoted(classes)} (--positive).")
-        return Detected(name, CHOSEN)
+        return PositiveClass(name, CHOSEN)
     said = {next(iter(score.by_class)) if len(score.by_class) == 1 else None for score in scores}
     if len(said) == 1 and (name := said.pop()) is not None:
-        return Detected(name, "The score column is named after it.")
+        return PositiveClass(name, "The score column is named after it.")
     if (name := usual_positive(classes)) is not None:
-        return Detected(name, "It is the usual word for positive, or the other class is that for negative.")
+        return PositiveClass(
+            name, "It is the usual word for positive, or the other class is that for negative."
+        )
     count = numbers_of(draft.table, draft.roles.count) if draft.roles.count else None
     sizes = [np.count_nonzero(truth == i) if count is None else np.nansum(count[truth == i]) for i in (0, 1)]
     if classes[1] == opposite(classes[0]) and not sizes[1]:
-        return Detected(classes[0], "It is the only class.")
+        return PositiveClass(classes[0], "It is the only class.")
     why = "It is the rarer class." if sizes[0] != sizes[1] else "Neither class is rarer, and it sorts last."
-    return Detected(classes[bool(sizes[1] <= sizes[0])], why, by_default=True)
+    return PositiveClass(classes[bool(sizes[1] <= sizes[0])], why, by_default=True)

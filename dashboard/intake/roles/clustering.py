@@ -1,34 +1,9 @@
 """Known classes against groups whose names need not match them."""
 
-from collections.abc import Sequence
-
 from dashboard.intake.predictions import Model
 from dashboard.intake.roles.classes import encode
-from dashboard.intake.roles.detected import NONE, Columns, Detected
 from dashboard.intake.roles.draft import Draft
-from dashboard.intake.roles.outputs import which_prediction
-from dashboard.intake.roles.survey import Profile, Survey, names, outputs_of
-from dashboard.intake.vocabulary import Cue
-from dashboard.phrases import quoted
-
-
-def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns]:
-    if survey.asked.scores:
-        return NONE, NONE
-    discrete = [each for each in survey.free(truths[0].name) if each.discrete]
-    named = [each for each in discrete if each.named_cluster or each.header.says(Cue.PREDICTED)]
-    named = [
-        each
-        for each in named
-        if not each.header.says(Cue.PROBABILITY, Cue.SCORE) and "size" not in each.header.words
-    ]
-    if named := named or [each for each in discrete if each.named_predicted]:
-        return Detected(names(named), "Named like a clustering or a prediction."), NONE
-    groups = [each for each in survey.unclaimed(truths[0].name) if each.discrete and not each.identifier]
-    likely = names([each for each in groups if not each.varied] or groups)
-    if len(likely) <= 1:
-        return Detected(likely, "The only other column of groups."), NONE
-    return Detected(likely[-1:], doubt=which_prediction(quoted(likely), "a clustering")), NONE
+from dashboard.intake.roles.survey import outputs_of
 
 
 def read(draft: Draft) -> None:

@@ -1,4 +1,4 @@
-"""The other columns: what to slice by, what could weigh a row, and what may be one more model."""
+"""The other columns: what to slice by, and what could weigh a row."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -10,18 +10,21 @@ import numpy as np
 from dashboard.findings import Finding, Remedy
 from dashboard.intake.headers import bare
 from dashboard.intake.predictions import Predictions
-from dashboard.intake.roles.relations import correlation, same_scale, share_classes, strength, twins
-from dashboard.intake.roles.survey import FEW_CLASSES, Profile, Survey, names, outputs_of, survey_of
+from dashboard.intake.roles.relations import correlation, twins
+from dashboard.intake.roles.survey import FEW_CLASSES, Profile, Survey, survey_of
 from dashboard.intake.tidy.ids import repeated_rows
 from dashboard.intake.vocabulary import SAMPLE_WEIGHTS, VERDICTS, Cue
-from dashboard.phrases import quoted
 from dashboard.settings import Roles
 
 Amount = Literal["weight", "count"]
 _MOST_GROUPS = 200
-_MOST_MODELS = 10
 _REPEATS_BY_CHANCE = 3
 """Where so many equal rows are expected, a table that is not aggregated has none 5% of the time."""
+
+
+def has_several_truths(roles: Roles) -> bool:
+    """Whether the truth is, or may be, more than one column."""
+    return roles.task in ("multilabel", "text") or len(roles.truth or ()) > 1
 
 
 def column_roles(predictions: Predictions) -> dict[str, str]:
@@ -146,22 +149,3 @@ def offers(survey: Survey, others: Sequence[Profile]) -> Iterator[Finding]:
         if survey.asked.count is None and _named(column, "count") and _could_be(column, "count"):
             text = f"'{name}' may be a count of rows. It is not applied unless you choose it."
             yield Finding.note("maybe-a-count", text, Remedy("Use it as the count", "--count", name))
-
-
-def other_models(survey: Survey, roles: Roles, others: Sequence[Profile]) -> Iterator[Finding]:
-    """Columns that act like the predictions but are not named so. They may be features, so are not used."""
-    asked, used = survey.asked, outputs_of(roles)
-    if asked.scores or asked.predicted or len(used) > _MOST_MODELS or roles.task in ("text", "clustering"):
-        return
-
-    def alike(column: Profile, output: Profile) -> bool:
-        if column.fractional and output.fractional:
-            scaled = column.in_0_1 == output.in_0_1 and same_scale(output, column)
-            return scaled and correlation(column.numbers, output.numbers) > 0.7
-        return not column.flag and share_classes(output, column) and strength(output, column) > 0.4
-
-    plain = [each for each in others if not each.aside and not each.header.says(Cue.TRUTH, Cue.PROBABILITY)]
-    for flag, known in (("--score", roles.scores or ()), ("--predicted", roles.predicted or ())):
-        if found := names(each for each in plain if any(alike(each, output) for output in survey.of(known))):
-            text = f"{quoted(found)} may hold more predictions. To compare them, add each."
-            yield Finding.note("maybe-more-models", text, Remedy("Add them", flag, (*known, *found)))

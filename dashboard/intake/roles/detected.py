@@ -1,37 +1,27 @@
-"""What was found for a role, and the question that is asked where that is in doubt."""
+"""The question that is asked where the roles are in doubt, and what was found for the positive class."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
-from dashboard.errors import InputError
-from dashboard.findings import Finding
+from dashboard.findings import OpenQuestion, Remedy
 from dashboard.settings import Roles
 
 CHOSEN = "You chose it."
 NAME_THE_TRUTH = "Name the column of the truth (--truth)."
-T = TypeVar("T")
 
 
-class Unsure(InputError):
-    """The file can be read in more than one way. `best` is the likeliest, for the user to confirm."""
+class Unsure(OpenQuestion):
+    """It is unclear which column is what. `best` is the likeliest reading, for a form to start from."""
 
-    def __init__(self, message: str, best: Roles, lacks: str = "") -> None:
-        super().__init__(message)
+    def __init__(self, message: str, best: Roles, lacks: str = "", answers: Sequence[Remedy] = ()) -> None:
+        super().__init__(message, answers)
         self.best = best
         self.lacks = lacks
         """What no column is named like, so that another file may hold it: truth, predictions or either."""
 
 
 @dataclass(frozen=True)
-class Detected(Generic[T]):
-    value: T
-    why: str = ""
-    doubt: str = ""
-    """Set where the user has to confirm it: the candidates, and the option to pass."""
-    finding: Finding | None = None
-    """Set where it is likely enough to go on, but the user should know."""
+class PositiveClass:
+    value: str
+    why: str
     by_default: bool = False
-
-
-Columns = Detected[tuple[str, ...]]
-NONE: Columns = Detected(())

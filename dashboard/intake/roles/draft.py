@@ -1,7 +1,7 @@
 """Reading the chosen columns in full, while noting what is missing from them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from dashboard.errors import InputError
 from dashboard.findings import Finding
 from dashboard.intake.headers import Header
 from dashboard.intake.predictions import Model
-from dashboard.intake.roles.detected import Detected
+from dashboard.intake.roles.detected import PositiveClass
 from dashboard.intake.roles.survey import outputs_of
 from dashboard.intake.spelling import is_missing
 from dashboard.intake.table import DataTable, Origin
@@ -46,7 +46,7 @@ class Draft:
     truth: np.ndarray = field(init=False)
     models: list[Model] = field(default_factory=list)
     classes: tuple[str, ...] = ()
-    positive: Detected[str] | None = None
+    positive: PositiveClass | None = None
     findings: list[Finding] = field(default_factory=list)
     gaps: list[MissingCells] = field(default_factory=list)
     positive_is_a_guess: bool = False
@@ -60,8 +60,8 @@ class Draft:
             )
         return columns[0]
 
-    def note(self, code: str, text: str) -> None:
-        self.findings.append(Finding.note(code, text))
+    def note(self, code: str, text: str, about: str = "") -> None:
+        self.findings.append(replace(Finding.note(code, text), subject=about))
 
     def warn(self, code: str, text: str) -> None:
         self.findings.append(Finding.warning(code, text))

@@ -92,6 +92,8 @@ def experiment_of(
     method = next(iter(methods), None) if roles.method is None else roles.method or None
     sets = named(DATA_SETS | TASK_SETS if method or seeds else DATA_SETS)
     dataset = next(iter(sets), None) if roles.dataset is None else roles.dataset or None
+    if (outputs := predictions.table.output_column) is not None:
+        dataset = outputs  # Any other column of data sets becomes a condition.
     cases = _case_ids(predictions, others)
     # By itself, `method` or `trial` is as likely to describe a case, as in a method of payment.
     is_seeded = any("seed" in bare(name) or "种子" in name for name in seeds)
@@ -204,7 +206,7 @@ def _is_a_condition(
 
 
 @contextmanager
-def naming_other_classes(survey: Survey, truth: Sequence[str]) -> Iterator[None]:
+def naming_other_classes(survey: Survey, likely_truth: Callable[[], Sequence[str]]) -> Iterator[None]:
     """A refusal says so, where its cause may be that each data set has two classes of its own."""
     try:
         yield
@@ -212,7 +214,7 @@ def naming_other_classes(survey: Survey, truth: Sequence[str]) -> Iterator[None]
         sets = [
             name for name in survey.profiles if name == survey.asked.dataset or _is_named(name, DATA_SETS)
         ]
-        if sets and len(truth) == 1 and survey[truth[0]].distinct > 2:
+        if sets and len(truth := likely_truth()) == 1 and survey[truth[0]].distinct > 2:
             pairs = set(zip(survey[sets[0]].cells, survey[truth[0]].cells, strict=True))
             if len(pairs) == 2 * survey[sets[0]].distinct:
                 remedy = "Give each the same two labels, such as 0 and 1."

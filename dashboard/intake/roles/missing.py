@@ -38,7 +38,8 @@ def with_unmatched_rows(table: DataTable, roles: Roles) -> DataTable | None:
     }
     numbering = np.concatenate([part.row_numbers(np.arange(len(part))) for part in (table, *parts)])
     dropped = table.dropped - sum(map(len, parts))
-    return replace(table, columns=columns, numbering=numbering, dropped=dropped, unmatched=(), matched=table)
+    longer = replace(table, columns=columns, numbering=numbering, dropped=dropped, unmatched=())
+    return replace(longer, original=table, matched_rows=len(table))
 
 
 def _with_truth(part: DataTable, roles: Roles) -> DataTable | None:
@@ -91,8 +92,8 @@ def complete_rows(
 def _in_order(whole: Predictions, gaps: Sequence[MissingCells]) -> list[MissingCells]:
     """A row without a truth is not a labelled row, and one that is absent from a file is not a blank."""
     ordered = sorted(gaps, key=lambda gap: _ORDER.index(gap.lacks))
-    if matched := whole.table.matched:
-        rows = np.arange(len(whole)) >= len(matched)
+    if matched := whole.table.matched_rows:
+        rows = np.arange(len(whole)) >= matched
         unmatched = MissingCells("no matching id among the predictions", rows, "prediction")
         ordered.insert(sum(gap.lacks == "label" for gap in gaps), unmatched)
     return ordered

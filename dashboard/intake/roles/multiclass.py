@@ -19,43 +19,11 @@ from dashboard.intake.roles.blocks import (
     unnamed_fault,
 )
 from dashboard.intake.roles.classes import encode, in_order
-from dashboard.intake.roles.detected import NONE, Columns, Detected
 from dashboard.intake.roles.draft import Draft, bad_cell
 from dashboard.intake.roles.families import classes_by_agreement
-from dashboard.intake.roles.outputs import class_columns, predicted_labels, score_vectors, unnamed_labels
-from dashboard.intake.roles.relations import share_classes, sums_to_one
-from dashboard.intake.roles.survey import ENOUGH_ROWS, Profile, Survey, in_0_1, names, sample_rows
-from dashboard.intake.vocabulary import Cue
+from dashboard.intake.roles.relations import sums_to_one
+from dashboard.intake.roles.survey import ENOUGH_ROWS, in_0_1, sample_rows
 from dashboard.phrases import quoted, row_count
-
-
-def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns]:
-    truth, asked = truths[0], survey.asked
-    if len(truths) > 1 or truth.column.kind == "list":
-        return multilabel.outputs(survey, truths)
-    labels = predicted_labels(survey, truth) if asked.predicted is None else Detected(asked.predicted)
-    scores = _scores(survey, truth, labels.value) if asked.scores is None else Detected(asked.scores)
-    if not labels.value and asked.predicted is None:
-        unnamed = unnamed_labels(survey, truth)
-        called = [each for each in survey.of(unnamed.value) if each.header.says(Cue.LABEL, Cue.KIND)]
-        if called and all(share_classes(truth, each) for each in called) and survey.asked.truth is None:
-            scored = any(each.named_score for each in survey.unclaimed())
-            unnamed = Detected(names(called), "Holds the truth's classes.", "" if scored else unnamed.doubt)
-        labels = NONE if scores.value and (unnamed.doubt or not called) else unnamed
-    return labels, scores
-
-
-def _scores(survey: Survey, truth: Profile, labels: Sequence[str]) -> Columns:
-    classes = truth.full.labels().names
-    found = [name for family in class_columns(survey, truth, classes) for name in family.columns.values()]
-    found += [each.name for each in score_vectors(survey, truth) if each.width > 1]
-    if found:
-        return Detected(names(survey.of(found)), "One score for each class.")
-    others = [each for each in survey.free(truth.name, *labels) if each.in_0_1 and each.named_score]
-    others = [each for each in others if each.header.stem]
-    if len(others) >= len(truth.values) and sums_to_one([each.numbers for each in others]):
-        return Detected(names(others), "Probabilities that sum to 1.")
-    return NONE
 
 
 def read(draft: Draft) -> None:

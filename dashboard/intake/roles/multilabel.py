@@ -16,11 +16,10 @@ from dashboard.intake.roles.blocks import (
     models_of,
     unnamed_fault,
 )
+from dashboard.intake.roles.class_columns import SCORE_CUES
 from dashboard.intake.roles.classes import in_order
-from dashboard.intake.roles.detected import Columns, Detected
 from dashboard.intake.roles.draft import Draft
 from dashboard.intake.roles.families import families
-from dashboard.intake.roles.outputs import SCORE_CUES, score_vectors
 from dashboard.intake.roles.relations import sums_to_one
 from dashboard.intake.roles.sets import (
     flag_columns,
@@ -37,7 +36,7 @@ from dashboard.phrases import quoted
 _SEPARATORS = "_-.: "
 
 
-def label_columns(survey: Survey) -> Columns | None:
+def label_columns(survey: Survey) -> tuple[str, ...]:
     """Yes-or-no columns that are one to a label, where each has a prediction that is named after it."""
     # A label may itself be called "prediction markets"; a word for "truth" beside it outweighs that.
     flags = [*filter(_says_yes_or_no, survey.unclaimed())]
@@ -54,26 +53,23 @@ def label_columns(survey: Survey) -> Columns | None:
     # With no word for "truth" in the headers, a label is told from a feature by having a prediction.
     plain = [each for each in flags if not each.named_score and not each.header.says(Cue.PREDICTED)]
     members = survey.of(_predicted_among(survey, names(plain), plain))
-    named_truth = any(each.header.says(Cue.TRUTH) and each.discrete for each in survey.free(*names(members)))
-    return None if named_truth else _as_truth(members)
+    return _as_truth(members)
 
 
 def _predicted_among(survey: Survey, labels: Sequence[str], members: Sequence[Profile]) -> set[str]:
     """The labels that have a prediction column of their own, or that a column of predicted lists holds."""
     if len(labels) < 2:
         return set()
-    found = {label for family, _ in _families(survey, labels, names(members)) for label in family}
+    found = {label for family, _ in label_families(survey, labels, names(members)) for label in family}
     for each in survey.free(*names(members)):
         if each.named_predicted and not each.numeric:
             found.update(own_labels(each.column))
     return found & set(labels)
 
 
-def _as_truth(members: Sequence[Profile]) -> Columns | None:
+def _as_truth(members: Sequence[Profile]) -> tuple[str, ...]:
     # Equal columns are one truth, written out again for each model.
-    if len({tuple(each.cells) for each in members}) < 2:
-        return None
-    return Detected(names(members), "One column for each label, each with a prediction named after it.")
+    return names(members) if len({tuple(each.cells) for each in members}) > 1 else ()
 
 
 def _says_yes_or_no(column: Profile) -> bool:
@@ -103,7 +99,7 @@ def label_names(headers: Sequence[str]) -> tuple[str, ...]:
     return tuple(header[len(prefix) : len(header) - len(suffix)] for header in headers)
 
 
-def _families(
+def label_families(
     survey: Survey, labels: Sequence[str], truth: Sequence[str]
 ) -> list[tuple[dict[str, str], bool]]:
     """Each model's columns by label, and whether they hold predicted labels rather than scores."""
@@ -121,35 +117,12 @@ def _families(
     return found
 
 
-def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns]:
-    truth, columns = truths[0], names(truths)
-    free = survey.free(*columns)
-    cells = [each for each in free if each.named_predicted and not each.fractional and not each.named_score]
-    cells = [each for each in cells if not each.width or multi_hot(each.column) is not None]
-    if len(truths) > 1:
-        labels = label_names([each.name for each in truths])
-        cells = [each for each in cells if not each.flag and not each.numeric]
-    else:
-        labels = own_labels(truth.full)
-        cells = cells or [each for each in free if len(free) == 1 and each.column.kind == truth.column.kind]
-    found = _families(survey, labels, columns)
-    predicted = [name for family, decided in found if decided for name in family.values()]
-    scores = [name for family, decided in found if not decided for name in family.values()]
-    cells = [each for each in cells if each.name not in (*predicted, *scores)]
-    predicted += [each.name for each in cells if _lists_labels(each, truths, labels)]
-    scores += [each.name for each in score_vectors(survey, truth) if each.name not in (*predicted, *columns)]
-    return (
-        Detected(names(survey.of(predicted)), "Named like a prediction, and holds the labels."),
-        Detected(names(survey.of(scores)), "One score for each label."),
-    )
-
-
-def _lists_labels(column: Profile, truths: Sequence[Profile], labels: Sequence[str]) -> bool:
-    own = labels_in(column.column, separator([truths[0].column, column.column], told=True))
+def lists_labels(column: Profile, truth: Profile, labels: Sequence[str]) -> bool:
+    own = labels_in(column.column, separator([truth.column, column.column], told=True))
     return not own or not {*map(bare, own)}.isdisjoint(map(bare, labels))
 
 
-def is_one_hot(survey: Survey, truths: Sequence[Profile]) -> bool:
+def is_one_hot(truths: Sequence[Profile], outputs: Sequence[Profile]) -> bool:
     """Whether each row has exactly one true label, and the predictions are of one class too."""
     if len(truths) > 1:
         marks = [each.full.numbers().values for each in truths]
@@ -159,13 +132,12 @@ def is_one_hot(survey: Survey, truths: Sequence[Profile]) -> bool:
         return False
     if not (np.sum(marks, axis=0) == 1).all():
         return False
-    predicted, scores = outputs(survey, truths)
-    chosen = survey.of(survey.asked.scores or scores.value or survey.asked.predicted or predicted.value)
-    vectors = chosen[0].column.matrix() if chosen and chosen[0].width else None
+    vectors = outputs[0].column.matrix() if outputs and outputs[0].width else None
     if vectors is not None:
         return sums_to_one(list(vectors.T))
-    runs = families([each.name for each in chosen], label_names(names(truths))) if len(truths) > 1 else []
-    return bool(runs) and sums_to_one([each.numbers for each in survey.of(runs[0].columns.values())])
+    numbers = {column.name: column.numbers for column in outputs}
+    runs = families(numbers, label_names(names(truths))) if len(truths) > 1 else []
+    return bool(runs) and sums_to_one([numbers[name] for name in runs[0].columns.values()])
 
 
 def label_sets(draft: Draft) -> tuple[tuple[str, ...], np.ndarray, list[tuple[ColumnBlock, np.ndarray]]]:

@@ -1,10 +1,16 @@
 """How two columns of the sample bear on each other."""
 
+import math
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
-from dashboard.intake.roles.survey import ENOUGH_ROWS, Profile, in_0_1
+from dashboard.intake.roles.survey import ENOUGH_ROWS, FEW_CLASSES, Profile, in_0_1
+from dashboard.intake.vocabulary import Cue
+from metrics.contingency import Contingency
+from metrics.ranking import Ranking, roc_auc
+from metrics.uncertainty.chance import auc_z_score
 
 
 def share_classes(a: Profile, b: Profile) -> bool:
@@ -16,6 +22,38 @@ def share_classes(a: Profile, b: Profile) -> bool:
     inside = sum(cell in a.values for cell in b.cells), sum(cell in b.values for cell in a.cells)
     filled = np.count_nonzero(b.cells != ""), np.count_nonzero(a.cells != "")
     return all(part >= 0.3 * whole and part > 0 for part, whole in zip(inside, filled, strict=True))
+
+
+def holds_classes(truth: Profile, other: Profile) -> bool:
+    """Whether `other` could be predicted labels, even those of a model that always says the same."""
+    if not other.discrete or (truth.two_valued and other.numeric and other.distinct > 3):
+        return False
+    is_plausible = (
+        (truth.two_valued and other.flag)
+        or (truth.flag and other.distinct == 2)
+        or other.values & truth.values
+        or truth.distinct < 2
+    )
+    if other.header.says(Cue.PREDICTED) and is_plausible:
+        return True
+    return share_classes(truth, other) or (other.numeric == truth.numeric and other.values <= truth.values)
+
+
+def same_groups(truth: Profile, predicted: Profile) -> bool:
+    """False where the two share no class, or would agree far better if the groups were renamed."""
+    if not truth.values & predicted.values:
+        return truth.two_valued and predicted.flag
+    if not (truth.numeric and predicted.numeric) or (truth.two_valued and predicted.two_valued):
+        return True
+    if truth.distinct > 1 and set(truth.finite - 1) == set(predicted.finite) and truth.finite.min() == 1:
+        return False
+    if len(truth.cells) < max(ENOUGH_ROWS, 5 * predicted.distinct):
+        return True
+    best: dict[str, tuple[str, int]] = {}
+    for (group, name), size in Counter(zip(predicted.cells, truth.cells, strict=True)).most_common():
+        best.setdefault(group, (name, size))
+    renamed = sum(dict(sorted(best.values())).values()) / len(truth.cells)
+    return bool(renamed < np.mean(truth.cells == predicted.cells) + 0.25)
 
 
 def same_scale(truth: Profile, other: Profile) -> bool:
@@ -74,24 +112,59 @@ def sums_to_one(columns: Sequence[np.ndarray]) -> bool:
     return bool(near.size and near.mean() >= 0.95)
 
 
-def strength(truth: Profile, output: Profile) -> float:
-    """How well the output predicts this column: about 0 by chance, and at most 1."""
-    if share_classes(truth, output) and not truth.varied:
-        if truth.flag and output.flag and truth.values != output.values:
-            return abs(correlation(_as_number(truth), _as_number(output)))
-        chance = sum(np.mean(truth.cells == v) * np.mean(output.cells == v) for v in truth.values)
-        return float((np.mean(truth.cells == output.cells) - chance) / (1 - chance)) if chance < 1 else 0.0
-    if output.numeric and (truth.two_valued or truth.numeric):
-        return abs(correlation(_as_number(truth), output.numbers))
-    return 0.0
+def association(truth: Profile, output: Profile) -> float:
+    """Return how well one column predicts the other, from 0 to 1 whatever the sign. 0 unless significant."""
+    if output not in truth.associations:
+        strength, error = _strength(truth, output)
+        truth.associations[output] = (
+            min(abs(strength), 1) if abs(strength) > max(0.1, min(3 * error, 0.6)) else 0.0
+        )
+    return truth.associations[output]
 
 
-def _as_number(column: Profile) -> np.ndarray:
-    return (
-        column.numbers if column.numeric else (column.cells == max(column.values, default="")).astype(float)
-    )
+def _strength(truth: Profile, output: Profile) -> tuple[float, float]:
+    """Return a measure that suits the two columns, and roughly its standard error under independence."""
+    error = 1 / math.sqrt(len(truth.cells))
+    if truth.prose or output.prose or truth.lists or (truth.varied and not truth.numeric):
+        return (0, 0) if output.width or output.numeric else (2 * word_overlap(truth, output), 0.1)
+    if truth.two_valued and (output.width == 2 or (output.numeric and not output.two_valued)):
+        scores = (
+            vectors[:, 1]
+            if output.width and (vectors := output.column.matrix()) is not None
+            else output.numbers
+        )
+        known, is_one = ~np.isnan(scores) & (truth.cells != ""), truth.cells == max(truth.values, default="")
+        ranking = Ranking.of(is_one[known], scores[known])
+        if not (ranking.positives and ranking.negatives):
+            return 0, 0
+        return 2 * roc_auc(ranking) - 1, 1 / auc_z_score(1, ranking.positives, ranking.negatives)
+    is_categorical = truth.discrete and output.discrete and not (truth.varied or output.varied)
+    if is_categorical and not (
+        truth.numeric and output.numeric and max(truth.distinct, output.distinct) > FEW_CLASSES
+    ):
+        return _cramers_v(truth, output), error
+    if truth.numeric and output.numeric:
+        agreement = float(np.mean(truth.numbers == output.numbers)) if truth.distinct > FEW_CLASSES else 0
+        return max(abs(correlation(truth.numbers, output.numbers)), agreement), error
+    if truth.discrete and output.fractional and truth.distinct <= FEW_CLASSES:
+        return max(
+            (abs(correlation((truth.cells == name) * 1.0, output.numbers)) for name in truth.values),
+            default=0,
+        ), 1.3 * error
+    return 0, 0
 
 
-def related(a: Profile, b: Profile) -> bool:
-    """Whether two columns agree more than chance would have them."""
-    return strength(a, b) > max(0.1, min(0.3, 3 / len(a.cells) ** 0.5))
+def _cramers_v(a: Profile, b: Profile) -> float:
+    """With Bergsma's correction, so that many small classes do not look associated."""
+    rows, columns = (np.unique(column.cells.astype(str), return_inverse=True)[1] for column in (a, b))
+    table, size = Contingency.of(rows, columns, rows.max() + 1, columns.max() + 1), len(rows)
+    expected = table.true_sizes[table.rows] * table.predicted_sizes[table.columns]
+    freedom = (table.shape[0] - 1) * (table.shape[1] - 1)
+    phi_squared = float(np.sum(table.cells**2 / expected)) - 1 - freedom / max(size - 1, 1)
+    return math.sqrt(max(phi_squared, 0) / (min(table.shape) - 1)) if freedom else 0.0
+
+
+def word_overlap(a: Profile, b: Profile) -> float:
+    """Return the share of words that two columns have in common, row by row."""
+    pairs = zip(a.words, b.words, strict=True)
+    return float(np.mean([len(ours & theirs) / max(1, len(ours | theirs)) for ours, theirs in pairs]))

@@ -68,7 +68,9 @@ def _aliases(classes: Sequence[str]) -> dict[str, str]:
 
 def _opposed(family: Family, a: np.ndarray, b: np.ndarray) -> bool:
     """Whether two columns are the two sides of one model, and not two models that are numbered 0 and 1."""
-    return family.by_word or sums_to_one([a, b]) or correlation(a, b) < 0 or "logit" in family.header.words
+    is_numbered = NUMBERED.intersection(parse(family.prefix).words[-1:])
+    look_opposed = not is_numbered and (correlation(a, b) < 0 or "logit" in family.header.words)
+    return family.by_word or sums_to_one([a, b]) or look_opposed
 
 
 def _lone_class(draft: Draft, family: Family, classes: Sequence[str]) -> dict[str, str]:
@@ -160,25 +162,25 @@ def for_positive(draft: Draft, score: Score, flagged: np.ndarray | None) -> np.n
         with np.errstate(invalid="ignore", over="ignore"):
             if not np.nanstd(np.nan_to_num(ours + theirs, posinf=0, neginf=0)) < 1e-6:
                 text = f"The score is the difference of the two classes' scores in {columns}."
-                draft.note("score-difference", text)
+                draft.note("score-difference", text, about=columns)
                 return np.where(ours == theirs, 0.0, ours - theirs)
     if ours is not None:
         return ours
     if theirs is not None:
         text = f"{columns} is for '{negative}', so it was inverted for '{positive}'."
-        draft.note("inverted-scores", text)
+        draft.note("inverted-scores", text, about=columns)
         return invert_scores(theirs)
     values = score.plain
     whole = 100 if np.fmax.reduce(values) > 1 else 1
     if flagged is not None and _is_confidence(draft, score, flagged, whole):
         text = f"{columns} is the confidence in the predicted class. It was turned into that in '{positive}'."
-        draft.note("confidence-scores", text)
+        draft.note("confidence-scores", text, about=columns)
         return np.where(
             flagged, values, invert_scores(values) if whole == 1 else np.round(whole - values, 13)
         )
     if flagged is not None and _is_upside_down(draft, values, flagged):
         text = f"By the predicted labels, {columns} is for '{negative}'. It was inverted for '{positive}'."
-        draft.note("inverted-scores", text)
+        draft.note("inverted-scores", text, about=columns)
         return invert_scores(values)
     draft.positive_is_a_guess |= flagged is None and draft.positive is not None and draft.positive.by_default
     return values

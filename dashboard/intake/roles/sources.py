@@ -7,7 +7,7 @@ import numpy as np
 
 from dashboard.findings import Finding, Remedy
 from dashboard.intake.headers import parse
-from dashboard.intake.roles.decided import follows_from_scores
+from dashboard.intake.roles.class_columns import follows_from_scores
 from dashboard.intake.roles.detected import NAME_THE_TRUTH
 from dashboard.intake.roles.survey import Profile, Survey, names, outputs_of
 from dashboard.intake.table import DataTable, Origin

@@ -1,7 +1,7 @@
 """What each column looks like on a sample of its rows."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 
 from dashboard.intake.column import Column
-from dashboard.intake.headers import Header, parse
+from dashboard.intake.headers import Header, bare, parse
 from dashboard.intake.roles.classes import class_key, missing_words, polarity
 from dashboard.intake.table import DataTable
 from dashboard.intake.vocabulary import Cue
-from dashboard.phrases import quoted
 from dashboard.settings import Roles
 
 SAMPLE_ROWS = 2_000
@@ -34,6 +33,7 @@ class Profile:
     """Whether its stem is what the file predicts, as with `loss` beside `predicted_loss`."""
     is_join_key: bool
     """Whether the rows of two sources were matched on it alone."""
+    associations: dict["Profile", float] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def numeric(self) -> bool:
@@ -105,6 +105,14 @@ class Profile:
         return self.distinct > len(self.cells) / 2 and are_sentences(self.column.texts()[:200])
 
     @cached_property
+    def words(self) -> list[set[str]]:
+        """The words in each of the first cells. In Chinese and Japanese, each character counts as one."""
+        return [
+            {*re.findall(r"[\u3040-\u9fff]|\w+", text[:2_000].casefold())}
+            for text in self.column.texts()[:100]
+        ]
+
+    @cached_property
     def lists(self) -> list[list[str | float]]:
         return (
             [cell for cell in self.column.lists() if cell is not None] if self.column.kind == "list" else []
@@ -166,6 +174,11 @@ class Profile:
         return self.header.says(Cue.PROBABILITY, Cue.SCORE) and (self.numeric or self.width > 0)
 
     @cached_property
+    def is_versioned(self) -> bool:
+        """Whether it is a probability under a header such as `v2` or `m1`."""
+        return bool(re.fullmatch(r"[vm]\d+", bare(self.name))) and self.fractional and self.in_0_1
+
+    @cached_property
     def named_output(self) -> bool:
         return self.named_predicted or self.named_score or self.named_cluster
 
@@ -193,15 +206,6 @@ class Survey:
         return [
             each for name, each in self.profiles.items() if name not in claimed and not each.column.namesake
         ]
-
-    def choices(self, likely: Sequence[Profile], serves: Callable[[Profile], bool], *taken: str) -> str:
-        """For a question: the likely columns, and after them every other that could serve."""
-        others = [each for each in self.unclaimed(*taken) if serves(each) and not each.identifier]
-        return quoted(dict.fromkeys(each.name for each in (*likely, *others)), most=12)
-
-    def is_sure_of(self, truth: Profile) -> bool:
-        """Whether the user or its header says that this is the truth."""
-        return self.asked.truth is not None or truth.header.says(Cue.TRUTH)
 
     def free(self, *taken: str) -> list[Profile]:
         """The columns that have no role yet, and could have one."""

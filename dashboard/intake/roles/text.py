@@ -12,14 +12,12 @@ from dashboard.findings import Finding, undo
 from dashboard.intake.arrays import from_texts
 from dashboard.intake.headers import Header, parse
 from dashboard.intake.predictions import Model
-from dashboard.intake.roles.detected import NONE, Columns, Detected
 from dashboard.intake.roles.draft import Draft, bad_cell, pair_up
-from dashboard.intake.roles.outputs import only_candidate, which_prediction
 from dashboard.intake.roles.relations import correlation
 from dashboard.intake.roles.survey import ENOUGH_ROWS, Profile, Survey, are_sentences, names
 from dashboard.intake.spelling import is_missing, text_of
 from dashboard.intake.vocabulary import BETWEEN_REFERENCES, LOSSES, MEAN, SUM, Cue
-from dashboard.phrases import quoted
+from dashboard.phrases import quoted, row_count
 
 
 def holds_sentences(column: Profile) -> bool:
@@ -36,75 +34,24 @@ def needs_no_truth(survey: Survey) -> bool:
     )
     given = survey.of(survey.asked.scores)
     return not answers and bool(
-        _token_columns(given or survey.unclaimed()) or (given and survey.asked.task == "text")
+        token_columns(given or survey.unclaimed()) or (given and survey.asked.task == "text")
     )
 
 
-def with_other_references(survey: Survey, truth: Columns) -> Columns:
+def with_other_references(survey: Survey, first: Profile) -> tuple[str, ...]:
     """`ref1` brings `ref2` with it."""
 
     def pattern(column: Profile) -> list[str]:
         return [word for word in column.header.words if not word.isdigit() and len(word) > 1]
 
-    first = survey[truth.value[0]]
     others = [each for each in survey.unclaimed(first.name) if each.column.kind in ("text", "empty")]
     others = [
         each for each in others if pattern(each) == pattern(first) and each.header.says(Cue.TRUTH, Cue.LABEL)
     ]
-    return Detected(names([first, *others]), "Named like references.") if others else truth
+    return names([first, *others])
 
 
-def outputs(survey: Survey, truths: Sequence[Profile]) -> tuple[Columns, Columns]:
-    tokens = names(_token_columns(survey.unclaimed(*names(truths))))
-    scores = Detected(tokens, "Named like the log-probabilities or the loss of tokens.")
-    kinds = ("text", truths[0].column.kind if truths and not truths[0].lists else "text")
-    texts = [
-        each
-        for each in survey.unclaimed(*names(truths), *tokens)
-        if each.column.kind in kinds and not each.identifier
-    ]
-    texts = [each for each in texts if not each.header.says(Cue.TRUTH) or "actual" in each.header.words]
-    texts = [each for each in texts if each.header.says(Cue.PREDICTED) or not each.aside]
-    named = [each for each in texts if each.named_predicted or "actual" in each.header.words]
-    named = [each for each in named if not each.header.says(Cue.INPUT) or each.header.says(Cue.PREDICTED)]
-    # A column called `model` that repeats a few names says who wrote the row.
-    few = [each for each in named if not each.varied and not each.header.says(Cue.PREDICTED, Cue.OUTPUT)]
-    authors = [each for each in few if not holds_sentences(each) and _overlap(truths, each) <= 0.1]
-    named = [each for each in named if each not in authors]
-    if named:
-        return Detected(names(named), "Named like a system's output."), scores
-    if not truths:
-        written = [each for each in texts if holds_sentences(each)]
-        only = Detected(names(written), "The only column of sentences.")
-        return only if len(written) == 1 else NONE, scores
-    # Evaluation tools often repeat the reference among the fields of the input.
-    copies = [each for each in texts if np.array_equal(each.cells, truths[0].cells)]
-    texts = [each for each in texts if each not in copies or len(survey.profiles) == 2]
-    plain = [each for each in texts if not each.header.says(Cue.FILLER)]
-    alike = [each for each in plain if _overlap(truths, each) > 0.15]
-    if alike:
-        return Detected(names(alike), "Holds text that resembles the references."), scores
-    if len(texts) == len(plain) == 1 and not copies:
-        return Detected(
-            names(texts), "The only other column of text.", finding=only_candidate(texts[0].name)
-        ), scores
-    choices = survey.choices(texts, lambda each: each.column.kind == "text", *names(truths))
-    doubt = which_prediction(choices, "an output")
-    return Detected(names(texts), doubt=doubt) if texts and not tokens else NONE, scores
-
-
-def _overlap(truths: Sequence[Profile], column: Profile) -> float:
-    """The share of words that a column has in common with the references, row by row."""
-    if not truths:
-        return 0.0
-    pairs = zip(truths[0].column.texts()[:100], column.column.texts()[:100], strict=True)
-    sets = [
-        [set(re.findall(r"[\u3040-\u9fff]|\w+", text[:2_000].casefold())) for text in pair] for pair in pairs
-    ]
-    return float(np.mean([len(a & b) / max(1, len(a | b)) for a, b in sets]))
-
-
-def _token_columns(columns: Sequence[Profile]) -> list[Profile]:
+def token_columns(columns: Sequence[Profile]) -> list[Profile]:
     lists = [each for each in columns if each.lists and each.header.says(Cue.LOGPROB)]
     lists = [each for each in lists if not each.header.says(Cue.ID) and "top" not in each.header.words]
     losses = [each for each in columns if each.numeric and _is_loss(each.header)]
@@ -160,12 +107,9 @@ def read(draft: Draft) -> None:
         if j is not None:
             model = replace(model, name=systems[j], predicted=table.columns[systems[j]].texts())
             if empty := sum(not text.strip() for text in table.columns[systems[j]].texts()[judged]):
-                template = (
-                    "{:,} output of '{}' is empty. It is kept in."
-                    if empty == 1
-                    else "{:,} outputs of '{}' are empty. They are kept in."
-                )
-                draft.note("empty-outputs", template.format(empty, model.name))
+                name = f"'{model.name}'"
+                text = f"{name} is empty in {row_count(empty)}. An empty output is scored like any other."
+                draft.note("empty-outputs", text, about=name)
         draft.models.append(model)
 
 
@@ -193,9 +137,14 @@ def _references(draft: Draft, name: str) -> list[tuple[str, ...]]:
     """Each row's references in one column. A blank is no reference."""
     column = draft.table.columns[name]
     lists = column.lists() if column.kind == "list" else [None] * len(draft.table)
+    texts = column.texts()
+    # One bar is also Hindi's full stop as it is often typed, so it needs a plural header and every row.
+    is_barred = re.search(r"(ref|reference|caption|answer|target)s\b", name.casefold()) and all(
+        " | " in text for text in texts
+    )
     cells = (
-        text.split(BETWEEN_REFERENCES) if items is None else [*map(text_of, items)]
-        for text, items in zip(column.texts(), lists, strict=True)
+        text.split(" | " if is_barred else BETWEEN_REFERENCES) if items is None else [*map(text_of, items)]
+        for text, items in zip(texts, lists, strict=True)
     )
     return [tuple(text.strip() if len(cell) > 1 else text for text in cell if text.strip()) for cell in cells]
 

@@ -8,9 +8,9 @@ import numpy as np
 from dashboard.findings import Finding, leave_out, undo
 from dashboard.intake.arrays import from_numpy
 from dashboard.intake.column import Column
+from dashboard.intake.roles.class_columns import class_columns, score_vectors
 from dashboard.intake.roles.classes import missing_words
 from dashboard.intake.roles.draft import RowFinding
-from dashboard.intake.roles.outputs import class_columns, score_vectors
 from dashboard.intake.roles.survey import Profile, Survey
 from dashboard.intake.table import DataTable
 from dashboard.intake.vocabulary import NO_LABEL

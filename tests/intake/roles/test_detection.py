@@ -8,6 +8,7 @@ import pytest
 
 from dashboard.errors import InputError
 from dashboard.intake import Unsure, load
+from dashboard.settings import Settings
 from tests.intake import made
 from tests.intake.made import (
     PETS,
@@ -225,6 +226,8 @@ OTHERS = {
     "a language as the truth": ({"text": sentences, "language": PETS[k], "prediction": PETS[top]}, "multiclass", "language", ["prediction"]),
     "a feature from 0 to 1 called a score": ({"true": y, "pred": cut, "quality_score": noise}, "binary", "true", ["pred"]),
     "quantiles and timings": ({"y_true": price, "pred_mean": guess, "pred_q05": guess - 9, "prediction_time_ms": noise * 200}, "regression", "y_true", ["pred_mean"]),
+    "weak models with numbers": ({"y": y, "m0_prob": p, "m1_prob": noise, "m2_prob": 1 - noise}, "binary", "y", ["m0_prob", "m1_prob", "m2_prob"]),
+    "a column that pandas named": ({"price": price, "0": guess}, "regression", "price", ["0"]),
     "labels only": ({"Actual": spam, "Predicted": cut_spam}, "binary", "Actual", ["Predicted"]),
     "one truth written for each model": ({"rf_true": y, "rf_pred": cut, "nb_true": y, "nb_pred": cut2}, "binary", "rf_true", ["rf_pred", "nb_pred"]),
     "a third answer": ({"label": yes_no, "llm_answer": np.where(noise < 0.1, "unsure", cut_yes_no)}, "multiclass", "label", ["llm_answer"]),
@@ -279,11 +282,8 @@ AMBIGUOUS = {
     "classes counted from 0 and from 1": ({"y_true": k + 1, "y_pred": top}, "--task", "y_pred"),
     "a prediction of something absent": ({"age": age, "income": price, "predicted_spend": guess}, "--truth", "income"),
     "a source and its output": ({"review": sentences, "predicted_summary": rewritten}, "--truth", "review"),
-    "a similarity": ({"label": y, "similarity": p, "age": age}, "--score", "similarity"),
     "a lone column that has nothing to do with the truth": ({"label": y, "smoker": coin}, "--predicted", "smoker"),
     "a score called weight": ({"status": y, "include": cut, "weight": p, "log10_count": price}, "--score", "'weight'"),
-    "two quantities": ({"true_pH": price, "pred_pH": guess, "true_fat": p, "pred_fat": p2}, "--truth", "true_fat"),
-    "two targets of different kinds": ({"true_kind": PETS[k], "pred_kind": PETS[top], "true_spam": y, "pred_spam": cut}, "--truth", "true_spam"),
 }  # fmt: skip
 
 
@@ -355,7 +355,27 @@ def test_a_last_column_called_label_beside_a_quantity_is_asked_about():
 def test_a_column_that_acts_like_a_model_is_offered_and_not_used():
     predictions = loaded({"y_true": y, "y_prob": p, "mine": p2, "humidity": noise})
     assert predictions.roles.scores == ("y_prob",)
-    assert made.said(predictions).startswith("'mine' may hold more predictions.")
+    assert made.said(predictions).startswith("'mine' may hold more predictions, and is not scored.")
+
+
+def test_the_only_column_that_follows_the_truth_is_scored_with_a_warning():
+    predictions = loaded({"label": y, "similarity": p, "age": age})
+    assert predictions.roles.scores == ("similarity",)
+    assert [each.code for each in predictions.findings] == ["doubtful-predictions"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "first", "other"),
+    [
+        ({"true_pH": price, "pred_pH": guess, "true_fat": p, "pred_fat": p2}, "true_pH", "true_fat"),
+        ({"true_kind": PETS[k], "pred_kind": PETS[top], "true_spam": y, "pred_spam": cut}, "true_kind", "true_spam"),
+    ],
+)  # fmt: skip
+def test_the_first_of_several_targets_opens_and_the_next_is_offered(columns, first, other):
+    predictions = loaded(columns)
+    (offer,) = [each for each in predictions.findings if each.code == "other-targets"]
+    assert (predictions.roles.truth, offer.remedy.value) == ((first,), (other,))
+    assert loaded(columns, truth=(other,)).roles.predicted == (other.replace("true", "pred"),)
 
 
 def test_a_rare_class_outside_the_sample_still_counts():
@@ -426,3 +446,24 @@ def test_a_column_of_remarks_does_not_displace_a_truth_of_label_lists():
 def test_an_empty_truth_is_not_replaced_by_a_feature():
     with pytest.raises(InputError, match="'actual' is empty"):
         loaded({"smoker": cut2, "actual": [None] * len(y), "probability": p})
+
+
+def test_one_word_labels_past_the_class_limit_are_refused():
+    rng = np.random.default_rng(1)
+    words = np.array([f"w{n}" for n in range(3_000)])
+    truth = np.tile(words, 2)
+    with pytest.raises(InputError, match="3,000 classes"):
+        loaded(
+            {"target": truth, "prediction": np.where(rng.random(6_000) < 0.7, truth, rng.permutation(truth))}
+        )
+
+
+@pytest.mark.parametrize("shape", AMBIGUOUS)
+def test_every_answer_that_a_question_offers_loads(shape):
+    table = from_columns("made", AMBIGUOUS[shape][0])
+    with pytest.raises(Unsure) as asked:
+        load(table)
+    assert len(asked.value.answers) <= 3
+    for answer in asked.value.answers:
+        roles = load(table, answer.apply(Settings()).roles).roles
+        assert {*roles.truth}.isdisjoint([*roles.predicted, *roles.scores])

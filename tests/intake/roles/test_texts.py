@@ -80,4 +80,4 @@ def test_a_row_that_is_left_out_is_not_counted_among_the_empty_outputs():
     predictions = loaded(
         {"reference": ["the ferry is late", "", "bring a warm coat"], "output": ["the ferry is slow", "", ""]}
     )
-    assert "1 output of 'output' is empty" in predictions.findings[0].text
+    assert "'output' is empty in 1 row" in predictions.findings[0].text
