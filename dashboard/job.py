@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from dashboard.errors import InputError
 from dashboard.evaluation import Evaluation
-from dashboard.evaluation.check_guards import at_a_rule
+from dashboard.evaluation.check_guards import at_a_rule, refuse_saved_thresholds_off_the_scale
 from dashboard.evaluation.checks import checks
 from dashboard.evaluation.fit import check_fit, check_metrics
 from dashboard.evaluation.questions import ask_if_ambiguous
@@ -98,6 +98,8 @@ class Job:
         if required and evaluation.task.run_models:
             check_metrics(evaluation.predictions, required)
             evaluation.task.run_models(evaluation.with_metrics(required), required, progress)
+        if "--settings" in self.given and "--threshold" not in self.given:
+            refuse_saved_thresholds_off_the_scale(evaluation)
         if not (found := checks(evaluation, progress)):
             return result
         return result | {

@@ -163,7 +163,7 @@ def _runs(result: Mapping[str, Any]) -> Iterator[Cells]:
     """Give each method's mean ± SD over its runs on each data set, for the task's short list of metrics."""
     by_method: dict[tuple[str, str], list[Mapping[str, Any]]] = {}
     for run in result.get("runs", ()):
-        by_method.setdefault((run["dataset"], run["method"]), []).append(run["metrics"])
+        by_method.setdefault((run["dataset"], run["method"]), []).append(run)
     if not by_method:
         return
     keys = [*dict.fromkeys(key for model in result["models"].values() for key in model["metrics"])]
@@ -171,18 +171,30 @@ def _runs(result: Mapping[str, Any]) -> Iterator[Cells]:
         keys = [key for key in keys if result["task"] in CATALOGUE[key].headline]
 
     def cell(runs: Sequence[Mapping[str, Any]], key: str) -> str:
-        values = [run[key] for run in runs if run.get(key) is not None]
+        values = [run["metrics"][key] for run in runs if run["metrics"].get(key) is not None]
         text = (
             _mean_and_sd(key, *found) if (found := spread(values)) else _shown(key, next(iter(values), None))
         )
         return text if len(values) in (0, len(runs)) else f"{text} ({len(values)} of {len(runs)} runs)"
 
+    def coverage(runs: Sequence[Mapping[str, Any]]) -> str:
+        predicted, labelled = (
+            sum(run.get("coverage", {}).get(part, run["rows"]) for run in runs)
+            for part in ("predicted", "labelled")
+        )
+        return f"{predicted * 1000 // max(labelled, 1) / 10:g}%"
+
+    extra = {"coverage": coverage} if any("coverage" in run for run in result["runs"]) else {}
     rows = (
-        [": ".join(filter(None, names)), str(len(runs)), *(cell(runs, key) for key in keys)]
+        [
+            *(": ".join(filter(None, names)), str(len(runs))),
+            *(describe(runs) for describe in extra.values()),
+            *(cell(runs, key) for key in keys),
+        ]
         for names, runs in by_method.items()
     )
     is_repeated = any(len(runs) > 1 for runs in by_method.values())
-    yield [["All runs, mean ± SD" if is_repeated else "All runs", "runs", *keys], *rows]
+    yield [["All runs, mean ± SD" if is_repeated else "All runs", "runs", *extra, *keys], *rows]
 
 
 def with_option(finding: Mapping[str, Any]) -> str:

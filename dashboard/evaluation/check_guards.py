@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from dashboard.errors import InputError
 from dashboard.evaluation.core import Evaluation
-from dashboard.evaluation.rules import bare_rule, tuned_afresh
+from dashboard.evaluation.rules import bare_rule, chosen_thresholds, tuned_afresh
+from dashboard.evaluation.run_scores import all_runs, has_several_runs
+from dashboard.evaluation.thresholds import off_the_scale
 from dashboard.findings import Finding, OpenQuestion
 from dashboard.settings.requirement import COST_NAMES, Requirement
 from metrics.catalogue import CATALOGUE
 
-_OF_THE_RUN_IN_VIEW = ("incomplete-rows", "training-rows")
+_OF_THE_RUN_IN_VIEW = ("incomplete-rows", "training-rows", "unscored-test-set")
 
 
 def _required(evaluation: Evaluation) -> list[str]:
@@ -42,11 +44,32 @@ def _refuse_a_tuned_threshold(run: Evaluation, key: str) -> None:
             f"check on {key} would be optimistic and could not catch a drift. Give the threshold as a number "
             "(--threshold), or choose it on a validation set (--tune-on or --tune-file)."
         )
-    if shared := run.predictions.finding("ids-on-both-sides"):
+    if shared := run.predictions.tuning.finding("ids-on-both-sides"):
         raise InputError(
             f"{shared.text} For a check on {key}, give the threshold as a number (--threshold), or tune "
             "it on other cases (--tune-on or --tune-file)."
         )
+
+
+def refuse_saved_thresholds_off_the_scale(evaluation: Evaluation) -> None:
+    """Refuse a check at a threshold that was saved for scores on another scale than this file's."""
+    settings, keys = evaluation.settings, _required(evaluation)
+    if settings.baseline is not None:
+        keys += settings.metrics or ()
+    if not (keys := [key for key in keys if key in CATALOGUE or key in COST_NAMES]):
+        return
+    runs = evaluation.for_each_model()
+    if has_several_runs(evaluation):
+        runs = [run.evaluation for run in all_runs(evaluation).scored.values() if run]
+    for run in runs:
+        if not (run.has_scores and (moved := _follow_the_threshold(run, keys))):
+            continue
+        numbers = (wanted for wanted in chosen_thresholds(run) if isinstance(wanted, int | float))
+        if found := next((found for number in numbers for found in off_the_scale(run, number)), None):
+            raise InputError(
+                f"{found.text} It comes from the saved settings. For a check on {moved[0]}, give the "
+                "threshold on this file's scale (--threshold)."
+            )
 
 
 def obstacles(evaluation: Evaluation, runs: Sequence[Evaluation]) -> Iterator[str]:

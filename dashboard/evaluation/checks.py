@@ -21,6 +21,7 @@ from dashboard.evaluation.run_table import run_comparison
 from dashboard.phrases import listed, quoted
 from dashboard.progress import Progress, silent
 from dashboard.settings import Settings
+from dashboard.settings.names import to_shown
 from dashboard.settings.requirement import COST_NAMES, Requirement
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.uncertainty import Interval
@@ -90,7 +91,11 @@ def checks(evaluation: Evaluation, progress: Progress = silent) -> list[dict[str
         own = [*_of_all_rows(subject, settings, progress), *_of_each_group(subject, settings, progress)]
         own += _against(subject, baseline, keys, experiment, settings, progress) if baseline else ()
         problems = [*_missing_runs(subject, settings), *obstacles(evaluation, runs)]
-        where = {experiment.dataset_header: subject.dataset} if experiment and subject.dataset else {}
+        problems += _fewer_rows(subject, experiment) if experiment and not settings.roles.missing else ()
+        where = {}
+        if experiment and subject.dataset:
+            header = experiment.dataset_header
+            where[to_shown(settings).get(("column", header), header)] = subject.dataset
         found += (replace(_undermined(check, problems), group={**where, **check.group}) for check in own)
     return [each.as_json(bool(settings.cautious)) for each in found]
 
@@ -123,6 +128,20 @@ def _check_baseline(baseline: str | None, subjects: Sequence[Subject]) -> None:
 def _missing_runs(subject: Subject, settings: Settings) -> Iterator[str]:
     if subject.runs and subject.missing_runs and settings.roles.missing != "skip":
         yield f"It has no predictions for {listed(subject.missing_runs)}. Add them, or pass --missing skip."
+
+
+def _fewer_rows(subject: Subject, experiment: AllRuns) -> Iterator[str]:
+    """Without ids, only its size shows that a method lacks rows that another has under the same seed."""
+    runs, sizes = experiment.design(subject.dataset).runs, dict[str, dict[str, float]]()
+    for (method, name), run in runs.items():
+        if experiment.experiment.seeds and run.cases is None:
+            sizes.setdefault(name, {})[method] = run.evaluation.predictions.labelled
+    for name, by_method in sizes.items():
+        if (own := by_method.get(subject.name, math.inf)) < (most := max(by_method.values())):
+            yield (
+                f"In {name} it has {own:,.0f} rows, and another method has {most:,.0f}. "
+                "Add the missing rows, or pass --missing skip."
+            )
 
 
 def _undermined(check: Check, problems: Sequence[str]) -> Check:

@@ -9,6 +9,7 @@ import math
 import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -242,5 +243,9 @@ def searched_groupings(evaluation: Evaluation) -> tuple[Grouping, ...]:
     """The user's, or else the likeliest. Folds are random by design, so a search leaves them out."""
     if picked := picked_columns(evaluation):
         return (grouping_of(evaluation, *picked),)
-    likely = [name for name in evaluation.predictions.slices if not names_folds(name)][:MOST_SEARCHED]
-    return asked_groupings(evaluation) or tuple(grouping_of(evaluation, name) for name in likely)
+    likely = (
+        grouping_of(evaluation, name) for name in evaluation.predictions.slices if not names_folds(name)
+    )
+    # The id of a case repeats across runs, but within one it makes a group of each row.
+    useful = (split for split in likely if any(group.size > 1 for group in split.groups))
+    return asked_groupings(evaluation) or tuple(islice(useful, MOST_SEARCHED))

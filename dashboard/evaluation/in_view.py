@@ -4,12 +4,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 
-from dashboard.evaluation.cache import cached_latest, cached_up_to
+import numpy as np
+
+from dashboard.evaluation.cache import cached, cached_latest, cached_up_to
 from dashboard.evaluation.core import Evaluation, Task
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.renaming import renamed
 from dashboard.intake.selection import select
-from dashboard.settings import Settings
+from dashboard.settings import Filter, Settings
 from dashboard.settings.names import as_filed, as_shown, to_filed
 from metrics.catalogue import TaskName
 
@@ -45,10 +47,28 @@ def in_view(
 def across(evaluation: Evaluation, columns: Iterable[str]) -> Evaluation:
     """Bring back the rows that a default on one of these columns left out, at the same thresholds."""
     names, defaults = to_filed(evaluation.settings), evaluation.predictions.default_rows
-    if defaults is None or not (freed := {*columns} & {kept.column for kept in defaults.filters}):
+    if defaults is None:
         return evaluation
-    filed = (names.get(("column", name), name) for name in freed)
-    wider = in_view(evaluation.tasks, defaults.loaded, evaluation.own_settings, filed)
+    stacked, columns = evaluation.predictions.stacked_by, {*columns}
+    if not (freed := columns & {*stacked, *(kept.column for kept in defaults.filters)}):
+        return evaluation
+    loaded, settings = defaults.loaded, evaluation.own_settings
+    if loaded.experiment and not freed.isdisjoint(stacked):
+        # The other values of that column are other models, so go back to the rows before they were lined up.
+        own = evaluation.predictions.on_rows_of(evaluation.model).take(np.arange(1))
+        same = (Filter(name, (*own.values_of(name),)) for name in stacked if name not in freed)
+        settings = replace(settings, filters=(*settings.filters, *same))
+        loaded = _unstacked(loaded, evaluation.as_filed.model.name)
+    wider = in_view(evaluation.tasks, loaded, settings, (names.get(("column", name), name) for name in freed))
     if (label := evaluation.predictions.label) is not None:
         wider = wider.for_class(label)
     return evaluation.on_rows(wider.predictions)
+
+
+@cached
+def _unstacked(loaded: Predictions, name: str) -> Predictions:
+    """Return every row of the experiment, with the column of predictions that this model was taken from."""
+    assert loaded.experiment is not None
+    rows = loaded.experiment.predictions
+    model = next((model for model in rows.models if name.endswith(f" {model.name}")), rows.models[0])
+    return replace(rows, models=(replace(model, name=name),), experiment=loaded.experiment)

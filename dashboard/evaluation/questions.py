@@ -1,5 +1,7 @@
 """The questions that depend on which rows are reported. No metric is shown until they are answered."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from dashboard.display import formatting
@@ -7,9 +9,10 @@ from dashboard.evaluation.cautions import auc_z
 from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.in_view import across
 from dashboard.findings import OpenQuestion, Remedy
-from dashboard.intake import pooled_columns
+from dashboard.intake import Predictions, pooled_columns
 from dashboard.intake.roles.quantiles import quantile_levels
-from dashboard.settings import Filter
+from dashboard.intake.subsets import restricted, rows_passing
+from dashboard.settings import Filter, filters_in_words
 from metrics.uncertainty.interval import Z
 
 MOST_BLANK = 0.02
@@ -29,13 +32,15 @@ def _ask_about_blanks(evaluation: Evaluation) -> None:
     predictions = evaluation.predictions
     if predictions.roles.missing or all(gap.lacks != "class" for gap in predictions.incomplete):
         return
-    rows = across(evaluation, pooled_columns(predictions)).predictions
+    columns = [] if "pooled-runs" in predictions.table.undone else [*pooled_columns(predictions)]
+    rows, run = _with_most_blanks(across(evaluation, columns).predictions, columns)
     gaps = [gap for gap in rows.incomplete if gap.lacks == "class" and len(gap.rows)]
     blank, labelled = sum(rows.size_in_table(gap.rows) for gap in gaps), round(rows.labelled)
     if blank <= MOST_BLANK * labelled:
         return
+    where = f" where {filters_in_words(run)}" if run else ""
     raise OpenQuestion(
-        f"{blank:,} of {labelled:,} labelled rows have {gaps[0].reason}. How should they be scored?",
+        f"{blank:,} of {labelled:,} labelled rows{where} have {gaps[0].reason}. How should they be scored?",
         [
             Remedy(
                 "Count them as errors",
@@ -51,6 +56,22 @@ def _ask_about_blanks(evaluation: Evaluation) -> None:
             ),
         ],
     )
+
+
+def _with_most_blanks(rows: Predictions, columns: Sequence[str]) -> tuple[Predictions, list[Filter]]:
+    """Return the run with the largest share of blank classes. One that has nothing else is a missing run."""
+    blank = np.concatenate([gap.rows for gap in rows.incomplete if gap.lacks == "class"])
+    if not columns or not len(blank):
+        return rows, []
+    table, both = rows.table, np.concatenate([rows.rows, blank])
+    runs = table.group_codes(both, columns)
+    counts = table.columns[rows.roles.count].numbers().values[both] if rows.roles.count else None
+    is_blank = np.arange(len(both)) >= len(rows)
+    blanks, sizes = np.bincount(runs, is_blank * (1 if counts is None else counts)), np.bincount(runs, counts)
+    worst = np.argmax(np.where(blanks < sizes, blanks / np.maximum(sizes, 1), -1))
+    own = rows.take(runs[~is_blank] == worst)
+    run = [Filter(name, (*own.values_of(name),)) for name in columns]
+    return restricted(own, lambda others: rows_passing(table, others, run)), run
 
 
 def _ask_about_the_positive_class(evaluation: Evaluation) -> None:

@@ -214,6 +214,8 @@ def score(evaluation: Evaluation, asked: Sequence[str] = (), progress: Progress 
         if len(predictions) > LARGE:
             predictions.cache.clear()
     truth, notes = predictions.roles.truth or (), [*predictions.findings, *findings_of_all(results)]
+    if has_several_runs(evaluation):
+        notes += all_runs(evaluation, progress).findings
     return {
         "task": predictions.task,
         "rows": predictions.row_count,

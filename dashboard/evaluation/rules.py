@@ -90,13 +90,18 @@ def bare_rule(evaluation: Evaluation) -> Rule | None:
     return read_rule(wanted) if isinstance(wanted, str) else None
 
 
-def tuned_afresh(evaluation: Evaluation) -> bool:
-    """Whether the threshold is computed from the labels of this file, by a rule or as the default."""
+def chosen_thresholds(evaluation: Evaluation) -> set[float | str | None]:
+    """Return the user's numbers and rules for this model's thresholds. None stands for the default."""
     predictions, rest = evaluation.predictions, evaluation.task.one_vs_rest
     if not evaluation.has_scores or not (evaluation.task.thresholds or (rest and rest.threshold)):
-        return False
+        return set()
     labels = [predictions.label] if evaluation.task.thresholds else evaluation.classes
-    wanted = {evaluation.settings.threshold_for(evaluation.model.name, label) for label in labels}
+    return {evaluation.settings.threshold_for(evaluation.model.name, label) for label in labels}
+
+
+def tuned_afresh(evaluation: Evaluation) -> bool:
+    """Whether the threshold is computed from the labels of this file, by a rule or as the default."""
+    wanted = chosen_thresholds(evaluation)
     if any(read_rule(rule).kind not in LABEL_FREE for rule in wanted if isinstance(rule, str)):
         return True
     return None in wanted and any(

@@ -71,8 +71,13 @@ class AllRuns:
 
     @property
     def findings(self) -> Iterator[Finding]:
-        """Report the coverage of all the runs together."""
+        """Report the coverage of all the runs together, and the runs whose test set was not scored."""
         rows = [run.evaluation.predictions for run in self.scored.values() if run]
+        if unscored := sum(run.finding("unscored-test-set") is not None for run in rows):
+            text = (
+                f"In {unscored:,} of {len(rows):,} runs the test set cannot be scored, so another split is."
+            )
+            yield Finding.warning("unscored-test-set", text)
         if lacking := sum(run.unpredicted for run in rows):
             treated = "count as errors" if rows[0].roles.missing == "wrong" else "are left out"
             labelled = sum(run.labelled for run in rows)
@@ -112,7 +117,7 @@ def _all_runs(
     choosing = [kept for kept in settings.filters if filtered_by(rows.table, kept) in experiment.columns]
     settings = replace(settings, filters=tuple(kept for kept in settings.filters if kept not in choosing))
     case, shown = case_column(experiment), {name.name: name.shown for name in names if name.kind == "model"}
-    runs, scored = [*runs_of(experiment, choosing, case)], {}
+    runs, scored = [*runs_of(experiment, choosing, case, settings.tune_on)], {}
     for done, run in enumerate(runs):
         progress(done / len(runs), "Scoring each run")
         scored[replace(run, method=shown.get(run.method, run.method))] = _scored(

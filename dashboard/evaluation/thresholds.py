@@ -1,7 +1,7 @@
 """Where a threshold starts, where a rule puts it, and where a review band begins."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -22,6 +22,7 @@ from metrics.ranking import Ranking, break_even
 from metrics.review import cheapest_band, edge_for_capacity
 
 MOSTLY, NEAR_THE_PREVALENCE = 0.5, 0.1
+NEARLY_ALL = 0.9
 
 
 def threshold_of_the_scale(ranking: Ranking, *, percent: bool) -> float | None:
@@ -56,6 +57,32 @@ def default_point(ranking: Ranking, tuning: Callable[[], Ranking] | None, *, per
     text = f"The scores have no natural cut-off, so the threshold is the break-even point of {where}."
     threshold = nearest_finite(chooser, break_even(chooser).threshold)
     return OperatingPoint(threshold, Finding.default("threshold-at-bep", text, None, "everyone"))
+
+
+@cached
+def _spread_of_scores(evaluation: Evaluation) -> tuple[float, float, float]:
+    """Return the lowest and the highest finite score, and the larger of the shares under 0 and over 1."""
+    scores = evaluation.scores[np.isfinite(evaluation.scores)]
+    if not len(scores):
+        return math.nan, math.nan, 0.0
+    return float(scores.min()), float(scores.max()), float(max(np.mean(scores < 0), np.mean(scores > 1)))
+
+
+def off_the_scale(evaluation: Evaluation, threshold: float) -> Iterator[Finding]:
+    """Warn of a threshold for probabilities on other scores, such as percentages, and of the reverse."""
+    low, high, outside = _spread_of_scores(evaluation)
+    if low >= 0 and high <= 1:
+        is_off = not -1 < threshold < 2
+    else:
+        is_off = 0 < threshold < 1 and (
+            outside >= NEARLY_ALL or (evaluation.model.percent and threshold == 0.5)
+        )
+    if is_off:
+        text = (
+            f"The threshold of {formatting.exact(threshold)} seems to be for scores on another scale: these "
+            f"run from {formatting.number(low)} to {formatting.number(high)}."
+        )
+        yield Finding.warning("threshold-off-scale", text)
 
 
 def nearest_finite(ranking: Ranking, threshold: float) -> float:

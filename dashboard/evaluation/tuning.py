@@ -68,6 +68,14 @@ def shows_tuning_rows(evaluation: Evaluation) -> bool:
     return predictions.tuning is not None
 
 
+def tuned_on_shared_cases(evaluation: Evaluation) -> Iterator[Finding]:
+    """Warn of the cases that the default validation set shares with the test set, once it is tuned on."""
+    predictions = evaluation.predictions
+    shared = predictions.tuning.finding("ids-on-both-sides") if predictions.tuning is not None else None
+    if shared and shared not in predictions.findings and shows_tuning_rows(evaluation):
+        yield shared
+
+
 def how_chosen(evaluation: Evaluation) -> str:
     (rule, confidence), rows = rule_in_use(evaluation), chosen_on(evaluation)
     if rule is None and tuned_afresh(evaluation):

@@ -33,6 +33,7 @@ from dashboard.intake.roles import (
     text,
     units,
 )
+from dashboard.intake.roles.absent import with_absent_rows
 from dashboard.intake.roles.confidences import ask_about_confidences
 from dashboard.intake.roles.cuts import separate_labels
 from dashboard.intake.roles.detected import CHOSEN, Unsure
@@ -80,7 +81,8 @@ def load(table: DataTable, roles: Roles = _NOTHING_FIXED, *, in_each_source: boo
         raise header_only(f"'{table.name}'")
     try:
         asked = with_headers(table.columns, roles if table.tally is None else replace(roles, count=TALLY))
-        return _load(table, _in_each_source(table, asked) if in_each_source else asked)
+        read = partial(_load, table, _in_each_source(table, asked) if in_each_source else asked)
+        return read(padded) if (padded := with_absent_rows(predictions := read())) else predictions
     except InputError as error:
         if isinstance(error, Unsure):
             _refuse_the_truth_as_unit(table, asked)
@@ -111,7 +113,7 @@ def possible_causes(table: DataTable) -> list[Finding]:
     return [each for each in table.findings if each.code in ("encoding", "uncalculated-formulas")]
 
 
-def _load(table: DataTable, asked: Roles) -> Predictions:
+def _load(table: DataTable, asked: Roles, padded: DataTable | None = None) -> Predictions:
     survey = survey_of(table, asked)
     with_amounts, on_amounts = context.with_default_amounts(survey)
     survey = replace(survey, asked=with_amounts)
@@ -120,7 +122,7 @@ def _load(table: DataTable, asked: Roles) -> Predictions:
     with experiment.naming_other_classes(survey, lambda: next(iter(likely_truths(survey)), ())):
         choice = choose(survey)
         roles, reasons, cautions = choice.roles, choice.reasons, choice.findings
-        survey, draft, on_rows, in_use = _read(survey, roles)
+        survey, draft, on_rows, in_use = _read(survey, roles, padded)
     if implied:
         reasons = _as_implied(asked, implied, reasons)
         cautions += sources.which_is_true(table, asked, roles)
@@ -161,11 +163,13 @@ def _load(table: DataTable, asked: Roles) -> Predictions:
     )
 
 
-def _read(survey: Survey, roles: Roles) -> tuple[Survey, Draft, list[RowFinding], DataTable]:
+def _read(
+    survey: Survey, roles: Roles, padded: DataTable | None
+) -> tuple[Survey, Draft, list[RowFinding], DataTable]:
     """Read the chosen columns in full. Also return their survey, and the table that the rows refer to."""
     table, truth, read = survey.table, roles.truth or (), _READERS[str(roles.task)]
     differing = [*second_truths(screened(survey, truth)[0], roles)]
-    if labelled := missing.with_unmatched_rows(table, roles):
+    if labelled := padded or missing.with_unmatched_rows(table, roles):
         table, survey = labelled, survey_of(labelled, survey.asked)
         differing = [*second_truths(survey, roles)]
     if has_several_outputs(table, roles):

@@ -37,8 +37,12 @@ class Incomplete:
     reason: str
     """Completes "rows have", as in "no score in 'p'"."""
     rows: np.ndarray
-    lacks: Literal["label", "class", "prediction"]
-    """The truth or a weight; a predicted class; or any other prediction."""
+    lacks: Literal["label", "weight", "class", "prediction"]
+    """The truth; a weight or a count; a predicted class; or any other prediction."""
+
+    @property
+    def is_unpredicted(self) -> bool:
+        return self.lacks in ("class", "prediction")
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +104,10 @@ class RunLayout:
 
     @cached_property
     def values(self) -> dict[str, list[str]]:
-        return {name: self.predictions.values_of(name) for name in self.columns}
+        rows = self.predictions
+        if rows.table.tuning:  # A file of tuning rows holds no run, and may lack these columns.
+            rows = rows.take(~rows.table.is_tuning(rows.rows))
+        return {name: rows.values_of(name) for name in self.columns}
 
 
 @dataclass(frozen=True)
@@ -220,7 +227,7 @@ class Predictions:
     @property
     def unpredicted(self) -> int:
         """How many labelled cases have no prediction."""
-        return sum(self.size_in_table(gap.rows) for gap in self.incomplete if gap.lacks != "label")
+        return sum(self.size_in_table(gap.rows) for gap in self.incomplete if gap.is_unpredicted)
 
     @property
     def labelled(self) -> float:

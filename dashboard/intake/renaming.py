@@ -45,6 +45,9 @@ def _renamed(predictions: Predictions, names: dict[tuple[str, str], str]) -> Pre
 
     def said(text: str) -> str:
         quoted = {name: shown for (_, name), shown in names.items()}
+        for name in (name for kind, name in names if kind == "column"):  # A filter in words has no quotes.
+            for word in ("where", "and"):
+                text = text.replace(f" {word} {name} is ", f" {word} {column(name)} is ")
         return re.sub(r"(?<!\w)'(.*?)'(?!\w)", lambda found: f"'{quoted.get(found[1], found[1])}'", text)
 
     table, roles, experiment = predictions.table, predictions.roles, predictions.experiment
@@ -66,6 +69,7 @@ def _renamed(predictions: Predictions, names: dict[tuple[str, str], str]) -> Pre
         default_rows=defaults,
         table=replace(
             table,
+            tuning=table.tuning and replace(table.tuning, column=column(table.tuning.column)),
             columns={column(name): moved(each) for name, each in table.columns.items()},
             origins=tuple(
                 replace(each, columns=column(each.columns), ids=column(each.ids)) for each in table.origins

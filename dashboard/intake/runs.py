@@ -12,7 +12,8 @@ from dashboard.intake.predictions import Predictions, RunLayout
 from dashboard.intake.roles.missing import coverage_findings
 from dashboard.intake.roles.survey import outputs_of, survey_of
 from dashboard.intake.roles.units import unit_codes
-from dashboard.intake.subsets import restricted, rows_passing
+from dashboard.intake.subsets import restricted, rows_passing, tuned_by
+from dashboard.intake.table import DataTable
 from dashboard.settings import Filter
 
 MOST_RUNS = 5000
@@ -33,6 +34,8 @@ class RunRows:
 def case_column(experiment: RunLayout) -> str | None:
     """A column, whatever its name, that never repeats within a run and keeps its truth between runs."""
     rows = experiment.predictions
+    if rows.table.tuning:
+        rows = rows.take(~rows.table.is_tuning(rows.rows))
     part = rows.table.group_codes(rows.rows, experiment.columns)
     others = survey_of(rows.table, replace(rows.roles, unit=None)).unclaimed(*experiment.columns)
     able = [each for each in others if each.column.kind in ("number", "text", "date") and not each.fractional]
@@ -46,11 +49,20 @@ def case_column(experiment: RunLayout) -> str | None:
     return None
 
 
-def runs_of(experiment: RunLayout, filters: Sequence[Filter], case: str | None) -> Iterator[RunRows]:
+def runs_of(
+    experiment: RunLayout, filters: Sequence[Filter], case: str | None, tune_on: Filter | None = None
+) -> Iterator[RunRows]:
     """In the file's order. `filters` choose among the data sets, methods and runs."""
     whole, table = experiment.predictions, experiment.predictions.table
     rows = np.sort(np.concatenate([whole.rows, *(each.rows for each in whole.left_out)]))
-    rows = rows[rows_passing(table, rows, filters)]
+    tunes, columns = table.is_tuning(rows), experiment.columns
+    if tune_on and (tuned := tuned_by(table, tune_on)) in columns:
+        tunes, columns = (
+            rows_passing(table, rows, [tune_on]),
+            tuple(name for name in columns if name != tuned),
+        )
+    tuning = np.intersect1d(rows[tunes], whole.rows) if tunes.any() else rows[:0]
+    rows = rows[~tunes & rows_passing(table, rows, filters)]
     part = table.group_codes(rows, experiment.columns)
     if (total := (part.max(initial=0) + 1) * len(whole.models)) > MOST_RUNS:
         raise InputError(
@@ -65,7 +77,7 @@ def runs_of(experiment: RunLayout, filters: Sequence[Filter], case: str | None) 
         conditions = (f"{name} {names[name]}" for name in experiment.conditions)
         dataset = ", ".join(filter(None, [dataset, *conditions]))
         run = ", ".join(f"{name} {names[name]}" for name in (*experiment.seeds, *experiment.folds))
-        some = _usable(whole, own)
+        some = _usable(whole, own, _tuning_rows(table, tuning, columns, own[0]))
         for model in whole.models:
             name = method if method and len(whole.models) == 1 else f"{method} {model.name}".strip()
             found = next((each for each in some.models if each.name == model.name), None) if some else None
@@ -75,11 +87,20 @@ def runs_of(experiment: RunLayout, filters: Sequence[Filter], case: str | None) 
             yield RunRows(dataset, name, run, alone)
 
 
-def _usable(whole: Predictions, rows: np.ndarray) -> Predictions | None:
+def _tuning_rows(table: DataTable, tuning: np.ndarray, columns: Sequence[str], row: int) -> np.ndarray:
+    """Of the tuning rows that stand outside the runs, those for the run of this row, or else all of them."""
+    fits = np.ones(len(tuning), bool)
+    for codes in (table.columns[name].labels().codes for name in columns):
+        fits &= (codes[tuning] < 0) | (codes[tuning] == codes[row])
+    return tuning[fits] if fits.any() else tuning
+
+
+def _usable(whole: Predictions, rows: np.ndarray, tuning: np.ndarray) -> Predictions | None:
     """Those of these rows of the table that are complete, once any model that lacks them all is set aside."""
     at = np.searchsorted(whole.rows, rows).clip(max=len(whole) - 1)
     if (complete := whole.rows[at] == rows).any():
-        run = restricted(whole.take(at[complete]), lambda others: np.isin(others, rows))
+        usable = np.concatenate([at[complete], np.searchsorted(whole.rows, tuning)])
+        run = restricted(whole.take(usable), lambda others: np.isin(others, rows))
         return run.with_findings(*coverage_findings(run))
     roles, table = whole.roles, whole.table.take(rows)
     filled = {name for name in outputs_of(roles) if (table.columns[name].texts() != "").any()}
@@ -88,6 +109,7 @@ def _usable(whole: Predictions, rows: np.ndarray) -> Predictions | None:
     )
     with suppress(InputError):
         if filled:
+            table = whole.table.take(rows := np.concatenate([rows, tuning]))
             again = load(table, replace(roles, predicted=predicted, scores=scores, flipped=()))
             kept, units = rows[again.rows], unit_codes(whole.table, roles.unit)
             unit = None if units is None else units[kept]

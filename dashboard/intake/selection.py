@@ -13,7 +13,15 @@ from dashboard.findings import Finding, Remedy, undo
 from dashboard.intake.predictions import DefaultRows, Predictions, SplitColumn
 from dashboard.intake.roles.experiment import pooled_columns
 from dashboard.intake.roles.quantiles import quantile_levels
-from dashboard.intake.subsets import filtered_by, keep, passing, set_aside, shared_ids, tuned_by
+from dashboard.intake.subsets import (
+    filtered_by,
+    keep,
+    passing,
+    rows_passing,
+    set_aside,
+    shared_cases,
+    tuned_by,
+)
 from dashboard.phrases import listed
 from dashboard.settings import Filter, filters_in_words
 
@@ -48,6 +56,7 @@ def select(
         if can_tune and tune_on is None and not table.tuning and reported[0] in split.test:
             default_tuning = _validation_set(_within(loaded, runs), split)
         defaults.append(Filter(split.name, reported))
+        findings += _on_an_unscored_test_set(loaded, split, reported, [*filters, *runs])
         findings += _on_split(candidates, split, defaults[-1], tuned=default_tuning is not None)
     if (name := loaded.quantile_column) and name not in across and name not in named:
         defaults += (medians := _median(candidates, name))
@@ -59,8 +68,11 @@ def select(
     for kept in (*filters, *defaults):
         rows = keep(rows, kept, quietly=kept in defaults)
     if rows.tuning is not None:
-        rows = replace(rows, tuning=(same_run := _within(rows.tuning, runs)))
-        findings += shared_ids(rows, same_run) if table.tally is None else ()
+        same_run = _within(rows.tuning, [kept for kept in runs if rows.tuning.values_of(kept.column) != [""]])
+        shared = [*shared_cases(rows, same_run)] if table.tally is None else []
+        rows = replace(rows, tuning=same_run.with_findings(*shared))
+        # A validation set that only the default set aside may never choose a threshold.
+        findings += shared if given_tuning else ()
     if not (defaults or default_tuning or findings):
         return rows
     default_rows = DefaultRows(loaded, tuple(defaults), default_tuning)
@@ -110,6 +122,27 @@ def _reported_split(split: SplitColumn, present: Sequence[str]) -> tuple[str, ..
 def _validation_set(rows: Predictions, split: SplitColumn) -> Filter | None:
     values = tuple(value for value in rows.values_of(split.name) if value in split.validation)
     return Filter(split.name, values) if values else None
+
+
+def _on_an_unscored_test_set(
+    loaded: Predictions, split: SplitColumn, reported: Sequence[str], filters: Sequence[Filter]
+) -> Iterator[Finding]:
+    """Warn where another split stands in for a test set that has labels."""
+    if not split.test or reported[0] in split.test:
+        return
+    table, test = loaded.table, Filter(split.name, split.test)
+    filters = [test, *(kept for kept in filters if filtered_by(table, kept) not in loaded.stacked_by)]
+    gaps = (gap for gap in loaded.incomplete if gap.lacks != "label")
+    lost = {gap.reason: gap.rows[rows_passing(table, gap.rows, filters)] for gap in gaps}
+    if reasons := [reason for reason, rows in lost.items() if len(rows)]:
+        size, kept = sum(map(loaded.size_in_table, lost.values())), Filter(split.name, tuple(reported))
+        text = (
+            f"The test set ({test.in_words()}) cannot be scored: its {size:,} labelled rows have "
+            f"{' or '.join(reasons[:3])}. These results are for the rows where {kept.in_words()}."
+        )
+        finding = Finding.warning("unscored-test-set", text, Remedy("Score those anyway", "--where", (kept,)))
+        advice = "Complete the test set, or choose the other rows yourself (--where)."
+        yield finding if loaded.roles.missing == "skip" else finding.failing_checks(advice)
 
 
 def _on_split(rows: Predictions, split: SplitColumn, kept: Filter, *, tuned: bool) -> Iterator[Finding]:

@@ -22,6 +22,8 @@ from dashboard.intake.tidy.ids import id_columns, keys
 from dashboard.phrases import quoted
 from dashboard.settings import Filter
 
+_FEWEST_COPIES = 20
+
 
 def keep(predictions: Predictions, filter: Filter, *, quietly: bool = False) -> Predictions:
     """The rows that pass the filter. Both ends of a range are included, and "" stands for an empty cell."""
@@ -75,8 +77,47 @@ def tuned_by(table: DataTable, tune_on: Filter) -> str:
     return header_among(table.columns, tune_on.column, " to pick the tuning rows by", otherwise)
 
 
-def shared_ids(reported: Predictions, tuning: Predictions) -> Iterator[Finding]:
+def shared_cases(reported: Predictions, tuning: Predictions) -> Iterator[Finding]:
     """Warn of cases or clusters that are in both the tuning rows and the reported rows."""
+    yield from (by_id := [*_shared_ids(reported, tuning)])
+    if not by_id and reported.table.tuning and (copies := _copied_rows(reported, tuning)):
+        text = (
+            f"{copies:,} of the {len(reported):,} test rows have the same truth and score as a tuning row, "
+            "so a tuned threshold is optimistic."
+        )
+        yield Finding.warning("ids-on-both-sides", text)
+
+
+def _copied_rows(reported: Predictions, tuning: Predictions) -> int:
+    """Count the reported rows that are among the tuning rows too, or give 0 if chance explains them."""
+
+    def pairs(rows: Predictions) -> np.ndarray:
+        """Each row's score and truth as one number. Of several labels, the first stands for all."""
+        scores = next(model.scores for model in rows.models if model.scores is not None)
+        found = scores.reshape(len(rows), -1)[:, 0].astype(complex)
+        found.imag = rows.truth.reshape(len(rows), -1)[:, 0]
+        return found
+
+    if all(model.scores is None for model in reported.models) or len(reported) < _FEWEST_COPIES:
+        return 0
+    ours, theirs = pairs(reported), pairs(tuning)
+    if reported.count is not None and tuning.count is not None:  # Any two aggregated tables share lines.
+        is_same = np.array_equal(ours, theirs) and np.array_equal(reported.count, tuning.count)
+        return len(ours) if is_same else 0
+    if np.array_equal(np.sort(ours), np.sort(theirs)):
+        return len(ours)
+    values, counts = np.unique(theirs, return_counts=True)
+    is_copy, has_the_score = np.isin(ours, values), np.isin(ours.real, values.real)
+    # A new row matches a tuning row about as often as the tuning rows match one another (Good and Turing).
+    by_chance = len(ours) * counts[counts > 1].sum() / len(theirs)
+    is_beyond_chance = is_copy.sum() >= 2 * by_chance + max(_FEWEST_COPIES, 0.1 * min(len(ours), len(theirs)))
+    # Ranks recur in any two files, but with other truths.
+    classes = (ours.imag == label for label in np.unique(ours.imag))
+    keeps_its_truth = all(is_copy[rows].sum() >= 0.9 * has_the_score[rows].sum() for rows in classes)
+    return int(is_copy.sum()) if is_beyond_chance and keeps_its_truth else 0
+
+
+def _shared_ids(reported: Predictions, tuning: Predictions) -> Iterator[Finding]:
     unit = [reported.table.columns[reported.roles.unit]] if reported.roles.unit else []
     for column in {each.name: each for each in (*unit, *id_columns(reported.table)[:3])}.values():
         ours, theirs = (keys(column.take(each.rows)) for each in (reported, tuning))

@@ -58,7 +58,7 @@ class DataTable:
     original: "DataTable | None" = None
     """Where rows have been added for one choice of roles, such as unmatched ones: the table without them."""
     matched_rows: int | None = None
-    """Where unmatched rows have been put under the others: how many those others are."""
+    """Where unmatched or absent rows have been put under the others: how many those others are."""
     output_column: str | None = None
     """Where several regression outputs have each been given rows of their own: the column that names them."""
     undone: tuple[str, ...] = ()
@@ -102,6 +102,13 @@ class DataTable:
     def rows_in(self, lines: np.ndarray) -> int:
         """How many of the user's rows stand at these positions."""
         return len(lines) if self.tally is None else int(self.tally[lines].sum())
+
+    def is_tuning(self, rows: np.ndarray) -> np.ndarray:
+        """Which of these rows came from a file of tuning rows."""
+        if self.tuning is None:
+            return np.zeros(len(rows), bool)
+        labels = self.columns[self.tuning.column].labels()
+        return labels.map((name in self.tuning.values for name in labels.names), False)[rows]
 
     def group_codes(self, rows: np.ndarray, columns: Sequence[str]) -> np.ndarray:
         """Number these rows from 0, so that rows share a number if they agree in all the columns."""

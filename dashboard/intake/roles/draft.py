@@ -32,7 +32,7 @@ class MissingCells(NamedTuple):
 
     reason: str
     rows: np.ndarray
-    lacks: Literal["label", "class", "prediction"]
+    lacks: Literal["label", "weight", "class", "prediction"]
 
 
 @dataclass(eq=False)
@@ -73,9 +73,8 @@ class Draft:
         is_class = what == "prediction" and self.roles.task in ("binary", "multiclass")
         source = f" of '{self.origin.label}'" if self.origin and is_output else ""
         reason = f"no {what} in {quoted(columns, most=3)}{source}"
-        self.gaps.append(
-            MissingCells(reason, rows, "class" if is_class else "prediction" if is_output else "label")
-        )
+        gap = MissingCells(reason, rows, "class" if is_class else "prediction" if is_output else "label")
+        self.gaps.append(gap._replace(lacks="weight") if what in ("weight", "count") else gap)
 
     def numbers(self, column: str, what: str) -> np.ndarray:
         """A column of numbers. Its empty rows are to be left out; text in it is an error."""

@@ -20,7 +20,7 @@ from dashboard.settings import Roles
 NO_ANSWER = "(no answer)"
 CAN_BE_WRONG = ("binary", "multiclass", "text")
 """The tasks in which a missing prediction can be counted as an error."""
-_ORDER = ("label", "class", "prediction")
+_ORDER = ("label", "weight", "class", "prediction")
 
 
 def with_unmatched_rows(table: DataTable, roles: Roles) -> DataTable | None:
@@ -77,7 +77,7 @@ def complete_rows(
         if not len(rows := np.flatnonzero(gap.rows & usable & ~errors)):
             continue
         incomplete.append(Incomplete(gap.reason, rows, gap.lacks))
-        if gap.lacks != "label" and whole.roles.missing == "wrong":
+        if incomplete[-1].is_unpredicted and whole.roles.missing == "wrong":
             errors[rows] = True
         else:
             usable[rows] = False
@@ -94,8 +94,9 @@ def _in_order(whole: Predictions, gaps: Sequence[MissingCells]) -> list[MissingC
     ordered = sorted(gaps, key=lambda gap: _ORDER.index(gap.lacks))
     if matched := whole.table.matched_rows:
         rows = np.arange(len(whole)) >= matched
-        unmatched = MissingCells("no matching id among the predictions", rows, "prediction")
-        ordered.insert(sum(gap.lacks == "label" for gap in gaps), unmatched)
+        reason = f"no matching {'id' if whole.table.original and whole.table.original.unmatched else 'row'} among the predictions"
+        unscorable = sum(gap.lacks in ("label", "weight") for gap in gaps)
+        ordered.insert(unscorable, MissingCells(reason, rows, "prediction"))
     return ordered
 
 
@@ -163,23 +164,39 @@ def _with_no_answer(predictions: Predictions) -> Predictions:
     return counted.with_findings(Finding.warning("unused-scores", text))
 
 
+def _left_out(size: int, total: int, reason: str) -> Finding:
+    has, is_ = ("has", "is") if size == 1 else ("have", "are")
+    return Finding.warning(
+        "incomplete-rows", f"{size:,} of {total:,} rows {has} {reason} and {is_} left out."
+    )
+
+
+def _without_a_weight(predictions: Predictions, labelled: int) -> Iterator[Finding]:
+    """Labelled rows that are lost to a weight or a count which the user never chose fail the checks."""
+    roles, asked = predictions.roles, predictions.asked
+    by_default = [role for role in ("weight", "count") if getattr(roles, role) and not getattr(asked, role)]
+    for gap in predictions.incomplete:
+        if gap.lacks != "weight" or not len(gap.rows):
+            continue
+        size = predictions.size_in_table(gap.rows) or len(gap.rows)
+        finding = _left_out(size, labelled + size, gap.reason)
+        if by_default and roles.missing != "skip":
+            advice = f"Fill them in, ignore the column (--{by_default[0]} ''), or accept their loss"
+            finding = finding.failing_checks(f"{advice} (--missing skip).")
+        yield finding
+
+
 def coverage_findings(predictions: Predictions) -> Iterator[Finding]:
     """Report the rows in view that lack a label, and the labelled rows that lack a prediction."""
     sizes = {gap: size for gap in predictions.incomplete if (size := predictions.size_in_table(gap.rows))}
     unlabelled = {gap: size for gap, size in sizes.items() if gap.lacks == "label"}
     labelled, choice = round(predictions.labelled), predictions.roles.missing
     for gap, size in unlabelled.items():
-        template = (
-            "{:,} of {:,} rows has {} and is left out."
-            if size == 1
-            else "{:,} of {:,} rows have {} and are left out."
-        )
-        yield Finding.warning(
-            "incomplete-rows", template.format(size, labelled + sum(unlabelled.values()), gap.reason)
-        )
+        yield _left_out(size, labelled + sum(unlabelled.values()), gap.reason)
+    yield from _without_a_weight(predictions, labelled)
     if not (lacking := predictions.unpredicted):
         return
-    reasons = " or ".join([gap.reason for gap in sizes if gap.lacks != "label"][:3])
+    reasons = " or ".join([gap.reason for gap in sizes if gap.is_unpredicted][:3])
     if choice == "wrong":
         text = f"{lacking:,} of {labelled:,} rows with {reasons} count as errors."
         yield Finding.default(

@@ -152,6 +152,8 @@ def _how_many(predictions: Predictions) -> Iterator[Finding]:
     name, sizes = str(predictions.roles.unit), np.bincount(predictions.unit, predictions.count)
     units, worth = np.count_nonzero(sizes), sizes.sum() ** 2 / (sizes @ sizes)
     undo = None if predictions.asked.unit else Remedy("Treat rows as independent", "--unit", "")
+    if undo and units == predictions.size:  # The id repeats only on rows that are not in view.
+        return
     if units < ENOUGH_UNITS:
         text = f"'{name}' has only {units} {'value' if units == 1 else 'values'} here."
     elif worth < ENOUGH_UNITS / 3:

@@ -14,7 +14,8 @@ from dashboard.evaluation.cautions import (
     too_good,
 )
 from dashboard.evaluation.money import costs_of
-from dashboard.evaluation.tuning import flattery
+from dashboard.evaluation.thresholds import off_the_scale
+from dashboard.evaluation.tuning import flattery, tuned_on_shared_cases
 from dashboard.findings import Finding, Remedy
 from dashboard.intake.predictions import Predictions
 from dashboard.tasks.binary import grouped
@@ -29,6 +30,8 @@ def on_result(evaluation: Evaluation) -> Iterator[Finding]:
         return
     if finding := evaluation.operating_point.finding:
         yield finding
+    if isinstance(wanted := evaluation.chosen_threshold, int | float):
+        yield from off_the_scale(evaluation, wanted)
     yield from grouped.findings(evaluation)
     if (area := evaluation.value("roc_auc")) < 0.5:
         text = f"AUC is {formatting.number(area)}, under 0.5: " + (
@@ -82,6 +85,7 @@ def cautions(evaluation: Evaluation) -> Iterator[Finding]:
     yield from few_scores(evaluation)
     if evaluation.has_scores:
         yield from flattery(evaluation)
+        yield from tuned_on_shared_cases(evaluation)
 
 
 def on_costs(evaluation: Evaluation) -> Iterator[Finding]:

@@ -35,7 +35,9 @@ def judged_table(evaluation: Evaluation, progress: Progress) -> RunTable | None:
         evaluation.own_settings,
         pooled_columns(evaluation.predictions),
     )
-    wishes = (settings.get(JUDGE_BY), *evaluation.task.compare_by, *able)
+    usual, models = (*evaluation.task.compare_by, *able), evaluation.for_each_model()
+    common = (key for key in usual if all(key in model.offered for model in models))
+    wishes = (settings.get(JUDGE_BY), *common, *usual)
     if (metric := next((able[key] for key in wishes if key in able), None)) is None:
         return None
     filters = tuple(each for each in settings.filters if each.column not in pooled or len(each.values) != 1)
