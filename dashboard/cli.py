@@ -32,7 +32,7 @@ commands:
   breakeven worksheets -o DIR            write homework to print, and its key
 
 Each command has its own --help."""
-OF_ONE_RUN = ("pooled-runs", "first-run", "maybe-a-unit", "few-units", "incomplete-rows")
+OF_ONE_RUN = ("pooled-runs", "first-run", "maybe-a-unit", "few-units", "incomplete-rows", "unscored-test-set")
 SECTIONS = {
     "columns": "Found from the file unless given. COL is a header, or a position from 1.",
     "results": None,

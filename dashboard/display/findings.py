@@ -22,7 +22,7 @@ _CODES = (
     (lesson_link("auc", 2), "auc-under-half scores-against-labels flipped-scores"),
     (
         lesson_link("choosing-a-threshold", 3),
-        "tuned-on-these-rows tuning-rows ids-on-both-sides training-rows held-out-rows",
+        "tuned-on-these-rows tuning-rows ids-on-both-sides training-rows held-out-rows unscored-test-set",
     ),
     (lesson_link("uncertainty"), "few-rows few-of-a-class rough-intervals like-chance rule-often-missed"),
     (lesson_link("averages"), "failing-class rare-classes never-true never-predicted never-seen always-true"),

@@ -21,7 +21,7 @@ from dashboard.intake.predictions import Model, Predictions
 from dashboard.phrases import singular
 from dashboard.progress import Progress, silent, step_of
 from dashboard.settings import Option, Settings, Threshold, Wording
-from dashboard.settings.names import as_filed, to_filed
+from dashboard.settings.names import as_filed, other_name, to_filed
 from metrics.catalogue import CATALOGUE, Metric, TaskName, for_task
 from metrics.counts import Counts
 from metrics.ranking import Ranking
@@ -185,7 +185,7 @@ class Evaluation:
         if (filed := self.predictions.filed) is None:
             return self
         names, settings = to_filed(self.settings), replace(as_filed(self.settings), names=())
-        model, label = names.get(("model", self.model.name), self.model.name), self.predictions.label
+        model, label = other_name(names, "model", self.model.name), self.predictions.label
         whole = replace(self, predictions=filed, model=filed.model(model), settings=settings)
         return whole if label is None else whole.for_class(names.get(("class", label), label))
 

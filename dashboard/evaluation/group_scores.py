@@ -225,9 +225,11 @@ def grouping_of(evaluation: Evaluation, *columns: str) -> Grouping:
 
 
 def asked_groupings(evaluation: Evaluation) -> tuple[Grouping, ...]:
-    """Those of `--by`."""
+    """Those of `--by`, except by a column that names the models: each model has one value of it."""
+    predictions = evaluation.predictions
+    asked = (columns_in(predictions, text) for text in evaluation.settings.by)
     return tuple(
-        grouping_of(evaluation, *columns_in(evaluation.predictions, text)) for text in evaluation.settings.by
+        grouping_of(evaluation, *names) for names in asked if {*names}.isdisjoint(predictions.stacked_by)
     )
 
 

@@ -137,8 +137,9 @@ def crossed_names(headers: Collection[str], text: str) -> tuple[str, ...]:
 
 def columns_in(predictions: Predictions, text: str) -> tuple[str, ...]:
     columns = crossed_names(predictions.table.columns, text)
+    of_runs = predictions.experiment.columns if predictions.experiment else ()
     for name in columns:
-        if name not in columns_of(predictions) or name in predictions.stacked_by:
+        if name not in columns_of(predictions) or (name in predictions.stacked_by and name not in of_runs):
             raise InputError(f"'{name}' cannot split the rows into groups. Choose another column (--by).")
     return columns
 

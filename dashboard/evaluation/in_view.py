@@ -4,10 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
 from dashboard.evaluation.cache import cached, cached_latest, cached_up_to
 from dashboard.evaluation.core import Evaluation, Task
+from dashboard.intake.loading import flipped_if_asked
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.renaming import renamed
 from dashboard.intake.selection import select
@@ -46,29 +45,31 @@ def in_view(
 
 def across(evaluation: Evaluation, columns: Iterable[str]) -> Evaluation:
     """Bring back the rows that a default on one of these columns left out, at the same thresholds."""
-    names, defaults = to_filed(evaluation.settings), evaluation.predictions.default_rows
-    if defaults is None:
-        return evaluation
-    stacked, columns = evaluation.predictions.stacked_by, {*columns}
-    if not (freed := columns & {*stacked, *(kept.column for kept in defaults.filters)}):
-        return evaluation
-    loaded, settings = defaults.loaded, evaluation.own_settings
-    if loaded.experiment and not freed.isdisjoint(stacked):
+    predictions, settings, columns = evaluation.predictions, evaluation.own_settings, {*columns}
+    defaults, stacked = predictions.default_rows, predictions.stacked_by
+    freed = columns & {*stacked, *(kept.column for kept in (defaults.filters if defaults else ()))}
+    if predictions.experiment and not freed.isdisjoint(stacked):
         # The other values of that column are other models, so go back to the rows before they were lined up.
-        own = evaluation.predictions.on_rows_of(evaluation.model).take(np.arange(1))
+        own, filed = predictions.on_rows_of(evaluation.model), evaluation.as_filed
         same = (Filter(name, (*own.values_of(name),)) for name in stacked if name not in freed)
         settings = replace(settings, filters=(*settings.filters, *same))
-        loaded = _unstacked(loaded, evaluation.as_filed.model.name)
+        loaded = _unstacked(filed.predictions, filed.model.name)
+    elif defaults and freed:
+        loaded = defaults.loaded
+    else:
+        return evaluation
+    names = to_filed(settings)
     wider = in_view(evaluation.tasks, loaded, settings, (names.get(("column", name), name) for name in freed))
-    if (label := evaluation.predictions.label) is not None:
+    if (label := predictions.label) is not None:
         wider = wider.for_class(label)
     return evaluation.on_rows(wider.predictions)
 
 
 @cached
-def _unstacked(loaded: Predictions, name: str) -> Predictions:
+def _unstacked(stacked: Predictions, name: str) -> Predictions:
     """Return every row of the experiment, with the column of predictions that this model was taken from."""
-    assert loaded.experiment is not None
-    rows = loaded.experiment.predictions
+    assert stacked.experiment is not None
+    rows = stacked.experiment.predictions
     model = next((model for model in rows.models if name.endswith(f" {model.name}")), rows.models[0])
-    return replace(rows, models=(replace(model, name=name),), experiment=loaded.experiment)
+    model = flipped_if_asked(replace(model, name=name), rows.roles)
+    return replace(rows, models=(model,), experiment=stacked.experiment)

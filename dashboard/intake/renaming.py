@@ -9,6 +9,7 @@ from dashboard.errors import InputError
 from dashboard.intake.column import Column
 from dashboard.intake.predictions import Predictions
 from dashboard.settings import DisplayName
+from dashboard.settings.names import other_name
 
 
 def nameable(predictions: Predictions) -> Iterator[tuple[str, str]]:
@@ -76,11 +77,11 @@ def _renamed(predictions: Predictions, names: dict[tuple[str, str], str]) -> Pre
             ),
         ),
         roles=replace(
-            roles, **by_role, flipped=tuple(names.get(("model", each), each) for each in roles.flipped)
+            roles, **by_role, flipped=tuple(other_name(names, "model", each) for each in roles.flipped)
         ),
         classes=tuple(names.get(("class", each), each) for each in predictions.classes),
         models=tuple(
-            replace(each, name=names.get(("model", each.name), each.name)) for each in predictions.models
+            replace(each, name=other_name(names, "model", each.name)) for each in predictions.models
         ),
         slices=column(predictions.slices),
         stacked_by=column(predictions.stacked_by),

@@ -43,9 +43,10 @@ def select(
     if tune_on and table.tuning:
         raise InputError("The tuning rows come from a file already. Remove that file first (--tune-file).")
     given_tuning = tune_on or table.tuning
-    fixed = across | {tuned_by(table, given_tuning)} if given_tuning else across
+    tuned = {tuned_by(table, given_tuning)} if given_tuning else set()
     named = {filtered_by(table, kept): kept for kept in filters}
     candidates = _candidates(loaded, filters, given_tuning)
+    fixed = across | {name for name in tuned if len(candidates.values_of(name)) == 1}
     runs = _first_run(loaded, candidates, fixed)
     candidates = _within(candidates, runs)
     defaults = [kept for kept in runs if len(named.get(kept.column, Filter("")).values) != 1]
@@ -68,7 +69,14 @@ def select(
     for kept in (*filters, *defaults):
         rows = keep(rows, kept, quietly=kept in defaults)
     if rows.tuning is not None:
-        same_run = _within(rows.tuning, [kept for kept in runs if rows.tuning.values_of(kept.column) != [""]])
+        same_run = _within(
+            rows.tuning,
+            [
+                kept
+                for kept in runs
+                if kept.column not in tuned and rows.tuning.values_of(kept.column) != [""]
+            ],
+        )
         shared = [*shared_cases(rows, same_run)] if table.tally is None else []
         rows = replace(rows, tuning=same_run.with_findings(*shared))
         # A validation set that only the default set aside may never choose a threshold.

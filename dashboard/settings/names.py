@@ -16,6 +16,7 @@ _OPTIONS = {
     "compare_baseline": "model",
 }
 """Those whose value is a name, with its kind."""
+_WITH_SETTINGS = re.compile(r"(.+?)( \S+=.+)")
 
 
 def to_shown(settings: Settings) -> Renaming:
@@ -24,6 +25,13 @@ def to_shown(settings: Settings) -> Renaming:
 
 def to_filed(settings: Settings) -> Renaming:
     return {(each.kind, each.shown): each.name for each in settings.names}
+
+
+def other_name(names: Renaming, kind: str, name: str) -> str:
+    """Return the other name. A stacked model such as `GCN seed=0` follows the name of its method."""
+    if kind == "model" and (kind, name) not in names and (parts := _WITH_SETTINGS.fullmatch(name)):
+        return names.get((kind, parts[1]), parts[1]) + parts[2]
+    return names.get((kind, name), name)
 
 
 def as_shown(settings: Settings) -> Settings:
@@ -60,7 +68,7 @@ def _renamed(settings: Settings, names: Renaming) -> Settings:
         return settings
 
     def other(kind: str, name: str) -> str:
-        return names.get((kind, name), name)
+        return other_name(names, kind, name)
 
     def kept(each: Filter) -> Filter:
         return replace(each, column=other("column", each.column))

@@ -41,7 +41,9 @@ def with_absent_rows(predictions: Predictions) -> DataTable | None:
     rows = rows[(rows < size) & ~table.is_tuning(rows)]
     if not len(rows):
         return None
-    absent = _absent(layout, rows, columns)
+    # Lining methods up has already left out, and counted, the cases that one of them lacks.
+    is_counted = predictions.stacked_by == (layout.method,) == (*columns,) and whole.roles.missing != "wrong"
+    absent = _together([]) if is_counted else _absent(layout, rows, columns)
     unmatched, unknown = _unmatched(whole, rows, columns)
     if not (len(absent.cases) or unknown) or len(absent.cases) + len(unmatched.cases) > _MOST_ADDED:
         return None
@@ -114,11 +116,13 @@ def _absent(layout: RunLayout, rows: np.ndarray, columns: Sequence[str]) -> _Add
         uneven += [(group, overlap) for group in groups if np.ptp(sizes[group])]
     if not uneven or (case := _cases(layout, rows, run, columns)) is None:
         return _together([])
-    members, added = np.split(np.argsort(run, kind="stable"), np.cumsum(sizes)[:-1]), []
+    members, added = np.split(np.argsort(run, kind="stable"), np.cumsum(sizes)[:-1]), list[_Added]()
     for group, overlap in uneven:
         added += _lacking([members[code] for code in group], case, overlap)
     cases, runs = _together(added)
     once = np.unique(run[runs] * len(rows) + case[cases], return_index=True)[1]
+    for unlabelled in (gap.rows for gap in whole.incomplete if gap.lacks == "label"):
+        once = once[~np.isin(rows[cases[once]], unlabelled)]
     return _Added(rows[cases[once]], rows[runs[once]])
 
 

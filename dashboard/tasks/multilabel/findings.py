@@ -7,7 +7,8 @@ from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.evaluation import Evaluation
 from dashboard.evaluation.cautions import class_shares, few_rows, few_scores, too_good
-from dashboard.evaluation.thresholds import reproduces_labels
+from dashboard.evaluation.thresholds import off_the_scale, reproduces_labels
+from dashboard.evaluation.tuning import tuned_on_shared_cases
 from dashboard.findings import Finding
 from dashboard.tasks.common.classes import absent_classes, failing_classes, rare_classes
 from dashboard.tasks.multilabel.evaluation import (
@@ -43,6 +44,9 @@ def _on_thresholds(evaluation: Evaluation) -> Iterator[Finding]:
             yield reproduces_labels(first)
     elif None in wanted and (finding := default_start(evaluation).finding):
         yield finding
+    for number in sorted({each for each in wanted if isinstance(each, int | float)}):
+        yield from off_the_scale(evaluation, number)
+    yield from tuned_on_shared_cases(evaluation)
     for rule in sorted({each for each in wanted if isinstance(each, str)}):
         if unmet := [
             i for i, each in enumerate(wanted) if each == rule and not choice_for(evaluation, i, rule).met
