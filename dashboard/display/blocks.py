@@ -141,6 +141,16 @@ class Table:
 
 
 @dataclass(frozen=True)
+class Preview:
+    """The first rows of a file, with a control in each column's header."""
+
+    frame: pd.DataFrame
+    controls: Sequence[Select]
+    """One for each column, with strings as values. A column whose value is not empty is highlighted."""
+    caption: str = ""
+
+
+@dataclass(frozen=True)
 class Grip:
     """Lets a chart move the slider: a press or a drag goes to the stop whose point (x, y) is nearest."""
 
@@ -197,7 +207,21 @@ class Inline:
     blocks: Sequence[Drawn]
 
 
-Drawn = Heading | Sentence | Html | Tiles | Button | Switch | Link | Table | Chart | Track | Grid | Inline
+Drawn = (
+    Heading
+    | Sentence
+    | Html
+    | Tiles
+    | Button
+    | Switch
+    | Link
+    | Table
+    | Preview
+    | Chart
+    | Track
+    | Grid
+    | Inline
+)
 
 
 @dataclass(frozen=True)
@@ -262,7 +286,8 @@ class MultiSelect:
     hint: str = ""
     most: int | None = None
     placeholder: str = "None"
-    caption: str = ""
+    select_all: bool = False
+    """Offer to select every choice that matches what is typed."""
 
 
 @dataclass(frozen=True)

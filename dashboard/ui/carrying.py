@@ -10,6 +10,7 @@ from dashboard.intake.predictions import Predictions
 from dashboard.intake.table import DataTable
 from dashboard.settings import Roles, Settings
 from dashboard.ui.history import History
+from dashboard.views.assigning import COLUMN_ROLES, ROW_ROLES, columns_with
 
 _DEPEND_ON_THE_TRUTH = ("predicted", "scores", "positive", "flipped", "minus_one")
 
@@ -77,27 +78,70 @@ def _renamed(settings: Settings, moved: Mapping[str, str | None]) -> Settings:
     )
 
 
+def with_columns_in_use(asked: Roles, settled: Roles) -> Roles:
+    """Fill the roles that were left to detection with the open data's columns, unless they are taken."""
+    taken = {name for role in COLUMN_ROLES for name in columns_with(asked, role)}
+    filled: dict[str, Any] = {}
+    for role in COLUMN_ROLES:
+        free = tuple(name for name in columns_with(settled, role) if name not in taken)
+        if free and getattr(asked, role) is None:
+            filled[role] = free[0] if role in ROW_ROLES else free
+    return replace(asked, **filled)
+
+
+def earlier_choice(
+    wanted: Roles, now: Roles, settled: Roles, history: History
+) -> tuple[Roles, Settings] | None:
+    """Find the entry of the history that a change of the truth or the task returns to."""
+    truth, current = set(wanted.truth or settled.truth or ()), set(settled.truth or ())
+    task = wanted.task if wanted.task != now.task else None
+    only_confirmed = truth == current and task in (None, settled.task)
+    if only_confirmed or (wanted.task, wanted.truth) == (now.task, now.truth):
+        return None
+    entries = [(roles, settings) for roles, settings in history.by_roles if task in (None, roles.task)]
+    picked = truth - current
+
+    def is_picked_again(earlier: Roles) -> bool:
+        # A header picks one column, and adds it if the wrong truth led to a task that takes several.
+        columns = set(earlier.truth or ())
+        is_second_reference = current <= truth and earlier.task == settled.task
+        return bool(picked) and picked <= columns and columns.isdisjoint(current) and not is_second_reference
+
+    matches = [entry for entry in entries if set(entry[0].truth or ()) == truth]
+    return next(iter(matches or [entry for entry in entries if is_picked_again(entry[0])]), None)
+
+
 def back_to_roles(wanted: Settings, now: Settings, settled: Roles, history: History) -> Settings:
     """Going back to an earlier truth or task restores the predictions and positive class that went with it.
 
-    Roles that describe the rows, such as the unit and the weight, do not depend on the truth and are kept.
+    The unit, the weight and the count are kept, and one that was taken for the truth gets its role back.
     """
     roles = wanted.roles
-    truth = roles.truth or settled.truth
-    task = roles.task if roles.task != now.roles.task else None
-    only_confirmed = truth == settled.truth and task in (None, settled.task)
-    if only_confirmed or (roles.task, roles.truth) == (now.roles.task, now.roles.truth):
+    if not (found := earlier_choice(roles, now.roles, settled, history)):
         return wanted
-    for earlier, settings in history.by_roles:
-        if earlier.truth == truth and task in (None, earlier.task):
-            restored = {role: getattr(settings.roles, role) for role in _DEPEND_ON_THE_TRUTH}
-            return replace(wanted, roles=replace(roles, task=task or settings.roles.task, **restored))
-    return wanted
+    earlier, asked = found[0], found[1].roles
+    restored = {role: getattr(asked, role) for role in _DEPEND_ON_THE_TRUTH}
+    restored["task"] = roles.task if roles.task != now.roles.task else asked.task
+    restored["truth"] = roles.truth and earlier.truth
+    needed = {*(earlier.truth or ()), *(earlier.predicted or ()), *(earlier.scores or ())}
+    for role in ROW_ROLES:
+        column = getattr(roles, role)
+        if column is None or column in needed:
+            restored[role] = getattr(asked, role)
+    return replace(wanted, roles=replace(roles, **restored))
+
+
+def _problem(roles: Roles) -> tuple[object, ...]:
+    """The roles that decide what a threshold or a cost means."""
+    return roles.task, roles.truth, roles.positive, roles.flipped
 
 
 def to_other_roles(settings: Settings, before: Predictions, after: Predictions, history: History) -> Settings:
     """What meant something only under the old roles goes, and what the new ones had before comes back."""
     earlier = dict(history.by_roles).get(after.roles) if after.roles != before.roles else None
+    if earlier is None and _problem(after.roles) != _problem(before.roles):
+        alike = (own for roles, own in history.by_roles if _problem(roles) == _problem(after.roles))
+        earlier = next(alike, None)
     if (before.task, before.classes) != (after.task, after.classes):
         swapped = before.positive_class is not None and before.classes == after.classes[::-1]
         settings = _for_other_classes(settings, earlier, same_task=before.task == after.task, swapped=swapped)

@@ -10,6 +10,7 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from dashboard.display.live.mount import Mount, script, styles
+from dashboard.ui.controls import Change
 from dashboard.ui.request import Edit
 from dashboard.ui.session import callback, session
 
@@ -80,7 +81,7 @@ def set_address(query: Mapping[str, str]) -> None:
     _component("bridge")(key="be-unseen-address", data=data)
 
 
-def show_mount(mount: Mount, key: str, stamp: str) -> None:
+def show_mount(mount: Mount, key: str, stamp: str, change: Change | None = None) -> None:
     """`stamp` names the state that the mount shows, so that late results land on no other."""
     actions, digest = mount.sheet.actions, mount.data["digest"]
     # The last event from each mount, which tells the browser that Python has caught up.
@@ -94,7 +95,11 @@ def show_mount(mount: Mount, key: str, stamp: str) -> None:
         action = event["action"] if event["digest"] == digest else None
         if event["typed"]:
             action = (mount.data["release"], mount.data.get("lower", {}).get("release"))[event["handle"]]
-        if action is not None:
+        if action is None:
+            return
+        if change:
+            change(actions[action], event["value"])
+        else:
             session().change(Edit(lambda settings: actions[action](settings, event["value"]), key))
 
     refusal = session().refusals.get(key)

@@ -14,6 +14,8 @@ from dashboard.ui.request import Edit
 from dashboard.ui.session import callback, session
 
 WORD_JOINER = "\u2060"
+Change = Callable[[b.Apply, Any], None]
+"""Takes a control's function and its new value, where they are not for the settings of the open data."""
 
 
 def literal(text: str) -> str:
@@ -33,8 +35,7 @@ def _shown(number: float | None) -> str:
     return "" if number is None else f"{number:,.15g}"
 
 
-def control(block: b.Control, key: str, change: Callable[[b.Apply, Any], None] | None = None) -> None:
-    """`change` takes the control's function and its new value; by default they change the settings."""
+def control(block: b.Control, key: str, change: Change | None = None) -> None:
     is_picker = isinstance(block, b.Select | b.MultiSelect)
     # Other data gets a new widget, or the browser could repeat a selection that was made for the last.
     widget = f"{key}-{session().data_switches}" if is_picker else key
@@ -82,7 +83,7 @@ def control(block: b.Control, key: str, change: Callable[[b.Apply, Any], None] |
                 default=picked,
                 max_selections=block.most,
                 placeholder=block.placeholder,
-                select_all=False,
+                select_all=block.select_all,
                 wrap=True,
                 **common,
             )

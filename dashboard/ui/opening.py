@@ -14,7 +14,7 @@ from dashboard.phrases import without_options
 from dashboard.progress import Progress
 from dashboard.settings import Roles, Settings
 from dashboard.tasks.registry import evaluate
-from dashboard.ui.carrying import to_other_roles
+from dashboard.ui.carrying import to_other_roles, with_columns_in_use
 from dashboard.ui.history import History, UndoStep, name_of_change, name_of_other_sources
 from dashboard.ui.memory import release_soon
 from dashboard.ui.memos import Memo
@@ -55,6 +55,10 @@ def _after_failure(
 ) -> Request | None:
     """What to try next. Failing that, the session gets the refusal or the question."""
     failed, is_a_question = FailedRequest.of(request, error), isinstance(error, Unsure)
+    if session.failed and session.failed.request.table is request.table:
+        failed = replace(failed, drafts=session.failed.drafts)
+    if request.edit and session.loaded and request.table is session.loaded.table and not is_a_question:
+        failed = replace(failed, roles=with_columns_in_use(failed.roles, session.loaded.roles))
     # A button has no label, and no control beside which a question could be answered.
     if (isinstance(error, OpenQuestion) and not is_a_question) or (
         isinstance(error, Ambiguous) and request.edit and not request.edit.label
@@ -74,11 +78,19 @@ def _after_failure(
         return Request(request.source, own, partner=request.partner)
     if request.partner and is_a_question:
         return request.partner.joined(request.source.files, request.settings.reading)
-    if request.edit and request.settings.roles == session.settings.roles and not is_a_question:
+    if request.edit and _needs_no_form(session, request.settings.roles) and not is_a_question:
         session.refusals[request.edit.key] = Refusal(request.edit, without_options(str(error)))
     else:
         session.failed = failed
     return None
+
+
+def _needs_no_form(session: Session, roles: Roles) -> bool:
+    """Whether a failed change is simply refused. No further choice makes a bad weight, count or unit fit."""
+    now = session.settings.roles
+    if session.failed:
+        return roles == now
+    return replace(roles, weight=now.weight, count=now.count, unit=now.unit) == now
 
 
 def _adopt(session: Session, request: Request) -> Request | None:
@@ -103,6 +115,8 @@ def _adopt(session: Session, request: Request) -> Request | None:
     if not goes_on:
         _put_aside(session, request)
         session.offer = _offer(session, request) if request.fresh and not recall else None
+    if before is None or before.table is not table:
+        session.first_roles = predictions.roles
     if before and before.table is not table:
         session.callbacks = {}
         release_soon()

@@ -36,8 +36,9 @@ def data_page() -> None:
         inputs.typed_data()
         with st.popover("Add a file"):
             inputs.second_file()
-    failed = session().failed
-    show(data(loaded(), session().settings, with_controls=failed is None or failed.request.table is None))
+    current = session()
+    has_form = current.failed is not None and current.failed.request.table is not None
+    show(data(loaded(), current.settings, current.first_roles, with_controls=not has_form))
 
 
 def compare_page() -> None:

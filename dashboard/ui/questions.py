@@ -6,22 +6,24 @@ from typing import Any
 
 import streamlit as st
 
-from dashboard.display.blocks import Apply, Control, Remove, Sentence
+from dashboard.display.blocks import Apply, Bar, Remove, Sentence
 from dashboard.findings import OpenQuestion, Remedy
 from dashboard.intake import TruthsDiffer, Unsure, possible_causes
 from dashboard.intake.refusals import Ambiguous
 from dashboard.intake.tidy.join_question import JoinQuestion
 from dashboard.phrases import clipped, listed, without_options
-from dashboard.settings import Settings
+from dashboard.settings import Roles, Settings
 from dashboard.settings.changes import changes
 from dashboard.ui.component import scroll_to_top
 from dashboard.ui.controls import control, literal
+from dashboard.ui.drafting import edit_draft, submit_draft
 from dashboard.ui.inputs import add_files
 from dashboard.ui.memos import Memo
 from dashboard.ui.render import show
 from dashboard.ui.request import FailedRequest
 from dashboard.ui.session import session
-from dashboard.views.data import preview, role_controls
+from dashboard.views.assigning import Assignment
+from dashboard.views.roles import column_search, many_columns, role_table, task_control
 from dashboard.views.sources import join_control, sheet_controls
 
 WAITING = {
@@ -33,14 +35,7 @@ WAITING = {
 
 
 def _edit(apply: Apply, value: Any) -> None:
-    current = session()
-    if failed := current.failed:
-        before = failed.request
-        request = replace(before, settings=apply(before.settings, value), saved=False)
-        if request.settings.reading != before.settings.reading:
-            current.request = replace(request, table=None, read_before=before.table or before.read_before)
-        shown = apply(replace(before.settings, roles=failed.roles), value).roles
-        current.failed = replace(failed, request=request, roles=shown)
+    edit_draft(session(), apply, value)
 
 
 def _answer(remedy: Remedy) -> None:
@@ -50,9 +45,7 @@ def _answer(remedy: Remedy) -> None:
 
 
 def _retry() -> None:
-    if failed := session().failed:
-        settings = replace(failed.request.settings, roles=failed.roles)
-        session().request = replace(failed.request, settings=settings)
+    submit_draft(session())
 
 
 def _join_to_loaded() -> None:
@@ -69,12 +62,15 @@ def _load_what_fits() -> None:
 def _columns_form(failed: FailedRequest) -> None:
     table = failed.request.table
     assert table is not None
-    rows: list[Sequence[Control]] = [sheet_controls(table), *role_controls(table, failed.roles)]
-    for row in rows:
-        with st.container(horizontal=True, vertical_alignment="top"):
-            for block in row:
-                control(block, f"draft-{type(block).__name__}-{block.label}", _edit)
-    show([preview(table, {}, rows=4)])
+    current, settings = session(), failed.request.settings
+    assignment = Assignment(tuple(table.columns), failed.roles, is_draft=True)
+    if current.loaded and current.loaded.table is table and current.first_roles:
+        first_roles = current.first_roles
+    else:
+        first_roles = failed.problem.best if isinstance(failed.problem, Unsure) else Roles()
+    controls = [task_control(assignment), *sheet_controls(table), *column_search(table, settings)]
+    columns = role_table(table, assignment, first_roles, settings, rows=4)
+    show([columns, Bar(controls), many_columns(assignment)], "draft-form", _edit)
     if not isinstance(failed.problem, TruthsDiffer):
         chosen = failed.roles.scores or failed.roles.predicted
         st.button("Open with these columns", type="primary" if chosen else "secondary", on_click=_retry)

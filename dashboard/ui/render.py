@@ -20,7 +20,7 @@ from dashboard.intake.samples import SAMPLES
 from dashboard.phrases import clipped
 from dashboard.progress import Progress
 from dashboard.ui.component import send_late, show_mount
-from dashboard.ui.controls import control, literal
+from dashboard.ui.controls import Change, control, literal
 from dashboard.ui.privacy import take_bytes
 from dashboard.ui.request import Edit, Refusal
 from dashboard.ui.session import session
@@ -94,23 +94,23 @@ def progress_bar() -> Iterator[Progress]:
         place.empty()
 
 
-def show(blocks: Sequence[b.Block], scope: str = "") -> None:
+def show(blocks: Sequence[b.Block], scope: str = "", change: Change | None = None) -> None:
     """Draw blocks where Streamlit is writing. `scope` keeps their keys apart from those drawn elsewhere."""
     for block in runs(blocks):
         if isinstance(block, list | b.Panel):
-            _mounted(block, scope)
+            _mounted(block, scope, change)
         elif isinstance(block, b.Control):
             key = _run().key(type(block).__name__, block.label)
             is_box = not isinstance(block, b.Toggle)
             with st.container(
                 key=f"box-{key}" if is_box else None, gap="xsmall", width="stretch" if is_box else "content"
             ):
-                control(block, key)
-                if isinstance(block, b.Select | b.MultiSelect) and block.caption:
+                control(block, key, change)
+                if isinstance(block, b.Select) and block.caption:
                     show([b.Sentence(block.caption, "caption")], key)
                 show_refusal(key)
         else:
-            _native(block, scope)
+            _native(block, scope, change)
 
 
 def show_refusal(key: str) -> None:
@@ -118,13 +118,13 @@ def show_refusal(key: str) -> None:
         show([b.Sentence(refusal.message, "error")], key)
 
 
-def _mounted(content: b.Panel | list[b.Drawn], scope: str) -> None:
+def _mounted(content: b.Panel | list[b.Drawn], scope: str, change: Change | None) -> None:
     run, made = _run(), mount(content)
     key = run.key("panel", content.key) if isinstance(content, b.Panel) else run.key("drawn", scope)
     stamp = f"{made.data['digest']}@{content.value if isinstance(content, b.Panel) else ''}"
     if made.sheet.late:
         run.late[stamp] = made.sheet.late
-    show_mount(made, key, stamp)
+    show_mount(made, key, stamp, change)
 
 
 def _built(build: Callable[[], Sequence[b.Block]]) -> Sequence[b.Block]:
@@ -151,19 +151,19 @@ def _later(block: b.Later) -> None:
     _run().later.append(work)
 
 
-def _native(block: b.Block, scope: str) -> None:
+def _native(block: b.Block, scope: str, change: Change | None) -> None:
     key = _run().key
     match block:
         case b.Bar():
             with st.container(horizontal=True, vertical_alignment="bottom", key=key("bar", scope)):
                 for each in block.blocks:
-                    show([each], scope)
+                    show([each], scope, change)
         case b.Fold():
             name = key("fold", block.title)
             fold = st.expander(literal(block.title), block.open, key=name, on_change="rerun")
             if fold.open:
                 with fold:
-                    show(_built(block.build), name)
+                    show(_built(block.build), name, change)
         case b.Settled():
             with st.container(key=(name := key("settled", scope))):
                 show(block.blocks, name)

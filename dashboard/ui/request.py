@@ -1,7 +1,7 @@
 """Data on its way to being opened, and what can come of that."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from dashboard.errors import InputError
@@ -109,6 +109,8 @@ class FailedRequest:
     in_part: Request | None = None
     """For saved settings, the same with those that fit."""
     left: Sequence[str] = ()
+    drafts: History = field(default_factory=History)
+    """What the form showed under each earlier choice of the truth or the task."""
 
     @classmethod
     def of(cls, request: Request, error: InputError) -> "FailedRequest":

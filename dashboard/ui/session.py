@@ -18,7 +18,7 @@ from dashboard.lessons.kit.class_options import (
     with_class_options,
     without_class_options,
 )
-from dashboard.settings import Reading, Settings
+from dashboard.settings import Reading, Roles, Settings
 from dashboard.settings.names import edited
 from dashboard.tasks.registry import evaluate
 from dashboard.ui.carrying import back_to_roles
@@ -37,6 +37,8 @@ class Session:
     """Kept out of `settings`, so that neither other data nor Undo changes them."""
     source: DataSource | None = None
     loaded: Predictions | None = None
+    first_roles: Roles | None = None
+    """The roles that the loaded table opened with, which set the order of the columns in its preview."""
     history: History = field(default_factory=History)
     request: Request | None = None
     """Waiting for the next run of the page, which can show its progress."""

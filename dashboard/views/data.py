@@ -1,6 +1,6 @@
 """The Data page: what was read, which column is what, and what was left out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,7 +10,6 @@ import numpy as np
 from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.blocks import (
-    Apply,
     Bar,
     Block,
     Button,
@@ -22,93 +21,43 @@ from dashboard.display.blocks import (
     Rows,
     Select,
     Sentence,
+    Table,
 )
 from dashboard.display.export import to_csv
 from dashboard.display.findings import with_remedies
 from dashboard.evaluation.result import ROLE_NAMES
-from dashboard.intake import amount_columns, column_roles, has_several_truths, unit_columns
+from dashboard.intake import column_roles
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.table import DataTable
 from dashboard.settings import FLAGS, Roles, Settings
+from dashboard.views.assigning import NONE, Assignment
 from dashboard.views.names import names_form
+from dashboard.views.roles import (
+    PREVIEW_COLUMNS,
+    PREVIEW_ROWS,
+    column_search,
+    first_rows,
+    many_columns,
+    role_table,
+    task_control,
+)
 from dashboard.views.sources import sources
-from metrics.catalogue import TASKS
-
-PREVIEW_ROWS = 100
-PREVIEW_COLUMNS = 60
-NONE = ""
-COLUMN_ROLES = ("truth", "predicted", "scores")
-Picker = Select | MultiSelect
 
 
-def _assign(role: str) -> Apply:
-    """Give a role to some columns, and take from them any other role that they had."""
-
-    def apply(settings: Settings, value: str | Sequence[str]) -> Settings:
-        names = tuple(filter(None, [value])) if isinstance(value, str) else tuple(value)
-        changes: dict[str, Any] = {}
-        for other in COLUMN_ROLES:
-            if held := getattr(settings.roles, other):
-                changes[other] = tuple(name for name in held if name not in names) or None
-        changes[role] = names if role in COLUMN_ROLES else next(iter(names), NONE)
-        if role == "truth":
-            changes |= {"positive": None, "minus_one": None, "truth": names or None}
-        return replace(settings, roles=replace(settings.roles, **changes))
-
-    return apply
-
-
-def _set_task(settings: Settings, task: Any) -> Settings:
-    return replace(settings, roles=replace(settings.roles, task=task, positive=None))
-
-
-def role_controls(table: DataTable, roles: Roles) -> list[list[Picker]]:
-    """Rows of controls for the task and its columns."""
-    columns = {name: name for name in table.columns}
-    truth: Picker = (
-        MultiSelect(ROLE_NAMES["truth"], columns, roles.truth or (), _assign("truth"))
-        if has_several_truths(roles)
-        else Select(ROLE_NAMES["truth"], columns, next(iter(roles.truth or ()), None), _assign("truth"))
-    )
-    predicted = "Predicted labels, values or texts: a column for each model."
-    scores = "Probabilities, logits or any ranking: a column for each model, or for each class."
-    task = Select(ROLE_NAMES["task"], {task: task.capitalize() for task in TASKS}, roles.task, _set_task)
-    outputs: list[Picker] = [
-        MultiSelect(ROLE_NAMES[role], columns, getattr(roles, role) or (), _assign(role), hint)
-        for role, hint in (("predicted", predicted), ("scores", scores))
-    ]
-    return [[task, truth], outputs]
-
-
-def _further_controls(predictions: Predictions) -> list[Picker]:
-    roles = predictions.roles
-
-    def optional(names: Sequence[str]) -> Mapping[str, str]:
-        return {NONE: "None", **{name: name for name in names}}
-
-    weights, counts = amount_columns(predictions, "weight"), amount_columns(predictions, "count")
-    matters, stands_for = "How much each row matters.", "How many rows each row stands for."
-    units, unit = (
-        optional(unit_columns(predictions)),
-        None if predictions.finding("maybe-a-unit") else roles.unit or NONE,
-    )
-    together = "Rows that share a value are not independent, as the visits of one patient are not."
-    controls: list[Picker] = [
-        Select("Weight", optional(weights), roles.weight or NONE, _assign("weight"), matters),
-        Select("Count", optional(counts), roles.count or NONE, _assign("count"), stands_for),
-        Select("Unit", units, unit, FLAGS["--unit"].set, together),
-    ]
-    if predictions.positive_class is not None:
+def _task_controls(predictions: Predictions, assignment: Assignment) -> list[Select]:
+    """The task and the positive class, each with the reason for its choice."""
+    reasons = {reason.role: reason.text for reason in predictions.reasons}
+    controls = [replace(task_control(assignment), caption=reasons.get("task", ""))]
+    if (positive := predictions.positive_class) is not None:
         classes = {name: name for name in sorted(predictions.classes)}
-        controls.insert(
-            0, Select(ROLE_NAMES["positive"], classes, predictions.classes[1], FLAGS["--positive"].set)
-        )
+        apply, reason = FLAGS["--positive"].set, reasons.get("positive", "")
+        controls.append(Select(ROLE_NAMES["positive"], classes, positive, apply, caption=reason))
     return controls
 
 
-def _answer_controls(predictions: Predictions) -> list[Picker]:
+def _answer_controls(predictions: Predictions) -> list[Select]:
     """Offer a way to change the answer to a question, in a file that can raise it."""
-    roles, controls = predictions.roles, list[Picker]()
+    roles, controls = predictions.roles, list[Select]()
     if predictions.unpredicted or roles.missing or predictions.finding("uneven-rows"):
         choices = {"skip": "Leave the rows out", "wrong": "Count them as errors"}
         hint = "Labelled rows that have no prediction. A check fails until you choose."
@@ -119,20 +68,20 @@ def _answer_controls(predictions: Predictions) -> list[Picker]:
     return controls
 
 
-def _with_reason(control: Picker, predictions: Predictions) -> Picker:
-    reasons = [each for each in predictions.reasons if ROLE_NAMES[each.role] == control.label]
-    said = (
-        f"{phrases.listed(each.columns, 3)}: {each.text}" if len(reasons) > 1 else each.text
-        for each in reasons
-    )
-    return replace(control, caption=" ".join(said))
+def _column_reasons(predictions: Predictions) -> Table:
+    rows = [
+        [ROLE_NAMES[reason.role], phrases.listed([*map(phrases.clipped, reason.columns)], 3), reason.text]
+        for reason in predictions.reasons
+        if reason.columns
+    ]
+    return Table(["Role", "Columns", "Reason"], rows, words=(0, 1, 2))
 
 
 def _experiment_controls(predictions: Predictions) -> list[Block]:
     found, roles = predictions.experiment, column_roles(predictions)
     able = {name: name for name, role in roles.items() if role in ("slice", "unused")}
     dataset, method = (found and found.dataset) or NONE, (found and found.method) or NONE
-    controls: list[Picker] = [
+    controls: list[Block] = [
         Select("Data set", {NONE: "None", **able}, dataset, FLAGS["--dataset"].set),
         Select("Method", {NONE: "None", **able}, method, FLAGS["--method"].set),
         MultiSelect("Seed or fold", able, (*found.seeds, *found.folds) if found else (), FLAGS["--run"].set),
@@ -144,8 +93,7 @@ def preview(table: DataTable, roles: Mapping[str, str], rows: int = PREVIEW_ROWS
     """The first rows, with the columns that are in use first and each one's role in its header."""
     in_use = {name: role for name, role in roles.items() if role not in ("unused", "slice")}
     names = [*in_use, *(name for name in table.columns if name not in in_use)][:PREVIEW_COLUMNS]
-    narrow = replace(table, columns={name: table.columns[name] for name in names})
-    frame = narrow.frame(np.arange(min(len(table), rows)))
+    frame = first_rows(table, names, rows)
     return Rows(frame.rename(columns={name: f"{name} · {role}" for name, role in roles.items()}))
 
 
@@ -193,28 +141,35 @@ def _left_out(predictions: Predictions) -> list[Block]:
     ]
 
 
-def data(predictions: Predictions, settings: Settings, *, with_controls: bool = True) -> list[Block]:
-    """`predictions` as they were loaded, before any filter."""
+def data(
+    predictions: Predictions,
+    settings: Settings,
+    first_roles: Roles | None = None,
+    *,
+    with_controls: bool = True,
+) -> list[Block]:
+    """`predictions` are as they were loaded, before any filter, and `first_roles` those they opened with."""
     table = predictions.table
-    lead = (
+    lead = Sentence(
         f"Read {formatting.counted(len(table))} and {formatting.counted(len(table.columns), 'column')} as a "
-        f"{predictions.task} problem with {formatting.counted(len(predictions.models), 'model')}."
+        f"{predictions.task} problem with {formatting.counted(len(predictions.models), 'model')}.",
+        "lead",
     )
-    further = [*_further_controls(predictions), *_answer_controls(predictions)]
-    controls = [*role_controls(table, predictions.roles), further]
-    shown = f"The first {PREVIEW_ROWS} rows" if len(table) > PREVIEW_ROWS else "The rows"
-    hidden = len(table.columns) - PREVIEW_COLUMNS
-    not_shown = f"{formatting.counted(hidden, 'more column')} not shown."
+    notes = [finding for finding in predictions.findings if not (finding.is_warning or finding.is_default)]
+    remarks = [*with_remedies(notes), *_taken_back(settings)]
+    if not with_controls:
+        return [lead, preview(table, column_roles(predictions)), *remarks, *_left_out(predictions)]
+    assignment = Assignment(tuple(table.columns), predictions.roles)
+    controls = [*_task_controls(predictions, assignment), *_answer_controls(predictions)]
     return [
-        Sentence(lead, "lead"),
-        *(Bar([_with_reason(each, predictions) for each in row]) for row in controls if with_controls),
-        *with_remedies(each for each in predictions.findings if not (each.is_warning or each.is_default)),
-        *_taken_back(settings),
-        *([Fold("Display names", lambda: names_form(predictions, settings))] * with_controls),
-        *([Fold("Data sets, methods and runs", lambda: _experiment_controls(predictions))] * with_controls),
-        *(sources(table, settings.reading) if with_controls else ()),
-        Heading(shown),
-        preview(table, column_roles(predictions)),
-        *([Sentence(not_shown, "caption")] if hidden > 0 else []),
+        lead,
+        role_table(table, assignment, first_roles or predictions.roles, settings),
+        Bar([*controls, *column_search(table, settings)]),
+        *remarks,
+        Fold("Why these columns were chosen", lambda: [_column_reasons(predictions)]),
+        many_columns(assignment),
+        Fold("Display names", lambda: names_form(predictions, settings)),
+        Fold("Data sets, methods and runs", lambda: _experiment_controls(predictions)),
+        *sources(table, settings.reading),
         *_left_out(predictions),
     ]

@@ -138,16 +138,25 @@ class Visitor:
         expect(self.page.locator(".be-name")).to_have_text(Path(file).name)
         return self.settle()
 
-    def choose(self, label, option):
-        """In a select box or a multiselect."""
+    def choose(self, label, option, click=None):
+        """In a select box or a multiselect. Give `click` if the entry differs from what is typed."""
         box = self.page.get_by_role("combobox", name=label).first
         # The list closes on a scroll, so any scrolling must be over before it opens.
         box.scroll_into_view_if_needed()
         self.settle()
         box.click()
         box.fill(option)
-        self.page.get_by_role("option", name=option).first.click()
+        self.page.get_by_role("option", name=click or option).first.click()
         self.page.keyboard.press("Escape")
+        return self.settle()
+
+    def role(self, column):
+        """The select in that column's header."""
+        return self.page.get_by_role("combobox", name=f"Role of {column}", exact=True)
+
+    def assign(self, column, role):
+        self.role(column).focus()
+        self.role(column).select_option(label=role)
         return self.settle()
 
     def box(self, label):

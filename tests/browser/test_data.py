@@ -49,7 +49,7 @@ def test_the_data_page_changes_the_roles_and_lists_what_was_left_out(visitor):
     rows = b"truth,score,weight\n1,0.9,1\n1,0.6,3\n0,0.7,1\n0,0.2,1\n1,,1\n"
     visitor.open().upload("weighted.csv", rows).go("Data")
     assert "Left out: 1 row" in visitor.text()
-    visitor.choose("Weight", "weight").go("Explore")
+    visitor.assign("weight", "Weight").go("Explore")
     assert visitor.metric("roc_auc") == (2 * 1 + 1 * 3) / (4 * 2)
     visitor.page.get_by_role("button", name="Positive class").click()
     expect(visitor.page.locator('[data-metric="roc_auc"]')).to_have_text("0.375")
@@ -87,7 +87,7 @@ def test_when_unsure_the_page_asks_with_its_best_guess_filled_in(visitor):
     visitor.open().send("unnamed.csv", rows)
     expect(visitor.page.locator(".be-warning")).to_contain_text("A question about unnamed.csv")
     assert "--" not in visitor.page.locator(".be-warning").inner_text()
-    visitor.settle().choose("Truth", "b").page.get_by_role("button", name="Open with these columns").click()
+    visitor.settle().assign("b", "Truth").page.get_by_role("button", name="Open with these columns").click()
     expect(visitor.page.locator(".be-name")).to_have_text("unnamed.csv")
     assert "Truth: b" in visitor.settle().page.get_by_test_id("stSidebar").inner_text()
 

@@ -7,10 +7,11 @@ from dashboard.intake.reading import File
 from dashboard.intake.source import DataSource
 from dashboard.progress import silent
 from dashboard.settings import FLAGS, Roles
+from dashboard.ui.drafting import edit_draft
 from dashboard.ui.opening import settle
 from dashboard.ui.request import Edit
 from dashboard.ui.session import Session
-from dashboard.views.data import role_controls
+from dashboard.views.assigning import Assignment, set_task
 
 
 class Tab(Session):
@@ -29,10 +30,18 @@ class Tab(Session):
     def set(self, flag, value):
         return self.edit(partial(FLAGS[flag].apply, value=value))
 
-    def choose(self, label, value):
-        controls = (each for row in role_controls(self.loaded.table, self.loaded.roles) for each in row)
-        (control,) = (each for each in controls if each.label == label)
-        return self.edit(lambda settings: control.apply(settings, value))
+    def assign(self, column, role):
+        """Choose a role in a column's header: the form's if one is shown, else the Data page's."""
+        if self.failed:
+            draft = Assignment(tuple(self.failed.request.table.columns), self.failed.roles, is_draft=True)
+            return self.do(edit_draft, self, partial(draft.set_role, column), role)
+        assignment = Assignment(tuple(self.loaded.table.columns), self.loaded.roles)
+        return self.edit(partial(assignment.set_role, column, role=role))
+
+    def choose_task(self, task):
+        if self.failed:
+            return self.do(edit_draft, self, set_task, task)
+        return self.edit(partial(set_task, task=task))
 
     @property
     def work(self):

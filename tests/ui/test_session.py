@@ -31,8 +31,8 @@ def tab():
 
 SLIPS = {
     "swapping twice": lambda tab: tab.set("--positive", "0").set("--positive", "1"),
-    "another truth": lambda tab: tab.choose("Truth", "audit").choose("Truth", "truth"),
-    "another task": lambda tab: tab.choose("Task", "regression").choose("Task", "binary"),
+    "another truth": lambda tab: tab.assign("audit", "truth").assign("truth", "truth"),
+    "another task": lambda tab: tab.choose_task("regression").choose_task("binary"),
     "another file": lambda tab: tab.upload(other="y,pred\n1.5,2\n3,2.5\n").upload(mine=ROWS),
     "back to it": lambda tab: tab.do(tab.open, *from_counts(1, 2, 3, 4)).do(
         setattr, tab, "request", tab.aside[0]
@@ -78,7 +78,7 @@ def test_undo_names_and_takes_back_each_kind_of_change(tab):
         "filter on site": lambda: tab.set("--where", [Filter("site", ("y",))]),
         "cost of a miss": lambda: tab.edit(partial(with_costs, label=None, costs=replace(COSTS, fn=9))),
         "positive class": lambda: tab.set("--positive", "0"),
-        "truth": lambda: tab.choose("Truth", "audit"),
+        "truth": lambda: tab.assign("audit", "truth"),
         "adding b.csv": lambda: tab.do(tab.add, [File("b.csv", ROWS.encode())]),
         "removing mine.csv": lambda: tab.do(tab.remove, "mine.csv", waiting=False),
     }

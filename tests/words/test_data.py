@@ -1,5 +1,6 @@
 import pytest
 
+from dashboard.display.blocks import Preview
 from tests.task_files import pair
 from tests.words.reader import Page
 from tests.words.synthetic import SCORED, TASKS, rows_of
@@ -12,12 +13,17 @@ def test_each_column_is_shown_under_its_role(task):
         *rows.shape,
         2,
     ]
-    role, mark = ("Scores", "score") if task in SCORED else ("Predictions", "predicted")
-    assert page.control("Truth").value in ("truth", ("truth",))
-    assert page.control("Truth").caption in ("Named like the truth.", "You chose it.")
-    assert list(page.control(role).value) == list(rows.columns[1:-1])
-    first = page.listed("The first 100 rows")
-    assert list(first[f"{rows.columns[1]} · {mark}"]) == list(rows.iloc[:100, 1])
+    (preview,) = page.all(Preview)
+    shown = {control.label: control.choices[control.value] for control in preview.controls}
+    outputs, role = list(rows.columns[1:-1]), "Scores" if task in SCORED else "Predictions"
+    assert list(shown) == [f"Role of {name}" for name in preview.frame.columns]
+    assert shown == {
+        "Role of truth": "Truth",
+        **{f"Role of {name}": role for name in outputs},
+        f"Role of {rows.columns[-1]}": "None",
+    }
+    assert list(preview.frame[outputs[0]]) == list(rows.iloc[:100, 1])
+    assert page.table("Reason")["Truth"]["Reason"] in ("Named like the truth.", "You chose it.")
 
 
 def test_a_row_that_is_left_out_is_listed_with_what_it_lacks():

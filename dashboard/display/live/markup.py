@@ -3,16 +3,23 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import singledispatch
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
 from markupsafe import Markup, escape
 
 from dashboard.display import blocks as b
+from dashboard.display.export import cells_of
+from dashboard.display.live.wire import to_json
+from dashboard.phrases import clipped
 from dashboard.progress import Progress
 from metrics.catalogue import CATALOGUE
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 NOTHING = Markup()
+PREVIEW_CHARACTERS = 60
 
 
 def tag(name: str, *children: str, **attributes: object) -> Markup:
@@ -22,7 +29,7 @@ def tag(name: str, *children: str, **attributes: object) -> Markup:
         for key, value in attributes.items()
         if value is not None and value is not False
     )
-    closing = "" if name == "input" else f"</{name}>"
+    closing = "" if name in ("input", "col") else f"</{name}>"
     return Markup(f"<{name}{written}>{NOTHING.join(children)}{closing}")
 
 
@@ -243,6 +250,61 @@ def _table(block: b.Table, sheet: Sheet) -> Markup:
         _text("p", block.caption, class_="be-caption"),
         class_="be-table be-whole" if block.whole else "be-table",
     )
+
+
+def _header_select(control: b.Select, sheet: Sheet) -> Markup:
+    options = (
+        tag("option", label, value=value, selected=value == control.value)
+        for value, label in control.choices.items()
+    )
+    return tag(
+        "select",
+        *options,
+        aria_label=control.label,
+        title=control.hint or None,
+        data_role=control.value or None,
+        data_change=sheet.action(control.apply),
+    )
+
+
+@html.register
+def _preview(block: b.Preview, sheet: Sheet) -> Markup:
+    def header(name: str, control: b.Select) -> Markup:
+        label = tag("span", clipped(name, PREVIEW_CHARACTERS), title=name)
+        return tag("th", label, _header_select(control, sheet), scope="col")
+
+    def row(number: str, *cells: str) -> Markup:
+        texts = (tag("td", clipped(cell, PREVIEW_CHARACTERS)) for cell in cells)
+        return tag("tr", tag("th", number, scope="row"), *texts)
+
+    _, *rows = _cell_texts(block.frame)
+    headers = map(header, block.frame.columns, block.controls)
+    table = tag(
+        "table",
+        tag(
+            "colgroup",
+            tag("col"),
+            *(tag("col", data_role=control.value or None) for control in block.controls),
+        ),
+        tag("thead", tag("tr", tag("th", "Row", scope="col"), *headers)),
+        tag("tbody", *(row(*cells) for cells in rows)),
+    )
+    scroller = tag(
+        "div", table, class_="be-scroll", tabindex=0, role="group", aria_label="Preview of the data"
+    )
+    foot = tag(
+        "div", _text("p", block.caption, class_="be-caption"), frame_menu(block.frame), class_="be-table-head"
+    )
+    return tag("div", scroller if block.controls else NOTHING, foot, class_="be-preview")
+
+
+def _cell_texts(frame: "pd.DataFrame") -> list[list[str]]:
+    return [[*map(str, line)] for line in cells_of(frame)]
+
+
+def frame_menu(frame: "pd.DataFrame") -> Markup:
+    """The control that saves rows of a file. It carries the cells itself."""
+    return save_menu("the rows on show", data_cells=to_json(_cell_texts(frame)))
 
 
 def save_menu(what: str, **attributes: object) -> Markup:

@@ -43,6 +43,8 @@ class Mount {
       for (const plot of this.plots) if (plot.element.clientWidth !== plot.width) plot.draw();
     });
     this.root.onclick = (event) => this.click(event);
+    this.root.onchange = ({ target }) => target.dataset.change && this.tell(target.dataset.change, target.value);
+    this.root.onkeydown = openOnStep;
     this.root.addEventListener("pointerdown", (event) => this.grab(event), true);
   }
 
@@ -83,6 +85,7 @@ class Mount {
     this.data = data;
     if (rebuilt) this.build(rows);
     else if (this.track && !handled && (data.release !== null || data.row.$value !== was)) this.accept();
+    if (!awaited) resetSelects(this.root);
     this.recolour();
     this.settle();
     this.refuse(data.refusal);
@@ -127,6 +130,7 @@ class Mount {
   build(rows) {
     const { root, data } = this;
     const refocus = this.holdFocus();
+    const restorePreview = holdPreview(root);
     const unfinished = this.track?.unfinished;
     if (unfinished) this.track.taken = unfinished; // Or removing its box would count as leaving it.
     const old = this.plots.map((plot) => plot.element);
@@ -152,13 +156,14 @@ class Mount {
     }
     old.forEach((element) => Plotly.purge(element));
     refocus();
+    restorePreview();
     if (unfinished && this.track?.box) this.track.box.value = unfinished;
     if (beforeClick) this.reveal();
   }
 
   /** A function that puts the focus back after a rebuild. In a table it stays on its row, whose button may go. */
   holdFocus() {
-    const row = document.activeElement?.closest("tr");
+    const row = document.activeElement?.closest("tr:not(.be-preview *)");
     const alike = () => [...this.root.querySelectorAll(row ? "tr" : ":is(a, button, input):not(tr *)")];
     const place = alike().indexOf(row ?? document.activeElement);
     return () => {

@@ -11,8 +11,8 @@ from typing import Any
 from plotly.offline import get_plotlyjs
 
 from dashboard.display import blocks as b
-from dashboard.display.export import FORMULA, NEGATIVE_NUMBER, cells_of
-from dashboard.display.live.markup import Address, Sheet, in_the_app, nowhere, save_menu, tag
+from dashboard.display.export import FORMULA, NEGATIVE_NUMBER
+from dashboard.display.live.markup import Address, Sheet, frame_menu, in_the_app, nowhere, tag
 from dashboard.display.live.wire import plain_data, to_json
 from dashboard.display.paper import LATEX, MARKDOWN
 from dashboard.display.theme import literal
@@ -27,6 +27,7 @@ SCRIPTS = (
     "pictures.js",
     "menu.js",
     "practice.js",
+    "preview.js",
     "projector.js",
     "mount.js",
 )
@@ -115,11 +116,6 @@ def runs(blocks: Iterable[b.Block]) -> Iterator[b.Block | list[b.Drawn]]:
 
 
 def rows_menu(block: b.Rows) -> b.Html:
-    """The control that saves a table, for one that Streamlit draws. It carries the cells itself."""
-    cells = to_json(
-        [
-            [*map(str, line)]
-            for line in cells_of(block.frame if block.index else block.frame.rename_axis(None))
-        ]
-    )
-    return b.Html(tag("div", save_menu("the rows on show", data_cells=cells), class_="be-table-head"))
+    """The control that saves a table, for one that Streamlit draws."""
+    frame = block.frame if block.index else block.frame.rename_axis(None)
+    return b.Html(tag("div", frame_menu(frame), class_="be-table-head"))

@@ -1,0 +1,111 @@
+"""The controls that assign roles: a preview with one in each header, the task, and lists of columns."""
+
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from dashboard.display import formatting
+from dashboard.display.blocks import Bar, Fold, MultiSelect, Preview, Select, TextBox
+from dashboard.evaluation.result import ROLE_NAMES
+from dashboard.intake.table import DataTable
+from dashboard.settings import Option, Roles, Settings
+from dashboard.views.assigning import COLUMN_ROLES, NONE, Assignment, columns_with, set_task
+from metrics.catalogue import TASKS
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PREVIEW_ROWS = 100
+PREVIEW_COLUMNS = 60
+LEADING_PER_ROLE = 15
+"""A hundred class scores must not push the other roles out of the preview."""
+ROLE_CHOICES = {NONE: "None"} | {role: ROLE_NAMES[role] for role in COLUMN_ROLES}
+ROLE_CHOICES["unit"] = "Unit (cluster id)"
+ROLE_HINTS = {
+    "truth": "The true labels, values or texts.",
+    "predicted": "Predicted labels, values or texts: a column for each model.",
+    "scores": "Probabilities, logits or any ranking: a column for each model, or for each class.",
+    "weight": "How much each row matters.",
+    "count": "How many rows each row stands for.",
+    "unit": "Rows that share a value are not independent, such as the visits of one patient.",
+}
+COLUMN_SEARCH = Option("column_search", "")
+
+
+def _leading(roles: Roles) -> list[str]:
+    return [*chain.from_iterable(columns_with(roles, role)[:LEADING_PER_ROLE] for role in COLUMN_ROLES)]
+
+
+def _shown_columns(table: DataTable, roles: Roles, first_roles: Roles, search: str) -> list[str]:
+    ordered = [
+        name for name in dict.fromkeys([*_leading(first_roles), *table.columns]) if name in table.columns
+    ]
+    if search:
+        return [name for name in ordered if search.casefold() in name.casefold()][:PREVIEW_COLUMNS]
+    in_use = (name for name in _leading(roles) if name in table.columns)
+    return [*dict.fromkeys([*ordered[:PREVIEW_COLUMNS], *in_use])]
+
+
+def role_table(
+    table: DataTable, assignment: Assignment, first_roles: Roles, settings: Settings, rows: int = PREVIEW_ROWS
+) -> Preview:
+    """Show the first rows, with a control for its role in each column's header.
+
+    The columns of `first_roles` come first, so that no column moves when its role changes.
+    """
+    search = settings.get(COLUMN_SEARCH).strip() if _is_wide(table) else ""
+    names = _shown_columns(table, assignment.roles, first_roles, search)
+    frame = first_rows(table, names, rows)
+
+    def control(name: str) -> Select:
+        role = assignment.role_of(name)
+        apply = partial(assignment.set_role, name)
+        return Select(f"Role of {name}", ROLE_CHOICES, role, apply, ROLE_HINTS.get(role, ""))
+
+    extent = f"The first {rows} rows" if len(table) > rows else "All rows"
+    if len(names) < len(table.columns):
+        extent += f", and {len(names):,} of {formatting.counted(len(table.columns), 'column')}"
+    if search:
+        extent += f" (names containing '{search}')"
+    caption = f"{extent}. Choose each column's role in its header."
+    if not names:
+        caption = f"No column name contains '{search}'."
+    return Preview(frame, [control(name) for name in names], caption)
+
+
+def first_rows(table: DataTable, names: list[str], rows: int) -> "pd.DataFrame":
+    narrow = replace(table, columns={name: table.columns[name] for name in names})
+    return narrow.frame(np.arange(min(len(table), rows)))
+
+
+def _is_wide(table: DataTable) -> bool:
+    return len(table.columns) > PREVIEW_COLUMNS
+
+
+def column_search(table: DataTable, settings: Settings) -> list[TextBox]:
+    """Offer a search where the preview cannot show every column."""
+    if not _is_wide(table):
+        return []
+    return [TextBox("Find a column", settings.get(COLUMN_SEARCH), COLUMN_SEARCH.apply, "Part of its name")]
+
+
+def task_control(assignment: Assignment) -> Select:
+    choices: dict[str, str] = {task: task.capitalize() for task in TASKS}
+    if assignment.is_draft:
+        choices = {NONE: "Detect automatically", **choices}
+    return Select(ROLE_NAMES["task"], choices, assignment.roles.task or NONE, set_task)
+
+
+def many_columns(assignment: Assignment) -> Fold:
+    """Offer lists for the roles that can have too many columns to assign one by one."""
+
+    def control(role: str) -> MultiSelect:
+        columns, held = {name: name for name in assignment.columns}, columns_with(assignment.roles, role)
+        apply = partial(assignment.set_columns, role)
+        return MultiSelect(ROLE_NAMES[role], columns, held, apply, ROLE_HINTS[role], select_all=True)
+
+    roles = ("truth", "predicted", "scores")
+    return Fold("Assign many columns at once", lambda: [Bar([control(role) for role in roles])])
