@@ -24,7 +24,8 @@ def test_a_bad_file_gets_its_cause_and_the_loaded_data_stays(visitor):
         visitor.send(name, content)
         message = visitor.page.locator(".be-error, .be-warning").filter(has_text=name)
         expect(message).to_contain_text(re.compile(cause))
-        expect(visitor.settle().page.locator(".be-name")).to_have_text("good.csv")
+        visitor.settle().click("Keep what is loaded")
+        expect(visitor.page.locator(".be-name")).to_have_text("good.csv")
         assert visitor.metric("roc_auc") == 0.75
 
 
