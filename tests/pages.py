@@ -81,7 +81,9 @@ class Drawn:
 
     @property
     def text(self):
-        return " ".join(html.unescape(re.sub("<[^>]*>", " ", " ".join(self.html))).split())
+        """The page's own words. The cells of a preview are the file's."""
+        markup = re.sub(r'(?s)(class="be-preview".*?)<tbody>.*?</tbody>', r"\1", " ".join(self.html))
+        return " ".join(html.unescape(re.sub("<[^>]*>", " ", markup)).split())
 
     def draw(self, build):
         try:

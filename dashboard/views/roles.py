@@ -22,7 +22,7 @@ PREVIEW_ROWS = 100
 PREVIEW_COLUMNS = 60
 LEADING_PER_ROLE = 15
 """A hundred class scores must not push the other roles out of the preview."""
-ROLE_CHOICES = {NONE: "None"} | {role: ROLE_NAMES[role] for role in COLUMN_ROLES}
+ROLE_CHOICES = {NONE: "No role"} | {role: ROLE_NAMES[role] for role in COLUMN_ROLES}
 ROLE_CHOICES["unit"] = "Unit (cluster id)"
 ROLE_HINTS = {
     "truth": "The true labels, values or texts.",

@@ -24,7 +24,7 @@ def roles_shown(visitor):
 
 @pytest.mark.parametrize("wrong", ["y_prob", "smoker", "site", "note", "blank"])
 def test_going_back_from_a_wrong_truth_restores_the_task_scores_class_and_threshold(visitor, wrong):
-    on_data(visitor, patients()).assign("old_prob", "None").choose("Positive class", "well")
+    on_data(visitor, patients()).assign("old_prob", "No role").choose("Positive class", "well")
     before = roles_shown(visitor)
     visitor.go("Explore").enter("Threshold value", "0.65").go("Data").assign(wrong, "Truth")
     if not visitor.role(wrong).is_visible():
@@ -56,7 +56,7 @@ def test_arrow_keys_apply_only_the_role_that_is_confirmed_and_the_table_stays_in
 def test_a_refused_role_is_explained_and_the_select_goes_back(visitor):
     on_data(visitor, patients())
     for _ in range(2):
-        expect(visitor.assign("y_true", "None").role("y_true")).to_have_value("truth")
+        expect(visitor.assign("y_true", "No role").role("y_true")).to_have_value("truth")
         expect(visitor.page.get_by_role("alert")).to_contain_text("The truth is required")
 
 

@@ -20,7 +20,7 @@ def test_each_column_is_shown_under_its_role(task):
     assert shown == {
         "Role of truth": "Truth",
         **{f"Role of {name}": role for name in outputs},
-        f"Role of {rows.columns[-1]}": "None",
+        f"Role of {rows.columns[-1]}": "No role",
     }
     assert list(preview.frame[outputs[0]]) == list(rows.iloc[:100, 1])
     assert page.table("Reason")["Truth"]["Reason"] in ("Named like the truth.", "You chose it.")
