@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 
 from dashboard.errors import InputError
 from dashboard.phrases import listed
-from dashboard.settings import FLAGS, Option, Settings
+from dashboard.settings import FLAGS, Option, Roles, Settings
 
 Audience = Literal["analyst", "everyone"]
 
@@ -24,6 +24,8 @@ class Remedy:
     """For an answer to an `OpenQuestion`: what choosing it would do, without any metric."""
     also: tuple["Remedy", ...] = ()
     """Further changes that go with it."""
+    roles: Roles | None = None
+    """For an answer that says which column is what: the reading that it gave when it was tried."""
 
     def apply(self, settings: Settings) -> Settings:
         for change in self.also:

@@ -5,12 +5,11 @@
 
 from dashboard.intake.loading import load, possible_causes, with_new_source
 from dashboard.intake.predictions import LeftOut, Model, Predictions, Reason
-from dashboard.intake.roles.context import amount_columns, column_roles, has_several_truths
+from dashboard.intake.roles.context import column_roles, has_several_truths
 from dashboard.intake.roles.detected import Unsure
 from dashboard.intake.roles.experiment import pooled_columns
 from dashboard.intake.roles.second_truths import TruthsDiffer
 from dashboard.intake.roles.splits import tuning_offer
-from dashboard.intake.roles.units import unit_columns
 from dashboard.intake.subsets import against_rest, keep, passing, set_aside
 
 __all__ = [
@@ -21,7 +20,6 @@ __all__ = [
     "TruthsDiffer",
     "Unsure",
     "against_rest",
-    "amount_columns",
     "column_roles",
     "has_several_truths",
     "keep",
@@ -31,6 +29,5 @@ __all__ = [
     "possible_causes",
     "set_aside",
     "tuning_offer",
-    "unit_columns",
     "with_new_source",
 ]

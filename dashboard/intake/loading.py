@@ -105,7 +105,8 @@ def _loadable(table: DataTable, asked: Roles, answers: Sequence[Remedy]) -> Iter
     for answer in answers:
         with suppress(InputError):
             loaded = _load(table, with_headers(table.columns, answer.apply(Settings(roles=asked)).roles))
-            yield replace(answer, preview=f"{loaded.task.capitalize()}, with {row_count(loaded.row_count)}.")
+            preview = f"{loaded.task.capitalize()}, with {row_count(loaded.row_count)}."
+            yield replace(answer, preview=preview, roles=loaded.roles)
 
 
 def possible_causes(table: DataTable) -> list[Finding]:

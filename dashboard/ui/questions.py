@@ -10,6 +10,7 @@ from dashboard.display.blocks import Apply, Bar, Remove, Sentence
 from dashboard.findings import OpenQuestion, Remedy
 from dashboard.intake import TruthsDiffer, Unsure, possible_causes
 from dashboard.intake.refusals import Ambiguous
+from dashboard.intake.table import DataTable
 from dashboard.intake.tidy.join_question import JoinQuestion
 from dashboard.phrases import clipped, listed, without_options
 from dashboard.settings import Roles, Settings
@@ -23,7 +24,7 @@ from dashboard.ui.render import show
 from dashboard.ui.request import FailedRequest
 from dashboard.ui.session import session
 from dashboard.views.assigning import Assignment
-from dashboard.views.roles import column_search, many_columns, role_table, task_control
+from dashboard.views.roles import column_search, many_columns, reading_rows, role_table, task_control
 from dashboard.views.sources import join_control, sheet_controls
 
 WAITING = {
@@ -77,14 +78,14 @@ def _columns_form(failed: FailedRequest) -> None:
 
 
 def _headline(failed: FailedRequest) -> Sentence:
-    request, problem, name = failed.request, without_options(str(failed.problem)), failed.request.source.name
+    request, error, name = failed.request, failed.problem, failed.request.source.name
+    problem = without_options(error.text if isinstance(error, OpenQuestion) else str(error))
     if failed.in_part:
         return Sentence("\n".join([f"Some of the settings do not fit {name}.", *failed.left]), "warning")
-    if isinstance(failed.problem, OpenQuestion):
-        return Sentence(f"A question about {name}: {without_options(failed.problem.text)}", "warning")
-    if half := failed.lacks and WAITING[failed.lacks][0]:
+    has_answers = isinstance(error, OpenQuestion) and error.answers
+    if not has_answers and (half := failed.lacks and WAITING[failed.lacks][0]):
         return Sentence(f"{name} is waiting for {half}. {problem}", "warning")
-    if isinstance(failed.problem, Unsure | Ambiguous):
+    if isinstance(error, OpenQuestion | Ambiguous):
         return Sentence(f"A question about {name}: {problem}", "warning")
     if request.saved:
         return Sentence(f"The settings do not fit {name}. {problem}", "error")
@@ -93,7 +94,7 @@ def _headline(failed: FailedRequest) -> Sentence:
     return Sentence(f"Could not open {name}. {problem}", "error")
 
 
-def _choices(answers: Sequence[Remedy]) -> None:
+def _choices(answers: Sequence[Remedy], table: DataTable | None) -> None:
     """Show each answer as a button over its preview."""
     with st.container(horizontal=True):
         for i, answer in enumerate(answers):
@@ -105,7 +106,8 @@ def _choices(answers: Sequence[Remedy]) -> None:
                     args=(answer,),
                     width="stretch",
                 )
-                show([Sentence(answer.preview)], f"answer-{i}")
+                rows = [reading_rows(table, answer.roles)] if table and answer.roles else []
+                show([Sentence(answer.preview), *rows], f"answer-{i}")
 
 
 def ask(failed: FailedRequest) -> None:
@@ -117,13 +119,12 @@ def ask(failed: FailedRequest) -> None:
     with st.container(border=True):
         show([_headline(failed)], "draft")
         scroll_to_top(problem, "question")
+        if previewed := [answer for answer in answers if answer.preview]:
+            _choices(previewed, request.table)
         if failed.lacks:
             add_files(WAITING[failed.lacks][1], "half")
-        if previewed := [answer for answer in answers if answer.preview]:
-            _choices(previewed)
-        is_folded = failed.lacks in ("truth", "predictions") or isinstance(
-            problem, TruthsDiffer | OpenQuestion
-        )
+        has_another_way = previewed or failed.lacks in ("truth", "predictions")
+        is_folded = not request.edit and (has_another_way or isinstance(problem, TruthsDiffer))
         if has_form and is_folded:
             with st.expander("Choose the columns yourself"):
                 _columns_form(failed)

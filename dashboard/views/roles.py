@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from dashboard.display import formatting
-from dashboard.display.blocks import Bar, Fold, MultiSelect, Preview, Select, TextBox
+from dashboard.display.blocks import Bar, Fold, MultiSelect, Preview, Rows, Select, TextBox
 from dashboard.evaluation.result import ROLE_NAMES
 from dashboard.intake.table import DataTable
 from dashboard.settings import Option, Roles, Settings
@@ -74,6 +74,14 @@ def role_table(
     if not names:
         caption = f"No column name contains '{search}'."
     return Preview(frame, [control(name) for name in names], caption)
+
+
+def reading_rows(table: DataTable, roles: Roles) -> Rows:
+    """Show three rows of the truth and of the first model, as a question offers them."""
+    shown = [("truth", name) for name in columns_with(roles, "truth")[:1]]
+    shown += [(role, name) for role in ("predicted", "scores") for name in columns_with(roles, role)][:1]
+    frame = first_rows(table, [name for _, name in shown], 3)
+    return Rows(frame.rename(columns={name: f"{ROLE_NAMES[role]}: {name}" for role, name in shown}))
 
 
 def first_rows(table: DataTable, names: list[str], rows: int) -> "pd.DataFrame":

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from dashboard.errors import InputError
-from dashboard.intake import amount_columns, column_roles
+from dashboard.intake import column_roles
 from tests.intake.made import (
     PETS,
     age,
@@ -126,8 +126,6 @@ def test_a_weight_and_a_count_are_offered_and_applied_only_when_asked():
     plain, chosen = loaded(columns), loaded(columns, weight="weight", count="n")
     assert plain.sample_weight is None
     assert {"--weight", "--count"} <= {each.flag for each in remedies(plain)}
-    assert amount_columns(plain, "weight") == ("weight", "age", "n")
-    assert amount_columns(plain, "count") == ("n", "age")
     np.testing.assert_array_equal(chosen.sample_weight, noise * (fold + 1))
     assert not chosen.findings
 

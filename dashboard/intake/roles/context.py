@@ -11,7 +11,7 @@ from dashboard.findings import Finding, Remedy
 from dashboard.intake.headers import bare
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.roles.relations import correlation, twins
-from dashboard.intake.roles.survey import FEW_CLASSES, Profile, Survey, survey_of
+from dashboard.intake.roles.survey import FEW_CLASSES, Profile, Survey
 from dashboard.intake.tidy.ids import repeated_rows
 from dashboard.intake.vocabulary import SAMPLE_WEIGHTS, VERDICTS, Cue
 from dashboard.settings import Roles
@@ -41,15 +41,6 @@ def column_roles(predictions: Predictions) -> dict[str, str]:
     }
     role_of = {name: role for role, columns in given.items() for name in columns or ()}
     return {name: role_of.get(name, "unused") for name in predictions.table.columns}
-
-
-def amount_columns(predictions: Predictions, role: Amount) -> tuple[str, ...]:
-    """The columns that could serve as the weight or as the count, those that are named so first."""
-    survey = survey_of(predictions.table, predictions.roles)
-    current = getattr(predictions.roles, role)
-    found = [each for each in survey.unclaimed() if _could_be(each, role)]
-    found.sort(key=lambda each: not _named(each, role))
-    return (*([current] if current else []), *(each.name for each in found))
 
 
 def _could_be(column: Profile, role: Amount) -> bool:

@@ -94,7 +94,8 @@ def _in_order(whole: Predictions, gaps: Sequence[MissingCells]) -> list[MissingC
     ordered = sorted(gaps, key=lambda gap: _ORDER.index(gap.lacks))
     if matched := whole.table.matched_rows:
         rows = np.arange(len(whole)) >= matched
-        reason = f"no matching {'id' if whole.table.original and whole.table.original.unmatched else 'row'} among the predictions"
+        is_joined = whole.table.original and whole.table.original.unmatched
+        reason = f"no matching {'id' if is_joined else 'row'} among the predictions"
         unscorable = sum(gap.lacks in ("label", "weight") for gap in gaps)
         ordered.insert(unscorable, MissingCells(reason, rows, "prediction"))
     return ordered

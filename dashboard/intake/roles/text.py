@@ -101,7 +101,7 @@ def read(draft: Draft) -> None:
         )
     judged = np.array([bool(each) or not references for each in draft.truth])
     draft.lacks("reference", roles.truth or (), ~judged)
-    judged[len(table.matched or table) :] = False  # An absent output is reported as missing, not as empty.
+    judged[table.matched_rows or len(table) :] = False  # An absent output is missing, and not empty.
     pairs = pair_up([_system(each.name) for each in tokens], [*map(_system, systems)], lambda i, j: 0.0)
     for i, j in sorted(pairs, key=lambda pair: len(systems) if pair[1] is None else pair[1]):
         model = Model("") if i is None else tokens[i]

@@ -10,7 +10,7 @@ from dashboard.findings import Finding, Remedy
 from dashboard.intake.headers import bare
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.roles.stacking import is_shuffled
-from dashboard.intake.roles.survey import Profile, survey_of
+from dashboard.intake.roles.survey import Profile
 from dashboard.intake.table import DataTable
 from dashboard.intake.vocabulary import ROW_COUNTERS, UNITS, Cue
 
@@ -117,13 +117,6 @@ def _keeps_its_truth(predictions: Predictions, ids: np.ndarray) -> bool:
     return np.array_equal(predictions.truth, predictions.truth[first[place]]) and is_shuffled(
         predictions, first
     )
-
-
-def unit_columns(predictions: Predictions) -> tuple[str, ...]:
-    """The columns that could serve as the unit, the likeliest first."""
-    able = filter(_could_be_a_unit, survey_of(predictions.table, predictions.roles).unclaimed())
-    names = [predictions.roles.unit, *predictions.possible_units, *(each.name for each in able)]
-    return tuple(dict.fromkeys(filter(None, names)))
 
 
 def with_unit_findings(predictions: Predictions) -> Predictions:
