@@ -12,7 +12,7 @@ from breakeven.aliases import aliased, column, fetched, schema_of
 from breakeven.arrays import as_file
 from breakeven.counting import TooManyLines, counted
 from breakeven.slicing import sliced
-from breakeven.structure import FIRST_ROWS, Structure, structure_of
+from breakeven.structure import FIRST_ROWS, Structure, in_order_of_data_sets, structure_of
 from dashboard.errors import InputError
 from dashboard.evaluation.groups import crossed_names
 from dashboard.intake import Predictions, limits, load
@@ -142,7 +142,7 @@ def _counts(table: nw.LazyFrame, job: Job, roles: Roles, rows: int, structure: S
     if task not in ("binary", "multiclass", "clustering") or (roles.scores and task != "binary"):
         raise _NeedsRows(f"the scores of {task}" if roles.scores else f"for {task}")
     job = replace(job, settings=replace(settings, roles=replace(roles, task=task)))
-    return job, as_file(_NAME, lines, "counts")
+    return job, as_file(_NAME, in_order_of_data_sets(table, lines, structure), "counts")
 
 
 def _task(lines: pa.Table, roles: Roles) -> TaskName:

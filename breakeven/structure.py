@@ -4,19 +4,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import narwhals.stable.v2 as nw
+import numpy as np
 import pyarrow as pa
 
 from breakeven.aliases import column, fetched, schema_of
 from breakeven.arrays import as_file
+from breakeven.counting import as_number
 from dashboard.errors import InputError
 from dashboard.intake import load
 from dashboard.intake.reading import read_files
 from dashboard.intake.roles import context, experiment, splits, units
 from dashboard.intake.roles.quantiles import could_name_quantiles
+from dashboard.intake.roles.repeats import IdCounts
 from dashboard.intake.roles.survey import Profile, Survey, survey_of
 from dashboard.settings import Reading, Settings
 
 FIRST_ROWS = 10_000
+_MOST_LOOKS = 30
+"""Each look for a later value is one more query."""
 
 
 @dataclass(frozen=True)
@@ -34,8 +39,7 @@ def structure_of(table: nw.LazyFrame, settings: Settings) -> Structure:
     plain = [name for name, dtype in schema_of(table).items() if not dtype.is_nested()]
     if not plain:
         return Structure((), (), "")
-    head = fetched(table.select(column(*plain)).head(FIRST_ROWS))
-    survey = survey_of(read_files([as_file("table", head)], Reading()), settings.roles)
+    survey = _first_rows(table.select(column(*plain)), settings)
     others = [profile for profile in survey.unclaimed() if profile.name in plain]
     amounts, _ = context.with_default_amounts(survey)
     fixed = {kept.column for kept in settings.filters if len(kept.values) == 1}
@@ -45,11 +49,66 @@ def structure_of(table: nw.LazyFrame, settings: Settings) -> Structure:
         obstacle = "a table that is aggregated already"
     elif "pooled-runs" not in settings.reading.undone and _has_runs(table, survey, [*{*runs} - {*countable}]):
         obstacle = "a table that holds several runs (--undo pooled-runs)"
+    elif flags := _sorted_flags(table, [profile for profile in others if profile.name not in fixed]):
+        obstacle = f"a table in which '{flags[0]}' may mark a split, unless it is filtered (--where)"
     else:
         obstacle = _repeated_id(table, survey, others, settings)
     keys = [*splits.split_columns(others), *countable, *filter(None, [amounts.weight])]
     quantiles = tuple(profile.name for profile in others if could_name_quantiles(profile.name))
     return Structure(tuple(dict.fromkeys(keys)), quantiles, obstacle)
+
+
+def _first_rows(table: nw.LazyFrame, settings: Settings) -> Survey:
+    """Survey the first rows and, for the columns that are empty there, the first rows that fill them."""
+    rows, schema = fetched(table.head(FIRST_ROWS)), schema_of(table)
+
+    def is_filled(name: str) -> nw.Expr:
+        if schema[name].is_float():
+            return ~as_number(table, name).is_null()
+        blanks = rows[name].drop_null().unique().to_pylist()
+        return ~column(name).is_in(blanks) & ~column(name).is_null() if blanks else ~column(name).is_null()
+
+    for _ in range(_MOST_LOOKS):
+        read = read_files([as_file("table", rows)], Reading())
+        empty = [name for name in schema if name not in read.columns or read.columns[name].kind == "empty"]
+        if len(rows) < FIRST_ROWS or not empty:
+            break
+        filled = nw.any_horizontal(*map(is_filled, empty), ignore_nulls=True)
+        if not len(more := fetched(table.filter(filled).head(FIRST_ROWS // 10))):
+            break
+        rows = pa.concat_tables([rows, more], promote_options="permissive").combine_chunks()
+    return survey_of(read, settings.roles)
+
+
+def in_order_of_data_sets(table: nw.LazyFrame, lines: pa.Table, structure: Structure) -> pa.Table:
+    """Sort the lines of counts so that data sets come in the table's order, which decides the first run."""
+    for name in reversed([*filter(experiment.names_data_sets, structure.keys)]):
+        values = lines[name].to_pylist()
+        place = {value: at for at, value in enumerate(_first_values(table, name, len({*values})))}
+        lines = lines.take(np.argsort([place.get(value, len(place)) for value in values], kind="stable"))
+    return lines
+
+
+def _first_values(table: nw.LazyFrame, name: str, count: int) -> list[object]:
+    """List a column's values in order of appearance, until at most one of the `count` is left."""
+    seen: dict[object, None] = {}
+    rest = table.select(column(name))
+    for _ in range(_MOST_LOOKS):
+        if len(seen) >= count - 1:
+            break
+        new = dict.fromkeys(fetched(rest.head(FIRST_ROWS))[name].to_pylist())
+        seen |= new
+        if known := [value for value in new if value is not None]:
+            rest = rest.filter(column(name).is_null() | ~column(name).is_in(known))
+        if None in new:
+            rest = rest.drop_nulls()
+    return [*seen]
+
+
+def _sorted_flags(table: nw.LazyFrame, others: Sequence[Profile]) -> list[str]:
+    """Whether a flag such as `train` is a split depends on the order of the rows, which counts lose."""
+    names = [flag.name for flag in others if splits.is_everyday_flag(flag) and splits.is_sorted(flag)]
+    return [name for name in names if _one_row(table, values=column(name).n_unique())["values"] > 1]
 
 
 def _one_row(table: nw.LazyFrame, **values: nw.Expr) -> dict[str, int]:
@@ -85,6 +144,8 @@ def _repeated_id(
         if settings.roles.unit is None:
             return f"rows that share a '{profile.name}', unless they are taken as independent (--unit '')"
         plain = table.select(column(*first_rows.table.columns)).filter(~column(profile.name).is_null())
-        if _one_row(plain.unique(), rows=nw.len())["rows"] == sizes["values"]:
+        different = _one_row(plain.unique(), rows=nw.len())["rows"]
+        counts = IdCounts(sizes["values"], sizes["rows"] - different, different - sizes["values"])
+        if counts.is_otherwise_unique or (counts.is_doubtful and not units.is_named_as_a_unit(profile)):
             return "a table with duplicate rows (--undo repeated-rows)"
     return ""

@@ -67,6 +67,7 @@ REMEDIED = {
     "maybe-a-weight": ({"weight": TEST + 0.5}, {"sample_weight": TEST + 0.5}),
     "maybe-a-count": ({"count": TEST + 1}, {"sample_weight": TEST + 1}),
     "held-out-rows": ({"split": np.where(TEST, "test", "dev")}, {}),
+    "maybe-a-split": ({"test": TEST}, {"sample_weight": TEST}),
     "weighted": ({"sample_weight": TEST + 0.5}, {}),
 }
 

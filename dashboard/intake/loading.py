@@ -66,7 +66,7 @@ _MOST_OFFERED = 3
 _NOTHING_FIXED = Roles()
 _WHY_BY_DEFAULT: dict[Literal["weight", "count", "unit"], str] = {
     "weight": "The file marks it as the rows' weights.",
-    "count": "Named like a count, in a table that has each combination of values once.",
+    "count": "Whole numbers, in a table that has each combination of the other columns once.",
     "unit": "An id that repeats on different rows.",
 }
 
@@ -129,7 +129,8 @@ def _load(table: DataTable, asked: Roles, padded: DataTable | None = None) -> Pr
         cautions += sources.which_is_true(table, asked, roles)
     roles = replace(roles, positive=draft.positive.value if draft.positive else None)
     others = [*survey.of(layout_columns(roles)), *survey.unclaimed(*columns_of(roles))]
-    split, quantiles = splits.find_split(others), quantile_column(survey, roles, others)
+    split, possible_split = splits.find_split(others, is_ordered=table.tally is None)
+    quantiles = quantile_column(survey, roles, others)
     selectors = [*filter(None, [split.name if split else None, quantiles])]
     if table.tally is None:
         on_rows += repeats(
@@ -138,7 +139,7 @@ def _load(table: DataTable, asked: Roles, padded: DataTable | None = None) -> Pr
     on_rows += minus_one(roles, draft.classes, draft.truth)
 
     whole = _all_rows(in_use, draft, roles)
-    whole = replace(whole, asked=asked, split=split, quantile_column=quantiles)
+    whole = replace(whole, asked=asked, split=split, possible_split=possible_split, quantile_column=quantiles)
     predictions = missing.complete_rows(whole, draft.gaps, on_rows)
     weights = predictions.sample_weight
     if weights is not None and not weights.any():
@@ -153,6 +154,7 @@ def _load(table: DataTable, asked: Roles, padded: DataTable | None = None) -> Pr
         *(finding for finding in draft.findings if _still_applies(finding, predictions)),
         *_about_values(predictions),
         *context.offers(survey, others),
+        *experiment.run_offer(predictions, others),
         *map(partial(missing.as_lost_rows, roles=roles), table.findings),
     )
     slices = stacking.same_for_each_model(

@@ -178,6 +178,8 @@ class Predictions:
     positive_is_a_guess: bool = False
     """Nothing in the file says which class the scores are for, so the rarer class was taken."""
     split: SplitColumn | None = None
+    possible_split: SplitColumn | None = None
+    """A column that reads like a split but may be a feature, and so is only offered."""
     quantile_column: str | None = None
     """Set where a forecast has a row for each quantile."""
     default_rows: DefaultRows | None = None

@@ -52,6 +52,7 @@ def _renamed(predictions: Predictions, names: dict[tuple[str, str], str]) -> Pre
         return re.sub(r"(?<!\w)'(.*?)'(?!\w)", lambda found: f"'{quoted.get(found[1], found[1])}'", text)
 
     table, roles, experiment = predictions.table, predictions.roles, predictions.experiment
+    possible = predictions.possible_split
     by_role = {
         role: column(getattr(roles, role))
         for role in ("truth", "predicted", "scores", "weight", "count", "unit")
@@ -91,5 +92,6 @@ def _renamed(predictions: Predictions, names: dict[tuple[str, str], str]) -> Pre
         tuning=predictions.tuning and _renamed(predictions.tuning, names),
         experiment=experiment,
         split=predictions.split and replace(predictions.split, name=column(predictions.split.name)),
+        possible_split=possible and replace(possible, name=column(possible.name)),
         quantile_column=column(predictions.quantile_column),
     )

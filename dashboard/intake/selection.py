@@ -11,8 +11,10 @@ import numpy as np
 from dashboard.errors import InputError
 from dashboard.findings import Finding, Remedy, undo
 from dashboard.intake.predictions import DefaultRows, Predictions, SplitColumn
+from dashboard.intake.roles.cuts import separated_for
 from dashboard.intake.roles.experiment import pooled_columns
 from dashboard.intake.roles.quantiles import quantile_levels
+from dashboard.intake.roles.splits import distinct_sets, split_offer
 from dashboard.intake.subsets import (
     filtered_by,
     keep,
@@ -22,7 +24,7 @@ from dashboard.intake.subsets import (
     shared_cases,
     tuned_by,
 )
-from dashboard.phrases import listed
+from dashboard.phrases import listed, quoted
 from dashboard.settings import Filter, filters_in_words
 
 
@@ -56,9 +58,11 @@ def select(
     if split and (reported := _reported_split(split, candidates.values_of(split.name))):
         if can_tune and tune_on is None and not table.tuning and reported[0] in split.test:
             default_tuning = _validation_set(_within(loaded, runs), split)
-        defaults.append(Filter(split.name, reported))
+        sets = [reported] if reported[0] in split.training else distinct_sets(reported)
+        defaults.append(Filter(split.name, sets[0]))
         findings += _on_an_unscored_test_set(loaded, split, reported, [*filters, *runs])
         findings += _on_split(candidates, split, defaults[-1], tuned=default_tuning is not None)
+        findings += _on_other_sets(split, sets)
     if (name := loaded.quantile_column) and name not in across and name not in named:
         defaults += (medians := _median(candidates, name))
         findings += _on_median(candidates, medians)
@@ -68,6 +72,10 @@ def select(
         rows = set_aside(rows, tuning, quietly=not given_tuning)
     for kept in (*filters, *defaults):
         rows = keep(rows, kept, quietly=kept in defaults)
+    if separated := separated_for(loaded, rows):
+        return select(separated, filters, tune_on, can_tune=can_tune, across=across)
+    if (possible := loaded.possible_split) and possible.name not in {*named, *fixed}:
+        rows = rows.with_findings(*split_offer(rows))
     if rows.tuning is not None:
         same_run = _within(
             rows.tuning,
@@ -180,6 +188,16 @@ def _on_split(rows: Predictions, split: SplitColumn, kept: Filter, *, tuned: boo
         yield Finding.default("held-out-rows", text, everything)
     else:
         yield Finding.default("training-rows", text, everything)
+
+
+def _on_other_sets(split: SplitColumn, sets: Sequence[tuple[str, ...]]) -> Iterator[Finding]:
+    if len(sets) > 1:
+        others = quoted([values[0] for values in sets[1:]], 3)
+        text = f"'{split.name}' names {len(sets)} held-out sets, which are not pooled. Not scored: {others}."
+        pool = Remedy("Pool them", "--where", (Filter(split.name, sum(sets, ())),))
+        yield Finding.default("first-held-out-set", text, pool).failing_checks(
+            "Choose the set to check, or several to pool (--where)."
+        )
 
 
 def _median(rows: Predictions, column: str) -> list[Filter]:

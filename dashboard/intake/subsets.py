@@ -18,7 +18,7 @@ from dashboard.intake.loading import header_among, with_findings_on_rows
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.intake.roles.classes import find_class
 from dashboard.intake.table import DataTable
-from dashboard.intake.tidy.ids import id_columns, keys
+from dashboard.intake.tidy.ids import could_be_id, is_named_like_id, keys
 from dashboard.phrases import quoted
 from dashboard.settings import Filter
 
@@ -119,10 +119,13 @@ def _copied_rows(reported: Predictions, tuning: Predictions) -> int:
 
 def _shared_ids(reported: Predictions, tuning: Predictions) -> Iterator[Finding]:
     unit = [reported.table.columns[reported.roles.unit]] if reported.roles.unit else []
-    for column in {each.name: each for each in (*unit, *id_columns(reported.table)[:3])}.values():
-        ours, theirs = (keys(column.take(each.rows)) for each in (reported, tuning))
+    named = filter(is_named_like_id, reported.table.columns.values())
+    for column in {each.name: each for each in (*unit, *named)}.values():
+        sides = [column.take(each.rows) for each in (reported, tuning)]
+        ours, theirs = (side.cells if pa.types.is_integer(side.cells.type) else keys(side) for side in sides)
         partner = to_numpy(pc.index_in(ours, theirs, skip_nulls=True), -1)
-        if not (shared := partner >= 0).any():
+        # Whether it is an id takes a pass over the whole file, and seldom matters.
+        if not (shared := partner >= 0).any() or not (column in unit or could_be_id(column)):
             continue
         # Ids that start again in each split have unrelated truths.
         same_truth = np.mean(reported.truth[shared] == tuning.truth[partner[shared]]) >= 0.99

@@ -156,10 +156,14 @@ QUANTITIES = _words(
 """Whole numbers under such a header measure something, and are not classes."""
 SETTINGS = _words(
     "config configuration variant experiment checkpoint epoch run seed estimator learner approach "
-    "mtry penalty alpha lambda cp ncomp k"
+    "version revision ckpt mtry penalty alpha lambda cp ncomp k"
 )
 """Headers that, like `model`, can tell apart several runs on the same cases."""
-DATA_SETS = _words("dataset dataname data ds 数据集 資料集 データセット")
+DATA_SETS = _words("dataset dataname data ds 数据集 資料集 データセット 测试集") | {
+    split + noun
+    for split in ("train", "training", "test", "eval", "evaluation", "val", "validation")
+    for noun in ("set", "data", "dataset")
+}
 TASK_SETS = _words("task benchmark corpus 任务")
 """These name data sets only beside methods or seeds."""
 METHODS = _words(
@@ -200,11 +204,19 @@ VERDICTS = _words(
 )
 """The cells of a column that marks each prediction."""
 
-SPLITS = _words("split set subset partition dataset fold phase 划分 数据集")
+SPLITS = _words("split set subset partition dataset fold kfold phase stage cohort 划分 数据集")
 """Headers under which the names of splits may stand among other values."""
 TRAINING = _words("train training trn insample 训练 训练集")
-TESTING = _words("test testing holdout heldout oot outofsample 测试 测试集")
+TESTING = _words("test testing tst holdout heldout oot outofsample 测试 测试集")
 VALIDATION = _words("val valid validation dev eval evaluation oof 验证 验证集")
+FITTING = _words("fit fitting tr learn learning derivation discovery development")
+TUNING = _words("va vld tune tuning calib calibration devel development")
+FINAL_TESTING = _words("te ts")
+"""These three name a training, a validation and a test set only under one of `SPLITS`."""
+EVERYDAY_SPLITS = _words(
+    "train training test testing val valid validation dev eval evaluation 训练 测试 验证"
+)
+"""Alone over a column of yes and no, these are as likely to head a feature."""
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from dashboard.display import formatting
 from dashboard.display.blocks import Bar, Fold, MultiSelect, Preview, Rows, Select, TextBox
 from dashboard.evaluation.result import ROLE_NAMES
 from dashboard.intake.table import DataTable
+from dashboard.phrases import clipped
 from dashboard.settings import Option, Roles, Settings
 from dashboard.views.assigning import COLUMN_ROLES, NONE, Assignment, columns_with, set_task
 from metrics.catalogue import TASKS
@@ -81,7 +82,8 @@ def reading_rows(table: DataTable, roles: Roles) -> Rows:
     shown = [("truth", name) for name in columns_with(roles, "truth")[:1]]
     shown += [(role, name) for role in ("predicted", "scores") for name in columns_with(roles, role)][:1]
     frame = first_rows(table, [name for _, name in shown], 3)
-    return Rows(frame.rename(columns={name: f"{ROLE_NAMES[role]}: {name}" for role, name in shown}))
+    frame = frame.map(lambda cell: clipped(cell, 15) if isinstance(cell, str) else cell)
+    return Rows(frame.set_axis([ROLE_NAMES[role] for role, _ in shown], axis="columns"))
 
 
 def first_rows(table: DataTable, names: list[str], rows: int) -> "pd.DataFrame":

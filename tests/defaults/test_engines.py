@@ -3,6 +3,7 @@
 import duckdb
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from sklearn.metrics import roc_auc_score
 
@@ -61,3 +62,26 @@ def test_columns_that_a_default_needs_survive_the_narrowing_of_a_large_table(mon
     )
     result = breakeven.evaluate(duckdb.from_df(rows), truth="actual", predicted="forecast")
     assert result.metrics.loc["mae", "forecast"] == pytest.approx(1)
+
+
+THIRD = np.arange(SIZE) // 20_000
+
+
+@pytest.mark.parametrize("engine", [duckdb.from_df, lambda rows: pl.from_pandas(rows).lazy()])
+@pytest.mark.parametrize(
+    ("columns", "options", "kept"),
+    [
+        ({"part": np.array([None, "train", "test"])[THIRD]}, {}, LATE),
+        ({"part": np.array(["", "train", "test"])[THIRD]}, {}, LATE),
+        ({"is_test": np.array([np.nan, 0, 1])[THIRD]}, {}, LATE),
+        ({"phase": np.where(LATE, "eval", "fit")}, {}, LATE),
+        ({"fold": np.array(["0", "1", "test"])[THIRD]}, {}, LATE),
+        ({"train": ~LATE}, {}, LATE),
+        ({"train": np.arange(SIZE) % 2}, {}, slice(None)),
+        ({"dataset": np.array(["z", "m", "a"])[THIRD]}, {}, THIRD == 0),
+        ({"dataset": np.array([9, 5, 1])[THIRD]}, {"where": ["dataset=1|5"]}, THIRD == 1),
+    ],
+)
+def test_an_engine_scores_the_rows_that_a_file_would(engine, columns, options, kept):
+    result = breakeven.evaluate(engine(ROWS.assign(**columns)), **options)
+    assert result.metrics.loc["roc_auc", "score"] == pytest.approx(roc_auc_score(TRUTH[kept], SCORES[kept]))

@@ -52,6 +52,8 @@ CASES = {
     "runs": [
         csv({**DOUBTFUL, "seed": ROW % 3, "dataset": np.array(["iris", "wine"])[ROW % 2], "split": SPLIT})
     ],
+    "features like a split and a run": [csv({**DOUBTFUL, "valid": ROW % 4 == 0, "trial": GRADE})],
+    "two test sets": [csv({**DOUBTFUL, **EXTRAS, "split": np.array(["test_a", "test_b"])[ROW // 120]})],
     "pooled runs": [csv({**DOUBTFUL, "seed": ROW % 3, "split": SPLIT, **EXTRAS})],
     "splits under the name of a data set": [csv({**DOUBTFUL, "seed": ROW % 3, "dataset": SPLIT})],
     "aggregated": [

@@ -196,7 +196,10 @@ def _doubt(ranked: Sequence[Weighed]) -> str:
         len({names(c.truths) for c in close}) > 1 or ranked[0].of("truth") < MINIMUM
     ):
         flags = "(--truth)" if is_named(best) else "(--truth, --predicted, --score)"
-        return f"It is not clear which of {quoted(columns, 8)} is the truth {flags}."
+        able = [name for name in columns if not (is_named(best) and name in names(best.outputs))]
+        if len(able) == 1:
+            return f"It is not clear whether {quoted(able)} is the truth {flags}."
+        return f"It is not clear which of {quoted(able, 8)} is the truth {flags}."
     if len(tasks := dict.fromkeys(candidate.task for candidate in close)) > 1:
         return f"The task could be {' or '.join(tasks)} (--task)."
     others = quoted([name for name in columns if name not in names(best.truths)], 8)

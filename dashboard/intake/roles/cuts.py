@@ -1,7 +1,7 @@
 """Whether a model's predicted labels are its scores cut at a threshold, or a second model."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -29,6 +29,12 @@ class Cut(NamedTuple):
     def reproduces_labels(self) -> bool:
         return self.differing <= MOST_DIFFERING * self.rows
 
+    @property
+    def is_far_from_labels(self) -> bool:
+        """Whether more rows differ than chance explains, even in the worst of many small runs."""
+        allowed = MOST_DIFFERING * self.rows
+        return self.differing > allowed + 3 * math.sqrt(allowed) + 2
+
 
 def closest_cut(flagged: np.ndarray, scores: np.ndarray, count: np.ndarray | None) -> Cut:
     """Find the threshold whose flags agree with `flagged` in the most rows."""
@@ -45,10 +51,30 @@ def closest_cut(flagged: np.ndarray, scores: np.ndarray, count: np.ndarray | Non
 
 def separate_labels(predictions: Predictions, runs: Sequence[str]) -> Predictions:
     """Make two models of one whose labels no threshold reproduces. Each run may have its own threshold."""
+    return _separated(predictions, _misfits(predictions, runs))
+
+
+def separated_for(loaded: Predictions, scored: Predictions) -> Predictions | None:
+    """Separate the labels that no threshold reproduces in the `scored` rows. None if there are none."""
+    layout = loaded.experiment
+    runs = layout.run_columns if layout else ()
+    if len(scored) == len(loaded) or not (misfits := _misfits(scored, runs)):
+        return None
+    if layout:
+        in_view = np.concatenate([scored.on_rows_of(model).rows for model in scored.models])
+        stacked = layout.predictions.take(np.isin(layout.predictions.rows, in_view))
+        layout = replace(layout, predictions=_separated(layout.predictions, _misfits(stacked, runs)))
+    return replace(_separated(loaded, misfits), experiment=layout)
+
+
+def _misfits(predictions: Predictions, runs: Sequence[str]) -> set[str]:
     if predictions.task != "binary" or "labels-fit-no-threshold" in predictions.table.undone:
-        return predictions
-    misfits = [model for model in predictions.models if _is_two_models(predictions, model, runs)]
-    if not misfits:
+        return set()
+    return {model.name for model in predictions.models if _is_two_models(predictions, model, runs)}
+
+
+def _separated(predictions: Predictions, names: Collection[str]) -> Predictions:
+    if not (misfits := [model for model in predictions.models if model.name in names]):
         return predictions
     asked, roles = predictions.asked, predictions.roles
     # Where the user named one kind of column, the other kind came along only as part of the same model.
@@ -85,13 +111,20 @@ def _is_two_models(predictions: Predictions, model: Model, runs: Sequence[str]) 
     # A flip turns the scores against the labels on purpose.
     if flagged is None or scores is None or model.name in predictions.roles.flipped:
         return False
-    if closest_cut(flagged, scores, count).reproduces_labels:
+    if not (whole := closest_cut(flagged, scores, count)).differing:
         return False
-    run = predictions.table.group_codes(predictions.on_rows_of(model).rows, runs)
-    if not run.any():
+
+    def cuts_within(columns: Sequence[str]) -> list[Cut]:
+        part = predictions.table.group_codes(predictions.on_rows_of(model).rows, columns)
+        if not part.any():
+            return [whole]
+        parts = np.split(np.argsort(part, kind="stable"), np.cumsum(np.bincount(part))[:-1])
+        return [closest_cut(flagged[at], scores[at], None if count is None else count[at]) for at in parts]
+
+    cuts = cuts_within(runs)
+    if sum(cut.differing for cut in cuts) > MOST_DIFFERING * predictions.size:
         return True
-    parts = np.split(np.argsort(run, kind="stable"), np.cumsum(np.bincount(run))[:-1])
-    cuts = [
-        closest_cut(flagged[rows], scores[rows], None if count is None else count[rows]) for rows in parts
-    ]
-    return sum(cut.differing for cut in cuts) > MOST_DIFFERING * predictions.size
+    # Every run is reported, however small a share of the file its test set is.
+    if len(cuts) > 1 and predictions.split:
+        cuts = cuts_within([*runs, predictions.split.name])
+    return any(cut.is_far_from_labels for cut in cuts)

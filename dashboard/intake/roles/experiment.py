@@ -12,9 +12,10 @@ from dashboard.errors import InputError
 from dashboard.findings import Finding, OpenQuestion, Remedy
 from dashboard.intake.headers import bare, parse
 from dashboard.intake.predictions import Predictions, RunLayout
-from dashboard.intake.roles.splits import filter_remedy, split_columns
+from dashboard.intake.roles.splits import filter_remedy, find_split
 from dashboard.intake.roles.stacking import is_shuffled, names_models
 from dashboard.intake.roles.survey import Profile, Survey, layout_columns
+from dashboard.intake.roles.units import is_named_as_a_unit
 from dashboard.intake.vocabulary import (
     CONDITIONS,
     DATA_SETS,
@@ -53,6 +54,10 @@ def could_name_runs(header: str) -> bool:
     return _is_named(header, words) or _is_named_as_a_condition(header)
 
 
+def names_data_sets(header: str) -> bool:
+    return _is_named(header, DATA_SETS)
+
+
 def names_data_sets_or_folds(header: str) -> bool:
     """Such a column needs no look at the order of the rows, so an engine can count by it."""
     return _is_named(header, DATA_SETS | FOLDS)
@@ -76,9 +81,9 @@ def experiment_of(
 
     `predictions` are the rows before the models in the columns `stacked_by` were lined up.
     """
-    roles, splits, given = predictions.roles, split_columns(others), layout_columns(predictions.roles)
-    taken = {*given, *splits, predictions.quantile_column}
-    able = [column for column in _few_valued(others) if column.name not in taken]
+    roles, given = predictions.roles, layout_columns(predictions.roles)
+    taken = {*given, predictions.quantile_column}
+    able = [column for column in _few_valued(others) if column.name not in taken and not _is_a_split(column)]
     if predictions.table.tally is not None:
         able = [column for column in able if names_data_sets_or_folds(column.name)]
 
@@ -95,14 +100,21 @@ def experiment_of(
     if (outputs := predictions.table.output_column) is not None:
         dataset = outputs  # Any other column of data sets becomes a condition.
     cases = _case_ids(predictions, others)
-    # By itself, `method` or `trial` is as likely to describe a case, as in a method of payment.
-    is_seeded = any("seed" in bare(name) or "种子" in name for name in seeds)
+    has_models = method and (
+        dataset or roles.method or method in stacked_by or _are_named_like_models(predictions, method)
+    )
+    if roles.run is None and not has_models:
+        within = RunLayout(dataset, method, (), folds, predictions)
+        unproven = (column for column in able if column.name in seeds and column.name not in stacked_by)
+        features = [column.name for column in unproven if not _are_runs(within, column, others, cases)]
+        seeds = tuple(name for name in seeds if name not in features)
+        able = [column for column in able if column.name not in features]
+    is_seeded = any(map(_is_named_as_a_seed, seeds))
     if not (sure := bool(dataset or given or is_seeded or (seeds and (method or folds)))):
-        seeds = tuple(
-            name for name in seeds if name not in stacked_by and _are_runs(predictions, name, cases)
-        )
-        if method and method not in stacked_by and not _are_methods(predictions, method, cases):
-            method = None
+        seeds = tuple(name for name in seeds if name not in stacked_by)
+    # By itself, `method` is as likely to describe a case, as in a method of payment.
+    if not sure and method and method not in stacked_by and not _are_methods(predictions, method, cases):
+        method = None
     layout = RunLayout(dataset, method, seeds, folds, predictions)
     spare = [column for column in able if column.name not in layout.columns and roles.dataset != ""]
     conditions = [
@@ -115,6 +127,12 @@ def experiment_of(
     conditions = [name for name in conditions if name != method and (method or name not in stacked_by)]
     layout = replace(layout, method=method, conditions=tuple(conditions))
     return layout if layout.columns else None
+
+
+def _is_a_split(column: Profile) -> bool:
+    """One that only may be a split still counts as data sets, if its header says so."""
+    plain, possible = find_split([column], is_ordered=False)
+    return bool(plain or (possible and not names_data_sets(column.name)))
 
 
 def _case_ids(predictions: Predictions, others: Sequence[Profile]) -> Callable[[], np.ndarray | None]:
@@ -159,16 +177,66 @@ def _share_cases(
     )
 
 
-def _are_runs(predictions: Predictions, name: str, cases: Callable[[], np.ndarray | None]) -> bool:
-    level = predictions.table.group_codes(predictions.rows, [name])
-    return _is_in_blocks(level) or _share_cases(predictions, np.zeros_like(level), level, cases())
+def _is_named_as_a_seed(name: str) -> bool:
+    return any(word in bare(name) for word in ("seed", "random", "种子"))
+
+
+def _holds_random_seeds(column: Profile) -> bool:
+    """Whether the header or the numbers rule out a crop's seed, a flag and a rank in a tournament."""
+    if not _is_named(column.name, frozenset({"seed", "种子"})):
+        return True
+    if not column.numeric or column.flag:
+        return False
+    return bool(column.finite.min() == 0 or column.finite.max() > max(32, 4 * column.distinct))
+
+
+def _are_runs(
+    layout: RunLayout, column: Profile, others: Sequence[Profile], cases: Callable[[], np.ndarray | None]
+) -> bool:
+    """Whether the column names runs within the layout, and neither a feature nor a subject's trials."""
+    is_seed, predictions = _is_named_as_a_seed(column.name), layout.predictions
+    if column.distinct == 1 or (is_seed and _holds_random_seeds(column)):
+        return True
+    part, level, cell = (
+        predictions.table.group_codes(predictions.rows, names)
+        for names in (layout.run_columns, [column.name], [*layout.columns, column.name])
+    )
+    are_words = is_seed and not any(map(str.isdigit, "".join(column.values)))
+    if not are_words and (_is_in_blocks(level) or _is_in_blocks(cell)):
+        return True
+    repeats_folds = layout.folds and "trial" not in column.header.words
+    if not (is_seed or layout.method or repeats_folds) and any(map(is_named_as_a_unit, others)):
+        return False
+    return _share_cases(predictions, part, level, cases())
+
+
+def run_offer(predictions: Predictions, others: Sequence[Profile]) -> Iterator[Finding]:
+    """Offer the columns that are named like runs or data sets, but that nothing else shows to be so."""
+    roles, layout = predictions.roles, predictions.experiment
+    used = {*predictions.stacked_by, *(layout.columns if layout else ())}
+    for column in _few_valued(others):
+        if (name := column.name) in used or not column.discrete or column.distinct < 2:
+            continue
+        if roles.run is None and _is_named(name, SEEDS):
+            text = f"'{name}' may name several runs, or be a feature. Its rows are scored together."
+            yield Finding.note("maybe-runs", text, Remedy("Score each run separately", "--run", (name,)))
+        elif roles.dataset is None and not (layout and layout.dataset) and _is_named(name, TASK_SETS):
+            text = f"'{name}' may name several data sets, or be a feature. Its rows are scored together."
+            yield Finding.note(
+                "maybe-runs", text, Remedy("Score each data set separately", "--dataset", name)
+            )
+
+
+def _are_named_like_models(predictions: Predictions, name: str) -> bool:
+    values = predictions.values_of(name)
+    like_models = [value for value in values if parse(value).says(Cue.MODEL) or _MODEL_NAME.fullmatch(value)]
+    return len(values) <= len(predictions) / 2 and 2 * len(like_models) >= len(values)
 
 
 def _are_methods(predictions: Predictions, name: str, cases: Callable[[], np.ndarray | None]) -> bool:
     """Tell models whose rows do not line up from a feature, or ask where the file cannot say."""
     level, values = predictions.table.group_codes(predictions.rows, [name]), predictions.values_of(name)
-    like_models = [value for value in values if parse(value).says(Cue.MODEL) or _MODEL_NAME.fullmatch(value)]
-    if len(values) == 1 or (len(values) <= len(level) / 2 and 2 * len(like_models) >= len(values)):
+    if len(values) == 1 or _are_named_like_models(predictions, name):
         return True
     if _share_cases(predictions, np.zeros_like(level), level, cases()):
         return True

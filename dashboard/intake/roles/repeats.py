@@ -1,14 +1,37 @@
 """Rows that stand twice, id and all, as when a distributed sampler fills its last batch."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
 
 from dashboard.findings import Finding, leave_out, undo
 from dashboard.intake.arrays import to_numpy
 from dashboard.intake.roles.draft import RowFinding
 from dashboard.intake.roles.survey import Profile, Survey
-from dashboard.intake.roles.units import ENOUGH_UNITS
+from dashboard.intake.roles.units import ENOUGH_UNITS, is_named_as_a_unit
 from dashboard.intake.tidy.ids import repeated_rows
 from dashboard.intake.vocabulary import Cue
+
+
+class IdCounts(NamedTuple):
+    """How the rows that have an id divide: each is the first of its id, a duplicate or a conflict."""
+
+    distinct: int
+    duplicates: int
+    conflicts: int
+    """The rows that repeat an id with other values."""
+
+    @property
+    def is_otherwise_unique(self) -> bool:
+        """A stray conflict does not make the duplicates measurements of their own."""
+        return self.conflicts <= min(max(1, self.distinct / 100), self.duplicates / 10)
+
+    @property
+    def is_doubtful(self) -> bool:
+        """Whether the duplicates are the main cause of repeats, and could move a result."""
+        return max(self.conflicts, self.distinct / 100) < self.duplicates < self.distinct
 
 
 def repeats(survey: Survey, within: Sequence[str]) -> Iterator[RowFinding]:
@@ -30,9 +53,15 @@ def repeats(survey: Survey, within: Sequence[str]) -> Iterator[RowFinding]:
     if not (count := int(rows.sum())):
         return
 
+    @cache
+    def counts(column: Profile) -> IdCounts:
+        has_id = to_numpy(column.full.cells.is_valid())
+        again = repeated_rows([column.full, *(table.columns[name] for name in within)]) & has_id
+        return IdCounts(int((has_id & ~again).sum()), count, int((again & ~rows).sum()))
+
     def is_otherwise_unique(column: Profile) -> bool:
-        keys = [column.full, *(table.columns[name] for name in within)]
-        return not (repeated_rows(keys) & to_numpy(column.full.cells.is_valid()) & ~rows).any()
+        found = counts(column)
+        return not found.conflicts or (found.is_otherwise_unique and not _repeats_evenly(column))
 
     reason, duplicates = (
         "the id and the cells of an earlier row",
@@ -49,9 +78,17 @@ def repeats(survey: Survey, within: Sequence[str]) -> Iterator[RowFinding]:
         )
     elif ids[0].varied:
         text = f"Kept {duplicates}, because '{first.name}' also repeats on rows that differ."
-        yield RowFinding(
-            Finding.note("repeated-rows", text, leave_out("repeated-rows", "Drop the duplicates"))
-        )
+        kept = Finding.note("repeated-rows", text, leave_out("repeated-rows", "Drop the duplicates"))
+        if not survey.asked.unit and not is_named_as_a_unit(ids[0]) and counts(ids[0]).is_doubtful:
+            kept = kept.failing_checks(
+                "Drop them (--leave-out repeated-rows), or keep them as repeated measurements (--unit)."
+            )
+        yield RowFinding(kept)
+
+
+def _repeats_evenly(column: Profile) -> bool:
+    """Whether every id has as many rows, as with a fixed number of samples for each question."""
+    return not np.ptp(column.full.labels().sizes())
 
 
 def _is_an_id(column: Profile, in_several_runs: bool) -> bool:

@@ -40,7 +40,7 @@ def truth_as_unit(name: str | None) -> InputError:
     )
 
 
-def _is_named_as_a_unit(column: Profile) -> bool:
+def is_named_as_a_unit(column: Profile) -> bool:
     return bare(column.name).removesuffix("id").removesuffix("编号") in UNITS
 
 
@@ -51,14 +51,14 @@ def _could_be_a_unit(column: Profile) -> bool:
 def is_named_like_an_id(column: Profile) -> bool:
     header = column.header
     named = column.identifier and header.says(Cue.ID) and not header.says(Cue.SLICE, Cue.MODEL)
-    return (named or _is_named_as_a_unit(column)) and not column.fractional
+    return (named or is_named_as_a_unit(column)) and not column.fractional
 
 
 def repeating_ids(others: Sequence[Profile]) -> list[Profile]:
     """Those of the columns without a role that are named like an id, and repeat. The likeliest is first."""
     named = (column for column in others if _could_be_a_unit(column) and is_named_like_an_id(column))
-    ids = [column for column in named if _is_named_as_a_unit(column) or column.distinct >= FEWEST_OF_AN_ID]
-    ids.sort(key=lambda each: (not _is_named_as_a_unit(each), _is_a_row_number(each)))
+    ids = [column for column in named if is_named_as_a_unit(column) or column.distinct >= FEWEST_OF_AN_ID]
+    ids.sort(key=lambda each: (not is_named_as_a_unit(each), _is_a_row_number(each)))
     return [column for column in ids[:_MOST_IDS] if not column.all_differ]
 
 

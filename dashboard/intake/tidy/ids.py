@@ -85,11 +85,6 @@ def is_named_like_id(column: Column) -> bool:
     return not isinstance(column, UnnamedIndex) and bool(_ID.fullmatch(column.name))
 
 
-def id_columns(table: DataTable) -> list[Column]:
-    """Return the columns that are named like an id and look like one."""
-    return [column for column in table.columns.values() if is_named_like_id(column) and could_be_id(column)]
-
-
 def shared_columns(left: DataTable, right: DataTable) -> list[Pair]:
     """Return the named columns that have the same header in both tables."""
     exact = {column.name: column for column in named_columns(right)}

@@ -226,7 +226,7 @@ OTHERS = {
     "a language as the truth": ({"text": sentences, "language": PETS[k], "prediction": PETS[top]}, "multiclass", "language", ["prediction"]),
     "a feature from 0 to 1 called a score": ({"true": y, "pred": cut, "quality_score": noise}, "binary", "true", ["pred"]),
     "quantiles and timings": ({"y_true": price, "pred_mean": guess, "pred_q05": guess - 9, "prediction_time_ms": noise * 200}, "regression", "y_true", ["pred_mean"]),
-    "weak models with numbers": ({"y": y, "m0_prob": p, "m1_prob": noise, "m2_prob": 1 - noise}, "binary", "y", ["m0_prob", "m1_prob", "m2_prob"]),
+    "weak models with numbers": ({"y": y, "m0_prob": p, "m1_prob": noise, "m2_prob": 1 - noise**2}, "binary", "y", ["m0_prob", "m1_prob", "m2_prob"]),
     "a column that pandas named": ({"price": price, "0": guess}, "regression", "price", ["0"]),
     "labels only": ({"Actual": spam, "Predicted": cut_spam}, "binary", "Actual", ["Predicted"]),
     "one truth written for each model": ({"rf_true": y, "rf_pred": cut, "nb_true": y, "nb_pred": cut2}, "binary", "rf_true", ["rf_pred", "nb_pred"]),
