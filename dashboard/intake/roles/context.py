@@ -12,8 +12,8 @@ import numpy as np
 from dashboard.findings import Finding, Remedy
 from dashboard.intake.headers import bare
 from dashboard.intake.predictions import Predictions
-from dashboard.intake.roles.relations import correlation, twins
-from dashboard.intake.roles.survey import FEW_CLASSES, Profile, Survey
+from dashboard.intake.roles.relations import correlation, share_classes, twins
+from dashboard.intake.roles.survey import FEW_CLASSES, Profile, Survey, outputs_of
 from dashboard.intake.tidy.ids import repeated_rows
 from dashboard.intake.vocabulary import SAMPLE_WEIGHTS, VERDICTS, Cue
 from dashboard.settings import Roles
