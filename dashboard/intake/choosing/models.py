@@ -28,12 +28,18 @@ from dashboard.intake.roles.sets import multi_hot, own_labels
 from dashboard.intake.roles.survey import ENOUGH_ROWS, Profile, Survey, in_0_1, names
 from dashboard.intake.vocabulary import CONFIDENCE_HEADERS, VERSIONS, Cue
 
-_MOST_ALONE = 3
+_MOST_ALONE, _MOST_UNNAMED = 3, 30
+
+
+def _nearby(columns: Sequence[Profile], truth: Profile) -> list[Profile]:
+    """In a wide file, a model without a telling name stands near the truth or near the end."""
+    end = max((column.position for column in columns), default=0)
+    return sorted(columns, key=lambda c: min(abs(c.position - truth.position), end - c.position))[:_MOST_UNNAMED]
 
 
 def _in_turn(found: Sequence[Profile], truth: Profile) -> Iterator[Columns]:
     """For unnamed columns: those that follow the truth together, and then the likeliest one at a time."""
-    ranked = sorted(found, key=lambda column: -association(truth, column))
+    ranked = sorted(_nearby(found, truth), key=lambda column: -association(truth, column))
     if len(following := [column for column in ranked[:10] if association(truth, column)] or ranked[:5]) > 1:
         yield tuple(following)
     yield from ((column,) for column in ranked[:_MOST_ALONE])
@@ -74,7 +80,7 @@ def _is_a_model_too(column: Profile, truth: Profile, found: Columns) -> bool:
 def unnamed_labels(survey: Survey, truth: Profile, scores: Columns) -> Columns:
     """Return other columns of the truth's classes. Beside scores, they must follow from those."""
     found = [
-        c for c in survey.free(truth.name, *names(scores)) if share_classes(truth, c) and not c.named_cluster
+        c for c in _nearby(survey.free(truth.name, *names(scores)), truth) if share_classes(truth, c) and not c.named_cluster
     ]
     found = [c for c in found if Cue.TRUTH.value.isdisjoint({*c.header.words} & {*truth.header.words})]
     found = [c for c in found if not twins(truth, c)] or (found if len(survey.profiles) == 2 else [])
@@ -356,5 +362,5 @@ def written_outputs(survey: Survey, truths: Columns, tokens: Columns) -> Iterato
         texts = [
             c for c in texts if not np.array_equal(c.cells, truths[0].cells) or len(survey.profiles) == 2
         ]
-        alike = [c for c in texts if overlap(c) > 0.15 and (not c.header.says(Cue.FILLER) or len(texts) == 1)]
+        alike = [c for c in _nearby(texts, truths[0]) if overlap(c) > 0.15 and (not c.header.says(Cue.FILLER) or len(texts) == 1)]
         yield from [tuple(alike)] if alike or tokens or not texts else _in_turn(texts, truths[0])

@@ -19,9 +19,10 @@ def share_classes(a: Profile, b: Profile) -> bool:
         return False
     if a.flag and b.flag:
         return True
-    inside = sum(cell in a.values for cell in b.cells), sum(cell in b.values for cell in a.cells)
-    filled = np.count_nonzero(b.cells != ""), np.count_nonzero(a.cells != "")
-    return all(part >= 0.3 * whole and part > 0 for part, whole in zip(inside, filled, strict=True))
+    shared = a.values & b.values
+    return bool(shared) and all(
+        sum(side.sizes[cell] for cell in shared) >= 0.3 * (len(side.cells) - side.sizes[""]) for side in (a, b)
+    )
 
 
 def holds_classes(truth: Profile, other: Profile) -> bool:
@@ -59,7 +60,7 @@ def same_groups(truth: Profile, predicted: Profile) -> bool:
 def same_scale(truth: Profile, other: Profile) -> bool:
     """Whether a typical number of `other` lies within the truth's range."""
     known = len(truth.finite) and len(other.finite)
-    return bool(known and truth.finite.min() <= np.median(other.finite) <= truth.finite.max())
+    return bool(known and truth.finite.min() <= other.median <= truth.finite.max())
 
 
 def twins(a: Profile, b: Profile) -> bool:
@@ -68,21 +69,28 @@ def twins(a: Profile, b: Profile) -> bool:
         return np.array_equal(a.numbers, b.numbers, equal_nan=True)
     if not (a.discrete and b.discrete) or a.distinct != b.distinct:
         return False
-    return len(set(zip(a.cells, b.cells, strict=True))) == len(set(a.cells))
+    return np.array_equal(a.codes, b.codes)
 
 
 def correlation(a: np.ndarray, b: np.ndarray) -> float:
     """The correlation of the ranks, on the rows that have both; 0 where either is constant."""
     both = ~(np.isnan(a) | np.isnan(b))
-    ranks = [np.searchsorted(np.sort(values[both]), values[both]) for values in (a, b)]
+    ranks = [_ranks(values[both]) for values in (a, b)]
     return float(np.corrcoef(ranks)[0, 1]) if all(each.any() for each in ranks) else 0.0
+
+
+def _ranks(values: np.ndarray) -> np.ndarray:
+    ranks, order = np.empty(len(values)), np.argsort(values)
+    ranks[order] = np.searchsorted(values[order], values[order])
+    return ranks
 
 
 def thresholded(labels: Profile, score: Profile) -> bool:
     """Whether two-valued labels are exactly the score cut at some threshold."""
     if labels.distinct != 2 or not labels.discrete or not score.numeric or len(labels.values) != 2:
         return False
-    sides = [score.numbers[(labels.cells == value) & ~np.isnan(score.numbers)] for value in labels.values]
+    known = ~np.isnan(score.numbers)
+    sides = [score.numbers[(labels.codes == code) & known] for code, cell in enumerate(labels.sizes) if cell]
     if not all(len(side) for side in sides):
         return False
     low, high = sorted(sides, key=lambda side: (side.min(), side.max()))
@@ -124,7 +132,7 @@ def association(truth: Profile, output: Profile) -> float:
 
 def _strength(truth: Profile, output: Profile) -> tuple[float, float]:
     """Return a measure that suits the two columns, and roughly its standard error under independence."""
-    error = 1 / math.sqrt(len(truth.cells))
+    error = 1 / math.sqrt(len(truth.column))
     if truth.prose or output.prose or truth.lists or (truth.varied and not truth.numeric):
         return (0, 0) if output.width or output.numeric else (2 * word_overlap(truth, output), 0.1)
     if truth.two_valued and (output.width == 2 or (output.numeric and not output.two_valued)):
@@ -156,8 +164,7 @@ def _strength(truth: Profile, output: Profile) -> tuple[float, float]:
 
 def _cramers_v(a: Profile, b: Profile) -> float:
     """With Bergsma's correction, so that many small classes do not look associated."""
-    rows, columns = (np.unique(column.cells.astype(str), return_inverse=True)[1] for column in (a, b))
-    table, size = Contingency.of(rows, columns, rows.max() + 1, columns.max() + 1), len(rows)
+    table, size = Contingency.of(a.codes, b.codes, len(a.sizes), len(b.sizes)), len(a.codes)
     expected = table.true_sizes[table.rows] * table.predicted_sizes[table.columns]
     freedom = (table.shape[0] - 1) * (table.shape[1] - 1)
     phi_squared = float(np.sum(table.cells**2 / expected)) - 1 - freedom / max(size - 1, 1)

@@ -1,6 +1,7 @@
 """What each column looks like on a sample of its rows."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -48,6 +49,10 @@ class Profile:
         return self.numbers[np.isfinite(self.numbers)] if self.numeric else np.empty(0)
 
     @cached_property
+    def median(self) -> float:
+        return float(np.median(self.finite))
+
+    @cached_property
     def fractional(self) -> bool:
         return bool((self.finite != np.floor(self.finite)).any())
 
@@ -63,8 +68,19 @@ class Profile:
         return labels.map(("" if name in absent else class_key(name) for name in labels.names), "", object)
 
     @cached_property
+    def sizes(self) -> Counter[str]:
+        """How many rows have each value of `cells`."""
+        return Counter(self.cells.tolist())
+
+    @cached_property
+    def codes(self) -> np.ndarray:
+        """Each row's value of `cells`, as its position in `sizes`."""
+        places = {cell: place for place, cell in enumerate(self.sizes)}
+        return np.fromiter(map(places.__getitem__, self.cells.tolist()), np.intp, len(self.cells))
+
+    @cached_property
     def values(self) -> frozenset[str]:
-        return frozenset(self.cells) - {""}
+        return frozenset(self.sizes) - {""}
 
     @cached_property
     def distinct(self) -> int:
@@ -87,7 +103,7 @@ class Profile:
     @cached_property
     def varied(self) -> bool:
         """Whether most cells differ from each other."""
-        return self.distinct > max(2, len(self.cells) / 2)
+        return self.distinct > max(2, len(self.column) / 2)
 
     @cached_property
     def all_differ(self) -> bool:

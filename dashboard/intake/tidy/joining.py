@@ -21,9 +21,8 @@ def join(left: DataTable, right: DataTable, on: str | None = None) -> DataTable:
     """The rows that both have, in the order and with the row numbers of `left`, which may be a join."""
     pairs = matching_ids(left, right, on)
     findings = [*_findings_of(left), *_findings_of(right)]
-    are_arrays = all(len(each.columns) == 1 for each in (*left.origins, right)) or not (
-        left.has_header or right.has_header
-    )
+    widths = {len(right.columns), *(len(origin.columns) for origin in left.origins)}
+    are_arrays = widths == {1} or not (left.has_header or right.has_header)
     if pairs or not are_arrays:  # Arrays can only be paired by position.
         findings.append(_how_joined(right, pairs, is_chosen=bool(on)))
     offered = column_pairs(left, right) | {option_value(pair): describe([pair]) for pair in pairs}
