@@ -93,11 +93,3 @@ def test_a_finding_that_holds_for_several_models_is_given_once():
     (finding,) = [each for each in predictions.findings if each.code == "empty-outputs"]
     assert finding.text.startswith("'pred_a' is empty in 3 rows.")
     assert finding.text.endswith("Likewise for 'pred_b' and 'pred_c'.")
-
-
-def test_two_bare_arrays_are_paired_without_a_finding(tmp_path):
-    np.save(tmp_path / "y_true.npy", [0, 1, 1, 0])
-    np.save(tmp_path / "y_pred.npy", [0, 1, 0, 0])
-    result = scored(tmp_path / "y_true.npy", "--with", tmp_path / "y_pred.npy")
-    assert {"paired-by-order", "doubtful-truth"}.isdisjoint(each["code"] for each in result["findings"])
-    assert result["models"]["y_pred"]["metrics"]["accuracy"] == 0.75

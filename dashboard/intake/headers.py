@@ -15,6 +15,8 @@ _PIECE = re.compile(_LATIN + r"|\S")
 _CJK = "\u3040"
 """From here on, scripts do not part their words with spaces."""
 _CHINESE = re.compile(f"({'|'.join(sorted((w for w in _CUE_OF if w >= _CJK), key=len, reverse=True))})")
+_STROKED = str.maketrans("łŁøØđĐı", "lLoOdDi")
+"""Latin letters that Unicode does not part into a letter and an accent."""
 _LONGEST_WORD = 30
 _MOST_PIECES = 40
 
@@ -35,7 +37,9 @@ class Header:
 
 
 def parse(text: str) -> Header:
-    plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    plain = "".join(
+        c for c in unicodedata.normalize("NFKD", text.translate(_STROKED)) if not unicodedata.combining(c)
+    )
     words: list[str] = []
     for word in map(str.casefold, _WORD.findall(unicodedata.normalize("NFC", plain))):
         if words and (joined := _known(words[-1] + word)) and joined != words[-1]:

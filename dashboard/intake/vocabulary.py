@@ -13,9 +13,10 @@ class Cue(Enum):
 
     TRUTH = _words(
         "true truth groundtruth gt gold golden actual obs observed real expected reference ref measured "
-        "experimental annotated annotation human expert verdadero reel reelle wahr "
-        "exp aktual asli gercek факт фактическое фактическая фактическии истинное истинная истинныи "
-        "真实 实际 真值 实测 观测 标注 参考 标准 真實 實際 實測 正解 実測 実際 실제 정답"
+        "experimental annotated annotation human expert verdadero reel reelle wahr answerkey reale werkelijk "
+        "werkelijke esperado esperada rzeczywista rzeczywisty exp aktual asli gercek факт фактическое "
+        "фактическая фактическии истинное истинная истинныи 真实 实际 真值 实测 观测 标注 参考 标准 真實 "
+        "實際 實測 正解 実測 実際 실제 정답"
     )
     LABEL = _words("label lbl target tgt y nhan etiqueta 标签 目标 標籤")
     """Usually the truth, but some tools call their prediction so."""
@@ -25,19 +26,20 @@ class Cue(Enum):
         "top1 hypothesis hyp hypo candidate cand generated generation inferred classified scored assigned "
         "est eta calc calculated computed simulated detected recognized recognised previsao previsione "
         "prevision predicao predizione predykcja prognose voorspelling dudoan predit prediccion predicho "
-        "predito predicha predita predite previsto prevista vorhersage prediksi tahmin прогноз предсказание "
-        "предсказанное предсказанная предсказанныи 预测 预估 估计 生成 候选 识别 預測 予測 예측"
+        "predito predicha predita predite previsto prevista vorhersage prediksi tahmin predetto predetta "
+        "voorspeld voorspelde pronostico прогноз предсказание предсказанное предсказанная предсказанныи 预测 "
+        "预估 估计 生成 候选 识别 預測 予測 예측"
     )
     OUTPUT = _words(
         "output out response answer completion translation mt summary caption transcript transcription "
-        "result choice hasil resultado 输出 回答 答案 译文 摘要 结果"
+        "result choice hasil resultado respuesta 输出 回答 答案 译文 摘要 结果"
     )
     """The prediction, unless the header also says that it is the true one."""
     PROBABILITY = _words(
         "prob proba probab probability p pr phat confidence conf likelihood posterior propensity softmax "
         "pd xg wahrscheinlichkeit probabilidade probabilita xacsuat "
         "sigmoid certainty distribution probabilidad probabilite probabilitas вероятность "
-        "機率 確率 확률 概率 置信度 可能性"
+        "prawdopodobienstwo 機率 確率 확률 概率 置信度 可能性"
     )
     SCORE = _words("score bm25 logit logodds decision decisionfunction formula risk 得分 分数 评分 分值")
     CLUSTER = _words(
@@ -50,13 +52,15 @@ class Cue(Enum):
         "randomforest forest dt decisiontree tree xgb xgboost lgb lgbm lightgbm catboost gbm gb gbdt ai "
         "judge boosted boosting adaboost svm svc svr knn nb bayes mlp nn ann dnn cnn rnn lstm gru neural "
         "transformer bert roberta resnet vgg vit gpt claude gemini gemma mistral qwen deepseek llm llama "
-        "bart arima prophet ets nbeats nhits tft deepar calibrated 模型 系统"
+        "bart arima prophet ets nbeats nhits tft deepar calibrated modelo modele modell ours naive "
+        "distilbert deberta albert electra xlnet vader textblob tabnet whisper blip deepl nllb marian "
+        "pegasus efficientnet mobilenet densenet 模型 系统"
     )
     DERIVED = _words(
         "error err residual resid correct correctness incorrect wrong right match matched hit miss "
         "misclassified margin loss logloss diff difference delta abs absolute squared accuracy acc mae mse "
         "rmse ape mape bleu rouge rougel meteor chrf bertscore moverscore comet wer cer similarity entropy "
-        "tp fp fn tn precision recall auc brier shap contribution silhouette distance dist "
+        "tp fp fn tn precision recall auc brier shap contribution silhouette distance dist pvalue cosine "
         "正确 错误 误差 残差 命中 损失"
     )
     """Worked out from the answer or from the model."""
@@ -71,7 +75,7 @@ class Cue(Enum):
     )
     FEATURE = _words(
         "x feature feat tsne umap pca pc dim component embedding emb coord lat latitude lon lng longitude "
-        "特征"
+        "lag rolling trend 特征"
     )
     INPUT = _words("source src input prompt question instruction context article document 原文 输入 问题")
     SLICE = _words(
@@ -103,6 +107,8 @@ EVERYDAY_TRUTHS = _words(
     "real reel wahr human expert gold golden expected exp reference ref experimental annotation"
 )
 """Words for the truth that as often belong to a feature, as in `gold_member` or `real_estate`."""
+BASELINES = _words("dummy majority random baseline constant")
+"""A column that starts with one of these may be a model, however badly it does."""
 RESULTS = _words("result resultado hasil output out 结果 输出")
 """In `predicted_result`, these say nothing on what is predicted."""
 CASES = _words("forecast estimate estimated measured guess 预估 估计 实测 実測 預測 予測")

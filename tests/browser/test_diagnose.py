@@ -42,7 +42,7 @@ def test_on_a_phone_one_class_is_diagnosed_and_nothing_is_cut_off(new_visitor):
     assert page.evaluate(f"{wide}.map((e) => e.innerText)") == []
 
 
-def test_each_groups_rates_follow_the_drag_and_a_unit_widens_them(visitor):
+def test_each_groups_rates_follow_the_drag_and_tests_are_clustered(visitor):
     rows = pd.read_csv(path := shared("jobs/clinic.csv"))
     page = visitor.open().upload(path).go("Diagnose").choose("Slice by", "visit").page
     cell, seen = page.locator('[data-metric="fpr_0"]'), set()
@@ -54,7 +54,7 @@ def test_each_groups_rates_follow_the_drag_and_a_unit_widens_them(visitor):
     threshold = visitor.settle().value()
     assert visitor.go("Explore").value() == threshold
 
-    expect(page.get_by_text("too narrow?").first).to_be_visible()
-    visitor.click("They belong together").go("Compare")
+    expect(page.get_by_text("clustered by 'patient_id'").first).to_be_visible()
+    visitor.go("Compare")
     expect(page.get_by_text("Paired Obuchowski")).to_be_visible()
     expect(page.get_by_text("too narrow")).to_have_count(0)

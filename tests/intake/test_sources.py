@@ -91,12 +91,12 @@ def test_two_sheets_join_as_two_files_do_and_train_beside_test_is_a_question():
     assert "(--sheet)" in run("score", "splits.xlsx")[2]
 
 
-def test_two_arrays_pair_by_order_and_say_so():
+def test_two_arrays_pair_by_order_without_a_word():
     np.save("y_true.npy", LABEL)
     np.save("y_score.npy", NEW)
     result = scored("y_true.npy", "--with", "y_score.npy")
     assert areas(result) == {"y_score": AREAS[1]}
-    assert "paired-by-order" in [each["code"] for each in result["findings"]]
+    assert "paired-by-order" not in [each["code"] for each in result["findings"]]
 
 
 def test_a_few_truths_that_differ_stop_it_until_they_are_left_out():

@@ -76,10 +76,10 @@ def test_one_column_of_a_one_hot_truth_brings_back_the_others():
 
 
 def test_the_form_for_a_new_file_restores_its_guess():
-    tab = Tab().upload(unnamed="a,b,c\n1,0,0.9\n0,1,0.2\n1,1,0.4\n0,0,0.6\n1,0,0.3\n0,1,0.8\n")
+    tab = Tab().upload(unnamed="a,b,prob\n1,0,0.9\n0,1,0.2\n1,1,0.4\n0,0,0.6\n1,0,0.3\n0,1,0.8\n")
     guess = tab.failed.roles
-    assert (guess.task, guess.scores) == ("binary", ("c",))
-    wrong = tab.assign("c", "truth").failed.roles
+    assert (guess.task, guess.scores) == ("binary", ("prob",))
+    wrong = tab.assign("prob", "truth").failed.roles
     assert (wrong.task, wrong.scores) == (None, None)
     assert tab.assign(guess.truth[0], "truth").failed.roles == guess
 

@@ -71,6 +71,8 @@ def _could_be_the_truth(column: Profile) -> bool:
     header = column.header
     if column.column.kind in ("empty", "date") or column.identifier or header.says(Cue.PREDICTED):
         return False
+    if header.says(Cue.INPUT) and not (truth_wording(column) or column.subject) and column.varied:
+        return False
     is_a_true_share = header.says(Cue.TRUTH) and not (header.stem and header.words[-1] == "true")
     return is_a_true_share or not (header.says(Cue.PROBABILITY) and column.fractional)
 

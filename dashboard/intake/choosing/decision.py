@@ -11,7 +11,7 @@ from dashboard.intake.choosing import remarks
 from dashboard.intake.choosing.candidate import Candidate
 from dashboard.intake.choosing.candidates import candidates, likely_truths
 from dashboard.intake.choosing.headers import AS_A_LABEL, truth_wording
-from dashboard.intake.choosing.signals import Weighed, is_named, is_plainly_named, score
+from dashboard.intake.choosing.signals import Weighed, is_among_features, is_named, is_plainly_named, score
 from dashboard.intake.predictions import Reason
 from dashboard.intake.roles.detected import CHOSEN, Unsure
 from dashboard.intake.roles.draft import numbers_of
@@ -96,10 +96,18 @@ def _is_clear(scored: Weighed, ranked: Sequence[Weighed]) -> bool:
     return _is_enough(scored) and not any(_are_rivals(scored, other) for other in close)
 
 
+def _has_a_truth(scored: Weighed) -> bool:
+    reading = scored.candidate
+    is_plausible = scored.is_shown("truth") or not (reading.truths and is_among_features(reading))
+    return reading.survey.asked.truth is not None or (scored.of("truth") >= MINIMUM and is_plausible)
+
+
 def _is_enough(scored: Weighed) -> bool:
-    asked = scored.candidate.survey.asked
-    has_truth = asked.truth is not None or scored.of("truth") >= MINIMUM
-    return has_truth and (bool(outputs_of(asked)) or scored.of("models") >= MINIMUM)
+    asked, has_truth = scored.candidate.survey.asked, _has_a_truth(scored)
+    if outputs_of(asked):
+        return has_truth
+    is_all_guessed = not (asked.truth or scored.is_shown("truth") or scored.is_shown("models"))
+    return has_truth and scored.of("models") >= MINIMUM and not (is_all_guessed and scored.candidate.others)
 
 
 def _with_later_sources(reading: Candidate) -> Roles:
@@ -144,10 +152,9 @@ def _refuse_a_broken_column(survey: Survey, ranked: Sequence[Weighed]) -> None:
             raise InputError(
                 f"Column '{column.name}' is empty. Fill in the truth, or choose its column (--truth)."
             )
-        is_unread = (
-            header.says(Cue.PROBABILITY, Cue.SCORE) and column.column.kind == "text" and not column.aside
-        )
-        if is_unread and not (best and is_named(best)) and not outputs_of(survey.asked) and column.varied:
+        is_a_score = header.says(Cue.PROBABILITY) or "score" in header.words
+        is_unread = is_a_score and column.column.kind == "text" and column.varied and not column.aside
+        if is_unread and not (best and is_named(best)) and not outputs_of(survey.asked):
             numbers_of(survey.table, column.name)  # Raises an error that names the first cell of text.
 
 
@@ -172,7 +179,7 @@ def _question(survey: Survey, ranked: Sequence[Weighed]) -> Unsure:
     if ranked:
         offered = [s for s in ranked[:_MOST_TRIED] if ranked[0].total - s.total <= _FURTHEST_OFFERED]
         answers = [_answer(scored, offered) for scored in offered]
-        return Unsure(_doubt(ranked) + more, ranked[0].candidate.roles, lacks, answers)
+        return Unsure(_doubt(offered) + more, ranked[0].candidate.roles, lacks, answers)
     truth = next(iter(truths), ())
     others = [column.name for column in survey.unclaimed(*truth) if not column.identifier]
     if not truths or (has_outputs and not has_truth):
@@ -192,11 +199,10 @@ def _doubt(ranked: Sequence[Weighed]) -> str:
     best = ranked[0].candidate
     close = [scored.candidate for scored in ranked if ranked[0].total - scored.total < MARGIN]
     columns = [column.name for column in best.survey.unclaimed() if not column.identifier]
-    if best.survey.asked.truth is None and (
-        len({names(c.truths) for c in close}) > 1 or ranked[0].of("truth") < MINIMUM
-    ):
+    if len({names(c.truths) for c in close}) > 1 or not _has_a_truth(ranked[0]):
         flags = "(--truth)" if is_named(best) else "(--truth, --predicted, --score)"
-        able = [name for name in columns if not (is_named(best) and name in names(best.outputs))]
+        able = [*dict.fromkeys(name for each in ranked for name in names(each.candidate.truths))]
+        able = able if is_named(best) else columns
         if len(able) == 1:
             return f"It is not clear whether {quoted(able)} is the truth {flags}."
         return f"It is not clear which of {quoted(able, 8)} is the truth {flags}."

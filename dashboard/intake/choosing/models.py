@@ -34,7 +34,9 @@ _MOST_ALONE, _MOST_UNNAMED = 3, 30
 def _nearby(columns: Sequence[Profile], truth: Profile) -> list[Profile]:
     """In a wide file, a model without a telling name stands near the truth or near the end."""
     end = max((column.position for column in columns), default=0)
-    return sorted(columns, key=lambda c: min(abs(c.position - truth.position), end - c.position))[:_MOST_UNNAMED]
+    return sorted(columns, key=lambda c: min(abs(c.position - truth.position), end - c.position))[
+        :_MOST_UNNAMED
+    ]
 
 
 def _in_turn(found: Sequence[Profile], truth: Profile) -> Iterator[Columns]:
@@ -80,7 +82,9 @@ def _is_a_model_too(column: Profile, truth: Profile, found: Columns) -> bool:
 def unnamed_labels(survey: Survey, truth: Profile, scores: Columns) -> Columns:
     """Return other columns of the truth's classes. Beside scores, they must follow from those."""
     found = [
-        c for c in _nearby(survey.free(truth.name, *names(scores)), truth) if share_classes(truth, c) and not c.named_cluster
+        c
+        for c in _nearby(survey.free(truth.name, *names(scores)), truth)
+        if share_classes(truth, c) and not c.named_cluster
     ]
     found = [c for c in found if Cue.TRUTH.value.isdisjoint({*c.header.words} & {*truth.header.words})]
     found = [c for c in found if not twins(truth, c)] or (found if len(survey.profiles) == 2 else [])
@@ -106,6 +110,13 @@ def binary_scores(survey: Survey, truth: Profile, labels: Columns) -> Columns:
     clear += [column for column in _class_pairs(survey, truth, labels) if column not in clear]
     clear += [column for column in score_vectors(survey, truth) if column.width <= 2]
     vague = [c for c in numeric if c not in clear and c.named_output and c.in_0_1]
+    if labels:  # A `rain_probability` that follows neither the truth nor the labels is a feature.
+        follows = (c for c in clear if any(association(other, c) for other in (truth, *labels)))
+        clear = (
+            clear
+            if any(follows)
+            else [c for c in clear if subject_of(c) <= truth.header.stem or c.header.says(Cue.MODEL)]
+        )
     if clear:
         alike = [c for c in vague if _tracks(c, clear, 0.5) and not _is_named_as_a_score(c, truth)]
         alike += [c for c in numeric if c not in clear + alike and _complements(c, clear)]
@@ -124,7 +135,11 @@ def binary_scores(survey: Survey, truth: Profile, labels: Columns) -> Columns:
 
 
 def unnamed_scores(survey: Survey, truth: Profile) -> Iterator[Columns]:
-    numeric = [c for c in survey.free(truth.name) if c.numeric and (c.fractional or c.distinct > 2)]
+    numeric = [
+        c
+        for c in survey.free(truth.name)
+        if c.numeric and (c.fractional or c.distinct > 2) and not c.named_cluster
+    ]
     derived = [c for c in survey.unclaimed(truth.name) if c.fractional and c.header.says(Cue.DERIVED)]
     return _in_turn([*numeric, *(column for column in derived if column not in numeric)], truth)
 
@@ -142,7 +157,12 @@ def _is_named_as_a_score(column: Profile, truth: Profile) -> bool:
     """`credit_score` may be a feature; `rf_score`, `churn_score` beside `churn`, and `x_proba` are not."""
     header = column.header
     if header.says(Cue.PREDICTED) or (header.says(Cue.PROBABILITY) and in_0_1(column.finite / 100)):
-        return not header.says(Cue.SLICE) or column.in_0_1
+        is_a_quantity = header.says(Cue.SLICE) or (
+            subject_of(column) - truth.header.stem
+            and not column.named_score
+            and association(truth, column) < 0.5
+        )
+        return column.in_0_1 or not is_a_quantity
     about_truth = truth.header.stem if subject_of(truth) <= header.stem or column.in_0_1 else frozenset()
     stem = header.stem - about_truth - (VERSIONS if column.in_0_1 else frozenset())
     own = replace(header, stem=frozenset(word for word in stem if len(word) > 1))
@@ -274,6 +294,10 @@ def estimates(survey: Survey, truths: Columns) -> Iterator[Columns]:
     numeric = [
         c for c in unclaimed if not c.aside and (not c.header.says(Cue.TRUTH) or "expected" in c.header.words)
     ]
+    if not (truth.in_0_1 or survey.asked.task):
+        numeric = [
+            column for column in numeric if not (column.header.says(Cue.PROBABILITY) and column.in_0_1)
+        ]
     named = [c for c in numeric if c.header.says(Cue.PREDICTED)]
     named = [c for c in named if not c.header.says(Cue.PROBABILITY) or truth.in_0_1] or named
     if not truth.fractional:  # A probability beside whole numbers is a classifier's.
@@ -353,6 +377,10 @@ def written_outputs(survey: Survey, truths: Columns, tokens: Columns) -> Iterato
     if named := [
         c for c in texts if (c.named_predicted or "actual" in c.header.words) and not names_the_author(c)
     ]:
+        if truths and all(
+            column.header.says(Cue.MODEL) for column in named
+        ):  # Not every name is a known one.
+            named += [c for c in texts if c not in named and 0.15 < overlap(c) < 1]
         yield about(survey, truths[0], named) if truths else tuple(named)
     elif not truths:
         written = [column for column in texts if text.holds_sentences(column)]
@@ -362,5 +390,9 @@ def written_outputs(survey: Survey, truths: Columns, tokens: Columns) -> Iterato
         texts = [
             c for c in texts if not np.array_equal(c.cells, truths[0].cells) or len(survey.profiles) == 2
         ]
-        alike = [c for c in _nearby(texts, truths[0]) if overlap(c) > 0.15 and (not c.header.says(Cue.FILLER) or len(texts) == 1)]
+        alike = [
+            c
+            for c in _nearby(texts, truths[0])
+            if overlap(c) > 0.15 and (not c.header.says(Cue.FILLER) or len(texts) == 1)
+        ]
         yield from [tuple(alike)] if alike or tokens or not texts else _in_turn(texts, truths[0])

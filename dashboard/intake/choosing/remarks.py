@@ -11,7 +11,7 @@ from dashboard.intake.roles.class_columns import is_decided_by_scores
 from dashboard.intake.roles.detected import NAME_THE_TRUTH
 from dashboard.intake.roles.relations import association, correlation, same_scale, share_classes, twins
 from dashboard.intake.roles.survey import FEW_CLASSES, Profile, names, outputs_of
-from dashboard.intake.vocabulary import Cue
+from dashboard.intake.vocabulary import BASELINES, Cue
 from dashboard.phrases import quoted
 
 _ROWS_TO_JUDGE = 50
@@ -71,18 +71,16 @@ def _doubt_on_the_truth(best: Weighed, truth: Profile) -> str:
 
 def _doubt_on_the_models(best: Weighed) -> Iterator[Finding]:
     reading, table = best.candidate, best.candidate.survey.table
-    column = reading.outputs[0]
-    is_apart = (
-        not table.has_header
-        or not reading.truths
-        or table.origin_of(column.name) != table.origin_of(reading.truths[0].name)
+    found = names(reading.outputs)
+    is_apart = not (table.has_header and reading.truths) or table.origin_of(found[0]) != table.origin_of(
+        reading.truths[0].name
     )
-    if not best.is_shown("models") and not is_apart and len(reading.outputs) == 1:
-        text = f"No column is named like a prediction. '{column.name}' is scored, but may be a feature."
+    if not best.is_shown("models") and not is_apart:
+        text = f"No column is named like a prediction, so the choice of {quoted(found)} is a guess."
         confirm = Remedy(
-            "It is the prediction", "--score" if reading.scores else "--predicted", (column.name,)
+            "Keep this choice", "--score" if reading.scores else "--predicted", names(reading.scores) or found
         )
-        advice = "Name the column of the predictions (--predicted or --score)."
+        advice = "Name the columns of the predictions (--predicted or --score)."
         yield Finding.warning("doubtful-predictions", text, confirm).failing_checks(advice)
 
 
@@ -92,8 +90,16 @@ def _unused_models(reading: Candidate, other_targets: Sequence[Candidate]) -> It
         return
     truth, taken = reading.truth, {name for target in other_targets for name in target.columns}
     spare = [
-        c for c in reading.others if c.name not in taken and not truth_wording(c) and not twins(truth, c)
+        c
+        for c in reading.survey.unclaimed(*reading.columns, *taken)
+        if not (c.incidental or truth_wording(c) or twins(truth, c))
     ]
+    spare = [c for c in spare if not c.aside or (c.header.says(Cue.SLICE) and c.fractional)]
+
+    def is_as_good(column: Profile) -> bool:
+        return not BASELINES.isdisjoint(column.header.words[:1]) or association(truth, column) > max(
+            0.3, 0.7 * fit(reading)
+        )
 
     def is_alike(column: Profile, output: Profile) -> bool:
         if column.fractional and output.fractional:
@@ -102,13 +108,17 @@ def _unused_models(reading: Candidate, other_targets: Sequence[Candidate]) -> It
                 column.header.stem
             )
             least = 0.3 if column.named_output else 0.7
-            return is_scaled and is_own and correlation(column.numbers, output.numbers) > least
+            return (
+                is_scaled
+                and is_own
+                and (is_as_good(column) or correlation(column.numbers, output.numbers) > least)
+            )
         if column.fractional:  # A score without a name, beside the labels that it gave.
             return reading.task == "binary" and column.in_0_1 and association(output, column) > 0.9
-        is_comparable = output.prose or (
-            share_classes(output, column) and (column.named_output or not column.flag)
-        )
-        return is_comparable and not twins(column, output) and association(output, column) > 0.4
+        if not (output.prose or share_classes(output, column)) or twins(column, output):
+            return False
+        is_telling = column.named_output or not column.flag
+        return is_as_good(column) or (is_telling and association(output, column) > 0.4)
 
     alike = [c for c in spare if any(is_alike(c, output) for output in reading.outputs[:5])]
     scores = [c for c in alike if c.fractional and reading.task != "regression"]

@@ -75,13 +75,13 @@ def _is_where_a_tool_puts_it(c: Candidate, truth: Profile) -> bool:
     return False
 
 
-def _is_estimated_closely(c: Candidate, truth: Profile) -> bool:
-    """A feature may rise with the predictions, but they do not come nearer to it than its own mean."""
+def _is_estimated_closely(c: Candidate, truth: Profile) -> float:
+    """A feature may rise with the predictions, but they do not come near its values."""
     if c.task != "regression" or not len(truth.finite):
-        return False
+        return 0
     with np.errstate(all="ignore"):
-        near = (np.abs(truth.numbers - output.numbers) < truth.finite.std() / 2 for output in c.predicted[:4])
-        return any(rows.mean() > 0.5 for rows in near)
+        gaps = (np.abs(truth.numbers - output.numbers) / truth.finite.std() for output in c.predicted[:4])
+        return max((float(np.fmax(1 - gap, 0).mean()) for gap in gaps), default=0)
 
 
 def fit(c: Candidate) -> float:
@@ -131,7 +131,7 @@ def _is_really_a_prediction(c: Candidate, truth: Profile) -> bool:
     )
 
 
-def _predicts_another(c: Candidate, truth: Profile) -> bool:
+def _predicts_another(c: Candidate, truth: Profile) -> float:
     """`predicted_price` says that the truth is a price, and `income` is none."""
     subjects = [
         {word for word in output.header.stem - RESULTS if not word.isdigit()}
@@ -142,17 +142,37 @@ def _predicts_another(c: Candidate, truth: Profile) -> bool:
         s and s.isdisjoint(truth.header.words) for s in subjects
     )
     is_meaningful = any(len(word) > 2 or not word.isascii() for word in truth.header.words)
-    return about_others and is_meaningful and not truth_wording(truth) and not _has_own_class_names(c, truth)
+    if not (about_others and is_meaningful) or truth_wording(truth) or _has_own_class_names(c, truth):
+        return 0
+    # An event has many names, and a text beside the input is not the input.
+    has_an_input = _says(c.survey.unclaimed(), Cue.INPUT)
+    return 0.3 if c.task == "binary" or (c.task == "text" and has_an_input) else 1
+
+
+def _is_beside_the_models(c: Candidate, truth: Profile) -> bool:
+    return any(abs(truth.position - output.position) == 1 for output in c.outputs)
+
+
+def is_among_features(c: Candidate) -> bool:
+    """People put the truth first, last or beside the predictions."""
+    is_inside = len({other.position < c.truths[0].position for other in c.others}) == 2
+    return is_inside and not _is_beside_the_models(c, c.truths[0]) and not truth_wording(c.truths[0])
 
 
 def _looks_like_something_else(c: Candidate, truth: Profile) -> bool:
-    is_an_output = truth.header.says(Cue.MODEL, Cue.CLUSTER, Cue.SCORE) or truth.is_versioned
-    if truth.name.isdigit():  # What pandas calls an array.
+    is_an_output = truth.header.says(Cue.MODEL, Cue.CLUSTER) or truth.is_versioned
+    is_an_output |= truth.header.says(Cue.SCORE) and not _says(c.outputs, Cue.PREDICTED)
+    is_constant = truth.distinct < 2 and len(truth.full.labels().names) < 2
+    if truth.name == "0":  # What pandas calls an array.
         return not any(output.name.isdigit() for output in c.outputs)
-    # As `output_a` beside `output_b`.
-    if truth_wording(truth) == FAINTLY and truth.header.says(Cue.OUTPUT) and len(truth.header.words) > 1:
-        return any(output.header.words[:-1] == truth.header.words[:-1] for output in c.outputs)
-    return (truth.aside or is_an_output) and not truth_wording(truth) and not _echo(c, truth)
+    if truth_wording(truth) == FAINTLY and truth.header.says(Cue.OUTPUT):
+        # As `output_a` beside `output_b`, or `response` beside `answer`.
+        words = truth.header.words
+        return any(
+            o.header.words == ("answer",) or o.header.words[:-1] == words[:-1] != () for o in c.outputs
+        )
+    is_a_feature = truth.aside and not _has_own_class_names(c, truth)
+    return (is_a_feature or is_an_output or is_constant) and not truth_wording(truth) and not _echo(c, truth)
 
 
 def _says(columns: Iterable[Profile], *cues: Cue) -> bool:
@@ -168,21 +188,38 @@ def _passes_over_a_prediction(c: Candidate) -> bool:
     return not is_plainly_named(c) and _says((o for o in c.others if not o.prose), Cue.PREDICTED, Cue.CLUSTER)
 
 
+def _is_named_as_an_output(column: Profile, truth: Profile) -> bool:
+    header = column.header
+    if (
+        "score" in header.words
+        and subject_of(column) - subject_of(truth)
+        and not (column.in_0_1 or column.named_predicted)
+    ):
+        return False  # A `credit_score` may be a feature.
+    return column.named_output or header.says(Cue.MODEL, Cue.LOGPROB) or column.is_versioned
+
+
 def is_named(c: Candidate) -> bool:
     """Whether any header says that these columns are a model's."""
     is_a_family = len(c.scores) > 1 and (
         c.task != "binary" or bool(c.truth and _names_the_scores(c, c.truth))
     )
-    return is_a_family or any(
-        o.named_output or o.header.says(Cue.MODEL, Cue.LOGPROB) or o.is_versioned for o in c.outputs
+    named = sum(_is_named_as_an_output(output, next(iter(c.truths), output)) for output in c.outputs)
+    return (
+        is_a_family
+        or 2 * named >= len(c.outputs)
+        or (named > 0 and c.task != "regression" and bool(c.predicted))
     )
 
 
 def _resembles_the_truth(c: Candidate, truth: Profile) -> bool:
     is_called_a_label = (
-        c.task != "regression" and _says(c.outputs, Cue.LABEL, Cue.KIND, Cue.TRUTH) and not c.scores
+        c.task not in ("regression", "clustering")
+        and _says(c.outputs, Cue.LABEL, Cue.KIND, Cue.TRUTH)
+        and not c.scores
     )
-    return _has_own_class_names(c, truth) or is_called_a_label or (c.task == "text" and fit(c) > 0)
+    is_alike = _has_own_class_names(c, truth) or is_called_a_label
+    return (is_alike and not c.others) or ((is_alike or c.task == "text") and fit(c) > 0)
 
 
 def _is_on_scale(c: Candidate, truth: Profile) -> bool:
@@ -190,8 +227,6 @@ def _is_on_scale(c: Candidate, truth: Profile) -> bool:
 
 
 def _is_all_that_is_left(c: Candidate, truth: Profile) -> bool:
-    if c.others:
-        return False
     if len(c.outputs) > 1:
         return _is_on_scale(c, truth) and all(association(truth, output) for output in c.outputs)
     is_unlabelled = (
@@ -212,6 +247,16 @@ def _alone_follows_the_truth(c: Candidate, truth: Profile) -> bool:
         for other in c.others
         if other.column.kind == c.outputs[0].column.kind
     )
+
+
+def _is_the_only_one(c: Candidate, truth: Profile) -> bool:
+    return not _resembles_the_truth(c, truth) and (
+        _alone_follows_the_truth if c.others else _is_all_that_is_left
+    )(c, truth)
+
+
+def _unnamed(test: Callable[[Candidate, Profile], float]) -> Callable[[Candidate], float]:
+    return _of_truth(lambda c, truth: not is_named(c) and test(c, truth))
 
 
 SIGNALS = (
@@ -235,50 +280,17 @@ SIGNALS = (
     Signal("truth", 3, _of_truth(_has_own_class_names), "The predictions use its class names."),
     Signal("truth", 3, _of_truth(_is_named_by_a_file), "The names of the files say which holds the truth."),
     Signal("truth", 4, lambda c: min(fit(c) / _CAP, 1), "The predictions are associated with it.", True),
-    Signal("truth", 2, _of_truth(_is_estimated_closely), "The predictions come close to it.", True),
+    Signal("truth", 3, _of_truth(_is_estimated_closely), "The predictions come close to it.", True),
     Signal("truth", 3, lambda c: not c.others, "No other column could be the truth.", True),
-    Signal(
-        "truth",
-        1,
-        _of_truth(lambda c, t: any(abs(t.position - o.position) == 1 for o in c.outputs)),
-        "It stands beside the predictions.",
-        True,
-    ),
-    Signal("truth", -3, _of_truth(_looks_like_something_else), "Named like a feature or an output."),
+    Signal("truth", 1, _of_truth(_is_beside_the_models), "It stands beside the predictions.", True),
+    Signal("truth", -5, _of_truth(_looks_like_something_else), "Named like a feature or an output."),
     Signal("truth", -6, _of_truth(_predicts_another), "The predictions are named after something else."),
     Signal("truth", -12, _of_truth(_is_really_a_prediction), "It follows from the scores."),
     Signal("models", 3, is_named, "Named like a model's output."),
     Signal("models", 2, is_plainly_named, ""),
     Signal("task", -3, _passes_over_a_prediction, "It leaves out a column that is named as a prediction."),
-    Signal(
-        "models",
-        3,
-        _of_truth(lambda c, t: not is_named(c) and _resembles_the_truth(c, t)),
-        "Resembles the truth.",
-    ),
-    Signal(
-        "models",
-        3,
-        _of_truth(
-            lambda c, t: not is_named(c) and not _resembles_the_truth(c, t) and _is_all_that_is_left(c, t)
-        ),
-        "No other column could be the prediction.",
-        True,
-    ),
-    Signal(
-        "models",
-        3,
-        _of_truth(
-            lambda c, t: (
-                not is_named(c)
-                and not _resembles_the_truth(c, t)
-                and bool(c.others)
-                and _alone_follows_the_truth(c, t)
-            )
-        ),
-        "The only column that follows the truth closely.",
-        True,
-    ),
+    Signal("models", 3, _unnamed(_resembles_the_truth), "Resembles the truth."),
+    Signal("models", 3, _unnamed(_is_the_only_one), "No other column could be the prediction.", True),
     Signal("task", 4, forms.has_two_classes, "The truth has two classes."),
     Signal("task", 4, forms.has_several_classes, "The truth has several classes."),
     Signal("task", 4, forms.has_label_sets, "A row can have several labels."),

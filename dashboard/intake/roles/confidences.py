@@ -51,7 +51,8 @@ def _looks_like_a_confidence(predictions: Predictions, model: Model) -> bool:
     whole, scores = 100 if model.percent else 1, model.scores
     if scores.min() < whole / 2 or scores[np.isfinite(scores)].max(initial=0) > whole:
         return False
-    if bare(model.name) in CONFIDENCE_HEADERS:
+    is_a_pipelines = (predictions.roles.truth, model.name) == (("label",), "score")  # As Hugging Face writes.
+    if bare(model.name) in CONFIDENCE_HEADERS or (is_a_pipelines and len(scores) >= _FEWEST_OTHERWISE):
         return len(scores) >= _FEWEST_IF_NAMED
     if len(scores) < _FEWEST_OTHERWISE or scores.min() == scores.max():
         return False

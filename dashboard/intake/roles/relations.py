@@ -21,7 +21,8 @@ def share_classes(a: Profile, b: Profile) -> bool:
         return True
     shared = a.values & b.values
     return bool(shared) and all(
-        sum(side.sizes[cell] for cell in shared) >= 0.3 * (len(side.cells) - side.sizes[""]) for side in (a, b)
+        sum(side.sizes[cell] for cell in shared) >= 0.3 * (len(side.cells) - side.sizes[""])
+        for side in (a, b)
     )
 
 

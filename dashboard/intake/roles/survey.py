@@ -162,7 +162,7 @@ class Profile:
         runner_up = re.search(
             r"\btop (?!1\b)(\d+|[kn])\b|\bsecond\b|\b[23] [nr]d\b", " ".join(self.header.words)
         )
-        if self.column.kind in ("empty", "date") or self.identifier or runner_up:
+        if self.column.kind in ("empty", "date") or self.identifier or runner_up or self.name == ".hat":
             return True
         # `match_probability` is a model's output; `prob_correct` is not.
         foretold = self.header.says(Cue.PROBABILITY) and "correct" not in self.header.words

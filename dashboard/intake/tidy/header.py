@@ -63,10 +63,24 @@ class _Body:
         others = [other for other in self.rows if tuple(other) != row]
         if len(self.rows) - len(others) > 1 and not is_header and not self.words_over_numbers(row):
             return [bool(cell) for cell in row]
-        seen = {
-            part.lower() for other in others for cell in other for part in (cell, *cell.split("|")) if part
-        }
-        return [cell.lower() in seen or cell.lower().split("|")[0] in seen for cell in row]
+        columns = [
+            {
+                part.lower()
+                for other in others
+                for cell in other[at : at + 1]
+                for part in (cell, *cell.split("|"))
+                if part
+            }
+            for at in range(len(row))
+        ]
+        # An `A` over the text of an option is not the answer `A`, since those columns share nothing.
+        pools = (
+            {*own}.union(*(other for other in columns if own & other or len(others) < 5)) for own in columns
+        )
+        return [
+            cell.lower() in seen or cell.lower().split("|")[0] in seen
+            for cell, seen in zip(row, pools, strict=True)
+        ]
 
     def words_over_numbers(self, row: Sequence[str]) -> int:
         pairs = zip(row, self.numeric, strict=False)

@@ -48,6 +48,7 @@ from tests.intake.made import (
     worded,
     y,
 )
+from tests.reading import read_bytes
 from tests.tables import from_columns
 
 yes_no, cut_yes_no = worded(y, "No", "Yes"), worded(cut, "No", "Yes")
@@ -228,6 +229,10 @@ OTHERS = {
     "quantiles and timings": ({"y_true": price, "pred_mean": guess, "pred_q05": guess - 9, "prediction_time_ms": noise * 200}, "regression", "y_true", ["pred_mean"]),
     "weak models with numbers": ({"y": y, "m0_prob": p, "m1_prob": noise, "m2_prob": 1 - noise**2}, "binary", "y", ["m0_prob", "m1_prob", "m2_prob"]),
     "a column that pandas named": ({"price": price, "0": guess}, "regression", "price", ["0"]),
+    "an answer key": ({"question": prompts, "answerKey": PETS[k], "response": PETS[top], "temperature": fold * 0}, "multiclass", "answerKey", ["response"]),
+    "an estimate that is a feature": ({"EstimatedSalary": price * 999, "Exited": y, "Exited_Prob": p}, "binary", "Exited", ["Exited_Prob"]),
+    "a letter with a stroke": ({"płeć": coin, "rzeczywista": y, "predykcja": cut}, "binary", "rzeczywista", ["predykcja"]),
+    "a probability that is a feature": ({"rain_probability": noise, "actual": y, "predicted": cut}, "binary", "actual", ["predicted"]),
     "labels only": ({"Actual": spam, "Predicted": cut_spam}, "binary", "Actual", ["Predicted"]),
     "one truth written for each model": ({"rf_true": y, "rf_pred": cut, "nb_true": y, "nb_pred": cut2}, "binary", "rf_true", ["rf_pred", "nb_pred"]),
     "a third answer": ({"label": yes_no, "llm_answer": np.where(noise < 0.1, "unsure", cut_yes_no)}, "multiclass", "label", ["llm_answer"]),
@@ -275,6 +280,7 @@ AMBIGUOUS = {
     "two possible truths": ({"stroke": y, "smoker": np.where(noise < 0.8, y, coin), "id": ids, "score": p}, "--truth", "stroke"),
     "no truth at all": ({"Sex": coin, "Age": age, "prediction": cut, "probability": p}, "--truth", "Sex"),
     "features and no score": ({"label": y, "radius": p, "texture": noise, "area": p2}, "--score", "texture"),
+    "a feature that drives the model": ({"Age": age, "Sex": cut2, "Fare": price, "prediction": cut, "probability": p}, "--truth", "Sex"),
     "no names at all": ({"a": PETS[k], "b": PETS[top]}, "--truth", "'a'"),
     "sides that name no class": ({"actual": spam, "prob_0": q, "prob_1": p}, "--positive", "prob_1"),
     "codes for named classes": ({"actual": spam, "predicted": cut}, "--positive", "spam"),
@@ -467,3 +473,20 @@ def test_every_answer_that_a_question_offers_loads(shape):
     for answer in asked.value.answers:
         roles = load(table, answer.apply(Settings()).roles).roles
         assert {*roles.truth}.isdisjoint([*roles.predicted, *roles.scores])
+
+
+def test_an_input_is_never_the_reference():
+    with pytest.raises(Unsure):
+        loaded({"input": rewritten, "target": sentences})
+
+
+@pytest.mark.parametrize("name", ["some_net", "dummy"])
+def test_a_model_with_an_unknown_name_is_named_beside_the_result(name):
+    other = np.where(noise < 0.9, y, 1 - y) if name == "some_net" else y * 0
+    assert f"'{name}' may hold more" in made.said(loaded({"y_true": y, "xgboost": cut, name: other}))
+
+
+def test_option_letters_in_a_header_do_not_make_it_a_row():
+    rows = [f"Question {n}?,one {n},two {n},{'AB'[n % 2]},{'AB'[n % 3 % 2]}" for n in range(30)]
+    table = read_bytes("\n".join(["question,A,B,answer,prediction", *rows]).encode(), "mmlu.csv")
+    assert load(table).roles.truth == ("answer",)

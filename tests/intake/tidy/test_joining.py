@@ -54,8 +54,8 @@ def test_a_perfect_prediction_is_not_mistaken_for_a_copy_of_the_truth():
 
 
 def test_without_an_id_rows_are_paired_in_order_and_that_is_said():
-    table = joined("label\n1\n2\n3\n", "label\n3\n2\n1\n")
-    assert held(table) == {"label": [1, 2, 3], "label (b)": [3, 2, 1]}
+    table = joined("label,age\n1,7\n2,7\n3,9\n", "label\n3\n2\n1\n")
+    assert held(table) == {"label": [1, 2, 3], "age": [7, 7, 9], "label (b)": [3, 2, 1]}
     assert [(line.code, line.is_default) for line in table.findings] == [("paired-by-order", True)]
 
 
