@@ -16,7 +16,7 @@ class Cue(Enum):
         "experimental annotated annotation human expert verdadero reel reelle wahr answerkey reale werkelijk "
         "werkelijke esperado esperada rzeczywista rzeczywisty exp aktual asli gercek факт фактическое "
         "фактическая фактическии истинное истинная истинныи 真实 实际 真值 实测 观测 标注 参考 标准 真實 "
-        "實際 實測 正解 実測 実際 실제 정답"
+        "實際 實測 正解 実測 実際 실제 정답 sebenarnya"
     )
     LABEL = _words("label lbl target tgt y nhan etiqueta 标签 目标 標籤")
     """Usually the truth, but some tools call their prediction so."""
@@ -174,7 +174,7 @@ TASK_SETS = _words("task benchmark corpus 任务")
 """These name data sets only beside methods or seeds."""
 METHODS = _words(
     "method model algorithm algo approach system learner classifier estimator arch architecture variant "
-    "方法 模型 算法"
+    "modeltype 方法 模型 算法"
 )
 SEEDS = _words(
     "seed randomseed randomstate rngseed run repeat repetition rep replicate trial iteration "
@@ -182,7 +182,7 @@ SEEDS = _words(
 )
 CONDITIONS = _words(
     "ratio fraction shot nshot kshot noise corruption severity perturbation prompt template temperature lr "
-    "condition setting scenario ablation 比例 训练比例 设置 条件"
+    "beam condition setting scenario ablation 比例 训练比例 设置 条件"
 )
 """With `SETTINGS`, the words that can head one more condition of an experiment."""
 REPLICATES = _words("sample draw attempt generation visit annotator rater 样本")

@@ -49,12 +49,20 @@ def likely_truths(survey: Survey) -> list[tuple[str, ...]]:
     named += survey.of(w.truth for w in WRITERS if w.truth and {*w.headers} <= survey.profiles.keys())
     unnamed = [column for column in able if not truth_wording(column) and not (column.incidental or labels)]
     if len(unnamed) > _MOST_UNNAMED:
+        outputs = [
+            c for c in outputs if c.header.says(Cue.PREDICTED, Cue.PROBABILITY, Cue.CLUSTER)
+        ] or outputs
         anchors = (outputs or [column for column in free if column.fractional][-3:])[:3]
         stems = {word for column in outputs for word in column.header.stem}
 
         def promise(column: Profile) -> float:
             fit = max((association(column, anchor) for anchor in anchors if anchor is not column), default=0)
-            return fit + bool(column.header.stem & stems) + column.discrete / 4 + column.position / 1e6
+            return (
+                fit
+                + bool(column.header.stem & stems)
+                + (column.discrete + column.two_valued) / 4
+                + column.position / 1e6
+            )
 
         def is_a_rival(column: Profile) -> bool:
             """A `label` may be a prediction, of the column before it or of one with the same classes."""

@@ -102,8 +102,16 @@ def _has_a_truth(scored: Weighed) -> bool:
     return reading.survey.asked.truth is not None or (scored.of("truth") >= MINIMUM and is_plausible)
 
 
+def _is_only_a_relabelling(scored: Weighed) -> bool:
+    """Other names than the truth's may be clusters, but may as well be a classifier's codes."""
+    reading = scored.candidate
+    return reading.task == "clustering" and not (reading.survey.asked.task or scored.is_shown("task"))
+
+
 def _is_enough(scored: Weighed) -> bool:
     asked, has_truth = scored.candidate.survey.asked, _has_a_truth(scored)
+    if _is_only_a_relabelling(scored):
+        return False
     if outputs_of(asked):
         return has_truth
     is_all_guessed = not (asked.truth or scored.is_shown("truth") or scored.is_shown("models"))
@@ -208,6 +216,11 @@ def _doubt(ranked: Sequence[Weighed]) -> str:
         return f"It is not clear which of {quoted(able, 8)} is the truth {flags}."
     if len(tasks := dict.fromkeys(candidate.task for candidate in close)) > 1:
         return f"The task could be {' or '.join(tasks)} (--task)."
+    if _is_only_a_relabelling(ranked[0]):
+        return (
+            f"The values of {quoted(names(best.outputs))} are not the classes of "
+            f"{quoted(names(best.truths))}. Score them as clusters (--task), or use the same class names."
+        )
     others = quoted([name for name in columns if name not in names(best.truths)], 8)
     truth = quoted(names(best.truths))
     return f"It is not clear which of {others} predicts {truth} (--predicted or --score)."
@@ -220,7 +233,7 @@ def _answer(scored: Weighed, offered: Sequence[Weighed]) -> Remedy:
         other.candidate for other in offered if names(other.candidate.truths) == names(reading.truths)
     ]
     options: dict[str, object] = {"--truth": roles.truth}
-    if len({other.task for other in same_truth}) > 1:
+    if len({other.task for other in same_truth}) > 1 or _is_only_a_relabelling(scored):
         options["--task"] = reading.task
     if not is_named(reading) or sum(other.task == reading.task for other in same_truth) > 1:
         options |= {"--predicted": roles.predicted, "--score": roles.scores}

@@ -165,7 +165,7 @@ def _is_named_as_a_score(column: Profile, truth: Profile) -> bool:
         return column.in_0_1 or not is_a_quantity
     about_truth = truth.header.stem if subject_of(truth) <= header.stem or column.in_0_1 else frozenset()
     stem = header.stem - about_truth - (VERSIONS if column.in_0_1 else frozenset())
-    own = replace(header, stem=frozenset(word for word in stem if len(word) > 1))
+    own = replace(header, stem=frozenset(word for word in stem if len(word) > 1 or not column.fractional))
     if column.named_score:
         is_a_model = column.in_0_1 and header.says(Cue.MODEL)
         return own.says_only(Cue.MODEL, Cue.OUTPUT) or "logit" in header.words or is_a_model
@@ -267,6 +267,8 @@ def label_sets(survey: Survey, truths: Columns) -> tuple[Columns, Columns]:
     predicted += [
         c for c in lists if c not in predicted + scores and multilabel.lists_labels(c, truth, labels)
     ]
+    if predicted and scores and np.mean([len(c.finite) / len(c.column) for c in scores]) < 0.5:
+        scores = []  # Only the predicted labels have one, so they rank nothing.
     scores += [c for c in score_vectors(survey, truth) if c not in (*predicted, *truths)]
     return tuple(predicted), tuple(scores)
 
@@ -377,6 +379,13 @@ def written_outputs(survey: Survey, truths: Columns, tokens: Columns) -> Iterato
     if named := [
         c for c in texts if (c.named_predicted or "actual" in c.header.words) and not names_the_author(c)
     ]:
+        plain = {
+            word for c in named if c.header.says(Cue.PREDICTED) for word in c.header.stem & Cue.OUTPUT.value
+        }
+        # Beside a `generated_summary`, another summary that names no model is a reference.
+        named = [
+            c for c in named if c.header.says(Cue.PREDICTED, Cue.MODEL) or plain.isdisjoint(c.header.stem)
+        ]
         if truths and all(
             column.header.says(Cue.MODEL) for column in named
         ):  # Not every name is a known one.

@@ -50,11 +50,19 @@ def _worded(level: int) -> Callable[[Candidate], float]:
 def _echo(c: Candidate, truth: Profile) -> float:
     """In full where a prediction has the truth's whole subject, as `churn_proba` has of `churn`."""
     named = [output for output in c.outputs if output.named_output]
-    if truth.header.says(Cue.MODEL) and not truth_wording(truth):
+    if truth.header.says(Cue.MODEL, Cue.CLUSTER) and not truth_wording(truth):
         return 0
     if truth.header.stem - Cue.ID.value and any(output.header.stem == truth.header.stem for output in named):
         return 1
     shared = {word for output in named for word in subject_of(output) & subject_of(truth)}
+    # As `churn_probability` of `churned`, and `generated_summary` of `original_summary`.
+    plain = (
+        word
+        for o in named
+        if o.header.says(*_PLAIN_OUTPUTS)
+        for word in o.header.stem - Cue.ID.value - Cue.MODEL.value
+    )
+    shared |= {word for word in plain if truth.header.stem & {word, f"{word}d", f"{word}ed"}}
     return 0.6 * any(len(word) > 1 and not word.isdigit() for word in shared)
 
 
@@ -185,7 +193,11 @@ def is_plainly_named(c: Candidate) -> bool:
 
 
 def _passes_over_a_prediction(c: Candidate) -> bool:
-    return not is_plainly_named(c) and _says((o for o in c.others if not o.prose), Cue.PREDICTED, Cue.CLUSTER)
+    short = [other for other in c.others if not other.prose]
+    has_one = _says(short, Cue.PREDICTED, Cue.CLUSTER) or _says(
+        (o for o in short if o.in_0_1), Cue.PROBABILITY
+    )
+    return has_one and not is_plainly_named(c)
 
 
 def _is_named_as_an_output(column: Profile, truth: Profile) -> bool:

@@ -23,7 +23,8 @@ from dashboard.settings import Reading
 Files = Mapping[str, Callable[[], bytes]]
 _EXTENT = re.compile(rb'<dimension ref="([A-Z]+)(\d+):([A-Z]+)(\d+)"')
 _DOCUMENTATION = re.compile(
-    r"readme|(?:data)?dict(?:ionary)?|codebook|glossary|legend|(?:字段|数据)?说明|数据字典", re.IGNORECASE
+    r"readme|(?:data)?dict(?:ionary)?|codebook|glossary|legend|metrics|(?:字段|数据)?说明|数据字典",
+    re.IGNORECASE,
 )
 
 
