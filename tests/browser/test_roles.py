@@ -88,3 +88,15 @@ def test_a_hundred_class_scores_are_assigned_at_once(visitor):
     expect(visitor.settle().role("prob_0")).to_have_value("")
     visitor.choose("Scores", "prob_", click="Select 100 matches")
     assert {role for name, role in roles_shown(visitor) if name.startswith("prob_")} == {"scores"}
+
+
+def test_a_question_shows_rows_of_each_reading_and_opens_the_one_that_is_clicked(visitor):
+    rng = np.random.default_rng(2)
+    risk = rng.random(200).round(3)
+    frame = pd.DataFrame({name: (rng.random(200) < risk) * 1 for name in ("stroke", "smoker")}).assign(
+        prob=risk
+    )
+    visitor.open().send("mine.csv", frame.to_csv(index=False).encode())
+    expect(visitor.page.get_by_role("cell", name=str(risk[0]), exact=True)).to_have_count(2)
+    visitor.click("'prob' against 'stroke'").go("Data")
+    assert roles_shown(visitor)[:2] == [("stroke", "truth"), ("prob", "scores")]
