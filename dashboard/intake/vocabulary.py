@@ -32,7 +32,7 @@ class Cue(Enum):
     )
     OUTPUT = _words(
         "output out response answer completion translation mt summary caption transcript transcription "
-        "result choice hasil resultado respuesta 输出 回答 答案 译文 摘要 结果"
+        "translated result choice hasil resultado respuesta 输出 回答 答案 译文 摘要 结果"
     )
     """The prediction, unless the header also says that it is the true one."""
     PROBABILITY = _words(

@@ -12,7 +12,7 @@ GOOD = b"truth,score\n1,0.9\n1,0.6\n0,0.7\n0,0.2\n"
 BAD_FILES = {
     "empty.csv": (b"", "empty"),
     "photo.csv": (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "PNG|image"),
-    "lonely.csv": (b"score\n0.1\n0.5\n", "No column holds the true answers"),
+    "lonely.csv": (b"score\n0.1\n0.5\n", "No column holds the truth"),
     "worded.csv": (b"truth,score\n1,0.9\n0,pending\n1,0.4\n0,0.1\n", "pending"),
 }
 HOSTILE = [">50K", "<s>", "$5-$10", "**a**", "![x](y)", "</script>", "%{x}", ":smile:"]
@@ -83,12 +83,13 @@ def test_pasted_text_opens_and_a_second_file_adds_a_model(visitor):
     expect(page.locator('[data-metric="roc_auc"]')).to_have_text("1.000")
 
 
-def test_when_unsure_the_page_asks_with_its_best_guess_filled_in(visitor):
+def test_when_unsure_the_page_asks_and_takes_other_columns(visitor):
     rows = b"a,b,c\n1,0,0.9\n0,1,0.2\n1,1,0.4\n0,0,0.6\n1,0,0.3\n0,1,0.8\n"
     visitor.open().send("unnamed.csv", rows)
     expect(visitor.page.locator(".be-warning")).to_contain_text("A question about unnamed.csv")
     assert "--" not in visitor.page.locator(".be-warning").inner_text()
-    visitor.settle().assign("b", "Truth").page.get_by_role("button", name="Open with these columns").click()
+    visitor.settle().unfold("Choose the columns yourself").assign("b", "Truth").assign("c", "Scores")
+    visitor.page.get_by_role("button", name="Open with these columns").click()
     expect(visitor.page.locator(".be-name")).to_have_text("unnamed.csv")
     assert "Truth: b" in visitor.settle().page.get_by_test_id("stSidebar").inner_text()
 

@@ -76,7 +76,8 @@ def downloaded(visitor, button):
 
 
 def test_a_download_has_the_edit_that_was_still_in_its_box(visitor):
-    visitor.open("present").upload(shared("jobs/fraud.csv")).unfold("Your words").enter(COSTS[0], "10")
+    visitor.open("present").upload(shared("jobs/fraud.csv")).click("Score all rows")
+    visitor.unfold("Your words").enter(COSTS[0], "10")
     visitor.box(COSTS[1]).fill("150")
     assert re.search(r"28,380\D{0,40}better", downloaded(visitor, "Download the report"))
 

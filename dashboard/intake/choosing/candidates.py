@@ -9,7 +9,14 @@ from dashboard.intake.choosing.headers import AS_A_LABEL, PLAINLY, truth_wording
 from dashboard.intake.roles import multilabel, text
 from dashboard.intake.roles.class_columns import class_columns, is_decided_by_scores, score_vectors
 from dashboard.intake.roles.classes import class_key, encode, missing_words
-from dashboard.intake.roles.relations import association, correlation, share_classes, sums_to_one, thresholded
+from dashboard.intake.roles.relations import (
+    association,
+    correlation,
+    share_classes,
+    sums_to_one,
+    thresholded,
+    twins,
+)
 from dashboard.intake.roles.screening import screened
 from dashboard.intake.roles.sets import separator
 from dashboard.intake.roles.sources import without_features
@@ -67,7 +74,8 @@ def likely_truths(survey: Survey) -> list[tuple[str, ...]]:
         def is_a_rival(column: Profile) -> bool:
             """A `label` may be a prediction, of the column before it or of one with the same classes."""
             is_alike = column.position == named[0].position - 1 or share_classes(named[0], column)
-            return bool(column.header.stem & stems) or (truth_wording(named[0]) < PLAINLY and is_alike)
+            is_kin = bool(column.header.stem & stems) or twins(named[0], column)
+            return is_kin or (truth_wording(named[0]) < PLAINLY and is_alike)
 
         is_settled = named and truth_wording(named[0]) >= AS_A_LABEL and outputs
         rivals = filter(is_a_rival, unnamed) if is_settled else unnamed

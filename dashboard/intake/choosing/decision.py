@@ -11,7 +11,14 @@ from dashboard.intake.choosing import remarks
 from dashboard.intake.choosing.candidate import Candidate
 from dashboard.intake.choosing.candidates import candidates, likely_truths
 from dashboard.intake.choosing.headers import AS_A_LABEL, truth_wording
-from dashboard.intake.choosing.signals import Weighed, is_among_features, is_named, is_plainly_named, score
+from dashboard.intake.choosing.signals import (
+    Weighed,
+    is_among_features,
+    is_named,
+    is_plainly_named,
+    score,
+    spells_the_classes,
+)
 from dashboard.intake.predictions import Reason
 from dashboard.intake.roles.detected import CHOSEN, Unsure
 from dashboard.intake.roles.draft import numbers_of
@@ -73,8 +80,11 @@ def _ranked(survey: Survey) -> list[Weighed]:
 
     ranked: list[Weighed] = []
     for scored in sorted(map(score, candidates(survey)), key=order):
-        if not any(_is_the_same(scored.candidate, kept.candidate) for kept in ranked):
+        same = [at for at, kept in enumerate(ranked) if _is_the_same(scored.candidate, kept.candidate)]
+        if not same:
             ranked.append(scored)
+        elif spells_the_classes(scored.candidate) and not spells_the_classes(ranked[same[0]].candidate):
+            ranked[same[0]] = replace(ranked[same[0]], candidate=scored.candidate)
     return ranked
 
 
@@ -191,7 +201,7 @@ def _question(survey: Survey, ranked: Sequence[Weighed]) -> Unsure:
     truth = next(iter(truths), ())
     others = [column.name for column in survey.unclaimed(*truth) if not column.identifier]
     if not truths or (has_outputs and not has_truth):
-        text = f"None of {quoted(survey.profiles)} holds the truth. Choose its column (--truth)."
+        text = f"No column holds the truth; the file has only {quoted(survey.profiles)} (--truth)."
     elif not others:
         text = f"There is nothing to compare with {quoted(truth)}."
     else:

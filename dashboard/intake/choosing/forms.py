@@ -1,5 +1,6 @@
 """What the values say about the task. Whole numbers and short texts can each be read in two ways."""
 
+from difflib import SequenceMatcher
 from typing import Literal
 
 import numpy as np
@@ -8,6 +9,7 @@ from dashboard.intake.choosing.candidate import Candidate
 from dashboard.intake.limits import MAX_CLASSES
 from dashboard.intake.roles.classes import class_key
 from dashboard.intake.roles.relations import correlation, same_groups
+from dashboard.intake.roles.sets import separator
 from dashboard.intake.roles.survey import ENOUGH_ROWS, FEW_CLASSES, Profile
 from dashboard.intake.roles.text import holds_sentences
 from dashboard.intake.vocabulary import QUANTITIES, Cue
@@ -36,12 +38,19 @@ def _of_whole_numbers(truth: Profile, predicted: Profile) -> Form:
     return "classes" if is_called or (wrong.mean() <= 0.7 and not misses_are_near) else "unclear"
 
 
+def _are_misspellings(truths: np.ndarray, mistakes: np.ndarray) -> bool:
+    """As in OCR, where a wrong answer has most of the right characters."""
+    pairs = zip(truths[:100], mistakes[:100], strict=True)
+    return bool(np.median([SequenceMatcher(None, a[:100], b[:100]).ratio() for a, b in pairs]) > 0.6)
+
+
 def _of_texts(truth: Profile, predicted: Profile) -> Form:
     if truth.prose:
         return "text"
     # A classifier's mistakes are other classes. A writer's are new texts.
     classes = {*map(class_key, truth.full.labels().names)}
-    mistakes = predicted.cells[(predicted.cells != truth.cells) & (predicted.cells != "")]
+    wrong = (predicted.cells != truth.cells) & (predicted.cells != "")
+    mistakes = predicted.cells[wrong]
     is_free = len(mistakes) > 0 and np.mean([cell not in classes for cell in mistakes]) > 0.8
     is_called = _is_called_a_class(truth)
     if (
@@ -56,7 +65,12 @@ def _of_texts(truth: Profile, predicted: Profile) -> Form:
         return "text" if is_free else "classes"
     if not truth.varied or is_called:
         return "classes"
-    if truth.header.says(Cue.OUTPUT) or {"reference", "ref", "text"} & {*truth.header.words}:
+    is_called_a_text = truth.header.says(Cue.OUTPUT) or {"reference", "ref", "text"} & {*truth.header.words}
+    if is_called_a_text or (
+        is_free
+        and not separator([truth.column, predicted.column])
+        and _are_misspellings(truth.cells[wrong], mistakes)
+    ):
         return "text"
     return "classes" if truth.distinct <= FEW_CLASSES else "unclear"
 

@@ -107,6 +107,11 @@ def _names_the_scores(c: Candidate, truth: Profile) -> bool:
     return not truth.flag and has_class_columns(c.survey, truth, c.scores)
 
 
+def spells_the_classes(c: Candidate) -> bool:
+    """Whether the outputs write the classes as this truth does, and not as its codes or its names."""
+    return c.truth is not None and (_has_own_class_names(c, c.truth) or _names_the_scores(c, c.truth))
+
+
 def _is_in_another_source(c: Candidate, truth: Profile) -> bool:
     table = c.survey.table
     return all(table.origin_of(truth.name) != table.origin_of(output.name) for output in c.outputs)

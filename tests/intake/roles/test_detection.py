@@ -235,6 +235,8 @@ OTHERS = {
     "a probability that is a feature": ({"rain_probability": noise, "actual": y, "predicted": cut}, "binary", "actual", ["predicted"]),
     "a summary and its source": ({"Text": prompts, "Generated Summary": rewritten, "Original Summary": sentences}, "text", "Original Summary", ["Generated Summary"]),
     "an inflected truth": ({"R_Score": age, "Churned": y, "Tenure": noise, "Churn_Probability": p, "Old_LTV": guess, "Expected_LTV": price}, "binary", "Churned", ["Churn_Probability"]),
+    "a truth as a name and as a code": ({"pet": PETS[k], "label": k, "predicted_label": PETS[top], **per_class("predicted_prob_{}", PETS, probs)}, "multiclass", "pet", ["predicted_label"]),
+    "number plates": ({"ground_truth": [f"B{n}XY" for n in ids], "prediction": [f"B{n}XV" for n in ids]}, "text", "ground_truth", ["prediction"]),
     "labels only": ({"Actual": spam, "Predicted": cut_spam}, "binary", "Actual", ["Predicted"]),
     "one truth written for each model": ({"rf_true": y, "rf_pred": cut, "nb_true": y, "nb_pred": cut2}, "binary", "rf_true", ["rf_pred", "nb_pred"]),
     "a third answer": ({"label": yes_no, "llm_answer": np.where(noise < 0.1, "unsure", cut_yes_no)}, "multiclass", "label", ["llm_answer"]),
