@@ -42,7 +42,7 @@ def parse(text: str) -> Header:
     )
     words: list[str] = []
     for word in map(str.casefold, _WORD.findall(unicodedata.normalize("NFC", plain))):
-        if words and (joined := _known(words[-1] + word)) and joined != words[-1]:
+        if words and (joined := _known(words[-1] + word)) and joined != words[-1] and len(joined) > 2:
             words[-1] = joined
         else:
             words += _parts(word)

@@ -59,7 +59,7 @@ def _echo(c: Candidate, truth: Profile) -> float:
     plain = (
         word
         for o in named
-        if o.header.says(*_PLAIN_OUTPUTS)
+        if o.header.says(Cue.PREDICTED, Cue.PROBABILITY)
         for word in o.header.stem - Cue.ID.value - Cue.MODEL.value
     )
     shared |= {word for word in plain if truth.header.stem & {word, f"{word}d", f"{word}ed"}}
@@ -168,7 +168,7 @@ def _is_beside_the_models(c: Candidate, truth: Profile) -> bool:
 
 def is_among_features(c: Candidate) -> bool:
     """People put the truth first, last or beside the predictions."""
-    is_inside = len({other.position < c.truths[0].position for other in c.others}) == 2
+    is_inside = len({other.position < c.truths[0].position for other in c.others if not other.prose}) == 2
     return is_inside and not _is_beside_the_models(c, c.truths[0]) and not truth_wording(c.truths[0])
 
 
@@ -178,7 +178,13 @@ def _looks_like_something_else(c: Candidate, truth: Profile) -> bool:
     is_constant = truth.distinct < 2 and len(truth.full.labels().names) < 2
     if truth.name == "0":  # What pandas calls an array.
         return not any(output.name.isdigit() for output in c.outputs)
-    if truth_wording(truth) == FAINTLY and truth.header.says(Cue.OUTPUT):
+    if (
+        truth.prose
+        and truth_wording(truth) <= FAINTLY
+        and any(other.prose and truth_wording(other) >= AS_A_LABEL for other in c.others)
+    ):
+        return True  # Two systems may resemble each other more than the reference.
+    if truth_wording(truth) <= FAINTLY and truth.header.says(Cue.OUTPUT):
         # As `output_a` beside `output_b`, or `response` beside `answer`.
         words = truth.header.words
         return any(

@@ -245,6 +245,8 @@ def _subjects(headers: Sequence[Header]) -> set[frozenset[str]]:
     # Beside a plain `prediction`, the pair `error` and `prediction_error` is only about its errors.
     plain = any(not header.says(Cue.DERIVED, Cue.BOUND) for header in predicted)
     stems = {h.stem for h in predicted if h.stem and not (plain and h.says(Cue.DERIVED, Cue.BOUND))}
+    labelled = {header.stem for header in headers if header.says(Cue.LABEL) and header not in predicted}
+    stems |= {header.stem for header in predicted if header.stem} & labelled
     return stems & {header.stem for header in headers if not header.says(Cue.PREDICTED, Cue.PROBABILITY)}
 
 
