@@ -42,7 +42,9 @@ def parse(text: str) -> Header:
     )
     words: list[str] = []
     for word in map(str.casefold, _WORD.findall(unicodedata.normalize("NFC", plain))):
-        if words and (joined := _known(words[-1] + word)) and joined != words[-1] and len(joined) > 2:
+        joined = _known(words[-1] + word) if words else None
+        # Two letters are a word only where they touch, as in `xG` and not in `p_r3`.
+        if joined and joined != words[-1] and (len(joined) > 2 or joined in plain.casefold()):
             words[-1] = joined
         else:
             words += _parts(word)

@@ -172,24 +172,22 @@ def is_among_features(c: Candidate) -> bool:
     return is_inside and not _is_beside_the_models(c, c.truths[0]) and not truth_wording(c.truths[0])
 
 
+def _is_one_of_the_systems(c: Candidate, truth: Profile) -> bool:
+    """As `output_a` beside `output_b`, `response` beside `answer`, or any text beside a `reference`."""
+    words = truth.header.words
+    has_kin = any(o.header.words == ("answer",) or o.header.words[:-1] == words[:-1] != () for o in c.outputs)
+    has_a_reference = any(other.prose and truth_wording(other) >= AS_A_LABEL for other in c.others)
+    return (has_kin and truth.header.says(Cue.OUTPUT)) or (has_a_reference and truth.prose)
+
+
 def _looks_like_something_else(c: Candidate, truth: Profile) -> bool:
+    if truth.name == "0":  # What pandas calls an array.
+        return not any(output.name.isdigit() for output in c.outputs)
+    if truth_wording(truth) <= FAINTLY and _is_one_of_the_systems(c, truth):
+        return True
     is_an_output = truth.header.says(Cue.MODEL, Cue.CLUSTER) or truth.is_versioned
     is_an_output |= truth.header.says(Cue.SCORE) and not _says(c.outputs, Cue.PREDICTED)
     is_constant = truth.distinct < 2 and len(truth.full.labels().names) < 2
-    if truth.name == "0":  # What pandas calls an array.
-        return not any(output.name.isdigit() for output in c.outputs)
-    if (
-        truth.prose
-        and truth_wording(truth) <= FAINTLY
-        and any(other.prose and truth_wording(other) >= AS_A_LABEL for other in c.others)
-    ):
-        return True  # Two systems may resemble each other more than the reference.
-    if truth_wording(truth) <= FAINTLY and truth.header.says(Cue.OUTPUT):
-        # As `output_a` beside `output_b`, or `response` beside `answer`.
-        words = truth.header.words
-        return any(
-            o.header.words == ("answer",) or o.header.words[:-1] == words[:-1] != () for o in c.outputs
-        )
     is_a_feature = truth.aside and not _has_own_class_names(c, truth)
     return (is_a_feature or is_an_output or is_constant) and not truth_wording(truth) and not _echo(c, truth)
 
