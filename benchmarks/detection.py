@@ -2,8 +2,8 @@
 
 `detection.json` points to the files, which belong to their authors and are not distributed here. FOLDER holds
 each as OWNER/REPOSITORY/PATH, as of the listed commit. The expected results are model-labelled, from each
-file's content and its repository's code. A third of the files is held out: their failures are listed only
-with `--held-out`, so that nobody tunes on them by accident.
+file's content and its repository's code. The newest files are marked as held out: their failures are listed
+only with `--held-out`, so that nobody tunes on them by accident.
 """
 
 import argparse

@@ -10,7 +10,7 @@ from dashboard.findings import Finding, Remedy
 from dashboard.intake.choosing import remarks
 from dashboard.intake.choosing.candidate import Candidate
 from dashboard.intake.choosing.candidates import candidates, likely_truths
-from dashboard.intake.choosing.headers import AS_A_LABEL, truth_wording
+from dashboard.intake.choosing.headers import AS_A_LABEL, WITH_A_SUBJECT, truth_wording
 from dashboard.intake.choosing.signals import (
     Weighed,
     is_among_features,
@@ -65,7 +65,7 @@ def choose(survey: Survey) -> Choice:
             and not any(_are_rivals(other, t) for t in targets)
         ):
             targets.append(other)
-    close = [t for t in targets if ranked[0].total - t.total < 2 * MARGIN and _is_clear(t, ranked)]
+    close = [t for t in targets if _is_as_likely(t, ranked[0]) and _is_clear(t, ranked)]
     best = min(close, key=lambda target: target.candidate.outputs[0].position)
     found = remarks.on_choice(best, [target.candidate for target in targets if target is not best])
     roles = _with_later_sources(best.candidate)
@@ -99,6 +99,11 @@ def _is_the_same(a: Candidate, b: Candidate) -> bool:
 
 def _are_rivals(a: Weighed, b: Weighed) -> bool:
     return a is not b and not a.candidate.columns.isdisjoint(b.candidate.columns)
+
+
+def _is_as_likely(target: Weighed, best: Weighed) -> bool:
+    own, other = (max(map(truth_wording, each.candidate.truths), default=0) for each in (target, best))
+    return best.total - target.total < 2 * MARGIN or own >= max(other, WITH_A_SUBJECT)
 
 
 def _is_clear(scored: Weighed, ranked: Sequence[Weighed]) -> bool:

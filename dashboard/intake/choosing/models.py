@@ -290,16 +290,14 @@ def estimates(survey: Survey, truths: Columns) -> Iterator[Columns]:
         yield tuple(dict.fromkeys(column for columns in own for column in columns))
         return
     unclaimed = [c for c in survey.unclaimed(truth.name) if c.numeric and not c.named_cluster]
+    if not (truth.in_0_1 or survey.asked.task):
+        unclaimed = [c for c in unclaimed if not (c.header.says(Cue.PROBABILITY) and c.in_0_1)]
     unclaimed = [c for c in unclaimed if not (c.flag and c.distinct == 2 and truth.distinct > 2)] or [
         column for column in unclaimed if column.named_predicted
     ]
     numeric = [
         c for c in unclaimed if not c.aside and (not c.header.says(Cue.TRUTH) or "expected" in c.header.words)
     ]
-    if not (truth.in_0_1 or survey.asked.task):
-        numeric = [
-            column for column in numeric if not (column.header.says(Cue.PROBABILITY) and column.in_0_1)
-        ]
     named = [c for c in numeric if c.header.says(Cue.PREDICTED)]
     named = [c for c in named if not c.header.says(Cue.PROBABILITY) or truth.in_0_1] or named
     if not truth.fractional:  # A probability beside whole numbers is a classifier's.

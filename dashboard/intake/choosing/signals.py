@@ -132,7 +132,7 @@ def _is_really_a_prediction(c: Candidate, truth: Profile) -> bool:
     rivals = [
         column
         for column in c.survey.free(truth.name)
-        if share_classes(truth, column) and not column.named_output
+        if share_classes(truth, column) and not (column.named_output or column.header.says(Cue.MODEL))
     ]
     rivals = [
         column
@@ -187,7 +187,7 @@ def _looks_like_something_else(c: Candidate, truth: Profile) -> bool:
         return True
     is_an_output = truth.header.says(Cue.MODEL, Cue.CLUSTER) or truth.is_versioned
     is_an_output |= truth.header.says(Cue.SCORE) and not _says(c.outputs, Cue.PREDICTED)
-    is_constant = truth.distinct < 2 and len(truth.full.labels().names) < 2
+    is_constant = truth.distinct < 2 and bool(c.others) and len(truth.full.labels().names) < 2
     is_a_feature = truth.aside and not _has_own_class_names(c, truth)
     return (is_a_feature or is_an_output or is_constant) and not truth_wording(truth) and not _echo(c, truth)
 
