@@ -97,6 +97,6 @@ def test_a_question_shows_rows_of_each_reading_and_opens_the_one_that_is_clicked
         prob=risk
     )
     visitor.open().send("mine.csv", frame.to_csv(index=False).encode())
-    expect(visitor.page.get_by_text(str(risk[0])).filter(visible=True)).to_have_count(2)
+    expect(visitor.page.get_by_test_id("stDataFrame").get_by_text(str(risk[0]))).to_have_count(2)
     visitor.click("'prob' against 'stroke'").go("Data")
     assert roles_shown(visitor)[:2] == [("stroke", "truth"), ("prob", "scores")]
