@@ -98,7 +98,8 @@ def _choices(answers: Sequence[Remedy], table: DataTable | None) -> None:
     """Show each answer as a button over its preview."""
     with st.container(horizontal=True):
         for i, answer in enumerate(answers):
-            with st.container(border=True, width=320, gap="xsmall"):
+            shows_sentences = answer.roles and answer.roles.task == "text"
+            with st.container(border=True, width=1000 if shows_sentences else 320, gap="xsmall"):
                 st.button(
                     literal(answer.label),
                     key=f"answer-{i}",
