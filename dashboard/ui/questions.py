@@ -98,8 +98,9 @@ def _choices(answers: Sequence[Remedy], table: DataTable | None) -> None:
     """Show each answer as a button over its preview."""
     with st.container(horizontal=True):
         for i, answer in enumerate(answers):
-            shows_sentences = answer.roles and answer.roles.task == "text"
-            with st.container(border=True, width=1000 if shows_sentences else 320, gap="xsmall"):
+            rows = [reading_rows(table, answer.roles)] if table and answer.roles else []
+            is_long = any(len(str(cell)) > 20 for each in rows for cell in each.frame.to_numpy().flat)
+            with st.container(border=True, width=1000 if is_long else 320, gap="xsmall"):
                 st.button(
                     literal(answer.label),
                     key=f"answer-{i}",
@@ -107,7 +108,6 @@ def _choices(answers: Sequence[Remedy], table: DataTable | None) -> None:
                     args=(answer,),
                     width="stretch",
                 )
-                rows = [reading_rows(table, answer.roles)] if table and answer.roles else []
                 show([Sentence(answer.preview), *rows], f"answer-{i}")
 
 

@@ -82,8 +82,7 @@ def reading_rows(table: DataTable, roles: Roles) -> Rows:
     shown = [("truth", name) for name in columns_with(roles, "truth")[:1]]
     shown += [(role, name) for role in ("predicted", "scores") for name in columns_with(roles, role)][:1]
     frame = first_rows(table, [name for _, name in shown], 3)
-    most = 70 if roles.task == "text" else 15
-    frame = frame.map(lambda cell: clipped(cell, most) if isinstance(cell, str) else cell)
+    frame = frame.map(lambda cell: clipped(cell, 70) if isinstance(cell, str) else cell)
     return Rows(frame.set_axis([ROLE_NAMES[role] for role, _ in shown], axis="columns"))
 
 
