@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from dashboard.intake.choosing import models
 from dashboard.intake.choosing.candidate import Candidate, Columns
-from dashboard.intake.choosing.headers import AS_A_LABEL, PLAINLY, truth_wording
+from dashboard.intake.choosing.headers import AS_A_LABEL, PLAIN_OUTPUTS, PLAINLY, truth_wording
 from dashboard.intake.roles import multilabel, text
 from dashboard.intake.roles.class_columns import class_columns, is_decided_by_scores, score_vectors
 from dashboard.intake.roles.classes import class_key, encode, missing_words
@@ -56,9 +56,7 @@ def likely_truths(survey: Survey) -> list[tuple[str, ...]]:
     named += survey.of(w.truth for w in WRITERS if w.truth and {*w.headers} <= survey.profiles.keys())
     unnamed = [column for column in able if not truth_wording(column) and not (column.incidental or labels)]
     if len(unnamed) > _MOST_UNNAMED:
-        outputs = [
-            c for c in outputs if c.header.says(Cue.PREDICTED, Cue.PROBABILITY, Cue.CLUSTER)
-        ] or outputs
+        outputs = [c for c in outputs if c.header.says(*PLAIN_OUTPUTS)] or outputs
         anchors = (outputs or [column for column in free if column.fractional][-3:])[:3]
         stems = {word for column in outputs for word in column.header.stem}
 
@@ -97,19 +95,13 @@ def _constrained(reading: Candidate) -> Candidate:
     """Put the user's columns in. Naming a model's scores brings its labels along, and the reverse."""
     survey, asked = reading.survey, reading.survey.asked
     predicted, scores = (tuple(survey.of(given)) for given in (asked.predicted, asked.scores))
-    if asked.predicted is None:
-        predicted = (
-            reading.predicted
-            if asked.scores is None
-            else _of_the_same_models(reading.predicted, scores, survey)
-        )
-    if asked.scores is None:
-        scores = (
-            reading.scores
-            if asked.predicted is None
-            else _of_the_same_models(reading.scores, predicted, survey)
-        )
-    return replace(reading, predicted=predicted, scores=scores)
+    return replace(
+        reading,
+        predicted=_of_the_same_models(reading.predicted, scores, survey)
+        if asked.predicted is None
+        else predicted,
+        scores=_of_the_same_models(reading.scores, predicted, survey) if asked.scores is None else scores,
+    )
 
 
 def _with_lone_files(reading: Candidate) -> Candidate:

@@ -52,9 +52,7 @@ def choose(survey: Survey) -> Choice:
     """Raise `Unsure` with the likeliest readings, which are yet to be loaded, where none is clearly right."""
     ranked = _ranked(survey)
     _refuse_a_broken_column(survey, ranked)
-    if not ranked:
-        raise _question(survey, [])
-    if not _is_clear(ranked[0], ranked):
+    if not ranked or not _is_clear(ranked[0], ranked):
         raise _question(survey, ranked)
     # Of several targets that each have their own predictions, the first in the file opens.
     targets = ranked[:1]
@@ -163,9 +161,9 @@ def _reasons(best: Weighed, roles: Roles) -> Iterator[Reason]:
 def _refuse_a_broken_column(survey: Survey, ranked: Sequence[Weighed]) -> None:
     """Name the fault of a column that is plainly the truth or a score, rather than use a feature for it."""
     best = ranked[0].candidate if ranked else None
+    lacks_truth = survey.asked.truth is None and not (best and all(map(truth_wording, best.truths)))
     for column in survey.unclaimed():
         header = column.header
-        lacks_truth = survey.asked.truth is None and not (best and all(map(truth_wording, best.truths)))
         if (
             lacks_truth
             and header.says(Cue.TRUTH, Cue.LABEL)
@@ -182,7 +180,7 @@ def _refuse_a_broken_column(survey: Survey, ranked: Sequence[Weighed]) -> None:
 
 
 def _question(survey: Survey, ranked: Sequence[Weighed]) -> Unsure:
-    asked, truths = survey.asked, likely_truths(survey)
+    asked = survey.asked
     named = [c for c in survey.free() if truth_wording(c) >= AS_A_LABEL or c.header.says(Cue.TRUTH)]
     has_outputs = bool(outputs_of(asked)) or any(
         c.named_output and not truth_wording(c) for c in survey.free()
@@ -191,18 +189,16 @@ def _question(survey: Survey, ranked: Sequence[Weighed]) -> Unsure:
     has_truth = bool(asked.truth or named) or bool(
         ranked and has_outputs and ranked[0].of("truth") > 2 * MINIMUM
     )
-    lacks = (
-        ("" if has_truth else "truth")
-        if has_outputs
-        else "predictions"
-        if has_truth or is_alone
-        else "either"
-    )
+    if has_outputs:
+        lacks = "" if has_truth else "truth"
+    else:
+        lacks = "predictions" if has_truth or is_alone else "either"
     more = f" If {_HALVES[lacks]} in another file, add it (--with)." if lacks else ""
     if ranked:
         offered = [s for s in ranked[:_MOST_TRIED] if ranked[0].total - s.total <= _FURTHEST_OFFERED]
         answers = [_answer(scored, offered) for scored in offered]
         return Unsure(_doubt(offered) + more, ranked[0].candidate.roles, lacks, answers)
+    truths = likely_truths(survey)
     truth = next(iter(truths), ())
     others = [column.name for column in survey.unclaimed(*truth) if not column.identifier]
     if not truths or (has_outputs and not has_truth):

@@ -7,6 +7,8 @@ from dashboard.intake.vocabulary import EVERYDAY_TRUTHS, TESTING, TRAINING, Cue
 
 PLAINLY, AS_A_LABEL, WITH_A_SUBJECT, FAINTLY = 4, 3, 2, 1
 """As in `y_true`; `label`; `actual_price`; and `class`, `answer` or `gold_member`."""
+PLAIN_OUTPUTS = (Cue.PREDICTED, Cue.PROBABILITY, Cue.CLUSTER)
+"""These cues mark an output for certain, which a model's name or the word `score` does not."""
 _NO_SUBJECT = Cue.MODEL.value | Cue.OUTPUT.value | Cue.CLUSTER.value | Cue.ID.value | {"has", "was"}
 
 
@@ -23,13 +25,9 @@ def truth_wording(column: Profile) -> int:
         is_everyday = said <= EVERYDAY_TRUTHS and not (
             is_bare and header.says(Cue.LABEL, Cue.KIND, Cue.OUTPUT)
         )
-        return (
-            (AS_A_LABEL if is_everyday else PLAINLY)
-            if is_bare
-            else FAINTLY
-            if is_everyday
-            else WITH_A_SUBJECT
-        )
+        if is_bare:
+            return AS_A_LABEL if is_everyday else PLAINLY
+        return FAINTLY if is_everyday else WITH_A_SUBJECT
     if header.says(Cue.PROBABILITY, Cue.SCORE, Cue.CLUSTER, Cue.MODEL):
         return FAINTLY if header.words[-1] == "target" else 0
     if header.says(Cue.LABEL):

@@ -11,6 +11,7 @@ from dashboard.intake.choosing.candidate import Candidate
 from dashboard.intake.choosing.headers import (
     AS_A_LABEL,
     FAINTLY,
+    PLAIN_OUTPUTS,
     PLAINLY,
     WITH_A_SUBJECT,
     subject_of,
@@ -23,7 +24,6 @@ from dashboard.intake.roles.survey import Profile
 from dashboard.intake.vocabulary import RESULTS, WRITERS, Cue
 
 Part = Literal["truth", "models", "task"]
-_PLAIN_OUTPUTS = (Cue.PREDICTED, Cue.PROBABILITY, Cue.CLUSTER)
 _CAP = 0.5
 """Association counts in full from here, so that a leaky feature gains nothing on the truth."""
 
@@ -198,7 +198,7 @@ def _says(columns: Iterable[Profile], *cues: Cue) -> bool:
 
 def is_plainly_named(c: Candidate) -> bool:
     """Whether a header says more than a model's name, which `data_limit_gb` has by chance."""
-    return _says(c.outputs, *_PLAIN_OUTPUTS)
+    return _says(c.outputs, *PLAIN_OUTPUTS)
 
 
 def _passes_over_a_prediction(c: Candidate) -> bool:
