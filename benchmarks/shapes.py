@@ -60,7 +60,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         for name, (make, options) in SHAPES.items():
             make().to_csv(path := Path(folder, "rows.csv"), index=False)
-            command = ["dashboard.cli", "score", path, "--json", *options]
+            command = ["dashboard.command.cli", "score", path, "--json", *options]
             runs = [[run(*command, *more).cpu_seconds for more in ([], ["--intervals"])] for _ in range(3)]
             plain, full = map(statistics.median, zip(*runs, strict=True))
             rows.append([name, f"{plain:.1f} s", f"{full:.1f} s", f"{full / plain:.1f}x"])

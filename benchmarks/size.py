@@ -101,7 +101,7 @@ def compare(path: Path) -> tuple[Run, Run]:
     repeats = 3 if path.name == "small.csv" else 1
     ours, theirs = (
         sorted((run(*command) for _ in range(repeats)), key=lambda each: each.seconds)[repeats // 2]
-        for command in (("dashboard.cli", "score", path, "--json"), ("benchmarks.size", "peer", path))
+        for command in (("dashboard.command.cli", "score", path, "--json"), ("benchmarks.size", "peer", path))
     )
     (model,) = json.loads(ours.output)["models"].values()
     for key, value in json.loads(theirs.output).items():

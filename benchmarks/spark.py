@@ -47,7 +47,7 @@ def start(folder: Path) -> Any:
 
 
 def log_loss_of(path: Path) -> float:
-    command = [sys.executable, "-m", "dashboard.cli", "score", str(path), "--json"]
+    command = [sys.executable, "-m", "dashboard.command.cli", "score", str(path), "--json"]
     (model,) = json.loads(subprocess.check_output(command))["models"].values()
     return model["metrics"]["log_loss"]
 

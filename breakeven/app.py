@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Self
 
+from dashboard.command.ports import THIS_MACHINE, usable_port
 from dashboard.intake.source import DataSource
-from dashboard.ports import THIS_MACHINE, usable_port
 from dashboard.settings import Settings
 
 _RUNNING: set[subprocess.Popen[bytes]] = set()
@@ -43,7 +43,7 @@ class App:
             "files": files,
         }
         process = subprocess.Popen(
-            [sys.executable, "-m", "dashboard.piped"],
+            [sys.executable, "-m", "dashboard.command.piped"],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             cwd=Path(__file__).parents[1],  # In the caller's folder, a metrics.py would shadow ours.

@@ -13,6 +13,7 @@ from breakeven.arrays import as_file
 from breakeven.counting import TooManyLines, counted
 from breakeven.slicing import sliced
 from breakeven.structure import FIRST_ROWS, Structure, in_order_of_data_sets, structure_of
+from dashboard.command.job import Job
 from dashboard.errors import InputError
 from dashboard.evaluation.groups import crossed_names
 from dashboard.intake import Predictions, limits, load
@@ -21,7 +22,6 @@ from dashboard.intake.loading import header_among, with_headers
 from dashboard.intake.reading import File, read_files
 from dashboard.intake.roles.survey import columns_of, layout_columns, survey_of
 from dashboard.intake.tidy.tallies import TALLY
-from dashboard.job import Job
 from dashboard.settings import Reading, Roles, Settings
 from metrics.catalogue import TaskName
 

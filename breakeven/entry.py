@@ -13,10 +13,10 @@ from breakeven.arrays import Columns, as_file, is_data, is_frame
 from breakeven.engines import from_engine, is_for_the_engine
 from breakeven.keywords import as_flags, by_our_names, refusing_in_python
 from breakeven.result import Result
+from dashboard.command.job import Job
 from dashboard.errors import InputError
 from dashboard.intake.reading import File
 from dashboard.intake.source import DataSource, from_paths
-from dashboard.job import Job
 
 _COLUMNS = {
     **{"truth": "y_true", "score": "y_score", "predicted": "y_pred"},

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from dashboard.command.job import TASK_FLAGS
 from dashboard.errors import InputError, unusable_path
 from dashboard.findings import OpenQuestion
-from dashboard.job import TASK_FLAGS
 from dashboard.phrases import quoted
 from dashboard.settings import FLAGS
 
@@ -111,7 +111,13 @@ def refusing_in_python() -> Iterator[None]:
     try:
         yield
     except OpenQuestion as question:
-        raise ValueError(in_python(question.with_answers(option_in_python))) from None
+        raise ValueError(
+            in_python(
+                question.with_answers(
+                    lambda flag: option_in_python(str(flag)) if flag.values else str(flag), ", "
+                )
+            )
+        ) from None
     except InputError as error:
         raise ValueError(in_python(str(error))) from None
     except OSError as error:

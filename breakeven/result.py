@@ -11,16 +11,16 @@ import pandas as pd
 
 from breakeven.app import App
 from breakeven.keywords import in_python, option_in_python, refusing_in_python
+from dashboard.command.job import Job
+from dashboard.command.printout import printout, summary
+from dashboard.command.writing import check_file, write_files
 from dashboard.errors import InputError
 from dashboard.evaluation.checks import all_passed
 from dashboard.intake.source import DataSource
-from dashboard.job import Job
 from dashboard.phrases import quoted
-from dashboard.printout import printout, summary
 from dashboard.report import figures, notebook_output, report
 from dashboard.views.decide.handover import handover
 from dashboard.views.present.page import WORDS
-from dashboard.writing import check_file, write_files
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure

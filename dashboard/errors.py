@@ -3,15 +3,35 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from dashboard.messages import Flag, Message, joined
+
 
 class InputError(ValueError):
-    """A file or a choice that cannot be used. The message says what is wrong, where, and what to do."""
+    """A file or a setting that cannot be used.
+
+    `cause` says what is wrong and where, `advice` says what to do, and `options` are the command-line
+    options that do it. Either text can be a `Message`, which keeps the names that it mentions.
+    """
 
     names_a_source = False
 
+    def __init__(self, cause: str, advice: str = "", *options: str | Flag) -> None:
+        super().__init__(cause)
+        self.cause, self.advice, self.options = cause, advice, options
+
+    def __str__(self) -> str:
+        return self.message
+
+    @property
+    def message(self) -> Message:
+        return Message("{text}", *self.options, text=joined([self.cause, self.advice]))
+
     def amend(self, before: str = "", after: str = "") -> None:
-        """In place, so that an error that is raised again keeps its type and its answers."""
-        self.args = (" ".join(filter(None, [before, *self.args, after])),)
+        """Add sentences in place, so that an error that is raised again keeps its type and its answers."""
+        self.cause = joined([before, self.cause])
+        if after:
+            self.advice = joined([Message("{advice}", *self.options, advice=self.advice), after])
+            self.options = ()
 
     def name_source(self, source: str) -> None:
         self.amend(before=f"In '{source}':")

@@ -1,12 +1,12 @@
 """Something that the user should know. docs/findings.md lists every code, with its cause and its remedy."""
 
-import re
-import shlex
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any, Literal, Self
 
 from dashboard.errors import InputError
+from dashboard.messages import Flag, Message, Names, joined, render
 from dashboard.phrases import listed
 from dashboard.settings import FLAGS, Option, Roles, Settings
 
@@ -35,10 +35,13 @@ class Remedy:
         return FLAGS[self.flag].apply(settings, self.value)
 
     @property
+    def flags(self) -> tuple[Flag, ...]:
+        return (Flag(self.flag, self.value), *(flag for change in self.also for flag in change.flags))
+
+    @property
     def option(self) -> str:
-        values = self.value if isinstance(self.value, tuple) else [self.value]
-        own = shlex.join(word for value in values for word in (self.flag, str(value)))
-        return " ".join([own, *(change.option for change in self.also)])
+        """The change as it is typed on the command line."""
+        return " ".join(str(flag) for flag in self.flags if flag.values)
 
 
 @dataclass(frozen=True)
@@ -75,33 +78,51 @@ class Finding:
         """Something that may change what the result means."""
         return cls(code, "warning", audience, text, remedy)
 
-    def failing_checks(self, advice: str) -> Self:
-        return replace(self, fails_checks=advice)
+    def failing_checks(self, advice: str, *options: str | Flag) -> Self:
+        return replace(self, fails_checks=Message("{advice}", *options, advice=advice))
 
     def about(self, source: str) -> Self:
-        """For where there are several files."""
-        return replace(self, text=f"In '{source}': {self.text}", subject=f"'{source}'")
+        """Say which of several files the finding is about."""
+        subject = f"'{source}'"
+        return replace(
+            self, text=Message("In {source}: {text}", source=subject, text=self.text), subject=subject
+        )
 
     @property
     def is_warning(self) -> bool:
         return self.level == "warning"
 
 
+def _wording(field: Any, subject: str, *, with_numbers: bool) -> object:
+    """Return what a message says apart from its subject, and optionally apart from its numbers."""
+    if isinstance(field, Message):
+        parts = (_wording(part, subject, with_numbers=with_numbers) for part in field.fields.values())
+        return field.template, *parts
+    if isinstance(field, Real) and not with_numbers:
+        return None
+    return (
+        None
+        if subject in (text := format(field), f"'{text}'", isinstance(field, Names) and f"{field:bare}")
+        else text
+    )
+
+
 def once_each(findings: Iterable[Finding]) -> list[Finding]:
     """Merge findings that differ only in their subject, or three or more that also differ in numbers."""
     groups: dict[object, list[Finding]] = {}
-    for at, finding in enumerate(findings):
-        pattern = re.sub(r"-?\d[\d.,]*", "0", finding.text.replace(finding.subject, "", 1))
-        key = finding.code, finding.fails_checks, finding.remedy and finding.remedy.option, pattern
-        groups.setdefault(key if finding.subject else at, []).append(finding)
+    for position, finding in enumerate(findings):
+        wording = _wording(finding.text, finding.subject, with_numbers=False)
+        key = finding.code, finding.fails_checks, finding.remedy and finding.remedy.option, wording
+        groups.setdefault(key if finding.subject else position, []).append(finding)
     merged = []
     for first, *others in groups.values():
         subjects = [*dict.fromkeys(other.subject for other in others if other.subject != first.subject)]
-        are_equal = len({each.text.replace(each.subject, "", 1) for each in (first, *others)}) == 1
-        if others and len(subjects) == len(others) and (are_equal or len(others) > 1):
-            merged.append(
-                replace(first, text=f"{first.text} Likewise for {listed(subjects, 20)}.", subject="")
-            )
+        wordings = {
+            _wording(finding.text, finding.subject, with_numbers=True) for finding in (first, *others)
+        }
+        if others and len(subjects) == len(others) and (len(wordings) == 1 or len(others) > 1):
+            text = joined([first.text, f"Likewise for {listed(subjects, 20)}."])
+            merged.append(replace(first, text=text, subject=""))
         else:
             merged += [first, *others]
     return merged
@@ -110,25 +131,30 @@ def once_each(findings: Iterable[Finding]) -> list[Finding]:
 class OpenQuestion(InputError):
     """The file has several readings with different results. No metric is shown until one is chosen."""
 
-    def __init__(self, text: str, answers: Sequence[Remedy]) -> None:
-        super().__init__(text)
+    def __init__(
+        self, question: str, answers: Sequence[Remedy], advice: str = "", *options: str | Flag
+    ) -> None:
+        super().__init__(question, advice, *options)
         self.answers = answers
 
     def __str__(self) -> str:
-        return self.with_answers(str)
+        return self.with_answers(str, " ")
 
-    def with_answers(self, spell: Callable[[str], str]) -> str:
-        """List each answer under the question, after its option as `spell` writes that."""
-        options = [spell(answer.option) for answer in self.answers]
+    def with_answers(self, write_flag: Callable[[Flag], str], separator: str) -> str:
+        """List each answer under the question, after the options that choose it."""
+        options = [
+            separator.join(write_flag(flag) for flag in answer.flags if flag.values)
+            for answer in self.answers
+        ]
         lines = (
             f"  {option:<{max(map(len, options))}}  {answer.label}. {answer.preview}".rstrip()
             for option, answer in zip(options, self.answers, strict=True)
         )
-        return "\n".join([self.text, *lines])
+        return "\n".join([render(self.message, write_flag), *lines])
 
     @property
     def text(self) -> str:
-        return self.args[0]
+        return self.message
 
 
 def undo(code: str, label: str) -> Remedy:

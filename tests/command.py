@@ -4,7 +4,7 @@ import io
 import json
 from contextlib import redirect_stderr, redirect_stdout
 
-from dashboard.cli import main
+from dashboard.command.cli import main
 
 
 def run(*arguments):

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 from sklearn import metrics as sk
 
-from dashboard.cli import main
+from dashboard.command.cli import main
 from dashboard.settings import Settings
 from dashboard.settings.file import dump_settings
 

@@ -139,7 +139,7 @@ def test_a_file_cannot_drive_the_terminal(write):
 
 def test_score_loads_neither_the_app_nor_scikit_learn():
     code = (
-        "import sys; from dashboard.cli import main; main(['score', sys.argv[1], '--json']);"
+        "import sys; from dashboard.command.cli import main; main(['score', sys.argv[1], '--json']);"
         "print(sorted({'streamlit', 'plotly', 'sklearn', 'scipy', 'torch'} & sys.modules.keys()))"
     )
     done = subprocess.run([sys.executable, "-c", code, CHURN], cwd=ROOT, capture_output=True, text=True)

@@ -11,7 +11,7 @@ from dashboard.tasks.registry import TASKS
 from tests.shared import ROOT
 
 LAYERS = [
-    "errors phrases ports progress writing",
+    "errors messages phrases progress",
     "settings",
     "findings",
     "intake",
@@ -19,12 +19,12 @@ LAYERS = [
     "evaluation",
     "tasks",
     "views lessons",
-    "job report printout",
+    "report",
     "ui",
-    "app classroom cli launcher piped",
+    "app command",
 ]
 HEIGHT = {name: height for height, layer in enumerate(LAYERS) for name in layer.split()}
-MAY_USE_STREAMLIT = {"app", "launcher", "ui"}
+MAY_USE_STREAMLIT = {"app", "command", "ui"}
 PATHS = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
     for package in ("metrics", "dashboard", "breakeven")

@@ -86,7 +86,9 @@ def test_a_command_accepts_its_flags_and_goes_on_to_look_for_the_file(line, tmp_
 
 
 def test_the_command_runs_as_a_module_and_tells_its_version():
-    said = subprocess.check_output([sys.executable, "-m", "dashboard.cli", "--version"], cwd=ROOT, text=True)
+    said = subprocess.check_output(
+        [sys.executable, "-m", "dashboard.command.cli", "--version"], cwd=ROOT, text=True
+    )
     assert re.match(r"breakeven \d+\.\d+", said)
 
 

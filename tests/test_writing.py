@@ -47,7 +47,7 @@ def contents(folder):
 
 
 def command(*arguments, stdout):
-    words = [sys.executable, "-m", "dashboard.cli", *map(str, arguments)]
+    words = [sys.executable, "-m", "dashboard.command.cli", *map(str, arguments)]
     environment = os.environ | {"PYTHONUNBUFFERED": ""}
     return subprocess.run(
         words, cwd=ROOT, env=environment, stdout=stdout, stderr=subprocess.PIPE, check=False
@@ -132,7 +132,9 @@ def test_the_path_is_checked_before_the_data_is_read(name, cause, rows, out, tmp
 
 
 def test_the_folder_is_checked_before_the_course_is_built(rows, monkeypatch):
-    monkeypatch.setattr("dashboard.classroom.course_files", lambda *_: pytest.fail("The course was built."))
+    monkeypatch.setattr(
+        "dashboard.command.classroom.course_files", lambda *_: pytest.fail("The course was built.")
+    )
     assert run("lessons", "-o", rows / "course")[2].endswith("course': Not a directory.\n")
 
 

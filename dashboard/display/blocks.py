@@ -52,6 +52,17 @@ class Sentence:
 
 
 @dataclass(frozen=True)
+class Conclusion:
+    """A short headline, then the numbers behind it, then the method in a "Details" fold."""
+
+    headline: Text
+    numbers: Text = ""
+    details: Text = ""
+    tone: Tone = "lead"
+    """The style of the headline."""
+
+
+@dataclass(frozen=True)
 class Html:
     """Our own markup, for what no other block can show. Give it `Markup`, or a slot that holds some."""
 
@@ -210,6 +221,7 @@ class Inline:
 Drawn = (
     Heading
     | Sentence
+    | Conclusion
     | Html
     | Tiles
     | Button

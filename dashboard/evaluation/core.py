@@ -18,7 +18,6 @@ from dashboard.evaluation.verdicts import Yardstick
 from dashboard.findings import Finding
 from dashboard.intake import against_rest
 from dashboard.intake.predictions import Model, Predictions
-from dashboard.phrases import singular
 from dashboard.progress import Progress, silent, step_of
 from dashboard.settings import Option, Settings, Threshold, Wording
 from dashboard.settings.names import as_filed, other_name, to_filed
@@ -40,8 +39,8 @@ class Task:
     """What one kind of problem can do. A page asks for an ability, and None means that the task lacks it."""
 
     name: TaskName
-    row_noun: str
-    """What its rows are called, in the plural, until the presenter says."""
+    row_nouns: tuple[str, str]
+    """What one row and several rows are called, unless the presenter names them."""
     compare_by: tuple[str, ...]
     """The metrics that a verdict between models rests on, the best first."""
     judge_groups_by: tuple[str, ...]
@@ -271,8 +270,8 @@ class Evaluation:
         is_plain = positive is not None and positive.casefold() in ("1", "+1", "true", "positive", "pos")
         neutral = {
             "title": "How good is the model?",
-            "rows": self.task.row_noun,
-            "row": singular(given.rows.strip() or self.task.row_noun),
+            "rows": self.task.row_nouns[1],
+            "row": self.task.row_nouns[0],
             "positive": "" if positive is None else "are positive" if is_plain else f"are “{positive}”",
             "flag": "",
         }
@@ -285,7 +284,10 @@ class Evaluation:
         return rows if self.predictions.unit is None else f"different values of “{unit}”"
 
     def counted(self, rows: float) -> str:
-        """So many rows, in the presenter's word for them."""
+        """Write a number of rows with the presenter's noun. One row needs no singular of it."""
+        given = self.settings.wording
+        if rows == 1 and given.rows.strip() and not given.row.strip():
+            return f"1 of the {self.wording.rows}"
         return formatting.counted(rows, self.wording.row, self.wording.rows)
 
     # The metrics.

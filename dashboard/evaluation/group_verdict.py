@@ -121,7 +121,7 @@ class Voice:
 
 def group_verdict(search: GroupSearch, voice: Voice) -> Verdict:
     verdict = _fault(search, voice) if search.faults else _no_fault(search, voice)
-    return replace(verdict, text=with_its_class(search.evaluation, verdict.text))
+    return replace(verdict, headline=with_its_class(search.evaluation, verdict.headline))
 
 
 def with_its_class(evaluation: Evaluation, text: str) -> str:

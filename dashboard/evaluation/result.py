@@ -22,6 +22,7 @@ from dashboard.evaluation.yardstick import yardstick_verdict
 from dashboard.findings import Finding, once_each
 from dashboard.intake import pooled_columns
 from dashboard.intake.predictions import Predictions
+from dashboard.messages import Message
 from dashboard.progress import Progress, silent
 from metrics.catalogue import CATALOGUE
 from metrics.grouped import largest_errors
@@ -66,7 +67,7 @@ def findings_of_all(by_model: Mapping[str, Sequence[Finding]]) -> list[Finding]:
     named = (
         finding
         if all(finding in others for others in by_model.values())
-        else replace(finding, text=f"{name}: {finding.text}", subject=name)
+        else replace(finding, text=Message("{model}: {text}", model=name, text=finding.text), subject=name)
         for name, own in by_model.items()
         for finding in own
     )

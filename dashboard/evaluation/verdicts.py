@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from dashboard.display.blocks import Conclusion, Tone
 from metrics.catalogue import Metric
 from metrics.uncertainty import ALPHA, Interval
 
@@ -16,14 +17,22 @@ FEWEST_UNITS_TO_JUDGE = 10
 
 @dataclass(frozen=True)
 class Verdict:
+    """The answer to one question, worded once for the page, the report and the command."""
+
     outcome: Outcome
-    text: str
-    """The answer, for the page, the report and the command alike."""
-    grounds: str
-    """What it rests on, with the size that matters."""
+    headline: str
+    """One short sentence, such as "Well calibrated."."""
+    numbers: str = ""
+    """The estimate, its confidence interval and the p-value."""
+    details: str = ""
+    """The method and the tolerance, which the page folds away."""
 
     def as_json(self) -> dict[str, Any]:
-        return {"outcome": self.outcome, "text": f"{self.text} {self.grounds}".strip()}
+        parts = {"headline": self.headline, "numbers": self.numbers, "details": self.details}
+        return {"outcome": self.outcome, "text": " ".join(filter(None, parts.values())), **parts}
+
+    def as_block(self, tone: Tone = "lead") -> Conclusion:
+        return Conclusion(self.headline, self.numbers, self.details, tone)
 
 
 def outcome_of(gap: float, at_most: float, p: float, size: float) -> Outcome:

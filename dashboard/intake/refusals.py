@@ -35,7 +35,7 @@ class Ambiguous(InputError):
         self.option = f"--{flag} or --no-{flag}" if field == "header" else f"--{flag}"
 
     def __str__(self) -> str:
-        return f"{self.args[0]} ({self.option})."
+        return f"{self.message} ({self.option})."
 
     @property
     def answers(self) -> list[Remedy]:

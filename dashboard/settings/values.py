@@ -10,8 +10,10 @@ from typing import Annotated, Any, Generic, Literal, Self, TypeVar, get_args
 
 from dashboard import phrases
 from dashboard.errors import InputError, shown_to_the_user
+from dashboard.messages import Message, Names, joined
 from dashboard.settings.requirement import COST_NAMES, Requirement
 from dashboard.settings.spelling import Spelling, spelt_fields
+from dashboard.settings.tolerances import DEFAULT_TOLERANCES, Tolerances
 from dashboard.settings.typed import read_number, without_thousands
 from metrics.catalogue import key_of
 from metrics.catalogue.record import TASKS, TaskName
@@ -21,7 +23,7 @@ from metrics.rules import FORMS, Rule, parse_rule
 
 Plain = str | float | bool
 T = TypeVar("T", str, float, bool)
-Names = tuple[str, ...]
+Texts = tuple[str, ...]
 
 LARGEST_COST = 1e15
 _RANGE = re.compile(r"([-+.]?\d.*?)?\.\.([-+.]?\d.*)?")
@@ -153,7 +155,7 @@ class Reading:
     join_on: Annotated[str | None, _JOIN_ON] = None
     own: Annotated[tuple[SourceOption, ...], _OWN] = ()
     """The fields above are for every source that has none of its own here."""
-    undone: Annotated[Names, _UNDO] = ()
+    undone: Annotated[Texts, _UNDO] = ()
 
     def of(self, source: str) -> Self:
         own: dict[str, Any] = {each.key: each.value or None for each in self.own if each.source == source}
@@ -178,22 +180,22 @@ class Roles:
     """Which column is what. None leaves it to be found; an empty one means "no such column"."""
 
     task: Annotated[TaskName | None, _column("--task", choices=TASKS)] = None
-    truth: Annotated[Names | None, _column("--truth", "COL", "several for references or labels")] = None
-    predicted: Annotated[Names | None, _column("--predicted", "COL")] = None
-    scores: Annotated[Names | None, _column("--score", "COL")] = None
+    truth: Annotated[Texts | None, _column("--truth", "COL", "several for references or labels")] = None
+    predicted: Annotated[Texts | None, _column("--predicted", "COL")] = None
+    scores: Annotated[Texts | None, _column("--score", "COL")] = None
     positive: Annotated[str | None, _column("--positive", "LABEL", "the positive class", link="positive")] = (
         None
     )
     weight: Annotated[str | None, _column("--weight", "COL", "how much each row matters")] = None
     count: Annotated[str | None, _column("--count", "COL", "how many rows each row stands for")] = None
-    flipped: Annotated[Names, _column("--flip", "MODEL", "a low score of this model is positive")] = ()
-    leave_out: Annotated[Names, _LEAVE_OUT] = ()
+    flipped: Annotated[Texts, _column("--flip", "MODEL", "a low score of this model is positive")] = ()
+    leave_out: Annotated[Texts, _LEAVE_OUT] = ()
     unit: Annotated[
         str | None, _column("--unit", "COL", "rows that share this value are not independent")
     ] = None
     dataset: Annotated[str | None, _column("--dataset", "COL", "names each row's data set")] = None
     method: Annotated[str | None, _column("--method", "COL", "names the method that made the row")] = None
-    run: Annotated[Names | None, _column("--run", "COL", "names the row's seed or fold")] = None
+    run: Annotated[Texts | None, _column("--run", "COL", "names the row's seed or fold")] = None
     missing: Annotated[Literal["skip", "wrong"] | None, _MISSING] = None
     minus_one: Annotated[str | None, _MINUS_ONE] = None
 
@@ -225,24 +227,26 @@ class Filter:
         condition = "|".join(self.values) if self.values else f"{self.low or ''}..{self.high or ''}"
         return f"{self.column}={condition}"
 
-    def in_words(self) -> str:
+    def in_words(self) -> Message:
+        column = Names.columns(self.column)
         if self.values:
-            return f"{self.column} is {phrases.listed([value or '(empty)' for value in self.values], 3)}"
+            values = phrases.listed([value or "(empty)" for value in self.values], 3)
+            return Message("{column:bare} is {values}", column=column, values=values)
+        if self.low is None and self.high is None:
+            return Message("{column:bare} is anything", column=column)
         if self.low is None:
-            return (
-                f"{self.column} is anything" if self.high is None else f"{self.column} is at most {self.high}"
-            )
+            return Message("{column:bare} is at most {high}", column=column, high=self.high)
         if self.high is None:
-            return f"{self.column} is at least {self.low}"
-        return f"{self.column} is from {self.low} to {self.high}"
+            return Message("{column:bare} is at least {low}", column=column, low=self.low)
+        return Message("{column:bare} is from {low} to {high}", column=column, low=self.low, high=self.high)
 
 
 NO_TUNING = Filter("")
 """As `Settings.tune_on`, the choice to use no validation set. None leaves that to the default."""
 
 
-def filters_in_words(filters: Iterable[Filter]) -> str:
-    return " and ".join(map(Filter.in_words, filters))
+def filters_in_words(filters: Iterable[Filter]) -> Message:
+    return joined(map(Filter.in_words, filters), " and ")
 
 
 @dataclass(frozen=True)
@@ -420,7 +424,7 @@ class Settings:
     roles: Roles = Roles()
     filters: Annotated[tuple[Filter, ...], _WHERE] = ()
     """A row must pass them all."""
-    metrics: Annotated[Names | None, Spelling("--metric", "KEY", link="metrics", parse=key_of)] = None
+    metrics: Annotated[Texts | None, Spelling("--metric", "KEY", link="metrics", parse=key_of)] = None
     """Catalogue keys; None is the task's short list."""
     model: Annotated[str | None, _MODEL] = None
     """The model on show; None is the first."""
@@ -445,15 +449,16 @@ class Settings:
     current: Annotated[str | None, _CURRENT] = None
     """The model in use today, which Present sets the one on show against."""
     names: tuple[DisplayName, ...] = ()
-    by: Annotated[Names, _BY] = ()
-    require: Annotated[Names, _REQUIRE] = ()
-    require_each: Annotated[Names, _REQUIRE_EACH] = ()
+    by: Annotated[Texts, _BY] = ()
+    require: Annotated[Texts, _REQUIRE] = ()
+    require_each: Annotated[Texts, _REQUIRE_EACH] = ()
     baseline: Annotated[str | None, _BASELINE] = None
     margin: Annotated[float | None, _MARGIN] = None
     cautious: Annotated[bool | None, _CAUTIOUS] = None
+    tolerances: Tolerances = DEFAULT_TOLERANCES
 
     @property
-    def required_keys(self) -> Names:
+    def required_keys(self) -> Texts:
         """Of the metrics that the checks name."""
         keys = (Requirement.parse(each).key for each in (*self.require, *self.require_each))
         return tuple(key for key in keys if key not in COST_NAMES)

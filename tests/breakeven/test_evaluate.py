@@ -14,7 +14,7 @@ from scipy import sparse
 from sklearn import metrics as sk
 
 import breakeven
-from dashboard.cli import main
+from dashboard.command.cli import main
 from dashboard.intake.samples import SAMPLES
 from tests.shared import ROOT
 

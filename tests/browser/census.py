@@ -8,7 +8,7 @@ from pathlib import Path
 
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from dashboard.cli import main
+from dashboard.command.cli import main
 from dashboard.intake.reading import File
 from dashboard.intake.table import DataTable
 

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from dashboard.cli import main
+from dashboard.command.cli import main
 from dashboard.lessons.contents import CONTENTS
 from dashboard.lessons.kit.page import lesson_of
 from tests.browser.driver import PHONE, Visitor

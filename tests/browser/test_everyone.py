@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import confusion_matrix
 
-from dashboard.cli import main
+from dashboard.command.cli import main
 from tests.browser.driver import ROOT, Visitor
 from tests.browser.firefox import FIREFOX, firefox, waited
 from tests.shared import unavailable

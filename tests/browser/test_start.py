@@ -12,7 +12,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from dashboard.launcher import streamlit_options
+from dashboard.command.launcher import streamlit_options
 from tests.browser.driver import ROOT, running_app
 
 WATCH = """

@@ -68,26 +68,26 @@ def test_each_of_the_three_outcomes_is_given_where_it_is_true():
     assert verdict(a=same, b=same).outcome == "too few to tell"
     alike = verdict(a=100 * same, b=100 * same)
     assert alike.outcome == "no fault that matters"
-    assert "2.5 points in the false positive rate" in alike.grounds
+    assert "2.5 points in the false positive rate" in alike.numbers
     missed = verdict(a=10 * same, b=[500, 300, 500, 2700])
     assert missed.outcome == "fault"
-    assert "It misses more where region is b: the miss rate is 50.0%" in missed.text
+    assert "It misses more where region is b: the miss rate is 50.0%" in missed.headline
 
 
 def test_a_trivial_gap_in_a_large_file_is_no_fault_but_is_still_told():
     found = verdict(a=[80_000, 30_000, 20_000, 270_000], b=[80_000, 33_000, 20_000, 267_000])
     assert found.outcome == "no fault that matters"
-    assert "A smaller gap is beyond chance where region is b" in found.grounds
+    assert "A smaller gap is beyond chance where region is b" in found.numbers
 
 
 def test_one_point_matters_where_the_rate_is_one_point():
     found = verdict(a=[800, 1000, 200, 99_000], b=[800, 2000, 200, 98_000])
-    assert "the false positive rate is 2.0% in that group" in found.text
+    assert "the false positive rate is 2.0% in that group" in found.headline
 
 
 def test_a_gap_that_comes_from_more_positives_says_so():
     found = verdict(a=[800, 900, 200, 8100], b=[4000, 500, 1000, 4500])
-    assert "follows the share of positives" in found.text
+    assert "follows the share of positives" in found.headline
 
 
 def test_crossed_columns_have_the_rows_of_both_values(tmp_path):
@@ -120,8 +120,8 @@ def test_diagnose_and_present_give_the_same_verdict_on_the_same_class(name, labe
         Page(page, predictions, Settings(label=label, wording=Wording(rows="rows")))
         for page in ("diagnose", "present")
     ]
-    lead = pages[0].all(Sentence)[0].text
-    assert lead in [each.text for each in pages[1].all(Sentence)]
+    lead = pages[0].all(Sentence)[0].headline
+    assert lead in [each.headline for each in pages[1].all(Sentence)]
     assert lead.startswith("For “dog” against the rest") == bool(label)
 
 
@@ -139,4 +139,6 @@ def test_a_useless_model_at_rare_positives_gets_no_all_clear():
 
 
 def test_a_small_group_that_is_always_missed_is_named():
-    assert "It misses more where region is z" in verdict(a=[8000, 3000, 2000, 27_000], z=[0, 0, 19, 0]).text
+    assert (
+        "It misses more where region is z" in verdict(a=[8000, 3000, 2000, 27_000], z=[0, 0, 19, 0]).headline
+    )

@@ -18,7 +18,7 @@ def board(predictions, settings=USUAL):
 
 
 def said_of(scoreboard):
-    return verdict(scoreboard).text
+    return verdict(scoreboard).headline
 
 
 def test_the_verdict_names_the_better_model_with_both_values():
@@ -77,14 +77,14 @@ def counted(both, only_a, only_b, neither):
 def test_a_gap_is_judged_by_its_size_as_well_as_by_chance():
     large, trivial = counted(700, 100, 20, 180), counted(700_000, 11_000, 10_000, 279_000)
     assert (large.outcome, trivial.outcome) == ("fault", "no fault that matters")
-    assert "better than b on Accuracy by 0.080: 0.800 against 0.720" in large.text
-    assert "by 0.001, which is too little to matter" in trivial.text
-    assert "The smallest gap that matters is 0.01" in trivial.grounds
+    assert "better than b on Accuracy by 0.080: 0.800 against 0.720" in large.headline
+    assert "by 0.001, which is too little to matter" in trivial.headline
+    assert "The smallest gap that matters is 0.01" in trivial.numbers
 
 
 def test_models_are_called_alike_only_where_the_rows_can_show_it():
     few, many = counted(70, 6, 5, 19), counted(70_000, 5_010, 5_000, 19_990)
     assert (few.outcome, many.outcome) == ("too few to tell", "no fault that matters")
-    assert "too close to call" in few.text
-    assert "too few rows" in few.grounds
-    assert "differ by no gap that matters" in many.text
+    assert "too close to call" in few.headline
+    assert "too few rows" in few.numbers
+    assert "differ by no gap that matters" in many.headline

@@ -8,7 +8,7 @@ from html import unescape
 
 import pytest
 
-from dashboard.cli import main
+from dashboard.command.cli import main
 from dashboard.lessons.contents import CONTENTS, EVERYTHING, PATHS, Course
 from dashboard.lessons.kit.downloads import for_a_class
 from dashboard.lessons.kit.exercises import generate_exercise

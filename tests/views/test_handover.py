@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dashboard.cli import main
+from dashboard.command.cli import main
 from dashboard.intake import load
 from dashboard.settings import NO_TUNING, Filter, Roles, Settings
 from dashboard.settings.file import dump_settings

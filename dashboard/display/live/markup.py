@@ -95,6 +95,17 @@ def _sentence(block: b.Sentence, sheet: Sheet) -> Markup:
 
 
 @html.register
+def _conclusion(block: b.Conclusion, sheet: Sheet) -> Markup:
+    parts = [
+        _text("p", block.headline, class_=f"be-{block.tone}"),
+        _text("p", block.numbers, class_="be-plain"),
+    ]
+    if block.details:
+        parts.append(tag("details", tag("summary", "Details"), _text("p", block.details, class_="be-plain")))
+    return tag("div", *parts, class_="be-conclusion")
+
+
+@html.register
 def _html(block: b.Html, sheet: Sheet) -> Markup:
     return _text("div", block.markup, class_="be-html")
 

@@ -5,7 +5,7 @@ from dashboard.tasks.binary import evaluation, explore, findings, mistakes, scri
 
 TASK = Task(
     name="binary",
-    row_noun="cases",
+    row_nouns=("case", "cases"),
     compare_by=("roc_auc", "f1"),
     judge_groups_by=("roc_auc", "f1", "f1_micro", "accuracy"),
     flags=(),

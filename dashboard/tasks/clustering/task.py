@@ -14,7 +14,7 @@ from dashboard.tasks.clustering import (
 
 TASK = Task(
     name="clustering",
-    row_noun="cases",
+    row_nouns=("case", "cases"),
     compare_by=("ari", "nmi"),
     judge_groups_by=("ari",),
     flags=(noise.NOISE,),

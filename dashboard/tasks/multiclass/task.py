@@ -5,7 +5,7 @@ from dashboard.tasks.multiclass import evaluation, explore, findings, mistakes, 
 
 TASK = Task(
     name="multiclass",
-    row_noun="cases",
+    row_nouns=("case", "cases"),
     compare_by=("accuracy",),
     judge_groups_by=("f1_micro", "accuracy"),
     flags=(),

@@ -5,7 +5,7 @@ from dashboard.tasks.multilabel import evaluation, explore, findings, mistakes, 
 
 TASK = Task(
     name="multilabel",
-    row_noun="cases",
+    row_nouns=("case", "cases"),
     compare_by=("f1_micro",),
     judge_groups_by=("f1_micro", "accuracy"),
     flags=(),

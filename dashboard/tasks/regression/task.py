@@ -5,7 +5,7 @@ from dashboard.tasks.regression import evaluation, explore, findings, mistakes, 
 
 TASK = Task(
     name="regression",
-    row_noun="estimates",
+    row_nouns=("estimate", "estimates"),
     compare_by=("rmse",),
     judge_groups_by=("mae",),
     flags=(),

@@ -5,7 +5,7 @@ from dashboard.tasks.text import evaluation, explore, findings, story, worst_fir
 
 TASK = Task(
     name="text",
-    row_noun="texts",
+    row_nouns=("text", "texts"),
     compare_by=("bleu", "perplexity"),
     judge_groups_by=("rouge_l",),
     flags=(),

@@ -88,7 +88,7 @@ def _page(evaluation: Evaluation, picker: Sequence[Block]) -> list[Block]:
 
     def answer(progress: Progress) -> list[Block]:
         found = verdict(board, progress)
-        return [Sentence(found.text, "lead"), Sentence(found.grounds)]
+        return [Sentence(found.headline, "lead"), Sentence(found.numbers)]
 
     table: list[Block] = [values_table(board)]
     if evaluation.task.thresholds:

@@ -75,8 +75,8 @@ def runs_blocks(evaluation: Evaluation, picker: Sequence[Block], progress: Progr
         )
 
     return [
-        Sentence(verdict.text, "lead"),
-        Sentence(verdict.grounds + " The table has every run, whichever is picked above." * pooled),
+        Sentence(verdict.headline, "lead"),
+        Sentence(verdict.numbers + " The table has every run, whichever is picked above." * pooled),
         *([choice("Metric", names, table.metric.key, JUDGE_BY.apply)] if len(names) > 1 else []),
         *(
             Sentence(phrases.without_options(each.text), "warning", EXPLAINED.get(each.code))

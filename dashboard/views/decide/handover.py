@@ -76,7 +76,7 @@ def _statement(evaluation: Evaluation, rule: Condition) -> Iterator[str]:
     yield from ("", "WHAT TO EXPECT", *_expected(evaluation))
     cautions = [each.text for each in evaluation.findings if each.is_warning and each.audience == "everyone"]
     if (search := search_groups(evaluation)) and search.faults:
-        cautions.append(group_verdict(search, Voice()).text)
+        cautions.append(group_verdict(search, Voice()).headline)
     if cautions:
         yield from ("", "CAUTIONS", *cautions)
     yield from ("", "TO REPRODUCE IT", *_commands(evaluation))

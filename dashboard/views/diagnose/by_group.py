@@ -80,7 +80,7 @@ def answer(view: GroupView) -> tuple[str, str]:
     if view.search is None:
         return f"{metric.name} has a value in too few folds to compare them.", ""
     verdict = group_verdict(view.search, Voice())
-    return verdict.text, verdict.grounds
+    return verdict.headline, verdict.numbers
 
 
 def closer_look(view: GroupView) -> list[Drawn]:

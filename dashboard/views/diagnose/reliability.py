@@ -41,8 +41,8 @@ def calibration_section(evaluation: Evaluation) -> Section:
         by_class = [_class_table(evaluation, rest.one)] if (rest := evaluation.task.one_vs_rest) else []
         return [_line_tiles(forecast), Grid([_bin_table(forecast, bins), *by_class], least=380)]
 
-    beside: list[Drawn] = [chart, Sentence(verdict.grounds), _tiles(forecast)]
-    return Section(verdict.text, beside, [Fold("Calibration in numbers", details)])
+    beside: list[Drawn] = [chart, Sentence(verdict.numbers), _tiles(forecast)]
+    return Section(verdict.headline, beside, [Fold("Calibration in numbers", details)])
 
 
 def _tiles(forecast: Forecast) -> Tiles:

@@ -25,13 +25,13 @@ def headline(evaluation: Evaluation, *, later: bool = False) -> tuple[Sentence |
     verdict = yardstick_verdict(evaluation)
     mixed = verdict.outcome == FINE and evaluation.task.yardstick(evaluation).but
     tone = TONES[UNKNOWN if mixed else verdict.outcome]
-    return Sentence(in_own_words(verdict.text, evaluation), tone), Sentence(verdict.grounds)
+    return Sentence(in_own_words(verdict.headline, evaluation), tone), Sentence(verdict.numbers)
 
 
 def _warnings(evaluation: Evaluation, named: bool, progress: Progress) -> Iterator[str]:
     """Those that are no finding's."""
     if (search := search_groups(evaluation, progress)) and search.faults:
-        yield group_verdict(search, Voice(named)).text
+        yield group_verdict(search, Voice(named)).headline
     if weight := evaluation.predictions.roles.weight:
         rows = formatting.counted(evaluation.predictions.size)
         yield f"The {rows} are weighted by “{weight}”, so every count here is a sum of weights."
@@ -59,4 +59,4 @@ def caveats(evaluation: Evaluation, keys: Sequence[str], named: bool, progress: 
     if (rival := against_the_current(evaluation, progress)) is None:
         return [*warnings]
     tone: Tone = "warning" if is_behind_the_current(evaluation) else "plain"
-    return [Sentence(in_own_words(rival.text, evaluation), tone), *warnings]
+    return [Sentence(in_own_words(rival.headline, evaluation), tone), *warnings]

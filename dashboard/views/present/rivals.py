@@ -36,7 +36,7 @@ def against_the_current(evaluation: Evaluation, progress: Progress) -> Verdict |
         verdict(Scoreboard.of(pair), progress),
         (each.name for each in pair.predictions.models),
     )
-    return replace(found, text=f"The proposal is {proposed}, in place of {current}. {found.text}")
+    return replace(found, headline=f"The proposal is {proposed}, in place of {current}. {found.headline}")
 
 
 def is_behind_the_current(evaluation: Evaluation) -> bool:
@@ -87,7 +87,7 @@ def comparison(evaluation: Evaluation, metrics: Sequence[Metric], progress: Prog
     uneven = " Their thresholds were set in different ways, which can favour one." * any(
         mixed_thresholds(pair)
     )
-    caption = found.grounds + uneven
+    caption = found.numbers + uneven
     return [
         Heading("The current model and the proposed one", 3),
         Table(header, rows, words=(0, 3), whole=True),

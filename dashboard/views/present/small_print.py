@@ -34,7 +34,7 @@ TUNED = ("recall", "precision", "fpr")
 
 
 def _said(evaluation: Evaluation, heading: str, verdict: Verdict) -> list[Block]:
-    text, grounds = (in_own_words(each, evaluation) for each in (verdict.text, verdict.grounds))
+    text, grounds = (in_own_words(each, evaluation) for each in (verdict.headline, verdict.numbers))
     return [Heading(heading, 3), Sentence(text), Sentence(grounds, "caption")]
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
+from dashboard.command.job import Job
 from dashboard.intake.reading import File
-from dashboard.job import Job
 from dashboard.settings import Roles, Settings
 from tests.intake.tables import read
 

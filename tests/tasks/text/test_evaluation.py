@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import sacrebleu
 
-from dashboard.cli import main
+from dashboard.command.cli import main
 from dashboard.errors import InputError
 from dashboard.evaluation.result import score
 from dashboard.settings import Settings
@@ -49,7 +49,8 @@ def test_every_score_has_a_signature_and_none_needs_a_model_unasked():
 
 
 def test_scoring_text_does_not_import_torch():
-    code = "import sys; from dashboard.cli import main; main(sys.argv[1:]); assert 'torch' not in sys.modules"
+    code = "import sys; from dashboard.command.cli import main; main(sys.argv[1:]);"
+    code += "assert 'torch' not in sys.modules"
     command = [sys.executable, "-c", code, "score", "sample_data/translations.csv"]
     assert "tok:zh" in subprocess.run(command, cwd=ROOT, check=True, capture_output=True, text=True).stdout
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from dashboard.cli import main
+from dashboard.command.cli import main
 from dashboard.evaluation.result import score
 from dashboard.evaluation.scoreboard import Scoreboard
 from dashboard.intake import load

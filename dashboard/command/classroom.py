@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from dashboard.command.writing import check_file, check_folder, write_folder
 from dashboard.display.formatting import counted
 from dashboard.errors import InputError
 from dashboard.lessons.contents import CONTENTS, PATHS, Course
@@ -11,7 +12,6 @@ from dashboard.lessons.kit.class_options import SEED, VARIANTS
 from dashboard.lessons.kit.worksheets import Homework
 from dashboard.progress import Progress
 from dashboard.report.course import SCRIPT, course_files
-from dashboard.writing import check_file, check_folder, write_folder
 
 WORKSHEETS, KEY = "worksheets.html", "key.html"
 SIGNATURE = b'<meta name="generator" content="Breakeven">'

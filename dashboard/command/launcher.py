@@ -7,14 +7,14 @@ from pathlib import Path
 
 from streamlit.web import cli
 
+from dashboard.command.ports import THIS_MACHINE, usable_port
 from dashboard.intake.source import DataSource
-from dashboard.ports import THIS_MACHINE, usable_port
 from dashboard.settings import Settings
 from dashboard.ui.privacy import keep_private
 from dashboard.ui.start import START
 from dashboard.ui.store import KEEP_MINUTES, MEMORY_MB, limit
 
-APP = Path(__file__).with_name("app.py")
+APP = Path(__file__).parents[1] / "app.py"
 EVERY_ADDRESS = ("0.0.0.0", "::")
 
 

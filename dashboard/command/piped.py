@@ -7,9 +7,9 @@ import threading
 from pathlib import Path
 from typing import Any
 
+from dashboard.command.launcher import launch
 from dashboard.intake.reading import File
 from dashboard.intake.source import DataSource
-from dashboard.launcher import launch
 from dashboard.settings.file import parse_settings
 
 

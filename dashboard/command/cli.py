@@ -12,15 +12,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dashboard import __version__
+from dashboard.command.writing import check_file, is_stream, write_files
 from dashboard.errors import InputError, unusable_path
 from dashboard.phrases import quoted
 from dashboard.settings import FLAGS, Settings
 from dashboard.settings.spelling import Field
-from dashboard.writing import check_file, is_stream, write_files
 
 if TYPE_CHECKING:
+    from dashboard.command.job import Job
     from dashboard.evaluation import Evaluation
-    from dashboard.job import Job
 
 COMMANDS = """\
 commands:
@@ -46,7 +46,7 @@ ONLY_FOR = {"report": "report", "checks": "score"}
 
 def _file_parser(command: str, description: str) -> argparse.ArgumentParser:
     """Each option of a `Job` is stored under its flag."""
-    from dashboard.job import TASK_FLAGS
+    from dashboard.command.job import TASK_FLAGS
 
     parser = argparse.ArgumentParser(prog=f"breakeven {command}", description=description)
     parser.add_argument("file", type=Path, metavar="FILE", help="a file of predictions, or a folder of parts")
@@ -98,8 +98,8 @@ def _paths(options: argparse.Namespace) -> list[Path]:
 
 
 def _open(options: argparse.Namespace) -> tuple["Job", "Evaluation"]:
+    from dashboard.command.job import Job
     from dashboard.intake.source import from_paths
-    from dashboard.job import Job
 
     job, files = Job.of(vars(options)), from_paths(*_paths(options)).files
     job = job.tuned_by(files[-1]) if "--tune-file" in job.given else job
@@ -113,8 +113,8 @@ def _score(arguments: Sequence[str]) -> int:
     form.add_argument("--markdown", action="store_true", help="print a summary for a pull request")
     options = parser.parse_args(arguments)
 
+    from dashboard.command.printout import markdown, printout
     from dashboard.evaluation.checks import all_passed
-    from dashboard.printout import markdown, printout
 
     job, evaluation = _open(options)
     result = job.result(evaluation, _progress)
@@ -162,9 +162,9 @@ def _table(arguments: Sequence[str]) -> int:
     parser.add_argument("--decimals", type=int, choices=range(10), metavar="N", help=about)
     options = parser.parse_args(arguments)
 
+    from dashboard.command.printout import printable, with_option
     from dashboard.evaluation.result import finding_json
     from dashboard.evaluation.run_table import run_tables
-    from dashboard.printout import printable, with_option
     from dashboard.views.compare.paper import written
 
     if vars(options)["--by"]:
@@ -185,14 +185,14 @@ def _table(arguments: Sequence[str]) -> int:
 
 
 def _lessons(arguments: Sequence[str]) -> int:
-    from dashboard.classroom import write_lessons
+    from dashboard.command.classroom import write_lessons
 
     _print(write_lessons(arguments, _progress))
     return 0
 
 
 def _worksheets(arguments: Sequence[str]) -> int:
-    from dashboard.classroom import write_worksheets
+    from dashboard.command.classroom import write_worksheets
 
     _print(write_worksheets(arguments))
     return 0
@@ -214,8 +214,8 @@ def _serve(arguments: Sequence[str]) -> int:
     parser.add_argument("--version", action="version", version=f"breakeven {__version__}")
     options = parser.parse_args(arguments)
 
+    from dashboard.command.launcher import launch
     from dashboard.intake.source import from_paths
-    from dashboard.launcher import launch
 
     if options.file and not options.file.exists():
         raise InputError(
@@ -227,7 +227,7 @@ def _serve(arguments: Sequence[str]) -> int:
 
 
 def _refuse(cause: str) -> int:
-    from dashboard.printout import printable
+    from dashboard.command.printout import printable
 
     _progress(1, "")
     print(printable(f"breakeven: {cause}"), file=sys.stderr)

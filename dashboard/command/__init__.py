@@ -1,0 +1,1 @@
+"""The `breakeven` command, and the parts of it that `breakeven.evaluate` shares."""
