@@ -1,6 +1,7 @@
-"""Bytes to checked `Predictions`, in one direction.
+"""Intake converts files to validated `Predictions`.
 
-`reading` takes files through `formats` (cells) and `tidy` (one table). `loading` takes that through `roles`.
+`reading` parses files with `formats` and cleans them into one table with `tidy`. `loading` detects the
+columns with `choosing` and reads them with `roles`.
 """
 
 from dashboard.intake.loading import load, possible_causes, with_new_source
@@ -10,6 +11,7 @@ from dashboard.intake.roles.detected import Unsure
 from dashboard.intake.roles.experiment import pooled_columns
 from dashboard.intake.roles.second_truths import TruthsDiffer
 from dashboard.intake.roles.splits import tuning_offer
+from dashboard.intake.roles.survey import outputs_of
 from dashboard.intake.subsets import against_rest, keep, passing, set_aside
 
 __all__ = [
@@ -24,6 +26,7 @@ __all__ = [
     "has_several_truths",
     "keep",
     "load",
+    "outputs_of",
     "passing",
     "pooled_columns",
     "possible_causes",

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from dashboard.intake.headers import parse
-from dashboard.intake.vocabulary import EVERYDAY, Cue
+from dashboard.intake.vocabulary import WEAK_CUES, Cue
 
 JUDGED = 40
 """How many columns are enough to judge a row by."""
-TRUTH = (Cue.TRUTH.value | Cue.LABEL.value | Cue.KIND.value) - EVERYDAY
+TRUTH = (Cue.TRUTH.value | Cue.LABEL.value | Cue.KIND.value) - WEAK_CUES
 _OF_A_MODEL = Cue.PREDICTED.value | Cue.PROBABILITY.value | Cue.SCORE.value | Cue.LOGPROB.value
-OUTPUT = _OF_A_MODEL - EVERYDAY | {"cluster", "output"}
+OUTPUT = _OF_A_MODEL - WEAK_CUES | {"cluster", "output"}
 ROLE = TRUTH | OUTPUT
 _ANY = ROLE | {"id", "rowid", "fold", "kfold"}
 

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from itertools import count
 
-from dashboard.intake.vocabulary import GLUED_AFTER, GLUED_BEFORE, ROLE_CUES, Cue
+from dashboard.intake.vocabulary import CUE_SUFFIXES, CUE_PREFIXES, ROLE_CUES, Cue
 
 _CUE_OF = {word: cue for cue in Cue for word in cue.value}
 _LATIN = r"pH(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+"
@@ -88,10 +88,10 @@ def _parts(word: str) -> list[str]:
         return [word]
     if parts := _run_together(word) or (word[0] == "y" and _run_together(word[1:], ["y"])):
         return parts
-    for cue in GLUED_BEFORE:
+    for cue in CUE_PREFIXES:
         if word.startswith(cue):
             return [cue, word.removeprefix(cue)]
-    return next(([word.removesuffix(cue), cue] for cue in GLUED_AFTER if word.endswith(cue)), [word])
+    return next(([word.removesuffix(cue), cue] for cue in CUE_SUFFIXES if word.endswith(cue)), [word])
 
 
 def _run_together(word: str, before: list[str] | None = None) -> list[str] | None:

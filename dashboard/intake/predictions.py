@@ -1,4 +1,4 @@
-"""The checked predictions that everything after intake reads."""
+"""The validated predictions that all code after intake uses."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
@@ -12,10 +12,13 @@ from dashboard.intake.table import DataTable
 from dashboard.settings import Filter, Roles
 from metrics.catalogue.record import TaskName
 
+MissingKind = Literal["label", "weight", "class", "prediction"]
+"""What a row is missing: its ground truth, its weight or count, a predicted class, or another prediction."""
+
 
 @dataclass(frozen=True)
 class Reason:
-    """What was chosen for one field of `Roles`, and why. For the task and the positive class, see `Roles`."""
+    """The columns chosen for one role, and why. The task and the positive class have no columns."""
 
     role: Literal["task", "truth", "predicted", "scores", "positive", "weight", "count", "unit"]
     columns: tuple[str, ...]
@@ -24,7 +27,7 @@ class Reason:
 
 @dataclass(frozen=True, eq=False)
 class LeftOut:
-    """Rows of the table (positions from 0) that were not used, and why."""
+    """Rows of the table (0-based positions) that were excluded, and why."""
 
     reason: str
     rows: np.ndarray
@@ -32,13 +35,12 @@ class LeftOut:
 
 @dataclass(frozen=True, eq=False)
 class Incomplete:
-    """Rows of the table (positions from 0) that lack a value. Unlike `LeftOut`, they follow the filters."""
+    """Rows of the table (0-based positions) with a missing value. Filters apply to these rows too."""
 
     reason: str
-    """Completes "rows have", as in "no score in 'p'"."""
+    """A noun phrase, such as "no score in 'p'"."""
     rows: np.ndarray
-    lacks: Literal["label", "weight", "class", "prediction"]
-    """The truth; a weight or a count; a predicted class; or any other prediction."""
+    lacks: MissingKind
 
     @property
     def is_unpredicted(self) -> bool:
@@ -47,31 +49,31 @@ class Incomplete:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """One model's output. `predicted` has the form of the truth; a text model's is one text a row."""
+    """One model's output. `predicted` is encoded like the ground truth, or is one text per row."""
 
     name: str
     predicted: np.ndarray | None = None
     scores: np.ndarray | None = None
-    """float64. Binary: one a row, higher for the positive class. Else a column for each of `classes`."""
+    """float64. Binary: one per row, higher for the positive class. Otherwise one column per class."""
     clusters: tuple[str, ...] = ()
-    """Clustering: the names behind the codes in `predicted`."""
+    """Clustering: the cluster name of each code in `predicted`."""
     token_logprobs: np.ndarray | None = None
-    """Text: an array of natural logs for each row."""
+    """Text: an array of natural-log token probabilities for each row."""
     token_loss: np.ndarray | None = None
     """Text: two columns, each row's summed loss in nats and its number of tokens."""
     rows: np.ndarray | None = None
-    """Where each prediction stands in the table, if the models have rows of their own."""
+    """The table position of each prediction, if the models are stacked in rows."""
     grouped: np.ndarray | None = None
-    """Where an engine has grouped the scores, each is a lower stop. This has each line's `upper` stop, its
-    `mean` score, and its mean `brier` and `log_loss`."""
+    """Set if a query engine binned the scores, so that `scores` holds each bin's lower edge. The fields are
+    the bin's `upper` edge, its `mean` score, and its mean `brier` and `log_loss`."""
     label_column: str | None = None
-    """Binary: the column of `predicted`, which names those labels if they become a model of their own."""
+    """Binary: the column of `predicted`. It names the model if the labels become a separate one."""
     is_separated: bool = False
-    """Binary: these labels came with scores that do not reproduce them, and which are another model now."""
+    """Binary: these labels were separated from their scores, because no threshold reproduces them."""
     unanswered: np.ndarray | None = None
     """Binary: a mask of the rows whose predicted label is blank, if there are any."""
     percent: bool = False
-    """The scores are percentages, or their negatives."""
+    """Whether the scores are percentages, possibly negated."""
 
     def take(self, rows: np.ndarray) -> Self:
         arrays: dict[str, Any] = {k: v[rows] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
@@ -80,18 +82,18 @@ class Model:
 
 @dataclass(frozen=True, eq=False)
 class RunLayout:
-    """The columns that say which data set, method and run each row is from."""
+    """The columns that identify the dataset, method and run of each row."""
 
     dataset: str | None
     method: str | None
     seeds: tuple[str, ...]
-    """Those that tell apart runs that may hold the same cases."""
+    """The columns that distinguish repeated runs, which may contain the same samples."""
     folds: tuple[str, ...]
-    """Those that share the cases out."""
+    """The columns that partition the samples into folds."""
     predictions: "Predictions"
-    """Every row, before any models that are stacked in rows were lined up."""
+    """All rows, before any stacked models were aligned."""
     conditions: tuple[str, ...] = ()
-    """Further settings of the experiment, such as a training ratio. Each makes a data set of its own."""
+    """Further experimental conditions, such as a training ratio. Each value counts as a separate dataset."""
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -105,7 +107,7 @@ class RunLayout:
     @cached_property
     def values(self) -> dict[str, list[str]]:
         rows = self.predictions
-        if rows.table.tuning:  # A file of tuning rows holds no run, and may lack these columns.
+        if rows.table.tuning:  # A validation file belongs to no run, and may lack these columns.
             rows = rows.take(~rows.table.is_tuning(rows.rows))
         return {name: rows.values_of(name) for name in self.columns}
 
@@ -122,17 +124,17 @@ class SplitColumn:
 
 @dataclass(frozen=True, eq=False)
 class DefaultRows:
-    """What the defaults added to the user's choice of rows."""
+    """The filters and the validation set that the defaults added to the user's selection."""
 
     loaded: "Predictions"
-    """All the rows, from which these were selected."""
+    """All rows, before selection."""
     filters: tuple[Filter, ...]
     tune_on: Filter | None
 
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """Truth and predictions, row for row, with nothing missing.
+    """Ground truth and predictions, aligned by row, with no missing values.
 
     | task                   | truth                                             |
     | ---------------------- | ------------------------------------------------- |
@@ -140,7 +142,7 @@ class Predictions:
     | multiclass, clustering | integer codes into `classes`                      |
     | multilabel             | bool, with a column for each of `classes`         |
     | regression             | float64                                           |
-    | text                   | objects: each row's tuple of references, maybe () |
+    | text                   | a tuple of references per row, possibly empty     |
     """
 
     task: TaskName
@@ -148,57 +150,57 @@ class Predictions:
     models: tuple[Model, ...]
     table: DataTable
     rows: np.ndarray
-    """Where each row stands in `table`."""
+    """The position of each row in `table`."""
     roles: Roles
-    """The roles as they were settled, with nothing left to find."""
+    """The final roles, with none left to detect."""
     classes: tuple[str, ...] = ()
     weight: np.ndarray | None = None
     count: np.ndarray | None = None
     label: str | None = None
-    """Set where this is one class of a larger problem against the rest."""
+    """The positive class, if this is a one-vs-rest view of a multiclass or multilabel task."""
     slices: tuple[str, ...] = ()
-    """Columns to group the rows by, the likeliest first."""
+    """Candidate columns for grouping the rows, most likely first."""
     findings: tuple[Finding, ...] = ()
     left_out: tuple[LeftOut, ...] = ()
     reasons: tuple[Reason, ...] = ()
     stacked_by: tuple[str, ...] = ()
-    """The columns that name the models, where each has rows of its own."""
+    """The columns that name the models, if the models are stacked in rows."""
     tuning: "Predictions | None" = None
-    """Other rows, on which rules choose their thresholds."""
+    """The validation set, on which rules choose their thresholds."""
     unit: np.ndarray | None = None
-    """A number from 0 for each row. Rows with the same one are not independent."""
+    """Each row's cluster code, from 0. Rows with the same code are not independent."""
     possible_units: tuple[str, ...] = ()
-    """Ids that repeat, until the user has said what the unit is."""
+    """Id columns with repeated values, offered until the user chooses a cluster column."""
     experiment: RunLayout | None = None
     asked: Roles = field(default_factory=Roles)
-    """The roles that the user fixed. The rest of `roles` are defaults."""
+    """The roles that the user set explicitly. The rest of `roles` were detected."""
     incomplete: tuple[Incomplete, ...] = ()
     no_answer: int | None = None
-    """Multiclass: the position in `classes` that stands for a missing prediction counted as an error."""
+    """Multiclass: the position in `classes` of the placeholder for a missing prediction."""
     positive_is_a_guess: bool = False
-    """Nothing in the file says which class the scores are for, so the rarer class was taken."""
+    """Whether the rarer class was assumed positive because the file does not say which one is."""
     split: SplitColumn | None = None
     possible_split: SplitColumn | None = None
-    """A column that reads like a split but may be a feature, and so is only offered."""
+    """A column that looks like a split but may be a feature, so it is only offered."""
     quantile_column: str | None = None
-    """Set where a forecast has a row for each quantile."""
+    """The column of quantile levels, if a forecast has one row per quantile."""
     default_rows: DefaultRows | None = None
     filed: "Predictions | None" = None
-    """Where these have display names: the same under the file's own."""
+    """The same predictions with their original names, if display names have been applied."""
     cache: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
-    """Results worked out from these rows. They live and die with them, so no other visitor can get them."""
+    """Results computed from these rows. Storing them here frees them with the data and keeps them private."""
 
     def __len__(self) -> int:
         return len(self.truth)
 
     @property
     def row_count(self) -> int:
-        """The rows of the user's table that are in use, whatever a count column says of them."""
+        """The number of the user's rows in use, ignoring any count column."""
         return self.table.rows_in(self.rows)
 
     @property
     def sample_weight(self) -> np.ndarray | None:
-        """What each row weighs in a metric: its weight times its count."""
+        """Each row's weight multiplied by its count, or None if there are neither."""
         if self.weight is None or self.count is None:
             return self.count if self.weight is None else self.weight
         return self.weight * self.count
@@ -212,32 +214,32 @@ class Predictions:
         return self.size_of(slice(None))
 
     def size_of(self, rows: np.ndarray | slice) -> float:
-        """How many rows these stand for: each as many as its count, whatever it weighs."""
+        """Return the number of samples in these rows, using counts but not weights."""
         return len(self.rows[rows]) if self.count is None else float(self.count[rows].sum())
 
     @property
     def dropped(self) -> int:
-        """How many rows were left out in all: while the files were read, and for what they lack."""
-        return self.table.dropped + sum(self.table.rows_in(each.rows) for each in self.left_out)
+        """The number of rows excluded, either while reading the files or for missing values."""
+        return self.table.dropped + sum(self.table.rows_in(excluded.rows) for excluded in self.left_out)
 
     def size_in_table(self, rows: np.ndarray) -> int:
-        """How many cases these rows of the table stand for, whether or not they are in use."""
+        """Return the number of samples at these table positions, including excluded rows."""
         if self.count is None or not self.roles.count:
             return len(rows)
         return int(np.nansum(self.table.columns[self.roles.count].numbers().values[rows]))
 
     @property
     def unpredicted(self) -> int:
-        """How many labelled cases have no prediction."""
+        """The number of labelled samples with no prediction."""
         return sum(self.size_in_table(gap.rows) for gap in self.incomplete if gap.is_unpredicted)
 
     @property
     def labelled(self) -> float:
-        """How many cases have a truth: those that are scored, and those skipped for lack of a prediction."""
+        """The number of labelled samples, including those excluded for a missing prediction."""
         return self.size if self.roles.missing == "wrong" else self.size + self.unpredicted
 
     def values_of(self, column: str) -> list[str]:
-        """Those that these rows have, in the file's order. "" is an empty cell."""
+        """Return the column's distinct values in these rows, in file order. An empty cell is ""."""
         labels = self.table.columns[column].labels()
         first = np.full(len(labels.names) + 1, len(self))
         np.minimum.at(first, labels.codes[self.rows], np.arange(len(self)))
@@ -245,22 +247,22 @@ class Predictions:
         return [names[code] for code in np.argsort(first)[: np.count_nonzero(first < len(self))]]
 
     def finding(self, code: str) -> Finding | None:
-        return next((each for each in self.findings if each.code == code), None)
+        return next((finding for finding in self.findings if finding.code == code), None)
 
-    def with_findings(self, *more: Finding, replacing: Collection[str] = ()) -> Self:
-        standing = (each for each in self.findings if each.code not in replacing)
-        return replace(self, findings=(*standing, *more))
+    def with_findings(self, *added: Finding, replacing: Collection[str] = ()) -> Self:
+        retained = (finding for finding in self.findings if finding.code not in replacing)
+        return replace(self, findings=(*retained, *added))
 
     def on_rows_of(self, model: Model) -> Self:
-        """For listing rows of the file: with `rows` as this model's own, where the models are stacked."""
+        """Return a copy whose `rows` point to this model's rows of the table, if the models are stacked."""
         return self if model.rows is None else replace(self, rows=model.rows)
 
     def model(self, name: str | None) -> Model:
-        """The model of that name, or the first."""
+        """Return the model with this name, or else the first model."""
         return next((model for model in self.models if model.name == name), self.models[0])
 
     def take(self, rows: np.ndarray) -> Self:
-        """The same problem on some of the rows, given as positions or as a mask."""
+        """Return a subset of the rows, given as positions or as a mask."""
         return replace(
             self,
             truth=self.truth[rows],

@@ -1,4 +1,4 @@
-"""The words that people and their tools use in headers and labels. To teach a new one, add it here."""
+"""Words used in headers and labels by people and tools. To recognise a new one, add it here."""
 
 from dataclasses import dataclass
 from enum import Enum
@@ -9,7 +9,7 @@ def _words(text: str) -> frozenset[str]:
 
 
 class Cue(Enum):
-    """What a word in a header hints at. Words are lower case and singular, without accents."""
+    """The role that a word in a header suggests. Words are lower case and singular, without accents."""
 
     TRUTH = _words(
         "true truth groundtruth gt gold golden actual obs observed real expected reference ref measured "
@@ -19,7 +19,7 @@ class Cue(Enum):
         "實際 實測 正解 実測 実際 실제 정답 sebenarnya"
     )
     LABEL = _words("label lbl target tgt y nhan etiqueta 标签 目标 標籤")
-    """Usually the truth, but some tools call their prediction so."""
+    """These usually name the ground truth, but some tools use them for the prediction."""
     KIND = _words("class cls category outcome diagnosis tag clase classe klasse 类别 分类 类型 類別")
     PREDICTED = _words(
         "pred predicted prediction predict hat forecast forecasted estimate estimated fitted fit oof guess "
@@ -34,7 +34,7 @@ class Cue(Enum):
         "output out response answer completion translation mt summary caption transcript transcription "
         "translated result choice hasil resultado respuesta 输出 回答 答案 译文 摘要 结果"
     )
-    """The prediction, unless the header also says that it is the true one."""
+    """These name the prediction, unless the header also has a word for the ground truth."""
     PROBABILITY = _words(
         "prob proba probab probability p pr phat confidence conf likelihood posterior propensity softmax "
         "pd xg wahrscheinlichkeit probabilidade probabilita xacsuat "
@@ -63,12 +63,12 @@ class Cue(Enum):
         "tp fp fn tn precision recall auc brier shap contribution silhouette distance dist pvalue cosine "
         "正确 错误 误差 残差 命中 损失"
     )
-    """Worked out from the answer or from the model."""
+    """These name a quantity computed from the ground truth or the model, such as a residual."""
     BOUND = _words(
         "lower upper lo hi lwr upr std stdev sd se variance ci interval uncertainty threshold thresh cutoff "
         "rank decile percentile quantile q bin bucket 阈值 排名"
     )
-    """Said about a prediction, without being one."""
+    """These describe a prediction but are not one, such as an interval bound or a rank."""
     ID = _words(
         "id qid docid uid idx index row rowid uuid guid key inst unnamed path file filename url 编号 序号 "
         "路径 文件"
@@ -95,28 +95,28 @@ class Cue(Enum):
 ROLE_CUES = frozenset(
     {Cue.TRUTH, Cue.LABEL, Cue.KIND, Cue.PREDICTED, Cue.PROBABILITY, Cue.SCORE, Cue.LOGPROB, Cue.FILLER}
 )
-"""Take these words from a header, and what is left says which model or quantity it is about."""
+"""Removing these words from a header leaves its stem, which names the model or the target."""
 
-EVERYDAY = _words(
+WEAK_CUES = _words(
     "ai exp est eta calc detected pd xg real reel wahr human expert golden experimental annotation category "
     "diagnosis tag hat fit generated generation assigned classified scored hypo p pr conf distribution "
     "decision formula risk факт 观测 标注 参考 标准 目标 分类 类型 生成 候选 识别 正解 정답"
 )
-"""Cues that are as often a class, a title or a feature, and so do not show that a row is a header."""
+"""These cues are equally common in classes, titles and features, so they do not identify a header row."""
 EVERYDAY_TRUTHS = _words(
     "real reel wahr human expert gold golden expected exp reference ref experimental annotation"
 )
-"""Words for the truth that as often belong to a feature, as in `gold_member` or `real_estate`."""
+"""These ground-truth cues are equally common in feature names, such as `gold_member` or `real_estate`."""
 BASELINES = _words("dummy majority random baseline constant")
-"""A column that starts with one of these may be a model, however badly it does."""
+"""A column whose header starts with one of these may be a model, however poor its performance."""
 RESULTS = _words("result resultado hasil output out 结果 输出")
-"""In `predicted_result`, these say nothing on what is predicted."""
-CASES = _words("forecast estimate estimated measured guess 预估 估计 实测 実測 預測 予測")
-"""Cues that can also be what a row is about, so that `forecast_id` and `measured_at` can match rows."""
+"""These words do not say what is predicted, as in `predicted_result`."""
+JOIN_KEY_CUES = _words("forecast estimate estimated measured guess 预估 估计 实测 実測 預測 予測")
+"""These cues can also appear in a join key, such as `forecast_id` or `measured_at`."""
 
-GLUED_BEFORE = ("actual", "true", "observed", "predicted", "prediction", "probability", "cluster")
-GLUED_AFTER = ("actual", "true", "predicted", "prediction", "pred", "probability", "proba", "prob", "score")
-"""Safe to cut from an unknown word, as in `actualprice` or `churnprob`."""
+CUE_PREFIXES = ("actual", "true", "observed", "predicted", "prediction", "probability", "cluster")
+CUE_SUFFIXES = ("actual", "true", "predicted", "prediction", "pred", "probability", "proba", "prob", "score")
+"""These prefixes and suffixes can be split off an unknown word, as in `actualprice` or `churnprob`."""
 
 OPPOSITES = (
     ("0", "1"),
@@ -142,36 +142,36 @@ INITIALS = (
     ("反", "正"),
     ("负", "正"),
 )
-"""Negative and positive only as a pair: F beside M is neither."""
+"""These mean negative and positive only as a pair: F alongside M is neither."""
 NEGATIONS = _words("no not non 非 不 未")
 TICKS = {"x": True, "y": True, "t": True, "✓": True, "√": True, "n": False, "f": False}
-"""More ways to say yes and no in a column that is for one label."""
+"""These also mean yes or no in the indicator column of a single label."""
 NO_LABEL = _words("-99 -100 -999 -9999 unlabeled unlabelled")
-"""What stands in the truth of a row that has none."""
+"""These placeholders mark an unlabelled row."""
 EMPTY_SET = _words("none null nil nolabel nolabels (none) <none> - n/a 无")
-"""What stands for a set with no labels, if it never stands beside one."""
+"""These placeholders mark an empty label set, provided that they never occur together with a label."""
 BETWEEN_REFERENCES = "|||"
 SEPARATORS = ("|", ";", ",", "；", "，", "、")
 NUMBERED = _words("model system sys m v version fold run seed epoch top step")
-"""A digit or a letter after one of these counts models, not classes."""
+"""A digit or letter after one of these identifies a model, not a class."""
 VERSIONS = _words("new old candidate prod production")
-"""These name a model only over a column from 0 to 1: a pupil has an `old_score` too."""
+"""These name a model only if the values are between 0 and 1, since `old_score` may be a feature."""
 QUANTITIES = _words(
     "forecast forecasted unit count qty quantity sale sales demand price age day amount 销量 数量"
 )
-"""Whole numbers under such a header measure something, and are not classes."""
+"""Integers under such a header are quantities, not classes."""
 SETTINGS = _words(
     "config configuration variant experiment checkpoint epoch run seed estimator learner approach "
     "version revision ckpt mtry penalty alpha lambda cp ncomp k"
 )
-"""Headers that, like `model`, can tell apart several runs on the same cases."""
+"""Like `model`, these headers can distinguish several runs on the same samples."""
 DATA_SETS = _words("dataset dataname data ds 数据集 資料集 データセット 测试集") | {
     split + noun
     for split in ("train", "training", "test", "eval", "evaluation", "val", "validation")
     for noun in ("set", "data", "dataset")
 }
 TASK_SETS = _words("task benchmark corpus 任务")
-"""These name data sets only beside methods or seeds."""
+"""These name datasets only if the table also has methods or seeds."""
 METHODS = _words(
     "method model algorithm algo approach system learner classifier estimator arch architecture variant "
     "modeltype 方法 模型 算法"
@@ -184,9 +184,9 @@ CONDITIONS = _words(
     "ratio fraction shot nshot kshot noise corruption severity perturbation prompt template temperature lr "
     "beam condition setting scenario ablation 比例 训练比例 设置 条件"
 )
-"""With `SETTINGS`, the words that can head one more condition of an experiment."""
+"""These headers, and those of hyperparameters, can name a further experimental condition."""
 REPLICATES = _words("sample draw attempt generation visit annotator rater 样本")
-"""What numbers several rows of one case within a run."""
+"""These headers number the repeated rows of one sample within a run."""
 QUANTILES = _words("quantile percentile q tau level type")
 SAMPLE_WEIGHTS = _words("sampleweight sampleweights 样本权重")
 PERCENT = _words("percent percentage pct 百分比")
@@ -195,48 +195,62 @@ UNITS = _words(
     "patient subject participant person customer client user member household speaker slide "
     "患者 病人 受试者 客户 用户"
 )
-"""What several rows can be about, so that such a header is an id."""
+"""These entities can have several rows each, so such a header is an id."""
 ROW_COUNTERS = _words("index idx row rowid unnamed inst 序号")
 REFERENCES = _words("ref reference answer gold")
-"""Truths that are texts to match, even where they are written as numbers."""
+"""Ground truth under these headers is reference text, even if it looks numeric."""
 LOSSES = _words("loss logloss entropy")
 MEAN = _words("mean avg average per 平均")
 SUM = _words("sum summed total 总")
 CONFIDENCE_HEADERS = _words("confidence conf confidencescore predictionscore 置信度")
-"""Headers that usually hold the confidence in the predicted class."""
+"""These headers usually hold the confidence in the predicted class."""
 
 VERDICTS = _words(
     "tp fp fn tn correct incorrect right wrong truepositive falsepositive falsenegative truenegative"
 )
-"""The cells of a column that marks each prediction."""
+"""These are the values of a column that marks each prediction as correct or incorrect."""
 
 SPLITS = _words("split set subset partition dataset fold kfold phase stage cohort 划分 数据集")
-"""Headers under which the names of splits may stand among other values."""
+"""Under these headers, split names may be mixed with other values."""
 TRAINING = _words("train training trn insample 训练 训练集")
 TESTING = _words("test testing tst holdout heldout oot outofsample 测试 测试集")
 VALIDATION = _words("val valid validation dev eval evaluation oof 验证 验证集")
 FITTING = _words("fit fitting tr learn learning derivation discovery development")
 TUNING = _words("va vld tune tuning calib calibration devel development")
 FINAL_TESTING = _words("te ts")
-"""These three name a training, a validation and a test set only under one of `SPLITS`."""
+"""These three name a training, validation and test set only under a header that names a split."""
 EVERYDAY_SPLITS = _words(
     "train training test testing val valid validation dev eval evaluation 训练 测试 验证"
 )
-"""Alone over a column of yes and no, these are as likely to head a feature."""
+"""As the whole header of a boolean column, these are equally likely to name a feature."""
 
 
 @dataclass(frozen=True)
-class Writer:
-    """A tool whose truth column cannot be told from its name alone."""
+class ToolConvention:
+    """A tool's naming convention that cannot be inferred from the words in its headers."""
 
     name: str
-    headers: tuple[str, ...]
+    headers: tuple[str, ...] = ()
+    """If all these headers are present, the tool's ground-truth column can be located."""
     truth: str | None = None
-    """None where it stands just before the first of `headers`."""
+    """The header of that column. None means the column just before the first of `headers`."""
+    ignored: str | None = None
+    """A header that looks like a prediction but is not one."""
+    unnamed: str | None = None
+    """The header that the tool gives to an unnamed array, which is therefore not a class name."""
+    confidence: tuple[str, str] | None = None
+    """The headers of a predicted label and of the confidence in that label."""
 
 
-WRITERS = (
-    Writer("PyCaret", ("prediction_label",)),
-    Writer("PyCaret 2", ("Label",)),
-    Writer("OpenML", ("row_id", "prediction", "correct"), truth="correct"),
+TOOL_CONVENTIONS = (
+    ToolConvention("PyCaret", ("prediction_label",)),
+    ToolConvention("PyCaret 2", ("Label",)),
+    ToolConvention("OpenML", ("row_id", "prediction", "correct"), truth="correct"),
+    ToolConvention("broom", ignored=".hat"),
+    ToolConvention("pandas", unnamed="0"),
+    ToolConvention("Hugging Face pipelines", confidence=("label", "score")),
 )
+WRITERS = tuple(tool for tool in TOOL_CONVENTIONS if tool.headers)
+IGNORED_HEADERS = frozenset(tool.ignored for tool in TOOL_CONVENTIONS if tool.ignored)
+UNNAMED_HEADERS = frozenset(tool.unnamed for tool in TOOL_CONVENTIONS if tool.unnamed)
+LABEL_AND_CONFIDENCE_HEADERS = frozenset(tool.confidence for tool in TOOL_CONVENTIONS if tool.confidence)

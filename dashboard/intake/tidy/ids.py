@@ -14,7 +14,7 @@ from dashboard.intake.header_words import ROLE, header_words
 from dashboard.intake.headers import parse
 from dashboard.intake.table import DataTable
 from dashboard.intake.tidy.indexes import UnnamedIndex, is_row_number
-from dashboard.intake.vocabulary import CASES, Cue
+from dashboard.intake.vocabulary import JOIN_KEY_CUES, Cue
 
 Pair = tuple[Column, Column]
 """One id as each of two tables has it."""
@@ -155,7 +155,7 @@ def could_be_part(column: Column) -> bool:
     """Neither a score, a yes or no, nor a label such as `label_id`."""
     if column.kind not in ("number", "text", "date"):
         return False
-    has_role = header_words([re.sub("(?i)id$", "", column.name)], ROLE - CASES)
+    has_role = header_words([re.sub("(?i)id$", "", column.name)], ROLE - JOIN_KEY_CUES)
     if _ID.fullmatch(column.name):
         return column.name.lower().startswith("id") or not has_role
     values = np.nan_to_num(column.numbers().values, posinf=0, neginf=0) if column.kind == "number" else None
