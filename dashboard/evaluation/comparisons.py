@@ -9,7 +9,7 @@ from dashboard.display.formatting import signed
 from dashboard.evaluation.cache import cached_up_to
 from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.intervals import Evidence, sampling_per_model
-from dashboard.evaluation.verdicts import FINE, UNKNOWN, Outcome, outcome_of, size_that_matters
+from dashboard.evaluation.verdicts import FINE, UNKNOWN, Outcome, default_tolerance, outcome_of
 from dashboard.findings import Finding
 from dashboard.intake.predictions import Predictions
 from dashboard.progress import Progress, silent, step_of
@@ -20,7 +20,7 @@ from metrics.uncertainty.pairs import Pair, all_differences
 
 TOO_CLOSE = "too close to call"
 PART, MOST = 0.05, 0.01
-"""The gap that matters, as `size_that_matters` takes it."""
+"""The gap that matters, as `default_tolerance` takes it."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Comparison:
         cls, a: str, b: str, metric: Metric, test: Difference, p: float, winner: str | None, best: float
     ) -> Self:
         """`best` is the better of the two values."""
-        ends, size = test.interval, size_that_matters(metric, best, PART, MOST)
+        ends, size = test.interval, default_tolerance(metric, best, PART, MOST)
         return cls(
             a, b, metric.key, test.value, ends.low, ends.high, p, ends.method, ends.reason, winner, size
         )

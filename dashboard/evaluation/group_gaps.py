@@ -13,7 +13,7 @@ from dashboard.evaluation.group_rates import RATES, rates_now
 from dashboard.evaluation.group_scores import FEWEST_OF_A_CLASS, GroupScore
 from dashboard.evaluation.groups import Group, Grouping
 from dashboard.evaluation.intervals import Evidence, sampling_of
-from dashboard.evaluation.verdicts import FEWEST_UNITS_TO_JUDGE, size_that_matters
+from dashboard.evaluation.verdicts import FEWEST_UNITS_TO_JUDGE, default_tolerance
 from dashboard.intake.predictions import Predictions
 from dashboard.progress import Progress
 from metrics.catalogue import CATALOGUE, Metric
@@ -24,7 +24,7 @@ from metrics.uncertainty.tails import t_critical, t_tails
 from metrics.uncertainty.tally import unit_freedom
 
 PART, MOST = 0.25, 0.1
-"""The gap that matters, as `size_that_matters` takes it. The first comes from the four-fifths rule."""
+"""The gap that matters, as `default_tolerance` takes it. The first comes from the four-fifths rule."""
 _MOST_TESTED = 200
 """Of one column's groups, the largest."""
 _SIDES = {"flag_rate": (1, -1), "fpr": (1,), "fnr": (1,), "precision": (-1,)}
@@ -55,7 +55,7 @@ class GroupGap:
 
 
 def size_of(evaluation: Evaluation, metric: Metric) -> float:
-    return size_that_matters(metric, evaluation.value(metric.key), PART, MOST)
+    return default_tolerance(metric, evaluation.value(metric.key), PART, MOST)
 
 
 def large_groups(split: Grouping) -> list[Group]:

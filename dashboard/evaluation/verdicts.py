@@ -1,23 +1,28 @@
-"""What every verdict has: one of three outcomes, the size that matters, and the words for both."""
+"""The parts that all verdicts share: three outcomes, a tolerance, and a common layout."""
 
 import math
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
 
+from dashboard.display import formatting
 from dashboard.display.blocks import Conclusion, Tone
 from metrics.catalogue import Metric
 from metrics.uncertainty import ALPHA, Interval
 
 Outcome = Literal["fault", "no fault that matters", "too few to tell"]
 FAULT: Outcome = "fault"
+"""The difference is statistically significant, and its estimate is at least the tolerance."""
 FINE: Outcome = "no fault that matters"
+"""The whole 95% confidence interval is within the tolerance."""
 UNKNOWN: Outcome = "too few to tell"
+"""The result is inconclusive."""
 FEWEST_UNITS_TO_JUDGE = 10
+"""A verdict on clustered rows needs an effective number of clusters of at least this."""
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """The answer to one question, worded once for the page, the report and the command."""
+    """The answer to one question, written once for the page, the report and the command."""
 
     outcome: Outcome
     headline: str
@@ -26,29 +31,55 @@ class Verdict:
     """The estimate, its confidence interval and the p-value."""
     details: str = ""
     """The method and the tolerance, which the page folds away."""
+    lay_summary: str = ""
+    """The conclusion in everyday English, for Present and the report."""
+
+    @property
+    def text(self) -> str:
+        return sentences(self.headline, self.numbers, self.details)
+
+    def labelled(self, label: str, lay_label: str) -> Self:
+        """Return the verdict with a label, such as the class that it is about, before its first sentence."""
+        return replace(
+            self, headline=f"{label}: {self.headline}", lay_summary=f"{lay_label}: {self.lay_summary}"
+        )
 
     def as_json(self) -> dict[str, Any]:
         parts = {"headline": self.headline, "numbers": self.numbers, "details": self.details}
-        return {"outcome": self.outcome, "text": " ".join(filter(None, parts.values())), **parts}
+        return {"outcome": self.outcome, "text": self.text, **parts}
 
     def as_block(self, tone: Tone = "lead") -> Conclusion:
         return Conclusion(self.headline, self.numbers, self.details, tone)
 
+    def as_lay_block(self, tone: Tone = "plain") -> Conclusion:
+        """Show the lay summary, with the whole technical verdict in the "Details" fold."""
+        return Conclusion(self.lay_summary, "", self.text, tone)
 
-def outcome_of(gap: float, at_most: float, p: float, size: float) -> Outcome:
-    """A fault is beyond chance and looks large enough to matter. To rule one out takes an upper bound."""
-    if p < ALPHA and gap >= size:
+
+def sentences(*parts: str) -> str:
+    """Join whole sentences into a paragraph, skipping the empty ones."""
+    return " ".join(filter(None, parts))
+
+
+def p_equals(p: float) -> str:
+    """Format a p-value as "p = 0.45" or "p < 0.001"."""
+    return "p < 0.001" if p < 0.001 else f"p = {formatting.p_value(p)}"
+
+
+def outcome_of(difference: float, upper_bound: float, p: float, tolerance: float) -> Outcome:
+    """Classify an absolute difference, given the upper end of its confidence interval and its p-value."""
+    if p < ALPHA and difference >= tolerance:
         return FAULT
-    return FINE if at_most < size else UNKNOWN
+    return FINE if upper_bound < tolerance else UNKNOWN
 
 
-def size_that_matters(metric: Metric, value: float, part: float, most: float) -> float:
-    """A part of the way to the metric's nearer bound, so that it is small where the rate is.
+def default_tolerance(metric: Metric, value: float, fraction: float, cap: float) -> float:
+    """Return a fraction of the distance from `value` to the nearer end of the metric's range.
 
-    For a metric with a ceiling, it is never over `most`.
+    A rate near 0 or 1 therefore gets a small tolerance. `cap` applies only to a metric with an upper bound.
     """
-    room = min((abs(value - end) for end in metric.range if math.isfinite(end)), default=abs(value))
-    return min(part * room, most if math.isfinite(metric.range[1]) else math.inf)
+    distance = min((abs(value - end) for end in metric.range if math.isfinite(end)), default=abs(value))
+    return min(fraction * distance, cap if math.isfinite(metric.range[1]) else math.inf)
 
 
 @dataclass(frozen=True)
