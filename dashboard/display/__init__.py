@@ -1,1 +1,1 @@
-"""What can be shown, knowing no task: blocks, numbers as text, shared charts and the live panel."""
+"""Task-independent display code: blocks, number formatting, shared charts and the live panel."""

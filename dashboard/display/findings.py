@@ -1,9 +1,10 @@
-"""Findings as blocks, each with a link to what explains it."""
+"""Findings as blocks, with links to the lessons and glossary entries that explain them."""
 
 from collections.abc import Iterable, Sequence
 
 from dashboard.display.blocks import Button, Inline, Link, Sentence
 from dashboard.findings import Finding
+from dashboard.messages import for_page
 
 
 def lesson_link(name: str, step: int = 1) -> Link:
@@ -14,7 +15,7 @@ def _glossary_link(key: str) -> Link:
     return Link("See the glossary.", "glossary", {"metric": key})
 
 
-_CODES = (
+_CODES_BY_LINK = (
     (lesson_link("confusion-matrix"), "labels-fit-no-threshold threshold-from-labels"),
     (lesson_link("accuracy-trap"), "no-better-than-a-guess constant-output"),
     (lesson_link("pr-curve", 2), "bep-in-a-tie"),
@@ -45,12 +46,12 @@ _CODES = (
     (_glossary_link("leak"), "too-good"),
     (_glossary_link("noise"), "noise noise-left-out all-noise too-much-noise"),
 )
-EXPLAINED = {code: link for link, codes in _CODES for code in codes.split()}
+EXPLAINED = {code: link for link, codes in _CODES_BY_LINK for code in codes.split()}
 """By code. No lesson explains the rest, most of which say how a file was read."""
 
 
 def finding_block(finding: Finding) -> Sentence:
-    return Sentence(finding.text, finding.level, EXPLAINED.get(finding.code))
+    return Sentence(for_page(finding.text), finding.level, EXPLAINED.get(finding.code))
 
 
 def finding_blocks(findings: Iterable[Finding]) -> list[Sentence]:
@@ -64,14 +65,14 @@ def warnings_and_notes(findings: Sequence[Finding]) -> tuple[list[Sentence], lis
 
 
 def remedy_buttons(findings: Iterable[Finding]) -> list[Button]:
-    remedies = (remedy for each in findings for remedy in (each.remedy, each.dismissal) if remedy)
+    remedies = (remedy for finding in findings for remedy in (finding.remedy, finding.dismissal) if remedy)
     return [Button(each.label, each.apply) for each in remedies]
 
 
 def default_lines(findings: Iterable[Finding]) -> list[Inline]:
     """Show each default that was applied as a quiet sentence with its undo. They share a line if they fit."""
     defaults = [
-        Inline([Sentence(found.text, "default"), *remedy_buttons([found])])
+        Inline([Sentence(for_page(found.text), "default"), *remedy_buttons([found])])
         for found in findings
         if found.is_default
     ]

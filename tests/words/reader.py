@@ -48,7 +48,16 @@ def _filled(part, row):
             return _filled(part.text, row)
         case b.Html(str(markup)):
             return b.Html(re.sub(r'data-slot="(.+?)"[^>]*>', lambda slot: slot[0] + row[slot[1]], markup))
-        case b.Sentence() | b.Html() | b.Tiles() | b.Tile() | b.Table() | b.Chart() | b.Track():
+        case (
+            b.Sentence()
+            | b.Conclusion()
+            | b.Html()
+            | b.Tiles()
+            | b.Tile()
+            | b.Table()
+            | b.Chart()
+            | b.Track()
+        ):
             return replace(part, **{f.name: _filled(getattr(part, f.name), row) for f in fields(part)})
         case dict():
             return {key: _filled(each, row) for key, each in part.items()}
@@ -68,7 +77,8 @@ def _leaves(blocks, row=None):
 
 
 def _prose(block):
-    return " ".join(getattr(block, part, "") for part in ("text", "markup", "title", "caption"))
+    names = ("text", "markup", "title", "caption", "headline", "numbers", "details")
+    return " ".join(text for name in names if isinstance(text := getattr(block, name, ""), str))
 
 
 class Plot:

@@ -1,1 +1,1 @@
-"""Plotly figures as plain data, in one theme."""
+"""Charts shared by several tasks and pages, as plain plotly data."""

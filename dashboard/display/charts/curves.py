@@ -18,7 +18,10 @@ PR_AXES = ("Recall", "Precision")
 
 @dataclass(frozen=True, eq=False)
 class Curves:
-    """A ranking's two curves, thinned for drawing. None where a class has no rows."""
+    """The ROC and precision-recall curves of a ranking, downsampled for drawing.
+
+    A curve is None if a class that it needs has no rows.
+    """
 
     roc: tuple[np.ndarray, np.ndarray] | None
     pr: tuple[np.ndarray, np.ndarray] | None
@@ -40,19 +43,19 @@ class Curves:
 
 
 def _curve(
-    points: tuple[np.ndarray, np.ndarray], axes: tuple[str, str], colour: str, **more: object
+    points: tuple[np.ndarray, np.ndarray], axes: tuple[str, str], colour: str, **properties: object
 ) -> Figure:
-    tip = f"{axes[0]} %{{x:.3f}}<br>{axes[1]} %{{y:.3f}}<extra>{more.get('name', '')}</extra>"
-    style: dict = {"hovertemplate": tip, **more}
+    tooltip = f"{axes[0]} %{{x:.3f}}<br>{axes[1]} %{{y:.3f}}<extra>{properties.get('name', '')}</extra>"
+    style: dict = {"hovertemplate": tooltip, **properties}
     return theme.line(points[0].round(4), points[1].round(4), colour, **style)
 
 
-def roc_line(curves: Curves, colour: str = theme.ACCENT, **more: object) -> list[Figure]:
-    return [_curve(curves.roc, ROC_AXES, colour, **more)] if curves.roc else []
+def roc_line(curves: Curves, colour: str = theme.ACCENT, **properties: object) -> list[Figure]:
+    return [_curve(curves.roc, ROC_AXES, colour, **properties)] if curves.roc else []
 
 
-def pr_line(curves: Curves, colour: str = theme.ACCENT, **more: object) -> list[Figure]:
-    return [_curve(curves.pr, PR_AXES, colour, **more)] if curves.pr else []
+def pr_line(curves: Curves, colour: str = theme.ACCENT, **properties: object) -> list[Figure]:
+    return [_curve(curves.pr, PR_AXES, colour, **properties)] if curves.pr else []
 
 
 def roc_guides() -> list[Figure]:
@@ -60,17 +63,19 @@ def roc_guides() -> list[Figure]:
 
 
 def pr_guides(prevalence: float | None) -> list[Figure]:
-    """The diagonal that the BEP lies on and, where one class is shown, its chance line."""
-    along = 0.3 if prevalence is not None and 0.04 < prevalence < 0.14 else 0.09
+    """Return the precision = recall diagonal and, if `prevalence` is given, the chance level."""
+    label_position = 0.3 if prevalence is not None and 0.04 < prevalence < 0.14 else 0.09
     guides = [
         theme.guide([0, 1], [0, 1], theme.BEP),
-        theme.words([along], [along], [" precision = recall"], colour=theme.BEP, at="bottom right"),
+        theme.words(
+            [label_position], [label_position], [" precision = recall"], colour=theme.BEP, at="bottom right"
+        ),
     ]
     if prevalence is not None:
-        where, side = (0.68, "top right") if prevalence < 0.35 else (0.0, "bottom right")
+        label_x, side = (0.68, "top right") if prevalence < 0.35 else (0.0, "bottom right")
         guides += [
             theme.guide([0, 1], [prevalence] * 2),
-            theme.words([where], [prevalence], ["chance"], at=side),
+            theme.words([label_x], [prevalence], ["chance"], at=side),
         ]
     return guides
 
@@ -87,12 +92,12 @@ def square_chart(
 
 def _undefined(title: str, axes: tuple[str, str], curves: Curves) -> Chart:
     reason = NO_NEGATIVES if curves.prevalence else NO_POSITIVES
-    said = theme.words([0.5], [0.5], [f"No curve:<br>{reason}"], size=13)
-    return square_chart(title, "It needs rows of both classes.", [said], axes)
+    label = theme.words([0.5], [0.5], [f"No curve:<br>{reason}"], size=13)
+    return square_chart(title, "The curve needs both positive and negative rows.", [label], axes)
 
 
 def roc_chart(curves: Curves, colour: str = theme.ACCENT, *, under: Sequence[Figure] = ()) -> Chart:
-    """Its point follows the slots `x_fpr` and `x_recall`."""
+    """Return the ROC chart. Its marker follows the slots `x_fpr` and `x_recall`."""
     if not curves.roc:
         return _undefined("ROC curve", ROC_AXES, curves)
     x, y = Slot("x_fpr"), Slot("x_recall")
@@ -104,12 +109,12 @@ def roc_chart(curves: Curves, colour: str = theme.ACCENT, *, under: Sequence[Fig
         theme.bep_marker(curves.bep_fpr, curves.bep, " BEP", at=side),
         theme.handle(x, y, colour),
     ]
-    caption = "Up is more caught; right is more false alarms."
+    caption = "Closer to the top left corner is better."
     return Chart("ROC curve", caption, data, square_layout(ROC_AXES), None, Grip(x, y))
 
 
 def pr_chart(curves: Curves, colour: str = theme.ACCENT, *, under: Sequence[Figure] = ()) -> Chart:
-    """Its point follows the slots `x_recall` and `x_precision`."""
+    """Return the precision-recall chart. Its marker follows the slots `x_recall` and `x_precision`."""
     title = "Precision-recall curve"
     if not curves.pr:
         return _undefined(title, PR_AXES, curves)

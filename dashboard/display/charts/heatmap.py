@@ -1,4 +1,4 @@
-"""A contingency table as a heatmap. Its axes are numeric, so that a click can be traced to its cell."""
+"""A contingency table as a heatmap. The axes are numeric, so that a click can be mapped to a cell."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,39 +14,41 @@ from metrics.contingency import Contingency
 
 CELLS_AS = Option("table_cells", "count", ("count", "row", "column", "all"))
 MOST_A_SIDE = 26
-MOST_WITH_NUMBERS = 16
+MAX_ANNOTATED_CLASSES = 16
 CAPTIONS = {
-    "count": "Shaded by share of the true class.",
-    "row": "Each row adds up to 100%.",
-    "column": "Each column adds up to 100%.",
-    "all": "All cells add up to 100%.",
+    "count": "Shaded by percentage of the true class.",
+    "row": "Each row sums to 100%.",
+    "column": "Each column sums to 100%.",
+    "all": "All cells sum to 100%.",
 }
 
 
 @dataclass(frozen=True)
 class Look:
+    """The titles, captions and colour of a heatmap."""
+
     title: str
     across: str
-    """What the columns are."""
+    """The title of the x axis."""
     stray: str
-    """The colour off the diagonal."""
+    """The colour of the off-diagonal cells."""
     caption: str
     caption_of_part: str
-    """In its place, where the table is not drawn whole."""
+    """The caption to use when only part of the table is drawn."""
 
 
 @dataclass(frozen=True, eq=False)
 class Excerpt:
-    """The part of a table that is drawn. What is not shown is summed in a last row or column."""
+    """The part of a table that is drawn. The remaining classes are summed in a last row or column."""
 
     cells: np.ndarray
     rows: np.ndarray
     columns: np.ndarray
-    """With `rows`, the codes that are shown, in order."""
+    """`rows` and `columns` hold the codes of the classes that are shown, in order."""
     row_names: list[str]
     column_names: list[str]
     matches: int
-    """How far down the diagonal the cells are right, or matched."""
+    """The number of leading diagonal cells that count as correct or matched."""
     look: Look
 
     @classmethod
@@ -59,20 +61,22 @@ class Excerpt:
         matches: int,
         look: Look,
     ) -> Self:
-        """`names` are those of all the columns."""
+        """Select rows and columns of a table. `names` has a name for every column of the full table."""
         row_names, column_names = [table.names[i] for i in rows], [names[i] for i in columns]
         sides = (table.true_sizes, rows, row_names), (table.predicted_sizes, columns, column_names)
-        for sizes, shown, listed in sides:
+        for sizes, shown, axis_names in sides:
             if others := np.count_nonzero(sizes) - np.count_nonzero(sizes[shown]):
-                listed.append(formatting.counted(int(others), "other"))
+                axis_names.append(formatting.counted(int(others), "other"))
         cells = cells_among(table, rows, columns)[: len(row_names), : len(column_names)]
         return cls(cells, rows, columns, row_names, column_names, matches, look)
 
     def pair_at(self, x: float, y: float) -> tuple[int, int] | None:
-        """The true and the predicted code under a click; None beside the cells, or on a sum of others."""
-        down, across = round(y), round(x)
-        if 0 <= down < len(self.rows) and 0 <= across < len(self.columns):
-            return int(self.rows[down]), int(self.columns[across])
+        """Return the true and predicted class codes at a click, or None if it is not on a single pair of
+        classes.
+        """
+        row, column = round(y), round(x)
+        if 0 <= row < len(self.rows) and 0 <= column < len(self.columns):
+            return int(self.rows[row]), int(self.columns[column])
         return None
 
     @property
@@ -81,48 +85,51 @@ class Excerpt:
 
 
 def cells_among(table: Contingency, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """These rows and columns as a dense table, in their order, and then one of each for all the others."""
-    down, across = np.full(table.shape[0], len(rows)), np.full(table.shape[1], len(columns))
-    down[rows], across[columns] = np.arange(len(rows)), np.arange(len(columns))
+    """Return the selected rows and columns as a dense array, plus a last row and column that sum the rest."""
+    row_positions, column_positions = (
+        np.full(table.shape[0], len(rows)),
+        np.full(table.shape[1], len(columns)),
+    )
+    row_positions[rows], column_positions[columns] = np.arange(len(rows)), np.arange(len(columns))
     cells = np.zeros((len(rows) + 1, len(columns) + 1), dtype=table.cells.dtype)
-    np.add.at(cells, (down[table.rows], across[table.columns]), table.cells)
+    np.add.at(cells, (row_positions[table.rows], column_positions[table.columns]), table.cells)
     return cells
 
 
 def room_for(groups: int) -> int:
-    """Where some groups must go anyway, so few are kept that their numbers fit."""
-    return MOST_A_SIDE if groups <= MOST_A_SIDE else MOST_WITH_NUMBERS - 1
+    """Return how many classes to show. If some must be omitted, show few enough to annotate every cell."""
+    return MOST_A_SIDE if groups <= MOST_A_SIDE else MAX_ANNOTATED_CLASSES - 1
 
 
 def _shares(cells: np.ndarray, cells_as: str) -> np.ndarray:
-    wholes = cells.sum(axis={"column": 0, "all": None}.get(cells_as, 1), keepdims=True)
-    return np.divide(cells, wholes, out=np.zeros(cells.shape), where=wholes > 0)
+    totals = cells.sum(axis={"column": 0, "all": None}.get(cells_as, 1), keepdims=True)
+    return np.divide(cells, totals, out=np.zeros(cells.shape), where=totals > 0)
 
 
-def _names_axis(title: str, names: Sequence[str], *, down: bool) -> Figure:
-    ends = (len(names) - 0.5, -0.5) if down else (-0.5, len(names) - 0.5)
+def _names_axis(title: str, names: Sequence[str], *, vertical: bool) -> Figure:
+    ends = (len(names) - 0.5, -0.5) if vertical else (-0.5, len(names) - 0.5)
     texts = [theme.literal(name, 14) for name in names]
-    flat = down or len(names) * (min(max(map(len, names)), 14) + 1) <= 36
+    fits_unrotated = vertical or len(names) * (min(max(map(len, names)), 14) + 1) <= 36
     return theme.bare_axis(
         *ends,
         title=title,
         tickvals=list(range(len(names))),
         ticktext=texts,
-        tickangle=0 if flat else -90 if len(names) > 12 else -45,
-        tickfont={"size": 13 if len(names) <= MOST_WITH_NUMBERS else 10, "color": theme.INK},
+        tickangle=0 if fits_unrotated else -90 if len(names) > 12 else -45,
+        tickfont={"size": 13 if len(names) <= MAX_ANNOTATED_CLASSES else 10, "color": theme.INK},
         ticks="",
         ticklabelstandoff=4,
         automargin=True,
     )
 
 
-def _heatmap(excerpt: Excerpt, cells_as: str, across: str, stray: str) -> list[Figure]:
+def _heatmap(excerpt: Excerpt, cells_as: str, x_title: str, error_colour: str) -> list[Figure]:
     cells, shares = excerpt.cells, _shares(excerpt.cells, cells_as)
-    # The root keeps a rare mistake visible beside a full diagonal, and the sign picks the hue.
+    # The square root keeps a rare error visible next to a strong diagonal. The sign selects the hue.
     shade = -np.where(cells > 0, 0.12 + 0.88 * np.sqrt(shares), 0)
     shade[np.diag_indices(excerpt.matches)] *= -1
     if cells.shape[0] > len(excerpt.rows) and cells.shape[1] > len(excerpt.columns):
-        shade[-1, -1] = 0  # It holds right and wrong alike.
+        shade[-1, -1] = 0  # This cell mixes correct and incorrect predictions.
 
     def text(size: float, share: float) -> str:
         if cells_as != "count":
@@ -130,32 +137,32 @@ def _heatmap(excerpt: Excerpt, cells_as: str, across: str, stray: str) -> list[F
         fits = cells.shape[1] <= 5 or (size < 10_000 and size == int(size))
         return formatting.count(size) if fits else formatting.brief(size)
 
-    texts, tips = [], []
+    texts, tooltips = [], []
     for name, sizes, row in zip(excerpt.row_names, cells.tolist(), shares.tolist(), strict=True):
         texts.append([text(size, share) if size else "" for size, share in zip(sizes, row, strict=True)])
-        tips.append(
+        tooltips.append(
             [
-                f"True: {theme.literal(name, 40)}<br>{across}: {theme.literal(other, 40)}<br>"
+                f"True: {theme.literal(name, 40)}<br>{x_title}: {theme.literal(column_name, 40)}<br>"
                 f"{formatting.counted(size)} ({formatting.percent(share, 1)})"
-                for other, size, share in zip(excerpt.column_names, sizes, row, strict=True)
+                for column_name, size, share in zip(excerpt.column_names, sizes, row, strict=True)
             ]
         )
     scale = [
-        [0, theme.faded(stray, 0.7)],
-        [0.495, theme.faded(stray, 0.04)],
+        [0, theme.faded(error_colour, 0.7)],
+        [0.495, theme.faded(error_colour, 0.04)],
         [0.5, theme.faded(theme.TN, 0.08)],
         [0.505, theme.faded(theme.TP, 0.04)],
         [1, theme.faded(theme.TP, 0.55)],
     ]
-    numbers = {"text": texts, "texttemplate": "%{text}", "textfont": {"color": theme.INK}}
-    gap = 2 if max(cells.shape) <= MOST_WITH_NUMBERS else 1
+    annotations = {"text": texts, "texttemplate": "%{text}", "textfont": {"color": theme.INK}}
+    gap = 2 if max(cells.shape) <= MAX_ANNOTATED_CLASSES else 1
     trace = {"type": "heatmap", "z": shade.round(3), "zmin": -1, "zmax": 1, "xgap": gap, "ygap": gap}
-    trace |= {"colorscale": scale, "showscale": False, "hovertext": tips, "hoverinfo": "text"}
-    return [trace | numbers if max(cells.shape) <= MOST_WITH_NUMBERS else trace]
+    trace |= {"colorscale": scale, "showscale": False, "hovertext": tooltips, "hoverinfo": "text"}
+    return [trace | annotations if max(cells.shape) <= MAX_ANNOTATED_CLASSES else trace]
 
 
 def excerpt_table(excerpt: Excerpt) -> Table:
-    """The counts as text, for screen readers."""
+    """Return the counts as a text table for screen readers."""
     rows = zip(excerpt.row_names, excerpt.cells.tolist(), strict=True)
     return Table(
         ["True class", *excerpt.column_names],
@@ -167,8 +174,8 @@ def excerpt_table(excerpt: Excerpt) -> Table:
 def heatmap_chart(excerpt: Excerpt, cells_as: str = "count") -> Chart:
     look = excerpt.look
     layout = theme.layout(
-        _names_axis(look.across, excerpt.column_names, down=False),
-        _names_axis("True class", excerpt.row_names, down=True),
+        _names_axis(look.across, excerpt.column_names, vertical=False),
+        _names_axis("True class", excerpt.row_names, vertical=True),
     )
     layout["font"]["size"] = 17 if max(excerpt.cells.shape) <= 5 else 13
     choices = {"count": "counts", "row": "row %", "column": "column %", "all": "all %"}

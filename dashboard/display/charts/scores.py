@@ -22,7 +22,7 @@ HANDLE = Slot(PLACE)
 
 @dataclass(frozen=True, eq=False)
 class Scale:
-    """Where each score lies on a track from 0 to 1, as straight pieces between known points."""
+    """A piecewise linear map between scores and slider positions from 0 to 1."""
 
     scores: np.ndarray
     places: np.ndarray
@@ -51,67 +51,75 @@ class Scale:
 
 
 def track_layout(scale: Scale, y: Figure) -> Figure:
-    """For a chart that sits on the track: x is the handle's place, and the margins are the handle's."""
+    """Return the layout of a chart above the slider, with its x axis aligned to the handle's position."""
     margin = {"l": INSET, "r": INSET, "t": 2, "b": 18, "autoexpand": False}
     return theme.layout(theme.bare_axis(0, 1, ticklabeloverflow="allow", **scale.ticks()), y, margin=margin)
 
 
 def _histograms(ranking: Ranking, scale: Scale) -> tuple[np.ndarray, np.ndarray]:
-    """Each class's rows by bin. The end bins take what lies beyond."""
+    """Return the histograms of the positives and the negatives.
+
+    The outer bins include scores out of range.
+    """
     inner = [ranking.counts_at(float(f"{edge:.15g}")) for edge in scale.at(np.linspace(0, 1, BINS + 1)[1:-1])]
     positive = -np.diff([ranking.positives, *(counts.tp for counts in inner), 0])
     negative = -np.diff([ranking.negatives, *(counts.fp for counts in inner), 0])
     return positive, negative
 
 
-def _cover(heights: np.ndarray, edge: float) -> Figure:
-    """Paints the page's colour over all that lies beyond the bars."""
+def _mask(heights: np.ndarray, edge: float) -> Figure:
+    """Return a shape in the page's colour that hides everything outside the bars."""
     x = np.repeat(np.linspace(0, 1, BINS + 1), 2)
     y = np.concatenate([[edge], np.repeat(heights, 2), [edge]])
     return theme.trace(x, y.round(3), "none", fill="toself", fillcolor=theme.PAGE)
 
 
 def distribution_chart(ranking: Ranking, scale: Scale, classes: Sequence[str], height: int = 108) -> Chart:
-    """Positives above the line and negatives below, coloured by what the threshold makes of them.
+    """Return score histograms of the positives (above) and negatives (below), coloured by outcome.
 
-    Four boxes move behind a still stencil of the bars, so a frame is a handful of numbers.
+    Four rectangles move behind a fixed mask of the bars, so each frame needs only a few numbers.
     """
     positive, negative = _histograms(ranking, scale)
-    # A bin with any rows at all must show.
+    # Give every non-empty bin a visible height.
     up, down = (
         np.where(bins > 0, np.maximum(bins / (bins.max() or 1), 0.04), 0) for bins in (positive, negative)
     )
-    names = [f"truly <b>{theme.literal(name, 24)}</b>" for name in reversed(classes)]
+    names = [f"true class: <b>{theme.literal(name, 24)}</b>" for name in reversed(classes)]
     data = [
         theme.box(0, HANDLE, 0, 1, theme.faded(theme.FN, 0.8)),
         theme.box(HANDLE, 1, 0, 1, theme.faded(theme.TP, 0.85)),
         theme.box(0, HANDLE, -1, 0, theme.faded(theme.TN, 0.65)),
         theme.box(HANDLE, 1, -1, 0, theme.faded(theme.FP, 0.9)),
-        _cover(up, 1.3),
-        _cover(-down, -1.3),
+        _mask(up, 1.3),
+        _mask(-down, -1.3),
         theme.line([0, 1], [0, 0], theme.LINE, width=1),
         theme.line([HANDLE, HANDLE], [-1.5, 1.5], theme.INK, width=1.5, meta="threshold"),
         theme.words(
             [0, 1], [1.15, -1.05], names, size=13, colour=theme.INK, at=["middle right", "middle left"]
         ),
     ]
-    caption = "Scores by true class, each on its own scale. Rows from the threshold rightwards are flagged."
+    caption = (
+        "Scores by true class, scaled separately. Scores at or above the threshold are predicted positive."
+    )
     layout = track_layout(scale, theme.bare_axis(-1.25, 1.35))
     edges = scale.at(np.linspace(0, 1, BINS + 1))
     numbers = {
-        "From": edges[:-1],
-        "To": edges[1:],
-        f"Truly {classes[1]}": positive,
-        f"Truly {classes[0]}": negative,
+        "Score from": edges[:-1],
+        "Score to": edges[1:],
+        f"True class: {classes[1]}": positive,
+        f"True class: {classes[0]}": negative,
     }
     return Chart("Score distributions", caption, data, layout, height, Grip(x=HANDLE), numbers=numbers)
 
 
 def trade_off_chart(ranking: Ranking, scale: Scale, thresholds: Sequence[float]) -> Chart:
-    """Precision, recall and F1 by threshold. Its dots follow `x_precision`, `x_recall` and `x_f1`."""
+    """Plot precision, recall and F1 by threshold.
+
+    The markers follow the slots `x_precision`, `x_recall` and `x_f1`.
+    """
     places = np.array([scale.place(value) for value in thresholds])
-    _, one_a_pixel = np.unique((places * 400).round(), return_index=True)
-    counts = [ranking.counts_at(thresholds[i]) for i in one_a_pixel]
+    _, one_per_pixel = np.unique((places * 400).round(), return_index=True)
+    counts = [ranking.counts_at(thresholds[i]) for i in one_per_pixel]
     lines: dict[str, tuple[Any, str]] = {
         "precision": (rates.precision, theme.series(2)),
         "recall": (rates.recall, theme.series(1)),
@@ -119,8 +127,8 @@ def trade_off_chart(ranking: Ranking, scale: Scale, thresholds: Sequence[float])
     }
     data = [
         theme.line(
-            places[one_a_pixel].round(4),
-            np.round([metric(each) for each in counts], 4),
+            places[one_per_pixel].round(4),
+            np.round([metric(at_threshold) for at_threshold in counts], 4),
             colour,
             width=2,
             style=theme.dash(i),
@@ -128,11 +136,13 @@ def trade_off_chart(ranking: Ranking, scale: Scale, thresholds: Sequence[float])
         )
         for i, (key, (metric, colour)) in enumerate(lines.items())
     ]
-    numbers = {"Threshold": [thresholds[i] for i in one_a_pixel]} | {each["name"]: each["y"] for each in data}
+    numbers = {"Threshold": [thresholds[i] for i in one_per_pixel]} | {
+        trace["name"]: trace["y"] for trace in data
+    }
     if len(counts) < 100:
-        # Between two scores nothing changes, and with few of them the steps show.
-        for each in data:
-            each["line"]["shape"] = "vh"
+        # The metrics are constant between scores, and with few scores the steps are visible.
+        for trace in data:
+            trace["line"]["shape"] = "vh"
     if ranking.positives:
         point = break_even(ranking)
         label = f"BEP {formatting.number(point.value)}<br> "
@@ -151,7 +161,7 @@ def trade_off_chart(ranking: Ranking, scale: Scale, thresholds: Sequence[float])
     layout = theme.layout(
         theme.axis("Threshold", range=[0, 1], **scale.ticks()), theme.unit_axis(""), legend=True
     )
-    caption = "A stricter threshold catches fewer and is usually right more often. The two cross at the BEP."
+    caption = "Raising the threshold lowers recall and usually raises precision. They are equal at the BEP."
     return Chart(
         "Precision, recall and F1 by threshold", caption, data, layout, 280, Grip(x=HANDLE), numbers=numbers
     )

@@ -96,13 +96,17 @@ def _sentence(block: b.Sentence, sheet: Sheet) -> Markup:
 
 @html.register
 def _conclusion(block: b.Conclusion, sheet: Sheet) -> Markup:
-    parts = [
-        _text("p", block.headline, class_=f"be-{block.tone}"),
-        _text("p", block.numbers, class_="be-plain"),
-    ]
-    if block.details:
-        parts.append(tag("details", tag("summary", "Details"), _text("p", block.details, class_="be-plain")))
-    return tag("div", *parts, class_="be-conclusion")
+    details = _text("p", block.details)
+    fold = tag("details", tag("summary", "Details"), details) if details else NOTHING
+    evidence = Markup(" ").join(filter(None, [_text("p", block.numbers), fold]))
+    body = tag(
+        "div",
+        _text("p", block.headline, class_="be-headline"),
+        tag("div", evidence, class_="be-evidence") if evidence else NOTHING,
+        # Text that changes during a drag must not jump between one line and two.
+        class_="be-stacked" if b.Slot in (type(block.headline), type(block.numbers)) else None,
+    )
+    return tag("div", body, class_=f"be-conclusion be-{block.tone}")
 
 
 @html.register

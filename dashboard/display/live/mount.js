@@ -39,6 +39,7 @@ class Mount {
     this.root.className = "be be-stack";
     this.plots = [];
     this.queue = Promise.resolve();
+    this.openFolds = new Set();
     this.sizes = new ResizeObserver(() => {
       for (const plot of this.plots) if (plot.element.clientWidth !== plot.width) plot.draw();
     });
@@ -46,6 +47,7 @@ class Mount {
     this.root.onchange = ({ target }) => target.dataset.change && this.tell(target.dataset.change, target.value);
     this.root.onkeydown = openOnStep;
     this.root.addEventListener("pointerdown", (event) => this.grab(event), true);
+    this.root.addEventListener("toggle", ({ target }) => this.rememberFold(target), true);
   }
 
   enter(parent) {
@@ -136,6 +138,7 @@ class Mount {
     const old = this.plots.map((plot) => plot.element);
     root.innerHTML = data.html;
     restoreAnswers(root);
+    this.reopenFolds();
     this.sizes.disconnect();
     this.scheme = data.charts.length && getComputedStyle(root).colorScheme;
     const colour = palette(root);
@@ -164,7 +167,7 @@ class Mount {
   /** A function that puts the focus back after a rebuild. In a table it stays on its row, whose button may go. */
   holdFocus() {
     const row = document.activeElement?.closest("tr:not(.be-preview *)");
-    const alike = () => [...this.root.querySelectorAll(row ? "tr" : ":is(a, button, input):not(tr *)")];
+    const alike = () => [...this.root.querySelectorAll(row ? "tr" : ":is(a, button, input, summary):not(tr *)")];
     const place = alike().indexOf(row ?? document.activeElement);
     return () => {
       const target = row ? (alike()[place]?.querySelector("a, button") ?? alike()[place]) : alike()[place];
@@ -214,6 +217,23 @@ class Mount {
     for (const element of root.querySelectorAll("[data-late]")) {
       element.innerHTML = found[element.dataset.late] ?? "<span></span>";
     }
+    this.reopenFolds();
+  }
+
+  /** Identify a "Details" fold by its position, since its text may change. Deferred results are counted separately. */
+  foldKey(fold) {
+    const deferred = fold.closest("[data-late]");
+    const folds = deferred ? deferred.querySelectorAll("details") : this.root.querySelectorAll("details:not([data-late] *)");
+    return `${deferred?.dataset.late}/${[...folds].indexOf(fold)}`;
+  }
+
+  rememberFold(fold) {
+    if (fold.open) this.openFolds.add(this.foldKey(fold));
+    else this.openFolds.delete(this.foldKey(fold));
+  }
+
+  reopenFolds() {
+    for (const fold of this.root.querySelectorAll(".be-conclusion details")) fold.open = this.openFolds.has(this.foldKey(fold));
   }
 
   recolour(force = false) {
