@@ -1,5 +1,6 @@
-"""Judge a model from its predictions: `breakeven.evaluate(y_true, y_score)`. See docs/python.md."""
+"""Evaluate a model from its predictions: `breakeven.evaluate(y_true, y_score)`. See docs/python.md."""
 
+from breakeven import _import_check  # noqa: F401
 from breakeven.app import App
 from breakeven.entry import evaluate
 from breakeven.result import Finding, Result

@@ -1,9 +1,9 @@
-"""The one error that is shown to users. Anything else that escapes is a fault of ours."""
+"""The only error that is shown to users. Any other exception that escapes is a bug."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from dashboard.messages import Flag, Message, joined
+from dashboard.messages import Flag, Message, joined, render
 
 
 class InputError(ValueError):
@@ -26,6 +26,10 @@ class InputError(ValueError):
     def message(self) -> Message:
         return Message("{text}", *self.options, text=joined([self.cause, self.advice]))
 
+    def describe(self, write_flag: Callable[[Flag], str]) -> str:
+        """Return the whole error, with each option as `write_flag` gives it."""
+        return render(self.message, write_flag)
+
     def amend(self, before: str = "", after: str = "") -> None:
         """Add sentences in place, so that an error that is raised again keeps its type and its answers."""
         self.cause = joined([before, self.cause])
@@ -46,7 +50,7 @@ def unusable_path(error: OSError) -> str:
 
 @contextmanager
 def shown_to_the_user() -> Iterator[None]:
-    """Around a call into `metrics`, whose `ValueError` already names the cause and the remedy."""
+    """Convert a `ValueError` from `metrics`, which already names the cause and the fix, to an `InputError`."""
     try:
         yield
     except ValueError as error:

@@ -1,4 +1,4 @@
-"""Something that the user should know. docs/findings.md lists every code, with its cause and its remedy."""
+"""Findings: notes and warnings about the data or the result. docs/findings.md lists every code."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -25,7 +25,7 @@ class Remedy:
     also: tuple["Remedy", ...] = ()
     """Further changes that go with it."""
     roles: Roles | None = None
-    """For an answer that says which column is what: the reading that it gave when it was tried."""
+    """For an answer that assigns columns: the roles that resulted when it was tried."""
 
     def apply(self, settings: Settings) -> Settings:
         for change in self.also:
@@ -35,22 +35,24 @@ class Remedy:
         return FLAGS[self.flag].apply(settings, self.value)
 
     @property
-    def flags(self) -> tuple[Flag, ...]:
-        return (Flag(self.flag, self.value), *(flag for change in self.also for flag in change.flags))
+    def as_flag(self) -> Flag:
+        flags = [Flag(self.flag, self.value), *(change.as_flag for change in self.also)]
+        first, *others = [flag for flag in flags if flag.values] or flags
+        return replace(first, also=(*first.also, *others))
 
     @property
-    def option(self) -> str:
+    def option(self) -> Message:
         """The change as it is typed on the command line."""
-        return " ".join(str(flag) for flag in self.flags if flag.values)
+        return Message("{flag}", flag=self.as_flag)
 
 
 @dataclass(frozen=True)
 class Finding:
     code: str
-    """The same in every release. Logic may read this, and never the text."""
+    """Stable across releases. Logic may read this, and never the text."""
     level: Literal["info", "warning"]
     audience: Audience
-    """What is for everyone goes into the report."""
+    """Only findings for everyone go into the report."""
     text: str
     remedy: Remedy | None
     dismissal: Remedy | None = None
@@ -64,7 +66,7 @@ class Finding:
 
     @classmethod
     def default(cls, code: str, text: str, undo: Remedy | None, audience: Audience = "analyst") -> Self:
-        """Report, in one short line, a reading that was applied although the user set no option."""
+        """Report, in one short line, a default that was applied."""
         return cls(code, "info", audience, text, undo, is_default=True)
 
     @classmethod
@@ -75,7 +77,7 @@ class Finding:
     def warning(
         cls, code: str, text: str, remedy: Remedy | None = None, audience: Audience = "everyone"
     ) -> Self:
-        """Something that may change what the result means."""
+        """Report something that may change what the result means."""
         return cls(code, "warning", audience, text, remedy)
 
     def failing_checks(self, advice: str, *options: str | Flag) -> Self:
@@ -100,11 +102,8 @@ def _wording(field: Any, subject: str, *, with_numbers: bool) -> object:
         return field.template, *parts
     if isinstance(field, Real) and not with_numbers:
         return None
-    return (
-        None
-        if subject in (text := format(field), f"'{text}'", isinstance(field, Names) and f"{field:bare}")
-        else text
-    )
+    text = format(field, "bare") if isinstance(field, Names) else format(field)
+    return None if subject in (text, f"'{text}'") else text
 
 
 def once_each(findings: Iterable[Finding]) -> list[Finding]:
@@ -138,14 +137,11 @@ class OpenQuestion(InputError):
         self.answers = answers
 
     def __str__(self) -> str:
-        return self.with_answers(str, " ")
+        return self.describe(str)
 
-    def with_answers(self, write_flag: Callable[[Flag], str], separator: str) -> str:
+    def describe(self, write_flag: Callable[[Flag], str]) -> str:
         """List each answer under the question, after the options that choose it."""
-        options = [
-            separator.join(write_flag(flag) for flag in answer.flags if flag.values)
-            for answer in self.answers
-        ]
+        options = [write_flag(answer.as_flag) for answer in self.answers]
         lines = (
             f"  {option:<{max(map(len, options))}}  {answer.label}. {answer.preview}".rstrip()
             for option, answer in zip(options, self.answers, strict=True)
@@ -158,10 +154,10 @@ class OpenQuestion(InputError):
 
 
 def undo(code: str, label: str) -> Remedy:
-    """Take back the reading that the finding of that code reports."""
+    """Return the remedy that turns off the default which the finding of this code reports."""
     return Remedy(label, "--undo", (code,))
 
 
 def leave_out(code: str, label: str) -> Remedy:
-    """Leave out the rows that the finding of that code reports."""
+    """Return the remedy that excludes the rows which the finding of this code reports."""
     return Remedy(label, "--leave-out", (code,))

@@ -50,6 +50,8 @@ class Flag:
     name: str
     value: object = None
     """A tuple repeats the option, and a bool turns a switch on or off."""
+    also: tuple["Flag", ...] = ()
+    """Options that must be given together with this one."""
 
     @property
     def values(self) -> tuple[object, ...]:
@@ -60,7 +62,8 @@ class Flag:
     def __str__(self) -> str:
         if isinstance(self.value, bool):
             return self.name if self.value else self.name.replace("--", "--no-", 1)
-        return shlex.join(word for value in self.values for word in (self.name, str(value))) or self.name
+        words = [word for value in self.values for word in (self.name, str(value))]
+        return " ".join([shlex.join(words) or self.name, *map(str, self.also)])
 
 
 class Message(str):

@@ -1,18 +1,18 @@
-"""How slow work tells whoever is waiting how far it has come."""
+"""Progress reporting for slow work."""
 
 from collections.abc import Callable
 
 Progress = Callable[[float, str], None]
-"""Told the share of the work that is done, from 0 to 1, and what is going on.
+"""A callback that takes the completed fraction, from 0 to 1, and a description of the current step.
 
-It raises once the visitor has clicked away, so long work should tell it often.
+It raises once the user has left the page, so long work should call it often.
 """
 
 
-def silent(share: float, doing: str) -> None:
-    """For work that nobody is watching."""
+def silent(fraction: float, description: str) -> None:
+    """Ignore progress."""
 
 
-def step_of(progress: Progress, step: int, steps: int, doing: str) -> Callable[[float], None]:
-    """Progress through one of several steps of the same size."""
-    return lambda share: progress((step + share) / steps, doing)
+def step_of(progress: Progress, step: int, steps: int, description: str) -> Callable[[float], None]:
+    """Return a callback for one of several steps of equal size."""
+    return lambda fraction: progress((step + fraction) / steps, description)

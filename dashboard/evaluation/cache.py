@@ -1,7 +1,7 @@
-"""Keeping results on the predictions that they came from, so that they are freed with the file.
+"""Caching results on the predictions that they came from, so that they are freed with the file.
 
-A cached function takes `Predictions` or an `Evaluation` first. It sees an evaluation under the default
-settings, so that no change of them can leave its result stale: what it needs of them must be an argument.
+The first argument of a cached function is `Predictions` or an `Evaluation`. The function receives the
+evaluation with default settings, so its result cannot go stale. Pass any setting it needs as an argument.
 """
 
 from collections.abc import Callable
@@ -14,31 +14,31 @@ from dashboard.settings import Settings
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def cached_up_to(most: int, *, for_each_model: bool = True) -> Callable[[Function], Function]:
-    """Keep so many of the latest results, by model and arguments. A `progress` keyword is no part of that."""
+def cached_up_to(size: int, *, for_each_model: bool = True) -> Callable[[Function], Function]:
+    """Cache the latest `size` results by model and arguments, ignoring any `progress` keyword."""
 
-    def decorate(work: Any) -> Any:
-        @wraps(work)
-        def recall(owner: Any, /, *args: Any, **kwargs: Any) -> Any:
-            rows, model = (
+    def decorate(function: Any) -> Any:
+        @wraps(function)
+        def lookup(owner: Any, /, *args: Any, **kwargs: Any) -> Any:
+            predictions, model = (
                 (owner, None) if isinstance(owner, Predictions) else (owner.predictions, owner.model)
             )
-            kept = rows.cache.setdefault((work, for_each_model and model), {})
+            cache = predictions.cache.setdefault((function, for_each_model and model), {})
             key = (model, args, tuple(pair for pair in kwargs.items() if pair[0] != "progress"))
             try:
-                result = kept.pop(key)
+                result = cache.pop(key)
             except KeyError:
-                result = work(owner.with_settings(Settings()) if model else owner, *args, **kwargs)
-            kept[key] = result
-            for stale in list(kept)[:-most]:
-                kept.pop(stale, None)
+                result = function(owner.with_settings(Settings()) if model else owner, *args, **kwargs)
+            cache[key] = result
+            for stale in list(cache)[:-size]:
+                cache.pop(stale, None)
             return result
 
-        return recall
+        return lookup
 
     return decorate
 
 
 cached = cached_up_to(16)
 cached_latest = cached_up_to(1, for_each_model=False)
-"""For results as large as the data."""
+"""Caches a single result. Use it for results as large as the data."""

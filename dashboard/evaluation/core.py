@@ -1,4 +1,4 @@
-"""An `Evaluation`, and the record of its `Task`. Each names the other, so the two share a module."""
+"""`Evaluation` and `Task`. Each refers to the other, so they share a module."""
 
 from __future__ import annotations
 
@@ -18,9 +18,10 @@ from dashboard.evaluation.verdicts import Yardstick
 from dashboard.findings import Finding
 from dashboard.intake import against_rest
 from dashboard.intake.predictions import Model, Predictions
+from dashboard.messages import Message, Names
 from dashboard.progress import Progress, silent, step_of
 from dashboard.settings import Option, Settings, Threshold, Wording
-from dashboard.settings.names import as_filed, other_name, to_filed
+from dashboard.settings.names import original_name, with_original_names
 from metrics.catalogue import CATALOGUE, Metric, TaskName, for_task
 from metrics.counts import Counts
 from metrics.ranking import Ranking
@@ -29,46 +30,46 @@ from metrics.undefined import Undefined
 
 S = TypeVar("S")
 Topic = Literal["result", "cautions", "costs", "intervals"]
-"""What findings are about: how the numbers came about, how far to trust them, the costs, the intervals."""
+"""What a finding is about: how the result was computed, its reliability, the costs, or the intervals."""
 LARGE_FILE = 100_000
 NO_COLUMNS = "the file lacks the columns that it needs"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Task:
-    """What one kind of problem can do. A page asks for an ability, and None means that the task lacks it."""
+    """The capabilities of one kind of problem, such as regression. None means that the task lacks one."""
 
     name: TaskName
     row_nouns: tuple[str, str]
     """What one row and several rows are called, unless the presenter names them."""
     compare_by: tuple[str, ...]
-    """The metrics that a verdict between models rests on, the best first."""
+    """The metrics for comparing models, in order of preference."""
     judge_groups_by: tuple[str, ...]
-    """Those that a group's size and class shares move least, the best first."""
+    """The metrics for comparing groups, in order of preference. They depend little on size or prevalence."""
     flags: tuple[Option[str], ...]
-    """Its own options that the command offers."""
+    """Its options that are also command-line flags."""
     prepare: Callable[[Predictions, Settings], Predictions] | None
-    """The rows that its own options leave."""
+    """Applies the task's own options to the rows, such as the treatment of noise."""
     summaries: Callable[[Evaluation], Mapping[type, Summary]]
-    """What this model's columns reduce to. They settle which metrics it has."""
+    """The summaries that this model's columns allow. They determine which metrics it has."""
     findings: Mapping[Topic, Callable[[Evaluation], Iterable[Finding]]]
     details: Callable[[Evaluation], dict[str, Any]]
-    """More keys for the model's JSON."""
+    """Extra keys for the model's JSON."""
     explore: Callable[[Evaluation], list[Block]]
     mistakes: Callable[[Evaluation], list[Block]]
-    """The rows that it gets wrong."""
+    """Lists the rows that the model gets wrong."""
     main_mistake: Callable[[Evaluation], str] | None
     story: Callable[[Evaluation], Story]
     yardstick: Callable[[Evaluation], Yardstick]
-    """The result beside doing without the model."""
+    """Compares the model with a trivial baseline."""
     thresholds: Callable[[Evaluation], OperatingPoint] | None
-    """For a yes-or-no decision, with `Counts` and a `Ranking` among its summaries."""
+    """Gives the threshold of a binary task, whose summaries must include `Counts` and `Ranking`."""
     calibration: Callable[[Evaluation], Forecast] | None
     one_vs_rest: OneVsRest | None
     script: Callable[[Evaluation], Script] | None
-    """scikit-learn code that gives the same numbers."""
+    """Writes scikit-learn code that gives the same numbers."""
     run_models: Callable[[Evaluation, Sequence[str], Progress], None] | None
-    """Runs the pretrained models behind the chosen metrics, and may download those behind these keys."""
+    """Runs the pretrained models that the selected metrics need. It may download those for the given keys."""
 
 
 @dataclass(frozen=True)
@@ -77,14 +78,14 @@ class Summary:
 
     make: Callable[[Evaluation], Any]
     evidence: Callable[[Evaluation], Evidence]
-    """The rows behind it, for intervals, tests and groups."""
+    """Gives the row-level data that intervals, tests and groups resample."""
     fixed: bool
-    """No setting changes it, so its metrics are worked out once."""
+    """No setting changes it, so its metrics are computed once."""
 
 
 @dataclass(frozen=True)
 class OperatingPoint:
-    """A finite threshold, and anything that must be said about how it came about."""
+    """A finite threshold, with any finding on how it was chosen."""
 
     threshold: float
     finding: Finding | None = None
@@ -96,10 +97,10 @@ class OperatingPoint:
 class OneVsRest:
     one: str
     many: str
-    """What one of the classes is called, and what several are."""
+    """The singular and plural noun for the task's classes, such as "label" and "labels"."""
     picker: str
     threshold: Callable[[Evaluation, int], float | None] | None
-    """That of the class at this position, where the task's own decisions come from thresholds."""
+    """Gives the threshold of the class at this index, if the task's predictions come from thresholds."""
 
 
 @dataclass(frozen=True)
@@ -127,17 +128,17 @@ class Forecast:
 class Script:
     text: str
     file_name: str
-    """What it reads."""
+    """The file that the script reads."""
     columns: Callable[[], Mapping[str, np.ndarray]] | None
-    """Those of that file, where it is not the user's own."""
+    """Gives the columns of that file, unless it is the user's own."""
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """One model, on these rows, under these settings. It keeps no result itself, so it is cheap to make."""
+    """One model, on selected rows, under given settings. It stores no results, so it is cheap to create."""
 
     tasks: Mapping[TaskName, Task] = field(repr=False)
-    """All of them, since one class against the rest is a task of another kind."""
+    """Every task, because one-vs-rest turns a multiclass or multilabel evaluation into a binary one."""
     predictions: Predictions
     model: Model
     settings: Settings
@@ -146,7 +147,7 @@ class Evaluation:
     def task(self) -> Task:
         return self.tasks[self.predictions.task]
 
-    # The same, but for one thing.
+    # Copies with one thing changed.
 
     def with_settings(self, settings: Settings) -> Self:
         return replace(self, settings=settings)
@@ -167,51 +168,53 @@ class Evaluation:
         return [replace(self, model=model) for model in self.predictions.models]
 
     def for_class(self, name: str) -> Self:
-        """One class against the rest. It starts from the threshold that it has among them."""
-        alone, rest = self.with_predictions(_against_rest(self.predictions, name)), self.task.one_vs_rest
-        if rest and rest.threshold and alone.chosen_threshold is None:
-            return alone.with_threshold(rest.threshold(self, self.classes.index(alone.classes[1])))
-        return alone
+        """Return the one-vs-rest evaluation of a class. Its default threshold is the one in use for that class."""
+        binary, rest = self.with_predictions(_against_rest(self.predictions, name)), self.task.one_vs_rest
+        if rest and rest.threshold and binary.chosen_threshold is None:
+            return binary.with_threshold(rest.threshold(self, self.classes.index(binary.classes[1])))
+        return binary
 
     @property
     def opened(self) -> Self:
-        """The class that the user has opened, against the rest; or else all of them."""
+        """The one-vs-rest evaluation of the selected class, or this evaluation if no class is selected."""
         return self if self.opened_class is None else self.for_class(self.opened_class)
 
     @property
     def as_filed(self) -> Self:
-        """Without any display names, for code that must run on the file."""
-        if (filed := self.predictions.filed) is None:
+        """This evaluation without display names, for code that must run on the file."""
+        if (original := self.predictions.filed) is None:
             return self
-        names, settings = to_filed(self.settings), replace(as_filed(self.settings), names=())
-        model, label = other_name(names, "model", self.model.name), self.predictions.label
-        whole = replace(self, predictions=filed, model=filed.model(model), settings=settings)
-        return whole if label is None else whole.for_class(names.get(("class", label), label))
+        model = original.model(original_name(self.settings, "model", self.model.name))
+        settings = replace(with_original_names(self.settings), names=())
+        all_classes = replace(self, predictions=original, model=model, settings=settings)
+        if (label := self.predictions.label) is None:
+            return all_classes
+        return all_classes.for_class(original_name(self.settings, "class", label))
 
     @property
     def tuner(self) -> Self:
-        """On the rows that choose the threshold: the tuning rows, or else these."""
+        """The evaluation on the rows that choose the threshold: the validation set, or else these rows."""
         return self if self.predictions.tuning is None else self.with_predictions(self.predictions.tuning)
 
     @property
     def own_settings(self) -> Settings:
-        """The settings without the filters and the tuning rows that the defaults added."""
+        """The settings without the filters and the validation set that the defaults added."""
         if (defaults := self.predictions.default_rows) is None:
             return self.settings
         tune_on = None if defaults.tune_on else self.settings.tune_on
-        filters = tuple(kept for kept in self.settings.filters if kept not in defaults.filters)
+        filters = tuple(condition for condition in self.settings.filters if condition not in defaults.filters)
         return replace(self.settings, filters=filters, tune_on=tune_on)
 
     def for_group(self, rows: np.ndarray) -> Self:
         return self.on_rows(self.predictions.take(rows))
 
     def on_rows(self, predictions: Predictions) -> Self:
-        """Other rows of the same file, at these thresholds: a rule is not computed again."""
+        """Evaluate other rows of the same file at the current thresholds, without applying a rule again."""
         group, rest = self.with_predictions(predictions), self.task.one_vs_rest
         if rest and rest.threshold:
-            for at, name in enumerate(self.classes):
-                kept = group.settings.with_threshold(self.model.name, name, rest.threshold(self, at))
-                group = group.with_settings(kept)
+            for index, name in enumerate(self.classes):
+                settings = group.settings.with_threshold(self.model.name, name, rest.threshold(self, index))
+                group = group.with_settings(settings)
         return group.with_threshold(self.threshold) if self.has_threshold else group
 
     # The data.
@@ -236,27 +239,29 @@ class Evaluation:
     @property
     def scores(self) -> np.ndarray:
         if self.model.scores is None:
-            raise InputError(f"'{self.model.name}' has no scores. Choose their column on the Data page.")
+            cause = Message("Model {model} has no scores.", model=Names.models(self.model.name))
+            raise InputError(cause, "Choose their column on the Data page.")
         return self.model.scores
 
     @property
     def predicted(self) -> np.ndarray:
         if self.model.predicted is None:
-            raise InputError(f"'{self.model.name}' has no predictions. Choose their column on the Data page.")
+            cause = Message("Model {model} has no predictions.", model=Names.models(self.model.name))
+            raise InputError(cause, "Choose their column on the Data page.")
         return self.model.predicted
 
     @property
     def scores_or_labels(self) -> np.ndarray:
-        """For two classes. Labels alone count as scores of 0 and 1."""
+        """The scores of a binary model or, if it has none, its predicted labels as 0 and 1."""
         return self.scores if self.has_scores else self.predicted.astype(np.float64)
 
     @property
     def table_rows(self) -> np.ndarray:
-        """Where each row stands in the file's table. Stacked models each have rows of their own."""
+        """The position of each row in the file's table. Stacked models each have their own rows."""
         return self.predictions.on_rows_of(self.model).rows
 
     def row_numbers(self, rows: np.ndarray) -> np.ndarray:
-        """What the file calls these rows."""
+        """Return the numbers that these rows have in the file."""
         return self.predictions.table.row_numbers(self.table_rows[rows])
 
     @property
@@ -303,15 +308,15 @@ class Evaluation:
         return self.summaries[kind].evidence(self)
 
     def kind_of(self, metric: Metric) -> type | None:
-        """The summary that gives this metric here."""
+        """Return the type of summary from which this model computes the metric."""
         return next(filter(self.summaries.__contains__, metric.reads), None)
 
     def follows_settings(self, metric: Metric) -> bool:
-        """Whether a setting, such as the threshold, can change it."""
+        """Return whether a setting, such as the threshold, can change the metric."""
         return (kind := self.kind_of(metric)) is not None and not self.summaries[kind].fixed
 
     def by_summary(self, keys: Iterable[str]) -> dict[type, tuple[Metric, ...]]:
-        """The metrics that each summary gives. One that none gives is left out."""
+        """Group the metrics by their summary, omitting those that this model cannot compute."""
         grouped: dict[type, tuple[Metric, ...]] = {}
         for key in sorted(set(keys)):
             if kind := self.kind_of(CATALOGUE[key]):
@@ -320,13 +325,13 @@ class Evaluation:
 
     @property
     def offered(self) -> dict[str, Metric]:
-        """By key, the metrics that this model's columns allow."""
+        """The metrics that this model's columns allow, by key."""
         kinds = self.summaries.keys()
         return {metric.key: metric for metric in for_task(self.task.name) if kinds & metric.reads.keys()}
 
     @property
     def chosen(self) -> dict[str, Metric]:
-        """By key, the metrics that the user picked, in that order, or else the task's short list."""
+        """The metrics that the user selected, in that order, or else the task's defaults, by key."""
         offered = self.offered
         if self.settings.metrics is None:
             return {key: metric for key, metric in offered.items() if self.task.name in metric.headline}
@@ -341,13 +346,13 @@ class Evaluation:
         return {key: self.value(key) for key in keys}
 
     def intervals(self, keys: Iterable[str], progress: Progress = silent) -> dict[str, Interval]:
-        """The 95% intervals by key. One is false where there is none, and its `reason` says why."""
-        found = dict.fromkeys(keys, Interval.absent(NO_COLUMNS))
-        grouped = self.by_summary(found)
+        """Return the 95% confidence intervals by key. An undefined one is falsy, and has a `reason`."""
+        intervals = dict.fromkeys(keys, Interval.absent(NO_COLUMNS))
+        grouped = self.by_summary(intervals)
         for step, (kind, metrics) in enumerate(grouped.items()):
-            told = step_of(progress, step, len(grouped), "Working out the intervals")
-            found |= intervals_of(self.predictions, self.evidence(kind), metrics, progress=told)
-        return found
+            report = step_of(progress, step, len(grouped), "Computing confidence intervals")
+            intervals |= intervals_of(self.predictions, self.evidence(kind), metrics, progress=report)
+        return intervals
 
     # The threshold, for a task that has one.
 
@@ -357,16 +362,16 @@ class Evaluation:
 
     @property
     def chosen_threshold(self) -> float | str | None:
-        """The user's number or rule."""
+        """The number or rule that the user set, if any."""
         return self.settings.threshold_for(self.model.name, self.predictions.label)
 
     @property
     def decision(self) -> Threshold | None:
-        """That, with what else is known of it."""
+        """The saved threshold and the rule that chose it, if any."""
         return self.settings.chosen_for(self.model.name, self.predictions.label)
 
     def set_threshold(self, settings: Settings, value: float | str | None) -> Settings:
-        """What a control for this model's threshold does."""
+        """Return the settings with this model's threshold set to `value`."""
         value = value if isinstance(value, str | None) else float(value)
         return settings.with_threshold(self.model.name, self.predictions.label, value)
 
@@ -392,7 +397,7 @@ class Evaluation:
     def counts(self) -> Counts:
         return self.summary(Counts)
 
-    # What the user should know.
+    # Findings.
 
     def findings_on(self, *topics: Topic) -> list[Finding]:
         finders = (self.task.findings[topic] for topic in topics if topic in self.task.findings)
@@ -400,7 +405,7 @@ class Evaluation:
 
     @property
     def findings(self) -> list[Finding]:
-        """On the data, and then on this model. Whoever shows intervals adds those on "intervals"."""
+        """The findings on the data and on this model. Code that shows intervals adds the "intervals" topic."""
         return [*self.predictions.findings, *self.findings_on("result", "cautions", "costs")]
 
 

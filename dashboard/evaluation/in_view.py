@@ -1,4 +1,4 @@
-"""From loaded predictions to the `Evaluation` of the rows that the settings leave in view."""
+"""Building the `Evaluation` of the rows that the settings select. Display names are applied here."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -11,25 +11,24 @@ from dashboard.intake.predictions import Predictions
 from dashboard.intake.renaming import renamed
 from dashboard.intake.selection import select
 from dashboard.settings import Filter, Settings
-from dashboard.settings.names import as_filed, as_shown, to_filed
+from dashboard.settings.names import original_name, with_display_names, with_original_names
 from metrics.catalogue import TaskName
 
 _select, _renamed = cached_latest(select), cached_latest(renamed)
 _select_across = cached_up_to(2, for_each_model=False)(partial(select))
-"""A cache of its own, so that it does not push out the rows in view."""
+"""This has a separate cache, so that it does not evict the selected rows."""
 
 
 def in_view(
-    tasks: Mapping[TaskName, Task], predictions: Predictions, settings: Settings, freed: Iterable[str] = ()
+    tasks: Mapping[TaskName, Task], predictions: Predictions, settings: Settings, exempt: Iterable[str] = ()
 ) -> Evaluation:
-    """The model on show, on the rows that the tuning, the filters, the defaults and the task's options leave.
+    """Return the selected model, on the rows that the filters, the defaults and the task's options select.
 
-    Its settings include the filters that the defaults added. No default applies to a column in `freed`.
+    Its settings include the filters that the defaults added. No default filters a column in `exempt`.
     """
-    settings, task, columns = as_filed(settings), tasks[predictions.task], frozenset(freed)
-    can_tune = bool(task.thresholds or task.one_vs_rest) and any(
-        m.scores is not None for m in predictions.models
-    )
+    settings, task, columns = with_original_names(settings), tasks[predictions.task], frozenset(exempt)
+    has_scores = any(model.scores is not None for model in predictions.models)
+    can_tune = has_scores and bool(task.thresholds or task.one_vs_rest)
     predictions = (_select_across if columns else _select)(
         predictions, settings.filters, settings.tune_on, can_tune=can_tune, across=columns
     )
@@ -39,27 +38,27 @@ def in_view(
     if task.prepare:
         predictions = task.prepare(predictions, settings)
     if settings.names:
-        predictions, settings = _renamed(predictions, settings.names), as_shown(settings)
+        predictions, settings = _renamed(predictions, settings.names), with_display_names(settings)
     return Evaluation(tasks, predictions, predictions.model(settings.model), settings)
 
 
 def across(evaluation: Evaluation, columns: Iterable[str]) -> Evaluation:
-    """Bring back the rows that a default on one of these columns left out, at the same thresholds."""
+    """Restore the rows that a default filter on one of these columns excluded, at the same thresholds."""
     predictions, settings, columns = evaluation.predictions, evaluation.own_settings, {*columns}
     defaults, stacked = predictions.default_rows, predictions.stacked_by
-    freed = columns & {*stacked, *(kept.column for kept in (defaults.filters if defaults else ()))}
-    if predictions.experiment and not freed.isdisjoint(stacked):
-        # The other values of that column are other models, so go back to the rows before they were lined up.
-        own, filed = predictions.on_rows_of(evaluation.model), evaluation.as_filed
-        same = (Filter(name, (*own.values_of(name),)) for name in stacked if name not in freed)
+    exempt = columns & {*stacked, *(default.column for default in (defaults.filters if defaults else ()))}
+    if predictions.experiment and not exempt.isdisjoint(stacked):
+        # The other values of that column are other models, so go back to the rows before they were aligned.
+        model_rows, original = predictions.on_rows_of(evaluation.model), evaluation.as_filed
+        same = (Filter(name, (*model_rows.values_of(name),)) for name in stacked if name not in exempt)
         settings = replace(settings, filters=(*settings.filters, *same))
-        loaded = _unstacked(filed.predictions, filed.model.name)
-    elif defaults and freed:
+        loaded = _unstacked(original.predictions, original.model.name)
+    elif defaults and exempt:
         loaded = defaults.loaded
     else:
         return evaluation
-    names = to_filed(settings)
-    wider = in_view(evaluation.tasks, loaded, settings, (names.get(("column", name), name) for name in freed))
+    headers = (original_name(settings, "column", name) for name in exempt)
+    wider = in_view(evaluation.tasks, loaded, settings, headers)
     if (label := predictions.label) is not None:
         wider = wider.for_class(label)
     return evaluation.on_rows(wider.predictions)

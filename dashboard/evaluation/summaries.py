@@ -1,4 +1,4 @@
-"""The summaries that several tasks have, and the ways to declare another."""
+"""The summaries that several tasks share, and helpers for declaring others."""
 
 import hashlib
 from collections.abc import Callable
@@ -18,7 +18,7 @@ from metrics.uncertainty.sources import Source
 
 
 def of_scores(kind: Any, source: Callable[[np.ndarray, np.ndarray], Source]) -> Summary:
-    """A summary of the truth and the scores, such as `Ranking`."""
+    """Declare a summary of the truth and the scores, such as `Ranking`."""
 
     @cached
     def make(evaluation: Evaluation) -> Any:
@@ -38,7 +38,7 @@ def _scored_rows(evaluation: Evaluation, source: Callable[[np.ndarray, np.ndarra
 def of_decisions(
     source: Callable[[np.ndarray, np.ndarray], Source], decide: Callable[[Evaluation], np.ndarray]
 ) -> Callable[[Evaluation], Evidence]:
-    """The evidence in each row's decision. Settings that decide alike share their intervals."""
+    """Declare the evidence of predicted labels. Settings that give the same labels share their intervals."""
 
     def evidence(evaluation: Evaluation) -> Evidence:
         rows = decide(evaluation)

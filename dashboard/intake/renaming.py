@@ -1,21 +1,20 @@
-"""The same predictions, with the user's display names for classes, models and columns."""
+"""Applying the user's display names for classes, models and columns to loaded predictions."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 from dashboard.errors import InputError
 from dashboard.intake.column import Column
 from dashboard.intake.predictions import Predictions
-from dashboard.settings import DisplayName
-from dashboard.settings.names import other_name
+from dashboard.messages import Message, NameKind, Names, with_names
+from dashboard.settings import DisplayName, Settings
+from dashboard.settings.names import CLASS, COLUMN, FILTER, MODEL, ROLES, Rename, record, to_display_names
 
 
-def nameable(predictions: Predictions) -> Iterator[tuple[str, str]]:
-    """Each kind and name that can have a display name."""
+def nameable(predictions: Predictions) -> Iterator[tuple[NameKind, str]]:
+    """Yield the kind and name of everything that can have a display name."""
     yield from (("class", name) for name in predictions.classes)
-    models = [each.name for each in predictions.models]
+    models = [model.name for model in predictions.models]
     if (experiment := predictions.experiment) and experiment.method:
         models += experiment.values[experiment.method]
     yield from (("model", name) for name in dict.fromkeys(models))
@@ -23,75 +22,47 @@ def nameable(predictions: Predictions) -> Iterator[tuple[str, str]]:
 
 
 def renamed(predictions: Predictions, names: tuple[DisplayName, ...]) -> Predictions:
+    """Return a copy with the display names, which keeps a reference to the original."""
     taken = set(nameable(predictions))
-    for each in names:
-        if (each.kind, each.shown) in taken:
+    for entry in names:
+        if (entry.kind, entry.shown) in taken:
             raise InputError(
-                f"Another {each.kind} is called '{each.shown}'. Choose another name for '{each.name}'."
+                f"Another {entry.kind} is already called '{entry.shown}'.",
+                Message("Choose another name for {name}.", name=Names.of(entry.kind, entry.name)),
             )
-        taken.add((each.kind, each.shown))
-    return replace(
-        _renamed(predictions, {(each.kind, each.name): each.shown for each in names}), filed=predictions
-    )
+        taken.add((entry.kind, entry.shown))
+    return replace(_predictions(predictions, to_display_names(Settings(names=names))), filed=predictions)
 
 
-def _renamed(predictions: Predictions, names: dict[tuple[str, str], str]) -> Predictions:
-    def column(name: Any) -> Any:
-        """Of one header, of several, or of none."""
-        return tuple(map(column, name)) if isinstance(name, tuple) else names.get(("column", name), name)
+def _message(text: str, rename: Rename) -> str:
+    return with_names(text, lambda kind, name: rename(kind, name) or name)
 
-    def moved(old: Column) -> Column:
-        (new := replace(old, name=column(old.name))).views.update(old.views)
-        return new
 
-    def said(text: str) -> str:
-        quoted = {name: shown for (_, name), shown in names.items()}
-        for name in (name for kind, name in names if kind == "column"):  # A filter in words has no quotes.
-            for word in ("where", "and"):
-                text = text.replace(f" {word} {name} is ", f" {word} {column(name)} is ")
-        return re.sub(r"(?<!\w)'(.*?)'(?!\w)", lambda found: f"'{quoted.get(found[1], found[1])}'", text)
+def _columns(columns: dict[str, Column], rename: Rename) -> dict[str, Column]:
+    copies = [replace(column, name=COLUMN(column.name, rename)) for column in columns.values()]
+    for copy, column in zip(copies, columns.values(), strict=True):
+        copy.views.update(column.views)
+    return {COLUMN(name, rename): copy for name, copy in zip(columns, copies, strict=True)}
 
-    table, roles, experiment = predictions.table, predictions.roles, predictions.experiment
-    possible = predictions.possible_split
-    by_role = {
-        role: column(getattr(roles, role))
-        for role in ("truth", "predicted", "scores", "weight", "count", "unit")
-    }
-    if experiment:
-        columns = {
-            name: column(getattr(experiment, name))
-            for name in ("dataset", "method", "seeds", "folds", "conditions")
-        }
-        experiment = replace(experiment, **columns, predictions=_renamed(experiment.predictions, names))
-    if defaults := predictions.default_rows:
-        filters = tuple(replace(kept, column=column(kept.column)) for kept in defaults.filters)
-        defaults = replace(defaults, filters=filters)
-    return replace(
-        predictions,
-        default_rows=defaults,
-        table=replace(
-            table,
-            tuning=table.tuning and replace(table.tuning, column=column(table.tuning.column)),
-            columns={column(name): moved(each) for name, each in table.columns.items()},
-            origins=tuple(
-                replace(each, columns=column(each.columns), ids=column(each.ids)) for each in table.origins
-            ),
-        ),
-        roles=replace(
-            roles, **by_role, flipped=tuple(other_name(names, "model", each) for each in roles.flipped)
-        ),
-        classes=tuple(names.get(("class", each), each) for each in predictions.classes),
-        models=tuple(
-            replace(each, name=other_name(names, "model", each.name)) for each in predictions.models
-        ),
-        slices=column(predictions.slices),
-        stacked_by=column(predictions.stacked_by),
-        possible_units=column(predictions.possible_units),
-        findings=tuple(replace(each, text=said(each.text)) for each in predictions.findings),
-        reasons=tuple(replace(each, columns=column(each.columns)) for each in predictions.reasons),
-        tuning=predictions.tuning and _renamed(predictions.tuning, names),
-        experiment=experiment,
-        split=predictions.split and replace(predictions.split, name=column(predictions.split.name)),
-        possible_split=possible and replace(possible, name=column(possible.name)),
-        quantile_column=column(predictions.quantile_column),
-    )
+
+def _predictions(predictions: Predictions, rename: Rename) -> Predictions:
+    return _PREDICTIONS(predictions, rename)
+
+
+_PREDICTIONS = record(
+    table=record(columns=_columns, tuning=FILTER, origins=record(columns=COLUMN, ids=COLUMN)),
+    roles=ROLES,
+    classes=CLASS,
+    models=record(name=MODEL),
+    findings=record(text=_message, remedy=record(label=_message)),
+    reasons=record(columns=COLUMN, text=_message),
+    default_rows=record(filters=FILTER, tune_on=FILTER),
+    experiment=record(
+        **dict.fromkeys(("dataset", "method", "seeds", "folds", "conditions"), COLUMN),
+        predictions=_predictions,
+    ),
+    tuning=_predictions,
+    split=record(name=COLUMN),
+    possible_split=record(name=COLUMN),
+    **dict.fromkeys(("slices", "stacked_by", "possible_units", "quantile_column"), COLUMN),
+)

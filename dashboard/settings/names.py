@@ -1,125 +1,180 @@
-"""Settings are kept under the file's names, and a page reads and writes them under the display names."""
+"""Replacing the names of classes, models and columns in the settings.
+
+Stored settings hold the file's names. One table, `SETTINGS`, lists every field that contains a name. Display
+names, aliases and columns that move to another source all go through it.
+"""
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import astuple, replace
+from dataclasses import MISSING, astuple, replace
+from typing import Any
 
-from dashboard.settings.values import Filter, Plain, Settings, read_rule
+from dashboard.messages import NameKind
+from dashboard.settings.values import Plain, Settings, read_rule
 from metrics.costs import Costs, Term
 
-Renaming = Mapping[tuple[str, str], str]
-"""From a kind and a name to the other name."""
-_OPTIONS = {
+Rename = Callable[[NameKind, str], str | None]
+"""Gives the new name of a class, model or column, or None if it no longer exists."""
+Renamer = Callable[[Any, Rename], Any]
+"""Applies a `Rename` to the names in one kind of value. It returns None if the value must be dropped."""
+
+_STACKED_MODEL = re.compile(r"(.+?)( \S+=.+)")
+_NAME_OPTIONS: dict[str, NameKind] = {
     "slices_column": "column",
     "slices_crossed_with": "column",
     "filter_column": "column",
     "compare_baseline": "model",
 }
-"""Those whose value is a name, with its kind."""
-_WITH_SETTINGS = re.compile(r"(.+?)( \S+=.+)")
+_LOADING_ROLES = ("truth", "predicted", "scores", "weight", "count", "dataset", "method", "run")
 
 
-def to_shown(settings: Settings) -> Renaming:
-    return {(each.kind, each.name): each.shown for each in settings.names}
+def rename_by(new_names: Mapping[tuple[NameKind, str], str | None]) -> Rename:
+    """Return a `Rename` for a table of names. A stacked model such as `GCN seed=0` follows its method."""
+
+    def rename(kind: NameKind, name: str) -> str | None:
+        if kind == "model" and (kind, name) not in new_names and (parts := _STACKED_MODEL.fullmatch(name)):
+            return (new_names.get((kind, parts[1])) or parts[1]) + parts[2]
+        return new_names.get((kind, name), name)
+
+    return rename
 
 
-def to_filed(settings: Settings) -> Renaming:
-    return {(each.kind, each.shown): each.name for each in settings.names}
+def record(**renamers: Renamer) -> Renamer:
+    """Return the renamer of a dataclass, given one for each field that holds names.
+
+    A tuple loses the items that no longer exist. A field with nothing left goes back to its default, and if
+    it has none, the whole record is dropped.
+    """
+
+    def rename_record(value: Any, rename: Rename) -> Any:
+        changes = {}
+        for field, renamer in renamers.items():
+            if (old := getattr(value, field)) in (None, "", ()):
+                continue
+            items = (renamer(item, rename) for item in (old if isinstance(old, tuple) else [old]))
+            if remaining := tuple(item for item in items if item is not None):
+                changes[field] = remaining if isinstance(old, tuple) else remaining[0]
+            elif (default := value.__dataclass_fields__[field].default) is MISSING:
+                return None
+            else:
+                changes[field] = default
+        return replace(value, **changes)
+
+    return rename_record
 
 
-def other_name(names: Renaming, kind: str, name: str) -> str:
-    """Return the other name. A stacked model such as `GCN seed=0` follows the name of its method."""
-    if kind == "model" and (kind, name) not in names and (parts := _WITH_SETTINGS.fullmatch(name)):
-        return names.get((kind, parts[1]), parts[1]) + parts[2]
-    return names.get((kind, name), name)
+def _name(kind: NameKind) -> Renamer:
+    return lambda name, rename: rename(kind, name)
 
 
-def as_shown(settings: Settings) -> Settings:
-    return _renamed(settings, to_shown(settings))
+def _never_dropped(renamer: Renamer) -> Renamer:
+    """Keep the old name of something that no longer exists, so that the user is told about it."""
+    return lambda value, rename: renamer(value, lambda kind, name: rename(kind, name) or name)
 
 
-def as_filed(settings: Settings) -> Settings:
-    return _renamed(settings, to_filed(settings))
+@_never_dropped
+def _costs(costs: Costs, rename: Rename) -> Costs:
+    terms = map(Term.parse, astuple(costs))
+    return Costs(*(term._replace(column=rename("column", term.column) or "").stored for term in terms))
 
 
-def edited(settings: Settings, apply: Callable[[Settings], Settings]) -> Settings:
-    """After what a control does, which may be to change the names themselves."""
-    return _renamed(apply(as_shown(settings)), to_filed(settings))
+def _threshold(value: float | str, rename: Rename) -> float | str:
+    costs = read_rule(value).costs if isinstance(value, str) else None
+    return _costs(costs, rename).rule if costs and costs.columns else value
 
 
-def with_aliases_resolved(settings: Settings, aliases: Mapping[str, str]) -> Settings:
-    """Return the settings with each alias replaced by the name of its column, or of that column's model."""
-    if not aliases:
+def _grouping(text: str, rename: Rename) -> str | None:
+    """Rename each column of a `--by` value, such as `plan,region`."""
+    if (whole := rename("column", text)) != text:
+        return whole
+    parts = re.split("([,*×])", text)
+    parts[::2] = (rename("column", name) for name in parts[::2])
+    return None if None in parts else "".join(parts)
+
+
+@_never_dropped
+def _option(option: tuple[str, Plain], rename: Rename) -> tuple[str, Plain | None]:
+    """Rename the model in a key such as `abstain_below:forest`, and a value that is a name."""
+    key, value = option
+    prefix, colon, model = key.partition(":")
+    new_value = rename(_NAME_OPTIONS[key], str(value)) if key in _NAME_OPTIONS else value
+    return f"{prefix}{colon}{rename('model', model)}", new_value
+
+
+CLASS, MODEL, COLUMN = _name("class"), _name("model"), _name("column")
+FILTER = record(column=COLUMN)
+ROLES = record(**dict.fromkeys([*_LOADING_ROLES, "unit"], COLUMN), positive=CLASS, minus_one=CLASS, flipped=MODEL)
+SETTINGS = record(
+    roles=ROLES,
+    filters=FILTER,
+    tune_on=FILTER,
+    by=_grouping,
+    model=MODEL,
+    current=MODEL,
+    baseline=MODEL,
+    label=CLASS,
+    threshold=_threshold,
+    thresholds=record(
+        model=MODEL,
+        label=CLASS,
+        value=_threshold,
+        rule=_threshold,
+        rows=_never_dropped(record(filters=FILTER)),
+    ),
+    costs=_costs,
+    class_costs=record(label=CLASS, costs=_costs),
+    scenarios=record(slider=MODEL),
+    options=_option,
+)
+
+
+def _renamed(settings: Settings, rename: Rename) -> Settings:
+    renamed = SETTINGS(settings, rename)
+    return replace(renamed, options=tuple(sorted(dict(renamed.options).items())))
+
+
+def display_name(settings: Settings, kind: NameKind, name: str) -> str:
+    """Return the name to show for a name in the file."""
+    return to_display_names(settings)(kind, name) or name
+
+
+def original_name(settings: Settings, kind: NameKind, shown: str) -> str:
+    """Return the name in the file for a name that is shown."""
+    return _to_original_names(settings)(kind, shown) or shown
+
+
+def to_display_names(settings: Settings) -> Rename:
+    return rename_by({(entry.kind, entry.name): entry.shown for entry in settings.names})
+
+
+def _to_original_names(settings: Settings) -> Rename:
+    return rename_by({(entry.kind, entry.shown): entry.name for entry in settings.names})
+
+
+def with_display_names(settings: Settings) -> Settings:
+    """Return the settings as a page reads them. The roles that load the file keep the file's names."""
+    if not settings.names:
         return settings
-    renaming = {(kind, alias): name for alias, name in aliases.items() for kind in ("column", "model")}
-    roles = settings.roles
-    truth, predicted, scores = (
-        columns and tuple(aliases.get(name, name) for name in columns)
-        for columns in (roles.truth, roles.predicted, roles.scores)
-    )
-    weight, count = (name and aliases.get(name, name) for name in (roles.weight, roles.count))
-    roles = replace(roles, truth=truth, predicted=predicted, scores=scores, weight=weight, count=count)
-    names = (replace(name, name=renaming.get((name.kind, name.name), name.name)) for name in settings.names)
-    return _renamed(replace(settings, roles=roles, names=tuple(names)), renaming)
+    shown = _renamed(settings, to_display_names(settings))
+    loading_roles = {role: getattr(settings.roles, role) for role in _LOADING_ROLES}
+    return replace(shown, roles=replace(shown.roles, **loading_roles))
 
 
-def _renamed(settings: Settings, names: Renaming) -> Settings:
-    if not names:
+def with_original_names(settings: Settings) -> Settings:
+    return _renamed(settings, _to_original_names(settings)) if settings.names else settings
+
+
+def edited(settings: Settings, edit: Callable[[Settings], Settings]) -> Settings:
+    """Apply a control's edit, which uses display names and may change them, to the stored settings."""
+    changed = edit(with_display_names(settings))
+    return _renamed(changed, _to_original_names(settings)) if settings.names else changed
+
+
+def with_moved_columns(settings: Settings, moves: Mapping[str, str | None]) -> Settings:
+    """Follow each column, and its model, to its new name. Drop what refers to one that is now None."""
+    if not moves:
         return settings
-
-    def other(kind: str, name: str) -> str:
-        return other_name(names, kind, name)
-
-    def kept(each: Filter) -> Filter:
-        return replace(each, column=other("column", each.column))
-
-    def priced(costs: Costs) -> Costs:
-        terms = (Term.parse(each) for each in astuple(costs))
-        return Costs(*(each._replace(column=other("column", each.column)).stored for each in terms))
-
-    def ruled(rule: str) -> str:
-        return priced(costs).rule if (costs := read_rule(rule).costs) and costs.columns else rule
-
-    def option(key: str, value: Plain) -> tuple[str, Plain]:
-        own, colon, model = key.partition(":")
-        return own + colon + other("model", model), other(
-            _OPTIONS[key], str(value)
-        ) if key in _OPTIONS else value
-
-    thresholds = (
-        replace(
-            each,
-            model=other("model", each.model),
-            label=each.label and other("class", each.label),
-            value=ruled(each.value) if isinstance(each.value, str) else each.value,
-            rule=each.rule and ruled(each.rule),
-            rows=each.rows and replace(each.rows, filters=tuple(map(kept, each.rows.filters))),
-        )
-        for each in settings.thresholds
-    )
-    roles = settings.roles
-    return replace(
-        settings,
-        roles=replace(
-            roles,
-            positive=roles.positive and other("class", roles.positive),
-            flipped=tuple(other("model", each) for each in roles.flipped),
-            unit=roles.unit and other("column", roles.unit),
-        ),
-        filters=tuple(map(kept, settings.filters)),
-        tune_on=settings.tune_on and kept(settings.tune_on),
-        by=tuple(re.sub(r"[^,*×]+", lambda part: other("column", part[0]), each) for each in settings.by),
-        model=settings.model and other("model", settings.model),
-        current=settings.current and other("model", settings.current),
-        baseline=settings.baseline and other("model", settings.baseline),
-        label=settings.label and other("class", settings.label),
-        threshold=ruled(settings.threshold) if isinstance(settings.threshold, str) else settings.threshold,
-        thresholds=tuple(thresholds),
-        costs=settings.costs and priced(settings.costs),
-        class_costs=tuple(
-            replace(each, label=other("class", each.label), costs=priced(each.costs))
-            for each in settings.class_costs
-        ),
-        scenarios=tuple(replace(each, slider=other("model", each.slider)) for each in settings.scenarios),
-        options=tuple(sorted(dict(option(*each) for each in settings.options).items())),
-    )
+    kinds: tuple[NameKind, ...] = ("column", "model")
+    rename = rename_by({(kind, old): new for old, new in moves.items() for kind in kinds})
+    names = (replace(entry, name=rename(entry.kind, entry.name) or entry.name) for entry in settings.names)
+    return replace(_renamed(settings, rename), names=tuple(names))

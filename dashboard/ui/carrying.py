@@ -1,4 +1,4 @@
-"""Settings carried over to data that has changed: a source added, renamed or removed, or other roles."""
+"""Carrying settings over when a source is added, renamed or removed, or when the roles change."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,6 +9,7 @@ from dashboard.intake import with_new_source
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.table import DataTable
 from dashboard.settings import Roles, Settings
+from dashboard.settings.names import with_moved_columns
 from dashboard.ui.history import History
 from dashboard.views.assigning import COLUMN_ROLES, ROW_ROLES, columns_with
 
@@ -16,7 +17,7 @@ _DEPEND_ON_THE_TRUTH = ("predicted", "scores", "positive", "flipped", "minus_one
 
 
 def _identities(table: DataTable) -> dict[tuple[str, str | None, str], str]:
-    """What each source and column is now called, by what stays the same: file, sheet and header."""
+    """Map what identifies each source and column (its file, sheet and header) to its current name."""
     names = {(origin.file, origin.sheet, ""): origin.name for origin in table.origins[1:]}
     headers = dict.fromkeys(table.aliases.values(), "1")
     return names | {
@@ -27,55 +28,23 @@ def _identities(table: DataTable) -> dict[tuple[str, str | None, str], str]:
 
 
 def to_other_sources(settings: Settings, before: DataTable, after: DataTable) -> Settings:
-    """What names a column follows it to its new name, and goes where the column has gone."""
-    now = _identities(after)
-    moved = {name: now.get(identity) for identity, name in _identities(before).items()}
-    # A column that has gone hands its role to one that has its name, unless that was another model.
-    moved |= {
+    """Follow each column to its new name, and drop the settings of a column that was removed."""
+    new_names = _identities(after)
+    moves = {name: new_names.get(identity) for identity, name in _identities(before).items()}
+    # A removed column passes its role to a new one of the same name, unless that was another model.
+    moves |= {
         name: name
-        for name in moved
-        if moved[name] is None and name in after.columns and name not in moved.values()
+        for name in moves
+        if moves[name] is None and name in after.columns and name not in moves.values()
     }
-    truth = {name: name for name in settings.roles.truth or () if name in after.columns}
-    settings = _renamed(settings, moved | {name: moved.get(name) or name for name in truth})
-    added = len(after.origins) > len(before.origins)
-    return replace(settings, roles=with_new_source(after, settings.roles)) if added else settings
-
-
-def _renamed(settings: Settings, moved: Mapping[str, str | None]) -> Settings:
-    def one(name: str | None) -> str | None:
-        return moved.get(name, name) if name else None
-
-    def many(names: tuple[str, ...] | None) -> tuple[str, ...] | None:
-        return names and (tuple(filter(None, map(one, names))) or None)
-
-    roles = settings.roles
-    changes: dict[str, Any] = {
-        role: many(getattr(roles, role)) for role in ("truth", "predicted", "scores", "run")
-    }
-    for role in ("weight", "count", "unit", "dataset", "method"):
-        changes[role] = getattr(roles, role) and one(getattr(roles, role))
-    changes["flipped"] = many(roles.flipped) or ()
-    if (roles.scores or roles.predicted) and not (changes["scores"] or changes["predicted"]):
-        changes |= {"scores": None, "predicted": None}
-    return replace(
-        settings,
-        roles=replace(roles, **changes),
-        model=one(settings.model),
-        current=one(settings.current),
-        tune_on=replace(kept, column=tuned)
-        if (kept := settings.tune_on) and (tuned := one(kept.column))
-        else (None if settings.tune_on else settings.tune_on),
-        filters=tuple(
-            replace(each, column=column) for each in settings.filters if (column := one(each.column))
-        ),
-        thresholds=tuple(
-            replace(each, model=name) for each in settings.thresholds if (name := one(each.model))
-        ),
-        scenarios=tuple(
-            replace(each, slider=name) for each in settings.scenarios if (name := one(each.slider))
-        ),
-    )
+    moves |= {name: moves.get(name) or name for name in settings.roles.truth or () if name in after.columns}
+    moved = with_moved_columns(settings, moves)
+    roles = moved.roles
+    if (settings.roles.scores or settings.roles.predicted) and not (roles.scores or roles.predicted):
+        roles = replace(roles, scores=None, predicted=None)
+    if len(after.origins) > len(before.origins):
+        roles = with_new_source(after, roles)
+    return replace(moved, roles=roles)
 
 
 def with_columns_in_use(asked: Roles, settled: Roles) -> Roles:
@@ -112,14 +81,14 @@ def earlier_choice(
 
 
 def back_to_roles(wanted: Settings, now: Settings, settled: Roles, history: History) -> Settings:
-    """Going back to an earlier truth or task restores the predictions and positive class that went with it.
+    """On a return to an earlier truth or task, restore the predictions and positive class that it had.
 
-    The unit, the weight and the count are kept, and one that was taken for the truth gets its role back.
+    The cluster, weight and count columns are kept. One that was mistaken for the truth gets its role back.
     """
     roles = wanted.roles
-    if not (found := earlier_choice(roles, now.roles, settled, history)):
+    if not (entry := earlier_choice(roles, now.roles, settled, history)):
         return wanted
-    earlier, asked = found[0], found[1].roles
+    earlier, asked = entry[0], entry[1].roles
     restored = {role: getattr(asked, role) for role in _DEPEND_ON_THE_TRUTH}
     restored["task"] = roles.task if roles.task != now.roles.task else asked.task
     restored["truth"] = roles.truth and earlier.truth
@@ -132,24 +101,24 @@ def back_to_roles(wanted: Settings, now: Settings, settled: Roles, history: Hist
 
 
 def _problem(roles: Roles) -> tuple[object, ...]:
-    """The roles that decide what a threshold or a cost means."""
+    """Return the roles that determine what a threshold or a cost means."""
     return roles.task, roles.truth, roles.positive, roles.flipped
 
 
 def to_other_roles(settings: Settings, before: Predictions, after: Predictions, history: History) -> Settings:
-    """What meant something only under the old roles goes, and what the new ones had before comes back."""
+    """Drop the settings that depended on the old roles, and restore those that the new roles had before."""
     earlier = dict(history.by_roles).get(after.roles) if after.roles != before.roles else None
     if earlier is None and _problem(after.roles) != _problem(before.roles):
-        alike = (own for roles, own in history.by_roles if _problem(roles) == _problem(after.roles))
-        earlier = next(alike, None)
+        similar = (saved for roles, saved in history.by_roles if _problem(roles) == _problem(after.roles))
+        earlier = next(similar, None)
     if (before.task, before.classes) != (after.task, after.classes):
         swapped = before.positive_class is not None and before.classes == after.classes[::-1]
         settings = _for_other_classes(settings, earlier, same_task=before.task == after.task, swapped=swapped)
-    for each in earlier.thresholds if earlier else ():
-        if all((own.model, own.label) != (each.model, each.label) for own in settings.thresholds):
-            settings = settings.with_chosen(each.model, each.label, each)
+    for saved in earlier.thresholds if earlier else ():
+        if all((now.model, now.label) != (saved.model, saved.label) for now in settings.thresholds):
+            settings = settings.with_chosen(saved.model, saved.label, saved)
     models = {model.name for model in after.models}
-    thresholds = tuple(each for each in settings.thresholds if each.model in models)
+    thresholds = tuple(threshold for threshold in settings.thresholds if threshold.model in models)
     model, current = (name if name in models else None for name in (settings.model, settings.current))
     return replace(settings, thresholds=thresholds, model=model, current=current)
 
@@ -158,9 +127,9 @@ def _for_other_classes(
     now: Settings, earlier: Settings | None, *, same_task: bool, swapped: bool
 ) -> Settings:
     rules = tuple(
-        each for each in now.thresholds if same_task and isinstance(each.value, str) and not each.label
+        saved for saved in now.thresholds if same_task and isinstance(saved.value, str) and not saved.label
     )
-    own = earlier or Settings(
+    restored = earlier or Settings(
         metrics=now.metrics if same_task else None,
         model=now.model,
         threshold=now.threshold if same_task and isinstance(now.threshold, str) else None,
@@ -169,17 +138,17 @@ def _for_other_classes(
     )
     settings = replace(
         now,
-        metrics=now.metrics if same_task else own.metrics,
-        model=now.model or own.model,
-        label=own.label,
-        threshold=own.threshold,
-        thresholds=own.thresholds,
-        costs=own.costs,
-        class_costs=own.class_costs,
-        review_from=own.review_from,
-        wording=replace(now.wording, positive=own.wording.positive),
-        scenarios=own.scenarios,
+        metrics=now.metrics if same_task else restored.metrics,
+        model=now.model or restored.model,
+        label=restored.label,
+        threshold=restored.threshold,
+        thresholds=restored.thresholds,
+        costs=restored.costs,
+        class_costs=restored.class_costs,
+        review_from=restored.review_from,
+        wording=replace(now.wording, positive=restored.wording.positive),
+        scenarios=restored.scenarios,
     )
-    if swapped and (costs := now.costs or next((each.costs for each in now.bare_rules if each.costs), None)):
+    if swapped and (costs := now.costs or next((rule.costs for rule in now.bare_rules if rule.costs), None)):
         return with_costs(settings, None, costs.swapped())
     return settings

@@ -1,10 +1,11 @@
-"""As much of some settings as a table can take, and what had to be left."""
+"""Finding the part of some settings that applies to a table."""
 
 from dashboard.errors import InputError
 from dashboard.evaluation.fit import check_fit
 from dashboard.findings import OpenQuestion
 from dashboard.intake import load
 from dashboard.intake.table import DataTable
+from dashboard.messages import for_page
 from dashboard.phrases import capitalised
 from dashboard.settings import Settings
 from dashboard.settings.changes import Change, changes
@@ -12,28 +13,31 @@ from dashboard.tasks.registry import evaluate
 
 
 def what_fits(wanted: Settings, table: DataTable) -> tuple[Settings, list[str]]:
-    """Each that is left comes as its name and the reason. Raises where the table cannot be opened at all."""
-    kept, left = Settings(wanted.reading), []
-    steps = [*changes(kept, wanted)]
+    """Return the settings that apply, and a line for the page on each one that does not.
 
-    def leave(change: Change, error: InputError) -> None:
-        left.append(f"{capitalised(change.name)}: {str(error).partition('. ')[0].rstrip('.')}.")
+    Raises `InputError` if the table cannot be opened at all.
+    """
+    accepted, rejected = Settings(wanted.reading), []
+    steps = [*changes(accepted, wanted)]
 
-    for change in (each for each in steps if each.field == "roles"):
+    def reject(change: Change, error: InputError) -> None:
+        rejected.append(f"{capitalised(change.name)}: {for_page(error.cause)}")
+
+    for change in (step for step in steps if step.field == "roles"):
         try:
-            load(table, change.apply(kept).roles)
+            load(table, change.apply(accepted).roles)
         except OpenQuestion:
             pass  # A later role may answer the question.
         except InputError as error:
-            leave(change, error)
+            reject(change, error)
             continue
-        kept = change.apply(kept)
-    predictions = load(table, kept.roles)
-    for change in (each for each in steps if each.field != "roles"):
+        accepted = change.apply(accepted)
+    predictions = load(table, accepted.roles)
+    for change in (step for step in steps if step.field != "roles"):
         try:
-            check_fit(tried := change.apply(kept), predictions)
-            evaluate(predictions, tried)
-            kept = tried
+            check_fit(candidate := change.apply(accepted), predictions)
+            evaluate(predictions, candidate)
+            accepted = candidate
         except InputError as error:
-            leave(change, error)
-    return kept, left
+            reject(change, error)
+    return accepted, rejected
