@@ -1,4 +1,4 @@
-"""A Polars, DuckDB or PySpark table. The engine counts where it can; otherwise its rows are fetched."""
+"""Reading a Polars, DuckDB or PySpark table. The engine aggregates it if possible, or else it is fetched."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from breakeven.aliases import aliased, column, fetched, schema_of
 from breakeven.arrays import as_file
-from breakeven.counting import TooManyLines, counted
+from breakeven.counting import TooManyLines, aggregate
 from breakeven.slicing import sliced
 from breakeven.structure import FIRST_ROWS, Structure, in_order_of_data_sets, structure_of
 from dashboard.command.job import Job
@@ -22,17 +22,18 @@ from dashboard.intake.loading import header_among, with_headers
 from dashboard.intake.reading import File, read_files
 from dashboard.intake.roles.survey import columns_of, layout_columns, survey_of
 from dashboard.intake.tidy.tallies import TALLY
+from dashboard.messages import joined
 from dashboard.settings import Reading, Roles, Settings
 from metrics.catalogue import TaskName
 
 IN_MEMORY = 1_000_000
-"""A Polars DataFrame of up to so many rows is at hand already, and is read as pandas' would be."""
-_MOST_LOOKS = 5
+"""A Polars DataFrame of up to this many rows is read whole, like a pandas one."""
+_MAX_QUERIES = 5
 _NAME = "table"
 
 
 class _NeedsRows(Exception):
-    """Counts will not do. Its text completes "The engine cannot count ..."."""
+    """An aggregate is not enough. The argument is a sentence that says why."""
 
 
 def is_for_the_engine(data: Any) -> bool:
@@ -43,7 +44,7 @@ def is_for_the_engine(data: Any) -> bool:
 
 
 def from_engine(table: nw.LazyFrame, job: Job) -> tuple[Job, File]:
-    """The job may change with the columns: a filter on a range becomes one on a yes or a no."""
+    """Return the aggregated or fetched table, and the job, in which range filters may become boolean ones."""
     table = aliased(table)
     names = [*schema_of(table)]
     roles, rows = with_headers(names, job.settings.roles), fetched(table.select(nw.len()))[0][0].as_py()
@@ -54,23 +55,25 @@ def from_engine(table: nw.LazyFrame, job: Job) -> tuple[Job, File]:
     try:
         if structure.obstacle:
             raise _NeedsRows(structure.obstacle)
-        return _counts(table, job, roles if named else _found_roles(table, roles), rows, structure)
-    except _NeedsRows as why:
+        return _counts(table, job, roles if named else _detect_roles(table, roles), rows, structure)
+    except _NeedsRows as reason:
         if rows > limits.MAX_ROWS:
-            raise InputError(
-                f"The table has {rows:,} rows. The engine cannot count {why}, and no more than "
-                f"{limits.MAX_ROWS:,} rows are fetched. Filter or sample the table first."
-            ) from None
+            size = f"The table has {rows:,} rows, and at most {limits.MAX_ROWS:,} can be fetched."
+            raise InputError(joined([size, *reason.args]), "Filter or sample the table first.") from None
     if named and "--with" not in job.given and rows > IN_MEMORY and not structure.obstacle:
-        used = [*_in_use(names, replace(job.settings, roles=roles)), *structure.keys, *structure.quantiles]
+        used = [
+            *_used_columns(names, replace(job.settings, roles=roles)),
+            *structure.keys,
+            *structure.quantiles,
+        ]
         table = table.select(column(*dict.fromkeys(used)))
     if rows * (width := len(table.collect_schema())) > limits.MAX_CELLS:
-        raise InputError(f"{rows:,} rows of {width:,} columns are too many to fetch. Select fewer first.")
+        raise InputError(f"{rows:,} rows of {width:,} columns are too many to fetch.", "Select fewer first.")
     return job, as_file(_NAME, fetched(table))
 
 
-def _in_use(names: Sequence[str], settings: Settings) -> list[str]:
-    filters = (each.column for each in (*settings.filters, settings.tune_on) if each)
+def _used_columns(names: Sequence[str], settings: Settings) -> list[str]:
+    filters = (condition.column for condition in (*settings.filters, settings.tune_on) if condition)
     by = (part for text in settings.by for part in crossed_names(names, text))
     used = (
         *columns_of(settings.roles),
@@ -79,22 +82,21 @@ def _in_use(names: Sequence[str], settings: Settings) -> list[str]:
         *by,
         *settings.cost_columns,
     )
-    return [*dict.fromkeys(header_among(names, each) for each in used)]
+    return [*dict.fromkeys(header_among(names, name) for name in used)]
 
 
 def _load(file: File, roles: Roles) -> Predictions:
     return load(read_files([file], Reading()), roles)
 
 
-def _some_rows(table: nw.LazyFrame, roles: Roles) -> pa.Table:
-    """The first; and since a table may be sorted by its truth, the first of the classes that those lack."""
+def _sample_rows(table: nw.LazyFrame, roles: Roles) -> pa.Table:
+    """Return the first rows, and some of each class that they lack, as the table may be sorted by label."""
     rows, exhausted = fetched(table.head(FIRST_ROWS)), set()
     truths = likely_truths(survey_of(read_files([as_file(_NAME, rows)], Reading()), roles))
-    for name in [
-        each for truth in truths[:2] for each in truth[:1] if each in rows.column_names
-    ] * _MOST_LOOKS:
+    candidates = [name for truth in truths[:2] for name in truth[:1] if name in rows.column_names]
+    for name in candidates * _MAX_QUERIES:
         seen = [] if schema_of(table)[name].is_nested() else rows[name].drop_null().unique().to_pylist()
-        if name in exhausted or not 0 < len(seen) <= _MOST_LOOKS:
+        if name in exhausted or not 0 < len(seen) <= _MAX_QUERIES:
             continue
         if not len(more := fetched(table.filter(~column(name).is_in(seen)).head(FIRST_ROWS))):
             exhausted.add(name)
@@ -102,31 +104,35 @@ def _some_rows(table: nw.LazyFrame, roles: Roles) -> pa.Table:
     return rows.combine_chunks()
 
 
-def _found_roles(table: nw.LazyFrame, roles: Roles) -> Roles:
-    """The columns, from some of the rows. Those may lack a class, so the counts settle the rest."""
-    found = _load(as_file(_NAME, _some_rows(table, roles)), replace(roles, positive=None))
-    if found.stacked_by:
-        raise _NeedsRows("models that are stacked in rows")
-    return replace(roles, truth=found.roles.truth, scores=found.roles.scores, predicted=found.roles.predicted)
+def _detect_roles(table: nw.LazyFrame, roles: Roles) -> Roles:
+    """Detect the columns from a sample of rows. It may lack a class, so the other roles are left open."""
+    sample = _load(as_file(_NAME, _sample_rows(table, roles)), replace(roles, positive=None))
+    if sample.stacked_by:
+        raise _NeedsRows("The engine cannot aggregate models that are stacked in rows.")
+    return replace(
+        roles, truth=sample.roles.truth, scores=sample.roles.scores, predicted=sample.roles.predicted
+    )
 
 
 def _obstacles(table: nw.LazyFrame, job: Job, roles: Roles) -> Iterator[str]:
-    schema, answers = schema_of(table), (*(roles.truth or ()), *(roles.predicted or ()))
+    schema, label_columns = schema_of(table), (*(roles.truth or ()), *(roles.predicted or ()))
     if roles.task not in (None, "binary", "multiclass", "clustering"):
-        yield f"for {roles.task}"
+        yield f"The engine cannot aggregate a {roles.task} task."
     if len(roles.truth or ()) != 1 or any(schema[name].is_nested() for name in columns_of(roles)):
-        yield "rows with several values"
+        yield "The engine cannot aggregate rows with several values."
     if not all(schema[name].is_numeric() for name in roles.scores or ()):
-        yield "scores that are stored as text"
+        yield "The engine cannot aggregate scores that are stored as text."
     if roles.unit or roles.count or layout_columns(roles) or job.settings.cost_columns:
-        yield "with a column of units, counts, runs or costs"
+        yield "The engine cannot aggregate a table with a cluster, count, run or cost column."
     if job.given.keys() & {"--with", "--tune-file"}:
-        yield "across two sources"
-    kinds = fetched(table.head(FIRST_ROWS).select(column(*answers).n_unique())).to_pylist()[0]
-    if max(kinds.values()) > limits.MAX_CLASSES:
-        yield "quantities or texts"
-    if roles.scores and kinds[answers[0]] > 4:  # Two classes, and two ways to write that there is none.
-        yield "the scores of more than two classes"
+        yield "The engine cannot aggregate across two sources."
+    distinct = fetched(table.head(FIRST_ROWS).select(column(*label_columns).n_unique())).to_pylist()[0]
+    if max(distinct.values()) > limits.MAX_CLASSES:
+        yield "The engine cannot aggregate continuous values or texts."
+    if (
+        roles.scores and distinct[label_columns[0]] > 4
+    ):  # Two classes, and two ways to write that there is none.
+        yield "The engine cannot aggregate the scores of more than two classes."
 
 
 def _counts(table: nw.LazyFrame, job: Job, roles: Roles, rows: int, structure: Structure) -> tuple[Job, File]:
@@ -135,18 +141,18 @@ def _counts(table: nw.LazyFrame, job: Job, roles: Roles, rows: int, structure: S
     roles = replace(roles, scores=roles.scores or (), predicted=roles.predicted or ())
     table, settings, slices = sliced(table, replace(job.settings, roles=roles))
     try:
-        lines = counted(table, settings, [*slices, *structure.keys], rows)
+        lines = aggregate(table, settings, [*slices, *structure.keys], rows)
     except TooManyLines:
-        raise _NeedsRows("so many models, groups or different weights at once") from None
+        raise _NeedsRows("The engine cannot aggregate so many models, groups or distinct weights.") from None
     task = roles.task or _task(lines, replace(roles, weight=None))
     if task not in ("binary", "multiclass", "clustering") or (roles.scores and task != "binary"):
-        raise _NeedsRows(f"the scores of {task}" if roles.scores else f"for {task}")
+        raise _NeedsRows(f"The engine cannot aggregate these predictions of a {task} task.")
     job = replace(job, settings=replace(settings, roles=replace(roles, task=task)))
     return job, as_file(_NAME, in_order_of_data_sets(table, lines, structure), "counts")
 
 
 def _task(lines: pa.Table, roles: Roles) -> TaskName:
-    """From rows in the table's own proportions: a line each would make a rare mistake look common."""
+    """Detect the task from rows in the table's proportions. One per count would make rare errors look common."""
     counts = lines[TALLY].to_numpy()
     times = np.ceil(counts * min(FIRST_ROWS / counts.sum(), 1)).astype(int)
     order = np.random.default_rng(0).permutation(np.repeat(np.arange(len(counts)), times))

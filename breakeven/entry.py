@@ -1,4 +1,4 @@
-"""`evaluate`: from what a program holds to a `Job` and its files."""
+"""`evaluate`, which turns arrays, tables and paths into a `Job` and its files."""
 
 import os
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from breakeven.arrays import Columns, as_file, is_data, is_frame
 from breakeven.engines import from_engine, is_for_the_engine
-from breakeven.keywords import as_flags, by_our_names, refusing_in_python
+from breakeven.keywords import as_flags, as_value_errors, normalise_keywords
 from breakeven.result import Result
 from dashboard.command.job import Job
 from dashboard.errors import InputError
@@ -22,29 +22,59 @@ _COLUMNS = {
     **{"truth": "y_true", "score": "y_score", "predicted": "y_pred"},
     **{name: name for name in ("weight", "count", "unit", "by", "dataset", "method", "run")},
 }
-"""The options that may be arrays, each with the header of one that has no name."""
+"""The options that can be arrays, with the header that an unnamed array gets."""
 
 
 def evaluate(data: Any = None, predictions: Any = None, /, *, name: str = "", **options: Any) -> Result:
-    """Judge a model, or several.
+    """Evaluate one model or several from their predictions.
 
-    >>> evaluate(y_true, y_score, threshold="bep")
-    >>> evaluate(y_true, {"old": old_scores, "new": new_scores}, intervals=True)
-    >>> evaluate(table_or_path, truth="label", score="p", by="region")
+    Parameters
+    ----------
+    data : array-like, table or path
+        The ground truth, or a table or file that holds both the truth and the predictions. A table can be
+        from pandas, Arrow, Polars, DuckDB or PySpark.
+    predictions : array-like or dict of array-like, optional
+        The scores, predicted labels, values or texts, or a dict of them by model name. If it is ambiguous
+        whether numbers are scores or labels, pass them as `score=` or `predicted=` instead.
+    name : str, optional
+        What the report calls the arrays or the table.
+    **options
+        The options of `breakeven score`, with `_` for `-` and a list for an option that repeats, such as
+        `threshold="f1"`, `by="region"` or `intervals=True`.
 
-    `predictions` are scores or answers, and `score=` or `predicted=` says which where that is in doubt. A
-    table is from pandas, Arrow, Polars, DuckDB or PySpark. The options are those of `breakeven score`, with
-    `_` for `-`, and a list where one repeats. `name` is what a report calls arrays or a table. Bad input
-    raises `ValueError`.
+    Returns
+    -------
+    Result
+        The metrics and findings, with methods that save a report or open the app.
+
+    Raises
+    ------
+    ValueError
+        If the input is invalid or ambiguous. The message names the keyword that resolves it.
+
+    Examples
+    --------
+    >>> import breakeven
+    >>> y_true = [1, 1, 0, 1, 0, 0]
+    >>> result = breakeven.evaluate(y_true, [0.9, 0.8, 0.6, 0.4, 0.3, 0.1], threshold="bep")
+    >>> result.threshold
+    0.6
+    >>> models = {"old": [1, 0, 0, 0, 0, 1], "new": [1, 1, 0, 1, 0, 1]}
+    >>> breakeven.evaluate(y_true, models).metrics.loc["precision"].to_dict()
+    {'old': 0.5, 'new': 0.75}
     """
-    with refusing_in_python():
-        options = by_our_names(options)
+    with as_value_errors():
+        options = normalise_keywords(options)
         is_table = _is_path(data) or is_frame(data) or isinstance(data, Mapping)
-        beside = options.keys() & {"score", "predicted"}
-        if predictions is not None or data is None or (beside and not is_table and "truth" not in options):
+        output_keywords = options.keys() & {"score", "predicted"}
+        if (
+            predictions is not None
+            or data is None
+            or (output_keywords and not is_table and "truth" not in options)
+        ):
             first, options = _from_arrays(data, predictions, options)
         elif _is_path(data) or is_for_the_engine(data):
-            return _from_elsewhere(data, options, name)
+            return _from_path_or_engine(data, options, name)
         else:
             first, options = _from_table(data, options)
         return _from_files(first, Job.of(as_flags(options)), name)
@@ -54,13 +84,13 @@ def _is_path(value: Any) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
-def _from_elsewhere(data: Any, options: Mapping[str, Any], name: str) -> Result:
-    if arrays := [each for each in _COLUMNS if is_data(options.get(each))]:
-        raise InputError(f"Beside a path or an engine's table, {arrays[0]}= is the name of a column.")
+def _from_path_or_engine(data: Any, options: Mapping[str, Any], name: str) -> Result:
+    if arrays := [option for option in _COLUMNS if is_data(options.get(option))]:
+        raise InputError(f"With a path or an engine's table, {arrays[0]}= must be the name of a column.")
     job = Job.of(as_flags(options))
     if _is_path(data):
         if name:
-            raise InputError("A file goes by its own name. Leave name= out.")
+            raise InputError("name= does not apply to a file, which has its own name.", "Remove it.")
         return _from_files(_file(data, ""), job, "")
     job, file = from_engine(nw.from_native(data).lazy(), job)
     return _from_files(file, job, name)
@@ -70,8 +100,8 @@ def _from_files(first: File, job: Job, name: str) -> Result:
     first = replace(first, name=str(name)) if name else first
     others = job.given.get("--with", [])
     others = others if isinstance(others, list | tuple) else [others]
-    files = [first, *(_file(each, f"table {at}") for at, each in enumerate(others, 2))]
-    tuning = [_file(job.given["--tune-file"], "tuning rows")] if "--tune-file" in job.given else []
+    files = [first, *(_file(data, f"table {number}") for number, data in enumerate(others, 2))]
+    tuning = [_file(job.given["--tune-file"], "validation set")] if "--tune-file" in job.given else []
     source = DataSource().with_files(*files, *tuning)
     return Result(job.tuned_by(source.files[-1]) if tuning else job, source)
 
@@ -85,13 +115,13 @@ def _file(data: Any, name: str) -> File:
 def _columns(table: Any) -> Columns:
     if getattr(getattr(table, "dtype", None), "names", None):
         table = {name: table[name] for name in table.dtype.names}
-    elif isinstance(table, list) and table and all(isinstance(each, Mapping) for each in table):
-        names = dict.fromkeys(name for each in table for name in each)
-        table = {name: [each.get(name) for each in table] for name in names}
+    elif isinstance(table, list) and table and all(isinstance(row, Mapping) for row in table):
+        names = dict.fromkeys(name for row in table for name in row)
+        table = {name: [row.get(name) for row in table] for name in names}
     if not (is_frame(table) or isinstance(table, Mapping)):
         raise InputError(
-            f"One {type(table).__name__} is not enough. Pass the truth and the predictions, as in "
-            "evaluate(y_true, y_score), or a table or a path that has both."
+            f"One {type(table).__name__} is not enough.",
+            "Pass the truth and the predictions, as in evaluate(y_true, y_score), or a table or path with both.",
         )
     columns = Columns()
     columns.add_table(table)
@@ -108,35 +138,37 @@ def _from_arrays(truth: Any, predictions: Any, options: dict[str, Any]) -> tuple
     if _is_path(truth) or isinstance(predictions, str):
         raise InputError("Name the columns of a table or a path by keyword: truth='label', score='p'.")
     if truth is not None and "truth" in options:
-        raise InputError("The truth is given twice. Leave truth= out.")
+        raise InputError("The truth is given twice.", "Remove truth=.")
     models = (
-        {str(name).strip(): each for name, each in predictions.items()}
+        {str(name).strip(): values for name, values in predictions.items()}
         if isinstance(predictions, Mapping)
         else {}
     )
     columns, given = Columns(reserved=set(models)), options if truth is None else {"truth": truth, **options}
     named = {name: _add(columns, given[name], name) for name in _COLUMNS if name in given}
     if predictions is not None and "truth" not in named:
-        raise InputError("The truth is missing. Pass it first, as in evaluate(y_true, y_score).")
+        raise InputError("The truth is missing.", "Pass it first, as in evaluate(y_true, y_score).")
 
     def role_of(headers: list[str]) -> str:
-        answers = options.get("task") in ("regression", "clustering")
-        scored = not answers and any(columns.are_scores(each, named["truth"]) for each in headers)
-        named.setdefault(role := "score" if scored else "predicted", []).extend(headers)
+        has_no_scores = options.get("task") in ("regression", "clustering")
+        are_scores = not has_no_scores and any(
+            columns.are_scores(header, named["truth"]) for header in headers
+        )
+        named.setdefault(role := "score" if are_scores else "predicted", []).extend(headers)
         return role
 
-    alone = {}
+    model_headers = {}
     for name, values in models.items():
-        own = columns.add_model(values, name)
-        plain = _COLUMNS[role_of([*own])]
-        alone[name] = {header: each or plain for header, each in own.items()}
+        headers = columns.add_model(values, name)
+        default = _COLUMNS[role_of([*headers])]
+        model_headers[name] = {header: original or default for header, original in headers.items()}
     if predictions is not None and not isinstance(predictions, Mapping):
         role_of(columns.add(predictions, _name_of(predictions) or "model", "the predictions"))
     if not named.keys() & {"score", "predicted"}:
-        raise InputError("The predictions are missing. Pass them second, as in evaluate(y_true, y_score).")
+        raise InputError("The predictions are missing.", "Pass them second, as in evaluate(y_true, y_score).")
     if "predicted" not in named:
         columns.check_classes_are_named(named["score"], named.get("truth", []))
-    file = replace(as_file("arrays", pa.table(columns.cells)), models=alone)
+    file = replace(as_file("arrays", pa.table(columns.cells)), models=model_headers)
     return file, {**options, "score": [], "predicted": [], **named}
 
 
@@ -148,6 +180,6 @@ def _add(columns: Columns, values: Any, option: str) -> list[str]:
     what = "the truth" if option == "truth" else f"{option}="
     if isinstance(values, Mapping):
         return [
-            header for name, each in values.items() for header in columns.add(each, str(name), f"'{name}'")
+            header for name, array in values.items() for header in columns.add(array, str(name), f"'{name}'")
         ]
     return columns.add(values, _name_of(values) or _COLUMNS[option], what)

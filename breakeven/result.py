@@ -1,4 +1,4 @@
-"""What `evaluate` gives back."""
+"""The result that `evaluate` returns."""
 
 import json
 import os
@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from breakeven.app import App
-from breakeven.keywords import in_python, option_in_python, refusing_in_python
+from breakeven.keywords import as_keyword, as_value_errors
 from dashboard.command.job import Job
 from dashboard.command.printout import printout, summary
 from dashboard.command.writing import check_file, write_files
 from dashboard.errors import InputError
 from dashboard.evaluation.checks import all_passed
 from dashboard.intake.source import DataSource
+from dashboard.messages import render_all
 from dashboard.phrases import quoted
 from dashboard.report import figures, notebook_output, report
 from dashboard.views.decide.handover import handover
@@ -28,17 +29,64 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Finding:
-    """Something that you should know. docs/findings.md lists the codes."""
+    """A note or a warning about the data or the result.
+
+    Attributes
+    ----------
+    code : str
+        A stable identifier, listed in docs/findings.md.
+    level : {"info", "warning"}
+        Whether it may change what the result means.
+    text : str
+        The message. Its wording may change between releases.
+    remedy : str or None
+        The keyword that fixes or undoes it, such as `unit='patient'`.
+
+    Examples
+    --------
+    >>> import breakeven
+    >>> result = breakeven.evaluate([1, 1, 0, 0], [0.9, 0.4, 0.6, 0.1])
+    >>> [finding.code for finding in result.findings if finding.level == "warning"]
+    ['few-rows']
+    """
 
     code: str
     level: str
     text: str
     remedy: str | None
-    """The keyword that mends it, such as `unit='patient'`."""
 
 
 class Result:
-    """The last line of a notebook cell shows its live panel, and `print` shows every metric."""
+    """The evaluation of one model or several, as returned by `evaluate`.
+
+    `print` shows every metric. As the last line of a notebook cell, it shows the interactive Explore view.
+
+    Attributes
+    ----------
+    task : str
+        The kind of problem, such as "binary" or "regression".
+    metrics : pandas.DataFrame
+        A row for each metric and a column for each model. An undefined value is NaN.
+    findings : list of Finding
+        The notes and warnings.
+    threshold : float or None
+        The threshold of the first model, or of the one that `model=` names.
+    cost : float or None
+        The total cost for that model, if costs were given.
+    passed : bool
+        Whether every check of `require=`, `require_each=` and `baseline=` passed.
+    figures : dict of plotly.graph_objects.Figure
+        That model's charts at its threshold, by title.
+
+    Examples
+    --------
+    >>> import breakeven
+    >>> result = breakeven.evaluate([1, 1, 0, 0], [0.9, 0.4, 0.6, 0.1], require="roc_auc>=0.7")
+    >>> result.task, result.threshold, result.passed
+    ('binary', 0.5, True)
+    >>> result.metrics.loc["roc_auc"].to_dict()
+    {'model': 0.75}
+    """
 
     def __init__(self, job: Job, source: DataSource) -> None:
         self._job, self._source = job, source
@@ -52,57 +100,75 @@ class Result:
 
     @property
     def metrics(self) -> pd.DataFrame:
-        """A row for each metric and a column for each model. What is undefined is NaN."""
-        models = {name: each["metrics"] for name, each in self._result["models"].items()}
+        models = {name: model["metrics"] for name, model in self._result["models"].items()}
         return pd.DataFrame(models, dtype=float).rename_axis("metric")
 
     @property
     def findings(self) -> list[Finding]:
         return [
-            Finding(found["code"], found["level"], in_python(found["text"]), found.get("option"))
-            for found in self._findings_with_keywords()
-        ]
-
-    def _findings_with_keywords(self) -> list[dict[str, Any]]:
-        findings = self._result["findings"]
-        return [
-            found | {"option": option_in_python(found["option"])} if "option" in found else found
-            for found in findings
+            Finding(entry["code"], entry["level"], entry["text"], entry.get("option"))
+            for entry in render_all(self._result["findings"], as_keyword)
         ]
 
     @property
     def threshold(self) -> float | None:
-        """That of the model on show, which is the first unless `model=` names another."""
         return self._result["models"][self._evaluation.model.name].get("threshold")
 
     @property
     def cost(self) -> float | None:
-        """The total for that model, where the costs are known."""
         return self._result["models"][self._evaluation.model.name].get("cost")
 
     @property
     def passed(self) -> bool:
-        """Whether no check of `require=`, `require_each=` or `baseline=` failed."""
         return all_passed(self._result)
 
     @cached_property
     def figures(self) -> dict[str, "Figure"]:
-        """By title, the charts of the model on show, at its threshold."""
         return figures(self._evaluation)
 
     def to_dict(self) -> dict[str, Any]:
-        """What `breakeven score --json` prints."""
+        """Return the result as plain data.
+
+        Returns
+        -------
+        dict
+            The JSON that `breakeven score --json` prints, which docs/usage.md describes.
+
+        Examples
+        --------
+        >>> import breakeven
+        >>> result = breakeven.evaluate([1, 1, 0, 0], [0.9, 0.4, 0.6, 0.1])
+        >>> result.to_dict()["models"]["model"]["metrics"]["recall"]
+        0.5
+        """
         return json.loads(json.dumps(self._result))
 
     def save_report(self, path: str | os.PathLike[str] = "report.html", **words: str) -> Path:
         """Write the Present page as one HTML file that works offline.
 
-        `words` are the presenter's: title="Card fraud", rows="payments", positive="are fraud", currency="€".
+        Parameters
+        ----------
+        path : str or path, default "report.html"
+            The file to write.
+        **words : str
+            The presenter's words: `title`, `rows`, `row`, `positive`, `flag`, `currency` and `notes`.
+
+        Returns
+        -------
+        pathlib.Path
+            The file that was written.
+
+        Examples
+        --------
+        >>> import breakeven
+        >>> result = breakeven.evaluate([1, 1, 0, 0], [0.9, 0.4, 0.6, 0.1])
+        >>> result.save_report("fraud.html", rows="payments", positive="are fraud").name
+        'fraud.html'
         """
-        with refusing_in_python():
+        with as_value_errors():
             if unknown := words.keys() - WORDS:
                 raise InputError(
-                    f"A report has no words for {quoted(unknown)}. Choose among {quoted(WORDS, 9)}."
+                    f"A report has no keyword {quoted(unknown)}.", f"Choose from {quoted(WORDS, 9)}."
                 )
             output = self._output(path)
             evaluation = self._evaluation
@@ -113,11 +179,29 @@ class Result:
             return output
 
     def save_decision(self, path: str | os.PathLike[str] = "decision.zip") -> Path:
-        """Write the threshold as words, SQL, Python, and settings that hold the next file to it."""
-        with refusing_in_python():
+        """Export the threshold as a description, SQL, Python and a settings file.
+
+        Parameters
+        ----------
+        path : str or path, default "decision.zip"
+            The archive to write.
+
+        Returns
+        -------
+        pathlib.Path
+            The file that was written.
+
+        Examples
+        --------
+        >>> import breakeven
+        >>> result = breakeven.evaluate([1, 1, 0, 0], [0.9, 0.4, 0.6, 0.1], threshold="cost:1,5")
+        >>> result.save_decision().name
+        'decision.zip'
+        """
+        with as_value_errors():
             if not self._evaluation.has_threshold:
                 raise InputError(
-                    "A decision needs scores of two classes, or of one against the rest (--class)."
+                    "A decision needs binary scores.", "With more classes, select one.", "--class"
                 )
             output = self._output(path)
             write_files({output: handover(self._evaluation)})
@@ -127,24 +211,44 @@ class Result:
         """Return the path, after checking that it can be written and is not an input."""
         path = Path(path).expanduser()
         check_file(path)
-        read = (each.content for each in self._source.files if isinstance(each.content, Path))
-        if any(each.resolve() == path.resolve() for each in read):
-            raise InputError(f"That would overwrite '{path}'. Name another file.")
+        inputs = (file.content for file in self._source.files if isinstance(file.content, Path))
+        if any(source.resolve() == path.resolve() for source in inputs):
+            raise InputError(f"That would overwrite '{path}'.", "Name another file.")
         return path
 
     def open(self, *, port: int | None = None, browser: bool = True) -> App:
-        """Start the app on this data, and return at once. It runs until it is closed, or Python ends."""
+        """Start the app on this data and these settings, and return immediately.
+
+        Parameters
+        ----------
+        port : int, optional
+            The port to listen on. The default is any free one.
+        browser : bool, default True
+            Whether to open the app in a browser.
+
+        Returns
+        -------
+        App
+            The app, which runs until it is closed or Python exits.
+
+        Examples
+        --------
+        >>> import breakeven
+        >>> app = breakeven.evaluate([1, 1, 0, 0], [0.9, 0.4, 0.6, 0.1]).open(browser=False)
+        >>> app.url.startswith("http://127.0.0.1:")
+        True
+        >>> app.close()
+        """
         settings = replace(self._job.settings, roles=self._loaded.roles)
         label = self._evaluation.as_filed.predictions.label or settings.label
-        with refusing_in_python():
-            return App.start(self._source, replace(settings, label=label), port, browser=browser)
+        with as_value_errors():
+            return App._start(self._source, replace(settings, label=label), port, browser=browser)
 
     def __repr__(self) -> str:
-        return in_python(summary(self._result, self._evaluation))
+        return summary(render_all(self._result, as_keyword), self._evaluation)
 
     def __str__(self) -> str:
-        result = self._result | {"findings": self._findings_with_keywords()}
-        return in_python(printout(result, self._evaluation.predictions))
+        return printout(render_all(self._result, as_keyword), self._evaluation, all_metrics=True)
 
     def _repr_html_(self) -> str:
         return notebook_output(self._evaluation, intervals=bool(self._job.given.get("--intervals")))

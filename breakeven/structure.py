@@ -17,11 +17,12 @@ from dashboard.intake.roles import context, experiment, splits, units
 from dashboard.intake.roles.quantiles import could_name_quantiles
 from dashboard.intake.roles.repeats import IdCounts
 from dashboard.intake.roles.survey import Profile, Survey, survey_of
+from dashboard.messages import Flag, Message, Names
 from dashboard.settings import Reading, Settings
 
 FIRST_ROWS = 10_000
-_MOST_LOOKS = 30
-"""Each look for a later value is one more query."""
+_MAX_QUERIES = 30
+"""The limit on queries for values that the first rows lack."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Structure:
     quantiles: tuple[str, ...]
     """Columns to keep as well if rows are fetched."""
     obstacle: str
-    """Why the defaults need every column of every row, if they do. Completes "The engine cannot count"."""
+    """A sentence that says why the defaults need every column of every row, if they do."""
 
 
 def structure_of(table: nw.LazyFrame, settings: Settings) -> Structure:
@@ -42,15 +43,21 @@ def structure_of(table: nw.LazyFrame, settings: Settings) -> Structure:
     survey = _first_rows(table.select(column(*plain)), settings)
     others = [profile for profile in survey.unclaimed() if profile.name in plain]
     amounts, _ = context.with_default_amounts(survey)
-    fixed = {kept.column for kept in settings.filters if len(kept.values) == 1}
+    fixed = {condition.column for condition in settings.filters if len(condition.values) == 1}
     runs = [name for name in experiment.layout_candidates(others) if name not in fixed]
     countable = [name for name in runs if experiment.names_data_sets_or_folds(name)]
     if amounts.count != settings.roles.count:
-        obstacle = "a table that is aggregated already"
+        obstacle = "The engine cannot aggregate a table that is already aggregated."
     elif "pooled-runs" not in settings.reading.undone and _has_runs(table, survey, [*{*runs} - {*countable}]):
-        obstacle = "a table that holds several runs (--undo pooled-runs)"
+        obstacle = Message(
+            "The engine cannot aggregate a table with several runs.", Flag("--undo", "pooled-runs")
+        )
     elif flags := _sorted_flags(table, [profile for profile in others if profile.name not in fixed]):
-        obstacle = f"a table in which '{flags[0]}' may mark a split, unless it is filtered (--where)"
+        obstacle = Message(
+            "Column {column} may mark a split, so the engine needs a filter on it.",
+            "--where",
+            column=Names.columns(flags[0]),
+        )
     else:
         obstacle = _repeated_id(table, survey, others, settings)
     keys = [*splits.split_columns(others), *countable, *filter(None, [amounts.weight])]
@@ -68,7 +75,7 @@ def _first_rows(table: nw.LazyFrame, settings: Settings) -> Survey:
         blanks = rows[name].drop_null().unique().to_pylist()
         return ~column(name).is_in(blanks) & ~column(name).is_null() if blanks else ~column(name).is_null()
 
-    for _ in range(_MOST_LOOKS):
+    for _ in range(_MAX_QUERIES):
         read = read_files([as_file("table", rows)], Reading())
         empty = [name for name in schema if name not in read.columns or read.columns[name].kind == "empty"]
         if len(rows) < FIRST_ROWS or not empty:
@@ -81,10 +88,10 @@ def _first_rows(table: nw.LazyFrame, settings: Settings) -> Survey:
 
 
 def in_order_of_data_sets(table: nw.LazyFrame, lines: pa.Table, structure: Structure) -> pa.Table:
-    """Sort the lines of counts so that data sets come in the table's order, which decides the first run."""
+    """Sort the aggregate so that datasets come in the table's order, which decides the first run."""
     for name in reversed([*filter(experiment.names_data_sets, structure.keys)]):
         values = lines[name].to_pylist()
-        place = {value: at for at, value in enumerate(_first_values(table, name, len({*values})))}
+        place = {value: index for index, value in enumerate(_first_values(table, name, len({*values})))}
         lines = lines.take(np.argsort([place.get(value, len(place)) for value in values], kind="stable"))
     return lines
 
@@ -93,7 +100,7 @@ def _first_values(table: nw.LazyFrame, name: str, count: int) -> list[object]:
     """List a column's values in order of appearance, until at most one of the `count` is left."""
     seen: dict[object, None] = {}
     rest = table.select(column(name))
-    for _ in range(_MOST_LOOKS):
+    for _ in range(_MAX_QUERIES):
         if len(seen) >= count - 1:
             break
         new = dict.fromkeys(fetched(rest.head(FIRST_ROWS))[name].to_pylist())
@@ -106,7 +113,7 @@ def _first_values(table: nw.LazyFrame, name: str, count: int) -> list[object]:
 
 
 def _sorted_flags(table: nw.LazyFrame, others: Sequence[Profile]) -> list[str]:
-    """Whether a flag such as `train` is a split depends on the order of the rows, which counts lose."""
+    """List the flags such as `train` that may be splits. That depends on row order, which counts lose."""
     names = [flag.name for flag in others if splits.is_everyday_flag(flag) and splits.is_sorted(flag)]
     return [name for name in names if _one_row(table, values=column(name).n_unique())["values"] > 1]
 
@@ -117,18 +124,18 @@ def _one_row(table: nw.LazyFrame, **values: nw.Expr) -> dict[str, int]:
 
 
 def _has_runs(table: nw.LazyFrame, first_rows: Survey, candidates: Sequence[str]) -> bool:
-    """A column that is constant in the first rows and varies later stands in blocks, as runs do."""
+    """Return whether a candidate names runs. One that varies only after the first rows is taken to."""
     constant = {name: column(name).n_unique() for name in candidates if first_rows[name].distinct < 2}
     if any(_one_row(table, values=count)["values"] > 1 for count in constant.values()):
         return True
     if len(constant) == len(candidates):
         return False
     try:
-        found = load(first_rows.table, first_rows.asked)
+        sample = load(first_rows.table, first_rows.asked)
     except InputError:
         return True
-    layout = found.experiment.columns if found.experiment else ()
-    return not {*found.stacked_by, *layout}.isdisjoint(candidates)
+    layout = sample.experiment.columns if sample.experiment else ()
+    return not {*sample.stacked_by, *layout}.isdisjoint(candidates)
 
 
 def _repeated_id(
@@ -142,10 +149,15 @@ def _repeated_id(
         if not units.FEWEST_OF_AN_ID <= sizes["values"] < sizes["rows"]:
             continue
         if settings.roles.unit is None:
-            return f"rows that share a '{profile.name}', unless they are taken as independent (--unit '')"
+            text = (
+                "The engine cannot aggregate rows that are clustered by {column}, unless that is turned off."
+            )
+            return Message(text, Flag("--unit", ""), column=Names.columns(profile.name))
         plain = table.select(column(*first_rows.table.columns)).filter(~column(profile.name).is_null())
-        different = _one_row(plain.unique(), rows=nw.len())["rows"]
-        counts = IdCounts(sizes["values"], sizes["rows"] - different, different - sizes["values"])
+        distinct = _one_row(plain.unique(), rows=nw.len())["rows"]
+        counts = IdCounts(sizes["values"], sizes["rows"] - distinct, distinct - sizes["values"])
         if counts.is_otherwise_unique or (counts.is_doubtful and not units.is_named_as_a_unit(profile)):
-            return "a table with duplicate rows (--undo repeated-rows)"
+            return Message(
+                "The engine cannot aggregate a table with duplicate rows.", Flag("--undo", "repeated-rows")
+            )
     return ""

@@ -65,7 +65,9 @@ def _as_ticks(table: nw.LazyFrame, name: str) -> nw.LazyFrame | None:
 def _with_sql(table: nw.LazyFrame, name: str, template: str) -> nw.LazyFrame:
     """Replace a column of a DuckDB or Spark table with an SQL expression of it."""
     native, replaced = table.to_native(), alias(name)
-    selected = [f"{template.format(own)} AS {own}" if own == replaced else own for own in native.columns]
+    selected = [
+        f"{template.format(other)} AS {other}" if other == replaced else other for other in native.columns
+    ]
     if table.implementation.is_duckdb():
         return nw.from_native(native.project(", ".join(selected)))
     return nw.from_native(native.selectExpr(*selected))

@@ -113,6 +113,15 @@ def render(text: str, write_flag: Callable[[Flag], str] | None) -> str:
     return _with_options(body, map(write_flag, text.options)) if write_flag else body
 
 
+def render_all(data: Any, write_flag: Callable[[Flag], str]) -> Any:
+    """Render every message in nested dictionaries and lists."""
+    if isinstance(data, dict):
+        return {key: render_all(value, write_flag) for key, value in data.items()}
+    if isinstance(data, list):
+        return [render_all(item, write_flag) for item in data]
+    return render(data, write_flag)
+
+
 def for_page(text: str) -> str:
     """Write a message for the app, where controls take the place of options."""
     return render(text, None)

@@ -1,4 +1,4 @@
-"""Small pieces that messages share."""
+"""Formatting of lists, names and units in messages."""
 
 import re
 import unicodedata
@@ -24,14 +24,14 @@ _OPTIONS = re.compile(r" \(--[a-z][^()]*\)")
 
 
 def quoted(items: Iterable[object], most: int = 6, total: int | None = None) -> str:
-    """`'a', 'b' and 'c'`, cut short where there are many. `total` counts those not given too."""
+    """Write `'a', 'b' and 'c'`, abbreviated if there are many. `total` also counts items not passed."""
     items = list(items)
     total = total or len(items)
     shown = [
         f"'{item if len(item) <= _LONGEST else item[:_LONGEST] + '…'}'"
         if isinstance(item, str)
         else str(item)
-        for item in items[: most - (total > most)]
+        for item in items[: most - 1 if total > most else most]
     ]
     return listed([*shown, f"{total - len(shown):,} more"] if total > most else shown, most)
 
@@ -46,13 +46,13 @@ def without_options(message: str) -> str:
 
 
 def listed(names: Sequence[str], most: int = 5, last: str = "and") -> str:
-    """a, b and c; or a, b and 3 more."""
+    """Write `a, b and c`, or `a, b and 3 more`."""
     shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else list(names)
     return f" {last} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def clipped(text: str, most: int = 24) -> str:
-    """A long name cut in the middle, since names that are alike tend to differ at an end."""
+    """Shorten a long name in the middle, since similar names tend to differ at an end."""
     keep = most - 1
     return text if len(text) <= most else f"{text[: keep - keep // 3]}…{text[-(keep // 3) :]}"
 
@@ -89,18 +89,18 @@ def agreeing(phrase: str, count: float) -> str:
 
 
 class Affixes(NamedTuple):
-    """What stands before and after a number to give its currency or unit."""
+    """The currency or unit that is written before or after a number."""
 
     before: str = ""
     after: str = ""
 
     @classmethod
     def of(cls, unit: str, side: str = "") -> Self:
-        """Unless `side` says otherwise, a currency sign goes before and all else after."""
+        """Place a currency sign before the number and any other unit after it, unless `side` is given."""
         if not (unit := unit.strip()):
             return cls()
         if side == "before" or (not side and unicodedata.category(unit[-1]) == "Sc"):
-            return cls(before=unit + " " * unit[-1].isalpha())
+            return cls(before=f"{unit} " if unit[-1].isalpha() else unit)
         return cls(after=unit if re.match("[%‰°′″\u3040-\ud7af]", unit) else f" {unit}")
 
     @property
@@ -109,9 +109,8 @@ class Affixes(NamedTuple):
 
     def around(self, written: str) -> str:
         sign, size = (written[0], written[1:]) if written[:1] in ("-", "+", "−") else ("", written)
-        is_one = size == "1" and re.fullmatch(" [a-z ]{4,}", self.after)
-        return f"{sign}{self.before}{size}{singular(self.after) if is_one else self.after}"
+        return f"{sign}{self.before}{size}{self.after}"
 
     def beside(self, title: str) -> str:
-        """For an axis or a slider."""
+        """Return the title of an axis or a slider, with the unit in brackets."""
         return f"{title} ({self.unit})" if self.unit else title

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from dashboard import __version__
 from dashboard.command.writing import check_file, is_stream, write_files
 from dashboard.errors import InputError, unusable_path
+from dashboard.messages import Flag, Message
 from dashboard.phrases import quoted
 from dashboard.settings import FLAGS, Settings
 from dashboard.settings.spelling import Field
@@ -27,58 +28,77 @@ commands:
   breakeven [FILE]                       open the dashboard, on FILE if given
   breakeven score FILE [--json]          print the metrics
   breakeven report FILE -o report.html   write the offline report
-  breakeven table FILE [--format latex]  print methods by data sets, with the mean and SD over runs
-  breakeven lessons -o DIR               write the lessons as pages that need no server
-  breakeven worksheets -o DIR            write homework to print, and its key
+  breakeven table FILE [--format latex]  print a table of methods by datasets (mean ± SD)
+  breakeven lessons -o DIR               write the lessons as static pages
+  breakeven worksheets -o DIR            write printable homework and its answer key
 
 Each command has its own --help."""
-OF_ONE_RUN = ("pooled-runs", "first-run", "maybe-a-unit", "few-units", "incomplete-rows", "unscored-test-set")
+PER_RUN_FINDINGS = (
+    "pooled-runs",
+    "first-run",
+    "maybe-a-unit",
+    "few-units",
+    "incomplete-rows",
+    "unscored-test-set",
+)
 SECTIONS = {
-    "columns": "Found from the file unless given. COL is a header, or a position from 1.",
+    "columns": "Detected from the file unless given. COL is a header, or a position starting at 1.",
     "results": None,
-    "deciding": "For scores of two classes, or of one class against the rest.",
-    "reading": "Needed only where the file is ambiguous.",
+    "thresholds": "For binary or one-vs-rest scores.",
+    "reading": "Needed only if the file is ambiguous.",
     "report": None,
-    "checks": "For a CI job. The exit status is 1 where one fails.",
+    "checks": "For a CI job. The exit status is 1 if a check fails.",
 }
 ONLY_FOR = {"report": "report", "checks": "score"}
 
 
 def _file_parser(command: str, description: str) -> argparse.ArgumentParser:
-    """Each option of a `Job` is stored under its flag."""
+    """Build a parser that stores each option of a `Job` under its flag."""
     from dashboard.command.job import TASK_FLAGS
 
     parser = argparse.ArgumentParser(prog=f"breakeven {command}", description=description)
-    parser.add_argument("file", type=Path, metavar="FILE", help="a file of predictions, or a folder of parts")
+    parser.add_argument(
+        "file", type=Path, metavar="FILE", help="a file of predictions, or a folder of part files"
+    )
     sections = {
         name: parser.add_argument_group(name, about)
         for name, about in SECTIONS.items()
         if ONLY_FOR.get(name, command) == command
     }
 
-    def add(section: str, flag: str, **about: Any) -> None:
+    def add(section: str, flag: str, **keywords: Any) -> None:
         if section in sections:
-            sections[section].add_argument(flag, dest=flag, **about)
+            sections[section].add_argument(flag, dest=flag, **keywords)
 
     for flag, field in FLAGS.items():
         add(field.spelling.section, flag, **_argument(field))
     for flag, option in TASK_FLAGS.items():
         add("results", flag, choices=option.among, help=option.help)
-    add("results", "--intervals", action="store_true", help="add 95%% intervals, and tests between models")
+    add(
+        "results",
+        "--intervals",
+        action="store_true",
+        help="add 95%% confidence intervals, and paired tests between models",
+    )
     a_file = {"metavar": "FILE", "type": Path}
-    add("results", "--settings", **a_file, help="saved from the app; other options win over it")
-    add("deciding", "--tune-file", **a_file, help="the rows that choose the threshold, in a file")
-    add("deciding", "--class", metavar="LABEL", help="judge this class against the rest")
-    joining = "join another file: the truth, the predictions or another model; repeats"
+    add(
+        "results",
+        "--settings",
+        **a_file,
+        help="a settings file saved from the app; other options override it",
+    )
+    add("thresholds", "--tune-file", **a_file, help="the validation set, as a separate file")
+    add("thresholds", "--class", metavar="LABEL", help="evaluate this class against the rest (one-vs-rest)")
+    joining = "join another file: the truth, the predictions or another model (repeatable)"
     add("reading", "--with", **a_file, action="append", help=joining)
     return parser
 
 
 def _argument(field: Field) -> dict[str, Any]:
-    """A setting's flag in argparse's terms."""
+    """Return argparse's keywords for a setting's flag."""
     spelling = field.spelling
     repeats = field.repeats or spelling.joins
-    about = "; ".join(filter(None, [spelling.help, "repeats" * repeats])).replace("%", "%%")
+    about = (f"{spelling.help} (repeatable)" if repeats else spelling.help).replace("%", "%%")
     if field.is_switch:
         return {"action": argparse.BooleanOptionalAction, "help": about}
     action = "append" if repeats else "store"
@@ -86,9 +106,9 @@ def _argument(field: Field) -> dict[str, Any]:
     return {"action": action, "metavar": metavar, "choices": spelling.choices, "help": about}
 
 
-def _progress(share: float, doing: str) -> None:
+def _progress(fraction: float, description: str) -> None:
     if sys.stderr.isatty():
-        bar = f"[{'#' * round(20 * share):<20}] {doing}" if share < 1 else ""
+        bar = f"[{'#' * round(20 * fraction):<20}] {description}" if fraction < 1 else ""
         print(f"\r{bar[:79]:<79}\r", end="", file=sys.stderr, flush=True)
 
 
@@ -109,7 +129,10 @@ def _open(options: argparse.Namespace) -> tuple["Job", "Evaluation"]:
 def _score(arguments: Sequence[str]) -> int:
     parser = _file_parser("score", "Print the metrics of a file of predictions.")
     form = parser.add_mutually_exclusive_group()
-    form.add_argument("--json", action="store_true", help="print JSON")
+    form.add_argument(
+        "--all", action="store_true", help="print every metric, and the details of each verdict"
+    )
+    form.add_argument("--json", action="store_true", help="print JSON, with every metric")
     form.add_argument("--markdown", action="store_true", help="print a summary for a pull request")
     options = parser.parse_args(arguments)
 
@@ -121,8 +144,10 @@ def _score(arguments: Sequence[str]) -> int:
     _progress(1, "")
     if options.json:
         text = json.dumps(result, indent=2, allow_nan=False)
+    elif options.markdown:
+        text = markdown(result, evaluation)
     else:
-        text = markdown(result, evaluation) if options.markdown else printout(result, evaluation.predictions)
+        text = printout(result, evaluation, all_metrics=options.all)
     _print(text)
     return int(not all_passed(result))
 
@@ -139,7 +164,14 @@ def _print(text: str, end: str = "\n") -> None:
 
 def _report(arguments: Sequence[str]) -> int:
     parser = _file_parser("report", "Write the Present page as one HTML file that works offline.")
-    parser.add_argument("-o", "--output", type=Path, default=Path("report.html"), metavar="FILE")
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        default=Path("report.html"),
+        metavar="FILE",
+        help="(default: report.html)",
+    )
     options = parser.parse_args(arguments)
     check_file(options.output)
 
@@ -147,7 +179,7 @@ def _report(arguments: Sequence[str]) -> int:
 
     inputs = (*_paths(options), vars(options)["--settings"])
     if any(path and path.resolve() == options.output.resolve() for path in inputs):
-        raise InputError(f"The report would overwrite '{options.output}'. Name another file with -o.")
+        raise InputError(f"The report would overwrite '{options.output}'.", "Name another file.", "-o")
     write_files({options.output: report(_open(options)[1], _progress)})
     _progress(1, "")
     if not is_stream(options.output):  # On standard output, the message would become part of the report.
@@ -156,9 +188,11 @@ def _report(arguments: Sequence[str]) -> int:
 
 
 def _table(arguments: Sequence[str]) -> int:
-    parser = _file_parser("table", "Print methods by data sets, with the mean and SD over their runs.")
-    parser.add_argument("--format", choices=("markdown", "latex", "csv"), default="markdown")
-    about = "enough for two digits of the smallest SD unless given"
+    parser = _file_parser("table", "Print a table of methods by datasets, with the mean and SD over runs.")
+    parser.add_argument(
+        "--format", choices=("markdown", "latex", "csv"), default="markdown", help="(default: markdown)"
+    )
+    about = "decimal places (default: enough for two digits of the smallest SD)"
     parser.add_argument("--decimals", type=int, choices=range(10), metavar="N", help=about)
     options = parser.parse_args(arguments)
 
@@ -168,18 +202,26 @@ def _table(arguments: Sequence[str]) -> int:
     from dashboard.views.compare.paper import written
 
     if vars(options)["--by"]:
-        raise InputError("A table has no groups. Leave --by out, or pass that column as --dataset.")
+        raise InputError(
+            Message(
+                "A table has no groups. Pass that column as {dataset} instead of {by}.",
+                dataset=Flag("--dataset"),
+                by=Flag("--by"),
+            )
+        )
     _, evaluation = _open(options)
     if not (metrics := list(evaluation.chosen.values())):
-        raise InputError("The file lacks the columns that those metrics need. Choose others (--metric).")
+        raise InputError("The file lacks the columns that those metrics need.", "Choose others.", "--metric")
     tables = run_tables(evaluation, metrics, _progress)
     _progress(1, "")
-    # What is true only of the run in view is no news here.
-    on_the_file = (each for each in evaluation.predictions.findings if each.code not in OF_ONE_RUN)
-    for each in (*on_the_file, *tables[0].warnings):
-        if each.is_warning or each.is_default:
-            level = "warning" if each.is_warning else "note"
-            print(printable(f"breakeven: {level}: {with_option(finding_json(each))}"), file=sys.stderr)
+    # Findings about the selected run do not apply to a table of all runs.
+    file_findings = (
+        finding for finding in evaluation.predictions.findings if finding.code not in PER_RUN_FINDINGS
+    )
+    for finding in (*file_findings, *tables[0].warnings):
+        if finding.is_warning or finding.is_default:
+            level = "warning" if finding.is_warning else "note"
+            print(printable(f"breakeven: {level}: {with_option(finding_json(finding))}"), file=sys.stderr)
     _print(printable(written(tables, options.format, options.decimals)).removesuffix("\n"))
     return 0
 
@@ -201,15 +243,15 @@ def _worksheets(arguments: Sequence[str]) -> int:
 def _serve(arguments: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="breakeven",
-        description="Judge a model from its predictions.",
+        description="Evaluate a model from its predictions.",
         epilog=COMMANDS,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
+    parser.add_argument("file", type=Path, metavar="FILE", nargs="?", help="the file to open")
     parser.add_argument(
-        "file", type=Path, metavar="FILE", nargs="?", help="the file that the dashboard opens on"
+        "--port", type=int, metavar="N", help="the port (default: 8501, or the next free one)"
     )
-    parser.add_argument("--port", type=int, metavar="N", help="8501, or the next free one, unless given")
-    parser.add_argument("--host", metavar="H", help="the address to listen on; 127.0.0.1 unless given")
+    parser.add_argument("--host", metavar="H", help="the address to listen on (default: 127.0.0.1)")
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
     parser.add_argument("--version", action="version", version=f"breakeven {__version__}")
     options = parser.parse_args(arguments)
@@ -219,7 +261,7 @@ def _serve(arguments: Sequence[str]) -> int:
 
     if options.file and not options.file.exists():
         raise InputError(
-            f"There is no file '{options.file}'. Check the path; the commands are {quoted(SUBCOMMANDS)}."
+            f"There is no file '{options.file}'.", f"Check the path. The commands are {quoted(SUBCOMMANDS)}."
         )
     source = options.file and from_paths(options.file.absolute())
     launch(source, Settings(), options.host, options.port, browser=not options.no_browser)
@@ -250,7 +292,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         try:
             if arguments and arguments[0] in SUBCOMMANDS:
-                atexit.register(gc.freeze)  # A last sweep over every module is a twentieth of a short run.
+                atexit.register(gc.freeze)  # The final garbage collection is 5% of a short run.
                 return SUBCOMMANDS[arguments[0]](arguments[1:])
             return _serve(arguments)
         except SystemExit:

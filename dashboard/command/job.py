@@ -1,4 +1,4 @@
-"""What the command line or a call in Python asks for, and the way from there to its result."""
+"""A request from the command line or from Python, and the steps from it to a result."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,14 +11,15 @@ from dashboard.evaluation.check_guards import at_a_rule, refuse_saved_thresholds
 from dashboard.evaluation.checks import checks
 from dashboard.evaluation.fit import check_fit, check_metrics
 from dashboard.evaluation.questions import ask_if_ambiguous
-from dashboard.evaluation.result import finding_json, score, with_intervals
-from dashboard.intake import Predictions, load
+from dashboard.evaluation.result import score, with_findings, with_intervals
+from dashboard.intake import Predictions, load, outputs_of
 from dashboard.intake.reading import File, read_files
 from dashboard.intake.table import DataTable
+from dashboard.messages import Flag, Message
 from dashboard.phrases import quoted
 from dashboard.progress import Progress, silent
 from dashboard.settings import FLAGS, Roles, Settings, SourceOption
-from dashboard.settings.names import as_filed, to_shown, with_aliases_resolved
+from dashboard.settings.names import display_name, with_aliases_resolved, with_original_names
 from dashboard.tasks.registry import TASKS, evaluate
 from metrics.floors import FLOORS
 
@@ -29,14 +30,14 @@ _FOR_A_BAND = ("--review-from", "--review-capacity", "--review-cost")
 
 def _in_each_lone_column(chosen: Sequence[str] | None, roles: Roles, table: DataTable) -> tuple[str, ...]:
     """Add the columns that are named after their file and have no role, since each is column 1 there."""
-    taken = (*(roles.truth or ()), *(roles.predicted or ()), *(roles.scores or ()))
+    taken = (*(roles.truth or ()), *outputs_of(roles))
     return (*(chosen or ()), *(name for name in table.aliases.values() if name not in taken))
 
 
 @dataclass(frozen=True)
 class Job:
     given: Mapping[str, Any]
-    """By its flag, each option that was given."""
+    """The options that were given, by flag."""
     settings: Settings
 
     @classmethod
@@ -51,7 +52,7 @@ class Job:
                 settings = field.apply(settings, field.parse(given[flag]))
         for flag, option in TASK_FLAGS.items():
             settings = settings.set(option, given[flag]) if flag in given else settings
-        return cls(given, as_filed(settings))
+        return cls(given, with_original_names(settings))
 
     def tuned_by(self, file: File) -> Self:
         settings = self.settings.with_own(file.name, "use", "tuning")
@@ -65,7 +66,7 @@ class Job:
         for option in map(SourceOption.parse, self.given.get("--read", ())):
             if option.source not in sources:
                 raise InputError(
-                    f"There is no source '{option.source}'. Choose among {quoted(sources)} (--read)."
+                    f"There is no source '{option.source}'.", f"Choose from {quoted(sources)}.", "--read"
                 )
         # A header that is given as a flag means that column in each file.
         named = "--score" in self.given or "--predicted" in self.given
@@ -83,15 +84,15 @@ class Job:
         evaluation = evaluate(predictions, settings)
         ask_if_ambiguous(evaluation)
         if one_class is not None:
-            evaluation = evaluation.for_class(to_shown(settings).get(("class", one_class), one_class))
+            evaluation = evaluation.for_class(display_name(settings, "class", one_class))
             check_metrics(evaluation.predictions, self._asked)
-        self._refuse_idle_options(evaluation)
+        self._refuse_unused_options(evaluation)
         if evaluation.task.run_models:
             evaluation.task.run_models(evaluation, self._asked, progress)
         return evaluation
 
     def result(self, evaluation: Evaluation, progress: Progress = silent) -> dict[str, Any]:
-        """What `breakeven score` prints."""
+        """Return the result that `breakeven score` prints, as plain data."""
         result, required = score(evaluation, self._asked, progress), self.settings.required_keys
         if self.given.get("--intervals"):
             result = with_intervals(result, evaluation, progress)
@@ -100,41 +101,56 @@ class Job:
             evaluation.task.run_models(evaluation.with_metrics(required), required, progress)
         if "--settings" in self.given and "--threshold" not in self.given:
             refuse_saved_thresholds_off_the_scale(evaluation)
-        if not (found := checks(evaluation, progress)):
+        if not (results := checks(evaluation, progress)):
             return result
-        return result | {
-            "findings": [*result["findings"], *map(finding_json, at_a_rule(evaluation))],
-            "checks": found,
-        }
+        return with_findings(result, at_a_rule(evaluation)) | {"checks": results}
 
     @property
     def _asked(self) -> Sequence[str]:
         return self.settings.metrics or () if "--metric" in self.given else ()
 
-    def _refuse_idle_options(self, evaluation: Evaluation) -> None:
+    def _refuse_unused_options(self, evaluation: Evaluation) -> None:
         task, settings, given = evaluation.task, evaluation.settings, self.given
-        scored = any(each.has_scores for each in evaluation.for_each_model())
+        has_scores = any(model.has_scores for model in evaluation.for_each_model())
         by_label = task.one_vs_rest and task.one_vs_rest.threshold
         for flag in filter(given.__contains__, (*_FOR_A_THRESHOLD, *_FOR_A_BAND)):
-            if not (scored and (task.thresholds or (by_label and flag in _FOR_A_THRESHOLD))):
-                needs = "binary scores" if flag in _FOR_A_BAND else "binary or multilabel scores"
-                remedy = "--class" if scored and task.one_vs_rest else "--score"
-                raise InputError(
-                    f"{flag} needs {needs}, and this was read as {task.name} "
-                    f"{'scores' if scored else 'predictions with no scores'}. Leave it out, or pass {remedy}."
-                )
+            if not has_scores:
+                text = "{flag} needs scores, and this was read as {task} predictions with no scores."
+                cause = Message(text, flag=Flag(flag), task=task.name)
+                raise InputError(cause, "Remove the option, or name a column of scores.", "--score")
+            if not (task.thresholds or (by_label and flag in _FOR_A_THRESHOLD)):
+                cause = Message("{flag} does not apply to {task} scores.", flag=Flag(flag), task=task.name)
+                raise InputError(cause, "Remove the option, or select one class.", "--class")
         kinds = {rule.kind for rule in settings.bare_rules}
-        if "--confidence" in given and kinds.isdisjoint(FLOORS):
-            raise InputError(
-                "--confidence goes with a floor. Pass one too, such as --threshold precision:0.9."
-            )
-        if "--review-from" in given and "--review-capacity" in given:
-            raise InputError(
-                "--review-from and --review-capacity each set the band's lower edge. Pass only one."
-            )
-        if "--review-cost" in given and "cost" not in kinds and not (settings.costs or settings.class_costs):
-            raise InputError("--review-cost needs the costs of mistakes. Pass --threshold cost:FP,FN too.")
-        if "--margin" in given and settings.baseline is None:
-            raise InputError("--margin is a loss against a baseline. Pass --baseline too.")
-        if given.get("--cautious") and not (settings.require or settings.require_each or settings.baseline):
-            raise InputError("--cautious is a way to judge checks. Pass --require or --baseline too.")
+        has_costs = "cost" in kinds or settings.costs or settings.class_costs
+        has_checks = settings.require or settings.require_each or settings.baseline
+        unused = {
+            "--confidence": (
+                kinds.isdisjoint(FLOORS),
+                "{flag} needs a minimum precision or recall, such as {needed}.",
+                Flag("--threshold", "precision:0.9"),
+            ),
+            "--review-from": (
+                "--review-capacity" in given,
+                "{flag} and {needed} both set the lower edge of the review band. Pass only one.",
+                Flag("--review-capacity"),
+            ),
+            "--review-cost": (
+                not has_costs,
+                "{flag} needs the costs of errors. Also pass {needed}.",
+                Flag("--threshold", "cost:FP,FN"),
+            ),
+            "--margin": (
+                settings.baseline is None,
+                "{flag} needs a baseline. Also pass {needed}.",
+                Flag("--baseline"),
+            ),
+            "--cautious": (
+                given.get("--cautious") and not has_checks,
+                "{flag} only applies to checks. Add one, such as {needed}.",
+                Flag("--require", "recall>=0.8"),
+            ),
+        }
+        for flag, (is_unused, template, needed) in unused.items():
+            if flag in given and is_unused:
+                raise InputError(Message(template, flag=Flag(flag), needed=needed))

@@ -19,7 +19,7 @@ EVERY_ADDRESS = ("0.0.0.0", "::")
 
 
 def streamlit_options(host: str | None, port: int | None, *, browser: bool) -> list[str]:
-    """What differs from .streamlit/config.toml."""
+    """Return the Streamlit options that override .streamlit/config.toml."""
     options = [] if browser else ["--server.headless=true"]
     if port is not None:
         options.append(f"--server.port={port}")

@@ -22,14 +22,20 @@ def main() -> None:
     pipe = sys.stdin.buffer
     if not (line := pipe.readline()):
         return
-    order = json.loads(line)
+    request = json.loads(line)
 
-    def received(size: int = 0, path: str = "", **about: Any) -> File:
-        return File(content=Path(path) if path else pipe.read(size), **about)
+    def received(size: int = 0, path: str = "", **fields: Any) -> File:
+        return File(content=Path(path) if path else pipe.read(size), **fields)
 
-    source = DataSource(tuple(received(**each) for each in order["files"]))
+    source = DataSource(tuple(received(**file) for file in request["files"]))
     threading.Thread(target=_end_with_the_sender, daemon=True).start()
-    launch(source, parse_settings(order["settings"].encode()), None, order["port"], browser=order["browser"])
+    launch(
+        source,
+        parse_settings(request["settings"].encode()),
+        None,
+        request["port"],
+        browser=request["browser"],
+    )
 
 
 if __name__ == "__main__":

@@ -13,26 +13,31 @@ from dashboard.evaluation.group_scores import spread
 from dashboard.evaluation.result import what_was_chosen
 from dashboard.evaluation.thresholds import threshold_shown
 from dashboard.intake.predictions import Predictions
+from dashboard.messages import Flag
 from dashboard.phrases import listed
 from metrics.catalogue import CATALOGUE
 
 Cells = list[list[str]]
-"""A table, with its header on top."""
-MOST_GROUP_METRICS = 10
+"""A table whose first row is its header."""
+MAX_GROUP_METRICS = 10
 _REVIEW = (
-    ("from", "review from", formatting.exact),
-    ("rows", "rows reviewed", formatting.count),
-    ("positives", "positives among them", formatting.count),
+    ("from", "Review band starts at", formatting.exact),
+    ("rows", "Rows reviewed", formatting.count),
+    ("positives", "Positives reviewed", formatting.count),
 )
 
 
 def printable(text: str) -> str:
-    """Control characters from a file are spelt out, so that they cannot drive the terminal."""
-    return "".join(repr(c)[1:-1] if unicodedata.category(c) == "Cc" and c != "\n" else c for c in text)
+    """Escape control characters, so that text from a file cannot control the terminal."""
+    return "".join(
+        repr(char)[1:-1] if unicodedata.category(char) == "Cc" and char != "\n" else char for char in text
+    )
 
 
 def _width(text: str) -> int:
-    return sum(2 if unicodedata.east_asian_width(c) in "WF" else not unicodedata.combining(c) for c in text)
+    return sum(
+        2 if unicodedata.east_asian_width(char) in "WF" else not unicodedata.combining(char) for char in text
+    )
 
 
 def _table(rows: Sequence[Sequence[str]]) -> list[str]:
@@ -43,6 +48,10 @@ def _table(rows: Sequence[Sequence[str]]) -> list[str]:
         return gap + cell if i else cell + gap
 
     return ["   ".join(padded(i, cell) for i, cell in enumerate(row)).rstrip() for row in rows]
+
+
+def _name(key: str) -> str:
+    return CATALOGUE[key].name
 
 
 def _shown(key: str, value: float | None) -> str:
@@ -64,19 +73,19 @@ def _cell(model: Mapping[str, Any], key: str) -> str:
     )
 
 
-def _comparisons(found: Sequence[Mapping[str, Any]]) -> Iterator[Cells]:
+def _comparisons(tests: Sequence[Mapping[str, Any]]) -> Iterator[Cells]:
     def row(test: Mapping[str, Any]) -> list[str]:
         key = test["metric"]
         span = "" if test["low"] is None else f"{_shown(key, test['low'])} to {_shown(key, test['high'])}"
         p = "" if test["p"] is None else f"{test['p']:.3g}"
-        return [f"{key}: {test['a']} minus {test['b']}", _shown(key, test["difference"]), span, p]
+        return [f"{_name(key)}: {test['a']} − {test['b']}", _shown(key, test["difference"]), span, p]
 
-    if found:
-        yield [["", "difference", "95% interval", "p"], *map(row, found)]
+    if tests:
+        yield [["", "Difference", "95% CI", "p"], *map(row, tests)]
 
 
 def _signatures(model: Mapping[str, Any]) -> list[str]:
-    """One for each family of the metrics shown: they differ only in the key that they start with."""
+    """Return one signature for each family of metrics, whose members differ only in the leading key."""
     first: dict[str, str] = {}
     for key, text in model.get("signatures", {}).items():
         if key in model["metrics"]:
@@ -85,12 +94,12 @@ def _signatures(model: Mapping[str, Any]) -> list[str]:
 
 
 def _columns(models: Mapping[str, Any]) -> dict[str, Any]:
-    """Each model; and after it, its results on the tuning rows."""
+    """Return a column for each model, followed by its validation results and its mean over folds."""
     columns = {}
     for name, model in models.items():
         columns[name] = model
         if tuned := model.get("tuned_on"):
-            columns[f"{name}, on the tuning rows"] = {"threshold": model.get("threshold")} | tuned
+            columns[f"{name}, validation set"] = {"threshold": model.get("threshold")} | tuned
         if folds := model.get("folds"):
             columns[f"{name}, mean ± SD of {folds['count']} folds"] = {
                 "metrics": {},
@@ -103,28 +112,35 @@ def _metric_rows(models: Mapping[str, Any]) -> Cells:
     rows = [["", *models]]
     if any(model.get("threshold") is not None for model in models.values()):
         thresholds = (model.get("threshold") for model in models.values())
-        rows.append(["threshold", *("" if each is None else formatting.exact(each) for each in thresholds)])
+        rows.append(
+            ["Threshold", *("" if value is None else formatting.exact(value) for value in thresholds)]
+        )
     if any("review" in model for model in models.values()):
         for key, label, text in _REVIEW:
             rows.append(
-                [label, *(text(each["review"][key]) if "review" in each else "" for each in models.values())]
+                [
+                    label,
+                    *(text(model["review"][key]) if "review" in model else "" for model in models.values()),
+                ]
             )
     if all(model.get("cost") is not None for model in models.values() if "spreads" not in model):
         costs = (formatting.money(model["cost"]) if "cost" in model else "" for model in models.values())
-        rows.append(["total cost", *costs])
+        rows.append(["Total cost", *costs])
     keys = dict.fromkeys(key for model in models.values() for key in model["metrics"])
-    return rows + [[key, *(_cell(model, key) for model in models.values())] for key in keys]
+    return rows + [[_name(key), *(_cell(model, key) for model in models.values())] for key in keys]
 
 
 def _rate_rows(groups: Mapping[str, Any]) -> Cells:
-    rows = [["", "rate", "95% interval", "the others", "against them"]]
+    rows = [["", "Rate", "95% CI", "Other groups", "Difference, ratio"]]
     for key, title in RATES.items():
         for name, group in groups.items():
-            rate = {part: math.nan if each is None else each for part, each in group["rates"][key].items()}
+            rate = {
+                part: math.nan if number is None else number for part, number in group["rates"][key].items()
+            }
             value, low, high, others = (
                 formatting.percent(rate[part], 1) for part in ("value", "low", "high", "others")
             )
-            apart = (
+            difference = (
                 "" if math.isnan(rate["gap"]) else formatting.against_the_others(rate["gap"], rate["ratio"])
             )
             rows.append(
@@ -133,18 +149,18 @@ def _rate_rows(groups: Mapping[str, Any]) -> Cells:
                     value,
                     "" if math.isnan(rate["low"]) else f"{low} to {high}",
                     others,
-                    apart,
+                    difference,
                 ]
             )
     return rows
 
 
 def _groups(models: Mapping[str, Any], task: str) -> Iterator[Cells]:
-    """Of many metrics, the counts and the task's short list. The JSON has them all."""
+    """Yield a table for each grouping. Of many metrics, it shows only the task's default ones."""
     for name, model in models.items():
         keys = list(model["metrics"])
-        if len(keys) > MOST_GROUP_METRICS:
-            keys = [key for key in keys if task in CATALOGUE[key].headline or key in ("tp", "fp", "fn", "tn")]
+        if len(keys) > MAX_GROUP_METRICS:
+            keys = [key for key in keys if task in CATALOGUE[key].headline]
         for column, groups in model.get("groups", {}).items():
             rows = [
                 [
@@ -154,26 +170,28 @@ def _groups(models: Mapping[str, Any], task: str) -> Iterator[Cells]:
                 ]
                 for value, group in groups.items()
             ]
-            yield [[f"{name}, by {column}", "rows", *keys], *rows]
+            yield [[f"{name}, by {column}", "Rows", *map(_name, keys)], *rows]
             if "rates" in next(iter(groups.values())):
                 yield _rate_rows(groups)
 
 
 def _runs(result: Mapping[str, Any]) -> Iterator[Cells]:
-    """Give each method's mean ± SD over its runs on each data set, for the task's short list of metrics."""
+    """Yield the table of each method's mean ± SD over its runs on each dataset."""
     by_method: dict[tuple[str, str], list[Mapping[str, Any]]] = {}
     for run in result.get("runs", ()):
         by_method.setdefault((run["dataset"], run["method"]), []).append(run)
     if not by_method:
         return
     keys = [*dict.fromkeys(key for model in result["models"].values() for key in model["metrics"])]
-    if len(keys) > MOST_GROUP_METRICS:
+    if len(keys) > MAX_GROUP_METRICS:
         keys = [key for key in keys if result["task"] in CATALOGUE[key].headline]
 
     def cell(runs: Sequence[Mapping[str, Any]], key: str) -> str:
         values = [run["metrics"][key] for run in runs if run["metrics"].get(key) is not None]
         text = (
-            _mean_and_sd(key, *found) if (found := spread(values)) else _shown(key, next(iter(values), None))
+            _mean_and_sd(key, *mean_and_sd)
+            if (mean_and_sd := spread(values))
+            else _shown(key, next(iter(values), None))
         )
         return text if len(values) in (0, len(runs)) else f"{text} ({len(values)} of {len(runs)} runs)"
 
@@ -184,7 +202,7 @@ def _runs(result: Mapping[str, Any]) -> Iterator[Cells]:
         )
         return f"{predicted * 1000 // max(labelled, 1) / 10:g}%"
 
-    extra = {"coverage": coverage} if any("coverage" in run for run in result["runs"]) else {}
+    extra = {"Coverage": coverage} if any("coverage" in run for run in result["runs"]) else {}
     rows = (
         [
             *(": ".join(filter(None, names)), str(len(runs))),
@@ -194,45 +212,54 @@ def _runs(result: Mapping[str, Any]) -> Iterator[Cells]:
         for names, runs in by_method.items()
     )
     is_repeated = any(len(runs) > 1 for runs in by_method.values())
-    yield [["All runs, mean ± SD" if is_repeated else "All runs", "runs", *extra, *keys], *rows]
+    yield [["All runs, mean ± SD" if is_repeated else "All runs", "Runs", *extra, *map(_name, keys)], *rows]
 
 
 def with_option(finding: Mapping[str, Any]) -> str:
     """Follow a finding's text with the option that answers it, or that undoes a default."""
     if not (option := finding.get("option")):
         return finding["text"]
-    return f"{finding['text']} {'To change that:' if finding.get('default') else 'Try'} {option}"
+    if finding.get("default"):
+        return f"{finding['text']} To change that: {option}"
+    return f"{finding['text']} Try {option}"
 
 
-def _verdicts(result: Mapping[str, Any]) -> Iterator[str]:
-    if "verdict" in result:
-        yield result["verdict"]["text"]
+def _verdict_lines(result: Mapping[str, Any], *, with_details: bool) -> list[str]:
+    def written(verdict: Mapping[str, str]) -> str:
+        return verdict["text"] if with_details else f"{verdict['headline']} {verdict['numbers']}".strip()
+
+    lines = [written(result["verdict"])] if "verdict" in result else []
     for name, model in result["models"].items():
-        whose = f"{name}: " if len(result["models"]) > 1 else ""
-        yield from (whose + each["text"] for each in model.get("verdicts", {}).values())
+        prefix = f"{name}: " if len(result["models"]) > 1 else ""
+        lines += [prefix + written(verdict) for verdict in model.get("verdicts", {}).values()]
+    return lines
 
 
-def _lacking_intervals(model: Mapping[str, Any]) -> Iterator[str]:
+def _missing_intervals(model: Mapping[str, Any]) -> Iterator[str]:
     by_reason: dict[str, list[str]] = {}
     for key, reason in model.get("no_interval", {}).items():
         if key not in model["undefined"]:
             by_reason.setdefault(reason, []).append(key)
-    return (f"There is no interval for {listed(keys)}: {reason}." for reason, keys in by_reason.items())
+    return (
+        f"There is no confidence interval for {listed([*map(_name, keys)])}: {reason}."
+        for reason, keys in by_reason.items()
+    )
 
 
 def _remarks(result: Mapping[str, Any]) -> list[str]:
     models = result["models"]
-    reviews = ["A review is assumed to be right."] * any("review" in model for model in models.values())
+    has_review = any("review" in model for model in models.values())
+    reviews = ["Reviewed rows are assumed to be resolved correctly."] if has_review else []
     undefined = (
         f"{CATALOGUE[key].name} is undefined: {why}."
         for model in models.values()
         for key, why in model["undefined"].items()
         if all(finding["code"] != f"{key}-undefined" for finding in result["findings"])
     )
-    lacking = (text for model in models.values() for text in _lacking_intervals(model))
+    lacking = (text for model in models.values() for text in _missing_intervals(model))
     signatures = (text for model in models.values() for text in _signatures(model))
     findings = (with_option(finding) for finding in result["findings"] if not finding.get("default"))
-    return [*dict.fromkeys([*_verdicts(result), *findings, *reviews, *undefined, *lacking, *signatures])]
+    return [*dict.fromkeys([*findings, *reviews, *undefined, *lacking, *signatures])]
 
 
 def _tables(result: Mapping[str, Any]) -> list[Cells]:
@@ -260,78 +287,104 @@ def _defaults(result: Mapping[str, Any]) -> list[str]:
     return [with_option(finding) for finding in result["findings"] if finding.get("default")]
 
 
-def _tally_of(checks: Sequence[Mapping[str, Any]]) -> str:
-    total, failed = formatting.counted(len(checks), "check"), sum(not each["passed"] for each in checks)
+def _check_summary(checks: Sequence[Mapping[str, Any]]) -> str:
+    total, failed = formatting.counted(len(checks), "check"), sum(not check["passed"] for check in checks)
     if failed:
         return f"{failed:,} of {total} failed"
-    unsure = sum(each["outcome"] == "cannot tell" for each in checks)
-    return f"{total} passed" + f", but {unsure:,} cannot tell" * bool(unsure)
+    inconclusive = sum(check["outcome"] == "cannot tell" for check in checks)
+    return f"{total} passed ({inconclusive:,} inconclusive)" if inconclusive else f"{total} passed"
 
 
 def _check_rows(checks: Sequence[Mapping[str, Any]]) -> Cells:
-    """Failures first."""
+    """Return a row for each check, with failures first."""
 
     def row(check: Mapping[str, Any]) -> list[str]:
         answer = "pass" if check["passed"] else "FAIL"
-        answer += ", cannot tell" * (check["outcome"] == "cannot tell")
+        if check["outcome"] == "cannot tell":
+            answer += " (inconclusive)"
         where = "".join(f" where {column} is {value}" for column, value in check.get("group", {}).items())
         return [answer, check["model"], check["check"] + where, check["text"]]
 
-    return [row(each) for each in sorted(checks, key=lambda each: each["passed"])]
+    return [row(check) for check in sorted(checks, key=lambda check: check["passed"])]
 
 
 def _check_lines(result: Mapping[str, Any]) -> list[str]:
     if not (checks := result.get("checks")):
         return []
-    return [f"{_tally_of(checks)}:", *("  {}  {}: {}. {}".format(*row) for row in _check_rows(checks))]
+    return [f"{_check_summary(checks)}:", *("  {}  {}: {}. {}".format(*row) for row in _check_rows(checks))]
 
 
-def _shortened(result: Mapping[str, Any], evaluation: Evaluation) -> dict[str, Any]:
-    """With the chosen metrics, short thresholds and the warnings, and without the rest."""
-    keys = [key for each in evaluation.for_each_model() for key in each.chosen]
+def _headline_keys(evaluation: Evaluation) -> list[str]:
+    """Return the metrics that the user selected, or else the task's default ones and a few more."""
+    keys = [key for model in evaluation.for_each_model() for key in model.chosen]
+    extra = evaluation.task.also_printed if evaluation.settings.metrics is None else ()
+    return [*dict.fromkeys([*keys, *extra])]
 
-    def short(scored: Mapping[str, Any]) -> dict[str, Any]:
+
+def _with_metrics(result: Mapping[str, Any], keys: Sequence[str]) -> dict[str, Any]:
+    """Return the result with only these metrics, in this order."""
+
+    def select(scored: Mapping[str, Any]) -> dict[str, Any]:
         parts = [name for name in ("metrics", "undefined", "no_interval") if name in scored]
-        kept = {name: {key: scored[name][key] for key in keys if key in scored[name]} for name in parts}
+        selected = {name: {key: scored[name][key] for key in keys if key in scored[name]} for name in parts}
         if "tuned_on" in scored:
-            kept["tuned_on"] = short(scored["tuned_on"])
+            selected["tuned_on"] = select(scored["tuned_on"])
         for column, groups in scored.get("groups", {}).items():
-            kept.setdefault("groups", {})[column] = {name: short(each) for name, each in groups.items()}
-        return {name: part for name, part in scored.items() if name != "rates"} | kept
+            selected.setdefault("groups", {})[column] = {
+                name: select(group) for name, group in groups.items()
+            }
+        return {**scored, **selected}
 
-    models = {name: short(model) for name, model in result["models"].items()}
-    for each in evaluation.for_each_model():
-        if each.has_threshold:
-            models[each.model.name]["threshold"] = float(threshold_shown(each))
     return {
         **result,
-        "models": models,
-        "comparisons": [each for each in result.get("comparisons", ()) if each["metric"] in keys],
-        "findings": [
-            each for each in result["findings"] if each["level"] == "warning" or each.get("default")
-        ],
+        "models": {name: select(model) for name, model in result["models"].items()},
+        "comparisons": [test for test in result.get("comparisons", ()) if test["metric"] in keys],
     }
 
 
-def printout(result: Mapping[str, Any], predictions: Predictions) -> str:
-    chosen = (f"  {role}: {choice}. {why}" for role, choice, why in what_was_chosen(predictions))
+def _shortened(result: Mapping[str, Any], evaluation: Evaluation) -> dict[str, Any]:
+    """Keep the selected metrics, the warnings and the defaults, and round the thresholds."""
+    short = _with_metrics(result, [key for model in evaluation.for_each_model() for key in model.chosen])
+    for model in evaluation.for_each_model():
+        scored = short["models"][model.model.name]
+        if model.has_threshold:
+            scored["threshold"] = float(threshold_shown(model))
+        for groups in scored.get("groups", {}).values():
+            for group in groups.values():
+                group.pop("rates", None)
+    findings = result["findings"]
+    return short | {
+        "findings": [entry for entry in findings if entry["level"] == "warning" or entry.get("default")]
+    }
+
+
+def _metric_count(result: Mapping[str, Any]) -> int:
+    return len({key for model in result["models"].values() for key in model["metrics"]})
+
+
+def printout(result: Mapping[str, Any], evaluation: Evaluation, *, all_metrics: bool) -> str:
+    """Return the text of `breakeven score`. `all_metrics` also adds the details of each verdict."""
+    shown = result if all_metrics else _with_metrics(result, _headline_keys(evaluation))
+    roles = (f"  {role}: {choice}. {why}" for role, choice, why in what_was_chosen(evaluation.predictions))
+    hidden = _metric_count(result) - _metric_count(shown)
     parts = [
-        [_title(result, predictions), *chosen, *(f"  {line}" for line in _defaults(result))],
-        *map(_table, _tables(result)),
-        [f"- {remark}" for remark in _remarks(result)],
-        _check_lines(result),
+        [_title(shown, evaluation.predictions), *roles, *(f"  {line}" for line in _defaults(shown))],
+        *map(_table, _tables(shown)),
+        [f"- {line}" for line in (*_verdict_lines(shown, with_details=all_metrics), *_remarks(shown))],
+        _check_lines(shown),
+        [f"Add {Flag('--all')} for {formatting.counted(hidden, 'more metric')}."] if hidden else [],
     ]
     return _paragraphs(parts)
 
 
 def summary(result: Mapping[str, Any], evaluation: Evaluation) -> str:
-    """A few lines, for a prompt."""
+    """Return a few lines, for an interactive prompt."""
     result = _shortened(result, evaluation)
     parts = [
         [_title(result, evaluation.predictions) + _positive(result)],
         _table(_metric_rows(_columns(result["models"]))),
-        [f"- {each['text']}" for each in result["findings"]],
-        [f"{_tally_of(result['checks'])}."] if "checks" in result else [],
+        [f"- {finding['text']}" for finding in result["findings"]],
+        [f"{_check_summary(result['checks'])}."] if "checks" in result else [],
     ]
     return _paragraphs(parts)
 
@@ -341,19 +394,20 @@ def _positive(result: Mapping[str, Any]) -> str:
 
 
 def markdown(result: Mapping[str, Any], evaluation: Evaluation) -> str:
-    """For a pull request: the checks, the chosen metrics, and what weakens them."""
+    """Return the checks, the selected metrics and the warnings, for a pull request."""
 
     def table(cells: Cells, words: int = 1) -> list[str]:
         rows = [[*map(PaperCell, row)] for row in cells[1:]]
         return to_markdown(PaperTable(cells[0], rows, "", words)).splitlines()
 
     checks, result = result.get("checks"), _shortened(result, evaluation)
+    remarks = (*_defaults(result), *_verdict_lines(result, with_details=False), *_remarks(result))
     parts = [
-        [f"### {_tally_of(checks) if checks else 'Metrics'}"],
+        [f"### {_check_summary(checks) if checks else 'Metrics'}"],
         [markdown_text(f"{_title(result, evaluation.predictions)}{_positive(result)}.")],
-        table([["Result", "Model", "Check", "Found"], *_check_rows(checks)], words=4) if checks else [],
+        table([["Result", "Model", "Check", "Details"], *_check_rows(checks)], words=4) if checks else [],
         *map(table, _tables(result)),
-        [f"- {markdown_text(remark)}" for remark in (*_defaults(result), *_remarks(result))],
+        [f"- {markdown_text(remark)}" for remark in remarks],
     ]
     return _paragraphs(parts)
 

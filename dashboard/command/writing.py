@@ -77,7 +77,7 @@ def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
 
 @contextmanager
 def _reporting_failure(path: Path) -> Iterator[None]:
-    """Name the user's path, where the system would name a temporary file or nothing."""
+    """Report an `OSError` with the user's path, rather than with that of a temporary file."""
     try:
         yield
     except OSError as error:

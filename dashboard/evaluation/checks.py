@@ -1,4 +1,4 @@
-"""The checks that a CI job stands on: bounds on metrics, and no loss against a baseline."""
+"""Checks for a CI job: bounds on metrics, and non-inferiority to a baseline."""
 
 import math
 import statistics
@@ -18,16 +18,18 @@ from dashboard.evaluation.money import acting_threshold, bill_of, total_range
 from dashboard.evaluation.result import json_number
 from dashboard.evaluation.run_scores import AllRuns, all_runs, has_several_runs
 from dashboard.evaluation.run_table import run_comparison
-from dashboard.phrases import listed, quoted
+from dashboard.messages import Flag, Message, Names, joined
+from dashboard.phrases import listed
 from dashboard.progress import Progress, silent
 from dashboard.settings import Settings
-from dashboard.settings.names import to_shown
+from dashboard.settings.names import display_name
 from dashboard.settings.requirement import COST_NAMES, Requirement
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.uncertainty import Interval
 from metrics.uncertainty.runs import corrected_t_test
 from metrics.undefined import Undefined, reason_of
 
+_SKIP = Flag("--missing", "skip")
 Answer = Literal["met", "not met", "cannot tell"]
 Measurement = tuple[float, Interval | None]
 """A value, with its interval if the checks are cautious."""
@@ -38,7 +40,7 @@ class Check:
     model: str
     check: str
     value: float
-    """The metric; against a baseline, this model's minus the baseline's."""
+    """The metric's value or, against a baseline, this model's value minus the baseline's."""
     answer: Answer
     text: str
     group: Mapping[str, str] = field(default_factory=dict)
@@ -54,7 +56,7 @@ class Check:
 
 @dataclass(frozen=True)
 class Subject:
-    """What a check is about: one model or, in an experiment, one method's runs on one data set."""
+    """What a check is about: one model or, in an experiment, one method's runs on one dataset."""
 
     name: str
     runs: Sequence[Evaluation]
@@ -62,21 +64,23 @@ class Subject:
     missing_runs: Sequence[str] = ()
 
     def requirements(self, texts: Sequence[str]) -> Iterator[Requirement]:
-        """Labels that were separated from their scores leave the checks that need scores to those."""
-        for wanted in map(Requirement.parse, texts):
-            needs_scores = wanted.key in CATALOGUE and all(wanted.key not in run.offered for run in self.runs)
+        """Parse the checks. Labels that were separated from their scores skip those that need scores."""
+        for requirement in map(Requirement.parse, texts):
+            needs_scores = requirement.key in CATALOGUE and all(
+                requirement.key not in run.offered for run in self.runs
+            )
             if not (needs_scores and any(run.model.is_separated for run in self.runs)):
-                yield wanted
+                yield requirement
 
 
 def checks(evaluation: Evaluation, progress: Progress = silent) -> list[dict[str, Any]]:
-    """Those that the settings ask for. The baseline is what the others must match, so it has none itself."""
-    settings, found = evaluation.settings, list[Check]()
+    """Run the checks in the settings on every model except the baseline, and return them as JSON."""
+    settings, results = evaluation.settings, list[Check]()
     if not (settings.require or settings.require_each or settings.baseline is not None):
         return []
     check_metrics(evaluation.predictions, settings.required_keys)
     if settings.require_each and not settings.by:
-        raise InputError("A check on each group needs groups. Name their column (--by).")
+        raise InputError("A check on each group needs a grouping.", "Name the column to group by.", "--by")
     experiment = all_runs(evaluation, progress) if has_several_runs(evaluation) else None
     if experiment:
         experiment.run_models([*settings.required_keys, *(settings.metrics or ())])
@@ -85,23 +89,30 @@ def checks(evaluation: Evaluation, progress: Progress = silent) -> list[dict[str
     for subject in (subject for subject in subjects if subject.name != settings.baseline):
         peers = (other for other in subjects if other.dataset == subject.dataset)
         baseline = next((other for other in peers if other.name == settings.baseline), None)
-        keys = _judged_on(evaluation, subject, baseline) if baseline else []
+        keys = _comparison_keys(evaluation, subject, baseline) if baseline else []
         runs = [*subject.runs, *(baseline.runs if baseline else ())]
         ask_before_checking(evaluation, subject.runs, runs, keys)
-        own = [*_of_all_rows(subject, settings, progress), *_of_each_group(subject, settings, progress)]
-        own += _against(subject, baseline, keys, experiment, settings, progress) if baseline else ()
+        subject_checks = [
+            *_overall_checks(subject, settings, progress),
+            *_group_checks(subject, settings, progress),
+        ]
+        subject_checks += (
+            _baseline_checks(subject, baseline, keys, experiment, settings, progress) if baseline else ()
+        )
         problems = [*_missing_runs(subject, settings), *obstacles(evaluation, runs)]
         problems += _fewer_rows(subject, experiment) if experiment and not settings.roles.missing else ()
         where = {}
         if experiment and subject.dataset:
             header = experiment.dataset_header
-            where[to_shown(settings).get(("column", header), header)] = subject.dataset
-        found += (replace(_undermined(check, problems), group={**where, **check.group}) for check in own)
-    return [each.as_json(bool(settings.cautious)) for each in found]
+            where[display_name(settings, "column", header)] = subject.dataset
+        results += (
+            replace(_failed_by(check, problems), group={**where, **check.group}) for check in subject_checks
+        )
+    return [check.as_json(bool(settings.cautious)) for check in results]
 
 
 def all_passed(result: Mapping[str, Any]) -> bool:
-    return all(each["passed"] for each in result.get("checks", ()))
+    return all(check["passed"] for check in result.get("checks", ()))
 
 
 def _subjects(evaluation: Evaluation, experiment: AllRuns | None) -> list[Subject]:
@@ -120,35 +131,45 @@ def _subjects(evaluation: Evaluation, experiment: AllRuns | None) -> list[Subjec
 def _check_baseline(baseline: str | None, subjects: Sequence[Subject]) -> None:
     names = [*dict.fromkeys(subject.name for subject in subjects)]
     if baseline is not None and baseline not in names:
-        raise InputError(f"There is no model '{baseline}'. Choose among {quoted(names)} (--baseline).")
+        raise InputError(
+            Message("There is no model {model}.", model=Names.models(baseline)),
+            Message("Choose from {models}.", models=Names.models(names)),
+            "--baseline",
+        )
     if names == [baseline]:
-        raise InputError(f"There is no model but the baseline '{baseline}'. Add the one to check.")
+        cause = Message("The baseline {model} is the only model.", model=Names.models(names))
+        raise InputError(cause, "Add the model to check.")
 
 
 def _missing_runs(subject: Subject, settings: Settings) -> Iterator[str]:
     if subject.runs and subject.missing_runs and settings.roles.missing != "skip":
-        yield f"It has no predictions for {listed(subject.missing_runs)}. Add them, or pass --missing skip."
+        text = "The method has no predictions for {runs}. Add them, or pass {skip}."
+        yield Message(text, runs=listed(subject.missing_runs), skip=_SKIP)
 
 
 def _fewer_rows(subject: Subject, experiment: AllRuns) -> Iterator[str]:
-    """Without ids, only its size shows that a method lacks rows that another has under the same seed."""
+    """Report a run with fewer rows than another method's. Without ids, only its size shows the gap."""
     runs, sizes = experiment.design(subject.dataset).runs, dict[str, dict[str, float]]()
     for (method, name), run in runs.items():
         if experiment.experiment.seeds and run.cases is None:
             sizes.setdefault(name, {})[method] = run.evaluation.predictions.labelled
     for name, by_method in sizes.items():
-        if (own := by_method.get(subject.name, math.inf)) < (most := max(by_method.values())):
-            yield (
-                f"In {name} it has {own:,.0f} rows, and another method has {most:,.0f}. "
-                "Add the missing rows, or pass --missing skip."
+        if (rows := by_method.get(subject.name, math.inf)) < (largest := max(by_method.values())):
+            yield Message(
+                "In {run} this method has {rows:,.0f} rows, and another has {largest:,.0f}. "
+                "Add the missing rows, or pass {skip}.",
+                run=name,
+                rows=rows,
+                largest=largest,
+                skip=_SKIP,
             )
 
 
-def _undermined(check: Check, problems: Sequence[str]) -> Check:
-    """A check never passes on a number that a known problem undermines."""
+def _failed_by(check: Check, problems: Sequence[str]) -> Check:
+    """Fail a check whose value is unreliable because of a known problem."""
     if not problems or check.answer == "not met":
         return check
-    return replace(check, answer="not met", text=f"{check.text} The check fails anyway. {problems[0]}")
+    return replace(check, answer="not met", text=joined([check.text, "The check fails anyway.", problems[0]]))
 
 
 def _mean(measurements: Sequence[Measurement]) -> Measurement:
@@ -159,8 +180,8 @@ def _mean(measurements: Sequence[Measurement]) -> Measurement:
     if undefined := [value for value in values if math.isnan(value)]:
         return undefined[0], None
     mean = statistics.fmean(values)
-    if lacking := [interval for interval in intervals if not interval]:
-        return mean, lacking[0]
+    if absent := [interval for interval in intervals if not interval]:
+        return mean, absent[0]
     low, high = (
         statistics.fmean(getattr(interval, end) for interval in intervals) for end in ("low", "high")
     )
@@ -169,91 +190,102 @@ def _mean(measurements: Sequence[Measurement]) -> Measurement:
     return mean, Interval(low, high, "")
 
 
-def _of_all_rows(subject: Subject, settings: Settings, progress: Progress) -> Iterator[Check]:
+def _overall_checks(subject: Subject, settings: Settings, progress: Progress) -> Iterator[Check]:
     def measure(run: Evaluation, key: str) -> Measurement:
         if key in COST_NAMES:
             return _cost(run, key)
         return run.value(key), run.intervals([key], progress)[key] if settings.cautious else None
 
-    for wanted in subject.requirements(settings.require):
-        value, interval = _mean([measure(run, wanted.key) for run in subject.runs])
-        answer, text = _bounded(wanted, value, interval, len(subject.runs))
-        is_pooled = len(subject.runs) == 1 and wanted.key not in COST_NAMES
-        mean = disagreeing_mean(subject.runs[0], wanted.key) if is_pooled else None
-        if mean is not None and answer != "not met" and not wanted.is_met_by(mean):
-            answer, text = "not met", f"{text} But its mean over the folds is {_beside(wanted, mean)}."
-        yield Check(subject.name, str(wanted), value, answer, text)
+    for requirement in subject.requirements(settings.require):
+        value, interval = _mean([measure(run, requirement.key) for run in subject.runs])
+        answer, text = _check_bound(requirement, value, interval, len(subject.runs))
+        is_pooled = len(subject.runs) == 1 and requirement.key not in COST_NAMES
+        mean = disagreeing_mean(subject.runs[0], requirement.key) if is_pooled else None
+        if mean is not None and answer != "not met" and not requirement.is_met_by(mean):
+            answer, text = (
+                "not met",
+                f"{text} But its mean over the folds is {_format_value(requirement, mean)}.",
+            )
+        yield Check(subject.name, str(requirement), value, answer, text)
 
 
 def _cost(evaluation: Evaluation, key: str) -> Measurement:
     if not (evaluation.task.thresholds and (bill := bill_of(evaluation, only_if_it_matters=False))):
         raise InputError(
-            f"A check on {key} needs two classes and the costs of their mistakes. Use settings that hold "
-            "them, such as those of a downloaded decision (--settings)."
+            f"A check on {key} needs a binary task and the costs of its errors.",
+            "Use settings that include them, such as those of an exported decision.",
+            "--settings",
         )
     total, rows = bill.total(acting_threshold(evaluation)), 1 if key == "cost" else evaluation.counts.total
     if not evaluation.settings.cautious:
         return total / rows, None
     low, high = (end / rows for end in total_range(evaluation, bill))
-    interval = Interval(low, high, "") if low < high else Interval.absent("there are too few mistakes")
+    interval = (
+        Interval(low, high, "") if low < high else Interval.absent("the cost does not vary between resamples")
+    )
     return total / rows, interval
 
 
-def _of_each_group(subject: Subject, settings: Settings, progress: Progress) -> Iterator[Check]:
-    for wanted in subject.requirements(settings.require_each):
-        if (key := wanted.key) in COST_NAMES:
+def _group_checks(subject: Subject, settings: Settings, progress: Progress) -> Iterator[Check]:
+    for requirement in subject.requirements(settings.require_each):
+        if (key := requirement.key) in COST_NAMES:
             raise InputError(
-                f"A check on {key} is for all the rows together, and not for each group (--require)."
+                f"A check on {key} cannot apply to each group.", "Check all rows together.", "--require"
             )
         by_group: dict[tuple[str, str], list[Measurement]] = {}
         for rows, split in (pair for run in subject.runs for pair in group_scores.asked_groups(run)):
             values = group_scores.values_by_group(rows, [key], split)
-            ranges = settings.cautious and group_scores.measured(rows, [key], split.groups, progress)
-            for at, group in enumerate(split.groups):
-                interval = ranges[at][key][1] if ranges and ranges[at] else None
-                value = values[at].get(key, Undefined(NO_COLUMNS))
+            estimates = settings.cautious and group_scores.measured(rows, [key], split.groups, progress)
+            for index, group in enumerate(split.groups):
+                interval = estimates[index][key][1] if estimates and estimates[index] else None
+                value = values[index].get(key, Undefined(NO_COLUMNS))
                 by_group.setdefault((split.column, group.name), []).append((value, interval))
         for (column, name), measurements in by_group.items():
             value, interval = _mean(measurements)
-            said = _bounded(wanted, value, interval, len(measurements))
-            yield Check(subject.name, str(wanted), value, *said, {column: name})
+            outcome = _check_bound(requirement, value, interval, len(measurements))
+            yield Check(subject.name, str(requirement), value, *outcome, {column: name})
 
 
-def _bounded(wanted: Requirement, value: float, interval: Interval | None, runs: int) -> tuple[Answer, str]:
-    name = COST_NAMES.get(wanted.key) or CATALOGUE[wanted.key].name
+def _check_bound(
+    requirement: Requirement, value: float, interval: Interval | None, runs: int
+) -> tuple[Answer, str]:
+    name = COST_NAMES.get(requirement.key) or CATALOGUE[requirement.key].name
     if math.isnan(value):
         return "not met", f"{name} is undefined: {reason_of(value)}."
-    said = f"{name} is {_beside(wanted, value)}" + (f" (mean of {runs} runs)" if runs > 1 else "")
-    if interval is None or not wanted.is_met_by(value):
-        return "met" if wanted.is_met_by(value) else "not met", f"{said}."
+    shown = _format_value(requirement, value)
+    text = f"{name} is {shown} (mean of {runs} runs)." if runs > 1 else f"{name} is {shown}."
+    if interval is None or not requirement.is_met_by(value):
+        return "met" if requirement.is_met_by(value) else "not met", text
     if not interval:
-        return "cannot tell", f"{said}, with no interval: {interval.reason}."
-    worse, side = (interval.low, "low") if wanted.is_floor else (interval.high, "high")
-    said += f", and may be as {side} as {_beside(wanted, worse)}."
-    return "met" if wanted.is_met_by(worse) else "cannot tell", said
+        return "cannot tell", f"{text} There is no confidence interval: {interval.reason}."
+    worse_end = interval.low if requirement.is_minimum else interval.high
+    text += f" Its 95% CI is {_format_value(requirement, interval.low)} to {_format_value(requirement, interval.high)}."
+    return "met" if requirement.is_met_by(worse_end) else "cannot tell", text
 
 
-def _beside(wanted: Requirement, value: float) -> str:
-    """With enough digits that a near miss does not look like the bound itself."""
-    if wanted.key in COST_NAMES:
-        return formatting.told_apart(formatting.quantity, value, wanted.bound)[0]
-    return formatting.apart(CATALOGUE[wanted.key], value, wanted.bound)[0]
+def _format_value(requirement: Requirement, value: float) -> str:
+    """Format a value with enough digits to distinguish it from the bound."""
+    if requirement.key in COST_NAMES:
+        return formatting.told_apart(formatting.quantity, value, requirement.bound)[0]
+    return formatting.apart(CATALOGUE[requirement.key], value, requirement.bound)[0]
 
 
-def _judged_on(evaluation: Evaluation, subject: Subject, baseline: Subject) -> list[str]:
+def _comparison_keys(evaluation: Evaluation, subject: Subject, baseline: Subject) -> list[str]:
     if picked := evaluation.settings.metrics:
         if not (keys := [key for key in picked if is_comparable(CATALOGUE[key])]):
-            raise InputError("None of those metrics can rank two models. Choose another (--metric).")
+            raise InputError(
+                "None of the selected metrics can rank two models.", "Choose another.", "--metric"
+            )
         return keys
     models = [*subject.runs[:1], *baseline.runs[:1]] or [evaluation]
     usual = [
         *evaluation.task.compare_by,
-        *(key for key, each in models[0].chosen.items() if is_comparable(each)),
+        *(key for key, metric in models[0].chosen.items() if is_comparable(metric)),
     ]
     return [next((key for key in usual if all(key in model.offered for model in models)), usual[0])]
 
 
-def _against(
+def _baseline_checks(
     subject: Subject,
     baseline: Subject,
     keys: Sequence[str],
@@ -261,9 +293,8 @@ def _against(
     settings: Settings,
     progress: Progress,
 ) -> Iterator[Check]:
-    """Each pair is tested alone, so that no answer depends on which other models the file has."""
+    """Compare a model with the baseline. Each pair is tested separately, so other models have no effect."""
     names, margin = (subject.name, baseline.name), settings.margin or 0.0
-    within = f" by more than {formatting.exact(margin)}" if margin else ""
     paired = [] if experiment else comparisons(subject.runs[0], keys, progress, among=names)
     for key in keys:
         metric, test = CATALOGUE[key], next((test for test in paired if test.metric == key), None)
@@ -280,26 +311,30 @@ def _against(
             test = run_comparison(
                 *names, metric, difference, difference.p, max(ours, theirs, key=metric.merit)
             )
-        said = _no_worse(metric, ours, theirs, test, margin)
-        yield Check(names[0], f"{key} not worse than {names[1]}{within}", ours - theirs, *said)
+        if margin:
+            title = f"{key} not worse than {baseline.name} by more than {formatting.exact(margin)}"
+        else:
+            title = f"{key} not worse than {baseline.name}"
+        yield Check(subject.name, title, ours - theirs, *_check_not_worse(metric, ours, theirs, test, margin))
 
 
-def _no_worse(
+def _check_not_worse(
     metric: Metric, ours: float, theirs: float, test: Comparison | None, margin: float
 ) -> tuple[Answer, str]:
     if math.isnan(ours):
         return "not met", f"{metric.name} is undefined: {reason_of(ours)}."
     if test is None or math.isnan(theirs):
         return "cannot tell", f"The baseline's {metric.name} is undefined: {reason_of(theirs)}."
-    said = "{} is {} against {}".format(metric.name, *formatting.apart(metric, ours, theirs))
+    value, baseline = formatting.apart(metric, ours, theirs)
+    text = f"{metric.name} is {value}, against {baseline} for the baseline."
     loss = metric.merit(theirs) - metric.merit(ours)
     if test.reason:
         same = not loss and not math.isnan(test.p)
         answer: Answer = "met" if same else "cannot tell"
-        said += f", with no interval: {test.reason}."
+        text += f" There is no confidence interval: {test.reason}."
     else:
         answer = "met" if max(-metric.merit(test.low), -metric.merit(test.high)) <= margin else "cannot tell"
-        said += f"; the 95% interval of the difference is {test.interval_text}."
+        text += f" The 95% CI of the difference is {test.interval_text}."
     if metric.direction == "zero" and test.winner == test.a:
         answer = "met"
-    return "not met" if loss > margin and test.winner == test.b else answer, said
+    return "not met" if loss > margin and test.winner == test.b else answer, text

@@ -46,6 +46,8 @@ class Task:
     """The metrics for comparing models, in order of preference."""
     judge_groups_by: tuple[str, ...]
     """The metrics for comparing groups, in order of preference. They depend little on size or prevalence."""
+    also_printed: tuple[str, ...]
+    """The metrics that `breakeven score` prints after the default ones, to make about eight."""
     flags: tuple[Option[str], ...]
     """Its options that are also command-line flags."""
     prepare: Callable[[Predictions, Settings], Predictions] | None

@@ -1,7 +1,7 @@
 """Everything that `breakeven score` prints, as plain data."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -35,12 +35,12 @@ ROLE_NAMES = {
     "predicted": "Predictions",
     "scores": "Scores",
     "positive": "Positive class",
-    "weight": "Weight",
+    "weight": "Sample weight",
     "count": "Count",
-    "unit": "Unit",
+    "unit": "Clustered by",
 }
-LARGE = 2_000_000
-"""With more rows, one model's sorted scores are let go before the next one's are made."""
+FREE_CACHE_ABOVE = 2_000_000
+"""Above this number of rows, each model's cache is freed before the next model is scored."""
 
 
 def json_number(value: float) -> float | None:
@@ -54,7 +54,7 @@ def whole(count: float) -> float:
 
 
 def what_was_chosen(predictions: Predictions) -> list[tuple[str, str, str]]:
-    """Each role, what fills it, and why."""
+    """Return each role's name, its columns or value, and the reason for the choice."""
     single = {"task": predictions.task, "positive": predictions.positive_class or ""}
     return [
         (ROLE_NAMES[reason.role], single.get(reason.role) or phrases.listed(reason.columns), reason.text)
@@ -63,22 +63,15 @@ def what_was_chosen(predictions: Predictions) -> list[tuple[str, str, str]]:
 
 
 def findings_of_all(by_model: Mapping[str, Sequence[Finding]]) -> list[Finding]:
-    """Each finding after its model's name, or just once where it holds for them all."""
+    """Prefix each finding with its model's name, or list it once if it holds for every model."""
     named = (
         finding
         if all(finding in others for others in by_model.values())
         else replace(finding, text=Message("{model}: {text}", model=name, text=finding.text), subject=name)
-        for name, own in by_model.items()
-        for finding in own
+        for name, findings in by_model.items()
+        for finding in findings
     )
     return once_each(dict.fromkeys(named))
-
-
-def _note(finding: Finding) -> str:
-    """For `notes`, which is plain text. There, a column that may have a use is followed by its flag."""
-    if finding.remedy and finding.code.startswith("maybe-"):
-        return f"{finding.text.removesuffix('.')} ({finding.remedy.flag})."
-    return finding.text
 
 
 def finding_json(finding: Finding) -> dict[str, Any]:
@@ -87,8 +80,14 @@ def finding_json(finding: Finding) -> dict[str, Any]:
     return {"code": finding.code, "level": finding.level, "text": finding.text, **remedy, **default}
 
 
+def with_findings(result: Mapping[str, Any], findings: Iterable[Finding]) -> dict[str, Any]:
+    """Add findings to a result. Its `notes` are the texts of its findings."""
+    entries = [*result.get("findings", ()), *map(finding_json, findings)]
+    return {**result, "notes": [entry["text"] for entry in entries], "findings": entries}
+
+
 def _keys(evaluation: Evaluation) -> list[str]:
-    """Each metric that the file allows and that is cheap, or is picked in the settings."""
+    """Return the metrics that the file allows, except expensive ones that were not selected."""
     picked = evaluation.settings.metrics or ()
     return [key for key, metric in evaluation.offered.items() if not metric.on_request or key in picked]
 
@@ -107,20 +106,20 @@ def _largest_errors(evaluation: Evaluation) -> dict[str, Any]:
 
 
 def _model(evaluation: Evaluation, keys: Sequence[str]) -> dict[str, Any]:
-    found = evaluation.values(keys)
+    values = evaluation.values(keys)
     return {
         **evaluation.task.details(evaluation),
-        "metrics": _numbers(found),
+        "metrics": _numbers(values),
         **_largest_errors(evaluation),
         "undefined": {
             key: reason_of(value) or "it is too large to write as a number"
-            for key, value in found.items()
+            for key, value in values.items()
             if not math.isfinite(value)
         },
     }
 
 
-def _on_tuning_rows(evaluation: Evaluation, keys: Sequence[str]) -> dict[str, Any]:
+def _validation_results(evaluation: Evaluation, keys: Sequence[str]) -> dict[str, Any]:
     if not shows_tuning_rows(evaluation):
         return {}
     tuner = on_tuning_rows(evaluation)
@@ -130,32 +129,32 @@ def _on_tuning_rows(evaluation: Evaluation, keys: Sequence[str]) -> dict[str, An
 
 
 def _groups(evaluation: Evaluation, keys: Sequence[str]) -> dict[str, Any]:
-    found = {
-        split.column: _of_each_group(rows, keys, split)
+    groups = {
+        split.column: _group_results(rows, keys, split)
         for rows, split in group_scores.asked_groups(evaluation)
     }
-    return {"groups": found} if found else {}
+    return {"groups": groups} if groups else {}
 
 
-def _of_each_group(evaluation: Evaluation, keys: Sequence[str], split: Grouping) -> dict[str, Any]:
-    found: dict[str, Any] = {}
+def _group_results(evaluation: Evaluation, keys: Sequence[str], split: Grouping) -> dict[str, Any]:
+    groups: dict[str, Any] = {}
     for group, values in zip(
         split.groups, group_scores.values_by_group(evaluation, keys, split), strict=True
     ):
         size = {} if evaluation.predictions.count is None else {"count": whole(group.size)}
         rows = evaluation.predictions.table.rows_in(evaluation.predictions.rows[group.rows])
-        found[group.name] = {"rows": rows, **size, "metrics": _numbers(values)}
+        groups[group.name] = {"rows": rows, **size, "metrics": _numbers(values)}
         if evaluation.model.grouped is not None:
-            found[group.name] |= _largest_errors(evaluation.for_group(group.rows))
+            groups[group.name] |= _largest_errors(evaluation.for_group(group.rows))
     if evaluation.task.thresholds:
         rates = rates_now(evaluation, split.groups)
         figures = {key: rates.figures(key) for key in RATES}
-        for at, group in enumerate(split.groups):
-            found[group.name]["rates"] = {
-                key: {name: json_number(each[at, 0]) for name, each in own.items()}
-                for key, own in figures.items()
+        for index, group in enumerate(split.groups):
+            groups[group.name]["rates"] = {
+                key: {name: json_number(array[index, 0]) for name, array in columns.items()}
+                for key, columns in figures.items()
             }
-    return found
+    return groups
 
 
 def _folds(evaluation: Evaluation, keys: Sequence[str]) -> dict[str, Any]:
@@ -176,9 +175,9 @@ def _runs(evaluation: Evaluation, asked: Sequence[str], progress: Progress) -> d
     """Name the run that the other keys describe, and give the metrics of every run."""
     if not has_several_runs(evaluation):
         return {}
-    runs, found = [], all_runs(evaluation, progress)
-    found.run_models(asked)
-    for run, result in found.scored.items():
+    runs, experiment = [], all_runs(evaluation, progress)
+    experiment.run_models(asked)
+    for run, result in experiment.scored.items():
         scored = result and result.evaluation
         metrics = _numbers(scored.values(asked or _keys(scored))) if scored else {}
         sizes = (
@@ -188,35 +187,38 @@ def _runs(evaluation: Evaluation, asked: Sequence[str], progress: Progress) -> d
             {"dataset": run.dataset, "method": run.method, "run": run.run, **sizes, "metrics": metrics}
         )
     shown = (evaluation.settings.filter_on(name) for name in pooled_columns(evaluation.predictions))
-    return {"run": {kept.column: kept.values[0] for kept in shown if len(kept.values) == 1}, "runs": runs}
+    return {
+        "run": {condition.column: condition.values[0] for condition in shown if len(condition.values) == 1},
+        "runs": runs,
+    }
 
 
 def _verdicts(evaluation: Evaluation) -> dict[str, Any]:
-    """Groups are searched only where `--by` names them."""
-    found = {}
+    """Return the calibration verdict, and the group verdict if `--by` names any groups."""
+    verdicts = {}
     if not isinstance(forecast := calibration.forecast_of(evaluation), str):
-        found["calibration"] = calibration.verdict_of(forecast).as_json()
+        verdicts["calibration"] = calibration.verdict_of(forecast).as_json()
     by = [{*columns_in(evaluation.predictions, text)} for text in evaluation.settings.by]
     if by and (search := search_groups(across(evaluation, set.intersection(*by)))):
-        found["groups"] = group_verdict(search, Voice()).as_json()
-    return {"verdicts": found} if found else {}
+        verdicts["groups"] = group_verdict(search, Voice()).as_json()
+    return {"verdicts": verdicts} if verdicts else {}
 
 
 def score(evaluation: Evaluation, asked: Sequence[str] = (), progress: Progress = silent) -> dict[str, Any]:
-    """For every model. `asked` are catalogue keys."""
+    """Score every model on the `asked` catalogue keys, or on all of its metrics."""
     predictions, models, results, cautions = evaluation.predictions, {}, {}, {}
-    for each in evaluation.for_each_model():
-        name = each.model.name
-        keys = asked or _keys(each)
-        models[name] = _model(each, keys) | _on_tuning_rows(each, keys)
-        models[name] |= _groups(each, keys) | _folds(each, keys) | _verdicts(each)
-        results[name] = [*each.findings_on("result"), *fold_findings(each)]
-        cautions[name] = each.findings_on("cautions", "costs")
-        if len(predictions) > LARGE:
+    for scored in evaluation.for_each_model():
+        name = scored.model.name
+        keys = asked or _keys(scored)
+        models[name] = _model(scored, keys) | _validation_results(scored, keys)
+        models[name] |= _groups(scored, keys) | _folds(scored, keys) | _verdicts(scored)
+        results[name] = [*scored.findings_on("result"), *fold_findings(scored)]
+        cautions[name] = scored.findings_on("cautions", "costs")
+        if len(predictions) > FREE_CACHE_ABOVE:
             predictions.cache.clear()
-    truth, notes = predictions.roles.truth or (), [*predictions.findings, *findings_of_all(results)]
+    truth, findings = predictions.roles.truth or (), [*predictions.findings, *findings_of_all(results)]
     if has_several_runs(evaluation):
-        notes += all_runs(evaluation, progress).findings
+        findings += all_runs(evaluation, progress).findings
     return {
         "task": predictions.task,
         "rows": predictions.row_count,
@@ -224,29 +226,31 @@ def score(evaluation: Evaluation, asked: Sequence[str] = (), progress: Progress 
         **_coverage(predictions),
         "truth": truth[0] if len(truth) == 1 else list(truth) or None,
         "positive": predictions.positive_class,
-        "notes": list(map(_note, notes)),
-        "findings": list(map(finding_json, [*notes, *findings_of_all(cautions)])),
+        **with_findings({}, [*findings, *findings_of_all(cautions)]),
         "chosen": [
-            {"role": each.role, "columns": each.columns, "why": each.text} for each in predictions.reasons
+            {"role": reason.role, "columns": reason.columns, "why": reason.text}
+            for reason in predictions.reasons
         ],
         "models": models,
         **_runs(evaluation, asked, progress),
     }
 
 
-def _ends(intervals: Mapping[str, Interval]) -> dict[str, list[float]]:
-    return {key: [float(each.low), float(each.high)] for key, each in intervals.items() if each}
+def _interval_bounds(intervals: Mapping[str, Interval]) -> dict[str, list[float]]:
+    return {
+        key: [float(interval.low), float(interval.high)] for key, interval in intervals.items() if interval
+    }
 
 
 def _group_intervals(evaluation: Evaluation, scored: Mapping[str, Any], progress: Progress) -> dict[str, Any]:
-    found: dict[str, Any] = {}
+    groups: dict[str, Any] = {}
     for rows, split in group_scores.asked_groups(evaluation):
         measured = group_scores.measured(rows, list(scored["metrics"]), split.groups, progress)
-        found[split.column] = {
-            name: own | {"intervals": _ends({key: pair[1] for key, pair in pairs.items()})}
-            for (name, own), pairs in zip(scored["groups"][split.column].items(), measured, strict=True)
+        groups[split.column] = {
+            name: group | {"intervals": _interval_bounds({key: pair[1] for key, pair in pairs.items()})}
+            for (name, group), pairs in zip(scored["groups"][split.column].items(), measured, strict=True)
         }
-    return {"groups": found} if found else {}
+    return {"groups": groups} if groups else {}
 
 
 def _calibration(evaluation: Evaluation) -> dict[str, Any]:
@@ -259,26 +263,22 @@ def _calibration(evaluation: Evaluation) -> dict[str, Any]:
 def with_intervals(
     result: dict[str, Any], evaluation: Evaluation, progress: Progress = silent
 ) -> dict[str, Any]:
-    """The result of `score`, with each model's intervals and the paired tests between models."""
+    """Extend the result of `score` with each model's intervals and the paired tests between models."""
     models = {}
     for name, scored in result["models"].items():
-        own = evaluation.for_model(name)
-        found = own.intervals(scored["metrics"], progress)
+        model = evaluation.for_model(name)
+        intervals = model.intervals(scored["metrics"], progress)
         models[name] = scored | {
-            "intervals": _ends(found),
-            "no_interval": {key: each.reason for key, each in found.items() if not each},
-            **_group_intervals(own, scored, progress),
-            **_calibration(own),
-            "verdicts": {"yardstick": yardstick_verdict(own).as_json(), **scored.get("verdicts", {})},
+            "intervals": _interval_bounds(intervals),
+            "no_interval": {key: interval.reason for key, interval in intervals.items() if not interval},
+            **_group_intervals(model, scored, progress),
+            **_calibration(model),
+            "verdicts": {"yardstick": yardstick_verdict(model).as_json(), **scored.get("verdicts", {})},
         }
-    rough = evaluation.findings_on("intervals")
-    result = result | {
-        "notes": [*result["notes"], *map(_note, rough)],
-        "findings": [*result["findings"], *map(finding_json, [*rough, *mixed_thresholds(evaluation)])],
-        "models": models,
-    }
+    cautions = evaluation.findings_on("intervals")
+    result = with_findings(result, [*cautions, *mixed_thresholds(evaluation)]) | {"models": models}
     if len(models) < 2:
         return result
     keys = [key for scored in models.values() for key in scored["metrics"]]
-    tests = [each.as_json() for each in comparisons(evaluation, keys, progress)]
+    tests = [comparison.as_json() for comparison in comparisons(evaluation, keys, progress)]
     return result | {"comparisons": tests, "verdict": verdict(Scoreboard.of(evaluation), progress).as_json()}

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from itertools import count
 
-from dashboard.intake.vocabulary import CUE_SUFFIXES, CUE_PREFIXES, ROLE_CUES, Cue
+from dashboard.intake.vocabulary import CUE_PREFIXES, CUE_SUFFIXES, ROLE_CUES, Cue
 
 _CUE_OF = {word: cue for cue in Cue for word in cue.value}
 _LATIN = r"pH(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+"

@@ -1,4 +1,4 @@
-"""The difference between two settings, as a list of changes that can each be named, or made alone."""
+"""The difference between two settings, as a list of named changes that can be applied separately."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -16,19 +16,19 @@ _FIELDS = {
     ("roles", "predicted"): "predictions",
     ("roles", "scores"): "scores",
     ("roles", "positive"): "positive class",
-    ("roles", "weight"): "weight",
+    ("roles", "weight"): "sample weight",
     ("roles", "count"): "count",
     ("roles", "flipped"): "flipped scores",
-    ("roles", "leave_out"): "rows left out",
-    ("roles", "unit"): "unit",
-    ("roles", "dataset"): "column of data sets",
-    ("roles", "method"): "column of methods",
-    ("roles", "run"): "columns of runs",
+    ("roles", "leave_out"): "excluded rows",
+    ("roles", "unit"): "cluster column",
+    ("roles", "dataset"): "dataset column",
+    ("roles", "method"): "method column",
+    ("roles", "run"): "run columns",
     ("roles", "missing"): "missing predictions",
     ("roles", "minus_one"): "meaning of -1",
     ("metrics",): "metrics",
-    ("model",): "model on show",
-    ("label",): "class on show",
+    ("model",): "selected model",
+    ("label",): "selected class",
     ("wording", "title"): "title",
     ("wording", "rows"): "word for the rows",
     ("wording", "positive"): "words for positive",
@@ -36,54 +36,58 @@ _FIELDS = {
     ("wording", "currency"): "currency or unit",
     ("wording", "notes"): "notes",
     ("wording", "row"): "word for one row",
-    ("wording", "side"): "side of the unit",
-    ("wording", "per"): "scale of the sums",
+    ("wording", "side"): "position of the unit",
+    ("wording", "per"): "scale of the totals",
     ("current",): "current model",
     ("names",): "display names",
     ("by",): "columns to group by",
     ("scenarios",): "scenarios",
-    ("tune_on",): "tuning rows",
+    ("tune_on",): "validation set",
     ("confidence",): "confidence",
     ("review_from",): "review band",
     ("review_capacity",): "review capacity",
-    ("review_cost",): "cost of a review",
+    ("review_cost",): "review cost",
     ("require",): "checks",
     ("require_each",): "checks on each group",
     ("baseline",): "baseline",
     ("margin",): "margin",
-    ("cautious",): "caution of the checks",
+    ("cautious",): "strictness of the checks",
+    ("tolerances", "models"): "tolerance between models",
+    ("tolerances", "groups"): "tolerance between groups",
+    ("tolerances", "calibration"): "calibration tolerance",
+    ("tolerances", "baseline"): "baseline tolerance",
 }
 _COSTS = {
-    "fp": "cost of a false alarm",
-    "fn": "cost of a miss",
-    "tp": "gain from a catch",
-    "tn": "gain from a cleared row",
+    "fp": "cost of a false positive",
+    "fn": "cost of a false negative",
+    "tp": "gain from a true positive",
+    "tn": "gain from a true negative",
 }
 
 
 @dataclass(frozen=True)
 class Change:
     field: str
-    """The field of `Settings` that it is in."""
+    """The field of `Settings` that it changes."""
     name: str
     apply: Callable[[Settings], Settings]
 
 
 def changes(before: Settings, after: Settings) -> Iterator[Change]:
-    """Causes come before their effects: a new cost before the threshold that follows it."""
+    """Yield the changes, with causes first: a new cost comes before the threshold that depends on it."""
     for path, name in _FIELDS.items():
         if (value := reduce(getattr, path, after)) != reduce(getattr, path, before):
             yield Change(path[0], name, partial(replaced, path=path, value=value))
-    for column in dict.fromkeys(each.column for each in (*after.filters, *before.filters)):
-        if (kept := after.filter_on(column)) != before.filter_on(column):
-            yield Change("filters", f"filter on {column}", partial(Settings.with_filter, kept=kept))
-    labels = dict.fromkeys(each.label for each in (*after.class_costs, *before.class_costs))
+    for column in dict.fromkeys(condition.column for condition in (*after.filters, *before.filters)):
+        if (condition := after.filter_on(column)) != before.filter_on(column):
+            yield Change("filters", f"filter on {column}", partial(Settings.with_filter, condition=condition))
+    labels = dict.fromkeys(entry.label for entry in (*after.class_costs, *before.class_costs))
     for label in (None, *labels):
-        old, new = (own.costs_for(label) or Costs() for own in (before, after))
+        old, new = (settings.costs_for(label) or Costs() for settings in (before, after))
         if differing := [name for key, name in _COSTS.items() if getattr(old, key) != getattr(new, key)]:
             name = differing[0] if len(differing) == 1 else "costs"
             yield Change("costs", name, partial(Settings.with_costs, label=label, costs=new))
-    yield from (_option(*each) for each in after.options if each not in before.options)
+    yield from (_option(*option) for option in after.options if option not in before.options)
     yield from _thresholds(before, after)
 
 
@@ -95,9 +99,16 @@ def _option(key: str, value: Any) -> Change:
 def _thresholds(before: Settings, after: Settings) -> Iterator[Change]:
     if after.threshold != before.threshold:
         yield Change("threshold", "threshold", partial(replace, threshold=after.threshold))
-    old, new = ({(each.model, each.label): each for each in own.thresholds} for own in (before, after))
+    old, new = (
+        {(saved.model, saved.label): saved for saved in settings.thresholds} for settings in (before, after)
+    )
     for model, label in new | old:
-        if (chosen := new.get((model, label))) != (was := old.get((model, label))):
-            band = chosen and was and chosen.value == was.value and chosen.review_from != was.review_from
+        if (chosen := new.get((model, label))) != (previous := old.get((model, label))):
+            band = (
+                chosen
+                and previous
+                and chosen.value == previous.value
+                and chosen.review_from != previous.review_from
+            )
             apply = partial(Settings.with_chosen, model=model, label=label, chosen=chosen)
             yield Change("thresholds", "review band" if band else f"threshold of {label or model}", apply)

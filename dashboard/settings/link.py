@@ -1,4 +1,4 @@
-"""A view of a sample as the query of an address, so that it can be sent as a link."""
+"""The settings of a sample as a URL query, so that a view can be shared as a link."""
 
 from collections.abc import Mapping
 
@@ -8,20 +8,23 @@ _LINKED = {field.spelling.link: field for field in FIELDS if field.spelling.link
 
 
 def to_query(settings: Settings, model: str) -> dict[str, str]:
-    """Only what differs from the sample as it first opens, and only the thresholds of the `model` on show."""
+    """Encode the settings that differ from the defaults, with the thresholds of `model` only."""
     query = {}
     for key, field in _LINKED.items():
         if (value := field.get(settings)) != field.get(Settings()):
             query[key] = field.spelling.separator.join(map(str, value)) if field.repeats else str(value)
-    shared, own = settings.threshold_for(model), settings.threshold_for(model, settings.label)
-    for key, threshold in (("threshold", shared), ("label_threshold", own if own != shared else None)):
+    shared, for_label = settings.threshold_for(model), settings.threshold_for(model, settings.label)
+    for key, threshold in (
+        ("threshold", shared),
+        ("label_threshold", for_label if for_label != shared else None),
+    ):
         if threshold is not None:
             query[key] = threshold if isinstance(threshold, str) else str(threshold).removesuffix(".0")
     return query
 
 
 def from_query(query: Mapping[str, str], settings: Settings, first_model: str) -> Settings:
-    """`settings` and `first_model` are the sample's as it first opens."""
+    """Apply a query to a sample's initial `settings`. `first_model` is the sample's first model."""
     for key, field in _LINKED.items():
         if key in query:
             given = filter(None, query[key].split(field.spelling.separator)) if field.repeats else query[key]

@@ -103,7 +103,9 @@ def _option(option: tuple[str, Plain], rename: Rename) -> tuple[str, Plain | Non
 
 CLASS, MODEL, COLUMN = _name("class"), _name("model"), _name("column")
 FILTER = record(column=COLUMN)
-ROLES = record(**dict.fromkeys([*_LOADING_ROLES, "unit"], COLUMN), positive=CLASS, minus_one=CLASS, flipped=MODEL)
+ROLES = record(
+    **dict.fromkeys([*_LOADING_ROLES, "unit"], COLUMN), positive=CLASS, minus_one=CLASS, flipped=MODEL
+)
 SETTINGS = record(
     roles=ROLES,
     filters=FILTER,
@@ -170,7 +172,7 @@ def edited(settings: Settings, edit: Callable[[Settings], Settings]) -> Settings
     return _renamed(changed, _to_original_names(settings)) if settings.names else changed
 
 
-def with_moved_columns(settings: Settings, moves: Mapping[str, str | None]) -> Settings:
+def with_aliases_resolved(settings: Settings, moves: Mapping[str, str | None]) -> Settings:
     """Follow each column, and its model, to its new name. Drop what refers to one that is now None."""
     if not moves:
         return settings

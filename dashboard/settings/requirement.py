@@ -11,7 +11,7 @@ _FORM = re.compile(r"([^<>=]+?)\s*([<>]=?)\s*(\S+?)\s*(%?)")
 
 
 COST_NAMES = {"cost": "The total cost", "cost_per_row": "The cost per row"}
-"""What can be required beside the catalogue's metrics."""
+"""The quantities that a check can bound, in addition to the catalogue's metrics."""
 
 
 class Requirement(NamedTuple):
@@ -21,34 +21,34 @@ class Requirement(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        found = _FORM.fullmatch(text.strip().replace("≥", ">=").replace("≤", "<="))
+        match = _FORM.fullmatch(text.strip().replace("≥", ">=").replace("≤", "<="))
         try:
-            bound = float(f"{found[3]}e-2" if found[4] else found[3]) if found else math.nan
+            bound = float(f"{match[3]}e-2" if match[4] else match[3]) if match else math.nan
         except ValueError:
             bound = math.nan
-        if not found or not math.isfinite(bound):
+        if not match or not math.isfinite(bound):
             raise InputError(
-                f"'{text}' is not a check. Write a metric, one of >=, >, <= and <, and a number, "
-                "all in quotes: 'recall>=0.8'."
+                f"Invalid check '{text}'.",
+                "Write a metric, then >=, >, <= or <, then a number, all in quotes: 'recall>=0.8'.",
             )
-        key = found[1] if found[1] in COST_NAMES else key_of(found[1])
+        key = match[1] if match[1] in COST_NAMES else key_of(match[1])
         low, high = CATALOGUE[key].range if key in CATALOGUE else (bound, bound)
         if not low <= bound <= high:
             raise InputError(
-                f"The check '{text}' could never change its answer, as {key} runs from {low:g} to {high:g}. "
-                "Write a share as 0.8 or 80%."
+                f"The bound in '{text}' is outside the range of {key}, which is {low:g} to {high:g}.",
+                "Write a proportion as 0.8 or 80%.",
             )
-        return cls(key, found[2], bound)
+        return cls(key, match[2], bound)
 
     @property
-    def is_floor(self) -> bool:
+    def is_minimum(self) -> bool:
         return self.sign.startswith(">")
 
     def is_met_by(self, value: float) -> bool:
-        """Never by an undefined one. Rounding in the last digit does not decide."""
+        """Return whether the value meets the bound, ignoring rounding error. NaN never does."""
         if math.isclose(value, self.bound, rel_tol=1e-14):
             return self.sign.endswith("=")
-        return value > self.bound if self.is_floor else value < self.bound
+        return value > self.bound if self.is_minimum else value < self.bound
 
     def __str__(self) -> str:
         return f"{self.key}{self.sign}{self.bound!r}".removesuffix(".0")

@@ -1,11 +1,11 @@
-"""How a setting is spelt on the command line and in a link. Its field declares that, with `Annotated`."""
+"""How a setting is written on the command line and in a link. Each field declares that with `Annotated`."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import reduce
 from typing import Any, Literal, get_args, get_origin
 
-Section = Literal["columns", "results", "deciding", "reading", "report", "checks"]
+Section = Literal["columns", "results", "thresholds", "reading", "report", "checks"]
 
 
 @dataclass(frozen=True)
@@ -19,19 +19,19 @@ class Spelling:
     link: str = ""
     """The key in a link, if links carry it."""
     separator: str = ","
-    """Between several values in a link."""
+    """Separates several values in a link."""
     parse: Callable[[str], Any] = str
     merge: Callable[[Any, Any], Any] | None = None
-    """From the settings and the flag's value to the new settings, where that is more than one field."""
+    """Takes the settings and the flag's value, and returns new settings. For a flag that sets several fields."""
     joins: bool = False
-    """The setting is one text, in which the values of a repeated flag are parted by `|`."""
+    """The setting is one text, in which the values of a repeated flag are separated by `|`."""
     adds: bool = False
     """The flag adds to the values that the setting has."""
 
 
 @dataclass(frozen=True)
 class Field:
-    """A setting that has a spelling."""
+    """A setting that can be given as a flag or in a link."""
 
     path: tuple[str, ...]
     """Its place in the settings, such as ("roles", "truth")."""
@@ -44,7 +44,7 @@ class Field:
 
     @property
     def repeats(self) -> bool:
-        return any(get_origin(each) is tuple for each in (self.type, *get_args(self.type)))
+        return any(get_origin(member) is tuple for member in (self.type, *get_args(self.type)))
 
     @property
     def is_switch(self) -> bool:
@@ -57,7 +57,7 @@ class Field:
         return replaced(settings, self.path, value)
 
     def parse(self, given: Any) -> Any:
-        """From a text or, where it repeats, from several."""
+        """Parse one text, or a list of texts if the flag repeats."""
         if self.repeats:
             return tuple(dict.fromkeys(map(self.spelling.parse, given)))
         if self.spelling.joins:
@@ -65,7 +65,7 @@ class Field:
         return given if self.is_switch else self.spelling.parse(given)
 
     def apply(self, settings: Any, value: Any) -> Any:
-        """What the flag does."""
+        """Return the settings after the flag is given with this value."""
         if self.spelling.adds:
             value = tuple(dict.fromkeys([*self.get(settings), *value]))
         return (self.spelling.merge or self.set)(settings, value)
@@ -77,9 +77,9 @@ def replaced(record: Any, path: Sequence[str], value: Any) -> Any:
 
 
 def spelt_fields(record: Any, path: tuple[str, ...] = ()) -> Iterator[Field]:
-    for each in fields(record):
-        kind, *notes = get_args(each.type) or (each.type,)
-        if notes and isinstance(notes[0], Spelling):
-            yield Field((*path, each.name), kind, notes[0])
-        elif is_dataclass(each.type):
-            yield from spelt_fields(each.type, (*path, each.name))
+    for field in fields(record):
+        kind, *metadata = get_args(field.type) or (field.type,)
+        if metadata and isinstance(metadata[0], Spelling):
+            yield Field((*path, field.name), kind, metadata[0])
+        elif is_dataclass(field.type):
+            yield from spelt_fields(field.type, (*path, field.name))

@@ -1,4 +1,4 @@
-"""Every choice that the user has made, as one frozen value. Controls write it; all else reads it."""
+"""Every choice that the user has made, as one frozen value. Controls write it, and other code reads it."""
 
 import math
 import re
@@ -10,7 +10,7 @@ from typing import Annotated, Any, Generic, Literal, Self, TypeVar, get_args
 
 from dashboard import phrases
 from dashboard.errors import InputError, shown_to_the_user
-from dashboard.messages import Message, Names, joined
+from dashboard.messages import Message, NameKind, Names, joined
 from dashboard.settings.requirement import COST_NAMES, Requirement
 from dashboard.settings.spelling import Spelling, spelt_fields
 from dashboard.settings.tolerances import DEFAULT_TOLERANCES, Tolerances
@@ -36,20 +36,20 @@ def read_rule(text: str) -> Rule:
 
 
 def read_threshold(text: str) -> float | str:
-    """A finite number, or a rule."""
+    """Parse a finite number, or validate a rule."""
     try:
         value = float(text)
     except ValueError:
         read_rule(text)
         return text
     if not math.isfinite(value):
-        raise InputError(f"The threshold '{text}' is not a finite number. Give one such as 0.5, or a rule.")
+        raise InputError(f"Invalid threshold '{text}'.", "Enter a finite number, such as 0.5, or a rule.")
     return value
 
 
 def _read_finite(text: str) -> float:
     if (value := read_number(text)) is None:
-        raise InputError("A number is missing after an option. Give one such as 0.5.")
+        raise InputError("An option is missing its number.", "Enter one such as 0.5.")
     return value
 
 
@@ -60,13 +60,15 @@ def read_confidence(text: str) -> float:
 
 def read_review_cost(text: str) -> float:
     if not 0 <= (cost := _read_finite(text)) <= LARGEST_COST:
-        raise InputError(f"A review cannot cost {text}. Give a cost of 0 or more.")
+        raise InputError(f"Invalid review cost '{text}'.", "Enter a cost of 0 or more.")
     return cost
 
 
 def read_margin(text: str) -> float:
     if (margin := _read_finite(text)) < 0:
-        raise InputError(f"A margin cannot be {text}. Give the loss that you would accept, 0 or more.")
+        raise InputError(
+            f"Invalid margin '{text}'.", "Enter the largest acceptable drop, which is 0 or more."
+        )
     return margin
 
 
@@ -75,26 +77,26 @@ def read_capacity(text: str) -> str:
         read_rule(f"top:{(plain := without_thousands(text))}")
     except InputError:
         raise InputError(
-            f"'{text}' is no limit. Give a whole number of rows, such as 500, or a share, such as 5%."
+            f"Invalid review capacity '{text}'.", "Enter a number of rows or a percentage, such as 500 or 2%."
         ) from None
     return plain
 
 
 OwnKey = Literal["name", "use", "sheet", "encoding", "delimiter", "decimal", "header", "join_on"]
-_OWN_KEYS = [key.replace("_", "-") for key in get_args(OwnKey)]
+_SOURCE_KEYS = [key.replace("_", "-") for key in get_args(OwnKey)]
 UNDOABLE = (
     *("merged-cells", "uncalculated-formulas", "error-cells", "time-zones", "durations", "periods"),
     *("no-label-marks", "empty-sets", "merged-labels", "first-of-lists", "unicode-forms"),
     *("repeated-rows", "pooled-runs", "labels-fit-no-threshold"),
 )
-"""The findings that report a reading which `--undo` takes back."""
+"""The codes of the findings whose default `--undo` turns off."""
 LEAVABLE = ("repeated-rows", "minus-one-class", "truths-differ")
-"""The findings that report rows which `--leave-out` leaves out."""
+"""The codes of the findings whose rows `--leave-out` excludes."""
 
 
 @dataclass(frozen=True)
 class SourceOption:
-    """A source's name, its use or one field of its `Reading`. An empty value leaves it to be found."""
+    """A source's name, its use, or one field of its `Reading`. An empty value is detected from the file."""
 
     source: str
     key: OwnKey
@@ -102,40 +104,43 @@ class SourceOption:
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        if not (found := re.fullmatch(rf"(.+?):({'|'.join(_OWN_KEYS)})=(.*)", text, re.DOTALL)):
-            keys = phrases.listed(_OWN_KEYS, 8)
-            raise InputError(f"'{text}' is not like b.csv:encoding=gbk (--read). The keys are {keys}.")
-        if found[2] == "header" and found[3] not in ("yes", "no"):
+        if not (match := re.fullmatch(rf"(.+?):({'|'.join(_SOURCE_KEYS)})=(.*)", text, re.DOTALL)):
+            keys = phrases.listed(_SOURCE_KEYS, 8)
+            advice = f"Write it as FILE:KEY=VALUE, such as b.csv:encoding=gbk. The keys are {keys}."
+            raise InputError(f"Invalid source option '{text}'.", advice, "--read")
+        if match[2] == "header" and match[3] not in ("yes", "no"):
             raise InputError(f"In '{text}', header must be yes or no.")
-        if found[2] == "use" and found[3] != "tuning":
+        if match[2] == "use" and match[3] != "tuning":
             raise InputError(f"In '{text}', use must be tuning.")
-        return cls(found[1], get_args(OwnKey)[_OWN_KEYS.index(found[2])], found[3])
+        return cls(match[1], get_args(OwnKey)[_SOURCE_KEYS.index(match[2])], match[3])
 
     def __str__(self) -> str:
         return f"{self.source}:{self.key.replace('_', '-')}={self.value}"
 
 
-def _with_own(settings: "Settings", options: Sequence[SourceOption]) -> "Settings":
-    own = {(each.source, each.key): each for each in (*settings.reading.own, *options)}
-    return replace(settings, reading=replace(settings.reading, own=tuple(own.values())))
+def _with_source_options(settings: "Settings", options: Sequence[SourceOption]) -> "Settings":
+    merged = {(option.source, option.key): option for option in (*settings.reading.own, *options)}
+    return replace(settings, reading=replace(settings.reading, own=tuple(merged.values())))
 
 
-_SHEET = _reading("--sheet", help="a workbook's sheet or an archive's member", joins=True)
-_JOIN_ON = _reading("--join-on", "COL", "the id that matches rows, A=B, or by-position", joins=True)
-_OWN = _reading(
+_SHEET = _reading("--sheet", help="the sheet of a workbook, or the member of an archive", joins=True)
+_JOIN_ON = _reading(
+    "--join-on", "COL", "the id column to join on; A=B for two headers, or by-position", joins=True
+)
+_READ = _reading(
     "--read",
     "FILE:KEY=X",
-    "any of the above, or a name, for one source: b.csv:encoding=gbk",
+    "one of the options above, or a name, for a single source, such as b.csv:encoding=gbk",
     parse=SourceOption.parse,
-    merge=_with_own,
+    merge=_with_source_options,
 )
-_UNDO = _reading(
-    "--undo", "CODE", "take back the reading that a finding reports", choices=UNDOABLE, adds=True
+_UNDO = _reading("--undo", "CODE", "turn off the default that a finding reports", choices=UNDOABLE, adds=True)
+_LEAVE_OUT = _column(
+    "--leave-out", "CODE", "exclude the rows that a finding reports", choices=LEAVABLE, adds=True
 )
-_LEAVE_OUT = _column("--leave-out", "CODE", "the rows that a finding reports", choices=LEAVABLE, adds=True)
 _MISSING = _column(
     "--missing",
-    help="labelled rows with no prediction: leave them out, or count them as errors",
+    help="skip labelled rows that have no prediction, or count them as wrong",
     choices=("skip", "wrong"),
 )
 _MINUS_ONE = _column("--minus-one", "LABEL", "the true class that a predicted -1 stands for")
@@ -143,59 +148,66 @@ _MINUS_ONE = _column("--minus-one", "LABEL", "the true class that a predicted -1
 
 @dataclass(frozen=True)
 class Reading:
-    """How to turn the bytes into a table. None leaves it to be found from the file."""
+    """How to parse a file into a table. A field that is None is detected from the file."""
 
     sheet: Annotated[str | None, _SHEET] = None
-    encoding: Annotated[str | None, _reading("--encoding")] = None
-    delimiter: Annotated[str | None, _reading("--delimiter")] = None
-    decimal: Annotated[str | None, _reading("--decimal", choices=".,")] = None
+    encoding: Annotated[str | None, _reading("--encoding", help="the text encoding, such as gbk")] = None
+    delimiter: Annotated[str | None, _reading("--delimiter", help="the character between cells")] = None
+    decimal: Annotated[str | None, _reading("--decimal", help="the decimal mark", choices=".,")] = None
     header: Annotated[bool | None, _reading("--header", help="whether the first row names the columns")] = (
         None
     )
     join_on: Annotated[str | None, _JOIN_ON] = None
-    own: Annotated[tuple[SourceOption, ...], _OWN] = ()
-    """The fields above are for every source that has none of its own here."""
+    own: Annotated[tuple[SourceOption, ...], _READ] = ()
+    """Options for single sources, which override the fields above."""
     undone: Annotated[Texts, _UNDO] = ()
 
     def of(self, source: str) -> Self:
-        own: dict[str, Any] = {each.key: each.value or None for each in self.own if each.source == source}
-        own.pop("name", None)
-        own.pop("use", None)
-        if own.get("header"):
-            own["header"] = own["header"] == "yes"
-        return replace(self, **own)
+        overrides: dict[str, Any] = {
+            option.key: option.value or None for option in self.own if option.source == source
+        }
+        overrides.pop("name", None)
+        overrides.pop("use", None)
+        if overrides.get("header"):
+            overrides["header"] = overrides["header"] == "yes"
+        return replace(self, **overrides)
 
     def tunes(self, source: str) -> bool:
-        """Whether its rows go under the others, to choose the threshold, rather than beside them."""
+        """Return whether the source is a validation set, which is appended rather than joined."""
         return SourceOption(source, "use", "tuning") in self.own
 
     def name_of(self, source: str, default: str = "") -> str:
-        """The name that the user gave it, else `default`, else its file's without the ending."""
-        given = (each.value for each in self.own if (each.source, each.key) == (source, "name"))
+        """Return the name that the user gave the source, else `default`, else the file's stem."""
+        given = (option.value for option in self.own if (option.source, option.key) == (source, "name"))
         return next(given, "").strip() or default or PurePath(source).stem
 
 
 @dataclass(frozen=True)
 class Roles:
-    """Which column is what. None leaves it to be found; an empty one means "no such column"."""
+    """The role of each column. None is detected from the file, and an empty value means "no such column"."""
 
-    task: Annotated[TaskName | None, _column("--task", choices=TASKS)] = None
-    truth: Annotated[Texts | None, _column("--truth", "COL", "several for references or labels")] = None
-    predicted: Annotated[Texts | None, _column("--predicted", "COL")] = None
-    scores: Annotated[Texts | None, _column("--score", "COL")] = None
+    task: Annotated[TaskName | None, _column("--task", help="the kind of problem", choices=TASKS)] = None
+    truth: Annotated[Texts | None, _column("--truth", "COL", "the ground truth")] = None
+    predicted: Annotated[Texts | None, _column("--predicted", "COL", "predicted labels, values or texts")] = (
+        None
+    )
+    scores: Annotated[Texts | None, _column("--score", "COL", "scores or probabilities")] = None
     positive: Annotated[str | None, _column("--positive", "LABEL", "the positive class", link="positive")] = (
         None
     )
-    weight: Annotated[str | None, _column("--weight", "COL", "how much each row matters")] = None
-    count: Annotated[str | None, _column("--count", "COL", "how many rows each row stands for")] = None
-    flipped: Annotated[Texts, _column("--flip", "MODEL", "a low score of this model is positive")] = ()
+    weight: Annotated[str | None, _column("--weight", "COL", "sample weights")] = None
+    count: Annotated[
+        str | None, _column("--count", "COL", "the number of cases in each row of an aggregated table")
+    ] = None
+    flipped: Annotated[Texts, _column("--flip", "MODEL", "a model whose low scores mean positive")] = ()
     leave_out: Annotated[Texts, _LEAVE_OUT] = ()
     unit: Annotated[
-        str | None, _column("--unit", "COL", "rows that share this value are not independent")
+        str | None,
+        _column("--unit", "COL", "cluster intervals and tests by this column, such as a patient id"),
     ] = None
-    dataset: Annotated[str | None, _column("--dataset", "COL", "names each row's data set")] = None
-    method: Annotated[str | None, _column("--method", "COL", "names the method that made the row")] = None
-    run: Annotated[Texts | None, _column("--run", "COL", "names the row's seed or fold")] = None
+    dataset: Annotated[str | None, _column("--dataset", "COL", "the dataset of each row")] = None
+    method: Annotated[str | None, _column("--method", "COL", "the method that made each prediction")] = None
+    run: Annotated[Texts | None, _column("--run", "COL", "the seed or fold of each row")] = None
     missing: Annotated[Literal["skip", "wrong"] | None, _MISSING] = None
     minus_one: Annotated[str | None, _MINUS_ONE] = None
 
@@ -211,16 +223,16 @@ class Filter:
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """`COL=a|b` keeps some values, and `COL=low..high` a range, of which either end may be left out."""
+        """Parse `COL=a|b`, which keeps some values, or `COL=low..high`, in which either end is optional."""
         column, equals, condition = text.partition("=")
         if not equals:
-            raise InputError(f"'{text}' is not a filter. Write it as split=test, plan=a|b or age=30..40.")
+            raise InputError(f"Invalid filter '{text}'.", "Write it as split=test, plan=a|b or age=30..40.")
         if ends := _RANGE.fullmatch(condition):
             return cls(column, (), *ends.groups())
         return cls(column, tuple(condition.split("|")))
 
     def __bool__(self) -> bool:
-        """`NO_TUNING` names no column, and is false."""
+        """Return False for `NO_TUNING`, which names no column."""
         return bool(self.column)
 
     def __str__(self) -> str:
@@ -251,11 +263,11 @@ def filters_in_words(filters: Iterable[Filter]) -> Message:
 
 @dataclass(frozen=True)
 class ChosenOn:
-    """The rows that chose a threshold."""
+    """The rows on which a threshold was chosen."""
 
     file: str
     fingerprint: str
-    """Tells that file from next week's of the same name."""
+    """Distinguishes the file from another with the same name."""
     filters: tuple[Filter, ...]
     rows: float
 
@@ -268,14 +280,14 @@ class ChosenOn:
 
 @dataclass(frozen=True)
 class Threshold:
-    """One model's threshold; for one class alone where `label` names it."""
+    """A model's threshold. If `label` is set, it applies only to that class."""
 
     model: str
     label: str | None
     value: float | str
-    """A number stays put. A bare rule, such as "f1", is worked out afresh."""
+    """A number is fixed. A rule, such as "f1", is applied again to each file."""
     rule: str | None = None
-    """What gave the number, with `confidence` and on `rows`. None where it was set by hand."""
+    """The rule that chose the number, with `confidence` and on `rows`. None if it was set manually."""
     confidence: float | None = None
     rows: ChosenOn | None = None
     review_from: float | None = None
@@ -289,7 +301,7 @@ class ClassCosts:
 
 @dataclass(frozen=True)
 class Wording:
-    """The presenter's own words. An empty one falls back on a neutral word."""
+    """The presenter's words for Present and the report. An empty one falls back to a neutral word."""
 
     title: str = ""
     rows: str = ""
@@ -302,7 +314,7 @@ class Wording:
     side: Literal["", "before", "after"] = ""
     """Where the currency or unit goes."""
     per: float = 0.0
-    """Sums of money are scaled to so many rows."""
+    """Totals of money are scaled to this number of rows."""
 
     @property
     def affixes(self) -> phrases.Affixes:
@@ -311,9 +323,9 @@ class Wording:
 
 @dataclass(frozen=True)
 class DisplayName:
-    kind: Literal["class", "model", "column"]
+    kind: NameKind
     name: str
-    """In the file."""
+    """The name in the file."""
     shown: str
 
 
@@ -324,7 +336,7 @@ class Scenario:
     name: str
     value: float
     slider: str
-    """Whose slider it is, since one model's threshold means nothing to another."""
+    """The model that the slider belongs to, since a threshold does not transfer between models."""
 
 
 @dataclass(frozen=True)
@@ -335,45 +347,46 @@ class Option(Generic[T]):
     default: T
     among: tuple[T, ...] = ()
     help: str = ""
-    """For one that its task offers as a flag, which is then named after the key."""
+    """The help text, if the task offers the option as a flag. The flag is named after the key."""
 
     def apply(self, settings: "Settings", value: T) -> "Settings":
-        """What a control for this option does. The browser sends a whole number as an int."""
+        """Set the option from a control. The value is converted because the browser sends 1.0 as 1."""
         return settings.set(self, type(self.default)(value))
 
 
 _WHERE = Spelling(
     "--where",
     "COL=X",
-    "keep rows: split=test, age=30..40",
+    "filter the rows, such as split=test or age=30..40",
     link="where",
     separator=";",
     parse=Filter.parse,
     merge=lambda settings, filters: reduce(Settings.with_filter, filters, settings),
 )
-_MODEL = Spelling("--model", "NAME", "the model to present; the first unless given", "report", link="model")
+_MODEL = Spelling("--model", "NAME", "the model to present (default: the first)", "report", link="model")
 _THRESHOLD = Spelling(
     "--threshold",
     "X",
     f"a number, or {FORMS}; a cost may be a column, as in cost:10,5+0.2*amount",
-    "deciding",
+    "thresholds",
     parse=read_threshold,
     merge=lambda settings, value: replace(settings, threshold=value, thresholds=()),
 )
+_METRIC = Spelling("--metric", "NAME", "a metric to report, by key or name", link="metrics", parse=key_of)
 _CURRENT = Spelling("--current", "NAME", "the model in use today, to compare with", "report")
-_BY = Spelling("--by", "COL", "the metrics of each group; a,b crosses two columns")
-_deciding = partial(Spelling, section="deciding")
-_TUNE_ON = _deciding(
+_BY = Spelling("--by", "COL", "report the metrics of each group; a,b combines two columns")
+_threshold_flag = partial(Spelling, section="thresholds")
+_TUNE_ON = _threshold_flag(
     "--tune-on",
     "COL=X",
-    "the rows that choose the threshold; they are not reported. '' for none",
+    "the validation set, on which a rule chooses the threshold; '' for none",
     link="tune",
     parse=lambda text: Filter.parse(text) if text else NO_TUNING,
 )
-_CONFIDENCE = _deciding(
+_CONFIDENCE = _threshold_flag(
     "--confidence",
     "C",
-    "with a floor, such as 0.95: one that the true rate meets",
+    "meet a minimum precision or recall with this confidence, such as 0.95",
     link="confidence",
     parse=read_confidence,
 )
@@ -383,71 +396,79 @@ def _band_from(settings: "Settings", review_from: float) -> "Settings":
     return replace(settings.without_band(), review_from=review_from)
 
 
-def _band_holding(settings: "Settings", capacity: str) -> "Settings":
+def _band_of_capacity(settings: "Settings", capacity: str) -> "Settings":
     return replace(settings.without_band(), review_capacity=capacity)
 
 
-_REVIEW_FROM = _deciding(
+_REVIEW_FROM = _threshold_flag(
     "--review-from",
     "X",
-    "review the scores from here up to the threshold",
+    "the lower edge of the review band, which ends at the threshold",
     parse=_read_finite,
     merge=_band_from,
 )
-_CAPACITY = _deciding(
+_CAPACITY = _threshold_flag(
     "--review-capacity",
     "N|N%",
-    "review so many rows under the threshold",
+    "the number of rows just below the threshold to review",
     parse=read_capacity,
-    merge=_band_holding,
+    merge=_band_of_capacity,
 )
-_REVIEW_COST = _deciding(
-    "--review-cost", "C", "what one review costs; a cost rule then chooses both edges", parse=read_review_cost
+_REVIEW_COST = _threshold_flag(
+    "--review-cost",
+    "C",
+    "the cost of one review; a cost rule then chooses both edges of the band",
+    parse=read_review_cost,
 )
 
-_checking = partial(Spelling, section="checks")
-_requiring = partial(_checking, metavar="CHECK", parse=lambda text: str(Requirement.parse(text)), adds=True)
-_REQUIRE = _requiring(
-    "--require", help="such as 'recall>=0.8' or 'cost_per_row<=2', for every model but the baseline"
+_check_flag = partial(Spelling, section="checks")
+_requirement_flag = partial(
+    _check_flag, metavar="CHECK", parse=lambda text: str(Requirement.parse(text)), adds=True
 )
-_REQUIRE_EACH = _requiring("--require-each", help="the same, for every group of --by")
-_BASELINE = _checking("--baseline", "MODEL", "no other model may be worse than this one, beyond chance")
-_MARGIN = _checking("--margin", "X", "the loss against the baseline that is accepted", parse=read_margin)
-_CAUTIOUS = _checking("--cautious", help="judge by the worse end of the 95% interval")
+_REQUIRE = _requirement_flag(
+    "--require",
+    help="a bound for every model except the baseline, such as 'recall>=0.8' or 'cost_per_row<=2'",
+)
+_REQUIRE_EACH = _requirement_flag("--require-each", help="a bound that every group must meet")
+_BASELINE = _check_flag("--baseline", "MODEL", "fail if another model is significantly worse than this one")
+_MARGIN = _check_flag(
+    "--margin", "X", "the acceptable drop from the baseline (the non-inferiority margin)", parse=read_margin
+)
+_CAUTIOUS = _check_flag("--cautious", help="require the whole 95% confidence interval to meet each check")
 
 
 @dataclass(frozen=True)
 class Settings:
-    """Each field is a key of the settings file. One with a `Spelling` is a flag, or part of a link, too."""
+    """Each field is a key of the settings file. One with a `Spelling` is also a flag or part of a link."""
 
     reading: Reading = Reading()
     roles: Roles = Roles()
     filters: Annotated[tuple[Filter, ...], _WHERE] = ()
     """A row must pass them all."""
-    metrics: Annotated[Texts | None, Spelling("--metric", "KEY", link="metrics", parse=key_of)] = None
-    """Catalogue keys; None is the task's short list."""
+    metrics: Annotated[Texts | None, _METRIC] = None
+    """Catalogue keys. None selects the task's default metrics."""
     model: Annotated[str | None, _MODEL] = None
-    """The model on show; None is the first."""
+    """The selected model. None selects the first."""
     label: Annotated[str | None, Spelling(link="label")] = None
-    """The class or label that is opened against the rest."""
+    """The class or label that is selected for one-vs-rest evaluation."""
     threshold: Annotated[float | str | None, _THRESHOLD] = None
     """The number or rule for every model that has none in `thresholds`."""
     thresholds: tuple[Threshold, ...] = ()
     costs: Costs | None = None
-    """For a class among several, only until it has its own in `class_costs`."""
+    """These also apply to each class that has no entry in `class_costs`."""
     wording: Wording = Wording()
     scenarios: tuple[Scenario, ...] = ()
     options: tuple[tuple[str, Plain], ...] = ()
     class_costs: tuple[ClassCosts, ...] = ()
     tune_on: Annotated[Filter | None, _TUNE_ON] = None
     confidence: Annotated[float | None, _CONFIDENCE] = None
-    """For a floor that is a bare rule."""
+    """The confidence with which a minimum-precision or minimum-recall rule must hold."""
     review_from: Annotated[float | None, _REVIEW_FROM] = None
-    """For every model that has none in `thresholds`."""
+    """The lower edge of the review band, for every model that has none in `thresholds`."""
     review_capacity: Annotated[str | None, _CAPACITY] = None
     review_cost: Annotated[float | None, _REVIEW_COST] = None
     current: Annotated[str | None, _CURRENT] = None
-    """The model in use today, which Present sets the one on show against."""
+    """The model in use today, with which Present compares the selected model."""
     names: tuple[DisplayName, ...] = ()
     by: Annotated[Texts, _BY] = ()
     require: Annotated[Texts, _REQUIRE] = ()
@@ -459,61 +480,63 @@ class Settings:
 
     @property
     def required_keys(self) -> Texts:
-        """Of the metrics that the checks name."""
-        keys = (Requirement.parse(each).key for each in (*self.require, *self.require_each))
+        """The keys of the metrics that the checks name."""
+        keys = (Requirement.parse(text).key for text in (*self.require, *self.require_each))
         return tuple(key for key in keys if key not in COST_NAMES)
 
     @property
     def bare_rules(self) -> list[Rule]:
-        """The thresholds that are rules, and so are worked out afresh."""
-        wanted = (self.threshold, *(each.value for each in self.thresholds))
-        return [read_rule(each) for each in wanted if isinstance(each, str)]
+        """The thresholds that are rules rather than numbers."""
+        wanted = (self.threshold, *(saved.value for saved in self.thresholds))
+        return [read_rule(value) for value in wanted if isinstance(value, str)]
 
     @property
     def cost_columns(self) -> list[str]:
-        priced = (
+        all_costs = (
             self.costs,
-            *(each.costs for each in self.class_costs),
-            *(each.costs for each in self.bare_rules),
+            *(entry.costs for entry in self.class_costs),
+            *(rule.costs for rule in self.bare_rules),
         )
-        return [name for costs in priced if costs for name in costs.columns]
+        return [name for costs in all_costs if costs for name in costs.columns]
 
     def costs_for(self, label: str | None) -> Costs | None:
-        return next((each.costs for each in self.class_costs if each.label == label), self.costs)
+        return next((entry.costs for entry in self.class_costs if entry.label == label), self.costs)
 
     def with_costs(self, label: str | None, costs: Costs) -> Self:
         if label is None:
             return replace(self, costs=None if costs == Costs() else costs)
-        others = (each for each in self.class_costs if each.label != label)
+        others = (entry for entry in self.class_costs if entry.label != label)
         return replace(self, class_costs=(*others, ClassCosts(label, costs)))
 
     def without_band(self) -> Self:
-        thresholds = tuple(replace(each, review_from=None) for each in self.thresholds)
+        thresholds = tuple(replace(saved, review_from=None) for saved in self.thresholds)
         return replace(self, thresholds=thresholds, review_from=None, review_capacity=None)
 
     def with_own(self, source: str, key: OwnKey, value: str) -> "Settings":
-        return _with_own(self, [SourceOption(source, key, value)])
+        return _with_source_options(self, [SourceOption(source, key, value)])
 
     def filter_on(self, column: str) -> Filter:
-        """The column's filter; where it has none, one that keeps every row."""
-        return next((each for each in self.filters if each.column == column), Filter(column))
+        """Return the column's filter or, if it has none, a filter that keeps every row."""
+        return next((condition for condition in self.filters if condition.column == column), Filter(column))
 
-    def with_filter(self, kept: Filter) -> Self:
-        """Replace the filter on that column, and leave those on the others. One with no condition goes."""
-        others = tuple(each for each in self.filters if each.column != kept.column)
-        return replace(self, filters=others if kept == Filter(kept.column) else (*others, kept))
+    def with_filter(self, condition: Filter) -> Self:
+        """Replace the filter on a column. A filter with no condition removes it."""
+        others = tuple(other for other in self.filters if other.column != condition.column)
+        return replace(
+            self, filters=others if condition == Filter(condition.column) else (*others, condition)
+        )
 
     def chosen_for(self, model: str, label: str | None = None) -> Threshold | None:
-        """The label's own, else the model's."""
-        chosen = {(each.model, each.label): each for each in self.thresholds}
+        """Return the threshold that is saved for the label, or else for the model."""
+        chosen = {(saved.model, saved.label): saved for saved in self.thresholds}
         return chosen.get((model, label), chosen.get((model, None)))
 
     def threshold_for(self, model: str, label: str | None = None) -> float | str | None:
-        """Failing those, the one for every model."""
+        """Return the number or rule for the label, or else for the model, or else for all models."""
         return chosen.value if (chosen := self.chosen_for(model, label)) else self.threshold
 
     def with_threshold(self, model: str, label: str | None, value: float | str | None) -> Self:
-        """Set one threshold by hand, or forget it with None. A band stays, and may shrink to nothing."""
+        """Set a threshold manually, or clear it with None. A review band is kept, and may become empty."""
         edge = chosen.review_from if (chosen := self.chosen_for(model, label)) else None
         edge = min(edge, value) if edge is not None and isinstance(value, float) else edge
         return self.with_chosen(
@@ -521,7 +544,7 @@ class Settings:
         )
 
     def with_chosen(self, model: str, label: str | None, chosen: Threshold | None) -> Self:
-        others = tuple(each for each in self.thresholds if (each.model, each.label) != (model, label))
+        others = tuple(saved for saved in self.thresholds if (saved.model, saved.label) != (model, label))
         return replace(self, thresholds=(*others, chosen) if chosen else others)
 
     def get(self, option: Option[T]) -> T:
@@ -529,7 +552,9 @@ class Settings:
         if type(value) is int:
             value = float(value)
         if not isinstance(value, type(option.default)) or (option.among and value not in option.among):
-            raise InputError(f"The setting '{option.key}' cannot be {value!r}. Remove it from the settings.")
+            raise InputError(
+                f"The setting '{option.key}' cannot be {value!r}.", "Remove it from the settings."
+            )
         return value
 
     def set(self, option: Option[T], value: T) -> Self:

@@ -1,6 +1,5 @@
 """Carrying settings over when a source is added, renamed or removed, or when the roles change."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +8,7 @@ from dashboard.intake import with_new_source
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.table import DataTable
 from dashboard.settings import Roles, Settings
-from dashboard.settings.names import with_moved_columns
+from dashboard.settings.names import with_aliases_resolved
 from dashboard.ui.history import History
 from dashboard.views.assigning import COLUMN_ROLES, ROW_ROLES, columns_with
 
@@ -38,7 +37,7 @@ def to_other_sources(settings: Settings, before: DataTable, after: DataTable) ->
         if moves[name] is None and name in after.columns and name not in moves.values()
     }
     moves |= {name: moves.get(name) or name for name in settings.roles.truth or () if name in after.columns}
-    moved = with_moved_columns(settings, moves)
+    moved = with_aliases_resolved(settings, moves)
     roles = moved.roles
     if (settings.roles.scores or settings.roles.predicted) and not (roles.scores or roles.predicted):
         roles = replace(roles, scores=None, predicted=None)

@@ -27,7 +27,9 @@ def names_form(predictions: Predictions, settings: Settings) -> list[Block]:
         f"{kind.capitalize()}: {name}": (kind, name) for kind, name in [*nameable(predictions)][:MAX_CHOICES]
     }
     selected = label if (label := settings.get(RENAMING)) in choices else next(iter(choices))
-    shown = next((entry.shown for entry in settings.names if (entry.kind, entry.name) == choices[selected]), "")
+    shown = next(
+        (entry.shown for entry in settings.names if (entry.kind, entry.name) == choices[selected]), ""
+    )
     box = TextBox("Show it as", shown, partial(_set_display_name, *choices[selected]))
     chips = [
         Button(
