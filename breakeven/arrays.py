@@ -182,7 +182,7 @@ class Columns:
             )
 
     def check_classes_are_named(self, scores: list[str], truth: list[str]) -> None:
-        """Reject a matrix of scores unless the classes are 0, 1, 2 and so on. Log-probabilities are exempt."""
+        """Reject a matrix of scores, other than log-probabilities, unless the classes are 0, 1, 2…"""
         one_class_a_row = len(truth) == 1 and not is_list(self.cells[truth[0]])
         vectors = [self.cells[name] for name in scores if is_list(self.cells[name]) and one_class_a_row]
         vectors = [vector for vector in vectors if (pc.max(pc.list_flatten(vector)).as_py() or 0) > 0]
@@ -194,7 +194,7 @@ class Columns:
         if [len(classes)] in widths and names != set(map(str, range(len(classes)))):
             raise InputError(
                 "The scores do not say which class each column is for.",
-                "Name them, as in pd.DataFrame(scores, columns=model.classes_), with the truth's index if any.",
+                "Name them, as in pd.DataFrame(scores, columns=model.classes_), with the truth's index.",
             )
 
     def are_scores(self, output: str, truth: list[str]) -> bool:

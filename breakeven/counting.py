@@ -68,7 +68,7 @@ class Grid:
         return self.low >= 0 and self.high <= 1
 
     def _decimals(self, fineness: int) -> nw.Expr:
-        """Return each score's decimal places: one more per power of ten closer to 0 or, if a probability, 1."""
+        """Return the decimal places, which grow as a score approaches 0 or a probability approaches 1."""
         score, size = nw.col(self.name), max(-self.low, self.high) or 1.0
         power = math.ceil(math.log10(self.high - self.low or size))
         max_places = min(_DIGITS - math.ceil(math.log10(size)), 22)  # No higher power of ten is a float.

@@ -152,7 +152,7 @@ def _counts(table: nw.LazyFrame, job: Job, roles: Roles, rows: int, structure: S
 
 
 def _task(lines: pa.Table, roles: Roles) -> TaskName:
-    """Detect the task from rows in the table's proportions. One per count would make rare errors look common."""
+    """Detect the task from a proportional sample. The aggregate would make rare errors look common."""
     counts = lines[TALLY].to_numpy()
     times = np.ceil(counts * min(FIRST_ROWS / counts.sum(), 1)).astype(int)
     order = np.random.default_rng(0).permutation(np.repeat(np.arange(len(counts)), times))

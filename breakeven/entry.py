@@ -121,7 +121,7 @@ def _columns(table: Any) -> Columns:
     if not (is_frame(table) or isinstance(table, Mapping)):
         raise InputError(
             f"One {type(table).__name__} is not enough.",
-            "Pass the truth and the predictions, as in evaluate(y_true, y_score), or a table or path with both.",
+            "Pass the truth and the predictions, as in evaluate(y_true, y_score), or a table with both.",
         )
     columns = Columns()
     columns.add_table(table)

@@ -45,9 +45,9 @@ class Finding:
     Examples
     --------
     >>> import breakeven
-    >>> result = breakeven.evaluate([1, 1, 0, 0], [0.9, 0.4, 0.6, 0.1])
-    >>> [finding.code for finding in result.findings if finding.level == "warning"]
-    ['few-rows']
+    >>> result = breakeven.evaluate([1, 1, 0, 0], [0.9, 0.7, 0.6, 0.1])
+    >>> [finding.level for finding in result.findings if finding.code == "few-of-a-class"]
+    ['warning']
     """
 
     code: str

@@ -50,7 +50,7 @@ def unusable_path(error: OSError) -> str:
 
 @contextmanager
 def shown_to_the_user() -> Iterator[None]:
-    """Convert a `ValueError` from `metrics`, which already names the cause and the fix, to an `InputError`."""
+    """Convert a `ValueError` from `metrics`, which names the cause and the fix, to an `InputError`."""
     try:
         yield
     except ValueError as error:

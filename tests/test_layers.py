@@ -39,7 +39,7 @@ def nodes(module, *kinds):
 
 
 def imported(module):
-    """Those inside functions count too."""
+    """Yield every imported module, including those imported inside functions."""
     for node in nodes(module, ast.Import):
         yield from (alias.name for alias in node.names)
     for node in nodes(module, ast.ImportFrom):
@@ -59,11 +59,14 @@ def task_of(module):
     return next((task for task in TASKS if f"{module}.".startswith(f"dashboard.tasks.{task}.")), None)
 
 
-def test_metrics_needs_nothing_but_numpy():
+def test_importing_metrics_needs_only_numpy():
     allowed = {"metrics", "numpy", *sys.stdlib_module_names}
     found = imports(module for module in TREES if module.startswith("metrics"))
     others = {(layer(module), name) for module, name in found if name.split(".")[0] not in allowed}
-    assert others == {("text", "ot")}
+    assert {name.split(".")[0] for _, name in others} == {"ot", "scipy"}
+    at_the_top = (node for module in TREES if module.startswith("metrics") for node in TREES[module].body)
+    statements = (ast.unparse(node) for node in at_the_top if isinstance(node, ast.Import | ast.ImportFrom))
+    assert [statement for statement in statements if "scipy" in statement] == []
 
 
 def test_no_layer_imports_a_higher_one():
@@ -85,7 +88,7 @@ def test_a_table_passes_through_formats_then_tidy_then_roles_and_never_back(stag
     assert [pair for pair in imports(within) if pair[1].startswith(later)] == []
 
 
-def test_no_imports_go_round_in_a_circle():
+def test_no_imports_are_circular():
     graph = {module: set(imported(module)) & TREES.keys() for module in TREES}
     assert set(TopologicalSorter(graph).static_order()) == TREES.keys()
 
@@ -102,7 +105,7 @@ def test_outside_intake_no_code_tests_the_name_of_a_task_that_is_not_its_own():
     def tested(module):
         for node in nodes(module, ast.Compare, ast.MatchValue):
             if "task" in ast.unparse(node) or isinstance(node, ast.MatchValue):
-                yield from (each.value for each in ast.walk(node) if is_name(each))
+                yield from (child.value for child in ast.walk(node) if is_name(child))
         for node in nodes(module, ast.Dict):
             if len(names := [key.value for key in node.keys if is_name(key)]) > 1:
                 yield from names
@@ -119,7 +122,7 @@ def test_only_the_outer_layer_knows_streamlit():
     assert set(map(layer, stateful)) == {"ui"}
 
 
-def test_the_app_neither_unpickles_nor_leans_on_its_reference():
+def test_the_app_neither_unpickles_nor_imports_scikit_learn():
     assert [pair for pair in imports(APP) if pair[1].split(".")[0] in ("pickle", "sklearn")] == []
 
 
@@ -129,6 +132,18 @@ def test_an_init_only_exports():
 
     packages = (module for module, path in PATHS.items() if path.name == "__init__.py")
     assert [module for module in packages if not all(map(exports, TREES[module].body))] == []
+
+
+def test_no_variable_is_called_each():
+    paths = (path for folder in ("tests", "benchmarks", "scripts") for path in (ROOT / folder).rglob("*.py"))
+    trees = TREES | {path: ast.parse(path.read_text(encoding="utf-8")) for path in paths}
+    names = (
+        (where, node.id)
+        for where, tree in trees.items()
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Name)
+    )
+    assert {where for where, name in names if name == "each"} == set()
 
 
 def test_no_two_classes_of_the_app_share_a_name():

@@ -46,7 +46,7 @@ class Task:
     """The metrics for comparing models, in order of preference."""
     judge_groups_by: tuple[str, ...]
     """The metrics for comparing groups, in order of preference. They depend little on size or prevalence."""
-    also_printed: tuple[str, ...]
+    also_printed: tuple[str, ...] = ()
     """The metrics that `breakeven score` prints after the default ones, to make about eight."""
     flags: tuple[Option[str], ...]
     """Its options that are also command-line flags."""
@@ -170,7 +170,7 @@ class Evaluation:
         return [replace(self, model=model) for model in self.predictions.models]
 
     def for_class(self, name: str) -> Self:
-        """Return the one-vs-rest evaluation of a class. Its default threshold is the one in use for that class."""
+        """Return the one-vs-rest evaluation of a class. It starts at the threshold in use for that class."""
         binary, rest = self.with_predictions(_against_rest(self.predictions, name)), self.task.one_vs_rest
         if rest and rest.threshold and binary.chosen_threshold is None:
             return binary.with_threshold(rest.threshold(self, self.classes.index(binary.classes[1])))
@@ -407,7 +407,7 @@ class Evaluation:
 
     @property
     def findings(self) -> list[Finding]:
-        """The findings on the data and on this model. Code that shows intervals adds the "intervals" topic."""
+        """The findings on the data and on this model. Add the "intervals" topic where those are shown."""
         return [*self.predictions.findings, *self.findings_on("result", "cautions", "costs")]
 
 

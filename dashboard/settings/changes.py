@@ -55,7 +55,6 @@ _FIELDS = {
     ("tolerances", "models"): "tolerance between models",
     ("tolerances", "groups"): "tolerance between groups",
     ("tolerances", "calibration"): "calibration tolerance",
-    ("tolerances", "baseline"): "baseline tolerance",
 }
 _COSTS = {
     "fp": "cost of a false positive",

@@ -22,7 +22,7 @@ class Spelling:
     """Separates several values in a link."""
     parse: Callable[[str], Any] = str
     merge: Callable[[Any, Any], Any] | None = None
-    """Takes the settings and the flag's value, and returns new settings. For a flag that sets several fields."""
+    """For a flag that sets several fields: takes the settings and the value, and returns new settings."""
     joins: bool = False
     """The setting is one text, in which the values of a repeated flag are separated by `|`."""
     adds: bool = False
