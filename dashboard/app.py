@@ -1,9 +1,9 @@
-"""The Streamlit entry: the list of pages."""
+"""The Streamlit entry point, which lists the pages."""
 
 import sys
 from pathlib import Path
 
-# Streamlit puts this folder on the path, not its parent; and ours must come before a user's own metrics.py.
+# Streamlit adds this folder to the path but not its parent, which must come before a user's own metrics.py.
 ROOT = str(Path(__file__).resolve().parents[1])
 if ROOT not in sys.path[:2]:
     sys.path.insert(0, ROOT)
@@ -11,7 +11,7 @@ if ROOT not in sys.path[:2]:
 import streamlit as st  # noqa: E402
 
 from dashboard.ui import pages  # noqa: E402
-from dashboard.ui.frame import run_app  # noqa: E402
+from dashboard.ui.shell import run_app  # noqa: E402
 from dashboard.views.decide.page import decide  # noqa: E402
 from dashboard.views.diagnose.page import diagnose  # noqa: E402
 
@@ -19,8 +19,8 @@ run_app(
     [
         st.Page(pages.explore_page, title="Explore", url_path="explore", default=True),
         st.Page(pages.data_page, title="Data", url_path="data"),
-        st.Page(pages.plain_page(decide), title="Decide", url_path="decide"),
-        st.Page(pages.plain_page(diagnose), title="Diagnose", url_path="diagnose"),
+        st.Page(pages.evaluation_page(decide), title="Decide", url_path="decide"),
+        st.Page(pages.evaluation_page(diagnose), title="Diagnose", url_path="diagnose"),
         st.Page(pages.compare_page, title="Compare", url_path="compare"),
         st.Page(pages.present_page, title="Present", url_path="present"),
         st.Page(pages.learn_page, title="Learn", url_path="learn"),

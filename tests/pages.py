@@ -32,7 +32,7 @@ def _frame(evaluation):
     source = DataSource((File(evaluation.predictions.table.name, b""),))
     return [
         *header.header(evaluation, source, one_model=True),
-        *header.reading_summary(evaluation.predictions),
+        *header.role_summary(evaluation.predictions),
         header.metric_picker(evaluation),
     ]
 

@@ -47,7 +47,7 @@ _CODES_BY_LINK = (
     (_glossary_link("noise"), "noise noise-left-out all-noise too-much-noise"),
 )
 EXPLAINED = {code: link for link, codes in _CODES_BY_LINK for code in codes.split()}
-"""By code. No lesson explains the rest, most of which say how a file was read."""
+"""The link for each finding code. Most codes without one only report how a file was read."""
 
 
 def finding_block(finding: Finding) -> Sentence:
@@ -55,33 +55,35 @@ def finding_block(finding: Finding) -> Sentence:
 
 
 def finding_blocks(findings: Iterable[Finding]) -> list[Sentence]:
-    """Warnings first."""
-    return [*map(finding_block, sorted(findings, key=lambda each: not each.is_warning))]
+    """Return a block for each finding, with the warnings first."""
+    return [*map(finding_block, sorted(findings, key=lambda finding: not finding.is_warning))]
 
 
 def warnings_and_notes(findings: Sequence[Finding]) -> tuple[list[Sentence], list[Sentence]]:
-    warnings = finding_blocks(each for each in findings if each.is_warning)
-    return warnings, finding_blocks(each for each in findings if not each.is_warning)
+    warnings = finding_blocks(finding for finding in findings if finding.is_warning)
+    return warnings, finding_blocks(finding for finding in findings if not finding.is_warning)
 
 
 def remedy_buttons(findings: Iterable[Finding]) -> list[Button]:
     remedies = (remedy for finding in findings for remedy in (finding.remedy, finding.dismissal) if remedy)
-    return [Button(each.label, each.apply) for each in remedies]
+    return [Button(remedy.label, remedy.apply) for remedy in remedies]
 
 
 def default_lines(findings: Iterable[Finding]) -> list[Inline]:
-    """Show each default that was applied as a quiet sentence with its undo. They share a line if they fit."""
+    """Show each applied default as a short note with an undo button. Notes share a line if they fit."""
     defaults = [
-        Inline([Sentence(for_page(found.text), "default"), *remedy_buttons([found])])
-        for found in findings
-        if found.is_default
+        Inline([Sentence(for_page(finding.text), "default"), *remedy_buttons([finding])])
+        for finding in findings
+        if finding.is_default
     ]
     return [Inline(defaults)] if defaults else []
 
 
 def with_remedies(findings: Iterable[Finding]) -> list[Sentence | Inline]:
-    """Each remedy beside the finding that it answers."""
+    """Return a block for each finding, with the buttons for its remedy beside it."""
     return [
-        Inline([finding_block(each), *remedy_buttons([each])]) if each.remedy else finding_block(each)
-        for each in findings
+        Inline([finding_block(finding), *remedy_buttons([finding])])
+        if finding.remedy
+        else finding_block(finding)
+        for finding in findings
     ]

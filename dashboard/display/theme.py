@@ -88,7 +88,7 @@ def names_axis(labels: Sequence[str]) -> Figure:
 
 
 def layout(x: Mapping[str, Any], y: Mapping[str, Any], *, legend: bool = False, **overrides: Any) -> Figure:
-    """Return a layout whose horizontal and vertical margins match, so a square chart has a square plot area."""
+    """Return a layout with equal total margins on both axes, so a square chart has a square plot area."""
     return {
         "xaxis": x,
         "yaxis": y,
@@ -153,7 +153,7 @@ def handle(x: Any, y: Any, colour: str = ACCENT) -> Figure:
 
 
 def bep_marker(x: float, y: float, label: str = "", colour: str = BEP, at: str | None = None) -> Figure:
-    """Return the diamond that marks the break-even point, with its label facing away from the nearest edges."""
+    """Return the diamond that marks the break-even point, with its label away from the nearest edges."""
     side = at or f"{'bottom' if y > 0.88 else 'top'} {'left' if x > 0.72 else 'right'}"
     return trace(
         [x],

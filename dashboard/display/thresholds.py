@@ -100,7 +100,7 @@ def stop_values(ranking: Ranking, most: int = MOST_STOPS, special: Iterable[floa
 
 
 def round_stops(ranking: Ranking, most: int = 400) -> Sequence[float]:
-    """Return stops that do not reveal any row's score: round values, and quantiles truncated to two digits."""
+    """Return stops that reveal no row's score: round values, and quantiles truncated to two digits."""
     low, high = track_ends(ranking)
     coarse = {_floored(score, 2) for score in _quantiles(ranking, most // 2).tolist()}
     even = round_values(low, high, most // 2)

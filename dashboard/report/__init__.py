@@ -1,6 +1,6 @@
-"""Blocks with no app behind them: one offline file, a notebook's output, or plotly figures."""
+"""Rendering without the app: the offline report, notebook output and plotly figures."""
 
-from dashboard.report.explored import figures, notebook_output
+from dashboard.report.notebook import figures, notebook_output
 from dashboard.report.page import report
 
 __all__ = ["figures", "notebook_output", "report"]

@@ -1,11 +1,11 @@
 (() => {
-  const { page, late } = JSON.parse(document.getElementById("report").textContent);
-  Breakeven.setLate(late);
+  const { page, deferred } = JSON.parse(document.getElementById("report").textContent);
+  Breakeven.setDeferred(deferred);
   Breakeven.show(document.querySelector("main"), page).then(() => {
-    if (document.querySelector("main > :not(#still)").children.length) document.getElementById("still").remove();
+    if (document.querySelector("main > :not(#static)").children.length) document.getElementById("static").remove();
   });
 
-  // plotly draws in fixed pixels and colours, so the plots are drawn again for the paper, and then for the screen.
+  // plotly uses fixed sizes and colours, so redraw the plots before and after printing.
   const printing = (on) => () => {
     document.documentElement.classList.toggle("be-paper", on);
     Breakeven.recolour();

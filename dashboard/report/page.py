@@ -1,4 +1,4 @@
-"""The Present page as one HTML file that needs no server and no network."""
+"""The Present page as a single HTML file that works offline."""
 
 import re
 from collections.abc import Mapping
@@ -17,11 +17,11 @@ from dashboard.views.present.panel import Presentation, story_panel
 HERE = Path(__file__).parent
 
 
-def _filled(html: str, row: Mapping[str, Any], late: Mapping[str, str]) -> str:
-    """The page with its words in place, to read before any script has run, or where none may."""
+def _fill_slots(html: str, row: Mapping[str, Any], deferred: Mapping[str, str]) -> str:
+    """Fill in the slots and deferred results, so that the page can be read without JavaScript."""
 
     def fill(element: re.Match[str]) -> str:
-        cell = (row if element["kind"] == "slot" else late).get(element["name"], "")
+        cell = (row if element["kind"] == "slot" else deferred).get(element["name"], "")
         return element[0] + (cell["$html"] if isinstance(cell, dict) else str(escape(cell)))
 
     return re.sub(r'<\w+ [^>]*?\bdata-(?P<kind>slot|late)="(?P<name>[^"]*)"[^>]*>', fill, html)
@@ -30,15 +30,15 @@ def _filled(html: str, row: Mapping[str, Any], late: Mapping[str, str]) -> str:
 def report(evaluation: Evaluation, progress: Progress = silent) -> bytes:
     presentation = Presentation.of(evaluation)
     page = mount(story_panel(presentation, for_report=True), offline=True)
-    still = mount(story_panel(presentation, for_report=True, still=True), offline=True).data
-    late = {name: html for work in page.sheet.late for name, html in work(progress).items()}
-    data = to_script_json({"page": {**page.data, "stamp": "report"}, "late": {"report": late}})
+    static = mount(story_panel(presentation, for_report=True, still=True), offline=True).data
+    deferred = {name: html for compute in page.sheet.late for name, html in compute(progress).items()}
+    data = to_script_json({"page": {**page.data, "stamp": "report"}, "deferred": {"report": deferred}})
     text = Template((HERE / "page.html").read_text(encoding="utf-8")).substitute(
         title=escape(presentation.words.title),
         styles=styles() + (HERE / "page.css").read_text(encoding="utf-8"),
-        still=_filled(still["html"], still["row"], late),
+        static=_fill_slots(static["html"], static["row"], deferred),
         data=data,
-        # Inside a script element, "</script" would end it and "<!--" would change how it is read.
+        # Inside a script element, "</script" would end it and "<!--" would change how it is parsed.
         script=re.sub(
             r"<(?=/script|!--)", r"\\x3C", script() + (HERE / "page.js").read_text(encoding="utf-8")
         ),

@@ -1,1 +1,1 @@
-"""Blocks as Streamlit, the controls that pages share, and the only code that touches the session's state."""
+"""The Streamlit layer: block rendering, shared controls, and the only code that uses session state."""

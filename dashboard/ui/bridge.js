@@ -1,4 +1,4 @@
-// Escape leaves presentation mode. Where this module is loaded twice, the second handler replaces the first.
+// Escape leaves presentation mode. If this module is loaded twice, the second handler replaces the first.
 document.body.onkeyup = (event) => {
   if (event.key === "Escape") document.querySelector(".be-inline:has(.be-presenting) button")?.click();
 };
@@ -15,8 +15,8 @@ export default function ({ data, parentElement, setTriggerValue }) {
     parentElement.scrolledFor = data.scroll;
     return undefined;
   }
-  if (data.late) {
-    whenReady(() => window.Breakeven.setLate(data.late));
+  if (data.deferred) {
+    whenReady(() => window.Breakeven.setDeferred(data.deferred));
     return undefined;
   }
   whenReady(() => window.Breakeven.show(parentElement, data, (event) => setTriggerValue("event", event)));

@@ -18,7 +18,7 @@ HERE = Path(__file__).parent
 
 
 @cache
-def _sources() -> dict[str, dict[str, str]]:
+def _component_sources() -> dict[str, dict[str, str]]:
     names = ("bridge.js", "tab.js", "typing.js", "app.css")
     bridge, tab, typing, app_styles = ((HERE / name).read_text(encoding="utf-8") for name in names)
     library = f"if (!window.Breakeven) {{\n{script()}\n{typing}\n}}\nexport default () => {{}};"
@@ -36,13 +36,13 @@ def _component(name: str) -> Any:
     key = f"component-{name}"
     if key not in st.session_state:
         st.session_state[key] = st.components.v2.component(
-            f"breakeven_{name}", isolate_styles=False, **_sources()[name]
+            f"breakeven_{name}", isolate_styles=False, **_component_sources()[name]
         )
     return st.session_state[key]
 
 
 def load_library(*, lessons: bool) -> None:
-    """The scripts stay in the window once they have run, and are too large to name in every run."""
+    """Load the styles and, once per connection, the scripts, which are too large to send on every run."""
     with st.container(key="be-unseen-library"):
         _component("styles")(key="be-unseen-styles")
         if not st.session_state.get("has_library"):
@@ -51,47 +51,55 @@ def load_library(*, lessons: bool) -> None:
             _component("lesson_styles")(key="be-unseen-lesson-styles")
 
 
-def library_is_loaded() -> None:
-    """At the end of a run, since the browser may never see what an interrupted one has sent."""
+def mark_library_loaded() -> None:
+    """Record that the scripts were sent.
+
+    Call this last, since an interrupted run may never reach the browser.
+    """
     st.session_state["has_library"] = True
 
 
-def talk_to_tab(key: str, data: Mapping[str, Any], **listeners: Callable[[Any], None]) -> None:
-    """Each listener gets what tab.js sends under its name."""
+def sync_with_browser(key: str, data: Mapping[str, Any], **listeners: Callable[[Any], None]) -> None:
+    """Send `data` to tab.js, and pass each value that it returns to the listener of the same name."""
 
-    def heard(name: str) -> None:
+    def dispatch(name: str) -> None:
         if value := st.session_state[key].get(name):
             listeners[name](value)
 
-    _component("tab")(key=key, data=data, **{f"on_{name}_change": partial(heard, name) for name in listeners})
+    _component("tab")(
+        key=key, data=data, **{f"on_{name}_change": partial(dispatch, name) for name in listeners}
+    )
 
 
 def scroll_to_top(cause: object, name: str) -> None:
-    """Once for each cause, so that a message at the top of the page is seen."""
+    """Scroll to the top of the page, once for each `cause`, so that a message there is seen."""
     _component("bridge")(key=f"be-unseen-scroll-{name}", data={"scroll": id(cause)})
 
 
 def send_late(by_stamp: Mapping[str, Any], key: str) -> None:
-    _component("bridge")(key=key, data={"late": by_stamp})
+    _component("bridge")(key=key, data={"deferred": by_stamp})
 
 
 def set_address(query: Mapping[str, str]) -> None:
-    """`st.query_params` would add a step to the history each time, and Back could never leave the page."""
+    """Set the URL's query string.
+
+    `st.query_params` would add a history entry each time, which breaks Back.
+    """
     data = {"query": urlencode(query, safe=",|:"), "run": time.time()}
     _component("bridge")(key="be-unseen-address", data=data)
 
 
 def show_mount(mount: Mount, key: str, stamp: str, change: Change | None = None) -> None:
-    """`stamp` names the state that the mount shows, so that late results land on no other."""
+    """Render a mount. `stamp` identifies its state, so that deferred results are not applied to another."""
     actions, digest = mount.sheet.actions, mount.data["digest"]
-    # The last event from each mount, which tells the browser that Python has caught up.
-    heard = st.session_state.setdefault("heard", {})
+    # The id of the last event handled for each mount, which tells the browser that Python is up to date.
+    acknowledged = st.session_state.setdefault("acknowledged", {})
 
     def on_event() -> None:
         if not (event := st.session_state[key].get("event")):
             return
-        heard[key] = event["id"]
-        # A click on what an earlier run drew is void, as its actions were others. A typed value still counts.
+        acknowledged[key] = event["id"]
+        # Ignore a click on an outdated render, whose action indices differ. A typed value is still valid.
         action = event["action"] if event["digest"] == digest else None
         if event["typed"]:
             action = (mount.data["release"], mount.data.get("lower", {}).get("release"))[event["handle"]]
@@ -102,6 +110,11 @@ def show_mount(mount: Mount, key: str, stamp: str, change: Change | None = None)
         else:
             session().change(Edit(lambda settings: actions[action](settings, event["value"]), key))
 
-    refusal = session().refusals.get(key)
-    data = {**mount.data, "stamp": stamp, "heard": heard.get(key), "refusal": refusal and refusal.message}
+    rejected = session().refusals.get(key)
+    data = {
+        **mount.data,
+        "stamp": stamp,
+        "acknowledged": acknowledged.get(key),
+        "error": rejected and rejected.message,
+    }
     _component("bridge")(key=key, data=data, on_event_change=callback(key, on_event))

@@ -1,4 +1,4 @@
-"""Editing the settings of data that did not open. Nothing is evaluated until the form is submitted."""
+"""Editing the settings of data that failed to open. Nothing is evaluated until the form is submitted."""
 
 from dataclasses import replace
 from typing import Any
@@ -15,18 +15,18 @@ def edit_draft(session: Session, apply: Apply, value: Any) -> None:
     if not (failed := session.failed):
         return
     before, shown = failed.request, replace(failed.request.settings, roles=failed.roles)
-    request = replace(before, settings=apply(before.settings, value), saved=False)
+    request = replace(before, settings=apply(before.settings, value), strict=False)
     if request.settings.reading != before.settings.reading:
-        session.request = replace(request, table=None, read_before=before.table or before.read_before)
+        session.request = replace(request, table=None, previous_table=before.table or before.previous_table)
     wanted = apply(shown, value)
     if _return_to_open_data(session, failed, wanted):
         return
     roles = back_to_roles(wanted, shown, failed.roles, failed.drafts).roles
     if roles == wanted.roles and _replaces_truth(failed.roles, roles):
-        roles = replace(roles, task=request.settings.roles.task)  # A detected task was the old truth's.
+        roles = replace(roles, task=request.settings.roles.task)  # The task was detected from the old truth.
     drafts = failed.drafts
     if (roles.truth, roles.task) != (failed.roles.truth, failed.roles.task):
-        drafts = drafts.leaving(failed.roles, Settings(roles=failed.roles))
+        drafts = drafts.remembering(failed.roles, Settings(roles=failed.roles))
     session.failed = replace(failed, request=request, roles=roles, drafts=drafts)
 
 
@@ -35,23 +35,27 @@ def _replaces_truth(before: Roles, after: Roles) -> bool:
 
 
 def _return_to_open_data(session: Session, failed: FailedRequest, wanted: Settings) -> bool:
-    """Close the form if the edit goes back to a truth or a task that the open data has had."""
+    """Close the form if the edit returns to a truth or task that the loaded data has had before."""
     if not session.loaded or failed.request.table is not session.loaded.table or not wanted.roles.truth:
         return False
-    asked, now = failed.request.settings.roles, session.settings.roles
-    if (asked.truth, asked.task) == (now.truth, now.task):
+    requested, current = failed.request.settings.roles, session.settings.roles
+    if (requested.truth, requested.task) == (current.truth, current.task):
         return False  # Another change opened the form, and the edit may be what that change needs.
-    history = session.history.leaving(session.loaded.roles, session.settings)
-    if not (found := earlier_choice(wanted.roles, failed.roles, failed.roles, history)):
+    history = session.history.remembering(session.loaded.roles, session.settings)
+    if not (entry := earlier_choice(wanted.roles, failed.roles, failed.roles, history)):
         return False
+    _, earlier = entry
     session.failed = None
-    if found[1] is not session.settings:
-        session.request = session.with_settings(replace(session.settings, roles=found[1].roles))
+    if earlier is not session.settings:
+        session.request = session.with_settings(replace(session.settings, roles=earlier.roles))
     return True
 
 
 def submit_draft(session: Session) -> None:
-    """Open the data with the roles that the form shows. A missing half is left to detection."""
+    """Open the data with the roles in the form.
+
+    An unassigned truth or prediction is detected automatically.
+    """
     if not (failed := session.failed):
         return
     roles = replace(failed.roles, truth=failed.roles.truth or None)

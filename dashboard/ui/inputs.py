@@ -1,4 +1,4 @@
-"""The ways to bring data and settings in."""
+"""The controls that load data and settings."""
 
 from dataclasses import replace
 from functools import partial
@@ -7,12 +7,12 @@ import streamlit as st
 
 from dashboard import phrases
 from dashboard.display.blocks import Download, Sentence
-from dashboard.display.charts.matrix import NAMES
 from dashboard.errors import InputError
 from dashboard.intake.limits import MAX_COUNTED
 from dashboard.intake.reading import File
 from dashboard.intake.samples import SAMPLES
 from dashboard.intake.source import DataSource, from_counts
+from dashboard.messages import for_page
 from dashboard.settings.file import dump_settings, is_settings, parse_settings
 from dashboard.settings.typed import read_number
 from dashboard.ui.controls import literal
@@ -20,38 +20,43 @@ from dashboard.ui.render import home_page, show, upload
 from dashboard.ui.request import Request
 from dashboard.ui.session import session
 
-COUNTS = {key: phrases.capitalised(name) for key, name in NAMES.items()}
-MOST_COUNTED = MAX_COUNTED // len(COUNTS)
+COUNT_LABELS = {
+    "tp": "True positives (TP)",
+    "fn": "False negatives (FN)",
+    "fp": "False positives (FP)",
+    "tn": "True negatives (TN)",
+}
+MAX_CELL_COUNT = MAX_COUNTED // len(COUNT_LABELS)
 
 
 def _load_settings(file: File, source: DataSource | None = None) -> None:
-    """For the data that came with it, or else for what is open."""
+    """Apply a settings file to `source`, or to the loaded data if there is no source."""
     assert isinstance(file.content, bytes)
     current, saved = session(), parse_settings(file.content)
     if not source and not current.loaded:
-        raise InputError("These are settings. Upload them together with their data.")
+        raise InputError("This is a settings file. Upload it together with its data.")
     request = Request(source, saved) if source else current.with_settings(saved)
-    current.request = replace(request, saved=True)
+    current.request = replace(request, strict=True)
 
 
-def _open(files: list[File]) -> None:
-    saved = [file for file in files if isinstance(file.content, bytes) and is_settings(file.content)]
-    data = DataSource().with_files(*(file for file in files if file not in saved))
-    if saved:
-        _load_settings(saved[0], data if data.files else None)
+def _open_files(files: list[File]) -> None:
+    settings_files = [file for file in files if isinstance(file.content, bytes) and is_settings(file.content)]
+    data = DataSource().with_files(*(file for file in files if file not in settings_files))
+    if settings_files:
+        _load_settings(settings_files[0], data if data.files else None)
     else:
         session().open(data)
 
 
 def uploader(label: str = "Your predictions", purpose: str = "data") -> None:
     hint = (
-        "CSV, Excel, Parquet, JSON, NumPy or ARFF. Drop several files at once where the truth and the "
-        "predictions come apart."
+        "CSV, Excel, Parquet, JSON, NumPy or ARFF. If the ground truth and the predictions are in "
+        "separate files, drop them in together."
     )
     with st.container(gap="xsmall"):
-        upload(literal(label), purpose, _open, hint)
-        about = "A column of truth and one of predictions. It never leaves the computer that runs this app."
-        show([Sentence(about, "caption")], purpose)
+        upload(literal(label), purpose, _open_files, hint)
+        caption = "A table of true and predicted values. It never leaves the computer that runs this app."
+        show([Sentence(caption, "caption")], purpose)
 
 
 def sample_picker() -> None:
@@ -83,26 +88,26 @@ def undo_button() -> None:
     )
 
 
-def own_files() -> None:
-    """The way to close the visitor's file, and the way back to each earlier one."""
+def open_file_buttons() -> None:
+    """Show a button to close the uploaded file, and buttons to return to or close each recent one."""
     current = session()
     if current.source and not current.source.sample:
-        hint = "Frees it on the server, and clears its settings from this browser."
+        hint = "Removes the file from the server's memory, and its settings from this browser."
         st.button(
             "Close this file", help=hint, on_click=current.close, icon=":material/close:", type="tertiary"
         )
-    for at, earlier in enumerate(each for each in current.aside if not each.source.sample):
+    for position, earlier in enumerate(request for request in current.recent if not request.source.sample):
         name, files = phrases.clipped(earlier.source.name, 16), [file.name for file in earlier.source.files]
         with st.container(horizontal=True, horizontal_alignment="distribute", gap=None):
             back = partial(current.go_back, earlier.source.name)
             st.button(
                 literal(f"Back to {name}"),
-                f"back-{at}",
+                f"back-{position}",
                 on_click=back,
                 type="tertiary",
                 icon=":material/arrow_back:",
             )
-            st.button("Close", f"close-{at}", on_click=partial(current.forget, files), type="tertiary")
+            st.button("Close", f"close-{position}", on_click=partial(current.forget, files), type="tertiary")
 
 
 def add_files(label: str, purpose: str) -> None:
@@ -110,58 +115,60 @@ def add_files(label: str, purpose: str) -> None:
 
 
 def second_file() -> None:
-    add_files("A file with another model's predictions, or with the truth, for the same rows", "second")
+    add_files("A file with another model's predictions, or the ground truth, for the same rows", "second")
 
 
 def paste_box() -> None:
     with st.form("paste", border=False):
-        text = st.text_area("A table, with its header", placeholder="truth,score\n1,0.92\n0,0.31", height=160)
-        if st.form_submit_button("Open the text"):
+        text = st.text_area("Table with a header row", placeholder="truth,score\n1,0.92\n0,0.31", height=160)
+        if st.form_submit_button("Open the table"):
             session().open(DataSource((File("Pasted text", text.encode(), "utf-8"),)))
             st.rerun()
 
 
-def _count(label: str, text: str) -> int:
+def _parse_count(label: str, text: str) -> int:
     try:
         count = read_number(text) or 0.0
     except InputError as error:
-        raise InputError(f"{label}: {error}") from None
-    if not (count.is_integer() and 0 <= count <= MOST_COUNTED):
-        raise InputError(f"{label} must be a whole number from 0 to {MOST_COUNTED:,}.")
+        raise InputError(f"{label}: {for_page(error.message)}") from None
+    if not (count.is_integer() and 0 <= count <= MAX_CELL_COUNT):
+        raise InputError(f"{label} must be a whole number from 0 to {MAX_CELL_COUNT:,}.")
     return int(count)
 
 
 def counts_form() -> None:
     with st.form("counts", border=False):
         with st.container(horizontal=True):
-            typed = {key: st.text_input(label, placeholder="0") for key, label in COUNTS.items()}
-        if st.form_submit_button("Show the matrix and its metrics"):
+            typed = {key: st.text_input(label, placeholder="0") for key, label in COUNT_LABELS.items()}
+        if st.form_submit_button("Compute the metrics"):
             try:
-                session().open(*from_counts(**{key: _count(COUNTS[key], typed[key]) for key in COUNTS}))
+                session().open(
+                    *from_counts(**{key: _parse_count(COUNT_LABELS[key], typed[key]) for key in COUNT_LABELS})
+                )
             except InputError as error:
-                show([Sentence(str(error), "error")], "counts")
+                show([Sentence(for_page(error.message), "error")], "counts")
             else:
                 st.switch_page(home_page())
 
 
-def typed_data() -> None:
+def manual_entry_buttons() -> None:
     with st.popover("Paste a table"):
         paste_box()
-    with st.popover("Type four counts"):
+    with st.popover("Enter a confusion matrix"):
         counts_form()
 
 
 def settings_file() -> None:
     current = session()
     if loaded := current.loaded:
-        # The roles are written as they were settled, so that the next file is read the very same way.
+        # Save the resolved roles, including detected ones, so that the next file is read the same way.
         saved = dump_settings(replace(current.all_settings, roles=loaded.roles))
         show([Download("Save settings", "breakeven-settings.json", lambda: saved)], "settings")
     upload("Load saved settings", "settings", lambda files: _load_settings(files[0]), several=False)
-    if earlier := [name for memo in current.memos if not memo.sample for name in memo.files]:
-        hint = "This browser keeps each file's settings until the file is closed."
+    if earlier := [name for snapshot in current.snapshots if not snapshot.sample for name in snapshot.files]:
+        hint = "This browser stores each file's settings until the file is closed."
         st.button(
-            "Forget earlier files' settings",
+            "Clear earlier files' settings",
             help=hint,
             on_click=partial(current.forget, earlier),
             type="tertiary",

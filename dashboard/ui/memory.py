@@ -1,4 +1,4 @@
-"""Collecting garbage, and handing back a replaced file's memory, which allocators would otherwise keep."""
+"""Garbage collection, and returning a replaced file's memory to the operating system."""
 
 import ctypes
 import gc
@@ -8,8 +8,8 @@ from functools import cache
 
 import pyarrow as pa
 
-GRACE = 3.0
-"""Seconds. The page that is on show holds the old file until the next one has been drawn."""
+RELEASE_DELAY_SECONDS = 3.0
+"""The current page references the old file until the next page has been rendered."""
 
 
 def _release() -> None:
@@ -20,16 +20,17 @@ def _release() -> None:
 
 
 def release_soon() -> None:
-    timer = threading.Timer(GRACE, _release)
+    timer = threading.Timer(RELEASE_DELAY_SECONDS, _release)
     timer.daemon = True
     timer.start()
 
 
 @cache
-def exempt_modules() -> None:
-    """Streamlit collects garbage after every run, and would spend a tenth of a second on the libraries.
+def freeze_imported_objects() -> None:
+    """Exclude all existing objects from garbage collection.
 
-    This must come before any visitor's data, since what is alive now is never looked at again.
+    Streamlit collects garbage after every run, and scanning the libraries takes about 0.1 s. Call this before
+    loading any user data, which could otherwise never be collected.
     """
     gc.collect()
     gc.freeze()

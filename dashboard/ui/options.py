@@ -21,7 +21,7 @@ class OptionLabels:
     """The labels in the change that caused this run, by value."""
     selected: Sequence[Any] = ()
     outdated: Sequence[Any] = ()
-    """The last selection that held a value which has since stopped being a choice."""
+    """The last selection that included a value that is no longer a choice."""
 
     def show(self, choices: Mapping[Any, str], selected: Sequence[Any] = ()) -> dict[Any, str]:
         """Return a unique label for each value.
@@ -32,10 +32,10 @@ class OptionLabels:
         if any(value not in choices for value in self.selected):
             self.outdated = self.selected
         self.selected = [value for value in selected if value in choices]
-        kept, self.just_picked = self.just_picked, {}
+        pinned, self.just_picked = self.just_picked, {}
         labels, taken = {}, set[str]()
-        for value, wanted in choices.items():
-            labels[value] = unique_name(kept.get(value, wanted), taken)
+        for value, label in choices.items():
+            labels[value] = unique_name(pinned.get(value, label), taken)
             taken.add(labels[value])
         self.values |= {label: value for value, label in labels.items()}
         return labels

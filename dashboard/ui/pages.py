@@ -1,4 +1,4 @@
-"""Each page in Streamlit: its view, with the sidebar and the ways to bring data in."""
+"""The Streamlit function for each page, which combines its view with the sidebar and upload controls."""
 
 from collections.abc import Callable
 from functools import partial
@@ -15,25 +15,25 @@ from dashboard.tasks.registry import evaluate
 from dashboard.ui import inputs
 from dashboard.ui.render import show
 from dashboard.ui.session import session
-from dashboard.ui.sidebar import frame_page, loaded
+from dashboard.ui.sidebar import begin_page, loaded
 from dashboard.views.compare.page import compare
 from dashboard.views.data import data
 from dashboard.views.explore import explore
 from dashboard.views.present.page import present
 
 
-def plain_page(view: Callable[[Evaluation], list[Block]]) -> Callable[[], None]:
-    return lambda: show(view(frame_page()))
+def evaluation_page(view: Callable[[Evaluation], list[Block]]) -> Callable[[], None]:
+    return lambda: show(view(begin_page()))
 
 
 def explore_page() -> None:
-    show(explore(frame_page(welcomes=True)))
+    show(explore(begin_page(show_welcome=True)))
 
 
 def data_page() -> None:
-    frame_page(one_model=False, metrics=False, columns=False)
+    begin_page(one_model=False, metrics=False, columns=False)
     with st.container(horizontal=True):
-        inputs.typed_data()
+        inputs.manual_entry_buttons()
         with st.popover("Add a file"):
             inputs.second_file()
     current = session()
@@ -42,18 +42,18 @@ def data_page() -> None:
 
 
 def compare_page() -> None:
-    evaluation = frame_page(one_model=False)
+    evaluation = begin_page(one_model=False)
     show(compare(evaluation))
     if len(evaluation.predictions.models) == 1 and not pooled_columns(evaluation.predictions):
         inputs.second_file()
 
 
 def present_page() -> None:
-    evaluation = frame_page(metrics=False)
+    evaluation = begin_page(metrics=False)
     show(present(evaluation, partial(report, evaluation)))
 
 
-# The lessons are imported where they are shown, so that the other pages start without them.
+# The lessons are imported lazily, so that the other pages start faster.
 
 
 def _course() -> Course:
@@ -73,34 +73,36 @@ def glossary_page() -> None:
     from dashboard.lessons.glossary import HEADING, SEARCH_HINT, glossary_blocks
 
     show(HEADING, "heading")
-    opened = st.query_params.get("metric", "")
-    # A link to an entry brings a new, empty box, or an old search would hide that entry.
-    wanted = st.text_input(
+    linked_entry = st.query_params.get("metric", "")
+    # A link to an entry gets a new, empty search box, since an old search could hide that entry.
+    search = st.text_input(
         "Search the glossary",
-        key=f"glossary-{opened}",
+        key=f"glossary-{linked_entry}",
         placeholder=SEARCH_HINT,
         label_visibility="collapsed",
         type="search",
         live=True,
     )
-    show(glossary_blocks(wanted, opened))
+    show(glossary_blocks(search, linked_entry))
 
 
 def _lesson_page(name: str) -> None:
     from dashboard.lessons.kit.page import ON_MY_DATA, Location, lesson_blocks
     from dashboard.lessons.kit.steps import Loaded
 
-    current, mine = session(), None
+    current, user_data = session(), None
     if current.settings.get(ON_MY_DATA):
-        everything = loaded()
-        # New data starts with fresh settings, but a reader who opens a sample here means to run on it.
+        predictions = loaded()
+        # New data resets the settings, but a user who opens a sample here wants the lesson to run on it.
         current.settings = current.settings.set(ON_MY_DATA, True)
-        mine = Loaded(evaluate(everything, current.settings), current.source.name if current.source else "")
-    show(lesson_blocks(Location.of(_course(), name, st.query_params.to_dict()), current.settings, mine))
+        user_data = Loaded(
+            evaluate(predictions, current.settings), current.source.name if current.source else ""
+        )
+    show(lesson_blocks(Location.of(_course(), name, st.query_params.to_dict()), current.settings, user_data))
 
 
 def lesson_pages() -> list[Page]:
-    """A hidden page for each lesson, so that each has an address of its own."""
+    """Return a hidden page for each lesson, so that each has its own URL."""
     return [
         st.Page(
             partial(_lesson_page, name), title=entry.title, url_path=address_of(name), visibility="hidden"

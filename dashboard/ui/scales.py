@@ -1,4 +1,4 @@
-"""The scale of a score column, which decides whether a threshold can move to another file."""
+"""The scale of a score column, which determines whether a threshold can be reused on another file."""
 
 import math
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""What the app opens on. Only whoever starts it can set that, and never a visitor."""
+"""The data and settings that the app opens with. The launcher sets them, and a browser cannot."""
 
 from dataclasses import dataclass, field
 

@@ -1,4 +1,4 @@
-"""Every tab's session, held in memory under its secret until a time after the last contact."""
+"""In-memory storage of every tab's session, keyed by a secret, with an expiry time and a memory limit."""
 
 import math
 import os
@@ -15,8 +15,8 @@ from dashboard.ui.request import Request
 from dashboard.ui.session import Session
 
 KEEP_MINUTES, MEMORY_MB = "BREAKEVEN_KEEP_MINUTES", "BREAKEVEN_MEMORY_MB"
-_UNLESS_SET = {KEEP_MINUTES: 30.0, MEMORY_MB: 4096.0}
-_SWEEP_SECONDS = 2
+_DEFAULT_LIMITS = {KEEP_MINUTES: 30.0, MEMORY_MB: 4096.0}
+_EXPIRY_CHECK_SECONDS = 2
 
 
 class ServerFull(InputError):
@@ -24,53 +24,54 @@ class ServerFull(InputError):
 
 
 @dataclass
-class Held:
+class SessionEntry:
     session: Session
     connection: str
     """The id of Streamlit's own session, which a reload replaces."""
-    last_contact: float
+    last_seen: float
 
 
-_held: dict[str, Held] = {}
+_entries: dict[str, SessionEntry] = {}
 _connections: set[str] = set()
-_started = threading.Lock()
+_expiry_started = threading.Lock()
 
 
 def limit(variable: str) -> float:
+    """Return the limit set by an environment variable, or its default."""
     text = os.environ.get(variable)
     try:
-        value = float(text) if text else _UNLESS_SET[variable]
+        value = float(text) if text else _DEFAULT_LIMITS[variable]
     except ValueError:
         value = math.nan
     if not value > 0:
-        raise InputError(f"{variable} must be a number above 0, and not '{text}'.")
+        raise InputError(f"{variable} must be a positive number, got '{text}'.")
     return value
 
 
-def hold(session: Session, connection: str) -> str:
-    """Gives the secret that `resume` takes."""
+def register(session: Session, connection: str) -> str:
+    """Store the session, and return the secret to pass to `resume`."""
     seconds, secret = 60 * limit(KEEP_MINUTES), secrets.token_urlsafe(32)
-    _held[secret] = Held(session, connection, time.monotonic())
+    _entries[secret] = SessionEntry(session, connection, time.monotonic())
     _connections.add(connection)
-    if _started.acquire(blocking=False):
-        # Streamlit's sessions may be closed only on its event loop, which it has no public way to reach.
-        Runtime.instance()._get_async_objs().eventloop.call_soon_threadsafe(_sweep, seconds)
+    if _expiry_started.acquire(blocking=False):
+        # Streamlit's sessions can be closed only on its event loop, for which it has no public API.
+        Runtime.instance()._get_async_objs().eventloop.call_soon_threadsafe(_expire_sessions, seconds)
     return secret
 
 
 def resume(secret: str) -> Session | None:
-    """A copy, since a duplicated tab has the secret of one that is still open."""
-    if (held := _held.get(secret)) is None:
+    """Return a copy of the session, since a duplicated tab shares its secret with one that is still open."""
+    if (entry := _entries.get(secret)) is None:
         return None
-    copy = replace(held.session, refusals=dict(held.session.refusals), callbacks={}, option_labels={})
-    if not _is_open(held.connection):
+    copy = replace(entry.session, refusals=dict(entry.session.refusals), callbacks={}, option_labels={})
+    if not _is_open(entry.connection):
         _free(secret)
     return copy
 
 
 def _free(secret: str) -> None:
-    if held := _held.pop(secret, None):
-        held.session.clear()
+    if entry := _entries.pop(secret, None):
+        entry.session.clear()
         release_soon()
 
 
@@ -78,33 +79,36 @@ def _is_open(connection: str) -> bool:
     return Runtime.instance().is_active_session(connection)
 
 
-def _sweep(seconds: float) -> None:
+def _expire_sessions(seconds: float) -> None:
     runtime, now = Runtime.instance(), time.monotonic()
-    runtime._get_async_objs().eventloop.call_later(_SWEEP_SECONDS, _sweep, seconds)
-    # Streamlit would keep an ended session, and the downloads that it offered, until another ends.
-    for connection in [each for each in [*_connections] if not _is_open(each)]:
+    runtime._get_async_objs().eventloop.call_later(_EXPIRY_CHECK_SECONDS, _expire_sessions, seconds)
+    # Streamlit keeps an ended session and its downloads until another session ends.
+    for connection in [connection for connection in [*_connections] if not _is_open(connection)]:
         _connections.discard(connection)
         runtime.close_session(connection)
     runtime.media_file_mgr.remove_orphaned_files()
-    for secret, held in [*_held.items()]:
-        if _is_open(held.connection):
-            held.last_contact = now
-        elif now - held.last_contact > seconds:
+    for secret, entry in [*_entries.items()]:
+        if _is_open(entry.connection):
+            entry.last_seen = now
+        elif now - entry.last_seen > seconds:
             _free(secret)
 
 
-def check_room(session: Session, request: Request) -> None:
-    """Refuse a new upload that would pass the cap. What anyone has open is never dropped for it."""
+def check_memory_limit(session: Session, request: Request) -> None:
+    """Reject a new upload that would exceed the memory limit. Loaded data is never evicted for it."""
     new = {file for file in request.source.files if isinstance(file.content, bytes)}
     if request.history or not new - {*(session.source.files if session.source else ())}:
         return
-    others = [held.session for held in [*_held.values()] if held.session is not session]
-    files = {file for each in (session, *others) for file in each.uploaded()}
-    tables = {request.table, *(each.loaded.table for each in others if each.loaded and any(each.uploaded()))}
+    others = [entry.session for entry in [*_entries.values()] if entry.session is not session]
+    files = {file for other in (session, *others) for file in other.uploaded_files()}
+    tables = {
+        request.table,
+        *(other.loaded.table for other in others if other.loaded and any(other.uploaded_files())),
+    }
     size = sum(len(file.content) for file in files if isinstance(file.content, bytes))
     size += sum(column.cells.nbytes for table in tables if table for column in table.columns.values())
     if size > limit(MEMORY_MB) * 2**20:
         raise ServerFull(
-            f"There is no room for {request.source.name}: with it, this server would hold more than its "
-            f"{limit(MEMORY_MB):,g} MB of uploads. Close a file, keep fewer columns, or try again later."
+            f"Not enough memory for {request.source.name}: this server's limit for all uploads is "
+            f"{limit(MEMORY_MB):,g} MB. Close a file, remove unused columns, or try again later."
         )

@@ -1,10 +1,10 @@
-// What the browser keeps, and what it tells Python. docs/hosting.md lists what is kept where.
+// Browser storage, and the messages sent to Python. docs/hosting.md lists what is stored where.
 
-const TAB = "breakeven-tab";
-const SAVED = "breakeven-saved";
-const MOST_SAVED = 20;
+const TAB_KEY = "breakeven-tab";
+const SAVED_KEY = "breakeven-saved";
+const MAX_SAVED = 20;
 
-// Storage may be switched off or full. The page then still has its secret, until it is reloaded.
+// Storage may be disabled or full. The page then keeps its secret in memory until it is reloaded.
 function read(storage, key) {
   try {
     return JSON.parse(window[storage].getItem(key));
@@ -23,24 +23,24 @@ function write(storage, key, value) {
 
 function hello() {
   const navigated = !window.breakevenTab && performance.getEntriesByType("navigation")[0]?.type === "navigate";
-  return { ...(window.breakevenTab ?? read("sessionStorage", TAB)), saved: read("localStorage", SAVED), navigated };
+  return { ...(window.breakevenTab ?? read("sessionStorage", TAB_KEY)), saved: read("localStorage", SAVED_KEY), navigated };
 }
 
-function keep({ secret, open, forClass, closed }) {
+function save({ secret, open, forClass, closed }) {
   window.breakevenTab = { secret, open, forClass };
-  write("sessionStorage", TAB, window.breakevenTab);
-  const own = open && !open.sample ? [open] : [];
+  write("sessionStorage", TAB_KEY, window.breakevenTab);
+  const uploaded = open && !open.sample ? [open] : [];
   // Earlier releases stored no digest.
-  const sameBytes = (memo) => (memo.digest ? memo.digest === open.digest : memo.size === open.size);
-  const replaced = (memo) => own.length && `${memo.files}` === `${open.files}` && sameBytes(memo);
-  const stays = (memo) => !replaced(memo) && !memo.files.some((name) => closed.includes(name));
-  write("localStorage", SAVED, [...own, ...(read("localStorage", SAVED) ?? []).filter(stays)].slice(0, MOST_SAVED));
+  const sameBytes = (snapshot) => (snapshot.digest ? snapshot.digest === open.digest : snapshot.size === open.size);
+  const isReplaced = (snapshot) => uploaded.length && `${snapshot.files}` === `${open.files}` && sameBytes(snapshot);
+  const isRetained = (snapshot) => !isReplaced(snapshot) && !snapshot.files.some((name) => closed.includes(name));
+  write("localStorage", SAVED_KEY, [...uploaded, ...(read("localStorage", SAVED_KEY) ?? []).filter(isRetained)].slice(0, MAX_SAVED));
 }
 
 export default function ({ data, setTriggerValue }) {
   if (data.ask) setTriggerValue("hello", hello());
   if ("ask" in data) window.breakevenWantsDownload = (token) => setTriggerValue("download", token);
-  if (data.keep) keep(data.keep);
-  if (data.keep?.closed.length) setTriggerValue("forgotten", data.keep.closed);
+  if (data.save) save(data.save);
+  if (data.save?.closed.length) setTriggerValue("forgotten", data.save.closed);
   if (data.release) dispatchEvent(new CustomEvent("breakeven-release", { detail: data.release }));
 }

@@ -1,4 +1,4 @@
-// What is typed counts: Tab goes from box to box, F1 shows a box's hint, and a download waits for the last edit.
+// Keyboard handling: Tab skips help icons, F1 shows an input's help, and a download waits for the last edit.
 
 const HELP = 'button[aria-label^="Help for"]';
 const DOWNLOADS = '[data-testid="stDownloadButton"] button';
@@ -16,30 +16,30 @@ addEventListener(
   true,
 );
 
-/** The click that is held back. The run that it waits for may draw its button anew, so that is found by its words. */
-let held = null;
-const alike = (words) => [...document.querySelectorAll(DOWNLOADS)].filter((each) => each.textContent === words);
+/** The delayed download click. The rerun may rebuild its button, so the button is found by its label. */
+let pending = null;
+const buttonsLabelled = (label) => [...document.querySelectorAll(DOWNLOADS)].filter((button) => button.textContent === label);
 
 addEventListener(
   "click",
   (event) => {
     const button = event.target.closest?.(DOWNLOADS);
-    if (!button || held?.released) return;
+    if (!button || pending?.released) return;
     event.stopImmediatePropagation();
     if (document.activeElement.matches("input, textarea")) document.activeElement.blur();
-    const words = button.textContent;
-    held = { token: Math.random().toString(36).slice(2), words, place: alike(words).indexOf(button) };
+    const label = button.textContent;
+    pending = { token: Math.random().toString(36).slice(2), label, index: buttonsLabelled(label).indexOf(button) };
     button.ariaBusy = true;
-    setTimeout(window.breakevenWantsDownload, 0, held.token);
+    setTimeout(window.breakevenWantsDownload, 0, pending.token);
   },
   true,
 );
 
 addEventListener("breakeven-release", async ({ detail }) => {
   await window.Breakeven.drawn();
-  if (detail !== held?.token) return;
-  for (const button of alike(held.words)) button.ariaBusy = null;
-  held.released = true;
-  alike(held.words)[held.place]?.click();
-  held = null;
+  if (detail !== pending?.token) return;
+  for (const button of buttonsLabelled(pending.label)) button.ariaBusy = null;
+  pending.released = true;
+  buttonsLabelled(pending.label)[pending.index]?.click();
+  pending = null;
 });

@@ -1,1 +1,1 @@
-"""Each page as a function from an Evaluation to blocks. No Streamlit, and no task by name."""
+"""The pages, as functions from an Evaluation to blocks. They use no Streamlit and no task names."""

@@ -1,4 +1,4 @@
-"""What a choice of role does to the settings."""
+"""How assigning a role to a column changes the settings."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,16 +11,16 @@ from dashboard.settings import Roles, Settings
 NONE = ""
 OUTPUT_ROLES = ("predicted", "scores")
 ROW_ROLES = ("weight", "count", "unit")
-"""These describe the rows, and each has one column at most."""
+"""Roles that describe the rows. Each takes at most one column."""
 COLUMN_ROLES = ("truth", *OUTPUT_ROLES, *ROW_ROLES)
 
 
 def columns_with(roles: Roles, role: str) -> tuple[str, ...]:
     """Return the columns that have a role, whether it takes one column or several."""
-    held = getattr(roles, role)
-    if not held:
+    columns = getattr(roles, role)
+    if not columns:
         return ()
-    return (held,) if role in ROW_ROLES else held
+    return (columns,) if role in ROW_ROLES else columns
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Assignment:
             self._check_complete(after)
         changed = {other for other in COLUMN_ROLES if after[other] != columns_with(self.roles, other)}
         if not changed.isdisjoint(OUTPUT_ROLES):
-            # Left to detection, the other kind of output could take or drop a column unasked.
+            # Fix both kinds of output, or automatic detection could add or drop a column in the other.
             changed.update(OUTPUT_ROLES)
         fields: dict[str, Any] = {
             other: next(iter(after[other]), NONE) if other in ROW_ROLES else after[other] for other in changed
@@ -68,21 +68,21 @@ class Assignment:
 
     def _check_complete(self, after: dict[str, tuple[str, ...]]) -> None:
         if self.roles.truth and not after["truth"]:
-            raise InputError("The truth is required. To replace it, choose Truth for another column.")
+            raise InputError("A truth column is required.", "To replace it, choose Truth for another column.")
         if not (after["predicted"] or after["scores"]):
             raise InputError(
-                "Predictions or scores are required. Choose one of them for another column first."
+                "Predictions or scores are required.", "Assign one of these roles to another column first."
             )
 
 
-def _with_truth(asked: Roles, truth: tuple[str, ...]) -> Roles:
+def _with_truth(requested: Roles, truth: tuple[str, ...]) -> Roles:
     """Set the truth. Roles that were detected, or that lose their last column, are detected again."""
-    fields: dict[str, Any] = {role: None for role in ROW_ROLES if getattr(asked, role) in truth}
+    fields: dict[str, Any] = {role: None for role in ROW_ROLES if getattr(requested, role) in truth}
     for role in OUTPUT_ROLES:
-        fields[role] = tuple(name for name in columns_with(asked, role) if name not in truth) or None
+        fields[role] = tuple(name for name in columns_with(requested, role) if name not in truth) or None
     if fields["predicted"] or fields["scores"]:
-        fields |= {role: () for role in OUTPUT_ROLES if getattr(asked, role) == ()}
-    return replace(asked, truth=truth, positive=None, minus_one=None, **fields)
+        fields |= {role: () for role in OUTPUT_ROLES if getattr(requested, role) == ()}
+    return replace(requested, truth=truth, positive=None, minus_one=None, **fields)
 
 
 def set_task(settings: Settings, task: Any) -> Settings:

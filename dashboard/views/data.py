@@ -1,4 +1,4 @@
-"""The Data page: what was read, which column is what, and what was left out."""
+"""The Data page: a preview of the file, the column roles, the sources and the excluded rows."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -35,9 +35,9 @@ from dashboard.views.names import names_form
 from dashboard.views.roles import (
     PREVIEW_COLUMNS,
     PREVIEW_ROWS,
+    bulk_assignment_fold,
     column_search,
     first_rows,
-    many_columns,
     role_table,
     task_control,
 )
@@ -45,7 +45,7 @@ from dashboard.views.sources import sources
 
 
 def _task_controls(predictions: Predictions, assignment: Assignment) -> list[Select]:
-    """The task and the positive class, each with the reason for its choice."""
+    """Return the selects for the task and the positive class, each with the reason for its value."""
     reasons = {reason.role: reason.text for reason in predictions.reasons}
     controls = [replace(task_control(assignment), caption=reasons.get("task", ""))]
     if (positive := predictions.positive_class) is not None:
@@ -56,11 +56,11 @@ def _task_controls(predictions: Predictions, assignment: Assignment) -> list[Sel
 
 
 def _answer_controls(predictions: Predictions) -> list[Select]:
-    """Offer a way to change the answer to a question, in a file that can raise it."""
+    """Return controls to change the answers to any questions that the file raised."""
     roles, controls = predictions.roles, list[Select]()
     if predictions.unpredicted or roles.missing or predictions.finding("uneven-rows"):
-        choices = {"skip": "Leave the rows out", "wrong": "Count them as errors"}
-        hint = "Labelled rows that have no prediction. A check fails until you choose."
+        choices = {"skip": "Exclude the rows", "wrong": "Count them as errors"}
+        hint = "Labelled rows that have no prediction. Checks fail until you choose how to treat them."
         controls.append(Select("Missing predictions", choices, roles.missing, FLAGS["--missing"].set, hint))
     if roles.minus_one:
         classes = {name: name for name in sorted(predictions.classes)}
@@ -78,64 +78,70 @@ def _column_reasons(predictions: Predictions) -> Table:
 
 
 def _experiment_controls(predictions: Predictions) -> list[Block]:
-    found, roles = predictions.experiment, column_roles(predictions)
-    able = {name: name for name, role in roles.items() if role in ("slice", "unused")}
-    dataset, method = (found and found.dataset) or NONE, (found and found.method) or NONE
+    experiment, roles = predictions.experiment, column_roles(predictions)
+    candidates = {name: name for name, role in roles.items() if role in ("slice", "unused")}
+    dataset, method = (experiment and experiment.dataset) or NONE, (experiment and experiment.method) or NONE
     controls: list[Block] = [
-        Select("Data set", {NONE: "None", **able}, dataset, FLAGS["--dataset"].set),
-        Select("Method", {NONE: "None", **able}, method, FLAGS["--method"].set),
-        MultiSelect("Seed or fold", able, (*found.seeds, *found.folds) if found else (), FLAGS["--run"].set),
+        Select("Dataset", {NONE: "None", **candidates}, dataset, FLAGS["--dataset"].set),
+        Select("Method", {NONE: "None", **candidates}, method, FLAGS["--method"].set),
+        MultiSelect(
+            "Seed or fold",
+            candidates,
+            (*experiment.seeds, *experiment.folds) if experiment else (),
+            FLAGS["--run"].set,
+        ),
     ]
-    return [Bar(controls), Sentence("With these, Compare gives each method's mean over its runs.", "caption")]
+    return [Bar(controls), Sentence("Compare uses these to average each method over its runs.", "caption")]
 
 
 def preview(table: DataTable, roles: Mapping[str, str], rows: int = PREVIEW_ROWS) -> Rows:
-    """The first rows, with the columns that are in use first and each one's role in its header."""
+    """Return the first rows, with the columns in use first and each column's role in its header."""
     in_use = {name: role for name, role in roles.items() if role not in ("unused", "slice")}
     names = [*in_use, *(name for name in table.columns if name not in in_use)][:PREVIEW_COLUMNS]
     frame = first_rows(table, names, rows)
     return Rows(frame.rename(columns={name: f"{name} · {role}" for name, role in roles.items()}))
 
 
-def _taken_back(settings: Settings) -> list[Block]:
-    """The remedies in force, whose findings are no longer shown."""
+def _applied_remedies(settings: Settings) -> list[Block]:
+    """Return a button to revert each applied remedy, since its finding is no longer shown."""
 
-    def chip(flag: str, words: str, code: str) -> Button:
-        others = tuple(each for each in FLAGS[flag].get(settings) if each != code)
-        return Button(
-            f"{words}: {code.replace('-', ' ')}  ✕", partial(FLAGS[flag].set, value=others), "Take this back"
-        )
+    def chip(flag: str, prefix: str, code: str) -> Button:
+        others = tuple(other for other in FLAGS[flag].get(settings) if other != code)
+        label = f"{prefix}: {code.replace('-', ' ')}  ✕"
+        return Button(label, partial(FLAGS[flag].set, value=others), "Revert this change")
 
-    flags = {"--undo": "Undone", "--leave-out": "Left out"}
-    chips = [chip(flag, words, code) for flag, words in flags.items() for code in FLAGS[flag].get(settings)]
+    prefixes = {"--undo": "Turned off", "--leave-out": "Excluded"}
+    chips = [
+        chip(flag, prefix, code) for flag, prefix in prefixes.items() for code in FLAGS[flag].get(settings)
+    ]
     return [Inline(chips)] if chips else []
 
 
-def _left_out(predictions: Predictions) -> list[Block]:
+def _excluded_rows(predictions: Predictions) -> list[Block]:
     if not predictions.dropped:
-        return [Sentence("No row was left out.", "caption")]
-    blocks: list[Block] = [Heading(f"Left out: {formatting.counted(predictions.dropped)}")]
+        return [Sentence("No rows were excluded.", "caption")]
+    blocks: list[Block] = [Heading(f"Excluded: {formatting.counted(predictions.dropped)}")]
     if unread := predictions.table.dropped:
-        text = f"{formatting.counted(unread)} could not be read or matched. The findings say which."
+        text = f"{formatting.counted(unread)} could not be read or matched. See the messages above."
         blocks.append(Sentence(text, "caption"))
     if not predictions.left_out:
         return blocks
-    rows = np.concatenate([each.rows for each in predictions.left_out])
+    rows = np.concatenate([group.rows for group in predictions.left_out])
     reasons = np.concatenate(
-        [np.full(len(each.rows), f"it has {each.reason}", object) for each in predictions.left_out]
+        [np.full(len(group.rows), group.reason, object) for group in predictions.left_out]
     )
 
-    def frame(most: int | None = None) -> Any:
-        found = predictions.table.frame(rows[:most])
-        found.insert(0, "left out because", reasons[:most], allow_duplicates=True)
-        return found
+    def frame(max_rows: int | None = None) -> Any:
+        excluded = predictions.table.frame(rows[:max_rows])
+        excluded.insert(0, "reason for exclusion", reasons[:max_rows], allow_duplicates=True)
+        return excluded
 
     return [
         *blocks,
         Rows(frame(PREVIEW_ROWS).iloc[:, :PREVIEW_COLUMNS]),
         Download(
-            "Download the rows left out",
-            "left-out.csv",
+            "Download the excluded rows",
+            "excluded-rows.csv",
             lambda: to_csv(frame().reset_index(allow_duplicates=True)),
         ),
     ]
@@ -148,17 +154,20 @@ def data(
     *,
     with_controls: bool = True,
 ) -> list[Block]:
-    """`predictions` are as they were loaded, before any filter, and `first_roles` those they opened with."""
+    """Build the Data page.
+
+    `predictions` are unfiltered, and `first_roles` are the roles that they opened with.
+    """
     table = predictions.table
     lead = Sentence(
         f"Read {formatting.counted(len(table))} and {formatting.counted(len(table.columns), 'column')} as a "
-        f"{predictions.task} problem with {formatting.counted(len(predictions.models), 'model')}.",
+        f"{predictions.task} task with {formatting.counted(len(predictions.models), 'model')}.",
         "lead",
     )
     notes = [finding for finding in predictions.findings if not (finding.is_warning or finding.is_default)]
-    remarks = [*with_remedies(notes), *_taken_back(settings)]
+    remarks = [*with_remedies(notes), *_applied_remedies(settings)]
     if not with_controls:
-        return [lead, preview(table, column_roles(predictions)), *remarks, *_left_out(predictions)]
+        return [lead, preview(table, column_roles(predictions)), *remarks, *_excluded_rows(predictions)]
     assignment = Assignment(tuple(table.columns), predictions.roles)
     controls = [*_task_controls(predictions, assignment), *_answer_controls(predictions)]
     return [
@@ -167,9 +176,9 @@ def data(
         Bar([*controls, *column_search(table, settings)]),
         *remarks,
         Fold("Why these columns were chosen", lambda: [_column_reasons(predictions)]),
-        many_columns(assignment),
+        bulk_assignment_fold(assignment),
         Fold("Display names", lambda: names_form(predictions, settings)),
-        Fold("Data sets, methods and runs", lambda: _experiment_controls(predictions)),
+        Fold("Datasets, methods and runs", lambda: _experiment_controls(predictions)),
         *sources(table, settings.reading),
-        *_left_out(predictions),
+        *_excluded_rows(predictions),
     ]

@@ -1,4 +1,4 @@
-"""What the user can download: the metrics, every threshold, and a script that gives the same numbers."""
+"""Downloads: the metrics, the table of thresholds, and a scikit-learn script that reproduces them."""
 
 import io
 from typing import Any
@@ -15,37 +15,41 @@ from dashboard.errors import InputError
 from dashboard.evaluation import Evaluation
 from dashboard.evaluation.money import bill_of
 from dashboard.evaluation.result import score
+from dashboard.messages import for_page
 from metrics.catalogue import CATALOGUE
 
-MOST_SCORES = 1_000_000
-"""With more scores than this in all, the table of thresholds holds one class rather than all."""
+MAX_EXPORTED_SCORES = 1_000_000
+"""Above this many scores in total, the table of thresholds covers only one class."""
 
 
 def downloads(evaluation: Evaluation) -> list[Block]:
-    files = [Download("The metrics, as CSV", "metrics.csv", lambda: metrics_file(evaluation))]
+    files = [Download("Metrics (CSV)", "metrics.csv", lambda: metrics_file(evaluation))]
     if evaluation.has_threshold or (evaluation.has_scores and evaluation.task.one_vs_rest):
-        names = _classes_to_list(evaluation)
-        label = f"Every threshold of {phrases.clipped(names[0])}" if len(names) == 1 else "Every threshold"
-        files.append(Download(f"{label}, as CSV", "thresholds.csv", lambda: thresholds_file(evaluation)))
+        names = _classes_to_export(evaluation)
+        label = f"All thresholds for {phrases.clipped(names[0])}" if len(names) == 1 else "All thresholds"
+        files.append(Download(f"{label} (CSV)", "thresholds.csv", lambda: thresholds_file(evaluation)))
     try:
         if evaluation.task.script is None:
-            raise InputError("There is no script, as scikit-learn has no metrics for this task.")
+            raise InputError("No script is available, because scikit-learn has no metrics for this task.")
         script = evaluation.task.script(evaluation.as_filed)
     except InputError as error:
-        return [Bar(files), Sentence(str(error), "caption")]
-    about = f"This script prints the chosen metrics with scikit-learn. Run it beside {script.file_name}."
+        return [Bar(files), Sentence(for_page(error.message), "caption")]
+    instructions = (
+        "This script reproduces the selected metrics with scikit-learn. "
+        f"Run it in the folder that contains {script.file_name}."
+    )
     if columns := script.columns:
-        about += " Your file takes some tidying to read, so download its rows as they were read."
-        files.append(Download("The rows for the script", script.file_name, lambda: _numbers_file(columns())))
-    return [Bar(files), Settled([Sentence(about), Code(script.text)])]
+        instructions += " Your file needs cleaning first, so download the cleaned data for the script."
+        files.append(Download("Data for the script (CSV)", script.file_name, lambda: _numeric_csv(columns())))
+    return [Bar(files), Settled([Sentence(instructions), Code(script.text)])]
 
 
 def metrics_file(evaluation: Evaluation) -> bytes:
-    """What `breakeven score` prints, with a row for each model and metric."""
+    """Return the metrics that `breakeven score` computes as CSV, with a row for each model and metric."""
     rows = [
-        (name, key, CATALOGUE[key].name, value, found.get("threshold"), found["undefined"].get(key))
-        for name, found in score(evaluation)["models"].items()
-        for key, value in found["metrics"].items()
+        (name, key, CATALOGUE[key].name, value, result.get("threshold"), result["undefined"].get(key))
+        for name, result in score(evaluation)["models"].items()
+        for key, value in result["metrics"].items()
     ]
     frame = pd.DataFrame(
         rows, columns=["model", "metric", "name", "value", "threshold", "undefined"], dtype=object
@@ -54,39 +58,42 @@ def metrics_file(evaluation: Evaluation) -> bytes:
 
 
 def _threshold_table(evaluation: Evaluation) -> pd.DataFrame:
-    ranking, bill = evaluation.ranking, bill_of(evaluation)
+    ranking, costs = evaluation.ranking, bill_of(evaluation)
     tp, fp, positives, negatives = ranking.tp, ranking.fp, ranking.positives, ranking.negatives
     counts = {"flagged": tp + fp, "tp": tp, "fp": fp, "fn": positives - tp, "tn": negatives - fp}
     with np.errstate(invalid="ignore"):  # With an absent class, 0/0 is an empty cell.
-        shares = {
+        rates = {
             "precision": tp / (tp + fp),
             "recall": tp / positives,
             "fpr": fp / negatives,
             "f1": 2 * tp / (tp + fp + positives),
             "accuracy": (tp + counts["tn"]) / (positives + negatives),
         }
-    cost = {"cost": bill.ledger.curve()} if bill else {}
-    return pd.DataFrame({"threshold": ranking.thresholds, **counts, **shares, **cost})
+    cost = {"cost": costs.ledger.curve()} if costs else {}
+    return pd.DataFrame({"threshold": ranking.thresholds, **counts, **rates, **cost})
 
 
-def _classes_to_list(evaluation: Evaluation) -> tuple[str, ...]:
+def _classes_to_export(evaluation: Evaluation) -> tuple[str, ...]:
     if evaluation.task.one_vs_rest is None:
         return ()
     if evaluation.opened_class is not None:
         return (evaluation.opened_class,)
-    return evaluation.classes if evaluation.scores.size <= MOST_SCORES else evaluation.classes[:1]
+    return evaluation.classes if evaluation.scores.size <= MAX_EXPORTED_SCORES else evaluation.classes[:1]
 
 
 def thresholds_file(evaluation: Evaluation) -> bytes:
-    """A row for each distinct score of the model on show, highest first."""
-    if not (names := _classes_to_list(evaluation)):
-        return _numbers_file(_threshold_table(evaluation))
+    """Return a CSV with a row for each distinct score of the selected model, highest first."""
+    if not (names := _classes_to_export(evaluation)):
+        return _numeric_csv(_threshold_table(evaluation))
     tables = {name: _threshold_table(evaluation.for_class(name)) for name in names}
     return to_csv(pd.concat(tables, names=["class"]).droplevel(1))
 
 
-def _numbers_file(columns: Any) -> bytes:
-    """Arrow writes a million rows many times faster than `to_csv`, and numbers need no guard."""
+def _numeric_csv(columns: Any) -> bytes:
+    """Write numeric columns with Arrow, which is much faster than `to_csv`.
+
+    Numbers need no formula escaping.
+    """
     sink = io.BytesIO()
     csv.write_csv(pa.Table.from_pandas(pd.DataFrame(columns), preserve_index=False), sink)
     return sink.getvalue()

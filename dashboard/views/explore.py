@@ -1,4 +1,4 @@
-"""The Explore page: the task's own view, then what every task has."""
+"""The Explore page: the task's own view, followed by the warnings and downloads."""
 
 from dashboard.display.blocks import Block, Fold, Settled
 from dashboard.display.findings import finding_blocks
@@ -7,7 +7,7 @@ from dashboard.views.downloads import downloads
 
 
 def explore(evaluation: Evaluation) -> list[Block]:
-    # Cautions come and go as the threshold moves, so they stand below it, where they cannot shift the handle.
+    # Warnings change with the threshold, so they go below the slider, where they cannot move it.
     cautions = Settled(finding_blocks(evaluation.findings_on("cautions")))
     return [
         *evaluation.task.explore(evaluation),

@@ -1,4 +1,4 @@
-"""The controls that assign roles: a preview with one in each header, the task, and lists of columns."""
+"""The controls that assign column roles and the task."""
 
 from dataclasses import replace
 from functools import partial
@@ -21,32 +21,34 @@ if TYPE_CHECKING:
 
 PREVIEW_ROWS = 100
 PREVIEW_COLUMNS = 60
-LEADING_PER_ROLE = 15
-"""A hundred class scores must not push the other roles out of the preview."""
+MAX_COLUMNS_PER_ROLE = 15
+"""This limit stops a hundred class scores from pushing the other roles out of the preview."""
 ROLE_CHOICES = {NONE: "No role"} | {role: ROLE_NAMES[role] for role in COLUMN_ROLES}
 ROLE_CHOICES["unit"] = "Unit (cluster id)"
 ROLE_HINTS = {
     "truth": "The true labels, values or texts.",
-    "predicted": "Predicted labels, values or texts: a column for each model.",
-    "scores": "Probabilities, logits or any ranking: a column for each model, or for each class.",
-    "weight": "How much each row matters.",
-    "count": "How many rows each row stands for.",
-    "unit": "Rows that share a value are not independent, such as the visits of one patient.",
+    "predicted": "Predicted labels, values or texts, with one column per model.",
+    "scores": "Probabilities, logits or other scores, with one column per model or per class.",
+    "weight": "The sample weight of each row.",
+    "count": "The number of observations that each row represents.",
+    "unit": "The independent unit, such as a patient id. Confidence intervals are clustered by it.",
 }
 COLUMN_SEARCH = Option("column_search", "")
 
 
-def _leading(roles: Roles) -> list[str]:
-    return [*chain.from_iterable(columns_with(roles, role)[:LEADING_PER_ROLE] for role in COLUMN_ROLES)]
+def _assigned_columns(roles: Roles) -> list[str]:
+    return [*chain.from_iterable(columns_with(roles, role)[:MAX_COLUMNS_PER_ROLE] for role in COLUMN_ROLES)]
 
 
 def _shown_columns(table: DataTable, roles: Roles, first_roles: Roles, search: str) -> list[str]:
     ordered = [
-        name for name in dict.fromkeys([*_leading(first_roles), *table.columns]) if name in table.columns
+        name
+        for name in dict.fromkeys([*_assigned_columns(first_roles), *table.columns])
+        if name in table.columns
     ]
     if search:
         return [name for name in ordered if search.casefold() in name.casefold()][:PREVIEW_COLUMNS]
-    in_use = (name for name in _leading(roles) if name in table.columns)
+    in_use = (name for name in _assigned_columns(roles) if name in table.columns)
     return [*dict.fromkeys([*ordered[:PREVIEW_COLUMNS], *in_use])]
 
 
@@ -77,8 +79,8 @@ def role_table(
     return Preview(frame, [control(name) for name in names], caption)
 
 
-def reading_rows(table: DataTable, roles: Roles) -> Rows:
-    """Show three rows of the truth and of the first model, as a question offers them."""
+def answer_preview(table: DataTable, roles: Roles) -> Rows:
+    """Return three rows of the truth and the first model, to preview an answer to a question."""
     shown = [("truth", name) for name in columns_with(roles, "truth")[:1]]
     shown += [(role, name) for role in ("predicted", "scores") for name in columns_with(roles, role)][:1]
     frame = first_rows(table, [name for _, name in shown], 3)
@@ -109,13 +111,13 @@ def task_control(assignment: Assignment) -> Select:
     return Select(ROLE_NAMES["task"], choices, assignment.roles.task or NONE, set_task)
 
 
-def many_columns(assignment: Assignment) -> Fold:
+def bulk_assignment_fold(assignment: Assignment) -> Fold:
     """Offer lists for the roles that can have too many columns to assign one by one."""
 
     def control(role: str) -> MultiSelect:
-        columns, held = {name: name for name in assignment.columns}, columns_with(assignment.roles, role)
+        columns, selected = {name: name for name in assignment.columns}, columns_with(assignment.roles, role)
         apply = partial(assignment.set_columns, role)
-        return MultiSelect(ROLE_NAMES[role], columns, held, apply, ROLE_HINTS[role], select_all=True)
+        return MultiSelect(ROLE_NAMES[role], columns, selected, apply, ROLE_HINTS[role], select_all=True)
 
     roles = ("truth", "predicted", "scores")
     return Fold("Assign many columns at once", lambda: [Bar([control(role) for role in roles])])

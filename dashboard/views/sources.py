@@ -1,4 +1,4 @@
-"""The files and sheets that the data was read from, and how each is read."""
+"""The controls for each source file or sheet: its name, its join and its read options."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -24,15 +24,15 @@ from dashboard.intake.tidy.join_question import BY_POSITION, PAIR_BY_POSITION, J
 from dashboard.settings import Reading, Settings
 from dashboard.settings.values import OwnKey
 
-_CHOICES: dict[OwnKey, tuple[str, Mapping[str, str]]] = {
+_READ_OPTIONS: dict[OwnKey, tuple[str, Mapping[str, str]]] = {
     "encoding": ("Encoding", ENCODINGS),
-    "delimiter": ("Delimiter", {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Spaces"}),
+    "delimiter": ("Delimiter", {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Pipe", " ": "Spaces"}),
     "decimal": ("Decimal mark", {".": "Point", ",": "Comma"}),
     "header": ("First row", {"yes": "Header", "no": "Data"}),
 }
 
 
-def _setting(source: str, key: OwnKey) -> Apply:
+def _option_setter(source: str, key: OwnKey) -> Apply:
     def apply(settings: Settings, value: str | Sequence[str]) -> Settings:
         return settings.with_own(source, key, value if isinstance(value, str) else "|".join(value))
 
@@ -40,69 +40,73 @@ def _setting(source: str, key: OwnKey) -> Apply:
 
 
 def sheet_controls(table: DataTable) -> list[Control]:
-    """One for each file that has sheets to choose among."""
+    """Return a sheet selector for each file that has more than one sheet."""
     files = {origin.file: origin.sheets for origin in table.origins if len(origin.sheets) > 1}
     return [
         MultiSelect(
             f"Sheets of {file}",
             {name: name for name in sheets},
             [origin.sheet for origin in table.origins if origin.file == file],
-            _setting(file, "sheet"),
-            "Several are joined, as files are.",
+            _option_setter(file, "sheet"),
+            "Multiple sheets are joined like separate files.",
         )
         for file, sheets in files.items()
     ]
 
 
-def _match_on(source: str, columns: Mapping[str, str], chosen: Sequence[str]) -> MultiSelect:
+def _join_columns_control(source: str, columns: Mapping[str, str], chosen: Sequence[str]) -> MultiSelect:
     return MultiSelect(
-        f"Match {source} on these columns",
+        f"Join {source} on these columns",
         columns,
         [value for value in chosen if value in columns],
-        _setting(source, "join_on"),
-        "Pick several if the id spans columns. In 'a = b', a is in the earlier source and b is in this one.",
+        _option_setter(source, "join_on"),
+        "Select several for a composite key. In 'a = b', a is in the earlier source and b is in this one.",
         placeholder="Choose columns",
     )
 
 
 def join_control(question: JoinQuestion, reading: Reading) -> MultiSelect:
-    """Offer any columns to match on, where a join failed or raised a question."""
+    """Return a selector for the join columns, for a join that failed or raised a question."""
     chosen = reading.of(question.source).join_on or ""
-    return _match_on(question.source, question.columns, chosen.split("|"))
+    return _join_columns_control(question.source, question.columns, chosen.split("|"))
 
 
-def _how_it_is_joined(origin: Origin) -> list[Block]:
-    ways = {ASK: "Match on columns", BY_POSITION: PAIR_BY_POSITION}
+def _join_controls(origin: Origin) -> list[Block]:
+    methods = {ASK: "Join on columns", BY_POSITION: PAIR_BY_POSITION}
     current = BY_POSITION if BY_POSITION in origin.join_on else ASK
     return [
-        Switch(f"How {origin.label} is joined", ways, current, _setting(origin.label, "join_on")),
-        _match_on(origin.label, origin.join_columns, origin.join_on),
+        Switch(f"How {origin.label} is joined", methods, current, _option_setter(origin.label, "join_on")),
+        _join_columns_control(origin.label, origin.join_columns, origin.join_on),
     ]
 
 
-def _how_it_is_read(origin: Origin, reading: Reading) -> list[Block]:
-    own = reading.of(origin.file).of(origin.label)
-    values = vars(own) | {"header": {None: "", True: "yes", False: "no"}[own.header]}
+def _read_option_controls(origin: Origin, reading: Reading) -> list[Block]:
+    options = reading.of(origin.file).of(origin.label)
+    values = vars(options) | {"header": {None: "", True: "yes", False: "no"}[options.header]}
     controls: list[Block] = []
-    for key, (label, choices) in _CHOICES.items():
+    for key, (label, choices) in _READ_OPTIONS.items():
         value = values[key] or ""
         controls.append(
-            Select(label, {value: value, "": "As found", **choices}, value, _setting(origin.label, key))
+            Select(label, {value: value, "": "Detect", **choices}, value, _option_setter(origin.label, key))
         )
     return [Bar(controls)]
 
 
 def sources(table: DataTable, reading: Reading) -> list[Block]:
-    """A line for each, with its name, the way to remove it, its join, and its reading options folded away."""
+    """Return the controls for each source, with its read options in a fold."""
     blocks: list[Block] = [Heading("Sources")]
     for origin in table.origins:
         label = f"{origin.label} · {formatting.counted(origin.rows)}"
         if reading.tunes(origin.file):
-            label += ", to choose the threshold"
-        hint = "Its name. A column whose header an earlier source has too is named after it."
-        name = TextBox(label, origin.name, _setting(origin.label, "name"), hint=hint)
+            label += " (validation set)"
+        hint = (
+            "The source's name. It also names any column whose header is already used by an earlier source."
+        )
+        name = TextBox(label, origin.name, _option_setter(origin.label, "name"), hint=hint)
         blocks.append(Bar([name, *([Remove(origin.label)] if len(table.origins) > 1 else [])]))
         if origin.join_on:
-            blocks += _how_it_is_joined(origin)
-        blocks.append(Fold(f"How {origin.label} is read", partial(_how_it_is_read, origin, reading)))
+            blocks += _join_controls(origin)
+        blocks.append(
+            Fold(f"Read options for {origin.label}", partial(_read_option_controls, origin, reading))
+        )
     return [*blocks, *sheet_controls(table)]

@@ -44,7 +44,7 @@ def test_axe_finds_no_fault_in_what_is_handed_out(browser, tmp_path):
     visitor, found = Visitor(browser, tmp_path.as_uri()), {}
     for path in sorted(tmp_path.rglob("*.html")):
         visitor.page.goto(path.as_uri())
-        visitor.page.locator("#waiting, #still").wait_for(state="detached")
+        visitor.page.locator("#waiting, #static").wait_for(state="detached")
         found[path.name] = faults(visitor.page)
     visitor.context.close()
     assert len(found) == 6 and {page: each for page, each in found.items() if each} == {}

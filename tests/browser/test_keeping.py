@@ -152,7 +152,7 @@ def test_a_second_paste_says_what_it_inherits_and_undo_takes_that_back(visitor):
     paste(ROWS).enter("Threshold value", "0.65")
     assert paste(ROWS.replace(b"0.9", b"0.8")).value() == 0.65
     assert "Carried over from the earlier Pasted text: threshold of score." in visitor.text()
-    assert visitor.page.locator(".st-key-be-recall").bounding_box()["height"] < 40
+    assert visitor.page.locator(".st-key-be-restore").bounding_box()["height"] < 40
     visitor.page.get_by_role("button", name="Undo", exact=True).click()
     assert (visitor.settle().value(), "Carried over" in visitor.text()) == (0.5, False)
     assert paste(ROWS).value() == 0.65

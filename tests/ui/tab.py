@@ -8,7 +8,7 @@ from dashboard.intake.source import DataSource
 from dashboard.progress import silent
 from dashboard.settings import FLAGS, Roles
 from dashboard.ui.drafting import edit_draft
-from dashboard.ui.opening import settle
+from dashboard.ui.opening import process_requests
 from dashboard.ui.request import Edit
 from dashboard.ui.session import Session
 from dashboard.views.assigning import Assignment, set_task
@@ -17,7 +17,7 @@ from dashboard.views.assigning import Assignment, set_task
 class Tab(Session):
     def do(self, action, *arguments, **options):
         action(*arguments, **options)
-        settle(self, silent)
+        process_requests(self, silent)
         return self
 
     def upload(self, **files):

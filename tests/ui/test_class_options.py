@@ -8,7 +8,7 @@ from dashboard.intake.source import from_counts
 from dashboard.lessons.kit.class_options import LESSONS, SEED, VARIANTS
 from dashboard.settings import Settings
 from dashboard.settings.file import dump_settings, parse_settings
-from dashboard.ui.memos import parse_memos
+from dashboard.ui.snapshots import parse_snapshots
 from tests.ui.tab import Tab
 
 ROWS = "truth,score\n1,0.9\n1,0.6\n0,0.7\n0,0.2\n"
@@ -52,6 +52,6 @@ def test_a_settings_file_that_holds_them_sets_those_that_are_valid(tab):
 
 
 def test_a_seed_that_an_earlier_release_stored_with_a_file_does_not_replace_this_one(tab):
-    stored = replace(tab.memo, files=("old.csv",), settings=Settings(metrics=("f1",)).set(SEED, "old"))
-    tab.memos = tuple(parse_memos([stored.to_json()]))
+    stored = replace(tab.snapshot, files=("old.csv",), settings=Settings(metrics=("f1",)).set(SEED, "old"))
+    tab.snapshots = tuple(parse_snapshots([stored.to_json()]))
     assert (homework(tab.upload(old=ROWS))[0], tab.settings.metrics) == ("week 3", ("f1",))

@@ -13,7 +13,7 @@ from dashboard.intake.source import DataSource
 from dashboard.progress import silent
 from dashboard.settings import FLAGS, Filter, Settings
 from dashboard.tasks.registry import evaluate
-from dashboard.ui.opening import settle
+from dashboard.ui.opening import process_requests
 from dashboard.ui.request import Edit
 from tests.ui.tab import Tab
 
@@ -150,11 +150,11 @@ def test_no_remedy_undoes_another(case, redrawn):
         before = now = offered(session)
         session.change(Edit(before[first].apply))
         if redrawn:
-            settle(session, silent)
+            process_requests(session, silent)
             if second not in (now := offered(session)):
                 continue
         session.change(Edit(now[second].apply))
-        settle(session, silent)
+        process_requests(session, silent)
         both = all(is_in_effect(remedy, session.settings) for remedy in (before[first], now[second]))
         if not both or first in offered(session):
             undone.append((first, second, session.failed and str(session.failed.problem)))

@@ -9,7 +9,7 @@ from dashboard.evaluation.rules import with_costs
 from dashboard.intake.reading import File
 from dashboard.intake.source import from_counts
 from dashboard.settings import Filter, Roles, Settings, Threshold, Wording
-from dashboard.ui.memos import parse_memos
+from dashboard.ui.snapshots import parse_snapshots
 from metrics.costs import Costs
 from tests.ui.tab import Tab
 
@@ -35,7 +35,7 @@ SLIPS = {
     "another task": lambda tab: tab.choose_task("regression").choose_task("binary"),
     "another file": lambda tab: tab.upload(other="y,pred\n1.5,2\n3,2.5\n").upload(mine=ROWS),
     "back to it": lambda tab: tab.do(tab.open, *from_counts(1, 2, 3, 4)).do(
-        setattr, tab, "request", tab.aside[0]
+        setattr, tab, "request", tab.recent[0]
     ),
     "a second file": lambda tab: tab.do(tab.add, [File("b.csv", ROWS.encode())]).do(
         tab.remove, "b.csv", waiting=False
@@ -100,16 +100,16 @@ def test_undo_reaches_twenty_changes_back(tab):
 
 
 def test_next_weeks_file_is_offered_this_weeks_settings_but_not_given_them(tab):
-    stored = parse_memos([tab.memo.to_json(), {"files": 3}, None])
-    later = Tab(memos=tuple(stored)).upload(june=ROWS + "f,1,ok,0.5,x\n")
+    stored = parse_snapshots([tab.snapshot.to_json(), {"files": 3}, None])
+    later = Tab(snapshots=tuple(stored)).upload(june=ROWS + "f,1,ok,0.5,x\n")
     assert (later.settings, later.offer.settings) == (Settings(), tab.settings)
-    assert Tab(memos=tuple(stored)).upload(june=ROWS.replace("site", "plant")).offer is None
+    assert Tab(snapshots=tuple(stored)).upload(june=ROWS.replace("site", "plant")).offer is None
 
 
 def test_files_that_come_back_in_another_order_keep_their_models_apart():
     other = ROWS.replace("0.9", "0.3")
     tab = at_work(Tab().upload(old=ROWS, new=other))
-    assert Tab(lost=tab.memo).upload(new=other, old=ROWS).work == tab.work
+    assert Tab(expired=tab.snapshot).upload(new=other, old=ROWS).work == tab.work
 
 
 def test_saved_settings_that_partly_fit_offer_what_does_and_list_the_rest(tab):
@@ -137,5 +137,5 @@ def test_a_new_version_keeps_what_fits_and_says_what_does_not(tab):
 
 
 def test_a_new_version_or_a_close_lets_go_of_the_old_bytes(tab):
-    assert {*tab.upload(mine=ROWS + "f,1,ok,0.5,x\n").uploaded()} == {*tab.source.files}
-    assert [*tab.do(tab.close).uploaded()] == []
+    assert {*tab.upload(mine=ROWS + "f,1,ok,0.5,x\n").uploaded_files()} == {*tab.source.files}
+    assert [*tab.do(tab.close).uploaded_files()] == []

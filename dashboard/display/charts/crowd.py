@@ -32,9 +32,7 @@ class Segment:
 
 
 def crowd_size(rarest_share: float) -> int:
-    """Return the population to scale counts to: 1,000, or a larger power of ten if the rarest outcome needs
-    it.
-    """
+    """Return the population to scale counts to: 1,000, or a larger power of ten for a rare outcome."""
     if not rarest_share > 0:
         return SQUARES
     return min(

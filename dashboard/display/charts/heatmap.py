@@ -71,9 +71,7 @@ class Excerpt:
         return cls(cells, rows, columns, row_names, column_names, matches, look)
 
     def pair_at(self, x: float, y: float) -> tuple[int, int] | None:
-        """Return the true and predicted class codes at a click, or None if it is not on a single pair of
-        classes.
-        """
+        """Return the true and predicted class codes at a click, or None outside a single class's cell."""
         row, column = round(y), round(x)
         if 0 <= row < len(self.rows) and 0 <= column < len(self.columns):
             return int(self.rows[row]), int(self.columns[column])

@@ -1,1 +1,1 @@
-"""The live component: blocks as HTML, the table of stops, and the script and styles that draw them."""
+"""The live component: blocks as HTML, the slider's lookup table, and their scripts and styles."""

@@ -1,4 +1,4 @@
-"""Drawn blocks as HTML. All text is escaped here, for the app and the report alike."""
+"""Rendering of blocks as HTML. All text is escaped here, for both the app and the report."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -23,7 +23,10 @@ PREVIEW_CHARACTERS = 60
 
 
 def tag(name: str, *children: str, **attributes: object) -> Markup:
-    """An element. Write `class_` and `data_slot` for class and data-slot; None or False leaves one out."""
+    """Return an HTML element.
+
+    Write `class_` for class and `data_slot` for data-slot. An attribute that is None or False is omitted.
+    """
     written = "".join(
         f' {key.rstrip("_").replace("_", "-")}="{"" if value is True else escape(value)}"'
         for key, value in attributes.items()
@@ -33,31 +36,31 @@ def tag(name: str, *children: str, **attributes: object) -> Markup:
     return Markup(f"<{name}{written}>{NOTHING.join(children)}{closing}")
 
 
-Address = Callable[[b.Link], str | None]
-"""Where a link leads. One that leads nowhere is written as text."""
+UrlFor = Callable[[b.Link], str | None]
+"""A function that gives a link's URL. A link with no URL is rendered as plain text."""
 
 
-def in_the_app(link: b.Link) -> str:
+def app_url(link: b.Link) -> str:
     return f"./{link.page}?{urlencode(link.query)}".removesuffix("?")
 
 
-def nowhere(_: b.Link) -> None:
+def no_url(_: b.Link) -> None:
     return None
 
 
 @dataclass
-class Sheet:
-    """What is gathered while some blocks are written out."""
+class RenderContext:
+    """The options for rendering some blocks, and the charts and actions collected along the way."""
 
     panel: b.Panel | None = None
     offline: bool = False
-    """With no Python behind the page, whatever would call it is left out."""
-    address: Address = in_the_app
+    """If true, controls that need a Python server are omitted."""
+    address: UrlFor = app_url
     in_section: bool = False
     charts: list[b.Chart] = field(default_factory=list)
     actions: list[b.Apply] = field(default_factory=list)
     late: list[Callable[[Progress], Mapping[str, Markup]]] = field(default_factory=list)
-    """Slow work. Each gives the contents of some elements, by their `data-late`."""
+    """Slow computations. Each returns the contents of some elements, keyed by their `data-late` attribute."""
 
     def action(self, action: b.Apply) -> int:
         self.actions.append(action)
@@ -74,28 +77,28 @@ def _text(name: str, text: b.Text, **attributes: object) -> Markup:
 
 
 @singledispatch
-def html(block: object, sheet: Sheet) -> Markup:
+def html(block: object, context: RenderContext) -> Markup:
     raise TypeError(f"{type(block).__name__} cannot be drawn inside a grid or a panel")
 
 
 @html.register
-def _heading(block: b.Heading, sheet: Sheet) -> Markup:
-    # A small heading with no larger one above it keeps its look, but not its rank: outlines have no gaps.
-    sheet.in_section |= block.level == 2
-    rank = block.level if sheet.in_section else min(block.level, 2)
+def _heading(block: b.Heading, context: RenderContext) -> Markup:
+    # A level 3 heading with no level 2 above it becomes an h2, so that the outline skips no level.
+    context.in_section |= block.level == 2
+    rank = block.level if context.in_section else min(block.level, 2)
     return tag(f"h{rank}", block.text, class_=f"be-heading be-h{block.level}", data_reveal=block.reveal)
 
 
 @html.register
-def _sentence(block: b.Sentence, sheet: Sheet) -> Markup:
+def _sentence(block: b.Sentence, context: RenderContext) -> Markup:
     text = block.text
-    if text and block.more and sheet.address(block.more):
-        text = escape(text) + " " + _link(block.more, sheet)
+    if text and block.more and context.address(block.more):
+        text = escape(text) + " " + _link(block.more, context)
     return _text("p", text, class_=f"be-{block.tone}", role="alert" if block.tone == "error" else None)
 
 
 @html.register
-def _conclusion(block: b.Conclusion, sheet: Sheet) -> Markup:
+def _conclusion(block: b.Conclusion, context: RenderContext) -> Markup:
     details = _text("p", block.details)
     fold = tag("details", tag("summary", "Details"), details) if details else NOTHING
     evidence = Markup(" ").join(filter(None, [_text("p", block.numbers), fold]))
@@ -110,25 +113,25 @@ def _conclusion(block: b.Conclusion, sheet: Sheet) -> Markup:
 
 
 @html.register
-def _html(block: b.Html, sheet: Sheet) -> Markup:
+def _html(block: b.Html, context: RenderContext) -> Markup:
     return _text("div", block.markup, class_="be-html")
 
 
 @html.register
-def _grid(block: b.Grid, sheet: Sheet) -> Markup:
-    columns = (each if isinstance(each, Sequence) else [each] for each in block.blocks)
-    cells = (tag("div", sheet.write(column), class_="be-stack") for column in columns)
+def _grid(block: b.Grid, context: RenderContext) -> Markup:
+    columns = (item if isinstance(item, Sequence) else [item] for item in block.blocks)
+    cells = (tag("div", context.write(column), class_="be-stack") for column in columns)
     return tag("div", *cells, class_="be-grid", style=f"--least:{block.least}px")
 
 
 @html.register
-def _inline(block: b.Inline, sheet: Sheet) -> Markup:
-    return tag("div", sheet.write(block.blocks), class_="be-inline")
+def _inline(block: b.Inline, context: RenderContext) -> Markup:
+    return tag("div", context.write(block.blocks), class_="be-inline")
 
 
 @html.register
-def _link(block: b.Link, sheet: Sheet) -> Markup:
-    address = sheet.address(block)
+def _link(block: b.Link, context: RenderContext) -> Markup:
+    address = context.address(block)
     return (
         tag("a", block.label, href=address, class_="be-link", rel=block.rel)
         if address
@@ -136,32 +139,32 @@ def _link(block: b.Link, sheet: Sheet) -> Markup:
     )
 
 
-def _pressable(label: str, apply: b.Apply, sheet: Sheet, **attributes: object) -> Markup:
-    return tag("button", label, type="button", data_action=sheet.action(apply), **attributes)
+def _action_button(label: str, apply: b.Apply, context: RenderContext, **attributes: object) -> Markup:
+    return tag("button", label, type="button", data_action=context.action(apply), **attributes)
 
 
 @html.register
-def _button(block: b.Button, sheet: Sheet) -> Markup:
-    if sheet.offline:
+def _button(block: b.Button, context: RenderContext) -> Markup:
+    if context.offline:
         return NOTHING
-    return _pressable(
+    return _action_button(
         block.label,
         lambda settings, _: block.apply(settings),
-        sheet,
+        context,
         class_="be-button",
         title=block.hint or None,
     )
 
 
 @html.register
-def _switch(block: b.Switch, sheet: Sheet) -> Markup:
+def _switch(block: b.Switch, context: RenderContext) -> Markup:
     def choice(value: Any, label: str) -> Markup:
         pressed = "true" if value == block.value else "false"
-        return _pressable(
-            label, lambda settings, _: block.apply(settings, value), sheet, aria_pressed=pressed
+        return _action_button(
+            label, lambda settings, _: block.apply(settings, value), context, aria_pressed=pressed
         )
 
-    if sheet.offline:
+    if context.offline:
         return NOTHING
     choices = tag("span", *(choice(value, label) for value, label in block.choices.items()))
     label = tag("span", block.label, aria_hidden="true")
@@ -175,14 +178,16 @@ def _dot(colour: str) -> Markup:
     )
 
 
-def _tile(tile: b.Tile, sheet: Sheet, with_interval: bool) -> Markup:
-    label, tip = escape(tile.label), NOTHING
+def _tile(tile: b.Tile, context: RenderContext, with_interval: bool) -> Markup:
+    label, tooltip = escape(tile.label), NOTHING
     if (metric := CATALOGUE.get(tile.key)) and not tile.colour:
-        label = _link(b.Link(tile.label, "glossary", {"metric": tile.key}), sheet)
-        tip = tag("div", tag("p", metric.meaning), tag("code", metric.formula), class_="be-tip")
-    moves = isinstance(tile.value, b.Slot)
+        label = _link(b.Link(tile.label, "glossary", {"metric": tile.key}), context)
+        tooltip = tag("div", tag("p", metric.meaning), tag("code", metric.formula), class_="be-tip")
+    follows_slider = isinstance(tile.value, b.Slot)
     interval = (
-        tag("div", class_="be-interval", data_late=tile.key, data_moves=moves) if with_interval else NOTHING
+        tag("div", class_="be-interval", data_late=tile.key, data_moves=follows_slider)
+        if with_interval
+        else NOTHING
     )
     return tag(
         "div",
@@ -190,39 +195,40 @@ def _tile(tile: b.Tile, sheet: Sheet, with_interval: bool) -> Markup:
         _text("div", tile.value, class_="be-tile-value", data_metric=tile.key or None),
         _text("div", tile.interval, class_="be-interval") if tile.interval else interval,
         _text("div", tile.detail, class_="be-tile-detail"),
-        tip,
+        tooltip,
         class_="be-tile",
     )
 
 
 @html.register
-def _tiles(block: b.Tiles, sheet: Sheet) -> Markup:
+def _tiles(block: b.Tiles, context: RenderContext) -> Markup:
     if intervals := block.intervals:
-        sheet.late.append(
+        context.late.append(
             lambda progress: {
-                key: tag("span", text, title=why) for key, (text, why) in intervals(progress).items()
+                key: tag("span", text, title=explanation)
+                for key, (text, explanation) in intervals(progress).items()
             }
         )
-    tiles = (_tile(tile, sheet, intervals is not None) for tile in block.tiles)
+    tiles = (_tile(tile, context, intervals is not None) for tile in block.tiles)
     return tag("div", *tiles, class_="be-tiles be-wide" if block.wide else "be-tiles")
 
 
 @html.register
-def _later(block: b.Later, sheet: Sheet) -> Markup:
-    name = f"later-{len(sheet.late)}"
+def _later(block: b.Later, context: RenderContext) -> Markup:
+    name = f"later-{len(context.late)}"
 
-    def work(progress: Progress) -> dict[str, Markup]:
-        drawn = [each for each in block.build(progress) if isinstance(each, b.Drawn)]
-        inner = Sheet(offline=True, address=sheet.address, in_section=True)
+    def compute(progress: Progress) -> dict[str, Markup]:
+        drawn = [child for child in block.build(progress) if isinstance(child, b.Drawn)]
+        inner = RenderContext(offline=True, address=context.address, in_section=True)
         return {name: inner.write(drawn) or tag("span")}
 
-    sheet.late.append(work)
+    context.late.append(compute)
     return tag("div", class_="be-stack", data_late=name, data_moves=True)
 
 
-def _cell(cell: b.Text | b.Cell | b.Button | b.Link, sheet: Sheet) -> Markup:
+def _cell(cell: b.Text | b.Cell | b.Button | b.Link, context: RenderContext) -> Markup:
     if isinstance(cell, b.Button | b.Link):
-        return html(cell, sheet)
+        return html(cell, context)
     if not isinstance(cell, b.Cell):
         return _text("span", cell)
     name = "strong" if cell.strong else "span"
@@ -230,17 +236,19 @@ def _cell(cell: b.Text | b.Cell | b.Button | b.Link, sheet: Sheet) -> Markup:
 
 
 @html.register
-def _table(block: b.Table, sheet: Sheet) -> Markup:
-    def side(column: int) -> str | None:
+def _table(block: b.Table, context: RenderContext) -> Markup:
+    def alignment(column: int) -> str | None:
         return "be-words" if column in block.words else None
 
     def row(cells: Sequence[Any]) -> Markup:
-        first = tag("th", _cell(cells[0], sheet), scope="row", class_=side(0))
+        first = tag("th", _cell(cells[0], context), scope="row", class_=alignment(0))
         return tag(
-            "tr", first, *(tag("td", _cell(c, sheet), class_=side(i)) for i, c in enumerate(cells) if i)
+            "tr",
+            first,
+            *(tag("td", _cell(cell, context), class_=alignment(i)) for i, cell in enumerate(cells) if i),
         )
 
-    head = (tag("th" if name else "td", name, class_=side(i)) for i, name in enumerate(block.header))
+    head = (tag("th" if name else "td", name, class_=alignment(i)) for i, name in enumerate(block.header))
     table = tag(
         "table",
         tag("thead", tag("tr", *head)) if block.header else NOTHING,
@@ -267,7 +275,7 @@ def _table(block: b.Table, sheet: Sheet) -> Markup:
     )
 
 
-def _header_select(control: b.Select, sheet: Sheet) -> Markup:
+def _header_select(control: b.Select, context: RenderContext) -> Markup:
     options = (
         tag("option", label, value=value, selected=value == control.value)
         for value, label in control.choices.items()
@@ -278,15 +286,15 @@ def _header_select(control: b.Select, sheet: Sheet) -> Markup:
         aria_label=control.label,
         title=control.hint or None,
         data_role=control.value or None,
-        data_change=sheet.action(control.apply),
+        data_change=context.action(control.apply),
     )
 
 
 @html.register
-def _preview(block: b.Preview, sheet: Sheet) -> Markup:
+def _preview(block: b.Preview, context: RenderContext) -> Markup:
     def header(name: str, control: b.Select) -> Markup:
         label = tag("span", clipped(name, PREVIEW_CHARACTERS), title=name)
-        return tag("th", label, _header_select(control, sheet), scope="col")
+        return tag("th", label, _header_select(control, context), scope="col")
 
     def row(number: str, *cells: str) -> Markup:
         texts = (tag("td", clipped(cell, PREVIEW_CHARACTERS)) for cell in cells)
@@ -318,13 +326,13 @@ def _cell_texts(frame: "pd.DataFrame") -> list[list[str]]:
 
 
 def frame_menu(frame: "pd.DataFrame") -> Markup:
-    """The control that saves rows of a file. It carries the cells itself."""
-    return save_menu("the rows on show", data_cells=to_json(_cell_texts(frame)))
+    """Return the download menu for rows of a file. The cells are embedded in it."""
+    return save_menu("the rows shown", data_cells=to_json(_cell_texts(frame)))
 
 
-def save_menu(what: str, **attributes: object) -> Markup:
-    """The one control that saves a chart or a table. menu.js finds what it stands beside."""
-    label = f"Save {what}"
+def save_menu(subject: str, **attributes: object) -> Markup:
+    """Return the button that opens the download menu. menu.js finds the chart or table beside it."""
+    label = f"Save {subject}"
     return tag(
         "button",
         type="button",
@@ -336,81 +344,79 @@ def save_menu(what: str, **attributes: object) -> Markup:
     )
 
 
-def _plot(chart: b.Chart, sheet: Sheet) -> Markup:
-    sheet.charts.append(chart)
+def _plot(chart: b.Chart, context: RenderContext) -> Markup:
+    context.charts.append(chart)
     return tag(
         "div",
         class_="be-plot be-square" if not chart.height and chart.aspect == 1 else "be-plot",
         style=f"height:{chart.height}px" if chart.height else f"aspect-ratio:{chart.aspect}",
         role="img",
         aria_label=chart.title,
-        data_click=sheet.action(chart.on_click) if chart.on_click and not sheet.offline else None,
+        data_click=context.action(chart.on_click) if chart.on_click and not context.offline else None,
     )
 
 
 @html.register
-def _chart(block: b.Chart, sheet: Sheet) -> Markup:
+def _chart(block: b.Chart, context: RenderContext) -> Markup:
     title = tag("span", block.title, class_="be-title")
-    switch = _switch(block.switch, sheet) if block.switch else NOTHING
+    switch = _switch(block.switch, context) if block.switch else NOTHING
     head = tag("div", title, switch, save_menu(block.title), class_="be-chart-head")
-    hinted = block.click_hint and not sheet.offline
+    hinted = block.click_hint and not context.offline
     caption = _text(
         "figcaption", f"{block.caption} {block.click_hint}" if hinted else block.caption, class_="be-caption"
     )
-    return tag("figure", head, _plot(block, sheet), caption, class_="be-chart")
+    return tag("figure", head, _plot(block, context), caption, class_="be-chart")
+
+
+def _pin(label: str, position: float) -> Markup:
+    # Near the right end the label goes to the left of its marker, and sooner on a narrow screen.
+    side = " be-pin-left" if position > 0.78 else " be-pin-left-if-narrow" if position > 0.55 else ""
+    return tag("span", label, class_=f"be-pin{side}", style=f"--at:{position:.5f}")
 
 
 @html.register
-def _track(block: b.Track, sheet: Sheet) -> Markup:
-    panel = sheet.panel
+def _track(block: b.Track, context: RenderContext) -> Markup:
+    panel = context.panel
     if panel is None:
         raise TypeError("A Track belongs in a Panel")
     stops = panel.stops
-    places = {mark.pin: stops.place_of(mark.value) for mark in stops.marks if mark.pin}
-    pins = (
-        tag(
-            "span",
-            label,
-            class_="be-pin" + " be-past-half" * (at > 0.55) + " be-pin-late" * (at > 0.78),
-            style=f"--at:{at:.5f}",
-        )
-        for label, at in places.items()
-    )
+    positions = {mark.pin: stops.place_of(mark.value) for mark in stops.marks if mark.pin}
+    pins = (_pin(label, position) for label, position in positions.items())
     labels = {"be-upper": panel.label} | ({"be-lower": panel.lower.label} if panel.lower else {})
     handles = (
-        tag("input", type="range", min=0, max=1, step="any", aria_label=label, class_=which)
-        for which, label in labels.items()
+        tag("input", type="range", min=0, max=1, step="any", aria_label=label, class_=handle_class)
+        for handle_class, label in labels.items()
     )
     rail = tag(
         "div",
-        _plot(block.above, sheet) + save_menu(block.above.title) if block.above else NOTHING,
+        _plot(block.above, context) + save_menu(block.above.title) if block.above else NOTHING,
         *handles,
         tag("div", *pins, class_="be-pins", aria_hidden="true"),
         class_=f"be-rail be-filled-{block.filled}",
     )
 
-    def box(which: str, label: str) -> Markup:
+    def box(handle_class: str, label: str) -> Markup:
         typed = tag("input", type="text", autocomplete="off", aria_label=f"{label} value")
         value = typed if panel.typed else tag("output", data_slot="$text", aria_live="off")
-        return tag("div", tag("span", label, aria_hidden="true"), value, class_=f"be-box {which}")
+        return tag("div", tag("span", label, aria_hidden="true"), value, class_=f"be-box {handle_class}")
 
     jumps = (
         tag(
             "button",
-            m.label,
+            mark.label,
             type="button",
             class_="be-button",
-            data_jump=repr(float(m.value)),
-            title=m.hint or None,
+            data_jump=repr(float(mark.value)),
+            title=mark.hint or None,
         )
-        for m in stops.marks
+        for mark in stops.marks
     )
     side = tag(
         "div",
-        *(box(*each) for each in labels.items()),
+        *(box(handle_class, label) for handle_class, label in labels.items()),
         tag("div", *jumps, class_="be-jumps"),
-        _switch(block.switch, sheet) if block.switch else NOTHING,
-        tag("p", class_="be-caption be-said", role="status"),
+        _switch(block.switch, context) if block.switch else NOTHING,
+        tag("p", class_="be-caption be-status", role="status"),
         class_="be-side",
     )
     caption = _text("p", block.above.caption, class_="be-caption") if block.above else NOTHING

@@ -1,16 +1,16 @@
-// A run of blocks on the page: its HTML, its plots and, in a live panel, its slider.
+// A mount is a group of blocks on the page: its HTML, its plots and, in a live panel, its slider.
 
-const ANSWER_WAIT_MS = 15000;
+const REPLY_TIMEOUT_MS = 15000;
 const mounts = new Map();
-/** Mounts that have left the page, by digest and oldest first. Drawing plots is most of what a return costs. */
-const parked = new Map();
-const MOST_PARKED = 30;
-let late = {};
-/** The headings that were on the page at the last click. One that is not among them is its result. */
-let beforeClick = null;
+/** Unmounted mounts by digest, oldest first. Reusing one avoids redrawing its plots, the slowest part of a page. */
+const unmounted = new Map();
+const MAX_UNMOUNTED = 30;
+let deferredResults = {};
+/** The headings on the page at the last click. A heading that is not among them was produced by that click. */
+let headingsBeforeClick = null;
 
-/** Go where a link leads without loading the page again, which is slow. */
-function follow(link) {
+/** Follow a link without reloading the page, which is slow. */
+function navigate(link) {
   if (link.pathname === location.pathname) document.querySelector(".be h1")?.scrollIntoView({ block: "end" });
   history.pushState({}, "", link.href);
   dispatchEvent(new PopStateEvent("popstate"));
@@ -18,18 +18,18 @@ function follow(link) {
 
 const parser = document.createElement("template");
 
-/** Give `old` the texts and attributes of `fresh`. False where they differ in more. New elements cost a frame. */
+/** Copy the text and attributes of `fresh` to `old`, which is faster than replacing it. Return false if their structure differs. */
 function patch(old, fresh) {
   if (old.childNodes.length !== fresh.childNodes.length) return false;
-  return [...fresh.childNodes].every((node, at) => {
-    const own = old.childNodes[at];
-    if (own.nodeName !== node.nodeName || own.attributes?.length !== node.attributes?.length) return false;
-    if (own.nodeValue !== node.nodeValue) own.nodeValue = node.nodeValue;
+  return [...fresh.childNodes].every((node, index) => {
+    const existing = old.childNodes[index];
+    if (existing.nodeName !== node.nodeName || existing.attributes?.length !== node.attributes?.length) return false;
+    if (existing.nodeValue !== node.nodeValue) existing.nodeValue = node.nodeValue;
     for (const { name, value } of node.attributes ?? []) {
-      if (!own.hasAttribute(name)) return false;
-      if (own.getAttribute(name) !== value) own.setAttribute(name, value);
+      if (!existing.hasAttribute(name)) return false;
+      if (existing.getAttribute(name) !== value) existing.setAttribute(name, value);
     }
-    return patch(own, node);
+    return patch(existing, node);
   });
 }
 
@@ -44,7 +44,7 @@ class Mount {
       for (const plot of this.plots) if (plot.element.clientWidth !== plot.width) plot.draw();
     });
     this.root.onclick = (event) => this.click(event);
-    this.root.onchange = ({ target }) => target.dataset.change && this.tell(target.dataset.change, target.value);
+    this.root.onchange = ({ target }) => target.dataset.change && this.sendEvent(target.dataset.change, target.value);
     this.root.onkeydown = openOnStep;
     this.root.addEventListener("pointerdown", (event) => this.grab(event), true);
     this.root.addEventListener("toggle", ({ target }) => this.rememberFold(target), true);
@@ -59,15 +59,15 @@ class Mount {
   leave() {
     this.sizes.disconnect();
     this.root.remove();
-    this.sent = this.late = null;
-    // The digest does not cover these, and another page may change what they rest on.
+    this.sent = this.deferredResults = null;
+    // The digest does not cover deferred results, and another page may change their inputs.
     for (const element of this.root.querySelectorAll("[data-late]")) element.replaceChildren();
     const digest = this.data?.digest;
-    if (!this.plots.length || parked.has(digest) || this.tracks.some((track) => track.moved)) return this.purge();
-    parked.set(digest, this);
-    if (parked.size <= MOST_PARKED) return undefined;
-    const [[oldest, mount]] = parked;
-    parked.delete(oldest);
+    if (!this.plots.length || unmounted.has(digest) || this.tracks.some((track) => track.moved)) return this.purge();
+    unmounted.set(digest, this);
+    if (unmounted.size <= MAX_UNMOUNTED) return undefined;
+    const [[oldest, mount]] = unmounted;
+    unmounted.delete(oldest);
     return mount.purge();
   }
 
@@ -77,64 +77,64 @@ class Mount {
 
   async update(data) {
     const rebuilt = data.digest !== this.data?.digest;
-    const rows = rebuilt && data.table ? await unpack(data.table) : null;
-    // Python's word on the value is out of date while the handle is held, or a newer one is on its way there.
-    const awaited = this.sent && data.heard !== this.sent.id && Date.now() - this.sent.time < ANSWER_WAIT_MS;
-    if (!awaited) this.sent = null;
-    const handled = this.tracks.some((track) => track.held || track.moved || awaited);
-    if (rebuilt && handled && data.table) return;
-    const was = this.data?.row?.$value;
+    const rows = rebuilt && data.table ? await decodeTable(data.table) : null;
+    // Python's value is stale while the handle is held, or while a newer value is unacknowledged.
+    const isPending = this.sent && data.acknowledged !== this.sent.id && Date.now() - this.sent.time < REPLY_TIMEOUT_MS;
+    if (!isPending) this.sent = null;
+    const isInUse = this.tracks.some((track) => track.held || track.moved || isPending);
+    if (rebuilt && isInUse && data.table) return;
+    const previous = this.data?.row?.$value;
     this.data = data;
     if (rebuilt) this.build(rows);
-    else if (this.track && !handled && (data.release !== null || data.row.$value !== was)) this.accept();
-    if (!awaited) resetSelects(this.root);
+    else if (this.track && !isInUse && (data.release !== null || data.row.$value !== previous)) this.accept();
+    if (!isPending) resetSelects(this.root);
     this.recolour();
-    this.settle();
-    this.refuse(data.refusal);
+    this.updateDeferred();
+    this.showError(data.error);
   }
 
   get tracks() {
     return [this.track, this.lower].filter(Boolean);
   }
 
-  /** Put the handles where Python has them. */
+  /** Move the handles to the values that Python sent. */
   accept() {
     this.track.accept(this.data.row);
     this.pushedFrom = null;
     this.lower?.accept(this.data.lower_row);
   }
 
-  /** Draw the state of the handles. The upper one pushes the lower before it, and Python does the same. */
-  follow() {
+  /** Update the slots from the handles. The upper handle pushes the lower one, as it does in Python. */
+  onHandleMove() {
     const { track, lower } = this;
     if (!lower) return this.move(track.row);
     if (!lower.row) return undefined;
-    // Until the upper one is let go, the lower follows it back to where it was pushed from.
-    const home = this.pushedFrom ?? lower.row;
-    const wanted = home.$value <= track.row.$value ? home : track.row;
-    this.pushedFrom = wanted === home ? null : home;
-    if (wanted.$value === lower.row.$value) return this.move(withSums(track.row, lower.row, this.data.lower));
-    lower.released = wanted.$value;
-    return lower.go(wanted);
+    // Until the upper handle is released, the lower one can follow it back to its original position.
+    const origin = this.pushedFrom ?? lower.row;
+    const target = origin.$value <= track.row.$value ? origin : track.row;
+    this.pushedFrom = target === origin ? null : origin;
+    if (target.$value === lower.row.$value) return this.move(withSums(track.row, lower.row, this.data.lower));
+    lower.released = target.$value;
+    return lower.go(target);
   }
 
-  /** Say why the last change was not made, beside the control that asked for it. */
-  refuse(message) {
-    this.root.querySelector(".be-refusal")?.remove();
+  /** Show why the last change was rejected, beside the control that made it. */
+  showError(message) {
+    this.root.querySelector(".be-rejected")?.remove();
     if (!message) return;
-    const said = Object.assign(document.createElement("p"), { className: "be-error be-refusal", role: "alert" });
-    said.textContent = message;
-    const beside = this.root.contains(this.used ?? null) && this.used.closest(".be-track, .be-inline, .be-stack > *");
-    if (beside) beside.after(said);
-    else this.root.prepend(said);
+    const error = Object.assign(document.createElement("p"), { className: "be-error be-rejected", role: "alert" });
+    error.textContent = message;
+    const beside = this.root.contains(this.lastControl ?? null) && this.lastControl.closest(".be-track, .be-inline, .be-stack > *");
+    if (beside) beside.after(error);
+    else this.root.prepend(error);
   }
 
   build(rows) {
     const { root, data } = this;
-    const refocus = this.holdFocus();
-    const restorePreview = holdPreview(root);
-    const unfinished = this.track?.unfinished;
-    if (unfinished) this.track.taken = unfinished; // Or removing its box would count as leaving it.
+    const refocus = this.saveFocus();
+    const restorePreview = savePreview(root);
+    const pendingText = this.track?.pendingText;
+    if (pendingText) this.track.submitted = pendingText; // Otherwise removing the input would submit it, as a blur.
     const old = this.plots.map((plot) => plot.element);
     root.innerHTML = data.html;
     restoreAnswers(root);
@@ -144,11 +144,11 @@ class Mount {
     const colour = palette(root);
     this.plots = [...root.querySelectorAll(".be-plot")].map((element, i) => new Plot(element, data.charts[i], colour));
     this.slots = [...root.querySelectorAll("[data-slot]")];
-    this.row = this.late = null;
-    const teller = (action) => (action === null ? null : (value, typed) => this.tell(action, value, typed));
-    const follow = () => this.follow();
-    this.track = root.querySelector(".be-rail") && new Track(root, rows, follow, teller(data.release));
-    this.lower = data.lower && new Track(root, rows, follow, teller(data.lower.release), "be-lower");
+    this.row = this.deferredResults = null;
+    const senderFor = (action) => (action === null ? null : (value, typed) => this.sendEvent(action, value, typed));
+    const onMove = () => this.onHandleMove();
+    this.track = root.querySelector(".be-rail") && new Track(root, rows, onMove, senderFor(data.release));
+    this.lower = data.lower && new Track(root, rows, onMove, senderFor(data.lower.release), "be-lower");
     this.lower?.stayUnder(this.track);
     if (this.track) this.accept();
     else if (data.row) this.move(data.row);
@@ -160,27 +160,27 @@ class Mount {
     old.forEach((element) => Plotly.purge(element));
     refocus();
     restorePreview();
-    if (unfinished && this.track?.box) this.track.box.value = unfinished;
-    if (beforeClick) this.reveal();
+    if (pendingText && this.track?.box) this.track.box.value = pendingText;
+    if (headingsBeforeClick) this.reveal();
   }
 
-  /** A function that puts the focus back after a rebuild. In a table it stays on its row, whose button may go. */
-  holdFocus() {
+  /** Return a function that restores focus after a rebuild. In a table it restores the row, whose button may be gone. */
+  saveFocus() {
     const row = document.activeElement?.closest("tr:not(.be-preview *)");
-    const alike = () => [...this.root.querySelectorAll(row ? "tr" : ":is(a, button, input, summary):not(tr *)")];
-    const place = alike().indexOf(row ?? document.activeElement);
+    const candidates = () => [...this.root.querySelectorAll(row ? "tr" : ":is(a, button, input, summary):not(tr *)")];
+    const index = candidates().indexOf(row ?? document.activeElement);
     return () => {
-      const target = row ? (alike()[place]?.querySelector("a, button") ?? alike()[place]) : alike()[place];
+      const target = row ? (candidates()[index]?.querySelector("a, button") ?? candidates()[index]) : candidates()[index];
       if (target?.matches("tr")) target.tabIndex = -1;
       target?.focus({ preventScroll: true });
     };
   }
 
   reveal() {
-    const heading = [...this.root.querySelectorAll("[data-reveal]")].find((each) => !beforeClick.has(each.textContent));
+    const heading = [...this.root.querySelectorAll("[data-reveal]")].find((element) => !headingsBeforeClick.has(element.textContent));
     if (!heading) return;
-    beforeClick = null;
-    // What comes under it is drawn a moment later, and until then there is nowhere to scroll to.
+    headingsBeforeClick = null;
+    // The content below the heading is rendered later, and until then the page is too short to scroll.
     setTimeout(() => heading.scrollIntoView({ behavior: "smooth", block: "center" }), 250);
   }
 
@@ -189,33 +189,33 @@ class Mount {
     this.row = row;
     for (const element of this.slots) {
       const cell = row[element.dataset.slot];
-      const was = before?.[element.dataset.slot];
+      const previous = before?.[element.dataset.slot];
       if (cell?.$html === undefined) {
-        // Changing a text node, rather than replacing it, spares the browser from matching every style again.
-        if (cell === was) continue;
-        if (typeof was === "string" && was && cell) element.firstChild.data = cell;
+        // Editing a text node is faster than replacing it, which makes the browser match styles again.
+        if (cell === previous) continue;
+        if (typeof previous === "string" && previous && cell) element.firstChild.data = cell;
         else element.textContent = cell;
-      } else if (cell.$html !== was?.$html) {
+      } else if (cell.$html !== previous?.$html) {
         parser.innerHTML = cell.$html;
         if (!patch(element, parser.content)) element.replaceChildren(parser.content);
       }
     }
     if (before) for (const plot of this.plots) plot.move(row);
     if (before && before !== row) forgetDraggedMark(this.root);
-    this.settle();
+    this.updateDeferred();
   }
 
-  /** Show the slow results that belong to this very state, and dim whatever is out of date. */
-  settle() {
+  /** Show the deferred results for the current state, and dim those that are out of date. */
+  updateDeferred() {
     const { track, data, root } = this;
-    this.waiting = Boolean(track?.onRelease && (this.tracks.some((each) => each.moved) || this.sent));
-    document.documentElement.classList.toggle("be-moving", [...mounts.values()].some((each) => each.waiting));
-    const found = this.waiting || (track && track.row.$value !== data.row.$value) ? undefined : late[data.stamp];
-    root.classList.toggle("be-awaiting", !found);
-    if (!found || found === this.late) return;
-    this.late = found;
+    this.waiting = Boolean(track?.onRelease && (this.tracks.some(({ moved }) => moved) || this.sent));
+    document.documentElement.classList.toggle("be-moving", [...mounts.values()].some((mount) => mount.waiting));
+    const results = this.waiting || (track && track.row.$value !== data.row.$value) ? undefined : deferredResults[data.stamp];
+    root.classList.toggle("be-awaiting", !results);
+    if (!results || results === this.deferredResults) return;
+    this.deferredResults = results;
     for (const element of root.querySelectorAll("[data-late]")) {
-      element.innerHTML = found[element.dataset.late] ?? "<span></span>";
+      element.innerHTML = results[element.dataset.late] ?? "<span></span>";
     }
     this.reopenFolds();
   }
@@ -237,7 +237,7 @@ class Mount {
   }
 
   recolour(force = false) {
-    if (!this.plots.length) return; // Asking for a style makes the browser work out those of the whole page.
+    if (!this.plots.length) return; // getComputedStyle forces a style recalculation of the whole page.
     const scheme = getComputedStyle(this.root).colorScheme;
     if (scheme === this.scheme && !force) return;
     this.scheme = scheme;
@@ -245,17 +245,17 @@ class Mount {
     for (const plot of this.plots) Object.assign(plot, { colour }).draw();
   }
 
-  tell(action, value = null, typed = false) {
-    const headings = [...document.querySelectorAll("[data-reveal]")].map((each) => each.textContent);
+  sendEvent(action, value = null, typed = false) {
+    const headings = [...document.querySelectorAll("[data-reveal]")].map((heading) => heading.textContent);
     const handle = [this.data.release, this.data.lower?.release].indexOf(action);
     this.pushedFrom = null;
-    beforeClick = handle < 0 ? new Set(headings) : null;
-    this.used = handle < 0 ? document.activeElement : this.track.range;
-    clearTimeout(this.forget);
-    this.forget = setTimeout(() => (beforeClick = null), 3000);
+    headingsBeforeClick = handle < 0 ? new Set(headings) : null;
+    this.lastControl = handle < 0 ? document.activeElement : this.track.range;
+    clearTimeout(this.clickTimer);
+    this.clickTimer = setTimeout(() => (headingsBeforeClick = null), 3000);
     this.sent = { id: Math.random().toString(36).slice(2), time: Date.now() };
     this.send({ id: this.sent.id, digest: this.data.digest, action: Number(action), value, handle, typed });
-    this.settle();
+    this.updateDeferred();
   }
 
   plotAt(event) {
@@ -269,14 +269,14 @@ class Mount {
     if (!plot.figure.grip || !this.track) return;
     const { track } = this;
     const follow = (move) => track.go(track.nearest(plot.distanceFrom(move)));
-    // A finger that lands on a chart may only mean to scroll, so it counts once it moves sideways or lifts.
-    if (event.pointerType === "touch") this.onLift((lift) => (follow(lift), track.release()));
+    // A touch may be the start of a scroll, so it counts only once it moves sideways or ends.
+    if (event.pointerType === "touch") this.onPointerUp((lift) => (follow(lift), track.release()));
     else follow(event);
     track.hold(follow);
   }
 
-  /** plotly covers the page while a button is down, so a click on a plot never arrives as one. */
-  onLift(then) {
+  /** plotly overlays the page while a button is pressed, so a plot never receives a click event. */
+  onPointerUp(then) {
     const listening = new AbortController();
     const options = { signal: listening.signal, capture: true };
     addEventListener("pointerup", (event) => (listening.abort(), then(event)), options);
@@ -285,31 +285,31 @@ class Mount {
 
   awaitClick(plot, down) {
     const { x, y, xaxis, yaxis, inside } = plot.locate(down);
-    if (inside) this.onLift(() => this.tell(plot.element.dataset.click, [xaxis.p2c(x), yaxis.p2c(y)]));
+    if (inside) this.onPointerUp(() => this.sendEvent(plot.element.dataset.click, [xaxis.p2c(x), yaxis.p2c(y)]));
   }
 
   click(event) {
     const target = event.target.closest("[data-action], .be-menu, .be-link");
     if (!target || event.ctrlKey || event.metaKey || event.shiftKey) return;
-    if (target.href && !this.send) return; // With no app behind the page, a link is the browser's to follow.
+    if (target.href && !this.send) return; // On an offline page, let the browser follow the link.
     event.preventDefault();
-    if (target.href) return follow(target);
-    if (target.dataset.action) return this.tell(target.dataset.action);
+    if (target.href) return navigate(target);
+    if (target.dataset.action) return this.sendEvent(target.dataset.action);
     return openMenu(target, this);
   }
 }
 
-/** The slider of the panel that an element is in. */
+/** Return the slider of the panel that contains an element. */
 function trackOf(element) {
   return [...mounts.values()].find((mount) => mount.root.contains(element))?.track;
 }
 
 window.Breakeven = {
-  /** Draw `data` inside `parent`, or bring what is there up to date. `send` carries events to Python. */
+  /** Render `data` inside `parent`, or update what is there. `send` passes events to Python. */
   show(parent, data, send) {
     if (!mounts.has(parent)) {
-      mounts.set(parent, (parked.get(data.digest) ?? new Mount()).enter(parent));
-      parked.delete(data.digest);
+      mounts.set(parent, (unmounted.get(data.digest) ?? new Mount()).enter(parent));
+      unmounted.delete(data.digest);
     }
     const mount = mounts.get(parent);
     mount.send = send;
@@ -324,14 +324,14 @@ window.Breakeven = {
     if (mount.waiting) document.documentElement.classList.remove("be-moving");
   },
 
-  /** Resolves once every mount shows the last that it was sent. */
+  /** Return a promise that resolves once every mount has rendered its latest data. */
   drawn() {
     return Promise.all([...mounts.values()].map((mount) => mount.queue));
   },
 
-  setLate(byStamp) {
-    late = byStamp;
-    for (const mount of mounts.values()) if (mount.data) mount.settle();
+  setDeferred(byStamp) {
+    deferredResults = byStamp;
+    for (const mount of mounts.values()) if (mount.data) mount.updateDeferred();
   },
 
   recolour() {

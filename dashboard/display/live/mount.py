@@ -1,4 +1,4 @@
-"""What the browser is sent: the script and styles once, and then each run of blocks as one mount."""
+"""The data sent to the browser: the script and styles once, then a mount for each group of HTML blocks."""
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,7 +12,7 @@ from plotly.offline import get_plotlyjs
 
 from dashboard.display import blocks as b
 from dashboard.display.export import FORMULA, NEGATIVE_NUMBER
-from dashboard.display.live.markup import Address, Sheet, frame_menu, in_the_app, nowhere, tag
+from dashboard.display.live.markup import RenderContext, UrlFor, app_url, frame_menu, no_url, tag
 from dashboard.display.live.wire import plain_data, to_json
 from dashboard.display.paper import LATEX, MARKDOWN
 from dashboard.display.theme import literal
@@ -38,21 +38,20 @@ ESCAPES = {
     "formula": FORMULA.pattern,
     "number": NEGATIVE_NUMBER.pattern,
 }
-"""So that a table saved in the browser keeps names as text just as one written in Python does."""
+"""Shared with the script, so that tables saved in the browser are escaped like those written in Python."""
 
 
 @cache
 def script() -> str:
-    """plotly.js, then our own, which defines `window.Breakeven`."""
-    ours = "\n".join((HERE / name).read_text(encoding="utf-8") for name in SCRIPTS)
-    return (
-        f"{get_plotlyjs()};\n(() => {{\n'use strict';\nconst ESCAPES = {to_json(ESCAPES)};\n{ours}\n}})();\n"
-    )
+    """Return plotly.js followed by our script, which defines `window.Breakeven`."""
+    own_script = "\n".join((HERE / name).read_text(encoding="utf-8") for name in SCRIPTS)
+    return f"{get_plotlyjs()};\n(() => {{\n'use strict';\n"
+        f"const ESCAPES = {to_json(ESCAPES)};\n{own_script}\n}})();\n"
 
 
 @cache
 def styles(*, lessons: bool = False) -> str:
-    """The lessons' own sheet, or all the others. Its `:has` rules would slow every change of page."""
+    """Return the lessons' stylesheet, or all the others. The lessons' `:has` rules would slow other pages."""
     sheets = (path for path in sorted(HERE.glob("*.css")) if (path.stem == "lessons") == lessons)
     return "\n".join(path.read_text(encoding="utf-8") for path in sheets)
 
@@ -60,54 +59,56 @@ def styles(*, lessons: bool = False) -> str:
 @dataclass(frozen=True)
 class Mount:
     data: dict[str, Any]
-    """JSON for `Breakeven.show`. While its "digest" stays the same, the browser rebuilds nothing."""
-    sheet: Sheet
+    """The JSON for `Breakeven.show`. The browser rebuilds the mount only when its "digest" changes."""
+    sheet: RenderContext
 
 
-def _numbers(chart: b.Chart) -> list[Any] | None:
-    """In order, and with text escaped like all the other text in a figure."""
+def _csv_columns(chart: b.Chart) -> list[Any] | None:
+    """Return the chart's CSV columns in order, with text escaped like the rest of the figure."""
     columns = (chart.numbers or {}).items()
     return [
-        (literal(name), [literal(each) if isinstance(each, str) else each for each in cells])
+        (literal(name), [literal(cell) if isinstance(cell, str) else cell for cell in cells])
         for name, cells in columns
     ] or None
 
 
-def mount(
-    content: b.Panel | Sequence[b.Drawn], *, offline: bool = False, address: Address = nowhere
-) -> Mount:
-    """`address` is for the links of an offline page."""
+def mount(content: b.Panel | Sequence[b.Drawn], *, offline: bool = False, address: UrlFor = no_url) -> Mount:
+    """Render blocks or a panel for the browser. `address` gives the URLs of links on an offline page."""
     panel = content if isinstance(content, b.Panel) else None
-    sheet = Sheet(panel, offline, address if offline else in_the_app)
+    context = RenderContext(panel, offline, address if offline else app_url)
     data: dict[str, Any] = {
-        "html": str(sheet.write(content.blocks if isinstance(content, b.Panel) else content)),
+        "html": str(context.write(content.blocks if isinstance(content, b.Panel) else content)),
         "charts": [
             plain_data(
                 {
-                    "data": each.data,
-                    "layout": each.layout,
-                    "grip": each.grip and vars(each.grip),
-                    "numbers": _numbers(each),
+                    "data": chart.data,
+                    "layout": chart.layout,
+                    "grip": chart.grip and vars(chart.grip),
+                    "numbers": _csv_columns(chart),
                 }
             )
-            for each in sheet.charts
+            for chart in context.charts
         ],
     }
     if panel:
         data["table"] = panel.stops.table
-        data["release"] = sheet.action(panel.on_release) if panel.on_release and not offline else None
+        data["release"] = context.action(panel.on_release) if panel.on_release and not offline else None
     if panel and (lower := panel.lower):
         money = list(lower.currency)
-        data["lower"] = {"release": sheet.action(lower.on_release), "sums": dict(lower.sums), "money": money}
+        data["lower"] = {
+            "release": context.action(lower.on_release),
+            "sums": dict(lower.sums),
+            "money": money,
+        }
     data["digest"] = hashlib.sha1(to_json(data).encode(), usedforsecurity=False).hexdigest()
     if panel:
         data["row"] = panel.stops.row(panel.value)
         data["lower_row"] = panel.lower and panel.stops.row(panel.lower.value)
-    return Mount(data, sheet)
+    return Mount(data, context)
 
 
 def runs(blocks: Iterable[b.Block]) -> Iterator[b.Block | list[b.Drawn]]:
-    """The blocks in order, with neighbours that are drawn as HTML gathered into one list."""
+    """Yield the blocks in order, with consecutive HTML blocks grouped into one list."""
     for drawn, group in groupby(blocks, key=lambda block: isinstance(block, b.Drawn)):
         if drawn:
             yield [block for block in group if isinstance(block, b.Drawn)]
@@ -116,6 +117,6 @@ def runs(blocks: Iterable[b.Block]) -> Iterator[b.Block | list[b.Drawn]]:
 
 
 def rows_menu(block: b.Rows) -> b.Html:
-    """The control that saves a table, for one that Streamlit draws."""
+    """Return the download menu for a table that Streamlit renders."""
     frame = block.frame if block.index else block.frame.rename_axis(None)
     return b.Html(tag("div", frame_menu(frame), class_="be-table-head"))

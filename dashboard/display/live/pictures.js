@@ -1,57 +1,57 @@
-// A plot away from the page: as a picture for a slide or a paper, and as the numbers behind it.
+// Export of a plot as an image for a slide or a paper, and as a table of its data.
 
-/** In CSS pixels, of which 96 make an inch. Each PNG has 300 dots an inch or more. */
+/** Sizes in CSS pixels (96 per inch). Each PNG has at least 300 dpi. */
 const SIZES = {
   slide: { width: 800, height: 450, inches: 13.333, scale: 5, titled: true },
   column: { width: 336, height: 250, inches: 3.5, scale: 6.25, titled: false },
 };
 const DASHES = ["solid", "7px,3px", "2px,2px", "9px,2px,2px,2px", "14px,4px", "4px,5px", "9px,2px,2px,2px,2px,2px", "1px,4px"];
-const MARKS = ["circle", "square", "triangle-up", "x"];
-const LINE_OF_LEGEND = 21;
+const MARKERS = ["circle", "square", "triangle-up", "x"];
+const LEGEND_LINE_HEIGHT = 21;
 
-const escaped = (text) => text.replace(/[&<>]/g, (sign) => `&#${sign.charCodeAt(0)};`);
+const escaped = (text) => text.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
 const unescaped = (html) => new DOMParser().parseFromString(String(html ?? "").replaceAll("<br>", " "), "text/html").body.textContent.trim();
 
-/** So that no line is told from another by its colour alone. Past the dashes, lines get marks too. */
-function inGrey(data) {
+/** Give each line its own dash pattern so that it can be told apart in greyscale. Add markers once the patterns run out. */
+function withDashPatterns(data) {
   const isCurve = (trace) => trace.showlegend && trace.mode === "lines" && trace.line?.width > 1;
   const curves = data.filter(isCurve);
   return data.map((trace) => {
-    // A hundred thin lines in the background are no part of the legend.
+    // With many curves, leave the thin background lines out of the legend.
     if (!isCurve(trace)) return curves.length > 8 && trace.line?.width === 1 ? { ...trace, showlegend: false } : trace;
-    const at = curves.indexOf(trace);
-    const marks = at >= DASHES.length && {
+    const index = curves.indexOf(trace);
+    const marks = index >= DASHES.length && {
       mode: "lines+markers",
-      marker: { symbol: MARKS[at % MARKS.length], size: 5, maxdisplayed: 8, color: trace.line.color },
+      marker: { symbol: MARKERS[index % MARKERS.length], size: 5, maxdisplayed: 8, color: trace.line.color },
     };
-    return { ...trace, ...marks, line: { ...trace.line, dash: DASHES[at % DASHES.length] } };
+    return { ...trace, ...marks, line: { ...trace.line, dash: DASHES[index % DASHES.length] } };
   });
 }
 
-/** On white, with the title, the legend and the slider's value that the page gives it from outside. */
+/** Build a standalone figure on white, with the title, legend and slider value that the page shows outside the plot. */
 function figureFor(plot, size, slider) {
   const paper = plot.element.closest(".be").appendChild(document.createElement("div"));
   paper.className = "be";
   paper.style.colorScheme = "light";
   const light = Object.assign(Object.create(plot), { colour: palette(paper) });
-  const [data, layout] = [inGrey(light.fill(plot.figure.data)), light.fill(plot.figure.layout)];
+  const [data, layout] = [withDashPatterns(light.fill(plot.figure.data)), light.fill(plot.figure.layout)];
   const ink = light.colour("var(--be-ink)");
   paper.remove();
 
   const names = data.filter((trace) => trace.showlegend).map((trace) => unescaped(trace.name));
-  const entry = Math.max(0, ...names.map((name) => 7 * name.length + 55));
+  const entryWidth = Math.max(0, ...names.map((name) => 7 * name.length + 55));
   const beside = size.titled && names.length > 0;
-  const legendLines = beside ? 0 : Math.ceil(names.length / Math.max(Math.floor((size.width - 16) / entry), 1));
+  const legendLines = beside ? 0 : Math.ceil(names.length / Math.max(Math.floor((size.width - 16) / entryWidth), 1));
   const onTrack = Boolean(plot.element.closest(".be-rail"));
   const margin = { ...layout.margin, autoexpand: true };
   if (onTrack) layout.xaxis.title = { ...layout.xaxis.title, text: escaped(slider.label) };
   margin.l += 8;
-  margin.r += 12 + (beside ? entry : 0);
+  margin.r += 12 + (beside ? entryWidth : 0);
   margin.t = 20 + (size.titled ? 32 : 0) + (slider?.moves ? 16 : 0);
-  margin.b = (onTrack ? 44 : margin.b) + 8 + LINE_OF_LEGEND * legendLines;
+  margin.b = (onTrack ? 44 : margin.b) + 8 + LEGEND_LINE_HEIGHT * legendLines;
 
   const aspect = plot.element.style.aspectRatio ? plot.element.clientWidth / plot.element.clientHeight : null;
-  let height = Math.max(size.height, aspect ? 0 : plot.element.clientHeight + (size.titled ? 0 : margin.t + LINE_OF_LEGEND * legendLines));
+  let height = Math.max(size.height, aspect ? 0 : plot.element.clientHeight + (size.titled ? 0 : margin.t + LEGEND_LINE_HEIGHT * legendLines));
   if (aspect && !size.titled) height = Math.round((size.width - margin.l - margin.r) / aspect + margin.t + margin.b);
   const spare = aspect ? size.width - margin.l - margin.r - aspect * (height - margin.t - margin.b) : 0;
   margin.l += Math.max(spare / 2, 0);
@@ -59,7 +59,7 @@ function figureFor(plot, size, slider) {
 
   const value = slider?.moves ? `<span style="font-size:13px;font-weight:400">${escaped(`${slider.label}: ${slider.text}`)}</span>` : "";
   const title = [size.titled && escaped(plot.element.ariaLabel), value].filter(Boolean).join("<br>");
-  const place = beside ? { orientation: "v", x: 1.02, y: 1, yanchor: "top" } : { orientation: "h", xref: "container", x: 0.02, yref: "container", y: 0, yanchor: "bottom" };
+  const legendPosition = beside ? { orientation: "v", x: 1.02, y: 1, yanchor: "top" } : { orientation: "h", xref: "container", x: 0.02, yref: "container", y: 0, yanchor: "bottom" };
   return {
     data,
     layout: {
@@ -68,20 +68,20 @@ function figureFor(plot, size, slider) {
       width: size.width,
       height,
       title: { text: title, font: { size: size.titled ? 18 : 13, weight: 600, color: ink }, x: 0.02, y: 1, yanchor: "top", pad: { t: size.titled ? 24 : 10 } },
-      legend: { ...place, xanchor: "left", font: { size: 12, color: ink }, tracegroupgap: 0 },
+      legend: { ...legendPosition, xanchor: "left", font: { size: 12, color: ink }, tracegroupgap: 0 },
       showlegend: names.length > 0,
-      // The page's own font does not go with the picture, and a legend measured in it would be cut short.
+      // The page's font is not embedded in the image, and a legend measured with it would be truncated.
       font: { ...layout.font, family: "Helvetica, Arial, sans-serif", color: ink },
       paper_bgcolor: "#ffffff",
     },
   };
 }
 
-/** A PNG that says how many dots an inch it has, so that it is placed at its size. */
-function withResolution(png, dotsAnInch) {
+/** Add a pHYs chunk with the resolution to a PNG, so that documents insert it at the intended size. */
+function withResolution(png, dpi) {
   const chunk = new Uint8Array([0, 0, 0, 9, ...new TextEncoder().encode("pHYs"), 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0]);
   const view = new DataView(chunk.buffer);
-  for (const at of [8, 12]) view.setUint32(at, Math.round(dotsAnInch / 0.0254));
+  for (const offset of [8, 12]) view.setUint32(offset, Math.round(dpi / 0.0254));
   let crc = ~0;
   for (const byte of chunk.subarray(4, 17)) {
     crc ^= byte;
@@ -91,17 +91,17 @@ function withResolution(png, dotsAnInch) {
   return [png.subarray(0, 33), chunk, png.subarray(33)];
 }
 
-/** The parts of its file. */
+/** Return the image as a list of Blob parts. */
 async function pictureOf(plot, size, format, slider) {
   const figure = figureFor(plot, size, slider);
   const { width, height } = figure.layout;
-  const address = await Plotly.toImage(figure, { format, width, height, scale: format === "png" ? size.scale : 1 });
-  const body = address.slice(address.indexOf(",") + 1);
+  const dataUrl = await Plotly.toImage(figure, { format, width, height, scale: format === "png" ? size.scale : 1 });
+  const body = dataUrl.slice(dataUrl.indexOf(",") + 1);
   if (format === "svg") return [decodeURIComponent(body)];
-  return withResolution(Uint8Array.from(atob(body), (sign) => sign.charCodeAt(0)), (width * size.scale) / size.inches);
+  return withResolution(Uint8Array.from(atob(body), (character) => character.charCodeAt(0)), (width * size.scale) / size.inches);
 }
 
-/** Rows of values, with the header first: the chart's own numbers, or else the points of its traces. */
+/** Return the chart's data as rows, header first: its `numbers` if it has them, or else the points of its traces. */
 function numbersOf(plot) {
   if (plot.figure.numbers) {
     const columns = plot.fill(plot.figure.numbers);
@@ -109,20 +109,20 @@ function numbersOf(plot) {
     return rows.map((row) => row.map((cell) => (typeof cell === "string" ? unescaped(cell) : cell)));
   }
   const [data, { xaxis, yaxis }] = [plot.fill(plot.figure.data), plot.fill(plot.figure.layout)];
-  function along(axis, value) {
+  function axisValue(axis, value) {
     const label = unescaped(axis.ticktext?.[axis.tickvals.indexOf(value)]);
     return /\p{L}/u.test(label) ? label : value;
   }
   function points(trace) {
-    const name = unescaped(trace.name) || { handle: "at the slider", bep: "BEP" }[trace.meta] || trace.meta || (trace.mode === "lines" ? "line" : "points");
-    const said = (at) => [trace.text, trace.hovertext].map((each) => unescaped(Array.isArray(each) ? each[at] : each)).find(Boolean) ?? "";
-    // A heatmap that is shaded on a scale of its own carries the plain values too.
-    const cell = (z, x, y) => [name, along(xaxis, (trace.x0 ?? 0) + x * (trace.dx ?? 1)), along(yaxis, (trace.y0 ?? 0) + y * (trace.dy ?? 1)), z];
+    const name = unescaped(trace.name) || { handle: "slider position", bep: "BEP" }[trace.meta] || trace.meta || (trace.mode === "lines" ? "line" : "points");
+    const labelAt = (index) => [trace.text, trace.hovertext].map((text) => unescaped(Array.isArray(text) ? text[index] : text)).find(Boolean) ?? "";
+    // A heatmap with a transformed colour scale carries its original values in customdata.
+    const cell = (z, x, y) => [name, axisValue(xaxis, (trace.x0 ?? 0) + x * (trace.dx ?? 1)), axisValue(yaxis, (trace.y0 ?? 0) + y * (trace.dy ?? 1)), z];
     if (trace.z) return (trace.customdata ?? trace.z).flatMap((line, y) => line.map((z, x) => cell(z, x, y)));
-    return trace.x.flatMap((x, at) => (x === null ? [] : [[name, along(xaxis, x), along(yaxis, trace.y[at]), said(at)]]));
+    return trace.x.flatMap((x, index) => (x === null ? [] : [[name, axisValue(xaxis, x), axisValue(yaxis, trace.y[index]), labelAt(index)]]));
   }
   const isData = (trace) => trace.name || trace.z || trace.hoverinfo !== "skip" || /markers/.test(trace.mode) || trace.line?.width > 1.5;
   const rows = (data.some(isData) ? data.filter(isData) : data).flatMap(points);
   const header = ["Series", unescaped(xaxis.title?.text ?? xaxis.title) || "x", unescaped(yaxis.title?.text ?? yaxis.title) || "y", "Value"];
-  return [header, ...rows].map((row) => row.slice(0, rows.some((each) => each[3] !== "") ? 4 : 3));
+  return [header, ...rows].map((row) => row.slice(0, rows.some((other) => other[3] !== "") ? 4 : 3));
 }

@@ -1,28 +1,28 @@
-// One plotly figure: its slots filled from a row, its colours from the theme.
+// A plotly figure whose slots are filled from a row of the lookup table, and whose colours come from the theme.
 
 const PLOT_CONFIG = { displayModeBar: false, doubleClick: false, showTips: false, typesetMath: false };
-const AT_ONCE = { mode: "immediate", transition: { duration: 0 }, frame: { duration: 0, redraw: false } };
+const NO_TRANSITION = { mode: "immediate", transition: { duration: 0 }, frame: { duration: 0, redraw: false } };
 const THEME_COLOUR = /^(var\(--be-[\w-]+\))(?:\/([\d.]+))?$/;
 
-/** The names of the slots anywhere inside a value. */
+/** Return the names of all slots nested in a value. */
 function slotsIn(value) {
   if (value === null || typeof value !== "object") return [];
   return value.$slot ? [value.$slot] : Object.values(value).flatMap(slotsIn);
 }
 
-/** A function from "var(--be-name)" or "var(--be-name)/opacity" to the colour it has inside `root`. */
+/** Return a function that resolves "var(--be-name)" or "var(--be-name)/opacity" to its colour inside `root`. */
 function palette(root) {
-  const known = new Map();
+  const resolved = new Map();
   return (name) => {
     const [, variable, opacity] = THEME_COLOUR.exec(name) ?? [];
     if (!variable) return name;
-    if (!known.has(variable)) {
+    if (!resolved.has(variable)) {
       const probe = root.appendChild(document.createElement("i"));
       probe.style.color = variable;
-      known.set(variable, getComputedStyle(probe).color.match(/[\d.]+/g).slice(0, 3).join(","));
+      resolved.set(variable, getComputedStyle(probe).color.match(/[\d.]+/g).slice(0, 3).join(","));
       probe.remove();
     }
-    return `rgba(${known.get(variable)},${opacity ?? 1})`;
+    return `rgba(${resolved.get(variable)},${opacity ?? 1})`;
   };
 }
 
@@ -34,15 +34,15 @@ class Plot {
       const entries = Object.entries(trace).filter(([, value]) => slotsIn(value).length);
       return { index, part: Object.fromEntries(entries), moves: entries.length > 0 };
     });
-    // plotly stacks the traces that it animates together, so the still ones between them must go along.
-    const moves = (each) => each.moves;
+    // plotly groups the traces that it animates, so include the static ones between them to keep the drawing order.
+    const moves = (part) => part.moves;
     this.moving = parts.slice(parts.findIndex(moves), parts.findLastIndex(moves) + 1);
     // Only scatter traces can be animated without a redraw.
-    this.quick =
+    this.canAnimate =
       !slotsIn(figure.layout).length &&
       this.moving.every(({ index }) => (figure.data[index].type ?? "scatter") === "scatter");
     const nudgeable = ({ index, part }) => canNudge(figure.data[index], Object.keys(part), figure.layout);
-    this.nudged = this.quick && parts.filter(moves).every(nudgeable) ? parts.filter(moves) : null;
+    this.nudged = this.canAnimate && parts.filter(moves).every(nudgeable) ? parts.filter(moves) : null;
     this.drawings = 0;
   }
 
@@ -50,9 +50,9 @@ class Plot {
     if (typeof value === "string") return isColour ? this.colour(value) : value;
     if (value === null || typeof value !== "object") return value;
     if (value.$slot) return this.fill(this.row[value.$slot], isColour);
-    if (Array.isArray(value)) return value.map((each) => this.fill(each, isColour));
+    if (Array.isArray(value)) return value.map((item) => this.fill(item, isColour));
     return Object.fromEntries(
-      Object.entries(value).map(([key, each]) => [key, this.fill(each, key.includes("color"))]),
+      Object.entries(value).map(([key, item]) => [key, this.fill(item, key.includes("color"))]),
     );
   }
 
@@ -65,7 +65,7 @@ class Plot {
     const { clientWidth: width, clientHeight: height } = this.element;
     this.width = width;
     if (!width) return;
-    // plotly knows nothing of what was nudged: it must draw even data that it has seen, and show what was hidden.
+    // plotly is unaware of nudge.js, so force it to redraw unchanged data, and unhide the nodes that were hidden.
     const layout = { ...this.fill(this.figure.layout), width, height, datarevision: ++this.drawings };
     // On a zoomed page plotly misjudges where the plot ends, and would hide the last ticks.
     if (this.zoom > 1.01) for (const axis of [layout.xaxis, layout.yaxis]) if (axis) axis.ticklabeloverflow = "allow";
@@ -77,18 +77,18 @@ class Plot {
     const before = this.row;
     this.row = row;
     if (!this.width || this.slots.every((name) => before[name] === row[name])) return;
-    if (!this.quick) return this.draw();
+    if (!this.canAnimate) return this.draw();
     if (this.nudged) {
       for (const { index, part } of this.nudged) Object.assign(this.element.data[index], this.fill(part));
       return this.nudged.every(({ index }) => nudge(this.element, index)) || this.draw();
     }
     const data = this.moving.map(({ part }) => this.fill(part));
     const traces = this.moving.map(({ index }) => index);
-    // A frame that a newer one overtakes is rejected, which is what we want.
-    Plotly.animate(this.element, { data, traces }, AT_ONCE).catch(() => {});
+    // The promise is rejected when a newer frame replaces this one, which is expected.
+    Plotly.animate(this.element, { data, traces }, NO_TRANSITION).catch(() => {});
   }
 
-  /** Where a pointer event is, in pixels of the plotting area, with the axes to convert them. */
+  /** Return a pointer event's position in pixels within the plot area, with the axes to convert it. */
   locate(event) {
     const { xaxis, yaxis } = this.element._fullLayout;
     const box = this.element.getBoundingClientRect();
@@ -97,7 +97,7 @@ class Plot {
     return { x, y, xaxis, yaxis, inside: x >= 0 && y >= 0 && x <= xaxis._length && y <= yaxis._length };
   }
 
-  /** How far each row's gripped point is from the pointer. */
+  /** Return a function that gives the distance from the pointer to a row's draggable point. */
   distanceFrom(event) {
     const { x, y, xaxis, yaxis } = this.locate(event);
     const { grip } = this.figure;

@@ -15,13 +15,13 @@ function openOnStep(event) {
   select.showPicker();
 }
 
-/** Show the roles that Python holds, which differ from the user's choice if it was refused. */
+/** Show the roles that Python holds, which differ from the user's choice if it was rejected. */
 function resetSelects(root) {
   for (const option of root.querySelectorAll(".be-preview option[selected]:not(:checked)")) option.selected = true;
 }
 
-/** Returns a function that restores the preview's scroll position and focused select after a rebuild. */
-function holdPreview(root) {
+/** Return a function that restores the preview's scroll position and focused select after a rebuild. */
+function savePreview(root) {
   const scroller = () => root.querySelector(".be-preview .be-scroll");
   const before = scroller();
   const position = before && [before.scrollLeft, before.scrollTop];

@@ -1,4 +1,4 @@
-"""A slider's stops, and the table that tells the browser what to draw at each."""
+"""A slider's stops, and the lookup table of what the browser draws at each."""
 
 import base64
 import gzip
@@ -14,18 +14,22 @@ from dashboard.display import formatting
 from dashboard.display.live.wire import plain_data, to_json
 
 Frame = Mapping[str, Any]
-"""By slot name: text, `Markup`, a number, or a list of them."""
+"""The values at one stop, by slot name. Each is text, `Markup`, a number, or a list of these."""
 
-TABLE_BYTES = 450_000
+MAX_TABLE_BYTES = 450_000
 PLACE = "$place"
-"""A slot that every frame has: where the handle is, from 0 to 1."""
+"""A slot in every frame that holds the handle's position, from 0 to 1."""
 LOWER_PLACE = "$lower_place"
-"""The same for a second handle."""
+"""The slot that holds the position of the second handle."""
 BEP_PIN = "Break-even point (BEP)"
 
 
 def both_handles(slot: str, upper: float, lower: float) -> Frame:
-    """A stop's part in a sum, with the upper handle on it and with the lower. As text, no digit is lost."""
+    """Return a stop's two terms for a slot that depends on both handles.
+
+    The browser adds the `upper` term of one stop to the `lower` term of another. They are sent as text to
+    keep full precision.
+    """
     return {f"{slot}+": repr(float(upper)), f"{slot}-": repr(float(lower))}
 
 
@@ -36,19 +40,19 @@ class Mark:
     label: str
     value: float
     pin: str = ""
-    """Its name on the track, if it is marked there."""
+    """The label to show on the track, if any."""
     hint: str = ""
 
 
 @dataclass(frozen=True, eq=False)
 class Stops:
-    """Keep one of these between reruns (see `cached`), and its table is worked out only once."""
+    """The values at which a slider stops. Cache it between reruns so that its table is computed only once."""
 
     values: Sequence[float] | np.ndarray
     frame: Callable[[float], Frame]
     text: Callable[[float], str] = formatting.exact
     place: Callable[[float], float] | None = None
-    """From a value to the track's 0 to 1; linear unless given."""
+    """A map from a value to a position from 0 to 1. The default is linear."""
     marks: Sequence[Mark] = ()
 
     @cached_property
@@ -70,14 +74,17 @@ class Stops:
 
     @cached_property
     def table(self) -> str:
-        """The rows as gzipped JSON columns in base64. Where they would be too large, some stops go."""
+        """The rows as gzipped, base64-encoded JSON columns.
+
+        Stops are dropped until it fits the size limit.
+        """
         rows = [self.row(value) for value in self.ordered]
-        kept = {self.ordered[-1], *(mark.value for mark in self.marks)}
-        while len(packed := _pack(rows)) > TABLE_BYTES and len(rows) > 2 * len(kept) + 8:
-            rows = [row for i, row in enumerate(rows) if i % 3 != 1 or row["$value"] in kept]
-        return packed
+        required = {self.ordered[-1], *(mark.value for mark in self.marks)}
+        while len(compressed := _compress(rows)) > MAX_TABLE_BYTES and len(rows) > 2 * len(required) + 8:
+            rows = [row for i, row in enumerate(rows) if i % 3 != 1 or row["$value"] in required]
+        return compressed
 
 
-def _pack(rows: Sequence[Frame]) -> str:
+def _compress(rows: Sequence[Frame]) -> str:
     columns = {name: [row[name] for row in rows] for name in rows[0]}
     return base64.b64encode(gzip.compress(to_json(columns).encode(), 5, mtime=0)).decode()

@@ -1,12 +1,12 @@
-// The slider. It knows no metric: it finds a row of the table and hands it on.
+// The slider. It computes no metrics: it selects a row of the lookup table and passes it to a callback.
 
 const PAGE_STEP = 0.05;
 const KEY_STEPS = { ArrowRight: 1, ArrowUp: 1, ArrowLeft: -1, ArrowDown: -1, End: Infinity, Home: -Infinity };
 const KEY_PAGES = { PageUp: 1, PageDown: -1 };
-/** As in settings/typed.py: a comma only parts thousands. */
+/** As in settings/typed.py, a comma is accepted only as a thousands separator. */
 const THOUSANDS = /^[-+]?[1-9]\d{0,2}([, ]\d{3})+(\.\d*)?$/;
 
-async function unpack(table) {
+async function decodeTable(table) {
   const bytes = Uint8Array.from(atob(table), (letter) => letter.charCodeAt(0));
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
   const columns = Object.entries(await new Response(stream).json());
@@ -14,34 +14,34 @@ async function unpack(table) {
 }
 
 class Track {
-  /** `onMove(row)` draws. `onRelease(value, typed)` tells Python, and is null where there is no Python to tell. */
-  constructor(root, rows, onMove, onRelease, which = "be-upper") {
+  /** `onMove(row)` updates the page. `onRelease(value, typed)` notifies Python, and is null on an offline page. */
+  constructor(root, rows, onMove, onRelease, handleClass = "be-upper") {
     Object.assign(this, { rows, onMove, onRelease, held: false });
-    this.range = root.querySelector(`.be-rail input.${which}`);
-    this.box = root.querySelector(`.be-box.${which} input`);
-    this.said = root.querySelector(".be-said");
-    this.jumps = which === "be-upper" ? [...root.querySelectorAll("[data-jump]")] : [];
+    this.range = root.querySelector(`.be-rail input.${handleClass}`);
+    this.box = root.querySelector(`.be-box.${handleClass} input`);
+    this.status = root.querySelector(".be-status");
+    this.jumps = handleClass === "be-upper" ? [...root.querySelectorAll("[data-jump]")] : [];
 
     this.range.onpointerdown = () => this.hold();
     this.range.oninput = () => this.slide();
     this.range.onchange = this.range.onkeyup = this.range.onblur = () => this.held || this.release();
     this.range.onkeydown = (event) => this.press(event);
-    // A box that was drawn anew in the middle of the typing would never report a change.
-    this.box?.addEventListener("blur", () => this.unfinished && this.type());
+    // Listen for blur, because an input that was rebuilt during typing never fires a change event.
+    this.box?.addEventListener("blur", () => this.pendingText && this.type());
     this.box?.addEventListener("keydown", (event) => {
-      if (event.key === "Enter" && this.unfinished) this.type();
+      if (event.key === "Enter" && this.pendingText) this.type();
       if (/Arrow(Up|Down)/.test(event.key)) this.step(event);
     });
     for (const button of this.jumps) button.onclick = () => this.jump(Number(button.dataset.jump));
   }
 
-  /** Take a row that Python worked out, as a stop of its own if it is not one already. */
+  /** Move to a row that Python computed, adding it as a stop if it is new. */
   accept(row) {
-    let at = this.rows.findIndex((each) => each.$value >= row.$value);
-    if (at < 0) at = this.rows.length;
-    if (this.rows[at]?.$value !== row.$value) this.rows.splice(at, 0, row);
+    let index = this.rows.findIndex((stop) => stop.$value >= row.$value);
+    if (index < 0) index = this.rows.length;
+    if (this.rows[index]?.$value !== row.$value) this.rows.splice(index, 0, row);
     this.released = row.$value;
-    this.go(this.rows[at]);
+    this.go(this.rows[index]);
   }
 
   go(row) {
@@ -49,20 +49,20 @@ class Track {
     this.range.value = row.$place;
     if (row === this.row) return;
     this.row = row;
-    this.taken = null;
+    this.submitted = null;
     this.range.setAttribute("aria-valuetext", row.$text);
     this.range.style.setProperty("--at", row.$place);
     if (this.box) Object.assign(this.box, { value: row.$text, ariaInvalid: false });
-    if (this.said.textContent) this.said.textContent = "";
+    if (this.status.textContent) this.status.textContent = "";
     for (const button of this.jumps) button.ariaPressed = Number(button.dataset.jump) === row.$value;
     this.onMove(row);
   }
 
   nearest(distance) {
-    let [best, least] = [this.row, Infinity];
+    let [best, minDistance] = [this.row, Infinity];
     for (const row of this.rows) {
       const gap = distance(row);
-      if (gap < least) [best, least] = [row, gap];
+      if (gap < minDistance) [best, minDistance] = [row, gap];
     }
     return best;
   }
@@ -71,14 +71,14 @@ class Track {
     return this.rows[Math.min(Math.max(this.rows.indexOf(this.row) + steps, 0), this.rows.length - 1)];
   }
 
-  /** The stop nearest to a place on the track; with `onward`, at least one stop that way. */
-  towards(place, onward = 0) {
+  /** Return the stop nearest to a position. If `direction` is not 0, move at minDistance one stop that way. */
+  towards(place, direction = 0) {
     if (place <= 0 || place >= 1) return this.neighbour(place <= 0 ? -Infinity : Infinity);
-    const row = this.nearest((each) => Math.abs(each.$place - place));
-    return onward && (row.$value - this.row.$value) * onward <= 0 ? this.neighbour(onward) : row;
+    const row = this.nearest((stop) => Math.abs(stop.$place - place));
+    return direction && (row.$value - this.row.$value) * direction <= 0 ? this.neighbour(direction) : row;
   }
 
-  /** A pointer is down, on the handle or on a chart; `follow` gets its moves. */
+  /** Start a drag on the handle or on a chart. `follow` receives the pointer's moves. */
   hold(follow) {
     this.held = true;
     const listening = new AbortController();
@@ -95,7 +95,7 @@ class Track {
 
   slide() {
     const place = this.range.valueAsNumber;
-    // A screen reader nudges the value with no pointer and no key, and must not be snapped back.
+    // A screen reader changes the value without a pointer or key, and must not be snapped back to the same stop.
     const nudge = !this.held && Math.abs(place - this.row.$place) > 1e-6 && !matchMedia("(hover: none)").matches;
     this.go(this.towards(place, nudge ? Math.sign(place - this.row.$place) : 0));
   }
@@ -117,31 +117,31 @@ class Track {
     this.release();
   }
 
-  /** What stands in the box, if that has been typed and not yet taken. */
-  get unfinished() {
-    return this.box && this.box.value !== (this.taken ?? this.row.$text) ? this.box.value : "";
+  /** The text in the input, if it has been edited but not submitted. */
+  get pendingText() {
+    return this.box && this.box.value !== (this.submitted ?? this.row.$text) ? this.box.value : "";
   }
 
   type() {
-    this.taken = this.box.value;
+    this.submitted = this.box.value;
     const typed = this.box.value.trim().replace("−", "-");
     const value = Number((THOUSANDS.test(typed) ? typed.replace(/[, ]/g, "") : typed) || NaN);
-    this.said.textContent = "";
+    this.status.textContent = "";
     this.box.ariaInvalid = !Number.isFinite(value);
     if (!Number.isFinite(value)) {
-      const remedy = /^[-+]?\d*,\d+$/.test(typed) ? `Write ${typed.replace(",", ".")}, with a point.` : "That is not a number.";
-      this.said.textContent = `${remedy} It is still ${this.row.$text}.`;
+      const advice = /^[-+]?\d*,\d+$/.test(typed) ? `Use a decimal point: ${typed.replace(",", ".")}.` : "Enter a number.";
+      this.status.textContent = `${advice} The value is still ${this.row.$text}.`;
     } else if (this.onRelease) {
       this.released = this.row.$value;
       this.onRelease(value, true);
     } else {
       this.jump(value);
-      this.box.value = this.taken = this.row.$text;
-      if (Number(this.row.$text) !== value) this.said.textContent = `Snapped to the nearest stop, ${this.row.$text}.`;
+      this.box.value = this.submitted = this.row.$text;
+      if (Number(this.row.$text) !== value) this.status.textContent = `Rounded to the nearest available value, ${this.row.$text}.`;
     }
   }
 
-  /** Make this the lower of two handles. The pointer gets whichever is nearer. */
+  /** Make this the lower of two handles. The pointer controls whichever is nearer. */
   stayUnder(above) {
     this.above = above;
     const rail = this.range.parentElement;

@@ -1,4 +1,4 @@
-"""Figures and frames as JSON, with slots where the browser fills a value in."""
+"""JSON serialisation of figures and frames, with slots that the browser fills in."""
 
 import json
 import math
@@ -11,13 +11,13 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Slot:
-    """Inside a `Panel`, stands for the value of that name in the current stop's frame."""
+    """A placeholder inside a `Panel` for the value of this name at the slider's current stop."""
 
     name: str
 
 
 def plain_data(value: Any) -> Any:
-    """`value` in JSON's own types. Coordinates keep nine digits, more than any screen can show."""
+    """Convert a value to JSON types. Floats keep nine significant digits, more than a screen can show."""
     if isinstance(value, float | np.floating):
         return float(f"{value:.9g}") if math.isfinite(value) else None
     if isinstance(value, str | int | None):
@@ -25,10 +25,10 @@ def plain_data(value: Any) -> Any:
     if isinstance(value, Slot):
         return {"$slot": value.name}
     if isinstance(value, Mapping):
-        return {key: plain_data(each) for key, each in value.items()}
+        return {key: plain_data(item) for key, item in value.items()}
     if isinstance(value, np.ndarray | np.generic):
         return plain_data(value.tolist())
-    return [plain_data(each) for each in value]
+    return [plain_data(item) for item in value]
 
 
 def to_json(value: Any) -> str:
@@ -36,5 +36,5 @@ def to_json(value: Any) -> str:
 
 
 def to_script_json(value: Any) -> str:
-    """For inside a script element, which "</script" would end and where "<!--" changes how it is read."""
+    """Serialise JSON for a script element, escaping "<" so that "</script" and "<!--" cannot occur."""
     return to_json(value).replace("<", "\\u003c")

@@ -1,4 +1,4 @@
-"""A file's settings as the browser keeps them: with its name and its headers, but with none of its rows."""
+"""A file's settings as stored in the browser, with its name and headers but none of its rows."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -16,7 +16,7 @@ from dashboard.ui.scales import ScoreScale, score_scale
 
 
 @dataclass(frozen=True)
-class Memo:
+class Snapshot:
     files: tuple[str, ...]
     size: int
     sample: str | None
@@ -24,7 +24,7 @@ class Memo:
     positive: str | None
     settings: Settings
     digest: str = ""
-    """The SHA-256 of the bytes. Like `scales`, it is empty in what an earlier release stored."""
+    """The SHA-256 of the file. Like `scales`, it is empty in snapshots stored by earlier releases."""
     scales: tuple[ScoreScale, ...] = ()
 
     @classmethod
@@ -39,11 +39,11 @@ class Memo:
     def name(self) -> str:
         return " + ".join(self.files)
 
-    def names(self, source: DataSource) -> bool:
+    def has_same_names(self, source: DataSource) -> bool:
         return self.sample == source.sample and {*self.files} == {file.name for file in source.files}
 
     def difference_from(self, table: DataTable) -> str:
-        """Say why these settings would mean something else on the table, or return an empty string."""
+        """Return why these settings would mean something else on the table, or "" if they would not."""
         if {*self.columns} != {*table.columns}:
             return "different columns"
         if not all(scale.matches(score_scale(table, scale.column)) for scale in self.scales):
@@ -51,14 +51,17 @@ class Memo:
         return ""
 
     def in_order(self, source: DataSource) -> DataSource:
-        """The order of the files decides what their models are called."""
+        """Sort the source's files into the stored order, which determines the models' names."""
         return replace(
             source, files=tuple(sorted(source.files, key=lambda file: self.files.index(file.name)))
         )
 
     @property
-    def for_another_file(self) -> Settings:
-        """There another class may be the rarer one, and the costs would change their meaning."""
+    def portable_settings(self) -> Settings:
+        """The settings with the positive class made explicit.
+
+        In another file a different class may be the minority, which would change what the costs mean.
+        """
         return replace(self.settings, roles=replace(self.settings.roles, positive=self.positive))
 
     def to_json(self) -> dict[str, Any]:
@@ -71,9 +74,9 @@ def _scales(predictions: Predictions) -> tuple[ScoreScale, ...]:
     return tuple(score_scale(table, name) for name in predictions.roles.scores or () if name in table.columns)
 
 
-def parse_memos(stored: Iterable[Any]) -> list[Memo]:
-    """Without any that is damaged, or comes from a later release."""
-    memos = []
+def parse_snapshots(stored: Iterable[Any]) -> list[Snapshot]:
+    """Parse stored snapshots, skipping any that are corrupt or come from a later release."""
+    snapshots = []
     for entry in stored:
         with suppress(ValueError, TypeError, KeyError, AttributeError):
             files, columns = (tuple(map(str, entry[key])) for key in ("files", "columns"))
@@ -85,5 +88,5 @@ def parse_memos(stored: Iterable[Any]) -> list[Memo]:
                 if column in columns
             )
             settings = without_class_options(parse_settings(entry["settings"].encode()))
-            memos.append(Memo(files, size, sample, columns, positive, settings, digest, scales))
-    return memos
+            snapshots.append(Snapshot(files, size, sample, columns, positive, settings, digest, scales))
+    return snapshots

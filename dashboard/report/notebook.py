@@ -1,4 +1,4 @@
-"""The Explore page with no app behind it: live in a notebook's output, or as plotly figures."""
+"""The Explore page without the app, as interactive notebook output or as plotly figures."""
 
 import base64
 import gzip
@@ -38,34 +38,39 @@ def _without_controls(blocks: Iterable[b.Block]) -> Iterator[b.Drawn | b.Panel]:
 def _title(evaluation: Evaluation) -> b.Sentence:
     predictions, name = evaluation.predictions, evaluation.model.name
     parts = [name, predictions.task, size_words(predictions)]
-    parts += [f"positive class: {predictions.positive_class}"] * (predictions.positive_class is not None)
-    if others := [each.name for each in predictions.models if each.name != name]:
+    if predictions.positive_class is not None:
+        parts.append(f"positive class: {predictions.positive_class}")
+    if others := [model.name for model in predictions.models if model.name != name]:
         parts.append(f"pass model= to see {phrases.listed(others, 3, 'or')}")
     return b.Sentence(" · ".join(parts), "caption")
 
 
 @cache
-def _packed_script() -> str:
-    """Each output holds its own, so that it works wherever the notebook is opened. Packed, it is a third."""
+def _compressed_script() -> str:
+    """Return the script gzipped to a third of its size. Each output embeds a copy, so that it is portable."""
     return base64.b64encode(gzip.compress(script().encode(), 6, mtime=0)).decode()
 
 
 def notebook_output(evaluation: Evaluation, *, intervals: bool) -> str:
-    """A frame, which shares no script and no style with the notebook or with another output."""
-    on_the_data = finding_blocks(each for each in evaluation.predictions.findings if each.is_warning)
+    """Return an iframe, which isolates its scripts and styles from the notebook and from other outputs."""
+    data_warnings = finding_blocks(
+        finding for finding in evaluation.predictions.findings if finding.is_warning
+    )
     cautions = finding_blocks(evaluation.findings_on("cautions"))
     view = _without_controls(evaluation.task.explore(evaluation))
-    pages, late = [], {}
-    for at, content in enumerate(runs([_title(evaluation), *on_the_data, *view, *cautions])):
+    pages, deferred = [], {}
+    for position, content in enumerate(runs([_title(evaluation), *data_warnings, *view, *cautions])):
         assert isinstance(content, list | b.Panel)
-        made = mount(content, offline=True)
-        pages.append({**made.data, "stamp": str(at)})
-        work = made.sheet.late if intervals else ()
-        late[str(at)] = {name: html for each in work for name, html in each(silent).items()}
+        mounted = mount(content, offline=True)
+        pages.append({**mounted.data, "stamp": str(position)})
+        computations = mounted.sheet.late if intervals else ()
+        deferred[str(position)] = {
+            name: html for compute in computations for name, html in compute(silent).items()
+        }
     page = Template((HERE / "output.html").read_text(encoding="utf-8")).substitute(
         styles=styles(),
-        data=to_script_json({"pages": pages, "late": late}),
-        script=_packed_script(),
+        data=to_script_json({"pages": pages, "deferred": deferred}),
+        script=_compressed_script(),
     )
     style = "width:100%;height:44rem;border:0;display:block"
     return str(tag("iframe", srcdoc=page, title=f"Breakeven: {evaluation.model.name}", style=style))
@@ -74,38 +79,40 @@ def notebook_output(evaluation: Evaluation, *, intervals: bool) -> str:
 @cache
 def _light_colours() -> dict[str, str]:
     palette = (HERE.parent / "display/live/theme.css").read_text(encoding="utf-8")
-    given = dict(re.findall(r"--be-([\w-]+): (?:light-dark\(#|var\(--be-)([\w-]+)", palette))
+    declared = dict(re.findall(r"--be-([\w-]+): (?:light-dark\(#|var\(--be-)([\w-]+)", palette))
 
     def resolved(name: str) -> str:
-        return resolved(given[name]) if name in given else name
+        return resolved(declared[name]) if name in declared else name
 
-    return {name: resolved(name) for name in given}
-
-
-def _rgba(found: re.Match[str]) -> str:
-    return "rgba({},{},{},{})".format(*bytes.fromhex(_light_colours()[found[1]]), found[2] or 1)
+    return {name: resolved(name) for name in declared}
 
 
-def _filled(value: Any, row: Mapping[str, Any], is_colour: bool = False) -> Any:
-    """What plot.js does in the browser."""
+def _rgba(match: re.Match[str]) -> str:
+    return "rgba({},{},{},{})".format(*bytes.fromhex(_light_colours()[match[1]]), match[2] or 1)
+
+
+def _fill_slots(value: Any, row: Mapping[str, Any], is_colour: bool = False) -> Any:
+    """Replace slots and theme colours with their values, as plot.js does in the browser."""
     if isinstance(value, dict):
         if "$slot" in value:
-            return _filled(row[value["$slot"]], row, is_colour)
-        return {key: _filled(each, row, "color" in key or key == "shadow") for key, each in value.items()}
+            return _fill_slots(row[value["$slot"]], row, is_colour)
+        return {key: _fill_slots(item, row, "color" in key or key == "shadow") for key, item in value.items()}
     if isinstance(value, list):
-        return [_filled(each, row, is_colour) for each in value]
+        return [_fill_slots(item, row, is_colour) for item in value]
     return _COLOUR.sub(_rgba, value) if is_colour and isinstance(value, str) else value
 
 
 def _figure(chart: b.Chart, plain: Mapping[str, Any]) -> "Figure":
-    """With the title and the legend that the page gives it from outside."""
+    """Build a standalone figure, with the title and legend that the page would show outside the plot."""
     from plotly.graph_objects import Figure
 
     figure = Figure({part: plain[part] for part in ("data", "layout")})
     margin, height = figure.layout.margin, max(chart.height or 440, 300)
     width = 720 if chart.height else round(height * chart.aspect)
-    figure.update_traces({"showlegend": False}, lambda each: each.type == "scatter" and each.line.width == 1)
-    if not figure.layout.showlegend and any(each.showlegend for each in figure.data):
+    figure.update_traces(
+        {"showlegend": False}, lambda trace: trace.type == "scatter" and trace.line.width == 1
+    )
+    if not figure.layout.showlegend and any(trace.showlegend for trace in figure.data):
         figure.update_layout(showlegend=True, legend={"orientation": "v", "x": 1.02, "yanchor": "top"})
         width += 160
     return figure.update_layout(
@@ -119,10 +126,10 @@ def _figure(chart: b.Chart, plain: Mapping[str, Any]) -> "Figure":
 
 
 def figures(evaluation: Evaluation) -> dict[str, "Figure"]:
-    found = {}
+    by_title = {}
     for content in runs(_without_controls(evaluation.task.explore(evaluation))):
         assert isinstance(content, list | b.Panel)
-        made = mount(content, offline=True)
-        for chart, plain in zip(made.sheet.charts, made.data["charts"], strict=True):
-            found[chart.title] = _figure(chart, _filled(plain, made.data.get("row", {})))
-    return found
+        mounted = mount(content, offline=True)
+        for chart, plain in zip(mounted.sheet.charts, mounted.data["charts"], strict=True):
+            by_title[chart.title] = _figure(chart, _fill_slots(plain, mounted.data.get("row", {})))
+    return by_title

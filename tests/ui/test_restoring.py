@@ -7,7 +7,7 @@ import pytest
 from dashboard.intake.source import from_counts
 from dashboard.settings import Settings
 from dashboard.tasks.registry import evaluate
-from dashboard.ui.memos import parse_memos
+from dashboard.ui.snapshots import parse_snapshots
 from tests.ui.tab import Tab
 
 
@@ -24,17 +24,17 @@ def at_work(text=FIRST):
 
 
 def stored(tab, without=()):
-    entry = json.loads(json.dumps(tab.memo.to_json()))
-    return tuple(parse_memos([{key: value for key, value in entry.items() if key not in without}]))
+    entry = json.loads(json.dumps(tab.snapshot.to_json()))
+    return tuple(parse_snapshots([{key: value for key, value in entry.items() if key not in without}]))
 
 
 def test_a_new_version_gets_the_settings_and_says_so_and_undo_takes_them_back():
     before = (tab := at_work()).settings
     assert tab.upload(mine=SAME_SIZE).settings == before
-    assert tab.recall_note.text == (
+    assert tab.restore_note.text == (
         "Carried over from the earlier mine.csv: positive class, flipped scores and threshold of score."
     )
-    assert (tab.do(tab.undo).settings, tab.recall_note, tab.loaded.positive_class) == (Settings(), None, "1")
+    assert (tab.do(tab.undo).settings, tab.restore_note, tab.loaded.positive_class) == (Settings(), None, "1")
     assert tab.loaded.models[0].scores.tolist() == [0.8, 0.5, 0.6, 0.1]
 
 
@@ -50,8 +50,8 @@ def test_a_new_version_gets_the_settings_and_says_so_and_undo_takes_them_back():
 def test_other_columns_or_another_scale_get_nothing_unless_the_user_asks(first, second, reason):
     before = (tab := at_work(first)).settings
     assert (tab.upload(mine=second).settings, tab.offer) == (Settings(), None)
-    assert reason in tab.recall_note.text
-    assert tab.do(tab.apply_withheld).settings == before
+    assert reason in tab.restore_note.text
+    assert tab.do(tab.apply_skipped_settings).settings == before
     assert at_work(first).upload(other=second).offer is None
 
 
@@ -64,19 +64,19 @@ def test_the_same_bytes_get_their_own_settings_back_after_another_file_of_that_n
     before = (tab := at_work()).settings
     tab.upload(mine=SAME_SIZE).do(tab.undo).set("--metric", ("recall",))
     assert tab.upload(mine=FIRST).settings == before
-    assert tab.recall_note.text.startswith("Restored")
+    assert tab.restore_note.text.startswith("Restored")
 
 
 def test_on_another_day_the_same_name_and_size_is_only_offered_the_settings():
-    memos = stored(tab := at_work())
-    assert Tab(memos=memos).upload(mine=FIRST).settings == tab.settings
-    other = Tab(memos=memos).upload(mine=SAME_SIZE)
+    snapshots = stored(tab := at_work())
+    assert Tab(snapshots=snapshots).upload(mine=FIRST).settings == tab.settings
+    other = Tab(snapshots=snapshots).upload(mine=SAME_SIZE)
     assert (other.settings, other.offer.settings) == (Settings(), tab.settings)
 
 
 def test_a_memo_from_the_released_version_opens_and_can_be_undone():
-    memos = stored(tab := at_work(), without=("digest", "scales"))
-    for later in (Tab(memos=memos), Tab(lost=memos[0])):
+    snapshots = stored(tab := at_work(), without=("digest", "scales"))
+    for later in (Tab(snapshots=snapshots), Tab(expired=snapshots[0])):
         assert later.upload(mine=FIRST).settings == tab.settings
         assert later.do(later.undo).settings == Settings()
 
@@ -85,7 +85,7 @@ def test_a_memo_from_the_released_version_opens_and_can_be_undone():
 def test_typed_counts_inherit_only_the_choice_of_metrics(first):
     tab = Tab()
     tab.do(tab.open, *from_counts(*first)).set("--positive", "negative").set("--metric", ("precision",))
-    for later in (Tab(memos=stored(tab)), Tab(memos=stored(tab, ("digest", "scales"))), tab):
+    for later in (Tab(snapshots=stored(tab)), Tab(snapshots=stored(tab, ("digest", "scales"))), tab):
         later.do(later.open, *from_counts(tp=30, fp=10, fn=10, tn=900))
         assert (evaluate(later.loaded, later.settings).value("precision"), later.offer) == (30 / 40, None)
     assert tab.settings.metrics == ("precision",)
@@ -93,4 +93,4 @@ def test_typed_counts_inherit_only_the_choice_of_metrics(first):
 
 def test_nothing_is_said_where_nothing_was_set():
     for second in (FIRST, SAME_SIZE, rows(90, 60, 70, 20)):
-        assert Tab().upload(mine=FIRST).upload(mine=second).recall_note is None
+        assert Tab().upload(mine=FIRST).upload(mine=second).restore_note is None
