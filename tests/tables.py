@@ -1,4 +1,4 @@
-"""A table straight from values, with no file to read."""
+"""Build a table directly from values, without a file."""
 
 from dataclasses import replace
 
@@ -10,7 +10,7 @@ from dashboard.settings import Reading
 
 
 def from_columns(name, columns, **reading):
-    """None is an empty cell."""
+    """Build a table from a mapping of header to cells. None is an empty cell."""
     typed = from_arrow([(header, from_python(plain(cells))) for header, cells in columns.items()])
     (table,) = tables_in(typed, name, Reading(**reading))
     return replace(table, name=name)
@@ -19,7 +19,7 @@ def from_columns(name, columns, **reading):
 def plain(cells):
     if isinstance(cells, np.ndarray) and cells.dtype != object:
         return cells
-    return [plain(each) if isinstance(each, list | tuple) else value_of(each) for each in cells]
+    return [plain(cell) if isinstance(cell, list | tuple) else value_of(cell) for cell in cells]
 
 
 def value_of(cell):

@@ -1,4 +1,4 @@
-"""One column as it was read, which can be seen as numbers, labels, text, lists or dates."""
+"""A column of a table, with cached views of it as numbers, labels, text, lists or dates."""
 
 import json
 from collections.abc import Callable, Iterable
@@ -10,10 +10,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dashboard.intake.arrays import from_numpy, from_texts, is_list, is_text, matches, spread, take, to_numpy
-from dashboard.intake.dates import date_format, parse_dates, typed_dates
+from dashboard.intake.arrays import (
+    from_numpy,
+    from_texts,
+    is_list,
+    is_text,
+    matches,
+    sample_evenly,
+    take,
+    to_numpy,
+)
+from dashboard.intake.dates import date_format, parse_dates, timestamps_to_numpy
 from dashboard.intake.lists import Items, parse_list
-from dashboard.intake.spelling import is_missing, label_of, parse_numbers, text_of, widen
+from dashboard.intake.spelling import is_missing, label_of, parse_numbers, text_of, widen_float32
 
 Kind = Literal["number", "boolean", "date", "text", "list", "empty"]
 T = TypeVar("T")
@@ -23,9 +32,9 @@ _KIND_SAMPLE = 500
 @dataclass(frozen=True, eq=False)
 class Numbers:
     values: np.ndarray
-    """float64, NaN where the cell is missing or is text. A float32 0.9 is 0.9. May be read-only."""
+    """float64, with NaN for missing or non-numeric cells. A float32 0.9 stays 0.9. It may be read-only."""
     text_rows: np.ndarray
-    """The rows whose cell is neither a number nor a usual way to write a missing one."""
+    """The positions of cells that are neither a number nor a missing-value marker."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,39 +42,39 @@ class Labels:
     codes: np.ndarray
     """Integer positions in `names`; -1 for an empty cell."""
     names: tuple[str, ...]
-    """Stripped text, with `1.0` as `1` but `01` as `01`. `NA` and `None` are names like any other."""
+    """Stripped text. `1.0` becomes `1`, but `01` is unchanged. `NA` and `None` are ordinary labels."""
 
     def map(self, values: Iterable[object], empty: object, dtype: type | None = None) -> np.ndarray:
-        """For each row, the value that stands for its label. `values` has one for each of `names`."""
+        """Map each row's label to the corresponding item of `values`, and each empty cell to `empty`."""
         return np.array([*values, empty], dtype)[self.codes]
 
     def sizes(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
-        """How many of the rows have each of `names`."""
+        """Count the rows with each label."""
         return np.bincount(self.codes[rows] + 1, minlength=len(self.names) + 1)[1:]
 
 
 def _cached(view: Callable[["Column"], T]) -> Callable[["Column"], T]:
     @wraps(view)
-    def recall(column: "Column") -> T:
+    def cached_view(column: "Column") -> T:
         if view not in column.views:
             column.views[view] = view(column)
         return column.views[view]
 
-    return recall
+    return cached_view
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """Each view is worked out when first asked for and then shared, so never change one in place."""
+    """A named array of cells. Its views are cached and shared, so never modify one in place."""
 
     name: str
     cells: pa.Array = field(repr=False)
     """Text (plain or as a dictionary), numbers, booleans, timestamps or lists."""
     decimal: str = "."
     namesake: str | None = None
-    """The column of an earlier source that has the same header."""
-    may_have_commas: bool = False
-    """Set where semicolons part the cells and no number shows a mark, so that `decimal` is only a default."""
+    """The name of the column that has the same header in an earlier source."""
+    decimal_is_uncertain: bool = False
+    """Whether `decimal` is only a default: the delimiter is a semicolon, and no number has a separator."""
     views: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -76,7 +85,7 @@ class Column:
 
     @cached_property
     def kind(self) -> Kind:
-        """What most cells are, leaving aside the missing ones."""
+        """The type of most of the non-missing cells."""
         cells = self.cells
         if cells.null_count == len(cells):
             return "empty"
@@ -90,7 +99,7 @@ class Column:
             return "date"
         if is_list(cells):
             return "list"
-        sample = _decoded(spread(cells, _KIND_SAMPLE))
+        sample = _decoded(sample_evenly(cells, _KIND_SAMPLE))
         kind = _kind_of_texts(sample, self.decimal)
         if kind == "empty" and len(sample) < len(cells):
             return _kind_of_texts(_decoded(cells).unique().drop_null()[:_KIND_SAMPLE], self.decimal)
@@ -100,7 +109,7 @@ class Column:
     def numbers(self) -> Numbers:
         cells, no_rows = self.cells, np.empty(0, np.intp)
         if pa.types.is_float32(cells.type):
-            return Numbers(widen(to_numpy(cells, np.nan)), no_rows)
+            return Numbers(widen_float32(to_numpy(cells, np.nan)), no_rows)
         if (
             pa.types.is_floating(cells.type)
             or pa.types.is_integer(cells.type)
@@ -108,17 +117,19 @@ class Column:
         ):
             return Numbers(to_numpy(cells.cast(pa.float64(), safe=False), np.nan), no_rows)
         if pa.types.is_dictionary(cells.type) and len(cells.dictionary) <= len(cells):
-            values, is_word = parse_numbers(cells.dictionary, self.decimal)
+            values, is_non_numeric = parse_numbers(cells.dictionary, self.decimal)
             codes = to_numpy(cells.indices, -1)
-            return Numbers(np.append(values, np.nan)[codes], np.flatnonzero(np.append(is_word, False)[codes]))
+            return Numbers(
+                np.append(values, np.nan)[codes], np.flatnonzero(np.append(is_non_numeric, False)[codes])
+            )
         if is_text(cells := _decoded(cells)):
-            values, is_word = parse_numbers(cells, self.decimal)
-            return Numbers(values, np.flatnonzero(is_word))
+            values, is_non_numeric = parse_numbers(cells, self.decimal)
+            return Numbers(values, np.flatnonzero(is_non_numeric))
         return Numbers(np.full(len(cells), np.nan), np.flatnonzero(to_numpy(cells.is_valid())))
 
     @_cached
     def labels(self) -> Labels:
-        codes, texts = self._distinct()
+        codes, texts = self._factorize()
         positions: dict[str, int] = {}
         names = (label_of(text, self.decimal) for text in texts)
         merged = [positions.setdefault(name, len(positions)) if name else -1 for name in names]
@@ -128,15 +139,15 @@ class Column:
 
     @_cached
     def texts(self) -> np.ndarray:
-        """Each cell as `str`; empty for an empty cell."""
-        codes, texts = self._distinct()
+        """Return each cell as a string, with "" for an empty cell."""
+        codes, texts = self._factorize()
         return np.array([*texts, ""], object)[codes]
 
     @_cached
     def lists(self) -> list[Items | None]:
-        """A nested column's cells, or text such as `[0.2, 0.8]` or `['a', 'b']`; None for any other cell."""
+        """Return each cell as a list, parsing text such as `[0.2, 0.8]`. Any other cell gives None."""
         if not is_list(self.cells):
-            codes, texts = self._distinct()
+            codes, texts = self._factorize()
             parsed = [*map(parse_list, texts), None]
             return [parsed[code] for code in codes.tolist()]
         flat = Column(self.name, self.cells.flatten())
@@ -145,14 +156,15 @@ class Column:
         lengths = to_numpy(pc.list_value_length(self.cells), -1)
         ends = np.cumsum(np.maximum(lengths, 0)).tolist()
         return [
-            None if n < 0 else items[end - n : end] for n, end in zip(lengths.tolist(), ends, strict=True)
+            None if length < 0 else items[end - length : end]
+            for length, end in zip(lengths.tolist(), ends, strict=True)
         ]
 
     @_cached
     def matrix(self) -> np.ndarray | None:
-        """Lists of numbers, all of one length, as a row each (NaN for an empty cell); else None.
+        """Return equal-length numeric lists as a matrix, or None if the cells are anything else.
 
-        Far faster than `lists` on many rows.
+        An empty cell gives a row of NaN. This is much faster than `lists` on large columns.
         """
         cells = _decoded(self.cells)
         if (
@@ -184,15 +196,15 @@ class Column:
 
     @_cached
     def dates(self) -> np.ndarray:
-        """datetime64, NaT where the cell is no date."""
+        """Return the cells as datetime64, with NaT for any that is not a date."""
         cells = _decoded(self.cells)
         if pa.types.is_timestamp(cells.type):
-            return typed_dates(cells)
-        form = date_format(cells) if is_text(cells) else None
-        return parse_dates(cells, form) if form else np.full(len(self), "NaT", "datetime64[us]")
+            return timestamps_to_numpy(cells)
+        day_format = date_format(cells) if is_text(cells) else None
+        return parse_dates(cells, day_format) if day_format else np.full(len(self), "NaT", "datetime64[us]")
 
-    def _distinct(self) -> tuple[np.ndarray, list[str]]:
-        """The distinct cells as text in order of appearance, and each row's place among them (-1 if null)."""
+    def _factorize(self) -> tuple[np.ndarray, list[str]]:
+        """Return each row's code (-1 if null) and the distinct values as text, in order of appearance."""
         cells = self.cells
         if cells.null_count == len(cells):
             return np.full(len(cells), -1, np.int32), []
@@ -205,7 +217,7 @@ class Column:
             encoded = cells.dictionary_encode()
             distinct = encoded.dictionary
         if pa.types.is_float32(distinct.type):
-            distinct = from_numpy(widen(to_numpy(distinct)))
+            distinct = from_numpy(widen_float32(to_numpy(distinct)))
         if pa.types.is_timestamp(distinct.type):
             distinct = pc.replace_substring_regex(
                 distinct.cast(pa.string()), r"( 00:00:00)?(\.0+)?$", "", max_replacements=1
@@ -227,23 +239,23 @@ def _list_text(items: Items) -> str:
 
 
 def _kind_of_texts(sample: pa.Array, decimal: str) -> Kind:
-    values, is_word = parse_numbers(sample, decimal)
-    numbers, words = int((~np.isnan(values)).sum()), take(sample, is_word)
+    values, is_non_numeric = parse_numbers(sample, decimal)
+    numbers, words = int((~np.isnan(values)).sum()), take(sample, is_non_numeric)
     if not len(words) and not numbers:
         return "empty"
-    most = (numbers + len(words)) / 2
-    if numbers >= most:
-        # `[3]` is a number in a column of such cells, but a list of one beside `[3, 4]`.
+    half = (numbers + len(words)) / 2
+    if numbers >= half:
+        # `[3]` is read as a number, unless the column also has longer lists such as `[3, 4]`.
         longer_lists = (
             len(words)
             and matches(words, r"\s*\[.*\]\s*").all()
             and matches(sample, r"\s*\[.*").sum() > len(words)
         )
         return "list" if longer_lists else "number"
-    if matches(words, r"\s*(?i:true|false)\s*").sum() > most:
+    if matches(words, r"\s*(?i:true|false)\s*").sum() > half:
         return "boolean"
-    if matches(sample, r"(?s).*[\])}]\s*").sum() > most:
-        texts = spread(words, 50).to_pylist()
+    if matches(sample, r"(?s).*[\])}]\s*").sum() > half:
+        texts = sample_evenly(words, 50).to_pylist()
         if 2 * sum(parse_list(text) is not None for text in texts) > len(texts):
             return "list"
     return "date" if date_format(words) else "text"

@@ -1,20 +1,20 @@
-"""A quick look for the words that head predictions, to tell a header from data and sheet from sheet."""
+"""A quick count of typical header words, used to find the header row and to choose between sheets."""
 
 from collections.abc import Sequence
 
 from dashboard.intake.headers import parse
 from dashboard.intake.vocabulary import WEAK_CUES, Cue
 
-JUDGED = 40
-"""How many columns are enough to judge a row by."""
-TRUTH = (Cue.TRUTH.value | Cue.LABEL.value | Cue.KIND.value) - WEAK_CUES
-_OF_A_MODEL = Cue.PREDICTED.value | Cue.PROBABILITY.value | Cue.SCORE.value | Cue.LOGPROB.value
-OUTPUT = _OF_A_MODEL - WEAK_CUES | {"cluster", "output"}
-ROLE = TRUTH | OUTPUT
-_ANY = ROLE | {"id", "rowid", "fold", "kfold"}
+MAX_COLUMNS_CHECKED = 40
+"""The number of leading cells that are checked to classify a row."""
+TRUTH_WORDS = (Cue.TRUTH.value | Cue.LABEL.value | Cue.KIND.value) - WEAK_CUES
+_MODEL_WORDS = Cue.PREDICTED.value | Cue.PROBABILITY.value | Cue.SCORE.value | Cue.LOGPROB.value
+OUTPUT_WORDS = _MODEL_WORDS - WEAK_CUES | {"cluster", "output"}
+ROLE_WORDS = TRUTH_WORDS | OUTPUT_WORDS
+_ALL_WORDS = ROLE_WORDS | {"id", "rowid", "fold", "kfold"}
 
 
-def header_words(cells: Sequence[str], words: frozenset[str] = _ANY) -> int:
-    """How many cells are short and hold one of the words."""
-    short = (cell for cell in cells[:JUDGED] if len(cell) <= 100 and len(cell.split()) <= 4)
+def count_header_cells(cells: Sequence[str], words: frozenset[str] = _ALL_WORDS) -> int:
+    """Count the short cells that contain at least one of `words`."""
+    short = (cell for cell in cells[:MAX_COLUMNS_CHECKED] if len(cell) <= 100 and len(cell.split()) <= 4)
     return sum(not words.isdisjoint(parse(cell).words) for cell in short)

@@ -1,4 +1,4 @@
-"""What a header says, whether it is written `y_true`, `yTrue`, `ytrue`, `.pred_x` or `真实标签`."""
+"""Splitting headers such as `y_true`, `yTrue`, `ytrue`, `.pred_x` or `真实标签` into words and role cues."""
 
 import re
 import unicodedata
@@ -11,14 +11,14 @@ from dashboard.intake.vocabulary import CUE_PREFIXES, CUE_SUFFIXES, ROLE_CUES, C
 _CUE_OF = {word: cue for cue in Cue for word in cue.value}
 _LATIN = r"pH(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+"
 _WORD = re.compile(_LATIN + r"|[^\W\d_A-Za-z]+")
-_PIECE = re.compile(_LATIN + r"|\S")
-_CJK = "\u3040"
-"""From here on, scripts do not part their words with spaces."""
-_CHINESE = re.compile(f"({'|'.join(sorted((w for w in _CUE_OF if w >= _CJK), key=len, reverse=True))})")
+_TOKEN = re.compile(_LATIN + r"|\S")
+_FIRST_CJK = "\u3040"
+"""Scripts from this code point on do not separate words with spaces."""
+_CHINESE = re.compile(f"({'|'.join(sorted((w for w in _CUE_OF if w >= _FIRST_CJK), key=len, reverse=True))})")
 _STROKED = str.maketrans("łŁøØđĐı", "lLoOdDi")
-"""Latin letters that Unicode does not part into a letter and an accent."""
-_LONGEST_WORD = 30
-_MOST_PIECES = 40
+"""Latin letters that Unicode does not decompose into a base letter and an accent."""
+_MAX_WORD_LENGTH = 30
+_MAX_TOKENS = 40
 
 
 @dataclass(frozen=True)
@@ -29,64 +29,66 @@ class Header:
     """The words that do not name a role: `rf` in `rf_pred_proba`, `price` in `Actual Price`."""
 
     def says(self, *cues: Cue) -> bool:
+        """Return whether the header contains any of these cues."""
         return not self.cues.isdisjoint(cues)
 
     def says_only(self, *cues: Cue) -> bool:
-        """Whether, numbers apart, every word of the stem is one of these cues."""
+        """Return whether every word of the stem is a number or one of these cues."""
         return all(word.isdigit() or _CUE_OF.get(word) in cues for word in self.stem)
 
 
 def parse(text: str) -> Header:
-    plain = "".join(
+    unaccented = "".join(
         c for c in unicodedata.normalize("NFKD", text.translate(_STROKED)) if not unicodedata.combining(c)
     )
     words: list[str] = []
-    for word in map(str.casefold, _WORD.findall(unicodedata.normalize("NFC", plain))):
-        joined = _known(words[-1] + word) if words else None
-        # Two letters are a word only where they touch, as in `xG` and not in `p_r3`.
-        if joined and joined != words[-1] and (len(joined) > 2 or joined in plain.casefold()):
+    for word in map(str.casefold, _WORD.findall(unicodedata.normalize("NFC", unaccented))):
+        joined = _as_cue_word(words[-1] + word) if words else None
+        # Two letters form a word only if they are adjacent, as in `xG` but not `p_r3`.
+        if joined and joined != words[-1] and (len(joined) > 2 or joined in unaccented.casefold()):
             words[-1] = joined
         else:
-            words += _parts(word)
+            words += _split_word(word)
     cues = frozenset(_CUE_OF[word] for word in words if word in _CUE_OF)
     return Header(tuple(words), cues, frozenset(w for w in words if _CUE_OF.get(w) not in ROLE_CUES))
 
 
 def squeeze(text: str) -> str:
-    """The text without case or spaces, for comparing what people type."""
+    """Remove case and whitespace, for comparing user input with names."""
     return "".join(text.casefold().split())
 
 
 def bare(text: str) -> str:
-    """The letters and digits alone, for comparing names that a tool has made safe."""
+    """Keep only letters and digits, in lower case, for comparing names that a tool has sanitised."""
     return re.sub(r"[\W_]+", "", text.casefold())
 
 
 def unique_name(name: str, taken: Container[str]) -> str:
-    """The name itself, or else the first of `name (2)`, `name (3)`, ... that is not taken."""
+    """Return the first of `name`, `name (2)`, `name (3)`, ... that is not taken."""
     numbered = (f"{name} ({copy})" if copy > 1 else name for copy in count(1))
-    return next(each for each in numbered if each not in taken)
+    return next(candidate for candidate in numbered if candidate not in taken)
 
 
 def spans(text: str) -> Iterator[tuple[int, int]]:
-    """Every run of whole words and signs in the text, as its start and end."""
-    pieces = [match.span() for match in _PIECE.finditer(text)]
-    if len(pieces) > _MOST_PIECES:
-        pieces = pieces[: _MOST_PIECES // 2] + pieces[-_MOST_PIECES // 2 :]
-    return ((start, end) for i, (start, _) in enumerate(pieces) for _, end in pieces[i:])
+    """Yield the start and end of every sequence of consecutive words and symbols in the text."""
+    tokens = [match.span() for match in _TOKEN.finditer(text)]
+    if len(tokens) > _MAX_TOKENS:
+        tokens = tokens[: _MAX_TOKENS // 2] + tokens[-_MAX_TOKENS // 2 :]
+    return ((start, end) for i, (start, _) in enumerate(tokens) for _, end in tokens[i:])
 
 
-def _known(word: str) -> str | None:
+def _as_cue_word(word: str) -> str | None:
+    """Return the word or its singular if that is in the vocabulary, otherwise None."""
     singulars = (word, re.sub("ies$", "y", word), word.removesuffix("s"), word.removesuffix("es"))
     return next((form for form in singulars if form in _CUE_OF and (form == word or len(form) > 2)), None)
 
 
-def _parts(word: str) -> list[str]:
+def _split_word(word: str) -> list[str]:
     if not word.isascii():
         return [part for part in _CHINESE.split(word) if part]
-    if word.isdigit() or len(word) > _LONGEST_WORD:
+    if word.isdigit() or len(word) > _MAX_WORD_LENGTH:
         return [word]
-    if parts := _run_together(word) or (word[0] == "y" and _run_together(word[1:], ["y"])):
+    if parts := _split_compound(word) or (word[0] == "y" and _split_compound(word[1:], ["y"])):
         return parts
     for cue in CUE_PREFIXES:
         if word.startswith(cue):
@@ -94,12 +96,12 @@ def _parts(word: str) -> list[str]:
     return next(([word.removesuffix(cue), cue] for cue in CUE_SUFFIXES if word.endswith(cue)), [word])
 
 
-def _run_together(word: str, before: list[str] | None = None) -> list[str] | None:
-    """The word as a chain of known ones. Short words occur by chance, so they do not start a chain."""
-    before = before or []
-    if known := _known(word):
-        return [*before, known]
+def _split_compound(word: str, prefix: list[str] | None = None) -> list[str] | None:
+    """Split a word into vocabulary words. Only the last can have two letters, as these occur by chance."""
+    prefix = prefix or []
+    if known := _as_cue_word(word):
+        return [*prefix, known]
     for cut in range(len(word) - 2, 2, -1):
-        if word[:cut] in _CUE_OF and (parts := _run_together(word[cut:], [*before, word[:cut]])):
+        if word[:cut] in _CUE_OF and (parts := _split_compound(word[cut:], [*prefix, word[:cut]])):
             return parts
     return None

@@ -1,4 +1,4 @@
-"""From a table and whatever the user fixed, to checked predictions."""
+"""Loading validated predictions from a table and the roles that the user specified."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -17,7 +17,7 @@ from dashboard.intake.choosing.decision import choose
 from dashboard.intake.headers import squeeze, unique_name
 from dashboard.intake.limits import MAX_COUNTED
 from dashboard.intake.predictions import Model, Predictions, Reason
-from dashboard.intake.refusals import header_only
+from dashboard.intake.refusals import NoRowsError
 from dashboard.intake.roles import (
     binary,
     clustering,
@@ -51,7 +51,8 @@ from dashboard.intake.roles.survey import Profile, Survey, columns_of, layout_co
 from dashboard.intake.roles.unlabelled import minus_one
 from dashboard.intake.table import DataTable
 from dashboard.intake.tidy.tallies import TALLY
-from dashboard.phrases import quoted, row_count, uncapitalised
+from dashboard.messages import Message, Names
+from dashboard.phrases import quoted, row_count
 from dashboard.settings import Roles, Settings
 
 _READERS = {
@@ -62,103 +63,114 @@ _READERS = {
     "clustering": clustering.read,
     "text": text.read,
 }
-_MOST_OFFERED = 3
-_NOTHING_FIXED = Roles()
-_WHY_BY_DEFAULT: dict[Literal["weight", "count", "unit"], str] = {
-    "weight": "The file marks it as the rows' weights.",
-    "count": "Whole numbers, in a table that has each combination of the other columns once.",
-    "unit": "An id that repeats on different rows.",
+_MAX_ANSWERS = 3
+_DETECT_ALL = Roles()
+_DEFAULT_REASONS: dict[Literal["weight", "count", "unit"], str] = {
+    "weight": "The file marks it as sample weights.",
+    "count": "It contains integers, and each combination of the other columns occurs once.",
+    "unit": "It is an id that repeats across different rows.",
+}
+_ADVICE_BY_POSSIBLE_CAUSE = {
+    "encoding": "If that is wrong, choose another encoding.",
+    "uncalculated-formulas": "You can also use the values stored in the file.",
 }
 
 
-def load(table: DataTable, roles: Roles = _NOTHING_FIXED, *, in_each_source: bool = False) -> Predictions:
-    """Obey what `roles` fixes and find the rest. Raises `Unsure` rather than guess, else `InputError`.
+def load(table: DataTable, roles: Roles = _DETECT_ALL, *, in_each_source: bool = False) -> Predictions:
+    """Load predictions with the given roles, and detect any that are not given.
 
-    With `in_each_source`, a header of predictions names its column in every source that has no other.
+    Raise `Unsure` if detection is ambiguous, and `InputError` if the data is invalid. With `in_each_source`,
+    a prediction header also selects the column of that name in every source that has no predictions yet.
     """
     table = table.original or table
     if not len(table):
-        raise header_only(f"'{table.name}'")
+        raise NoRowsError(f"'{table.name}' has a header but no rows.", "Add one row per prediction.")
     try:
-        asked = with_headers(table.columns, roles if table.tally is None else replace(roles, count=TALLY))
-        read = partial(_load, table, _in_each_source(table, asked) if in_each_source else asked)
+        requested = with_headers(table.columns, roles if table.tally is None else replace(roles, count=TALLY))
+        read = partial(_load, table, _in_each_source(table, requested) if in_each_source else requested)
         return read(padded) if (padded := with_absent_rows(predictions := read())) else predictions
     except InputError as error:
         if isinstance(error, Unsure):
-            _refuse_the_truth_as_unit(table, asked)
-            error.answers = [*islice(_loadable(table, asked, error.answers), _MOST_OFFERED)]
-        for said, remedy in ((each.text, each.remedy) for each in possible_causes(table) if each.remedy):
-            error.amend(after=f"{said} You can also {uncapitalised(remedy.label)} ({remedy.option}).")
+            _check_unit_is_not_truth(table, requested)
+            error.answers = [*islice(_loadable_answers(table, requested, error.answers), _MAX_ANSWERS)]
+        for finding in possible_causes(table):
+            if finding.remedy:
+                advice = _ADVICE_BY_POSSIBLE_CAUSE[finding.code]
+                error.amend(
+                    after=Message("{text} {advice}", *finding.remedy.flags, text=finding.text, advice=advice)
+                )
         raise
 
 
-def _refuse_the_truth_as_unit(table: DataTable, asked: Roles) -> None:
+def _check_unit_is_not_truth(table: DataTable, requested: Roles) -> None:
     truth: Collection[str] = ()
     with suppress(InputError):
-        truth = (asked.unit and choose(survey_of(table, replace(asked, unit=None))).roles.truth) or ()
-    if asked.unit in truth:
-        raise units.truth_as_unit(asked.unit) from None
+        truth = (requested.unit and choose(survey_of(table, replace(requested, unit=None))).roles.truth) or ()
+    if requested.unit in truth:
+        raise units.truth_as_unit(requested.unit) from None
 
 
-def _loadable(table: DataTable, asked: Roles, answers: Sequence[Remedy]) -> Iterator[Remedy]:
-    """Keep the answers under which the table loads, and preview each."""
+def _loadable_answers(table: DataTable, requested: Roles, answers: Sequence[Remedy]) -> Iterator[Remedy]:
+    """Yield the answers with which the table loads, each with a preview."""
     for answer in answers:
         with suppress(InputError):
-            loaded = _load(table, with_headers(table.columns, answer.apply(Settings(roles=asked)).roles))
+            loaded = _load(table, with_headers(table.columns, answer.apply(Settings(roles=requested)).roles))
             preview = f"{loaded.task.capitalize()}, with {row_count(loaded.row_count)}."
             yield replace(answer, preview=preview, roles=loaded.roles)
 
 
 def possible_causes(table: DataTable) -> list[Finding]:
-    """The readings that can hide a column, and so belong in any refusal."""
-    return [each for each in table.findings if each.code in ("encoding", "uncalculated-formulas")]
+    """Return the findings that could explain a missing column, for inclusion in any loading error."""
+    return [finding for finding in table.findings if finding.code in _ADVICE_BY_POSSIBLE_CAUSE]
 
 
-def _load(table: DataTable, asked: Roles, padded: DataTable | None = None) -> Predictions:
-    survey = survey_of(table, asked)
-    with_amounts, on_amounts = context.with_default_amounts(survey)
-    survey = replace(survey, asked=with_amounts)
-    if implied := sources.implied_roles(survey):
-        survey = replace(survey, asked=implied)
-    with experiment.naming_other_classes(survey, lambda: next(iter(likely_truths(survey)), ())):
-        choice = choose(survey)
-        roles, reasons, cautions = choice.roles, choice.reasons, choice.findings
-        survey, draft, on_rows, in_use = _read(survey, roles, padded)
+def _load(table: DataTable, requested: Roles, padded: DataTable | None = None) -> Predictions:
+    profile = survey_of(table, requested)
+    with_weights, weight_findings = context.with_default_amounts(profile)
+    profile = replace(profile, asked=with_weights)
+    if implied := sources.implied_roles(profile):
+        profile = replace(profile, asked=implied)
+    with experiment.naming_other_classes(profile, lambda: next(iter(likely_truths(profile)), ())):
+        choice = choose(profile)
+        roles, reasons, choice_findings = choice.roles, choice.reasons, choice.findings
+        profile, draft, row_findings, table_in_use = _read_columns(profile, roles, padded)
     if implied:
-        reasons = _as_implied(asked, implied, reasons)
-        cautions += sources.which_is_true(table, asked, roles)
+        reasons = _implied_reasons(requested, implied, reasons)
+        choice_findings += sources.which_is_true(table, requested, roles)
     roles = replace(roles, positive=draft.positive.value if draft.positive else None)
-    others = [*survey.of(layout_columns(roles)), *survey.unclaimed(*columns_of(roles))]
+    others = [*profile.of(layout_columns(roles)), *profile.unclaimed(*columns_of(roles))]
     split, possible_split = splits.find_split(others, is_ordered=table.tally is None)
-    quantiles = quantile_column(survey, roles, others)
+    quantiles = quantile_column(profile, roles, others)
     selectors = [*filter(None, [split.name if split else None, quantiles])]
     if table.tally is None:
-        on_rows += repeats(
-            survey, [*selectors, *layout_columns(roles), *experiment.layout_candidates(others)]
+        row_findings += repeats(
+            profile, [*selectors, *layout_columns(roles), *experiment.layout_candidates(others)]
         )
-    on_rows += minus_one(roles, draft.classes, draft.truth)
+    row_findings += minus_one(roles, draft.classes, draft.truth)
 
-    whole = _all_rows(in_use, draft, roles)
-    whole = replace(whole, asked=asked, split=split, possible_split=possible_split, quantile_column=quantiles)
-    predictions = missing.complete_rows(whole, draft.gaps, on_rows)
+    all_rows = _all_rows(table_in_use, draft, roles)
+    all_rows = replace(
+        all_rows, asked=requested, split=split, possible_split=possible_split, quantile_column=quantiles
+    )
+    predictions = missing.complete_rows(all_rows, draft.gaps, row_findings)
     weights = predictions.sample_weight
     if weights is not None and not weights.any():
-        raise InputError("Every row has a weight or a count of 0. Choose another column, or none.")
-    ask_about_confidences(survey, predictions)
-    predictions = _with_structure(predictions, survey, others, selectors)
+        raise InputError("Every row has a weight or count of 0.", "Choose another column, or none.")
+    ask_about_confidences(profile, predictions)
+    predictions = _with_structure(predictions, profile, others, selectors)
     findings = (
-        *cautions,
-        *on_amounts,
-        *(each.finding for each in on_rows),
+        *choice_findings,
+        *weight_findings,
+        *(row_finding.finding for row_finding in row_findings),
         *predictions.findings,
         *(finding for finding in draft.findings if _still_applies(finding, predictions)),
-        *_about_values(predictions),
-        *context.offers(survey, others),
+        *_value_findings(predictions),
+        *context.offers(profile, others),
         *experiment.run_offer(predictions, others),
         *map(partial(missing.as_lost_rows, roles=roles), table.findings),
     )
     slices = stacking.same_for_each_model(
-        predictions, context.slices(others, survey.of(roles.truth), survey.of(roles.scores))
+        predictions, context.slices(others, profile.of(roles.truth), profile.of(roles.scores))
     )
     reasons = _all_reasons(predictions, draft, reasons)
     return with_findings_on_rows(
@@ -166,97 +178,98 @@ def _load(table: DataTable, asked: Roles, padded: DataTable | None = None) -> Pr
     )
 
 
-def _read(
-    survey: Survey, roles: Roles, padded: DataTable | None
+def _read_columns(
+    profile: Survey, roles: Roles, padded: DataTable | None
 ) -> tuple[Survey, Draft, list[RowFinding], DataTable]:
-    """Read the chosen columns in full. Also return their survey, and the table that the rows refer to."""
-    table, truth, read = survey.table, roles.truth or (), _READERS[str(roles.task)]
-    differing = [*second_truths(screened(survey, truth)[0], roles)]
+    """Read the chosen columns in full. Also return their profile, and the table that the rows refer to."""
+    table, truth, read = profile.table, roles.truth or (), _READERS[str(roles.task)]
+    truth_mismatches = [*second_truths(screened(profile, truth)[0], roles)]
     if labelled := padded or missing.with_unmatched_rows(table, roles):
-        table, survey = labelled, survey_of(labelled, survey.asked)
-        differing = [*second_truths(survey, roles)]
+        table, profile = labelled, survey_of(labelled, profile.asked)
+        truth_mismatches = [*second_truths(profile, roles)]
     if has_several_outputs(table, roles):
         table, roles = one_output_a_row(table, roles)
-        survey, truth, differing = survey_of(table, survey.asked), (), []
-    survey, on_rows = screened(survey, truth)
-    return survey, read_each(survey.table, roles, read), [*on_rows, *differing], table
+        profile, truth, truth_mismatches = survey_of(table, profile.asked), (), []
+    profile, row_findings = screened(profile, truth)
+    return profile, read_each(profile.table, roles, read), [*row_findings, *truth_mismatches], table
 
 
 def _all_rows(table: DataTable, draft: Draft, roles: Roles) -> Predictions:
     task = roles.task
     assert task is not None
-    weight, count = _amount(draft, "weight"), _amount(draft, "count")
-    models = _distinctly_named([with_scale(model, roles) for model in draft.models])
+    weight, count = _read_weights(draft, "weight"), _read_weights(draft, "count")
+    models = _with_unique_names([with_scale(model, roles) for model in draft.models])
     rows, unit = np.arange(len(table), dtype=np.int32), units.unit_codes(table, roles.unit)
-    whole = Predictions(
+    predictions = Predictions(
         task, draft.truth, models, table, rows, roles, draft.classes, weight, count, unit=unit
     )
-    return replace(whole, positive_is_a_guess=draft.positive_is_a_guess)
+    return replace(predictions, positive_is_a_guess=draft.positive_is_a_guess)
 
 
 def _with_structure(
-    rows: Predictions, survey: Survey, others: list[Profile], selectors: list[str]
+    rows: Predictions, profile: Survey, others: list[Profile], selectors: list[str]
 ) -> Predictions:
-    """Line up stacked models, and find the runs and the clusters. A view keeps one value of each selector."""
-    predictions, roles, is_counted = rows, rows.roles, rows.table.tally is not None
-    if not is_counted:
-        predictions = stacking.side_by_side(rows, [*others, *survey.of(filter(None, [roles.unit]))])
+    """Align stacked models, and detect runs and clusters. Only one value of each selector is reported."""
+    predictions, roles, is_aggregated = rows, rows.roles, rows.table.tally is not None
+    if not is_aggregated:
+        predictions = stacking.side_by_side(rows, [*others, *profile.of(filter(None, [roles.unit]))])
     layout = experiment.experiment_of(rows, predictions.stacked_by, others)
     runs = layout.run_columns if layout else ()
-    predictions = separate_labels(on_stops(_flipped(predictions)), runs)
+    predictions = separate_labels(on_stops(_apply_flips(predictions)), runs)
     if layout:
         layout = replace(layout, predictions=separate_labels(rows, runs))
     predictions = replace(predictions, experiment=layout)
-    if roles.unit is not None or is_counted or "repeated-rows" in rows.table.undone:
+    if roles.unit is not None or is_aggregated or "repeated-rows" in rows.table.undone:
         return predictions
     return units.with_default_unit(predictions, others, [*runs, *selectors])
 
 
 def _still_applies(finding: Finding, predictions: Predictions) -> bool:
-    """Labels that the user did not choose, and that were dropped, say nothing about the scores."""
+    """Return False for a warning about predicted labels that have since been dropped."""
     return finding.code != "scores-against-labels" or bool(predictions.roles.predicted)
 
 
-def _all_reasons(predictions: Predictions, draft: Draft, found: list[Reason]) -> list[Reason]:
-    roles, asked = predictions.roles, predictions.asked
-    reasons = [reason for reason in found if getattr(roles, reason.role)]
+def _all_reasons(predictions: Predictions, draft: Draft, detected: list[Reason]) -> list[Reason]:
+    roles, requested = predictions.roles, predictions.asked
+    reasons = [reason for reason in detected if getattr(roles, reason.role)]
     if draft.positive:
         reasons.append(Reason("positive", (), draft.positive.why))
-    for role, by_default in _WHY_BY_DEFAULT.items():
+    for role, default_reason in _DEFAULT_REASONS.items():
         if name := getattr(roles, role):
-            reasons.append(Reason(role, (name,), CHOSEN if getattr(asked, role) else by_default))
-    return reasons if predictions.table.tally is None else _as_counted(asked, reasons)
+            reasons.append(Reason(role, (name,), CHOSEN if getattr(requested, role) else default_reason))
+    return reasons if predictions.table.tally is None else _aggregated_reasons(requested, reasons)
 
 
 def with_findings_on_rows(predictions: Predictions) -> Predictions:
-    """With the findings that a filter can change brought up to date."""
-    found = (
+    """Recompute the findings that depend on which rows are selected."""
+    findings = (
         *splits.mixed_splits(predictions),
         *experiment.pooling_findings(predictions),
         *missing.coverage_findings(predictions),
     )
     codes = ["training-rows", "pooled-runs", "incomplete-rows"]
-    return units.with_unit_findings(predictions.with_findings(*found, replacing=codes))
+    return units.with_unit_findings(predictions.with_findings(*findings, replacing=codes))
 
 
 def _in_each_source(table: DataTable, roles: Roles) -> Roles:
-    idle = sources.idle_sources(table, roles)
+    unused_sources = sources.idle_sources(table, roles)
     predicted, scores = (
-        each and sources.with_namesakes(table, each, idle) for each in (roles.predicted, roles.scores)
+        columns and sources.with_namesakes(table, columns, unused_sources)
+        for columns in (roles.predicted, roles.scores)
     )
     return replace(roles, predicted=predicted, scores=scores)
 
 
 def with_new_source(table: DataTable, roles: Roles) -> Roles:
-    """For the source that was added last: the predictions that the user chose stay, and its own join them."""
+    """Add the predictions of the most recently added source to those that the user has already chosen."""
     if not outputs_of(roles):
         return replace(roles, predicted=None, scores=None)
     roles = _in_each_source(table, with_headers(table.columns, roles))
     if (new := table.origins[-1]) in sources.idle_sources(table, roles):
         with suppress(InputError):
-            found = load(table, replace(roles, predicted=None, scores=None)).roles
-            predicted = (name for name in found.predicted or () if name in new.columns)
-            scores = (name for name in found.scores or () if name in new.columns)
+            detected = load(table, replace(roles, predicted=None, scores=None)).roles
+            predicted = (name for name in detected.predicted or () if name in new.columns)
+            scores = (name for name in detected.scores or () if name in new.columns)
             return replace(
                 roles,
                 predicted=(*(roles.predicted or ()), *predicted),
@@ -265,25 +278,44 @@ def with_new_source(table: DataTable, roles: Roles) -> Roles:
     return roles
 
 
-def _as_implied(asked: Roles, implied: Roles, reasons: list[Reason]) -> list[Reason]:
-    why = {"truth": "Another source predicts it under the same header."}
-    why |= dict.fromkeys(("predicted", "scores"), "Stands under the truth's header in another source.")
-    why = {role: why[role] for role in why if getattr(asked, role) is None and getattr(implied, role)}
-    return [replace(each, text=why.get(each.role, each.text)) for each in reasons]
+def _implied_reasons(requested: Roles, implied: Roles, reasons: list[Reason]) -> list[Reason]:
+    """Replace the reasons of the roles that follow from two sources having the same header."""
+    texts = {"truth": "Another source has predictions under the same header."}
+    texts |= dict.fromkeys(
+        ("predicted", "scores"), "It has the same header as the ground truth, in another source."
+    )
+    texts = {
+        role: texts[role] for role in texts if getattr(requested, role) is None and getattr(implied, role)
+    }
+    return [replace(reason, text=texts.get(reason.role, reason.text)) for reason in reasons]
 
 
-def _as_counted(asked: Roles, reasons: list[Reason]) -> list[Reason]:
-    """The roles were settled before the engine counted, whether or not by the user."""
-    why, own = "As the engine counted it.", (each for each in reasons if each.role != "count")
-    return [each if getattr(asked, each.role) is None else replace(each, text=why) for each in own]
+def _aggregated_reasons(requested: Roles, reasons: list[Reason]) -> list[Reason]:
+    """Replace the reasons for an aggregated table, whose roles may have been detected before aggregation."""
+    text = "It was selected when the engine aggregated the table."
+    return [
+        reason if getattr(requested, reason.role) is None else replace(reason, text=text)
+        for reason in reasons
+        if reason.role != "count"
+    ]
 
 
 def column_named(table: DataTable, wanted: str) -> str:
     return header_among(table.columns, wanted)
 
 
-def header_among(names: Collection[str], wanted: str, purpose: str = "", otherwise: str = "") -> str:
-    """The header that the user means: as typed, else without case or spaces, else by position from 1."""
+def header_among(names: Collection[str], wanted: str) -> str:
+    """Return the header that `wanted` refers to, or raise an error that lists the columns."""
+    if (header := find_header(names, wanted)) is None:
+        raise InputError(
+            Message("There is no column {column}.", column=Names.columns(wanted)),
+            Message("Choose from {columns}.", columns=Names.columns(names, 20)),
+        )
+    return header
+
+
+def find_header(names: Collection[str], wanted: str) -> str | None:
+    """Find a header by exact name, then ignoring case and spaces, then by 1-based position."""
     if wanted in names:
         return wanted
     headers = list(names)
@@ -291,20 +323,26 @@ def header_among(names: Collection[str], wanted: str, purpose: str = "", otherwi
     if len(matches) == 1:
         return matches[0]
     if matches:
-        raise InputError(f"'{wanted}' could be any of {quoted(matches)}. Write it exactly.")
+        raise InputError(
+            Message(
+                "'{wanted}' matches several columns: {matches}.",
+                wanted=wanted,
+                matches=Names.columns(matches),
+            ),
+            "Enter the exact name.",
+        )
     if wanted.strip().isdecimal() and len(wanted) < 10 and 1 <= int(wanted) <= len(headers):
         return headers[int(wanted) - 1]
-    choices = quoted(headers, most=20)
-    raise InputError(f"There is no column '{wanted}'{purpose}. Choose among {choices}{otherwise}.")
+    return None
 
 
 def with_headers(names: Collection[str], roles: Roles) -> Roles:
-    """With each column as its header is written."""
+    """Resolve each column in `roles` to its exact header, and check that the roles are consistent."""
 
-    def one(name: str | None) -> str | None:
+    def resolve(name: str | None) -> str | None:
         return name and header_among(names, name)
 
-    def many(columns: tuple[str, ...] | None) -> tuple[str, ...] | None:
+    def resolve_all(columns: tuple[str, ...] | None) -> tuple[str, ...] | None:
         return (
             None
             if columns is None
@@ -313,51 +351,60 @@ def with_headers(names: Collection[str], roles: Roles) -> Roles:
 
     roles = replace(
         roles,
-        truth=many(roles.truth),
-        predicted=many(roles.predicted),
-        scores=many(roles.scores),
-        weight=one(roles.weight),
-        count=one(roles.count),
-        unit=one(roles.unit),
-        dataset=one(roles.dataset),
-        method=one(roles.method),
-        run=many(roles.run),
+        truth=resolve_all(roles.truth),
+        predicted=resolve_all(roles.predicted),
+        scores=resolve_all(roles.scores),
+        weight=resolve(roles.weight),
+        count=resolve(roles.count),
+        unit=resolve(roles.unit),
+        dataset=resolve(roles.dataset),
+        method=resolve(roles.method),
+        run=resolve_all(roles.run),
     )
     if roles.task is not None and roles.task not in _READERS:
-        raise InputError(f"There is no task '{roles.task}'. Choose one of {quoted(_READERS)} (--task).")
+        raise InputError(f"There is no task '{roles.task}'.", f"Choose from {quoted(_READERS)}.", "--task")
     if roles.truth == () and roles.task not in (None, "text"):
-        raise InputError(f"A {roles.task} task needs the true answers. Choose their column (--truth).")
+        raise InputError(f"A {roles.task} task needs ground truth.", "Choose the truth column.", "--truth")
     if roles.unit in (roles.truth or ()):
         raise units.truth_as_unit(roles.unit)
-    if twice := [
+    if repeated := [
         name for name, uses in Counter([*columns_of(roles), *layout_columns(roles)]).items() if uses > 1
     ]:
-        raise InputError(f"Column '{twice[0]}' was given two roles. Choose another column for one of them.")
+        raise InputError(
+            Message("Column {column} was given two roles.", column=Names.columns(repeated[0])),
+            "Choose another column for one of them.",
+        )
     return roles
 
 
-def _amount(draft: Draft, role: context.Amount) -> np.ndarray | None:
+def _read_weights(draft: Draft, role: context.Amount) -> np.ndarray | None:
+    """Read and validate the weight or count column, if there is one."""
     if not (column := getattr(draft.roles, role)):
         return None
     values = draft.numbers(column, role)
-    faults = {f"a negative {role}": values < 0, f"an infinite {role}": np.isinf(values)}
+    invalid = {f"a negative {role}": values < 0, f"an infinite {role}": np.isinf(values)}
     if role == "count":
-        faults["a count that is not a whole number"] = values > np.floor(values)
-    for what, rows in faults.items():
+        invalid["a count that is not a whole number"] = values > np.floor(values)
+    for description, rows in invalid.items():
         if rows.any():
-            raise bad_cell(draft.table, column, int(rows.argmax()), what)
+            raise bad_cell(draft.table, column, int(rows.argmax()), description)
     if role == "count" and np.nansum(np.minimum(values, 2 * MAX_COUNTED)) > MAX_COUNTED:
         raise InputError(
-            f"The counts in '{column}' add up to more than {MAX_COUNTED:,} rows, which is the limit. "
-            "If they say how much each row matters, use the column as a weight (--weight)."
+            Message(
+                "The sum of the counts in {column} exceeds the limit of {limit:,}.",
+                column=Names.columns(column),
+                limit=MAX_COUNTED,
+            ),
+            "If the values are sample weights, use the column as the weight.",
+            "--weight",
         )
     return values
 
 
-def _distinctly_named(models: list[Model]) -> tuple[Model, ...]:
+def _with_unique_names(models: list[Model]) -> tuple[Model, ...]:
     named: list[Model] = []
     for model in models:
-        named.append(replace(model, name=unique_name(model.name, [each.name for each in named])))
+        named.append(replace(model, name=unique_name(model.name, [earlier.name for earlier in named])))
     return tuple(named)
 
 
@@ -367,30 +414,28 @@ def flipped_if_asked(model: Model, roles: Roles) -> Model:
     return model
 
 
-def _flipped(predictions: Predictions) -> Predictions:
-    """Invert the scores that the user asked to, and forget the names that fit no model."""
+def _apply_flips(predictions: Predictions) -> Predictions:
+    """Invert the scores of the models in `roles.flipped`, and drop any name there that matches no model."""
     models = tuple(flipped_if_asked(model, predictions.roles) for model in predictions.models)
     flipped = tuple(model.name for model in models if model not in predictions.models)
     return replace(predictions, models=models, roles=replace(predictions.roles, flipped=flipped))
 
 
-def _about_values(predictions: Predictions) -> list[Finding]:
-    notes = []
+def _value_findings(predictions: Predictions) -> Iterator[Finding]:
+    """Report ground truth with a single class, infinite scores and flipped scores."""
     if predictions.task == "binary" and (predictions.truth.all() or not predictions.truth.any()):
-        only = predictions.classes[int(predictions.truth[0])]
-        notes.append(Finding.warning("one-class", f"The truth has only one class: every row is '{only}'."))
+        only = Names.classes(predictions.classes[int(predictions.truth[0])])
+        text = Message("The ground truth has only one class: every row is {only}.", only=only)
+        yield Finding.warning("one-class", text)
     for model in () if predictions.roles.missing == "wrong" else predictions.models:
-        if model.scores is not None and (places := np.nonzero(np.isinf(model.scores))[0]).size:
-            infinite = predictions.table.rows_in(predictions.rows[places])
-            template = (
-                "{:,} score of '{}' is infinite." if infinite == 1 else "{:,} scores of '{}' are infinite."
+        if model.scores is not None and (positions := np.nonzero(np.isinf(model.scores))[0]).size:
+            count = predictions.table.rows_in(predictions.rows[positions])
+            text = Message(
+                "{model} has infinite scores ({count:,} in total). −inf ranks lowest, and +inf highest.",
+                model=Names.models(model.name),
+                count=count,
             )
-            ranking = "Minus infinity ranks lowest, and plus infinity highest."
-            notes.append(
-                Finding.note("infinite-scores", f"{template.format(infinite, model.name)} {ranking}")
-            )
-    notes += [
-        Finding.note("flipped-scores", f"The scores of '{name}' are flipped.")
-        for name in predictions.roles.flipped
-    ]
-    return notes
+            yield Finding.note("infinite-scores", text)
+    for name in predictions.roles.flipped:
+        text = Message("The scores of {model} are flipped.", model=Names.models(name))
+        yield Finding.note("flipped-scores", text)

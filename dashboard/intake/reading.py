@@ -1,4 +1,4 @@
-"""Files to one table, whatever wrote them. docs/formats.md lists what is read and what is tidied."""
+"""Reading files of any supported format into one table. docs/formats.md lists the formats."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
@@ -12,16 +12,23 @@ import pyarrow as pa
 
 from dashboard.errors import InputError
 from dashboard.intake import limits
-from dashboard.intake.formats.content import Advance, Bundle, Content, Lines, TextRows, usual_width
-from dashboard.intake.formats.lines import AS_LINES, is_named_like_table, without_padding
+from dashboard.intake.formats.content import (
+    FileContent,
+    ReportProgress,
+    TableCollection,
+    TextLines,
+    TextRows,
+    modal_width,
+)
+from dashboard.intake.formats.lines import AS_LINES, is_named_like_table, trim_trailing_blanks
 from dashboard.intake.formats.sniffing import folder_files, open_bytes, open_path
-from dashboard.intake.refusals import asking_about
+from dashboard.intake.refusals import attribute_errors_to
 from dashboard.intake.table import DataTable, Origin
 from dashboard.intake.tidy.joining import join
-from dashboard.intake.tidy.lone_columns import with_file_names
-from dashboard.intake.tidy.parts import with_tuning_rows
+from dashboard.intake.tidy.parts import append_validation_set
+from dashboard.intake.tidy.single_column import with_file_names
 from dashboard.intake.tidy.tables import tables_in
-from dashboard.intake.tidy.tallies import as_tallies
+from dashboard.intake.tidy.tallies import as_aggregated
 from dashboard.progress import Progress, silent
 from dashboard.settings import Reading
 
@@ -30,98 +37,104 @@ from dashboard.settings import Reading
 class File:
     name: str
     content: bytes | Path
-    """An upload or pasted text, which is never written to disk; or a file or a folder of parts."""
+    """The bytes of an upload or pasted text, which are never written to disk, or a file or folder's path."""
     encoding: str | None = None
-    """Where it is known, as that of pasted text is."""
+    """The encoding, if it is known, as for pasted text."""
     kind: Literal["file", "table", "counts"] = "file"
-    """A program's table, or an engine's counts of one, comes as Arrow and may be larger than an upload."""
+    """A "table" from Python or a query engine's "counts" is Arrow data, and has no upload limit."""
     models: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    """For each model of a program's table: its columns, each with the header that it would have alone."""
+    """For each model passed from Python, a map from its column names to their unqualified headers."""
 
 
 def read_files(files: Sequence[File], reading: Reading, progress: Progress = silent) -> DataTable:
-    """The tables in them all, side by side."""
-    shares = dict.fromkeys(files, 0.0)
+    """Read the files and join all their tables into one."""
+    fractions_read = dict.fromkeys(files, 0.0)
 
-    def advance(file: File, share: float) -> None:
-        shares[file] = max(shares[file], share)
-        progress(sum(shares.values()) / len(files), "Reading the file")
+    def report_progress(file: File, fraction: float) -> None:
+        fractions_read[file] = max(fractions_read[file], fraction)
+        progress(sum(fractions_read.values()) / len(files), "Reading the file")
 
-    advance(files[0], 0)
+    report_progress(files[0], 0)
     with ThreadPoolExecutor(1) as pool:
         digests = pool.map(_digest, files)
-        contents, several = {}, len(files) > 1
+        contents, has_several = {}, len(files) > 1
         for file in files:
-            with asking_about(file.name, among_several=several):
-                contents[file] = _open(file, partial(advance, file), reading.of(file.name))
-        contents = _aligned(contents, reading)
-        tables, with_sheets = [], _meant_by(reading.sheet, contents)
+            with attribute_errors_to(file.name, is_one_of_several=has_several):
+                contents[file] = _open(file, partial(report_progress, file), reading.of(file.name))
+        contents = _align_plain_text(contents, reading)
+        tables, sheet_file = [], _file_with_sheet(reading.sheet, contents)
         for file in files:
-            own = (reading if file is with_sheets else replace(reading, sheet=None)).of(file.name)
-            with asking_about(file.name, among_several=several):
-                tables += tables_in(contents.pop(file), file.name, own)
-            advance(file, 1)
-        table = _combined([replace(each, name=each.origins[0].label) for each in tables], reading)
-        digest = _of_several([*digests]) if several else next(digests)
-    table = as_tallies(table) if files[0].kind == "counts" else _with_models(table, files[0])
-    # Arrow keeps freed memory for itself, that of the last file included, until it is told to let go.
+            file_reading = (reading if file is sheet_file else replace(reading, sheet=None)).of(file.name)
+            with attribute_errors_to(file.name, is_one_of_several=has_several):
+                tables += tables_in(contents.pop(file), file.name, file_reading)
+            report_progress(file, 1)
+        table = _combine_tables([replace(source, name=source.origins[0].label) for source in tables], reading)
+        digest = _combined_digest([*digests]) if has_several else next(digests)
+    table = as_aggregated(table) if files[0].kind == "counts" else _with_models(table, files[0])
+    # Arrow's pool keeps freed memory, including that of the previous file, until it is released.
     pa.default_memory_pool().release_unused()
     names = (file.content.absolute().name if isinstance(file.content, Path) else file.name for file in files)
     return replace(table, name=" + ".join(names), digest=digest)
 
 
 def _with_models(table: DataTable, file: File) -> DataTable:
-    alone = {name: own for columns in file.models.values() for name, own in columns.items()}
-    models = tuple(Origin(file.name, name, name, columns=tuple(own)) for name, own in file.models.items())
-    columns = (replace(table.columns[name], namesake=own) for name, own in alone.items())
+    headers = {name: header for columns in file.models.values() for name, header in columns.items()}
+    models = tuple(Origin(file.name, name, name, columns=tuple(names)) for name, names in file.models.items())
+    columns = (replace(table.columns[name], namesake=header) for name, header in headers.items())
     return replace(table.with_columns(columns), models=models)
 
 
-def _combined(tables: Sequence[DataTable], reading: Reading) -> DataTable:
-    table, *others = sorted(tables, key=lambda each: reading.tunes(each.origins[0].file))
+def _combine_tables(tables: Sequence[DataTable], reading: Reading) -> DataTable:
+    table, *others = sorted(tables, key=lambda source: reading.tunes(source.origins[0].file))
     for other in others:
-        own = reading.of(file := other.origins[0].file).of(other.name)
-        with asking_about(other.name, among_several=False):
+        source_reading = reading.of(file := other.origins[0].file).of(other.name)
+        with attribute_errors_to(other.name, is_one_of_several=False):
             if table.tuning:
-                raise InputError("The tuning rows must be in one table. Remove one of the two.")
-            table = with_tuning_rows(table, other) if reading.tunes(file) else join(table, other, own.join_on)
-    lone = [source.name for source in tables if not source.has_header and len(source.columns) == 1]
-    return with_file_names(table, lone)
+                raise InputError("The validation set must be a single table.", "Remove one of the two.")
+            table = (
+                append_validation_set(table, other)
+                if reading.tunes(file)
+                else join(table, other, source_reading.join_on)
+            )
+    single_columns = [source.name for source in tables if not source.has_header and len(source.columns) == 1]
+    return with_file_names(table, single_columns)
 
 
-def _aligned(contents: dict[File, Content], reading: Reading) -> dict[File, Content]:
-    """Beside plain text, read a file of short lines in the same way, and drop surplus empty last lines."""
-    texts = {file: content for file, content in contents.items() if isinstance(content, Lines)}
+def _align_plain_text(contents: dict[File, FileContent], reading: Reading) -> dict[File, FileContent]:
+    """If any file is plain text, read files of short lines as plain text too, and trim trailing blanks."""
+    texts = {file: content for file, content in contents.items() if isinstance(content, TextLines)}
     if not texts:
         return contents
     lengths = {len(text.cells) for text in texts.values()}
     for file, content in contents.items():
-        own = reading.of(file.name)
-        is_open = not (own.delimiter or own.header or is_named_like_table(file.name))
-        if is_open and isinstance(content, TextRows) and content.top and usual_width(content.top) == 1:
-            with asking_about(file.name):
-                text = _open(file, lambda _: None, replace(own, delimiter=AS_LINES))
-            if isinstance(text, Lines) and len(text.cells) in lengths:
+        file_reading = reading.of(file.name)
+        may_be_text = not (file_reading.delimiter or file_reading.header or is_named_like_table(file.name))
+        if may_be_text and isinstance(content, TextRows) and content.top and modal_width(content.top) == 1:
+            with attribute_errors_to(file.name):
+                text = _open(file, lambda _: None, replace(file_reading, delimiter=AS_LINES))
+            if isinstance(text, TextLines) and len(text.cells) in lengths:
                 texts[file] = text
-    return contents | {file: without_padding(text, min(lengths)) for file, text in texts.items()}
+    return contents | {file: trim_trailing_blanks(text, min(lengths)) for file, text in texts.items()}
 
 
-def _open(file: File, advance: Advance, reading: Reading) -> Content:
+def _open(file: File, report_progress: ReportProgress, reading: Reading) -> FileContent:
     if isinstance(file.content, Path):
-        return open_path(file.content, advance, reading)
+        return open_path(file.content, report_progress, reading)
     if file.kind == "file" and len(file.content) > limits.MAX_UPLOAD_BYTES:
         raise InputError(
-            f"The file is over {limits.MAX_UPLOAD_BYTES / 1024**2:,.0f} MB, the limit for an upload. "
-            "Open it with the breakeven command, or keep only the columns that are needed."
+            f"The file exceeds the upload limit of {limits.MAX_UPLOAD_BYTES / 1024**2:,.0f} MB.",
+            "Open it with the breakeven command, or keep only the columns that you need.",
         )
     return open_bytes(
-        file.content, file.name, advance, replace(reading, encoding=file.encoding or reading.encoding)
+        file.content, file.name, report_progress, replace(reading, encoding=file.encoding or reading.encoding)
     )
 
 
-def _meant_by(sheet: str | None, contents: dict[File, Content]) -> File | None:
-    """A sheet that is named with no file is of the first that has it, or else of the first that has any."""
-    sheets = {file: content.members for file, content in contents.items() if isinstance(content, Bundle)}
+def _file_with_sheet(sheet: str | None, contents: dict[File, FileContent]) -> File | None:
+    """Return the first file that has this sheet, or else the first file that has any sheets."""
+    sheets = {
+        file: content.members for file, content in contents.items() if isinstance(content, TableCollection)
+    }
     return min(sheets, key=lambda file: (sheet or "").partition("|")[0] not in sheets[file], default=None)
 
 
@@ -130,10 +143,10 @@ def _digest(file: File) -> str:
         return hashlib.sha256(file.content).hexdigest()
     if file.content.is_dir():
         parts = folder_files(file.content)
-        return _of_several([(name, _digest(File(name, file.content / name))) for name in parts])
+        return _combined_digest([(name, _digest(File(name, file.content / name))) for name in parts])
     with file.content.open("rb") as opened:
         return hashlib.file_digest(opened, "sha256").hexdigest()
 
 
-def _of_several(digests: Sequence[object]) -> str:
+def _combined_digest(digests: Sequence[object]) -> str:
     return hashlib.sha256(repr(digests).encode()).hexdigest()

@@ -1,4 +1,4 @@
-"""An experiment's rows, parted by data set, method and run; and which of them are the same cases."""
+"""Splitting an experiment's rows by dataset, method and run, and matching samples across runs."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -12,39 +12,45 @@ from dashboard.intake.predictions import Predictions, RunLayout
 from dashboard.intake.roles.missing import coverage_findings
 from dashboard.intake.roles.survey import outputs_of, survey_of
 from dashboard.intake.roles.units import unit_codes
-from dashboard.intake.subsets import restricted, rows_passing, tuned_by
+from dashboard.intake.subsets import resolve_validation_column, restricted, rows_passing
 from dashboard.intake.table import DataTable
 from dashboard.settings import Filter
 
-MOST_RUNS = 5000
-"""Of all methods on all data sets together."""
+MAX_RUNS = 5000
+"""The limit on the total number of runs, over all methods and datasets."""
 
 
 @dataclass(frozen=True, eq=False)
 class RunRows:
-    """What one method predicted in one run on one data set. A name is "" where it has no column."""
+    """The predictions of one method in one run on one dataset. A name is "" if it has no column."""
 
     dataset: str
     method: str
     run: str
     predictions: Predictions | None
-    """With that one model, and in the order of the cases' ids. None where the file has the run, but empty."""
+    """The model's predictions, sorted by sample id. None if the run has no usable rows."""
 
 
 def case_column(experiment: RunLayout) -> str | None:
-    """A column, whatever its name, that never repeats within a run and keeps its truth between runs."""
+    """Find a sample id: a column that is unique within each run and has the same ground truth across runs."""
     rows = experiment.predictions
     if rows.table.tuning:
         rows = rows.take(~rows.table.is_tuning(rows.rows))
-    part = rows.table.group_codes(rows.rows, experiment.columns)
+    run_codes = rows.table.group_codes(rows.rows, experiment.columns)
     others = survey_of(rows.table, replace(rows.roles, unit=None)).unclaimed(*experiment.columns)
-    able = [each for each in others if each.column.kind in ("number", "text", "date") and not each.fractional]
-    for column in sorted(able, key=lambda each: (not each.identifier, -each.distinct))[:4]:
-        cases = rows.table.group_codes(rows.rows, [*filter(None, [experiment.dataset]), column.name])
-        first = np.unique(cases, return_index=True)[1]
-        # One that never recurs may only count the file's lines.
-        recurs = len(first) < len(rows) == len(np.unique(cases * (part.max() + 1) + part))
-        if recurs and np.array_equal(rows.truth, rows.truth[first[cases]]):
+    candidates = [
+        profile
+        for profile in others
+        if profile.column.kind in ("number", "text", "date") and not profile.fractional
+    ]
+    for column in sorted(candidates, key=lambda profile: (not profile.identifier, -profile.distinct))[:4]:
+        sample_codes = rows.table.group_codes(rows.rows, [*filter(None, [experiment.dataset]), column.name])
+        first = np.unique(sample_codes, return_index=True)[1]
+        # A column that never repeats across runs may be just a line number.
+        if len(first) == len(rows):
+            continue
+        is_unique_in_run = len(np.unique(sample_codes * (run_codes.max() + 1) + run_codes)) == len(rows)
+        if is_unique_in_run and np.array_equal(rows.truth, rows.truth[first[sample_codes]]):
             return column.name
     return None
 
@@ -52,68 +58,74 @@ def case_column(experiment: RunLayout) -> str | None:
 def runs_of(
     experiment: RunLayout, filters: Sequence[Filter], case: str | None, tune_on: Filter | None = None
 ) -> Iterator[RunRows]:
-    """In the file's order. `filters` choose among the data sets, methods and runs."""
-    whole, table = experiment.predictions, experiment.predictions.table
-    rows = np.sort(np.concatenate([whole.rows, *(each.rows for each in whole.left_out)]))
-    tunes, columns = table.is_tuning(rows), experiment.columns
-    if tune_on and (tuned := tuned_by(table, tune_on)) in columns:
-        tunes, columns = (
-            rows_passing(table, rows, [tune_on]),
-            tuple(name for name in columns if name != tuned),
-        )
-    tuning = np.intersect1d(rows[tunes], whole.rows) if tunes.any() else rows[:0]
-    rows = rows[~tunes & rows_passing(table, rows, filters)]
-    part = table.group_codes(rows, experiment.columns)
-    if (total := (part.max(initial=0) + 1) * len(whole.models)) > MOST_RUNS:
+    """Yield the runs that match `filters`, in file order. `case` is the sample id column, if there is one."""
+    loaded, table = experiment.predictions, experiment.predictions.table
+    rows = np.sort(np.concatenate([loaded.rows, *(excluded.rows for excluded in loaded.left_out)]))
+    is_validation, columns = table.is_tuning(rows), experiment.columns
+    if tune_on and (split_column := resolve_validation_column(table, tune_on)) in columns:
+        is_validation = rows_passing(table, rows, [tune_on])
+        columns = tuple(name for name in columns if name != split_column)
+    validation = np.intersect1d(rows[is_validation], loaded.rows) if is_validation.any() else rows[:0]
+    rows = rows[~is_validation & rows_passing(table, rows, filters)]
+    run_codes = table.group_codes(rows, experiment.columns)
+    if (total := (run_codes.max(initial=0) + 1) * len(loaded.models)) > MAX_RUNS:
         raise InputError(
-            f"These columns part the rows into {total:,} runs, and the limit is {MOST_RUNS:,}. "
-            "Check the columns of data sets, methods and runs (--dataset, --method, --run)."
+            f"The rows are split into {total:,} runs, which exceeds the limit of {MAX_RUNS:,}.",
+            "Check the dataset, method and run columns.",
+            "--dataset",
+            "--method",
+            "--run",
         )
-    order = np.lexsort((table.group_codes(rows, [case] if case else []), part))
-    for own in sorted(np.split(rows[order], np.cumsum(np.bincount(part))[:-1]), key=np.min):
-        labels = {name: table.columns[name].labels() for name in experiment.columns}
-        names = {name: (*each.names, "(empty)")[each.codes[own[0]]] for name, each in labels.items()}
+    order = np.lexsort((table.group_codes(rows, [case] if case else []), run_codes))
+    labels = {name: table.columns[name].labels() for name in experiment.columns}
+    for run_rows in sorted(np.split(rows[order], np.cumsum(np.bincount(run_codes))[:-1]), key=np.min):
+        first = run_rows[0]
+        names = {name: (*column.names, "(empty)")[column.codes[first]] for name, column in labels.items()}
         dataset, method = (names.get(name or "", "") for name in (experiment.dataset, experiment.method))
         conditions = (f"{name} {names[name]}" for name in experiment.conditions)
         dataset = ", ".join(filter(None, [dataset, *conditions]))
         run = ", ".join(f"{name} {names[name]}" for name in (*experiment.seeds, *experiment.folds))
-        some = _usable(whole, own, _tuning_rows(table, tuning, columns, own[0]))
-        for model in whole.models:
-            name = method if method and len(whole.models) == 1 else f"{method} {model.name}".strip()
-            found = next((each for each in some.models if each.name == model.name), None) if some else None
-            # Under the method's name, so that the thresholds and flips that name it apply.
-            found = found and flipped_if_asked(replace(found, name=name), whole.roles)
-            alone = replace(some, models=(found,)) if some and found else None
-            yield RunRows(dataset, name, run, alone)
+        usable = _usable_predictions(loaded, run_rows, _validation_rows(table, validation, columns, first))
+        usable_models = usable.models if usable else ()
+        for model in loaded.models:
+            name = method if method and len(loaded.models) == 1 else f"{method} {model.name}".strip()
+            match = next((other for other in usable_models if other.name == model.name), None)
+            # The model takes the method's name, so that thresholds and flips saved under that name apply.
+            match = match and flipped_if_asked(replace(match, name=name), loaded.roles)
+            yield RunRows(dataset, name, run, replace(usable, models=(match,)) if usable and match else None)
 
 
-def _tuning_rows(table: DataTable, tuning: np.ndarray, columns: Sequence[str], row: int) -> np.ndarray:
-    """Of the tuning rows that stand outside the runs, those for the run of this row, or else all of them."""
-    fits = np.ones(len(tuning), bool)
+def _validation_rows(
+    table: DataTable, validation: np.ndarray, columns: Sequence[str], row: int
+) -> np.ndarray:
+    """Return the validation rows for the run that `row` belongs to, or all of them if none match it."""
+    in_run = np.ones(len(validation), bool)
     for codes in (table.columns[name].labels().codes for name in columns):
-        fits &= (codes[tuning] < 0) | (codes[tuning] == codes[row])
-    return tuning[fits] if fits.any() else tuning
+        in_run &= (codes[validation] < 0) | (codes[validation] == codes[row])
+    return validation[in_run] if in_run.any() else validation
 
 
-def _usable(whole: Predictions, rows: np.ndarray, tuning: np.ndarray) -> Predictions | None:
-    """Those of these rows of the table that are complete, once any model that lacks them all is set aside."""
-    at = np.searchsorted(whole.rows, rows).clip(max=len(whole) - 1)
-    if (complete := whole.rows[at] == rows).any():
-        usable = np.concatenate([at[complete], np.searchsorted(whole.rows, tuning)])
-        run = restricted(whole.take(usable), lambda others: np.isin(others, rows))
+def _usable_predictions(loaded: Predictions, rows: np.ndarray, validation: np.ndarray) -> Predictions | None:
+    """Return the predictions for the complete rows of one run, ignoring any model that has none in it."""
+    positions = np.searchsorted(loaded.rows, rows).clip(max=len(loaded) - 1)
+    if (complete := loaded.rows[positions] == rows).any():
+        usable = np.concatenate([positions[complete], np.searchsorted(loaded.rows, validation)])
+        run = restricted(loaded.take(usable), lambda others: np.isin(others, rows))
         return run.with_findings(*coverage_findings(run))
-    roles, table = whole.roles, whole.table.take(rows)
+    roles, table = loaded.roles, loaded.table.take(rows)
     filled = {name for name in outputs_of(roles) if (table.columns[name].texts() != "").any()}
     predicted, scores = (
-        tuple(name for name in each or () if name in filled) for each in (roles.predicted, roles.scores)
+        tuple(name for name in columns or () if name in filled) for columns in (roles.predicted, roles.scores)
     )
     with suppress(InputError):
         if filled:
-            table = whole.table.take(rows := np.concatenate([rows, tuning]))
-            again = load(table, replace(roles, predicted=predicted, scores=scores, flipped=()))
-            kept, units = rows[again.rows], unit_codes(whole.table, roles.unit)
-            unit = None if units is None else units[kept]
-            incomplete = tuple(replace(gap, rows=rows[gap.rows]) for gap in again.incomplete)
-            again = replace(again, table=whole.table, rows=kept, unit=unit, incomplete=incomplete)
-            return replace(again, experiment=None, possible_units=())
+            table = loaded.table.take(rows := np.concatenate([rows, validation]))
+            reloaded = load(table, replace(roles, predicted=predicted, scores=scores, flipped=()))
+            positions_in_table, units = rows[reloaded.rows], unit_codes(loaded.table, roles.unit)
+            unit = None if units is None else units[positions_in_table]
+            incomplete = tuple(replace(gap, rows=rows[gap.rows]) for gap in reloaded.incomplete)
+            reloaded = replace(
+                reloaded, table=loaded.table, rows=positions_in_table, unit=unit, incomplete=incomplete
+            )
+            return replace(reloaded, experiment=None, possible_units=())
     return None

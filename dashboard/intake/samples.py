@@ -1,4 +1,4 @@
-"""The sample files that come with the app. `sample_data/README.md` says where each comes from."""
+"""The sample files included with the app. `sample_data/README.md` gives their sources."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,7 +26,7 @@ _ALL = (
     Sample(
         "churn",
         "Customer churn",
-        "5,000 synthetic customers, three models, and columns to slice by.",
+        "5,000 synthetic customers, three models, and columns to group by.",
         "binary",
         Wording(
             title="Who is about to leave?",
@@ -48,7 +48,7 @@ _ALL = (
     Sample(
         "twenty",
         "Twenty emails",
-        "20 synthetic rows, few enough to check every number by hand.",
+        "20 synthetic rows, few enough to check every metric manually.",
         "binary",
         Wording(title="Which emails are spam?", rows="emails", positive="are spam", flag="is blocked"),
     ),
@@ -62,7 +62,7 @@ _ALL = (
     Sample(
         "topics",
         "News topics",
-        "1,200 synthetic articles with any number of six topics, and two models' scores.",
+        "1,200 synthetic articles with up to six topics each, and two models' scores.",
         "multilabel",
         Wording(title="What is each article about?", rows="articles"),
     ),
@@ -76,7 +76,7 @@ _ALL = (
     Sample(
         "wine",
         "Wine cultivars",
-        "178 wines of three cultivars, grouped by k-means and by DBSCAN.",
+        "178 wines of three cultivars, clustered by k-means and by DBSCAN.",
         "clustering",
         Wording(title="Does a wine's chemistry reveal its cultivar?", rows="wines"),
     ),
@@ -90,4 +90,4 @@ _ALL = (
 )
 SAMPLES: dict[str, Sample] = {sample.key: sample for sample in _ALL}
 FIRST_SAMPLE = next(iter(SAMPLES))
-"""The one that the app opens on."""
+"""The sample that the app shows at startup."""

@@ -1,6 +1,6 @@
-"""The rows that are reported: those that the user's filters keep, narrowed by the defaults.
+"""Selection of the rows to report, from the user's filters and the defaults.
 
-By default that is one run of an experiment, the test set of a split, and the median of a quantile forecast.
+The defaults select one run of an experiment, the test set of a split, and the median of a quantile forecast.
 """
 
 from collections.abc import Iterator, Sequence
@@ -18,13 +18,14 @@ from dashboard.intake.roles.splits import distinct_sets, split_offer
 from dashboard.intake.subsets import (
     filtered_by,
     keep,
+    overlap_findings,
     passing,
+    resolve_validation_column,
     rows_passing,
     set_aside,
-    shared_cases,
-    tuned_by,
 )
-from dashboard.phrases import listed, quoted
+from dashboard.messages import Message, Names, joined
+from dashboard.phrases import quoted
 from dashboard.settings import Filter, filters_in_words
 
 
@@ -36,81 +37,87 @@ def select(
     can_tune: bool = False,
     across: frozenset[str] = frozenset(),
 ) -> Predictions:
-    """Apply the user's filters and tuning rows, and the defaults for what those leave open.
+    """Apply the user's filters and validation set, and the defaults for anything that they leave unspecified.
 
-    With `can_tune`, a validation set beside a test set becomes the tuning rows. No default applies to the
-    columns in `across`.
+    With `can_tune`, the validation split of a file that also has a test split is used for tuning. No default
+    applies to the columns in `across`.
     """
     table = loaded.table
     if tune_on and table.tuning:
-        raise InputError("The tuning rows come from a file already. Remove that file first (--tune-file).")
-    given_tuning = tune_on or table.tuning
-    tuned = {tuned_by(table, given_tuning)} if given_tuning else set()
-    named = {filtered_by(table, kept): kept for kept in filters}
-    candidates = _candidates(loaded, filters, given_tuning)
-    fixed = across | {name for name in tuned if len(candidates.values_of(name)) == 1}
-    runs = _first_run(loaded, candidates, fixed)
-    candidates = _within(candidates, runs)
-    defaults = [kept for kept in runs if len(named.get(kept.column, Filter("")).values) != 1]
-    findings = [*_on_first_run(loaded, defaults)]
-    default_tuning = None
-    split = loaded.split if loaded.split and loaded.split.name not in {*across, *named} else None
+        raise InputError("A validation file is already in use.", "Remove that file first.", "--tune-file")
+    given_validation = tune_on or table.tuning
+    validation_columns = {resolve_validation_column(table, given_validation)} if given_validation else set()
+    filtered = {filtered_by(table, condition): condition for condition in filters}
+    candidates = _candidate_rows(loaded, filters, given_validation)
+    fixed = across | {name for name in validation_columns if len(candidates.values_of(name)) == 1}
+    runs = _first_run_filters(loaded, candidates, fixed)
+    candidates = _restrict_to_run(candidates, runs)
+    defaults = [
+        condition for condition in runs if len(filtered.get(condition.column, Filter("")).values) != 1
+    ]
+    findings = [*_first_run_findings(loaded, defaults)]
+    default_validation = None
+    split = loaded.split if loaded.split and loaded.split.name not in {*across, *filtered} else None
     if split and (reported := _reported_split(split, candidates.values_of(split.name))):
         if can_tune and tune_on is None and not table.tuning and reported[0] in split.test:
-            default_tuning = _validation_set(_within(loaded, runs), split)
+            default_validation = _validation_set(_restrict_to_run(loaded, runs), split)
         sets = [reported] if reported[0] in split.training else distinct_sets(reported)
         defaults.append(Filter(split.name, sets[0]))
-        findings += _on_an_unscored_test_set(loaded, split, reported, [*filters, *runs])
-        findings += _on_split(candidates, split, defaults[-1], tuned=default_tuning is not None)
-        findings += _on_other_sets(split, sets)
-    if (name := loaded.quantile_column) and name not in across and name not in named:
-        defaults += (medians := _median(candidates, name))
-        findings += _on_median(candidates, medians)
+        findings += _unscored_test_findings(loaded, split, reported, [*filters, *runs])
+        findings += _split_findings(candidates, split, defaults[-1], tuned=default_validation is not None)
+        findings += _other_set_findings(split, sets)
+    if (name := loaded.quantile_column) and name not in across and name not in filtered:
+        defaults += (medians := _median_filters(candidates, name))
+        findings += _median_findings(candidates, medians)
 
     rows = loaded
-    if tuning := given_tuning or default_tuning:
-        rows = set_aside(rows, tuning, quietly=not given_tuning)
-    for kept in (*filters, *defaults):
-        rows = keep(rows, kept, quietly=kept in defaults)
+    if validation := given_validation or default_validation:
+        rows = set_aside(rows, validation, quietly=not given_validation)
+    for condition in (*filters, *defaults):
+        rows = keep(rows, condition, quietly=condition in defaults)
     if separated := separated_for(loaded, rows):
         return select(separated, filters, tune_on, can_tune=can_tune, across=across)
-    if (possible := loaded.possible_split) and possible.name not in {*named, *fixed}:
+    if (possible_split := loaded.possible_split) and possible_split.name not in {*filtered, *fixed}:
         rows = rows.with_findings(*split_offer(rows))
     if rows.tuning is not None:
-        same_run = _within(
+        same_run = _restrict_to_run(
             rows.tuning,
             [
-                kept
-                for kept in runs
-                if kept.column not in tuned and rows.tuning.values_of(kept.column) != [""]
+                condition
+                for condition in runs
+                if condition.column not in validation_columns
+                and rows.tuning.values_of(condition.column) != [""]
             ],
         )
-        shared = [*shared_cases(rows, same_run)] if table.tally is None else []
-        rows = replace(rows, tuning=same_run.with_findings(*shared))
-        # A validation set that only the default set aside may never choose a threshold.
-        findings += shared if given_tuning else ()
-    if not (defaults or default_tuning or findings):
+        overlap = [*overlap_findings(rows, same_run)] if table.tally is None else []
+        rows = replace(rows, tuning=same_run.with_findings(*overlap))
+        # A default validation set may never be used to choose a threshold, so do not warn about it yet.
+        findings += overlap if given_validation else ()
+    if not (defaults or default_validation or findings):
         return rows
-    default_rows = DefaultRows(loaded, tuple(defaults), default_tuning)
+    default_rows = DefaultRows(loaded, tuple(defaults), default_validation)
     return replace(rows, findings=(*findings, *rows.findings), default_rows=default_rows)
 
 
-def _candidates(loaded: Predictions, filters: Sequence[Filter], tuning: Filter | None) -> Predictions:
-    """Return the rows that the user's own choices leave, with stacked models each on rows of their own."""
-    if not (loaded.experiment or loaded.split or loaded.quantile_column) or not (filters or tuning):
+def _candidate_rows(loaded: Predictions, filters: Sequence[Filter], validation: Filter | None) -> Predictions:
+    """Return the rows that match the user's filters, with any stacked models still in separate rows."""
+    if not (loaded.experiment or loaded.split or loaded.quantile_column) or not (filters or validation):
         return loaded.experiment.predictions if loaded.experiment else loaded
     rows = loaded.experiment.predictions if loaded.experiment else loaded
-    passes = passing(rows, [kept for kept in filters if filtered_by(rows.table, kept) not in rows.stacked_by])
-    return rows.take(passes & ~passing(rows, [tuning]) if tuning else passes)
+    mask = passing(
+        rows,
+        [condition for condition in filters if filtered_by(rows.table, condition) not in rows.stacked_by],
+    )
+    return rows.take(mask & ~passing(rows, [validation]) if validation else mask)
 
 
-def _within(rows: Predictions, runs: Sequence[Filter]) -> Predictions:
-    """Narrow the rows to one run, unless they have none of it, as a separate file of tuning rows may not."""
-    passes = passing(rows, [kept for kept in runs if kept.column not in rows.stacked_by])
-    return rows if passes.all() or not passes.any() else rows.take(passes)
+def _restrict_to_run(rows: Predictions, runs: Sequence[Filter]) -> Predictions:
+    """Restrict the rows to one run. Keep them all if none is in it, as in a separate validation file."""
+    mask = passing(rows, [condition for condition in runs if condition.column not in rows.stacked_by])
+    return rows if mask.all() or not mask.any() else rows.take(mask)
 
 
-def _first_run(loaded: Predictions, candidates: Predictions, fixed: frozenset[str]) -> list[Filter]:
+def _first_run_filters(loaded: Predictions, candidates: Predictions, fixed: frozenset[str]) -> list[Filter]:
     if not len(candidates):
         return []
     columns = [name for name in pooled_columns(loaded) if name not in fixed]
@@ -120,12 +127,12 @@ def _first_run(loaded: Predictions, candidates: Predictions, fixed: frozenset[st
     return [Filter(name, (*first.values_of(name),)) for name in columns]
 
 
-def _on_first_run(loaded: Predictions, defaults: Sequence[Filter]) -> Iterator[Finding]:
+def _first_run_findings(loaded: Predictions, defaults: Sequence[Filter]) -> Iterator[Finding]:
     if defaults and "pooled-runs" not in loaded.table.undone:
-        nouns = listed(
-            [f"{noun}s" for noun in dict.fromkeys(pooled_columns(loaded)[kept.column] for kept in defaults)]
+        text = Message(
+            "Showing the rows where {where}. Other runs are not pooled with them.",
+            where=filters_in_words(defaults),
         )
-        text = f"Showing the rows where {filters_in_words(defaults)}; the {nouns} are not pooled."
         yield Finding.default("first-run", text, undo("pooled-runs", "Pool them"))
 
 
@@ -140,39 +147,48 @@ def _validation_set(rows: Predictions, split: SplitColumn) -> Filter | None:
     return Filter(split.name, values) if values else None
 
 
-def _on_an_unscored_test_set(
+def _unscored_test_findings(
     loaded: Predictions, split: SplitColumn, reported: Sequence[str], filters: Sequence[Filter]
 ) -> Iterator[Finding]:
-    """Warn where another split stands in for a test set that has labels."""
+    """Warn if another split is reported because the test set has labels but no usable predictions."""
     if not split.test or reported[0] in split.test:
         return
     table, test = loaded.table, Filter(split.name, split.test)
-    filters = [test, *(kept for kept in filters if filtered_by(table, kept) not in loaded.stacked_by)]
+    filters = [test, *(other for other in filters if filtered_by(table, other) not in loaded.stacked_by)]
     gaps = (gap for gap in loaded.incomplete if gap.lacks != "label")
-    lost = {gap.reason: gap.rows[rows_passing(table, gap.rows, filters)] for gap in gaps}
-    if reasons := [reason for reason, rows in lost.items() if len(rows)]:
-        size, kept = sum(map(loaded.size_in_table, lost.values())), Filter(split.name, tuple(reported))
-        text = (
-            f"The test set ({test.in_words()}) cannot be scored: its {size:,} labelled rows have "
-            f"{' or '.join(reasons[:3])}. These results are for the rows where {kept.in_words()}."
+    excluded = {gap.reason: gap.rows[rows_passing(table, gap.rows, filters)] for gap in gaps}
+    if reasons := [reason for reason, rows in excluded.items() if len(rows)]:
+        fallback = Filter(split.name, tuple(reported))
+        text = Message(
+            "The test set ({test}) cannot be scored: its {size:,} labelled rows have {reasons}. "
+            "These results are for the rows where {fallback}.",
+            test=test.in_words(),
+            size=sum(map(loaded.size_in_table, excluded.values())),
+            reasons=joined(reasons[:3], " or "),
+            fallback=fallback.in_words(),
         )
-        finding = Finding.warning("unscored-test-set", text, Remedy("Score those anyway", "--where", (kept,)))
-        advice = "Complete the test set, or choose the other rows yourself (--where)."
-        yield finding if loaded.roles.missing == "skip" else finding.failing_checks(advice)
+        confirm = Remedy("Score those anyway", "--where", (fallback,))
+        finding = Finding.warning("unscored-test-set", text, confirm)
+        advice = "Fill in the test set's missing values, or select the other rows explicitly."
+        yield finding if loaded.roles.missing == "skip" else finding.failing_checks(advice, "--where")
 
 
-def _on_split(rows: Predictions, split: SplitColumn, kept: Filter, *, tuned: bool) -> Iterator[Finding]:
-    present, where = rows.values_of(split.name), kept.in_words()
-    if kept.values[0] in split.training:
-        text = f"Only the training set can be scored ({where}), so the results may be optimistic."
-        confirm = Remedy("Score it anyway", "--where", (kept,))
+def _split_findings(
+    rows: Predictions, split: SplitColumn, selected: Filter, *, tuned: bool
+) -> Iterator[Finding]:
+    present, where = rows.values_of(split.name), selected.in_words()
+    if selected.values[0] in split.training:
+        text = Message(
+            "Only the training set can be scored ({where}), so the results may be optimistic.", where=where
+        )
+        confirm = Remedy("Score it anyway", "--where", (selected,))
         yield Finding.warning("training-rows", text, confirm).failing_checks(
-            "Add held-out rows, or choose the training set yourself (--where)."
+            "Add a test set, or select the training set explicitly.", "--where"
         )
         return
-    name = "test" if kept.values[0] in split.test else "validation"
-    if {*present} == {*kept.values}:
-        text = f"The {name} set is scored ({where})."
+    name = "test" if selected.values[0] in split.test else "validation"
+    if {*present} == {*selected.values}:
+        text = Message("The {name} set is scored ({where}).", name=name, where=where)
         is_whole_file = len(rows.table.columns[split.name].labels().names) == len(present)
         yield (
             Finding.note("held-out-rows", text)
@@ -180,35 +196,47 @@ def _on_split(rows: Predictions, split: SplitColumn, kept: Filter, *, tuned: boo
             else Finding.default("held-out-rows", text, None)
         )
         return
-    size = rows.size_of(passing(rows, [kept]))
-    text = f"Only the {name} set is scored: {size:,.0f} of {rows.size:,.0f} rows, where {where}."
-    text += " The validation set is kept for tuning." if tuned else ""
-    everything = Remedy("Score all rows", "--where", (Filter(split.name, tuple(present)),))
-    if {*present}.isdisjoint(split.training):
-        yield Finding.default("held-out-rows", text, everything)
-    else:
-        yield Finding.default("training-rows", text, everything)
+    text = Message(
+        "Only the {name} set is scored: {size:,.0f} of {total:,.0f} rows, where {where}.",
+        name=name,
+        size=rows.size_of(passing(rows, [selected])),
+        total=rows.size,
+        where=where,
+    )
+    if tuned:
+        text = joined([text, "The validation set is used for tuning."])
+    code = "held-out-rows" if {*present}.isdisjoint(split.training) else "training-rows"
+    score_all = Remedy("Score all rows", "--where", (Filter(split.name, tuple(present)),))
+    yield Finding.default(code, text, score_all)
 
 
-def _on_other_sets(split: SplitColumn, sets: Sequence[tuple[str, ...]]) -> Iterator[Finding]:
+def _other_set_findings(split: SplitColumn, sets: Sequence[tuple[str, ...]]) -> Iterator[Finding]:
     if len(sets) > 1:
-        others = quoted([values[0] for values in sets[1:]], 3)
-        text = f"'{split.name}' names {len(sets)} held-out sets, which are not pooled. Not scored: {others}."
+        text = Message(
+            "Column {column} has {count} held-out sets, which are not pooled. Not scored: {others}.",
+            column=Names.columns(split.name),
+            count=len(sets),
+            others=quoted([values[0] for values in sets[1:]], 3),
+        )
         pool = Remedy("Pool them", "--where", (Filter(split.name, sum(sets, ())),))
         yield Finding.default("first-held-out-set", text, pool).failing_checks(
-            "Choose the set to check, or several to pool (--where)."
+            "Select one set to check, or several to pool.", "--where"
         )
 
 
-def _median(rows: Predictions, column: str) -> list[Filter]:
+def _median_filters(rows: Predictions, column: str) -> list[Filter]:
     medians = tuple(name for name, level in quantile_levels(rows.values_of(column)).items() if level == 0.5)
     return [Filter(column, medians)] if medians else []
 
 
-def _on_median(rows: Predictions, medians: Sequence[Filter]) -> Iterator[Finding]:
-    for kept in medians:
-        levels = tuple(rows.values_of(kept.column))
-        text = f"Only the median is scored ({kept.in_words()}), of {len(levels)} quantiles."
+def _median_findings(rows: Predictions, medians: Sequence[Filter]) -> Iterator[Finding]:
+    for median in medians:
+        levels = tuple(rows.values_of(median.column))
+        text = Message(
+            "Only the median of the {count} quantiles is scored ({where}).",
+            count=len(levels),
+            where=median.in_words(),
+        )
         yield Finding.default(
-            "median-only", text, Remedy("Score all rows", "--where", (Filter(kept.column, levels),))
+            "median-only", text, Remedy("Score all rows", "--where", (Filter(median.column, levels),))
         )

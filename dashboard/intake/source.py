@@ -1,4 +1,4 @@
-"""Where the data comes from: uploads, paths, samples or four typed counts."""
+"""The source of the data: uploads, paths, a sample, or the four counts of a confusion matrix."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,7 +11,7 @@ from dashboard.settings import Roles, Settings
 
 @dataclass(frozen=True, eq=False)
 class DataSource:
-    """One file, or several whose rows are matched on an id. No two have the same name."""
+    """One file, or several files to be joined. Their names are unique."""
 
     files: tuple[File, ...] = ()
     sample: str | None = None
@@ -22,16 +22,16 @@ class DataSource:
 
     @property
     def size(self) -> int:
-        """The bytes that it holds in memory."""
+        """The number of bytes held in memory."""
         return sum(len(file.content) for file in self.files if isinstance(file.content, bytes))
 
     def shares_a_file(self, other: "DataSource | None") -> bool:
         return other is not None and not {*self.files}.isdisjoint(other.files)
 
-    def with_files(self, *more: File) -> "DataSource":
+    def with_files(self, *added: File) -> "DataSource":
         files = [*self.files]
-        for file in more:
-            name = unique_name(file.name, [each.name for each in files])
+        for file in added:
+            name = unique_name(file.name, [existing.name for existing in files])
             files.append(file if name == file.name else replace(file, name=name))
         return DataSource(tuple(files))
 
@@ -49,9 +49,9 @@ def from_paths(*paths: Path) -> DataSource:
 
 
 def from_counts(tp: int, fp: int, fn: int, tn: int) -> tuple[DataSource, Settings]:
-    """A confusion matrix as four rows with a count column."""
+    """Represent a binary confusion matrix as four rows with a count column."""
     if not tp + fp + fn + tn:
-        raise InputError("All four counts are 0. Enter at least one row.")
+        raise InputError("All four counts are 0.", "Enter at least one count above 0.")
     yes, no = "positive", "negative"
     text = f"truth,predicted,count\n{yes},{yes},{tp}\n{no},{yes},{fp}\n{yes},{no},{fn}\n{no},{no},{tn}\n"
     roles = Roles("binary", ("truth",), ("predicted",), (), positive=yes, count="count")

@@ -1,4 +1,4 @@
-"""A table as it was read: named columns that can each be seen as numbers, labels or text."""
+"""A table of named columns, with a record of its sources and of how it was read."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -16,16 +16,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Origin:
-    """A source: a file, or one among several sheets that were read from a file."""
+    """One source of a table: a file, or one of several sheets read from a file."""
 
     file: str
     label: str
-    """What messages and options call it: `a.csv`, or `book.xlsx:sheet`."""
+    """The source's name in messages and options: `a.csv` or `book.xlsx:sheet`."""
     name: str
-    """What its columns are named after, where an earlier source has their headers."""
+    """The suffix for any of its columns whose header an earlier source already has."""
     sheet: str | None = None
     sheets: Sequence[str] = ()
-    """All those of its file, any of which `Reading.sheet` can name."""
+    """All sheets in the file. `Reading.sheet` can name any of them."""
     rows: int = 0
     columns: tuple[str, ...] = ()
     ids: tuple[str, ...] = ()
@@ -40,39 +40,39 @@ class Origin:
 class DataTable:
     columns: dict[str, Column]
     has_header: bool = True
-    """Without one, the columns are named "1", "2", ..."""
+    """Without a header, the columns are named "1", "2", ..."""
     findings: tuple[Finding, ...] = ()
-    """What had to be tidied or left out."""
+    """Reports of what was cleaned or excluded while reading."""
     name: str = ""
     digest: str = ""
     """SHA-256 of the bytes."""
     origins: tuple[Origin, ...] = ()
     numbering: int | np.ndarray = field(default=1, repr=False)
-    """The first row's number or, where the numbers have gaps, every row's."""
+    """The number of the first row, or of every row if the numbering has gaps."""
     delimiter: str | None = None
-    """Set where the file is ordinary delimited UTF-8 with its header on top, as any CSV reader expects."""
+    """Set only if the file is standard delimited UTF-8 with a header in row 1, as any CSV reader expects."""
     dropped: int = 0
-    """How many rows of the files are not here, as they were uneven or had no partner in a join."""
+    """The number of rows excluded because they had the wrong number of cells or no match in a join."""
     unmatched: tuple["DataTable", ...] = ()
-    """The rows that a join left out: a table for each side, under the headers of this table."""
+    """The rows that a join excluded, as one table per side, with this table's column names."""
     original: "DataTable | None" = None
-    """Where rows have been added for one choice of roles, such as unmatched ones: the table without them."""
+    """The table before rows, such as unmatched ones, were appended for one choice of roles."""
     matched_rows: int | None = None
-    """Where unmatched or absent rows have been put under the others: how many those others are."""
+    """The number of original rows, if unmatched or absent rows have been appended."""
     output_column: str | None = None
-    """Where several regression outputs have each been given rows of their own: the column that names them."""
+    """The column that names each row's output, if a multi-output regression has been stacked in rows."""
     undone: tuple[str, ...] = ()
-    """The codes of the findings whose reading the user has taken back."""
+    """The finding codes of the defaults that the user has undone."""
     tuning: Filter | None = None
-    """Picks the rows that came from a file for choosing the threshold."""
+    """A filter that selects the rows from a separate validation file."""
     models: tuple[Origin, ...] = ()
-    """Where a program has said which columns make up each model."""
+    """The columns of each model, if the Python caller specified them."""
     tally: np.ndarray | None = None
-    """Where an engine has counted: how many of the user's rows each line is."""
+    """The number of the user's rows behind each row here, if a query engine aggregated the table."""
     cells: Mapping[str, np.ndarray] = field(default_factory=dict)
-    """For each column of scores that it has grouped, what `tidy.tallies.CELL` lists."""
+    """The edges and mean losses of each bin, for every score column that the engine binned."""
     aliases: Mapping[str, str] = field(default_factory=dict)
-    """The columns that are named after their file, by the numbered name that settings may use for them."""
+    """A map from a column's number, which settings may use, to the name that it took from its file."""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
@@ -81,37 +81,37 @@ class DataTable:
         return next((origin for origin in self.origins if column in origin.columns), None)
 
     def source_of(self, column: str) -> str:
-        """What the source of this column is called."""
+        """Return the name of the source that this column came from."""
         return origin.label if (origin := self.origin_of(column)) else self.name
 
     def with_columns(self, columns: Iterable[Column]) -> "DataTable":
-        """Each in the place of the column of its name, if there is one."""
+        """Return a copy with these columns added, replacing any of the same name."""
         return replace(self, columns=self.columns | {column.name: column for column in columns})
 
     def findings_at(self, level: str) -> list[Finding]:
-        return [each for each in self.findings if each.level == level]
+        return [finding for finding in self.findings if finding.level == level]
 
     def take(self, rows: np.ndarray) -> "DataTable":
-        """Some of the rows, given as positions or as a mask. They keep their numbers."""
+        """Return a subset of the rows, given as positions or as a mask. Row numbers are preserved."""
         columns = {name: column.take(rows) for name, column in self.columns.items()}
         tally = None if self.tally is None else self.tally[rows]
-        cells = {name: each[rows] for name, each in self.cells.items()}
-        part = replace(self, columns=columns, numbering=self.row_numbers(rows), tally=tally, cells=cells)
-        return replace(part, unmatched=(), original=None, matched_rows=None)
+        cells = {name: bins[rows] for name, bins in self.cells.items()}
+        subset = replace(self, columns=columns, numbering=self.row_numbers(rows), tally=tally, cells=cells)
+        return replace(subset, unmatched=(), original=None, matched_rows=None)
 
-    def rows_in(self, lines: np.ndarray) -> int:
-        """How many of the user's rows stand at these positions."""
-        return len(lines) if self.tally is None else int(self.tally[lines].sum())
+    def rows_in(self, positions: np.ndarray) -> int:
+        """Return the number of the user's rows at these positions, allowing for aggregation."""
+        return len(positions) if self.tally is None else int(self.tally[positions].sum())
 
     def is_tuning(self, rows: np.ndarray) -> np.ndarray:
-        """Which of these rows came from a file of tuning rows."""
+        """Return a mask of the given rows that came from a validation file."""
         if self.tuning is None:
             return np.zeros(len(rows), bool)
         labels = self.columns[self.tuning.column].labels()
         return labels.map((name in self.tuning.values for name in labels.names), False)[rows]
 
     def group_codes(self, rows: np.ndarray, columns: Sequence[str]) -> np.ndarray:
-        """Number these rows from 0, so that rows share a number if they agree in all the columns."""
+        """Return a code from 0 for each row, equal for rows that agree in all these columns."""
         group = np.zeros(len(rows), np.int64)
         for name in columns:
             labels = self.columns[name].labels()
@@ -123,31 +123,31 @@ class DataTable:
         return group
 
     def row_numbers(self, rows: np.ndarray) -> np.ndarray:
-        """The numbers by which the user knows these rows: those that an editor or a spreadsheet shows."""
+        """Return the row numbers that a text editor or a spreadsheet would show for these rows."""
         rows = np.asarray(rows)
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.int64)
         return self.numbering[rows] if isinstance(self.numbering, np.ndarray) else rows + self.numbering
 
     def frame(self, rows: np.ndarray) -> "pd.DataFrame":
-        """Those rows for showing or downloading, indexed by row number."""
+        """Return these rows as a DataFrame for display or download, indexed by row number."""
         import pandas as pd
 
-        shown = {name: _shown(column, rows) for name, column in self.columns.items()}
-        return pd.DataFrame(shown, index=pd.Index(self.row_numbers(rows), name="row"))
+        values = {name: _display_values(column, rows) for name, column in self.columns.items()}
+        return pd.DataFrame(values, index=pd.Index(self.row_numbers(rows), name="row"))
 
 
-def _shown(whole: Column, rows: np.ndarray) -> Any:
-    """Numbers where that loses nothing, and the cells' own text otherwise."""
+def _display_values(full_column: Column, rows: np.ndarray) -> Any:
+    """Return the cells as numbers if that is lossless, and otherwise as their original text."""
     import pandas as pd
 
-    column = whole.take(rows)
-    if whole.kind != "number" or len(column.numbers().text_rows):
+    column = full_column.take(rows)
+    if full_column.kind != "number" or len(column.numbers().text_rows):
         return column.texts()
     values = column.numbers().values
     known = values[~np.isnan(values)]
     if (known != np.rint(known)).any() or np.isinf(known).any():
         return values
-    padded = any(name[0] == "0" and name[1:2].isdigit() for name in column.labels().names)
-    if padded or (np.abs(known) >= 2**53).any():
+    has_leading_zeros = any(name[0] == "0" and name[1:2].isdigit() for name in column.labels().names)
+    if has_leading_zeros or (np.abs(known) >= 2**53).any():
         return column.texts()
     return values.astype(np.int64) if len(known) == len(values) else pd.array(values, dtype="Int64")

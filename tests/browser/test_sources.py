@@ -1,4 +1,4 @@
-"""Truth and predictions that come apart, in the page."""
+"""Ground truth and predictions in separate sources, in the app."""
 
 import pytest
 from playwright.sync_api import expect
@@ -23,7 +23,7 @@ def named(visitor, name):
 
 
 @pytest.mark.parametrize(("first", "second"), [(TRUTH, MARCH), (MARCH, TRUTH)], ids=["truth", "scores"])
-def test_a_half_waits_and_the_next_file_joins_it_and_not_what_was_open(visitor, first, second):
+def test_incomplete_file_waits_and_is_joined_to_the_next_upload(visitor, first, second):
     visitor.open().upload("before.csv", b"id,label,score\na,0,0.1\nb,1,0.2\nc,0,0.3\nd,1,0.4\n").send(first)
     expect(visitor.page.locator(".be-warning").first).to_contain_text(f"{first['name']} is waiting for")
     visitor.settle().send(second)
@@ -59,7 +59,7 @@ def test_the_guessed_encoding_of_one_source_is_changed_once(visitor):
     assert "Encoding guessed" not in visitor.text()
 
 
-def test_a_row_with_two_truths_can_be_left_out(visitor):
+def test_row_with_conflicting_truth_can_be_excluded(visitor):
     rows = [f"r{n},{n % 2},{n / 40}" for n in range(40)]
     visitor.open().send(
         [

@@ -1,4 +1,4 @@
-"""Synthetic columns, from which the tests put together files of many shapes."""
+"""Synthetic columns from which the tests build files in many layouts."""
 
 import numpy as np
 
@@ -20,15 +20,15 @@ def from_text(text, **roles):
 
 
 def said(predictions):
-    return " ".join(each.text for each in predictions.findings)
+    return " ".join(finding.text for finding in predictions.findings)
 
 
 def codes(predictions):
-    return [each.code for each in predictions.findings]
+    return [finding.code for finding in predictions.findings]
 
 
 def remedies(predictions):
-    return [each.remedy for each in predictions.findings if each.remedy]
+    return [finding.remedy for finding in predictions.findings if finding.remedy]
 
 
 def sigmoid(logit):
@@ -84,7 +84,7 @@ def joined(marks, separator):
 
 # A quantity
 price = rng.normal(100, 20, SIZE).round(2)
-guess, guess2 = ((price + rng.normal(0, spread, SIZE)).round(2) for spread in (8, 12))
+guess, guess2 = ((price + rng.normal(0, noise_sd, SIZE)).round(2) for noise_sd in (8, 12))
 
 # Texts
 WORDS = np.array([a + b for a in ("ka", "lo", "mi", "su", "te") for b in ("n", "ra", "sh", "vo", "x", "ly")])

@@ -1,4 +1,4 @@
-"""Short ways to read a file and to say what a table holds."""
+"""Helpers for reading a file and for describing a table's contents."""
 
 import io
 import zipfile
@@ -17,8 +17,8 @@ def read(content, name="file", **reading):
     return read_bytes(content.encode() if isinstance(content, str) else content, name, Reading(**reading))
 
 
-def seen(column):
-    """Numbers, lists or labels, as suits the column; None for an empty cell."""
+def column_values(column):
+    """Return numbers, lists or labels according to the column's kind, with None for an empty cell."""
     if column.kind == "number":
         return [None if np.isnan(value) else value for value in column.numbers().values.tolist()]
     if column.kind == "list":
@@ -27,8 +27,8 @@ def seen(column):
     return [labels.names[code] if code >= 0 else None for code in labels.codes]
 
 
-def held(table):
-    return {name: seen(column) for name, column in table.columns.items()}
+def table_values(table):
+    return {name: column_values(column) for name, column in table.columns.items()}
 
 
 def zipped(members):

@@ -4,7 +4,7 @@ import sys
 import numpy as np
 import pytest
 
-from dashboard.intake.spelling import widen
+from dashboard.intake.spelling import widen_float32
 from tests.intake.tables import CLEAN, CSV, parquet, read
 from tests.shared import ROOT
 from tests.tables import from_columns
@@ -36,7 +36,7 @@ def column(*cells):
         ("[0.25]", 0.25),
     ],
 )
-def test_a_number_is_read_however_it_is_dressed(text, value):
+def test_formatted_numbers_are_parsed(text, value):
     assert column(text, "1").numbers().values[0] == value
 
 
@@ -59,16 +59,16 @@ def test_a_float32_is_the_number_that_numpy_prints():
     anywhere = random.integers(0, 2**32, 30_000, np.uint32).view(np.float32)
     powers = np.concatenate([2.0 ** np.arange(-60, 60), 10.0 ** np.arange(-30, 30), [0, 0.9, np.inf]])
     values = np.concatenate([anywhere, random.random(30_000, np.float32), powers.astype(np.float32)])
-    np.testing.assert_array_equal(widen(values), values.astype(str).astype(float))
+    np.testing.assert_array_equal(widen_float32(values), values.astype(str).astype(float))
 
 
-def test_labels_are_text_with_whole_numbers_written_one_way():
+def test_integer_labels_are_normalised():
     labels = column("1", "1.0", " 1 ", "1.000e+00", "１", "01", "1.10", "NA", "", "2E1", "-0.0").labels()
     assert labels.names == ("1", "01", "1.10", "NA", "2E1", "0")
     assert labels.codes.tolist() == [0, 0, 0, 0, 0, 1, 2, 3, -1, 4, 5]
 
 
-def test_labels_that_only_look_different_are_one():
+def test_unicode_variants_of_a_label_are_merged():
     assert column("red fox", "red\u00a0fox", "ｒｅｄ fox", "red fox\x00").labels().names == ("red fox",)
     assert column("caf\u00e9", "cafe\u0301").labels().names == ("café",)
 
@@ -108,12 +108,12 @@ def test_a_list_in_a_cell_is_read(text, items):
 @pytest.mark.parametrize(
     "cells", [([0.2, 0.8], None, [1, 0]), ("[0.2, 0.8]", "", "[1,0]"), ("[0.2 0.8]", "NA", "[1. 0.]")]
 )
-def test_lists_of_one_length_make_a_matrix(cells):
+def test_equal_length_lists_form_a_matrix(cells):
     np.testing.assert_array_equal(column(*cells).matrix(), [[0.2, 0.8], [np.nan, np.nan], [1, 0]])
 
 
 @pytest.mark.parametrize("cells", [([1], [1, 2]), ("[a, b]", "[c, d]"), ("[1, 2]", "word"), (1, 2)])
-def test_other_cells_make_no_matrix(cells):
+def test_other_cells_do_not_form_a_matrix(cells):
     assert column(*cells).matrix() is None
 
 
@@ -129,7 +129,7 @@ def test_other_cells_make_no_matrix(cells):
         (("NA",) * 700 + ("x",) + ("NA",) * 5000, "text"),
     ],
 )
-def test_the_kind_is_what_most_cells_are(cells, kind):
+def test_kind_follows_the_majority_of_cells(cells, kind):
     assert column(*cells).kind == kind
 
 
@@ -153,12 +153,12 @@ def test_dates_whose_day_and_month_could_be_swapped_stay_text():
     assert column("01/02/2024", "03/04/2024").kind == "text"
 
 
-def test_a_view_is_worked_out_once():
+def test_views_are_cached():
     cells = column("1", "2")
     assert cells.numbers() is cells.numbers()
 
 
-def test_taken_rows_keep_their_numbers_and_only_their_own_labels():
+def test_subset_keeps_row_numbers_and_drops_unused_labels():
     table = read(CSV).take(np.array([4, 2, 0])).take(np.array([True, True, False]))
     assert table.row_numbers(np.arange(2)).tolist() == [6, 4]
     assert table.columns["label"].labels().names == ("no",)

@@ -1,8 +1,8 @@
-"""The words that give a column its role also tell a header from a title, and sheet from sheet."""
+"""Role words also distinguish a header from a title, and the sheet of predictions from other sheets."""
 
 import pytest
 
-from tests.intake.tables import held, read, workbook
+from tests.intake.tables import read, table_values, workbook
 
 HEADERS = [("groundtruth", "guess"), ("ytrue", "yhat"), ("actual", "forecast"), ("実測", "予測")]
 
@@ -15,12 +15,12 @@ def test_a_title_as_wide_as_the_table_is_not_its_header(header):
 
 
 @pytest.mark.parametrize("header", [*HEADERS, ("label", "logit")])
-def test_the_sheet_of_predictions_is_told_from_the_notes(header):
+def test_prediction_sheet_is_chosen_over_notes(header):
     notes = [["Risk", "Category"], ["Human", "Late"]]
     table = read(workbook(Notes=notes, Data=[header, [1, 2], [3, 4]]))
-    assert held(table) == {header[0]: [1, 3], header[1]: [2, 4]}
+    assert table_values(table) == {header[0]: [1, 3], header[1]: [2, 4]}
 
 
-def test_classes_that_are_cues_too_are_no_header():
+def test_classes_that_are_also_cue_words_are_not_a_header():
     table = read("human,real\n" + "real,real\nfake,real\nreal,fake\n" * 3)
     assert (table.has_header, len(table)) == (False, 10)

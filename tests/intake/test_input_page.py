@@ -1,4 +1,4 @@
-"""The examples and the query of docs/input.md, run as they are written."""
+"""Run the examples and the SQL query in docs/input.md exactly as written."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Public files, hard cases and the samples. scikit-learn works out the figures from the loaded arrays."""
+"""Public files, hard cases and the samples, checked by running scikit-learn on the loaded arrays."""
 
 import json
 
@@ -52,7 +52,7 @@ def roles_of(options):
 
 @pytest.mark.filterwarnings("ignore:.*(number of unique classes|single label)")
 @pytest.mark.parametrize(("folder", "entry"), [*entries("wild"), *entries("cases")])
-def test_a_file_with_known_answers_gives_them(folder, entry):
+def test_reference_file_gives_expected_metrics(folder, entry):
     predictions = load(read_path(shared(f"{folder}/{entry['file']}")), roles_of(entry.get("options", [])))
     assert (predictions.task, len(predictions)) == (entry["task"], entry.get("rows", len(predictions.table)))
     for key, value in entry["expect"].items():
@@ -74,11 +74,11 @@ def test_reference_files_need_no_options(name, truth, predicted, key, published)
     assert published is None or round(ORACLES[key](predictions, *predictions.models), 3) == published
 
 
-def test_markers_without_telling_names_are_asked_about_with_the_right_guess():
+def test_biomarkers_with_uninformative_names_raise_a_question_with_the_right_default():
     table = read_path(shared("reference/asah.csv"))
-    with pytest.raises(Unsure, match="--score") as asked:
+    with pytest.raises(Unsure, match="--score") as raised:
         load(table)
-    predictions = load(table, asked.value.best)
+    predictions = load(table, raised.value.best)
     wfns, s100b = (ORACLES["roc_auc"](predictions, predictions.model(name)) for name in ("wfns", "s100b"))
     # The middle of pROC's interval for the difference.
     assert wfns - s100b == pytest.approx((0.0104061769564846 + 0.174214419249478) / 2)
@@ -89,7 +89,7 @@ def test_a_sample_opens_with_no_options_and_no_warning(key):
     predictions = load(read_path(SAMPLES[key].path))
     assert predictions.task == SAMPLES[key].task
     assert len(predictions.models) == {"churn": 3, "twenty": 1}.get(key, 2)
-    assert not predictions.left_out and all(each.level == "info" for each in predictions.findings)
+    assert not predictions.left_out and all(finding.level == "info" for finding in predictions.findings)
 
 
 def test_the_first_sample_has_close_models_whose_curves_cross_and_a_weak_group():

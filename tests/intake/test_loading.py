@@ -1,4 +1,4 @@
-"""What all tasks share: naming columns, reading labels, leaving rows out, weights and the other columns."""
+"""Behaviour common to all tasks: column names, labels, excluded rows, weights and other columns."""
 
 import subprocess
 import sys
@@ -53,7 +53,7 @@ def test_a_file_without_a_header_is_read_by_its_values():
     assert (predictions.roles.truth, predictions.roles.scores) == (("2",), ("1",))
 
 
-def test_labels_are_text_but_a_whole_number_is_written_one_way():
+def test_labels_are_text_with_integers_normalised():
     predictions = from_text("y_true,y_pred\n1,1.0\n01,1\n2,2.0\n10,10\n2,01\n1,1\n", task="multiclass")
     assert predictions.classes == ("01", "1", "2", "10")
     assert (predictions.truth == predictions.models[0].predicted).tolist() == [1, 0, 1, 1, 0, 1]
@@ -69,7 +69,7 @@ def test_labels_are_text_but_a_whole_number_is_written_one_way():
         ("y_true,score\nNone,0.1\nNone,0.2\nMild,0.8\n", ("None", "Mild"), 3),
     ],
 )
-def test_na_is_a_class_except_beside_numbers_booleans_or_two_scored_classes(text, classes, rows):
+def test_na_is_a_class_except_with_numbers_booleans_or_two_scored_classes(text, classes, rows):
     predictions = from_text(text)
     assert (predictions.classes, len(predictions)) == (classes, rows)
 
@@ -82,12 +82,12 @@ def test_spellings_are_merged_with_a_note():
     assert predictions.models[0].predicted.tolist() == [2, 0, 0, 1] and "merged-labels" in codes(predictions)
 
 
-def test_case_tells_classes_apart_where_truth_and_prediction_both_vary():
+def test_classes_are_case_sensitive_if_truth_and_prediction_both_vary():
     predictions = loaded({"label": list("aAbBaA"), "pred": list("aAbbAA")})
     assert predictions.classes == ("A", "a", "B", "b") and not predictions.findings
 
 
-def test_incomplete_rows_are_left_out_once_each_and_listed():
+def test_incomplete_rows_are_excluded_and_listed_once():
     predictions = loaded(
         {
             "id": list("abcdef"),
@@ -96,7 +96,7 @@ def test_incomplete_rows_are_left_out_once_each_and_listed():
             "svm": [0.8, 0.5, 0.1, 0.3, 0.6, 0.3],
         }
     )
-    assert [(each.reason, each.rows.tolist()) for each in predictions.left_out] == [
+    assert [(excluded.reason, excluded.rows.tolist()) for excluded in predictions.left_out] == [
         ("no truth in 'y'", [1, 3]),
         ("no score in 'rf'", [2]),
     ]
@@ -104,20 +104,20 @@ def test_incomplete_rows_are_left_out_once_each_and_listed():
     assert "2 of 6 rows have no truth" in said(predictions)
 
 
-def test_a_wholly_empty_row_is_not_counted_as_left_out():
+def test_empty_row_is_not_counted_as_excluded():
     predictions = loaded({"y": [1, None, 0], "score": [0.9, None, 0.2]})
     assert (len(predictions), predictions.left_out, predictions.findings) == (2, (), ())
 
 
-def test_a_file_with_no_complete_row_is_refused():
+def test_a_file_with_no_complete_row_is_rejected():
     with pytest.raises(InputError, match="No row can be used"):
         loaded({"y_true": [1, None], "score": [None, 0.2]})
 
 
-def test_an_infinite_score_is_kept_but_an_infinite_quantity_is_not():
+def test_infinite_score_is_kept_but_infinite_regression_prediction_is_not():
     scored = loaded({"y": [1, 0, 1], "score": [np.inf, -np.inf, 2.0]})
     measured = loaded({"actual": [1.5, 2.5, 3.5], "pred": [1.0, np.inf, 3.2]})
-    assert len(scored) == 3 and "2 scores of 'score' are infinite" in said(scored)
+    assert len(scored) == 3 and "'score' has infinite scores (2 in total)" in said(scored)
     assert measured.rows.tolist() == [0, 2]
 
 
@@ -125,7 +125,7 @@ def test_a_weight_and_a_count_are_offered_and_applied_only_when_asked():
     columns = {"y": y, "p": p, "age": age, "weight": noise, "n": fold + 1, "id": ids}
     plain, chosen = loaded(columns), loaded(columns, weight="weight", count="n")
     assert plain.sample_weight is None
-    assert {"--weight", "--count"} <= {each.flag for each in remedies(plain)}
+    assert {"--weight", "--count"} <= {remedy.flag for remedy in remedies(plain)}
     np.testing.assert_array_equal(chosen.sample_weight, noise * (fold + 1))
     assert not chosen.findings
 
@@ -139,7 +139,7 @@ def test_a_weight_and_a_count_are_offered_and_applied_only_when_asked():
         ("weight", [0, 0], "Every row"),
     ],
 )
-def test_an_impossible_weight_or_count_is_refused(role, values, message):
+def test_an_impossible_weight_or_count_is_rejected(role, values, message):
     with pytest.raises(InputError, match=message):
         loaded({"y": [0, 1], "p": [0.1, 0.9], "w": values}, **{role: "w"})
 
@@ -166,7 +166,7 @@ def test_intake_imports_no_heavy_library():
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).strip() == "set()"
 
 
-def test_dropped_counts_uneven_rows_as_well_as_incomplete_ones():
+def test_dropped_counts_malformed_and_incomplete_rows():
     predictions = from_text("label,score\n" + "1,0.9\n0,0.2\n" * 10 + "1,0,5\n0,\n")
     assert (len(predictions), predictions.dropped) == (20, 2)
 
@@ -186,7 +186,7 @@ def test_numbered_versions_of_a_binary_model_are_not_classes():
     "labels",
     [(">50K", "<s>", "**a**", "C++"), ("true crime", "prediction markets and score keeping", "sport")],
 )
-def test_no_label_is_lost_for_its_name(labels):
+def test_labels_with_unusual_names_are_kept(labels):
     rng = np.random.default_rng(0)
     truth, scores = rng.integers(0, 2, (len(labels), 60)), rng.random((len(labels), 60))
     columns = {f"{name}_true": truth[i] for i, name in enumerate(labels)}
@@ -198,21 +198,23 @@ def test_no_label_is_lost_for_its_name(labels):
 @pytest.mark.parametrize(
     ("truth", "score"), [("is_fraud", "fraud_score"), ("is_spam", "spam_prob"), ("has_cancer", "cancer_risk")]
 )
-def test_a_score_that_is_named_after_a_flag_shows_it_to_be_the_truth(truth, score):
+def test_score_named_after_a_boolean_column_identifies_the_truth(truth, score):
     predictions = loaded({"id": ids, truth: y, "amount": noise * 500, score: p})
     assert (predictions.roles.truth, predictions.roles.scores, codes(predictions)) == ((truth,), (score,), [])
 
 
-def test_a_flag_that_is_only_its_score_at_a_threshold_stays_in_doubt():
+def test_thresholded_score_used_as_truth_gets_a_warning():
     columns = {"id": ids, "amount": noise * 500, "is_fraud": p > 0.5, "fraud_score": p}
     assert codes(loaded(columns)) == ["doubtful-truth"]
 
 
-@pytest.mark.parametrize(("more", "why"), [("", "Neither class is rarer"), ("cat,0.3\n", "the rarer class")])
-def test_the_positive_class_is_called_rarer_only_where_it_is(more, why):
-    predictions = from_text("label,score\ndog,0.9\ncat,0.2\ncat,0.4\ndog,0.6\n" + more)
-    (reason,) = (each.text for each in predictions.reasons if each.role == "positive")
-    assert (predictions.positive_class, why in reason) == ("dog", True)
+@pytest.mark.parametrize(
+    ("extra_row", "expected"), [("", "Neither class is rarer"), ("cat,0.3\n", "the rarer class")]
+)
+def test_the_positive_class_is_called_rarer_only_where_it_is(extra_row, expected):
+    predictions = from_text("label,score\ndog,0.9\ncat,0.2\ncat,0.4\ndog,0.6\n" + extra_row)
+    (reason,) = (reason.text for reason in predictions.reasons if reason.role == "positive")
+    assert (predictions.positive_class, expected in reason) == ("dog", True)
 
 
 def test_three_scores_for_two_classes_get_advice_that_works():
@@ -222,10 +224,10 @@ def test_three_scores_for_two_classes_get_advice_that_works():
     assert loaded(columns, task="multiclass", scores=("probs",)).classes == ("0", "1", "2")
 
 
-def test_several_references_are_texts_though_they_are_numbers():
+def test_several_numeric_references_are_a_text_task():
     assert loaded({"ref1": age, "ref2": age + 1, "output": age}, truth=("ref1", "ref2")).task == "text"
 
 
 def test_an_old_and_a_new_score_are_two_models_though_they_disagree():
-    found = loaded({"label": y, "score_new": p, "score_old": noise})
-    assert found.roles.scores == ("score_new", "score_old")
+    predictions = loaded({"label": y, "score_new": p, "score_old": noise})
+    assert predictions.roles.scores == ("score_new", "score_old")

@@ -1,4 +1,4 @@
-"""Seeded tables in mixed dialects read back equal, and damaged files never give a traceback."""
+"""Random tables in mixed dialects round-trip, and corrupt files never cause a traceback."""
 
 import csv
 import gzip
@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 
 from dashboard.errors import InputError
+from dashboard.messages import for_page
 from tests.intake.formats.test_delimited import UNTIDY
 from tests.intake.formats.test_formats import FORMATS
-from tests.intake.tables import held, read, zipped
+from tests.intake.tables import read, table_values, zipped
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -34,8 +35,8 @@ WORDS = {
 }
 
 
-def written(rng):
-    """A table, its bytes in a dialect drawn at random, and their encoding."""
+def random_table(rng):
+    """Return a table, its bytes in a random dialect, and their encoding."""
     encoding = rng.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252", "gbk"])
     words = rng.sample(WORDS["ascii"] + WORDS.get(encoding, WORDS["cp1252"] + WORDS["gbk"]), 3)
     cells = {
@@ -53,7 +54,7 @@ def written(rng):
     marks = str.maketrans(".,", ",.") if delimiter != "," and rng.random() < 0.4 else {}
     grouping, missing = rng.choice(["", ","]), rng.choice(["", "n/a", "#DIV/0!"])
 
-    def spelled(cell):
+    def formatted(cell):
         return (
             missing
             if cell is None
@@ -72,51 +73,56 @@ def written(rng):
     writer.writerow(rng.choice(["{}", " {} "]).format(name) for name in table)
     blank = rng.choice([0, 0.2])
     for row in zip(*table.values(), strict=True):
-        writer.writerow(map(spelled, row))
-        text.write(end * (rng.random() < blank))
+        writer.writerow(map(formatted, row))
+        if rng.random() < blank:
+            text.write(end)
     text.write(rng.choice(["", "", end * 2, f"{end}Source: the held-out test set of 2024{end}"]))
     pack = rng.choice([bytes, bytes, gzip.compress, lambda data: zipped({"table.csv": data})])
     return table, pack(text.getvalue().encode(encoding)), encoding
 
 
-def damage(data, rng):
+def corrupt(data, rng):
     data = bytearray(data)
     for _ in range(rng.randint(1, 4)):
-        at = rng.randrange(len(data) + 1)
+        position = rng.randrange(len(data) + 1)
         junk = rng.choice([rng.randbytes(2), b"", *(bytes([byte]) for byte in b'",;\t\n\r\x00[]{}\\:-e9 ')])
-        data[at : at + rng.choice([0, 1, len(junk), len(junk), 7, len(data)])] = junk
+        data[position : position + rng.choice([0, 1, len(junk), len(junk), 7, len(data)])] = junk
     return bytes(data)
 
 
-def look_at_everything(table):
+def check_every_view(table):
     for column in table.columns.values():
         views = column.numbers().values, column.labels().codes, column.texts(), column.lists(), column.dates()
-        assert {len(view) for view in views} == {len(table)} != {0}
+        assert len(table) > 0
+        assert {len(view) for view in views} == {len(table)}
         assert column.matrix() is None or column.kind != "date"
     assert len(table.frame(np.arange(1))) == 1
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_tables_in_mixed_dialects_read_back_equal(seed):
+def test_tables_in_mixed_dialects_round_trip(seed):
     rng = random.Random(seed)
     for _ in range(50):
-        table, data, encoding = written(rng)
-        found = read(data)
-        if encoding == "cp1252" and held(found) != table:  # A lone 'Größe' or 'año' is valid Chinese too.
-            assert "encoding" in [finding.code for finding in found.findings], data
-            found = read(data, encoding=encoding)
-        assert held(found) == table, data
+        table, data, encoding = random_table(rng)
+        result = read(data)
+        if (
+            encoding == "cp1252" and table_values(result) != table
+        ):  # A lone 'Größe' or 'año' is valid Chinese too.
+            assert "encoding" in [finding.code for finding in result.findings], data
+            result = read(data, encoding=encoding)
+        assert table_values(result) == table, data
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_damaged_file_gives_a_table_or_a_clear_error(seed):
+def test_corrupt_file_gives_a_table_or_a_clear_error(seed):
     rng = random.Random(seed)
     for content in [*FORMATS.values(), *UNTIDY.values()]:
-        data = damage(content.encode() if isinstance(content, str) else content, rng)
+        data = corrupt(content.encode() if isinstance(content, str) else content, rng)
         try:
             table = read(data)
         except InputError as error:
-            assert str(error).endswith(".")
-            assert ". " in str(error), "a cause, and then a remedy"
+            assert error.cause.endswith(".")
+            assert error.advice.endswith(".")
+            assert "(--" not in for_page(error.message)
         else:
-            look_at_everything(table)
+            check_every_view(table)

@@ -1,4 +1,4 @@
-"""Filters, and one class against the rest."""
+"""Filters, validation sets and one-vs-rest."""
 
 import numpy as np
 import pytest
@@ -39,8 +39,11 @@ COLUMNS = {
 
 
 def suggested_filter(predictions):
-    """The filter that a finding's remedy would set, if there is one."""
-    return next((kept for each in remedies(predictions) for kept in each.apply(Settings()).filters), None)
+    """Return the filter that a finding's remedy would set, if there is one."""
+    return next(
+        (condition for remedy in remedies(predictions) for condition in remedy.apply(Settings()).filters),
+        None,
+    )
 
 
 @pytest.mark.parametrize(
@@ -53,18 +56,19 @@ def suggested_filter(predictions):
     ],
 )
 def test_a_filter_keeps_its_rows_with_their_scores_and_weights(chosen, passes):
-    kept, rows = keep(loaded(COLUMNS, weight="w"), chosen), np.flatnonzero(passes & (fold != 4))
+    subset, rows = keep(loaded(COLUMNS, weight="w"), chosen), np.flatnonzero(passes & (fold != 4))
     np.testing.assert_equal(
-        [kept.rows, kept.truth, kept.models[0].scores, kept.weight], [rows, y[rows], p[rows], noise[rows]]
+        [subset.rows, subset.truth, subset.models[0].scores, subset.weight],
+        [rows, y[rows], p[rows], noise[rows]],
     )
 
 
 @pytest.mark.parametrize(
     ("chosen", "message"),
     [
-        (Filter("pet", ("yak",)), "leaves no row"),
-        (Filter("age", low="old"), "Give a number"),
-        (Filter("at", high="soon"), "Give a date"),
+        (Filter("pet", ("yak",)), "matches no rows"),
+        (Filter("age", low="old"), "Enter a number"),
+        (Filter("at", high="soon"), "Enter a date"),
         (Filter("height", low="1"), r"no column 'height' to filter by.*\(--where\)"),
     ],
 )
@@ -85,22 +89,24 @@ def test_a_filter_that_cannot_work_says_why(chosen, message):
 )
 def test_training_rows_get_a_warning_that_the_suggested_filter_removes(split):
     mixed = loaded({"y": y, "p": p, **split})
-    kept = keep(mixed, suggested_filter(mixed))
-    assert "training-rows" in codes(mixed) and "training-rows" not in codes(kept)
-    assert select(mixed, (), None).rows.tolist() == kept.rows.tolist()
-    assert (kept.rows.tolist(), suggested_filter(kept)) == (np.flatnonzero(fold == 4).tolist(), None)
+    subset = keep(mixed, suggested_filter(mixed))
+    assert "training-rows" in codes(mixed) and "training-rows" not in codes(subset)
+    assert select(mixed, (), None).rows.tolist() == subset.rows.tolist()
+    assert (subset.rows.tolist(), suggested_filter(subset)) == (np.flatnonzero(fold == 4).tolist(), None)
 
 
-def test_a_range_tells_apart_ids_that_are_one_float():
-    kept = keep(loaded({"y": y, "p": p, "id": 2**62 + np.arange(len(y))}), Filter("id", low=str(2**62 + 199)))
-    assert kept.rows.tolist() == list(range(199, len(y)))
+def test_range_filter_distinguishes_ids_that_are_equal_as_floats():
+    subset = keep(
+        loaded({"y": y, "p": p, "id": 2**62 + np.arange(len(y))}), Filter("id", low=str(2**62 + 199))
+    )
+    assert subset.rows.tolist() == list(range(199, len(y)))
 
 
-def test_a_train_that_is_a_vehicle_is_no_split():
+def test_train_as_a_vehicle_is_not_a_split():
     assert suggested_filter(loaded({"y": y, "p": p, "travel": np.array(["bus", "train", "car"])[k]})) is None
 
 
-def test_stacked_models_that_do_not_line_up_get_a_warning_and_a_filter():
+def test_unaligned_stacked_models_get_a_warning_and_a_filter():
     pooled = loaded({"model": np.where(coin, "forest", "ridge"), "y": y, "p": p})
     one = keep(pooled, suggested_filter(pooled))
     assert "pooled-runs" in codes(pooled) and "pooled-runs" not in codes(one)
@@ -123,8 +129,8 @@ def test_a_label_against_the_rest_is_a_binary_problem():
         against_rest(whole, "folk")
 
 
-def test_a_missing_tuning_column_says_what_it_was_for_and_how_to_do_without():
+def test_missing_validation_column_error_gives_its_purpose_and_a_remedy():
     tune_on = Filter("split", ("val",))
     for step, given in ((set_aside, [tune_on]), (select, [(), tune_on])):
-        with pytest.raises(InputError, match=r"'split' to pick the tuning rows by.*\(--tune-on ''\)"):
+        with pytest.raises(InputError, match=r"'split' to select the validation set by.*\(--tune-on ''\)"):
             step(loaded(COLUMNS), *given)

@@ -1,1 +1,1 @@
-"""Bytes to cells, with one reader for each format. `sniffing` picks it, and `content` says what they give."""
+"""One reader per file format. `sniffing` selects the reader, and `content` defines what readers return."""

@@ -1,9 +1,9 @@
-"""What a reader finds in a file: cells as they stand, with nothing known yet of titles, headers or totals."""
+"""The raw cells that a reader returns, before titles, headers and totals are identified."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import pyarrow as pa
 
@@ -11,20 +11,20 @@ from dashboard.findings import Finding
 from dashboard.settings import Reading
 
 TOP_ROWS = 200
-Advance = Callable[[float], None]
-"""Is told what share of a file has been read."""
+ReportProgress = Callable[[float], None]
+"""A callback that receives the fraction of the file read so far."""
 
 
-class Record(NamedTuple):
+class TextRow(NamedTuple):
     number: int
-    """The row that a spreadsheet would put it in."""
+    """The row number that a spreadsheet would show."""
     cells: list[str]
     end: int = 0
-    """Where the next one begins, in the bytes of a text."""
+    """The byte offset at which the next row begins."""
 
 
-class Slab(NamedTuple):
-    """Many rows of one width, from row `number` on."""
+class RowBlock(NamedTuple):
+    """Consecutive rows of equal width, stored by column and starting at row `number`."""
 
     number: int
     columns: list[pa.ChunkedArray]
@@ -34,33 +34,33 @@ class Slab(NamedTuple):
 class TextRows:
     """Rows of text. Any title and header are among the `top` rows."""
 
-    top: list[Record]
-    rest: Iterable[Record | Slab] = ()
+    top: list[TextRow]
+    rest: Iterable[TextRow | RowBlock] = ()
     names: list[str] | None = None
-    """Where the format declares its columns, so that every row is data."""
+    """The column names, if the format declares them. Every row is then data."""
     delimiter: str | None = None
-    ordinary: bool = False
-    """Whether any CSV reader would cut the top rows in the same way."""
+    is_standard_csv: bool = False
+    """Whether a standard CSV reader would parse the top rows in the same way."""
     merged: Sequence[tuple[int, range]] = ()
-    """Cells that span rows: each one's column, and the numbers of its rows."""
+    """The column position and the row numbers of each cell that is merged across rows."""
     findings: tuple[Finding, ...] = ()
 
 
 @dataclass(frozen=True)
-class Typed:
-    """Columns that bring their own names and types."""
+class TypedColumns:
+    """Columns from a format that stores their names and types."""
 
     columns: list[tuple[str, pa.Array]]
     has_header: bool = True
-    written: bool = False
-    """Whether the file is text, whose quoted numbers may have decimal commas."""
+    is_text_format: bool = False
+    """Whether the format is text, so that quoted numbers may have decimal commas."""
     periods: dict[str, str] = field(default_factory=dict)
-    """The frequency of each column that counts pandas periods."""
+    """The frequency of each pandas period column."""
     findings: tuple[Finding, ...] = ()
 
 
 @dataclass(frozen=True)
-class Lines(Typed):
+class TextLines(TypedColumns):
     """Plain text, as one column with a row for each line."""
 
     @property
@@ -69,34 +69,34 @@ class Lines(Typed):
 
 
 @dataclass(frozen=True)
-class Parts:
-    """Files whose rows make up one table, as Spark and other engines write it."""
+class Partitions:
+    """Files whose rows form one table, as written by Spark and similar engines."""
 
     members: "Members"
 
 
 @dataclass(frozen=True)
-class Bundle:
-    """Several tables in one file, of which `what` is the word for one: sheet, file or table."""
+class TableCollection:
+    """Several tables in one file, such as the sheets of a workbook."""
 
-    what: str
+    member_type: Literal["sheet", "file", "table"]
     members: "Members"
     likely: Sequence[str]
-    """Those that look most like predictions."""
-    spare: Sequence[str] = ()
-    """Other tables, which may hold what a likely one lacks."""
+    """The members most likely to contain predictions."""
+    others: Sequence[str] = ()
+    """Other members, which may contain the columns that a likely one is missing."""
     findings: tuple[Finding, ...] = ()
 
 
-Content = TextRows | Typed | Parts | Bundle
-Members = dict[str, Callable[[Reading], Content]]
-"""Each is read only when it is wanted."""
+FileContent = TextRows | TypedColumns | Partitions | TableCollection
+Members = dict[str, Callable[[Reading], FileContent]]
+"""A reader for each member, by name, so that members are read lazily."""
 
 
-def usual_width(rows: Sequence[Record]) -> int:
-    """The number of cells that most rows have. Lines of one cell count only if there is nothing else."""
+def modal_width(rows: Sequence[TextRow]) -> int:
+    """Return the most common number of cells per row. Single-cell rows count only if there are no others."""
     widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
-    seen_last = {len(row.cells): at for at, row in enumerate(rows)}
+    last_position = {len(row.cells): position for position, row in enumerate(rows)}
     return max(
-        widths, key=lambda width: (widths[width], width if len(rows) < 4 else seen_last[width]), default=1
+        widths, key=lambda width: (widths[width], width if len(rows) < 4 else last_position[width]), default=1
     )

@@ -1,4 +1,4 @@
-"""Bytes to text. Beautiful Soup's UnicodeDammit finds the encoding, unless the user names it."""
+"""Decoding bytes to text. Beautiful Soup's UnicodeDammit detects the encoding, unless the user gives it."""
 
 import codecs
 import logging
@@ -6,7 +6,7 @@ import re
 
 from dashboard.errors import InputError
 from dashboard.findings import Finding, Remedy
-from dashboard.intake.refusals import ASK, Ambiguous, not_a_table
+from dashboard.intake.refusals import ASK, Ambiguous, not_a_table_error
 
 _TRIED_FIRST = ["utf-8", "gb2312"]
 """Other text is seldom valid in these, and chardet misses Chinese that has only a few distinct characters."""
@@ -30,7 +30,7 @@ ENCODINGS = {
     "cp949": "Korean (EUC-KR)",
     "mac-roman": "Western (Mac)",
 }
-"""Those that the page offers. The command takes any that Python knows."""
+"""The encodings that the app offers. The command accepts any that Python supports."""
 _SUPERSETS = {"gb2312": "gb18030", "iso8859-1": "cp1252"}
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
 _SAMPLE_BYTES = 4096
@@ -46,7 +46,7 @@ def to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[Finding]]:
     else:
         text, findings = _detect_and_decode(data, may_guess=encoding != ASK)
     if _is_binary(text):
-        raise _question(data, "The file's encoding is unclear. Choose it")
+        raise _encoding_question(data, "The file's encoding could not be detected.")
     while text.startswith(codecs.BOM_UTF8):
         text = text[3:]
     return text, findings
@@ -55,37 +55,37 @@ def to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[Finding]]:
 def _detect_and_decode(data: bytes, *, may_guess: bool) -> tuple[bytes, list[Finding]]:
     from bs4 import UnicodeDammit
 
-    found = UnicodeDammit(data, user_encodings=_TRIED_FIRST, exclude_encodings=_NEVER_GUESSED)
-    encoding = codecs.lookup(found.original_encoding or "utf-8").name
-    if encoding == "utf-8" and not found.contains_replacement_characters:
-        return found.markup, []
-    marked = "gb18030" if data.startswith(_GB18030_BOM) else found.detector.sniffed_encoding
-    if marked or encoding.startswith("utf"):
-        return _decode(data, marked or encoding)
+    detected = UnicodeDammit(data, user_encodings=_TRIED_FIRST, exclude_encodings=_NEVER_GUESSED)
+    encoding = codecs.lookup(detected.original_encoding or "utf-8").name
+    if encoding == "utf-8" and not detected.contains_replacement_characters:
+        return detected.markup, []
+    bom_encoding = "gb18030" if data.startswith(_GB18030_BOM) else detected.detector.sniffed_encoding
+    if bom_encoding or encoding.startswith("utf"):
+        return _decode(data, bom_encoding or encoding)
     if not may_guess:
-        raise _question(data, "The file is not UTF-8. Choose its encoding")
-    text = found.unicode_markup or ""
+        raise _encoding_question(data, "The file is not UTF-8.")
+    text = detected.unicode_markup or ""
     name = ENCODINGS.get(_SUPERSETS.get(encoding, encoding), encoding.upper())
-    line = f"Encoding guessed as {name}: '{_sample_word(text)}'."
-    return text.encode(), [Finding.default("encoding", line, Remedy("Change encoding", "--encoding", ASK))]
+    message = f"Encoding guessed as {name}. Sample: '{_sample_word(text)}'."
+    return text.encode(), [Finding.default("encoding", message, Remedy("Change encoding", "--encoding", ASK))]
 
 
 def _decode(data: bytes, encoding: str) -> tuple[bytes, list[Finding]]:
     try:
         text = str(data, encoding, "replace")
     except (LookupError, ValueError):
-        raise InputError(f"There is no encoding named '{encoding}'. Try utf-8, gbk or cp1252.") from None
-    if not (broken := text.count("\ufffd") - data.count("\ufffd".encode())):
+        raise InputError(f"Unknown encoding '{encoding}'.", "Try utf-8, gbk or cp1252.") from None
+    if not (invalid := text.count("\ufffd") - data.count("\ufffd".encode())):
         return text.encode(errors="replace"), []
-    if _are_too_many(broken, text) and not text.startswith("\ufeff"):
-        raise _question(data, f"The file is not valid {encoding} text. Choose another encoding")
-    said = f"Characters that are not valid {encoding} are shown as \ufffd ({broken:,} in all)."
-    return text.encode(errors="replace"), [Finding.note("invalid-characters", said)]
+    if _suggests_wrong_encoding(invalid, text) and not text.startswith("\ufeff"):
+        raise _encoding_question(data, f"The file is not valid {encoding} text.")
+    message = f"Characters that are not valid {encoding} are shown as \ufffd ({invalid:,} in total)."
+    return text.encode(errors="replace"), [Finding.note("invalid-characters", message)]
 
 
-def _are_too_many(broken: int, text: str) -> bool:
-    """Return whether so many invalid characters mean a wrong encoding, rather than slight damage."""
-    return 10 * broken > len(text) - len(text.encode("ascii", "ignore"))
+def _suggests_wrong_encoding(invalid: int, text: str) -> bool:
+    """Return whether this many invalid characters indicate a wrong encoding rather than minor corruption."""
+    return 10 * invalid > len(text) - len(text.encode("ascii", "ignore"))
 
 
 def _is_binary(text: bytes) -> bool:
@@ -94,24 +94,25 @@ def _is_binary(text: bytes) -> bool:
 
 def _sample_word(text: str) -> str:
     """Return the first word that is not plain ASCII, or else the start of the text."""
-    if not (found := re.search(r"[^\x00-\x7f]", text)):
+    if not (match := re.search(r"[^\x00-\x7f]", text)):
         return text[:24].partition("\n")[0].strip()
-    nearby = text[max(found.start() - 12, 0) : found.end() + 12]
+    nearby = text[max(match.start() - 12, 0) : match.end() + 12]
     return re.findall(r"\w*[^\x00-\x7f](?:\w|[^\x00-\x7f])*", nearby)[0]
 
 
-def _question(data: bytes, message: str) -> InputError:
+def _encoding_question(data: bytes, cause: str) -> InputError:
     """Offer the encodings in which a sample of the file is readable, each with a word in that encoding."""
-    first = found.start() if (found := re.search(rb"[\x00\x80-\xff]", data)) else 0
+    first = match.start() if (match := re.search(rb"[\x00\x80-\xff]", data)) else 0
     start = max(first - 64, 0) // 2 * 2  # An even offset keeps UTF-16 aligned.
     sample, previews = data[start : start + _SAMPLE_BYTES], {}
     for encoding in ENCODINGS:
         text = codecs.getincrementaldecoder(encoding)("replace").decode(sample)
-        broken = text.count("\ufffd")
-        is_valid = not _are_too_many(broken, text) if encoding == "utf-8" else not broken
+        invalid = text.count("\ufffd")
+        is_valid = not _suggests_wrong_encoding(invalid, text) if encoding == "utf-8" else not invalid
         splits_lines = re.search("[\r\n]", text) or not encoding.startswith("utf-16")
         if is_valid and splits_lines and not _is_binary(text.encode()):
             previews[encoding] = _sample_word(text)
     if not previews and _is_binary(data):
-        return not_a_table("binary data")
-    return Ambiguous(message, "encoding", {name: ENCODINGS[name] for name in previews or ENCODINGS}, previews)
+        return not_a_table_error("binary data")
+    candidates = {name: ENCODINGS[name] for name in previews or ENCODINGS}
+    return Ambiguous(cause, "Choose an encoding.", "encoding", candidates, previews)

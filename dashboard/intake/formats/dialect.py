@@ -1,4 +1,4 @@
-"""Cutting delimited text into cells with the `csv` module, and telling which way a file was written."""
+"""Detecting the delimiter and quoting of a text file, and parsing its rows with the `csv` module."""
 
 import csv
 import re
@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from dashboard.intake.formats.content import TOP_ROWS, Record, usual_width
-from dashboard.intake.refusals import Ambiguous, not_a_table
+from dashboard.intake.formats.content import TOP_ROWS, TextRow, modal_width
+from dashboard.intake.refusals import Ambiguous, not_a_table_error
 from dashboard.intake.spelling import is_number
 
 SPACES = " "
-"""As a delimiter, any run of spaces and tabs."""
+"""As a delimiter, this means any sequence of spaces and tabs."""
 NO_DELIMITER = "\x1f"
 DELIMITERS = ("\t", ";", ",", "|", "，", "；", "\x01", SPACES)
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
@@ -23,19 +23,19 @@ class Dialect(NamedTuple):
     delimiter: str
     quote: str | None = '"'
     padded: bool = False
-    """Spaces stand round the cells, as in `a, "b"` or a Markdown table."""
+    """Whether cells are padded with spaces, as in `a, "b"` or a Markdown table."""
 
 
-def records(data: bytes, dialect: Dialect, start: int = 0, number: int = 1) -> Iterator[Record]:
-    """Every row that is not blank. Quotes that do not wrap a cell are text, and never swallow other rows."""
+def parse_rows(data: bytes, dialect: Dialect, start: int = 0, number: int = 1) -> Iterator[TextRow]:
+    """Yield every non-blank row. A stray quote is treated as text, and never absorbs the following rows."""
     delimiter, quote, padded = dialect
     padding = re.compile(rf"(?<={quote}) +(?={re.escape(delimiter)}|[\r\n]|$)")
     end = start
 
     def lines() -> Iterator[str]:
         nonlocal end
-        for found in _LINE.finditer(data, start):
-            end, line = found.end(), found[0].decode()
+        for match in _LINE.finditer(data, start):
+            end, line = match.end(), match[0].decode()
             if delimiter == SPACES:
                 yield line.expandtabs(1).strip() + "\n"
             else:
@@ -50,73 +50,85 @@ def records(data: bytes, dialect: Dialect, start: int = 0, number: int = 1) -> I
             skipinitialspace=padded,
             strict=True,
         )
-        stray = False
-        while start < len(data) and not stray:
+        has_stray_quote = False
+        while start < len(data) and not has_stray_quote:
             try:
                 cells = next(reader)
             except csv.Error:
-                cells, stray = next(lines()).rstrip("\r\n").split(delimiter.strip(" ") or None), True
+                cells, has_stray_quote = (
+                    next(lines()).rstrip("\r\n").split(delimiter.strip(" ") or None),
+                    True,
+                )
             if len(cells) > 1 or data[start:end].strip():
-                yield Record(number, [cell.strip() for cell in cells] if padded else cells, end)
+                yield TextRow(number, [cell.strip() for cell in cells] if padded else cells, end)
             start, number = end, number + 1
 
 
-def top_rows(data: bytes, dialect: Dialect) -> list[Record]:
-    return list(islice(records(data, dialect), TOP_ROWS))
+def top_rows(data: bytes, dialect: Dialect) -> list[TextRow]:
+    return list(islice(parse_rows(data, dialect), TOP_ROWS))
 
 
 def find_delimiter(head: bytes) -> str:
-    """The one that cuts the most rows into the same number of cells."""
+    """Return the delimiter that splits the most rows into the same number of cells."""
     text = head.decode()
     lines = [line for line in re.split(r"[\r\n]+", text, maxsplit=TOP_ROWS)[:TOP_ROWS] if line.strip()]
-    fits = {each: _fit(head, dialect_of(head, each)) for each in DELIMITERS if each in text}
-    best = max(fits, key=lambda each: fits[each], default=",")
-    if not fits.get(best, (0, 0))[0] or _is_one_column_of_decimal_commas(lines):
+    scores = {
+        delimiter: _score_dialect(head, detect_dialect(head, delimiter))
+        for delimiter in DELIMITERS
+        if delimiter in text
+    }
+    best = max(scores, key=lambda delimiter: scores[delimiter], default=",")
+    if not scores.get(best, (0, 0))[0] or _is_one_column_of_decimal_commas(lines):
         if len(lines[0].split()) > 3 and 2 * sum(len(line.split()) > 3 for line in lines) > len(lines):
-            raise not_a_table("running text")
+            raise not_a_table_error("prose")
         return NO_DELIMITER
-    if best == ";" and fits.get(",") == fits[";"]:
-        message = "Commas and semicolons both cut this file into a table. Choose one"
-        raise Ambiguous(message, "delimiter", {",": "Comma", ";": "Semicolon"})
+    if best == ";" and scores.get(",") == scores[";"]:
+        cause = "The delimiter could be a comma or a semicolon."
+        raise Ambiguous(cause, "Choose one.", "delimiter", {",": "Comma", ";": "Semicolon"})
     return best
 
 
-def dialect_of(head: bytes, delimiter: str) -> Dialect:
+def detect_dialect(head: bytes, delimiter: str) -> Dialect:
     first, _, below = head[: 2**17].decode(errors="ignore").strip().replace("\r", "\n").partition("\n")
     quote = "'" if all(re.fullmatch(r" *'[^']*' *", cell) for cell in first.split(delimiter)) else '"'
-    bare = re.sub(f"{quote}[^{quote}]*{quote}", quote, below)
-    spaced, tight = bare.count(f"{delimiter} "), len(re.findall(rf"{re.escape(delimiter)}\S", bare))
+    unquoted = re.sub(f"{quote}[^{quote}]*{quote}", quote, below)
+    spaced, unspaced = (
+        unquoted.count(f"{delimiter} "),
+        len(re.findall(rf"{re.escape(delimiter)}\S", unquoted)),
+    )
     return Dialect(
-        delimiter, quote, delimiter == SPACES or spaced > 9 * tight or f"{delimiter} {quote}" in bare
+        delimiter, quote, delimiter == SPACES or spaced > 9 * unspaced or f"{delimiter} {quote}" in unquoted
     )
 
 
-def _fit(head: bytes, dialect: Dialect) -> tuple[int, float]:
-    """How many rows form a block of one width, and what share of their cells are numbers."""
+def _score_dialect(head: bytes, dialect: Dialect) -> tuple[int, float]:
+    """Return the number of consecutive equal-width rows, and the fraction of their cells that are numeric."""
     rows = [row for row in top_rows(head, dialect) if not row.cells[0].startswith("#")]
-    if (width := usual_width(rows)) == 1:
+    if (width := modal_width(rows)) == 1:
         return 0, 0
-    even = [len(row.cells) == width for row in rows]
+    has_width = [len(row.cells) == width for row in rows]
     block = [
         row
-        for at, row in enumerate(rows)
-        if even[at] and (len(rows) < 4 or sum(even[max(at - 1, 0) : at + 2]) > 1)
+        for position, row in enumerate(rows)
+        if has_width[position] and (len(rows) < 4 or sum(has_width[max(position - 1, 0) : position + 2]) > 1)
     ]
     cells = [cell for row in block[-20:] for cell in row.cells[:20]]
     numbers = sum(map(is_number, cells))
     if dialect.delimiter == SPACES:
-        # Spaces also stand inside cells and beside other delimiters, so they must do clearly better.
-        other = any(re.search(r"[,;|]$", cell) for cell in cells) or head.count(b"\t") >= len(rows) / 2
-        ragged = len(block) < (0.6 if numbers else 1) * len(rows)
-        unfit = other or ragged or (not numbers and width > 3 and len(rows) < 5)
+        # Spaces also occur inside cells and next to other delimiters, so they need stronger evidence.
+        has_other_delimiter = (
+            any(re.search(r"[,;|]$", cell) for cell in cells) or head.count(b"\t") >= len(rows) / 2
+        )
+        is_ragged = len(block) < (0.6 if numbers else 1) * len(rows)
+        is_implausible = has_other_delimiter or is_ragged or (not numbers and width > 3 and len(rows) < 5)
     else:
         spaced = dialect.padded or not re.search(re.escape(dialect.delimiter.encode()) + rb"\S", head)
-        prose = not numbers and spaced and len(block) < 0.7 * len(rows)
-        unfit = prose or sum(len(row.cells) > 1 for row in rows) < 0.3 * len(rows)
-    return (0, 0) if unfit else (max(len(block), 1), numbers / max(len(cells), 1))
+        is_prose = not numbers and spaced and len(block) < 0.7 * len(rows)
+        is_implausible = is_prose or sum(len(row.cells) > 1 for row in rows) < 0.3 * len(rows)
+    return (0, 0) if is_implausible else (max(len(block), 1), numbers / max(len(cells), 1))
 
 
 def _is_one_column_of_decimal_commas(lines: list[str]) -> bool:
-    named = re.fullmatch(r"[^,;\t|]+", lines[0]) and len(lines[0].split()) < 3
-    values = all(re.fullmatch(r"-?\d+(,\d+)?", line.strip()) for line in lines[1:])
-    return bool(named and values and any(re.search(r",\d\d", line) for line in lines[1:]))
+    has_header = re.fullmatch(r"[^,;\t|]+", lines[0]) and len(lines[0].split()) < 3
+    all_numeric = all(re.fullmatch(r"-?\d+(,\d+)?", line.strip()) for line in lines[1:])
+    return bool(has_header and all_numeric and any(re.search(r",\d\d", line) for line in lines[1:]))

@@ -1,4 +1,4 @@
-"""The samples that lm-evaluation-harness logs, as columns of targets and predictions."""
+"""Reader for the sample logs of lm-evaluation-harness, which become columns of targets and predictions."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -37,40 +37,40 @@ class _Question:
         return int((self.log_likelihoods / [max(len(choice), 1) for choice in self.choices]).argmax())
 
 
-def are_samples(rows: Sequence[Any]) -> bool:
+def is_harness_log(rows: Sequence[Any]) -> bool:
     return all(
         isinstance(row, dict) and isinstance(row.get("filtered_resps"), list) and "target" in row
         for row in rows
     )
 
 
-def read_samples(samples: list[Sample]) -> tuple[Columns, tuple[Finding, ...]]:
+def read_harness_log(samples: list[Sample]) -> tuple[Columns, tuple[Finding, ...]]:
     """Return a row for each document, and findings that say how the columns were derived."""
     if all(_generated_text(sample) is not None for sample in samples):
-        return _generation(samples)
+        return _read_generation_samples(samples)
     questions = [_question(sample, number) for number, sample in enumerate(samples, 1)]
     truth = _true_choices(samples, questions)
     answers = {"target": truth, "prediction": [question.best for question in questions]}
-    text = "'target' is the true choice, and 'prediction' is the choice with the highest log-likelihood."
+    text = "'target' is the correct choice, and 'prediction' is the choice with the highest log-likelihood."
     if all("acc_norm" in sample for sample in samples) and all(question.choices for question in questions):
         normalised = [question.best_per_character for question in questions]
         if _reproduces(samples, "acc_norm", truth, normalised):
             answers["prediction_norm"] = normalised
-            text += " 'prediction_norm' divides it by the length of the choice, as acc_norm does."
+            text += " 'prediction_norm' uses the length-normalised log-likelihood, as acc_norm does."
     names = questions[0].choices
     if len(set(names)) > 1 and all(question.choices == names for question in questions):
-        return _context(samples) | {
+        return _document_columns(samples) | {
             header: [names[index] for index in indices] for header, indices in answers.items()
         }, (_note(text),)
-    return _context(samples) | answers, (_note(f"{text} Choices are numbered from 0."),)
+    return _document_columns(samples) | answers, (_note(f"{text} Choices are numbered from 0."),)
 
 
 def _note(text: str) -> Finding:
-    return Finding.note("harness-samples", f"The file holds lm-evaluation-harness samples. {text}")
+    return Finding.note("harness-samples", f"The file contains lm-evaluation-harness samples. {text}")
 
 
-def _context(samples: list[Sample]) -> Columns:
-    """Return the id and the documents' plain fields, except those that would compete with `target`."""
+def _document_columns(samples: list[Sample]) -> Columns:
+    """Return the id and the documents' text fields, except any that could be mistaken for an answer."""
     documents: list[Sample] = [
         sample["doc"] if isinstance(sample.get("doc"), dict) else {} for sample in samples
     ]
@@ -88,8 +88,9 @@ def _question(sample: Sample, number: int) -> _Question:
         values = np.empty(0)
     if len(values) < 2:
         raise InputError(
-            f"Sample {number} of this lm-evaluation-harness log has neither generated text nor the "
-            f"log-likelihoods of several choices, so it holds no prediction. {_ADVICE}"
+            f"Sample {number} of this lm-evaluation-harness log has no prediction: it contains neither "
+            "generated text nor log-likelihoods for several choices.",
+            _ADVICE,
         )
     requests = _requests(sample)
     if len(requests) != len(values):
@@ -109,21 +110,22 @@ def _requests(sample: Sample) -> list[list[Any]]:
 
 
 def _true_choices(samples: list[Sample], questions: list[_Question]) -> list[int]:
-    """Return the index of each true choice, under the first reading of `target` that reproduces `acc`."""
+    """Return each correct choice's index, using the first interpretation of `target` that matches `acc`."""
     predicted = [question.best for question in questions]
-    for truth in _readings_of_target(samples, questions):
+    for truth in _target_interpretations(samples, questions):
         pairs = zip(truth, questions, strict=True)
         in_range = all(0 <= index < len(question.log_likelihoods) for index, question in pairs)
         if in_range and _reproduces(samples, "acc", truth, predicted):
             return truth
     raise InputError(
-        "In this lm-evaluation-harness log, 'target' does not name one true choice for each sample in "
-        f"agreement with 'acc'. The task may have several true choices, or its own scoring. {_ADVICE}"
+        "In this lm-evaluation-harness log, 'target' does not identify one correct choice per sample that "
+        "agrees with 'acc'. The task may have several correct choices, or custom scoring.",
+        _ADVICE,
     )
 
 
-def _readings_of_target(samples: list[Sample], questions: list[_Question]) -> Iterator[list[int]]:
-    """Yield the true choices if `target` is an index, the text of a choice, or a letter; -1 if it is not."""
+def _target_interpretations(samples: list[Sample], questions: list[_Question]) -> Iterator[list[int]]:
+    """Yield the correct choices with `target` read as an index, a choice's text or a letter, or else -1."""
     targets = [str(sample["target"]).strip() for sample in samples]
     choices = [[choice.strip() for choice in question.choices] for question in questions]
     yield [int(target) if target.isdecimal() and len(target) < 6 else -1 for target in targets]
@@ -141,9 +143,11 @@ def _readings_of_target(samples: list[Sample], questions: list[_Question]) -> It
 
 
 def _reproduces(samples: list[Sample], metric: str, truth: Sequence[Any], predicted: Sequence[Any]) -> bool:
-    """Return whether every sample that has this metric agrees with it."""
+    """Return whether these answers reproduce the logged value of `metric` in every sample that has it."""
     rows = zip(samples, truth, predicted, strict=True)
-    return all(sample[metric] == (true == guess) for sample, true, guess in rows if metric in sample)
+    return all(
+        sample[metric] == (true == prediction) for sample, true, prediction in rows if metric in sample
+    )
 
 
 def _generated_text(sample: Sample) -> str | None:
@@ -158,8 +162,8 @@ def _generated_text(sample: Sample) -> str | None:
     return response if isinstance(response, str) and not is_perplexity else None
 
 
-def _generation(samples: list[Sample]) -> tuple[Columns, tuple[Finding, ...]]:
-    """The log repeats every document for each filter, so each filter becomes a column of predictions."""
+def _read_generation_samples(samples: list[Sample]) -> tuple[Columns, tuple[Finding, ...]]:
+    """Return one column of predictions per filter, since the log repeats every document for each filter."""
     text = "'target' is the reference, and the prediction is the first filtered response."
     targets = [sample["target"] for sample in samples]
     if all(f"\n{_FINAL_ANSWER}" in str(target) for target in targets):
@@ -169,7 +173,7 @@ def _generation(samples: list[Sample]) -> tuple[Columns, tuple[Finding, ...]]:
     findings = [_note(text)]
     if not _reproduces(samples, "exact_match", [str(target).strip() for target in targets], responses):
         warning = (
-            "The file's own exact_match differs from a plain comparison of target and prediction. "
+            "The file's exact_match differs from a direct comparison of target and prediction. "
             "The task may ignore case or punctuation, so its score can differ from the one shown here."
         )
         findings.append(Finding.warning("harness-scoring", warning))
@@ -181,10 +185,10 @@ def _generation(samples: list[Sample]) -> tuple[Columns, tuple[Finding, ...]]:
     ids = [sample.get("doc_id") for sample in samples]
     if any([ids[row] for row in rows] != [ids[row] for row in first] for rows in others):
         raise InputError(
-            "The filters in this lm-evaluation-harness log cover different documents. "
-            "Keep the lines of one filter."
+            "The filters in this lm-evaluation-harness log cover different documents.",
+            "Keep only the lines of one filter.",
         )
-    columns = _context([samples[row] for row in first]) | {"target": [targets[row] for row in first]}
+    columns = _document_columns([samples[row] for row in first]) | {"target": [targets[row] for row in first]}
     for name, rows in by_filter.items():
         columns[f"prediction {name}" if others else "prediction"] = [responses[row] for row in rows]
     return columns, tuple(findings)

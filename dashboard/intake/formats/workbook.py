@@ -1,4 +1,4 @@
-"""Excel and OpenDocument workbooks. calamine reads the values, and openpyxl what calamine leaves out."""
+"""Reader for Excel and OpenDocument workbooks. calamine reads values, and openpyxl errors and formulas."""
 
 import io
 import re
@@ -11,11 +11,11 @@ from typing import Any
 
 from dashboard.errors import InputError
 from dashboard.findings import Finding, undo
-from dashboard.intake.formats.content import TOP_ROWS, Bundle, Record, TextRows
+from dashboard.intake.formats.content import TOP_ROWS, TableCollection, TextRow, TextRows
 from dashboard.intake.formats.delimited import read_delimited
-from dashboard.intake.header_words import header_words
+from dashboard.intake.header_words import count_header_cells
 from dashboard.intake.headers import bare
-from dashboard.intake.refusals import check_shape, empty_file
+from dashboard.intake.refusals import check_shape, empty_file_error
 from dashboard.intake.spelling import text_of
 from dashboard.phrases import quoted
 from dashboard.settings import Reading
@@ -33,92 +33,114 @@ def is_workbook(files: Files) -> bool:
     return is_excel or ("mimetype" in files and "content.xml" in files)
 
 
-def read_workbook(data: bytes, files: Files) -> Bundle:
-    """`files` are those inside it, where it is a zip archive."""
+def read_workbook(data: bytes, files: Files) -> TableCollection:
+    """Read a workbook's sheets. `files` are its members if it is a zip archive, and otherwise empty."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    errors = formulas = False
+    has_errors = has_formulas = False
     for xml in (files[name]() for name in files if re.fullmatch(r"xl/worksheets/[^/]*\.xml", name)):
-        errors, formulas = errors or b' t="e"' in xml, formulas or b"</f>" in xml
-        # One stray cell in a far corner would have the reader set aside memory for every cell up to it.
+        has_errors, has_formulas = has_errors or b' t="e"' in xml, has_formulas or b"</f>" in xml
+        # One stray cell in a far corner would make the reader allocate memory for every cell up to it.
         if extent := _EXTENT.search(xml, 0, 4096):
-            left, right = (sum((c - 64) * 26**n for n, c in enumerate(extent[at][::-1])) for at in (1, 3))
+            left, right = (
+                sum((letter - 64) * 26**place for place, letter in enumerate(extent[group][::-1]))
+                for group in (1, 3)
+            )
             check_shape(int(extent[4]) - int(extent[2]) + 1, right - left + 1)
-    # A program that cannot calculate asks Excel to do so on opening.
-    stale = formulas and re.search(rb'fullCalcOnLoad="(1|true)"', files["xl/workbook.xml"]()) is not None
-    sheets, tops, visible = {}, {}, {}
-    with _refused_if_unreadable():
+    # Libraries that cannot evaluate formulas set this flag, so that Excel does so on opening.
+    is_uncalculated = (
+        has_formulas and re.search(rb'fullCalcOnLoad="(1|true)"', files["xl/workbook.xml"]()) is not None
+    )
+    sheets, top_cells, visible = {}, {}, {}
+    with _report_unreadable():
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        for each in book.sheets_metadata:
-            if each.typ == SheetTypeEnum.WorkSheet and (sheet := book.get_sheet_by_name(each.name)).height:
+        for metadata in book.sheets_metadata:
+            if (
+                metadata.typ == SheetTypeEnum.WorkSheet
+                and (sheet := book.get_sheet_by_name(metadata.name)).height
+            ):
                 top = sheet.to_python(nrows=20)
-                tops[each.name] = [[cell for cell in row if isinstance(cell, str) and cell] for row in top]
-                visible[each.name] = each.visible == SheetVisibleEnum.Visible
-                sheets[each.name] = sheet
+                top_cells[metadata.name] = [
+                    [cell for cell in row if isinstance(cell, str) and cell] for row in top
+                ]
+                visible[metadata.name] = metadata.visible == SheetVisibleEnum.Visible
+                sheets[metadata.name] = sheet
     if not sheets:
-        raise empty_file()
-    merit = {
+        raise empty_file_error()
+    ranks = {
         name: (
             min(sheet.height, sheet.width) > 1,
             visible[name],
-            not _is_documentation(name, tops),
-            max(map(header_words, tops[name])) > 1,
+            not _is_documentation(name, top_cells),
+            max(map(count_header_cells, top_cells[name])) > 1,
         )
         for name, sheet in sheets.items()
     }
-    members = {name: partial(_read_sheet, data, sheet, errors, stale) for name, sheet in sheets.items()}
-    likely = [name for name in merit if merit[name] == max(merit.values())]
-    spare = [name for name in sheets if visible[name] and name not in likely]
-    return Bundle("sheet", dict(members), likely, spare)
+    members = {
+        name: partial(_read_sheet, data, sheet, has_errors, is_uncalculated) for name, sheet in sheets.items()
+    }
+    likely = [name for name in ranks if ranks[name] == max(ranks.values())]
+    others = [name for name in sheets if visible[name] and name not in likely]
+    return TableCollection("sheet", dict(members), likely, others)
 
 
-def _is_documentation(name: str, tops: Mapping[str, list[list[str]]]) -> bool:
+def _is_documentation(name: str, top_cells: Mapping[str, list[list[str]]]) -> bool:
     """Return whether a sheet is named like a README, or has a row for each column of another sheet."""
     if _DOCUMENTATION.fullmatch(bare(name)):
         return True
-    terms = [row[0] for row in tops[name][1:] if len(row) > 1]
+    terms = [row[0] for row in top_cells[name][1:] if len(row) > 1]
     if len(set(terms)) < max(len(terms), 3):
         return False
-    headers = (set(top[0]) for other, top in tops.items() if other != name)
+    headers = (set(top[0]) for other, top in top_cells.items() if other != name)
     return any(len(header.intersection(terms)) >= 0.8 * len(terms) for header in headers)
 
 
 @contextmanager
-def _refused_if_unreadable() -> Iterator[None]:
+def _report_unreadable() -> Iterator[None]:
     try:
         yield
     except (InputError, KeyboardInterrupt, SystemExit, MemoryError):
         raise
     except BaseException as error:  # A panic in the Rust reader is not an Exception.
         raise InputError(
-            "The workbook cannot be read: it is damaged, has a password, or is another kind of Office file. "
-            "Save it again as .xlsx with no password, or as CSV."
+            "The workbook cannot be read: it is corrupt, password-protected or another type of Office file.",
+            "Save it as .xlsx without a password, or as CSV.",
         ) from error
 
 
-def _read_sheet(data: bytes, sheet: Any, errors: bool, stale: bool, reading: Reading) -> TextRows:
+def _read_sheet(
+    data: bytes, sheet: Any, has_errors: bool, is_uncalculated: bool, reading: Reading
+) -> TextRows:
     check_shape(sheet.height, sheet.width)
-    with _refused_if_unreadable():
+    with _report_unreadable():
         values = sheet.to_python(skip_empty_area=False)
-        cells = [[_text(value, reading.decimal or ".") for value in row] for row in values]
-        stale = stale and "uncalculated-formulas" not in reading.undone
-        findings = _mend(cells, data, sheet.name, stale) if errors or stale else ()
+        cells = [[_to_text(value, reading.decimal or ".") for value in row] for row in values]
+        is_uncalculated = is_uncalculated and "uncalculated-formulas" not in reading.undone
+        findings = (
+            _restore_errors_and_formulas(cells, data, sheet.name, is_uncalculated)
+            if has_errors or is_uncalculated
+            else ()
+        )
         spans = sheet.merged_cell_ranges or ()
-    top = next((at for at, row in enumerate(cells) if any(row)), len(cells))
-    left = min((next(at for at, cell in enumerate(row) if cell) for row in cells if any(row)), default=0)
-    rows = [Record(number, row[left:]) for number, row in enumerate(cells[top:], top + 1)]
+    top = next((position for position, row in enumerate(cells) if any(row)), len(cells))
+    left = min(
+        (next(position for position, cell in enumerate(row) if cell) for row in cells if any(row)), default=0
+    )
+    rows = [TextRow(number, row[left:]) for number, row in enumerate(cells[top:], top + 1)]
     if rows and len(rows[0].cells) == 1 and re.search("[,;\t]", rows[0].cells[0]):
         # A CSV that Excel opened with the wrong delimiter has each whole line in one cell.
         lines = "\n" * top + "\n".join(row.cells[0] for row in rows)
-        return replace(read_delimited(lines.encode(), reading), ordinary=False)
+        return replace(read_delimited(lines.encode(), reading), is_standard_csv=False)
     merged = [
         (column - left, range(first + 1, last + 2)) for (first, column), (last, _) in spans if last > first
     ]
     return TextRows(rows[:TOP_ROWS], rows[TOP_ROWS:], merged=merged, findings=findings)
 
 
-def _mend(cells: list[list[str]], data: bytes, sheet: str, stale: bool) -> tuple[Finding, ...]:
-    """Put back the errors, which calamine gives as empty cells, and empty formulas that have no result."""
+def _restore_errors_and_formulas(
+    cells: list[list[str]], data: bytes, sheet: str, is_uncalculated: bool
+) -> tuple[Finding, ...]:
+    """Restore the error cells that calamine returns as empty, and clear formulas that have no result."""
     import openpyxl
 
     formulas = []
@@ -126,22 +148,22 @@ def _mend(cells: list[list[str]], data: bytes, sheet: str, stale: bool) -> tuple
         for cell in row[: len(cells[0])]:
             if cell.data_type == "e":
                 cells[cell.row - 1][cell.column - 1] = cell.value
-            elif cell.data_type == "f" and stale:
+            elif cell.data_type == "f" and is_uncalculated:
                 formulas.append(cell)
-    if not formulas or any(cells[each.row - 1][each.column - 1] not in ("", "0") for each in formulas):
+    if not formulas or any(cells[cell.row - 1][cell.column - 1] not in ("", "0") for cell in formulas):
         return ()
-    for each in formulas:
-        cells[each.row - 1][each.column - 1] = ""
+    for cell in formulas:
+        cells[cell.row - 1][cell.column - 1] = ""
     text = (
-        f"The formulas in column {quoted(dict.fromkeys(each.column_letter for each in formulas))} were never "
-        f"calculated, so their cells were read as empty ({len(formulas):,} in all). "
-        "Open the workbook in a spreadsheet, and save it again."
+        f"The formulas in column {quoted(dict.fromkeys(cell.column_letter for cell in formulas))} were never "
+        f"calculated, so their cells were read as empty ({len(formulas):,} in total). "
+        "Open the workbook in a spreadsheet application and save it again."
     )
     remedy = undo("uncalculated-formulas", "Use the stored values")
     return (Finding.warning("uncalculated-formulas", text, remedy, "analyst"),)
 
 
-def _text(cell: Any, decimal: str) -> str:
+def _to_text(cell: Any, decimal: str) -> str:
     if isinstance(cell, datetime) and cell.time() == time():
         return str(cell.date())
     if isinstance(cell, timedelta):

@@ -1,1 +1,1 @@
-"""Cells to tables: the header, rows, numbers and times among titles and totals; and several tables joined."""
+"""Cleaning raw cells into tables (headers, totals, numbers and times), and joining several tables."""

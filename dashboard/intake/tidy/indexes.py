@@ -1,4 +1,4 @@
-"""The unnamed index that pandas and R write, which is either an id or only a row number."""
+"""Recognising the unnamed index that pandas and R write, which may be an id or just a row number."""
 
 import re
 
@@ -7,7 +7,7 @@ import numpy as np
 from dashboard.intake.column import Column
 
 _PLACEHOLDER = re.compile(r"Unnamed: 0(?:\.\d+)?|__index_level_0__")
-"""What pandas calls an unnamed index in a file that it has read and saved again, and in Parquet."""
+"""The names that pandas gives an unnamed index after a CSV round trip, and in Parquet."""
 
 
 class UnnamedIndex(Column):
@@ -21,10 +21,10 @@ def column_type(header: str, position: int) -> type[Column]:
 
 
 def is_row_number(column: Column) -> bool:
-    return isinstance(column, UnnamedIndex) and counts_rows(column)
+    return isinstance(column, UnnamedIndex) and is_row_sequence(column)
 
 
-def counts_rows(column: Column, *, in_any_order: bool = False) -> bool:
+def is_row_sequence(column: Column, *, in_any_order: bool = False) -> bool:
     """Return whether the values are 0..n-1, or 1..n as in R."""
     if column.kind != "number":
         return False

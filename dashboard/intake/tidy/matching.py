@@ -1,4 +1,4 @@
-"""Deciding how the rows of two tables correspond: by an id, by position, or as the user answers."""
+"""Deciding whether two tables are joined on an id, paired by position, or need a question."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,41 +10,46 @@ from dashboard.intake.column import Column
 from dashboard.intake.refusals import ASK, Ambiguous
 from dashboard.intake.table import DataTable
 from dashboard.intake.tidy.ids import (
-    Pair,
+    ColumnPair,
+    composite_key,
     could_be_id,
+    cross_header_pairs,
     is_distinct,
     is_named_like_id,
+    matching_rows,
     named_ids,
-    other_pairs,
     overlap,
-    partner_rows,
     possible_ids,
     shared_columns,
-    spanning_id,
 )
-from dashboard.intake.tidy.indexes import UnnamedIndex, counts_rows, is_row_number
+from dashboard.intake.tidy.indexes import UnnamedIndex, is_row_number, is_row_sequence
 from dashboard.intake.tidy.join_question import BY_POSITION, JoinQuestion
+from dashboard.messages import Message, Names
 
 
-def matching_ids(left: DataTable, right: DataTable, on: str | None) -> list[Pair]:
+def matching_ids(left: DataTable, right: DataTable, on: str | None) -> list[ColumnPair]:
     """Return the columns to join on, or none to pair the rows by position. `on` is the user's choice."""
     if on == ASK:
         raise JoinQuestion(f"Rows of '{left.name}' must be matched to rows of '{right.name}'.", left, right)
     if on and on != BY_POSITION:
         if pairs := named_ids(left, right, on):
             return pairs
-        problem = f"'{left.name}' and '{right.name}' do not both have a column '{on}' to join on."
-        raise JoinQuestion(problem, left, right)
+        cause = f"The join column '{on}' is not in both '{left.name}' and '{right.name}'."
+        raise JoinQuestion(cause, left, right)
     pairs = [] if on else _find_ids(left, right)
     if not pairs and len(left) != len(right):
-        reason = "so they cannot be paired by position" if on else "and they share no id column"
-        problem = f"'{left.name}' has {len(left):,} rows and '{right.name}' has {len(right):,}, {reason}."
-        raise JoinQuestion(problem, left, right)
+        cause = (
+            f"'{left.name}' has {len(left):,} rows and '{right.name}' has {len(right):,}, "
+            "so they cannot be paired by position."
+        )
+        if not on:
+            cause += " They have no id column in common."
+        raise JoinQuestion(cause, left, right)
     return pairs
 
 
-def hold_the_same_ids(a: DataTable, b: DataTable) -> bool:
-    """Return whether two sheets share nearly all their ids, or hold different columns for one index."""
+def have_same_ids(a: DataTable, b: DataTable) -> bool:
+    """Return whether two sheets share nearly all their ids, or have different columns for the same index."""
     with suppress(Ambiguous):
         if pairs := _find_ids(a, b):
             return overlap(pairs, of_larger=True) >= 0.8
@@ -53,80 +58,91 @@ def hold_the_same_ids(a: DataTable, b: DataTable) -> bool:
     return False
 
 
-def _find_ids(left: DataTable, right: DataTable) -> list[Pair]:
-    """Return no pair where the tables share no id, and several where the id spans several columns."""
+def _find_ids(left: DataTable, right: DataTable) -> list[ColumnPair]:
+    """Return the key columns: none if the tables share no id, and several for a composite key."""
     shared = shared_columns(left, right)
     same_header = [pair for pair in shared if all(map(could_be_id, pair))]
     named = [pair for pair in same_header if is_named_like_id(pair[0])]
     same_header = named or [pair for pair in same_header if overlap([pair]) > 0.5]
     if distinct := [pair for pair in same_header if is_distinct([pair])]:
-        return _agreed(distinct, left, right)
-    if spanning := spanning_id(shared):
-        return spanning
-    ours, theirs = possible_ids(left), possible_ids(right)
-    others = other_pairs(ours, theirs, shared)
+        return _first_if_consistent(distinct, left, right)
+    if composite := composite_key(shared):
+        return composite
+    left_ids, right_ids = possible_ids(left), possible_ids(right)
+    others = cross_header_pairs(left_ids, right_ids, shared)
     overlapping = [pair for pair in others if overlap([pair], of_larger=not is_distinct([pair])) > 0.5]
-    convincing = [pair for pair in overlapping if _is_convincing(pair)]
-    distinct = [pair for pair in convincing if is_distinct([pair])]
-    if likely := distinct or same_header or convincing or overlapping:
-        return _agreed(likely, left, right)
+    reliable = [pair for pair in overlapping if _is_reliable_key(pair)]
+    distinct = [pair for pair in reliable if is_distinct([pair])]
+    if likely := distinct or same_header or reliable or overlapping:
+        return _first_if_consistent(likely, left, right)
     if len(left) == len(right):
-        _check_position(left, right, ours, theirs)
+        _check_same_order(left, right, left_ids, right_ids)
     return []
 
 
-def _agreed(likely: Sequence[Pair], left: DataTable, right: DataTable) -> list[Pair]:
-    """Return the first of these ids, provided that one is convincing and all match the rows alike."""
-    matchings = [partner_rows([pair]) for pair in likely]
+def _first_if_consistent(likely: Sequence[ColumnPair], left: DataTable, right: DataTable) -> list[ColumnPair]:
+    """Return the first candidate key if all match the same rows and one is reliable. Otherwise ask."""
+    matchings = [matching_rows([pair]) for pair in likely]
     if all(np.array_equal(matchings[0], other) for other in matchings[1:]):
         in_file_order = np.array_equal(matchings[0], np.arange(len(right)))
-        if in_file_order or any(map(_is_convincing, likely)):
+        if in_file_order or any(map(_is_reliable_key, likely)):
             return [likely[0]]
-    problem = f"It is unclear which rows of '{left.name}' match which rows of '{right.name}'."
-    raise JoinQuestion(problem, left, right)
+    cause = f"It is unclear which rows of '{left.name}' match which rows of '{right.name}'."
+    raise JoinQuestion(cause, left, right)
 
 
-def _is_convincing(pair: Pair) -> bool:
-    """Return whether the values that two columns share show an id, and are no coincidence."""
+def _is_reliable_key(pair: ColumnPair) -> bool:
+    """Return whether the values shared by two columns indicate an id rather than a coincidence."""
     if all(map(is_named_like_id, pair)):
         return True
-    if _only_agree_in_place(pair):
+    if _only_match_in_same_rows(pair):
         return False
     if pair[0].kind != "number":
         return True
-    # Any two columns that hold 1..n overlap, as an id and a rank do, so their headers must be alike too.
-    alike = pair[0].name[:3].casefold() == pair[1].name[:3].casefold() or all(map(_is_unnamed, pair))
-    return overlap([pair]) >= 0.9 and (alike or not any(counts_rows(c, in_any_order=True) for c in pair))
+    # Any two columns of 1..n overlap, such as an id and a rank, so their headers must also be similar.
+    similar_headers = pair[0].name[:3].casefold() == pair[1].name[:3].casefold() or all(
+        map(_is_unnamed, pair)
+    )
+    return overlap([pair]) >= 0.9 and (
+        similar_headers or not any(is_row_sequence(column, in_any_order=True) for column in pair)
+    )
 
 
-def _only_agree_in_place(pair: Pair) -> bool:
-    """Return whether some values differ and the others are in the same rows, as with answers to a test."""
-    rows = partner_rows([pair])
+def _only_match_in_same_rows(pair: ColumnPair) -> bool:
+    """Return whether the columns match only partly and only row by row, as answers and predictions do."""
+    rows = matching_rows([pair])
     matched = np.flatnonzero(rows >= 0)
-    return len(pair[1]) == len(rows) > len(matched) and np.array_equal(rows[matched], matched)
+    is_partial_match = len(pair[1]) == len(rows) and len(matched) < len(rows)
+    return is_partial_match and np.array_equal(rows[matched], matched)
 
 
-def _check_position(left: DataTable, right: DataTable, ours: list[Column], theirs: list[Column]) -> None:
-    """Ask where the columns that could be ids suggest that the tables are in different orders."""
-    for table, other, ids in ((left, right, ours), (right, left, theirs)):
+def _check_same_order(
+    left: DataTable, right: DataTable, left_ids: list[Column], right_ids: list[Column]
+) -> None:
+    """Raise a question if possible id columns suggest that the tables are in different orders."""
+    for table, other, ids in ((left, right, left_ids), (right, left, right_ids)):
         for column, numbers in product(ids, _row_numbers(other)):
             is_index = _is_unnamed(column) or is_named_like_id(column)
-            if is_index and not counts_rows(column) and overlap([(column, numbers)]) == 1:
-                problem = (
-                    f"'{other.name}' numbers its rows, and '{table.name}' has those numbers in another "
-                    "order. They could be ids, or only row numbers."
+            if is_index and not is_row_sequence(column) and overlap([(column, numbers)]) == 1:
+                cause = (
+                    f"'{table.name}' has the row numbers of '{other.name}' in a different order. "
+                    "They could be ids, or just row numbers."
                 )
-                raise JoinQuestion(problem, left, right)
-    for pair in product(ours, theirs):
+                raise JoinQuestion(cause, left, right)
+    for pair in product(left_ids, right_ids):
         both_ids = all(map(is_named_like_id, pair)) or all(map(_is_unnamed, pair))
-        are_unrelated_ids = both_ids and not any(map(counts_rows, pair))
+        are_unrelated_ids = both_ids and not any(map(is_row_sequence, pair))
         are_partly_shared = pair[0].kind == "text" and overlap([pair]) > 0.1
-        if are_unrelated_ids or (are_partly_shared and not _only_agree_in_place(pair)):
-            problem = (
-                f"'{pair[0].name}' in '{left.name}' and '{pair[1].name}' in '{right.name}' look like ids, "
-                "but most of their values differ."
+        if are_unrelated_ids or (are_partly_shared and not _only_match_in_same_rows(pair)):
+            cause = Message(
+                "{left_id} in '{left}' and {right_id} in '{right}' look like ids, "
+                "but most of their values differ.",
+                left_id=Names.columns(pair[0].name),
+                left=left.name,
+                right_id=Names.columns(pair[1].name),
+                right=right.name,
             )
-            raise JoinQuestion(problem, left, right)
+            raise JoinQuestion(cause, left, right)
 
 
 def _row_numbers(table: DataTable) -> list[Column]:

@@ -1,4 +1,4 @@
-"""From rows of text to a table, without the rows and columns that hold no data."""
+"""Building a table from rows of text, dropping the rows and columns that contain no data."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -11,171 +11,194 @@ import pyarrow as pa
 from dashboard.errors import InputError
 from dashboard.findings import Finding, undo
 from dashboard.intake.arrays import contiguous, from_texts, is_text, matches, take
-from dashboard.intake.formats.content import Record, Slab, TextRows
-from dashboard.intake.refusals import badly_cut, check_shape, header_only
+from dashboard.intake.formats.content import RowBlock, TextRow, TextRows
+from dashboard.intake.refusals import cell_count_error, check_shape, header_only_error
 from dashboard.intake.spelling import text_of
 from dashboard.intake.table import DataTable
 from dashboard.intake.tidy.decimals import with_decimals
-from dashboard.intake.tidy.header import Layout, distinct_names, find_layout
+from dashboard.intake.tidy.header import TableLayout, find_layout, unique_headers
 from dashboard.intake.tidy.indexes import column_type
-from dashboard.intake.tidy.totals import rows_without_data
+from dashboard.intake.tidy.totals import RowKind, rows_without_data
+from dashboard.messages import Message, Names
 from dashboard.phrases import quoted
 from dashboard.settings import Reading
+
+_SKIPPED_ROWS: dict[RowKind, str] = {
+    "header": "Rows that repeat the header were skipped: {rows}.",
+    "note": "Rows that contain notes were skipped: {rows}.",
+    "total": "Rows that contain totals were skipped: {rows}.",
+}
 
 
 @dataclass(eq=False)
 class CellGrid:
-    """The cells below the header. Short rows are filled with empty cells; long rows are not here."""
+    """The cells below the header. Short rows are padded with empty cells, and long rows are omitted."""
 
     columns: list[pa.Array] = field(default_factory=list)
     numbering: int | np.ndarray = 1
     short: list[int] = field(default_factory=list)
     long: list[int] = field(default_factory=list)
     regular: bool = True
-    """Whether every row below the top ones came in a slab."""
+    """Whether Arrow parsed every row below the top rows."""
 
 
 def from_rows(rows: TextRows, reading: Reading) -> DataTable:
-    layout = Layout(rows.names, True, 0, []) if rows.names else find_layout(rows.top, reading.header)
+    layout = TableLayout(rows.names, True, 0, []) if rows.names else find_layout(rows.top, reading.header)
     top, width = [row for row in rows.top if row.number >= layout.first], len(layout.names)
-    ordinary = rows.ordinary and layout.first == 2 and all(len(row.cells) == width for row in rows.top)
-    grid = _gather(chain(top, rows.rest), width, rows.top[-1].number if rows.top else 0)
-    merged = [(at, span) for at, span in rows.merged if span.start >= layout.first and 0 <= at < width]
+    is_standard_csv = (
+        rows.is_standard_csv and layout.first == 2 and all(len(row.cells) == width for row in rows.top)
+    )
+    grid = _build_grid(chain(top, rows.rest), width, rows.top[-1].number if rows.top else 0)
+    merged = [
+        (index, span) for index, span in rows.merged if span.start >= layout.first and 0 <= index < width
+    ]
     if merged and "merged-cells" not in reading.undone:
-        layout.notes.append(_fill(grid, merged, layout.names))
-    table = _tidy(grid, layout, rows.delimiter, reading.decimal)
-    ordinary = ordinary and grid.regular and all(name in table.columns for name in rows.top[0].cells if name)
-    return replace(table, delimiter=rows.delimiter if ordinary else None)
+        layout.notes.append(_fill_merged_cells(grid, merged, layout.names))
+    table = _clean_grid(grid, layout, rows.delimiter, reading.decimal)
+    is_standard_csv = (
+        is_standard_csv and grid.regular and all(name in table.columns for name in rows.top[0].cells if name)
+    )
+    return replace(table, delimiter=rows.delimiter if is_standard_csv else None)
 
 
-def _gather(rows: Iterable[Record | Slab], width: int, last_of_top: int) -> CellGrid:
+def _build_grid(rows: Iterable[TextRow | RowBlock], width: int, last_top_row: int) -> CellGrid:
     grid, count = CellGrid(), 0
     pieces: list[list[pa.ChunkedArray]] = [[] for _ in range(width)]
     numbers: list[Sequence[int]] = []
     for batch in _batches(rows, width):
-        if isinstance(batch, Slab):
+        if isinstance(batch, RowBlock):
             columns = batch.columns
             numbers.append(range(batch.number, batch.number + len(columns[0])))
         else:
-            grid.regular &= batch[-1].number <= last_of_top
+            grid.regular &= batch[-1].number <= last_top_row
             grid.short += (row.number for row in batch if len(row.cells) < width)
             grid.long += (row.number for row in batch if "".join(row.cells[width:]).strip())
-            kept = [row for row in batch if not "".join(row.cells[width:]).strip()]
-            cells = zip(*(row.cells + [""] * (width - len(row.cells)) for row in kept), strict=False)
-            columns = [pa.chunked_array([from_texts(each)]) for each in cells]
-            numbers += [[row.number for row in kept]] if kept else []
+            valid = [row for row in batch if not "".join(row.cells[width:]).strip()]
+            cells = zip(*(row.cells + [""] * (width - len(row.cells)) for row in valid), strict=False)
+            columns = [pa.chunked_array([from_texts(column_cells)]) for column_cells in cells]
+            numbers += [[row.number for row in valid]] if valid else []
         for piece, column in zip(pieces, columns, strict=False):
             piece.append(column)
         check_shape(count := count + (len(columns[0]) if columns else 0), width)
     if not count:
-        raise _uneven(grid.long, width) if grid.long else header_only()
+        raise _wrong_width_error(grid.long, width) if grid.long else header_only_error()
     # Each column's pieces are freed as soon as they are joined.
-    grid.columns = [_joined(pieces.pop(0)) for _ in range(width)]
-    unbroken = numbers[-1][-1] - numbers[0][0] + 1 == count
-    grid.numbering = numbers[0][0] if unbroken else np.fromiter(chain(*numbers), np.int64, count)
+    grid.columns = [_concatenate(pieces.pop(0)) for _ in range(width)]
+    is_consecutive = numbers[-1][-1] - numbers[0][0] + 1 == count
+    grid.numbering = numbers[0][0] if is_consecutive else np.fromiter(chain(*numbers), np.int64, count)
     return grid
 
 
-def _batches(rows: Iterable[Record | Slab], width: int) -> Iterator[Slab | list[Record]]:
-    """A few rows at a time, so that few Python strings are alive at once."""
+def _batches(rows: Iterable[TextRow | RowBlock], width: int) -> Iterator[RowBlock | list[TextRow]]:
+    """Yield small batches of rows, to limit the number of Python strings in memory."""
 
-    def fitted(row: Record | Slab) -> Iterable[Record | Slab]:
-        if isinstance(row, Record) or len(row.columns) == width:
+    def as_rows_if_wrong_width(row: TextRow | RowBlock) -> Iterable[TextRow | RowBlock]:
+        if isinstance(row, TextRow) or len(row.columns) == width:
             return [row]
         cells = zip(*(column.to_pylist() for column in row.columns), strict=True)
-        return (Record(number, [*map(text_of, each)]) for number, each in enumerate(cells, row.number))
+        return (
+            TextRow(number, [*map(text_of, row_cells)]) for number, row_cells in enumerate(cells, row.number)
+        )
 
-    for kind, run in groupby(chain.from_iterable(map(fitted, rows)), type):
-        while batch := list(islice(run, 1 if kind is Slab else max(200, 4_000 // width))):
+    for kind, group in groupby(chain.from_iterable(map(as_rows_if_wrong_width, rows)), type):
+        while batch := list(islice(group, 1 if kind is RowBlock else max(200, 4_000 // width))):
             yield (
-                batch[0] if isinstance(batch[0], Slab) else [row for row in batch if isinstance(row, Record)]
+                batch[0]
+                if isinstance(batch[0], RowBlock)
+                else [row for row in batch if isinstance(row, TextRow)]
             )
 
 
-def _joined(pieces: list[pa.ChunkedArray]) -> pa.Array:
-    """In the type of the longest piece, which may hold numbers; as text where another has a word."""
+def _concatenate(pieces: list[pa.ChunkedArray]) -> pa.Array:
+    """Concatenate the pieces in the type of the longest, or as text if any cannot be cast to it."""
     with suppress(pa.ArrowInvalid):
-        kind = max(pieces, key=len).type
-        return contiguous(pa.chunked_array([chunk for piece in pieces for chunk in piece.cast(kind).chunks]))
+        dtype = max(pieces, key=len).type
+        return contiguous(pa.chunked_array([chunk for piece in pieces for chunk in piece.cast(dtype).chunks]))
     return contiguous(
         pa.chunked_array([chunk for piece in pieces for chunk in piece.cast(pa.large_string()).chunks])
     )
 
 
-def _fill(grid: CellGrid, merged: Sequence[tuple[int, range]], names: Sequence[str]) -> Finding:
-    """A sheet keeps a merged cell's value in the first of its rows alone."""
+def _fill_merged_cells(grid: CellGrid, merged: Sequence[tuple[int, range]], names: Sequence[str]) -> Finding:
+    """Copy each merged cell's value, which a sheet stores only in its first row, to all its rows."""
     size = len(grid.columns[0])
     numbers = np.arange(size) + grid.numbering if isinstance(grid.numbering, int) else grid.numbering
-    sources = {at: np.arange(size) for at, _ in merged}
-    for at, span in merged:
+    sources = {index: np.arange(size) for index, _ in merged}
+    for index, span in merged:
         first, end = np.searchsorted(numbers, (span.start, span.stop))
-        sources[at][first:end] = first
-    for at, rows in sources.items():
-        grid.columns[at] = take(grid.columns[at], rows)
-    text = f"Each merged cell in {quoted(names[at] for at in sources)} stands for all of its rows."
+        sources[index][first:end] = first
+    for index, rows in sources.items():
+        grid.columns[index] = take(grid.columns[index], rows)
+    columns = Names.columns(names[index] for index in sources)
+    text = Message(
+        "Each merged cell in {columns} was applied to all the rows that it spans.", columns=columns
+    )
     return Finding.note("merged-cells", text, undo("merged-cells", "Fill only its first row"))
 
 
-def _tidy(grid: CellGrid, layout: Layout, delimiter: str | None, decimal: str | None) -> DataTable:
-    written = [name if layout.has_header else "" for name in layout.names]
-    used = [at for at, cells in enumerate(grid.columns) if written[at] or _has_content(cells)]
+def _clean_grid(grid: CellGrid, layout: TableLayout, delimiter: str | None, decimal: str | None) -> DataTable:
+    headers = [name if layout.has_header else "" for name in layout.names]
+    used = [index for index, cells in enumerate(grid.columns) if headers[index] or _has_content(cells)]
     if not used:
-        raise header_only()
-    written = [written[at] for at in used]
-    names, renamed = (
-        distinct_names(written) if layout.has_header else ([str(n + 1) for n in range(len(used))], [])
+        raise header_only_error()
+    headers = [headers[index] for index in used]
+    names, name_notes = (
+        unique_headers(headers) if layout.has_header else ([str(n + 1) for n in range(len(used))], [])
     )
-    types = [column_type(layout.names[at], position) for position, at in enumerate(used)]
-    columns = [make(name, grid.columns[at]) for make, name, at in zip(types, names, used, strict=True)]
-    columns, marks = with_decimals(columns, delimiter, decimal)
-    notes = [*layout.notes, *renamed, *marks]
+    types = [column_type(layout.names[index], position) for position, index in enumerate(used)]
+    columns = [
+        column_class(name, grid.columns[index])
+        for column_class, name, index in zip(types, names, used, strict=True)
+    ]
+    columns, decimal_notes = with_decimals(columns, delimiter, decimal)
+    notes = [*layout.notes, *name_notes, *decimal_notes]
     table = DataTable(dict(zip(names, columns, strict=True)), layout.has_header, numbering=grid.numbering)
 
     keep = np.ones(len(table), bool)
-    skipped: dict[str, list[int]] = {}
-    for row, what in rows_without_data(table, written, keep):
+    skipped: dict[RowKind, list[int]] = {}
+    for row, kind in rows_without_data(table, headers, keep):
         keep[row] = False
-        skipped.setdefault(what, []).append(row)
-    for what, rows in skipped.items():
-        if what:
-            text = f"Rows that hold {what} were skipped: {quoted(table.row_numbers(np.sort(rows)))}."
+        skipped.setdefault(kind, []).append(row)
+    for kind, rows in skipped.items():
+        if kind != "spacing":
+            text = _SKIPPED_ROWS[kind].format(rows=quoted(table.row_numbers(np.sort(rows))))
             notes.append(Finding.note("skipped-rows", text))
 
     short = (
         np.flatnonzero(keep)[np.isin(table.row_numbers(keep), grid.short)] if grid.short else np.empty(0, int)
     )
-    shifted = _shifted(table, short)
-    keep[shifted] = False
-    uneven = sorted([*grid.long, *table.row_numbers(shifted).tolist()])
-    if len(uneven) > max(1, len(table) // 10):
-        raise _uneven(uneven, len(layout.names))
+    misaligned = _misaligned_rows(table, short)
+    keep[misaligned] = False
+    malformed = sorted([*grid.long, *table.row_numbers(misaligned).tolist()])
+    if len(malformed) > max(1, len(table) // 10):
+        raise _wrong_width_error(malformed, len(layout.names))
     warnings = []
-    if uneven:
+    if malformed:
         text = (
-            f"Rows with too many or too few cells were left out ({len(uneven):,} in all): {quoted(uneven)}. "
-            "Check them for a missing cell, or for a delimiter that is not in quotes."
+            f"Rows with too many or too few cells were excluded ({len(malformed):,} in total): "
+            f"{quoted(malformed)}. Check them for a missing cell or an unquoted delimiter."
         )
         warnings.append(Finding.warning("uneven-rows", text, audience="analyst"))
-    if len(padded := np.setdiff1d(short, shifted)):
+    if len(padded := np.setdiff1d(short, misaligned)):
         text = (
-            f"Rows that end early were read with their last cells empty ({len(padded):,} in all): "
+            f"Rows with too few cells were padded with empty cells ({len(padded):,} in total): "
             f"{quoted(table.row_numbers(padded))}."
         )
         warnings.append(Finding.warning("short-rows", text, audience="analyst"))
     if not keep.any():
-        raise header_only()
+        raise header_only_error()
     if not keep.all():
         table = table.take(keep)
-        # A frame or a note in the margin leaves an unnamed column with nothing in it.
-        named = zip(table.columns.items(), written, strict=True)
-        left = {name: column for (name, column), header in named if header or _has_content(column.cells)}
-        table = replace(table, columns=left or table.columns)
-    return replace(table, findings=(*notes, *warnings), dropped=len(uneven))
+        # Removing a border or a marginal note can leave an unnamed column empty.
+        named = zip(table.columns.items(), headers, strict=True)
+        remaining = {name: column for (name, column), header in named if header or _has_content(column.cells)}
+        table = replace(table, columns=remaining or table.columns)
+    return replace(table, findings=(*notes, *warnings), dropped=len(malformed))
 
 
-def _uneven(numbers: list[int], width: int) -> InputError:
-    return badly_cut(
-        f"The table has {width} columns, but these rows have another number of cells: {quoted(numbers)}."
+def _wrong_width_error(numbers: list[int], width: int) -> InputError:
+    return cell_count_error(
+        f"The table has {width} columns, but these rows have a different number of cells: {quoted(numbers)}."
     )
 
 
@@ -187,16 +210,16 @@ def _has_content(cells: pa.Array) -> bool:
     )
 
 
-def _shifted(table: DataTable, short: np.ndarray) -> np.ndarray:
-    """The short rows whose cells do not suit their columns, so that the gap is not at the end."""
-    wrong = np.zeros(len(short), bool)
+def _misaligned_rows(table: DataTable, short: np.ndarray) -> np.ndarray:
+    """Return the short rows whose values do not fit their columns, so that an earlier cell is missing."""
+    is_misaligned = np.zeros(len(short), bool)
     for column in table.columns.values() if len(short) else ():
         numbers = column.take(short).numbers()
         if column.kind != "number":
-            wrong |= ~np.isnan(numbers.values)
+            is_misaligned |= ~np.isnan(numbers.values)
             continue
-        wrong[numbers.text_rows] = True
-        fractions = np.floor(numbers.values) < numbers.values
-        if (np.nan_to_num(column.numbers().values, posinf=0, neginf=0) % 1 > 0).sum() == np.sum(fractions):
-            wrong |= fractions
-    return short[wrong]
+        is_misaligned[numbers.text_rows] = True
+        has_decimals = np.floor(numbers.values) < numbers.values
+        if (np.nan_to_num(column.numbers().values, posinf=0, neginf=0) % 1 > 0).sum() == np.sum(has_decimals):
+            is_misaligned |= has_decimals
+    return short[is_misaligned]

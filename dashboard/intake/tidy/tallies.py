@@ -1,4 +1,4 @@
-"""A table in which an engine has counted the rows: a line for each combination of values."""
+"""Tables that a query engine has aggregated, with one row and a count per combination of values."""
 
 from dataclasses import replace
 
@@ -8,21 +8,21 @@ from dashboard.intake.table import DataTable
 
 TALLY = "rows counted"
 CELL = ("lower", "upper", "squared_if_0", "squared_if_1", "log_if_0", "log_if_1")
-"""Where scores are grouped, a line has their mean. Beside it stand the two stops that they lie strictly
-between, or one stop twice; and the mean of each loss, were the truth 0 or 1."""
+"""The extra columns of a binned score, whose own column holds the bin's mean. The scores lie strictly between
+the two edges, or equal both. The other fields are the mean losses if the true label were 0 or 1."""
 
 
 def cell_header(score: str, part: str) -> str:
     return f"{score} ({part})"
 
 
-def as_tallies(table: DataTable) -> DataTable:
+def as_aggregated(table: DataTable) -> DataTable:
     columns, cells = dict(table.columns), {}
     for name in table.columns:
         if cell_header(name, CELL[0]) in columns:
             parts = [columns.pop(cell_header(name, part)).numbers().values for part in CELL]
             cells[name] = np.array(np.rec.fromarrays(parts, [(part, float) for part in CELL]))
-    origins = tuple(replace(each, columns=tuple(columns)) for each in table.origins)
+    origins = tuple(replace(origin, columns=tuple(columns)) for origin in table.origins)
     return replace(
         table, columns=columns, origins=origins, tally=columns[TALLY].numbers().values, cells=cells
     )

@@ -5,8 +5,11 @@ import numpy as np
 import pytest
 
 from dashboard.errors import InputError
+from dashboard.intake.reading import File, read_files
 from dashboard.intake.refusals import Ambiguous
-from tests.intake.tables import CLEAN, CSV, ROWS, held, read
+from dashboard.messages import Flag, for_page
+from dashboard.settings import Reading
+from tests.intake.tables import CLEAN, CSV, ROWS, read, table_values
 from tests.reading import read_bytes, read_path
 
 GERMAN = CSV.replace(",", ";").replace(".", ",")
@@ -54,11 +57,11 @@ UNTIDY = {
 
 @pytest.mark.parametrize("kind", UNTIDY)
 def test_an_untidy_file_gives_the_clean_table(kind):
-    assert held(read(UNTIDY[kind])) == CLEAN
+    assert table_values(read(UNTIDY[kind])) == CLEAN
 
 
 @pytest.mark.parametrize(
-    ("kind", "said"),
+    ("kind", "expected"),
     [
         ("title", "Results of run 3"),
         ("total", "totals were skipped: 9"),
@@ -66,8 +69,8 @@ def test_an_untidy_file_gives_the_clean_table(kind):
         ("note below", "9"),
     ],
 )
-def test_what_was_skipped_is_said(kind, said):
-    assert any(said in each.text for each in read(UNTIDY[kind]).findings_at("info"))
+def test_skipped_rows_are_reported(kind, expected):
+    assert any(expected in finding.text for finding in read(UNTIDY[kind]).findings_at("info"))
 
 
 def test_a_clean_file_has_no_notes():
@@ -108,7 +111,7 @@ def test_rows_have_the_numbers_that_a_spreadsheet_shows():
         ("Actual,Predicted\nclass,class\n1,0\n0,0\n1,1\n", ["Actual class", "Predicted class"]),
     ],
 )
-def test_the_header_is_found(text, names):
+def test_header_is_detected(text, names):
     table = read(text)
     assert table.has_header == bool(names)
     assert list(table.columns) == (names or ["1", "2"])
@@ -132,21 +135,21 @@ def test_an_unusual_row_near_the_top_is_still_data(text):
     assert (",".join(table.columns), len(table)) == (text.split("\n")[0], text.count("\n") - 1)
 
 
-@pytest.mark.parametrize("foot", ["Total,4", "\nAccuracy,0.5"])
-def test_a_summary_under_words_is_skipped(foot):
-    assert len(read(f"y,p\ncat,dog\ncat,cat\ndog,dog\ndog,cat\n{foot}\n")) == 4
+@pytest.mark.parametrize("footer", ["Total,4", "\nAccuracy,0.5"])
+def test_summary_row_below_text_columns_is_skipped(footer):
+    assert len(read(f"y,p\ncat,dog\ncat,cat\ndog,dog\ndog,cat\n{footer}\n")) == 4
 
 
-def test_odd_rows_in_a_large_file_keep_their_numbers():
+def test_malformed_rows_in_a_large_file_keep_their_numbers():
     rows = '"a\nb",' + "1" * 200 + "\n"
     table = read("y,p\n" + rows * 6000 + "\nx,1,2\n" + rows * 6000)
     assert table.row_numbers([5999, 6000, 11999]).tolist() == [6001, 6004, 12003]
-    assert "(1 in all): 6003" in table.findings_at("warning")[0].text
+    assert "(1 in total): 6003" in table.findings_at("warning")[0].text
 
 
 def test_the_user_can_say_whether_there_is_a_header():
-    assert held(read("0,1\n1,1\n0,0\n", header=True)) == {"0": [1, 0], "1": [1, 0]}
-    assert held(read("a,b\nc,d\n", header=False)) == {"1": ["a", "c"], "2": ["b", "d"]}
+    assert table_values(read("0,1\n1,1\n0,0\n", header=True)) == {"0": [1, 0], "1": [1, 0]}
+    assert table_values(read("a,b\nc,d\n", header=False)) == {"1": ["a", "c"], "2": ["b", "d"]}
 
 
 @pytest.mark.parametrize(
@@ -158,12 +161,34 @@ def test_the_user_can_say_whether_there_is_a_header():
         ("y;p\n1.234;987\n950;1.020\n", "decimal", "--decimal"),
     ],
 )
-def test_an_ambiguous_file_is_asked_about_and_each_answer_reads_it(text, field, option):
-    with pytest.raises(Ambiguous, match=option) as asked:
+def test_an_ambiguous_file_raises_a_question_and_each_answer_reads_it(text, field, option):
+    with pytest.raises(Ambiguous, match=option) as raised:
         read(text)
-    first, second = (held(read(text, own=answer.value)) for answer in asked.value.answers)
-    assert asked.value.field == field
+    first, second = (table_values(read(text, own=answer.value)) for answer in raised.value.answers)
+    assert raised.value.field == field
     assert first != second
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("1,pending\n0,0.2\n1,0.9\n0,0.4\n", (Flag("--header", True), Flag("--header", False))),
+        ("a,b;c\nd,e;f\n", (Flag("--delimiter"),)),
+    ],
+)
+def test_a_question_keeps_its_options_out_of_its_text(text, options):
+    with pytest.raises(Ambiguous) as raised:
+        read(text)
+    assert raised.value.options == options
+    assert "--" not in for_page(raised.value.message)
+
+
+def test_a_question_about_one_of_several_sources_names_the_option_for_that_source():
+    files = [File("a.csv", CSV.encode()), File("b.csv", b"a,b;c\nd,e;f\n")]
+    with pytest.raises(Ambiguous) as raised:
+        read_files(files, Reading())
+    assert raised.value.cause == "In 'b.csv': The delimiter could be a comma or a semicolon."
+    assert raised.value.options == (Flag("--read", "b.csv:delimiter=…"),)
 
 
 @pytest.mark.parametrize(
@@ -179,12 +204,12 @@ def test_an_ambiguous_file_is_asked_about_and_each_answer_reads_it(text, field, 
         ('x,y\n"1,2",1\n"0,2,5",0\n"3,4",0\n', ["1,2", "0,2,5", "3,4"]),
     ],
 )
-def test_a_comma_in_a_number_is_read_by_its_company(text, values):
-    assert held(read(text))["x"] == values
+def test_decimal_separator_is_inferred_from_other_cells(text, values):
+    assert table_values(read(text))["x"] == values
 
 
-def test_a_row_of_empty_cells_stays_and_a_blank_line_goes():
-    assert held(read("y_true,y_pred\n,\na|b,a\n\nb,\n,\n")) == {
+def test_row_of_empty_cells_is_kept_and_blank_line_is_skipped():
+    assert table_values(read("y_true,y_pred\n,\na|b,a\n\nb,\n,\n")) == {
         "y_true": [None, "a|b", "b", None],
         "y_pred": [None, "a", None, None],
     }
@@ -195,7 +220,7 @@ def test_a_class_that_looks_like_a_total_or_a_rule_stays(word):
     assert len(read(f"label,score\nGood,0.5\n{word},0.25\nGood,0.1\n{word},0.75\n")) == 4
 
 
-def test_a_first_row_with_a_bad_cell_is_not_taken_for_units():
+def test_a_first_row_with_a_bad_cell_is_not_mistaken_for_units():
     table = read("id,score\na1,pending\na2,0.5\na3,0.25\na4,0.75\n")
     assert table.columns["score"].numbers().text_rows.tolist() == [0]
 
@@ -218,21 +243,21 @@ def test_quotes_are_read_as_the_writer_meant_them(text, cells):
 
 
 @pytest.mark.parametrize("odd", ["yes,0,5", "0.5"])
-def test_a_row_whose_cells_would_shift_is_left_out_and_reported(odd):
+def test_misaligned_row_is_excluded_and_reported(odd):
     table = read(CSV.replace("yes,0.7", f"{odd}\nyes,0.7"))
-    assert held(table) == CLEAN
-    assert "left out (1 in all): 5" in table.findings_at("warning")[0].text
+    assert table_values(table) == CLEAN
+    assert "excluded (1 in total): 5" in table.findings_at("warning")[0].text
 
 
-def test_a_row_that_ends_early_is_filled_and_reported():
+def test_short_row_is_padded_and_reported():
     table = read(CSV + "no\n")
-    assert held(table)["score"][-1] is None
-    assert "last cells empty (1 in all): 8" in table.findings_at("warning")[0].text
+    assert table_values(table)["score"][-1] is None
+    assert "padded with empty cells (1 in total): 8" in table.findings_at("warning")[0].text
 
 
 @pytest.mark.parametrize("text", ["label,score\n1,0,91\n0,0,25\n1,0,7\n", CSV + "no,0,5\nno,0,25\n"])
-def test_many_uneven_rows_are_refused(text):
-    with pytest.raises(InputError, match="Put quotes round"):
+def test_many_malformed_rows_are_rejected(text):
+    with pytest.raises(InputError, match="Quote any cells"):
         read(text)
 
 
@@ -243,7 +268,7 @@ def test_a_large_file_reads_like_a_small_one(last, tmp_path):
         "y,p\n" + "".join(f"01,{score}\n" for score in scores) + f"1,{last}\n"
     )
     table = read_path(tmp_path / "large.csv")
-    assert held(table)["p"] == [*scores, None if last == "n/a" else 0.5]
+    assert table_values(table)["p"] == [*scores, None if last == "n/a" else 0.5]
     assert table.columns["y"].labels().names == ("01", "1")
 
 
@@ -261,14 +286,14 @@ def test_classes_that_sound_like_headers_are_data(rows):
     assert len(read("\n".join(["actual,predicted", *rows.split()]))) == 2
 
 
-def test_a_large_file_is_read_in_pieces_with_progress(monkeypatch):
-    monkeypatch.setattr("dashboard.intake.formats.delimited._SMALLEST", 2**12)
-    monkeypatch.setattr("dashboard.intake.formats.delimited._LARGEST", 2**15)
-    shares = []
+def test_large_file_is_read_in_blocks_with_progress(monkeypatch):
+    monkeypatch.setattr("dashboard.intake.formats.delimited._MIN_BLOCK_BYTES", 2**12)
+    monkeypatch.setattr("dashboard.intake.formats.delimited._MAX_BLOCK_BYTES", 2**15)
+    fractions = []
     content = "n,text\n" + "".join(f'{n},"two\nlines"\n' for n in range(40_000))
-    table = read_bytes(content.encode(), "large.csv", progress=lambda share, _: shares.append(share))
-    assert held(table) == {"n": list(range(40_000)), "text": ["two\nlines"] * 40_000}
-    assert shares == sorted(shares) and np.diff(shares).max() < 0.25
+    table = read_bytes(content.encode(), "large.csv", progress=lambda fraction, _: fractions.append(fraction))
+    assert table_values(table) == {"n": list(range(40_000)), "text": ["two\nlines"] * 40_000}
+    assert fractions == sorted(fractions) and np.diff(fractions).max() < 0.25
 
 
 @pytest.mark.parametrize("delimiter", ["\t", ",", ";"])
@@ -276,7 +301,7 @@ def test_a_backslash_before_a_quote_is_text_in_a_valid_file(delimiter):
     rows = [['"Is it locked? \\"', 'He said "no".'], ['Say "yes" now', "a\\\\b"], ["plain", "text"]]
     written = io.StringIO()
     csv.writer(written, delimiter=delimiter).writerows([["ref", "hyp"], *rows])
-    assert [*map(list, zip(*held(read(written.getvalue())).values(), strict=True))] == rows
+    assert [*map(list, zip(*table_values(read(written.getvalue())).values(), strict=True))] == rows
 
 
 @pytest.mark.parametrize(
@@ -287,6 +312,6 @@ def test_a_backslash_before_a_quote_is_text_in_a_valid_file(delimiter):
         ("14,13,12", "2.5,3.5,0.5", False),
     ],
 )
-def test_whole_numbers_are_a_header_only_over_probabilities(first, below, is_header):
+def test_integers_are_a_header_only_above_probabilities(first, below, is_header):
     table = read(first + f"\n{below}" * 6)
     assert (table.has_header, len(table)) == (is_header, 6 if is_header else 7)

@@ -18,7 +18,7 @@ import pytest
 from dashboard.errors import InputError
 from dashboard.intake import limits
 from dashboard.intake.refusals import Ambiguous
-from tests.intake.tables import CLEAN, CSV, ROWS, held, parquet, read, workbook, zipped
+from tests.intake.tables import CLEAN, CSV, ROWS, parquet, read, table_values, workbook, zipped
 from tests.reading import read_bytes, read_path
 
 FRAME = pd.DataFrame(CLEAN)
@@ -73,32 +73,37 @@ FORMATS = {
 
 
 @pytest.mark.parametrize("kind", FORMATS)
-def test_the_format_is_told_from_the_content(kind):
-    assert held(read(FORMATS[kind], "misnamed.csv")) == CLEAN
+def test_format_is_detected_from_the_content(kind):
+    assert table_values(read(FORMATS[kind], "misnamed.csv")) == CLEAN
 
 
 @pytest.mark.parametrize("orient", ["columns", "index", "split", "table"])
 def test_each_orientation_of_pandas_json_is_read(orient):
-    assert held(read(FRAME.to_json(orient=orient))) == {"index": list(range(6)), **CLEAN}
+    assert table_values(read(FRAME.to_json(orient=orient))) == {"index": list(range(6)), **CLEAN}
 
 
 def test_bare_json_values_are_one_column():
-    assert held(read("[1, 0, 1]")) == {"file": [1, 0, 1]}
-    assert held(read('{"a": 1, "b": 0, "c": 1}')) == {"index": ["a", "b", "c"], "value": [1, 0, 1]}
+    assert table_values(read("[1, 0, 1]")) == {"file": [1, 0, 1]}
+    assert table_values(read('{"a": 1, "b": 0, "c": 1}')) == {"index": ["a", "b", "c"], "value": [1, 0, 1]}
 
 
 def test_a_two_row_header_from_pandas_is_read():
     names = pd.MultiIndex.from_tuples([("label", ""), ("a", "score"), ("b", "score")])
     frame = pd.DataFrame([[1, 0.9, 0.8], [0, 0.2, 0.1]], pd.Index([7, 8], name="id"), names)
     expected = {"id": [7, 8], "label": [1, 0], "a score": [0.9, 0.2], "b score": [0.8, 0.1]}
-    assert held(read(frame.to_csv())) == held(read(saved(frame.to_excel))) == expected
+    assert table_values(read(frame.to_csv())) == table_values(read(saved(frame.to_excel))) == expected
 
 
 def test_nested_json_gets_dotted_names():
     sparse = {"type": 0, "size": 2, "indices": [1], "values": [1.0]}
     rows = [{"y": "01", "m": {"p": 0.5}, "v": sparse, "refs": ["a", "b"]}, {"y": 1, "m": None, "refs": "c"}]
     table = read(json.dumps(rows))
-    assert held(table) == {"y": [1, 1], "m.p": [0.5, None], "v": [[0, 1], None], "refs": [["a", "b"], ["c"]]}
+    assert table_values(table) == {
+        "y": [1, 1],
+        "m.p": [0.5, None],
+        "v": [[0, 1], None],
+        "refs": [["a", "b"], ["c"]],
+    }
     assert table.columns["y"].labels().names == ("01", "1")
 
 
@@ -123,7 +128,7 @@ def test_parquet_types_become_plain_columns():
         "day": [datetime.date(2024, 1, 2), None, None],
         "blob": [b"\xff\x00", None, None],
     }
-    assert held(read(parquet(columns))) == {
+    assert table_values(read(parquet(columns))) == {
         "probability": [[0.25, 0.75], [0, 1], None],
         "list": [[0.9], [], None],
         "nested.a": [1, 2, None],
@@ -137,7 +142,7 @@ def test_parquet_types_become_plain_columns():
 def test_sparse_and_quoted_arff_rows_are_read():
     text = "@relation r\n@attribute 'true class' {a,'b c'}\n@attribute p real\n@data\n"
     text += "'b c', ?\n{1 0.5}\n{0 'b c'}\n"
-    assert held(read(text)) == {"true class": ["b c", "a", "b c"], "p": [None, 0.5, 0]}
+    assert table_values(read(text)) == {"true class": ["b c", "a", "b c"], "p": [None, 0.5, 0]}
 
 
 WEKA = {"inst#": [1, 2], "actual": ["good", "bad"], "predicted": ["good", "good"], "error": [None, "+"]}
@@ -153,7 +158,7 @@ WEKA = {"inst#": [1, 2], "actual": ["good", "bad"], "predicted": ["good", "good"
     ],
 )
 def test_weka_predictions_are_read(text):
-    assert held(read(text)) == WEKA | {"confidence": [0.9, 0.6]}
+    assert table_values(read(text)) == WEKA | {"confidence": [0.9, 0.6]}
 
 
 @pytest.mark.parametrize(
@@ -168,12 +173,17 @@ def test_weka_predictions_are_read(text):
     ],
 )
 def test_a_weka_distribution_gives_a_column_for_each_class(text):
-    assert held(read(text)) == WEKA | {"probability_good": [0.9, 0.6], "probability_bad": [0.1, 0.4]}
+    assert table_values(read(text)) == WEKA | {"probability_good": [0.9, 0.6], "probability_bad": [0.1, 0.4]}
 
 
 def test_weka_regression_is_read():
     table = read(" inst#  actual  predicted  error\n   1   2.5   2     -0.5\n   2   ?   3   ?\n")
-    assert held(table) == {"inst#": [1, 2], "actual": [2.5, None], "predicted": [2, 3], "error": [-0.5, None]}
+    assert table_values(table) == {
+        "inst#": [1, 2],
+        "actual": [2.5, None],
+        "predicted": [2, 3],
+        "error": [-0.5, None],
+    }
 
 
 @pytest.mark.parametrize(
@@ -186,11 +196,15 @@ def test_weka_regression_is_read():
     ids=["workbook", "zip", "JSON"],
 )
 def test_among_several_tables_the_user_chooses(content, names):
-    with pytest.raises(Ambiguous, match="--sheet") as asked:
+    with pytest.raises(Ambiguous, match="--sheet") as raised:
         read(content)
-    assert (asked.value.field, (*asked.value.candidates,)) == ("sheet", names)
+    assert (raised.value.field, (*raised.value.candidates,)) == ("sheet", names)
     table = read(content, sheet=names[1])
-    assert (held(table), table.origins[0].sheets, table.origins[0].sheet) == (CLEAN, [*names], names[1])
+    assert (table_values(table), table.origins[0].sheets, table.origins[0].sheet) == (
+        CLEAN,
+        [*names],
+        names[1],
+    )
     with pytest.raises(InputError, match="named 'other'"):
         read(content, sheet="other")
 
@@ -200,21 +214,21 @@ def test_a_partitioned_folder_is_one_table(kind, tmp_path):
     duckdb.from_df(FRAME).query("t", f"COPY t TO '{tmp_path}/out' (FORMAT {kind}, PARTITION_BY label)")
     for name in ("_SUCCESS", ".data_0.crc", "part-9.csv"):
         (tmp_path / "out" / name).write_bytes(b"" if name.endswith("csv") else b"\x00crc")
-    shares = []
-    table = held(read_path(tmp_path / "out", progress=lambda share, _: shares.append(share)))
+    fractions = []
+    table = table_values(read_path(tmp_path / "out", progress=lambda fraction, _: fractions.append(fraction)))
     assert sorted(zip(table["label"], table["score"], strict=True)) == sorted(
         zip(*CLEAN.values(), strict=True)
     )
-    assert shares == sorted(shares)
-    assert (shares[0], shares[-1]) == (0, 1)
+    assert fractions == sorted(fractions)
+    assert (fractions[0], fractions[-1]) == (0, 1)
 
 
 def test_parts_may_differ_in_type_but_not_in_columns(tmp_path):
     (tmp_path / "part-0.parquet").write_bytes(parquet({"y": ["a"], "p": [1]}))
     (tmp_path / "part-1.parquet").write_bytes(parquet({"p": np.float32([0.9]), "y": [None]}))
-    assert held(read_path(tmp_path)) == {"y": ["a", None], "p": [1, 0.9]}
+    assert table_values(read_path(tmp_path)) == {"y": ["a", None], "p": [1, 0.9]}
     (tmp_path / "part-2.parquet").write_bytes(parquet({"other": [1]}))
-    with pytest.raises(InputError, match="not parts of one table"):
+    with pytest.raises(InputError, match="cannot be read as one table"):
         read_path(tmp_path)
 
 
@@ -225,7 +239,7 @@ def test_the_digest_is_that_of_the_bytes(tmp_path):
     )
 
 
-REFUSED = [
+UNREADABLE = [
     (b"", "is empty"),
     (b"\xef\xbb\xbf \r\n\n", "is empty"),
     (b"label,score\n", "header but no rows"),
@@ -233,19 +247,19 @@ REFUSED = [
     (parquet({"a": pa.array([], pa.int8())}), "header but no rows"),
     (workbook(one=[["label", "score"]]), "header but no rows"),
     (workbook(one=[]), "is empty"),
-    (b"[]", "holds no rows"),
+    (b"[]", "contains no rows"),
     (b"\x89PNG\r\n\x1a\n", "an image, not a table"),
     (b"%PDF-1.7\n", "a PDF, not a table"),
     (b"<!DOCTYPE html><p>Sign in", "a web page"),
     (bytes(range(256)), "binary data"),
     (zipped({"[Content_Types].xml": "", "word/document.xml": ""}), "a document"),
-    (zipped({}), "holds no table"),
-    *((pickle.dumps(CLEAN, protocol), "never opens one") for protocol in (0, 2, 5)),
-    (gzip.compress(pickle.dumps(CLEAN)), "never opens one"),
-    (FORMATS["gzip"][:-9], "cut short"),
-    (FORMATS["Parquet"][:-9], "cut short"),
-    (FORMATS["Excel"][:-30], "cut short"),
-    (b"\xd0\xcf\x11\xe0" + bytes(600), "has a password"),
+    (zipped({}), "contains no table"),
+    *((pickle.dumps(CLEAN, protocol), "a pickle, which Breakeven never loads") for protocol in (0, 2, 5)),
+    (gzip.compress(pickle.dumps(CLEAN)), "a pickle, which Breakeven never loads"),
+    (FORMATS["gzip"][:-9], "corrupt or truncated"),
+    (FORMATS["Parquet"][:-9], "corrupt or truncated"),
+    (FORMATS["Excel"][:-30], "corrupt or truncated"),
+    (b"\xd0\xcf\x11\xe0" + bytes(600), "password-protected"),
     (b'{"y": 1}\n{"y": }\n', "line 2, column 7"),
     (b'{"y": [1, 0, 1], "p": [1, 0]}', "'y' has 3, 'p' has 2"),
     (b"[" * 21 + b"]" * 21, "20 levels"),
@@ -254,16 +268,16 @@ REFUSED = [
 ]
 
 
-@pytest.mark.parametrize(("content", "said"), REFUSED, ids=[said for _, said in REFUSED])
-def test_what_cannot_be_read_is_refused_with_its_cause(content, said):
-    with pytest.raises(InputError, match=said):
+@pytest.mark.parametrize(("content", "message"), UNREADABLE, ids=[message for _, message in UNREADABLE])
+def test_unreadable_file_is_rejected_with_its_cause(content, message):
+    with pytest.raises(InputError, match=message):
         read(content)
 
 
-def test_a_missing_file_and_an_empty_folder_are_refused(tmp_path):
+def test_a_missing_file_and_an_empty_folder_are_rejected(tmp_path):
     with pytest.raises(InputError, match="There is no file"):
         read_path(tmp_path / "absent.csv")
-    with pytest.raises(InputError, match="holds no table"):
+    with pytest.raises(InputError, match="contains no table"):
         read_path(tmp_path)
 
 
@@ -271,19 +285,23 @@ def test_a_missing_file_and_an_empty_folder_are_refused(tmp_path):
     ("limit", "kinds", "remedy"),
     [
         ("MAX_UPLOAD_BYTES", ["ARFF"], "breakeven command"),
-        ("MAX_UNPACKED_BYTES", ["gzip", "zip", "Excel", "Parquet"], "unpacks to more.*are needed.$"),
+        (
+            "MAX_UNCOMPRESSED_BYTES",
+            ["gzip", "zip", "Excel", "Parquet"],
+            "uncompressed file exceeds.*you need.$",
+        ),
         ("MAX_ROWS", ["gzip", "Excel", "Parquet", "JSON Lines", "ARFF", "zip of parts"], "count column"),
         ("MAX_CELLS", ["gzip", "Parquet"], "Keep only"),
     ],
 )
-def test_past_a_limit_the_file_is_refused_with_a_remedy(limit, kinds, remedy, monkeypatch):
+def test_file_over_a_limit_is_rejected_with_advice(limit, kinds, remedy, monkeypatch):
     monkeypatch.setattr(limits, limit, 5)
     for kind in kinds:
         with pytest.raises(InputError, match=remedy):
             read(FORMATS[kind])
 
 
-def test_a_table_that_is_let_go_frees_its_memory():
+def test_deleting_a_table_frees_its_memory():
     before = pa.total_allocated_bytes()
     table = read_bytes((CSV + ROWS * 20_000).encode(), "a.csv")
     table.columns["score"].numbers()
@@ -292,31 +310,33 @@ def test_a_table_that_is_let_go_frees_its_memory():
     assert pa.total_allocated_bytes() < before + 10**4
 
 
-def test_wekas_question_mark_after_a_class_number_is_no_class():
+def test_weka_question_mark_after_a_class_index_is_missing():
     table = read(
         "inst#,actual,predicted,error,prediction\n1,1:a,1:a,,0.9,\n2,2:b,1:a,+,0.6,\n3,1:?,2:b,,0.5\n"
     )
-    assert held(table)["actual"] == ["a", "b", None]
+    assert table_values(table)["actual"] == ["a", "b", None]
 
 
 def test_a_class_that_weka_never_prints_does_not_take_anothers_name():
     table = read(
         "inst#,actual,predicted,error,distribution,,\n1,2:1,2:1,,0.1,*0.7,0.2\n2,3:2,2:1,+,0,*0.6,0.4\n"
     )
-    assert held(table)["probability_1"] == [0.7, 0.6]
+    assert table_values(table)["probability_1"] == [0.7, 0.6]
 
 
-def test_a_pt_file_is_told_by_its_content():
-    assert held(read("referencia\nobrigado\nbom dia\n", "test.pt")) == {"referencia": ["obrigado", "bom dia"]}
+def test_pt_file_is_identified_by_its_content():
+    assert table_values(read("referencia\nobrigado\nbom dia\n", "test.pt")) == {
+        "referencia": ["obrigado", "bom dia"]
+    }
     for saved_by_torch in (zipped({"m/data.pkl": pickle.dumps(CLEAN), "m/version": "3"}), pickle.dumps(1, 2)):
-        with pytest.raises(InputError, match="never opens one"):
+        with pytest.raises(InputError, match="a pickle, which Breakeven never loads"):
             read(saved_by_torch, "test.pt")
 
 
 def test_a_comment_can_end_an_arff_row():
     header = "@relation r\n@attribute y string\n@attribute p numeric\n@data\n"
     rows = "a,0.5 % it's odd, this one\n'5% off',0.25%checked\n{0 b, 1 0.75} % sparse\nc,12%\n"
-    assert held(read(header + rows)) == {"y": ["a", "5% off", "b", "c"], "p": [0.5, 0.25, 0.75, 0.12]}
+    assert table_values(read(header + rows)) == {"y": ["a", "5% off", "b", "c"], "p": [0.5, 0.25, 0.75, 0.12]}
 
 
 @pytest.mark.parametrize(
@@ -328,4 +348,4 @@ def test_a_comment_can_end_an_arff_row():
 )
 def test_a_sheet_that_documents_the_data_is_skipped(name, rows):
     book = workbook(**{name: rows}, results=[["photo", "label", "cnn"], ["a", 7, 6.5], ["b", 3, 3.5]])
-    assert held(read(book)) == {"photo": ["a", "b"], "label": [7, 3], "cnn": [6.5, 3.5]}
+    assert table_values(read(book)) == {"photo": ["a", "b"], "label": [7, 3], "cnn": [6.5, 3.5]}

@@ -1,35 +1,35 @@
-"""The samples of lm-evaluation-harness."""
+"""Sample logs from lm-evaluation-harness."""
 
 import json
 
 import pytest
 
 from dashboard.errors import InputError
-from tests.intake.tables import held, read
+from tests.intake.tables import read, table_values
 
 
 def log(*samples):
-    return read("\n".join(json.dumps({"doc_id": at} | sample) for at, sample in enumerate(samples)))
+    return read("\n".join(json.dumps({"doc_id": index} | sample) for index, sample in enumerate(samples)))
 
 
-def choice(target, scores, **more):
-    """`scores` has the log-likelihood of each choice."""
+def choice(target, scores, **fields):
+    """Build a multiple-choice sample. `scores` has the log-likelihood of each choice."""
     return {
         "doc": {"subject": "maths", "answer": str(target)},
         "target": str(target),
         "arguments": {f"gen_args_{n}": {"arg_0": "Q", "arg_1": f" {text}"} for n, text in enumerate(scores)},
         "filtered_resps": [[str(score), "False"] for score in scores.values()],
-        **more,
+        **fields,
     }
 
 
 def answers(table):
-    return {name: cells for name, cells in held(table).items() if not name.startswith("doc")}
+    return {name: cells for name, cells in table_values(table).items() if not name.startswith("doc")}
 
 
 def test_the_prediction_is_the_likeliest_choice():
     table = log(choice(1, {"A": -10.5, "B": -9}, acc=1.0), choice(1, {"A": -1, "B": -2}, acc=0.0))
-    assert held(table) == {
+    assert table_values(table) == {
         "doc_id": [0, 1],
         "doc.subject": ["maths", "maths"],
         "target": ["B", "B"],
@@ -69,16 +69,16 @@ def test_choices_that_differ_only_in_their_context():
 @pytest.mark.parametrize(
     ("sample", "cause"),
     [
-        (choice(0, {"A": -1, "B": -2}, acc=0.73), "agreement with 'acc'"),
-        (choice([0, 1], {"A": -1, "B": -2}, acc=1.0), "several true choices"),
-        (choice("word", {"word": -1}, acc=1), "holds no prediction"),
+        (choice(0, {"A": -1, "B": -2}, acc=0.73), "agrees with 'acc'"),
+        (choice([0, 1], {"A": -1, "B": -2}, acc=1.0), "several correct choices"),
+        (choice("word", {"word": -1}, acc=1), "has no prediction"),
         (
             {"target": "a b", "filtered_resps": ["-12.5"], "word_perplexity": [-12.5, 2]},
-            "holds no prediction",
+            "has no prediction",
         ),
     ],
 )
-def test_a_log_without_one_answer_for_each_sample_is_refused(sample, cause):
+def test_a_log_without_one_answer_for_each_sample_is_rejected(sample, cause):
     with pytest.raises(InputError, match=cause):
         log(sample)
 

@@ -1,4 +1,4 @@
-"""NumPy, Arrow, ORC and ARFF, as their own writers save them."""
+"""NumPy, Arrow, ORC and ARFF files, as their own libraries save them."""
 
 import io
 
@@ -8,7 +8,7 @@ import pytest
 from pyarrow import orc
 
 from dashboard.errors import InputError
-from tests.intake.tables import CLEAN, held, read
+from tests.intake.tables import CLEAN, read, table_values
 
 
 def written(save):
@@ -19,7 +19,7 @@ def written(save):
 @pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
 def test_the_arrays_of_an_npz_are_columns(save):
     table = read(written(lambda file: save(file, **CLEAN, class_names=["no", "yes"])), "run.npz")
-    assert held(table) == CLEAN
+    assert table_values(table) == CLEAN
     assert "'class_names'" in table.findings[0].text
 
 
@@ -33,7 +33,7 @@ def test_the_arrays_of_an_npz_are_columns(save):
     ],
 )
 def test_an_npy_is_a_column_named_after_its_file(array, column):
-    assert held(read(written(lambda file: np.save(file, array)), "y_pred.npy")) == {"y_pred": column}
+    assert table_values(read(written(lambda file: np.save(file, array)), "y_pred.npy")) == {"y_pred": column}
 
 
 class Trap:
@@ -50,18 +50,18 @@ def test_an_array_of_objects_is_never_unpickled(save):
 @pytest.mark.parametrize("writer", [pa.ipc.new_file, pa.ipc.new_stream])
 def test_arrow_with_the_types_that_polars_writes(writer):
     names = pa.array(["yes", "no"], pa.string_view())
-    codes = pa.array([int(each == "no") for each in CLEAN["label"]], pa.uint32())
+    codes = pa.array([int(label == "no") for label in CLEAN["label"]], pa.uint32())
     table = pa.table({"label": pa.DictionaryArray.from_arrays(codes, names), "score": CLEAN["score"]})
     with writer(file := io.BytesIO(), table.schema) as opened:
         opened.write_table(table)
-    assert held(read(file.getvalue())) == CLEAN
+    assert table_values(read(file.getvalue())) == CLEAN
 
 
 def test_orc():
-    assert held(read(written(lambda file: orc.write_table(pa.table(CLEAN), file)))) == CLEAN
+    assert table_values(read(written(lambda file: orc.write_table(pa.table(CLEAN), file)))) == CLEAN
 
 
 def test_arff_escapes_and_instance_weights():
     rows = "'it\\'s, \\\"so\\\"',0.5,{3}\n'two\\nlines',?\n"
     table = read(f"@relation r\n@attribute said string\n@attribute p numeric\n@data\n{rows}")
-    assert held(table) == {"said": ['it\'s, "so"', "two\nlines"], "p": [0.5, None], "weight": [3, 1]}
+    assert table_values(table) == {"said": ['it\'s, "so"', "two\nlines"], "p": [0.5, None], "weight": [3, 1]}

@@ -70,7 +70,7 @@ def test_short_outputs_beside_sentences_keep_their_empty_lines():
 
 
 @pytest.mark.parametrize(("ending", "last"), [("\n", ""), ("We ran home.\n\n\n", "We ran home.")])
-def test_empty_last_lines_are_rows_only_as_far_as_the_other_file_goes(ending, last):
+def test_trailing_blank_lines_are_trimmed_to_the_other_files_length(ending, last):
     both = pair("It rained all day.\nWe walked home.\n", "It rained a lot.\n" + ending)
     assert both["out"] == ["It rained a lot.", last]
 
@@ -86,12 +86,12 @@ def test_the_user_can_ask_for_lines():
 
 @pytest.mark.parametrize(("name", "lacks"), [("ref.txt", "predictions"), ("hyp.txt", "truth")])
 def test_one_file_waits_for_the_other(name, lacks):
-    with pytest.raises(Unsure, match="--with") as asked:
+    with pytest.raises(Unsure, match="--with") as raised:
         load(read("\n".join(LINES["one comma each"]), name))
-    assert asked.value.lacks == lacks
+    assert raised.value.lacks == lacks
 
 
 @pytest.mark.parametrize("name", ["README", "readme.txt", "notes.md"])
-def test_documentation_is_refused(name):
-    with pytest.raises(InputError, match="running text"):
+def test_documentation_is_rejected(name):
+    with pytest.raises(InputError, match="prose, not a table"):
         read("Dear all, here it is.\nThe model did well this week.\nSee you on Monday at nine.\n", name)

@@ -55,7 +55,7 @@ def offered(*arguments):
     """Return the values of --join-on that the command's question names."""
     status, _, message = run("score", *arguments)
     assert status == 2
-    return [shlex.split(value)[0] for value in re.findall(r"--join-on (.+?)(?: or |\)\.)", message)]
+    return [shlex.split(value)[0] for value in re.findall(r"--join-on (.+?)(?:, |\)\.)", message)]
 
 
 def read(*paths, reading=None):
@@ -102,13 +102,13 @@ def test_a_permutation_of_a_row_number_is_a_question_and_each_answer_is_obeyed(n
     assert auc(scored(*files, "--join-on", on_index)) == pytest.approx(roc_auc_score(LABEL, SCORE[SHUFFLED]))
 
 
-def test_a_row_number_is_no_id_where_the_lengths_differ():
+def test_row_number_is_not_an_id_if_lengths_differ():
     assert offered(*save(TRUTH, SCORES[:-5], index=True)) == ["index"]
 
 
 @either_order
 @pytest.mark.parametrize(
-    ("ours", "theirs", "ids"),
+    ("left_header", "right_header", "ids"),
     [
         ("index", "index", ROWS),
         ("id", "id", ROWS),
@@ -121,9 +121,9 @@ def test_a_row_number_is_no_id_where_the_lengths_differ():
         (None, "case", NAMES),
     ],
 )
-def test_ids_are_joined_whatever_their_headers(ours, theirs, ids, order):
-    truth = TRUTH.set_axis(pd.Index(ids, name=ours))
-    scores = SCORES.set_axis(pd.Index(ids, name=theirs)).iloc[SHUFFLED]
+def test_ids_are_joined_whatever_their_headers(left_header, right_header, ids, order):
+    truth = TRUTH.set_axis(pd.Index(ids, name=left_header))
+    scores = SCORES.set_axis(pd.Index(ids, name=right_header)).iloc[SHUFFLED]
     result = scored(*save(truth, scores, order, index=True))
     assert (auc(result), "joined" in codes(result)) == (AUC, True)
 
@@ -139,7 +139,7 @@ def test_ids_under_different_headers_outrank_row_numbers_and_need_not_all_be_sha
 
 
 @either_order
-def test_a_feature_that_happens_to_be_unique_is_no_id(order):
+def test_unique_feature_is_not_an_id(order):
     truth, scores = TRUTH.assign(income=SCATTERED * 7), SCORES.assign(latency=SCATTERED[::-1] + 1)
     assert auc(scored(*save(truth, scores, order), "--score", "score")) == AUC
     truth, scores = truth.assign(customer=NAMES), scores.assign(cust_no=NAMES).iloc[SHUFFLED]
@@ -157,22 +157,22 @@ def test_an_id_of_a_few_groups_is_not_joined_to_an_id_of_rows():
 
 
 @pytest.mark.parametrize(
-    "theirs", [np.char.lower(NAMES), np.where(ROWS < 40, NAMES, np.char.add(NAMES, "x"))]
+    "right_ids", [np.char.lower(NAMES), np.where(ROWS < 40, NAMES, np.char.add(NAMES, "x"))]
 )
-def test_ids_that_are_mostly_unshared_are_a_question(theirs):
-    files = save(TRUTH.assign(user_id=NAMES), SCORES.assign(cust_id=theirs).iloc[SHUFFLED])
+def test_ids_that_are_mostly_unshared_are_a_question(right_ids):
+    files = save(TRUTH.assign(user_id=NAMES), SCORES.assign(cust_id=right_ids).iloc[SHUFFLED])
     assert "by-position" in offered(*files)
 
 
 @pytest.mark.parametrize("header", ["sentence", "asr"])
 def test_answers_that_are_mostly_right_are_not_joined_on(header):
-    said = np.array([f"call number {number} now please" for number in ROWS])
-    heard = np.where(ROWS % 5, said, "call me now please")
-    save(pd.DataFrame({"sentence": said}), pd.DataFrame({header: heard}), index=True)
+    references = np.array([f"call number {number} now please" for number in ROWS])
+    transcripts = np.where(ROWS % 5, references, "call me now please")
+    save(pd.DataFrame({"sentence": references}), pd.DataFrame({header: transcripts}), index=True)
     assert len(read("t.csv", "p.csv")) == SIZE
 
 
-def test_pairing_by_position_overrules_an_id_from_every_entry():
+def test_pairing_by_position_overrides_an_id_in_every_interface():
     files = save(TRUTH.assign(id=ROWS), SCORES.assign(id=SHUFFLED))
     assert auc(scored(*files)) != AUC
     assert auc(breakeven.evaluate("t.csv", with_=["p.csv"], join_on="by-position").to_dict()) == AUC
@@ -185,14 +185,14 @@ def test_a_default_has_an_undo_that_previews_the_choices_and_a_choice_has_none()
     paths = ["t.csv", "p.csv"]
     (line,) = read(*paths).findings
     asking = line.remedy.apply(Settings())
-    with pytest.raises(Ambiguous) as asked:
+    with pytest.raises(Ambiguous) as raised:
         read(*paths, reading=asking.reading)
     assert line.is_default
-    assert asked.value.previews == {
+    assert raised.value.previews == {
         "customer=cust_no": "Matches 120 of 120 rows, such as row 2 with row 3.",
         "by-position": "Matches 120 of 120 rows, in file order.",
     }
-    (note,) = read(*paths, reading=asked.value.answers[1].apply(asking).reading).findings
+    (note,) = read(*paths, reading=raised.value.answers[1].apply(asking).reading).findings
     assert (note.code, note.is_default) == ("paired-by-order", False)
 
 
@@ -219,18 +219,18 @@ def test_sheets_are_matched_as_files_are():
 def test_the_question_about_sheets_offers_those_that_can_be_joined():
     truth, scores = TRUTH.assign(id=NAMES), SCORES.assign(id=NAMES)
     book = write_sheets(answers=truth, model=scores[:60], other=scores[:7].assign(id=list("abcdefg")))
-    with pytest.raises(Ambiguous, match="or several to join") as asked:
+    with pytest.raises(Ambiguous, match="or several to join") as raised:
         read(book)
-    assert {*asked.value.candidates} == {"answers", "model", "other", "answers|model"}
-    assert asked.value.previews["answers"] == "120 rows: label and id"
-    assert len(read(book, reading=asked.value.answers[-1].apply(Settings()).reading)) == 60
+    assert {*raised.value.candidates} == {"answers", "model", "other", "answers|model"}
+    assert raised.value.previews["answers"] == "120 rows: label and id"
+    assert len(read(book, reading=raised.value.answers[-1].apply(Settings()).reading)) == 60
 
 
 def test_sheets_that_cannot_be_joined_are_only_offered_alone():
     rows = TRUTH.assign(score=SCORE, id=NAMES)
-    with pytest.raises(Ambiguous, match=r"Choose one \(") as asked:
+    with pytest.raises(Ambiguous, match=r"Choose one \(") as raised:
         read(write_sheets(train=rows[:80], test=rows[80:]))
-    assert [*asked.value.candidates] == ["train", "test"]
+    assert [*raised.value.candidates] == ["train", "test"]
 
 
 @either_order

@@ -1,4 +1,4 @@
-"""Naming the only column of a headerless file after that file, since `y_pred.csv` says what it holds."""
+"""Naming the single column of a headerless file after the file, since a name like `y_pred.csv` is a cue."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -25,7 +25,7 @@ def with_file_names(table: DataTable, sources: Collection[str]) -> DataTable:
             names[origin.columns[0]] = unique_name(name, {*table.columns, *names.values()})
     if not names:
         return table
-    table = _renamed(table, names, keep_namesakes=not _show_roles(names.values()))
+    table = _renamed(table, names, keep_namesakes=not _indicate_roles(names.values()))
     return replace(table, aliases=names)
 
 
@@ -34,8 +34,8 @@ def _column_name(origin: Origin) -> str:
     return " ".join(_FORMAT_SUFFIX.sub("", name).split())
 
 
-def _show_roles(names: Collection[str]) -> bool:
-    """Return whether the names say more than the default, which is that later files predict the first."""
+def _indicate_roles(names: Collection[str]) -> bool:
+    """Return whether the names indicate roles. Otherwise the first file is taken as the ground truth."""
     headers = [parse(name) for name in names]
     cues = (Cue.PREDICTED, Cue.OUTPUT, Cue.PROBABILITY, Cue.SCORE, Cue.CLUSTER, Cue.INPUT)
     truths = sum(header.says(Cue.TRUTH) for header in headers)
@@ -43,16 +43,16 @@ def _show_roles(names: Collection[str]) -> bool:
 
 
 def _renamed(table: DataTable, names: Mapping[str, str], *, keep_namesakes: bool) -> DataTable:
-    def new(name: str) -> str:
+    def new_name(name: str) -> str:
         return names.get(name, name)
 
     columns = {}
     for name, column in table.columns.items():
         is_unlinked = not keep_namesakes and (name in names or column.namesake in names)
-        namesake = None if is_unlinked or column.namesake is None else new(column.namesake)
-        columns[new(name)] = replace(column, name=new(name), namesake=namesake)
+        namesake = None if is_unlinked or column.namesake is None else new_name(column.namesake)
+        columns[new_name(name)] = replace(column, name=new_name(name), namesake=namesake)
     origins = tuple(
-        replace(origin, columns=tuple(map(new, origin.columns)), ids=tuple(map(new, origin.ids)))
+        replace(origin, columns=tuple(map(new_name, origin.columns)), ids=tuple(map(new_name, origin.ids)))
         for origin in table.origins
     )
     unmatched = tuple(_renamed(rows, names, keep_namesakes=keep_namesakes) for rows in table.unmatched)
