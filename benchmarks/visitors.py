@@ -10,7 +10,7 @@ from sklearn.metrics import confusion_matrix
 
 from benchmarks.drag import write_predictions
 from benchmarks.timing import print_table
-from dashboard.ui.memory import GRACE
+from dashboard.ui.memory import RELEASE_DELAY_SECONDS
 from tests.browser.driver import Visitor, launch_browser, running_app
 
 VISITORS, ROWS = 5, 1_000_000
@@ -32,7 +32,7 @@ def main():
     ):
 
         def note(moment):
-            time.sleep(GRACE + 1)
+            time.sleep(RELEASE_DELAY_SECONDS + 1)
             rows.append([moment, f"{psutil.Process(process.pid).memory_info().rss / 1e6:,.0f} MB"])
 
         browser = launch_browser(playwright)

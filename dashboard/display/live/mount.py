@@ -45,8 +45,8 @@ ESCAPES = {
 def script() -> str:
     """Return plotly.js followed by our script, which defines `window.Breakeven`."""
     own_script = "\n".join((HERE / name).read_text(encoding="utf-8") for name in SCRIPTS)
-    return f"{get_plotlyjs()};\n(() => {{\n'use strict';\n"
-        f"const ESCAPES = {to_json(ESCAPES)};\n{own_script}\n}})();\n"
+    escapes = f"const ESCAPES = {to_json(ESCAPES)};"
+    return f"{get_plotlyjs()};\n(() => {{\n'use strict';\n{escapes}\n{own_script}\n}})();\n"
 
 
 @cache

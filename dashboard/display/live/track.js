@@ -71,7 +71,7 @@ class Track {
     return this.rows[Math.min(Math.max(this.rows.indexOf(this.row) + steps, 0), this.rows.length - 1)];
   }
 
-  /** Return the stop nearest to a position. If `direction` is not 0, move at minDistance one stop that way. */
+  /** Return the stop nearest to a position. If `direction` is not 0, move at least one stop that way. */
   towards(place, direction = 0) {
     if (place <= 0 || place >= 1) return this.neighbour(place <= 0 ? -Infinity : Infinity);
     const row = this.nearest((stop) => Math.abs(stop.$place - place));
