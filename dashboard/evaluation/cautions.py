@@ -1,28 +1,29 @@
-"""Short warnings where a number would mislead. Each task lists those that apply to it."""
+"""Warnings about metrics that could mislead. Each task lists the ones that apply to it."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.evaluation.cache import cached
 from dashboard.evaluation.core import Evaluation
+from dashboard.evaluation.rules import chosen_thresholds
 from dashboard.findings import Finding
 from dashboard.intake.predictions import Predictions
+from dashboard.messages import Message, Names
 from metrics.catalogue import CATALOGUE
 from metrics.uncertainty.chance import auc_z_score
 from metrics.uncertainty.interval import Z
 
 FEW_ROWS = 30
 FEW_OF_A_CLASS = 50
-HANDFUL = 10
+FEW_DISTINCT_VALUES = 10
 NEAR_PERFECT = 0.999
 
 
 @cached
 def class_sizes(predictions: Predictions) -> np.ndarray:
-    """In rows, whatever they weigh."""
+    """Return the number of rows in each true class, ignoring sample weights."""
     truth, count = predictions.truth, predictions.count
     if truth.ndim == 2:
         return truth.sum(axis=0) if count is None else count @ truth
@@ -31,7 +32,7 @@ def class_sizes(predictions: Predictions) -> np.ndarray:
 
 @cached
 def class_shares(predictions: Predictions) -> np.ndarray:
-    """Each class's share of all the weight."""
+    """Return the weighted prevalence of each class."""
     truth, weights = predictions.truth, predictions.sample_weight
     if truth.ndim == 2:
         return np.average(truth, axis=0, weights=weights)
@@ -40,64 +41,92 @@ def class_shares(predictions: Predictions) -> np.ndarray:
 
 
 def auc_z(evaluation: Evaluation) -> float:
-    """Return how many standard errors the AUC lies over that of random scores."""
+    """Return the z-score of the ROC AUC under the null hypothesis of random scores."""
     negatives, positives = class_sizes(evaluation.predictions).tolist()
     return auc_z_score(evaluation.value("roc_auc"), positives, negatives)
 
 
 def auc_is_like_chance(evaluation: Evaluation) -> bool:
+    """Return whether the ROC AUC is not significantly different from 0.5."""
     return abs(auc_z(evaluation)) < Z
 
 
-def is_varied(evaluation: Evaluation) -> bool:
-    """With one true class there is nothing to tell apart, and the task's other findings say so."""
+def has_multiple_classes(evaluation: Evaluation) -> bool:
+    """Return whether the ground truth has more than one class."""
     return int(np.count_nonzero(class_sizes(evaluation.predictions))) > 1
 
 
-def too_good(evaluation: Evaluation, key: str) -> Iterator[Finding]:
+def suspiciously_good(evaluation: Evaluation, key: str) -> Iterator[Finding]:
     if evaluation.predictions.size >= FEW_ROWS and (value := evaluation.value(key)) >= NEAR_PERFECT:
         text = (
-            f"{CATALOGUE[key].name} is {formatting.number(value)}, which is suspiciously good. "
-            "Check that the model was not trained on these rows, and that no input gives the answer away."
+            f"{CATALOGUE[key].name} is {formatting.number(value)}, which is suspiciously high. Check for "
+            "data leakage: the model may have been trained on these rows, or a feature may reveal the answer."
         )
         yield Finding.warning("too-good", text)
 
 
-def no_better_than_the_largest_class(evaluation: Evaluation) -> Iterator[Finding]:
-    if "accuracy" not in evaluation.chosen:
+def threshold_is_from_rule(evaluation: Evaluation) -> bool:
+    """Return whether a rule, such as lowest cost, chose a threshold in use, even one saved as a number."""
+    if not (thresholds := chosen_thresholds(evaluation)):
+        return False
+    labels = [evaluation.predictions.label] if evaluation.has_threshold else evaluation.classes
+    saved = (evaluation.settings.chosen_for(evaluation.model.name, label) for label in labels)
+    return any(isinstance(threshold, str) for threshold in thresholds) or any(
+        threshold and threshold.rule for threshold in saved
+    )
+
+
+def accuracy_at_baseline(evaluation: Evaluation) -> Iterator[Finding]:
+    """Warn if accuracy is shown and does not beat the majority-class baseline."""
+    # A rule optimises something else, and often gives up accuracy on purpose.
+    if "accuracy" not in evaluation.chosen or threshold_is_from_rule(evaluation):
         return
-    accuracy, shares = evaluation.value("accuracy"), class_shares(evaluation.predictions)
-    if not accuracy > shares.max() + 1e-12:
-        largest = phrases.class_names(evaluation.classes, [int(shares.argmax())])
-        text = (
-            f"Accuracy ({formatting.number(accuracy)}) is no better than always answering {largest} "
-            f"({formatting.number(shares.max())}). Judge by what is caught and missed instead."
+    accuracy, prevalences = evaluation.value("accuracy"), class_shares(evaluation.predictions)
+    if not accuracy > prevalences.max() + 1e-12:
+        text = Message(
+            "Accuracy ({accuracy}) is no better than always predicting the majority class, {majority} "
+            "({baseline}). Look at precision and recall instead.",
+            accuracy=formatting.number(accuracy),
+            majority=Names.classes(evaluation.classes[prevalences.argmax()]),
+            baseline=formatting.number(prevalences.max()),
         )
         yield Finding.warning("no-better-than-a-guess", text)
 
 
 def few_rows(evaluation: Evaluation) -> Iterator[Finding]:
     if (size := evaluation.predictions.size) < FEW_ROWS:
-        yield Finding.warning("few-rows", f"With only {formatting.counted(size)}, these numbers are rough.")
+        text = f"The metrics are imprecise, because they are based on only {formatting.counted(size)}."
+        yield Finding.warning("few-rows", text)
 
 
-def handful(values: np.ndarray) -> int:
-    """How many distinct values there are, or 0 for more than a handful."""
-    # The first rows nearly always settle it, without a sort of them all.
-    for some in (values[:1000], values):
-        if (distinct := len(np.unique(some))) > HANDFUL:
+def count_if_few_distinct(values: np.ndarray) -> int:
+    """Return the number of distinct values, or 0 if there are more than `FEW_DISTINCT_VALUES`."""
+    # The first rows are nearly always enough to decide, which avoids sorting the whole array.
+    for sample in (values[:1000], values):
+        if (distinct := len(np.unique(sample))) > FEW_DISTINCT_VALUES:
             return 0
     return distinct
 
 
 @cached
-def few_scores(evaluation: Evaluation) -> list[Finding]:
-    distinct, size = handful(evaluation.scores) if evaluation.has_scores else 0, evaluation.predictions.size
+def few_distinct_scores(evaluation: Evaluation) -> list[Finding]:
+    if not evaluation.has_scores:
+        return []
+    distinct, size = count_if_few_distinct(evaluation.scores), evaluation.predictions.size
     if distinct == 1 and size > 1:
-        text = "Every row has the same score, so the model tells none apart."
+        text = "Every row has the same score, so the model cannot separate the classes."
         return [Finding.warning("constant-output", text)]
+    if not 0 < 3 * distinct <= size:
+        return []
+    if distinct == 2:
+        text = (
+            "The scores have only 2 distinct values, so they may be predicted labels. "
+            "ROC AUC and average precision need the model's raw scores."
+        )
+        return [Finding.warning("few-values", text)]
+    # This is normal for a small tree, for k-nearest neighbours and for a rating scale.
     text = (
-        f"The scores take only {distinct} distinct values, so the curves have few real points and most "
-        "thresholds give the same result. If they are labels or were rounded, use the raw scores."
+        f"The scores have only {distinct} distinct values, so the curves have few points. "
+        "If the scores were rounded, use the unrounded ones."
     )
-    return [Finding.warning("few-values", text)] if 0 < 3 * distinct <= size else []
+    return [Finding.note("few-values", text)]

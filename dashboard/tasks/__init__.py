@@ -1,1 +1,1 @@
-"""A folder for each task, `common` for what several share, and the `registry` that lists them."""
+"""One package for each task, `common` for shared code, and the `registry` that lists the tasks."""

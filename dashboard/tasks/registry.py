@@ -1,4 +1,4 @@
-"""Every task, and the way from loaded predictions to an `Evaluation`."""
+"""The registry of tasks, and the function that builds an `Evaluation` from loaded predictions."""
 
 from dashboard.evaluation import Evaluation
 from dashboard.evaluation.in_view import in_view
@@ -6,7 +6,10 @@ from dashboard.intake.predictions import Predictions
 from dashboard.settings import Settings
 from dashboard.tasks import binary, clustering, multiclass, multilabel, regression, text
 
-TASKS = {each.TASK.name: each.TASK for each in (binary, multiclass, multilabel, regression, clustering, text)}
+TASKS = {
+    package.TASK.name: package.TASK
+    for package in (binary, multiclass, multilabel, regression, clustering, text)
+}
 
 
 def evaluate(predictions: Predictions, settings: Settings) -> Evaluation:

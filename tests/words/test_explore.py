@@ -12,7 +12,7 @@ from tests.words.reader import Page, pick
 from tests.words.synthetic import METRICS, TASKS, TOPICS, answers, outcomes, rates, rouge, rows_of, value
 
 ILL, FLAGGED = answers("binary")
-SCORES = rows_of("binary").sharp
+SCORE_ARGUMENTS = rows_of("binary").sharp
 TP, FN, FP, TN = outcomes(ILL, FLAGGED)
 RATES = rates(ILL, FLAGGED)
 
@@ -38,8 +38,8 @@ def test_binary_words_tell_precision_from_recall_and_one_class_from_the_other():
     assert said == [TP + FP, 400, TP / (TP + FN), FP / (TP + FP)]
     assert page.details["Precision"].numbers("# of # flags") == [TP, TP + FP]
     assert page.details["Recall"].numbers("# of #") == [TP, TP + FN]
-    assert page.tiles["ROC AUC"] == sk.roc_auc_score(ILL, SCORES)
-    assert page.tiles["Average precision"] == sk.average_precision_score(ILL, SCORES)
+    assert page.tiles["ROC AUC"] == sk.roc_auc_score(ILL, SCORE_ARGUMENTS)
+    assert page.tiles["Average precision"] == sk.average_precision_score(ILL, SCORE_ARGUMENTS)
     assert page.table("Predicted ill")["well"]["Predicted ill"] == FP
     assert "rightwards are flagged" in page.chart("Score distributions").caption
     assert {name: pick(row, RATES) for name, row in page.table("Class").items()} == {

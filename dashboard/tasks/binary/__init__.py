@@ -1,4 +1,4 @@
-"""Two classes, and a threshold between them."""
+"""Binary classification."""
 
 from dashboard.tasks.binary.task import TASK
 

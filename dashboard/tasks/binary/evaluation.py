@@ -1,4 +1,4 @@
-"""A model's threshold, the counts there, and its other summaries."""
+"""The threshold, confusion counts and other summaries of a binary classifier."""
 
 import math
 from typing import Any
@@ -24,6 +24,7 @@ from dashboard.evaluation.thresholds import (
 )
 from dashboard.findings import Finding
 from dashboard.intake.roles.cuts import closest_cut
+from dashboard.messages import joined
 from dashboard.settings import read_rule
 from dashboard.tasks.binary import grouped
 from metrics.calibration import Calibration
@@ -35,56 +36,59 @@ from metrics.uncertainty import sources
 
 
 @cached
-def _first_point(evaluation: Evaluation) -> OperatingPoint:
-    """The default threshold, unless another one reproduces the file's own predicted labels."""
+def _initial_point(evaluation: Evaluation) -> OperatingPoint:
+    """Return the default threshold, unless another one reproduces the predicted labels in the file."""
     predictions, ranking, flagged = evaluation.predictions, evaluation.ranking, evaluation.model.predicted
     tuning = None if predictions.tuning is None else lambda: evaluation.tuner.ranking
-    usual = default_point(ranking, tuning, percent=evaluation.model.percent)
+    default = default_point(ranking, tuning, percent=evaluation.model.percent)
     if flagged is None:
-        return usual
-    if not (differing := predictions.size_of((evaluation.scores >= usual.threshold) != flagged)):
-        return OperatingPoint(usual.threshold)
+        return default
+    if not (differing := predictions.size_of((evaluation.scores >= default.threshold) != flagged)):
+        return OperatingPoint(default.threshold)
     if (cut := closest_cut(flagged, evaluation.scores, predictions.count)).reproduces_labels:
         is_no_closer = differing <= cut.differing
-        threshold = usual.threshold if is_no_closer else threshold_behind(cut, ranking)
+        threshold = default.threshold if is_no_closer else threshold_behind(cut, ranking)
         return OperatingPoint(threshold, reproduces_labels(threshold, cut.differing))
     text = (
-        f"The numbers come from the scores. At {threshold_text(ranking, usual.threshold)}, the file's "
-        f"predicted labels differ in {formatting.counted(differing)}."
+        "Metrics are computed from the scores. At a threshold of "
+        f"{threshold_text(ranking, default.threshold)}, they disagree with the predicted labels in the file "
+        f"on {formatting.counted(differing)}."
     )
-    return (
-        usual
-        if usual.finding
-        else OperatingPoint(usual.threshold, Finding.note("labels-fit-no-threshold", text))
-    )
+    if default.finding:
+        return default
+    return OperatingPoint(default.threshold, Finding.note("labels-fit-no-threshold", text))
 
 
 def operating_point(evaluation: Evaluation) -> OperatingPoint:
-    """The user's number, the user's rule, or the first threshold; with any review band."""
-    wanted = evaluation.chosen_threshold
-    if isinstance(wanted, str):
-        return with_band(evaluation, _by_rule(evaluation, wanted))
+    """Return the threshold from the user's number or rule, or else the default, with any review band."""
+    chosen = evaluation.chosen_threshold
+    if isinstance(chosen, str):
+        return with_band(evaluation, _point_from_rule(evaluation, chosen))
     return with_band(
-        evaluation, _first_point(evaluation) if wanted is None else OperatingPoint(float(wanted))
+        evaluation, _initial_point(evaluation) if chosen is None else OperatingPoint(float(chosen))
     )
 
 
-def _by_rule(evaluation: Evaluation, rule: str) -> OperatingPoint:
-    choice, edge = by_rule(evaluation, rule)
+def _point_from_rule(evaluation: Evaluation, rule: str) -> OperatingPoint:
+    choice, review_from = by_rule(evaluation, rule)
     threshold, text = choice.threshold, choice.note
     if math.isnan(threshold):
-        threshold, text = _first_point(evaluation).threshold, f"{text} The default threshold is used."
+        threshold, text = (
+            _initial_point(evaluation).threshold,
+            joined([text, "The default threshold is used."]),
+        )
     elif math.isinf(threshold):
         threshold = nearest_finite(evaluation.tuner.ranking, threshold)
-        text = "The threshold fell among infinite scores, so the nearest finite one is used."
+        text = "The rule selected an infinite threshold, so the nearest finite one is used."
     if text and evaluation.ranking.reach is not None:
-        text += " Scores between the same two stops count as tied."
+        text = joined([text, "Scores in the same bin are treated as tied."])
     if not choice.met and evaluation.settings.confidence and read_rule(rule).kind in FLOORS:
         return OperatingPoint(threshold, Finding.warning("no-safe-threshold", text))
-    return OperatingPoint(threshold, Finding.note("threshold-rule", text) if text else None, edge)
+    return OperatingPoint(threshold, Finding.note("threshold-rule", text) if text else None, review_from)
 
 
 def flagged_rows(evaluation: Evaluation) -> np.ndarray:
+    """Return a mask of the rows that are predicted positive."""
     return evaluation.scores >= evaluation.threshold if evaluation.has_scores else evaluation.predicted
 
 
@@ -99,32 +103,37 @@ def _counts(evaluation: Evaluation) -> Counts:
     return _counts_of_labels(evaluation)
 
 
-_OF_LABELS: dict[type, Summary] = {
+_LABEL_SUMMARIES: dict[type, Summary] = {
     Counts: Summary(_counts, of_decisions(sources.decisions, flagged_rows), fixed=False)
 }
-_OF_SCORES = _OF_LABELS | {Ranking: RANKING, Probabilities: PROBABILITIES, Calibration: CALIBRATION}
+_SCORE_SUMMARIES = _LABEL_SUMMARIES | {
+    Ranking: RANKING,
+    Probabilities: PROBABILITIES,
+    Calibration: CALIBRATION,
+}
 
 
 def summaries(evaluation: Evaluation) -> dict[type, Summary]:
     if evaluation.model.grouped is not None:
-        return _OF_LABELS | grouped.SUMMARIES
-    return _OF_SCORES if evaluation.has_scores else _OF_LABELS
+        return _LABEL_SUMMARIES | grouped.SUMMARIES
+    return _SCORE_SUMMARIES if evaluation.has_scores else _LABEL_SUMMARIES
 
 
 def details(evaluation: Evaluation) -> dict[str, Any]:
-    found: dict[str, Any] = {"threshold": None}
+    """Return the threshold, break-even point, review band and cost for the JSON output."""
+    json_fields: dict[str, Any] = {"threshold": None}
     if evaluation.has_scores:
         point = break_even(evaluation.ranking)
-        where = (
+        bep_fields = (
             {"threshold": point.threshold, "exact": point.exact} if math.isfinite(point.threshold) else None
         )
-        found = {"threshold": evaluation.threshold, "break_even": where}
-        if (edge := evaluation.review_from) is not None:
-            rows, positives = band_counts(evaluation.ranking, edge, evaluation.threshold)
-            found["review"] = {"from": edge, "rows": whole(rows), "positives": whole(positives)}
+        json_fields = {"threshold": evaluation.threshold, "break_even": bep_fields}
+        if (review_from := evaluation.review_from) is not None:
+            rows, positives = band_counts(evaluation.ranking, review_from, evaluation.threshold)
+            json_fields["review"] = {"from": review_from, "rows": whole(rows), "positives": whole(positives)}
     if bill := bill_of(evaluation, only_if_it_matters=False):
-        found["cost"] = json_number(bill.total(acting_threshold(evaluation)))
-    return found
+        json_fields["cost"] = json_number(bill.total(acting_threshold(evaluation)))
+    return json_fields
 
 
 def forecast(evaluation: Evaluation) -> Forecast:
@@ -132,7 +141,7 @@ def forecast(evaluation: Evaluation) -> Forecast:
     return Forecast(
         evaluation,
         title="Calibration",
-        axes=("Predicted probability", "Share positive"),
+        axes=("Mean predicted probability", "Fraction of positives"),
         subject=f"The probabilities of {phrases.class_names(evaluation.classes, [1])}"
         if evaluation.predictions.label
         else "The probabilities",

@@ -1,4 +1,4 @@
-"""The threshold explorer."""
+"""The Explore page for binary classification."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -33,7 +33,7 @@ from dashboard.findings import Finding
 from dashboard.settings import Settings
 from dashboard.tasks.binary.mistakes import open_cell, opened_outcome
 from dashboard.tasks.common import track
-from dashboard.tasks.common.tiles import Reader, metric_tiles, moving_keys
+from dashboard.tasks.common.tiles import SlotReader, live_metric_keys, metric_tiles
 from metrics import counts as rates
 from metrics.catalogue import CATALOGUE
 from metrics.counts import Counts
@@ -41,9 +41,9 @@ from metrics.undefined import reason_of
 
 PER_CLASS = ("precision", "recall", "f1")
 AVERAGES = {"macro": "Macro average", "weighted": "Weighted average"}
-AUC_READINGS = (
+AUC_RATINGS = (
     (0.45, "worse than chance"),
-    (0.55, "about chance"),
+    (0.55, "near chance"),
     (0.7, "weak"),
     (0.8, "fair"),
     (0.9, "good"),
@@ -53,22 +53,24 @@ AUC_READINGS = (
 
 def explore(evaluation: Evaluation) -> list[Block]:
     findings = evaluation.findings_on("result")
-    warnings, notes = warnings_and_notes([found for found in findings if not found.is_default])
+    warnings, notes = warnings_and_notes([finding for finding in findings if not finding.is_default])
     rows = opened_outcome(evaluation)
     if not evaluation.has_scores:
         return [*warnings, *_labels_only(evaluation), *rows, *notes]
-    if why := track.why_no_bands(evaluation):
-        notes.append(Sentence(why, "info"))
-    toggle = Toggle("95% bands on the curves", evaluation.settings.get(track.BANDS), track.BANDS.apply)
-    flip = _flip_offer(evaluation, findings)
+    if reason := track.why_no_bands(evaluation):
+        notes.append(Sentence(reason, "info"))
+    toggle = Toggle(
+        "Show 95% confidence bands on the curves", evaluation.settings.get(track.BANDS), track.BANDS.apply
+    )
+    flip = _flip_button(evaluation, findings)
     return [*default_lines(findings), *warnings, *flip, _panel(evaluation), Settled([*rows, *notes]), toggle]
 
 
-def _flip_offer(evaluation: Evaluation, findings: Sequence[Finding]) -> list[Block]:
+def _flip_button(evaluation: Evaluation, findings: Sequence[Finding]) -> list[Block]:
     name = evaluation.model.name
     flipped = name in evaluation.settings.roles.flipped
-    backwards = any(each.code == "auc-under-half" for each in findings)
-    if evaluation.predictions.label is not None or not (flipped or backwards):
+    is_inverted = any(finding.code == "auc-under-half" for finding in findings)
+    if evaluation.predictions.label is not None or not (flipped or is_inverted):
         return []
 
     def flip(settings: Settings) -> Settings:
@@ -76,67 +78,64 @@ def _flip_offer(evaluation: Evaluation, findings: Sequence[Finding]) -> list[Blo
         return evaluation.set_threshold(replace(settings, roles=roles), None)
 
     label = "Undo the flip" if flipped else "Flip the scores"
-    return [Button(label, flip, "Take a low score to mean positive")]
+    return [Button(label, flip, "Treat lower scores as more likely to be positive")]
 
 
 def headline(counts: Counts, positive: str) -> str:
-    """The result in plain words."""
-    name, total = phrases.clipped(positive, 40), formatting.count(counts.total)
-    # A class called 1 or yes does not read as a noun.
-    whom = f"the “{name}” rows" if len(name) < 4 or not name.isalpha() or name.lower() == "true" else name
-    flags = f"Flags {formatting.count(counts.flagged)} of {total}."
+    """Summarise the confusion counts in one sentence."""
+    name = phrases.class_names([positive], [0])
+    flagged, total = formatting.count(counts.flagged), formatting.counted(counts.total)
     if not counts.flagged:
-        return f"Flags none of {total}, so it catches nothing and raises no false alarm."
+        return f"Flags 0 of {total} as {name}, so precision is undefined."
     if not counts.positives:
-        return f"{flags} No row is truly “{name}”, so every flag is a false alarm."
-    caught, wrong = formatting.percent(rates.recall(counts)), formatting.percent(counts.fp / counts.flagged)
-    return f"{flags} Catches {caught} of {whom}; {wrong} of the flags are false alarms."
+        return f"Flags {flagged} of {total} as {name}. All are false positives."
+    precision, recall = (formatting.percent(rate(counts)) for rate in (rates.precision, rates.recall))
+    return f"Flags {flagged} of {total} as {name}, with {precision} precision and {recall} recall."
 
 
-def _frame(counts: Counts, positive: str, moving: Sequence[str], share_of: str) -> dict[str, Any]:
+def _frame(counts: Counts, positive: str, live_keys: Sequence[str], share_of: str) -> dict[str, Any]:
+    """Return the text of every slot that depends on the threshold."""
     frame = {**matrix_frame(counts, share_of), "sentence": headline(counts, positive)}
     for key in PER_CLASS:
         frame[f"other_{key}"] = formatting.number(CATALOGUE[key].reads[Counts](counts.swapped()))
-    for key in {*moving, *(key + average for key in PER_CLASS for average in ("", "_macro", "_weighted"))}:
+    for key in {*live_keys, *(key + average for key in PER_CLASS for average in ("", "_macro", "_weighted"))}:
         value = CATALOGUE[key].reads[Counts](counts)
         frame[key] = formatting.metric_value(CATALOGUE[key], value)
-        if key in moving:
-            frame[f"{key}_detail"] = reason_of(value) or _beside(key, counts)
+        if key in live_keys:
+            frame[f"{key}_detail"] = reason_of(value) or _tile_detail(key, counts)
     return dict(sorted(frame.items()))
 
 
-def _beside(key: str, counts: Counts) -> str:
-    """The few words under a moving tile."""
+def _tile_detail(key: str, counts: Counts) -> str:
+    """Return the short text under the tile of a threshold-dependent metric."""
     if key == "accuracy":
-        return f"larger class: {formatting.number(rates.majority_accuracy(counts))}"
+        return f"majority class: {formatting.number(rates.majority_accuracy(counts))}"
     if key == "precision":
-        return f"{formatting.count(counts.tp)} of {formatting.count(counts.flagged)} flags"
+        return f"{formatting.count(counts.tp)} of {formatting.count(counts.flagged)} flagged"
     if key == "recall":
-        return f"{formatting.count(counts.tp)} of {formatting.count(counts.positives)}"
+        return f"{formatting.count(counts.tp)} of {formatting.counted(counts.positives, 'positive')}"
     return ""
 
 
-def _class_table(classes: Sequence[str], counts: Counts, at: Reader) -> Table:
+def _class_table(classes: Sequence[str], counts: Counts, read: SlotReader) -> Table:
     negative, positive = classes
     rows = [
-        [positive, *map(at, PER_CLASS), formatting.count(counts.positives)],
-        [negative, *(at(f"other_{key}") for key in PER_CLASS), formatting.count(counts.negatives)],
+        [positive, *map(read, PER_CLASS), formatting.count(counts.positives)],
+        [negative, *(read(f"other_{key}") for key in PER_CLASS), formatting.count(counts.negatives)],
         *(
-            [name, *(at(f"{key}_{average}") for key in PER_CLASS), formatting.count(counts.total)]
+            [name, *(read(f"{key}_{average}") for key in PER_CLASS), formatting.count(counts.total)]
             for average, name in AVERAGES.items()
         ),
     ]
-    caption = "Macro counts the two classes equally, and weighted counts each by its rows."
-    return Table(
-        ["Class", "Precision", "Recall", "F1", "Rows"], rows, "Each class in turn as the positive", caption
-    )
+    caption = "Support is the number of rows in a class. The weighted average weights each class by it."
+    return Table(["Class", "Precision", "Recall", "F1", "Support"], rows, "Classification report", caption)
 
 
-def _ranking_details(evaluation: Evaluation) -> dict[str, str]:
-    """The few words under each tile that no threshold changes."""
-    area = evaluation.value("roc_auc")
+def _ranking_tile_details(evaluation: Evaluation) -> dict[str, str]:
+    """Return the short text under the tile of each threshold-independent metric."""
+    auc = evaluation.value("roc_auc")
     return {
-        "roc_auc": next((f"ranking: {word}" for below, word in AUC_READINGS if area < below), ""),
+        "roc_auc": next((rating for upper_bound, rating in AUC_RATINGS if auc < upper_bound), ""),
         "average_precision": f"chance: {formatting.number(evaluation.value('prevalence'))}",
         "bep": "precision = recall",
     }
@@ -151,23 +150,23 @@ def _matrix(evaluation: Evaluation, frame: Mapping[str, Any] | None = None) -> l
 
 def _labels_only(evaluation: Evaluation) -> list[Block]:
     counts, classes = evaluation.counts, evaluation.classes
-    frame = _frame(counts, classes[1], moving_keys(evaluation), evaluation.settings.get(SHARE_OF))
-    lacking = Sentence(
-        "These are predicted labels, with no scores. A column of scores or probabilities would add the "
-        "threshold slider, the ROC and precision-recall curves, AUC and the break-even point.",
+    frame = _frame(counts, classes[1], live_metric_keys(evaluation), evaluation.settings.get(SHARE_OF))
+    no_scores_note = Sentence(
+        "This model has predicted labels but no scores. Add a column of scores or probabilities to get the "
+        "threshold slider, the ROC and precision-recall curves, ROC AUC and the break-even point.",
         "info",
     )
     table = _class_table(classes, counts, frame.__getitem__)
     return [
         Sentence(frame["sentence"], "lead"),
         metric_tiles(evaluation, {}, frame.__getitem__),
-        Grid([_matrix(evaluation, frame), [table, lacking]], least=320),
+        Grid([_matrix(evaluation, frame), [table, no_scores_note]], least=320),
     ]
 
 
 @cached
-def _stops(evaluation: Evaluation, moving: tuple[str, ...], share_of: str, spacing: str) -> Stops:
-    frame = partial(_frame, positive=evaluation.classes[1], moving=moving, share_of=share_of)
+def _stops(evaluation: Evaluation, live_keys: tuple[str, ...], share_of: str, spacing: str) -> Stops:
+    frame = partial(_frame, positive=evaluation.classes[1], live_keys=live_keys, share_of=share_of)
     return track.threshold_stops(
         evaluation, frame, track.scale_of(evaluation, spacing), track.usual_marks(evaluation)
     )
@@ -177,13 +176,12 @@ def _stops(evaluation: Evaluation, moving: tuple[str, ...], share_of: str, spaci
 def _score_charts(evaluation: Evaluation, spacing: str) -> tuple[Chart, Chart]:
     ranking, scale = evaluation.ranking, track.scale_of(evaluation, spacing)
     stops = track.threshold_stops(evaluation, lambda _: {}, scale, track.usual_marks(evaluation))
-    return distribution_chart(ranking, scale, evaluation.classes), trade_off_chart(
-        ranking, scale, stops.ordered
-    )
+    distributions = distribution_chart(ranking, scale, evaluation.classes)
+    return distributions, trade_off_chart(ranking, scale, stops.ordered)
 
 
 def _panel(evaluation: Evaluation) -> Panel:
-    """Everything that follows the handle."""
+    """Return the panel of everything that updates as the threshold slider moves."""
     spacing, colour = evaluation.settings.get(track.SPACING), evaluation.colour
     distributions, trade_off = _score_charts(evaluation, spacing)
     curves, (roc_band, pr_band) = track.curves_of(evaluation), track.band_traces(evaluation)
@@ -192,8 +190,8 @@ def _panel(evaluation: Evaluation) -> Panel:
         Sentence(Slot("sentence"), "lead"),
         Track(distributions, track.spacing_switch(spacing)),
         Grid([_matrix(evaluation), roc, pr], least=250),
-        metric_tiles(evaluation, _ranking_details(evaluation), Slot),
+        metric_tiles(evaluation, _ranking_tile_details(evaluation), Slot),
         Grid([trade_off, _class_table(evaluation.classes, evaluation.counts, Slot)], least=340),
     ]
-    stops = _stops(evaluation, moving_keys(evaluation), evaluation.settings.get(SHARE_OF), spacing)
+    stops = _stops(evaluation, live_metric_keys(evaluation), evaluation.settings.get(SHARE_OF), spacing)
     return Panel("threshold", stops, evaluation.threshold, blocks, on_release=evaluation.set_threshold)

@@ -1,4 +1,4 @@
-"""Scores that an engine has grouped at stops: the summaries that its sums give, and what is lost."""
+"""Summaries of scores that a query engine has aggregated into bins, and the error that binning causes."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -21,49 +21,56 @@ from metrics.uncertainty.sources import Source, Summarise
 from metrics.undefined import Undefined
 
 
-def _part(evaluation: Evaluation, name: str) -> np.ndarray:
+def _bin_field(evaluation: Evaluation, name: str) -> np.ndarray:
     assert evaluation.model.grouped is not None
     return np.ascontiguousarray(evaluation.model.grouped[name])
 
 
 @cached
 def _ranking(evaluation: Evaluation) -> Ranking:
-    return with_reach(RANKING.make(evaluation), evaluation.scores, _part(evaluation, "upper"))
+    return with_reach(RANKING.make(evaluation), evaluation.scores, _bin_field(evaluation, "upper"))
 
 
 def _losses(evaluation: Evaluation) -> Source:
     def summariser(_: np.ndarray, *losses: np.ndarray) -> Summarise:
-        if obstacle:
-            undefined = Undefined(obstacle)
+        if reason:
+            undefined = Undefined(reason)
             return lambda _: Probabilities(undefined, undefined)
-        return lambda weights: Probabilities(*(float(np.average(each, weights=weights)) for each in losses))
+        return lambda weights: Probabilities(*(float(np.average(loss, weights=weights)) for loss in losses))
 
-    obstacle, truth = why_not_probabilities(evaluation.scores), evaluation.predictions.truth
+    reason, truth = why_not_probabilities(evaluation.scores), evaluation.predictions.truth
     return Source(
-        Probabilities, (truth, _part(evaluation, "log_loss"), _part(evaluation, "brier")), summariser
+        Probabilities,
+        (truth, _bin_field(evaluation, "log_loss"), _bin_field(evaluation, "brier")),
+        summariser,
     )
 
 
 def _calibration(evaluation: Evaluation) -> Source:
-    return sources.calibration(evaluation.predictions.truth, _part(evaluation, "mean"))
+    return sources.calibration(evaluation.predictions.truth, _bin_field(evaluation, "mean"))
 
 
-def _from(source_of: Callable[[Evaluation], Source]) -> Summary:
+def _summary_from(source_of: Callable[[Evaluation], Source]) -> Summary:
     def make(evaluation: Evaluation) -> object:
         source = source_of(evaluation)
         return source.summariser(*source.columns)(np.asarray(evaluation.predictions.sample_weight))
 
-    return Summary(make, lambda each: Evidence((each.model, source_of), lambda: source_of(each)), fixed=True)
+    return Summary(
+        make,
+        lambda evaluation: Evidence((evaluation.model, source_of), lambda: source_of(evaluation)),
+        fixed=True,
+    )
 
 
 SUMMARIES: dict[type, Summary] = {
     Ranking: Summary(_ranking, RANKING.evidence, fixed=True),
-    Probabilities: _from(_losses),
-    Calibration: _from(_calibration),
+    Probabilities: _summary_from(_losses),
+    Calibration: _summary_from(_calibration),
 }
 
 
 def _rounded_up(error: float) -> str:
+    """Format an error bound, rounded up to one significant digit."""
     return f"{Context(1, ROUND_CEILING).create_decimal(repr(error)):f}"
 
 
@@ -71,17 +78,21 @@ def findings(evaluation: Evaluation) -> Iterator[Finding]:
     if (ranking := evaluation.ranking).reach is None:
         return
     errors = largest_errors(ranking)
-    text = f"The engine grouped the scores at {len(ranking.thresholds):,} stops, where the counts are exact."
+    text = (
+        f"The query engine aggregated the scores into {len(ranking.thresholds):,} bins. "
+        "Counts are exact at the bin edges."
+    )
     if math.isfinite(errors["roc_auc"]):
-        areas = (errors["roc_auc"], max(errors["average_precision"], errors["pr_auc"]), errors["bep"])
-        text += (" ROC AUC is off by at most {}, the precision-recall areas by {} and the BEP by {}.").format(
-            *map(_rounded_up, areas)
+        pr_error = max(errors["average_precision"], errors["pr_auc"])
+        text += (
+            f" The error is at most {_rounded_up(errors['roc_auc'])} for ROC AUC, {_rounded_up(pr_error)} "
+            f"for average precision and PR AUC, and {_rounded_up(errors['bep'])} for the break-even point."
         )
     yield replace(Finding.note("grouped-scores", text), audience="everyone")
     for threshold in filter(None, (evaluation.threshold, evaluation.review_from)):
         if not is_exact_at(ranking, threshold):
             text = (
-                f"{formatting.exact(threshold)} lies between two stops, so the counts are those of the next "
-                "stop up. For exact ones, give it to breakeven.evaluate, which has the engine count again."
+                f"The threshold {formatting.exact(threshold)} falls inside a bin, so the counts are those at "
+                "the next bin edge above it. For exact counts, pass this threshold to breakeven.evaluate."
             )
             yield Finding.warning("between-stops", text)

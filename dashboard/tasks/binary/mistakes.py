@@ -1,4 +1,4 @@
-"""The rows behind each cell of the two-by-two matrix."""
+"""The rows in each cell of the binary confusion matrix."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,37 +15,41 @@ from dashboard.settings import Settings
 from dashboard.tasks.binary.evaluation import flagged_rows
 from dashboard.tasks.common.rows import (
     OPENED,
-    cell_line,
     cell_rows,
-    closable,
-    outlined,
+    cell_summary_row,
+    closable_heading,
     rows_where,
+    with_outlined_cell,
     worst_first,
 )
 
 OUTCOMES = {"fn": (True, False), "fp": (False, True), "tp": (True, True), "tn": (False, False)}
-"""Whether the row is positive, and whether it is flagged."""
-OUTCOME_NAMES = {key: word.capitalize() for key, word in matrix.WORDS.items()}
+"""Each outcome's true label and predicted label."""
+OUTCOME_NAMES = {
+    "fn": "False negatives",
+    "fp": "False positives",
+    "tp": "True positives",
+    "tn": "True negatives",
+}
 
 
 def open_cell(settings: Settings, point: Sequence[float]) -> Settings:
-    """The `on_click` of a two-by-two matrix."""
-    outcome = {place: outcome for outcome, place in matrix.CELLS.items()}.get(
-        (round(point[0]), round(point[1]))
-    )
+    """Select the cell of the confusion matrix that was clicked at `point`."""
+    outcomes = {position: outcome for outcome, position in matrix.CELLS.items()}
+    outcome = outcomes.get((round(point[0]), round(point[1])))
     return settings.set(OPENED, outcome) if outcome else settings
 
 
 def outcome_rows(evaluation: Evaluation, outcome: str) -> Listing:
-    """The furthest from the threshold first."""
+    """Return the rows with this outcome, furthest from the threshold first."""
     return _outcome_rows(evaluation, evaluation.threshold if evaluation.has_scores else None, outcome)
 
 
 @cached_latest
 def _outcome_rows(evaluation: Evaluation, threshold: float | None, outcome: str) -> Listing:
     positive, flagged = OUTCOMES[outcome]
-    decided = flagged_rows(evaluation.with_threshold(threshold))
-    rows = rows_where(evaluation, (evaluation.predictions.truth == positive) & (decided == flagged))
+    is_flagged = flagged_rows(evaluation.with_threshold(threshold))
+    rows = rows_where(evaluation, (evaluation.predictions.truth == positive) & (is_flagged == flagged))
     if not evaluation.has_scores:
         return Listing(rows)
     scores = evaluation.scores[rows]
@@ -53,41 +57,41 @@ def _outcome_rows(evaluation: Evaluation, threshold: float | None, outcome: str)
 
 
 def _title(evaluation: Evaluation, outcome: str) -> str:
-    true, predicted = (phrases.class_names(evaluation.classes, [each]) for each in OUTCOMES[outcome])
-    return f"{OUTCOME_NAMES[outcome]}: truly {true}, predicted {predicted}"
+    true, predicted = (phrases.class_names(evaluation.classes, [label]) for label in OUTCOMES[outcome])
+    return f"{OUTCOME_NAMES[outcome]}: true class {true}, predicted {predicted}"
 
 
 def _rows(evaluation: Evaluation, outcome: str) -> list[Block]:
-    name = matrix.WORDS[outcome].replace(" ", "-")
+    name = OUTCOME_NAMES[outcome].lower().replace(" ", "-")
     return cell_rows(evaluation, outcome_rows(evaluation, outcome), name)
 
 
 def opened_outcome(evaluation: Evaluation) -> list[Block]:
-    """Nothing until a cell is opened; then its rows."""
+    """Return the rows of the selected cell, if there is one."""
     if (outcome := evaluation.settings.get(OPENED)) not in OUTCOMES:
         return []
-    return [closable(_title(evaluation, outcome)), *_rows(evaluation, outcome)]
+    return [closable_heading(_title(evaluation, outcome)), *_rows(evaluation, outcome)]
 
 
 def mistakes(evaluation: Evaluation) -> list[Block]:
-    """The matrix, and the rows of the opened cell or else of the commoner mistake."""
+    """Return the confusion matrix and the rows of the selected cell, by default the most common error."""
     counts = evaluation.counts
     if (outcome := evaluation.settings.get(OPENED)) not in OUTCOMES:
         outcome = max(("fn", "fp") if counts.fn + counts.fp else ("tp", "tn"), key=partial(getattr, counts))
     chart = replace(
         matrix.matrix_chart(evaluation.classes, frame=matrix.matrix_frame(counts)),
-        caption="Click a cell to list its rows. The shares are of each true class.",
+        caption="Click a cell to list its rows. Percentages are within each true class.",
         height=290,
         on_click=open_cell,
     )
-    lines = [cell_line(OUTCOME_NAMES[each], getattr(counts, each), each, outcome) for each in OUTCOMES]
+    lines = [cell_summary_row(OUTCOME_NAMES[key], getattr(counts, key), key, outcome) for key in OUTCOMES]
     title, caption = "Outcomes", ""
     if evaluation.has_scores:
         title = f"Outcomes at a threshold of {threshold_shown(evaluation)}"
-        caption = "A very confident mistake is often a wrong label, so read the first rows."
+        caption = "High-confidence errors are often mislabelled, so check the first rows."
     table = Table(["Outcome", "Rows", ""], lines, title, caption)
     return [
-        Grid([outlined(chart, *matrix.CELLS[outcome], matrix.HALF), table], least=320),
+        Grid([with_outlined_cell(chart, *matrix.CELLS[outcome], matrix.HALF), table], least=320),
         Heading(_title(evaluation, outcome), 3),
         *_rows(evaluation, outcome),
     ]
@@ -95,6 +99,8 @@ def mistakes(evaluation: Evaluation) -> list[Block]:
 
 def main_mistake(evaluation: Evaluation) -> str:
     counts = evaluation.counts
-    missed, alarms = formatting.count(counts.fn), formatting.counted(counts.fp, "false alarm")
-    positives = f"{formatting.counted(counts.positives)} of {phrases.class_names(evaluation.classes, [1])}"
-    return f"It misses {missed} of the {positives}, and raises {alarms}."
+    return (
+        f"The model has {formatting.counted(counts.fn, 'false negative')} (out of "
+        f"{formatting.counted(counts.positives, 'positive')}) and "
+        f"{formatting.counted(counts.fp, 'false positive')}."
+    )

@@ -1,13 +1,13 @@
-"""The binary metrics as scikit-learn code."""
+"""The scikit-learn code for the binary classification metrics."""
 
 from dashboard.display import formatting
 from dashboard.evaluation import Evaluation, Script
-from dashboard.tasks.common.calls import CALIBRATION_ERROR, DECISIONS, SCORES
+from dashboard.tasks.common.calls import CALIBRATION_ERROR, LABEL_CALLS, SCORE_ARGUMENTS
 from dashboard.tasks.common.pandas_code import PandasCode
-from dashboard.tasks.common.script import Recipe, call, write_script
+from dashboard.tasks.common.script import ScriptTemplate, call, write_script
 
 CALLS = {
-    **DECISIONS,
+    **LABEL_CALLS,
     **{name: call(f"{name}_score") for name in ("precision", "recall", "f1", "jaccard")},
     **{name: name for name in ("tp", "fp", "fn", "tn")},
     "specificity": "tn / (tn + fp)",
@@ -19,28 +19,30 @@ CALLS = {
     "youden": "tp / (tp + fn) - fp / (tn + fp)",
     "flag_rate": "np.average(y_pred{a})",
     "prevalence": "np.average(y_true{a})",
-    "roc_auc": call("roc_auc_score", given=SCORES),
-    "gini": f"2 * {call('roc_auc_score', given=SCORES)} - 1",
-    "average_precision": call("average_precision_score", given=SCORES),
-    "bep": "np.interp(share, share * tpr + (1 - share) * fpr, tpr)",
-    "log_loss": call("log_loss", "labels=[False, True]", SCORES),
-    "brier": call("brier_score_loss", "pos_label=True", SCORES),
+    "roc_auc": call("roc_auc_score", arrays=SCORE_ARGUMENTS),
+    "gini": f"2 * {call('roc_auc_score', arrays=SCORE_ARGUMENTS)} - 1",
+    "average_precision": call("average_precision_score", arrays=SCORE_ARGUMENTS),
+    "bep": "np.interp(prevalence, prevalence * tpr + (1 - prevalence) * fpr, tpr)",
+    "log_loss": call("log_loss", "labels=[False, True]", SCORE_ARGUMENTS),
+    "brier": call("brier_score_loss", "pos_label=True", SCORE_ARGUMENTS),
     "ece": "calibration_error(y_true, y_score)",
 }
 HELPERS = {
     "tn|fp|fn|tp": "tn, fp, fn, tp = " + call("confusion_matrix", "labels=[False, True]") + ".ravel()",
     "tpr": (
-        "# The break-even point is the recall where as many rows are flagged as are positive.\n"
-        f"fpr, tpr, _ = {call('roc_curve', given=SCORES)}\n"
-        "share = np.average(y_true{a})"
+        "# The break-even point is the recall at which the predicted positive rate equals the prevalence.\n"
+        f"fpr, tpr, _ = {call('roc_curve', arrays=SCORE_ARGUMENTS)}\n"
+        "prevalence = np.average(y_true{a})"
     ),
     "calibration_error": CALIBRATION_ERROR,
 }
-RECIPE = Recipe(CALLS, PandasCode.flags, HELPERS)
+TEMPLATE = ScriptTemplate(CALLS, PandasCode.flags, HELPERS)
 
 
 def script(evaluation: Evaluation) -> Script:
     if not evaluation.has_scores:
-        return write_script(evaluation, RECIPE)
-    deciding = [f"y_pred = y_score >= {formatting.exact(evaluation.threshold)}"]
-    return write_script(evaluation, RECIPE, deciding, [] if evaluation.ranking.negatives else ["bep"])
+        return write_script(evaluation, TEMPLATE)
+    prediction_lines = [f"y_pred = y_score >= {formatting.exact(evaluation.threshold)}"]
+    return write_script(
+        evaluation, TEMPLATE, prediction_lines, [] if evaluation.ranking.negatives else ["bep"]
+    )

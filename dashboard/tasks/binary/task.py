@@ -1,4 +1,4 @@
-"""What the binary task can do."""
+"""The capabilities of the binary classification task."""
 
 from dashboard.evaluation import Task
 from dashboard.tasks.binary import evaluation, explore, findings, mistakes, script, story, yardstick
@@ -12,10 +12,10 @@ TASK = Task(
     prepare=None,
     summaries=evaluation.summaries,
     findings={
-        "result": findings.on_result,
+        "result": findings.result_findings,
         "cautions": findings.cautions,
-        "costs": findings.on_costs,
-        "intervals": findings.on_intervals,
+        "costs": findings.cost_findings,
+        "intervals": findings.interval_findings,
     },
     details=evaluation.details,
     explore=explore.explore,

@@ -1,4 +1,4 @@
-"""Clusters against known classes."""
+"""Clustering, evaluated against known classes."""
 
 from dashboard.tasks.clustering.task import TASK
 

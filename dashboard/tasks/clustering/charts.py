@@ -1,4 +1,4 @@
-"""A clustering's scores beside those of shuffled labels, and the information that it shares."""
+"""Charts of a clustering's metrics against their chance levels, and of its mutual information."""
 
 import math
 from collections.abc import Mapping
@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dashboard.display import formatting, theme
 from dashboard.display.blocks import Chart
 
-SCORES = {
+CHARTED_METRICS = {
     "ari": "ARI",
     "ami": "AMI",
     "nmi": "NMI",
@@ -17,36 +17,39 @@ SCORES = {
 }
 
 
-def shuffled_chart(found: Mapping[str, float], shuffled: Mapping[str, float], colour: str) -> Chart:
-    keys = [key for key in SCORES if not math.isnan(found[key])]
-    places = list(range(len(keys)))
-    ours, chance = [found[key] for key in keys], [shuffled[key] for key in keys]
-    tip = "%{x:.3f}<extra></extra>"
+def shuffled_chart(values: Mapping[str, float], shuffled: Mapping[str, float], colour: str) -> Chart:
+    keys = [key for key in CHARTED_METRICS if not math.isnan(values[key])]
+    positions = list(range(len(keys)))
+    observed, chance = [values[key] for key in keys], [shuffled[key] for key in keys]
+    tooltip = "%{x:.3f}<extra></extra>"
     ring = {"size": 10, "color": theme.PAGE, "line": {"color": theme.MUTED, "width": 2}}
     dot, link = {"size": 12, "color": colour}, theme.faded(colour, 0.35)
     data = [
-        *(theme.line(ends, [y, y], link, width=4) for y, *ends in zip(places, chance, ours, strict=True)),
-        theme.trace(chance, places, "markers", marker=ring, name="Shuffled labels", hovertemplate=tip),
-        theme.trace(ours, places, "markers", marker=dot, name="This model", hovertemplate=tip),
+        *(
+            theme.line(ends, [y, y], link, width=4)
+            for y, *ends in zip(positions, chance, observed, strict=True)
+        ),
+        theme.trace(chance, positions, "markers", marker=ring, name="Shuffled labels", hovertemplate=tooltip),
+        theme.trace(observed, positions, "markers", marker=dot, name="This model", hovertemplate=tooltip),
     ]
-    names = {"tickvals": places, "ticktext": [SCORES[key] for key in keys], "automargin": True}
+    ticks = {"tickvals": positions, "ticktext": [CHARTED_METRICS[key] for key in keys], "automargin": True}
     layout = theme.layout(
-        theme.unit_axis("Score", range=[min(0, *ours) - 0.04, 1.04]),
-        theme.bare_axis(len(keys) - 0.5, -0.5, tickfont={"size": 13, "color": theme.INK}, **names),
+        theme.unit_axis("Score", range=[min(0, *observed) - 0.04, 1.04]),
+        theme.bare_axis(len(keys) - 0.5, -0.5, tickfont={"size": 13, "color": theme.INK}, **ticks),
         legend=True,
     )
-    caption = "Only the distance from the ring is skill. ARI and AMI are adjusted so that chance is 0."
-    return Chart("What shuffled labels would score", caption, data, layout, 290)
+    caption = "Rings show the chance level. ARI and AMI are adjusted for chance, so theirs is 0."
+    return Chart("Comparison with shuffled labels", caption, data, layout, 290)
 
 
-def information_chart(found: Mapping[str, float], colour: str) -> Chart:
-    """The two entropies as bars that overlap by the mutual information."""
-    classes, clusters, shared = found["entropy_true"], found["entropy_predicted"], found["mi"]
-    start = classes - shared
+def information_chart(values: Mapping[str, float], colour: str) -> Chart:
+    """Draw the two entropies as bars whose overlap is the mutual information."""
+    classes, clusters, mi = values["entropy_true"], values["entropy_predicted"], values["mi"]
+    start = classes - mi
     end = start + clusters or 1.0
     bars = (
         (f"Classes: {formatting.number(classes)}", 0, classes, theme.TN),
-        (f"Shared (MI): {formatting.number(shared)}", start, classes, theme.GOOD),
+        (f"MI: {formatting.number(mi)}", start, classes, theme.GOOD),
         (f"Clusters: {formatting.number(clusters)}", start, start + clusters, colour),
     )
     data = [
@@ -56,22 +59,22 @@ def information_chart(found: Mapping[str, float], colour: str) -> Chart:
         ),
         *(theme.guide([x, x], [-0.4, 2.4]) for x in (start, classes)),
     ]
-    names = {
+    ticks = {
         "tickvals": [0, 1, 2],
         "ticktext": [bar[0] for bar in bars],
         "ticklabelstandoff": 6,
         "automargin": True,
     }
     layout = theme.layout(
-        theme.axis("Entropy, in nats", range=[0, 1.02 * end], showgrid=False),
-        theme.bare_axis(2.5, -0.5, tickfont={"size": 13, "color": theme.INK}, **names),
+        theme.axis("Entropy (nats)", range=[0, 1.02 * end], showgrid=False),
+        theme.bare_axis(2.5, -0.5, tickfont={"size": 13, "color": theme.INK}, **ticks),
     )
-    caption = "NMI is the shared part over the mean of the other two bars."
+    caption = "NMI is the mutual information (MI) divided by the arithmetic mean of the two entropies."
     return Chart(
-        "Shared information",
+        "Entropy and mutual information",
         caption,
         data,
         layout,
         160,
-        numbers={"Entropy of": ["Classes", "Shared (MI)", "Clusters"], "Nats": [classes, shared, clusters]},
+        numbers={"Quantity": ["Classes", "Mutual information", "Clusters"], "Nats": [classes, mi, clusters]},
     )

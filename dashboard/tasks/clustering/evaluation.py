@@ -1,4 +1,4 @@
-"""The table of classes against clusters, which every clustering metric reads."""
+"""The contingency table of classes against clusters, from which every clustering metric is computed."""
 
 from operator import attrgetter
 from typing import Any

@@ -1,4 +1,4 @@
-"""The clustering explorer: which cluster is which class, and how much of that is more than chance."""
+"""The Explore page for clustering."""
 
 import math
 from collections.abc import Mapping
@@ -14,76 +14,77 @@ from dashboard.tasks.clustering.charts import information_chart, shuffled_chart
 from dashboard.tasks.clustering.mistakes import contingency_table
 from dashboard.tasks.clustering.noise import NOISE, NOISE_LABEL
 from dashboard.tasks.clustering.shuffled import shuffled_values
-from dashboard.tasks.common.crosstab import drawn_table, opened_cell
+from dashboard.tasks.common.crosstab import crosstab_blocks, opened_cell
 from dashboard.tasks.common.tiles import metric_row, metric_tiles, value_cell
 from metrics.clustering import FRACTIONAL_WEIGHTS, group_counts, pairs
 from metrics.contingency import Contingency
 
-READINGS = (
-    (0.05, "no better than chance"),
-    (0.35, "weakly"),
-    (0.65, "in part"),
-    (0.85, "well"),
-    (1, "closely"),
-    (math.inf, "exactly"),
+AGREEMENT_RATINGS = (
+    (0.05, "at chance level"),
+    (0.35, "weak"),
+    (0.65, "moderate"),
+    (0.85, "strong"),
+    (1, "very strong"),
+    (math.inf, "perfect"),
 )
-TREATMENTS = {"cluster": "one cluster", "singletons": "singletons", "omit": "left out"}
-MOST_TERMS = 6
-LOPSIDED = 0.1
-"""A gap between homogeneity and completeness that is worth a sentence."""
+NOISE_TREATMENTS = {"cluster": "one cluster", "singletons": "singletons", "omit": "excluded"}
+MAX_TERMS = 6
+NOTABLE_GAP = 0.1
+"""The smallest difference between homogeneity and completeness that the headline mentions."""
 
 
 def explore(evaluation: Evaluation) -> list[Block]:
     crosstab, noise = contingency_table(evaluation), evaluation.settings.get(NOISE)
     warnings, notes = warnings_and_notes(evaluation.findings_on("result"))
-    found, shuffled = evaluation.values(evaluation.offered), shuffled_values(evaluation)
+    values, shuffled = evaluation.values(evaluation.offered), shuffled_values(evaluation)
     details = {
         key: f"shuffled: {formatting.number(value)}"
         for key, value in shuffled.items()
         if not math.isnan(value)
     }
-    every = Table(
+    all_metrics = Table(
         ["Metric", "This model", "Shuffled"],
-        [[*metric_row(evaluation, key), value_cell(key, shuffled[key])] for key in found],
-        "Every score",
-        "Shuffled is the exact mean over all shuffles; for purity, the mean of some random ones.",
+        [[*metric_row(evaluation, key), value_cell(key, shuffled[key])] for key in values],
+        "All metrics",
+        "Shuffled is the expected value if cluster labels are shuffled (estimated by simulation for purity).",
     )
     has_noise = noise == "omit" or NOISE_LABEL in evaluation.model.clusters
-    drawn = drawn_table(evaluation, crosstab, evaluation.settings.get(heatmap.CELLS_AS))
-    pictures = [
-        shuffled_chart(found, shuffled, evaluation.colour),
-        information_chart(found, evaluation.colour),
+    contingency = crosstab_blocks(evaluation, crosstab, evaluation.settings.get(heatmap.CELLS_AS))
+    charts = [
+        shuffled_chart(values, shuffled, evaluation.colour),
+        information_chart(values, evaluation.colour),
     ]
     return [
         *warnings,
-        Sentence(headline(crosstab.table, found), "lead"),
+        Sentence(headline(crosstab.table, values), "lead"),
         *notes,
-        *([Switch("Noise (-1) as", TREATMENTS, noise, NOISE.apply)] if has_noise else []),
+        *([Switch("Treat noise (-1) as", NOISE_TREATMENTS, noise, NOISE.apply)] if has_noise else []),
         metric_tiles(evaluation, details),
-        Grid([drawn, _pair_counts(crosstab.table, found["ari"])], least=380),
+        Grid([contingency, _pair_counts(crosstab.table, values["ari"])], least=380),
         *opened_cell(evaluation, crosstab),
-        Grid([pictures, every], least=380),
+        Grid([charts, all_metrics], least=380),
     ]
 
 
-def headline(table: Contingency, found: Mapping[str, float]) -> str:
-    classes, clusters = group_counts(table)
-    ours, theirs = formatting.counted(clusters, "cluster"), formatting.counted(classes, "class", "classes")
-    if min(classes, clusters) == 1:
-        return f"With {ours} and {theirs}, there is nothing to match."
-    name, value = ("NMI", found["nmi"]) if math.isnan(found["ari"]) else ("ARI", found["ari"])
-    reading = next(words for below, words in READINGS if value < below)
-    said = f"The {ours} match the {theirs} {reading} ({name} {formatting.number(value)})."
-    lean = found["homogeneity"] - found["completeness"]
-    if abs(lean) < LOPSIDED or value < READINGS[0][0]:
-        return said
-    return f"{said} They tend to {'split a class' if lean > 0 else 'merge classes'}."
+def headline(table: Contingency, values: Mapping[str, float]) -> str:
+    n_classes, n_clusters = group_counts(table)
+    classes = formatting.counted(n_classes, "class", "classes")
+    clusters = formatting.counted(n_clusters, "cluster")
+    if min(n_classes, n_clusters) == 1:
+        return f"Agreement cannot be measured with {clusters} and {classes}."
+    name, value = ("NMI", values["nmi"]) if math.isnan(values["ari"]) else ("ARI", values["ari"])
+    rating = next(rating for upper_bound, rating in AGREEMENT_RATINGS if value < upper_bound)
+    text = f"Agreement between the {clusters} and {classes} is {rating} ({name} {formatting.number(value)})."
+    gap = values["homogeneity"] - values["completeness"]
+    if abs(gap) < NOTABLE_GAP or value < AGREEMENT_RATINGS[0][0]:
+        return text
+    return f"{text} Clusters tend to split classes." if gap > 0 else f"{text} Clusters tend to merge classes."
 
 
 def _pair_sum(name: str, sizes: np.ndarray) -> str:
-    """With its terms, where they are few."""
+    """Write the formula for a number of pairs, with its terms if there are only a few."""
     sizes = sizes[sizes > 1]
-    if not 1 < len(sizes) <= MOST_TERMS:
+    if not 1 < len(sizes) <= MAX_TERMS:
         return f"Σ C({name}, 2)"
     return f"Σ C({name}, 2) = " + " + ".join(
         f"{math.comb(round(size), 2):,}" for size in sorted(sizes.tolist())[::-1]
@@ -91,36 +92,35 @@ def _pair_sum(name: str, sizes: np.ndarray) -> str:
 
 
 def _pair_counts(table: Contingency, ari: float) -> list[Drawn]:
-    """ARI, worked out step by step."""
-    counted = pairs(table)
-    if counted is None or not counted.total:
-        why = FRACTIONAL_WEIGHTS if counted is None else "one row makes no pair"
-        return [Sentence(f"ARI cannot be worked out from pairs here: {why}.", "info")]
-    both, true, predicted, total = (f"{size:,}" for size in counted)
-    expected, most = (
-        formatting.count(counted.expected),
-        formatting.count(counted.maximum),
-    )
+    """Show how ARI is computed from pair counts, step by step."""
+    pair_counts = pairs(table)
+    if pair_counts is None or not pair_counts.total:
+        reason = FRACTIONAL_WEIGHTS if pair_counts is None else "there is only one row"
+        return [Sentence(f"ARI cannot be computed from pair counts: {reason}.", "info")]
+    both, true, predicted, total = (f"{size:,}" for size in pair_counts)
+    expected, maximum = formatting.count(pair_counts.expected), formatting.count(pair_counts.maximum)
     steps = [
-        ("Same class and cluster", _pair_sum("cell", table.cells), both, "pairs_both"),
+        ("Same class and cluster (index)", _pair_sum("cell", table.cells), both, "pairs_both"),
         ("Same class", _pair_sum("class size", table.true_sizes), true, "pairs_true"),
         ("Same cluster", _pair_sum("cluster size", table.predicted_sizes), predicted, "pairs_predicted"),
         ("All pairs", f"C({formatting.count(table.total)}, 2)", total, "pairs_total"),
-        ("Both, by chance", f"{true} × {predicted} / {total}", expected, ""),
-        ("Both, at best", f"({true} + {predicted}) / 2", most, ""),
+        ("Expected index", f"{true} × {predicted} / {total}", expected, ""),
+        ("Maximum index", f"({true} + {predicted}) / 2", maximum, ""),
     ]
     caption = "C(n, 2) = n(n − 1)/2 is the number of pairs among n rows."
-    if most == expected:
-        caption += " Here the formula gives 0/0, and identical groupings score 1 by convention."
+    if maximum == expected:
+        caption += " Here the formula gives 0/0, and identical partitions score 1 by convention."
     rows: list[list[str | Cell]] = [
-        [name, working, Cell(value, key=key)] for name, working, value, key in steps
+        [name, formula, Cell(value, key=key)] for name, formula, value, key in steps
     ]
-    rows.append(["ARI", f"({both} − {expected}) / ({most} − {expected})", Cell(formatting.number(ari), True)])
+    rows.append(
+        ["ARI", f"({both} − {expected}) / ({maximum} − {expected})", Cell(formatting.number(ari), True)]
+    )
     agreement = [
-        ["Same class", f"{counted.both:,}", f"{counted.true - counted.both:,}"],
-        ["Different classes", f"{counted.predicted - counted.both:,}", f"{counted.neither:,}"],
+        ["Same class", f"{pair_counts.both:,}", f"{pair_counts.true - pair_counts.both:,}"],
+        ["Different classes", f"{pair_counts.predicted - pair_counts.both:,}", f"{pair_counts.neither:,}"],
     ]
     return [
-        Table(["Pairs of rows", "Working", "Value"], rows, "ARI, worked out", caption, words=(0, 1)),
+        Table(["Pairs of rows", "Calculation", "Value"], rows, "How ARI is computed", caption, words=(0, 1)),
         Table(["Pairs of rows", "Same cluster", "Different clusters"], agreement),
     ]

@@ -1,4 +1,4 @@
-"""Rows that a clustering labels -1, and the three ways to treat them."""
+"""Rows that a clustering labels as noise (-1), and the three ways to treat them."""
 
 from dataclasses import replace
 
@@ -10,10 +10,10 @@ from dashboard.findings import Finding, Remedy
 from dashboard.intake.predictions import LeftOut, Model, Predictions
 from dashboard.settings import Option, Settings
 
-NOISE = Option("noise", "cluster", ("cluster", "singletons", "omit"), "what to make of the cluster -1")
-"""Rows labelled -1 are one cluster, or each a cluster of its own, or left out."""
+NOISE = Option("noise", "cluster", ("cluster", "singletons", "omit"), "how to treat the cluster -1")
+"""Rows labelled -1 form one cluster, form one cluster each, or are excluded."""
 NOISE_LABEL = "-1"
-MOST_SINGLETONS = 10_000_000
+MAX_SINGLETONS = 10_000_000
 
 
 def noise_rows(model: Model) -> np.ndarray:
@@ -24,26 +24,34 @@ def _share(predictions: Predictions, rows: np.ndarray) -> float:
     return float(np.average(rows, weights=predictions.sample_weight))
 
 
-def _without(predictions: Predictions, noise: np.ndarray) -> Predictions:
-    """Every model loses the same rows, or their scores could not be compared."""
+def _without_noise(predictions: Predictions, noise: np.ndarray) -> Predictions:
+    """Exclude the noise rows from every model, so that the models stay comparable."""
     share = _share(predictions, noise)
     if share == 1:
         return predictions.with_findings(
-            Finding.warning("all-noise", "Every row is labelled -1 (noise), so none is left out.")
+            Finding.warning("all-noise", "Every row is labelled -1 (noise), so noise cannot be excluded.")
         )
-    kept = predictions.take(~noise)
-    kept = replace(kept, left_out=(*kept.left_out, LeftOut("labelled -1 (noise)", predictions.rows[noise])))
-    whose = " by some model, and are left out for all" if len(predictions.models) > 1 else " and left out"
-    text = f"{formatting.percent(share)} of rows are labelled -1 (noise){whose}."
-    return kept.with_findings(Finding.warning("noise-left-out", f"{text} That tends to flatter the scores."))
+    remaining = predictions.take(~noise)
+    remaining = replace(
+        remaining, left_out=(*remaining.left_out, LeftOut("labelled -1 (noise)", predictions.rows[noise]))
+    )
+    percent = formatting.percent(share)
+    text = (
+        f"{percent} of rows are labelled -1 (noise) by at least one model, and are excluded for all models."
+        if len(predictions.models) > 1
+        else f"{percent} of rows are labelled -1 (noise) and are excluded."
+    )
+    return remaining.with_findings(
+        Finding.warning("noise-left-out", f"{text} This tends to make the metrics optimistic.")
+    )
 
 
 def _as_singletons(predictions: Predictions, noise: np.ndarray) -> Predictions:
     if predictions.count is not None:
-        # A row that stands for several is that many singletons.
+        # An aggregated row becomes as many singletons as its count.
         copies = np.where(noise, predictions.count, 1)
-        if copies[noise].sum() > MOST_SINGLETONS:
-            text = "There are too many rows of noise to make each a cluster of its own."
+        if copies[noise].sum() > MAX_SINGLETONS:
+            text = "There are too many noise rows to treat as singletons, so they count as one cluster."
             return predictions.with_findings(Finding.warning("too-much-noise", text))
         predictions = replace(predictions, count=np.where(noise, 1, predictions.count))
         predictions = predictions.take(np.repeat(np.arange(len(noise)), copies.astype(np.int64)))
@@ -57,27 +65,27 @@ def _as_singletons(predictions: Predictions, noise: np.ndarray) -> Predictions:
 
 
 @cached_latest
-def _treated(predictions: Predictions, treatment: str) -> Predictions:
+def _with_treatment(predictions: Predictions, treatment: str) -> Predictions:
     noise = np.any([noise_rows(model) for model in predictions.models], axis=0)
     if not noise.any():
         return predictions
-    return (_without if treatment == "omit" else _as_singletons)(predictions, noise)
+    return (_without_noise if treatment == "omit" else _as_singletons)(predictions, noise)
 
 
 def prepare(predictions: Predictions, settings: Settings) -> Predictions:
     treatment = settings.get(NOISE)
-    return predictions if treatment == "cluster" else _treated(predictions, treatment)
+    return predictions if treatment == "cluster" else _with_treatment(predictions, treatment)
 
 
 @cached
 def noise_findings(evaluation: Evaluation) -> list[Finding]:
     share = _share(evaluation.predictions, noise_rows(evaluation.model))
     if evaluation.model.clusters.count(NOISE_LABEL) > 1:
-        treatment = "Each counts as a cluster of its own."
+        treatment = "Each counts as its own cluster."
     else:
-        treatment = "They count as one cluster, and can instead be singletons or be left out."
+        treatment = "They count as one cluster. You can also treat them as singletons or exclude them."
     text = f"{formatting.percent(share)} of rows are labelled -1, which usually means noise. {treatment}"
     remedy = (
-        None if evaluation.settings.get(NOISE) != "cluster" else Remedy("Leave them out", "--noise", "omit")
+        Remedy("Exclude noise", "--noise", "omit") if evaluation.settings.get(NOISE) == "cluster" else None
     )
     return [Finding.note("noise", text, remedy)] if share else []

@@ -1,4 +1,4 @@
-"""What each metric would be if the clusters knew nothing."""
+"""The chance level of each clustering metric: its expected value when the cluster labels are shuffled."""
 
 import math
 
@@ -9,25 +9,25 @@ from metrics import clustering
 from metrics.contingency import Contingency
 from metrics.undefined import Undefined
 
-MOST_SHUFFLED = 10_000_000
+MAX_SHUFFLED_ROWS = 10_000_000
 
 
 def _shuffled_purity(table: Contingency) -> float:
-    """It has no closed form, so rows are really shuffled: the same way each time."""
+    """Estimate the expected purity, which has no closed form, from seeded random shuffles."""
     total = round(table.total)
-    if total > MOST_SHUFFLED:
+    if total > MAX_SHUFFLED_ROWS:
         return Undefined("there are too many rows to shuffle")
-    sides = (table.true_sizes, table.predicted_sizes)
-    truth, clusters = (np.repeat(np.arange(len(sizes)), sizes.astype(np.int64)) for sizes in sides)
-    random = np.random.default_rng(0)
+    marginals = (table.true_sizes, table.predicted_sizes)
+    truth, clusters = (np.repeat(np.arange(len(sizes)), sizes.astype(np.int64)) for sizes in marginals)
+    rng = np.random.default_rng(0)
     shuffles = range(min(max(200_000 // total, 1), 500))
-    tables = (Contingency.of(truth, random.permutation(clusters), *table.shape) for _ in shuffles)
-    return float(np.mean([clustering.purity(each) for each in tables]))
+    tables = (Contingency.of(truth, rng.permutation(clusters), *table.shape) for _ in shuffles)
+    return float(np.mean([clustering.purity(shuffled) for shuffled in tables]))
 
 
 @cached
 def shuffled_values(evaluation: Evaluation) -> dict[str, float]:
-    """Each metric's mean over shuffles of the clusters among the rows, which keep every group's size."""
+    """Return each metric's expected value over the permutations of the cluster labels."""
     table, keys = evaluation.summary(Contingency), evaluation.offered
     pairs, groups = clustering.pairs(table), clustering.group_counts(table)
     if pairs is None:
@@ -35,19 +35,19 @@ def shuffled_values(evaluation: Evaluation) -> dict[str, float]:
     if min(groups) == 1 or max(groups) == table.total:
         # Every shuffle gives this same table.
         return evaluation.values(keys)
-    shared = clustering.expected_mi(table)
+    expected_mi = clustering.expected_mi(table)
     classes, clusters = clustering.entropy_true(table), clustering.entropy_predicted(table)
-    nmi = {name: shared / mean(classes, clusters) for name, mean in clustering.NORMALISERS.items()}
+    nmi = {name: expected_mi / mean(classes, clusters) for name, mean in clustering.NORMALISERS.items()}
     return {
         "ari": 0.0,
         "ami": 0.0,
-        "mi": shared,
+        "mi": expected_mi,
         "nmi": nmi["arithmetic"],
         **{f"nmi_{name}": nmi[name] for name in ("geometric", "min", "max")},
         "rand": 1 - (pairs.true + pairs.predicted - 2 * pairs.expected) / pairs.total,
         "fowlkes_mallows": pairs.expected / math.sqrt(pairs.true * pairs.predicted),
-        "homogeneity": shared / classes,
-        "completeness": shared / clusters,
+        "homogeneity": expected_mi / classes,
+        "completeness": expected_mi / clusters,
         "v_measure": nmi["arithmetic"],
         "purity": _shuffled_purity(table),
         "entropy_true": classes,

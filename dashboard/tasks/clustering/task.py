@@ -1,4 +1,4 @@
-"""What the clustering task can do."""
+"""The capabilities of the clustering task."""
 
 from dashboard.evaluation import Task
 from dashboard.tasks.clustering import (
@@ -20,7 +20,7 @@ TASK = Task(
     flags=(noise.NOISE,),
     prepare=noise.prepare,
     summaries=evaluation.summaries,
-    findings={"result": findings.on_result, "cautions": findings.cautions},
+    findings={"result": findings.result_findings, "cautions": findings.cautions},
     details=evaluation.details,
     explore=explore.explore,
     mistakes=mistakes.mistakes,

@@ -1,1 +1,1 @@
-"""Pieces that several tasks, or a task and a page, build from. None knows a task by name."""
+"""Building blocks shared by several tasks, or by a task and a page. None refers to a task by name."""

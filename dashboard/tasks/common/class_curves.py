@@ -1,4 +1,4 @@
-"""ROC and precision-recall curves of many classes on one pair of charts."""
+"""One-vs-rest ROC and precision-recall curves for many classes, on one pair of charts."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,31 +14,33 @@ from dashboard.display.charts.curves import Curves
 from dashboard.display.theme import Figure
 from dashboard.evaluation import Evaluation, cached
 from dashboard.tasks.common.classes import nouns
-from dashboard.tasks.common.tiles import Reader
+from dashboard.tasks.common.tiles import SlotReader
 from metrics.class_rankings import ClassRankings
 from metrics.counts import Counts, fpr, precision, recall
 from metrics.ranking import Ranking, break_even
 
 MICRO = "Micro average"
-MOST_IN_GREY = 100
-FINE_ENOUGH = 20_000
+MAX_GREY_CURVES = 100
+SAMPLED_POINTS = 20_000
 
 
 def _curves(ranking: Ranking, detail: int) -> Curves:
-    """A long ranking is first cut down to some of its points, which are densest at the top."""
+    """Return the curves of a ranking. A long one is subsampled first, most densely at the highest scores."""
     size = len(ranking.thresholds)
-    if size <= 2 * FINE_ENOUGH:
+    if size <= 2 * SAMPLED_POINTS:
         return Curves.of(ranking, detail)
-    at_bep = np.searchsorted(-ranking.thresholds, -np.nan_to_num(break_even(ranking).threshold))
-    along = np.append(np.geomspace(1, size, FINE_ENOUGH) - 1, np.linspace(0, size - 1, FINE_ENOUGH))
-    kept = np.unique(np.append(along, [at_bep - 1, at_bep]).round().clip(0, size - 1).astype(np.int64))
-    return Curves.of(Ranking(ranking.thresholds[kept], ranking.tp[kept], ranking.fp[kept]), detail)
+    bep_index = np.searchsorted(-ranking.thresholds, -np.nan_to_num(break_even(ranking).threshold))
+    positions = np.append(np.geomspace(1, size, SAMPLED_POINTS) - 1, np.linspace(0, size - 1, SAMPLED_POINTS))
+    indices = np.unique(
+        np.append(positions, [bep_index - 1, bep_index]).round().clip(0, size - 1).astype(np.int64)
+    )
+    return Curves.of(Ranking(ranking.thresholds[indices], ranking.tp[indices], ranking.fp[indices]), detail)
 
 
 @cached
 def _class_curves(evaluation: Evaluation, shown: tuple[int, ...]) -> dict[int, Curves]:
     rankings = evaluation.summary(ClassRankings).outlines
-    drawn = range(len(rankings)) if len(rankings) <= MOST_IN_GREY else shown
+    drawn = range(len(rankings)) if len(rankings) <= MAX_GREY_CURVES else shown
     return {i: _curves(rankings[i], 250 if i in shown else 25) for i in drawn}
 
 
@@ -47,57 +49,68 @@ def _micro_curves(evaluation: Evaluation) -> Curves:
     return _curves(evaluation.summary(ClassRankings).micro_outline, 300)
 
 
-def legend_cell(name: str, place: int) -> Cell:
-    """A class's name with the colour of its curve. The colours run out, so later curves are dashed."""
-    text = phrases.clipped(name, 20) + (" (dashed)" if place >= theme.SERIES else "")
-    return Cell(text, colour=theme.series(place), hint=name)
+def legend_cell(name: str, position: int) -> Cell:
+    """Return a class name in the colour of its curve. Once the colours run out, curves are dashed."""
+    text = phrases.clipped(name, 20) + (" (dashed)" if position >= theme.SERIES else "")
+    return Cell(text, colour=theme.series(position), hint=name)
 
 
 def points_frame(counts: Sequence[Counts]) -> dict[str, Any]:
-    """The slots that place a point on each class's curves."""
-    places = {"x_fpr": fpr, "x_recall": recall, "x_precision": precision}
-    return {slot: [round(metric(each), 4) for each in counts] for slot, metric in places.items()}
+    """Return the slots that position the operating point on each class's curves."""
+    slots = {"x_fpr": fpr, "x_recall": recall, "x_precision": precision}
+    return {
+        slot: [round(metric(class_counts), 4) for class_counts in counts] for slot, metric in slots.items()
+    }
 
 
-def _diamond(x: float, y: float, name: str, colour: str) -> Figure:
-    tip = f"BEP {formatting.number(y)}<extra>{name}</extra>"
-    marker = theme.bep_marker(x, y, colour=colour) | {"hovertemplate": tip}
+def _bep_marker(x: float, y: float, name: str, colour: str) -> Figure:
+    tooltip = f"BEP {formatting.number(y)}<extra>{name}</extra>"
+    marker = theme.bep_marker(x, y, colour=colour) | {"hovertemplate": tooltip}
     del marker["hoverinfo"]
     return marker
 
 
 def class_curve_charts(
-    evaluation: Evaluation, shown: tuple[int, ...], at: Reader | None = None
+    evaluation: Evaluation, shown: tuple[int, ...], read: SlotReader | None = None
 ) -> tuple[Chart, Chart]:
-    """The classes `shown` are in colour. With `at`, which reads `points_frame`, each has a point on it."""
-    found = _class_curves(evaluation, shown)
-    names = {i: theme.literal(evaluation.classes[i], 40) for i in found}
+    """Return the ROC and precision-recall charts, with the classes in `shown` in colour.
+
+    If `read` is given, it supplies the slots of `points_frame`, and each curve shows its operating point.
+    """
+    by_class = _class_curves(evaluation, shown)
+    names = {i: theme.literal(evaluation.classes[i], 40) for i in by_class}
     roc, pr = curves.roc_guides(), curves.pr_guides(None)
-    for i in sorted(found.keys() - shown):
-        roc += curves.roc_line(found[i], theme.faded(theme.TN, 0.35), width=1, name=names[i])
-        pr += curves.pr_line(found[i], theme.faded(theme.TN, 0.35), width=1, name=names[i])
+    for i in sorted(by_class.keys() - shown):
+        roc += curves.roc_line(by_class[i], theme.faded(theme.TN, 0.35), width=1, name=names[i])
+        pr += curves.pr_line(by_class[i], theme.faded(theme.TN, 0.35), width=1, name=names[i])
     coloured = [
-        (found[i], names[i], theme.series(place), 1.6, theme.dash(place // theme.SERIES))
-        for place, i in enumerate(shown)
+        (by_class[i], names[i], theme.series(position), 1.6, theme.dash(position // theme.SERIES))
+        for position, i in enumerate(shown)
     ]
     coloured.append((_micro_curves(evaluation), MICRO, theme.INK, 2.75, "solid"))
-    for each, name, colour, width, style in coloured:
-        roc += curves.roc_line(each, colour, width=width, style=style, name=name)
-        pr += curves.pr_line(each, colour, width=width, style=style, name=name)
-    roc += [_diamond(each.bep_fpr, each.bep, name, colour) for each, name, colour, *_ in coloured if each.roc]
-    pr += [_diamond(each.bep, each.bep, name, colour) for each, name, colour, *_ in coloured if each.pr]
-    if at:
+    for curve, name, colour, width, style in coloured:
+        roc += curves.roc_line(curve, colour, width=width, style=style, name=name)
+        pr += curves.pr_line(curve, colour, width=width, style=style, name=name)
+    roc += [
+        _bep_marker(curve.bep_fpr, curve.bep, name, colour)
+        for curve, name, colour, *_ in coloured
+        if curve.roc
+    ]
+    pr += [
+        _bep_marker(curve.bep, curve.bep, name, colour) for curve, name, colour, *_ in coloured if curve.pr
+    ]
+    if read:
         ring = {
             "size": 10,
             "color": theme.PAGE,
-            "line": {"color": [each[2] for each in coloured], "width": 2.5},
+            "line": {"color": [colour for _, _, colour, *_ in coloured], "width": 2.5},
         }
         point = {"marker": ring, "cliponaxis": False, "meta": "handle"}
-        roc.append(theme.trace(at("x_fpr"), at("x_recall"), "markers", **point))
-        pr.append(theme.trace(at("x_recall"), at("x_precision"), "markers", **point))
-    one = nouns(evaluation)[0]
-    roc_caption = f"A ring is where each {one} stands now." if at else f"Each {one} against the rest."
-    pr_caption = "A diamond is a break-even point (BEP)."
+        roc.append(theme.trace(read("x_fpr"), read("x_recall"), "markers", **point))
+        pr.append(theme.trace(read("x_recall"), read("x_precision"), "markers", **point))
+    noun = nouns(evaluation)[0]
+    roc_caption = "Rings mark the current thresholds." if read else f"One-vs-rest, for each {noun}."
+    pr_caption = "Diamonds mark the break-even points (BEP)."
     return (
         curves.square_chart("ROC curves", f"{roc_caption} Top left is best.", roc, curves.ROC_AXES),
         curves.square_chart("Precision-recall curves", pr_caption, pr, curves.PR_AXES),
@@ -105,14 +118,15 @@ def class_curve_charts(
 
 
 def zoomed(roc: Chart, pr: Chart, lowest_bep: float) -> tuple[Chart, Chart]:
-    """The two charts around the corner that a good model's curves crowd into."""
+    """Zoom both charts in on the corner where the curves of a good model overlap."""
     side = min(1.05 - lowest_bep, 0.5)
-    top, left = [1 - side, 1 + side / 50], [-side / 150, side / 3]
+    top_range, left_range = [1 - side, 1 + side / 50], [-side / 150, side / 3]
 
-    def within(chart: Chart, axes: tuple[str, str], across: list[float]) -> Chart:
+    def with_ranges(chart: Chart, axes: tuple[str, str], x_range: list[float]) -> Chart:
         x, y = (
-            theme.axis(name, range=ends, nticks=6) for name, ends in zip(axes, (across, top), strict=True)
+            theme.axis(name, range=limits, nticks=6)
+            for name, limits in zip(axes, (x_range, top_range), strict=True)
         )
         return replace(chart, layout=theme.layout(x, y))
 
-    return within(roc, curves.ROC_AXES, left), within(pr, curves.PR_AXES, top)
+    return with_ranges(roc, curves.ROC_AXES, left_range), with_ranges(pr, curves.PR_AXES, top_range)

@@ -1,7 +1,8 @@
-"""What multiclass and multilabel share: a ranking for each class, and why the averages differ."""
+"""Per-class metrics and findings shared by multiclass and multilabel."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,20 +13,24 @@ from dashboard.evaluation import Evaluation, cached
 from dashboard.evaluation.cautions import FEW_ROWS, class_sizes
 from dashboard.evaluation.result import json_number
 from dashboard.findings import Finding
+from dashboard.messages import Message, Names, joined
 from dashboard.settings import Settings
 from metrics import class_counts
 from metrics.class_counts import F1, PRECISION, RECALL, ClassCounts
 from metrics.class_rankings import ClassRankings
 from metrics.ranking import average_precision, break_even, roc_auc
 
-WELL_UNDER = 0.03
-"""A gap between macro and micro F1 that is worth explaining."""
-FEW_OF_ONE_AMONG_MANY = 10
-FEWEST_TO_FAIL = 5
-MOST_NAMED = 3
-MOST_DRAWN = 12
+NOTABLE_F1_GAP = 0.03
+"""The smallest difference between macro and micro F1 that is explained to the user."""
+RARE_CLASS_SIZE = 10
+MIN_SUPPORT_FOR_LOW_RECALL = 5
+LOW_RECALL = 0.5
+VERY_LOW_RECALL_RATIO = 0.25
+"""Low recall is a warning, rather than a note, below this fraction of the micro-averaged recall."""
+MAX_CLASSES_NAMED = 3
+MAX_CLASSES_DRAWN = 12
 RATES = {"precision": PRECISION, "recall": RECALL, "f1": F1}
-RANKED = {
+RANKING_METRICS = {
     "roc_auc": roc_auc,
     "average_precision": average_precision,
     "bep": lambda ranking: break_even(ranking).value,
@@ -33,145 +38,169 @@ RANKED = {
 
 
 @cached
-def ranked_values(evaluation: Evaluation) -> dict[str, list[float]]:
-    """For each key of `RANKED`, every class's value against the rest."""
+def ranking_metrics_by_class(evaluation: Evaluation) -> dict[str, list[float]]:
+    """Return the one-vs-rest value of every class, for each of the `RANKING_METRICS`."""
     rankings = evaluation.summary(ClassRankings).outlines
-    return {key: [metric(ranking) for ranking in rankings] for key, metric in RANKED.items()}
+    return {key: [metric(ranking) for ranking in rankings] for key, metric in RANKING_METRICS.items()}
 
 
 def largest_classes(
     evaluation: Evaluation, counts: ClassCounts, opened: str | None = None
 ) -> tuple[int, ...]:
-    """As many classes as a chart can tell apart: the largest, and the one that is open."""
-    # Rounded, or sums of weights could swap two equal classes as a threshold moves.
-    largest = sorted(np.argsort(-counts.positives.astype(np.float32), kind="stable")[:MOST_DRAWN].tolist())
+    """Return the classes to draw: the largest ones, and the one that is selected."""
+    # Without rounding, floating-point error could swap two equal classes when a threshold moves.
+    largest = sorted(
+        np.argsort(-counts.positives.astype(np.float32), kind="stable")[:MAX_CLASSES_DRAWN].tolist()
+    )
     return tuple(dict.fromkeys([*largest, *([] if opened is None else [evaluation.classes.index(opened)])]))
 
 
 @dataclass(frozen=True)
-class Gap:
-    """Macro F1 beside micro F1, and the classes that pull the lower one down, the most to blame first."""
+class F1Gap:
+    """Macro and micro F1, and the classes that contribute most to their difference, in descending order."""
 
     macro: float
     micro: float
-    culprits: tuple[int, ...]
+    weak_classes: tuple[int, ...]
 
 
-def gap_of(counts: ClassCounts) -> Gap:
+def f1_gap(counts: ClassCounts) -> F1Gap:
     macro, micro = class_counts.macro(counts, F1), class_counts.micro(counts, F1)
-    if not abs(macro - micro) >= WELL_UNDER:
-        return Gap(macro, micro, ())
-    # Both are means of the same F1s: macro gives each an equal say, and micro a say by its size.
+    if not abs(macro - micro) >= NOTABLE_F1_GAP:
+        return F1Gap(macro, micro, ())
+    # Both are means of the per-class F1: macro weights the classes equally, and micro by their size.
     sizes = counts.positives + counts.flagged
-    extra_say = (counts.averaged / counts.averaged.sum() - sizes / sizes.sum()) * np.sign(micro - macro)
+    extra_weight = (counts.averaged / counts.averaged.sum() - sizes / sizes.sum()) * np.sign(micro - macro)
     shortfall = max(macro, micro) - class_counts.per_class(counts, F1, 0)
-    pull = np.maximum(extra_say, 0) * np.maximum(shortfall, 0)
-    worst = np.argsort(-pull, kind="stable")
-    return Gap(macro, micro, tuple(worst[pull[worst] > pull.max() / 5].tolist()))
+    contribution = np.maximum(extra_weight, 0) * np.maximum(shortfall, 0)
+    worst = np.argsort(-contribution, kind="stable")
+    return F1Gap(macro, micro, tuple(worst[contribution[worst] > contribution.max() / 5].tolist()))
 
 
 def nouns(evaluation: Evaluation) -> tuple[str, str]:
-    rest = evaluation.task.one_vs_rest
-    assert rest is not None
-    return rest.one, rest.many
+    """Return the singular and plural of "class" or "label", whichever the task uses."""
+    one_vs_rest = evaluation.task.one_vs_rest
+    assert one_vs_rest is not None
+    return one_vs_rest.one, one_vs_rest.many
 
 
-def diagnosis(evaluation: Evaluation, counts: ClassCounts) -> str:
-    """Why macro and micro F1 differ, in a sentence or two."""
-    gap, (one, many) = gap_of(counts), nouns(evaluation)
+def macro_micro_explanation(evaluation: Evaluation, counts: ClassCounts) -> str:
+    """Explain the difference between macro and micro F1."""
+    gap, (_, plural) = f1_gap(counts), nouns(evaluation)
     if np.isnan(gap.macro):
         return ""
-    macro, micro = (f"F1 ({formatting.number(value)})" for value in (gap.macro, gap.micro))
-    if not gap.culprits:
-        return f"Macro {macro} and micro {micro} are close: small and large {many} do about as well."
+    macro, micro = formatting.number(gap.macro), formatting.number(gap.micro)
+    if not gap.weak_classes:
+        return f"Macro F1 ({macro}) is close to micro F1 ({micro}): rare and common {plural} score similarly."
     f1 = class_counts.per_class(counts, F1, 0)
-    named = [
+    descriptions = [
         f"{phrases.class_names(evaluation.classes, [i])} "
         f"(F1 {formatting.number(f1[i])}, {formatting.counted(counts.positives[i].item())})"
-        for i in gap.culprits
+        for i in gap.weak_classes
     ]
-    who = f"{one if len(named) == 1 else many} {phrases.listed(named, MOST_NAMED)}"
+    weak = phrases.listed(descriptions, MAX_CLASSES_NAMED)
     if gap.macro < gap.micro:
-        return f"Macro {macro} is well under micro {micro}. It is pulled down by the small {who}."
-    return f"Micro {micro} is well under macro {macro}. It is pulled down by the large {who}."
+        return f"Macro F1 ({macro}) is below micro F1 ({micro}) because rare {plural} score lower: {weak}."
+    return f"Micro F1 ({micro}) is below macro F1 ({macro}) because common {plural} score lower: {weak}."
 
 
 def absent_classes(evaluation: Evaluation, counts: ClassCounts) -> Iterator[Finding]:
-    """Names the classes that an average counts as 0, or leaves out."""
-    true, flagged, has_scores = counts.positives > 0, counts.flagged > 0, evaluation.has_scores
+    """Report the classes that the averages exclude or count as 0."""
+    is_true, is_predicted = counts.positives > 0, counts.flagged > 0
 
-    def names(which: np.ndarray) -> str:
-        return phrases.class_names(evaluation.classes, np.flatnonzero(which))
+    def note(code: str, mask: np.ndarray, template: str) -> Iterator[Finding]:
+        if mask.any():
+            names = Names.classes(compress(evaluation.classes, mask))
+            yield Finding.note(code, Message(template, names=names))
 
-    if found := names(~true & counts.averaged):
-        text = (
-            f"Predicted but never true: {found}. Recall is undefined there, and macro averages count it as 0."
-        )
-        left_out = " Mean AUC and mAP leave out what is never true." if has_scores else ""
-        yield Finding.note("never-true", text + left_out)
-    if found := names(true & ~flagged):
-        text = f"True but never predicted: {found}. Precision is undefined there, and averages count it as 0."
-        yield Finding.note("never-predicted", text)
-    if found := names(~true & ~flagged):
-        text = f"Never true and never predicted, and so left out of the averages: {found}."
-        yield Finding.note("never-seen", text)
-    if found := names(has_scores & true & (counts.fp + counts.tn == 0)):
-        yield Finding.note("always-true", f"True in every row, and so without an AUC: {found}.")
+    never_true = (
+        "Recall is undefined for {names} (predicted, but not in the ground truth). "
+        "Macro averages count it as 0."
+    )
+    if evaluation.has_scores:
+        never_true += " Macro ROC AUC and mAP use only what is in the ground truth."
+    yield from note("never-true", ~is_true & counts.averaged, never_true)
+    yield from note(
+        "never-predicted",
+        is_true & ~is_predicted,
+        "Precision is undefined for {names} (never predicted). The averages count it as 0.",
+    )
+    yield from note(
+        "never-seen",
+        ~is_true & ~is_predicted,
+        "The averages exclude {names} (in neither the ground truth nor the predictions).",
+    )
+    yield from note(
+        "always-true",
+        evaluation.has_scores & is_true & (counts.fp + counts.tn == 0),
+        "ROC AUC is undefined for {names} (true for every row).",
+    )
 
 
 def rare_classes(evaluation: Evaluation) -> Iterator[Finding]:
     sizes = class_sizes(evaluation.predictions)
-    rare = np.flatnonzero((sizes > 0) & (sizes < FEW_OF_ONE_AMONG_MANY))
+    rare = np.flatnonzero((sizes > 0) & (sizes < RARE_CLASS_SIZE))
     if len(rare) and evaluation.predictions.size >= FEW_ROWS:
-        names = phrases.class_names(evaluation.classes, rare, 3)
-        text = (
-            f"Fewer than {FEW_OF_ONE_AMONG_MANY} rows are truly {names}. "
-            "One such row can move a macro average a long way."
+        template = (
+            "The ground truth has only {rows} of {names}, so a single error can noticeably change the macro "
+            "averages."
+            if len(rare) == 1
+            else "The ground truth has at most {rows} each of {names}, so a single error can noticeably "
+            "change the macro averages."
         )
+        names = Names.classes([evaluation.classes[i] for i in rare], MAX_CLASSES_NAMED + 1)
+        text = Message(template, rows=formatting.counted(sizes[rare].max().item()), names=names)
         yield Finding.warning("rare-classes", text)
 
 
 def class_values(evaluation: Evaluation, counts: ClassCounts) -> dict[str, list[float]]:
-    """By key, a value for each class: its support, its rates and, with scores, those of `RANKED`."""
+    """Return each class's support, precision, recall, F1 and, given scores, its ranking metrics."""
     rates = {key: class_counts.per_class(counts, rate).tolist() for key, rate in RATES.items()}
-    ranked = ranked_values(evaluation) if evaluation.has_scores else {}
+    ranked = ranking_metrics_by_class(evaluation) if evaluation.has_scores else {}
     return {"support": counts.positives.tolist(), **rates, **ranked}
 
 
 def class_details(evaluation: Evaluation, counts: ClassCounts) -> dict[str, Any]:
-    """Each class's values by its name, for JSON."""
-    found = class_values(evaluation, counts)
+    """Return the per-class metrics by class name, for the JSON output."""
+    by_key = class_values(evaluation, counts)
     return {
-        name: {key: json_number(values[i]) for key, values in found.items()}
+        name: {key: json_number(values[i]) for key, values in by_key.items()}
         for i, name in enumerate(evaluation.classes)
     }
 
 
 def open_class(settings: Settings, name: str | None) -> Settings:
-    """What a control that opens one class does. No name closes it."""
+    """Select one class for one-vs-rest evaluation. An empty name clears the selection."""
     return replace(settings, label=name or None)
 
 
-def failing_classes(evaluation: Evaluation, counts: ClassCounts) -> Iterator[Finding]:
-    """Those that it misses more often than not, which a result over all the rows hides."""
-    sizes = class_sizes(evaluation.predictions)
-    shares = {
-        at: counts[at].tp / counts[at].positives
-        for at in np.flatnonzero(sizes >= FEWEST_TO_FAIL).tolist()
-        if counts[at].positives
-    }
-    if not (failing := sorted((at for at in shares if shares[at] < 0.5), key=shares.__getitem__)):
+def low_recall_classes(evaluation: Evaluation, counts: ClassCounts) -> Iterator[Finding]:
+    """Report the classes with recall below 50%. Warn only if the overall recall hides a much lower one."""
+    recalls = class_counts.per_class(counts, RECALL)
+    has_support = class_sizes(evaluation.predictions) >= MIN_SUPPORT_FOR_LOW_RECALL
+    low = sorted(np.flatnonzero(has_support & (recalls < LOW_RECALL)).tolist(), key=recalls.__getitem__)
+    if not low:
         return
 
-    def record(at: int) -> str:
-        weighted = evaluation.predictions.weight is not None
-        times = f"{formatting.counted(counts[at].tp, 'time')} in {formatting.count(counts[at].positives)}"
-        how = f"{formatting.percent(shares[at])} of the time" if weighted else times
-        return f"{phrases.class_names(evaluation.classes, [at])} is recognised {how}"
+    def describe(index: int) -> Message:
+        return Message(
+            "{recall} for {name} ({tp} of {support})"
+            if evaluation.predictions.weight is None
+            else "{recall} for {name}",
+            recall=formatting.percent(recalls[index]),
+            name=Names.classes(evaluation.classes[index]),
+            tp=formatting.count(counts[index].tp),
+            support=formatting.count(counts[index].positives),
+        )
 
-    one, many = nouns(evaluation)
-    which = formatting.counted(len(failing), one, many).replace("1 ", "one ", len(failing) == 1)
-    which += ", of which these are the worst" * (len(failing) > 3)
-    yield Finding.warning(
-        "failing-class", f"It fails on {which}: {phrases.listed([*map(record, failing[:3])])}."
+    text = Message(
+        "Recall is {lowest}."
+        if len(low) <= MAX_CLASSES_NAMED
+        else "Recall is below {limit:.0%} for {count:,} {plural}. The lowest values are {lowest}.",
+        lowest=joined(map(describe, low[:MAX_CLASSES_NAMED]), ", "),
+        limit=LOW_RECALL,
+        count=len(low),
+        plural=nouns(evaluation)[1],
     )
+    is_hidden = recalls[low[0]] < VERY_LOW_RECALL_RATIO * class_counts.micro(counts, RECALL)
+    yield (Finding.warning if is_hidden else Finding.note)("failing-class", text)

@@ -1,4 +1,4 @@
-"""Listing some of the file's rows: those of an opened cell, or the worst."""
+"""Lists of rows from the user's file, such as those in one cell or those with the largest errors."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -18,79 +18,80 @@ if TYPE_CHECKING:
 
 
 OPENED = Option("cell", "")
-"""An outcome such as "fn", or a true and a predicted name as a JSON list. One that is not there is closed."""
-MOST_SHOWN = 500
+"""The selected cell: an outcome such as "fn", or a JSON list of a true and a predicted name."""
+MAX_ROWS_SHOWN = 500
+FILE_ORDER = "Shown in file order."
 
 
-def worst_first(rows: np.ndarray, badness: np.ndarray, added: Mapping[str, np.ndarray]) -> Listing:
-    """`badness` and `added` run along `rows`."""
-    order = np.argsort(-badness, kind="stable")
+def worst_first(rows: np.ndarray, severity: np.ndarray, added: Mapping[str, np.ndarray]) -> Listing:
+    """Sort the rows by descending severity. `severity` and the arrays in `added` align with `rows`."""
+    order = np.argsort(-severity, kind="stable")
     return Listing(rows[order], {name: values[order] for name, values in added.items()})
 
 
-def rows_where(evaluation: Evaluation, among: np.ndarray) -> np.ndarray:
-    """Their positions, less those with a count of 0."""
+def rows_where(evaluation: Evaluation, mask: np.ndarray) -> np.ndarray:
+    """Return the indices of the rows in the mask, except those with a count of 0."""
     count = evaluation.predictions.count
-    return np.flatnonzero(among if count is None else among & (count > 0))
+    return np.flatnonzero(mask if count is None else mask & (count > 0))
 
 
-def _frame(evaluation: Evaluation, listing: Listing, most: int | None = None) -> "pd.DataFrame":
-    """What was worked out, and then the file's own columns."""
-    frame = evaluation.predictions.table.frame(evaluation.table_rows[listing.rows[:most]])
+def _frame(evaluation: Evaluation, listing: Listing, limit: int | None = None) -> "pd.DataFrame":
+    """Return the listed rows, with the computed columns before the columns of the file."""
+    frame = evaluation.predictions.table.frame(evaluation.table_rows[listing.rows[:limit]])
     roles = evaluation.predictions.roles
     outputs = {*(roles.predicted or ()), *(roles.scores or ())}
     if not listing.columns_as_filed:
         frame = frame[sorted(frame, key=lambda name: (name in outputs, name not in (roles.truth or ())))]
-    for place, (name, values) in enumerate(listing.added.items()):
-        if name in frame and frame[name].tolist() == values[:most].tolist():
-            frame.insert(place, name, frame.pop(name))
+    for position, (name, values) in enumerate(listing.added.items()):
+        if name in frame and frame[name].tolist() == values[:limit].tolist():
+            frame.insert(position, name, frame.pop(name))
             continue
         while name in frame:
             name += " (used)"
-        frame.insert(place, name, values[:most])
+        frame.insert(position, name, values[:limit])
     while frame.index.name in frame:
         frame.index.name = f"file {frame.index.name}"
     return frame
 
 
-def listed_rows(evaluation: Evaluation, listing: Listing, order: str, name: str = "worst") -> list[Block]:
-    """`order` completes "12 rows, ", and `name` starts that of the download."""
+def row_list_blocks(evaluation: Evaluation, listing: Listing, order: str, name: str = "worst") -> list[Block]:
+    """Return a table of rows and its download, `NAME-rows.csv`. `order` is a sentence about the sorting."""
     if not (size := len(listing.rows)):
-        return [Sentence("There are no such rows.", "caption")]
-    text = f"{formatting.counted(size)}, {order}."
+        return [Sentence("There are no rows to show.", "caption")]
+    text = f"{formatting.counted(size)}. {order}"
     if evaluation.predictions.count is not None:
-        stood_for = formatting.counted(evaluation.predictions.size_of(listing.rows))
-        text = f"{formatting.counted(size, 'line')} for {stood_for}, {order}."
-    if size > MOST_SHOWN:
-        text += f" The first {MOST_SHOWN} are shown, and the download has them all."
+        represented = formatting.counted(evaluation.predictions.size_of(listing.rows))
+        text = f"{formatting.counted(size, 'aggregated row')}, representing {represented}. {order}"
+    if size > MAX_ROWS_SHOWN:
+        text += f" The first {MAX_ROWS_SHOWN} are shown, and the download has all of them."
     return [
         Sentence(text, "caption"),
-        Rows(_frame(evaluation, listing, MOST_SHOWN)),
+        Rows(_frame(evaluation, listing, MAX_ROWS_SHOWN)),
         Download("Download these rows", f"{name}-rows.csv", lambda: to_csv(_frame(evaluation, listing))),
     ]
 
 
 def cell_rows(evaluation: Evaluation, listing: Listing, name: str) -> list[Block]:
-    order = "the most confident first" if evaluation.has_scores else "in the file's order"
-    return listed_rows(evaluation, listing, order, name)
+    order = "Sorted by confidence, highest first." if evaluation.has_scores else FILE_ORDER
+    return row_list_blocks(evaluation, listing, order, name)
 
 
-def closable(title: str) -> Inline:
-    """The heading of a cell that a click has opened."""
+def closable_heading(title: str) -> Inline:
+    """Return the heading of the selected cell, with a button that closes it."""
     close = Button("Close", lambda settings: settings.set(OPENED, ""), "Hide these rows")
     return Inline([Heading(title, 3, reveal=True), close])
 
 
-def outlined(chart: Chart, x: float, y: float, half: float) -> Chart:
+def with_outlined_cell(chart: Chart, x: float, y: float, half_width: float) -> Chart:
     xs, ys = (
-        [x + half * side for side in (-1, 1, 1, -1, -1)],
-        [y + half * side for side in (-1, -1, 1, 1, -1)],
+        [x + half_width * side for side in (-1, 1, 1, -1, -1)],
+        [y + half_width * side for side in (-1, -1, 1, 1, -1)],
     )
     return replace(chart, data=[*chart.data, theme.line(xs, ys, theme.INK, width=2, cliponaxis=False)])
 
 
-def cell_line(name: str, size: float, key: str, opened: str) -> list[Cell | Button]:
-    """A cell of the matrix as a line of a table, which the keyboard can reach."""
+def cell_summary_row(name: str, size: float, key: str, opened: str) -> list[Cell | Button]:
+    """Return a table row for one cell of the matrix, so that it can be selected by keyboard."""
     shown = key == opened
     button = Button("List", lambda settings: settings.set(OPENED, key), f"List these rows: {name}")
     return [Cell(name, shown), Cell(formatting.count(size), shown), Cell("Listed", True) if shown else button]

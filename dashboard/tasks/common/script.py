@@ -1,4 +1,4 @@
-"""A short scikit-learn script that prints the numbers on the page, written from a task's `Recipe`."""
+"""Generate a short scikit-learn script that reproduces the metrics on the page."""
 
 import math
 import re
@@ -10,31 +10,36 @@ import numpy as np
 
 from dashboard.evaluation import Evaluation, Script, cached
 from dashboard.settings import Filter
-from dashboard.tasks.common.pandas_code import NeedsTidying, PandasCode, literal_list
+from dashboard.tasks.common.pandas_code import NeedsCleanedFile, PandasCode, literal_list
 
-TIDY_FILE = "rows.csv"
+CLEANED_FILE = "rows.csv"
 
 
 @dataclass(frozen=True, eq=False)
-class Recipe:
+class ScriptTemplate:
+    """The task-specific parts of a script."""
+
     calls: Mapping[str, str]
-    """Each metric as code, by key. `{w}` and `{a}` stand where the weights go, if there are any."""
+    """The code for each metric, by key. `{w}` and `{a}` become the scikit-learn and numpy weight arguments.
+    """
     read_labels: Callable[[PandasCode, Sequence[str], np.ndarray], str]
-    """Writes the code that reads the truth, and predictions of the same form."""
+    """Generates the code that reads the ground truth and the predicted labels."""
     helpers: Mapping[str, str] = field(default_factory=dict)
-    """Lines that go above the calls, by a pattern for the names that they define."""
+    """Helper code to put above the calls, keyed by a regular expression for the names that it defines."""
     repeat_rows: Callable[[np.ndarray], str] | None = None
-    """Where scikit-learn takes no weights: from them, the line that repeats the rows instead."""
-    left_out_as: tuple[str, ...] = ()
-    """Besides empty cells, the texts for which a row may have been left out."""
+    """For metrics without `sample_weight`, generates the line that repeats each row by its weight."""
+    excluded_values: tuple[str, ...] = ()
+    """The values, other than missing ones, that may have caused a row to be excluded."""
 
 
-def call(function: str, more: str = "", given: str = "y_true, y_pred") -> str:
-    return f"metrics.{function}({given}{more and ', '}{more}{{w}})"
+def call(function: str, extra_arguments: str = "", arrays: str = "y_true, y_pred") -> str:
+    """Return the code that calls a function of `sklearn.metrics`, with a placeholder for the weights."""
+    arguments = f"{arrays}, {extra_arguments}" if extra_arguments else arrays
+    return f"metrics.{function}({arguments}{{w}})"
 
 
 def _arrays(evaluation: Evaluation) -> dict[str, np.ndarray]:
-    """What the script needs, by the names that it gives them."""
+    """Return the arrays that the script needs, by variable name."""
     arrays = {
         "y_true": evaluation.predictions.truth,
         "y_pred": None if evaluation.has_threshold else evaluation.model.predicted,
@@ -44,8 +49,8 @@ def _arrays(evaluation: Evaluation) -> dict[str, np.ndarray]:
     return {name: values for name, values in arrays.items() if values is not None}
 
 
-def _tidy_columns(evaluation: Evaluation) -> dict[str, np.ndarray]:
-    """The columns of `TIDY_FILE`. Classes are their positions, so it holds nothing but numbers."""
+def _cleaned_columns(evaluation: Evaluation) -> dict[str, np.ndarray]:
+    """Return the columns of the cleaned file. Classes are written as indices, so all are numeric."""
     columns: dict[str, np.ndarray] = {}
     for name, values in _arrays(evaluation).items():
         values = values.astype(np.int8) if values.dtype == bool else values
@@ -53,8 +58,8 @@ def _tidy_columns(evaluation: Evaluation) -> dict[str, np.ndarray]:
     return columns
 
 
-def _from_tidy_file(arrays: Mapping[str, np.ndarray]) -> list[str]:
-    lines = [f'rows = pd.read_csv("{TIDY_FILE}", dtype=str).astype(float)']
+def _read_cleaned_file(arrays: Mapping[str, np.ndarray]) -> list[str]:
+    lines = [f'rows = pd.read_csv("{CLEANED_FILE}", dtype=str).astype(float)']
     for name, values in arrays.items():
         part = f'rows["{name}"]' if values.ndim == 1 else f'rows.filter(like="{name}_")'
         kind = {"b": "bool", "f": ""}.get(values.dtype.kind, "int")
@@ -62,21 +67,23 @@ def _from_tidy_file(arrays: Mapping[str, np.ndarray]) -> list[str]:
     return lines
 
 
-def _from_own_file(evaluation: Evaluation, recipe: Recipe, filters: tuple[Filter, ...]) -> list[str]:
+def _read_original_file(
+    evaluation: Evaluation, template: ScriptTemplate, filters: tuple[Filter, ...]
+) -> list[str]:
     predictions, roles, arrays = evaluation.predictions, evaluation.predictions.roles, _arrays(evaluation)
-    code = PandasCode(predictions, recipe.left_out_as)
-    lines = code.opening(filters)
+    code = PandasCode(predictions, template.excluded_values)
+    lines = code.load_rows(filters)
     readers = {
-        "y_true": (recipe.read_labels, roles.truth),
-        "y_pred": (recipe.read_labels, roles.predicted),
+        "y_true": (template.read_labels, roles.truth),
+        "y_pred": (template.read_labels, roles.predicted),
         "y_score": (PandasCode.numbers, roles.scores),
     }
     if evaluation.task.one_vs_rest:
         lines.append(f"classes = {literal_list(predictions.classes)}")
     for name, (read, columns) in readers.items():
         if name in arrays:
-            own_first = sorted(columns or (), key=lambda column: column != evaluation.model.name)
-            lines.append(f"{name} = {read(code, own_first, arrays[name])}")
+            model_first = sorted(columns or (), key=lambda column: column != evaluation.model.name)
+            lines.append(f"{name} = {read(code, model_first, arrays[name])}")
     amounts = ((roles.weight, predictions.weight), (roles.count, predictions.count))
     if factors := [code.numbers([name], values) for name, values in amounts if name and values is not None]:
         lines.append(f"weight = {' * '.join(factors)}")
@@ -84,63 +91,79 @@ def _from_own_file(evaluation: Evaluation, recipe: Recipe, filters: tuple[Filter
 
 
 @cached
-def _reading(evaluation: Evaluation, recipe: Recipe, filters: tuple[Filter, ...]) -> tuple[list[str], bool]:
-    """The lines that make the arrays, and whether they read the tidied file."""
+def _loading_lines(
+    evaluation: Evaluation, template: ScriptTemplate, filters: tuple[Filter, ...]
+) -> tuple[list[str], bool]:
+    """Return the lines that build the arrays, and whether they read the cleaned file."""
     arrays = _arrays(evaluation)
     try:
-        lines, tidied = _from_own_file(evaluation, recipe, filters), False
-    except NeedsTidying:
-        lines, tidied = _from_tidy_file(arrays), True
+        lines, needs_cleaned_file = _read_original_file(evaluation, template, filters), False
+    except NeedsCleanedFile:
+        lines, needs_cleaned_file = _read_cleaned_file(arrays), True
     weight = arrays.get("weight")
-    if weight is not None and recipe.repeat_rows:
-        lines.append(recipe.repeat_rows(weight))
+    if weight is not None and template.repeat_rows:
+        lines.append(template.repeat_rows(weight))
     elif weight is not None and not weight.all():
         names = ", ".join(arrays)
-        lines.append(f"{names} = (each[weight > 0] for each in ({names}))")
-    return lines, tidied
+        lines.append(f"{names} = (array[weight > 0] for array in ({names}))")
+    return lines, needs_cleaned_file
 
 
 @cached
-def _clipping(evaluation: Evaluation) -> list[str]:
-    infinite = evaluation.has_scores and np.isinf(evaluation.scores).any()
-    return (
-        ["y_score = y_score.clip(-1e300, 1e300)  # scikit-learn takes no infinite score."] if infinite else []
-    )
+def _clipping_lines(evaluation: Evaluation) -> list[str]:
+    if evaluation.has_scores and np.isinf(evaluation.scores).any():
+        return ["y_score = y_score.clip(-1e300, 1e300)  # scikit-learn rejects infinite scores."]
+    return []
 
 
-def _printing(recipe: Recipe, keys: Sequence[str], weighted: bool) -> list[list[str]]:
-    """The helpers that these metrics need, and a line for each metric."""
-    blanks = {
-        "w": ", sample_weight=weight" * weighted,
-        "a": ", weights=weight" * weighted,
+def _metric_lines(template: ScriptTemplate, keys: Sequence[str], weighted: bool) -> list[list[str]]:
+    """Return the helper code that these metrics need, and a line that prints each metric."""
+    placeholders = {
+        "w": ", sample_weight=weight" if weighted else "",
+        "a": ", weights=weight" if weighted else "",
         "weight": "weight" if weighted else "1",
     }
-    calls = {key: recipe.calls[key].format_map(blanks) for key in keys}
+    calls = {key: template.calls[key].format_map(placeholders) for key in keys}
     code = " ".join(calls.values())
-    needed = (text for names, text in recipe.helpers.items() if re.search(rf"\b({names})\b", code))
-    helpers = [text.format_map(blanks) for text in needed]
+    needed = (text for names, text in template.helpers.items() if re.search(rf"\b({names})\b", code))
+    helpers = [text.format_map(placeholders) for text in needed]
     lines = [line for line in helpers if not line.startswith("def ")]
     functions = [[line] for line in helpers if line not in lines]
     return [lines, *functions, [f'print("{key}", {call})' for key, call in calls.items()]]
 
 
 def write_script(
-    evaluation: Evaluation, recipe: Recipe, deciding: Sequence[str] = (), lacking: Sequence[str] = ()
+    evaluation: Evaluation,
+    template: ScriptTemplate,
+    prediction_lines: Sequence[str] = (),
+    unsupported: Sequence[str] = (),
 ) -> Script:
-    """`deciding` turns scores into decisions, and `lacking` names calls that would fail on these rows."""
-    reading, tidied = _reading(evaluation, recipe, evaluation.settings.filters)
-    found = evaluation.values(evaluation.chosen)
-    undefined = [key for key, value in found.items() if math.isnan(value)]
-    absent = [key for key in found if (key not in recipe.calls or key in lacking) and key not in undefined]
-    left_out = {"Undefined on these rows": undefined, "Not in scikit-learn": absent}
-    weighted = evaluation.predictions.sample_weight is not None and not recipe.repeat_rows
+    """Return the script for the selected metrics.
+
+    `prediction_lines` turn scores into predicted labels. `unsupported` lists the metrics whose code would
+    fail on this data.
+    """
+    loading, needs_cleaned_file = _loading_lines(evaluation, template, evaluation.settings.filters)
+    metric_values = evaluation.values(evaluation.chosen)
+    undefined = [key for key, value in metric_values.items() if math.isnan(value)]
+    unavailable = [
+        key
+        for key in metric_values
+        if (key not in template.calls or key in unsupported) and key not in undefined
+    ]
+    left_out = {"Undefined for this data": undefined, "Not available in scikit-learn": unavailable}
+    weighted = evaluation.predictions.sample_weight is not None and not template.repeat_rows
     parts = [
-        [*reading, *deciding, *_clipping(evaluation)],
-        *_printing(recipe, [key for key in found if key not in undefined + absent], weighted),
-        [f"# {why}: {', '.join(keys)}." for why, keys in left_out.items() if keys],
+        [*loading, *prediction_lines, *_clipping_lines(evaluation)],
+        *_metric_lines(
+            template, [key for key in metric_values if key not in undefined + unavailable], weighted
+        ),
+        [f"# {reason}: {', '.join(keys)}." for reason, keys in left_out.items() if keys],
     ]
     body = "\n\n".join("\n".join(lines) for lines in parts if lines)
-    imports = "import numpy as np\n" * ("np." in body) + "import pandas as pd\nfrom sklearn import metrics"
-    if tidied:
-        return Script(f"{imports}\n\n{body}\n", TIDY_FILE, partial(_tidy_columns, evaluation))
+    imports = "import pandas as pd\nfrom sklearn import metrics"
+    if "np." in body:
+        imports = f"import numpy as np\n{imports}"
+    if needs_cleaned_file:
+        return Script(f"{imports}\n\n{body}\n", CLEANED_FILE, partial(_cleaned_columns, evaluation))
     return Script(f"{imports}\n\n{body}\n", evaluation.predictions.table.name, None)

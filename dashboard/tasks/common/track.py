@@ -1,4 +1,4 @@
-"""The threshold slider of a yes-or-no decision, and the curves that follow it, for any panel that has one."""
+"""The threshold slider of a binary classifier and the curves that follow it, shared by several pages."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -25,10 +25,10 @@ from metrics.uncertainty.cautions import too_few_to_resample
 
 SPACING = Option("track_spacing", "score", ("score", "rank"))
 BANDS = Option("curve_bands", False)
-JUMPS = {
+PRESETS = {
     "bep": ("BEP", "The break-even point, where precision equals recall"),
     "f1": ("Best F1", "The threshold with the highest F1"),
-    "youden": ("Youden's J", "The threshold furthest above the ROC curve's chance line"),
+    "youden": ("Youden's J", "The threshold that maximises recall + specificity − 1"),
 }
 
 
@@ -39,22 +39,22 @@ def curves_of(evaluation: Evaluation) -> Curves:
 
 @cached
 def bands_of(evaluation: Evaluation) -> tuple[Band, Band] | str:
-    """The 95% bands of the ROC and precision-recall curves, or why there are none."""
+    """Return the 95% confidence bands of the ROC and PR curves, or the reason that there are none."""
     sampling, source = sampling_of(evaluation.predictions), evaluation.evidence(Ranking).source()
     tally = sampling.tally(source.columns)
     return too_few_to_resample(source, tally) or curve_bands(tally, sampling.resamples(tally))
 
 
 def band_traces(evaluation: Evaluation) -> tuple[list[Figure], list[Figure]]:
-    """For the ROC chart and for the precision-recall chart, where they are switched on and can be had."""
-    if not evaluation.settings.get(BANDS) or isinstance(found := bands_of(evaluation), str):
+    """Return the band traces for the ROC and PR charts, if they are enabled and available."""
+    if not evaluation.settings.get(BANDS) or isinstance(bands := bands_of(evaluation), str):
         return [], []
-    return [_shaded(found[0], evaluation.colour)], [_shaded(found[1], evaluation.colour)]
+    return [_shaded(bands[0], evaluation.colour)], [_shaded(bands[1], evaluation.colour)]
 
 
 def why_no_bands(evaluation: Evaluation) -> str:
-    found = evaluation.settings.get(BANDS) and bands_of(evaluation)
-    return f"There are no bands: {found}." if isinstance(found, str) else ""
+    bands = evaluation.settings.get(BANDS) and bands_of(evaluation)
+    return f"Confidence bands cannot be computed: {bands}." if isinstance(bands, str) else ""
 
 
 def _shaded(band: Band, colour: str) -> Figure:
@@ -64,13 +64,14 @@ def _shaded(band: Band, colour: str) -> Figure:
 
 @cached
 def scale_of(evaluation: Evaluation, spacing: str) -> Scale:
+    """Return the slider's scale, which is linear in either the score or its rank."""
     ranking = evaluation.ranking
     if spacing == "score":
         return Scale.of(ranking)
     scores = finite_scores(ranking)
-    picked = np.unique(np.linspace(0, len(scores) - 1, 4000).round().astype(int))
+    indices = np.unique(np.linspace(0, len(scores) - 1, 4000).round().astype(int))
     return Scale(
-        np.append(scores[picked], track_ends(ranking)[1]), np.append(picked, len(scores)) / len(scores)
+        np.append(scores[indices], track_ends(ranking)[1]), np.append(indices, len(scores)) / len(scores)
     )
 
 
@@ -79,23 +80,24 @@ def spacing_switch(spacing: str) -> Switch:
 
 
 def usual_marks(evaluation: Evaluation) -> list[Mark]:
+    """Return the preset thresholds that the slider can jump to."""
     return [
         Mark(label, threshold, BEP_PIN if rule == "bep" else "", hint)
-        for rule, (label, hint) in JUMPS.items()
+        for rule, (label, hint) in PRESETS.items()
         if math.isfinite(threshold := choice_of(evaluation, rule).threshold)
     ]
 
 
 def point_frame(counts: Counts) -> dict[str, Any]:
-    """The slots that place the moving point on the curves."""
-    places = {"fpr": rates.fpr, "recall": rates.recall, "precision": rates.precision, "f1": rates.f1}
-    return {f"x_{key}": round(metric(counts), 5) for key, metric in places.items()}
+    """Return the slots that position the operating point on the curves."""
+    slots = {"fpr": rates.fpr, "recall": rates.recall, "precision": rates.precision, "f1": rates.f1}
+    return {f"x_{key}": round(metric(counts), 5) for key, metric in slots.items()}
 
 
 def threshold_stops(
     evaluation: Evaluation, frame: Callable[[Counts], Frame], scale: Scale, marks: Sequence[Mark]
 ) -> Stops:
-    """A stop's frame is `frame` of the exact counts there, with the slots of `point_frame` added."""
+    """Return the slider's stops. Each frame combines `frame` and `point_frame` of the counts there."""
     ranking = evaluation.ranking
 
     def frame_at(threshold: float) -> Frame:

@@ -1,4 +1,4 @@
-"""One class of several for each row."""
+"""Multiclass classification."""
 
 from dashboard.tasks.multiclass.task import TASK
 

@@ -1,4 +1,4 @@
-"""Abstaining where the model is unsure: the confidence that an answer needs, and its slider."""
+"""Abstention: making no prediction for the rows whose confidence is below a threshold."""
 
 import math
 from dataclasses import replace
@@ -25,65 +25,65 @@ from dashboard.display.live.stops import Frame, Mark, Stops
 from dashboard.display.thresholds import roundest, stop_values, threshold_text, track_ends
 from dashboard.evaluation import Evaluation, cached
 from dashboard.settings import Option
-from dashboard.tasks.multiclass.evaluation import answers, confidences
+from dashboard.tasks.multiclass.evaluation import confidences, predicted_codes
 from metrics import rules
 from metrics.abstention import Abstention, Answered
 
-FIRST_COVERAGE = 0.9
-TARGETS = (0.9, 0.95, 0.99, 0.999)
+DEFAULT_COVERAGE = 0.9
+TARGET_ACCURACIES = (0.9, 0.95, 0.99, 0.999)
 
 
 @cached
 def abstention_of(evaluation: Evaluation) -> Abstention:
-    right = answers(evaluation) == evaluation.predictions.truth
-    return Abstention.of(right, confidences(evaluation), evaluation.predictions.sample_weight)
+    is_correct = predicted_codes(evaluation) == evaluation.predictions.truth
+    return Abstention.of(is_correct, confidences(evaluation), evaluation.predictions.sample_weight)
 
 
 def abstain_below(evaluation: Evaluation) -> Option[float]:
-    """The confidence that this model's answers need, once the user has set one."""
+    """Return the option that stores this model's confidence threshold."""
     return Option(f"abstain_below:{evaluation.model.name}", -math.inf)
 
 
 def confidence_for(abstention: Abstention, coverage: float) -> float:
-    """A short number at which at least this share of the rows is answered."""
+    """Return a round confidence threshold that gives at least this coverage."""
     ranking = abstention.ranking
-    at = int(np.searchsorted(abstention.curve()[0], coverage - 1e-12))
+    index = int(np.searchsorted(abstention.curve()[0], coverage - 1e-12))
     low, high = track_ends(ranking)
-    if at + 1 == len(ranking.thresholds):
+    if index + 1 == len(ranking.thresholds):
         return low
-    below, score = np.clip(ranking.thresholds[[at + 1, at]], low, high).tolist()
+    below, score = np.clip(ranking.thresholds[[index + 1, index]], low, high).tolist()
     return roundest(below, score)
 
 
 def confidence_to_reach(abstention: Abstention, accuracy: float) -> float | None:
-    """The lowest confidence at which this share of the answers is right, if there is one."""
+    """Return the lowest confidence threshold that reaches this accuracy, if there is one."""
     choice = rules.choose(abstention.ranking, rules.parse_rule(f"precision:{accuracy}"))
     return choice.threshold if choice.met and math.isfinite(choice.threshold) else None
 
 
 def _marks(abstention: Abstention) -> list[Mark]:
-    everything = confidence_for(abstention, 1)
-    reached = {
+    full_coverage = confidence_for(abstention, 1)
+    thresholds = {
         target: confidence_to_reach(abstention, target)
-        for target in TARGETS
+        for target in TARGET_ACCURACIES
         if target > abstention.at(-np.inf).accuracy
     }
     marks = [
-        Mark(f"{100 * target:g}% right", least, hint="Answer as many rows as this accuracy allows")
-        for target, least in reached.items()
-        if least is not None
+        Mark(f"{100 * target:g}% accuracy", threshold, hint="The highest coverage that reaches this accuracy")
+        for target, threshold in thresholds.items()
+        if threshold is not None
     ]
-    return [Mark("Answer all", everything), *marks[:2]]
+    return [Mark("Full coverage", full_coverage), *marks[:2]]
 
 
 def abstention_sentence(answered: Answered) -> str:
     if not answered.coverage:
-        return "Abstains on every row."
-    right = formatting.percent(answered.accuracy, 1)
+        return "The model abstains on every row."
+    accuracy = formatting.percent(answered.accuracy, 1)
     if not answered.abstained:
-        return f"Answers every row, and is right on {right} of them."
-    share, passed = formatting.percent(answered.coverage), formatting.counted(answered.abstained)
-    return f"Answers {share} of rows and is right on {right} of those; it abstains on {passed}."
+        return f"Accuracy is {accuracy} at 100% coverage, with no abstentions."
+    coverage, abstained = formatting.percent(answered.coverage), formatting.counted(answered.abstained)
+    return f"Accuracy is {accuracy} at {coverage} coverage. The model abstains on {abstained}."
 
 
 def _frame(answered: Answered) -> Frame:
@@ -99,48 +99,49 @@ def _frame(answered: Answered) -> Frame:
 
 
 def confidence_chart(abstention: Abstention) -> Chart:
-    chart = distribution_chart(abstention.ranking, Scale.of(abstention.ranking), ("wrong", "right"))
+    chart = distribution_chart(abstention.ranking, Scale.of(abstention.ranking), ("incorrect", "correct"))
     caption = (
-        "Confidence of right and wrong answers, each on its own scale. Left of the line, the model abstains."
+        "Confidence of correct and incorrect predictions, scaled separately. "
+        "The model abstains left of the line."
     )
-    return replace(chart, title="Confidence of the answers", caption=caption)
+    return replace(chart, title="Confidence distribution", caption=caption)
 
 
 def coverage_chart(abstention: Abstention, colour: str) -> Chart:
     coverage, accuracy = abstention.curve()
     overall = float(accuracy[-1])
-    # The first few answers swing wildly, and must not set the scale.
-    floor = float(accuracy[np.searchsorted(coverage, 0.02) :].min())
-    depth = max(1 - floor, 0.01)
-    coverage, scaled = theme.thinned(coverage, (accuracy - floor) / depth)
+    # Accuracy is very noisy at low coverage, so that part must not set the axis range.
+    lowest = float(accuracy[np.searchsorted(coverage, 0.02) :].min())
+    height = max(1 - lowest, 0.01)
+    coverage, scaled = theme.thinned(coverage, (accuracy - lowest) / height)
     x, y = Slot("x_coverage"), Slot("x_accuracy")
-    tip = "Answers %{x:.1%}<br>Right on %{y:.1%}<extra></extra>"
+    tooltip = "Coverage %{x:.1%}<br>Accuracy %{y:.1%}<extra></extra>"
     data = [
         theme.guide([0, 1], [overall] * 2),
-        theme.words([0.01], [overall], [f"answering all: {formatting.percent(overall, 1)}"], at="top right"),
-        theme.line(coverage.round(4), (floor + scaled * depth).round(5), colour, hovertemplate=tip),
+        theme.words([0.01], [overall], [f"no abstention: {formatting.percent(overall, 1)}"], at="top right"),
+        theme.line(coverage.round(4), (lowest + scaled * height).round(5), colour, hovertemplate=tooltip),
         theme.handle(x, y, colour),
     ]
     layout = theme.layout(
-        theme.axis("Coverage: rows that get an answer", range=[-0.02, 1.02], tickformat=".0%"),
+        theme.axis("Coverage (share of rows predicted)", range=[-0.02, 1.02], tickformat=".0%"),
         theme.axis(
-            "Accuracy of the answers",
-            range=[1 - 1.12 * depth, 1 + 0.08 * depth],
+            "Selective accuracy",
+            range=[1 - 1.12 * height, 1 + 0.08 * height],
             tickformat=".1~%",
             automargin=True,
         ),
     )
-    caption = "Moving left gives up the least confident rows first."
-    return Chart("Accuracy against coverage", caption, data, layout, 280, Grip(x=x))
+    caption = "Moving left, the model abstains on more of its least confident rows."
+    return Chart("Accuracy vs. coverage", caption, data, layout, 280, Grip(x=x))
 
 
 @cached
 def _panel(evaluation: Evaluation) -> Panel:
     abstention = abstention_of(evaluation)
-    ranking, first = abstention.ranking, confidence_for(abstention, FIRST_COVERAGE)
+    ranking, default = abstention.ranking, confidence_for(abstention, DEFAULT_COVERAGE)
     stops = Stops(
-        stop_values(ranking, special=[first]),
-        lambda least: _frame(abstention.at(least)),
+        stop_values(ranking, special=[default]),
+        lambda threshold: _frame(abstention.at(threshold)),
         partial(threshold_text, ranking),
         Scale.of(ranking).place,
         _marks(abstention),
@@ -151,22 +152,22 @@ def _panel(evaluation: Evaluation) -> Panel:
 
     numbers: list[Drawn] = [
         tiles(
-            ("coverage", "Coverage", "share of rows answered"),
-            ("answered_accuracy", "Accuracy of the answers", "share of those that are right"),
+            ("coverage", "Coverage", "share of rows predicted"),
+            ("answered_accuracy", "Selective accuracy", "on the rows predicted"),
         ),
         tiles(
-            ("wrong_answers", "Wrong answers", f"{formatting.count(ranking.negatives)} if it answers all"),
-            ("abstained", "Abstentions", "rows left for a person"),
+            ("wrong_answers", "Errors", f"{formatting.count(ranking.negatives)} with no abstention"),
+            ("abstained", "Abstentions", "rows left for manual review"),
         ),
         Sentence("A row's confidence is the score of its predicted class.", "caption"),
     ]
     blocks: list[Drawn] = [
-        Heading("Abstain where unsure"),
+        Heading("Abstaining on low-confidence predictions"),
         Sentence(Slot("sentence"), "lead"),
         Track(confidence_chart(abstention)),
         Grid([coverage_chart(abstention, evaluation.colour), numbers], least=340),
     ]
-    return Panel("abstention", stops, first, blocks, "Confidence", abstain_below(evaluation).apply)
+    return Panel("abstention", stops, default, blocks, "Confidence", abstain_below(evaluation).apply)
 
 
 def abstention_panel(evaluation: Evaluation) -> Panel:

@@ -1,4 +1,4 @@
-"""A model's answers, their table, and its other summaries."""
+"""The predicted labels, confusion matrix and other summaries of a multiclass classifier."""
 
 from collections.abc import Callable
 from functools import cache, partial
@@ -21,20 +21,20 @@ from metrics.uncertainty.sources import Source
 
 
 @cached
-def answers(evaluation: Evaluation) -> np.ndarray:
-    """Each row's predicted class code: the file's own, else that of the top score.
+def predicted_codes(evaluation: Evaluation) -> np.ndarray:
+    """Return each row's predicted class: the label in the file, or else the class with the highest score.
 
-    A threshold belongs to one class against the rest, and changes none of them.
+    A threshold applies only to one-vs-rest evaluation, and does not change these.
     """
     if evaluation.model.predicted is not None:
         return evaluation.model.predicted
-    # The scores lie column by column, so argmax on them would first copy them all.
+    # The scores are stored in column-major order, so calling argmax on them directly would copy them.
     return (evaluation.scores == evaluation.scores.max(axis=1, keepdims=True)).argmax(axis=1)
 
 
 def confidences(evaluation: Evaluation) -> np.ndarray:
-    """The score that each row's predicted class got."""
-    return evaluation.scores[np.arange(len(evaluation.predictions)), answers(evaluation)]
+    """Return the score of each row's predicted class."""
+    return evaluation.scores[np.arange(len(evaluation.predictions)), predicted_codes(evaluation)]
 
 
 @cached
@@ -42,22 +42,28 @@ def _table(evaluation: Evaluation) -> Contingency:
     predictions, names = evaluation.predictions, evaluation.classes
     truth, size = predictions.truth, len(names)
     return Contingency.of(
-        truth, answers(evaluation), size, size, predictions.sample_weight, names, predictions.no_answer
+        truth,
+        predicted_codes(evaluation),
+        size,
+        size,
+        predictions.sample_weight,
+        names,
+        predictions.no_answer,
     )
 
 
 def _evidence(evaluation: Evaluation) -> Evidence:
-    return of_decisions(_source(evaluation.predictions.no_answer), answers)(evaluation)
+    return of_decisions(_source(evaluation.predictions.no_answer), predicted_codes)(evaluation)
 
 
 @cache
 def _source(no_answer: int | None) -> Callable[[np.ndarray, np.ndarray], Source]:
-    """Return the same function each time, since results are kept by it."""
+    """Return the same function object on every call, because it is used as a cache key."""
     return partial(sources.contingency, no_answer=no_answer)
 
 
-_OF_LABELS: dict[type, Summary] = {Contingency: Summary(_table, _evidence, fixed=True)}
-_OF_SCORES = _OF_LABELS | {
+_LABEL_SUMMARIES: dict[type, Summary] = {Contingency: Summary(_table, _evidence, fixed=True)}
+_SCORE_SUMMARIES = _LABEL_SUMMARIES | {
     ClassRankings: CLASS_RANKINGS,
     ClassScores: of_scores(ClassScores, sources.class_scores),
     Probabilities: PROBABILITIES,
@@ -66,7 +72,7 @@ _OF_SCORES = _OF_LABELS | {
 
 
 def summaries(evaluation: Evaluation) -> dict[type, Summary]:
-    return _OF_SCORES if evaluation.has_scores else _OF_LABELS
+    return _SCORE_SUMMARIES if evaluation.has_scores else _LABEL_SUMMARIES
 
 
 def details(evaluation: Evaluation) -> dict[str, Any]:
@@ -77,8 +83,8 @@ def forecast(evaluation: Evaluation) -> Forecast:
     shares = class_shares(evaluation.predictions)
     return Forecast(
         evaluation,
-        title="Calibration of the top class",
-        axes=("Confidence in the top class", "Share right"),
+        title="Top-label calibration",
+        axes=("Mean confidence", "Accuracy"),
         subject="The probabilities of the top class",
         outcome="it is right",
         too_high="are too confident",

@@ -1,4 +1,4 @@
-"""The multiclass explorer: the confusion matrix, the averages, each class, and abstaining."""
+"""The Explore page for multiclass classification."""
 
 from dataclasses import replace
 
@@ -28,19 +28,19 @@ from dashboard.tasks.common.class_curves import MICRO, class_curve_charts, legen
 from dashboard.tasks.common.class_tables import (
     average_keys,
     averages_table,
-    class_opener,
+    class_selector,
     class_table,
-    explored_alone,
+    explore_one_vs_rest,
 )
 from dashboard.tasks.common.classes import (
-    MOST_DRAWN,
-    RANKED,
+    MAX_CLASSES_DRAWN,
+    RANKING_METRICS,
     class_values,
-    diagnosis,
     largest_classes,
-    ranked_values,
+    macro_micro_explanation,
+    ranking_metrics_by_class,
 )
-from dashboard.tasks.common.crosstab import drawn_table, opened_cell
+from dashboard.tasks.common.crosstab import crosstab_blocks, opened_cell
 from dashboard.tasks.common.tiles import metric_row, metric_tiles, value_cell
 from dashboard.tasks.multiclass.abstention import abstention_panel
 from dashboard.tasks.multiclass.mistakes import confusion_matrix, confusions
@@ -49,14 +49,14 @@ from metrics.contingency import Contingency
 from metrics.multiclass import accuracy, majority_accuracy
 from metrics.ranking import break_even
 
-QUICK = 1_000_000
-"""So many scores take no time worth waiting for."""
-MOST_CONFUSIONS = 5
+MAX_SCORES_WITHOUT_DELAY = 1_000_000
+"""With more scores than this, the blocks that sort them are computed after the rest of the page is shown."""
+MAX_CONFUSIONS = 5
 ZOOM = Option("curves_zoom", "whole", ("whole", "corner"))
 
 NO_SCORES = (
-    "These are predicted labels, with no scores. A column of scores for each class would add the ROC "
-    "and precision-recall curves, AUC, log loss and a slider for abstaining."
+    "This model has predicted labels but no scores. Add a column of scores for each class to get the ROC "
+    "and precision-recall curves, ROC AUC, log loss and the abstention slider."
 )
 
 
@@ -68,46 +68,50 @@ def explore(evaluation: Evaluation) -> list[Block]:
         lambda key: value_cell(key, evaluation.value(key), named=True),
         "Each row has one class, so micro precision, recall and F1 all equal accuracy.",
     )
-    beside: list[Drawn] = [averages, Sentence(diagnosis(evaluation, table.class_counts)), *_confusions(table)]
+    beside: list[Drawn] = [
+        averages,
+        Sentence(macro_micro_explanation(evaluation, table.class_counts)),
+        *_confusions_table(table),
+    ]
     details = {
-        "accuracy": f"largest class: {formatting.number(majority_accuracy(table))}",
+        "accuracy": f"majority class: {formatting.number(majority_accuracy(table))}",
         "balanced_accuracy": f"chance: {formatting.number(1 / np.count_nonzero(table.true_sizes))}",
-        "f1_macro": "each class counts the same",
-        "f1_weighted": "each class by its size",
-        "roc_auc_macro": "one against the rest",
+        "f1_macro": "classes weighted equally",
+        "f1_weighted": "weighted by support",
+        "roc_auc_macro": "one-vs-rest",
     }
     return [
         *warnings,
         Sentence(headline(table), "lead"),
         metric_tiles(evaluation, details),
-        Grid([drawn_table(evaluation, matrix, evaluation.settings.get(heatmap.CELLS_AS)), beside], least=380),
+        Grid(
+            [crosstab_blocks(evaluation, matrix, evaluation.settings.get(heatmap.CELLS_AS)), beside],
+            least=380,
+        ),
         *opened_cell(evaluation, matrix),
-        *_whole_matrix(table),
+        *_matrix_download(table),
         *notes,
-        Heading("Class by class"),
-        *(_by_class(evaluation) if _is_quick(evaluation) else [Later(lambda _: _by_class(evaluation))]),
+        Heading("Results by class"),
+        *(_by_class(evaluation) if _is_small(evaluation) else [Later(lambda _: _by_class(evaluation))]),
         abstention_panel(evaluation) if evaluation.has_scores else Sentence(NO_SCORES, "info"),
         *_other_metrics(evaluation),
     ]
 
 
-def _is_quick(evaluation: Evaluation) -> bool:
-    """On a large file, blocks that need every score sorted wait until the rest is on show."""
-    return not evaluation.has_scores or evaluation.scores.size <= QUICK
+def _is_small(evaluation: Evaluation) -> bool:
+    return not evaluation.has_scores or evaluation.scores.size <= MAX_SCORES_WITHOUT_DELAY
 
 
 def headline(table: Contingency) -> str:
-    size = formatting.counted(table.total)
-    worst = confusions(table, 1)
-    if not worst:
-        return f"Right on every one of {size}."
-    true, predicted, rows = worst[0]
-    was, taken = (phrases.class_names(table.names, [code]) for code in (true, predicted))
-    right = f"Right on {formatting.percent(accuracy(table))} of {size}."
-    return f"{right} The commonest mistake is to take {was} for {taken} ({formatting.counted(rows)})."
+    summary = f"Accuracy is {formatting.percent(accuracy(table))} on {formatting.counted(table.total)}."
+    if not (most_common := confusions(table, 1)):
+        return summary
+    *codes, rows = most_common[0]
+    true, predicted = (phrases.class_names(table.names, [int(code)]) for code in codes)
+    return f"{summary} The most common error is {true} predicted as {predicted} ({formatting.counted(rows)})."
 
 
-def _whole_matrix(table: Contingency) -> list[Block]:
+def _matrix_download(table: Contingency) -> list[Block]:
     if table.class_counts.present.sum() <= heatmap.MOST_A_SIDE:
         return []
 
@@ -116,41 +120,45 @@ def _whole_matrix(table: Contingency) -> list[Block]:
         cells = {"true": names[table.rows], "predicted": names[table.columns], "count": table.cells}
         return to_csv(data_frame(cells))
 
-    return [Download("Download the whole matrix", "confusion-matrix.csv", make)]
+    return [Download("Download the full confusion matrix", "confusion-matrix.csv", make)]
 
 
-def _confusions(table: Contingency) -> list[Table]:
-    mistakes = table.class_counts.fn.sum()
+def _confusions_table(table: Contingency) -> list[Table]:
+    errors = table.class_counts.fn.sum()
     rows: list[list[Cell | str]] = [
         [
             *(Cell(phrases.clipped(table.names[i], 16), hint=table.names[i]) for i in (true, predicted)),
             formatting.count(size),
             formatting.percent(size / table.true_sizes[true]),
-            formatting.percent(size / mistakes),
+            formatting.percent(size / errors),
         ]
-        for true, predicted, size in confusions(table, MOST_CONFUSIONS)
+        for true, predicted, size in confusions(table, MAX_CONFUSIONS)
     ]
-    header = ["True", "Taken for", "Rows", "Of its class", "Of all mistakes"]
-    return [Table(header, rows, "Most frequent confusions", words=(0, 1))] if rows else []
+    header = ["True", "Predicted", "Rows", "% of class", "% of errors"]
+    return [Table(header, rows, "Most common errors", words=(0, 1))] if rows else []
 
 
 @cached
 def _curves(evaluation: Evaluation, shown: tuple[int, ...], zoom: str) -> Grid:
-    ranked = ranked_values(evaluation)
+    ranked = ranking_metrics_by_class(evaluation)
     micro = [evaluation.value(f"{key}_micro") for key in ("roc_auc", "average_precision")]
     micro.append(break_even(evaluation.summary(ClassRankings).micro_outline).value)
     rows: list[list[Cell]] = [
-        [legend_cell(evaluation.classes[i], place), *(value_cell(key, ranked[key][i]) for key in ranked)]
-        for place, i in enumerate(shown)
+        [legend_cell(evaluation.classes[i], position), *(value_cell(key, ranked[key][i]) for key in ranked)]
+        for position, i in enumerate(shown)
     ]
     rows.append([Cell(MICRO, colour=theme.INK), *map(value_cell, ranked, micro)])
-    some = len(shown) < len(evaluation.classes)
-    caption = "AP is average precision." + " These are the largest classes; open another to add it." * some
-    legend = Table(["Class", "AUC", "AP", "BEP"], rows, "How well each is ranked", caption)
+    caption = "AP is average precision."
+    if len(shown) < len(evaluation.classes):
+        caption += " Only the largest classes are shown. Open another class to add it."
+    legend = Table(["Class", "AUC", "AP", "BEP"], rows, "One-vs-rest metrics", caption)
     roc, pr = class_curve_charts(evaluation, shown)
     if zoom == "corner":
         roc, pr = zoomed(roc, pr, min(ranked["bep"][i] for i in shown if ranked["bep"][i] >= 0))
-    return Grid([replace(roc, switch=Switch.of("Show", ZOOM, zoom)), pr, legend], least=250)
+    return Grid(
+        [replace(roc, switch=Switch("Zoom", {"whole": "off", "corner": "on"}, zoom, ZOOM.apply)), pr, legend],
+        least=250,
+    )
 
 
 def _by_class(evaluation: Evaluation) -> list[Block]:
@@ -160,19 +168,19 @@ def _by_class(evaluation: Evaluation) -> list[Block]:
     if evaluation.has_scores:
         shown = largest_classes(evaluation, counts, opened)
         blocks.append(_curves(evaluation, shown, evaluation.settings.get(ZOOM)))
-        if len(counts) <= MOST_DRAWN:
+        if len(counts) <= MAX_CLASSES_DRAWN:
             # The table beside the curves has these already.
-            values = {key: column for key, column in values.items() if key not in RANKED}
-    blocks += [*class_table(evaluation, values), class_opener(evaluation, "Open one class against the rest")]
+            values = {key: column for key, column in values.items() if key not in RANKING_METRICS}
+    blocks += [*class_table(evaluation, values), class_selector(evaluation, "Open a class (one-vs-rest)")]
     if opened is None:
         return blocks
-    heading = Heading(f"“{phrases.clipped(opened, 60)}” against the rest", 3, reveal=True)
-    return [*blocks, heading, *explored_alone(evaluation.for_class(opened))]
+    heading = Heading(f"“{phrases.clipped(opened, 60)}” vs. the rest", 3, reveal=True)
+    return [*blocks, heading, *explore_one_vs_rest(evaluation.for_class(opened))]
 
 
 def _other_metrics(evaluation: Evaluation) -> list[Block]:
-    above = {*evaluation.chosen, *(key for row in average_keys(evaluation.task.name) for key in row)}
-    if not (keys := [key for key in evaluation.offered if key not in above]):
+    already_shown = {*evaluation.chosen, *(key for row in average_keys(evaluation.task.name) for key in row)}
+    if not (keys := [key for key in evaluation.offered if key not in already_shown]):
         return []
 
     def build() -> list[Block]:
@@ -181,4 +189,4 @@ def _other_metrics(evaluation: Evaluation) -> list[Block]:
         tables = [Table(["Metric", "Value"], rows[i : i + third]) for i in range(0, len(rows), third)]
         return [Grid(tables, least=250)]
 
-    return [Heading("More metrics"), *build()] if _is_quick(evaluation) else [Fold("More metrics", build)]
+    return [Heading("More metrics"), *build()] if _is_small(evaluation) else [Fold("More metrics", build)]

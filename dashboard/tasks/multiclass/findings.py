@@ -1,4 +1,4 @@
-"""What must be said about a multiclass model's numbers."""
+"""Findings about a multiclass classifier."""
 
 from collections.abc import Iterator
 
@@ -7,55 +7,56 @@ import numpy as np
 from dashboard.display import formatting
 from dashboard.evaluation import Evaluation, cached
 from dashboard.evaluation.cautions import (
+    accuracy_at_baseline,
+    few_distinct_scores,
     few_rows,
-    few_scores,
-    is_varied,
-    no_better_than_the_largest_class,
-    too_good,
+    has_multiple_classes,
+    suspiciously_good,
 )
 from dashboard.findings import Finding
-from dashboard.tasks.common.classes import absent_classes, failing_classes, rare_classes
+from dashboard.tasks.common.classes import absent_classes, low_recall_classes, rare_classes
 from dashboard.tasks.multiclass.evaluation import confidences
 from metrics.contingency import Contingency
 from metrics.undefined import reason_of
 
 
-def on_result(evaluation: Evaluation) -> Iterator[Finding]:
+def result_findings(evaluation: Evaluation) -> Iterator[Finding]:
     yield from absent_classes(evaluation, evaluation.summary(Contingency).class_counts)
     if evaluation.has_scores:
-        yield from _on_scores(evaluation)
+        yield from _score_findings(evaluation)
     if evaluation.chosen_threshold is not None:
-        text = "The threshold applies only to one class against the rest, not to these numbers."
+        text = "The threshold does not affect these metrics. It applies only to one-vs-rest results."
         yield Finding.note("threshold-unused", text)
 
 
 @cached
-def _on_scores(evaluation: Evaluation) -> list[Finding]:
-    scores, given, found = evaluation.scores, confidences(evaluation), []
+def _score_findings(evaluation: Evaluation) -> list[Finding]:
+    scores, confidence, findings = evaluation.scores, confidences(evaluation), []
     if reason := reason_of(evaluation.value("log_loss")):
-        found.append(
+        findings.append(
             Finding.note("not-probabilities", f"Log loss and the Brier score are undefined: {reason}.")
         )
     if evaluation.model.predicted is None:
-        if tied := int(np.sum(np.count_nonzero(scores == given[:, None], axis=1) > 1)):
+        if tied := int(np.sum(np.count_nonzero(scores == confidence[:, None], axis=1) > 1)):
             text = (
-                f"Classes tie for the top score in {formatting.counted(tied)}. The first in order is taken."
+                f"Classes tie for the highest score in {formatting.counted(tied)}. "
+                "The first tied class is predicted, as with argmax."
             )
-            found.append(Finding.note("tied-top-scores", text))
-    elif differing := int(np.sum(given < scores.max(axis=1))):
+            findings.append(Finding.note("tied-top-scores", text))
+    elif differing := int(np.sum(confidence < scores.max(axis=1))):
         text = (
-            f"In {formatting.counted(differing)} the predicted class is not the one with the top score. "
-            "Accuracy and the confusion matrix use the predicted class; the curves use the scores."
+            f"In {formatting.counted(differing)}, the predicted label is not the highest-scoring class. "
+            "Accuracy and the confusion matrix use the predicted labels, and the curves use the scores."
         )
-        found.append(Finding.note("label-is-not-top-score", text))
-    return found
+        findings.append(Finding.note("label-is-not-top-score", text))
+    return findings
 
 
 def cautions(evaluation: Evaluation) -> Iterator[Finding]:
-    if is_varied(evaluation):
-        yield from too_good(evaluation, "balanced_accuracy")
-        yield from no_better_than_the_largest_class(evaluation)
-    yield from failing_classes(evaluation, evaluation.summary(Contingency).class_counts)
+    if has_multiple_classes(evaluation):
+        yield from suspiciously_good(evaluation, "balanced_accuracy")
+        yield from accuracy_at_baseline(evaluation)
+    yield from low_recall_classes(evaluation, evaluation.summary(Contingency).class_counts)
     yield from few_rows(evaluation)
     yield from rare_classes(evaluation)
-    yield from few_scores(evaluation)
+    yield from few_distinct_scores(evaluation)

@@ -1,4 +1,4 @@
-"""Which class is taken for which."""
+"""The multiclass confusion matrix and its most common errors."""
 
 import numpy as np
 
@@ -6,43 +6,44 @@ from dashboard.display import theme
 from dashboard.display.blocks import Block
 from dashboard.display.charts.heatmap import Excerpt, Look, room_for
 from dashboard.evaluation import Evaluation, cached
-from dashboard.tasks.common.crosstab import Crosstab, cell_by_cell
-from dashboard.tasks.multiclass.evaluation import answers
+from dashboard.tasks.common.crosstab import Crosstab, error_browser
+from dashboard.tasks.multiclass.evaluation import predicted_codes
 from metrics.contingency import Contingency
 
 
-def confusions(table: Contingency, most: int) -> list[tuple[int, int, float]]:
-    """The fullest cells off the diagonal, as (true, predicted, rows)."""
-    wrong = np.flatnonzero(table.rows != table.columns)
-    worst = wrong[np.argsort(-table.cells[wrong], kind="stable")[:most]]
-    return [(int(table.rows[i]), int(table.columns[i]), table.cells[i].item()) for i in worst]
+def confusions(table: Contingency, limit: int) -> list[tuple[int, int, float]]:
+    """Return the largest off-diagonal cells, as (true class, predicted class, count)."""
+    errors = np.flatnonzero(table.rows != table.columns)
+    largest = errors[np.argsort(-table.cells[errors], kind="stable")[:limit]]
+    return [(int(table.rows[i]), int(table.columns[i]), table.cells[i].item()) for i in largest]
 
 
-def most_confused(table: Contingency, most: int) -> np.ndarray:
-    """The classes that are true or predicted in some row or, of too many, those in the commonest mistakes."""
+def most_confused(table: Contingency, limit: int) -> np.ndarray:
+    """Return the classes that occur in the data or, if there are too many, the most confused ones."""
     counts = table.class_counts
     present = np.flatnonzero(counts.present)
-    if len(present) <= most:
+    if len(present) <= limit:
         return present
-    mixed_up = [code for true, predicted, _ in confusions(table, most * most) for code in (true, predicted)]
-    largest = present[np.argsort(-counts.positives[present], kind="stable")[:most]]
-    return np.array(list(dict.fromkeys([*mixed_up, *largest.tolist()]))[:most])
+    confused = [code for true, predicted, _ in confusions(table, limit * limit) for code in (true, predicted)]
+    largest = present[np.argsort(-counts.positives[present], kind="stable")[:limit]]
+    return np.array(list(dict.fromkeys([*confused, *largest.tolist()]))[:limit])
 
 
 @cached
 def confusion_matrix(evaluation: Evaluation) -> Crosstab:
     table = evaluation.summary(Contingency)
     shown = most_confused(table, room_for(int(table.class_counts.present.sum())))
-    part = f"These are the {len(shown)} classes in the commonest confusions."
-    look = Look("Confusion matrix", "Predicted class", theme.FN, "Off the diagonal is a mistake.", part)
-    excerpt = Excerpt.of(table, shown, shown, table.names, len(shown), look)
-    return Crosstab(
-        table, table.names, answers(evaluation), table.rows != table.columns, excerpt, "predicted"
+    excerpt_caption = f"Only the {len(shown)} most confused classes are shown."
+    look = Look(
+        "Confusion matrix", "Predicted class", theme.FN, "Off-diagonal cells are errors.", excerpt_caption
     )
+    excerpt = Excerpt.of(table, shown, shown, table.names, len(shown), look)
+    is_error, template = table.rows != table.columns, "true class {true}, predicted {predicted}"
+    return Crosstab(table, table.names, predicted_codes(evaluation), is_error, excerpt, template)
 
 
 def mistakes(evaluation: Evaluation) -> list[Block]:
-    return cell_by_cell(evaluation, confusion_matrix(evaluation))
+    return error_browser(evaluation, confusion_matrix(evaluation))
 
 
 def main_mistake(evaluation: Evaluation) -> str:

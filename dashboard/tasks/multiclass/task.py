@@ -1,4 +1,4 @@
-"""What the multiclass task can do."""
+"""The capabilities of the multiclass classification task."""
 
 from dashboard.evaluation import OneVsRest, Task
 from dashboard.tasks.multiclass import evaluation, explore, findings, mistakes, script, story, yardstick
@@ -11,7 +11,7 @@ TASK = Task(
     flags=(),
     prepare=None,
     summaries=evaluation.summaries,
-    findings={"result": findings.on_result, "cautions": findings.cautions},
+    findings={"result": findings.result_findings, "cautions": findings.cautions},
     details=evaluation.details,
     explore=explore.explore,
     mistakes=mistakes.mistakes,
@@ -20,7 +20,7 @@ TASK = Task(
     yardstick=yardstick.yardstick,
     thresholds=None,
     calibration=evaluation.forecast,
-    one_vs_rest=OneVsRest("class", "classes", "Class against the rest", threshold=None),
+    one_vs_rest=OneVsRest("class", "classes", "One-vs-rest class", threshold=None),
     script=script.script,
     run_models=None,
 )

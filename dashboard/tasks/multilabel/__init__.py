@@ -1,4 +1,4 @@
-"""Any number of labels for each row."""
+"""Multilabel classification."""
 
 from dashboard.tasks.multilabel.task import TASK
 

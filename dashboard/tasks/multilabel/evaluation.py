@@ -1,4 +1,4 @@
-"""Each label's threshold, the decisions that follow, and the model's other summaries."""
+"""The per-label thresholds, predicted labels and other summaries of a multilabel classifier."""
 
 import math
 from dataclasses import replace
@@ -21,61 +21,69 @@ from metrics.ranking import Ranking
 from metrics.uncertainty import sources
 
 LabelThresholds = tuple[float | None, ...]
-"""One for each label. None keeps the file's own predictions of that label."""
+"""One threshold for each label. None means that the label's predictions come from the file."""
 
 
 def pooled(evaluation: Evaluation) -> Ranking:
-    """The scores of all labels together."""
+    """Return the ranking of the scores of all labels together, as used for micro averages."""
     return evaluation.summary(ClassRankings).micro
 
 
 @cached
-def default_start(evaluation: Evaluation) -> OperatingPoint:
+def default_operating_point(evaluation: Evaluation) -> OperatingPoint:
     tuning = None if evaluation.predictions.tuning is None else lambda: pooled(evaluation.tuner)
     return default_point(pooled(evaluation), tuning, percent=evaluation.model.percent)
 
 
-def default_for_all(evaluation: Evaluation) -> float:
-    return default_start(evaluation).threshold
+def default_threshold(evaluation: Evaluation) -> float:
+    return default_operating_point(evaluation).threshold
 
 
 @cached
-def first_threshold(evaluation: Evaluation) -> float | None:
-    """The default, or one that reproduces the file's predicted labels; None where none does."""
-    scores, flagged, usual = evaluation.scores, evaluation.model.predicted, default_for_all(evaluation)
-    if flagged is None or np.array_equal(scores >= usual, flagged):
-        return usual
+def initial_threshold(evaluation: Evaluation) -> float | None:
+    """Return the default threshold or, if the file has predicted labels, one that reproduces them.
+
+    Return None if no single threshold reproduces them.
+    """
+    scores, flagged, default = evaluation.scores, evaluation.model.predicted, default_threshold(evaluation)
+    if flagged is None or np.array_equal(scores >= default, flagged):
+        return default
     cut = closest_cut(flagged.ravel(), scores.ravel(), None)
     return None if cut.differing else threshold_behind(cut, pooled(evaluation))
 
 
 def shared_threshold(evaluation: Evaluation) -> float:
-    """Where the slider for all labels stands."""
-    wanted = evaluation.chosen_threshold
-    if wanted is None or isinstance(wanted, str):
-        wanted = first_threshold(evaluation)
-    return default_for_all(evaluation) if wanted is None else float(wanted)
+    """Return the value of the slider that sets one threshold for all labels."""
+    setting = evaluation.chosen_threshold
+    if setting is None or isinstance(setting, str):
+        setting = initial_threshold(evaluation)
+    return default_threshold(evaluation) if setting is None else float(setting)
 
 
-def wanted_for(evaluation: Evaluation, label: int) -> float | str | None:
+def threshold_setting(evaluation: Evaluation, label: int) -> float | str | None:
+    """Return the number or rule that the user set for a label, if any."""
     return evaluation.settings.threshold_for(evaluation.model.name, evaluation.classes[label])
 
 
-def set_by_hand(evaluation: Evaluation) -> set[str | None]:
-    """The labels that have a number or a rule of their own."""
-    return {each.label for each in evaluation.settings.thresholds if each.model == evaluation.model.name}
+def labels_with_own_threshold(evaluation: Evaluation) -> set[str | None]:
+    """Return the labels that have their own threshold or rule."""
+    return {
+        threshold.label
+        for threshold in evaluation.settings.thresholds
+        if threshold.model == evaluation.model.name
+    }
 
 
 @cached
 def _choices(evaluation: Evaluation, rule: str) -> tuple[rules.Choice, ...]:
-    """What the rule picks for each label."""
+    """Apply the rule to each label."""
     parsed = read_rule(rule)
-    return tuple(rules.choose(each, parsed) for each in evaluation.summary(ClassRankings).rankings)
+    return tuple(rules.choose(ranking, parsed) for ranking in evaluation.summary(ClassRankings).rankings)
 
 
 def choice_for(evaluation: Evaluation, label: int, rule: str) -> rules.Choice:
-    """On the tuning rows. A rule that needs more than the ranking sees its label against the rest."""
-    if evaluation.settings.confidence or read_rule(rule).costs:
+    """Apply the rule to one label, on the validation set if there is one."""
+    if evaluation.settings.confidence or read_rule(rule).costs:  # These need the rows, not just the ranking.
         return by_rule(evaluation.for_class(evaluation.classes[label]), rule)[0]
     return _choices(evaluation.tuner, rule)[label]
 
@@ -83,10 +91,10 @@ def choice_for(evaluation: Evaluation, label: int, rule: str) -> rules.Choice:
 def threshold_of(evaluation: Evaluation, label: int) -> float | None:
     if not evaluation.has_scores:
         return None
-    if not isinstance(wanted := wanted_for(evaluation, label), str):
-        return first_threshold(evaluation) if wanted is None else float(wanted)
-    if math.isnan(chosen := choice_for(evaluation, label, wanted).threshold):
-        return default_for_all(evaluation)
+    if not isinstance(setting := threshold_setting(evaluation, label), str):
+        return initial_threshold(evaluation) if setting is None else float(setting)
+    if math.isnan(chosen := choice_for(evaluation, label, setting).threshold):
+        return default_threshold(evaluation)
     return nearest_finite(evaluation.tuner.summary(ClassRankings).rankings[label], chosen)
 
 
@@ -94,24 +102,26 @@ def thresholds_of(evaluation: Evaluation) -> LabelThresholds:
     return tuple(threshold_of(evaluation, label) for label in range(len(evaluation.classes)))
 
 
-def flagged_at(evaluation: Evaluation, thresholds: LabelThresholds) -> np.ndarray:
-    """A column of booleans for each label."""
-    as_filed = np.array([each is None for each in thresholds])
-    if as_filed.all():
+def predictions_at(evaluation: Evaluation, thresholds: LabelThresholds) -> np.ndarray:
+    """Return the predicted label indicator matrix at these thresholds."""
+    from_file = np.array([threshold is None for threshold in thresholds])
+    if from_file.all():
         return evaluation.predicted
     flagged = evaluation.scores >= np.array(thresholds, dtype=np.float64)
-    return np.where(as_filed, evaluation.predicted, flagged) if as_filed.any() else flagged
+    return np.where(from_file, evaluation.predicted, flagged) if from_file.any() else flagged
 
 
 @cached
-def sets_at(evaluation: Evaluation, thresholds: LabelThresholds) -> LabelSets:
+def label_sets_at(evaluation: Evaluation, thresholds: LabelThresholds) -> LabelSets:
     predictions = evaluation.predictions
-    return LabelSets.of(predictions.truth, flagged_at(evaluation, thresholds), predictions.sample_weight)
+    return LabelSets.of(predictions.truth, predictions_at(evaluation, thresholds), predictions.sample_weight)
 
 
 _SETS = Summary(
-    lambda evaluation: sets_at(evaluation, thresholds_of(evaluation)),
-    of_decisions(sources.label_sets, lambda evaluation: flagged_at(evaluation, thresholds_of(evaluation))),
+    lambda evaluation: label_sets_at(evaluation, thresholds_of(evaluation)),
+    of_decisions(
+        sources.label_sets, lambda evaluation: predictions_at(evaluation, thresholds_of(evaluation))
+    ),
     fixed=False,
 )
 
@@ -121,18 +131,18 @@ def summaries(evaluation: Evaluation) -> dict[type, Summary]:
 
 
 def details(evaluation: Evaluation) -> dict[str, Any]:
-    """Its "threshold" is None unless every label has the same one."""
+    """Return the per-label metrics for the JSON output. "threshold" is None unless all labels share one."""
     thresholds = thresholds_of(evaluation)
-    labels = class_details(evaluation, sets_at(evaluation, thresholds).class_counts)
+    labels = class_details(evaluation, label_sets_at(evaluation, thresholds).class_counts)
     for values, threshold in zip(labels.values(), thresholds, strict=True):
         values["threshold"] = threshold
     return {"threshold": thresholds[0] if len(set(thresholds)) == 1 else None, "labels": labels}
 
 
 def forecast(evaluation: Evaluation) -> Forecast:
-    """That of the label whose probabilities are furthest off."""
+    """Return the calibration data of the label with the largest calibration error."""
     worst = next(iter(class_errors(evaluation)))
-    alone = evaluation.for_class(worst)
-    assert alone.task.calibration is not None
-    title = f"Calibration of the worst label, {phrases.class_names([worst], [0])}"
-    return replace(alone.task.calibration(alone), title=title, searched=len(evaluation.classes))
+    binary = evaluation.for_class(worst)
+    assert binary.task.calibration is not None
+    title = f"Worst-calibrated label: {phrases.class_names([worst], [0])}"
+    return replace(binary.task.calibration(binary), title=title, searched=len(evaluation.classes))

@@ -1,4 +1,4 @@
-"""The ways to set a multilabel model's thresholds, and what each gains."""
+"""The ways to set a multilabel classifier's thresholds, and a table that compares them."""
 
 from dataclasses import replace
 from functools import partial
@@ -10,36 +10,40 @@ from dashboard.display.thresholds import threshold_text
 from dashboard.evaluation import Evaluation
 from dashboard.settings import Settings
 from dashboard.tasks.multilabel.evaluation import (
-    first_threshold,
+    initial_threshold,
+    labels_with_own_threshold,
     pooled,
-    set_by_hand,
     shared_threshold,
     thresholds_of,
 )
 
-SHARED, FILED = "shared", "file"
-RULES = {"bep": "each at its BEP", "f1": "each at its best F1"}
-COMPARED = {
+SHARED, FROM_FILE = "shared", "file"
+RULES = {"bep": "BEP per label", "f1": "Best F1 per label"}
+COMPARED_METRICS = {
     "f1_macro": "Macro F1",
     "f1_micro": "Micro F1",
     "accuracy": "Subset accuracy",
     "hamming_loss": "Hamming loss",
 }
 Held = tuple[tuple[int, float], ...]
-"""The labels that have a threshold of their own, each with it."""
+"""The labels that have their own threshold, as (label index, threshold) pairs."""
 
 
 def _mode(evaluation: Evaluation) -> str:
-    """How the labels without a threshold of their own get one: `SHARED`, `FILED` or a rule."""
-    wanted = evaluation.chosen_threshold
-    if wanted is None and first_threshold(evaluation) is None:
-        return FILED
-    return wanted if isinstance(wanted, str) else SHARED
+    """Return how the labels without their own threshold get one: `SHARED`, `FROM_FILE` or a rule."""
+    setting = evaluation.chosen_threshold
+    if setting is None and initial_threshold(evaluation) is None:
+        return FROM_FILE
+    return setting if isinstance(setting, str) else SHARED
 
 
 def held(evaluation: Evaluation) -> Held:
-    own, thresholds = set_by_hand(evaluation), enumerate(thresholds_of(evaluation))
-    return tuple((i, each) for i, each in thresholds if each is not None and evaluation.classes[i] in own)
+    manual, thresholds = labels_with_own_threshold(evaluation), enumerate(thresholds_of(evaluation))
+    return tuple(
+        (i, threshold)
+        for i, threshold in thresholds
+        if threshold is not None and evaluation.classes[i] in manual
+    )
 
 
 def has_slider(evaluation: Evaluation) -> bool:
@@ -50,69 +54,87 @@ def has_slider(evaluation: Evaluation) -> bool:
     )
 
 
-def _without_own(evaluation: Evaluation, settings: Settings) -> Settings:
-    kept = (each for each in settings.thresholds if each.model != evaluation.model.name or each.label is None)
-    return replace(settings, thresholds=tuple(kept))
+def _without_label_thresholds(evaluation: Evaluation, settings: Settings) -> Settings:
+    remaining = (
+        threshold
+        for threshold in settings.thresholds
+        if threshold.model != evaluation.model.name or threshold.label is None
+    )
+    return replace(settings, thresholds=tuple(remaining))
 
 
-def _taking(evaluation: Evaluation, settings: Settings, mode: str) -> Settings:
-    """The settings in which every label follows this mode."""
-    settings = _without_own(evaluation, settings)
-    if mode == FILED:
+def _with_mode(evaluation: Evaluation, settings: Settings, mode: str) -> Settings:
+    """Return the settings in which every label follows this mode."""
+    settings = _without_label_thresholds(evaluation, settings)
+    if mode == FROM_FILE:
         return evaluation.set_threshold(replace(settings, threshold=None), None)
     value = shared_threshold(evaluation.with_settings(settings)) if mode == SHARED else mode
     return evaluation.set_threshold(settings, value)
 
 
 def _modes(evaluation: Evaluation) -> dict[str, str]:
-    modes = {SHARED: "one for all labels", **RULES}
-    if first_threshold(evaluation) is None:
-        modes[FILED] = "as in the file"
-    now = _mode(evaluation)
-    return modes if now in modes else {**modes, now: f"each by the rule {now}"}
+    modes = {SHARED: "Shared", **RULES}
+    if initial_threshold(evaluation) is None:
+        modes[FROM_FILE] = "Labels from file"
+    current = _mode(evaluation)
+    return modes if current in modes else {**modes, current: f"Rule {current} per label"}
 
 
 def mode_switch(evaluation: Evaluation) -> Inline:
     line: list[Drawn] = [
-        Switch("Thresholds", _modes(evaluation), _mode(evaluation), partial(_taking, evaluation))
+        Switch("Thresholds", _modes(evaluation), _mode(evaluation), partial(_with_mode, evaluation))
     ]
-    if own := [label for label, _ in held(evaluation)]:
-        label = f"Set by hand: {phrases.class_names(evaluation.classes, own, 2)}  ✕"
-        line.append(Button(label, partial(_without_own, evaluation), "Forget these thresholds"))
+    if manual := [label for label, _ in held(evaluation)]:
+        label = f"Set manually: {phrases.class_names(evaluation.classes, manual, 2)}  ✕"
+        line.append(Button(label, partial(_without_label_thresholds, evaluation), "Reset these thresholds"))
     return Inline(line)
 
 
-def _beside(value: float, base: float) -> str:
-    change = f" ({value - base:+.3f})" if abs(value - base) >= 5e-4 else ""
+def _with_change(value: float, reference: float) -> str:
+    change = f" ({value - reference:+.3f})" if abs(value - reference) >= 5e-4 else ""
     return formatting.number(value) + change
 
 
-def modes_compared(evaluation: Evaluation) -> list[Block]:
+def mode_comparison(evaluation: Evaluation) -> list[Block]:
     if not evaluation.has_scores:
-        lacking = (
-            "These are predicted labels, with no scores. A column of scores for each label would add the "
-            "threshold slider, the ROC and precision-recall curves, mAP and the break-even points."
+        text = (
+            "This model has predicted labels but no scores. Add a column of scores for each label to get "
+            "the threshold slider, the ROC and precision-recall curves, mAP and the break-even points."
         )
-        return [Sentence(lacking, "info")]
+        return [Sentence(text, "info")]
     shared = threshold_text(pooled(evaluation), shared_threshold(evaluation))
-    names = _modes(evaluation) | {SHARED: f"one for all labels, at {shared}"}
-    taken = {mode: _taking(evaluation, evaluation.settings, mode) for mode in names}
-    found = {mode: evaluation.with_settings(settings).values(COMPARED) for mode, settings in taken.items()}
+    names = _modes(evaluation) | {SHARED: f"Shared, at {shared}"}
+    settings_by_mode = {mode: _with_mode(evaluation, evaluation.settings, mode) for mode in names}
+    metrics_by_mode = {
+        mode: evaluation.with_settings(settings).values(COMPARED_METRICS)
+        for mode, settings in settings_by_mode.items()
+    }
     in_use = None if held(evaluation) else _mode(evaluation)
 
     def row(name: str, scores: dict[str, float], mode: str | None) -> list[Cell | Button | str]:
-        use = "in use" if mode == in_use else Button("Use", partial(_taking, evaluation, mode=mode or SHARED))
-        cells = (_beside(scores[key], found[SHARED][key]) for key in COMPARED)
-        return [Cell(phrases.capitalised(name), strong=mode == in_use), *cells, use]
+        action = (
+            "in use"
+            if mode == in_use
+            else Button("Use", partial(_with_mode, evaluation, mode=mode or SHARED))
+        )
+        cells = (_with_change(scores[key], metrics_by_mode[SHARED][key]) for key in COMPARED_METRICS)
+        return [Cell(name, strong=mode == in_use), *cells, action]
 
-    rows = [row(name, found[mode], mode) for mode, name in names.items()]
+    rows = [row(name, metrics_by_mode[mode], mode) for mode, name in names.items()]
     if in_use is None:
-        rows.append(row("with those set by hand", evaluation.values(COMPARED), None))
-    before, after = (formatting.number(found[mode]["f1_macro"]) for mode in (SHARED, "f1"))
-    said = f"With each label at its best F1, macro F1 is {after}, against {before} with {shared} for all."
-    caption = "Thresholds tuned on these very rows flatter them. Expect a smaller gain on new rows."
+        rows.append(row("With manual thresholds", evaluation.values(COMPARED_METRICS), None))
+    before, after = (formatting.number(metrics_by_mode[mode]["f1_macro"]) for mode in (SHARED, "f1"))
+    text = (
+        f"Macro F1 is {after} with each label's threshold tuned for F1, and {before} with a shared threshold "
+        f"of {shared}. To set a threshold manually, open its label below."
+    )
+    caption = (
+        "Per-label results are optimistic, because the thresholds were tuned on the same data."
+        if evaluation.predictions.tuning is None
+        else "Per-label thresholds were tuned on the validation set."
+    )
     return [
-        Heading("A threshold for each label"),
-        Sentence(f"{said} To set one by hand, open its label below."),
-        Table(["Thresholds", *COMPARED.values(), ""], rows, caption=caption),
+        Heading("Per-label thresholds"),
+        Sentence(text),
+        Table(["Thresholds", *COMPARED_METRICS.values(), ""], rows, caption=caption),
     ]

@@ -1,4 +1,4 @@
-"""What the multilabel task can do."""
+"""The capabilities of the multilabel classification task."""
 
 from dashboard.evaluation import OneVsRest, Task
 from dashboard.tasks.multilabel import evaluation, explore, findings, mistakes, script, story, yardstick
@@ -11,7 +11,7 @@ TASK = Task(
     flags=(),
     prepare=None,
     summaries=evaluation.summaries,
-    findings={"result": findings.on_result, "cautions": findings.cautions},
+    findings={"result": findings.result_findings, "cautions": findings.cautions},
     details=evaluation.details,
     explore=explore.explore,
     mistakes=mistakes.mistakes,

@@ -1,4 +1,4 @@
-"""Predicted numbers."""
+"""Regression."""
 
 from dashboard.tasks.regression.task import TASK
 

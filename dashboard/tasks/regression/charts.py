@@ -1,4 +1,4 @@
-"""Predicted against true, the residuals and their distribution, each with the band of the tolerance."""
+"""The predicted-vs-true, residual and error distribution charts, each with the tolerance band."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -11,16 +11,16 @@ from dashboard.display.theme import Figure
 from dashboard.evaluation import Evaluation, cached
 from metrics.regression import Errors
 
-MOST_POINTS = 2000
+MAX_POINTS = 2000
 DENSITY_BINS = 56
-MOST_BARS = 61
+MAX_BARS = 61
 BAND = theme.faded(theme.GOOD, 0.16)
-ERROR_AXES = {"absolute": "Prediction minus truth", "relative": "Error, in % of the truth"}
+ERROR_AXES = {"absolute": "Error (predicted − true)", "relative": "Error (% of true value)"}
 
 
 @dataclass(frozen=True)
-class Span:
-    """What an axis shows: values from `low` to `high`, drawn less `origin`."""
+class AxisRange:
+    """The range of an axis. Values are plotted with `origin` subtracted."""
 
     low: float
     high: float
@@ -28,7 +28,7 @@ class Span:
 
     @classmethod
     def of(cls, values: np.ndarray) -> Self:
-        """All of them, but for outliers so far away that the rest would shrink to a dot."""
+        """Return a range that covers the values, except for outliers that would squash the rest."""
         if not len(values):
             return cls(-1.0, 1.0)
         low, high = float(values.min()), float(values.max())
@@ -36,40 +36,40 @@ class Span:
         if width := last - first:
             low, high = max(low, first - width), min(high, last + width)
         margin = 0.04 * (high - low) or 0.5 * abs(high) or 1.0
-        # Plots keep nine digits, which large values that differ little would use up.
+        # Plots keep nine significant digits, which is too few for large values that differ only slightly.
         origin = float(f"{low:.6g}") if margin < 1e-6 * abs(low) else 0.0
         return cls(low - margin, high + margin, origin)
 
     def around_zero(self) -> Self:
-        reach = max(-self.low, self.high)
-        return type(self)(-reach, reach)
+        half_width = max(-self.low, self.high)
+        return type(self)(-half_width, half_width)
 
     @property
     def ends(self) -> list[float]:
         return [self.low - self.origin, self.high - self.origin]
 
-    def holds(self, values: np.ndarray) -> np.ndarray:
+    def contains(self, values: np.ndarray) -> np.ndarray:
         return (values >= self.low) & (values <= self.high)
 
     def axis(self, title: str) -> Figure:
-        named = f"{title} minus {self.origin:,.12g}" if self.origin else title
-        return theme.axis(named, range=self.ends, nticks=6, automargin=True, exponentformat="SI")
+        label = f"{title} minus {self.origin:,.12g}" if self.origin else title
+        return theme.axis(label, range=self.ends, nticks=6, automargin=True, exponentformat="SI")
 
 
 @cached
-def value_span(evaluation: Evaluation) -> Span:
+def value_span(evaluation: Evaluation) -> AxisRange:
     errors = evaluation.summary(Errors)
-    return Span.of(np.concatenate([errors.truth, errors.predicted]))
+    return AxisRange.of(np.concatenate([errors.truth, errors.predicted]))
 
 
-def band_frame(span: Span, tolerance: float, kind: str) -> dict[str, list[float]]:
-    """The slots of the three charts. A relative band pinches to nothing where the truth is 0."""
+def band_frame(span: AxisRange, tolerance: float, kind: str) -> dict[str, list[float]]:
+    """Return the slots of the tolerance band. A relative band has zero width where the true value is 0."""
     truth = np.array([span.low, min(max(0, span.low), span.high), span.high])
-    reach = np.abs(truth) * tolerance / 100 if kind == "relative" else tolerance
+    half_width = np.abs(truth) * tolerance / 100 if kind == "relative" else tolerance
     truth -= span.origin
     return {
         "band_x": [*truth, *truth[::-1], truth[0]],
-        "band_y": [*(truth + reach), *(truth - reach)[::-1], (truth + reach)[0]],
+        "band_y": [*(truth + half_width), *(truth - half_width)[::-1], (truth + half_width)[0]],
         "band_errors": [-tolerance, -tolerance, tolerance, tolerance, -tolerance],
     }
 
@@ -80,21 +80,21 @@ def _band(x: object, y: object) -> Figure:
 
 
 def _density(
-    x: np.ndarray, y: np.ndarray, weights: np.ndarray | None, spans: list[Span], colour: str
+    x: np.ndarray, y: np.ndarray, weights: np.ndarray | None, spans: list[AxisRange], colour: str
 ) -> Figure:
     steps = [(span.high - span.low) / DENSITY_BINS for span in spans]
-    across, up = (
+    x_bins, y_bins = (
         np.minimum((values - span.low) / step, DENSITY_BINS - 1).astype(np.int64)
         for values, span, step in zip((x, y), spans, steps, strict=True)
     )
-    sizes = np.bincount(up * DENSITY_BINS + across, weights, minlength=DENSITY_BINS**2)
+    sizes = np.bincount(y_bins * DENSITY_BINS + x_bins, weights, minlength=DENSITY_BINS**2)
     shade = np.where(sizes > 0, np.cbrt(sizes / (sizes.max() or 1)), np.nan).reshape(DENSITY_BINS, -1)
     return {
         "type": "heatmap",
         "z": shade.round(2),
         "customdata": sizes.reshape(DENSITY_BINS, -1),
-        **{f"{side}0": span.ends[0] + step / 2 for side, span, step in zip("xy", spans, steps, strict=True)},
-        **{f"d{side}": step for side, step in zip("xy", steps, strict=True)},
+        **{f"{axis}0": span.ends[0] + step / 2 for axis, span, step in zip("xy", spans, steps, strict=True)},
+        **{f"d{axis}": step for axis, step in zip("xy", steps, strict=True)},
         "zmin": 0,
         "zmax": 1,
         "colorscale": [[0, theme.faded(colour, 0.1)], [1, colour]],
@@ -103,17 +103,17 @@ def _density(
     }
 
 
-def _cloud(
-    evaluation: Evaluation, x: np.ndarray, y: np.ndarray, spans: list[Span], colour: str
+def _scatter_or_density(
+    evaluation: Evaluation, x: np.ndarray, y: np.ndarray, spans: list[AxisRange], colour: str
 ) -> tuple[Figure, str]:
-    """Points or, for many rows, their density; and what the caption must add."""
+    """Return a scatter trace, or a density heatmap for many rows, and a note for the caption."""
     errors = evaluation.summary(Errors)
-    inside = spans[0].holds(x) & spans[1].holds(y)
-    x, y, beyond = x[inside], y[inside], int(np.sum(~inside))
-    said = f" Off the chart: {formatting.counted(beyond)}." if beyond else ""
-    if len(inside) > MOST_POINTS:
+    inside = spans[0].contains(x) & spans[1].contains(y)
+    x, y, outside = x[inside], y[inside], int(np.sum(~inside))
+    note = f" Outliers not shown: {formatting.counted(outside)}." if outside else ""
+    if len(inside) > MAX_POINTS:
         weights = None if errors.weights is None else errors.weights[inside]
-        return _density(x, y, weights, spans, colour), f" Stronger colour is more rows.{said}"
+        return _density(x, y, weights, spans, colour), f" A stronger colour means more rows.{note}"
     few = len(inside) < 100
     points = theme.trace(
         x - spans[0].origin,
@@ -123,7 +123,7 @@ def _cloud(
         customdata=evaluation.row_numbers(errors.rows[inside]),
         hovertemplate="Row %{customdata}<br>(%{x:.4~g}, %{y:.4~g})<extra></extra>",
     )
-    return points, said
+    return points, note
 
 
 def _signed_errors(evaluation: Evaluation, kind: str) -> np.ndarray:
@@ -131,16 +131,16 @@ def _signed_errors(evaluation: Evaluation, kind: str) -> np.ndarray:
     if kind == "absolute":
         return errors.residuals
     with np.errstate(divide="ignore", over="ignore"):
-        missed = errors.residuals != 0
+        is_nonzero = errors.residuals != 0
         return np.divide(
-            100 * errors.residuals, np.abs(errors.truth), out=np.zeros(len(missed)), where=missed
+            100 * errors.residuals, np.abs(errors.truth), out=np.zeros(len(is_nonzero)), where=is_nonzero
         )
 
 
 def _distribution(
-    signed: np.ndarray, weights: np.ndarray | None, span: Span, kind: str, colour: str
+    signed: np.ndarray, weights: np.ndarray | None, span: AxisRange, kind: str, colour: str
 ) -> Chart:
-    bars = min(2 * round(len(signed) ** 0.4) + 3, MOST_BARS)  # Odd, so that one bar is centred on 0.
+    bars = min(2 * round(len(signed) ** 0.4) + 3, MAX_BARS)  # Odd, so that one bar is centred on 0.
     sizes, edges = np.histogram(
         signed.clip(span.low, span.high), bars, (span.low, span.high), weights=weights
     )
@@ -151,11 +151,11 @@ def _distribution(
         theme.line(*outline, colour, width=1, fill="tozeroy", fillcolor=theme.faded(colour, 0.5)),
         theme.line([0, 0], [0, top], theme.INK, width=1),
     ]
-    layout = theme.layout(span.axis(ERROR_AXES[kind]), Span(0, top).axis("Rows"))
-    ends = "" if span.holds(signed).all() else " The end bars take what lies beyond."
+    layout = theme.layout(span.axis(ERROR_AXES[kind]), AxisRange(0, top).axis("Rows"))
+    ends = "" if span.contains(signed).all() else " The outermost bars include the outliers."
     return Chart(
         "Error distribution",
-        f"Right of 0 the model overshoots.{ends}",
+        f"Positive errors are overpredictions.{ends}",
         data,
         layout,
         None,
@@ -165,32 +165,39 @@ def _distribution(
 
 @cached
 def error_charts(evaluation: Evaluation, kind: str, colour: str) -> tuple[Chart, Chart, Chart]:
-    """They follow the slots of `band_frame`."""
+    """Return the three charts, whose bands read the slots of `band_frame`."""
     errors, values = evaluation.summary(Errors), value_span(evaluation)
     signed = _signed_errors(evaluation, kind)
-    misses, guesses = Span.of(signed[np.isfinite(signed)]).around_zero(), Span.of(errors.predicted)
+    error_range, predicted_range = (
+        AxisRange.of(signed[np.isfinite(signed)]).around_zero(),
+        AxisRange.of(errors.predicted),
+    )
 
-    cloud, said = _cloud(evaluation, errors.truth, errors.predicted, [values, values], colour)
+    points_trace, note = _scatter_or_density(
+        evaluation, errors.truth, errors.predicted, [values, values], colour
+    )
     identity = theme.line(values.ends, values.ends, theme.INK, width=1)
-    against = Chart(
-        "Predicted against true",
-        f"On the line is exact; the band is the tolerance.{said}",
-        [_band(Slot("band_x"), Slot("band_y")), cloud, identity],
+    predicted_vs_true = Chart(
+        "Predicted vs. true",
+        f"The line is a perfect fit. The band is the tolerance.{note}",
+        [_band(Slot("band_x"), Slot("band_y")), points_trace, identity],
         theme.layout(values.axis("True value"), values.axis("Predicted value")),
         None,
     )
 
-    cloud, said = _cloud(evaluation, errors.predicted, signed, [guesses, misses], colour)
-    left, right = guesses.ends
+    points_trace, note = _scatter_or_density(
+        evaluation, errors.predicted, signed, [predicted_range, error_range], colour
+    )
+    left, right = predicted_range.ends
     residuals = Chart(
-        "Residuals against prediction",
-        f"A curve or a funnel is a pattern that it missed.{said}",
+        "Residuals vs. predicted",
+        f"A curve suggests bias; a funnel, unequal variance.{note}",
         [
             _band([left, right, right, left, left], Slot("band_errors")),
-            cloud,
-            theme.line(guesses.ends, [0, 0], theme.INK, width=1),
+            points_trace,
+            theme.line(predicted_range.ends, [0, 0], theme.INK, width=1),
         ],
-        theme.layout(guesses.axis("Predicted value"), misses.axis(ERROR_AXES[kind])),
+        theme.layout(predicted_range.axis("Predicted value"), error_range.axis(ERROR_AXES[kind])),
         None,
     )
-    return against, residuals, _distribution(signed, errors.weights, misses, kind, colour)
+    return predicted_vs_true, residuals, _distribution(signed, errors.weights, error_range, kind, colour)

@@ -1,4 +1,4 @@
-"""A model's errors, those of always predicting the mean, and the rows that leave a metric undefined."""
+"""A regressor's errors, the mean baseline, and the rows that make a metric undefined."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -33,30 +33,30 @@ def _evidence(evaluation: Evaluation) -> Evidence:
 
 @cached
 def baseline_values(evaluation: Evaluation, keys: tuple[str, ...]) -> dict[str, float]:
-    """What always predicting the mean of the truth would score."""
+    """Return the metrics of a baseline that always predicts the mean of the true values."""
     baseline = _errors(evaluation).baseline()
-    # Its bias is 0 by construction, and only rounding says otherwise.
+    # The baseline's bias is exactly 0, but computing it would give a rounding error.
     return {key: 0.0 if key == "bias" else CATALOGUE[key].reads[Errors](baseline) for key in keys}
 
 
 @dataclass(frozen=True, eq=False)
-class Obstacle:
-    """The rows that leave a metric undefined, and its value over the others."""
+class UndefinedMetric:
+    """A metric that some rows make undefined, and its value on the remaining rows."""
 
     key: str
     reason: str
     rows: np.ndarray
-    """Positions in the predictions."""
-    of_the_rest: float
+    """The indices of those rows in the predictions."""
+    value_on_rest: float
 
 
 @cached
-def obstacles(evaluation: Evaluation) -> list[Obstacle]:
+def undefined_metrics(evaluation: Evaluation) -> list[UndefinedMetric]:
     errors = _errors(evaluation)
     return [
-        Obstacle(key, reason_of(evaluation.value(key)) or "", rows, of_the_rest(errors))
-        for key, (rows_without, of_the_rest) in PARTLY_DEFINED.items()
-        if len(rows := rows_without(errors))
+        UndefinedMetric(key, reason_of(evaluation.value(key)) or "", rows, value_on_rest(errors))
+        for key, (undefined_rows, value_on_rest) in PARTLY_DEFINED.items()
+        if len(rows := undefined_rows(errors))
     ]
 
 
@@ -68,5 +68,7 @@ def details(evaluation: Evaluation) -> dict[str, Any]:
     baseline = baseline_values(evaluation, ("mse", "rmse", "mae"))
     return {
         "baseline": {key: json_number(value) for key, value in baseline.items()},
-        "over_the_other_rows": {each.key: json_number(each.of_the_rest) for each in obstacles(evaluation)},
+        "over_the_other_rows": {
+            metric.key: json_number(metric.value_on_rest) for metric in undefined_metrics(evaluation)
+        },
     }

@@ -1,4 +1,4 @@
-"""The regression explorer: the tolerance slider, the metrics beside a baseline, and the worst rows."""
+"""The Explore page for regression."""
 
 import math
 from dataclasses import replace
@@ -24,16 +24,16 @@ from dashboard.display.blocks import (
 from dashboard.display.findings import warnings_and_notes
 from dashboard.evaluation import Evaluation
 from dashboard.evaluation.story import Listing
-from dashboard.tasks.common.rows import listed_rows
+from dashboard.tasks.common.rows import FILE_ORDER, row_list_blocks
 from dashboard.tasks.common.tiles import metric_row, metric_tiles, value_cell
 from dashboard.tasks.regression import tolerance
 from dashboard.tasks.regression.charts import error_charts
-from dashboard.tasks.regression.evaluation import baseline_values, obstacles
-from dashboard.tasks.regression.mistakes import worst_of
+from dashboard.tasks.regression.evaluation import baseline_values, undefined_metrics
+from dashboard.tasks.regression.mistakes import ERROR_ORDER, largest_errors_of
 from metrics.catalogue import CATALOGUE
 from metrics.regression import Errors
 
-MOST_LISTED = 10
+MAX_ROWS_LISTED = 10
 
 
 def explore(evaluation: Evaluation) -> list[Block]:
@@ -41,43 +41,43 @@ def explore(evaluation: Evaluation) -> list[Block]:
     baseline = baseline_values(evaluation, tuple(evaluation.offered))
     folds = [
         Fold(
-            f"The rows that leave {CATALOGUE[each.key].name} undefined",
-            partial(listed_rows, evaluation, Listing(each.rows), "in the file's order", each.key),
+            f"Rows for which {CATALOGUE[metric.key].name} is undefined",
+            partial(row_list_blocks, evaluation, Listing(metric.rows), FILE_ORDER, metric.key),
         )
-        for each in obstacles(evaluation)
+        for metric in undefined_metrics(evaluation)
     ]
-    if (worst := worst_of(evaluation)).share_of_error > 0:
-        listing = partial(listed_rows, evaluation, Listing(worst.rows), "the largest error first")
-        folds.insert(0, Fold("The worst 1% of rows, with all their columns", listing))
-    tables = Grid([_metrics_table(evaluation, baseline), _worst_rows(evaluation)], least=340)
+    if (largest := largest_errors_of(evaluation)).share_of_error > 0:
+        listing = partial(row_list_blocks, evaluation, Listing(largest.rows), ERROR_ORDER)
+        folds.insert(0, Fold("The 1% of rows with the largest errors", listing))
+    tables = Grid([_metrics_table(evaluation, baseline), _largest_errors_table(evaluation)], least=340)
     return [*warnings, _panel(evaluation, baseline), *notes, tables, *folds]
 
 
 def headline(mae: float, baseline: float) -> str:
-    """From the mean absolute errors of the model and of predicting the mean."""
+    """Compare the model's mean absolute error with that of always predicting the mean."""
     if not mae:
         return "Every prediction is exact."
-    misses = f"Misses by {formatting.quantity(mae)} on average"
+    value = formatting.quantity(mae)
     if not 0 < baseline < math.inf:
-        return f"{misses}."
+        return f"Mean absolute error is {value}."
     ratio = mae / baseline
     if abs(ratio - 1) < 0.005:
-        return f"{misses}, no better than always predicting the mean."
+        return f"Mean absolute error is {value}, no better than always predicting the mean."
     if ratio >= 2:
-        return f"{misses}, {ratio:,.1f} times as much as always predicting the mean."
-    change = f"{formatting.percent(abs(ratio - 1))} {'less' if ratio < 1 else 'more'}"
-    return f"{misses}, {change} than always predicting the mean."
+        return f"Mean absolute error is {value}, {ratio:,.1f} times that of always predicting the mean."
+    change, direction = formatting.percent(abs(ratio - 1)), "lower" if ratio < 1 else "higher"
+    return f"Mean absolute error is {value}, {change} {direction} than always predicting the mean."
 
 
 def _panel(evaluation: Evaluation, baseline: dict[str, float]) -> Panel:
     kind = evaluation.settings.get(tolerance.TOLERANCE_KIND)
     details = {
-        key: f"predicting the mean: {formatting.metric_value(CATALOGUE[key], value)}"
+        key: f"mean baseline: {formatting.metric_value(CATALOGUE[key], value)}"
         for key, value in baseline.items()
         if not math.isnan(value)
     }
     tiles = metric_tiles(evaluation, details)
-    within = Tile("Within the tolerance", Slot("within"), "share of rows", "within")
+    within = Tile("Within tolerance", Slot("within"), "share of rows", "within")
     switch = Switch.of("Error", tolerance.TOLERANCE_KIND, kind)
     blocks: list[Drawn] = [
         Sentence(headline(evaluation.value("mae"), baseline["mae"]), "lead"),
@@ -91,33 +91,47 @@ def _panel(evaluation: Evaluation, baseline: dict[str, float]) -> Panel:
 
 
 def _metrics_table(evaluation: Evaluation, baseline: dict[str, float]) -> Table:
-    rests = {each.key: each for each in obstacles(evaluation)}
+    undefined = {metric.key: metric for metric in undefined_metrics(evaluation)}
     rows: list[list[Cell]] = []
     for key, value in baseline.items():
         rows.append([*metric_row(evaluation, key), value_cell(key, value)])
-        if key in rests and not math.isnan(rest := rests[key].of_the_rest):
-            name = f"{CATALOGUE[key].name} without {formatting.counted(len(rests[key].rows))}"
-            rows.append([Cell(name, hint=rests[key].reason), value_cell(key, rest), Cell("")])
-    caption = "MAPE and WAPE are fractions: 0.1 is 10%."
-    return Table(["Metric", "This model", "Predicting the mean"], rows, "Beside a baseline", caption)
+        if key in undefined and not math.isnan(value_on_rest := undefined[key].value_on_rest):
+            name = f"{CATALOGUE[key].name}, excluding {formatting.counted(len(undefined[key].rows))}"
+            rows.append([Cell(name, hint=undefined[key].reason), value_cell(key, value_on_rest), Cell("")])
+    caption = "The baseline always predicts the mean. MAPE and WAPE are fractions: 0.1 is 10%."
+    return Table(["Metric", "This model", "Mean baseline"], rows, "All metrics", caption)
 
 
-def _worst_rows(evaluation: Evaluation) -> list[Drawn]:
-    worst, errors = worst_of(evaluation), evaluation.summary(Errors)
-    if not worst.share_of_error > 0:
+def _signed(error: float) -> str:
+    return f"+{formatting.quantity(error)}" if error > 0 else formatting.quantity(error)
+
+
+def _largest_errors_table(evaluation: Evaluation) -> list[Drawn]:
+    largest, errors = largest_errors_of(evaluation), evaluation.summary(Errors)
+    if not largest.share_of_error > 0:
         return []
-    listed = worst.rows[:MOST_LISTED]
-    at = np.searchsorted(errors.rows, listed)
+    listed = largest.rows[:MAX_ROWS_LISTED]
+    indices = np.searchsorted(errors.rows, listed)
     numbers = evaluation.row_numbers(listed)
     rows = [
-        [str(number), f"{truth:,.7g}", f"{predicted:,.7g}", "+" * (error > 0) + formatting.quantity(error)]
+        [str(number), f"{truth:,.7g}", f"{predicted:,.7g}", _signed(error)]
         for number, truth, predicted, error in zip(
-            numbers, errors.truth[at], errors.predicted[at], errors.residuals[at].tolist(), strict=True
+            numbers,
+            errors.truth[indices],
+            errors.predicted[indices],
+            errors.residuals[indices].tolist(),
+            strict=True,
         )
     ]
-    share, carried = formatting.percent(worst.share_of_rows), formatting.percent(worst.share_of_error)
-    said = f"The worst {share} of rows ({len(worst.rows):,}) carry {carried} of the squared error."
-    if len(worst.rows) == 1 and evaluation.predictions.count is None:
-        said = f"The worst row carries {carried} of the squared error."
-    caption = f"The first {len(listed)} of them; the rest are below." if len(worst.rows) > len(listed) else ""
-    return [Table(["Row", "True", "Predicted", "Error"], rows, said.removesuffix("."), caption)]
+    share, error_share = formatting.percent(largest.share_of_rows), formatting.percent(largest.share_of_error)
+    title = (
+        f"The worst {share} of rows ({len(largest.rows):,}) account for {error_share} of the squared error"
+    )
+    if len(largest.rows) == 1 and evaluation.predictions.count is None:
+        title = f"The worst row accounts for {error_share} of the squared error"
+    caption = (
+        f"The first {len(listed)} are shown here, and all are listed below."
+        if len(largest.rows) > len(listed)
+        else ""
+    )
+    return [Table(["Row", "True", "Predicted", "Error"], rows, title, caption)]

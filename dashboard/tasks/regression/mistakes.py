@@ -8,42 +8,43 @@ import numpy as np
 from dashboard.display.blocks import Block
 from dashboard.evaluation import Evaluation, cached, cached_latest
 from dashboard.evaluation.story import Listing
-from dashboard.tasks.common.rows import listed_rows, worst_first
+from dashboard.tasks.common.rows import row_list_blocks, worst_first
 from metrics.regression import Errors
 from metrics.undefined import Undefined
 
 WORST_SHARE = 0.01
+ERROR_ORDER = "Sorted by absolute error, largest first."
 
 
 @dataclass(frozen=True, eq=False)
-class Worst:
+class LargestErrors:
     """The 1% of rows with the largest errors, rounded up to a whole row."""
 
     rows: np.ndarray
-    """Positions in the predictions, the worst first."""
+    """Indices into the predictions, largest error first."""
     share_of_rows: float
     share_of_error: float
-    """Of the squared error."""
+    """Their share of the total squared error."""
 
 
 @cached
-def worst_of(evaluation: Evaluation) -> Worst:
+def largest_errors_of(evaluation: Evaluation) -> LargestErrors:
     errors = evaluation.summary(Errors)
-    sizes = np.abs(errors.residuals)
-    order = np.argsort(-sizes)
+    absolute_errors = np.abs(errors.residuals)
+    order = np.argsort(-absolute_errors)
     weights = np.ones(len(order)) if errors.weights is None else errors.weights[order]
-    reached = np.cumsum(weights, dtype=np.float64)
-    wanted = reached[-1] * WORST_SHARE
+    cumulative = np.cumsum(weights, dtype=np.float64)
+    target = cumulative[-1] * WORST_SHARE
     if evaluation.predictions.weight is None:
-        wanted = math.ceil(round(wanted, 9))
-    # A row that stands for many may be only partly among the worst.
-    taken = np.clip(wanted - (reached - weights), 0, weights)
-    if not 0 < sizes.max() < math.inf:
-        share: float = Undefined("there is no error to share out")
+        target = math.ceil(round(target, 9))
+    # An aggregated or weighted row may fall only partly within the top 1%.
+    included = np.clip(target - (cumulative - weights), 0, weights)
+    if not 0 < absolute_errors.max() < math.inf:
+        share: float = Undefined("the total error is zero or infinite")
     else:
-        squares = np.square(sizes[order] / sizes.max())
-        share = float(squares @ taken / (squares @ weights))
-    return Worst(errors.rows[order[taken > 0]], wanted / reached[-1], share)
+        squares = np.square(absolute_errors[order] / absolute_errors.max())
+        share = float(squares @ included / (squares @ weights))
+    return LargestErrors(errors.rows[order[included > 0]], target / cumulative[-1], share)
 
 
 @cached_latest
@@ -53,4 +54,4 @@ def rows_by_error(evaluation: Evaluation) -> Listing:
 
 
 def mistakes(evaluation: Evaluation) -> list[Block]:
-    return listed_rows(evaluation, rows_by_error(evaluation), "the largest error first")
+    return row_list_blocks(evaluation, rows_by_error(evaluation), ERROR_ORDER)

@@ -1,9 +1,9 @@
-"""The regression metrics as scikit-learn code."""
+"""The scikit-learn code for the regression metrics."""
 
 from functools import partial
 
 from dashboard.tasks.common.pandas_code import PandasCode
-from dashboard.tasks.common.script import Recipe, call, write_script
+from dashboard.tasks.common.script import ScriptTemplate, call, write_script
 
 CALLS = {
     "mse": call("mean_squared_error"),
@@ -28,9 +28,9 @@ HELPERS = {
     ),
     "ranks": (
         "def ranks(values):\n"
-        "    places = np.unique(values, return_inverse=True)[1]\n"
-        "    sizes = np.bincount(places{a})\n"
-        "    return (np.cumsum(sizes) - sizes / 2)[places]"
+        "    inverse = np.unique(values, return_inverse=True)[1]\n"
+        "    counts = np.bincount(inverse{a})\n"
+        "    return (np.cumsum(counts) - counts / 2)[inverse]"
     ),
 }
-script = partial(write_script, recipe=Recipe(CALLS, PandasCode.numbers, HELPERS))
+script = partial(write_script, template=ScriptTemplate(CALLS, PandasCode.numbers, HELPERS))

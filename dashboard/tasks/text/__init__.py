@@ -1,4 +1,4 @@
-"""Generated text."""
+"""Text generation."""
 
 from dashboard.tasks.text.task import TASK
 

@@ -1,4 +1,4 @@
-"""A system's summaries, their signatures, and which of them need a pretrained model."""
+"""The summaries and signatures of a text generation system, and which of them need a pretrained model."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -41,20 +41,20 @@ LOWERCASE = Option("text_lowercase", False)
 IDF = Option("text_idf", False)
 
 
-class TooLong(InputError):
+class TextLengthError(InputError):
     problem: str
-    """What is wrong, for a text that has no row."""
+    """The problem without a row number, for texts that are not from the file."""
 
 
 @contextmanager
-def _refusing(predictions: Predictions) -> Iterator[None]:
-    """A refusal by `metrics`, with its row numbered as in the file."""
+def _as_input_errors(predictions: Predictions) -> Iterator[None]:
+    """Re-raise errors from `metrics` as `InputError`, with rows numbered as in the file."""
     try:
         yield
     except TextTooLong as error:
-        refusal = TooLong(error.naming(int(row_numbers(predictions)[error.row])))
-        refusal.problem = error.problem
-        raise refusal from error
+        length_error = TextLengthError(error.naming(int(row_numbers(predictions)[error.row])))
+        length_error.problem = error.problem
+        raise length_error from error
     except ValueError as error:
         raise InputError(str(error)) from error
 
@@ -70,30 +70,30 @@ def has_references(evaluation: Evaluation) -> bool:
 
 
 @cached
-def _picked_tokenizer(predictions: Predictions) -> str:
+def _auto_tokenizer(predictions: Predictions) -> str:
     return pick_tokenizer(text for references in predictions.truth for text in references)
 
 
 def _bleu(evaluation: Evaluation) -> BleuCounts:
     tokenize, smoothing = evaluation.settings.get(TOKENIZE), evaluation.settings.get(SMOOTHING)
-    tokenize = _picked_tokenizer(evaluation.predictions) if tokenize == "auto" else tokenize
+    tokenize = _auto_tokenizer(evaluation.predictions) if tokenize == "auto" else tokenize
     lowercase = evaluation.settings.get(LOWERCASE)
     return _overlap(evaluation, bleu_counts, tokenize=tokenize, smoothing=smoothing, lowercase=lowercase)
 
 
 @cached_up_to(8)
 def _overlap(evaluation: Evaluation, count: Callable[..., Any], **options: Any) -> Any:
-    """A summary of the outputs against their references."""
+    """Return a summary of the outputs compared with their references."""
     predictions = evaluation.predictions
-    with _refusing(predictions):
+    with _as_input_errors(predictions):
         summary = count(predictions.truth, evaluation.predicted, **options)
         return summary.weighted(predictions.weight, predictions.count)
 
 
 @cached
-def _given_loss(evaluation: Evaluation) -> TokenLoss:
+def _loss_from_file(evaluation: Evaluation) -> TokenLoss:
     model, weights = evaluation.model, evaluation.predictions.sample_weight
-    with _refusing(evaluation.predictions):
+    with _as_input_errors(evaluation.predictions):
         if model.token_logprobs is not None:
             return token_loss(model.token_logprobs, source="file", sample_weight=weights)
         assert model.token_loss is not None
@@ -102,9 +102,9 @@ def _given_loss(evaluation: Evaluation) -> TokenLoss:
 
 @cached
 def check_lengths(predictions: Predictions) -> None:
-    """Refuse a huge text before any model is loaded for it."""
+    """Reject texts that are too long, before any model is loaded for them."""
     outputs = [model.predicted for model in predictions.models if model.predicted is not None]
-    with _refusing(predictions):
+    with _as_input_errors(predictions):
         for row, (references, *texts) in enumerate(zip(predictions.truth, *outputs, strict=True)):
             check_length(row, max(map(len, [*references, *texts]), default=0))
 
@@ -115,15 +115,15 @@ def prepare(predictions: Predictions, settings: Settings) -> Predictions:
 
 
 def _summary(make: Callable[[Evaluation], Any], *, fixed: bool = False) -> Summary:
-    """A text summary holds each row's own counts, so it is its own evidence."""
+    """Wrap a text summary. It holds per-row counts, so it also serves as the evidence for resampling."""
 
     def evidence(evaluation: Evaluation) -> Evidence:
-        return Evidence(made := make(evaluation), partial(sources.texts, made))
+        return Evidence(summary := make(evaluation), partial(sources.texts, summary))
 
     return Summary(make, evidence, fixed)
 
 
-_OF_REFERENCES: dict[type, Summary] = {
+_REFERENCE_SUMMARIES: dict[type, Summary] = {
     BleuCounts: _summary(_bleu),
     RougeScores: _summary(lambda evaluation: _overlap(evaluation, rouge_scores), fixed=True),
     ExactMatches: _summary(lambda evaluation: _overlap(evaluation, exact_matches), fixed=True),
@@ -134,12 +134,12 @@ _OF_REFERENCES: dict[type, Summary] = {
 
 
 def summaries(evaluation: Evaluation) -> dict[type, Summary]:
-    found = dict(_OF_REFERENCES) if has_references(evaluation) else {}
+    available = dict(_REFERENCE_SUMMARIES) if has_references(evaluation) else {}
     if model_scores.has_loss(evaluation.model):
-        found[TokenLoss] = _summary(_given_loss, fixed=True)
+        available[TokenLoss] = _summary(_loss_from_file, fixed=True)
     elif evaluation.model.predicted is not None and "perplexity" in (evaluation.settings.metrics or ()):
-        found[TokenLoss] = _summary(model_scores.model_loss)
-    return found
+        available[TokenLoss] = _summary(model_scores.model_loss)
+    return available
 
 
 def summary_for(evaluation: Evaluation, metric: Metric) -> TextSummary:
@@ -147,59 +147,66 @@ def summary_for(evaluation: Evaluation, metric: Metric) -> TextSummary:
     return evaluation.summary(kind)
 
 
-def possible_kinds(evaluation: Evaluation) -> list[type]:
-    """The summaries that a pretrained model could add for some system."""
-    written = [each for each in evaluation.for_each_model() if each.model.predicted is not None]
+def available_model_summaries(evaluation: Evaluation) -> list[type]:
+    """Return the summaries that a pretrained model could add for at least one system."""
+    with_outputs = [system for system in evaluation.for_each_model() if system.model.predicted is not None]
     possible = {
-        EmbeddingScores: any(map(has_references, written)),
-        TokenLoss: not all(model_scores.has_loss(each.model) for each in written),
+        EmbeddingScores: any(map(has_references, with_outputs)),
+        TokenLoss: not all(model_scores.has_loss(system.model) for system in with_outputs),
     }
-    return [kind for kind, can in possible.items() if can]
+    return [kind for kind, is_possible in possible.items() if is_possible]
 
 
-def wanted_kinds(evaluation: Evaluation) -> list[type]:
-    """Those of them that the chosen metrics call for."""
+def selected_model_summaries(evaluation: Evaluation) -> list[type]:
+    """Return the model-based summaries that the selected metrics need."""
     keys = evaluation.settings.metrics or ()
     kinds = {kind for key in keys if key in CATALOGUE for kind in CATALOGUE[key].reads}
-    return [kind for kind in possible_kinds(evaluation) if kind in kinds]
+    return [kind for kind in available_model_summaries(evaluation) if kind in kinds]
 
 
-def run_models(evaluation: Evaluation, asked: Sequence[str], progress: Progress) -> None:
+def run_models(evaluation: Evaluation, requested: Sequence[str], progress: Progress) -> None:
+    """Run the models for the selected metrics, downloading only those for the `requested` keys."""
     if not language_models.is_installed():
         return
     predictions = evaluation.predictions
-    for kind in wanted_kinds(evaluation.with_metrics(tuple(asked))):
-        model_scores.download(predictions, model_scores.missing(predictions, kind), progress)
-    for kind in wanted_kinds(evaluation):
+    for kind in selected_model_summaries(evaluation.with_metrics(tuple(requested))):
+        model_scores.download(predictions, model_scores.missing_models(predictions, kind), progress)
+    for kind in selected_model_summaries(evaluation):
         model_scores.run(predictions, kind, progress)
 
 
-def _pretrained_kinds(evaluation: Evaluation) -> set[type]:
-    """The summaries for which this system needs a pretrained model."""
+def _summaries_needing_model(evaluation: Evaluation) -> set[type]:
+    """Return the summaries for which this system needs a pretrained model."""
     return {EmbeddingScores} if model_scores.has_loss(evaluation.model) else {EmbeddingScores, TokenLoss}
 
 
-def finished_kinds(evaluation: Evaluation) -> list[type]:
-    """The summaries of this system that come from a pretrained model, and are there to be read."""
-    own = _pretrained_kinds(evaluation) & evaluation.summaries.keys()
-    wanted = wanted_kinds(evaluation)
-    return [kind for kind in wanted if kind in own and model_scores.is_done(evaluation.predictions, kind)]
+def computed_model_summaries(evaluation: Evaluation) -> list[type]:
+    """Return this system's model-based summaries that have already been computed."""
+    needing_model = _summaries_needing_model(evaluation) & evaluation.summaries.keys()
+    selected = selected_model_summaries(evaluation)
+    return [
+        kind
+        for kind in selected
+        if kind in needing_model and model_scores.is_done(evaluation.predictions, kind)
+    ]
 
 
 def signatures(evaluation: Evaluation) -> dict[str, str]:
-    """For each metric that can be read without running a model, the settings behind its score."""
-    waiting = _pretrained_kinds(evaluation) - set(finished_kinds(evaluation))
-    at_hand = (metric for metric in evaluation.offered.values() if waiting.isdisjoint(metric.reads))
-    return {metric.key: summary_for(evaluation, metric).signature(metric.key) for metric in at_hand}
+    """Return the signature of each metric that is available without running a model."""
+    pending = _summaries_needing_model(evaluation) - set(computed_model_summaries(evaluation))
+    available = (metric for metric in evaluation.offered.values() if pending.isdisjoint(metric.reads))
+    return {metric.key: summary_for(evaluation, metric).signature(metric.key) for metric in available}
 
 
 def details(evaluation: Evaluation) -> dict[str, Any]:
-    found: dict[str, Any] = {"signatures": signatures(evaluation)}
+    json_fields: dict[str, Any] = {"signatures": signatures(evaluation)}
     if has_references(evaluation):
         parts = _bleu(evaluation).parts()
         names = ("matches", "totals", "candidate_length", "reference_length")
-        found["bleu"] = {"precisions": list(map(json_number, parts.precisions))}
-        found["bleu"] |= {name: getattr(parts, name) for name in names}
-    if finished := finished_kinds(evaluation):
-        found["cut_rows"] = len({row for kind in finished for row in model_scores.cut_rows(evaluation, kind)})
-    return found
+        json_fields["bleu"] = {"precisions": list(map(json_number, parts.precisions))}
+        json_fields["bleu"] |= {name: getattr(parts, name) for name in names}
+    if computed := computed_model_summaries(evaluation):
+        json_fields["cut_rows"] = len(
+            {row for kind in computed for row in model_scores.truncated_rows(evaluation, kind)}
+        )
+    return json_fields

@@ -1,4 +1,4 @@
-"""Generated text: the scores of each system, and why each text got its own."""
+"""The Explore page for text generation."""
 
 import math
 from collections.abc import Sequence
@@ -31,83 +31,85 @@ from dashboard.tasks.text.evaluation import (
     TOKENIZE,
     has_references,
     run_models,
+    selected_model_summaries,
     signatures,
-    wanted_kinds,
 )
-from dashboard.tasks.text.offers import download_clicked, model_offers, without_waiting
+from dashboard.tasks.text.offers import download_requested, model_offers, without_pending_metrics
 from metrics.catalogue import Metric
 from metrics.text import BleuCounts, EmbeddingScores
 from metrics.undefined import reason_of
 
 TOKENIZERS = {
-    "auto": "By the script",
+    "auto": "Automatic, by writing system",
     "13a": "13a: words and punctuation",
     "zh": "zh: Chinese characters",
     "char": "char: every character",
-    "none": "none: spaces only",
+    "none": "none: split on whitespace",
 }
 SMOOTHINGS = {"exp": "Exponential", "floor": "Floor of 0.1", "add-k": "Add one", "none": "None"}
 
 
 def explore(evaluation: Evaluation) -> list[Block]:
-    predictions, wanted = evaluation.predictions, wanted_kinds(evaluation)
-    due = any(model_scores.is_due(predictions, kind) for kind in wanted)
-    busy = due or bool(model_scores.work_on(predictions).clicked)
+    predictions, selected = evaluation.predictions, selected_model_summaries(evaluation)
+    is_pending = any(model_scores.is_ready_to_run(predictions, kind) for kind in selected)
+    busy = is_pending or bool(model_scores.model_results(predictions).requested_downloads)
 
-    def work(progress: Progress) -> list[Block]:
-        download_clicked(predictions, progress)
+    def compute(progress: Progress) -> list[Block]:
+        download_requested(predictions, progress)
         run_models(evaluation, (), progress)
         return []
 
-    # The page works without a model's scores until they are ready.
-    shown = without_waiting(evaluation)
+    # Model-based metrics are omitted until they have been computed.
+    shown = without_pending_metrics(evaluation)
     warnings, notes = warnings_and_notes(shown.findings_on("result"))
-    ranked_by = worst_first.ranking_metric(shown)
+    sort_metric = worst_first.ranking_metric(shown)
     blocks: list[Block] = [
         *_overview(shown),
-        # The place is kept when there is no work, so that what follows is not drawn anew.
-        Later(work, rerun=True) if busy else Later(lambda _: []),
+        # An empty placeholder keeps the later blocks in position, so that they are not redrawn.
+        Later(compute, rerun=True) if busy else Later(lambda _: []),
         *warnings,
         *([] if busy else model_offers(evaluation)),
-        _corpus(shown, ranked_by, notes),
+        _corpus(shown, sort_metric, notes),
     ]
-    if ranked_by:
-        blocks += worst_first.rows_section(shown, ranked_by)
+    if sort_metric:
+        blocks += worst_first.rows_section(shown, sort_metric)
     if has_references(evaluation):
-        blocks += [*pairs.blind_spots(shown), *pairs.own_pair(shown)]
+        blocks += [*pairs.limitations_section(shown), *pairs.custom_pair_section(shown)]
     return [*blocks, Fold("Settings and signatures", lambda: _signatures(shown))]
 
 
 def _overview(evaluation: Evaluation) -> list[Block]:
     if not (metrics := list(evaluation.chosen.values())):
-        return [Sentence("Pick a metric in the sidebar to see the scores.", "info")]
-    # A BLEU of 0 on short texts is no way to open.
+        return [Sentence("Select a metric in the sidebar to see the scores.", "info")]
+    # BLEU is 0 on short texts, which would make a misleading headline.
     first = next((metric for metric in metrics if evaluation.value(metric.key) > 0), metrics[0])
     return [Sentence(headline(evaluation, first), "lead"), metric_tiles(evaluation, {})]
 
 
 def headline(evaluation: Evaluation, metric: Metric) -> str:
-    scores = {each.model.name: each.value(metric.key) for each in evaluation.for_each_model()}
-    own = scores.pop(evaluation.model.name)
-    if why := reason_of(own):
-        return f"{metric.name} is undefined: {why}."
+    scores = {system.model.name: system.value(metric.key) for system in evaluation.for_each_model()}
+    score = scores.pop(evaluation.model.name)
+    if reason := reason_of(score):
+        return f"{metric.name} is undefined: {reason}."
     texts = formatting.counted(evaluation.predictions.size, "text")
     if not scores:
-        return f"{metric.name} is {formatting.number(own)} over {texts}."
-    said = f"{metric.name} is {formatting.number(own)} for {evaluation.model.name} over {texts}."
-    rivals = {name: metric.merit(value) for name, value in scores.items() if not math.isnan(value)}
-    if not rivals:
-        return said
-    rival = max(rivals, key=rivals.__getitem__)
-    if rivals[rival] == metric.merit(own):
-        return f"{said} That is level with {rival}."
-    side = "ahead of" if metric.merit(own) > rivals[rival] else "behind"
-    return f"{said} That is {side} {rival}, at {formatting.number(scores[rival])}."
+        return f"{metric.name} is {formatting.number(score)} on {texts}."
+    text = f"{metric.name} is {formatting.number(score)} for {evaluation.model.name} on {texts}."
+    others = {name: metric.merit(value) for name, value in scores.items() if not math.isnan(value)}
+    if not others:
+        return text
+    best_other = max(others, key=others.__getitem__)
+    if others[best_other] == metric.merit(score):
+        return f"{text} It ties with {best_other}."
+    other_score = formatting.number(scores[best_other])
+    if metric.merit(score) > others[best_other]:
+        return f"{text} The next best is {best_other}, at {other_score}."
+    return f"{text} The best is {best_other}, at {other_score}."
 
 
-def _corpus(evaluation: Evaluation, spread_of: Metric | None, notes: Sequence[Sentence]) -> Grid:
+def _corpus(evaluation: Evaluation, sort_metric: Metric | None, notes: Sequence[Sentence]) -> Grid:
     tables = [*_systems_table(evaluation), *_bleu_table(evaluation)]
-    spread = [worst_first.spread(evaluation, spread_of)] if spread_of else []
+    spread = [worst_first.spread(evaluation, sort_metric)] if sort_metric else []
     columns: list[list[Drawn]] = [[*tables[:1], *notes], [*spread, *tables[1:]]]
     return Grid([column for column in columns if column], least=380)
 
@@ -116,7 +118,9 @@ def _systems_table(evaluation: Evaluation) -> list[Table]:
     systems = [model.name for model in evaluation.predictions.models]
     if len(systems) < 2 or not (values := Scoreboard.of(evaluation).values):
         return []
-    cells = [pairs.best_marked(metric, list(by_system.values())) for metric, by_system in values.items()]
+    cells = [
+        pairs.cells_with_best_bold(metric, list(by_system.values())) for metric, by_system in values.items()
+    ]
     # The longer list runs down the page, where there is room for it.
     if len(systems) <= len(values):
         header = ["", *map(phrases.clipped, systems)]
@@ -124,8 +128,8 @@ def _systems_table(evaluation: Evaluation) -> list[Table]:
     else:
         header = ["", *(metric.name for metric in values)]
         rows = [[Cell(name), *row] for name, *row in zip(systems, *cells, strict=True)]
-    caption = "The best is in bold. The Compare page tells whether a gap could be chance."
-    return [Table(header, rows, "Every system", caption)]
+    caption = "The best value is in bold. The Compare page tests whether differences are significant."
+    return [Table(header, rows, "All systems", caption)]
 
 
 def _bleu_table(evaluation: Evaluation) -> list[Table]:
@@ -134,35 +138,33 @@ def _bleu_table(evaluation: Evaluation) -> list[Table]:
     parts = evaluation.summary(BleuCounts).parts()
     rows = [
         ["Matched", *map(formatting.count, parts.matches)],
-        ["In the outputs", *map(formatting.count, parts.totals)],
+        ["Total in outputs", *map(formatting.count, parts.totals)],
         ["Precision", *map(formatting.number, parts.precisions)],
     ]
-    ours, theirs = map(formatting.count, (parts.candidate_length, parts.reference_length))
+    output_length, reference_length = map(formatting.count, (parts.candidate_length, parts.reference_length))
     caption = (
         "BLEU is the geometric mean of the four precisions, times a brevity penalty of "
-        f"{formatting.number(parts.brevity_penalty)}: the outputs have {ours} tokens "
-        f"against the references' {theirs}."
+        f"{formatting.number(parts.brevity_penalty)}. The outputs have {output_length} tokens, "
+        f"and the references have {reference_length}."
     )
     header = ["", "1-grams", "2-grams", "3-grams", "4-grams"]
-    return [Table(header, rows, f"The parts of BLEU for {evaluation.model.name}", caption)]
+    return [Table(header, rows, f"BLEU components for {evaluation.model.name}", caption)]
 
 
 def _signatures(evaluation: Evaluation) -> list[Block]:
-    settings, signed = evaluation.settings, signatures(evaluation)
-    rows = [[metric.name, signed[key]] for key, metric in evaluation.chosen.items() if key in signed]
-    caption = (
-        "Quote the signature with a score. Two scores can be compared only where their signatures agree."
-    )
+    settings, by_key = evaluation.settings, signatures(evaluation)
+    rows = [[metric.name, by_key[key]] for key, metric in evaluation.chosen.items() if key in by_key]
+    caption = "Report the signature with each score. Scores are comparable only if their signatures match."
     table = Table(["Metric", "Signature"], rows, caption=caption, words=(0, 1))
     if not has_references(evaluation):
         return [table]
-    hint = "Without it, BLEU is 0 whenever some length of n-gram has no match."
+    hint = "Without smoothing, BLEU is 0 if any n-gram order has no matches."
     controls: list[Block] = [
-        Select("BLEU's tokeniser", TOKENIZERS, settings.get(TOKENIZE), TOKENIZE.apply),
-        Select("BLEU's smoothing", SMOOTHINGS, settings.get(SMOOTHING), SMOOTHING.apply, hint),
-        Toggle("BLEU ignores case", settings.get(LOWERCASE), LOWERCASE.apply),
+        Select("BLEU tokeniser", TOKENIZERS, settings.get(TOKENIZE), TOKENIZE.apply),
+        Select("BLEU smoothing", SMOOTHINGS, settings.get(SMOOTHING), SMOOTHING.apply, hint),
+        Toggle("Case-insensitive BLEU", settings.get(LOWERCASE), LOWERCASE.apply),
     ]
     if model_scores.is_done(evaluation.predictions, EmbeddingScores):
-        hint = "Tokens that are rare among the references count for more."
-        controls.append(Toggle("BERTScore uses idf", settings.get(IDF), IDF.apply, hint))
+        hint = "Tokens that are rare in the references get more weight."
+        controls.append(Toggle("IDF weighting for BERTScore", settings.get(IDF), IDF.apply, hint))
     return [Bar(controls), table]

@@ -1,4 +1,4 @@
-"""Single texts, opened up for showing: their tokens, vectors and log-probabilities."""
+"""The tokens, embeddings and log-probabilities of a single text, for display."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -7,38 +7,38 @@ import numpy as np
 
 from dashboard.evaluation import Evaluation, cached
 from dashboard.intake.predictions import Model, Predictions
-from dashboard.tasks.text.language_models import Embedded, embed
-from dashboard.tasks.text.model_scores import pairs_of, work_on
+from dashboard.tasks.text.language_models import EmbeddedText, embed
+from dashboard.tasks.text.model_scores import model_results, pairs_of
 
 # How GPT-2's and SentencePiece's tokens write a space and a line break.
-_SPACE_SIGNS = str.maketrans("Ġ▁Ċ", "  \n")
+_WHITESPACE_MARKERS = str.maketrans("Ġ▁Ċ", "  \n")
 
 
-def given_tokens(evaluation: Evaluation, row: int) -> list[tuple[str, float]]:
-    """A row's log-probabilities from the file, each with its token or, failing that, its position."""
-    predictions, model, place = evaluation.predictions, evaluation.model, evaluation.table_rows[[row]]
+def tokens_from_file(evaluation: Evaluation, row: int) -> list[tuple[str, float]]:
+    """Return a row's log-probabilities from the file, each with its token or else its position."""
+    predictions, model, table_row = evaluation.predictions, evaluation.model, evaluation.table_rows[[row]]
     assert model.token_logprobs is not None
     logprobs, columns = model.token_logprobs[row], predictions.table.columns.values()
-    lists = (column.take(place).lists()[0] for column in columns if column.kind == "list")
-    spellings = [items for items in lists if items and all(isinstance(item, str) for item in items)]
+    lists = (column.take(table_row).lists()[0] for column in columns if column.kind == "list")
+    candidates = [items for items in lists if items and all(isinstance(item, str) for item in items)]
     # Some services list a first token that has no log-probability.
-    spellings += [items[1:] for items in spellings]
+    candidates += [items[1:] for items in candidates]
     if model.predicted is not None:
-        # With several systems, a list of tokens must be told from the others' by what it spells.
+        # With several systems, identify this system's tokens by matching them to its output.
         output = model.predicted[row]
-        own = [
+        matching = [
             items
-            for items in spellings
+            for items in candidates
             if len(predictions.models) == 1 or _letters(items) == _letters([output])
         ]
-        spellings = [*own, output.split()]
+        candidates = [*matching, output.split()]
     elif len(predictions.models) > 1:
-        spellings = []
-    numbered = [f"#{at + 1}" for at in range(len(logprobs))]
-    tokens = next((items for items in spellings if len(items) == len(logprobs)), numbered)
-    spaced = [str(token).translate(_SPACE_SIGNS) for token in tokens]
+        candidates = []
+    numbered = [f"#{position + 1}" for position in range(len(logprobs))]
+    tokens = next((items for items in candidates if len(items) == len(logprobs)), numbered)
+    spaced = [str(token).translate(_WHITESPACE_MARKERS) for token in tokens]
     if not any(token.startswith(" ") for token in spaced):
-        spaced = [" " * bool(at) + token for at, token in enumerate(spaced)]
+        spaced = [f" {token}" if position else token for position, token in enumerate(spaced)]
     return list(zip(spaced, map(float, logprobs), strict=True))
 
 
@@ -50,33 +50,38 @@ def _as_rows(predictions: Predictions, references: tuple[str, ...], outputs: tup
     return replace(predictions, truth=truth, models=(model,), rows=rows, weight=None, count=None)
 
 
-def other_texts(evaluation: Evaluation, references: tuple[str, ...], outputs: tuple[str, ...]) -> Evaluation:
-    """Texts that are not in the file, as rows to score. They share the file's work with the models."""
+def evaluation_of_texts(
+    evaluation: Evaluation, references: tuple[str, ...], outputs: tuple[str, ...]
+) -> Evaluation:
+    """Return an evaluation of texts that are not in the file. It shares the file's cached model outputs."""
     return evaluation.with_predictions(_as_rows(evaluation.predictions, references, outputs))
 
 
 def _letters(tokens: Iterable[object]) -> str:
-    return "".join(filter(str.isalnum, "".join(map(str, tokens)).translate(_SPACE_SIGNS).lower()))
+    return "".join(filter(str.isalnum, "".join(map(str, tokens)).translate(_WHITESPACE_MARKERS).lower()))
 
 
 @cached
-def embedded_row(evaluation: Evaluation, row: int) -> list[Embedded]:
-    """One row's nearest reference and its output, embedded again for showing. The work must be done."""
-    compared, one = work_on(evaluation.predictions).compared, evaluation.for_group(np.array([row]))
-    (pairs,) = pairs_of(one.predictions, [one.model])
+def embedded_row(evaluation: Evaluation, row: int) -> list[EmbeddedText]:
+    """Embed a row's closest reference and its output again, for display. The model must already have run."""
+    compared, single_row = (
+        model_results(evaluation.predictions).compared,
+        evaluation.for_group(np.array([row])),
+    )
+    (pairs,) = pairs_of(single_row.predictions, [single_row.model])
     encoder, *texts = max(pairs, key=lambda pair: compared[pair].reference.best_cosines.mean())
     return embed(encoder, texts)
 
 
 def scored_row(evaluation: Evaluation, row: int) -> list[tuple[str, float]]:
-    """One output's tokens with their log-probabilities. The bytes of one character are taken together."""
+    """Return an output's tokens and log-probabilities, merging the byte tokens of a single character."""
     output = evaluation.predicted[row]
-    scored, done = work_on(evaluation.predictions).scored[output], 0
+    scored, position_in_text = model_results(evaluation.predictions).scored[output], 0
     tokens: list[tuple[str, float]] = []
     for (_, end), logprob in zip(scored.spans, scored.logprobs.tolist(), strict=True):
-        if end > done or not tokens:
-            tokens.append((output[done:end], logprob))
-            done = end
+        if end > position_in_text or not tokens:
+            tokens.append((output[position_in_text:end], logprob))
+            position_in_text = end
         else:
             tokens[-1] = (tokens[-1][0], tokens[-1][1] + logprob)
     return tokens

@@ -1,4 +1,4 @@
-"""Texts that are not in the file: three that show what the scores miss, and the visitor's own pair."""
+"""Scores for texts outside the file: three examples of the metrics' limits, and the user's own pair."""
 
 import math
 from collections.abc import Sequence
@@ -24,15 +24,22 @@ from dashboard.evaluation import Evaluation
 from dashboard.progress import silent
 from dashboard.settings import Option, Settings
 from dashboard.tasks.text import model_scores, reasons
-from dashboard.tasks.text.evaluation import IDF, TooLong, check_lengths, run_models, summary_for, wanted_kinds
-from dashboard.tasks.text.offers import changing_metrics, model_offers, without_waiting
-from dashboard.tasks.text.one_row import other_texts
+from dashboard.tasks.text.evaluation import (
+    IDF,
+    TextLengthError,
+    check_lengths,
+    run_models,
+    selected_model_summaries,
+    summary_for,
+)
+from dashboard.tasks.text.offers import model_offers, with_metric_changes, without_pending_metrics
+from dashboard.tasks.text.one_row import evaluation_of_texts
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.text import EmbeddingScores, TokenLoss
 from metrics.undefined import reason_of
 
-PROBED = "The young nurse thanked the old doctor after the night shift."
-PROBES = {
+EXAMPLE_REFERENCE = "The young nurse thanked the old doctor after the night shift."
+EXAMPLE_OUTPUTS = {
     "Paraphrase": "When the overnight work ended, the elderly physician got the junior nurse's thanks.",
     "Negation": "The young nurse never thanked the old doctor after the night shift.",
     "Swap": "The old doctor thanked the young nurse after the night shift.",
@@ -43,67 +50,71 @@ REFERENCE = Option("text_reference", "The cat sat on the mat.")
 OUTPUT = Option("text_output", "The cat is on the the mat.")
 
 
-def best_marked(metric: Metric, values: Sequence[float]) -> list[Cell]:
-    """A column of scores with the best in bold, unless they are all alike."""
-    known = {value for value in values if not math.isnan(value)}
-    best = max(known, key=metric.merit) if len(known) > 1 else None
+def cells_with_best_bold(metric: Metric, values: Sequence[float]) -> list[Cell]:
+    """Return a cell for each score, with the best in bold unless all are equal."""
+    defined = {value for value in values if not math.isnan(value)}
+    best = max(defined, key=metric.merit) if len(defined) > 1 else None
     return [
-        Cell(formatting.metric_value(metric, each), each == best, hint=reason_of(each) or "")
-        for each in values
+        Cell(formatting.metric_value(metric, value), value == best, hint=reason_of(value) or "")
+        for value in values
     ]
 
 
-def blind_spots(evaluation: Evaluation) -> list[Block]:
-    probes = other_texts(evaluation, (PROBED,) * len(PROBES), tuple(PROBES.values())).with_settings(
-        Settings()
-    )
-    wanted = EmbeddingScores in wanted_kinds(evaluation)
-    embedded = wanted and not model_scores.run(probes.predictions, EmbeddingScores)
+def limitations_section(evaluation: Evaluation) -> list[Block]:
+    examples = evaluation_of_texts(
+        evaluation, (EXAMPLE_REFERENCE,) * len(EXAMPLE_OUTPUTS), tuple(EXAMPLE_OUTPUTS.values())
+    ).with_settings(Settings())
+    is_selected = EmbeddingScores in selected_model_summaries(evaluation)
+    embedded = is_selected and not model_scores.run(examples.predictions, EmbeddingScores)
     metrics = [CATALOGUE[key] for key in (*OVERLAP_KEYS, *(MODEL_KEYS if embedded else ()))]
-    scores = {metric: list(summary_for(probes, metric).by_row(metric.key)) for metric in metrics}
-    rows = [[Cell(metric.name), *best_marked(metric, values)] for metric, values in scores.items()]
-    fooled = [metric.name for metric, (right, *wrong) in scores.items() if min(wrong) > right]
-    where = "every one of these metrics" if len(fooled) == len(metrics) else phrases.listed(fooled, most=7)
-    said = (
-        "Only the paraphrase means what the reference does. Yet the negation and the swap of "
-        f"subject and object both outscore it on {where}."
+    scores = {metric: list(summary_for(examples, metric).by_row(metric.key)) for metric in metrics}
+    rows = [[Cell(metric.name), *cells_with_best_bold(metric, values)] for metric, values in scores.items()]
+    fooled = [metric.name for metric, (paraphrase, *others) in scores.items() if min(others) > paraphrase]
+    names = "all of these metrics" if len(fooled) == len(metrics) else phrases.listed(fooled, 7)
+    text = (
+        "Only the paraphrase has the same meaning as the reference, but both the negation and the "
+        f"subject-object swap score higher on {names}."
     )
     texts: list[Drawn] = [
-        Sentence(said),
-        Html(plain_texts({"Reference": PROBED, **PROBES})),
+        Sentence(text),
+        Html(plain_texts({"Reference": EXAMPLE_REFERENCE, **EXAMPLE_OUTPUTS})),
         Link("Lesson: beyond overlap", "learn-beyond-overlap"),
     ]
-    table = Table(["", *PROBES], rows, caption="The highest is in bold. The examples are model-written.")
-    return [Heading("What these scores miss"), Grid([texts, table], least=400)]
+    table = Table(
+        ["", *EXAMPLE_OUTPUTS],
+        rows,
+        caption="The highest score is in bold. The examples were written by a language model.",
+    )
+    return [Heading("What these metrics miss"), Grid([texts, table], least=400)]
 
 
-def own_pair(evaluation: Evaluation) -> list[Block]:
+def custom_pair_section(evaluation: Evaluation) -> list[Block]:
     reference, output = evaluation.settings.get(REFERENCE), evaluation.settings.get(OUTPUT)
     boxes = [
         TextBox("Your reference", reference, REFERENCE.apply, lines=2),
         TextBox("Your output", output, OUTPUT.apply, lines=2),
     ]
-    blocks: list[Block] = [Heading("Try a pair of your own"), Bar(boxes)]
+    blocks: list[Block] = [Heading("Try your own texts"), Bar(boxes)]
     if not reference.strip():
         return [*blocks, Sentence("Type a reference to see the scores.", "info")]
     if not model_scores.is_done(evaluation.predictions, TokenLoss):
-        # The file's own log-probabilities are no reason to load a language model.
-        evaluation = changing_metrics(evaluation, dropped=["perplexity"])
+        # If perplexity comes from the file's log-probabilities, do not load a language model just for this.
+        evaluation = with_metric_changes(evaluation, dropped=["perplexity"])
     try:
-        return blocks + _scored_pair(other_texts(evaluation, (reference,), (output,)))
-    except TooLong as error:
+        return blocks + _scored_pair(evaluation_of_texts(evaluation, (reference,), (output,)))
+    except TextLengthError as error:
         return [*blocks, Sentence(f"The pair has {error.problem}. Try a shorter one.", "error")]
 
 
 def _scored_pair(pair: Evaluation) -> list[Block]:
     check_lengths(pair.predictions)
     run_models(pair, (), silent)
-    # One reference cannot tell a rare token from a common one, so idf is left off.
-    plain = pair.with_settings(pair.settings.set(IDF, False))
-    shown = without_waiting(changing_metrics(plain, added=(*OVERLAP_KEYS, "exact_match")))
+    # IDF cannot be estimated from a single reference.
+    without_idf = pair.with_settings(pair.settings.set(IDF, False))
+    shown = without_pending_metrics(with_metric_changes(without_idf, added=(*OVERLAP_KEYS, "exact_match")))
     return [
         Tiles(reasons.row_tiles(shown, 0)),
-        *model_offers(pair, only_wanted=True),
+        *model_offers(pair, only_selected=True),
         Grid(reasons.overlaps(shown, 0), least=400),
-        *reasons.by_the_models(shown, 0),
+        *reasons.model_based_details(shown, 0),
     ]

@@ -1,4 +1,4 @@
-"""What the text task can do."""
+"""The capabilities of the text generation task."""
 
 from dashboard.evaluation import Task
 from dashboard.tasks.text import evaluation, explore, findings, story, worst_first, yardstick
@@ -11,7 +11,7 @@ TASK = Task(
     flags=(),
     prepare=evaluation.prepare,
     summaries=evaluation.summaries,
-    findings={"result": findings.on_result, "cautions": findings.cautions},
+    findings={"result": findings.result_findings, "cautions": findings.cautions},
     details=evaluation.details,
     explore=explore.explore,
     mistakes=worst_first.mistakes,

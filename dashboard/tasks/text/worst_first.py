@@ -1,4 +1,4 @@
-"""The texts from worst to best, with one of them opened."""
+"""The table of texts from worst to best, and the details of the selected text."""
 
 from dataclasses import replace
 from itertools import chain
@@ -32,22 +32,22 @@ from dashboard.evaluation.group_scores import group_judge
 from dashboard.evaluation.story import Listing
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Option, Settings
-from dashboard.tasks.common.rows import listed_rows, rows_where, worst_first
+from dashboard.tasks.common.rows import row_list_blocks, rows_where, worst_first
 from dashboard.tasks.text import reasons
-from dashboard.tasks.text.charts import along, spread_chart
+from dashboard.tasks.text.charts import axis_positions, spread_chart
 from dashboard.tasks.text.evaluation import row_numbers, summary_for
 from metrics.catalogue import Metric
 from metrics.text import TextSummary
 
 RANKED_BY = Option("text_ranked_by", "")
 ROW = Option("text_row", 0.0)
-"""The opened row's number in the file; 0 opens the worst."""
+"""The row number of the selected text in the file. 0 selects the worst text."""
 PAGE_ROWS = 8
 PREVIEW_CHARACTERS = 80
 
 
 def ranking_metric(evaluation: Evaluation) -> Metric | None:
-    """The metric that orders the rows, and whose spread is shown."""
+    """Return the metric that sorts the texts and whose distribution is shown."""
     chosen = evaluation.chosen
     return chosen.get(evaluation.settings.get(RANKED_BY), next(iter(chosen.values()), None))
 
@@ -62,16 +62,16 @@ def _by_row(predictions: Predictions, summary: TextSummary, metric: Metric) -> n
 
 
 def spread(evaluation: Evaluation, metric: Metric) -> Chart:
-    systems = {each.model.name: each for each in evaluation.for_each_model() if each.kind_of(metric)}
-    scores = {name: _scores_by_row(each, metric) for name, each in systems.items()}
+    systems = {system.model.name: system for system in evaluation.for_each_model() if system.kind_of(metric)}
+    scores = {name: _scores_by_row(system, metric) for name, system in systems.items()}
 
     def open_nearest(settings: Settings, point: list[float]) -> Settings:
         name = list(systems)[min(max(round(point[1]), 0), len(systems) - 1)]
-        gaps = np.abs(along(metric, scores[name]) - point[0])
-        row = row_numbers(evaluation.predictions)[np.nan_to_num(gaps, nan=np.inf).argmin()]
+        distances = np.abs(axis_positions(metric, scores[name]) - point[0])
+        row = row_numbers(evaluation.predictions)[np.nan_to_num(distances, nan=np.inf).argmin()]
         return replace(settings, model=name).set(ROW, float(row))
 
-    chart = spread_chart(metric, scores, {name: each.colour for name, each in systems.items()})
+    chart = spread_chart(metric, scores, {name: system.colour for name, system in systems.items()})
     return replace(chart, on_click=open_nearest)
 
 
@@ -85,23 +85,25 @@ def worst_texts(evaluation: Evaluation, metric: Metric | None) -> Listing:
 
 
 def mistakes(evaluation: Evaluation) -> list[Block]:
-    return listed_rows(evaluation, worst_texts(evaluation, group_judge(evaluation)), "the worst first")
+    return row_list_blocks(
+        evaluation, worst_texts(evaluation, group_judge(evaluation)), "Sorted by score, worst first."
+    )
 
 
 def rows_section(evaluation: Evaluation, metric: Metric) -> list[Block]:
-    scores, wanted = _scores_by_row(evaluation, metric), evaluation.settings.get(ROW)
+    scores, requested = _scores_by_row(evaluation, metric), evaluation.settings.get(ROW)
     order = np.argsort(metric.merit(scores), kind="stable")  # Rows without a score come last.
     numbers = row_numbers(evaluation.predictions)[order]
-    rank = int(np.argmax(numbers == wanted))
+    rank = int(np.argmax(numbers == requested))
     controls: list[Block] = [
         Select(
-            "Order the texts by",
-            {key: each.name for key, each in evaluation.chosen.items()},
+            "Sort texts by",
+            {key: option.name for key, option in evaluation.chosen.items()},
             metric.key,
             lambda settings, key: settings.set(RANKED_BY, key).set(ROW, 0.0),
         ),
         Number("Go to row", float(numbers[rank]), lambda settings, number: ROW.apply(settings, number or 0)),
-        Download("Every text's scores", "text-scores.csv", lambda: scores_file(evaluation)),
+        Download("Download per-text scores", "text-scores.csv", lambda: scores_file(evaluation)),
     ]
     row = int(order[rank])
     opened = [
@@ -109,13 +111,13 @@ def rows_section(evaluation: Evaluation, metric: Metric) -> list[Block]:
         Html(tag("p", *map(_score, reasons.row_tiles(evaluation, row)), class_="be-inline")),
         *chain.from_iterable(reasons.overlaps(evaluation, row)),
     ]
-    if wanted and wanted != numbers[rank]:
-        opened.insert(0, Sentence(f"Row {formatting.exact(wanted)} is not among the scored rows.", "info"))
+    if requested and requested != numbers[rank]:
+        opened.insert(0, Sentence(f"Row {formatting.exact(requested)} is not among the scored rows.", "info"))
     return [
-        Heading("Why each text got its score"),
+        Heading("Scores for each text"),
         Bar(controls),
         Grid([_page(evaluation.model, metric, scores, order, numbers, rank), opened], least=400),
-        *reasons.by_the_models(evaluation, row),
+        *reasons.model_based_details(evaluation, row),
     ]
 
 
@@ -127,28 +129,30 @@ def _score(tile: Tile) -> Markup:
 def _page(
     model: Model, metric: Metric, scores: np.ndarray, order: np.ndarray, numbers: np.ndarray, rank: int
 ) -> list[Drawn]:
-    """The few rows around the opened one, and the way to the others. `numbers` are in ranked order."""
+    """Return the page of the table that contains the selected row. `numbers` are in sorted order."""
 
-    def opening(settings: Settings, at: int) -> Settings:
-        return settings.set(ROW, float(numbers[min(max(at, 0), len(order) - 1)]))
+    def select(settings: Settings, index: int) -> Settings:
+        return settings.set(ROW, float(numbers[min(max(index, 0), len(order) - 1)]))
 
-    def line(at: int) -> list[Cell | Button]:
-        output = "" if model.predicted is None else " ".join(model.predicted[order[at]].split()) or "(empty)"
+    def table_row(index: int) -> list[Cell | Button]:
+        output = (
+            "" if model.predicted is None else " ".join(model.predicted[order[index]].split()) or "(empty)"
+        )
         if len(output) > PREVIEW_CHARACTERS:
             output = output[: PREVIEW_CHARACTERS - 1] + "…"
-        cells = (str(numbers[at]), output, formatting.metric_value(metric, scores[order[at]]))
+        cells = (str(numbers[index]), output, formatting.metric_value(metric, scores[order[index]]))
         button = (
             Cell("Shown", strong=True)
-            if at == rank
-            else Button("Explain", lambda settings: opening(settings, at))
+            if index == rank
+            else Button("Inspect", lambda settings: select(settings, index))
         )
-        return [*(Cell(each, strong=at == rank) for each in cells), button]
+        return [*(Cell(text, strong=index == rank) for text in cells), button]
 
     first = rank - rank % PAGE_ROWS
     last = min(first + PAGE_ROWS, len(order))
     header = ["Row", "" if model.predicted is None else "Output", metric.name, ""]
     table = Table(
-        header, list(map(line, range(first, last))), f"{model.name}, from worst to best", words=(0, 1)
+        header, list(map(table_row, range(first, last))), f"{model.name}, from worst to best", words=(0, 1)
     )
     if len(order) <= PAGE_ROWS:
         return [table]
@@ -156,15 +160,17 @@ def _page(
     label = f"{first + 1:,} to {last:,} of {len(order):,}"
     return [
         table,
-        Switch(label, {name: name for name in jumps}, None, lambda s, name: opening(s, jumps[name])),
+        Switch(
+            label, {name: name for name in jumps}, None, lambda settings, name: select(settings, jumps[name])
+        ),
     ]
 
 
 def scores_file(evaluation: Evaluation) -> bytes:
-    """The file's own columns, then each system's score on each chosen metric."""
+    """Return a CSV of the file's columns, followed by each system's per-text scores."""
     frame = evaluation.predictions.table.frame(evaluation.predictions.rows)
-    for each in evaluation.for_each_model():
-        for key, metric in each.chosen.items():
-            scores = summary_for(each, metric).by_row(key)
-            frame.insert(len(frame.columns), f"{each.model.name} {key}", scores, allow_duplicates=True)
+    for system in evaluation.for_each_model():
+        for key, metric in system.chosen.items():
+            scores = summary_for(system, metric).by_row(key)
+            frame.insert(len(frame.columns), f"{system.model.name} {key}", scores, allow_duplicates=True)
     return to_csv(frame)

@@ -14,12 +14,12 @@ from tests.task_files import FRESH, loaded, note_codes, notes, pair, sample, sco
 WEIGHTS = np.random.default_rng(1).random(300)
 
 
-def diagnosis(table):
+def macro_micro_explanation(table):
     cells = [
         (true, guess) for true, row in zip("abc", table, strict=True) for guess in np.repeat([*"abc"], row)
     ]
     evaluation = evaluate(pair("multiclass", *map(list, zip(*cells, strict=True))), FRESH)
-    return classes.diagnosis(evaluation, evaluation.summary(Contingency).class_counts)
+    return classes.macro_micro_explanation(evaluation, evaluation.summary(Contingency).class_counts)
 
 
 @pytest.mark.parametrize("more", [{}, {"weight": WEIGHTS}], ids=["plain", "weighted"])
@@ -65,19 +65,19 @@ def test_classes_that_an_average_counts_as_zero_are_named():
 
 
 def test_a_small_class_is_blamed_for_a_low_macro_average():
-    said = diagnosis([[100, 0, 0], [0, 100, 0], [4, 0, 1]])
+    said = macro_micro_explanation([[100, 0, 0], [0, 100, 0], [4, 0, 1]])
     assert said.startswith("Macro F1 (0.771) is well under micro F1 (0.980).")
     assert said.endswith("the small class “c” (F1 0.333, 5 rows).")
 
 
 def test_large_classes_are_blamed_for_a_low_micro_average():
-    said = diagnosis([[50, 50, 0], [50, 50, 0], [0, 0, 5]])
+    said = macro_micro_explanation([[50, 50, 0], [50, 50, 0], [0, 0, 5]])
     assert said.startswith("Micro F1 (0.512) is well under macro F1 (0.667).")
     assert said.endswith("the large classes “a” (F1 0.500, 100 rows) and “b” (F1 0.500, 100 rows).")
 
 
 def test_nobody_is_blamed_where_the_averages_agree():
-    assert "are close" in diagnosis([[9, 1, 0], [0, 9, 1], [1, 0, 9]])
+    assert "are close" in macro_micro_explanation([[9, 1, 0], [0, 9, 1], [1, 0, 9]])
 
 
 def test_confusions_are_the_fullest_cells_off_the_diagonal():

@@ -5,7 +5,7 @@ import pytest
 from sklearn import metrics as sk
 
 from dashboard.settings import Settings
-from dashboard.tasks.multilabel.evaluation import details, flagged_at, shared_threshold, thresholds_of
+from dashboard.tasks.multilabel.evaluation import details, predictions_at, shared_threshold, thresholds_of
 from dashboard.tasks.registry import evaluate
 from metrics.catalogue import CATALOGUE
 from metrics.label_sweep import sweep
@@ -29,7 +29,7 @@ def expected_scores(truth, flagged, weights=None):
 
 def decisions(predictions, settings):
     evaluation = evaluate(predictions, settings)
-    return flagged_at(evaluation, thresholds_of(evaluation))
+    return predictions_at(evaluation, thresholds_of(evaluation))
 
 
 @pytest.mark.parametrize("more", [{}, {"weight": WEIGHTS}], ids=["plain", "weighted"])

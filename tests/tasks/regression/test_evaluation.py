@@ -4,7 +4,7 @@ from sklearn import metrics as sk
 
 from dashboard.tasks.registry import evaluate
 from dashboard.tasks.regression.evaluation import baseline_values
-from dashboard.tasks.regression.mistakes import worst_of
+from dashboard.tasks.regression.mistakes import largest_errors_of
 from dashboard.tasks.regression.tolerance import tolerance_of
 from tests.task_files import FRESH, noisy_numbers, pair
 
@@ -35,7 +35,7 @@ def test_the_model_and_the_baseline_agree_with_scikit_learn(more):
 def test_the_worst_rows_are_one_in_a_hundred_rounded_up():
     predictions = noisy_numbers(250)
     squares = (predictions.models[0].predicted - predictions.truth) ** 2
-    worst = worst_of(evaluate(predictions, FRESH))
+    worst = largest_errors_of(evaluate(predictions, FRESH))
     assert worst.rows.tolist() == np.argsort(-squares)[:3].tolist()
     assert worst.share_of_error == pytest.approx(np.sort(squares)[-3:].sum() / squares.sum())
 
@@ -44,7 +44,7 @@ def test_the_worst_share_of_counted_rows_is_that_of_the_rows_written_out():
     counted = noisy_numbers(250, count=COUNTS)
     squares = np.repeat((counted.models[0].predicted - counted.truth) ** 2, counted.count.astype(int))
     share = np.sort(squares)[len(squares) // -100 :].sum() / squares.sum()
-    assert worst_of(evaluate(counted, FRESH)).share_of_error == pytest.approx(share)
+    assert largest_errors_of(evaluate(counted, FRESH)).share_of_error == pytest.approx(share)
 
 
 def test_the_rows_that_leave_a_metric_undefined_are_named_with_its_value_over_the_rest():

@@ -14,7 +14,7 @@ from dashboard.evaluation.result import score
 from dashboard.settings import Settings
 from dashboard.tasks.registry import evaluate
 from dashboard.tasks.text.evaluation import LOWERCASE, SMOOTHING, TOKENIZE
-from dashboard.tasks.text.one_row import given_tokens
+from dashboard.tasks.text.one_row import tokens_from_file
 from tests.shared import ROOT, shared
 from tests.texts import texts_of
 
@@ -109,7 +109,7 @@ def test_a_row_without_a_reference_does_not_cost_a_file_with_log_probabilities_i
 )
 def test_log_probabilities_are_shown_with_the_tokens_that_fit_them(tokens, expected):
     predictions = texts_of(prediction=["Good morning"], tokens=[tokens], token_logprobs=[[-1.0, -2.0, -0.5]])
-    assert given_tokens(evaluate(predictions, Settings()), 0) == list(
+    assert tokens_from_file(evaluate(predictions, Settings()), 0) == list(
         zip(expected, [-1, -2, -0.5], strict=True)
     )
 

@@ -6,7 +6,7 @@ import pytest
 
 from dashboard.errors import InputError
 from dashboard.tasks.text import language_models as models
-from dashboard.tasks.text.language_models import Pretrained
+from dashboard.tasks.text.language_models import PretrainedModel
 from tests.pretrained import needs_extra, tiny_models
 
 __all__ = ["tiny_models"]
@@ -27,10 +27,10 @@ def test_the_encoder_follows_the_script(reference, title):
 
 def test_a_named_encoder_serves_every_script_unless_another_is_named(monkeypatch):
     monkeypatch.setenv("BREAKEVEN_ENCODER", "FacebookAI/roberta-base")
-    assert models.encoder_for("你好") == Pretrained("FacebookAI/roberta-base", layer=10)
+    assert models.encoder_for("你好") == PretrainedModel("FacebookAI/roberta-base", layer=10)
     monkeypatch.setenv("BREAKEVEN_MULTILINGUAL_ENCODER", "models/mine")
     monkeypatch.setenv("BREAKEVEN_MULTILINGUAL_ENCODER_LAYER", "3")
-    assert models.encoder_for("你好") == Pretrained("models/mine", layer=3)
+    assert models.encoder_for("你好") == PretrainedModel("models/mine", layer=3)
     monkeypatch.setenv("BREAKEVEN_ENCODER_LAYER", "last")
     with pytest.raises(InputError, match="BREAKEVEN_ENCODER_LAYER is 'last'"):
         models.encoder_for("hello")
@@ -57,18 +57,18 @@ def test_a_text_is_cut_at_the_models_limit_and_says_so(tiny_models):
 
 
 def test_a_first_word_gets_the_space_that_a_byte_level_encoder_expects(tiny_models):
-    (text,) = models.embed(Pretrained(str(tiny_models / "writer")), ["a a"])
+    (text,) = models.embed(PretrainedModel(str(tiny_models / "writer")), ["a a"])
     assert text.ids[:2] == text.ids[2:]
 
 
 def test_a_layer_that_the_model_lacks_is_refused(tiny_models):
     with pytest.raises(InputError, match="has 2 layers"):
-        models.embed(Pretrained(str(tiny_models / "encoder"), layer=5), ["a"])
+        models.embed(PretrainedModel(str(tiny_models / "encoder"), layer=5), ["a"])
 
 
 def test_an_encoder_is_refused_as_a_language_model(tiny_models):
     with pytest.raises(InputError, match="left-to-right"):
-        models.score_tokens(Pretrained(str(tiny_models / "encoder")), ["a"])
+        models.score_tokens(PretrainedModel(str(tiny_models / "encoder")), ["a"])
 
 
 def test_pickled_weights_are_refused_without_showing_the_path(tiny_models, tmp_path):
@@ -80,7 +80,7 @@ def test_pickled_weights_are_refused_without_showing_the_path(tiny_models, tmp_p
     weights = safetensors.torch.load_file(tiny_models / "encoder" / "model.safetensors")
     torch.save(weights, tmp_path / "pytorch_model.bin")
     with pytest.raises(InputError, match="safetensors") as refusal:
-        models.embed(Pretrained(str(tmp_path)), ["a"])
+        models.embed(PretrainedModel(str(tmp_path)), ["a"])
     assert str(tmp_path.parent) not in str(refusal.value)
 
 
@@ -88,8 +88,8 @@ def test_nothing_is_fetched_unless_a_download_is_asked_for(monkeypatch):
     needs_extra()
     attempts = []
     monkeypatch.setattr(socket.socket, "connect", lambda *address: attempts.append(address))
-    absent = Pretrained("nobody/nothing")
-    assert not models.is_at_hand(absent)
+    absent = PretrainedModel("nobody/nothing")
+    assert not models.is_downloaded(absent)
     with pytest.raises(InputError, match="has not been downloaded"):
         models.embed(absent, ["a"])
     assert attempts == []
@@ -108,11 +108,11 @@ def test_a_download_that_breaks_off_is_explained_and_does_not_count_as_done(monk
     monkeypatch.setattr("huggingface_hub.snapshot_download", broken)
     monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_: str(tmp_path / "config.json"))
     with pytest.raises(InputError, match=r"nothing could not be downloaded.*Check the connection"):
-        models.download(Pretrained("nobody/nothing"))
-    assert not models.is_at_hand(Pretrained("nobody/nothing"))
+        models.download(PretrainedModel("nobody/nothing"))
+    assert not models.is_downloaded(PretrainedModel("nobody/nothing"))
 
 
 def test_a_folder_that_is_not_there_is_named():
     needs_extra()
     with pytest.raises(InputError, match="'mine' is neither a folder nor"):
-        models.is_at_hand(Pretrained("/no/such/mine"))
+        models.is_downloaded(PretrainedModel("/no/such/mine"))

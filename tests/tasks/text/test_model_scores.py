@@ -84,7 +84,7 @@ def test_idf_over_one_reference_is_undefined_rather_than_perfect(tiny_models):
 def test_cut_texts_are_counted_and_their_rows_named(tiny_models):
     predictions = texts_of(reference=["a b", "a " * 80, "c"], prediction=["a", "a", "c " * 80])
     result = score(evaluate(predictions, ALL), KEYS)
-    assert result["models"]["prediction"]["cut_rows"] == 2
+    assert result["models"]["prediction"]["truncated_rows"] == 2
     assert [note.split("That affects ")[1] for note in result["notes"] if "were cut" in note] == [
         "2 rows: 2 and 3.",
         "1 row: 3.",
@@ -132,7 +132,7 @@ def test_a_comparison_gets_its_values_once_the_model_has_been_downloaded(tiny_mo
     predictions = texts_of(reference=["a b", "c d"], output_a=["a b", "c d"], output_b=["a b", ""])
     evaluation = evaluate(predictions, Settings(metrics=("bertscore",)))
     with monkeypatch.context() as before:
-        before.setattr(language_models, "is_at_hand", lambda model: False)
+        before.setattr(language_models, "is_downloaded", lambda model: False)
         assert Scoreboard.of(evaluation).judge is None
     run_models(evaluation, (), silent)
     (values,) = Scoreboard.of(evaluation).values.values()
