@@ -66,7 +66,6 @@ def contingency_table(evaluation: Evaluation) -> Crosstab:
     order = np.lexsort((-table.cells, table.columns))
     is_error = np.ones(len(order), dtype=bool)
     is_error[order[np.unique(table.columns[order], return_index=True)[1]]] = False
-    caption = "An error is a row outside the majority class of its cluster."
     return Crosstab(
         table,
         clusters,

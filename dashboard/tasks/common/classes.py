@@ -193,14 +193,20 @@ def low_recall_classes(evaluation: Evaluation, counts: ClassCounts) -> Iterator[
             support=formatting.count(counts[index].positives),
         )
 
+    *others, last = map(describe, low[:MAX_CLASSES_NAMED])
     text = Message(
         "Recall is {lowest}."
         if len(low) <= MAX_CLASSES_NAMED
         else "Recall is below {limit:.0%} for {count:,} {plural}. The lowest values are {lowest}.",
-        lowest=joined(map(describe, low[:MAX_CLASSES_NAMED]), ", "),
+        lowest=joined([joined(others, ", "), last], " and "),
         limit=LOW_RECALL,
         count=len(low),
         plural=nouns(evaluation)[1],
     )
-    is_hidden = recalls[low[0]] < VERY_LOW_RECALL_RATIO * class_counts.micro(counts, RECALL)
-    yield (Finding.warning if is_hidden else Finding.note)("failing-class", text)
+    overall = class_counts.micro(counts, RECALL)
+    if recalls[low[0]] < VERY_LOW_RECALL_RATIO * overall:
+        yield Finding.warning(
+            "failing-class", joined([text, f"Overall recall is {formatting.percent(overall)}."])
+        )
+    else:
+        yield Finding.note("failing-class", text)

@@ -45,6 +45,8 @@ class Crosstab:
     excerpt: Excerpt
     cell_template: str
     """The name of a cell, with the placeholders `{true}` and `{predicted}`."""
+    top_error_template: str
+    """The sentence about the most common error, which also has the placeholder `{rows}`."""
     errors_caption: str = ""
 
     def key_of(self, pair: Sequence[int]) -> str:
@@ -58,11 +60,14 @@ class Crosstab:
         except (ValueError, TypeError):
             return None
 
+    def _names(self, pair: CellIndex) -> dict[str, str]:
+        return {
+            "true": phrases.class_names(self.table.names, pair[:1]),
+            "predicted": phrases.class_names(self.columns, pair[1:]),
+        }
+
     def describe(self, pair: CellIndex) -> str:
-        return self.cell_template.format(
-            true=phrases.class_names(self.table.names, pair[:1]),
-            predicted=phrases.class_names(self.columns, pair[1:]),
-        )
+        return self.cell_template.format(**self._names(pair))
 
     @cached_property
     def largest_cells(self) -> list[tuple[CellIndex, float, bool]]:
@@ -84,7 +89,7 @@ class Crosstab:
         pair, size, wrong = self.largest_cells[0]
         if not wrong:
             return "There are no errors."
-        return f"Most common error: {self.describe(pair)} ({formatting.counted(size)})."
+        return self.top_error_template.format(**self._names(pair), rows=formatting.counted(size))
 
 
 @cached_latest
@@ -119,7 +124,7 @@ def opened_cell(evaluation: Evaluation, crosstab: Crosstab) -> list[Block]:
     if (pair := crosstab.pair_of(evaluation.settings.get(OPENED))) is None:
         return []
     rows = cell_rows(evaluation, _listing(evaluation, crosstab, pair), "cell")
-    return [closable_heading(f"Rows with {crosstab.describe(pair)}"), *rows]
+    return [closable_heading(crosstab.describe(pair)), *rows]
 
 
 def error_browser(evaluation: Evaluation, crosstab: Crosstab) -> list[Block]:
@@ -146,6 +151,6 @@ def error_browser(evaluation: Evaluation, crosstab: Crosstab) -> list[Block]:
     return [
         Grid([chart, errors_table] if lines else [chart], least=380),
         Select("Show the rows of", choices, key, OPENED.apply),
-        Heading(f"Rows with {crosstab.describe(pair)}", 3),
+        Heading(crosstab.describe(pair), 3),
         *cell_rows(evaluation, _listing(evaluation, crosstab, pair), "cell"),
     ]

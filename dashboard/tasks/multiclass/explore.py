@@ -40,7 +40,7 @@ from dashboard.tasks.common.classes import (
     macro_micro_explanation,
     ranking_metrics_by_class,
 )
-from dashboard.tasks.common.crosstab import crosstab_blocks, opened_cell
+from dashboard.tasks.common.crosstab import Crosstab, crosstab_blocks, opened_cell
 from dashboard.tasks.common.tiles import metric_row, metric_tiles, value_cell
 from dashboard.tasks.multiclass.abstention import abstention_panel
 from dashboard.tasks.multiclass.mistakes import confusion_matrix, confusions
@@ -82,7 +82,7 @@ def explore(evaluation: Evaluation) -> list[Block]:
     }
     return [
         *warnings,
-        Sentence(headline(table), "lead"),
+        Sentence(headline(matrix), "lead"),
         metric_tiles(evaluation, details),
         Grid(
             [crosstab_blocks(evaluation, matrix, evaluation.settings.get(heatmap.CELLS_AS)), beside],
@@ -102,13 +102,10 @@ def _is_small(evaluation: Evaluation) -> bool:
     return not evaluation.has_scores or evaluation.scores.size <= MAX_SCORES_WITHOUT_DELAY
 
 
-def headline(table: Contingency) -> str:
+def headline(matrix: Crosstab) -> str:
+    table = matrix.table
     summary = f"Accuracy is {formatting.percent(accuracy(table))} on {formatting.counted(table.total)}."
-    if not (most_common := confusions(table, 1)):
-        return summary
-    *codes, rows = most_common[0]
-    true, predicted = (phrases.class_names(table.names, [int(code)]) for code in codes)
-    return f"{summary} The most common error is {true} predicted as {predicted} ({formatting.counted(rows)})."
+    return f"{summary} {matrix.main_mistake()}"
 
 
 def _matrix_download(table: Contingency) -> list[Block]:

@@ -38,8 +38,15 @@ def confusion_matrix(evaluation: Evaluation) -> Crosstab:
         "Confusion matrix", "Predicted class", theme.FN, "Off-diagonal cells are errors.", excerpt_caption
     )
     excerpt = Excerpt.of(table, shown, shown, table.names, len(shown), look)
-    is_error, template = table.rows != table.columns, "true class {true}, predicted {predicted}"
-    return Crosstab(table, table.names, predicted_codes(evaluation), is_error, excerpt, template)
+    return Crosstab(
+        table,
+        table.names,
+        predicted_codes(evaluation),
+        table.rows != table.columns,
+        excerpt,
+        cell_template="True class {true}, predicted {predicted}",
+        top_error_template="The most common error is {true} predicted as {predicted} ({rows}).",
+    )
 
 
 def mistakes(evaluation: Evaluation) -> list[Block]:
