@@ -7,6 +7,7 @@ import re
 from dashboard.errors import InputError
 from dashboard.findings import Finding, Remedy
 from dashboard.intake.refusals import ASK, Ambiguous, not_a_table_error
+from dashboard.messages import Message
 
 _TRIED_FIRST = ["utf-8", "gb2312"]
 """Other text is seldom valid in these, and chardet misses Chinese that has only a few distinct characters."""
@@ -79,7 +80,11 @@ def _decode(data: bytes, encoding: str) -> tuple[bytes, list[Finding]]:
         return text.encode(errors="replace"), []
     if _suggests_wrong_encoding(invalid, text) and not text.startswith("\ufeff"):
         raise _encoding_question(data, f"The file is not valid {encoding} text.")
-    message = f"Characters that are not valid {encoding} are shown as \ufffd ({invalid:,} in total)."
+    message = Message(
+        "Characters that are not valid {encoding} are shown as \ufffd ({count:,} in total).",
+        encoding=encoding,
+        count=invalid,
+    )
     return text.encode(errors="replace"), [Finding.note("invalid-characters", message)]
 
 

@@ -92,7 +92,7 @@ def read_predictions(text: str) -> TextRows:
     names, rows = blocks[-1]
     if not rows:
         raise header_only_error()
-    message = f"Weka printed {len(blocks)} lists of predictions. Only the last was read."
+    message = Message("Weka printed {count} lists of predictions. Only the last was read.", count=len(blocks))
     notes = [Finding.note("chosen-table", message)] if len(blocks) > 1 else []
     classes = {
         int(match[1]): match[2]

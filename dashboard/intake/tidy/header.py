@@ -68,7 +68,7 @@ class _ColumnPatterns:
             and not {"true", "false"} >= {c.lower() for c in row}
         )
         others = [other for other in self.rows if tuple(other) != row]
-        if len(self.rows) - len(others) > 1 and not is_header and not self.count_words_above_numbers(row):
+        if len(self.rows) - len(others) > 1 and not is_header and not self.words_above_numbers(row):
             return [bool(cell) for cell in row]
         columns = [
             {
@@ -90,26 +90,23 @@ class _ColumnPatterns:
             for cell, pool in zip(row, pools, strict=True)
         ]
 
-    def count_words_above_numbers(self, row: Sequence[str]) -> int:
+    def words_above_numbers(self, row: Sequence[str]) -> int:
         pairs = zip(row, self.numeric, strict=False)
         return sum(numeric and not is_missing(cell) and not is_number(cell) for cell, numeric in pairs)
 
-    def count_words_above_decimals(self, row: Sequence[str]) -> int:
+    def words_above_decimals(self, row: Sequence[str]) -> int:
         has_decimals = (any(re.search(r"\d[.,]\d*[1-9]", cell) for cell in cells) for cells in self.columns)
-        return self.count_words_above_numbers(
+        return self.words_above_numbers(
             [cell if is_decimal else "" for cell, is_decimal in zip(row, has_decimals, strict=False)]
         )
 
-    def count_header_words(self, row: Sequence[str]) -> int:
+    def header_cells(self, row: Sequence[str]) -> int:
         """Count header words, except in columns whose data also has them, such as `LABEL_0` and `LABEL_1`."""
         pairs = zip(row, self.has_header_words, strict=False)
-        return count_header_cells(
-            [cell for cell, has_header_words in pairs if not has_header_words]
-            if self.has_header_words
-            else row
-        )
+        cells = [cell for cell, is_ignored in pairs if not is_ignored]
+        return count_header_cells(cells if self.has_header_words else row)
 
-    def count_data_cells(self, row: Sequence[str]) -> int:
+    def data_cells(self, row: Sequence[str]) -> int:
         known = zip(row, self.numeric, self.repeats(tuple(row[:MAX_COLUMNS_CHECKED])), strict=False)
         return sum(
             is_number(cell)
@@ -136,10 +133,10 @@ class _ColumnPatterns:
             return (is_sequence and mismatches > 0) or self._is_above_probabilities(row)
         if is_sequence and not row[0] and len(numeric_cells) == len(row) - 1:
             return bool(self.columns[0]) and len(set(self.columns[0])) == len(self.columns[0])
-        named = self.count_words_above_numbers(row) or self.count_header_words(row)
+        named = self.words_above_numbers(row) or self.header_cells(row)
         return (
             bool(named)
-            and self.count_data_cells(row) <= len(numeric_cells)
+            and self.data_cells(row) <= len(numeric_cells)
             and (len(numeric_cells) > 1 or mismatches > 0)
         )
 
@@ -156,13 +153,13 @@ class _ColumnPatterns:
 
     def is_header(self, row: Sequence[str]) -> bool:
         """Return whether the row is certainly a header rather than data."""
-        words, data = self.count_words_above_numbers(row), self.count_data_cells(row)
+        words, data = self.words_above_numbers(row), self.data_cells(row)
         if words > data or self.is_numbered_header(row):
             return True
         if any(self.numeric):
-            return words > 0 and self.count_header_words(row) > data
+            return words > 0 and self.header_cells(row) > data
         pairs = zip(row, self.repeats(tuple(row[:MAX_COLUMNS_CHECKED])), strict=False)
-        return self.count_header_words(["" if repeats else cell for cell, repeats in pairs]) >= max(data, 1)
+        return self.header_cells(["" if repeats else cell for cell, repeats in pairs]) >= max(data, 1)
 
 
 def find_layout(rows: list[TextRow], header: bool | None) -> TableLayout:
@@ -184,27 +181,23 @@ def find_layout(rows: list[TextRow], header: bool | None) -> TableLayout:
     below = [row for row in content_rows if row.number > last_header_row]
     names, notes = _header_names(header_rows) if header_rows else [], []
     next_cells = below[0].cells if header_rows and len(below) > 1 else [""]
-    if (
-        len(header_rows) == 2
-        and not names[0]
-        and next_cells[0]
-        and not any(next_cells[1:])
-        and not is_number(next_cells[0])
-    ):
+    is_index_name = next_cells[0] and not any(next_cells[1:]) and not is_number(next_cells[0])
+    if len(header_rows) == 2 and not names[0] and is_index_name:
         names[0], below = next_cells[0], below[1:]  # pandas writes the index name in its own row.
     elif _is_units_row(next_cells, patterns):
-        message = (
-            f"Row {below[0].number} contains units and was skipped: {quoted(filter(None, next_cells), 3)}."
-        )
-        notes.append(Finding.note("skipped-rows", message))
+        units = quoted(filter(None, next_cells), 3)
+        text = Message("Row {row} contains units and was skipped: {units}.", row=below[0].number, units=units)
+        notes.append(Finding.note("skipped-rows", text))
         below = below[1:]
     if not any(any(row.cells) for row in below):
         raise header_only_error()
     start = (header_rows or below)[0].number
     if above := [row for row in content_rows if row.number < start and any(row.cells)]:
-        text = quoted([" ".join(filter(None, above[0].cells))])
-        message = f"The table starts in row {start}. The text above it was skipped: {text}."
-        notes.insert(0, Finding.note("skipped-rows", message))
+        title = quoted([" ".join(filter(None, above[0].cells))])
+        text = Message(
+            "The table starts in row {row}. The text above it was skipped: {title}.", row=start, title=title
+        )
+        notes.insert(0, Finding.note("skipped-rows", text))
     if not header_rows:
         if width == 1:
             message = "The file has no header, so its column is named after the file."
@@ -213,8 +206,9 @@ def find_layout(rows: list[TextRow], header: bool | None) -> TableLayout:
         notes.append(Finding.note("no-header", message))
         return TableLayout([str(n + 1) for n in range(width)], False, below[0].number, notes)
     if len(header_rows) == 2:
-        message = f"Rows {header_rows[0].number} and {header_rows[1].number} were combined into one header."
-        notes.append(Finding.note("two-row-header", message))
+        upper, lower = (row.number for row in header_rows)
+        text = Message("Rows {upper} and {lower} were combined into one header.", upper=upper, lower=lower)
+        notes.append(Finding.note("two-row-header", text))
     return TableLayout(
         _fit_names_to_width(names, header_rows[-1].number, below, width), True, below[0].number, notes
     )
@@ -229,7 +223,7 @@ def _candidate_rows(rows: list[TextRow], width: int, patterns: _ColumnPatterns) 
         cells = row.cells
         filled = sum(map(bool, cells))
         if re.match(r"#|//|%\s", cells[0]) and not (
-            len(cells) == width and patterns.count_data_cells(cells) > width / 2
+            len(cells) == width and patterns.data_cells(cells) > width / 2
         ):
             if len(cells) == width + 1 and cells[0] == "#":  # numpy writes its header as a comment.
                 cells = cells[1:]
@@ -237,9 +231,7 @@ def _candidate_rows(rows: list[TextRow], width: int, patterns: _ColumnPatterns) 
                 continue
             row = row._replace(cells=[cells[0].removeprefix("# "), *cells[1:]])
         is_data = (
-            len(cells) == width
-            and patterns.count_data_cells(cells) > 0
-            and not patterns.count_words_above_numbers(cells)
+            len(cells) == width and patterns.data_cells(cells) > 0 and not patterns.words_above_numbers(cells)
         )
         is_single_cell = filled == 1 and width > 1 and (len(cells) == 1 or used > 1)
         if filled and (is_data or not is_single_cell or _names_one_column(cells, width)):
@@ -275,13 +267,7 @@ def _find_header_rows(
         adjacent = any(other.number == row.number + 1 for other in top)
         fits = len(cells) == width or (adjacent and len(cells) > 1 and abs(len(cells) - width) == 1)
         could_be_header = not _is_units_row(cells, patterns) and not cells[0].endswith(":")
-        return (
-            fits,
-            full,
-            patterns.count_header_words(cells) if could_be_header else -1,
-            adjacent,
-            -row.number,
-        )
+        return fits, full, patterns.header_cells(cells) if could_be_header else -1, adjacent, -row.number
 
     aligned = {row.number: ["", *row.cells] if len(row.cells) == width - 1 else row.cells for row in top}
     headers = [row for row in top if patterns.is_header(row.cells) or patterns.is_header(aligned[row.number])]
@@ -290,9 +276,9 @@ def _find_header_rows(
     if not any(patterns.numeric):  # In all-text data, one header word lower down is weak evidence.
         headers = [row for row in headers if row.number <= first.number or _has_names(row.cells, patterns)]
     if not headers:
-        if forced or not patterns.count_data_cells(first.cells):
+        if forced or not patterns.data_cells(first.cells):
             return [first] if forced or patterns.columns or not any(map(is_number, first.cells)) else []
-        if patterns.count_words_above_numbers(first.cells):
+        if patterns.words_above_numbers(first.cells):
             raise Ambiguous(
                 f"Row {first.number} ({quoted(first.cells, 4)}) could be the header or a row of data.",
                 "Choose which it is.",
@@ -304,38 +290,28 @@ def _find_header_rows(
 
     best = max(headers, key=rank)
     by_offset = {row.number - best.number: row for row in headers if len(row.cells) == len(best.cells)}
-    if 1 in by_offset and _is_complete(best.cells):
-        next_cells = by_offset[1].cells
+    above, below = by_offset.get(-1), by_offset.get(1)
+    if below and _is_complete(best.cells):
         # In all-text data, a header that names two roles is complete, whatever the classes are called.
-        named = patterns.count_header_words(next_cells) and (
-            any(patterns.numeric) or count_header_cells(best.cells) < 2
-        )
-        if patterns.count_data_cells(next_cells) or not (
-            named or patterns.count_words_above_decimals(next_cells) > 1
-        ):
-            del by_offset[1]
-    if (
-        1 in by_offset
-        and not _is_units_row(by_offset[1].cells, patterns)
-        and _form_two_row_header(best.cells, by_offset[1].cells)
-    ):
-        return [best, by_offset[1]]
-    if -1 in by_offset and _form_two_row_header(by_offset[-1].cells, best.cells):
-        return [by_offset[-1], best]
-    if (
-        1 in by_offset
-        and rank(by_offset[1])[:3] == rank(best)[:3]
-        and not patterns.count_data_cells(by_offset[1].cells)
-    ):
+        may_continue = any(patterns.numeric) or count_header_cells(best.cells) < 2
+        has_names = may_continue and patterns.header_cells(below.cells) > 0
+        is_header_like = has_names or patterns.words_above_decimals(below.cells) > 1
+        if patterns.data_cells(below.cells) or not is_header_like:
+            below = None
+    if below and not _is_units_row(below.cells, patterns) and _form_two_row_header(best.cells, below.cells):
+        return [best, below]
+    if above and _form_two_row_header(above.cells, best.cells):
+        return [above, best]
+    if below and rank(below)[:3] == rank(best)[:3] and not patterns.data_cells(below.cells):
         if count_header_cells(best.cells):
-            return [best, by_offset[1]]
-        if _are_names(by_offset[1].cells, patterns):
-            return [by_offset[1]]
+            return [best, below]
+        if _are_names(below.cells, patterns):
+            return [below]
     return [best]
 
 
 def _has_names(cells: list[str], patterns: _ColumnPatterns) -> bool:
-    return patterns.count_header_words(["" if cell.lower() == "true" else cell for cell in cells]) > 1
+    return patterns.header_cells(["" if cell.lower() == "true" else cell for cell in cells]) > 1
 
 
 def _first_full_row(top: list[TextRow], width: int) -> TextRow:
@@ -347,7 +323,7 @@ def _is_complete(cells: list[str]) -> bool:
 
 
 def _are_names(cells: list[str], patterns: _ColumnPatterns) -> bool:
-    return patterns.count_words_above_numbers(cells) > 1 and len(set(cells)) == len(cells)
+    return patterns.words_above_numbers(cells) > 1 and len(set(cells)) == len(cells)
 
 
 def _form_two_row_header(upper: list[str], lower: list[str]) -> bool:
@@ -378,7 +354,7 @@ def _is_units_row(cells: list[str], patterns: _ColumnPatterns) -> bool:
     filled = [cell for cell in cells if cell]
     if filled and set(filled) <= {"-", "--", "–"} and any(patterns.numeric):
         return True
-    if all(map(is_missing, filled)) or patterns.count_data_cells(cells):
+    if all(map(is_missing, filled)) or patterns.data_cells(cells):
         return False
     if not any(patterns.numeric):
         return (

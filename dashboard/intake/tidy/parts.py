@@ -58,7 +58,9 @@ def concatenate_partitions(
     if len(parts) == 1:
         return first
 
-    message = f"{len(parts):,} files were read as one table, with rows numbered consecutively from 1."
+    message = Message(
+        "{count:,} files were read as one table, with rows numbered consecutively from 1.", count=len(parts)
+    )
     notes = [Finding.note("parts", message)]
     notes += dict.fromkeys(note for part in parts.values() for note in part.findings_at("info"))
     warnings = [

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from dashboard.errors import InputError
+from dashboard.findings import once_each
 from dashboard.intake.reading import File, read_files
 from dashboard.intake.refusals import Ambiguous
 from dashboard.messages import Flag, for_page
@@ -71,6 +72,14 @@ def test_an_untidy_file_gives_the_clean_table(kind):
 )
 def test_skipped_rows_are_reported(kind, expected):
     assert any(expected in finding.text for finding in read(UNTIDY[kind]).findings_at("info"))
+
+
+def test_notes_that_differ_only_in_source_and_row_number_are_merged():
+    files = [File(f"{name}.csv", ("Results\n" + "\n" * gap + CSV).encode()) for gap, name in enumerate("abc")]
+    findings = once_each(read_files(files, Reading()).findings)
+    (note,) = (finding for finding in findings if finding.code == "skipped-rows")
+    assert note.text.startswith("In 'a.csv': The table starts in row 2.")
+    assert "'b.csv' and 'c.csv'" in note.text
 
 
 def test_a_clean_file_has_no_notes():
