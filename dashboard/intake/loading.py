@@ -97,7 +97,7 @@ def load(table: DataTable, roles: Roles = _DETECT_ALL, *, in_each_source: bool =
             if finding.remedy:
                 advice = _ADVICE_BY_POSSIBLE_CAUSE[finding.code]
                 error.amend(
-                    after=Message("{text} {advice}", *finding.remedy.flags, text=finding.text, advice=advice)
+                    after=Message("{text} {advice}", finding.remedy.as_flag, text=finding.text, advice=advice)
                 )
         raise
 
