@@ -1,4 +1,4 @@
-"""The questions that depend on which rows are reported. No metric is shown until they are answered."""
+"""Questions that depend on which rows are evaluated. No metric is shown until they are answered."""
 
 from collections.abc import Sequence
 
@@ -12,20 +12,21 @@ from dashboard.findings import OpenQuestion, Remedy
 from dashboard.intake import Predictions, pooled_columns
 from dashboard.intake.roles.quantiles import quantile_levels
 from dashboard.intake.subsets import restricted, rows_passing
+from dashboard.messages import Message, Names
 from dashboard.settings import Filter, filters_in_words
 from metrics.uncertainty.interval import Z
 
-MOST_BLANK = 0.02
-"""The share of blank predicted classes that is left out without a question."""
-_MOST_LEVELS_OFFERED = 6
+MAX_BLANK_FRACTION = 0.02
+"""Up to this fraction of blank predicted labels is excluded without asking."""
+_MAX_QUANTILES_OFFERED = 6
 
 
 def ask_if_ambiguous(evaluation: Evaluation) -> None:
-    """Raise an `OpenQuestion` where two readings give different results and the file cannot decide."""
-    filed = evaluation.as_filed
-    _ask_about_blanks(filed)
-    _ask_about_the_positive_class(filed)
-    _ask_about_quantiles(filed)
+    """Raise an `OpenQuestion` if the data has two interpretations that give different results."""
+    original = evaluation.as_filed
+    _ask_about_blanks(original)
+    _ask_about_positive_class(original)
+    _ask_about_quantiles(original)
 
 
 def _ask_about_blanks(evaluation: Evaluation) -> None:
@@ -33,48 +34,55 @@ def _ask_about_blanks(evaluation: Evaluation) -> None:
     if predictions.roles.missing or all(gap.lacks != "class" for gap in predictions.incomplete):
         return
     columns = [] if "pooled-runs" in predictions.table.undone else [*pooled_columns(predictions)]
-    rows, run = _with_most_blanks(across(evaluation, columns).predictions, columns)
+    rows, run = _run_with_most_blanks(across(evaluation, columns).predictions, columns)
     gaps = [gap for gap in rows.incomplete if gap.lacks == "class" and len(gap.rows)]
     blank, labelled = sum(rows.size_in_table(gap.rows) for gap in gaps), round(rows.labelled)
-    if blank <= MOST_BLANK * labelled:
+    if blank <= MAX_BLANK_FRACTION * labelled:
         return
-    where = f" where {filters_in_words(run)}" if run else ""
+    template = (
+        "{blank:,} of {labelled:,} labelled rows where {run} have {reason}. How should they be counted?"
+        if run
+        else "{blank:,} of {labelled:,} labelled rows have {reason}. How should they be counted?"
+    )
+    question = Message(
+        template, blank=blank, labelled=labelled, run=filters_in_words(run), reason=gaps[0].reason
+    )
+    if_wrong = f"All {labelled:,} rows are evaluated. Choose this if the model failed or declined to answer."
+    if_skipped = (
+        f"Only {rows.size:,.0f} rows are evaluated. Choose this if the model was not run on the rest."
+    )
     raise OpenQuestion(
-        f"{blank:,} of {labelled:,} labelled rows{where} have {gaps[0].reason}. How should they be scored?",
+        question,
         [
-            Remedy(
-                "Count them as errors",
-                "--missing",
-                "wrong",
-                f"All {labelled:,} rows are scored. Choose this if the model failed or declined to answer.",
-            ),
-            Remedy(
-                "Leave them out",
-                "--missing",
-                "skip",
-                f"Only {rows.size:,.0f} rows are scored. Choose this if the model was not run on the rest.",
-            ),
+            Remedy("Count them as errors", "--missing", "wrong", if_wrong),
+            Remedy("Exclude them", "--missing", "skip", if_skipped),
         ],
     )
 
 
-def _with_most_blanks(rows: Predictions, columns: Sequence[str]) -> tuple[Predictions, list[Filter]]:
-    """Return the run with the largest share of blank classes. One that has nothing else is a missing run."""
+def _run_with_most_blanks(rows: Predictions, columns: Sequence[str]) -> tuple[Predictions, list[Filter]]:
+    """Return the run with the highest fraction of blank labels, and the filters that select it.
+
+    A run whose labels are all blank counts as a missing run, and is ignored.
+    """
     blank = np.concatenate([gap.rows for gap in rows.incomplete if gap.lacks == "class"])
     if not columns or not len(blank):
         return rows, []
-    table, both = rows.table, np.concatenate([rows.rows, blank])
-    runs = table.group_codes(both, columns)
-    counts = table.columns[rows.roles.count].numbers().values[both] if rows.roles.count else None
-    is_blank = np.arange(len(both)) >= len(rows)
-    blanks, sizes = np.bincount(runs, is_blank * (1 if counts is None else counts)), np.bincount(runs, counts)
+    table, all_rows = rows.table, np.concatenate([rows.rows, blank])
+    runs = table.group_codes(all_rows, columns)
+    counts = table.columns[rows.roles.count].numbers().values[all_rows] if rows.roles.count else None
+    is_blank = np.arange(len(all_rows)) >= len(rows)
+    blanks, sizes = (
+        np.bincount(runs, np.where(is_blank, 1 if counts is None else counts, 0)),
+        np.bincount(runs, counts),
+    )
     worst = np.argmax(np.where(blanks < sizes, blanks / np.maximum(sizes, 1), -1))
-    own = rows.take(runs[~is_blank] == worst)
-    run = [Filter(name, (*own.values_of(name),)) for name in columns]
-    return restricted(own, lambda others: rows_passing(table, others, run)), run
+    worst_run = rows.take(runs[~is_blank] == worst)
+    run = [Filter(name, (*worst_run.values_of(name),)) for name in columns]
+    return restricted(worst_run, lambda others: rows_passing(table, others, run)), run
 
 
-def _ask_about_the_positive_class(evaluation: Evaluation) -> None:
+def _ask_about_positive_class(evaluation: Evaluation) -> None:
     predictions = evaluation.predictions
     if not predictions.positive_is_a_guess or predictions.roles.flipped:
         return
@@ -85,17 +93,18 @@ def _ask_about_the_positive_class(evaluation: Evaluation) -> None:
 
     def answer(name: str, rows: np.ndarray) -> Remedy:
         median = formatting.number(float(np.median(worst.scores[rows])))
-        preview = (
-            f"It is true in {formatting.counted(predictions.size_of(rows))}, whose median score is {median}."
-        )
+        preview = f"It has {formatting.counted(predictions.size_of(rows))}, with a median score of {median}."
         return Remedy(f"'{name}' is positive", "--positive", name, preview)
 
     negative, guessed = predictions.classes
-    raise OpenQuestion(
-        f"Which class is positive? The file does not say. '{guessed}' would be the usual guess, but high "
-        f"values of '{worst.model.name}' go with '{negative}'.",
-        [answer(negative, ~predictions.truth), answer(guessed, predictions.truth)],
+    question = Message(
+        "Which class is positive? {guessed} would be the usual guess, but high scores from {model} are "
+        "associated with {negative}.",
+        guessed=Names.classes(guessed),
+        model=Names.models(worst.model.name),
+        negative=Names.classes(negative),
     )
+    raise OpenQuestion(question, [answer(negative, ~predictions.truth), answer(guessed, predictions.truth)])
 
 
 def _ask_about_quantiles(evaluation: Evaluation) -> None:
@@ -105,9 +114,12 @@ def _ask_about_quantiles(evaluation: Evaluation) -> None:
     levels = quantile_levels(predictions.values_of(column))
     if len(levels) < 2:
         return
-    nearest = sorted(levels, key=lambda name: abs(levels[name] - 0.5))[:_MOST_LEVELS_OFFERED]
-    preview = f"About {formatting.counted(round(predictions.size / len(levels)))} are scored."
+    nearest = sorted(levels, key=lambda name: abs(levels[name] - 0.5))[:_MAX_QUANTILES_OFFERED]
+    preview = f"This evaluates about {formatting.counted(round(predictions.size / len(levels)))}."
     raise OpenQuestion(
-        f"'{column}' has a row for each quantile, but no median. Which quantile should be scored?",
+        Message(
+            "{column} lists quantiles, but not the median. Which should be evaluated?",
+            column=Names.columns(column),
+        ),
         [Remedy(f"Quantile {name}", "--where", (Filter(column, (name,)),), preview) for name in nearest],
     )

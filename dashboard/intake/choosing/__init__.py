@@ -1,1 +1,1 @@
-"""Which column is what, in three steps: `candidates`, `signals`, `decision`."""
+"""Detect each column's role in three steps: generate `candidates`, score them by `signals`, then decide."""

@@ -1,9 +1,10 @@
-"""One complete reading of a table: its task, its truth and its models."""
+"""One possible interpretation of a table: a task, its truth columns and its model outputs."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from dashboard.intake.roles.survey import Profile, Survey, names
+from dashboard.intake.choosing.value_types import ValueType, infer_value_type
+from dashboard.intake.roles.survey import Profile, Survey, column_names
 from dashboard.settings import Roles
 from metrics.catalogue.record import TaskName
 
@@ -12,8 +13,8 @@ Columns = tuple[Profile, ...]
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    survey: Survey
-    """The table as it looks under this truth, such as without the marks for "no label"."""
+    profile: Survey
+    """The table after preprocessing for this truth, such as the removal of "no label" markers."""
     task: TaskName
     truths: Columns
     predicted: Columns = ()
@@ -21,7 +22,7 @@ class Candidate:
 
     @property
     def truth(self) -> Profile | None:
-        """The truth, where it is one column."""
+        """The truth column, or None unless there is exactly one."""
         return self.truths[0] if len(self.truths) == 1 else None
 
     @property
@@ -30,16 +31,24 @@ class Candidate:
 
     @cached_property
     def columns(self) -> frozenset[str]:
-        return frozenset(column.name for column in (*self.truths, *self.outputs))
+        return frozenset(col.name for col in (*self.truths, *self.outputs))
 
     @cached_property
-    def others(self) -> list[Profile]:
-        """The columns that it leaves unexplained, apart from ids, dates and the like."""
-        return self.survey.free(*self.columns)
+    def unused_columns(self) -> list[Profile]:
+        """The columns that have no role in this candidate, apart from auxiliary ones such as ids."""
+        return self.profile.eligible(*self.columns)
+
+    @cached_property
+    def value_type(self) -> ValueType:
+        return infer_value_type(self.task, self.truths, self.predicted, self.scores)
 
     @property
     def roles(self) -> Roles:
-        asked = self.survey.asked
-        found = {"truth": self.truths, "predicted": self.predicted, "scores": self.scores}
-        chosen = {role: names(columns) for role, columns in found.items() if getattr(asked, role) is None}
-        return replace(asked, task=self.task, **chosen)  # type: ignore[arg-type]
+        requested = self.profile.asked
+        columns_by_role = {"truth": self.truths, "predicted": self.predicted, "scores": self.scores}
+        detected = {
+            role: column_names(columns)
+            for role, columns in columns_by_role.items()
+            if getattr(requested, role) is None
+        }
+        return replace(requested, task=self.task, **detected)  # type: ignore[arg-type]

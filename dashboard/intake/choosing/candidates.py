@@ -1,285 +1,318 @@
-"""Step 1: each task proposes its readings of each likely truth. The user's options are constraints."""
+"""Step 1: generate candidates for each task and each likely truth column, subject to the user's options."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from dashboard.intake.choosing import models
 from dashboard.intake.choosing.candidate import Candidate, Columns
-from dashboard.intake.choosing.headers import AS_A_LABEL, PLAIN_OUTPUTS, PLAINLY, truth_wording
+from dashboard.intake.choosing.headers import (
+    EXPLICIT_NAME,
+    EXPLICIT_OUTPUT_CUES,
+    LABEL_NAME,
+    truth_name_strength,
+)
 from dashboard.intake.roles import multilabel, text
-from dashboard.intake.roles.class_columns import class_columns, is_decided_by_scores, score_vectors
-from dashboard.intake.roles.classes import class_key, encode, missing_words
+from dashboard.intake.roles.class_columns import class_columns, is_determined_by_scores, score_vectors
+from dashboard.intake.roles.classes import class_key, encode_labels, missing_markers
+from dashboard.intake.roles.label_sets import find_separator
 from dashboard.intake.roles.relations import (
+    are_equivalent,
     association,
-    correlation,
+    is_thresholded,
+    rank_correlation,
     share_classes,
     sums_to_one,
-    thresholded,
-    twins,
 )
 from dashboard.intake.roles.screening import screened
-from dashboard.intake.roles.sets import separator
 from dashboard.intake.roles.sources import without_features
-from dashboard.intake.roles.survey import Profile, Survey, names, outputs_of
-from dashboard.intake.vocabulary import REFERENCES, WRITERS, Cue
+from dashboard.intake.roles.survey import Profile, Survey, column_names, outputs_of
+from dashboard.intake.roles.tools import matching_conventions
+from dashboard.intake.vocabulary import REFERENCES, Cue
 from metrics.catalogue.record import TaskName
 
-_MOST_TRUTHS, _MOST_UNNAMED = 12, 6
+_MAX_NAMED_TRUTHS, _MAX_UNNAMED_TRUTHS = 12, 6
 
 
-def candidates(survey: Survey) -> list[Candidate]:
-    found: list[Candidate] = []
-    are_sentences = not survey.asked.task and any(each.code == "plain-text" for each in survey.table.findings)
-    for truth in likely_truths(survey):
-        seen = without_features(screened(survey, truth)[0], truth)
-        for propose in [_text] if are_sentences else _PROPOSERS:
-            readings = propose(seen, tuple(seen.of(truth)))
-            found += (_with_lone_files(own) for own in map(_constrained, readings) if own.outputs)
-    return found
+def generate_candidates(profile: Survey) -> list[Candidate]:
+    candidates: list[Candidate] = []
+    is_plain_text = not profile.asked.task and any(
+        finding.code == "plain-text" for finding in profile.table.findings
+    )
+    for truth in likely_truths(profile):
+        preprocessed = without_features(screened(profile, truth)[0], truth)
+        for generate in [_text_candidates] if is_plain_text else _GENERATORS:
+            proposed = generate(preprocessed, tuple(preprocessed.of(truth)))
+            candidates += (
+                _with_single_column_files(candidate)
+                for candidate in map(_with_requested_columns, proposed)
+                if candidate.outputs
+            )
+    return candidates
 
 
-def likely_truths(survey: Survey) -> list[tuple[str, ...]]:
-    """List the columns, or sets of columns, that are worth trying as the truth. The best named is first."""
-    if survey.asked.truth is not None:
-        return [survey.asked.truth]
-    if survey.asked.task in (None, "text") and text.needs_no_truth(survey):
+def likely_truths(profile: Survey) -> list[tuple[str, ...]]:
+    """List the columns, or sets of columns, to try as the truth, with the most explicit header first."""
+    if profile.asked.truth is not None:
+        return [profile.asked.truth]
+    if profile.asked.task in (None, "text") and text.needs_no_truth(profile):
         return [()]
     labels = (
-        multilabel.label_columns(survey) if survey.asked.task in (None, "multilabel", "multiclass") else ()
+        multilabel.label_columns(profile) if profile.asked.task in (None, "multilabel", "multiclass") else ()
     )
-    free = survey.free()
-    outputs = survey.of(outputs_of(survey.asked)) or [column for column in free if column.named_output]
-    if labels and all(is_decided_by_scores(survey, column, outputs) for column in survey.of(labels)):
-        labels = () if len(survey.table) >= 50 else labels
-    able = [column for column in survey.unclaimed(*labels) if _could_be_the_truth(column)]
-    named = sorted(filter(truth_wording, able), key=truth_wording, reverse=True)[:_MOST_TRUTHS]
-    named += survey.of(w.truth for w in WRITERS if w.truth and {*w.headers} <= survey.profiles.keys())
-    unnamed = [column for column in able if not truth_wording(column) and not (column.incidental or labels)]
-    if len(unnamed) > _MOST_UNNAMED:
-        outputs = [c for c in outputs if c.header.says(*PLAIN_OUTPUTS)] or outputs
-        anchors = (outputs or [column for column in free if column.fractional][-3:])[:3]
-        stems = {word for column in outputs for word in column.header.stem}
+    eligible = profile.eligible()
+    outputs = profile.of(outputs_of(profile.asked)) or [col for col in eligible if col.named_as_output]
+    if labels and all(is_determined_by_scores(profile, col, outputs) for col in profile.of(labels)):
+        labels = () if len(profile.table) >= 50 else labels
+    possible = [col for col in profile.unclaimed(*labels) if _could_be_truth(col)]
+    named = sorted(filter(truth_name_strength, possible), key=truth_name_strength, reverse=True)
+    named = named[:_MAX_NAMED_TRUTHS]
+    named += profile.of(tool.truth for tool in matching_conventions(profile.columns) if tool.truth)
+    unnamed = [col for col in possible if not truth_name_strength(col) and not (col.is_metadata or labels)]
+    if len(unnamed) > _MAX_UNNAMED_TRUTHS:
+        outputs = [col for col in outputs if col.header.says(*EXPLICIT_OUTPUT_CUES)] or outputs
+        likely_outputs = (outputs or [col for col in eligible if col.fractional][-3:])[:3]
+        stems = {word for col in outputs for word in col.header.stem}
 
-        def promise(column: Profile) -> float:
-            fit = max((association(column, anchor) for anchor in anchors if anchor is not column), default=0)
+        def plausibility(column: Profile) -> float:
+            strength = max(
+                (association(column, output) for output in likely_outputs if output is not column), default=0
+            )
             return (
-                fit
+                strength
                 + bool(column.header.stem & stems)
                 + (column.discrete + column.two_valued) / 4
                 + column.position / 1e6
             )
 
-        def is_a_rival(column: Profile) -> bool:
-            """A `label` may be a prediction, of the column before it or of one with the same classes."""
-            is_alike = column.position == named[0].position - 1 or share_classes(named[0], column)
-            is_kin = bool(column.header.stem & stems) or twins(named[0], column)
-            return is_kin or (truth_wording(named[0]) < PLAINLY and is_alike)
+        def is_competitor(column: Profile) -> bool:
+            """Return whether the best-named column, such as `label`, could be a prediction of this one."""
+            is_similar = column.position == named[0].position - 1 or share_classes(named[0], column)
+            is_related = bool(column.header.stem & stems) or are_equivalent(named[0], column)
+            return is_related or (truth_name_strength(named[0]) < EXPLICIT_NAME and is_similar)
 
-        is_settled = named and truth_wording(named[0]) >= AS_A_LABEL and outputs
-        rivals = filter(is_a_rival, unnamed) if is_settled else unnamed
-        unnamed = sorted(rivals, key=promise, reverse=True)[:_MOST_UNNAMED]
-    return [*filter(None, [labels]), *((column.name,) for column in dict.fromkeys([*named, *unnamed]))]
+        has_strong_name = named and truth_name_strength(named[0]) >= LABEL_NAME and outputs
+        competitors = filter(is_competitor, unnamed) if has_strong_name else unnamed
+        unnamed = sorted(competitors, key=plausibility, reverse=True)[:_MAX_UNNAMED_TRUTHS]
+    return [*filter(None, [labels]), *((col.name,) for col in dict.fromkeys([*named, *unnamed]))]
 
 
-def _could_be_the_truth(column: Profile) -> bool:
+def _could_be_truth(column: Profile) -> bool:
     header = column.header
-    if column.column.kind in ("empty", "date") or column.identifier or header.says(Cue.PREDICTED):
+    if column.kind in ("empty", "date") or column.identifier or header.says(Cue.PREDICTED):
         return False
-    if header.says(Cue.INPUT) and not (truth_wording(column) or column.subject) and column.varied:
+    if (
+        header.says(Cue.INPUT)
+        and not (truth_name_strength(column) or column.is_predicted_target)
+        and column.is_mostly_unique
+    ):
         return False
-    is_a_true_share = header.says(Cue.TRUTH) and not (header.stem and header.words[-1] == "true")
-    return is_a_true_share or not (header.says(Cue.PROBABILITY) and column.fractional)
+    is_true_probability = header.says(Cue.TRUTH) and not (header.stem and header.words[-1] == "true")
+    return is_true_probability or not (header.says(Cue.PROBABILITY) and column.fractional)
 
 
-def _constrained(reading: Candidate) -> Candidate:
-    """Put the user's columns in. Naming a model's scores brings its labels along, and the reverse."""
-    survey, asked = reading.survey, reading.survey.asked
-    predicted, scores = (tuple(survey.of(given)) for given in (asked.predicted, asked.scores))
+def _with_requested_columns(candidate: Candidate) -> Candidate:
+    """Apply the user's columns. Choosing a model's scores also selects its labels, and vice versa."""
+    profile, requested = candidate.profile, candidate.profile.asked
+    predicted, scores = (tuple(profile.of(headers)) for headers in (requested.predicted, requested.scores))
+    same_models = partial(_same_model_columns, profile=profile)
     return replace(
-        reading,
-        predicted=_of_the_same_models(reading.predicted, scores, survey)
-        if asked.predicted is None
-        else predicted,
-        scores=_of_the_same_models(reading.scores, predicted, survey) if asked.scores is None else scores,
+        candidate,
+        predicted=predicted if requested.predicted is not None else same_models(candidate.predicted, scores),
+        scores=scores if requested.scores is not None else same_models(candidate.scores, predicted),
     )
 
 
-def _with_lone_files(reading: Candidate) -> Candidate:
-    """Where each model has a file of one column, a file is a model whatever it is called."""
-    survey, first = reading.survey, reading.outputs[0]
-    lone = [*survey.table.aliases.values()]
-    if outputs_of(survey.asked) or first.name not in lone:
-        return reading
-    spare = (
-        c
-        for c in survey.unclaimed(*reading.columns)
-        if c.name in lone and not c.header.says(Cue.TRUTH, Cue.INPUT)
+def _with_single_column_files(candidate: Candidate) -> Candidate:
+    """Add every single-column file as a model, whatever its name, if the first model is such a file."""
+    profile, first = candidate.profile, candidate.outputs[0]
+    file_columns = [*profile.table.aliases.values()]
+    if outputs_of(profile.asked) or first.name not in file_columns:
+        return candidate
+    extra = tuple(
+        col
+        for col in profile.unclaimed(*candidate.columns)
+        if col.name in file_columns
+        and (col.kind, col.fractional) == (first.kind, first.fractional)
+        and not col.header.says(Cue.TRUTH, Cue.INPUT, Cue.ID, Cue.WEIGHT)
+        and not col.header.says_only(Cue.SLICE)
     )
-    more = tuple(
-        c
-        for c in spare
-        if (c.column.kind, c.fractional) == (first.column.kind, first.fractional)
-        and not c.header.says(Cue.ID, Cue.WEIGHT)
-        and not c.header.says_only(Cue.SLICE)
-    )
-    return (
-        replace(reading, predicted=reading.predicted + more)
-        if reading.predicted
-        else replace(reading, scores=reading.scores + more)
-    )
+    if candidate.predicted:
+        return replace(candidate, predicted=candidate.predicted + extra)
+    return replace(candidate, scores=candidate.scores + extra)
 
 
-def _of_the_same_models(found: Columns, chosen: Columns, survey: Survey) -> Columns:
-    def is_cut_from(a: Profile, b: Profile) -> bool:
-        return thresholded(a, b) or thresholded(b, a)
+def _same_model_columns(detected: Columns, chosen: Columns, profile: Survey) -> Columns:
+    """Return the `detected` columns that belong to the same models as the `chosen` columns."""
+
+    def agree_at_threshold(a: Profile, b: Profile) -> bool:
+        return is_thresholded(a, b) or is_thresholded(b, a)
 
     if not chosen:
-        return found
-    if own := [
-        c
-        for c in found
-        if any(is_cut_from(c, other) or c.header.stem & other.header.stem for other in chosen)
+        return detected
+    if matching := [
+        col
+        for col in detected
+        if any(agree_at_threshold(col, other) or col.header.stem & other.header.stem for other in chosen)
     ]:
-        return tuple(own)
-    rivals = [column for column in survey.free() if column.named_score and column.fractional]
-    is_one_model = any(column.header.says(Cue.MODEL) for column in chosen)
-    named = (c for c in found if c.named_output or c.header.says(Cue.LABEL, Cue.KIND) or len(found) > 2)
+        return tuple(matching)
+    other_scores = [col for col in profile.eligible() if col.named_as_score and col.fractional]
+    is_one_model = any(col.header.says(Cue.MODEL) for col in chosen)
+    named = (
+        col
+        for col in detected
+        if col.named_as_output or col.header.says(Cue.LABEL, Cue.KIND) or len(detected) > 2
+    )
     return tuple(
-        column
-        for column in named
-        if not (is_one_model and column.header.says(Cue.MODEL))
-        and not any(thresholded(column, r) for r in rivals)
+        col
+        for col in named
+        if not (is_one_model and col.header.says(Cue.MODEL))
+        and not any(is_thresholded(col, score) for score in other_scores)
     )
 
 
-def _wanted(survey: Survey, *tasks: TaskName, fits: object) -> bool:
-    """Whether to propose one of these tasks. One that the user chose need not fit: reading says why not."""
-    return bool(fits) if survey.asked.task is None else survey.asked.task in tasks
+def _should_propose(profile: Survey, *tasks: TaskName, fits: object) -> bool:
+    """Return whether to propose one of these tasks.
+
+    A task that the user chose is proposed even if it does not fit, so that its reader can explain why not.
+    """
+    return bool(fits) if profile.asked.task is None else profile.asked.task in tasks
 
 
-def _lists_labels(survey: Survey, truth: Profile) -> bool:
-    predicted = survey.of(survey.asked.predicted) or [c for c in survey.free(truth.name) if c.named_predicted]
-    texts = [column.column for column in (truth, *predicted) if not (column.fractional or column.prose)]
-    return truth.column.kind == "list" or (
-        not truth.prose and not truth.fractional and bool(separator(texts))
+def _holds_label_lists(profile: Survey, truth: Profile) -> bool:
+    predicted = profile.of(profile.asked.predicted) or [
+        col for col in profile.eligible(truth.name) if col.named_as_prediction
+    ]
+    texts = [col.column for col in (truth, *predicted) if not (col.fractional or col.is_free_text)]
+    return truth.kind == "list" or (
+        not truth.is_free_text and not truth.fractional and bool(find_separator(texts))
     )
 
 
-def _classification(survey: Survey, truths: Columns) -> Iterator[Candidate]:
-    if not truths or len(truths) > 1 or truths[0].column.kind == "list":
-        if truths and survey.asked.task == "binary":
-            yield Candidate(survey, "binary", truths)
+def _classification_candidates(profile: Survey, truths: Columns) -> Iterator[Candidate]:
+    if not truths or len(truths) > 1 or truths[0].kind == "list":
+        if truths and profile.asked.task == "binary":
+            yield Candidate(profile, "binary", truths)
         return
     (truth,) = truths
-    if not _wanted(survey, "binary", "multiclass", fits=truth.discrete and not _lists_labels(survey, truth)):
+    if not _should_propose(
+        profile, "binary", "multiclass", fits=truth.discrete and not _holds_label_lists(profile, truth)
+    ):
         return
-    labels = tuple(survey.of(survey.asked.predicted)) or models.predicted_labels(survey, truth)
-    task = survey.asked.task or ("binary" if _has_two_classes(survey, truth, labels) else "multiclass")
-    found = (
-        models.binary_scores(survey, truth, labels)
+    labels = tuple(profile.of(profile.asked.predicted)) or models.predicted_labels(profile, truth)
+    task = profile.asked.task or ("binary" if _has_two_classes(profile, truth, labels) else "multiclass")
+    detected = (
+        models.binary_scores(profile, truth, labels)
         if task == "binary"
-        else models.class_scores(survey, truth, labels)
+        else models.class_scores(profile, truth, labels)
     )
-    scores = tuple(survey.of(survey.asked.scores)) or found
-    labels = labels or models.unnamed_labels(survey, truth, scores)
+    scores = tuple(profile.of(profile.asked.scores)) or detected
+    labels = labels or models.unnamed_labels(profile, truth, scores)
     if labels or scores:
-        yield Candidate(survey, task, truths, labels, scores)
-    if task == "binary" and not scores and not any(column.named_predicted for column in labels):
-        for unnamed in models.unnamed_scores(survey, truth):
-            yield Candidate(survey, task, truths, models.unnamed_labels(survey, truth, unnamed), unnamed)
+        yield Candidate(profile, task, truths, labels, scores)
+    if task == "binary" and not scores and not any(col.named_as_prediction for col in labels):
+        for unnamed in models.unnamed_scores(profile, truth):
+            yield Candidate(profile, task, truths, models.unnamed_labels(profile, truth, unnamed), unnamed)
 
 
-def _has_two_classes(survey: Survey, truth: Profile, labels: Columns) -> bool:
-    if truth.distinct > 4:  # Two classes, and two ways to write that there is none.
+def _has_two_classes(profile: Survey, truth: Profile, labels: Columns) -> bool:
+    if truth.distinct > 4:  # Allow for two classes and two spellings of a missing value.
         return False
-    # A predicted 0 or 1 adds no class to a truth of Yes and No.
-    own_words = [
-        c for c in labels if not (truth.two_valued and c.flag and (truth.flag or not c.values & truth.values))
+    # A predicted 0 or 1 does not add a class to a truth of Yes and No.
+    labels_with_classes = [
+        col
+        for col in labels
+        if not (truth.two_valued and col.is_boolean and (truth.is_boolean or not col.values & truth.values))
     ]
-    columns = [column.full.labels() for column in (truth, *own_words)]
-    every = {name for labels in columns for name in labels.names}
-    is_scored = len({class_key(name) for name in every - missing_words(every, two=True)}) == 2 and bool(
-        survey.asked.scores or models.binary_scores(survey, truth, labels)
+    columns = [col.full.labels() for col in (truth, *labels_with_classes)]
+    class_names = {name for col in columns for name in col.names}
+    class_keys = {*map(class_key, class_names - missing_markers(class_names, binary=True))}
+    has_binary_scores = len(class_keys) == 2 and bool(
+        profile.asked.scores or models.binary_scores(profile, truth, labels)
     )
-    families = (
-        survey.of(family.columns.values())
-        for family in class_columns(survey, truth, sorted(columns[0].names))
+    groups = (
+        profile.of(group.columns.values())
+        for group in class_columns(profile, truth, sorted(columns[0].names))
     )
-    compete = (len(family) > 2 and _compete(family) for family in families)
-    if any(compete) or any(column.width > 2 for column in score_vectors(survey, truth)):
+    are_multiclass = (len(group) > 2 and _are_class_scores(group) for group in groups)
+    if any(are_multiclass) or any(col.vector_length > 2 for col in score_vectors(profile, truth)):
         return False
-    return len(encode(columns, two=is_scored, undone=survey.table.undone).classes) <= 2
+    return len(encode_labels(columns, binary=has_binary_scores, undone=profile.table.undone).classes) <= 2
 
 
-def _compete(scores: Sequence[Profile]) -> bool:
-    """Classes' scores compete, while those of `model_v0`, `model_v1` and `model_v2` rise together."""
+def _are_class_scores(scores: Sequence[Profile]) -> bool:
+    """Distinguish per-class scores, which trade off, from several models' scores, which rise together."""
     if all((score.finite >= 0).all() for score in scores):
-        return any(sums_to_one([score.numbers / whole for score in scores]) for whole in (1, 100))
-    return any(correlation(scores[0].numbers, other.numbers) <= 0 for other in scores[1:])
+        return any(sums_to_one([score.numbers / scale for score in scores]) for scale in (1, 100))
+    return any(rank_correlation(scores[0].numbers, other.numbers) <= 0 for other in scores[1:])
 
 
-def _multilabel(survey: Survey, truths: Columns) -> Iterator[Candidate]:
+def _multilabel_candidates(profile: Survey, truths: Columns) -> Iterator[Candidate]:
     if not truths:
         return
-    is_a_table = len(truths) > 1 or truths[0].column.kind == "list"
-    filled = [column for column in truths if column.column.kind != "empty"]
+    is_matrix = len(truths) > 1 or truths[0].kind == "list"
+    non_empty = [col for col in truths if col.kind != "empty"]
     fits = (
-        all(column.two_valued for column in filled) if len(truths) > 1 else _lists_labels(survey, truths[0])
+        all(col.two_valued for col in non_empty)
+        if len(truths) > 1
+        else _holds_label_lists(profile, truths[0])
     )
-    if _wanted(
-        survey,
+    if _should_propose(
+        profile,
         "multilabel",
-        "multiclass" if is_a_table else "multilabel",
-        fits=fits and not models.holds_quantities(truths[0]),
+        "multiclass" if is_matrix else "multilabel",
+        fits=fits and not models.holds_numeric_vectors(truths[0]),
     ):
-        reading = _constrained(Candidate(survey, "multilabel", truths, *models.label_sets(survey, truths)))
-        is_one_hot = survey.asked.task is None and multilabel.is_one_hot(
-            truths, reading.scores or reading.predicted
+        candidate = _with_requested_columns(
+            Candidate(profile, "multilabel", truths, *models.multilabel_outputs(profile, truths))
         )
-        yield replace(reading, task="multiclass" if is_one_hot else survey.asked.task or "multilabel")
+        is_one_hot = profile.asked.task is None and multilabel.is_one_hot(
+            truths, candidate.scores or candidate.predicted
+        )
+        yield replace(candidate, task="multiclass" if is_one_hot else profile.asked.task or "multilabel")
 
 
-def _regression(survey: Survey, truths: Columns) -> Iterator[Candidate]:
+def _regression_candidates(profile: Survey, truths: Columns) -> Iterator[Candidate]:
     numeric = [
         (
-            column.numeric
-            and not column.flag
-            and not (len(truths) > 1 and REFERENCES.intersection(column.header.words))
+            col.numeric
+            and not col.is_boolean
+            and not (len(truths) > 1 and REFERENCES.intersection(col.header.words))
         )
-        or models.holds_quantities(column)
-        for column in truths
+        or models.holds_numeric_vectors(col)
+        for col in truths
     ]
-    if truths and _wanted(survey, "regression", fits=all(numeric)):
-        for found in [()] if outputs_of(survey.asked) else models.estimates(survey, truths):
-            yield Candidate(survey, "regression", truths, found)
+    if truths and _should_propose(profile, "regression", fits=all(numeric)):
+        for predicted in [()] if outputs_of(profile.asked) else models.regression_outputs(profile, truths):
+            yield Candidate(profile, "regression", truths, predicted)
 
 
-def _clustering(survey: Survey, truths: Columns) -> Iterator[Candidate]:
-    if truths and _wanted(
-        survey, "clustering", fits=len(truths) == 1 and truths[0].discrete and not survey.asked.scores
+def _clustering_candidates(profile: Survey, truths: Columns) -> Iterator[Candidate]:
+    if truths and _should_propose(
+        profile, "clustering", fits=len(truths) == 1 and truths[0].discrete and not profile.asked.scores
     ):
-        for found in [()] if outputs_of(survey.asked) else models.clusterings(survey, truths[0]):
-            yield Candidate(survey, "clustering", truths, found)
+        for predicted in [()] if outputs_of(profile.asked) else models.clustering_outputs(profile, truths[0]):
+            yield Candidate(profile, "clustering", truths, predicted)
 
 
-def _text(survey: Survey, truths: Columns) -> Iterator[Candidate]:
-    is_written = [c.column.kind in ("text", "list", "empty") and not (c.flag or c.width) for c in truths]
-    are_references = len(truths) > 1 and all(
-        REFERENCES.intersection(column.header.words) for column in truths
-    )
-    if not _wanted(survey, "text", fits=all(is_written) or are_references):
+def _text_candidates(profile: Survey, truths: Columns) -> Iterator[Candidate]:
+    is_text = [
+        col.kind in ("text", "list", "empty") and not (col.is_boolean or col.vector_length) for col in truths
+    ]
+    are_references = len(truths) > 1 and all(REFERENCES.intersection(col.header.words) for col in truths)
+    if not _should_propose(profile, "text", fits=all(is_text) or are_references):
         return
-    if truths and survey.asked.truth is None:
-        truths = tuple(survey.of(text.with_other_references(survey, truths[0])))
-    tokens = tuple(text.token_columns(survey.unclaimed(*names(truths))))
-    for found in models.written_outputs(survey, truths, tokens):
-        yield Candidate(survey, "text", truths, found, tokens)
+    if truths and profile.asked.truth is None:
+        truths = tuple(profile.of(text.with_other_references(profile, truths[0])))
+    tokens = tuple(text.token_columns(profile.unclaimed(*column_names(truths))))
+    for predicted in models.text_outputs(profile, truths, tokens):
+        yield Candidate(profile, "text", truths, predicted, tokens)
 
 
-_PROPOSERS: Sequence[Callable[[Survey, Columns], Iterator[Candidate]]] = (
-    _classification,
-    _multilabel,
-    _regression,
-    _clustering,
-    _text,
+_GENERATORS: Sequence[Callable[[Survey, Columns], Iterator[Candidate]]] = (
+    _classification_candidates,
+    _multilabel_candidates,
+    _regression_candidates,
+    _clustering_candidates,
+    _text_candidates,
 )

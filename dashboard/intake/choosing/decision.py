@@ -1,262 +1,318 @@
-"""Step 3: accept the best candidate if it clears a minimum and a margin, and otherwise ask."""
+"""Step 3: accept the best candidate if it has enough points and a clear lead. Otherwise, ask the user."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from dashboard.errors import InputError
 from dashboard.findings import Finding, Remedy
-from dashboard.intake.choosing import remarks
+from dashboard.intake.choosing import reporting
 from dashboard.intake.choosing.candidate import Candidate
-from dashboard.intake.choosing.candidates import candidates, likely_truths
-from dashboard.intake.choosing.headers import AS_A_LABEL, WITH_A_SUBJECT, truth_wording
+from dashboard.intake.choosing.candidates import generate_candidates, likely_truths
+from dashboard.intake.choosing.headers import LABEL_NAME, QUALIFIED_NAME, truth_name_strength
 from dashboard.intake.choosing.signals import (
-    Weighed,
+    ScoredCandidate,
+    has_explicit_output_header,
+    has_output_headers,
     is_among_features,
-    is_named,
-    is_plainly_named,
-    score,
-    spells_the_classes,
+    matches_class_spelling,
+    score_candidate,
 )
 from dashboard.intake.predictions import Reason
 from dashboard.intake.roles.detected import CHOSEN, Unsure
-from dashboard.intake.roles.draft import numbers_of
-from dashboard.intake.roles.relations import twins
+from dashboard.intake.roles.draft import read_numbers
+from dashboard.intake.roles.relations import are_equivalent
 from dashboard.intake.roles.sources import idle_sources, with_namesakes
-from dashboard.intake.roles.survey import Profile, Survey, names, outputs_of
+from dashboard.intake.roles.survey import Profile, Survey, column_names, outputs_of
 from dashboard.intake.vocabulary import Cue
+from dashboard.messages import Message, Names, joined
 from dashboard.phrases import quoted
 from dashboard.settings import Roles
 
-MINIMUM = 3
-"""The points that the truth, and the models, each need unless the user chose them."""
+MIN_POINTS = 3
+"""The truth and the models each need this many points, unless the user chose them."""
 MARGIN = 2
-"""The lead that the best reading needs over any other that gives one of its columns another role."""
-_MOST_TRIED, _FURTHEST_OFFERED = 6, 6
-_HALVES = {
-    "truth": "the truth is",
-    "predictions": "the predictions are",
-    "either": "the truth or the predictions are",
+"""The best candidate needs this lead over any other that gives one of its columns a different role."""
+_MAX_OFFERED, _MAX_POINTS_BEHIND = 6, 6
+_ADD_A_FILE = {
+    "truth": "If the truth is in another file, add that file.",
+    "predictions": "If the predictions are in another file, add that file.",
+    "either": "If the truth or the predictions are in another file, add that file.",
 }
+_OUTPUT_OPTIONS = ("--predicted", "--score")
 
 
 @dataclass(frozen=True)
-class Choice:
+class DetectedRoles:
     roles: Roles
     reasons: list[Reason]
     findings: list[Finding]
 
 
-def choose(survey: Survey) -> Choice:
-    """Raise `Unsure` with the likeliest readings, which are yet to be loaded, where none is clearly right."""
-    ranked = _ranked(survey)
-    _refuse_a_broken_column(survey, ranked)
-    if not ranked or not _is_clear(ranked[0], ranked):
-        raise _question(survey, ranked)
-    # Of several targets that each have their own predictions, the first in the file opens.
+def choose(profile: Survey) -> DetectedRoles:
+    """Return the best candidate's roles, or raise a question if no candidate clearly wins."""
+    ranked = _rank_candidates(profile)
+    _raise_for_invalid_column(profile, ranked)
+    if not ranked or not _is_clear_winner(ranked[0], ranked):
+        raise _build_question(profile, ranked)
+    # If several targets have their own predictions, the first in the file is evaluated.
     targets = ranked[:1]
     for other in ranked[1:]:
         if (
-            is_plainly_named(other.candidate)
-            and _is_enough(other)
-            and not any(_are_rivals(other, t) for t in targets)
+            has_explicit_output_header(other.candidate)
+            and _has_enough_evidence(other)
+            and not any(_conflict(other, target) for target in targets)
         ):
             targets.append(other)
-    close = [t for t in targets if _is_as_likely(t, ranked[0]) and _is_clear(t, ranked)]
+    close = [
+        target for target in targets if _is_comparable(target, ranked[0]) and _is_clear_winner(target, ranked)
+    ]
     best = min(close, key=lambda target: target.candidate.outputs[0].position)
-    found = remarks.on_choice(best, [target.candidate for target in targets if target is not best])
-    roles = _with_later_sources(best.candidate)
-    return Choice(roles, [*_reasons(best, roles)], [*found])
+    findings = reporting.detection_findings(
+        best, [target.candidate for target in targets if target is not best]
+    )
+    roles = _with_models_from_later_sources(best.candidate)
+    return DetectedRoles(roles, [*_reasons(best, roles)], [*findings])
 
 
-def _ranked(survey: Survey) -> list[Weighed]:
-    """Score the candidates, best first. Of those that would give the same result, only one stays."""
+def _rank_candidates(profile: Survey) -> list[ScoredCandidate]:
+    """Score the candidates and sort them, best first, keeping only one of any that are equivalent."""
 
-    def order(scored: Weighed) -> tuple[float, bool]:
+    def sort_key(scored: ScoredCandidate) -> tuple[float, bool]:
         return -round(scored.total, 6), any(truth.numeric for truth in scored.candidate.truths)
 
-    ranked: list[Weighed] = []
-    for scored in sorted(map(score, candidates(survey)), key=order):
-        same = [at for at, kept in enumerate(ranked) if _is_the_same(scored.candidate, kept.candidate)]
-        if not same:
+    ranked: list[ScoredCandidate] = []
+    for scored in sorted(map(score_candidate, generate_candidates(profile)), key=sort_key):
+        candidate = scored.candidate
+        better = next((other for other in ranked if _give_same_result(candidate, other.candidate)), None)
+        if better is None:
             ranked.append(scored)
-        elif spells_the_classes(scored.candidate) and not spells_the_classes(ranked[same[0]].candidate):
-            ranked[same[0]] = replace(ranked[same[0]], candidate=scored.candidate)
+        elif matches_class_spelling(candidate) and not matches_class_spelling(better.candidate):
+            ranked[ranked.index(better)] = replace(better, candidate=candidate)
     return ranked
 
 
-def _is_the_same(a: Candidate, b: Candidate) -> bool:
-    """A class's id and its name are one truth. So are two references that bring each other along."""
+def _give_same_result(a: Candidate, b: Candidate) -> bool:
+    """Detect redundant candidates, as when one truth has class ids and the other class names."""
     if a.truth is None or b.truth is None or a.truth.name == b.truth.name:
-        return (a.task, names(a.truths)) == (b.task, names(b.truths)) and a.columns == b.columns
-    is_exchanged = a.truth.name in b.columns or b.truth.name in a.columns
-    is_a_copy = a.truth.numeric and np.array_equal(a.truth.numbers, b.truth.numbers, equal_nan=True)
-    return (is_a_copy or (twins(a.truth, b.truth) and not a.truth.varied)) and not is_exchanged
+        return (a.task, column_names(a.truths)) == (b.task, column_names(b.truths)) and a.columns == b.columns
+    is_swapped = a.truth.name in b.columns or b.truth.name in a.columns
+    is_copy = a.truth.numeric and np.array_equal(a.truth.numbers, b.truth.numbers, equal_nan=True)
+    is_recoded = are_equivalent(a.truth, b.truth) and not a.truth.is_mostly_unique
+    return (is_copy or is_recoded) and not is_swapped
 
 
-def _are_rivals(a: Weighed, b: Weighed) -> bool:
+def _conflict(a: ScoredCandidate, b: ScoredCandidate) -> bool:
     return a is not b and not a.candidate.columns.isdisjoint(b.candidate.columns)
 
 
-def _is_as_likely(target: Weighed, best: Weighed) -> bool:
-    own, other = (max(map(truth_wording, each.candidate.truths), default=0) for each in (target, best))
-    return best.total - target.total < 2 * MARGIN or own >= max(other, WITH_A_SUBJECT)
+def _is_comparable(target: ScoredCandidate, best: ScoredCandidate) -> bool:
+    """Return whether another target is about as plausible as the best one."""
+    strength, best_strength = (
+        max(map(truth_name_strength, scored.candidate.truths), default=0) for scored in (target, best)
+    )
+    return best.total - target.total < 2 * MARGIN or strength >= max(best_strength, QUALIFIED_NAME)
 
 
-def _is_clear(scored: Weighed, ranked: Sequence[Weighed]) -> bool:
+def _is_clear_winner(scored: ScoredCandidate, ranked: Sequence[ScoredCandidate]) -> bool:
     close = (other for other in ranked if scored.total - other.total < MARGIN)
-    return _is_enough(scored) and not any(_are_rivals(scored, other) for other in close)
+    return _has_enough_evidence(scored) and not any(_conflict(scored, other) for other in close)
 
 
-def _has_a_truth(scored: Weighed) -> bool:
-    reading = scored.candidate
-    is_plausible = scored.is_shown("truth") or not (reading.truths and is_among_features(reading))
-    return reading.survey.asked.truth is not None or (scored.of("truth") >= MINIMUM and is_plausible)
+def _has_credible_truth(scored: ScoredCandidate) -> bool:
+    candidate = scored.candidate
+    if candidate.profile.asked.truth is not None:
+        return True
+    looks_like_feature = bool(candidate.truths) and is_among_features(candidate)
+    is_plausible = scored.has_direct_evidence("truth") or not looks_like_feature
+    return is_plausible and scored.points_for("truth") >= MIN_POINTS
 
 
-def _is_only_a_relabelling(scored: Weighed) -> bool:
-    """Other names than the truth's may be clusters, but may as well be a classifier's codes."""
-    reading = scored.candidate
-    return reading.task == "clustering" and not (reading.survey.asked.task or scored.is_shown("task"))
+def _is_unconfirmed_clustering(scored: ScoredCandidate) -> bool:
+    """Return whether the only sign of clustering is unfamiliar labels, which may be a classifier's codes."""
+    candidate = scored.candidate
+    return candidate.task == "clustering" and not (
+        candidate.profile.asked.task or scored.has_direct_evidence("task")
+    )
 
 
-def _is_enough(scored: Weighed) -> bool:
-    asked, has_truth = scored.candidate.survey.asked, _has_a_truth(scored)
-    if _is_only_a_relabelling(scored):
+def _has_enough_evidence(scored: ScoredCandidate) -> bool:
+    requested, has_truth = scored.candidate.profile.asked, _has_credible_truth(scored)
+    if _is_unconfirmed_clustering(scored):
         return False
-    if outputs_of(asked):
+    if outputs_of(requested):
         return has_truth
-    is_all_guessed = not (asked.truth or scored.is_shown("truth") or scored.is_shown("models"))
-    return has_truth and scored.of("models") >= MINIMUM and not (is_all_guessed and scored.candidate.others)
+    is_all_guessed = not (
+        requested.truth or scored.has_direct_evidence("truth") or scored.has_direct_evidence("models")
+    )
+    has_models = scored.points_for("models") >= MIN_POINTS
+    return has_truth and has_models and not (is_all_guessed and scored.candidate.unused_columns)
 
 
-def _with_later_sources(reading: Candidate) -> Roles:
-    """A later source with the same headers holds more models, unless the user has named others."""
-    table, asked, roles = reading.survey.table, reading.survey.asked, reading.roles
+def _with_models_from_later_sources(candidate: Candidate) -> Roles:
+    """Add columns with the same headers in later sources as more models, unless the user chose others."""
+    table, requested, roles = candidate.profile.table, candidate.profile.asked, candidate.roles
     in_use = [
         origin
         for origin in table.origins
-        if not outputs_of(asked) or origin not in idle_sources(table, asked)
+        if not outputs_of(requested) or origin not in idle_sources(table, requested)
     ]
     predicted, scores = (
-        with_namesakes(table, found or (), in_use) if given is None else given
-        for given, found in ((asked.predicted, roles.predicted), (asked.scores, roles.scores))
+        with_namesakes(table, detected or (), in_use) if chosen is None else chosen
+        for chosen, detected in ((requested.predicted, roles.predicted), (requested.scores, roles.scores))
     )
     return replace(roles, predicted=predicted, scores=scores)
 
 
-def _reasons(best: Weighed, roles: Roles) -> Iterator[Reason]:
-    asked = best.candidate.survey.asked
-    yield Reason("task", (), CHOSEN if asked.task else best.why("task") or "No other task fits the columns.")
+def _reasons(best: ScoredCandidate, roles: Roles) -> Iterator[Reason]:
+    requested = best.candidate.profile.asked
+    task_reason = best.explain("task") or "No other task fits the columns."
+    yield Reason("task", (), CHOSEN if requested.task else task_reason)
     if roles.truth:
-        yield Reason("truth", roles.truth, CHOSEN if asked.truth else best.why("truth"))
-    why = best.why("models") or "It goes with the columns that you chose."
+        yield Reason("truth", roles.truth, CHOSEN if requested.truth else best.explain("truth"))
+    output_reason = best.explain("models") or "It belongs to the same model as the columns you chose."
     if roles.predicted:
-        yield Reason("predicted", roles.predicted, CHOSEN if asked.predicted else why)
+        yield Reason("predicted", roles.predicted, CHOSEN if requested.predicted else output_reason)
     if roles.scores:
-        yield Reason("scores", roles.scores, CHOSEN if asked.scores else why)
+        yield Reason("scores", roles.scores, CHOSEN if requested.scores else output_reason)
 
 
-def _refuse_a_broken_column(survey: Survey, ranked: Sequence[Weighed]) -> None:
-    """Name the fault of a column that is plainly the truth or a score, rather than use a feature for it."""
+def _raise_for_invalid_column(profile: Survey, ranked: Sequence[ScoredCandidate]) -> None:
+    """Report an empty truth column or an unparseable score column, rather than use a feature in its place."""
     best = ranked[0].candidate if ranked else None
-    lacks_truth = survey.asked.truth is None and not (best and all(map(truth_wording, best.truths)))
-    for column in survey.unclaimed():
+    lacks_truth = profile.asked.truth is None and not (best and all(map(truth_name_strength, best.truths)))
+    for column in profile.unclaimed():
         header = column.header
         if (
             lacks_truth
             and header.says(Cue.TRUTH, Cue.LABEL)
-            and not column.named_predicted
+            and not column.named_as_prediction
             and column.full.kind == "empty"
         ):
-            raise InputError(
-                f"Column '{column.name}' is empty. Fill in the truth, or choose its column (--truth)."
-            )
-        is_a_score = header.says(Cue.PROBABILITY) or "score" in header.words
-        is_unread = is_a_score and column.column.kind == "text" and column.varied and not column.aside
-        if is_unread and not (best and is_named(best)) and not outputs_of(survey.asked):
-            numbers_of(survey.table, column.name)  # Raises an error that names the first cell of text.
+            cause = Message("Column {column} is empty.", column=Names.columns(column.name))
+            raise InputError(cause, "Fill it in, or choose another truth column.", "--truth")
+        is_score = header.says(Cue.PROBABILITY) or "score" in header.words
+        is_unparsed = (
+            is_score and column.kind == "text" and column.is_mostly_unique and not column.is_auxiliary
+        )
+        if is_unparsed and not (best and has_output_headers(best)) and not outputs_of(profile.asked):
+            read_numbers(profile.table, column.name)  # Raises, naming the first invalid cell.
 
 
-def _question(survey: Survey, ranked: Sequence[Weighed]) -> Unsure:
-    asked = survey.asked
-    named = [c for c in survey.free() if truth_wording(c) >= AS_A_LABEL or c.header.says(Cue.TRUTH)]
-    has_outputs = bool(outputs_of(asked)) or any(
-        c.named_output and not truth_wording(c) for c in survey.free()
+def _build_question(profile: Survey, ranked: Sequence[ScoredCandidate]) -> Unsure:
+    requested = profile.asked
+    named = [
+        col
+        for col in profile.eligible()
+        if truth_name_strength(col) >= LABEL_NAME or col.header.says(Cue.TRUTH)
+    ]
+    has_outputs = bool(outputs_of(requested)) or any(
+        col.named_as_output and not truth_name_strength(col) for col in profile.eligible()
     )
-    is_alone = len([c for c in survey.unclaimed() if not c.identifier]) < 2 and asked.truth is None
-    has_truth = bool(asked.truth or named) or bool(
-        ranked and has_outputs and ranked[0].of("truth") > 2 * MINIMUM
-    )
+    non_ids = [col for col in profile.unclaimed() if not col.identifier]
+    has_one_column = len(non_ids) < 2 and requested.truth is None
+    has_likely_truth = bool(ranked and has_outputs and ranked[0].points_for("truth") > 2 * MIN_POINTS)
+    has_truth = bool(requested.truth or named) or has_likely_truth
     if has_outputs:
         lacks = "" if has_truth else "truth"
     else:
-        lacks = "predictions" if has_truth or is_alone else "either"
-    more = f" If {_HALVES[lacks]} in another file, add it (--with)." if lacks else ""
+        lacks = "predictions" if has_truth or has_one_column else "either"
     if ranked:
-        offered = [s for s in ranked[:_MOST_TRIED] if ranked[0].total - s.total <= _FURTHEST_OFFERED]
-        answers = [_answer(scored, offered) for scored in offered]
-        return Unsure(_doubt(offered) + more, ranked[0].candidate.roles, lacks, answers)
-    truths = likely_truths(survey)
-    truth = next(iter(truths), ())
-    others = [column.name for column in survey.unclaimed(*truth) if not column.identifier]
-    if not truths or (has_outputs and not has_truth):
-        text = f"No column holds the truth; the file has only {quoted(survey.profiles)} (--truth)."
-    elif not others:
-        text = f"There is nothing to compare with {quoted(truth)}."
+        offered = [
+            scored for scored in ranked[:_MAX_OFFERED] if ranked[0].total - scored.total <= _MAX_POINTS_BEHIND
+        ]
+        question = _ambiguity_question(offered)
+        question.answers = [_as_answer(scored, offered) for scored in offered]
     else:
-        text = (
-            f"{_stray_class(survey, survey.of(truth))}No column looks like a prediction of "
-            f"{quoted(truth) or 'the texts'}. Choose among {quoted(others, most=12)} "
-            "(--predicted or --score), or change the truth or the task (--truth, --task)."
-        )
-    return Unsure(text + more, replace(asked, truth=truth or asked.truth), lacks)
+        question = _no_candidate_question(profile, lacks_truth=lacks == "truth")
+    question.lacks = lacks
+    if lacks:
+        question.advice = joined([question.advice, _ADD_A_FILE[lacks]])
+        question.options += ("--with",)
+    return question
 
 
-def _doubt(ranked: Sequence[Weighed]) -> str:
+def _no_candidate_question(profile: Survey, *, lacks_truth: bool) -> Unsure:
+    truths = likely_truths(profile)
+    truth = next(iter(truths), ())
+    ask = partial(Unsure, best=replace(profile.asked, truth=truth or profile.asked.truth))
+    if not truths or lacks_truth:
+        columns = Names.columns(profile.columns)
+        return ask(Message("No truth column was found among {columns}.", columns=columns), "", "--truth")
+    others = [col.name for col in profile.unclaimed(*truth) if not col.identifier]
+    if not truth:
+        cause: str = "No column looks like a model's output."
+    elif not others:
+        return ask(Message("There are no predictions to compare with {truth}.", truth=Names.columns(truth)))
+    else:
+        cause = Message("No column looks like a prediction of {truth}.", truth=Names.columns(truth))
+    advice = Message(
+        "Choose the predictions from {columns}, or change the truth column or the task.",
+        columns=Names.columns(others, 12),
+    )
+    cause = joined([cause, _typo_hint(profile, profile.of(truth))])
+    return ask(cause, advice if others else "", *_OUTPUT_OPTIONS, "--truth", "--task")
+
+
+def _ambiguity_question(ranked: Sequence[ScoredCandidate]) -> Unsure:
+    """Ask about the first thing that is uncertain: the truth, the task or the predictions."""
     best = ranked[0].candidate
+    ask = partial(Unsure, best=best.roles)
     close = [scored.candidate for scored in ranked if ranked[0].total - scored.total < MARGIN]
-    columns = [column.name for column in best.survey.unclaimed() if not column.identifier]
-    if len({names(c.truths) for c in close}) > 1 or not _has_a_truth(ranked[0]):
-        flags = "(--truth)" if is_named(best) else "(--truth, --predicted, --score)"
-        able = [*dict.fromkeys(name for each in ranked for name in names(each.candidate.truths))]
-        able = able if is_named(best) else columns
-        if len(able) == 1:
-            return f"It is not clear whether {quoted(able)} is the truth {flags}."
-        return f"It is not clear which of {quoted(able, 8)} is the truth {flags}."
+    columns = [col.name for col in best.profile.unclaimed() if not col.identifier]
+    if len({column_names(candidate.truths) for candidate in close}) > 1 or not _has_credible_truth(ranked[0]):
+        options = ("--truth",) if has_output_headers(best) else ("--truth", *_OUTPUT_OPTIONS)
+        if has_output_headers(best):
+            columns = [
+                *dict.fromkeys(name for scored in ranked for name in column_names(scored.candidate.truths))
+            ]
+        if len(columns) == 1:
+            cause = Message(
+                "It is not clear whether {column} is the truth column.", column=Names.columns(columns)
+            )
+        else:
+            cause = Message(
+                "It is not clear which of {columns} is the truth column.", columns=Names.columns(columns, 8)
+            )
+        return ask(cause, "", *options)
     if len(tasks := dict.fromkeys(candidate.task for candidate in close)) > 1:
-        return f"The task could be {' or '.join(tasks)} (--task)."
-    if _is_only_a_relabelling(ranked[0]):
-        return (
-            f"The values of {quoted(names(best.outputs))} are not the classes of "
-            f"{quoted(names(best.truths))}. Score them as clusters (--task), or use the same class names."
+        return ask(f"The task could be {' or '.join(tasks)}.", "", "--task")
+    truth = Names.columns(column_names(best.truths))
+    if _is_unconfirmed_clustering(ranked[0]):
+        outputs = Names.columns(column_names(best.outputs))
+        cause = Message(
+            "The labels in {outputs} do not match the classes in {truth}.", outputs=outputs, truth=truth
         )
-    others = quoted([name for name in columns if name not in names(best.truths)], 8)
-    truth = quoted(names(best.truths))
-    return f"It is not clear which of {others} predicts {truth} (--predicted or --score)."
+        return ask(cause, "Use the same class names in both, or evaluate them as clusters.", "--task")
+    others = Names.columns([name for name in columns if name not in truth.items], 8)
+    cause = Message("It is not clear which of {columns} predicts {truth}.", columns=others, truth=truth)
+    return ask(cause, "", *_OUTPUT_OPTIONS)
 
 
-def _answer(scored: Weighed, offered: Sequence[Weighed]) -> Remedy:
-    """Spell a reading with the fewest options that select it."""
-    reading, roles = scored.candidate, scored.candidate.roles
+def _as_answer(scored: ScoredCandidate, offered: Sequence[ScoredCandidate]) -> Remedy:
+    """Return the answer that selects this candidate with the fewest options."""
+    candidate, roles = scored.candidate, scored.candidate.roles
     same_truth = [
-        other.candidate for other in offered if names(other.candidate.truths) == names(reading.truths)
+        other.candidate
+        for other in offered
+        if column_names(other.candidate.truths) == column_names(candidate.truths)
     ]
     options: dict[str, object] = {"--truth": roles.truth}
-    if len({other.task for other in same_truth}) > 1 or _is_only_a_relabelling(scored):
-        options["--task"] = reading.task
-    if not is_named(reading) or sum(other.task == reading.task for other in same_truth) > 1:
+    if len({other.task for other in same_truth}) > 1 or _is_unconfirmed_clustering(scored):
+        options["--task"] = candidate.task
+    if not has_output_headers(candidate) or sum(other.task == candidate.task for other in same_truth) > 1:
         options |= {"--predicted": roles.predicted, "--score": roles.scores}
-    first, *rest = [Remedy("", flag, value) for flag, value in options.items() if value] or [
-        Remedy("", "--task", "text")
-    ]
-    label = f"{quoted(names(reading.outputs), 3)} against {quoted(roles.truth or (), 2) or 'no reference'}"
+    changes = [Remedy("", flag, value) for flag, value in options.items() if value]
+    first, *rest = changes or [Remedy("", "--task", "text")]
+    outputs = quoted(column_names(candidate.outputs), 3)
+    label = f"{outputs} against {quoted(roles.truth, 2)}" if roles.truth else f"{outputs} with no reference"
     return replace(first, label=label, also=tuple(rest))
 
 
-def _stray_class(survey: Survey, truths: Sequence[Profile]) -> str:
-    """A mistyped label makes two classes three, and then their one score no longer fits."""
+def _typo_hint(profile: Survey, truths: Sequence[Profile]) -> str:
+    """Point out rare labels, since one typo adds a third class and a single score then no longer fits."""
     if len(truths) != 1 or not truths[0].discrete:
         return ""
     labels = truths[0].full.labels()
@@ -264,8 +320,10 @@ def _stray_class(survey: Survey, truths: Sequence[Profile]) -> str:
     rare = np.argsort(-sizes, kind="stable")[2:]
     if not len(rare) or sizes[rare].sum() > 0.05 * sizes.sum():
         return ""
-    rows = survey.table.row_numbers(np.isin(labels.codes, rare))
-    return (
-        f"Besides its two main classes, '{truths[0].name}' holds {quoted(labels.names[at] for at in rare)}, "
-        f"first in row {rows[0]}. If that is a slip, correct it. "
+    rows = profile.table.row_numbers(np.isin(labels.codes, rare))
+    return Message(
+        "Besides its two main classes, {column} contains {labels}, first in row {row}. Check for a typo.",
+        column=Names.columns(truths[0].name),
+        labels=Names.classes(labels.names[code] for code in rare),
+        row=rows[0],
     )

@@ -1,53 +1,61 @@
-"""How firmly a header names the truth, and which column a prediction's header is about."""
+"""How strongly a header suggests the truth, and which target a prediction's header refers to."""
 
 from collections.abc import Sequence
 
-from dashboard.intake.roles.survey import Profile, Survey, names
+from dashboard.intake.roles.survey import Profile, Survey, column_names
 from dashboard.intake.vocabulary import EVERYDAY_TRUTHS, TESTING, TRAINING, Cue
 
-PLAINLY, AS_A_LABEL, WITH_A_SUBJECT, FAINTLY = 4, 3, 2, 1
-"""As in `y_true`; `label`; `actual_price`; and `class`, `answer` or `gold_member`."""
-PLAIN_OUTPUTS = (Cue.PREDICTED, Cue.PROBABILITY, Cue.CLUSTER)
-"""These cues mark an output for certain, which a model's name or the word `score` does not."""
-_NO_SUBJECT = Cue.MODEL.value | Cue.OUTPUT.value | Cue.CLUSTER.value | Cue.ID.value | {"has", "was"}
+EXPLICIT_NAME, LABEL_NAME, QUALIFIED_NAME, WEAK_NAME = 4, 3, 2, 1
+"""The levels of `truth_name_strength`, as in `y_true`, `label`, `actual_price` and `class` respectively."""
+EXPLICIT_OUTPUT_CUES = (Cue.PREDICTED, Cue.PROBABILITY, Cue.CLUSTER)
+"""These cues always mark a model output, unlike a model's name or the word `score`."""
+_GENERIC_WORDS = Cue.MODEL.value | Cue.OUTPUT.value | Cue.CLUSTER.value | Cue.ID.value | {"has", "was"}
 
 
-def truth_wording(column: Profile) -> int:
+def truth_name_strength(column: Profile) -> int:
+    """Return how strongly the header suggests that this is the truth, from 0 to `EXPLICIT_NAME`."""
     header = column.header
-    if "correct" in header.words and not (column.flag or column.fractional):
-        return AS_A_LABEL
-    if column.aside or header.says(Cue.PREDICTED) or (header.says(Cue.PROBABILITY) and column.fractional):
+    if "correct" in header.words and not (column.is_boolean or column.fractional):
+        return LABEL_NAME
+    if (
+        column.is_auxiliary
+        or header.says(Cue.PREDICTED)
+        or (header.says(Cue.PROBABILITY) and column.fractional)
+    ):
         return 0
-    is_bare = header.says_only(Cue.ID, Cue.OUTPUT, Cue.CLUSTER)
-    if said := Cue.TRUTH.value.intersection(header.words):
-        if column.prose and "actual" in said:  # Among texts, that is what the system wrote.
-            return WITH_A_SUBJECT
-        is_everyday = said <= EVERYDAY_TRUTHS and not (
-            is_bare and header.says(Cue.LABEL, Cue.KIND, Cue.OUTPUT)
+    is_generic = header.says_only(Cue.ID, Cue.OUTPUT, Cue.CLUSTER)
+    if truth_words := Cue.TRUTH.value.intersection(header.words):
+        # For text, "actual" is usually the model's output.
+        if column.is_free_text and "actual" in truth_words:
+            return QUALIFIED_NAME
+        is_ambiguous = truth_words <= EVERYDAY_TRUTHS and not (
+            is_generic and header.says(Cue.LABEL, Cue.KIND, Cue.OUTPUT)
         )
-        if is_bare:
-            return AS_A_LABEL if is_everyday else PLAINLY
-        return FAINTLY if is_everyday else WITH_A_SUBJECT
+        if is_generic:
+            return LABEL_NAME if is_ambiguous else EXPLICIT_NAME
+        return WEAK_NAME if is_ambiguous else QUALIFIED_NAME
     if header.says(Cue.PROBABILITY, Cue.SCORE, Cue.CLUSTER, Cue.MODEL):
-        return FAINTLY if header.words[-1] == "target" else 0
+        return WEAK_NAME if header.words[-1] == "target" else 0
     if header.says(Cue.LABEL):
-        return AS_A_LABEL if is_bare else FAINTLY
-    return FAINTLY if is_bare and header.says(Cue.KIND, Cue.OUTPUT) else 0
+        return LABEL_NAME if is_generic else WEAK_NAME
+    return WEAK_NAME if is_generic and header.says(Cue.KIND, Cue.OUTPUT) else 0
 
 
-def subject_of(column: Profile) -> frozenset[str]:
-    """Return the words that say what a column is about: `price` in `xgb_price_pred`."""
-    return column.header.stem - _NO_SUBJECT
+def subject_words(column: Profile) -> frozenset[str]:
+    """Return the words that say what a column is about, such as `price` in `xgb_price_pred`."""
+    return column.header.stem - _GENERIC_WORDS
 
 
-def about(survey: Survey, truth: Profile, found: Sequence[Profile]) -> tuple[Profile, ...]:
-    """Drop the predictions of other columns, such as `pred_age` beside `age`, and those of training rows."""
-    others = [column for column in survey.unclaimed(truth.name, *names(found)) if not column.named_output]
-    stems = {column.header.stem for column in others} - {truth.header.stem, frozenset()}
-    if any(column.header.stem == truth.header.stem for column in found) or (stems and truth.header.stem):
-        found = [
-            c for c in found if c.header.stem not in stems or (c.header.says(Cue.MODEL) and not subject_of(c))
+def predictions_of(profile: Survey, truth: Profile, outputs: Sequence[Profile]) -> tuple[Profile, ...]:
+    """Filter out predictions of other targets, such as `pred_age` beside `age`, and of the training set."""
+    others = [col for col in profile.unclaimed(truth.name, *column_names(outputs)) if not col.named_as_output]
+    stems = {col.header.stem for col in others} - {truth.header.stem, frozenset()}
+    if any(col.header.stem == truth.header.stem for col in outputs) or (stems and truth.header.stem):
+        outputs = [
+            col
+            for col in outputs
+            if col.header.stem not in stems or (col.header.says(Cue.MODEL) and not subject_words(col))
         ]
-    if any(TESTING.intersection(column.header.words) for column in found):
-        found = [column for column in found if TRAINING.isdisjoint(column.header.words)]
-    return tuple(found)
+    if any(TESTING.intersection(col.header.words) for col in outputs):
+        outputs = [col for col in outputs if TRAINING.isdisjoint(col.header.words)]
+    return tuple(outputs)

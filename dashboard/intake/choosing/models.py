@@ -1,4 +1,4 @@
-"""For a given truth, the columns that could be each task's models. Named columns come before unnamed ones."""
+"""Find the columns that could be model outputs for a given truth, preferring those named as such."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -7,145 +7,190 @@ from itertools import pairwise
 import numpy as np
 
 from dashboard.intake.choosing.candidate import Columns
-from dashboard.intake.choosing.headers import about, subject_of, truth_wording
+from dashboard.intake.choosing.headers import predictions_of, subject_words, truth_name_strength
 from dashboard.intake.headers import bare
 from dashboard.intake.roles import multilabel, text
 from dashboard.intake.roles.class_columns import class_columns, score_vectors
-from dashboard.intake.roles.families import families
+from dashboard.intake.roles.class_headers import group_by_class
+from dashboard.intake.roles.label_sets import labels_in_lists, multi_hot
 from dashboard.intake.roles.relations import (
+    are_equivalent,
     association,
-    correlation,
-    holds_classes,
-    same_groups,
+    could_be_predicted_labels,
+    is_thresholded,
+    rank_correlation,
     same_scale,
     share_classes,
     sums_to_one,
-    thresholded,
-    twins,
+    use_same_labels,
     word_overlap,
 )
-from dashboard.intake.roles.sets import multi_hot, own_labels
-from dashboard.intake.roles.survey import ENOUGH_ROWS, Profile, Survey, in_0_1, names
+from dashboard.intake.roles.survey import MIN_ROWS_FOR_PATTERN, Profile, Survey, column_names, in_0_1
 from dashboard.intake.vocabulary import CONFIDENCE_HEADERS, VERSIONS, Cue
 
-_MOST_ALONE, _MOST_UNNAMED = 3, 30
+_MAX_TRIED_ALONE, _MAX_UNNAMED = 3, 30
 
 
 def _nearby(columns: Sequence[Profile], truth: Profile) -> list[Profile]:
-    """In a wide file, a model without a telling name stands near the truth or near the end."""
-    end = max((column.position for column in columns), default=0)
-    return sorted(columns, key=lambda c: min(abs(c.position - truth.position), end - c.position))[
-        :_MOST_UNNAMED
-    ]
+    """Keep the columns nearest the truth or the end of the table, where unnamed outputs usually are."""
+    end = max((col.position for col in columns), default=0)
+    nearest = sorted(
+        columns, key=lambda column: min(abs(column.position - truth.position), end - column.position)
+    )
+    return nearest[:_MAX_UNNAMED]
 
 
-def _in_turn(found: Sequence[Profile], truth: Profile) -> Iterator[Columns]:
-    """For unnamed columns: those that follow the truth together, and then the likeliest one at a time."""
-    ranked = sorted(_nearby(found, truth), key=lambda column: -association(truth, column))
-    if len(following := [column for column in ranked[:10] if association(truth, column)] or ranked[:5]) > 1:
-        yield tuple(following)
-    yield from ((column,) for column in ranked[:_MOST_ALONE])
+def _unnamed_options(columns: Sequence[Profile], truth: Profile) -> Iterator[Columns]:
+    """Yield all the columns that are associated with the truth, then the best few one at a time."""
+    ranked = sorted(_nearby(columns, truth), key=lambda column: -association(truth, column))
+    if len(associated := [col for col in ranked[:10] if association(truth, col)] or ranked[:5]) > 1:
+        yield tuple(associated)
+    yield from ((col,) for col in ranked[:_MAX_TRIED_ALONE])
 
 
-def predicted_labels(survey: Survey, truth: Profile) -> Columns:
+def predicted_labels(profile: Survey, truth: Profile) -> Columns:
     """Return the columns that are named like predictions and hold the truth's classes."""
-    named = [c for c in survey.free(truth.name) if c.named_predicted and not c.named_cluster and not c.prose]
-    named = [c for c in named if not (c.header.says(Cue.PROBABILITY) and c.in_0_1)]
-    found = about(survey, truth, [column for column in named if holds_classes(truth, column)])
-    # A class's id beside its name is the same prediction again.
-    in_words = [column for column in found if column.values & truth.values]
-    found = tuple(c for c in found if c in in_words or not any(twins(c, other) for other in in_words))
-    if any(column.header.says(Cue.PREDICTED) or column.named_score for column in survey.free(truth.name)):
-        # Beside a prediction, a `result` is a verdict, and a `model` may only number the models.
-        found = tuple(c for c in found if c.header.says(Cue.PREDICTED) or _is_a_model_too(c, truth, found))
-    if truth.numeric or truth.flag or not found or not all(c.header.says(Cue.MODEL) for c in found):
-        return found
-    # Where models go by their own names, not every name is a known one.
-    peers = (c for c in survey.free(truth.name, *names(found)) if len(c.values & truth.values) > 1)
-    return (
-        *found,
-        *(
-            c
-            for c in peers
-            if not (truth_wording(c) or twins(truth, c)) and share_classes(truth, c) and association(truth, c)
-        ),
+    named = [
+        col
+        for col in profile.eligible(truth.name)
+        if col.named_as_prediction and not col.named_as_cluster and not col.is_free_text
+    ]
+    named = [col for col in named if not (col.header.says(Cue.PROBABILITY) and col.in_0_1)]
+    labels = predictions_of(profile, truth, [col for col in named if could_be_predicted_labels(truth, col)])
+    # A column of class ids beside one of class names is the same prediction.
+    matching = [col for col in labels if col.values & truth.values]
+    labels = tuple(
+        col for col in labels if col in matching or not any(are_equivalent(col, other) for other in matching)
     )
+    if any(col.header.says(Cue.PREDICTED) or col.named_as_score for col in profile.eligible(truth.name)):
+        # Beside an explicit prediction, `result` may mean right or wrong, and `model` may be an index.
+        labels = tuple(
+            col
+            for col in labels
+            if col.header.says(Cue.PREDICTED) or _is_additional_model(col, truth, labels)
+        )
+    if (
+        truth.numeric
+        or truth.is_boolean
+        or not labels
+        or not all(col.header.says(Cue.MODEL) for col in labels)
+    ):
+        return labels
+    # If the headers are model names, some may be names that we do not recognise.
+    unrecognised = (
+        col
+        for col in profile.eligible(truth.name, *column_names(labels))
+        if len(col.values & truth.values) > 1
+    )
+    unrecognised = (
+        col
+        for col in unrecognised
+        if not (truth_name_strength(col) or are_equivalent(truth, col)) and share_classes(truth, col)
+    )
+    return *labels, *(col for col in unrecognised if association(truth, col))
 
 
-def _is_a_model_too(column: Profile, truth: Profile, found: Columns) -> bool:
-    is_alone = not any(other.header.says(Cue.PREDICTED) for other in found)
+def _is_additional_model(column: Profile, truth: Profile, labels: Columns) -> bool:
+    has_no_explicit_prediction = not any(other.header.says(Cue.PREDICTED) for other in labels)
     if column.header.says(Cue.MODEL):
-        return bool(association(truth, column)) or (is_alone and column.header.words != ("model",))
-    return is_alone
+        return bool(association(truth, column)) or (
+            has_no_explicit_prediction and column.header.words != ("model",)
+        )
+    return has_no_explicit_prediction
 
 
-def unnamed_labels(survey: Survey, truth: Profile, scores: Columns) -> Columns:
-    """Return other columns of the truth's classes. Beside scores, they must follow from those."""
-    found = [
-        c
-        for c in _nearby(survey.free(truth.name, *names(scores)), truth)
-        if share_classes(truth, c) and not c.named_cluster
+def unnamed_labels(profile: Survey, truth: Profile, scores: Columns) -> Columns:
+    """Return other columns that hold the truth's classes. If there are scores, they must agree with them."""
+    columns = [
+        col
+        for col in _nearby(profile.eligible(truth.name, *column_names(scores)), truth)
+        if share_classes(truth, col) and not col.named_as_cluster
     ]
-    found = [c for c in found if Cue.TRUTH.value.isdisjoint({*c.header.words} & {*truth.header.words})]
-    found = [c for c in found if not twins(truth, c)] or (found if len(survey.profiles) == 2 else [])
-    called = [c for c in found if c.header.says(Cue.LABEL, Cue.KIND) and not c.header.says(Cue.TRUTH)]
+    columns = [
+        col for col in columns if Cue.TRUTH.value.isdisjoint({*col.header.words} & {*truth.header.words})
+    ]
+    columns = [col for col in columns if not are_equivalent(truth, col)] or (
+        columns if len(profile.columns) == 2 else []
+    )
+    named = [
+        col for col in columns if col.header.says(Cue.LABEL, Cue.KIND) and not col.header.says(Cue.TRUTH)
+    ]
     if not scores:
-        return tuple(called or [column for column in found if association(truth, column)] or found)
+        return tuple(named or [col for col in columns if association(truth, col)] or columns)
     is_confidence = any(score.in_0_1 and (score.finite >= 0.5).all() for score in scores)
-    cut = [column for column in found if any(_follows(column, score) for score in scores)]
-    return tuple(cut or (called if is_confidence or not truth.two_valued else ()))
+    from_scores = [col for col in columns if any(_comes_from_score(col, score) for score in scores)]
+    return tuple(from_scores or (named if is_confidence or not truth.two_valued else ()))
 
 
-def _follows(labels: Profile, score: Profile) -> bool:
-    return thresholded(labels, score) and (score.named_score or len(labels.cells) >= ENOUGH_ROWS)
-
-
-def binary_scores(survey: Survey, truth: Profile, labels: Columns) -> Columns:
-    taken = (truth.name, *names(labels))
-    numeric = [
-        c for c in survey.free(*taken) if c.numeric and (c.fractional or c.distinct > 2 or c.named_score)
-    ]
-    numeric = [column for column in numeric if not _knows_the_truth(column, truth)]
-    clear = [*about(survey, truth, [column for column in numeric if _is_named_as_a_score(column, truth)])]
-    clear += [column for column in _class_pairs(survey, truth, labels) if column not in clear]
-    clear += [column for column in score_vectors(survey, truth) if column.width <= 2]
-    vague = [c for c in numeric if c not in clear and c.named_output and c.in_0_1]
-    if labels:  # A `rain_probability` that follows neither the truth nor the labels is a feature.
-        follows = (c for c in clear if any(association(other, c) for other in (truth, *labels)))
-        clear = (
-            clear
-            if any(follows)
-            else [c for c in clear if subject_of(c) <= truth.header.stem or c.header.says(Cue.MODEL)]
-        )
-    if clear:
-        alike = [c for c in vague if _tracks(c, clear, 0.5) and not _is_named_as_a_score(c, truth)]
-        alike += [c for c in numeric if c not in clear + alike and _complements(c, clear)]
-        return tuple(c for c in _without_repeats(clear + alike) if not _is_a_margin(c, labels))
-    if labels:
-        # An autoencoder's `error` or a matcher's `similarity` can be the score itself.
-        derived = [c for c in survey.unclaimed(*taken) if c.fractional and c.header.says(Cue.DERIVED)]
-        cut = [c for c in dict.fromkeys([*numeric, *derived]) if any(_follows(label, c) for label in labels)]
-        return (
-            *cut,
-            *(c for c in vague if c not in cut and any(association(label, c) > 0.6 for label in labels)),
-        )
-    return tuple(c for c in vague if association(truth, c)) or tuple(
-        c for c in numeric if c.named_score and len(numeric) == 1
+def _comes_from_score(labels: Profile, score: Profile) -> bool:
+    return is_thresholded(labels, score) and (
+        score.named_as_score or len(labels.cells) >= MIN_ROWS_FOR_PATTERN
     )
 
 
-def unnamed_scores(survey: Survey, truth: Profile) -> Iterator[Columns]:
+def binary_scores(profile: Survey, truth: Profile, labels: Columns) -> Columns:
+    """Return the score columns of binary classifiers, given any predicted labels."""
+    taken = (truth.name, *column_names(labels))
     numeric = [
-        c
-        for c in survey.free(truth.name)
-        if c.numeric and (c.fractional or c.distinct > 2) and not c.named_cluster
+        col
+        for col in profile.eligible(*taken)
+        if col.numeric and (col.fractional or col.distinct > 2 or col.named_as_score)
     ]
-    derived = [c for c in survey.unclaimed(truth.name) if c.fractional and c.header.says(Cue.DERIVED)]
-    return _in_turn([*numeric, *(column for column in derived if column not in numeric)], truth)
+    numeric = [col for col in numeric if not _is_true_class_probability(col, truth)]
+    definite = [*predictions_of(profile, truth, [col for col in numeric if _is_named_as_score(col, truth)])]
+    definite += [col for col in _per_class_probabilities(profile, truth, labels) if col not in definite]
+    definite += [col for col in score_vectors(profile, truth) if col.vector_length <= 2]
+    possible = [col for col in numeric if col not in definite and col.named_as_output and col.in_0_1]
+    # A `rain_probability` that is related to neither the truth nor the labels is a feature.
+    if labels and not any(association(other, col) for col in definite for other in (truth, *labels)):
+        definite = [
+            col for col in definite if subject_words(col) <= truth.header.stem or col.header.says(Cue.MODEL)
+        ]
+    if definite:
+        related = [
+            col
+            for col in possible
+            if _correlates_with(col, definite, 0.5) and not _is_named_as_score(col, truth)
+        ]
+        related += [col for col in numeric if col not in definite + related and _is_complement(col, definite)]
+        return tuple(col for col in _without_transforms(definite + related) if not _is_margin(col, labels))
+    if labels:
+        # An autoencoder's `error` or a matcher's `similarity` can itself be the score.
+        derived = [
+            col for col in profile.unclaimed(*taken) if col.fractional and col.header.says(Cue.DERIVED)
+        ]
+        behind_labels = [
+            col
+            for col in dict.fromkeys([*numeric, *derived])
+            if any(_comes_from_score(label, col) for label in labels)
+        ]
+        return (
+            *behind_labels,
+            *(
+                col
+                for col in possible
+                if col not in behind_labels and any(association(label, col) > 0.6 for label in labels)
+            ),
+        )
+    return tuple(col for col in possible if association(truth, col)) or tuple(
+        col for col in numeric if col.named_as_score and len(numeric) == 1
+    )
 
 
-def _knows_the_truth(column: Profile, truth: Profile) -> bool:
-    """`prob_real` may be for a class called real. That of the true class is high in both classes."""
+def unnamed_scores(profile: Survey, truth: Profile) -> Iterator[Columns]:
+    numeric = [
+        col
+        for col in profile.eligible(truth.name)
+        if col.numeric and (col.fractional or col.distinct > 2) and not col.named_as_cluster
+    ]
+    derived = [
+        col for col in profile.unclaimed(truth.name) if col.fractional and col.header.says(Cue.DERIVED)
+    ]
+    return _unnamed_options([*numeric, *(col for col in derived if col not in numeric)], truth)
+
+
+def _is_true_class_probability(column: Profile, truth: Profile) -> bool:
+    """Detect a column derived from the truth. The true class's probability is high in both classes."""
     if not column.header.says(Cue.TRUTH):
         return False
     if not column.header.says(Cue.PROBABILITY) or column.header.says(Cue.KIND, Cue.LABEL):
@@ -153,253 +198,314 @@ def _knows_the_truth(column: Profile, truth: Profile) -> bool:
     return all((column.numbers[truth.cells == value] > 0.5).mean() > 0.4 for value in truth.values)
 
 
-def _is_named_as_a_score(column: Profile, truth: Profile) -> bool:
-    """`credit_score` may be a feature; `rf_score`, `churn_score` beside `churn`, and `x_proba` are not."""
+def _is_named_as_score(column: Profile, truth: Profile) -> bool:
+    """Accept `rf_score`, `x_proba`, or `churn_score` beside `churn`, but not `credit_score`."""
     header = column.header
     if header.says(Cue.PREDICTED) or (header.says(Cue.PROBABILITY) and in_0_1(column.finite / 100)):
-        is_a_quantity = header.says(Cue.SLICE) or (
-            subject_of(column) - truth.header.stem
-            and not column.named_score
+        is_quantity = header.says(Cue.SLICE) or (
+            subject_words(column) - truth.header.stem
+            and not column.named_as_score
             and association(truth, column) < 0.5
         )
-        return column.in_0_1 or not is_a_quantity
-    about_truth = truth.header.stem if subject_of(truth) <= header.stem or column.in_0_1 else frozenset()
-    stem = header.stem - about_truth - (VERSIONS if column.in_0_1 else frozenset())
-    own = replace(header, stem=frozenset(word for word in stem if len(word) > 1 or not column.fractional))
-    if column.named_score:
-        is_a_model = column.in_0_1 and header.says(Cue.MODEL)
-        return own.says_only(Cue.MODEL, Cue.OUTPUT) or "logit" in header.words or is_a_model
-    is_named = column.named_predicted or column.is_versioned
-    return is_named and column.fractional and own.says_only(Cue.MODEL, Cue.OUTPUT, Cue.SLICE)
+        return column.in_0_1 or not is_quantity
+    truth_words = truth.header.stem if subject_words(truth) <= header.stem or column.in_0_1 else frozenset()
+    stem = header.stem - truth_words - (VERSIONS if column.in_0_1 else frozenset())
+    remainder = replace(
+        header, stem=frozenset(word for word in stem if len(word) > 1 or not column.fractional)
+    )
+    if column.named_as_score:
+        is_model = column.in_0_1 and header.says(Cue.MODEL)
+        return remainder.says_only(Cue.MODEL, Cue.OUTPUT) or "logit" in header.words or is_model
+    is_named = column.named_as_prediction or column.is_versioned
+    return is_named and column.fractional and remainder.says_only(Cue.MODEL, Cue.OUTPUT, Cue.SLICE)
 
 
-def _class_pairs(survey: Survey, truth: Profile, labels: Columns) -> list[Profile]:
-    """Return the columns that are named after a class, or that sum to 1 and give the predicted labels."""
-    shares = [c for c in survey.unclaimed(truth.name, *names(labels)) if c.in_0_1]
-    found: list[Profile] = []
-    for family in families(names(shares), truth.column.labels().names, {"true": "1", "false": "0"}):
-        members, header = survey.of(family.columns.values()), family.header
-        if header.says(Cue.TRUTH, Cue.FEATURE, Cue.DERIVED) or not any(c.fractional for c in members):
+def _per_class_probabilities(profile: Survey, truth: Profile, labels: Columns) -> list[Profile]:
+    """Return columns that are named after a class, or that sum to 1 and reproduce the predicted labels."""
+    probabilities = [col for col in profile.unclaimed(truth.name, *column_names(labels)) if col.in_0_1]
+    columns: list[Profile] = []
+    for group in group_by_class(
+        column_names(probabilities), truth.column.labels().names, {"true": "1", "false": "0"}
+    ):
+        members, header = profile.of(group.columns.values()), group.header
+        if header.says(Cue.TRUTH, Cue.FEATURE, Cue.DERIVED) or not any(col.fractional for col in members):
             continue
-        if sums_to_one([c.numbers for c in members]) or (family.by_word and header.says_only(Cue.MODEL)):
-            found += members
-    pairs = (pair for pair in pairwise(c for c in shares if c.fractional) if labels and not found)
-    deciding = (pair for pair in pairs if association(labels[0], pair[0]) > 0.95)
-    return found or next(([a, b] for a, b in deciding if sums_to_one([a.numbers, b.numbers])), [])
+        if sums_to_one([col.numbers for col in members]) or (
+            group.has_word_classes and header.says_only(Cue.MODEL)
+        ):
+            columns += members
+    pairs = (
+        pair for pair in pairwise(col for col in probabilities if col.fractional) if labels and not columns
+    )
+    matching_labels = (pair for pair in pairs if association(labels[0], pair[0]) > 0.95)
+    return columns or next(([a, b] for a, b in matching_labels if sums_to_one([a.numbers, b.numbers])), [])
 
 
-def _tracks(column: Profile, others: Sequence[Profile], least: float) -> bool:
-    return any(other.numeric and correlation(column.numbers, other.numbers) >= least for other in others)
+def _correlates_with(column: Profile, others: Sequence[Profile], minimum: float) -> bool:
+    return any(
+        other.numeric and rank_correlation(column.numbers, other.numbers) >= minimum for other in others
+    )
 
 
-def _complements(column: Profile, others: Sequence[Profile]) -> bool:
-    near = [other for other in others if other.numeric and abs(other.position - column.position) == 1]
-    return column.fractional and any(sums_to_one([column.numbers, other.numbers]) for other in near)
+def _is_complement(column: Profile, others: Sequence[Profile]) -> bool:
+    adjacent = [other for other in others if other.numeric and abs(other.position - column.position) == 1]
+    return column.fractional and any(sums_to_one([column.numbers, other.numbers]) for other in adjacent)
 
 
-def is_a_repeat(column: Profile, other: Profile) -> bool:
-    """Whether it is a probability's logit, percentage, copy or distance from 0.5."""
+def is_transform_of(column: Profile, other: Profile) -> bool:
+    """Return whether `column` is a copy of the probability `other`, or its logit, percentage or margin."""
     if column.header.stem not in (other.header.stem, frozenset()) or other is column:
         return False
     is_its_logit = "logit" in column.header.words and column.header.stem == other.header.stem
-    if not column.in_0_1 and (is_its_logit or _tracks(column, [other], 0.999)):
+    if not column.in_0_1 and (is_its_logit or _correlates_with(column, [other], 0.999)):
         return True
     comes_second = other.position < column.position or bool(other.header.stem - column.header.stem)
-    is_folded = (other.finite < 0.5).any() and correlation(
-        column.numbers, np.abs(other.numbers - 0.5)
-    ) > 0.999
-    return (comes_second and twins(column, other)) or bool(is_folded)
+    margin = np.abs(other.numbers - 0.5)
+    is_margin = (other.finite < 0.5).any() and rank_correlation(column.numbers, margin) > 0.999
+    return (comes_second and are_equivalent(column, other)) or bool(is_margin)
 
 
-def _without_repeats(scores: Sequence[Profile]) -> list[Profile]:
-    probabilities = sorted((c for c in scores if c.in_0_1 and c.distinct > 2), key=lambda c: c.position)
-    sided = [c for c in probabilities if c.header.stem and not c.header.says(Cue.MODEL)]
-    pair = next(([a, b] for a, b in pairwise(sided) if sums_to_one([a.numbers, b.numbers])), [])
+def _without_transforms(scores: Sequence[Profile]) -> list[Profile]:
+    probabilities = sorted(
+        (score for score in scores if score.in_0_1 and score.distinct > 2), key=lambda score: score.position
+    )
+    per_class = [score for score in probabilities if score.header.stem and not score.header.says(Cue.MODEL)]
+    pair = next(([a, b] for a, b in pairwise(per_class) if sums_to_one([a.numbers, b.numbers])), [])
 
-    def repeats(column: Profile) -> bool:
-        is_a_side = pair and not column.header.stem and _tracks(column, pair, 0.999)
-        return bool(is_a_side) or any(is_a_repeat(column, other) for other in probabilities)
+    def is_redundant(column: Profile) -> bool:
+        copies_one_class = pair and not column.header.stem and _correlates_with(column, pair, 0.999)
+        return bool(copies_one_class) or any(is_transform_of(column, other) for other in probabilities)
 
-    return [column for column in scores if not (column.numeric and repeats(column))]
+    return [col for col in scores if not (col.numeric and is_redundant(col))]
 
 
-def _is_a_margin(column: Profile, labels: Columns) -> bool:
-    """A `confidence` from 0 up that is high for both predicted classes is no score."""
+def _is_margin(column: Profile, labels: Columns) -> bool:
+    """Detect a `confidence` that starts at 0 and is high for both predicted classes, so is not a score."""
     if bare(column.name) not in CONFIDENCE_HEADERS or not column.in_0_1 or not (column.finite < 0.2).any():
         return False
-    decided = [label for label in labels if label.distinct == 2]
-    return bool(decided) and all(
-        association(label, column) < 0.5 and not thresholded(label, column) for label in decided
+    binary_labels = [label for label in labels if label.distinct == 2]
+    return bool(binary_labels) and all(
+        association(label, column) < 0.5 and not is_thresholded(label, column) for label in binary_labels
     )
 
 
-def class_scores(survey: Survey, truth: Profile, labels: Columns) -> Columns:
-    by_class = class_columns(survey, truth, truth.full.labels().names)
-    found = survey.of(name for family in by_class for name in family.columns.values())
-    if found := found + [column for column in score_vectors(survey, truth) if column.width > 1]:
-        return tuple(found)
-    shares = [
-        c for c in survey.free(truth.name, *names(labels)) if c.in_0_1 and c.named_score and c.header.stem
+def class_scores(profile: Survey, truth: Profile, labels: Columns) -> Columns:
+    """Return the score columns of multiclass classifiers."""
+    by_class = class_columns(profile, truth, truth.full.labels().names)
+    scores = profile.of(name for group in by_class for name in group.columns.values())
+    if scores := scores + [col for col in score_vectors(profile, truth) if col.vector_length > 1]:
+        return tuple(scores)
+    probabilities = [
+        col
+        for col in profile.eligible(truth.name, *column_names(labels))
+        if col.in_0_1 and col.named_as_score and col.header.stem
     ]
-    return (
-        tuple(shares) if len(shares) >= len(truth.values) and sums_to_one([c.numbers for c in shares]) else ()
+    is_complete = len(probabilities) >= len(truth.values) and sums_to_one(
+        [col.numbers for col in probabilities]
     )
+    return tuple(probabilities) if is_complete else ()
 
 
-def label_sets(survey: Survey, truths: Columns) -> tuple[Columns, Columns]:
+def multilabel_outputs(profile: Survey, truths: Columns) -> tuple[Columns, Columns]:
     """Return a multilabel model's predicted labels and its scores."""
-    truth, free = truths[0], survey.free(*names(truths))
-    lists = [c for c in free if c.named_predicted and not c.fractional and not c.named_score and not c.prose]
-    lists = [c for c in lists if not c.width or multi_hot(c.column) is not None]
+    truth, eligible = truths[0], profile.eligible(*column_names(truths))
+    lists = [
+        col
+        for col in eligible
+        if col.named_as_prediction and not col.fractional and not col.named_as_score and not col.is_free_text
+    ]
+    lists = [col for col in lists if not col.vector_length or multi_hot(col.column) is not None]
     if len(truths) > 1:
-        labels = multilabel.label_names([column.name for column in truths])
-        lists = [column for column in lists if not column.flag and not column.numeric]
+        labels = multilabel.label_names([col.name for col in truths])
+        lists = [col for col in lists if not col.is_boolean and not col.numeric]
     else:
-        labels = own_labels(truth.full)
-        lists = lists or [
-            column for column in free if len(free) == 1 and column.column.kind == truth.column.kind
-        ]
-    found = multilabel.label_families(survey, labels, names(truths))
+        labels = labels_in_lists(truth.full)
+        lists = lists or [col for col in eligible if len(eligible) == 1 and col.kind == truth.kind]
+    label_groups = multilabel.label_column_groups(profile, labels, column_names(truths))
     predicted, scores = (
-        survey.of(name for family, is_decided in found if is_decided == wanted for name in family.values())
+        profile.of(
+            name for group, holds_labels in label_groups if holds_labels == wanted for name in group.values()
+        )
         for wanted in (True, False)
     )
     predicted += [
-        c for c in lists if c not in predicted + scores and multilabel.lists_labels(c, truth, labels)
+        col
+        for col in lists
+        if col not in predicted + scores and multilabel.contains_labels(col, truth, labels)
     ]
-    if predicted and scores and np.mean([len(c.finite) / len(c.column) for c in scores]) < 0.5:
-        scores = []  # Only the predicted labels have one, so they rank nothing.
-    scores += [c for c in score_vectors(survey, truth) if c not in (*predicted, *truths)]
+    if predicted and scores and np.mean([len(col.finite) / len(col.column) for col in scores]) < 0.5:
+        scores = []  # Only the predicted labels have a score, so there is no ranking.
+    scores += [col for col in score_vectors(profile, truth) if col not in (*predicted, *truths)]
     return tuple(predicted), tuple(scores)
 
 
-def holds_quantities(column: Profile) -> bool:
-    """Whether each cell is a vector of several regression outputs."""
-    if column.width < 2 or (values := column.column.matrix()) is None or multi_hot(column.column) is not None:
+def holds_numeric_vectors(column: Profile) -> bool:
+    """Return whether each cell is a vector of regression outputs."""
+    if (
+        column.vector_length < 2
+        or (values := column.column.matrix()) is None
+        or multi_hot(column.column) is not None
+    ):
         return False
     return bool((np.nan_to_num(values, posinf=0, neginf=0) % 1).any())
 
 
-def estimates(survey: Survey, truths: Columns) -> Iterator[Columns]:
+def regression_outputs(profile: Survey, truths: Columns) -> Iterator[Columns]:
+    """Yield the sets of columns that could be predictions of a numeric truth."""
     truth = truths[0]
-    if truth.width:
-        yield tuple(c for c in survey.free(truth.name) if c.width == truth.width and c.named_predicted)
+    if truth.vector_length:
+        yield tuple(
+            col
+            for col in profile.eligible(truth.name)
+            if col.vector_length == truth.vector_length and col.named_as_prediction
+        )
         return
     if len(truths) > 1:
-        own = [next(estimates(survey, (column,)), ()) for column in truths]
-        yield tuple(dict.fromkeys(column for columns in own for column in columns))
+        per_target = [next(regression_outputs(profile, (col,)), ()) for col in truths]
+        yield tuple(dict.fromkeys(col for columns in per_target for col in columns))
         return
-    unclaimed = [c for c in survey.unclaimed(truth.name) if c.numeric and not c.named_cluster]
-    if not (truth.in_0_1 or survey.asked.task):
-        unclaimed = [c for c in unclaimed if not (c.header.says(Cue.PROBABILITY) and c.in_0_1)]
-    unclaimed = [c for c in unclaimed if not (c.flag and c.distinct == 2 and truth.distinct > 2)] or [
-        column for column in unclaimed if column.named_predicted
-    ]
+    unassigned = [col for col in profile.unclaimed(truth.name) if col.numeric and not col.named_as_cluster]
+    if not (truth.in_0_1 or profile.asked.task):
+        unassigned = [col for col in unassigned if not (col.header.says(Cue.PROBABILITY) and col.in_0_1)]
+    unassigned = [
+        col for col in unassigned if not (col.is_boolean and col.distinct == 2 and truth.distinct > 2)
+    ] or [col for col in unassigned if col.named_as_prediction]
     numeric = [
-        c for c in unclaimed if not c.aside and (not c.header.says(Cue.TRUTH) or "expected" in c.header.words)
+        col
+        for col in unassigned
+        if not col.is_auxiliary and (not col.header.says(Cue.TRUTH) or "expected" in col.header.words)
     ]
-    named = [c for c in numeric if c.header.says(Cue.PREDICTED)]
-    named = [c for c in named if not c.header.says(Cue.PROBABILITY) or truth.in_0_1] or named
-    if not truth.fractional:  # A probability beside whole numbers is a classifier's.
+    named = [col for col in numeric if col.header.says(Cue.PREDICTED)]
+    named = [col for col in named if not col.header.says(Cue.PROBABILITY) or truth.in_0_1] or named
+    if not truth.fractional:  # A probability beside an integer truth comes from a classifier.
         named = [
-            c
-            for c in named
-            if not (c.in_0_1 and c.fractional) or (same_scale(truth, c) and not c.named_score)
+            col
+            for col in named
+            if not (col.in_0_1 and col.fractional) or (same_scale(truth, col) and not col.named_as_score)
         ]
-    named = [*about(survey, truth, [column for column in named if same_scale(truth, column)] or named)]
-    if any(association(truth, column) > 0.5 for column in named):
-        named = [column for column in named if not _is_about_something_else(truth, column, named)]
-    # Words such as `fp` or `set` in a model's name make it no error and no slice.
-    systems = [
-        c
-        for c in unclaimed
-        if c.header.says(Cue.MODEL, Cue.OUTPUT) and not c.header.says(Cue.BOUND, Cue.TRUTH)
+    named = [*predictions_of(profile, truth, [col for col in named if same_scale(truth, col)] or named)]
+    if any(association(truth, col) > 0.5 for col in named):
+        named = [col for col in named if not _predicts_other_quantity(truth, col, named)]
+    # A word such as `fp` or `set` within a model's name does not mark an error or a slice.
+    named_as_models = [
+        col
+        for col in unassigned
+        if col.header.says(Cue.MODEL, Cue.OUTPUT) and not col.header.says(Cue.BOUND, Cue.TRUTH)
     ]
-    named += [c for c in about(survey, truth, systems) if c not in named and _is_a_regressor(c, truth)]
+    named += [
+        col
+        for col in predictions_of(profile, truth, named_as_models)
+        if col not in named and _is_regressor(col, truth)
+    ]
     if named:
         yield tuple(named)
     else:
-        scaled = [c for c in numeric if same_scale(truth, c) and not twins(truth, c)]
-        yield from _in_turn(scaled or [c for c in numeric if c.fractional and truth.fractional], truth)
+        on_scale = [col for col in numeric if same_scale(truth, col) and not are_equivalent(truth, col)]
+        yield from _unnamed_options(
+            on_scale or [col for col in numeric if col.fractional and truth.fractional], truth
+        )
 
 
-def _is_a_regressor(column: Profile, truth: Profile) -> bool:
+def _is_regressor(column: Profile, truth: Profile) -> bool:
     header = column.header
-    is_only_a_model = header.says(Cue.MODEL) and header.says_only(Cue.MODEL)
+    is_model_name = header.says(Cue.MODEL) and header.says_only(Cue.MODEL)
     is_baseline = column.distinct == 1 and "baseline" in header.words
-    follows = association(truth, column) > (0.7 if column.aside else 0.5) and not twins(truth, column)
-    return same_scale(truth, column) and (follows or (column.fractional and (is_only_a_model or is_baseline)))
+    minimum = 0.7 if column.is_auxiliary else 0.5
+    is_associated = association(truth, column) > minimum and not are_equivalent(truth, column)
+    return same_scale(truth, column) and (
+        is_associated or (column.fractional and (is_model_name or is_baseline))
+    )
 
 
-def _is_about_something_else(truth: Profile, column: Profile, named: Sequence[Profile]) -> bool:
-    """Such as `prediction_time`, or `estimated_duration` beside `predicted_cost`."""
+def _predicts_other_quantity(truth: Profile, column: Profile, named: Sequence[Profile]) -> bool:
+    """Detect a column such as `prediction_time`, or `estimated_duration` beside `predicted_cost`."""
     header = column.header
     if header.says(Cue.MODEL) or header.says_only() or header.stem & truth.header.stem:
         return False
-    is_echoed = any(other.header.stem & truth.header.stem for other in named)
-    return is_echoed or (column.distinct > 1 and not association(truth, column))
+    has_better_match = any(other.header.stem & truth.header.stem for other in named)
+    return has_better_match or (column.distinct > 1 and not association(truth, column))
 
 
-def clusterings(survey: Survey, truth: Profile) -> Iterator[Columns]:
-    discrete = [c for c in survey.free(truth.name) if c.discrete and "size" not in c.header.words]
-    discrete = [c for c in discrete if not c.header.says(Cue.PROBABILITY, Cue.SCORE)]
-    is_chosen = survey.asked.task == "clustering"
-    named = [c for c in discrete if c.named_cluster or (c.header.says(Cue.PREDICTED) and is_chosen)]
-    predicted = [c for c in discrete if c.named_predicted and (is_chosen or not same_groups(truth, c))]
-    stems = {word for column in named for word in subject_of(column) - subject_of(truth)}
-    named += [c for c in discrete if c not in named and c.numeric and c.header.stem & stems]
+def clustering_outputs(profile: Survey, truth: Profile) -> Iterator[Columns]:
+    """Yield the sets of columns that could be cluster assignments."""
+    discrete = [
+        col for col in profile.eligible(truth.name) if col.discrete and "size" not in col.header.words
+    ]
+    discrete = [col for col in discrete if not col.header.says(Cue.PROBABILITY, Cue.SCORE)]
+    is_chosen = profile.asked.task == "clustering"
+    named = [
+        col for col in discrete if col.named_as_cluster or (col.header.says(Cue.PREDICTED) and is_chosen)
+    ]
+    predicted = [
+        col for col in discrete if col.named_as_prediction and (is_chosen or not use_same_labels(truth, col))
+    ]
+    stems = {word for col in named for word in subject_words(col) - subject_words(truth)}
+    named += [col for col in discrete if col not in named and col.numeric and col.header.stem & stems]
     if named or predicted:
         yield tuple(named or predicted)
         return
-    groups = [c for c in survey.unclaimed(truth.name) if c.discrete and not c.identifier]
-    groups = [c for c in groups if not c.varied] or groups
-    if is_chosen or (len(groups) == 1 and not same_groups(truth, groups[0])):
-        yield from ((column,) for column in groups[-_MOST_ALONE:])
+    groups = [col for col in profile.unclaimed(truth.name) if col.discrete and not col.identifier]
+    groups = [col for col in groups if not col.is_mostly_unique] or groups
+    if is_chosen or (len(groups) == 1 and not use_same_labels(truth, groups[0])):
+        yield from ((col,) for col in groups[-_MAX_TRIED_ALONE:])
 
 
-def written_outputs(survey: Survey, truths: Columns, tokens: Columns) -> Iterator[Columns]:
-    kinds = ("text", truths[0].column.kind if truths and not truths[0].lists else "text")
+def text_outputs(profile: Survey, truths: Columns, tokens: Columns) -> Iterator[Columns]:
+    """Yield the sets of columns that could be generated text."""
+    kinds = ("text", truths[0].kind if truths and not truths[0].lists else "text")
     texts = [
-        c
-        for c in survey.unclaimed(*names(truths), *names(tokens))
-        if c.column.kind in kinds and not c.identifier
+        col
+        for col in profile.unclaimed(*column_names(truths), *column_names(tokens))
+        if col.kind in kinds and not col.identifier
     ]
-    texts = [c for c in texts if not c.header.says(Cue.TRUTH) or "actual" in c.header.words]
-    texts = [c for c in texts if c.header.says(Cue.PREDICTED) or not (c.aside or c.header.says(Cue.INPUT))]
+    texts = [col for col in texts if not col.header.says(Cue.TRUTH) or "actual" in col.header.words]
+    texts = [
+        col
+        for col in texts
+        if col.header.says(Cue.PREDICTED) or not (col.is_auxiliary or col.header.says(Cue.INPUT))
+    ]
 
     def overlap(column: Profile) -> float:
         return word_overlap(truths[0], column) if truths else 0
 
-    def names_the_author(column: Profile) -> bool:
-        is_short = not column.varied and not text.holds_sentences(column) and overlap(column) <= 0.1
+    def holds_model_names(column: Profile) -> bool:
+        is_short = not column.is_mostly_unique and not text.holds_sentences(column) and overlap(column) <= 0.1
         return is_short and not column.header.says(Cue.PREDICTED, Cue.OUTPUT)
 
     if named := [
-        c for c in texts if (c.named_predicted or "actual" in c.header.words) and not names_the_author(c)
+        col
+        for col in texts
+        if (col.named_as_prediction or "actual" in col.header.words) and not holds_model_names(col)
     ]:
-        plain = {
-            word for c in named if c.header.says(Cue.PREDICTED) for word in c.header.stem & Cue.OUTPUT.value
+        output_words = {
+            word
+            for col in named
+            if col.header.says(Cue.PREDICTED)
+            for word in col.header.stem & Cue.OUTPUT.value
         }
-        # Beside a `generated_summary`, another summary that names no model is a reference.
+        # Beside `generated_summary`, a summary column with no model name is a reference.
         named = [
-            c for c in named if c.header.says(Cue.PREDICTED, Cue.MODEL) or plain.isdisjoint(c.header.stem)
+            col
+            for col in named
+            if col.header.says(Cue.PREDICTED, Cue.MODEL) or output_words.isdisjoint(col.header.stem)
         ]
-        if truths and all(
-            column.header.says(Cue.MODEL) for column in named
-        ):  # Not every name is a known one.
-            named += [c for c in texts if c not in named and 0.15 < overlap(c) < 1]
-        yield about(survey, truths[0], named) if truths else tuple(named)
+        # If the headers are model names, some may be names that we do not recognise.
+        if truths and all(col.header.says(Cue.MODEL) for col in named):
+            named += [col for col in texts if col not in named and 0.15 < overlap(col) < 1]
+        yield predictions_of(profile, truths[0], named) if truths else tuple(named)
     elif not truths:
-        written = [column for column in texts if text.holds_sentences(column)]
-        yield tuple(written) if len(written) == 1 else ()
+        sentences = [col for col in texts if text.holds_sentences(col)]
+        yield tuple(sentences) if len(sentences) == 1 else ()
     else:
-        # Evaluation tools often repeat the reference among the fields of the input.
+        # Evaluation tools often repeat the reference among the input fields.
         texts = [
-            c for c in texts if not np.array_equal(c.cells, truths[0].cells) or len(survey.profiles) == 2
+            col
+            for col in texts
+            if not np.array_equal(col.cells, truths[0].cells) or len(profile.columns) == 2
         ]
-        alike = [
-            c
-            for c in _nearby(texts, truths[0])
-            if overlap(c) > 0.15 and (not c.header.says(Cue.FILLER) or len(texts) == 1)
+        similar = [
+            col
+            for col in _nearby(texts, truths[0])
+            if overlap(col) > 0.15 and (not col.header.says(Cue.FILLER) or len(texts) == 1)
         ]
-        yield from [tuple(alike)] if alike or tokens or not texts else _in_turn(texts, truths[0])
+        yield from [tuple(similar)] if similar or tokens or not texts else _unnamed_options(texts, truths[0])

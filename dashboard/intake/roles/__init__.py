@@ -1,4 +1,5 @@
-"""Which column is what. `detection` settles the truth, then the task, then that task's predictions.
+"""Read and validate the columns once `choosing` has assigned their roles.
 
-Each task has a module of its name: `outputs` finds its predictions on a sample, and `read` reads them all.
+Each task has a module of the same name, whose `read` function fills in a draft of the predictions. The other
+modules detect structure, such as splits, runs and clusters, or handle missing and duplicate rows.
 """

@@ -1,130 +1,138 @@
-"""Score columns that come one to a class, and labels that were decided by the scores."""
+"""Detect score columns that come one per class, and labels that were derived from scores."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from dashboard.intake.headers import parse
-from dashboard.intake.roles.families import Family, families
-from dashboard.intake.roles.relations import holds_classes, sums_to_one, thresholded
+from dashboard.intake.roles.class_headers import ClassColumns, group_by_class
+from dashboard.intake.roles.relations import could_be_predicted_labels, is_thresholded, sums_to_one
 from dashboard.intake.roles.survey import Profile, Survey
 from dashboard.intake.vocabulary import Cue
 
 SCORE_CUES = (Cue.PROBABILITY, Cue.SCORE, Cue.PREDICTED, Cue.MODEL, Cue.OUTPUT)
 
 
-def class_columns(survey: Survey, truth: Profile, classes: Sequence[str]) -> list[Family]:
-    """The sets of score columns that have one column to a class, with the classes that no row has."""
+def class_columns(profile: Survey, truth: Profile, classes: Sequence[str]) -> list[ClassColumns]:
+    """Return the groups of score columns with one column per class, including classes that no row has."""
     numeric = {
-        each.name: each
-        for each in survey.unclaimed(truth.name)
-        if each.numeric and (each.fractional or each.in_0_1 or each.named_score)
+        col.name: col
+        for col in profile.unclaimed(truth.name)
+        if col.numeric and (col.fractional or col.in_0_1 or col.named_as_score)
     }
-    # Many candidates for the truth have the same classes, and a file may have a thousand headers.
+    # Cached, because many candidate truths share their classes and a file may have 1,000 headers.
     key = (frozenset(classes), tuple(numeric))
-    if key not in survey.cache:
-        survey.cache[key] = _class_columns(survey, numeric, classes)
-    return survey.cache[key]
+    if key not in profile.cache:
+        profile.cache[key] = _find_class_columns(profile, numeric, classes)
+    return profile.cache[key]
 
 
-def _class_columns(survey: Survey, numeric: dict[str, Profile], classes: Sequence[str]) -> list[Family]:
-    found = [family for family in families(numeric, classes) if len(family.columns) > 1]
-    taken = {header for family in found for header in family.columns.values()}
-    spare = [each for name, each in numeric.items() if name not in taken]
-    widened = [_widened(family, survey, spare) for family in found]
-    scored = [family for family in widened if _holds_scores(family, survey, classes)]
-    # Logits beside their probabilities are the same model again.
-    stems = {family.header.stem for family in scored if family.header.says(Cue.PROBABILITY)}
-    return [each for each in scored if "logit" not in each.header.words or each.header.stem not in stems]
+def _find_class_columns(
+    profile: Survey, numeric: dict[str, Profile], classes: Sequence[str]
+) -> list[ClassColumns]:
+    groups = [group for group in group_by_class(numeric, classes) if len(group.columns) > 1]
+    taken = {header for group in groups for header in group.columns.values()}
+    unmatched = [col for name, col in numeric.items() if name not in taken]
+    extended = [_with_extra_classes(group, profile, unmatched) for group in groups]
+    score_groups = [group for group in extended if _holds_scores(group, profile, classes)]
+    # Logits beside their probabilities belong to the same model.
+    stems = {group.header.stem for group in score_groups if group.header.says(Cue.PROBABILITY)}
+    return [
+        group for group in score_groups if "logit" not in group.header.words or group.header.stem not in stems
+    ]
 
 
-def _arrays(family: Family, survey: Survey) -> list[np.ndarray]:
-    return [survey[header].numbers for header in family.columns.values()]
+def _arrays(group: ClassColumns, profile: Survey) -> list[np.ndarray]:
+    return [profile[header].numbers for header in group.columns.values()]
 
 
-def _widened(family: Family, survey: Survey, spare: Sequence[Profile]) -> Family:
-    extra = {name: each.name for each in spare if (name := family.middle(each.name))}
-    plain = {name: header for name, header in extra.items() if not parse(name).cues}
-    unit = {name: header for name, header in plain.items() if survey[header].in_0_1}
-    complete, patterned = sums_to_one(_arrays(family, survey)), bool(family.title)
-    if complete and not patterned:
-        return family
-    for more in (unit, extra):
-        wider = Family(family.prefix, family.suffix, family.columns | more)
-        if sums_to_one(_arrays(wider, survey)):
-            return wider
-    return (
-        Family(family.prefix, family.suffix, family.columns | plain) if patterned and not complete else family
-    )
+def _with_extra_classes(group: ClassColumns, profile: Survey, unmatched: Sequence[Profile]) -> ClassColumns:
+    """Add the unmatched columns that fit the group's pattern, as classes that no row has."""
+    extra = {name: col.name for col in unmatched if (name := group.class_in(col.name))}
+    uncued = {name: header for name, header in extra.items() if not parse(name).cues}
+    probabilities = {name: header for name, header in uncued.items() if profile[header].in_0_1}
+    is_complete, has_pattern = sums_to_one(_arrays(group, profile)), bool(group.title)
+    if is_complete and not has_pattern:
+        return group
+    for additions in (probabilities, extra):
+        extended = replace(group, columns=group.columns | additions)
+        if sums_to_one(_arrays(extended, profile)):
+            return extended
+    return group if is_complete or not has_pattern else replace(group, columns=group.columns | uncued)
 
 
-def _holds_scores(family: Family, survey: Survey, classes: Sequence[str]) -> bool:
-    header, members = family.header, survey.of(family.columns.values())
+def _holds_scores(group: ClassColumns, profile: Survey, classes: Sequence[str]) -> bool:
+    header, members = group.header, profile.of(group.columns.values())
     if header.says(Cue.TRUTH, Cue.DERIVED, Cue.BOUND, Cue.FEATURE):
         return False
-    if not any(each.fractional for each in members) and not header.says(Cue.PROBABILITY, Cue.SCORE):
+    if not any(col.fractional for col in members) and not header.says(Cue.PROBABILITY, Cue.SCORE):
         return False
-    if sums_to_one(_arrays(family, survey)):
+    if sums_to_one(_arrays(group, profile)):
         return True
-    covered = sum(name in family.columns for name in classes) / len(classes)
+    coverage = sum(name in group.columns for name in classes) / len(classes)
     if header.says(Cue.PROBABILITY, Cue.SCORE):
-        return covered >= 0.5
+        return coverage >= 0.5
     # `pred_1, pred_2, pred_3` may be three models of a rating from 1 to 3.
-    by_word = not all(name.lstrip("-").isdigit() for name in classes)
-    return covered == 1 and by_word and (header.says(*SCORE_CUES) or not header.words)
+    has_word_classes = not all(name.lstrip("-").isdigit() for name in classes)
+    return coverage == 1 and has_word_classes and (header.says(*SCORE_CUES) or not header.words)
 
 
-def score_vectors(survey: Survey, truth: Profile) -> list[Profile]:
-    """Columns with a vector of scores in each cell. Spark's raw scores give way to its probabilities."""
-    found = [each for each in survey.free(truth.name) if each.width and each.header.says(*SCORE_CUES)]
-    found = [each for each in found if not _is_spread_out(survey, each)]
-    return [each for each in found if each.header.says(Cue.PROBABILITY)] or found
+def score_vectors(profile: Survey, truth: Profile) -> list[Profile]:
+    """Return the columns of score vectors, preferring probabilities to raw scores (Spark writes both)."""
+    vectors = [
+        col for col in profile.eligible(truth.name) if col.vector_length and col.header.says(*SCORE_CUES)
+    ]
+    vectors = [col for col in vectors if not _is_also_in_columns(profile, col)]
+    return [col for col in vectors if col.header.says(Cue.PROBABILITY)] or vectors
 
 
-def _is_spread_out(survey: Survey, vectors: Profile) -> bool:
-    """Ludwig writes `x_probabilities`, and the same again as `x_probabilities_CLASS`."""
-    parts = [each for each in survey.unclaimed() if each.numeric and each.name.startswith(vectors.name)]
-    matrix = vectors.column.matrix() if len(parts) == vectors.width else None
+def _is_also_in_columns(profile: Survey, vectors: Profile) -> bool:
+    """Detect vectors that are repeated as one column per class, as with Ludwig's `x_probabilities_CLASS`."""
+    parts = [part for part in profile.unclaimed() if part.numeric and part.name.startswith(vectors.name)]
+    matrix = vectors.column.matrix() if len(parts) == vectors.vector_length else None
     return matrix is not None and np.allclose(
-        np.sort(matrix), np.sort(np.column_stack([each.numbers for each in parts])), atol=1e-4, equal_nan=True
+        np.sort(matrix), np.sort(np.column_stack([part.numbers for part in parts])), atol=1e-4, equal_nan=True
     )
 
 
-def has_class_columns(survey: Survey, truth: Profile, scores: Sequence[Profile]) -> bool:
-    """Whether these scores include a column for each of several of the truth's classes."""
-    found = (
-        class_columns(survey, truth, truth.column.labels().names)
-        if len(scores) > 1 and truth.discrete
-        else []
-    )
-    return any({*family.columns.values()} <= {column.name for column in scores} for family in found)
+def has_class_columns(profile: Survey, truth: Profile, scores: Sequence[Profile]) -> bool:
+    """Return whether these scores include a group with one column per class of the truth."""
+    if len(scores) < 2 or not truth.discrete:
+        return False
+    groups = class_columns(profile, truth, truth.column.labels().names)
+    return any({*group.columns.values()} <= {col.name for col in scores} for group in groups)
 
 
 def _has_few_classes(column: Profile) -> bool:
-    return column.discrete and not column.varied and column.distinct > 1
+    return column.discrete and not column.is_mostly_unique and column.distinct > 1
 
 
-def is_top_class(survey: Survey, column: Profile) -> bool:
-    for family in families([each.name for each in survey.unclaimed() if each.fractional], column.values):
-        arrays = [each.numbers for each in survey.of(family.columns.values())]
+def _is_argmax(profile: Survey, column: Profile) -> bool:
+    for group in group_by_class(
+        [score.name for score in profile.unclaimed() if score.fractional], column.values
+    ):
+        arrays = [score.numbers for score in profile.of(group.columns.values())]
         if len(arrays) > 1 and sums_to_one(arrays):
-            return bool((np.array(list(family.columns))[np.argmax(arrays, axis=0)] == column.cells).all())
+            return bool((np.array(list(group.columns))[np.argmax(arrays, axis=0)] == column.cells).all())
     return False
 
 
-def is_decided_by_scores(survey: Survey, column: Profile, outputs: Sequence[Profile]) -> bool:
-    """Whether these labels are a score cut at a threshold, or the class with the top score."""
-    cut = (each.fractional and thresholded(column, each) for each in outputs)
-    return _has_few_classes(column) and (any(cut) or is_top_class(survey, column))
+def is_determined_by_scores(profile: Survey, column: Profile, outputs: Sequence[Profile]) -> bool:
+    """Return whether these labels are a thresholded score, or the class with the highest score."""
+    at_threshold = (score.fractional and is_thresholded(column, score) for score in outputs)
+    return _has_few_classes(column) and (any(at_threshold) or _is_argmax(profile, column))
 
 
-def follows_from_scores(survey: Survey, column: Profile, outputs: Sequence[Profile]) -> bool:
-    """Whether these labels are a score cut at a threshold, the top class, or what a confidence is about."""
+def looks_like_predicted_labels(profile: Survey, column: Profile, outputs: Sequence[Profile]) -> bool:
+    """Return whether the scores determine these labels, or look like the model's confidence in them."""
     if not _has_few_classes(column):
         return False
-    scores = [each for each in outputs if each.fractional]
-    labelled = any(each.named_predicted and holds_classes(column, each) for each in outputs)
-    confident = (
+    scores = [output for output in outputs if output.fractional]
+    has_labels = any(
+        output.named_as_prediction and could_be_predicted_labels(column, output) for output in outputs
+    )
+    is_confidence = (
         len(scores) == 1 and scores[0].in_0_1 and bool((scores[0].finite >= 1 / column.distinct).all())
     )
-    return (confident and not labelled) or is_decided_by_scores(survey, column, outputs)
+    return (is_confidence and not has_labels) or is_determined_by_scores(profile, column, outputs)

@@ -1,4 +1,4 @@
-"""Labels as classes: which spellings are one class, which mean missing, and which class is positive."""
+"""Encode labels as classes: merge spelling variants, recognise missing values and find the positive class."""
 
 import re
 from collections import Counter, defaultdict
@@ -7,98 +7,118 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dashboard.errors import InputError
 from dashboard.findings import Finding, undo
 from dashboard.intake.column import Labels
 from dashboard.intake.headers import spans, squeeze
 from dashboard.intake.spelling import ERRORS, is_missing
 from dashboard.intake.vocabulary import INITIALS, OPPOSITES, SIGNS
-from dashboard.phrases import listed, quoted
+from dashboard.messages import Message, Names, joined
+from dashboard.phrases import quoted
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
-_UNNAMED = re.compile(r"LABEL_\d+")
-_DRESSED = re.compile(r"""(\*\*|["'`]|)(.*?[^\s.。!])\s*[.。!]?\1[.。!]?""", re.DOTALL)
+_PLACEHOLDER_LABEL = re.compile(r"LABEL_\d+")
+_DECORATED = re.compile(r"""(\*\*|["'`]|)(.*?[^\s.。!])\s*[.。!]?\1[.。!]?""", re.DOTALL)
 
 
 @dataclass(frozen=True, eq=False)
-class Coded:
-    """Columns of labels as positions in one list of classes, with -1 where a label is missing."""
+class EncodedLabels:
+    """Columns of labels as indices into one list of classes, with -1 for a missing label."""
 
     classes: tuple[str, ...]
     columns: list[np.ndarray]
     findings: list[Finding]
 
 
-def encode(
+def encode_labels(
     columns: Sequence[Labels],
     score_headers: Sequence[str] = (),
     *,
-    two: bool = False,
+    binary: bool = False,
     undone: Collection[str],
-) -> Coded:
-    """Put the truth, which comes first, and the predicted labels on one list of classes."""
+) -> EncodedLabels:
+    """Encode the truth, which comes first, and the predicted labels with one shared list of classes."""
     present = {name for labels in columns for name in labels.names}
     errors = set() if "error-cells" in undone else {name for name in present if name.lower() in ERRORS}
-    absent = errors | missing_words(present - errors, two=two)
-    spelling, notes = spellings(columns, score_headers, absent, undone)
-    if errors - missing_words(present, two=two):
-        text = f"A spreadsheet's error, such as {quoted([min(errors)])}, was read as a missing value."
-        notes.append(Finding.note("error-cells", text, undo("error-cells", "Keep it as a label")))
-    classes = in_order(set(spelling.values()))
+    missing = errors | missing_markers(present - errors, binary=binary)
+    spelling, notes = _merge_spellings(columns, score_headers, missing, undone)
+    if errors - missing_markers(present, binary=binary):
+        text = Message(
+            "Spreadsheet errors such as {example} are treated as missing.", example=quoted([min(errors)])
+        )
+        notes.append(Finding.note("error-cells", text, undo("error-cells", "Keep them as labels")))
+    classes = natural_sort(set(spelling.values()))
     position = {name: i for i, name in enumerate(classes)}
-    kind = np.int8 if two and len(classes) < 100 else np.int32
-    codes = {name: -1 if name in absent else position[spelling[name]] for name in present}
-    return Coded(classes, [each.map(map(codes.get, each.names), -1, kind) for each in columns], notes)
+    dtype = np.int8 if binary and len(classes) < 100 else np.int32
+    codes = {name: -1 if name in missing else position[spelling[name]] for name in present}
+    return EncodedLabels(
+        classes, [labels.map(map(codes.get, labels.names), -1, dtype) for labels in columns], notes
+    )
 
 
 def class_key(name: str) -> str:
-    """What two spellings of one class have in common. Hugging Face calls the class 2 `LABEL_2`."""
-    return name.removeprefix("LABEL_") if _UNNAMED.fullmatch(name) else squeeze(_undressed(name))
+    """Normalise a label so that spellings of one class compare equal, such as `2` and `LABEL_2`."""
+    return (
+        name.removeprefix("LABEL_")
+        if _PLACEHOLDER_LABEL.fullmatch(name)
+        else squeeze(_strip_decoration(name))
+    )
 
 
-def _undressed(name: str) -> str:
-    """Without the full stop, quotes or stars that a language model puts round its answer."""
-    found = _DRESSED.fullmatch(name)
-    return found[2] if found else name
+def _strip_decoration(name: str) -> str:
+    """Remove the full stop, quotes or asterisks that a language model puts around its answer."""
+    match = _DECORATED.fullmatch(name)
+    return match[2] if match else name
 
 
-def missing_words(names: Collection[str], *, two: bool = False) -> set[str]:
-    """`NA` and its like are missing beside numbers, booleans or the two classes of a binary task."""
-    words = {name for name in names if is_missing(name)}
-    others = {squeeze(name) for name in names if name not in words}
-    plain = all(name in ("true", "false") or _NUMBER.fullmatch(name) for name in others)
-    return words if others and (plain or (two and len(others) >= 2)) else set()
+def missing_markers(names: Collection[str], *, binary: bool = False) -> set[str]:
+    """Return labels such as `NA` if the rest are numbers, booleans or a binary task's two classes."""
+    markers = {name for name in names if is_missing(name)}
+    others = {squeeze(name) for name in names if name not in markers}
+    are_numbers_or_booleans = all(name in ("true", "false") or _NUMBER.fullmatch(name) for name in others)
+    return markers if others and (are_numbers_or_booleans or (binary and len(others) >= 2)) else set()
 
 
-def spellings(
-    columns: Sequence[Labels], score_headers: Sequence[str], absent: Collection[str], undone: Collection[str]
+def _merge_spellings(
+    columns: Sequence[Labels], score_headers: Sequence[str], missing: Collection[str], undone: Collection[str]
 ) -> tuple[dict[str, str], list[Finding]]:
-    """Each label's class. Case and spaces tell classes apart only if truth and prediction both vary so."""
+    """Map each label to its class. Variants stay separate only if truth and predictions both use them."""
     groups: dict[str, list[str]] = defaultdict(list)
-    for name in dict.fromkeys(name for labels in columns for name in labels.names if name not in absent):
+    for name in dict.fromkeys(name for labels in columns for name in labels.names if name not in missing):
         groups[class_key(name)].append(name)
     spelling = {name: name for group in groups.values() for name in group}
-    clashes = [group for group in groups.values() if len(group) > 1]
-    if not clashes or "merged-labels" in undone:
+    variant_groups = [group for group in groups.values() if len(group) > 1]
+    if not variant_groups or "merged-labels" in undone:
         return spelling, []
-    rows = Counter(dict(zip(columns[0].names, columns[0].sizes().tolist(), strict=True)))
+    true_counts = Counter(dict(zip(columns[0].names, columns[0].sizes().tolist(), strict=True)))
     predicted = {name for labels in columns[1:] for name in labels.names}
     predicted |= {header[start:end] for header in score_headers for start, end in spans(header)}
-    merged = [group for group in clashes if sum(name in rows and name in predicted for name in group) < 2]
-    if len(merged) < len(clashes):
-        # Case matters in this file, so a rare class that was never predicted is still a class of its own.
-        merged = [group for group in merged if sum(name in rows for name in group) < 2]
-    for group in merged:
-        spelling |= dict.fromkeys(group, max(group, key=lambda name: (rows[name], -len(name))))
-    changes = [
-        f"{quoted([name])} was read as {quoted([own])}" for name, own in spelling.items() if name != own
+    merged = [
+        group
+        for group in variant_groups
+        if sum(name in true_counts and name in predicted for name in group) < 2
     ]
-    text = f"Labels that differ only in how they are written were merged: {listed(changes, 4)}."
-    note = Finding.note("merged-labels", text, undo("merged-labels", "Keep them apart"))
+    if len(merged) < len(variant_groups):
+        # This file is case-sensitive, so a rare class that is never predicted also stays separate.
+        merged = [group for group in merged if sum(name in true_counts for name in group) < 2]
+    for group in merged:
+        spelling |= dict.fromkeys(group, max(group, key=lambda name: (true_counts[name], -len(name))))
+    changes: list[str] = [
+        Message("{variant} into {name}", variant=quoted([variant]), name=Names.classes(name))
+        for variant, name in spelling.items()
+        if variant != name
+    ]
+    if len(changes) > 4:
+        changes[4:] = [f"and {len(changes) - 4:,} more"]
+    text = Message(
+        "Labels that differ only in case or formatting were merged: {changes}.", changes=joined(changes, ", ")
+    )
+    note = Finding.note("merged-labels", text, undo("merged-labels", "Keep them separate"))
     return spelling, [note] if merged else []
 
 
-def in_order(names: Iterable[str]) -> tuple[str, ...]:
-    """Numbers by value, then text with `class2` before `class10`."""
+def natural_sort(names: Iterable[str]) -> tuple[str, ...]:
+    """Sort numbers by value, followed by text, with `class2` before `class10`."""
 
     def key(name: str) -> tuple[float, str, str]:
         padded = re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold())
@@ -107,28 +127,29 @@ def in_order(names: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted(names, key=key))
 
 
-def sign(name: str) -> bool | None:
-    """True for a usual word for positive, False for its opposite. Weka numbers its classes, as in `2:yes`."""
-    return SIGNS.get(re.sub(r"^\d+:|^LABEL_", "", _undressed(name)).casefold())
+def as_boolean(name: str) -> bool | None:
+    """Return True for a conventional positive label, False for a negative one, and otherwise None.
+
+    Numbered labels, such as Weka's `2:yes`, are recognised too.
+    """
+    return SIGNS.get(re.sub(r"^\d+:|^LABEL_", "", _strip_decoration(name)).casefold())
 
 
-def polarity(names: Collection[str]) -> dict[str, bool] | None:
-    """Which of one or two labels means yes, where all of them are usual words."""
+def boolean_meanings(names: Collection[str]) -> dict[str, bool] | None:
+    """Map one or two conventional yes/no labels to True and False. Return None for any other labels."""
     for pair in INITIALS:
         if {name.casefold() for name in names} == set(pair):
             return {name: name.casefold() == pair[1] for name in names}
-    signs = {name: said for name in names if (said := sign(name)) is not None}
-    return (
-        signs
-        if 0 < len({*map(class_key, names)}) == len({*signs.values()}) and len(signs) == len(names)
-        else None
-    )
+    meanings = {name: is_yes for name in names if (is_yes := as_boolean(name)) is not None}
+    if not names or len(meanings) < len(names):
+        return None
+    return meanings if len({*map(class_key, names)}) == len({*meanings.values()}) else None
 
 
-def usual_positive(classes: Sequence[str]) -> str | None:
-    """Of two classes, the usual word for positive, or the one that stands against its opposite."""
-    signs = polarity(classes) or {}
-    first, second = ({True: 1, None: 0, False: -1}[signs.get(name, sign(name))] for name in classes)
+def conventional_positive(classes: Sequence[str]) -> str | None:
+    """Return the one of two classes that is positive by convention, if there is one."""
+    meanings = boolean_meanings(classes) or {}
+    first, second = ({True: 1, None: 0, False: -1}[meanings.get(name, as_boolean(name))] for name in classes)
     return None if first == second else classes[second > first]
 
 
@@ -136,8 +157,8 @@ def other_class(pair: Sequence[str], name: str) -> str:
     return pair[1 - pair.index(name)]
 
 
-def opposite(name: str) -> str:
-    """A name for the class that a file with one class lacks."""
+def opposite_label(name: str) -> str:
+    """Return a name for the other class of a file that has only one."""
     for pair in OPPOSITES:
         if name.casefold() in pair:
             other = other_class(pair, name.casefold())
@@ -145,10 +166,18 @@ def opposite(name: str) -> str:
     return f"not {name}"
 
 
-def find_class(wanted: str, classes: Sequence[str]) -> str | None:
-    """The class that the user means: as typed, else without case or spaces, else as a number."""
-    if wanted in classes:
-        return wanted
-    loose = squeeze(re.sub(r"^\s*([+-]?\d+)\.0*\s*$", r"\1", wanted))
-    matches = [name for name in classes if loose in (squeeze(name), squeeze(re.sub(r"^\d+:", "", name)))]
+def find_class(requested: str, classes: Sequence[str]) -> str | None:
+    """Find the class that the user means: exactly, or else ignoring case, spaces and number formatting."""
+    if requested in classes:
+        return requested
+    normalised = squeeze(re.sub(r"^\s*([+-]?\d+)\.0*\s*$", r"\1", requested))
+    matches = [name for name in classes if normalised in (squeeze(name), squeeze(re.sub(r"^\d+:", "", name)))]
     return matches[0] if len(matches) == 1 else None
+
+
+def require_class(requested: str, classes: Sequence[str], option: str) -> str:
+    """Return the class that the user gave for `option`, or raise if there is none."""
+    if (name := find_class(requested, classes)) is None:
+        advice = Message("Choose one of {classes}.", classes=Names.classes(classes))
+        raise InputError(Message("There is no class {name}.", name=Names.classes(requested)), advice, option)
+    return name

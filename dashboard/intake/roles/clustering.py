@@ -1,7 +1,7 @@
-"""Known classes against groups whose names need not match them."""
+"""Read a clustering task: true classes, and cluster labels whose names need not match them."""
 
 from dashboard.intake.predictions import Model
-from dashboard.intake.roles.classes import encode
+from dashboard.intake.roles.classes import encode_labels
 from dashboard.intake.roles.draft import Draft
 from dashboard.intake.roles.survey import outputs_of
 
@@ -9,13 +9,13 @@ from dashboard.intake.roles.survey import outputs_of
 def read(draft: Draft) -> None:
     truth = draft.truth_column
     for column in (truth, *outputs_of(draft.roles)):
-        # Each column alone, as their names have nothing to do with each other.
+        # Encode each column separately, because cluster names are unrelated to class names.
         labels = draft.table.columns[column].labels()
-        coded = encode([labels] if column == truth else [labels, labels], undone=draft.table.undone)
-        codes = coded.columns[0]
-        draft.findings += coded.findings
-        draft.lacks("truth" if column == truth else "cluster", [column], codes < 0)
+        encoded = encode_labels([labels] if column == truth else [labels, labels], undone=draft.table.undone)
+        codes = encoded.columns[0]
+        draft.findings += encoded.findings
+        draft.record_missing("truth" if column == truth else "cluster", [column], codes < 0)
         if column == truth:
-            draft.truth, draft.classes = codes, coded.classes
+            draft.truth, draft.classes = codes, encoded.classes
         else:
-            draft.models.append(Model(column, codes, clusters=coded.classes))
+            draft.models.append(Model(column, codes, clusters=encoded.classes))

@@ -1,27 +1,33 @@
-"""The question that is asked where the roles are in doubt, and what was found for the positive class."""
+"""Results and questions that are shared by role detection and the task readers."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dashboard.findings import OpenQuestion, Remedy
+from dashboard.findings import Finding, OpenQuestion, Remedy
+from dashboard.messages import Flag
 from dashboard.settings import Roles
 
 CHOSEN = "You chose it."
-NAME_THE_TRUTH = "Name the column of the truth (--truth)."
 
 
 class Unsure(OpenQuestion):
-    """It is unclear which column is what. `best` is the likeliest reading, for a form to start from."""
+    """The columns' roles are ambiguous. `best` is the likeliest assignment, which pre-fills the form."""
 
-    def __init__(self, message: str, best: Roles, lacks: str = "", answers: Sequence[Remedy] = ()) -> None:
-        super().__init__(message, answers)
+    lacks = ""
+    """What another file may have to supply: "truth", "predictions" or "either"."""
+
+    def __init__(self, question: str, advice: str = "", *options: str | Flag, best: Roles) -> None:
+        super().__init__(question, (), advice, *options)
         self.best = best
-        self.lacks = lacks
-        """What no column is named like, so that another file may hold it: truth, predictions or either."""
 
 
 @dataclass(frozen=True)
 class PositiveClass:
     value: str
     why: str
-    by_default: bool = False
+    is_guess: bool = False
+
+
+def doubtful_truth(text: str, remedy: Remedy) -> Finding:
+    """Warn that the truth column is a guess. Checks fail until the user specifies it."""
+    warning = Finding.warning("doubtful-truth", text, remedy)
+    return warning.failing_checks("Specify the truth column.", "--truth")

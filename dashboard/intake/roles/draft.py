@@ -1,26 +1,27 @@
-"""Reading the chosen columns in full, while noting what is missing from them."""
+"""Read the chosen columns in full, and record which rows have missing values."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from dashboard.errors import InputError
 from dashboard.findings import Finding
 from dashboard.intake.headers import Header
-from dashboard.intake.predictions import Model
+from dashboard.intake.predictions import MissingKind, Model
 from dashboard.intake.roles.detected import PositiveClass
 from dashboard.intake.roles.survey import outputs_of
 from dashboard.intake.spelling import is_missing
 from dashboard.intake.table import DataTable, Origin
 from dashboard.intake.vocabulary import Cue
+from dashboard.messages import Message, Names
 from dashboard.phrases import quoted
 from dashboard.settings import Roles
 
 
 class RowFinding(NamedTuple):
-    """A finding on some rows. Where they are left out, it has them, and why in words that follow "it has"."""
+    """A finding that may exclude some `rows`. `reason` is a noun phrase for what those rows have."""
 
     finding: Finding
     reason: str = ""
@@ -28,21 +29,21 @@ class RowFinding(NamedTuple):
 
 
 class MissingCells(NamedTuple):
-    """Like `Incomplete`, with a mask over the whole table. A row may be in several."""
+    """A boolean mask of the table's rows that lack a value. The masks of different columns may overlap."""
 
     reason: str
     rows: np.ndarray
-    lacks: Literal["label", "weight", "class", "prediction"]
+    kind: MissingKind
 
 
 @dataclass(eq=False)
 class Draft:
-    """A task's arrays over every row of the table, before the incomplete rows are left out."""
+    """A task's arrays for every row of the table, before incomplete rows are excluded."""
 
     table: DataTable
     roles: Roles
     origin: Origin | None = None
-    """The source of the predictions, where they are read under the headers of an earlier one."""
+    """The source of the predictions, if it repeats the headers of an earlier source."""
     truth: np.ndarray = field(init=False)
     models: list[Model] = field(default_factory=list)
     classes: tuple[str, ...] = ()
@@ -55,66 +56,67 @@ class Draft:
     def truth_column(self) -> str:
         columns = self.roles.truth or ()
         if len(columns) != 1:
-            raise InputError(
-                f"A {self.roles.task} task needs one truth column, not {len(columns)}. Choose it (--truth)."
-            )
+            cause = f"A {self.roles.task} task needs one truth column, not {len(columns)}."
+            raise InputError(cause, "Choose a single column.", "--truth")
         return columns[0]
 
-    def note(self, code: str, text: str, about: str = "") -> None:
-        self.findings.append(replace(Finding.note(code, text), subject=about))
+    def note(self, code: str, text: str, subject: Names | str = "") -> None:
+        self.findings.append(replace(Finding.note(code, text), subject=format(subject)))
 
     def warn(self, code: str, text: str) -> None:
         self.findings.append(Finding.warning(code, text))
 
-    def lacks(self, what: str, columns: Sequence[str], rows: np.ndarray) -> None:
+    def record_missing(self, value_name: str, columns: Sequence[str], rows: np.ndarray) -> None:
         if not rows.any():
             return
         is_output = columns[0] in outputs_of(self.roles)
-        is_class = what == "prediction" and self.roles.task in ("binary", "multiclass")
-        source = f" of '{self.origin.label}'" if self.origin and is_output else ""
-        reason = f"no {what} in {quoted(columns, most=3)}{source}"
-        gap = MissingCells(reason, rows, "class" if is_class else "prediction" if is_output else "label")
-        self.gaps.append(gap._replace(lacks="weight") if what in ("weight", "count") else gap)
+        is_class = value_name == "prediction" and self.roles.task in ("binary", "multiclass")
+        reason = Message("no {value} in {columns}", value=value_name, columns=Names.columns(columns, 3))
+        if self.origin and is_output:
+            reason = Message("{reason} of '{source}'", reason=reason, source=self.origin.label)
+        kind: MissingKind = "class" if is_class else "prediction" if is_output else "label"
+        self.gaps.append(MissingCells(reason, rows, "weight" if value_name in ("weight", "count") else kind))
 
-    def numbers(self, column: str, what: str) -> np.ndarray:
-        """A column of numbers. Its empty rows are to be left out; text in it is an error."""
-        values = numbers_of(self.table, column)
-        self.lacks(what, [column], np.isnan(values))
+    def numbers(self, column: str, value_name: str) -> np.ndarray:
+        """Read a numeric column, recording its empty rows as missing. Text raises an `InputError`."""
+        values = read_numbers(self.table, column)
+        self.record_missing(value_name, [column], np.isnan(values))
         return values
 
-    def matrix(self, columns: Sequence[str], what: str) -> np.ndarray:
-        """Several columns of numbers side by side, or the vectors in the cells of one."""
+    def matrix(self, columns: Sequence[str], value_name: str) -> np.ndarray:
+        """Read several numeric columns, or one column of vectors, as a matrix."""
         if len(columns) == 1 and self.table.columns[columns[0]].kind == "list":
-            values = _vectors(self.table, columns[0])
+            values = _read_vectors(self.table, columns[0])
         else:
             values = np.empty((len(self.table), len(columns)), order="F")
             for i, column in enumerate(columns):
-                values[:, i] = numbers_of(self.table, column)
-        self.lacks(what, columns, np.isnan(values).any(axis=1))
+                values[:, i] = read_numbers(self.table, column)
+        self.record_missing(value_name, columns, np.isnan(values).any(axis=1))
         return values
 
 
-def numbers_of(table: DataTable, column: str) -> np.ndarray:
+def read_numbers(table: DataTable, column: str) -> np.ndarray:
     numbers = table.columns[column].numbers()
     if len(numbers.text_rows):
         raise bad_cell(table, column, int(numbers.text_rows[0]), "text")
     return numbers.values
 
 
-def bad_cell(table: DataTable, column: str, row: int, what: str) -> InputError:
+def bad_cell(table: DataTable, column: str, row: int, description: str) -> InputError:
+    """Return the error for an invalid cell. `description` is a noun phrase, such as "a negative weight"."""
     rows = np.array([row])
-    cell = quoted(table.take(rows).columns[column].texts())
-    if table.tally is not None:
-        return InputError(
-            f"Column '{column}' has {what} ({cell}). Pick another column, or correct such cells."
-        )
-    return InputError(
-        f"Column '{column}' has {what} in row {table.row_numbers(rows)[0]} ({cell}). "
-        "Pick another column, or correct or empty that cell."
+    # The rows of a table that an engine has aggregated have no numbers that the user would recognise.
+    template = (
+        "Column {column} has {description} in row {row} ({cell})."
+        if table.tally is None
+        else "Column {column} has {description} ({cell})."
     )
+    cell, number = quoted(table.take(rows).columns[column].texts()), table.row_numbers(rows)[0]
+    cause = Message(template, column=Names.columns(column), description=description, row=number, cell=cell)
+    return InputError(cause, "Fix or clear that cell, or choose another column.")
 
 
-def _vectors(table: DataTable, name: str) -> np.ndarray:
+def _read_vectors(table: DataTable, name: str) -> np.ndarray:
     column = table.columns[name]
     if (values := column.matrix()) is not None:
         return values
@@ -125,34 +127,34 @@ def _vectors(table: DataTable, name: str) -> np.ndarray:
             raise bad_cell(table, name, row, f"a list of {len(cell)} items instead of {width}")
         if any(isinstance(item, str) and not is_missing(item) for item in cell or [text]):
             raise bad_cell(table, name, row, "text")
-    raise InputError(f"Column '{name}' holds no lists of numbers. Pick another column.")
+    cause = Message("Column {column} does not contain lists of numbers.", column=Names.columns(name))
+    raise InputError(cause, "Choose another column.")
 
 
-def pair_up(
+def pair_scores_with_labels(
     scores: Sequence[Header], labels: Sequence[Header], agreement: Callable[[int, int], float]
 ) -> list[tuple[int | None, int | None]]:
-    """Models as positions in `scores` and `labels`. They pair by their stem, else by agreement."""
-    if len(scores) == len(labels) == 1 and not _two_models(scores[0], labels[0]):
+    """Return each model as indices into `scores` and `labels`, paired by header or else by agreement."""
+    if len(scores) == len(labels) == 1 and not _name_different_models(scores[0], labels[0]):
         return [(0, 0)]
-    offers = []
+    matches = []
     for i, score in enumerate(scores):
         for j, label in enumerate(labels):
-            same, agreed = score.stem == label.stem, agreement(i, j)
-            if same or (agreed >= 0.95 and not _two_models(score, label)):
-                offers.append((not (same and score.stem), -agreed, i, j))
+            has_same_stem, rate = score.stem == label.stem, agreement(i, j)
+            if has_same_stem or (rate >= 0.95 and not _name_different_models(score, label)):
+                matches.append((not (has_same_stem and score.stem), -rate, i, j))
     partner: dict[int, int] = {}
-    for *_, i, j in sorted(offers):
+    for *_, i, j in sorted(matches):
         if i not in partner and j not in partner.values():
             partner[i] = j
-    alone = [(None, j) for j in range(len(labels)) if j not in partner.values()]
-    return [*((i, partner.get(i)) for i in range(len(scores))), *alone]
+    unpaired = [(None, j) for j in range(len(labels)) if j not in partner.values()]
+    return [*((i, partner.get(i)) for i in range(len(scores))), *unpaired]
 
 
-def _two_models(a: Header, b: Header) -> bool:
-    """Whether each header names a model, and not the same one."""
+def _name_different_models(a: Header, b: Header) -> bool:
     return a.says(Cue.MODEL) and b.says(Cue.MODEL) and not (a.stem <= b.stem or b.stem <= a.stem)
 
 
 def model_name(scores: Sequence[str], predicted: str | None, title: str = "") -> str:
-    """A model's only score column, else its predicted column, else `title` among several, else "model"."""
+    """Name a model after its only score column, or else its label column, or else `title`."""
     return scores[0] if len(scores) == 1 else predicted or title or "model"

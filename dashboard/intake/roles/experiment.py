@@ -1,4 +1,4 @@
-"""Files that hold several data sets, methods or runs, as the results behind a paper's table do."""
+"""Detect files that hold several datasets, methods or runs, such as the results behind a paper's table."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -13,7 +13,7 @@ from dashboard.findings import Finding, OpenQuestion, Remedy
 from dashboard.intake.headers import bare, parse
 from dashboard.intake.predictions import Predictions, RunLayout
 from dashboard.intake.roles.splits import filter_remedy, find_split
-from dashboard.intake.roles.stacking import is_shuffled, names_models
+from dashboard.intake.roles.stacking import has_one_truth_per_id, is_model_name_column, is_shuffled
 from dashboard.intake.roles.survey import Profile, Survey, layout_columns
 from dashboard.intake.roles.units import is_named_as_a_unit
 from dashboard.intake.vocabulary import (
@@ -27,100 +27,116 @@ from dashboard.intake.vocabulary import (
     TASK_SETS,
     Cue,
 )
-from dashboard.phrases import listed, quoted
+from dashboard.messages import Message, Names, joined
 from dashboard.settings import Filter
 
-_MOST_VALUES = 200
-_MOST_CONDITIONS = 30
-_FEWEST_ROWS = 10
-"""In a run."""
-_TAIL = re.compile(r"(?<=.)(?:name|id|idx|no|num|number|名称|名|编号)$")
+_MAX_VALUES = 200
+_MAX_CONDITIONS = 30
+_MIN_ROWS_PER_RUN = 10
+_NAME_SUFFIX = re.compile(r"(?<=.)(?:name|id|idx|no|num|number|名称|名|编号)$")
+_POOLED = {
+    "dataset": "{count} datasets ({column})",
+    "condition": "{count} conditions ({column})",
+    "method": "{count} methods ({column})",
+    "run": "{count} runs ({column})",
+}
 _MODEL_NAME = re.compile(r"[A-Da-d]|[MmVv]\d+(\.\d+)*|(?i:old|new|ours|candidate|prod|production)")
 
 
-def _is_named(name: str, words: frozenset[str]) -> bool:
-    return not words.isdisjoint((bare(name), _TAIL.sub("", bare(name))))
+def _header_is_in(name: str, words: frozenset[str]) -> bool:
+    return not words.isdisjoint((bare(name), _NAME_SUFFIX.sub("", bare(name))))
 
 
 def layout_candidates(others: Sequence[Profile]) -> list[str]:
-    """The columns whose headers could name data sets, methods, runs or conditions."""
+    """Return the columns whose headers suggest datasets, methods, runs or conditions."""
     return [
-        column.name for column in _few_valued(others) if could_name_runs(column.name) or names_models(column)
+        col.name
+        for col in _low_cardinality(others)
+        if could_identify_runs(col.name) or is_model_name_column(col)
     ]
 
 
-def could_name_runs(header: str) -> bool:
+def could_identify_runs(header: str) -> bool:
     words = DATA_SETS | TASK_SETS | METHODS | SEEDS | FOLDS
-    return _is_named(header, words) or _is_named_as_a_condition(header)
+    return _header_is_in(header, words) or _is_condition_header(header)
 
 
 def names_data_sets(header: str) -> bool:
-    return _is_named(header, DATA_SETS)
+    return _header_is_in(header, DATA_SETS)
 
 
 def names_data_sets_or_folds(header: str) -> bool:
-    """Such a column needs no look at the order of the rows, so an engine can count by it."""
-    return _is_named(header, DATA_SETS | FOLDS)
+    """Return whether the header alone gives the role, so that an engine can group by it in any row order."""
+    return _header_is_in(header, DATA_SETS | FOLDS)
 
 
-def _is_named_as_a_condition(header: str) -> bool:
+def _is_condition_header(header: str) -> bool:
     words = CONDITIONS | SETTINGS
     parts = [word.removesuffix("s") for word in parse(header).words]
     return not words.isdisjoint(parts) or any(word in header for word in words if not word.isascii())
 
 
-def _few_valued(others: Sequence[Profile]) -> list[Profile]:
-    plain = (column for column in others if column.column.kind in ("text", "number", "boolean"))
-    return [column for column in plain if column.distinct <= _MOST_VALUES and not column.prose]
+def _low_cardinality(others: Sequence[Profile]) -> list[Profile]:
+    scalar = (col for col in others if col.kind in ("text", "number", "boolean"))
+    return [col for col in scalar if col.distinct <= _MAX_VALUES and not col.is_free_text]
 
 
 def experiment_of(
     predictions: Predictions, stacked_by: Sequence[str], others: Sequence[Profile]
 ) -> RunLayout | None:
-    """Find the layout from the user's columns, or else from their names and contents.
+    """Find the dataset, method and run columns, from the user's options or else from headers and values.
 
-    `predictions` are the rows before the models in the columns `stacked_by` were lined up.
+    `predictions` holds the rows before the models in the `stacked_by` columns were aligned.
     """
     roles, given = predictions.roles, layout_columns(predictions.roles)
     taken = {*given, predictions.quantile_column}
-    able = [column for column in _few_valued(others) if column.name not in taken and not _is_a_split(column)]
+    possible = [
+        col for col in _low_cardinality(others) if col.name not in taken and not _is_split_column(col)
+    ]
     if predictions.table.tally is not None:
-        able = [column for column in able if names_data_sets_or_folds(column.name)]
+        possible = [col for col in possible if names_data_sets_or_folds(col.name)]
 
-    def named(words: frozenset[str]) -> list[str]:
-        return [column.name for column in able if column.discrete and _is_named(column.name, words)]
+    def with_header(words: frozenset[str]) -> list[str]:
+        return [col.name for col in possible if col.discrete and _header_is_in(col.name, words)]
 
-    runs = named(SEEDS | FOLDS) if roles.run is None else roles.run
-    seeds = tuple(name for name in runs if not _is_named(name, FOLDS))
+    runs = with_header(SEEDS | FOLDS) if roles.run is None else roles.run
+    seeds = tuple(name for name in runs if not _header_is_in(name, FOLDS))
     folds = tuple(name for name in runs if name not in seeds)
-    methods = [*named(METHODS), *(column.name for column in able if names_models(column))]
+    methods = [*with_header(METHODS), *(col.name for col in possible if is_model_name_column(col))]
     method = next(iter(methods), None) if roles.method is None else roles.method or None
-    sets = named(DATA_SETS | TASK_SETS if method or seeds else DATA_SETS)
-    dataset = next(iter(sets), None) if roles.dataset is None else roles.dataset or None
+    dataset_columns = with_header(DATA_SETS | TASK_SETS if method or seeds else DATA_SETS)
+    dataset = next(iter(dataset_columns), None) if roles.dataset is None else roles.dataset or None
     if (outputs := predictions.table.output_column) is not None:
-        dataset = outputs  # Any other column of data sets becomes a condition.
-    cases = _case_ids(predictions, others)
+        dataset = outputs  # Any other dataset column becomes a condition.
+    case_ids = _lazy_case_ids(predictions, others)
     has_models = method and (
-        dataset or roles.method or method in stacked_by or _are_named_like_models(predictions, method)
+        dataset or roles.method or method in stacked_by or _has_model_names(predictions, method)
     )
     if roles.run is None and not has_models:
-        within = RunLayout(dataset, method, (), folds, predictions)
-        unproven = (column for column in able if column.name in seeds and column.name not in stacked_by)
-        features = [column.name for column in unproven if not _are_runs(within, column, others, cases)]
+        partial_layout = RunLayout(dataset, method, (), folds, predictions)
+        unconfirmed = (col for col in possible if col.name in seeds and col.name not in stacked_by)
+        features = [
+            col.name for col in unconfirmed if not _identifies_runs(partial_layout, col, others, case_ids)
+        ]
         seeds = tuple(name for name in seeds if name not in features)
-        able = [column for column in able if column.name not in features]
-    is_seeded = any(map(_is_named_as_a_seed, seeds))
-    if not (sure := bool(dataset or given or is_seeded or (seeds and (method or folds)))):
+        possible = [col for col in possible if col.name not in features]
+    has_seed_column = any(map(_is_seed_header, seeds))
+    if not (is_experiment := bool(dataset or given or has_seed_column or (seeds and (method or folds)))):
         seeds = tuple(name for name in seeds if name not in stacked_by)
-    # By itself, `method` is as likely to describe a case, as in a method of payment.
-    if not sure and method and method not in stacked_by and not _are_methods(predictions, method, cases):
+    # On its own, `method` is just as likely to be a feature, such as a payment method.
+    if (
+        not is_experiment
+        and method
+        and method not in stacked_by
+        and not _identifies_methods(predictions, method, case_ids)
+    ):
         method = None
     layout = RunLayout(dataset, method, seeds, folds, predictions)
-    spare = [column for column in able if column.name not in layout.columns and roles.dataset != ""]
+    remaining = [col for col in possible if col.name not in layout.columns and roles.dataset != ""]
     conditions = [
-        column.name
-        for column in spare
-        if column.name in sets or _is_a_condition(layout, column, cases, sure=sure)
+        col.name
+        for col in remaining
+        if col.name in dataset_columns or _is_condition(layout, col, case_ids, is_experiment=is_experiment)
     ]
     if not method and (layout.columns or {*conditions} - {*stacked_by}):
         method = next((name for name in stacked_by if name not in layout.columns), None)
@@ -129,184 +145,203 @@ def experiment_of(
     return layout if layout.columns else None
 
 
-def _is_a_split(column: Profile) -> bool:
-    """One that only may be a split still counts as data sets, if its header says so."""
-    plain, possible = find_split([column], is_ordered=False)
-    return bool(plain or (possible and not names_data_sets(column.name)))
+def _is_split_column(column: Profile) -> bool:
+    """Return whether this is a split column. A doubtful one counts as datasets if its header says so."""
+    definite, possible = find_split([column], is_ordered=False)
+    return bool(definite or (possible and not names_data_sets(column.name)))
 
 
-def _case_ids(predictions: Predictions, others: Sequence[Profile]) -> Callable[[], np.ndarray | None]:
-    """Give a function for each row's id, since most files never need it."""
-    ids = [column for column in others if column.identifier and column.distinct >= _FEWEST_ROWS]
-    ids = [column for column in ids if not could_name_runs(column.name)][:1]
+def _lazy_case_ids(predictions: Predictions, others: Sequence[Profile]) -> Callable[[], np.ndarray | None]:
+    """Return a function that computes each row's id on demand, since most files never need it."""
+    ids = [col for col in others if col.identifier and col.distinct >= _MIN_ROWS_PER_RUN]
+    ids = [col for col in ids if not could_identify_runs(col.name)][:1]
 
     @cache
     def codes() -> np.ndarray | None:
-        if not ids or ids[0].all_differ:
+        if not ids or ids[0].is_unique:
             return None
         return predictions.table.group_codes(predictions.rows, [ids[0].name])
 
     return codes
 
 
-def _is_in_blocks(levels: np.ndarray) -> bool:
-    """Whether the rows of each level stand together, as when the outputs of several runs are concatenated."""
+def _is_contiguous(levels: np.ndarray) -> bool:
+    """Return whether each level's rows are adjacent, as when the outputs of several runs are concatenated."""
     count = int(levels.max()) + 1
-    return int(np.count_nonzero(np.diff(levels))) < 2 * count and len(levels) >= _FEWEST_ROWS * count
+    return int(np.count_nonzero(np.diff(levels))) < 2 * count and len(levels) >= _MIN_ROWS_PER_RUN * count
 
 
-def _share_cases(
-    predictions: Predictions, part: np.ndarray, level: np.ndarray, ids: np.ndarray | None
+def _levels_share_cases(
+    predictions: Predictions, group: np.ndarray, level: np.ndarray, ids: np.ndarray | None
 ) -> bool:
-    """Whether the levels of a column hold the same cases within each part: by id, or else by the truth."""
+    """Return whether all levels hold the same cases within each group, judged by id or else by the truth."""
     if ids is not None:
-        cases = part * (int(ids.max()) + 1) + ids
-        _, first, place = np.unique(cases, return_index=True, return_inverse=True)
-        recurs = np.isin(place, place[level != level[first[place]]]).mean() >= 0.8
-        return bool(recurs) and np.array_equal(predictions.truth, predictions.truth[first[place]])
-    in_first_part = part == part[0]
+        keys = group * (int(ids.max()) + 1) + ids
+        _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+        recurs = np.isin(inverse, inverse[level != level[first[inverse]]]).mean() >= 0.8
+        return bool(recurs) and has_one_truth_per_id(predictions.truth, inverse)
+    in_first_group = group == group[0]
     first_rows, *others = (
-        np.flatnonzero(in_first_part & (level == code)) for code in np.unique(level[in_first_part])
+        np.flatnonzero(in_first_group & (level == code)) for code in np.unique(level[in_first_group])
     )
-    alike = (np.array_equal(predictions.truth[first_rows], predictions.truth[rows]) for rows in others)
+    same_truth = (np.array_equal(predictions.truth[first_rows], predictions.truth[rows]) for rows in others)
     return (
         bool(others)
-        and all(alike)
-        and len(first_rows) >= _FEWEST_ROWS
+        and all(same_truth)
+        and len(first_rows) >= _MIN_ROWS_PER_RUN
         and is_shuffled(predictions, first_rows)
     )
 
 
-def _is_named_as_a_seed(name: str) -> bool:
+def _is_seed_header(name: str) -> bool:
     return any(word in bare(name) for word in ("seed", "random", "种子"))
 
 
 def _holds_random_seeds(column: Profile) -> bool:
-    """Whether the header or the numbers rule out a crop's seed, a flag and a rank in a tournament."""
-    if not _is_named(column.name, frozenset({"seed", "种子"})):
+    """Return whether this holds random seeds, rather than crop seeds, a boolean or tournament seedings."""
+    if not _header_is_in(column.name, frozenset({"seed", "种子"})):
         return True
-    if not column.numeric or column.flag:
+    if not column.numeric or column.is_boolean:
         return False
     return bool(column.finite.min() == 0 or column.finite.max() > max(32, 4 * column.distinct))
 
 
-def _are_runs(
-    layout: RunLayout, column: Profile, others: Sequence[Profile], cases: Callable[[], np.ndarray | None]
+def _identifies_runs(
+    layout: RunLayout, column: Profile, others: Sequence[Profile], case_ids: Callable[[], np.ndarray | None]
 ) -> bool:
-    """Whether the column names runs within the layout, and neither a feature nor a subject's trials."""
-    is_seed, predictions = _is_named_as_a_seed(column.name), layout.predictions
+    """Return whether the column identifies runs, rather than being a feature or a subject's trial number."""
+    is_seed, predictions = _is_seed_header(column.name), layout.predictions
     if column.distinct == 1 or (is_seed and _holds_random_seeds(column)):
         return True
-    part, level, cell = (
+    group, level, cell = (
         predictions.table.group_codes(predictions.rows, names)
         for names in (layout.run_columns, [column.name], [*layout.columns, column.name])
     )
     are_words = is_seed and not any(map(str.isdigit, "".join(column.values)))
-    if not are_words and (_is_in_blocks(level) or _is_in_blocks(cell)):
+    if not are_words and (_is_contiguous(level) or _is_contiguous(cell)):
         return True
     repeats_folds = layout.folds and "trial" not in column.header.words
     if not (is_seed or layout.method or repeats_folds) and any(map(is_named_as_a_unit, others)):
         return False
-    return _share_cases(predictions, part, level, cases())
+    return _levels_share_cases(predictions, group, level, case_ids())
 
 
 def run_offer(predictions: Predictions, others: Sequence[Profile]) -> Iterator[Finding]:
-    """Offer the columns that are named like runs or data sets, but that nothing else shows to be so."""
+    """Suggest the columns whose headers imply runs or datasets, but whose values do not confirm it."""
     roles, layout = predictions.roles, predictions.experiment
     used = {*predictions.stacked_by, *(layout.columns if layout else ())}
-    for column in _few_valued(others):
+    for column in _low_cardinality(others):
         if (name := column.name) in used or not column.discrete or column.distinct < 2:
             continue
-        if roles.run is None and _is_named(name, SEEDS):
-            text = f"'{name}' may name several runs, or be a feature. Its rows are scored together."
-            yield Finding.note("maybe-runs", text, Remedy("Score each run separately", "--run", (name,)))
-        elif roles.dataset is None and not (layout and layout.dataset) and _is_named(name, TASK_SETS):
-            text = f"'{name}' may name several data sets, or be a feature. Its rows are scored together."
-            yield Finding.note(
-                "maybe-runs", text, Remedy("Score each data set separately", "--dataset", name)
+        if roles.run is None and _header_is_in(name, SEEDS):
+            text = Message(
+                "{column} may identify runs or be a feature. All rows are pooled.", column=Names.columns(name)
             )
+            yield Finding.note("maybe-runs", text, Remedy("Evaluate each run separately", "--run", (name,)))
+        elif roles.dataset is None and not (layout and layout.dataset) and _header_is_in(name, TASK_SETS):
+            text = Message(
+                "{column} may identify datasets or be a feature. All rows are pooled.",
+                column=Names.columns(name),
+            )
+            separate = Remedy("Evaluate each dataset separately", "--dataset", name)
+            yield Finding.note("maybe-runs", text, separate)
 
 
-def _are_named_like_models(predictions: Predictions, name: str) -> bool:
+def _has_model_names(predictions: Predictions, name: str) -> bool:
     values = predictions.values_of(name)
     like_models = [value for value in values if parse(value).says(Cue.MODEL) or _MODEL_NAME.fullmatch(value)]
     return len(values) <= len(predictions) / 2 and 2 * len(like_models) >= len(values)
 
 
-def _are_methods(predictions: Predictions, name: str, cases: Callable[[], np.ndarray | None]) -> bool:
-    """Tell models whose rows do not line up from a feature, or ask where the file cannot say."""
-    level, values = predictions.table.group_codes(predictions.rows, [name]), predictions.values_of(name)
-    if len(values) == 1 or _are_named_like_models(predictions, name):
-        return True
-    if _share_cases(predictions, np.zeros_like(level), level, cases()):
-        return True
-    if not _is_in_blocks(level):
-        return False
-    raise OpenQuestion(
-        f"Does '{name}' name several models? Its values are {quoted(values, 4)}, each on rows of its own.",
-        [
-            Remedy("They are models", "--method", name, f"Each of the {len(values)} is scored separately."),
-            Remedy(
-                "It is a feature", "--method", "", f"All {predictions.row_count:,} rows are scored together."
-            ),
-        ],
-    )
-
-
-def _is_a_condition(
-    layout: RunLayout, column: Profile, cases: Callable[[], np.ndarray | None], *, sure: bool
+def _identifies_methods(
+    predictions: Predictions, name: str, case_ids: Callable[[], np.ndarray | None]
 ) -> bool:
-    """Whether the column splits each run into further runs. `sure` says that the file is an experiment."""
-    is_named, predictions = _is_named_as_a_condition(column.name), layout.predictions
-    could_be = is_named or (sure and REPLICATES.isdisjoint(column.header.words))
-    if not could_be or not 1 < column.distinct <= _MOST_CONDITIONS:
+    """Return whether a column identifies models rather than a feature. Ask if the data is ambiguous."""
+    level, values = predictions.table.group_codes(predictions.rows, [name]), predictions.values_of(name)
+    if len(values) == 1 or _has_model_names(predictions, name):
+        return True
+    if _levels_share_cases(predictions, np.zeros_like(level), level, case_ids()):
+        return True
+    if not _is_contiguous(level):
+        return False
+    question = Message(
+        "Does {column} identify different models? Its values are {values}, each in a separate block of rows.",
+        column=Names.columns(name),
+        values=Names.models(values, 4),
+    )
+    as_models = Remedy(
+        "They are models", "--method", name, f"The {len(values)} models are evaluated separately."
+    )
+    as_feature = Remedy("It is a feature", "--method", "", f"All {predictions.row_count:,} rows are pooled.")
+    raise OpenQuestion(question, [as_models, as_feature])
+
+
+def _is_condition(
+    layout: RunLayout, column: Profile, case_ids: Callable[[], np.ndarray | None], *, is_experiment: bool
+) -> bool:
+    """Return whether the column divides each run further, as an experimental setting does."""
+    is_named, predictions = _is_condition_header(column.name), layout.predictions
+    is_possible = is_named or (is_experiment and REPLICATES.isdisjoint(column.header.words))
+    if not is_possible or not 1 < column.distinct <= _MAX_CONDITIONS:
         return False
     table, rows = predictions.table, predictions.rows
-    part, cell = (
+    group, cell = (
         table.group_codes(rows, names) for names in (layout.columns, [*layout.columns, column.name])
     )
-    if cell.max() == part.max():
+    if cell.max() == group.max():
         return False
-    in_blocks = sure and _is_in_blocks(cell)
-    if is_named and in_blocks:
+    is_contiguous = is_experiment and _is_contiguous(cell)
+    if is_named and is_contiguous:
         return True
-    return (is_named or in_blocks) and _share_cases(predictions, part, cell, cases())
+    return (is_named or is_contiguous) and _levels_share_cases(predictions, group, cell, case_ids())
 
 
 @contextmanager
-def naming_other_classes(survey: Survey, likely_truth: Callable[[], Sequence[str]]) -> Iterator[None]:
-    """A refusal says so, where its cause may be that each data set has two classes of its own."""
+def naming_other_classes(profile: Survey, likely_truth: Callable[[], Sequence[str]]) -> Iterator[None]:
+    """Add a hint to any `InputError` that may be caused by each dataset having its own two classes."""
     try:
         yield
     except InputError as error:
-        sets = [
-            name for name in survey.profiles if name == survey.asked.dataset or _is_named(name, DATA_SETS)
+        dataset_columns = [
+            name
+            for name in profile.columns
+            if name == profile.asked.dataset or _header_is_in(name, DATA_SETS)
         ]
-        if sets and len(truth := likely_truth()) == 1 and survey[truth[0]].distinct > 2:
-            pairs = set(zip(survey[sets[0]].cells, survey[truth[0]].cells, strict=True))
-            if len(pairs) == 2 * survey[sets[0]].distinct:
-                remedy = "Give each the same two labels, such as 0 and 1."
-                error.amend(before=f"The data sets in '{sets[0]}' have different classes. {remedy}")
+        if dataset_columns and len(truth := likely_truth()) == 1 and profile[truth[0]].distinct > 2:
+            pairs = set(zip(profile[dataset_columns[0]].cells, profile[truth[0]].cells, strict=True))
+            if len(pairs) == 2 * profile[dataset_columns[0]].distinct:
+                hint = Message(
+                    "The datasets in {column} have different classes. Use the same two labels in all of "
+                    "them, such as 0 and 1.",
+                    column=Names.columns(dataset_columns[0]),
+                )
+                error.amend(before=hint)
         raise
 
 
 def pooled_columns(predictions: Predictions) -> dict[str, str]:
-    """Those whose values must not be pooled, each with what its values are called."""
-    if (found := predictions.experiment) is None:
+    """Map each column whose values must not be pooled to its kind: dataset, condition, method or run."""
+    if (layout := predictions.experiment) is None:
         return {}
-    # Lined up as models, methods and conditions are kept apart already.
-    nouns = [*((name, "condition") for name in found.conditions), (found.method, "method")]
+    # Methods and conditions that were aligned as models are already separate.
+    nouns = [*((name, "condition") for name in layout.conditions), (layout.method, "method")]
     nouns = [(name, noun) for name, noun in nouns if name not in predictions.stacked_by]
-    nouns = [(found.dataset, "data set"), *nouns, *((name, "run") for name in found.seeds)]
-    return {name: noun for name, noun in nouns if name and len(found.values[name]) > 1}
+    nouns = [(layout.dataset, "dataset"), *nouns, *((name, "run") for name in layout.seeds)]
+    return {name: noun for name, noun in nouns if name and len(layout.values[name]) > 1}
 
 
 def pooling_findings(predictions: Predictions) -> Iterator[Finding]:
-    """Warn where the rows mix several runs, which they do only if the user has asked for that."""
+    """Warn if the rows mix several runs, which happens only at the user's request."""
     nouns = pooled_columns(predictions)
-    found = {name: values for name in nouns if len(values := predictions.values_of(name)) > 1}
-    if found:
-        what = listed([f"{len(values)} {nouns[name]}s ('{name}')" for name, values in found.items()])
-        text = f"These numbers pool {what}, so they describe none of them."
-        first = tuple(Filter(name, (values[0],)) for name, values in found.items())
+    values_by_column = {name: values for name in nouns if len(values := predictions.values_of(name)) > 1}
+    if values_by_column:
+        pooled = (
+            Message(_POOLED[nouns[name]], count=len(values), column=Names.columns(name))
+            for name, values in values_by_column.items()
+        )
+        text = Message(
+            "These metrics are pooled over {pooled}, so they describe no single one.",
+            pooled=joined(pooled, " and "),
+        )
+        first = tuple(Filter(name, (values[0],)) for name, values in values_by_column.items())
         yield Finding.warning("pooled-runs", text, filter_remedy(*first))

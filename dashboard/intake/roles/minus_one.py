@@ -1,59 +1,63 @@
-"""Predicted labels of -1 and 1 beside other classes. An SVM and an outlier detector mean opposites by -1."""
+"""Interpret a predicted -1, which means negative for an SVM but anomalous for an outlier detector."""
 
 import math
 
 import numpy as np
 
-from dashboard.errors import InputError
 from dashboard.findings import Finding, OpenQuestion, Remedy
-from dashboard.intake.roles.classes import find_class, missing_words, other_class, polarity
-from dashboard.intake.roles.draft import Draft, numbers_of
-from dashboard.phrases import quoted
+from dashboard.intake.roles.classes import boolean_meanings, missing_markers, other_class, require_class
+from dashboard.intake.roles.draft import Draft, read_numbers
+from dashboard.messages import Message, Names
 from metrics.counts import Counts, mcc
 from metrics.uncertainty.interval import Z
 
 
-def has_unclear_minus_one(draft: Draft, column: str) -> bool:
+def has_ambiguous_minus_one(draft: Draft, column: str) -> bool:
     labels = {*draft.table.columns[column].labels().names}
-    labels -= missing_words(labels, two=True)
+    labels -= missing_markers(labels, binary=True)
     return "-1" in labels and labels <= {"-1", "1", "+1"} and "-1" not in draft.classes
 
 
-def read_minus_one(draft: Draft, column: str, known: np.ndarray) -> np.ndarray:
-    """Return the rows that `column` predicts positive. `known` are those with a truth and a prediction."""
+def read_minus_one(draft: Draft, column: str, complete: np.ndarray) -> np.ndarray:
+    """Return a mask of the predicted positives. `complete` marks the rows with a truth and a prediction."""
     labels, classes = draft.table.columns[column].labels(), draft.classes
     is_minus_one = labels.codes == labels.names.index("-1")
-    if (wanted := draft.roles.minus_one) is None:
-        meaning = _clear_meaning(draft, column, is_minus_one, known)
-        swap = Remedy(
-            f"Read it as '{other_class(classes, meaning)}'", "--minus-one", other_class(classes, meaning)
+    if (requested := draft.roles.minus_one) is None:
+        meaning = _infer_meaning(draft, column, is_minus_one, complete)
+        other = other_class(classes, meaning)
+        text = Message(
+            "-1 in {column} is interpreted as {name}.",
+            column=Names.columns(column),
+            name=Names.classes(meaning),
         )
-        text = f"In '{column}', -1 is read as '{meaning}'."
+        swap = Remedy(f"Interpret it as '{other}'", "--minus-one", other)
         draft.findings.append(Finding.default("minus-one-label", text, swap))
-    elif (meaning := find_class(wanted, classes) or "") == "":
-        raise InputError(f"There is no class '{wanted}'. Choose one of {quoted(classes)} (--minus-one).")
+    else:
+        meaning = require_class(requested, classes, "--minus-one")
     return is_minus_one == (meaning == classes[1])
 
 
-def _clear_meaning(draft: Draft, column: str, is_minus_one: np.ndarray, known: np.ndarray) -> str:
-    """Return the negative class if the truth bears that usual reading out, and ask otherwise."""
+def _infer_meaning(draft: Draft, column: str, is_minus_one: np.ndarray, complete: np.ndarray) -> str:
+    """Return the negative class if the truth confirms that usual meaning. Otherwise, ask."""
     classes, count = draft.classes, draft.roles.count
-    sizes = np.nan_to_num(numbers_of(draft.table, count))[known] if count else None
-    usual = next((name for name, sign in (polarity(classes) or {}).items() if not sign), classes[0])
-    is_usual = draft.truth == (usual == classes[1])
-    counts = Counts.of(is_usual[known], is_minus_one[known], sizes)
+    sizes = np.nan_to_num(read_numbers(draft.table, count))[complete] if count else None
+    negative = next(
+        (name for name, is_yes in (boolean_meanings(classes) or {}).items() if not is_yes), classes[0]
+    )
+    is_negative = draft.truth == (negative == classes[1])
+    counts = Counts.of(is_negative[complete], is_minus_one[complete], sizes)
     association = mcc(counts)
     if association * math.sqrt(counts.total) > Z or not counts.fp + counts.fn:
-        return usual
+        return negative
 
     def answer(name: str, true_rows: float) -> Remedy:
-        preview = (
-            f"'{name}' is then predicted in {counts.flagged:,.0f} rows, and is true in {true_rows:,.0f}."
-        )
+        preview = f"'{name}' then has {counts.flagged:,.0f} predicted rows and {true_rows:,.0f} true rows."
         return Remedy(f"It means '{name}'", "--minus-one", name, preview)
 
-    raise OpenQuestion(
-        f"Which class does -1 in '{column}' stand for? Outlier detectors write -1 for an anomaly, and other "
-        "classifiers for the negative class.",
-        [answer(other_class(classes, usual), counts.negatives), answer(usual, counts.positives)],
+    question = Message(
+        "Which class does -1 in {column} mean? Outlier detectors use -1 for an anomaly, whereas other "
+        "classifiers use it for the negative class.",
+        column=Names.columns(column),
     )
+    answers = [answer(other_class(classes, negative), counts.negatives), answer(negative, counts.positives)]
+    raise OpenQuestion(question, answers)

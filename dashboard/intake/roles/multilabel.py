@@ -1,4 +1,4 @@
-"""Any number of labels a row, as a column for each label or as a list in one cell."""
+"""Read a multilabel task, given as one column per label or as a list of labels in each cell."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,201 +8,220 @@ import numpy as np
 
 from dashboard.errors import InputError
 from dashboard.intake.headers import bare, parse, spans
-from dashboard.intake.roles.blocks import (
-    ColumnBlock,
-    arranged,
-    blocks_of,
-    do_without,
-    models_of,
-    unnamed_fault,
-)
 from dashboard.intake.roles.class_columns import SCORE_CUES
-from dashboard.intake.roles.classes import in_order
-from dashboard.intake.roles.draft import Draft
-from dashboard.intake.roles.families import families
-from dashboard.intake.roles.relations import sums_to_one
-from dashboard.intake.roles.sets import (
-    flag_columns,
-    labels_in,
-    listed_labels,
-    multi_hot,
-    own_labels,
-    separator,
+from dashboard.intake.roles.class_headers import group_by_class
+from dashboard.intake.roles.classes import natural_sort
+from dashboard.intake.roles.column_blocks import (
+    ColumnBlock,
+    align_columns,
+    build_models,
+    group_by_model,
+    ignore_scores,
+    missing_scores_message,
+    unnamed_scores_message,
 )
-from dashboard.intake.roles.survey import Profile, Survey, names, outputs_of
+from dashboard.intake.roles.draft import Draft
+from dashboard.intake.roles.label_sets import (
+    find_separator,
+    labels_in,
+    labels_in_lists,
+    multi_hot,
+    read_indicator_columns,
+    read_label_lists,
+)
+from dashboard.intake.roles.relations import sums_to_one
+from dashboard.intake.roles.survey import Profile, Survey, column_names, outputs_of
 from dashboard.intake.vocabulary import TICKS, Cue
-from dashboard.phrases import quoted
+from dashboard.messages import Message, Names
 
 _SEPARATORS = "_-.: "
 
 
-def label_columns(survey: Survey) -> tuple[str, ...]:
-    """Yes-or-no columns that are one to a label, where each has a prediction that is named after it."""
-    # A label may itself be called "prediction markets"; a word for "truth" beside it outweighs that.
-    flags = [*filter(_says_yes_or_no, survey.unclaimed())]
-    flags = [each for each in flags if each.header.says(Cue.TRUTH) or not each.header.says(Cue.PREDICTED)]
+def label_columns(profile: Survey) -> tuple[str, ...]:
+    """Return the yes/no columns that are true labels, each with a prediction named after it."""
+    # A label may be called "prediction markets", so a word for "truth" takes priority.
+    booleans = [*filter(_is_indicator, profile.unclaimed())]
+    booleans = [col for col in booleans if col.header.says(Cue.TRUTH) or not col.header.says(Cue.PREDICTED)]
     groups: dict[tuple[str, str], list[Profile]] = defaultdict(list)
-    for each in flags if len(flags) > 1 else ():
-        for pattern in _truth_patterns(each.name):
-            groups[pattern].append(each)
-    for prefix, suffix in sorted(groups, key=lambda cut: (-len(groups[cut]), -len("".join(cut)))):
+    for column in booleans if len(booleans) > 1 else ():
+        for pattern in _truth_affixes(column.name):
+            groups[pattern].append(column)
+    for prefix, suffix in sorted(groups, key=lambda affixes: (-len(groups[affixes]), -len("".join(affixes)))):
         members = groups[prefix, suffix]
-        labels = [each.name.removeprefix(prefix).removesuffix(suffix) for each in members]
-        if len(_predicted_among(survey, labels, members)) > 1:
+        labels = [col.name.removeprefix(prefix).removesuffix(suffix) for col in members]
+        if len(_labels_with_predictions(profile, labels, members)) > 1:
             return _as_truth(members)
-    # With no word for "truth" in the headers, a label is told from a feature by having a prediction.
-    plain = [each for each in flags if not each.named_score and not each.header.says(Cue.PREDICTED)]
-    members = survey.of(_predicted_among(survey, names(plain), plain))
+    # If no header has a word for "truth", labels differ from features by having a prediction.
+    unmarked = [col for col in booleans if not col.named_as_score and not col.header.says(Cue.PREDICTED)]
+    members = profile.of(_labels_with_predictions(profile, column_names(unmarked), unmarked))
     return _as_truth(members)
 
 
-def _predicted_among(survey: Survey, labels: Sequence[str], members: Sequence[Profile]) -> set[str]:
-    """The labels that have a prediction column of their own, or that a column of predicted lists holds."""
+def _labels_with_predictions(profile: Survey, labels: Sequence[str], members: Sequence[Profile]) -> set[str]:
+    """Return the labels that have their own prediction column, or that appear in predicted lists."""
     if len(labels) < 2:
         return set()
-    found = {label for family, _ in label_families(survey, labels, names(members)) for label in family}
-    for each in survey.free(*names(members)):
-        if each.named_predicted and not each.numeric:
-            found.update(own_labels(each.column))
-    return found & set(labels)
+    predicted = {
+        label for group, _ in label_column_groups(profile, labels, column_names(members)) for label in group
+    }
+    for column in profile.eligible(*column_names(members)):
+        if column.named_as_prediction and not column.numeric:
+            predicted.update(labels_in_lists(column.column))
+    return predicted & set(labels)
 
 
 def _as_truth(members: Sequence[Profile]) -> tuple[str, ...]:
-    # Equal columns are one truth, written out again for each model.
-    return names(members) if len({tuple(each.cells) for each in members}) > 1 else ()
+    # Identical columns are one truth that is repeated for each model.
+    return column_names(members) if len({tuple(col.cells) for col in members}) > 1 else ()
 
 
-def _says_yes_or_no(column: Profile) -> bool:
-    return column.flag or (column.two_valued and column.values <= TICKS.keys())
+def _is_indicator(column: Profile) -> bool:
+    return column.is_boolean or (column.two_valued and column.values <= TICKS.keys())
 
 
-def _truth_patterns(header: str) -> set[tuple[str, str]]:
-    """The ways to cut words for "truth" off the ends of a header, leaving a label."""
+def _truth_affixes(header: str) -> set[tuple[str, str]]:
+    """Return each prefix and suffix that means "truth" and leaves a label when removed from the header."""
 
-    def is_edge(own: str, beyond: str) -> bool:
-        """A label such as `>50K` or `C++` ends in a sign only at a separator or at the header's end."""
-        return own.isalnum() or (own not in _SEPARATORS and beyond in _SEPARATORS)
+    def is_boundary(character: str, neighbour: str) -> bool:
+        """Allow a label such as `>50K` or `C++` to end in a symbol, but only at a word boundary."""
+        return character.isalnum() or (character not in _SEPARATORS and neighbour in _SEPARATORS)
 
-    cuts = {
+    splits = {
         (header[:start], header[end:])
         for start, end in spans(header)
-        if is_edge(header[start], header[:start][-1:]) and is_edge(header[end - 1], header[end : end + 1])
+        if is_boundary(header[start], header[:start][-1:])
+        and is_boundary(header[end - 1], header[end : end + 1])
     }
-    rests = {cut: parse(" ".join(cut)) for cut in cuts}
-    return {cut for cut, rest in rests.items() if rest.says(Cue.TRUTH, Cue.LABEL) and not rest.stem}
+    remainders = {affixes: parse(" ".join(affixes)) for affixes in splits}
+    return {
+        affixes
+        for affixes, remainder in remainders.items()
+        if remainder.says(Cue.TRUTH, Cue.LABEL) and not remainder.stem
+    }
 
 
 def label_names(headers: Sequence[str]) -> tuple[str, ...]:
-    """The labels of truth columns: their headers without the words for "truth" that they all have."""
-    shared = set.intersection(*map(_truth_patterns, headers))
-    prefix, suffix = max(shared, key=lambda cut: len("".join(cut)), default=("", ""))
+    """Return the labels of truth columns, by removing the word for "truth" that their headers share."""
+    shared = set.intersection(*map(_truth_affixes, headers))
+    prefix, suffix = max(shared, key=lambda affixes: len("".join(affixes)), default=("", ""))
     return tuple(header[len(prefix) : len(header) - len(suffix)] for header in headers)
 
 
-def label_families(
-    survey: Survey, labels: Sequence[str], truth: Sequence[str]
+def label_column_groups(
+    profile: Survey, labels: Sequence[str], truth: Sequence[str]
 ) -> list[tuple[dict[str, str], bool]]:
-    """Each model's columns by label, and whether they hold predicted labels rather than scores."""
-    usable = [each.name for each in survey.unclaimed(*truth) if each.numeric or _says_yes_or_no(each)]
-    given = outputs_of(survey.asked)
-    found = []
-    for family in families([*usable, *given], labels):
-        header, members = family.header, survey.of(family.columns.values())
-        decided = all(map(_says_yes_or_no, members)) and not header.says(Cue.PROBABILITY, Cue.SCORE)
-        named = header.says(*SCORE_CUES) or (
-            not decided and len(members) == len(labels) and all(each.in_0_1 for each in members)
+    """Return each model's columns by label, with True if they hold predicted labels rather than scores."""
+    usable = [col.name for col in profile.unclaimed(*truth) if col.numeric or _is_indicator(col)]
+    chosen = outputs_of(profile.asked)
+    groups = []
+    for group in group_by_class([*usable, *chosen], labels):
+        header, members = group.header, profile.of(group.columns.values())
+        holds_labels = all(map(_is_indicator, members)) and not header.says(Cue.PROBABILITY, Cue.SCORE)
+        is_output = header.says(*SCORE_CUES) or (
+            not holds_labels and len(members) == len(labels) and all(col.in_0_1 for col in members)
         )
-        if len(members) > 1 and named and not header.says(Cue.TRUTH, Cue.DERIVED, Cue.BOUND, Cue.FEATURE):
-            found.append((family.columns, decided))
-    return found
+        if len(members) > 1 and is_output and not header.says(Cue.TRUTH, Cue.DERIVED, Cue.BOUND, Cue.FEATURE):
+            groups.append((group.columns, holds_labels))
+    return groups
 
 
-def lists_labels(column: Profile, truth: Profile, labels: Sequence[str]) -> bool:
-    own = labels_in(column.column, separator([truth.column, column.column], told=True))
-    return not own or not {*map(bare, own)}.isdisjoint(map(bare, labels))
+def contains_labels(column: Profile, truth: Profile, labels: Sequence[str]) -> bool:
+    listed = labels_in(column.column, find_separator([truth.column, column.column], known_lists=True))
+    return not listed or not {*map(bare, listed)}.isdisjoint(map(bare, labels))
 
 
 def is_one_hot(truths: Sequence[Profile], outputs: Sequence[Profile]) -> bool:
-    """Whether each row has exactly one true label, and the predictions are of one class too."""
+    """Return whether each row has exactly one true label, and the predictions sum to 1 as well."""
     if len(truths) > 1:
-        marks = [each.full.numbers().values for each in truths]
+        indicators = [col.full.numbers().values for col in truths]
     elif (matrix := multi_hot(truths[0].full)) is not None:
-        marks = list(matrix.T)
+        indicators = list(matrix.T)
     else:
         return False
-    if not (np.sum(marks, axis=0) == 1).all():
+    if not (np.sum(indicators, axis=0) == 1).all():
         return False
-    vectors = outputs[0].column.matrix() if outputs and outputs[0].width else None
+    vectors = outputs[0].column.matrix() if outputs and outputs[0].vector_length else None
     if vectors is not None:
         return sums_to_one(list(vectors.T))
-    numbers = {column.name: column.numbers for column in outputs}
-    runs = families(numbers, label_names(names(truths))) if len(truths) > 1 else []
-    return bool(runs) and sums_to_one([numbers[name] for name in runs[0].columns.values()])
+    numbers = {col.name: col.numbers for col in outputs}
+    groups = group_by_class(numbers, label_names(column_names(truths))) if len(truths) > 1 else []
+    return bool(groups) and sums_to_one([numbers[name] for name in groups[0].columns.values()])
 
 
-def label_sets(draft: Draft) -> tuple[tuple[str, ...], np.ndarray, list[tuple[ColumnBlock, np.ndarray]]]:
-    """The labels, which of them each row truly has, and which of them each model gives it."""
+def read_label_sets(draft: Draft) -> tuple[tuple[str, ...], np.ndarray, list[tuple[ColumnBlock, np.ndarray]]]:
+    """Return the labels, the true indicator matrix, and each model's predicted indicator matrix."""
     table, truth, predicted = draft.table, draft.roles.truth or (), draft.roles.predicted or ()
-    own = label_names(truth) if len(truth) > 1 else own_labels(table.columns[truth[0]])
+    known_labels = label_names(truth) if len(truth) > 1 else labels_in_lists(table.columns[truth[0]])
     scalars = [name for name in predicted if table.columns[name].kind != "list"]
-    groups = (family.columns.values() for family in families(scalars, own))
-    wide = {name for group in groups if len(group) > 1 for name in group}
-    cells = [name for name in (*(truth if len(truth) == 1 else ()), *predicted) if name not in wide]
-    listed = listed_labels(draft, cells, own if len(truth) > 1 else ())
-    true_labels, marks = (own, flag_columns(draft, truth)) if len(truth) > 1 else listed.pop(truth[0])
-    models = [
-        (ColumnBlock((name,), parse(name), name, labels), marked) for name, (labels, marked) in listed.items()
+    groups = (group.columns.values() for group in group_by_class(scalars, known_labels))
+    indicator_columns = {name for group in groups if len(group) > 1 for name in group}
+    list_columns = [
+        name for name in (*(truth if len(truth) == 1 else ()), *predicted) if name not in indicator_columns
     ]
-    for block in blocks_of(draft, [name for name in predicted if name in wide], true_labels):
-        if lacking := in_order(set(true_labels) - set(block.classes)):
-            raise InputError(
-                f"Among {quoted(block.columns, most=3)} there is no prediction for {quoted(lacking)}. "
-                "Add its column, or choose the truth's columns (--truth)."
-            )
-        models.append((block, flag_columns(draft, block.columns)))
-    others = {name for block, _ in models for name in block.classes} - set(true_labels)
-    labels = (*own, *in_order(others)) if len(truth) > 1 else in_order({*true_labels, *others})
-    return (
-        labels,
-        arranged(marks, true_labels, labels),
-        [(b, arranged(m, b.classes, labels)) for b, m in models],
+    listed = read_label_lists(draft, list_columns, known_labels if len(truth) > 1 else ())
+    true_labels, true_indicators = (
+        (known_labels, read_indicator_columns(draft, truth)) if len(truth) > 1 else listed.pop(truth[0])
     )
+    models = [
+        (ColumnBlock((name,), parse(name), name, labels), indicators)
+        for name, (labels, indicators) in listed.items()
+    ]
+    for block in group_by_model(
+        draft, [name for name in predicted if name in indicator_columns], true_labels
+    ):
+        if absent := natural_sort(set(true_labels) - set(block.classes)):
+            cause = Message(
+                "There is no prediction for {labels} in {columns}.",
+                labels=Names.classes(absent),
+                columns=Names.columns(block.columns, 3),
+            )
+            raise InputError(
+                cause, "Add a prediction column for each label, or choose fewer truth columns.", "--truth"
+            )
+        models.append((block, read_indicator_columns(draft, block.columns)))
+    others = {name for block, _ in models for name in block.classes} - set(true_labels)
+    labels = (
+        (*known_labels, *natural_sort(others)) if len(truth) > 1 else natural_sort({*true_labels, *others})
+    )
+    aligned = [(block, align_columns(indicators, block.classes, labels)) for block, indicators in models]
+    return labels, align_columns(true_indicators, true_labels, labels), aligned
 
 
 def read(draft: Draft) -> None:
-    labels, truth, predicted = label_sets(draft)
-    blocks = blocks_of(draft, draft.roles.scores or (), labels)
-    read = []
+    labels, truth, predicted = read_label_sets(draft)
+    blocks = group_by_model(draft, draft.roles.scores or (), labels)
+    score_blocks = []
     for block in blocks:
         unnamed = not block.classes and len(block.columns) == 1
         vectors = draft.table.columns[block.columns[0]].matrix() if unnamed else None
         numbered = () if vectors is None else tuple(map(str, range(vectors.shape[1])))
-        own = block.classes or (numbered if set(labels) <= set(numbered) else ())
-        if not own:
-            do_without(draft, unnamed_fault(block))
+        block_classes = block.classes or (numbered if set(labels) <= set(numbered) else ())
+        if not block_classes:
+            ignore_scores(draft, unnamed_scores_message(block))
         else:
-            read.append(replace(block, classes=own))
-    more = in_order({name for block in read for name in block.classes} - set(labels))
+            score_blocks.append(replace(block, classes=block_classes))
+    extra = natural_sort({name for block in score_blocks for name in block.classes} - set(labels))
     draft.classes = classes = (
-        (*labels, *more) if len(draft.roles.truth or ()) > 1 else in_order((*labels, *more))
+        (*labels, *extra) if len(draft.roles.truth or ()) > 1 else natural_sort((*labels, *extra))
     )
     if not classes:
-        raise InputError(f"No row has a label in {quoted(draft.roles.truth or ())}. Choose other columns.")
-    draft.truth = arranged(truth, labels, classes)
-    predicted = [(block, arranged(marks, labels, classes)) for block, marks in predicted]
+        cause = Message("No row has a label in {columns}.", columns=Names.columns(draft.roles.truth or ()))
+        raise InputError(cause, "Choose other columns.")
+    draft.truth = align_columns(truth, labels, classes)
+    predicted = [(block, align_columns(indicators, labels, classes)) for block, indicators in predicted]
     scores = []
-    for block in read:
-        if lacking := in_order(set(classes) - set(block.classes)):
-            do_without(
-                draft, f"Among {quoted(block.columns, most=3)} there is no score for {quoted(lacking)}."
-            )
+    for block in score_blocks:
+        if absent := natural_sort(set(classes) - set(block.classes)):
+            ignore_scores(draft, missing_scores_message(block, absent))
         else:
-            scores.append((block, arranged(draft.matrix(block.columns, "score"), block.classes, classes)))
-    draft.models = models_of(scores, predicted, _agreement)
+            scores.append(
+                (block, align_columns(draft.matrix(block.columns, "score"), block.classes, classes))
+            )
+    draft.models = build_models(scores, predicted, _agreement)
 
 
-def _agreement(scores: np.ndarray, marks: np.ndarray) -> float:
-    """The share of the predicted labels that are among the highest scores for that label."""
-    ranked = np.take_along_axis(marks, np.argsort(-scores, axis=0), axis=0)
-    on_top = np.arange(len(marks))[:, None] < marks.sum(axis=0)
-    return float((ranked & on_top).sum() / max(1, marks.sum()))
+def _agreement(scores: np.ndarray, indicators: np.ndarray) -> float:
+    """Return the fraction of predicted labels that are among the highest scores for that label."""
+    ranked = np.take_along_axis(indicators, np.argsort(-scores, axis=0), axis=0)
+    on_top = np.arange(len(indicators))[:, None] < indicators.sum(axis=0)
+    return float((ranked & on_top).sum() / max(1, indicators.sum()))

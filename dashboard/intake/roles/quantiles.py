@@ -1,4 +1,4 @@
-"""Forecasts that have a row for each quantile."""
+"""Detect forecasts that have one row per quantile."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -12,20 +12,20 @@ from dashboard.intake.vocabulary import QUANTILES
 from dashboard.settings import Roles
 
 _LEVEL = re.compile(r"(?:[qp]_?)?(\d*\.?\d+) ?%?", re.IGNORECASE)
-_MOST_LEVELS = 101
+_MAX_LEVELS = 101
 
 
-def quantile_column(survey: Survey, roles: Roles, others: Sequence[Profile]) -> str | None:
-    """Find the column of quantile levels. Unlike a feature's quantiles, they all have the same truths."""
+def quantile_column(profile: Survey, roles: Roles, others: Sequence[Profile]) -> str | None:
+    """Find the column of quantile levels. Unlike the bins of a feature, all levels share the same truths."""
     if roles.task != "regression":
         return None
     for column in others:
-        if not could_name_quantiles(column.name) or column.distinct > _MOST_LEVELS:
+        if not could_name_quantiles(column.name) or column.distinct > _MAX_LEVELS:
             continue
         labels = column.full.labels()
         if len(levels := quantile_levels(labels.names)) < 2:
             continue
-        truth = survey.of(roles.truth)[0].full.numbers().values
+        truth = profile.of(roles.truth)[0].full.numbers().values
         first, *rest = (
             truth[(labels.codes == labels.names.index(name)) & ~np.isnan(truth)] for name in levels
         )
@@ -41,13 +41,13 @@ def could_name_quantiles(header: str) -> bool:
 
 
 def quantile_levels(names: Iterable[str]) -> dict[str, float]:
-    """Read 0.5, 50, 50%, q50, p50 or median as a share. Return nothing unless nearly every name is one."""
+    """Parse 0.5, 50, 50%, q50, p50 or median as a fraction. Return {} unless nearly every name parses."""
     present = [name for name in names if not is_missing(name)]
-    levels = {name: float(found[1]) for name in present if (found := _LEVEL.fullmatch(name))}
-    top = max(levels.values(), default=0)
-    # Levels that are all small whole numbers are more likely ranks or grades.
-    if top > 100 or 1 <= top < 50:
+    levels = {name: float(match[1]) for name in present if (match := _LEVEL.fullmatch(name))}
+    highest = max(levels.values(), default=0)
+    # Small integers are more likely to be ranks or grades.
+    if highest > 100 or 1 <= highest < 50:
         return {}
-    levels = {name: level / 100 if top > 1 else level for name, level in levels.items()}
+    levels = {name: level / 100 if highest > 1 else level for name, level in levels.items()}
     levels |= {name: 0.5 for name in present if name.casefold() == "median"}
     return levels if len(levels) >= len(present) - 1 else {}

@@ -1,4 +1,4 @@
-"""A quantity and its predictions."""
+"""Read a regression task: the true values and each model's predictions."""
 
 import numpy as np
 
@@ -8,11 +8,11 @@ from dashboard.intake.roles.survey import outputs_of
 
 
 def read(draft: Draft) -> None:
-    def finite(column: str, what: str) -> np.ndarray:
-        values = draft.numbers(column, what)
-        draft.lacks(f"finite {what}", [column], np.isinf(values))
+    def finite(column: str, value_name: str) -> np.ndarray:
+        values = draft.numbers(column, value_name)
+        draft.record_missing(f"finite {value_name}", [column], np.isinf(values))
         return values
 
     draft.truth = finite(draft.truth_column, "truth")
     columns = outputs_of(draft.roles)
-    draft.models = [Model(column, finite(column, "prediction")) for column in columns]
+    draft.models = [Model(col, finite(col, "prediction")) for col in columns]

@@ -1,4 +1,4 @@
-"""Rows that stand twice, id and all, as when a distributed sampler fills its last batch."""
+"""Detect exact duplicate rows, such as those that a distributed sampler adds to fill its last batch."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -10,43 +10,46 @@ from dashboard.findings import Finding, leave_out, undo
 from dashboard.intake.arrays import to_numpy
 from dashboard.intake.roles.draft import RowFinding
 from dashboard.intake.roles.survey import Profile, Survey
-from dashboard.intake.roles.units import ENOUGH_UNITS, is_named_as_a_unit
+from dashboard.intake.roles.units import MIN_CLUSTERS, is_named_as_a_unit
 from dashboard.intake.tidy.ids import repeated_rows
 from dashboard.intake.vocabulary import Cue
+from dashboard.messages import Message, Names
 
 
 class IdCounts(NamedTuple):
-    """How the rows that have an id divide: each is the first of its id, a duplicate or a conflict."""
+    """Counts of the rows that have an id. Each is the first with its id, a duplicate or a conflict."""
 
     distinct: int
     duplicates: int
     conflicts: int
-    """The rows that repeat an id with other values."""
+    """The number of rows that repeat an id but have different values."""
 
     @property
     def is_otherwise_unique(self) -> bool:
-        """A stray conflict does not make the duplicates measurements of their own."""
+        """Whether conflicts are so rare that the duplicates cannot be repeated measurements."""
         return self.conflicts <= min(max(1, self.distinct / 100), self.duplicates / 10)
 
     @property
     def is_doubtful(self) -> bool:
-        """Whether the duplicates are the main cause of repeats, and could move a result."""
+        """Whether duplicates are the main reason that ids repeat, and could affect a result."""
         return max(self.conflicts, self.distinct / 100) < self.duplicates < self.distinct
 
 
-def repeats(survey: Survey, within: Sequence[str]) -> Iterator[RowFinding]:
-    """Drop exact duplicates if the ids are otherwise unique among rows that agree in the `within` columns."""
-    table, asked = survey.table, "repeated-rows" in survey.asked.leave_out
-    # An unnamed index only counts the lines, so it neither proves a repeat nor rules one out.
+def repeats(profile: Survey, within: Sequence[str]) -> Iterator[RowFinding]:
+    """Drop exact duplicates if the ids are otherwise unique within each group of the `within` columns."""
+    table, drop_requested = profile.table, "repeated-rows" in profile.asked.leave_out
+    # An unnamed index only numbers the rows, so it says nothing about duplicates.
     columns = {
-        name: column
-        for name, column in table.columns.items()
-        if name != "index" or survey[name].distinct < len(survey[name].column)
+        name: col
+        for name, col in table.columns.items()
+        if name != "index" or profile[name].distinct < len(profile[name].column)
     }
-    ids = [
-        column for column in survey.unclaimed() if column.name in columns and _is_an_id(column, bool(within))
-    ]
-    if not ids or any(column.all_differ for column in ids) or ("repeated-rows" in table.undone and not asked):
+    ids = [col for col in profile.unclaimed() if col.name in columns and _is_case_id(col, bool(within))]
+    if (
+        not ids
+        or any(col.is_unique for col in ids)
+        or ("repeated-rows" in table.undone and not drop_requested)
+    ):
         return
     first = columns[ids[0].name]
     rows = repeated_rows([first, *columns.values()]) & to_numpy(first.cells.is_valid())
@@ -56,42 +59,49 @@ def repeats(survey: Survey, within: Sequence[str]) -> Iterator[RowFinding]:
     @cache
     def counts(column: Profile) -> IdCounts:
         has_id = to_numpy(column.full.cells.is_valid())
-        again = repeated_rows([column.full, *(table.columns[name] for name in within)]) & has_id
-        return IdCounts(int((has_id & ~again).sum()), count, int((again & ~rows).sum()))
+        is_repeat = repeated_rows([column.full, *(table.columns[name] for name in within)]) & has_id
+        return IdCounts(int((has_id & ~is_repeat).sum()), count, int((is_repeat & ~rows).sum()))
 
     def is_otherwise_unique(column: Profile) -> bool:
-        found = counts(column)
-        return not found.conflicts or (found.is_otherwise_unique and not _repeats_evenly(column))
+        id_counts = counts(column)
+        return not id_counts.conflicts or (id_counts.is_otherwise_unique and not _repeats_evenly(column))
 
-    reason, duplicates = (
-        "the id and the cells of an earlier row",
-        f"{count:,} exact duplicate{'s' if count > 1 else ''}",
-    )
-    if asked:
-        yield RowFinding(
-            Finding.note("repeats-left-out", f"Dropped {duplicates}, as you asked."), reason, rows
-        )
+    reason, duplicates = "the same id and values as an earlier row", _duplicate_count(count)
+    if drop_requested:
+        text = Message("Dropped {duplicates}, as requested.", duplicates=duplicates)
+        yield RowFinding(Finding.note("repeats-left-out", text), reason, rows)
     elif unique := next(filter(is_otherwise_unique, ids), None):
-        text = f"Dropped {duplicates} (same '{unique.name}' and same values)."
-        yield RowFinding(
-            Finding.default("repeated-rows", text, undo("repeated-rows", "Keep them")), reason, rows
+        text = Message(
+            "Dropped {duplicates} (same {column} and same values).",
+            duplicates=duplicates,
+            column=Names.columns(unique.name),
         )
-    elif ids[0].varied:
-        text = f"Kept {duplicates}, because '{first.name}' also repeats on rows that differ."
-        kept = Finding.note("repeated-rows", text, leave_out("repeated-rows", "Drop the duplicates"))
-        if not survey.asked.unit and not is_named_as_a_unit(ids[0]) and counts(ids[0]).is_doubtful:
-            kept = kept.failing_checks(
-                "Drop them (--leave-out repeated-rows), or keep them as repeated measurements (--unit)."
-            )
-        yield RowFinding(kept)
+        finding = Finding.default("repeated-rows", text, undo("repeated-rows", "Keep them"))
+        yield RowFinding(finding, reason, rows)
+    elif ids[0].is_mostly_unique:
+        text = Message(
+            "Kept {duplicates}, because {column} also repeats in rows with different values.",
+            duplicates=duplicates,
+            column=Names.columns(first.name),
+        )
+        drop = leave_out("repeated-rows", "Drop the duplicates")
+        finding = Finding.note("repeated-rows", text, drop)
+        if not profile.asked.unit and not is_named_as_a_unit(ids[0]) and counts(ids[0]).is_doubtful:
+            advice = "Drop the duplicates, or keep them as repeated measurements and cluster by their id."
+            finding = finding.failing_checks(advice, drop.as_flag, "--unit")
+        yield RowFinding(finding)
+
+
+def _duplicate_count(count: int) -> str:
+    return "1 exact duplicate" if count == 1 else f"{count:,} exact duplicates"
 
 
 def _repeats_evenly(column: Profile) -> bool:
-    """Whether every id has as many rows, as with a fixed number of samples for each question."""
+    """Return whether all ids have equally many rows, as with a fixed number of samples per question."""
     return not np.ptp(column.full.labels().sizes())
 
 
-def _is_an_id(column: Profile, in_several_runs: bool) -> bool:
-    """An id with few values names a group, whose rows can be equal by chance."""
-    many = column.distinct >= ENOUGH_UNITS and (in_several_runs or column.header.says(Cue.ID))
-    return column.identifier and (column.varied or many)
+def _is_case_id(column: Profile, in_several_runs: bool) -> bool:
+    """Accept only an id with many values. One with few is a group, whose rows can be equal by chance."""
+    has_many_values = column.distinct >= MIN_CLUSTERS and (in_several_runs or column.header.says(Cue.ID))
+    return column.identifier and (column.is_mostly_unique or has_many_values)

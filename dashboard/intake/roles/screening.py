@@ -1,21 +1,21 @@
-"""Changes to the table that depend on which column is the truth, and must come before finding the task."""
+"""Preprocessing that depends on which column is the truth, and that must precede task detection."""
 
 from dataclasses import replace
 
 from dashboard.intake.roles.draft import RowFinding
-from dashboard.intake.roles.ranked import first_of_each
+from dashboard.intake.roles.ranked_lists import keep_top_ranked
 from dashboard.intake.roles.survey import Survey, survey_of
-from dashboard.intake.roles.unlabelled import without_marks
+from dashboard.intake.roles.unlabelled import without_unlabelled_markers
 
 
-def screened(survey: Survey, truth: tuple[str, ...]) -> tuple[Survey, list[RowFinding]]:
-    """Remove the marks for "no label" and the runners-up, which would be taken for classes."""
+def screened(profile: Survey, truth: tuple[str, ...]) -> tuple[Survey, list[RowFinding]]:
+    """Remove "no label" markers and all but the top item of ranked lists, which would look like classes."""
     if len(truth) != 1:
-        return survey, []
-    if (key := (screened, truth)) not in survey.cache:
-        table, on_rows = without_marks(survey, survey[truth[0]])
-        table, findings = first_of_each(replace(survey, table=table), survey[truth[0]])
-        changed = None if table is survey.table else survey_of(table, survey.asked)
-        survey.cache[key] = changed, [*on_rows, *map(RowFinding, findings)]
-    changed, on_rows = survey.cache[key]
-    return changed or survey, [*on_rows]
+        return profile, []
+    if (key := (screened, truth)) not in profile.cache:
+        table, row_findings = without_unlabelled_markers(profile, profile[truth[0]])
+        table, findings = keep_top_ranked(replace(profile, table=table), profile[truth[0]])
+        changed = None if table is profile.table else survey_of(table, profile.asked)
+        profile.cache[key] = changed, [*row_findings, *map(RowFinding, findings)]
+    changed, row_findings = profile.cache[key]
+    return changed or profile, [*row_findings]

@@ -1,4 +1,4 @@
-"""Columns with the header of an earlier source: a second model, the truth again, or its prediction."""
+"""Interpret a header that repeats in a later source: as another model, the truth again, or its prediction."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,106 +7,116 @@ import numpy as np
 
 from dashboard.findings import Finding, Remedy
 from dashboard.intake.headers import parse
-from dashboard.intake.roles.class_columns import follows_from_scores
-from dashboard.intake.roles.detected import NAME_THE_TRUTH
-from dashboard.intake.roles.survey import Profile, Survey, names, outputs_of
+from dashboard.intake.roles.class_columns import looks_like_predicted_labels
+from dashboard.intake.roles.detected import doubtful_truth
+from dashboard.intake.roles.survey import Profile, Survey, column_names, outputs_of
 from dashboard.intake.table import DataTable, Origin
 from dashboard.intake.vocabulary import Cue
 from dashboard.settings import Roles
 
 
-def implied_roles(survey: Survey) -> Roles | None:
-    """Where the predictions stand under the truth's own headers, as in a solution and a submission."""
-    asked, table = survey.asked, survey.table
-    if asked.predicted is not None or asked.scores is not None:
+def implied_roles(profile: Survey) -> Roles | None:
+    """Detect predictions that have the same headers as the truth, as in a solution and a submission file."""
+    requested, table = profile.asked, profile.table
+    if requested.predicted is not None or requested.scores is not None:
         return None
-    pairs = [pair for origin in table.origins[1:] for pair in _answers(survey, origin)]
+    pairs = [pair for origin in table.origins[1:] for pair in _prediction_pairs(profile, origin)]
     if not pairs:
         return None
-    truth, outputs = (names({*side}) for side in zip(*pairs, strict=True))
-    is_open = asked.truth is None and len(truth) == len(outputs)
-    if asked.truth == outputs or (is_open and _is_reversed(table, *pairs[0])):
+    truth, outputs = (column_names({*side}) for side in zip(*pairs, strict=True))
+    is_undecided = requested.truth is None and len(truth) == len(outputs)
+    if requested.truth == outputs or (is_undecided and _is_reversed(table, *pairs[0])):
         truth, outputs = outputs, truth
-    if asked.truth is not None and {*asked.truth} != {*truth}:
+    if requested.truth is not None and {*requested.truth} != {*truth}:
         return None
-    yes_or_no = all(each.two_valued for each in survey.of(truth))
-    if yes_or_no and any(each.fractional for each in survey.of(outputs)):
-        return replace(asked, truth=truth, scores=outputs)
-    return replace(asked, truth=truth, predicted=outputs)
+    is_binary = all(col.two_valued for col in profile.of(truth))
+    if is_binary and any(col.fractional for col in profile.of(outputs)):
+        return replace(requested, truth=truth, scores=outputs)
+    return replace(requested, truth=truth, predicted=outputs)
 
 
-def _answers(survey: Survey, origin: Origin) -> list[tuple[Profile, Profile]]:
-    """Each column of this source that predicts its namesake, after that namesake."""
-    own = survey.of(origin.columns)
-    pairs = [(survey[each.column.namesake], each) for each in own if each.column.namesake]
-    pairs = [(first, each) for first, each in pairs if not first.aside or first.flag]
-    earlier = survey.table.origin_of(pairs[0][0].name) if pairs else None
-    if earlier is None or any(each.named_output for each in survey.of(earlier.columns) if not each.aside):
+def _prediction_pairs(profile: Survey, origin: Origin) -> list[tuple[Profile, Profile]]:
+    """Return the pairs of an earlier column and this source's prediction of it under the same header."""
+    columns = profile.of(origin.columns)
+    pairs = [(profile[col.column.namesake], col) for col in columns if col.column.namesake]
+    pairs = [(first, col) for first, col in pairs if not first.is_auxiliary or first.is_boolean]
+    earlier = profile.table.origin_of(pairs[0][0].name) if pairs else None
+    if earlier is None or any(
+        col.named_as_output for col in profile.of(earlier.columns) if not col.is_auxiliary
+    ):
         return []
-    differ = [(first, each) for first, each in pairs if not np.array_equal(first.cells, each.cells)]
-    if outputs := [each for each in own if each.named_output and not each.aside]:
-        return [(first, each) for first, each in differ if follows_from_scores(survey, each, outputs)]
-    agreeing = (first for first, each in pairs if (first, each) not in differ)
+    differing = [(first, col) for first, col in pairs if not np.array_equal(first.cells, col.cells)]
+    if outputs := [col for col in columns if col.named_as_output and not col.is_auxiliary]:
+        return [
+            (first, col) for first, col in differing if looks_like_predicted_labels(profile, col, outputs)
+        ]
+    agreeing = (first for first, col in pairs if (first, col) not in differing)
     if len(pairs) > 1 and any(first.header.says(Cue.TRUTH, Cue.LABEL) for first in agreeing):
         return []
-    # A model may be wholly right about one label of several, or about the only column.
-    flags = [(first, each) for first, each in pairs if first.flag or each.flag]
-    if len(flags) > 1 and {*differ} <= {*flags}:
-        return flags
-    return next((lone for lone in (differ, pairs) if len(lone) == 1), [])
+    # A model may be perfect on one label of several, or on the only column.
+    booleans = [(first, col) for first, col in pairs if first.is_boolean or col.is_boolean]
+    if len(booleans) > 1 and {*differing} <= {*booleans}:
+        return booleans
+    return next((choice for choice in (differing, pairs) if len(choice) == 1), [])
 
 
-def _named_like_truth(table: DataTable, column: str) -> int:
-    """How much the name of the column's source speaks for the truth."""
+def _file_name_strength(table: DataTable, column: str) -> int:
+    """Return how strongly the name of the column's source suggests that it holds the truth."""
     header = parse(origin.name if (origin := table.origin_of(column)) else "")
     if header.says(Cue.PREDICTED, Cue.MODEL) or "submission" in header.words:
         return -1
-    return 2 * (header.says(Cue.TRUTH) or "solution" in header.words) + header.says(Cue.LABEL)
+    points = 2 if header.says(Cue.TRUTH) or "solution" in header.words else 0
+    return points + 1 if header.says(Cue.LABEL) else points
 
 
 def _is_reversed(table: DataTable, first: Profile, second: Profile) -> bool:
-    """Whether the truth is in the later source: by the values, or else by what the sources are called."""
+    """Return whether the later source holds the truth, judged by the values or else by the file names."""
     if first.fractional != second.fractional:
         return first.fractional
-    return _named_like_truth(table, second.name) > _named_like_truth(table, first.name)
+    return _file_name_strength(table, second.name) > _file_name_strength(table, first.name)
 
 
-def which_is_true(table: DataTable, asked: Roles, roles: Roles) -> list[Finding]:
-    """A warning where only their order tells the truth from the predictions."""
+def which_is_true(table: DataTable, requested: Roles, roles: Roles) -> list[Finding]:
+    """Warn if only the order of the files distinguishes the truth from the predictions."""
     truth, outputs = roles.truth or (), roles.predicted or ()
-    if asked.truth or roles.scores or len(outputs) != len(truth):
+    if requested.truth or roles.scores or len(outputs) != len(truth):
         return []
-    if _named_like_truth(table, truth[0]) != _named_like_truth(table, outputs[0]):
+    if _file_name_strength(table, truth[0]) != _file_name_strength(table, outputs[0]):
         return []
-    here, there = table.source_of(truth[0]), table.source_of(outputs[0])
-    text = (
-        f"'{here}' and '{there}' have the same headers. '{here}' came first, so it was taken for the truth."
-    )
-    remedy = Remedy(f"Take the truth from '{there}'", "--truth", outputs)
-    return [Finding.warning("doubtful-truth", text, remedy).failing_checks(NAME_THE_TRUTH)]
+    first, second = table.source_of(truth[0]), table.source_of(outputs[0])
+    text = f"'{first}' and '{second}' have the same headers, so the first file is assumed to hold the truth."
+    return [doubtful_truth(text, Remedy(f"Use the truth from '{second}'", "--truth", outputs))]
 
 
-def without_features(survey: Survey, truth: Sequence[str]) -> Survey:
-    """Among several sources, what stands beside the truth is a feature, unless it is named otherwise."""
-    origin = survey.table.origin_of(truth[0]) if truth and len(survey.table.origins) > 1 else None
-    beside = [each for each in survey.unclaimed(*truth) if origin and each.name in origin.columns]
-    elsewhere = [each for each in survey.free(*truth) if each not in beside]
+def without_features(profile: Survey, truth: Sequence[str]) -> Survey:
+    """With several sources, hide the other columns of the truth's source unless they are named as outputs."""
+    origin = profile.table.origin_of(truth[0]) if truth and len(profile.table.origins) > 1 else None
+    in_truth_source = [col for col in profile.unclaimed(*truth) if origin and col.name in origin.columns]
+    elsewhere = [col for col in profile.eligible(*truth) if col not in in_truth_source]
     copied = any(
-        each.column.namesake in names(beside) for each in survey.profiles.values() if each.fractional
+        col.column.namesake in column_names(in_truth_source)
+        for col in profile.columns.values()
+        if col.fractional
     )
-    if not beside or not elsewhere or copied or any(each.named_output and not each.aside for each in beside):
-        return survey
+    if (
+        not in_truth_source
+        or not elsewhere
+        or copied
+        or any(col.named_as_output and not col.is_auxiliary for col in in_truth_source)
+    ):
+        return profile
     return replace(
-        survey, profiles={name: each for name, each in survey.profiles.items() if each not in beside}
+        profile, columns={name: col for name, col in profile.columns.items() if col not in in_truth_source}
     )
 
 
 def with_namesakes(table: DataTable, columns: Sequence[str], origins: Sequence[Origin]) -> tuple[str, ...]:
-    """The columns, and those of these sources that have their headers."""
-    more = (name for origin in origins for name in origin.columns if table.columns[name].namesake in columns)
-    return tuple(dict.fromkeys([*columns, *more]))
+    """Return the columns, followed by those with the same headers in these sources."""
+    repeats = (
+        name for origin in origins for name in origin.columns if table.columns[name].namesake in columns
+    )
+    return tuple(dict.fromkeys([*columns, *repeats]))
 
 
 def idle_sources(table: DataTable, roles: Roles) -> list[Origin]:
-    """Those that hold none of the predictions."""
     return [origin for origin in table.origins if {*origin.columns}.isdisjoint(outputs_of(roles))]

@@ -1,4 +1,4 @@
-"""What each column looks like on a sample of its rows."""
+"""Profile each column on a sample of its rows, for role detection."""
 
 import re
 from collections import Counter
@@ -9,36 +9,43 @@ from typing import Any
 
 import numpy as np
 
-from dashboard.intake.column import Column
+from dashboard.intake.column import Column, Kind
 from dashboard.intake.headers import Header, bare, parse
-from dashboard.intake.roles.classes import class_key, missing_words, polarity
+from dashboard.intake.roles.classes import boolean_meanings, class_key, missing_markers
+from dashboard.intake.roles.tools import is_diagnostic
 from dashboard.intake.table import DataTable
 from dashboard.intake.vocabulary import Cue
 from dashboard.settings import Roles
 
 SAMPLE_ROWS = 2_000
-ENOUGH_ROWS = 20
-"""With fewer rows, a pattern in the values may well be chance."""
+MIN_ROWS_FOR_PATTERN = 20
+"""With fewer rows, a pattern in the values could easily be chance."""
 FEW_CLASSES = 20
 
 
 @dataclass(frozen=True, eq=False)
 class Profile:
+    """Properties of one column, computed on demand from a sample of its rows."""
+
     name: str
     position: int
     column: Column
     """A sample of the rows of `full`."""
     full: Column
     header: Header
-    subject: bool
-    """Whether its stem is what the file predicts, as with `loss` beside `predicted_loss`."""
+    is_predicted_target: bool
+    """Whether a prediction is named after this column, as `predicted_loss` is after `loss`."""
     is_join_key: bool
-    """Whether the rows of two sources were matched on it alone."""
+    """Whether this column alone was used to join two sources."""
     associations: dict["Profile", float] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def kind(self) -> Kind:
+        return self.column.kind
 
     @cached_property
     def numeric(self) -> bool:
-        return self.column.kind == "number"
+        return self.kind == "number"
 
     @cached_property
     def numbers(self) -> np.ndarray:
@@ -62,25 +69,24 @@ class Profile:
 
     @cached_property
     def cells(self) -> np.ndarray:
-        """Each row's label without case or spaces; empty where it is missing."""
+        """Each row's label without case or spaces, or an empty string if it is missing."""
         labels = self.column.labels()
-        absent = missing_words(labels.names, two=True)
+        absent = missing_markers(labels.names, binary=True)
         return labels.map(("" if name in absent else class_key(name) for name in labels.names), "", object)
 
     @cached_property
-    def sizes(self) -> Counter[str]:
-        """How many rows have each value of `cells`."""
+    def value_counts(self) -> Counter[str]:
         return Counter(self.cells.tolist())
 
     @cached_property
     def codes(self) -> np.ndarray:
-        """Each row's value of `cells`, as its position in `sizes`."""
-        places = {cell: place for place, cell in enumerate(self.sizes)}
-        return np.fromiter(map(places.__getitem__, self.cells.tolist()), np.intp, len(self.cells))
+        """Each row's normalised label, as an index into `value_counts`."""
+        index = {cell: code for code, cell in enumerate(self.value_counts)}
+        return np.fromiter(map(index.__getitem__, self.cells.tolist()), np.intp, len(self.cells))
 
     @cached_property
     def values(self) -> frozenset[str]:
-        return frozenset(self.sizes) - {""}
+        return frozenset(self.value_counts) - {""}
 
     @cached_property
     def distinct(self) -> int:
@@ -88,26 +94,25 @@ class Profile:
 
     @cached_property
     def discrete(self) -> bool:
-        """Whether the cells could be classes."""
-        return self.column.kind in ("text", "boolean", "number") and not self.fractional and not self.prose
+        """Whether the values could be classes."""
+        return self.kind in ("text", "boolean", "number") and not self.fractional and not self.is_free_text
 
     @cached_property
     def two_valued(self) -> bool:
         return self.discrete and self.distinct <= 2
 
     @cached_property
-    def flag(self) -> bool:
-        """Whether every cell is a usual yes or no."""
-        return self.two_valued and polarity(self.values) is not None
+    def is_boolean(self) -> bool:
+        """Whether every value is a conventional word for yes or no."""
+        return self.two_valued and boolean_meanings(self.values) is not None
 
     @cached_property
-    def varied(self) -> bool:
-        """Whether most cells differ from each other."""
+    def is_mostly_unique(self) -> bool:
         return self.distinct > max(2, len(self.column) / 2)
 
     @cached_property
-    def all_differ(self) -> bool:
-        """In the whole column. Sorting numbers is several times faster than hashing their text."""
+    def is_unique(self) -> bool:
+        """Whether no value repeats in the full column. Numbers are sorted, which is faster than hashing."""
         if self.full.kind == "number":
             values = np.sort(self.full.numbers().values)
             if (values[1:] > values[:-1]).all():
@@ -115,14 +120,14 @@ class Profile:
         return len(self.full.cells.unique()) == len(self.full)
 
     @cached_property
-    def prose(self) -> bool:
-        if self.column.kind != "text":
+    def is_free_text(self) -> bool:
+        if self.kind != "text":
             return False
         return self.distinct > len(self.cells) / 2 and are_sentences(self.column.texts()[:200])
 
     @cached_property
     def words(self) -> list[set[str]]:
-        """The words in each of the first cells. In Chinese and Japanese, each character counts as one."""
+        """The set of words in each of the first 100 cells. Each Chinese or Japanese character is a word."""
         return [
             {*re.findall(r"[\u3040-\u9fff]|\w+", text[:2_000].casefold())}
             for text in self.column.texts()[:100]
@@ -130,13 +135,11 @@ class Profile:
 
     @cached_property
     def lists(self) -> list[list[str | float]]:
-        return (
-            [cell for cell in self.column.lists() if cell is not None] if self.column.kind == "list" else []
-        )
+        return [cell for cell in self.column.lists() if cell is not None] if self.kind == "list" else []
 
     @cached_property
-    def width(self) -> int:
-        """The length of the vectors of numbers in the cells, or 0 where they hold anything else."""
+    def vector_length(self) -> int:
+        """The length of the numeric vectors in the cells, or 0 if they hold anything else."""
         lengths = {len(cell) for cell in self.lists}
         numbers = all(not isinstance(item, str) for cell in self.lists[:50] for item in cell)
         return lengths.pop() if len(lengths) == 1 and numbers else 0
@@ -148,110 +151,116 @@ class Profile:
         if self.header.says(Cue.LABEL, Cue.KIND, Cue.PREDICTED, Cue.PROBABILITY, Cue.SCORE, Cue.CLUSTER):
             return False
         if self.header.says(Cue.ID) or not self.header.words:
-            return not self.header.says(Cue.TRUTH) or self.varied
-        counts_up = (
+            return not self.header.says(Cue.TRUTH) or self.is_mostly_unique
+        is_sequential = (
             self.distinct > 3
             and len(self.finite) > 3
             and bool((self.finite[1:] - 1 == self.finite[:-1]).all())
         )
-        return counts_up and not self.header.says(Cue.TRUTH)
+        return is_sequential and not self.header.says(Cue.TRUTH)
 
     @cached_property
-    def incidental(self) -> bool:
-        """Whether this is an id, a date, a runner-up, an error or a bound: never a truth or a prediction."""
+    def is_metadata(self) -> bool:
+        """Whether this is an id, date, runner-up, residual or bound, and so never a truth or a prediction."""
         runner_up = re.search(
             r"\btop (?!1\b)(\d+|[kn])\b|\bsecond\b|\b[23] [nr]d\b", " ".join(self.header.words)
         )
-        if self.column.kind in ("empty", "date") or self.identifier or runner_up or self.name == ".hat":
+        if self.kind in ("empty", "date") or self.identifier or runner_up or is_diagnostic(self.name):
             return True
         # `match_probability` is a model's output; `prob_correct` is not.
-        foretold = self.header.says(Cue.PROBABILITY) and "correct" not in self.header.words
-        return not self.subject and (
-            self.header.says(Cue.BOUND) or (self.header.says(Cue.DERIVED) and not foretold)
+        is_output = self.header.says(Cue.PROBABILITY) and "correct" not in self.header.words
+        return not self.is_predicted_target and (
+            self.header.says(Cue.BOUND) or (self.header.says(Cue.DERIVED) and not is_output)
         )
 
     @cached_property
-    def aside(self) -> bool:
-        """Whether this is incidental, or named like a feature, an input, a slice or a weight."""
+    def is_auxiliary(self) -> bool:
+        """Whether this is metadata, or is named like a feature, an input, a slice or a weight."""
         header = self.header
         roles = (Cue.TRUTH, Cue.LABEL, Cue.PREDICTED, Cue.PROBABILITY, Cue.SCORE, Cue.CLUSTER)
-        other = header.says(Cue.FEATURE, Cue.INPUT, Cue.SLICE, Cue.WEIGHT, Cue.COUNT)
-        model = header.says(Cue.MODEL) and self.fractional and not header.says(Cue.FEATURE)
-        return self.incidental or (other and not (header.says(*roles) or model or self.subject))
+        is_supporting = header.says(Cue.FEATURE, Cue.INPUT, Cue.SLICE, Cue.WEIGHT, Cue.COUNT)
+        is_model = header.says(Cue.MODEL) and self.fractional and not header.says(Cue.FEATURE)
+        return self.is_metadata or (
+            is_supporting and not (header.says(*roles) or is_model or self.is_predicted_target)
+        )
 
     @cached_property
-    def named_predicted(self) -> bool:
+    def named_as_prediction(self) -> bool:
         header = self.header
-        weakly = header.says(Cue.OUTPUT, Cue.MODEL) and not header.says(Cue.TRUTH, Cue.LABEL)
-        return header.says(Cue.PREDICTED) or weakly
+        is_implied = header.says(Cue.OUTPUT, Cue.MODEL) and not header.says(Cue.TRUTH, Cue.LABEL)
+        return header.says(Cue.PREDICTED) or is_implied
 
     @cached_property
-    def named_score(self) -> bool:
-        return self.header.says(Cue.PROBABILITY, Cue.SCORE) and (self.numeric or self.width > 0)
+    def named_as_score(self) -> bool:
+        return self.header.says(Cue.PROBABILITY, Cue.SCORE) and (self.numeric or self.vector_length > 0)
 
     @cached_property
     def is_versioned(self) -> bool:
-        """Whether it is a probability under a header such as `v2` or `m1`."""
+        """Whether this is a probability with a header such as `v2` or `m1`."""
         return bool(re.fullmatch(r"[vm]\d+", bare(self.name))) and self.fractional and self.in_0_1
 
     @cached_property
-    def named_output(self) -> bool:
-        return self.named_predicted or self.named_score or self.named_cluster
+    def named_as_output(self) -> bool:
+        return self.named_as_prediction or self.named_as_score or self.named_as_cluster
 
     @cached_property
-    def named_cluster(self) -> bool:
+    def named_as_cluster(self) -> bool:
         return self.header.says(Cue.CLUSTER) and not self.header.says(Cue.TRUTH) and self.discrete
 
 
 @dataclass(frozen=True, eq=False)
 class Survey:
+    """A table, the roles that the user requested, and a profile of each column."""
+
     table: DataTable
     asked: Roles
-    profiles: dict[str, Profile] = field(repr=False)
+    columns: dict[str, Profile] = field(repr=False)
     cache: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __getitem__(self, name: str) -> Profile:
-        return self.profiles[name]
+        return self.columns[name]
 
     def of(self, columns: Iterable[str] | None) -> list[Profile]:
-        return [self.profiles[name] for name in columns or ()]
+        return [self.columns[name] for name in columns or ()]
 
     def unclaimed(self, *taken: str) -> list[Profile]:
-        """The columns that have no role yet. One that repeats an earlier header follows its namesake."""
+        """Return the columns that have no role yet. A repeated header takes the role of its original."""
         claimed = {*taken, *columns_of(self.asked), *layout_columns(self.asked)}
-        return [
-            each for name, each in self.profiles.items() if name not in claimed and not each.column.namesake
-        ]
+        return [col for name, col in self.columns.items() if name not in claimed and not col.column.namesake]
 
-    def free(self, *taken: str) -> list[Profile]:
-        """The columns that have no role yet, and could have one."""
-        return [profile for profile in self.unclaimed(*taken) if not profile.aside]
+    def eligible(self, *taken: str) -> list[Profile]:
+        """Return the columns that have no role yet and are not auxiliary."""
+        return [col for col in self.unclaimed(*taken) if not col.is_auxiliary]
 
 
-def survey_of(table: DataTable, asked: Roles) -> Survey:
+def survey_of(table: DataTable, requested: Roles) -> Survey:
     sample = table if len(table) <= SAMPLE_ROWS else table.take(sample_rows(len(table)))
-    headers = {name: parse(column.namesake or name) for name, column in sample.columns.items()}
-    subjects = _subjects(list(headers.values()))
+    headers = {name: parse(col.namesake or name) for name, col in sample.columns.items()}
+    subjects = _predicted_targets(list(headers.values()))
     ids = {origin.ids for origin in table.origins}
     profiles = {}
     for i, (name, column) in enumerate(sample.columns.items()):
         header, full = headers[name], table.columns[name]
         profiles[name] = Profile(name, i, column, full, header, header.stem in subjects, (name,) in ids)
-    return Survey(table, asked, profiles)
+    return Survey(table, requested, profiles)
 
 
-def _subjects(headers: Sequence[Header]) -> set[frozenset[str]]:
+def _predicted_targets(headers: Sequence[Header]) -> set[frozenset[str]]:
+    """Return the header stems that occur both in a prediction's header and in another column's."""
     predicted = [header for header in headers if header.says(Cue.PREDICTED, Cue.PROBABILITY)]
-    # Beside a plain `prediction`, the pair `error` and `prediction_error` is only about its errors.
-    plain = any(not header.says(Cue.DERIVED, Cue.BOUND) for header in predicted)
-    stems = {h.stem for h in predicted if h.stem and not (plain and h.says(Cue.DERIVED, Cue.BOUND))}
+    # Beside a plain `prediction`, `error` and `prediction_error` both describe its errors.
+    has_plain_prediction = any(not header.says(Cue.DERIVED, Cue.BOUND) for header in predicted)
+    outputs = (
+        header for header in predicted if not (has_plain_prediction and header.says(Cue.DERIVED, Cue.BOUND))
+    )
+    stems = {header.stem for header in outputs if header.stem}
     labelled = {header.stem for header in headers if header.says(Cue.LABEL) and header not in predicted}
     stems |= {header.stem for header in predicted if header.stem} & labelled
     return stems & {header.stem for header in headers if not header.says(Cue.PREDICTED, Cue.PROBABILITY)}
 
 
 def sample_rows(rows: int) -> np.ndarray:
-    """Rows from all over the table; at random, as a fixed stride can fall in step with the file's order."""
+    """Sample rows at random, because a fixed stride could coincide with a pattern in the row order."""
     if rows <= SAMPLE_ROWS:
         return np.arange(rows)
     return np.unique(np.random.default_rng(0).integers(0, rows, SAMPLE_ROWS))
@@ -267,21 +276,22 @@ def columns_of(roles: Roles) -> list[str]:
 
 
 def layout_columns(roles: Roles) -> list[str]:
-    """Those that the user says name data sets, methods and runs."""
+    """Return the dataset, method and run columns that the user chose."""
     return [*filter(None, [roles.dataset, roles.method, *(roles.run or ())])]
 
 
-def names(profiles: Iterable[Profile]) -> tuple[str, ...]:
-    return tuple(profile.name for profile in sorted(profiles, key=lambda profile: profile.position))
+def column_names(profiles: Iterable[Profile]) -> tuple[str, ...]:
+    """Return the columns' names in file order."""
+    return tuple(col.name for col in sorted(profiles, key=lambda column: column.position))
 
 
 def are_sentences(cells: Iterable[object]) -> bool:
-    """Three words or more on average. Chinese and Japanese have no spaces, and two characters to a word."""
+    """Return whether the cells average at least three words, at two Chinese or Japanese characters a word."""
     texts = [cell for cell in cells if isinstance(cell, str) and cell]
     words = sum(len(text.split()) + len(re.findall("[\u3040-\u9fff]", text)) / 2 for text in texts)
-    return words >= 3 * len(texts) > 0
+    return bool(texts) and words >= 3 * len(texts)
 
 
 def in_0_1(values: np.ndarray) -> bool:
-    """Whether no value lies outside 0..1."""
+    """Return whether no value lies outside [0, 1]."""
     return not ((values < 0).any() or (values > 1).any())

@@ -1,4 +1,4 @@
-"""Marks that stand in the truth for "no label", such as PyTorch's -100, or -1 beside 0 and 1."""
+"""Detect values in the truth that mean "no label", such as PyTorch's -100, or -1 beside 0 and 1."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -9,92 +9,105 @@ from dashboard.findings import Finding, leave_out, undo
 from dashboard.intake.arrays import from_numpy
 from dashboard.intake.column import Column
 from dashboard.intake.roles.class_columns import class_columns, score_vectors
-from dashboard.intake.roles.classes import missing_words
+from dashboard.intake.roles.classes import missing_markers
 from dashboard.intake.roles.draft import RowFinding
 from dashboard.intake.roles.survey import Profile, Survey
 from dashboard.intake.table import DataTable
 from dashboard.intake.vocabulary import NO_LABEL
+from dashboard.messages import Message
 from dashboard.phrases import row_count
 from dashboard.settings import Roles
 
 
-def without_marks(survey: Survey, truth: Profile) -> tuple[DataTable, list[RowFinding]]:
-    """The table with each mark emptied, so that it is taken for no class and no quantity."""
-    table, column = survey.table, survey.table.columns[truth.name]
-    labels = _labels(column, truth)
-    marks = set() if "no-label-marks" in table.undone else _marks(survey, truth, labels)
-    told = {"-1"} & labels if "minus-one-class" in survey.asked.leave_out else set()
-    if not (marks := marks | told):
+def without_unlabelled_markers(profile: Survey, truth: Profile) -> tuple[DataTable, list[RowFinding]]:
+    """Blank each marker in the table, so that it is not mistaken for a class or a number."""
+    table, column = profile.table, profile.table.columns[truth.name]
+    labels = _labels_to_check(column, truth)
+    markers = set() if "no-label-marks" in table.undone else _find_markers(profile, truth, labels)
+    confirmed = {"-1"} & labels if "minus-one-class" in profile.asked.leave_out else set()
+    if not (markers := markers | confirmed):
         return table, []
-    rows, label = _holds(column, marks), " or ".join(sorted(marks))
-    outputs = (each for each in survey.profiles.values() if each.named_predicted and each.discrete)
-    predicted = [table.columns[each.name] for each in outputs]
-    if not told and any((_holds(each, marks) & ~rows).any() for each in predicted):
-        return table, []  # A model predicts it, so it is a class.
+    rows, label = _is_marked(column, markers), " or ".join(sorted(markers))
+    outputs = (other for other in profile.columns.values() if other.named_as_prediction and other.discrete)
+    predicted = [table.columns[other.name] for other in outputs]
+    if not confirmed and any((_is_marked(other, markers) & ~rows).any() for other in predicted):
+        return table, []  # A model predicts this value, so it is a class.
 
-    def emptied(each: Column) -> Column:
-        kept = from_numpy(np.arange(len(rows)), ~(rows & _holds(each, marks)))
-        return replace(each, cells=each.cells.take(kept))
+    def blanked(other: Column) -> Column:
+        positions = from_numpy(np.arange(len(rows)), ~(rows & _is_marked(other, markers)))
+        return replace(other, cells=other.cells.take(positions))
 
-    said = f"{row_count(rows.sum())} with the label {label} {'is' if rows.sum() == 1 else 'are'} left out"
-    remedy = None if told else undo("no-label-marks", "Keep them in")
-    finding = Finding.default(
-        "no-label-marks", f"{said}, as that marks a row with no label.", remedy, "everyone"
+    text = Message(
+        "Excluded {rows} with the label {marker}, which marks unlabelled data.",
+        rows=row_count(rows.sum()),
+        marker=label,
     )
-    doubt = RowFinding(finding, f"the label {label}", rows)
-    return table.with_columns(map(emptied, [column, *predicted])), [doubt]
+    remedy = None if confirmed else undo("no-label-marks", "Include them")
+    finding = Finding.default("no-label-marks", text, remedy, "everyone")
+    row_finding = RowFinding(finding, f"the label {label}", rows)
+    return table.with_columns(map(blanked, [column, *predicted])), [row_finding]
 
 
-def _labels(column: Column, truth: Profile) -> set[str]:
-    """A quantity has too many values to name each. Its two lowest show whether one stands apart."""
+def _labels_to_check(column: Column, truth: Profile) -> set[str]:
+    """Return the truth's labels. For a numeric truth, check only whether the minimum is a sentinel value."""
     if not truth.fractional:
         present = {*column.labels().names} if truth.discrete else set()
-        return present - missing_words(present)
+        return present - missing_markers(present)
     values = column.numbers().values
     lowest = np.fmin.reduce(values)
     return {f"{lowest:g}", "0"} if lowest < -100 and not (values[values != lowest] < 0).any() else set()
 
 
-def _marks(survey: Survey, truth: Profile, labels: set[str]) -> set[str]:
-    marks = {name for name in labels if name.casefold() in NO_LABEL}
-    others = labels - marks - {"-1", "255"}
-    # Beside one class, `unlabelled` is the other. Among negative numbers, -100 is one more.
-    if len(others) < 1 + any(name.isalpha() for name in marks) or any(name[0] == "-" for name in others):
+def _find_markers(profile: Survey, truth: Profile, labels: set[str]) -> set[str]:
+    markers = {name for name in labels if name.casefold() in NO_LABEL}
+    others = labels - markers - {"-1", "255"}
+    # Beside a single class, `unlabelled` is the second. Among negative numbers, -100 is ordinary.
+    min_classes = 2 if any(name.isalpha() for name in markers) else 1
+    if len(others) < min_classes or any(name[0] == "-" for name in others):
         return set()
-    if len(others) < 100 and others == {*map(str, range(len(others)))} != {"0"}:
-        marks |= labels & {"255"}  # Segmentation's mark, beside a short run of classes.
-    binary = labels - marks == {"-1", "0", "1"} and _is_plainly_binary(survey, truth)
-    return marks | {"-1"} if binary else marks
+    if 1 < len(others) < 100 and others == {*map(str, range(len(others)))}:
+        markers |= labels & {"255"}  # This is the ignore index in segmentation.
+    is_binary = labels - markers == {"-1", "0", "1"} and _is_clearly_binary(profile, truth)
+    return markers | {"-1"} if is_binary else markers
 
 
-def _is_plainly_binary(survey: Survey, truth: Profile) -> bool:
-    """Whether each model has one score, for one class against the other, and none says -1."""
-    if survey.asked.task is not None:
-        return survey.asked.task == "binary"
-    free = survey.free(truth.name)
-    outputs = survey.of(survey.asked.scores) or [each for each in free if each.named_output] or free
-    three_ways = (
-        any(each.distinct > 2 or "-1" in each.values for each in outputs if each.discrete)
-        or any(len(family.columns) > 2 for family in class_columns(survey, truth, ["-1", "0", "1"]))
-        or any(each.width > 2 for each in score_vectors(survey, truth))
+def _is_clearly_binary(profile: Survey, truth: Profile) -> bool:
+    """Return whether each model has a single binary score, and none predicts -1."""
+    if profile.asked.task is not None:
+        return profile.asked.task == "binary"
+    eligible = profile.eligible(truth.name)
+    outputs = (
+        profile.of(profile.asked.scores)
+        or [output for output in eligible if output.named_as_output]
+        or eligible
     )
-    # A score from -1 to 1 is a sentiment, whose -1 is a class.
-    scores = [each for each in outputs if each.fractional and (each.in_0_1 or np.abs(each.finite).max() > 1)]
-    return bool(scores) and not three_ways
+    has_three_classes = (
+        any(output.distinct > 2 or "-1" in output.values for output in outputs if output.discrete)
+        or any(len(group.columns) > 2 for group in class_columns(profile, truth, ["-1", "0", "1"]))
+        or any(output.vector_length > 2 for output in score_vectors(profile, truth))
+    )
+    # A score from -1 to 1 is a sentiment, for which -1 is a class.
+    scores = [
+        output
+        for output in outputs
+        if output.fractional and (output.in_0_1 or np.abs(output.finite).max() > 1)
+    ]
+    return bool(scores) and not has_three_classes
 
 
-def _holds(column: Column, marks: set[str]) -> np.ndarray:
+def _is_marked(column: Column, markers: set[str]) -> np.ndarray:
     if column.kind == "number" and not len(column.numbers().text_rows):
-        return np.isin(column.numbers().values, [float(mark) for mark in marks if not mark.isalpha()])
+        return np.isin(column.numbers().values, [float(marker) for marker in markers if not marker.isalpha()])
     labels = column.labels()
-    return np.isin(labels.codes, [at for at, name in enumerate(labels.names) if name in marks])
+    return np.isin(labels.codes, [code for code, name in enumerate(labels.names) if name in markers])
 
 
 def minus_one(roles: Roles, classes: Sequence[str], truth: np.ndarray) -> Iterator[RowFinding]:
-    """The offer to leave out -1, where it stays as the lowest of the true classes."""
-    stays = roles.task in ("multiclass", "clustering") and "-1" in classes[:1]
-    if stays and (count := int(np.count_nonzero(truth == 0))):
-        text = f"The truth is -1 in {row_count(count)}. That counts as a class, but may mean no label."
-        yield RowFinding(
-            Finding.note("minus-one-class", text, leave_out("minus-one-class", "Leave them out"))
+    """Suggest excluding the label -1, if it remains as the lowest true class."""
+    is_class = roles.task in ("multiclass", "clustering") and "-1" in classes[:1]
+    if is_class and (count := int(np.count_nonzero(truth == 0))):
+        text = Message(
+            "The true label is -1 in {rows}. It is treated as a class, but may mean unlabelled.",
+            rows=row_count(count),
         )
+        yield RowFinding(Finding.note("minus-one-class", text, leave_out("minus-one-class", "Exclude them")))
