@@ -32,7 +32,7 @@ print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_ve
 features = np.show_config("dicts")["SIMD Extensions"]["found"]
 print(
     "numpy sorts with AVX-512"
-    if any("AVX512" in each or each == "X86_V4" for each in features)
+    if any("AVX512" in feature or feature == "X86_V4" for feature in features)
     else "No AVX-512"
 )
 print(", ".join(f"{name} {version(name)}" for name in PEERS), end="\n\n")

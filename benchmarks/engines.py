@@ -65,7 +65,7 @@ def main() -> None:
         table.append(
             [
                 f"{size:,}",
-                *(f"{each['seconds']:.1f} s, {each['peak']:,.0f} MB" for each in (ours, peer)),
+                *(f"{run['seconds']:.1f} s, {run['peak']:,.0f} MB" for run in (ours, peer)),
                 f"{ours['python']:.0f} MB",
                 f"{ours['bound']:.0e}",
                 f"{off:.0e}",

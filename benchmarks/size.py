@@ -48,7 +48,7 @@ def write(path: Path) -> None:
         label, odds = random.integers(0, classes, rows), random.exponential(size=(rows, classes))
         odds[np.arange(rows), label] *= 8
         odds /= odds.sum(axis=1, keepdims=True)
-        frame = pl.DataFrame(odds, schema=[f"p_{each}" for each in range(classes)]).with_columns(label=label)
+        frame = pl.DataFrame(odds, schema=[f"p_{code}" for code in range(classes)]).with_columns(label=label)
     frame.write_csv(path) if path.suffix == ".csv" else frame.write_parquet(path)
 
 
@@ -70,7 +70,10 @@ def peer(path: Path) -> None:
         }
     else:
         # Class by class, which is several times faster than handing scikit-learn the whole matrix.
-        predicted, sides = scores.argmax(axis=1), [(truth == at, each) for at, each in enumerate(scores.T)]
+        predicted, sides = (
+            scores.argmax(axis=1),
+            [(truth == at, column) for at, column in enumerate(scores.T)],
+        )
         found = {
             "f1_macro": sk.f1_score(truth, predicted, average="macro"),
             "mcc": sk.matthews_corrcoef(truth, predicted),
@@ -100,7 +103,7 @@ def compare(path: Path) -> tuple[Run, Run]:
     run("benchmarks.size", "write", path)
     repeats = 3 if path.name == "small.csv" else 1
     ours, theirs = (
-        sorted((run(*command) for _ in range(repeats)), key=lambda each: each.seconds)[repeats // 2]
+        sorted((run(*command) for _ in range(repeats)), key=lambda timed: timed.seconds)[repeats // 2]
         for command in (("dashboard.command.cli", "score", path, "--json"), ("benchmarks.size", "peer", path))
     )
     (model,) = json.loads(ours.output)["models"].values()
@@ -120,9 +123,9 @@ def main() -> None:
         [
             [
                 FILES[name][0],
-                *(f"{each.seconds:.2f} s" for each in (ours, theirs)),
+                *(f"{timed.seconds:.2f} s" for timed in (ours, theirs)),
                 f"{theirs.seconds / ours.seconds:.1f}x",
-                *(f"{each.megabytes:,} MB" for each in (ours, theirs)),
+                *(f"{timed.megabytes:,} MB" for timed in (ours, theirs)),
             ]
             for name, (ours, theirs) in runs.items()
         ],

@@ -75,7 +75,7 @@ def counted(spark: Any, folder: Path, size: int) -> list[str]:
     assert np.isclose(scored["metrics"]["log_loss"], sk.log_loss(label, scores), rtol=1e-10, atol=0)
     errors = (scored["largest_error"]["roc_auc"], scored["metrics"]["roc_auc"] - exact, area - exact)
     assert abs(errors[1]) <= errors[0]
-    bound, off, their_error = (f"{abs(each):.0e}" for each in errors)
+    bound, off, their_error = (f"{abs(error):.0e}" for error in errors)
     return [
         f"{size:,}",
         f"{took:.1f} s",

@@ -103,7 +103,7 @@ def _wording(field: Any, subject: str, *, with_numbers: bool) -> object:
     if isinstance(field, Real) and not with_numbers:
         return None
     text = format(field, "bare") if isinstance(field, Names) else format(field)
-    return None if subject in (text, f"'{text}'") else text
+    return None if subject in (text, f"'{text}'", format(field)) else text
 
 
 def once_each(findings: Iterable[Finding]) -> list[Finding]:

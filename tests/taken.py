@@ -31,7 +31,9 @@ class Taken:
         evaluation = evaluation.for_class(label) if label else evaluation
         every = tuple(metric.key for metric in for_task(evaluation.task.name))
         self.evaluation = evaluation.with_metrics(settings.metrics or (None if usual else every))
-        blocks = [each for block in downloads(self.evaluation) for each in getattr(block, "blocks", [block])]
+        blocks = [
+            inner for block in downloads(self.evaluation) for inner in getattr(block, "blocks", [block])
+        ]
         self.files = {block.file_name: block.make for block in blocks if isinstance(block, Download)}
         self.script = next((block.text for block in blocks if isinstance(block, Code)), None)
         self.said = " ".join(block.text for block in blocks if isinstance(block, Sentence))

@@ -71,11 +71,11 @@ def noisy_groups(task, rows, groups, **more):
 
 def notes(predictions, settings=FRESH):
     """What the task says of how the first model's numbers came about."""
-    return " ".join(each.text for each in evaluate(predictions, settings).findings_on("result"))
+    return " ".join(finding.text for finding in evaluate(predictions, settings).findings_on("result"))
 
 
 def note_codes(predictions, settings=FRESH):
-    return [each.code for each in evaluate(predictions, settings).findings_on("result")]
+    return [finding.code for finding in evaluate(predictions, settings).findings_on("result")]
 
 
 def unpacked(blocks):
@@ -97,9 +97,9 @@ class Explored:
         evaluation = evaluate(predictions, settings)
         self.blocks = list(unpacked(evaluation.task.explore(evaluation)))
         self.mounts = [mount(run) for run in runs(self.blocks) if isinstance(run, list | b.Panel)]
-        self.panels = {each.key: each for each in self.blocks if isinstance(each, b.Panel)}
-        self.charts = {chart.title: chart for each in self.mounts for chart in each.sheet.charts}
-        self.sent = json.dumps([each.data for each in self.mounts])
+        self.panels = {block.key: block for block in self.blocks if isinstance(block, b.Panel)}
+        self.charts = {chart.title: chart for mounted in self.mounts for chart in mounted.sheet.charts}
+        self.sent = json.dumps([mounted.data for mounted in self.mounts])
         self.html = "".join(map(self._filled, self.mounts))
         self.text = " ".join(html.unescape(re.sub("<[^>]*>", " ", self.html)).split())
 

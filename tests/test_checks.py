@@ -82,13 +82,13 @@ def test_each_group_is_checked(run):
     assert run(COUNTED, "--require", "fpr<=0.15")[0] == 0
     status, found = run(COUNTED, "--by", "site", "--require-each", "fpr<=0.15")
     assert status == 1
-    assert [(each["group"], each["value"], each["passed"]) for each in found] == [
+    assert [(check["group"], check["value"], check["passed"]) for check in found] == [
         ({"site": "a"}, 0.05, True),
         ({"site": "b"}, 0.2, False),
     ]
-    assert run(COUNTED, "--by", "site", "--require-each", "fpr<=0.25")[0] == 0
-    assert run(COUNTED, "--by", "site", "--require-each", "fpr<=0.25", "--cautious")[0] == 1
-    assert run(COUNTED, "--by", "site", "--require-each", "recall>=0.5")[0] == 1  # b has no positives.
+    assert run(COUNTED, "--by", "site", "--require-check", "fpr<=0.25")[0] == 0
+    assert run(COUNTED, "--by", "site", "--require-check", "fpr<=0.25", "--cautious")[0] == 1
+    assert run(COUNTED, "--by", "site", "--require-check", "recall>=0.5")[0] == 1  # b has no positives.
 
 
 @pytest.mark.parametrize(
@@ -114,14 +114,14 @@ def test_a_baseline_judges_the_metrics_given_each_in_its_own_direction(run):
     truth = NOISE[0] * 9
     frame = pd.DataFrame({"truth": truth, "old": truth + NOISE[1], "new": truth + NOISE[1] * 2})
     flags = ("--predicted", "old", "--predicted", "new", "--metric", "mae", "--metric", "r2")
-    assert [each["passed"] for each in run(frame, *flags, "--baseline", "old")[1]] == [False, False]
-    assert [each["passed"] for each in run(frame, *flags, "--baseline", "new")[1]] == [True, True]
+    assert [check["passed"] for check in run(frame, *flags, "--baseline", "old")[1]] == [False, False]
+    assert [check["passed"] for check in run(frame, *flags, "--baseline", "new")[1]] == [True, True]
 
 
 def test_checks_live_in_the_settings_file_and_flags_add_to_them(run, tmp_path):
     (saved := tmp_path / "gate.json").write_bytes(dump_settings(Settings(require=("recall>=0.9",))))
     status, found = run(COUNTED, "--settings", saved, "--require", "fpr<0.2")
-    assert (status, [(each["check"], each["passed"]) for each in found]) == (
+    assert (status, [(check["check"], check["passed"]) for check in found]) == (
         1,
         [("recall>=0.9", False), ("fpr<0.2", True)],
     )

@@ -53,7 +53,7 @@ def written(folder, **columns):
 
 def test_a_warning_has_the_same_words_on_the_page_in_the_report_and_from_the_command(tmp_path):
     file = written(tmp_path, truth=ROWS.truth, score=(ROWS.truth == "ill") * 0.5 + ROWS.sharp / 4)
-    (found,) = (each for each in scored(file)["findings"] if each["code"] == "too-good")
+    (found,) = (finding for finding in scored(file)["findings"] if finding["code"] == "too-good")
     predictions = load(read_path(file))
     assert found["level"] == "warning"
     assert found["text"] in run("score", file)[1]
@@ -77,12 +77,14 @@ def test_a_remedy_does_the_same_as_a_button_and_as_an_option_and_ends_its_findin
     columns, meant = REMEDIED[code]
     file, area = written(tmp_path, **PLAIN | columns), roc_auc_score(ROWS.truth == "ill", ROWS.sharp, **meant)
 
-    (offered,) = (each for each in scored(file)["findings"] if each["code"] == code)
+    (offered,) = (finding for finding in scored(file)["findings"] if finding["code"] == code)
     after = scored(file, *shlex.split(offered["option"]))
     assert after["models"]["score"]["metrics"]["roc_auc"] == pytest.approx(area)
-    assert code not in [each["code"] for each in after["findings"]]
+    assert code not in [finding["code"] for finding in after["findings"]]
 
-    (finding,) = (each for each in evaluate(load(read_path(file)), Settings()).findings if each.code == code)
+    (finding,) = (
+        finding for finding in evaluate(load(read_path(file)), Settings()).findings if finding.code == code
+    )
     settings = finding.remedy.apply(Settings())
     assert evaluate(load(read_path(file), settings.roles), settings).value("roc_auc") == pytest.approx(area)
 
@@ -90,6 +92,6 @@ def test_a_remedy_does_the_same_as_a_button_and_as_an_option_and_ends_its_findin
 def test_a_finding_that_holds_for_several_models_is_given_once():
     outputs = {f"pred_{name}": ["one two three four", ""] * 3 for name in "abc"}
     predictions = loaded({"reference": ["one two three four"] * 6, **outputs}, task="text")
-    (finding,) = [each for each in predictions.findings if each.code == "empty-outputs"]
+    (finding,) = [finding for finding in predictions.findings if finding.code == "empty-outputs"]
     assert finding.text.startswith("'pred_a' is empty in 3 rows.")
     assert finding.text.endswith("Likewise for 'pred_b' and 'pred_c'.")

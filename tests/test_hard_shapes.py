@@ -33,8 +33,8 @@ def test_classes_that_are_sorted_in_blocks_keep_their_areas_and_their_bep(weight
     for name in ("roc_auc_score", "average_precision_score"):
         for average in ("micro", "macro", "weighted"):
             ours, theirs = (
-                getattr(each, name)(truth, scores, average=average, sample_weight=weights)
-                for each in (metrics, sk)
+                getattr(library, name)(truth, scores, average=average, sample_weight=weights)
+                for library in (metrics, sk)
             )
             assert ours == approx(theirs, abs=1e-12)
     classes = class_rankings.ClassRankings.of(truth, scores, weights)
@@ -50,7 +50,7 @@ def test_classes_that_are_sorted_in_blocks_keep_their_areas_and_their_bep(weight
 )
 def test_many_text_labels_are_coded_as_scikit_learn_codes_them(form, classes):
     random = np.random.default_rng(0)
-    names = np.array(["", "猫", *(f"class {each}" for each in random.permutation(classes - 2))])
+    names = np.array(["", "猫", *(f"class {code}" for code in random.permutation(classes - 2))])
     truth = names[random.integers(classes, size=12_000)]
     predicted = np.where(random.random(12_000) < 0.6, truth, random.permutation(truth))
     found = metrics.f1_score(form(truth), form(predicted), average=None, zero_division=0)
@@ -89,7 +89,7 @@ def test_fisher_s_test_of_very_many_rows_is_scipy_s(cells):
     assert fisher_tail(*cells) == approx(stats.hypergeom.sf(a - 1, sum(cells), a + c, a + b), rel=1e-3)
 
 
-def counted(each):
+def counted(size):
     random = np.random.default_rng(0)
     truth = np.resize([0, 1], 40)
     columns = {
@@ -97,7 +97,7 @@ def counted(each):
         "score": (0.3 * truth + 0.7 * random.random(40)).round(2),
         "region": [*"aabb"] * 10,
     }
-    return loaded("binary", {**columns, "count": np.full(40, each)}, truth=("y",), count="count")
+    return loaded("binary", {**columns, "count": np.full(40, size)}, truth=("y",), count="count")
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if page != "compare"])
@@ -105,10 +105,10 @@ def test_every_page_takes_counts_up_to_the_limit(page):
     assert drawn(page, counted(25 * 10**12), Settings(threshold="precision:0.7", confidence=0.95)).text
 
 
-@pytest.mark.parametrize("each", [1e16, 1e308])
-def test_counts_past_the_limit_are_refused(each):
+@pytest.mark.parametrize("size", [1e16, 1e308])
+def test_counts_past_the_limit_are_refused(size):
     with pytest.raises(InputError, match="more than 1,000,000,000,000,000 rows"):
-        counted(each)
+        counted(size)
 
 
 @pytest.mark.parametrize("models", [1, 2, 3, 8, 30])
@@ -125,10 +125,10 @@ def test_among_many_models_each_pair_gets_the_test_that_it_would_get_alone():
     truth = random.random(600) < 0.3
     scores = random.random((5, 600)) + np.linspace(0.3, 0.7, 5)[:, None] * truth
     wanted = [CATALOGUE["roc_auc"], CATALOGUE["average_precision"]]
-    found = all_differences([sources.ranking(truth, each) for each in scores], wanted, Sampling())
+    found = all_differences([sources.ranking(truth, column) for column in scores], wanted, Sampling())
     resamples = random.integers(600, size=(150, 600))
     draws = np.array(
-        [[sk.average_precision_score(truth[at], each[at]) for at in resamples] for each in scores]
+        [[sk.average_precision_score(truth[at], column[at]) for at in resamples] for column in scores]
     )
     assert list(found) == list(combinations(range(5), 2))
     for (a, b), tests in found.items():
@@ -160,7 +160,7 @@ def test_joining_the_steps_of_a_long_ranking_moves_no_resample_by_a_tenth_of_the
         random.poisson(1, (12, 600_000)),
     )
     exact, coarse = (
-        np.array([*map(reader(source, wanted, source.columns, resampled=each), masses)])
-        for each in (False, True)
+        np.array([*map(reader(source, wanted, source.columns, resampled=flag), masses)])
+        for flag in (False, True)
     )
     assert (exact != coarse).any() and (np.abs(exact - coarse) < 0.1 * exact.std(axis=0)).all()

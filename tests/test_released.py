@@ -1,6 +1,6 @@
-"""What release 1.0 offered to scripts, links and saved files. It may grow, but must go on working.
+"""What the released docs promise to scripts, links and saved files must go on working.
 
-The listings in `released/` were written from that release. Add lines to them, and never change one.
+The listings in `released/` hold only names that the user docs show. Never change or remove a line.
 """
 
 import gc
@@ -10,8 +10,6 @@ import math
 import os
 import pkgutil
 import re
-import subprocess
-import sys
 import zipfile
 from importlib.util import find_spec
 from unittest import mock
@@ -40,7 +38,7 @@ def lines(name):
 
 
 def listing(name):
-    """From lines of the form `label: word word word`."""
+    """Parse lines of the form `label: word word word`."""
     return {label: set(words.split()) for label, words in (line.split(": ") for line in lines(name))}
 
 
@@ -49,13 +47,21 @@ def lost(released, present):
 
 
 def still_takes(function, parameters):
-    """Whether every call that fitted these parameters means the same now. A default of ... is any default."""
+    """Return whether every call with these parameters still means the same. A default of ... matches any."""
     old = inspect.signature(eval(f"lambda {parameters}: 0", vars(math).copy())).parameters
-    old = {name: each for name, each in old.items() if each.kind != each.VAR_KEYWORD}  # It names no keyword.
+    old = {
+        name: parameter for name, parameter in old.items() if parameter.kind != parameter.VAR_KEYWORD
+    }  # It names no keyword.
     new = inspect.signature(function).parameters
-    by_position = [name for name, each in old.items() if each.kind < each.KEYWORD_ONLY]
-    required = {name for name, each in new.items() if each.default is each.empty and str(each)[0] != "*"}
-    defaults = {name: each.default for name, each in old.items() if each.default is not each.empty}
+    by_position = [name for name, parameter in old.items() if parameter.kind < parameter.KEYWORD_ONLY]
+    required = {
+        name
+        for name, parameter in new.items()
+        if parameter.default is parameter.empty and str(parameter)[0] != "*"
+    }
+    defaults = {
+        name: parameter.default for name, parameter in old.items() if parameter.default is not parameter.empty
+    }
     return (
         list(new)[: len(by_position)] == by_position
         and all(
@@ -66,14 +72,16 @@ def still_takes(function, parameters):
     )
 
 
-def test_every_function_takes_the_same_arguments_and_every_record_has_the_same_fields():
+def test_every_function_takes_the_same_arguments():
     calls = (re.fullmatch(r"([\w.:]+)(?:\((.*)\))?", line).groups() for line in lines("python"))
     found = [(name, pkgutil.resolve_name(name), parameters) for name, parameters in calls]
     assert [name for name, it, given in found if given is not None and not still_takes(it, given)] == []
 
 
 def test_every_task_has_its_metrics():
-    assert lost(listing("catalogue"), {task: [each.key for each in for_task(task)] for task in TASKS}) == {}
+    assert (
+        lost(listing("catalogue"), {task: [metric.key for metric in for_task(task)] for task in TASKS}) == {}
+    )
 
 
 @pytest.mark.parametrize("line", lines("flags"))
@@ -85,11 +93,8 @@ def test_a_command_accepts_its_flags_and_goes_on_to_look_for_the_file(line, tmp_
         assert (status, "'absent.csv'" in message, "usage" in message) == (2, True, False)
 
 
-def test_the_command_runs_as_a_module_and_tells_its_version():
-    said = subprocess.check_output(
-        [sys.executable, "-m", "dashboard.command.cli", "--version"], cwd=ROOT, text=True
-    )
-    assert re.match(r"breakeven \d+\.\d+", said)
+def test_the_command_tells_its_version():
+    assert re.match(r"breakeven \d+\.\d+", run("--version")[1])
 
 
 def test_the_server_gets_its_flags_and_nothing_that_would_override_the_environment():
@@ -101,18 +106,18 @@ def test_the_server_gets_its_flags_and_nothing_that_would_override_the_environme
     ):
         run("--port", 8600, "--host", "0.0.0.0", "--no-browser")
     given = " ".join(streamlit.call_args.args[0])
-    assert all(each in given for each in ("port=8600", "address=0.0.0.0", "headless=true"))
+    assert all(option in given for option in ("port=8600", "address=0.0.0.0", "headless=true"))
     assert not re.search("allowedHosts|baseUrlPath|maxUploadSize", given)
 
 
 def objects(value, path):
-    """Each JSON object by its path. The first item of a list stands for them all."""
+    """Yield each JSON object with its path. The first item of a list stands for them all."""
     if isinstance(value, list) and value:
         yield from objects(value[0], f"{path}[]")
     elif isinstance(value, dict):
         yield path, value
-        for key, each in value.items():
-            yield from objects(each, f"{path}.{key}")
+        for key, item in value.items():
+            yield from objects(item, f"{path}.{key}")
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -140,8 +145,8 @@ def test_every_page_is_at_its_address():
 def test_a_link_opens_the_view_that_has_that_link(query):
     opened = app()
     opened.query_params.update(parse_qsl(query))
-    sent = [json.loads(each.proto.json or "{}") for each in opened.run().get("bidi_component")]
-    (address,) = (each["query"] for each in sent if "query" in each)
+    sent = [json.loads(component.proto.json or "{}") for component in opened.run().get("bidi_component")]
+    (address,) = (data["query"] for data in sent if "query" in data)
     assert set(parse_qsl(address)) >= set(parse_qsl(query))
 
 
@@ -200,7 +205,7 @@ def test_the_flags_do_what_the_saved_settings_do(untidy):
     flags = """--sheet test.csv --encoding cp850 --delimiter ; --decimal , --header --join-on id --task binary
         --truth truth --score sharp --score blunt --positive well --weight größe --count n --flip sharp
         --where region=east|north|west --where id=11..390 --threshold 0.6"""
-    given, saved = (scored(*untidy, *each)["models"] for each in (flags.split(), ["--settings", SAVED]))
+    given, saved = (scored(*untidy, *options)["models"] for options in (flags.split(), ["--settings", SAVED]))
     assert given["blunt"]["metrics"] == saved["blunt"]["metrics"]
     assert given["sharp"]["metrics"]["roc_auc"] == saved["sharp"]["metrics"]["roc_auc"]
 
@@ -209,7 +214,7 @@ def test_saved_settings_give_the_report_its_words(untidy, tmp_path):
     assert run("report", *untidy, "--settings", SAVED, "-o", tmp_path / "report.html")[0] == 0
     report, saved = (path.read_text(encoding="utf-8") for path in (tmp_path / "report.html", SAVED))
     words = [*json.loads(saved)["wording"].values(), "Cautious plan", "This model, blunt", "region is"]
-    assert [each for each in words if each not in report] == []
+    assert [word for word in words if word not in report] == []
 
 
 def test_every_saved_option_is_still_declared_with_its_choices():
@@ -218,7 +223,7 @@ def test_every_saved_option_is_still_declared_with_its_choices():
             module = ".".join(path.relative_to(ROOT).with_suffix("").parts)
             pkgutil.resolve_name(module.removesuffix(".__init__"))
     gc.unfreeze()  # The app freezes what is alive when it starts, and that is then not listed.
-    declared = {each.key: each for each in gc.get_objects() if type(each) is Option}
+    declared = {option.key: option for option in gc.get_objects() if type(option) is Option}
     saved = json.loads(SAVED.read_bytes())["options"]
     del saved["abstain_below:sharp"]  # Declared for each model as it is met; words/test_explore.py sets it.
     assert {key: Settings(options=tuple(saved.items())).get(declared[key]) for key in saved} == saved

@@ -259,7 +259,8 @@ def _check_bound(
     if not interval:
         return "cannot tell", f"{text} There is no confidence interval: {interval.reason}."
     worse_end = interval.low if requirement.is_minimum else interval.high
-    text += f" Its 95% CI is {_format_value(requirement, interval.low)} to {_format_value(requirement, interval.high)}."
+    low, high = (_format_value(requirement, end) for end in (interval.low, interval.high))
+    text += f" Its 95% CI is {low} to {high}."
     return "met" if requirement.is_met_by(worse_end) else "cannot tell", text
 
 

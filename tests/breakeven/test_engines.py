@@ -80,7 +80,7 @@ def test_counts_and_losses_are_exact_and_areas_are_within_their_stated_error(eng
     assert scored["metrics"]["brier"] == pytest.approx(sk.brier_score_loss(truth, scores), rel=1e-10)
     gaps = (truth - scores).groupby(np.searchsorted(np.arange(1, 10) / 10, scores)).sum()
     assert scored["metrics"]["ece"] == pytest.approx(gaps.abs().sum() / ROWS, rel=1e-10)
-    assert "grouped-scores" in [each.code for each in result.findings]
+    assert "grouped-scores" in [finding.code for finding in result.findings]
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,7 @@ def test_the_counts_at_every_stop_of_a_slider_are_those_of_the_rows(engine, scor
     stops = np.array([*ranking.thresholds, *stop_values(ranking), *round_stops(ranking)])
     for side, key in ((1, "tp"), (0, "fp")):
         own = np.sort(scores[FRAME.label == side])
-        found = [getattr(ranking.counts_at(each), key) for each in stops]
+        found = [getattr(ranking.counts_at(stop), key) for stop in stops]
         assert found == (len(own) - np.searchsorted(own, stops)).tolist()
     assert len(ranking.thresholds) > 1000
 
@@ -138,7 +138,7 @@ def test_gaps_are_counted_in_rows_and_infinite_scores_rank_at_the_ends(engine):
     assert (result.to_dict()["rows"], result.to_dict()["dropped_rows"]) == (ROWS - 130, 130)
     assert_counts(model_of(result), kept.label.astype(int), kept.score >= -1.5)
     assert_areas(model_of(result), kept.label.astype(int), kept.score.clip(-99, 99))
-    said = " ".join(each.text for each in result.findings)
+    said = " ".join(finding.text for finding in result.findings)
     assert f"100 of {ROWS:,} rows have no truth" in said
     assert "15 scores of 'score' are infinite" in said
 
@@ -165,7 +165,7 @@ def test_filters_groups_and_tuning_rows(engine):
 def test_numbers_and_dates_are_grouped_in_ranges_that_hold_what_they_say(engine):
     groups = model_of(breakeven.evaluate(engine(FRAME), **NAMED, by=["amount", "day"]))["groups"]
     months = FRAME.day.dt.strftime("%Y-%m").value_counts().to_dict()
-    assert {name: each["rows"] for name, each in groups["day"].items()} == months
+    assert {name: group["rows"] for name, group in groups["day"].items()} == months
     assert len(groups["amount"]) == 5
     for name, group in groups["amount"].items():
         low, _, high = name.removesuffix(" and up").partition(" to under ")
@@ -175,7 +175,7 @@ def test_numbers_and_dates_are_grouped_in_ranges_that_hold_what_they_say(engine)
 def test_two_models_are_compared_on_the_same_rows(engine):
     options = {"truth": "label", "score": ["score", "other"], "metric": "recall", "intervals": True}
     (found,), (whole,) = (
-        breakeven.evaluate(each, **options).to_dict()["comparisons"] for each in (engine(FRAME), FRAME)
+        breakeven.evaluate(table, **options).to_dict()["comparisons"] for table in (engine(FRAME), FRAME)
     )
     assert found == pytest.approx(whole)
 
@@ -235,7 +235,7 @@ def test_ranges_suit_the_filter_on_their_column(engine):
         "groups"
     ]
     assert len(groups["amount"]) == 5
-    assert sum(each["rows"] for each in groups["amount"].values()) == FRAME.amount.between(30, 40).sum()
+    assert sum(group["rows"] for group in groups["amount"].values()) == FRAME.amount.between(30, 40).sum()
 
 
 def test_a_bad_cell_is_not_given_the_number_of_a_line_of_counts(engine):

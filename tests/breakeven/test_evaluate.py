@@ -34,7 +34,7 @@ def only(result, key):
 
 @pytest.mark.parametrize(
     "held",
-    [list, tuple, np.array, pd.Series, pl.Series, pa.array, pd.array, lambda each: each.reshape(-1, 1)],
+    [list, tuple, np.array, pd.Series, pl.Series, pa.array, pd.array, lambda array: array.reshape(-1, 1)],
     ids=["list", "tuple", "numpy", "pandas", "polars", "arrow", "nullable", "column"],
 )
 def test_two_arrays_of_any_kind(held):
@@ -117,7 +117,7 @@ def test_clusters():
 )
 def test_each_entry_of_a_dict_is_a_model_of_that_name(truth, models, key, reference):
     found = breakeven.evaluate(truth, models).metrics.loc[key].to_dict()
-    assert found == pytest.approx({name: reference(truth, each) for name, each in models.items()})
+    assert found == pytest.approx({name: reference(truth, output) for name, output in models.items()})
 
 
 def test_weights_and_groups_may_be_arrays():
@@ -218,7 +218,7 @@ def test_bad_input_is_a_value_error_in_pythons_terms(arguments, options, said):
 
 def test_a_findings_remedy_is_a_keyword_that_mends_it():
     backwards = breakeven.evaluate(TRUTH, 1 - SCORES)
-    (finding,) = (each for each in backwards.findings if each.code == "auc-under-half")
+    (finding,) = (finding for finding in backwards.findings if finding.code == "auc-under-half")
     assert finding.remedy == "flip='model'"
     assert "Try flip='model'" in str(backwards)
     mended = breakeven.evaluate(TRUTH, 1 - SCORES, flip="model")
@@ -236,13 +236,13 @@ def test_the_roc_figure_has_scikit_learns_curve_and_the_threshold_on_it():
     curve = max(figure.data, key=lambda trace: len(trace.x))
     assert sk.auc(curve.x, curve.y) == pytest.approx(sk.roc_auc_score(TRUTH, SCORES), abs=1e-4)
     point = ((SCORES[TRUTH == 0] >= 0.4).mean(), (SCORES[TRUTH == 1] >= 0.4).mean())
-    assert pytest.approx(point, abs=1e-5) in [(each.x[0], each.y[0]) for each in figure.data if each.x]
+    assert pytest.approx(point, abs=1e-5) in [(trace.x[0], trace.y[0]) for trace in figure.data if trace.x]
 
 
 @pytest.mark.parametrize("sample", SAMPLES.values(), ids=SAMPLES)
 def test_every_sample_has_figures_that_need_none_of_our_script(sample):
     result = breakeven.evaluate(sample.path)
-    written = "".join(each.to_json() for each in result.figures.values())
+    written = "".join(figure.to_json() for figure in result.figures.values())
     assert written
     assert "var(--" not in written
     assert "$slot" not in written

@@ -84,7 +84,7 @@ def test_the_decisions_settings_hold_a_later_file_to_the_approved_cost(policy, d
 )
 def test_a_check_at_a_bare_rule_says_that_it_cannot_catch_a_drift(check, warned):
     result = breakeven.evaluate(payments(1, drift=-1.5), threshold="cost:2,15", require=check)
-    assert result.passed and ("checked-at-a-rule" in [each.code for each in result.findings]) == warned
+    assert result.passed and ("checked-at-a-rule" in [finding.code for finding in result.findings]) == warned
 
 
 def test_a_cautious_check_on_cost_goes_by_the_upper_end():

@@ -24,14 +24,14 @@ SCORES = ((TRUTH + 2 * RANDOM.random(300)) / 3).round(3)
 def visit(browser):
     made = []
     yield lambda address: made.append(Visitor(browser, address)) or made[-1]
-    for each in made:
-        each.context.close()
-    assert [fault for each in made for fault in each.errors + each.outside] == []
+    for visitor in made:
+        visitor.context.close()
+    assert [fault for visitor in made for fault in visitor.errors + visitor.outside] == []
 
 
 def shown(visit, folder, *results):
     (page := folder / "notebook.html").write_text(
-        "<!doctype html><meta charset=utf-8>" + "".join(each._repr_html_() for each in results), "utf-8"
+        "<!doctype html><meta charset=utf-8>" + "".join(result._repr_html_() for result in results), "utf-8"
     )
     visitor = visit(folder.as_uri())
     visitor.page.goto(page.as_uri())
@@ -52,8 +52,8 @@ def test_each_output_has_a_slider_of_its_own(visit, tmp_path):
 
 
 def test_every_task_draws_its_charts(visit, tmp_path):
-    samples = {each.task: each for each in SAMPLES.values()}.values()
-    for output in shown(visit, tmp_path, *(breakeven.evaluate(each.path) for each in samples)):
+    samples = {sample.task: sample for sample in SAMPLES.values()}.values()
+    for output in shown(visit, tmp_path, *(breakeven.evaluate(sample.path) for sample in samples)):
         expect(output.locator(".be-plot .main-svg").first).to_be_attached()
 
 
@@ -77,7 +77,7 @@ def test_open_shows_the_same_data_and_settings_and_writes_nothing(visit, tmp_pat
     try:
         visitor = visit(once_it_answers(app.url)).open()
         assert visitor.metric("tp") == np.sum(SCORES[TRUTH] >= 0.3)
-        assert [each for each in tmp_path.rglob("*") if each.is_file()] == []
+        assert [path for path in tmp_path.rglob("*") if path.is_file()] == []
     finally:
         app.close()
 
@@ -103,4 +103,4 @@ def test_the_app_ends_with_the_python_that_opened_it():
         (app,) = psutil.Process(script.pid).children()
         script.kill()
     _, alive = psutil.wait_procs([app], timeout=30)
-    assert [each for each in alive if each.status() != psutil.STATUS_ZOMBIE] == []
+    assert [process for process in alive if process.status() != psutil.STATUS_ZOMBIE] == []
