@@ -71,9 +71,8 @@ def threshold_is_from_rule(evaluation: Evaluation) -> bool:
         return False
     labels = [evaluation.predictions.label] if evaluation.has_threshold else evaluation.classes
     saved = (evaluation.settings.chosen_for(evaluation.model.name, label) for label in labels)
-    return any(isinstance(threshold, str) for threshold in thresholds) or any(
-        threshold and threshold.rule for threshold in saved
-    )
+    has_bare_rule = any(isinstance(threshold, str) for threshold in thresholds)
+    return has_bare_rule or any(threshold and threshold.rule for threshold in saved)
 
 
 def accuracy_at_baseline(evaluation: Evaluation) -> Iterator[Finding]:

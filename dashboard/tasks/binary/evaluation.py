@@ -49,13 +49,13 @@ def _initial_point(evaluation: Evaluation) -> OperatingPoint:
         is_no_closer = differing <= cut.differing
         threshold = default.threshold if is_no_closer else threshold_behind(cut, ranking)
         return OperatingPoint(threshold, reproduces_labels(threshold, cut.differing))
+    if default.finding:
+        return default
     text = (
         "Metrics are computed from the scores. At a threshold of "
         f"{threshold_text(ranking, default.threshold)}, they disagree with the predicted labels in the file "
         f"on {formatting.counted(differing)}."
     )
-    if default.finding:
-        return default
     return OperatingPoint(default.threshold, Finding.note("labels-fit-no-threshold", text))
 
 
@@ -73,10 +73,8 @@ def _point_from_rule(evaluation: Evaluation, rule: str) -> OperatingPoint:
     choice, review_from = by_rule(evaluation, rule)
     threshold, text = choice.threshold, choice.note
     if math.isnan(threshold):
-        threshold, text = (
-            _initial_point(evaluation).threshold,
-            joined([text, "The default threshold is used."]),
-        )
+        threshold = _initial_point(evaluation).threshold
+        text = joined([text, "The default threshold is used."])
     elif math.isinf(threshold):
         threshold = nearest_finite(evaluation.tuner.ranking, threshold)
         text = "The rule selected an infinite threshold, so the nearest finite one is used."
@@ -136,7 +134,7 @@ def details(evaluation: Evaluation) -> dict[str, Any]:
     return json_fields
 
 
-def forecast(evaluation: Evaluation) -> Forecast:
+def calibration_data(evaluation: Evaluation) -> Forecast:
     shares = class_shares(evaluation.predictions)
     return Forecast(
         evaluation,

@@ -127,7 +127,7 @@ def _class_table(classes: Sequence[str], counts: Counts, read: SlotReader) -> Ta
             for average, name in AVERAGES.items()
         ),
     ]
-    caption = "Support is the number of rows in a class. The weighted average weights each class by it."
+    caption = "Support is the number of rows in each true class. The weighted average is weighted by support."
     return Table(["Class", "Precision", "Recall", "F1", "Support"], rows, "Classification report", caption)
 
 

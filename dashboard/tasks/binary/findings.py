@@ -110,7 +110,7 @@ def cautions(evaluation: Evaluation) -> Iterator[Finding]:
 
 def cost_findings(evaluation: Evaluation) -> Iterator[Finding]:
     fp, fn, tp, tn = (costs_of(evaluation) or Costs()).terms
-    if any(wrong[:2] < right[:2] and wrong.rate <= right.rate for wrong, right in ((fn, tp), (fp, tn))):
+    if any(error[:2] < correct[:2] and error.rate <= correct.rate for error, correct in ((fn, tp), (fp, tn))):
         text = (
             "With these costs, an error is cheaper than a correct prediction. "
             "Enter costs as positive numbers."

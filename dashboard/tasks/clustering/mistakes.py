@@ -41,10 +41,8 @@ def matched_order(table: Contingency, limit: int) -> tuple[np.ndarray, np.ndarra
     matched_rows, matched_columns = linear_sum_assignment(cells, maximize=True)
     is_nonempty = cells[matched_rows, matched_columns] > 0
     matched_rows, matched_columns = matched_rows[is_nonempty], matched_columns[is_nonempty]
-    other_rows, other_columns = (
-        np.delete(np.arange(len(rows)), matched_rows),
-        np.delete(np.arange(len(columns)), matched_columns),
-    )
+    other_rows = np.delete(np.arange(len(rows)), matched_rows)
+    other_columns = np.delete(np.arange(len(columns)), matched_columns)
     other_columns = other_columns[np.argsort(-table.predicted_sizes[columns[other_columns]], kind="stable")]
     return (
         rows[np.append(matched_rows, other_rows)],
@@ -72,14 +70,15 @@ def contingency_table(evaluation: Evaluation) -> Crosstab:
         evaluation.predicted,
         is_error,
         excerpt,
-        "true class {true}, in cluster {predicted}",
-        caption,
+        cell_template="True class {true}, cluster {predicted}",
+        top_error_template="The most common error is class {true} in cluster {predicted} ({rows}).",
+        errors_caption="An error is a row outside the majority class of its cluster.",
     )
 
 
-def mistakes(evaluation: Evaluation) -> list[Block]:
+def error_analysis(evaluation: Evaluation) -> list[Block]:
     return error_browser(evaluation, contingency_table(evaluation))
 
 
-def main_mistake(evaluation: Evaluation) -> str:
-    return contingency_table(evaluation).main_mistake()
+def error_summary(evaluation: Evaluation) -> str:
+    return contingency_table(evaluation).error_summary()

@@ -118,7 +118,7 @@ def absent_classes(evaluation: Evaluation, counts: ClassCounts) -> Iterator[Find
         "Macro averages count it as 0."
     )
     if evaluation.has_scores:
-        never_true += " Macro ROC AUC and mAP use only what is in the ground truth."
+        never_true += " Macro ROC AUC and mean average precision exclude undefined values."
     yield from note("never-true", ~is_true & counts.averaged, never_true)
     yield from note(
         "never-predicted",

@@ -1,6 +1,4 @@
-"""A table of true classes against predicted classes or clusters, whose cells can be opened to list their
-rows.
-"""
+"""A confusion matrix or contingency table whose cells can be opened to list their rows."""
 
 import json
 from collections.abc import Sequence
@@ -40,7 +38,7 @@ class Crosstab:
     columns: Sequence[str]
     codes: np.ndarray
     """The column code of each row."""
-    wrong: np.ndarray
+    is_error: np.ndarray
     """Whether each cell of the table is an error."""
     excerpt: Excerpt
     cell_template: str
@@ -74,8 +72,8 @@ class Crosstab:
         """List each cell with its size and whether it is an error: errors first, then by size."""
         table = self.table
         return [
-            ((int(table.rows[i]), int(table.columns[i])), table.cells[i].item(), bool(self.wrong[i]))
-            for i in np.lexsort((-table.cells, ~self.wrong))[:MAX_CELLS_LISTED]
+            ((int(table.rows[i]), int(table.columns[i])), table.cells[i].item(), bool(self.is_error[i]))
+            for i in np.lexsort((-table.cells, ~self.is_error))[:MAX_CELLS_LISTED]
         ]
 
     def chart(self, cells_as: str) -> Chart:
@@ -85,9 +83,9 @@ class Crosstab:
 
         return replace(heatmap.heatmap_chart(self.excerpt, cells_as), on_click=open_cell)
 
-    def main_mistake(self) -> str:
-        pair, size, wrong = self.largest_cells[0]
-        if not wrong:
+    def error_summary(self) -> str:
+        pair, size, is_error = self.largest_cells[0]
+        if not is_error:
             return "There are no errors."
         return self.top_error_template.format(**self._names(pair), rows=formatting.counted(size))
 
@@ -108,8 +106,8 @@ def _listing(evaluation: Evaluation, crosstab: Crosstab, pair: CellIndex) -> Lis
 
 def examples(evaluation: Evaluation, crosstab: Crosstab) -> Listing:
     """Return the rows of the most common error."""
-    pair, _, wrong = crosstab.largest_cells[0]
-    return _listing(evaluation, crosstab, pair) if wrong else Listing(np.zeros(0, int))
+    pair, _, is_error = crosstab.largest_cells[0]
+    return _listing(evaluation, crosstab, pair) if is_error else Listing(np.zeros(0, int))
 
 
 @cached
@@ -140,11 +138,11 @@ def error_browser(evaluation: Evaluation, crosstab: Crosstab) -> list[Block]:
     chart = replace(chart, caption=f"Click a cell to list its rows. {chart.caption}")
     choices: dict[str, str] = {}
     lines: list[list[Cell | Button]] = []
-    for cell, size, wrong in crosstab.largest_cells:
+    for cell, size, is_error in crosstab.largest_cells:
         if (cell_key := crosstab.key_of(cell)) not in choices:
             name = crosstab.describe(cell)
             choices[cell_key] = f"{name}: {formatting.counted(size)}"
-            if wrong and len(lines) < MAX_ERRORS_LISTED:
+            if is_error and len(lines) < MAX_ERRORS_LISTED:
                 lines.append(cell_summary_row(name, size, cell_key, key))
     choices.setdefault(key, crosstab.describe(pair))
     errors_table = Table(["Cell", "Rows", ""], lines, "Most common errors", crosstab.errors_caption)

@@ -174,7 +174,8 @@ class PandasCode:
             pairs = sorted(set(zip(column.texts(), expected.tolist(), strict=True)))
             if all(text == classes[code] for text, code in pairs):
                 return f"{_column_code(column)}.map(classes.index).to_numpy()"
-            if len(dict(pairs)) == len(pairs) <= MAX_SPELLINGS * len(classes):
+            is_unambiguous = len(dict(pairs)) == len(pairs)
+            if is_unambiguous and len(pairs) <= MAX_SPELLINGS * len(classes):
                 lookup = ", ".join(f"{literal(text)}: {code}" for text, code in pairs)
                 return f"{_column_code(column)}.map({{{lookup}}}).to_numpy()"
         raise NeedsCleanedFile
@@ -183,7 +184,8 @@ class PandasCode:
         """Return code that reads any labels that partition the rows in the same way."""
         for column in self._columns(names):
             pairs = set(zip(column.texts(), expected.tolist(), strict=True))
-            if len(pairs) == len(dict(pairs)) == len({code for _, code in pairs}):
+            texts, codes = {text for text, _ in pairs}, {code for _, code in pairs}
+            if len(texts) == len(pairs) and len(codes) == len(pairs):
                 return f"{_column_code(column)}.to_numpy()"
         raise NeedsCleanedFile
 

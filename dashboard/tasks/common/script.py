@@ -20,8 +20,7 @@ class ScriptTemplate:
     """The task-specific parts of a script."""
 
     calls: Mapping[str, str]
-    """The code for each metric, by key. `{w}` and `{a}` become the scikit-learn and numpy weight arguments.
-    """
+    """The code for each metric. `{w}` and `{a}` become the scikit-learn and numpy weight arguments."""
     read_labels: Callable[[PandasCode, Sequence[str], np.ndarray], str]
     """Generates the code that reads the ground truth and the predicted labels."""
     helpers: Mapping[str, str] = field(default_factory=dict)
@@ -54,7 +53,11 @@ def _cleaned_columns(evaluation: Evaluation) -> dict[str, np.ndarray]:
     columns: dict[str, np.ndarray] = {}
     for name, values in _arrays(evaluation).items():
         values = values.astype(np.int8) if values.dtype == bool else values
-        columns |= {name: values} if values.ndim == 1 else {f"{name}_{i}": v for i, v in enumerate(values.T)}
+        columns |= (
+            {name: values}
+            if values.ndim == 1
+            else {f"{name}_{i}": column for i, column in enumerate(values.T)}
+        )
     return columns
 
 

@@ -79,7 +79,7 @@ def details(evaluation: Evaluation) -> dict[str, Any]:
     return {"classes": class_details(evaluation, _table(evaluation).class_counts)}
 
 
-def forecast(evaluation: Evaluation) -> Forecast:
+def calibration_data(evaluation: Evaluation) -> Forecast:
     shares = class_shares(evaluation.predictions)
     return Forecast(
         evaluation,

@@ -105,7 +105,7 @@ def _is_small(evaluation: Evaluation) -> bool:
 def headline(matrix: Crosstab) -> str:
     table = matrix.table
     summary = f"Accuracy is {formatting.percent(accuracy(table))} on {formatting.counted(table.total)}."
-    return f"{summary} {matrix.main_mistake()}"
+    return f"{summary} {matrix.error_summary()}"
 
 
 def _matrix_download(table: Contingency) -> list[Block]:

@@ -49,9 +49,9 @@ def confusion_matrix(evaluation: Evaluation) -> Crosstab:
     )
 
 
-def mistakes(evaluation: Evaluation) -> list[Block]:
+def error_analysis(evaluation: Evaluation) -> list[Block]:
     return error_browser(evaluation, confusion_matrix(evaluation))
 
 
-def main_mistake(evaluation: Evaluation) -> str:
-    return confusion_matrix(evaluation).main_mistake()
+def error_summary(evaluation: Evaluation) -> str:
+    return confusion_matrix(evaluation).error_summary()

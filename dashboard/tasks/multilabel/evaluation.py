@@ -139,7 +139,7 @@ def details(evaluation: Evaluation) -> dict[str, Any]:
     return {"threshold": thresholds[0] if len(set(thresholds)) == 1 else None, "labels": labels}
 
 
-def forecast(evaluation: Evaluation) -> Forecast:
+def calibration_data(evaluation: Evaluation) -> Forecast:
     """Return the calibration data of the label with the largest calibration error."""
     worst = next(iter(class_errors(evaluation)))
     binary = evaluation.for_class(worst)

@@ -72,10 +72,8 @@ def explore(evaluation: Evaluation) -> list[Block]:
     if modes.has_slider(evaluation):
         track = Track(charts.pooled_scores_chart(evaluation))
         blocks = [Sentence(Slot("sentence"), "lead"), track, *_threshold_blocks(evaluation, shown, Slot)]
-        stops, value = (
-            _stops(evaluation, shown, live_keys, modes.held(evaluation)),
-            shared_threshold(evaluation),
-        )
+        stops = _stops(evaluation, shown, live_keys, modes.held(evaluation))
+        value = shared_threshold(evaluation)
         top = [Panel("labels", stops, value, blocks, on_release=evaluation.set_threshold)]
     else:
         frame = _frame(evaluation, shown, live_keys, sets)

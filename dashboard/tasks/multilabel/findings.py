@@ -41,8 +41,8 @@ def result_findings(evaluation: Evaluation) -> Iterator[Finding]:
 
 
 def _threshold_findings(evaluation: Evaluation) -> Iterator[Finding]:
-    settings = [threshold_setting(evaluation, label) for label in range(len(evaluation.classes))]
-    if evaluation.model.predicted is not None and None in settings:
+    per_label = [threshold_setting(evaluation, label) for label in range(len(evaluation.classes))]
+    if evaluation.model.predicted is not None and None in per_label:
         if (initial := initial_threshold(evaluation)) is None:
             text = (
                 "No single threshold reproduces the predicted labels in the file, "
@@ -51,15 +51,15 @@ def _threshold_findings(evaluation: Evaluation) -> Iterator[Finding]:
             yield Finding.note("labels-fit-no-threshold", text)
         elif initial != default_threshold(evaluation):
             yield reproduces_labels(initial)
-    elif None in settings and (finding := default_operating_point(evaluation).finding):
+    elif None in per_label and (finding := default_operating_point(evaluation).finding):
         yield finding
-    for number in sorted({setting for setting in settings if isinstance(setting, int | float)}):
+    for number in sorted({setting for setting in per_label if isinstance(setting, int | float)}):
         yield from off_the_scale(evaluation, number)
     yield from tuned_on_shared_cases(evaluation)
-    for rule in sorted({setting for setting in settings if isinstance(setting, str)}):
+    for rule in sorted({setting for setting in per_label if isinstance(setting, str)}):
         if unmet := [
             i
-            for i, setting in enumerate(settings)
+            for i, setting in enumerate(per_label)
             if setting == rule and not choice_for(evaluation, i, rule).met
         ]:
             text = Message(

@@ -12,7 +12,7 @@ from dashboard.tasks.common.rows import row_list_blocks, rows_where, worst_first
 from dashboard.tasks.multilabel.evaluation import LabelThresholds, predictions_at, thresholds_of
 
 
-def mistakes(evaluation: Evaluation) -> list[Block]:
+def error_analysis(evaluation: Evaluation) -> list[Block]:
     return row_list_blocks(
         evaluation, wrong_rows(evaluation), "Sorted by the number of wrong labels, highest first."
     )
@@ -38,6 +38,5 @@ def _joined_labels(indicators: np.ndarray, names: Sequence[str]) -> np.ndarray:
     """Return each row's labels as text, formatting each distinct set of labels only once."""
     packed = np.ascontiguousarray(np.packbits(indicators, axis=1))
     _, first_rows, inverse = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), True, True)
-    return np.array([", ".join(compress(names, row)) for row in indicators[first_rows]], dtype=object)[
-        inverse
-    ]
+    texts = [", ".join(compress(names, row)) for row in indicators[first_rows]]
+    return np.array(texts, dtype=object)[inverse]

@@ -168,33 +168,29 @@ def error_charts(evaluation: Evaluation, kind: str, colour: str) -> tuple[Chart,
     """Return the three charts, whose bands read the slots of `band_frame`."""
     errors, values = evaluation.summary(Errors), value_span(evaluation)
     signed = _signed_errors(evaluation, kind)
-    error_range, predicted_range = (
-        AxisRange.of(signed[np.isfinite(signed)]).around_zero(),
-        AxisRange.of(errors.predicted),
-    )
+    error_range = AxisRange.of(signed[np.isfinite(signed)]).around_zero()
+    predicted_range = AxisRange.of(errors.predicted)
 
-    points_trace, note = _scatter_or_density(
-        evaluation, errors.truth, errors.predicted, [values, values], colour
-    )
+    points, note = _scatter_or_density(evaluation, errors.truth, errors.predicted, [values, values], colour)
     identity = theme.line(values.ends, values.ends, theme.INK, width=1)
     predicted_vs_true = Chart(
         "Predicted vs. true",
         f"The line is a perfect fit. The band is the tolerance.{note}",
-        [_band(Slot("band_x"), Slot("band_y")), points_trace, identity],
+        [_band(Slot("band_x"), Slot("band_y")), points, identity],
         theme.layout(values.axis("True value"), values.axis("Predicted value")),
         None,
     )
 
-    points_trace, note = _scatter_or_density(
+    points, note = _scatter_or_density(
         evaluation, errors.predicted, signed, [predicted_range, error_range], colour
     )
     left, right = predicted_range.ends
     residuals = Chart(
         "Residuals vs. predicted",
-        f"A curve suggests bias; a funnel, unequal variance.{note}",
+        f"A good fit shows no curve or funnel shape.{note}",
         [
             _band([left, right, right, left, left], Slot("band_errors")),
-            points_trace,
+            points,
             theme.line(predicted_range.ends, [0, 0], theme.INK, width=1),
         ],
         theme.layout(predicted_range.axis("Predicted value"), error_range.axis(ERROR_AXES[kind])),

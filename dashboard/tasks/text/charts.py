@@ -33,7 +33,7 @@ def _score_axis(metric: Metric, positions: np.ndarray) -> theme.Figure:
     return theme.axis(title) if metric.on_request else theme.unit_axis(title)
 
 
-def spread_chart(metric: Metric, scores: Mapping[str, np.ndarray], colours: Mapping[str, str]) -> Chart:
+def strip_plot(metric: Metric, scores: Mapping[str, np.ndarray], colours: Mapping[str, str]) -> Chart:
     """Draw a strip plot for each system, from top to bottom at y = 0, 1, 2 and so on."""
     data, all_positions = [], []
     numbers: dict[str, list[object]] = {"System": [], metric.name: []}

@@ -109,8 +109,8 @@ def headline(evaluation: Evaluation, metric: Metric) -> str:
 
 def _corpus(evaluation: Evaluation, sort_metric: Metric | None, notes: Sequence[Sentence]) -> Grid:
     tables = [*_systems_table(evaluation), *_bleu_table(evaluation)]
-    spread = [worst_first.spread(evaluation, sort_metric)] if sort_metric else []
-    columns: list[list[Drawn]] = [[*tables[:1], *notes], [*spread, *tables[1:]]]
+    distribution = [worst_first.distribution_chart(evaluation, sort_metric)] if sort_metric else []
+    columns: list[list[Drawn]] = [[*tables[:1], *notes], [*distribution, *tables[1:]]]
     return Grid([column for column in columns if column], least=380)
 
 

@@ -281,7 +281,7 @@ def _fetch(model: PretrainedModel, files: list[str], dry_run: bool = False) -> A
 
     try:
         return snapshot_download(model.name, allow_patterns=files, ignore_patterns=["*/*"], dry_run=dry_run)
-    # The hub's client raises its own errors, its HTTP library's and the disk's, with no common base.
+    # The Hub client can raise Hub, HTTP and disk errors, which have no common base class.
     except Exception as error:
         raise ModelError(
             f"{model.title} could not be downloaded ({type(error).__name__}); "

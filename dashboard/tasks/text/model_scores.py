@@ -71,7 +71,8 @@ class ModelResults:
 
     compared: dict[EncodedPair, _PairScores] = field(default_factory=dict)
     scored: dict[str, TokenScores] = field(default_factory=dict)
-    failures: dict[PretrainedModel, ModelError] = field(default_factory=dict)
+    failures: dict[PretrainedModel, str] = field(default_factory=dict)
+    """The reason that each model failed. The exception is not stored, as it would keep the file in memory."""
     requested_downloads: list[PretrainedModel] = field(default_factory=list)
     """Pending downloads. This is not a setting, because a link or a settings file must never start one."""
 
@@ -103,11 +104,11 @@ def missing_models(predictions: Predictions, kind: type) -> list[PretrainedModel
             if not pretrained.is_downloaded(model):
                 missing.append(model)
         except ModelError as error:
-            model_results(predictions).failures[model] = error
+            model_results(predictions).failures[model] = error.reason
     return missing
 
 
-def failures(predictions: Predictions, kind: type) -> list[ModelError]:
+def failures(predictions: Predictions, kind: type) -> list[str]:
     failed = model_results(predictions).failures
     return [failed[model] for model in models_for(predictions, kind) if model in failed]
 
@@ -117,8 +118,8 @@ def unavailable_reason(predictions: Predictions, kind: type) -> str | None:
     if not pretrained.is_installed():
         return NEEDS_EXTRA
     missing = missing_models(predictions, kind)
-    if errors := failures(predictions, kind):
-        return errors[0].reason
+    if reasons := failures(predictions, kind):
+        return reasons[0]
     return f"the model {missing[0].title} has not been downloaded" if missing else None
 
 
@@ -127,7 +128,7 @@ def download(predictions: Predictions, models: Iterable[PretrainedModel], progre
         try:
             pretrained.download(model, progress)
         except ModelError as error:
-            model_results(predictions).failures[model] = error
+            model_results(predictions).failures[model] = error.reason
 
 
 def pairs_of(predictions: Predictions, models: Sequence[Model]) -> Iterator[list[EncodedPair]]:
@@ -245,7 +246,7 @@ def run(predictions: Predictions, kind: type, progress: Progress = silent) -> st
             pretrained.load(model, progress, causal=kind is TokenLoss)
             (_score_all if kind is TokenLoss else _embed_all)(predictions, model, progress)
         except ModelError as error:
-            model_results(predictions).failures[model] = error
+            model_results(predictions).failures[model] = error.reason
             return unavailable_reason(predictions, kind)
     predictions.cache.setdefault(run, set()).add(kind)
     return None
@@ -313,7 +314,7 @@ def _model_loss(evaluation: Evaluation) -> TokenLoss:
 
 @cached
 def truncated_rows(evaluation: Evaluation, kind: type) -> np.ndarray:
-    """Return the rows with a text that was too long for the model, which must already have run."""
+    """Return the rows with a text that was too long for the model. The model must already have run."""
     results = model_results(evaluation.predictions)
     if kind is TokenLoss:
         return np.flatnonzero([results.scored[text].truncated for text in evaluation.predicted])

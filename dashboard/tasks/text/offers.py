@@ -13,7 +13,7 @@ from dashboard.progress import Progress
 from dashboard.settings import Settings
 from dashboard.tasks.text import language_models, model_scores
 from dashboard.tasks.text.evaluation import available_model_summaries, selected_model_summaries
-from dashboard.tasks.text.language_models import PretrainedModel
+from dashboard.tasks.text.language_models import ModelError, PretrainedModel
 from metrics.catalogue import CATALOGUE
 from metrics.text import EmbeddingScores, TokenLoss
 
@@ -70,7 +70,9 @@ def model_offers(evaluation: Evaluation, only_selected: bool = False) -> list[Dr
         finding = Finding("no-text-extra", "warning" if selected else "info", "analyst", text, None)
         return [*finding_blocks([finding])]
     buttons = [_offer_button(evaluation, kind, kind in selected) for kind in not_computed]
-    errors = [error for kind in not_computed for error in model_scores.failures(predictions, kind)]
+    errors = [
+        ModelError(reason) for kind in not_computed for reason in model_scores.failures(predictions, kind)
+    ]
     return [*(Sentence(for_page(error.message), "error") for error in errors), Inline(buttons)]
 
 
@@ -78,7 +80,8 @@ def _offer_button(evaluation: Evaluation, kind: type, is_selected: bool) -> Butt
     predictions = evaluation.predictions
     results, missing = model_scores.model_results(predictions), model_scores.missing_models(predictions, kind)
     models = model_scores.models_for(predictions, kind)
-    hint = f"Runs {phrases.listed([model.title for model in models])} locally. No text is uploaded."
+    titles = phrases.listed([model.title for model in models])
+    hint = f"Runs {titles} on the same machine as this app. No text is sent elsewhere."
     size_unknown = [model for model in missing if model.megabytes is None]
 
     def click(settings: Settings) -> Settings:

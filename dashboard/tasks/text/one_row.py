@@ -10,7 +10,7 @@ from dashboard.intake.predictions import Model, Predictions
 from dashboard.tasks.text.language_models import EmbeddedText, embed
 from dashboard.tasks.text.model_scores import model_results, pairs_of
 
-# How GPT-2's and SentencePiece's tokens write a space and a line break.
+# The characters that stand for a space or a line break in GPT-2 and SentencePiece tokens.
 _WHITESPACE_MARKERS = str.maketrans("Ġ▁Ċ", "  \n")
 
 
@@ -64,10 +64,8 @@ def _letters(tokens: Iterable[object]) -> str:
 @cached
 def embedded_row(evaluation: Evaluation, row: int) -> list[EmbeddedText]:
     """Embed a row's closest reference and its output again, for display. The model must already have run."""
-    compared, single_row = (
-        model_results(evaluation.predictions).compared,
-        evaluation.for_group(np.array([row])),
-    )
+    compared = model_results(evaluation.predictions).compared
+    single_row = evaluation.for_group(np.array([row]))
     (pairs,) = pairs_of(single_row.predictions, [single_row.model])
     encoder, *texts = max(pairs, key=lambda pair: compared[pair].reference.best_cosines.mean())
     return embed(encoder, texts)

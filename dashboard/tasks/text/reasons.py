@@ -55,7 +55,7 @@ def _bleu_overlap(evaluation: Evaluation, row: int) -> list[Drawn]:
         f"The brevity penalty is {formatting.number(parts.brevity_penalty)}."
     )
     if any("clipped" in marked.fates for marked in (overlap.candidate, *overlap.references)):
-        caption += " Dashes mark clipped repeats, which the other text does not have as often."
+        caption += " Dashes mark repeats that BLEU clips, because the other text has fewer of them."
     switch = Switch("BLEU matches, by n-gram order", ORDERS, order, ORDER.apply)
     return [switch, Html(marked_texts(overlap)), Sentence(caption, "caption")]
 
@@ -110,7 +110,6 @@ def _token_probabilities(evaluation: Evaluation, row: int) -> list[Drawn]:
     token, logprob = min(tokens, key=lambda pair: pair[1])
     caption = (
         f"Stronger shading and thicker underlines mark the tokens to which {source} gave a lower "
-        "probability. "
-        f"The least likely is '{token.strip()}', at {chance(logprob)}."
+        f"probability. The least likely is '{token.strip()}', at {chance(logprob)}."
     )
     return [Heading("Token probabilities", 3), Html(surprising_text(tokens)), Sentence(caption, "caption")]

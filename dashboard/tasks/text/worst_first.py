@@ -34,7 +34,7 @@ from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Option, Settings
 from dashboard.tasks.common.rows import row_list_blocks, rows_where, worst_first
 from dashboard.tasks.text import reasons
-from dashboard.tasks.text.charts import axis_positions, spread_chart
+from dashboard.tasks.text.charts import axis_positions, strip_plot
 from dashboard.tasks.text.evaluation import row_numbers, summary_for
 from metrics.catalogue import Metric
 from metrics.text import TextSummary
@@ -61,7 +61,7 @@ def _by_row(predictions: Predictions, summary: TextSummary, metric: Metric) -> n
     return summary.by_row(metric.key)
 
 
-def spread(evaluation: Evaluation, metric: Metric) -> Chart:
+def distribution_chart(evaluation: Evaluation, metric: Metric) -> Chart:
     systems = {system.model.name: system for system in evaluation.for_each_model() if system.kind_of(metric)}
     scores = {name: _scores_by_row(system, metric) for name, system in systems.items()}
 
@@ -71,7 +71,7 @@ def spread(evaluation: Evaluation, metric: Metric) -> Chart:
         row = row_numbers(evaluation.predictions)[np.nan_to_num(distances, nan=np.inf).argmin()]
         return replace(settings, model=name).set(ROW, float(row))
 
-    chart = spread_chart(metric, scores, {name: system.colour for name, system in systems.items()})
+    chart = strip_plot(metric, scores, {name: system.colour for name, system in systems.items()})
     return replace(chart, on_click=open_nearest)
 
 
@@ -84,7 +84,7 @@ def worst_texts(evaluation: Evaluation, metric: Metric | None) -> Listing:
     return replace(listing, columns_as_filed=True)
 
 
-def mistakes(evaluation: Evaluation) -> list[Block]:
+def error_analysis(evaluation: Evaluation) -> list[Block]:
     return row_list_blocks(
         evaluation, worst_texts(evaluation, group_judge(evaluation)), "Sorted by score, worst first."
     )
