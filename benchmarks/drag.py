@@ -1,4 +1,4 @@
-"""In Chromium: the time of a frame during a drag, and from an upload to the first picture."""
+"""Measure the frame time during a drag, and the time from an upload to the first chart, in Chromium."""
 
 import statistics
 import tempfile
@@ -16,7 +16,7 @@ SIZES = (1_000, 1_000_000)
 FRAMES = 240
 ALL_PANELS = {"width": 1366, "height": 1300}
 
-# The handle is moved from inside the page, once a frame, so that the driver's own delays are not timed.
+# Move the handle from inside the page, once per frame, so that Playwright's latency is not measured.
 FRAME_TIMES = """async ([frames, moving, key]) => {
   const range = document.querySelector('input[type=range]');
   const count = document.querySelector(`[data-metric="${key}"]`);
@@ -40,7 +40,7 @@ FRAME_TIMES = """async ([frames, moving, key]) => {
 
 
 def write_predictions(folder, rows, seed=0, **more):
-    """Synthetic: a tenth of the rows are positive, and every score is distinct."""
+    """Write synthetic predictions with 10% positives and distinct scores."""
     rng = np.random.default_rng(seed)
     truth = rng.random(rows) < 0.1
     scores = 1 / (1 + np.exp(-rng.normal(2 * truth - 1.5, 1.3)))
@@ -60,17 +60,17 @@ def first_picture(visitor, path, rows):
     return time.perf_counter() - start
 
 
-def frames(visitor, what, key):
-    """`key` names a number that the drag changes."""
+def frames(visitor, label, key):
+    """Time the frames of a drag. `key` is the `data-metric` of a value that the drag changes."""
     visitor.slider().scroll_into_view_if_needed()
     idle = statistics.median(visitor.page.evaluate(FRAME_TIMES, [60, False, key])[0])
     times, changes = visitor.page.evaluate(FRAME_TIMES, [FRAMES, True, key])
     visitor.settle()
     figures = (idle, statistics.median(times), statistics.mean(times), np.quantile(times, 0.95))
-    return [what, *(f"{each:.1f} ms" for each in figures), f"{changes} of {FRAMES}"]
+    return [label, *(f"{milliseconds:.1f} ms" for milliseconds in figures), f"{changes} of {FRAMES}"]
 
 
-def ours(browser, address, path, rows):
+def explore_panel(browser, address, path, rows):
     waits = []
     for _ in range(3):
         visitor = Visitor(browser, address, ALL_PANELS).open()
@@ -78,9 +78,9 @@ def ours(browser, address, path, rows):
         visitor.settle()
         if len(waits) < 3:
             visitor.context.close()
-    found = frames(visitor, f"Explore, {rows:,} rows", "tp")
+    results = frames(visitor, f"Explore, {rows:,} rows", "tp")
     visitor.context.close()
-    return found, statistics.median(waits)
+    return results, statistics.median(waits)
 
 
 def other_panels(browser, address, folder, rows):
@@ -123,11 +123,13 @@ def main():
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         browser, paths = launch_browser(playwright), {rows: write_predictions(folder, rows) for rows in SIZES}
         with running_app() as (address, _):
-            found, waits = zip(*(ours(browser, address, paths[rows], rows) for rows in SIZES), strict=True)
-            found = [*found, *other_panels(browser, address, folder, SIZES[-1])]
+            results, waits = zip(
+                *(explore_panel(browser, address, paths[rows], rows) for rows in SIZES), strict=True
+            )
+            results = [*results, *other_panels(browser, address, folder, SIZES[-1])]
         peer = [plain_slider(browser, paths[rows], rows) for rows in SIZES]
     print_table(
-        ["Panel", "Idle frame", "Dragging: median", "Mean", "95th percentile", "Frames that changed"], found
+        ["Panel", "Idle frame", "Dragging: median", "Mean", "95th percentile", "Frames that changed"], results
     )
     print_table(["`st.slider` with scikit-learn: rows", "Updates while held", "Wait after release"], peer)
     small, large = waits

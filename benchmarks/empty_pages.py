@@ -1,4 +1,4 @@
-"""A peer of the pages benchmark: Streamlit changing between pages that hold only a sidebar like ours."""
+"""A baseline for the pages benchmark: Streamlit pages that contain only a sidebar like ours."""
 
 from functools import partial
 

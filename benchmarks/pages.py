@@ -1,4 +1,4 @@
-"""In Chromium: a return to a page, Compare on many rows or models, and quick changes on a large file."""
+"""Time returning to a page, Compare on many rows or models, and rapid changes on a large file, in Chromium."""
 
 import statistics
 import tempfile
@@ -15,7 +15,7 @@ from tests.browser.driver import README_COMMAND, Visitor, launch_browser, link_t
 
 PAGES = ("Explore", "Decide", "Diagnose", "Compare", "Present")
 
-# Timed inside the page, so that the driver's own delays are left out.
+# Time it inside the page, so that Playwright's latency is not measured.
 CLICK = """async (target) => {
   const lead = () => document.querySelector('.be-lead')?.textContent;
   const frame = () => new Promise(requestAnimationFrame);
@@ -27,12 +27,12 @@ CLICK = """async (target) => {
     || [...document.querySelectorAll('.be-plot')].some((plot) => plot.clientWidth && !plot.data);
   while (busy()) await frame();
   await frame();
-  return [answered - start, performance.now() - start].map((each) => each / 1000);
+  return [answered - start, performance.now() - start].map((ms) => ms / 1000);
 }"""
 
 
 def go(visitor, title):
-    """The seconds to the page's first sentence, and to all of it."""
+    """Open a page, and return the seconds until its first sentence and until it is complete."""
     times = link_to(visitor.page, title).evaluate(CLICK)
     visitor.settle()
     return times
@@ -47,12 +47,12 @@ def compare(browser, address, folder, rows, models):
     return [
         f"{models} models by {rows:,} rows",
         f"{upload:.1f} s",
-        *(f"{each:.1f} s, {each / upload:.1f}x" for each in times),
+        *(f"{seconds:.1f} s, {seconds / upload:.1f}x" for seconds in times),
     ]
 
 
 def changes(browser, path, times):
-    """Type so many thresholds, a third of a second apart. From the last to the end, and the server's peak."""
+    """Enter thresholds 0.33 s apart. Return the wait after the last one and the server's peak memory."""
     with running_app() as (address, process):
         visitor, server = Visitor(browser, address).open().upload(path), psutil.Process(process.pid)
         before = peak = server.memory_info().rss
@@ -70,7 +70,7 @@ def changes(browser, path, times):
 
 
 def peer(browser, script, target):
-    """The median time of a click on `target(page, turn)`, in one of the plain apps in this folder."""
+    """Return the median time of a click on `target(page, turn)` in one of the baseline apps in this folder."""
     command = [*README_COMMAND[:2], f"benchmarks/{script}", "--server.address=127.0.0.1"]
     with running_app(command, env={"STREAMLIT_BROWSER_GATHER_USAGE_STATS": "false"}) as (address, _):
         page = Visitor(browser, address).page
@@ -91,10 +91,15 @@ def returns(browser, address):
     plain = peer(browser, "plain_button.py", lambda page, _: page.get_by_role("button", name="Again"))
     empty = peer(browser, "empty_pages.py", lambda page, turn: link_to(page, ("Two", "One")[turn % 2]))
     medians = {
-        title: [statistics.median(each[title][at] for each in rounds) for at in (0, 1)] for title in PAGES
+        title: [statistics.median(timings[title][stage] for timings in rounds) for stage in (0, 1)]
+        for title in PAGES
     }
     return [
-        [title, f"{1000 * plain:.0f} ms", *(f"{1000 * each:.0f} ms, {each / plain:.1f}x" for each in times)]
+        [
+            title,
+            f"{1000 * plain:.0f} ms",
+            *(f"{1000 * seconds:.0f} ms, {seconds / plain:.1f}x" for seconds in times),
+        ]
         for title, times in {**medians, "An empty page with a sidebar": (empty, empty)}.items()
     ]
 

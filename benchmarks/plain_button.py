@@ -1,4 +1,4 @@
-"""A peer of the pages benchmark: the least that a Streamlit app can do on a click."""
+"""A baseline for the pages benchmark: the smallest Streamlit app that responds to a click."""
 
 import streamlit as st
 

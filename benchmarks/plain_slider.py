@@ -1,4 +1,4 @@
-"""The peer of the drag benchmark: an `st.slider` over scikit-learn, with the same three plots."""
+"""The baseline for the drag benchmark: an `st.slider` with scikit-learn and the same three plots."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""Five visitors with a million rows each: separate, correct results, and the server's memory."""
+"""Check that five users with a million rows each get correct results, and measure the server's memory."""
 
 import tempfile
 import time
@@ -19,8 +19,8 @@ VISITORS, ROWS = 5, 1_000_000
 def check(visitor, path):
     frame = pd.read_csv(path)
     expected = confusion_matrix(frame["truth"], frame["score"] >= visitor.value()).ravel().tolist()
-    found = [visitor.metric(key) for key in ("tn", "fp", "fn", "tp")]
-    assert found == expected, f"{path.name}: the page shows {found}, and scikit-learn {expected}"
+    shown = [visitor.metric(key) for key in ("tn", "fp", "fn", "tp")]
+    assert shown == expected, f"{path.name}: the page shows {shown}, and scikit-learn {expected}"
 
 
 def main():

@@ -1,4 +1,4 @@
-"""Makes the README's animation and the tour's screenshots from the running app: `make pictures`."""
+"""Generate the README's animation and the tour's screenshots from the running app (`make pictures`)."""
 
 import io
 
@@ -16,26 +16,26 @@ SCREENSHOTS = {
     "present": "present?sample=churn&threshold=0.25",
     "lesson": "learn-roc-curve",
 }
-PLACES = [0.5, *(n / 100 for n in (*range(47, 4, -3), *range(8, 84, 4), *range(78, 50, -6)))]
+DRAG_POSITIONS = [0.5, *(n / 100 for n in (*range(47, 4, -3), *range(8, 84, 4), *range(78, 50, -6)))]
 
 
-def picture(visitor: Visitor) -> Image.Image:
+def screenshot(visitor: Visitor) -> Image.Image:
     return Image.open(io.BytesIO(visitor.page.screenshot())).convert("RGB")
 
 
-def few_colours(image: Image.Image, palette: Image.Image | None = None) -> Image.Image:
+def quantised(image: Image.Image, palette: Image.Image | None = None) -> Image.Image:
     return image.quantize(256, Image.Quantize.MAXCOVERAGE, palette=palette, dither=Image.Dither.NONE)
 
 
 def save_drag(visitor: Visitor) -> None:
-    frames = [picture(visitor) for _ in visitor.drag(PLACES)]
-    # One palette for every frame, so that only what moves is stored again.
+    frames = [screenshot(visitor) for _ in visitor.drag(DRAG_POSITIONS)]
+    # With one palette for all frames, the GIF stores only the pixels that change.
     samples = frames[:: len(frames) // 6]
     strip = Image.new("RGB", (frames[0].width, frames[0].height * len(samples)))
     for i, frame in enumerate(samples):
         strip.paste(frame, (0, i * frame.height))
-    palette = few_colours(strip)
-    first, *rest = (few_colours(frame, palette) for frame in frames)
+    palette = quantised(strip)
+    first, *rest = (quantised(frame, palette) for frame in frames)
     first.save(
         FOLDER / "drag.gif", save_all=True, append_images=rest, duration=[900] + [90] * len(rest), loop=0
     )
@@ -44,11 +44,11 @@ def save_drag(visitor: Visitor) -> None:
 def main() -> None:
     FOLDER.mkdir(exist_ok=True)
     with running_app() as (address, _), sync_playwright() as playwright:
-        # Each in a window of its own, or one page's threshold would stay for the next.
+        # Use a new window for each page, so that one page's threshold does not carry over to the next.
         browser = launch_browser(playwright)
         for name, path in SCREENSHOTS.items():
-            shown = picture(Visitor(browser, address).open(path))
-            few_colours(shown).save(FOLDER / f"{name}.png", optimize=True)
+            shown = screenshot(Visitor(browser, address).open(path))
+            quantised(shown).save(FOLDER / f"{name}.png", optimize=True)
         save_drag(Visitor(browser, address).open())
 
 

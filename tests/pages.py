@@ -1,4 +1,4 @@
-"""Every page without a browser: each fold opened, each download made, and each figure checked by plotly."""
+"""Render any page without a browser, opening each fold, building each download and validating each figure."""
 
 import html
 import json
@@ -15,6 +15,7 @@ from dashboard.display.live.wire import to_json
 from dashboard.errors import InputError
 from dashboard.intake.reading import File
 from dashboard.intake.source import DataSource
+from dashboard.messages import for_page
 from dashboard.progress import silent
 from dashboard.report import report
 from dashboard.tasks.registry import evaluate
@@ -50,19 +51,22 @@ PAGES = {
 _validated = set()
 
 
-def _filled(value, row):
-    """As the browser fills a figure: slots from the stop's row, and the theme's colours as real ones."""
+def _fill_slots(value, row):
+    """Replace slots with the stop's values and theme colours with real ones, as the browser does."""
     if isinstance(value, dict):
         if "$slot" in value:
-            return _filled(row[value["$slot"]], row)
-        return {key: _filled(each, row) for key, each in value.items()}
+            return _fill_slots(row[value["$slot"]], row)
+        return {key: _fill_slots(item, row) for key, item in value.items()}
     if isinstance(value, list):
-        return [_filled(each, row) for each in value]
+        return [_fill_slots(item, row) for item in value]
     return re.sub(r"var\(--be-[\w-]+\)(/[\d.]+)?", "#123456", value) if isinstance(value, str) else value
 
 
 def _validate(kind, part):
-    """Plotly is slow to check, so parts that differ only in their numbers are checked once."""
+    """Validate part of a figure with plotly.
+
+    This is slow, so parts that differ only in numbers are skipped.
+    """
     if (shape := re.sub(r"(\d[\d.e+-]*,? ?)+", "0", json.dumps(part))) not in _validated:
         Figure(**{kind: part}, **({} if kind == "layout" else {"layout": {"template": {}}}))
         _validated.add(shape)
@@ -76,12 +80,12 @@ class Drawn:
     html: list = field(default_factory=list)
     figures: list = field(default_factory=list)
     refusals: list = field(default_factory=list)
-    """The message of each InputError, which the app would show."""
+    """The message of each InputError, as the app would show it."""
     tables: list = field(default_factory=list)
 
     @property
     def text(self):
-        """The page's own words. The cells of a preview are the file's."""
+        """The page's text, without the file's cells in the preview."""
         markup = re.sub(r'(?s)(class="be-preview".*?)<tbody>.*?</tbody>', r"\1", " ".join(self.html))
         return " ".join(html.unescape(re.sub("<[^>]*>", " ", markup)).split())
 
@@ -90,7 +94,7 @@ class Drawn:
             for block in runs(build()):
                 self._block(block)
         except InputError as error:
-            self.refusals.append(str(error))
+            self.refusals.append(for_page(error.message))
 
     def _block(self, block):
         match block:
@@ -108,18 +112,20 @@ class Drawn:
                 pa.Table.from_pandas(block.frame)  # As Streamlit sends it.
                 self.tables.append(block.frame)
 
-    def _mount(self, made):
-        to_json(made.data)
-        row = made.data.get("row", {}) | {"$lower_place": (made.data.get("lower_row") or {}).get("$place")}
-        slots = re.findall(r'data-slot="([^"]+)"', made.data["html"])
-        late = [each for work in made.sheet.late for each in work(silent).values()]
+    def _mount(self, mounted):
+        to_json(mounted.data)
+        row = mounted.data.get("row", {}) | {
+            "$lower_place": (mounted.data.get("lower_row") or {}).get("$place")
+        }
+        slots = re.findall(r'data-slot="([^"]+)"', mounted.data["html"])
+        deferred = [markup for compute in mounted.sheet.late for markup in compute(silent).values()]
         # A slot's text is set as text, unless it is marked as HTML.
-        texts = [row[slot] for slot in slots if slot not in made.data.get("lower", {}).get("sums", ())]
-        self.html += [made.data["html"], *late]
+        texts = [row[slot] for slot in slots if slot not in mounted.data.get("lower", {}).get("sums", ())]
+        self.html += [mounted.data["html"], *deferred]
         self.html += [
-            each["$html"] if isinstance(each, dict) else each.replace("<", "&lt;") for each in texts
+            cell["$html"] if isinstance(cell, dict) else cell.replace("<", "&lt;") for cell in texts
         ]
-        for chart in _filled(made.data["charts"], row):
+        for chart in _fill_slots(mounted.data["charts"], row):
             self.figures.append(json.dumps(chart))
             _validate("layout", chart["layout"])
             for trace in chart["data"]:
@@ -127,18 +133,18 @@ class Drawn:
 
 
 def blocks_of(page, predictions, settings):
-    """The Data page shows the rows as they were loaded, and the others those in view."""
+    """Return a page's blocks. The Data page gets the unfiltered rows, and the others the filtered ones."""
     return data(predictions, settings) if page == "data" else PAGES[page](evaluate(predictions, settings))
 
 
 def drawn(page, predictions, settings):
-    found = Drawn(offline=page == "report")
-    found.draw(partial(blocks_of, page, predictions, settings))
-    return found
+    result = Drawn(offline=page == "report")
+    result.draw(partial(blocks_of, page, predictions, settings))
+    return result
 
 
 def unfolded(blocks):
-    """The blocks that hold no others, with all that is put off or folded away built."""
+    """Yield the leaf blocks, building the contents of every fold and every deferred block."""
     for block in blocks:
         match block:
             case b.Fold():

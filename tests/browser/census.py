@@ -1,4 +1,4 @@
-"""The app, with a thread that writes down how many objects in it hold a visitor's file."""
+"""Run the app with a thread that records how many live objects reference an uploaded file."""
 
 import sys
 import threading
@@ -12,24 +12,24 @@ from dashboard.command.cli import main
 from dashboard.intake.reading import File
 from dashboard.intake.table import DataTable
 
-MADE = []
+INSTANCES = []
 
 
 def watch(kind):
-    make = kind.__init__
+    original_init = kind.__init__
 
-    def made(self, *arguments, **keywords):
-        make(self, *arguments, **keywords)
-        MADE.append((self.name, weakref.ref(self)))
+    def recording_init(self, *arguments, **keywords):
+        original_init(self, *arguments, **keywords)
+        INSTANCES.append((self.name, weakref.ref(self)))
 
-    kind.__init__ = made
+    kind.__init__ = recording_init
 
 
-def count(name, into):
+def count(name, path):
     while True:
-        found = sum(own == name and alive() is not None for own, alive in MADE)
-        into.with_suffix(".new").write_text(str(found))
-        into.with_suffix(".new").replace(into)
+        alive_count = sum(instance_name == name and alive() is not None for instance_name, alive in INSTANCES)
+        path.with_suffix(".new").write_text(str(alive_count))
+        path.with_suffix(".new").replace(path)
         time.sleep(0.1)
 
 

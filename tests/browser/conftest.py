@@ -24,17 +24,17 @@ def address(browser):
 
 @pytest.fixture
 def new_visitor(browser, address):
-    """Makes visitors. None may end with a script error, or have asked another host for anything."""
-    made = []
+    """Create visitors, and check at teardown that none had a script error or contacted another host."""
+    visitors = []
 
-    def make(at=address, **options):
-        made.append(Visitor(browser, at, **options))
-        return made[-1]
+    def make(url=address, **options):
+        visitors.append(Visitor(browser, url, **options))
+        return visitors[-1]
 
     yield make
-    for visitor in made:
+    for visitor in visitors:
         visitor.context.close()
-    assert [fault for visitor in made for fault in visitor.errors + visitor.outside] == []
+    assert [problem for visitor in visitors for problem in visitor.errors + visitor.external_requests] == []
 
 
 @pytest.fixture

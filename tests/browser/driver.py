@@ -1,4 +1,4 @@
-"""Starting the app as the README says, and using it as a visitor would."""
+"""Helpers that start the app with the README's command and use it in a browser."""
 
 import os
 import shutil
@@ -17,19 +17,24 @@ ROOT = Path(__file__).resolve().parents[2]
 LAPTOP = {"width": 1366, "height": 768}
 PHONE = {"width": 390, "height": 844}
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
+CHROMIUM_ARGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-first-run",
+]
 PATIENCE_MS = 60_000
 README_COMMAND = [shutil.which("streamlit", path=Path(sys.executable).parent), "run", "dashboard/app.py"]
 
-# Where each visible mark of each plot is, with its text and its fill.
+# The position, text and fill of every visible mark in every plot.
 MARKS = """() => [
   ...document.querySelectorAll('.be-plot .scatterlayer :is(.lines, .js-fill, .point, text)'),
 ].flatMap((mark) => {
   const { x, y, width, height } = mark.getBoundingClientRect();
   const fill = mark.matches('.js-fill') ? getComputedStyle(mark).fill.match(/\\d+, \\d+, \\d+/) : '';
   const plot = mark.closest('.be-plot').getBoundingClientRect();
-  const across = [x, x + width].map((at) => Math.min(Math.max(at, plot.left), plot.right));
-  const down = [y, y + height].map((at) => Math.min(Math.max(at, plot.top), plot.bottom));
+  const across = [x, x + width].map((px) => Math.min(Math.max(px, plot.left), plot.right));
+  const down = [y, y + height].map((px) => Math.min(Math.max(px, plot.top), plot.bottom));
   return width + height > 0.1 ? [[mark.textContent + fill, [...across, ...down]]] : [];
 })"""
 
@@ -37,9 +42,9 @@ expect.set_options(timeout=PATIENCE_MS)
 
 
 def launch_browser(playwright):
-    """The Chromium in $CHROMIUM or on the PATH, else Playwright's own."""
+    """Launch the Chromium in $CHROMIUM or on the PATH, or else Playwright's own."""
     path = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, BROWSERS)), None)
-    return playwright.chromium.launch(executable_path=path, args=QUIET)
+    return playwright.chromium.launch(executable_path=path, args=CHROMIUM_ARGS)
 
 
 def free_port():
@@ -49,7 +54,7 @@ def free_port():
 
 @contextmanager
 def running_app(command=README_COMMAND, cwd=ROOT, env=None, port=None):
-    """Gives the app's address and its process."""
+    """Start the app, and yield its URL and its process."""
     port = port or free_port()
     settings = {"STREAMLIT_SERVER_PORT": str(port), "STREAMLIT_SERVER_HEADLESS": "true", **(env or {})}
     address = f"http://127.0.0.1:{port}"
@@ -77,21 +82,21 @@ def link_to(page, title):
 
 
 class Visitor:
-    """One browser window. It notes every script error, and every request to anywhere but the app."""
+    """One browser window, which records every script error and every request to another host."""
 
     def __init__(self, browser, address, viewport=LAPTOP, beside=None, **options):
-        """With `beside`, it is another tab of that visitor's browser."""
+        """Open a window or, with `beside`, another tab in that visitor's browser."""
         self.address = address
         self.context = beside.context if beside else browser.new_context(viewport=viewport, **options)
         self.context.set_default_timeout(PATIENCE_MS)
         self.page = self.context.new_page()
-        self.errors, self.outside = [], []
+        self.errors, self.external_requests = [], []
         self.page.on("pageerror", lambda error: self.errors.append(error.stack or str(error)))
-        self.page.on("request", self._note)
+        self.page.on("request", self._record_external_request)
 
-    def _note(self, request):
+    def _record_external_request(self, request):
         if not request.url.startswith((self.address, "blob:", "data:")):
-            self.outside.append(request.url)
+            self.external_requests.append(request.url)
 
     def open(self, path=""):
         self.page.goto(f"{self.address}/{path}")
@@ -118,8 +123,8 @@ class Visitor:
             }""",
             polling=50,
         )
-        faults = self.page.locator('[data-testid="stException"]').all_inner_texts()
-        assert not faults, faults[0]
+        exceptions = self.page.locator('[data-testid="stException"]').all_inner_texts()
+        assert not exceptions, exceptions[0]
         return self
 
     def go(self, title):
@@ -130,8 +135,8 @@ class Visitor:
 
     def send(self, file, content=None):
         """Put a path, or a name with its bytes, in the sidebar's uploader."""
-        given = file if content is None else {"name": file, "mimeType": "text/csv", "buffer": content}
-        self.page.get_by_test_id("stSidebar").locator("input[type=file]").first.set_input_files(given)
+        upload = file if content is None else {"name": file, "mimeType": "text/csv", "buffer": content}
+        self.page.get_by_test_id("stSidebar").locator("input[type=file]").first.set_input_files(upload)
 
     def upload(self, file, content=None):
         self.send(file, content)
@@ -139,7 +144,10 @@ class Visitor:
         return self.settle()
 
     def choose(self, label, option, click=None):
-        """In a select box or a multiselect. Give `click` if the entry differs from what is typed."""
+        """Select an option in a select box or multiselect.
+
+        Pass `click` if its label differs from the search.
+        """
         box = self.page.get_by_role("combobox", name=label).first
         # The list closes on a scroll, so any scrolling must be over before it opens.
         box.scroll_into_view_if_needed()
@@ -151,7 +159,7 @@ class Visitor:
         return self.settle()
 
     def role(self, column):
-        """The select in that column's header."""
+        """Return the select in a column's header."""
         return self.page.get_by_role("combobox", name=f"Role of {column}", exact=True)
 
     def assign(self, column, role):
@@ -185,7 +193,7 @@ class Visitor:
         return float(self.page.locator(f'[data-metric="{key}"]').first.text_content().replace(",", ""))
 
     def drag(self, places, label="Threshold"):
-        """Hold the mouse down through places from 0 to 1, yielding at each; release after the last."""
+        """Drag the slider through positions from 0 to 1, yielding at each, and then release it."""
         slider = self.slider(label)
         slider.scroll_into_view_if_needed()
         box = slider.bounding_box()
@@ -200,7 +208,7 @@ class Visitor:
         self.page.mouse.up()
 
     def assert_plots_as_plotly_draws_them(self):
-        """A drag moves marks without plotly, so hold them against plotly's own drawing of the same data."""
+        """Check that the marks moved during a drag, which bypasses plotly, match a full plotly redraw."""
         moved = self.page.evaluate(MARKS)
         self.page.evaluate("Breakeven.recolour()")
         drawn = self.page.evaluate(MARKS)

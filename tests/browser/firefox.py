@@ -1,4 +1,4 @@
-"""The installed Firefox, driven over WebDriver BiDi. Playwright drives only a Firefox of its own."""
+"""Drive the installed Firefox over WebDriver BiDi, since Playwright supports only its own build."""
 
 import json
 import shutil
@@ -16,8 +16,8 @@ from tests.browser.driver import LAPTOP, PATIENCE_MS, free_port
 FIREFOX = shutil.which("firefox") or shutil.which("firefox-esr")
 
 
-def waited(attempt):
-    """The first true result."""
+def wait_for(attempt):
+    """Call `attempt` until it returns a true value, and return that value."""
     end = time.monotonic() + PATIENCE_MS / 1000
     while not (result := attempt()):
         assert time.monotonic() < end, "Firefox took too long"
@@ -48,7 +48,7 @@ class Window:
         return json.loads(answer["result"]["value"])
 
     def mouse(self, *actions):
-        """A button stays down from one call to the next."""
+        """Perform mouse actions. A pressed button stays down between calls."""
         mouse = {"type": "pointer", "id": "mouse", "actions": [*actions, {"type": "pause", "duration": 100}]}
         self.call("input.performActions", context=self.context, actions=[mouse])
 
@@ -69,7 +69,7 @@ def firefox():
         with (log := Path(profile, "log")).open("w") as output:
             process = subprocess.Popen(command, stdout=output, stderr=output)
         try:
-            waited(lambda: "WebDriver BiDi listening" in log.read_text(errors="replace"))
+            wait_for(lambda: "WebDriver BiDi listening" in log.read_text(errors="replace"))
             with connect(f"ws://127.0.0.1:{port}/session", proxy=None) as socket:
                 yield Window(socket)
         finally:

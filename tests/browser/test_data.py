@@ -1,4 +1,4 @@
-"""Bringing data in: mistakes lose nothing, text stays text, and visitors stay apart."""
+"""Loading data: errors keep the current data, text is never markup, and sessions are isolated."""
 
 import json
 import re
@@ -18,13 +18,13 @@ BAD_FILES = {
 HOSTILE = [">50K", "<s>", "$5-$10", "**a**", "![x](y)", "</script>", "%{x}", ":smile:"]
 
 
-def test_a_bad_file_gets_its_cause_and_the_loaded_data_stays(visitor):
+def test_a_bad_file_shows_its_error_and_the_loaded_data_is_kept(visitor):
     visitor.open().upload("good.csv", GOOD)
     for name, (content, cause) in BAD_FILES.items():
         visitor.send(name, content)
         message = visitor.page.locator(".be-error, .be-warning").filter(has_text=name)
         expect(message).to_contain_text(re.compile(cause))
-        visitor.settle().click("Keep what is loaded")
+        visitor.settle().click("Keep the current data")
         expect(visitor.page.locator(".be-name")).to_have_text("good.csv")
         assert visitor.metric("roc_auc") == 0.75
 
@@ -39,17 +39,17 @@ def test_one_changed_cell_gives_the_new_result_and_no_other_visitor_sees_it(visi
     assert other.go("Data").go("Explore").metric("roc_auc") == 0.5
 
 
-def test_a_file_with_one_class_opens_with_its_reasons(visitor):
+def test_a_file_with_one_class_opens_and_explains_its_undefined_metrics(visitor):
     visitor.open().upload("calm.csv", b"y_true,y_score\n0,0.1\n0,0.7\n0,0.2\n")
     expect(visitor.page.locator('[data-metric="roc_auc"]')).to_have_text("undefined")
     assert "there are no positive rows" in visitor.text()
     assert (visitor.metric("fp"), visitor.metric("tn")) == (1, 2)
 
 
-def test_the_data_page_changes_the_roles_and_lists_what_was_left_out(visitor):
+def test_the_data_page_changes_the_roles_and_lists_the_excluded_rows(visitor):
     rows = b"truth,score,weight\n1,0.9,1\n1,0.6,3\n0,0.7,1\n0,0.2,1\n1,,1\n"
     visitor.open().upload("weighted.csv", rows).go("Data")
-    assert "Left out: 1 row" in visitor.text()
+    assert "Excluded: 1 row" in visitor.text()
     visitor.assign("weight", "Weight").go("Explore")
     assert visitor.metric("roc_auc") == (2 * 1 + 1 * 3) / (4 * 2)
     visitor.page.get_by_role("button", name="Positive class").click()
@@ -58,10 +58,10 @@ def test_the_data_page_changes_the_roles_and_lists_what_was_left_out(visitor):
 
 def test_four_typed_counts_give_the_matrix_and_its_metrics(visitor):
     page = visitor.open("data").page
-    page.get_by_role("button", name="Type four counts").click()
+    page.get_by_role("button", name="Enter a confusion matrix").click()
     for label, count in {"(TP)": 30, "(FN)": 10, "(FP)": 20, "(TN)": 940}.items():
         page.get_by_role("textbox", name=label).fill(str(count))
-    page.get_by_role("button", name="Show the matrix").click()
+    page.get_by_role("button", name="Compute the metrics").click()
     expect(page.locator(".be-name")).to_have_text("Typed counts")
     assert [visitor.settle().metric(key) for key in ("precision", "recall", "accuracy")] == [0.6, 0.75, 0.97]
 
@@ -69,8 +69,8 @@ def test_four_typed_counts_give_the_matrix_and_its_metrics(visitor):
 def test_pasted_text_opens_and_a_second_file_adds_a_model(visitor):
     page = visitor.open("data").page
     page.get_by_role("button", name="Paste a table").click()
-    page.get_by_label("A table, with its header").fill("id\ttruth\tscore\na\t1\t0.9\nb\t0\t0.4\nc\t1\t0.3")
-    page.get_by_role("button", name="Open the text").click()
+    page.get_by_label("Table with a header row").fill("id\ttruth\tscore\na\t1\t0.9\nb\t0\t0.4\nc\t1\t0.3")
+    page.get_by_role("button", name="Open the table").click()
     expect(page.locator(".be-name")).to_have_text("Pasted text")
     page.keyboard.press("Escape")
     page.get_by_role("button", name="Add a file").click()
@@ -83,18 +83,18 @@ def test_pasted_text_opens_and_a_second_file_adds_a_model(visitor):
     expect(page.locator('[data-metric="roc_auc"]')).to_have_text("1.000")
 
 
-def test_when_unsure_the_page_asks_and_takes_other_columns(visitor):
+def test_ambiguous_columns_raise_a_question_and_can_be_assigned_manually(visitor):
     rows = b"a,b,c\n1,0,0.9\n0,1,0.2\n1,1,0.4\n0,0,0.6\n1,0,0.3\n0,1,0.8\n"
     visitor.open().send("unnamed.csv", rows)
     expect(visitor.page.locator(".be-warning")).to_contain_text("A question about unnamed.csv")
     assert "--" not in visitor.page.locator(".be-warning").inner_text()
-    visitor.settle().unfold("Choose the columns yourself").assign("b", "Truth").assign("c", "Scores")
+    visitor.settle().unfold("Choose the columns manually").assign("b", "Truth").assign("c", "Scores")
     visitor.page.get_by_role("button", name="Open with these columns").click()
     expect(visitor.page.locator(".be-name")).to_have_text("unnamed.csv")
     assert "Truth: b" in visitor.settle().page.get_by_test_id("stSidebar").inner_text()
 
 
-def test_saved_settings_bring_the_threshold_back_and_say_when_they_do_not_fit(visitor, new_visitor):
+def test_saved_settings_restore_the_threshold_or_warn_if_they_do_not_apply(visitor, new_visitor):
     visitor.open().upload("good.csv", GOOD)
     list(visitor.drag([0.7]))
     with visitor.settle().unfold("Save or load settings").page.expect_download() as download:
@@ -122,7 +122,7 @@ def test_text_from_a_file_shows_literally(visitor, names):
     assert visitor.page.get_by_test_id("stMain").locator("img, s, .katex").count() == 0
 
 
-def test_back_retraces_links_and_a_sample_does_not_cost_the_upload(visitor):
+def test_back_retraces_links_and_opening_a_sample_keeps_the_upload(visitor):
     page = visitor.open().upload("good.csv", GOOD).page
     list(visitor.drag([0.7]))
     visitor.settle().choose("Or a sample", "Translations")

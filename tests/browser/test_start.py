@@ -1,4 +1,4 @@
-"""How the app starts: privately, and from a wheel in any folder."""
+"""The app starts with private defaults, and from an installed wheel in any folder."""
 
 import shutil
 import socket
@@ -29,7 +29,7 @@ sys.addaudithook(watch)
 
 
 def handshake(address, host):
-    """The status with which the app answers a browser that knows it as `host`."""
+    """Return the status of a WebSocket handshake with this Host header."""
     port = int(address.rpartition(":")[2])
     lines = [
         "GET /_stcore/stream HTTP/1.1",
@@ -45,7 +45,7 @@ def handshake(address, host):
         return int(connection.recv(64).split()[1])
 
 
-def test_by_default_the_app_is_local_silent_and_writes_no_upload_to_disk(new_visitor, tmp_path):
+def test_by_default_the_app_is_local_makes_no_requests_and_writes_no_upload_to_disk(new_visitor, tmp_path):
     log = tmp_path / "watched.log"
     (tmp_path / "sitecustomize.py").write_text(WATCH.format(log=str(log)))
     with running_app(env={"PYTHONPATH": str(tmp_path)}) as (address, process):
@@ -53,7 +53,7 @@ def test_by_default_the_app_is_local_silent_and_writes_no_upload_to_disk(new_vis
         visitor.upload("large.csv", b"truth,score\n" + b"1,0.75\n0,0.25\n" * 150_000)
         assert visitor.metric("tp") == 150_000
         listening = [c for c in psutil.Process(process.pid).net_connections() if c.status == "LISTEN"]
-        assert {each.laddr.ip for each in listening} == {"127.0.0.1"}
+        assert {connection.laddr.ip for connection in listening} == {"127.0.0.1"}
         assert (handshake(address, "localhost"), handshake(address, "rebound.example")) == (101, 403)
     assert [line for line in log.read_text().splitlines() if "127.0.0.1" not in line] == []
 
@@ -63,7 +63,7 @@ def test_usage_statistics_are_off():
     assert config["browser"]["gatherUsageStats"] is False
 
 
-def test_a_named_host_is_let_in_by_name(monkeypatch):
+def test_an_explicit_host_is_added_to_the_allowed_hosts(monkeypatch):
     monkeypatch.delenv("STREAMLIT_SERVER_ALLOWED_HOSTS", raising=False)
     assert streamlit_options(None, None, browser=True) == []
     options = streamlit_options("team.example", 80, browser=False)
@@ -73,7 +73,7 @@ def test_a_named_host_is_let_in_by_name(monkeypatch):
 
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
-    """The `breakeven` command of a fresh environment that has our wheel, and borrows its dependencies."""
+    """Install the wheel in a fresh environment that shares our dependencies, and return its command."""
     folder = tmp_path_factory.mktemp("wheel")
     unwanted = shutil.ignore_patterns(".venv*", ".git", "build", "*.egg-info", "__pycache__", ".*_cache")
     source = shutil.copytree(ROOT, folder / "source", ignore=unwanted)

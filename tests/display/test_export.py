@@ -24,7 +24,7 @@ def test_numbers_stay_numbers_with_all_their_digits():
     assert rows(frame)[1:] == [["-0.30000000000000004", "0.9", "-1"], ["", "-1.0", "-2.5"]]
 
 
-def test_excel_is_told_that_the_file_is_utf8():
+def test_csv_starts_with_a_byte_order_mark():
     assert to_csv(pd.DataFrame({"类": ['a,"b"']})) == '\ufeff类\r\n"a,""b"""\r\n'.encode()
 
 

@@ -32,5 +32,5 @@ from dashboard.phrases import Affixes
         (phrases.clipped("a very long class name, the 2nd", 13), "a very l… 2nd"),
     ],
 )
-def test_numbers_and_lists_read_well(written, expected):
+def test_numbers_and_lists_are_formatted(written, expected):
     assert written == expected

@@ -32,6 +32,7 @@ def test_text_is_escaped_in_every_block():
     blocks = [
         b.Heading(ATTACK),
         b.Sentence(ATTACK),
+        b.Conclusion(ATTACK, ATTACK, ATTACK),
         b.Html(ATTACK),
         b.Tiles([b.Tile(ATTACK, ATTACK, ATTACK, ATTACK)]),
         b.Button(ATTACK, lambda settings: settings, ATTACK),
@@ -59,20 +60,20 @@ def test_a_table_that_is_too_large_loses_stops_but_not_its_ends_or_marks():
     assert {0, 301, 999} < set(columns(stops)["$value"])
 
 
-def test_what_is_sent_does_not_grow_with_the_rows_or_change_with_the_threshold():
+def test_the_payload_does_not_grow_with_the_rows_or_change_with_the_threshold():
     rng = np.random.default_rng(0)
     truth = rng.random(200_000) < 0.1
     predictions = load(from_columns("large", {"truth": truth, "score": rng.normal(truth, 1)}))
     settings = Settings(metrics=tuple(metric.key for metric in for_task("binary")))
     first, moved = (
-        mount(threshold_panel(evaluate(predictions, each))).data
-        for each in (settings, settings.with_threshold("score", None, 1.234))
+        mount(threshold_panel(evaluate(predictions, variant))).data
+        for variant in (settings, settings.with_threshold("score", None, 1.234))
     )
     assert len(json.dumps(first)) < 560_000
     assert (first["digest"], moved["row"]["$text"]) == (moved["digest"], "1.234")
 
 
-def test_a_thinned_curve_stays_close_to_the_whole_one_and_keeps_its_corners():
+def test_a_downsampled_curve_stays_close_to_the_original_and_keeps_its_corners():
     x = np.concatenate([np.zeros(1), np.linspace(0, 0.5, 50_000), np.ones(1)])
     y = np.concatenate([np.zeros(1), 0.6 + 0.3 * np.sqrt(x[1:-1]), np.ones(1)])
     few_x, few_y = theme.thinned(x, y)

@@ -38,7 +38,7 @@ def test_the_track_runs_from_flagging_all_to_flagging_none(kind):
         assert low <= finite.min() <= finite.max() < high
 
 
-def test_few_scores_are_all_stops_and_many_do_not_add_stops():
+def test_every_score_is_a_stop_up_to_the_maximum_number_of_stops():
     scores, ranking = problem("logits", 2000)
     assert set(scores) <= set(stop_values(ranking))
     scores, ranking = problem("probabilities", 300_000)
@@ -47,11 +47,11 @@ def test_few_scores_are_all_stops_and_many_do_not_add_stops():
     assert np.sum(stops >= np.quantile(scores, 0.999)) > 100
 
 
-def test_a_long_score_is_printed_short_and_a_typed_one_whole():
+def test_a_long_score_is_shortened_and_a_typed_threshold_is_printed_in_full():
     ranking = Ranking.of(np.array([True, False, False]), np.array([0.8444386731881703, 0.35, 0.2]))
     texts = [threshold_text(ranking, value) for value in (0.8444386731881703, 0.35, 0.123456789)]
     assert texts == ["0.8444", "0.35", "0.123456789"]
 
 
-def test_round_values_have_no_float_dust():
+def test_round_values_have_no_floating_point_error():
     assert round_values(0.05, 0.75, 7) == [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7]

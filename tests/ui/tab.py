@@ -1,4 +1,4 @@
-"""A session that is used as the page uses it."""
+"""A session with helper methods that act like the page's controls."""
 
 from dataclasses import replace
 from functools import partial
@@ -31,7 +31,7 @@ class Tab(Session):
         return self.edit(partial(FLAGS[flag].apply, value=value))
 
     def assign(self, column, role):
-        """Choose a role in a column's header: the form's if one is shown, else the Data page's."""
+        """Choose a role in a column's header, in the form if one is shown and otherwise on the Data page."""
         if self.failed:
             draft = Assignment(tuple(self.failed.request.table.columns), self.failed.roles, is_draft=True)
             return self.do(edit_draft, self, partial(draft.set_role, column), role)
@@ -44,5 +44,5 @@ class Tab(Session):
         return self.edit(partial(set_task, task=task))
 
     @property
-    def work(self):
+    def state(self):
         return self.source.name, self.loaded.roles, replace(self.settings, roles=Roles())

@@ -1,4 +1,4 @@
-"""Assigning roles in the preview's headers, and going back from a wrong choice."""
+"""Assigning roles in the preview's headers, and reverting a wrong choice."""
 
 from dataclasses import replace
 from itertools import permutations
@@ -12,7 +12,7 @@ from tests.ui.tab import Tab
 
 
 def patients(rows=120):
-    """Any column but `y_true` is a wrong truth, and each leads somewhere else."""
+    """Return synthetic data in which each column but `y_true`, if chosen as the truth, fails differently."""
     random = np.random.default_rng(0)
     ill = random.random(rows) < 0.3
     return pd.DataFrame(
@@ -42,37 +42,37 @@ def tab(request):
 
 
 @pytest.mark.parametrize("wrong", patients().columns[1:])
-def test_going_back_from_a_wrong_truth_restores_the_work(tab, wrong):
-    before = tab.work
+def test_reverting_a_wrong_truth_restores_the_settings(tab, wrong):
+    before = tab.state
     tab.assign(wrong, "truth")
     assert (tab.failed or tab.loaded).roles.truth == (wrong,)
     assert tab.assign("y_true", "truth").failed is None
-    assert tab.work == before
+    assert tab.state == before
 
 
 @pytest.mark.parametrize("wrong", [*permutations(["y_prob", "smoker", "site", "age"], 2)], ids="-".join)
-def test_going_back_from_two_wrong_truths_that_were_submitted_restores_the_work(tab, wrong):
-    before = tab.work
+def test_reverting_two_submitted_wrong_truths_restores_the_settings(tab, wrong):
+    before = tab.state
     for column in wrong:
         tab.assign(column, "truth").do(submit_draft, tab)
     assert tab.assign("y_true", "truth").failed is None
-    assert tab.work == before
+    assert tab.state == before
 
 
-def test_the_threshold_comes_back_though_a_weight_was_chosen_in_between():
+def test_the_threshold_is_restored_even_if_a_weight_was_chosen_in_between():
     tab = opened(patients()).edit(lambda settings: settings.with_threshold("y_prob", None, 0.65))
     tab.assign("smoker", "truth").assign("age", "weight").assign("y_true", "truth")
     assert (tab.settings.threshold_for("y_prob"), tab.loaded.roles.weight) == (0.65, "age")
 
 
-def test_one_column_of_a_one_hot_truth_brings_back_the_others():
+def test_selecting_one_column_of_a_one_hot_truth_restores_the_others():
     random = np.random.default_rng(0)
     truth = pd.get_dummies(random.choice(list("abc"), 60), prefix="true", dtype=int)
     scores = pd.DataFrame(random.dirichlet([1] * 3, 60), columns=["prob_a", "prob_b", "prob_c"])
     tab = opened(truth.join(scores))
-    before = tab.work
+    before = tab.state
     assert tab.loaded.roles.truth == ("true_a", "true_b", "true_c")
-    assert tab.assign("prob_a", "truth").assign("true_b", "truth").work == before
+    assert tab.assign("prob_a", "truth").assign("true_b", "truth").state == before
 
 
 def test_the_form_for_a_new_file_restores_its_guess():
@@ -104,18 +104,18 @@ def test_a_column_has_one_role_and_scores_keep_the_order_of_the_file():
 @pytest.mark.parametrize(
     ("column", "role", "reason"),
     [
-        ("y_true", "", "The truth is required"),
-        ("y_true", "unit", "The truth is required"),
+        ("y_true", "", "A truth column is required"),
+        ("y_true", "unit", "A truth column is required"),
         ("y_prob", "", "Predictions or scores are required"),
         ("site", "weight", "'site' has text"),
     ],
 )
-def test_a_role_that_cannot_work_is_refused_beside_its_control(column, role, reason):
+def test_an_invalid_role_is_rejected_beside_its_control(column, role, reason):
     tab = opened(patients().drop(columns="old_prob"))
-    before = tab.work
-    (refusal,) = tab.assign(column, role).refusals.values()
-    assert reason in refusal.message
-    assert (tab.failed, tab.work) == (None, before)
+    before = tab.state
+    (rejected,) = tab.assign(column, role).refusals.values()
+    assert reason in rejected.message
+    assert (tab.failed, tab.state) == (None, before)
 
 
 def test_the_form_after_a_failed_change_shows_the_detected_roles_and_keeps_the_change():

@@ -21,7 +21,7 @@ def tab():
 
 
 def load(tab, settings):
-    request = replace(tab.with_settings(parse_settings(dump_settings(settings))), saved=True)
+    request = replace(tab.with_settings(parse_settings(dump_settings(settings))), strict=True)
     return tab.do(setattr, tab, "request", request)
 
 
@@ -41,11 +41,11 @@ EVENTS = {
 
 
 @pytest.mark.parametrize("event", EVENTS)
-def test_they_survive(tab, event):
+def test_class_options_survive(tab, event):
     assert homework(EVENTS[event](tab)) == ("week 3", "auc ari")
 
 
-def test_a_settings_file_that_holds_them_sets_those_that_are_valid(tab):
+def test_a_settings_file_sets_only_its_valid_class_options(tab):
     saved = Settings(metrics=("f1",)).set(SEED, "week 4").set(LESSONS, "no-such-lesson").set(VARIANTS, 12.0)
     assert homework(load(tab, saved)) == ("week 4", "auc ari")
     assert (tab.all_settings.get(VARIANTS), tab.settings) == (12, Settings(metrics=("f1",)))

@@ -1,23 +1,23 @@
-"""The browser sends labels, and each must lead back to the value that the user picked."""
+"""The browser sends labels, and each must map back to the value that the user selected."""
 
 from dashboard.ui.options import OptionLabels
 
 
-def test_a_pick_under_an_earlier_label_counts():
+def test_a_selection_under_an_earlier_label_is_accepted():
     options = OptionLabels()
     options.show({"tnr": "Specificity (TNR)", "mcc": "Matthews (MCC)"})
     options.show(choices := {"tnr": "Specificity", "mcc": "Matthews (MCC)"})
     assert options.read(["Specificity (TNR)", "Matthews (MCC)"], choices) == ("tnr", "mcc")
 
 
-def test_a_choice_that_has_gone_does_not_take_the_other_picks_with_it():
+def test_removing_a_choice_keeps_the_other_selections():
     options = OptionLabels()
     options.show({1: "a", 2: "b", 3: "c"}, selected=[1, 2])
     options.show(choices := {2: "b", 3: "c"}, selected=[2])
     assert options.read(["a", "b", "c"], choices) == (2, 3)
 
 
-def test_a_selection_repeated_from_earlier_choices_is_not_a_pick():
+def test_a_selection_resent_from_earlier_choices_is_ignored():
     options = OptionLabels()
     options.show({1: "a", 2: "b"}, selected=[1, 2])
     options.show(choices := {2: "b", 3: "c"}, selected=[3])

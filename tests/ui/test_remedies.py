@@ -127,14 +127,14 @@ def offered(session):
 
 def is_in_effect(remedy, settings):
     if remedy.flag == "--where":
-        return all(settings.filter_on(kept.column) == kept for kept in remedy.value)
+        return all(settings.filter_on(row_filter.column) == row_filter for row_filter in remedy.value)
     if remedy.flag in FLAGS and isinstance(remedy.value, tuple):
         return {*remedy.value} <= {*(FLAGS[remedy.flag].get(settings) or ())}
     return remedy.apply(settings) == settings
 
 
 def pairs(case):
-    """Two answers to one question are alternatives, so they are not a pair."""
+    """Return the ordered pairs of remedies, except for alternative answers to the same question."""
     return [
         (first, second) for first, second in permutations(offered(opened(case)), 2) if first[:2] != second[:2]
     ]
@@ -143,19 +143,19 @@ def pairs(case):
 @pytest.mark.parametrize("redrawn", [True, False], ids=["one after the other", "both in one run"])
 @pytest.mark.parametrize("case", CASES)
 def test_no_remedy_undoes_another(case, redrawn):
-    undone, found = [], pairs(case)
-    assert found, "This case no longer shows two remedies."
-    for first, second in found:
+    undone, remedy_pairs = [], pairs(case)
+    assert remedy_pairs, "This case no longer shows two remedies."
+    for first, second in remedy_pairs:
         session = opened(case)
-        before = now = offered(session)
+        before = current = offered(session)
         session.change(Edit(before[first].apply))
         if redrawn:
             process_requests(session, silent)
-            if second not in (now := offered(session)):
+            if second not in (current := offered(session)):
                 continue
-        session.change(Edit(now[second].apply))
+        session.change(Edit(current[second].apply))
         process_requests(session, silent)
-        both = all(is_in_effect(remedy, session.settings) for remedy in (before[first], now[second]))
+        both = all(is_in_effect(remedy, session.settings) for remedy in (before[first], current[second]))
         if not both or first in offered(session):
             undone.append((first, second, session.failed and str(session.failed.problem)))
     assert undone == []

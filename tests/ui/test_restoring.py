@@ -1,4 +1,4 @@
-"""Earlier settings reach new data only where they mean the same, visibly, and with an undo."""
+"""Earlier settings apply to new data only if they mean the same there, with a note and an undo."""
 
 import json
 
@@ -18,7 +18,7 @@ def rows(*scores, header="truth,score"):
 FIRST, SAME_SIZE = rows(0.9, 0.6, 0.7, 0.2), rows(0.8, 0.5, 0.6, 0.1)
 
 
-def at_work(text=FIRST):
+def configured_tab(text=FIRST):
     tab = Tab().upload(mine=text).set("--positive", "0").set("--flip", ("score",))
     return tab.edit(lambda settings: settings.with_threshold("score", None, 0.65))
 
@@ -28,8 +28,8 @@ def stored(tab, without=()):
     return tuple(parse_snapshots([{key: value for key, value in entry.items() if key not in without}]))
 
 
-def test_a_new_version_gets_the_settings_and_says_so_and_undo_takes_them_back():
-    before = (tab := at_work()).settings
+def test_a_new_version_inherits_the_settings_with_a_note_and_an_undo():
+    before = (tab := configured_tab()).settings
     assert tab.upload(mine=SAME_SIZE).settings == before
     assert tab.restore_note.text == (
         "Carried over from the earlier mine.csv: positive class, flipped scores and threshold of score."
@@ -47,35 +47,35 @@ def test_a_new_version_gets_the_settings_and_says_so_and_undo_takes_them_back():
         (rows(90, 60, 70, 20), rows(820, 640, 700, 410), "different scale"),
     ],
 )
-def test_other_columns_or_another_scale_get_nothing_unless_the_user_asks(first, second, reason):
-    before = (tab := at_work(first)).settings
+def test_different_columns_or_scale_inherit_no_settings_unless_requested(first, second, reason):
+    before = (tab := configured_tab(first)).settings
     assert (tab.upload(mine=second).settings, tab.offer) == (Settings(), None)
     assert reason in tab.restore_note.text
     assert tab.do(tab.apply_skipped_settings).settings == before
-    assert at_work(first).upload(other=second).offer is None
+    assert configured_tab(first).upload(other=second).offer is None
 
 
 def test_logits_that_drift_are_on_the_same_scale():
-    tab = at_work(rows(9.1, 2.0, 0.5, -7.2))
+    tab = configured_tab(rows(9.1, 2.0, 0.5, -7.2))
     assert tab.upload(mine=rows(12.4, 1.0, -0.5, -6.0)).settings.threshold_for("score") == 0.65
 
 
-def test_the_same_bytes_get_their_own_settings_back_after_another_file_of_that_name():
-    before = (tab := at_work()).settings
+def test_an_identical_file_restores_its_settings_after_another_file_with_that_name():
+    before = (tab := configured_tab()).settings
     tab.upload(mine=SAME_SIZE).do(tab.undo).set("--metric", ("recall",))
     assert tab.upload(mine=FIRST).settings == before
     assert tab.restore_note.text.startswith("Restored")
 
 
-def test_on_another_day_the_same_name_and_size_is_only_offered_the_settings():
-    snapshots = stored(tab := at_work())
+def test_a_file_with_only_the_same_name_and_size_is_offered_the_stored_settings():
+    snapshots = stored(tab := configured_tab())
     assert Tab(snapshots=snapshots).upload(mine=FIRST).settings == tab.settings
     other = Tab(snapshots=snapshots).upload(mine=SAME_SIZE)
     assert (other.settings, other.offer.settings) == (Settings(), tab.settings)
 
 
-def test_a_memo_from_the_released_version_opens_and_can_be_undone():
-    snapshots = stored(tab := at_work(), without=("digest", "scales"))
+def test_a_snapshot_from_an_earlier_release_is_restored_and_can_be_undone():
+    snapshots = stored(tab := configured_tab(), without=("digest", "scales"))
     for later in (Tab(snapshots=snapshots), Tab(expired=snapshots[0])):
         assert later.upload(mine=FIRST).settings == tab.settings
         assert later.do(later.undo).settings == Settings()
@@ -91,6 +91,6 @@ def test_typed_counts_inherit_only_the_choice_of_metrics(first):
     assert tab.settings.metrics == ("precision",)
 
 
-def test_nothing_is_said_where_nothing_was_set():
+def test_there_is_no_note_if_no_settings_were_changed():
     for second in (FIRST, SAME_SIZE, rows(90, 60, 70, 20)):
         assert Tab().upload(mine=FIRST).upload(mine=second).restore_note is None

@@ -1,4 +1,4 @@
-"""A slip costs nothing, and every change can be undone."""
+"""Reverting a change restores the settings, and every change can be undone."""
 
 from dataclasses import replace
 from functools import partial
@@ -17,7 +17,7 @@ ROWS = "id,truth,audit,score,site\na,1,bad,0.9,x\nb,1,ok,0.6,y\nc,0,bad,0.7,x\nd
 COSTS = Costs(fp=10, fn=150, tp=-5, tn=-1)
 
 
-def at_work(tab):
+def configure(tab):
     model = tab.loaded.models[0].name
     tab.edit(lambda settings: settings.with_threshold(model, None, 0.65))
     tab.edit(lambda settings: replace(settings, costs=COSTS, wording=Wording(positive="are ill")))
@@ -26,10 +26,10 @@ def at_work(tab):
 
 @pytest.fixture
 def tab():
-    return at_work(Tab().upload(mine=ROWS))
+    return configure(Tab().upload(mine=ROWS))
 
 
-SLIPS = {
+DETOURS = {
     "swapping twice": lambda tab: tab.set("--positive", "0").set("--positive", "1"),
     "another truth": lambda tab: tab.assign("audit", "truth").assign("truth", "truth"),
     "another task": lambda tab: tab.choose_task("regression").choose_task("binary"),
@@ -43,24 +43,24 @@ SLIPS = {
 }
 
 
-@pytest.mark.parametrize("slip", SLIPS)
-def test_a_slip_costs_nothing(tab, slip):
-    before = tab.work
-    assert SLIPS[slip](tab).failed is None
-    assert tab.work == before
+@pytest.mark.parametrize("detour", DETOURS)
+def test_reverting_a_change_restores_the_settings(tab, detour):
+    before = tab.state
+    assert DETOURS[detour](tab).failed is None
+    assert tab.state == before
 
 
-def test_a_swapped_class_comes_back_with_its_task():
-    tab = at_work(Tab().upload(mine=ROWS).set("--positive", "0"))
-    before = tab.work
-    assert SLIPS["another task"](tab).work == before
+def test_a_swapped_positive_class_is_restored_with_its_task():
+    tab = configure(Tab().upload(mine=ROWS).set("--positive", "0"))
+    before = tab.state
+    assert DETOURS["another task"](tab).state == before
 
 
 def test_each_sample_keeps_its_own_settings():
     tab = Tab()
-    before = at_work(tab.do(tab.open_sample, "churn")).work
+    before = configure(tab.do(tab.open_sample, "churn")).state
     assert tab.do(tab.open_sample, "wine").settings.costs is None
-    assert tab.do(tab.open_sample, "churn").work == before
+    assert tab.do(tab.open_sample, "churn").state == before
 
 
 def test_costs_and_the_cost_rule_follow_a_swap_of_the_positive_class(tab):
@@ -73,7 +73,7 @@ def test_costs_and_the_cost_rule_follow_a_swap_of_the_positive_class(tab):
     assert tab.set("--positive", "1").settings.costs == Costs(fp=10, fn=200, tn=-3)
 
 
-def test_undo_names_and_takes_back_each_kind_of_change(tab):
+def test_undo_names_and_reverts_each_kind_of_change(tab):
     steps = {
         "filter on site": lambda: tab.set("--where", [Filter("site", ("y",))]),
         "cost of a miss": lambda: tab.edit(partial(with_costs, label=None, costs=replace(COSTS, fn=9))),
@@ -84,11 +84,11 @@ def test_undo_names_and_takes_back_each_kind_of_change(tab):
     }
     earlier = {}
     for name, step in steps.items():
-        earlier[name] = tab.work
+        earlier[name] = tab.state
         step()
     for name in reversed(steps):
         assert tab.history.steps[-1].name == name
-        assert tab.do(tab.undo).work == earlier[name]
+        assert tab.do(tab.undo).state == earlier[name]
 
 
 def test_undo_reaches_twenty_changes_back(tab):
@@ -99,43 +99,43 @@ def test_undo_reaches_twenty_changes_back(tab):
     assert tab.settings.threshold_for("score") == 4
 
 
-def test_next_weeks_file_is_offered_this_weeks_settings_but_not_given_them(tab):
+def test_a_file_with_the_same_columns_is_offered_earlier_settings_but_does_not_inherit_them(tab):
     stored = parse_snapshots([tab.snapshot.to_json(), {"files": 3}, None])
     later = Tab(snapshots=tuple(stored)).upload(june=ROWS + "f,1,ok,0.5,x\n")
     assert (later.settings, later.offer.settings) == (Settings(), tab.settings)
     assert Tab(snapshots=tuple(stored)).upload(june=ROWS.replace("site", "plant")).offer is None
 
 
-def test_files_that_come_back_in_another_order_keep_their_models_apart():
+def test_files_reuploaded_in_another_order_keep_their_model_names():
     other = ROWS.replace("0.9", "0.3")
-    tab = at_work(Tab().upload(old=ROWS, new=other))
-    assert Tab(expired=tab.snapshot).upload(new=other, old=ROWS).work == tab.work
+    tab = configure(Tab().upload(old=ROWS, new=other))
+    assert Tab(expired=tab.snapshot).upload(new=other, old=ROWS).state == tab.state
 
 
-def test_saved_settings_that_partly_fit_offer_what_does_and_list_the_rest(tab):
+def test_partly_valid_settings_can_be_loaded_and_list_what_is_ignored(tab):
     saved = Settings(
         roles=Roles(truth=("truth",), weight="w"),
         filters=(Filter("plan", ("a",)), Filter("site", ("y",))),
         thresholds=(Threshold("score", None, 0.3), Threshold("forest", None, 0.4)),
     )
-    before = tab.work
-    assert tab.do(setattr, tab, "request", replace(tab.with_settings(saved), saved=True)).work == before
-    assert [line.partition(":")[0] for line in tab.failed.left] == [
+    before = tab.state
+    assert tab.do(setattr, tab, "request", replace(tab.with_settings(saved), strict=True)).state == before
+    assert [line.partition(":")[0] for line in tab.failed.ignored] == [
         "Weight",
         "Filter on plan",
         "Threshold of forest",
     ]
-    loaded = tab.do(setattr, tab, "request", tab.failed.in_part).settings
+    loaded = tab.do(setattr, tab, "request", tab.failed.partial_request).settings
     assert (loaded.filters, loaded.thresholds) == (saved.filters[1:], saved.thresholds[:1])
-    assert tab.do(tab.undo).work == before
+    assert tab.do(tab.undo).state == before
 
 
-def test_a_new_version_keeps_what_fits_and_says_what_does_not(tab):
+def test_a_new_version_keeps_the_valid_settings_and_lists_the_others(tab):
     tab.set("--where", [Filter("site", ("y",))]).upload(mine=ROWS.replace(",y", ",z"))
     assert (tab.settings.costs, tab.settings.filters) == (COSTS, ())
     assert "Filter on site" in tab.notice.text
 
 
-def test_a_new_version_or_a_close_lets_go_of_the_old_bytes(tab):
+def test_replacing_or_closing_a_file_releases_its_bytes(tab):
     assert {*tab.upload(mine=ROWS + "f,1,ok,0.5,x\n").uploaded_files()} == {*tab.source.files}
     assert [*tab.do(tab.close).uploaded_files()] == []

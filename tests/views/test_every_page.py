@@ -1,4 +1,4 @@
-"""Every page, for every sample and for synthetic files that are awkward but ordinary."""
+"""Every page renders, for every sample and for synthetic edge cases."""
 
 import re
 from dataclasses import replace
@@ -22,7 +22,7 @@ SCORES = (0.3 * TRUTH + 0.7 * RANDOM.random(ROWS)).round(2)
 NAMES = [f"{TAG}a", "b%{x}", "c"]
 REGIONS = {f"{TAG}region": np.resize(NAMES, ROWS)}
 EMPTY_REGION = {**REGIONS, "weight": np.resize([0.5, 0, 2], ROWS), "count": np.resize([3, 1, 1], ROWS)}
-WORDED = Settings(costs=Costs(fp=1, fn=5, tp=-2), wording=Wording(*[TAG + "{x}"] * 6))
+CUSTOM_WORDING = Settings(costs=Costs(fp=1, fn=5, tp=-2), wording=Wording(*[TAG + "{x}"] * 6))
 
 
 def binary(truth, scores=None, labels=None, **more):
@@ -33,7 +33,9 @@ def binary(truth, scores=None, labels=None, **more):
 
 
 def with_and_without_scores():
-    (scored,), (labelled,) = (binary(TRUTH, *given).models for given in ([SCORES], [None, SCORES.round()]))
+    (scored,), (labelled,) = (
+        binary(TRUTH, *outputs).models for outputs in ([SCORES], [None, SCORES.round()])
+    )
     return replace(binary(TRUTH, SCORES, **REGIONS), models=(labelled, scored))
 
 
@@ -41,19 +43,22 @@ def labels_named(names):
     return replace(scored_labels(ROWS, ["art", "law", "sea"], **EMPTY_REGION), classes=tuple(names))
 
 
-def chosen(settings=FRESH, **options):
+def with_options(settings=FRESH, **options):
     return replace(settings, options=tuple(options.items()))
 
 
-AWKWARD = {
-    "one row": lambda: (binary([1], [0.7]), WORDED),
-    "two rows": lambda: (binary([1, 0], [0.2, 0.9]), chosen(curve_bands=True, track_spacing="rank")),
+EDGE_CASES = {
+    "one row": lambda: (binary([1], [0.7]), CUSTOM_WORDING),
+    "two rows": lambda: (binary([1, 0], [0.2, 0.9]), with_options(curve_bands=True, track_spacing="rank")),
     "no positives": lambda: (binary(0 * TRUTH, SCORES, **REGIONS), Settings(threshold="f1")),
-    "labels only": lambda: (binary(TRUTH, labels=SCORES.round(), **REGIONS), WORDED),
+    "labels only": lambda: (binary(TRUTH, labels=SCORES.round(), **REGIONS), CUSTOM_WORDING),
     "constant scores": lambda: (binary(TRUTH, np.full(ROWS, 0.3)), Settings(threshold="knee")),
-    "infinite scores": lambda: (binary(TRUTH, np.where(SCORES > 0.4, np.inf, SCORES)), WORDED),
+    "infinite scores": lambda: (binary(TRUTH, np.where(SCORES > 0.4, np.inf, SCORES)), CUSTOM_WORDING),
     "a model without scores": lambda: (with_and_without_scores(), FRESH),
-    "a weightless group": lambda: (binary(TRUTH, SCORES, **EMPTY_REGION), chosen(WORDED, cell="fn")),
+    "a weightless group": lambda: (
+        binary(TRUTH, SCORES, **EMPTY_REGION),
+        with_options(CUSTOM_WORDING, cell="fn"),
+    ),
     "a filter": lambda: (
         binary(TRUTH, SCORES, **REGIONS),
         Settings(filters=(Filter(f"{TAG}region", (NAMES[0],)),), metrics=()),
@@ -61,7 +66,7 @@ AWKWARD = {
     "a filter with no condition": lambda: (binary(TRUTH, SCORES), Settings(filters=(Filter("y"),))),
     "options from another file": lambda: (
         scored_classes(ROWS, NAMES, **EMPTY_REGION),
-        chosen(
+        with_options(
             cell='["x", "y"]', slices_column="gone", present_metrics="rmse", **{"abstain_below:model": 7.0}
         ),
     ),
@@ -69,21 +74,21 @@ AWKWARD = {
     "one true class": lambda: (pair("multiclass", ["c"] * ROWS, np.resize(NAMES, ROWS)), FRESH),
     "a constant truth of zero": lambda: (
         pair("regression", np.zeros(ROWS), SCORES, **EMPTY_REGION),
-        chosen(WORDED, tolerance_kind="relative", report_example_rows=True),
+        with_options(CUSTOM_WORDING, tolerance_kind="relative", report_example_rows=True),
     ),
-    "all noise": lambda: (pair("clustering", TRUTH, np.full(ROWS, -1)), chosen(noise="singletons")),
+    "all noise": lambda: (pair("clustering", TRUTH, np.full(ROWS, -1)), with_options(noise="singletons")),
     "weighted clusters": lambda: (noisy_groups("clustering", ROWS, 4, **EMPTY_REGION), FRESH),
-    "empty texts": lambda: (pair("text", [f"{TAG} a cat", "..."], ["", TAG]), chosen(text_row=99.0)),
+    "empty texts": lambda: (pair("text", [f"{TAG} a cat", "..."], ["", TAG]), with_options(text_row=99.0)),
 }
 
 
 def check_every_page(predictions, settings):
     for page in PAGES:
-        found = drawn(page, predictions, settings)
-        assert found.refusals == [], page
-        assert found.text or page in ("compare", "decide"), page
-        assert not [each for each in found.html + found.figures if TAG in each], page
-        assert not re.findall(r".{0,40}\b(?:nan|inf|None(?! of)|np\.\w+)\b", found.text), page
+        result = drawn(page, predictions, settings)
+        assert result.refusals == [], page
+        assert result.text or page in ("compare", "decide"), page
+        assert not [markup for markup in result.html + result.figures if TAG in markup], page
+        assert not re.findall(r".{0,40}\b(?:nan|inf|None(?! of)|np\.\w+)\b", result.text), page
 
 
 @pytest.mark.parametrize("key", SAMPLES)
@@ -91,9 +96,9 @@ def test_every_page_draws_a_sample(key):
     check_every_page(sample(key), Settings(wording=SAMPLES[key].wording))
 
 
-@pytest.mark.parametrize("case", AWKWARD)
-def test_every_page_draws_an_awkward_file(case):
-    check_every_page(*AWKWARD[case]())
+@pytest.mark.parametrize("case", EDGE_CASES)
+def test_every_page_draws_an_edge_case(case):
+    check_every_page(*EDGE_CASES[case]())
 
 
 def test_an_opened_label_has_one_threshold_on_every_page():
@@ -115,8 +120,8 @@ def test_a_stacked_model_lists_its_own_rows():
         "y_pred": np.append(truth + 0.5, truth + 1.5),
     }
     predictions = loaded("regression", columns)
-    found = drawn("explore", predictions, Settings(model="ridge"))
+    result = drawn("explore", predictions, Settings(model="ridge"))
     first = predictions.table.row_numbers(np.array([40]))[0]
-    assert {name for table in found.tables for name in table["model"]} == {"ridge"}
-    assert f"the true value is 0 in 1 row (row {first})" in found.text
-    assert f'"customdata": [{first},' in "".join(found.figures)
+    assert {name for table in result.tables for name in table["model"]} == {"ridge"}
+    assert f"the true value is 0 in 1 row (row {first})" in result.text
+    assert f'"customdata": [{first},' in "".join(result.figures)

@@ -1,7 +1,7 @@
-"""A synthetic file for each task, lopsided so that no two numbers that could be confused are equal.
+"""A synthetic file for each task, asymmetric so that no two numbers that could be confused are equal.
 
-Each holds the models "sharp" and "blunt". Sharp is clearly the better, though it fails in the east.
-The right answers come from scikit-learn, sacreBLEU and rouge-score.
+Each holds the models "sharp" and "blunt". Sharp is clearly better, except in the east region.
+The expected values come from scikit-learn, sacreBLEU and rouge-score.
 """
 
 from functools import cache, partial
@@ -20,56 +20,56 @@ SCORED = ("binary", "multiclass", "multilabel")
 ANIMALS, TOPICS = ["cat", "dog", "fox"], ["art", "law", "war"]
 REGION = np.resize(["east", "north", "north", "south", "south", "west", "west"], ROWS)
 EAST = REGION == "east"
-SLIPS = {"sharp": np.where(EAST, 0.8, 0.1), "blunt": np.full(ROWS, 0.65)}
-"""For each model and row, the chance that it goes wrong."""
+ERROR_RATES = {"sharp": np.where(EAST, 0.8, 0.1), "blunt": np.full(ROWS, 0.65)}
+"""The probability of an error, for each model and row."""
 
 
-def _scores(random, true, slipped, lean):
-    return (1 / (1 + np.exp(-np.where(slipped, 0, 4 * true - 2) - random.normal(lean, 1, ROWS)))).round(3)
+def _scores(random, true, is_error, bias):
+    return (1 / (1 + np.exp(-np.where(is_error, 0, 4 * true - 2) - random.normal(bias, 1, ROWS)))).round(3)
 
 
-def _binary(random, name, slipped):
-    """The scores run high, so false alarms outnumber misses."""
+def _binary(random, name, is_error):
+    """The scores are biased high, so false positives outnumber false negatives."""
     ill = np.arange(ROWS) % 10 < 3
-    return {"truth": np.where(ill, "ill", "well"), name: _scores(random, ill, slipped, 0.8)}
+    return {"truth": np.where(ill, "ill", "well"), name: _scores(random, ill, is_error, 0.8)}
 
 
-def _multiclass(random, name, slipped):
-    """Most mistakes take a fox for a dog."""
+def _multiclass(random, name, is_error):
+    """Most errors predict dog for a fox."""
     truth = np.resize([0, 0, 0, 0, 0, 1, 1, 2, 2, 2], ROWS)
-    given = np.where(slipped, np.array([0, 0, 1])[truth], truth)
-    scores = np.exp(random.normal(size=(ROWS, 3)) + np.where(slipped, 2, 3)[:, None] * np.eye(3)[given])
+    predicted = np.where(is_error, np.array([0, 0, 1])[truth], truth)
+    scores = np.exp(random.normal(size=(ROWS, 3)) + np.where(is_error, 2, 3)[:, None] * np.eye(3)[predicted])
     scores = (scores / scores.sum(axis=1, keepdims=True)).round(5)
     return {"truth": np.array(ANIMALS)[truth]} | {f"{name}_{a}": scores[:, i] for i, a in enumerate(ANIMALS)}
 
 
-def _multilabel(random, name, slipped):
-    """Art is given too often, and war too seldom."""
+def _multilabel(random, name, is_error):
+    """Art is predicted too often, and war too rarely."""
     truth = np.arange(ROWS)[:, None] % [2, 3, 5] == 0
-    scores = (_scores(random, true, slipped, lean) for true, lean in zip(truth.T, (1, 0, -2), strict=True))
-    columns = {f"{name}_{topic}": each for topic, each in zip(TOPICS, scores, strict=True)}
+    scores = (_scores(random, true, is_error, bias) for true, bias in zip(truth.T, (1, 0, -2), strict=True))
+    columns = {f"{name}_{topic}": column for topic, column in zip(TOPICS, scores, strict=True)}
     return {"truth": ["|".join(np.array(TOPICS)[row]) for row in truth], **columns}
 
 
-def _regression(random, name, slipped):
-    """The predictions run high."""
+def _regression(random, name, is_error):
+    """The predictions are biased high."""
     truth = 100.0 + np.arange(ROWS) * 37 % 101
-    return {"truth": truth, name: (truth + random.normal(0.7, 1, ROWS) * np.where(slipped, 12, 3)).round(2)}
+    return {"truth": truth, name: (truth + random.normal(0.7, 1, ROWS) * np.where(is_error, 12, 3)).round(2)}
 
 
-def _clustering(random, name, slipped):
-    """The cats are split between two clusters, which are all but pure."""
+def _clustering(random, name, is_error):
+    """The cats are split between two clusters, and every cluster is nearly pure."""
     cluster = np.resize([0, 0, 0, 1, 1, 2, 2, 3, 3, 3], ROWS)
-    given = np.where(slipped, random.integers(4, size=ROWS), cluster)
-    return {"truth": np.array(["cat", *ANIMALS])[cluster], name: np.array(list("pqrs"))[given]}
+    predicted = np.where(is_error, random.integers(4, size=ROWS), cluster)
+    return {"truth": np.array(["cat", *ANIMALS])[cluster], name: np.array(list("pqrs"))[predicted]}
 
 
-def _text(random, name, slipped):
-    """The outputs are too short, and one that goes wrong is out of order and has a stray word."""
+def _text(random, name, is_error):
+    """The outputs are too short, and those with errors are reordered and contain an extra word."""
     words = [[f"w{(row + 3 * i) % 50}" for i in range(8 + row % 5)] for row in range(ROWS)]
     outputs = (
-        [*each[3 : random.integers(6, 9)], "stray", *each[:2]] if wrong else each[:-1]
-        for each, wrong in zip(words, slipped, strict=True)
+        [*reference[3 : random.integers(6, 9)], "stray", *reference[:2]] if wrong else reference[:-1]
+        for reference, wrong in zip(words, is_error, strict=True)
     )
     return {"truth": list(map(" ".join, words)), name: list(map(" ".join, outputs))}
 
@@ -81,10 +81,13 @@ TASKS = {
 
 @cache
 def rows_of(task, models=MODELS):
-    """Indexed by row number, from 1."""
+    """Return the task's table, indexed by row number from 1."""
     random = np.random.default_rng(1)
-    made = {name: TASKS[task](random, name, random.random(ROWS) < slip) for name, slip in SLIPS.items()}
-    columns = {column: values for name in models for column, values in made[name].items()}
+    by_model = {
+        name: TASKS[task](random, name, random.random(ROWS) < error_rate)
+        for name, error_rate in ERROR_RATES.items()
+    }
+    columns = {column: values for name in models for column, values in by_model[name].items()}
     return pd.DataFrame(columns | {"region": REGION}, index=range(1, ROWS + 1))
 
 
@@ -96,36 +99,36 @@ def predictions(task, models=MODELS):
 
 
 def arguments(task, folder):
-    """What makes the command read the same predictions."""
+    """Return the arguments that make the command read the same predictions."""
     rows, flag = rows_of(task), "--score" if task in SCORED else "--predicted"
     rows.to_csv(folder / "synthetic.csv", index=False)
     return [folder / "synthetic.csv", f"--task={task}", *(f"{flag}={name}" for name in rows.columns[1:-1])]
 
 
 def answers(task, model="sharp", threshold=0.5):
-    """The truth, and what the model makes of each row."""
-    truth, given = rows_of(task).truth, rows_of(task).filter(like=model).squeeze()
+    """Return the true and predicted values."""
+    truth, predicted = rows_of(task).truth, rows_of(task).filter(like=model).squeeze()
     if task == "binary":
-        return truth == "ill", given >= threshold
+        return truth == "ill", predicted >= threshold
     if task == "multiclass":
-        return truth, given.idxmax(axis=1).str[-3:]
+        return truth, predicted.idxmax(axis=1).str[-3:]
     if task == "multilabel":
-        return truth.str.get_dummies()[TOPICS] == 1, given.set_axis(TOPICS, axis=1) >= threshold
-    return truth, given
+        return truth.str.get_dummies()[TOPICS] == 1, predicted.set_axis(TOPICS, axis=1) >= threshold
+    return truth, predicted
 
 
 def outcomes(true, flagged):
-    """Caught, missed, false alarms and cleared."""
+    """Return the counts TP, FN, FP and TN."""
     return sk.confusion_matrix(true, flagged, labels=[True, False]).ravel().tolist()
 
 
-def rates(true, given, **options):
-    found = sk.precision_recall_fscore_support(true, given, **{"average": "binary"} | options)
-    return dict(zip(("Precision", "Recall", "F1"), found, strict=False))
+def rates(true, predicted, **options):
+    scores = sk.precision_recall_fscore_support(true, predicted, **{"average": "binary"} | options)
+    return dict(zip(("Precision", "Recall", "F1"), scores, strict=False))
 
 
 def rouge(variant, references, outputs):
-    """Precision, recall and F for each row."""
+    """Return the precision, recall and F-measure of each row."""
     scorer = RougeScorer([variant])
     return pd.DataFrame([scorer.score(*pair)[variant] for pair in zip(references, outputs, strict=True)])
 
@@ -150,7 +153,7 @@ METRICS = {
     "text": {
         "ROUGE-L": lambda *texts: rouge("rougeL", *texts).fmeasure.mean(),
         "ROUGE-1": lambda *texts: rouge("rouge1", *texts).fmeasure.mean(),
-        "BLEU": lambda truth, given: sacrebleu.corpus_bleu(list(given), [list(truth)]).score / 100,
+        "BLEU": lambda truth, predicted: sacrebleu.corpus_bleu(list(predicted), [list(truth)]).score / 100,
     },
 }
 JUDGES = {
@@ -161,8 +164,8 @@ JUDGES = {
     "clustering": ("ari", "Adjusted Rand index", "higher"),
     "text": ("rouge_l", "ROUGE-L", "higher"),
 }
-"""One metric of each task: its key, its name, and which way is better."""
+"""One metric for each task, as its key, its name and its better direction."""
 
 
 def value(task, name, model="sharp", among=slice(None)):
-    return METRICS[task][name](*(each[among] for each in answers(task, model)))
+    return METRICS[task][name](*(values[among] for values in answers(task, model)))

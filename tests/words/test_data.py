@@ -9,7 +9,7 @@ from tests.words.synthetic import SCORED, TASKS, rows_of
 @pytest.mark.parametrize("task", TASKS)
 def test_each_column_is_shown_under_its_role(task):
     page, rows = Page("data", task), rows_of(task)
-    assert page.text.numbers(f"Read # rows and # columns as a {task} problem with # models") == [
+    assert page.text.numbers(f"Read # rows and # columns as a {task} task with # models") == [
         *rows.shape,
         2,
     ]
@@ -26,7 +26,7 @@ def test_each_column_is_shown_under_its_role(task):
     assert page.table("Reason")["Truth"]["Reason"] in ("Named like the truth.", "You chose it.")
 
 
-def test_a_row_that_is_left_out_is_listed_with_what_it_lacks():
+def test_an_excluded_row_is_listed_with_its_reason():
     page = Page("data", pair("regression", [1.5, None, 3.5, 4.5, 5.5], [1.0, 2.0, None, None, 5.0]))
-    reasons = page.listed("Left out: 3 rows")["left out because"]
+    reasons = page.listed("Excluded: 3 rows")["reason for exclusion"]
     assert {row: "pred" in reason for row, reason in reasons.items()} == {2: False, 3: True, 4: True}

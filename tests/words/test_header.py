@@ -7,7 +7,7 @@ from tests.words.synthetic import SCORED, TASKS, predictions, rows_of
 
 
 @pytest.mark.parametrize("task", TASKS)
-def test_the_header_names_the_task_the_columns_and_the_model_on_show(task):
+def test_the_header_names_the_task_the_columns_and_the_selected_model(task):
     page = Page("frame", task, Settings(model="blunt"))
     assert f"synthetic.csv · {task} · 400 rows" in page.text
     assert f"Truth: truth {'Scores' if task in SCORED else 'Predictions'}: sharp" in page.text
@@ -22,7 +22,7 @@ def test_the_positive_class_is_named_and_a_click_swaps_it():
     ("low", "high", "words"),
     [("180", None, "at least 180"), (None, "180", "at most 180"), ("120", "180", "from 120 to 180")],
 )
-def test_a_filter_is_put_in_words_beside_the_rows_that_it_keeps(low, high, words):
-    kept = rows_of("regression").truth.between(float(low or 0), float(high or "inf")).sum()
+def test_a_filter_is_described_beside_its_row_count(low, high, words):
+    row_count = rows_of("regression").truth.between(float(low or 0), float(high or "inf")).sum()
     page = drawn("frame", predictions("regression"), Settings(filters=(Filter("truth", (), low, high),)))
-    assert f"{kept} rows Only where truth is {words}" in page.text
+    assert f"{kept} rows Filter: truth is {words}" in page.text

@@ -1,4 +1,4 @@
-"""An upload and its settings outlive a reload, go when we say they do, and are asked for once gone."""
+"""An upload and its settings survive a reload, expire as documented, and are then requested again."""
 
 import sys
 import time
@@ -14,23 +14,23 @@ ROWS = b"id,truth,score\nrow-a,1,0.9\nrow-b,1,0.6\nrow-c,0,0.7\nrow-d,0,0.2\n"
 STORED = "JSON.stringify([localStorage, sessionStorage])"
 
 
-def at_work(visitor, name="mine.csv"):
+def configure(visitor, name="mine.csv"):
     visitor.open().upload(name, ROWS).enter("Threshold value", "0.65")
     return visitor.go("Decide").enter("Cost of a miss", "150")
 
 
-def assert_at_work(visitor, name="mine.csv"):
+def assert_configured(visitor, name="mine.csv"):
     expect(visitor.page.locator(".be-name")).to_have_text(name)
     expect(visitor.box("Cost of a miss")).to_have_value("150")
     assert visitor.settle().value() == 0.65
 
 
 def test_a_reload_a_lesson_by_its_address_and_back_and_forward_keep_everything(visitor):
-    assert_at_work(at_work(visitor).reload())
+    assert_configured(configure(visitor).reload())
     visitor.open("learn-roc-curve").page.go_back()
-    assert_at_work(visitor)
+    assert_configured(visitor)
     visitor.page.go_forward()
-    assert_at_work(visitor.drawn().go("Decide"))
+    assert_configured(visitor.drawn().go("Decide"))
     visitor.click("Undo: cost of a miss")
     expect(visitor.box("Cost of a miss")).to_have_value("0")
 
@@ -38,14 +38,14 @@ def test_a_reload_a_lesson_by_its_address_and_back_and_forward_keep_everything(v
 def test_a_dropped_connection_keeps_everything(visitor):
     sockets, asleep = [], []
 
-    def pass_on(socket):
+    def forward(socket):
         if asleep:
             socket.close()
         else:
             sockets.append((socket, socket.connect_to_server()))
 
-    visitor.page.route_web_socket("**/stream", pass_on)
-    at_work(visitor)
+    visitor.page.route_web_socket("**/stream", forward)
+    configure(visitor)
     asleep.append(True)
     for end in sockets[0]:
         end.close()
@@ -55,48 +55,48 @@ def test_a_dropped_connection_keeps_everything(visitor):
     while len(sockets) < 2:
         visitor.page.wait_for_timeout(200)
     visitor.settle().enter("Cost of a false alarm", "3")
-    assert_at_work(visitor)
+    assert_configured(visitor)
     expect(visitor.page.get_by_role("button", name="Undo: cost of a false alarm")).to_be_visible()
 
 
-def test_two_tabs_hold_two_files_and_a_copied_address_leads_to_neither(visitor, new_visitor):
-    at_work(visitor)
+def test_two_tabs_have_separate_files_and_a_copied_url_exposes_neither(visitor, new_visitor):
+    configure(visitor)
     second = new_visitor(beside=visitor).open().upload("other.csv", ROWS.replace(b"score", b"risk"))
-    assert_at_work(visitor.reload())
+    assert_configured(visitor.reload())
     expect(second.reload().page.locator(".be-name")).to_have_text("other.csv")
     assert visitor.page.url == f"{visitor.address}/decide"
     stranger = new_visitor().open("decide")
     expect(stranger.page.locator(".be-name")).to_have_text("Customer churn")
 
 
-def test_a_link_that_is_followed_opens_its_sample_and_the_file_is_one_click_away(visitor):
-    at_work(visitor).open("decide?sample=churn&threshold=0.3")
+def test_a_sample_link_opens_the_sample_and_keeps_the_upload_available(visitor):
+    configure(visitor).open("decide?sample=churn&threshold=0.3")
     assert visitor.value() == 0.3
-    assert_at_work(visitor.click("Back to mine.csv"))
+    assert_configured(visitor.click("Back to mine.csv"))
 
 
-def test_after_a_restart_the_file_is_asked_for_and_its_settings_come_back_with_it(new_visitor):
+def test_after_a_restart_the_file_is_requested_again_and_its_settings_are_restored(new_visitor):
     with running_app(port=(port := free_port())) as (address, _):
-        visitor = at_work(new_visitor(address))
+        visitor = configure(new_visitor(address))
     with running_app(port=port):
         for _ in ("by itself", "after a reload"):
             expect(visitor.page.locator("h1")).to_have_text(["mine.csv is no longer open"])
             assert visitor.settle().slider().count() == 0
             visitor.reload()
-        assert_at_work(visitor.upload("mine.csv", ROWS))
+        assert_configured(visitor.upload("mine.csv", ROWS))
 
 
-def test_the_browser_keeps_settings_but_no_rows_and_offers_them_to_next_weeks_file(visitor, new_visitor):
-    at_work(visitor)
+def test_the_browser_stores_settings_but_no_rows_and_offers_them_for_a_similar_file(visitor, new_visitor):
+    configure(visitor)
     assert "row-a" not in visitor.page.evaluate(STORED)
     later = new_visitor(beside=visitor).open("decide").upload("week 2.csv", ROWS + b"row-e,0,0.1\n")
     assert "mine.csv had the same columns" in later.text()
-    assert_at_work(later.click("Use them"), "week 2.csv")
+    assert_configured(later.click("Use them"), "week 2.csv")
 
 
 @pytest.fixture
-def counted(tmp_path):
-    """An app that keeps a file for six seconds, and a function that waits until it holds none of mine.csv."""
+def expiring_app(tmp_path):
+    """Start an app whose sessions expire in six seconds, with a function that waits until mine.csv is freed."""
     census = tmp_path / "census"
     command = [sys.executable, "-m", "tests.browser.census", "mine.csv", census]
 
@@ -110,9 +110,9 @@ def counted(tmp_path):
         yield address, is_freed
 
 
-def test_close_frees_the_file_and_clears_the_browser(new_visitor, counted):
-    address, is_freed = counted
-    visitor = at_work(new_visitor(address)).reload().go("Present")
+def test_close_frees_the_file_and_clears_the_browser(new_visitor, expiring_app):
+    address, is_freed = expiring_app
+    visitor = configure(new_visitor(address)).reload().go("Present")
     assert not is_freed(within=0)
     visitor.click("Close this file")
     assert is_freed(within=30)
@@ -120,32 +120,32 @@ def test_close_frees_the_file_and_clears_the_browser(new_visitor, counted):
     expect(visitor.reload().page.locator(".be-name")).to_have_text("Customer churn")
 
 
-def test_the_clock_frees_a_file_once_its_tab_has_left_and_not_before(new_visitor, counted):
-    address, is_freed = counted
-    visitor = at_work(new_visitor(address))
+def test_a_file_expires_only_after_its_tab_disconnects(new_visitor, expiring_app):
+    address, is_freed = expiring_app
+    visitor = configure(new_visitor(address))
     assert not is_freed(within=12)
     visitor.page.goto("about:blank")
     assert is_freed(within=40)
     expect(visitor.open().page.locator("h1")).to_have_text("mine.csv is no longer open")
-    visitor.click("Forget it")
+    visitor.click("Discard it")
     assert "mine.csv" not in visitor.page.evaluate(STORED)
 
 
-def test_past_the_cap_a_new_upload_is_refused_and_open_work_stays(new_visitor):
+def test_an_upload_over_the_memory_limit_is_rejected_and_loaded_data_is_kept(new_visitor):
     large = b"truth,score\n" + b"1,0.9\n0,0.2\n" * 15_000
     with running_app(env={"BREAKEVEN_MEMORY_MB": "1"}) as (address, _):
         first, second = new_visitor(address).open().upload("first.csv", large), new_visitor(address).open()
         second.send("second.csv", large)
-        expect(second.page.locator(".be-error")).to_contain_text("There is no room for second.csv")
+        expect(second.page.locator(".be-error")).to_contain_text("Not enough memory for second.csv")
         assert first.reload().metric("tp") == 15_000
         first.click("Close this file")
         assert second.upload("second.csv", large).metric("tp") == 15_000
 
 
-def test_a_second_paste_says_what_it_inherits_and_undo_takes_that_back(visitor):
+def test_a_second_paste_lists_its_inherited_settings_and_undo_reverts_them(visitor):
     def paste(rows):
-        visitor.go("Data").click("Paste a table").box("A table, with its header").fill(rows.decode())
-        visitor.click("Open the text").page.keyboard.press("Escape")
+        visitor.go("Data").click("Paste a table").box("Table with a header row").fill(rows.decode())
+        visitor.click("Open the table").page.keyboard.press("Escape")
         return visitor.go("Explore")
 
     visitor.open()

@@ -12,7 +12,7 @@ def remove(visitor, name):
     return visitor.settle()
 
 
-def test_six_picks_and_two_removals_in_a_row_all_count(visitor):
+def test_six_selections_and_two_removals_in_a_row_are_all_applied(visitor):
     visitor.open("?sample=churn&metrics=recall").unfold("Choose the metrics")
     picks = {
         "Specificity": "specificity",
@@ -39,7 +39,7 @@ def test_six_picks_and_two_removals_in_a_row_all_count(visitor):
     assert 0 < visitor.metric("npv") < 1
 
 
-def test_picks_count_when_they_are_typed_without_a_pause(visitor):
+def test_selections_typed_without_a_pause_are_all_applied(visitor):
     page = visitor.open("?sample=churn&metrics=recall").unfold("Choose the metrics").page
     page.get_by_role("combobox", name="Metrics").click()
     for typed in ("Specificity", "Matthews", "Negative predictive", "Balanced acc", "Brier"):
@@ -49,7 +49,7 @@ def test_picks_count_when_they_are_typed_without_a_pause(visitor):
 
 
 @pytest.mark.slow
-def test_a_folded_picker_does_not_bring_back_its_earlier_selection(visitor):
+def test_a_collapsed_selector_does_not_resend_its_earlier_selection(visitor):
     def moves_without_mcc():
         visitor.enter("Threshold value", "0.3").enter("Threshold value", "0.4")
         return visitor.page.locator('[data-metric="mcc"]').count() == 0
