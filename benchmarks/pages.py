@@ -1,4 +1,4 @@
-"""Time returning to a page, Compare on many rows or models, and rapid changes on a large file, in Chromium."""
+"""Time page changes, Compare on many rows or models, and rapid edits on a large file, in Chromium."""
 
 import statistics
 import tempfile
@@ -70,7 +70,7 @@ def changes(browser, path, times):
 
 
 def peer(browser, script, target):
-    """Return the median time of a click on `target(page, turn)` in one of the baseline apps in this folder."""
+    """Return the median time of a click on `target(page, turn)` in one of this folder's baseline apps."""
     command = [*README_COMMAND[:2], f"benchmarks/{script}", "--server.address=127.0.0.1"]
     with running_app(command, env={"STREAMLIT_BROWSER_GATHER_USAGE_STATS": "false"}) as (address, _):
         page = Visitor(browser, address).page

@@ -90,13 +90,13 @@ class Visitor:
         self.context = beside.context if beside else browser.new_context(viewport=viewport, **options)
         self.context.set_default_timeout(PATIENCE_MS)
         self.page = self.context.new_page()
-        self.errors, self.external_requests = [], []
+        self.errors, self.outside = [], []
         self.page.on("pageerror", lambda error: self.errors.append(error.stack or str(error)))
         self.page.on("request", self._record_external_request)
 
     def _record_external_request(self, request):
         if not request.url.startswith((self.address, "blob:", "data:")):
-            self.external_requests.append(request.url)
+            self.outside.append(request.url)
 
     def open(self, path=""):
         self.page.goto(f"{self.address}/{path}")

@@ -96,7 +96,10 @@ def test_the_browser_stores_settings_but_no_rows_and_offers_them_for_a_similar_f
 
 @pytest.fixture
 def expiring_app(tmp_path):
-    """Start an app whose sessions expire in six seconds, with a function that waits until mine.csv is freed."""
+    """Start an app with a six-second expiry.
+
+    Yield its URL and a function that waits for mine.csv to be freed.
+    """
     census = tmp_path / "census"
     command = [sys.executable, "-m", "tests.browser.census", "mine.csv", census]
 

@@ -25,4 +25,4 @@ def test_the_positive_class_is_named_and_a_click_swaps_it():
 def test_a_filter_is_described_beside_its_row_count(low, high, words):
     row_count = rows_of("regression").truth.between(float(low or 0), float(high or "inf")).sum()
     page = drawn("frame", predictions("regression"), Settings(filters=(Filter("truth", (), low, high),)))
-    assert f"{kept} rows Filter: truth is {words}" in page.text
+    assert f"{row_count} rows Filter: truth is {words}" in page.text

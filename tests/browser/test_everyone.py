@@ -19,7 +19,7 @@ VIOLATIONS = """async () => {
 }"""
 
 
-def violations(page):
+def faults(page):
     if not AXE.exists():
         unavailable("no axe-core: run `make .venv/has-axe`")
     page.evaluate(AXE.read_text(encoding="utf-8"))
@@ -30,10 +30,10 @@ def violations(page):
 def test_axe_finds_no_violation_on_any_page(new_visitor, scheme):
     visitor, by_page = new_visitor(color_scheme=scheme).open(), {}
     for title in ("Data", "Decide", "Diagnose", "Compare", "Present", "Learn", "Glossary", "Explore"):
-        by_page[title] = violations(visitor.go(title).page)
+        by_page[title] = faults(visitor.go(title).page)
     others = [f"?sample={name}" for name in ("digits", "topics", "diabetes", "wine", "translations")]
     for address in (*others, "learn-roc-curve?step=3", "learn-pr-curve?step=practice"):
-        by_page[address] = violations(visitor.open(address).page)
+        by_page[address] = faults(visitor.open(address).page)
     assert {page: problems for page, problems in by_page.items() if problems} == {}
 
 
@@ -45,7 +45,7 @@ def test_axe_finds_no_violation_in_the_report_lessons_or_worksheets(browser, tmp
     for path in sorted(tmp_path.rglob("*.html")):
         visitor.page.goto(path.as_uri())
         visitor.page.locator("#waiting, #static").wait_for(state="detached")
-        by_page[path.name] = violations(visitor.page)
+        by_page[path.name] = faults(visitor.page)
     visitor.context.close()
     assert len(by_page) == 6 and {page: problems for page, problems in by_page.items() if problems} == {}
 
