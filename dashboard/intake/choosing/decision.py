@@ -229,8 +229,7 @@ def _build_question(profile: Survey, ranked: Sequence[ScoredCandidate]) -> Unsur
         question = _no_candidate_question(profile, lacks_truth=lacks == "truth")
     question.lacks = lacks
     if lacks:
-        question.advice = joined([question.advice, _ADD_A_FILE[lacks]])
-        question.options += ("--with",)
+        question.amend(after=Message(_ADD_A_FILE[lacks], "--with"))
     return question
 
 
@@ -239,21 +238,23 @@ def _no_candidate_question(profile: Survey, *, lacks_truth: bool) -> Unsure:
     truth = next(iter(truths), ())
     ask = partial(Unsure, best=replace(profile.asked, truth=truth or profile.asked.truth))
     if not truths or lacks_truth:
-        columns = Names.columns(profile.columns)
-        return ask(Message("No truth column was found among {columns}.", columns=columns), "", "--truth")
+        cause: str = Message(
+            "No truth column was found among {columns}.", columns=Names.columns(profile.columns)
+        )
+        return ask(cause, "If one of these is the truth, choose it.", "--truth")
     others = [col.name for col in profile.unclaimed(*truth) if not col.identifier]
-    if not truth:
-        cause: str = "No column looks like a model's output."
-    elif not others:
-        return ask(Message("There are no predictions to compare with {truth}.", truth=Names.columns(truth)))
-    else:
-        cause = Message("No column looks like a prediction of {truth}.", truth=Names.columns(truth))
+    if not others:
+        cause = Message("There are no predictions to compare with {truth}.", truth=Names.columns(truth))
+        return ask(cause if truth else "There are no predictions to evaluate.")
+    cause = Message("No column looks like a prediction of {truth}.", truth=Names.columns(truth))
+    cause = joined(
+        [cause if truth else "No column looks like a model's output.", _typo_hint(profile, profile.of(truth))]
+    )
     advice = Message(
         "Choose the predictions from {columns}, or change the truth column or the task.",
         columns=Names.columns(others, 12),
     )
-    cause = joined([cause, _typo_hint(profile, profile.of(truth))])
-    return ask(cause, advice if others else "", *_OUTPUT_OPTIONS, "--truth", "--task")
+    return ask(cause, advice, *_OUTPUT_OPTIONS, "--truth", "--task")
 
 
 def _ambiguity_question(ranked: Sequence[ScoredCandidate]) -> Unsure:
@@ -263,22 +264,19 @@ def _ambiguity_question(ranked: Sequence[ScoredCandidate]) -> Unsure:
     close = [scored.candidate for scored in ranked if ranked[0].total - scored.total < MARGIN]
     columns = [col.name for col in best.profile.unclaimed() if not col.identifier]
     if len({column_names(candidate.truths) for candidate in close}) > 1 or not _has_credible_truth(ranked[0]):
-        options = ("--truth",) if has_output_headers(best) else ("--truth", *_OUTPUT_OPTIONS)
         if has_output_headers(best):
-            columns = [
-                *dict.fromkeys(name for scored in ranked for name in column_names(scored.candidate.truths))
-            ]
-        if len(columns) == 1:
-            cause = Message(
-                "It is not clear whether {column} is the truth column.", column=Names.columns(columns)
-            )
+            truths = (name for scored in ranked for name in column_names(scored.candidate.truths))
+            columns, advice, options = [*dict.fromkeys(truths)], "Choose the truth column.", ["--truth"]
         else:
-            cause = Message(
-                "It is not clear which of {columns} is the truth column.", columns=Names.columns(columns, 8)
-            )
-        return ask(cause, "", *options)
+            advice, options = "Choose the truth and prediction columns.", ["--truth", *_OUTPUT_OPTIONS]
+        template = (
+            "It is not clear whether {columns} is the truth column."
+            if len(columns) == 1
+            else "It is not clear which of {columns} is the truth column."
+        )
+        return ask(Message(template, columns=Names.columns(columns, 8)), advice, *options)
     if len(tasks := dict.fromkeys(candidate.task for candidate in close)) > 1:
-        return ask(f"The task could be {' or '.join(tasks)}.", "", "--task")
+        return ask(f"The task could be {' or '.join(tasks)}.", "Choose one.", "--task")
     truth = Names.columns(column_names(best.truths))
     if _is_unconfirmed_clustering(ranked[0]):
         outputs = Names.columns(column_names(best.outputs))
@@ -287,8 +285,13 @@ def _ambiguity_question(ranked: Sequence[ScoredCandidate]) -> Unsure:
         )
         return ask(cause, "Use the same class names in both, or evaluate them as clusters.", "--task")
     others = Names.columns([name for name in columns if name not in truth.items], 8)
-    cause = Message("It is not clear which of {columns} predicts {truth}.", columns=others, truth=truth)
-    return ask(cause, "", *_OUTPUT_OPTIONS)
+    template = (
+        "It is not clear whether {columns} is a prediction of {truth}."
+        if len(others.items) == 1
+        else "It is not clear which of {columns} predicts {truth}."
+    )
+    cause = Message(template, columns=others, truth=truth)
+    return ask(cause, "Choose the prediction columns.", *_OUTPUT_OPTIONS)
 
 
 def _as_answer(scored: ScoredCandidate, offered: Sequence[ScoredCandidate]) -> Remedy:

@@ -51,7 +51,9 @@ def _infer_meaning(draft: Draft, column: str, is_minus_one: np.ndarray, complete
         return negative
 
     def answer(name: str, true_rows: float) -> Remedy:
-        preview = f"'{name}' then has {counts.flagged:,.0f} predicted rows and {true_rows:,.0f} true rows."
+        preview = (
+            f"'{name}' is the prediction in {counts.flagged:,.0f} rows and the truth in {true_rows:,.0f}."
+        )
         return Remedy(f"It means '{name}'", "--minus-one", name, preview)
 
     question = Message(
