@@ -1,4 +1,4 @@
-"""How often real prediction files open correctly with no option: `python -m benchmarks.detection FOLDER`.
+"""Measure role detection on real prediction files: `python -m benchmarks.detection FOLDER`.
 
 `detection.json` points to the files, which belong to their authors and are not distributed here. FOLDER holds
 each as OWNER/REPOSITORY/PATH, as of the listed commit. The expected results are model-labelled, from each
@@ -23,14 +23,14 @@ TOLERANCE = 1e-4
 
 
 def outcome_of(entry: Mapping[str, Any], folder: Path) -> tuple[str, str]:
-    """Return the outcome for one file, and what was said or chosen."""
+    """Return the outcome for one file, and the error message or the detected roles."""
     first, *others = (folder / entry["repository"] / path for path in entry["paths"])
     try:
         result = breakeven.evaluate(first, with_=others or None).to_dict()
     except ValueError as error:
         return "asks or refuses", str(error)
-    found = [model["metrics"] for model in result["models"].values()]
-    is_correct = any(_agree(metrics, expected) for metrics in found for expected in entry["expect"])
+    results = [model["metrics"] for model in result["models"].values()]
+    is_correct = any(_agree(metrics, expected) for metrics in results for expected in entry["expect"])
     chosen = "; ".join(
         f"{choice['role']} {choice['columns'][:4]}" for choice in result["chosen"] if choice["columns"]
     )
@@ -40,8 +40,8 @@ def outcome_of(entry: Mapping[str, Any], folder: Path) -> tuple[str, str]:
 def _agree(metrics: Mapping[str, float | None], expected: Mapping[str, float]) -> bool:
     pairs = ((metrics.get(key), value) for key, value in expected.items())
     return all(
-        ours is not None and math.isclose(ours, value, rel_tol=TOLERANCE, abs_tol=2e-6)
-        for ours, value in pairs
+        actual is not None and math.isclose(actual, value, rel_tol=TOLERANCE, abs_tol=2e-6)
+        for actual, value in pairs
     )
 
 
@@ -52,10 +52,10 @@ def main() -> None:
     options = parser.parse_args()
     counts: Counter[tuple[bool, str]] = Counter()
     for entry in json.loads(MANIFEST.read_text(encoding="utf-8")):
-        outcome, said = outcome_of(entry, options.folder)
+        outcome, description = outcome_of(entry, options.folder)
         counts[entry["held_out"], outcome] += 1
         if outcome != "correct" and (options.held_out or not entry["held_out"]):
-            print(f"{outcome}: {entry['repository']}/{entry['paths'][0]} ({entry['task']}): {said}")
+            print(f"{outcome}: {entry['repository']}/{entry['paths'][0]} ({entry['task']}): {description}")
     parts = {"Development": False, "Held out": True}
     rows = [
         [name, *(str(counts[held_out, outcome]) for outcome in OUTCOMES)] for name, held_out in parts.items()

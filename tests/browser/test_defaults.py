@@ -1,4 +1,4 @@
-"""Each file in ../shared/defaults shows its right result in the page, with an undo, or asks first."""
+"""Each file in ../shared/defaults shows its correct result with an undo button, or asks first."""
 
 import pytest
 from playwright.sync_api import expect
@@ -16,9 +16,9 @@ def shown(value):
     return pytest.approx(value, abs=6e-4)
 
 
-def test_a_default_is_one_line_whose_button_undoes_it(visitor):
+def test_default_is_one_line_whose_button_undoes_it(visitor):
     visitor.open()
-    for name, key, right, button, undone in (
+    for name, key, correct, button, undone in (
         ("train-and-test", "roc_auc", 0.7158, "Score all rows", 0.9739),
         ("validation-and-test", "roc_auc", 0.5772, "Score all rows", 0.7782),
         ("counts", "accuracy", 0.9960, "Count each row once", 0.5),
@@ -27,12 +27,12 @@ def test_a_default_is_one_line_whose_button_undoes_it(visitor):
     ):
         visitor.upload(file(name))
         assert visitor.page.locator(".be-default").count() == 1
-        assert visitor.metric(key) == pytest.approx(right, rel=1e-3)
+        assert visitor.metric(key) == pytest.approx(correct, rel=1e-3)
         assert visitor.click(button).metric(key) == pytest.approx(undone, rel=1e-3)
-        assert visitor.click("Undo:").metric(key) == pytest.approx(right, rel=1e-3)
+        assert visitor.click("Undo:").metric(key) == pytest.approx(correct, rel=1e-3)
 
 
-def test_a_question_shows_its_choices_and_no_metric(visitor):
+def test_question_shows_its_choices_and_no_metric(visitor):
     page = visitor.open().page
     for name, answer, key, value in (
         ("blank-answers", "Count them as errors", "accuracy", 0.5700),
@@ -48,7 +48,7 @@ def test_a_question_shows_its_choices_and_no_metric(visitor):
         assert visitor.settle().metric(key) == shown(value)
 
 
-def test_data_sets_are_shown_one_at_a_time_unless_they_are_pooled(visitor):
+def test_datasets_are_shown_one_at_a_time_unless_pooled(visitor):
     def picking(choice):
         visitor.page.get_by_role("button", name=choice, exact=True).first.click()
         return visitor.settle().metric("roc_auc")
@@ -57,7 +57,7 @@ def test_data_sets_are_shown_one_at_a_time_unless_they_are_pooled(visitor):
     assert [picking(choice) for choice in ("B", "all", "A")] == [shown(0.5219), shown(0.8800), shown(0.3666)]
 
 
-def test_folds_clusters_weights_and_coverage_stand_beside_the_result(visitor):
+def test_folds_clusters_weights_and_coverage_are_shown_with_the_result(visitor):
     page = visitor.open().upload(file("folds-with-offsets")).page
     expect(page.locator('[data-late="roc_auc"]')).to_contain_text("folds: 0.912 ± 0.046")
     assert visitor.metric("roc_auc") == shown(0.7134) and "scale or offset" in visitor.text()

@@ -50,10 +50,11 @@ def test_arrow_keys_apply_only_the_role_that_is_confirmed_and_the_table_stays_in
     roles = dict(roles_shown(visitor))
     assert (roles["age"], roles["y_true"], list(roles)) == ("weight", "truth", order)
     expect(visitor.role("age")).to_be_focused()
-    assert scroller.evaluate("(box) => [box.scrollLeft, box.scrollTop]") == position != [0, 0]
+    assert scroller.evaluate("(box) => [box.scrollLeft, box.scrollTop]") == position
+    assert position != [0, 0]
 
 
-def test_a_refused_role_is_explained_and_the_select_goes_back(visitor):
+def test_invalid_role_is_explained_and_the_select_is_reset(visitor):
     on_data(visitor, patients())
     for _ in range(2):
         expect(visitor.assign("y_true", "No role").role("y_true")).to_have_value("truth")
@@ -78,7 +79,7 @@ def test_any_of_a_thousand_columns_can_take_a_role(new_visitor, size, scheme):
     assert faults(visitor.page) == []
 
 
-def test_a_hundred_class_scores_are_assigned_at_once(visitor):
+def test_hundred_class_scores_are_assigned_at_once(visitor):
     random = np.random.default_rng(0)
     scores = pd.DataFrame(random.dirichlet([1] * 100, 300)).add_prefix("prob_")
     page = on_data(visitor, scores.assign(truth=np.arange(300) % 100, pred=random.integers(0, 100, 300))).page
@@ -90,7 +91,7 @@ def test_a_hundred_class_scores_are_assigned_at_once(visitor):
     assert {role for name, role in roles_shown(visitor) if name.startswith("prob_")} == {"scores"}
 
 
-def test_a_question_shows_rows_of_each_reading_and_opens_the_one_that_is_clicked(visitor):
+def test_question_previews_each_interpretation_and_opens_the_one_clicked(visitor):
     rng = np.random.default_rng(2)
     risk = rng.random(200).round(3)
     frame = pd.DataFrame({name: (rng.random(200) < risk) * 1 for name in ("stroke", "smoker")}).assign(

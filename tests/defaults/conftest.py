@@ -4,7 +4,7 @@ import pytest
 
 @pytest.fixture
 def save(tmp_path):
-    """Write columns, or frames one under the other, as a CSV file."""
+    """Return a function that writes columns, or concatenated frames, to a CSV file."""
 
     def write(*frames, name="rows.csv", **columns):
         pd.concat([*map(pd.DataFrame, frames or [columns])]).to_csv(tmp_path / name, index=False)

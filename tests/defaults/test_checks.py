@@ -1,4 +1,4 @@
-"""A check never passes on a number that a known problem undermines."""
+"""A check never passes if a known problem makes its number unreliable."""
 
 import json
 
@@ -25,14 +25,14 @@ def checks(*arguments):
         ({"y_true": y, "y_prob": np.where(np.arange(SIZE), p, np.nan)}, ["--missing", "skip"]),
     ],
 )
-def test_a_check_fails_until_the_doubt_is_settled(save, columns, answer):
+def test_check_fails_until_the_ambiguity_is_resolved(save, columns, answer):
     file = save(**columns)
     status, out, _ = run("score", file, *EASY)
     assert (status, answer[0] in out.rpartition("FAIL")[2]) == (1, True)
     assert run("score", file, *EASY, *answer)[0] == 0
 
 
-def test_lines_that_could_not_be_read_fail_a_check(save):
+def test_unparsed_lines_fail_a_check(save):
     file = save(**PLAIN)
     file.write_text(file.read_text() + "1,0.2,stray,cells\n" + "0,0.1\n" * 9)
     assert [run("score", file, *EASY, *answer)[0] for answer in ([], ["--missing", "skip"])] == [1, 0]
@@ -64,18 +64,18 @@ def test_lines_that_could_not_be_read_fail_a_check(save):
         ({"y_true": y, "score": 300 + 500 * p}, ["--threshold", "500", *EASY], 0),
     ],
 )
-def test_a_threshold_from_the_checked_labels_is_a_question(save, columns, options, status):
-    found, out, message = run("score", save(**columns), *options)
-    assert (found, bool(out), "--threshold" in message) == (status, status == 0, status == 2)
+def test_check_asks_if_the_threshold_was_tuned_on_the_test_labels(save, columns, options, status):
+    actual_status, out, message = run("score", save(**columns), *options)
+    assert (actual_status, bool(out), "--threshold" in message) == (status, status == 0, status == 2)
 
 
-def test_a_check_on_an_interval_asks_whether_a_few_ids_are_clusters(save):
+def test_check_on_an_interval_asks_whether_to_cluster_by_an_id_with_few_values(save):
     checking = ("score", save(**PLAIN, patient=np.arange(SIZE) % 12), *EASY)
     more = ([], ["--cautious"], ["--cautious", "--unit", "patient"], ["--cautious", "--unit", ""])
     assert [run(*checking, *options)[0] for options in more] == [0, 2, 0, 0]
 
 
-def test_a_pooled_value_that_the_folds_contradict_does_not_pass(save):
+def test_check_fails_if_the_mean_over_folds_contradicts_the_pooled_value(save):
     by_fold = np.random.default_rng(0).random(SIZE) < np.where(fold < 2, 0.1, 0.9)
     file = save(fold=fold, y_true=by_fold * 1, y_prob=np.where(fold < 2, 0, 0.5) + noise / 2)
     (check,) = checks(file, "--require", "roc_auc>=0.8")
@@ -88,7 +88,7 @@ def test_a_pooled_value_that_the_folds_contradict_does_not_pass(save):
 
 @pytest.fixture
 def experiment(save):
-    """Synthetic. `good` beats `poor` on data set A and loses on B. Each has rows in an order of its own."""
+    """Build shuffled synthetic runs in which `good` beats `poor` on dataset A and loses on B."""
     rng, frames, areas = np.random.default_rng(0), [], {}
     for dataset, method, spread in (
         ("A", "good", 0.1),
@@ -112,35 +112,32 @@ def experiment(save):
     return frames, {key: np.mean(values) for key, values in areas.items()}
 
 
-def test_a_check_applies_to_each_methods_mean_on_each_data_set(save, experiment):
+def test_check_applies_to_the_mean_of_each_method_on_each_dataset(save, experiment):
     frames, means = experiment
-    found = checks(save(*frames), "--require", "roc_auc>=0.85")
-    assert {(check["group"]["dataset"], check["model"]): check["value"] for check in found} == pytest.approx(
-        means
-    )
-    assert (
-        [check["passed"] for check in found]
-        == [mean >= 0.85 for mean in means.values()]
-        == [True, False, False, True]
-    )
+    results = checks(save(*frames), "--require", "roc_auc>=0.85")
+    assert {
+        (check["group"]["dataset"], check["model"]): check["value"] for check in results
+    } == pytest.approx(means)
+    assert [mean >= 0.85 for mean in means.values()] == [True, False, False, True]
+    assert [check["passed"] for check in results] == [True, False, False, True]
 
 
-def test_a_baseline_is_met_on_each_data_set(save, experiment):
+def test_baseline_is_compared_on_each_dataset(save, experiment):
     frames, means = experiment
-    found = checks(save(*frames), "--baseline", "poor")
-    assert [check["value"] for check in found] == pytest.approx(
-        [means[d, "good"] - means[d, "poor"] for d in "AB"]
+    results = checks(save(*frames), "--baseline", "poor")
+    assert [check["value"] for check in results] == pytest.approx(
+        [means[dataset, "good"] - means[dataset, "poor"] for dataset in "AB"]
     )
-    assert [check["passed"] for check in found] == [True, False]
+    assert [check["passed"] for check in results] == [True, False]
 
 
-def test_a_cautious_check_allows_for_the_test_rows_as_well_as_the_seeds(save, experiment):
+def test_cautious_check_includes_sampling_error_as_well_as_seed_variance(save, experiment):
     frames, means = experiment
     only = (save(*frames[:3]), "--require", f"roc_auc>={means['A', 'good'] - 0.025}")
     assert [checks(*only, *more)[0]["passed"] for more in ([], ["--cautious"])] == [True, False]
 
 
-def test_a_missing_run_or_prediction_fails_its_own_method_alone(save, experiment):
+def test_missing_run_or_prediction_fails_only_its_own_method(save, experiment):
     frames, _ = experiment
     frames[-1]["y_prob"][0] = np.nan
     file = save(*frames[:2], *frames[3:])

@@ -1,4 +1,4 @@
-"""Cases that a method, a run or a split lacks are counted, and no check passes without them."""
+"""Cases that are missing from a method, run or split lower the coverage and fail the checks."""
 
 import numpy as np
 import pandas as pd
@@ -18,17 +18,17 @@ TRUTH, SCORES = ALL[["id", "y_true"]], ALL[["id", "y_prob"]]
 
 
 def coverages(result):
-    return [tuple(each["coverage"].values()) if "coverage" in each else None for each in result["runs"]]
+    return [tuple(entry["coverage"].values()) if "coverage" in entry else None for entry in result["runs"]]
 
 
 def old_and_new(column, values):
-    """`new` has no row for the cases that it gets wrong."""
+    """Build runs of two methods, where `new` omits the cases that it gets wrong."""
     methods = {"old": ALL.assign(y_prob=p2), "new": ALL[IS_EASY]}
     return [rows.assign(model=name, **{column: value}) for value in values for name, rows in methods.items()]
 
 
 @pytest.mark.parametrize("runs", [("seed", (0, 1)), ("dataset", "AB")])
-def test_a_method_that_drops_its_hard_rows_does_not_win(save, runs):
+def test_method_that_drops_its_hard_rows_does_not_win(save, runs):
     file = save(*old_and_new(*runs))
     assert coverages(scored(file)) == [None, (IS_EASY.sum(), SIZE)] * 2
     assert all(check["passed"] == (check["model"] == "old") for check in checks(file, *EASY))
@@ -36,11 +36,11 @@ def test_a_method_that_drops_its_hard_rows_does_not_win(save, runs):
         1,
         0,
     ]
-    accuracies = [each["metrics"]["accuracy"] for each in scored(file, "--missing", "wrong")["runs"]]
+    accuracies = [entry["metrics"]["accuracy"] for entry in scored(file, "--missing", "wrong")["runs"]]
     assert accuracies == pytest.approx([np.mean((p2 >= 0.5) == y), IS_EASY.mean()] * 2)
 
 
-def test_an_absent_row_of_a_stacked_model_is_an_error_of_that_model_alone(save):
+def test_absent_row_of_a_stacked_model_is_an_error_only_for_that_model(save):
     file = save(ALL.assign(model="old"), ALL[20:].assign(model="new"))
     models = scored(file, "--missing", "wrong")["models"]
     assert [model["metrics"]["accuracy"] for model in models.values()] == pytest.approx(
@@ -70,7 +70,7 @@ def test_without_ids_fewer_rows_under_the_same_seed_fail_a_check(save):
         [ALL.assign(seed=seed, split=np.where(fold == seed, "test", "train")) for seed in range(3)],
     ],
 )
-def test_other_test_sets_are_no_loss(save, frames):
+def test_different_test_sets_are_not_missing_rows(save, frames):
     file = save(*frames)
     assert not any(coverages(scored(file)))
     assert run("score", file, *EASY)[0] == 0
@@ -92,7 +92,7 @@ def test_unmatched_rows_of_an_unknown_split_count_in_the_test_set(save):
 
 
 @pytest.mark.parametrize("layout", ["blank", "joined", "one run"])
-def test_a_test_set_without_predictions_fails_a_check(save, layout):
+def test_test_set_without_predictions_fails_a_check(save, layout):
     rows = ALL.assign(split=np.where(fold < 3, "val", "test"))
     files = {
         "blank": lambda: [save(rows.assign(y_prob=np.where(fold < 3, p, np.nan)))],
@@ -103,7 +103,7 @@ def test_a_test_set_without_predictions_fails_a_check(save, layout):
     assert [run("score", *files, *EASY, *more)[0] for more in ([], ["--where", "split=val"])] == [1, 0]
 
 
-def test_rows_that_a_default_weight_drops_fail_a_check(save):
+def test_rows_excluded_by_a_detected_weight_fail_a_check(save):
     file = save(ALL.assign(sample_weight=np.where(fold > 0, 1 + noise, np.nan)))
     answers = ([], ["--weight", ""], ["--weight", "sample_weight"], ["--missing", "skip"])
     assert [run("score", file, *EASY, *answer)[0] for answer in answers] == [1, 0, 0, 0]
@@ -112,7 +112,7 @@ def test_rows_that_a_default_weight_drops_fail_a_check(save):
 @pytest.mark.parametrize(
     "key", [{"id": ids}, {"store": np.arange(SIZE) % 3, "week": np.arange(SIZE) // 3}, {}]
 )
-def test_a_case_without_a_median_lowers_the_coverage(save, key):
+def test_case_without_a_median_lowers_the_coverage(save, key):
     truth = price + noise
     low, median, high = (
         pd.DataFrame({**key, "y_true": truth, "y_pred": truth + level - noise, "quantile": level})
@@ -127,7 +127,7 @@ def test_a_case_without_a_median_lowers_the_coverage(save, key):
 
 
 @pytest.mark.parametrize("order", [1, -1])
-def test_blank_classes_are_asked_about_in_each_data_set(save, order):
+def test_blank_labels_are_checked_in_each_dataset(save, order):
     rows = pd.DataFrame({"y_true": np.array(PETS)[k], "y_pred": np.array(PETS)[k]})
     small = rows[:50].assign(dataset="b", y_pred=[""] * 5 + [*rows.y_pred[5:50]])
     file = save(*[rows.assign(dataset="a"), small][::order])

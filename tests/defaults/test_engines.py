@@ -1,4 +1,4 @@
-"""An engine's table gets the defaults of a file, even where its first rows do not show the cause."""
+"""A query engine's table gets the same defaults as a file, even if its first rows give no hint."""
 
 import duckdb
 import numpy as np
@@ -24,7 +24,7 @@ def evaluated(rows, **options):
 
 
 @pytest.mark.parametrize(
-    ("rows", "kept", "code", "is_counted"),
+    ("rows", "selected", "code", "is_counted"),
     [
         (ROWS.assign(part=np.where(LATE, "test", "train")), LATE, "training-rows", True),
         (ROWS.assign(dataset=np.where(LATE, "B", "A")), ~LATE, "first-run", True),
@@ -33,10 +33,10 @@ def evaluated(rows, **options):
         (ROWS.assign(user_id=np.arange(SIZE) % 30_000), slice(None), "units", False),
     ],
 )
-def test_a_default_is_applied_in_counts_where_it_can_be(rows, kept, code, is_counted, monkeypatch):
+def test_default_is_applied_inside_the_engine_where_possible(rows, selected, code, is_counted, monkeypatch):
     result = evaluated(rows)
     assert result["models"]["score"]["metrics"]["roc_auc"] == pytest.approx(
-        roc_auc_score(TRUTH[kept], SCORES[kept])
+        roc_auc_score(TRUTH[selected], SCORES[selected])
     )
     assert [finding["code"] for finding in result["findings"] if finding.get("default")] == [code]
     monkeypatch.setattr(limits, "MAX_ROWS", 50_000)
@@ -47,7 +47,7 @@ def test_a_default_is_applied_in_counts_where_it_can_be(rows, kept, code, is_cou
             evaluated(rows)
 
 
-def test_features_and_unique_ids_leave_the_counting_to_the_engine(monkeypatch):
+def test_features_and_unique_ids_do_not_prevent_aggregation_in_the_engine(monkeypatch):
     monkeypatch.setattr(limits, "MAX_ROWS", 50_000)
     rows = ROWS.assign(
         id=np.arange(SIZE), method=rng.choice(["card", "cash"], SIZE), user_id=np.arange(SIZE) % 999
@@ -55,7 +55,7 @@ def test_features_and_unique_ids_leave_the_counting_to_the_engine(monkeypatch):
     assert evaluated(rows, unit="")["rows"] == SIZE
 
 
-def test_columns_that_a_default_needs_survive_the_narrowing_of_a_large_table(monkeypatch):
+def test_columns_that_a_default_needs_are_kept_from_a_large_table(monkeypatch):
     monkeypatch.setattr("breakeven.engines.IN_MEMORY", 10)
     rows = pd.DataFrame(
         {"actual": SCORES, "forecast": SCORES + LATE, "split": np.where(LATE, "test", "train")}
@@ -69,7 +69,7 @@ THIRD = np.arange(SIZE) // 20_000
 
 @pytest.mark.parametrize("engine", [duckdb.from_df, lambda rows: pl.from_pandas(rows).lazy()])
 @pytest.mark.parametrize(
-    ("columns", "options", "kept"),
+    ("columns", "options", "selected"),
     [
         ({"part": np.array([None, "train", "test"])[THIRD]}, {}, LATE),
         ({"part": np.array(["", "train", "test"])[THIRD]}, {}, LATE),
@@ -82,6 +82,8 @@ THIRD = np.arange(SIZE) // 20_000
         ({"dataset": np.array([9, 5, 1])[THIRD]}, {"where": ["dataset=1|5"]}, THIRD == 1),
     ],
 )
-def test_an_engine_scores_the_rows_that_a_file_would(engine, columns, options, kept):
+def test_engine_evaluates_the_same_rows_as_a_file(engine, columns, options, selected):
     result = breakeven.evaluate(engine(ROWS.assign(**columns)), **options)
-    assert result.metrics.loc["roc_auc", "score"] == pytest.approx(roc_auc_score(TRUTH[kept], SCORES[kept]))
+    assert result.metrics.loc["roc_auc", "score"] == pytest.approx(
+        roc_auc_score(TRUTH[selected], SCORES[selected])
+    )

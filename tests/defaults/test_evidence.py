@@ -1,4 +1,4 @@
-"""A default needs evidence: it spares a feature that looks like its cause, and finds an unusual spelling."""
+"""Defaults depend on the data: they ignore look-alike features, and recognise unusual headers."""
 
 import shlex
 
@@ -15,7 +15,7 @@ LATE = np.arange(SIZE) >= 200
 
 
 def finding(result, code):
-    return next((found for found in result["findings"] if found["code"] == code), None)
+    return next((item for item in result["findings"] if item["code"] == code), None)
 
 
 def named(values, codes):
@@ -23,7 +23,7 @@ def named(values, codes):
 
 
 @pytest.mark.parametrize(
-    ("columns", "offered"),
+    ("columns", "suggested"),
     [
         ({"type": named(["train ticket", "test drive"], coin)}, coin == 1),
         ({"train": k == 0, "bus": k == 1, "car": k == 2}, k != 0),
@@ -33,15 +33,15 @@ def named(values, codes):
         ({"subset": named(["control", "test"], coin)}, coin == 1),
     ],
 )
-def test_a_feature_that_reads_like_a_split_is_only_offered(save, columns, offered):
+def test_feature_that_looks_like_a_split_is_only_suggested(save, columns, suggested):
     result = scored(file := save(ROWS.assign(**columns)))
     assert (model(result)["metrics"]["roc_auc"], defaults(result)) == (auc(), [])
     chosen = scored(file, *shlex.split(finding(result, "maybe-a-split")["option"]))
-    assert (model(chosen)["metrics"]["roc_auc"], finding(chosen, "maybe-a-split")) == (auc(offered), None)
+    assert (model(chosen)["metrics"]["roc_auc"], finding(chosen, "maybe-a-split")) == (auc(suggested), None)
 
 
 @pytest.mark.parametrize(
-    ("columns", "kept"),
+    ("columns", "selected"),
     [
         ({"train": ~LATE}, LATE),
         ({"train": coin, "test": 1 - coin}, coin == 0),
@@ -60,8 +60,8 @@ def test_a_feature_that_reads_like_a_split_is_only_offered(save, columns, offere
         ({"stage": named(["discovery", "development"], coin)}, slice(None)),
     ],
 )
-def test_a_split_is_found_under_other_names(save, columns, kept):
-    assert model(scored(save(ROWS.assign(**columns))))["metrics"]["roc_auc"] == auc(kept)
+def test_split_is_found_under_other_names(save, columns, selected):
+    assert model(scored(save(ROWS.assign(**columns))))["metrics"]["roc_auc"] == auc(selected)
 
 
 def test_two_test_sets_are_not_pooled_and_a_check_needs_a_choice(save):
@@ -73,12 +73,10 @@ def test_two_test_sets_are_not_pooled_and_a_check_needs_a_choice(save):
     assert model(pooled)["metrics"]["roc_auc"] == auc(k > 0)
 
 
-@pytest.mark.parametrize(
-    "beside", [{}, {"fold": fold}, {"dataset": "A"}, {"method": named(["x", "y"], coin)}]
-)
+@pytest.mark.parametrize("extra", [{}, {"fold": fold}, {"dataset": "A"}, {"method": named(["x", "y"], coin)}])
 @pytest.mark.parametrize("seed", [PETS[k], np.sort(PETS[k]), age % 16 + 1])
-def test_a_seed_that_is_a_feature_is_only_offered(save, seed, beside):
-    result = scored(save(ROWS.assign(seed=seed, **beside)))
+def test_seed_column_that_is_a_feature_is_only_suggested(save, seed, extra):
+    result = scored(save(ROWS.assign(seed=seed, **extra)))
     assert (model(result)["metrics"]["roc_auc"], defaults(result)) == (auc(), [])
     assert finding(result, "maybe-runs")["option"] == "--run seed"
 
@@ -89,25 +87,25 @@ def test_a_seed_that_is_a_feature_is_only_offered(save, seed, beside):
 )
 def test_shuffled_runs_are_still_runs(save, frames):
     result = scored(save(pd.concat(map(pd.DataFrame, frames)).sample(frac=1, random_state=0)))
-    assert sorted(each["metrics"]["roc_auc"] for each in result["runs"]) == [auc(scores=p2), auc()]
+    assert sorted(entry["metrics"]["roc_auc"] for entry in result["runs"]) == [auc(scores=p2), auc()]
 
 
 @pytest.mark.parametrize("header", ["subject", "patient_id"])
-@pytest.mark.parametrize("beside", [{}, {"fold": np.arange(SIZE) // 10 % 5}])
-def test_the_trials_of_a_subject_are_clustered(save, header, beside):
+@pytest.mark.parametrize("extra", [{}, {"fold": np.arange(SIZE) // 10 % 5}])
+def test_trials_of_a_subject_are_clustered(save, header, extra):
     subject, trial = np.divmod(np.arange(SIZE), 10)
-    result = scored(save(y_true=subject % 2, y_prob=p, trial=trial + 1, **{header: subject}, **beside))
+    result = scored(save(y_true=subject % 2, y_prob=p, trial=trial + 1, **{header: subject}, **extra))
     assert model(result)["metrics"]["roc_auc"] == pytest.approx(sk.roc_auc_score(subject % 2, p))
     assert defaults(result) == ["units"]
 
 
 @pytest.mark.parametrize("header", ["test_set", "eval_set", "Eval Dataset"])
-def test_data_sets_under_the_name_of_a_split_are_not_pooled(save, header):
+def test_datasets_under_a_split_like_header_are_not_pooled(save, header):
     result = scored(save(ROWS.assign(**{header: named(["imdb", "sst"], LATE)})))
-    assert [each["metrics"]["roc_auc"] for each in result["runs"]] == [auc(~LATE), auc(LATE)]
+    assert [entry["metrics"]["roc_auc"] for entry in result["runs"]] == [auc(~LATE), auc(LATE)]
 
 
-def test_versions_on_the_same_cases_are_models_and_those_of_an_app_are_a_feature(save):
+def test_versions_are_models_only_if_they_share_cases(save):
     models = scored(save(*stacked("version", "v1", "v2", id=ids)))["models"]
     assert {name: models[name]["metrics"]["roc_auc"] for name in models} == {
         "v1": auc(),
@@ -124,7 +122,7 @@ DISAGREEING = ROWS.assign(y_pred=coin).head(50)
     ("column", "values", "options"),
     [("split", ("train", "test"), []), ("region", ("north", "south"), ["--where", "region=south"])],
 )
-def test_labels_are_judged_on_the_scored_rows(save, column, values, options):
+def test_labels_are_compared_with_scores_on_the_evaluated_rows(save, column, values, options):
     file = save(AGREEING.assign(**{column: values[0]}), DISAGREEING.assign(**{column: values[1]}))
     models = scored(file, *options, "--by", column)["models"]
     assert {name: models[name]["metrics"]["accuracy"] for name in models} == pytest.approx(
@@ -133,7 +131,7 @@ def test_labels_are_judged_on_the_scored_rows(save, column, values, options):
     assert run("score", file, *options, "--require", "accuracy>=0.7")[0] == 1
 
 
-def test_labels_are_judged_in_a_small_run_that_is_not_the_first(save):
+def test_labels_are_compared_with_scores_in_a_small_later_run(save):
     file = save(AGREEING.assign(dataset="A"), DISAGREEING.assign(dataset="B"))
     assert scored(file)["runs"][-1]["metrics"]["accuracy"] == pytest.approx(np.mean((y == coin)[:50]))
 
@@ -153,17 +151,17 @@ CLASSES = pd.DataFrame({"y_true": PETS[k], "y_pred": PETS[top]})
         (ROWS.round(1), "roc_auc", sk.roc_auc_score(y, p.round(1))),
     ],
 )
-def test_the_shape_of_a_table_shows_its_counts(save, rows, key, expected, header):
+def test_count_column_is_detected_from_the_table_structure(save, rows, key, expected, header):
     table = rows.groupby([*rows]).size().rename(header).reset_index()
     assert model(scored(save(table)))["metrics"][key] == pytest.approx(expected)
 
 
-def test_a_few_distinct_pairs_are_only_offered_as_counts(save):
+def test_count_is_only_suggested_for_a_few_distinct_pairs(save):
     result = scored(save(y_true=PETS[[0, 0, 1, 1, 2]], y_pred=PETS[[0, 1, 1, 2, 2]], age=age[:5]))
     assert (result["rows"], finding(result, "maybe-a-count")["option"]) == (5, "--count age")
 
 
-def test_a_number_beside_a_grid_of_cases_is_no_count(save):
+def test_number_beside_a_grid_of_cases_is_not_a_count(save):
     store, shelf = np.divmod(np.arange(SIZE), 10)
     result = scored(save(store=store, shelf=shelf, y_true=y, y_pred=cut, items=age))
     assert (result["rows"], defaults(result), finding(result, "maybe-a-count")) == (SIZE, [], None)
@@ -175,13 +173,13 @@ def with_duplicates(conflicts):
     return pd.concat([rows, others]), rows[k == top].head(100)
 
 
-def test_one_conflicting_id_does_not_keep_the_duplicates(save):
+def test_duplicates_are_dropped_despite_one_conflicting_id(save):
     rows, duplicates = with_duplicates(conflicts=1)
     accuracy = model(scored(save(rows, duplicates)))["metrics"]["accuracy"]
     assert accuracy == pytest.approx(sk.accuracy_score(rows.y_true, rows.y_pred))
 
 
-def test_a_check_fails_on_doubtful_duplicates_until_the_user_decides(save):
+def test_check_fails_on_ambiguous_duplicates_until_the_user_decides(save):
     check = ("score", save(*with_duplicates(conflicts=20)), "--require", "accuracy>=0.1")
     answers = ([], ["--leave-out", "repeated-rows"], ["--unit", "id"], ["--undo", "repeated-rows"])
     assert [run(*check, *answer)[0] for answer in answers] == [1, 0, 0, 0]

@@ -1,4 +1,4 @@
-"""What the command and the pages show of an experiment beside its table of runs."""
+"""What the command and the pages show for an experiment, apart from its table of runs."""
 
 import json
 
@@ -29,8 +29,8 @@ RUNS = [
     [("seed", {"0": ("GAT", 0), "1": ("GAT", 1)}), ("method", {"GCN": ("GCN", 0), "GAT": ("GAT", 0)})],
 )
 def test_by_gives_every_group_of_a_column_that_names_stacked_models(save, runs, column, groups):
-    found = scored(save(*runs), "--by", column)["models"]["GAT seed=0"]["groups"][column]
-    assert {name: group["metrics"]["roc_auc"] for name, group in found.items()} == pytest.approx(
+    results = scored(save(*runs), "--by", column)["models"]["GAT seed=0"]["groups"][column]
+    assert {name: group["metrics"]["roc_auc"] for name, group in results.items()} == pytest.approx(
         {name: roc_auc_score(y, SCORES[key]) for name, key in groups.items()}
     )
 
@@ -44,14 +44,14 @@ def test_display_names_replace_the_names_of_the_file_throughout(save, tmp_path):
     assert [word in out for word in ("GCN", "dataset", "Graph conv seed=0", "Corpus is A")] == [0, 0, 1, 1]
 
 
-def test_the_id_of_a_case_is_no_slice():
+def test_case_id_is_not_a_slice():
     runs = (rows.assign(sex=np.where(coin, "f", "m"))[:100] for rows in RUNS[:2])
     columns = pd.concat(rows.sample(frac=1, random_state=0) for rows in runs).to_dict("list")
     evaluation = evaluate(loaded(columns), Settings())
     assert [split.column for split in searched_groupings(evaluation) if len(split.groups) > 1] == ["sex"]
 
 
-def test_the_table_opens_on_a_metric_that_every_model_has():
+def test_table_opens_on_a_metric_that_every_model_has():
     rows = pd.DataFrame({"y_true": y, "y_prob": p, "y_pred": np.where(noise < 0.7, y, coin)})
     columns = pd.concat(rows.assign(dataset=name) for name in "AB").to_dict("list")
     evaluation = evaluate(loaded(columns), Settings(metrics=("roc_auc", "accuracy")))

@@ -1,4 +1,4 @@
-"""The files in ../shared/defaults give their known results with no option, or a question."""
+"""With no options, each file in ../shared/defaults gives its known result or a question."""
 
 import json
 import shlex
@@ -21,7 +21,7 @@ RESULTS = {
     "repeated-rows.csv": ("accuracy", 0.7000, 100, 0.5385),
     "forecast-quantiles.csv": ("mae", 5.92, 56, 9.51),
 }
-"""The metric, its value, the rows scored, and the value once the default is undone."""
+"""Each entry has the metric, its value, the row count, and the value when the default is undone."""
 QUESTIONS = {
     "blank-answers.csv": ("--missing wrong", "accuracy", 0.5700),
     "unnamed-positive.csv": ("--positive approved", "roc_auc", 0.9760),
@@ -43,10 +43,10 @@ def as_printed(value):
 
 
 @pytest.mark.parametrize("name", RESULTS)
-def test_a_default_gives_the_right_result_and_its_option_undoes_it(name):
-    key, right, rows, undone = RESULTS[name]
+def test_default_gives_the_correct_result_and_its_option_undoes_it(name):
+    key, correct, rows, undone = RESULTS[name]
     result = scored(file(name))
-    assert (first(result)["metrics"][key], result["rows"]) == (as_printed(right), rows)
+    assert (first(result)["metrics"][key], result["rows"]) == (as_printed(correct), rows)
     (default,) = (finding for finding in result["findings"] if finding.get("default"))
     assert default["level"] == "info" and default["text"] in run("score", file(name))[1]
     assert first(scored(file(name), *shlex.split(default["option"])))["metrics"][key] == as_printed(undone)
@@ -54,7 +54,7 @@ def test_a_default_gives_the_right_result_and_its_option_undoes_it(name):
 
 @pytest.mark.parametrize("command", ["score", "report"])
 @pytest.mark.parametrize("name", QUESTIONS)
-def test_a_question_prints_no_metric_and_names_its_answer(name, command, tmp_path, monkeypatch):
+def test_question_prints_no_metric_and_names_its_answer(name, command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     option, key, value = QUESTIONS[name]
     status, out, err = run(command, file(name))
@@ -79,22 +79,26 @@ OTHERS = (
 
 @pytest.mark.parametrize("loader", LOADERS)
 @pytest.mark.parametrize("name", [*RESULTS, *(f"{name}.csv" for name in OTHERS)])
-@pytest.mark.parametrize("named", [False, True], ids=["found", "named"])
+@pytest.mark.parametrize("named", [False, True], ids=["detected", "named"])
 def test_python_and_the_engines_agree_with_the_command(name, loader, named):
     expected = scored(file(name))
     columns = {"truth": "truth", "scores": "score", "predicted": "predicted"}
-    options = {columns[r["role"]]: r["columns"] for r in expected["chosen"] if named and r["role"] in columns}
+    options = {
+        columns[choice["role"]]: choice["columns"]
+        for choice in expected["chosen"]
+        if named and choice["role"] in columns
+    }
     result = breakeven.evaluate(LOADERS[loader](file(name)), **options).to_dict()
 
-    def facts(found):
+    def facts(output):
         defaults = [
-            (finding["code"], finding["text"]) for finding in found["findings"] if finding.get("default")
+            (finding["code"], finding["text"]) for finding in output["findings"] if finding.get("default")
         ]
-        return found["rows"], found.get("coverage"), found.get("run"), defaults, "folds" in first(found)
+        return output["rows"], output.get("coverage"), output.get("run"), defaults, "folds" in first(output)
 
     assert facts(result) == facts(expected)
-    for model, own in expected["models"].items():
-        assert result["models"][model]["metrics"] == pytest.approx(own["metrics"])
+    for model, expected_model in expected["models"].items():
+        assert result["models"][model]["metrics"] == pytest.approx(expected_model["metrics"])
 
 
 @pytest.mark.parametrize("loader", LOADERS)
@@ -107,7 +111,7 @@ def test_python_and_the_engines_ask_too(name, loader):
     assert result.metrics.iloc[:, 0][QUESTIONS[name][1]] == as_printed(QUESTIONS[name][2])
 
 
-def test_each_data_set_is_listed_and_checked():
+def test_each_dataset_is_listed_and_checked():
     status, out, _ = run("score", file("two-datasets.csv"), "--require", "roc_auc>=0.5", "--json")
     result = json.loads(out)
     assert (status, result["run"]) == (1, {"dataset": "A"})
@@ -121,7 +125,7 @@ def test_each_data_set_is_listed_and_checked():
     ]
 
 
-def test_the_mean_over_the_folds_stands_beside_the_pooled_value_with_the_cause():
+def test_mean_over_folds_is_shown_beside_the_pooled_value_with_an_explanation():
     result, text = scored(file("folds-with-offsets.csv")), run("score", file("folds-with-offsets.csv"))[1]
     assert first(result)["folds"]["metrics"]["roc_auc"] == {
         "mean": as_printed(0.9118),
@@ -154,7 +158,7 @@ def test_missing_predictions_are_in_the_headline_and_fail_any_check(arguments, p
     assert wrong["accuracy"] == pytest.approx(skipped["accuracy"] * predicted / labelled)
 
 
-def test_labels_that_fit_no_threshold_are_a_second_model():
+def test_labels_that_no_threshold_reproduces_are_a_second_model():
     models = scored(file("labels-fit-no-threshold.csv"))["models"]
     assert {name: model["metrics"]["accuracy"] for name, model in models.items()} == {
         "y_prob": 0.6925,

@@ -1,4 +1,4 @@
-"""How predictions are read with no option: missing ones, labels beside scores, and scales."""
+"""Defaults for missing predictions, for labels that come with scores, and for the scale of scores."""
 
 import numpy as np
 import pytest
@@ -22,7 +22,7 @@ def model(result):
 
 
 @pytest.mark.parametrize(("blanks", "status"), [(6, 0), (7, 2)])
-def test_blank_classes_are_asked_about_past_two_percent(save, blanks, status):
+def test_more_than_two_percent_of_blank_labels_is_a_question(save, blanks, status):
     file = save(target=PETS[k], prediction=np.where(np.arange(SIZE) < blanks, "", PETS[top]))
     assert run("score", file)[0] == status
 
@@ -31,8 +31,8 @@ def test_blanks_in_the_training_set_raise_no_question(save):
     assert scored(save(**WITH_BLANKS, split=np.where(BLANK, "train", "test")))["rows"] == np.sum(~BLANK)
 
 
-def test_a_blank_is_an_error_but_no_class_to_average_over(save):
-    found = model(scored(save(**WITH_BLANKS), "--missing", "wrong", "--intervals", "--by", "target"))
+def test_blank_counts_as_an_error_but_not_as_a_class_in_averages(save):
+    entry = model(scored(save(**WITH_BLANKS), "--missing", "wrong", "--intervals", "--by", "target"))
     truth, answers = WITH_BLANKS.values()
     expected = {
         "accuracy": sk.accuracy_score(truth, answers),
@@ -40,11 +40,11 @@ def test_a_blank_is_an_error_but_no_class_to_average_over(save):
         "recall_macro": sk.recall_score(truth, answers, labels=PETS, average="macro"),
         "mcc": sk.matthews_corrcoef(truth, answers),
     }
-    assert {key: found["metrics"][key] for key in expected} == pytest.approx(expected)
-    assert np.mean(found["intervals"]["f1_macro"]) == pytest.approx(expected["f1_macro"], abs=0.01)
+    assert {key: entry["metrics"][key] for key in expected} == pytest.approx(expected)
+    assert np.mean(entry["intervals"]["f1_macro"]) == pytest.approx(expected["f1_macro"], abs=0.01)
 
 
-def test_the_script_gives_the_same_macro_average(save, tmp_path, monkeypatch, capsys):
+def test_script_gives_the_same_macro_average(save, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     predictions = load(read_path(save(**WITH_BLANKS)), Roles(missing="wrong"))
     evaluation = evaluate(predictions, Settings(metrics=("f1_macro",)))
@@ -54,14 +54,14 @@ def test_the_script_gives_the_same_macro_average(save, tmp_path, monkeypatch, ca
 
 @pytest.mark.parametrize("page", PAGES)
 @pytest.mark.parametrize("columns", [WITH_BLANKS, {"y_true": y, "logit": np.where(BLANK, np.nan, logit)}])
-def test_every_page_draws_missing_predictions_as_errors(page, columns):
+def test_every_page_draws_when_missing_predictions_count_as_errors(page, columns):
     assert drawn(page, made.loaded(columns, missing="wrong"), Settings()).refusals == []
 
 
 @pytest.mark.parametrize(
     ("scores", "threshold", "options"), [(p, 0.5, []), (logit, 0, []), (-logit, 0, ["--flip", "a_score"])]
 )
-def test_a_missing_score_is_an_error_of_its_own_model_alone(save, scores, threshold, options):
+def test_missing_score_is_an_error_only_for_its_own_model(save, scores, threshold, options):
     file = save(y_true=y, a_score=np.where(BLANK, np.nan, scores), b_score=p2)
     a, b = scored(file, "--missing", "wrong", *options)["models"].values()
     assert (a["threshold"], a["metrics"]["accuracy"]) == (
@@ -71,43 +71,43 @@ def test_a_missing_score_is_an_error_of_its_own_model_alone(save, scores, thresh
     assert b["metrics"]["roc_auc"] == pytest.approx(sk.roc_auc_score(y, p2))
 
 
-def test_a_missing_quantity_cannot_be_counted_as_an_error(save):
+def test_missing_regression_prediction_cannot_count_as_an_error(save):
     file = save(actual=price, predicted=np.where(BLANK, np.nan, guess))
     assert scored(file)["coverage"] == {"predicted": 270, "labelled": 300}
     status, _, message = run("score", file, "--missing", "wrong")
     assert status == 2 and "--missing skip" in message
 
 
-def test_a_text_without_a_partner_is_skipped_or_scored_as_empty(save):
+def test_unmatched_text_is_excluded_or_treated_as_empty(save):
     references = save(name="a.csv", id=ids, reference=made.sentences)
     outputs = save(name="b.csv", id=ids[30:], output=made.sentences[30:])
     results = (scored(references, "--with", outputs, *options) for options in ([], ["--missing", "wrong"]))
     assert [model(result)["metrics"]["exact_match"] for result in results] == [1, 0.9]
 
 
-def test_a_case_that_a_stacked_model_lacks_counts_once(save):
+def test_case_missing_from_a_stacked_model_counts_once(save):
     frames = (
         {"model": name, "id": ids[n:], "y": y[n:], "p": p[n:]} for name, n in (("a", 0), ("b", 0), ("c", 4))
     )
     assert scored(save(*frames))["coverage"] == {"predicted": SIZE - 4, "labelled": SIZE}
 
 
-@pytest.mark.parametrize(("slips", "models"), [(0, 1), (3, 1), (4, 2)])
-def test_labels_are_a_second_model_past_one_percent(save, slips, models):
-    labels = (p >= 0.3) ^ np.isin(np.arange(SIZE), np.argsort(p)[10 : 10 + 2 * slips : 2])
+@pytest.mark.parametrize(("disagreements", "models"), [(0, 1), (3, 1), (4, 2)])
+def test_labels_are_a_second_model_above_one_percent_disagreement(save, disagreements, models):
+    labels = (p >= 0.3) ^ np.isin(np.arange(SIZE), np.argsort(p)[10 : 10 + 2 * disagreements : 2])
     result = scored(save(y_true=y, y_prob=p, y_pred=labels * 1))
     assert len(result["models"]) == models
     flagged = p >= (0.3 if models == 1 else 0.5)
     assert result["models"]["y_prob"]["metrics"]["accuracy"] == pytest.approx(np.mean(flagged == y))
 
 
-def test_a_threshold_for_each_run_is_no_second_model(save):
+def test_different_threshold_per_run_does_not_make_a_second_model(save):
     frames = (
-        {"dataset": name, "y_true": y, "y_prob": p, "y_pred": (p >= t) * 1}
-        for name, t in (("A", 0.3), ("B", 0.7))
+        {"dataset": name, "y_true": y, "y_prob": p, "y_pred": (p >= threshold) * 1}
+        for name, threshold in (("A", 0.3), ("B", 0.7))
     )
     accuracies = [run["metrics"]["accuracy"] for run in scored(save(*frames))["runs"]]
-    assert accuracies == pytest.approx([np.mean((p >= t) == y) for t in (0.3, 0.7)])
+    assert accuracies == pytest.approx([np.mean((p >= threshold) == y) for threshold in (0.3, 0.7)])
 
 
 @pytest.mark.parametrize(
@@ -122,20 +122,20 @@ def test_a_threshold_for_each_run_is_no_second_model(save):
         ({"score": logit}, 0),
     ],
 )
-def test_the_first_threshold_is_the_middle_of_the_scale(save, column, threshold):
+def test_default_threshold_is_the_middle_of_the_scale(save, column, threshold):
     assert model(scored(save(y_true=y, **column)))["threshold"] == threshold
 
 
-def test_other_scores_start_at_the_break_even_point_of_the_validation_set_or_say_that_it_is_optimistic(save):
+def test_other_scores_default_to_the_bep_of_the_validation_set_or_warn_of_optimism(save):
     points = 300 + 500 * p
-    for rows, split, said in (
+    for rows, split, expected_word in (
         (slice(None), "test", "optimistic"),
         (fold < 2, np.where(fold < 2, "val", "test"), "validation"),
     ):
         result = scored(save(y_true=y, score=points, split=split))
         assert np.sum(points[rows] >= model(result)["threshold"]) == y[rows].sum()
-        assert said in next(
-            found["text"] for found in result["findings"] if found["code"] == "threshold-at-bep"
+        assert expected_word in next(
+            finding["text"] for finding in result["findings"] if finding["code"] == "threshold-at-bep"
         )
 
 
@@ -152,7 +152,7 @@ WORDS = np.where(y, "anomaly", "normal")
         ({"actual": y, "score": 0.5 + made.noise / 2}, "--score score"),
     ],
 )
-def test_what_the_file_cannot_decide_is_asked(save, columns, option):
+def test_ambiguous_file_raises_a_question(save, columns, option):
     status, _, question = run("score", file := save(**columns))
     assert status == 2 and option in question
     accuracy = model(scored(file, *option.split()))["metrics"]["accuracy"]
@@ -168,12 +168,12 @@ def test_what_the_file_cannot_decide_is_asked(save, columns, option):
         {"actual": WORDS, "score": 1 - p, "prediction": np.where(cut, "anomaly", "normal")},
     ],
 )
-def test_what_the_file_shows_is_not_asked(save, columns):
+def test_unambiguous_file_raises_no_question(save, columns):
     assert model(scored(save(**columns)))["metrics"]["accuracy"] == pytest.approx(np.mean(cut == y))
 
 
 @pytest.mark.parametrize(
     ("scores", "area"), [(0.5 + p / 2, sk.roc_auc_score(y, p)), (1 - p, sk.roc_auc_score(y, -p))]
 )
-def test_a_similarity_or_a_bad_model_of_a_named_class_opens(save, scores, area):
+def test_similarity_or_inverted_score_with_conventional_labels_loads(save, scores, area):
     assert model(scored(save(actual=y, score=scores)))["metrics"]["roc_auc"] == pytest.approx(area)

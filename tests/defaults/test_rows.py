@@ -1,4 +1,4 @@
-"""Which rows are scored with no option, on synthetic files of each kind and on their look-alikes."""
+"""Which rows are evaluated by default, on synthetic files of each kind and on their look-alikes."""
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,7 @@ def auc(rows=slice(None), scores=p, **weights):
 
 
 @pytest.mark.parametrize(
-    ("column", "kept"),
+    ("column", "selected"),
     [
         ({"part": THREE_WAYS}, fold > 2),
         ({"Set": np.where(coin, "Training", "Validation")}, coin == 0),
@@ -36,13 +36,13 @@ def auc(rows=slice(None), scores=p, **weights):
         ({"arm": np.where(coin, "test", "control")}, slice(None)),
     ],
 )
-def test_the_held_out_rows_are_scored(save, column, kept):
-    assert model(scored(save(ROWS.assign(**column))))["metrics"]["roc_auc"] == auc(kept)
+def test_held_out_rows_are_evaluated(save, column, selected):
+    assert model(scored(save(ROWS.assign(**column))))["metrics"]["roc_auc"] == auc(selected)
 
 
-def test_a_rule_is_fitted_on_the_validation_set_unless_the_user_says_otherwise(save):
+def test_threshold_is_tuned_on_the_validation_set_by_default(save):
     def best_f1(rows):
-        return max(np.unique(p[rows])[::-1], key=lambda cut: sk.f1_score(y[rows], p[rows] >= cut))
+        return max(np.unique(p[rows])[::-1], key=lambda threshold: sk.f1_score(y[rows], p[rows] >= threshold))
 
     file = save(ROWS.assign(split=THREE_WAYS))
     tuned = model(scored(file, "--threshold", "f1"))
@@ -54,7 +54,7 @@ def test_a_rule_is_fitted_on_the_validation_set_unless_the_user_says_otherwise(s
     assert "tuned_on" in tuned and "tuned_on" not in model(scored(file))
 
 
-def test_a_single_labelled_split_is_named_and_the_unlabelled_one_is_no_loss(save):
+def test_single_labelled_split_is_reported_and_the_unlabelled_one_is_ignored(save):
     result = scored(save(y_true=np.where(coin, y, np.nan), y_prob=p, split=np.where(coin, "dev", "test")))
     assert model(result)["metrics"]["roc_auc"] == auc(coin == 1)
     assert [finding["text"] for finding in result["findings"] if "rows" in finding["code"]] == [
@@ -62,7 +62,7 @@ def test_a_single_labelled_split_is_named_and_the_unlabelled_one_is_no_loss(save
     ]
 
 
-def test_coverage_counts_only_the_rows_that_would_be_scored(save):
+def test_coverage_counts_only_the_rows_that_would_be_evaluated(save):
     is_test = fold > 2
     truth = save(name="truth.csv", id=ids, y_true=y, split=np.where(is_test, "test", "train"))
     whole, part = (
@@ -75,13 +75,13 @@ def test_coverage_counts_only_the_rows_that_would_be_scored(save):
     }
 
 
-def test_by_split_has_every_split_beside_the_headline_of_the_test_set(save):
-    found = model(
+def test_by_split_reports_every_split_while_the_headline_uses_the_test_set(save):
+    entry = model(
         scored(save(ROWS.assign(split=THREE_WAYS)), "--by", "split", "--intervals", "--metric", "roc_auc")
     )
-    groups = {name: group["metrics"]["roc_auc"] for name, group in found["groups"]["split"].items()}
+    groups = {name: group["metrics"]["roc_auc"] for name, group in entry["groups"]["split"].items()}
     assert groups == {name: auc(name == THREE_WAYS) for name in ("train", "val", "test")}
-    assert found["metrics"]["roc_auc"] == groups["test"]
+    assert entry["metrics"]["roc_auc"] == groups["test"]
 
 
 def stacked(column, first, second, **shared):
@@ -122,7 +122,7 @@ def test_runs_are_never_pooled(save, frames):
         {"dataset": "A", "sex": np.sort(coin), "id": ids},
     ],
 )
-def test_a_feature_is_no_run(save, column):
+def test_feature_is_not_mistaken_for_runs(save, column):
     result = scored(save(ROWS.assign(**column)))
     assert (result["rows"], defaults(result)) == (SIZE, [])
 
@@ -138,7 +138,10 @@ def test_each_run_is_tuned_on_its_own_validation_set(save):
     split = np.where(coin, "val", "test")
     alone = save(name="alone.csv", y_true=y, y_prob=p, split=split)
     both = save(
-        *({"dataset": name, "y_true": y, "y_prob": s, "split": split} for name, s in (("A", p), ("B", p / 9)))
+        *(
+            {"dataset": name, "y_true": y, "y_prob": scores, "split": split}
+            for name, scores in (("A", p), ("B", p / 9))
+        )
     )
     expected, result = (scored(file, "--threshold", "youden") for file in (alone, both))
     assert model(result)["threshold"] == model(expected)["threshold"]
@@ -148,16 +151,19 @@ def test_each_run_is_tuned_on_its_own_validation_set(save):
 @pytest.mark.parametrize(
     "levels", [(0.1, 0.5, 0.9), ("q10", "q50", "q90"), ("5%", "50%", "95%"), (25, 50, 75)]
 )
-def test_the_median_of_a_forecast_is_scored(save, levels):
-    frames = ({"quantile": q, "actual": price, "forecast": guess + 9 * (i - 1)} for i, q in enumerate(levels))
+def test_median_of_a_forecast_is_evaluated(save, levels):
+    frames = (
+        {"quantile": level, "actual": price, "forecast": guess + 9 * (i - 1)}
+        for i, level in enumerate(levels)
+    )
     assert model(scored(save(*frames)))["metrics"]["mae"] == pytest.approx(
         sk.mean_absolute_error(price, guess)
     )
 
 
-def test_quantiles_without_a_median_are_a_question_and_those_of_a_feature_are_nothing(save):
+def test_quantiles_without_a_median_are_a_question_but_feature_bins_are_ignored(save):
     status, _, question = run(
-        "score", save(*({"tau": q, "actual": price, "forecast": guess} for q in (0.1, 0.9)))
+        "score", save(*({"tau": level, "actual": price, "forecast": guess} for level in (0.1, 0.9)))
     )
     assert status == 2 and "--where tau=0.1" in question
     assert scored(save(quantile=(fold + 1) / 10, actual=price, forecast=guess))["rows"] == SIZE
@@ -195,7 +201,7 @@ MANY = np.arange(SIZE) % 40
         ({"job_id": MANY, "seed": MANY, "y_true": y, "y_prob": p}, False),
     ],
 )
-def test_an_id_becomes_the_unit_unless_it_recodes_something_or_has_few_values(save, columns, clustered):
+def test_id_is_the_cluster_column_unless_it_is_a_recoding_or_has_few_values(save, columns, clustered):
     assert ("unit" in [choice["role"] for choice in scored(save(**columns))["chosen"]]) == clustered
 
 
@@ -208,7 +214,7 @@ def test_an_id_becomes_the_unit_unless_it_recodes_something_or_has_few_values(sa
     ],
 )
 @pytest.mark.parametrize("name", ["n", "Freq"])
-def test_an_aggregated_table_gives_the_result_of_its_rows(save, rows, key, expected, name):
+def test_aggregated_table_gives_the_result_of_its_rows(save, rows, key, expected, name):
     table = rows.groupby([*rows]).size().rename(name).reset_index()
     assert model(scored(save(table)))["metrics"][key] == pytest.approx(expected)
 
@@ -222,13 +228,13 @@ def test_an_aggregated_table_gives_the_result_of_its_rows(save, rows, key, expec
         {"y_true": y, "y_prob": p, "weight": noise},
     ],
 )
-def test_any_other_count_or_weight_is_only_offered(save, columns):
+def test_any_other_count_or_weight_is_only_suggested(save, columns):
     result = scored(save(**columns))
     assert model(result)["metrics"]["tp"] == np.sum(y & cut)
     assert [finding["level"] for finding in result["findings"] if "maybe" in finding["code"]] == ["info"]
 
 
-def test_the_instance_weights_of_an_arff_file_are_applied(tmp_path):
+def test_instance_weights_of_an_arff_file_are_applied(tmp_path):
     head = (
         "@relation r\n@attribute weight numeric\n@attribute actual {0,1}\n@attribute score numeric\n@data\n"
     )

@@ -1,4 +1,4 @@
-"""The rules about the positive class, scores and labels of a binary file."""
+"""Reading a binary task: the positive class, the scores and the predicted labels."""
 
 import numpy as np
 import pytest
@@ -28,19 +28,19 @@ SCORES = [0.9, 0.2, 0.4]
         (["cat"] * 3, "score", ("not cat", "cat")),
     ],
 )
-def test_the_positive_class_is_the_named_then_the_usual_then_the_rarer(truth, score, classes):
+def test_positive_class_comes_from_the_header_then_convention_then_frequency(truth, score, classes):
     predictions = loaded({"actual": truth, score: SCORES})
     assert (predictions.classes, predictions.roles.positive) == (classes, classes[1])
-    assert predictions.truth.tolist() == [str(each) == classes[1] for each in truth]
+    assert predictions.truth.tolist() == [str(label) == classes[1] for label in truth]
     assert predictions.models[0].scores.tolist() == SCORES
 
 
-def test_the_rarer_class_is_judged_by_the_count():
+def test_minority_class_is_found_using_the_count_column():
     columns = {"actual": ["a", "a", "b"], "score": SCORES, "n": [1, 1, 50]}
     assert (loaded(columns).roles.positive, loaded(columns, count="n").roles.positive) == ("b", "a")
 
 
-def test_a_file_with_one_class_opens_with_a_note_and_can_be_swapped():
+def test_single_class_file_loads_with_a_warning_and_either_positive_class():
     columns = {"label": ["cat"] * 3, "p_cat": SCORES, "p_dog": [0.1, 0.8, 0.6]}
     predictions = loaded(columns, positive="dog")
     assert (predictions.classes, predictions.models[0].scores.tolist()) == (("cat", "dog"), [0.1, 0.8, 0.6])
@@ -48,7 +48,7 @@ def test_a_file_with_one_class_opens_with_a_note_and_can_be_swapped():
 
 
 @pytest.mark.parametrize(
-    ("columns", "expected", "noted"),
+    ("columns", "expected", "is_reported"),
     [
         ({"score": p}, p, False),
         ({"p0": q, "p1": p}, q, False),
@@ -56,14 +56,14 @@ def test_a_file_with_one_class_opens_with_a_note_and_can_be_swapped():
         ({"prediction_label": cut, "prediction_score": confidence}, q, True),
     ],
 )
-def test_swapping_the_positive_class_converts_only_a_score_that_says_what_it_is(columns, expected, noted):
+def test_changing_the_positive_class_inverts_only_scores_whose_class_is_known(columns, expected, is_reported):
     predictions = loaded({"y": y, **columns}, positive="0")
     np.testing.assert_array_equal(predictions.truth, y == 0)
     np.testing.assert_array_equal(predictions.models[0].scores, expected)
-    assert bool({"inverted-scores", "confidence-scores"} & set(codes(predictions))) == noted
+    assert bool({"inverted-scores", "confidence-scores"} & set(codes(predictions))) == is_reported
 
 
-def test_a_confidence_is_converted_under_another_threshold_and_in_percent():
+def test_confidence_is_converted_at_any_threshold_and_as_a_percentage():
     flagged = (p >= 0.3).astype(int)
     low = loaded({"y": y, "prediction_label": flagged, "prediction_score": np.where(flagged, p, q)})
     percent = loaded({"y": y, "pred": cut, "confidence": (100 * confidence).round(2)})
@@ -71,35 +71,36 @@ def test_a_confidence_is_converted_under_another_threshold_and_in_percent():
     np.testing.assert_array_equal(percent.models[0].scores, (100 * p).round(2))
 
 
-def test_high_probabilities_with_a_high_threshold_are_no_confidence():
+def test_high_probabilities_with_a_high_threshold_are_not_a_confidence():
     high = 0.5 + p / 2
     np.testing.assert_array_equal(loaded({"y": y, "pred": cut, "prob": high}).models[0].scores, high)
 
 
-def test_two_logits_rank_by_their_difference():
+def test_two_logits_are_scored_by_their_difference():
     predictions = loaded({"label": [0, 1, 1], "logit_0": [2.0, 1.5, -1.0], "logit_1": [3.0, 2.75, -0.5]})
     assert predictions.models[0].scores.tolist() == [1.0, 1.25, 0.5]
 
 
-def test_a_score_that_its_own_labels_show_to_be_for_the_other_class_is_turned():
+def test_score_is_inverted_if_its_labels_show_it_is_for_the_negative_class():
     predictions = loaded({"actual": worded(y, "a", "b"), "pred": worded(cut, "a", "b"), "score": q})
     np.testing.assert_array_equal(predictions.models[0].scores, p)
-    assert predictions.roles.positive == "b" and "'score' is for 'a'. It was inverted" in said(predictions)
+    assert predictions.roles.positive == "b"
+    assert "'score' is the score for 'a', so it was inverted" in said(predictions)
 
 
-def test_labels_that_only_tend_against_the_score_get_a_warning_and_change_nothing():
+def test_labels_that_only_anticorrelate_with_the_score_give_a_warning():
     predictions = loaded({"actual": worded(y, "a", "b"), "pred": worded(cut2, "a", "b"), "score": q})
     np.testing.assert_array_equal(predictions.models[0].scores, q)
-    assert predictions.roles.positive == "b" and "a high score of 'score' means 'a'" in said(predictions)
+    assert predictions.roles.positive == "b" and "a high score from 'score' means 'a'" in said(predictions)
 
 
-def test_flipping_turns_only_the_named_model():
+def test_flip_inverts_only_the_named_models():
     columns = {"y": [1, 0, 1], "a_score": [0.9, 0.7, 0.1], "b_score": [3, -2, 0.5], "c_score": SCORES}
     models = loaded(columns, flipped=("a_score", "b_score")).models
-    assert [each.scores.tolist() for each in models] == [[0.1, 0.3, 0.9], [-3, 2, -0.5], SCORES]
+    assert [model.scores.tolist() for model in models] == [[0.1, 0.3, 0.9], [-3, 2, -0.5], SCORES]
 
 
-def test_turning_probabilities_keeps_every_tie_and_makes_none():
+def test_inverting_probabilities_preserves_ties_and_creates_none():
     rng = np.random.default_rng(0)
     scores = np.concatenate([[0, 0, 1, 0.1, np.nextafter(0.1, 1), 1e-20, 1e-20], rng.random(500) ** 40])
     result = invert_scores(scores)
@@ -108,7 +109,7 @@ def test_turning_probabilities_keeps_every_tie_and_makes_none():
     assert (result.min(), result.max()) == (0, 1)
 
 
-def test_naming_one_model_brings_its_other_column_and_no_more():
+def test_choosing_one_column_of_a_model_selects_only_its_partner():
     columns = {"y": y, "rf_pred": cut, "rf_proba": p, "svm_pred": cut2, "svm_proba": p2}
     assert loaded(columns, scores=("svm_proba",)).roles.predicted == ("svm_pred",)
     assert loaded(columns, predicted=("rf_pred",)).roles.scores == ("rf_proba",)
@@ -116,19 +117,19 @@ def test_naming_one_model_brings_its_other_column_and_no_more():
     assert loaded({"y": y, "pred": cut, "a_prob": p, "b_prob": p2}, scores=("b_prob",)).roles.predicted == ()
 
 
-def test_the_labels_of_one_model_do_not_join_the_score_of_another():
-    assert [each.name for each in loaded({"y": y, "rf_proba": p, "svm_pred": cut2}).models] == [
+def test_labels_of_one_model_are_not_paired_with_scores_of_another():
+    assert [model.name for model in loaded({"y": y, "rf_proba": p, "svm_pred": cut2}).models] == [
         "rf_proba",
         "svm_pred",
     ]
 
 
-def test_stray_text_in_a_score_names_the_column_the_row_and_the_cell():
+def test_error_for_text_in_a_score_names_the_column_row_and_cell():
     with pytest.raises(InputError, match=r"'score' has text in row 3 \('pending'\)"):
         from_text("label,score\n1,0.9\n0,pending\n0,0.2\n1,0.7\n")
 
 
-def test_a_score_column_of_text_is_named():
+def test_score_column_of_text_is_reported():
     with pytest.raises(InputError, match=r"'score' has text in row 2 \('high'\)"):
         from_text("label,score\n1,high\n0,low\n0,low\n1,medium\n")
 
@@ -140,6 +141,6 @@ def test_a_score_column_of_text_is_named():
         ({"task": "binary", "truth": ("kind",)}, "there are 3"),
     ],
 )
-def test_a_choice_that_does_not_fit_the_classes_is_explained(roles, message):
+def test_option_that_conflicts_with_the_classes_is_explained(roles, message):
     with pytest.raises(InputError, match=message):
         loaded({"actual": ["a", "b", "a"], "kind": ["x", "y", "z"], "score": SCORES}, **roles)

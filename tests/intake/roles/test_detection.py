@@ -1,6 +1,6 @@
-"""Files of many shapes. Each must give the arrays that it was made from, or ask; none may be misread."""
+"""Role detection on many layouts. Each must recover the arrays that it was built from, or ask."""
 
-# One file a line reads as a table.
+# With one file per line, these cases read as a table.
 # ruff: noqa: E501
 
 import numpy as np
@@ -67,9 +67,9 @@ ONE_SCORE = {
     "coordinates": {"tsne_x": noise, "umap_1": noise[::-1], "target": y, "score": p},
     "bounds": {"actual": y, "prob": p, "prob_lower": p * 0.9, "threshold": np.full(len(p), 0.5), "score_rank": p.argsort().argsort()},
     "a logit beside its probability": {"label": y, "logit": logit, "prob": p},
-    "both sides": {"y": y, "prob_0": q, "prob_1": p},
-    "sides by sign": {"y_true": y, "prob_positive": p, "prob_negative": q},
-    "sides as words": {"label": y == 1, "prob_True": p, "prob_False": q},
+    "both classes": {"y": y, "prob_0": q, "prob_1": p},
+    "positive and negative": {"y_true": y, "prob_positive": p, "prob_negative": q},
+    "True and False": {"label": y == 1, "prob_True": p, "prob_False": q},
     "a class and its negation": {"label": spam, "p_spam": p, "p_not_spam": q},
     "a truth with a no in its name": {"no_show": yes_no, "no_show_prob": p},
     "a numbered model": {"y": y, "model_0_prob": p},
@@ -107,14 +107,14 @@ SCORE_AND_LABEL = {
     "label beside a true label": {"text": sentences, "label": cut_spam, "score": confidence, "true_label": spam},
     "two ways to say yes": {"actual": yes_no, "predicted": cut, "prob": p},
     "a label and its code": {"Label": worded(y, "G-", "G+"), "Quality Score": price, "label_numeric": y, "prediction": cut, "probability": p, "correct": y == cut},
-    "sides known only through the labels": {"actual": spam, "predicted": cut_spam, "prob_0": q, "prob_1": p},
+    "class order known only from the labels": {"actual": spam, "predicted": cut_spam, "prob_0": q, "prob_1": p},
     "features before a named truth": {"Partner": worded(coin, "No", "Yes"), "Churn": yes_no, "Predicted_Churn": cut_yes_no, "Churn_Probability": p},
     "a confidence beside the probability": {"y_true": y, "y_pred": cut, "probability": p, "confidence": confidence},
-    "a confidence beside both sides": {"true": spam, "pred": cut_spam, "confidence": confidence, "prob_ham": q, "prob_spam": p},
+    "a confidence beside both classes": {"true": spam, "pred": cut_spam, "confidence": confidence, "prob_ham": q, "prob_spam": p},
     "a percentage beside the probability": {"y_true": y, "y_pred": cut, "prob": p, "prob_pct": p * 100, "score": p},
-    "a verdict called result": {"actual": y, "predicted": cut, "score": p, "result": y == cut},
+    "correctness called result": {"actual": y, "predicted": cut, "score": p, "result": y == cut},
     "an error that is the score": {"label": y, "reconstruction_error": p, "pred": cut},
-    "the larger side": {"y_true": y, "y_pred": cut, "max_prob": confidence, "prob_1": p, "prob_true": np.where(y, p, q)},
+    "the maximum probability": {"y_true": y, "y_pred": cut, "max_prob": confidence, "prob_1": p, "prob_true": np.where(y, p, q)},
     "a model's version": {"target": y, "prediction": cut, "score": p, "model_version": fold * 0 + 1, "model": coin},
     "classes as ids and as names": {"true_idx": 1 - y, "true_label": spam, "pred_idx": 1 - cut, "pred_label": cut_spam, "p_spam": p},
     "Ludwig": {"liked": y == 1, "liked_probabilities": np.column_stack([q, p]), "liked_predictions": cut == 1, "liked_probabilities_False": q, "liked_probabilities_True": p, "liked_probability": confidence},
@@ -124,9 +124,9 @@ SCORE_AND_LABEL = {
 }  # fmt: skip
 
 
-@pytest.mark.parametrize("shape", ONE_SCORE)
-def test_finds_a_lone_binary_score(shape):
-    predictions = loaded(ONE_SCORE[shape])
+@pytest.mark.parametrize("layout", ONE_SCORE)
+def test_finds_a_single_binary_score(layout):
+    predictions = loaded(ONE_SCORE[layout])
     (model,) = predictions.models
     assert predictions.task == "binary"
     np.testing.assert_array_equal(predictions.truth, y)
@@ -134,9 +134,9 @@ def test_finds_a_lone_binary_score(shape):
     assert model.predicted is None
 
 
-@pytest.mark.parametrize("shape", SCORE_AND_LABEL)
-def test_a_score_and_its_labels_are_one_model(shape):
-    predictions = loaded(SCORE_AND_LABEL[shape])
+@pytest.mark.parametrize("layout", SCORE_AND_LABEL)
+def test_score_and_its_labels_are_one_model(layout):
+    predictions = loaded(SCORE_AND_LABEL[layout])
     (model,) = predictions.models
     np.testing.assert_array_equal(predictions.truth, y)
     np.testing.assert_array_equal(model.scores, p)
@@ -147,14 +147,14 @@ TWO_MODELS = {
     "by stem": {"y": y, "rf_pred": cut, "rf_proba": p, "svm_pred": cut2, "svm_proba": p2},
     "by agreement": {"y": y, "pred_b": cut2, "pred_a": cut, "score_new": p, "score_old": p2},
     "numbered like the classes": {"y": y, "pred_0": cut, "pred_1": cut2, "prob_0": p, "prob_1": p2},
-    "with both sides": {"y": y, "rf_pred": cut, "rf_p0": q, "rf_p1": p, "nb_pred": cut2, "nb_p0": 1 - p2, "nb_p1": p2},
+    "with both classes": {"y": y, "rf_pred": cut, "rf_p0": q, "rf_p1": p, "nb_pred": cut2, "nb_p0": 1 - p2, "nb_p1": p2},
     "with confidences": {"y": y, "a_pred": cut, "a_conf": confidence, "b_pred": cut2, "b_conf": np.maximum(p2, 1 - p2)},
 }  # fmt: skip
 
 
-@pytest.mark.parametrize("shape", TWO_MODELS)
-def test_each_score_is_paired_with_its_own_labels(shape):
-    first, second = loaded(TWO_MODELS[shape]).models
+@pytest.mark.parametrize("layout", TWO_MODELS)
+def test_each_score_is_paired_with_its_own_labels(layout):
+    first, second = loaded(TWO_MODELS[layout]).models
     np.testing.assert_allclose([first.scores, second.scores], [p, p2])
     np.testing.assert_array_equal([first.predicted, second.predicted], [cut, cut2])
 
@@ -162,7 +162,7 @@ def test_each_score_is_paired_with_its_own_labels(shape):
 MULTICLASS = {
     "scores only": {"label": PETS[k], **per_class("prob_{}", PETS, probs)},
     "columns in another order": {"label": PETS[k], **per_class("{} score", PETS[::-1], probs[:, ::-1])},
-    "names made safe": {"obs": PETS[k], "pred": PETS[top], **per_class("{}", ["cat", "dog", "sea.lion"], probs)},
+    "sanitised names": {"obs": PETS[k], "pred": PETS[top], **per_class("{}", ["cat", "dog", "sea.lion"], probs)},
     "a domain name": {"colour": TAGS[fold % 3], "species": PETS[k], **per_class(".pred_{}", PETS, probs)},
     "numbered": {"fold": fold, "idx": ids, "label": k, "pred": top, **per_class("p{}", range(3), probs)},
     "numbered as floats": {"y": k * 1.0, **per_class("proba_{}.0", range(3), probs)},
@@ -181,9 +181,9 @@ MULTICLASS = {
 }  # fmt: skip
 
 
-@pytest.mark.parametrize("shape", MULTICLASS)
-def test_finds_a_score_for_each_class(shape):
-    predictions = loaded(MULTICLASS[shape])
+@pytest.mark.parametrize("layout", MULTICLASS)
+def test_finds_a_score_for_each_class(layout):
+    predictions = loaded(MULTICLASS[layout])
     (model,) = predictions.models
     assert predictions.task == "multiclass"
     np.testing.assert_array_equal(predictions.truth, k)
@@ -205,9 +205,9 @@ MULTILABEL = {
 }  # fmt: skip
 
 
-@pytest.mark.parametrize("shape", MULTILABEL)
-def test_finds_sets_of_labels(shape):
-    predictions = loaded({"row": ids, **MULTILABEL[shape]})
+@pytest.mark.parametrize("layout", MULTILABEL)
+def test_finds_sets_of_labels(layout):
+    predictions = loaded({"row": ids, **MULTILABEL[layout]})
     (model,) = predictions.models
     assert predictions.task == "multilabel"
     np.testing.assert_array_equal(predictions.truth, has)
@@ -215,7 +215,7 @@ def test_finds_sets_of_labels(shape):
 
 
 OTHERS = {
-    "Hugging Face's class names": ({"label": k, "predicted_label": [f"LABEL_{each}" for each in top]}, "multiclass", "label", ["predicted_label"]),
+    "Hugging Face's class names": ({"label": k, "predicted_label": [f"LABEL_{code}" for code in top]}, "multiclass", "label", ["predicted_label"]),
     "a grade beside a fold": ({"score": k + 1, "fold": fold, "pred": k + 0.5 + noise}, "regression", "score", ["pred"]),
     "a constant baseline": ({"true_life": price, "mean baseline": price * 0 + 99.5, "ridge": guess}, "regression", "true_life", ["mean baseline", "ridge"]),
     "a perfect model beside another": ({"label": y, "a_prob": y / 2 + noise / 3, "b_prob": p, "b_verdict": cut}, "binary", "label", ["a_prob", "b_prob"]),
@@ -238,7 +238,7 @@ OTHERS = {
     "a truth as a name and as a code": ({"pet": PETS[k], "label": k, "predicted_label": PETS[top], **per_class("predicted_prob_{}", PETS, probs)}, "multiclass", "pet", ["predicted_label"]),
     "number plates": ({"ground_truth": [f"B{n}XY" for n in ids], "prediction": [f"B{n}XV" for n in ids]}, "text", "ground_truth", ["prediction"]),
     "a truth between two texts": ({"text": sentences, "mood": k, "clean": rewritten, "svm_pred": top}, "multiclass", "mood", ["svm_pred"]),
-    "systems that are alike": ({"reference": prompts, "flat_summary": rewritten, "deep_summary": rewritten2}, "text", "reference", ["flat_summary", "deep_summary"]),
+    "similar models": ({"reference": prompts, "flat_summary": rewritten, "deep_summary": rewritten2}, "text", "reference", ["flat_summary", "deep_summary"]),
     "an error as the target": ({"prob_wrong": p, "prob_late": noise, "late": coin, "y_wrong": y}, "binary", "y_wrong", ["prob_wrong"]),
     "class scores after a model's name": ({**per_class("lgbm_p{}", range(3), probs), "target": k}, "multiclass", "target", ["model"]),
     "a model's label and its confidence": ({"label": k, "scores": confidence, "AI_label": top}, "multiclass", "label", ["AI_label"]),
@@ -259,8 +259,8 @@ OTHERS = {
     "PyCaret regression": ({"age": age, "bmi": guess2, "charges": price, "prediction_label": guess}, "regression", "charges", ["prediction_label"]),
     "scores as the quantity": ({"actual_score": price, "predicted_score": guess}, "regression", "actual_score", ["predicted_score"]),
     "a score column as the truth": ({"score": price, "predicted_score": guess}, "regression", "score", ["predicted_score"]),
-    "shares": ({"y_true": noise, "y_pred": (noise + p) / 2}, "regression", "y_true", ["y_pred"]),
-    "whole amounts": ({"actual": price.round(), "forecast": guess.round()}, "regression", "actual", ["forecast"]),
+    "fractions": ({"y_true": noise, "y_pred": (noise + p) / 2}, "regression", "y_true", ["y_pred"]),
+    "integer amounts": ({"actual": price.round(), "forecast": guess.round()}, "regression", "actual", ["forecast"]),
     "ratings": ({"rating": k + 1, "pred_1": k + 0.7 + noise / 2, "pred_2": k + 0.6 + p}, "regression", "rating", ["pred_1", "pred_2"]),
     "a count as the truth": ({"date": ids.astype("datetime64[D]").astype(str), "count": price.round(), "predicted_count": guess}, "regression", "count", ["predicted_count"]),
     "a weight as the truth": ({"id": ids, "weight": price, "pred": guess}, "regression", "weight", ["pred"]),
@@ -272,15 +272,15 @@ OTHERS = {
     "translation": ({"src": prompts, "tgt": sentences, "hyp": rewritten, "bleu": noise}, "text", "tgt", ["hyp"]),
     "summaries": ({"article": prompts, "summary": sentences, "generated_summary": rewritten}, "text", "summary", ["generated_summary"]),
     "expected and actual": ({"input": prompts, "actual_output": rewritten, "expected_output": sentences}, "text", "expected_output", ["actual_output"]),
-    "systems by any name": ({"source": prompts, "reference": sentences, "deepl": rewritten, "ours": rewritten2}, "text", "reference", ["deepl", "ours"]),
+    "models with any name": ({"source": prompts, "reference": sentences, "deepl": rewritten, "ours": rewritten2}, "text", "reference", ["deepl", "ours"]),
     "answers": ({"question": prompts, "answer": sentences, "prediction": rewritten, "model": TAGS[k]}, "text", "answer", ["prediction"]),
     "texts that are classified": ({"text": sentences, "label": PETS[k], "prediction": PETS[top]}, "multiclass", "label", ["prediction"]),
 }  # fmt: skip
 
 
-@pytest.mark.parametrize("shape", OTHERS)
-def test_finds_the_task_the_truth_and_the_models(shape):
-    columns, task, truth, models = OTHERS[shape]
+@pytest.mark.parametrize("layout", OTHERS)
+def test_finds_the_task_the_truth_and_the_models(layout):
+    columns, task, truth, models = OTHERS[layout]
     predictions = loaded(columns)
     assert (predictions.task, predictions.roles.truth) == (task, (truth,))
     assert [model.name for model in predictions.models] == models
@@ -291,9 +291,9 @@ AMBIGUOUS = {
     "no truth at all": ({"Sex": coin, "Age": age, "prediction": cut, "probability": p}, "--truth", "Sex"),
     "features and no score": ({"label": y, "radius": p, "texture": noise, "area": p2}, "--score", "texture"),
     "a feature that drives the model": ({"Age": age, "Sex": cut2, "Fare": price, "prediction": cut, "probability": p}, "--truth", "Sex"),
-    "codes written in two ways": ({"code": [f"D{each}" for each in k], "pred_code": top}, "--task", "pred_code"),
+    "codes written in two ways": ({"code": [f"D{code}" for code in k], "pred_code": top}, "--task", "pred_code"),
     "no names at all": ({"a": PETS[k], "b": PETS[top]}, "--truth", "'a'"),
-    "sides that name no class": ({"actual": spam, "prob_0": q, "prob_1": p}, "--positive", "prob_1"),
+    "probabilities that name no class": ({"actual": spam, "prob_0": q, "prob_1": p}, "--positive", "prob_1"),
     "codes for named classes": ({"actual": spam, "predicted": cut}, "--positive", "spam"),
     "clusters called predictions": ({"y_true": k, "y_pred": groups}, "--task", "clustering"),
     "classes counted from 0 and from 1": ({"y_true": k + 1, "y_pred": top}, "--task", "y_pred"),
@@ -304,30 +304,32 @@ AMBIGUOUS = {
 }  # fmt: skip
 
 
-@pytest.mark.parametrize("shape", AMBIGUOUS)
-def test_asks_with_the_candidates_the_option_and_a_best_guess_that_loads(shape):
-    columns, option, candidate = AMBIGUOUS[shape]
-    with pytest.raises(Unsure) as asked:
+@pytest.mark.parametrize("layout", AMBIGUOUS)
+def test_question_names_the_candidates_and_option_and_its_best_guess_loads(layout):
+    columns, option, candidate = AMBIGUOUS[layout]
+    with pytest.raises(Unsure) as raised:
         loaded(columns)
-    assert option in str(asked.value) and candidate in str(asked.value)
-    assert len(load(from_columns("made", columns), asked.value.best)) == len(y)
+    assert option in str(raised.value) and candidate in str(raised.value)
+    assert len(load(from_columns("made", columns), raised.value.best)) == len(y)
 
 
-EVERY_SHAPE = [*ONE_SCORE.values(), *SCORE_AND_LABEL.values(), *TWO_MODELS.values(), *MULTICLASS.values(), *MULTILABEL.values(), *(each[0] for each in OTHERS.values())]  # fmt: skip
+ALL_LAYOUTS = [*ONE_SCORE.values(), *SCORE_AND_LABEL.values(), *TWO_MODELS.values(), *MULTICLASS.values(), *MULTILABEL.values(), *(case[0] for case in OTHERS.values())]  # fmt: skip
 
 
-def test_loading_again_with_the_settled_roles_changes_nothing():
-    for columns in EVERY_SHAPE:
+def test_reloading_with_the_detected_roles_changes_nothing():
+    for columns in ALL_LAYOUTS:
         first = loaded(columns)
         again = load(first.table, first.roles)
         assert None not in (first.roles.task, first.roles.truth, first.roles.predicted, first.roles.scores)
         assert (again.roles, again.classes, again.slices) == (first.roles, first.classes, first.slices)
         np.testing.assert_equal(again.truth, first.truth)
-        np.testing.assert_equal([vars(each) for each in again.models], [vars(each) for each in first.models])
+        np.testing.assert_equal(
+            [vars(model) for model in again.models], [vars(model) for model in first.models]
+        )
 
 
-def test_every_choice_comes_with_a_reason():
-    for columns in EVERY_SHAPE:
+def test_every_detected_role_has_a_reason():
+    for columns in ALL_LAYOUTS:
         predictions = loaded(columns)
         explained = {name for reason in predictions.reasons for name in reason.columns}
         roles = predictions.roles
@@ -335,19 +337,19 @@ def test_every_choice_comes_with_a_reason():
         assert all(reason.text for reason in predictions.reasons)
 
 
-def test_a_file_of_predictions_alone_is_refused():
+def test_file_with_only_predictions_is_rejected():
     with pytest.raises(InputError, match="--truth"):
         loaded({"customer": ids.astype(str), "churn_pred": cut, "churn_proba": p})
 
 
 @pytest.mark.parametrize("columns", [{"label": cut, "probability": p}, {"label": PETS[top], **per_class("p_{}", PETS, probs)}])  # fmt: skip
-def test_a_truth_that_follows_from_the_scores_gets_a_warning(columns):
-    assert "follows exactly from the scores" in made.said(loaded(columns))
+def test_truth_that_the_scores_reproduce_gives_a_warning(columns):
+    assert "The scores reproduce 'label' exactly" in made.said(loaded(columns))
 
 
 @pytest.mark.parametrize("columns", [{"id": ids, "gender": coin, "probability": p}, {"income": price[::-1], "prediction": guess}])  # fmt: skip
-def test_an_unnamed_truth_that_the_predictions_do_not_follow_gets_a_warning(columns):
-    assert "hardly follow" in made.said(loaded(columns))
+def test_guessed_truth_unrelated_to_the_predictions_gives_a_warning(columns):
+    assert "barely related" in made.said(loaded(columns))
 
 
 @pytest.mark.parametrize(
@@ -357,28 +359,28 @@ def test_an_unnamed_truth_that_the_predictions_do_not_follow_gets_a_warning(colu
         {"sales": y, "last_year": cut2, "prediction": cut, "is_correct": y == cut},
     ],
 )
-def test_the_files_own_errors_show_which_column_is_the_truth(columns):
+def test_error_column_identifies_the_truth(columns):
     predictions = loaded(columns)
     assert predictions.roles.truth == ("sales",)
-    assert not [each for each in predictions.findings if each.level == "warning"]
+    assert not [finding for finding in predictions.findings if finding.level == "warning"]
 
 
-def test_a_last_column_called_label_beside_a_quantity_is_asked_about():
-    with pytest.raises(Unsure) as asked:
+def test_last_column_called_label_beside_a_numeric_column_is_a_question():
+    with pytest.raises(Unsure) as raised:
         loaded({"age": age, "Price": price, "Label": guess})
-    assert (asked.value.best.truth, asked.value.best.predicted) == (("Price",), ("Label",))
+    assert (raised.value.best.truth, raised.value.best.predicted) == (("Price",), ("Label",))
 
 
-def test_a_column_that_acts_like_a_model_is_offered_and_not_used():
+def test_column_that_behaves_like_a_model_is_only_suggested():
     predictions = loaded({"y_true": y, "y_prob": p, "mine": p2, "humidity": noise})
     assert predictions.roles.scores == ("y_prob",)
-    assert made.said(predictions).startswith("'mine' may hold more predictions, and is not scored.")
+    assert made.said(predictions).startswith("There may be more predictions in 'mine' (not evaluated).")
 
 
-def test_the_only_column_that_follows_the_truth_is_scored_with_a_warning():
+def test_only_column_correlated_with_the_truth_is_used_with_a_warning():
     predictions = loaded({"label": y, "similarity": p, "age": age})
     assert predictions.roles.scores == ("similarity",)
-    assert [each.code for each in predictions.findings] == ["doubtful-predictions"]
+    assert [finding.code for finding in predictions.findings] == ["doubtful-predictions"]
 
 
 @pytest.mark.parametrize(
@@ -388,14 +390,14 @@ def test_the_only_column_that_follows_the_truth_is_scored_with_a_warning():
         ({"true_kind": PETS[k], "pred_kind": PETS[top], "true_spam": y, "pred_spam": cut}, "true_kind", "true_spam"),
     ],
 )  # fmt: skip
-def test_the_first_of_several_targets_opens_and_the_next_is_offered(columns, first, other):
+def test_first_of_several_targets_is_evaluated_and_the_next_is_suggested(columns, first, other):
     predictions = loaded(columns)
-    (offer,) = [each for each in predictions.findings if each.code == "other-targets"]
-    assert (predictions.roles.truth, offer.remedy.value) == ((first,), (other,))
+    (suggestion,) = [finding for finding in predictions.findings if finding.code == "other-targets"]
+    assert (predictions.roles.truth, suggestion.remedy.value) == ((first,), (other,))
     assert loaded(columns, truth=(other,)).roles.predicted == (other.replace("true", "pred"),)
 
 
-def test_a_rare_class_outside_the_sample_still_counts():
+def test_rare_class_outside_the_sample_still_counts():
     truth = np.arange(50_000) % 2
     truth[31_337] = 2
     predictions = loaded({"y_true": truth, "y_pred": np.arange(50_000) % 2})
@@ -409,19 +411,19 @@ def test_very_rare_positives_are_found():
     assert np.flatnonzero(predictions.truth).tolist() == [5, 31_337]
 
 
-def test_any_columns_in_any_roles_give_a_result_or_a_clear_error():
+def test_random_columns_and_roles_give_a_result_or_a_clear_error():
     rng = np.random.default_rng(5)
-    named = [item for columns in EVERY_SHAPE for item in columns.items()]
-    odd = [[None] * 300, [np.inf, -np.inf, np.nan] * 100, ["NA", "", "x"] * 100, [[]] * 300, [0] * 300]
+    named = [item for columns in ALL_LAYOUTS for item in columns.items()]
+    unusual = [[None] * 300, [np.inf, -np.inf, np.nan] * 100, ["NA", "", "x"] * 100, [[]] * 300, [0] * 300]
     tasks = [None, None, "binary", "multiclass", "multilabel", "regression", "clustering", "text"]
     outcomes = set()
     for _ in range(200):
         columns = (
             dict(named[i] for i in rng.integers(0, len(named), 2))
-            | EVERY_SHAPE[rng.integers(len(EVERY_SHAPE))]
+            | ALL_LAYOUTS[rng.integers(len(ALL_LAYOUTS))]
         )
         headers, rows = list(columns), rng.choice([1, 2, 5, 40])
-        columns[rng.choice(headers)] = [*odd, named[rng.integers(len(named))][1]][rng.integers(6)]
+        columns[rng.choice(headers)] = [*unusual, named[rng.integers(len(named))][1]][rng.integers(6)]
         roles = {
             role: tuple(rng.choice(headers, rng.integers(0, 3)).tolist())
             for role in ("truth", "predicted", "scores")
@@ -429,15 +431,19 @@ def test_any_columns_in_any_roles_give_a_result_or_a_clear_error():
         }
         try:
             outcomes.add(
-                loaded({h: v[:rows] for h, v in columns.items()}, task=tasks[rng.integers(8)], **roles).task
+                loaded(
+                    {header: values[:rows] for header, values in columns.items()},
+                    task=tasks[rng.integers(8)],
+                    **roles,
+                ).task
             )
         except InputError as error:
             assert str(error).endswith(".")
     assert len(outcomes) == 6
 
 
-def test_a_mistyped_label_among_two_classes_is_named_with_its_row():
-    with pytest.raises(InputError, match=r"holds 'spm', first in row 3\."):
+def test_mistyped_label_in_a_binary_truth_is_reported_with_its_row():
+    with pytest.raises(InputError, match=r"contains 'spm', first in row 3\."):
         loaded({"actual": [*spam[:2], "spm", *spam[3:]], "score": p})
 
 
@@ -451,7 +457,7 @@ def test_one_infinite_score_does_not_hide_a_models_class_columns():
     assert [model.name for model in loaded(columns).models] == ["forest", "ridge"]
 
 
-def test_a_column_of_remarks_does_not_displace_a_truth_of_label_lists():
+def test_notes_column_is_not_preferred_to_a_truth_of_label_lists():
     columns = {
         "true_topics": joined(has, "|"),
         **per_class("bert_{}", TAGS, chances),
@@ -460,12 +466,12 @@ def test_a_column_of_remarks_does_not_displace_a_truth_of_label_lists():
     assert loaded(columns).roles.truth == ("true_topics",)
 
 
-def test_an_empty_truth_is_not_replaced_by_a_feature():
+def test_empty_truth_is_not_replaced_by_a_feature():
     with pytest.raises(InputError, match="'actual' is empty"):
         loaded({"smoker": cut2, "actual": [None] * len(y), "probability": p})
 
 
-def test_one_word_labels_past_the_class_limit_are_refused():
+def test_one_word_labels_over_the_class_limit_are_rejected():
     rng = np.random.default_rng(1)
     words = np.array([f"w{n}" for n in range(3_000)])
     truth = np.tile(words, 2)
@@ -475,29 +481,29 @@ def test_one_word_labels_past_the_class_limit_are_refused():
         )
 
 
-@pytest.mark.parametrize("shape", AMBIGUOUS)
-def test_every_answer_that_a_question_offers_loads(shape):
-    table = from_columns("made", AMBIGUOUS[shape][0])
-    with pytest.raises(Unsure) as asked:
+@pytest.mark.parametrize("layout", AMBIGUOUS)
+def test_every_answer_that_a_question_offers_loads(layout):
+    table = from_columns("made", AMBIGUOUS[layout][0])
+    with pytest.raises(Unsure) as raised:
         load(table)
-    assert len(asked.value.answers) <= 3
-    for answer in asked.value.answers:
+    assert len(raised.value.answers) <= 3
+    for answer in raised.value.answers:
         roles = load(table, answer.apply(Settings()).roles).roles
         assert {*roles.truth}.isdisjoint([*roles.predicted, *roles.scores])
 
 
-def test_an_input_is_never_the_reference():
+def test_input_is_never_the_reference():
     with pytest.raises(Unsure):
         loaded({"input": rewritten, "target": sentences})
 
 
 @pytest.mark.parametrize("name", ["some_net", "dummy"])
-def test_a_model_with_an_unknown_name_is_named_beside_the_result(name):
+def test_model_with_an_unknown_name_is_suggested(name):
     other = np.where(noise < 0.9, y, 1 - y) if name == "some_net" else y * 0
-    assert f"'{name}' may hold more" in made.said(loaded({"y_true": y, "xgboost": cut, name: other}))
+    assert f"more predictions in '{name}'" in made.said(loaded({"y_true": y, "xgboost": cut, name: other}))
 
 
-def test_option_letters_in_a_header_do_not_make_it_a_row():
+def test_header_with_multiple_choice_letters_is_not_read_as_data():
     rows = [f"Question {n}?,one {n},two {n},{'AB'[n % 2]},{'AB'[n % 3 % 2]}" for n in range(30)]
     table = read_bytes("\n".join(["question,A,B,answer,prediction", *rows]).encode(), "mmlu.csv")
     assert load(table).roles.truth == ("answer",)

@@ -1,4 +1,4 @@
-"""Multiclass, multilabel and clustering files."""
+"""Reading multiclass, multilabel and clustering tasks."""
 
 import numpy as np
 import pytest
@@ -24,7 +24,7 @@ from tests.intake.made import (
 )
 
 
-def test_a_class_with_a_column_and_no_rows_is_a_class():
+def test_class_with_a_score_column_but_no_rows_is_kept():
     rows = k < 2
     for pattern in ("p_{}", "{}"):
         predictions = loaded({"label": PETS[k][rows], **per_class(pattern, PETS, probs[rows])})
@@ -33,14 +33,14 @@ def test_a_class_with_a_column_and_no_rows_is_a_class():
         assert predictions.models[0].predicted is None
 
 
-def test_a_class_that_the_model_never_knew_scores_zero_with_a_warning():
+def test_class_unknown_to_the_model_scores_zero_with_a_warning():
     truth = np.where(np.arange(len(k)) < 5, "ant", PETS[k])
     predictions = loaded({"label": truth, **per_class("p_{}", PETS, probs)})
     np.testing.assert_array_equal(predictions.models[0].scores, np.column_stack([np.zeros(len(k)), probs]))
     assert "no score for 'ant'" in said(predictions)
 
 
-def test_a_lost_class_column_is_refused_or_leaves_only_the_labels():
+def test_missing_class_column_is_an_error_unless_there_are_predicted_labels():
     columns = {"label": PETS[k], **per_class("p_{}", PETS[:2], probs)}
     with pytest.raises(InputError, match="no score for 'sea lion'"):
         loaded(columns)
@@ -49,7 +49,7 @@ def test_a_lost_class_column_is_refused_or_leaves_only_the_labels():
 
 
 def test_numbered_columns_are_never_matched_to_names_by_position():
-    with pytest.raises(InputError, match="do not say which class"):
+    with pytest.raises(InputError, match="cannot be matched to classes"):
         loaded({"label": PETS[k], **per_class("prob_{}", range(3), probs)})
     shuffled = loaded(
         {"label": PETS[k], "pred": PETS[top], **per_class("prob_{}", range(3), probs[:, [2, 0, 1]])}
@@ -57,10 +57,10 @@ def test_numbered_columns_are_never_matched_to_names_by_position():
     np.testing.assert_array_equal(shuffled.models[0].scores, probs)
 
 
-def test_rounded_probabilities_are_kept_as_they_are_with_a_note():
+def test_rounded_probabilities_are_unchanged_and_reported():
     predictions = loaded({"label": k, **per_class("p{}", range(3), probs.round(2))})
     np.testing.assert_array_equal(predictions.models[0].scores, probs.round(2))
-    assert "off 1 by up to 0.01" in said(predictions)
+    assert "differ from 1 by up to 0.01" in said(predictions)
 
 
 def test_each_model_gets_its_own_class_columns_and_labels():
@@ -72,7 +72,7 @@ def test_each_model_gets_its_own_class_columns_and_labels():
     )
 
 
-def test_a_thousand_class_columns_are_matched_by_name():
+def test_thousand_class_columns_are_matched_by_name():
     rng = np.random.default_rng(0)
     scores, truth, order = rng.dirichlet(np.ones(1000), 60), rng.integers(0, 1000, 60), rng.permutation(1000)
     predictions = loaded({"label": truth, **per_class("prob_{}", order, scores[:, order])})
@@ -80,14 +80,14 @@ def test_a_thousand_class_columns_are_matched_by_name():
     np.testing.assert_array_equal(predictions.models[0].scores, scores)
 
 
-def test_too_many_classes_are_refused_but_clusters_are_not():
+def test_class_limit_applies_to_multiclass_but_not_clustering():
     many = np.arange(MAX_CLASSES + 1)
     with pytest.raises(InputError, match="limit"):
         loaded({"y_true": many, "y_pred": many}, task="multiclass")
     assert len(loaded({"y_true": many, "y_pred": many}, task="clustering").classes) == len(many)
 
 
-def test_clusters_have_their_own_names_and_noise_is_one_of_them():
+def test_clusters_keep_their_own_names_including_the_noise_cluster():
     predictions = loaded({"species": list("aabbc"), "cluster": [10, 2, -1, 2, None]})
     (model,) = predictions.models
     assert (model.clusters, model.predicted.tolist()) == (("-1", "2", "10"), [2, 1, 0, 1])
@@ -106,32 +106,32 @@ def test_label_scores_of_two_models_are_matched_by_name():
     "text",
     ["a_true,b_true,a_pred,b_pred\n1,0,1,1\n,,,\n0,1,0,1\n1,1,0,0\n", "true,pred\na,a|b\n,\nb,b\na|b,\n"],
 )
-def test_an_empty_row_is_a_row_with_no_labels(text):
+def test_empty_row_is_a_row_with_no_labels(text):
     predictions = from_text(text)
     assert predictions.truth.tolist() == [[1, 0], [0, 0], [0, 1], [1, 1]]
     assert predictions.models[0].predicted.tolist() == [[1, 1], [0, 0], [0, 1], [0, 0]]
 
 
-def test_ticks_are_labels_and_a_gap_among_zeros_is_missing():
+def test_blank_means_no_among_ticks_but_missing_among_zeros():
     ticked = loaded(
         {**per_class("true_{}", TAGS, np.where(has, "x", "")), **per_class("pred_{}", TAGS, given)}
     )
     np.testing.assert_array_equal(ticked.truth, has)
-    gap = from_text("a_true,b_true,a_pred,b_pred\n1,0,1,1\n0,,0,0\n0,1,0,1\n1,1,0,0\n")
-    assert gap.rows.tolist() == [0, 2, 3]
+    with_blank = from_text("a_true,b_true,a_pred,b_pred\n1,0,1,1\n0,,0,0\n0,1,0,1\n1,1,0,0\n")
+    assert with_blank.rows.tolist() == [0, 2, 3]
 
 
-def test_a_label_that_is_only_predicted_is_a_label():
+def test_label_that_is_only_predicted_is_kept():
     predictions = loaded({"true": ["a|b", "a", "b"], "pred": ["a|C", "A", "b"]})
     assert predictions.classes == ("a", "b", "C")
     assert predictions.models[0].predicted.tolist() == [[1, 0, 1], [1, 0, 0], [0, 1, 0]]
 
 
-def test_labels_between_spaces_are_split_once_the_task_is_named():
+def test_space_separated_labels_are_split_if_the_task_is_given():
     predictions = loaded({"true": joined(has, " "), "pred": joined(given, " ")}, task="multilabel")
     np.testing.assert_equal([predictions.truth, predictions.models[0].predicted], [has == 1, given == 1])
 
 
-def test_a_label_with_no_score_column_is_refused():
+def test_label_without_a_score_column_is_an_error():
     with pytest.raises(InputError, match="no score for 'rock'"):
         loaded({**per_class("{}_true", TAGS, has), **per_class("{}_prob", TAGS[:2], chances)})
