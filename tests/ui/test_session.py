@@ -76,7 +76,7 @@ def test_costs_and_the_cost_rule_follow_a_swap_of_the_positive_class(tab):
 def test_undo_names_and_reverts_each_kind_of_change(tab):
     steps = {
         "filter on site": lambda: tab.set("--where", [Filter("site", ("y",))]),
-        "cost of a miss": lambda: tab.edit(partial(with_costs, label=None, costs=replace(COSTS, fn=9))),
+        "cost of a false negative": lambda: tab.edit(partial(with_costs, label=None, costs=replace(COSTS, fn=9))),
         "positive class": lambda: tab.set("--positive", "0"),
         "truth": lambda: tab.assign("audit", "truth"),
         "adding b.csv": lambda: tab.do(tab.add, [File("b.csv", ROWS.encode())]),
@@ -121,7 +121,7 @@ def test_partly_valid_settings_can_be_loaded_and_list_what_is_ignored(tab):
     before = tab.state
     assert tab.do(setattr, tab, "request", replace(tab.with_settings(saved), strict=True)).state == before
     assert [line.partition(":")[0] for line in tab.failed.ignored] == [
-        "Weight",
+        "Sample weight",
         "Filter on plan",
         "Threshold of forest",
     ]
