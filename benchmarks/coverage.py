@@ -16,7 +16,7 @@ import numpy as np
 
 from benchmarks.populations import CASES, Case, Draw
 from benchmarks.timing import print_table
-from metrics.catalogue import TASKS, Metric, Task, for_task
+from metrics.catalogue import TASKS, Metric, TaskName, for_task
 from metrics.ranking import Ranking, pr_points, roc_points
 from metrics.uncertainty import Tally, curve_bands
 from metrics.uncertainty.cautions import too_few_to_resample
@@ -97,7 +97,7 @@ def _in_brief(found: dict[str, Coverage], draws: int) -> list[str]:
     return [f"{np.mean(list(judged.values())):.0%}", f"{judged[worst]:.0%} ({worst})"]
 
 
-def _by_metric(task: Task, results: dict[Case, list[dict[str, Coverage]]], draws: int) -> None:
+def _by_metric(task: TaskName, results: dict[Case, list[dict[str, Coverage]]], draws: int) -> None:
     cases = [case for case in results if case.task == task]
 
     def cell(found: list[dict[str, Coverage]], key: str) -> str:

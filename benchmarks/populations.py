@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from metrics import text
-from metrics.catalogue import Task
+from metrics.catalogue import TaskName
 from metrics.uncertainty import sources
 from metrics.uncertainty.sources import Source
 
@@ -21,7 +21,7 @@ class Draw(NamedTuple):
 
 class Case(NamedTuple):
     name: str
-    task: Task
+    task: TaskName
     draw: Callable[[Generator, int], Draw]
 
 

@@ -34,7 +34,7 @@ class Abstention:
     def at(self, threshold: float) -> Answered:
         """The result of answering where `confidence >= threshold`."""
         counts = self.ranking.counts_at(threshold)
-        accuracy = ratio(counts.tp, counts.flagged, if_empty="no row is answered")
+        accuracy = ratio(counts.tp, counts.flagged, if_empty="the model abstains on every row")
         return Answered(flag_rate(counts), accuracy, counts.tp, counts.fp, counts.fn + counts.tn)
 
     def curve(self) -> tuple[np.ndarray, np.ndarray]:

@@ -12,7 +12,7 @@ from metrics.ranking import Ranking, average_precision, roc_auc
 
 RankingMetric = Callable[[Ranking], float]
 
-_NO_CLASS_TO_RANK = "no class is true in some rows and false in others"
+_NO_CLASS_TO_RANK = "no class has both positive and negative rows"
 _BLOCK = 2_000_000
 """How many scores are sorted at once."""
 

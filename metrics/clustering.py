@@ -19,8 +19,8 @@ NORMALISERS: dict[str, Callable[[float, float], float]] = {
 }
 """The ways to make one entropy out of two."""
 
-_SINGLETONS = "one side puts every row in a group of its own"
-FRACTIONAL_WEIGHTS = "it counts whole rows, and some weights are fractions"
+_SINGLETONS = "every row is in its own class or its own cluster"
+FRACTIONAL_WEIGHTS = "it requires integer sample weights"
 
 
 def entropy(sizes: np.ndarray) -> float:
@@ -149,7 +149,7 @@ class Pairs(NamedTuple):
     @property
     def expected(self) -> float:
         """The mean of `both` for shuffled labels."""
-        return ratio(self.true * self.predicted, self.total, if_empty="there is no pair of rows")
+        return ratio(self.true * self.predicted, self.total, if_empty="there are fewer than two rows")
 
     @property
     def maximum(self) -> float:

@@ -36,7 +36,10 @@ class Term(NamedTuple):
                 rate = float(found["sign"] + (found["rate"] or "1"))
                 term = cls(float(found["fixed"] or 0), rate, found["column"].strip() if rate else "")
         if not math.isfinite(term.fixed + term.rate):
-            raise ValueError(f"'{text}' is not a cost. Write a number, a column, 0.2*amount or 5+0.2*amount.")
+            raise ValueError(
+                f"Invalid cost '{text}'. Enter a number, a column name or an expression, "
+                "such as 0.2*amount or 5+0.2*amount."
+            )
         return term
 
     def negated(self) -> "Term":

@@ -9,14 +9,14 @@ import numpy as np
 
 from metrics.undefined import Undefined, ratio
 
-ONE_TRUE_CLASS = "only one class is true"
+ONE_TRUE_CLASS = "the true labels contain only one class"
 NO_ROWS = "there are no rows"
 NO_POSITIVES = "there are no positive rows"
 NO_NEGATIVES = "there are no negative rows"
 NONE_FLAGGED = "no row is flagged"
 ALL_FLAGGED = "every row is flagged"
 NONE_POSITIVE_OR_FLAGGED = "no row is positive or flagged"
-ONE_CLASS_THROUGHOUT = "truth and predictions are all the same class"
+ONE_CLASS_THROUGHOUT = "all true and predicted labels are the same class"
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,20 +159,20 @@ def lr_positive(counts: Counts) -> float:
     """How many times likelier a flag is for a positive row than for a negative one."""
     if reason := missing_class(counts.positives, counts.negatives):
         return Undefined(reason)
-    return ratio(recall(counts), fpr(counts), if_empty="there is no false alarm")
+    return ratio(recall(counts), fpr(counts), if_empty="there are no false positives")
 
 
 def lr_negative(counts: Counts) -> float:
     """How many times likelier it is for a positive row than for a negative one to go unflagged."""
     if reason := missing_class(counts.positives, counts.negatives):
         return Undefined(reason)
-    return ratio(fnr(counts), specificity(counts), if_empty="every negative row is flagged")
+    return ratio(fnr(counts), specificity(counts), if_empty="there are no true negatives")
 
 
 def net_benefit(counts: Counts, threshold: float) -> float:
     """Catches per row, less false alarms at the odds that a threshold on a probability gives them."""
     if threshold >= 1:
-        return Undefined("a threshold of 1 has no odds")
+        return Undefined("the odds are infinite at a threshold of 1")
     return ratio(counts.tp - counts.fp * threshold / (1 - threshold), counts.total, if_empty=NO_ROWS)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from metrics.ranking import Ranking
 from metrics.rules import Choice, Rule, choose
-from metrics.uncertainty.tails import binomial_tail
+from metrics.uncertainty.distributions import binomial_p_value
 
 FLOORS = ("precision", "recall")
 _GRID_STEP = 1.02
@@ -25,7 +25,7 @@ _HANDFUL = 5
 def check_confidence(confidence: float) -> float:
     if not 0.5 <= confidence < 1:
         raise ValueError(
-            f"A confidence of {confidence:g} is not possible. Give one from 0.5 to under 1, such as 0.95."
+            f"Invalid confidence level {confidence:g}. It must be at least 0.5 and less than 1, such as 0.95."
         )
     return confidence
 
@@ -35,15 +35,16 @@ def choose_safely(
 ) -> Choice:
     """Where no threshold is safe, `met` is false and the threshold is that of the plain rule."""
     if rule.kind not in FLOORS:
-        raise ValueError(f"A confidence goes with precision:P or recall:R, and not with '{rule}'.")
+        raise ValueError(f"A confidence level applies only to precision:P and recall:R, not to '{rule}'.")
     risk, (floor,), plain = 1 - check_confidence(confidence), rule.numbers, choose(ranking, rule)
     if math.isnan(plain.threshold) or floor == 0:
         return plain
-    if weighted or in_units:
-        which = "weighted rows" if weighted else "rows that belong together in units"
-        why = f"No method here gives a guarantee for {which}."
+    if weighted:
+        why = "Confidence guarantees are not available with sample weights."
+    elif in_units:
+        why = "Confidence guarantees are not available for clustered data."
     elif floor == 1:
-        why = f"No number of rows can show a {rule.kind} of 100%."
+        why = f"A {rule.kind} of 100% cannot be guaranteed with any amount of data."
     elif rule.kind == "recall" and (caught := _least_caught(ranking.positives, floor, risk)):
         return choose(ranking, replace(rule, numbers=(caught / ranking.positives,)))
     elif (
@@ -52,9 +53,11 @@ def choose_safely(
     ):
         return Choice(float(ranking.thresholds[at]))
     else:
-        asked = f"{100 * floor:.10g}% {rule.kind} with {100 * confidence:.10g}% confidence"
-        why = f"No threshold is safe for {asked}. {_what_it_would_take(ranking, rule, risk)}"
-    return Choice(plain.threshold, False, f"{why} This threshold has no guarantee.")
+        why = (
+            f"No threshold guarantees {100 * floor:.10g}% {rule.kind} with {100 * confidence:.10g}% "
+            f"confidence. {_what_it_would_take(ranking, rule, risk)}"
+        )
+    return Choice(plain.threshold, False, f"{why} This threshold is not guaranteed.")
 
 
 def _rows_for_a_test(floor: float, risk: float) -> int:
@@ -65,7 +68,7 @@ def _rows_for_a_test(floor: float, risk: float) -> int:
 def _clears(hits: float, rows: float, floor: float, risk: float) -> bool:
     """The exact binomial test. Hoeffding's bound spares it the plain cases, in which it is slowest."""
     lead = hits / rows - floor
-    return lead > 0 and (math.exp(-2 * rows * lead**2) <= risk or binomial_tail(hits, rows, floor) <= risk)
+    return lead > 0 and (math.exp(-2 * rows * lead**2) <= risk or binomial_p_value(hits, rows, floor) <= risk)
 
 
 def _least_caught(positives: float, floor: float, risk: float) -> int | None:
@@ -100,7 +103,7 @@ def _what_it_would_take(ranking: Ranking, rule: Rule, risk: float) -> str:
     if rule.kind == "recall":
         growth = _rows_for_a_test(floor, risk) / ranking.positives
     elif flagged.max(where=ranking.tp > floor * flagged, initial=0) <= _HANDFUL:
-        return "At most a handful of these rows reach that precision, so more rows are unlikely to help."
+        return "That precision is reached on only a few rows at most, so more data is unlikely to help."
     else:
         # A few hits in a row at the top would not all stay hits among more rows.
         likely = flagged * (ranking.tp + 1) / (flagged + 2)
@@ -109,7 +112,6 @@ def _what_it_would_take(ranking: Ranking, rule: Rule, risk: float) -> str:
             (n for n in tries if _last_passing(n * likely, n * flagged, floor, risk) is not None), 0
         )
     if not growth:
-        return "These rows reach that precision too narrowly to say whether more of them would show it."
-    return (
-        f"It would take about {float(f'{max((growth - 1) * flagged[-1], 1):.2g}'):,.0f} more rows like these."
-    )
+        return "That precision is only just reached, so it is unclear whether more data would help."
+    extra_rows = float(f"{max((growth - 1) * flagged[-1], 1):.2g}")
+    return f"About {extra_rows:,.0f} more rows would be needed."

@@ -22,9 +22,9 @@ def gains(ranking: Ranking, shares: ArrayLike) -> Gains:
     """Gains and lift at these shares of the rows. Part of a tie finds its part of the tie's positives."""
     flagged = np.asarray(shares, dtype=np.float64)
     if not ranking.positives:
-        raise ValueError(f"Gains and lift are undefined, as {NO_POSITIVES}. Check the positive class.")
+        raise ValueError(f"Gains and lift are undefined because {NO_POSITIVES}. Check the positive class.")
     if not np.all((flagged > 0) & (flagged <= 1)):
-        raise ValueError("A share of the rows must be above 0 and at most 1. Give 10% as 0.1.")
+        raise ValueError("Each fraction of rows must be greater than 0 and at most 1. Pass 10% as 0.1.")
     rows = np.append(0, ranking.flagged)
     found = np.interp(flagged * rows[-1], rows, np.append(0, ranking.tp)) / ranking.positives
     return Gains(flagged, found, found / flagged)

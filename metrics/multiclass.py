@@ -42,7 +42,7 @@ def mcc(table: Contingency) -> float:
     if np.count_nonzero(true) < 2:
         return Undefined(ONE_TRUE_CLASS)
     if np.count_nonzero(predicted) < 2:
-        return Undefined("only one class is predicted")
+        return Undefined("the predictions contain only one class")
     spread = math.sqrt(_chance_disagreement(true, true) * _chance_disagreement(predicted, predicted))
     return min(max((_chance_disagreement(true, predicted) - _disagreement(table)) / spread, -1.0), 1.0)
 

@@ -10,9 +10,9 @@ def at_prevalence(ranking: Ranking, share: float) -> Ranking:
     Each class keeps its scores, so recall, the false positive rate and the ROC curve stay as they are.
     """
     if not 0 < share < 1:
-        raise ValueError(f"A prevalence of {share:g} is impossible here. Give a share between 0 and 1.")
+        raise ValueError(f"Invalid prevalence {share:g}. It must be greater than 0 and less than 1.")
     if reason := missing_class(ranking.positives, ranking.negatives):
-        raise ValueError(f"The prevalence cannot be changed, as {reason}. Use rows of both classes.")
+        raise ValueError(f"The prevalence cannot be changed because {reason}. Include rows of both classes.")
     total = ranking.total
     return Ranking(
         ranking.thresholds,

@@ -53,7 +53,7 @@ def why_not_probabilities(scores: np.ndarray) -> str | None:
     if not len(scores):
         return NO_ROWS
     if scores.min() < 0 or scores.max() > 1:
-        return "some scores lie outside 0 to 1, so they are not probabilities"
+        return "some scores are outside the range 0 to 1, so they are not probabilities"
     if scores.ndim == 2:
         # Rounding to two decimals moves each class's probability by up to 0.005.
         allowed = min(max(0.005 * scores.shape[1], 0.02), 0.25) + 1e-9

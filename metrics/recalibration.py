@@ -22,14 +22,14 @@ def recalibration(
     used = (scores > 0) & (scores < 1) & (weights > 0)
     y, x, weights = outcomes[used].astype(np.float64), logits(scores[used]), weights[used]
     if not ((y > 0).any() and (y < 1).any()):
-        missing = Undefined("the rows with a score between 0 and 1 do not have both outcomes")
+        missing = Undefined("both classes need rows with a score strictly between 0 and 1")
         return missing, missing
     ones = np.ones((len(x), 1))
     (intercept,) = _logistic_fit(ones, y, weights, offset=x)
     if x.min() == x.max():
         return Undefined("every row has the same score"), intercept
     if x[y > 0].min() >= x[y < 1].max() or x[y > 0].max() <= x[y < 1].min():
-        return Undefined("the scores part the classes completely, so the slope has no limit"), intercept
+        return Undefined("the scores separate the classes perfectly"), intercept
     return _logistic_fit(np.column_stack([ones, x - x.mean()]), y, weights, offset=0)[1], intercept
 
 

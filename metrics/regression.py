@@ -14,7 +14,7 @@ from metrics.tolerance import Tolerance
 from metrics.undefined import Undefined, ratio
 
 T = TypeVar("T")
-CONSTANT_TRUTH = "every true value is the same"
+CONSTANT_TRUTH = "the true values are constant"
 
 
 @dataclass(frozen=True, eq=False)
@@ -245,7 +245,7 @@ def explained_variance(errors: Errors) -> float:
 
 def _correlation(errors: Errors, truth: np.ndarray, predicted: np.ndarray) -> float:
     standard = []
-    for values, if_constant in ((truth, CONSTANT_TRUTH), (predicted, "every prediction is the same")):
+    for values, if_constant in ((truth, CONSTANT_TRUTH), (predicted, "the predictions are constant")):
         deviations = errors.centred(values)
         if not (spread := errors.root_mean_square(deviations)):
             return Undefined(if_constant)

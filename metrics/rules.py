@@ -26,7 +26,7 @@ FORMS = (
 
 _OTHER_NAMES = {"sensitivity": "recall", "tpr": "recall", "ppv": "precision"}
 
-_SAME_COST = "with these costs every threshold costs the same"
+_SAME_COST = "every threshold has the same total cost"
 
 FAINT_KNEE = 0.05
 """A bend under this share of the sharpest possible one is not worth calling a knee."""
@@ -58,13 +58,13 @@ class Choice:
 def parse_rule(text: str) -> Rule:
     """Read one of `FORMS`. A floor may be written as a percentage too."""
     if not isinstance(text, str):
-        raise ValueError(f"A rule is text, and not {text!r}. Use one of: {FORMS}.")
+        raise ValueError(f"A threshold rule must be a string, not {text!r}. Use one of: {FORMS}.")
     word, colon, rest = (part.strip() for part in text.partition(":"))
     word = _OTHER_NAMES.get(word.lower(), word.lower())
     percent = rest.endswith("%") and word in ("top", "precision", "recall")
     name = "share" if word == "top" and percent else word
     if name not in _KINDS or word == "share":
-        raise ValueError(f"'{text}' is not a threshold rule. Use one of: {FORMS}.")
+        raise ValueError(f"Unknown threshold rule '{text}'. Use one of: {FORMS}.")
     parts = next(csv.reader([" ".join(rest.removesuffix("%" * percent).splitlines())])) if colon else []
     try:
         terms = [Term.parse(part) if name == "cost" else Term(float(part)) for part in parts]
@@ -75,7 +75,7 @@ def parse_rule(text: str) -> Rule:
         numbers = tuple(number / 100 for number in numbers)
     kind = _KINDS[name]
     if len(numbers) not in kind.sizes or not all(math.isfinite(n) and kind.allows(n) for n in numbers):
-        raise ValueError(f"The rule '{text}' takes {kind.takes}. Use one of: {FORMS}.")
+        raise ValueError(f"Invalid threshold rule '{text}'. {kind.usage} Use one of: {FORMS}.")
     return Rule(name, numbers, text, Costs(*(term.stored for term in terms)) if name == "cost" else None)
 
 
@@ -83,7 +83,7 @@ def choose(ranking: Ranking, rule: Rule) -> Choice:
     """The threshold that `rule` picks: a score, or a number just above them all to flag nobody."""
     kind = _KINDS[rule.kind]
     if rule.costs and rule.costs.columns:
-        raise ValueError(f"The rule '{rule}' needs the amounts in '{rule.costs.columns[0]}'.")
+        raise ValueError(f"The rule '{rule}' needs the values of column '{rule.costs.columns[0]}'.")
     if not len(ranking.thresholds):
         return _meaningless(NO_ROWS)
     if kind.needs_positives and not ranking.positives:
@@ -105,7 +105,7 @@ def above_every_score(ranking: Ranking) -> float:
 
 
 def _meaningless(reason: str) -> Choice:
-    return Choice(Undefined(reason), False, f"This rule chooses nothing: {reason}.")
+    return Choice(Undefined(reason), False, f"This rule cannot choose a threshold: {reason}.")
 
 
 def first_best(merit: np.ndarray, scale: float = 1.0) -> int:
@@ -125,7 +125,7 @@ def _bep(ranking: Ranking) -> Choice:
     point = break_even(ranking)
     if point.exact:
         return Choice(point.threshold)
-    note = "No threshold reaches the break-even point: it lies among tied scores. This one flags them all."
+    note = "The break-even point falls among tied scores. This threshold flags all of the tied rows."
     return Choice(point.threshold, False, note)
 
 
@@ -139,7 +139,7 @@ def _fbeta(ranking: Ranking, beta: float = 1.0) -> Choice:
 def _youden(ranking: Ranking) -> Choice:
     merit = ranking.tp / ranking.positives - ranking.fp / ranking.negatives
     best = first_best(merit)
-    return _at(ranking, best, note="No threshold does better than chance." if merit[best] <= ROUNDING else "")
+    return _at(ranking, best, note="No threshold is better than chance." if merit[best] <= ROUNDING else "")
 
 
 def _knee(ranking: Ranking) -> Choice:
@@ -150,13 +150,11 @@ def _knee(ranking: Ranking) -> Choice:
     precisions = _precisions(ranking)
     best, last = precisions.max(), precisions[-1]
     if best - last <= ROUNDING:
-        return _meaningless(
-            "precision never rises above the share of positive rows, so the curve has no knee"
-        )
+        return _meaningless("precision never rises above the prevalence, so the curve has no knee")
     height = (precisions - best) / (best - last) + ranking.tp / ranking.positives
     knee = first_best(height)
     if height[knee] < FAINT_KNEE:
-        note = "The curve has no clear knee: precision falls from the start. This is its slight bend."
+        note = "The curve has no clear knee: precision falls from the start. This is its largest bend."
         return _at(ranking, knee, met=False, note=note)
     return _at(ranking, knee)
 
@@ -182,8 +180,9 @@ def _least_costly(ranking: Ranking, totals: np.ndarray, scale: float) -> Choice:
     """`totals` are for flagging nobody, which an infinite score rules out, and then for each threshold."""
     first = int(ranking.thresholds[0] == math.inf)
     if not (best := first + first_best(-totals[first:], scale)):
-        return Choice(above_every_score(ranking), note="Flagging nobody costs least.")
-    return _at(ranking, best - 1, note="Flagging everybody costs least." if best == len(ranking.tp) else "")
+        return Choice(above_every_score(ranking), note="Flagging no rows has the lowest cost.")
+    note = "Flagging every row has the lowest cost." if best == len(ranking.tp) else ""
+    return _at(ranking, best - 1, note=note)
 
 
 def _precision_floor(ranking: Ranking, floor: float) -> Choice:
@@ -195,9 +194,7 @@ def _precision_floor(ranking: Ranking, floor: float) -> Choice:
         return _at(ranking, best)
     # Rounded down, so that the best never reads as the floor that it misses.
     reached = math.floor(highest * 1000 + 1e-9) / 10
-    note = (
-        f"No threshold reaches {floor * 100:.10g}% precision. This one gives the best there is, {reached:g}%."
-    )
+    note = f"No threshold reaches {floor * 100:.10g}% precision. This one has the highest, {reached:g}%."
     return _at(ranking, best, met=False, note=note)
 
 
@@ -212,9 +209,9 @@ def _top(ranking: Ranking, limit: float) -> Choice:
     if within:
         return _at(ranking, within - 1)
     if ranking.thresholds[0] == math.inf:
-        note = "Every threshold flags the infinite scores, and they alone are over the limit."
+        note = "The rows with infinite scores exceed the limit, and every threshold flags them."
         return _at(ranking, 0, met=False, note=note)
-    note = "The rows with the top score are already over the limit, so nobody is flagged."
+    note = "The rows with the highest score already exceed the limit, so no rows are flagged."
     return Choice(above_every_score(ranking), note=note)
 
 
@@ -224,7 +221,7 @@ def _top_share(ranking: Ranking, share: float) -> Choice:
 
 class _Kind(NamedTuple):
     search: Callable[..., Choice]
-    takes: str = "no number"
+    usage: str = "It takes no value."
     sizes: tuple[int, ...] = (0,)
     allows: Callable[[float], bool] = math.isfinite
     needs_positives: bool = True
@@ -238,20 +235,25 @@ def _is_share(number: float) -> bool:
 _KINDS = {
     "bep": _Kind(_bep),
     "f1": _Kind(_fbeta),
-    "fbeta": _Kind(_fbeta, "a beta above 0", (1,), lambda beta: beta > 0),
+    "fbeta": _Kind(_fbeta, "Beta must be greater than 0.", (1,), lambda beta: beta > 0),
     "youden": _Kind(_youden, needs_negatives=True),
     "knee": _Kind(_knee, needs_negatives=True),
     "cost": _Kind(
-        _cost, "two costs or four, each like 10, amount or 5+0.2*amount", (2, 4), needs_positives=False
+        _cost,
+        "It takes two or four costs, such as 10, amount or 5+0.2*amount.",
+        (2, 4),
+        needs_positives=False,
     ),
-    "precision": _Kind(_precision_floor, "a floor from 0 to 1", (1,), _is_share),
-    "recall": _Kind(_recall_floor, "a floor from 0 to 1", (1,), _is_share),
+    "precision": _Kind(_precision_floor, "The minimum precision must be from 0 to 1.", (1,), _is_share),
+    "recall": _Kind(_recall_floor, "The minimum recall must be from 0 to 1.", (1,), _is_share),
     "top": _Kind(
         _top,
-        "a whole number of rows, or a share with a % sign",
+        "It takes a whole number of rows, or a percentage.",
         (1,),
         lambda rows: rows >= 0 and rows.is_integer(),
         needs_positives=False,
     ),
-    "share": _Kind(_top_share, "a share from 0% to 100%", (1,), _is_share, needs_positives=False),
+    "share": _Kind(
+        _top_share, "The percentage must be from 0% to 100%.", (1,), _is_share, needs_positives=False
+    ),
 }

@@ -75,7 +75,7 @@ def stability(
     `progress` is called with the share that is done. Raises ValueError where there is nothing to estimate.
     """
     if resamples < 1:
-        raise ValueError(f"{resamples} resamples are too few. Ask for at least one.")
+        raise ValueError(f"resamples must be at least 1, not {resamples}.")
     mass = count if weight is None else weight if count is None else weight * count
     ranking = Ranking.of(truth, scores, mass)
     choice = choose(ranking, rule)
@@ -100,8 +100,8 @@ def stability(
             _cells(truth[there], scores[there], candidates), mass[there], unit[there], len(kept), rng
         )
     if things.min() < 2:
-        what = "rows" if unit is None else "units"
-        raise ValueError(f"Resampling needs at least two positive and two negative {what}. Use more {what}.")
+        noun = "rows" if unit is None else "independent units"
+        raise ValueError(f"Resampling needs at least two positive and two negative {noun}. Add more data.")
     chosen, judged, met = [], [], 0
     for done in range(1, resamples + 1):
         drawn, left = draw()
@@ -119,7 +119,7 @@ def stability(
             progress(done / resamples)
     if not judged:
         raise ValueError(
-            "No resample could both choose a threshold and judge it. Use more rows or resamples."
+            "No resample could both choose and evaluate a threshold. Use more rows or more resamples."
         )
     low, high = np.quantile(chosen, [(1 - MIDDLE) / 2, (1 + MIDDLE) / 2], method="nearest").tolist()
     return Stability(np.array(chosen), low, high, tuple(judged), met / len(chosen))

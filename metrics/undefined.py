@@ -34,7 +34,7 @@ def reason_of(value: float) -> str | None:
 def replace_undefined(value: Value, by: Any) -> Value:
     """What `replace_undefined_by` does: `by` in place of each NaN. A `by` of NaN keeps the reason."""
     if not isinstance(by, Real):
-        raise ValueError(f"replace_undefined_by cannot be {by!r}. Pass a number, or leave it out.")
+        raise ValueError(f"replace_undefined_by must be a number, not {by!r}.")
     if isinstance(value, np.ndarray):
         return np.where(np.isnan(value), float(by), value)
     return float(by) if math.isnan(value) and not math.isnan(by) else value

@@ -82,8 +82,8 @@ def contingency_matrix(
     """Classes down, clusters across, with `eps` added to every cell."""
     if sparse:
         raise ValueError(
-            "sparse=True needs scipy, which this package does not use. Pass the table to "
-            "scipy.sparse.csr_array, or use metrics.contingency.Contingency, which stores no empty cell."
+            "sparse=True is not supported. Pass the result to scipy.sparse.csr_array, "
+            "or use metrics.contingency.Contingency, which stores only the non-zero cells."
         )
     table = _table(labels_true, labels_pred, sample_weight).dense()
     if _no_rows(labels_true):
@@ -96,7 +96,7 @@ def pair_confusion_matrix(
 ) -> np.ndarray:
     """Ordered pairs of rows: apart or together in truth (down) and prediction (across)."""
     if (pairs := clustering.pairs(_table(labels_true, labels_pred, sample_weight))) is None:
-        raise ValueError("Pairs of rows cannot be counted with fractional weights. Pass whole numbers.")
+        raise ValueError("sample_weight must contain whole numbers to count pairs of rows.")
     return 2 * np.array(
         [[pairs.neither, pairs.predicted - pairs.both], [pairs.true - pairs.both, pairs.both]]
     )
@@ -120,7 +120,7 @@ def mutual_info_score(
         return clustering.mi(_table(labels_true, labels_pred, sample_weight))
     cells = np.atleast_2d(as_numbers(contingency, "contingency", table=True))
     if cells.min() < 0:
-        raise ValueError("contingency has a negative cell. Pass counts of 0 or more.")
+        raise ValueError("contingency contains a negative count. Pass counts of 0 or more.")
     rows, columns = np.nonzero(cells)
     return clustering.mi(Contingency(rows, columns, cells[rows, columns], (len(cells), cells.shape[1])))
 
@@ -160,7 +160,7 @@ def homogeneity_completeness_v_measure(
 ) -> tuple[float, float, float]:
     """All three from one table. A `beta` above 1 favours completeness."""
     if not 0 <= beta < np.inf:
-        raise ValueError(f"beta cannot be {beta!r}. Pass a finite number of 0 or more.")
+        raise ValueError(f"beta must be a finite, non-negative number, not {beta!r}.")
     table = _table(labels_true, labels_pred, sample_weight)
     return clustering.homogeneity(table), clustering.completeness(table), clustering.v_measure(table, beta)
 

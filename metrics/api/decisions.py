@@ -25,7 +25,7 @@ def class_table(
     truth, predicted = encode_classes(y_true, "y_true"), encode_classes(y_pred, "y_pred")
     same_length(truth.codes, predicted.codes, "y_true", "y_pred")
     seen = in_order(truth.classes + predicted.classes, "y_true and y_pred")
-    in_order([*seen[:1], *first], "the data and the labels argument")
+    in_order([*seen[:1], *first], "the data and `labels`")
     classes = list(dict.fromkeys([*first, *seen]))
     size, weights = len(classes), as_weights(sample_weight, truth.codes)
     return classes, Contingency.of(truth.among(classes), predicted.among(classes), size, size, weights)
@@ -40,7 +40,7 @@ def label_tables(truth: np.ndarray, predicted: np.ndarray, labels: Any) -> tuple
     columns = chosen_labels(labels)
     if not all(type(column) is int and 0 <= column < truth.shape[1] for column in columns):
         raise ValueError(
-            f"labels is {listing(columns)}. Pass column positions from 0 to {truth.shape[1] - 1}."
+            f"labels must be column indices from 0 to {truth.shape[1] - 1}, not {listing(columns)}."
         )
     return truth[:, columns], predicted[:, columns]
 
@@ -72,7 +72,9 @@ def _matrix(y_true: ArrayLike, y_pred: ArrayLike, labels: Any, sample_weight: Ar
     classes, table = class_table(y_true, y_pred, sample_weight, chosen)
     size = len(chosen or classes)
     if not table.class_counts.present[:size].any():
-        raise ValueError(f"None of the labels occurs. The classes are {listing(classes[size:])}.")
+        raise ValueError(
+            f"None of the labels appears in the data. The classes are {listing(classes[size:])}."
+        )
     inside = (table.rows < size) & (table.columns < size)
     return Contingency(table.rows[inside], table.columns[inside], table.cells[inside], (size, size)).dense()
 
@@ -108,7 +110,7 @@ def multilabel_confusion_matrix(
     if samplewise:
         truth, predicted = as_array(y_true, "y_true", table=True), as_array(y_pred, "y_pred", table=True)
         if truth.ndim == 1:
-            raise ValueError("samplewise needs multilabel input. Pass a 0/1 column for each label.")
+            raise ValueError("samplewise requires multilabel input. Pass one 0/1 column per label.")
         truth, predicted = label_tables(truth, predicted, labels)
         counts, weights = ClassCounts.of(truth.T, predicted.T), as_weights(sample_weight, truth)
     else:
@@ -174,7 +176,7 @@ def matthews_corrcoef(
 
 def _weighted_kappa(matrix: np.ndarray, power: int) -> float:
     if not matrix.any():
-        return Undefined("no row has both its classes in labels")
+        return Undefined("no row has both of its classes in `labels`")
     places = np.arange(len(matrix))
     distance = np.abs(places[:, None] - places)
     cost = (distance > 0) * distance**power

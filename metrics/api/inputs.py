@@ -18,21 +18,21 @@ def as_array(values: Any, name: str, *, table: bool = False) -> np.ndarray:
         array = np.asarray(values, dtype=object if listed and values and isinstance(values[0], str) else None)
     except ValueError:
         raise ValueError(
-            f"The rows of {name} differ in length. Give each the same number of values."
+            f"The rows of {name} have different lengths. Pass the same number of values in each row."
         ) from None
     if not listed or array.ndim > 1:  # In a flat list, a masked value stays visible as a missing one.
         refuse_masked(values, name)
     if listed and array.dtype.kind in "US":
         array = np.asarray(values, dtype=object)  # numpy would turn the 1 and the NaN beside text into text.
     if array.ndim == 0:
-        raise ValueError(f"{name} is a {type(values).__name__}. Pass a list or an array, with a value a row.")
+        raise ValueError(f"{name} is a {type(values).__name__}. Pass a list or array with one value per row.")
     if not array.size:
         raise ValueError(f"{name} is empty. Pass at least one row.")
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
     if array.ndim > 1 + table:
-        wanted = "one or two dimensions" if table else "one value a row"
-        raise ValueError(f"{name} has the shape {array.shape}. Pass {wanted}.")
+        expected = "a 1D or 2D array" if table else "a 1D array"
+        raise ValueError(f"{name} has shape {array.shape}. Pass {expected}.")
     return array
 
 
@@ -44,7 +44,7 @@ def refuse_masked(values: Any, name: str) -> None:
     masks = (np.ma.getmaskarray(part) for part in parts if isinstance(part, np.ma.MaskedArray))
     # Read as bytes, since the mask of a structured array has fields.
     if any(np.frombuffer(mask.tobytes(), bool).any() for mask in masks):
-        raise ValueError(f"{name} has masked values. Leave those rows out first.")
+        raise ValueError(f"{name} has masked values. Remove those rows first.")
 
 
 def as_numbers(values: Any, name: str, *, table: bool = False, infinite: bool = False) -> np.ndarray:
@@ -61,7 +61,7 @@ def as_numbers(values: Any, name: str, *, table: bool = False, infinite: bool = 
         raise missing(name, _row(numbers, int(gaps.argmax())))
     if not infinite and (endless := np.isinf(numbers)).any():
         row = _row(numbers, int(endless.argmax()))
-        raise ValueError(f"{name} is infinite at position {row}. Pass finite numbers, or leave that row out.")
+        raise ValueError(f"{name} is infinite at position {row}. Pass finite numbers, or remove that row.")
     return numbers
 
 
@@ -70,11 +70,11 @@ def as_weights(given: ArrayLike | None, rows: np.ndarray, name: str = "sample_we
     if given is None:
         return None
     weights = as_numbers(given, name)
-    same_length(rows, weights, "the truth", name)
+    same_length(rows, weights, "y_true", name)
     if weights.min() < 0:
-        raise ValueError(f"{name} is negative at position {weights.argmin()}. Pass weights of 0 or more.")
+        raise ValueError(f"{name} is negative at position {weights.argmin()}. Pass non-negative weights.")
     if not weights.any():
-        raise ValueError(f"Every {name} is 0. Give at least one row some weight.")
+        raise ValueError(f"Every {name} is 0. At least one must be positive.")
     return weights
 
 
@@ -95,7 +95,7 @@ def is_missing(value: object) -> bool:
 
 def missing(name: str, row: int) -> ValueError:
     return ValueError(
-        f"{name} has a missing value (NaN or None) at position {row}. Leave such rows out first."
+        f"{name} has a missing value (NaN or None) at position {row}. Remove or fill missing values first."
     )
 
 
@@ -106,7 +106,7 @@ def _row(array: np.ndarray, flat_position: int) -> int:
 def same_length(first: np.ndarray, second: np.ndarray, first_name: str, second_name: str) -> None:
     if len(first) != len(second):
         raise ValueError(
-            f"The lengths differ: {first_name} has {len(first):,} rows and {second_name} has "
+            f"Inconsistent lengths: {first_name} has {len(first):,} rows and {second_name} has "
             f"{len(second):,}. Pass the same rows in both."
         )
 
@@ -115,11 +115,11 @@ def same_shape(first: np.ndarray, second: np.ndarray, first_name: str, second_na
     same_length(first, second, first_name, second_name)
     if first.shape != second.shape:
         raise ValueError(
-            f"The shapes differ: {first_name} is {first.shape} and {second_name} is {second.shape}. "
+            f"Inconsistent shapes: {first_name} is {first.shape} and {second_name} is {second.shape}. "
             "Pass the same columns in both."
         )
 
 
 def one_of(value: object, options: Collection[object], name: str) -> None:
     if not any(isinstance(value, type(option)) and value == option for option in options):
-        raise ValueError(f"{name} cannot be {value!r} here. Use one of {', '.join(map(repr, options))}.")
+        raise ValueError(f"Invalid {name} {value!r}. Use one of {', '.join(map(repr, options))}.")

@@ -32,7 +32,7 @@ class Encoded(NamedTuple):
             return self.codes
         places = {label: place for place, label in enumerate(classes)}
         if unknown := [label for label in self.classes if label not in places]:
-            raise ValueError(f"{name} has classes that are not in labels: {listing(unknown)}. List them all.")
+            raise ValueError(f"{name} has classes missing from labels: {listing(unknown)}. Add them.")
         return np.array([places[label] for label in self.classes])[self.codes]
 
 
@@ -103,7 +103,7 @@ def _encode_objects(labels: list[Any], name: str) -> Encoded:
     except TypeError:
         refuse_masked(labels, name)
         raise ValueError(
-            f"{name} holds lists or sets. Pass a 0/1 table, with a column for each label."
+            f"{name} contains lists or sets. Pass an indicator matrix with one 0/1 column per label."
         ) from None
     if any(map(is_missing, seen)):
         raise missing(name, next(row for row, label in enumerate(labels) if is_missing(label)))
@@ -117,7 +117,7 @@ def encode_classes(values: Any, name: str) -> Encoded:
     for label in encoded.classes:
         if isinstance(label, float) and not label.is_integer():
             raise ValueError(
-                f"{name} has continuous values such as {label!r}, where classes are needed. "
+                f"{name} has continuous values such as {label!r}, but class labels are expected. "
                 "Apply a threshold first, or check the order of the arguments."
             )
     return encoded
@@ -129,14 +129,16 @@ def in_order(labels: Iterable[Any], where: str) -> list[Any]:
         return sorted(distinct)
     except TypeError:
         kinds = " and ".join(sorted({type(label).__name__ for label in distinct}))
-        raise ValueError(f"The labels of {where} mix types ({kinds}). Convert them to one type.") from None
+        raise ValueError(
+            f"The labels in {where} have mixed types ({kinds}). Convert them to one type."
+        ) from None
 
 
 def chosen_labels(labels: Any) -> list[Any]:
     """The `labels` argument, as a list without repeats."""
     chosen = as_array(labels, "labels").tolist()
     if len(set(chosen)) < len(chosen):
-        raise ValueError("labels names a class twice. List each class once.")
+        raise ValueError("labels contains duplicates. List each class once.")
     return chosen
 
 
@@ -153,7 +155,7 @@ def as_indicators(array: np.ndarray, name: str) -> np.ndarray:
     ones = numbers == 1
     if not (ones | (numbers == 0)).all():
         raise ValueError(
-            f"{name} has several columns, so it must hold only 0 and 1: a column for each label."
+            f"{name} has several columns, so it must be a label indicator matrix of only 0 and 1."
         )
     return ones
 
@@ -162,15 +164,15 @@ def positive_class(classes: Sequence[Any], pos_label: Any, *, else_greater: bool
     """The positive one of at most two classes. Unasked it is 1 beside 0 or -1, or maybe the greater."""
     if len(classes) > 2:
         raise ValueError(
-            f"This needs two classes, and there are {len(classes):,}: {listing(classes)}. "
-            "Compare one with the rest, as in y_true == label."
+            f"Expected two classes, but found {len(classes):,}: {listing(classes)}. "
+            "For one-vs-rest, pass y_true == label."
         )
     if pos_label is None:
         if set(classes) <= {0, 1} or set(classes) <= {-1, 1}:
             return 1
         if else_greater and len(classes) == 2:
             return max(classes)
-        raise ValueError(f"The classes are {listing(classes)}. Say which is positive with pos_label.")
+        raise ValueError(f"The classes are {listing(classes)}. Set pos_label to the positive class.")
     # Beside a single class, an absent pos_label is the other class, provided that it is of the same kind.
     could_be_absent = len(classes) == 1 and isinstance(pos_label, str) == isinstance(classes[0], str)
     if pos_label not in classes and not could_be_absent:
@@ -184,7 +186,7 @@ def scored_rows(
     truth: Encoded, positive: Any, scores: np.ndarray, sample_weight: Any
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
     """What a binary summary takes: which rows are positive, their scores and their weights."""
-    same_length(truth.codes, scores, "y_true", "the array of scores")
+    same_length(truth.codes, scores, "y_true", "the score array")
     code = truth.classes.index(positive) if positive in truth.classes else -1
     return truth.codes == code, scores, as_weights(sample_weight, scores)
 
@@ -192,7 +194,7 @@ def scored_rows(
 def column_codes(y_true: Any, y_score: Any, scores: np.ndarray, labels: Any) -> np.ndarray:
     """Each row's true column: by `labels`, else by the columns' own names, else by sorted class."""
     truth = encode_classes(y_true, "y_true")
-    same_length(truth.codes, scores, "y_true", "the table of scores")
+    same_length(truth.codes, scores, "y_true", "the score matrix")
     headers = list(getattr(y_score, "columns", ()))
     if labels is not None:
         classes = chosen_labels(labels)
@@ -200,7 +202,7 @@ def column_codes(y_true: Any, y_score: Any, scores: np.ndarray, labels: Any) -> 
         classes = headers if set(truth.classes) <= set(headers) else truth.classes
     if len(classes) != scores.shape[1]:
         raise ValueError(
-            f"There are {scores.shape[1]:,} columns of scores for {len(classes):,} classes "
-            f"({listing(classes)}). Name the class of each column with labels."
+            f"There are {scores.shape[1]:,} score columns for {len(classes):,} classes "
+            f"({listing(classes)}). Pass the class of each column in labels."
         )
     return truth.among(classes)

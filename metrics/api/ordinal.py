@@ -16,7 +16,7 @@ def declared_order(**columns: Any) -> list[Any] | None:
         if not all(label in remaining for label in order):
             raise ValueError(
                 f"The classes have two different orders: {listing(longest)} and {listing(order)}. "
-                "Pass the right one as labels."
+                "Pass the correct order as labels."
             )
     known = set(longest)
     for name, values in columns.items():

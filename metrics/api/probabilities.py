@@ -46,7 +46,7 @@ def _checked(
         one_hot = (table.sum(axis=1) == 1).all()
         if not (one_hot or multilabel):
             raise ValueError(
-                "Some rows of y_true do not have exactly one class. Score each label on its own."
+                "Some rows of y_true do not have exactly one class. Evaluate each label separately."
             )
         return table.argmax(axis=1) if one_hot else table, scores, as_weights(sample_weight, scores)
     if scores.ndim == 2:
@@ -90,7 +90,7 @@ def log_loss(
     """
     given = [each for each in (y_proba, y_pred) if each is not None]
     if len(given) != 1:
-        raise ValueError("Pass the probabilities once: as y_proba, or under its older name y_pred.")
+        raise ValueError("Pass the probabilities as exactly one of y_proba and y_pred (its older name).")
     rows = _checked(y_true, given[0], sample_weight, labels, pos_label, text_has_order=True, multilabel=True)
     loss = _losses(*rows).log_loss
     if not (normalize or isinstance(loss, Undefined)):
@@ -133,7 +133,7 @@ def expected_calibration_error(
 ) -> float:
     """ECE over bins of equal width: of one column's class, or with a column for each, of the top choice."""
     if not isinstance(n_bins, int | np.integer) or n_bins < 1:
-        raise ValueError(f"n_bins is {n_bins!r}. Give a whole number from 1 up.")
+        raise ValueError(f"n_bins must be a positive integer, not {n_bins!r}.")
     rows = _checked(y_true, y_proba, sample_weight, labels, pos_label, text_has_order=False)
     return replace_undefined(error_of(Calibration.of(*rows, even_edges(n_bins))), replace_undefined_by)
 

@@ -58,7 +58,7 @@ def _averaged(
     classes = ClassRankings.of(truth, scores, weights)
     if average == "samples":
         rows = class_rankings.per_class(ClassRankings.of(classes.truth.T, scores.T), metric)
-        return mean(np.array(rows), weights, if_empty="no row has both a true and a false label")
+        return mean(np.array(rows), weights, if_empty="no row has both a positive and a negative label")
     if average == "micro":
         return metric(classes.micro_outline)
     if average is None:
@@ -99,7 +99,7 @@ def roc_auc_score(
     one_of(average, _AVERAGES, "average")
     one_of(multi_class, ("raise", "ovr", "ovo"), "multi_class")
     if max_fpr is not None and not 0 < max_fpr <= 1:
-        raise ValueError(f"max_fpr cannot be {max_fpr!r}. Pass a rate above 0 and at most 1.")
+        raise ValueError(f"max_fpr must be greater than 0 and at most 1, not {max_fpr!r}.")
 
     def area(ranked: Ranking) -> float:
         return ranking.roc_auc(ranked) if max_fpr is None else _partial_auc(ranked, max_fpr)
@@ -227,7 +227,7 @@ def auc(x: ArrayLike, y: ArrayLike) -> float:
     same_length(across, up, "x", "y")
     widths = np.diff(across)
     if not len(widths) or widths.min() < 0 < widths.max():
-        raise ValueError("x needs two or more points that only rise or only fall. Sort the points by x.")
+        raise ValueError("x must be monotonic and have at least two points. Sort the points by x.")
     return float(np.sum(np.abs(widths) * (up[1:] + up[:-1])) / 2)
 
 
@@ -242,7 +242,7 @@ def top_k_accuracy_score(
 ) -> float:
     """Share, or number, of the rows whose true class is among the `k` highest scores."""
     if not isinstance(k, int | np.integer) or k < 1:
-        raise ValueError(f"k cannot be {k!r}. Pass a whole number of 1 or more.")
+        raise ValueError(f"k must be a positive integer, not {k!r}.")
     scores = _scores(y_score)
     if scores.ndim == 1:
         middle = 0.5 if scores.min() >= 0 and scores.max() <= 1 else 0

@@ -23,7 +23,7 @@ def stand_in_for(zero_division: str | float) -> float | None:
     if zero_division == "warn":
         return None
     if isinstance(zero_division, str) or not (zero_division in (0, 1) or zero_division != zero_division):
-        raise ValueError(f"zero_division cannot be {zero_division!r}. Use 0, 1 or NaN, or leave it out.")
+        raise ValueError(f"zero_division must be 'warn', 0, 1 or NaN, not {zero_division!r}.")
     return float(zero_division)
 
 
@@ -156,7 +156,7 @@ negative_predictive_value = _public("negative_predictive_value", class_counts.NP
 
 def _fbeta(beta: float) -> Rate:
     if not beta >= 0:
-        raise ValueError(f"beta cannot be {beta!r}. Pass 0 or more: above 1 favours recall.")
+        raise ValueError(f"beta must be non-negative, not {beta!r}. Values above 1 favour recall.")
     return class_counts.fbeta(beta)
 
 

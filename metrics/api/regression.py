@@ -25,7 +25,7 @@ def _output_weights(multioutput: Any, outputs: list[Errors]) -> np.ndarray:
     weights = as_numbers(multioutput, "multioutput")
     if len(weights) != len(outputs) or weights.min() < 0 or not weights.any():
         raise ValueError(
-            f"multioutput needs a weight of 0 or more for each of {len(outputs)} outputs, not all 0."
+            f"multioutput needs a non-negative weight for each of the {len(outputs)} outputs, not all 0."
         )
     return weights
 

@@ -67,7 +67,7 @@ def classification_report(
 ) -> Any:
     """A table as text, or with `output_dict` a dict of its lines, whose values are not rounded."""
     if not isinstance(digits, int | np.integer) or digits < 0:
-        raise ValueError(f"digits cannot be {digits!r}. Pass a whole number of 0 or more.")
+        raise ValueError(f"digits must be a non-negative integer, not {digits!r}.")
     summary, stand_in = summarise(y_true, y_pred, sample_weight, labels), stand_in_for(zero_division)
     counts, named = summary.counts, labels is not None
     names = summary.classes if named else _spelled(summary.classes, y_true, y_pred)
@@ -76,7 +76,7 @@ def classification_report(
         if len(names) != len(counts):
             raise ValueError(
                 f"There are {len(names):,} target_names for {len(counts):,} classes "
-                f"({listing(summary.classes)}). Give each class one name, or list the classes in labels."
+                f"({listing(summary.classes)}). Pass one name per class, or list the classes in labels."
             )
 
     def cells(rates: list[float], support: np.ndarray) -> list[float]:

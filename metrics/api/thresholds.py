@@ -48,7 +48,9 @@ def choose_threshold(
     parsed, mass = parse_rule(rule), weights
     if (count := as_weights(sample_count, scores, "sample_count")) is not None:
         if (count % 1).any():
-            raise ValueError("sample_count must hold whole numbers. Pass fractions as sample_weight.")
+            raise ValueError(
+                "sample_count must contain whole numbers. Pass fractional weights as sample_weight."
+            )
         mass = count if weights is None else count * weights
     ranking = Ranking.of(truth, scores, mass)
     if confidence is not None:
@@ -58,11 +60,11 @@ def choose_threshold(
     sums = {}
     for name in parsed.costs.columns:
         if amounts is None or name not in amounts:
-            raise ValueError(f"The rule '{rule}' names the column '{name}'. Pass it in amounts.")
+            raise ValueError(f"The rule '{rule}' uses column '{name}'. Pass it in amounts.")
         values = as_numbers(amounts[name], name, table=False)
         same_length(values, scores, name, "y_score")
         if (values < 0).any():
-            raise ValueError(f"'{name}' holds a negative amount. Correct it, or leave that row out.")
+            raise ValueError(f"'{name}' contains a negative amount. Correct it, or remove that row.")
         sums[name] = Ranking.of(truth, scores, values if mass is None else values * mass)
     return cheapest(Ledger(ranking, parsed.costs, sums))
 
@@ -78,7 +80,7 @@ def net_benefit(
 ) -> float:
     """One point of the decision curve: TP/n - FP/n · t/(1 - t), where rows with `y_prob >= t` are treated."""
     if not 0 <= threshold <= 1:
-        raise ValueError(f"The threshold {threshold} is no probability. Give one from 0 to 1.")
+        raise ValueError(f"threshold must be a probability from 0 to 1, not {threshold}.")
     truth, scores, weights = _rows(y_true, y_prob, "y_prob", pos_label, sample_weight)
     if weights is not None:
         truth, scores, weights = weighing_something(truth, scores, weights)
@@ -96,7 +98,7 @@ def _stand_in_ratios(given: Any) -> tuple[Any, Any]:
     plus, minus = (given.get("LR+"), given.get("LR-")) if isinstance(given, Mapping) else (given, given)
     if not (isinstance(plus, Real) and isinstance(minus, Real)) or plus < 1 or minus < 0 or float(minus) > 1:
         raise ValueError(
-            f"replace_undefined_by cannot be {given!r}. "
+            f"Invalid replace_undefined_by {given!r}. "
             "Pass 1, NaN, or a dict with 'LR+' of 1 or more and 'LR-' from 0 to 1."
         )
     return plus, minus
@@ -118,7 +120,7 @@ def class_likelihood_ratios(
     matrix = confusion_matrix(y_true, y_pred, labels=labels, sample_weight=sample_weight)
     if matrix.shape != (2, 2):
         raise ValueError(
-            f"Likelihood ratios need two classes, and there are {len(matrix)}. Pass both as labels."
+            f"Likelihood ratios need two classes, but found {len(matrix)}. Pass the two classes in labels."
         )
     (tn, fp), (fn, tp) = matrix.tolist()
     found = counts.Counts(tp, fp, fn, tn)

@@ -1,6 +1,6 @@
-"""One record for each metric. The picker, tooltips, glossary, JSON keys and property tests all read it."""
+"""The catalogue of metrics, which drives the picker, tooltips, glossary, JSON keys and property tests."""
 
 from metrics.catalogue.index import CATALOGUE, for_task, key_of, search
-from metrics.catalogue.record import TASKS, Metric, Task, TaskName
+from metrics.catalogue.record import TASKS, Metric, TaskName
 
-__all__ = ["CATALOGUE", "TASKS", "Metric", "Task", "TaskName", "for_task", "key_of", "search"]
+__all__ = ["CATALOGUE", "TASKS", "Metric", "TaskName", "for_task", "key_of", "search"]

@@ -1,4 +1,4 @@
-"""Precision, recall, F1 and Jaccard, each averaged in each way. A record is a metric joined to an average."""
+"""Catalogue records for the macro, micro, weighted and per-sample averages of each rate."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -17,7 +17,7 @@ class _Base(NamedTuple):
 
 
 class _Average(NamedTuple):
-    """Wording in which {} stands for the metric's name."""
+    """The text for one kind of average. In each template, {} stands for the metric's name."""
 
     name: str
     chinese: str
@@ -39,37 +39,40 @@ _AVERAGES = {
     "macro": _Average(
         name="Macro {}",
         chinese="宏平均{}",
-        formula="mean of each class's {}",
-        meaning="The mean {} of the classes, with every class counting the same.",
-        use="When small classes matter as much as large ones.",
-        pitfall="A class of a few rows can swing it, and a class whose {} is undefined counts as 0.",
+        formula="unweighted mean of the per-class {}",
+        meaning="The unweighted mean of the per-class {}: every class counts equally.",
+        use="When rare classes matter as much as common ones.",
+        pitfall="A class with few rows makes it noisy, and a class whose {} is undefined counts as 0.",
         tasks=("binary", "multiclass", "multilabel"),
     ),
     "micro": _Average(
         name="Micro {}",
         chinese="微平均{}",
-        formula="{} of TP, FP and FN summed over the classes",
-        meaning="The {} of all the decisions pooled, with every decision counting the same.",
-        use="When every decision matters equally, whatever its class.",
-        pitfall="Large classes decide it. Where each row has exactly one class, it adds nothing to accuracy.",
+        formula="{} computed from TP, FP and FN summed over the classes",
+        meaning="The {} computed from counts pooled over all classes: every prediction counts equally.",
+        use="When every prediction matters equally, regardless of its class.",
+        pitfall=(
+            "Common classes dominate it. With exactly one class per row, it carries the same information as "
+            "accuracy."
+        ),
         tasks=("multiclass", "multilabel"),
     ),
     "weighted": _Average(
         name="Weighted {}",
         chinese="加权平均{}",
-        formula="Σ (class's true rows × its {}) / Σ true rows",
-        meaning="The mean {} of the classes, each counting as much as its true rows.",
+        formula="Σ (class support × class {}) / Σ class support",
+        meaning="The mean of the per-class {}, weighted by support (the number of true rows in each class).",
         use="When classes matter in proportion to their size.",
-        pitfall="A small class can fail outright and hardly move it.",
+        pitfall="Poor performance on a rare class barely changes it.",
         tasks=("binary", "multiclass", "multilabel"),
     ),
     "samples": _Average(
         name="Per-sample {}",
         chinese="样本平均{}",
-        formula="mean of each row's {} over its labels",
-        meaning="The mean {} of the rows, each judged on its own set of labels.",
-        use="When each row's set of labels is what a user sees.",
-        pitfall="A row with no true and no predicted label scores 1, so many empty rows lift it.",
+        formula="mean of the per-row {}",
+        meaning="The {} of each row's set of labels, averaged over the rows.",
+        use="When users see each row's labels together as a set.",
+        pitfall="A row with no true and no predicted labels scores 1, so many such rows inflate it.",
         tasks=("multilabel",),
     ),
 }
@@ -84,34 +87,34 @@ _HEADLINES: dict[str, tuple[TaskName, ...]] = {
 _SUMMARIES = {"binary": Counts, "multiclass": Contingency, "multilabel": LabelSets}
 
 
-def _reader(task: TaskName, metric: str, average: str) -> Callable[[Any], float]:
+def _metric_function(task: TaskName, metric: str, average: str) -> Callable[[Any], float]:
     rate = _BASES[metric].rate
     if task == "binary":
         return getattr(counts, f"{metric}_{average}")
     if average == "samples":
         return lambda sets: multilabel.per_sample(sets, rate)
-    over_classes = getattr(class_counts, average)
-    return lambda summary: over_classes(summary.class_counts, rate)
+    average_function = getattr(class_counts, average)
+    return lambda summary: average_function(summary.class_counts, rate)
 
 
 def _record(metric: str, average: str) -> Metric:
-    key, base, words = f"{metric}_{average}", _BASES[metric], _AVERAGES[average]
-    tasks = ("multilabel",) if metric == "jaccard" else words.tasks
+    key, base, texts = f"{metric}_{average}", _BASES[metric], _AVERAGES[average]
+    tasks = ("multilabel",) if metric == "jaccard" else texts.tasks
     chance = "1 / (2k − 1)" if metric == "jaccard" else "1 / k"
     return Metric(
         key=key,
-        name=words.name.format(base.name),
-        chinese=words.chinese.format(base.chinese),
-        formula=words.formula.format(base.name),
+        name=texts.name.format(base.name),
+        chinese=texts.chinese.format(base.chinese),
+        formula=texts.formula.format(base.name),
         range=(0, 1),
         direction="higher",
         unit="share",
-        meaning=words.meaning.format(base.name),
-        use=words.use,
-        pitfall=words.pitfall.format(base.name),
-        chance=f"It depends on the class sizes. For k equal classes and one label a row, about {chance}.",
+        meaning=texts.meaning.format(base.name),
+        use=texts.use,
+        pitfall=texts.pitfall.format(base.name),
+        chance=f"Depends on the class sizes. About {chance} for k balanced classes and one label per row.",
         tasks=tasks,
-        reads={_SUMMARIES[task]: _reader(task, metric, average) for task in tasks},
+        reads={_SUMMARIES[task]: _metric_function(task, metric, average) for task in tasks},
         lesson="averages",
         aliases=(f"{average}-averaged {base.name}",),
         headline=_HEADLINES.get(key, ()),

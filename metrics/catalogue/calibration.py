@@ -1,4 +1,4 @@
-"""Whether probabilities mean what they say."""
+"""Catalogue records for calibration metrics."""
 
 from metrics.calibration import Calibration, expected_calibration_error
 from metrics.catalogue.record import Metric
@@ -8,17 +8,19 @@ RECORDS = (
         key="ece",
         name="Calibration error (ECE)",
         chinese="期望校准误差",
-        formula="Σ (bin's share of rows) × |mean score − share of positives|, over 10 bins of equal width",
+        formula=(
+            "Σ (fraction of rows in bin) × |mean score − fraction of positives|, over 10 equal-width bins"
+        ),
         range=(0, 1),
         direction="lower",
         unit="number",
         meaning=(
-            "How far the probabilities are from how often things happen. "
-            "With more than two classes, it judges the confidence in the top class."
+            "The mean gap between predicted probabilities and observed frequencies. With more than two "
+            "classes, it uses the probability of the top class."
         ),
-        use="Before reading a score of 0.8 as an 80% chance.",
-        pitfall="It says nothing of ranking, it depends on the bins, and few rows inflate it.",
-        chance="Near 0 for a model that gives every row the share of positives, useless as that is.",
+        use="Before interpreting a score of 0.8 as an 80% probability.",
+        pitfall="It ignores ranking quality, depends on the binning, and is biased upwards on small samples.",
+        chance="Near 0 for an uninformative model that predicts the prevalence for every row.",
         tasks=("binary", "multiclass"),
         reads={Calibration: expected_calibration_error},
         lesson="calibration",

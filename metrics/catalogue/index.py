@@ -1,4 +1,4 @@
-"""Every record by its key, and the ways to look some up."""
+"""The catalogue by key, and functions to search it."""
 
 import difflib
 import re
@@ -37,73 +37,77 @@ CATALOGUE: dict[str, Metric] = {metric.key: metric for family in _FAMILIES for m
 class Named(Protocol):
     @property
     def names(self) -> tuple[str, ...]:
-        """Its key first."""
+        """The entry's key, followed by its other names."""
 
 
 N = TypeVar("N", bound=Named)
 
 
 def for_task(task: TaskName) -> tuple[Metric, ...]:
-    """The task's metrics in display order: its short list first, then family by family."""
-    offered = (metric for metric in CATALOGUE.values() if task in metric.tasks)
-    return tuple(sorted(offered, key=lambda metric: task not in metric.headline))
+    """Return the task's metrics in display order: headline metrics first, then the rest by family."""
+    applicable = (metric for metric in CATALOGUE.values() if task in metric.tasks)
+    return tuple(sorted(applicable, key=lambda metric: task not in metric.headline))
 
 
 def search(text: str) -> tuple[Metric, ...]:
-    """The metrics that go by this key, name, alias or Chinese name, the best match first."""
-    wanted = _words(text)
-    if not wanted:
+    """Return the metrics whose key, name, alias or Chinese name matches `text`, best match first."""
+    query = _words(text)
+    if not query:
         return tuple(CATALOGUE.values())
-    return tuple(named(text, CATALOGUE.values())) or _nearly(wanted)
+    return tuple(named(text, CATALOGUE.values())) or _fuzzy_search(query)
 
 
 def named(text: str, entries: Iterable[N]) -> list[N]:
-    """The entries that have `text` in a name, the best match first."""
-    wanted = _words(text)
-    ranks = [(rank, entry) for entry in entries if wanted and (rank := _rank(wanted, entry)) is not None]
+    """Return the entries that have `text` in one of their names, best match first."""
+    query = _words(text)
+    ranks = [(rank, entry) for entry in entries if query and (rank := _match_rank(query, entry)) is not None]
     return [entry for _, entry in sorted(ranks, key=lambda pair: pair[0])]
 
 
 def key_of(name: str) -> str:
-    """The key of the one metric that has this whole name, such as "sensitivity"; else the name as it is."""
+    """Return the key of the only metric with this name or alias, or `name` itself if there is none."""
     words = _words(name)
     for rank in (0, 1) if words else ():
-        if len(found := [key for key, metric in CATALOGUE.items() if _rank(words, metric) == rank]) == 1:
-            return found[0]
+        if len(keys := [key for key, metric in CATALOGUE.items() if _match_rank(words, metric) == rank]) == 1:
+            return keys[0]
     return name
 
 
-def _nearly(wanted: list[str]) -> tuple[Metric, ...]:
-    """Where no name fits: the metrics whose name was misspelt, or else that are described in these words."""
+def _fuzzy_search(query: list[str]) -> tuple[Metric, ...]:
+    """Return the metrics with a similarly spelt name or, failing that, a description that matches."""
 
-    def misspelt(metric: Metric) -> bool:
+    def has_similar_name(metric: Metric) -> bool:
         names = ["".join(_words(name)) for name in (metric.name, *metric.aliases)]
-        return bool(difflib.get_close_matches("".join(wanted), names, cutoff=0.85))
+        return bool(difflib.get_close_matches("".join(query), names, cutoff=0.85))
 
-    def described(metric: Metric) -> bool:
-        prose = _words(f"{metric.meaning} {metric.use} {metric.lesson}")
-        return all(_occurs(part, prose) for part in wanted)
+    def has_matching_description(metric: Metric) -> bool:
+        description = _words(f"{metric.meaning} {metric.use} {metric.lesson}")
+        return all(_matches_word(part, description) for part in query)
 
-    return tuple(filter(misspelt, CATALOGUE.values())) or tuple(filter(described, CATALOGUE.values()))
+    return tuple(filter(has_similar_name, CATALOGUE.values())) or tuple(
+        filter(has_matching_description, CATALOGUE.values())
+    )
 
 
 def _words(text: str) -> list[str]:
-    """Case, punctuation and width do not matter, R² is R2, and LR+ is not LR-."""
-    plain = unicodedata.normalize("NFKC", text).casefold().strip()
-    return re.findall(r"[^\W_]+", re.sub(r"\+$", " positive", re.sub("(?<=^lr)[-−]$", " negative", plain)))
+    """Split text into words, ignoring case, punctuation and width, but keeping LR+ and LR- distinct."""
+    normalised = unicodedata.normalize("NFKC", text).casefold().strip()
+    return re.findall(
+        r"[^\W_]+", re.sub(r"\+$", " positive", re.sub("(?<=^lr)[-−]$", " negative", normalised))
+    )
 
 
-def _rank(wanted: list[str], entry: Named) -> int | None:
-    """0 for its key, 1 for another whole name, 2 for the start of a name, 3 for words inside one."""
+def _match_rank(query: list[str], entry: Named) -> int | None:
+    """Rank a match: 0 for the key, 1 for another full name, 2 for a prefix, 3 for words within a name."""
     names = [_words(name) for name in entry.names]
-    whole, joined = "".join(wanted), ["".join(name) for name in names]
-    if whole in joined:
-        return 0 if whole == joined[0] else 1
-    if any(name.startswith(whole) for name in joined):
+    joined_query, joined_names = "".join(query), ["".join(name) for name in names]
+    if joined_query in joined_names:
+        return 0 if joined_query == joined_names[0] else 1
+    if any(name.startswith(joined_query) for name in joined_names):
         return 2
-    return 3 if any(all(_occurs(part, name) for part in wanted) for name in names) else None
+    return 3 if any(all(_matches_word(part, name) for part in query) for name in names) else None
 
 
-def _occurs(part: str, name: list[str]) -> bool:
+def _matches_word(part: str, name: list[str]) -> bool:
     # Chinese has no spaces, so it may match inside a word.
     return any(word.startswith(part) if part.isascii() else part in word for word in name)

@@ -1,4 +1,4 @@
-"""What the catalogue knows about one metric."""
+"""The catalogue's record type."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -9,8 +9,6 @@ import numpy as np
 Values = TypeVar("Values", float, np.ndarray)
 TaskName = Literal["binary", "multiclass", "multilabel", "regression", "clustering", "text"]
 TASKS: tuple[TaskName, ...] = get_args(TaskName)
-Task = TaskName
-"""Another name for it, which programs may import."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,33 +17,33 @@ class Metric:
     name: str
     chinese: str
     formula: str
-    """Plain text with Unicode signs, so that it reads the same in a tooltip, a terminal and a report."""
+    """The formula as plain Unicode text, so that it reads the same in a tooltip, a terminal and a report."""
     range: tuple[float, float]
     direction: Literal["higher", "lower", "zero", "none"]
-    """Which way is better; "zero" for a signed error, "none" for a description."""
+    """Which values are better: "zero" for a signed error, and "none" for a descriptive statistic."""
     unit: Literal["share", "number", "count", "target"]
-    """A share may be shown in percent; "target" is the unit of the predicted quantity."""
+    """A "share" can be shown as a percentage, and "target" means the unit of the target variable."""
     meaning: str
     use: str
     pitfall: str
     chance: str
-    """What a model with no skill gets, in words."""
+    """A sentence that gives the value for an uninformative model."""
     tasks: tuple[TaskName, ...]
     reads: Mapping[type, Callable[[Any], float]] = field(compare=False)
-    """For each kind of summary that can give this metric, the function that takes it there."""
+    """The function that computes the metric from each supported type of summary."""
     lesson: str
     aliases: tuple[str, ...] = ()
     headline: tuple[TaskName, ...] = ()
-    """The tasks whose first short list of metrics has this one."""
+    """The tasks that show this metric by default."""
     on_request: bool = False
-    """Too slow, or in need of a download, to be computed unasked."""
+    """Whether the metric is computed only on request, because it is slow or needs a download."""
 
     @property
     def names(self) -> tuple[str, ...]:
         return self.key, self.name, self.chinese, *self.aliases
 
     def merit(self, value: Values) -> Values:
-        """The value turned so that higher is better, whichever way the metric runs."""
+        """Return the value with its sign adjusted so that greater is always better."""
         if self.direction == "higher":
             return value
         return -abs(value) if self.direction == "zero" else -value

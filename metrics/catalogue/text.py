@@ -1,4 +1,4 @@
-"""The records of the metrics for generated text."""
+"""Catalogue records for text generation metrics."""
 
 import math
 from dataclasses import replace
@@ -10,39 +10,44 @@ from metrics.text import BleuCounts, EmbeddingScores, ExactMatches, RougeScores,
 
 
 def _record(key: str, summary: type, **fields: Any) -> Metric:
-    usual: dict[str, Any] = {"range": (0, 1), "direction": "higher", "unit": "share", "lesson": "bleu-rouge"}
-    return Metric(key=key, tasks=("text",), reads={summary: methodcaller("score", key)}, **usual | fields)
+    defaults: dict[str, Any] = {
+        "range": (0, 1),
+        "direction": "higher",
+        "unit": "share",
+        "lesson": "bleu-rouge",
+    }
+    return Metric(key=key, tasks=("text",), reads={summary: methodcaller("score", key)}, **defaults | fields)
 
 
-def _relative(of: Metric, key: str, **fields: Any) -> Metric:
-    """A metric that differs from another in a few fields, and is read from the same summary."""
-    reads = dict.fromkeys(of.reads, methodcaller("score", key))
-    return replace(replace(of, key=key, reads=reads, aliases=(), headline=()), **fields)
+def _variant(base: Metric, key: str, **fields: Any) -> Metric:
+    """Return a copy of `base` with a new key and some fields changed. It uses the same summary."""
+    reads = dict.fromkeys(base.reads, methodcaller("score", key))
+    return replace(replace(base, key=key, reads=reads, aliases=(), headline=()), **fields)
 
 
-def _with_both_sides(f: Metric, matched: str, units: str) -> tuple[Metric, ...]:
-    """An F-measure, then the precision and the recall that it is made of."""
-    precision = _relative(
-        f,
-        f"{f.key}_precision",
-        name=f"{f.name} precision",
-        chinese=f"{f.chinese} 精确率",
+def _with_precision_and_recall(f_measure: Metric, matched: str, units: str) -> tuple[Metric, ...]:
+    """Return the record of an F-measure, followed by records for its precision and recall."""
+    precision = _variant(
+        f_measure,
+        f"{f_measure.key}_precision",
+        name=f"{f_measure.name} precision",
+        chinese=f"{f_measure.chinese} 精确率",
         formula=f"{matched} / {units} in the output",
-        meaning=f"How much of the output is found in the reference, by {f.name}'s way of matching.",
-        use="To see whether a system pads its output or adds things of its own.",
-        pitfall="A very short output can score 1 while it leaves nearly everything out.",
+        meaning=f"The fraction of the output that {f_measure.name} matches in the reference.",
+        use="To check whether a system adds content that is not in the reference.",
+        pitfall="A very short output can score 1 while omitting almost everything.",
     )
-    recall = _relative(
-        f,
-        f"{f.key}_recall",
-        name=f"{f.name} recall",
-        chinese=f"{f.chinese} 召回率",
+    recall = _variant(
+        f_measure,
+        f"{f_measure.key}_recall",
+        name=f"{f_measure.name} recall",
+        chinese=f"{f_measure.chinese} 召回率",
         formula=f"{matched} / {units} in the reference",
-        meaning=f"How much of the reference is found in the output, by {f.name}'s way of matching.",
-        use="To see whether a system leaves things out, when the outputs have a fixed length.",
-        pitfall="A longer output tends to score higher, whatever else it says.",
+        meaning=f"The fraction of the reference that {f_measure.name} matches in the output.",
+        use="To check whether a system omits content, when the outputs have a fixed length.",
+        pitfall="Longer outputs tend to score higher, regardless of quality.",
     )
-    return f, precision, recall
+    return f_measure, precision, recall
 
 
 _BLEU = _record(
@@ -51,30 +56,35 @@ _BLEU = _record(
     name="BLEU",
     chinese="双语评估替补",
     formula="brevity penalty × (p₁ × p₂ × p₃ × p₄)^(1/4), where pₙ = matched n-grams / output n-grams",
-    meaning="How many of the outputs' runs of one to four tokens are in the references, less for brevity.",
+    meaning=(
+        "The precision of the outputs' 1- to 4-grams against the references, with a penalty for short "
+        "outputs."
+    ),
     use="To compare translation systems on the same references, over a whole test set.",
-    pitfall="It counts wording, not meaning: a negation scores higher than a good paraphrase. "
-    "Scores with different tokenisers or references cannot be compared.",
+    pitfall=(
+        "It measures wording, not meaning: a negation can score higher than a good paraphrase. Scores with "
+        "different tokenisers or references are not comparable."
+    ),
     chance="Near 0 for unrelated text.",
     aliases=("BLEU-4", "sacreBLEU", "corpus BLEU", "bilingual evaluation understudy"),
     headline=("text",),
 )
-_SHORTER_BLEUS = tuple(
-    _relative(
+_LOWER_ORDER_BLEUS = tuple(
+    _variant(
         _BLEU,
         f"bleu_{order}",
         name=f"BLEU-{order}",
         chinese=f"{chinese}元 BLEU",
         formula=f"brevity penalty × {mean}, where pₙ = matched n-grams / output n-grams",
-        meaning=f"BLEU that looks only at {runs}.",
-        use="For outputs too short to have runs of four tokens, such as captions and short answers.",
-        pitfall="It sees less of the word order than BLEU does, and usually comes out higher.",
-        chance="Low for unrelated text, though common words match by luck.",
+        meaning=f"BLEU computed from {ngrams} only.",
+        use="For outputs that are too short to contain 4-grams, such as captions and short answers.",
+        pitfall="It is less sensitive to word order than BLEU-4, and is usually higher.",
+        chance="Low for unrelated text, although common words match by chance.",
     )
-    for order, chinese, mean, runs in (
-        (1, "一", "p₁", "single tokens"),
-        (2, "二", "√(p₁ × p₂)", "runs of one and two tokens"),
-        (3, "三", "∛(p₁ × p₂ × p₃)", "runs of one to three tokens"),
+    for order, chinese, mean, ngrams in (
+        (1, "一", "p₁", "unigrams"),
+        (2, "二", "√(p₁ × p₂)", "unigrams and bigrams"),
+        (3, "三", "∛(p₁ × p₂ × p₃)", "1- to 3-grams"),
     )
 )
 _BREVITY_PENALTY = _record(
@@ -83,8 +93,10 @@ _BREVITY_PENALTY = _record(
     name="Brevity penalty",
     chinese="简短惩罚",
     formula="min(1, exp(1 − reference tokens / output tokens))",
-    meaning="What BLEU is multiplied by when the outputs are shorter than the references. 1 is no penalty.",
-    use="To tell whether a low BLEU comes from wrong words or from too few.",
+    meaning=(
+        "The factor that reduces BLEU when the outputs are shorter than the references. 1 means no penalty."
+    ),
+    use="To check whether a low BLEU is caused by wrong words or by short outputs.",
     pitfall="It compares total lengths, so long outputs can hide short ones.",
     chance="1 for any text that is long enough.",
     unit="number",
@@ -96,9 +108,9 @@ _EXACT_MATCH = _record(
     name="Exact match",
     chinese="完全匹配率",
     formula="outputs equal to a reference / outputs",
-    meaning="The share of outputs that are a reference, letter for letter.",
-    use="For short answers with one right form, such as names, dates and transliterations.",
-    pitfall="A capital letter or a full stop makes an answer as wrong as nonsense.",
+    meaning="The fraction of outputs that are identical to a reference.",
+    use="For short answers with one correct form, such as names, dates and transliterations.",
+    pitfall="It gives no partial credit: a difference in case or punctuation counts as wrong.",
     chance="Near 0.",
     aliases=("EM", "精确匹配"),
     headline=("text",),
@@ -109,10 +121,10 @@ _ROUGE_1 = _record(
     name="ROUGE-1",
     chinese="一元 ROUGE",
     formula="2 × matched words / (words in the output + words in the reference), averaged over rows",
-    meaning="How many words an output and its reference share.",
-    use="To see whether a summary covers the same ground as its reference.",
-    pitfall="Word order counts for nothing: swap the subject and the object, and it still scores 1.",
-    chance="Low for unrelated text, though common words match by luck.",
+    meaning="The F1 score of the words (unigrams) shared by the output and the reference.",
+    use="To check whether a summary covers the same content as its reference.",
+    pitfall="It ignores word order, so swapping the subject and the object still scores 1.",
+    chance="Low for unrelated text, although common words match by chance.",
     aliases=("ROUGE", "rouge1", "ROUGE-N", "unigram overlap"),
     headline=("text",),
 )
@@ -121,10 +133,10 @@ _ROUGE_2 = _record(
     RougeScores,
     name="ROUGE-2",
     chinese="二元 ROUGE",
-    formula="2 × matched word pairs / (pairs in the output + pairs in the reference), averaged over rows",
-    meaning="How many pairs of neighbouring words an output and its reference share.",
+    formula="2 × matched bigrams / (bigrams in the output + bigrams in the reference), averaged over rows",
+    meaning="The F1 score of the bigrams (adjacent word pairs) shared by the output and the reference.",
     use="To compare summaries by their phrasing as well as their words.",
-    pitfall="A text of one word has no pairs, so it scores 0 even when it is right.",
+    pitfall="A one-word text has no bigrams, so it scores 0 even when it is correct.",
     chance="Near 0 for unrelated text.",
     aliases=("rouge2", "bigram overlap"),
     headline=("text",),
@@ -136,22 +148,24 @@ _ROUGE_L = _record(
     chinese="最长公共子序列 ROUGE",
     formula="2 × longest common subsequence / (words in the output + words in the reference), "
     "averaged over rows",
-    meaning="How many words an output and its reference share in the same order, with gaps allowed.",
-    use="For one score of overlap that respects order and works on texts of any length.",
-    pitfall="A synonym earns nothing, and an added 'not' costs almost nothing.",
-    chance="Low for unrelated text, though common words match by luck.",
+    meaning=(
+        "The F1 score of the longest common subsequence: the words shared in the same order, allowing gaps."
+    ),
+    use="For an overlap score that accounts for word order and works on texts of any length.",
+    pitfall="Synonyms get no credit, and inserting 'not' barely lowers the score.",
+    chance="Low for unrelated text, although common words match by chance.",
     aliases=("rougeL", "LCS", "longest common subsequence", "最长公共子序列"),
     headline=("text",),
 )
-_ROUGE_LSUM = _relative(
+_ROUGE_LSUM = _variant(
     _ROUGE_L,
     "rouge_lsum",
     name="ROUGE-Lsum",
     chinese="摘要级 ROUGE-L",
     formula="ROUGE-L, with each line of the reference matched against every line of the output",
-    meaning="ROUGE-L for texts of several sentences, whatever the order of the sentences.",
-    use="For summaries written with one sentence on each line.",
-    pitfall="Only a line break ends a sentence. Without line breaks it equals ROUGE-L.",
+    meaning="ROUGE-L for multi-sentence texts, regardless of sentence order.",
+    use="For summaries with one sentence per line.",
+    pitfall="Sentences are split only at line breaks. Without line breaks, it equals ROUGE-L.",
     aliases=("rougeLsum", "summary-level ROUGE"),
 )
 _PERPLEXITY = _record(
@@ -163,11 +177,16 @@ _PERPLEXITY = _record(
     range=(1, math.inf),
     direction="lower",
     unit="number",
-    meaning="How many equally likely tokens a language model was in effect choosing among at each step.",
-    use="To compare language models on the same text, or to find outputs that read oddly.",
-    pitfall="It knows nothing of the reference, and dull or repeated text scores well. "
-    "Models with different vocabularies cannot be compared.",
-    chance="The size of the vocabulary, for a model that guesses evenly.",
+    meaning=(
+        "How well a language model predicts the text: the effective number of equally likely choices per "
+        "token."
+    ),
+    use="To compare language models on the same text, or to find outputs that are not fluent.",
+    pitfall=(
+        "It ignores the reference, and generic or repetitive text scores well. Models with different "
+        "vocabularies are not comparable."
+    ),
+    chance="The vocabulary size, for a model that predicts a uniform distribution.",
     lesson="perplexity",
     aliases=("PPL",),
     headline=("text",),
@@ -177,64 +196,69 @@ _SIMILARITY = _record(
     EmbeddingScores,
     name="Similarity",
     chinese="语义相似度",
-    formula="cosine(mean vector of the reference, mean vector of the output), averaged over rows",
+    formula="cosine(mean embedding of the reference, mean embedding of the output), averaged over rows",
     range=(-1, 1),
     unit="number",
-    meaning="How close the two texts are as wholes, in the eyes of a pretrained model.",
-    use="To see whether an output is on the same subject, even in other words.",
-    pitfall="A mean forgets who did what: a swap of subject and object scores nearly 1.",
-    chance="Well above 0 for unrelated text. How far depends on the model.",
+    meaning=(
+        "The cosine similarity of the mean embeddings of the output and the reference, from a pretrained "
+        "model."
+    ),
+    use="To check whether an output is on the same topic, even if it is worded differently.",
+    pitfall="Averaging loses word order, so swapping the subject and the object scores nearly 1.",
+    chance="Well above 0 for unrelated text, depending on the model.",
     lesson="beyond-overlap",
     aliases=("cosine similarity", "embedding similarity", "semantic similarity", "余弦相似度"),
     on_request=True,
 )
-_PEARSON = _relative(
+_PEARSON = _variant(
     _SIMILARITY,
     "similarity_pearson",
     name="Similarity (Pearson)",
     chinese="皮尔逊相似度",
-    formula="correlation(mean vector of the reference, mean vector of the output), averaged over rows",
-    meaning="Similarity with each vector centred on its own mean first.",
-    use="For embeddings whose values share a large offset, which would push every cosine towards 1.",
+    formula="correlation(mean embedding of the reference, mean embedding of the output), averaged over rows",
+    meaning="The cosine similarity of the two mean embeddings, after centring each one.",
+    use="For embeddings with a large common offset, which pushes every cosine similarity towards 1.",
 )
-_BERTSCORE = _relative(
+_BERTSCORE = _variant(
     _SIMILARITY,
     "bertscore",
     name="BERTScore",
     chinese="BERT 分数",
-    formula="2 × P × R / (P + R), where P and R average each token's best cosine in the other text",
-    meaning="How well each token of one text finds a token of like meaning in the other.",
-    use="When a right answer may use other words than the reference.",
-    pitfall="Scores crowd near the top, and a negation still beats a paraphrase. "
-    "Compare only scores from the same model and layer.",
+    formula="2 × P × R / (P + R), where P and R average each token's highest cosine similarity",
+    meaning="How closely each token's embedding matches its most similar token in the other text.",
+    use="When a correct answer may be worded differently from the reference.",
+    pitfall=(
+        "Scores fall in a narrow range near 1, and a negation can score higher than a paraphrase. Compare "
+        "only scores from the same model and layer."
+    ),
     aliases=("BERTScore F1", "BERT score"),
 )
-_MOVERSCORE = _relative(
+_MOVERSCORE = _variant(
     _SIMILARITY,
     "moverscore",
     name="MoverScore",
     chinese="词移分数",
-    formula="1 / (1 + least cost of moving the reference's tokens onto the output's), averaged over rows",
+    formula="1 / (1 + earth mover's distance between the token embeddings), averaged over rows",
     range=(0, 1),
-    meaning="How little the tokens of one text must move, in the model's space, to become the other's.",
-    use="Like BERTScore, when one token should not be able to stand in for many.",
-    pitfall="Its versions have different scales. This one is MoverScore v2, unigram.",
+    meaning="Similarity based on the minimum cost of moving one text's token embeddings onto the other's.",
+    use="Instead of BERTScore, when one token should not be able to match many.",
+    pitfall="Different versions use different scales. This is MoverScore v2 with unigrams.",
     chance="About 0.5 for unrelated text.",
     aliases=("MoverScore v2", "word mover's distance", "earth mover's distance", "WMD", "词移距离"),
 )
 
 RECORDS: tuple[Metric, ...] = (
     _BLEU,
-    *_SHORTER_BLEUS,
+    *_LOWER_ORDER_BLEUS,
     _BREVITY_PENALTY,
-    *_with_both_sides(_ROUGE_1, "matched words", "words"),
-    *_with_both_sides(_ROUGE_2, "matched word pairs", "pairs"),
-    *_with_both_sides(_ROUGE_L, "longest common subsequence", "words"),
-    *_with_both_sides(_ROUGE_LSUM, "words in the lines' common subsequences", "words"),
+    *_with_precision_and_recall(_ROUGE_1, "matched words", "words"),
+    *_with_precision_and_recall(_ROUGE_2, "matched bigrams", "bigrams"),
+    *_with_precision_and_recall(_ROUGE_L, "longest common subsequence", "words"),
+    *_with_precision_and_recall(_ROUGE_LSUM, "words in the lines' common subsequences", "words"),
     _EXACT_MATCH,
     _PERPLEXITY,
     _SIMILARITY,
     _PEARSON,
-    *_with_both_sides(_BERTSCORE, "Σ each token's best cosine in the other text", "tokens"),
+    *_with_precision_and_recall(_BERTSCORE, "Σ each token's highest cosine similarity", "tokens"),
     _MOVERSCORE,
 )

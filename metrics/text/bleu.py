@@ -135,7 +135,9 @@ def bleu_counts(
     if smoothing_value is None:
         smoothing_value = SMOOTHINGS[smoothing]
     elif SMOOTHINGS[smoothing] is None or not 0 <= smoothing_value < math.inf:
-        raise ValueError("smoothing_value must be 0 or more, and goes with smoothing 'floor' or 'add-k'.")
+        raise ValueError(
+            "smoothing_value must be non-negative, and applies only to smoothing 'floor' or 'add-k'."
+        )
     truths, outputs = checked_texts(references, candidates)
     if tokenize == "auto":
         tokenize = pick_tokenizer(chain.from_iterable(truths))

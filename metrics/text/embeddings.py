@@ -13,7 +13,7 @@ from metrics.text.inputs import check_choice, checked_weight
 from metrics.text.summary import TextSummary, harmonic_mean
 from metrics.undefined import Undefined, ratio
 
-NO_WEIGHT = "a text has no token with any weight"
+NO_WEIGHT = "all tokens of a text have zero weight"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -69,10 +69,10 @@ def embedding_similarity(reference: ArrayLike, candidate: ArrayLike, *, method: 
     first, second = (vectors.mean(axis=0) for vectors in _checked_vectors(reference, candidate))
     if method == "pearson":
         if not (np.ptp(first) and np.ptp(second)):
-            return Undefined("a text's mean vector is constant")
+            return Undefined("a text's mean embedding is constant")
         first, second = first - first.mean(), second - second.mean()
     if not (lengths := np.linalg.norm(first) * np.linalg.norm(second)):
-        return Undefined("a text's mean vector is zero")
+        return Undefined("a text's mean embedding is zero")
     return float(np.clip(first @ second / lengths, -1, 1))
 
 
@@ -81,7 +81,7 @@ def token_cosines(reference: ArrayLike, candidate: ArrayLike) -> np.ndarray:
     first, second = _checked_vectors(reference, candidate)
     lengths = np.outer(np.linalg.norm(first, axis=1), np.linalg.norm(second, axis=1))
     if not lengths.all():
-        raise ValueError("A token's vector is all zeros, so it has no direction. Leave out padding.")
+        raise ValueError("A token's embedding is all zeros, so its cosine is undefined. Remove padding.")
     return np.clip(first @ second.T / lengths, -1, 1)
 
 
@@ -139,7 +139,9 @@ def cheapest_transport(
     try:
         import ot
     except ImportError as error:
-        raise ImportError("MoverScore needs a transport solver. Install it with: pip install POT") from error
+        raise ImportError(
+            "MoverScore needs an optimal transport solver. Install it with: pip install POT"
+        ) from error
 
     distances = token_distances(reference, candidate)
     offered, written = _token_weights(distances, reference_weight, candidate_weight)
@@ -170,9 +172,9 @@ def _checked_vectors(reference: ArrayLike, candidate: ArrayLike) -> list[np.ndar
         try:
             vectors = np.atleast_2d(np.asarray(given, dtype=np.float64))
         except (TypeError, ValueError):
-            raise ValueError(f"{name} must be an array of numbers, with one vector for each token.") from None
+            raise ValueError(f"{name} must be an array of numbers, with one vector per token.") from None
         if vectors.ndim != 2 or not vectors.size:
-            raise ValueError(f"{name} must have one vector for each token, but its shape is {vectors.shape}.")
+            raise ValueError(f"{name} must have one vector per token, but its shape is {vectors.shape}.")
         if not np.isfinite(vectors).all():
             raise ValueError(f"{name} has a missing or infinite value. Embed that text again.")
         checked.append(vectors)

@@ -25,16 +25,16 @@ class TextTooLong(ValueError):
 
     def naming(self, row: int) -> str:
         """The message, for a caller that numbers its rows in another way."""
-        return f"Row {row} has {self.problem}. Split it into shorter texts, or leave that row out."
+        return f"Row {row} has {self.problem}. Split it into shorter texts, or remove that row."
 
 
 def one_per_row(values: Any, name: str) -> list[Any]:
     """The rows of a list, an array, or a pandas column or frame."""
     if isinstance(values, str | bytes | Mapping | set) or not np.iterable(values):
-        raise ValueError(f"{name} must be a list with one entry a row. Put a single one in a list too.")
+        raise ValueError(f"{name} must be a list with one entry per row, even for a single row.")
     rows = list(values.to_numpy() if hasattr(values, "to_numpy") else values)
     if not rows:
-        raise ValueError(f"{name} is empty: there is nothing to score.")
+        raise ValueError(f"{name} is empty. Pass at least one row.")
     return rows
 
 
@@ -44,14 +44,14 @@ def checked_texts(references: References, candidates: Iterable[str]) -> tuple[li
     if len(truths) != len(outputs):
         raise ValueError(
             f"references has {len(truths):,} rows and candidates has {len(outputs):,}. "
-            "Give each candidate one reference, or one list of references."
+            "Pass one reference, or one list of references, per candidate."
         )
     truths = [_references_of(row, truth) for row, truth in enumerate(truths)]
     for row, (truth, output) in enumerate(zip(truths, outputs, strict=True)):
         if not isinstance(output, str):
             raise ValueError(
-                f"The candidate in row {row + 1} is {_kind_of(output)}, not a text. "
-                "Give each candidate as one string, and an empty output as ''."
+                f"The candidate in row {row + 1} is {_kind_of(output)}, not a string. "
+                "Pass each candidate as one string, and an empty output as ''."
             )
         check_length(row, max(len(output), *map(len, truth)))
     return truths, outputs
@@ -59,7 +59,7 @@ def checked_texts(references: References, candidates: Iterable[str]) -> tuple[li
 
 def check_length(row: int, characters: int) -> None:
     if characters > MAX_CHARACTERS:
-        raise TextTooLong(row, f"a text of {characters:,} characters, and the limit is {MAX_CHARACTERS:,}")
+        raise TextTooLong(row, f"a text of {characters:,} characters, but the limit is {MAX_CHARACTERS:,}")
 
 
 def checked_weight(weight: ArrayLike, size: int, name: str) -> np.ndarray:
@@ -67,11 +67,11 @@ def checked_weight(weight: ArrayLike, size: int, name: str) -> np.ndarray:
     try:
         values = np.asarray(weight, dtype=np.float64)
     except (TypeError, ValueError):
-        raise ValueError(f"{name} must hold numbers.") from None
+        raise ValueError(f"{name} must contain numbers.") from None
     if values.shape != (size,):
-        raise ValueError(f"{name} must hold {size:,} numbers, but its shape is {values.shape}.")
+        raise ValueError(f"{name} must contain {size:,} numbers, but its shape is {values.shape}.")
     if not np.all(np.isfinite(values) & (values >= 0)):
-        raise ValueError(f"{name} must hold finite numbers that are 0 or more.")
+        raise ValueError(f"{name} must contain finite, non-negative numbers.")
     return values
 
 
@@ -85,12 +85,12 @@ def _references_of(row: int, truth: Any) -> list[str]:
     for text in texts:
         if not isinstance(text, str) and not is_missing(text):
             raise ValueError(
-                f"A reference in row {row + 1} is {_kind_of(text)}, not a text. "
-                "Give each row one string, or a list of strings."
+                f"A reference in row {row + 1} is {_kind_of(text)}, not a string. "
+                "Pass one string, or a list of strings, per row."
             )
     kept = [text for text in texts if isinstance(text, str) and text.strip()]
     if not kept:
-        raise ValueError(f"Row {row + 1} has no reference that is not blank. Leave that row out.")
+        raise ValueError(f"Row {row + 1} has only blank references. Remove that row.")
     return kept
 
 

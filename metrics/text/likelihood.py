@@ -46,11 +46,9 @@ def token_loss(
     if (wrong := np.flatnonzero(~(logprobs <= _ROUNDING))).size:
         row, value = row_of_token[wrong[0]] + 1, logprobs[wrong[0]]
         if math.isnan(value):
-            raise ValueError(
-                f"Row {row} has a missing log-probability. Leave out tokens that were not scored."
-            )
+            raise ValueError(f"Row {row} has a missing log-probability. Remove tokens that were not scored.")
         raise ValueError(
-            f"Row {row} has the log-probability {value:g}, but none can be above 0. "
+            f"Row {row} has the log-probability {value:g}, but log-probabilities cannot be positive. "
             "Take the natural log of probabilities, or negate losses."
         )
     loss = np.bincount(row_of_token, weights=np.maximum(-logprobs, 0), minlength=len(texts))
@@ -65,19 +63,19 @@ def summed_loss(
     try:
         nats = np.array(one_per_row(loss, "loss"), dtype=np.float64)
     except TypeError:
-        raise ValueError("loss must hold one number for each text.") from None
+        raise ValueError("loss must contain one number per text.") from None
     if nats.ndim != 1:
-        raise ValueError("loss must hold one number for each text.")
+        raise ValueError("loss must contain one number per text.")
     counts = checked_weight(tokens, len(nats), "tokens")
     if (wrong := np.flatnonzero(np.isnan(nats))).size:
-        raise ValueError(f"Row {wrong[0] + 1} has no loss. Leave that row out.")
+        raise ValueError(f"Row {wrong[0] + 1} has a missing loss. Remove that row.")
     if (wrong := np.flatnonzero(nats < 0)).size:
         raise ValueError(
-            f"Row {wrong[0] + 1} has the loss {nats[wrong[0]]:g}, but a loss is 0 or more. "
+            f"Row {wrong[0] + 1} has the loss {nats[wrong[0]]:g}, but a loss cannot be negative. "
             "Negate summed log-probabilities."
         )
     if (wrong := np.flatnonzero((nats > 0) & (counts == 0))).size:
-        raise ValueError(f"Row {wrong[0] + 1} has a loss but no tokens. Give its number of tokens.")
+        raise ValueError(f"Row {wrong[0] + 1} has a loss but no tokens. Provide its token count.")
     return TokenLoss(
         columns={"loss": nats, "tokens": counts}, settings=f"source:{source}|log:e|pool:tokens"
     ).weighted(sample_weight)
@@ -104,6 +102,6 @@ def _logprobs_of(row: int, values: ArrayLike) -> np.ndarray:
         logprobs = np.zeros(())
     if logprobs.ndim != 1:
         raise ValueError(
-            f"Row {row + 1} is not a list of numbers. Give one list of log-probabilities for each text."
+            f"Row {row + 1} is not a list of numbers. Pass one list of log-probabilities per text."
         )
     return logprobs

@@ -68,7 +68,7 @@ def _refuse_long_texts(truths: list[list[str]], outputs: list[str]) -> None:
     for row, (truth, output) in enumerate(zip(truths, outputs, strict=True)):
         for text in (*truth, output):
             if len(text) > MAX_WORDS and (words := sum(map(len, rouge_lines(text)))) > MAX_WORDS:
-                raise TextTooLong(row, f"a text of {words:,} words, and ROUGE's limit is {MAX_WORDS:,}")
+                raise TextTooLong(row, f"a text of {words:,} words, but the limit for ROUGE is {MAX_WORDS:,}")
 
 
 def _score_rows(

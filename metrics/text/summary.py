@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from metrics.text.inputs import checked_weight
 from metrics.undefined import Undefined, ratio
 
-NO_ROWS = "no row has any weight"
+NO_ROWS = "every row has zero weight"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

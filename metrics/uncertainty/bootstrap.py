@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from metrics.uncertainty.distributions import t_critical, t_p_value
 from metrics.uncertainty.interval import Difference, Interval, Z
 from metrics.uncertainty.shares import wilson_ends
-from metrics.uncertainty.tails import t_critical, t_tails
 from metrics.uncertainty.tally import Tally
 
 Progress = Callable[[float], object]
@@ -47,9 +47,7 @@ def resample(
 ) -> np.ndarray:
     """`statistic` of each resample's weights, one row a resample. To pair two models, tally them together."""
     if resamples < 1 or not len(tally):
-        raise ValueError(
-            "There is nothing to resample. Give at least one row and ask for one resample or more."
-        )
+        raise ValueError("The bootstrap needs at least one row and at least one resample.")
     # Once glibc has seen so large a block freed, it stops returning each resample's arrays to the system,
     # whose page faults otherwise take most of the time.
     np.empty(2**21)
@@ -99,14 +97,14 @@ def paired_bootstrap(
     errors = _errors(difference, draws)
     if isinstance(errors, str):
         if errors == NO_SPREAD and difference == 0:
-            return Difference(difference, Interval.absent("the two are level in every resample"), 1.0)
+            return Difference(difference, Interval.absent("the two models tie in every resample"), 1.0)
         return Difference.untested(difference, errors)
     freedom = min(len(errors), caution.rows - 1)
     spread = math.hypot(_root_mean_square(errors), caution.unseen)
     reach = t_critical(freedom) * spread
     low, high = max(difference - reach, -widest), min(difference + reach, widest)
     return Difference(
-        difference, Interval(low, high, "Paired bootstrap"), t_tails(difference / spread, freedom)
+        difference, Interval(low, high, "Paired bootstrap"), t_p_value(difference / spread, freedom)
     )
 
 

@@ -47,15 +47,15 @@ _LOSSES: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
 def refusal(metric: Metric, source: Source, tally: Tally, *, weighted: bool, resampled: bool) -> str | None:
     """Why this metric can have no honest interval on these rows, if so."""
     if metric.unit == "count":
-        return "it is a count of these rows, not an estimate"
+        return "it is a count, not an estimate"
     if metric.key in _DESCRIPTIONS:
-        return "it describes these rows, and is no score"
+        return "it is a descriptive statistic, not a measure of performance"
     if metric.key == "ece":
-        return "chance inflates it, and inflates a resample more"
+        return "it is biased upwards, and resampling increases the bias"
     if metric.key == "max_error":
-        return "new rows can always bring a larger error than any seen here"
+        return "the bootstrap is not valid for a maximum"
     if weighted and metric.key in _COUNT_WHOLE_ROWS:
-        return "it counts whole rows, so no method is valid for it with weights"
+        return "no valid method exists for this metric with sample weights"
     rows = _support(source, tally)
     if source.binary and rows > 0 and (reason := too_few_of_a_class(tally)):
         return reason
@@ -66,17 +66,18 @@ def refusal(metric: Metric, source: Source, tally: Tally, *, weighted: bool, res
     if metric.key in _FLATTERED_BY_CHANCE:
         alone = np.count_nonzero(Tally.of(tally.columns, tally.count).count == 1)
         if alone > 1.5 * math.sqrt(rows):
-            return "there are too few rows for so many groups, and chance inflates it by an unknown amount"
+            return "many class and cluster combinations have only one row, which biases it upwards"
     return None
 
 
 def too_few_to_resample(source: Source, tally: Tally) -> str | None:
     rows = _support(source, tally)
     if _units(source, tally) < _FEWEST_UNITS:
-        who = "a class has" if source.binary else "there are"
-        return f"{who} in effect fewer than {_FEWEST_UNITS} units to resample"
+        if source.binary:
+            return f"one class has effectively fewer than {_FEWEST_UNITS} independent units"
+        return f"there are effectively fewer than {_FEWEST_UNITS} independent units"
     if source.binary:
-        few = f"a class has fewer than {_FEWEST_OF_A_CLASS} rows to resample"
+        few = f"one class has fewer than {_FEWEST_OF_A_CLASS} rows to resample"
         return (too_few_of_a_class(tally) or few) if rows < _FEWEST_OF_A_CLASS else None
     return f"there are fewer than {_FEWEST_ROWS} rows to resample" if rows < _FEWEST_ROWS else None
 

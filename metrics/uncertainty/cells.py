@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from metrics.uncertainty.distributions import fisher_p_value
 from metrics.uncertainty.methods import Sampling
 from metrics.uncertainty.shares import ShareSums
-from metrics.uncertainty.tails import fisher_tail
 
 _TP, _FP, _FN, _TN = np.eye(4)
 RATES = {
@@ -102,6 +102,6 @@ def newcombe_upper(own: ShareSums, other: ShareSums) -> Any:
 
 def fisher_p(own: ShareSums, other: ShareSums) -> float:
     """The chance that one share lies so far over the other: Fisher's test, on the effective rows."""
-    return fisher_tail(
+    return fisher_p_value(
         *(float(each.rows * part) for each in (own, other) for part in (each.share, 1 - each.share))
     )

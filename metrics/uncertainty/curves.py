@@ -8,9 +8,9 @@ import numpy as np
 from metrics.ranking import Ranking
 from metrics.uncertainty.bootstrap import resample
 from metrics.uncertainty.delong import fewest_units
+from metrics.uncertainty.distributions import t_critical
 from metrics.uncertainty.shares import wilson_ends
 from metrics.uncertainty.steps import ranker
-from metrics.uncertainty.tails import t_critical
 from metrics.uncertainty.tally import Tally
 
 # ROC curves turn fastest at low false positive rates.

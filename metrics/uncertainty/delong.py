@@ -6,12 +6,13 @@ together, and the variance is then Obuchowski's (1997).
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
+from metrics.uncertainty.distributions import t_critical, t_p_value
 from metrics.uncertainty.interval import Difference, Interval, Z
 from metrics.uncertainty.steps import steps_of
-from metrics.uncertainty.tails import boundary, t_critical, t_tails
 from metrics.uncertainty.tally import FEWEST_UNITS, Tally
 from metrics.undefined import Undefined
 
@@ -29,7 +30,7 @@ def too_few_of_a_class(tally: Tally) -> str | None:
         if each.rows < 2:
             return f"one {name} row carries most of its class's weight"
         if each.units <= FEWEST_UNITS:
-            return f"one unit holds most of the {name} rows"
+            return f"most of the {name} rows belong to one independent unit"
     return None
 
 
@@ -79,9 +80,9 @@ def interval_of_steps(tally: Tally) -> Interval:
     low, high = ((1 + math.tanh(end / 2)) / 2 for end in (logit - reach, logit + reach))
     # Near 0 or 1, the area hangs on the handful of rows that are out of order, however many others there are.
     if min(sizes) >= FEW and min(sizes) * min(auc, 1 - auc) >= 2:
-        return Interval(low, high, f"{name}, on the logit scale")
+        return Interval(low, high, f"{name} (logit scale)")
     wide_low, wide_high = _newcombe(auc, *sizes)
-    return Interval(min(low, wide_low), max(high, wide_high), f"{name}, widened as few rows decide it")
+    return Interval(min(low, wide_low), max(high, wide_high), f"{name} (with a small-sample correction)")
 
 
 def delong_test(
@@ -108,15 +109,15 @@ def gap_in_placements(tally: Tally, gaps: np.ndarray) -> Difference:
         return Difference.untested(value, too_few)
     if variance < _ROUNDING:
         if abs(value) < 1e-12:
-            return Difference(0.0, Interval.absent("the two rank these rows alike"), 1.0)
-        return Difference.untested(value, "the gap is the same in every row, so its spread is unknown")
+            return Difference(0.0, Interval.absent("the two models rank the rows identically"), 1.0)
+        return Difference.untested(value, "the difference is constant, so its variance cannot be estimated")
     fewest = min(each.rows for each in tally.classes)
     if fewest < FEW:
         # So few rows may well lack the odd one that the two models place far apart.
         freedom, variance = min(freedom, fewest - 1), variance + (0.2 / fewest) ** 2
     reach = t_critical(freedom) * math.sqrt(variance)
     interval = Interval(max(value - reach, -1.0), min(value + reach, 1.0), f"Paired {_name(tally)}")
-    return Difference(value, interval, t_tails(value / math.sqrt(variance), freedom))
+    return Difference(value, interval, t_p_value(value / math.sqrt(variance), freedom))
 
 
 def _name(tally: Tally) -> str:
@@ -164,4 +165,12 @@ def _newcombe(auc: float, positives: float, negatives: float) -> tuple[float, fl
         ties_to_others = ((positives + negatives) / 2 - 1) * ((1 - area) / (2 - area) + area / (1 + area))
         return (area - auc) ** 2 <= Z**2 * area * (1 - area) * (1 + ties_to_others) / (positives * negatives)
 
-    return boundary(plausible, inside=auc, outside=0.0), boundary(plausible, inside=auc, outside=1.0)
+    return _bisect(plausible, inside=auc, outside=0.0), _bisect(plausible, inside=auc, outside=1.0)
+
+
+def _bisect(holds: Callable[[float], bool], *, inside: float, outside: float) -> float:
+    """Return the point between `inside` and `outside` at which `holds` stops being true."""
+    for _ in range(50):
+        middle = (inside + outside) / 2
+        inside, outside = (middle, outside) if holds(middle) else (inside, middle)
+    return inside

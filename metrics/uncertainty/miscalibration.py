@@ -8,8 +8,8 @@ import numpy as np
 
 from metrics.calibration import bin_of
 from metrics.recalibration import logits
+from metrics.uncertainty.distributions import binomial_p_value, chi_square_p_value, hotelling_p_value
 from metrics.uncertainty.methods import Sampling
-from metrics.uncertainty.tails import binomial_tail, chi_square_tail, hotelling_tail
 
 _LEAST_VARIANCE = 5
 """Bins are pooled until each expects about so many of its rarer outcome."""
@@ -46,7 +46,7 @@ def _impossible(
     sure = (scores == 0) | (scores == 1)
     wrong = sure & (np.abs(outcomes - scores) == 1)
     times = count[wrong].sum() if unit is None else len(np.unique(unit[wrong]))
-    return binomial_tail(times, count[sure].sum(), _ROUNDED)
+    return binomial_p_value(times, count[sure].sum(), _ROUNDED)
 
 
 def _slope_and_intercept_p(
@@ -58,7 +58,7 @@ def _slope_and_intercept_p(
     x = (x - np.average(x, weights=variances)) * inside
     # Centred so, the two sums are uncorrelated.
     terms = [(inside, variances.sum()), (x, variances @ x**2)][: 1 + (np.ptp(x[inside]) > 1e-9)]
-    p = chi_square_tail(sum((misses @ term) ** 2 / spread for term, spread in terms), len(terms))
+    p = chi_square_p_value(sum((misses @ term) ** 2 / spread for term, spread in terms), len(terms))
     if unit is None:
         return p
     return max(p, _between_units(np.array([np.bincount(unit, misses * term) for term, _ in terms])))
@@ -70,7 +70,7 @@ def _binned_p(bins: np.ndarray, misses: np.ndarray, variances: np.ndarray, unit:
         least = max(least, variances.sum() * _UNITS_A_BIN / (unit.max() + 1))
     pools = _pooled(np.bincount(bins, variances), least)[bins]
     sums, spreads = np.bincount(pools, misses), np.bincount(pools, variances)
-    p = chi_square_tail(float(np.sum(sums**2 / spreads)), len(sums))
+    p = chi_square_p_value(float(np.sum(sums**2 / spreads)), len(sums))
     if unit is None:
         return p
     size = unit.max() + 1
@@ -92,4 +92,4 @@ def _between_units(sums: np.ndarray) -> float:
     """`sums` has a line for each thing that is tested, and a column for each unit."""
     total, squares = sums.sum(axis=1), sums @ sums.T
     statistic = float(total @ np.linalg.pinv(squares) @ total)
-    return hotelling_tail(statistic, max(int(np.linalg.matrix_rank(squares)), 1), sums.shape[1])
+    return hotelling_p_value(statistic, max(int(np.linalg.matrix_rank(squares)), 1), sums.shape[1])

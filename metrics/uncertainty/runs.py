@@ -10,8 +10,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from metrics.uncertainty.bootstrap import OFTEN_UNDEFINED
+from metrics.uncertainty.distributions import t_critical, t_p_value
 from metrics.uncertainty.interval import Difference, Interval
-from metrics.uncertainty.tails import t_critical, t_tails
 
 Series = Sequence[Sequence[float]]
 
@@ -21,7 +21,7 @@ def corrected_t_test(series: Series, test_over_train: float) -> Difference:
 
     `test_over_train` is a run's test rows over its training rows. At 0 it is the plain t-test.
     """
-    method = "Corrected t, over runs" if test_over_train else "t, over runs"
+    method = "Corrected t-test over runs" if test_over_train else "t-test over runs"
     return _t_test(_gap(series), _between_runs(series, test_over_train), method)
 
 
@@ -31,7 +31,7 @@ def resampled_t_test(series: Series, draws: np.ndarray) -> Difference:
     if len(draws) < 10:
         return Difference.untested(gap, OFTEN_UNDEFINED)
     of_rows = float(np.mean((draws - gap) ** 2)), len(draws)
-    return _t_test(gap, [*_between_runs(series, 0), of_rows], "Over runs and resampled ids")
+    return _t_test(gap, [*_between_runs(series, 0), of_rows], "t-test over runs and resampled ids")
 
 
 def _gap(series: Series) -> float:
@@ -53,8 +53,8 @@ def _t_test(gap: float, parts: Sequence[tuple[float, int]], method: str) -> Diff
     variance = sum(each for each, _ in parts)
     if (error := math.sqrt(variance)) <= 1e-12 * max(abs(gap), 1e-3):
         return Difference.untested(
-            gap, "the gap is the same in every run" if parts else "there is only one run"
+            gap, "the difference is the same in every run" if parts else "there is only one run"
         )
     freedom = 1 / sum((each / variance) ** 2 / own for each, own in parts)
     reach = t_critical(freedom) * error
-    return Difference(gap, Interval(gap - reach, gap + reach, method), t_tails(gap / error, freedom))
+    return Difference(gap, Interval(gap - reach, gap + reach, method), t_p_value(gap / error, freedom))

@@ -7,17 +7,22 @@ from typing import Any, Self
 
 import numpy as np
 
+from metrics.uncertainty.distributions import (
+    interpolated_t_critical,
+    sign_test_p_value,
+    t_critical,
+    t_p_value,
+)
 from metrics.uncertainty.interval import ALPHA, Difference, Interval, Z
-from metrics.uncertainty.tails import coin_tails, t_critical, t_criticals, t_tails
 from metrics.uncertainty.tally import FEWEST_UNITS, ONE_UNIT, Tally, unit_freedom
 
 
 def wilson(part: float, whole: float) -> Interval:
     """Wilson's score interval for `part` rows out of `whole`."""
     if not 0 <= part <= whole < math.inf:
-        raise ValueError(f"{part} out of {whole} is not a share. Give a part between 0 and the whole.")
+        raise ValueError(f"Invalid proportion: {part} out of {whole}. part must be between 0 and whole.")
     if not whole:
-        return Interval.absent("there is no row to count")
+        return Interval.absent("its denominator is 0")
     low, high = wilson_ends(part / whole, whole)
     return Interval(float(low), float(high), "Wilson")
 
@@ -80,7 +85,7 @@ class ShareSums:
         worth = np.where(
             product > 0, _over(product, np.maximum(spread, 0)) * (1 - 1 / self.units), self.units
         )
-        shrunk = np.fmin(rows, worth) * (Z / t_criticals(unit_freedom(self.units))) ** 2
+        shrunk = np.fmin(rows, worth) * (Z / interpolated_t_critical(unit_freedom(self.units))) ** 2
         return np.where(self.units > FEWEST_UNITS, shrunk, np.nan)
 
     @property
@@ -95,8 +100,7 @@ class ShareSums:
         if math.isnan(self.rows):
             return Interval.absent(ONE_UNIT)
         low, high = map(float, self.ends)
-        how = "effective number of rows" + (", with units" if self.by_unit else "")
-        return Interval(low, high, f"Wilson, on the {how}")
+        return Interval(low, high, "Wilson (clustered)" if self.by_unit else "Wilson (effective sample size)")
 
 
 def _over(top: Any, bottom: Any) -> Any:
@@ -130,7 +134,7 @@ def ratio_of_shares(top: float, top_ends: Interval, bottom: float, bottom_ends: 
         lower(top, top_ends.low, bottom, bottom_ends.high),
         lower(bottom, bottom_ends.low, top, top_ends.high),
     )
-    return Interval(low, 1 / inverse, "MOVER, from Wilson's")
+    return Interval(low, 1 / inverse, "MOVER (from Wilson intervals)")
 
 
 def mcnemar(only_a: float, only_b: float, rows: float) -> Difference:
@@ -139,10 +143,12 @@ def mcnemar(only_a: float, only_b: float, rows: float) -> Difference:
     The interval is Bonett and Price's, stretched to zero where the exact test cannot rule zero out.
     """
     if not (only_a >= 0 and only_b >= 0 and only_a + only_b <= rows):
-        raise ValueError(f"{only_a} and {only_b} rows cannot both be among {rows}. Check the counts.")
+        raise ValueError(
+            f"Invalid counts {only_a} and {only_b}. They must be non-negative and sum to at most {rows}."
+        )
     if not rows:
-        return Difference.untested(math.nan, "there is no row to count")
-    p = coin_tails(only_a, only_b)
+        return Difference.untested(math.nan, "its denominator is 0")
+    p = sign_test_p_value(only_a, only_b)
     a, b = (only_a + 1) / (rows + 2), (only_b + 1) / (rows + 2)
     reach = Z * math.sqrt((a + b - (a - b) ** 2) / (rows + 2))
     low, high = max(a - b - reach, -1.0), min(a - b + reach, 1.0)
@@ -163,5 +169,5 @@ def mcnemar_by_unit(tally: Tally, a: np.ndarray, b: np.ndarray, among: np.ndarra
         return plain
     reach = t_critical(freedom := unit_freedom(units)) * spread
     low, high = min(plain.interval.low, plain.value - reach), max(plain.interval.high, plain.value + reach)
-    interval = Interval(max(low, -1.0), min(high, 1.0), "McNemar, by unit")
-    return Difference(plain.value, interval, max(plain.p, t_tails(plain.value / spread, freedom)))
+    interval = Interval(max(low, -1.0), min(high, 1.0), "McNemar (clustered)")
+    return Difference(plain.value, interval, max(plain.p, t_p_value(plain.value / spread, freedom)))

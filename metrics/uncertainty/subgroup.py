@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from metrics.uncertainty.distributions import t_p_value
 from metrics.uncertainty.interval import ALPHA
-from metrics.uncertainty.tails import t_tails
 
 _LARGEST_DRAW = 10_000
 _FEWEST_DRAWS, _MOST_DRAWS = 100, 2000
@@ -67,7 +67,7 @@ def _tail(ordered: np.ndarray, observed: float) -> float:
         return 1.0
     if ordered[0] == ordered[-1]:
         return 1 / len(ordered)
-    student, start = t_tails(gap / spread, len(ordered) - 1) / 2, float(ordered[_LOWEST])
+    student, start = t_p_value(gap / spread, len(ordered) - 1) / 2, float(ordered[_LOWEST])
     excess = float(np.sum(start - ordered[:_LOWEST]))
     if observed >= start or not excess:
         return student

@@ -18,7 +18,7 @@ _TABLED, _QUANTILES = 64, 4096
 
 FEWEST_UNITS = 1.9
 """In effect. With fewer, nothing shows how units differ."""
-ONE_UNIT = "one unit holds most of the rows that it rests on"
+ONE_UNIT = "most of the relevant rows belong to one independent unit"
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from metrics.uncertainty.distributions import t_critical
 from metrics.uncertainty.interval import Z
 from metrics.uncertainty.methods import Sampling
-from metrics.uncertainty.tails import t_critical
 from metrics.uncertainty.tally import unit_freedom
 
 

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from metrics.uncertainty import holm, mcnemar, weighted_wilson, wilson
-from metrics.uncertainty.tails import t_critical, t_tails
+from metrics.uncertainty.distributions import t_critical, t_p_value
 from metrics.undefined import Undefined, reason_of
 
 
@@ -75,4 +75,4 @@ def test_holm_does_not_count_a_test_that_was_not_made():
 def test_student_t_matches_scipy(freedom):
     assert t_critical(freedom) == pytest.approx(stats.t.ppf(0.975, freedom), rel=1e-9)
     for t in (0, 0.1, 1.7, -2.5, 12):
-        assert t_tails(t, freedom) == pytest.approx(2 * stats.t.sf(abs(t), freedom), rel=1e-9)
+        assert t_p_value(t, freedom) == pytest.approx(2 * stats.t.sf(abs(t), freedom), rel=1e-9)

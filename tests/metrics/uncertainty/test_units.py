@@ -10,11 +10,16 @@ from metrics.rules import parse_rule
 from metrics.stability import stability
 from metrics.uncertainty import Tally, delong_test, delong_variance, sources
 from metrics.uncertainty.cells import RATES, Cells
+from metrics.uncertainty.distributions import (
+    chi_square_p_value,
+    fisher_p_value,
+    hotelling_p_value,
+    interpolated_t_critical,
+)
 from metrics.uncertainty.methods import Sampling, metric_intervals
 from metrics.uncertainty.pairs import metric_differences
 from metrics.uncertainty.runs import corrected_t_test
 from metrics.uncertainty.shares import ShareSums
-from metrics.uncertainty.tails import chi_square_tail, fisher_tail, hotelling_tail, t_criticals
 from tests.shared import shared
 
 random = np.random.default_rng(0)
@@ -98,14 +103,14 @@ def test_running_cells_give_what_each_threshold_gives_afresh(unit):
 
 def test_the_tails_are_scipys():
     for table in ([[12, 3], [20, 45]], [[1, 19], [1, 4000]], [[900, 9100], [8000, 92000]]):
-        assert fisher_tail(*np.ravel(table)) == pytest.approx(stats.fisher_exact(table, "greater").pvalue)
+        assert fisher_p_value(*np.ravel(table)) == pytest.approx(stats.fisher_exact(table, "greater").pvalue)
     for freedom in (1, 2, 7, 14):
-        assert chi_square_tail(9.5, freedom) == pytest.approx(stats.chi2.sf(9.5, freedom))
-        assert hotelling_tail(9.5, freedom, 40) == pytest.approx(
+        assert chi_square_p_value(9.5, freedom) == pytest.approx(stats.chi2.sf(9.5, freedom))
+        assert hotelling_p_value(9.5, freedom, 40) == pytest.approx(
             stats.beta.sf(9.5 / 40, freedom / 2, (40 - freedom) / 2)
         )
     freedoms = np.array([1, 1.7, 3.3, 12, 45, 1000])
-    assert t_criticals(freedoms) == pytest.approx(stats.t.ppf(0.975, freedoms), rel=0.03)
+    assert interpolated_t_critical(freedoms) == pytest.approx(stats.t.ppf(0.975, freedoms), rel=0.03)
 
 
 def test_the_corrected_t_test_is_the_plain_one_with_a_larger_variance():
