@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from dashboard.display import formatting
 from dashboard.display.blocks import Bar, Fold, MultiSelect, Preview, Rows, Select, TextBox
 from dashboard.evaluation.result import ROLE_NAMES
 from dashboard.intake.table import DataTable
@@ -68,14 +67,13 @@ def role_table(
         apply = partial(assignment.set_role, name)
         return Select(f"Role of {name}", ROLE_CHOICES, role, apply, ROLE_HINTS.get(role, ""))
 
-    extent = f"The first {rows} rows" if len(table) > rows else "All rows"
-    if len(names) < len(table.columns):
-        extent += f", and {len(names):,} of {formatting.counted(len(table.columns), 'column')}"
+    sentences = [f"Showing the first {rows} rows." if len(table) > rows else "Showing all rows."]
     if search:
-        extent += f" (names containing '{search}')"
-    caption = f"{extent}. Choose each column's role in its header."
-    if not names:
-        caption = f"No column name contains '{search}'."
+        sentences.append(f"Showing {len(names):,} of {len(table.columns):,} columns, matching '{search}'.")
+    elif len(names) < len(table.columns):
+        sentences.append(f"Showing {len(names):,} of {len(table.columns):,} columns.")
+    sentences.append("Choose each column's role in its header.")
+    caption = " ".join(sentences) if names else f"No column name contains '{search}'."
     return Preview(frame, [control(name) for name in names], caption)
 
 

@@ -45,7 +45,9 @@ def test_only_the_open_fold_stays_open_when_the_text_changes(page):
 
 def test_slots_follow_the_slider_and_empty_details_hide_the_toggle(page):
     stops = Stops([0, 1], lambda value: {"headline": f"At {value:g}.", "details": "Method." if value else ""})
-    show(page, b.Panel("test", stops, 0, [b.Conclusion(b.Slot("headline"), "", b.Slot("details")), b.Track()]))
+    show(
+        page, b.Panel("test", stops, 0, [b.Conclusion(b.Slot("headline"), "", b.Slot("details")), b.Track()])
+    )
     expect(page.locator("summary")).to_be_hidden()
     page.get_by_role("slider").press("End")
     expect(page.locator(".be-headline")).to_have_text("At 1.")
@@ -57,4 +59,4 @@ def test_details_are_printed(page):
     show(page, [b.Conclusion("Well calibrated.", "ECE 0.02.", "Ten bins.")])
     assert "Ten bins." not in page.inner_text("main")
     page.emulate_media(media="print")
-    assert page.inner_text("main").split() == "Well calibrated. ECE 0.02. Ten bins.".split()
+    assert page.inner_text("main").split() == ["Well", "calibrated.", "ECE", "0.02.", "Ten", "bins."]

@@ -76,7 +76,9 @@ def test_costs_and_the_cost_rule_follow_a_swap_of_the_positive_class(tab):
 def test_undo_names_and_reverts_each_kind_of_change(tab):
     steps = {
         "filter on site": lambda: tab.set("--where", [Filter("site", ("y",))]),
-        "cost of a false negative": lambda: tab.edit(partial(with_costs, label=None, costs=replace(COSTS, fn=9))),
+        "cost of a false negative": lambda: tab.edit(
+            partial(with_costs, label=None, costs=replace(COSTS, fn=9))
+        ),
         "positive class": lambda: tab.set("--positive", "0"),
         "truth": lambda: tab.assign("audit", "truth"),
         "adding b.csv": lambda: tab.do(tab.add, [File("b.csv", ROWS.encode())]),
