@@ -1,4 +1,4 @@
-"""The main job: upload, drag, and see exact numbers follow."""
+"""The core workflow: upload a file, drag the threshold, and see the exact numbers update."""
 
 import numpy as np
 import pandas as pd
@@ -29,12 +29,12 @@ def churn():
 
 
 def assert_exact(visitor, truth, scores):
-    """The page and the plots against scikit-learn, at the threshold that is shown."""
+    """Check the page and the plots against scikit-learn at the displayed threshold."""
     flagged = scores >= visitor.value()
     tn, fp, fn, tp = sk.confusion_matrix(truth, flagged, labels=[False, True]).ravel()
     assert [visitor.metric(key) for key in KEYS] == [tp, fn, fp, tn]
-    drawn = visitor.page.locator(".be-square").first.locator(".textpoint").all_text_contents()
-    assert drawn[4:8] == [f"{count:,}" for count in (tp, fn, fp, tn)]
+    cell_texts = visitor.page.locator(".be-square").first.locator(".textpoint").all_text_contents()
+    assert cell_texts[4:8] == [f"{count:,}" for count in (tp, fn, fp, tn)]
     assert visitor.metric("recall") == pytest.approx(sk.recall_score(truth, flagged), abs=5.1e-4)
     assert visitor.metric("f1") == pytest.approx(sk.f1_score(truth, flagged), abs=5.1e-4)
     roc, pr = visitor.page.evaluate(TRACE, "handle")[:2]
@@ -44,7 +44,7 @@ def assert_exact(visitor, truth, scores):
 
 
 @pytest.mark.parametrize(("file", "truth", "positive", "score"), FILES)
-def test_everything_follows_a_held_drag(visitor, file, truth, positive, score):
+def test_metrics_and_plots_update_during_a_drag(visitor, file, truth, positive, score):
     visitor.open().upload(shared(file))
     if (
         positive == "Class1"
@@ -53,26 +53,26 @@ def test_everything_follows_a_held_drag(visitor, file, truth, positive, score):
         visitor.page.get_by_role("button", name="Positive class:").click()
         visitor.settle()
     truth, scores = columns(shared(file), truth, positive, score)
-    page, seen = visitor.page, []
+    page, thresholds = visitor.page, []
     page.evaluate("document.querySelectorAll('.be-plot .main-svg').forEach((svg) => (svg.dataset.old = 1))")
-    for place in visitor.drag([0.5, 0.35, 0.2, 0.05, 0.62, 0.8]):
+    for position in visitor.drag([0.5, 0.35, 0.2, 0.05, 0.62, 0.8]):
         assert_exact(visitor, truth, scores)
-        assert visitor.value() == pytest.approx(place, abs=0.02)
-        seen.append(visitor.value())
+        assert visitor.value() == pytest.approx(position, abs=0.02)
+        thresholds.append(visitor.value())
 
     visitor.settle()
-    assert visitor.value() == seen[-1]
+    assert visitor.value() == thresholds[-1]
     assert_exact(visitor, truth, scores)
     assert page.locator(".be-plot .main-svg:not([data-old])").count() == 0, "the release rebuilt a plot"
     assert visitor.metric("roc_auc") == pytest.approx(sk.roc_auc_score(truth, scores), abs=5.1e-4)
 
     visitor.go("Data").go("Explore")
     expect(page.locator(".be-name")).to_have_text(shared(file).name)
-    assert visitor.value() == seen[-1]
+    assert visitor.value() == thresholds[-1]
     assert_exact(visitor, truth, scores)
 
 
-def test_keys_typing_jumps_and_curves_all_move_the_threshold(visitor):
+def test_keys_typing_presets_and_curve_clicks_move_the_threshold(visitor):
     page, (truth, scores) = visitor.open().page, churn()
     assert page.locator(".be-square").last.bounding_box()["y"] + 300 < 768, "the curves are below the fold"
 
@@ -112,8 +112,8 @@ def test_keys_typing_jumps_and_curves_all_move_the_threshold(visitor):
 def test_a_finger_drags_the_handle_on_a_phone(new_visitor):
     visitor = new_visitor(viewport=PHONE, has_touch=True, is_mobile=True).open()
     box, touch = visitor.slider().bounding_box(), visitor.context.new_cdp_session(visitor.page)
-    for kind, place in [("touchStart", 0.5), ("touchMove", 0.4), ("touchMove", 0.25)]:
-        point = {"x": box["x"] + place * box["width"], "y": box["y"] + box["height"] / 2}
+    for kind, position in [("touchStart", 0.5), ("touchMove", 0.4), ("touchMove", 0.25)]:
+        point = {"x": box["x"] + position * box["width"], "y": box["y"] + box["height"] / 2}
         touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [point]})
     visitor.page.wait_for_function("document.querySelector('.be-rail input').valueAsNumber < 0.27")
     touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
@@ -163,12 +163,12 @@ def test_a_drag_leaves_every_plot_as_plotly_would_draw_it(visitor):
     }
     for path, label in views.items():
         visitor.open(path)
-        for places in ([0.5, 1], [1, 0.6, 0.15]):
-            list(visitor.drag(places, label))
+        for positions in ([0.5, 1], [1, 0.6, 0.15]):
+            list(visitor.drag(positions, label))
             visitor.settle().assert_plots_as_plotly_draws_them()
 
 
-def test_a_return_keeps_the_plots_that_were_drawn_and_shows_what_has_changed_since(visitor):
+def test_returning_to_the_page_reuses_and_updates_its_plots(visitor):
     page = visitor.open().page
     page.evaluate("document.querySelectorAll('.be-plot .main-svg').forEach((svg) => (svg.dataset.old = 1))")
     visitor.go("Decide").enter("Threshold value", "0.3").go("Explore")
@@ -177,14 +177,14 @@ def test_a_return_keeps_the_plots_that_were_drawn_and_shows_what_has_changed_sin
     visitor.assert_plots_as_plotly_draws_them()
 
 
-def test_the_first_screen_says_what_this_is_and_has_the_whole_answer(visitor):
+def test_the_introduction_and_the_metrics_are_above_the_fold(visitor):
     page = visitor.open().page
-    for words in (
+    for text in (
         "judges a model from its predictions",
         "This is a sample",
         "Break-even point (BEP)",
         "never leaves",
     ):
-        expect(page.get_by_text(words).first).to_be_in_viewport(ratio=1)
+        expect(page.get_by_text(text).first).to_be_in_viewport(ratio=1)
     expect(page.locator(".be-tiles")).to_be_in_viewport(ratio=1)
     assert "This is a sample" not in visitor.upload("mine.csv", b"y,score\n1,0.9\n0,0.2\n").text()

@@ -11,11 +11,11 @@ from tests.shared import shared
 
 pytestmark = pytest.mark.slow
 
-PLACES = [0.7, 0.45, 0.25]
+POSITIONS = [0.7, 0.45, 0.25]
 
 
-def shown(expected):
-    """As three decimals, or four digits, show it."""
+def approx_as_displayed(expected):
+    """Match a value that is displayed with three decimals or four significant digits."""
     return pytest.approx(expected, abs=5.1e-4, rel=5e-4)
 
 
@@ -34,96 +34,100 @@ def press(visitor, name):
     visitor.settle()
 
 
-def test_digits_follow_a_held_drag_of_the_confidence_and_of_one_class(visitor):
+def test_digits_update_while_dragging_the_confidence_and_a_class_threshold(visitor):
     frame = uploaded(visitor, SAMPLES["digits"].path)
     truth, scores = frame["true_digit"], frame.filter(like="logistic_").to_numpy()
-    guess = scores.argmax(axis=1)
-    assert visitor.metric("f1_macro") == shown(sk.f1_score(truth, guess, average="macro"))
-    assert "pulled down by the small classes “8”" in visitor.text()
+    predicted = scores.argmax(axis=1)
+    assert visitor.metric("f1_macro") == approx_as_displayed(sk.f1_score(truth, predicted, average="macro"))
+    assert "rare classes score lower: “8”" in visitor.text()
     matrix = visitor.page.locator('.be-plot[aria-label="Confusion matrix"] .nsewdrag').bounding_box()
     visitor.page.mouse.click(matrix["x"] + 0.55 * matrix["width"], matrix["y"] + 0.95 * matrix["height"])
-    assert f"{np.sum((truth == 9) & (guess == 5))} rows, the most confident first" in visitor.settle().text()
+    assert f"{np.sum((truth == 9) & (predicted == 5))} rows. Sorted by confidence" in visitor.settle().text()
     coverages = set()
-    for _ in visitor.drag(PLACES, "Confidence"):
+    for _ in visitor.drag(POSITIONS, "Confidence"):
         answered = scores.max(axis=1) >= visitor.value("Confidence")
-        right = sk.accuracy_score(truth[answered], guess[answered])
+        accuracy = sk.accuracy_score(truth[answered], predicted[answered])
         assert visitor.metric("abstained") == np.sum(~answered)
-        assert visitor.metric("answered_accuracy") == shown(right)
-        point = trace(visitor, "Accuracy against coverage", "handle")
-        assert point["x"] + point["y"] == shown([answered.mean(), right])
+        assert visitor.metric("answered_accuracy") == approx_as_displayed(accuracy)
+        point = trace(visitor, "Accuracy vs. coverage", "handle")
+        assert point["x"] + point["y"] == approx_as_displayed([answered.mean(), accuracy])
         coverages.add(answered.sum())
-    assert len(coverages) == len(PLACES)
+    assert len(coverages) == len(POSITIONS)
     visitor.settle()
-    visitor.page.locator('[aria-label="Every class"] button').nth(8).click()
+    visitor.page.locator('[aria-label="Metrics by class"] button').nth(8).click()
     visitor.settle()
     for _ in visitor.drag([0.3, 0.1]):
         expected = sk.confusion_matrix(truth == 8, scores[:, 8] >= visitor.value()).ravel().tolist()
         assert [visitor.metric(key) for key in ("tn", "fp", "fn", "tp")] == expected
 
 
-def test_topics_follow_a_held_drag_of_the_shared_threshold(visitor):
+def test_topics_update_while_dragging_the_shared_threshold(visitor):
     frame = uploaded(visitor, SAMPLES["topics"].path)
     table = frame["true_topics"].str.get_dummies("|").drop(columns="", errors="ignore")
     truth, scores = table.to_numpy(), frame[[f"transformer_{name}" for name in table]].to_numpy()
-    for place in visitor.drag(PLACES):
-        assert visitor.value() == pytest.approx(place, abs=0.02)
+    for position in visitor.drag(POSITIONS):
+        assert visitor.value() == pytest.approx(position, abs=0.02)
         flagged = scores >= visitor.value()
-        assert visitor.metric("accuracy") == shown(sk.accuracy_score(truth, flagged))
-        assert visitor.metric("f1_samples") == shown(
+        assert visitor.metric("accuracy") == approx_as_displayed(sk.accuracy_score(truth, flagged))
+        assert visitor.metric("f1_samples") == approx_as_displayed(
             sk.f1_score(truth, flagged, average="samples", zero_division=1)
         )
         last = sk.multilabel_confusion_matrix(truth, flagged)[5].ravel().tolist()
         assert [visitor.metric(f"{key}_5") for key in ("tn", "fp", "fn", "tp")] == last
         rings = trace(visitor, "Precision-recall curves", "handle")
-        assert rings["x"][:-1] == shown(sk.recall_score(truth, flagged, average=None).tolist())
+        assert rings["x"][:-1] == approx_as_displayed(sk.recall_score(truth, flagged, average=None).tolist())
     released = visitor.value()
-    assert f"One for all labels, at {released}" in visitor.settle().text()
-    press(visitor, "each at its BEP")
-    cuts = [np.sort(column)[-size] for column, size in zip(scores.T, truth.sum(axis=0), strict=True)]
-    assert visitor.metric("f1_macro") == shown(sk.f1_score(truth, scores >= cuts, average="macro"))
+    assert f"Shared, at {released}" in visitor.settle().text()
+    press(visitor, "BEP per label")
+    thresholds = [np.sort(column)[-size] for column, size in zip(scores.T, truth.sum(axis=0), strict=True)]
+    assert visitor.metric("f1_macro") == approx_as_displayed(
+        sk.f1_score(truth, scores >= thresholds, average="macro")
+    )
 
 
-def test_diabetes_follows_a_held_drag_of_either_tolerance(visitor):
+def test_diabetes_updates_while_dragging_either_tolerance(visitor):
     frame = uploaded(visitor, SAMPLES["diabetes"].path)
     truth, predicted = frame["actual"], frame["ridge"]
-    assert visitor.metric("r2") == shown(sk.r2_score(truth, predicted))
-    misses = (predicted - truth).abs()
-    for _ in visitor.drag(PLACES, "Tolerance"):
-        tolerance, band = visitor.value("Tolerance"), trace(visitor, "Predicted against true", "band")
-        assert visitor.metric("within") == shown(np.mean(misses.round(9) <= tolerance))
-        assert band["y"][0] - band["x"][0] == shown(tolerance)
+    assert visitor.metric("r2") == approx_as_displayed(sk.r2_score(truth, predicted))
+    errors = (predicted - truth).abs()
+    for _ in visitor.drag(POSITIONS, "Tolerance"):
+        tolerance, band = visitor.value("Tolerance"), trace(visitor, "Predicted vs. true", "band")
+        assert visitor.metric("within") == approx_as_displayed(np.mean(errors.round(9) <= tolerance))
+        assert band["y"][0] - band["x"][0] == approx_as_displayed(tolerance)
     visitor.settle()
     press(visitor, "relative")
-    for _ in visitor.drag(PLACES, "Tolerance (%)"):
-        within = (100 * misses / truth).round(9) <= visitor.value("Tolerance (%)")
-        assert visitor.metric("within") == shown(within.mean())
+    for _ in visitor.drag(POSITIONS, "Tolerance (%)"):
+        within = (100 * errors / truth).round(9) <= visitor.value("Tolerance (%)")
+        assert visitor.metric("within") == approx_as_displayed(within.mean())
 
 
 def test_wine_follows_the_noise_switch(visitor):
     frame = uploaded(visitor, SAMPLES["wine"].path)
-    truth, found = frame["true_cultivar"], frame["dbscan"]
-    assert visitor.metric("ami") == shown(sk.adjusted_mutual_info_score(truth, frame["kmeans"]))
+    truth, clusters = frame["true_cultivar"], frame["dbscan"]
+    assert visitor.metric("ami") == approx_as_displayed(sk.adjusted_mutual_info_score(truth, frame["kmeans"]))
     press(visitor, "dbscan")
-    ways = {
-        "singletons": (truth, found.where(found >= 0, 100 + frame.index)),
-        "left out": (truth[found >= 0], found[found >= 0]),
-        "one cluster": (truth, found),
+    treatments = {
+        "singletons": (truth, clusters.where(clusters >= 0, 100 + frame.index)),
+        "excluded": (truth[clusters >= 0], clusters[clusters >= 0]),
+        "one cluster": (truth, clusters),
     }
-    for way, sides in ways.items():
-        press(visitor, way)
-        assert visitor.metric("ari") == shown(sk.adjusted_rand_score(*sides))
+    for treatment, arrays in treatments.items():
+        press(visitor, treatment)
+        assert visitor.metric("ari") == approx_as_displayed(sk.adjusted_rand_score(*arrays))
 
 
 def test_the_reference_files_give_the_published_values_with_no_setting_changed(visitor):
     frame = uploaded(visitor, shared("reference/hpc_cv.csv"))
     assert (visitor.metric("precision_macro"), visitor.metric("precision_micro")) == (0.631, 0.709)
     scores = frame[sorted(set(frame["obs"]))]
-    assert visitor.metric("roc_auc_ovo") == shown(sk.roc_auc_score(frame["obs"], scores, multi_class="ovo"))
+    assert visitor.metric("roc_auc_ovo") == approx_as_displayed(
+        sk.roc_auc_score(frame["obs"], scores, multi_class="ovo")
+    )
     visitor.upload(path := shared("reference/solubility_test.csv"))
-    sides = pd.read_csv(path).to_numpy().T
-    assert visitor.metric("rmse") == shown(sk.root_mean_squared_error(*sides))
-    assert visitor.metric("mae") == shown(sk.mean_absolute_error(*sides))
-    assert visitor.metric("r2") == shown(sk.r2_score(*sides))
+    arrays = pd.read_csv(path).to_numpy().T
+    assert visitor.metric("rmse") == approx_as_displayed(sk.root_mean_squared_error(*arrays))
+    assert visitor.metric("mae") == approx_as_displayed(sk.mean_absolute_error(*arrays))
+    assert visitor.metric("r2") == approx_as_displayed(sk.r2_score(*arrays))
     assert "RMSLE is undefined" in visitor.text()
 
 

@@ -38,7 +38,7 @@ def test_a_click_adds_bertscore_and_a_failed_download_leaves_it_there(new_visito
         page.get_by_role("button", name="Add BERTScore").click()
         expect(page.get_by_text("Loading encoder")).to_be_visible()
         # The app imports torch meanwhile, which is slow on a busy machine.
-        expect(page.get_by_role("img", name="Token by token").first).to_be_visible(timeout=4 * PATIENCE_MS)
+        expect(page.get_by_role("img", name="Token similarity").first).to_be_visible(timeout=4 * PATIENCE_MS)
         score = visitor.settle().metric("bertscore")
 
         page.get_by_role("button", name="Download 356 MB and add perplexity").click()

@@ -12,7 +12,7 @@ from tests.words.reader import Page, pick
 from tests.words.synthetic import METRICS, TASKS, TOPICS, answers, outcomes, rates, rouge, rows_of, value
 
 ILL, FLAGGED = answers("binary")
-SCORE_ARGUMENTS = rows_of("binary").sharp
+SCORES = rows_of("binary").sharp
 TP, FN, FP, TN = outcomes(ILL, FLAGGED)
 RATES = rates(ILL, FLAGGED)
 
@@ -32,14 +32,14 @@ def test_a_tile_and_a_line_of_the_download_hold_the_metric_that_they_name(task):
     assert pick(saved["blunt"], expected) == pytest.approx(expected)
 
 
-def test_binary_words_tell_precision_from_recall_and_one_class_from_the_other():
+def test_binary_text_does_not_swap_precision_and_recall_or_the_classes():
     page = Page("explore", "binary")
-    said = page.text.numbers("Flags # of #. Catches # of the “ill” rows; # of the flags are false alarms.")
-    assert said == [TP + FP, 400, TP / (TP + FN), FP / (TP + FP)]
-    assert page.details["Precision"].numbers("# of # flags") == [TP, TP + FP]
-    assert page.details["Recall"].numbers("# of #") == [TP, TP + FN]
-    assert page.tiles["ROC AUC"] == sk.roc_auc_score(ILL, SCORE_ARGUMENTS)
-    assert page.tiles["Average precision"] == sk.average_precision_score(ILL, SCORE_ARGUMENTS)
+    shown_text = page.text.numbers("Flags # of # rows as “ill”, with # precision and # recall.")
+    assert shown_text == [TP + FP, 400, TP / (TP + FP), TP / (TP + FN)]
+    assert page.details["Precision"].numbers("# of # flagged") == [TP, TP + FP]
+    assert page.details["Recall"].numbers("# of # positives") == [TP, TP + FN]
+    assert page.tiles["ROC AUC"] == sk.roc_auc_score(ILL, SCORES)
+    assert page.tiles["Average precision"] == sk.average_precision_score(ILL, SCORES)
     assert page.table("Predicted ill")["well"]["Predicted ill"] == FP
     assert "rightwards are flagged" in page.chart("Score distributions").caption
     assert {name: pick(row, RATES) for name, row in page.table("Class").items()} == {
@@ -53,23 +53,23 @@ def test_binary_words_tell_precision_from_recall_and_one_class_from_the_other():
 @pytest.mark.parametrize(
     ("true", "predicted", "name", "title"),
     [
-        ("ill", "ill", "caught (TP)", "Caught"),
-        ("ill", "well", "missed (FN)", "Missed"),
-        ("well", "ill", "false alarms (FP)", "False alarms"),
-        ("well", "well", "cleared (TN)", "Cleared"),
+        ("ill", "ill", "caught (TP)", "True positives"),
+        ("ill", "well", "missed (FN)", "False negatives"),
+        ("well", "ill", "false alarms (FP)", "False positives"),
+        ("well", "well", "cleared (TN)", "True negatives"),
     ],
 )
 def test_a_cell_of_the_matrix_holds_the_rows_that_its_axes_and_its_name_say(true, predicted, name, title):
     in_row, in_column = ILL.eq(true == "ill"), FLAGGED.eq(predicted == "ill")
     rows = list(ILL.index[in_row & in_column])
-    for share_of, words, whole in (("row", "true class", in_row), ("column", "prediction", in_column)):
+    for share_of, normaliser, whole in (("row", "true class", in_row), ("column", "prediction", in_column)):
         page = Page("explore", "binary", matrix_share=share_of)
         matrix = page.chart("Confusion matrix")
         cell = matrix.cell({"True class": true, "Predicted class": predicted})
         assert cell == [name, len(rows), len(rows) / whole.sum()]
-        assert f"each {words}: a {share_of} adds up" in matrix.caption
+        assert f"each {normaliser}: a {share_of} adds up" in matrix.caption
     opened = page.click("Confusion matrix", name)
-    assert sorted(opened.listed(f"{title}: truly “{true}”, predicted “{predicted}”").index) == rows
+    assert sorted(opened.listed(f"{title}: true class “{true}”, predicted “{predicted}”").index) == rows
 
 
 def test_each_axis_and_each_line_holds_the_rate_that_it_names():
@@ -88,15 +88,17 @@ def test_each_axis_and_each_line_holds_the_rate_that_it_names():
     [
         ("binary", "Score distributions", "ill", "well"),
         ("multilabel", "Score distributions", "present", "absent"),
-        ("multiclass", "Confidence of the answers", "right", "wrong"),
+        ("multiclass", "Confidence distribution", "correct", "incorrect"),
     ],
 )
-def test_the_histogram_of_the_higher_scores_bears_their_name(task, title, high, low):
+def test_each_half_of_the_score_histogram_is_labelled_correctly(task, title, high, low):
     chart = Page("explore", task).chart(title)
     side = {text: np.sign(y) for text, _, y in chart.words()}
-    bars = pd.concat(chart.points(each) for each in chart.traces if len(each["x"]) > 20).query("abs(y) <= 1")
-    middle = {sign: np.average(each.x, weights=each.y) for sign, each in bars.groupby(bars.y > 0)}
-    assert middle[side[f"truly {high}"] > 0] > middle[side[f"truly {low}"] > 0]
+    bars = pd.concat(chart.points(trace) for trace in chart.traces if len(trace["x"]) > 20).query(
+        "abs(y) <= 1"
+    )
+    centre = {sign: np.average(half.x, weights=half.y) for sign, half in bars.groupby(bars.y > 0)}
+    assert centre[side[f"truly {high}"] > 0] > centre[side[f"truly {low}"] > 0]
 
 
 def test_each_column_of_the_thresholds_download_holds_what_its_header_says():
@@ -107,36 +109,40 @@ def test_each_column_of_the_thresholds_download_holds_what_its_header_says():
 
 
 @pytest.mark.parametrize(
-    ("task", "title", "across"),
+    ("task", "title", "x_title"),
     [("multiclass", "Confusion matrix", "Predicted class"), ("clustering", "Contingency table", "Cluster")],
 )
-def test_a_cell_of_a_heatmap_counts_the_rows_that_its_axes_name(task, title, across):
+def test_a_cell_of_a_heatmap_counts_the_rows_that_its_axes_name(task, title, x_title):
     chart = Page("explore", task).chart(title)
-    for (true, given), rows in pd.crosstab(*answers(task)).stack().items():
-        assert chart.cell({"True class": true, across: given}) == [rows or ""]
+    for (true, predicted), rows in pd.crosstab(*answers(task)).stack().items():
+        assert chart.cell({"True class": true, x_title: predicted}) == [rows or ""]
 
 
-def test_multiclass_mistakes_name_the_true_class_first():
-    page, (truth, given) = Page("explore", "multiclass"), answers("multiclass")
-    rows = ((truth == "fox") & (given == "dog")).sum()
-    assert page.text.numbers("commonest mistake is to take “fox” for “dog” (# rows)") == [rows]
-    assert page.table("Most frequent confusions")["fox"] == {
+def test_multiclass_errors_name_the_true_class_first():
+    page, (truth, predicted) = Page("explore", "multiclass"), answers("multiclass")
+    rows = ((truth == "fox") & (predicted == "dog")).sum()
+    assert page.text.numbers("most common error is “fox” predicted as “dog” (# rows)") == [rows]
+    assert page.table("Most common errors")["fox"] == {
         "True": "fox",
-        "Taken for": "dog",
+        "Predicted": "dog",
         "Rows": rows,
-        "Of its class": rows / (truth == "fox").sum(),
-        "Of all mistakes": rows / (truth != given).sum(),
+        "% of class": rows / (truth == "fox").sum(),
+        "% of errors": rows / (truth != predicted).sum(),
     }
 
 
-@pytest.mark.parametrize(("task", "title"), [("multiclass", "Every class"), ("multilabel", "Every label")])
+@pytest.mark.parametrize(
+    ("task", "title"), [("multiclass", "Metrics by class"), ("multilabel", "Metrics by label")]
+)
 def test_each_class_and_each_average_has_its_own_rates_and_curve(task, title):
-    page, (truth, given) = Page("explore", task), answers(task)
+    page, (truth, predicted) = Page("explore", task), answers(task)
     for average in ("Macro", "Micro", "Weighted"):
-        assert pick(page.table("Averages")[average], RATES) == rates(truth, given, average=average.lower())
-    truth, given = pd.get_dummies(truth), pd.get_dummies(given)
+        assert pick(page.table("Averages")[average], RATES) == rates(
+            truth, predicted, average=average.lower()
+        )
+    truth, predicted = pd.get_dummies(truth), pd.get_dummies(predicted)
     for name, true in truth.items():
-        expected = rates(true, given[name]) | {"Support": true.sum()}
+        expected = rates(true, predicted[name]) | {"Support": true.sum()}
         assert pick(page.table(title)[name], expected) == expected
         area = sk.roc_auc_score(true, rows_of(task)[f"sharp_{name}"])
         curve = page.chart("ROC curves").named(name)
@@ -145,82 +151,88 @@ def test_each_class_and_each_average_has_its_own_rates_and_curve(task, title):
         assert drawn == pytest.approx(area, abs=1e-3)
 
 
-def test_abstaining_gives_up_the_least_confident_rows():
+def test_abstention_drops_the_least_confident_rows():
     page = Page("explore", "multiclass", **{"abstain_below:sharp": 0.8})
-    sure = rows_of("multiclass").filter(like="sharp").max(axis=1) >= 0.8
-    right = np.equal(*answers("multiclass"))[sure]
-    said = page.text.numbers("Answers # of rows and is right on # of those; it abstains on # rows.")
-    tiles = [page.tiles[name] for name in ("Coverage", "Accuracy of the answers", "Abstentions")]
-    for shown in (said, tiles):
-        assert shown == [sure.mean(), right.mean(), (~sure).sum()]
-    assert page.tiles["Wrong answers"] == (~right).sum()
+    is_confident = rows_of("multiclass").filter(like="sharp").max(axis=1) >= 0.8
+    is_correct = np.equal(*answers("multiclass"))[is_confident]
+    shown_text = page.text.numbers("Accuracy is # at # coverage. The model abstains on # rows.")
+    tiles = [page.tiles[name] for name in ("Selective accuracy", "Coverage", "Abstentions")]
+    for shown in (shown_text, tiles):
+        assert shown == [is_correct.mean(), is_confident.mean(), (~is_confident).sum()]
+    assert page.tiles["Errors"] == (~is_correct).sum()
 
 
-def test_labels_that_are_found_are_told_from_those_that_are_wrong():
-    page, (truth, given) = Page("explore", "multilabel"), answers("multilabel")
-    micro = rates(truth, given, average="micro")
-    said = page.text.numbers("Finds # of the true labels, and # of those it gives are wrong; # of rows")
-    assert said == [micro["Recall"], 1 - micro["Precision"], sk.accuracy_score(truth, given)]
+def test_multilabel_rates_and_counts_are_labelled_correctly():
+    page, (truth, predicted) = Page("explore", "multilabel"), answers("multilabel")
+    micro = rates(truth, predicted, average="micro")
+    shown_text = page.text.numbers("Micro precision is # and micro recall is #. # of rows")
+    assert shown_text == [micro["Precision"], micro["Recall"], sk.accuracy_score(truth, predicted)]
     for topic in TOPICS:
-        matrix = page.text.numbers(f"{topic} caught # missed # false alarms # cleared #")
-        assert matrix == outcomes(truth[topic], given[topic])
+        matrix = page.text.numbers(
+            f"{topic} true positives # false negatives # false positives # true negatives #"
+        )
+        assert matrix == outcomes(truth[topic], predicted[topic])
 
 
 def test_regression_errors_are_prediction_minus_truth():
-    page, (truth, given) = Page("explore", "regression", tolerance=5.0), answers("regression")
-    errors, baseline = given - truth, (truth - truth.mean()).abs().mean()
+    page, (truth, predicted) = Page("explore", "regression", tolerance=5.0), answers("regression")
+    errors, baseline = predicted - truth, (truth - truth.mean()).abs().mean()
     mae, row = errors.abs().mean(), errors.abs().idxmax()
-    assert page.text.numbers("Misses by # on average, # less than always") == [mae, 1 - mae / baseline]
+    assert page.text.numbers("Mean absolute error is #, # lower than always") == [mae, 1 - mae / baseline]
     assert page.text.numbers("(# of #) are within # of the truth") == [(errors.abs() <= 5).sum(), 400, 5]
-    beside = page.table("Beside a baseline")["MAE"]
-    assert [beside["This model"], beside["Predicting the mean"]] == [mae, baseline]
-    worst = {"Row": row, "True": truth[row], "Predicted": given[row], "Error": errors[row]}
+    mae_row = page.table("All metrics")["MAE"]
+    assert [mae_row["This model"], mae_row["Mean baseline"]] == [mae, baseline]
+    worst = {"Row": row, "True": truth[row], "Predicted": predicted[row], "Error": errors[row]}
     assert page.table("Error")[str(row)] == worst
     assert list(page.listed("The worst 1% of rows (4)").index) == list(errors.abs().nlargest(4).index)
-    point = {"True value": truth[row], "Predicted value": given[row], "Prediction minus truth": errors[row]}
-    for chart in map(page.chart, ("Predicted against true", "Residuals against prediction")):
+    point = {
+        "True value": truth[row],
+        "Predicted value": predicted[row],
+        "Error (predicted − true)": errors[row],
+    }
+    for chart in map(page.chart, ("Predicted vs. true", "Residuals vs. predicted")):
         assert pytest.approx(pick(point, [chart.across, chart.up]), abs=0.01) in chart.marks()
-    assert "Right of 0 the model overshoots" in page.chart("Error distribution").caption
+    assert "Positive errors are overpredictions" in page.chart("Error distribution").caption
 
 
 @pytest.mark.parametrize(
-    ("truth", "clusters", "said"),
+    ("truth", "clusters", "shown_text"),
     [
-        ("aaaabbbb", "ppqqrrrr", "3 clusters.*2 classes.*split a class"),
+        ("aaaabbbb", "ppqqrrrr", "3 clusters.*2 classes.*split classes"),
         ("aabbcccc", "ppppqqqq", "merge classes"),
     ],
 )
-def test_clusters_are_said_to_split_or_to_merge_as_they_do(truth, clusters, said):
+def test_the_headline_says_whether_clusters_split_or_merge_classes(truth, clusters, shown_text):
     page = Page("explore", pair("clustering", list(truth * 5), list(clusters * 5)))
-    assert re.search(said, page.text)
+    assert re.search(shown_text, page.text)
 
 
-def test_each_clustering_score_and_each_kind_of_pair_bears_its_own_name():
-    page, (truth, given) = Page("explore", "clustering"), answers("clustering")
-    chart = page.chart("What shuffled labels would score")
+def test_clustering_metrics_and_pair_counts_are_labelled_correctly():
+    page, (truth, predicted) = Page("explore", "clustering"), answers("clustering")
+    chart = page.chart("Comparison with shuffled labels")
     drawn = {chart.tick("y", y): score for score, y in chart.named("This model").to_numpy()}
     for name, score in (("Homogeneity", sk.homogeneity_score), ("Completeness", sk.completeness_score)):
-        assert page.table("Shuffled")[name]["This model"] == score(truth, given)
-        assert drawn[name] == pytest.approx(score(truth, given), abs=1e-3)
-    (_, merged), (split, _) = sk.pair_confusion_matrix(truth, given) / 2
+        assert page.table("Shuffled")[name]["This model"] == score(truth, predicted)
+        assert drawn[name] == pytest.approx(score(truth, predicted), abs=1e-3)
+    (_, merged), (split, _) = sk.pair_confusion_matrix(truth, predicted) / 2
     assert page.table("Same cluster")["Same class"]["Different clusters"] == split
     assert page.table("Same cluster")["Different classes"]["Same cluster"] == merged
 
 
-def test_the_system_that_is_called_ahead_has_the_higher_bleu():
-    page, (truth, given) = Page("explore", "text"), answers("text")
+def test_the_headline_ranks_the_systems_by_bleu():
+    page, (truth, predicted) = Page("explore", "text"), answers("text")
     sharp, blunt = (value("text", "BLEU", model) for model in ("sharp", "blunt"))
-    assert page.text.numbers("# for sharp over 400 texts. That is ahead of blunt, at #") == [sharp, blunt]
-    assert page.table("Every system")["BLEU"] == {"": "BLEU", "sharp": sharp, "blunt": blunt}
-    bleu, parts = sacrebleu.corpus_bleu(list(given), [list(truth)]), page.table("2-grams")
+    assert page.text.numbers("# for sharp on 400 texts. The next best is blunt, at #") == [sharp, blunt]
+    assert page.table("All systems")["BLEU"] == {"": "BLEU", "sharp": sharp, "blunt": blunt}
+    bleu, parts = sacrebleu.corpus_bleu(list(predicted), [list(truth)]), page.table("2-grams")
     assert parts["Matched"]["2-grams"] == bleu.counts[1]
-    assert parts["In the outputs"]["2-grams"] == bleu.totals[1]
+    assert parts["Total in outputs"]["2-grams"] == bleu.totals[1]
 
 
 def test_the_text_that_is_explained_first_is_the_worst():
-    page, (truth, given) = Page("explore", "text", text_ranked_by="rouge_l"), answers("text")
-    scores = rouge("rougeL", truth, given).set_axis(truth.index)
+    page, (truth, predicted) = Page("explore", "text", text_ranked_by="rouge_l"), answers("text")
+    scores = rouge("rougeL", truth, predicted).set_axis(truth.index)
     row = scores.fmeasure.idxmin()
     assert next(iter(page.table("sharp, from worst to best"))) == row
-    assert f"Reference {truth[row]} Output {given[row]}" in page.text
+    assert f"Reference {truth[row]} Output {predicted[row]}" in page.text
     assert page.text.numbers("Precision is # and recall is #") == [scores.precision[row], scores.recall[row]]

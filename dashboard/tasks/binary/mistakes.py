@@ -73,7 +73,7 @@ def opened_outcome(evaluation: Evaluation) -> list[Block]:
     return [closable_heading(_title(evaluation, outcome)), *_rows(evaluation, outcome)]
 
 
-def error_analysis(evaluation: Evaluation) -> list[Block]:
+def error_blocks(evaluation: Evaluation) -> list[Block]:
     """Return the confusion matrix and the rows of the selected cell, by default the most common error."""
     counts = evaluation.counts
     if (outcome := evaluation.settings.get(OPENED)) not in OUTCOMES:

@@ -19,7 +19,7 @@ TASK = Task(
     },
     details=evaluation.details,
     explore=explore.explore,
-    mistakes=mistakes.error_analysis,
+    mistakes=mistakes.error_blocks,
     main_mistake=mistakes.error_summary,
     story=story.story,
     yardstick=yardstick.yardstick,

@@ -76,7 +76,7 @@ def contingency_table(evaluation: Evaluation) -> Crosstab:
     )
 
 
-def error_analysis(evaluation: Evaluation) -> list[Block]:
+def error_blocks(evaluation: Evaluation) -> list[Block]:
     return error_browser(evaluation, contingency_table(evaluation))
 
 

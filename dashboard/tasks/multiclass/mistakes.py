@@ -49,7 +49,7 @@ def confusion_matrix(evaluation: Evaluation) -> Crosstab:
     )
 
 
-def error_analysis(evaluation: Evaluation) -> list[Block]:
+def error_blocks(evaluation: Evaluation) -> list[Block]:
     return error_browser(evaluation, confusion_matrix(evaluation))
 
 

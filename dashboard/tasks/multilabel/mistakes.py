@@ -12,7 +12,7 @@ from dashboard.tasks.common.rows import row_list_blocks, rows_where, worst_first
 from dashboard.tasks.multilabel.evaluation import LabelThresholds, predictions_at, thresholds_of
 
 
-def error_analysis(evaluation: Evaluation) -> list[Block]:
+def error_blocks(evaluation: Evaluation) -> list[Block]:
     return row_list_blocks(
         evaluation, wrong_rows(evaluation), "Sorted by the number of wrong labels, highest first."
     )

@@ -53,5 +53,5 @@ def rows_by_error(evaluation: Evaluation) -> Listing:
     return worst_first(errors.rows, np.abs(errors.residuals), {"predicted − true": errors.residuals})
 
 
-def error_analysis(evaluation: Evaluation) -> list[Block]:
+def error_blocks(evaluation: Evaluation) -> list[Block]:
     return row_list_blocks(evaluation, rows_by_error(evaluation), ERROR_ORDER)

@@ -34,7 +34,7 @@ from dashboard.tasks.text.evaluation import (
     selected_model_summaries,
     signatures,
 )
-from dashboard.tasks.text.offers import download_requested, model_offers, without_pending_metrics
+from dashboard.tasks.text.model_buttons import add_metric_buttons, download_requested, without_pending_metrics
 from metrics.catalogue import Metric
 from metrics.text import BleuCounts, EmbeddingScores
 from metrics.undefined import reason_of
@@ -68,7 +68,7 @@ def explore(evaluation: Evaluation) -> list[Block]:
         # An empty placeholder keeps the later blocks in position, so that they are not redrawn.
         Later(compute, rerun=True) if busy else Later(lambda _: []),
         *warnings,
-        *([] if busy else model_offers(evaluation)),
+        *([] if busy else add_metric_buttons(evaluation)),
         _corpus(shown, sort_metric, notes),
     ]
     if sort_metric:

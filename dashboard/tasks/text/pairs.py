@@ -23,7 +23,7 @@ from dashboard.display.charts.highlights import plain_texts
 from dashboard.evaluation import Evaluation
 from dashboard.progress import silent
 from dashboard.settings import Option, Settings
-from dashboard.tasks.text import model_scores, reasons
+from dashboard.tasks.text import explanations, model_scores
 from dashboard.tasks.text.evaluation import (
     IDF,
     TextLengthError,
@@ -32,7 +32,11 @@ from dashboard.tasks.text.evaluation import (
     selected_model_summaries,
     summary_for,
 )
-from dashboard.tasks.text.offers import model_offers, with_metric_changes, without_pending_metrics
+from dashboard.tasks.text.model_buttons import (
+    add_metric_buttons,
+    with_metric_changes,
+    without_pending_metrics,
+)
 from dashboard.tasks.text.one_row import evaluation_of_texts
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.text import EmbeddingScores, TokenLoss
@@ -113,8 +117,8 @@ def _scored_pair(pair: Evaluation) -> list[Block]:
     without_idf = pair.with_settings(pair.settings.set(IDF, False))
     shown = without_pending_metrics(with_metric_changes(without_idf, added=(*OVERLAP_KEYS, "exact_match")))
     return [
-        Tiles(reasons.row_tiles(shown, 0)),
-        *model_offers(pair, only_selected=True),
-        Grid(reasons.overlaps(shown, 0), least=400),
-        *reasons.model_based_details(shown, 0),
+        Tiles(explanations.row_tiles(shown, 0)),
+        *add_metric_buttons(pair, only_selected=True),
+        Grid(explanations.overlaps(shown, 0), least=400),
+        *explanations.model_based_details(shown, 0),
     ]

@@ -33,7 +33,7 @@ from dashboard.evaluation.story import Listing
 from dashboard.intake.predictions import Model, Predictions
 from dashboard.settings import Option, Settings
 from dashboard.tasks.common.rows import row_list_blocks, rows_where, worst_first
-from dashboard.tasks.text import reasons
+from dashboard.tasks.text import explanations
 from dashboard.tasks.text.charts import axis_positions, strip_plot
 from dashboard.tasks.text.evaluation import row_numbers, summary_for
 from metrics.catalogue import Metric
@@ -84,7 +84,7 @@ def worst_texts(evaluation: Evaluation, metric: Metric | None) -> Listing:
     return replace(listing, columns_as_filed=True)
 
 
-def error_analysis(evaluation: Evaluation) -> list[Block]:
+def error_blocks(evaluation: Evaluation) -> list[Block]:
     return row_list_blocks(
         evaluation, worst_texts(evaluation, group_judge(evaluation)), "Sorted by score, worst first."
     )
@@ -108,8 +108,8 @@ def rows_section(evaluation: Evaluation, metric: Metric) -> list[Block]:
     row = int(order[rank])
     opened = [
         Heading(f"Row {numbers[rank]}", 3),
-        Html(tag("p", *map(_score, reasons.row_tiles(evaluation, row)), class_="be-inline")),
-        *chain.from_iterable(reasons.overlaps(evaluation, row)),
+        Html(tag("p", *map(_score, explanations.row_tiles(evaluation, row)), class_="be-inline")),
+        *chain.from_iterable(explanations.overlaps(evaluation, row)),
     ]
     if requested and requested != numbers[rank]:
         opened.insert(0, Sentence(f"Row {formatting.exact(requested)} is not among the scored rows.", "info"))
@@ -117,7 +117,7 @@ def rows_section(evaluation: Evaluation, metric: Metric) -> list[Block]:
         Heading("Scores for each text"),
         Bar(controls),
         Grid([_page(evaluation.model, metric, scores, order, numbers, rank), opened], least=400),
-        *reasons.model_based_details(evaluation, row),
+        *explanations.model_based_details(evaluation, row),
     ]
 
 

@@ -12,41 +12,44 @@ from metrics.contingency import Contingency
 from tests.task_files import FRESH, noisy_groups, pair, sample
 
 TRUTH = np.array([*"aaaabbbccc"])
-FOUND = np.array([0, 0, 1, -1, 1, 1, -1, 2, 2, -1])
+CLUSTERS = np.array([0, 0, 1, -1, 1, 1, -1, 2, 2, -1])
 
 
 def scored(predictions, treatment):
-    """The values, and by code the text of each finding."""
+    """Return ARI and AMI, and the text of each finding by code."""
     evaluation = evaluate(predictions, FRESH.set(NOISE, treatment))
     findings = [*evaluation.predictions.findings, *evaluation.findings_on("result")]
-    return evaluation.values(["ari", "ami"]), {each.code: each.text for each in findings}
+    return evaluation.values(["ari", "ami"]), {finding.code: finding.text for finding in findings}
 
 
-def expected(truth, found):
+def expected(truth, clusters):
     return pytest.approx(
-        {"ari": sk.adjusted_rand_score(truth, found), "ami": sk.adjusted_mutual_info_score(truth, found)}
+        {
+            "ari": sk.adjusted_rand_score(truth, clusters),
+            "ami": sk.adjusted_mutual_info_score(truth, clusters),
+        }
     )
 
 
 @pytest.mark.parametrize("counts", [None, np.arange(1, 11)], ids=["plain", "counted"])
 def test_each_treatment_of_noise_agrees_with_scikit_learn(counts):
-    predictions = pair("clustering", TRUTH, FOUND, **({} if counts is None else {"count": counts}))
-    truth, found = (np.repeat(side, 1 if counts is None else counts) for side in (TRUTH, FOUND))
-    noise = found == -1
-    apart = np.where(noise, 100 + np.arange(len(found)), found)
-    ways = {
-        "cluster": (truth, found, "noise", "count as one cluster"),
-        "singletons": (truth, apart, "noise", "a cluster of its own"),
-        "omit": (truth[~noise], found[~noise], "noise-left-out", "left out"),
+    predictions = pair("clustering", TRUTH, CLUSTERS, **({} if counts is None else {"count": counts}))
+    truth, clusters = (np.repeat(side, 1 if counts is None else counts) for side in (TRUTH, CLUSTERS))
+    noise = clusters == -1
+    singletons = np.where(noise, 100 + np.arange(len(clusters)), clusters)
+    treatments = {
+        "cluster": (truth, clusters, "noise", "count as one cluster"),
+        "singletons": (truth, singletons, "noise", "its own cluster"),
+        "omit": (truth[~noise], clusters[~noise], "noise-left-out", "excluded"),
     }
-    for treatment, (*sides, code, words) in ways.items():
-        values, said = scored(predictions, treatment)
-        assert values == expected(*sides)
-        assert f"{noise.mean():.0%} of rows are labelled -1" in said[code]
-        assert words in said[code]
+    for treatment, (*arrays, code, phrase) in treatments.items():
+        values, texts = scored(predictions, treatment)
+        assert values == expected(*arrays)
+        assert f"{noise.mean():.0%} of rows are labelled -1" in texts[code]
+        assert phrase in texts[code]
 
 
-def test_leaving_noise_out_keeps_the_models_on_the_same_rows_and_lists_the_others():
+def test_excluding_noise_drops_the_same_rows_for_every_model():
     wine = sample("wine")
     noise = np.flatnonzero(wine.table.frame(wine.rows)["dbscan"] == -1)
     view = evaluate(wine, FRESH.set(NOISE, "omit")).predictions
@@ -55,22 +58,22 @@ def test_leaving_noise_out_keeps_the_models_on_the_same_rows_and_lists_the_other
 
 
 def test_a_file_of_nothing_but_noise_keeps_its_rows():
-    values, said = scored(pair("clustering", TRUTH, [-1] * 10), "omit")
+    values, texts = scored(pair("clustering", TRUTH, [-1] * 10), "omit")
     assert values == {"ari": 0, "ami": 0}
-    assert "all-noise" in said
-    assert "only one cluster" in said["one-group"]
+    assert "all-noise" in texts
+    assert "only one cluster" in texts["one-group"]
 
 
-def test_matches_hold_as_many_rows_as_any_pairing_could():
-    cells = np.array([[5, 4, 0], [4, 0, 0], [0, 1, 2]])  # Taking the fullest cell first would be wrong.
-    truth, found = np.divmod(np.repeat(np.arange(9), cells.ravel()), 3)
-    predictions = pair("clustering", truth, found)
+def test_the_matching_maximises_the_matched_rows():
+    cells = np.array([[5, 4, 0], [4, 0, 0], [0, 1, 2]])  # A greedy matching would be wrong here.
+    truth, clusters = np.divmod(np.repeat(np.arange(9), cells.ravel()), 3)
+    predictions = pair("clustering", truth, clusters)
     rows, columns, matches = matched_order(evaluate(predictions, FRESH).summary(Contingency), 9)
     assert (rows.tolist(), columns.tolist(), matches) == ([0, 1, 2], [1, 0, 2], 3)
 
 
 def test_shuffled_values_are_the_means_over_every_shuffle():
-    truth, found = [0, 0, 0, 1, 1, 2], [0, 0, 1, 1, 1, 1]
+    truth, clusters = [0, 0, 0, 1, 1, 2], [0, 0, 1, 1, 1, 1]
     functions = {
         "ari": sk.adjusted_rand_score,
         "mi": sk.mutual_info_score,
@@ -83,14 +86,14 @@ def test_shuffled_values_are_the_means_over_every_shuffle():
         "v_measure": sk.v_measure_score,
         "purity": lambda a, b: sk.cluster.contingency_matrix(a, b).max(axis=0).sum() / len(a),
     }
-    predictions = pair("clustering", truth, found)
+    predictions = pair("clustering", truth, clusters)
     shuffled = shuffled_values(evaluate(predictions, FRESH))
     for key, function in functions.items():
-        mean = np.mean([function(truth, order) for order in set(permutations(found))])
+        mean = np.mean([function(truth, order) for order in set(permutations(clusters))])
         assert shuffled[key] == pytest.approx(mean, abs=0.02 if key == "purity" else 1e-12), key
 
 
-def test_fractional_weights_are_said_to_leave_no_pairs():
-    values, said = scored(noisy_groups("clustering", 50, 3, weight=np.linspace(0.1, 1, 50)), "cluster")
+def test_fractional_weights_make_ari_undefined_with_a_note():
+    values, texts = scored(noisy_groups("clustering", 50, 3, weight=np.linspace(0.1, 1, 50)), "cluster")
     assert np.isnan(values["ari"])
-    assert "fractional-weights" in said
+    assert "fractional-weights" in texts

@@ -35,12 +35,12 @@ def test_a_click_is_traced_to_its_class_and_cluster():
     assert click(FRESH, [2.2, 0]) is FRESH
 
 
-def test_ari_is_worked_out_for_the_known_table():
-    truth, found = np.divmod(np.repeat(np.arange(9), [1, 1, 0, 1, 2, 1, 0, 0, 4]), 3)
-    page = Explored(pair("clustering", truth, found))
+def test_the_ari_calculation_is_shown_for_a_known_table():
+    truth, clusters = np.divmod(np.repeat(np.arange(9), [1, 1, 0, 1, 2, 1, 0, 0, 4]), 3)
+    page = Explored(pair("clustering", truth, clusters))
     sums = [page.metric(f"pairs_{key}") for key in ("both", "true", "predicted", "total")]
     assert (sums, page.metric("ari")) == ([7, 13, 14, 45], 0.313)
     assert "Σ C(cell, 2) = 6 + 1" in page.text
     assert "(7 − 4.04) / (13.5 − 4.04)" in page.text
-    (apart, joined), (split, together) = sk.pair_confusion_matrix(truth, found) // 2
+    (apart, joined), (split, together) = sk.pair_confusion_matrix(truth, clusters) // 2
     assert f"Same class {together} {split} Different classes {joined} {apart}" in page.text

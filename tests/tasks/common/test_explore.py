@@ -1,4 +1,4 @@
-"""What the Explore page does alike for multiclass, multilabel, regression and clustering."""
+"""Behaviour that the multiclass, multilabel, regression and clustering Explore pages share."""
 
 import re
 from dataclasses import replace
@@ -25,46 +25,58 @@ pytestmark = pytest.mark.filterwarnings("error")
 HOSTILE = ["<img src=x onerror=alert(1)>", "%{x}<s>", "a very long name " * 12 + "end"]
 RELATIVE = FRESH.set(TOLERANCE_KIND, "relative")
 MAKERS = {
-    "multiclass": lambda rows, **more: scored_classes(rows, [*"abcd"], **more),
-    "multilabel": lambda rows, **more: scored_labels(rows, ["art", "law", "sea"], **more),
+    "multiclass": lambda rows, **extra_columns: scored_classes(rows, [*"abcd"], **extra_columns),
+    "multilabel": lambda rows, **extra_columns: scored_labels(rows, ["art", "law", "sea"], **extra_columns),
     "regression": noisy_numbers,
-    "clustering": lambda rows, **more: noisy_groups("clustering", rows, 5, **more),
+    "clustering": lambda rows, **extra_columns: noisy_groups("clustering", rows, 5, **extra_columns),
 }
-ODD = {
-    "one class": (lambda: pair("multiclass", [*"aaa"], [*"aaa"]), "Right on every one of 3 rows"),
-    "labels only": (lambda: pair("multiclass", [*"abcc"], [*"abca"]), "with no scores"),
-    "label lists": (lambda: pair("multilabel", ["a|b", "", "c"], ["a", "", "c|b"]), "with no scores"),
-    "nothing given": (lambda: pair("multilabel", ["a|b", "b", "c"], ["", "", ""]), "Gives no label"),
-    "one number": (lambda: pair("regression", [2.5], [3.5]), "Misses by 1.000 on average."),
+EDGE_CASES = {
+    "one class": (
+        lambda: pair("multiclass", [*"aaa"], [*"aaa"]),
+        "Accuracy is 100% on 3 rows. There are no errors.",
+    ),
+    "labels only": (lambda: pair("multiclass", [*"abcc"], [*"abca"]), "but no scores"),
+    "label lists": (lambda: pair("multilabel", ["a|b", "", "c"], ["a", "", "c|b"]), "but no scores"),
+    "no predicted labels": (
+        lambda: pair("multilabel", ["a|b", "b", "c"], ["", "", ""]),
+        "No labels are predicted",
+    ),
+    "one number": (lambda: pair("regression", [2.5], [3.5]), "Mean absolute error is 1.000."),
     "exact": (lambda: pair("regression", [1.5, 2.5, 4], [1.5, 2.5, 4]), "Every prediction is exact"),
-    "all zero": (lambda: pair("regression", [0, 0, 0], [0.5, 1, -2]), "which is all of them"),
-    "huge": (lambda: pair("regression", [1e200, -1e200, 3e200], [2e200, 1e200, 3e200]), "Misses by 1e+200"),
-    "tiny": (lambda: pair("regression", [1e-12, 3e-12, 9e-12], [2e-12, 3e-12, 7e-12]), "Misses by 1e-12"),
-    "one row": (lambda: pair("clustering", ["a"], [0]), "nothing to match"),
+    "all zero": (lambda: pair("regression", [0, 0, 0], [0.5, 1, -2]), "undefined for every row"),
+    "huge": (
+        lambda: pair("regression", [1e200, -1e200, 3e200], [2e200, 1e200, 3e200]),
+        "Mean absolute error is 1e+200",
+    ),
+    "tiny": (
+        lambda: pair("regression", [1e-12, 3e-12, 9e-12], [2e-12, 3e-12, 7e-12]),
+        "Mean absolute error is 1e-12",
+    ),
+    "one row": (lambda: pair("clustering", ["a"], [0]), "Agreement cannot be measured"),
     "singletons": (lambda: pair("clustering", [*"abcd"], [3, 2, 1, 0]), "the formula gives 0/0"),
 }
 
 
-@pytest.mark.parametrize("name", ODD)
-def test_an_odd_file_is_explained(name):
-    make, words = ODD[name]
+@pytest.mark.parametrize("name", EDGE_CASES)
+def test_an_edge_case_is_explained(name):
+    make, text = EDGE_CASES[name]
     for settings in (FRESH, RELATIVE):
         page = Explored(make(), settings)
-        assert words in page.text
+        assert text in page.text
         assert not re.search(r"\b(nan|inf)\b", page.text)
 
 
 @pytest.mark.parametrize("task", MAKERS)
-def test_what_is_sent_does_not_grow_with_the_rows(task):
+def test_the_payload_does_not_grow_with_the_rows(task):
     small, large = (len(Explored(MAKERS[task](rows)).sent) for rows in (5_000, 50_000))
     assert large < min(1.3 * small, 400_000)
 
 
 @pytest.mark.parametrize("task", MAKERS)
-def test_counted_rows_show_the_same_metrics_as_rows_written_out(task):
+def test_a_count_column_gives_the_same_metrics_as_repeated_rows(task):
     counts = np.arange(60) % 4 + 1
-    written = MAKERS[task](60).take(np.repeat(np.arange(60), counts))
-    pages = Explored(MAKERS[task](60, count=counts)), Explored(written)
+    expanded = MAKERS[task](60).take(np.repeat(np.arange(60), counts))
+    pages = Explored(MAKERS[task](60, count=counts)), Explored(expanded)
     shown = [re.findall(r'data-metric="(\w+)"[^>]*>([^<]*)', page.html) for page in pages]
     assert len(shown[0]) > 10
     assert shown[0] == shown[1]
@@ -90,7 +102,7 @@ def test_names_from_the_file_stay_text(make):
     predictions = make()
     page = Explored(predictions, Settings(label=predictions.classes[0]))
     assert "%{x}<s>" in page.text
-    figures = str([each.data["charts"] for each in page.mounts])
+    figures = str([mounted.data["charts"] for mounted in page.mounts])
     assert not re.search("<img|<s>", page.html + figures)
     assert "%{x}&lt;" not in figures
 
@@ -111,14 +123,14 @@ def test_a_click_on_a_cell_lists_its_rows(task, title):
 def test_a_release_rebuilds_nothing_in_its_panel(key, panel):
     page = Explored(sample(key))
     digests = [
-        [each.data["digest"] for each in p.mounts if each.sheet.panel]
-        for p in (page, page.release(panel, 0.77))
+        [mounted.data["digest"] for mounted in shown_page.mounts if mounted.sheet.panel]
+        for shown_page in (page, page.release(panel, 0.77))
     ]
     assert digests[0] == digests[1] != []
 
 
 @pytest.mark.parametrize("key", ["digits", "topics", "diabetes", "wine"])
-def test_a_page_stands_with_no_metric_chosen(key):
+def test_the_page_renders_with_no_metric_selected(key):
     page = Explored(sample(key), replace(FRESH, metrics=()))
     assert 'class="be-lead"' in page.html
     assert "be-tip" not in page.html

@@ -37,7 +37,7 @@ def test_clustering_repeats_counted_rows_and_has_no_script_for_fractional_weight
     taken_from("wine", Settings(roles=Roles(count="n")), n=[1, 3, 2]).check(tmp_path)
     weighted = taken_from("wine", Settings(roles=Roles(weight="w")), w=[0.5, 1])
     assert weighted.script is None
-    assert "take no weights" in weighted.said
+    assert "do not accept sample weights" in weighted.said
 
 
 @pytest.mark.parametrize(
@@ -63,16 +63,16 @@ def test_the_script_follows_the_settings(key, settings, tmp_path):
 
 
 @pytest.mark.parametrize(("key", "label"), [("digits", "8"), ("topics", "sport")])
-def test_the_script_covers_one_class_against_the_rest(key, label, tmp_path):
+def test_the_script_covers_one_vs_rest(key, label, tmp_path):
     taken_from(key, Settings(threshold="bep"), label).check(tmp_path)
 
 
-def test_noise_as_singletons_goes_through_the_tidied_rows(tmp_path):
+def test_noise_as_singletons_uses_the_cleaned_file(tmp_path):
     taken = taken_from("wine", Settings(model="dbscan", options=(("noise", "singletons"),))).check(tmp_path)
     assert "rows.csv" in taken.said
 
 
-def test_the_script_leaves_out_the_rows_that_the_app_leaves_out(tmp_path):
+def test_the_script_excludes_the_same_rows_as_the_app(tmp_path):
     rows = [*EMAILS, (1, ""), ("", 0.7), (0, "NA"), ("1.0", 0.6)]
     assert Taken("gaps.tsv", written(rows, delimiter="\t")).check(tmp_path).reads_own_file
 
@@ -89,17 +89,17 @@ def test_the_script_leaves_out_the_rows_that_the_app_leaves_out(tmp_path):
         (json.dumps([dict(zip(EMAILS[0], row, strict=True)) for row in EMAILS[1:]]).encode(), Reading()),
     ],
 )
-def test_a_file_that_pandas_would_misread_comes_with_its_tidied_rows(content, reading, tmp_path):
+def test_a_file_that_pandas_would_misread_comes_with_a_cleaned_copy(content, reading, tmp_path):
     assert not Taken("odd.csv", content, Settings(reading=reading), usual=True).check(tmp_path).reads_own_file
 
 
 @pytest.mark.parametrize("folder", ["wild", "cases"])
 def test_the_script_agrees_on_real_files_and_hard_cases(folder, tmp_path):
-    listed = json.loads(shared(f"{folder}/expected.json").read_text())
+    cases = json.loads(shared(f"{folder}/expected.json").read_text())
     names = [
-        each["file"]
-        for each in listed
-        if "file" in each and not each.get("options") and each["task"] != "text"
+        case["file"]
+        for case in cases
+        if "file" in case and not case.get("options") and case["task"] != "text"
     ]
     assert len(names) > 10
     for name in names:
@@ -120,13 +120,15 @@ def test_text_from_the_file_stays_text_in_the_script(gap, tmp_path):
 def test_the_script_runs_by_itself_and_prints_only_the_chosen_metrics(tmp_path):
     taken = Taken("emails.csv", written(EMAILS), Settings(metrics=("recall", "pr_auc", "fp"), threshold=0.8))
     (tmp_path / "emails.csv").write_bytes(taken.content)
-    done = subprocess.run(
+    process = subprocess.run(
         [sys.executable, "-I", "-c", taken.script], cwd=tmp_path, capture_output=True, text=True
     )
-    assert (done.stdout.split(), done.stderr) == (["recall", str(2 / 3), "fp", "1"], "")
-    assert "# Not in scikit-learn: pr_auc." in taken.script
+    assert (process.stdout.split(), process.stderr) == (["recall", str(2 / 3), "fp", "1"], "")
+    assert "# Not available in scikit-learn: pr_auc." in taken.script
 
 
 def test_every_metric_but_the_exact_pr_area_has_code():
-    lacking = {metric.key for task in CALLS for metric in for_task(task) if metric.key not in CALLS[task]}
-    assert lacking == {"pr_auc"}
+    without_code = {
+        metric.key for task in CALLS for metric in for_task(task) if metric.key not in CALLS[task]
+    }
+    assert without_code == {"pr_auc"}

@@ -11,7 +11,7 @@ from tests.task_files import FRESH, Explored, loaded, noisy_groups, sample, scor
 pytestmark = pytest.mark.filterwarnings("error")
 
 
-def test_a_thousand_classes_show_the_commonest_confusions_and_lose_no_row():
+def test_a_thousand_classes_show_the_most_confused_and_sum_the_rest():
     predictions = noisy_groups("multiclass", 20_000, 1000)
     page, excerpt = Explored(predictions), confusion_matrix(evaluate(predictions, FRESH)).excerpt
     full = sk.confusion_matrix(predictions.truth, predictions.models[0].predicted)
@@ -35,14 +35,14 @@ def test_a_matrix_too_large_to_draw_can_be_downloaded():
     (download,) = (block for block in Explored(predictions).blocks if isinstance(block, Download))
     cells = np.loadtxt(download.make().decode().splitlines()[1:], delimiter=",", dtype=int)
     full = sk.confusion_matrix(predictions.truth, predictions.models[0].predicted)
-    assert cells.tolist() == [[*at, full[*at]] for at in np.argwhere(full).tolist()]
+    assert cells.tolist() == [[*cell, full[*cell]] for cell in np.argwhere(full).tolist()]
 
 
 @pytest.mark.parametrize(("choice", "way"), [("row %", "true"), ("column %", "pred"), ("all %", "all")])
-def test_the_normalised_matrix_agrees_with_scikit_learn(choice, way):
+def test_the_normalised_matrix_agrees_with_scikit_learn(choice, normalize):
     predictions = noisy_groups("multiclass", 200, 3)
     texts = Explored(predictions).press(choice).charts["Confusion matrix"].data[0]["text"]
-    expected = sk.confusion_matrix(predictions.truth, predictions.models[0].predicted, normalize=way)
+    expected = sk.confusion_matrix(predictions.truth, predictions.models[0].predicted, normalize=normalize)
     assert texts == [[f"{100 * share:.1f}%" for share in row] for row in expected]
 
 
@@ -53,7 +53,7 @@ def test_scores_that_are_not_probabilities_still_rank_and_abstain():
     assert "Log loss and the Brier score are undefined" in page.text
 
 
-def test_the_corner_view_keeps_every_break_even_point_in_sight():
+def test_zooming_keeps_every_break_even_point_visible():
     chart = Explored(sample("digits")).press("corner").charts["Precision-recall curves"]
     lowest = min(trace["y"][0] for trace in chart.data if trace.get("meta") == "bep")
     assert 0.5 < chart.layout["yaxis"]["range"][0] < lowest

@@ -17,53 +17,54 @@ WEIGHTS = np.random.default_rng(1).random(200)
 
 
 def expected_scores(truth, flagged, weights=None):
-    by = {"sample_weight": weights}
+    weighting = {"sample_weight": weights}
     return {
-        "accuracy": sk.accuracy_score(truth, flagged, **by),
-        "hamming_loss": sk.hamming_loss(truth, flagged, **by),
-        "f1_samples": sk.f1_score(truth, flagged, average="samples", zero_division=1, **by),
-        "f1_macro": sk.f1_score(truth, flagged, average="macro", zero_division=0, **by),
-        "jaccard_micro": sk.jaccard_score(truth, flagged, average="micro", **by),
+        "accuracy": sk.accuracy_score(truth, flagged, **weighting),
+        "hamming_loss": sk.hamming_loss(truth, flagged, **weighting),
+        "f1_samples": sk.f1_score(truth, flagged, average="samples", zero_division=1, **weighting),
+        "f1_macro": sk.f1_score(truth, flagged, average="macro", zero_division=0, **weighting),
+        "jaccard_micro": sk.jaccard_score(truth, flagged, average="micro", **weighting),
     }
 
 
-def decisions(predictions, settings):
+def predicted_labels(predictions, settings):
     evaluation = evaluate(predictions, settings)
     return predictions_at(evaluation, thresholds_of(evaluation))
 
 
 @pytest.mark.parametrize("more", [{}, {"weight": WEIGHTS}], ids=["plain", "weighted"])
-def test_a_labels_own_threshold_wins_over_the_shared_one(more):
-    predictions = scored_labels(200, NAMES, **more)
+def test_a_labels_own_threshold_wins_over_the_shared_one(extra_columns):
+    predictions = scored_labels(200, NAMES, **extra_columns)
     model = predictions.models[0]
     settings = Settings(threshold=0.4).with_threshold(model.name, "law", 0.7)
     flagged = model.scores >= [0.4, 0.7, 0.4]
-    expected = expected_scores(predictions.truth, flagged, more.get("weight"))
-    assert np.array_equal(decisions(predictions, settings), flagged)
+    expected = expected_scores(predictions.truth, flagged, extra_columns.get("weight"))
+    assert np.array_equal(predicted_labels(predictions, settings), flagged)
     evaluation = evaluate(predictions, settings)
     assert evaluation.values(expected) == pytest.approx(expected)
-    found = details(evaluation)
-    assert (found["threshold"], found["labels"]["law"]["threshold"]) == (None, 0.7)
+    json_fields = details(evaluation)
+    assert (json_fields["threshold"], json_fields["labels"]["law"]["threshold"]) == (None, 0.7)
 
 
 def test_a_rule_is_applied_to_each_label():
     predictions = scored_labels(200, NAMES)
     model = predictions.models[0]
-    at_bep, at_best = (decisions(predictions, Settings(threshold=rule)) for rule in ("bep", "f1"))
+    at_bep, at_best = (predicted_labels(predictions, Settings(threshold=rule)) for rule in ("bep", "f1"))
     assert at_bep.sum(axis=0).tolist() == predictions.truth.sum(axis=0).tolist()
     for truth, scores, flagged in zip(predictions.truth.T, model.scores.T, at_best.T, strict=True):
         best = max(
-            2 * np.sum(truth & (scores >= cut)) / (truth.sum() + np.sum(scores >= cut)) for cut in scores
+            2 * np.sum(truth & (scores >= threshold)) / (truth.sum() + np.sum(scores >= threshold))
+            for threshold in scores
         )
         assert sk.f1_score(truth, flagged) == pytest.approx(best)
 
 
-def test_a_label_for_which_a_rule_means_nothing_keeps_the_default_threshold():
+def test_a_label_for_which_the_rule_is_undefined_keeps_the_default_threshold():
     predictions = scored_labels(200, NAMES)
     predictions = replace(predictions, truth=predictions.truth & [True, False, True])
     settings = Settings(threshold="f1")
     assert thresholds_of(evaluate(predictions, settings))[1] == 0.5
-    assert "No threshold meets the rule 'f1' exactly for “law”" in notes(predictions, settings)
+    assert "No threshold satisfies the rule 'f1' exactly for 'law'" in notes(predictions, settings)
 
 
 def test_the_files_labels_are_kept_until_a_threshold_is_set():
@@ -75,7 +76,7 @@ def test_the_files_labels_are_kept_until_a_threshold_is_set():
         (one_set, [0.3, 0.5, 0.1]),
         (Settings(threshold=0.6), 0.6),
     ):
-        assert np.array_equal(decisions(predictions, settings), model.scores >= cuts)
+        assert np.array_equal(predicted_labels(predictions, settings), model.scores >= cuts)
     assert "labels-fit-no-threshold" in note_codes(predictions)
 
 
@@ -85,13 +86,13 @@ def test_a_threshold_that_reproduces_the_files_labels_is_found():
     assert "amount to a threshold of 0.3" in notes(predictions)
 
 
-@pytest.mark.parametrize("held", [{}, {1: 0.35}])
+@pytest.mark.parametrize("overrides", [{}, {1: 0.35}])
 @pytest.mark.parametrize("weights", [None, WEIGHTS], ids=["plain", "weighted"])
-def test_the_sweep_agrees_with_scikit_learn_at_every_threshold(held, weights):
+def test_the_sweep_agrees_with_scikit_learn_at_every_threshold(overrides, weights):
     predictions = scored_labels(200, NAMES)
     truth, scores = predictions.truth, predictions.models[0].scores.round(1)
     scores[0] = [np.inf, -np.inf, 0.5]
     thresholds = [0.0, 0.2, 0.25, 0.5, 0.9, 2.0]
-    for threshold, sets in zip(thresholds, sweep(truth, scores, weights, thresholds, held), strict=True):
-        expected = expected_scores(truth, scores >= [held.get(i, threshold) for i in range(3)], weights)
+    for threshold, sets in zip(thresholds, sweep(truth, scores, weights, thresholds, overrides), strict=True):
+        expected = expected_scores(truth, scores >= [overrides.get(i, threshold) for i in range(3)], weights)
         assert {key: CATALOGUE[key].reads[LabelSets](sets) for key in expected} == pytest.approx(expected)

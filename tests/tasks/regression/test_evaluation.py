@@ -12,18 +12,18 @@ COUNTS = np.random.default_rng(1).integers(0, 9, 250)
 
 
 def notes(predictions):
-    return [each.text for each in evaluate(predictions, FRESH).findings_on("result")]
+    return [finding.text for finding in evaluate(predictions, FRESH).findings_on("result")]
 
 
 @pytest.mark.parametrize("more", [{}, {"weight": COUNTS / 3}], ids=["plain", "weighted"])
-def test_the_model_and_the_baseline_agree_with_scikit_learn(more):
-    predictions = noisy_numbers(250, **more)
+def test_the_model_and_the_baseline_agree_with_scikit_learn(extra_columns):
+    predictions = noisy_numbers(250, **extra_columns)
     model, truth, weights = predictions.models[0], predictions.truth, predictions.sample_weight
     functions = {"mse": sk.mean_squared_error, "mae": sk.mean_absolute_error, "r2": sk.r2_score}
 
     def expected(predicted):
         return pytest.approx(
-            {key: f(truth, predicted, sample_weight=weights) for key, f in functions.items()}
+            {key: function(truth, predicted, sample_weight=weights) for key, function in functions.items()}
         )
 
     evaluation = evaluate(predictions, FRESH)
@@ -32,7 +32,7 @@ def test_the_model_and_the_baseline_agree_with_scikit_learn(more):
     assert baseline_values(evaluation, tuple(functions)) == expected(mean)
 
 
-def test_the_worst_rows_are_one_in_a_hundred_rounded_up():
+def test_the_largest_errors_are_one_percent_of_rows_rounded_up():
     predictions = noisy_numbers(250)
     squares = (predictions.models[0].predicted - predictions.truth) ** 2
     worst = largest_errors_of(evaluate(predictions, FRESH))
@@ -40,31 +40,32 @@ def test_the_worst_rows_are_one_in_a_hundred_rounded_up():
     assert worst.share_of_error == pytest.approx(np.sort(squares)[-3:].sum() / squares.sum())
 
 
-def test_the_worst_share_of_counted_rows_is_that_of_the_rows_written_out():
+def test_a_count_column_gives_the_same_error_share_as_repeated_rows():
     counted = noisy_numbers(250, count=COUNTS)
     squares = np.repeat((counted.models[0].predicted - counted.truth) ** 2, counted.count.astype(int))
     share = np.sort(squares)[len(squares) // -100 :].sum() / squares.sum()
     assert largest_errors_of(evaluate(counted, FRESH)).share_of_error == pytest.approx(share)
 
 
-def test_the_rows_that_leave_a_metric_undefined_are_named_with_its_value_over_the_rest():
+def test_an_undefined_metric_names_its_rows_and_its_value_on_the_rest():
     predictions = pair("regression", [10, 0, 20, 4], [11, 1, 25, -2])
     first, second = predictions.table.row_numbers(np.array([1, 3]))
     rmsle = sk.root_mean_squared_log_error([10, 0, 20], [11, 1, 25])
     assert notes(predictions) == [
-        f"MAPE is undefined: the true value is 0 in 1 row (row {first}). Over the other 3 rows it is 0.617.",
+        f"MAPE is undefined: the true value is 0 in 1 row (row {first}). "
+        "On the remaining 3 rows, it is 0.617.",
         f"RMSLE is undefined: the prediction is -1 or less in 1 row (row {second}). "
-        f"Over the other 3 rows it is {rmsle:.3f}.",
+        f"On the remaining 3 rows, it is {rmsle:.3f}.",
     ]
 
 
 def test_a_model_worse_than_the_mean_gets_a_warning():
     assert notes(pair("regression", [1, 2, 3], [3, 2, 1])) == [
-        "R² is -3.000, under 0: always predicting the mean would do better."
+        "R² is -3.000. A negative R² is worse than always predicting the mean."
     ]
 
 
 @pytest.mark.parametrize(("kind", "tolerance"), [("absolute", 0.1), ("relative", 10)])
-def test_a_miss_of_exactly_the_tolerance_is_within_it_as_on_paper(kind, tolerance):
+def test_an_error_equal_to_the_tolerance_is_within_it_despite_rounding(kind, tolerance):
     predictions = pair("regression", [1, 1, 1], [1.1, 0.9, 1.100001])
     assert tolerance_of(evaluate(predictions, FRESH), kind).rows_within(tolerance) == 2

@@ -10,12 +10,12 @@ pytestmark = pytest.mark.filterwarnings("error")
 RELATIVE = FRESH.set(TOLERANCE_KIND, "relative")
 
 
-def test_a_large_file_is_drawn_as_a_density_and_says_what_is_off_the_chart():
+def test_a_large_file_is_drawn_as_a_density_and_reports_hidden_outliers():
     truth = np.linspace(1, 2, 3000)
-    chart = Explored(pair("regression", truth, np.append(truth[1:], 1e9))).charts["Predicted against true"]
+    chart = Explored(pair("regression", truth, np.append(truth[1:], 1e9))).charts["Predicted vs. true"]
     assert [trace["type"] for trace in chart.data] == ["scatter", "heatmap", "scatter"]
     assert chart.layout["yaxis"]["range"][1] < 5
-    assert "Off the chart: 1 row." in chart.caption
+    assert "Outliers not shown: 1 row." in chart.caption
 
 
 def test_large_values_that_differ_little_keep_their_digits():
@@ -25,7 +25,7 @@ def test_large_values_that_differ_little_keep_their_digits():
     assert figure["layout"]["xaxis"]["title"]["text"] == "True value minus 1,000,000,000"
 
 
-def test_a_relative_band_pinches_at_zero():
+def test_a_relative_band_has_zero_width_at_zero():
     page = Explored(pair("regression", [-10, 5, 10], [-9, 4, 12]), RELATIVE)
     frame = page.panels["tolerance"].stops.frame(20)
     x, y = np.array(frame["band_x"]), np.array(frame["band_y"])

@@ -40,7 +40,7 @@ def test_the_hard_cases_get_their_values_and_their_notes(capsys):
         assert case.get("tell_the_user", "") in " ".join(result["notes"])
 
 
-def test_every_score_has_a_signature_and_none_needs_a_model_unasked():
+def test_every_default_metric_has_a_signature_and_needs_no_model():
     model, notes = scored(texts_of(reference=REFERENCES, prediction=OUTPUTS))
     assert model["metrics"].keys() == model["signatures"].keys() >= {"bleu", "rouge_lsum", "exact_match"}
     assert not model["metrics"].keys() & {"bertscore", "moverscore", "similarity", "perplexity"}
@@ -58,10 +58,10 @@ def test_scoring_text_does_not_import_torch():
 def test_bleus_options_reach_the_score_and_its_signature():
     settings = Settings().set(LOWERCASE, True).set(SMOOTHING, "add-k").set(TOKENIZE, "char")
     model, _ = scored(texts_of(reference=REFERENCES, prediction=OUTPUTS), settings)
-    theirs = sacrebleu.corpus_bleu(
+    expected = sacrebleu.corpus_bleu(
         OUTPUTS, [REFERENCES], lowercase=True, smooth_method="add-k", tokenize="char"
     )
-    assert model["metrics"]["bleu"] == pytest.approx(theirs.score / 100)
+    assert model["metrics"]["bleu"] == pytest.approx(expected.score / 100)
     assert model["signatures"]["bleu"].endswith("case:lc|eff:no|tok:char|smooth:add-k[1]")
 
 
@@ -72,14 +72,21 @@ def test_a_count_stands_for_repeated_rows():
     assert scored(counted)[0]["metrics"] == pytest.approx(scored(repeated)[0]["metrics"])
 
 
-def test_a_few_chinese_rows_among_english_ones_bring_a_warning():
+def test_a_few_chinese_rows_among_english_ones_get_a_warning():
     texts = ["many plain English words stand in this row"] * 40 + ["今天下雨"]
-    assert "13a tokeniser cannot cut Chinese" in scored(texts_of(reference=texts, prediction=texts))[1]
+    assert "13a tokeniser cannot split Chinese" in scored(texts_of(reference=texts, prediction=texts))[1]
 
 
-def test_answers_of_one_word_bring_the_reasons_for_their_zeros():
+def test_zero_scores_on_one_word_texts_are_explained():
     notes = scored(texts_of(reference=["Oslo", "Rome"], prediction=["Oslo", "Bern"]))[1]
-    assert "BLEU is 0 because" in notes and "ROUGE-2 is 0 for the right answer in 1 row" in notes
+    assert "BLEU is 0 because" in notes and "ROUGE-2 is 0 in 1 row" in notes
+
+
+def test_short_texts_get_no_bleu_warning_once_bleu_is_deselected():
+    predictions = texts_of(reference=["Oslo", "Rome"], prediction=["Oslo", "Bern"])
+    for metrics, is_warned in ((("bleu", "rouge_l"), True), (("rouge_l",), False)):
+        findings = evaluate(predictions, Settings(metrics=metrics)).findings
+        assert any(finding.code == "too-short-for-bleu" for finding in findings) == is_warned
 
 
 def test_log_probabilities_alone_give_perplexity_alone():
@@ -92,7 +99,7 @@ def test_a_summed_loss_and_a_token_count_give_perplexity():
     assert model["metrics"] == pytest.approx({"perplexity": 4})
 
 
-def test_a_row_without_a_reference_does_not_cost_a_file_with_log_probabilities_its_bleu():
+def test_bleu_is_still_computed_when_a_row_with_log_probabilities_has_no_reference():
     predictions = texts_of(
         reference=[REFERENCES[0], ""], prediction=REFERENCES, token_logprobs=[[-1.0], [-2.0]]
     )
@@ -115,7 +122,7 @@ def test_log_probabilities_are_shown_with_the_tokens_that_fit_them(tokens, expec
 
 
 @pytest.mark.parametrize("long", ["字" * 20_001, "a" * 200_001], ids=["words", "characters"])
-def test_a_huge_text_is_refused_by_its_row_in_the_file(long):
+def test_a_text_that_is_too_long_is_rejected_with_its_row_number(long):
     predictions = texts_of(reference=["", "a b", "c d"], prediction=["left out", "a b", long])
     with pytest.raises(InputError, match=r"^Row 3 has a text of"):
         scored(predictions)

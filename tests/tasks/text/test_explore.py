@@ -12,7 +12,7 @@ from dashboard.display.live.mount import mount, runs
 from dashboard.progress import silent
 from dashboard.settings import Settings
 from dashboard.tasks.registry import evaluate
-from dashboard.tasks.text import language_models, pairs, reasons, worst_first
+from dashboard.tasks.text import explanations, language_models, pairs, worst_first
 from dashboard.tasks.text.explore import explore
 from tests.pretrained import no_hub, tiny_models
 from tests.task_files import sample
@@ -22,7 +22,7 @@ __all__ = ["no_hub", "tiny_models"]
 
 
 class Page:
-    """The view as the app would draw it, with slow work done and folds open."""
+    """The Explore page as the app would render it, with slow work finished and folds open."""
 
     def __init__(self, predictions, settings=None):
         self.predictions, self.settings = predictions, settings or Settings()
@@ -41,8 +41,10 @@ class Page:
             yield from self._flat(block if isinstance(block, list) else getattr(block, "blocks", ()))
 
     def find(self, kind, name):
-        named = (each for each in self.blocks if isinstance(each, kind))
-        return next(each for each in named if name in (each.label if hasattr(each, "label") else each.title))
+        of_kind = (block for block in self.blocks if isinstance(block, kind))
+        return next(
+            block for block in of_kind if name in (block.label if hasattr(block, "label") else block.title)
+        )
 
     def after(self, apply, *value):
         return Page(self.predictions, apply(self.settings, *value))
@@ -64,7 +66,7 @@ def short():
     return texts_of(reference=["a b c d", "e f g h"], prediction=["a b c d", "e f x h"])
 
 
-def test_the_lead_and_the_table_give_each_systems_bleu(translations):
+def test_the_headline_and_the_table_give_each_systems_bleu(translations):
     references = [[row[0] for row in translations.truth]]
     first, second = (
         f"{sacrebleu.corpus_bleu(list(model.predicted), references, tokenize='zh').score / 100:.3f}"
@@ -72,31 +74,30 @@ def test_the_lead_and_the_table_give_each_systems_bleu(translations):
     )
     page = Page(translations, Settings(model="system_b"))
     assert (
-        page.blocks[0].text
-        == f"BLEU is {second} for system_b over 30 texts. That is behind system_a, at {first}."
+        page.blocks[0].text == f"BLEU is {second} for system_b on 30 texts. The best is system_a, at {first}."
     )
-    assert [(cell.text, cell.strong) for cell in page.find(b.Table, "Every system").rows[0][1:]] == [
+    assert [(cell.text, cell.strong) for cell in page.find(b.Table, "All systems").rows[0][1:]] == [
         (first, True),
         (second, False),
     ]
 
 
 def test_the_pages_of_rows_run_from_worst_to_best(translations):
-    theirs = [
+    expected = [
         sacrebleu.sentence_bleu(output, list(references), tokenize="zh").score
         for references, output in zip(translations.truth, translations.models[0].predicted, strict=True)
     ]
-    page, seen = Page(translations), []
+    page, rows = Page(translations), []
     for _ in range(4):
-        seen += page.ranked_rows()
+        rows += page.ranked_rows()
         page = page.after(page.find(b.Switch, "of 30").apply, "Next")
-    assert sorted(seen) == list(range(2, 32))
-    assert [theirs[row - 2] for row in seen] == pytest.approx(sorted(theirs))
+    assert sorted(rows) == list(range(2, 32))
+    assert [expected[row - 2] for row in rows] == pytest.approx(sorted(expected))
 
 
 def test_a_click_on_a_dot_opens_that_systems_nearest_text(translations):
     page = Page(translations)
-    page = page.after(page.find(b.Chart, "Spread").on_click, [-0.01, 1.1])
+    page = page.after(page.find(b.Chart, "Score distribution").on_click, [-0.01, 1.1])
     assert page.settings.model == "system_b"
     assert translations.models[1].predicted[int(page.opened()) - 2] == ""
 
@@ -106,16 +107,16 @@ def test_a_row_that_is_not_there_opens_the_worst_and_says_so(short):
     assert page.opened() == 2 and "Row 99 is not among" in page.html
 
 
-def test_the_matched_runs_are_marked_in_both_texts(short):
-    page = Page(short, Settings().set(reasons.ORDER, "2"))
+def test_matched_ngrams_are_highlighted_in_both_texts(short):
+    page = Page(short, Settings().set(explanations.ORDER, "2"))
     bleu, rouge = re.findall(r"<dl.*?</dl>", page.html)[:2]
     assert "".join(re.findall(r">(\w)</mark>", bleu)) == "efef"
     assert "".join(re.findall(r">(\w)</mark>", rouge)) == "efhefh"
 
 
 def test_the_page_says_that_a_negation_and_a_swap_beat_a_paraphrase(translations):
-    assert "both outscore it on every one of these metrics" in Page(translations).html
-    assert list(translations.models[0].predicted[:3]) == list(pairs.PROBES.values())
+    assert "score higher on all of these metrics" in Page(translations).html
+    assert list(translations.models[0].predicted[:3]) == list(pairs.EXAMPLE_OUTPUTS.values())
 
 
 @pytest.mark.parametrize(
@@ -130,7 +131,7 @@ def test_the_page_says_that_a_negation_and_a_swap_beat_a_paraphrase(translations
 )
 def test_a_typed_pair_is_scored_or_explained(short, reference, output, expected):
     page = Page(short, Settings().set(pairs.REFERENCE, reference).set(pairs.OUTPUT, output))
-    assert expected in page.html.split("Try a pair")[1]
+    assert expected in page.html.split("Try your own texts")[1]
 
 
 def test_markup_in_a_text_stays_text():
@@ -139,7 +140,7 @@ def test_markup_in_a_text_stays_text():
     assert "<img" not in html and "&lt;img" in html and "&amp;amp;" in html
 
 
-def test_the_most_perplexing_text_comes_first_and_its_tokens_are_shaded():
+def test_the_highest_perplexity_comes_first_and_its_tokens_are_shaded():
     page = Page(texts_of(prediction=["a b", "c d", ""], token_logprobs=[[-1.0, -1.0], [-0.1, -20.0], []]))
     assert page.ranked_rows() == [2, 1, 3]
     assert re.findall(r"--surprise:([\d.]+)[^>]*> ?(\w)", page.html) == [("0.01", "c"), ("1.00", "d")]
@@ -154,7 +155,7 @@ def test_every_texts_scores_can_be_downloaded(short):
 
 
 def test_with_no_metric_picked_the_page_asks_for_one(short):
-    assert "Pick a metric" in Page(short, Settings(metrics=())).html
+    assert "Select a metric" in Page(short, Settings(metrics=())).html
 
 
 def test_without_the_extra_the_metrics_are_listed_with_the_command(short, monkeypatch):
@@ -182,24 +183,25 @@ def test_the_size_of_another_model_is_looked_up_before_it_is_offered(short, no_h
     monkeypatch.setattr("huggingface_hub.snapshot_download", sizes)
     page = Page(short)
     assert (
-        "Download 42 MB and add perplexity" in page.after(page.find(b.Button, "Look up the size").apply).html
+        "Download 42 MB and add perplexity"
+        in page.after(page.find(b.Button, "Check the download size").apply).html
     )
 
 
-def test_a_click_adds_the_models_scores_with_the_map_and_the_surprise(short, tiny_models):
+def test_a_click_adds_model_based_metrics_with_their_token_views(short, tiny_models):
     page = Page(short)
     for label in ("Add BERTScore", "Add perplexity"):
         page = page.after(page.find(b.Button, label).apply)
     assert {"bleu", "bertscore", "moverscore", "similarity", "perplexity"} <= set(
         re.findall(r'data-metric="(\w+)"', page.html)
     )
-    chart = page.find(b.Chart, "Token by token")
+    chart = page.find(b.Chart, "Token similarity")
     cells, rings, _ = chart.data
     assert chart.layout["xaxis"]["ticktext"] == ["[CLS]", "e", "f", "x", "h", "[SEP]"]
     assert [row.index(max(row)) for row in cells["z"][1:-1]] == list(rings["x"])
     assert "The mean distance is" in page.after(chart.switch.apply, "transport").html
     assert "be-surprise" in page.html
-    assert "idf:yes" in page.after(page.find(b.Toggle, "idf").apply, True).html
+    assert "idf:yes" in page.after(page.find(b.Toggle, "IDF").apply, True).html
 
 
 def test_an_empty_output_can_be_opened_beside_the_models_scores(tiny_models):
@@ -208,7 +210,7 @@ def test_an_empty_output_can_be_opened_beside_the_models_scores(tiny_models):
     assert page.opened() == 1 and "<i>empty</i>" in page.html
 
 
-def test_a_systems_own_perplexity_stays_when_anothers_cannot_be_had(monkeypatch):
+def test_perplexity_from_the_file_is_shown_when_another_system_has_none(monkeypatch):
     monkeypatch.setattr(language_models, "is_installed", lambda: False)
     texts = ["a b c", "d e f"]
     predictions = texts_of(
@@ -216,5 +218,5 @@ def test_a_systems_own_perplexity_stays_when_anothers_cannot_be_had(monkeypatch)
     )
     for model in predictions.models:
         page = Page(predictions, Settings(metrics=("perplexity",), model=model.name))
-        assert [row[1].text for row in page.find(b.Table, "Every system").rows] == ["2.718", "undefined"]
-        assert "Perplexity" not in page.html.split("Try a pair")[1].split("Signature")[0]
+        assert [row[1].text for row in page.find(b.Table, "All systems").rows] == ["2.718", "undefined"]
+        assert "Perplexity" not in page.html.split("Try your own texts")[1].split("Signature")[0]

@@ -32,7 +32,7 @@ def test_a_named_encoder_serves_every_script_unless_another_is_named(monkeypatch
     monkeypatch.setenv("BREAKEVEN_MULTILINGUAL_ENCODER_LAYER", "3")
     assert models.encoder_for("你好") == PretrainedModel("models/mine", layer=3)
     monkeypatch.setenv("BREAKEVEN_ENCODER_LAYER", "last")
-    with pytest.raises(InputError, match="BREAKEVEN_ENCODER_LAYER is 'last'"):
+    with pytest.raises(InputError, match="Invalid BREAKEVEN_ENCODER_LAYER 'last'"):
         models.encoder_for("hello")
 
 
@@ -42,18 +42,23 @@ def test_a_text_gets_the_same_vectors_alone_as_in_a_batch(tiny_models):
     np.testing.assert_allclose(batched.last_layer, alone.last_layer, atol=1e-5)
 
 
-def test_pieces_and_punctuation_are_not_moved_and_special_names_are_text(tiny_models):
+def test_subwords_and_punctuation_have_no_mover_weight_and_special_tokens_are_escaped(tiny_models):
     (text,) = models.embed(models.encoder_for("a"), ["ab, [SEP]"])
     assert text.tokens == ["[CLS]", "a", "##b", ",", "[", "s", "##e", "##p", "]", "[SEP]"]
-    assert list(np.flatnonzero(text.is_moved)) == [0, 1, 5, 9]
+    assert list(np.flatnonzero(text.has_mover_weight)) == [0, 1, 5, 9]
     assert list(np.flatnonzero(~text.is_text)) == [0, 9]
 
 
-def test_a_text_is_cut_at_the_models_limit_and_says_so(tiny_models):
+def test_a_text_is_marked_as_truncated_at_the_maximum_length(tiny_models):
     fits, too_long = models.embed(models.encoder_for("a"), ["a " * 62, "a " * 63])
-    assert (fits.cut, too_long.cut, too_long.ids) == (False, True, fits.ids)
+    assert (fits.truncated, too_long.truncated, too_long.ids) == (False, True, fits.ids)
     empty, fits, too_long = models.score_tokens(models.language_model(), ["", "a" * 63, "a" * 64])
-    assert (len(empty.logprobs), fits.cut, too_long.cut, len(too_long.logprobs)) == (0, False, True, 63)
+    assert (len(empty.logprobs), fits.truncated, too_long.truncated, len(too_long.logprobs)) == (
+        0,
+        False,
+        True,
+        63,
+    )
 
 
 def test_a_first_word_gets_the_space_that_a_byte_level_encoder_expects(tiny_models):
@@ -62,12 +67,12 @@ def test_a_first_word_gets_the_space_that_a_byte_level_encoder_expects(tiny_mode
 
 
 def test_a_layer_that_the_model_lacks_is_refused(tiny_models):
-    with pytest.raises(InputError, match="has 2 layers"):
+    with pytest.raises(InputError, match="has only 2 layers"):
         models.embed(PretrainedModel(str(tiny_models / "encoder"), layer=5), ["a"])
 
 
 def test_an_encoder_is_refused_as_a_language_model(tiny_models):
-    with pytest.raises(InputError, match="left-to-right"):
+    with pytest.raises(InputError, match="causal language model"):
         models.score_tokens(PretrainedModel(str(tiny_models / "encoder")), ["a"])
 
 
@@ -95,7 +100,7 @@ def test_nothing_is_fetched_unless_a_download_is_asked_for(monkeypatch):
     assert attempts == []
 
 
-def test_a_download_that_breaks_off_is_explained_and_does_not_count_as_done(monkeypatch, tmp_path):
+def test_an_interrupted_download_is_reported_and_is_not_complete(monkeypatch, tmp_path):
     needs_extra()
 
     def broken(name, allow_patterns, **_):
@@ -107,7 +112,7 @@ def test_a_download_that_breaks_off_is_explained_and_does_not_count_as_done(monk
 
     monkeypatch.setattr("huggingface_hub.snapshot_download", broken)
     monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_: str(tmp_path / "config.json"))
-    with pytest.raises(InputError, match=r"nothing could not be downloaded.*Check the connection"):
+    with pytest.raises(InputError, match=r"nothing could not be downloaded.*check the connection"):
         models.download(PretrainedModel("nobody/nothing"))
     assert not models.is_downloaded(PretrainedModel("nobody/nothing"))
 

@@ -47,7 +47,7 @@ def test_each_distinct_text_is_embedded_once_for_all_systems_metrics_options_and
     monkeypatch.setattr(
         language_models, "embed", lambda model, texts: embedded.extend(texts) or embed(model, texts)
     )
-    monkeypatch.setattr(model_scores, "CHARACTERS_AT_ONCE", 1)
+    monkeypatch.setattr(model_scores, "CHARACTERS_PER_BATCH", 1)
     predictions = texts_of(
         reference=["a b", "c d", "a b"], output_a=["a b", "e", "f"], output_b=["f", "e", "c d"]
     )
@@ -66,7 +66,7 @@ def test_a_row_takes_its_best_reference_and_an_empty_output_scores_zero(tiny_mod
         assert scores.by_row(key) == pytest.approx([1, 0]), key
 
 
-def test_idf_weighs_each_token_by_its_rarity_among_the_references(tiny_models):
+def test_idf_weights_are_computed_from_the_references(tiny_models):
     predictions = texts_of(reference=["a b", "a c", "a c"], prediction=["b d c", "a c", "a c"])
     truth, output = language_models.embed(language_models.encoder_for("a"), ["a b", "b d c"])
     weights = {"reference_weight": [0, 0, 1, 0], "candidate_weight": np.log([1, 4 / 2, 4 / 1, 4 / 3, 1])}
@@ -78,14 +78,14 @@ def test_idf_weighs_each_token_by_its_rarity_among_the_references(tiny_models):
 def test_idf_over_one_reference_is_undefined_rather_than_perfect(tiny_models):
     predictions = texts_of(reference=["a b"], prediction=["c"])
     result = score(evaluate(predictions, ALL.set(IDF, True)), KEYS)
-    assert "idf" in result["models"]["prediction"]["undefined"]["bertscore"]
+    assert "IDF" in result["models"]["prediction"]["undefined"]["bertscore"]
 
 
-def test_cut_texts_are_counted_and_their_rows_named(tiny_models):
+def test_truncated_texts_are_counted_and_their_rows_named(tiny_models):
     predictions = texts_of(reference=["a b", "a " * 80, "c"], prediction=["a", "a", "c " * 80])
     result = score(evaluate(predictions, ALL), KEYS)
-    assert result["models"]["prediction"]["truncated_rows"] == 2
-    assert [note.split("That affects ")[1] for note in result["notes"] if "were cut" in note] == [
+    assert result["models"]["prediction"]["cut_rows"] == 2
+    assert [note.split("This affects ")[1] for note in result["notes"] if "were truncated" in note] == [
         "2 rows: 2 and 3.",
         "1 row: 3.",
     ]
@@ -110,7 +110,9 @@ def test_without_the_extra_the_reason_is_the_command_that_installs_it(monkeypatc
     monkeypatch.setattr(language_models, "is_installed", lambda: False)
     model = printed(capsys, file, *(f"--metric={key}" for key in ("exact_match", *KEYS)))
     assert model["metrics"] == {"exact_match": 0.5, **dict.fromkeys(KEYS)}
-    assert model["undefined"] == dict.fromkeys(KEYS, 'it needs the text extra: pip install ".[text]"')
+    assert model["undefined"] == dict.fromkeys(
+        KEYS, 'it needs the optional text dependencies (pip install ".[text]")'
+    )
 
 
 def test_a_failed_download_is_explained_and_the_other_metrics_stay(no_hub, file, capsys):

@@ -52,7 +52,7 @@ def download_requested(predictions: Predictions, progress: Progress) -> None:
     requested.clear()
 
 
-def model_offers(evaluation: Evaluation, only_selected: bool = False) -> list[Drawn]:
+def add_metric_buttons(evaluation: Evaluation, only_selected: bool = False) -> list[Drawn]:
     """Return a button for each group of metrics not yet computed, after any errors from its model."""
     predictions, selected = evaluation.predictions, selected_model_summaries(evaluation)
     kinds = selected if only_selected else available_model_summaries(evaluation)
@@ -69,14 +69,14 @@ def model_offers(evaluation: Evaluation, only_selected: bool = False) -> list[Dr
         )
         finding = Finding("no-text-extra", "warning" if selected else "info", "analyst", text, None)
         return [*finding_blocks([finding])]
-    buttons = [_offer_button(evaluation, kind, kind in selected) for kind in not_computed]
+    buttons = [_add_button(evaluation, kind, kind in selected) for kind in not_computed]
     errors = [
         ModelError(reason) for kind in not_computed for reason in model_scores.failures(predictions, kind)
     ]
     return [*(Sentence(for_page(error.message), "error") for error in errors), Inline(buttons)]
 
 
-def _offer_button(evaluation: Evaluation, kind: type, is_selected: bool) -> Button:
+def _add_button(evaluation: Evaluation, kind: type, is_selected: bool) -> Button:
     predictions = evaluation.predictions
     results, missing = model_scores.model_results(predictions), model_scores.missing_models(predictions, kind)
     models = model_scores.models_for(predictions, kind)
