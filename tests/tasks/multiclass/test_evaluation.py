@@ -24,7 +24,7 @@ def macro_micro_explanation(table):
     return classes.macro_micro_explanation(evaluation, evaluation.summary(Contingency).class_counts)
 
 
-@pytest.mark.parametrize("more", [{}, {"weight": WEIGHTS}], ids=["plain", "weighted"])
+@pytest.mark.parametrize("extra_columns", [{}, {"weight": WEIGHTS}], ids=["plain", "weighted"])
 def test_metrics_and_each_class_agree_with_scikit_learn(extra_columns):
     predictions = scored_classes(300, ["ash", "elm", "oak", "yew"], **extra_columns)
     model, truth, weighting = (

@@ -38,7 +38,7 @@ def test_a_matrix_too_large_to_draw_can_be_downloaded():
     assert cells.tolist() == [[*cell, full[*cell]] for cell in np.argwhere(full).tolist()]
 
 
-@pytest.mark.parametrize(("choice", "way"), [("row %", "true"), ("column %", "pred"), ("all %", "all")])
+@pytest.mark.parametrize(("choice", "normalize"), [("row %", "true"), ("column %", "pred"), ("all %", "all")])
 def test_the_normalised_matrix_agrees_with_scikit_learn(choice, normalize):
     predictions = noisy_groups("multiclass", 200, 3)
     texts = Explored(predictions).press(choice).charts["Confusion matrix"].data[0]["text"]
@@ -54,6 +54,6 @@ def test_scores_that_are_not_probabilities_still_rank_and_abstain():
 
 
 def test_zooming_keeps_every_break_even_point_visible():
-    chart = Explored(sample("digits")).press("corner").charts["Precision-recall curves"]
+    chart = Explored(sample("digits")).press("on").charts["Precision-recall curves"]
     lowest = min(trace["y"][0] for trace in chart.data if trace.get("meta") == "bep")
     assert 0.5 < chart.layout["yaxis"]["range"][0] < lowest

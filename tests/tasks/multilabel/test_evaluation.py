@@ -32,7 +32,7 @@ def predicted_labels(predictions, settings):
     return predictions_at(evaluation, thresholds_of(evaluation))
 
 
-@pytest.mark.parametrize("more", [{}, {"weight": WEIGHTS}], ids=["plain", "weighted"])
+@pytest.mark.parametrize("extra_columns", [{}, {"weight": WEIGHTS}], ids=["plain", "weighted"])
 def test_a_labels_own_threshold_wins_over_the_shared_one(extra_columns):
     predictions = scored_labels(200, NAMES, **extra_columns)
     model = predictions.models[0]

@@ -15,7 +15,7 @@ def notes(predictions):
     return [finding.text for finding in evaluate(predictions, FRESH).findings_on("result")]
 
 
-@pytest.mark.parametrize("more", [{}, {"weight": COUNTS / 3}], ids=["plain", "weighted"])
+@pytest.mark.parametrize("extra_columns", [{}, {"weight": COUNTS / 3}], ids=["plain", "weighted"])
 def test_the_model_and_the_baseline_agree_with_scikit_learn(extra_columns):
     predictions = noisy_numbers(250, **extra_columns)
     model, truth, weights = predictions.models[0], predictions.truth, predictions.sample_weight
