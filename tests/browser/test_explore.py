@@ -180,7 +180,7 @@ def test_returning_to_the_page_reuses_and_updates_its_plots(visitor):
 def test_the_introduction_and_the_metrics_are_above_the_fold(visitor):
     page = visitor.open().page
     for text in (
-        "judges a model from its predictions",
+        "evaluates a model from its predictions",
         "This is a sample",
         "Break-even point (BEP)",
         "never leaves",

@@ -41,7 +41,7 @@ def test_binary_text_does_not_swap_precision_and_recall_or_the_classes():
     assert page.tiles["ROC AUC"] == sk.roc_auc_score(ILL, SCORES)
     assert page.tiles["Average precision"] == sk.average_precision_score(ILL, SCORES)
     assert page.table("Predicted ill")["well"]["Predicted ill"] == FP
-    assert "rightwards are flagged" in page.chart("Score distributions").caption
+    assert "at or above the threshold are predicted positive" in page.chart("Score distributions").caption
     assert {name: pick(row, RATES) for name, row in page.table("Class").items()} == {
         "ill": RATES,
         "well": rates(~ILL, ~FLAGGED),
@@ -53,10 +53,10 @@ def test_binary_text_does_not_swap_precision_and_recall_or_the_classes():
 @pytest.mark.parametrize(
     ("true", "predicted", "name", "title"),
     [
-        ("ill", "ill", "caught (TP)", "True positives"),
-        ("ill", "well", "missed (FN)", "False negatives"),
-        ("well", "ill", "false alarms (FP)", "False positives"),
-        ("well", "well", "cleared (TN)", "True negatives"),
+        ("ill", "ill", "true positives", "True positives"),
+        ("ill", "well", "false negatives", "False negatives"),
+        ("well", "ill", "false positives", "False positives"),
+        ("well", "well", "true negatives", "True negatives"),
     ],
 )
 def test_a_cell_of_the_matrix_holds_the_rows_that_its_axes_and_its_name_say(true, predicted, name, title):
@@ -67,7 +67,7 @@ def test_a_cell_of_the_matrix_holds_the_rows_that_its_axes_and_its_name_say(true
         matrix = page.chart("Confusion matrix")
         cell = matrix.cell({"True class": true, "Predicted class": predicted})
         assert cell == [name, len(rows), len(rows) / whole.sum()]
-        assert f"each {normaliser}: a {share_of} adds up" in matrix.caption
+        assert f"by {normaliser}: {share_of}s sum to 100%" in matrix.caption
     opened = page.click("Confusion matrix", name)
     assert sorted(opened.listed(f"{title}: true class “{true}”, predicted “{predicted}”").index) == rows
 
@@ -98,7 +98,7 @@ def test_each_half_of_the_score_histogram_is_labelled_correctly(task, title, hig
         "abs(y) <= 1"
     )
     centre = {sign: np.average(half.x, weights=half.y) for sign, half in bars.groupby(bars.y > 0)}
-    assert centre[side[f"truly {high}"] > 0] > centre[side[f"truly {low}"] > 0]
+    assert centre[side[f"true class: {high}"] > 0] > centre[side[f"true class: {low}"] > 0]
 
 
 def test_each_column_of_the_thresholds_download_holds_what_its_header_says():
@@ -168,9 +168,7 @@ def test_multilabel_rates_and_counts_are_labelled_correctly():
     shown_text = page.text.numbers("Micro precision is # and micro recall is #. # of rows")
     assert shown_text == [micro["Precision"], micro["Recall"], sk.accuracy_score(truth, predicted)]
     for topic in TOPICS:
-        matrix = page.text.numbers(
-            f"{topic} true positives # false negatives # false positives # true negatives #"
-        )
+        matrix = page.text.numbers(f"{topic} true pos. # false neg. # false pos. # true neg. #")
         assert matrix == outcomes(truth[topic], predicted[topic])
 
 

@@ -100,12 +100,12 @@ def _pair_counts(table: Contingency, ari: float) -> list[Drawn]:
     both, true, predicted, total = (f"{size:,}" for size in pair_counts)
     expected, maximum = formatting.count(pair_counts.expected), formatting.count(pair_counts.maximum)
     steps = [
-        ("Same class and cluster (index)", _pair_sum("cell", table.cells), both, "pairs_both"),
+        ("Same class and cluster", _pair_sum("cell", table.cells), both, "pairs_both"),
         ("Same class", _pair_sum("class size", table.true_sizes), true, "pairs_true"),
         ("Same cluster", _pair_sum("cluster size", table.predicted_sizes), predicted, "pairs_predicted"),
         ("All pairs", f"C({formatting.count(table.total)}, 2)", total, "pairs_total"),
-        ("Expected index", f"{true} × {predicted} / {total}", expected, ""),
-        ("Maximum index", f"({true} + {predicted}) / 2", maximum, ""),
+        ("Expected by chance", f"{true} × {predicted} / {total}", expected, ""),
+        ("Maximum possible", f"({true} + {predicted}) / 2", maximum, ""),
     ]
     caption = "C(n, 2) = n(n − 1)/2 is the number of pairs among n rows."
     if maximum == expected:

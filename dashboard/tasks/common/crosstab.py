@@ -113,7 +113,7 @@ def examples(evaluation: Evaluation, crosstab: Crosstab) -> Listing:
 @cached
 def crosstab_blocks(evaluation: Evaluation, crosstab: Crosstab, cells_as: str) -> list[Drawn]:
     chart = crosstab.chart(cells_as)
-    chart = replace(chart, click_hint="Click a cell to list its rows.")
+    chart = replace(chart, click_hint="Click a cell for its rows.")
     return [chart, heatmap.excerpt_table(crosstab.excerpt)]
 
 

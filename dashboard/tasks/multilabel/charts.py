@@ -1,7 +1,7 @@
 """The slider that sets one threshold for all labels, and a small confusion matrix for each label."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -9,7 +9,6 @@ from markupsafe import Markup
 
 from dashboard.display import formatting
 from dashboard.display.blocks import Chart, Html, Slot
-from dashboard.display.charts.matrix import WORDS
 from dashboard.display.charts.scores import Scale, distribution_chart
 from dashboard.display.live.markup import tag
 from dashboard.display.live.stops import BEP_PIN, Frame, Mark, Stops
@@ -24,6 +23,7 @@ from metrics.label_sweep import sweep
 from metrics.multilabel import LabelSets
 
 MAX_STOPS, MAX_STOPS_IF_LARGE, LARGE_ROW_COUNT = 400, 200, 200_000
+CELL_NAMES = {"tp": "true pos.", "fn": "false neg.", "fp": "false pos.", "tn": "true neg."}
 PRESETS = {
     "bep": ("BEP", "The break-even point, where micro precision equals micro recall"),
     "f1": ("Best micro F1", "The shared threshold with the highest micro F1"),
@@ -75,24 +75,28 @@ def pooled_scores_chart(evaluation: Evaluation) -> Chart:
 def matrices_frame(sets: LabelSets, shown: Sequence[int]) -> dict[str, str]:
     """Return the values of the slots in `label_matrices`."""
     return {
-        f"{key}_{i}": formatting.count(getattr(sets.class_counts[i], key)) for i in shown for key in WORDS
+        f"{key}_{i}": formatting.count(getattr(sets.class_counts[i], key))
+        for i in shown
+        for key in CELL_NAMES
     }
 
 
-def label_matrices(names: Sequence[str], shown: Sequence[int], read: SlotReader) -> Html:
+def label_matrices(
+    names: Sequence[str], shown: Sequence[int], read: SlotReader, cell_names: Mapping[str, str] = CELL_NAMES
+) -> Html:
     """Return a 2×2 confusion matrix for each label, as HTML because a dozen live plots would lag."""
 
     def cell(key: str, label: int) -> Markup:
         value = read(f"{key}_{label}")
         slot = value.name if isinstance(value, Slot) else None
         count = tag("b", "" if slot else value, data_slot=slot, data_metric=f"{key}_{label}")
-        return tag("div", tag("span", WORDS[key]), count, style=f"--tone:var(--be-{key})")
+        return tag("div", tag("span", cell_names[key]), count, style=f"--tone:var(--be-{key})")
 
     cards = (
         tag(
             "div",
             tag("div", names[label], class_="be-title", title=names[label]),
-            *(cell(key, label) for key in WORDS),
+            *(cell(key, label) for key in CELL_NAMES),
             class_="be-label-matrix",
         )
         for label in shown

@@ -69,8 +69,8 @@ def strip_plot(metric: Metric, scores: Mapping[str, np.ndarray], colours: Mappin
     )
     sampled = max(map(len, scores.values())) > MAX_DOTS
     dots_caption = f"The dots are {MAX_DOTS} evenly spaced quantiles." if sampled else "Each dot is a text."
-    caption = f"{dots_caption} The box shows the quartiles and the median."
-    height, hint = 48 + max(130, 76 * len(scores)), "Click a dot to inspect that text."
+    caption = f"{dots_caption} The box shows the quartiles."
+    height, hint = 48 + max(130, 76 * len(scores)), "Click a dot to inspect it."
     return Chart("Score distribution", caption, data, layout, height, click_hint=hint, numbers=numbers)
 
 

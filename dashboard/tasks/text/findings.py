@@ -44,7 +44,7 @@ def _bleu_findings(evaluation: Evaluation) -> Iterator[Finding]:
     parts = counts.parts()
     if "bleu" in evaluation.chosen and not parts.totals[-1] and not parts.value:
         text = (
-            f"BLEU is 0 because every output has fewer than {MAX_ORDER} tokens. "
+            f"BLEU is 0 because no prediction has {MAX_ORDER} tokens. "
             "For texts this short, use BLEU-1, ROUGE or exact match."
         )
         yield Finding.warning("too-short-for-bleu", text)

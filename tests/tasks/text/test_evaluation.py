@@ -41,11 +41,12 @@ def test_the_hard_cases_get_their_values_and_their_notes(capsys):
 
 
 def test_every_default_metric_has_a_signature_and_needs_no_model():
-    model, notes = scored(texts_of(reference=REFERENCES, prediction=OUTPUTS))
+    predictions = texts_of(reference=REFERENCES, prediction=OUTPUTS)
+    model, _ = scored(predictions)
     assert model["metrics"].keys() == model["signatures"].keys() >= {"bleu", "rouge_lsum", "exact_match"}
     assert not model["metrics"].keys() & {"bertscore", "moverscore", "similarity", "perplexity"}
     assert model["bleu"]["matches"] == tuple(sacrebleu.corpus_bleu(OUTPUTS, [REFERENCES]).counts)
-    assert notes == ""
+    assert [finding.code for finding in evaluate(predictions, Settings()).findings] == ["few-rows"]
 
 
 def test_scoring_text_does_not_import_torch():
