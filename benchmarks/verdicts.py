@@ -16,7 +16,7 @@ import pandas as pd
 
 from benchmarks.timing import print_table
 from dashboard.evaluation import Evaluation, calibration
-from dashboard.evaluation.group_verdict import Voice, group_verdict, search_groups
+from dashboard.evaluation.group_verdict import group_verdict, search_groups
 from dashboard.evaluation.run_table import run_tables
 from dashboard.evaluation.scoreboard import Scoreboard, verdict
 from dashboard.evaluation.verdicts import FAULT, FINE, UNKNOWN
@@ -84,7 +84,7 @@ def groups(
         "unit": np.arange(rows) // 10,
     }
     evaluation = opened(columns, Settings(by=("region", "plan")), "unit" * in_units)
-    return group_verdict(search_groups(evaluation), Voice()).outcome
+    return group_verdict(search_groups(evaluation)).outcome
 
 
 def models(

@@ -1,4 +1,4 @@
-"""A table of results as LaTeX and as Markdown. Every name stays text."""
+"""Results tables as LaTeX and Markdown, with all text escaped."""
 
 import re
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ _GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi o pi rho varsigma sigma tau"
 )
 _MATHS = {
-    **{chr(ord("α") + at): f"\\{name}" for at, name in enumerate(_GREEK.split()) if name != "o"},
+    **{chr(ord("α") + offset): f"\\{name}" for offset, name in enumerate(_GREEK.split()) if name != "o"},
     **{"φ": r"\phi", "χ": r"\chi", "ψ": r"\psi", "ω": r"\omega", "Δ": r"\Delta", "Σ": r"\Sigma", "−": "-"},
     **{"±": r"\pm", "×": r"\times", "≥": r"\geq", "≤": r"\leq", "∞": r"\infty", "→": r"\to", "★": r"\star"},
 }
@@ -44,31 +44,31 @@ class PaperTable:
     header: Sequence[str]
     rows: Sequence[Sequence[PaperCell]]
     caption: str
-    words: int = 1
-    """So many columns hold words, and are set to the left in Markdown."""
+    text_columns: int = 1
+    """The number of leading columns that hold text, which Markdown aligns left."""
 
 
-def _one_line(text: str) -> str:
+def _single_line(text: str) -> str:
     return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text).split())
 
 
-def latex_text(text: str) -> str:
-    # Two hyphens in a row would be set as a dash.
+def escape_latex(text: str) -> str:
+    # Two hyphens in a row would be typeset as a dash.
     return re.sub(
         r"-(?=-)|[^-]",
-        lambda found: "-{}" if found[0] == "-" else LATEX.get(found[0], found[0]),
-        _one_line(text),
+        lambda match: "-{}" if match[0] == "-" else LATEX.get(match[0], match[0]),
+        _single_line(text),
     )
 
 
 def markdown_text(text: str) -> str:
-    return MARKDOWN.sub(r"\\\1", _one_line(text))
+    return MARKDOWN.sub(r"\\\1", _single_line(text))
 
 
 def to_latex(table: PaperTable, label: str) -> str:
     def line(cells: Sequence[PaperCell]) -> str:
         texts = (
-            rf"\textbf{{{latex_text(each.text)}}}" if each.bold else latex_text(each.text) for each in cells
+            rf"\textbf{{{escape_latex(cell.text)}}}" if cell.bold else escape_latex(cell.text) for cell in cells
         )
         return f"    {' & '.join(texts)} \\\\"
 
@@ -76,7 +76,7 @@ def to_latex(table: PaperTable, label: str) -> str:
         r"% Needs \usepackage{booktabs}",
         r"\begin{table}",
         r"  \centering",
-        rf"  \caption{{{latex_text(table.caption)}}}",
+        rf"  \caption{{{escape_latex(table.caption)}}}",
         rf"  \label{{{label}}}",
         rf"  \begin{{tabular}}{{l{'c' * (len(table.header) - 1)}}}",
         r"    \toprule",
@@ -93,11 +93,11 @@ def to_latex(table: PaperTable, label: str) -> str:
 def to_markdown(table: PaperTable) -> str:
     def line(cells: Sequence[PaperCell]) -> str:
         texts = (
-            f"**{markdown_text(each.text)}**" if each.bold else markdown_text(each.text) for each in cells
+            f"**{markdown_text(cell.text)}**" if cell.bold else markdown_text(cell.text) for cell in cells
         )
         return f"| {' | '.join(texts)} |"
 
-    rule = "|" + " --- |" * table.words + " ---: |" * (len(table.header) - table.words)
+    rule = "|" + " --- |" * table.text_columns + " ---: |" * (len(table.header) - table.text_columns)
     lines = [
         line([*map(PaperCell, table.header)]),
         rule,

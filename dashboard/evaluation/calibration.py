@@ -1,16 +1,28 @@
-"""Whether a model's probabilities can be taken at their word."""
+"""Calibration: whether predicted probabilities match the observed frequencies."""
 
 import math
 from collections.abc import Sequence
+from enum import Enum
 
 import numpy as np
 
+from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.evaluation.cache import cached
 from dashboard.evaluation.core import Evaluation, Forecast
 from dashboard.evaluation.intervals import sampling_of
-from dashboard.evaluation.verdicts import FAULT, FEWEST_UNITS_TO_JUDGE, FINE, UNKNOWN, Verdict, outcome_of
-from dashboard.phrases import uncapitalised
+from dashboard.evaluation.scarcity import scarcity
+from dashboard.evaluation.verdicts import (
+    FAULT,
+    FEWEST_UNITS_TO_JUDGE,
+    FINE,
+    UNKNOWN,
+    Verdict,
+    outcome_of,
+    p_equals,
+    sentences,
+    with_class_label,
+)
 from dashboard.settings import Option
 from metrics.calibration import (
     Calibration,
@@ -27,53 +39,97 @@ from metrics.uncertainty.interval import Z
 from metrics.uncertainty.miscalibration import miscalibration_p
 from metrics.uncertainty.reliability import Bin, Reliability, reliability
 
-BINS_OF = Option("calibration_bins", "fitted", ("fitted", "width", "rows"))
-"""Bins that suit the scores, or of equal width, or with as many rows each."""
-MEAN_GAP, PART_OF_THE_RATE = 0.03, 0.2
-"""The mean gap that matters: the first, or the second times the rarer outcome's rate where that is less."""
-LOCAL_GAP = 0.1
-"""A gap that matters in one bin alone."""
-_QUICK_EDGES = np.array([0, 0.003, 0.01, 0.03, 0.1, 0.3, 0.5, 0.7, 0.9, 0.97, 1])
-"""For ranking many labels without a sort of each."""
-ONE_SIDED = 0.8
-"""The share of the error that must lie one way for the scores to be said to lean that way."""
+BINNING = Option("calibration_bins", "fitted", ("fitted", "width", "rows"))
+"""Adaptive bins, bins of equal width, or quantile bins."""
+TOLERANCE_FRACTION, TOLERANCE_CAP = 0.2, 0.03
+"""The default tolerance is this fraction of the rarer outcome's frequency, up to the cap."""
+BIN_TOLERANCE = 0.1
+"""An error this large in a single bin is miscalibration, however small the mean error is."""
+DOMINANT_SHARE = 0.8
+"""The share of the total error that a pattern must explain to be named in the headline."""
+_FIXED_EDGES = np.array([0, 0.003, 0.01, 0.03, 0.1, 0.3, 0.5, 0.7, 0.9, 0.97, 1])
+"""Fixed bins let many labels be ranked without sorting the scores of each one."""
+
+
+class ErrorPattern(Enum):
+    """A kind of miscalibration: its headline, its headline for top-class confidence, and its lay summary."""
+
+    TOO_HIGH = (
+        "Miscalibrated: probabilities are too high.",
+        "Miscalibrated: the model is overconfident.",
+        "The model's probabilities are too high.",
+    )
+    TOO_LOW = (
+        "Miscalibrated: probabilities are too low.",
+        "Miscalibrated: the model is underconfident.",
+        "The model's probabilities are too low.",
+    )
+    TOO_EXTREME = (
+        "Miscalibrated: probabilities are too extreme.",
+        "Miscalibrated: confidence varies more than accuracy.",
+        "The model's probabilities are too extreme.",
+    )
+    TOO_MODERATE = (
+        "Miscalibrated: probabilities are too close to the mean.",
+        "Miscalibrated: confidence varies less than accuracy.",
+        "The model's probabilities are too cautious.",
+    )
+    MIXED = (
+        "Miscalibrated: some probabilities are too high and others too low.",
+        "Miscalibrated: overconfident in some ranges and underconfident in others.",
+        "Some of the model's probabilities are too high, and others too low.",
+    )
+    ONE_BIN = (
+        "Miscalibrated in one range of probabilities.",
+        "Miscalibrated in one range of confidence.",
+        "Some of the model's probabilities are far off.",
+    )
+
+    def __init__(self, headline: str, top_class_headline: str, lay_summary: str) -> None:
+        self.headline, self.top_class_headline, self.lay_summary = headline, top_class_headline, lay_summary
+
+
+def _uses_top_class(evaluation: Evaluation) -> bool:
+    return evaluation.model.grouped is None and evaluation.scores.ndim == 2
 
 
 def _outcomes_and_scores(evaluation: Evaluation) -> tuple[np.ndarray, np.ndarray]:
-    """Of the positive class or, where there is a column for each class, of the top one."""
+    """Return outcomes and probabilities for the positive class, or for each row's top class if multiclass."""
     truth, scores = evaluation.predictions.truth, evaluation.scores
     if (grouped := evaluation.model.grouped) is not None:
         return truth, np.ascontiguousarray(grouped["mean"])
-    return top_choice(truth, scores) if scores.ndim == 2 else (truth, scores)
+    return top_choice(truth, scores) if _uses_top_class(evaluation) else (truth, scores)
 
 
 @cached
-def _edges(evaluation: Evaluation, bins_of: str) -> np.ndarray:
+def _bin_edges(evaluation: Evaluation, binning: str) -> np.ndarray:
     predictions, (_, scores) = evaluation.predictions, _outcomes_and_scores(evaluation)
-    if bins_of == "fitted":
+    if binning == "fitted":
         return fitting_edges(scores, predictions.count)
-    return even_edges() if bins_of == "width" else quantile_edges(scores, predictions.sample_weight)
+    return even_edges() if binning == "width" else quantile_edges(scores, predictions.sample_weight)
 
 
 @cached
-def diagram_of(evaluation: Evaluation, bins_of: str, searched: int) -> Reliability:
+def reliability_diagram(evaluation: Evaluation, binning: str, n_labels: int) -> Reliability:
+    """Bin the probabilities. `n_labels` is the number of labels from which this one was picked as worst."""
     sampling = sampling_of(evaluation.predictions)
-    return reliability(*_outcomes_and_scores(evaluation), _edges(evaluation, bins_of), sampling, searched)
+    return reliability(*_outcomes_and_scores(evaluation), _bin_edges(evaluation, binning), sampling, n_labels)
 
 
 def p_of(forecast: Forecast) -> float:
-    return min(_p(forecast.evaluation) * forecast.searched, 1.0)
+    """Test for miscalibration, with a Bonferroni correction for the number of labels searched."""
+    return min(_uncorrected_p_value(forecast.evaluation) * forecast.searched, 1.0)
 
 
 @cached
-def _p(evaluation: Evaluation) -> float:
+def _uncorrected_p_value(evaluation: Evaluation) -> float:
     sampling = sampling_of(evaluation.predictions)
-    return miscalibration_p(*_outcomes_and_scores(evaluation), _edges(evaluation, "fitted"), sampling)
+    return miscalibration_p(*_outcomes_and_scores(evaluation), _bin_edges(evaluation, "fitted"), sampling)
 
 
 @cached
-def _has_too_few_units(evaluation: Evaluation) -> bool:
-    """An outcome that comes in a few bursts is mostly seen less often than its true rate."""
+def _has_too_few_clusters(evaluation: Evaluation) -> bool:
+    """Check whether an outcome occurs in so few clusters that its frequency is usually underestimated."""
     if evaluation.predictions.unit is None:
         return False
     outcomes, _ = _outcomes_and_scores(evaluation)
@@ -82,127 +138,187 @@ def _has_too_few_units(evaluation: Evaluation) -> bool:
 
 @cached
 def line_of(evaluation: Evaluation) -> tuple[float, float]:
-    """The slope and the intercept."""
+    """Return the calibration slope and intercept."""
     return recalibration(*_outcomes_and_scores(evaluation), evaluation.predictions.sample_weight)
 
 
 def forecast_of(evaluation: Evaluation) -> Forecast | str:
-    """The probabilities to check, or why there are none."""
+    """Return the probabilities to check, or the reason why there are none ("" if the task has none)."""
     if evaluation.task.calibration is None:
         return ""
     if not evaluation.has_scores:
-        return "these are predicted labels, with no probabilities"
+        return "the file has predicted labels but no probabilities"
     forecast = evaluation.task.calibration(evaluation)
     return forecast.evaluation.summary(Calibration).obstacle or forecast
 
 
-def _ends(each: Bin) -> tuple[float, float]:
-    return (each.interval.low, each.interval.high) if each.interval else (0.0, 1.0)
+def _interval(bin_: Bin) -> tuple[float, float]:
+    return (bin_.interval.low, bin_.interval.high) if bin_.interval else (0.0, 1.0)
 
 
-def _beyond_its_interval(each: Bin) -> float:
-    low, high = _ends(each)
-    return max(low - each.score, each.score - high)
+def _distance_from_interval(bin_: Bin) -> float:
+    """Return how far the mean probability lies outside the CI of the observed frequency."""
+    low, high = _interval(bin_)
+    return max(low - bin_.score, bin_.score - high)
 
 
-def _weight_of_its_gap(each: Bin) -> float:
-    return each.weight * _beyond_its_interval(each)
+def _most_influential(bins: Sequence[Bin]) -> Bin:
+    return max(bins, key=lambda bin_: bin_.weight * _distance_from_interval(bin_))
 
 
-def _mean_gap(bins: Sequence[Bin], *, independent: bool) -> tuple[float, float]:
-    """An estimate without what chance adds to each bin's gap, and an upper bound with it."""
-    weights, gaps = np.array([(each.weight, abs(each.share - each.score)) for each in bins]).T
-    errors = np.array([high - low for low, high in map(_ends, bins)]) / (2 * Z)
-    spread = math.hypot(*weights * errors) if independent else float(weights @ errors)
-    return float(weights @ np.sqrt(np.maximum(gaps**2 - errors**2, 0))), float(weights @ gaps) + Z * spread
+def _mean_error(bins: Sequence[Bin], *, independent: bool) -> tuple[float, float]:
+    """Return the mean calibration error with sampling noise removed, and the upper end of its 95% CI."""
+    weights, errors = np.array([(bin_.weight, abs(bin_.share - bin_.score)) for bin_ in bins]).T
+    standard_errors = np.array([high - low for low, high in map(_interval, bins)]) / (2 * Z)
+    combined = math.hypot(*weights * standard_errors) if independent else float(weights @ standard_errors)
+    debiased = np.sqrt(np.maximum(errors**2 - standard_errors**2, 0))
+    return float(weights @ debiased), float(weights @ errors) + Z * combined
 
 
-def _size(*rates: float) -> float:
-    """The mean gap that matters, by the first of these rates that is neither 0 nor 1."""
-    rarer = next((min(rate, 1 - rate) for rate in rates if 1e-12 < rate < 1 - 1e-12), 0.5)
-    return min(MEAN_GAP, PART_OF_THE_RATE * rarer)
+def _default_tolerance(observed_rate: float, predicted_rate: float) -> float:
+    """Scale the tolerance to the observed rate, or to the predicted rate if only one outcome occurs."""
+    usable = (rate for rate in (observed_rate, predicted_rate) if 1e-12 < rate < 1 - 1e-12)
+    rate = next(usable, 0.5)
+    return min(TOLERANCE_CAP, TOLERANCE_FRACTION * min(rate, 1 - rate))
 
 
 def verdict_of(forecast: Forecast) -> Verdict:
+    verdict = _verdict(forecast)
+    if forecast.searched == 1:
+        return with_class_label(verdict, forecast.evaluation.predictions.label)
+    label = phrases.clipped(forecast.evaluation.classes[1], 40)
+    return verdict.labelled(f"Worst label (“{label}”)", f"For the least reliable label, “{label}”")
+
+
+def _verdict(forecast: Forecast) -> Verdict:
     evaluation = forecast.evaluation
-    things = evaluation.independent()
-    too_few = f"There are too few {things} to tell whether {uncapitalised(forecast.subject)} can be trusted."
-    if _has_too_few_units(evaluation):
-        return Verdict(
-            UNKNOWN, too_few, f"One outcome comes from fewer than {FEWEST_UNITS_TO_JUDGE} of them, in effect."
+    if _has_too_few_clusters(evaluation):
+        reason = (
+            f"The test needs each outcome to occur in at least {FEWEST_UNITS_TO_JUDGE} clusters "
+            "of similar size."
         )
-    bins = diagram_of(evaluation, "fitted", forecast.searched).bins
-    p = p_of(forecast)
-    size = _size(*(sum(each.weight * getattr(each, which) for each in bins) for which in ("share", "score")))
-    gap, at_most = _mean_gap(bins, independent=evaluation.predictions.unit is None)
-    outcome = outcome_of(gap, at_most, p, size)
-    worst = max(bins, key=_weight_of_its_gap)
-    furthest = max(bins, key=_beyond_its_interval)
-    if outcome != FAULT and p < ALPHA and _beyond_its_interval(furthest) > LOCAL_GAP:
-        said = f"{forecast.subject} are far off in one range: {_example(forecast, furthest)}."
-        return Verdict(
-            FAULT, said, f"In one range, the smallest gap that matters is {formatting.points(LOCAL_GAP)}."
-        )
-    matters = f"The smallest mean gap that matters is {formatting.points(size)}."
-    if outcome == FAULT:
-        lean, sides = _lean(forecast, bins)
-        telling = [
-            each for each, side in zip(bins, sides, strict=True) if side * (each.score - each.share) >= 0
-        ]
-        said = (
-            f"{forecast.subject} {lean}: {_example(forecast, max(telling or bins, key=_weight_of_its_gap))}."
-        )
-        return Verdict(
-            outcome,
-            said,
-            f"Allowing for chance, they are off by about {formatting.points(gap)} on average. {matters}",
-        )
-    bound = f"These rows cannot rule out a mean gap of up to {formatting.points(min(at_most, 1))}. {matters}"
-    if outcome == FINE:
-        close = "are close to what happens" + (", though not exact" if p < ALPHA else "")
-        return Verdict(outcome, f"{forecast.subject} {close}.", bound)
-    if p < ALPHA:
-        said = f"{forecast.subject} are off by more than chance: {_example(forecast, worst)}."
-        return Verdict(outcome, f"{said} There are too few {things} to tell whether that matters.", bound)
-    return Verdict(outcome, too_few, f"They are off by no more than chance explains. {bound}")
-
-
-def _lean(forecast: Forecast, bins: Sequence[Bin]) -> tuple[str, np.ndarray]:
-    """With 1 for each bin that shows it by being too high, -1 by being too low, and 0 by either."""
-    excess = np.array([each.weight * (each.score - each.share) for each in bins])
-    outwards = np.sign([each.score - sum(other.weight * other.score for other in bins) for each in bins])
-    leans = (
-        (forecast.too_high, np.ones(len(bins))),
-        (forecast.too_low, -np.ones(len(bins))),
-        ("are too extreme", outwards),
-        ("are too flat", -outwards),
+        return _inconclusive(evaluation, reason, "")
+    bins, p = reliability_diagram(evaluation, "fitted", forecast.searched).bins, p_of(forecast)
+    tolerance = evaluation.settings.tolerances.calibration or _default_tolerance(
+        sum(bin_.weight * bin_.share for bin_ in bins), sum(bin_.weight * bin_.score for bin_ in bins)
     )
-    clear = (each for each in leans if each[1] @ excess >= ONE_SIDED * np.abs(excess).sum())
-    return next(clear, ("are off both ways", np.zeros(len(bins))))
+    bin_tolerance = max(BIN_TOLERANCE, tolerance)
+    error, upper_bound = _mean_error(bins, independent=evaluation.predictions.unit is None)
+    outcome = outcome_of(error, upper_bound, p, tolerance)
+    numbers = (
+        f"Mean calibration error is {formatting.rounded(100 * error)} percentage points "
+        f"(95% CI up to {formatting.rounded(100 * min(upper_bound, 1))}, {p_equals(p)})."
+    )
+    details = _method(forecast, len(bins), tolerance, bin_tolerance)
+
+    def miscalibrated(pattern: ErrorPattern, example_bin: Bin) -> Verdict:
+        example, lay_example = _example(evaluation, example_bin)
+        headline = pattern.top_class_headline if _uses_top_class(evaluation) else pattern.headline
+        lay_summary = sentences(pattern.lay_summary, lay_example)
+        return Verdict(FAULT, headline, sentences(numbers, example), details, lay_summary)
+
+    if outcome == FAULT:
+        return miscalibrated(*_error_pattern(bins))
+    worst_bin = max(bins, key=_distance_from_interval)
+    if p < ALPHA and _distance_from_interval(worst_bin) > bin_tolerance:
+        return miscalibrated(ErrorPattern.ONE_BIN, worst_bin)
+    if outcome == FINE:
+        if p < ALPHA:
+            numbers += " The error is statistically significant, but within the tolerance."
+        lay_summary = "The model's probabilities are reliable: they closely match what actually happens."
+        return Verdict(FINE, "Well calibrated.", numbers, details, lay_summary)
+    if not p < ALPHA:
+        return _inconclusive(evaluation, numbers, details)
+    limit, (example, lay_example) = scarcity(evaluation), _example(evaluation, _most_influential(bins))
+    return Verdict(
+        UNKNOWN,
+        "Slightly miscalibrated.",
+        f"{numbers} With {limit.text}, it is unclear whether the error exceeds the tolerance.",
+        sentences(example, details),
+        f"The model's probabilities are somewhat off. {lay_example} "
+        f"With {limit.lay_text}, we cannot tell whether that matters.",
+    )
 
 
-def _example(forecast: Forecast, each: Bin) -> str:
-    said, happens = formatting.percents_apart(each.score, each.share)
-    return f"where it says {said}, {forecast.outcome} {happens} of the time"
+def _inconclusive(evaluation: Evaluation, numbers: str, details: str) -> Verdict:
+    limit = scarcity(evaluation)
+    lay_summary = f"With {limit.lay_text}, we cannot tell whether the model's probabilities are reliable."
+    return Verdict(UNKNOWN, f"Calibration is inconclusive with {limit.text}.", numbers, details, lay_summary)
+
+
+def _method(forecast: Forecast, n_bins: int, tolerance: float, bin_tolerance: float) -> str:
+    parts = [
+        "Mean calibration error is the weighted mean difference between predicted probability and observed "
+        f"frequency over {formatting.counted(n_bins, 'bin')}. Unlike ECE, it is corrected for sampling noise.",
+        "The p-value tests the hypothesis of perfect calibration.",
+        f"The tolerance is {formatting.rounded(tolerance)} for the mean error, "
+        f"and {formatting.rounded(bin_tolerance)} for the error in any one bin.",
+    ]
+    if _uses_top_class(forecast.evaluation):
+        parts.insert(0, "Confidence is the probability of each row's top class.")
+    if forecast.searched > 1:
+        parts.append(f"The p-value is corrected for testing {forecast.searched:,} labels (Bonferroni).")
+    return sentences(*parts)
+
+
+def _error_pattern(bins: Sequence[Bin]) -> tuple[ErrorPattern, Bin]:
+    """Return the first pattern that explains most of the error, and the bin that shows it best."""
+    excess = np.array([bin_.weight * (bin_.score - bin_.share) for bin_ in bins])
+    mean_score = sum(bin_.weight * bin_.score for bin_ in bins)
+    side_of_mean = np.sign([bin_.score - mean_score for bin_ in bins])
+    expected_signs = {
+        ErrorPattern.TOO_HIGH: np.ones(len(bins)),
+        ErrorPattern.TOO_LOW: -np.ones(len(bins)),
+        ErrorPattern.TOO_EXTREME: side_of_mean,
+        ErrorPattern.TOO_MODERATE: -side_of_mean,
+    }
+    for pattern, signs in expected_signs.items():
+        if signs @ excess >= DOMINANT_SHARE * np.abs(excess).sum():
+            matching = [bins[position] for position in np.flatnonzero(signs * excess >= 0)]
+            return pattern, _most_influential(matching or bins)
+    return ErrorPattern.MIXED, _most_influential(bins)
+
+
+def _example(evaluation: Evaluation, bin_: Bin) -> tuple[str, str]:
+    """Describe one bin in a sentence for analysts, and in one for lay readers."""
+    predicted, observed = formatting.percents_apart(bin_.score, bin_.share)
+    if _uses_top_class(evaluation):
+        return (
+            f"At a confidence of {predicted}, accuracy is {observed}.",
+            f"When it is {predicted} sure of its answer, it is right {observed} of the time.",
+        )
+    return (
+        f"At a predicted probability of {predicted}, {observed} of rows are positive.",
+        f"When it puts the chance at {predicted}, the outcome happens {observed} of the time.",
+    )
+
+
+def class_errors(evaluation: Evaluation) -> dict[str, float]:
+    """Return the one-vs-rest ECE of each class or label, worst first relative to its tolerance."""
+    return _ranked_class_errors(evaluation, evaluation.settings.tolerances.calibration)
 
 
 @cached
-def class_errors(evaluation: Evaluation) -> dict[str, float]:
-    """The ECE of each class or label against the rest. The worst for its rate is first."""
-    truth, weights, found = evaluation.predictions.truth, evaluation.predictions.sample_weight, []
-    for at, name in enumerate(evaluation.classes):
-        outcomes, scores = truth == at if truth.ndim == 1 else truth[:, at], evaluation.scores[:, at]
-        error = expected_calibration_error(Calibration.of(outcomes, scores, weights))
-        found.append((_how_bad(Calibration.of(outcomes, scores, weights, _QUICK_EDGES)), name, error))
-    return {name: error for _, name, error in sorted(found, key=lambda each: each[0], reverse=True)}
+def _ranked_class_errors(evaluation: Evaluation, tolerance: float | None) -> dict[str, float]:
+    truth, weights = evaluation.predictions.truth, evaluation.predictions.sample_weight
+    errors, severity = {}, {}
+    for position, name in enumerate(evaluation.classes):
+        outcomes = truth == position if truth.ndim == 1 else truth[:, position]
+        scores = evaluation.scores[:, position]
+        errors[name] = expected_calibration_error(Calibration.of(outcomes, scores, weights))
+        severity[name] = _severity(Calibration.of(outcomes, scores, weights, _FIXED_EDGES), tolerance)
+    return {name: errors[name] for name in sorted(errors, key=severity.__getitem__, reverse=True)}
 
 
-def _how_bad(bins: Calibration) -> tuple[float, float]:
-    """In sizes that matter: any large mean gap that chance cannot explain, and one that it may hide."""
+def _severity(bins: Calibration, tolerance: float | None) -> tuple[float, float]:
+    """Return a sort key: lower and upper bounds on the mean error, in multiples of the tolerance.
+
+    A lower bound under half the tolerance counts as 0, so that the upper bound decides.
+    """
     if bins.obstacle:
         return -1, -1
-    total, gaps = bins.mass.sum(), np.abs(bins.observed - bins.expected)
-    errors = np.sqrt(bins.expected * (1 - bins.expected / np.maximum(bins.mass, 1e-300)).clip(0))
-    size = total * _size(bins.observed.sum() / total, bins.expected.sum() / total)
-    clear = np.maximum(gaps - Z * errors, 0).sum() / size
-    return clear * (clear > 0.5), (gaps + errors).sum() / size
+    total, errors = bins.mass.sum(), np.abs(bins.observed - bins.expected)
+    standard_errors = np.sqrt(bins.expected * (1 - bins.expected / np.maximum(bins.mass, 1e-300)).clip(0))
+    scale = total * (tolerance or _default_tolerance(bins.observed.sum() / total, bins.expected.sum() / total))
+    lower_bound = np.maximum(errors - Z * standard_errors, 0).sum() / scale
+    return lower_bound if lower_bound > 0.5 else 0.0, (errors + standard_errors).sum() / scale

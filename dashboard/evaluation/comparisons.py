@@ -1,4 +1,4 @@
-"""Every pair of models on every metric: the difference, its interval, its test, and what that comes to."""
+"""Paired tests between models: the difference in each metric, its confidence interval and its p-value."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -9,23 +9,25 @@ from dashboard.display.formatting import signed
 from dashboard.evaluation.cache import cached_up_to
 from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.intervals import Evidence, sampling_per_model
-from dashboard.evaluation.verdicts import FINE, UNKNOWN, Outcome, default_tolerance, outcome_of
+from dashboard.evaluation.verdicts import FINE, UNKNOWN, Outcome, default_tolerance, outcome_of, p_equals
 from dashboard.findings import Finding
 from dashboard.intake.predictions import Predictions
 from dashboard.progress import Progress, silent, step_of
+from dashboard.settings import Option
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.uncertainty import ALPHA, Difference, holm
 from metrics.uncertainty.methods import AUC_AS
 from metrics.uncertainty.pairs import Pair, all_differences
 
-TOO_CLOSE = "too close to call"
-PART, MOST = 0.05, 0.01
-"""The gap that matters, as `default_tolerance` takes it."""
+PRIMARY_METRIC = Option("compare_metric", "")
+"""The key of the metric that the verdict is about. If it is empty, the task chooses."""
+TOLERANCE_FRACTION, TOLERANCE_CAP = 0.05, 0.01
+"""The arguments of `default_tolerance` for a difference between models."""
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """The metric of model `a` minus that of model `b`. What is missing is NaN, and `reason` says why."""
+    """The metric of model `a` minus that of model `b`. A missing number is NaN, and `reason` says why."""
 
     a: str
     b: str
@@ -34,53 +36,76 @@ class Comparison:
     low: float
     high: float
     p: float
-    """After Holm's correction over all the pairs of models. The interval is not corrected."""
+    """Holm-corrected over all pairs of models. The confidence interval is not corrected."""
     method: str
     reason: str | None
     winner: str | None
-    size: float
-    """The least gap that matters."""
+    """The model that is significantly better, if either is."""
+    tolerance: float
 
     @classmethod
     def of(
-        cls, a: str, b: str, metric: Metric, test: Difference, p: float, winner: str | None, best: float
+        cls, a: str, b: str, metric: Metric, test: Difference, p: float, winner: str | None, best_value: float
     ) -> Self:
-        """`best` is the better of the two values."""
-        ends, size = test.interval, default_tolerance(metric, best, PART, MOST)
-        return cls(
-            a, b, metric.key, test.value, ends.low, ends.high, p, ends.method, ends.reason, winner, size
-        )
+        """Build a comparison with the default tolerance, which is scaled to the better of the two values."""
+        ci, tolerance = test.interval, default_tolerance(metric, best_value, TOLERANCE_FRACTION, TOLERANCE_CAP)
+        return cls(a, b, metric.key, test.value, ci.low, ci.high, p, ci.method, ci.reason, winner, tolerance)
+
+    def with_tolerance(self, tolerance: float | None) -> Self:
+        return self if tolerance is None else replace(self, tolerance=tolerance)
 
     @property
     def outcome(self) -> Outcome:
-        """A fault is that one of the two is worse."""
-        return outcome_of(abs(self.difference), max(-self.low, self.high), self.p, self.size)
+        """The outcome is `FAULT` if either model is worse than the other by at least the tolerance."""
+        return outcome_of(abs(self.difference), max(-self.low, self.high), self.p, self.tolerance)
 
     @property
-    def in_words(self) -> str:
-        """The verdict, with whether the gap matters."""
-        if self.outcome == FINE:
-            return f"{self.verdict}, by too little to matter" if self.winner else "no gap that matters"
-        return (
-            f"{self.verdict}, perhaps by little" if self.winner and self.outcome == UNKNOWN else self.verdict
-        )
-
-    @property
-    def verdict(self) -> str:
+    def significance(self) -> str:
+        """The result of the test in a few words, ignoring the tolerance."""
         if self.winner:
             return f"{self.winner} is better"
         if math.isnan(self.p):
-            return f"no test: {self.reason}"
+            return f"not tested: {self.reason}"
         if self.p < ALPHA:
-            return "they differ"
-        return "no difference on these rows" if self.reason else TOO_CLOSE
+            return "significantly different"
+        return "no difference on this data" if self.reason else "no significant difference"
+
+    @property
+    def in_words(self) -> str:
+        """The result of the test in a few words, taking the tolerance into account."""
+        if self.outcome == FINE:
+            return f"{self.winner} is better, but within tolerance" if self.winner else "practically equivalent"
+        if self.winner and self.outcome == UNKNOWN:
+            return f"{self.winner} is better, possibly within tolerance"
+        return self.significance
+
+    @property
+    def lay_summary(self) -> str:
+        """The result in a few words for a lay reader."""
+        if self.outcome == FINE:
+            return "about the same"
+        if self.winner:
+            return f"{self.winner} is slightly better" if self.outcome == UNKNOWN else self.significance
+        if math.isnan(self.p):
+            return "cannot be compared"
+        if self.p < ALPHA:
+            return "different, but neither is clearly better"
+        return "the same on this data" if self.reason else "too close to call"
 
     @property
     def interval_text(self) -> str:
         return " to ".join(signed(CATALOGUE[self.metric], end) for end in (self.low, self.high))
 
+    @property
+    def estimate_text(self) -> str:
+        """The difference with its uncertainty, such as "+0.005 (95% CI −0.008 to +0.017, p = 0.45)"."""
+        difference = signed(CATALOGUE[self.metric], self.difference)
+        if self.reason:
+            return f"{difference} (no confidence interval: {self.reason})"
+        return f"{difference} (95% CI {self.interval_text}, {p_equals(self.p)})"
+
     def reversed(self) -> Self:
-        """`b` minus `a`."""
+        """Return the comparison of `b` minus `a`."""
         return replace(self, a=self.b, b=self.a, difference=-self.difference, low=-self.high, high=-self.low)
 
     def as_json(self) -> dict[str, Any]:
@@ -88,82 +113,110 @@ class Comparison:
         return {
             **{"a": self.a, "b": self.b, "metric": self.metric},
             **{name: float(value) if math.isfinite(value) else None for name, value in numbers.items()},
-            **{"method": self.method or None, "verdict": self.verdict, "outcome": self.outcome},
-            "size_that_matters": self.size if math.isfinite(self.size) else None,
+            **{"method": self.method or None, "verdict": self.significance, "outcome": self.outcome},
+            "size_that_matters": self.tolerance if math.isfinite(self.tolerance) else None,
         }
 
 
 def is_comparable(metric: Metric) -> bool:
-    """Whether one model can be better than another on it."""
+    """Return whether one model can be better than another on this metric."""
     return metric.direction != "none" and metric.unit != "count"
 
 
+def rankable_metrics(evaluation: Evaluation) -> dict[Metric, int]:
+    """Return the selected metrics that can rank at least two models, and how many models each one ranks."""
+    models = evaluation.for_each_model()
+    selected = dict.fromkeys(metric for model in models for metric in model.chosen.values())
+    n_models = {
+        metric: sum(not math.isnan(model.value(metric.key)) for model in models)
+        for metric in filter(is_comparable, selected)
+    }
+    return {metric: count for metric, count in n_models.items() if count > 1}
+
+
+def primary_metric(evaluation: Evaluation) -> Metric | None:
+    """Return the verdict's metric: the user's choice, or else the task's default that ranks most models."""
+    n_models = rankable_metrics(evaluation)
+    by_key = {metric.key: metric for metric in n_models}
+    if selected := by_key.get(evaluation.settings.get(PRIMARY_METRIC)):
+        return selected
+    defaults = [by_key[key] for key in evaluation.task.compare_by if key in by_key]
+    return max(defaults or n_models, key=n_models.__getitem__, default=None)
+
+
 @cached_up_to(64)
-def _tests(
+def _paired_tests(
     predictions: Predictions, models: tuple[Evidence, ...], metrics: tuple[Metric, ...], progress: Any
 ) -> dict[Pair, dict[str, Difference]]:
-    return all_differences(
-        [each.source() for each in models], metrics, sampling_per_model(predictions), progress
-    )
+    sources = [model.source() for model in models]
+    return all_differences(sources, metrics, sampling_per_model(predictions), progress)
 
 
 def comparisons(
     evaluation: Evaluation, keys: Sequence[str], progress: Progress = silent, among: Sequence[str] = ()
 ) -> list[Comparison]:
-    """Metric by metric, each pair of models that both have it. Counts and descriptions are left out."""
+    """Compare every pair of models, or of those in `among`, on each comparable metric that both have."""
     keys = [key for key in dict.fromkeys(keys) if is_comparable(CATALOGUE[key])]
     models = [evaluation.for_model(name) for name in among] or evaluation.for_each_model()
-    grouped = {each: each.by_summary(keys) for each in models}
-    kinds = {kind: metrics for own in grouped.values() for kind, metrics in own.items()}
-    # AUC is most often the verdict's metric. Apart, its test is not repeated when the others are asked for.
-    jobs = [
-        (kind, some)
-        for kind, metrics in kinds.items()
+    summaries = {model: model.by_summary(keys) for model in models}
+    metrics_by_kind = {kind: metrics for by_kind in summaries.values() for kind, metrics in by_kind.items()}
+    # AUC is usually the primary metric. Its own batch stays cached when the other metrics are requested.
+    batches = [
+        (kind, batch)
+        for kind, metrics in metrics_by_kind.items()
         for is_auc in (True, False)
-        if (some := tuple(each for each in metrics if (each.key in AUC_AS) == is_auc))
+        if (batch := tuple(metric for metric in metrics if (metric.key in AUC_AS) == is_auc))
     ]
     tests: dict[str, dict[tuple[Evaluation, Evaluation], Difference]] = {key: {} for key in keys}
-    for step, (kind, metrics) in enumerate(jobs):
-        having = [each for each in models if kind in grouped[each]]
-        rows = tuple(each.evidence(kind) for each in having)
-        told = step_of(progress, step, len(jobs), "Testing the differences")
-        for (first, second), tested in _tests(evaluation.predictions, rows, metrics, progress=told).items():
-            for key, test in tested.items():
-                tests[key][having[first], having[second]] = test
-    found = []
+    for step, (kind, metrics) in enumerate(batches):
+        eligible = [model for model in models if kind in summaries[model]]
+        sources = tuple(model.evidence(kind) for model in eligible)
+        step_progress = step_of(progress, step, len(batches), "Testing the differences")
+        by_pair = _paired_tests(evaluation.predictions, sources, metrics, progress=step_progress)
+        for (first, second), by_metric in by_pair.items():
+            for key, test in by_metric.items():
+                tests[key][eligible[first], eligible[second]] = test
+    # The user's tolerance is in the primary metric's units, so the other metrics keep their defaults.
+    tolerance = evaluation.settings.tolerances.models
+    primary = None if tolerance is None else primary_metric(evaluation)
+    results = []
     for key, pairs in tests.items():
-        values = {each: each.value(key) for each in models}
+        metric, values = CATALOGUE[key], {model: model.value(key) for model in models}
         for ((a, b), test), p in zip(pairs.items(), holm([test.p for test in pairs.values()]), strict=True):
-            winner = _winner(CATALOGUE[key], a, b, test) if p < ALPHA else None
-            best = max(values[a], values[b], key=CATALOGUE[key].merit)
-            found.append(Comparison.of(a.model.name, b.model.name, CATALOGUE[key], test, p, winner, best))
-    return found
+            winner = _winner(metric, a, b, test) if p < ALPHA else None
+            best_value = max(values[a], values[b], key=metric.merit)
+            comparison = Comparison.of(a.model.name, b.model.name, metric, test, p, winner, best_value)
+            results.append(comparison.with_tolerance(tolerance if metric == primary else None))
+    return results
 
 
-def against(tests: Sequence[Comparison], reference: str) -> dict[str, Comparison]:
-    """By its name, each other model minus the reference. `tests` are of one metric."""
-    both_ways = (each for test in tests for each in (test, test.reversed()))
-    return {each.a: each for each in both_ways if each.b == reference}
+def relative_to(tests: Sequence[Comparison], reference: str) -> dict[str, Comparison]:
+    """Return each other model minus the reference, by model name. `tests` must all be of one metric."""
+    both_directions = (oriented for test in tests for oriented in (test, test.reversed()))
+    return {test.a: test for test in both_directions if test.b == reference}
 
 
 def _winner(metric: Metric, a: Evaluation, b: Evaluation, test: Difference) -> str | None:
     first, second = a.model.name, b.model.name
     if metric.direction != "zero":
         return first if metric.merit(test.value) > 0 else second
-    # Signed errors that differ say which is nearer zero only if both are surely on the same side of it.
-    ends = [each.intervals([metric.key])[metric.key] for each in (a, b)]
-    if all(each.low > 0 for each in ends):
+    # A difference in signed error shows which model is nearer zero only if both errors have the same sign.
+    intervals = [model.intervals([metric.key])[metric.key] for model in (a, b)]
+    if all(interval.low > 0 for interval in intervals):
         return first if test.value < 0 else second
-    if all(each.high < 0 for each in ends):
+    if all(interval.high < 0 for interval in intervals):
         return first if test.value > 0 else second
     return None
 
 
 def thresholds_in_use(evaluation: Evaluation) -> set[float | str | None]:
-    return {each.chosen_threshold for each in evaluation.for_each_model() if each.has_threshold}
+    return {model.chosen_threshold for model in evaluation.for_each_model() if model.has_threshold}
 
 
 def mixed_thresholds(evaluation: Evaluation) -> Iterator[Finding]:
     if len(thresholds_in_use(evaluation)) > 1:
-        text = "The thresholds were set in different ways, which can favour one model. Pick one rule for all."
+        text = (
+            "The models' thresholds were set in different ways, which can favour one model. "
+            "Use the same rule for all of them."
+        )
         yield Finding.warning("mixed-thresholds", text, audience="analyst")

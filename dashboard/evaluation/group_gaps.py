@@ -1,4 +1,4 @@
-"""The search for a group that does worse than the others, by one metric or by its rates at the threshold."""
+"""Tests of whether a group does worse than the other rows, on one metric or on its rates at the threshold."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ from dashboard.evaluation import group_scores
 from dashboard.evaluation.cache import cached
 from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.group_rates import RATES, rates_now
-from dashboard.evaluation.group_scores import FEWEST_OF_A_CLASS, GroupScore
+from dashboard.evaluation.group_scores import MIN_CLASS_ROWS, GroupScore
 from dashboard.evaluation.groups import Group, Grouping
 from dashboard.evaluation.intervals import Evidence, sampling_of
 from dashboard.evaluation.verdicts import FEWEST_UNITS_TO_JUDGE, default_tolerance
@@ -23,163 +23,165 @@ from metrics.uncertainty.subgroup import shortfall_p
 from metrics.uncertainty.tails import t_critical, t_tails
 from metrics.uncertainty.tally import unit_freedom
 
-PART, MOST = 0.25, 0.1
-"""The gap that matters, as `default_tolerance` takes it. The first comes from the four-fifths rule."""
-_MOST_TESTED = 200
-"""Of one column's groups, the largest."""
-_SIDES = {"flag_rate": (1, -1), "fpr": (1,), "fnr": (1,), "precision": (-1,)}
-"""Whether a group stands out by a higher rate, by a lower one, or by either."""
+TOLERANCE_FRACTION, TOLERANCE_CAP = 0.25, 0.1
+"""The arguments of `default_tolerance` for groups. The fraction comes from the four-fifths rule."""
+_MAX_TESTED_GROUPS = 200
+"""Only this many of a column's largest groups are tested."""
+_DIRECTIONS = {"flag_rate": (1, -1), "fpr": (1,), "fnr": (1,), "precision": (-1,)}
+"""The one-sided tests of each rate: 1 for a higher rate in the group, and -1 for a lower one."""
 
 
 @dataclass(frozen=True, eq=False)
 class GroupGap:
-    """One group against all the other rows, by one metric."""
+    """The difference in one metric between a group and all the other rows."""
 
-    split: Grouping
+    grouping: Grouping
     group: Group
     metric: Metric
     value: float
-    others: float
+    rest_value: float
     p: float
-    """Of so large a gap by chance, anywhere in the search."""
-    size: float
-    """The least that matters."""
+    """Bonferroni-corrected for every test in the search."""
+    tolerance: float
 
     @property
-    def beyond_chance(self) -> bool:
+    def is_significant(self) -> bool:
         return self.p < ALPHA
 
     @property
-    def is_a_fault(self) -> bool:
-        return self.beyond_chance and abs(self.value - self.others) >= self.size
+    def is_fault(self) -> bool:
+        return self.is_significant and abs(self.value - self.rest_value) >= self.tolerance
 
 
-def size_of(evaluation: Evaluation, metric: Metric) -> float:
-    return default_tolerance(metric, evaluation.value(metric.key), PART, MOST)
+def group_tolerance(evaluation: Evaluation, metric: Metric) -> float:
+    return evaluation.settings.tolerances.groups or default_tolerance(
+        metric, evaluation.value(metric.key), TOLERANCE_FRACTION, TOLERANCE_CAP
+    )
 
 
-def large_groups(split: Grouping) -> list[Group]:
-    """Those that can have a verdict, if there are other rows to set them against."""
-    able = [each for each in split.groups if each.filters and each.size >= FEWEST_OF_A_CLASS]
-    return sorted(able, key=lambda each: -each.size)[:_MOST_TESTED] if len(split.groups) > 1 else []
+def testable_groups(grouping: Grouping) -> list[Group]:
+    """Return the groups that are large enough to test, largest first. A lone group cannot be tested."""
+    if len(grouping.groups) < 2:
+        return []
+    large = [group for group in grouping.groups if group.filters and group.size >= MIN_CLASS_ROWS]
+    return sorted(large, key=lambda group: -group.size)[:_MAX_TESTED_GROUPS]
 
 
-def rates_to_test(evaluation: Evaluation) -> list[Metric]:
-    """One that is 0 or 1 over all the rows is the same in every group."""
+def testable_rates(evaluation: Evaluation) -> list[Metric]:
+    """Return the rates that can differ between groups: those that are neither 0 nor 1 overall."""
     keys = RATES if evaluation.task.thresholds else ()
     return [CATALOGUE[key] for key in keys if 0 < evaluation.value(key) < 1]
 
 
-def rate_tests(metric: Metric, splits: Sequence[Grouping]) -> int:
-    return len(_SIDES[metric.key]) * sum(len(large_groups(split)) for split in splits)
+def count_rate_tests(rate: Metric, groupings: Sequence[Grouping]) -> int:
+    return len(_DIRECTIONS[rate.key]) * sum(len(testable_groups(grouping)) for grouping in groupings)
 
 
 def rate_gaps(
-    evaluation: Evaluation, metric: Metric, split: Grouping, tests: int
+    evaluation: Evaluation, rate: Metric, grouping: Grouping, n_tests: int
 ) -> tuple[list[GroupGap], bool]:
-    """The gaps that are beyond chance among so many tests; and whether one that matters is ruled out."""
-    if not (groups := large_groups(split)):
+    """Return the significant gaps in one rate, and whether every group's CI is within the tolerance."""
+    if not (groups := testable_groups(grouping)):
         return [], True
-    sums, size = rates_now(evaluation, groups).sums(metric.key), size_of(evaluation, metric)
-    enough = np.logical_and.reduce(
-        [(each.rows >= FEWEST_OF_A_CLASS) & (each.units >= FEWEST_UNITS_TO_JUDGE) for each in sums]
+    sums, tolerance = rates_now(evaluation, groups).sums(rate.key), group_tolerance(evaluation, rate)
+    large_enough = np.logical_and.reduce(
+        [(side.rows >= MIN_CLASS_ROWS) & (side.units >= FEWEST_UNITS_TO_JUDGE) for side in sums]
     )
-    found, ruled_out = [], bool(enough.all())
-    for side in _SIDES[metric.key]:
-        higher, lower = sums[::side]
-        ruled_out &= bool((newcombe_upper(higher, lower) < size).all())
-        for at in np.flatnonzero(enough & (newcombe_upper(lower, higher) < 0)).tolist():
-            if (p := tests * fisher_p(higher.at((at, 0)), lower.at((at, 0)))) < ALPHA:
-                value, others = (float(each.share[at, 0]) for each in sums)
-                found.append(GroupGap(split, groups[at], metric, value, others, p, size))
-    return found, ruled_out
+    gaps, within_tolerance = [], bool(large_enough.all())
+    for direction in _DIRECTIONS[rate.key]:
+        higher, lower = sums[::direction]
+        within_tolerance &= bool((newcombe_upper(higher, lower) < tolerance).all())
+        for index in np.flatnonzero(large_enough & (newcombe_upper(lower, higher) < 0)).tolist():
+            if (p := n_tests * fisher_p(higher.at((index, 0)), lower.at((index, 0)))) < ALPHA:
+                value, rest_value = (float(side.share[index, 0]) for side in sums)
+                gaps.append(GroupGap(grouping, groups[index], rate, value, rest_value, p, tolerance))
+    return gaps, within_tolerance
 
 
-def judged_groups(
-    evaluation: Evaluation, metric: Metric, splits: Sequence[Grouping], progress: Progress
+def testable_scores(
+    evaluation: Evaluation, metric: Metric, groupings: Sequence[Grouping], progress: Progress
 ) -> Iterator[tuple[Grouping, GroupScore]]:
-    for done, split in enumerate(splits):
-        progress(done / (len(splits) + 1), "Looking for the weakest group")
-        fit = [each for each in group_scores.scored(evaluation, metric, split) if not each.unjudged]
-        yield from ((split, each) for each in fit if len(fit) > 1)
+    """Yield the score of each group that can be tested, from the groupings that have at least two."""
+    for done, grouping in enumerate(groupings):
+        progress(done / (len(groupings) + 1), "Searching for the weakest group")
+        scores = group_scores.score_groups(evaluation, metric, grouping)
+        if len(testable := [score for score in scores if not score.untested_reason]) > 1:
+            yield from ((grouping, score) for score in testable)
 
 
-def weakest(
-    evaluation: Evaluation, metric: Metric, judged: Sequence[tuple[Grouping, GroupScore]], tests: int
+def weakest_gap(
+    evaluation: Evaluation, metric: Metric, candidates: Sequence[tuple[Grouping, GroupScore]], n_tests: int
 ) -> GroupGap:
-    """The lowest group of the column with the clearest shortfall; or that one, if it alone is sure."""
-    overall, total, size = (
-        evaluation.value(metric.key),
-        evaluation.predictions.size,
-        size_of(evaluation, metric),
-    )
+    """Test the worst group of the column that has the clearest shortfall.
 
-    def shortfall(pair: tuple[Grouping, GroupScore]) -> tuple[bool, float]:
-        """Whether it looks large enough to matter, and how many standard errors it is, in proportion."""
-        under, rows = metric.merit(overall - pair[1].value), pair[1].group.size
-        return under >= size * (1 - rows / total), under / math.sqrt(1 / rows - 1 / total)
+    If that test is not significant, but the test of the group with the clearest shortfall is, return that one.
+    """
+    overall, n_rows = evaluation.value(metric.key), evaluation.predictions.size
+    tolerance = group_tolerance(evaluation, metric)
 
-    def tested(each: GroupScore) -> GroupGap:
-        rows = group_scores.evidence_for(evaluation, metric)
-        others, p = _against_the_others(evaluation.predictions, rows, metric, each.group, overall, tests)
-        return GroupGap(split, each.group, metric, each.value, others, p, size)
+    def clarity(candidate: tuple[Grouping, GroupScore]) -> tuple[bool, float]:
+        """Return whether the shortfall reaches the tolerance, and a multiple of its z-score."""
+        _, score = candidate
+        shortfall, size = metric.merit(overall - score.value), score.group.size
+        return shortfall >= tolerance * (1 - size / n_rows), shortfall / math.sqrt(1 / size - 1 / n_rows)
 
-    split, clearest = max(judged, key=shortfall)
-    lowest = min(
-        (each for own, each in judged if own is split),
-        key=lambda each: (metric.merit(each.value), -each.group.size),
-    )
-    found = tested(lowest)
-    return other if not found.beyond_chance and (other := tested(clearest)).beyond_chance else found
+    def test(score: GroupScore) -> GroupGap:
+        source = group_scores.evidence_for(evaluation, metric)
+        rest_value, p = _test_shortfall(evaluation.predictions, source, metric, score.group, overall, n_tests)
+        return GroupGap(grouping, score.group, metric, score.value, rest_value, p, tolerance)
+
+    grouping, clearest = max(candidates, key=clarity)
+    same_column = (score for parent, score in candidates if parent is grouping)
+    worst = test(min(same_column, key=lambda score: (metric.merit(score.value), -score.group.size)))
+    if not worst.is_significant and (alternative := test(clearest)).is_significant:
+        return alternative
+    return worst
 
 
 @cached
-def _against_the_others(
-    predictions: Predictions, rows: Evidence, metric: Metric, group: Group, overall: float, tests: int
+def _test_shortfall(
+    predictions: Predictions, lazy_source: Evidence, metric: Metric, group: Group, overall: float, n_tests: int
 ) -> tuple[float, float]:
-    """The metric on all the other rows, and the p of the group's shortfall."""
-    source, sides = rows.source(), (group.rows, np.delete(np.arange(len(predictions)), group.rows))
-    value, others = (
-        group_scores.values_on(source, side, [metric], predictions.sample_weight)[0] for side in sides
+    """Return the metric on the rows outside the group, and the corrected p-value of the group's shortfall."""
+    source, sides = lazy_source.source(), (group.rows, np.delete(np.arange(len(predictions)), group.rows))
+    value, rest_value = (
+        group_scores.values_on(source, rows, [metric], predictions.sample_weight)[0] for rows in sides
     )
-    if not metric.merit(others - value) > 0:
-        return others, 1.0
+    if not metric.merit(rest_value - value) > 0:
+        return rest_value, 1.0
 
-    def merit_of(some: np.ndarray) -> float:
-        return metric.merit(group_scores.values_on(source, some, [metric], predictions.weight)[0])
+    def merit_on(rows: np.ndarray) -> float:
+        return metric.merit(group_scores.values_on(source, rows, [metric], predictions.weight)[0])
 
     count = sampling_of(predictions).counts(len(predictions))
-    p = shortfall_p(merit_of, metric.merit(value), metric.merit(overall), round(group.size), count, tests)
+    p = shortfall_p(merit_on, metric.merit(value), metric.merit(overall), round(group.size), count, n_tests)
     if predictions.unit is None or p >= ALPHA:
-        return others, p
-    # Random groups of rows would split the units, so the two sides' own intervals must bear it out.
-    errors, freedoms = [], []
-    for side, own, towards in zip(sides, (value, others), (others, value), strict=True):
-        if not (interval := group_scores.intervals_on(predictions, source, side, [metric])[metric.key]):
-            return others, 1.0
-        freedoms.append(
-            unit_freedom(sampling_of(predictions).take(side).tally([side >= 0]).effective_units())
-        )
-        errors.append(
-            abs((interval.high if towards > own else interval.low) - own) / t_critical(freedoms[-1])
-        )
-    between = t_tails(abs(others - value) / math.hypot(*errors), min(freedoms)) / 2
-    return others, min(max(p, tests * between), 1.0)
+        return rest_value, p
+    # The permutation test ignores clusters, so a t-test from the two clustered intervals must agree with it.
+    standard_errors, degrees_of_freedom = [], []
+    for rows, estimate, opposite in zip(sides, (value, rest_value), (rest_value, value), strict=True):
+        if not (interval := group_scores.intervals_on(predictions, source, rows, [metric])[metric.key]):
+            return rest_value, 1.0
+        n_clusters = sampling_of(predictions).take(rows).tally([rows >= 0]).effective_units()
+        degrees_of_freedom.append(unit_freedom(n_clusters))
+        half_width = abs((interval.high if opposite > estimate else interval.low) - estimate)
+        standard_errors.append(half_width / t_critical(degrees_of_freedom[-1]))
+    clustered_p = t_tails(abs(rest_value - value) / math.hypot(*standard_errors), min(degrees_of_freedom)) / 2
+    return rest_value, min(max(p, n_tests * clustered_p), 1.0)
 
 
-def shortfall_is_ruled_out(evaluation: Evaluation, metric: Metric, split: Grouping) -> bool:
-    """Whether no large group can be worse than the mean of the others by a gap that matters."""
-    groups, size = large_groups(split), size_of(evaluation, metric)
-    if any(each.unjudged and each.group in groups for each in group_scores.scored(evaluation, metric, split)):
+def shortfalls_within_tolerance(evaluation: Evaluation, metric: Metric, grouping: Grouping) -> bool:
+    """Return whether the CI of each group's shortfall, from the other groups' mean, is within tolerance."""
+    groups = testable_groups(grouping)
+    scores = group_scores.score_groups(evaluation, metric, grouping)
+    if any(score.untested_reason and score.group in groups for score in scores):
         return False
     if len(groups) < 2:
         return not groups
-    found = [each[metric.key] for each in group_scores.measured(evaluation, [metric.key], groups)]
-    merits = np.array(
-        [[metric.merit(each) for each in (value, ends.low, ends.high)] for value, ends in found]
-    )
+    estimates = [by_key[metric.key] for by_key in group_scores.measured(evaluation, [metric.key], groups)]
+    merits = np.array([[*map(metric.merit, (value, ci.low, ci.high))] for value, ci in estimates])
     values, worst, best = merits[:, 0], merits[:, 1:].min(axis=1), merits[:, 1:].max(axis=1)
-    shares = np.array([each.size for each in groups]) * (1 - np.eye(len(groups)))
-    shares /= shares.sum(axis=1, keepdims=True)
-    reach = np.sqrt((values - worst) ** 2 + shares**2 @ (best - values) ** 2)
-    return bool((shares @ values - values + reach < size).all())
+    rest_weights = np.array([group.size for group in groups]) * (1 - np.eye(len(groups)))
+    rest_weights /= rest_weights.sum(axis=1, keepdims=True)
+    margins = np.sqrt((values - worst) ** 2 + rest_weights**2 @ (best - values) ** 2)
+    return bool((rest_weights @ values - values + margins < group_tolerance(evaluation, metric)).all())

@@ -1,4 +1,4 @@
-"""Each group's rates at a threshold, beside those of all the other rows."""
+"""Each group's rates at a threshold, compared with those of all the other rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,45 +11,41 @@ from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.groups import Group
 from dashboard.evaluation.intervals import sampling_of
 from dashboard.evaluation.money import acting_threshold
+from metrics.catalogue import CATALOGUE
 from metrics.uncertainty.cells import Cells
 from metrics.uncertainty.shares import ShareSums
 
-RATES = {
-    "flag_rate": "Share flagged",
-    "fpr": "False positive rate",
-    "fnr": "Miss rate",
-    "precision": "Precision",
-}
+RATES = {key: CATALOGUE[key].name for key in ("flag_rate", "fpr", "fnr", "precision")}
+"""The display names of the rates that are compared between groups, by key."""
 
 
 @dataclass(frozen=True, eq=False)
 class GroupRates:
-    """Every array has a line for each group and a column for each threshold."""
+    """Confusion counts inside and outside each group. Every array has the shape (groups, thresholds)."""
 
-    own: Cells
-    others: Cells
+    inside: Cells
+    outside: Cells
 
     def sums(self, key: str) -> tuple[ShareSums, ShareSums]:
-        return self.own.rate(key), self.others.rate(key)
+        return self.inside.rate(key), self.outside.rate(key)
 
     def figures(self, key: str) -> dict[str, Any]:
-        """NaN where there is none."""
-        own, others = self.sums(key)
-        ratio = own.share / np.where(others.share > 0, others.share, np.nan)
-        low, high = own.ends
+        """Return one rate with its CI, the other rows' rate, their difference and ratio. Undefined is NaN."""
+        inside, outside = self.sums(key)
+        low, high = inside.ends
         return {
-            "value": own.share,
+            "value": inside.share,
             "low": low,
             "high": high,
-            "others": others.share,
-            "gap": own.share - others.share,
-            "ratio": ratio,
+            "others": outside.share,
+            "gap": inside.share - outside.share,
+            "ratio": inside.share / np.where(outside.share > 0, outside.share, np.nan),
         }
 
 
 @cached
 def rates_at(evaluation: Evaluation, groups: tuple[Group, ...], thresholds: tuple[float, ...]) -> GroupRates:
-    """`thresholds` go from high to low."""
+    """Compute the groups' rates at each of `thresholds`, which must be in descending order."""
     truth, sampling = evaluation.predictions.truth, sampling_of(evaluation.predictions)
     scores = evaluation.scores_or_labels
     if sampling.weight is not None:  # Squares of extreme weights would overflow.
@@ -58,11 +54,12 @@ def rates_at(evaluation: Evaluation, groups: tuple[Group, ...], thresholds: tupl
     def cells(rows: np.ndarray) -> Cells:
         return Cells.of(truth[rows], scores[rows], np.array(thresholds), sampling.take(rows))
 
-    everyone, own = np.arange(len(truth)), Cells.stacked([cells(group.rows) for group in groups])
+    all_rows, inside = np.arange(len(truth)), Cells.stacked([cells(group.rows) for group in groups])
     if sampling.unit is None:
-        return GroupRates(own, cells(everyone).without(own))
-    return GroupRates(own, Cells.stacked([cells(np.delete(everyone, group.rows)) for group in groups]))
+        return GroupRates(inside, cells(all_rows).without(inside))
+    return GroupRates(inside, Cells.stacked([cells(np.delete(all_rows, group.rows)) for group in groups]))
 
 
 def rates_now(evaluation: Evaluation, groups: Sequence[Group]) -> GroupRates:
+    """Compute the groups' rates at the current threshold."""
     return rates_at(evaluation, tuple(groups), (acting_threshold(evaluation),))

@@ -1,7 +1,7 @@
-"""Each group's metrics, and which groups are on show.
+"""Each group's metrics, and the choice of columns to group by.
 
-A group is scored from the decisions and counts of the whole, so every group has the same threshold and the
-same tokeniser, and no text is read twice.
+A group is scored from the per-row results of the whole dataset, so all groups share one threshold and one
+tokeniser, and no text is tokenised twice.
 """
 
 import itertools
@@ -9,7 +9,6 @@ import math
 import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -41,39 +40,42 @@ from metrics.uncertainty.sources import Source
 from metrics.undefined import reason_of
 
 COLUMN = Option("slices_column", "")
-"""Empty searches the likeliest columns."""
+"""The column to group by. If it is empty, the most likely columns are searched."""
 SECOND_COLUMN = Option("slices_crossed_with", "")
-JUDGE_BY = Option("slices_metric", "")
+GROUP_METRIC = Option("slices_metric", "")
 BINNED = Option("slices_binned", True)
 
-FEWEST_ROWS, FEWEST_OF_A_CLASS = 20, 10
-MOST_SEARCHED = 8
+MIN_ROWS, MIN_CLASS_ROWS = 20, 10
+MAX_SEARCHED_COLUMNS = 8
 
 
 @dataclass(frozen=True, eq=False)
 class GroupScore:
+    """One metric's value in one group."""
+
     group: Group
     value: float
-    unjudged: str
-    """Why the group cannot be judged; empty where it can."""
-    small: bool
+    untested_reason: str
+    """Why the group cannot be tested, or "" if it can."""
+    is_too_small: bool
 
 
-def judges(evaluation: Evaluation) -> dict[str, Metric]:
-    """The chosen metrics by which one group can be worse than another, or else the task's usual ones."""
+def group_metric_choices(evaluation: Evaluation) -> dict[str, Metric]:
+    """Return the selected metrics that can rank groups or, if there are none, the task's default ones."""
 
-    def fitting(metrics: dict[str, Metric]) -> dict[str, Metric]:
+    def usable(metrics: dict[str, Metric]) -> dict[str, Metric]:
         return {
-            key: each for key, each in metrics.items() if each.direction != "zero" and is_comparable(each)
+            key: metric for key, metric in metrics.items() if metric.direction != "zero" and is_comparable(metric)
         }
 
-    return fitting(evaluation.chosen) or fitting(evaluation.with_metrics(None).chosen)
+    return usable(evaluation.chosen) or usable(evaluation.with_metrics(None).chosen)
 
 
 def group_judge(evaluation: Evaluation) -> Metric | None:
-    fit = judges(evaluation)
-    wishes = (evaluation.settings.get(JUDGE_BY), *evaluation.task.judge_groups_by, *fit)
-    return next((fit[key] for key in wishes if key in fit), None)
+    """Return the metric on which groups are compared: the user's choice, or else the task's default."""
+    choices = group_metric_choices(evaluation)
+    preferences = (evaluation.settings.get(GROUP_METRIC), *evaluation.task.judge_groups_by, *choices)
+    return next((choices[key] for key in preferences if key in choices), None)
 
 
 def evidence_for(evaluation: Evaluation, metric: Metric) -> Evidence:
@@ -81,17 +83,17 @@ def evidence_for(evaluation: Evaluation, metric: Metric) -> Evidence:
     return evaluation.evidence(kind)
 
 
-def _part(source: Source, rows: np.ndarray) -> Source:
+def _subset(source: Source, rows: np.ndarray) -> Source:
     return replace(source, columns=tuple(column[rows] for column in source.columns))
 
 
 def values_on(
     source: Source, rows: np.ndarray, metrics: Sequence[Metric], weights: np.ndarray | None
 ) -> list[float]:
-    """On the rows at these positions. `weights` are those of all the rows."""
-    columns, weights = _part(source, rows).columns, None if weights is None else weights[rows]
+    """Compute the metrics on the rows at these positions. `weights` covers all rows of the source."""
+    columns, weights = _subset(source, rows).columns, None if weights is None else weights[rows]
     if source.kind is Ranking:
-        # Ranked afresh, or each small group would cost as much as the whole.
+        # Reusing the full ranking would make each small group cost as much as the whole dataset.
         summary = Ranking.of(columns[0], -columns[1].astype(np.float64), weights)
     else:
         summary = source.summariser(*columns)(np.ones(len(rows)) if weights is None else weights)
@@ -101,68 +103,73 @@ def values_on(
 def intervals_on(
     predictions: Predictions, source: Source, rows: np.ndarray, metrics: Sequence[Metric]
 ) -> dict[str, Interval]:
-    part = _part(source, rows)
-    if part.kind is Ranking:
-        part = sources.ranking(part.columns[0], -part.columns[1])
+    subset = _subset(source, rows)
+    if subset.kind is Ranking:
+        subset = sources.ranking(subset.columns[0], -subset.columns[1])
     sampling = replace(sampling_of(predictions).take(rows), effort=len(rows) / len(predictions) / 2)
-    return metric_intervals(part, metrics, sampling)
+    return metric_intervals(subset, metrics, sampling)
 
 
-def _too_small(part: Source, metric: Metric, sampling: Sampling) -> str:
-    count, weight, everyone = sampling.count, sampling.weight, np.ones(len(part.columns[0]), dtype=bool)
+def _too_small_reason(subset: Source, metric: Metric, sampling: Sampling) -> str:
+    """Return why a group is too small to test, or "" if it is large enough."""
+    count, weight, all_rows = sampling.count, sampling.weight, np.ones(len(subset.columns[0]), dtype=bool)
 
-    def under(fewest: int, among: np.ndarray) -> bool:
+    def has_fewer(minimum: int, mask: np.ndarray) -> bool:
         if weight is None:
-            return bool((np.count_nonzero(among) if count is None else count[among].sum()) < fewest)
-        tally = Tally((), sampling.counts(len(among)), weight / (weight.max() or 1))
-        return tally.effective_rows(among) < fewest - 1e-9
+            return bool((np.count_nonzero(mask) if count is None else count[mask].sum()) < minimum)
+        tally = Tally((), sampling.counts(len(mask)), weight / (weight.max() or 1))
+        return tally.effective_rows(mask) < minimum - 1e-9
 
-    has = "it has" if weight is None else "its weights are worth"
-    if under(FEWEST_ROWS, everyone):
-        return f"{has} fewer than {FEWEST_ROWS} rows"
-    if sampling.unit is not None and sampling.tally([everyone]).effective_units() < FEWEST_UNITS_TO_JUDGE:
-        return f"it has in effect fewer than {FEWEST_UNITS_TO_JUDGE} units"
-    if part.kind not in (Counts, Ranking):
+    if has_fewer(MIN_ROWS, all_rows):
+        if weight is None:
+            return f"it has fewer than {MIN_ROWS} rows"
+        return f"its effective sample size is under {MIN_ROWS}"
+    if sampling.unit is not None and sampling.tally([all_rows]).effective_units() < FEWEST_UNITS_TO_JUDGE:
+        return f"its effective number of clusters is under {FEWEST_UNITS_TO_JUDGE}"
+    if subset.kind not in (Counts, Ranking):
         return ""
-    if share := part.shares.get(metric.key):
-        few = under(FEWEST_OF_A_CLASS, share(*part.columns)[1])
-        return f"{metric.name} rests on fewer than {FEWEST_OF_A_CLASS} of its rows" if few else ""
-    for side, among in (("positive", part.columns[0]), ("negative", ~part.columns[0])):
-        if under(FEWEST_OF_A_CLASS, among):
-            return f"{has} fewer than {FEWEST_OF_A_CLASS} {side} rows"
+    if proportion := subset.shares.get(metric.key):
+        if has_fewer(MIN_CLASS_ROWS, proportion(*subset.columns)[1]):
+            return f"the denominator of {metric.name} has fewer than {MIN_CLASS_ROWS} rows"
+        return ""
+    for noun, mask in (("positives", subset.columns[0]), ("negatives", ~subset.columns[0])):
+        if has_fewer(MIN_CLASS_ROWS, mask):
+            if weight is None:
+                return f"it has fewer than {MIN_CLASS_ROWS} {noun}"
+            return f"its effective number of {noun} is under {MIN_CLASS_ROWS}"
     return ""
 
 
 @cached
-def scores_from(
-    predictions: Predictions, rows: Evidence, metric: Metric, split: Grouping
+def _score_groups(
+    predictions: Predictions, lazy_source: Evidence, metric: Metric, grouping: Grouping
 ) -> list[GroupScore]:
-    source, weights, found = rows.source(), predictions.sample_weight, []
-    for group in split.groups:
+    source, weights, scores = lazy_source.source(), predictions.sample_weight, []
+    for group in grouping.groups:
         (value,) = values_on(source, group.rows, [metric], weights)
         if not group.filters:
-            found.append(GroupScore(group, value, "it pools many values", small=False))
+            scores.append(GroupScore(group, value, "it pools many rare values", is_too_small=False))
             continue
-        small = _too_small(_part(source, group.rows), metric, sampling_of(predictions).take(group.rows))
-        found.append(GroupScore(group, value, small or reason_of(value) or "", bool(small)))
-    return found
+        sampling = sampling_of(predictions).take(group.rows)
+        too_small = _too_small_reason(_subset(source, group.rows), metric, sampling)
+        scores.append(GroupScore(group, value, too_small or reason_of(value) or "", bool(too_small)))
+    return scores
 
 
-def scored(evaluation: Evaluation, metric: Metric, split: Grouping) -> list[GroupScore]:
-    """One metric for every group, in the grouping's order."""
-    return scores_from(evaluation.predictions, evidence_for(evaluation, metric), metric, split)
+def score_groups(evaluation: Evaluation, metric: Metric, grouping: Grouping) -> list[GroupScore]:
+    """Compute one metric for every group, in the grouping's order."""
+    return _score_groups(evaluation.predictions, evidence_for(evaluation, metric), metric, grouping)
 
 
-def values_by_group(evaluation: Evaluation, keys: Sequence[str], split: Grouping) -> list[dict[str, float]]:
-    """These metrics for every group. One that the model's columns do not allow is left out."""
-    found: list[dict[str, float]] = [{} for _ in split.groups]
+def values_by_group(evaluation: Evaluation, keys: Sequence[str], grouping: Grouping) -> list[dict[str, float]]:
+    """Compute these metrics for every group, omitting any that the model's columns do not support."""
+    by_group: list[dict[str, float]] = [{} for _ in grouping.groups]
     for kind, metrics in evaluation.by_summary(keys).items():
         source, weights = evaluation.evidence(kind).source(), evaluation.predictions.sample_weight
-        for own, group in zip(found, split.groups, strict=True):
-            own |= zip(
-                (each.key for each in metrics), values_on(source, group.rows, metrics, weights), strict=True
-            )
-    return [{key: own[key] for key in keys if key in own} for own in found]
+        batch_keys = [metric.key for metric in metrics]
+        for values, group in zip(by_group, grouping.groups, strict=True):
+            values |= zip(batch_keys, values_on(source, group.rows, metrics, weights), strict=True)
+    return [{key: values[key] for key in keys if key in values} for values in by_group]
 
 
 class Spread(NamedTuple):
@@ -171,83 +178,84 @@ class Spread(NamedTuple):
 
 
 def spread(values: Sequence[float]) -> Spread | None:
-    """The mean and the sample standard deviation of the values that are finite, given two or more."""
+    """Return the mean and sample standard deviation of the finite values, or None with fewer than two."""
     finite = [float(value) for value in values if math.isfinite(value)]
     return Spread(statistics.fmean(finite), statistics.stdev(finite)) if len(finite) > 1 else None
 
 
-Measured = dict[str, tuple[float, Interval]]
-"""By key, a value and its interval."""
+Estimates = dict[str, tuple[float, Interval]]
+"""A value and its confidence interval, by metric key."""
 
 
 @cached_up_to(32)
-def _measured(
+def _estimates(
     predictions: Predictions,
-    rows: Evidence,
+    lazy_source: Evidence,
     metrics: tuple[Metric, ...],
     groups: tuple[Group, ...],
     progress: Progress,
-) -> list[Measured]:
-    source, weights, found = rows.source(), predictions.sample_weight, []
+) -> list[Estimates]:
+    source, weights, by_group = lazy_source.source(), predictions.sample_weight, []
     for done, group in enumerate(groups):
-        progress(done / len(groups), "Working out each group's intervals")
+        progress(done / len(groups), "Computing each group's confidence intervals")
         values = zip(metrics, values_on(source, group.rows, metrics, weights), strict=True)
-        ranges = intervals_on(predictions, source, group.rows, metrics)
-        found.append({metric.key: (value, ranges[metric.key]) for metric, value in values})
-    return found
+        intervals = intervals_on(predictions, source, group.rows, metrics)
+        by_group.append({metric.key: (value, intervals[metric.key]) for metric, value in values})
+    return by_group
 
 
 def measured(
     evaluation: Evaluation, keys: Sequence[str], groups: Sequence[Group], progress: Progress = silent
-) -> list[Measured]:
-    """These metrics with their intervals, for each of these groups."""
-    found: list[Measured] = [{} for _ in groups]
+) -> list[Estimates]:
+    """Compute these metrics, with their confidence intervals, for each group."""
+    by_group: list[Estimates] = [{} for _ in groups]
     for kind, metrics in evaluation.by_summary(keys).items():
-        more = _measured(
+        batch = _estimates(
             evaluation.predictions, evaluation.evidence(kind), metrics, tuple(groups), progress=progress
         )
-        found = [known | new for known, new in zip(found, more, strict=True)]
-    return found
+        by_group = [earlier | new for earlier, new in zip(by_group, batch, strict=True)]
+    return by_group
 
 
-def picked_columns(evaluation: Evaluation) -> tuple[str, ...]:
-    """None, one, or two to cross."""
-    names, able = map(evaluation.settings.get, (COLUMN, SECOND_COLUMN)), columns_of(evaluation.predictions)
-    return tuple(dict.fromkeys(itertools.takewhile(able.__contains__, names)))
+def selected_columns(evaluation: Evaluation) -> tuple[str, ...]:
+    """Return the columns that the user selected on the page: none, one, or two to cross."""
+    names = map(evaluation.settings.get, (COLUMN, SECOND_COLUMN))
+    return tuple(dict.fromkeys(itertools.takewhile(columns_of(evaluation.predictions).__contains__, names)))
 
 
 def grouping_of(evaluation: Evaluation, *columns: str) -> Grouping:
+    """Group the rows by one column, or by two crossed, with the user's choice of binning."""
     settings, predictions = evaluation.settings, evaluation.predictions
-    splits = [
+    groupings = [
         grouping(predictions, name, settings.get(BINNED) or name != settings.get(COLUMN)) for name in columns
     ]
-    return splits[0] if len(splits) == 1 else crossed(predictions, *splits)
+    return groupings[0] if len(groupings) == 1 else crossed(predictions, *groupings)
 
 
-def asked_groupings(evaluation: Evaluation) -> tuple[Grouping, ...]:
-    """Those of `--by`, except by a column that names the models: each model has one value of it."""
+def _requested_groupings(evaluation: Evaluation) -> tuple[Grouping, ...]:
+    """Return the groupings of `--by`, except by a column of model names, which is constant for a model."""
     predictions = evaluation.predictions
-    asked = (columns_in(predictions, text) for text in evaluation.settings.by)
+    requested = (columns_in(predictions, text) for text in evaluation.settings.by)
     return tuple(
-        grouping_of(evaluation, *names) for names in asked if {*names}.isdisjoint(predictions.stacked_by)
+        grouping_of(evaluation, *names) for names in requested if {*names}.isdisjoint(predictions.stacked_by)
     )
 
 
 def asked_groups(evaluation: Evaluation) -> Iterator[tuple[Evaluation, Grouping]]:
-    """Pair each grouping of `--by` with its rows. `--by split` has every split, despite the default."""
+    """Yield each grouping of `--by` with its evaluation. `--by split` includes every split, not just test."""
     for text in evaluation.settings.by:
         columns = columns_in(evaluation.predictions, text)
-        rows = across(evaluation, columns)
-        yield rows, grouping_of(rows, *columns)
+        widened = across(evaluation, columns)
+        yield widened, grouping_of(widened, *columns)
 
 
 def searched_groupings(evaluation: Evaluation) -> tuple[Grouping, ...]:
-    """The user's, or else the likeliest. Folds are random by design, so a search leaves them out."""
-    if picked := picked_columns(evaluation):
-        return (grouping_of(evaluation, *picked),)
-    likely = (
+    """Return the user's groupings, or else the most likely ones. Folds are random, so they are skipped."""
+    if columns := selected_columns(evaluation):
+        return (grouping_of(evaluation, *columns),)
+    candidates = (
         grouping_of(evaluation, name) for name in evaluation.predictions.slices if not names_folds(name)
     )
-    # The id of a case repeats across runs, but within one it makes a group of each row.
-    useful = (split for split in likely if any(group.size > 1 for group in split.groups))
-    return asked_groupings(evaluation) or tuple(islice(useful, MOST_SEARCHED))
+    # A row id repeats across runs, but within one run it would put each row in its own group.
+    useful = (candidate for candidate in candidates if any(group.size > 1 for group in candidate.groups))
+    return _requested_groupings(evaluation) or tuple(itertools.islice(useful, MAX_SEARCHED_COLUMNS))

@@ -1,199 +1,235 @@
-"""Whether the model treats some group of rows unlike the others, in words. It states facts, and no more."""
+"""The search for groups on which the model performs differently, and the verdict on it."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Any
 
 from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.evaluation import group_gaps, group_scores
 from dashboard.evaluation.core import Evaluation
-from dashboard.evaluation.group_gaps import GroupGap
+from dashboard.evaluation.group_gaps import GroupGap, testable_groups
 from dashboard.evaluation.group_rates import RATES, rates_now
 from dashboard.evaluation.groups import CROSS, Grouping
-from dashboard.evaluation.verdicts import FAULT, FINE, UNKNOWN, Verdict
+from dashboard.evaluation.scarcity import scarcity
+from dashboard.evaluation.verdicts import FAULT, FINE, UNKNOWN, Verdict, p_equals, sentences, with_class_label
 from dashboard.progress import Progress, silent
 from metrics.catalogue import Metric
 
-_FOLLOW_THE_POSITIVES = ("flag_rate", "precision")
-"""These differ between groups that have other shares of positives, even where the errors do not."""
-_MOST_NAMED = 3
-_LEADS = {
-    "fpr": "It raises more false alarms",
-    "fnr": "It misses more",
-    "precision": "More of its flags are wrong",
-    "flag_rate": "It flags at another rate",
+_PREVALENCE_DEPENDENT = ("flag_rate", "precision")
+"""These rates differ between groups with different prevalence, even if the error rates are equal."""
+_MAX_OTHER_GROUPS = 3
+_LAY_RATE_SUMMARIES = {
+    "fpr": "The model raises more false alarms {where}: a rate of {value}, against {rest} elsewhere.",
+    "fnr": "The model misses more {where}: it misses {value} of real cases, against {rest} elsewhere.",
+    "precision": "The model's flags are less reliable {where}: {value} are right, against {rest} elsewhere.",
+    "flag_rate": "The model flags {value} of cases {where}, against {rest} elsewhere.",
 }
+_LAY_METRIC_SUMMARY = "The model performs worse {where}: {metric} is {value}, against {rest} elsewhere."
 
 
 @dataclass(frozen=True, eq=False)
 class GroupSearch:
+    """The result of testing every group on one metric and on the rates at the threshold."""
+
     evaluation: Evaluation
-    """Of the class that is opened, if one is."""
+    """If the user has selected one class, this is its one-vs-rest evaluation."""
     metric: Metric
-    splits: tuple[Grouping, ...]
+    groupings: tuple[Grouping, ...]
     faults: Sequence[GroupGap]
-    """For each column and metric, the largest gap that is beyond chance and matters. The worst is first."""
-    suspect: GroupGap | None
-    """Failing those, a gap that is beyond chance, or else the weakest group's."""
-    open_questions: Sequence[Metric]
-    """Where there is no fault, the metrics in which one is not ruled out."""
+    """For each column and metric, the largest significant gap that reaches the tolerance, worst first."""
+    top_gap: GroupGap | None
+    """The most important gap, whether or not it is a fault."""
+    inconclusive_metrics: Sequence[Metric]
+    """If there is no fault, the metrics for which a gap as large as the tolerance is still possible."""
 
     @property
-    def named(self) -> GroupGap | None:
-        return self.faults[0] if self.faults else self.suspect
+    def reported_gap(self) -> GroupGap | None:
+        return self.faults[0] if self.faults else self.top_gap
 
     @property
     def metrics(self) -> list[Metric]:
-        return list(dict.fromkeys([self.metric, *group_gaps.rates_to_test(self.evaluation)]))
+        return list(dict.fromkeys([self.metric, *group_gaps.testable_rates(self.evaluation)]))
+
+    @property
+    def column_names(self) -> str:
+        return phrases.listed([f"“{phrases.clipped(grouping.column, 40)}”" for grouping in self.groupings], 4)
 
 
 def search_groups(evaluation: Evaluation, progress: Progress = silent) -> GroupSearch | None:
-    """None where there is no column to search, or no metric to judge by."""
+    """Test every group. Return None if there is no column to group by, or no metric to compare."""
     evaluation = evaluation.opened
-    metric, splits = group_scores.group_judge(evaluation), group_scores.searched_groupings(evaluation)
-    if metric is None or not splits:
+    metric, groupings = group_scores.group_judge(evaluation), group_scores.searched_groupings(evaluation)
+    if metric is None or not groupings:
         return None
-    rates = group_gaps.rates_to_test(evaluation)
-    defined = math.isfinite(evaluation.value(metric.key))
-    judged = list(group_gaps.judged_groups(evaluation, metric, splits, progress)) if defined else []
-    tests = len(judged) + sum(group_gaps.rate_tests(each, splits) for each in rates)
-    gaps, unsettled = [group_gaps.weakest(evaluation, metric, judged, tests)] if judged else [], []
+    rates, candidates = group_gaps.testable_rates(evaluation), []
+    if math.isfinite(evaluation.value(metric.key)):
+        candidates = list(group_gaps.testable_scores(evaluation, metric, groupings, progress))
+    n_tests = len(candidates) + sum(group_gaps.count_rate_tests(rate, groupings) for rate in rates)
+    gaps = [group_gaps.weakest_gap(evaluation, metric, candidates, n_tests)] if candidates else []
+    inconclusive = []
     for rate in rates:
-        found = [group_gaps.rate_gaps(evaluation, rate, split, tests) for split in splits]
-        gaps += [gap for own, _ in found for gap in own]
-        unsettled += [] if all(ruled_out for _, ruled_out in found) else [rate]
-    gaps.sort(key=_urgency)
-    faults = {(gap.split, gap.metric): gap for gap in reversed(gaps) if gap.is_a_fault}
-    if not faults and not (
-        judged and all(group_gaps.shortfall_is_ruled_out(evaluation, metric, each) for each in splits)
-    ):
-        unsettled.insert(0, metric)
-    ordered = sorted(faults.values(), key=_urgency)
+        for grouping in groupings:
+            significant, within_tolerance = group_gaps.rate_gaps(evaluation, rate, grouping, n_tests)
+            gaps += significant
+            if not within_tolerance:
+                inconclusive.append(rate)
+    gaps.sort(key=_priority)
+    worst_faults = {(gap.grouping, gap.metric): gap for gap in reversed(gaps) if gap.is_fault}
+    faults = sorted(worst_faults.values(), key=_priority)
+    checks = (group_gaps.shortfalls_within_tolerance(evaluation, metric, grouping) for grouping in groupings)
+    if not faults and not (candidates and all(checks)):
+        inconclusive.insert(0, metric)
     return GroupSearch(
-        evaluation, metric, splits, ordered, next(iter(gaps), None), list(dict.fromkeys(unsettled))
+        evaluation, metric, groupings, faults, next(iter(gaps), None), list(dict.fromkeys(inconclusive))
     )
 
 
-def _urgency(gap: GroupGap) -> tuple[bool, bool, bool, float]:
-    """Errors come before other rates, and named groups before bins of a number, which may be an input.
+def _priority(gap: GroupGap) -> tuple[bool, bool, bool, float]:
+    """Return a sort key that puts the most important gap first.
 
-    After that, a gap counts for more the larger it is, and the more rows there are on both of its sides.
+    Significant gaps come first, then error rates, then categories before numeric bins (which may be a model
+    input). After that, a gap ranks higher the larger it is and the more rows lie on both sides of it.
     """
-    rows, total = gap.group.size, sum(each.size for each in gap.split.groups)
-    weight = abs(gap.value - gap.others) / (gap.size or 1) * math.sqrt(rows * (1 - rows / total))
-    return not gap.beyond_chance, gap.metric.key in _FOLLOW_THE_POSITIVES, gap.split.kind == "bins", -weight
+    size, total = gap.group.size, sum(group.size for group in gap.grouping.groups)
+    weight = abs(gap.value - gap.rest_value) / (gap.tolerance or 1) * math.sqrt(size * (1 - size / total))
+    return not gap.is_significant, gap.metric.key in _PREVALENCE_DEPENDENT, gap.grouping.kind == "bins", -weight
 
 
-def _name(metric: Metric) -> str:
-    return f"the {RATES[metric.key].lower()}" if metric.key in RATES else phrases.uncapitalised(metric.name)
+def where_clause(gap: GroupGap, name_groups: bool = True) -> str:
+    """Identify a gap's group, as in "where plan is prepaid", or only its column if names are private."""
+    if not name_groups:
+        return f"in one “{phrases.clipped(gap.grouping.column, 40)}” group"
+    columns = gap.grouping.columns
+    conditions = zip(columns, gap.group.name.split(CROSS, len(columns) - 1), strict=True)
+    return "where " + " and ".join(
+        f"{phrases.clipped(column, 40)} is {phrases.clipped(value, 40)}" for column, value in conditions
+    )
 
 
-def _size(evaluation: Evaluation, metric: Metric) -> str:
-    size = group_gaps.size_of(evaluation, metric)
-    written = formatting.points(size) if metric.key in RATES else formatting.rounded(size)
-    return f"{written} in {_name(metric)}"
+def _values(gap: GroupGap) -> tuple[str, str]:
+    if gap.metric.key in RATES:
+        return formatting.percents_apart(gap.value, gap.rest_value, 1)
+    return formatting.apart(gap.metric, gap.value, gap.rest_value)
+
+
+def _estimate(evaluation: Evaluation, gap: GroupGap) -> str:
+    """Format a gap, as in "16.4% (95% CI 14.8% to 18.1%) vs. 7.6% in the other rows (p < 0.001)"."""
+    metric, (value, rest_value) = gap.metric, _values(gap)
+    if metric.key in RATES and evaluation.task.thresholds:
+        rates = rates_now(evaluation, [gap.group]).figures(metric.key)
+        ends = rates["low"].item(), rates["high"].item()
+        low, high = formatting.percents_apart(*ends, 1) if math.isfinite(sum(ends)) else ("", "")
+    else:
+        _, interval = group_scores.measured(evaluation, [metric.key], [gap.group])[0][metric.key]
+        low, high = formatting.apart(metric, interval.low, interval.high) if interval else ("", "")
+    if low:
+        value = f"{value} (95% CI {low} to {high})"
+    return f"{value} vs. {rest_value} in the other rows ({p_equals(gap.p)})"
+
+
+def group_verdict(search: GroupSearch, name_groups: Any = True) -> Verdict:
+    """Write the verdict. A report passes `name_groups=False` to keep the values of the columns private."""
+    name_groups = getattr(name_groups, "names_groups", name_groups)
+    verdict = _fault_verdict(search, name_groups) if search.faults else _no_fault_verdict(search, name_groups)
+    return with_class_label(verdict, search.evaluation.predictions.label)
 
 
 @dataclass(frozen=True)
 class Voice:
-    """How to speak of a group. A report may not give its name."""
-
     names_groups: bool = True
 
-    def where(self, gap: GroupGap) -> str:
-        if not self.names_groups:
-            return f"in one group by {phrases.class_names([gap.split.column], [0])}"
-        names = gap.group.name.split(CROSS, len(gap.split.columns) - 1)
-        pairs = zip(gap.split.columns, names, strict=True)
-        return "where " + " and ".join(
-            f"{phrases.clipped(a, 40)} is {phrases.clipped(b, 40)}" for a, b in pairs
-        )
 
-    def figures(self, gap: GroupGap) -> str:
-        if gap.metric.key in RATES:
-            value, others = formatting.percents_apart(gap.value, gap.others, 1)
-        else:
-            value, others = formatting.apart(gap.metric, gap.value, gap.others)
-        rows = formatting.counted(gap.group.size)
-        return f"{_name(gap.metric)} is {value} in that group of {rows}, against {others} for the others"
-
-
-def group_verdict(search: GroupSearch, voice: Voice) -> Verdict:
-    verdict = _fault(search, voice) if search.faults else _no_fault(search, voice)
-    return replace(verdict, headline=with_its_class(search.evaluation, verdict.headline))
-
-
-def with_its_class(evaluation: Evaluation, text: str) -> str:
-    if (label := evaluation.predictions.label) is None:
-        return text
-    return f"For {phrases.class_names([label], [0])} against the rest, {phrases.uncapitalised(text)}"
-
-
-def _columns(search: GroupSearch) -> str:
-    return phrases.class_names([each.column for each in search.splits], range(len(search.splits)), 4)
-
-
-def _searched(search: GroupSearch) -> str:
-    groups = formatting.counted(sum(len(group_gaps.large_groups(each)) for each in search.splits), "group")
-    return f"{groups} by {_columns(search)}"
-
-
-def _fault(search: GroupSearch, voice: Voice) -> Verdict:
-    evaluation, (gap, *more) = search.evaluation, search.faults
-    text = f"{_LEADS.get(gap.metric.key, 'It does worse')} {voice.where(gap)}: {voice.figures(gap)}."
-    grounds = [
-        f"That is beyond chance, even after a search of {_searched(search)}.",
-        f"The smallest gap that matters is {_size(evaluation, gap.metric)}.",
+def _method(search: GroupSearch) -> str:
+    n_tested = sum(len(testable_groups(grouping)) for grouping in search.groupings)
+    tolerances = [
+        f"{metric.name} {formatting.rounded(group_gaps.group_tolerance(search.evaluation, metric))}"
+        for metric in search.metrics
+        if math.isfinite(search.evaluation.value(metric.key))
     ]
-    if gap.metric.key in _FOLLOW_THE_POSITIVES and evaluation.task.thresholds:
-        shares = rates_now(evaluation, [gap.group]).figures("prevalence")
-        there, others = formatting.percents_apart(shares["value"].item(), shares["others"].item(), 1)
-        # In the headline, which is all that a report shows: a model can differ so and be right.
-        text += f" This rate follows the share of positives, which is {there} there and {others} elsewhere."
-    others_named = sorted(dict.fromkeys(each.group for each in more), key=lambda each: each is not gap.group)
-    for group in others_named[:_MOST_NAMED]:
-        own = [each for each in more if each.group is group]
-        where = "That group also differs" if group is gap.group else f"It also differs {voice.where(own[0])},"
-        grounds.append(f"{where} in {phrases.listed([_name(each.metric) for each in own])}.")
-    return Verdict(FAULT, text, " ".join(grounds))
-
-
-def _no_fault(search: GroupSearch, voice: Voice) -> Verdict:
-    evaluation, gap = search.evaluation, search.suspect
-    things = evaluation.independent()
-    columns = _columns(search)
-    if all(len(each.groups) == 1 for each in search.splits):
-        return Verdict(
-            UNKNOWN,
-            f"All these rows fall in one group by {columns}, so there is nothing to compare.",
-            "",
-        )
-    if not any(map(group_gaps.large_groups, search.splits)):
-        return Verdict(UNKNOWN, f"Every group by {columns} is too small to judge.", "")
-    worst = ""
-    if gap and gap.beyond_chance:
-        worst = f"A smaller gap is beyond chance {voice.where(gap)}: {voice.figures(gap)}."
-    elif gap and gap.metric.merit(gap.others - gap.value) > 0:
-        worst = f"It does worst {voice.where(gap)}: {voice.figures(gap)}. That may be chance."
-    small = sum(
-        len(each.groups) - len(group_gaps.large_groups(each))
-        for each in search.splits
-        if len(each.groups) > 1
+    return sentences(
+        f"Each group was compared with all the other rows ({formatting.counted(n_tested, 'group')}, "
+        f"by {search.column_names}).",
+        "The p-values are corrected for multiple comparisons (Bonferroni); the confidence intervals are not.",
+        f"Tolerance: {', '.join(tolerances)}." if tolerances else "",
     )
-    left = f" {formatting.counted(small, 'group')} could not be judged." if small else ""
-    if not search.open_questions:
-        sizes = phrases.listed([_size(evaluation, each) for each in search.metrics], 5)
-        which = "that is large enough to judge " if small else ""
-        text = f"No group by {columns} {which}differs from the others by a gap that matters."
-        return Verdict(FINE, text, f"The smallest gap that matters is {sizes}.{left} {worst}".strip())
-    known = [each for each in search.open_questions if math.isfinite(evaluation.value(each.key))]
-    sizes = phrases.listed([_size(evaluation, each) for each in known], 5, "or")
-    text = f"No group clearly differs by a gap that matters, but there are too few {things} to rule one out."
-    if not known:
-        return Verdict(
-            UNKNOWN, f"{search.metric.name} has no finite value here, so it cannot tell groups apart.", worst
+
+
+def _fault_verdict(search: GroupSearch, name_groups: bool) -> Verdict:
+    evaluation, (gap, *other_gaps) = search.evaluation, search.faults
+    metric, where, (value, rest_value) = gap.metric, where_clause(gap, name_groups), _values(gap)
+    headline = f"{metric.name} is {'higher' if gap.value > gap.rest_value else 'lower'} {where}."
+    numbers = [f"In this group of {formatting.counted(gap.group.size)}, it is {_estimate(evaluation, gap)}."]
+    template = _LAY_RATE_SUMMARIES.get(metric.key, _LAY_METRIC_SUMMARY)
+    lay_summary = [template.format(where=where, metric=metric.name, value=value, rest=rest_value)]
+    if metric.key in _PREVALENCE_DEPENDENT and evaluation.task.thresholds:
+        # This is not folded away, because a correct model can differ between groups in this way.
+        prevalence = rates_now(evaluation, [gap.group]).figures("prevalence")
+        inside, outside = formatting.percents_apart(prevalence["value"].item(), prevalence["others"].item(), 1)
+        numbers.append(f"This rate depends on prevalence, which is {inside} vs. {outside}.")
+        lay_summary.append(
+            f"This depends on how common the outcome is: {inside} in that group, and {outside} elsewhere."
         )
+    other_groups = dict.fromkeys(other.group for other in other_gaps)
+    details = []
+    for group in sorted(other_groups, key=lambda group: group is not gap.group)[:_MAX_OTHER_GROUPS]:
+        gaps = [other for other in other_gaps if other.group is group]
+        names = phrases.listed([other.metric.name for other in gaps])
+        if group is gap.group:
+            details.append(f"This group also differs in {names}.")
+        else:
+            details.append(f"The model also differs {where_clause(gaps[0], name_groups)}, in {names}.")
     return Verdict(
-        UNKNOWN, text, f"{worst} Among {_searched(search)}, a gap of {sizes} is not ruled out.{left}".strip()
+        FAULT, headline, sentences(*numbers), sentences(*details, _method(search)), sentences(*lay_summary)
     )
+
+
+def _no_fault_verdict(search: GroupSearch, name_groups: bool) -> Verdict:
+    evaluation, columns = search.evaluation, search.column_names
+    groupings = [grouping for grouping in search.groupings if len(grouping.groups) > 1]
+    if not groupings:
+        reason = f"All the rows are in the same group of {columns}."
+        lay_summary = f"There is only one group of {columns}, so there is nothing to compare."
+        return Verdict(UNKNOWN, "No groups to compare.", reason, lay_summary=lay_summary)
+    testable = [group for grouping in groupings for group in testable_groups(grouping)]
+    if not testable:
+        reason = f"Every group of {columns} has fewer than {group_scores.MIN_CLASS_ROWS} rows."
+        lay_summary = f"The groups of {columns} are too small to compare."
+        return Verdict(UNKNOWN, "The groups are too small to test.", reason, lay_summary=lay_summary)
+    numbers, details = _largest_gap(search, name_groups), _method(search)
+    if n_untested := sum(len(grouping.groups) for grouping in groupings) - len(testable):
+        details += f" {formatting.counted(n_untested, 'group')} could not be tested."
+    if not search.inconclusive_metrics:
+        if n_untested:
+            headline = "No tested group differs by more than the tolerance."
+            lay_summary = f"The model performs about equally well across the larger groups of {columns}."
+        else:
+            headline = "No group differs by more than the tolerance."
+            lay_summary = f"The model performs about equally well across {columns}."
+        return Verdict(FINE, headline, numbers, details, lay_summary)
+    defined = [metric for metric in search.inconclusive_metrics if math.isfinite(evaluation.value(metric.key))]
+    if not defined:
+        headline = f"Groups cannot be compared on {search.metric.name}, which has no finite value."
+        return Verdict(UNKNOWN, headline, numbers, details, "The groups cannot be compared on this data.")
+    limits = (scarcity(evaluation, defined[0], group.rows) for group in testable)
+    limit = min(limits, key=lambda limit: limit.size)
+    names = phrases.listed([metric.name for metric in defined], 5, "or")
+    return Verdict(
+        UNKNOWN,
+        f"The comparison of groups is inconclusive: one group has {limit.text}.",
+        numbers,
+        f"A difference larger than the tolerance is still possible in {names}. {details}",
+        f"No group of {columns} clearly stands out. One has {limit.lay_text}, so a gap could have been missed.",
+    )
+
+
+def _largest_gap(search: GroupSearch, name_groups: bool) -> str:
+    """Describe the most important gap when none is a fault."""
+    gap = search.top_gap
+    if gap is None or not (gap.is_significant or gap.metric.merit(gap.rest_value - gap.value) > 0):
+        return ""
+    where, estimate = where_clause(gap, name_groups), _estimate(search.evaluation, gap)
+    if gap.is_significant:
+        return f"{gap.metric.name} differs significantly {where}, but by less than the tolerance: {estimate}."
+    return f"{gap.metric.name} is worst {where}, but not significantly: {estimate}."

@@ -1,4 +1,4 @@
-"""The rows behind a summary, and the intervals from them. `metrics.uncertainty.methods` says how."""
+"""Cached confidence intervals for a model's metrics. The methods are in `metrics.uncertainty.methods`."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
@@ -15,25 +15,29 @@ MODELS_AT_FULL_EFFORT = 3
 
 @dataclass(frozen=True)
 class Evidence:
-    """A source that is not made yet. Two with the same stamp are the same, so results are kept by it."""
+    """A `Source` that is built on demand. Its stamp identifies it, and serves as the cache key."""
 
     stamp: Hashable
     source: Callable[[], Source] = field(compare=False)
 
 
 def sampling_of(predictions: Predictions, effort: float = 1.0) -> Sampling:
-    """A slice gets its share of the effort, so all the slices together cost about as much as the whole."""
+    """Describe how to resample these rows.
+
+    A subset gets a proportional share of the resampling effort, so all groups together cost about as much as
+    the whole file.
+    """
     share = len(predictions) / max(len(predictions.table), len(predictions), 1)
     return Sampling(predictions.count, predictions.weight, effort * share, unit=predictions.unit)
 
 
 def sampling_per_model(predictions: Predictions) -> Sampling:
-    """Many models share the effort too."""
+    """Describe how to resample for one model, with less effort if the file has many."""
     return sampling_of(predictions, min(MODELS_AT_FULL_EFFORT / len(predictions.models), 1))
 
 
 @cached_up_to(512)
 def intervals_of(
-    predictions: Predictions, rows: Evidence, metrics: tuple[Metric, ...], progress: Callable[[float], None]
+    predictions: Predictions, lazy_source: Evidence, metrics: tuple[Metric, ...], progress: Callable[[float], None]
 ) -> dict[str, Interval]:
-    return metric_intervals(rows.source(), metrics, sampling_per_model(predictions), progress)
+    return metric_intervals(lazy_source.source(), metrics, sampling_per_model(predictions), progress)

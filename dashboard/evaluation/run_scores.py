@@ -1,4 +1,4 @@
-"""Every run of an experiment, each evaluated by itself under the same settings."""
+"""Every run of an experiment, evaluated separately with the same settings."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -22,9 +22,11 @@ from metrics.catalogue import TaskName
 
 @dataclass(frozen=True, eq=False)
 class AllRuns:
+    """The evaluation of each combination of dataset, method and run."""
+
     experiment: RunLayout
     scored: Mapping[RunRows, ScoredRun | None]
-    """In the file's order. None stands for a run that has no usable row."""
+    """The runs in file order. A run with no usable rows maps to None."""
     _designs: dict[str, RunDesign] = field(default_factory=dict)
 
     @cached_property
@@ -42,25 +44,25 @@ class AllRuns:
     def design(self, dataset: str) -> RunDesign:
         if dataset not in self._designs:
             runs = {
-                (run.method, run.run): own
-                for run, own in self.scored.items()
-                if own and run.dataset == dataset
+                (run.method, run.run): result
+                for run, result in self.scored.items()
+                if result and run.dataset == dataset
             }
             folds = math.prod(len(self.experiment.values[name]) for name in self.experiment.folds)
             self._designs[dataset] = RunDesign(runs, folds)
         return self._designs[dataset]
 
     def expected(self, dataset: str) -> dict[str, list[str]]:
-        """List the runs that each method should have: its own, and those of any method that shares one."""
+        """List the runs that each method should have: its own, and those of any method with a run in common."""
         runs = [run for run in self.scored if run.dataset == dataset]
-        own = {method: [run.run for run in runs if run.method == method] for method in self.methods}
+        by_method = {method: [run.run for run in runs if run.method == method] for method in self.methods}
         return {
             method: [
                 *dict.fromkeys(
-                    name for others in own.values() if not {*names}.isdisjoint(others) for name in others
+                    name for others in by_method.values() if not {*names}.isdisjoint(others) for name in others
                 )
             ]
-            for method, names in own.items()
+            for method, names in by_method.items()
         }
 
     def run_models(self, keys: Sequence[str]) -> None:
@@ -75,32 +77,32 @@ class AllRuns:
         rows = [run.evaluation.predictions for run in self.scored.values() if run]
         if unscored := sum(run.finding("unscored-test-set") is not None for run in rows):
             text = (
-                f"In {unscored:,} of {len(rows):,} runs the test set cannot be scored, so another split is."
+                f"The test set cannot be scored in {unscored:,} of {len(rows):,} runs, so another split was used."
             )
             yield Finding.warning("unscored-test-set", text)
-        if lacking := sum(run.unpredicted for run in rows):
-            treated = "count as errors" if rows[0].roles.missing == "wrong" else "are left out"
+        if n_missing := sum(run.unpredicted for run in rows):
             labelled = sum(run.labelled for run in rows)
-            text = f"Over all runs, {lacking:,} of {labelled:,.0f} rows have no prediction and {treated}."
-            yield Finding.warning("incomplete-rows", text)
+            text = f"Over all runs, {n_missing:,} of {labelled:,.0f} rows have no prediction."
+            effect = "They count as errors." if rows[0].roles.missing == "wrong" else "They are excluded."
+            yield Finding.warning("incomplete-rows", f"{text} {effect}")
 
 
 def has_several_runs(evaluation: Evaluation) -> bool:
-    """Whether the user's filters leave more runs than this evaluation shows."""
+    """Return whether the user's filters leave more runs than this evaluation shows."""
     predictions, defaults = evaluation.predictions, evaluation.predictions.default_rows
     if defaults is None or "pooled-runs" in predictions.table.undone:
         return False
-    return any(kept.column in pooled_columns(predictions) for kept in defaults.filters)
+    return any(filter_.column in pooled_columns(predictions) for filter_ in defaults.filters)
 
 
 def all_runs(evaluation: Evaluation, progress: Progress = silent) -> AllRuns:
-    """Evaluate each run that the user's own filters keep, whichever of them this evaluation has."""
-    filed = evaluation.as_filed
-    if (experiment := filed.predictions.experiment) is None:
+    """Evaluate every run that passes the user's filters, not only the run that is shown."""
+    original = evaluation.as_filed
+    if (experiment := original.predictions.experiment) is None:
         raise InputError(
-            "No column is named like a data set, a method or a run. Name them (--dataset, --method, --run)."
+            "No dataset, method or run column was detected.", "Specify these columns.", "--dataset", "--method", "--run"
         )
-    settings = replace(filed.own_settings, label=filed.predictions.label, model=None, wording=Wording())
+    settings = replace(original.own_settings, label=original.predictions.label, model=None, wording=Wording())
     tasks, names = tuple(evaluation.tasks.items()), evaluation.settings.names
     return _all_runs(experiment.predictions, experiment, tasks, settings, names, progress=progress)
 
@@ -114,24 +116,24 @@ def _all_runs(
     names: tuple[DisplayName, ...],
     progress: Progress,
 ) -> AllRuns:
-    choosing = [kept for kept in settings.filters if filtered_by(rows.table, kept) in experiment.columns]
-    settings = replace(settings, filters=tuple(kept for kept in settings.filters if kept not in choosing))
-    case, shown = case_column(experiment), {name.name: name.shown for name in names if name.kind == "model"}
-    runs, scored = [*runs_of(experiment, choosing, case, settings.tune_on)], {}
+    run_filters = [filter_ for filter_ in settings.filters if filtered_by(rows.table, filter_) in experiment.columns]
+    settings = replace(settings, filters=tuple(filter_ for filter_ in settings.filters if filter_ not in run_filters))
+    id_column, display_names = case_column(experiment), {name.name: name.display_names for name in names if name.kind == "model"}
+    runs, scored = [*runs_of(experiment, run_filters, id_column, settings.tune_on)], {}
     for done, run in enumerate(runs):
         progress(done / len(runs), "Scoring each run")
-        scored[replace(run, method=shown.get(run.method, run.method))] = _scored(
-            run, dict(tasks), settings, case
+        scored[replace(run, method=display_names.get(run.method, run.method))] = _score_run(
+            run, dict(tasks), settings, id_column
         )
     if not any(scored.values()):
-        raise InputError("No run has any usable row. Widen the filters, or remove them (--where).")
+        raise InputError("No run has any usable rows.", "Widen or remove the filters.", "--where")
     return AllRuns(experiment, scored)
 
 
-def _scored(
-    run: RunRows, tasks: Mapping[TaskName, Task], settings: Settings, case: str | None
+def _score_run(
+    run: RunRows, tasks: Mapping[TaskName, Task], settings: Settings, id_column: str | None
 ) -> ScoredRun | None:
-    """A run of which the filters leave nothing is missing."""
+    """Evaluate one run, or return None if the filters leave it without rows."""
     if run.predictions is None:
         return None
     try:
@@ -139,4 +141,4 @@ def _scored(
     except InputError:
         return None
     rows = evaluation.predictions
-    return ScoredRun(evaluation, rows.table.columns[case].labels().codes[rows.rows] + 1 if case else None)
+    return ScoredRun(evaluation, rows.table.columns[id_column].labels().codes[rows.rows] + 1 if id_column else None)

@@ -1,35 +1,40 @@
-"""Methods by data sets: each one's mean over its runs, and which cannot be told from the best."""
+"""The table of methods by datasets: each method's mean over its runs, tested against the best."""
 
 import itertools
 import math
 import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 from dashboard.display import formatting
 from dashboard.evaluation.cache import cached_up_to
-from dashboard.evaluation.comparisons import Comparison, against, is_comparable
+from dashboard.evaluation.comparisons import Comparison, is_comparable, relative_to
 from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.rules import bare_rule
 from dashboard.evaluation.run_scores import AllRuns, all_runs
-from dashboard.evaluation.run_tests import UNEVEN, RunDesign, ScoredRun
+from dashboard.evaluation.run_tests import RunDesign, ScoredRun
+from dashboard.evaluation.scarcity import scarcity
 from dashboard.findings import Finding
 from dashboard.intake.predictions import Predictions
 from dashboard.intake.roles.units import with_unit_findings
+from dashboard.messages import Message, Names
 from dashboard.progress import Progress, silent
 from metrics.catalogue import Metric
 from metrics.counts import Counts
 from metrics.uncertainty import ALPHA, Difference, holm
 
+UNEQUAL_SIZES = "In some runs the methods were scored on different numbers of rows, which can favour one."
+
 
 @dataclass(frozen=True)
 class RunEntry:
-    """One method on one data set."""
+    """One method's results on one dataset."""
 
     values: dict[str, float]
-    """By run. One that is missing, or has no finite value, is not here."""
+    """The finite values, by run name."""
     missing: tuple[str, ...]
-    """The data set's other runs."""
+    """The names of the expected runs that are absent or have no finite value."""
 
     @property
     def mean(self) -> float:
@@ -42,18 +47,20 @@ class RunEntry:
 
 @dataclass(frozen=True)
 class RunColumn:
-    """One data set, by one metric."""
+    """Every method's results on one dataset, for one metric."""
 
     entries: dict[str, RunEntry]
     best: tuple[str, ...]
-    """Several where they tie, and none where the metric ranks nothing."""
+    """The best method, or several if they tie. It is empty if the metric cannot rank the methods."""
     tests: dict[str, Comparison]
-    """Each other method minus the first of the best. p has Holm's correction over all the pairs."""
+    """Each other method minus the first best one, with p-values Holm-corrected over all pairs."""
     notes: tuple[str, ...]
+    sample_size: str = ""
+    """What limits the tests, such as "5 runs (only 12 positives in the first)"."""
 
     @property
-    def level(self) -> list[str]:
-        """The methods that cannot be told from the best."""
+    def not_significantly_worse(self) -> list[str]:
+        """The methods, other than the best, that were tested and are not significantly worse."""
         others = {name: test for name, test in self.tests.items() if name not in self.best}
         return [name for name, test in others.items() if test.winner != test.b and not math.isnan(test.p)]
 
@@ -67,16 +74,25 @@ class RunTable:
     metric: Metric
     methods: tuple[str, ...]
     columns: dict[str, RunColumn]
-    """By data set."""
-    threshold: str
-    """How the thresholds were set, where the metric depends on them."""
+    """The keys are dataset names."""
+    threshold_note: str
+    """A sentence on how the thresholds were set, if the metric depends on them."""
     warnings: tuple[Finding, ...]
+
+    def with_tolerance(self, tolerance: float | None) -> Self:
+        columns = {
+            dataset: replace(
+                column, tests={name: test.with_tolerance(tolerance) for name, test in column.tests.items()}
+            )
+            for dataset, column in self.columns.items()
+        }
+        return replace(self, columns=columns)
 
 
 def run_tables(
     evaluation: Evaluation, metrics: Sequence[Metric], progress: Progress = silent
 ) -> list[RunTable]:
-    """Over all the experiment's rows that the user's filters keep, whichever of them this evaluation has."""
+    """Build a table for each metric from every run that passes the user's filters."""
     runs = all_runs(evaluation, progress)
     runs.run_models([metric.key for metric in metrics])
     ids = evaluation.as_filed.predictions.possible_units
@@ -94,38 +110,43 @@ def _tables(
         for metric in metrics:
             columns[metric][dataset] = _column(metric, expected, design)
     evaluations = [run.evaluation for run in runs.scored.values() if run]
-    warnings = (*_repeats(evaluations[0].predictions, ids), *runs.findings)
+    warnings = (*_repeated_id_warning(evaluations[0].predictions, ids), *runs.findings)
     return [
-        RunTable(metric, runs.methods, columns[metric], _thresholds(evaluations, metric), warnings)
+        RunTable(metric, runs.methods, columns[metric], _threshold_note(evaluations, metric), warnings)
         for metric in metrics
     ]
 
 
-def _repeats(run: Predictions, ids: tuple[str, ...]) -> Iterator[Finding]:
-    if (
-        found := with_unit_findings(replace(run, possible_units=ids)).finding("maybe-a-unit")
-    ) and found.remedy:
-        text = (
-            f"'{found.remedy.value}' repeats within one run, so the tests may be too sure. Name it as the "
-            "unit, or name the column of data sets or runs that was missed (--unit, --dataset, --run)."
+def _repeated_id_warning(run: Predictions, ids: tuple[str, ...]) -> Iterator[Finding]:
+    finding = with_unit_findings(replace(run, possible_units=ids)).finding("maybe-a-unit")
+    if finding and finding.remedy:
+        text = Message(
+            "Values of {column} repeat within a run, so the p-values may be too small. Use it as the cluster "
+            "column, or specify the dataset or run column that was not detected.",
+            "--unit",
+            "--dataset",
+            "--run",
+            column=Names.columns(finding.remedy.value),
         )
-        yield replace(found, text=text, remedy=None, dismissal=None)
+        yield replace(finding, text=text, remedy=None, dismissal=None)
 
 
-def _thresholds(evaluations: Sequence[Evaluation], metric: Metric) -> str:
-    moved = [each for each in evaluations if each.has_threshold and each.kind_of(metric) is Counts]
-    if not moved:
+def _threshold_note(evaluations: Sequence[Evaluation], metric: Metric) -> str:
+    runs = [run for run in evaluations if run.has_threshold and run.kind_of(metric) is Counts]
+    if not runs:
         return ""
-    if rule := next(filter(None, map(bare_rule, moved)), None):
-        tuned = "tuning rows" if moved[0].predictions.tuning is not None else "test rows, which flatters it"
-        return f"Each run's threshold is by the rule {rule}, on its {tuned}."
-    low, high = (formatting.exact(end(each.threshold for each in moved)) for end in (min, max))
-    return f"The threshold is {low}." if low == high else f"The thresholds run from {low} to {high}."
+    if rule := next(filter(None, map(bare_rule, runs)), None):
+        if runs[0].predictions.tuning is not None:
+            return f"Each run's threshold was chosen by the rule {rule} on its validation set."
+        return f"Each run's threshold was chosen by the rule {rule} on its test set, so results are optimistic."
+    thresholds = [run.threshold for run in runs]
+    low, high = formatting.exact(min(thresholds)), formatting.exact(max(thresholds))
+    return f"The threshold is {low}." if low == high else f"The thresholds range from {low} to {high}."
 
 
-def run_comparison(a: str, b: str, metric: Metric, test: Difference, p: float, best: float) -> Comparison:
+def run_comparison(a: str, b: str, metric: Metric, test: Difference, p: float, best_value: float) -> Comparison:
     winner = (a if (test.value > 0) == (metric.direction == "higher") else b) if p < ALPHA else None
-    return Comparison.of(a, b, metric, test, p, winner, best)
+    return Comparison.of(a, b, metric, test, p, winner, best_value)
 
 
 def _column(metric: Metric, expected: Mapping[str, Sequence[str]], design: RunDesign) -> RunColumn:
@@ -135,10 +156,10 @@ def _column(metric: Metric, expected: Mapping[str, Sequence[str]], design: RunDe
             runs[method][name] = run
     entries = {
         method: RunEntry(
-            {name: run.evaluation.value(metric.key) for name, run in own.items()},
-            tuple(name for name in expected[method] if name not in own),
+            {name: run.evaluation.value(metric.key) for name, run in finite_runs.items()},
+            tuple(name for name in expected[method] if name not in finite_runs),
         )
-        for method, own in runs.items()
+        for method, finite_runs in runs.items()
     }
     merits = {method: metric.merit(entry.mean) for method, entry in entries.items() if entry.values}
     if len(merits) < 2 or not is_comparable(metric):
@@ -152,5 +173,11 @@ def _column(metric: Metric, expected: Mapping[str, Sequence[str]], design: RunDe
         pairs.items(), holm([test.p for test, _ in pairs.values()]), strict=True
     ):
         tests.append(run_comparison(a, b, metric, test, p, entries[best[0]].mean))
-    notes = dict.fromkeys(note for pair, (_, note) in pairs.items() if note and best[0] in pair)
-    return RunColumn(entries, best, against(tests, best[0]), (*notes, *[UNEVEN] * design.uneven))
+    notes = [*dict.fromkeys(kind.value for pair, (_, kind) in pairs.items() if kind and best[0] in pair)]
+    if design.has_unequal_sizes:
+        notes.append(UNEQUAL_SIZES)
+    first, *other_runs = runs[best[0]].values()
+    sample_size = scarcity(first.evaluation, metric).text
+    if other_runs:
+        sample_size = f"{len(other_runs) + 1} runs ({sample_size} in the first)"
+    return RunColumn(entries, best, relative_to(tests, best[0]), tuple(notes), sample_size)

@@ -1,9 +1,10 @@
-"""Which test suits the runs on one data set. That depends on which rows they share."""
+"""Tests between methods over repeated runs. The right test depends on which rows the runs share."""
 
 import math
 import statistics
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from enum import Enum
 from functools import cached_property
 
 import numpy as np
@@ -17,107 +18,125 @@ from metrics.uncertainty import Difference
 from metrics.uncertainty.pairs import metric_differences
 from metrics.uncertainty.runs import corrected_t_test, resampled_t_test
 
-SHARED = "The runs share one test set, so the test covers training noise only, not the choice of test rows."
-BY_ID = "The runs split the same rows again, so the test resamples those rows by id as well."
-FOLDS = "The folds share training rows, so the test has Nadeau and Bengio's correction."
-UNKNOWN_SPLIT = (
-    "No id shows which rows the runs share. The test has Nadeau and Bengio's correction, "
-    "as if each run tested on half of the rows."
-)
-ON_ROWS = "Where there is one run, or runs do not vary, the test is over the rows and omits training noise."
-UNEVEN = "In some runs the methods were scored on different numbers of rows, which can favour one."
-_RESAMPLES, _FEWEST_RESAMPLES, _BUDGET = 100, 20, 30_000_000
+_MAX_RESAMPLES, _MIN_RESAMPLES, _ROW_BUDGET = 100, 20, 30_000_000
+
+
+class RunTestKind(Enum):
+    """A way to test two methods' runs. Its value is the note for the table's caption."""
+
+    SHARED_TEST_SET = (
+        "All runs use the same test set, so the t-test reflects variation from training but not from "
+        "sampling the test set."
+    )
+    RESAMPLED_IDS = "The runs are different splits of the same rows, so the t-test also bootstraps the rows by id."
+    FOLDS = "The folds share training data, so the t-test uses the Nadeau-Bengio correction."
+    UNKNOWN_OVERLAP = (
+        "No id column shows which rows the runs share, so the t-test uses the Nadeau-Bengio correction "
+        "and assumes a 50% test split."
+    )
+    PAIRED_ROWS = (
+        "With a single run or identical runs, the paired test is over rows and ignores variation from training."
+    )
 
 
 @dataclass(frozen=True, eq=False)
 class ScoredRun:
     evaluation: Evaluation
-    cases: np.ndarray | None
-    """A number for the id of each of its rows."""
+    row_ids: np.ndarray | None
+    """An integer code for each row's id, if the file has an id column."""
 
-    def has_the_rows_of(self, other: "ScoredRun") -> bool:
-        """By their ids; or else by their truth, unless that is sorted and so the same for any rows."""
+    def has_same_rows(self, other: "ScoredRun") -> bool:
+        """Compare the row ids, or else the ground truth. Sorted ground truth would match for any rows."""
         ours, theirs = self.evaluation.predictions, other.evaluation.predictions
-        if self.cases is not None and other.cases is not None:
-            return np.array_equal(self.cases, other.cases)
+        if self.row_ids is not None and other.row_ids is not None:
+            return np.array_equal(self.row_ids, other.row_ids)
         if np.array_equal(ours.rows, theirs.rows):
             return True
         return np.array_equal(ours.truth, theirs.truth) and is_shuffled(ours, np.arange(len(ours)))
 
     @property
-    def things(self) -> np.ndarray:
-        """What a resample draws: the rows' units, or else their ids."""
-        things = self.cases if (unit := self.evaluation.predictions.unit) is None else unit
-        assert things is not None
-        return things
+    def resampling_ids(self) -> np.ndarray:
+        """The codes that the bootstrap draws: each row's cluster, or else its id."""
+        ids = self.row_ids if (clusters := self.evaluation.predictions.unit) is None else clusters
+        assert ids is not None
+        return ids
 
 
 @dataclass(frozen=True, eq=False)
 class RunDesign:
+    """The runs on one dataset, and how their test sets overlap."""
+
     runs: Mapping[tuple[str, str], ScoredRun]
-    """By method and run."""
-    folds: int
-    _draws: dict[tuple[ScoredRun, Metric], np.ndarray] = field(default_factory=dict)
+    """The keys are (method, run name)."""
+    n_folds: int
+    _bootstrap_cache: dict[tuple[ScoredRun, Metric], np.ndarray] = field(default_factory=dict)
 
     @cached_property
-    def kind(self) -> str:
+    def kind(self) -> RunTestKind:
         by_method: dict[str, list[ScoredRun]] = {}
         for (method, _), run in self.runs.items():
             by_method.setdefault(method, []).append(run)
-        if all(all(map(first.has_the_rows_of, others)) for first, *others in by_method.values()):
-            return SHARED
-        cases = [[each.cases for each in own if each.cases is not None] for own in by_method.values()]
-        if not all(cases):
-            return FOLDS if self.folds > 1 else UNKNOWN_SPLIT
-        # Where only a few rows are missing here and there, it is one test set still.
-        spread = max(len(np.unique(np.concatenate(own))) / statistics.median(map(len, own)) for own in cases)
-        return BY_ID if spread > 1.02 else SHARED
+        if all(all(map(first.has_same_rows, others)) for first, *others in by_method.values()):
+            return RunTestKind.SHARED_TEST_SET
+        ids_by_method = [[run.row_ids for run in runs if run.row_ids is not None] for runs in by_method.values()]
+        if not all(ids_by_method):
+            return RunTestKind.FOLDS if self.n_folds > 1 else RunTestKind.UNKNOWN_OVERLAP
+        # Runs that each lack only a few rows still count as sharing one test set.
+        union_ratio = max(
+            len(np.unique(np.concatenate(ids))) / statistics.median(map(len, ids)) for ids in ids_by_method
+        )
+        return RunTestKind.RESAMPLED_IDS if union_ratio > 1.02 else RunTestKind.SHARED_TEST_SET
 
     @cached_property
-    def uneven(self) -> bool:
-        """Whether, in some run, one method was scored on more rows than another."""
+    def has_unequal_sizes(self) -> bool:
+        """Whether the methods were scored on different numbers of rows in any run."""
         sizes = {(name, run.evaluation.predictions.size) for (_, name), run in self.runs.items()}
         return len(sizes) > len(dict(sizes))
 
     @cached_property
-    def _resamples(self) -> np.ndarray:
-        """How often each id or unit is drawn, with a line for each resample."""
-        affordable = _BUDGET // sum(len(each.things) for each in self.runs.values())
-        size = max(each.things.max() for each in self.runs.values()) + 1
-        shape = (max(min(_RESAMPLES, affordable), _FEWEST_RESAMPLES), size)
-        return np.random.default_rng(0).poisson(1, shape).astype(np.uint8)
+    def _bootstrap_counts(self) -> np.ndarray:
+        """How often each id is drawn, with the shape (resamples, ids)."""
+        affordable = _ROW_BUDGET // sum(len(run.resampling_ids) for run in self.runs.values())
+        n_ids = max(run.resampling_ids.max() for run in self.runs.values()) + 1
+        n_resamples = max(min(_MAX_RESAMPLES, affordable), _MIN_RESAMPLES)
+        return np.random.default_rng(0).poisson(1, (n_resamples, n_ids)).astype(np.uint8)
 
-    def _resampled(self, run: ScoredRun, metric: Metric) -> np.ndarray:
-        if (run, metric) not in self._draws:
-            source, weights = (
-                evidence_for(run.evaluation, metric).source(),
-                run.evaluation.predictions.sample_weight,
+    def _bootstrap_values(self, run: ScoredRun, metric: Metric) -> np.ndarray:
+        if (run, metric) not in self._bootstrap_cache:
+            source = evidence_for(run.evaluation, metric).source()
+            weights = run.evaluation.predictions.sample_weight
+            summarise, compute = source.summariser(*source.columns), metric.reads[source.kind]
+            resamples = (
+                counts[run.resampling_ids] * (1.0 if weights is None else weights)
+                for counts in self._bootstrap_counts
             )
-            summarise, read = source.summariser(*source.columns), metric.reads[source.kind]
-            masses = (times[run.things] * (1.0 if weights is None else weights) for times in self._resamples)
-            self._draws[run, metric] = np.array(
-                [read(summarise(mass)) if mass.any() else math.nan for mass in masses]
+            self._bootstrap_cache[run, metric] = np.array(
+                [compute(summarise(resample)) if resample.any() else math.nan for resample in resamples]
             )
-        return self._draws[run, metric]
+        return self._bootstrap_cache[run, metric]
 
     def test(
         self, metric: Metric, a: Mapping[str, ScoredRun], b: Mapping[str, ScoredRun]
-    ) -> tuple[Difference, str]:
-        """One method's runs minus another's, and the words for how. Signed errors go by their size."""
+    ) -> tuple[Difference, RunTestKind | None]:
+        """Test method `a` minus method `b`, and say which test was used. Signed errors are made absolute."""
         common = [name for name in a if name in b]
-        paired = len(common) > 1 or len(a) == len(b) == len(common)
-        sides = [[own[name] for name in (common if paired else own)] for own in (a, b)]
-        plain = np.abs if metric.direction == "zero" else np.positive
-        ours, theirs = (plain([run.evaluation.value(metric.key) for run in side]) for side in sides)
-        series = [(ours - theirs).tolist()] if paired else [ours.tolist(), theirs.tolist()]
-        if self.kind == BY_ID:
-            x, y = (np.mean([plain(self._resampled(run, metric)) for run in side], axis=0) for side in sides)
-            test = resampled_t_test(series, x - y)
+        paired = len(common) > 1 or (len(common) == 1 and a.keys() == b.keys())
+        sides = [[runs[name] for name in (common if paired else runs)] for runs in (a, b)]
+        transform = np.abs if metric.direction == "zero" else np.positive
+        values_a, values_b = (transform([run.evaluation.value(metric.key) for run in side]) for side in sides)
+        samples = [(values_a - values_b).tolist()] if paired else [values_a.tolist(), values_b.tolist()]
+        if self.kind is RunTestKind.RESAMPLED_IDS:
+            means_a, means_b = (
+                np.mean([transform(self._bootstrap_values(run, metric)) for run in side], axis=0)
+                for side in sides
+            )
+            test = resampled_t_test(samples, means_a - means_b)
         else:
-            test = corrected_t_test(series, {SHARED: 0, FOLDS: 1 / max(self.folds - 1, 1)}.get(self.kind, 1))
+            test_to_train = {RunTestKind.SHARED_TEST_SET: 0, RunTestKind.FOLDS: 1 / max(self.n_folds - 1, 1)}
+            test = corrected_t_test(samples, test_to_train.get(self.kind, 1))
         first, second = sides[0][0], sides[1][0]
-        if test.interval or metric.direction == "zero" or not first.has_the_rows_of(second):
-            return test, self.kind if test.interval else ""
-        sources = (evidence_for(each.evaluation, metric).source() for each in (first, second))
+        if test.interval or metric.direction == "zero" or not first.has_same_rows(second):
+            return test, self.kind if test.interval else None
+        source_a, source_b = (evidence_for(run.evaluation, metric).source() for run in (first, second))
         sampling = replace(sampling_of(first.evaluation.predictions), effort=0.3)
-        return metric_differences(next(sources), next(sources), [metric], sampling)[metric.key], ON_ROWS
+        return metric_differences(source_a, source_b, [metric], sampling)[metric.key], RunTestKind.PAIRED_ROWS

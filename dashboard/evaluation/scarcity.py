@@ -33,23 +33,22 @@ def scarcity(
     """Find what a test of `metric` on `rows` is shortest of: one class, clusters, or rows."""
     predictions = evaluation.predictions
     selected = np.arange(len(predictions))[rows]
-    limiting_rows, found = _scarce_class(evaluation, metric, selected) or (selected, None)
-    if found is None:
-        size = predictions.size_of(selected)
-        found = Scarcity(size, counted(size), evaluation.counted(size))
+    size = predictions.size_of(selected)
+    row_count = Scarcity(size, counted(size), evaluation.counted(size))
+    limiting_rows, limit = _scarce_class(evaluation, metric, selected) or (selected, row_count)
     if predictions.unit is not None:
-        found = _with_clusters(evaluation, found, predictions.unit, selected, limiting_rows)
-    only = "only " if found.size < SMALL_SAMPLE else ""
+        limit = _with_clusters(evaluation, limit, predictions.unit, selected, limiting_rows)
+    only = "only " if limit.size < SMALL_SAMPLE else ""
     if predictions.weight is not None:
         counts = 1 if predictions.count is None else predictions.count[limiting_rows]
         weights = predictions.weight[limiting_rows] / predictions.weight.max()
         effective = float(np.sum(counts * weights) ** 2 / (np.sum(counts * weights**2) or 1))
-        if effective < found.size / 2:
-            text = f"{found.text} (an effective sample size of {effective:,.0f} after weighting)"
+        if effective < limit.size / 2:
+            text = f"{limit.text} (an effective sample size of {effective:,.0f} after weighting)"
             return Scarcity(
-                effective, only + text, f"{only}{found.lay_text} (a few carry most of the weight)"
+                effective, only + text, f"{only}{limit.lay_text} (a few carry most of the weight)"
             )
-    return Scarcity(found.size, only + found.text, only + found.lay_text)
+    return Scarcity(limit.size, only + limit.text, only + limit.lay_text)
 
 
 def _scarce_class(
@@ -85,15 +84,15 @@ def _scarce_class(
 
 
 def _with_clusters(
-    evaluation: Evaluation, found: Scarcity, cluster_of: np.ndarray, rows: np.ndarray, limiting: np.ndarray
+    evaluation: Evaluation, limit: Scarcity, cluster_of: np.ndarray, rows: np.ndarray, limiting: np.ndarray
 ) -> Scarcity:
     """Count clusters instead of rows, or as well as rows if the limiting class is in only some of them."""
-    total, clusters = (np.count_nonzero(np.bincount(cluster_of[part])) for part in (rows, limiting))
-    if clusters == found.size:
-        return found
+    total, clusters = (len(np.unique(cluster_of[part])) for part in (rows, limiting))
+    if clusters == limit.size:
+        return limit
     column = evaluation.settings.roles.unit or evaluation.predictions.roles.unit
     text = f"{counted(clusters, 'value')} of {column}"
     lay_text = f"{counted(clusters, 'value', 'different values')} of “{column}”"
     if clusters == total:
         return Scarcity(clusters, text, lay_text)
-    return Scarcity(found.size, f"{found.text} from {text}", f"{found.lay_text} (from {lay_text})")
+    return Scarcity(limit.size, f"{limit.text} from {text}", f"{limit.lay_text} (from {lay_text})")

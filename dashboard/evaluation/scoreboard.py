@@ -1,136 +1,183 @@
-"""Which model is best and whether that is more than chance, in words."""
+"""Every model's metrics side by side, and the verdict on which model is best."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 from dashboard import phrases
-from dashboard.display.formatting import NO_UNIT, apart, rounded, signed
-from dashboard.evaluation.comparisons import TOO_CLOSE, Comparison, against, comparisons, is_comparable
+from dashboard.display import formatting
+from dashboard.evaluation.comparisons import Comparison, comparisons, primary_metric, relative_to
 from dashboard.evaluation.core import Evaluation
-from dashboard.evaluation.verdicts import FINE, UNKNOWN, Verdict
+from dashboard.evaluation.scarcity import scarcity
+from dashboard.evaluation.verdicts import FAULT, FINE, UNKNOWN, Verdict, p_equals, sentences
 from dashboard.progress import Progress, silent
-from dashboard.settings import Option
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.uncertainty import ALPHA
-
-JUDGE_BY = Option("compare_metric", "")
-"""The key of the metric that the verdict rests on. Empty leaves it to the task."""
 
 
 @dataclass(frozen=True)
 class Scoreboard:
     evaluation: Evaluation
     values: dict[Metric, dict[str, float]]
-    """For each metric that is chosen for any of the models, every model's value by its name."""
+    """Every model's value, by metric and model name, for each metric that is selected for any model."""
 
     @classmethod
     def of(cls, evaluation: Evaluation) -> Self:
         models = evaluation.for_each_model()
-        shown = {key: metric for each in models for key, metric in each.chosen.items()}
-        found = {each.model.name: each.values(shown) for each in models}
-        return cls(evaluation, {shown[key]: {name: found[name][key] for name in found} for key in shown})
+        metrics = dict.fromkeys(metric for model in models for metric in model.chosen.values())
+        values = {metric: {model.model.name: model.value(metric.key) for model in models} for metric in metrics}
+        return cls(evaluation, values)
 
     @property
     def keys(self) -> list[str]:
         return [metric.key for metric in self.values]
 
     def standings(self, metric: Metric) -> list[tuple[str, float]]:
-        """The models that have a value, best first."""
-        known = [each for each in self.values[metric].items() if not math.isnan(each[1])]
-        return sorted(known, key=lambda each: -metric.merit(each[1]))
+        """Return the name and value of each model for which the metric is defined, best first."""
+        defined = [(name, value) for name, value in self.values[metric].items() if not math.isnan(value)]
+        return sorted(defined, key=lambda entry: -metric.merit(entry[1]))
 
-    @property
-    def judges(self) -> dict[str, Metric]:
-        """By key, the metrics that can rank two models or more."""
-        return {
-            each.key: each for each in self.values if is_comparable(each) and len(self.standings(each)) > 1
-        }
-
-    @property
+    @cached_property
     def judge(self) -> Metric | None:
-        """The metric that the verdict rests on: the user's, else the usual one that the most models have."""
-        able = self.judges
-        if picked := able.get(self.evaluation.settings.get(JUDGE_BY)):
-            return picked
-        usual = [able[key] for key in self.evaluation.task.compare_by if key in able]
-        return max(usual or able.values(), key=lambda metric: len(self.standings(metric)), default=None)
+        """The metric that the verdict is about."""
+        return primary_metric(self.evaluation)
 
 
 def verdict(board: Scoreboard, progress: Progress = silent) -> Verdict:
-    """Whether the best model is really better than the others, and by how much."""
+    """Say whether the best model is significantly better than the others, and by how much."""
     if (metric := board.judge) is None:
-        return Verdict(UNKNOWN, "None of the chosen metrics can rank these models.", "")
-    (best, top), *others = board.standings(metric)
-    tests = against(comparisons(board.evaluation, [metric.key], progress), best)
-    beaten = [name for name, _ in others if tests[name].winner == best]
-    level = [(name, value) for name, value in others if name not in beaten]
-    rival, value = (level or others)[0]
-    unit = board.evaluation.wording.affixes if metric.unit == "target" else NO_UNIT
-    (first, second), test = map(unit.around, apart(metric, top, value)), tests[rival]
-    if not level:
-        whose, little = (
-            f" for {rival}" * (len(others) > 1),
-            ", which is too little to matter" * (len(others) == 1 and test.outcome == FINE),
+        text = "None of the selected metrics can rank these models."
+        return Verdict(UNKNOWN, text, lay_summary=text)
+    evaluation, values = board.evaluation, dict(board.standings(metric))
+    best, *others = values
+    tests = relative_to(comparisons(evaluation, [metric.key], progress), best)
+    beaten = [name for name in others if tests[name].winner == best]
+    tied = [name for name in others if name not in beaten]
+    rival = (tied or others)[0]
+    if tied and tests[rival].p >= ALPHA:
+        # The models are practically equivalent only if every one of them is, so report any that may not be.
+        rival = max(tied, key=lambda name: tests[name].outcome != FINE)
+    test = tests[rival].reversed()
+    headline, lay_headline = _headlines(metric, test, beaten, tied)
+    numbers, lay_numbers = _numbers(evaluation, metric, values, test)
+    result = Verdict(
+        test.outcome, headline, numbers, _method(test, len(values)), sentences(lay_headline, lay_numbers)
+    )
+    if test.outcome == UNKNOWN and not test.reason:
+        limit = scarcity(evaluation, metric)
+        if test.p < ALPHA:
+            caveat = f"With {limit.text}, it is unclear whether that exceeds the tolerance."
+        else:
+            caveat = f"Inconclusive with {limit.text}."
+        result = _followed_by(result, caveat, f"With {limit.lay_text}, the size of the gap is uncertain.")
+    if tied and beaten:
+        names = phrases.listed(beaten, 3)
+        result = _followed_by(
+            result, f"{best} is significantly better than {names}.", f"{best} is better than {names}."
         )
-        size = unit.around(signed(metric, abs(test.difference)).lstrip("+"))
-        gap = f"{size}{' or more' * (len(others) > 1)}{little}"
-        said = f"{best} is better than {phrases.listed(beaten, 3)} on {metric.name} by {gap}"
-        said += f": {first} against {second}{whose}"
-    elif math.isnan(test.p):
-        said = f"{metric.name} is {first} for {best} and {second} for {rival}, with no test: {test.reason}"
-    elif test.p < ALPHA:
-        said = (
-            f"{metric.name} differs, {first} for {best} and {second} for {rival}, but either may be nearer 0"
+    return result
+
+
+def _followed_by(result: Verdict, sentence: str, lay_sentence: str) -> Verdict:
+    numbers, lay_summary = sentences(result.numbers, sentence), sentences(result.lay_summary, lay_sentence)
+    return replace(result, numbers=numbers, lay_summary=lay_summary)
+
+
+def _headlines(metric: Metric, test: Comparison, beaten: Sequence[str], tied: Sequence[str]) -> tuple[str, str]:
+    """Return the headline for analysts and for lay readers. `test` is the best model minus its rival."""
+    best, rival = test.a, test.b
+    if not tied:
+        names = phrases.listed(beaten, 3)
+        if test.outcome == FINE and len(beaten) == 1:
+            return (
+                f"{best} is better than {rival} on {metric.name}, but they are practically equivalent.",
+                f"{best} is better than {rival}, but by too little to matter.",
+            )
+        return (
+            f"{best} is significantly better than {names} on {metric.name}.",
+            f"{best} is {'clearly ' if test.outcome == FAULT else ''}better than {names}.",
         )
+    if math.isnan(test.p):
+        return (
+            f"The difference in {metric.name} cannot be tested.",
+            f"We cannot tell whether {best} or {rival} is better.",
+        )
+    if test.p < ALPHA:
+        return (
+            f"{metric.name} differs significantly, but it is unclear which model is closer to 0.",
+            f"{best} and {rival} differ, but neither is clearly better.",
+        )
+    names = phrases.listed([best, *tied], 4)
+    if len(tied) == 1 and not test.difference:
+        return f"{names} have the same {metric.name}.", f"{names} score the same."
+    if test.outcome == FINE:
+        return (
+            f"{names} are practically equivalent on {metric.name} "
+            f"(within ±{formatting.rounded(test.tolerance)}).",
+            f"{names} perform about the same.",
+        )
+    return f"No significant difference in {metric.name} between {names}.", f"{names} are too close to call."
+
+
+def _numbers(
+    evaluation: Evaluation, metric: Metric, values: Mapping[str, float], test: Comparison
+) -> tuple[str, str]:
+    """Give the two models' values for analysts, with the test, and for lay readers."""
+    unit = evaluation.wording.affixes if metric.unit == "target" else formatting.NO_UNIT
+    first, second = map(unit.around, formatting.apart(metric, values[test.a], values[test.b]))
+    pair = f"{test.a} {first} vs. {test.b} {second}"
+    if math.isnan(test.p):
+        numbers = f"{pair}. There is no test: {test.reason}."
+    elif test.reason:
+        numbers = f"{pair} ({p_equals(test.p)}). There is no confidence interval: {test.reason}."
     else:
-        # The verdict is only as sure as it is of the rival that is hardest to tell.
-        test = max((tests[name] for name, _ in level), key=lambda each: each.outcome != FINE)
-        names = phrases.listed([best, *(name for name, _ in level)], 4)
-        first, last = map(unit.around, apart(metric, top, level[-1][1]))
-        values = f"{first} against {last}" if len(level) == 1 else f"from {first} to {last}"
-        how = "differ by no gap that matters" if test.outcome == FINE else f"are {TOO_CLOSE}"
-        said = f"{names} {how} on {metric.name}: {values}"
-        if len(level) == 1 and not test.difference:
-            said = f"{best} and {rival} are level on {metric.name}, at {first}"
-        said += f"; {best} is better than {phrases.listed(beaten, 3)}" if beaten else ""
-    return Verdict(test.outcome, f"{said}.", _grounds(board, test.reversed()))
+        numbers = f"{pair}, a difference of {test.estimate_text}."
+    return numbers, (
+        f"{metric.name} is {first} for {test.a} and {second} for {test.b} "
+        f"({formatting.which_is_better(metric)})."
+    )
 
 
-def _grounds(board: Scoreboard, test: Comparison) -> str:
+def _method(test: Comparison, n_models: int) -> str:
     if test.reason:
         return ""
-    said = (
-        f"The 95% interval of {test.a} minus {test.b} is {test.interval_text}. "
-        f"The smallest gap that matters is {rounded(test.size)}."
+    correction = (
+        f"The p-value is corrected for multiple comparisons (Holm, {math.comb(n_models, 2)} pairs); "
+        "the confidence interval is not."
     )
-    things = board.evaluation.independent()
-    return (
-        f"{said} There are too few {things} to tell whether this one is that large."
-        if test.outcome == UNKNOWN
-        else said
+    return sentences(
+        f"The models are compared on the same rows (method: {test.method}).",
+        correction if n_models > 2 else "",
+        f"The tolerance is {formatting.rounded(test.tolerance)}: two models are practically equivalent "
+        "if the whole 95% CI of their difference is within it.",
     )
 
 
-def second_opinion(board: Scoreboard, progress: Progress = silent) -> str:
-    """What the other metrics on show say of the two best models, since a verdict rests on one."""
-    if (judge := board.judge) is None:
+def other_metrics_summary(board: Scoreboard, progress: Progress = silent) -> str:
+    """Say how the two best models compare on the selected metrics other than the primary one."""
+    if (primary := board.judge) is None:
         return ""
-    best, second = (name for name, _ in board.standings(judge)[:2])
-    tests = [
-        test
+    best, second = (name for name, _ in board.standings(primary)[:2])
+    winners = {
+        test.metric: test.winner
         for test in comparisons(board.evaluation, board.keys, progress)
         if {test.a, test.b} == {best, second} and not math.isnan(test.p)
-    ]
-    agreed = any(test.winner == best for test in tests if test.metric == judge.key)
-    tests = [test for test in tests if test.metric != judge.key]
-    templates = {
-        best: "{best} also beats {second} on {names}." if agreed else "{best} does beat {second} on {names}.",
-        second: "But {second} beats {best} on {names}.",
     }
-    said = [
-        template.format(best=best, second=second, names=phrases.listed(names, 3 if len(names) > 4 else 4))
-        for name, template in templates.items()
-        if (names := [CATALOGUE[test.metric].name for test in tests if test.winner == name])
-    ]
-    return " ".join(said) or (f"No other metric here tells {best} and {second} apart." if tests else "")
+    wins_primary = winners.pop(primary.key, None) == best
+
+    def metrics_won_by(model: str) -> str:
+        names = [CATALOGUE[key].name for key, winner in winners.items() if winner == model]
+        return phrases.listed(names, 3 if len(names) > 4 else 4)
+
+    parts = []
+    if (won := metrics_won_by(best)) and wins_primary:
+        parts.append(f"{best} is also significantly better than {second} on {won}.")
+    elif won:
+        parts.append(f"{best} is significantly better than {second} on {won}.")
+    if lost := metrics_won_by(second):
+        parts.append(f"However, {second} is significantly better than {best} on {lost}.")
+    if winners and not parts:
+        return f"No other selected metric differs significantly between {best} and {second}."
+    return sentences(*parts)

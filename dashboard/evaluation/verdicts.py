@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
+from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.blocks import Conclusion, Tone
 from metrics.catalogue import Metric
@@ -54,6 +55,14 @@ class Verdict:
     def as_lay_block(self, tone: Tone = "plain") -> Conclusion:
         """Show the lay summary, with the whole technical verdict in the "Details" fold."""
         return Conclusion(self.lay_summary, "", self.text, tone)
+
+
+def with_class_label(verdict: Verdict, class_name: str | None) -> Verdict:
+    """Say which class a one-vs-rest verdict is about."""
+    if class_name is None:
+        return verdict
+    name = phrases.clipped(class_name, 40)
+    return verdict.labelled(f"“{name}” vs. rest", f"For “{name}”")
 
 
 def sentences(*parts: str) -> str:

@@ -25,6 +25,12 @@ def read_calibration_tolerance(text: str) -> float:
     return tolerance
 
 
+def read_skill_tolerance(text: str) -> float:
+    if (tolerance := read_number(text)) is None or not 0 < tolerance < 1:
+        raise InputError(f"Invalid skill tolerance '{text}'.", "Enter a number between 0 and 1, such as 0.1.")
+    return tolerance
+
+
 _MODELS = Spelling(
     "--model-tolerance",
     "X",
@@ -43,15 +49,22 @@ _CALIBRATION = Spelling(
     "the smallest mean calibration error that matters, such as 0.03",
     parse=read_calibration_tolerance,
 )
+_BASELINE = Spelling(
+    "--skill-tolerance",
+    "X",
+    "the smallest gain over a no-skill baseline that matters, as a fraction of the possible gain",
+    parse=read_skill_tolerance,
+)
 
 
 @dataclass(frozen=True)
 class Tolerances:
-    """The tolerances that the user has set. None selects the default, which depends on the data."""
+    """The tolerances that the user has set. None selects the default."""
 
     models: Annotated[float | None, _MODELS] = None
     groups: Annotated[float | None, _GROUPS] = None
     calibration: Annotated[float | None, _CALIBRATION] = None
+    baseline: Annotated[float | None, _BASELINE] = None
 
 
 DEFAULT_TOLERANCES = Tolerances()

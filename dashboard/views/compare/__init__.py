@@ -1,1 +1,1 @@
-"""The Compare page: is A really better than B?"""
+"""The Compare page, which tests whether one model is better than another."""

@@ -1,4 +1,4 @@
-"""Several models in one picture: their curves, who is ahead where, and their values and gaps."""
+"""Charts of several models: their curves, which one leads at each recall, and their values and differences."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -19,18 +19,18 @@ from dashboard.evaluation.comparisons import Comparison
 from metrics.catalogue import Metric
 from metrics.uncertainty import Interval, Lead
 
-NAME, PAIRED_NAME = 22, 18
-"""The most characters of a model's name that a chart shows, alone and beside another."""
-ROW, RANKED_ROW, FRAME = 46, 28, 58
-"""Pixels for each row of a chart, with its label above it or beside it, and for its axis and margins."""
-STRIP_DETAIL, LETTERS_IN_A_STRIP = 400, 34
+NAME_LENGTH, PAIRED_NAME_LENGTH = 22, 18
+"""The maximum length of a model's name in a chart, alone and beside another name."""
+ROW_HEIGHT, COMPACT_ROW_HEIGHT, MARGIN_HEIGHT = 46, 28, 58
+"""Heights in pixels: a row with its label above it, a row with its label beside it, and the margins."""
+STRIP_RESOLUTION, STRIP_CHARACTERS = 400, 34
 
-Places = Mapping[str, int]
-"""Each model's position among all, which settles its colour and its dashes."""
+ModelIndices = Mapping[str, int]
+"""Each model's index, by name, which determines its colour and dash pattern."""
 
 
-class Row(NamedTuple):
-    """A labelled point with its interval."""
+class ForestRow(NamedTuple):
+    """A labelled point with its confidence interval."""
 
     label: str
     value: float
@@ -39,32 +39,32 @@ class Row(NamedTuple):
     colour: str
 
 
-def overlaid(
+def overlaid_curves(
     by_model: Mapping[str, Curves],
     areas: Mapping[str, str],
-    places: Places,
-    under: Sequence[Sequence[Figure]] = ((), ()),
+    indices: ModelIndices,
+    bands: Sequence[Sequence[Figure]] = ((), ()),
 ) -> tuple[Chart, Chart]:
-    """The ROC and the precision-recall chart. Every model must have both curves."""
+    """Return the ROC chart and the precision-recall chart. Every model must have both curves."""
     roc, pr = (
-        [*curves.roc_guides(), *under[0]],
-        [*curves.pr_guides(next(iter(by_model.values())).prevalence), *under[1]],
+        [*curves.roc_guides(), *bands[0]],
+        [*curves.pr_guides(next(iter(by_model.values())).prevalence), *bands[1]],
     )
     roc_points, pr_points = [], []
-    for name, each in by_model.items():
-        colour, label = theme.series(places[name]), theme.literal(name, NAME)
-        style = {"name": label, "style": theme.dash(places[name]), "width": 2}
-        roc += curves.roc_line(each, colour, **style | {"name": f"{label}, AUC {areas[name]}"})
-        pr += curves.pr_line(each, colour, **style)
-        tip = {"hoverinfo": "text", "hovertext": f"{label}: BEP {formatting.number(each.bep)}"}
-        roc_points.append(theme.bep_marker(each.bep_fpr, each.bep, colour=colour) | tip)
-        pr_points.append(theme.bep_marker(each.bep, each.bep, colour=colour) | tip)
+    for name, model_curves in by_model.items():
+        colour, label = theme.series(indices[name]), theme.literal(name, NAME_LENGTH)
+        style = {"name": label, "style": theme.dash(indices[name]), "width": 2}
+        roc += curves.roc_line(model_curves, colour, **style | {"name": f"{label}, AUC {areas[name]}"})
+        pr += curves.pr_line(model_curves, colour, **style)
+        tip = {"hoverinfo": "text", "hovertext": f"{label}: BEP {formatting.number(model_curves.bep)}"}
+        roc_points.append(theme.bep_marker(model_curves.bep_fpr, model_curves.bep, colour=colour) | tip)
+        pr_points.append(theme.bep_marker(model_curves.bep, model_curves.bep, colour=colour) | tip)
     # A saved figure has no caption, so its legend must say what the diamonds are.
     roc_points.append(
         theme.bep_marker(math.nan, math.nan, colour=theme.MUTED)
         | {"name": "Break-even point", "showlegend": True, "mode": "markers", "meta": "legend"}
     )
-    if under[0]:
+    if bands[0]:
         shade = {"size": 12, "symbol": "square", "color": theme.faded(theme.MUTED, 0.3)}
         roc_points.append(
             theme.trace(
@@ -80,67 +80,67 @@ def overlaid(
     roc_layout: Figure = curves.square_layout(curves.ROC_AXES) | {"showlegend": len(by_model) <= theme.SERIES}
     roc_layout["legend"] |= {"orientation": "v", "x": 0.99, "xanchor": "right", "y": 0.02, "tracegroupgap": 0}
     roc_layout["legend"]["bgcolor"] = theme.faded(theme.PAGE, 0.8)
-    roc_layout["legend"]["font"]["size"] = 11 if under[0] else 13
+    roc_layout["legend"]["font"]["size"] = 11 if bands[0] else 13
     diamonds = "Each diamond is a model's break-even point (BEP)."
     return (
-        Chart("ROC curves", "The higher curve is the better ranking.", roc + roc_points, roc_layout, None),
+        Chart("ROC curves", "A higher curve means a better ranking.", roc + roc_points, roc_layout, None),
         curves.square_chart("Precision-recall curves", diamonds, pr + pr_points, curves.PR_AXES),
     )
 
 
 def _row_layout(x: Figure, labels: Sequence[str]) -> Figure:
-    """Each row's label stands above it, so that a long name takes no width from the picture."""
-    place = {"x": 0, "xref": "paper", "xanchor": "left", "yanchor": "bottom", "showarrow": False}
+    """Put each row's label above it, so that a long name does not narrow the plot."""
+    position = {"x": 0, "xref": "paper", "xanchor": "left", "yanchor": "bottom", "showarrow": False}
     style = {"font": {"color": theme.INK, "size": 13}, "bgcolor": theme.PAGE, "borderpad": 0}
     return theme.layout(
         x,
         theme.bare_axis(len(labels) - 0.55, -0.7),
         margin={"l": 8, "r": 8, "t": 4, "b": 44},
-        annotations=[{"text": label, "y": y - 0.13, **place, **style} for y, label in enumerate(labels)],
+        annotations=[{"text": label, "y": y - 0.13, **position, **style} for y, label in enumerate(labels)],
     )
 
 
-def lead_chart(pairs: Mapping[tuple[str, str], Sequence[Lead]], places: Places) -> Chart:
-    """A strip for each pair, in the colour of the model that is ahead, and with its name where that fits."""
+def lead_chart(pairs: Mapping[tuple[str, str], Sequence[Lead]], indices: ModelIndices) -> Chart:
+    """Draw a strip for each pair of models, coloured by the one that leads at each recall."""
     data: list[Figure] = []
-    for row, (names, found) in enumerate(pairs.items()):
+    for row, (names, leads) in enumerate(pairs.items()):
         top, bottom = row - 0.12, row + 0.34
         data.append(theme.box(0, 1, bottom, top, theme.SURFACE))
         for first, name in zip((True, False), names, strict=True):
-            own = [lead for lead in found if lead.first == first]
-            x, y = _outline(own, bottom, top)
-            data.append(theme.trace(x, y, "none", fill="toself", fillcolor=theme.series(places[name])))
-            start, end, _ = max(own, key=lambda lead: lead.end - lead.start, default=(0, 0, first))
-            if (letters := int((end - start) * LETTERS_IN_A_STRIP)) >= min(len(name), 6):
-                label = f"<b>{theme.literal(name, letters)}</b>"
+            model_leads = [lead for lead in leads if lead.first == first]
+            x, y = _outline(model_leads, bottom, top)
+            data.append(theme.trace(x, y, "none", fill="toself", fillcolor=theme.series(indices[name])))
+            start, end, _ = max(model_leads, key=lambda lead: lead.end - lead.start, default=(0, 0, first))
+            if (characters := int((end - start) * STRIP_CHARACTERS)) >= min(len(name), 6):
+                label = f"<b>{theme.literal(name, characters)}</b>"
                 data.append(
                     theme.words([(start + end) / 2], [(top + bottom) / 2], [label], colour=theme.PAGE)
                 )
-    labels = [" and ".join(theme.literal(name, PAIRED_NAME) for name in names) for names in pairs]
+    labels = [" vs. ".join(theme.literal(name, PAIRED_NAME_LENGTH) for name in names) for names in pairs]
     layout = _row_layout(theme.unit_axis("Recall", range=[0, 1], showgrid=False), labels)
-    lines = [
+    records = [
         (*names, names[not lead.first], lead.start, lead.end)
         for names in pairs
-        for lead in pairs[names][:STRIP_DETAIL]
+        for lead in pairs[names][:STRIP_RESOLUTION]
     ]
-    numbers = by_header(("Model", "Other model", "Ahead", "From recall", "To recall"), lines)
-    caption = "Who raises fewer false alarms at each recall."
-    return Chart("Who is ahead", caption, data, layout, FRAME + 42 * len(pairs), numbers=numbers)
+    numbers = by_header(("Model", "Other model", "Leading model", "From recall", "To recall"), records)
+    caption = "The colour shows which model has fewer false positives at each recall."
+    return Chart("Leading model by recall", caption, data, layout, MARGIN_HEIGHT + 42 * len(pairs), numbers=numbers)
 
 
-def _outline(found: Sequence[Lead], base: float, tip: float) -> tuple[list[float], list[float]]:
-    """One outline over all the leads, on a grid, so that its size does not grow with the crossings."""
-    covered = np.zeros(STRIP_DETAIL + 2, dtype=bool)
-    for lead in found:
-        covered[1 + round(lead.start * STRIP_DETAIL) : 1 + round(lead.end * STRIP_DETAIL)] = True
-    edges = np.flatnonzero(np.diff(covered)) / STRIP_DETAIL
+def _outline(leads: Sequence[Lead], base: float, tip: float) -> tuple[list[float], list[float]]:
+    """Trace one outline around all the leads, on a fixed grid so that many crossings do not enlarge it."""
+    covered = np.zeros(STRIP_RESOLUTION + 2, dtype=bool)
+    for lead in leads:
+        covered[1 + round(lead.start * STRIP_RESOLUTION) : 1 + round(lead.end * STRIP_RESOLUTION)] = True
+    edges = np.flatnonzero(np.diff(covered)) / STRIP_RESOLUTION
     return np.repeat(edges, 2).tolist(), [base, tip, tip, base] * (len(edges) // 2)
 
 
-def _forest(title: str, caption: str, axis: str, rows: Sequence[Row]) -> Chart:
+def _forest_plot(title: str, caption: str, axis: str, rows: Sequence[ForestRow]) -> Chart:
     ends = [end for row in rows for end in row[1:4] if math.isfinite(end)]
     low, high = min(ends, default=0), max(ends, default=0)
-    room = 0.06 * (high - low) or 0.05 * abs(high) or 0.05
+    padding = 0.06 * (high - low) or 0.05 * abs(high) or 0.05
     data = []
     for y, row in enumerate(rows):
         if math.isfinite(row.low) and math.isfinite(row.high):
@@ -149,58 +149,58 @@ def _forest(title: str, caption: str, axis: str, rows: Sequence[Row]) -> Chart:
             marker = {"size": 13, "color": row.colour}
             data.append(theme.trace([row.value], [y], "markers", marker=marker))
     layout = _row_layout(
-        theme.axis(axis, range=[low - room, high + room], nticks=7), [row.label for row in rows]
+        theme.axis(axis, range=[low - padding, high + padding], nticks=7), [row.label for row in rows]
     )
-    return Chart(title, caption, data, layout, FRAME + ROW * max(len(rows), 2))
+    return Chart(title, caption, data, layout, MARGIN_HEIGHT + ROW_HEIGHT * max(len(rows), 2))
 
 
 def value_chart(
-    metric: Metric, values: Mapping[str, float], found: Mapping[str, Interval], places: Places
+    metric: Metric, values: Mapping[str, float], intervals: Mapping[str, Interval], indices: ModelIndices
 ) -> Chart:
     rows = [
-        Row(
-            f"{theme.literal(name, NAME)}  <b>{formatting.metric_value(metric, value)}</b>",
+        ForestRow(
+            f"{theme.literal(name, NAME_LENGTH)}  <b>{formatting.metric_value(metric, value)}</b>",
             value,
-            found[name].low,
-            found[name].high,
-            theme.series(places[name]),
+            intervals[name].low,
+            intervals[name].high,
+            theme.series(indices[name]),
         )
         for name, value in values.items()
     ]
-    caption = "Bars are 95% intervals. They may overlap even where the gap is real."
-    if not any(found.values()):
-        caption = f"There is no interval: {next(iter(found.values())).reason}."
-    chart = _forest(
+    caption = "Bars are 95% CIs. They can overlap even if the paired difference is significant."
+    if not any(intervals.values()):
+        caption = f"There is no confidence interval: {next(iter(intervals.values())).reason}."
+    chart = _forest_plot(
         f"{metric.name} of each model", caption, f"{metric.name} ({formatting.which_is_better(metric)})", rows
     )
-    lines = [(name, *row[1:4]) for name, row in zip(values, rows, strict=True)]
-    return replace(chart, numbers=by_header(("Model", metric.name, *ENDS), lines))
+    records = [(name, *row[1:4]) for name, row in zip(values, rows, strict=True)]
+    return replace(chart, numbers=by_header(("Model", metric.name, *ENDS), records))
 
 
-def ranked_chart(
+def difference_chart(
     metric: Metric,
     values: Mapping[str, float],
     reference: str,
     tests: Mapping[str, Comparison],
-    places: Places,
+    indices: ModelIndices,
 ) -> Chart:
-    """A line for each model, the best first: its gap to the reference, on the same rows."""
-    size = max((test.size for test in tests.values()), default=0)
+    """Plot each model's paired difference from the reference, best model first."""
+    tolerance = max((test.tolerance for test in tests.values()), default=0)
     ends = [
         end for test in tests.values() for end in (test.low, test.difference, test.high) if math.isfinite(end)
     ]
-    low, high = min([-size, *ends]), max([size, *ends])
-    room, top, bottom = 0.05 * (high - low) or 0.05, -0.6, len(values) - 0.4
+    low, high = min([-tolerance, *ends]), max([tolerance, *ends])
+    padding, top, bottom = 0.05 * (high - low) or 0.05, -0.6, len(values) - 0.4
     data = [
-        theme.box(-size, size, top, bottom, theme.faded(theme.MUTED, 0.13)),
+        theme.box(-tolerance, tolerance, top, bottom, theme.faded(theme.MUTED, 0.13)),
         theme.line([0, 0], [top, bottom], theme.MUTED, width=1),
     ]
     for y, name in enumerate(values):
-        colour, test = theme.series(places[name]), tests.get(name)
+        colour, test = theme.series(indices[name]), tests.get(name)
         tip = f"<b>{theme.literal(name, 60)}</b>"
         if test and not test.reason:
             data.append(theme.line([test.low, test.high], [y, y], colour, width=3))
-            tip += f"<br>{signed(metric, test.difference)} ({test.interval_text})"
+            tip += f"<br>{signed(metric, test.difference)} (95% CI {test.interval_text})"
         marker = {
             "size": 11,
             "symbol": "circle" if test else "diamond",
@@ -219,27 +219,28 @@ def ranked_chart(
             )
         )
     labels = [
-        f"{theme.literal(name, PAIRED_NAME)}  <b>{formatting.metric_value(metric, value)}</b>"
+        f"{theme.literal(name, PAIRED_NAME_LENGTH)}  <b>{formatting.metric_value(metric, value)}</b>"
         for name, value in values.items()
     ]
     x = theme.axis(
-        f"Gap in {metric.name} ({formatting.which_is_better(metric)})",
-        range=[low - room, high + room],
+        f"Difference in {metric.name} ({formatting.which_is_better(metric)})",
+        range=[low - padding, high + padding],
         nticks=7,
         showgrid=False,
     )
-    caption = (
-        "Bars are 95% intervals. A filled dot is beyond chance. A gap in the grey is too small to matter."
-    )
-    if len(places) > 2:
-        caption += " The dots allow for testing many pairs; the bars do not."
+    caption = "Bars are 95% CIs, and the grey band is the tolerance. A filled dot is statistically significant."
+    if len(indices) > 2:
+        caption = (
+            "Bars are uncorrected 95% CIs, and the grey band is the tolerance. "
+            "A filled dot is statistically significant after correction for multiple comparisons."
+        )
     layout = theme.layout(x, theme.names_axis(labels))
-    gaps = {name: (test.difference, test.low, test.high, test.p) for name, test in tests.items()}
-    lines = [(name, value, *gaps.get(name, (0, None, None, None))) for name, value in values.items()]
-    numbers = by_header(("Model", metric.name, f"Gap to {reference}", *ENDS, "p"), lines)
-    height = FRAME + max(2 * ROW, RANKED_ROW * len(values))
+    differences = {name: (test.difference, test.low, test.high, test.p) for name, test in tests.items()}
+    records = [(name, value, *differences.get(name, (0, None, None, None))) for name, value in values.items()]
+    numbers = by_header(("Model", metric.name, f"Difference from {reference}", *ENDS, "p"), records)
+    height = MARGIN_HEIGHT + max(2 * ROW_HEIGHT, COMPACT_ROW_HEIGHT * len(values))
     return Chart(
-        f"Against {phrases.clipped(reference, 40)}, on the same rows",
+        f"Paired difference from {phrases.clipped(reference, 40)}",
         caption,
         data,
         layout,

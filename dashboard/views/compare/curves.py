@@ -1,4 +1,4 @@
-"""Two-class models' curves in one picture, and in words whether one encloses another."""
+"""Binary models' curves in one chart, and a description of whether one model's curves dominate."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -9,99 +9,100 @@ from dashboard.display import formatting
 from dashboard.display.blocks import Block, Drawn, Fold, Grid, Sentence, Switch
 from dashboard.evaluation import Evaluation, cached_up_to
 from dashboard.evaluation.cautions import auc_is_like_chance
+from dashboard.evaluation.verdicts import sentences
 from dashboard.findings import Finding
 from dashboard.tasks.common.track import BANDS, band_traces, curves_of, why_no_bands
 from dashboard.views.compare import charts
 from metrics.uncertainty import Lead, leads
 
-FALLBACKS = {"roc_auc": "ROC AUC", "pr_auc": "PR AUC", "bep": "BEP", "f1": "F1"}
-MOST_STRIPS = 3
-MOST_STRETCHES_NAMED, WORTH_NAMING = 2, 0.05
+TIE_BREAKERS = {"roc_auc": "ROC AUC", "pr_auc": "PR AUC", "bep": "BEP", "f1": "F1"}
+"""The metrics that are reported when neither model's curves dominate."""
+MAX_STRIPS = 3
+MAX_NAMED_RANGES, MIN_NAMED_WIDTH = 2, 0.05
 
 
-def curve_blocks(ranked: Sequence[Evaluation]) -> list[Block]:
-    """`ranked` holds the models, best first."""
-    scored = [each for each in ranked if each.has_scores]
-    if len(scored) < 2:
-        text = "With a column of scores for each model, their curves would be compared here too."
-        return [Sentence(text, "info")]
-    first = scored[0]
-    curves = {each.model.name: curves_of(each) for each in first.for_each_model() if each.has_scores}
-    if not all(each.roc for each in curves.values()):
+def curve_blocks(best_first: Sequence[Evaluation]) -> list[Block]:
+    models = [model for model in best_first if model.has_scores]
+    if len(models) < 2:
+        return [Sentence("Add a score column for each model to compare their curves.", "info")]
+    best = models[0]
+    curves = {model.model.name: curves_of(model) for model in best.for_each_model() if model.has_scores}
+    if not all(model_curves.roc for model_curves in curves.values()):
         return []
-    places = {model.name: place for place, model in enumerate(first.predictions.models)}
-    under = [list(itertools.chain(*traces)) for traces in zip(*map(band_traces, scored), strict=True)]
-    roc, pr = charts.overlaid(curves, {each.model.name: _area(each) for each in scored}, places, under)
-    switch = Switch("95% bands", {False: "off", True: "on"}, first.settings.get(BANDS), BANDS.apply)
-    roc = replace(roc, caption=why_no_bands(first) or roc.caption, switch=switch)
+    indices = {model.name: index for index, model in enumerate(best.predictions.models)}
+    bands = [list(itertools.chain(*traces)) for traces in zip(*map(band_traces, models), strict=True)]
+    areas = {model.model.name: _auc_text(model) for model in models}
+    roc, pr = charts.overlaid_curves(curves, areas, indices, bands)
+    switch = Switch("95% bands", {False: "off", True: "on"}, best.settings.get(BANDS), BANDS.apply)
+    roc = replace(roc, caption=why_no_bands(best) or roc.caption, switch=switch)
 
-    pairs = list(itertools.combinations(scored, 2))
-    strips = {(a.model.name, b.model.name): leads_of(a, b.model.name) for a, b in pairs[:MOST_STRIPS]}
-    beside: list[Drawn] = [charts.lead_chart(strips, places), Sentence(crossing(*pairs[0]))]
-    others = Fold("The other pairs' curves", lambda: [Sentence(crossing(*pair)) for pair in pairs[1:]])
+    pairs = list(itertools.combinations(models, 2))
+    strips = {(a.model.name, b.model.name): _leads(a, b.model.name) for a, b in pairs[:MAX_STRIPS]}
+    beside: list[Drawn] = [charts.lead_chart(strips, indices), Sentence(describe_dominance(*pairs[0]))]
+    others = Fold("Curves of the other pairs", lambda: [Sentence(describe_dominance(*pair)) for pair in pairs[1:]])
     return [Grid([roc, pr, beside], least=250), *([others] if len(pairs) > 1 else [])]
 
 
-def all_like_chance(evaluation: Evaluation) -> Iterator[Finding]:
-    """A verdict between useless models would otherwise read like one between good ones."""
+def all_at_chance(evaluation: Evaluation) -> Iterator[Finding]:
+    """Warn if no model beats chance, since the verdict alone would read the same as for good models."""
     models = evaluation.for_each_model()
-    if evaluation.task.thresholds and all(each.has_scores and auc_is_like_chance(each) for each in models):
-        text = "No model's scores can be told from chance here, so even the best may be of no use."
+    if evaluation.task.thresholds and all(model.has_scores and auc_is_like_chance(model) for model in models):
+        text = "No model's ROC AUC differs significantly from 0.5, so even the best may be no better than chance."
         yield Finding.warning("like-chance", text, audience="analyst")
 
 
-def _area(evaluation: Evaluation) -> str:
-    """With the bands comes its interval, which a figure for a paper needs."""
+def _auc_text(evaluation: Evaluation) -> str:
+    """Format the ROC AUC for the legend, with its confidence interval if the bands are on."""
     area = formatting.number(evaluation.value("roc_auc"))
-    if evaluation.settings.get(BANDS) and (ends := evaluation.intervals(["roc_auc"])["roc_auc"]):
-        return f"{area} ({formatting.number(ends.low)}–{formatting.number(ends.high)})"
+    if evaluation.settings.get(BANDS) and (interval := evaluation.intervals(["roc_auc"])["roc_auc"]):
+        return f"{area} ({formatting.number(interval.low)}–{formatting.number(interval.high)})"
     return area
 
 
 @cached_up_to(64)
-def leads_of(evaluation: Evaluation, other: str) -> list[Lead]:
-    """Where this model's curves are ahead, and where the other's are."""
+def _leads(evaluation: Evaluation, other: str) -> list[Lead]:
+    """Return the ranges of recall in which this model, or the other, has fewer false positives."""
     return leads(evaluation.ranking, evaluation.for_model(other).ranking)
 
 
-def crossing(a: Evaluation, b: Evaluation) -> str:
-    """Whether one model's curves enclose the other's; if not, where each wins and what else decides."""
+def describe_dominance(a: Evaluation, b: Evaluation) -> str:
+    """Say whether one model's curves dominate the other's and, if not, where each model leads."""
     first, second = a.model.name, b.model.name
-    if not (found := leads_of(a, second)):
-        return f"{first} and {second} have the same curves."
-    if len(found) == 1:
-        outer, inner = (first, second) if found[0].first else (second, first)
-        encloses = f"The curves of {outer} enclose those of {inner}."
-        return f"{encloses} At no recall does {outer} raise more false alarms."
-    where = "; ".join(
-        _stretches(name, [lead for lead in found if lead.first == (name == first)])
-        for name in (first, second)
-    )
-    return f"The curves cross: {where}. {_fallback(a, b)} A lead on these rows may be chance."
-
-
-def _stretches(name: str, own: Sequence[Lead]) -> str:
-    """Real curves cross many times by a row or two, so only the longest stretches are named."""
-    longest = sorted(own, key=lambda lead: lead.start - lead.end)[:MOST_STRETCHES_NAMED]
-    named = sorted(longest[:1] + [lead for lead in longest[1:] if lead.end - lead.start >= WORTH_NAMING])
-    spans = phrases.listed([_span(lead) for lead in named])
-    return (
-        f"{name} wins at recall {spans}"
-        if len(named) == len(own)
-        else f"{name} wins mainly at recall {spans}"
+    if not (ranges := _leads(a, second)):
+        return f"{first} and {second} have identical curves."
+    if len(ranges) == 1:
+        better, worse = (first, second) if ranges[0].first else (second, first)
+        return f"{better} dominates {worse} on this data: it has no more false positives at any recall."
+    return sentences(
+        "The curves cross.",
+        _describe_leads(first, [lead for lead in ranges if lead.first]),
+        _describe_leads(second, [lead for lead in ranges if not lead.first]),
+        *_describe_tie_breakers(a, b),
+        "These leads are not tested for significance.",
     )
 
 
-def _span(lead: Lead) -> str:
+def _describe_leads(name: str, ranges: Sequence[Lead]) -> str:
+    """Name only the widest ranges, because real curves cross many times by a row or two."""
+    widest, *others = sorted(ranges, key=lambda lead: lead.start - lead.end)[:MAX_NAMED_RANGES]
+    named = sorted([widest, *(lead for lead in others if lead.end - lead.start >= MIN_NAMED_WIDTH)])
+    recalls = phrases.listed([_range_text(lead) for lead in named])
+    if len(named) < len(ranges):
+        return f"{name} leads mainly at recall {recalls}."
+    return f"{name} leads at recall {recalls}."
+
+
+def _range_text(lead: Lead) -> str:
     digits = next((n for n in range(2, 9) if round(lead.start, n) != round(lead.end, n)), 9)
     return " to ".join(formatting.exact(round(end, digits)) for end in (lead.start, lead.end))
 
 
-def _fallback(a: Evaluation, b: Evaluation) -> str:
-    ahead: dict[str, list[str]] = {}
-    for key, name in FALLBACKS.items():
-        gap = round(a.value(key) - b.value(key), 12)
-        leader = f"{(a if gap > 0 else b).model.name} leads" if abs(gap) > 0 else "the two are level"
-        ahead.setdefault(leader, []).append(name)
-    said = "; ".join(f"{leader} on {phrases.listed(names)}" for leader, names in ahead.items())
-    return f"Overall, {said}."
+def _describe_tie_breakers(a: Evaluation, b: Evaluation) -> Iterator[str]:
+    metrics_by_leader: dict[str | None, list[str]] = {}
+    for key, name in TIE_BREAKERS.items():
+        difference = round(a.value(key) - b.value(key), 12)
+        leader = (a if difference > 0 else b).model.name if abs(difference) > 0 else None
+        metrics_by_leader.setdefault(leader, []).append(name)
+    for leader, names in metrics_by_leader.items():
+        metrics = phrases.listed(names)
+        yield f"They tie on {metrics}." if leader is None else f"{leader} has the higher {metrics}."

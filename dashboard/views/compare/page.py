@@ -1,4 +1,4 @@
-"""Is A really better than B?"""
+"""The layout of the Compare page."""
 
 import itertools
 from collections.abc import Sequence
@@ -22,89 +22,100 @@ from dashboard.display.blocks import (
 from dashboard.display.findings import finding_blocks, warnings_and_notes
 from dashboard.evaluation import Evaluation
 from dashboard.evaluation.comparisons import (
-    against,
     comparisons,
     mixed_thresholds,
+    rankable_metrics,
+    relative_to,
     thresholds_in_use,
 )
 from dashboard.evaluation.result import findings_of_all
-from dashboard.evaluation.scoreboard import JUDGE_BY, Scoreboard, second_opinion, verdict
+from dashboard.evaluation.scoreboard import Scoreboard, other_metrics_summary, verdict
 from dashboard.intake import pooled_columns
 from dashboard.intake.samples import FIRST_SAMPLE, SAMPLES
 from dashboard.progress import Progress
 from dashboard.settings import Option, Settings, filters_in_words
 from dashboard.tasks.common.classes import open_class
 from dashboard.views.compare import charts, curves
+from dashboard.views.compare.controls import metric_choice, tolerance_button, tolerance_editor
 from dashboard.views.compare.runs import runs_blocks
 from dashboard.views.compare.tables import all_pairs, pair_table, values_table
 from metrics.catalogue import Metric
 
 PAIR = Option("compare_pair", "")
-BASELINE = Option("compare_baseline", "")
-"""Empty sets each model against the best."""
+REFERENCE = Option("compare_baseline", "")
+"""The model that the others are plotted against. If it is empty, that is the best model."""
 RULES = {"": "default", "bep": "BEP", "f1": "best F1", "youden": "Youden's J"}
-EACH_ITS_OWN = "each its own"
+MIXED_RULES = "set per model"
 
 
 def compare(evaluation: Evaluation) -> list[Block]:
-    several, experiment = len(evaluation.predictions.models) > 1, evaluation.predictions.experiment
+    has_several_models, experiment = len(evaluation.predictions.models) > 1, evaluation.predictions.experiment
     picker = _class_picker(evaluation)
     if evaluation.opened_class is not None:
-        # The chosen metrics are averages over the classes, which one class does not have.
+        # The selected metrics are averages over classes, which do not apply to a single class.
         settings = replace(evaluation.settings, metrics=None)
         evaluation = evaluation.opened.with_settings(settings)
     if pooled := pooled_columns(evaluation.predictions):
-        kept = filters_in_words(each for each in evaluation.settings.filters if each.column in pooled)
-        title = f"Row by row, where {kept}" if kept else "Row by row, with all of them pooled"
-        below = [Fold(title, lambda: _row_by_row(evaluation, []))] if several else []
+        run = filters_in_words(filter_ for filter_ in evaluation.settings.filters if filter_.column in pooled)
+        title = f"Compare models on the rows where {run}" if run else "Compare models on all runs pooled"
+        below = [Fold(title, lambda: _model_comparison(evaluation, []))] if has_several_models else []
         return [Later(partial(runs_blocks, evaluation, picker)), *below]
-    if not several:
+    if not has_several_models:
         text = (
-            "Comparing needs two models or more on the same rows. "
-            "Give each model its own columns in the file, or add a second file below."
+            "A comparison needs predictions from at least two models on the same rows. "
+            "Give each model its own columns, or add a second file below."
         )
-        alike = (key for key, sample in SAMPLES.items() if sample.task == evaluation.task.name)
-        return [Needs(text, next(alike, FIRST_SAMPLE))]
-    table = Later(partial(runs_blocks, evaluation, []))
+        same_task = (key for key, sample in SAMPLES.items() if sample.task == evaluation.task.name)
+        return [Needs(text, next(same_task, FIRST_SAMPLE))]
+    table = Later(partial(runs_blocks, evaluation, [], with_tolerance=False))
     by_fold = [Fold("Mean and SD over the folds", lambda: [table])] if experiment and experiment.folds else []
-    return [*_row_by_row(evaluation, picker), *by_fold]
+    return [*_model_comparison(evaluation, picker), *by_fold]
 
 
-def _row_by_row(evaluation: Evaluation, picker: Sequence[Block]) -> list[Block]:
+def _model_comparison(evaluation: Evaluation, picker: Sequence[Block]) -> list[Block]:
     if (run_models := evaluation.task.run_models) is None:
         return _page(evaluation, picker)
 
-    def once_they_have_run(progress: Progress) -> list[Block]:
+    def after_running_models(progress: Progress) -> list[Block]:
         run_models(evaluation, (), progress)
         return _page(evaluation, picker)
 
-    return [Later(once_they_have_run)]
+    return [Later(after_running_models)]
 
 
 def _page(evaluation: Evaluation, picker: Sequence[Block]) -> list[Block]:
     board = Scoreboard.of(evaluation)
-    controls = [*_judge_choice(board), *_rule_choice(evaluation), *picker]
-    switches = [control for control in controls if isinstance(control, Switch)]
-
-    def answer(progress: Progress) -> list[Block]:
-        found = verdict(board, progress)
-        return [Sentence(found.headline, "lead"), Sentence(found.numbers)]
-
-    table: list[Block] = [values_table(board)]
+    primary, settings = board.judge, evaluation.settings
+    controls = [*_rule_choice(evaluation), *picker]
+    values: list[Block] = [values_table(board)]
     if evaluation.task.thresholds:
-        table += curves.curve_blocks([evaluation.for_model(name) for name in _best_first(board)])
-    ranked = [Later(partial(_ranked, board, board.judge))] if board.judge else []
-    doubts = [*curves.all_like_chance(evaluation), *evaluation.findings_on("intervals")]
+        values += curves.curve_blocks([evaluation.for_model(name) for name in _best_first(board)])
+    summary: list[Block] = [Later(lambda progress: [verdict(board, progress).as_block()])]
+    results = values
+    if primary:
+        controls = [*metric_choice(rankable_metrics(evaluation), primary), *controls]
+        summary += [Later(partial(_other_metrics, board, primary)), *tolerance_editor(settings, primary)]
+        differences = Later(partial(_difference_charts, board, primary))
+        results = [differences, *values] if len(evaluation.predictions.models) > 2 else [*values, differences]
+        results.append(Later(partial(_pairwise_tests, board)))
+    switches = [control for control in controls if isinstance(control, Switch)]
+    findings = [*curves.all_at_chance(evaluation), *evaluation.findings_on("intervals")]
     return [
-        Later(answer),
-        Later(lambda progress: [Sentence(second_opinion(board, progress))]),
-        *finding_blocks([*doubts, *mixed_thresholds(evaluation)]),
+        *summary,
+        *finding_blocks([*findings, *mixed_thresholds(evaluation)]),
         *([Inline(switches)] if switches else []),
         *(control for control in controls if not isinstance(control, Switch)),
-        *([*ranked, *table] if len(evaluation.predictions.models) > 2 else [*table, *ranked]),
-        *([Later(partial(_pairs, board))] if board.judge else []),
+        *results,
         *_notes(evaluation),
     ]
+
+
+def _other_metrics(board: Scoreboard, primary: Metric, progress: Progress) -> list[Block]:
+    """Summarise the other metrics, on a line that also has the button to change the tolerance."""
+    (best, _), *_ = board.standings(primary)
+    test, *_ = relative_to(comparisons(board.evaluation, [primary.key], progress), best).values()
+    button = tolerance_button(board.evaluation.settings, test.tolerance)
+    return [Inline([Sentence(other_metrics_summary(board, progress)), *button])]
 
 
 def _class_picker(evaluation: Evaluation) -> list[Block]:
@@ -114,26 +125,22 @@ def _class_picker(evaluation: Evaluation) -> list[Block]:
     return [choice(rest.one.capitalize(), choices, evaluation.opened_class, open_class)]
 
 
-def _judge_choice(board: Scoreboard) -> list[Block]:
-    able, judge = {key: metric.name for key, metric in board.judges.items()}, board.judge
-    return [choice("Judge by", able, judge.key, JUDGE_BY.apply)] if judge and len(able) > 1 else []
-
-
 def _rule_choice(evaluation: Evaluation) -> list[Block]:
-    """Sets every model's threshold, here and on the other pages, by one rule."""
+    """Offer one rule that sets every model's threshold, on every page."""
     if not (in_use := thresholds_in_use(evaluation)):
         return []
-    rule = in_use.pop() if len(in_use) == 1 else EACH_ITS_OWN
-    shown = "" if rule is None else rule if isinstance(rule, str) else formatting.exact(rule)
+    rule = in_use.pop() if len(in_use) == 1 else MIXED_RULES
+    current = "" if rule is None else rule if isinstance(rule, str) else formatting.exact(rule)
 
-    def adopt(settings: Settings, chosen: str) -> Settings:
-        if chosen == shown:
+    def apply_rule(settings: Settings, selected: str) -> Settings:
+        if selected == current:
             return settings
-        for each in evaluation.for_each_model():
-            settings = each.set_threshold(settings, chosen or None) if each.has_threshold else settings
-        return settings if chosen else replace(settings, threshold=None)
+        for model in evaluation.for_each_model():
+            if model.has_threshold:
+                settings = model.set_threshold(settings, selected or None)
+        return settings if selected else replace(settings, threshold=None)
 
-    return [Switch("Thresholds", {**RULES, shown: RULES.get(shown, shown)}, shown, adopt)]
+    return [Switch("Thresholds", {**RULES, current: RULES.get(current, current)}, current, apply_rule)]
 
 
 def _best_first(board: Scoreboard) -> list[str]:
@@ -141,39 +148,42 @@ def _best_first(board: Scoreboard) -> list[str]:
     return list(dict.fromkeys([*ranked, *(model.name for model in board.evaluation.predictions.models)]))
 
 
-def _ranked(board: Scoreboard, judge: Metric, progress: Progress) -> list[Block]:
-    """Each model against the best, or against the user's baseline."""
-    evaluation, values = board.evaluation, dict(board.standings(judge))
-    places = {model.name: place for place, model in enumerate(evaluation.predictions.models)}
-    baseline = picked if (picked := evaluation.settings.get(BASELINE)) in values else ""
-    reference = baseline or next(iter(values))
-    tests = against(comparisons(evaluation, [judge.key], progress), reference)
-    gaps = charts.ranked_chart(judge, values, reference, tests, places)
-    if len(places) > 2:
-        names = {"": "the best", **{name: phrases.clipped(name) for name in places if name in values}}
-        return [choice("Against", names, baseline, BASELINE.apply), gaps]
-    own = {name: evaluation.for_model(name).intervals([judge.key], progress)[judge.key] for name in values}
-    return [Grid([charts.value_chart(judge, values, own, places), gaps], least=320)]
+def _difference_charts(board: Scoreboard, metric: Metric, progress: Progress) -> list[Block]:
+    """Plot each model's difference from the best model, or from the reference that the user selected."""
+    evaluation, values = board.evaluation, dict(board.standings(metric))
+    indices = {model.name: index for index, model in enumerate(evaluation.predictions.models)}
+    selected = saved if (saved := evaluation.settings.get(REFERENCE)) in values else ""
+    reference = selected or next(iter(values))
+    tests = relative_to(comparisons(evaluation, [metric.key], progress), reference)
+    differences = charts.difference_chart(metric, values, reference, tests, indices)
+    if len(indices) > 2:
+        names = {"": "best model", **{name: phrases.clipped(name) for name in indices if name in values}}
+        return [choice("Reference", names, selected, REFERENCE.apply), differences]
+    intervals = {
+        name: evaluation.for_model(name).intervals([metric.key], progress)[metric.key] for name in values
+    }
+    return [Grid([charts.value_chart(metric, values, intervals, indices), differences], least=320)]
 
 
-def _pairs(board: Scoreboard, progress: Progress) -> list[Block]:
+def _pairwise_tests(board: Scoreboard, progress: Progress) -> list[Block]:
     evaluation = board.evaluation
     tests = comparisons(evaluation, board.keys, progress)
-    by_pair = {(test.metric, each.a, each.b): each for test in tests for each in (test, test.reversed())}
+    both_directions = (oriented for test in tests for oriented in (test, test.reversed()))
+    by_pair = {(test.metric, test.a, test.b): test for test in both_directions}
     pairs = {"\n".join(sorted(pair)): pair for pair in itertools.combinations(_best_first(board), 2)}
-    shown = picked if (picked := evaluation.settings.get(PAIR)) in pairs else next(iter(pairs))
-    a, b = pairs[shown]
-    labels = {key: " and ".join(map(phrases.clipped, pair)) for key, pair in pairs.items()}
+    selected = saved if (saved := evaluation.settings.get(PAIR)) in pairs else next(iter(pairs))
+    a, b = pairs[selected]
+    labels = {key: " vs. ".join(map(phrases.clipped, pair)) for key, pair in pairs.items()}
     return [
-        Heading("Every difference"),
-        *([choice("Pair", labels, shown, PAIR.apply)] if len(pairs) > 1 else []),
+        Heading("Pairwise tests"),
+        *([choice("Pair", labels, selected, PAIR.apply)] if len(pairs) > 1 else []),
         pair_table(evaluation, a, b, [by_pair[key, a, b] for key in board.keys if (key, a, b) in by_pair]),
-        Fold("All pairs, to download", lambda: all_pairs(tests)),
+        Fold("Download all pairs", lambda: all_pairs(tests)),
     ]
 
 
 def _notes(evaluation: Evaluation) -> list[Block]:
-    """What Explore says of each model. What it says of all alike is said once."""
-    by_model = {each.model.name: each.findings_on("result") for each in evaluation.for_each_model()}
+    """Show each model's findings from Explore. A finding that all the models share appears once."""
+    by_model = {model.model.name: model.findings_on("result") for model in evaluation.for_each_model()}
     warnings, notes = warnings_and_notes(findings_of_all(by_model))
     return [*warnings, *([Fold("Notes on these numbers", lambda: notes)] if notes else [])]

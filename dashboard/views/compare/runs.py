@@ -1,20 +1,21 @@
-"""The table that a paper needs, where the file has several data sets, methods and runs."""
+"""The Compare page for a file with several datasets, methods or runs."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from dashboard import phrases
 from dashboard.display import formatting
-from dashboard.display.blocks import Bar, Block, Cell, Download, Fold, Sentence, Table, choice
+from dashboard.display.blocks import Bar, Block, Cell, Download, Drawn, Fold, Inline, Sentence, Switch, Table
 from dashboard.display.findings import EXPLAINED
 from dashboard.evaluation import Evaluation
-from dashboard.evaluation.comparisons import is_comparable
+from dashboard.evaluation.comparisons import PRIMARY_METRIC, is_comparable
 from dashboard.evaluation.run_table import RunTable, run_tables
-from dashboard.evaluation.scoreboard import JUDGE_BY
 from dashboard.intake import pooled_columns
+from dashboard.messages import for_page
 from dashboard.progress import Progress
+from dashboard.views.compare.controls import metric_choice, tolerance_button, tolerance_editor
 from dashboard.views.compare.paper import paper_table, runs_verdict, written
-from dashboard.views.compare.tables import TEST_HEADER, cells_of_a_test
+from dashboard.views.compare.tables import TEST_HEADER, comparison_cells
 from metrics.catalogue import Metric
 
 DOWNLOADS = {
@@ -24,91 +25,87 @@ DOWNLOADS = {
 }
 
 
-def _judges(evaluation: Evaluation) -> dict[str, Metric]:
+def _comparable_metrics(evaluation: Evaluation) -> dict[str, Metric]:
     return {key: metric for key, metric in evaluation.chosen.items() if is_comparable(metric)}
 
 
 def judged_table(evaluation: Evaluation, progress: Progress) -> RunTable | None:
-    """Of every data set, method and run, though the other pages show one."""
-    able, settings, pooled = (
-        _judges(evaluation),
-        evaluation.own_settings,
-        pooled_columns(evaluation.predictions),
-    )
-    usual, models = (*evaluation.task.compare_by, *able), evaluation.for_each_model()
-    common = (key for key in usual if all(key in model.offered for model in models))
-    wishes = (settings.get(JUDGE_BY), *common, *usual)
-    if (metric := next((able[key] for key in wishes if key in able), None)) is None:
+    """Build the primary metric's table from all datasets, methods and runs, not only the one in view."""
+    metrics, settings = _comparable_metrics(evaluation), evaluation.own_settings
+    defaults, models = (*evaluation.task.compare_by, *metrics), evaluation.for_each_model()
+    common = (key for key in defaults if all(key in model.offered for model in models))
+    preferences = (settings.get(PRIMARY_METRIC), *common, *defaults)
+    if (metric := next((metrics[key] for key in preferences if key in metrics), None)) is None:
         return None
-    filters = tuple(each for each in settings.filters if each.column not in pooled or len(each.values) != 1)
-    return run_tables(evaluation.with_settings(replace(settings, filters=filters)), [metric], progress)[0]
+    pooled = pooled_columns(evaluation.predictions)
+    filters = tuple(
+        filter_ for filter_ in settings.filters if filter_.column not in pooled or len(filter_.values) != 1
+    )
+    (table,) = run_tables(evaluation.with_settings(replace(settings, filters=filters)), [metric], progress)
+    return table.with_tolerance(settings.tolerances.models)
 
 
 def table_block(table: RunTable) -> Table:
-    paper, columns = paper_table(table), [None, *table.columns.values()]
-    rows = [
-        [
-            Cell(
-                cell.text,
-                cell.bold,
-                hint=f"Missing: {phrases.listed(lacks)}"
-                if column and (lacks := column.entries[method].missing)
-                else "",
-            )
-            for cell, column in zip(cells, columns, strict=True)
-        ]
-        for method, cells in zip(table.methods, paper.rows, strict=True)
-    ]
+    paper, rows = paper_table(table), []
+    for method, (name, *cells) in zip(table.methods, paper.rows, strict=True):
+        row = [Cell(name.text)]
+        for cell, column in zip(cells, table.columns.values(), strict=True):
+            missing = phrases.listed(column.entries[method].missing)
+            row.append(Cell(cell.text, cell.bold, hint=f"Missing runs: {missing}" if missing else ""))
+        rows.append(row)
     return Table(paper.header, rows, caption=paper.caption, whole=True)
 
 
-def runs_blocks(evaluation: Evaluation, picker: Sequence[Block], progress: Progress) -> list[Block]:
+def runs_blocks(
+    evaluation: Evaluation, picker: Sequence[Block], progress: Progress, *, with_tolerance: bool = True
+) -> list[Block]:
+    """Show the table of runs. Pass `with_tolerance=False` if the page already has that control."""
     if (table := judged_table(evaluation, progress)) is None:
-        return [Sentence("None of the chosen metrics can rank these methods.", "lead")]
-    verdict, names = runs_verdict(table), {key: metric.name for key, metric in _judges(evaluation).items()}
+        return [Sentence("None of the selected metrics can rank these methods.", "lead")]
+    verdict, settings = runs_verdict(table), evaluation.settings
+    controls, editor = metric_choice(_comparable_metrics(evaluation).values(), table.metric), []
+    switches: list[Drawn] = [control for control in controls if isinstance(control, Switch)]
+    tolerances = [test.tolerance for column in table.columns.values() for test in column.tests.values()]
+    if with_tolerance and tolerances:
+        switches += tolerance_button(settings, min(tolerances))
+        editor = tolerance_editor(settings, table.metric)
+    results = table_block(table)
+    if pooled_columns(evaluation.predictions):
+        results = replace(results, caption=f"{results.caption} The table covers all runs, whichever is selected above.")
 
-    pooled = bool(pooled_columns(evaluation.predictions))
-
-    def download(form: str) -> Download:
-        return Download(
-            *DOWNLOADS[form], lambda: written([table], form).encode("utf-8-sig" if form == "csv" else "utf-8")
-        )
+    def download(file_format: str) -> Download:
+        encoding = "utf-8-sig" if file_format == "csv" else "utf-8"
+        return Download(*DOWNLOADS[file_format], lambda: written([table], file_format).encode(encoding))
 
     return [
-        Sentence(verdict.headline, "lead"),
-        Sentence(verdict.numbers + " The table has every run, whichever is picked above." * pooled),
-        *([choice("Metric", names, table.metric.key, JUDGE_BY.apply)] if len(names) > 1 else []),
-        *(
-            Sentence(phrases.without_options(each.text), "warning", EXPLAINED.get(each.code))
-            for each in table.warnings
-        ),
+        verdict.as_block(),
+        *editor,
+        *([Inline(switches)] if switches else []),
+        *(control for control in controls if not isinstance(control, Switch)),
+        *(Sentence(for_page(warning.text), "warning", EXPLAINED.get(warning.code)) for warning in table.warnings),
         *picker,
-        table_block(table),
+        results,
         Bar([*map(download, DOWNLOADS)]),
-        Fold("Each method against the best", lambda: _gaps(table)),
+        Fold("Each method vs. the best", lambda: _tests_against_best(table)),
     ]
 
 
-def _gaps(table: RunTable) -> list[Block]:
+def _tests_against_best(table: RunTable) -> list[Block]:
+    tests = [(dataset, test) for dataset, column in table.columns.items() for test in column.tests.values()]
+    if not tests:
+        return [Sentence("No dataset has results for two methods.", "info")]
     rows = [
         [
             phrases.clipped(dataset, 32),
-            phrases.clipped(name, 32),
+            phrases.clipped(test.a, 32),
             Cell(test.in_words, bool(test.winner)),
-            *cells_of_a_test(test),
+            *comparison_cells(test),
         ]
-        for dataset, column in table.columns.items()
-        for name, test in column.tests.items()
+        for dataset, test in tests
     ]
-    span = formatting.rounded_span(
-        [test.size for each in table.columns.values() for test in each.tests.values()]
-    )
     caption = (
-        "Each difference is the method minus the best, over the runs that both have. "
-        f"The smallest gap that matters is {span}. p has Holm's correction; the intervals do not."
+        "Each difference is the method minus the best method, over the runs that both have. "
+        f"The tolerance is {formatting.rounded_span([test.tolerance for _, test in tests])}. "
+        "The p-values are corrected for multiple comparisons (Holm); the confidence intervals are not."
     )
-    if not rows:
-        return [Sentence("No data set has two methods with a value.", "info")]
-    return [
-        Table(["Data set", "Method", *TEST_HEADER], rows, caption=caption, words=(0, 1, 2, 6), whole=True)
-    ]
+    return [Table(["Dataset", "Method", *TEST_HEADER], rows, caption=caption, words=(0, 1, 2, 6), whole=True)]

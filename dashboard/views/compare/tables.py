@@ -1,4 +1,4 @@
-"""The models' values and differences as tables."""
+"""Tables of the models' metrics and of their pairwise differences."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -25,35 +25,35 @@ from dashboard.evaluation.thresholds import threshold_shown
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.undefined import reason_of
 
-TEST_HEADER = ("Verdict", "Difference", "95% interval", "p", "Test")
+TEST_HEADER = ("Verdict", "Difference", "95% CI", "p", "Test")
 
 
 def values_table(board: Scoreboard) -> Table:
-    """A row for each model, with the best value of each metric marked."""
-    models = {each.model.name: each for each in board.evaluation.for_each_model()}
-    thresholds = {name: threshold_shown(each) for name, each in models.items() if each.has_threshold}
+    """Build a table with a row for each model, and with the best value of each metric marked."""
+    models = {model.model.name: model for model in board.evaluation.for_each_model()}
+    thresholds = {name: threshold_shown(model) for name, model in models.items() if model.has_threshold}
     rows: list[list[str | Cell]] = [
         [
-            Cell(phrases.clipped(name, 32), hint=name, colour=each.colour),
+            Cell(phrases.clipped(name, 32), hint=name, colour=model.colour),
             *([thresholds.get(name, "none")] if thresholds else []),
             *(_value_cell(metric, by_model, name) for metric, by_model in board.values.items()),
         ]
-        for name, each in models.items()
+        for name, model in models.items()
     ]
     header = ["Model", *(["Threshold"] if thresholds else []), *(metric.name for metric in board.values)]
-    return Table(header, rows, caption="★ marks the best on these rows, which may be by chance.")
+    return Table(header, rows, caption="★ marks the best value, whether or not its lead is statistically significant.")
 
 
 def _value_cell(metric: Metric, values: Mapping[str, float], name: str) -> Cell:
-    merits = {each: -math.inf if math.isnan(value) else metric.merit(value) for each, value in values.items()}
-    top = [each for each in merits if math.isclose(merits[each], max(merits.values()), rel_tol=1e-12)]
-    best = is_comparable(metric) and name in top and len(top) < len(values)
+    merits = {model: -math.inf if math.isnan(value) else metric.merit(value) for model, value in values.items()}
+    best_models = [model for model in merits if math.isclose(merits[model], max(merits.values()), rel_tol=1e-12)]
+    is_best = is_comparable(metric) and name in best_models and len(best_models) < len(values)
     text = formatting.metric_value(metric, values[name])
-    return Cell(f"★ {text}" if best else text, strong=best, hint=reason_of(values[name]) or "")
+    return Cell(f"★ {text}" if is_best else text, strong=is_best, hint=reason_of(values[name]) or "")
 
 
-def cells_of_a_test(test: Comparison) -> list[str | Cell]:
-    """Those that follow the verdict."""
+def comparison_cells(test: Comparison) -> list[str | Cell]:
+    """Return the cells of `TEST_HEADER` after the first."""
     return [
         formatting.signed(CATALOGUE[test.metric], test.difference),
         Cell("none" if test.reason else test.interval_text, hint=test.reason or ""),
@@ -66,22 +66,25 @@ def pair_table(evaluation: Evaluation, a: str, b: str, tests: Sequence[Compariso
     rows: list[list[str | Cell]] = []
     for test in tests:
         colour = evaluation.for_model(test.winner).colour if test.winner else ""
-        hint = f"The smallest gap that matters is {formatting.rounded(test.size)}." if test.size > 0 else ""
+        hint = f"The tolerance is {formatting.rounded(test.tolerance)}." if test.tolerance > 0 else ""
         rows.append(
             [
                 CATALOGUE[test.metric].name,
                 Cell(test.in_words, bool(test.winner), hint=hint, colour=colour),
-                *cells_of_a_test(test),
+                *comparison_cells(test),
             ]
         )
-    caption = f"Each difference is {a} minus {b}. A model is called better where p is under 0.05."
+    caption = f"Each difference is {a} minus {b}. “Better” means statistically significant (p < 0.05)."
     if (models := len(evaluation.predictions.models)) > 2:
-        caption += f" p has Holm's correction for {math.comb(models, 2)} pairs; the intervals do not."
+        caption += (
+            f" The p-values are corrected for multiple comparisons (Holm, {math.comb(models, 2)} pairs); "
+            "the confidence intervals are not."
+        )
     return Table(
         ["Metric", *TEST_HEADER],
         rows,
         caption=caption,
-        words=(0, 1, 5),
+        words=(0, 1, 5)
     )
 
 

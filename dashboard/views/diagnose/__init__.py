@@ -1,1 +1,1 @@
-"""The Diagnose page: where does it fail, and can its probabilities be trusted?"""
+"""The Diagnose page: performance by group, calibration, and the rows with errors."""

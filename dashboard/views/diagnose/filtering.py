@@ -9,43 +9,43 @@ from dashboard.settings import Option, Settings
 from dashboard.settings.typed import without_thousands
 
 FILTER_BY = Option("filter_column", "")
-"""The column that the form shows, which has no filter until a value or an end is given."""
+"""The column that the form shows. It is not filtered until the user enters a value or a limit."""
 
 
-def filter_form(evaluation: Evaluation, usual: str | None) -> list[Block]:
-    """`usual` is the column to offer first."""
+def filter_form(evaluation: Evaluation, default_column: str | None) -> list[Block]:
+    """Build the form. It starts on a column that is already filtered, or else on `default_column`."""
     predictions, settings = evaluation.predictions, evaluation.settings
     columns = groups.columns_of(predictions)
-    wanted = (settings.get(FILTER_BY), *(each.column for each in settings.filters), usual, *columns)
-    column = next((name for name in wanted if name in columns), None)
+    preferences = (settings.get(FILTER_BY), *(filter_.column for filter_ in settings.filters), default_column, *columns)
+    column = next((name for name in preferences if name in columns), None)
     if not column:
-        return [Sentence("No column of this file can filter the rows.", "info")]
-    kept = settings.filter_on(column)
+        return [Sentence("This file has no column to filter by.", "info")]
+    current = settings.filter_on(column)
 
-    def setting(field: str) -> Apply:
+    def setter(field: str) -> Apply:
         def apply(settings: Settings, value: str | tuple[str, ...]) -> Settings:
-            given: Any = without_thousands(value) or None if isinstance(value, str) else value
-            return settings.with_filter(replace(settings.filter_on(column), **{field: given})).set(
+            entered: Any = without_thousands(value) or None if isinstance(value, str) else value
+            return settings.with_filter(replace(settings.filter_on(column), **{field: entered})).set(
                 FILTER_BY, column
             )
 
         return apply
 
     picker = Select("Filter by", {name: name for name in columns}, column, FILTER_BY.apply)
-    if (ends := groups.range_of(predictions, column)) and not kept.values:
+    if (limits := groups.value_range(predictions, column)) and not current.values:
         boxes: list[Block] = [
-            TextBox("From", kept.low or "", setting("low"), ends[0]),
-            TextBox("To", kept.high or "", setting("high"), ends[1]),
+            TextBox("From", current.low or "", setter("low"), limits[0]),
+            TextBox("To", current.high or "", setter("high"), limits[1]),
         ]
-        note = "Both ends are included, and either may stay blank."
+        note = "Both limits are inclusive, and either can be left empty."
     else:
-        values = dict.fromkeys([*groups.values_of(predictions, column), *kept.values])
+        values = dict.fromkeys([*groups.common_values(predictions, column), *current.values])
         choices = {value: value or groups.EMPTY for value in values}
-        boxes = [MultiSelect("Values to keep", choices, kept.values, setting("values"))]
-        note = "With no value picked, every row is kept."
+        boxes = [MultiSelect("Values to keep", choices, current.values, setter("values"))]
+        note = "If no value is selected, all rows are kept."
         if len(values) >= groups.MOST_OFFERED:
-            note += f" The list has the {groups.MOST_OFFERED:,} commonest."
+            note += f" Only the {groups.MOST_OFFERED:,} most common values are listed."
     return [
         Bar([picker, *boxes]),
-        Sentence(f"{note} Filters on different columns add up, and apply on every page.", "caption"),
+        Sentence(f"{note} A row must pass every filter, and filters apply on every page.", "caption"),
     ]

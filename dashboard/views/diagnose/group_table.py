@@ -16,12 +16,12 @@ from dashboard.evaluation.group_rates import RATES, rates_now
 from dashboard.evaluation.group_scores import GroupScore
 from dashboard.progress import Progress, silent
 from dashboard.tasks.common.tiles import interval_ends
-from dashboard.views.diagnose.by_group import GroupView, keep_button, which_shown
+from dashboard.views.diagnose.by_group import GroupView, filter_button, truncation_note
 from metrics.catalogue import Metric
 from metrics.uncertainty import Interval
 from metrics.undefined import reason_of
 
-MOST_WITH_INTERVALS = 100
+MAX_GROUPS_WITH_INTERVALS = 100
 
 
 def _value_cell(metric: Metric, value: float, interval: Interval | None, strong: bool = False) -> Cell:
@@ -29,97 +29,97 @@ def _value_cell(metric: Metric, value: float, interval: Interval | None, strong:
     if interval is None or math.isnan(value):
         return Cell(text, hint=reason_of(value) or "")
     if not interval:
-        return Cell(text, strong, hint=f"There is no interval: {interval.reason}.")
-    under = tag("small", interval_ends(metric, interval), class_="be-under")
-    return Cell(text + under, strong)
+        return Cell(text, strong, hint=f"There is no confidence interval: {interval.reason}.")
+    interval_text = tag("small", interval_ends(metric, interval), class_="be-under")
+    return Cell(text + interval_text, strong)
 
 
-def _name_cell(view: GroupView, each: GroupScore) -> Cell:
-    name = phrases.clipped(each.group.name, 40)
-    if each.unjudged:
-        note = "too small to judge" if each.small else "not judged"
-        return Cell(name + tag("small", note, class_="be-under"), hint=f"It is not judged: {each.unjudged}.")
-    if view.is_weakest(each.group) and view.named:
-        note = "clearly weak" if view.named.beyond_chance else "weakest, perhaps by chance"
-        return Cell(name + tag("small", note, class_="be-under"), strong=True, hint=each.group.name)
-    return Cell(name, hint=each.group.name)
+def _name_cell(view: GroupView, score: GroupScore) -> Cell:
+    name = phrases.clipped(score.group.name, 40)
+    if score.untested_reason:
+        note = "too small to test" if score.is_too_small else "not tested"
+        return Cell(name + tag("small", note, class_="be-under"), hint=f"This group is not tested because {score.untested_reason}.")
+    if view.is_weakest(score.group) and view.reported_gap:
+        note = "significantly worse" if view.reported_gap.is_significant else "worst, but not significant"
+        return Cell(name + tag("small", note, class_="be-under"), strong=True, hint=score.group.name)
+    return Cell(name, hint=score.group.name)
 
 
 def _values(view: GroupView, metric: Metric) -> list[float]:
-    return [each.value for each in group_scores.scored(view.evaluation, metric, view.split)]
+    return [score.value for score in group_scores.score_groups(view.evaluation, metric, view.grouping)]
 
 
-def _fold_lines(view: GroupView, metrics: Sequence[Metric]) -> list[list[Cell | str]]:
+def _fold_summary_rows(view: GroupView, metrics: Sequence[Metric]) -> list[list[Cell | str]]:
     spreads = [group_scores.spread(_values(view, metric)) for metric in metrics]
 
-    def cell(metric: Metric, spread: tuple[float, float] | None, at: int) -> Cell:
-        return Cell(formatting.metric_value(metric, spread[at] if spread else math.nan), strong=True)
+    def cell(metric: Metric, spread: tuple[float, float] | None, index: int) -> Cell:
+        return Cell(formatting.metric_value(metric, spread[index] if spread else math.nan), strong=True)
 
     return [
-        [Cell(name, strong=True), "", *(cell(*each, at) for each in zip(metrics, spreads, strict=True)), ""]
-        for at, name in enumerate(("Mean", "Standard deviation"))
+        [Cell(name, strong=True), "", *(cell(*pair, index) for pair in zip(metrics, spreads, strict=True)), ""]
+        for index, name in enumerate(("Mean", "Standard deviation"))
     ]
 
 
 def group_table(view: GroupView, progress: Progress = silent) -> list[Block]:
-    evaluation, shown, metrics = view.evaluation, view.shown(), view.metrics()
-    keys, listed = [metric.key for metric in metrics], [each.group for each in shown]
-    # The first is asked for alone, as the chart did, so that both show the same interval.
-    first = group_scores.measured(evaluation, keys[:1], listed)
-    others = group_scores.measured(evaluation, keys[1:], listed, progress)
+    evaluation, shown, metrics = view.evaluation, view.shown_scores(), view.metrics()
+    keys, groups = [metric.key for metric in metrics], [score.group for score in shown]
+    # The first metric is requested alone, as in the chart, so that both show the same interval.
+    first = group_scores.measured(evaluation, keys[:1], groups)
+    others = group_scores.measured(evaluation, keys[1:], groups, progress)
     rows: list[Sequence[Cell | Button | str]] = [
         [
-            _name_cell(view, each),
-            formatting.count(each.group.size),
-            _value_cell(view.metric, *judge[keys[0]], strong=view.is_weakest(each.group)),
+            _name_cell(view, score),
+            formatting.count(score.group.size),
+            _value_cell(view.metric, *primary[keys[0]], strong=view.is_weakest(score.group)),
             *(_value_cell(metric, *values[metric.key]) for metric in metrics[1:]),
             ""
-            if {*each.group.filters} <= {*evaluation.settings.filters}
-            else keep_button("Filter", each.group),
+            if {*score.group.filters} <= {*evaluation.settings.filters}
+            else filter_button("Filter", score.group),
         ]
-        for each, judge, values in zip(shown, first, others, strict=True)
+        for score, primary, values in zip(shown, first, others, strict=True)
     ]
-    if view.split.kind == "folds":
-        rows += _fold_lines(view, metrics)
+    if view.grouping.kind == "folds":
+        rows += _fold_summary_rows(view, metrics)
     overall = evaluation.values(keys)
-    size = formatting.count(sum(each.group.size for each in view.scored))
-    rows.append(["All rows", size, *(_value_cell(each, overall[each.key], None) for each in metrics), ""])
-    caption = "Under each value is its 95% interval. Filter keeps one group's rows, on every page."
-    if len(shown) < len(view.scored):
-        caption = f"{which_shown(view)} The download has them all. {caption}"
-    if small := next((each for each in reversed(shown) if each.small), None):
-        caption += f" “{phrases.clipped(small.group.name)}” is too small because {small.unjudged}."
+    size = formatting.count(sum(score.group.size for score in view.scores))
+    rows.append(["All rows", size, *(_value_cell(metric, overall[metric.key], None) for metric in metrics), ""])
+    caption = "The 95% CI is under each value. “Filter” keeps only that group's rows, on every page."
+    if len(shown) < len(view.scores):
+        caption = f"{truncation_note(view)} The download includes every group. {caption}"
+    if example := next((score for score in reversed(shown) if score.is_too_small), None):
+        caption += f" “{phrases.clipped(example.group.name)}” is too small to test because {example.untested_reason}."
     for metric in metrics:
         if reason := reason_of(overall[metric.key]):
             caption += f" {metric.name} is undefined: {reason}."
-    header = [phrases.clipped(view.split.column, 40), "Rows", *(metric.name for metric in metrics), ""]
+    header = [phrases.clipped(view.grouping.column, 40), "Rows", *(metric.name for metric in metrics), ""]
     return [
-        Table(header, rows, "Each group", caption),
-        Download("Download every group", "groups.csv", lambda: to_csv(groups_frame(view))),
+        Table(header, rows, "Metrics by group", caption),
+        Download("Download all groups", "groups.csv", lambda: to_csv(groups_frame(view))),
     ]
 
 
 def groups_frame(view: GroupView) -> pd.DataFrame:
-    """Every group's values. With very many groups, only the weakest get intervals."""
+    """Tabulate every group's metrics. If there are very many groups, only the weakest get intervals."""
     evaluation, metrics = view.evaluation, view.metrics()
-    chosen = [each.group for each in sorted(view.scored, key=view.weakness)[:MOST_WITH_INTERVALS]]
-    found = group_scores.measured(evaluation, [metric.key for metric in metrics], chosen)
-    ranges = dict(zip(chosen, found, strict=True))
+    weakest = [score.group for score in sorted(view.scores, key=view.weakest_first)[:MAX_GROUPS_WITH_INTERVALS]]
+    estimates = group_scores.measured(evaluation, [metric.key for metric in metrics], weakest)
+    estimates_by_group = dict(zip(weakest, estimates, strict=True))
     columns: dict[str, list[Any]] = {
-        "column": [view.split.column] * len(view.scored),
-        "group": [group.name for group in view.split.groups],
-        "rows": [round(group.size) for group in view.split.groups],
+        "column": [view.grouping.column] * len(view.scores),
+        "group": [group.name for group in view.grouping.groups],
+        "rows": [round(group.size) for group in view.grouping.groups],
     }
     for metric in metrics:
         columns[metric.key] = _values(view, metric)
         for end in ("low", "high"):
             columns[f"{metric.key}_{end}"] = [
-                getattr(ranges[group][metric.key][1], end) if group in ranges else math.nan
-                for group in view.split.groups
+                getattr(estimates_by_group[group][metric.key][1], end) if group in estimates_by_group else math.nan
+                for group in view.grouping.groups
             ]
     if evaluation.task.thresholds:
-        rates = rates_now(evaluation, view.split.groups)
+        rates = rates_now(evaluation, view.grouping.groups)
         for key in RATES:
             for name, figures in rates.figures(key).items():
                 columns[key if name == "value" else f"{key}_{name}"] = figures[:, 0].tolist()
-    return pd.DataFrame(columns | {"not_judged_because": [each.unjudged for each in view.scored]})
+    return pd.DataFrame(columns | {"not_judged_because": [score.untested_reason for score in view.scores]})

@@ -1,4 +1,4 @@
-"""Each group's rates beside those of the other rows, following the threshold as it is dragged."""
+"""A table of each group's rates against the other rows, which updates as the threshold is dragged."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -20,7 +20,7 @@ from dashboard.evaluation.thresholds import threshold_writer
 from dashboard.settings import Settings
 from dashboard.tasks.common import track
 
-MOST_GROUPS, MOST_STOPS = 10, 400
+MAX_GROUPS, MAX_STOPS = 10, 400
 _CELL = (
     '<b>{value}</b> <small class="be-quiet">{ends}</small>'
     '<i class="be-range" style="--low:{low:.2f};--at:{at:.2f};--high:{high:.2f};--others:{others:.2f}"></i>'
@@ -29,40 +29,40 @@ _CELL = (
 
 
 def _percent(share: float) -> str:
-    return formatting.percent(share, 1 + (0 < share < 0.01))
+    return formatting.percent(share, 2 if 0 < share < 0.01 else 1)
 
 
 def _cell(
-    reach: float, value: float, low: float, high: float, others: float, gap: float, ratio: float
+    scale_max: float, value: float, low: float, high: float, others: float, gap: float, ratio: float
 ) -> Markup:
-    """It holds numbers alone, so nothing needs escaping. A bar runs from 0 to `reach`."""
+    """Draw one rate on a bar from 0 to `scale_max`. The cell holds only numbers, so nothing needs escaping."""
     if math.isnan(value):
         return Markup(formatting.UNDEFINED)
-    ends = "no interval" if math.isnan(low) else f"{_percent(low)[:-1]} to {_percent(high)}"
-    apart = "" if math.isnan(gap) else formatting.against_the_others(gap, ratio)
-    places = {"at": value, "low": low, "high": high, "others": others}
-    scaled = {name: (value if math.isnan(each) else each) / reach for name, each in places.items()}
-    return Markup(_CELL.format(value=_percent(value), ends=ends, gap=apart, **scaled))
+    ends = "no CI" if math.isnan(low) else f"{_percent(low)[:-1]} to {_percent(high)}"
+    comparison = "" if math.isnan(gap) else formatting.against_the_others(gap, ratio)
+    positions = {"at": value, "low": low, "high": high, "others": others}
+    scaled = {name: (value if math.isnan(x) else x) / scale_max for name, x in positions.items()}
+    return Markup(_CELL.format(value=_percent(value), ends=ends, gap=comparison, **scaled))
 
 
 def _frames(rates: GroupRates) -> list[dict[str, Markup]]:
-    """One for each threshold."""
-    frames: list[dict[str, Markup]] = [{} for _ in range(rates.own.mass.shape[1])]
+    """Return the table's cells at each threshold."""
+    frames: list[dict[str, Markup]] = [{} for _ in range(rates.inside.mass.shape[1])]
     for key in RATES:
         figures = np.stack(list(rates.figures(key).values()), axis=-1)
-        reaches = np.nan_to_num(figures[..., :4]).max(axis=(0, 2))
-        for frame, reach, lines in zip(
-            frames, reaches.tolist(), figures.swapaxes(0, 1).tolist(), strict=True
+        scale_maxima = np.nan_to_num(figures[..., :4]).max(axis=(0, 2))
+        for frame, scale_max, by_group in zip(
+            frames, scale_maxima.tolist(), figures.swapaxes(0, 1).tolist(), strict=True
         ):
-            frame |= {f"{key}_{at}": _cell(reach or 1, *line) for at, line in enumerate(lines)}
+            frame |= {f"{key}_{index}": _cell(scale_max or 1, *row) for index, row in enumerate(by_group)}
     return frames
 
 
 @cached
 def _stops(evaluation: Evaluation, groups: tuple[Group, ...], spacing: str) -> Stops:
     ranking, marks = evaluation.ranking, track.usual_marks(evaluation)
-    special = [evaluation.with_settings(Settings()).threshold, *(mark.value for mark in marks)]
-    values = tuple(map(float, reversed(stop_values(ranking, MOST_STOPS, special))))
+    required = [evaluation.with_settings(Settings()).threshold, *(mark.value for mark in marks)]
+    values = tuple(map(float, reversed(stop_values(ranking, MAX_STOPS, required))))
     frames = dict(zip(values, _frames(rates_at(evaluation, groups, values)), strict=True))
 
     def frame(threshold: float) -> Frame:
@@ -72,39 +72,39 @@ def _stops(evaluation: Evaluation, groups: tuple[Group, ...], spacing: str) -> S
     return Stops(values, frame, threshold_writer(evaluation), place, marks)
 
 
-def _table(split: Grouping, groups: Sequence[Group], cells: Mapping[str, Any] | None, positive: str) -> Table:
-    def line(at: int, group: Group) -> list[Cell]:
+def _table(grouping: Grouping, groups: Sequence[Group], cells: Mapping[str, Any] | None, positive: str) -> Table:
+    def row(index: int, group: Group) -> list[Cell]:
         name = phrases.clipped(group.name, 32) + tag(
             "small", formatting.counted(group.size), class_="be-under"
         )
-        slots = (f"{key}_{at}" for key in RATES)
+        slots = (f"{key}_{index}" for key in RATES)
         return [
             Cell(name, hint=group.name),
             *(Cell(cells[slot] if cells else Slot(slot), key=slot) for slot in slots),
         ]
 
     caption = (
-        "Each rate has its 95% interval, and under it the gap and the ratio to all the other rows, "
-        "whose rate is the tick. These intervals do not allow for the search."
+        "Each rate has its 95% CI, not corrected for multiple comparisons. The tick is the rate in all the other "
+        "rows, and the difference and ratio are relative to it."
     )
-    if len(groups) < len(split.groups):
-        caption += f" These are {len(groups)} of {len(split.groups):,} groups."
-    title = f"Flagging {phrases.class_names([positive], [0])} in each group"
-    header = [phrases.clipped(split.column, 40), *RATES.values()]
+    if len(groups) < len(grouping.groups):
+        caption += f" {len(groups)} of {len(grouping.groups):,} groups are shown."
+    title = f"Rates by group (positive class “{phrases.clipped(positive, 40)}”)"
+    header = [phrases.clipped(grouping.column, 40), *RATES.values()]
     return Table(
-        header, [line(*each) for each in enumerate(groups)], title, caption, range(len(header)), whole=True
+        header, [row(index, group) for index, group in enumerate(groups)], title, caption, range(len(header)), whole=True
     )
 
 
-def live_rates(evaluation: Evaluation, split: Grouping, named: Group | None) -> list[Block]:
-    """The largest groups, and always the one that the verdict names."""
-    if evaluation.task.thresholds is None or len(split.groups) < 2 or split.kind == "folds":
+def live_rates(evaluation: Evaluation, grouping: Grouping, reported: Group | None) -> list[Block]:
+    """Show the largest groups, always including the one that the verdict reports."""
+    if evaluation.task.thresholds is None or len(grouping.groups) < 2 or grouping.kind == "folds":
         return []
-    largest = sorted(split.groups, key=lambda each: (each is not named, -each.size))[:MOST_GROUPS]
-    groups, positive = tuple(each for each in split.groups if each in largest), evaluation.classes[1]
+    largest = sorted(grouping.groups, key=lambda group: (group is not reported, -group.size))[:MAX_GROUPS]
+    groups, positive = tuple(group for group in grouping.groups if group in largest), evaluation.classes[1]
     if not evaluation.has_scores:
-        return [_table(split, groups, _frames(rates_now(evaluation, groups))[0], positive)]
+        return [_table(grouping, groups, _frames(rates_now(evaluation, groups))[0], positive)]
     spacing = evaluation.settings.get(track.SPACING)
-    blocks: list[Drawn] = [Track(switch=track.spacing_switch(spacing)), _table(split, groups, None, positive)]
+    blocks: list[Drawn] = [Track(switch=track.spacing_switch(spacing)), _table(grouping, groups, None, positive)]
     stops = _stops(evaluation, groups, spacing)
     return [Panel("group-rates", stops, evaluation.threshold, blocks, on_release=evaluation.set_threshold)]

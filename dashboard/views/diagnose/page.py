@@ -1,9 +1,9 @@
-"""Where does it fail, and can its probabilities be trusted?"""
+"""The layout of the Diagnose page."""
 
 from functools import partial
 
-from dashboard.display.blocks import Bar, Block, Fold, Grid, Later, Needs, Select, Sentence, Settled
-from dashboard.display.findings import finding_blocks, lesson_link
+from dashboard.display.blocks import Bar, Block, Drawn, Fold, Grid, Later, Needs, Select, Sentence, Settled
+from dashboard.display.findings import finding_blocks
 from dashboard.evaluation import Evaluation
 from dashboard.progress import Progress, silent
 from dashboard.tasks.common.classes import open_class
@@ -13,10 +13,10 @@ from dashboard.views.diagnose.group_table import group_table
 from dashboard.views.diagnose.live_rates import live_rates
 from dashboard.views.diagnose.reliability import calibration_section
 
-WORST_ROWS = "The rows that it does worst on are listed below."
-NO_SLICES = (
-    "No column of this file looks like a group. "
-    "One such as a region, a date or a fold would show where the model is weakest."
+WORST_ROWS = "The rows with the largest errors are listed below."
+NO_GROUPS = (
+    "No column to group by was detected. "
+    "Add one, such as a region, a date or a fold, to see where the model is weakest."
 )
 
 
@@ -33,29 +33,27 @@ def _page(evaluation: Evaluation, progress: Progress) -> list[Block]:
     calibration = calibration_section(evaluation)
     live: list[Block] = []
     if view:
-        lead, grounds = by_group.answer(view)
-        live = live_rates(evaluation, view.split, view.named.group if view.named else None)
-        columns = [[by_group.chart(view, progress), *by_group.closer_look(view)], calibration.beside]
+        headline: Drawn = by_group.verdict(view).as_block()
+        live = live_rates(evaluation, view.grouping, view.reported_gap.group if view.reported_gap else None)
+        columns = [[by_group.chart(view, progress), *by_group.filter_shortcut(view)], calibration.beside]
         groups: Block = Later(partial(group_table, view))
     else:
-        lead, grounds = task.main_mistake(evaluation) if task.main_mistake else WORST_ROWS, ""
+        headline = Sentence(task.main_mistake(evaluation) if task.main_mistake else WORST_ROWS, "lead")
         columns = [calibration.beside[:1], calibration.beside[1:]]
-        groups = Needs(NO_SLICES, "churn")
-    calibrated = Sentence(calibration.answer, more=lesson_link("calibration"))
-    answers = [Sentence(lead, "lead"), Sentence(grounds, "caption"), calibrated]
+        groups = Needs(NO_GROUPS, "churn")
     return [
-        Settled([*answers, *finding_blocks(evaluation.findings_on("cautions"))]),
-        Bar([*picker, *by_group.controls(evaluation)]),
+        Settled([headline, *calibration.verdict, *finding_blocks(evaluation.findings_on("cautions"))]),
+        Bar([*picker, *by_group.controls(evaluation, view), *calibration.controls]),
         *live,
         Settled(
             [
                 *([Grid([column for column in columns if column], least=380)] if any(columns) else []),
                 groups,
-                Fold("The rows it gets wrong", lambda: task.mistakes(evaluation), open=True),
+                Fold("Error analysis", lambda: task.mistakes(evaluation), open=True),
             ]
         ),
         *calibration.below,
-        Fold("Filter the rows", lambda: filter_form(evaluation, view.split.columns[0] if view else None)),
+        Fold("Filter the rows", lambda: filter_form(evaluation, view.grouping.columns[0] if view else None)),
     ]
 
 
@@ -63,5 +61,5 @@ def _class_picker(evaluation: Evaluation) -> list[Block]:
     if (rest := evaluation.task.one_vs_rest) is None:
         return []
     choices = {"": f"All {rest.many}", **{name: name for name in evaluation.classes}}
-    hint = f"Pick one {rest.one} to diagnose it against the rest."
+    hint = f"Select one {rest.one} for a one-vs-rest analysis."
     return [Select(rest.one.capitalize(), choices, evaluation.opened_class or "", open_class, hint)]

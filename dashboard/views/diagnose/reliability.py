@@ -1,4 +1,4 @@
-"""Can the probabilities be trusted?"""
+"""The calibration section: its verdict, the reliability diagram and the statistics behind them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,95 +7,101 @@ from functools import partial
 from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.blocks import Block, Button, Drawn, Fold, Grid, Sentence, Switch, Table, Tile, Tiles
+from dashboard.display.findings import lesson_link
 from dashboard.evaluation import Evaluation, Forecast, calibration
 from dashboard.tasks.common.classes import open_class
 from dashboard.tasks.common.tiles import interval_ends, metric_tile
 from dashboard.views.diagnose.charts import bin_name, reliability_chart
+from dashboard.views.tolerances import tolerance_box
 from metrics.catalogue import CATALOGUE
 from metrics.uncertainty.reliability import Bin
 from metrics.undefined import reason_of
 
-BIN_NAMES = {"fitted": "to fit", "width": "equal width", "rows": "equal rows"}
-MOST_CLASSES = 50
+BINNING_NAMES = {"fitted": "adaptive", "width": "uniform", "rows": "quantile"}
+MAX_CLASSES = 50
 
 
 @dataclass(frozen=True)
-class Section:
-    answer: str
-    beside: list[Drawn]
-    """For the column beside the groups' chart."""
-    below: list[Block]
+class CalibrationSection:
+    """The section's blocks, by where they go on the page."""
+
+    verdict: Sequence[Drawn] = ()
+    controls: Sequence[Block] = ()
+    beside: Sequence[Drawn] = ()
+    """These go in the column beside the chart of groups."""
+    below: Sequence[Block] = ()
 
 
-def calibration_section(evaluation: Evaluation) -> Section:
+def calibration_section(evaluation: Evaluation) -> CalibrationSection:
     if isinstance(forecast := calibration.forecast_of(evaluation), str):
-        return Section(
-            "", [], [Sentence(f"Calibration cannot be checked: {forecast}.", "info")] if forecast else []
-        )
-    bins_of, verdict = evaluation.settings.get(calibration.BINS_OF), calibration.verdict_of(forecast)
-    bins = calibration.diagram_of(forecast.evaluation, bins_of, forecast.searched).bins
+        note = Sentence(f"Calibration cannot be checked: {forecast}.", "info")
+        return CalibrationSection(below=[note] if forecast else [])
+    binning = evaluation.settings.get(calibration.BINNING)
+    bins = calibration.reliability_diagram(forecast.evaluation, binning, forecast.searched).bins
     chart = reliability_chart(forecast.title, bins, evaluation.colour, *forecast.axes)
-    chart = replace(chart, switch=Switch("Bins", BIN_NAMES, bins_of, calibration.BINS_OF.apply))
+    chart = replace(chart, switch=Switch("Bins", BINNING_NAMES, binning, calibration.BINNING.apply))
+    hint = "The smallest mean calibration error that matters in practice, such as 0.03 for 3 percentage points."
+    lesson = Sentence("New to reliability diagrams?", "caption", lesson_link("calibration"))
 
-    def details() -> list[Block]:
+    def statistics() -> list[Block]:
         by_class = [_class_table(evaluation, rest.one)] if (rest := evaluation.task.one_vs_rest) else []
-        return [_line_tiles(forecast), Grid([_bin_table(forecast, bins), *by_class], least=380)]
+        return [_regression_tiles(forecast), Grid([_bin_table(forecast, bins), *by_class], least=380)]
 
-    beside: list[Drawn] = [chart, Sentence(verdict.numbers), _tiles(forecast)]
-    return Section(verdict.headline, beside, [Fold("Calibration in numbers", details)])
+    return CalibrationSection(
+        verdict=[calibration.verdict_of(forecast).as_block("plain")],
+        controls=[tolerance_box("Calibration tolerance", "--calibration-tolerance", evaluation.settings, hint)],
+        beside=[chart, _metric_tiles(forecast), lesson],
+        below=[Fold("Calibration statistics", statistics)],
+    )
 
 
-def _tiles(forecast: Forecast) -> Tiles:
-    chance = calibration.diagram_of(forecast.evaluation, "width", forecast.searched).chance
+def _metric_tiles(forecast: Forecast) -> Tiles:
+    noise = calibration.reliability_diagram(forecast.evaluation, "width", forecast.searched).chance
     details = {
-        "ece": f"ten equal bins; chance gives up to {formatting.number(chance)}",
-        forecast.brier: f"with no skill: {formatting.number(forecast.brier_without_skill)}",
+        "ece": f"10 uniform bins; up to {formatting.number(noise)} from sampling noise",
+        forecast.brier: f"no-skill baseline: {formatting.number(forecast.brier_without_skill)}",
     }
-    found = forecast.evaluation.values(details)
-    return Tiles([metric_tile(CATALOGUE[key], found[key], details[key]) for key in details])
+    values = forecast.evaluation.values(details)
+    return Tiles([metric_tile(CATALOGUE[key], values[key], details[key]) for key in details])
 
 
-def _line_tiles(forecast: Forecast) -> Tiles:
+def _regression_tiles(forecast: Forecast) -> Tiles:
     slope, intercept = calibration.line_of(forecast.evaluation)
-    meanings = {
-        "Slope": (slope, "1 is right; under 1 is too extreme, and over 1 too flat"),
-        "Intercept": (intercept, "0 is right; under 0 is too high, and over 0 too low"),
+    coefficients = {
+        "Calibration slope": (slope, "Ideally 1. Below 1, the probabilities are too extreme."),
+        "Calibration intercept": (intercept, "Ideally 0. Below 0, the probabilities are too high."),
     }
     tiles = [
-        Tile(name, formatting.number(value), reason_of(value) or said)
-        for name, (value, said) in meanings.items()
+        Tile(name, formatting.number(value), reason_of(value) or explanation)
+        for name, (value, explanation) in coefficients.items()
     ]
-    p = Tile(
-        "p",
-        formatting.p_value(calibration.p_of(forecast)),
-        "of gaps so large by chance, if the probabilities are right",
-    )
-    return Tiles([*tiles, p], wide=True)
+    p = formatting.p_value(calibration.p_of(forecast))
+    return Tiles([*tiles, Tile("p-value", p, "The null hypothesis is perfect calibration.")], wide=True)
 
 
 def _bin_table(forecast: Forecast, bins: Sequence[Bin]) -> Table:
     rows = [
         [
-            bin_name(each),
-            formatting.count(each.rows),
-            formatting.number(each.score),
-            formatting.number(each.share),
-            interval_ends(CATALOGUE["prevalence"], each.interval) if each.interval else "none",
+            bin_name(bin_),
+            formatting.count(bin_.rows),
+            formatting.number(bin_.score),
+            formatting.number(bin_.share),
+            interval_ends(CATALOGUE["prevalence"], bin_.interval) if bin_.interval else "none",
         ]
-        for each in bins
+        for bin_ in bins
     ]
-    header = ["Scores", "Rows", "Mean score", forecast.axes[1], "95% interval"]
-    caption = "A bin includes its upper end, and the first includes 0. Empty bins are left out."
-    return Table(header, rows, "Each bin", caption)
+    header = ["Probabilities", "Rows", "Mean probability", forecast.axes[1], "95% CI"]
+    caption = "Each bin includes its upper edge, and the first also includes 0. Empty bins are omitted."
+    return Table(header, rows, "Calibration bins", caption)
 
 
 def _class_table(evaluation: Evaluation, noun: str) -> Table:
     errors = calibration.class_errors(evaluation)
 
-    def line(name: str) -> list[str | Button]:
-        opener = Button("Open", partial(open_class, name=name), f"Diagnose {name} alone")
-        return [phrases.clipped(name, 40), formatting.number(errors[name]), opener]
+    def row(name: str) -> list[str | Button]:
+        button = Button("Open", partial(open_class, name=name), f"Diagnose {name} vs. rest")
+        return [phrases.clipped(name, 40), formatting.number(errors[name]), button]
 
-    caption = f"The worst {MOST_CLASSES} of {len(errors):,}." if len(errors) > MOST_CLASSES else ""
-    rows = [line(name) for name in list(errors)[:MOST_CLASSES]]
-    return Table([noun.capitalize(), "ECE", ""], rows, f"Each {noun} against the rest", caption)
+    caption = f"The worst {MAX_CLASSES} of {len(errors):,} are shown." if len(errors) > MAX_CLASSES else ""
+    rows = [row(name) for name in list(errors)[:MAX_CLASSES]]
+    return Table([noun.capitalize(), "ECE", ""], rows, f"One-vs-rest calibration by {noun}", caption)
