@@ -68,7 +68,8 @@ def markdown_text(text: str) -> str:
 def to_latex(table: PaperTable, label: str) -> str:
     def line(cells: Sequence[PaperCell]) -> str:
         texts = (
-            rf"\textbf{{{escape_latex(cell.text)}}}" if cell.bold else escape_latex(cell.text) for cell in cells
+            rf"\textbf{{{escape_latex(cell.text)}}}" if cell.bold else escape_latex(cell.text)
+            for cell in cells
         )
         return f"    {' & '.join(texts)} \\\\"
 

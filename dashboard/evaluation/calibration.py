@@ -249,7 +249,7 @@ def _inconclusive(evaluation: Evaluation, numbers: str, details: str) -> Verdict
 def _method(forecast: Forecast, n_bins: int, tolerance: float, bin_tolerance: float) -> str:
     parts = [
         "Mean calibration error is the weighted mean difference between predicted probability and observed "
-        f"frequency over {formatting.counted(n_bins, 'bin')}. Unlike ECE, it is corrected for sampling noise.",
+        f"frequency over {formatting.counted(n_bins, 'bin')}. Unlike ECE, it excludes sampling noise.",
         "The p-value tests the hypothesis of perfect calibration.",
         f"The tolerance is {formatting.rounded(tolerance)} for the mean error, "
         f"and {formatting.rounded(bin_tolerance)} for the error in any one bin.",
@@ -274,7 +274,7 @@ def _error_pattern(bins: Sequence[Bin]) -> tuple[ErrorPattern, Bin]:
     }
     for pattern, signs in expected_signs.items():
         if signs @ excess >= DOMINANT_SHARE * np.abs(excess).sum():
-            matching = [bins[position] for position in np.flatnonzero(signs * excess >= 0)]
+            matching = [bins[position] for position in np.flatnonzero(signs * excess >= 0).tolist()]
             return pattern, _most_influential(matching or bins)
     return ErrorPattern.MIXED, _most_influential(bins)
 
@@ -319,6 +319,8 @@ def _severity(bins: Calibration, tolerance: float | None) -> tuple[float, float]
         return -1, -1
     total, errors = bins.mass.sum(), np.abs(bins.observed - bins.expected)
     standard_errors = np.sqrt(bins.expected * (1 - bins.expected / np.maximum(bins.mass, 1e-300)).clip(0))
-    scale = total * (tolerance or _default_tolerance(bins.observed.sum() / total, bins.expected.sum() / total))
+    scale = total * (
+        tolerance or _default_tolerance(bins.observed.sum() / total, bins.expected.sum() / total)
+    )
     lower_bound = np.maximum(errors - Z * standard_errors, 0).sum() / scale
     return lower_bound if lower_bound > 0.5 else 0.0, (errors + standard_errors).sum() / scale

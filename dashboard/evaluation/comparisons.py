@@ -48,7 +48,10 @@ class Comparison:
         cls, a: str, b: str, metric: Metric, test: Difference, p: float, winner: str | None, best_value: float
     ) -> Self:
         """Build a comparison with the default tolerance, which is scaled to the better of the two values."""
-        ci, tolerance = test.interval, default_tolerance(metric, best_value, TOLERANCE_FRACTION, TOLERANCE_CAP)
+        ci, tolerance = (
+            test.interval,
+            default_tolerance(metric, best_value, TOLERANCE_FRACTION, TOLERANCE_CAP),
+        )
         return cls(a, b, metric.key, test.value, ci.low, ci.high, p, ci.method, ci.reason, winner, tolerance)
 
     def with_tolerance(self, tolerance: float | None) -> Self:
@@ -74,7 +77,9 @@ class Comparison:
     def in_words(self) -> str:
         """The result of the test in a few words, taking the tolerance into account."""
         if self.outcome == FINE:
-            return f"{self.winner} is better, but within tolerance" if self.winner else "practically equivalent"
+            return (
+                f"{self.winner} is better, but within tolerance" if self.winner else "practically equivalent"
+            )
         if self.winner and self.outcome == UNKNOWN:
             return f"{self.winner} is better, possibly within tolerance"
         return self.significance

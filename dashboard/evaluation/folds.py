@@ -66,7 +66,9 @@ def fold_findings(evaluation: Evaluation) -> Iterator[Finding]:
         return
     defaults = evaluation.with_metrics(None).chosen
     keys = (
-        key for key in (*evaluation.task.compare_by, *defaults) if key in defaults and is_comparable(defaults[key])
+        key
+        for key in (*evaluation.task.compare_by, *defaults)
+        if key in defaults and is_comparable(defaults[key])
     )
     if (key := next((key for key in keys if disagreeing_mean(evaluation, key) is not None), None)) is None:
         return

@@ -114,7 +114,7 @@ def weakest_gap(
 ) -> GroupGap:
     """Test the worst group of the column that has the clearest shortfall.
 
-    If that test is not significant, but the test of the group with the clearest shortfall is, return that one.
+    If it is not significantly worse but the group with the clearest shortfall is, return that group's gap.
     """
     overall, n_rows = evaluation.value(metric.key), evaluation.predictions.size
     tolerance = group_tolerance(evaluation, metric)
@@ -140,7 +140,12 @@ def weakest_gap(
 
 @cached
 def _test_shortfall(
-    predictions: Predictions, lazy_source: Evidence, metric: Metric, group: Group, overall: float, n_tests: int
+    predictions: Predictions,
+    lazy_source: Evidence,
+    metric: Metric,
+    group: Group,
+    overall: float,
+    n_tests: int,
 ) -> tuple[float, float]:
     """Return the metric on the rows outside the group, and the corrected p-value of the group's shortfall."""
     source, sides = lazy_source.source(), (group.rows, np.delete(np.arange(len(predictions)), group.rows))

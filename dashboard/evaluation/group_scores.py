@@ -65,7 +65,9 @@ def group_metric_choices(evaluation: Evaluation) -> dict[str, Metric]:
 
     def usable(metrics: dict[str, Metric]) -> dict[str, Metric]:
         return {
-            key: metric for key, metric in metrics.items() if metric.direction != "zero" and is_comparable(metric)
+            key: metric
+            for key, metric in metrics.items()
+            if metric.direction != "zero" and is_comparable(metric)
         }
 
     return usable(evaluation.chosen) or usable(evaluation.with_metrics(None).chosen)
@@ -161,7 +163,9 @@ def score_groups(evaluation: Evaluation, metric: Metric, grouping: Grouping) -> 
     return _score_groups(evaluation.predictions, evidence_for(evaluation, metric), metric, grouping)
 
 
-def values_by_group(evaluation: Evaluation, keys: Sequence[str], grouping: Grouping) -> list[dict[str, float]]:
+def values_by_group(
+    evaluation: Evaluation, keys: Sequence[str], grouping: Grouping
+) -> list[dict[str, float]]:
     """Compute these metrics for every group, omitting any that the model's columns do not support."""
     by_group: list[dict[str, float]] = [{} for _ in grouping.groups]
     for kind, metrics in evaluation.by_summary(keys).items():

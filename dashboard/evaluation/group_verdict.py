@@ -94,7 +94,12 @@ def _priority(gap: GroupGap) -> tuple[bool, bool, bool, float]:
     """
     size, total = gap.group.size, sum(group.size for group in gap.grouping.groups)
     weight = abs(gap.value - gap.rest_value) / (gap.tolerance or 1) * math.sqrt(size * (1 - size / total))
-    return not gap.is_significant, gap.metric.key in _PREVALENCE_DEPENDENT, gap.grouping.kind == "bins", -weight
+    return (
+        not gap.is_significant,
+        gap.metric.key in _PREVALENCE_DEPENDENT,
+        gap.grouping.kind == "bins",
+        -weight,
+    )
 
 
 def where_clause(gap: GroupGap, name_groups: bool = True) -> str:
@@ -166,7 +171,9 @@ def _fault_verdict(search: GroupSearch, name_groups: bool) -> Verdict:
     if metric.key in _PREVALENCE_DEPENDENT and evaluation.task.thresholds:
         # This is not folded away, because a correct model can differ between groups in this way.
         prevalence = rates_now(evaluation, [gap.group]).figures("prevalence")
-        inside, outside = formatting.percents_apart(prevalence["value"].item(), prevalence["others"].item(), 1)
+        inside, outside = formatting.percents_apart(
+            prevalence["value"].item(), prevalence["others"].item(), 1
+        )
         numbers.append(f"This rate depends on prevalence, which is {inside} vs. {outside}.")
         lay_summary.append(
             f"This depends on how common the outcome is: {inside} in that group, and {outside} elsewhere."
@@ -189,13 +196,13 @@ def _no_fault_verdict(search: GroupSearch, name_groups: bool) -> Verdict:
     evaluation, columns = search.evaluation, search.column_names
     groupings = [grouping for grouping in search.groupings if len(grouping.groups) > 1]
     if not groupings:
-        reason = f"All the rows are in the same group of {columns}."
-        lay_summary = f"There is only one group of {columns}, so there is nothing to compare."
+        reason = f"Grouping by {columns} puts all the rows in one group."
+        lay_summary = f"Grouping by {columns} gives only one group, so there is nothing to compare."
         return Verdict(UNKNOWN, "No groups to compare.", reason, lay_summary=lay_summary)
     testable = [group for grouping in groupings for group in testable_groups(grouping)]
     if not testable:
-        reason = f"Every group of {columns} has fewer than {group_scores.MIN_CLASS_ROWS} rows."
-        lay_summary = f"The groups of {columns} are too small to compare."
+        reason = f"Grouped by {columns}, every group has fewer than {group_scores.MIN_CLASS_ROWS} rows."
+        lay_summary = f"The groups ({columns}) are too small to compare."
         return Verdict(UNKNOWN, "The groups are too small to test.", reason, lay_summary=lay_summary)
     numbers, details = _largest_gap(search, name_groups), _method(search)
     if n_untested := sum(len(grouping.groups) for grouping in groupings) - len(testable):
@@ -203,12 +210,14 @@ def _no_fault_verdict(search: GroupSearch, name_groups: bool) -> Verdict:
     if not search.inconclusive_metrics:
         if n_untested:
             headline = "No tested group differs by more than the tolerance."
-            lay_summary = f"The model performs about equally well across the larger groups of {columns}."
+            lay_summary = f"The model performs about equally well in all the larger groups ({columns})."
         else:
             headline = "No group differs by more than the tolerance."
-            lay_summary = f"The model performs about equally well across {columns}."
+            lay_summary = f"The model performs about equally well in every group ({columns})."
         return Verdict(FINE, headline, numbers, details, lay_summary)
-    defined = [metric for metric in search.inconclusive_metrics if math.isfinite(evaluation.value(metric.key))]
+    defined = [
+        metric for metric in search.inconclusive_metrics if math.isfinite(evaluation.value(metric.key))
+    ]
     if not defined:
         headline = f"Groups cannot be compared on {search.metric.name}, which has no finite value."
         return Verdict(UNKNOWN, headline, numbers, details, "The groups cannot be compared on this data.")
@@ -220,7 +229,7 @@ def _no_fault_verdict(search: GroupSearch, name_groups: bool) -> Verdict:
         f"The comparison of groups is inconclusive: one group has {limit.text}.",
         numbers,
         f"A difference larger than the tolerance is still possible in {names}. {details}",
-        f"No group of {columns} clearly stands out. One has {limit.lay_text}, so a gap could have been missed.",
+        f"No group clearly stands out. One has {limit.lay_text}, so a real gap could have been missed.",
     )
 
 

@@ -59,7 +59,9 @@ class Grouping:
 
 def columns_of(predictions: Predictions) -> list[str]:
     """Return every column that the rows can be grouped by, most likely first."""
-    remaining = (name for name, column in predictions.table.columns.items() if column.kind not in ("empty", "list"))
+    remaining = (
+        name for name, column in predictions.table.columns.items() if column.kind not in ("empty", "list")
+    )
     return list(dict.fromkeys([*predictions.slices, *remaining]))
 
 
@@ -73,7 +75,7 @@ def has_no_order(column: str) -> bool:
 
 @cached
 def can_bin(predictions: Predictions, name: str) -> bool:
-    """Return whether a column has dates, or too many distinct numbers for a group each. Ids are not binned."""
+    """Return whether a column has dates, or too many distinct numbers for a group each. Ids never do."""
     column = predictions.table.columns[name]
     if column.kind != "number" or has_no_order(name):
         return column.kind == "date"
@@ -91,7 +93,9 @@ def grouping(predictions: Predictions, name: str, binned: bool) -> Grouping:
         kind = "folds" if names_folds(name) else "values"
         codes, labelled = _by_value(column, predictions.rows, count, MAX_GROUPS)
     return Grouping(
-        (name,), kind, _groups(codes, [(label, (filter_,) if filter_ else ()) for label, filter_ in labelled], count)
+        (name,),
+        kind,
+        _groups(codes, [(label, (filter_,) if filter_ else ()) for label, filter_ in labelled], count),
     )
 
 
@@ -146,7 +150,9 @@ def columns_in(predictions: Predictions, text: str) -> tuple[str, ...]:
     columns = crossed_names(predictions.table.columns, text)
     run_columns = predictions.experiment.columns if predictions.experiment else ()
     for name in columns:
-        if name not in columns_of(predictions) or (name in predictions.stacked_by and name not in run_columns):
+        if name not in columns_of(predictions) or (
+            name in predictions.stacked_by and name not in run_columns
+        ):
             cause = Message("Cannot group the rows by column {column}.", column=Names.columns(name))
             raise InputError(cause, "Choose another column.", "--by")
     return columns
@@ -192,7 +198,9 @@ def _in_bins(column: Column, predictions: Predictions) -> Assignment:
     labelled: list[tuple[str, Filter | None]] = []
     if known.any():
         present = values[known]
-        codes[known], labelled = _periods(column.name, present) if is_date else _ranges(column.name, present, count)
+        codes[known], labelled = (
+            _periods(column.name, present) if is_date else _ranges(column.name, present, count)
+        )
     codes[~known] = len(labelled)
     remaining = column.take(predictions.rows[~known]).labels()
     spellings = (*remaining.names, "") if (remaining.codes < 0).any() else tuple(remaining.names)

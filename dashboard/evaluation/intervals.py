@@ -38,6 +38,9 @@ def sampling_per_model(predictions: Predictions) -> Sampling:
 
 @cached_up_to(512)
 def intervals_of(
-    predictions: Predictions, lazy_source: Evidence, metrics: tuple[Metric, ...], progress: Callable[[float], None]
+    predictions: Predictions,
+    lazy_source: Evidence,
+    metrics: tuple[Metric, ...],
+    progress: Callable[[float], None],
 ) -> dict[str, Interval]:
     return metric_intervals(lazy_source.source(), metrics, sampling_per_model(predictions), progress)

@@ -53,13 +53,16 @@ class AllRuns:
         return self._designs[dataset]
 
     def expected(self, dataset: str) -> dict[str, list[str]]:
-        """List the runs that each method should have: its own, and those of any method with a run in common."""
+        """List the runs that each method should have: its own, and those of any overlapping method."""
         runs = [run for run in self.scored if run.dataset == dataset]
         by_method = {method: [run.run for run in runs if run.method == method] for method in self.methods}
         return {
             method: [
                 *dict.fromkeys(
-                    name for others in by_method.values() if not {*names}.isdisjoint(others) for name in others
+                    name
+                    for others in by_method.values()
+                    if not {*names}.isdisjoint(others)
+                    for name in others
                 )
             ]
             for method, names in by_method.items()
@@ -77,7 +80,8 @@ class AllRuns:
         rows = [run.evaluation.predictions for run in self.scored.values() if run]
         if unscored := sum(run.finding("unscored-test-set") is not None for run in rows):
             text = (
-                f"The test set cannot be scored in {unscored:,} of {len(rows):,} runs, so another split was used."
+                f"The test set cannot be scored in {unscored:,} of {len(rows):,} runs, "
+                "so another split was used."
             )
             yield Finding.warning("unscored-test-set", text)
         if n_missing := sum(run.unpredicted for run in rows):
@@ -100,7 +104,11 @@ def all_runs(evaluation: Evaluation, progress: Progress = silent) -> AllRuns:
     original = evaluation.as_filed
     if (experiment := original.predictions.experiment) is None:
         raise InputError(
-            "No dataset, method or run column was detected.", "Specify these columns.", "--dataset", "--method", "--run"
+            "No dataset, method or run column was detected.",
+            "Specify these columns.",
+            "--dataset",
+            "--method",
+            "--run",
         )
     settings = replace(original.own_settings, label=original.predictions.label, model=None, wording=Wording())
     tasks, names = tuple(evaluation.tasks.items()), evaluation.settings.names
@@ -116,9 +124,16 @@ def _all_runs(
     names: tuple[DisplayName, ...],
     progress: Progress,
 ) -> AllRuns:
-    run_filters = [filter_ for filter_ in settings.filters if filtered_by(rows.table, filter_) in experiment.columns]
-    settings = replace(settings, filters=tuple(filter_ for filter_ in settings.filters if filter_ not in run_filters))
-    id_column, display_names = case_column(experiment), {name.name: name.display_names for name in names if name.kind == "model"}
+    run_filters = [
+        filter_ for filter_ in settings.filters if filtered_by(rows.table, filter_) in experiment.columns
+    ]
+    settings = replace(
+        settings, filters=tuple(filter_ for filter_ in settings.filters if filter_ not in run_filters)
+    )
+    id_column, display_names = (
+        case_column(experiment),
+        {name.name: name.shown for name in names if name.kind == "model"},
+    )
     runs, scored = [*runs_of(experiment, run_filters, id_column, settings.tune_on)], {}
     for done, run in enumerate(runs):
         progress(done / len(runs), "Scoring each run")
@@ -141,4 +156,6 @@ def _score_run(
     except InputError:
         return None
     rows = evaluation.predictions
-    return ScoredRun(evaluation, rows.table.columns[id_column].labels().codes[rows.rows] + 1 if id_column else None)
+    return ScoredRun(
+        evaluation, rows.table.columns[id_column].labels().codes[rows.rows] + 1 if id_column else None
+    )

@@ -56,7 +56,7 @@ class RunColumn:
     """Each other method minus the first best one, with p-values Holm-corrected over all pairs."""
     notes: tuple[str, ...]
     sample_size: str = ""
-    """What limits the tests, such as "5 runs (only 12 positives in the first)"."""
+    """What limits the tests, such as "5 runs (the smallest has only 12 positives)"."""
 
     @property
     def not_significantly_worse(self) -> list[str]:
@@ -138,13 +138,17 @@ def _threshold_note(evaluations: Sequence[Evaluation], metric: Metric) -> str:
     if rule := next(filter(None, map(bare_rule, runs)), None):
         if runs[0].predictions.tuning is not None:
             return f"Each run's threshold was chosen by the rule {rule} on its validation set."
-        return f"Each run's threshold was chosen by the rule {rule} on its test set, so results are optimistic."
+        return (
+            f"Each run's threshold was chosen by the rule {rule} on its test set, so results are optimistic."
+        )
     thresholds = [run.threshold for run in runs]
     low, high = formatting.exact(min(thresholds)), formatting.exact(max(thresholds))
     return f"The threshold is {low}." if low == high else f"The thresholds range from {low} to {high}."
 
 
-def run_comparison(a: str, b: str, metric: Metric, test: Difference, p: float, best_value: float) -> Comparison:
+def run_comparison(
+    a: str, b: str, metric: Metric, test: Difference, p: float, best_value: float
+) -> Comparison:
     winner = (a if (test.value > 0) == (metric.direction == "higher") else b) if p < ALPHA else None
     return Comparison.of(a, b, metric, test, p, winner, best_value)
 
@@ -176,8 +180,8 @@ def _column(metric: Metric, expected: Mapping[str, Sequence[str]], design: RunDe
     notes = [*dict.fromkeys(kind.value for pair, (_, kind) in pairs.items() if kind and best[0] in pair)]
     if design.has_unequal_sizes:
         notes.append(UNEQUAL_SIZES)
-    first, *other_runs = runs[best[0]].values()
-    sample_size = scarcity(first.evaluation, metric).text
-    if other_runs:
-        sample_size = f"{len(other_runs) + 1} runs ({sample_size} in the first)"
+    limits = [scarcity(run.evaluation, metric) for run in runs[best[0]].values()]
+    sample_size = min(limits).text
+    if len(limits) > 1:
+        sample_size = f"{len(limits)} runs (the smallest has {sample_size})"
     return RunColumn(entries, best, relative_to(tests, best[0]), tuple(notes), sample_size)

@@ -28,14 +28,17 @@ class RunTestKind(Enum):
         "All runs use the same test set, so the t-test reflects variation from training but not from "
         "sampling the test set."
     )
-    RESAMPLED_IDS = "The runs are different splits of the same rows, so the t-test also bootstraps the rows by id."
+    RESAMPLED_IDS = (
+        "The runs are different splits of the same rows, so the t-test also bootstraps the rows by id."
+    )
     FOLDS = "The folds share training data, so the t-test uses the Nadeau-Bengio correction."
     UNKNOWN_OVERLAP = (
         "No id column shows which rows the runs share, so the t-test uses the Nadeau-Bengio correction "
         "and assumes a 50% test split."
     )
     PAIRED_ROWS = (
-        "With a single run or identical runs, the paired test is over rows and ignores variation from training."
+        "With a single run or identical runs, the paired test is over rows and ignores variation from "
+        "training."
     )
 
 
@@ -78,7 +81,9 @@ class RunDesign:
             by_method.setdefault(method, []).append(run)
         if all(all(map(first.has_same_rows, others)) for first, *others in by_method.values()):
             return RunTestKind.SHARED_TEST_SET
-        ids_by_method = [[run.row_ids for run in runs if run.row_ids is not None] for runs in by_method.values()]
+        ids_by_method = [
+            [run.row_ids for run in runs if run.row_ids is not None] for runs in by_method.values()
+        ]
         if not all(ids_by_method):
             return RunTestKind.FOLDS if self.n_folds > 1 else RunTestKind.UNKNOWN_OVERLAP
         # Runs that each lack only a few rows still count as sharing one test set.

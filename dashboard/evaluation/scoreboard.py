@@ -11,7 +11,7 @@ from dashboard.display import formatting
 from dashboard.evaluation.comparisons import Comparison, comparisons, primary_metric, relative_to
 from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.scarcity import scarcity
-from dashboard.evaluation.verdicts import FAULT, FINE, UNKNOWN, Verdict, p_equals, sentences
+from dashboard.evaluation.verdicts import FINE, UNKNOWN, Verdict, p_equals, sentences
 from dashboard.progress import Progress, silent
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.uncertainty import ALPHA
@@ -27,7 +27,9 @@ class Scoreboard:
     def of(cls, evaluation: Evaluation) -> Self:
         models = evaluation.for_each_model()
         metrics = dict.fromkeys(metric for model in models for metric in model.chosen.values())
-        values = {metric: {model.model.name: model.value(metric.key) for model in models} for metric in metrics}
+        values = {
+            metric: {model.model.name: model.value(metric.key) for model in models} for metric in metrics
+        }
         return cls(evaluation, values)
 
     @property
@@ -85,7 +87,9 @@ def _followed_by(result: Verdict, sentence: str, lay_sentence: str) -> Verdict:
     return replace(result, numbers=numbers, lay_summary=lay_summary)
 
 
-def _headlines(metric: Metric, test: Comparison, beaten: Sequence[str], tied: Sequence[str]) -> tuple[str, str]:
+def _headlines(
+    metric: Metric, test: Comparison, beaten: Sequence[str], tied: Sequence[str]
+) -> tuple[str, str]:
     """Return the headline for analysts and for lay readers. `test` is the best model minus its rival."""
     best, rival = test.a, test.b
     if not tied:
@@ -97,7 +101,7 @@ def _headlines(metric: Metric, test: Comparison, beaten: Sequence[str], tied: Se
             )
         return (
             f"{best} is significantly better than {names} on {metric.name}.",
-            f"{best} is {'clearly ' if test.outcome == FAULT else ''}better than {names}.",
+            f"{best} is better than {names}.",
         )
     if math.isnan(test.p):
         return (

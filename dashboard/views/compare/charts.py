@@ -1,4 +1,4 @@
-"""Charts of several models: their curves, which one leads at each recall, and their values and differences."""
+"""Charts of several models: their curves, the leader at each recall, and their values and differences."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -125,7 +125,9 @@ def lead_chart(pairs: Mapping[tuple[str, str], Sequence[Lead]], indices: ModelIn
     ]
     numbers = by_header(("Model", "Other model", "Leading model", "From recall", "To recall"), records)
     caption = "The colour shows which model has fewer false positives at each recall."
-    return Chart("Leading model by recall", caption, data, layout, MARGIN_HEIGHT + 42 * len(pairs), numbers=numbers)
+    return Chart(
+        "Leading model by recall", caption, data, layout, MARGIN_HEIGHT + 42 * len(pairs), numbers=numbers
+    )
 
 
 def _outline(leads: Sequence[Lead], base: float, tip: float) -> tuple[list[float], list[float]]:
@@ -228,7 +230,9 @@ def difference_chart(
         nticks=7,
         showgrid=False,
     )
-    caption = "Bars are 95% CIs, and the grey band is the tolerance. A filled dot is statistically significant."
+    caption = (
+        "Bars are 95% CIs, and the grey band is the tolerance. A filled dot is statistically significant."
+    )
     if len(indices) > 2:
         caption = (
             "Bars are uncorrected 95% CIs, and the grey band is the tolerance. "

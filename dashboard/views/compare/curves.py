@@ -39,7 +39,9 @@ def curve_blocks(best_first: Sequence[Evaluation]) -> list[Block]:
     pairs = list(itertools.combinations(models, 2))
     strips = {(a.model.name, b.model.name): _leads(a, b.model.name) for a, b in pairs[:MAX_STRIPS]}
     beside: list[Drawn] = [charts.lead_chart(strips, indices), Sentence(describe_dominance(*pairs[0]))]
-    others = Fold("Curves of the other pairs", lambda: [Sentence(describe_dominance(*pair)) for pair in pairs[1:]])
+    others = Fold(
+        "Curves of the other pairs", lambda: [Sentence(describe_dominance(*pair)) for pair in pairs[1:]]
+    )
     return [Grid([roc, pr, beside], least=250), *([others] if len(pairs) > 1 else [])]
 
 
@@ -47,7 +49,7 @@ def all_at_chance(evaluation: Evaluation) -> Iterator[Finding]:
     """Warn if no model beats chance, since the verdict alone would read the same as for good models."""
     models = evaluation.for_each_model()
     if evaluation.task.thresholds and all(model.has_scores and auc_is_like_chance(model) for model in models):
-        text = "No model's ROC AUC differs significantly from 0.5, so even the best may be no better than chance."
+        text = "No model's ROC AUC differs significantly from 0.5, so all may be no better than chance."
         yield Finding.warning("like-chance", text, audience="analyst")
 
 

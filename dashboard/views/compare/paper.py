@@ -21,7 +21,9 @@ def _decimals(table: RunTable, column: RunColumn) -> int:
     columns = [column] if is_unbounded else table.columns.values()
     entries = [entry for source in columns for entry in source.entries.values()]
     largest_mean = max((abs(entry.mean) for entry in entries if entry.values), default=0) or 1
-    smallest_sd = min((entry.sd for entry in entries if entry.sd > largest_mean * 1e-9), default=largest_mean / 30)
+    smallest_sd = min(
+        (entry.sd for entry in entries if entry.sd > largest_mean * 1e-9), default=largest_mean / 30
+    )
     decimals = 1 - math.floor(math.log10(max(smallest_sd, largest_mean / 1e5)))
     return max(decimals, 0) if is_unbounded else min(max(decimals, 3), MAX_SCORE_DECIMALS)
 
@@ -57,7 +59,9 @@ def paper_table(table: RunTable, decimals: int | None = None) -> PaperTable:
 
     columns = table.columns.values()
     rows = [[PaperCell(method), *(cell(column, method) for column in columns)] for method in table.methods]
-    return PaperTable(["Method", *(name or table.metric.name for name in table.columns)], rows, _caption(table))
+    return PaperTable(
+        ["Method", *(name or table.metric.name for name in table.columns)], rows, _caption(table)
+    )
 
 
 def _caption(table: RunTable) -> str:
@@ -77,7 +81,7 @@ def _caption(table: RunTable) -> str:
 
 
 def runs_verdict(table: RunTable) -> Verdict:
-    """Say which method is best on table dataset, and whether its lead is significant."""
+    """Say which method is best on each dataset, and whether its lead is significant."""
     metric = table.metric
     ranked = {dataset: column for dataset, column in table.columns.items() if column.best}
     if not ranked:
@@ -98,10 +102,10 @@ def runs_verdict(table: RunTable) -> Verdict:
         numbers = f"{significance} The smallest lead is on {dataset}: {difference}."
         lay_summary = f"Best on average: {_best_methods(ranked)}. {lay_significance}"
     if test.outcome == UNKNOWN and not test.winner and not test.reason:
-        numbers += f" That test is inconclusive with {column.sample_size}."
+        numbers += f" Inconclusive with {column.sample_size}."
     details = sentences(
         *_test_notes(table),
-        "The p-values are corrected for multiple comparisons within table dataset (Holm); "
+        "The p-values are corrected for multiple comparisons within each dataset (Holm); "
         "the confidence intervals are not.",
         f"The tolerance is {formatting.rounded_span([test.tolerance for test in tests])}.",
     )
@@ -137,7 +141,9 @@ def _best_methods(columns: Mapping[str, RunColumn], limit: int = 5) -> str:
     datasets_by_winner: dict[str, list[str]] = {}
     for dataset, column in columns.items():
         names = phrases.listed(column.best, 3)
-        datasets_by_winner.setdefault(f"{names} (tied)" if len(column.best) > 1 else names, []).append(dataset)
+        datasets_by_winner.setdefault(f"{names} (tied)" if len(column.best) > 1 else names, []).append(
+            dataset
+        )
     items = [f"{winner} on {phrases.listed(datasets, 4)}" for winner, datasets in datasets_by_winner.items()]
     return "; ".join(items if len(items) <= limit else [*items[:limit], "and others"])
 
@@ -149,7 +155,10 @@ def _significance_by_dataset(columns: Mapping[str, RunColumn]) -> tuple[str, str
         return "The lead is not statistically significant on any dataset.", "None of these leads is clear."
     names = phrases.listed(decided, 4)
     if len(decided) < len(columns):
-        return f"The lead is statistically significant only on {names}.", f"The lead is clear only on {names}."
+        return (
+            f"The lead is statistically significant only on {names}.",
+            f"The lead is clear only on {names}.",
+        )
     return f"The lead is statistically significant on {names}.", f"The lead is clear on {names}."
 
 
@@ -170,5 +179,6 @@ def written(tables: Sequence[RunTable], file_format: str, decimals: int | None =
         return _csv(tables)
     papers = {f"tab:{table.metric.key}": paper_table(table, decimals) for table in tables}
     return "\n".join(
-        to_latex(paper, label) if file_format == "latex" else to_markdown(paper) for label, paper in papers.items()
+        to_latex(paper, label) if file_format == "latex" else to_markdown(paper)
+        for label, paper in papers.items()
     )

@@ -71,7 +71,9 @@ def runs_blocks(
         editor = tolerance_editor(settings, table.metric)
     results = table_block(table)
     if pooled_columns(evaluation.predictions):
-        results = replace(results, caption=f"{results.caption} The table covers all runs, whichever is selected above.")
+        results = replace(
+            results, caption=f"{results.caption} The table covers all runs, whichever is selected above."
+        )
 
     def download(file_format: str) -> Download:
         encoding = "utf-8-sig" if file_format == "csv" else "utf-8"
@@ -82,7 +84,10 @@ def runs_blocks(
         *editor,
         *([Inline(switches)] if switches else []),
         *(control for control in controls if not isinstance(control, Switch)),
-        *(Sentence(for_page(warning.text), "warning", EXPLAINED.get(warning.code)) for warning in table.warnings),
+        *(
+            Sentence(for_page(warning.text), "warning", EXPLAINED.get(warning.code))
+            for warning in table.warnings
+        ),
         *picker,
         results,
         Bar([*map(download, DOWNLOADS)]),

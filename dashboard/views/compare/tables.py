@@ -41,12 +41,18 @@ def values_table(board: Scoreboard) -> Table:
         for name, model in models.items()
     ]
     header = ["Model", *(["Threshold"] if thresholds else []), *(metric.name for metric in board.values)]
-    return Table(header, rows, caption="★ marks the best value, whether or not its lead is statistically significant.")
+    return Table(
+        header, rows, caption="★ marks the best value, whether or not its lead is statistically significant."
+    )
 
 
 def _value_cell(metric: Metric, values: Mapping[str, float], name: str) -> Cell:
-    merits = {model: -math.inf if math.isnan(value) else metric.merit(value) for model, value in values.items()}
-    best_models = [model for model in merits if math.isclose(merits[model], max(merits.values()), rel_tol=1e-12)]
+    merits = {
+        model: -math.inf if math.isnan(value) else metric.merit(value) for model, value in values.items()
+    }
+    best_models = [
+        model for model in merits if math.isclose(merits[model], max(merits.values()), rel_tol=1e-12)
+    ]
     is_best = is_comparable(metric) and name in best_models and len(best_models) < len(values)
     text = formatting.metric_value(metric, values[name])
     return Cell(f"★ {text}" if is_best else text, strong=is_best, hint=reason_of(values[name]) or "")
@@ -80,12 +86,7 @@ def pair_table(evaluation: Evaluation, a: str, b: str, tests: Sequence[Compariso
             f" The p-values are corrected for multiple comparisons (Holm, {math.comb(models, 2)} pairs); "
             "the confidence intervals are not."
         )
-    return Table(
-        ["Metric", *TEST_HEADER],
-        rows,
-        caption=caption,
-        words=(0, 1, 5)
-    )
+    return Table(["Metric", *TEST_HEADER], rows, caption=caption, words=(0, 1, 5))
 
 
 def all_pairs(tests: Sequence[Comparison]) -> list[Block]:

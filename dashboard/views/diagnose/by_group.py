@@ -66,7 +66,9 @@ def verdict(view: GroupView) -> Verdict:
     metric, gap, values = view.metric, view.reported_gap, [score.value for score in view.scores]
     if view.grouping.kind == "folds" and (spread := group_scores.spread(values)):
         mean, sd = (formatting.metric_value(metric, value) for value in spread)
-        headline = f"{metric.name} is {mean} ± {sd} (mean ± SD) over {sum(map(math.isfinite, values)):,} folds."
+        headline = (
+            f"{metric.name} is {mean} ± {sd} (mean ± SD) over {sum(map(math.isfinite, values)):,} folds."
+        )
         numbers = ""
         if gap is not None and gap.metric == metric:
             fold, p = phrases.clipped(gap.group.name), p_equals(gap.p)
@@ -75,7 +77,9 @@ def verdict(view: GroupView) -> Verdict:
             else:
                 numbers = f"The worst fold, {fold}, is not significantly worse than the others ({p})."
         details = "The folds share training data, so the SD is not a confidence interval."
-        return with_class_label(Verdict(UNKNOWN, headline, numbers, details), view.evaluation.predictions.label)
+        return with_class_label(
+            Verdict(UNKNOWN, headline, numbers, details), view.evaluation.predictions.label
+        )
     if view.search is None:
         return Verdict(UNKNOWN, f"{metric.name} is defined in fewer than two folds.")
     return group_verdict(view.search)
@@ -99,7 +103,9 @@ def group_view(evaluation: Evaluation, progress: Progress = silent) -> GroupView
         grouping = search.reported_gap.grouping
     else:
         grouping = max(groupings, key=lambda candidate: len(candidate.groups) > 1)
-    return GroupView(evaluation, metric, grouping, group_scores.score_groups(evaluation, metric, grouping), search)
+    return GroupView(
+        evaluation, metric, grouping, group_scores.score_groups(evaluation, metric, grouping), search
+    )
 
 
 def controls(evaluation: Evaluation, view: GroupView | None) -> list[Block]:
@@ -129,7 +135,9 @@ def controls(evaluation: Evaluation, view: GroupView | None) -> list[Block]:
         hint = "Select more metrics in the sidebar to add them to this list."
         blocks.append(Select("Metric", choices, metric.key, select_metric, hint))
     if view and view.search and view.grouping.kind != "folds":
-        hint = "The smallest difference between groups that matters in practice, in each tested metric's units."
+        hint = (
+            "The smallest difference between groups that matters in practice, in each tested metric's units."
+        )
         blocks.append(tolerance_box("Group tolerance", "--group-tolerance", evaluation.settings, hint))
     return blocks
 
@@ -146,7 +154,9 @@ def chart(view: GroupView, progress: Progress = silent) -> Chart:
         )
         for score, by_key in zip(scores, estimates, strict=True)
     ]
-    figure = groups_chart(view.grouping.column, metric, points, evaluation.value(metric.key), evaluation.colour)
+    figure = groups_chart(
+        view.grouping.column, metric, points, evaluation.value(metric.key), evaluation.colour
+    )
     if len(scores) < len(view.scores):
         figure = replace(figure, caption=f"{figure.caption} {truncation_note(view)}")
     return replace(figure, switch=_binning_switch(view))

@@ -59,7 +59,9 @@ def _axis_range(metric: Metric, points: Sequence[GroupPoint], overall: float) ->
     finite = [x for x in (overall, *ends, *(point.value for point in points)) if math.isfinite(x)]
     low, high = min(finite, default=0.0), max(finite, default=1.0)
     padding = (high - low) * 0.07 or abs(high) * 0.05 or 0.05
-    return max(low - padding, metric.range[0] - padding / 2), min(high + padding, metric.range[1] + padding / 2)
+    return max(low - padding, metric.range[0] - padding / 2), min(
+        high + padding, metric.range[1] + padding / 2
+    )
 
 
 def _group_tooltip(metric: Metric, point: GroupPoint) -> str:
@@ -71,7 +73,9 @@ def _group_tooltip(metric: Metric, point: GroupPoint) -> str:
     )
 
 
-def groups_chart(column: str, metric: Metric, points: Sequence[GroupPoint], overall: float, colour: str) -> Chart:
+def groups_chart(
+    column: str, metric: Metric, points: Sequence[GroupPoint], overall: float, colour: str
+) -> Chart:
     """Plot each group's value and confidence interval, from top to bottom."""
     left, right = _axis_range(metric, points, overall)
     top, bottom = -0.6, len(points) - 0.4
@@ -121,7 +125,9 @@ def groups_chart(column: str, metric: Metric, points: Sequence[GroupPoint], over
     caption = "Bars are 95% CIs."
     if any(point.mark == "untested" and math.isfinite(point.value) for point in points):
         caption += " A hollow dot is a group that could not be tested."
-    records = [(point.name, point.rows, point.value, point.interval.low, point.interval.high) for point in points]
+    records = [
+        (point.name, point.rows, point.value, point.interval.low, point.interval.high) for point in points
+    ]
     numbers = by_header(("Group", "Rows", metric.name, *ENDS), records)
     height = max(HEIGHT, 70 + LINE_HEIGHT * len(points))
     return Chart(
@@ -183,7 +189,11 @@ class ProbabilityScale:
                     ticks.append(value)
         texts = [f"{100 * tick:.6g}%" for tick in ticks]
         return theme.axis(
-            title, range=self.along(-0.02, 1.02), tickvals=self.transform(np.array(ticks)), ticktext=texts, **options
+            title,
+            range=self.along(-0.02, 1.02),
+            tickvals=self.transform(np.array(ticks)),
+            ticktext=texts,
+            **options,
         )
 
 

@@ -16,7 +16,12 @@ def filter_form(evaluation: Evaluation, default_column: str | None) -> list[Bloc
     """Build the form. It starts on a column that is already filtered, or else on `default_column`."""
     predictions, settings = evaluation.predictions, evaluation.settings
     columns = groups.columns_of(predictions)
-    preferences = (settings.get(FILTER_BY), *(filter_.column for filter_ in settings.filters), default_column, *columns)
+    preferences = (
+        settings.get(FILTER_BY),
+        *(filter_.column for filter_ in settings.filters),
+        default_column,
+        *columns,
+    )
     column = next((name for name in preferences if name in columns), None)
     if not column:
         return [Sentence("This file has no column to filter by.", "info")]

@@ -38,7 +38,10 @@ def _name_cell(view: GroupView, score: GroupScore) -> Cell:
     name = phrases.clipped(score.group.name, 40)
     if score.untested_reason:
         note = "too small to test" if score.is_too_small else "not tested"
-        return Cell(name + tag("small", note, class_="be-under"), hint=f"This group is not tested because {score.untested_reason}.")
+        return Cell(
+            name + tag("small", note, class_="be-under"),
+            hint=f"This group is not tested because {score.untested_reason}.",
+        )
     if view.is_weakest(score.group) and view.reported_gap:
         note = "significantly worse" if view.reported_gap.is_significant else "worst, but not significant"
         return Cell(name + tag("small", note, class_="be-under"), strong=True, hint=score.group.name)
@@ -56,7 +59,12 @@ def _fold_summary_rows(view: GroupView, metrics: Sequence[Metric]) -> list[list[
         return Cell(formatting.metric_value(metric, spread[index] if spread else math.nan), strong=True)
 
     return [
-        [Cell(name, strong=True), "", *(cell(*pair, index) for pair in zip(metrics, spreads, strict=True)), ""]
+        [
+            Cell(name, strong=True),
+            "",
+            *(cell(*pair, index) for pair in zip(metrics, spreads, strict=True)),
+            "",
+        ]
         for index, name in enumerate(("Mean", "Standard deviation"))
     ]
 
@@ -83,12 +91,15 @@ def group_table(view: GroupView, progress: Progress = silent) -> list[Block]:
         rows += _fold_summary_rows(view, metrics)
     overall = evaluation.values(keys)
     size = formatting.count(sum(score.group.size for score in view.scores))
-    rows.append(["All rows", size, *(_value_cell(metric, overall[metric.key], None) for metric in metrics), ""])
+    rows.append(
+        ["All rows", size, *(_value_cell(metric, overall[metric.key], None) for metric in metrics), ""]
+    )
     caption = "The 95% CI is under each value. “Filter” keeps only that group's rows, on every page."
     if len(shown) < len(view.scores):
         caption = f"{truncation_note(view)} The download includes every group. {caption}"
     if example := next((score for score in reversed(shown) if score.is_too_small), None):
-        caption += f" “{phrases.clipped(example.group.name)}” is too small to test because {example.untested_reason}."
+        name = phrases.clipped(example.group.name)
+        caption += f" “{name}” is too small to test because {example.untested_reason}."
     for metric in metrics:
         if reason := reason_of(overall[metric.key]):
             caption += f" {metric.name} is undefined: {reason}."
@@ -102,7 +113,9 @@ def group_table(view: GroupView, progress: Progress = silent) -> list[Block]:
 def groups_frame(view: GroupView) -> pd.DataFrame:
     """Tabulate every group's metrics. If there are very many groups, only the weakest get intervals."""
     evaluation, metrics = view.evaluation, view.metrics()
-    weakest = [score.group for score in sorted(view.scores, key=view.weakest_first)[:MAX_GROUPS_WITH_INTERVALS]]
+    weakest = [
+        score.group for score in sorted(view.scores, key=view.weakest_first)[:MAX_GROUPS_WITH_INTERVALS]
+    ]
     estimates = group_scores.measured(evaluation, [metric.key for metric in metrics], weakest)
     estimates_by_group = dict(zip(weakest, estimates, strict=True))
     columns: dict[str, list[Any]] = {
@@ -114,7 +127,9 @@ def groups_frame(view: GroupView) -> pd.DataFrame:
         columns[metric.key] = _values(view, metric)
         for end in ("low", "high"):
             columns[f"{metric.key}_{end}"] = [
-                getattr(estimates_by_group[group][metric.key][1], end) if group in estimates_by_group else math.nan
+                getattr(estimates_by_group[group][metric.key][1], end)
+                if group in estimates_by_group
+                else math.nan
                 for group in view.grouping.groups
             ]
     if evaluation.task.thresholds:

@@ -35,7 +35,7 @@ def _percent(share: float) -> str:
 def _cell(
     scale_max: float, value: float, low: float, high: float, others: float, gap: float, ratio: float
 ) -> Markup:
-    """Draw one rate on a bar from 0 to `scale_max`. The cell holds only numbers, so nothing needs escaping."""
+    """Draw one rate on a bar from 0 to `scale_max`. It has only numbers, so nothing needs escaping."""
     if math.isnan(value):
         return Markup(formatting.UNDEFINED)
     ends = "no CI" if math.isnan(low) else f"{_percent(low)[:-1]} to {_percent(high)}"
@@ -72,7 +72,9 @@ def _stops(evaluation: Evaluation, groups: tuple[Group, ...], spacing: str) -> S
     return Stops(values, frame, threshold_writer(evaluation), place, marks)
 
 
-def _table(grouping: Grouping, groups: Sequence[Group], cells: Mapping[str, Any] | None, positive: str) -> Table:
+def _table(
+    grouping: Grouping, groups: Sequence[Group], cells: Mapping[str, Any] | None, positive: str
+) -> Table:
     def row(index: int, group: Group) -> list[Cell]:
         name = phrases.clipped(group.name, 32) + tag(
             "small", formatting.counted(group.size), class_="be-under"
@@ -84,15 +86,20 @@ def _table(grouping: Grouping, groups: Sequence[Group], cells: Mapping[str, Any]
         ]
 
     caption = (
-        "Each rate has its 95% CI, not corrected for multiple comparisons. The tick is the rate in all the other "
-        "rows, and the difference and ratio are relative to it."
+        "Each rate has its 95% CI, not corrected for multiple comparisons. The tick is the rate in all "
+        "the other rows, and the difference and ratio are relative to it."
     )
     if len(groups) < len(grouping.groups):
         caption += f" {len(groups)} of {len(grouping.groups):,} groups are shown."
     title = f"Rates by group (positive class “{phrases.clipped(positive, 40)}”)"
     header = [phrases.clipped(grouping.column, 40), *RATES.values()]
     return Table(
-        header, [row(index, group) for index, group in enumerate(groups)], title, caption, range(len(header)), whole=True
+        header,
+        [row(index, group) for index, group in enumerate(groups)],
+        title,
+        caption,
+        range(len(header)),
+        whole=True,
     )
 
 
@@ -105,6 +112,9 @@ def live_rates(evaluation: Evaluation, grouping: Grouping, reported: Group | Non
     if not evaluation.has_scores:
         return [_table(grouping, groups, _frames(rates_now(evaluation, groups))[0], positive)]
     spacing = evaluation.settings.get(track.SPACING)
-    blocks: list[Drawn] = [Track(switch=track.spacing_switch(spacing)), _table(grouping, groups, None, positive)]
+    blocks: list[Drawn] = [
+        Track(switch=track.spacing_switch(spacing)),
+        _table(grouping, groups, None, positive),
+    ]
     stops = _stops(evaluation, groups, spacing)
     return [Panel("group-rates", stops, evaluation.threshold, blocks, on_release=evaluation.set_threshold)]

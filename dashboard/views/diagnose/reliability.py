@@ -40,7 +40,9 @@ def calibration_section(evaluation: Evaluation) -> CalibrationSection:
     bins = calibration.reliability_diagram(forecast.evaluation, binning, forecast.searched).bins
     chart = reliability_chart(forecast.title, bins, evaluation.colour, *forecast.axes)
     chart = replace(chart, switch=Switch("Bins", BINNING_NAMES, binning, calibration.BINNING.apply))
-    hint = "The smallest mean calibration error that matters in practice, such as 0.03 for 3 percentage points."
+    hint = (
+        "The smallest mean calibration error that matters in practice, such as 0.03 for 3 percentage points."
+    )
     lesson = Sentence("New to reliability diagrams?", "caption", lesson_link("calibration"))
 
     def statistics() -> list[Block]:
@@ -49,7 +51,9 @@ def calibration_section(evaluation: Evaluation) -> CalibrationSection:
 
     return CalibrationSection(
         verdict=[calibration.verdict_of(forecast).as_block("plain")],
-        controls=[tolerance_box("Calibration tolerance", "--calibration-tolerance", evaluation.settings, hint)],
+        controls=[
+            tolerance_box("Calibration tolerance", "--calibration-tolerance", evaluation.settings, hint)
+        ],
         beside=[chart, _metric_tiles(forecast), lesson],
         below=[Fold("Calibration statistics", statistics)],
     )
