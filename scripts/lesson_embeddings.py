@@ -1,12 +1,12 @@
-"""Make the embeddings of the lesson "Beyond overlap" with the real model.
+"""Compute the stored embeddings for the lesson "Embedding-based metrics" with the real model.
 
-Install the `text` extra, then run `python -m scripts.lesson_embeddings`. The cheapest transport is stored
-too, because the base install has no solver.
+Install the `text` extra, then run `python -m scripts.lesson_embeddings`. The optimal transport plans are
+stored too, because the base install has no solver.
 """
 
 import numpy as np
 
-from dashboard.lessons.kit.embedded import OUTPUTS, REFERENCE, STORE
+from dashboard.lessons.kit.embeddings import EMBEDDINGS_FILE, OUTPUTS, REFERENCE
 from dashboard.tasks.text import language_models
 from dashboard.tasks.text.model_scores import transport
 
@@ -17,19 +17,19 @@ def stored_arrays() -> dict[str, np.ndarray]:
     texts = [REFERENCE, *OUTPUTS.values()]
     embedded = language_models.embed(encoder, texts)
     arrays = {"model": np.array(encoder.title), "texts": np.array(texts)}
-    for at, text in enumerate(embedded):
-        moved = transport(embedded[0], text)
-        assert moved is not None
+    for index, text in enumerate(embedded):
+        solution = transport(embedded[0], text)
+        assert solution is not None
         arrays |= {
-            f"tokens_{at}": np.array(text.tokens),
-            f"is_text_{at}": text.is_text,
-            f"layer_{at}": text.layer.astype(np.float16),
-            f"last_layer_{at}": text.last_layer.astype(np.float16),
-            f"plan_{at}": moved.plan,
+            f"tokens_{index}": np.array(text.tokens),
+            f"is_text_{index}": text.is_text,
+            f"layer_{index}": text.layer.astype(np.float16),
+            f"last_layer_{index}": text.last_layer.astype(np.float16),
+            f"plan_{index}": solution.plan,
         }
     return arrays
 
 
 if __name__ == "__main__":
-    np.savez_compressed(STORE, allow_pickle=False, **stored_arrays())
-    print(f"Wrote {STORE.name}: {STORE.stat().st_size:,} bytes")
+    np.savez_compressed(EMBEDDINGS_FILE, allow_pickle=False, **stored_arrays())
+    print(f"Wrote {EMBEDDINGS_FILE.name}: {EMBEDDINGS_FILE.stat().st_size:,} bytes")

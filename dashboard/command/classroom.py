@@ -1,4 +1,4 @@
-"""The commands for a teacher: `breakeven lessons` and `breakeven worksheets`."""
+"""The commands for teachers: `breakeven lessons` and `breakeven worksheets`."""
 
 import argparse
 from collections.abc import Collection, Sequence
@@ -21,21 +21,21 @@ def _parser(command: str, description: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog=f"breakeven {command}",
         description=description,
-        epilog="lessons:\n" + "\n".join(f"  {name:<22}{each.title}" for name, each in CONTENTS.items()),
+        epilog="lessons:\n" + "\n".join(f"  {name:<22}{lesson.title}" for name, lesson in CONTENTS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument(
         "-o", "--output", type=Path, required=True, metavar="DIR", help="the folder to write to"
     )
-    which = parser.add_mutually_exclusive_group()
-    which.add_argument(
+    selection = parser.add_mutually_exclusive_group()
+    selection.add_argument(
         "--lesson",
         action="append",
         default=[],
         metavar="NAME",
-        help="repeats, in your order; all unless given",
+        help="a lesson to include; repeat it to set the order (default: all lessons)",
     )
-    which.add_argument("--path", choices=PATHS, help="the lessons of a path that Learn suggests")
+    selection.add_argument("--path", choices=PATHS, help="include the lessons of this learning path")
     return parser
 
 
@@ -43,44 +43,55 @@ def _course(options: argparse.Namespace) -> Course:
     return Course.of(PATHS[options.path].lessons if options.path else options.lesson)
 
 
-def _check(folder: Path, names: Collection[str]) -> None:
-    """Refuse a folder that cannot be written, or in which these files would replace someone else's pages."""
+def _check_output(folder: Path, names: Collection[str]) -> None:
+    """Reject a folder that is not writable, would expose the answer key, or holds other people's pages."""
     check_folder(folder)
     if {KEY, SCRIPT} <= {*names, *(path.name for path in folder.glob("*"))}:
         raise InputError(
-            f"With a course and its homework in '{folder}', students would get the key. Name another folder "
-            "with -o."
+            f"The course and the homework cannot share '{folder}', because students would get the answer "
+            "key.",
+            "Choose another folder.",
+            "--output",
         )
     for path in filter(Path.exists, (folder / name for name in names)):
         check_file(path)
         if path.suffix == ".html" and path.is_file() and SIGNATURE not in path.read_bytes():
             raise InputError(
-                f"That would overwrite '{path}', which Breakeven did not write. Name another folder with -o."
+                f"This would overwrite '{path}', which Breakeven did not write.",
+                "Choose another folder.",
+                "--output",
             )
 
 
 def write_lessons(arguments: Sequence[str], progress: Progress) -> str:
-    """Gives what to tell the user."""
-    about = "Write the lessons and the glossary as pages that need no server and no network."
-    options = _parser("lessons", about).parse_args(arguments)
+    """Write the offline course, and return the message to print."""
+    description = "Write the lessons and the glossary as web pages that work offline."
+    options = _parser("lessons", description).parse_args(arguments)
     course = _course(options)
-    _check(options.output, [SCRIPT, "index.html"])
+    _check_output(options.output, [SCRIPT, "index.html"])
     files = course_files(course, progress)
-    _check(options.output, files)
+    _check_output(options.output, files)
     write_folder(options.output, files)
     progress(1, "")
     return f"Wrote {counted(len(course.lessons), 'lesson')}. Open {options.output / 'index.html'}"
 
 
 def write_worksheets(arguments: Sequence[str]) -> str:
-    parser = _parser("worksheets", "Write a worksheet for each student, and a separate key.")
+    """Write the worksheets and their answer key, and return the message to print."""
+    parser = _parser("worksheets", "Write a worksheet for each student, and a separate answer key.")
     parser.add_argument(
-        "--variants", type=int, default=int(VARIANTS.default), metavar="N", help="%(default)s unless given"
+        "--variants",
+        type=int,
+        default=int(VARIANTS.default),
+        metavar="N",
+        help="the number of worksheets (default: %(default)s)",
     )
-    parser.add_argument("--seed", default=SEED.default, help="any word or number; %(default)s unless given")
+    parser.add_argument(
+        "--seed", default=SEED.default, help="the random seed: any word or number (default: %(default)s)"
+    )
     options = parser.parse_args(arguments)
     homework = Homework(_course(options), options.seed, options.variants)
-    _check(options.output, [WORKSHEETS, KEY])
+    _check_output(options.output, [WORKSHEETS, KEY])
     write_folder(options.output, {WORKSHEETS: homework.worksheets(), KEY: homework.answer_key()})
     written = f"{options.output / WORKSHEETS} and {options.output / KEY}"
     return f"Wrote {written}\nBoth are marked set {homework.code}."

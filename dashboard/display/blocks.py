@@ -1,6 +1,6 @@
-"""What a page shows, as plain values. `ui` turns them into Streamlit, and `report` into one HTML file.
+"""The blocks that describe a page as plain data. `ui` renders them in Streamlit, and `report` as HTML.
 
-A `str` in a block is always text, whatever it holds. Only `markupsafe.Markup` is taken as HTML.
+A `str` in a block is always escaped as text. Only `markupsafe.Markup` is treated as HTML.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Apply = Callable[[Settings, Any], Settings]
-"""What a control does: the settings and the control's new value give the new settings."""
+"""A control's action takes the settings and the control's new value, and returns the new settings."""
 
 
 Text = str | Slot
@@ -30,7 +30,7 @@ Tone = Literal[
 ]
 
 
-# Blocks that are drawn as HTML, the same in the app and in the report.
+# These blocks are rendered as HTML, identically in the app and in the report.
 
 
 @dataclass(frozen=True)
@@ -38,17 +38,17 @@ class Heading:
     text: str
     level: Literal[1, 2, 3] = 2
     reveal: bool = False
-    """Scroll to it when a click has just brought it up, as it may be far from what was clicked."""
+    """If True, the page scrolls to the heading when a click makes it appear."""
 
 
 @dataclass(frozen=True)
 class Sentence:
-    """A paragraph. The page's answer is its "lead"."""
+    """A paragraph. The page's main result has the tone "lead"."""
 
     text: Text
     tone: Tone = "plain"
     more: Link | None = None
-    """Ends a fixed text, wherever the link can be followed."""
+    """This link is appended to static text, in outputs where links work."""
 
 
 @dataclass(frozen=True)
@@ -59,12 +59,12 @@ class Conclusion:
     numbers: Text = ""
     details: Text = ""
     tone: Tone = "lead"
-    """The style of the headline."""
+    """This sets the style of the headline."""
 
 
 @dataclass(frozen=True)
 class Html:
-    """Our own markup, for what no other block can show. Give it `Markup`, or a slot that holds some."""
+    """Custom HTML, for content that no other block can show. It takes `Markup`, or a slot that holds it."""
 
     markup: Text
 
@@ -75,20 +75,20 @@ class Tile:
     value: Text
     detail: Text = ""
     key: str = ""
-    """Goes in `data-metric`. A catalogue key also brings the tooltip and the link to the glossary."""
+    """This is the `data-metric` attribute. A catalogue key also adds a tooltip and a glossary link."""
     colour: str = ""
-    """A colour of the theme, shown as a dot before the label."""
+    """This theme colour is shown as a dot before the label."""
     interval: Slot | None = None
-    """For one that is quick enough to follow the slider; see `Tiles.intervals` for the others."""
+    """This holds a confidence interval that updates with the slider. Slow ones use `Tiles.intervals`."""
 
 
 @dataclass(frozen=True)
 class Tiles:
     tiles: Sequence[Tile]
     intervals: Callable[[Progress], Mapping[str, tuple[str, str]]] | None = None
-    """By key, a short text and its explanation. Called once the rest of the page is on show."""
+    """This returns each tile's interval text and explanation, by key. It runs after the page is shown."""
     wide: bool = False
-    """For details that are whole sentences."""
+    """Use wide tiles when the details are whole sentences."""
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ class Button:
 
 @dataclass(frozen=True)
 class Switch:
-    """A few choices side by side, as value: label."""
+    """A few choices shown side by side. `choices` maps each value to its label."""
 
     label: str
     choices: Mapping[Any, str]
@@ -109,13 +109,13 @@ class Switch:
 
     @classmethod
     def of(cls, label: str, option: Option[str], value: str) -> Switch:
-        """For an option whose values are words that can stand as their own labels."""
-        return cls(label, {each: each for each in option.among}, value, option.apply)
+        """Return a switch for an option whose values also serve as their labels."""
+        return cls(label, {name: name for name in option.among}, value, option.apply)
 
 
 @dataclass(frozen=True)
 class Link:
-    """Leads to another page of the app ("" is Explore) without losing the loaded data."""
+    """A link to another page of the app ("" is Explore) that keeps the loaded data."""
 
     label: str
     page: str
@@ -125,30 +125,30 @@ class Link:
 
 @dataclass(frozen=True)
 class Cell:
-    """A table cell with more to it than its text."""
+    """A table cell with formatting, a metric key or a tooltip."""
 
     text: Text
     strong: bool = False
     key: str = ""
     hint: str = ""
     colour: str = ""
-    """A colour of the theme, shown as a dot before the text."""
+    """This theme colour is shown as a dot before the text."""
 
 
 @dataclass(frozen=True)
 class Table:
-    """A small table. For a file's rows, or more than about a hundred, use `Rows`."""
+    """A small table. For a file's rows, or for more than about 100 rows, use `Rows`."""
 
     header: Sequence[str]
     rows: Sequence[Sequence[Text | Cell | Button | Link]]
     title: str = ""
     caption: Text = ""
     words: Sequence[int] = (0,)
-    """The columns that hold words, and so are set to the left."""
+    """The columns at these positions hold text, so they are left-aligned."""
     unseen: bool = False
-    """For screen readers alone, beside a chart that shows the same."""
+    """If True, only screen readers get the table, as the alternative to a chart."""
     whole: bool = False
-    """Shown at its full height, where a long table would scroll."""
+    """If True, a long table is shown at its full height instead of scrolling."""
 
 
 @dataclass(frozen=True)
@@ -157,13 +157,13 @@ class Preview:
 
     frame: pd.DataFrame
     controls: Sequence[Select]
-    """One for each column, with strings as values. A column whose value is not empty is highlighted."""
+    """Each column has one control, with string values. A column with a non-empty value is highlighted."""
     caption: str = ""
 
 
 @dataclass(frozen=True)
 class Grip:
-    """Lets a chart move the slider: a press or a drag goes to the stop whose point (x, y) is nearest."""
+    """A drag target: a click or a drag on the chart moves the slider to the stop whose (x, y) is nearest."""
 
     x: Slot | None = None
     y: Slot | None = None
@@ -171,41 +171,41 @@ class Grip:
 
 @dataclass(frozen=True)
 class Chart:
-    """A plotly figure as plain data. Any value in it may be a `Slot`; scatter traces move fastest."""
+    """A plotly figure as plain data. Any value in it may be a `Slot`; scatter traces update fastest."""
 
     title: str
     caption: Text
     data: Sequence[Mapping[str, Any]]
     layout: Mapping[str, Any]
     height: int | None = 320
-    """None makes it follow the width."""
+    """If None, the height is proportional to the width."""
     grip: Grip | None = None
     on_click: Apply | None = None
-    """Given the (x, y) of a click, in the units of the axes."""
+    """This action receives the (x, y) of a click, in axis units."""
     click_hint: str = ""
-    """Ends the caption, where there is an app to answer a click."""
+    """This is appended to the caption in the app, where clicks are handled."""
     switch: Switch | None = None
     aspect: float = 1.0
-    """Width over height, where `height` is None."""
+    """This is the ratio of width to height when `height` is None."""
     numbers: Mapping[str, Any] | None = None
-    """For its CSV, as columns by header, where the traces are shapes or not in the data's own units."""
+    """These columns are exported as CSV instead of the traces, if those are shapes or are rescaled."""
 
 
 @dataclass(frozen=True)
 class Track:
-    """Where a panel's slider goes. A chart `above` it, with x from 0 to 1, lines up with the handle."""
+    """The position of a panel's slider. A chart `above` it, with x from 0 to 1, aligns with the handle."""
 
     above: Chart | None = None
     switch: Switch | None = None
     ends: tuple[str, str] | None = None
-    """What each end means. Such a track stays at the foot of the screen while the blocks above it scroll."""
+    """These label the two ends. A labelled track stays at the bottom of the screen on scrolling."""
     filled: Side = "right"
-    """The coloured side of the handle. A threshold flags what lies to its right."""
+    """This side of the handle is coloured. A threshold flags the scores to its right."""
 
 
 @dataclass(frozen=True)
 class Grid:
-    """Equal columns of at least `least` pixels, wrapping on a narrow screen. A list in it is one column."""
+    """Equal columns, at least `least` pixels wide, that wrap on a narrow screen. A list is one column."""
 
     blocks: Sequence[Drawn | Sequence[Drawn]]
     least: int = 280
@@ -238,40 +238,40 @@ Drawn = (
 
 @dataclass(frozen=True)
 class LowerHandle:
-    """A second handle on a panel's track, which stays at or under the first."""
+    """A second handle on a panel's track, which stays at or below the first."""
 
     label: str
     value: float
     on_release: Apply
     sums: Mapping[str, Literal["count", "percent", "money"]]
-    """The slots that follow both handles, and how each is written. A frame gives them with `both_handles`."""
+    """This gives the format of each slot that depends on both handles. See `both_handles`."""
     currency: Affixes = NO_UNIT
 
 
 @dataclass(frozen=True)
 class Panel:
-    """Blocks that follow a slider while it is dragged."""
+    """Blocks that update while a slider is dragged."""
 
     key: str
     stops: Stops
     value: float
-    """Need not be one of the stops: its frame is worked out exactly."""
+    """The value need not be one of the stops, because its frame is computed separately."""
     blocks: Sequence[Drawn | Later]
-    """A `Later` among them may give only words and tables. It dims while it is out of date."""
+    """A `Later` block here may return only text and tables. It is dimmed while it is out of date."""
     label: str = "Threshold"
     on_release: Apply | None = None
-    """Without it Python never hears of a move, and a typed value snaps to a stop."""
+    """If None, slider moves are not sent to Python, and a typed value snaps to the nearest stop."""
     typed: bool = True
-    """Whether there is a box to type the value in."""
+    """If True, there is a box for typing the value."""
     lower: LowerHandle | None = None
 
 
-# Blocks that need Streamlit. The report leaves them out.
+# These blocks need Streamlit, so the report omits them.
 
 
 @dataclass(frozen=True)
 class Select:
-    """One of many choices, as value: label."""
+    """A drop-down list. `choices` maps each value to its label."""
 
     label: str
     choices: Mapping[Any, str]
@@ -284,7 +284,7 @@ class Select:
 def choice(
     label: str, choices: Mapping[Any, str], value: Any, apply: Apply, letters: int = 110
 ) -> Switch | Select:
-    """Side by side where the choices fit in so many letters."""
+    """Return a `Switch` if the labels fit in `letters` characters, and otherwise a `Select`."""
     fits = sum(len(text) + 3 for text in choices.values()) <= letters
     return (Switch if fits else Select)(label, choices, value, apply)
 
@@ -299,7 +299,7 @@ class MultiSelect:
     most: int | None = None
     placeholder: str = "None"
     select_all: bool = False
-    """Offer to select every choice that matches what is typed."""
+    """If True, the list offers to select every choice that matches the typed text."""
 
 
 @dataclass(frozen=True)
@@ -341,7 +341,7 @@ class Download:
     label: str
     file_name: str
     make: Callable[[], bytes]
-    """Called on the click, not before."""
+    """This builds the file, and is called only when the button is clicked."""
     primary: bool = False
 
 
@@ -353,7 +353,7 @@ class Code:
 
 @dataclass(frozen=True)
 class Needs:
-    """Says what a page lacks in this data, and offers a sample that has it."""
+    """A note on what the page needs that this data lacks, with a button that opens a suitable sample."""
 
     text: str
     sample: str
@@ -361,7 +361,7 @@ class Needs:
 
 @dataclass(frozen=True)
 class Remove:
-    """A button that takes one source out of the data; with `waiting`, out of data that did not open."""
+    """A button that removes one source from the open data or, if `waiting`, from data that failed to open."""
 
     source: str
     waiting: bool = False
@@ -369,12 +369,19 @@ class Remove:
 
 @dataclass(frozen=True)
 class TuningFile:
-    """An uploader for a file of rows that choose the threshold."""
+    """An uploader for a validation set, which is used to tune the threshold."""
 
     label: str
 
 
-# Blocks that hold others.
+@dataclass(frozen=True)
+class DataUpload:
+    """A lesson's note on which data it shows, beside an uploader. `ui.lesson_page` renders it."""
+
+    note: Sentence | Needs
+
+
+# These blocks contain other blocks.
 
 
 @dataclass(frozen=True)
@@ -386,7 +393,7 @@ class Bar:
 
 @dataclass(frozen=True)
 class Fold:
-    """Folded away, and built only while it is open."""
+    """A collapsible section, whose contents are built only while it is open."""
 
     title: str
     build: Callable[[], Sequence[Block]]
@@ -395,16 +402,16 @@ class Fold:
 
 @dataclass(frozen=True)
 class Later:
-    """Slow work: done once the rest of the page is on show, under a progress bar if it takes a while."""
+    """Slow content that is built after the rest of the page is shown, with a progress bar if needed."""
 
     build: Callable[[Progress], Sequence[Block]]
     rerun: bool = False
-    """The work changes what the rest of the page shows, so the page is drawn again once it succeeds."""
+    """If True, the result affects the rest of the page, so the page is rerun once it is ready."""
 
 
 @dataclass(frozen=True)
 class Settled:
-    """Depends on the slider, but only Python can update it; so it dims during a drag."""
+    """Blocks that depend on the slider but need Python to update, so they are dimmed during a drag."""
 
     blocks: Sequence[Block]
 
@@ -420,6 +427,7 @@ Block = (
     | Needs
     | Remove
     | TuningFile
+    | DataUpload
     | Bar
     | Fold
     | Later

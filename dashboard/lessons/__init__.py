@@ -1,1 +1,1 @@
-"""Each lesson is a module that holds one `LESSON`. `contents` lists them, and `kit` has what they share."""
+"""The lessons. Each module defines one `LESSON`, `contents` lists them, and `kit` has their shared code."""

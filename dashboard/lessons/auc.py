@@ -1,4 +1,4 @@
-"""AUC as the chance that a positive outranks a negative."""
+"""ROC AUC is the probability that a random positive scores higher than a random negative."""
 
 import numpy as np
 
@@ -6,168 +6,178 @@ import metrics
 from dashboard.display import formatting, theme
 from dashboard.display.charts.curves import ROC_AXES, roc_guides
 from dashboard.lessons.exercises.rankings import count_the_pairs
-from dashboard.lessons.kit.drawing import dots, knob, label, log_place, placed_axis, square
-from dashboard.lessons.kit.examples import ABOUT_EMAILS, EMAIL_SCORES, EMAILS, normal_quantiles, sample_scores
+from dashboard.lessons.kit.drawing import dots, drag_handle, label, log_scale, relabelled_axis, square_picture
+from dashboard.lessons.kit.examples import EMAIL_SCORES, EMAILS, EMAILS_INTRO, normal_quantiles, sample_scores
 from dashboard.lessons.kit.formulas import Formula, fraction, spaced, term
 from dashboard.lessons.kit.lesson import Experiment, Lesson, Picture, Question, Scene, Step
-from dashboard.lessons.kit.scored import SCORES, Scored
+from dashboard.lessons.kit.scored import BINARY_SCORES, ScoredRows
 from metrics.ranking import Ranking, gini, roc_auc, roc_points
 
-WON, LOST = theme.GOOD, theme.FN
-RESULTS = {1: ("wins", WON), -1: ("loses", LOST), 0: ("ties, which counts as half", theme.MUTED)}
-MOST_DRAWS = 5000
+CORRECT, INCORRECT = theme.GOOD, theme.FN
+PAIR_RESULTS = {
+    1: ("Ranked correctly: the positive scores higher.", CORRECT),
+    -1: ("Ranked incorrectly: the negative scores higher.", INCORRECT),
+    0: ("The scores are tied, which counts as half.", theme.MUTED),
+}
+MAX_PAIRS = 5000
 
 
-def _two_rows(axis: theme.Figure) -> theme.Figure:
-    sides = theme.bare_axis(-0.55, 1.6, tickvals=[0, 1], ticktext=["negatives", "positives"], tickangle=-90)
-    return theme.layout(axis, sides, margin={"l": 26, "r": 12, "t": 8, "b": 44})
+def _class_layout(x_axis: theme.Figure) -> theme.Figure:
+    y_axis = theme.bare_axis(-0.55, 1.6, tickvals=[0, 1], ticktext=["negatives", "positives"], tickangle=-90)
+    return theme.layout(x_axis, y_axis, margin={"l": 26, "r": 12, "t": 8, "b": 44})
 
 
-def _rows(positive: np.ndarray, negative: np.ndarray, opacity: float, fan: float) -> list[theme.Figure]:
-    """`fan` spreads each class up and down, so that its dots can be counted."""
+def _score_dots(
+    positive: np.ndarray, negative: np.ndarray, opacity: float, jitter: float
+) -> list[theme.Figure]:
+    """Return each class's scores as dots, spread vertically by `jitter` so that they can be counted."""
+    positive_y, negative_y = (jitter * np.linspace(-1, 1, len(scores)) for scores in (positive, negative))
     return [
-        dots(positive, 1 + fan * np.linspace(-1, 1, len(positive)), theme.faded(theme.TP, opacity), size=14),
-        dots(negative, fan * np.linspace(-1, 1, len(negative)), theme.faded(theme.TN, opacity), "square", 12),
+        dots(positive, 1 + positive_y, theme.faded(theme.TP, opacity), size=14),
+        dots(negative, negative_y, theme.faded(theme.TN, opacity), "square", 12),
     ]
 
 
-def random_pairs(scored: Scored = EMAILS) -> Experiment:
-    ranking, random, area = scored.ranking, np.random.default_rng(11), roc_auc(scored.ranking)
-    positive, negative = sample_scores(ranking, MOST_DRAWS, MOST_DRAWS, random)
-    wins = np.cumsum((positive > negative) + 0.5 * (positive == negative))
-    draws = np.unique(np.geomspace(1, MOST_DRAWS, 110).round().astype(int))
-    place = log_place(1, MOST_DRAWS)
-    x, shares = np.array([*map(place, draws)]).round(4), (wins[draws - 1] / draws).round(4)
-    some = [np.unique([*map(scored.scale.place, each[:100])]) for each in (positive, negative)]
-    crowd = _rows(some[0], some[1], opacity=0.3, fan=0)
-    scores = _two_rows(theme.unit_axis("Score", **scored.scale.ticks()))
-    ticks = placed_axis("Pairs drawn", {place(n): f"{n:,}" for n in (1, 10, 100, 1000)})
-    target = [theme.guide([0, 1], [area] * 2, theme.INK), label(1, area, "AUC", "top left")]
+def _rank_formulas(ranking: Ranking) -> list[Formula]:
+    """Return AUC and the Gini coefficient as fractions of the pairs, for a ranking without ties."""
+    pairs = round(ranking.positives * ranking.negatives)
+    correct_pairs = round(roc_auc(ranking) * pairs)
+    correct, incorrect = term(correct_pairs, CORRECT), term(pairs - correct_pairs, INCORRECT)
+    auc_steps = fraction(term("correct", CORRECT), "pairs"), fraction(correct, str(pairs))
+    gini_steps = (fraction(spaced(correct, "−", incorrect), str(pairs)),)
+    return [
+        Formula("roc_auc", "AUC", roc_auc(ranking), auc_steps),
+        Formula("gini", "Gini coefficient", gini(ranking), gini_steps),
+    ]
 
-    def scene(drawn: float) -> Scene:
-        last, shown = int(drawn) - 1, draws <= drawn
-        high, low, share = positive[last], negative[last], wins[last] / drawn
-        ends = [scored.scale.place(high), scored.scale.place(low)]
-        result, colour = RESULTS[int(high > low) - int(high < low)]
+
+def random_pairs(scored: ScoredRows = EMAILS) -> Experiment:
+    ranking, random, auc = scored.ranking, np.random.default_rng(11), roc_auc(scored.ranking)
+    positive, negative = sample_scores(ranking, MAX_PAIRS, MAX_PAIRS, random)
+    correct = np.cumsum((positive > negative) + 0.5 * (positive == negative))
+    sizes = np.unique(np.geomspace(1, MAX_PAIRS, 110).round().astype(int))
+    position = log_scale(1, MAX_PAIRS)
+    x, estimates = np.array([*map(position, sizes)]).round(4), (correct[sizes - 1] / sizes).round(4)
+    typical = [np.unique([*map(scored.scale.place, scores[:100])]) for scores in (positive, negative)]
+    background = _score_dots(typical[0], typical[1], opacity=0.3, jitter=0)
+    pair_layout = _class_layout(theme.unit_axis("Score", **scored.scale.ticks()))
+    size_axis = relabelled_axis("Pairs drawn", {position(size): f"{size:,}" for size in (1, 10, 100, 1000)})
+    estimate_layout = theme.layout(size_axis, theme.unit_axis(""))
+    auc_line = [theme.guide([0, 1], [auc] * 2, theme.INK), label(1, auc, "AUC", "top left")]
+
+    def scene(size: float) -> Scene:
+        last, is_drawn = int(size) - 1, sizes <= size
+        estimate = correct[last] / size
+        ends = [scored.scale.place(positive[last]), scored.scale.place(negative[last])]
+        result, colour = PAIR_RESULTS[
+            int(positive[last] > negative[last]) - int(positive[last] < negative[last])
+        ]
         pair = [
-            *crowd,
+            *background,
             theme.line(ends, [1, 0], colour, width=4),
             dots(ends, [1, 0], [theme.TP, theme.TN], ["circle", "square"], 22),
         ]
-        path = [*target, theme.line(x[shown], shares[shown], WON, width=3), knob(place(drawn), share, WON)]
-        working = (
-            fraction(term("won", WON), "drawn"),
-            fraction(term(wins[last], WON), formatting.count(drawn)),
+        history = [
+            *auc_line,
+            theme.line(x[is_drawn], estimates[is_drawn], CORRECT, width=3),
+            drag_handle(position(size), estimate, CORRECT),
+        ]
+        steps = (
+            fraction(term("correct", CORRECT), "drawn"),
+            fraction(term(correct[last], CORRECT), formatting.count(size)),
         )
-        caption = "It wanders, and then settles on the AUC."
+        caption = "The fraction converges to the AUC."
         pictures = [
-            Picture("The latest pair", f"The positive {result}.", pair, scores),
-            Picture(
-                "Share won so far", caption, path, theme.layout(ticks, theme.unit_axis("")), x=place(drawn)
-            ),
+            Picture("The latest pair", result, pair, pair_layout),
+            Picture("Fraction ranked correctly", caption, history, estimate_layout, x=position(size)),
         ]
         formulas = [
-            Formula("share", "Share won", share, working),
-            Formula("roc_auc", "AUC", area, ("area under ROC",)),
+            Formula("estimate", "Fraction correct", estimate, steps),
+            Formula("roc_auc", "AUC", auc, ("area under ROC curve",)),
         ]
         sentence = (
-            f"After {formatting.counted(drawn, 'pair')}, the positive has won {formatting.percent(share)} "
-            "of the time, with a tie counted as half. Over all possible pairs it is "
-            f"{formatting.percent(area)}: the AUC."
+            f"After {formatting.counted(size, 'pair')}, {formatting.percent(estimate)} are ranked correctly, "
+            f"with a tie counted as half. Over all possible pairs it is {formatting.percent(auc)}: the AUC."
         )
         return Scene(pictures, formulas, sentence)
 
-    return Experiment("Pairs drawn", draws.tolist(), 12, scene, place=place)
+    return Experiment("Pairs drawn", sizes.tolist(), 12, scene, position=position)
 
 
-def every_pair() -> Experiment:
+def _interpret(auc: float) -> str:
+    if auc == 1:
+        return "Every positive scores above every negative, so some threshold classifies perfectly."
+    if auc == 0:
+        return "Every pair is reversed, so negating the scores would give a perfect model."
+    if auc == 0.5:
+        return "That is the same as random guessing."
+    if auc > 0.5:
+        return "That is better than random guessing."
+    return f"That is worse than random guessing. Negating the scores would give an AUC of {1 - auc:.3f}."
+
+
+def all_pairs() -> Experiment:
     positive, negative = normal_quantiles(8)[::-1], normal_quantiles(12)[::-1]
-    up, across = (np.mgrid[:8, :12] + 0.5) / np.array([8, 12])[:, None, None]
+    y, x = (np.mgrid[:8, :12] + 0.5) / np.array([8, 12])[:, None, None]
 
-    def scene(lead: float) -> Scene:
-        won = (positive + lead)[:, None] > negative
-        ranking = Ranking.of(np.arange(20) < 8, np.concatenate([positive + lead, negative]))
-        area, wins, losses = roc_auc(ranking), int(won.sum()), int((~won).sum())
-        readings = {
-            1: "Every positive is above every negative, so some threshold is perfect.",
-            0.5: "It wins as often as it loses, as a coin would.",
-            0: "It is always wrong. Flip the scores, and it is perfect.",
-        }
-        usual = (
-            "That is better than a coin."
-            if area > 0.5
-            else f"That is worse than a coin. Flipped, it gets {1 - area:.3f}."
-        )
+    def scene(shift: float) -> Scene:
+        is_correct = (positive + shift)[:, None] > negative
+        ranking = Ranking.of(np.arange(20) < 8, np.concatenate([positive + shift, negative]))
         grid = [
-            dots(across[won], up[won], WON, size=12),
-            dots(across[~won], up[~won], LOST, "x", 10),
+            dots(x[is_correct], y[is_correct], CORRECT, size=12),
+            dots(x[~is_correct], y[~is_correct], INCORRECT, "x", 10),
             theme.line(*roc_points(ranking), theme.ACCENT, width=3.5),
         ]
-        rows = [*_rows(positive + lead, negative, opacity=1, fan=0.4), knob(lead, 1.5)]
-        pairs, rank = str(won.size), fraction(spaced(term(wins, WON), "−", term(losses, LOST)), str(won.size))
-        layout = _two_rows(theme.axis("Score", range=[-5.6, 5.6]))
+        scores = [*_score_dots(positive + shift, negative, opacity=1, jitter=0.4), drag_handle(shift, 1.5)]
+        layout = _class_layout(theme.axis("Score", range=[-5.6, 5.6]))
         pictures = [
-            Picture("Scores", "Drag the positives past the negatives.", rows, layout, 360, x=lead),
-            square("All 96 pairs", "The pairs won fill the area under the ROC curve.", grid, ROC_AXES),
+            Picture("Scores", "Drag the positives past the negatives.", scores, layout, 360, x=shift),
+            square_picture("All 96 pairs", "Correctly ranked pairs lie under the ROC curve.", grid, ROC_AXES),
         ]
-        formulas = [
-            Formula(
-                "roc_auc",
-                "AUC",
-                area,
-                (fraction(term("won", WON), "pairs"), fraction(term(wins, WON), pairs)),
-            ),
-            Formula("gini", "2 × AUC − 1", gini(ranking), (rank,)),
-        ]
-        sentence = f"The positive wins {wins} of the {pairs} pairs. {readings.get(area, usual)}"
-        return Scene(pictures, formulas, sentence)
+        sentence = f"Pairs ranked correctly: {is_correct.sum()} of 96. {_interpret(roc_auc(ranking))}"
+        return Scene(pictures, _rank_formulas(ranking), sentence)
 
-    jumps = {"AUC 0": -4.0, "AUC 0.5": 0.0, "AUC 1": 4.0}
-    return Experiment(
-        "Positives' lead", [i / 10 for i in range(-40, 41)], 1.2, scene, "{:.1f}".format, jumps=jumps
-    )
+    shifts, shortcuts = [i / 10 for i in range(-40, 41)], {"AUC 0": -4.0, "AUC 0.5": 0.0, "AUC 1": 4.0}
+    return Experiment("Mean score of the positives", shifts, 1.2, scene, "{:.1f}".format, shortcuts=shortcuts)
 
 
-def only_ranks() -> Experiment:
+def monotonic_transform() -> Experiment:
     truth, scores = np.array([truth for _, truth in EMAILS.rows]), np.array(EMAIL_SCORES) / 100
 
-    def scene(bend: float) -> Scene:
-        bent = scores ** (2**bend)
-        ranking = Ranking.of(truth, bent)
+    def scene(log_exponent: float) -> Scene:
+        exponent = 2**log_exponent
+        transformed = scores**exponent
+        ranking = Ranking.of(truth, transformed)
         mapping = [
             theme.guide([0, 1], [0, 1]),
-            dots(scores[truth], bent[truth], theme.TP, size=13),
-            dots(scores[~truth], bent[~truth], theme.TN, "square", 12),
-            knob(0.5, 0.5 ** (2**bend)),
+            dots(scores[truth], transformed[truth], theme.TP, size=13),
+            dots(scores[~truth], transformed[~truth], theme.TN, "square", 12),
+            drag_handle(0.5, 0.5**exponent),
         ]
         curve = [*roc_guides(), theme.line(*roc_points(ranking), theme.ACCENT, width=3.5)]
-        pairs = ranking.positives * ranking.negatives
-        wins = round(roc_auc(ranking) * pairs)
-        caption = "The values change, but not their order."
+        caption, axes = "The values change, but their order does not.", ("Original score", "New score")
         pictures = [
-            square("Bend the scores", caption, mapping, ("Old score", "New score"), y=0.5 ** (2**bend)),
-            square("ROC curve", "It does not move.", curve, ROC_AXES),
+            square_picture("Transformed scores", caption, mapping, axes, y=0.5**exponent),
+            square_picture("ROC curve", "The curve does not change.", curve, ROC_AXES),
         ]
-        won, lost = term(wins, WON), term(pairs - wins, LOST)
-        brier = metrics.brier_score_loss(truth, bent)
+        brier = metrics.brier_score_loss(truth, transformed)
         formulas = [
-            Formula("roc_auc", "AUC", roc_auc(ranking), (fraction(won, f"{pairs:g}"),)),
-            Formula("gini", "2 × AUC − 1", gini(ranking), (fraction(spaced(won, "−", lost), f"{pairs:g}"),)),
-            Formula("brier", "Brier score", brier, ("mean of (score − truth)²",)),
+            *_rank_formulas(ranking),
+            Formula("brier", "Brier score", brier, ("mean (score − label)²",)),
         ]
         sentence = (
-            f"The mean score is now {bent.mean():.2f}, and {ranking.counts_at(0.5).flagged} emails reach "
-            "0.5. The Brier score notices. AUC does not, because no two emails have changed places."
+            f"The mean score is now {transformed.mean():.2f}, and {ranking.counts_at(0.5).flagged} emails "
+            "score at least 0.5. The Brier score depends on these values. AUC depends only on their order."
         )
         return Scene(pictures, formulas, sentence)
 
     return Experiment(
-        "Power",
+        "Exponent applied to scores",
         [i / 10 for i in range(-30, 31)],
         1,
         scene,
-        lambda bend: f"{2**bend:.2f}",
-        jumps={"Unbent": 0},
+        lambda log_exponent: f"{2**log_exponent:.2f}",
+        shortcuts={"Original": 0},
     )
 
 
@@ -175,42 +185,43 @@ LESSON = Lesson(
     [
         Step(
             "Draw random pairs",
-            "Pick one positive and one negative at random. The positive wins if it has the higher score. "
-            "Keep drawing, and the share of wins settles on the area under the ROC curve (AUC).",
+            "AUC is the area under the ROC curve. It equals the probability that a random positive scores "
+            "higher than a random negative. Draw more such pairs, and the fraction that is ranked correctly "
+            "approaches the AUC.",
             random_pairs,
-            SCORES,
-            ABOUT_EMAILS,
-            altered="Nothing in it is changed. The pairs are drawn from it at random.",
+            BINARY_SCORES,
+            EMAILS_INTRO,
+            "This step draws random pairs from the unchanged data.",
         ),
         Step(
             "Count every pair",
-            "Eight positives and twelve negatives make 96 pairs, one for each cell of the ROC grid. The "
-            "curve runs exactly between the pairs won and the pairs lost. That is why the area is a "
-            "probability.",
-            every_pair,
+            "8 positives and 12 negatives make 96 pairs, one per cell of the ROC grid. The curve separates "
+            "the correctly ranked pairs from the rest, so its area is a probability. The Gini coefficient "
+            "(Somers' D) is the fraction correct minus the fraction incorrect, or 2 × AUC − 1.",
+            all_pairs,
         ),
         Step(
-            "Only the ranks matter",
-            "Raise every score to a power, and AUC stays. It reads only the order. 2 × AUC − 1, pairs won "
-            "less pairs lost, is a rank correlation between score and truth, known as Somers' D or the "
-            "Gini coefficient.",
-            only_ranks,
+            "Only the ranking matters",
+            "Raising every score to the same power keeps their order (a monotonic transformation), so AUC "
+            "and the Gini coefficient do not change. The Brier score does change: it is the mean squared "
+            "difference between the score and the true label (0 or 1).",
+            monotonic_transform,
         ),
     ],
-    "Saying that AUC runs from 0.5 to 1. It runs from 0 to 1. A value well under 0.5 is a model that ranks "
-    "backwards, often because the wrong class was taken as the positive one.",
+    "Saying that AUC ranges from 0.5 to 1. It ranges from 0 to 1. A value well below 0.5 means that the "
+    "ranking is reversed, often because the wrong class was taken as the positive class.",
     [
         Question(
-            "A model's AUC is 0.2. What does it get if you negate every score?",
+            "A model's AUC is 0.2. What is the AUC if you negate every score?",
             ("0.2", "0.5", "0.8"),
             "0.8",
-            "Every pair that it lost is now won, so the AUC becomes 1 − 0.2.",
+            "Negating the scores reverses the order of every pair, so the AUC becomes 1 − 0.2.",
         ),
         Question(
             "You divide every score by 10. What happens to the AUC?",
-            ("It rises", "It stays", "It falls"),
-            "It stays",
-            "The order is the same. So a high AUC does not show that the scores are calibrated.",
+            ("It rises", "It stays the same", "It falls"),
+            "It stays the same",
+            "The order is unchanged. So a high AUC does not show that the scores are accurate probabilities.",
         ),
     ],
     [count_the_pairs],

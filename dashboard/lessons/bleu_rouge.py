@@ -1,4 +1,4 @@
-"""Matches, clipping and the brevity penalty, on sentences short enough to check by eye."""
+"""N-gram matches, clipping and the brevity penalty, on sentences short enough to check by hand."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -11,9 +11,9 @@ from dashboard.display.charts.highlights import marked_texts
 from dashboard.errors import InputError
 from dashboard.evaluation import Evaluation
 from dashboard.lessons.exercises.texts import clip_the_ngrams
-from dashboard.lessons.kit.drawing import bars
+from dashboard.lessons.kit.drawing import bar_picture
 from dashboard.lessons.kit.formulas import Formula, fraction, power, root, spaced, term
-from dashboard.lessons.kit.lesson import DataRequirement, Experiment, Lesson, Prompt, Question, Scene, Step
+from dashboard.lessons.kit.lesson import DataRequirement, Experiment, Lesson, Question, Scene, Step, TextInput
 from dashboard.settings import Option
 from metrics.text import bleu_counts, ngram_overlap, rouge_scores
 from metrics.text.tokens import bleu_tokens, rouge_tokens
@@ -21,213 +21,229 @@ from metrics.text.tokens import bleu_tokens, rouge_tokens
 REFERENCE = "the cat sat on the mat by the front door"
 WORDS = REFERENCE.split()
 NGRAMS = ("Unigrams", "Bigrams", "Trigrams", "4-grams")
-HEIGHT, LONGEST, MOST_ROWS = 250, 400, 40
-TOO_SHORT = " Under four tokens, the longer n-grams are left out here. A test set of such texts scores 0."
-Pair = tuple[Sequence[str], str]
+ROUGE_KEYS = {
+    "ROUGE-1 precision": "rouge_1_precision",
+    "ROUGE-1 recall": "rouge_1_recall",
+    "ROUGE-2 F1": "rouge_2",
+    "ROUGE-L F1": "rouge_l",
+}
+HEIGHT, MAX_LENGTH, MAX_ROWS = 250, 400, 40
+TOKENISATION_NOTES = {
+    (False, False): "",
+    (True, False): "Here BLEU is case-sensitive, and ROUGE is not.",
+    (False, True): "Here BLEU counts punctuation, and ROUGE does not.",
+    (True, True): "Here BLEU is case-sensitive and counts punctuation, and ROUGE ignores both.",
+}
+"""The key is whether case, and whether punctuation, affects the BLEU score."""
+SHORT_OUTPUT_NOTE = (
+    "With under four tokens, the longer n-grams are skipped here. Corpus-level BLEU would be 0."
+)
+TextPair = tuple[Sequence[str], str]
 
 
-def _marked(references: Sequence[str], output: str, order: int) -> Markup:
-    """Only the output's words are clipped by BLEU, so a reference's spare ones go unmarked."""
+def _highlighted(references: Sequence[str], output: str, order: int) -> Markup:
+    """Highlight the matches. BLEU clips only the output's n-grams, so the references show no clipping."""
     overlap = ngram_overlap(references, output, order)
-    plain = tuple(
-        replace(each, ngrams=tuple("matched" if fate == "matched" else "unmatched" for fate in each.ngrams))
-        for each in overlap.references
+    unclipped = tuple(
+        replace(text, ngrams=tuple("matched" if state == "matched" else "unmatched" for state in text.ngrams))
+        for text in overlap.references
     )
-    return marked_texts(replace(overlap, references=plain))
+    return marked_texts(replace(overlap, references=unclipped))
 
 
-def _where_they_part(references: Sequence[str], output: str) -> str:
-    """Said only where BLEU would change if it read these texts as ROUGE does."""
+def _tokenisation_note(references: Sequence[str], output: str) -> str:
+    """Return a note if BLEU would change when the texts are tokenised as ROUGE does it."""
 
-    def bleu(read: Callable[[str], str]) -> float:
-        return bleu_counts([[*map(read, references)]], [read(output)]).parts(effective_order=True).value
+    def bleu(normalise: Callable[[str], str]) -> float:
+        counts = bleu_counts([[*map(normalise, references)]], [normalise(output)])
+        return counts.parts(effective_order=True).value
 
-    lowered = bleu(str.lower)
-    bare = bleu(lambda text: " ".join(token.text for token in rouge_tokens(text)) or text)
-    ways = {"tells capitals from small letters": bleu(str), "counts punctuation": bare}
-    found = " and ".join(way for way, other in ways.items() if not math.isclose(other, lowered))
-    return f" Here the two read differently: BLEU {found}, and ROUGE does not." if found else ""
+    lowercase = bleu(str.lower)
+    words_only = bleu(lambda text: " ".join(token.text for token in rouge_tokens(text)) or text)
+    return TOKENISATION_NOTES[not math.isclose(bleu(str), lowercase), not math.isclose(words_only, lowercase)]
 
 
 def _scene(references: Sequence[str], output: str, order: int = 1) -> Scene:
     bleu = bleu_counts([references], [output]).parts(effective_order=True)
     rouge = rouge_scores([references], [output], variants=["1", "2", "L"])
-    matched = [
-        (f"{name}: {hits:g} of {total:g}", share, theme.TP)
-        for name, hits, total, share in zip(NGRAMS, bleu.matches, bleu.totals, bleu.precisions, strict=True)
+    precision_bars = [
+        (f"{name}: {hits:g} of {total:g}", value, theme.TP)
+        for name, hits, total, value in zip(NGRAMS, bleu.matches, bleu.totals, bleu.precisions, strict=True)
     ]
-    rouges = {
-        "ROUGE-1 precision": "rouge_1_precision",
-        "ROUGE-1 recall": "rouge_1_recall",
-        "ROUGE-2 F": "rouge_2",
-        "ROUGE-L F": "rouge_l",
-    }
-    shares = [
+    factors = [
         fraction(term(hits or round(smoothed * total, 3), theme.TP if hits else theme.TN), f"{total:g}")
         for hits, total, smoothed in zip(bleu.matches, bleu.totals, bleu.smoothed, strict=False)
     ]
-    mean = root(spaced(" × ").join(shares), str(len(shares))) if len(shares) > 1 else spaced(*shares) or "0"
-    length, wanted = bleu.candidate_length, bleu.reference_length
-    brevity = (power("e", f"1 − {wanted:g}/{length:g}"),) if 0 < length < wanted else ()
-    smoothing = (
-        " A grey count stands in for no match." if bleu.value and not all(bleu.matches[: len(shares)]) else ""
+    mean = (
+        root(spaced(" × ").join(factors), str(len(factors))) if len(factors) > 1 else spaced(*factors) or "0"
     )
-    precisions = f"The share of the output found in the reference.{smoothing}"
-    overlaps = [(name, rouge.score(key), theme.series(2)) for name, key in rouges.items()]
+    length, reference_length = bleu.candidate_length, bleu.reference_length
+    penalty_steps = (
+        (power("e", f"1 − {reference_length:g}/{length:g}"),) if 0 < length < reference_length else ()
+    )
+    caption = "The fraction of the output's n-grams found in the reference."
+    if bleu.value and not all(bleu.matches[: len(factors)]):
+        caption += " A grey count is a smoothed zero."
+    rouge_bars = [(name, rouge.score(key), theme.series(2)) for name, key in ROUGE_KEYS.items()]
     pictures = [
-        bars("BLEU's four precisions", precisions, matched, HEIGHT),
-        bars("ROUGE", "Recall is the share of the reference found in the output.", overlaps, HEIGHT),
+        bar_picture("BLEU's n-gram precisions", caption, precision_bars, HEIGHT),
+        bar_picture(
+            "ROUGE", "Recall is the fraction of the reference found in the output.", rouge_bars, HEIGHT
+        ),
     ]
     formulas = [
-        Formula("brevity_penalty", "Brevity", bleu.brevity_penalty, brevity),
+        Formula("brevity_penalty", "Brevity penalty", bleu.brevity_penalty, penalty_steps),
         Formula("bleu", "BLEU", bleu.value, (spaced(f"{bleu.brevity_penalty:.3g} ×", mean),)),
     ]
-    sentence = (
-        f"The reference has {bleu.matches[0]:g} of the output's {formatting.counted(length, 'token')}. "
-        f"BLEU is {bleu.value:.3f} and ROUGE-L {rouge.score('rouge_l'):.3f}, whatever the words mean."
-        + _where_they_part(references, output)
-        + (TOO_SHORT if 0 < length < 4 else "")
-    )
-    return Scene(pictures, formulas, sentence, passage=_marked(references, output, order))
+    sentences = [
+        f"The reference matches {bleu.matches[0]:g} of the output's {formatting.counted(length, 'token')}. "
+        f"BLEU is {bleu.value:.3f} and ROUGE-L is {rouge.score('rouge_l'):.3f}, regardless of meaning.",
+        _tokenisation_note(references, output),
+        SHORT_OUTPUT_NOTE if 0 < length < 4 else "",
+    ]
+    passage = _highlighted(references, output, order)
+    return Scene(pictures, formulas, " ".join(filter(None, sentences)), passage=passage)
 
 
 def matches() -> Experiment:
-    swaps = [(8, "back"), (1, "kitten"), (5, "rug"), (2, "rested"), (6, "near"), (9, "entrance")]
+    replacements = [(8, "back"), (1, "kitten"), (5, "rug"), (2, "rested"), (6, "near"), (9, "entrance")]
 
     def scene(changed: float) -> Scene:
-        edits = dict(swaps[: int(changed)])
-        shown = _scene([REFERENCE], " ".join(edits.get(at, word) for at, word in enumerate(WORDS)))
-        reading = (
-            f"With {formatting.counted(changed, 'word')} of 10 changed, BLEU is {shown.numbers['bleu']:.3f}. "
-            "A new word breaks every n-gram that it is in."
+        edits = dict(replacements[: int(changed)])
+        result = _scene([REFERENCE], " ".join(edits.get(i, word) for i, word in enumerate(WORDS)))
+        sentence = (
+            f"With {changed:g} of the 10 words changed, BLEU is {result.numbers['bleu']:.3f}. A changed word "
+            "breaks every n-gram that contains it."
+            if changed
+            else "An exact copy matches every n-gram, and scores 1."
         )
-        return replace(
-            shown, sentence=reading if changed else "An exact copy matches every n-gram, and scores 1."
-        )
+        return replace(result, sentence=sentence)
 
-    return Experiment("Words changed", range(len(swaps) + 1), 1, scene)
+    return Experiment("Words changed", range(len(replacements) + 1), 1, scene)
 
 
 def clipping() -> Experiment:
     def scene(repeats: float) -> Scene:
         output = ["the"] * int(repeats) + WORDS[int(repeats) :]
-        said, allowed = output.count("the"), WORDS.count("the")
-        clipped = {0: "none is", 1: "one is"}.get(said - allowed, f"{said - allowed} are")
-        reading = f"The output says “the” {said} times and the reference {allowed}, so {clipped} clipped."
-        return replace(_scene([REFERENCE], " ".join(output)), sentence=reading)
+        count, limit = output.count("the"), WORDS.count("the")
+        counts = f"“the” appears {count} times in the output and {limit} times in the reference."
+        effect = f"Its count is clipped from {count} to {limit}." if count > limit else "Nothing is clipped."
+        return replace(_scene([REFERENCE], " ".join(output)), sentence=f"{counts} {effect}")
 
-    return Experiment("Words set to “the”", range(1, 11), 4, scene)
+    return Experiment("Words replaced by “the”", range(1, 11), 4, scene)
 
 
-def brevity() -> Experiment:
-    def scene(kept: float) -> Scene:
-        shown = _scene([REFERENCE], " ".join(WORDS[: int(kept)]))
-        reading = (
-            f"Every word is right, and the output has {kept:g} of the 10. The brevity penalty leaves "
-            f"{formatting.percent(shown.numbers['brevity_penalty'])} of the score."
-            if kept < len(WORDS)
+def brevity_penalty() -> Experiment:
+    def scene(length: float) -> Scene:
+        result = _scene([REFERENCE], " ".join(WORDS[: int(length)]))
+        sentence = (
+            f"Every word matches, but the output has only {length:g} of the reference's 10 words. The "
+            f"brevity penalty multiplies the score by {formatting.number(result.numbers['brevity_penalty'])}."
+            if length < len(WORDS)
             else "The output is as long as the reference, so there is no brevity penalty."
         )
-        return replace(shown, sentence=reading)
+        return replace(result, sentence=sentence)
 
-    return Experiment("Words kept", range(1, 11), 6, scene)
+    return Experiment("Words in the output", range(1, 11), 6, scene)
 
 
-def typed(reference: str, output: str) -> Experiment:
+def typed_sentences(reference: str, output: str) -> Experiment:
     if not bleu_tokens(reference):
-        raise InputError("There is no reference to compare with. Type a sentence in “Reference”.")
-    return Experiment("N-gram length", range(1, 5), 1, lambda order: _scene([reference], output, int(order)))
+        raise InputError("There is no reference to compare with.", "Type a sentence in “Reference”.")
+    return Experiment(
+        "N-gram length to highlight", range(1, 5), 1, lambda order: _scene([reference], output, int(order))
+    )
 
 
-def _short_rows(evaluation: Evaluation) -> list[Pair] | None:
+def _read_short_texts(evaluation: Evaluation) -> list[TextPair] | None:
     if "bleu" not in evaluation.offered:
         return None
     rows = zip(evaluation.predictions.truth[:1000], evaluation.predicted, strict=False)
     return [
-        (truth, output) for truth, output in rows if truth and max(map(len, (*truth, output))) <= LONGEST
-    ][:MOST_ROWS] or None
+        (truth, output) for truth, output in rows if truth and max(map(len, (*truth, output))) <= MAX_LENGTH
+    ][:MAX_ROWS] or None
 
 
-def reworded(given: Sequence[Pair] = ()) -> Experiment:
+def rewordings(data: Sequence[TextPair] = ()) -> Experiment:
     outputs = (
         "by the front door the cat sat on the mat",
         "the mat sat on the cat by the front door",
         "the cat never sat on the mat by the front door",
         "a kitten rested on a rug near the entrance",
     )
-    rows = given or [([REFERENCE], output) for output in outputs]
-    return Experiment("Output", range(1, len(rows) + 1), 1, lambda number: _scene(*rows[int(number) - 1]))
+    rows = data or [([REFERENCE], output) for output in outputs]
+    return Experiment("Output to score", range(1, len(rows) + 1), 1, lambda row: _scene(*rows[int(row) - 1]))
 
 
 LESSON = Lesson(
     [
         Step(
-            "Matches",
-            "An n-gram is n words in a row: a unigram is one, a bigram two. BLEU looks up the output's "
-            "n-grams in a reference, for n from 1 to 4, and takes the geometric mean of the four shares "
-            "found. ROUGE also asks how much of the reference was covered; ROUGE-L counts the most words in "
-            "the same order.",
+            "N-gram matches",
+            "Both metrics compare a model's output with a reference (a correct text) by n-grams: sequences "
+            "of n words. BLEU is the geometric mean of the n-gram precisions for n = 1 to 4. ROUGE-N also "
+            "measures recall, and ROUGE-L uses the longest common subsequence: the most words that appear in "
+            "both texts in the same order.",
             matches,
         ),
         Step(
             "Clipping",
-            "Could a system score well by repeating one safe word? No: a word counts only as often as the "
-            "reference has it. The rest are clipped, and are underlined with dashes here.",
+            "Repeating one common word does not raise the score. With clipping, an n-gram counts at most as "
+            "often as it appears in the reference. Clipped words have a dashed underline.",
             clipping,
         ),
         Step(
             "The brevity penalty",
-            "BLEU's shares are precisions, so a short, safe output would get them all. A penalty for being "
-            "shorter than the reference stands in for recall. ROUGE measures recall directly.",
-            brevity,
+            "BLEU uses only precision, which a very short output can maximise. So it is multiplied by a "
+            "brevity penalty when the output is shorter than the reference.",
+            brevity_penalty,
         ),
         Step(
             "Wording, not meaning",
-            "Go through the outputs, and judge each one yourself before you look at its scores.",
-            reworded,
+            "Step through the outputs, and judge each one yourself before you look at its scores.",
+            rewordings,
             DataRequirement(
-                f"generated texts with references, of up to {LONGEST} characters", "translations", _short_rows
+                f"This step needs generated texts with references, of up to {MAX_LENGTH} characters.",
+                "translations",
+                _read_short_texts,
             ),
-            "Two of these four keep the meaning, and two break it.",
-            f"The texts are unchanged, but only the first {MOST_ROWS} of up to {LONGEST} characters are "
-            "shown, and each is scored alone.",
+            "Two of these four outputs keep the meaning, and two change it.",
+            f"This step scores the first {MAX_ROWS} texts of up to {MAX_LENGTH} characters, one at a time.",
         ),
         Step(
             "Your own sentence",
-            "BLEU tells “The” from “the”, and counts a comma as a word. ROUGE ignores both case and "
-            "punctuation. Text with no spaces, such as Chinese, is cut into characters. Try your own.",
-            typed,
-            typed=(
-                Prompt("Reference", Option("lesson_reference", REFERENCE), LONGEST),
-                Prompt("Output", Option("lesson_output", "the cat sat on the the rug"), LONGEST),
+            "Both metrics first split text into tokens. BLEU is case-sensitive and keeps punctuation; ROUGE "
+            "ignores both. Chinese and similar text is split into characters.",
+            typed_sentences,
+            text_inputs=(
+                TextInput("Reference", Option("lesson_reference", REFERENCE), MAX_LENGTH),
+                TextInput("Output", Option("lesson_output", "the cat sat on the the rug"), MAX_LENGTH),
             ),
             presets={
-                "A repeat": (REFERENCE, "the cat sat on the the rug"),
+                "Repeated word": (REFERENCE, "the cat sat on the the rug"),
                 "Capitals": (REFERENCE, REFERENCE.title()),
                 "Punctuation": (REFERENCE, "the cat sat, on the mat, by the front door."),
-                "Backwards": (REFERENCE, " ".join(reversed(WORDS))),
+                "Reversed": (REFERENCE, " ".join(reversed(WORDS))),
                 "Too long": (REFERENCE, f"{REFERENCE} and did not move all day"),
                 "Chinese": ("猫坐在门口的垫子上", "猫坐在垫子上"),
             },
         ),
     ],
-    "Averaging the BLEU of single sentences. A test set's BLEU pools the counts of all its sentences "
-    "first, and comes out differently. Scores also depend on how texts are split into words, so compare "
-    "only like with like.",
+    "Averaging sentence-level BLEU scores. Corpus-level BLEU first sums the n-gram counts over all "
+    "sentences, which gives a different result. Scores also depend on tokenisation (how text is split into "
+    "words), so compare them only under the same settings.",
     [
         Question(
-            "The reference is “the cat is on the mat” and the output “the the the the”. What share of its "
-            "words match?",
+            "The reference is “the cat is on the mat” and the output is “the the the the”. What is the "
+            "clipped unigram precision?",
             ("1 of 4", "2 of 4", "4 of 4"),
             "2 of 4",
-            "The reference has “the” twice, so the count is clipped at 2.",
+            "“the” appears twice in the reference, so its count is clipped to 2.",
         ),
         Question(
             "The output is exactly the first five words of a ten-word reference. What is its BLEU?",
             ("0.368", "0.5", "1"),
             "0.368",
-            "All four precisions are 1, and the brevity penalty is e to the power 1 − 10/5. ROUGE-1 recall "
-            "is 0.5.",
+            "All four precisions are 1, and the brevity penalty is exp(1 − 10/5). ROUGE-1 recall is 0.5.",
         ),
     ],
     [clip_the_ngrams],

@@ -1,4 +1,4 @@
-"""Bend the probabilities: AUC stands still, while the reliability diagram and the Brier score move."""
+"""Distorting the probabilities changes the reliability diagram and the Brier score, but not ROC AUC."""
 
 import math
 from collections.abc import Callable
@@ -9,164 +9,177 @@ from dashboard.display import formatting, theme
 from dashboard.display.charts.curves import ROC_AXES, roc_guides, roc_line
 from dashboard.evaluation import Evaluation
 from dashboard.lessons.exercises.quantities import two_forecasts
-from dashboard.lessons.kit.drawing import dots, knob, label, log_place, square
+from dashboard.lessons.kit.drawing import dots, drag_handle, label, log_scale, square_picture
 from dashboard.lessons.kit.examples import calibrated_ranking
 from dashboard.lessons.kit.formulas import Formula
 from dashboard.lessons.kit.lesson import DataRequirement, Experiment, Lesson, Picture, Question, Scene, Step
-from dashboard.lessons.kit.scored import SCORES, Scored
+from dashboard.lessons.kit.scored import BINARY_SCORES, ScoredRows
 from metrics.calibration import Calibration, bin_of, expected_calibration_error, quantile_edges
 from metrics.catalogue import CATALOGUE
 from metrics.probability import Probabilities, why_not_probabilities
 from metrics.ranking import Ranking, roc_auc
 
-FORECASTS = Scored(calibrated_ranking(np.arange(1, 10) / 10, np.full(9, 100)), noun="day")
-POWERS = (
+FORECASTS = ScoredRows(calibrated_ranking(np.arange(1, 10) / 10, np.full(9, 100)), noun="day")
+EXPONENTS = (
     0.1, 0.125, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1, 1.1, 1.25, 1.4, 1.6, 2, 2.5, 3, 4, 5,
 )  # fmt: skip
 FACTORS = (0.05, 0.07, 0.1, 0.15, 0.2, 0.25, 0.33, 0.5, 0.67, 0.8, 1, 1.25, 1.5, 2, 3, 4, 5, 7, 10, 15, 20)
-AXES = ("Probability given", "Share that is positive")
+AXES = ("Mean predicted probability", "Fraction of positives")
 
 
-def bent(scores: np.ndarray, power: float = 1, factor: float = 1) -> np.ndarray:
-    """The odds are raised to `power` and multiplied by `factor`. Neither changes the order."""
-    if power == factor == 1:
+def transform_odds(scores: np.ndarray, exponent: float = 1, factor: float = 1) -> np.ndarray:
+    """Raise the odds to `exponent` and multiply them by `factor`. This preserves the scores' order."""
+    if exponent == 1 and factor == 1:
         return scores
-    favour = factor * scores**power
-    return favour / (favour + (1 - scores) ** power)
+    numerator = factor * scores**exponent
+    return numerator / (numerator + (1 - scores) ** exponent)
 
 
-def _scenes(scored: Scored, bend: Callable[[np.ndarray, float], np.ndarray]) -> Callable[[float], Scene]:
-    """The rows stay in their groups, so that each dot moves sideways alone. At 1, `bend` changes nothing."""
+def _scene_function(
+    scored: ScoredRows, transform: Callable[[np.ndarray, float], np.ndarray]
+) -> Callable[[float], Scene]:
+    """Return the scene for each slider value. `transform` must leave the scores unchanged at 1."""
     ranking = scored.ranking
     truth, scores = np.repeat([True, False], len(ranking.thresholds)), np.tile(ranking.thresholds, 2)
     weights = np.concatenate([np.diff(ranking.tp, prepend=0), np.diff(ranking.fp, prepend=0)])
-    truth, scores, weights = (each[weights > 0] for each in (truth, scores, weights))
-    groups = bin_of(scores, quantile_edges(scores, weights, int(np.clip(weights.sum() // 30, 2, 10))))
+    truth, scores, weights = (column[weights > 0] for column in (truth, scores, weights))
+    # The rows keep their original bins, so each dot only moves sideways.
+    bins = bin_of(scores, quantile_edges(scores, weights, int(np.clip(weights.sum() // 30, 2, 10))))
+    sizes = np.bincount(bins, weights)
 
-    def means(values: np.ndarray) -> np.ndarray:
-        return np.bincount(groups, values * weights) / np.bincount(groups, weights)
+    def bin_means(values: np.ndarray) -> np.ndarray:
+        return np.bincount(bins, values * weights) / sizes
 
-    happened, unbent = means(truth), Probabilities.of(truth, scores, weights).brier
-    # Where positives are rare, the whole picture would be one blot in a corner.
-    top, sizes = min(4 * max(happened.max(), means(scores).max()), 1.0), np.bincount(groups, weights)
-    layout = theme.layout(*(theme.axis(name, range=[-0.02 * top, 1.02 * top]) for name in AXES))
-    still = [
-        theme.guide([0, top], [0, top], theme.INK),
-        label(0.02 * top, 0.96 * top, "happens more than it says", "middle right", theme.MUTED),
-        label(0.98 * top, 0.04 * top, "happens less", "middle left", theme.MUTED),
-        dots(means(scores), happened, theme.faded(theme.MUTED, 0.4), size=8),
+    observed, original_brier = bin_means(truth), Probabilities.of(truth, scores, weights).brier
+    # Zoom in when positives are rare, or all the dots would overlap in one corner.
+    limit = min(4 * max(observed.max(), bin_means(scores).max()), 1.0)
+    layout = theme.layout(*(theme.axis(name, range=[-0.02 * limit, 1.02 * limit]) for name in AXES))
+    background = [
+        theme.guide([0, limit], [0, limit], theme.INK),
+        label(0.02 * limit, 0.96 * limit, "predicted too low", "middle right", theme.MUTED),
+        label(0.98 * limit, 0.04 * limit, "predicted too high", "middle left", theme.MUTED),
+        dots(bin_means(scores), observed, theme.faded(theme.MUTED, 0.4), size=8),
     ]
-    roc = square(
-        "ROC curve", "It does not move.", [*roc_guides(), *roc_line(scored.curves, width=3.5)], ROC_AXES
-    )
+    roc_data = [*roc_guides(), *roc_line(scored.curves, width=3.5)]
+    roc = square_picture("ROC curve", "The curve does not change.", roc_data, ROC_AXES)
 
     def scene(value: float) -> Scene:
-        now = bend(scores, value)
-        said, brier = means(now), Probabilities.of(truth, now, weights).brier
-        worst = int(np.argmax(np.abs(said - happened).round(9)))
-        x = np.minimum(said, 1.02 * top)
+        transformed = transform(scores, value)
+        predicted, brier = bin_means(transformed), Probabilities.of(truth, transformed, weights).brier
+        worst = int(np.argmax(np.abs(predicted - observed).round(9)))
+        x = np.minimum(predicted, 1.02 * limit)
         data = [
-            *still,
-            theme.line(x, happened, theme.ACCENT, width=3),
-            dots(x, happened, theme.ACCENT, size=10),
-            knob(x[-1], happened[-1]),
+            *background,
+            theme.line(x, observed, theme.ACCENT, width=3),
+            dots(x, observed, theme.ACCENT, size=10),
+            drag_handle(x[-1], observed[-1]),
         ]
-        caption = "A dot is a group of like scores. Grey is before the change."
-        auc = roc_auc(Ranking(bend(ranking.thresholds, value), ranking.tp, ranking.fp))
-        ece = expected_calibration_error(Calibration.of(truth, now, weights))
+        auc = roc_auc(Ranking(transform(ranking.thresholds, value), ranking.tp, ranking.fp))
+        ece = expected_calibration_error(Calibration.of(truth, transformed, weights))
         formulas = [
-            Formula("roc_auc", "AUC", auc, ("share of pairs in order",)),
-            Formula("brier", "Brier score", brier, ("mean of (score − truth)²",)),
-            Formula("ece", "ECE", ece, ("mean gap, in ten bins",)),
+            Formula("roc_auc", "ROC AUC", auc),
+            Formula("brier", "Brier score", brier, ("mean (score − label)²",)),
+            Formula("ece", "ECE", ece, ("mean gap over 10 bins",)),
         ]
-        given, found = formatting.percents_apart(said[worst], happened[worst])
-        gap = (
-            "Each probability comes true as often as it says."
-            if math.isclose(said[worst], happened[worst])
-            else f"On {scored.counted(sizes[worst])} where it says {given}, it happens {found} of the time."
-        )
-        rarer = sizes[worst] * min(said[worst], 1 - said[worst])
-        luck = (
-            " With so few cases, that may be luck."
-            if value == 1 and rarer < 10 and scored is not FORECASTS
-            else ""
-        )
-        before, after = formatting.apart(CATALOGUE["brier"], unbent, brier)
-        change = (
-            "These are the scores as they were given."
-            if value == 1
-            else f"The change takes the Brier score from {before} to {after}, and leaves AUC as it was."
-        )
+        predicted_text, observed_text = formatting.percents_apart(predicted[worst], observed[worst])
+        sentences = [
+            "The predicted probabilities match the observed frequencies."
+            if math.isclose(predicted[worst], observed[worst])
+            else f"In the worst bin ({scored.counted(sizes[worst])}), the model predicts {predicted_text} "
+            f"and {observed_text} are positive."
+        ]
+        if value == 1:
+            expected_minority = sizes[worst] * min(predicted[worst], 1 - predicted[worst])
+            if expected_minority < 10 and scored is not FORECASTS:
+                sentences.append("With so few cases, that may be due to chance.")
+            sentences.append("These are the original scores.")
+        else:
+            before, after = formatting.apart(CATALOGUE["brier"], original_brier, brier)
+            sentences.append(f"The Brier score goes from {before} to {after}, and ROC AUC is unchanged.")
+        caption = "Each dot is a bin of similar scores. Grey is the original."
         diagram = Picture("Reliability diagram", caption, data, layout, None, x=x[-1])
-        return Scene([diagram, roc], formulas, f"{gap}{luck} {change}")
+        return Scene([diagram, roc], formulas, " ".join(sentences))
 
     return scene
 
 
-def too_sure(scored: Scored = FORECASTS) -> Experiment:
-    scene = _scenes(scored, lambda scores, power: bent(scores, power=power))
-    place, jumps = log_place(POWERS[0], POWERS[-1]), {"Under": 0.3, "As given": 1.0, "Over": 3.0}
+def confidence(scored: ScoredRows = FORECASTS) -> Experiment:
     return Experiment(
-        "Power of the odds", POWERS, 2 if scored is FORECASTS else 1, scene, "{:g}".format, place, jumps
+        "Confidence (1 = original)",
+        EXPONENTS,
+        2 if scored is FORECASTS else 1,
+        _scene_function(scored, lambda scores, exponent: transform_odds(scores, exponent=exponent)),
+        "{:g}".format,
+        log_scale(EXPONENTS[0], EXPONENTS[-1]),
+        {"Underconfident": 0.3, "Original": 1.0, "Overconfident": 3.0},
     )
 
 
-def too_high(scored: Scored = FORECASTS) -> Experiment:
-    scene = _scenes(scored, lambda scores, factor: bent(scores, factor=factor))
-    place, jumps = log_place(FACTORS[0], FACTORS[-1]), {"Low": 0.2, "As given": 1.0, "High": 5.0}
+def bias(scored: ScoredRows = FORECASTS) -> Experiment:
     return Experiment(
-        "Odds times", FACTORS, 5 if scored is FORECASTS else 1, scene, "{:g}".format, place, jumps
+        "Multiply predicted odds by",
+        FACTORS,
+        5 if scored is FORECASTS else 1,
+        _scene_function(scored, lambda scores, factor: transform_odds(scores, factor=factor)),
+        "{:g}".format,
+        log_scale(FACTORS[0], FACTORS[-1]),
+        {"Too low": 0.2, "Original": 1.0, "Too high": 5.0},
     )
 
 
-def _probabilities(evaluation: Evaluation) -> Scored | None:
-    scored = SCORES.read(evaluation)
-    fits = scored and scored.ranking.reach is None and not why_not_probabilities(scored.ranking.thresholds)
-    return scored if fits else None
+def _read_probabilities(evaluation: Evaluation) -> ScoredRows | None:
+    scored = BINARY_SCORES.read(evaluation)
+    if not scored or scored.ranking.reach is not None or why_not_probabilities(scored.ranking.thresholds):
+        return None
+    return scored
 
 
 PROBABILITIES = DataRequirement(
-    "two classes with rows of both, and scores from 0 to 1", "churn", _probabilities
+    "This step needs binary labels, with both classes present, and scores from 0 to 1.",
+    "churn",
+    _read_probabilities,
 )
-BENT = "Away from 1, the slider changes every one of your scores, in this lesson alone."
+DATA_NOTE = "At any value but 1, the slider changes the scores, in this lesson only."
 LESSON = Lesson(
     [
         Step(
-            "Over- and underconfident",
-            "A model is calibrated if, of many rows given 0.8, four in five are positive. Push the "
-            "probabilities out towards 0 and 1 (overconfident), or in towards a half (underconfident). No "
-            "two change places, so AUC cannot tell. The Brier score and the expected calibration error (ECE) "
-            "can.",
-            too_sure,
+            "Over- and underconfidence",
+            "A model is calibrated if 80% of the rows predicted 0.8 are positive, and likewise for every "
+            "probability. The slider pushes probabilities towards 0 and 1 (overconfident) or towards 0.5 "
+            "(underconfident). The expected calibration error (ECE) is the mean gap between predicted and "
+            "observed frequency. The Brier score is the mean squared error of the probabilities.",
+            confidence,
             PROBABILITIES,
-            "A synthetic forecaster gave calibrated chances of rain on 900 days.",
-            BENT,
+            "These are 900 synthetic rain forecasts.",
+            DATA_NOTE,
         ),
         Step(
-            "Too high, too low",
-            "Train with each positive row repeated five times, and all the odds come out about five times "
-            "too high. Multiply the odds, and the whole curve leaves the diagonal to one side.",
-            too_high,
+            "Too high or too low",
+            "The odds of a probability p are p / (1 − p). If you train with each positive row repeated five "
+            "times (oversampling), the predicted odds come out about five times too high. Multiply the odds, "
+            "and the whole reliability diagram moves to one side of the diagonal.",
+            bias,
             PROBABILITIES,
-            altered=BENT,
+            data_note=DATA_NOTE,
         ),
     ],
-    "Reading a high AUC as “the probabilities are right”. AUC reads only their order. Nor does calibration "
-    "alone make a model useful: one that always gives the share of positives is calibrated, and ranks "
-    "nothing.",
+    "Assuming that a high ROC AUC means accurate probabilities. ROC AUC depends only on their order. "
+    "Calibration alone is not enough either: a model that always predicts the prevalence (the fraction of "
+    "positives) is calibrated, but cannot rank rows.",
     [
         Question(
-            "You square every probability of a calibrated model. Which number stays the same?",
-            ("AUC", "The Brier score", "ECE"),
-            "AUC",
-            "The order is the same. But 0.5 has become 0.25, for something that still happens half of the "
-            "time.",
+            "You square every probability of a calibrated model. Which metric stays the same?",
+            ("ROC AUC", "The Brier score", "ECE"),
+            "ROC AUC",
+            "The order is unchanged. But 0.5 has become 0.25, for an event that still happens half the time.",
         ),
         Question(
-            "It rains on 3 days in 10, and a forecaster says 30% every day. What are its ECE and its AUC?",
+            "It rains on 3 days in 10, and a forecaster predicts 30% every day. What are the ECE and ROC "
+            "AUC?",
             ("0 and 0.5", "0 and 1", "0.3 and 0.5"),
             "0 and 0.5",
-            "It is perfectly calibrated, and tells no day from another. Its Brier score is 0.21.",
+            "The forecast is perfectly calibrated, but cannot tell rainy days from dry ones. Its Brier score "
+            "is 0.21.",
         ),
     ],
     [two_forecasts],

@@ -1,4 +1,4 @@
-"""Costs move the best threshold, and one that is tuned on a sample does worse on the next."""
+"""Error costs determine the best threshold, and a threshold tuned on one sample does worse on new data."""
 
 import math
 from collections.abc import Sequence
@@ -8,250 +8,258 @@ import numpy as np
 from dashboard.display import formatting, theme
 from dashboard.display.charts.curves import roc_guides, roc_line
 from dashboard.display.thresholds import roundest
-from dashboard.lessons.exercises.drags import cheapest_threshold
 from dashboard.lessons.exercises.rankings import count_the_cost
-from dashboard.lessons.kit.drawing import FRESH, TUNED, dots, knob, lines, log_place
+from dashboard.lessons.exercises.thresholds import cheapest_threshold
+from dashboard.lessons.kit.drawing import HELD_OUT, TUNED, dots, drag_handle, line_picture, log_scale
 from dashboard.lessons.kit.examples import calibrated_ranking, sample_ranking
-from dashboard.lessons.kit.formulas import Formula, cells, count_formula, fraction, rate, spaced, term
+from dashboard.lessons.kit.formulas import (
+    Formula,
+    cell_sum,
+    count_formula,
+    fraction,
+    rate_formula,
+    spaced,
+    term,
+)
 from dashboard.lessons.kit.lesson import Experiment, Lesson, Picture, Question, Scene, Step
 from dashboard.lessons.kit.outcomes import dotted_matrix, roc_picture, score_strip, threshold_axis
-from dashboard.lessons.kit.scored import SCORES, Scored, by_threshold
+from dashboard.lessons.kit.scored import BINARY_SCORES, ScoredRows, threshold_experiment
 from metrics.counts import Counts
 from metrics.money import Prices, total_cost
 from metrics.probability import why_not_probabilities
 from metrics.ranking import Ranking
 
-_CHANCES = np.arange(1, 100, 2) / 100
-PAYMENTS = Scored(
-    calibrated_ranking(_CHANCES, 100 * np.ceil(20 * (1 - _CHANCES) ** 3)),
+_PROBABILITIES = np.arange(1, 100, 2) / 100
+PAYMENTS = ScoredRows(
+    calibrated_ranking(_PROBABILITIES, 100 * np.ceil(20 * (1 - _PROBABILITIES) ** 3)),
     ("genuine", "fraud"),
     noun="payment",
 )
-MISS = 4
-PRICES = Prices(fp=1, fn=MISS)
-MISSES = (0.1, 0.15, 0.2, 0.25, 0.33, 0.5, 0.67, 1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 9, 12, 15, 20, 25, 35, 50)
-SAMPLES = 40
+FN_COST = 4
+COSTS = Prices(fp=1, fn=FN_COST)
+FN_COSTS = (0.1, 0.15, 0.2, 0.25, 0.33, 0.5, 0.67, 1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 9, 12, 15, 20, 25, 35, 50)
+TRIALS = 40
 
 
-def _cheapest(scored: Scored, miss: float) -> float:
-    return scored.threshold_for(f"cost:1,{miss}")
+def _best_threshold(scored: ScoredRows, fn_cost: float) -> float:
+    return scored.threshold_for(f"cost:1,{fn_cost}")
 
 
-def _roundest(ranking: Ranking, threshold: float) -> float:
-    """The shortest number that flags the same rows."""
+def _shortest_equivalent(ranking: Ranking, threshold: float) -> float:
+    """Return the threshold with the fewest digits that gives the same predictions."""
     below = ranking.thresholds[ranking.thresholds < threshold]
     return roundest(float(below[0]), threshold) if len(below) else threshold
 
 
-def _cost_formula(counts: Counts, miss: float) -> Formula:
-    working = (spaced(cells("fp", each), f"+ {miss:g} ×", cells("fn", each)) for each in (None, counts))
-    return count_formula("cost", "Cost", total_cost(counts, Prices(1, miss)), tuple(working))
+def _cost_formula(counts: Counts) -> Formula:
+    steps = (
+        spaced(cell_sum("fp", cells), f"+ {FN_COST} ×", cell_sum("fn", cells)) for cells in (None, counts)
+    )
+    return count_formula("cost", "Total cost", total_cost(counts, COSTS), tuple(steps))
 
 
-def adding_up(scored: Scored = PAYMENTS) -> Experiment:
-    strip, best = score_strip(scored), _cheapest(scored, MISS)
+def cost_by_threshold(scored: ScoredRows = PAYMENTS) -> Experiment:
+    strip, best = score_strip(scored), _best_threshold(scored, FN_COST)
     thresholds = sorted({*scored.thresholds, best})
-    every = [*map(scored.ranking.counts_at, thresholds)]
-    costs = [total_cost(counts, PRICES) for counts in every]
+    all_counts = [*map(scored.ranking.counts_at, thresholds)]
+    costs = [total_cost(counts, COSTS) for counts in all_counts]
     series = {
         "Total": (theme.INK, costs),
-        "Misses": (theme.FN, [MISS * counts.fn for counts in every]),
-        "False alarms": (theme.FP, [counts.fp for counts in every]),
+        "FN cost": (theme.FN, [FN_COST * counts.fn for counts in all_counts]),
+        "FP cost": (theme.FP, [counts.fp for counts in all_counts]),
     }
-    axes = threshold_axis(scored), theme.axis("Cost", range=[0, 1.05 * max(costs)])
-    trend = lines(
-        "The cost of each threshold",
-        "One kind of mistake grows as the other shrinks.",
-        axes,
+    trend = line_picture(
+        "Cost by threshold",
+        "One type of error increases as the other decreases.",
+        (threshold_axis(scored), theme.axis("Cost", range=[0, 1.05 * max(costs)])),
         [*map(scored.scale.place, thresholds)],
         series,
         300,
     )
 
     def scene(threshold: float) -> Scene:
-        at = thresholds.index(threshold)
-        counts, extra = every[at], costs[at] - min(costs)
-        verdict = (
-            "No threshold costs less."
-            if math.isclose(costs[at], min(costs))
-            else f"A {'lower' if best < threshold else 'higher'} threshold would save up to "
-            f"{formatting.count(extra)}."
-        )
+        index = thresholds.index(threshold)
+        counts, cost = all_counts[index], costs[index]
+        if math.isclose(cost, min(costs)):
+            advice = "No threshold costs less."
+        elif best < threshold:
+            advice = f"A lower threshold would save up to {formatting.count(cost - min(costs))}."
+        else:
+            advice = f"A higher threshold would save up to {formatting.count(cost - min(costs))}."
         sentence = (
-            f"{formatting.counted(counts.fp, 'false alarm')} and "
-            f"{formatting.counted(counts.fn, 'miss', 'misses')} "
-            f"cost {formatting.count(costs[at])}. {verdict}"
+            f"{formatting.counted(counts.fp, 'false positive')} and "
+            f"{formatting.counted(counts.fn, 'false negative')} cost {formatting.count(cost)}. {advice}"
         )
-        pictures = [trend(at), dotted_matrix(scored, counts, 300)]
-        return Scene(pictures, [_cost_formula(counts, MISS)], sentence, strip(threshold))
+        pictures = [trend(index), dotted_matrix(scored, counts, 300)]
+        return Scene(pictures, [_cost_formula(counts)], sentence, strip(threshold))
 
-    return by_threshold(scored, scene, {"Cheapest": best})
+    return threshold_experiment(scored, scene, {"Lowest cost": best})
 
 
-def moving_the_best(scored: Scored = PAYMENTS) -> Experiment:
+def cost_ratio(scored: ScoredRows = PAYMENTS) -> Experiment:
     ranking, roc = scored.ranking, [*roc_guides(), *roc_line(scored.curves, width=3)]
-    layout = theme.layout(threshold_axis(scored), theme.unit_axis("Cost, as a share of the highest"))
+    layout = theme.layout(threshold_axis(scored), theme.unit_axis("Cost, relative to the maximum"))
 
-    def scene(miss: float) -> Scene:
-        best = _cheapest(scored, miss)
+    def scene(fn_cost: float) -> Scene:
+        best = _best_threshold(scored, fn_cost)
         thresholds, counts = sorted({*scored.thresholds, best}), ranking.counts_at(best)
-        costs = np.array([total_cost(ranking.counts_at(each), Prices(1, miss)) for each in thresholds])
-        shares, x = (costs / costs.max()).round(4), scored.scale.place(best)
-        lowest = shares[thresholds.index(best)]
+        costs = np.array([total_cost(ranking.counts_at(value), Prices(1, fn_cost)) for value in thresholds])
+        relative, x = (costs / costs.max()).round(4), scored.scale.place(best)
+        lowest = relative[thresholds.index(best)]
         curve = [
-            theme.line(np.round([*map(scored.scale.place, thresholds)], 4), shares, theme.INK, width=2.75),
+            theme.line(np.round([*map(scored.scale.place, thresholds)], 4), relative, theme.INK, width=2.75),
             theme.guide([x, x], [0, lowest]),
-            knob(x, lowest),
+            drag_handle(x, lowest),
         ]
         pictures = [
             Picture(
-                "The cost of each threshold", "The ring is the cheapest. Drag it.", curve, layout, None, x=x
+                "Cost by threshold", "The ring marks the lowest cost. Drag it.", curve, layout, None, x=x
             ),
-            roc_picture("The model stays, and the best point moves along it.", roc, counts),
+            roc_picture("The curve is fixed, and the best point moves along it.", roc, counts),
         ]
-        in_theory = Formula("in_theory", "If calibrated", 1 / (1 + miss), (fraction("1", f"1 + {miss:g}"),))
-        formulas = [
-            Formula("threshold", "Cheapest", _roundest(ranking, best), write=formatting.exact),
-            *([] if why_not_probabilities(ranking.thresholds) else [in_theory]),
-            rate("recall", counts),
-        ]
+        shown = _shortest_equivalent(ranking, best)
+        formulas = [Formula("threshold", "Best threshold", shown, format_value=formatting.exact)]
+        if not why_not_probabilities(ranking.thresholds):
+            steps = (fraction("1", f"1 + {fn_cost:g}"),)
+            formulas.append(Formula("in_theory", "Best if calibrated", 1 / (1 + fn_cost), steps))
         sentence = (
-            f"Where a miss costs {miss:g} and a false alarm 1, it pays to flag "
-            f"{formatting.percent(counts.flagged / counts.total)} of the {scored.noun}s."
+            f"If a false negative costs {fn_cost:g} and a false positive costs 1, it is cheapest to predict "
+            f"{formatting.percent(counts.flagged / counts.total)} of the rows positive."
         )
-        return Scene(pictures, formulas, sentence)
+        return Scene(pictures, [*formulas, rate_formula("recall", counts)], sentence)
 
-    place, jumps = log_place(MISSES[0], MISSES[-1]), {"Equal": 1.0, "Nine times": 9.0}
-    return Experiment("A miss costs", MISSES, MISS, scene, "{:g}".format, place, jumps)
-
-
-def _per_hundred(ranking: Ranking, thresholds: Sequence[float]) -> list[float]:
-    return [100 * total_cost(counts, PRICES) / counts.total for counts in map(ranking.counts_at, thresholds)]
-
-
-def next_sample(scored: Scored = PAYMENTS) -> Experiment:
-    # Enough rows for five positives, or a rare class would leave nothing to tune on.
-    size = min(50 * math.ceil(scored.ranking.total / scored.ranking.positives / 10), 20_000)
-    random, numbers = np.random.default_rng(1), range(1, SAMPLES + 1)
-    pairs = [[sample_ranking(scored.ranking, size, random) for _ in range(2)] for _ in numbers]
-    chosen = [_cheapest(Scored(tuning), MISS) for tuning, _ in pairs]
-    costs = np.array(
-        [[_per_hundred(each, [at])[0] for each in pair] for pair, at in zip(pairs, chosen, strict=True)]
+    position, shortcuts = log_scale(FN_COSTS[0], FN_COSTS[-1]), {"Equal costs": 1.0, "9 times": 9.0}
+    return Experiment(
+        "Cost of a false negative", FN_COSTS, FN_COST, scene, "{:g}".format, position, shortcuts
     )
-    height = [0, 1.6 * costs.max() or 1]
-    curves = theme.layout(threshold_axis(scored), theme.axis("Cost per 100 rows", range=height), legend=True)
-    history = theme.layout(
-        theme.axis("Try", range=[0, SAMPLES + 1]),
+
+
+def _cost_per_100_rows(ranking: Ranking, thresholds: Sequence[float]) -> list[float]:
+    return [100 * total_cost(counts, COSTS) / counts.total for counts in map(ranking.counts_at, thresholds)]
+
+
+def validation_and_test(scored: ScoredRows = PAYMENTS) -> Experiment:
+    # Each sample needs about five positives, or a rare class would leave nothing to tune on.
+    size = min(50 * math.ceil(scored.ranking.total / scored.ranking.positives / 10), 20_000)
+    random, trials = np.random.default_rng(1), range(1, TRIALS + 1)
+    splits = [[sample_ranking(scored.ranking, size, random) for _ in range(2)] for _ in trials]
+    tuned = [_best_threshold(ScoredRows(validation), FN_COST) for validation, _ in splits]
+    costs = np.array(
+        [
+            [_cost_per_100_rows(sample, [threshold])[0] for sample in split]
+            for split, threshold in zip(splits, tuned, strict=True)
+        ]
+    )
+    y_range = [0, 1.6 * costs.max() or 1]
+    curve_layout = theme.layout(
+        threshold_axis(scored), theme.axis("Cost per 100 rows", range=y_range), legend=True
+    )
+    history_layout = theme.layout(
+        theme.axis("Trial", range=[0, TRIALS + 1]),
         theme.axis("Cost per 100 rows", range=[0, 1.1 * costs.max() or 1]),
     )
+    curve_caption = "The vertical line is the best threshold on the validation set."
+    history_caption = "Circles are validation costs and squares are test costs. The lines are their means."
 
-    def scene(number: float) -> Scene:
-        tries = int(number)
-        threshold, (here, there) = chosen[tries - 1], costs[tries - 1]
+    def scene(value: float) -> Scene:
+        trial = int(value)
+        threshold, (validation_cost, test_cost) = tuned[trial - 1], costs[trial - 1]
         thresholds, x = sorted({*scored.thresholds, threshold}), scored.scale.place(threshold)
-        places = np.round([*map(scored.scale.place, thresholds)], 4)
-        tuning, fresh = (np.round(_per_hundred(each, thresholds), 3) for each in pairs[tries - 1])
-        both = [
-            theme.line(places, tuning, TUNED, width=2.75, name="Tuning rows"),
-            theme.line(places, fresh, FRESH, width=2.75, style="dash", name="Next sample"),
-            theme.line([x, x], height, theme.INK, width=1.5),
-            dots([x, x], [here, there], [TUNED, FRESH], ["circle", "square"], 13),
+        positions = np.round([*map(scored.scale.place, thresholds)], 4)
+        validation, test = (
+            np.round(_cost_per_100_rows(sample, thresholds), 3) for sample in splits[trial - 1]
+        )
+        curves = [
+            theme.line(positions, validation, TUNED, width=2.75, name="Validation set"),
+            theme.line(positions, test, HELD_OUT, width=2.75, style="dash", name="Test set"),
+            theme.line([x, x], y_range, theme.INK, width=1.5),
+            dots([x, x], [validation_cost, test_cost], [TUNED, HELD_OUT], ["circle", "square"], 13),
         ]
-        so_far, mean = numbers[:tries], costs[:tries].mean(axis=0)
-        tried = [
+        so_far, (validation_mean, test_mean) = trials[:trial], costs[:trial].mean(axis=0)
+        history = [
             theme.segments(
                 [(n, a, n, b) for n, (a, b) in zip(so_far, costs, strict=False)],
                 theme.faded(theme.MUTED, 0.5),
             ),
-            dots(so_far, costs[:tries, 0], theme.faded(TUNED, 0.6), size=7),
-            dots(so_far, costs[:tries, 1], theme.faded(FRESH, 0.6), "square", 7),
-            theme.line([0, SAMPLES + 1], [mean[0]] * 2, TUNED, width=3),
-            theme.line([0, SAMPLES + 1], [mean[1]] * 2, FRESH, width=3, style="dash"),
+            dots(so_far, costs[:trial, 0], theme.faded(TUNED, 0.6), size=7),
+            dots(so_far, costs[:trial, 1], theme.faded(HELD_OUT, 0.6), "square", 7),
+            theme.line([0, TRIALS + 1], [validation_mean] * 2, TUNED, width=3),
+            theme.line([0, TRIALS + 1], [test_mean] * 2, HELD_OUT, width=3, style="dash"),
         ]
         pictures = [
-            Picture(
-                f"Two samples of {size:,} rows",
-                "The line is the cheapest threshold on the tuning rows.",
-                both,
-                curves,
-                350,
-            ),
-            Picture(
-                "Every try so far",
-                "Circles are where it was tuned, and squares the next sample. The lines are their means.",
-                tried,
-                history,
-                350,
-                x=number,
-            ),
+            Picture(f"Two samples of {size:,} rows", curve_caption, curves, curve_layout, 350),
+            Picture("All trials so far", history_caption, history, history_layout, 350, x=value),
         ]
-        means = spaced(term(f"{mean[1]:.2f}", FRESH), "−", term(f"{mean[0]:.2f}", TUNED))
+        steps = (spaced(term(f"{test_mean:.2f}", HELD_OUT), "−", term(f"{validation_mean:.2f}", TUNED)),)
+        optimism = test_mean - validation_mean
         formulas = [
-            count_formula("tuned", "Where it was tuned", here, colour=TUNED),
-            count_formula("fresh", "On the next sample", there, colour=FRESH),
-            Formula("optimism", "Mean gap so far", mean[1] - mean[0], (means,), write="{:+z.2f}".format),
+            count_formula("tuned", "Validation cost", validation_cost, colour=TUNED),
+            count_formula("held_out", "Test cost", test_cost, colour=HELD_OUT),
+            Formula("optimism", "Mean difference", optimism, steps, format_value="{:+z.2f}".format),
         ]
-        worse, better = (int(np.sum(sign * np.diff(costs[:tries]) > 1e-9)) for sign in (1, -1))
+        higher, lower = (int(np.sum(sign * np.diff(costs[:trial]) > 1e-9)) for sign in (1, -1))
         sentence = (
-            f"In {formatting.counted(tries, 'try', 'tries')}, the tuned threshold has cost more on the next "
-            "sample "
-            f"{formatting.counted(worse, 'time')}, and less {formatting.counted(better, 'time')}."
+            f"In {formatting.counted(trial, 'trial')}, the test cost was higher than the validation cost "
+            f"{formatting.counted(higher, 'time')}, and lower {formatting.counted(lower, 'time')}."
         )
         return Scene(pictures, formulas, sentence)
 
-    # It opens on a try whose gap is the usual one.
-    gaps = np.diff(costs).ravel()
-    start = min(numbers[SAMPLES // 2 :], key=lambda number: abs(gaps[number - 1] - gaps.mean()))
-    return Experiment("Try", numbers, start, scene, jumps={"First": 1, f"All {SAMPLES}": SAMPLES})
+    # Start on a trial whose difference is typical.
+    differences = np.diff(costs).ravel()
+    initial = min(trials[TRIALS // 2 :], key=lambda trial: abs(differences[trial - 1] - differences.mean()))
+    return Experiment(
+        "Number of trials", trials, initial, scene, shortcuts={"First": 1, f"All {TRIALS}": TRIALS}
+    )
 
 
 LESSON = Lesson(
     [
         Step(
-            "Add up the cost",
-            f"Say that a miss costs {MISS} and a false alarm 1. Then each threshold has a price. Drag to "
-            "the cheapest.",
-            adding_up,
-            SCORES,
-            "A synthetic model gives each payment its probability of fraud.",
-            "The rows are as they are, but the costs are the lesson's own.",
+            "Total cost",
+            f"A false negative (FN) costs {FN_COST} and a false positive (FP) costs 1. Find the threshold "
+            "with the lowest total cost.",
+            cost_by_threshold,
+            BINARY_SCORES,
+            "A synthetic model scores payments for fraud.",
+            "This step uses the data unchanged, with the lesson's own costs.",
         ),
         Step(
-            "Costs move the best point",
-            "The costlier a miss, the less sure you need be before you flag. If a miss costs as much as k "
-            "false alarms, and the probabilities are calibrated (they come true as often as they say), the "
-            "best threshold is 1 / (1 + k). So 0.5 is best only where the two cost the same.",
-            moving_the_best,
-            SCORES,
-            "These scores go in steps of 0.02.",
-            "The rows are as they are, but the costs are the slider's.",
+            "The cost ratio",
+            "The more a false negative costs, the lower the best threshold. If it costs k times as much as a "
+            "false positive, and the probabilities are calibrated (they match observed frequencies), the "
+            "best threshold is 1 / (1 + k). So 0.5 is best only for equal costs.",
+            cost_ratio,
+            BINARY_SCORES,
+            "These scores are spaced 0.02 apart.",
+            "This step uses the data unchanged, with the slider's costs.",
         ),
         Step(
-            "The next sample",
-            f"A miss costs {MISS} again. Pick the cheapest threshold on one small sample, and use it on the "
-            "next. The pick has fitted the first sample's luck, which does not come back. One try can go "
-            "either way, so make many.",
-            next_sample,
-            SCORES,
-            altered="The samples are drawn from its rows at random, and the costs are the lesson's own.",
+            "Validation and test sets",
+            "Each trial tunes the threshold on one sample (the validation set) and evaluates it on another "
+            "(the test set). Tuning also fits the validation set's noise, which is called overfitting, so "
+            f"the validation cost is optimistic: too low on average. A false negative still costs {FN_COST}.",
+            validation_and_test,
+            BINARY_SCORES,
+            data_note="This step draws random samples from the data, and uses the lesson's own costs.",
         ),
     ],
-    "Keeping 0.5 because it is the default, or reporting the cost on the rows that chose the threshold. "
-    "Choose with your own costs on one set of rows, and confirm on another.",
+    "Keeping 0.5 because it is the default, or reporting the cost on the data that was used to tune the "
+    "threshold. Tune on a validation set with your own costs, and report on a separate test set.",
     [
         Question(
-            "A miss costs nine times a false alarm, and the probabilities are calibrated. Where is the "
-            "best threshold?",
+            "A false negative costs nine times as much as a false positive, and the probabilities are "
+            "calibrated. What is the best threshold?",
             ("0.1", "0.5", "0.9"),
             "0.1",
-            "At 0.1, flagging costs 0.9 × 1 on average, and not flagging 0.1 × 9. Above it, flagging is "
-            "the cheaper.",
+            "At a probability of 0.1, the expected cost is 0.9 × 1 for predicting positive and 0.1 × 9 for "
+            "predicting negative. Above 0.1, predicting positive is cheaper.",
         ),
         Question(
-            "You tune a threshold on 100 rows. On average, what does it cost on the next 100?",
+            "You tune a threshold on 100 rows. On average, how much does it cost on 100 new rows?",
             ("Less", "The same", "More"),
             "More",
-            "The cheapest of many thresholds was partly the luckiest. More tuning rows shrink the gap.",
+            "The best of many thresholds was best partly by chance. A larger validation set reduces the "
+            "difference.",
         ),
     ],
     [count_the_cost, cheapest_threshold],

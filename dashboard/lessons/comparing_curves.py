@@ -1,4 +1,4 @@
-"""One curve encloses the other, or they cross; and then the summaries may disagree."""
+"""Either one model's curve dominates the other's, or they cross and the summary metrics may disagree."""
 
 import math
 from collections.abc import Sequence
@@ -10,172 +10,183 @@ from dashboard.display import formatting, theme
 from dashboard.display.charts.curves import PR_AXES, ROC_AXES, pr_line, roc_guides, roc_line
 from dashboard.evaluation import Evaluation
 from dashboard.lessons.exercises.rankings import same_recall
-from dashboard.lessons.kit.drawing import dots, knob, points, square
+from dashboard.lessons.kit.drawing import dots, drag_handle, points, square_picture
 from dashboard.lessons.kit.examples import binormal
 from dashboard.lessons.kit.formulas import Formula, rate_fraction, spaced, term
 from dashboard.lessons.kit.lesson import DataRequirement, Experiment, Lesson, Question, Scene, Step
 from dashboard.lessons.kit.outcomes import pr_point, roc_point
-from dashboard.lessons.kit.scored import Scored, scored_models
+from dashboard.lessons.kit.scored import ScoredRows, scored_models
 from metrics.counts import Counts, f1, precision
 from metrics.ranking import average_precision, break_even
 
 COLOURS = (theme.series(0), theme.series(1))
 SUMMARIES = {
-    "area": ("Area (AP)", lambda model: average_precision(model.ranking)),
+    "area": ("AP", lambda model: average_precision(model.ranking)),
     "bep": ("BEP", lambda model: break_even(model.ranking).value),
     "f1": ("Best F1", lambda model: f1(model.ranking.counts_at(model.threshold_for("f1")))),
 }
 
 
-def _pair(evaluation: Evaluation) -> list[Scored] | None:
+def _two_models(evaluation: Evaluation) -> list[ScoredRows] | None:
     models = scored_models(evaluation)
     return models if len(models) == 2 else None
 
 
-def _styles(models: Sequence[Scored]) -> list[tuple[Scored, str, dict]]:
+def _with_styles(models: Sequence[ScoredRows]) -> list[tuple[ScoredRows, str, dict]]:
     return [
         (model, COLOURS[i], {"name": theme.literal(model.name, 16), "width": 3, "style": theme.dash(i)})
         for i, model in enumerate(models)
     ]
 
 
-def _reaching(model: Scored, wanted: float) -> Counts:
-    """The counts at the strictest threshold whose recall is at least `wanted`."""
+def _counts_at_recall(model: ScoredRows, target: float) -> Counts:
+    """Return the counts at the highest threshold whose recall is at least `target`."""
     ranking = model.ranking
     return ranking.counts_at(
-        ranking.thresholds[np.searchsorted(ranking.tp, wanted * ranking.positives * (1 - 1e-12))]
+        ranking.thresholds[np.searchsorted(ranking.tp, target * ranking.positives * (1 - 1e-12))]
     )
 
 
-def _precision(key: str, name: str, counts: Counts, colour: str) -> Formula:
-    working = rate_fraction("precision", counts)
-    return Formula(f"precision_{key}", f"Precision of {name}", precision(counts), (working,), colour)
+def _precision_formula(key: str, name: str, counts: Counts, colour: str) -> Formula:
+    steps = (rate_fraction("precision", counts),)
+    return Formula(f"precision_{key}", f"Precision of {name}", precision(counts), steps, colour)
 
 
-def at_equal_recall(models: Sequence[Scored]) -> Experiment:
-    pr = [
-        trace for model, colour, style in _styles(models) for trace in pr_line(model.curves, colour, **style)
-    ]
-    roc = [
-        trace for model, colour, style in _styles(models) for trace in roc_line(model.curves, colour, **style)
-    ]
+def at_equal_recall(models: Sequence[ScoredRows]) -> Experiment:
+    pr, roc = [], []
+    for model, colour, style in _with_styles(models):
+        pr += pr_line(model.curves, colour, **style)
+        roc += roc_line(model.curves, colour, **style)
     names = [phrases.clipped(model.name, 16) for model in models]
+    pr_caption = "At equal recall, the higher curve is better."
+    roc_caption = "At equal recall, the curve further left is better."
 
-    def scene(wanted: float) -> Scene:
-        both = [_reaching(model, wanted) for model in models]
-        first, second = map(precision, both)
-        verdict = "They are level" if math.isclose(first, second) else f"“{names[second > first]}” is ahead"
-        on_pr = [
+    def scene(target: float) -> Scene:
+        counts = [_counts_at_recall(model, target) for model in models]
+        first, second = map(precision, counts)
+        comparison = (
+            "Their precision is equal."
+            if math.isclose(first, second)
+            else f"“{names[second > first]}” has the higher precision."
+        )
+        pr_data = [
             *pr,
-            theme.line([wanted] * 2, [0, 1], theme.INK, width=1.5),
-            points(map(pr_point, both), COLOURS),
+            theme.line([target] * 2, [0, 1], theme.INK, width=1.5),
+            points(map(pr_point, counts), COLOURS),
         ]
-        on_roc = [
+        roc_data = [
             *roc_guides(),
             *roc,
-            theme.line([0, 1], [wanted] * 2, theme.INK, width=1.5),
-            points(map(roc_point, both), COLOURS),
+            theme.line([0, 1], [target] * 2, theme.INK, width=1.5),
+            points(map(roc_point, counts), COLOURS),
         ]
-        higher = "At equal recall, the higher curve is better."
-        left = "At equal recall, the curve to the left is better."
         pictures = [
-            square("Precision-recall curves", higher, on_pr, PR_AXES, x=wanted, legend=True),
-            square("ROC curves", left, on_roc, ROC_AXES, y=wanted, legend=True),
+            square_picture("Precision-recall curves", pr_caption, pr_data, PR_AXES, x=target, legend=True),
+            square_picture("ROC curves", roc_caption, roc_data, ROC_AXES, y=target, legend=True),
         ]
-        formulas = list(map(_precision, "ab", names, both, COLOURS))
+        formulas = list(map(_precision_formula, "ab", names, counts, COLOURS))
         sentence = (
-            f"To catch {wanted:.0%} of the positives, “{names[0]}” raises "
-            f"{formatting.counted(both[0].fp, 'false alarm')} and “{names[1]}” raises "
-            f"{formatting.count(both[1].fp)}. {verdict} here."
+            f"At {target:.0%} recall, “{names[0]}” has {formatting.counted(counts[0].fp, 'false positive')} "
+            f"and “{names[1]}” has {formatting.count(counts[1].fp)}. {comparison}"
         )
         return Scene(pictures, formulas, sentence)
 
-    return Experiment("Recall wanted", [i / 100 for i in range(5, 100)], 0.5, scene, "{:.2f}".format)
+    return Experiment("Target recall", [i / 100 for i in range(5, 100)], 0.5, scene, "{:.2f}".format)
 
 
-def enclosing(given: Sequence[Scored] = ()) -> Experiment:
-    return at_equal_recall(given or [binormal(2, name="A"), binormal(1.1, name="B")])
+def dominating(models: Sequence[ScoredRows] = ()) -> Experiment:
+    return at_equal_recall(models or [binormal(2, name="A"), binormal(1.1, name="B")])
 
 
-def crossing(given: Sequence[Scored] = ()) -> Experiment:
-    return at_equal_recall(given or [binormal(1.5, 2, name="A"), binormal(1.3, 0.8, name="B")])
+def crossing(models: Sequence[ScoredRows] = ()) -> Experiment:
+    return at_equal_recall(models or [binormal(1.5, 2, name="A"), binormal(1.3, 0.8, name="B")])
 
 
-def one_number() -> Experiment:
-    first = binormal(1.5, 2, name="A")
+def summary_metrics() -> Experiment:
+    model_a = binormal(1.5, 2, name="A")
 
-    def scene(skill: float) -> Scene:
-        models = [first, binormal(skill, 0.8, name="B")]
-        data, formulas, led = [theme.guide([0, 1], [0, 1], theme.BEP)], [], []
-        for model, colour, style in _styles(models):
-            best = pr_point(model.ranking.counts_at(model.threshold_for("f1")))
-            data += [*pr_line(model.curves, colour, **style), points([best], colour, "star")]
-        bep = [model.curves.bep for model in models]
-        data += [dots(bep[:1], bep[:1], COLOURS[0], "diamond", 14), knob(bep[1], bep[1], COLOURS[1])]
+    def scene(separation: float) -> Scene:
+        models = [model_a, binormal(separation, 0.8, name="B")]
+        data, formulas, b_wins = [theme.guide([0, 1], [0, 1], theme.BEP)], [], []
+        for model, colour, style in _with_styles(models):
+            best_f1 = pr_point(model.ranking.counts_at(model.threshold_for("f1")))
+            data += [*pr_line(model.curves, colour, **style), points([best_f1], colour, "star")]
+        bep_a, bep_b = (model.curves.bep for model in models)
+        data += [dots([bep_a], [bep_a], COLOURS[0], "diamond", 14), drag_handle(bep_b, bep_b, COLOURS[1])]
         for key, (name, summary) in SUMMARIES.items():
             a, b = map(summary, models)
-            working = spaced(
-                term(formatting.number(b), COLOURS[1]), "−", term(formatting.number(a), COLOURS[0])
-            )
-            formulas.append(Formula(key, f"{name}: B − A", b - a, (working,), write="{:+z.3f}".format))
-            led += [name] * (b > a)
-        if 0 < len(led) < len(SUMMARIES):
-            sentence = (
-                f"The summaries disagree: B leads only on {phrases.listed(led)}. Ask which recall you need."
-            )
+            step = spaced(term(formatting.number(b), COLOURS[1]), "−", term(formatting.number(a), COLOURS[0]))
+            formulas.append(Formula(key, f"{name}: B − A", b - a, (step,), format_value="{:+z.3f}".format))
+            if b > a:
+                b_wins.append(name)
+        if not b_wins:
+            sentence = "B is not better on any of the three metrics."
+        elif len(b_wins) == len(SUMMARIES):
+            sentence = "B is better on all three metrics."
         else:
-            sentence = "B leads on all three summaries." if led else "B leads on none of the three summaries."
+            sentence = (
+                f"The metrics disagree: B is better only on {phrases.listed(b_wins)}. Compare the models at "
+                "the recall that you need."
+            )
         caption = "The BEP is on the diagonal. Stars mark the best F1."
-        picture = square("Precision-recall curves", caption, data, PR_AXES, bep[1], bep[1], legend=True)
+        picture = square_picture("Precision-recall curves", caption, data, PR_AXES, bep_b, bep_b, legend=True)
         return Scene([picture], formulas, sentence)
 
-    return Experiment("Skill of B", [i / 20 for i in range(12, 45)], 1.3, scene, "{:.2f}".format)
+    separations = [i / 20 for i in range(12, 45)]
+    return Experiment("Class separation of model B", separations, 1.3, scene, "{:.2f}".format)
 
 
-TWO_MODELS = DataRequirement("two classes with rows of both, and the scores of two models", "churn", _pair)
+TWO_MODELS = DataRequirement(
+    "This step needs binary labels, with both classes present, and scores from two models.",
+    "churn",
+    _two_models,
+)
 LESSON = Lesson(
     [
         Step(
-            "One encloses the other",
-            "Compare two models at the same recall. If one curve lies outside the other all the way, that "
-            "model is the better one whatever a miss or a false alarm costs. Try to find a recall where "
-            "the lead changes.",
-            enclosing,
+            "One curve dominates",
+            "Compare two models at the same recall. A curve dominates if it is at least as good at every "
+            "recall. That model is then better whatever the costs of false positives and false negatives. "
+            "Look for a recall at which the other model wins.",
+            dominating,
             TWO_MODELS,
-            altered="It is shown beside your next model, unchanged. Their curves may well cross.",
+            data_note="This step compares that model with the next one. Their curves may cross.",
         ),
         Step(
-            "They cross",
-            "Where curves cross, neither model is better outright. The winner depends on the recall that "
-            "you need. The ROC curves cross at the same recall as the PR curves.",
+            "The curves cross",
+            "When curves cross, neither model dominates, and the better one depends on the recall that you "
+            "need. The ROC curves cross at the same recall as the precision-recall (PR) curves.",
             crossing,
             TWO_MODELS,
-            "A is very sure of some positives and blind to others. B is fairly sure of all of them.",
-            altered="It is shown beside your next model, unchanged. Their curves may not cross at all.",
+            "A gives some positives very high scores and misses others. B gives most positives fairly high "
+            "scores.",
+            "This step compares that model with the next one. Their curves may not cross.",
         ),
         Step(
-            "Area, BEP and F1",
-            "To pick between crossing curves, people use one number. The area weighs every recall, the BEP "
-            "reads one point, and the best F1 reads each curve's best point. Improve B, and see them "
-            "change sides in turn.",
-            one_number,
+            "AP, BEP and F1",
+            "Summary metrics can rank crossing curves differently. Average precision (AP) covers every "
+            "recall, the break-even point (BEP) is where precision equals recall, and the best F1 is each "
+            "curve's best point. Improve B by moving its positives' scores further above its negatives'.",
+            summary_metrics,
         ),
     ],
-    "Picking the larger area without looking at the curves. Much of an area may come from recalls that you "
-    "will never use. And a small lead may be luck: the Compare page tests that.",
+    "Choosing the larger area without looking at the curves. Much of an area may come from recall levels "
+    "that you will never use. A small difference may also be due to chance: the Compare page tests whether "
+    "it is statistically significant.",
     [
         Question(
-            "A has a higher average precision than B. Is A more precise at every recall?",
+            "A has a higher average precision than B. Does A have higher precision at every recall?",
             ("Yes", "Not always"),
             "Not always",
-            "In step 2, A has the larger area, yet at a recall of 0.9 B raises far fewer false alarms.",
+            "In step 2, A has the higher average precision, yet at a recall of 0.9 B has far fewer false "
+            "positives.",
         ),
         Question(
-            "On the same rows, A's ROC curve encloses B's. Can B's PR curve rise above A's?",
+            "On the same data, A's ROC curve dominates B's. Can B's PR curve be above A's anywhere?",
             ("Yes", "No"),
             "No",
-            "At each recall both have the same catches, and A has no more false alarms. So its precision is "
-            "at least as high.",
+            "At each recall, both have the same number of true positives, and A has no more false positives. "
+            "So its precision is at least as high.",
         ),
     ],
     [same_recall],

@@ -1,4 +1,4 @@
-"""The glossary's terms that are not metrics."""
+"""The glossary's entries for terms that are not metrics. Their keys appear in URLs, so they never change."""
 
 from dataclasses import dataclass
 
@@ -23,58 +23,60 @@ _CONCEPTS = (
         "confusion_matrix",
         "Confusion matrix",
         "混淆矩阵",
-        "The rows counted by their truth and by the model's answer. For two classes, its cells are TP, FP, "
-        "FN and TN.",
+        "A table that counts the rows by true class and predicted class. With two classes, its cells are the "
+        "true positives (TP), false positives (FP), false negatives (FN) and true negatives (TN).",
         "confusion-matrix",
     ),
     Concept(
         "overfitting",
         "Overfitting",
         "过拟合",
-        "Fitting the luck of the rows at hand, so that new rows go worse. A model can do it, and so can a "
-        "threshold.",
+        "Fitting the noise in one sample, so that performance is worse on new data. Both a model and a "
+        "tuned threshold can overfit.",
         "choosing-a-threshold",
     ),
     Concept(
         "threshold",
-        "Threshold",
+        "Decision threshold",
         "阈值",
-        "The score from which a row is flagged. Tied scores move together.",
+        "The lowest score that is predicted positive, or “flagged”. Rows with tied scores always get the "
+        "same prediction.",
         "confusion-matrix",
-        "flagged where score ≥ threshold",
+        "predicted positive if score ≥ threshold",
         ("cut-off", "operating point"),
     ),
     Concept(
         "positive_class",
         "Positive class",
         "正类",
-        "The class that the model looks for. Swap it, and a miss becomes a false alarm.",
+        "The class that the model is meant to detect, such as spam or fraud. Swapping it with the negative "
+        "class swaps false positives and false negatives.",
         "confusion-matrix",
     ),
     Concept(
         "baseline",
         "Baseline",
         "基线",
-        "What you get without the model, such as always answering the commonest class, or with the model "
-        "in use today. A number means little until it stands beside one.",
+        "A reference to compare a model with, such as always predicting the majority class, or the model "
+        "in use today. A metric is hard to interpret without one.",
         "accuracy-trap",
-        aliases=("yardstick", "no skill"),
+        aliases=("dummy classifier", "no skill"),
     ),
     Concept(
         "calibration",
         "Calibration",
         "概率校准",
-        "Whether a probability means what it says: of the rows given 0.8, four in five should be positive. "
-        "It can be asked only of scores from 0 to 1, whose classes sum to 1. A model can rank well and be "
-        "badly calibrated.",
+        "How well predicted probabilities match observed frequencies: of the rows predicted 0.8, about 80% "
+        "should be positive. It applies only to scores from 0 to 1 that sum to 1 over the classes. A model "
+        "can rank well and still be poorly calibrated.",
         "calibration",
     ),
     Concept(
         "reliability_diagram",
         "Reliability diagram",
         "可靠性图",
-        "Rows with like scores form a group. Each group's mean score goes across, and its share of "
-        "positives up. Calibrated probabilities lie on the diagonal.",
+        "A plot of the fraction of positives against the mean predicted probability, for bins of rows with "
+        "similar scores. A calibrated model lies on the diagonal.",
         "calibration",
         aliases=("calibration curve", "calibration plot", "校准曲线"),
     ),
@@ -82,8 +84,8 @@ _CONCEPTS = (
         "calibration_slope",
         "Calibration slope",
         "校准斜率",
-        "The slope of a logistic fit of the outcome on the scores' log-odds. 1 is right. Under 1 the "
-        "probabilities are overconfident, and over 1 underconfident.",
+        "The slope of a logistic regression of the true label on the predicted log-odds. The ideal is 1. "
+        "Below 1 the probabilities are overconfident, and above 1 they are underconfident.",
         "",
         "logit P(positive) = a + slope × logit(score)",
     ),
@@ -91,71 +93,75 @@ _CONCEPTS = (
         "calibration_intercept",
         "Calibration intercept",
         "校准截距",
-        "The shift in log-odds that the scores need, with the slope held at 1. 0 is right. Under 0 they "
-        "are too high, and over 0 too low.",
+        "The intercept of a logistic regression of the true label on the predicted log-odds, with the slope "
+        "fixed at 1. The ideal is 0. Below 0 the probabilities are too high, and above 0 they are too low.",
         "",
         "logit P(positive) = intercept + logit(score)",
         ("calibration-in-the-large",),
     ),
     Concept(
         "cost",
-        "Cost",
+        "Misclassification cost",
         "误分类代价",
-        "What the mistakes come to, once a miss and a false alarm each have a price. A price may depend on "
-        "the row, as with a payment's amount. A negative price is a gain.",
+        "The total cost of the errors, given a cost per false positive and a cost per false negative. A cost "
+        "may depend on the row, such as a payment's amount. A negative cost is a gain.",
         "choosing-a-threshold",
-        "price of a false alarm × FP + price of a miss × FN",
+        "cost per false positive × FP + cost per false negative × FN",
         ("cost matrix", "cost-sensitive", "代价敏感"),
     ),
     Concept(
         "tuning_rows",
-        "Tuning rows",
+        "Validation set",
         "验证集",
-        "The rows that choose the threshold. They are kept out of the result that is reported.",
+        "The data that is used to make choices, such as the threshold. It is excluded from the reported "
+        "result.",
         "choosing-a-threshold",
-        aliases=("validation set", "development set"),
+        aliases=("development set", "tuning set"),
     ),
     Concept(
         "test_rows",
-        "Test rows",
+        "Test set",
         "测试集",
-        "Rows that had no part in any choice, so that the result on them is a fair guess at the result on "
-        "new ones.",
+        "Data that played no part in training or tuning, so it gives an unbiased estimate of performance on "
+        "new data.",
         "choosing-a-threshold",
-        aliases=("test set", "hold-out", "留出法"),
+        aliases=("hold-out", "留出法"),
     ),
     Concept(
         "optimism",
-        "Optimism",
+        "Optimistic bias",
         "乐观偏差",
-        "How much a result flatters when it is measured on the rows that chose the threshold.",
+        "The amount by which a metric overstates performance when it is measured on the data that was used "
+        "to tune the threshold.",
         "choosing-a-threshold",
-        "result where it was tuned − result on new rows",
-        ("selection bias",),
+        "metric on the data used for tuning − metric on new data",
+        ("optimism", "selection bias"),
     ),
     Concept(
         "floor",
-        "Floor with confidence",
+        "Minimum precision or recall",
         "带置信保证的下限",
-        "A threshold chosen so that the true precision or recall, and not only the sample's, is at least a "
-        "given value in 95% of samples, say. It gives up some of the other rate for that.",
-        aliases=("Learn then Test", "precision floor", "recall floor"),
+        "A constraint on the threshold. With a confidence level such as 95%, the threshold is chosen so that "
+        "the minimum holds in the population, not only in the sample, for 95% of samples. That safety margin "
+        "lowers the other metric.",
+        aliases=("Learn then Test", "minimum precision", "minimum recall"),
     ),
     Concept(
         "review_band",
         "Review band",
         "人工复核区间",
-        "The doubtful rows just under the threshold, which go to a person to decide.",
+        "A range of scores just below the threshold. Rows in it are sent to a person to decide.",
         "",
-        "review from ≤ score < threshold",
+        "review threshold ≤ score < threshold",
         ("reject option", "abstention"),
     ),
     Concept(
         "net_benefit",
         "Net benefit",
         "净获益",
-        "Catches per row, less false alarms weighted by the odds of the risk t at which one would act. "
-        "Drawn against t, it is the decision curve.",
+        "True positives minus weighted false positives, per row. The weight is the odds of the threshold "
+        "probability t, the risk at which you would act. Net benefit plotted against t is the decision "
+        "curve.",
         "",
         "TP / rows − FP / rows × t / (1 − t)",
         ("decision curve", "决策曲线"),
@@ -164,125 +170,128 @@ _CONCEPTS = (
         "lift",
         "Lift",
         "提升度",
-        "How many times as many positives the top of the ranking holds as the same number of rows picked "
-        "at random.",
+        "The number of positives among the top-scoring rows, divided by the number expected in a random "
+        "selection of the same size.",
         "",
-        "precision / share of positives",
+        "precision / prevalence",
         ("gains chart",),
     ),
     Concept(
         "one_vs_rest",
-        "One against the rest",
+        "One-vs-rest",
         "一对其余",
-        "One class is taken as positive and all the others as negative, so that it has a threshold and "
-        "curves of its own.",
-        aliases=("one-vs-rest", "OvR"),
+        "Treating one class as positive and all the others as negative, so that the class has its own "
+        "threshold and curves.",
+        aliases=("one-vs-all", "OvR"),
     ),
     Concept(
         "tolerance",
         "Tolerance",
         "容差",
-        "How far a predicted quantity may be from the truth and still be close enough. It must come from "
-        "the use, and never from the model's own errors.",
+        "The largest difference that does not matter in practice. In regression, it is the largest error "
+        "that is acceptable. In a comparison, results within it are practically equivalent. Choose it from "
+        "the application, not from the model's errors.",
     ),
     Concept(
         "interval",
         "Confidence interval",
         "置信区间",
-        "A range worked out from a sample, by a method that holds the true value in 95% of samples. It "
-        "allows for the luck of the draw, and for nothing else.",
+        "A range computed from a sample. A 95% confidence interval contains the true value in 95% of "
+        "samples. It accounts for sampling variation only, not for biased data or wrong labels.",
         "uncertainty",
-        aliases=("CI", "95% interval", "margin of error"),
+        aliases=("CI", "95% CI", "margin of error"),
     ),
     Concept(
         "bootstrap",
         "Bootstrap",
         "自助法",
-        "Draw the rows again, with replacement, many times. How much the metric moves shows how much it "
-        "would move on another sample.",
+        "Resampling the rows with replacement many times. The metric's variation over the resamples "
+        "estimates its variation over new samples.",
         aliases=("resampling",),
     ),
     Concept(
         "p_value",
         "p-value",
         "p 值",
-        "How often luck alone would give a gap at least as large as the one seen, if there were none. A "
-        "large p does not show that there is none: the rows may be too few.",
-        aliases=("significance", "显著性"),
+        "The probability of a difference at least as large as the observed one, if there were no real "
+        "difference. Below 0.05, the result is called statistically significant. A large p-value does not "
+        "show that there is no difference: the sample may be too small.",
+        aliases=("statistical significance", "显著性"),
     ),
     Concept(
         "paired_test",
         "Paired test",
         "配对检验",
-        "Two models are compared on the same rows, so that the luck that they share cancels out. DeLong's "
-        "test does this for AUC, and McNemar's for accuracy. Choose both thresholds in the same way, or "
-        "the test compares those as well.",
+        "A test that compares two models on the same rows, so that their shared sampling variation cancels "
+        "out. Examples are DeLong's test for ROC AUC and McNemar's test for accuracy. Choose both "
+        "thresholds by the same method, or the test also compares the thresholds.",
         aliases=("DeLong", "McNemar"),
     ),
     Concept(
         "multiple_comparisons",
         "Multiple comparisons",
         "多重比较",
-        "Among many groups or pairs of models, one will stand out by luck. A correction such as Holm's "
-        "asks more of each, to allow for the search.",
-        aliases=("Holm",),
+        "When many groups or pairs of models are tested, some will look significant by chance. A correction "
+        "such as Holm's method makes each test stricter to compensate.",
+        aliases=("Holm", "multiple testing"),
     ),
     Concept(
         "unit",
-        "Unit",
+        "Clustered data",
         "独立观测单位",
-        "What is independent when the rows are not: the patient behind several visits, say. Intervals that "
-        "count rows and not units tend to be too narrow.",
-        aliases=("clustered data", "repeated measures", "重复测量"),
+        "Data in which several rows come from one independent unit, such as several visits by one patient. "
+        "Confidence intervals that treat those rows as independent are usually too narrow.",
+        aliases=("independent unit", "cluster column", "repeated measures", "重复测量"),
     ),
     Concept(
         "group_gap",
-        "Gap between groups",
+        "Group disparity",
         "群体差异",
-        "How a group's share flagged, false positive rate, miss rate or precision differs from the others' "
-        "at one threshold. Where the groups' shares of positives differ, an imperfect model cannot make "
-        "them all equal.",
-        aliases=("fairness", "disparity", "subgroup", "公平性"),
+        "A difference between groups in selection rate, false positive rate, false negative rate or "
+        "precision, at one threshold. If prevalence differs between the groups, an imperfect model cannot "
+        "equalise all of these.",
+        aliases=("fairness", "subgroup", "公平性"),
     ),
     Concept(
         "run",
         "Run",
         "单次实验",
-        "One training of a method, under one seed or fold. A results table gives the mean and the standard "
-        "deviation over runs; pooling their rows would hide that spread.",
+        "One training of a method, with one random seed or cross-validation fold. A results table reports "
+        "the mean and standard deviation over runs, because pooling their rows would hide that variation.",
         aliases=("seed", "fold", "cross-validation", "随机种子", "交叉验证"),
     ),
     Concept(
         "margin",
-        "Margin of a check",
+        "Non-inferiority margin",
         "容许差值",
-        "The loss against a baseline model that a check puts up with. A model fails where its loss exceeds "
-        "the margin and is beyond chance. A cautious check is a non-inferiority test: it fails unless the "
-        "loss is shown to be within the margin.",
+        "The largest drop from a baseline model that a check accepts. A model fails if its drop exceeds the "
+        "margin and is statistically significant. A cautious check is a non-inferiority test: the model "
+        "fails unless its drop is shown to be within the margin.",
         aliases=("CI gate",),
     ),
     Concept(
         "weight",
-        "Weight and count",
+        "Sample weight",
         "权重与频数",
-        "A weight says how much a row matters, and a count how many rows it stands for. They give the same "
-        "values, but different intervals. Metrics that count pairs of rows need whole numbers.",
-        aliases=("sample weight", "frequency"),
+        "A sample weight says how much a row matters. A count, or frequency weight, says how many identical "
+        "rows it represents. Both give the same metric values, but different confidence intervals. Metrics "
+        "that count pairs of rows need whole numbers.",
+        aliases=("count", "frequency weight"),
     ),
     Concept(
         "leak",
-        "Leak",
+        "Data leakage",
         "数据泄漏",
-        "The model has seen the answer, through a feature that gives it away or a test row that it was "
-        "trained on. A result that is nearly perfect is the usual sign.",
-        aliases=("data leakage",),
+        "The model had access to the answer, through a feature that reveals the label or because test rows "
+        "were in the training set. A nearly perfect result is the usual sign.",
+        aliases=("target leakage",),
     ),
     Concept(
         "noise",
-        "Noise",
+        "Noise points",
         "噪声点",
-        "Rows that a clustering method puts in no cluster, often marked -1. Leaving them out tends to "
-        "flatter it.",
+        "Rows that a clustering method such as DBSCAN assigns to no cluster, usually labelled -1. Excluding "
+        "them tends to make the metrics optimistic.",
         aliases=("unclustered",),
     ),
 )

@@ -1,71 +1,73 @@
-"""One threshold sorts every row into four cells."""
+"""A threshold puts every row in one of the four cells of the confusion matrix."""
 
 from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.lessons.exercises.rankings import fill_the_matrix
-from dashboard.lessons.kit.examples import ABOUT_EMAILS, EMAILS
-from dashboard.lessons.kit.formulas import Formula, cells, count_formula, fraction
+from dashboard.lessons.kit.examples import EMAILS, EMAILS_INTRO
+from dashboard.lessons.kit.formulas import Formula, cell_sum, count_formula, fraction
 from dashboard.lessons.kit.lesson import Experiment, Lesson, Question, Scene, Step
 from dashboard.lessons.kit.outcomes import dotted_matrix, score_strip
-from dashboard.lessons.kit.scored import SCORES, Scored, by_threshold
+from dashboard.lessons.kit.scored import BINARY_SCORES, ScoredRows, threshold_experiment
 from metrics.counts import accuracy
 
+TOTALS = {"flagged": ("Predicted positive", "tp fp"), "positives": ("Actual positives", "tp fn")}
 
-def four_cells(scored: Scored = EMAILS) -> Experiment:
+
+def four_outcomes(scored: ScoredRows = EMAILS) -> Experiment:
     strip = score_strip(scored)
 
     def scene(threshold: float) -> Scene:
         counts = scored.ranking.counts_at(threshold)
-        sums = {"flagged": ("Flagged", "tp fp"), "positives": ("Positives", "tp fn")}
         formulas = [
-            count_formula(key, name, getattr(counts, key), (cells(keys), cells(keys, counts)))
-            for key, (name, keys) in sums.items()
+            count_formula(key, name, getattr(counts, key), (cell_sum(cells), cell_sum(cells, counts)))
+            for key, (name, cells) in TOTALS.items()
         ]
-        right = (
-            fraction(cells("tp tn"), "all"),
-            fraction(cells("tp tn", counts), formatting.count(counts.total)),
+        accuracy_steps = (
+            fraction(cell_sum("tp tn"), "total"),
+            fraction(cell_sum("tp tn", counts), formatting.count(counts.total)),
         )
+        formulas.append(Formula("accuracy", "Accuracy", accuracy(counts), accuracy_steps))
         sentence = (
-            f"This threshold flags {scored.counted(counts.flagged)}. It catches "
-            f"{formatting.count(counts.tp)} of the {formatting.count(counts.positives)} "
-            f"“{phrases.clipped(scored.classes[1])}”, misses {formatting.count(counts.fn)}, and raises "
-            f"{formatting.counted(counts.fp, 'false alarm')}."
+            f"This threshold predicts “{phrases.clipped(scored.classes[1])}” for "
+            f"{scored.counted(counts.flagged)}: {formatting.count(counts.tp)} correctly (TP) and "
+            f"{formatting.count(counts.fp)} incorrectly (FP). It misses "
+            f"{formatting.counted(counts.fn, 'actual positive')} (FN)."
         )
-        formulas.append(Formula("accuracy", "Accuracy", accuracy(counts), right))
         return Scene([dotted_matrix(scored, counts)], formulas, sentence, strip(threshold))
 
-    ends = {"Flag all": scored.thresholds[0], "Flag none": scored.thresholds[-1]}
-    return by_threshold(scored, scene, ends)
+    shortcuts = {"All positive": scored.thresholds[0], "All negative": scored.thresholds[-1]}
+    return threshold_experiment(scored, scene, shortcuts)
 
 
 LESSON = Lesson(
     [
         Step(
-            "Four cells",
-            "A score is not yet a decision: that takes a threshold. Drag it and watch the dots change "
-            "cells. They only ever move sideways, because no threshold can change the truth.",
-            four_cells,
-            SCORES,
-            ABOUT_EMAILS,
+            "The four outcomes",
+            "A score at or above the threshold is predicted positive, or “flagged”. A prediction is a true "
+            "positive or true negative if it is correct, and a false positive or false negative if not. The "
+            "confusion matrix counts these four outcomes. Drag the threshold.",
+            four_outcomes,
+            BINARY_SCORES,
+            EMAILS_INTRO,
         )
     ],
-    "Reading “false positive” as a kind of positive. The second word is what the model said, and the first "
-    "is whether it was right, so a false positive is truly negative. Read the axes too: books and "
-    "libraries differ on which side holds the truth.",
+    "Thinking that a false positive belongs to the positive class. “Positive” is the prediction and “false” "
+    "means that it was wrong, so the row is actually negative. Check the axes too: books and libraries "
+    "arrange the matrix differently, and scikit-learn lists the negative class first.",
     [
         Question(
             "You raise the threshold. Which two counts can only fall or stay the same?",
             ("TP and FP", "FP and FN", "TP and TN"),
             "TP and FP",
-            "A higher threshold flags fewer rows, and the flagged rows are TP and FP. False alarms go down, "
-            "but so do catches.",
+            "A higher threshold predicts fewer rows positive, and those rows are the TP and FP. You get "
+            "fewer false positives, but also fewer true positives.",
         ),
         Question(
-            "Can any threshold sort the twenty emails with no mistake?",
+            "Can any threshold classify all 20 emails correctly?",
             ("Yes, near 0.5", "Yes, near 0.9", "No"),
             "No",
-            "Some wanted emails score above some spam, so every threshold is wrong about one or the other. "
-            "The best make 4 mistakes. Only better scores could do more.",
+            "Some legitimate emails score higher than some spam, so every threshold gets one or the other "
+            "wrong. The best thresholds make 4 errors. Only a better model could make fewer.",
         ),
     ],
     [fill_the_matrix],

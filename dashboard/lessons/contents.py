@@ -1,4 +1,4 @@
-"""The lessons in order, by the names of their modules, and the paths through them."""
+"""The lessons in order, keyed by module name, and the learning paths through them."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Self
@@ -7,41 +7,61 @@ from dashboard.errors import InputError
 from dashboard.phrases import quoted
 
 
-class Entry(NamedTuple):
-    part: str
+class LessonInfo(NamedTuple):
+    section: str
     title: str
-    idea: str
+    summary: str
 
 
-_DECISIONS, _CURVES = "Yes-or-no decisions", "Curves and areas"
-_TRUST = "Probabilities, costs and luck"
-_TASKS, _TEXT = "Classes, quantities and clusters", "Generated text"
+_BINARY, _CURVES = "Binary classification", "ROC curves and AUC"
+_PROBABILITIES = "Calibration, costs and uncertainty"
+_OTHER_TASKS, _TEXT = "Multiclass, regression and clustering", "Text generation"
 
 CONTENTS = {
-    "confusion-matrix": Entry(
-        _DECISIONS, "The confusion matrix", "One threshold sorts every row into four cells."
+    "confusion-matrix": LessonInfo(
+        _BINARY, "The confusion matrix", "True and false positives and negatives at one threshold."
     ),
-    "accuracy-trap": Entry(_DECISIONS, "The accuracy trap", "Where positives are rare, doing nothing wins."),
-    "precision-recall": Entry(_DECISIONS, "Precision, recall and F1", "Catch more, or be right more often."),
-    "pr-curve": Entry(
-        _DECISIONS, "The PR curve and the BEP", "Every threshold at once, and where it breaks even."
+    "accuracy-trap": LessonInfo(_BINARY, "The accuracy trap", "Accuracy misleads when positives are rare."),
+    "precision-recall": LessonInfo(
+        _BINARY, "Precision, recall and F1", "The threshold trades precision against recall."
     ),
-    "roc-curve": Entry(_CURVES, "Building the ROC curve", "Up for a positive, right for a negative."),
-    "auc": Entry(_CURVES, "AUC is a probability", "How often a positive outranks a negative."),
-    "imbalance": Entry(_CURVES, "ROC against PR under imbalance", "One curve stays and the other sinks."),
-    "comparing-curves": Entry(_CURVES, "Comparing curves", "When one model wins, and when it depends."),
-    "calibration": Entry(_TRUST, "Calibration", "A good ranking can still give wrong probabilities."),
-    "choosing-a-threshold": Entry(_TRUST, "Choosing a threshold", "Costs choose it, and new rows test it."),
-    "uncertainty": Entry(_TRUST, "How sure is a number?", "Small test sets wobble, and tuning flatters."),
-    "averages": Entry(_TASKS, "Macro, micro and weighted", "Does each class get a vote, or each row?"),
-    "regression": Entry(_TASKS, "Regression errors", "Each metric minds a different kind of error."),
-    "mutual-information": Entry(
-        _TASKS, "Entropy, MI and NMI", "What a row's cluster tells you of its class."
+    "pr-curve": LessonInfo(
+        _BINARY, "The PR curve and the BEP", "The precision-recall curve and its break-even point."
     ),
-    "ari": Entry(_TASKS, "ARI by counting pairs", "Agreement on pairs, less what chance would give."),
-    "bleu-rouge": Entry(_TEXT, "BLEU and ROUGE", "Count the words that two texts share."),
-    "perplexity": Entry(_TEXT, "Perplexity", "How many words the model is choosing among."),
-    "beyond-overlap": Entry(_TEXT, "Beyond overlap", "Embeddings forgive a paraphrase, and a negation too."),
+    "roc-curve": LessonInfo(
+        _CURVES, "Building the ROC curve", "True and false positive rates at every threshold."
+    ),
+    "auc": LessonInfo(_CURVES, "AUC is a probability", "How often a positive scores above a negative."),
+    "imbalance": LessonInfo(
+        _CURVES, "ROC and PR under imbalance", "Class imbalance changes only the PR curve."
+    ),
+    "comparing-curves": LessonInfo(
+        _CURVES, "Comparing curves", "When one model dominates, and when curves cross."
+    ),
+    "calibration": LessonInfo(
+        _PROBABILITIES, "Calibration", "A good ranking can still have wrong probabilities."
+    ),
+    "choosing-a-threshold": LessonInfo(
+        _PROBABILITIES, "Choosing a threshold", "Minimise cost on a validation set, then test."
+    ),
+    "uncertainty": LessonInfo(
+        _PROBABILITIES, "Uncertainty in a metric", "Confidence intervals, and optimism from tuning."
+    ),
+    "averages": LessonInfo(_OTHER_TASKS, "Macro, micro and weighted", "Three ways to average over classes."),
+    "regression": LessonInfo(
+        _OTHER_TASKS, "Regression errors", "What MAE, RMSE, RMSLE, MAPE and R² penalise."
+    ),
+    "mutual-information": LessonInfo(
+        _OTHER_TASKS, "Entropy, MI and NMI", "How much a row's cluster tells you about its class."
+    ),
+    "ari": LessonInfo(
+        _OTHER_TASKS, "The adjusted Rand index", "Agreement on pairs of rows, adjusted for chance."
+    ),
+    "bleu-rouge": LessonInfo(_TEXT, "BLEU and ROUGE", "N-gram overlap between an output and a reference."),
+    "perplexity": LessonInfo(_TEXT, "Perplexity", "How well a language model predicts a text."),
+    "beyond-overlap": LessonInfo(
+        _TEXT, "Embedding-based metrics", "They recognise a paraphrase, but miss a negation."
+    ),
 }
 
 
@@ -50,51 +70,55 @@ def address_of(name: str) -> str:
 
 
 class Course(NamedTuple):
-    """Some lessons, in the order in which they are read."""
+    """A selection of lessons, in reading order."""
 
     title: str = "Learn"
     lessons: tuple[str, ...] = tuple(CONTENTS)
     path: str = ""
-    """Its key in `PATHS`, which the app's links carry along."""
-    idea: str = "Each lesson has one idea, one thing to move, and practice at its end."
+    """This is the course's key in `PATHS`, which the app's links pass on."""
+    summary: str = "Each lesson explains one topic with interactive examples, and ends with exercises."
     offline: bool = False
-    """With no Python behind its pages, they draw on prepared texts and numbers."""
+    """An offline course cannot run Python, so it uses preset texts and precomputed exercises."""
 
     @classmethod
     def of(cls, lessons: Sequence[str]) -> Self:
-        """An empty list means all. The lessons of a path get its title."""
+        """Return a course of these lessons, or of all if none is given. A learning path keeps its title."""
         if unknown := [name for name in lessons if name not in CONTENTS]:
-            raise InputError(f"There is no lesson {quoted(unknown)}. Choose among {quoted(CONTENTS, 99)}.")
-        chosen = tuple(dict.fromkeys(lessons or CONTENTS))
-        return cls(next((each.title for each in PATHS.values() if each.lessons == chosen), "Lessons"), chosen)
+            raise InputError(f"Unknown lesson {quoted(unknown)}.", f"Choose from {quoted(CONTENTS, 99)}.")
+        selected = tuple(dict.fromkeys(lessons or CONTENTS))
+        title = next((path.title for path in PATHS.values() if path.lessons == selected), "Lessons")
+        return cls(title, selected)
 
-    def query(self, **parts: str) -> dict[str, str]:
-        return {key: part for key, part in {**parts, "path": self.path}.items() if part}
+    def query(self, **parameters: str) -> dict[str, str]:
+        """Return the URL parameters for a link within this course, without the empty ones."""
+        return {key: value for key, value in {**parameters, "path": self.path}.items() if value}
 
 
-_CLASSIFICATION = tuple(name for name, each in CONTENTS.items() if each.part in (_DECISIONS, _CURVES, _TRUST))
+_CLASSIFICATION = tuple(
+    name for name, lesson in CONTENTS.items() if lesson.section in (_BINARY, _CURVES, _PROBABILITIES)
+)
 _THRESHOLDS = ("confusion-matrix", "precision-recall", "pr-curve", "roc-curve", "choosing-a-threshold")
 EVERYTHING = Course()
 PATHS = {
-    each.path: each
-    for each in (
+    course.path: course
+    for course in (
         Course(
             "An hour on thresholds",
             _THRESHOLDS,
             "thresholds",
-            "From four counts to two curves, and a threshold chosen by its cost.",
+            "The confusion matrix, PR and ROC curves, and choosing by cost.",
         ),
         Course(
             "A week on classification",
             (*_CLASSIFICATION, "averages"),
             "classification",
-            "Rates, curves, probabilities and luck, and then many classes.",
+            "Binary metrics, calibration, uncertainty and multiclass averages.",
         ),
         Course(
             "Generation metrics",
             ("bleu-rouge", "perplexity", "beyond-overlap"),
             "generation",
-            "Judging text by its words, its likelihood and its meaning.",
+            "Evaluating text by n-gram overlap, likelihood and embeddings.",
         ),
     )
 }

@@ -20,77 +20,65 @@ SEARCH_HINT = "Search by any name: sensitivity, TPR, 召回率, 平衡点"
 DIRECTIONS = {
     "higher": "Higher is better.",
     "lower": "Lower is better.",
-    "zero": "Nearer to 0 is better.",
-    "none": "Neither way is better: it describes.",
+    "zero": "Closer to 0 is better.",
+    "none": "It is descriptive: neither direction is better.",
 }
 GUIDE = {
-    "Yes or no": (
-        (
-            "A miss is the costly error",
-            "Fix the recall that you need, then compare precision.",
-            "recall precision",
-        ),
-        (
-            "A false alarm is the costly error",
-            "Fix the precision that you need, then compare recall.",
-            "precision recall",
-        ),
-        (
-            "Positives are rare",
-            "Leave accuracy aside, and give the share of positives too.",
-            "average_precision f1 mcc",
-        ),
-        ("No threshold is chosen yet", "Judge the ranking itself.", "roc_auc average_precision bep"),
-        ("People will act on the probabilities", "A good ranking is not enough.", "log_loss brier"),
+    "Binary classification": (
+        ("False negatives cost more", "Set a minimum recall, then compare precision.", "recall precision"),
+        ("False positives cost more", "Set a minimum precision, then compare recall.", "precision recall"),
+        ("Positives are rare", "Avoid accuracy, and report the prevalence too.", "average_precision f1 mcc"),
+        ("No threshold is chosen yet", "Evaluate the ranking.", "roc_auc average_precision bep"),
+        ("Decisions depend on the probabilities", "Use a proper scoring rule.", "log_loss brier"),
     ),
-    "Several classes or labels": (
+    "Multiclass or multilabel": (
         (
             "Every class matters, however small",
-            "Give each class one vote.",
+            "Use a macro average, which weights classes equally.",
             "f1_macro balanced_accuracy mean_average_precision",
         ),
-        ("Every row matters equally", "Pool the rows.", "accuracy f1_micro hamming_loss"),
+        ("Every row matters equally", "Pool the counts over all classes.", "accuracy f1_micro hamming_loss"),
     ),
-    "Quantities": (
-        ("A large error is far worse than a small one", "Square the errors.", "rmse r2"),
+    "Regression": (
+        ("Large errors are much worse than small ones", "Use squared errors.", "rmse r2"),
         (
-            "There are outliers, or you must explain it",
-            "Use the absolute errors.",
+            "There are outliers, or it must be easy to explain",
+            "Use absolute errors.",
             "mae median_absolute_error",
         ),
-        ("An error matters relative to size", "Mind true values at or near 0.", "rmsle mape wape"),
+        ("Relative error matters", "Beware of true values at or near 0.", "rmsle mape wape"),
     ),
-    "Clusters": (
-        ("You have true classes to compare with", "Prefer a score that is adjusted for chance.", "ari ami"),
+    "Clustering": (
+        ("You have ground-truth classes", "Prefer a metric that is adjusted for chance.", "ari ami"),
     ),
-    "Text": (
+    "Text generation": (
         (
             "The wording should match a reference",
-            "BLEU suits translation, and ROUGE summaries.",
+            "BLEU is usual for translation, and ROUGE for summarisation.",
             "bleu rouge_l",
         ),
         (
-            "Other words for the same thing are fine",
-            "Read some outputs too: a negation scores well.",
+            "Paraphrases are acceptable",
+            "Read some outputs too, because a negation still scores highly.",
             "bertscore moverscore",
         ),
         ("There is no reference", "Measure how predictable the text is.", "perplexity"),
     ),
 }
-"""By kind of prediction: a situation, a word of advice, and the keys of the metrics for it."""
+"""For each task, this lists situations with their advice and the keys of the recommended metrics."""
 
 
 def _range(metric: Metric) -> str:
-    low, high = (formatting.number(end) if math.isinf(end) else f"{end:g}" for end in metric.range)
+    low, high = (formatting.number(bound) if math.isinf(bound) else f"{bound:g}" for bound in metric.range)
     return f"{low} to {high}".replace("-", "−")
 
 
 def _facts(metric: Metric) -> dict[str, str]:
     return {
         "Range": f"{_range(metric)}. {DIRECTIONS[metric.direction]}",
-        "Chance": metric.chance,
-        "Use it": metric.use,
-        "It misleads": metric.pitfall,
+        "Chance level": metric.chance,
+        "When to use": metric.use,
+        "Pitfall": metric.pitfall,
     }
 
 
@@ -101,7 +89,7 @@ def _entry(term: Term, course: Course = EVERYTHING, opened: bool = False) -> lis
         tag("h3", term.name, tag("span", term.chinese, lang="zh", class_="be-quiet"), class_="be-heading"),
         tag("p", term.meaning),
         tag("code", term.formula) if term.formula else NOTHING,
-        tag("dl", *(tag("dt", name) + tag("dd", fact) if fact else NOTHING for name, fact in facts.items())),
+        tag("dl", *(tag("dt", name) + tag("dd", fact) for name, fact in facts.items() if fact)),
         class_="be-entry be-opened" if opened else "be-entry",
         data_entry=term.key,
         data_names=to_json(term.names) if course.offline else None,
@@ -115,15 +103,15 @@ def _section(heading: str, terms: Sequence[Term], course: Course = EVERYTHING) -
     return [Heading(heading), Grid([_entry(term, course) for term in terms], least=380)] if terms else []
 
 
-def _advice(kind: str, situation: str, advice: str, keys: str) -> list[Drawn]:
+def _advice_card(task: str, situation: str, advice: str, keys: str) -> list[Drawn]:
     links = [Link(CATALOGUE[key].name, "glossary", {"metric": key}) for key in keys.split()]
-    heading = tag("p", tag("span", kind, class_="be-kicker"), situation, class_="be-advice")
+    heading = tag("p", tag("span", task, class_="be-kicker"), situation, class_="be-advice")
     return [Html(heading), Sentence(advice, "caption"), Inline(links)]
 
 
-def whole_glossary(course: Course = EVERYTHING) -> list[Block]:
-    """An entry links to its lesson if the course has it."""
-    guide = Grid([_advice(kind, *each) for kind, cases in GUIDE.items() for each in cases], least=230)
+def full_glossary(course: Course = EVERYTHING) -> list[Block]:
+    """Return the guide and all the entries. An entry links to its lesson if the course includes it."""
+    guide = Grid([_advice_card(task, *case) for task, cases in GUIDE.items() for case in cases], least=230)
     blocks: list[Block] = [Heading("Which metric should I use?"), guide]
     headings = {name: lesson.title for name, lesson in CONTENTS.items()} | {"": "Other terms"}
     for name, heading in headings.items():
@@ -131,20 +119,20 @@ def whole_glossary(course: Course = EVERYTHING) -> list[Block]:
     return blocks
 
 
-def glossary_blocks(wanted: str = "", opened: str = "") -> list[Block]:
-    """What a search finds; without one, the entry that the address has `opened`, or else everything."""
-    wanted = wanted.strip()
-    if not wanted and (term := ENTRIES.get(opened)):
-        related = [each for each in ENTRIES.values() if each.lesson == term.lesson and each is not term]
+def glossary_blocks(query: str = "", opened: str = "") -> list[Block]:
+    """Return the results for `query`, or else the entry whose key is `opened`, or else the full glossary."""
+    query = query.strip()
+    if not query and (term := ENTRIES.get(opened)):
+        related = [other for other in ENTRIES.values() if other.lesson == term.lesson and other is not term]
         return [
             Grid([_entry(term, opened=True)]),
             Link("All metrics, and which one to use", "glossary"),
             *_section("Related entries", related),
         ]
-    name = wanted or opened
+    name = query or opened
     if not name:
-        return whole_glossary()
-    if found := named(name, ENTRIES.values()) or [*search(name)]:
-        return [Grid([_entry(found[0], opened=True)]), *_section("Other matches", found[1:])]
-    lack = f"Nothing goes by “{phrases.clipped(name, 60)}”. Try another name, or look through the list below."
-    return [Sentence(lack, "info"), *whole_glossary()]
+        return full_glossary()
+    if matches := named(name, ENTRIES.values()) or [*search(name)]:
+        return [Grid([_entry(matches[0], opened=True)]), *_section("Other matches", matches[1:])]
+    no_match = f"No entry matches “{phrases.clipped(name, 60)}”. Try another name, or browse the list below."
+    return [Sentence(no_match, "info"), *full_glossary()]

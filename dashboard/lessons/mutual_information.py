@@ -1,4 +1,4 @@
-"""Entropy, the part of it that two partitions share, and that part as a share."""
+"""Entropy, the mutual information between classes and clusters, and its normalised form."""
 
 import math
 from dataclasses import replace
@@ -10,246 +10,253 @@ import metrics
 from dashboard.display import formatting, theme
 from dashboard.evaluation import Evaluation
 from dashboard.lessons.exercises.classes import shared_information
-from dashboard.lessons.kit.drawing import label, lines, log_place, placed_axis
+from dashboard.lessons.kit.drawing import label, line_picture, log_scale, relabelled_axis
 from dashboard.lessons.kit.formulas import Formula, fraction, spaced, term
 from dashboard.lessons.kit.lesson import DataRequirement, Experiment, Lesson, Picture, Question, Scene, Step
-from dashboard.lessons.kit.partitions import boxes, count_table, table_of
+from dashboard.lessons.kit.partitions import cluster_picture, contingency_from_labels, contingency_picture
 from metrics.clustering import ami, entropy, entropy_predicted, entropy_true, mi, nmi
 from metrics.contingency import Contingency
 
-CLASS_COLOUR, CLUSTER_COLOUR, SHARED = theme.series(4), theme.TN, theme.BEP
-MOST_CLUSTERS = 100
+CLASS_COLOUR, CLUSTER_COLOUR, MI_COLOUR = theme.series(4), theme.TN, theme.BEP
+MAX_CLUSTERS = 100
+CLUSTERS_LABEL = "Number of clusters"
 
 
-def mixing() -> Experiment:
-    scores = [entropy(np.array([20 - squares, squares])) for squares in range(21)]
-    axes = theme.axis("Squares among the twenty", range=[0, 20]), theme.axis("Nats", range=[0, 0.75])
-    trend = lines(
-        "Entropy", "It peaks at ln 2, for an even mix of two.", axes, range(21), {"Entropy": (SHARED, scores)}
+def class_entropy() -> Experiment:
+    entropies = [entropy(np.array([20 - squares, squares])) for squares in range(21)]
+    trend = line_picture(
+        "Entropy",
+        "Entropy peaks at ln 2, when the two classes are equal in size.",
+        (theme.axis("Squares among 20 rows", range=[0, 20]), theme.axis("Entropy (nats)", range=[0, 0.75])),
+        range(21),
+        {"Entropy": (MI_COLOUR, entropies)},
     )
 
-    def scene(squares: float) -> Scene:
-        sizes, at = (20 - squares, squares), int(squares)
-        parts = (
-            spaced(term(f"{n / 20:g}", theme.series(i)), f"ln {n / 20:g}") for i, n in enumerate(sizes) if n
+    def scene(value: float) -> Scene:
+        squares, circles = int(value), 20 - int(value)
+        terms = (
+            spaced(term(f"{size / 20:g}", theme.series(i)), f"ln {size / 20:g}")
+            for i, size in enumerate((circles, squares))
+            if size
         )
-        bag = boxes(np.repeat([0, 1], [20 - at, at]), np.zeros(20, int))
-        reading = (
-            f"Guessing a row's class is as hard as picking among {math.exp(scores[at]):.2f} equally likely "
-            "ones."
-            if scores[at]
-            else "You know a row's class before you look, so the entropy is 0."
+        rows = cluster_picture(np.repeat([0, 1], [circles, squares]), np.zeros(20, int))
+        rows = replace(
+            rows, title="20 rows", caption="Each shape is a class. Imagine drawing one row at random."
         )
-        bag = replace(bag, title="Twenty rows", caption="Draw one at random. Which shape will it be?")
-        working = ("−Σ p ln p", spaced("−", spaced(" − ").join(parts)))
-        formula = Formula("entropy_true", "Entropy", scores[at], working, SHARED)
-        holds = f"{formatting.counted(sizes[0], 'circle')} and {formatting.counted(squares, 'square')}."
-        return Scene([bag, trend(at)], [formula], f"{holds} {reading}")
+        steps = ("−Σ p ln p", spaced("−", spaced(" − ").join(terms)))
+        formula = Formula("entropy_true", "Entropy", entropies[squares], steps, MI_COLOUR)
+        contents = f"{formatting.counted(circles, 'circle')} and {formatting.counted(squares, 'square')}."
+        meaning = (
+            f"Guessing a row's class is as hard as choosing among {math.exp(formula.value):.2f} equally "
+            "likely classes."
+            if formula.value
+            else "Every row has the same class, so there is no uncertainty and the entropy is 0."
+        )
+        return Scene([rows, trend(squares)], [formula], f"{contents} {meaning}")
 
-    return Experiment("Squares", range(21), 4, scene)
+    return Experiment("Squares among 20 rows", range(21), 4, scene)
 
 
-def _overlap(table: Contingency, widest: float) -> Picture:
+def _entropy_bars(table: Contingency, x_max: float) -> Picture:
     classes, shared = entropy_true(table), mi(table)
     left, right = classes - shared, classes - shared + entropy_predicted(table)
     data = [
         theme.box(0, classes, 2.1, 2.6, CLASS_COLOUR),
         theme.box(left, right, 0.1, 0.6, CLUSTER_COLOUR),
-        theme.box(left, classes, 0.6, 2.1, theme.faded(SHARED, 0.12)),
-        theme.box(left, classes, 1.1, 1.6, SHARED),
+        theme.box(left, classes, 0.6, 2.1, theme.faded(MI_COLOUR, 0.12)),
+        theme.box(left, classes, 1.1, 1.6, MI_COLOUR),
         label(0, 2.63, "H(classes)", "top right"),
         label(left, 1.63, "MI", "top right"),
         label(left, 0.63, "H(clusters)", "top right"),
     ]
     layout = theme.layout(
-        theme.axis("Nats", range=[0, 1.02 * widest]),
+        theme.axis("Entropy (nats)", range=[0, 1.02 * x_max]),
         theme.bare_axis(0, 3),
         margin={"l": 8, "r": 8, "t": 8, "b": 44},
     )
-    return Picture(
-        "The two entropies",
-        "MI is the part that they share.",
-        data,
-        layout,
-        x=right if right > classes + 1e-9 else shared,
-    )
+    handle_x = right if right > classes + 1e-9 else shared
+    return Picture("The two entropies", "MI is their overlap.", data, layout, x=handle_x)
 
 
-def _nmi(table: Contingency) -> Formula:
-    sizes = [formatting.number(part(table)) for part in (mi, entropy_true, entropy_predicted)]
-    working = (
+def _nmi_formula(table: Contingency) -> Formula:
+    values = [formatting.number(measure(table)) for measure in (mi, entropy_true, entropy_predicted)]
+    steps = (
         fraction(
-            spaced("2 ×", term(shared, SHARED)),
+            spaced("2 ×", term(shared, MI_COLOUR)),
             spaced(term(classes, CLASS_COLOUR), "+", term(clusters, CLUSTER_COLOUR)),
         )
-        for shared, classes, clusters in (("MI", "H(classes)", "H(clusters)"), sizes)
+        for shared, classes, clusters in (("MI", "H(classes)", "H(clusters)"), values)
     )
-    return Formula("nmi", "NMI", nmi(table), tuple(working))
+    return Formula("nmi", "NMI", nmi(table), tuple(steps))
 
 
-def _mi(table: Contingency) -> Formula:
-    before = entropy_true(table)
-    letters = spaced(term("H(classes)", CLASS_COLOUR), "− H(classes | cluster)")
+def _mi_formula(table: Contingency) -> Formula:
+    classes = entropy_true(table)
+    symbols = spaced(term("H(classes)", CLASS_COLOUR), "− H(classes | clusters)")
     numbers = spaced(
-        term(formatting.number(before), CLASS_COLOUR), "−", formatting.number(before - mi(table))
+        term(formatting.number(classes), CLASS_COLOUR), "−", formatting.number(classes - mi(table))
     )
-    return Formula("mi", "MI", mi(table), (letters, numbers), SHARED)
+    return Formula("mi", "MI", mi(table), (symbols, numbers), MI_COLOUR)
 
 
-def _table(evaluation: Evaluation) -> Contingency | None:
+def _read_contingency(evaluation: Evaluation) -> Contingency | None:
     if "mi" not in evaluation.offered:
         return None
     table = evaluation.summary(Contingency)
-    return table if entropy_true(table) and np.count_nonzero(table.predicted_sizes) <= MOST_CLUSTERS else None
+    return table if entropy_true(table) and np.count_nonzero(table.predicted_sizes) <= MAX_CLUSTERS else None
 
 
-def _regrouped(own: Contingency) -> Experiment:
-    """The smallest clusters merge first. A split parts every cluster evenly, whatever its rows' classes."""
-    have = int(np.count_nonzero(own.predicted_sizes))
-    by_size = np.argsort(np.argsort(-own.predicted_sizes))[own.columns]
-    tables = {n: table_of(own.rows, np.minimum(by_size, n - 1), own.cells) for n in range(1, have + 1)}
-    for parts in range(2, 7):
-        pieces = (by_size[:, None] * parts + np.arange(parts)).ravel()
-        tables[have * parts] = table_of(own.rows.repeat(parts), pieces, own.cells.repeat(parts) / parts)
-    counts, place = list(tables), log_place(1, 6 * have)
-    series = {
-        "MI": (SHARED, [*map(mi, tables.values())]),
-        "NMI": (theme.series(2), [*map(nmi, tables.values())]),
+def _split_and_merge_data(original: Contingency) -> Experiment:
+    """Merge the smallest clusters first, or split every cluster evenly, regardless of its rows' classes."""
+    n_clusters = int(np.count_nonzero(original.predicted_sizes))
+    size_rank = np.argsort(np.argsort(-original.predicted_sizes))[original.columns]
+    tables = {
+        k: contingency_from_labels(original.rows, np.minimum(size_rank, k - 1), original.cells)
+        for k in range(1, n_clusters + 1)
     }
-    ticks = placed_axis("Clusters", {place(count): str(count) for count in (1, have, 6 * have)})
-    axes = ticks, theme.axis(range=[-0.02, 1.05 * max(1, mi(own))])
-    trend = lines(
-        "Merged and split",
-        f"You have {formatting.counted(have, 'cluster')}.",
-        axes,
-        [*map(place, counts)],
-        series,
+    for parts in range(2, 7):
+        clusters = (size_rank[:, None] * parts + np.arange(parts)).ravel()
+        weights = original.cells.repeat(parts) / parts
+        tables[n_clusters * parts] = contingency_from_labels(original.rows.repeat(parts), clusters, weights)
+    cluster_counts, position = list(tables), log_scale(1, 6 * n_clusters)
+    x_axis = relabelled_axis(CLUSTERS_LABEL, {position(k): str(k) for k in (1, n_clusters, 6 * n_clusters)})
+    trend = line_picture(
+        "Merging and splitting",
+        f"The model found {formatting.counted(n_clusters, 'cluster')}.",
+        (x_axis, theme.axis(range=[-0.02, 1.05 * max(1, mi(original))])),
+        [*map(position, cluster_counts)],
+        {
+            "MI": (MI_COLOUR, [*map(mi, tables.values())]),
+            "NMI": (theme.series(2), [*map(nmi, tables.values())]),
+        },
     )
-    widest = max(entropy_true(each) + entropy_predicted(each) - mi(each) for each in tables.values())
+    x_max = max(entropy_true(table) + entropy_predicted(table) - mi(table) for table in tables.values())
 
-    def scene(count: float) -> Scene:
-        table = tables[int(count)]
+    def scene(k: float) -> Scene:
+        table = tables[int(k)]
         sentence = (
-            f"With {formatting.counted(count, 'cluster')}, knowing a row's cluster removes "
+            f"With {formatting.counted(k, 'cluster')}, knowing a row's cluster removes "
             f"{formatting.percent(mi(table) / entropy_true(table))} of the uncertainty about its class."
         )
-        return Scene(
-            [trend(counts.index(int(count))), _overlap(table, widest)], [_mi(table), _nmi(table)], sentence
-        )
+        pictures = [trend(cluster_counts.index(int(k))), _entropy_bars(table, x_max)]
+        return Scene(pictures, [_mi_formula(table), _nmi_formula(table)], sentence)
 
-    return Experiment("Clusters", counts, have, scene, place=place, jumps={"Mine": have})
+    shortcuts = {"Original": n_clusters}
+    return Experiment(
+        CLUSTERS_LABEL, cluster_counts, n_clusters, scene, position=position, shortcuts=shortcuts
+    )
 
 
-def split_and_merge(own: Contingency | None = None) -> Experiment:
-    if own:
-        return _regrouped(own)
+def split_and_merge(data: Contingency | None = None) -> Experiment:
+    if data:
+        return _split_and_merge_data(data)
     classes = np.repeat(np.arange(4), 6)
 
-    def clustering(count: int) -> np.ndarray:
-        if count <= 4:
-            return np.minimum(classes, count - 1)
-        pieces = (count + 3 - classes) // 4
-        return classes * 6 + np.arange(24) % 6 * pieces // 6
+    def clustering(k: int) -> np.ndarray:
+        if k <= 4:
+            return np.minimum(classes, k - 1)
+        parts = (k + 3 - classes) // 4
+        return classes * 6 + np.arange(24) % 6 * parts // 6
 
-    def scene(count: float) -> Scene:
-        clusters = clustering(int(count))
-        table = table_of(classes, clusters)
-        readings = {
-            -1: (
-                "Merged classes cannot be told apart. The box tells you only "
-                f"{formatting.percent(mi(table) / entropy_true(table))} of what there is to know about the "
-                "shape."
-                if count > 1
-                else "With every row in one box, the box tells you nothing about the shape, so MI is 0."
-            ),
-            0: "The clusters are the classes. Each tells you everything about the other, so NMI is 1.",
-            1: (
-                "The box still gives away the shape, so MI stays at its top. But the extra clusters add "
-                "entropy, and NMI falls."
-            ),
-        }
-        formulas = [_mi(table), _nmi(table), Formula("ami", "AMI", ami(table), ("NMI adjusted for chance",))]
-        return Scene(
-            [boxes(classes, clusters), _overlap(table, math.log(24))],
-            formulas,
-            readings[int(np.sign(count - 4))],
-        )
+    def scene(k: float) -> Scene:
+        clusters = clustering(int(k))
+        table = contingency_from_labels(classes, clusters)
+        if k == 1:
+            sentence = (
+                "With every row in one cluster, the cluster tells you nothing about the class: MI is 0."
+            )
+        elif k < 4:
+            sentence = (
+                "Some classes share a cluster, so knowing the cluster removes only "
+                f"{formatting.percent(mi(table) / entropy_true(table))} of the uncertainty about the class."
+            )
+        elif k == 4:
+            sentence = "The clusters match the classes exactly, so NMI is 1."
+        else:
+            sentence = (
+                "The cluster still determines the class, so MI stays at its maximum. But the extra clusters "
+                "raise H(clusters), so NMI falls."
+            )
+        adjusted = Formula("ami", "Adjusted MI", ami(table), ("NMI adjusted for chance",))
+        pictures = [cluster_picture(classes, clusters), _entropy_bars(table, math.log(24))]
+        return Scene(pictures, [_mi_formula(table), _nmi_formula(table), adjusted], sentence)
 
-    return Experiment(
-        "Clusters",
-        range(1, 25),
-        3,
-        scene,
-        place=log_place(1, 24),
-        jumps={"Merged": 2, "Right": 4, "Split": 12},
-    )
+    shortcuts = {"Merged": 2, "Perfect": 4, "Split": 12}
+    return Experiment(CLUSTERS_LABEL, range(1, 25), 3, scene, position=log_scale(1, 24), shortcuts=shortcuts)
 
 
-def renaming() -> Experiment:
-    classes, clusters = (
-        np.repeat(np.arange(3), 6),
-        np.array([0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 2, 2]),
-    )
-    namings = ["".join(order) for order in permutations("ABC")]
+def relabelling() -> Experiment:
+    classes, clusters = np.repeat(np.arange(3), 6), np.repeat(np.arange(3), [5, 6, 7])
+    labellings = ["".join(order) for order in permutations("ABC")]
 
-    def scene(naming: float) -> Scene:
-        names = namings[int(naming)]
-        renamed = np.array(["ABC".index(letter) for letter in names])[clusters]
-        table, right = table_of(classes, renamed), metrics.accuracy_score(classes, renamed)
-        cells = count_table(table.dense(), "The columns swap places, and that is all.")
-        working = (fraction("diagonal", "rows"), fraction(f"{18 * right:.0f}", "18"))
-        formulas = [_nmi(table), Formula("accuracy", "Accuracy", right, working)]
+    def scene(index: float) -> Scene:
+        names = labellings[int(index)]
+        relabelled = np.array(["ABC".index(letter) for letter in names])[clusters]
+        table = contingency_from_labels(classes, relabelled)
+        accuracy = metrics.accuracy_score(classes, relabelled)
+        pictures = [
+            cluster_picture(classes, clusters, names),
+            contingency_picture(table.dense(), "Relabelling the clusters only reorders the columns."),
+        ]
+        steps = (fraction("diagonal", "rows"), fraction(f"{18 * accuracy:.0f}", "18"))
         sentence = (
-            f"No row has moved. Named this way, the clusters get {right:.0%} on accuracy; NMI is "
-            f"{nmi(table):.3f} under every naming."
+            f"No row has moved. With these labels accuracy is {accuracy:.0%}, but NMI is {nmi(table):.3f} "
+            "with any labels."
         )
-        return Scene([boxes(classes, clusters, names), cells], formulas, sentence)
+        return Scene(
+            pictures, [_nmi_formula(table), Formula("accuracy", "Accuracy", accuracy, steps)], sentence
+        )
 
-    return Experiment("Names", range(6), 0, scene, lambda naming: " ".join(namings[int(naming)]))
+    return Experiment("Cluster labels", range(6), 0, scene, lambda index: " ".join(labellings[int(index)]))
 
 
 LESSON = Lesson(
     [
         Step(
             "Entropy",
-            "Entropy (H) is your uncertainty about a random row's class, from each class's share p. "
-            "With natural logarithms its unit is the nat. Change the mix.",
-            mixing,
+            "Entropy (H) measures the uncertainty about a random row's class. Below, p is each class's "
+            "proportion. With natural logarithms (ln), the unit is the nat.",
+            class_entropy,
         ),
         Step(
-            "Split and merge",
-            "Once you know the row's cluster, the uncertainty left is the conditional entropy, "
-            "H(classes | cluster). Mutual information (MI) is the part that has gone. Splitting never "
-            "lowers it, so NMI divides it by the mean of H(classes) and H(clusters). Merge the clusters, and "
-            "split them.",
+            "Mutual information",
+            "The conditional entropy, H(classes | clusters), is the uncertainty that remains once you know a "
+            "row's cluster. Mutual information (MI) is the reduction in uncertainty. Splitting clusters "
+            "never lowers MI, so normalised mutual information (NMI) divides it by the arithmetic mean of "
+            "H(classes) and H(clusters).",
             split_and_merge,
-            DataRequirement(f"two or more true classes, and up to {MOST_CLUSTERS} clusters", "wine", _table),
-            altered="Away from “Mine”, the slider merges your smallest clusters, or splits each one evenly.",
+            DataRequirement(
+                f"This step needs clustering data with at least 2 true classes and at most {MAX_CLUSTERS} "
+                "clusters.",
+                "wine",
+                _read_contingency,
+            ),
+            data_note="Away from “Original”, the slider merges the smallest clusters or splits each evenly.",
         ),
         Step(
-            "Names do not matter",
-            "A clustering method numbers its groups as it pleases. Try all six ways to name these three. "
-            "Accuracy reads A as circles, B as squares and C as triangles. NMI asks only which rows are "
-            "together.",
-            renaming,
+            "Cluster labels are arbitrary",
+            "A clustering algorithm labels its clusters arbitrarily. Try all six ways to label these three. "
+            "Accuracy assumes that A means circles, B squares and C triangles. NMI depends only on which "
+            "rows are grouped together, so it is permutation invariant.",
+            relabelling,
         ),
     ],
-    "Comparing NMIs that were normalised differently. NMI divides MI by a mean of two entropies, that of the "
-    "classes and that of the clusters, and not by a cross-entropy. Libraries differ on which mean, so name "
-    "it. Here it is the arithmetic one.",
+    "Comparing NMI values that were normalised differently. NMI divides MI by a mean of the class entropy "
+    "and the cluster entropy, not by a cross-entropy. Libraries differ on which mean, so state it. Like "
+    "scikit-learn, Breakeven uses the arithmetic mean.",
     [
         Question(
-            "A clustering is perfect. You split every cluster in two. What happens?",
-            ("MI and NMI both fall", "MI stays and NMI falls", "MI rises and NMI stays"),
-            "MI stays and NMI falls",
-            "A cluster still tells you the class. But the clusters' entropy has grown by ln 2, and NMI "
-            "divides by it.",
+            "A clustering is perfect. You split every cluster into two equal halves. What happens?",
+            ("MI and NMI both fall", "MI is unchanged and NMI falls", "MI rises and NMI is unchanged"),
+            "MI is unchanged and NMI falls",
+            "The cluster still determines the class. But the cluster entropy has grown by ln 2, and it is in "
+            "NMI's denominator.",
         ),
         Question(
             "You put every row in one cluster. What is the MI?",
             ("0", "The entropy of the classes", "1"),
             "0",
-            "Every row has the same cluster, so knowing it tells you nothing.",
+            "Every row has the same cluster, so knowing it tells you nothing about the class.",
         ),
     ],
     [shared_information],

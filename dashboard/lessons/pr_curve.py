@@ -1,4 +1,4 @@
-"""The precision-recall curve point by point, with its break-even point, its area and its knee."""
+"""The precision-recall curve point by point, and its break-even point, area and knee."""
 
 import math
 from collections.abc import Callable
@@ -8,111 +8,110 @@ import numpy as np
 from dashboard.display import formatting, theme
 from dashboard.display.charts.curves import pr_guides, pr_line
 from dashboard.display.theme import Figure
-from dashboard.lessons.exercises.drags import break_even_threshold
 from dashboard.lessons.exercises.rankings import find_the_bep, mean_of_precisions
+from dashboard.lessons.exercises.thresholds import break_even_threshold
 from dashboard.lessons.kit.drawing import dots
-from dashboard.lessons.kit.examples import ABOUT_EMAILS, EMAILS, binormal
-from dashboard.lessons.kit.formulas import Formula, cells, fraction, rate, spaced, term
-from dashboard.lessons.kit.lesson import BEP_JUMP, Experiment, Lesson, Question, Scene, Step
-from dashboard.lessons.kit.outcomes import pr_picture, pr_point, pr_so_far, ranking_strip
-from dashboard.lessons.kit.own_rows import OWN_ROWS
-from dashboard.lessons.kit.scored import SCORES, Scored, down_the_ranking
+from dashboard.lessons.kit.examples import EMAILS, EMAILS_INTRO, binormal
+from dashboard.lessons.kit.formulas import Formula, cell_sum, fraction, rate_formula, spaced, term
+from dashboard.lessons.kit.lesson import BEP_SHORTCUT, Experiment, Lesson, Question, Scene, Step
+from dashboard.lessons.kit.outcomes import partial_pr, pr_picture, pr_point, ranking_strip
+from dashboard.lessons.kit.scored import BINARY_SCORES, ScoredRows, top_k_experiment
+from dashboard.lessons.kit.typed_rows import TYPED_ROWS_STEP
 from metrics import rules
 from metrics.counts import Counts, precision, recall
 from metrics.ranking import Ranking, average_precision, break_even, pr_auc
 
 Overlay = tuple[list[Figure], list[Formula], str]
-"""What a step adds to the curve: its traces, its formulas and its sentence."""
+"""These are the traces, the formulas and the sentence that a step adds to the curve."""
 
-NOTHING_YET = "Nothing is flagged yet, so precision has no value and the curve has no point."
+NO_POINT_YET = "Nothing is predicted positive yet, so precision is undefined and there is no point to plot."
 
 
-def _walk(
-    scored: Scored, caption: str, overlay: Callable[[Counts], Overlay], jumps: dict[str, str]
+def _curve_experiment(
+    scored: ScoredRows, caption: str, overlay: Callable[[Counts], Overlay], shortcut_rules: dict[str, str]
 ) -> Experiment:
-    strip, whole = ranking_strip(scored), pr_line(scored.curves, theme.faded(theme.ACCENT, 0.32))
+    strip, full_curve = ranking_strip(scored), pr_line(scored.curves, theme.faded(theme.ACCENT, 0.32))
 
     def scene(counts: Counts) -> Scene:
         traces, formulas, sentence = overlay(counts)
-        picture = pr_picture(caption, [*whole, *traces, pr_so_far(scored, counts)], counts)
-        return Scene([picture], formulas, sentence if counts.flagged else NOTHING_YET, strip(counts))
+        picture = pr_picture(caption, [*full_curve, *traces, partial_pr(scored, counts)], counts)
+        return Scene([picture], formulas, sentence if counts.flagged else NO_POINT_YET, strip(counts))
 
-    return down_the_ranking(scored, scene, jumps)
+    return top_k_experiment(scored, scene, shortcut_rules)
 
 
-def point_by_point(scored: Scored = EMAILS) -> Experiment:
+def point_by_point(scored: ScoredRows = EMAILS) -> Experiment:
     points = [scored.ranking.counts_at(score) for score, _ in scored.rows]
 
     def overlay(counts: Counts) -> Overlay:
-        passed = [each for each in points if each.flagged <= counts.flagged]
+        reached = [point for point in points if point.flagged <= counts.flagged]
         sentence = (
-            f"Flag the top {formatting.count(counts.flagged)}: that catches "
-            f"{formatting.percent(recall(counts))} of the positives, and "
-            f"{formatting.percent(precision(counts))} of the flags are right. That is "
-            "one point."
+            f"With the top {formatting.count(counts.flagged)} predicted positive, recall is "
+            f"{formatting.percent(recall(counts))} and precision is {formatting.percent(precision(counts))}. "
+            "That is one point on the curve."
         )
-        drawn = dots([*map(recall, passed)], [*map(precision, passed)], theme.ACCENT, size=9)
-        formulas = [rate("recall", counts, "Across: recall"), rate("precision", counts, "Up: precision")]
-        return [drawn], formulas, sentence
+        markers = dots([*map(recall, reached)], [*map(precision, reached)], theme.ACCENT, size=9)
+        formulas = [
+            rate_formula("recall", counts, "Recall (x axis)"),
+            rate_formula("precision", counts, "Precision (y axis)"),
+        ]
+        return [markers], formulas, sentence
 
-    return _walk(scored, "A positive moves the point right; a negative drops it.", overlay, {})
+    return _curve_experiment(scored, "A positive moves the point right; a negative, down.", overlay, {})
 
 
-def breaking_even(scored: Scored = EMAILS) -> Experiment:
-    point = break_even(scored.ranking)
-    marks = [
-        *pr_guides(None),
-        theme.bep_marker(
-            point.value, point.value, "   BEP", at="middle right" if point.value < 0.85 else "bottom left"
-        ),
-    ]
+def break_even_point(scored: ScoredRows = EMAILS) -> Experiment:
+    bep = break_even(scored.ranking)
+    anchor = "middle right" if bep.value < 0.85 else "bottom left"
+    markers = [*pr_guides(None), theme.bep_marker(bep.value, bep.value, "   BEP", at=anchor)]
 
     def overlay(counts: Counts) -> Overlay:
-        flagged, positives = formatting.count(counts.flagged), formatting.count(counts.positives)
-        caught = cells("tp", counts)
+        predicted, actual = formatting.count(counts.flagged), formatting.count(counts.positives)
+        sentences = [f"Predicted positives: {predicted}. Actual positives: {actual}."]
         if math.isclose(counts.flagged, counts.positives):
-            reading = "The two fractions are the same one, and its value is the BEP."
+            sentences.append("The denominators are equal, so precision equals recall. This is the BEP.")
         elif not counts.tp:
-            reading = "Both are 0 only because nothing is caught yet. That is not the BEP."
+            sentences.append("Both metrics are 0 because there is no true positive yet. That is not the BEP.")
+        elif counts.flagged < counts.positives:
+            sentences.append("Precision has the smaller denominator, so it is higher than recall.")
         else:
-            reading = (
-                f"{'Precision' if counts.flagged < counts.positives else 'Recall'} divides by less, so it "
-                "is the higher."
-            )
-        tie = "" if point.exact else " No threshold reaches the BEP here: it lies inside a tie."
-        of_flagged = (fraction(cells("tp"), "flagged"), fraction(caught, flagged))
-        of_positives = (fraction(cells("tp"), "positives"), fraction(caught, positives))
+            sentences.append("Recall has the smaller denominator, so it is higher than precision.")
+        if not bep.exact:
+            sentences.append("No threshold reaches the BEP exactly, because it falls among tied scores.")
+        symbol, tp = cell_sum("tp"), cell_sum("tp", counts)
+        precision_steps = fraction(symbol, "predicted positives"), fraction(tp, predicted)
+        recall_steps = fraction(symbol, "actual positives"), fraction(tp, actual)
         formulas = [
-            Formula("precision", "Precision", precision(counts), of_flagged),
-            Formula("recall", "Recall", recall(counts), of_positives),
-            Formula("bep", "BEP", point.value, (f"precision of the top {positives}",), theme.BEP),
+            Formula("precision", "Precision", precision(counts), precision_steps),
+            Formula("recall", "Recall", recall(counts), recall_steps),
+            Formula("bep", "BEP", bep.value, (f"precision of the top {actual}",), theme.BEP),
         ]
-        return marks, formulas, f"{flagged} flagged and {positives} positive. {reading}{tie}"
+        return markers, formulas, " ".join(sentences)
 
-    return _walk(scored, "The curve meets the diagonal at the BEP.", overlay, {BEP_JUMP: "bep"})
+    caption = "The curve crosses the diagonal at the BEP."
+    return _curve_experiment(scored, caption, overlay, {BEP_SHORTCUT: "bep"})
 
 
-def area(scored: Scored = EMAILS) -> Experiment:
+def area(scored: ScoredRows = EMAILS) -> Experiment:
     ranking = scored.ranking
     flagged = ranking.flagged
-    steps = [each for each in map(ranking.counts_at, reversed(scored.thresholds)) if each.flagged]
-    rises = {each.tp: each for each in reversed(steps) if each.tp}
-    whole = [
-        Formula("average_precision", "AP", average_precision(ranking), ("all the bars",)),
-        Formula("pr_auc", "PR AUC", pr_auc(ranking), ("area under the line",)),
+    # Thresholds are in ascending order, so each TP count ends up with the highest threshold that reaches it.
+    first_reached = {counts.tp: counts for counts in map(ranking.counts_at, scored.thresholds) if counts.tp}
+    totals = [
+        Formula("average_precision", "AP", average_precision(ranking), ("area of all the bars",)),
+        Formula("pr_auc", "PR AUC", pr_auc(ranking), ("area under the curve",)),
     ]
 
     def overlay(counts: Counts) -> Overlay:
         end = int(np.searchsorted(flagged, counts.flagged, "right"))
         top = Ranking(ranking.thresholds[:end], ranking.tp[:end], ranking.fp[:end])
-        gathered = average_precision(top) * recall(counts) if counts.tp else 0.0
+        partial_area = average_precision(top) * recall(counts) if counts.tp else 0.0
         x, y, left = [0.0], [0.0], 0.0
-        for each in (rises[tp] for tp in sorted(rises) if tp <= counts.tp):
-            right, height = pr_point(each)
+        for right, height in (pr_point(first_reached[tp]) for tp in sorted(first_reached) if tp <= counts.tp):
             x += [left, right, right]
             y += [height, height, 0]
             left = right
-        filled = theme.line(
+        bars = theme.line(
             x,
             y,
             theme.PAGE,
@@ -120,105 +119,106 @@ def area(scored: Scored = EMAILS) -> Experiment:
             fill="toself",
             fillcolor=theme.faded(theme.ACCENT, 0.28),
         )
-        heights = term(formatting.number(gathered * counts.positives), theme.ACCENT)
-        working = (
-            fraction("sum of precisions", "positives"),
-            fraction(heights, formatting.count(counts.positives)),
+        precision_sum = term(formatting.number(partial_area * counts.positives), theme.ACCENT)
+        steps = (
+            fraction("sum of precisions", "actual positives"),
+            fraction(precision_sum, formatting.count(counts.positives)),
         )
         sentence = (
-            "Each positive adds a bar as high as the precision where it is caught. With "
-            f"{formatting.count(counts.tp)} of {formatting.count(counts.positives)} caught, the bars cover "
-            f"{formatting.percent(gathered)} of the square."
+            "Each positive adds a bar whose height is the precision at its rank. With "
+            f"{formatting.count(counts.tp)} of {formatting.count(counts.positives)} positives found, the "
+            f"bars cover {formatting.percent(partial_area)} of the square."
         )
-        return [filled], [Formula("gathered", "Bars so far", gathered, working), *whole], sentence
+        return [bars], [Formula("partial_area", "Area so far", partial_area, steps), *totals], sentence
 
-    return _walk(scored, "AP adds up bars; PR AUC follows the line.", overlay, {"All caught": "recall:1"})
+    caption = "AP sums the bars; PR AUC follows the curve."
+    return _curve_experiment(scored, caption, overlay, {"Recall 100%": "recall:1"})
 
 
-def knee(given: Scored | None = None) -> Experiment:
-    scored = given or binormal(2.4, positives=150, negatives=850)
-    ranking, last = scored.ranking, scored.curves.prevalence
-    best = float(np.max(ranking.tp / ranking.flagged))
-    choice, bend = (
-        rules.choose(ranking, rules.parse_rule("knee")),
-        ranking.counts_at(scored.threshold_for("knee")),
-    )
-    chord = theme.guide([0, 1], [best, last])
+def knee(data: ScoredRows | None = None) -> Experiment:
+    scored = data or binormal(2.4, positives=150, negatives=850)
+    ranking, prevalence = scored.ranking, scored.curves.prevalence
+    max_precision = float(np.max(ranking.tp / ranking.flagged))
+    choice = rules.choose(ranking, rules.parse_rule("knee"))
+    at_knee = ranking.counts_at(scored.threshold_for("knee"))
+    chord = theme.guide([0, 1], [max_precision, prevalence])
 
     def overlay(counts: Counts) -> Overlay:
-        across, up = pr_point(counts)
-        below = best + (last - best) * across
+        x, y = pr_point(counts)
+        chord_y = max_precision + (prevalence - max_precision) * x
         if not choice.met:
-            reading = choice.note if counts == bend else "This curve has no clear knee."
-        elif counts == bend:
-            reading = (
-                "This is the knee. From here on, more recall costs more precision than it does on average."
-            )
+            comment = choice.note if counts == at_knee else "This curve has no clear knee."
+        elif counts == at_knee:
+            comment = "This is the knee. Beyond it, each gain in recall costs more precision than average."
         else:
-            reading = (
-                f"The knee is {'still ahead' if counts.flagged < bend.flagged else 'behind you'}, at a "
-                f"recall of {formatting.percent(recall(bend))}."
-            )
-        working = ("precision − line", spaced(formatting.number(up), "−", formatting.number(below)))
-        gap = theme.line([across] * 2, [below, up], theme.GOOD, width=4)
-        formulas = [rate("precision", counts), Formula("height", "Height", up - below, working, theme.GOOD)]
-        where = f"Recall is {formatting.percent(across)} and precision {formatting.percent(up)}."
-        return [chord, gap], formulas, f"{where} {reading}"
+            comment = f"The knee is at a recall of {formatting.percent(recall(at_knee))}."
+        steps = ("precision − line", spaced(formatting.number(y), "−", formatting.number(chord_y)))
+        gap = theme.line([x] * 2, [chord_y, y], theme.GOOD, width=4)
+        formulas = [
+            rate_formula("precision", counts),
+            Formula("height", "Height above the line", y - chord_y, steps, theme.GOOD),
+        ]
+        sentence = f"Recall is {formatting.percent(x)} and precision is {formatting.percent(y)}. {comment}"
+        return [chord, gap], formulas, sentence
 
-    return _walk(scored, "The knee is furthest above the dotted line.", overlay, {"Knee": "knee"})
+    return _curve_experiment(scored, "The knee is furthest above the dotted line.", overlay, {"Knee": "knee"})
 
 
 LESSON = Lesson(
     [
         Step(
             "Point by point",
-            "Rank the rows by score and flag them one at a time from the top. Each step has a recall and a "
-            "precision, which make one point. All the points make the curve.",
+            "The precision-recall (PR) curve plots precision against recall at every threshold. To build it, "
+            "sort the rows by score and predict them positive one at a time, from the top. Each step gives "
+            "one point.",
             point_by_point,
-            SCORES,
-            ABOUT_EMAILS,
+            BINARY_SCORES,
+            EMAILS_INTRO,
         ),
         Step(
             "The break-even point",
-            "Precision and recall both have TP on top. So they are equal when they divide by the same "
-            "number: when as many rows are flagged as are positive. Their value there is the break-even "
-            "point (BEP).",
-            breaking_even,
-            SCORES,
+            "The break-even point (BEP) is the value at which precision equals recall. Both have the true "
+            "positives (TP) as their numerator, so they are equal when the number of predicted positives "
+            "equals the number of actual positives.",
+            break_even_point,
+            BINARY_SCORES,
         ),
         Step(
-            "AP and the area",
-            "Average precision (AP) is the mean of the precision at each positive, which is the area of "
-            "these bars. A model with no skill gets about the share of rows that are positive.",
+            "Average precision",
+            "Average precision (AP) is the mean of the precision at each positive's rank: the area of these "
+            "bars. PR AUC, the area under the curve itself, is usually close. For random scores, both are "
+            "about the prevalence (the fraction of rows that are positive).",
             area,
-            SCORES,
+            BINARY_SCORES,
         ),
         Step(
             "The knee",
-            "Many curves stay high and then drop. The knee is where the drop sets in. Find it by making the "
-            "point as high as you can above the straight line between the curve's ends.",
+            "Many PR curves stay high and then drop steeply. The knee, or elbow, is where the drop begins: "
+            "the point furthest above the straight line between the curve's ends. Move the slider to find "
+            "it.",
             knee,
-            SCORES,
-            "This synthetic model has scored 1,000 rows.",
+            BINARY_SCORES,
+            "A synthetic model has scored 1,000 rows.",
         ),
-        OWN_ROWS,
+        TYPED_ROWS_STEP,
     ],
-    "Taking the BEP for the best threshold. It is where false alarms and misses are equal in number, which "
-    "suits a summary. If a miss costs ten times a false alarm, the best threshold is usually much lower.",
+    "Assuming that the BEP gives the best threshold. It is where false positives and false negatives are "
+    "equal in number, which makes it a useful summary. If a false negative costs ten times as much as a "
+    "false positive, the best threshold is usually much lower.",
     [
         Question(
-            "Of 1,000 rows, 50 are positive. How many do you flag to reach the BEP?",
+            "Of 1,000 rows, 50 are positive. How many must you predict positive to reach the BEP?",
             ("50", "500", "It depends on the model"),
             "50",
-            "Then precision and recall are both TP / 50. The model decides how high the BEP is, but not "
-            "how many rows it takes to get there.",
+            "Precision and recall are then both TP / 50. The model determines the value of the BEP, but not "
+            "the number of predicted positives there.",
         ),
         Question(
-            "Flag all twenty emails. Where does the curve end?",
+            "You predict all 20 emails as spam. Where does the curve end?",
             ("At precision 0", "At precision 0.4", "At precision 0.5"),
             "At precision 0.4",
-            "With everything flagged, precision is the share of positives: 8 of 20. Every model's curve on "
-            "these rows ends there.",
+            "When everything is predicted positive, precision equals the prevalence: 8 of 20. Every model's "
+            "curve on this data ends there.",
         ),
     ],
     [find_the_bep, mean_of_precisions, break_even_threshold],

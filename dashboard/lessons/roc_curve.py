@@ -1,86 +1,91 @@
-"""The ROC curve as a walk down the ranking, and what its four corners mean."""
+"""Building the ROC curve row by row, and the meaning of its four corners."""
 
 import numpy as np
 
 from dashboard.display import formatting, theme
 from dashboard.display.charts.curves import roc_guides
 from dashboard.display.theme import Figure
-from dashboard.lessons.exercises.drags import spend_false_alarms
 from dashboard.lessons.exercises.rankings import next_roc_point
+from dashboard.lessons.exercises.thresholds import spend_false_alarms
 from dashboard.lessons.kit.drawing import label
 from dashboard.lessons.kit.examples import EMAIL_SCORES, EMAILS, emails
-from dashboard.lessons.kit.formulas import Formula, rate
+from dashboard.lessons.kit.formulas import Formula, rate_formula
 from dashboard.lessons.kit.lesson import Experiment, Lesson, Picture, Question, Scene, Step
-from dashboard.lessons.kit.outcomes import dotted_matrix, ranking_strip, roc_picture, roc_point, roc_so_far
-from dashboard.lessons.kit.own_rows import OWN_ROWS
-from dashboard.lessons.kit.scored import SCORES, Scored, down_the_ranking
+from dashboard.lessons.kit.outcomes import dotted_matrix, partial_roc, ranking_strip, roc_picture, roc_point
+from dashboard.lessons.kit.scored import BINARY_SCORES, ScoredRows, top_k_experiment
+from dashboard.lessons.kit.typed_rows import TYPED_ROWS_STEP
 from metrics.counts import Counts
 
-WITH_A_TIE = emails([60 if score == 55 else score for score in EMAIL_SCORES])
+EMAILS_WITH_TIE = emails([60 if score == 55 else score for score in EMAIL_SCORES])
 CORNERS = {
-    (0, 0): ("Flag none", "Nothing is flagged: no false alarm, and no catch. Every ROC curve starts here."),
-    (0, 1): ("Perfect", "All the spam is caught with no false alarm. Only a perfect ranking gets here."),
-    (1, 1): (
-        "Flag all",
-        "Everything is flagged: all caught, and every false alarm. Every ROC curve ends here.",
+    (0, 0): (
+        "All negative",
+        "Everything is predicted negative, so TPR = FPR = 0. Every ROC curve starts here.",
     ),
-    (1, 0): ("All wrong", "Every decision is wrong. Do the opposite, and you have a perfect model."),
+    (0, 1): ("Perfect", "All the spam is found, with no false positives. Only a perfect ranking gets here."),
+    (1, 1): (
+        "All positive",
+        "Everything is predicted positive, so TPR = FPR = 1. Every ROC curve ends here.",
+    ),
+    (1, 0): ("All wrong", "Every prediction is wrong. Reversing the predictions would give a perfect model."),
 }
 
 
-def _rates(counts: Counts) -> list[Formula]:
-    return [rate("recall", counts, "Up: TPR"), rate("fpr", counts, "Across: FPR")]
+def _rate_formulas(counts: Counts) -> list[Formula]:
+    return [rate_formula("recall", counts, "TPR (y axis)"), rate_formula("fpr", counts, "FPR (x axis)")]
 
 
-def _on_grid(scored: Scored, caption: str, data: list[Figure], counts: Counts) -> Picture:
-    """Where the rows can be counted, the grid has a line for each."""
+def _roc_on_grid(scored: ScoredRows, caption: str, data: list[Figure], counts: Counts) -> Picture:
+    """Return the ROC picture, with a grid line per row if there are few enough rows."""
     if not scored.rows:
         return roc_picture(caption, data, counts)
-    ups, acrosses = (np.linspace(0, 1, round(rows) + 1) for rows in (counts.positives, counts.negatives))
-    grid = theme.segments([*((0, y, 1, y) for y in ups), *((x, 0, x, 1) for x in acrosses)], theme.LINE, 1)
+    ys, xs = (np.linspace(0, 1, round(size) + 1) for size in (counts.positives, counts.negatives))
+    grid = theme.segments([*((0, y, 1, y) for y in ys), *((x, 0, x, 1) for x in xs)], theme.LINE, 1)
     picture = roc_picture(caption, [grid, *data], counts)
     for axis in ("xaxis", "yaxis"):
         picture.layout[axis]["showgrid"] = False
     return picture
 
 
-def _last_step(scored: Scored, counts: Counts) -> str:
+def _describe_last_step(scored: ScoredRows, counts: Counts) -> str:
     if not counts.flagged:
-        return "Nothing is flagged yet, so the walk starts at the bottom left."
-    m, n = formatting.count(counts.positives), formatting.count(counts.negatives)
-    walked = (
-        f"So far the walk has gone up {formatting.count(counts.tp)} of {m} "
-        f"and right {formatting.count(counts.fp)} of {n}."
+        return "Nothing is predicted positive yet, so the curve starts at (0, 0)."
+    positives, negatives = formatting.count(counts.positives), formatting.count(counts.negatives)
+    so_far = (
+        f"The predicted positives now include {formatting.count(counts.tp)} of {positives} actual positives "
+        f"and {formatting.count(counts.fp)} of {negatives} actual negatives."
     )
     if not scored.rows:
-        return walked
-    last = scored.rows[round(counts.flagged) - 1][0]
-    truths = [truth for score, truth in scored.rows if score == last]
-    up, right = truths.count(True), truths.count(False)
-    if up and right:
-        return f"A tie, so the step is diagonal: up {up}/{m} and right {right}/{n} at once. {walked}"
-    if up:
-        return f"The last one flagged is positive: up {up}/{m}. {walked}"
-    return f"The last one flagged is negative: right {right}/{n}. {walked}"
+        return so_far
+    last_score = scored.rows[round(counts.flagged) - 1][0]
+    truths = [truth for score, truth in scored.rows if score == last_score]
+    up, right = f"{truths.count(True)}/{positives}", f"{truths.count(False)}/{negatives}"
+    if all(truths):
+        return f"The last row added is positive, so the curve goes up {up}. {so_far}"
+    if not any(truths):
+        return f"The last row added is negative, so the curve goes right {right}. {so_far}"
+    return (
+        f"The last rows added have tied scores, so the step is diagonal: up {up} and right {right}. {so_far}"
+    )
 
 
-def walk(scored: Scored = WITH_A_TIE) -> Experiment:
+def row_by_row(scored: ScoredRows = EMAILS_WITH_TIE) -> Experiment:
     strip = ranking_strip(scored)
 
     def scene(counts: Counts) -> Scene:
-        data = [*roc_guides(), roc_so_far(scored, counts)]
-        picture = _on_grid(scored, "The sooner it climbs, the better the ranking.", data, counts)
-        return Scene([picture], _rates(counts), _last_step(scored, counts), strip(counts))
+        data = [*roc_guides(), partial_roc(scored, counts)]
+        picture = _roc_on_grid(scored, "The closer to the top left, the better the ranking.", data, counts)
+        return Scene([picture], _rate_formulas(counts), _describe_last_step(scored, counts), strip(counts))
 
-    return down_the_ranking(scored, scene, {})
+    return top_k_experiment(scored, scene, {})
 
 
 def corners() -> Experiment:
-    m, n = int(EMAILS.ranking.positives), int(EMAILS.ranking.negatives)
-    edge = [(tp, 0) for tp in range(m)] + [(m, fp) for fp in range(n)]
-    edge += [(m - tp, n - fp) for tp, fp in edge]
-    every = [Counts(tp, fp, m - tp, n - fp) for tp, fp in edge]
-    names = [
+    positives, negatives = int(EMAILS.ranking.positives), int(EMAILS.ranking.negatives)
+    edge = [(tp, 0) for tp in range(positives)] + [(positives, fp) for fp in range(negatives)]
+    edge += [(positives - tp, negatives - fp) for tp, fp in edge]
+    all_counts = [Counts(tp, fp, positives - tp, negatives - fp) for tp, fp in edge]
+    corner_labels = [
         label(
             abs(x - 0.04),
             abs(y - 0.04),
@@ -90,57 +95,61 @@ def corners() -> Experiment:
         for (x, y), (name, _) in CORNERS.items()
     ]
 
-    def scene(steps: float) -> Scene:
-        counts = every[int(steps)]
-        across, up = roc_point(counts)
-        side = "above the diagonal, so better" if up > across else "below the diagonal, so worse"
-        usual = (
-            f"It catches {up:.0%} of the spam and flags {across:.0%} of the wanted mail: {side} than "
-            "guessing."
+    def scene(index: float) -> Scene:
+        counts = all_counts[int(index)]
+        fpr, tpr = roc_point(counts)
+        comparison = (
+            "The point is above the diagonal, so it is better than random guessing."
+            if tpr > fpr
+            else "The point is below the diagonal, so it is worse than random guessing."
         )
-        sentence = next((text for corner, (_, text) in CORNERS.items() if corner == (across, up)), usual)
-        picture = _on_grid(EMAILS, "Drag the point round the edge.", [*roc_guides(), *names], counts)
-        return Scene([picture, dotted_matrix(EMAILS, counts, 360)], _rates(counts), sentence)
+        sentence = next(
+            (text for corner, (_, text) in CORNERS.items() if corner == (fpr, tpr)),
+            f"TPR is {tpr:.0%} and FPR is {fpr:.0%}. {comparison}",
+        )
+        data = [*roc_guides(), *corner_labels]
+        picture = _roc_on_grid(EMAILS, "Drag the point around the edge.", data, counts)
+        return Scene([picture, dotted_matrix(EMAILS, counts, 360)], _rate_formulas(counts), sentence)
 
-    places = [*map(roc_point, every)]
-    jumps = {name: float(places.index(corner)) for corner, (name, _) in CORNERS.items()}
-    return Experiment("Steps round the edge", range(len(every)), m, scene, jumps=jumps)
+    edge_points = [*map(roc_point, all_counts)]
+    shortcuts = {name: float(edge_points.index(corner)) for corner, (name, _) in CORNERS.items()}
+    return Experiment("Position on the edge", range(len(all_counts)), positives, scene, shortcuts=shortcuts)
 
 
 LESSON = Lesson(
     [
         Step(
-            "Step down the ranking",
-            "With m positives and n negatives, go down the ranking: step up 1/m for a positive, right 1/n "
-            "for a negative, and diagonally for a tie. Up is the true positive rate (TPR), across the "
-            "false positive rate.",
-            walk,
-            SCORES,
-            "Here are 8 spam and 12 wanted emails.",
+            "Row by row",
+            "The ROC (receiver operating characteristic) curve plots the true positive rate (TPR, or recall) "
+            "against the false positive rate (FPR, the fraction of negatives predicted positive). Add rows "
+            "from the highest score down: a positive moves the curve up, and a negative moves it right.",
+            row_by_row,
+            BINARY_SCORES,
+            "Of these 20 emails, 8 are spam.",
         ),
         Step(
             "The four corners",
-            "Every point in the square is a confusion matrix. Two corners need no model at all, and the "
-            "diagonal between them is what flagging at random gets.",
+            "Every point in ROC space corresponds to a confusion matrix. Two corners need no model at all, "
+            "and the diagonal between them is the performance of random guessing.",
             corners,
         ),
-        OWN_ROWS,
+        TYPED_ROWS_STEP,
     ],
-    "Swapping the axes. The false positive rate goes across and the true positive rate up. Each divides by "
-    "its own true class, so the false positive rate is not the share of flags that are wrong.",
+    "Reading FPR as the fraction of positive predictions that are wrong. That is 1 − precision. FPR divides "
+    "by the actual negatives, and TPR by the actual positives. FPR goes on the x axis and TPR on the y axis.",
     [
         Question(
             "The next row in the ranking is a negative. Which way does the curve go?",
             ("Up", "Right", "Down"),
             "Right",
-            "It is one more false alarm and no new catch. Neither count can shrink, so the curve never goes "
-            "down or left.",
+            "It adds a false positive and no true positive. Neither count can fall as the threshold is "
+            "lowered, so the curve never goes down or left.",
         ),
         Question(
             "A model gives every row the same score. What is its ROC curve?",
             ("The diagonal", "The left and top edges", "The bottom and right edges"),
             "The diagonal",
-            "All the rows are one tie, so the walk is a single step from (0, 0) to (1, 1). The area under it "
+            "All the rows are tied, so the curve is a single step from (0, 0) to (1, 1). The area under it "
             "is 0.5.",
         ),
     ],

@@ -1,4 +1,4 @@
-"""Small test sets, the optimism of a tuned threshold, and what it costs a model to be overconfident."""
+"""Confidence intervals on small test sets, the optimism of a tuned threshold, and proper scoring rules."""
 
 import math
 
@@ -7,11 +7,19 @@ import numpy as np
 import metrics
 from dashboard.display import formatting, theme
 from dashboard.lessons.exercises.rates import usual_margin
-from dashboard.lessons.kit.drawing import FRESH, TUNED, dots, label, lines, log_place, placed_axis
+from dashboard.lessons.kit.drawing import (
+    HELD_OUT,
+    TUNED,
+    dots,
+    label,
+    line_picture,
+    log_scale,
+    relabelled_axis,
+)
 from dashboard.lessons.kit.examples import binormal, sample_ranking
 from dashboard.lessons.kit.formulas import Formula, fraction, power, root, spaced, term
 from dashboard.lessons.kit.lesson import Experiment, Lesson, Picture, Question, Scene, Step
-from dashboard.lessons.kit.scored import SCORES, Scored
+from dashboard.lessons.kit.scored import BINARY_SCORES, ScoredRows
 from metrics import rules
 from metrics.counts import accuracy, f1
 from metrics.ranking import Ranking
@@ -19,79 +27,85 @@ from metrics.uncertainty import wilson
 from metrics.uncertainty.interval import Z
 
 SIZES = (20, 25, 30, 40, 50, 70, 100, 150, 200, 300, 500, 700, 1000, 1500, 2000)
-PLACE = log_place(SIZES[0], SIZES[-1])
-SIZE_AXIS = placed_axis("Rows in the test set", {PLACE(size): f"{size:,}" for size in (20, 100, 500, 2000)})
-SETS, REPEATS = 20, 150
+SIZE_SCALE = log_scale(SIZES[0], SIZES[-1])
+SIZE_LABEL = "Rows in the test set"
+SIZE_AXIS = relabelled_axis(SIZE_LABEL, {SIZE_SCALE(size): f"{size:,}" for size in (20, 100, 500, 2000)})
+SETS_SHOWN, REPEATS = 20, 150
 
 
-def small_sets(given: Scored | None = None) -> Experiment:
-    real = accuracy(given.ranking.counts_at(given.threshold)) if given else 0.8
-    right = np.cumsum(np.random.default_rng(5).random((SETS, SIZES[-1])) < real, axis=1)
+def confidence_intervals(scored: ScoredRows | None = None) -> Experiment:
+    true_accuracy = accuracy(scored.ranking.counts_at(scored.threshold)) if scored else 0.8
+    running_correct = np.cumsum(
+        np.random.default_rng(5).random((SETS_SHOWN, SIZES[-1])) < true_accuracy, axis=1
+    )
     layout = theme.layout(
-        theme.axis("Accuracy", range=[max(real - 0.5, -0.01), min(real + 0.5, 1.01)]),
-        theme.bare_axis(SETS, -2.2),
+        theme.axis("Accuracy", range=[max(true_accuracy - 0.5, -0.01), min(true_accuracy + 0.5, 1.01)]),
+        theme.bare_axis(SETS_SHOWN, -2.2),
     )
     layout["margin"]["l"] = 12
-    truth = [
-        theme.line([real] * 2, [-1, SETS], theme.INK, width=1.5),
-        label(real, -1, "real accuracy", "top center"),
+    true_line = [
+        theme.line([true_accuracy] * 2, [-1, SETS_SHOWN], theme.INK, width=1.5),
+        label(true_accuracy, -1, "true accuracy", "top center"),
     ]
+    caption = "Each dot is one test set's accuracy, with its 95% CI. Red intervals miss the true value."
 
     def scene(size: float) -> Scene:
-        hits = right[:, int(size) - 1]
-        found, spans = hits / size, [wilson(each, size) for each in hits.tolist()]
-        holds = [span.low - 1e-12 <= real <= span.high + 1e-12 for span in spans]
+        correct = running_correct[:, int(size) - 1]
+        estimates, intervals = correct / size, [wilson(count, size) for count in correct.tolist()]
+        covers = [ci.low - 1e-12 <= true_accuracy <= ci.high + 1e-12 for ci in intervals]
         data = [
             theme.segments(
-                [(span.low, i, span.high, i) for i, span in enumerate(spans) if holds[i] == kind],
+                [(ci.low, i, ci.high, i) for i, ci in enumerate(intervals) if covers[i] == covering],
                 theme.faded(colour, 0.5),
                 4,
             )
-            for kind, colour in ((True, theme.ACCENT), (False, theme.FN))
+            for covering, colour in ((True, theme.ACCENT), (False, theme.FN))
         ]
-        colours, shapes = np.where(holds, theme.ACCENT, theme.FN), np.where(holds, "circle", "x")
-        data += [*truth, dots(found, list(range(SETS)), colours, shapes, 9)]
-        margin = spaced("1.96 ×", root(fraction(f"{real:.3g} × {1 - real:.3g}", term(size, theme.ACCENT))))
-        first = f"{formatting.number(spans[0].low)} to {formatting.number(spans[0].high)}"
-        caption = "A dot is one set's accuracy and a bar its 95% interval. Red ones miss."
-        of_the_top = fraction(formatting.count(hits[0].item()), term(size, theme.ACCENT))
-        width, usual = spans[0].high - spans[0].low, Z * math.sqrt(real * (1 - real) / size)
+        colours, shapes = np.where(covers, theme.ACCENT, theme.FN), np.where(covers, "circle", "x")
+        data += [*true_line, dots(estimates, list(range(SETS_SHOWN)), colours, shapes, 9)]
+        first, n = intervals[0], term(size, theme.ACCENT)
+        accuracy_step = fraction(formatting.count(correct[0].item()), n)
+        bounds = f"{formatting.number(first.low)} to {formatting.number(first.high)}"
+        margin = Z * math.sqrt(true_accuracy * (1 - true_accuracy) / size)
+        margin_step = spaced("1.96 ×", root(fraction(f"{true_accuracy:.3g} × {1 - true_accuracy:.3g}", n)))
         formulas = [
-            Formula("accuracy", "The top set", found[0], (of_the_top,)),
-            Formula("width", "Its interval", width, (first,), write="{:.3f} wide".format),
-            Formula("margin", "Usual margin", usual, (margin,), write="±{:.3f}".format),
+            Formula("accuracy", "Accuracy on the first set", estimates[0], (accuracy_step,)),
+            Formula(
+                "width", "Its 95% CI", first.high - first.low, (bounds,), format_value="{:.3f} wide".format
+            ),
+            Formula("margin", "Margin of error", margin, (margin_step,), format_value="±{:.3f}".format),
         ]
-        lowest, highest = formatting.percent(found.min()), formatting.percent(found.max())
+        lowest, highest = formatting.percent(estimates.min()), formatting.percent(estimates.max())
         sentence = (
-            f"On {size:,.0f} rows, the very same model scores from {lowest} to {highest}. "
-            f"{sum(holds)} of the {SETS} intervals hold its real accuracy."
+            f"On test sets of {size:,.0f} rows, the same model's accuracy ranges from {lowest} to {highest}. "
+            f"{sum(covers)} of the {SETS_SHOWN} intervals contain the true accuracy."
         )
-        return Scene([Picture("Twenty test sets", caption, data, layout, 380)], formulas, sentence)
+        return Scene([Picture("20 test sets", caption, data, layout, 380)], formulas, sentence)
 
-    return Experiment("Test rows", SIZES, 50, scene, place=PLACE)
+    return Experiment(SIZE_LABEL, SIZES, 50, scene, position=SIZE_SCALE)
 
 
-def _tuned_and_fresh(population: Ranking, size: int, random: np.random.Generator) -> tuple[float, float]:
-    """Draw a test set. Its best F1, and that threshold's F1 on everyone."""
+def _tuned_and_true_f1(population: Ranking, size: int, random: np.random.Generator) -> tuple[float, float]:
+    """Tune the threshold on a random sample, and return its F1 on that sample and on the population."""
     sample = sample_ranking(population, size, random)
     threshold = rules.choose(sample, rules.parse_rule("f1")).threshold
     return f1(sample.counts_at(threshold)), f1(population.counts_at(threshold))
 
 
-def tuning(given: Scored | None = None) -> Experiment:
-    population, random = (
-        (given or binormal(1.2, positives=2000, negatives=8000)).ranking,
-        np.random.default_rng(0),
-    )
-    runs = [np.array([_tuned_and_fresh(population, size, random) for _ in range(REPEATS)]) for size in SIZES]
-    tuned, fresh = np.mean(runs, axis=1).T.tolist()
-    heights = theme.axis("F1", range=[max(min(fresh) - 0.1, 0), min(max(tuned) + 0.1, 1.02)])
-    series = {"Where it was tuned": (TUNED, tuned), "On new rows": (FRESH, fresh)}
-    trend = lines(
-        f"The mean of {REPEATS} test sets",
-        "The gap is the optimism.",
-        (SIZE_AXIS, heights),
-        [*map(PLACE, SIZES)],
+def tuning_on_the_test_set(scored: ScoredRows | None = None) -> Experiment:
+    population = (scored or binormal(1.2, positives=2000, negatives=8000)).ranking
+    random = np.random.default_rng(0)
+    trials = [
+        np.array([_tuned_and_true_f1(population, size, random) for _ in range(REPEATS)]) for size in SIZES
+    ]
+    tuned, held_out = np.mean(trials, axis=1).T.tolist()
+    f1_axis = theme.axis("F1", range=[max(min(held_out) - 0.1, 0), min(max(tuned) + 0.1, 1.02)])
+    series = {"On the test set": (TUNED, tuned), "On new data": (HELD_OUT, held_out)}
+    trend = line_picture(
+        f"Mean of {REPEATS} test sets",
+        "The gap between the lines is the optimistic bias.",
+        (SIZE_AXIS, f1_axis),
+        [*map(SIZE_SCALE, SIZES)],
         series,
         360,
     )
@@ -100,119 +114,122 @@ def tuning(given: Scored | None = None) -> Experiment:
     )
 
     def scene(size: float) -> Scene:
-        at = SIZES.index(int(size))
-        before, after = runs[at][:SETS].T
+        index = SIZES.index(int(size))
+        reported, actual = tuned[index], held_out[index]
+        before, after = trials[index][:SETS_SHOWN].T
         slopes = [
             theme.segments(
                 [(0, a, 1, b) for a, b in zip(before, after, strict=True)], theme.faded(theme.MUTED, 0.4), 1.5
             ),
-            dots([0] * SETS, before, theme.faded(TUNED, 0.7), size=11),
-            dots([1] * SETS, after, theme.faded(FRESH, 0.7), size=11),
+            dots([0] * SETS_SHOWN, before, theme.faded(TUNED, 0.7), size=11),
+            dots([1] * SETS_SHOWN, after, theme.faded(HELD_OUT, 0.7), size=11),
         ]
-        working = spaced(
-            term(formatting.number(tuned[at]), TUNED), "−", term(formatting.number(fresh[at]), FRESH)
+        step = spaced(
+            term(formatting.number(reported), TUNED), "−", term(formatting.number(actual), HELD_OUT)
         )
         return Scene(
+            [Picture("20 test sets", "Each line is one tuned threshold.", slopes, layout, 360), trend(index)],
             [
-                Picture("Twenty test sets", "Each line is one tuned threshold.", slopes, layout, 360),
-                trend(at),
+                Formula("tuned", "F1 on the test set", reported, colour=TUNED),
+                Formula("held_out", "F1 on new data", actual, colour=HELD_OUT),
+                Formula("optimism", "Optimistic bias", reported - actual, (step,)),
             ],
-            [
-                Formula("tuned", "F1 reported", tuned[at], colour=TUNED),
-                Formula("fresh", "F1 on new rows", fresh[at], colour=FRESH),
-                Formula("optimism", "Optimism", tuned[at] - fresh[at], (working,)),
-            ],
-            f"Tune on {size:,.0f} rows, and on average you report an F1 of {tuned[at]:.2f} for a threshold "
-            f"that will deliver {fresh[at]:.2f}.",
+            f"If you tune on {size:,.0f} test rows, on average you report an F1 of {reported:.2f} for a "
+            f"threshold that achieves {actual:.2f} on new data.",
         )
 
-    return Experiment("Test rows", SIZES, 50, scene, place=PLACE)
+    return Experiment(SIZE_LABEL, SIZES, 50, scene, position=SIZE_SCALE)
 
 
-def claimed_probability() -> Experiment:
-    truth, claims = [1] * 8 + [0] * 2, [i / 100 for i in range(50, 100)]
-    losses = [metrics.log_loss(truth, [claim] * 10) for claim in claims]
-    briers = [metrics.brier_score_loss(truth, [claim] * 10) for claim in claims]
-    axes = theme.axis("The probability claimed", range=[0.5, 1]), theme.unit_axis("Lower is better")
-    series = {"Log loss": (theme.BEP, losses), "Brier score": (theme.series(2), briers)}
-    trend = lines(
-        "The price of a claim",
-        "Both are lowest at 0.8, the share that really happens.",
-        axes,
-        claims,
-        series,
+def proper_scoring_rules() -> Experiment:
+    truth, probabilities = [1] * 8 + [0] * 2, [i / 100 for i in range(50, 100)]
+    log_losses = [metrics.log_loss(truth, [probability] * 10) for probability in probabilities]
+    briers = [metrics.brier_score_loss(truth, [probability] * 10) for probability in probabilities]
+    trend = line_picture(
+        "Loss by predicted probability",
+        "Both are lowest at 0.8, the observed frequency.",
+        (
+            theme.axis("Predicted probability of rain", range=[0.5, 1]),
+            theme.unit_axis("Loss (lower is better)"),
+        ),
+        probabilities,
+        {"Log loss": (theme.BEP, log_losses), "Brier score": (theme.series(2), briers)},
         380,
     )
 
-    def scene(claim: float) -> Scene:
-        at, yes, no = (
-            claims.index(claim),
-            term(f"{claim:.2f}", theme.ACCENT),
-            term(f"{1 - claim:.2f}", theme.TN),
-        )
-        verdict = (
-            "overconfident"
-            if claim > 0.8
-            else "underconfident"
-            if claim < 0.8
-            else "calibrated, and no claim scores better"
-        )
-        mean_log = spaced("−", fraction(spaced("8 ln", yes, "+ 2 ln", no), "10"))
-        mean_square = fraction(spaced("8 ×", power(no, "2"), "+ 2 ×", power(yes, "2")), "10")
+    def scene(probability: float) -> Scene:
+        index = probabilities.index(probability)
+        rain, dry = term(f"{probability:.2f}", theme.ACCENT), term(f"{1 - probability:.2f}", theme.TN)
+        if probability > 0.8:
+            comment = "It is overconfident."
+        elif probability < 0.8:
+            comment = "It is underconfident."
+        else:
+            comment = "It is calibrated, and no other probability has a lower loss."
+        mean_log = spaced("−", fraction(spaced("8 ln", rain, "+ 2 ln", dry), "10"))
+        mean_square = fraction(spaced("8 ×", power(dry, "2"), "+ 2 ×", power(rain, "2")), "10")
         formulas = [
-            Formula("log_loss", "Log loss", losses[at], (mean_log,), theme.BEP),
-            Formula("brier", "Brier score", briers[at], (mean_square,), theme.series(2)),
+            Formula("log_loss", "Log loss", log_losses[index], (mean_log,), theme.BEP),
+            Formula("brier", "Brier score", briers[index], (mean_square,), theme.series(2)),
         ]
-        sentence = f"It says {claim:.0%} for something that happens 80% of the time. That is {verdict}."
-        return Scene([trend(at)], formulas, sentence)
+        sentence = f"The forecast is {probability:.0%} for an event that happens 80% of the time. {comment}"
+        return Scene([trend(index)], formulas, sentence)
 
-    return Experiment("Claimed", claims, 0.95, scene, "{:.2f}".format, jumps={"Calibrated": 0.8})
+    return Experiment(
+        "Predicted probability of rain",
+        probabilities,
+        0.95,
+        scene,
+        "{:.2f}".format,
+        shortcuts={"Calibrated": 0.8},
+    )
 
 
 LESSON = Lesson(
     [
         Step(
-            "Small test sets",
-            "A test set is a sample, and another would give another number. Here one model is tested on "
-            "twenty random sets. A 95% interval holds the real value about 19 times in 20. For recall, only "
-            "the positive rows count, and for AUC mostly those of the rarer class.",
-            small_sets,
-            SCORES,
-            "A model is really right 80% of the time.",
-            altered="Only its accuracy is used, as if that were the real one. The twenty test sets are "
-            "simulated.",
+            "Confidence intervals",
+            "A test set is a random sample, so another would give a different result. A 95% confidence "
+            "interval (CI) is a range that contains the true value for about 19 test sets in 20. Its width "
+            "depends on the number of rows: for recall only the positives count, and for AUC mostly the "
+            "rarer class.",
+            confidence_intervals,
+            BINARY_SCORES,
+            "This model's true accuracy is 80%.",
+            "This step treats the model's accuracy as the true value, and simulates 20 test sets.",
         ),
         Step(
             "Tuning on the test set",
-            "Pick the threshold with the best F1 on a test set, and you have also picked up that set's "
-            "luck. The luck does not come back on new rows, for which the whole data stands in here.",
-            tuning,
-            SCORES,
-            altered="The test sets are drawn from its rows at random.",
+            "If you choose the threshold with the best F1 on the test set, you also fit that set's noise. "
+            "The reported F1 then has an optimistic bias: it is higher on average than the F1 on new data. "
+            "Here, the full dataset stands in for new data.",
+            tuning_on_the_test_set,
+            BINARY_SCORES,
+            data_note="This step draws random test sets from the data.",
         ),
         Step(
-            "An overconfident model",
-            "A probability is the model's own claim of how sure it is. It rains on eight days of ten, and "
-            "a forecast gives each day the same chance. Log loss and the Brier score both reward the "
-            "calibrated claim, which comes true as often as it says.",
-            claimed_probability,
+            "Log loss and Brier score",
+            "It rains on 8 days out of 10, and a forecast gives every day the same probability. Log loss is "
+            "the mean of −ln(probability given to what happened), and the Brier score is the mean squared "
+            "error. Both are proper scoring rules: they are lowest when you predict the true probability.",
+            proper_scoring_rules,
         ),
     ],
-    "Choosing the threshold and reporting the score on the same rows. Choose on one set, and report on "
-    "another. And give an interval: three decimals from a hundred rows are mostly noise.",
+    "Tuning the threshold and reporting the metric on the same data. Tune on a validation set, and report on "
+    "a separate test set. Give a confidence interval too: with 100 rows, even the second decimal is noise.",
     [
         Question(
-            "A model gets 45 of 50 right, which is 90%. How low does its 95% interval reach?",
+            "A model gets 45 of 50 rows correct, which is 90%. What is the lower end of its 95% CI?",
             ("About 88%", "About 85%", "About 79%"),
             "About 79%",
-            "Wilson's interval runs from 79% to 96%. Fifty rows cannot tell a fair model from a very good "
-            "one.",
+            "The Wilson interval, which these charts use, is 79% to 96%. Fifty rows cannot distinguish a "
+            "moderate model from a very good one.",
         ),
         Question(
-            "How many rows do you need to halve the width of an interval?",
+            "How many rows do you need to halve the width of a confidence interval?",
             ("2 times as many", "4 times as many", "10 times as many"),
             "4 times as many",
-            "The width shrinks with the square root of the number of rows.",
+            "The width is proportional to 1 / √n, where n is the number of rows.",
         ),
     ],
     [usual_margin],

@@ -1,23 +1,23 @@
-// A page of a course. It holds all its views, and shows the one that the address's fragment names.
+// A page of an offline course contains all its views, and shows the one that the URL fragment selects.
 (() => {
   const views = JSON.parse(document.getElementById("views").textContent);
   const main = document.querySelector("main");
-  const plain = (text) => text.normalize("NFKC").toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+  const normalise = (text) => text.normalize("NFKC").toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 
   function search(text) {
-    const wanted = plain(text);
+    const query = normalise(text);
     const entries = [...main.querySelectorAll(".be-entry")];
-    const names = (entry) => JSON.parse(entry.dataset.names).map(plain);
-    const found = entries.filter((entry) => wanted && names(entry).some((name) => name.includes(wanted)));
+    const names = (entry) => JSON.parse(entry.dataset.names).map(normalise);
+    const matches = entries.filter((entry) => query && names(entry).some((name) => name.includes(query)));
     for (const entry of entries) {
-      entry.classList.toggle("be-found", found.includes(entry));
-      entry.classList.toggle("be-opened", found.includes(entry) && names(entry).includes(wanted));
-      // The entry of that very name comes first.
+      entry.classList.toggle("be-found", matches.includes(entry));
+      entry.classList.toggle("be-opened", matches.includes(entry) && names(entry).includes(query));
+      // An exact match comes first.
       entry.closest(".be-stack").style.order = entry.matches(".be-opened") ? -1 : "";
     }
-    for (const grid of main.querySelectorAll(".be-grid")) grid.style.order = wanted && !grid.querySelector(".be-opened") ? 1 : "";
-    main.classList.toggle("be-searching", found.length > 0);
-    main.querySelector(".be-matches").textContent = wanted && !found.length ? `Nothing goes by “${text}”. Here is everything.` : "";
+    for (const grid of main.querySelectorAll(".be-grid")) grid.style.order = query && !grid.querySelector(".be-opened") ? 1 : "";
+    main.classList.toggle("be-searching", matches.length > 0);
+    main.querySelector(".be-matches").textContent = query && !matches.length ? `No entry matches “${text}”. Showing all entries.` : "";
   }
 
   async function show() {
@@ -31,7 +31,7 @@
     await Promise.all(parts);
     document.getElementById("waiting")?.remove();
     const key = new URLSearchParams(query).get("metric");
-    const entry = [...main.querySelectorAll(".be-entry")].find((each) => each.dataset.entry === key);
+    const entry = [...main.querySelectorAll(".be-entry")].find((element) => element.dataset.entry === key);
     entry?.classList.add("be-opened");
     if (entry) entry.scrollIntoView({ block: "center" });
     else scrollTo(0, 0);

@@ -1,4 +1,4 @@
-"""A course as a folder of pages that need no server and no network."""
+"""Export a course as a folder of web pages that work offline."""
 
 import io
 import zipfile
@@ -15,7 +15,7 @@ from dashboard.display.live.markup import tag
 from dashboard.display.live.mount import mount, runs, script, styles
 from dashboard.display.live.wire import to_script_json
 from dashboard.lessons.contents import CONTENTS, Course, address_of
-from dashboard.lessons.glossary import HEADING, SEARCH_HINT, whole_glossary
+from dashboard.lessons.glossary import HEADING, SEARCH_HINT, full_glossary
 from dashboard.lessons.kit.index import index_blocks, index_head
 from dashboard.lessons.kit.page import Location, lesson_blocks
 from dashboard.progress import Progress, silent
@@ -25,33 +25,33 @@ HERE = Path(__file__).parent
 SCRIPT = "breakeven.js"
 
 View = Callable[[Mapping[str, str]], Sequence[Block]]
-"""A page's blocks for the query in its address."""
+"""A view returns a page's blocks for the query in its URL."""
 
 
 def _read(name: str) -> str:
     return (HERE / name).read_text(encoding="utf-8")
 
 
-def _file_of(page: str) -> str:
+def _file_name(page: str) -> str:
     return "index.html" if page == "learn" else f"{page}.html"
 
 
 def _views(page: str, view: View) -> dict[str, list[dict[str, Any]]]:
-    """All that a page can show, found by following its links to itself. A query becomes the fragment."""
+    """Render every view of a page, by following its links to itself. Each query becomes a URL fragment."""
     queries = [""]
 
     def address(link: Link) -> str:
         query = urlencode(link.query)
-        if link.page == page != "glossary" and query not in queries:
+        if link.page == page and page != "glossary" and query not in queries:
             queries.append(query)
-        return f"{_file_of(link.page)}#{query}"
+        return f"{_file_name(link.page)}#{query}"
 
     def mounts(query: str) -> Iterator[dict[str, Any]]:
         for run in runs(view(dict(parse_qsl(query)))):
             assert isinstance(run, list | Panel), f"{run} needs the app"
             yield mount(run, offline=True, address=address).data
 
-    # The list grows while it is read.
+    # Rendering a view appends its links' queries to the list that is being iterated.
     return {query: [*mounts(query)] for query in queries}
 
 
@@ -62,15 +62,15 @@ def _page(course: Course, page: str, title: str, view: View) -> bytes:
 
 
 def course_files(course: Course, progress: Progress = silent) -> dict[str, bytes]:
-    """By name."""
+    """Return the contents of the course's files, keyed by file name."""
     course = course._replace(path="", offline=True)
     search = tag(
         "input", type="search", placeholder=SEARCH_HINT, aria_label="Search the glossary", class_="be-search"
     )
-    found = tag("p", class_="be-caption be-matches", role="status")
+    status = tag("p", class_="be-caption be-matches", role="status")
     pages: dict[str, tuple[str, View]] = {
         "learn": (course.title, lambda _: [*index_head(course), *index_blocks(course)]),
-        "glossary": ("Glossary", lambda _: [*HEADING, Html(search + found), *whole_glossary(course)]),
+        "glossary": ("Glossary", lambda _: [*HEADING, Html(search + status), *full_glossary(course)]),
     }
 
     def lesson(name: str) -> View:
@@ -83,11 +83,12 @@ def course_files(course: Course, progress: Progress = silent) -> dict[str, bytes
     }
     for done, (page, (title, view)) in enumerate(pages.items()):
         progress(done / len(pages), f"Writing “{title}”")
-        files[_file_of(page)] = _page(course, page, title, view)
+        files[_file_name(page)] = _page(course, page, title, view)
     return files
 
 
 def zipped(course: Course) -> bytes:
+    """Return the course's folder as a zip archive."""
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as folder:
         for name, content in course_files(course).items():

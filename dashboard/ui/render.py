@@ -1,4 +1,4 @@
-"""Blocks as Streamlit."""
+"""Render blocks as Streamlit elements."""
 
 import time
 import zlib
@@ -17,6 +17,7 @@ from dashboard.display.live.mount import mount, rows_menu, runs
 from dashboard.errors import InputError
 from dashboard.intake.reading import File
 from dashboard.intake.samples import SAMPLES
+from dashboard.messages import for_page
 from dashboard.phrases import clipped
 from dashboard.progress import Progress
 from dashboard.ui.component import send_late, show_mount
@@ -25,34 +26,34 @@ from dashboard.ui.privacy import take_bytes
 from dashboard.ui.request import Edit, Refusal
 from dashboard.ui.session import session
 
-PATIENCE = 0.4
-"""Seconds of work before a progress bar appears."""
+PROGRESS_DELAY = 0.4
+"""A progress bar appears after this many seconds of work."""
 
 
 @dataclass
-class Run:
-    """What one run of a page has drawn, and what it has put off until the rest is on show."""
+class PageRun:
+    """The state of one run of a page: its element keys, and the work deferred until the page is shown."""
 
     page: str
     home: Page
-    named: Counter[str] = field(default_factory=Counter)
-    later: list[Callable[[], None]] = field(default_factory=list)
-    late: dict[str, Sequence[Callable[[Progress], Mapping[str, Any]]]] = field(default_factory=dict)
+    key_counts: Counter[str] = field(default_factory=Counter)
+    deferred_blocks: list[Callable[[], None]] = field(default_factory=list)
+    deferred_slots: dict[str, Sequence[Callable[[Progress], Mapping[str, Any]]]] = field(default_factory=dict)
 
     def key(self, kind: str, name: str = "") -> str:
-        """The same on every run, and different for every element."""
+        """Return a key that is unique to the element and stable across reruns."""
         stem = f"be-{kind}-{zlib.crc32(f'{self.page}/{name}'.encode()):x}"
-        self.named[stem] += 1
-        return f"{stem}-{self.named[stem]}"
+        self.key_counts[stem] += 1
+        return f"{stem}-{self.key_counts[stem]}"
 
     def drop_unfinished(self) -> None:
-        """What an interrupted run had put off would hold on to the data."""
-        self.later.clear()
-        self.late.clear()
+        """Discard an interrupted run's deferred work, which would keep the data in memory."""
+        self.deferred_blocks.clear()
+        self.deferred_slots.clear()
 
 
-def begin_run(page: str, home: Page) -> Run:
-    st.session_state["run"] = run = Run(page, home)
+def begin_run(page: str, home: Page) -> PageRun:
+    st.session_state["run"] = run = PageRun(page, home)
     if (current := session()).page != page:
         current.page, current.refusals = page, {}
     return run
@@ -62,43 +63,44 @@ def home_page() -> Page:
     return _run().home
 
 
-def _run() -> Run:
+def _run() -> PageRun:
     return st.session_state["run"]
 
 
 def finish_run() -> None:
-    run, found = _run(), {}
-    while run.later or run.late:
+    """Do the deferred work, and send its results to the page."""
+    run, results = _run(), {}
+    while run.deferred_blocks or run.deferred_slots:
         with progress_bar() as progress:
-            for stamp in list(run.late):
-                found[stamp] = {k: v for work in run.late.pop(stamp) for k, v in work(progress).items()}
-        send_late(found, run.key("unseen"))
-        while run.later:
-            run.later.pop(0)()
+            for stamp in list(run.deferred_slots):
+                tasks = run.deferred_slots.pop(stamp)
+                results[stamp] = {slot: value for task in tasks for slot, value in task(progress).items()}
+        send_late(results, run.key("unseen"))
+        while run.deferred_blocks:
+            run.deferred_blocks.pop(0)()
 
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    place, start = st.empty(), time.monotonic()
-    shown = start + PATIENCE - 0.1
+    placeholder, next_update = st.empty(), time.monotonic() + PROGRESS_DELAY
 
-    def progress(share: float, doing: str) -> None:
-        nonlocal shown
-        if time.monotonic() > shown + 0.1:
-            place.progress(min(max(share, 0.0), 1.0), literal(doing))
-            shown = time.monotonic()
+    def progress(fraction: float, message: str) -> None:
+        nonlocal next_update
+        if time.monotonic() > next_update:
+            placeholder.progress(min(max(fraction, 0.0), 1.0), literal(message))
+            next_update = time.monotonic() + 0.1
 
     try:
         yield progress
     finally:
-        place.empty()
+        placeholder.empty()
 
 
 def show(blocks: Sequence[b.Block], scope: str = "", change: Change | None = None) -> None:
-    """Draw blocks where Streamlit is writing. `scope` keeps their keys apart from those drawn elsewhere."""
+    """Render blocks in the current Streamlit container. `scope` makes their keys unique on the page."""
     for block in runs(blocks):
         if isinstance(block, list | b.Panel):
-            _mounted(block, scope, change)
+            _show_html(block, scope, change)
         elif isinstance(block, b.Control):
             key = _run().key(type(block).__name__, block.label)
             is_box = not isinstance(block, b.Toggle)
@@ -110,7 +112,7 @@ def show(blocks: Sequence[b.Block], scope: str = "", change: Change | None = Non
                     show([b.Sentence(block.caption, "caption")], key)
                 show_refusal(key)
         else:
-            _native(block, scope, change)
+            _show_native(block, scope, change)
 
 
 def show_refusal(key: str) -> None:
@@ -118,24 +120,24 @@ def show_refusal(key: str) -> None:
         show([b.Sentence(refusal.message, "error")], key)
 
 
-def _mounted(content: b.Panel | list[b.Drawn], scope: str, change: Change | None) -> None:
-    run, made = _run(), mount(content)
+def _show_html(content: b.Panel | list[b.Drawn], scope: str, change: Change | None) -> None:
+    run, mounted = _run(), mount(content)
     key = run.key("panel", content.key) if isinstance(content, b.Panel) else run.key("drawn", scope)
-    stamp = f"{made.data['digest']}@{content.value if isinstance(content, b.Panel) else ''}"
-    if made.sheet.late:
-        run.late[stamp] = made.sheet.late
-    show_mount(made, key, stamp, change)
+    stamp = f"{mounted.data['digest']}@{content.value if isinstance(content, b.Panel) else ''}"
+    if mounted.sheet.late:
+        run.deferred_slots[stamp] = mounted.sheet.late
+    show_mount(mounted, key, stamp, change)
 
 
-def _built(build: Callable[[], Sequence[b.Block]]) -> Sequence[b.Block]:
+def _build_or_error(build: Callable[[], Sequence[b.Block]]) -> Sequence[b.Block]:
     try:
         return build()
     except InputError as error:
-        return [b.Sentence(str(error), "error")]
+        return [b.Sentence(for_page(error.message), "error")]
 
 
-def _later(block: b.Later) -> None:
-    place, scope = st.container(), _run().key("later")
+def _defer(block: b.Later) -> None:
+    container, scope = st.container(), _run().key("later")
 
     def build() -> Sequence[b.Block]:
         with progress_bar() as progress:
@@ -144,31 +146,31 @@ def _later(block: b.Later) -> None:
             st.rerun()
         return blocks
 
-    def work() -> None:
-        with place:
-            show(_built(build), scope)
+    def render() -> None:
+        with container:
+            show(_build_or_error(build), scope)
 
-    _run().later.append(work)
+    _run().deferred_blocks.append(render)
 
 
-def _native(block: b.Block, scope: str, change: Change | None) -> None:
+def _show_native(block: b.Block, scope: str, change: Change | None) -> None:
     key = _run().key
     match block:
         case b.Bar():
             with st.container(horizontal=True, vertical_alignment="bottom", key=key("bar", scope)):
-                for each in block.blocks:
-                    show([each], scope, change)
+                for child in block.blocks:
+                    show([child], scope, change)
         case b.Fold():
             name = key("fold", block.title)
             fold = st.expander(literal(block.title), block.open, key=name, on_change="rerun")
             if fold.open:
                 with fold:
-                    show(_built(block.build), name, change)
+                    show(_build_or_error(block.build), name, change)
         case b.Settled():
             with st.container(key=(name := key("settled", scope))):
                 show(block.blocks, name)
         case b.Later():
-            _later(block)
+            _defer(block)
         case b.Rows():
             with st.container(gap=None):
                 st.dataframe(block.frame, hide_index=not block.index)
@@ -193,17 +195,18 @@ def _native(block: b.Block, scope: str, change: Change | None) -> None:
             upload(block.label, "tuning", lambda files: session().add_tuning_rows(files[0]), several=False)
         case b.Needs():
             show([b.Sentence(block.text, "info")], scope)
-            label = literal(f"Open a sample that has it: {SAMPLES[block.sample].title}")
+            label = literal(f"Open a suitable sample: {SAMPLES[block.sample].title}")
             st.button(label, key=key("needs"), on_click=session().open_sample, args=(block.sample,))
 
 
 def upload(
     label: str,
     purpose: str,
-    then: Callable[[list[File]], None],
+    on_upload: Callable[[list[File]], None],
     hint: str | None = None,
     several: bool = True,
 ) -> None:
+    """Show a file uploader that passes its files to `on_upload`, and any error that this raises."""
     key = f"upload-{purpose}-{session().uploads}"
 
     def on_change() -> None:
@@ -212,9 +215,9 @@ def upload(
             current.uploads += 1
             current.refusals.pop(purpose, None)
             try:
-                then([File(each.name, take_bytes(each)) for each in (uploads if several else [uploads])])
+                on_upload([File(file.name, take_bytes(file)) for file in (uploads if several else [uploads])])
             except InputError as error:
-                current.refusals[purpose] = Refusal(Edit(lambda settings: settings), str(error))
+                current.refusals[purpose] = Refusal(Edit(lambda settings: settings), for_page(error.message))
 
     st.file_uploader(label, key=key, on_change=on_change, help=hint, accept_multiple_files=several)
     show_refusal(purpose)

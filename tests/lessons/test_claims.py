@@ -5,6 +5,8 @@ import math
 
 import numpy as np
 import pytest
+from dashboard.lessons.kit.embedded import OUTPUTS, REFERENCE, stored
+from dashboard.lessons.kit.own_rows import PRESETS, both_curves
 from pytest import approx
 from scipy.optimize import linprog
 from scipy.stats import binomtest, somersd
@@ -13,9 +15,7 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 import metrics
 from dashboard.intake.samples import SAMPLES
 from dashboard.lessons import ari, auc, averages, bleu_rouge, comparing_curves, pr_curve, regression
-from dashboard.lessons.kit.embedded import OUTPUTS, REFERENCE, stored
 from dashboard.lessons.kit.examples import binormal, normal_quantiles
-from dashboard.lessons.kit.own_rows import PRESETS, both_curves
 from dashboard.lessons.kit.scored import Scored
 from metrics.ranking import Ranking
 from tests.lessons.scenes import column, experiment, numbers

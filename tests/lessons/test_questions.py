@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 import pytest
+from dashboard.lessons.kit.embedded import OUTPUTS
 
 import metrics
 from dashboard.lessons.contents import CONTENTS
-from dashboard.lessons.kit.embedded import OUTPUTS
 from dashboard.lessons.kit.examples import EMAILS, normal_quantiles
 from dashboard.lessons.kit.page import lesson_of
 from metrics.text import ngram_overlap, sentence_bleu

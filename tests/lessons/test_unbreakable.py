@@ -6,6 +6,7 @@ from random import Random
 
 import numpy as np
 import pytest
+from dashboard.lessons.kit.own_rows import both_curves, read_rows
 from pytest import approx
 from sklearn.metrics import precision_score, recall_score
 
@@ -13,7 +14,6 @@ from dashboard.display.blocks import Bar, Panel, Sentence
 from dashboard.display.live.mount import mount
 from dashboard.errors import InputError
 from dashboard.intake import load
-from dashboard.lessons.kit.own_rows import both_curves, read_rows
 from dashboard.lessons.kit.page import ON_MY_DATA, lesson_of
 from dashboard.lessons.kit.steps import Loaded
 from dashboard.settings import Roles, Settings

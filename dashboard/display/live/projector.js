@@ -1,10 +1,11 @@
-// A lesson on a projector: large type, and keys that step. The page lays itself out as if it were this size.
+// Projector mode enlarges a lesson and adds keyboard navigation.
 
-const PROJECTED = { width: 1060, height: 615 };
+/** The page is zoomed so that it is laid out as if the window had this size. */
+const PROJECTOR_VIEWPORT = { width: 1060, height: 615 };
 const LESSON_KEYS = { ArrowRight: "next", PageDown: "next", ArrowLeft: "prev", PageUp: "prev" };
 const PROJECTOR_KEY = "breakeven-projector";
 
-/** Each lesson of a course is a page of its own, so the tab remembers. A sandboxed frame has no storage. */
+/** Return the storage that keeps the mode on between a course's pages, or null in a sandboxed frame. */
 function tabStorage() {
   try {
     return sessionStorage;
@@ -13,28 +14,28 @@ function tabStorage() {
   }
 }
 
-const projecting = () => document.documentElement.classList.contains("be-projector");
+const isProjecting = () => document.documentElement.classList.contains("be-projector");
 
-function project(on) {
-  const zoom = Math.max(1, Math.min(innerWidth / PROJECTED.width, innerHeight / PROJECTED.height));
+function applyProjectorMode(on) {
+  const zoom = Math.max(1, Math.min(innerWidth / PROJECTOR_VIEWPORT.width, innerHeight / PROJECTOR_VIEWPORT.height));
   document.documentElement.style.setProperty("--be-zoom", zoom);
   document.documentElement.classList.toggle("be-projector", on);
 }
 
-function switchProjector(on) {
-  project(on);
+function setProjectorMode(on) {
+  applyProjectorMode(on);
   tabStorage()?.setItem(PROJECTOR_KEY, on ? "on" : "");
 }
 
-addEventListener("click", ({ target }) => target.closest?.(".be-project") && switchProjector(!projecting()));
-addEventListener("resize", () => projecting() && project(true));
-if (tabStorage()?.getItem(PROJECTOR_KEY)) project(true);
+addEventListener("click", ({ target }) => target.closest?.(".be-project") && setProjectorMode(!isProjecting()));
+addEventListener("resize", () => isProjecting() && applyProjectorMode(true));
+if (tabStorage()?.getItem(PROJECTOR_KEY)) applyProjectorMode(true);
 
 addEventListener(
   "keydown",
   (event) => {
-    if (!projecting() || !document.querySelector(".be-lesson")) return;
-    if (event.key === "Escape") return switchProjector(false);
+    if (!isProjecting() || !document.querySelector(".be-lesson")) return;
+    if (event.key === "Escape") return setProjectorMode(false);
     const typing = event.target.matches("textarea, input:not([type=range])");
     if (typing || event.altKey || event.ctrlKey || event.metaKey) return;
     const rel = LESSON_KEYS[event.key];

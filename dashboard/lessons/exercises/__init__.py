@@ -1,1 +1,4 @@
-"""The practice that ends each lesson. A generator makes one exercise from random numbers."""
+"""The exercises at the end of each lesson. Each generator draws one exercise with random numbers.
+
+A generator's name is part of its random seed, so renaming one changes the worksheets that a seed produces.
+"""

@@ -1,13 +1,13 @@
-"""Exercises on several classes, and on clusters."""
+"""Exercises on multiclass classification and clustering."""
 
 import math
 from random import Random
 
 import numpy as np
 
-from dashboard.lessons.kit.exercises import short
+from dashboard.lessons.kit.exercises import rounded
 from dashboard.lessons.kit.lesson import Blank, Exercise
-from dashboard.lessons.kit.partitions import table_of, table_of_counts
+from dashboard.lessons.kit.partitions import contingency_from_counts, contingency_from_labels
 from metrics.class_counts import F1, PRECISION, RECALL, macro, micro, per_class, weighted
 from metrics.clustering import ari, entropy, entropy_predicted, entropy_true, mi, nmi, pairs, rand
 
@@ -15,153 +15,159 @@ ANIMALS = ("cat", "dog", "fox")
 
 
 def two_averages(random: Random) -> Exercise:
-    right = (random.randint(5, 9), random.randint(2, 4), random.randint(1, 2))
-    cells = [[right[i] if i == j else random.choice((0, 0, 1, 2, 4)) for j in range(3)] for i in range(3)]
-    counts, rows = table_of_counts(np.array(cells)).class_counts, int(np.sum(cells))
-    each, mean, pooled = per_class(counts, F1, 0), macro(counts, F1), micro(counts, F1)
+    """Ask for the macro and micro F1 of a confusion matrix with three classes."""
+    correct = (random.randint(5, 9), random.randint(2, 4), random.randint(1, 2))
+    cells = [[correct[i] if i == j else random.choice((0, 0, 1, 2, 4)) for j in range(3)] for i in range(3)]
+    counts, total = contingency_from_counts(np.array(cells)).class_counts, int(np.sum(cells))
+    scores, macro_f1, micro_f1 = per_class(counts, F1, 0), macro(counts, F1), micro(counts, F1)
     p, r = macro(counts, PRECISION), macro(counts, RECALL)
-    by_rows = (weighted(counts, F1), "That is the weighted F1, where each class counts by its rows.")
     fractions = (
         f"{name} {2 * tp:g}/{2 * tp + fp + fn:g}"
         for name, tp, fp, fn in zip(ANIMALS, counts.tp, counts.fp, counts.fn, strict=True)
     )
     return Exercise(
         "Macro and micro F1",
-        "The truth is down the side, and the model's answer across the top.",
-        [["", *ANIMALS], *([f"Truly {name}", *line] for name, line in zip(ANIMALS, cells, strict=True))],
+        "In this confusion matrix, rows are true classes and columns are predicted classes. Compute macro F1 "
+        "(the unweighted mean of the per-class F1 scores) and micro F1 (from TP, FP and FN summed over the "
+        "classes).",
+        [["", *ANIMALS], *([f"Actual {name}", *row] for name, row in zip(ANIMALS, cells, strict=True))],
         [
             Blank(
                 "Macro F1",
-                mean,
+                macro_f1,
                 [
                     (
                         2 * p * r / (p + r),
                         "That is the F1 of the mean precision and the mean recall. Macro F1 is the mean of "
-                        "the F1s.",
+                        "the per-class F1 scores.",
                     ),
-                    (pooled, "That is micro F1. Macro gives each class one vote."),
+                    (micro_f1, "That is micro F1. Macro F1 weights every class equally."),
                 ],
             ),
             Blank(
                 "Micro F1",
-                pooled,
+                micro_f1,
                 [
-                    (mean, "That is the mean of the F1s. Micro pools the counts first, and takes one F1."),
-                    by_rows,
+                    (macro_f1, "That is macro F1. Micro F1 sums the counts first, then computes one F1."),
+                    (weighted(counts, F1), "That is weighted F1, which weights each class by its support."),
                 ],
             ),
         ],
         [
-            "A class's F1 is twice its right answers, over the sum of its line and its column: "
+            "A class's F1 is 2 × its diagonal cell / (its row total + its column total): "
             f"{', '.join(fractions)}.",
-            f"Macro F1 is their mean: ({' + '.join(map(short, each))}) / 3 = {short(mean)}.",
-            f"Pooled, each mistake is one FP and one FN, so micro F1 is the accuracy: {sum(right)}/{rows} = "
-            f"{short(pooled)}.",
+            f"Macro F1 is their mean: ({' + '.join(map(rounded, scores))}) / 3 = {rounded(macro_f1)}.",
+            f"Each error is one FP and one FN, so micro F1 equals accuracy: {sum(correct)}/{total} = "
+            f"{rounded(micro_f1)}.",
         ],
     )
 
 
-def _entropy_sum(sizes: np.ndarray) -> str:
+def _entropy_terms(sizes: np.ndarray) -> str:
     return "−" + " − ".join(f"{size:g}/{sizes.sum():g} ln {size:g}/{sizes.sum():g}" for size in sizes if size)
 
 
 def shared_information(random: Random) -> Exercise:
+    """Ask for the class entropy, MI and NMI of a contingency table."""
     cells = [[random.randint(3, 7), random.randint(0, 3)], [random.randint(0, 1), random.randint(2, 6)]]
-    table = table_of_counts(np.array(cells))
-    classes, clusters, shared = entropy_true(table), entropy_predicted(table), mi(table)
-    in_bits = "That is in bits. Use the natural logarithm."
+    table = contingency_from_counts(np.array(cells))
+    classes, clusters, mutual = entropy_true(table), entropy_predicted(table), mi(table)
+    bits_hint = "That is in bits (base 2). Use the natural logarithm."
     return Exercise(
         "Entropy, MI and NMI",
-        "The table counts the rows of each class in each cluster. Use natural logarithms, and a calculator.",
+        "The table counts each class (circles, squares) in each cluster. Compute the class entropy and the "
+        "mutual information (MI) with natural logarithms. For NMI, divide MI by the arithmetic mean of "
+        "H(classes) and H(clusters). You will need a calculator.",
         [["", "Cluster A", "Cluster B"], ["Circles", *cells[0]], ["Squares", *cells[1]]],
         [
             Blank(
-                "Entropy of the classes",
+                "H(classes), in nats",
                 classes,
                 [
-                    (classes / math.log(2), in_bits),
+                    (classes / math.log(2), bits_hint),
                     (classes / math.log(10), "That is in base 10. Use the natural logarithm."),
                     (-classes, "The minus sign in −Σ p ln p is missing."),
                 ],
             ),
             Blank(
-                "MI",
-                shared,
+                "MI, in nats",
+                mutual,
                 [
-                    (shared / math.log(2), in_bits),
-                    (classes - shared, "That is the conditional entropy. MI is the uncertainty that goes."),
+                    (mutual / math.log(2), bits_hint),
+                    (classes - mutual, "That is the conditional entropy. Subtract it from H(classes)."),
                 ],
             ),
             Blank(
                 "NMI",
                 nmi(table),
-                [(nmi(table) / 2, "That divides by the sum of the entropies. Divide by their mean.")],
+                [(nmi(table) / 2, "You divided by the sum of the entropies. Divide by their mean.")],
             ),
         ],
         [
-            f"H(classes) = {_entropy_sum(table.true_sizes)} = {short(classes)}.",
+            f"H(classes) = {_entropy_terms(table.true_sizes)} = {rounded(classes)}.",
             *(
-                f"Inside cluster {name}, the entropy is {_entropy_sum(sizes)} = {short(entropy(sizes))}."
+                f"Within cluster {name}, the entropy is {_entropy_terms(sizes)} = {rounded(entropy(sizes))}."
                 for name, sizes in zip("AB", np.transpose(cells), strict=True)
             ),
-            f"Weighted by the clusters' rows, that is the conditional entropy, {short(classes - shared)}. MI "
-            f"is the rest of H(classes): {short(shared)}.",
-            f"H(clusters) = {_entropy_sum(table.predicted_sizes)} = {short(clusters)}.",
-            f"NMI = 2 × {short(shared)} / ({short(classes)} + {short(clusters)}) = {short(nmi(table))}.",
+            f"Their mean, weighted by cluster size, is the conditional entropy: {rounded(classes - mutual)}. "
+            f"MI = H(classes) − conditional entropy = {rounded(mutual)}.",
+            f"H(clusters) = {_entropy_terms(table.predicted_sizes)} = {rounded(clusters)}.",
+            f"NMI = 2 × {rounded(mutual)} / ({rounded(classes)} + {rounded(clusters)}) = "
+            f"{rounded(nmi(table))}.",
         ],
     )
 
 
 def pairs_behind_ari(random: Random) -> Exercise | None:
-    rows = random.choice((6, 7))
-    classes = sorted(random.choices(range(2), k=rows))
-    clusters = [each if random.random() < 0.5 else random.randrange(3) for each in classes]
-    table = table_of(np.array(classes), np.array(clusters))
-    if not 2 <= sum(classes) <= rows - 2 or len(set(clusters)) < 2 or not (counted := pairs(table)):
+    """Ask for the pair counts of a small clustering, and its ARI."""
+    size = random.choice((6, 7))
+    classes = sorted(random.choices(range(2), k=size))
+    clusters = [label if random.random() < 0.5 else random.randrange(3) for label in classes]
+    table = contingency_from_labels(np.array(classes), np.array(clusters))
+    if not 2 <= sum(classes) <= size - 2 or len(set(clusters)) < 2 or not (counts := pairs(table)):
         return None
-    most, adjusted = counted.maximum, ari(table)
+    expected, maximum = rounded(counts.expected), rounded(counts.maximum)
 
-    def count(label: str, right: int, *slips: tuple[float, str]) -> Blank:
-        return Blank(
-            label,
-            right,
-            [(2 * right, "That counts each pair twice, once in each order."), *slips],
-            exact=True,
-        )
+    def pair_count(label: str, answer: int, wrong_answer: float, hint: str) -> Blank:
+        ordered = (2 * answer, "That counts each pair twice, once in each order.")
+        return Blank(label, answer, [ordered, (wrong_answer, hint)], exact=True)
 
-    def added(sizes: np.ndarray) -> str:
-        return " + ".join(f"{size * (size - 1) / 2:g}" for size in sizes if size)
+    def pair_terms(sizes: np.ndarray) -> str:
+        return " + ".join(f"{n * (n - 1) / 2:g}" for n in sizes if n)
 
     return Exercise(
-        "Count the pairs behind ARI",
-        "Each column is one row. Count the pairs of rows that are together.",
-        [["Class", *("ab"[each] for each in classes)], ["Cluster", *(each + 1 for each in clusters)]],
+        "Compute the ARI",
+        "Each column is one item, with its true class and its cluster. Count the unordered pairs of items "
+        "that have the same class, the same cluster, and both. Then compute the adjusted Rand index (ARI).",
+        [["Class", *("ab"[label] for label in classes)], ["Cluster", *(label + 1 for label in clusters)]],
         [
-            count("In the same class", counted.true, (counted.predicted, "Those are in the same cluster.")),
-            count("In the same cluster", counted.predicted, (counted.true, "Those are in the same class.")),
-            count(
-                "Together in both",
-                counted.both,
-                (counted.both + counted.neither, "That includes the pairs that are apart in both."),
+            pair_count("Pairs with the same class", counts.true, counts.predicted, "Those share a cluster."),
+            pair_count("Pairs with the same cluster", counts.predicted, counts.true, "Those share a class."),
+            pair_count(
+                "Pairs with both",
+                counts.both,
+                counts.both + counts.neither,
+                "That includes the pairs that differ in both class and cluster.",
             ),
             Blank(
                 "ARI",
-                adjusted,
+                ari(table),
                 [
                     (rand(table), "That is the Rand index. ARI adjusts it for chance."),
-                    (counted.both / most, "Take the pairs expected by chance off the top and the bottom."),
+                    (
+                        counts.both / counts.maximum,
+                        "Subtract the expected count from both the numerator and the denominator.",
+                    ),
                 ],
             ),
         ],
         [
-            f"A group of n rows holds n(n − 1)/2 pairs, so all {rows} rows make {counted.total}.",
-            f"The classes hold {added(table.true_sizes)} = {counted.true}, and the clusters "
-            f"{added(table.predicted_sizes)} = {counted.predicted}.",
-            f"The groups that share both hold {added(table.cells)} = {counted.both}.",
-            f"Chance gives {counted.true} × {counted.predicted} / {counted.total} = "
-            f"{short(counted.expected)}, and the most is ({counted.true} + {counted.predicted}) / 2 = "
-            f"{short(most)}.",
-            f"ARI = ({counted.both} − {short(counted.expected)}) / ({short(most)} − "
-            f"{short(counted.expected)}) = {short(adjusted)}.",
+            f"A group of n items contains n(n − 1)/2 pairs, so {size} items make {counts.total} pairs.",
+            f"Same class: {pair_terms(table.true_sizes)} = {counts.true}. Same cluster: "
+            f"{pair_terms(table.predicted_sizes)} = {counts.predicted}.",
+            f"Same class and cluster: {pair_terms(table.cells)} = {counts.both}.",
+            f"The expected count is {counts.true} × {counts.predicted} / {counts.total} = {expected}, and "
+            f"the maximum is ({counts.true} + {counts.predicted}) / 2 = {maximum}.",
+            f"ARI = ({counts.both} − {expected}) / ({maximum} − {expected}) = {rounded(ari(table))}.",
         ],
     )

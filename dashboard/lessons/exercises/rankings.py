@@ -6,222 +6,249 @@ from random import Random
 import numpy as np
 
 import metrics
-from dashboard.lessons.exercises.rates import AS_ACCURACY, AS_RECALL
-from dashboard.lessons.kit.exercises import short
+from dashboard.lessons.exercises.rates import ACCURACY_HINT, RECALL_HINT
+from dashboard.lessons.kit.exercises import rounded
 from dashboard.lessons.kit.lesson import Blank, Exercise
-from dashboard.lessons.kit.scored import Scored, row_table
+from dashboard.lessons.kit.scored import ScoredRows, row_table
 from metrics.counts import Counts, accuracy, fpr, precision, recall
 from metrics.money import Prices, total_cost
 from metrics.ranking import Ranking, average_precision, break_even
 
-AT_THE_THRESHOLD = "The row whose score equals the threshold is flagged too."
+LABEL_KEY = "Actual positives are labelled + and actual negatives −."
+THRESHOLD_RULE = f"A score at or above the threshold is predicted positive. {LABEL_KEY}"
+BOUNDARY_HINT = "The row whose score equals the threshold is also predicted positive."
 
 
-def some_rows(random: Random, positives: int, rows: int = 10) -> Scored:
-    """No two scores are tied. Positives tend to score higher, as under a fair model."""
-    scores = np.array(sorted(random.sample(range(5, 100, 5), rows), reverse=True)) / 100
-    places = sorted(range(rows), key=lambda place: place + random.uniform(0, rows))[:positives]
-    return Scored(Ranking.of(np.isin(range(rows), places), scores))
+def random_rows(random: Random, positives: int, size: int = 10) -> ScoredRows:
+    """Draw rows with distinct scores, in which the positives tend to score higher."""
+    scores = np.array(sorted(random.sample(range(5, 100, 5), size), reverse=True)) / 100
+    positive_ranks = sorted(range(size), key=lambda rank: rank + random.uniform(0, size))[:positives]
+    return ScoredRows(Ranking.of(np.isin(range(size), positive_ranks), scores))
 
 
-def top(scored: Scored, rows: int) -> Counts:
-    return scored.ranking.counts_at(scored.rows[rows - 1][0])
+def top_k_counts(scored: ScoredRows, k: int) -> Counts:
+    """Return the confusion matrix when the `k` highest-scoring rows are predicted positive."""
+    return scored.ranking.counts_at(scored.rows[k - 1][0])
 
 
 def fill_the_matrix(random: Random) -> Exercise:
-    scored, flagged = some_rows(random, random.randint(3, 6)), random.randint(3, 7)
-    threshold, counts, strict = scored.rows[flagged - 1][0], top(scored, flagged), top(scored, flagged - 1)
+    scored, k = random_rows(random, random.randint(3, 6)), random.randint(3, 7)
+    threshold, counts, strict = scored.rows[k - 1][0], top_k_counts(scored, k), top_k_counts(scored, k - 1)
 
-    def cell(key: str, label: str, taken_for: float, slip: str) -> Blank:
-        right, without = getattr(counts, key), getattr(strict, key)
-        on_the_line = [(without, AT_THE_THRESHOLD)] * (without != right)
-        return Blank(label, right, [(taken_for, slip), *on_the_line], exact=True)
+    def cell(key: str, label: str, wrong_answer: float, hint: str) -> Blank:
+        answer, wrong_answers = getattr(counts, key), [(wrong_answer, hint)]
+        if getattr(strict, key) != answer:
+            wrong_answers.append((getattr(strict, key), BOUNDARY_HINT))
+        return Blank(label, answer, wrong_answers, exact=True)
 
     return Exercise(
-        "Fill in the matrix",
-        f"Flag every row whose score is at least {threshold:g}, and count the four cells.",
+        "Fill in the confusion matrix",
+        f"Count the four outcomes at a threshold of {threshold:g}. {THRESHOLD_RULE}",
         row_table(scored),
         [
             cell(
                 "tp",
                 "True positives",
                 counts.flagged,
-                "That is all the flagged rows. Count only the positive ones.",
+                "That is all the predicted positives. Count only those that are actually positive.",
             ),
             cell(
                 "fp",
                 "False positives",
                 counts.fn,
-                "Those are the false negatives. A false positive is flagged, and truly negative.",
+                "Those are the false negatives. A false positive is predicted positive but actually "
+                "negative.",
             ),
             cell(
                 "fn",
                 "False negatives",
                 counts.fp,
-                "Those are the false positives. A false negative is truly positive, and not flagged.",
+                "Those are the false positives. A false negative is predicted negative but actually "
+                "positive.",
             ),
             cell(
                 "tn",
                 "True negatives",
                 counts.negatives,
-                "That is all the negatives. Leave out those that are flagged.",
+                "That is all the actual negatives. Count only those that are predicted negative.",
             ),
         ],
         [
-            f"The first {flagged} rows are flagged, including the one at {threshold:g}.",
-            f"Among them, count + for TP = {counts.tp}, and − for FP = {counts.fp}.",
-            f"Among the other {10 - flagged}, count + for FN = {counts.fn}, and − for TN = {counts.tn}.",
+            f"The top {k} rows are predicted positive, including the one at {threshold:g}.",
+            f"Among them, those labelled + give TP = {counts.tp}, and those labelled − give FP = "
+            f"{counts.fp}.",
+            f"Among the other {10 - k}, those labelled + give FN = {counts.fn}, and those labelled − give "
+            f"TN = {counts.tn}.",
         ],
     )
 
 
 def find_the_bep(random: Random) -> Exercise:
     positives = random.choice((3, 4, 6))
-    scored = some_rows(random, positives)
-    point, counts = break_even(scored.ranking), top(scored, positives)
+    scored = random_rows(random, positives)
+    bep, counts = break_even(scored.ranking), top_k_counts(scored, positives)
     return Exercise(
-        "Find the BEP",
-        "Flag these rows from the top, until precision equals recall and neither is 0.",
+        "Find the break-even point",
+        "Predict rows positive one at a time, from the highest score, until precision equals recall and both "
+        f"are above zero. How many rows is that, and what is their common value (the BEP)? {LABEL_KEY}",
         row_table(scored),
         [
             Blank(
-                "Rows flagged",
+                "Rows predicted positive",
                 counts.flagged,
                 [
-                    (5, "Not half of the rows, but as many as are positive."),
-                    (counts.tp, "Those are the catches. Count the false alarms too."),
+                    (5, "That is half of the rows. It must equal the number of actual positives."),
+                    (counts.tp, "Those are only the true positives. Count the false positives too."),
                 ],
                 exact=True,
             ),
             Blank(
                 "BEP",
-                point.value,
+                bep.value,
                 [
-                    (point.threshold, "That is the threshold. The BEP is the precision there."),
-                    (accuracy(counts), AS_ACCURACY),
-                    (0, "Both are 0 only before anything is caught."),
+                    (bep.threshold, "That is the threshold. The BEP is the precision at that threshold."),
+                    (accuracy(counts), ACCURACY_HINT),
+                    (0, "Both are 0 only before the first true positive. Keep going."),
                 ],
             ),
         ],
         [
-            f"Precision is TP / flagged, and recall is TP / {positives}. So flag {positives} rows.",
-            f"The top {positives} hold {counts.tp} of the positives.",
-            f"Both are {counts.tp}/{positives} = {short(point.value)}.",
+            f"Precision is TP / predicted positives and recall is TP / {positives}, so predict {positives} "
+            "rows positive.",
+            f"The top {positives} rows include {counts.tp} of the actual positives.",
+            f"Precision and recall are both {counts.tp}/{positives} = {rounded(bep.value)}.",
         ],
     )
 
 
 def mean_of_precisions(random: Random) -> Exercise:
-    scored = some_rows(random, 3, rows=7)
-    every, ap = [top(scored, rows) for rows in range(1, 8)], average_precision(scored.ranking)
-    caught = [counts for counts, (_, truth) in zip(every, scored.rows, strict=True) if truth]
-    fractions = [f"{each.tp}/{each.flagged}" for each in caught]
-    slips = [
-        (3 * ap, "That is the sum. Divide it by the number of positives."),
+    """Ask for the average precision of seven rows."""
+    scored = random_rows(random, 3, size=7)
+    by_rank, ap = [top_k_counts(scored, k) for k in range(1, 8)], average_precision(scored.ranking)
+    at_positives = [counts for counts, (_, truth) in zip(by_rank, scored.rows, strict=True) if truth]
+    fractions = [f"{counts.tp}/{counts.flagged}" for counts in at_positives]
+    wrong_answers = [
+        (3 * ap, "That is the sum. Divide it by the number of actual positives."),
         (
-            sum(map(precision, every)) / 7,
-            "That is the mean over every row. Take the precision only at each positive.",
+            sum(map(precision, by_rank)) / 7,
+            "That is the mean over every rank. Use only the ranks of the actual positives.",
         ),
-        (precision(caught[-1]), "That is the precision at the last positive alone."),
+        (precision(at_positives[-1]), "That is only the precision at the last positive."),
     ]
     return Exercise(
         "Average precision",
-        "Flag these rows from the top, and note the precision each time a positive is caught.",
+        "Predict rows positive one at a time, from the highest score. Compute the precision each time you "
+        f"add an actual positive, and give the mean of those values, without interpolation. {LABEL_KEY}",
         row_table(scored),
-        [Blank("Average precision", ap, slips)],
+        [Blank("Average precision", ap, wrong_answers)],
         [
-            f"The positives are at the ranks {', '.join(str(each.flagged) for each in caught)}.",
-            f"The precisions there are {', '.join(fractions)}.",
-            f"Their mean is ({' + '.join(fractions)}) / 3 = {short(ap)}.",
+            f"The positives are at ranks {', '.join(str(counts.flagged) for counts in at_positives)}.",
+            f"The precisions at those ranks are {', '.join(fractions)}.",
+            f"Their mean is ({' + '.join(fractions)}) / 3 = {rounded(ap)}.",
         ],
     )
 
 
 def next_roc_point(random: Random) -> Exercise:
-    scored, flagged = some_rows(random, random.choice((4, 6))), random.randint(2, 7)
-    before, after = top(scored, flagged), top(scored, flagged + 1)
-    m, n = after.positives, after.negatives
-    swapped = "The axes are swapped: negatives go across, and positives up."
-    of_flags = "That divides by the rows flagged. Each rate divides by its own class."
-    all_rows = "That divides by all ten rows. Each rate divides by its own class."
+    scored, k = random_rows(random, random.choice((4, 6))), random.randint(2, 7)
+    before, after = top_k_counts(scored, k), top_k_counts(scored, k + 1)
+    positives, negatives = after.positives, after.negatives
 
-    def rate(label: str, now: float, was: float, other: float, rows: float) -> Blank:
-        stayed = [(was, "That is where the curve was. The next row moves it along this axis.")] * (was != now)
-        return Blank(
-            label, now, [(other, swapped), (rows / 10, all_rows), (rows / after.flagged, of_flags), *stayed]
-        )
+    def rate(label: str, answer: float, previous: float, other_rate: float, numerator: float) -> Blank:
+        wrong_answers = [
+            (other_rate, "The rates are swapped: FPR counts the negatives, and TPR the positives."),
+            (numerator / 10, "You divided by all ten rows. Divide by the size of the actual class."),
+            (
+                numerator / after.flagged,
+                "You divided by the predicted positives. Divide by the size of the actual class.",
+            ),
+        ]
+        if previous != answer:
+            wrong_answers.append((previous, "That is the previous point. The next row changes this rate."))
+        return Blank(label, answer, wrong_answers)
 
-    moves = ", ".join("up" if truth else "right" for _, truth in scored.rows[:flagged])
-    step = (
-        f"positive, so the curve goes up 1/{m}"
-        if after.tp > before.tp
-        else f"negative, so the curve goes right 1/{n}"
-    )
+    moves = ", ".join("up" if truth else "right" for _, truth in scored.rows[:k])
+    point = f"({after.fp}/{negatives}, {after.tp}/{positives})"
     return Exercise(
-        "Place the next ROC point",
-        f"The top {flagged} rows are flagged. Flag one more. Where is the ROC curve now?",
+        "Find the next ROC point",
+        f"The top {k} rows are predicted positive. Predict the next row positive too. What are the false "
+        f"positive rate (FPR) and the true positive rate (TPR) now? {LABEL_KEY}",
         row_table(scored),
         [
-            rate("FPR (across)", fpr(after), fpr(before), recall(after), after.fp),
-            rate("TPR (up)", recall(after), recall(before), fpr(after), after.tp),
+            rate("FPR (x axis)", fpr(after), fpr(before), recall(after), after.fp),
+            rate("TPR (y axis)", recall(after), recall(before), fpr(after), after.tp),
         ],
         [
-            f"There are {m} positives and {n} negatives.",
-            f"The top {flagged} take the curve {moves}, to ({before.fp}/{n}, {before.tp}/{m}).",
-            f"The next row is {step}, to ({after.fp}/{n}, {after.tp}/{m}).",
-            f"In decimals, that is {short(fpr(after))} across and {short(recall(after))} up.",
+            f"There are {positives} actual positives and {negatives} actual negatives.",
+            f"The top {k} rows move the curve {moves}, to ({before.fp}/{negatives}, "
+            f"{before.tp}/{positives}).",
+            f"The next row is positive, so the curve goes up 1/{positives}, to {point}."
+            if after.tp > before.tp
+            else f"The next row is negative, so the curve goes right 1/{negatives}, to {point}.",
+            f"So FPR = {rounded(fpr(after))} and TPR = {rounded(recall(after))}.",
         ],
-        roc_grid=(round(n), round(m)),
+        roc_grid=(round(negatives), round(positives)),
     )
 
 
 def count_the_pairs(random: Random) -> Exercise | None:
+    """Ask for the ROC AUC of a few scores that include one tie."""
     m, n = random.choice(((3, 4), (3, 5), (4, 4), (4, 5)))
-    positive = sorted((each / 10 for each in random.sample(range(3, 10), m)), reverse=True)
-    negative = sorted((each / 10 for each in random.sample(range(1, 9), n)), reverse=True)
+    positive = sorted((tenths / 10 for tenths in random.sample(range(3, 10), m)), reverse=True)
+    negative = sorted((tenths / 10 for tenths in random.sample(range(1, 9), n)), reverse=True)
     if sum(a == b for a, b in product(positive, negative)) != 1:
         return None
     auc = metrics.roc_auc_score([1] * m + [0] * n, positive + negative)
-    won = round(2 * auc * m * n) / 2
-    each_wins = [sum((a > b) + (a == b) / 2 for b in negative) for a in positive]
-    ties = [
-        (won - 0.5, "A tie counts as half, not as a loss."),
-        (won + 0.5, "A tie counts as half, not as a win."),
+    correct = round(2 * auc * m * n) / 2
+    per_positive = [sum((a > b) + (a == b) / 2 for b in negative) for a in positive]
+    tie_errors = [
+        (correct - 0.5, "A tie counts as half a correct pair, not as 0."),
+        (correct + 0.5, "A tie counts as half a correct pair, not as 1."),
     ]
     return Exercise(
-        "Count the pairs behind AUC",
-        "Pair each positive with each negative. The positive wins if it scores higher, and a tie counts as "
-        "half.",
+        "Compute AUC from pairs",
+        "The table gives each class's scores. Pair every positive with every negative. Count the pairs, and "
+        "those ranked correctly (the positive scores higher), with a tie counted as half. Then compute AUC.",
         [["Positives", *positive], ["Negatives", *negative]],
         [
             Blank(
                 "Pairs",
                 m * n,
                 [
-                    (m + n, "That is the number of rows. Multiply the two classes."),
-                    ((m + n) * (m + n - 1) / 2, "Count only the pairs of a positive and a negative."),
+                    (m + n, "That is the number of rows. Multiply the two class sizes."),
+                    ((m + n) * (m + n - 1) / 2, "Count only the pairs with one positive and one negative."),
                 ],
                 exact=True,
             ),
-            Blank("Pairs won", won, [*ties, (m * n - won, "Those are the pairs lost.")], exact=True),
+            Blank(
+                "Pairs ranked correctly",
+                correct,
+                [*tie_errors, (m * n - correct, "Those are the pairs ranked incorrectly.")],
+                exact=True,
+            ),
             Blank(
                 "AUC",
                 auc,
-                [*((wins / (m * n), slip) for wins, slip in ties), (1 - auc, "That is the share lost.")],
+                [
+                    *((count / (m * n), hint) for count, hint in tie_errors),
+                    (1 - auc, "That is the fraction ranked incorrectly."),
+                ],
             ),
         ],
         [
             f"{m} positives and {n} negatives make {m} × {n} = {m * n} pairs.",
-            f"In turn, the positives beat {' + '.join(map(short, each_wins))} = {short(won)} negatives.",
-            f"AUC is {short(won)}/{m * n} = {short(auc)}.",
+            f"For each positive, count the negatives below it: {' + '.join(map(rounded, per_positive))} = "
+            f"{rounded(correct)}.",
+            f"AUC = {rounded(correct)}/{m * n} = {rounded(auc)}.",
         ],
     )
 
 
 def same_recall(random: Random) -> Exercise:
-    wanted, models = random.choice((3, 4)), {name: some_rows(random, 5) for name in "AB"}
+    """Ask for two models' precision at the same recall."""
+    required_tp, models = random.choice((3, 4)), {name: random_rows(random, 5) for name in "AB"}
     reached = {
-        name: next(counts for rows in range(1, 11) if (counts := top(scored, rows)).tp == wanted)
+        name: next(counts for k in range(1, 11) if (counts := top_k_counts(scored, k)).tp == required_tp)
         for name, scored in models.items()
     }
     blanks = [
@@ -229,24 +256,26 @@ def same_recall(random: Random) -> Exercise:
             f"Precision of {name}",
             precision(counts),
             [
-                (recall(counts), AS_RECALL),
+                (recall(counts), RECALL_HINT),
                 (precision(reached[other]), f"That is the precision of {other}."),
-                (wanted / 10, "That divides by all ten rows. Precision divides by those flagged."),
+                (required_tp / 10, "You divided by all ten rows. Divide by the predicted positives."),
             ],
         )
         for (name, counts), other in zip(reached.items(), "BA", strict=True)
     ]
     return Exercise(
         "Compare at equal recall",
-        "Two models have ranked the same ten rows. Flag from the top of each, and stop as soon as recall "
-        f"is {20 * wanted}%.",
+        "Models A and B ranked the same ten rows, and the table shows the label at each rank. For each "
+        "model, predict rows positive from the top, and stop as soon as recall reaches "
+        f"{20 * required_tp}%. What is the precision there? {LABEL_KEY}",
         [["", *range(1, 11)], *([name, *row_table(scored)[1][1:]] for name, scored in models.items())],
         blanks,
         [
-            f"Five rows are positive, so a recall of {20 * wanted}% means catching {wanted}.",
+            f"There are 5 actual positives, so a recall of {20 * required_tp}% needs {required_tp} true "
+            "positives.",
             *(
-                f"{name} gets there at rank {counts.flagged}: a precision of {wanted}/{counts.flagged} = "
-                f"{short(precision(counts))}."
+                f"{name} reaches that at rank {counts.flagged}, so its precision is "
+                f"{required_tp}/{counts.flagged} = {rounded(precision(counts))}."
                 for name, counts in reached.items()
             ),
         ],
@@ -254,28 +283,28 @@ def same_recall(random: Random) -> Exercise:
 
 
 def count_the_cost(random: Random) -> Exercise | None:
-    scored, flagged = some_rows(random, random.randint(4, 6)), random.randint(3, 7)
-    prices, counts = Prices(fp=random.randint(2, 3), fn=random.randint(4, 9)), top(scored, flagged)
+    scored, k = random_rows(random, random.randint(4, 6)), random.randint(3, 7)
+    costs, counts = Prices(fp=random.randint(2, 3), fn=random.randint(4, 9)), top_k_counts(scored, k)
     if not (counts.fp and counts.fn):
         return None
-    cost, threshold = total_cost(counts, prices), scored.rows[flagged - 1][0]
-    slips = [
+    total, threshold = total_cost(counts, costs), scored.rows[k - 1][0]
+    wrong_answers = [
         (
-            total_cost(counts, Prices(prices.fn, prices.fp)),
-            "The prices are swapped. A miss is a positive that is not flagged.",
+            total_cost(counts, Prices(costs.fn, costs.fp)),
+            "The costs are swapped. A false negative is an actual positive that is predicted negative.",
         ),
-        (counts.fp + counts.fn, "That is the number of mistakes. Give each its price."),
-        (total_cost(top(scored, flagged - 1), prices), AT_THE_THRESHOLD),
+        (counts.fp + counts.fn, "That is the number of errors. Multiply each type by its cost."),
+        (total_cost(top_k_counts(scored, k - 1), costs), BOUNDARY_HINT),
     ]
     return Exercise(
-        "Count the cost",
-        f"A false alarm costs {prices.fp} and a miss {prices.fn}. Flag every row whose score is at least "
-        f"{threshold:g}.",
+        "Compute the total cost",
+        f"A false positive costs {costs.fp}, a false negative costs {costs.fn}, and correct predictions cost "
+        f"nothing. What is the total cost at a threshold of {threshold:g}? {THRESHOLD_RULE}",
         row_table(scored),
-        [Blank("Cost", cost, slips, exact=True)],
+        [Blank("Total cost", total, wrong_answers, exact=True)],
         [
-            f"The first {flagged} rows are flagged. Those marked − among them are false alarms: {counts.fp}.",
-            f"Those marked + among the others are misses: {counts.fn}.",
-            f"The cost is {prices.fp} × {counts.fp} + {prices.fn} × {counts.fn} = {short(cost)}.",
+            f"The top {k} rows are predicted positive. Those labelled − among them give FP = {counts.fp}.",
+            f"Those labelled + among the other rows give FN = {counts.fn}.",
+            f"The total cost is {costs.fp} × {counts.fp} + {costs.fn} × {counts.fn} = {rounded(total)}.",
         ],
     )

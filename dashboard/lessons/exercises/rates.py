@@ -1,71 +1,76 @@
-"""Exercises on the four counts."""
+"""Exercises on metrics that are computed from a binary confusion matrix."""
 
 import math
 from random import Random
 
-from dashboard.lessons.kit.exercises import short
+from dashboard.lessons.kit.exercises import rounded
 from dashboard.lessons.kit.lesson import Blank, Exercise
 from metrics.counts import Counts, accuracy, balanced_accuracy, f1, precision, recall, specificity
 from metrics.uncertainty.interval import Z
 
-AS_RECALL = "That is the recall. Precision divides by the flagged rows, TP + FP."
-AS_ACCURACY = "That is the accuracy, which counts the true negatives too."
+RECALL_HINT = "That is the recall. Precision divides by the predicted positives, TP + FP."
+ACCURACY_HINT = "That is the accuracy, which also counts the true negatives."
+ERROR_RATE_HINT = "That is the error rate, 1 − accuracy."
 
 
 def _matrix(counts: Counts) -> list[list[object]]:
     return [
-        ["", "Flagged", "Not flagged"],
-        ["Truly positive", counts.tp, counts.fn],
-        ["Truly negative", counts.fp, counts.tn],
+        ["", "Predicted positive", "Predicted negative"],
+        ["Actual positive", counts.tp, counts.fn],
+        ["Actual negative", counts.fp, counts.tn],
     ]
 
 
 def three_accuracies(random: Random) -> Exercise:
-    rows, positives = random.choice((50, 100, 200)), random.choice((4, 5, 8, 10))
-    tp, fp = random.randint(2, positives - 1), random.randint(3, rows // 4)
-    counts = Counts(tp, fp, positives - tp, rows - positives - fp)
-    model, idle = accuracy(counts), accuracy(Counts(0, 0, positives, rows - positives))
+    """Ask for a model's accuracy and balanced accuracy, and the majority-class baseline's accuracy."""
+    total, positives = random.choice((50, 100, 200)), random.choice((4, 5, 8, 10))
+    tp, fp, negatives = random.randint(2, positives - 1), random.randint(3, total // 4), total - positives
+    counts = Counts(tp, fp, positives - tp, negatives - fp)
+    model, baseline = accuracy(counts), accuracy(Counts(0, 0, positives, negatives))
     balanced = balanced_accuracy(counts)
     return Exercise(
-        "Three accuracies",
-        "A model gave this confusion matrix. Its rival flags nothing at all.",
+        "Accuracy and balanced accuracy",
+        "This is a model's confusion matrix. Compute its accuracy, the accuracy of a baseline that always "
+        "predicts negative, and the model's balanced accuracy (the mean of its accuracy on each actual "
+        "class).",
         _matrix(counts),
         [
             Blank(
-                "Accuracy of the model",
+                "Model accuracy",
                 model,
                 [
-                    (1 - model, "That is the share that it gets wrong."),
+                    (1 - model, ERROR_RATE_HINT),
                     (recall(counts), "That is the recall. Accuracy counts both classes."),
                 ],
             ),
             Blank(
-                "Accuracy of the rival",
-                idle,
+                "Baseline accuracy",
+                baseline,
                 [
-                    (0, "That is its recall. It is still right about every negative."),
-                    (1 - idle, "That is the share of positives, which it gets wrong."),
+                    (0, "That is its recall. The baseline is still correct on every negative."),
+                    (1 - baseline, "That is the prevalence, which is the baseline's error rate."),
                     (0.5, "That is its balanced accuracy."),
                 ],
             ),
             Blank(
-                "Balanced accuracy of the model",
+                "Model balanced accuracy",
                 balanced,
                 [
-                    (model, "That is plain accuracy. Score each class by itself first."),
+                    (model, "That is ordinary accuracy. Compute it for each class separately, then average."),
                     (
                         (precision(counts) + recall(counts)) / 2,
-                        "That takes precision. It needs the share of negatives that are cleared.",
+                        "You used precision. Use the accuracy on the negatives, TN / (TN + FP).",
                     ),
                 ],
             ),
         ],
         [
-            f"The model is right about {tp} + {counts.tn} of the {rows} rows: {short(model)}.",
-            f"The rival is right about all {rows - positives} negatives, and no positive: {short(idle)}.",
-            f"The model gets {tp}/{positives} of the positives, and {counts.tn}/{rows - positives} of the "
-            "negatives.",
-            f"The mean of {short(recall(counts))} and {short(specificity(counts))} is {short(balanced)}.",
+            f"The model is correct on {tp} + {counts.tn} of the {total} rows: {rounded(model)}.",
+            f"The baseline is correct on all {negatives} negatives and no positives: {rounded(baseline)}.",
+            f"The model is correct on {tp}/{positives} of the positives (recall) and {counts.tn}/{negatives} "
+            "of the negatives (specificity).",
+            f"The mean of {rounded(recall(counts))} and {rounded(specificity(counts))} is "
+            f"{rounded(balanced)}.",
         ],
     )
 
@@ -76,65 +81,70 @@ def precision_recall_f1(random: Random) -> Exercise:
     )
     p, r, f = precision(counts), recall(counts), f1(counts)
     return Exercise(
-        "Compute F1",
-        "A model gave this confusion matrix.",
+        "Precision, recall and F1",
+        "This is a model's confusion matrix. Compute the precision, recall and F1 of the positive class.",
         _matrix(counts),
         [
-            Blank("Precision", p, [(r, AS_RECALL), (accuracy(counts), AS_ACCURACY)]),
+            Blank("Precision", p, [(r, RECALL_HINT), (accuracy(counts), ACCURACY_HINT)]),
             Blank(
                 "Recall",
                 r,
                 [
-                    (p, "That is the precision. Recall divides by the positives, TP + FN."),
-                    (specificity(counts), "That is the specificity, which is about the negatives."),
+                    (p, "That is the precision. Recall divides by the actual positives, TP + FN."),
+                    (
+                        specificity(counts),
+                        "That is the specificity, which is the recall of the negative class.",
+                    ),
                 ],
             ),
             Blank(
                 "F1",
                 f,
                 [
-                    ((p + r) / 2, "That is the arithmetic mean. F1 is the harmonic one, 2PR / (P + R)."),
-                    (f / 2, "That is half of it. The 2 in 2PR / (P + R) is missing."),
+                    ((p + r) / 2, "That is the arithmetic mean. F1 is the harmonic mean, 2PR / (P + R)."),
+                    (f / 2, "That is half of F1. The 2 in 2PR / (P + R) is missing."),
                 ],
             ),
         ],
         [
-            f"{counts.tp} + {counts.fp} rows are flagged, so precision is {counts.tp}/{counts.flagged} = "
-            f"{short(p)}.",
-            f"{counts.tp} + {counts.fn} rows are positive, so recall is {counts.tp}/{counts.positives} = "
-            f"{short(r)}.",
-            "F1 is 2PR / (P + R), which comes to 2 TP / (2 TP + FP + FN) = "
-            f"{2 * counts.tp}/{counts.flagged + counts.positives} = {short(f)}.",
+            f"{counts.tp} + {counts.fp} rows are predicted positive, so precision is "
+            f"{counts.tp}/{counts.flagged} = {rounded(p)}.",
+            f"{counts.tp} + {counts.fn} rows are actually positive, so recall is "
+            f"{counts.tp}/{counts.positives} = {rounded(r)}.",
+            "F1 = 2PR / (P + R) = 2 TP / (2 TP + FP + FN) = "
+            f"{2 * counts.tp}/{counts.flagged + counts.positives} = {rounded(f)}.",
         ],
     )
 
 
 def among_the_rare(random: Random) -> Exercise:
-    caught, alarmed = random.choice((60, 70, 80, 90)), random.choice((5, 10, 15, 20))
-    rows = random.choice((1000, 2000))
+    """Ask for the precision of a medical test at a low prevalence."""
+    recall_percent, fpr_percent = random.choice((60, 70, 80, 90)), random.choice((5, 10, 15, 20))
+    total = random.choice((1000, 2000))
     positives = random.choice((20, 40, 60, 80, 100))
-    negatives = rows - positives
-    tp, fp = positives * caught // 100, negatives * alarmed // 100
+    negatives = total - positives
+    tp, fp = positives * recall_percent // 100, negatives * fpr_percent // 100
     counts = Counts(tp, fp, positives - tp, negatives - fp)
     return Exercise(
-        "Precision among rare positives",
-        "A test keeps these two rates whoever takes it. It is given to this many people.",
+        "Precision at low prevalence",
+        "A medical test has this recall and false positive rate, and “sick” is the positive class. How many "
+        "false positives do you expect among these people, and what is the test's precision?",
         [
-            ["Recall", f"{caught}%"],
-            ["False positive rate", f"{alarmed}%"],
-            ["People", rows],
+            ["Recall", f"{recall_percent}%"],
+            ["False positive rate", f"{fpr_percent}%"],
+            ["People tested", total],
             ["Of whom sick", positives],
         ],
         [
             Blank(
-                "False alarms",
+                "False positives",
                 fp,
                 [
                     (
-                        rows * alarmed / 100,
-                        "That is a share of everyone. Only the healthy can be false alarms.",
+                        total * fpr_percent / 100,
+                        "You applied the rate to everyone. Only healthy people can be false positives.",
                     ),
-                    (counts.fn, "Those are the misses."),
+                    (counts.fn, "Those are the false negatives."),
                 ],
                 exact=True,
             ),
@@ -142,54 +152,60 @@ def among_the_rare(random: Random) -> Exercise:
                 "Precision",
                 precision(counts),
                 [
-                    (recall(counts), AS_RECALL),
-                    (specificity(counts), "That is the share of the healthy who are cleared."),
-                    (caught / (caught + alarmed), "That would be so with as many sick as healthy."),
+                    (recall(counts), RECALL_HINT),
+                    (specificity(counts), "That is the specificity, 1 − false positive rate."),
+                    (
+                        recall_percent / (recall_percent + fpr_percent),
+                        "That would be the precision if half of the people were sick.",
+                    ),
                 ],
             ),
         ],
         [
-            f"It catches {caught}% of the {positives} who are sick: {tp}.",
-            f"It flags {alarmed}% of the {negatives:,} who are healthy: {fp}.",
-            f"So {tp} of its {tp + fp} flags are right: {short(precision(counts))}.",
+            f"TP is {recall_percent}% of the {positives} sick people: {tp}.",
+            f"FP is {fpr_percent}% of the {negatives:,} healthy people: {fp}.",
+            f"Precision = TP / (TP + FP) = {tp}/{tp + fp} = {rounded(precision(counts))}.",
         ],
     )
 
 
 def usual_margin(random: Random) -> Exercise:
-    rows = random.choice((25, 40, 50, 60, 80, 100))
-    right = random.randint(rows * 6 // 10, rows * 17 // 20)
-    share = accuracy(Counts(right, 0, rows - right, 0))
-    error = math.sqrt(share * (1 - share) / rows)
+    """Ask for the margin of error of an accuracy, by the normal approximation."""
+    total = random.choice((25, 40, 50, 60, 80, 100))
+    correct = random.randint(total * 6 // 10, total * 17 // 20)
+    p = accuracy(Counts(correct, 0, total - correct, 0))
+    standard_error = math.sqrt(p * (1 - p) / total)
     return Exercise(
-        "How wide is the margin?",
-        "For an accuracy p on n rows, the usual 95% margin is 1.96 × √(p(1 − p)/n).",
-        [["Test rows", rows], ["Right", right]],
+        "Margin of error",
+        "Compute the accuracy p on these n test rows, and its 95% margin of error by the normal "
+        "approximation, 1.96 × √(p(1 − p)/n). At the same accuracy, how many rows in total would halve the "
+        "margin?",
+        [["Test rows", total], ["Correct", correct]],
         [
-            Blank("Accuracy", share, [(1 - share, "That is the share that it gets wrong.")]),
+            Blank("Accuracy", p, [(1 - p, ERROR_RATE_HINT)]),
             Blank(
-                "Margin",
-                Z * error,
+                "Margin of error",
+                Z * standard_error,
                 [
-                    (error, "That is the standard error. Multiply it by 1.96."),
-                    (2 * Z * error, "That is the whole width. The margin is half of it."),
-                    (Z * error**2, "The square root is missing."),
+                    (standard_error, "That is the standard error. Multiply it by 1.96."),
+                    (2 * Z * standard_error, "That is the interval's full width. The margin is half of it."),
+                    (Z * standard_error**2, "The square root is missing."),
                 ],
             ),
             Blank(
                 "Rows to halve the margin",
-                4 * rows,
+                4 * total,
                 [
-                    (2 * rows, "The margin shrinks only with the square root of the rows."),
-                    (3 * rows, "That is how many more it takes. Give the total."),
+                    (2 * total, "The margin is proportional to 1 / √n, so doubling n is not enough."),
+                    (3 * total, "That is the number of extra rows. Give the total."),
                 ],
                 exact=True,
             ),
         ],
         [
-            f"p is {right}/{rows} = {short(share)}.",
-            f"√({short(share)} × {short(1 - share)} / {rows}) is {short(error)}, and 1.96 times that is "
-            f"{short(Z * error)}.",
-            f"n is under a square root, so half the margin takes 4 × {rows} = {4 * rows} rows.",
+            f"p = {correct}/{total} = {rounded(p)}.",
+            f"The standard error is √({rounded(p)} × {rounded(1 - p)} / {total}) = "
+            f"{rounded(standard_error)}, and 1.96 times that is {rounded(Z * standard_error)}.",
+            f"n is under a square root, so halving the margin takes 4 × {total} = {4 * total} rows.",
         ],
     )

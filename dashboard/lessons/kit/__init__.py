@@ -1,1 +1,1 @@
-"""What the lessons share: their parts, their formulas and pictures, and the page that shows one."""
+"""Code that the lessons share: their data types, formulas and pictures, and the lesson page."""

@@ -1,4 +1,4 @@
-"""What a teacher downloads from Learn: the course as a folder, and homework."""
+"""The downloads for teachers on the Learn page: the offline course, the worksheets and the answer key."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -15,57 +15,56 @@ from dashboard.display.blocks import (
     TextBox,
 )
 from dashboard.lessons.contents import CONTENTS, PATHS, Course
-from dashboard.lessons.kit.class_options import LESSONS, SEED, VARIANTS, checked_variants
+from dashboard.lessons.kit.class_options import LESSONS, SEED, VARIANTS, check_variants
 from dashboard.lessons.kit.worksheets import Homework
 from dashboard.settings import Settings
 
 
-def _choose(settings: Settings, lessons: Sequence[str]) -> Settings:
+def _set_lessons(settings: Settings, lessons: Sequence[str]) -> Settings:
     return settings.set(LESSONS, " ".join(lessons))
 
 
 def _set_variants(settings: Settings, variants: float | None) -> Settings:
-    return VARIANTS.apply(settings, checked_variants(variants))
+    return VARIANTS.apply(settings, check_variants(variants))
 
 
-def _picker(picked: Sequence[str]) -> list[Block]:
-    paths = {(): "All lessons", **{each.lessons: each.title for each in PATHS.values()}}
-    titles = {name: each.title for name, each in CONTENTS.items()}
+def _lesson_picker(selected: Sequence[str]) -> list[Block]:
+    paths = {(): "All lessons", **{path.lessons: path.title for path in PATHS.values()}}
+    titles = {name: lesson.title for name, lesson in CONTENTS.items()}
     return [
-        Switch("Start from", paths, picked, _choose),
-        MultiSelect("Lessons, in the order that you pick them", titles, picked, _choose, placeholder="All"),
+        Switch("Start from", paths, selected, _set_lessons),
+        MultiSelect("Lessons, in the order selected", titles, selected, _set_lessons, placeholder="All"),
     ]
 
 
-def _downloads(shown: Course, settings: Settings, zipped: Callable[[Course], bytes]) -> list[Block]:
-    picked = shown.lessons if shown.path else tuple(settings.get(LESSONS).split())
-    course, seed, variants = Course.of(picked), settings.get(SEED), checked_variants(settings.get(VARIANTS))
+def _downloads(shown: Course, settings: Settings, make_zip: Callable[[Course], bytes]) -> list[Block]:
+    selected = shown.lessons if shown.path else tuple(settings.get(LESSONS).split())
+    course, seed, variants = Course.of(selected), settings.get(SEED), check_variants(settings.get(VARIANTS))
     homework = Homework(course, seed, variants)
     return [
-        *([] if shown.path else _picker(picked)),
+        *([] if shown.path else _lesson_picker(selected)),
         Sentence(
-            "The course is a folder of pages that need no Python and no network. Unzip it and open "
-            "index.html, or put it on any web host or course site."
+            "The course is a folder of web pages that work offline, without Python. Unzip it and open "
+            "index.html, or upload it to any web host or course site."
         ),
-        Download("Download the course", "breakeven-course.zip", partial(zipped, course), primary=True),
+        Download("Download the course", "breakeven-course.zip", partial(make_zip, course), primary=True),
         Sentence(
-            "Each worksheet has these lessons' practice, on numbers of its own. The same seed prints the "
-            "same sheets and their key again, so choose one that students cannot guess. Both are marked "
+            "Each worksheet has these lessons' exercises, with different numbers. The same seed reproduces "
+            "the worksheets and the answer key, so choose one that students cannot guess. Both are marked "
             f"set {homework.code}."
         ),
         Bar(
             [
-                Number("Variants", variants, _set_variants, "One for each student."),
+                Number("Variants", variants, _set_variants, "The number of worksheets: one per student."),
                 TextBox("Seed", seed, SEED.apply, hint="Any word or number."),
                 Download("Download the worksheets", "worksheets.html", homework.worksheets),
-                Download("Download the key", "key.html", homework.answer_key),
+                Download("Download the answer key", "key.html", homework.answer_key),
             ]
         ),
     ]
 
 
-def for_a_class(shown: Course, settings: Settings, zipped: Callable[[Course], bytes]) -> Fold:
-    """On a path's page, the downloads are of that path. `zipped` writes the course's folder."""
-    return Fold(
-        "For a class: lessons that need no server, and homework", partial(_downloads, shown, settings, zipped)
-    )
+def for_a_class(shown: Course, settings: Settings, make_zip: Callable[[Course], bytes]) -> Fold:
+    """Return the section of downloads. On a learning path's page, they cover that path's lessons."""
+    title = "For a class: offline lessons and homework"
+    return Fold(title, partial(_downloads, shown, settings, make_zip))

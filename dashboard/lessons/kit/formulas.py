@@ -1,4 +1,4 @@
-"""Formulas with the current numbers in them, as HTML. The looks are in live/lessons.css."""
+"""Formulas with the current numbers filled in, as HTML. Their styles are in display/live/lessons.css."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -14,46 +14,46 @@ from metrics.undefined import reason_of
 
 @dataclass(frozen=True)
 class Formula:
-    """Reads "name = working = ... = value"."""
+    """A calculation, shown as "name = step = ... = value"."""
 
     key: str
     name: str
     value: float
-    working: tuple[str, ...] = ()
+    steps: tuple[str, ...] = ()
     colour: str = ""
-    """That of its line in the picture."""
-    write: Callable[[float], str] = formatting.number
+    """This matches the colour of the formula's line in the picture."""
+    format_value: Callable[[float], str] = formatting.number
 
 
 def spaced(*parts: str) -> Markup:
     return Markup(" ").join(parts)
 
 
-def fraction(top: str, bottom: str) -> Markup:
-    """A stacked fraction, which a screen reader reads as "top over bottom"."""
-    between = tag("span", " over ", class_="be-unseen")
-    return tag("span", tag("span", top), between, tag("span", bottom), class_="be-over")
+def fraction(numerator: str, denominator: str) -> Markup:
+    """Return a stacked fraction, which a screen reader reads as "numerator over denominator"."""
+    spoken = tag("span", " over ", class_="be-unseen")
+    return tag("span", tag("span", numerator), spoken, tag("span", denominator), class_="be-over")
 
 
-def root(inside: str, degree: str = "") -> Markup:
-    said = tag("span", " root of ", class_="be-unseen")
-    return tag("span", tag("small", degree) if degree else NOTHING, said, inside, class_="be-root")
+def root(radicand: str, degree: str = "") -> Markup:
+    spoken = tag("span", " root of ", class_="be-unseen")
+    return tag("span", tag("small", degree) if degree else NOTHING, spoken, radicand, class_="be-root")
 
 
 def power(base: str, exponent: str) -> Markup:
     return tag("span", base, tag("sup", exponent))
 
 
-def term(shown: str | float, colour: str) -> Markup:
-    """A word or a count in the colour that it has in the picture."""
-    text = shown if isinstance(shown, str) else formatting.count(shown)
+def term(value: str | float, colour: str) -> Markup:
+    """Return a word or a count, highlighted in the colour that it has in the picture."""
+    text = value if isinstance(value, str) else formatting.count(value)
     return tag("span", text, class_="be-term", style=f"--tone:{colour}")
 
 
-def cells(names: str, counts: Counts | None = None) -> Markup:
-    """Cells of the confusion matrix such as "tp fp", added up: by name, or with `counts` by size."""
+def cell_sum(keys: str, counts: Counts | None = None) -> Markup:
+    """Return a sum of confusion matrix cells such as "tp fp", in symbols or, given `counts`, in numbers."""
     terms = (
-        term(getattr(counts, key) if counts else key.upper(), theme.OUTCOMES[key]) for key in names.split()
+        term(getattr(counts, key) if counts else key.upper(), theme.OUTCOMES[key]) for key in keys.split()
     )
     return Markup(" + ").join(terms)
 
@@ -66,18 +66,18 @@ _RATES = {
 
 
 def rate_fraction(key: str, counts: Counts | None = None) -> Markup:
-    """Precision, recall or the false positive rate: in letters, or with `counts` in numbers."""
-    top, bottom = _RATES[key]
-    return fraction(cells(top, counts), cells(bottom, counts))
+    """Return precision, recall or FPR as a fraction, in symbols or, given `counts`, in numbers."""
+    numerator, denominator = _RATES[key]
+    return fraction(cell_sum(numerator, counts), cell_sum(denominator, counts))
 
 
-def rate(key: str, counts: Counts, name: str = "", colour: str = "") -> Formula:
-    working = rate_fraction(key), rate_fraction(key, counts)
-    return Formula(key, name or CATALOGUE[key].name, CATALOGUE[key].reads[Counts](counts), working, colour)
+def rate_formula(key: str, counts: Counts, name: str = "", colour: str = "") -> Formula:
+    steps = rate_fraction(key), rate_fraction(key, counts)
+    return Formula(key, name or CATALOGUE[key].name, CATALOGUE[key].reads[Counts](counts), steps, colour)
 
 
 def f1_fraction(counts: Counts) -> Markup:
-    return fraction(spaced("2 ×", cells("tp", counts)), spaced("2 ×", cells("tp fp fn", counts)))
+    return fraction(spaced("2 ×", cell_sum("tp", counts)), spaced("2 ×", cell_sum("tp fp fn", counts)))
 
 
 def harmonic_fraction(a: str, b: str) -> Markup:
@@ -85,20 +85,20 @@ def harmonic_fraction(a: str, b: str) -> Markup:
 
 
 def count_formula(
-    key: str, name: str, value: float, working: tuple[str, ...] = (), colour: str = ""
+    key: str, name: str, value: float, steps: tuple[str, ...] = (), colour: str = ""
 ) -> Formula:
-    """A formula whose value is written as a count."""
-    return Formula(key, name, value, working, colour, formatting.count)
+    """Return a formula whose value is formatted as a count."""
+    return Formula(key, name, value, steps, colour, formatting.count)
 
 
-def _line(formula: Formula) -> Markup:
+def _formula_row(formula: Formula) -> Markup:
     dot = tag("i", class_="be-dot", style=f"background:{formula.colour}") if formula.colour else NOTHING
     value = tag(
-        "strong", formula.write(formula.value), data_metric=formula.key, title=reason_of(formula.value)
+        "strong", formula.format_value(formula.value), data_metric=formula.key, title=reason_of(formula.value)
     )
-    steps = (tag("span", "= ", each) for each in (*formula.working, value))
+    steps = (tag("span", "= ", step) for step in (*formula.steps, value))
     return tag("div", tag("dt", dot, formula.name), tag("dd", spaced(*steps)))
 
 
 def formula_list(formulas: Iterable[Formula]) -> Markup:
-    return tag("dl", *map(_line, formulas), class_="be-formulas")
+    return tag("dl", *map(_formula_row, formulas), class_="be-formulas")

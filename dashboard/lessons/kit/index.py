@@ -1,4 +1,4 @@
-"""The list of a course's lessons, and the paths that Learn suggests."""
+"""The index of a course's lessons, and the learning paths that the Learn page suggests."""
 
 from itertools import groupby
 
@@ -7,33 +7,37 @@ from dashboard.display.live.markup import tag
 from dashboard.lessons.contents import CONTENTS, EVERYTHING, PATHS, Course, address_of
 
 
-def _card(course: Course, name: str) -> list[Drawn]:
+def _lesson_card(course: Course, name: str) -> list[Drawn]:
     number = tag("span", str(course.lessons.index(name) + 1), class_="be-number")
     return [
         Html(number),
         Link(CONTENTS[name].title, address_of(name), course.query()),
-        Sentence(CONTENTS[name].idea, "caption"),
+        Sentence(CONTENTS[name].summary, "caption"),
     ]
 
 
-def _path(path: Course) -> list[Drawn]:
+def _path_card(path: Course) -> list[Drawn]:
     return [
-        Html(tag("span", f"A path of {len(path.lessons)} lessons", class_="be-kicker be-path")),
+        Html(tag("span", f"Learning path: {len(path.lessons)} lessons", class_="be-kicker be-path")),
         Link(path.title, "learn", path.query()),
-        Sentence(path.idea, "caption"),
+        Sentence(path.summary, "caption"),
     ]
 
 
 def index_head(course: Course) -> list[Block]:
-    everything = Link("See all the lessons.", "learn") if course.path else None
-    head: list[Block] = [Heading(course.title, 1), Sentence(course.idea, more=everything)]
-    return [*head, Grid([*map(_path, PATHS.values())], least=250)] if course == EVERYTHING else head
+    all_lessons = Link("See all the lessons.", "learn") if course.path else None
+    header: list[Block] = [Heading(course.title, 1), Sentence(course.summary, more=all_lessons)]
+    return [*header, Grid([*map(_path_card, PATHS.values())], least=250)] if course == EVERYTHING else header
 
 
 def index_blocks(course: Course) -> list[Block]:
-    """The parts have headings only where the course is whole, and in its usual order."""
+    """Return a card for each lesson. Only the full course, in its usual order, has section headings."""
     blocks: list[Block] = []
-    whole = course.lessons == EVERYTHING.lessons
-    for part, names in groupby(course.lessons, key=lambda name: CONTENTS[name].part * whole):
-        blocks += [*[Heading(part)] * whole, Grid([_card(course, name) for name in names], least=250)]
+    has_sections = course.lessons == EVERYTHING.lessons
+    for section, names in groupby(
+        course.lessons, lambda name: CONTENTS[name].section if has_sections else ""
+    ):
+        if section:
+            blocks.append(Heading(section))
+        blocks.append(Grid([_lesson_card(course, name) for name in names], least=250))
     return [*blocks, Link("Looking for one metric? Search the glossary.", "glossary")]

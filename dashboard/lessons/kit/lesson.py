@@ -1,4 +1,4 @@
-"""What a lesson is made of. Its heart is a plain function from the control's value to a `Scene`."""
+"""The parts of a lesson. At its core, each step is a function from the slider's value to a `Scene`."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,34 +14,36 @@ from dashboard.evaluation import Evaluation
 from dashboard.lessons.kit.formulas import Formula
 from dashboard.settings import Option
 
-BEP_JUMP = "BEP"
-"""The label of the one jump that is marked on the track as well."""
+BEP_SHORTCUT = "BEP"
+"""The shortcut with this label is also marked on the slider's track."""
 
 
 @dataclass(frozen=True)
 class Picture:
-    """A chart at one value of the control. It has the same traces, in the same order, at every value."""
+    """A chart at one slider value. It must have the same traces, in the same order, at every value."""
 
     title: str
     caption: str
     data: Sequence[Mapping[str, Any]]
     layout: Figure
     height: int | None = 330
-    """None makes it square."""
+    """A height of None makes the chart square."""
     x: Any = None
     y: Any = None
-    """Where the reader can take hold of the picture at this value, along either axis or both."""
+    """Dragging on the chart moves the slider to the value whose `x`, `y` or both are nearest."""
 
 
 @dataclass(frozen=True)
 class Scene:
+    """Everything that a step shows at one slider value."""
+
     pictures: Sequence[Picture]
     formulas: Sequence[Formula]
     sentence: str
     above: Picture | None = None
-    """Sits on the slider's track, with x from 0 to 1."""
+    """This picture is aligned with the slider's track, so its x axis runs from 0 to 1."""
     passage: Markup | None = None
-    """Marked-up text, shown above the pictures."""
+    """This marked-up text is shown above the pictures."""
 
     @property
     def numbers(self) -> dict[str, float]:
@@ -50,96 +52,103 @@ class Scene:
 
 @dataclass(frozen=True)
 class Experiment:
-    """One thing to move."""
+    """A slider, and the scene to show at each of its values."""
 
     label: str
     values: Sequence[float]
-    start: float
+    initial: float
     scene: Callable[[float], Scene]
-    text: Callable[[float], str] = formatting.count
-    place: Callable[[float], float] | None = None
-    """From a value to the track's 0 to 1; linear unless given."""
-    jumps: Mapping[str, float] = field(default_factory=dict)
+    format_value: Callable[[float], str] = formatting.count
+    position: Callable[[float], float] | None = None
+    """This maps a value to its position on the track, from 0 to 1. The default is linear."""
+    shortcuts: Mapping[str, float] = field(default_factory=dict)
+    """Each label becomes a button that sets the slider to that value."""
     filled: Side = "left"
 
 
 @dataclass(frozen=True)
 class DataRequirement:
-    """What a step can take from the visitor's data. `read` gives None where the data lacks it."""
+    """What a step needs from the visitor's data. `read` extracts it, or returns None if it is missing."""
 
-    needs: str
-    """Completes "This step needs ..."."""
+    message: str
+    """This sentence tells the visitor what the step needs."""
     sample: str
+    """This is the key of a sample that meets the requirement."""
     read: Callable[[Evaluation], Any]
 
 
-class Prompt(NamedTuple):
+class TextInput(NamedTuple):
     label: str
     option: Option[str]
-    most: int
-    """Characters."""
+    max_length: int
     lines: int = 1
     placeholder: str = ""
 
 
 @dataclass(frozen=True)
 class Step:
-    """`make` takes nothing for the example, or else what `requirement` reads, or the `typed` texts."""
+    """One screen of a lesson.
+
+    `build` is called with no argument for the built-in example, with the result of `requirement.read` for the
+    visitor's data, or with one string for each of `text_inputs`.
+    """
 
     title: str
-    prose: str
-    make: Callable[..., Experiment]
+    text: str
+    build: Callable[..., Experiment]
     requirement: DataRequirement | None = None
-    example: str = ""
-    """Introduces the example, so it is left out on the visitor's data."""
-    altered: str = "Nothing in it is changed."
-    """What the step does to the visitor's data."""
-    typed: tuple[Prompt, ...] = ()
+    example_intro: str = ""
+    """This introduces the built-in example, so it is omitted on the visitor's data."""
+    data_note: str = "This step uses the data unchanged."
+    """This tells the visitor how the step modifies their data."""
+    text_inputs: tuple[TextInput, ...] = ()
     presets: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
-    """Prepared texts by name, for a page that has no Python to read typed ones."""
+    """These named texts replace the text inputs in an offline course, which cannot run Python."""
 
 
 @dataclass(frozen=True)
 class Question:
-    ask: str
+    """A multiple-choice question, shown under each step."""
+
+    text: str
     choices: tuple[str, ...]
     answer: str
-    why: str
+    explanation: str
 
 
 @dataclass(frozen=True)
 class Blank:
-    """One number to find."""
+    """One number that an exercise asks for."""
 
     label: str
     answer: float
-    slips: Sequence[tuple[float, str]]
-    """Wrong answers that are likely, each with what it tells the learner."""
+    wrong_answers: Sequence[tuple[float, str]]
+    """These are the likely wrong answers, each with the hint to show for it."""
     exact: bool = False
-    """A count, say. Any other answer is right to two decimals."""
+    """Counts and thresholds must be exact. Other answers must be correct to two decimal places."""
 
 
 @dataclass(frozen=True)
 class Exercise:
     title: str
-    ask: str
-    given: Sequence[Sequence[object]]
-    """A small table, in which each line starts with its name."""
+    question: str
+    table: Sequence[Sequence[object]]
+    """Each row of this table starts with its name."""
     blanks: Sequence[Blank]
-    working: Sequence[str]
+    solution: Sequence[str]
     experiment: Experiment | None = None
-    """On a screen, the one blank is answered by dragging this."""
+    """If set, the student answers the only blank by dragging this slider."""
     roc_grid: tuple[int, int] | None = None
-    """On paper, the negatives and the positives of an empty grid to draw the ROC curve on."""
+    """If set, the worksheet has an empty ROC grid for this many negatives and positives."""
 
 
 ExerciseGenerator = Callable[[Random], Exercise | None]
-"""Makes an exercise from random numbers. None says that these will not do."""
+"""A generator draws one exercise, or returns None to reject the draw. Its name is part of the random seed."""
 
 
 @dataclass(frozen=True)
 class Lesson:
     steps: Sequence[Step]
-    mistake: str
+    common_mistake: str
     questions: Sequence[Question]
-    practice: Sequence[ExerciseGenerator]
+    exercises: Sequence[ExerciseGenerator]

@@ -1,4 +1,4 @@
-"""Pictures of a yes-or-no problem. Positives are circles and negatives squares, in their cells' colours."""
+"""Pictures for binary classification. Positives are circles and negatives squares, coloured by outcome."""
 
 import math
 from collections import Counter
@@ -12,48 +12,58 @@ from dashboard.display.charts import matrix
 from dashboard.display.charts.curves import PR_AXES, ROC_AXES
 from dashboard.display.charts.scores import HANDLE, distribution_chart, track_layout
 from dashboard.display.theme import Figure
-from dashboard.lessons.kit.drawing import dots, knob, label, on_track, square
+from dashboard.lessons.kit.drawing import dots, drag_handle, label, square_picture, strip_layout
 from dashboard.lessons.kit.lesson import Picture
-from dashboard.lessons.kit.scored import Scored
+from dashboard.lessons.kit.scored import ScoredRows
 from metrics import counts as rates
 from metrics.counts import Counts
 
 SHAPES = {"tp": "circle", "fn": "circle", "fp": "square", "tn": "square"}
-STRIP = 84
+CELL_NAMES = {
+    "tp": "True positives",
+    "fn": "False negatives",
+    "fp": "False positives",
+    "tn": "True negatives",
+}
+STRIP_HEIGHT = 84
 BINS = 50
-MOST_DOTS = 60
+MAX_DOTS = 60
 
 
-def outcome(truth: bool, flagged: bool) -> str:
-    return ("tp" if flagged else "fn") if truth else ("fp" if flagged else "tn")
+def outcome(is_positive: bool, is_flagged: bool) -> str:
+    if is_positive:
+        return "tp" if is_flagged else "fn"
+    return "fp" if is_flagged else "tn"
 
 
 def outcome_dots(x: Sequence[float], y: Sequence[float], outcomes: Sequence[str], size: float = 16) -> Figure:
     return dots(x, y, [theme.OUTCOMES[key] for key in outcomes], [SHAPES[key] for key in outcomes], size)
 
 
-def _legend(scored: Scored) -> str:
+def _legend(scored: ScoredRows) -> str:
     negative, positive = (phrases.clipped(name) for name in scored.classes)
-    return f"Circles are truly “{positive}” and squares “{negative}”."
+    return f"The true class is “{positive}” for circles and “{negative}” for squares."
 
 
-def threshold_axis(scored: Scored) -> Figure:
+def threshold_axis(scored: ScoredRows) -> Figure:
     return theme.axis("Threshold", range=[0, 1], **scored.scale.ticks())
 
 
-def score_strip(scored: Scored) -> Callable[[float], Picture]:
-    """The rows along the score axis, for each threshold."""
+def score_strip(scored: ScoredRows) -> Callable[[float], Picture]:
+    """Return a function that draws the rows along the score axis, for a given threshold."""
     if not scored.rows:
-        chart = distribution_chart(scored.ranking, scored.scale, scored.classes, STRIP)
-        whole = Picture(chart.title, str(chart.caption), chart.data, dict(chart.layout), STRIP, x=HANDLE)
-        return lambda _: whole
+        chart = distribution_chart(scored.ranking, scored.scale, scored.classes, STRIP_HEIGHT)
+        histogram = Picture(
+            chart.title, str(chart.caption), chart.data, dict(chart.layout), STRIP_HEIGHT, x=HANDLE
+        )
+        return lambda _: histogram
     x, y, seen = [], [], Counter[tuple[float, bool]]()
     for score, truth in scored.rows:
         x.append(scored.scale.place(score))
         y.append((0.42 + 0.5 * seen[score, truth] / scored.rows.count((score, truth))) * (1 if truth else -1))
         seen[score, truth] += 1
     layout = track_layout(scored.scale, theme.bare_axis(-1, 1))
-    caption = f"{_legend(scored)} Whatever scores at or above the threshold is flagged."
+    caption = f"{_legend(scored)} A score at or above the threshold is predicted positive."
 
     def picture(threshold: float) -> Picture:
         data = [
@@ -62,34 +72,34 @@ def score_strip(scored: Scored) -> Callable[[float], Picture]:
             outcome_dots(x, y, [outcome(truth, score >= threshold) for score, truth in scored.rows]),
             theme.line([HANDLE, HANDLE], [-1, 1], theme.INK, width=2),
         ]
-        return Picture("Scores", caption, data, layout, STRIP, x=HANDLE)
+        return Picture("Scores", caption, data, layout, STRIP_HEIGHT, x=HANDLE)
 
     return picture
 
 
-def ranking_strip(scored: Scored) -> Callable[[Counts], Picture]:
-    """The rows from the highest score to the lowest, with those flagged so far shaded."""
+def ranking_strip(scored: ScoredRows) -> Callable[[Counts], Picture]:
+    """Return a function that draws the rows by descending score, with the predicted positives shaded."""
     shade = [
         theme.box(0, HANDLE, 0, 1, theme.faded(theme.ACCENT, 0.1)),
         theme.line([HANDLE, HANDLE], [0, 1], theme.INK, width=2),
     ]
-    layout, rows = on_track((0, 1)), scored.rows
+    layout, rows = strip_layout((0, 1)), scored.rows
     if not rows:
         ranking, edges = scored.ranking, np.linspace(0, 1, BINS + 1)
-        caught = np.interp(
-            edges * scored.ranking.total, np.append(0, ranking.flagged), np.append(0, ranking.tp)
-        )
-        shares = np.repeat(np.diff(caught) * BINS / scored.ranking.total, 2)
+        tp = np.interp(edges * ranking.total, np.append(0, ranking.flagged), np.append(0, ranking.tp))
+        shares = np.repeat(np.diff(tp) * BINS / ranking.total, 2)
         filled = {"fill": "tozeroy", "fillcolor": theme.faded(theme.TP, 0.8)}
         steps = theme.trace(np.repeat(edges, 2)[1:-1], shares.round(3), "none", **filled)
-        caption = "The rows from the highest score to the lowest. The height is the share that is positive."
+        caption = "Rows are sorted by score, highest first. The height is the fraction of actual positives."
         data = [theme.box(0, 1, 0, 1, theme.faded(theme.TN, 0.2)), steps, *shade]
-        whole = Picture("Ranking", caption, data, layout, 52, x=HANDLE)
-        return lambda _: whole
+        binned = Picture("Ranking", caption, data, layout, 52, x=HANDLE)
+        return lambda _: binned
     x = (np.arange(len(rows)) + 0.5) / len(rows)
     ties = [x[i : i + 2].tolist() for i in range(len(rows) - 1) if rows[i][0] == rows[i + 1][0]]
     links = [theme.line(ends, [0.5, 0.5], theme.INK, width=3) for ends in ties]
-    caption = f"Highest score first. {_legend(scored)}{' Joined rows are tied.' if ties else ''}"
+    caption = f"Rows are sorted by score, highest first. {_legend(scored)}"
+    if ties:
+        caption += " Linked rows have tied scores."
 
     def picture(counts: Counts) -> Picture:
         outcomes = [outcome(truth, i < counts.flagged) for i, (_, truth) in enumerate(rows)]
@@ -100,43 +110,43 @@ def ranking_strip(scored: Scored) -> Callable[[Counts], Picture]:
 
 
 def _rows_per_dot(total: float) -> float:
-    """1 where the rows can be counted, else a round number that leaves at most `MOST_DOTS`."""
-    if total <= MOST_DOTS:
+    """Return the smallest round number of rows per dot that gives at most `MAX_DOTS` dots."""
+    if total <= MAX_DOTS:
         return 1
-    tens = 10 ** math.floor(math.log10(total / MOST_DOTS))
-    return next(step * tens for step in (1, 2, 5, 10) if total / (step * tens) <= MOST_DOTS)
+    magnitude = 10 ** math.floor(math.log10(total / MAX_DOTS))
+    return next(step * magnitude for step in (1, 2, 5, 10) if total / (step * magnitude) <= MAX_DOTS)
 
 
-def dotted_matrix(scored: Scored, counts: Counts, height: int = 330) -> Picture:
-    """The confusion matrix with the rows themselves in its cells."""
+def dotted_matrix(scored: ScoredRows, counts: Counts, height: int = 330) -> Picture:
+    """Return the confusion matrix with the rows drawn as dots in its cells."""
     per_dot = _rows_per_dot(scored.ranking.total)
-    across, size = (6, 17) if max(counts.positives, counts.negatives) <= 18 * per_dot else (12, 9)
-    data, x, y, outcomes = [], [], [], []
-    for key, (column, line) in matrix.CELLS.items():
-        edges = (column - 0.49, column + 0.49, line - 0.48, line + 0.48)
-        data.append(theme.box(*edges, theme.faded(theme.OUTCOMES[key], 0.13)))
-        for i in range(round(getattr(counts, key) / per_dot)):
-            x.append(column + 0.8 * ((i % across + 0.5) / across - 0.5))
-            y.append(
-                line + 0.1 + (i // across - (across - 6) / 6) * 0.1 if across > 6 else line + 0.2 * (i // 6)
-            )
+    per_line, size = (6, 17) if max(counts.positives, counts.negatives) <= 18 * per_dot else (12, 9)
+    cells, labels, x, y, outcomes = [], [], [], [], []
+    for key, (column, row) in matrix.CELLS.items():
+        count, edges = getattr(counts, key), (column - 0.49, column + 0.49, row - 0.48, row + 0.48)
+        cells.append(theme.box(*edges, theme.faded(theme.OUTCOMES[key], 0.13)))
+        labels += [
+            label(column, row - 0.36, CELL_NAMES[key]),
+            label(column, row - 0.21, f"<b>{key.upper()} = {formatting.count(count)}</b>"),
+        ]
+        for i in range(round(count / per_dot)):
+            x.append(column + 0.8 * ((i % per_line + 0.5) / per_line - 0.5))
+            y.append(row + (0.2 if per_line == 6 else 0.1) * (i // per_line))
             outcomes.append(key)
-    for key, (column, line) in matrix.CELLS.items():
-        data.append(
-            label(column, line - 0.3, f"<b>{formatting.count(getattr(counts, key))}</b> {matrix.NAMES[key]}")
-        )
     ticks = {"tickvals": [0, 1], "tickfont": {"size": 14, "color": theme.INK}}
-    truths = [f"truly {theme.literal(name, 12)}" for name in reversed(scored.classes)]
+    predicted = ["Predicted positive", "Predicted negative"]
+    actual = [f"Actual: {theme.literal(name, 10)}" for name in reversed(scored.classes)]
     layout = theme.layout(
-        theme.bare_axis(-0.5, 1.5, ticktext=["flagged", "not flagged"], side="top", **ticks),
-        theme.bare_axis(1.5, -0.5, ticktext=truths, tickangle=-90, **ticks),
+        theme.bare_axis(-0.5, 1.5, ticktext=predicted, side="top", **ticks),
+        theme.bare_axis(1.5, -0.5, ticktext=actual, tickangle=-90, **ticks),
         margin={"l": 26, "r": 4, "t": 24, "b": 4},
     )
     scale = (
-        f"Each dot is one {scored.noun}." if per_dot == 1 else f"A dot is about {scored.counted(per_dot)}."
+        f"Each dot is one {scored.noun}." if per_dot == 1 else f"Each dot is about {scored.counted(per_dot)}."
     )
-    caption = f"{scale} The truth is down the side, and the decision across the top."
-    return Picture("Confusion matrix", caption, [*data, outcome_dots(x, y, outcomes, size)], layout, height)
+    caption = f"{scale} The true class is on the left and the predicted class on top."
+    data = [*cells, *labels, outcome_dots(x, y, outcomes, size)]
+    return Picture("Confusion matrix", caption, data, layout, height)
 
 
 def roc_point(counts: Counts) -> tuple[float, float]:
@@ -148,33 +158,38 @@ def pr_point(counts: Counts) -> tuple[float, float]:
 
 
 def roc_picture(caption: str, data: Sequence[Figure], counts: Counts) -> Picture:
-    """`data` under a point to drag, which is at `counts`."""
+    """Return the traces in ROC space, with a draggable point at `counts`."""
     point = roc_point(counts)
-    return square("ROC curve", caption, [*data, knob(*point)], ROC_AXES, *point)
+    return square_picture("ROC curve", caption, [*data, drag_handle(*point)], ROC_AXES, *point)
 
 
 def pr_picture(caption: str, data: Sequence[Figure], counts: Counts) -> Picture:
+    """Return the traces in precision-recall space, with a draggable point at `counts`."""
     point = pr_point(counts)
-    return square("Precision-recall curve", caption, [*data, knob(*point)], PR_AXES, *point)
+    return square_picture("Precision-recall curve", caption, [*data, drag_handle(*point)], PR_AXES, *point)
 
 
-def _so_far(curve: tuple[np.ndarray, np.ndarray], passed: np.ndarray, point: tuple[float, float]) -> Figure:
-    """The part of a curve that is `passed`, up to `point`."""
-    x, y = (np.append(values[passed], end).round(4) for values, end in zip(curve, point, strict=True))
+def _partial_curve(
+    curve: tuple[np.ndarray, np.ndarray], mask: np.ndarray, end: tuple[float, float]
+) -> Figure:
+    """Return a line through the curve's points in `mask`, and then to `end`."""
+    x, y = (np.append(values[mask], last).round(4) for values, last in zip(curve, end, strict=True))
     return theme.line(x, y, theme.ACCENT, width=3.5)
 
 
-def roc_so_far(scored: Scored, counts: Counts) -> Figure:
+def partial_roc(scored: ScoredRows, counts: Counts) -> Figure:
+    """Return the ROC curve from its start up to `counts`."""
     curve = scored.curves.roc
     assert curve is not None
     flagged = curve[0] * counts.negatives + curve[1] * counts.positives
-    return _so_far(curve, flagged < counts.flagged, roc_point(counts))
+    return _partial_curve(curve, flagged < counts.flagged, roc_point(counts))
 
 
-def pr_so_far(scored: Scored, counts: Counts) -> Figure:
+def partial_pr(scored: ScoredRows, counts: Counts) -> Figure:
+    """Return the precision-recall curve from its start up to `counts`."""
     curve = scored.curves.pr
     assert curve is not None
     flagged = np.divide(
         curve[0] * counts.positives, curve[1], out=np.zeros(len(curve[0])), where=curve[1] > 0
     )
-    return _so_far(curve, flagged < counts.flagged, pr_point(counts))
+    return _partial_curve(curve, flagged < counts.flagged, pr_point(counts))

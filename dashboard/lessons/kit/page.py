@@ -1,4 +1,4 @@
-"""A lesson's page: the way through its steps, the step that is open, and the practice at its end."""
+"""A lesson's page: the navigation, and the current step or the practice exercises."""
 
 import re
 from collections.abc import Mapping
@@ -10,67 +10,77 @@ from dashboard.display.blocks import Block, Drawn, Html, Inline, Link, Sentence,
 from dashboard.display.live.markup import tag
 from dashboard.lessons.contents import CONTENTS, EVERYTHING, Course, address_of
 from dashboard.lessons.glossary import ENTRIES
-from dashboard.lessons.kit.exercises import generate_exercise
+from dashboard.lessons.kit.class_options import ON_MY_DATA
+from dashboard.lessons.kit.exercises import ANSWER_FORMAT, generate_exercise
 from dashboard.lessons.kit.lesson import Lesson, Step
-from dashboard.lessons.kit.panel import panel
+from dashboard.lessons.kit.panel import experiment_panel
 from dashboard.lessons.kit.practice import exercise_blocks
 from dashboard.lessons.kit.questions import mistake_and_questions
 from dashboard.lessons.kit.steps import Loaded, step_blocks
-from dashboard.settings import Option, Settings
+from dashboard.settings import Settings
 
-ON_MY_DATA = Option("lessons_on_my_data", False)
 PRACTICE = "practice"
-PREPARED_SETS = 25
-"""How many sets of practice an offline lesson holds."""
+OFFLINE_SETS = 25
+"""An offline lesson includes this many sets of exercises."""
 
 
-def lesson_of(name: str) -> Lesson:
+def load_lesson(name: str) -> Lesson:
     return import_module(f"dashboard.lessons.{name.replace('-', '_')}").LESSON
 
 
 @dataclass(frozen=True)
 class Location:
-    """Where in a course the reader is."""
+    """The reader's position in a course."""
 
     course: Course
     name: str
-    at: int = 0
-    """The step's position. The one after the last is the practice."""
+    step_index: int = 0
+    """The index after the last step is the practice page."""
     variant: int = 1
-    """Which set of practice, or which prepared text."""
+    """This selects the set of exercises, or the preset text."""
 
     @classmethod
     def of(cls, course: Course, name: str, query: Mapping[str, str]) -> Self:
-        """From an address. Whatever does not fit opens the first."""
-        steps = len(lesson_of(name).steps)
-        at = {**{str(i + 1): i for i in range(steps)}, PRACTICE: steps}.get(query.get("step", ""), 0)
+        """Read the location from a URL's query. An invalid step or set falls back to the first."""
+        step_count = len(load_lesson(name).steps)
+        indices = {str(index + 1): index for index in range(step_count)} | {PRACTICE: step_count}
         variant = re.fullmatch("[1-9][0-9]{0,5}", query.get("set", ""))
         return cls(
-            course if name in course.lessons else EVERYTHING, name, at, int(variant[0]) if variant else 1
+            course if name in course.lessons else EVERYTHING,
+            name,
+            indices.get(query.get("step", ""), 0),
+            int(variant[0]) if variant else 1,
         )
 
     @property
     def step(self) -> Step | None:
-        steps = lesson_of(self.name).steps
-        return steps[self.at] if self.at < len(steps) else None
+        steps = load_lesson(self.name).steps
+        return steps[self.step_index] if self.step_index < len(steps) else None
 
     @property
     def title(self) -> str:
         return self.step.title if self.step else "Practice"
 
+    @property
+    def accepts_data(self) -> bool:
+        """Whether this step can run on the visitor's data."""
+        return bool(self.step and self.step.requirement) and not self.course.offline
+
     def link(self, label: str) -> Link:
-        step = PRACTICE if not self.step else str(self.at + 1) if self.at else ""
-        query = self.course.query(step=step, set=str(self.variant) if self.variant > 1 else "")
+        step = str(self.step_index + 1) if self.step else PRACTICE
+        query = self.course.query(
+            step=step if self.step_index else "", set=str(self.variant) if self.variant > 1 else ""
+        )
         return Link(label, address_of(self.name), query)
 
-    def to_step(self, at: int) -> Self:
-        return replace(self, at=at, variant=1)
+    def to_step(self, step_index: int) -> Self:
+        return replace(self, step_index=step_index, variant=1)
 
 
-def _onward(location: Location) -> Link:
+def _next_link(location: Location) -> Link:
     later = location.course.lessons[location.course.lessons.index(location.name) + 1 :]
     if location.step:
-        following = location.to_step(location.at + 1)
+        following = location.to_step(location.step_index + 1)
         link = following.link(f"Next step: {following.title} →")
     elif later:
         link = Location(location.course, later[0]).link(f"Next lesson: {CONTENTS[later[0]].title} →")
@@ -79,80 +89,85 @@ def _onward(location: Location) -> Link:
     return replace(link, rel="next")
 
 
-def _back(location: Location) -> list[Link]:
+def _back_links(location: Location) -> list[Link]:
     earlier = location.course.lessons[: location.course.lessons.index(location.name)]
-    if not (location.at or earlier):
+    if location.step_index:
+        previous = location.to_step(location.step_index - 1)
+    elif earlier:
+        previous = Location(location.course, earlier[-1], len(load_lesson(earlier[-1]).steps))
+    else:
         return []
-    before = (
-        location.to_step(location.at - 1)
-        if location.at
-        else Location(location.course, earlier[-1], len(lesson_of(earlier[-1]).steps))
-    )
-    return [replace(before.link("← Back"), rel="prev")]
+    return [replace(previous.link("← Back"), rel="prev")]
 
 
-def _head(location: Location, settings: Settings) -> list[Drawn]:
+def _header(location: Location, settings: Settings) -> list[Drawn]:
     lessons = location.course.lessons
     number = tag("span", f"Lesson {lessons.index(location.name) + 1} of {len(lessons)}", class_="be-quiet")
     title = tag(
         "div", tag("h1", CONTENTS[location.name].title, class_="be-heading"), number, class_="be-lesson"
     )
-    line: list[Drawn] = [Html(title)]
-    if location.step and location.step.requirement and not location.course.offline:
+    title_row: list[Drawn] = [Html(title)]
+    if location.accepts_data:
         choices = {False: "the example", True: "my data"}
-        line.append(Switch("Run on", choices, settings.get(ON_MY_DATA), ON_MY_DATA.apply))
+        title_row.append(Switch("Run on", choices, settings.get(ON_MY_DATA), ON_MY_DATA.apply))
     keys = tag("span", "← → steps, ↑ ↓ slider", class_="be-quiet be-keys")
-    labels = tag("span", "Projector"), tag("span", "Leave (Esc)")
+    labels = tag("span", "Projector"), tag("span", "Exit (Esc)")
     projector = tag("button", *labels, type="button", class_="be-button be-project")
     tabs: list[Drawn] = []
-    for at in range(len(lesson_of(location.name).steps) + 1):
-        label = f"{at + 1}. {location.to_step(at).title}"
+    for index in range(len(load_lesson(location.name).steps) + 1):
+        label = f"{index + 1}. {location.to_step(index).title}"
         current = Html(tag("span", label, class_="be-step", aria_current="step"))
-        tabs.append(current if at == location.at else location.to_step(at).link(label))
-    return [Inline([*line, Html(keys + projector), _onward(location)]), Inline(tabs)]
+        tabs.append(current if index == location.step_index else location.to_step(index).link(label))
+    return [Inline([*title_row, Html(keys + projector), _next_link(location)]), Inline(tabs)]
 
 
 def _practice(location: Location) -> list[Block]:
-    exercises = [
-        generate_exercise(each, f"practice/{location.variant}") for each in lesson_of(location.name).practice
-    ]
-    last = location.course.offline and location.variant >= PREPARED_SETS
-    fresh = replace(location, variant=1 if last else location.variant + 1)
-    how = "Work these by hand. Give a fraction, a percentage, or a decimal to two places."
-    which = f"This is set {location.variant}{f' of {PREPARED_SETS}' if location.course.offline else ''}."
-    return [Sentence(f"{how} {which}", more=fresh.link("New numbers")), *exercise_blocks(exercises)]
+    seed, offline = f"practice/{location.variant}", location.course.offline
+    exercises = [generate_exercise(generator, seed) for generator in load_lesson(location.name).exercises]
+    is_last_set = offline and location.variant >= OFFLINE_SETS
+    next_set = replace(location, variant=1 if is_last_set else location.variant + 1)
+    set_number = (
+        f"This is set {location.variant} of {OFFLINE_SETS}."
+        if offline
+        else f"This is set {location.variant}."
+    )
+    instructions = Sentence(f"{ANSWER_FORMAT} {set_number}", more=next_set.link("New numbers"))
+    return [instructions, *exercise_blocks(exercises)]
 
 
-def _prepared(location: Location, step: Step) -> list[Block]:
-    """In the place of typed texts."""
+def _preset_step(location: Location, step: Step) -> list[Block]:
+    """Return a step with links to its presets instead of text inputs."""
     choices = [
         Html(tag("strong", name))
         if variant == location.variant
         else replace(location, variant=variant).link(name)
         for variant, name in enumerate(step.presets, 1)
     ]
-    label = Html(tag("span", "Typing your own needs the app. Here, pick one:", class_="be-quiet be-entries"))
+    label = tag(
+        "span", "To type your own, use the app. Here, choose an example:", class_="be-quiet be-entries"
+    )
     texts = [*step.presets.values()][location.variant - 1]
-    return [Sentence(step.prose), Inline([label, *choices]), panel(step.title, step.make(*texts))]
+    panel = experiment_panel(step.title, step.build(*texts))
+    return [Sentence(step.text), Inline([Html(label), *choices]), panel]
 
 
-def _foot(location: Location) -> list[Drawn]:
-    taught = [each for each in ENTRIES.values() if each.lesson == location.name]
-    entries = [Link(each.name, "glossary", {"metric": each.key}) for each in taught]
+def _footer(location: Location) -> list[Drawn]:
+    terms = [term for term in ENTRIES.values() if term.lesson == location.name]
+    glossary_links = [Link(term.name, "glossary", {"metric": term.key}) for term in terms]
     label = Html(tag("span", "In the glossary:", class_="be-quiet be-entries"))
     index = Link("All lessons", "learn", location.course.query())
     return [
-        *([mistake_and_questions(lesson_of(location.name))] if location.step else []),
-        *([Inline([label, *entries])] if entries else []),
-        Inline([Html(tag("span")), *_back(location), index, _onward(location)]),
+        *([mistake_and_questions(load_lesson(location.name))] if location.step else []),
+        *([Inline([label, *glossary_links])] if glossary_links else []),
+        Inline([Html(tag("span")), *_back_links(location), index, _next_link(location)]),
     ]
 
 
 def lesson_blocks(location: Location, settings: Settings, data: Loaded | None = None) -> list[Block]:
     if location.step is None:
         body = _practice(location)
-    elif location.step.typed and location.course.offline:
-        body = _prepared(location, location.step)
+    elif location.step.text_inputs and location.course.offline:
+        body = _preset_step(location, location.step)
     else:
         body = step_blocks(location.step, settings, data)
-    return [*_head(location, settings), *body, *_foot(location)]
+    return [*_header(location, settings), *body, *_footer(location)]

@@ -1,4 +1,4 @@
-"""Rows that have a class and a cluster. A class is a colour and a shape; a cluster is a box."""
+"""Pictures for clustering. Each class has a colour and a shape, and each cluster is drawn as a box."""
 
 import math
 from collections.abc import Sequence
@@ -7,75 +7,78 @@ import numpy as np
 
 from dashboard.display import formatting, theme
 from dashboard.display.theme import Figure
-from dashboard.lessons.kit.drawing import bare, dots
+from dashboard.lessons.kit.drawing import axisless_layout, dots
 from dashboard.lessons.kit.lesson import Picture
 from metrics.contingency import Contingency
 
 SYMBOLS = ("circle", "square", "triangle-up", "diamond")
 
 
-def table_of(classes: np.ndarray, clusters: np.ndarray, weights: np.ndarray | None = None) -> Contingency:
+def contingency_from_labels(
+    classes: np.ndarray, clusters: np.ndarray, weights: np.ndarray | None = None
+) -> Contingency:
     return Contingency.of(classes, clusters, int(classes.max()) + 1, int(clusters.max()) + 1, weights)
 
 
-def table_of_counts(cells: np.ndarray) -> Contingency:
-    """From the rows of each class (down) in each cluster (across)."""
-    classes, clusters = np.indices(cells.shape).reshape(2, -1)
-    return table_of(classes, clusters, cells.ravel())
+def contingency_from_counts(counts: np.ndarray) -> Contingency:
+    """Build the contingency table from a matrix with a row per class and a column per cluster."""
+    classes, clusters = np.indices(counts.shape).reshape(2, -1)
+    return contingency_from_labels(classes, clusters, counts.ravel())
 
 
 def class_dots(x: Sequence[float], y: Sequence[float], classes: np.ndarray, size: float = 18) -> Figure:
-    return dots(x, y, [theme.series(each) for each in classes], [SYMBOLS[each] for each in classes], size)
+    return dots(x, y, [theme.series(code) for code in classes], [SYMBOLS[code] for code in classes], size)
 
 
-def boxes(classes: np.ndarray, clusters: np.ndarray, names: str = "") -> Picture:
-    """Each cluster as a box that holds its rows, with its letter from `names`."""
-    found = np.unique(clusters)
-    across = len(found) if len(found) <= 4 else 4 if len(found) <= 8 else 6
-    down = math.ceil(len(found) / across)
-    gap, size = (0.15, 26) if len(found) == 1 else (0.09, 19)
+def cluster_picture(classes: np.ndarray, clusters: np.ndarray, names: str = "") -> Picture:
+    """Draw each cluster as a box around its rows, labelled with its letter in `names`."""
+    cluster_ids = np.unique(clusters)
+    columns = min(len(cluster_ids), 4) if len(cluster_ids) <= 8 else 6
+    rows = math.ceil(len(cluster_ids) / columns)
+    gap, size = (0.15, 26) if len(cluster_ids) == 1 else (0.09, 19)
     x, y, outline_x, outline_y = np.zeros(len(classes)), np.zeros(len(classes)), [], []
-    for place, cluster in enumerate(found):
-        top, left = divmod(place, across)
+    for index, cluster in enumerate(cluster_ids):
+        top, left = divmod(index, columns)
         members = np.flatnonzero(clusters == cluster)
-        wide = min(max(8 // across, 1), math.ceil(math.sqrt(len(members))))
-        line, column = np.divmod(np.arange(len(members)), wide)
-        x[members] = (left + 0.5) / across + (column - (wide - 1) / 2) * gap
-        y[members] = (top + 0.5) / down + (line - line[-1] / 2) * (gap + 0.01)
-        outline_x += [*((left + side) / across for side in (0.05, 0.95, 0.95, 0.05, 0.05)), None]
-        outline_y += [*((top + side) / down for side in (0.04, 0.04, 0.96, 0.96, 0.04)), None]
+        per_line = min(max(8 // columns, 1), math.ceil(math.sqrt(len(members))))
+        line, column = np.divmod(np.arange(len(members)), per_line)
+        x[members] = (left + 0.5) / columns + (column - (per_line - 1) / 2) * gap
+        y[members] = (top + 0.5) / rows + (line - line[-1] / 2) * (gap + 0.01)
+        outline_x += [*((left + side) / columns for side in (0.05, 0.95, 0.95, 0.05, 0.05)), None]
+        outline_y += [*((top + side) / rows for side in (0.04, 0.04, 0.96, 0.96, 0.04)), None]
     letters = [f"<b>{letter}</b>" for letter in names]
-    edge, middles = theme.faded(theme.MUTED, 0.5), [(i + 0.5) / across for i in range(len(names))]
+    edge, centres = theme.faded(theme.MUTED, 0.5), [(i + 0.5) / columns for i in range(len(names))]
     data = [
         theme.line(outline_x, outline_y, edge, width=1.5, fill="toself", fillcolor=theme.SURFACE),
-        theme.words(middles, [0.12] * len(names), letters, size=20, colour=theme.INK),
+        theme.words(centres, [0.12] * len(names), letters, size=20, colour=theme.INK),
         class_dots(x.tolist(), y.tolist(), classes, size),
     ]
-    return Picture("Clusters", "A shape is a true class, and a box is a cluster.", data, bare((0, 1), (1, 0)))
+    caption = "Each shape is a true class, and each box is a cluster."
+    return Picture("Clusters", caption, data, axisless_layout((0, 1), (1, 0)))
 
 
-def count_table(table: np.ndarray, caption: str) -> Picture:
-    """The contingency table with its margins."""
-    down, across = table.shape
+def contingency_picture(counts: np.ndarray, caption: str) -> Picture:
+    """Draw the contingency table with its row and column totals."""
+    rows, columns = counts.shape
     data = [
         theme.box(
             j - 0.47,
             j + 0.47,
             i - 0.47,
             i + 0.47,
-            theme.faded(theme.series(i), 0.07 + 0.55 * cell / table.max()),
+            theme.faded(theme.series(i), 0.07 + 0.55 * count / counts.max()),
         )
-        for (i, j), cell in np.ndenumerate(table)
+        for (i, j), count in np.ndenumerate(counts)
     ]
-    whole = np.vstack([table, table.sum(axis=0)])
-    whole = np.column_stack([whole, whole.sum(axis=1)])
-    y, x = np.indices(whole.shape).reshape(2, -1)
+    with_totals = np.vstack([counts, counts.sum(axis=0)])
+    with_totals = np.column_stack([with_totals, with_totals.sum(axis=1)])
+    y, x = np.indices(with_totals.shape).reshape(2, -1)
+    texts = [formatting.count(count) for count in with_totals.ravel().tolist()]
     data += [
-        theme.words(
-            x, y, [formatting.count(cell) for cell in whole.ravel().tolist()], size=20, colour=theme.INK
-        ),
-        theme.words(list(range(across + 1)), [-0.8] * (across + 1), [*"ABCD"[:across], "sum"], size=15),
-        theme.words([-0.9], [down], ["sum"], size=15),
-        class_dots([-0.9] * down, list(range(down)), np.arange(down)),
+        theme.words(x, y, texts, size=20, colour=theme.INK),
+        theme.words(list(range(columns + 1)), [-0.8] * (columns + 1), [*"ABCD"[:columns], "total"], size=15),
+        theme.words([-0.9], [rows], ["total"], size=15),
+        class_dots([-0.9] * rows, list(range(rows)), np.arange(rows)),
     ]
-    return Picture("Classes against clusters", caption, data, bare((-1.3, across + 0.5), (down + 0.4, -1.1)))
+    layout = axisless_layout((-1.3, columns + 0.5), (rows + 0.4, -1.1))
+    return Picture("Contingency table", caption, data, layout)

@@ -1,4 +1,4 @@
-"""The end of each step: the usual mistake, and questions to predict."""
+"""The cards under each step: a common mistake, and multiple-choice questions."""
 
 from markupsafe import Markup
 
@@ -7,8 +7,8 @@ from dashboard.display.live.markup import tag
 from dashboard.lessons.kit.lesson import Lesson, Question
 
 
-def _question(number: int, question: Question) -> Markup:
-    """Picking an answer reveals the explanation by CSS alone."""
+def _question_card(number: int, question: Question) -> Markup:
+    """Return a question whose explanation is revealed, by CSS alone, when a choice is selected."""
     choices = (
         tag(
             "label",
@@ -18,20 +18,21 @@ def _question(number: int, question: Question) -> Markup:
         )
         for choice in question.choices
     )
-    verdicts = (
-        tag("strong", "Right. ", class_="be-if-right"),
+    feedback = (
+        tag("strong", "Correct. ", class_="be-if-right"),
         tag("strong", f"Not quite. The answer is: {question.answer}. ", class_="be-if-wrong"),
     )
     return tag(
         "fieldset",
-        tag("legend", tag("span", "Predict, then check", class_="be-kicker"), question.ask),
+        tag("legend", tag("span", "Check your understanding", class_="be-kicker"), question.text),
         *choices,
-        tag("div", tag("p", *verdicts, question.why, class_="be-why"), aria_live="polite"),
+        tag("div", tag("p", *feedback, question.explanation, class_="be-why"), aria_live="polite"),
         class_="be-question",
     )
 
 
 def mistake_and_questions(lesson: Lesson) -> Grid:
-    kicker = tag("span", "The usual mistake", class_="be-kicker")
-    mistake = tag("div", kicker, tag("p", lesson.mistake), class_="be-mistake")
-    return Grid([Html(mistake), *(Html(_question(*each)) for each in enumerate(lesson.questions))], least=300)
+    heading = tag("span", "Common mistake", class_="be-kicker")
+    mistake = tag("div", heading, tag("p", lesson.common_mistake), class_="be-mistake")
+    questions = (_question_card(number, question) for number, question in enumerate(lesson.questions))
+    return Grid([*map(Html, (mistake, *questions))], least=300)

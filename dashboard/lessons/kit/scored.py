@@ -1,4 +1,4 @@
-"""A yes-or-no problem with scores, and the two ways to move through one."""
+"""A binary classifier's scored rows, and two sliders over them: by threshold, and by the top k rows."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -18,13 +18,13 @@ from metrics import rules
 from metrics.counts import Counts
 from metrics.ranking import Ranking
 
-COUNTABLE = 30
-"""Up to this many rows are drawn as a dot each."""
-STOPS = 100
+MAX_DRAWN_ROWS = 30
+"""Up to this many rows are drawn individually, as one dot each."""
+SLIDER_STOPS = 100
 
 
 @dataclass(frozen=True, eq=False)
-class Scored:
+class ScoredRows:
     ranking: Ranking
     classes: tuple[str, ...] = ("negative", "positive")
     threshold: float = 0.5
@@ -45,25 +45,28 @@ class Scored:
 
     @cached_property
     def rows(self) -> list[tuple[float, bool]]:
-        """Each row's score and truth, the highest first; none where there are too many to count."""
+        """Each row's score and true label, by descending score. Empty if they cannot be drawn one by one."""
         ranking = self.ranking
-        if ranking.total > COUNTABLE or (ranking.tp % 1).any() or (ranking.fp % 1).any():
+        if ranking.total > MAX_DRAWN_ROWS or (ranking.tp % 1).any() or (ranking.fp % 1).any():
             return []
-        gains = zip(
+        per_score = zip(
             ranking.thresholds, np.diff(ranking.tp, prepend=0), np.diff(ranking.fp, prepend=0), strict=True
         )
         return [
-            (float(score), truth) for score, tp, fp in gains for truth in [True] * int(tp) + [False] * int(fp)
+            (float(score), truth)
+            for score, positives, negatives in per_score
+            for truth in [True] * int(positives) + [False] * int(negatives)
         ]
 
     @cached_property
     def thresholds(self) -> list[float]:
-        """The stops of a threshold slider, lowest first."""
-        even = round_values(*track_ends(self.ranking), STOPS)
-        return sorted({*stop_values(self.ranking, STOPS, [self.threshold, self.threshold_for("bep")]), *even})
+        """The values of a threshold slider, in ascending order."""
+        evenly_spaced = round_values(*track_ends(self.ranking), SLIDER_STOPS)
+        required = [self.threshold, self.threshold_for("bep")]
+        return sorted({*stop_values(self.ranking, SLIDER_STOPS, required), *evenly_spaced})
 
     def threshold_for(self, rule: str) -> float:
-        """The threshold that a rule picks, or the default one where it picks none."""
+        """Return the threshold that a rule selects, or the current threshold if it selects none."""
         threshold = rules.choose(self.ranking, rules.parse_rule(rule)).threshold
         return threshold if math.isfinite(threshold) else self.threshold
 
@@ -71,33 +74,37 @@ class Scored:
         return formatting.counted(rows, self.noun)
 
 
-def row_table(scored: Scored) -> list[list[object]]:
-    """Rows that can be counted, as two lines."""
+def row_table(scored: ScoredRows) -> list[list[object]]:
+    """Return a table with one line of scores and one of true labels."""
     return [
         ["Score", *(formatting.exact(score) for score, _ in scored.rows)],
-        ["Truth", *("+" if truth else "−" for _, truth in scored.rows)],
+        ["Label", *("+" if truth else "−" for _, truth in scored.rows)],
     ]
 
 
-def scored_models(evaluation: Evaluation) -> list[Scored]:
-    """The model on show and then the others, where each has scores for rows of both classes."""
+def scored_models(evaluation: Evaluation) -> list[ScoredRows]:
+    """Return the selected model and the next one with scores, or nothing unless both classes are present."""
     if not evaluation.has_threshold:
         return []
     others = (
-        each for each in evaluation.for_each_model() if each.has_scores and each.model is not evaluation.model
+        other
+        for other in evaluation.for_each_model()
+        if other.has_scores and other.model is not evaluation.model
     )
-    found = [Scored.of(each) for each in [evaluation, *others][:2]]
-    return found if found[0].ranking.positives and found[0].ranking.negatives else []
+    models = [*map(ScoredRows.of, [evaluation, *others][:2])]
+    return models if models[0].ranking.positives and models[0].ranking.negatives else []
 
 
-SCORES = DataRequirement(
-    "two classes with rows of both, and a column of scores",
+BINARY_SCORES = DataRequirement(
+    "This step needs binary labels, with both classes present, and a column of scores.",
     "churn",
     lambda evaluation: next(iter(scored_models(evaluation)), None),
 )
 
 
-def by_threshold(scored: Scored, scene: Callable[[float], Scene], jumps: Mapping[str, float]) -> Experiment:
+def threshold_experiment(
+    scored: ScoredRows, scene: Callable[[float], Scene], shortcuts: Mapping[str, float]
+) -> Experiment:
     return Experiment(
         "Threshold",
         scored.thresholds,
@@ -105,24 +112,24 @@ def by_threshold(scored: Scored, scene: Callable[[float], Scene], jumps: Mapping
         scene,
         lambda threshold: threshold_text(scored.ranking, threshold),
         scored.scale.place,
-        jumps,
+        shortcuts,
         filled="right",
     )
 
 
-def down_the_ranking(
-    scored: Scored, scene: Callable[[Counts], Scene], jumps: Mapping[str, str]
+def top_k_experiment(
+    scored: ScoredRows, scene: Callable[[Counts], Scene], shortcut_rules: Mapping[str, str]
 ) -> Experiment:
-    """The control is the number of rows flagged, from the top. `jumps` gives each button a threshold rule."""
+    """Return an experiment whose slider sets how many of the top-scoring rows are predicted positive."""
     ranking = scored.ranking
-    named = {label: ranking.counts_at(scored.threshold_for(rule)) for label, rule in jumps.items()}
-    passed = [*map(ranking.counts_at, scored.thresholds), ranking.counts_at(-math.inf), *named.values()]
-    counts = {float(each.flagged): each for each in passed}
-    counts[0] = Counts(0, 0, ranking.positives, ranking.negatives)
+    shortcuts = {name: ranking.counts_at(scored.threshold_for(rule)) for name, rule in shortcut_rules.items()}
+    stops = [*map(ranking.counts_at, scored.thresholds), ranking.counts_at(-math.inf), *shortcuts.values()]
+    counts_by_k = {float(counts.flagged): counts for counts in stops}
+    counts_by_k[0] = Counts(0, 0, ranking.positives, ranking.negatives)
     return Experiment(
-        f"{scored.noun.capitalize()}s flagged",
-        sorted(counts),
-        min(counts, key=lambda flagged: abs(flagged - 0.625 * ranking.positives)),
-        lambda flagged: scene(counts[flagged]),
-        jumps={label: each.flagged for label, each in named.items()},
+        "Rows predicted positive",
+        sorted(counts_by_k),
+        min(counts_by_k, key=lambda k: abs(k - 0.625 * ranking.positives)),
+        lambda k: scene(counts_by_k[k]),
+        shortcuts={name: counts.flagged for name, counts in shortcuts.items()},
     )

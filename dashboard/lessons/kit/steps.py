@@ -1,74 +1,90 @@
-"""One step as blocks: on its example, on the visitor's data, or on what the visitor has typed."""
+"""The blocks of one step, run on its built-in example, on the visitor's data or on typed text."""
 
 from functools import cache, partial
 from typing import NamedTuple
 
 from dashboard.display import formatting
-from dashboard.display.blocks import Bar, Block, Needs, Panel, Sentence, TextBox
+from dashboard.display.blocks import Bar, Block, DataUpload, Needs, Panel, Sentence, TextBox
 from dashboard.errors import InputError
 from dashboard.evaluation import Evaluation, cached
-from dashboard.lessons.kit.lesson import Prompt, Step
-from dashboard.lessons.kit.panel import panel
+from dashboard.lessons.kit.lesson import Step, TextInput
+from dashboard.lessons.kit.panel import experiment_panel
+from dashboard.messages import for_page
 from dashboard.settings import Settings
 
 
 class Loaded(NamedTuple):
+    """The data that is open in the app: the visitor's file, or a bundled sample until they upload one."""
+
     evaluation: Evaluation
     name: str
+    is_sample: bool = False
 
 
 @cache
-def _example(step: Step) -> Panel:
-    return panel(step.title, step.make())
+def _example_panel(step: Step) -> Panel:
+    return experiment_panel(step.title, step.build())
 
 
 @cached
-def _own(evaluation: Evaluation, step: Step, settings: Settings) -> Panel | None:
-    found = step.requirement.read(evaluation.with_settings(settings)) if step.requirement else None
-    return None if found is None else panel(f"{step.title} on my data", step.make(found))
+def _data_panel(evaluation: Evaluation, step: Step, settings: Settings) -> Panel | None:
+    data = step.requirement.read(evaluation.with_settings(settings)) if step.requirement else None
+    return None if data is None else experiment_panel(f"{step.title} on my data", step.build(data))
 
 
-def _within_limit(box: Prompt, text: str) -> str:
-    if len(text) > box.most:
+def _check_length(text_input: TextInput, text: str) -> str:
+    if len(text) > text_input.max_length:
         raise InputError(
-            f"“{box.label}” has {len(text):,} characters, and takes up to {box.most:,}. Shorten it to see "
-            "it below."
+            f"“{text_input.label}” has {len(text):,} characters, and the limit is {text_input.max_length:,}.",
+            "Shorten it to see the result.",
         )
     return text
 
 
-def _keep(box: Prompt, settings: Settings, text: str) -> Settings:
-    return settings.set(box.option, _within_limit(box, text))
+def _save_text(text_input: TextInput, settings: Settings, text: str) -> Settings:
+    return settings.set(text_input.option, _check_length(text_input, text))
 
 
-def _on_typed(step: Step, settings: Settings) -> list[Block]:
-    """The boxes stay, whatever is wrong with what is in them."""
-    texts = [settings.get(box.option) for box in step.typed]
+def _typed_text_blocks(step: Step, settings: Settings) -> list[Block]:
+    """Return the text boxes, followed by the panel or by the reason why the text cannot be used."""
+    texts = [settings.get(text_input.option) for text_input in step.text_inputs]
     boxes = [
-        TextBox(box.label, text, partial(_keep, box), box.placeholder, box.lines)
-        for box, text in zip(step.typed, texts, strict=True)
+        TextBox(box.label, text, partial(_save_text, box), box.placeholder, box.lines)
+        for box, text in zip(step.text_inputs, texts, strict=True)
     ]
     try:
-        return [Bar(boxes), panel(step.title, step.make(*map(_within_limit, step.typed, texts)))]
+        experiment = step.build(*map(_check_length, step.text_inputs, texts))
+        return [Bar(boxes), experiment_panel(step.title, experiment)]
     except InputError as error:
-        return [Bar(boxes), Sentence(str(error), "warning")]
+        return [Bar(boxes), Sentence(for_page(error.message), "warning")]
+
+
+def _describe_data(data: Loaded) -> str:
+    rows, model = formatting.counted(len(data.evaluation.predictions)), data.evaluation.model.name
+    if data.is_sample:
+        return f"Showing the bundled sample “{data.name}” ({rows}, model “{model}”), not your own data."
+    return f"Showing your data: “{data.name}” ({rows}, model “{model}”)."
+
+
+def _describe_fallback(data: Loaded) -> str:
+    if data.is_sample:
+        return f"Showing the lesson's example, because the bundled sample “{data.name}” is not suitable."
+    return f"Showing the lesson's example, because your data “{data.name}” is not suitable."
 
 
 def step_blocks(step: Step, settings: Settings, data: Loaded | None) -> list[Block]:
-    intro = Sentence(f"{step.example} {step.prose}".strip())
-    if step.typed:
-        return [intro, *_on_typed(step, settings)]
+    intro = Sentence(f"{step.example_intro} {step.text}".strip())
+    if step.text_inputs:
+        return [intro, *_typed_text_blocks(step, settings)]
     if data is None or step.requirement is None:
-        return [intro, _example(step)]
+        return [intro, _example_panel(step)]
     try:
-        own = _own(data.evaluation, step, settings)
+        panel = _data_panel(data.evaluation, step, settings)
     except InputError as error:
-        return [intro, Sentence(str(error), "warning"), _example(step)]
-    if own is None:
-        lack = (
-            f"This step needs {step.requirement.needs}. “{data.name}” does not fit, so the example is shown."
-        )
-        return [intro, Needs(lack, step.requirement.sample), _example(step)]
-    rows, model = formatting.counted(len(data.evaluation.predictions)), data.evaluation.model.name
-    about = f"This is “{data.name}”: {rows}, model “{model}”. {step.altered}"
-    return [Sentence(step.prose), Sentence(about, "info"), own]
+        warning = Sentence(f"{_describe_fallback(data)} {for_page(error.message)}", "warning")
+        return [intro, DataUpload(warning), _example_panel(step)]
+    if panel is None:
+        needs = Needs(f"{_describe_fallback(data)} {step.requirement.message}", step.requirement.sample)
+        return [intro, DataUpload(needs), _example_panel(step)]
+    note = Sentence(f"{_describe_data(data)} {step.data_note}", "info")
+    return [Sentence(step.text), DataUpload(note), panel]
