@@ -17,9 +17,9 @@ from metrics.catalogue import CATALOGUE, for_task
 from metrics.ranking import break_even, pr_auc
 from metrics.regression import Errors
 from metrics.uncertainty import Tally, delong_test, sources
+from metrics.uncertainty.distributions import binomial_p_value, fisher_p_value
 from metrics.uncertainty.methods import Sampling, padded, reader
 from metrics.uncertainty.pairs import all_differences
-from metrics.uncertainty.tails import binomial_tail, fisher_tail
 from tests.pages import PAGES, drawn
 from tests.task_files import loaded
 
@@ -78,7 +78,7 @@ def test_ami_of_large_groups_is_scikit_learn_s():
 def test_a_binomial_tail_of_very_many_rows_is_close_and_never_too_small(rows, chance):
     for deviations in (-1, 0, 2, 4):
         hits = round(rows * chance + deviations * (rows * chance * (1 - chance)) ** 0.5)
-        assert 1 - 1e-6 < binomial_tail(hits, rows, chance) / stats.binom.sf(hits - 1, rows, chance) < 1.03
+        assert 1 - 1e-6 < binomial_p_value(hits, rows, chance) / stats.binom.sf(hits - 1, rows, chance) < 1.03
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ def test_a_binomial_tail_of_very_many_rows_is_close_and_never_too_small(rows, ch
 )
 def test_fisher_s_test_of_very_many_rows_is_scipy_s(cells):
     a, b, c, _ = cells
-    assert fisher_tail(*cells) == approx(stats.hypergeom.sf(a - 1, sum(cells), a + c, a + b), rel=1e-3)
+    assert fisher_p_value(*cells) == approx(stats.hypergeom.sf(a - 1, sum(cells), a + c, a + b), rel=1e-3)
 
 
 def counted(size):

@@ -13,6 +13,7 @@ from dashboard.evaluation.group_scores import spread
 from dashboard.evaluation.result import what_was_chosen
 from dashboard.evaluation.thresholds import threshold_shown
 from dashboard.intake.predictions import Predictions
+from dashboard.intake.roles.missing import format_coverage
 from dashboard.messages import Flag
 from dashboard.phrases import listed
 from metrics.catalogue import CATALOGUE
@@ -200,7 +201,7 @@ def _runs(result: Mapping[str, Any]) -> Iterator[Cells]:
             sum(run.get("coverage", {}).get(part, run["rows"]) for run in runs)
             for part in ("predicted", "labelled")
         )
-        return f"{predicted * 1000 // max(labelled, 1) / 10:g}%"
+        return format_coverage(predicted, labelled)
 
     extra = {"Coverage": coverage} if any("coverage" in run for run in result["runs"]) else {}
     rows = (

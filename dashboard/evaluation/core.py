@@ -46,7 +46,7 @@ class Task:
     """The metrics for comparing models, in order of preference."""
     judge_groups_by: tuple[str, ...]
     """The metrics for comparing groups, in order of preference. They depend little on size or prevalence."""
-    also_printed: tuple[str, ...] = ()
+    also_printed: tuple[str, ...]
     """The metrics that `breakeven score` prints after the default ones, to make about eight."""
     flags: tuple[Option[str], ...]
     """Its options that are also command-line flags."""
@@ -107,23 +107,16 @@ class OneVsRest:
 
 @dataclass(frozen=True)
 class Forecast:
-    """Probabilities to check against what happened, and the words for doing so."""
+    """The probabilities whose calibration is checked, with the labels of their reliability diagram."""
 
     evaluation: Evaluation
     title: str
     axes: tuple[str, str]
-    subject: str
-    """Such as "The probabilities"."""
-    outcome: str
-    """Completes "Where it says 40%, ... 20% of the time"."""
-    too_high: str
-    too_low: str
-    """Each follows the subject."""
     brier: str
     """The key of its Brier score."""
     brier_without_skill: float
     searched: int = 1
-    """The number of labels of which this is the worst."""
+    """The number of labels among which this one is the worst calibrated."""
 
 
 @dataclass(frozen=True)

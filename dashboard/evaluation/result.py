@@ -11,7 +11,7 @@ from dashboard.evaluation.comparisons import comparisons, mixed_thresholds
 from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.folds import fold_findings, fold_spreads, folds_of
 from dashboard.evaluation.group_rates import RATES, rates_now
-from dashboard.evaluation.group_verdict import Voice, group_verdict, search_groups
+from dashboard.evaluation.group_verdict import group_verdict, search_groups
 from dashboard.evaluation.groups import Grouping, columns_in
 from dashboard.evaluation.in_view import across
 from dashboard.evaluation.run_scores import all_runs, has_several_runs
@@ -200,7 +200,7 @@ def _verdicts(evaluation: Evaluation) -> dict[str, Any]:
         verdicts["calibration"] = calibration.verdict_of(forecast).as_json()
     by = [{*columns_in(evaluation.predictions, text)} for text in evaluation.settings.by]
     if by and (search := search_groups(across(evaluation, set.intersection(*by)))):
-        verdicts["groups"] = group_verdict(search, Voice()).as_json()
+        verdicts["groups"] = group_verdict(search).as_json()
     return {"verdicts": verdicts} if verdicts else {}
 
 

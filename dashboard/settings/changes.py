@@ -55,6 +55,7 @@ _FIELDS = {
     ("tolerances", "models"): "tolerance between models",
     ("tolerances", "groups"): "tolerance between groups",
     ("tolerances", "calibration"): "calibration tolerance",
+    ("tolerances", "baseline"): "skill tolerance",
 }
 _COSTS = {
     "fp": "cost of a false positive",

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.thresholds import threshold_text
 from dashboard.evaluation import Evaluation, Forecast, OperatingPoint, Summary, cached
@@ -140,12 +139,6 @@ def calibration_data(evaluation: Evaluation) -> Forecast:
         evaluation,
         title="Calibration",
         axes=("Mean predicted probability", "Fraction of positives"),
-        subject=f"The probabilities of {phrases.class_names(evaluation.classes, [1])}"
-        if evaluation.predictions.label
-        else "The probabilities",
-        outcome="it happens",
-        too_high="run too high",
-        too_low="run too low",
         brier="brier",
         brier_without_skill=float(shares @ (1 - shares)) / 2,
     )

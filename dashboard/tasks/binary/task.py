@@ -8,6 +8,7 @@ TASK = Task(
     row_nouns=("case", "cases"),
     compare_by=("roc_auc", "f1"),
     judge_groups_by=("roc_auc", "f1", "f1_micro", "accuracy"),
+    also_printed=("mcc",),
     flags=(),
     prepare=None,
     summaries=evaluation.summaries,

@@ -17,6 +17,7 @@ TASK = Task(
     row_nouns=("case", "cases"),
     compare_by=("ari", "nmi"),
     judge_groups_by=("ari",),
+    also_printed=("homogeneity", "completeness", "v_measure", "fowlkes_mallows", "purity"),
     flags=(noise.NOISE,),
     prepare=noise.prepare,
     summaries=evaluation.summaries,

@@ -85,10 +85,6 @@ def calibration_data(evaluation: Evaluation) -> Forecast:
         evaluation,
         title="Top-label calibration",
         axes=("Mean confidence", "Accuracy"),
-        subject="The probabilities of the top class",
-        outcome="it is right",
-        too_high="are too confident",
-        too_low="are too modest",
         brier="brier_multiclass",
         brier_without_skill=float(shares @ (1 - shares)),
     )

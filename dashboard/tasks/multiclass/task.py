@@ -8,6 +8,7 @@ TASK = Task(
     row_nouns=("case", "cases"),
     compare_by=("accuracy",),
     judge_groups_by=("f1_micro", "accuracy"),
+    also_printed=("precision_macro", "mcc", "log_loss"),
     flags=(),
     prepare=None,
     summaries=evaluation.summaries,

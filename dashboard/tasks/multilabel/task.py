@@ -8,6 +8,7 @@ TASK = Task(
     row_nouns=("case", "cases"),
     compare_by=("f1_micro",),
     judge_groups_by=("f1_micro", "accuracy"),
+    also_printed=("precision_micro", "recall_micro", "roc_auc_macro"),
     flags=(),
     prepare=None,
     summaries=evaluation.summaries,

@@ -8,6 +8,7 @@ TASK = Task(
     row_nouns=("estimate", "estimates"),
     compare_by=("rmse",),
     judge_groups_by=("mae",),
+    also_printed=("median_absolute_error", "max_error", "bias", "pearson"),
     flags=(),
     prepare=None,
     summaries=evaluation.summaries,

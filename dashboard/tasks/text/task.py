@@ -8,6 +8,7 @@ TASK = Task(
     row_nouns=("text", "texts"),
     compare_by=("bleu", "perplexity"),
     judge_groups_by=("rouge_l",),
+    also_printed=("bleu_1", "brevity_penalty"),
     flags=(),
     prepare=evaluation.prepare,
     summaries=evaluation.summaries,
