@@ -1,7 +1,8 @@
-"""What a decision costs, at the user's costs for the class on show."""
+"""The total cost of a model's decisions, at the user's costs for the selected class."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -11,116 +12,147 @@ from dashboard.evaluation.cache import cached_up_to
 from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.intervals import sampling_of
 from dashboard.intake.loading import column_named
+from dashboard.messages import Flag, Message, Names
 from dashboard.phrases import Affixes, quoted
 from dashboard.settings import read_rule
 from metrics.costs import Costs, Ledger
 from metrics.ranking import Ranking
 from metrics.uncertainty.totals import total_margins
 
+CostBaseline = Literal["none", "all"]
+"""The two policies that need no model: flag no rows, and flag all rows."""
+
+
+class _AmountColumn(NamedTuple):
+    """A column that the costs refer to, and the classes whose costs use it."""
+
+    name: str
+    for_positives: bool
+    for_negatives: bool
+
 
 def costs_of(evaluation: Evaluation) -> Costs | None:
-    """A bare cost rule brings its costs, where the user has entered none."""
-    wanted = evaluation.chosen_threshold
-    implied = read_rule(wanted).costs if isinstance(wanted, str) else None
-    return evaluation.settings.costs_for(evaluation.predictions.label) or implied
+    """Return the costs that the user entered, or else those in the threshold's cost rule."""
+    setting = evaluation.chosen_threshold
+    rule_costs = read_rule(setting).costs if isinstance(setting, str) else None
+    return evaluation.settings.costs_for(evaluation.predictions.label) or rule_costs
 
 
-def _uses(costs: Costs) -> list[tuple[str, bool, bool]]:
-    """Each column that the costs name, and whether they use it for positive rows and for negative ones."""
+def _amount_columns(costs: Costs) -> list[_AmountColumn]:
     fp, fn, tp, tn = (term.column for term in costs.terms)
-    return [(name, name in (fn, tp), name in (fp, tn)) for name in costs.columns]
+    return [_AmountColumn(name, name in (fn, tp), name in (fp, tn)) for name in costs.columns]
 
 
-def amounts_of(evaluation: Evaluation, costs: Costs) -> dict[str, np.ndarray]:
-    """By column. An amount may be missing only in a class whose costs do not use it."""
-    return {column[0]: _amounts(evaluation, *column) for column in _uses(costs)}
+def cost_amounts(evaluation: Evaluation, costs: Costs) -> dict[str, np.ndarray]:
+    """Return the values of each column that the costs refer to.
+
+    A value may be missing only in a class whose costs do not use the column.
+    """
+    return {column.name: _amounts(evaluation, column) for column in _amount_columns(costs)}
 
 
 @cached_up_to(4)
-def _amounts(evaluation: Evaluation, wanted: str, positives: bool, negatives: bool) -> np.ndarray:
+def _amounts(evaluation: Evaluation, amount_column: _AmountColumn) -> np.ndarray:
     table = evaluation.predictions.table
-    column = table.columns[name := column_named(table, wanted)]
+    column = table.columns[name := column_named(table, amount_column.name)]
     values = column.numbers().values[evaluation.table_rows]
-    used = np.where(evaluation.predictions.truth, positives, negatives)
-    if len(bad := np.flatnonzero(used & ~((values >= 0) & np.isfinite(values)))):
-        cell = column.take(evaluation.table_rows[bad[:1]]).texts()[0]
-        raise InputError(
-            f"A cost needs an amount of 0 or more in '{name}', but row {evaluation.row_numbers(bad[:1])[0]} "
-            f"{f'has {quoted([cell])}' if cell else 'is empty'} ({formatting.counted(len(bad))} in all). "
-            f"Correct the file, or filter those rows out (--where {name}=0..)."
+    used = np.where(evaluation.predictions.truth, amount_column.for_positives, amount_column.for_negatives)
+    if len(invalid := np.flatnonzero(used & ~((values >= 0) & np.isfinite(values)))):
+        cell = column.take(evaluation.table_rows[invalid[:1]]).texts()[0]
+        cause = Message(
+            "The cost column {column} must contain numbers of 0 or more, but row {row} contains {value} "
+            "(invalid rows: {count:,}).",
+            column=Names.columns(name),
+            row=evaluation.row_numbers(invalid[:1])[0],
+            value=quoted([cell]) if cell else "no value",
+            count=len(invalid),
         )
+        raise InputError(cause, "Fix the file, or filter out those rows.", Flag("--where", f"{name}=0.."))
     return np.where(used, values, 0.0)
 
 
 @cached_up_to(4)
-def _summed(evaluation: Evaluation, column: tuple[str, bool, bool] | None) -> Ranking:
-    """The amounts in the order of the scores; with no column, the rows."""
+def _cumulative_amounts(evaluation: Evaluation, column: _AmountColumn | None) -> Ranking:
+    """Sum the column's amounts in descending order of score. With no column, count the rows."""
     truth, weights = evaluation.predictions.truth, evaluation.predictions.sample_weight
     if column:
-        weights = _amounts(evaluation, *column) * (1 if weights is None else weights)
+        weights = _amounts(evaluation, column) * (1 if weights is None else weights)
     return Ranking.of(truth, evaluation.scores_or_labels, weights)
 
 
-def ledger_of(evaluation: Evaluation, costs: Costs) -> Ledger:
-    sums = {column[0]: _summed(evaluation, column) for column in _uses(costs)}
-    return Ledger(evaluation.ranking if evaluation.has_scores else _summed(evaluation, None), costs, sums)
+def cost_ledger(evaluation: Evaluation, costs: Costs) -> Ledger:
+    amounts = {column.name: _cumulative_amounts(evaluation, column) for column in _amount_columns(costs)}
+    rows = evaluation.ranking if evaluation.has_scores else _cumulative_amounts(evaluation, None)
+    return Ledger(rows, costs, amounts)
 
 
 @dataclass(frozen=True, eq=False)
-class Bill:
-    """Totals, and the words for them."""
+class CostSummary:
+    """The total cost at any threshold, and how to format it."""
 
     ledger: Ledger
     currency: Affixes
-    review: float | None = None
+    review_cost: float | None = None
     review_from: float | None = None
 
     @property
+    def has_gains(self) -> bool:
+        """If any outcome has a gain, totals are shown as net gains, where higher is better."""
+        return self.ledger.costs.has_gains
+
+    @property
     def sign(self) -> int:
-        """With any gain among the costs, totals are shown as net gains, where more is better."""
-        return -1 if self.ledger.costs.has_gains else 1
+        """The factor that converts a total cost to the value that is shown."""
+        return -1 if self.has_gains else 1
 
     @property
     def name(self) -> str:
-        return "Net gain" if self.sign < 0 else "Total cost"
+        return "Net gain" if self.has_gains else "Total cost"
 
     @property
-    def baselines(self) -> dict[str, float]:
-        return {"nobody": self.ledger.nobody, "everybody": self.ledger.everybody}
+    def baselines(self) -> dict[CostBaseline, float]:
+        return {"none": self.ledger.nobody, "all": self.ledger.everybody}
 
     @property
-    def rival(self) -> str:
-        """The cheaper of the baselines."""
+    def best_baseline(self) -> CostBaseline:
         return min(self.baselines, key=self.baselines.__getitem__)
 
     def total(self, threshold: float) -> float:
-        """A band changes it only once a review has a cost."""
-        if self.review is None or self.review_from is None:
+        """Return the total cost. A review band affects it only if reviews have a cost."""
+        if self.review_cost is None or self.review_from is None:
             return self.ledger.total(threshold)
-        return self.ledger.with_review(threshold, min(self.review_from, threshold), self.review)
+        return self.ledger.with_review(threshold, min(self.review_from, threshold), self.review_cost)
 
-    def ends(self, total: float, margin: float) -> tuple[float, float]:
-        return total - margin if self.ledger.costs.has_gains else max(total - margin, 0.0), total + margin
+    def interval(self, total: float, margin: float) -> tuple[float, float]:
+        """Return `total` ± `margin`. Without gains, the lower bound is at least 0."""
+        return total - margin if self.has_gains else max(total - margin, 0.0), total + margin
 
-    def money(self, amount: float) -> str:
+    def format_money(self, amount: float) -> str:
+        # Unlike "1 dollars", "1.00 dollars" needs no singular of the presenter's unit.
+        if abs(amount) == 1 and self.currency.after.startswith(" "):
+            return self.currency.around(f"{amount:.2f}")
         return formatting.money(amount, self.currency)
 
-    def text(self, total: float) -> str:
-        return self.money(self.sign * total)
+    def format_total(self, total: float) -> str:
+        """Format a total cost as a cost or as a net gain, to match `name`."""
+        return self.format_money(self.sign * total)
 
 
-def bill_of(evaluation: Evaluation, *, only_if_it_matters: bool = True) -> Bill | None:
-    """None without costs; or, unless told otherwise, where no threshold changes their total."""
+def bill_of(evaluation: Evaluation, *, only_if_it_matters: bool = True) -> CostSummary | None:
+    """Return the cost summary, or None if there are no costs.
+
+    By default, also return None if the total is the same at every threshold.
+    """
     costs, settings = costs_of(evaluation), evaluation.settings
     if costs is None or (only_if_it_matters and not costs.matter):
         return None
-    return Bill(
-        ledger_of(evaluation, costs), settings.wording.affixes, settings.review_cost, evaluation.review_from
+    return CostSummary(
+        cost_ledger(evaluation, costs), settings.wording.affixes, settings.review_cost, evaluation.review_from
     )
 
 
 def acting_threshold(evaluation: Evaluation) -> float:
-    """Where a bill is read. For labels alone, that is between their 0 and their 1."""
+    """Return the threshold at which costs are computed: 0.5 for labels, which count as scores of 0 and 1."""
     return evaluation.threshold if evaluation.has_scores else 0.5
 
 
@@ -130,37 +162,44 @@ def _margins(
 ) -> dict[str, np.ndarray]:
     truth, sampling = evaluation.predictions.truth, sampling_of(evaluation.predictions)
     scores = evaluation.scores_or_labels
-    flagged, passed = costs.of_rows(truth, amounts_of(evaluation, costs))
+    flagged, passed = costs.of_rows(truth, cost_amounts(evaluation, costs))
     unflagged = passed
     if review:
-        unflagged = np.where(scores >= review[0], review[1] + np.where(truth, flagged, passed), passed)
-    either_way = {
+        review_from, review_cost = review
+        unflagged = np.where(scores >= review_from, review_cost + np.where(truth, flagged, passed), passed)
+    costs_above_and_below = {
         "total": (flagged, unflagged),
-        "nobody": (passed, passed),
-        "everybody": (flagged, flagged),
-        "against nobody": (flagged - passed, unflagged - passed),
-        "against everybody": (flagged - flagged, unflagged - flagged),
+        "none": (passed, passed),
+        "all": (flagged, flagged),
+        "versus none": (flagged - passed, unflagged - passed),
+        "versus all": (flagged - flagged, unflagged - flagged),
     }
     return {
-        name: total_margins(*pair, scores, np.array(thresholds), sampling)
-        for name, pair in either_way.items()
+        name: total_margins(above, below, scores, np.array(thresholds), sampling)
+        for name, (above, below) in costs_above_and_below.items()
     }
 
 
-def margins_of(
-    evaluation: Evaluation, bill: Bill, thresholds: Iterable[float]
+def margins_of_error(
+    evaluation: Evaluation, summary: CostSummary, thresholds: Iterable[float]
 ) -> dict[float, dict[str, float]]:
-    """By threshold, half the 95% interval of the "total", of each baseline, and of the total against each."""
-    ordered = tuple(sorted({*map(float, thresholds)}, reverse=True))
-    review = None if bill.review is None or bill.review_from is None else (bill.review_from, bill.review)
-    found = _margins(evaluation, bill.ledger.costs, review, ordered)
+    """Return the half-widths of the 95% confidence intervals at each threshold.
+
+    The keys are "total", the baselines "none" and "all", and the differences "versus none" and "versus all".
+    """
+    descending = tuple(sorted({*map(float, thresholds)}, reverse=True))
+    review = None
+    if summary.review_from is not None and summary.review_cost is not None:
+        review = summary.review_from, summary.review_cost
+    margins = _margins(evaluation, summary.ledger.costs, review, descending)
     return {
-        threshold: {name: float(each[at]) for name, each in found.items()}
-        for at, threshold in enumerate(ordered)
+        threshold: {name: float(values[position]) for name, values in margins.items()}
+        for position, threshold in enumerate(descending)
     }
 
 
-def total_range(evaluation: Evaluation, bill: Bill) -> tuple[float, float]:
-    """The 95% interval of the total over as many new rows."""
+def total_range(evaluation: Evaluation, summary: CostSummary) -> tuple[float, float]:
+    """Return the 95% confidence interval of the total cost, for a dataset of this size."""
     threshold = acting_threshold(evaluation)
-    return bill.ends(bill.total(threshold), margins_of(evaluation, bill, [threshold])[threshold]["total"])
+    margin = margins_of_error(evaluation, summary, [threshold])[threshold]["total"]
+    return summary.interval(summary.total(threshold), margin)

@@ -1,4 +1,8 @@
-"""The threshold rules that are on offer, their names, and what each gives."""
+"""The rules that choose a threshold: their names, their results, and their place in the settings.
+
+A threshold setting is either a number or a rule's text, such as "f1". The latter is a *live rule*, which is
+recomputed whenever the data changes. Applying a rule on the Decide page stores the number instead.
+"""
 
 import math
 from collections.abc import Callable
@@ -14,165 +18,180 @@ from metrics.costs import Costs
 from metrics.floors import FLOORS
 from metrics.rules import Rule
 
-BETA = Option("fbeta_rule", "fbeta:2")
-PRECISION_FLOOR = Option("precision_rule", "precision:0.9")
-RECALL_FLOOR = Option("recall_rule", "recall:0.8")
-LIMIT = Option("top_rule", "top:10%")
-"""These four are the rules that take a number, each kept as its whole text."""
-LABEL_FREE = ("top", "share")
-"""The kinds of rule that never look at the truth."""
-ON_TUNING_ROWS = " on the tuning rows"
-"""After a rule's name: on the rows that are reported, another threshold may do better."""
+# Each rule that has a parameter is stored as its full text.
+FBETA_RULE = Option("fbeta_rule", "fbeta:2")
+PRECISION_RULE = Option("precision_rule", "precision:0.9")
+RECALL_RULE = Option("recall_rule", "recall:0.8")
+TOP_RULE = Option("top_rule", "top:10%")
+LABEL_FREE_RULES = ("top", "share")
+"""The kinds of rule that do not use the true labels."""
+_TOP_DESCRIPTION = "Flags the highest scores, up to the limit. Tied scores are never split."
 RULES = {
-    "cost": ("Lowest cost", "The least cost, or the most gain, at the costs that you entered"),
-    "bep": ("Break-even point", "Flags as many rows as are positive, so precision equals recall"),
-    "f1": ("Best F1", "Precision and recall matter equally"),
-    "fbeta": ("Best F{number}", "Recall matters {number} times as much as precision"),
-    "youden": ("Youden's J", "The largest gap between recall and the false positive rate"),
-    "knee": ("Knee of the PR curve", "Past it, precision falls faster than over the curve as a whole"),
-    "precision": ("Precision at least {percent}%", "The most recall that keeps this precision"),
-    "recall": ("Recall at least {percent}%", "The most precision that keeps this recall"),
-    "top": ("At most {rows} flagged", "The highest scores that fit; a tie is never split"),
-    "share": ("At most {percent}% flagged", "The highest scores that fit; a tie is never split"),
+    "cost": ("Lowest cost", "Minimises the total cost, or maximises the net gain, at your costs."),
+    "bep": ("Break-even point", "Flags as many rows as there are positives, so precision equals recall."),
+    "f1": ("Best F1", "Weights precision and recall equally."),
+    "fbeta": ("Best F{number}", "Weights recall {number} times as much as precision."),
+    "youden": ("Youden's J", "Maximises recall minus the false positive rate."),
+    "knee": ("Knee of the PR curve", "The point after which precision starts to drop quickly."),
+    "precision": ("Precision at least {percent}%", "Maximises recall, subject to this minimum precision."),
+    "recall": ("Recall at least {percent}%", "Maximises precision, subject to this minimum recall."),
+    "top": ("At most {rows} flagged", _TOP_DESCRIPTION),
+    "share": ("At most {percent}% flagged", _TOP_DESCRIPTION),
 }
-"""By kind of rule: its name, and what it looks for."""
+"""The name and the description of each kind of rule, as templates."""
 
 
-def worded(rule: Rule, template: str) -> str:
+def _with_parameter(template: str, rule: Rule) -> str:
     number = rule.numbers[0] if rule.numbers else 0
     return template.format(
         number=f"{number:g}", percent=f"{100 * number:.10g}", rows=formatting.count(number)
     )
 
 
-def rule_name(rule: Rule, costs: Costs | None, confidence: float | None = None) -> str:
-    """`costs` are those of today, which may not be the rule's."""
+def rule_name(rule: Rule, current_costs: Costs | None, confidence: float | None = None) -> str:
+    """Return the rule's display name. That of a cost rule says if the costs have changed since."""
     if rule.costs:
-        name = "Highest gain" if rule.costs.has_gains else "Lowest cost"
-        return name if costs and rule.costs.terms == costs.terms else f"{name} at the earlier costs"
-    sure = f", with {100 * confidence:.10g}% confidence" if confidence and rule.kind in FLOORS else ""
-    return worded(rule, RULES[rule.kind][0]) + sure
+        name = "Highest net gain" if rule.costs.has_gains else "Lowest cost"
+        is_current = current_costs and rule.costs.terms == current_costs.terms
+        return name if is_current else f"{name} at the previous costs"
+    name = _with_parameter(RULES[rule.kind][0], rule)
+    return f"{name} with {100 * confidence:.10g}% confidence" if confidence and rule.kind in FLOORS else name
+
+
+def rule_description(rule: Rule) -> str:
+    return _with_parameter(RULES[rule.kind][1], rule)
 
 
 @dataclass(frozen=True)
 class RuleResult:
-    """What a rule gives. Where it has no meaning there is no `outcome`, and `note` says why."""
+    """The result of applying a rule."""
 
     rule: Rule
     confidence: float | None
     name: str
-    outcome: Evaluation | None
-    """The evaluation as it would be under the rule."""
+    evaluation: Evaluation | None
+    """The evaluation at the rule's threshold. None if the rule is undefined here, and `note` says why."""
     met: bool
     note: str
 
+    @property
+    def label(self) -> str:
+        return self.name if self.met or self.evaluation is None else f"{self.name} (not met)"
 
-def result_of(evaluation: Evaluation, rule: Rule, confidence: float | None = None) -> RuleResult:
-    """Exactly what every page shows once the rule is adopted."""
-    confidence, costs = confidence if rule.kind in FLOORS else None, costs_of(evaluation)
-    settings = replace(keeping_costs(evaluation, evaluation.settings), confidence=confidence)
+
+def try_rule(evaluation: Evaluation, rule: Rule, confidence: float | None = None) -> RuleResult:
+    """Return exactly what every page would show if the rule were applied."""
+    confidence = confidence if rule.kind in FLOORS else None
+    name = rule_name(rule, costs_of(evaluation), confidence)
+    settings = replace(with_current_costs(evaluation, evaluation.settings), confidence=confidence)
     trial = evaluation.with_settings(settings)
     if rule.costs and settings.review_cost is not None:
-        trial = trial.with_threshold(None)  # The rule is free to choose the band too.
-    trial, name = trial.with_threshold(str(rule)), rule_name(rule, costs, confidence)
+        trial = trial.with_threshold(None)  # Clear the review band, since the rule chooses that too.
+    trial = trial.with_threshold(str(rule))
     choice, _ = by_rule(trial, str(rule))
     if math.isnan(choice.threshold):
         return RuleResult(rule, confidence, name, None, False, choice.note)
     point, ranking = trial.operating_point, trial.tuner.ranking
-    # A page's threshold is finite, so it may flag other rows than the rule asks for.
+    # The app replaces an infinite threshold with a finite one, which may flag different rows.
     met = choice.met and ranking.counts_at(point.threshold) == ranking.counts_at(choice.threshold)
-    note = point.finding.text if point.finding else ""
-    return RuleResult(rule, confidence, name if met else f"{name} (not met)", trial, met, note)
+    return RuleResult(rule, confidence, name, trial, met, point.finding.text if point.finding else "")
 
 
 def bare_rule(evaluation: Evaluation) -> Rule | None:
-    wanted = evaluation.chosen_threshold
-    return read_rule(wanted) if isinstance(wanted, str) else None
+    """Return the live rule, if the threshold setting is one."""
+    setting = evaluation.chosen_threshold
+    return read_rule(setting) if isinstance(setting, str) else None
 
 
 def chosen_thresholds(evaluation: Evaluation) -> set[float | str | None]:
     """Return the user's numbers and rules for this model's thresholds. None stands for the default."""
-    predictions, rest = evaluation.predictions, evaluation.task.one_vs_rest
-    if not evaluation.has_scores or not (evaluation.task.thresholds or (rest and rest.threshold)):
+    task = evaluation.task
+    if not evaluation.has_scores or not (
+        task.thresholds or (task.one_vs_rest and task.one_vs_rest.threshold)
+    ):
         return set()
-    labels = [predictions.label] if evaluation.task.thresholds else evaluation.classes
+    labels = [evaluation.predictions.label] if task.thresholds else evaluation.classes
     return {evaluation.settings.threshold_for(evaluation.model.name, label) for label in labels}
 
 
 def tuned_afresh(evaluation: Evaluation) -> bool:
-    """Whether the threshold is computed from the labels of this file, by a rule or as the default."""
-    wanted = chosen_thresholds(evaluation)
-    if any(read_rule(rule).kind not in LABEL_FREE for rule in wanted if isinstance(rule, str)):
+    """Return whether the threshold is computed from this file's labels, by a live rule or by default."""
+    settings = chosen_thresholds(evaluation)
+    if any(read_rule(rule).kind not in LABEL_FREE_RULES for rule in settings if isinstance(rule, str)):
         return True
-    return None in wanted and any(
-        found.code == "threshold-at-bep" for found in evaluation.findings_on("result")
+    return None in settings and any(
+        finding.code == "threshold-at-bep" for finding in evaluation.findings_on("result")
     )
 
 
 def rule_in_use(evaluation: Evaluation) -> tuple[Rule | None, float | None]:
-    """The rule behind the threshold, whether it is bare or has been made a number; and its confidence."""
+    """Return the rule that chose the threshold, live or not, and its confidence level."""
     if (decision := evaluation.decision) and decision.rule:
         return read_rule(decision.rule), decision.confidence
     rule = bare_rule(evaluation)
     return rule, evaluation.settings.confidence if rule and rule.kind in FLOORS else None
 
 
-def keeping_costs(evaluation: Evaluation, settings: Settings) -> Settings:
-    """The costs on show stay, though they came with a bare rule that is about to be replaced."""
+def with_current_costs(evaluation: Evaluation, settings: Settings) -> Settings:
+    """Save the costs of a live cost rule in the settings, so that they remain after the rule is replaced."""
     label, costs = evaluation.predictions.label, costs_of(evaluation)
     return settings.with_costs(label, costs) if costs and not settings.costs_for(label) else settings
 
 
-def _with_rules_following(settings: Settings, follow: Callable[[str, str | None], str | None]) -> Settings:
-    """Pass every bare rule, with its class, through `follow`; None forgets it."""
-    for each in settings.thresholds:
-        if isinstance(each.value, str) and (text := follow(each.value, each.label)) != each.value:
-            settings = settings.with_threshold(each.model, each.label, text)
+def _update_live_rules(settings: Settings, update: Callable[[str, str | None], str | None]) -> Settings:
+    """Replace each live rule with `update(rule, class)`. A result of None removes the rule."""
+    for saved in settings.thresholds:
+        if isinstance(saved.value, str) and (text := update(saved.value, saved.label)) != saved.value:
+            settings = settings.with_threshold(saved.model, saved.label, text)
     if isinstance(settings.threshold, str):
-        return replace(settings, threshold=follow(settings.threshold, None))
+        return replace(settings, threshold=update(settings.threshold, None))
     return settings
 
 
 def with_costs(settings: Settings, label: str | None, costs: Costs) -> Settings:
-    """New costs, which a bare cost rule of that class then follows."""
-    rule = costs.rule if costs.matter else None
-    return _with_rules_following(
+    """Set the costs of a class, and update its live cost rules to match."""
+    new_rule = costs.rule if costs.matter else None
+    return _update_live_rules(
         settings.with_costs(label, costs),
-        lambda text, own: rule if own == label and read_rule(text).costs else text,
+        lambda text, rule_label: new_rule if rule_label == label and read_rule(text).costs else text,
     )
 
 
-def with_adjusted(settings: Settings, option: Option[str], old: Rule, text: str) -> Settings:
-    """A rule's new number, which every model that goes by the old bare rule then follows."""
-    read_rule(text)
-    return _with_rules_following(
-        settings.set(option, text), lambda each, _: text if read_rule(each) == old else each
+def with_rule_option(settings: Settings, option: Option[str], old_rule: Rule, new_text: str) -> Settings:
+    """Change a rule's parameter, including for every model that has `old_rule` as its live rule."""
+    read_rule(new_text)  # Raises if the rule is invalid.
+    return _update_live_rules(
+        settings.set(option, new_text), lambda text, _: new_text if read_rule(text) == old_rule else text
     )
 
 
-def _family(rule: Rule) -> str:
+def _keyword(rule: Rule) -> str:
+    """Return the word before the colon in the rule's text."""
     return "top" if rule.kind == "share" else rule.kind
 
 
-def adjusted_rule(option: Option[str], evaluation: Evaluation) -> Rule:
-    """The bare rule if it is of this kind, and else the one that was last typed."""
-    family, bare, typed = (
-        _family(read_rule(option.default)),
-        bare_rule(evaluation),
-        evaluation.settings.get(option),
-    )
-    if bare and _family(bare) == family:
-        return bare
-    if typed.partition(":")[0].strip().lower() != family:
+def configured_rule(option: Option[str], evaluation: Evaluation) -> Rule:
+    """Return the live rule if it is of the option's kind, and otherwise the rule stored in the option."""
+    keyword = _keyword(read_rule(option.default))
+    live_rule, stored = bare_rule(evaluation), evaluation.settings.get(option)
+    if live_rule and _keyword(live_rule) == keyword:
+        return live_rule
+    if stored.partition(":")[0].strip().lower() != keyword:
         raise InputError(
-            f"The setting '{option.key}' cannot be '{typed}'. Give one such as {option.default}."
+            f"Invalid value '{stored}' for the setting '{option.key}'.",
+            f"Use a rule such as {option.default}.",
         )
-    return read_rule(typed)
+    return read_rule(stored)
 
 
-def rules_on_offer(evaluation: Evaluation) -> list[Rule]:
-    beta, *limits = (adjusted_rule(each, evaluation) for each in (BETA, PRECISION_FLOOR, RECALL_FLOOR, LIMIT))
-    costs, bare = costs_of(evaluation), bare_rule(evaluation)
-    cheapest = [read_rule(costs.rule)] if costs and costs.matter else []
-    offered = [*cheapest, *map(read_rule, ("bep", "f1")), beta, *map(read_rule, ("youden", "knee")), *limits]
-    return offered if bare is None or bare in offered else [bare, *offered]
+def available_rules(evaluation: Evaluation) -> list[Rule]:
+    fbeta, *constraints = (
+        configured_rule(option, evaluation) for option in (FBETA_RULE, PRECISION_RULE, RECALL_RULE, TOP_RULE)
+    )
+    bep, f1, youden, knee = map(read_rule, ("bep", "f1", "youden", "knee"))
+    rules = [bep, f1, fbeta, youden, knee, *constraints]
+    if (costs := costs_of(evaluation)) and costs.matter:
+        rules.insert(0, read_rule(costs.rule))
+    if (live_rule := bare_rule(evaluation)) and live_rule not in rules:
+        rules.insert(0, live_rule)
+    return rules

@@ -1,6 +1,5 @@
-"""What a task must say for the Present page to be built around it."""
+"""The content that each task provides for the Present page."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,32 +14,32 @@ from dashboard.display.live.stops import Mark
 from dashboard.display.thresholds import round_stops, threshold_text
 from metrics.ranking import Ranking
 
-TENTHS = ("One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
-
 
 @dataclass(frozen=True, eq=False)
 class Listing:
+    """A selection of rows to show in a table."""
+
     rows: np.ndarray
-    """Positions in the predictions, in the order to show them."""
+    """Positions in the predictions, in display order."""
     added: Mapping[str, np.ndarray] = field(default_factory=dict)
-    """By header, a value for each of `rows` that the file may lack."""
+    """Computed columns by header, with one value for each of `rows`."""
     columns_as_filed: bool = False
-    """Otherwise the truth comes first, and the models' own columns last."""
+    """Keep the file's column order. Otherwise the truth comes first and the models' columns last."""
 
 
 @dataclass(frozen=True, eq=False)
 class Slider:
-    """The story's slider. Its stops are round, so that a report gives away no row's score."""
+    """The slider of the Present page. Its stops are round numbers, so a report reveals no row's score."""
 
     name: str
-    """Tells this slider's scenarios from those of any other."""
+    """Identifies the slider in saved scenarios."""
     label: str
     question: str
-    ends: tuple[str, str]
+    end_labels: tuple[str, str]
     values: Sequence[float]
     value: float
     on_release: Apply
-    text: Callable[[float], str] = formatting.exact
+    format: Callable[[float], str] = formatting.exact
     place: Callable[[float], float] | None = None
     marks: Sequence[Mark] = ()
     filled: Side = "right"
@@ -48,59 +47,51 @@ class Slider:
 
 @dataclass(frozen=True, eq=False)
 class StoryFrame:
-    """The story at one position of the slider."""
+    """The content that depends on the slider, at one of its positions."""
 
     lead: str
     sizes: Sequence[float]
-    """The rows in each group."""
+    """The number of rows in each of the story's `groups`."""
     summaries: Mapping[type, Any] = field(default_factory=dict)
-    """Those that the slider changes, by type."""
+    """The metric summaries that the slider changes, by type."""
     slots: Mapping[str, Any] = field(default_factory=dict)
-    """For the story's own blocks. A "total" joins the scenarios' table."""
+    """Values for the story's own blocks. "total" and "total_range" also appear in the scenario table."""
 
 
 @dataclass(frozen=True, eq=False)
 class Story:
+    """One task's result, explained for a lay reader."""
+
     groups: Sequence[Segment]
-    at: Callable[[float], StoryFrame]
+    """The outcomes that the rows are divided into, such as caught and missed."""
+    frame_at: Callable[[float], StoryFrame]
     slider: Slider | None
     metrics: Sequence[str]
-    """The keys that are shown until the user chooses some."""
+    """The keys of the default metrics."""
     details: Sequence[Drawn]
-    """The matrix and the curves."""
+    """Technical charts, such as the confusion matrix and the curves."""
     examples: Callable[[], Listing]
-    """The mistakes that are most worth a look."""
+    """Returns the worst errors."""
     opening: Sequence[Drawn] = ()
-    """What the first sentence assumes or leads to, for the first screen."""
+    """Blocks that follow the lead sentence on the first screen, such as its assumptions."""
     controls: Sequence[Block] = ()
-    """For what only the presenter can say, such as what is close enough."""
-    unanswered: str = ""
-    """Asks for that, until it has been said."""
-    consequences: Sequence[Drawn] = ()
-    """The money in full."""
-    total: str = ""
-    """What the slot "total" is called."""
+    """Inputs that only the presenter can provide, such as the acceptable error."""
+    prompt: str = ""
+    """Asks the presenter to fill in `controls`. Empty once that is done."""
+    cost_section: Sequence[Drawn] = ()
+    total_label: str = ""
+    """The label of the slot "total"."""
     rarest_share: float = 1.0
-    remark: str = ""
-    """Goes under the metrics."""
+    """The share of the rarest class, which sets the scale of the main picture."""
+    metrics_note: str = ""
     sentences: Mapping[str, str] = field(default_factory=dict)
-    """By key, for a metric that this task words in a way of its own."""
+    """Templates that replace the usual explanation of a metric, by key."""
 
     @cached_property
-    def now(self) -> StoryFrame:
-        return self.at(self.slider.value if self.slider else 0.0)
+    def current(self) -> StoryFrame:
+        return self.frame_at(self.slider.value if self.slider else 0.0)
 
 
-def in_ten(share: float) -> str:
-    """So many "in ten" where that is true and close, and else a percentage."""
-    tenths = math.floor(10 * share + 1e-9)
-    return (
-        f"{TENTHS[tenths - 1]} in ten"
-        if 0 < tenths < 10 and share - tenths / 10 < 0.015
-        else formatting.percent(share) + " of"
-    )
-
-
-def ranking_slider(ranking: Ranking, **parts: Any) -> Slider:
-    """A slider over a ranking's scores."""
-    return Slider(values=round_stops(ranking), text=lambda value: threshold_text(ranking, value), **parts)
+def ranking_slider(ranking: Ranking, **fields: Any) -> Slider:
+    """Return a slider over the ranking's scores."""
+    return Slider(values=round_stops(ranking), format=lambda value: threshold_text(ranking, value), **fields)

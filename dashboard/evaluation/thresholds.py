@@ -1,4 +1,4 @@
-"""Where a threshold starts, where a rule puts it, and where a review band begins."""
+"""The default threshold, the threshold that a rule chooses, and the lower edge of the review band."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -11,9 +11,10 @@ from dashboard.display import formatting
 from dashboard.display.thresholds import finite_scores, roundest, threshold_text, track_ends
 from dashboard.evaluation.cache import cached, cached_up_to
 from dashboard.evaluation.core import Evaluation, OperatingPoint
-from dashboard.evaluation.money import ledger_of
+from dashboard.evaluation.money import cost_ledger
 from dashboard.findings import Finding
 from dashboard.intake.roles.cuts import Cut
+from dashboard.messages import Message
 from dashboard.settings import read_rule
 from metrics import rules
 from metrics.costs import Costs
@@ -21,12 +22,13 @@ from metrics.floors import FLOORS, choose_safely
 from metrics.ranking import Ranking, break_even
 from metrics.review import cheapest_band, edge_for_capacity
 
-MOSTLY, NEAR_THE_PREVALENCE = 0.5, 0.1
-NEARLY_ALL = 0.9
+MIN_SHARE_IN_UNIT_RANGE = 0.5
+MAX_MEAN_PREVALENCE_GAP = 0.1
+MIN_SHARE_OFF_SCALE = 0.9
 
 
-def threshold_of_the_scale(ranking: Ranking, *, percent: bool) -> float | None:
-    """Return the middle of the scores' scale: 0.5, 50 or 0. None where they have no known scale."""
+def _natural_threshold(ranking: Ranking, *, percent: bool) -> float | None:
+    """Return the midpoint of the scores' scale (0.5, 50 or 0), or None if the scale is unknown."""
     scores = finite_scores(ranking)
     low, high = scores[0], scores[-1]
     if percent:
@@ -37,31 +39,40 @@ def threshold_of_the_scale(ranking: Ranking, *, percent: bool) -> float | None:
 
 
 def _are_roughly_probabilities(ranking: Ranking) -> bool:
-    """A linear model's overshoot 0 and 1, yet most lie between, and their mean is near the prevalence."""
+    """Return whether most scores are in [0, 1] with a mean near the prevalence, like a linear model's."""
     inside = ranking.counts_at(0).flagged - ranking.counts_at(math.nextafter(1, 2)).flagged
-    if inside <= MOSTLY * ranking.total:
+    if inside <= MIN_SHARE_IN_UNIT_RANGE * ranking.total:
         return False
     finite = np.isfinite(ranking.thresholds)
     mean = np.average(ranking.thresholds[finite], weights=np.diff(ranking.flagged, prepend=0)[finite])
-    return bool(abs(mean - ranking.positives / ranking.total) <= NEAR_THE_PREVALENCE)
+    return bool(abs(mean - ranking.positives / ranking.total) <= MAX_MEAN_PREVALENCE_GAP)
 
 
-def default_point(ranking: Ranking, tuning: Callable[[], Ranking] | None, *, percent: bool) -> OperatingPoint:
-    """Start in the middle of the scale, or else at the break-even point of the tuning rows or of these."""
-    if (threshold := threshold_of_the_scale(ranking, percent=percent)) is not None:
+def default_point(
+    ranking: Ranking, validation: Callable[[], Ranking] | None, *, percent: bool
+) -> OperatingPoint:
+    """Return the midpoint of the scale, or else the break-even point (of the validation set, if any)."""
+    if (threshold := _natural_threshold(ranking, percent=percent)) is not None:
         return OperatingPoint(threshold)
-    chooser = tuning() if tuning else ranking
-    if not chooser.positives:
-        return OperatingPoint(track_ends(chooser)[1])
-    where = "the validation set" if tuning else "these same rows, which is optimistic"
-    text = f"The scores have no natural cut-off, so the threshold is the break-even point of {where}."
-    threshold = nearest_finite(chooser, break_even(chooser).threshold)
+    if validation:
+        ranking = validation()
+        text = (
+            "The scores have no natural cut-off, so the threshold is the validation set's break-even point."
+        )
+    else:
+        text = (
+            "The scores have no natural cut-off, so the threshold is the break-even point. "
+            "It was tuned on the same data, so the results are optimistic."
+        )
+    if not ranking.positives:
+        return OperatingPoint(track_ends(ranking)[1])
+    threshold = nearest_finite(ranking, break_even(ranking).threshold)
     return OperatingPoint(threshold, Finding.default("threshold-at-bep", text, None, "everyone"))
 
 
 @cached
-def _spread_of_scores(evaluation: Evaluation) -> tuple[float, float, float]:
-    """Return the lowest and the highest finite score, and the larger of the shares under 0 and over 1."""
+def _score_range(evaluation: Evaluation) -> tuple[float, float, float]:
+    """Return the lowest and highest finite scores, and the larger of the shares below 0 and above 1."""
     scores = evaluation.scores[np.isfinite(evaluation.scores)]
     if not len(scores):
         return math.nan, math.nan, 0.0
@@ -69,57 +80,61 @@ def _spread_of_scores(evaluation: Evaluation) -> tuple[float, float, float]:
 
 
 def off_the_scale(evaluation: Evaluation, threshold: float) -> Iterator[Finding]:
-    """Warn of a threshold for probabilities on other scores, such as percentages, and of the reverse."""
-    low, high, outside = _spread_of_scores(evaluation)
+    """Warn if the threshold is on a different scale from the scores, such as 0.5 for percentages."""
+    low, high, share_outside = _score_range(evaluation)
     if low >= 0 and high <= 1:
-        is_off = not -1 < threshold < 2
+        is_mismatch = not -1 < threshold < 2
     else:
-        is_off = 0 < threshold < 1 and (
-            outside >= NEARLY_ALL or (evaluation.model.percent and threshold == 0.5)
+        is_mismatch = 0 < threshold < 1 and (
+            share_outside >= MIN_SHARE_OFF_SCALE or (evaluation.model.percent and threshold == 0.5)
         )
-    if is_off:
+    if is_mismatch:
         text = (
-            f"The threshold of {formatting.exact(threshold)} seems to be for scores on another scale: these "
-            f"run from {formatting.number(low)} to {formatting.number(high)}."
+            f"The threshold {formatting.exact(threshold)} seems to be on a different scale from the scores, "
+            f"which range from {formatting.number(low)} to {formatting.number(high)}."
         )
         yield Finding.warning("threshold-off-scale", text)
 
 
 def nearest_finite(ranking: Ranking, threshold: float) -> float:
+    """Replace an infinite threshold with the nearest end of the slider."""
     return threshold if math.isfinite(threshold) else track_ends(ranking)[threshold > 0]
 
 
 def threshold_behind(cut: Cut, ranking: Ranking) -> float:
-    """Return a short threshold that makes this cut of the ranking's scores."""
+    """Return the threshold with the fewest digits that separates the scores at `cut`."""
     return roundest(cut.above, min(cut.at_most, track_ends(ranking)[1]))
 
 
 def reproduces_labels(threshold: float, differing: float = 0) -> Finding:
-    but = f" They differ in {formatting.counted(differing)}." if differing else ""
-    text = f"The file's predicted labels amount to a threshold of {formatting.exact(threshold)}.{but}"
+    """Report the threshold that reproduces the file's predicted labels, except in `differing` rows."""
+    template = (
+        "The file's predicted labels match a threshold of {threshold}, except in {rows}."
+        if differing
+        else "The file's predicted labels match a threshold of {threshold}."
+    )
+    text = Message(template, threshold=formatting.exact(threshold), rows=formatting.counted(differing))
     return Finding.note("threshold-from-labels", text)
 
 
 @cached_up_to(64)
-def choice_of(evaluation: Evaluation, text: str, confidence: float | None = None) -> rules.Choice:
-    """On the evaluation's own rows. A confidence means something only to a floor."""
-    rule = read_rule(text)
+def choice_of(evaluation: Evaluation, rule_text: str, confidence: float | None = None) -> rules.Choice:
+    """Apply a rule to the evaluation's own rows. `confidence` affects only a minimum precision or recall."""
+    rule, predictions = read_rule(rule_text), evaluation.predictions
     if confidence is not None and rule.kind in FLOORS:
-        weighted, in_units = (
-            each is not None for each in (evaluation.predictions.weight, evaluation.predictions.unit)
-        )
-        return choose_safely(evaluation.ranking, rule, confidence, weighted=weighted, in_units=in_units)
+        weighted, clustered = predictions.weight is not None, predictions.unit is not None
+        return choose_safely(evaluation.ranking, rule, confidence, weighted=weighted, in_units=clustered)
     if rule.costs and rule.costs.columns:
-        return rules.cheapest(ledger_of(evaluation, rule.costs))
+        return rules.cheapest(cost_ledger(evaluation, rule.costs))
     return rules.choose(evaluation.ranking, rule)
 
 
-def _given_edge(evaluation: Evaluation) -> float | None:
-    own = evaluation.decision.review_from if evaluation.decision else None
-    return evaluation.settings.review_from if own is None else own
+def _user_review_from(evaluation: Evaluation) -> float | None:
+    model_edge = evaluation.decision.review_from if evaluation.decision else None
+    return evaluation.settings.review_from if model_edge is None else model_edge
 
 
-def _rows_within(ranking: Ranking, capacity: str | None) -> float:
+def _capacity_in_rows(ranking: Ranking, capacity: str | None) -> float:
     if capacity is None:
         return math.inf
     limit = read_rule(f"top:{capacity}")
@@ -128,33 +143,38 @@ def _rows_within(ranking: Ranking, capacity: str | None) -> float:
 
 @cached
 def _cheapest_band(
-    evaluation: Evaluation, costs: Costs, review: float, capacity: str | None, edge: float | None
+    evaluation: Evaluation, costs: Costs, review_cost: float, capacity: str | None, edge: float | None
 ) -> tuple[float, float]:
-    return cheapest_band(
-        ledger_of(evaluation, costs), review, _rows_within(evaluation.ranking, capacity), edge
-    )
+    max_rows = _capacity_in_rows(evaluation.ranking, capacity)
+    return cheapest_band(cost_ledger(evaluation, costs), review_cost, max_rows, edge)
 
 
-def by_rule(evaluation: Evaluation, text: str) -> tuple[rules.Choice, float | None]:
-    """What a bare rule picks on the tuning rows; and the band's lower edge, where it picks that too."""
-    settings, costs = evaluation.settings, read_rule(text).costs
+def by_rule(evaluation: Evaluation, rule_text: str) -> tuple[rules.Choice, float | None]:
+    """Apply a rule to the validation set, or to the evaluation's own rows if there is none.
+
+    The second value is the lower edge of the review band, which a cost rule chooses if reviews have a cost.
+    """
+    settings, costs = evaluation.settings, read_rule(rule_text).costs
     if costs is None or not costs.matter or settings.review_cost is None:
-        return choice_of(evaluation.tuner, text, settings.confidence), None
+        return choice_of(evaluation.tuner, rule_text, settings.confidence), None
     edge, threshold = _cheapest_band(
-        evaluation.tuner, costs, settings.review_cost, settings.review_capacity, _given_edge(evaluation)
+        evaluation.tuner, costs, settings.review_cost, settings.review_capacity, _user_review_from(evaluation)
     )
-    return rules.Choice(threshold, note="No review is worth its cost." if edge == threshold else ""), edge
+    note = "Reviews cost more than they save, so the review band is empty." if edge == threshold else ""
+    return rules.Choice(threshold, note=note), edge
 
 
 @cached
 def _edge_for_capacity(evaluation: Evaluation, threshold: float, capacity: str) -> float:
-    return edge_for_capacity(evaluation.ranking, threshold, _rows_within(evaluation.ranking, capacity))
+    return edge_for_capacity(evaluation.ranking, threshold, _capacity_in_rows(evaluation.ranking, capacity))
 
 
 def with_band(evaluation: Evaluation, point: OperatingPoint) -> OperatingPoint:
-    """Its lower edge is the rule's, else the user's, else where the reviewers' capacity is used up."""
+    """Add the review band. Its lower edge comes from the rule, the user or the capacity, in that order."""
     edge, capacity = point.review_from, evaluation.settings.review_capacity
-    if edge is None and (edge := _given_edge(evaluation)) is None and capacity is not None:
+    if edge is None:
+        edge = _user_review_from(evaluation)
+    if edge is None and capacity is not None:
         edge = _edge_for_capacity(evaluation.tuner, point.threshold, capacity)
     if edge is None:
         return point
@@ -162,20 +182,23 @@ def with_band(evaluation: Evaluation, point: OperatingPoint) -> OperatingPoint:
 
 
 def on_tuning_rows(evaluation: Evaluation) -> Evaluation:
-    """At the same threshold, even where that is the default, which depends on the rows."""
-    usual = evaluation.has_threshold and evaluation.chosen_threshold is None
-    return (evaluation.with_threshold(evaluation.threshold) if usual else evaluation).tuner
+    """Return the evaluation on the validation set, at the same threshold."""
+    if evaluation.has_threshold and evaluation.chosen_threshold is None:
+        # The default threshold depends on the rows, so fix it first.
+        evaluation = evaluation.with_threshold(evaluation.threshold)
+    return evaluation.tuner
 
 
 def band_counts(ranking: Ranking, review_from: float, threshold: float) -> tuple[float, float]:
-    """The rows in the band, and the positives among them."""
+    """Return the number of rows in the review band, and the number of positives among them."""
     lower, upper = ranking.counts_at(min(review_from, threshold)), ranking.counts_at(threshold)
     return lower.flagged - upper.flagged, lower.tp - upper.tp
 
 
 def threshold_writer(evaluation: Evaluation) -> Callable[[float], str]:
-    tuning = None if evaluation.predictions.tuning is None else evaluation.tuner.ranking
-    return partial(threshold_text, evaluation.ranking, tuning=tuning)
+    """Return a function that formats a threshold with just enough digits to flag the same rows."""
+    validation = None if evaluation.predictions.tuning is None else evaluation.tuner.ranking
+    return partial(threshold_text, evaluation.ranking, tuning=validation)
 
 
 def threshold_shown(evaluation: Evaluation) -> str:

@@ -1,4 +1,4 @@
-"""Which rows chose the threshold, and how much that flatters a result on the same rows."""
+"""The data that a threshold was tuned on, and the selection bias of results on that same data."""
 
 import hashlib
 import math
@@ -13,12 +13,13 @@ from dashboard.display import formatting
 from dashboard.errors import InputError, shown_to_the_user
 from dashboard.evaluation.cache import cached
 from dashboard.evaluation.core import Evaluation
-from dashboard.evaluation.money import Bill, amounts_of, costs_of, ledger_of
-from dashboard.evaluation.rules import LABEL_FREE, bare_rule, rule_in_use, rule_name, tuned_afresh
+from dashboard.evaluation.money import CostSummary, cost_amounts, cost_ledger, costs_of
+from dashboard.evaluation.rules import LABEL_FREE_RULES, bare_rule, rule_in_use, rule_name, tuned_afresh
 from dashboard.evaluation.thresholds import choice_of, threshold_shown
 from dashboard.findings import Finding, Remedy
 from dashboard.intake import passing, tuning_offer
 from dashboard.intake.predictions import Predictions
+from dashboard.messages import Message
 from dashboard.progress import Progress, silent, step_of
 from dashboard.settings import ChosenOn, Filter, read_rule
 from metrics import counts as rates
@@ -27,24 +28,23 @@ from metrics.money import total_cost
 from metrics.rules import Rule
 from metrics.stability import RESAMPLES, Stability, stability
 
-_FEWEST_RESAMPLES, _BUDGET = 30, 20_000_000
-"""Rows with weights or units are drawn one by one, so with many there are fewer resamples."""
-offered_rows: Callable[[Predictions], Filter | None] = cached(tuning_offer)
+# Weighted or clustered rows are resampled one by one, so a large file gets fewer resamples.
+_MIN_RESAMPLES, _MAX_ROW_DRAWS = 30, 20_000_000
+suggested_validation_set: Callable[[Predictions], Filter | None] = cached(tuning_offer)
 
 
 @cached
 def _fingerprint(predictions: Predictions) -> str:
-    """Of the first source's truth, which adding a model leaves as it is."""
+    """Hash the true labels of the first source, which stay the same when a model is added."""
     table, digest = predictions.table, hashlib.sha256()
+    rows = table.origins[0].rows if table.origins else None
     for name in predictions.roles.truth or ():
-        digest.update(
-            table.columns[name].labels().codes[: table.origins[0].rows if table.origins else None].tobytes()
-        )
+        digest.update(table.columns[name].labels().codes[:rows].tobytes())
     return digest.hexdigest()[:12]
 
 
-def rows_that_choose(evaluation: Evaluation) -> ChosenOn:
-    """Those that a rule would be worked out on now."""
+def current_tuning_data(evaluation: Evaluation) -> ChosenOn:
+    """Describe the data that a rule would be applied to now."""
     predictions, settings = evaluation.predictions, evaluation.settings
     table, size = predictions.table, evaluation.tuner.predictions.size
     if table.tuning:
@@ -53,15 +53,15 @@ def rows_that_choose(evaluation: Evaluation) -> ChosenOn:
     return ChosenOn(table.name, _fingerprint(predictions), filters, size)
 
 
-def chosen_on(evaluation: Evaluation) -> ChosenOn | None:
-    """Those that chose the threshold in use, if a rule did."""
+def tuned_on(evaluation: Evaluation) -> ChosenOn | None:
+    """Describe the data that the threshold in use was tuned on, if a rule chose it."""
     if bare_rule(evaluation):
-        return rows_that_choose(evaluation)
+        return current_tuning_data(evaluation)
     return evaluation.decision.rows if evaluation.decision else None
 
 
 def shows_tuning_rows(evaluation: Evaluation) -> bool:
-    """A validation set that only the default set aside is reported once it has chosen a threshold."""
+    """Return whether to report the validation set. A default one is reported only once it is tuned on."""
     predictions = evaluation.predictions
     if predictions.default_rows and predictions.default_rows.tune_on:
         return rule_in_use(evaluation)[0] is not None or tuned_afresh(evaluation)
@@ -69,48 +69,61 @@ def shows_tuning_rows(evaluation: Evaluation) -> bool:
 
 
 def tuned_on_shared_cases(evaluation: Evaluation) -> Iterator[Finding]:
-    """Warn of the cases that the default validation set shares with the test set, once it is tuned on."""
+    """Warn of ids that are in both the default validation set and the test set, once it is tuned on."""
     predictions = evaluation.predictions
-    shared = predictions.tuning.finding("ids-on-both-sides") if predictions.tuning is not None else None
-    if shared and shared not in predictions.findings and shows_tuning_rows(evaluation):
-        yield shared
+    overlap = predictions.tuning.finding("ids-on-both-sides") if predictions.tuning is not None else None
+    if overlap and overlap not in predictions.findings and shows_tuning_rows(evaluation):
+        yield overlap
 
 
-def how_chosen(evaluation: Evaluation) -> str:
-    (rule, confidence), rows = rule_in_use(evaluation), chosen_on(evaluation)
+def live_rule_is_unmet(evaluation: Evaluation) -> bool:
+    """Return whether the threshold comes from a live rule that no threshold satisfies."""
+    rule, confidence = rule_in_use(evaluation)
+    return bare_rule(evaluation) is not None and not choice_of(evaluation.tuner, str(rule), confidence).met
+
+
+def threshold_origin(evaluation: Evaluation) -> str:
+    """Describe in one sentence how the threshold was chosen."""
+    (rule, confidence), data = rule_in_use(evaluation), tuned_on(evaluation)
     if rule is None and tuned_afresh(evaluation):
-        return f"The break-even point, by default, on {rows_that_choose(evaluation).in_words()}."
+        return f"The default: the break-even point, tuned on {current_tuning_data(evaluation).in_words()}."
     if rule is None:
-        return "The default; nobody chose it." if evaluation.chosen_threshold is None else "Set by hand."
-    if bare_rule(evaluation) and not choice_of(evaluation.tuner, str(rule), confidence).met:
-        return f"{rule_name(rule, costs_of(evaluation), confidence)}, which is not met."
-    return f"{rule_name(rule, costs_of(evaluation), confidence)}{f', on {rows.in_words()}' if rows else ''}."
+        return "The default, not tuned." if evaluation.chosen_threshold is None else "Set manually."
+    name = rule_name(rule, costs_of(evaluation), confidence)
+    if live_rule_is_unmet(evaluation):
+        return f"{name} (not met)."
+    return f"{name}, tuned on {data.in_words()}." if data else f"{name}."
 
 
 @dataclass(frozen=True)
-class Measure:
+class OutOfSampleEstimate:
+    """A metric on the data that the threshold was tuned on, and its expected value on new data."""
+
     name: str
-    here: float
-    expected: float
-    text: Callable[[float], str] = formatting.number
+    in_sample: float
+    out_of_sample: float
+    format: Callable[[float], str] = formatting.number
     lower_is_better: bool = False
 
 
 @cached
-def _resampled(evaluation: Evaluation, rule: Rule, *, progress: Progress) -> tuple[Stability, float]:
-    """Costs by row are weights on the mistakes. With those comes the total that no threshold can avoid."""
-    predictions, weight, unavoidable = evaluation.predictions, evaluation.predictions.weight, 0.0
+def _bootstrap_rule(evaluation: Evaluation, rule: Rule, *, progress: Progress) -> tuple[Stability, float]:
+    """Bootstrap the rule. Also return the total cost with no errors, if the costs vary by row, or else 0."""
+    predictions, weight, error_free_cost = evaluation.predictions, evaluation.predictions.weight, 0.0
     if rule.costs and rule.costs.columns:
-        flagged, passed = rule.costs.of_rows(predictions.truth, amounts_of(evaluation, rule.costs))
-        right, wrong = np.where(predictions.truth, (flagged, passed), (passed, flagged))
-        if (wrong < right).any():
-            raise InputError("For some rows a mistake pays better than being right, so there is no estimate.")
-        unavoidable = float(
-            np.sum(right * (1 if predictions.sample_weight is None else predictions.sample_weight))
-        )
-        weight, rule = (wrong - right) * (1 if weight is None else weight), read_rule("cost:1,1")
-    plain = weight is None and predictions.unit is None
-    affordable = RESAMPLES if plain else max(_BUDGET // len(predictions), _FEWEST_RESAMPLES)
+        flagged, passed = rule.costs.of_rows(predictions.truth, cost_amounts(evaluation, rule.costs))
+        if_correct, if_wrong = np.where(predictions.truth, (flagged, passed), (passed, flagged))
+        if (if_wrong < if_correct).any():
+            raise InputError(
+                "Stability cannot be estimated: in some rows, an error costs less than a correct decision."
+            )
+        sample_weight = 1 if predictions.sample_weight is None else predictions.sample_weight
+        error_free_cost = float(np.sum(if_correct * sample_weight))
+        # Costs that vary by row are equivalent to unit costs with a weight on each error.
+        weight, rule = (if_wrong - if_correct) * (1 if weight is None else weight), read_rule("cost:1,1")
+    resamples = RESAMPLES
+    if weight is not None or predictions.unit is not None:
+        resamples = min(RESAMPLES, max(_MAX_ROW_DRAWS // len(predictions), _MIN_RESAMPLES))
     with shown_to_the_user():
         return stability(
             predictions.truth,
@@ -119,81 +132,90 @@ def _resampled(evaluation: Evaluation, rule: Rule, *, progress: Progress) -> tup
             weight=weight,
             count=predictions.count,
             unit=predictions.unit,
-            resamples=min(RESAMPLES, affordable),
-            progress=step_of(progress, 0, 1, "Resampling the rows"),
-        ), unavoidable
+            resamples=resamples,
+            progress=step_of(progress, 0, 1, "Bootstrapping the threshold"),
+        ), error_free_cost
 
 
-def on_new_rows(
+def estimate_out_of_sample(
     evaluation: Evaluation, rule: Rule, progress: Progress = silent
-) -> tuple[Stability, list[Measure]]:
-    """For the plain rule on these rows, with no band. The measure that says most about the rule is first."""
-    resampled, unavoidable = _resampled(evaluation, rule, progress=progress)
+) -> tuple[Stability, list[OutOfSampleEstimate]]:
+    """Estimate how the rule performs on new data, ignoring any confidence level or review band.
+
+    The metric that the rule optimises comes first.
+    """
+    bootstrap, error_free_cost = _bootstrap_rule(evaluation, rule, progress=progress)
     threshold = choice_of(evaluation, str(rule)).threshold
     counts = evaluation.ranking.counts_at(threshold)
 
-    def rate(
-        name: str, of: Callable[[Counts], float], text: Callable[[float], str] = formatting.number
-    ) -> Measure:
-        return Measure(name, of(counts), resampled.expected(of), text)
+    def estimate(
+        name: str, metric: Callable[[Counts], float], write: Callable[[float], str] = formatting.number
+    ) -> OutOfSampleEstimate:
+        return OutOfSampleEstimate(name, metric(counts), bootstrap.expected(metric), write)
 
-    found = {key: rate(key.capitalize(), getattr(rates, key)) for key in ("precision", "recall", "f1")}
+    estimates = {
+        key: estimate(key.capitalize(), getattr(rates, key)) for key in ("precision", "recall", "f1")
+    }
     if rule.kind == "fbeta":
-        found["fbeta"] = rate(f"F{rule.numbers[0]:g}", partial(rates.fbeta, beta=rule.numbers[0]))
+        estimates["fbeta"] = estimate(f"F{rule.numbers[0]:g}", partial(rates.fbeta, beta=rule.numbers[0]))
     if rule.kind == "youden":
-        found["youden"] = rate("Youden's J", rates.youden)
-    found["flagged"] = rate("Share flagged", rates.flag_rate, partial(formatting.percent, decimals=1))
+        estimates["youden"] = estimate("Youden's J", rates.youden)
+    estimates["flagged"] = estimate("Share flagged", rates.flag_rate, partial(formatting.percent, decimals=1))
     if costs := rule.costs:
-        bill = Bill(ledger_of(evaluation, costs), evaluation.settings.wording.affixes)
-        priced = (
-            (lambda n: unavoidable + n.fp + n.fn)
-            if costs.columns
-            else partial(total_cost, prices=costs.fixed)
+        summary = CostSummary(cost_ledger(evaluation, costs), evaluation.settings.wording.affixes)
+        if costs.columns:
+            estimates.clear()  # The resampled counts are weighted by cost, so they give no valid rate.
+            expected = bootstrap.expected(lambda weighted: error_free_cost + weighted.fp + weighted.fn)
+        else:
+            expected = bootstrap.expected(partial(total_cost, prices=costs.fixed))
+        estimates["cost"] = OutOfSampleEstimate(
+            summary.name, summary.total(threshold), expected, summary.format_total, lower_is_better=True
         )
-        total = Measure(bill.name, bill.total(threshold), resampled.expected(priced), bill.text, True)
-        found = {"cost": total} | ({} if costs.columns else found)
-    ordered = (found[key] for key in sorted(found, key=lambda key: key != rule.kind))
-    return resampled, [each for each in ordered if not math.isnan(each.here + each.expected)]
+    ordered = (estimates[key] for key in sorted(estimates, key=lambda key: key != rule.kind))
+    return bootstrap, [
+        metric for metric in ordered if not math.isnan(metric.in_sample + metric.out_of_sample)
+    ]
 
 
-def _how_much(evaluation: Evaluation, rule: Rule) -> str:
+def _describe_bias(evaluation: Evaluation, rule: Rule) -> str:
     if evaluation.settings.review_cost is not None and rule.costs:
-        return "With both edges of a band to choose, there is no estimate of how much."
+        return "The size of the effect is not estimated when the review band is also tuned."
     try:
-        _, (measure, *_) = on_new_rows(evaluation, rule)
+        _, (metric, *_) = estimate_out_of_sample(evaluation, rule)
     except InputError:
-        return "They are too few to say by how much."
-    here, expected = measure.text(measure.here), measure.text(measure.expected)
-    if here == expected or (measure.expected < measure.here) == measure.lower_is_better:
+        return "The size of the effect could not be estimated."
+    observed, expected = metric.format(metric.in_sample), metric.format(metric.out_of_sample)
+    if observed == expected or (metric.out_of_sample < metric.in_sample) == metric.lower_is_better:
         return "The effect is too small to measure here."
     if rule.costs:
-        return f"{measure.name} is {here} for these rows; for as many new ones, expect about {expected}."
-    return f"{measure.name} is {here} here; on new rows, expect about {expected}."
+        return f"{metric.name} is {observed} here; expect about {expected} on the same amount of new data."
+    return f"{metric.name} is {observed} here; expect about {expected} on new data."
 
 
 def flattery(evaluation: Evaluation) -> Iterator[Finding]:
-    """A limit never looks at the truth, and a floor with a confidence has allowed for it."""
-    (rule, confidence), rows, predictions = (
-        rule_in_use(evaluation),
-        chosen_on(evaluation),
-        evaluation.predictions,
-    )
-    if not rule or not rows or rule.kind in LABEL_FREE or rows.fingerprint != _fingerprint(predictions):
+    """Warn if the threshold was tuned on rows that it is also evaluated on."""
+    predictions, data = evaluation.predictions, tuned_on(evaluation)
+    rule, confidence = rule_in_use(evaluation)
+    if not rule or not data or rule.kind in LABEL_FREE_RULES or data.fingerprint != _fingerprint(predictions):
         return
-    if confidence and (not bare_rule(evaluation) or choice_of(evaluation.tuner, str(rule), confidence).met):
-        return
-    seen = 0.0
+    if confidence and not live_rule_is_unmet(evaluation):
+        return  # The confidence bound already accounts for the selection.
+    overlap = 0.0
     with suppress(InputError):
-        seen = predictions.size_of(passing(predictions, rows.filters))
-    if not seen or math.isnan(choice_of(evaluation, str(rule)).threshold):
+        overlap = predictions.size_of(passing(predictions, data.filters))
+    if not overlap or math.isnan(choice_of(evaluation, str(rule)).threshold):
         return
-    if seen == predictions.size == rows.rows:
-        at, gap = threshold_shown(evaluation), _how_much(evaluation, rule)
-        text = f"The threshold of {at} was chosen on these same rows, which flatters it. {gap}"
+    if overlap == predictions.size == data.rows:
+        text = (
+            f"These results are optimistic, because the threshold ({threshold_shown(evaluation)}) was tuned "
+            f"on the same data. {_describe_bias(evaluation, rule)}"
+        )
     else:
-        text = f"{formatting.count(seen)} of these rows helped to choose the threshold, which flatters it."
-    split = offered_rows(predictions) if bare_rule(evaluation) else None
-    if split and passing(predictions, [split]).all():
-        split = None
-    remedy = Remedy(f"Choose where {split.in_words()}", "--tune-on", split) if split else None
+        text = (
+            "These results are optimistic, because the threshold was tuned on "
+            f"{formatting.count(overlap)} of the same rows."
+        )
+    split, remedy = suggested_validation_set(predictions) if bare_rule(evaluation) else None, None
+    if split and not passing(predictions, [split]).all():
+        remedy = Remedy(Message("Tune where {condition}", condition=split.in_words()), "--tune-on", split)
     yield Finding.warning("tuned-on-these-rows", text, remedy)

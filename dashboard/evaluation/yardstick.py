@@ -1,4 +1,4 @@
-"""Whether a model is better than none: the verdict, and the two ways in which a task gets its yardstick."""
+"""Whether a model beats a baseline: the verdict, and the comparisons that each task builds it from."""
 
 import math
 from dataclasses import replace
@@ -6,11 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from dashboard.display import formatting
+from dashboard.evaluation.baseline_comparison import BaselineComparison
 from dashboard.evaluation.cautions import FEW_ROWS
 from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.intervals import sampling_of
-from dashboard.evaluation.verdicts import FAULT, FINE, UNKNOWN, Verdict, Yardstick
-from metrics.catalogue import CATALOGUE
+from dashboard.evaluation.scarcity import scarcity
+from dashboard.evaluation.verdicts import FAULT, FINE, UNKNOWN, Outcome, Verdict, sentences
+from metrics.catalogue import CATALOGUE, Metric
 from metrics.uncertainty import Interval
 from metrics.uncertainty.bootstrap import NO_SPREAD
 from metrics.uncertainty.delong import ONE_SCORE
@@ -18,81 +20,119 @@ from metrics.uncertainty.pairs import metric_differences
 from metrics.uncertainty.sources import Source
 from metrics.undefined import reason_of
 
-LITTLE = 0.1
-"""A gain under this part of the way to a perfect score is a little one."""
+DEFAULT_SKILL_TOLERANCE = 0.1
+_ROUNDING_ERROR = 1e-9
 
 
-def _scaled(evaluation: Evaluation, key: str, baseline: float, ends: Interval, without: str) -> Yardstick:
-    """`ends` are those of the model's value."""
+def _compare(
+    evaluation: Evaluation, metric: Metric, baseline: str, baseline_value: float, interval: Interval
+) -> BaselineComparison:
+    """Convert the model's value and its confidence `interval` to skill scores."""
+    value = evaluation.value(metric.key)
+    gap_to_perfect = metric.range[metric.direction == "higher"] - baseline_value
+    if reason := reason_of(value) or (not gap_to_perfect and "the baseline is already perfect"):
+        return BaselineComparison(metric, baseline, baseline_value, math.nan, Interval.absent(reason))
+    if interval.reason in (NO_SPREAD, ONE_SCORE) and evaluation.predictions.size >= FEW_ROWS:
+        interval = Interval(value, value, "")  # The model is always correct, or its output is constant.
+    if interval:
+        low, high = sorted((end - baseline_value) / gap_to_perfect for end in (interval.low, interval.high))
+        interval = replace(interval, low=low, high=high)
+    skill = (value - baseline_value) / gap_to_perfect
+    return BaselineComparison(metric, baseline, baseline_value, skill, interval)
+
+
+def _with_interval(metric: Metric, value: float, interval: Interval) -> str:
+    text, low, high = (formatting.metric_value(metric, x) for x in (value, interval.low, interval.high))
+    return f"{text} (95% CI {low} to {high})" if interval else text
+
+
+def compare_with_constant(
+    evaluation: Evaluation, key: str, baseline: str, baseline_value: float
+) -> BaselineComparison:
+    """Compare the model with a baseline whose value is known exactly, such as an AUC of 0.5."""
+    metric, interval = CATALOGUE[key], evaluation.intervals([key])[key]
+    numbers = (
+        f"{metric.name} is {_with_interval(metric, evaluation.value(key), interval)}, "
+        f"against {formatting.metric_value(metric, baseline_value)} for {baseline}."
+    )
+    return replace(_compare(evaluation, metric, baseline, baseline_value, interval), numbers=numbers)
+
+
+def compare_with_predictions(
+    evaluation: Evaluation, key: str, baseline: str, baseline_source: Source
+) -> BaselineComparison:
+    """Compare the model with a baseline's predictions for the same rows, using a paired test."""
     metric, value = CATALOGUE[key], evaluation.value(key)
-    room = metric.range[metric.direction == "higher"] - baseline
-    if reason := reason_of(value) or (not room and "that already gets every one right"):
-        return Yardstick(without, math.nan, Interval.absent(reason), "")
-    if ends.reason in (NO_SPREAD, ONE_SCORE) and evaluation.predictions.size >= FEW_ROWS:
-        ends = Interval(value, value, "")  # It is always right, or it always says the same.
-    low, high = sorted((end - baseline) / room for end in (ends.low, ends.high))
-    return Yardstick(
-        without, (value - baseline) / room, replace(ends, low=low, high=high) if ends else ends, ""
-    )
-
-
-def against_a_constant(evaluation: Evaluation, key: str, baseline: float, without: str) -> Yardstick:
-    """Where doing without the model has a known value, as a coin's AUC is."""
-    return _scaled(evaluation, key, baseline, evaluation.intervals([key])[key], without)
-
-
-def against_a_rival(evaluation: Evaluation, key: str, rival: Source, without: str) -> tuple[Yardstick, float]:
-    """Where it is a simple model of its own, on the same rows. With that one's value."""
-    own, sampling, value = (
-        evaluation.evidence(rival.kind).source(),
+    model_source, sampling = (
+        evaluation.evidence(baseline_source.kind).source(),
         sampling_of(evaluation.predictions),
-        evaluation.value(key),
     )
-    test = metric_differences(own, rival, [CATALOGUE[key]], sampling)[key]
-    baseline, ends = value - test.value, test.interval
-    if ends:
-        ends = replace(ends, low=baseline + ends.low, high=baseline + ends.high)
-    elif test.p == 1:
-        ends = Interval.absent(NO_SPREAD)
-    return _scaled(evaluation, key, baseline, ends, without), baseline
-
-
-def other_rows(rows: int) -> np.ndarray:
-    """For each row another one, at random but the same each time."""
-    order, other = np.random.default_rng(0).permutation(rows), np.empty(rows, np.intp)
-    other[order] = np.roll(order, 1)
-    return other
-
-
-def share_with_range(evaluation: Evaluation, key: str) -> str:
-    ends, share = evaluation.intervals([key])[key], formatting.percent(evaluation.value(key))
-    return (
-        f"{share} (likely {' to '.join(formatting.percents_apart(ends.low, ends.high))})" if ends else share
+    difference = metric_differences(model_source, baseline_source, [metric], sampling)[key]
+    baseline_value, interval = value - difference.value, difference.interval
+    numbers = (
+        f"{metric.name} is {formatting.metric_value(metric, value)}, "
+        f"against {formatting.metric_value(metric, baseline_value)} for {baseline}. "
+        f"Model − baseline = {_with_interval(metric, difference.value, interval)}."
     )
+    if interval:
+        interval = replace(interval, low=baseline_value + interval.low, high=baseline_value + interval.high)
+    elif difference.p == 1:
+        interval = Interval.absent(NO_SPREAD)
+    return replace(_compare(evaluation, metric, baseline, baseline_value, interval), numbers=numbers)
+
+
+def derangement(size: int) -> np.ndarray:
+    """Return a seeded random permutation that moves every position, provided that there are two or more."""
+    order, permutation = np.random.default_rng(0).permutation(size), np.empty(size, np.intp)
+    permutation[order] = np.roll(order, 1)
+    return permutation
+
+
+def lay_estimate(evaluation: Evaluation, key: str, *, out_of_100: bool = False) -> str:
+    """Format a metric as "85% (likely range 83% to 86%)", or as "85 out of 100 (likely range 83 to 86)"."""
+    interval, value = evaluation.intervals([key])[key], formatting.percent(evaluation.value(key))
+    low, high = formatting.percents_apart(interval.low, interval.high)
+    if out_of_100:
+        value, low, high = (percent.removesuffix("%") for percent in (value, low, high))
+        value = f"{value} out of 100"
+    return f"{value} (likely range {low} to {high})" if interval else value
 
 
 def yardstick_verdict(evaluation: Evaluation) -> Verdict:
-    """A fault is that the model is no better than none."""
-    found = evaluation.task.yardstick(evaluation)
-    ends, figures = found.interval, "" if math.isnan(found.gain) else found.figures
-    if not ends:
-        text = f"There is no telling whether the model does better than {found.without}"
-        return Verdict(UNKNOWN, f"{text}: {ends.reason}.", figures)
-    if ends.low > 1e-9:
-        how = (
-            "better than {}, beyond chance"
-            if found.gain >= LITTLE
-            else "only a little better than {}, though beyond chance"
-        )
-        # A little that is sure to stay little is as good as none.
-        outcome = FINE if found.gain >= LITTLE else FAULT if ends.high < LITTLE else UNKNOWN
-        return Verdict(outcome, f"The model does {how.format(found.without)}. {found.but}".strip(), figures)
-    if ends.high < LITTLE:
-        return Verdict(
-            FAULT,
-            f"The model does {'worse' if ends.high < -1e-9 else 'no better'} than {found.without}.",
-            figures,
-        )
-    things = evaluation.independent(found.scarce or evaluation.wording.rows)
-    text = f"The model is not shown to do better than {found.without}: there are too few {things} to tell."
-    return Verdict(UNKNOWN, text, figures)
+    """Judge the model against its task's baseline. The outcome is a fault if it is practically no better."""
+    comparison = evaluation.task.yardstick(evaluation)
+    interval, baseline = comparison.skill_interval, comparison.lay_baseline
+    numbers = "" if math.isnan(comparison.skill) else comparison.numbers
+    if not interval:
+        headline = f"Cannot be compared with the baseline: {interval.reason}."
+        lay_summary = f"The model cannot be compared with {baseline}, because {interval.reason}."
+        return Verdict(UNKNOWN, headline, numbers, lay_summary=lay_summary)
+
+    tolerance = evaluation.settings.tolerances.baseline or DEFAULT_SKILL_TOLERANCE
+    is_better = interval.low > _ROUNDING_ERROR
+    outcome: Outcome = FAULT if interval.high < tolerance else UNKNOWN
+    if is_better and comparison.skill >= tolerance:
+        outcome, headline = FINE, "Significantly better than the baseline."
+        lay_summary = f"The model does better than {baseline}."
+    elif is_better:
+        headline = "Significantly, but only slightly, better than the baseline."
+        lay_summary = f"The model does only slightly better than {baseline}."
+    elif interval.high < -_ROUNDING_ERROR:
+        headline = "Significantly worse than the baseline."
+        lay_summary = f"The model does worse than {baseline}."
+    elif interval.high < tolerance:
+        headline = "No better than the baseline."
+        lay_summary = f"The model does no better than {baseline}."
+    else:
+        scarce = scarcity(evaluation, comparison.metric)
+        headline = f"Inconclusive against the baseline, with {scarce.text}."
+        lay_summary = f"With {scarce.lay_text}, it is unclear whether the model does better than {baseline}."
+    if is_better:
+        numbers = sentences(numbers, comparison.caveat)
+        lay_summary = sentences(lay_summary, comparison.lay_caveat)
+    skill, low, high = map(formatting.number, (comparison.skill, interval.low, interval.high))
+    details = (
+        f"The skill score is {skill} (95% CI {low} to {high}), where 0 is the baseline and 1 is perfect. "
+        f"The tolerance is {tolerance:g}: a smaller skill score counts as practically no improvement."
+    )
+    return Verdict(outcome, headline, numbers, details, lay_summary)

@@ -1,26 +1,35 @@
-"""The boxes in which each outcome is given a cost or a gain."""
+"""The input boxes for the cost or gain of each outcome."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from dashboard.display.blocks import Bar, Block, TextBox
 from dashboard.display.findings import finding_blocks
 from dashboard.errors import InputError, shown_to_the_user
 from dashboard.evaluation import Evaluation
-from dashboard.evaluation.money import amounts_of, costs_of
+from dashboard.evaluation.money import cost_amounts, costs_of
 from dashboard.evaluation.rules import with_costs
 from dashboard.settings import Settings
 from dashboard.settings.typed import read_number
 from dashboard.settings.values import LARGEST_COST
 from metrics.costs import Costs, Term
 
-BOXES = {
-    "fp": ("Cost of a false alarm", False, "For each negative row that is flagged."),
-    "fn": ("Cost of a miss", False, "For each positive row that is not flagged."),
-    "tp": ("Gain from a catch", True, "For each positive row that is flagged."),
-    "tn": ("Gain from a cleared row", True, "For each negative row left alone."),
+
+class CostField(NamedTuple):
+    label: str
+    is_gain: bool
+    """The user enters a gain, which is stored as a negative cost."""
+    hint: str
+
+
+COST_FIELDS = {
+    "fp": CostField("Cost per false positive", False, "A negative that is flagged: a false alarm."),
+    "fn": CostField("Cost per false negative", False, "A positive that is not flagged: a missed case."),
+    "tp": CostField("Gain per true positive", True, "A positive that is flagged."),
+    "tn": CostField("Gain per true negative", True, "A negative that is not flagged."),
 }
-"""By outcome: its label, whether what is typed is a gain, and its hint."""
-FORMS = "Give a number, a column such as amount, or a fee and a share, such as 5+0.2*amount."
+"""In the order of `Costs.terms`."""
+SYNTAX_HINT = "Enter a number, a column name such as amount, or a formula such as 5+0.2*amount."
 
 
 def _read_term(text: str) -> Term:
@@ -31,24 +40,23 @@ def _read_term(text: str) -> Term:
 
 
 def cost_controls(evaluation: Evaluation) -> list[Block]:
-    """For the class on show, where there are several."""
+    """Return the boxes for the selected class, followed by any warnings about the costs."""
     label, costs = evaluation.predictions.label, costs_of(evaluation) or Costs()
 
-    def box(outcome: str, name: str, is_gain: bool, hint: str) -> TextBox:
+    def box(outcome: str, field: CostField) -> TextBox:
         def apply(settings: Settings, text: str) -> Settings:
-            term = _read_term(text).negated() if is_gain else _read_term(text)
+            term = _read_term(text).negated() if field.is_gain else _read_term(text)
             if max(abs(term.fixed), abs(term.rate)) > LARGEST_COST:
-                raise InputError(f"'{name}' is too large. Give it in a larger unit, such as millions.")
-            changed = replace(settings.costs_for(label) or costs, **{outcome: term.stored})
-            for rows in (evaluation, evaluation.tuner):
-                amounts_of(rows, changed)
-            return with_costs(settings, label, changed)
+                raise InputError(f"{field.label} is too large.", "Use a larger unit, such as millions.")
+            new_costs = replace(settings.costs_for(label) or costs, **{outcome: term.stored})
+            for split in (evaluation, evaluation.tuner):
+                cost_amounts(split, new_costs)  # Raises if a cost column is invalid.
+            return with_costs(settings, label, new_costs)
 
         term = Term.parse(getattr(costs, outcome))
-        term = term.negated() if is_gain else term
-        return TextBox(
-            name, str(term) if term.column else f"{term.fixed:,.15g}", apply, hint=f"{hint} {FORMS}"
-        )
+        term = term.negated() if field.is_gain else term
+        text = str(term) if term.column else f"{term.fixed:,.15g}"
+        return TextBox(field.label, text, apply, hint=f"{field.hint} {SYNTAX_HINT}")
 
-    boxes = Bar([box(outcome, *about) for outcome, about in BOXES.items()])
+    boxes = Bar([box(outcome, field) for outcome, field in COST_FIELDS.items()])
     return [boxes, *finding_blocks(evaluation.findings_on("costs"))]

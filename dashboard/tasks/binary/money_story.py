@@ -1,4 +1,4 @@
-"""The story's sums of money. Each stands with the costs behind it, the rows that it covers, and its range."""
+"""The costs on the Present page. Every total is given with its assumptions, its scope and its range."""
 
 import math
 from collections.abc import Iterable
@@ -9,116 +9,126 @@ from dashboard import phrases
 from dashboard.display import formatting, theme
 from dashboard.display.blocks import Drawn, Heading, Sentence, Slot, Tile, Tiles
 from dashboard.evaluation import Evaluation
-from dashboard.evaluation.money import Bill, acting_threshold, margins_of
+from dashboard.evaluation.money import CostBaseline, CostSummary, acting_threshold, margins_of_error
 from dashboard.evaluation.rules import rule_in_use
+from dashboard.evaluation.verdicts import sentences
 from metrics.costs import Costs, Term
 
-OUTCOMES = ("a false alarm", "a miss", "a catch", "one rightly left alone")
-BASELINES = {"nobody": "doing nothing", "everybody": "flagging everyone"}
+OUTCOMES = ("false alarm", "missed case", "case caught", "case correctly cleared")
+"""In the order of `Costs.terms`."""
+COST_BASELINES: dict[CostBaseline, str] = {"none": "doing nothing", "all": "flagging everything"}
 
 
 @dataclass(frozen=True, eq=False)
-class MoneyStory:
+class CostStory:
     evaluation: Evaluation
-    bill: Bill
-    stops: Iterable[float]
+    summary: CostSummary
+    thresholds: Iterable[float]
+    """The slider's stops. Their margins of error are computed in one pass."""
 
     @cached_property
-    def scale(self) -> float:
+    def _scale(self) -> float:
         return self.evaluation.wording.per / self.evaluation.counts.total or 1.0
 
     @cached_property
-    def covers(self) -> str:
-        per, counted = self.evaluation.wording.per, self.evaluation.counted
-        return f"per {counted(per)}" if per else f"for the {counted(self.evaluation.counts.total)} tested"
+    def _tested(self) -> str:
+        return self.evaluation.counted(self.evaluation.counts.total)
+
+    @cached_property
+    def title(self) -> str:
+        """The name of the total, with the number of rows that it covers."""
+        if per := self.evaluation.wording.per:
+            return f"{self.summary.name} per {self.evaluation.counted(per)}"
+        return f"{self.summary.name} for {self._tested}"
 
     @cached_property
     def _margins(self) -> dict[float, dict[str, float]]:
-        return margins_of(self.evaluation, self.bill, [*self.stops, acting_threshold(self.evaluation)])
+        thresholds = [*self.thresholds, acting_threshold(self.evaluation)]
+        return margins_of_error(self.evaluation, self.summary, thresholds)
 
-    def _likely(self, total: float, margin: float) -> str:
-        low, high = (
-            self.bill.text(self.scale * end) for end in self.bill.ends(total, margin)[:: self.bill.sign]
+    def _total(self, total: float) -> str:
+        return self.summary.format_total(self._scale * total)
+
+    def _range(self, total: float, margin: float) -> str:
+        if not margin:
+            return "no range available"
+        low, high = map(self._total, self.summary.interval(total, margin)[:: self.summary.sign])
+        return f"likely range {low} to {high}"
+
+    def _price(self, term: Term, outcome: str) -> str:
+        is_gain = min(term.fixed, term.rate) < 0 and max(term.fixed, term.rate) <= 0
+        term = term.negated() if is_gain else term
+        parts = [self.summary.format_money(term.fixed)] if term.fixed else []
+        if term.column:
+            column = f"the value of “{term.column}”"
+            parts.append(column if term.rate == 1 else f"{formatting.exact(term.rate)} times {column}")
+        amount = " plus ".join(parts)
+        return f"a gain of {amount} per {outcome}" if is_gain else f"{amount} per {outcome}"
+
+    def _price_list(self, costs: Costs) -> str:
+        terms = zip(costs.terms, OUTCOMES, strict=True)
+        prices = [self._price(term, outcome) for term, outcome in terms if term.fixed or term.column]
+        if self.summary.review_cost is not None and self.summary.review_from is not None:
+            prices.append(f"{self.summary.format_money(self.summary.review_cost)} per review")
+        return phrases.listed(prices)
+
+    def _comparison(self, total: float, baseline: CostBaseline, margin_of_error: float) -> str:
+        name, baseline_total = COST_BASELINES[baseline], self.summary.baselines[baseline]
+        if math.isclose(baseline_total, total):
+            return f"It makes no difference compared with {name}."
+        difference = abs(baseline_total - total)
+        amount, margin = (self.summary.format_money(self._scale * x) for x in (difference, margin_of_error))
+        return sentences(
+            f"The model saves {amount} (±{margin}) compared with {name}."
+            if total < baseline_total
+            else f"The model loses {amount} (±{margin}) compared with {name}.",
+            "That difference could be due to chance." if difference <= margin_of_error else "",
         )
-        return f"likely {low} to {high}" if margin else "with too few mistakes to give a range"
-
-    def prices(self, costs: Costs) -> str:
-        def price(term: Term, outcome: str) -> str:
-            is_gain = min(term.fixed, term.rate) < 0 and max(term.fixed, term.rate) <= 0
-            term = term.negated() if is_gain else term
-            share = "" if term.rate == 1 else f"{formatting.exact(term.rate)} times "
-            parts = [self.bill.money(term.fixed)] * bool(term.fixed) + [f"{share}its {term.column}"] * bool(
-                term.column
-            )
-            return f"{outcome} {'gains' if is_gain else 'costs'} {' plus '.join(parts)}"
-
-        said = [
-            price(*each)
-            for each in zip(costs.terms, OUTCOMES, strict=True)
-            if each[0].fixed or each[0].column
-        ]
-        if self.bill.review is not None and self.bill.review_from is not None:
-            said.append(f"a review costs {self.bill.money(self.bill.review)}")
-        return phrases.listed(said)
 
     def slots(self, threshold: float) -> dict[str, str]:
-        bill, cost = self.bill, self.bill.total(threshold)
-        margins = self._margins.get(threshold) or margins_of(self.evaluation, bill, [threshold])[threshold]
-
-        def against(name: str) -> str:
-            if math.isclose(other := bill.baselines[name], cost):
-                return f"the same as {BASELINES[name]}"
-            gap, margin = (
-                bill.money(self.scale * each) for each in (abs(other - cost), margins[f"against {name}"])
-            )
-            said = f"{gap} {'better' if cost < other else 'worse'} than {BASELINES[name]}"
-            unsure = ", so it may be chance" * (abs(other - cost) <= margins[f"against {name}"])
-            return f"{said} (give or take {margin}{unsure})"
-
-        total, likely = bill.text(self.scale * cost), self._likely(cost, margins["total"])
-        rival = against(bill.rival)
+        summary, total = self.summary, self.summary.total(threshold)
+        margins = self._margins.get(threshold)
+        if margins is None:
+            margins = margins_of_error(self.evaluation, summary, [threshold])[threshold]
+        comparisons = {
+            name: self._comparison(total, name, margins[f"versus {name}"]) for name in COST_BASELINES
+        }
+        amount, likely = self._total(total), self._range(total, margins["total"])
         return {
-            "total": total,
-            "total_likely": likely,
-            "saving": f"That is {against('nobody')}, and {against('everybody')}.",
-            "money": f"The {bill.name.lower()} is {total} {self.covers}, {likely}. That is {rival}.",
+            "total": amount,
+            "total_range": likely,
+            "saving": sentences(*comparisons.values()),
+            "money": f"{self.title}: {amount} ({likely}). {comparisons[summary.best_baseline]}",
         }
 
     def opening(self) -> list[Drawn]:
-        """For the first screen."""
-        costs, (rule, _) = self.bill.ledger.costs, rule_in_use(self.evaluation)
-        said = f"It is assumed that {self.prices(costs)}."
-        if rule and rule.costs:
-            same = rule.costs.terms == costs.terms
-            said += (
-                " Those costs chose the threshold as it was presented."
-                if same
-                else f" When the threshold was chosen, it was that {self.prices(rule.costs)}."
-            )
-        return [Sentence(Slot("money")), Sentence(said)]
+        """Return the total and its assumptions, for the first screen."""
+        costs, (rule, _) = self.summary.ledger.costs, rule_in_use(self.evaluation)
+        origin = ""
+        if rule and rule.costs and rule.costs.terms == costs.terms:
+            origin = "The original threshold was chosen using these costs."
+        elif rule and rule.costs:
+            origin = f"The threshold was chosen using different costs: {self._price_list(rule.costs)}."
+        return [
+            Sentence(Slot("money")),
+            Sentence(sentences(f"Assumed costs: {self._price_list(costs)}.", origin)),
+        ]
 
     def section(self) -> list[Drawn]:
-        bill, (margins, *_), words = self.bill, self._margins.values(), self.evaluation.wording
-        tiles = [Tile("With the model", Slot("total"), Slot("total_likely"), "total", theme.ACCENT)]
-        for name, total in bill.baselines.items():
-            tiles.append(
-                Tile(
-                    BASELINES[name].capitalize(),
-                    bill.text(self.scale * total),
-                    self._likely(total, margins[name]),
-                )
-            )
-        scaled = (
-            f" The sums are scaled from the {self.evaluation.counted(self.evaluation.counts.total)} tested."
-            * bool(words.per)
+        margins = next(iter(self._margins.values()))  # Those of the baselines are the same at any threshold.
+        tiles = [Tile("With the model", Slot("total"), Slot("total_range"), "total", theme.ACCENT)]
+        tiles += [
+            Tile(COST_BASELINES[name].capitalize(), self._total(total), self._range(total, margins[name]))
+            for name, total in self.summary.baselines.items()
+        ]
+        caption = sentences(
+            f"Assumed costs: {self._price_list(self.summary.ledger.costs)}.",
+            "The ranges treat these costs as exact.",
+            f"The totals are scaled from a test on {self._tested}." if self.evaluation.wording.per else "",
         )
-        prices = self.prices(bill.ledger.costs)
         return [
-            Heading(f"{bill.name} {self.covers}"),
+            Heading(self.title),
             Tiles(tiles, wide=True),
             Sentence(Slot("saving")),
-            Sentence(
-                f"It is assumed that {prices}. The ranges take those costs as known.{scaled}",
-                "caption",
-            ),
+            Sentence(caption, "caption"),
         ]

@@ -1,132 +1,155 @@
-"""The catches, the misses, the false alarms, and those rightly left alone."""
+"""The Present page for binary classification: cases caught, cases missed and false alarms."""
 
 import math
 
 from dashboard.display import formatting, theme
-from dashboard.display.blocks import Grid, Sentence, Slot
+from dashboard.display.blocks import Drawn, Grid, Sentence, Slot
 from dashboard.display.charts.crowd import Segment
 from dashboard.display.charts.curves import pr_chart, roc_chart
 from dashboard.display.charts.matrix import matrix_chart, matrix_frame
 from dashboard.display.live.stops import Mark
 from dashboard.display.thresholds import round_stops
 from dashboard.evaluation import Evaluation
-from dashboard.evaluation.money import Bill, acting_threshold, bill_of
-from dashboard.evaluation.rules import ON_TUNING_ROWS
+from dashboard.evaluation.money import CostSummary, acting_threshold, bill_of
 from dashboard.evaluation.story import Slider, Story, StoryFrame
 from dashboard.evaluation.thresholds import band_counts, by_rule, threshold_writer
-from dashboard.phrases import agreeing, capitalised
+from dashboard.evaluation.verdicts import sentences
 from dashboard.settings import Wording
 from dashboard.tasks.binary.mistakes import outcome_rows
-from dashboard.tasks.binary.money_story import MoneyStory
+from dashboard.tasks.binary.money_story import CostStory
 from dashboard.tasks.common.track import curves_of, point_frame
 from metrics import counts as rates
 from metrics.counts import Counts
 
+MIN_LIFT_AS_RATIO = 1.5
+"""A smaller lift is easier to understand as a number of cases than as "1.1 times as many"."""
 
-def _lead(counts: Counts, words: Wording) -> str:
-    rows = formatting.counted(counts.total, words.row, words.rows)
-    positives = f"{formatting.count(counts.positives)} that {agreeing(words.positive, counts.positives)}"
-    if not counts.flagged:
-        return f"It flags none of the {rows}, so it misses the {positives}."
-    flags = f"It flags {formatting.count(counts.flagged)} of {rows}"
-    flags += f", and {'that one' if counts.flagged == 1 else 'each'} {words.flag}" if words.flag else ""
-    alarms = formatting.counted(counts.fp, "false alarm") if counts.fp else "no false alarm"
+
+def _versus_random(counts: Counts) -> str:
+    expected = counts.flagged * rates.prevalence(counts)
+    if (lift := counts.tp / expected) >= MIN_LIFT_AS_RATIO:
+        return f"That is {formatting.rounded(lift)} times as many as picking at random would catch."
+    if expected < 0.5:
+        return "Picking the same number at random would catch almost none."
+    return f"Picking the same number at random would catch about {formatting.count(round(expected))}."
+
+
+def _lead(counts: Counts, wording: Wording, tested: str) -> str:
+    # The presenter's words are used only in the plural or in quotes, so they agree with any count.
+    rows, positive = wording.rows, wording.positive
+    if counts.flagged:
+        meaning = f" (flagged means “{wording.flag}”)" if wording.flag else ""
+        flags = (
+            f"Tested on {tested}, the model flags {formatting.count(counts.flagged)}{meaning}, "
+            f"including {formatting.counted(counts.fp, 'false alarm')}."
+        )
+    else:
+        flags = f"Tested on {tested}, the model flags none."
     if not counts.positives:
-        return f"{flags}. That is {alarms}, as there are none that {words.positive}."
-    caught, share = formatting.count(counts.tp), formatting.percent(rates.recall(counts))
-    by_luck = counts.flagged * rates.prevalence(counts)
-    luck = f"about {formatting.count(round(by_luck))}" if by_luck >= 0.5 else "hardly any"
+        return f"{flags} The data has no {rows} that {positive}."
+    catches = (
+        f"It catches {formatting.percent(rates.recall(counts))} of the {rows} that {positive} "
+        f"({formatting.count(counts.tp)} of {formatting.count(counts.positives)})."
+    )
+    return sentences(flags, catches, _versus_random(counts) if counts.flagged else "")
+
+
+def _review_sentence(evaluation: Evaluation, review_from: float, threshold: float) -> str:
+    reviewed, positives = band_counts(evaluation.ranking, review_from, threshold)
+    wording = evaluation.wording
     return (
-        f"{flags}. That catches {caught} of the {positives} ({share}), with {alarms}. "
-        f"Flagging as many at random would catch {luck}."
+        f"It also sends {evaluation.counted(reviewed)} for manual review (borderline scores, from "
+        f"{threshold_writer(evaluation)(review_from)}). If every review is correct, that catches "
+        f"{formatting.count(positives)} more of the {wording.rows} that {wording.positive}."
     )
 
 
-def _review(evaluation: Evaluation, edge: float, threshold: float) -> str:
-    rows, positives = band_counts(evaluation.ranking, edge, threshold)
-    words, start = evaluation.wording, threshold_writer(evaluation)(edge)
-    return (
-        f"Another {evaluation.counted(rows)}, scoring {start} or more, {agreeing('go', rows)} to review. "
-        f"That finds {formatting.count(positives)} more that {agreeing(words.positive, positives)}, "
-        "if every review is right."
-    )
-
-
-def _slider(evaluation: Evaluation, bill: Bill | None) -> Slider:
-    # Beside money, "break-even" would be heard as the point where the costs are covered.
-    label, rule = ("Lowest cost", bill.ledger.costs.rule) if bill else ("Break-even", "bep")
-    label += ON_TUNING_ROWS * (evaluation.predictions.tuning is not None)
-    text, best = threshold_writer(evaluation), by_rule(evaluation, rule)[0].threshold
-    hint = "" if bill else "As many false alarms as misses"
+def _slider(evaluation: Evaluation, costs: CostSummary | None) -> Slider:
+    # Next to money, "break-even" would be understood as the point where the costs are covered.
+    if costs:
+        label, rule, hint = "Lowest cost", costs.ledger.costs.rule, ""
+    else:
+        label, rule, hint = "Break-even", "bep", "Equal numbers of false alarms and missed cases"
+    if evaluation.predictions.tuning is not None:
+        label = f"{label} (validation data)"
+    format_threshold, best = threshold_writer(evaluation), by_rule(evaluation, rule)[0].threshold
     return Slider(
         values=round_stops(evaluation.ranking),
-        text=text,
+        format=format_threshold,
         name=evaluation.model.name,
         label="Threshold",
         question="What if we flagged more, or fewer?",
-        ends=("← Flag more: catch more", "Flag fewer: fewer false alarms →"),
+        end_labels=("← Flag more: catch more", "Flag fewer: fewer false alarms →"),
         value=evaluation.threshold,
         on_release=evaluation.set_threshold,
-        marks=[Mark(label, float(text(best)), hint=hint)] if math.isfinite(best) else [],
+        marks=[Mark(label, float(format_threshold(best)), hint=hint)] if math.isfinite(best) else [],
     )
 
 
-def _segments(words: Wording, *, reviews: bool) -> list[Segment]:
-    pale, action = theme.faded(theme.TN, 0.35), words.flag or "is flagged"
-    # Those that are reviewed are in neither, which are then no longer the matrix's FN and TN.
-    missed, alone, left = (
-        ("missed", "alone", "neither flagged nor reviewed") if reviews else ("fn", "tn", "not flagged")
-    )
+def _outcomes(positive: str, *, has_review: bool) -> list[Segment]:
+    caught = Segment("tp", "Caught", f"They {positive}, and the model flags them.", theme.TP)
+    false_alarms = Segment("fp", "False alarms", "The model flags them by mistake.", theme.FP, "\\")
+    pale = theme.faded(theme.TN, 0.35)
+    if not has_review:
+        return [
+            caught,
+            Segment("fn", "Missed", f"They {positive}, but are not flagged.", theme.FN, "/"),
+            false_alarms,
+            Segment("tn", "Correctly cleared", "The model is right not to flag them.", pale),
+        ]
+    # These exclude the reviewed rows, so they cannot use the slots of the matrix's FN and TN.
     return [
-        Segment("tp", "Caught", f"They {words.positive}, and each {action}.", theme.TP),
-        Segment(missed, "Missed", f"They {words.positive}, but are {left}.", theme.FN, "/"),
-        Segment("fp", "False alarms", f"Each {action} needlessly.", theme.FP, "\\"),
-        *[Segment("reviewed", "Reviewed", "A person decides each.", theme.faded(theme.BEP, 0.6))] * reviews,
-        Segment(alone, "Rightly left alone", f"{capitalised(left)}, and there was no need.", pale),
+        caught,
+        Segment("missed", "Missed", f"They {positive}, but are not flagged or reviewed.", theme.FN, "/"),
+        false_alarms,
+        Segment("reviewed", "Reviewed", "A person makes the decision.", theme.faded(theme.BEP, 0.6)),
+        Segment("alone", "Correctly cleared", "The model is right not to flag or review them.", pale),
     ]
 
 
-def _accuracy_sentence(counts: Counts) -> str:
-    blind = "Flagging none" if counts.negatives >= counts.positives else "Flagging them all"
-    share = formatting.percent(rates.majority_accuracy(counts), 1)
-    return f"It gets {{value}} of all {{rows}} right. {blind} would get {share}."
+def _accuracy_template(counts: Counts) -> str:
+    policy = "Flagging none" if counts.negatives >= counts.positives else "Flagging all"
+    accuracy = formatting.percent(rates.majority_accuracy(counts), 1)
+    return f"The model is right for {{value}} of all {{rows}}. {policy} would be right for {accuracy}."
 
 
 def story(evaluation: Evaluation) -> Story:
-    now, words, bill = evaluation.counts, evaluation.wording, bill_of(evaluation)
-    edge = evaluation.review_from
-    slider = _slider(evaluation, bill) if evaluation.has_scores else None
-    money = MoneyStory(evaluation, bill, slider.values if slider else ()) if bill else None
+    current, wording, costs = evaluation.counts, evaluation.wording, bill_of(evaluation)
+    review_from, tested = evaluation.review_from, evaluation.counted(current.total)
+    slider = _slider(evaluation, costs) if evaluation.has_scores else None
+    cost_story = CostStory(evaluation, costs, slider.values if slider else ()) if costs else None
 
-    def at(value: float) -> StoryFrame:
-        counts = evaluation.ranking.counts_at(value) if evaluation.has_scores else now
+    def frame_at(threshold: float) -> StoryFrame:
+        counts = evaluation.ranking.counts_at(threshold) if evaluation.has_scores else current
         slots = {**matrix_frame(counts), **point_frame(counts)}
-        slots |= money.slots(value if slider else acting_threshold(evaluation)) if money else {}
+        if cost_story:
+            slots |= cost_story.slots(threshold if slider else acting_threshold(evaluation))
         sizes: tuple[float, ...] = counts.tp, counts.fn, counts.fp, counts.tn
-        if edge is not None:
-            slots["review"], wider = (
-                _review(evaluation, edge, value),
-                evaluation.ranking.counts_at(min(edge, value)),
-            )
-            sizes = counts.tp, wider.fn, counts.fp, wider.flagged - counts.flagged, wider.tn
-        return StoryFrame(_lead(counts, words), sizes, {Counts: counts}, slots)
+        if review_from is not None:
+            slots["review"] = _review_sentence(evaluation, review_from, threshold)
+            with_band = evaluation.ranking.counts_at(min(review_from, threshold))
+            sizes = counts.tp, with_band.fn, counts.fp, with_band.flagged - counts.flagged, with_band.tn
+        return StoryFrame(_lead(counts, wording, tested), sizes, {Counts: counts}, slots)
 
-    # A class that is called 1 or 0 says nothing to an audience.
-    is_coded = evaluation.settings.wording.positive and not any(map(str.isalpha, "".join(evaluation.classes)))
-    charts = [matrix_chart(("others", words.positive) if is_coded else evaluation.classes)]
+    # Class names such as 0 and 1 mean nothing to the audience.
+    use_wording = evaluation.settings.wording.positive and not any(
+        map(str.isalpha, "".join(evaluation.classes))
+    )
+    charts = [matrix_chart(("others", wording.positive) if use_wording else evaluation.classes)]
     if evaluation.has_scores:
         charts += [roc_chart(curves_of(evaluation)), pr_chart(curves_of(evaluation))]
+    opening: list[Drawn] = [] if review_from is None else [Sentence(Slot("review"))]
     return Story(
-        groups=_segments(words, reviews=edge is not None),
-        at=at,
+        groups=_outcomes(wording.positive, has_review=review_from is not None),
+        frame_at=frame_at,
         slider=slider,
         metrics=("recall", "precision", "fpr", "npv", "accuracy", "roc_auc"),
         details=[Grid(charts, least=250)],
-        examples=lambda: outcome_rows(evaluation, "fn" if now.fn else "fp"),
-        opening=[*([] if edge is None else [Sentence(Slot("review"))]), *(money.opening() if money else ())],
-        consequences=money.section() if money else (),
-        total=f"{money.bill.name} {money.covers}" if money else "",
-        remark="These count only the flags, and not what the reviews find." * (edge is not None),
-        rarest_share=rates.prevalence(now),
-        sentences={"accuracy": _accuracy_sentence(now)},
+        examples=lambda: outcome_rows(evaluation, "fn" if current.fn else "fp"),
+        opening=[*opening, *(cost_story.opening() if cost_story else ())],
+        cost_section=cost_story.section() if cost_story else (),
+        total_label=cost_story.title if cost_story else "",
+        metrics_note="" if review_from is None else "These figures exclude what the manual reviews catch.",
+        rarest_share=rates.prevalence(current),
+        sentences={"accuracy": _accuracy_template(current)},
     )

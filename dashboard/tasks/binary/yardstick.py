@@ -1,35 +1,40 @@
-"""The model beside flagging at random."""
+"""The baseline for binary classification: random guessing."""
 
 from dataclasses import replace
 
 from dashboard.evaluation import Evaluation
+from dashboard.evaluation.baseline_comparison import BaselineComparison
 from dashboard.evaluation.money import acting_threshold, bill_of
-from dashboard.evaluation.verdicts import Yardstick
-from dashboard.evaluation.yardstick import against_a_constant, share_with_range
-from dashboard.phrases import agreeing
-from dashboard.tasks.binary.money_story import BASELINES
-
-RARE = 0.2
+from dashboard.evaluation.yardstick import compare_with_constant, lay_estimate
+from dashboard.tasks.binary.money_story import COST_BASELINES
 
 
-def _but(evaluation: Evaluation) -> str:
-    """A good ranking can still be cut in a place where it is of no use."""
-    counts, bill = evaluation.counts, bill_of(evaluation)
-    where = "But at the threshold presented" if evaluation.has_scores else "But"
-    if bill and bill.total(acting_threshold(evaluation)) > bill.baselines[bill.rival] + 1e-9:
-        return f"{where} it costs more than {BASELINES[bill.rival]}."
-    if counts.flagged in (0, counts.total) and evaluation.review_from is None:
-        return f"{where} it flags {'all' if counts.flagged else 'none'} of the {evaluation.wording.rows}."
-    return ""
+def _caveats(evaluation: Evaluation) -> tuple[str, str]:
+    """Return a technical and a lay sentence if the decisions are useless, however good the ranking is."""
+    counts, costs, rows = evaluation.counts, bill_of(evaluation), evaluation.wording.rows
+    if costs and costs.total(acting_threshold(evaluation)) > min(costs.baselines.values()) + 1e-9:
+        policy = "no rows" if costs.best_baseline == "none" else "all rows"
+        return (
+            f"However, its decisions cost more than flagging {policy}.",
+            f"However, as currently set up, it costs more than {COST_BASELINES[costs.best_baseline]}.",
+        )
+    if evaluation.review_from is None and not counts.flagged:
+        return "However, it flags no rows.", f"However, as currently set up, it flags none of the {rows}."
+    if evaluation.review_from is None and counts.flagged == counts.total:
+        return "However, it flags every row.", f"However, as currently set up, it flags all of the {rows}."
+    return "", ""
 
 
-def yardstick(evaluation: Evaluation) -> Yardstick:
-    key, words = "roc_auc" if evaluation.has_scores else "balanced_accuracy", evaluation.wording
-    share = share_with_range(evaluation, key)
-    figures = f"If both kinds of {words.row} were equally common, it would get {share} right."
-    if evaluation.has_scores:
-        pair = f"one {words.row} that {agreeing(words.positive, 1)} and one other"
-        figures = f"Given {pair}, it ranks the first higher in {share} of such pairs."
-    found = against_a_constant(evaluation, key, 0.5, "flagging at random")
-    scarce = f"{words.rows} that {words.positive}" if evaluation.value("prevalence") < RARE else ""
-    return replace(found, figures=f"{figures} A coin gets 50%.", scarce=scarce, but=_but(evaluation))
+def yardstick(evaluation: Evaluation) -> BaselineComparison:
+    key, wording = "roc_auc" if evaluation.has_scores else "balanced_accuracy", evaluation.wording
+    caveat, lay_caveat = _caveats(evaluation)
+    return replace(
+        compare_with_constant(evaluation, key, "random guessing", 0.5),
+        caveat=caveat,
+        lay_baseline="picking at random",
+        lay_numbers=(
+            f"It scores {lay_estimate(evaluation, key, out_of_100=True)} for separating the {wording.rows} "
+            f"that {wording.positive} from the rest. Picking at random scores 50."
+        ),
+        lay_caveat=lay_caveat,
+    )

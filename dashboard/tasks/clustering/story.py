@@ -1,4 +1,4 @@
-"""Rows that are grouped with their own kind, with another kind, or in a group too mixed to name."""
+"""The Present page for clustering: rows in the right group, in the wrong one, or in a mixed one."""
 
 import numpy as np
 
@@ -15,52 +15,52 @@ from metrics.clustering import group_counts
 from metrics.contingency import Contingency
 from metrics.ranking import Ranking
 
-PURITY_NEEDED = Option("purity_needed", 0.0)
-"""The percentage of a cluster that its largest class must fill for the cluster to be named after it."""
-GROUPS = (
-    Segment("own", "With their own kind", "Their class is the largest in their group.", theme.TP),
-    Segment("other", "With another kind", "Another class is the largest there.", theme.FN, "/"),
-    Segment("mixed", "In a mixed group", "No class fills enough of it.", theme.faded(theme.TN, 0.35)),
+MIN_PURITY = Option("purity_needed", 0.0)
+"""In percent. A cluster with a lower purity counts as mixed."""
+OUTCOMES = (
+    Segment("own", "In the right group", "Their category is the most common in their group.", theme.TP),
+    Segment("other", "In the wrong group", "Another category is the most common there.", theme.FN, "/"),
+    Segment("mixed", "In a mixed group", "No category is common enough there.", theme.faded(theme.TN, 0.35)),
 )
 
 
-def _by_purity(table: Contingency) -> Ranking:
-    """Each cluster's rows, scored by its purity in percent. Those of its largest class are the positives."""
-    largest = np.zeros(table.shape[1])
-    np.maximum.at(largest, table.columns, table.cells)
-    sizes, largest = table.predicted_sizes[largest > 0], largest[largest > 0]
-    purity = np.round(100 * largest / sizes, 9)
-    is_own = np.repeat([True, False], len(sizes))
-    return Ranking.of(is_own, np.tile(purity, 2), np.append(largest, np.maximum(sizes - largest, 0)))
+def _rank_by_purity(table: Contingency) -> Ranking:
+    """Score each row by its cluster's purity in percent. Rows of its majority class are positive."""
+    majority = np.zeros(table.shape[1])
+    np.maximum.at(majority, table.columns, table.cells)
+    sizes, majority = table.predicted_sizes[majority > 0], majority[majority > 0]
+    purity = np.round(100 * majority / sizes, 9)
+    in_majority = np.repeat([True, False], len(sizes))
+    return Ranking.of(in_majority, np.tile(purity, 2), np.append(majority, np.maximum(sizes - majority, 0)))
 
 
 def story(evaluation: Evaluation) -> Story:
     crosstab = contingency_table(evaluation)
-    ranking, groups = _by_purity(crosstab.table), formatting.counted(group_counts(crosstab.table)[1], "group")
+    ranking = _rank_by_purity(crosstab.table)
+    groups = formatting.counted(group_counts(crosstab.table)[1], "group")
 
-    def at(needed: float) -> StoryFrame:
-        counts = ranking.counts_at(needed)
-        sorts = f"It sorts {evaluation.counted(counts.total)} into {groups}"
-        where = (
-            f"that is at least {needed:g}% their own kind"
-            if needed > 0
-            else "where their own kind is the largest"
-        )
-        lead = f"{sorts}, and {formatting.percent(counts.tp / counts.total)} of them land in a group {where}."
-        return StoryFrame(lead, (counts.tp, counts.fp, counts.fn + counts.tn))
+    def frame_at(min_purity: float) -> StoryFrame:
+        counts = ranking.counts_at(min_purity)
+        share = formatting.percent(counts.tp / counts.total)
+        sorts = f"The model sorts {evaluation.counted(counts.total)} into {groups}."
+        if min_purity > 0:
+            places = f"It puts {share} in a group where their own category makes up at least {min_purity:g}%."
+        else:
+            places = f"It puts {share} in a group where their own category is the most common."
+        return StoryFrame(f"{sorts} {places}", (counts.tp, counts.fp, counts.fn + counts.tn))
 
     slider = Slider(
         name="purity",
         label="Purity needed (%)",
-        question="What if we trusted only the clear-cut groups?",
-        ends=("← Trust every group", "Trust only the pure ones →"),
+        question="What if we used only the clear-cut groups?",
+        end_labels=("← Use every group", "Use only single-category groups →"),
         values=round_values(0.0, 100.0, 100),
-        value=evaluation.settings.get(PURITY_NEEDED),
-        on_release=PURITY_NEEDED.apply,
+        value=evaluation.settings.get(MIN_PURITY),
+        on_release=MIN_PURITY.apply,
     )
     return Story(
-        groups=GROUPS,
-        at=at,
+        groups=OUTCOMES,
+        frame_at=frame_at,
         slider=slider,
         metrics=("purity", "ari", "ami"),
         details=[heatmap_chart(crosstab.excerpt)],

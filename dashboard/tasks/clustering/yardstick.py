@@ -1,21 +1,25 @@
-"""The clusters beside shuffled ones of the same sizes."""
+"""The baseline for clustering: random clusters of the same sizes."""
 
 import math
 from dataclasses import replace
 
 from dashboard.display.formatting import number, percent
 from dashboard.evaluation import Evaluation
-from dashboard.evaluation.verdicts import Yardstick
-from dashboard.evaluation.yardstick import against_a_constant
+from dashboard.evaluation.baseline_comparison import BaselineComparison
+from dashboard.evaluation.yardstick import compare_with_constant
 from dashboard.tasks.clustering.shuffled import shuffled_values
 
 
-def yardstick(evaluation: Evaluation) -> Yardstick:
-    agreement = f"Pair by pair, its groups agree with the classes at {number(evaluation.value('ari'))}"
-    figures = f"{agreement}, where chance is 0 and perfect is 1."
-    if not math.isnan(purity := shuffled_values(evaluation)["purity"]):
-        figures = (
-            f"Shuffled groups of the same sizes put {percent(purity)} of the {evaluation.wording.rows} "
-            f"with their own kind, and the model {percent(evaluation.value('purity'))}. {figures}"
+def yardstick(evaluation: Evaluation) -> BaselineComparison:
+    lay_numbers = (
+        f"Its groups match the true categories with a score of {number(evaluation.value('ari'))}, "
+        "where random is 0 and perfect is 1."
+    )
+    if not math.isnan(random_purity := shuffled_values(evaluation)["purity"]):
+        lay_numbers = (
+            f"It puts {percent(evaluation.value('purity'))} of the {evaluation.wording.rows} in the right "
+            f"group, compared with {percent(random_purity)} for random groups of the same sizes. "
+            f"{lay_numbers}"
         )
-    return replace(against_a_constant(evaluation, "ari", 0, "grouping at random"), figures=figures)
+    comparison = compare_with_constant(evaluation, "ari", "random clusters of the same sizes", 0)
+    return replace(comparison, lay_baseline="grouping at random", lay_numbers=lay_numbers)

@@ -1,4 +1,4 @@
-"""The closing charts that several tasks' stories share. None of them shows a single row."""
+"""Charts that several tasks show on the Present page. They use aggregates only, never individual rows."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,50 +9,47 @@ from dashboard.display import formatting, theme
 from dashboard.display.blocks import Cell, Chart, Drawn, Grid, Grip, Slot, Table
 from dashboard.evaluation import Evaluation
 from dashboard.evaluation.story import Slider
-from dashboard.phrases import capitalised
 from dashboard.tasks.common.class_curves import MICRO, class_curve_charts, legend_cell
 from dashboard.tasks.common.classes import largest_classes
 from metrics.class_counts import ClassCounts
 
 
 def class_curves(evaluation: Evaluation, counts: ClassCounts) -> list[Drawn]:
+    """Return the ROC and precision-recall curves of the largest classes, with a legend."""
     if not evaluation.has_scores:
         return []
     shown = largest_classes(evaluation, counts)
     rows: list[list[Cell | str]] = [
-        [legend_cell(evaluation.classes[i], n), formatting.count(counts[i].positives)]
-        for n, i in enumerate(shown)
+        [legend_cell(evaluation.classes[index], rank), formatting.count(counts[index].positives)]
+        for rank, index in enumerate(shown)
     ]
     legend = Table(
-        ["Curve", capitalised(evaluation.wording.rows)],
+        ["Curve", f"Number of {evaluation.wording.rows}"],
         [*rows, [Cell(MICRO, colour=theme.INK), ""]],
-        "One curve for each",
+        "Legend",
     )
     return [Grid([legend, *class_curve_charts(evaluation, shown)], least=250)]
 
 
 def share_curve(
-    rows: str, title: str, slider: Slider, share: Callable[[float], float], caption: str
+    rows: str, title: str, slider: Slider, share_at: Callable[[float], float], caption: str
 ) -> Chart:
-    """A share of the rows along the dial. Its point follows the slots `x_dial` and `x_share`."""
-    x, y = Slot("x_dial"), Slot("x_share")
-    shares = np.round([share(value) for value in slider.values], 4)
+    """Plot a share of the rows against the slider. Its marker follows the slots `x_slider` and `x_share`."""
+    x, y = Slot("x_slider"), Slot("x_share")
+    shares = np.round([share_at(value) for value in slider.values], 4)
     curve = theme.line(
         slider.values, shares, theme.ACCENT, fill="tozeroy", fillcolor=theme.faded(theme.ACCENT, 0.08)
     )
-    across = theme.axis(
+    x_axis = theme.axis(
         theme.literal(slider.label), range=[slider.values[0], slider.values[-1]], tickformat=",~r"
     )
-    layout = theme.layout(
-        across, theme.axis(theme.literal(f"Share of the {rows}"), range=[0, 1.04], tickformat=".0%")
-    )
-    return Chart(title, caption, [curve, theme.handle(x, y)], layout, 300, Grip(x=x))
+    y_axis = theme.axis(theme.literal(f"Share of {rows}"), range=[0, 1.04], tickformat=".0%")
+    return Chart(title, caption, [curve, theme.handle(x, y)], theme.layout(x_axis, y_axis), 300, Grip(x=x))
 
 
-def with_axis_titles(chart: Chart, across: str, up: str) -> Chart:
-    titles = {"xaxis": across, "yaxis": up}
+def with_axis_titles(chart: Chart, x_title: str, y_title: str) -> Chart:
     axes = {
-        name: chart.layout[name] | {"title": theme.axis(theme.literal(titles[name]))["title"]}
-        for name in titles
+        name: chart.layout[name] | {"title": theme.axis(theme.literal(title))["title"]}
+        for name, title in (("xaxis", x_title), ("yaxis", y_title))
     }
     return replace(chart, layout={**chart.layout, **axes})

@@ -1,4 +1,4 @@
-"""Right, wrong, or passed to a person."""
+"""The Present page for multiclass classification: correct, wrong, or referred to a person."""
 
 import math
 
@@ -13,36 +13,41 @@ from dashboard.tasks.common.story_charts import class_curves
 from dashboard.tasks.multiclass.abstention import abstain_below, abstention_of
 from dashboard.tasks.multiclass.mistakes import confusion_matrix
 
-GROUPS = (
-    Segment("right", "Right", "The model names the true class.", theme.TP),
-    Segment("wrong", "Wrong", "It names another class.", theme.FN, "/"),
-    Segment("passed", "Passed to a person", "It is too unsure to answer.", theme.faded(theme.TN, 0.35)),
+OUTCOMES = (
+    Segment("right", "Correct", "The model picks the right category.", theme.TP),
+    Segment("wrong", "Wrong", "The model picks a different category.", theme.FN, "/"),
+    Segment(
+        "passed", "Referred to a person", "The model is not confident enough.", theme.faded(theme.TN, 0.35)
+    ),
 )
 
 
-def _lead(right: float, wrong: float, passed: float, evaluation: Evaluation) -> str:
-    rows, answered = evaluation.counted(right + wrong + passed), right + wrong
+def _lead(correct: float, wrong: float, referred: float, evaluation: Evaluation) -> str:
+    tested, answered = evaluation.counted(correct + wrong + referred), correct + wrong
     if not answered:
-        return f"It passes the {rows} to a person."
-    share = formatting.percent(right / answered, 1)
-    if not passed:
-        return f"It names the right class for {formatting.count(right)} of {rows} ({share})."
+        return f"Tested on {tested}, the model answers none and refers everything to a person."
+    accuracy = formatting.percent(correct / answered, 1)
+    if not referred:
+        return (
+            f"Tested on {tested}, the model picks the right category for {formatting.count(correct)} "
+            f"({accuracy})."
+        )
     return (
-        f"It answers for {formatting.count(answered)} of {rows} and gets {share} of those right, "
-        f"leaving {formatting.count(passed)} for a person to decide."
+        f"Tested on {tested}, the model answers {formatting.count(answered)} and refers "
+        f"{formatting.count(referred)} to a person. It gets {accuracy} of its answers right."
     )
 
 
 def _slider(evaluation: Evaluation) -> Slider:
     ranking, option = abstention_of(evaluation).ranking, abstain_below(evaluation)
-    chosen = evaluation.settings.get(option)
+    min_confidence = evaluation.settings.get(option)
     return ranking_slider(
         ranking,
         name=evaluation.model.name,
         label="Confidence needed",
-        question="What if the unsure ones went to a person?",
-        ends=("← Answer everything", "Answer only when sure →"),
-        value=chosen if math.isfinite(chosen) else round_stops(ranking)[0],
+        question="What if uncertain cases went to a person?",
+        end_labels=("← Answer everything", "Answer only when confident →"),
+        value=min_confidence if math.isfinite(min_confidence) else round_stops(ranking)[0],
         on_release=option.apply,
     )
 
@@ -50,21 +55,21 @@ def _slider(evaluation: Evaluation) -> Slider:
 def story(evaluation: Evaluation) -> Story:
     matrix, has_scores, rows = confusion_matrix(evaluation), evaluation.has_scores, evaluation.wording.rows
 
-    def at(value: float) -> StoryFrame:
+    def frame_at(min_confidence: float) -> StoryFrame:
         if has_scores:
-            counts = abstention_of(evaluation).ranking.counts_at(value)
+            counts = abstention_of(evaluation).ranking.counts_at(min_confidence)
             sizes = counts.tp, counts.fp, counts.fn + counts.tn
         else:
-            right = matrix.table.class_counts.pooled().tp
-            sizes = right, matrix.table.total - right, 0
+            correct = matrix.table.class_counts.pooled().tp
+            sizes = correct, matrix.table.total - correct, 0
         return StoryFrame(_lead(*sizes, evaluation), sizes if has_scores else sizes[:2])
 
     return Story(
-        groups=GROUPS if has_scores else GROUPS[:2],
-        at=at,
+        groups=OUTCOMES if has_scores else OUTCOMES[:2],
+        frame_at=frame_at,
         slider=_slider(evaluation) if has_scores else None,
         metrics=("accuracy", "balanced_accuracy", "top_2_accuracy"),
         details=[heatmap_chart(matrix.excerpt), *class_curves(evaluation, matrix.table.class_counts)],
         examples=lambda: examples(evaluation, matrix),
-        remark=f"These are over all the {rows}, with none passed to a person." if has_scores else "",
+        metrics_note=f"These figures cover all {rows}, with none referred to a person." if has_scores else "",
     )

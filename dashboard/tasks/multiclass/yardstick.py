@@ -1,29 +1,36 @@
-"""The model beside always answering the commonest class."""
+"""The baseline for multiclass classification: always predicting the majority class."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from dashboard import phrases
-from dashboard.display.formatting import percent
+from dashboard.display.formatting import number, percent
 from dashboard.evaluation import Evaluation
+from dashboard.evaluation.baseline_comparison import BaselineComparison
 from dashboard.evaluation.cautions import class_shares
-from dashboard.evaluation.verdicts import Yardstick
-from dashboard.evaluation.yardstick import against_a_constant, share_with_range
+from dashboard.evaluation.yardstick import compare_with_constant, lay_estimate
 
 
-def yardstick(evaluation: Evaluation) -> Yardstick:
-    shares = class_shares(evaluation.predictions)
-    answer, even = (
-        f"answering {phrases.class_names(evaluation.classes, [int(shares.argmax())])}",
-        1 / np.count_nonzero(shares),
+def yardstick(evaluation: Evaluation) -> BaselineComparison:
+    shares, accuracy = class_shares(evaluation.predictions), evaluation.value("accuracy")
+    majority = phrases.class_names(evaluation.classes, [int(shares.argmax())])
+    chance = 1 / np.count_nonzero(shares)
+    comparison = replace(
+        compare_with_constant(
+            evaluation, "balanced_accuracy", f"always predicting the majority class {majority}", chance
+        ),
+        lay_baseline=f"always answering {majority}",
+        lay_numbers=(
+            f"It is right {percent(accuracy)} of the time, compared with {percent(shares.max())} for always "
+            f"answering {majority}. If all categories were equally common, the figures would be "
+            f"{lay_estimate(evaluation, 'balanced_accuracy')} and {percent(chance)}."
+        ),
     )
-    figures = (
-        f"Always {answer} gets {percent(shares.max())} right, "
-        f"and the model {percent(evaluation.value('accuracy'))}. "
-        f"If every class were equally common, that answer would get {percent(even)}, "
-        f"and the model {share_with_range(evaluation, 'balanced_accuracy')}."
+    if not accuracy < shares.max():
+        return comparison
+    return replace(
+        comparison,
+        caveat=f"However, its accuracy is {number(accuracy)}, below the baseline's {number(shares.max())}.",
+        lay_caveat="That holds only if every category counts equally: overall, it is right less often.",
     )
-    found = against_a_constant(evaluation, "balanced_accuracy", even, f"always {answer}")
-    but = "That is with every class counting the same: overall, it is right less often."
-    return replace(found, figures=figures, but=but * bool(evaluation.value("accuracy") < shares.max()))

@@ -1,4 +1,4 @@
-"""Rows with every label right, a label missing, or a label too many."""
+"""The Present page for multilabel classification: rows that are exact, or have missing or extra labels."""
 
 from collections.abc import Callable
 
@@ -17,40 +17,40 @@ from dashboard.tasks.multilabel.mistakes import wrong_rows
 from metrics import counts as rates
 from metrics.multilabel import LabelSets, subset_accuracy
 
-GROUPS = (
-    Segment("right", "Exactly right", "Every label that belongs, and no other.", theme.TP),
-    Segment("short", "A label missing", "What is given is right, but not all.", theme.FN, "/"),
-    Segment("extra", "A label too many", "Nothing is missing, but something is wrong.", theme.FP, "\\"),
-    Segment("both", "Both mistakes", "A label is missing and another is wrong.", theme.TN, "x"),
+OUTCOMES = (
+    Segment("right", "Exactly right", "They get all the correct labels, and no others.", theme.TP),
+    Segment("short", "Missing labels", "No label is wrong, but at least one is missing.", theme.FN, "/"),
+    Segment("extra", "Extra labels", "No label is missing, but at least one is wrong.", theme.FP, "\\"),
+    Segment("both", "Both errors", "Some labels are missing and others are wrong.", theme.TN, "x"),
 )
-
+CELL_NAMES = {"tp": "found", "fn": "missed", "fp": "false alarms", "tn": "cleared"}
 SENTENCES = {
-    "accuracy": "Every label is right for {value} of {rows}.",
-    "recall_micro": "Of all the labels that belong, it finds {value}.",
-    "precision_micro": "Of all the labels that it gives, {value} belong.",
+    "accuracy": "The model gets every label right for {value} of {rows}.",
+    "recall_micro": "The model finds {value} of the labels that apply.",
+    "precision_micro": "Of the labels that the model assigns, {value} are correct.",
 }
 
 
 def _lead(sets: LabelSets, evaluation: Evaluation) -> str:
-    pooled, rows = sets.class_counts.pooled(), evaluation.counted(float(sets.row_weights.sum()))
-    exact = f"It labels {formatting.percent(subset_accuracy(sets))} of {rows} exactly right"
-    if not pooled.flagged:
-        return f"{exact}, but gives no label to any of them."
-    if not pooled.positives:
-        return f"{exact}, but no label is true of any of them."
-    found, right = formatting.percent(rates.recall(pooled)), formatting.percent(rates.precision(pooled))
-    return f"{exact}: it finds {found} of the labels that belong, and {right} of those it gives are right."
+    counts, tested = sets.class_counts.pooled(), evaluation.counted(float(sets.row_weights.sum()))
+    exact = f"Tested on {tested}, the model labels {formatting.percent(subset_accuracy(sets))} exactly right."
+    if not counts.flagged:
+        return f"{exact} However, it assigns no labels at all."
+    if not counts.positives:
+        return f"{exact} However, the data has no true labels at all."
+    recall, precision = formatting.percent(rates.recall(counts)), formatting.percent(rates.precision(counts))
+    return f"{exact} It finds {recall} of the labels that apply, and {precision} of its labels are correct."
 
 
-def _sizes(sets: LabelSets) -> list[float]:
-    short, extra = sets.row_counts.fn > 0, sets.row_counts.fp > 0
-    kinds = (~short & ~extra, short & ~extra, ~short & extra, short & extra)
-    return [float(sets.row_weights[kind].sum()) for kind in kinds]
+def _outcome_sizes(sets: LabelSets) -> list[float]:
+    missing, extra = sets.row_counts.fn > 0, sets.row_counts.fp > 0
+    masks = (~missing & ~extra, missing & ~extra, ~missing & extra, missing & extra)
+    return [float(sets.row_weights[mask].sum()) for mask in masks]
 
 
 @cached
-def _swept(evaluation: Evaluation, held: modes.Held) -> Callable[[float], LabelSets]:
-    return swept(evaluation, round_stops(pooled(evaluation)), held)
+def _label_sets_by_threshold(evaluation: Evaluation, fixed: modes.Held) -> Callable[[float], LabelSets]:
+    return swept(evaluation, round_stops(pooled(evaluation)), fixed)
 
 
 def _slider(evaluation: Evaluation) -> Slider:
@@ -59,31 +59,33 @@ def _slider(evaluation: Evaluation) -> Slider:
         name=evaluation.model.name,
         label="Threshold",
         question="What if we were stricter, or more lenient?",
-        ends=("← Lenient: more labels", "Strict: fewer wrong labels →"),
+        end_labels=("← Lenient: more labels", "Strict: fewer wrong labels →"),
         value=shared_threshold(evaluation),
         on_release=evaluation.set_threshold,
     )
 
 
 def story(evaluation: Evaluation) -> Story:
-    now, moves = evaluation.summary(LabelSets), modes.has_slider(evaluation)
-    sets_for = _swept(evaluation, modes.held(evaluation)) if moves else lambda _: now
-    shown = largest_classes(evaluation, now.class_counts)
+    current, has_slider = evaluation.summary(LabelSets), modes.has_slider(evaluation)
+    sets_at = (
+        _label_sets_by_threshold(evaluation, modes.held(evaluation)) if has_slider else lambda _: current
+    )
+    shown = largest_classes(evaluation, current.class_counts)
 
-    def at(value: float) -> StoryFrame:
-        sets = sets_for(value)
+    def frame_at(threshold: float) -> StoryFrame:
+        sets = sets_at(threshold)
         return StoryFrame(
-            _lead(sets, evaluation), _sizes(sets), {LabelSets: sets}, matrices_frame(sets, shown)
+            _lead(sets, evaluation), _outcome_sizes(sets), {LabelSets: sets}, matrices_frame(sets, shown)
         )
 
     return Story(
-        groups=GROUPS,
-        at=at,
-        slider=_slider(evaluation) if moves else None,
+        groups=OUTCOMES,
+        frame_at=frame_at,
+        slider=_slider(evaluation) if has_slider else None,
         metrics=("recall_micro", "precision_micro", "accuracy"),
         details=[
-            label_matrices(evaluation.classes, shown, Slot),
-            *class_curves(evaluation, now.class_counts),
+            label_matrices(evaluation.classes, shown, Slot, CELL_NAMES),
+            *class_curves(evaluation, current.class_counts),
         ],
         examples=lambda: wrong_rows(evaluation),
         sentences=SENTENCES,

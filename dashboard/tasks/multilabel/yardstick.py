@@ -1,39 +1,34 @@
-"""The model beside giving labels at random."""
+"""The baseline for multilabel classification: random scores, or predictions shuffled across rows."""
 
 from dataclasses import replace
 
 from dashboard.display.formatting import percent
 from dashboard.evaluation import Evaluation, cached
-from dashboard.evaluation.verdicts import Yardstick
-from dashboard.evaluation.yardstick import against_a_constant, against_a_rival, other_rows, share_with_range
+from dashboard.evaluation.baseline_comparison import BaselineComparison
+from dashboard.evaluation.yardstick import (
+    compare_with_constant,
+    compare_with_predictions,
+    derangement,
+    lay_estimate,
+)
 from metrics.uncertainty import sources
-
-WITHOUT = "giving labels at random"
 
 
 @cached
-def _against_shuffled(evaluation: Evaluation) -> tuple[Yardstick, float]:
+def _compare_with_shuffled(evaluation: Evaluation) -> BaselineComparison:
     truth = evaluation.predictions.truth
-    return against_a_rival(
-        evaluation,
-        "f1_macro",
-        sources.label_sets(truth, evaluation.predicted[other_rows(len(truth))]),
-        WITHOUT,
-    )
+    shuffled = sources.label_sets(truth, evaluation.predicted[derangement(len(truth))])
+    return compare_with_predictions(evaluation, "f1_macro", "its predictions shuffled across rows", shuffled)
 
 
-def yardstick(evaluation: Evaluation) -> Yardstick:
-    row = evaluation.wording.row
+def yardstick(evaluation: Evaluation) -> BaselineComparison:
     if evaluation.has_scores:
-        figures = (
-            f"Given one {row} with a label and one without, it ranks the first higher in "
-            f"{share_with_range(evaluation, 'roc_auc_macro')} of such pairs, averaged over the labels. "
-            "A coin gets 50%."
-        )
-        return replace(against_a_constant(evaluation, "roc_auc_macro", 0.5, WITHOUT), figures=figures)
-    found, shuffled = _against_shuffled(evaluation)
-    figures = (
-        f"With every label counting the same, it earns {share_with_range(evaluation, 'f1_macro')} of the "
-        f"best possible mark. Giving each {row} the labels that it gave another earns {percent(shuffled)}."
+        comparison = compare_with_constant(evaluation, "roc_auc_macro", "random guessing", 0.5)
+    else:
+        comparison = _compare_with_shuffled(evaluation)
+    score = lay_estimate(evaluation, comparison.metric.key, out_of_100=True)
+    lay_numbers = (
+        f"It scores {score} for recognising which labels apply, averaged over the labels. "
+        f"Assigning labels at random scores {percent(comparison.baseline_value).removesuffix('%')}."
     )
-    return replace(found, figures=figures)
+    return replace(comparison, lay_baseline="assigning labels at random", lay_numbers=lay_numbers)

@@ -1,4 +1,4 @@
-"""Close enough, too high or too low."""
+"""The Present page for regression: estimates that are close enough, too high or too low."""
 
 from dataclasses import replace
 
@@ -13,7 +13,6 @@ from dashboard.display.thresholds import round_values
 from dashboard.evaluation import Evaluation, cached
 from dashboard.evaluation.story import Slider, Story, StoryFrame
 from dashboard.intake.predictions import Model
-from dashboard.phrases import capitalised
 from dashboard.settings import Settings, Wording
 from dashboard.tasks.common.story_charts import share_curve, with_axis_titles
 from dashboard.tasks.regression.charts import ERROR_AXES, band_frame, error_charts, value_span
@@ -22,26 +21,26 @@ from dashboard.tasks.regression.tolerance import (
     LABELS,
     TOLERANCE_KIND,
     TOLERANCES,
-    first_tolerance,
+    initial_tolerance,
     set_tolerance,
-    tolerance_for,
+    tolerance_covering,
     tolerance_in,
     tolerance_of,
 )
-from dashboard.tasks.regression.yardstick import guess_for
+from dashboard.tasks.regression.yardstick import best_constant
 from metrics.tolerance import Tolerance
 
-GROUPS = (
-    Segment("within", "Close enough", "The estimate is within the margin.", theme.TP),
-    Segment("high", "Too high", "It overshoots by more than that.", theme.FP, "\\"),
-    Segment("low", "Too low", "It falls short by more than that.", theme.FN, "/"),
+OUTCOMES = (
+    Segment("within", "Close enough", "The estimate is within the tolerance.", theme.TP),
+    Segment("high", "Too high", "The estimate is over by more than the tolerance.", theme.FP, "\\"),
+    Segment("low", "Too low", "The estimate is under by more than the tolerance.", theme.FN, "/"),
 )
-MARKS = {0.5: "Half", 0.9: "9 in 10"}
+MARKS = {0.5: "Half within", 0.9: "90% within"}
 
 
 @cached
-def _overshoots(evaluation: Evaluation, kind: str) -> Tolerance | None:
-    """The misses of the estimates that are too high, if any is."""
+def _overestimates(evaluation: Evaluation, kind: str) -> Tolerance | None:
+    """Return the errors of the predictions that are too high, or None if there are none."""
     over, weights = evaluation.predicted > evaluation.predictions.truth, evaluation.predictions.sample_weight
     if not (over.any() if weights is None else weights[over].any()):
         return None
@@ -49,94 +48,94 @@ def _overshoots(evaluation: Evaluation, kind: str) -> Tolerance | None:
 
 
 @cached
-def _misses_of_the_median(evaluation: Evaluation, kind: str) -> Tolerance:
-    guess = np.full(len(evaluation.predictions), guess_for(evaluation, "mae"))
-    return tolerance_of(replace(evaluation, model=Model("median", guess)), kind)
+def _baseline_errors(evaluation: Evaluation, kind: str) -> Tolerance:
+    median = np.full(len(evaluation.predictions), best_constant(evaluation, "mae"))
+    return tolerance_of(replace(evaluation, model=Model("median", median)), kind)
 
 
-def _margin(tolerance: float, kind: str, words: Wording) -> str:
-    return f"{tolerance:,.12g}%" if kind == "relative" else words.affixes.around(f"{tolerance:,.12g}")
+def _format_tolerance(tolerance: float, kind: str, wording: Wording) -> str:
+    if kind == "relative":
+        return f"{tolerance:,.12g}%"
+    # Unlike "1 days", "1.0 days" needs no singular of the presenter's unit.
+    needs_plural = tolerance == 1 and wording.affixes.after.startswith(" ")
+    return wording.affixes.around("1.0" if needs_plural else f"{tolerance:,.12g}")
 
 
 def _default_note(evaluation: Evaluation, kind: str) -> str:
     if evaluation.settings.get(TOLERANCES[kind]) >= 0:
         return ""
-    why = "a round figure" if kind == "relative" else "about half of what guessing the median misses by"
-    margin = _margin(tolerance_in(evaluation), kind, evaluation.wording)
-    return f"No one has said what is close enough, so {margin} is a default: {why}."
+    tolerance = _format_tolerance(tolerance_in(evaluation), kind, evaluation.wording)
+    if kind == "relative":
+        return f"The tolerance of {tolerance} is only a default."
+    return f"The tolerance of {tolerance} is only a default, about half the error of guessing the median."
 
 
 def _controls(evaluation: Evaluation, kind: str) -> list[Block]:
-    chosen, unit = evaluation.settings.get(TOLERANCES[kind]), evaluation.wording.affixes.unit
+    option, unit = TOLERANCES[kind], evaluation.wording.affixes.unit
 
-    def choose(settings: Settings, value: float | None) -> Settings:
-        return (
-            settings.set(TOLERANCES[kind], TOLERANCES[kind].default)
-            if value is None
-            else set_tolerance(kind)(settings, value)
-        )
+    def apply(settings: Settings, value: float | None) -> Settings:
+        return settings.set(option, option.default) if value is None else set_tolerance(kind)(settings, value)
 
-    kinds = {"absolute": unit or "the truth's own unit", "relative": "% of the true value"}
-    box = Number("Close enough means within", chosen if chosen >= 0 else None, choose)
+    tolerance = evaluation.settings.get(option)
+    kinds = {"absolute": unit or "the units of the data", "relative": "% of the actual value"}
+    box = Number("Close enough means within", tolerance if tolerance >= 0 else None, apply)
     return [Bar([box, Select("Measured in", kinds, kind, TOLERANCE_KIND.apply)])]
 
 
 def story(evaluation: Evaluation) -> Story:
-    kind, words = evaluation.settings.get(TOLERANCE_KIND), evaluation.wording
-    misses, over = tolerance_of(evaluation, kind), _overshoots(evaluation, kind)
-    blind, note = _misses_of_the_median(evaluation, kind), _default_note(evaluation, kind)
-    rows, unit = evaluation.counted(misses.total), NO_UNIT if kind == "relative" else words.affixes
+    kind, wording = evaluation.settings.get(TOLERANCE_KIND), evaluation.wording
+    errors, overestimates = tolerance_of(evaluation, kind), _overestimates(evaluation, kind)
+    baseline_errors, default_note = _baseline_errors(evaluation, kind), _default_note(evaluation, kind)
+    tested, unit = evaluation.counted(errors.total), NO_UNIT if kind == "relative" else wording.affixes
 
-    def at(tolerance: float) -> StoryFrame:
-        within = misses.rows_within(tolerance)
-        high = over.total - over.rows_within(tolerance) if over else 0
+    def frame_at(tolerance: float) -> StoryFrame:
+        within = errors.rows_within(tolerance)
+        too_high = overestimates.total - overestimates.rows_within(tolerance) if overestimates else 0
+        share, baseline_share = within / errors.total, baseline_errors.share_within(tolerance)
         lead = (
-            f"For {formatting.percent(within / misses.total)} of {rows}, it is within "
-            f"{_margin(tolerance, kind, words)} of the true value. Always guessing the median would be that "
-            f"close for {formatting.percent(blind.share_within(tolerance))}."
+            f"Tested on {tested}, the model is within {_format_tolerance(tolerance, kind, wording)} of the "
+            f"actual value {formatting.percent(share)} of the time. Always guessing the "
+            f"median would be that close {formatting.percent(baseline_share)} of the time."
         )
         band = band_frame(value_span(evaluation), tolerance, kind)["band_errors"]
-        sizes = within, high, max(misses.total - within - high, 0)
-        return StoryFrame(
-            lead, sizes, slots={"x_share": round(within / misses.total, 4), "band_errors": band}
-        )
+        sizes = within, too_high, max(errors.total - within - too_high, 0)
+        return StoryFrame(lead, sizes, slots={"x_share": round(share, 4), "band_errors": band})
 
-    needed = {name: tolerance_for(misses, share) for share, name in MARKS.items()}
-    top = max(tolerance_for(misses, 0.99, 1), first_tolerance(evaluation, kind)) or 1.0
+    marked = {share: tolerance_covering(errors, share) for share in MARKS}
+    maximum = max(tolerance_covering(errors, 0.99, 1), initial_tolerance(evaluation, kind)) or 1.0
     slider = Slider(
         name=f"{kind} tolerance",
         label=unit.beside(LABELS[kind]),
-        question="What if we needed them closer, or could allow more?",
-        ends=("← A tight margin", "A wide margin →"),
-        values=round_values(0.0, top, 300),
+        question="What if we needed more accuracy, or could accept less?",
+        end_labels=("← Tight tolerance", "Wide tolerance →"),
+        values=round_values(0.0, maximum, 300),
         value=tolerance_in(evaluation),
         on_release=set_tolerance(kind),
         filled="left",
         marks=[
-            Mark(name, needed[name])
-            for share, name in MARKS.items()
-            if misses.share_within(needed[name]) >= share
+            Mark(MARKS[share], tolerance)
+            for share, tolerance in marked.items()
+            if errors.share_within(tolerance) >= share
         ],
     )
     curve = share_curve(
-        words.rows,
-        "Estimates within each margin",
+        wording.rows,
+        "Estimates within each tolerance",
         slider,
-        misses.share_within,
-        "The sooner it rises, the better.",
+        errors.share_within,
+        "A curve that rises sooner is better.",
     )
-    # Of the explorer's three charts, only this one is made of totals; the others show single rows.
+    # Explore's other two charts show individual rows, which a report must not contain.
     distribution = replace(error_charts(evaluation, kind, theme.ACCENT)[2], height=300)
-    distribution = with_axis_titles(distribution, unit.beside(ERROR_AXES[kind]), capitalised(words.rows))
+    distribution = with_axis_titles(distribution, unit.beside(ERROR_AXES[kind]), f"Number of {wording.rows}")
     return Story(
-        groups=GROUPS,
-        at=at,
+        groups=OUTCOMES,
+        frame_at=frame_at,
         slider=slider,
         metrics=("mae", "median_absolute_error", "bias", "mape", "r2"),
         details=[Grid([curve, distribution], least=320)],
         examples=lambda: rows_by_error(evaluation),
-        opening=[Sentence(note)],
+        opening=[Sentence(default_note)],
         controls=_controls(evaluation, kind),
-        unanswered="Say what is close enough for your purpose. Until then, the page has a default."
-        * bool(note),
+        prompt="Enter how close an estimate must be. Until then, a default is used." if default_note else "",
     )

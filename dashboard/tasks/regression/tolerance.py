@@ -1,4 +1,4 @@
-"""The share of rows within a tolerance: its slider, and the curve that sits on its track."""
+"""The share of predictions within a tolerance of the true value: its slider and its curve."""
 
 import math
 from decimal import ROUND_CEILING, Context, Decimal
@@ -14,89 +14,96 @@ from dashboard.errors import InputError
 from dashboard.evaluation import Evaluation, cached
 from dashboard.settings import Option, Settings
 from dashboard.tasks.regression.charts import band_frame, value_span
-from dashboard.tasks.regression.yardstick import guess_for
+from dashboard.tasks.regression.yardstick import best_constant
 from metrics.regression import Errors
 from metrics.tolerance import Tolerance
 
 TOLERANCE_KIND = Option("tolerance_kind", "absolute", ("absolute", "relative"))
 TOLERANCES = {"absolute": Option("tolerance", -1.0), "relative": Option("tolerance_percent", -1.0)}
-"""In the truth's unit, and in percent of the truth. Until one is set, `tolerance_in` picks it."""
-FIRST_PERCENT = 10.0
+"""In the units of the true values, and as a percentage of them. A negative value means not set."""
+DEFAULT_PERCENT = 10.0
 LABELS = {"absolute": "Tolerance", "relative": "Tolerance (%)"}
-SHARES = (0.5, 0.8, 0.95)
+MARKED_SHARES = (0.5, 0.8, 0.95)
 
 
 @cached
 def tolerance_of(evaluation: Evaluation, kind: str) -> Tolerance:
-    """Relative gaps are in percent. All are shaved by a hair, so that 1.1 is within 0.1 of 1, as on paper."""
+    """Return the sorted absolute errors, or the relative errors in percent."""
     errors = evaluation.summary(Errors)
     exact = Tolerance.of(errors.truth, errors.predicted, errors.weights, relative=kind == "relative")
     with np.errstate(over="ignore"):
         gaps = exact.gaps * (100 if kind == "relative" else 1)
+    # Shrink them slightly, so that 1.1 is within 0.1 of 1 despite floating-point error.
     return Tolerance(gaps * (1 - 1e-10), exact.within)
 
 
-def tolerance_for(tolerance: Tolerance, share: float, digits: int = 3) -> float:
-    """A short tolerance that holds at least this share of the rows, or as many as any can."""
-    finite = tolerance.gaps[: np.searchsorted(tolerance.gaps, math.inf)]
-    needed = min(tolerance.needed_for(share), float(finite[-1]) if len(finite) else 100.0)
+def tolerance_covering(errors: Tolerance, share: float, digits: int = 3) -> float:
+    """Return a rounded tolerance that covers at least `share` of the rows, or else every finite error."""
+    finite = errors.gaps[: np.searchsorted(errors.gaps, math.inf)]
+    needed = min(errors.needed_for(share), float(finite[-1]) if len(finite) else 100.0)
     return float(Context(digits, ROUND_CEILING).plus(Decimal(repr(needed))))
 
 
 @cached
-def first_tolerance(evaluation: Evaluation, kind: str) -> float:
-    """From the truth alone: half of what always guessing its median misses by, to one digit."""
+def initial_tolerance(evaluation: Evaluation, kind: str) -> float:
+    """Return half the MAE of always predicting the median, to one significant digit, or else 10%.
+
+    It does not depend on the predictions, so every model gets the same one.
+    """
+    if kind == "relative":
+        return DEFAULT_PERCENT
     truth, weights = evaluation.predictions.truth, evaluation.predictions.sample_weight
-    miss = np.average(np.abs(truth - guess_for(evaluation, "mae")), weights=weights)
-    return FIRST_PERCENT if kind == "relative" else float(f"{miss / 2:.1g}")
+    baseline_mae = np.average(np.abs(truth - best_constant(evaluation, "mae")), weights=weights)
+    return float(f"{baseline_mae / 2:.1g}")
 
 
 def tolerance_in(evaluation: Evaluation) -> float:
-    """Where the tolerance slider stands, in the kind that is chosen."""
+    """Return the slider's current value, for the selected kind of tolerance."""
     kind = evaluation.settings.get(TOLERANCE_KIND)
-    chosen = evaluation.settings.get(TOLERANCES[kind])
-    return chosen if chosen >= 0 else first_tolerance(evaluation, kind)
+    tolerance = evaluation.settings.get(TOLERANCES[kind])
+    return tolerance if tolerance >= 0 else initial_tolerance(evaluation, kind)
 
 
 def _scale(evaluation: Evaluation, kind: str) -> Scale:
-    """To where nearly every row is in, unless a long tail would crowd most of them at the start."""
-    most, nearly_all, every = (
-        tolerance_for(tolerance_of(evaluation, kind), share, 2) for share in (0.95, 0.99, 1)
+    """Return a scale that covers all errors, unless a long tail would squeeze most of them to the left."""
+    p95, p99, largest = (
+        tolerance_covering(tolerance_of(evaluation, kind), share, 2) for share in (0.95, 0.99, 1)
     )
-    return Scale.linear(
-        0, max(min(every, 2 * most) or nearly_all or every, first_tolerance(evaluation, kind)) or 1
-    )
+    upper = min(largest, 2 * p95) or p99 or largest
+    return Scale.linear(0, max(upper, initial_tolerance(evaluation, kind)) or 1)
 
 
 @cached
 def tolerance_stops(evaluation: Evaluation, kind: str) -> Stops:
-    misses, span = tolerance_of(evaluation, kind), value_span(evaluation)
+    errors, span = tolerance_of(evaluation, kind), value_span(evaluation)
     scale = _scale(evaluation, kind)
 
     def frame(tolerance: float) -> Frame:
-        rows = misses.rows_within(tolerance)
-        share, margin = rows / misses.total, f"{tolerance:,.12g}{'%' if kind == 'relative' else ''}"
-        counted = f"{formatting.count(rows)} of {formatting.count(misses.total)}"
-        said = f"{formatting.percent(share)} of predictions ({counted}) are within {margin} of the truth."
-        slots = {"x_within": round(share, 4), "sentence": said, "within": formatting.number(share)}
+        rows = errors.rows_within(tolerance)
+        share, margin = rows / errors.total, f"{tolerance:,.12g}{'%' if kind == 'relative' else ''}"
+        sentence = (
+            f"{formatting.percent(share)} of predictions ({formatting.count(rows)} of "
+            f"{formatting.count(errors.total)}) are within {margin} of the true value."
+        )
+        slots = {"x_within": round(share, 4), "sentence": sentence, "within": formatting.number(share)}
         return slots | band_frame(span, tolerance, kind)
 
-    needed = {share: tolerance_for(misses, share) for share in SHARES}
+    marked = {share: tolerance_covering(errors, share) for share in MARKED_SHARES}
     marks = [
-        Mark(f"{share:.0%} in", tolerance, hint=f"The tolerance that takes in {share:.0%} of the rows")
-        for share, tolerance in needed.items()
-        if misses.share_within(tolerance) >= share - 1e-9
+        Mark(f"{share:.0%} within", tolerance, hint=f"The tolerance that covers {share:.0%} of predictions")
+        for share, tolerance in marked.items()
+        if errors.share_within(tolerance) >= share - 1e-9
     ]
-    top = float(scale.scores[-1])
-    return Stops([*round_values(0.0, top, 800), top], frame, place=scale.place, marks=marks)
+    maximum = float(scale.scores[-1])
+    return Stops([*round_values(0.0, maximum, 800), maximum], frame, place=scale.place, marks=marks)
 
 
 def set_tolerance(kind: str) -> Apply:
-    """What releasing the slider does."""
+    """Return the callback that saves the slider's value."""
 
     def apply(settings: Settings, value: float) -> Settings:
         if value < 0:
-            raise InputError("A tolerance cannot be negative. Give 0 or more.")
+            raise InputError("The tolerance cannot be negative.", "Enter 0 or more.")
         return settings.set(TOLERANCES[kind], float(value))
 
     return apply
@@ -104,24 +111,22 @@ def set_tolerance(kind: str) -> Apply:
 
 @cached
 def within_chart(evaluation: Evaluation, kind: str) -> Chart:
-    misses = tolerance_of(evaluation, kind)
-    scale, places = _scale(evaluation, kind), np.linspace(0, 1, 301)
-    shares = np.round([misses.share_within(tolerance) for tolerance in scale.at(places)], 4)
+    errors = tolerance_of(evaluation, kind)
+    scale, positions = _scale(evaluation, kind), np.linspace(0, 1, 301)
+    shares = np.round([errors.share_within(tolerance) for tolerance in scale.at(positions)], 4)
     data = [
         theme.guide([0, 1], [1, 1]),
         theme.words([1], [1], ["all rows"], at="bottom left"),
-        theme.line(places, shares, theme.GOOD, fill="tozeroy", fillcolor=theme.faded(theme.GOOD, 0.1)),
+        theme.line(positions, shares, theme.GOOD, fill="tozeroy", fillcolor=theme.faded(theme.GOOD, 0.1)),
         theme.line([HANDLE, HANDLE], [0, Slot("x_within")], theme.INK, width=1.5, meta="threshold"),
         theme.handle(HANDLE, Slot("x_within"), theme.GOOD),
     ]
-    layout = track_layout(scale, theme.bare_axis(0, 1.14))
-    caption = "The share of rows within each tolerance. The sooner it rises, the better."
     return Chart(
-        "Rows within the tolerance",
-        caption,
+        "Predictions within the tolerance",
+        "The share of predictions within each tolerance. A curve that rises sooner is better.",
         data,
-        layout,
+        track_layout(scale, theme.bare_axis(0, 1.14)),
         84,
         Grip(x=HANDLE),
-        numbers={LABELS[kind]: scale.at(places), "Share within it": shares},
+        numbers={LABELS[kind]: scale.at(positions), "Share within tolerance": shares},
     )

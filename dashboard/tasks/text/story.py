@@ -1,4 +1,4 @@
-"""Texts that clear a bar, and texts that fall short of it."""
+"""The Present page for generated text: texts that meet a quality target, and texts that do not."""
 
 import numpy as np
 
@@ -8,7 +8,8 @@ from dashboard.display.charts.crowd import Segment
 from dashboard.display.thresholds import round_stops, round_values
 from dashboard.errors import InputError
 from dashboard.evaluation import Evaluation
-from dashboard.evaluation.story import Slider, Story, StoryFrame, in_ten
+from dashboard.evaluation.story import Slider, Story, StoryFrame
+from dashboard.messages import Message, Names
 from dashboard.settings import Option
 from dashboard.tasks.common.story_charts import share_curve
 from dashboard.tasks.text.evaluation import has_references, summary_for
@@ -17,67 +18,79 @@ from dashboard.tasks.text.worst_first import worst_texts
 from metrics.catalogue import CATALOGUE
 from metrics.ranking import Ranking
 
-OVERLAP_NEEDED = Option("overlap_needed", 50.0)
-PERPLEXITY_ALLOWED = Option("perplexity_allowed", 100.0)
-GROUPS = (
-    Segment("clear", "Clear the bar", "Good enough by this measure.", theme.TP),
-    Segment("short", "Fall short", "Worth a look by a person.", theme.FN, "/"),
+MIN_OVERLAP = Option("overlap_needed", 50.0)
+MAX_PERPLEXITY = Option("perplexity_allowed", 100.0)
+OUTCOMES = (
+    Segment("clear", "On target", "They are good enough by this measure.", theme.TP),
+    Segment("short", "Off target", "A person should check them.", theme.FN, "/"),
+)
+OVERLAP_NOTE = (
+    "Overlap counts matching words, not meaning: a good paraphrase can score low, and a sentence with the "
+    "opposite meaning can score high."
 )
 
 
-def _ranked(evaluation: Evaluation, key: str, scale: float) -> Ranking:
-    """Every row's score times `scale`. A row without one clears no bar."""
+def _rank_rows(evaluation: Evaluation, key: str, scale: float) -> Ranking:
+    """Rank the rows by their metric times `scale`. A row with no value comes last."""
     if key not in evaluation.offered:
-        lacks = f"'{evaluation.model.name}' has neither references nor log-probabilities"
-        raise InputError(f"{lacks}, so there is nothing to present.")
+        raise InputError(
+            Message(
+                "There is nothing to present, because {model} has no reference texts or log-probabilities.",
+                model=Names.models(evaluation.model.name),
+            )
+        )
     scores = np.round(scale * summary_for(evaluation, CATALOGUE[key]).by_row(key), 9)
     scores[np.isnan(scores)] = -np.inf
     return Ranking.of(np.ones(len(scores), bool), scores, evaluation.predictions.sample_weight)
 
 
 def story(evaluation: Evaluation) -> Story:
-    by_overlap, words = has_references(evaluation), evaluation.wording
-    option, sign = (OVERLAP_NEEDED, 1) if by_overlap else (PERPLEXITY_ALLOWED, -1)
+    by_overlap, rows = has_references(evaluation), evaluation.wording.rows
+    option, sign = (MIN_OVERLAP, 1) if by_overlap else (MAX_PERPLEXITY, -1)
     key, scale = ("rouge_l", 100) if by_overlap else ("perplexity", -1)
-    ranking = _ranked(evaluation, key, scale)
+    ranking = _rank_rows(evaluation, key, scale)
 
-    def share(bar: float) -> float:
-        return ranking.counts_at(sign * bar).tp / ranking.positives
+    def share_at(target: float) -> float:
+        return ranking.counts_at(sign * target).tp / ranking.positives
 
-    def at(bar: float) -> StoryFrame:
-        counts, some = ranking.counts_at(sign * bar), f"{in_ten(share(bar))} {words.rows}"
+    def frame_at(target: float) -> StoryFrame:
+        counts, share = ranking.counts_at(sign * target), formatting.percent(share_at(target))
+        fraction = f"{formatting.count(counts.tp)} of {formatting.count(counts.total)}"
         if by_overlap:
-            lead = f"{some} share at least {bar:g}% of their wording with the reference"
+            lead = (
+                f"For {share} of {rows} ({fraction}), at least {target:g}% of the wording matches the "
+                "reference text."
+            )
         else:
-            lead = f"{some} leave the model choosing among {bar:,g} words or fewer at each step"
-        lead += f": {formatting.count(counts.tp)} of {formatting.count(counts.total)}."
-        return StoryFrame(lead, (counts.tp, counts.fn), slots={"x_share": round(share(bar), 4)})
+            lead = (
+                f"For {share} of {rows} ({fraction}), the model narrows the next word down to {target:,g} "
+                "or fewer choices, on average."
+            )
+        return StoryFrame(lead, (counts.tp, counts.fn), slots={"x_share": round(share_at(target), 4)})
 
-    values = (
-        round_values(0.0, 100.0, 100)
-        if by_overlap
-        else sorted(-each for each in round_stops(ranking) if each <= -1)
-    )
+    if by_overlap:
+        values, default = round_values(0.0, 100.0, 100), f"The {option.default:g}% target is only a default."
+        caption = "Overlap is the ROUGE-L score of each text."
+    else:
+        values = sorted(-stop for stop in round_stops(ranking) if stop <= -1)
+        default = f"The target of {option.default:g} choices is only a default."
+        caption = "Lower perplexity means that the model predicts the text better."
     slider = Slider(
         name=option.key,
         label="Overlap needed (%)" if by_overlap else "Perplexity allowed",
-        question="What if the bar were higher, or lower?",
-        ends=("← Any overlap", "Word for word →") if by_overlap else ("← Strict", "Lenient →"),
+        question="What if the target were stricter, or more lenient?",
+        end_labels=("← Any overlap", "Word for word →") if by_overlap else ("← Strict", "Lenient →"),
         values=values or [1.0],
         value=evaluation.settings.get(option),
         on_release=option.apply,
     )
-    is_default = option.key not in dict(evaluation.settings.options)
-    default = f"No one has said what is good enough. {option.default:g}{'%' * by_overlap} is only a default."
-    caption = "Overlap is each text's ROUGE-L." if by_overlap else "Lower perplexity is less surprise."
-    remark = "Overlap counts shared words, not meaning: a paraphrase scores low, and a negation high."
     return Story(
-        groups=GROUPS,
-        at=at,
+        groups=OUTCOMES,
+        frame_at=frame_at,
         slider=slider,
         metrics=("rouge_l", "bleu", "exact_match", *(["perplexity"] if has_loss(evaluation.model) else [])),
-        details=[share_curve(words.rows, "Texts that clear each bar", slider, share, caption)],
+        details=[share_curve(rows, "Texts that meet each target", slider, share_at, caption)],
         examples=lambda: worst_texts(evaluation, CATALOGUE[key]),
-        opening=[Sentence(default if is_default else "")],
-        remark=remark if by_overlap else "",
+        opening=[] if option.key in dict(evaluation.settings.options) else [Sentence(default)],
+        metrics_note=OVERLAP_NOTE if by_overlap else "",
     )

@@ -1,34 +1,37 @@
-"""Each output beside the one that was written for another row."""
+"""The baseline for generated text: the model's own outputs, shuffled across rows."""
 
 import math
 from dataclasses import replace
 
 from dashboard.display.formatting import percent
 from dashboard.evaluation import Evaluation, cached
-from dashboard.evaluation.verdicts import Yardstick
-from dashboard.evaluation.yardstick import against_a_rival, other_rows, share_with_range
+from dashboard.evaluation.baseline_comparison import BaselineComparison
+from dashboard.evaluation.yardstick import compare_with_predictions, derangement, lay_estimate
 from dashboard.tasks.text.evaluation import has_references
+from metrics.catalogue import CATALOGUE
 from metrics.text import rouge_scores
 from metrics.uncertainty import Interval, sources
 
-WITHOUT = "its own outputs handed out at random"
+BASELINE = "its outputs shuffled across rows"
+LAY_BASELINE = "giving its answers in random order"
 
 
 @cached
-def _against_another(evaluation: Evaluation) -> tuple[Yardstick, float]:
+def _compare_with_shuffled(evaluation: Evaluation) -> BaselineComparison:
     references = evaluation.predictions.truth
-    rival = sources.texts(
-        rouge_scores(references, evaluation.predicted[other_rows(len(references))], variants=["L"])
-    )
-    return against_a_rival(evaluation, "rouge_l", rival, WITHOUT)
+    shuffled = rouge_scores(references, evaluation.predicted[derangement(len(references))], variants=["L"])
+    return compare_with_predictions(evaluation, "rouge_l", BASELINE, sources.texts(shuffled))
 
 
-def yardstick(evaluation: Evaluation) -> Yardstick:
+def yardstick(evaluation: Evaluation) -> BaselineComparison:
     if not has_references(evaluation):
-        return Yardstick(WITHOUT, math.nan, Interval.absent("there are no references"), "")
-    found, swapped = _against_another(evaluation)
-    figures = (
-        f"On average, {share_with_range(evaluation, 'rouge_l')} of its wording is shared with the reference. "
-        f"Handed out at random, its outputs share {percent(swapped)}."
+        no_interval = Interval.absent("there are no reference texts")
+        return BaselineComparison(
+            CATALOGUE["rouge_l"], BASELINE, math.nan, math.nan, no_interval, lay_baseline="a simple baseline"
+        )
+    comparison = _compare_with_shuffled(evaluation)
+    lay_numbers = (
+        f"On average, {lay_estimate(evaluation, 'rouge_l')} of its wording matches the reference text, "
+        f"compared with {percent(comparison.baseline_value)} in random order."
     )
-    return replace(found, figures=figures)
+    return replace(comparison, lay_baseline=LAY_BASELINE, lay_numbers=lay_numbers)

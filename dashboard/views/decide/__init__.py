@@ -1,1 +1,1 @@
-"""The Decide page: which threshold should we use?"""
+"""The Decide page, which helps the user to choose a threshold."""

@@ -10,80 +10,79 @@ from dashboard.display.charts import curves
 from dashboard.display.charts.curves import Curves
 from dashboard.display.charts.scores import HANDLE, Scale, track_layout
 from dashboard.display.theme import Figure
-from dashboard.evaluation.money import Bill
+from dashboard.evaluation.money import CostSummary
 from metrics import counts as rates
 from metrics.counts import Counts
 from metrics.gains import Gains
 
-WHAT_IF = theme.series(1)
-PIXELS = 800
-BARS = 30
+REWEIGHTED_COLOUR = theme.series(1)
+CHART_WIDTH_PIXELS = 800
+HISTOGRAM_BINS = 30
 
 
-def cost_chart(bill: Bill, scale: Scale, thresholds: Sequence[float], best: float, *, tuned: bool) -> Chart:
-    """The total along the track, beside flagging nobody and everybody. Its dot follows the slot `x_total`."""
-    sign, best = bill.sign, min(max(best, thresholds[0]), thresholds[-1])
+def cost_chart(
+    summary: CostSummary, scale: Scale, thresholds: Sequence[float], best: float, *, on_validation: bool
+) -> Chart:
+    """Plot the total against the threshold, with both baselines. The marker follows the slot `x_total`."""
+    sign, best = summary.sign, min(max(best, thresholds[0]), thresholds[-1])
 
     def total_at(threshold: float) -> float:
-        return sign * bill.total(threshold)
+        return sign * summary.total(threshold)
 
-    def said(name: str, amount: float) -> list[str]:
-        return [f"{name} <b>{theme.literal(bill.money(amount))}</b>"]
+    def label(name: str, amount: float) -> list[str]:
+        return [f"{name} <b>{theme.literal(summary.format_money(amount))}</b>"]
 
-    by_pixel = {round(scale.place(each) * PIXELS): each for each in thresholds}
-    drawn = sorted({*by_pixel.values(), thresholds[0], best})
-    places, totals = np.round([scale.place(each) for each in drawn], 5), [total_at(each) for each in drawn]
-    nobody, everybody = (sign * total for total in bill.baselines.values())
-    low, high = min(*totals, everybody, nobody), max(*totals, everybody, nobody)
-    room = 0.22 * (high - low) or 1.0
-    # The two baselines are named on the side away from the best point, which is named on the other.
-    worse, better = ("top", "bottom") if sign > 0 else ("bottom", "top")
-    outer = high if sign > 0 else low
-    levels = (outer if abs(level - outer) < 1.5 * room else level for level in (everybody, nobody))
-    left, right = (level + sign * room / 5 for level in levels)
-    at = scale.place(best)
-    lean = "right" if at < 0.6 else "left"
-    curve = theme.line(places, totals, theme.ACCENT)
-    curve["line"]["shape"] = "vh" if len(drawn) < 100 else "linear"
+    by_pixel = {round(scale.place(threshold) * CHART_WIDTH_PIXELS): threshold for threshold in thresholds}
+    plotted = sorted({*by_pixel.values(), thresholds[0], best})
+    totals = [total_at(threshold) for threshold in plotted]
+    flag_none, flag_all = (sign * total for total in summary.baselines.values())
+    low, high = min(*totals, flag_all, flag_none), max(*totals, flag_all, flag_none)
+    padding = 0.22 * (high - low) or 1.0
+    # The labels of the baselines and of the optimum go on opposite sides, so that they cannot overlap.
+    if summary.has_gains:
+        worse_side, better_side, worst, best_name = "bottom", "top", low, "highest"
+        caption = "Gains minus costs at each threshold: higher is better."
+    else:
+        worse_side, better_side, worst, best_name = "top", "bottom", high, "lowest"
+        caption = "Total cost at each threshold: lower is better."
+    levels = (worst if abs(level - worst) < 1.5 * padding else level for level in (flag_all, flag_none))
+    left_y, right_y = (level + sign * padding / 5 for level in levels)
+    best_x = scale.place(best)
+    curve = theme.line(np.round([scale.place(threshold) for threshold in plotted], 5), totals, theme.ACCENT)
+    curve["line"]["shape"] = "vh" if len(plotted) < 100 else "linear"
     data = [
-        *(theme.guide([0, 1], [level] * 2) for level in (everybody, nobody)),
+        *(theme.guide([0, 1], [level] * 2) for level in (flag_all, flag_none)),
         curve,
-        theme.words([0], [left], said("flag everybody", everybody), at=f"{worse} right"),
-        theme.words([1], [right], said("flag nobody", nobody), at=f"{worse} left"),
+        theme.words([0], [left_y], label("flag all", flag_all), at=f"{worse_side} right"),
+        theme.words([1], [right_y], label("flag none", flag_none), at=f"{worse_side} left"),
         theme.trace(
-            [at],
+            [best_x],
             [total_at(best)],
             "markers+text",
             marker={"symbol": "star", "size": 13, "color": theme.GOOD},
-            text=said("tuned" if tuned else "lowest" if sign > 0 else "highest", total_at(best)),
-            textposition=f"{better} {lean}",
+            text=label("tuned" if on_validation else best_name, total_at(best)),
+            textposition=f"{better_side} {'right' if best_x < 0.6 else 'left'}",
             textfont={"color": theme.GOOD, "size": 12},
             cliponaxis=False,
         ),
-        theme.line([HANDLE, HANDLE], [low - room, high + room], theme.INK, width=1.5, meta="threshold"),
+        theme.line([HANDLE, HANDLE], [low - padding, high + padding], theme.INK, width=1.5, meta="threshold"),
         theme.handle(HANDLE, Slot("x_total")),
     ]
-    caption = (
-        "Total cost at each threshold: lower is better."
-        if sign > 0
-        else "Gains minus costs at each threshold: higher is better."
-    )
-    layout = track_layout(scale, theme.bare_axis(low - room, high + room))
     return Chart(
-        f"{bill.name} by threshold",
+        f"{summary.name} by threshold",
         caption,
         data,
-        layout,
+        track_layout(scale, theme.bare_axis(low - padding, high + padding)),
         150,
         Grip(x=HANDLE),
-        numbers={"Threshold": drawn, bill.name: totals},
+        numbers={"Threshold": plotted, summary.name: totals},
     )
 
 
-def rules_chart(drawn: Curves, points: Sequence[Counts]) -> Chart:
-    """Numbered points on the precision-recall curve, with the line that the knee is measured from."""
-    best = drawn.pr[1].max() if drawn.pr else 1.0
-    marks = [
+def rules_chart(model_curves: Curves, points: Sequence[Counts]) -> Chart:
+    """Plot numbered points on the precision-recall curve, with the line that the knee is measured from."""
+    max_precision = model_curves.pr[1].max() if model_curves.pr else 1.0
+    markers = [
         theme.trace(
             [rates.recall(counts)],
             [rates.precision(counts)],
@@ -95,17 +94,18 @@ def rules_chart(drawn: Curves, points: Sequence[Counts]) -> Chart:
         )
         for number, counts in enumerate(points, 1)
     ]
-    data = [theme.guide([0, 1], [best, drawn.prevalence]), *curves.pr_line(drawn), *marks]
-    caption = "The knee is furthest above the dotted line, from the best precision to the last."
+    chord = theme.guide([0, 1], [max_precision, model_curves.prevalence])
+    data = [chord, *curves.pr_line(model_curves), *markers]
+    caption = "The knee is the point furthest above the dotted line."
     return curves.square_chart("Precision-recall curve", caption, data, curves.PR_AXES)
 
 
-def spread_chart(thresholds: np.ndarray, low: float, high: float, chosen: float) -> Chart:
-    """A histogram of the resamples' finite thresholds."""
-    ends = [*thresholds.tolist(), chosen]
-    first, last = min(ends), max(ends)
-    pad = (last - first) / (2 * BARS) or abs(first) / 10 or 0.1
-    edges = np.linspace(first - pad, last + pad, BARS + 2)
+def bootstrap_chart(thresholds: np.ndarray, low: float, high: float, chosen: float) -> Chart:
+    """Plot a histogram of the finite thresholds that the rule chose on the resamples."""
+    values = [*thresholds.tolist(), chosen]
+    first, last = min(values), max(values)
+    padding = (last - first) / (2 * HISTOGRAM_BINS) or abs(first) / 10 or 0.1
+    edges = np.linspace(first - padding, last + padding, HISTOGRAM_BINS + 2)
     heights = np.histogram(thresholds, edges)[0]
     top = 1.15 * max(heights.max(), 1)
     data = [
@@ -118,82 +118,86 @@ def spread_chart(thresholds: np.ndarray, low: float, high: float, chosen: float)
             "hovertemplate": "%{y} resamples near %{x:.4g}<extra></extra>",
         },
         theme.line([chosen] * 2, [0, top], theme.INK, width=1.5),
-        theme.words([chosen], [top], ["all rows"], colour=theme.INK, at="top center"),
+        theme.words([chosen], [top], ["full data"], colour=theme.INK, at="top center"),
     ]
-    x = theme.axis("Threshold", range=[edges[0], edges[-1]], showgrid=False)
-    layout = theme.layout(x, theme.axis("Resamples", range=[0, top * 1.05]), bargap=0.08)
-    caption = "The band holds the middle 90% of the choices. A narrow one is a steady rule."
-    return Chart("Thresholds chosen on resamples", caption, data, layout, 250)
+    x_axis = theme.axis("Threshold", range=[edges[0], edges[-1]], showgrid=False)
+    layout = theme.layout(x_axis, theme.axis("Resamples", range=[0, top * 1.05]), bargap=0.08)
+    caption = "The shaded range contains the middle 90% of thresholds. Narrower is more stable."
+    return Chart("Bootstrap distribution of the threshold", caption, data, layout, 250)
 
 
-def what_if_charts(here: Curves, there: Curves, now: Counts, then: Counts) -> list[Chart]:
-    """Both curves at the file's prevalence and at another, with the threshold's point on each."""
-    name = f"At {share_text(there.prevalence)}"
+def prevalence_charts(
+    observed: Curves, reweighted: Curves, counts: Counts, new_counts: Counts
+) -> list[Chart]:
+    """Plot the PR and ROC curves at the observed prevalence and at another, marking the threshold on each."""
+    name = f"At {format_prevalence(reweighted.prevalence)}"
 
-    def dots(x: Sequence[float], y: Sequence[float]) -> list[Figure]:
-        return [theme.handle(*point) for point in zip(x, y, (theme.ACCENT, WHAT_IF), strict=True)]
+    def markers(x: Sequence[float], y: Sequence[float]) -> list[Figure]:
+        return [theme.handle(*point) for point in zip(x, y, (theme.ACCENT, REWEIGHTED_COLOUR), strict=True)]
 
-    recalls = [rates.recall(now), rates.recall(then)]
+    recalls = [rates.recall(counts), rates.recall(new_counts)]
     pr = [
         theme.guide([0, 1], [0, 1], theme.BEP),
-        *curves.pr_line(here, name="This file"),
-        *curves.pr_line(there, WHAT_IF, name=name, style="dash"),
-        *(theme.bep_marker(each.bep, each.bep) for each in (here, there)),
-        *dots(recalls, [rates.precision(now), rates.precision(then)]),
+        *curves.pr_line(observed, name="This data"),
+        *curves.pr_line(reweighted, REWEIGHTED_COLOUR, name=name, style="dash"),
+        *(theme.bep_marker(bep, bep) for bep in (observed.bep, reweighted.bep)),
+        *markers(recalls, [rates.precision(counts), rates.precision(new_counts)]),
     ]
     roc = [
         *curves.roc_guides(),
-        *curves.roc_line(here, name="This file"),
-        *curves.roc_line(there, WHAT_IF, name=name, style="dash"),
-        *dots([rates.fpr(now), rates.fpr(then)], recalls),
+        *curves.roc_line(observed, name="This data"),
+        *curves.roc_line(reweighted, REWEIGHTED_COLOUR, name=name, style="dash"),
+        *markers([rates.fpr(counts), rates.fpr(new_counts)], recalls),
     ]
-    marks = "Rings mark the threshold, and diamonds the BEP."
-    why = "Each of its axes looks at one class alone."
+    pr_caption = "Circles mark the threshold, and diamonds mark the BEP."
+    roc_caption = "Each axis is a rate within one class, so prevalence has no effect."
     return [
-        curves.square_chart("The precision-recall curve moves", marks, pr, curves.PR_AXES, legend=True),
-        curves.square_chart("The ROC curve stays", why, roc, curves.ROC_AXES, legend=True),
+        curves.square_chart(
+            "The precision-recall curve changes", pr_caption, pr, curves.PR_AXES, legend=True
+        ),
+        curves.square_chart("The ROC curve is unchanged", roc_caption, roc, curves.ROC_AXES, legend=True),
     ]
 
 
-def share_text(share: float) -> str:
-    """A prevalence, which may be tiny, in three digits; never rounded up to all."""
+def format_prevalence(share: float) -> str:
+    """Format a prevalence with three significant digits, without ever rounding it up to 100%."""
     return formatting.percent(share, 1) if share > 0.99 else f"{float(f'{100 * share:.3g}'):.12g}%"
 
 
-def gains_charts(found: Gains, counts: Counts) -> list[Chart]:
-    """Cumulative gains and lift, with a ring at the threshold."""
-    prevalence, flagged, caught = rates.prevalence(counts), rates.flag_rate(counts), rates.recall(counts)
-    shares = found.flagged.round(5)
+def gains_charts(gains: Gains, counts: Counts) -> list[Chart]:
+    """Plot the cumulative gains and lift curves, marking the threshold on each."""
+    prevalence, flag_rate, recall = rates.prevalence(counts), rates.flag_rate(counts), rates.recall(counts)
+    shares = gains.flagged.round(5)
     ticks = {"ticktext": ["0", "25%", "50%", "75%", "100%"]}
-    x = theme.unit_axis("Rows flagged, from the top", range=[-0.02, 1.05], **ticks)
-    gain_tip = "The top %{x:.1%} hold %{y:.1%} of the positives<extra></extra>"
-    gain = [
+    x_axis = theme.unit_axis("Share of rows flagged", range=[-0.02, 1.05], **ticks)
+    gains_hover = "The top %{x:.1%} contain %{y:.1%} of the positives<extra></extra>"
+    gains_data = [
         theme.guide([0, 1], [0, 1], name="Chance"),
         theme.line([0, prevalence, 1], [0, 1, 1], theme.GOOD, width=1, style="dash", name="Perfect"),
         theme.line(
-            np.append(0, shares), np.append(0, found.found.round(4)), theme.ACCENT, hovertemplate=gain_tip
+            np.append(0, shares), np.append(0, gains.found.round(4)), theme.ACCENT, hovertemplate=gains_hover
         ),
-        theme.handle(flagged, caught),
+        theme.handle(flag_rate, recall),
     ]
-    lift_tip = "The top %{x:.1%} hold %{y:.2f} times their share<extra></extra>"
-    lift = [
+    lift_hover = "Lift is %{y:.2f} in the top %{x:.1%}<extra></extra>"
+    lift_data = [
         theme.guide([0, 1], [1, 1], name="Chance"),
-        theme.line(shares, found.lift.round(3), theme.ACCENT, hovertemplate=lift_tip),
-        *([theme.handle(flagged, caught / flagged)] if flagged else []),
+        theme.line(shares, gains.lift.round(3), theme.ACCENT, hovertemplate=lift_hover),
+        *([theme.handle(flag_rate, recall / flag_rate)] if flag_rate else []),
     ]
     return [
         Chart(
             "Cumulative gains",
-            "The sooner it climbs, the fewer rows need a look. The ring is the threshold.",
-            gain,
-            theme.layout(x, theme.unit_axis("Positives found", **ticks), legend=True),
+            "A steeper curve finds the positives in fewer rows. The circle marks the threshold.",
+            gains_data,
+            theme.layout(x_axis, theme.unit_axis("Positives captured", **ticks), legend=True),
             290,
         ),
         Chart(
             "Lift",
-            "How many times more positives the flags hold than a random pick would.",
-            lift,
-            theme.layout(x, theme.axis("Lift", rangemode="tozero", ticksuffix="×"), legend=True),
+            "The precision of the flagged rows, divided by that of a random selection.",
+            lift_data,
+            theme.layout(x_axis, theme.axis("Lift", rangemode="tozero", ticksuffix="×"), legend=True),
             290,
         ),
     ]

@@ -1,4 +1,4 @@
-"""For clinical readers: the decision curve, and both likelihood ratios."""
+"""Decision curve analysis and diagnostic accuracy measures, for clinical readers."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from dashboard.evaluation.thresholds import threshold_shown
 from metrics.catalogue import CATALOGUE
 from metrics.counts import Counts, net_benefit, prevalence
 
-NAMES = {
+CLINICAL_NAMES = {
     "recall": "Sensitivity",
     "specificity": "Specificity",
     "precision": "PPV",
@@ -18,50 +18,41 @@ NAMES = {
 }
 
 
-def _curve(evaluation: Evaluation) -> Chart:
-    ranking, counts, at = evaluation.ranking, evaluation.counts, evaluation.threshold
-    everybody, top = Counts(counts.positives, counts.negatives, 0, 0), prevalence(counts) or 1.0
-    # Far enough to see the model stop being of use, and no further.
-    tried = np.geomspace(1e-4, 0.99, 200).tolist()
-    useful = [risk for risk in tried if net_benefit(ranking.counts_at(risk), risk) > top / 50]
-    last = min(max(1.5 * max(useful, default=top), 3 * top), 0.99)
-    risks = np.linspace(0, last, 199).tolist()
-    model = [net_benefit(ranking.counts_at(risk), risk) for risk in risks]
+def _decision_curve(evaluation: Evaluation) -> Chart:
+    ranking, counts, threshold = evaluation.ranking, evaluation.counts, evaluation.threshold
+    treat_all, max_benefit = Counts(counts.positives, counts.negatives, 0, 0), prevalence(counts) or 1.0
+    # End the x-axis a little beyond the last threshold at which the model has any real benefit.
+    candidates = np.geomspace(1e-4, 0.99, 200).tolist()
+    useful = [risk for risk in candidates if net_benefit(ranking.counts_at(risk), risk) > max_benefit / 50]
+    max_risk = min(max(1.5 * max(useful, default=max_benefit), 3 * max_benefit), 0.99)
+    risks = np.linspace(0, max_risk, 199).tolist()
+    all_benefits = [net_benefit(treat_all, risk) for risk in risks]
+    model_benefits = [net_benefit(ranking.counts_at(risk), risk) for risk in risks]
     data = [
-        theme.line([0, last], [0, 0], theme.INK, width=1, name="Treat none"),
-        theme.line(
-            risks,
-            [net_benefit(everybody, risk) for risk in risks],
-            theme.MUTED,
-            style="dash",
-            name="Treat all",
-        ),
-        theme.line(risks, model, theme.ACCENT, name="The model"),
-        *(
-            [theme.handle(at, benefit)]
-            if 0 <= at <= last and (benefit := net_benefit(counts, at)) > -top / 4
-            else []
-        ),
+        theme.line([0, max_risk], [0, 0], theme.INK, width=1, name="Treat none"),
+        theme.line(risks, all_benefits, theme.MUTED, style="dash", name="Treat all"),
+        theme.line(risks, model_benefits, theme.ACCENT, name="Model"),
     ]
-    x = theme.axis("Risk at which you would treat", range=[0, last])
-    layout = theme.layout(x, theme.axis("Net benefit", range=[-top / 4, 1.1 * top]), legend=True)
-    caption = "The model is worth using at the risks where its line is above both of the others."
-    return Chart("Decision curve", caption, data, layout, 300)
+    if 0 <= threshold <= max_risk and (benefit := net_benefit(counts, threshold)) > -max_benefit / 4:
+        data.append(theme.handle(threshold, benefit))
+    x_axis = theme.axis("Threshold probability", range=[0, max_risk])
+    y_axis = theme.axis("Net benefit", range=[-max_benefit / 4, 1.1 * max_benefit])
+    caption = "The model is useful at thresholds where its net benefit exceeds both alternatives."
+    return Chart("Decision curve", caption, data, theme.layout(x_axis, y_axis, legend=True), 300)
 
 
-def clinical(evaluation: Evaluation) -> list[Block]:
-    def row(key: str) -> list[str]:
-        ends = intervals[key]
-        span = (
-            f"{formatting.number(ends.low)} to {formatting.number(ends.high)}"
-            if ends
-            else f"none: {ends.reason}"
+def clinical_blocks(evaluation: Evaluation) -> list[Block]:
+    rows = []
+    for key, interval in evaluation.intervals(CLINICAL_NAMES).items():
+        value, low, high = map(formatting.number, (evaluation.value(key), interval.low, interval.high))
+        rows.append(
+            [CLINICAL_NAMES[key], value, f"{low} to {high}" if interval else f"none: {interval.reason}"]
         )
-        return [NAMES[key], formatting.number(evaluation.value(key)), span]
-
-    intervals, scores = evaluation.intervals(NAMES), evaluation.ranking.thresholds
-    table = Table(
-        ["", "Value", "95% interval"], [*map(row, NAMES)], f"At a threshold of {threshold_shown(evaluation)}"
+    table = Table(["", "Value", "95% CI"], rows, f"At threshold {threshold_shown(evaluation)}")
+    scores = evaluation.ranking.thresholds
+    curve: Drawn = Sentence(
+        "A decision curve requires probabilities, but some scores are outside 0 to 1.", "info"
     )
-    curve: Drawn = Sentence("A decision curve needs probabilities, and some scores lie outside 0..1.", "info")
-    return [Grid([_curve(evaluation) if scores[-1] >= 0 and scores[0] <= 1 else curve, table], least=320)]
+    if scores[-1] >= 0 and scores[0] <= 1:
+        curve = _decision_curve(evaluation)
+    return [Grid([curve, table], least=320)]

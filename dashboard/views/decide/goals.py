@@ -1,4 +1,4 @@
-"""The page's first question, what matters most; and for each answer, its controls and its rule."""
+"""The goals that the user can choose on the Decide page, each with its controls and its rule."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -9,32 +9,32 @@ from dashboard.errors import InputError
 from dashboard.evaluation import Evaluation
 from dashboard.evaluation.money import costs_of
 from dashboard.evaluation.rules import (
-    BETA,
-    LIMIT,
-    PRECISION_FLOOR,
-    RECALL_FLOOR,
+    FBETA_RULE,
+    PRECISION_RULE,
+    RECALL_RULE,
     RULES,
+    TOP_RULE,
     RuleResult,
-    adjusted_rule,
     bare_rule,
-    keeping_costs,
+    configured_rule,
     rule_in_use,
-    with_adjusted,
+    with_current_costs,
+    with_rule_option,
 )
-from dashboard.evaluation.tuning import rows_that_choose
+from dashboard.evaluation.tuning import current_tuning_data
 from dashboard.settings import Option, Settings, Threshold, read_rule
 from dashboard.settings.values import read_capacity
 from dashboard.views.costs import cost_controls
 from metrics.floors import FLOORS
 from metrics.rules import Rule
 
-AIM = Option("what_matters_most", "", ("", *RULES))
-"""The kind of rule on show. Until one is picked it is that of the rule in use, and else money."""
-SAFE = Option("floor_with_confidence", True)
-USUAL_CONFIDENCE = 0.95
-FLOOR_OPTIONS = {"precision": PRECISION_FLOOR, "recall": RECALL_FLOOR}
-FLOOR_NAMES = {"precision": "Precision (PPV)", "recall": "Recall (sensitivity)"}
-BALANCES = {
+RULE_KIND = Option("what_matters_most", "", ("", *RULES))
+"""The selected kind of rule. The default is that of the rule in use, or else the cost rule."""
+WITH_CONFIDENCE = Option("floor_with_confidence", True)
+DEFAULT_CONFIDENCE = 0.95
+MINIMUM_RULES = {"precision": PRECISION_RULE, "recall": RECALL_RULE}
+MINIMUM_METRICS = {"precision": "Precision (PPV)", "recall": "Recall (sensitivity)"}
+TRADE_OFF_CRITERIA = {
     "f1": "F1",
     "fbeta": "F-beta",
     "bep": "Break-even point",
@@ -43,141 +43,156 @@ BALANCES = {
 }
 
 
-def aim_of(evaluation: Evaluation) -> str:
+def _selected_kind(evaluation: Evaluation) -> str:
     rule, _ = rule_in_use(evaluation)
-    return evaluation.settings.get(AIM) or (rule.kind if rule else "cost")
+    return evaluation.settings.get(RULE_KIND) or (rule.kind if rule else "cost")
 
 
-def confidence_of(evaluation: Evaluation) -> float | None:
-    """On for a floor that is chosen here. One that came as a bare rule means what it did."""
-    settings, bare = evaluation.settings, bare_rule(evaluation)
-    if bare and bare.kind in FLOORS:
+def confidence_level(evaluation: Evaluation) -> float | None:
+    """Return the confidence level for a minimum precision or recall.
+
+    It is on by default for a minimum that is set on this page. A live rule keeps the level that it came with.
+    """
+    settings, live_rule = evaluation.settings, bare_rule(evaluation)
+    if live_rule and live_rule.kind in FLOORS:
         return settings.confidence
-    return (settings.confidence or USUAL_CONFIDENCE) if settings.get(SAFE) else None
+    return (settings.confidence or DEFAULT_CONFIDENCE) if settings.get(WITH_CONFIDENCE) else None
 
 
-def _adjusting(
-    evaluation: Evaluation, option: Option[str], written: Callable[..., str], remedy: str
+def _parameter_setter(
+    evaluation: Evaluation, option: Option[str], to_rule_text: Callable[..., str], error: str
 ) -> Apply:
+    """Return the callback of a control that sets a rule's parameter. An empty value restores the default."""
+
     def apply(settings: Settings, value: float | str | None) -> Settings:
         try:
-            text = option.default if value in (None, "") else written(value)
-            return with_adjusted(settings, option, adjusted_rule(option, evaluation), text)
+            text = option.default if value in (None, "") else to_rule_text(value)
+            return with_rule_option(settings, option, configured_rule(option, evaluation), text)
         except InputError:
-            raise InputError(remedy) from None
+            raise InputError(error) from None
 
     return apply
 
 
-def _money(evaluation: Evaluation) -> tuple[Rule | None, list[Block]]:
+def _cost_goal(evaluation: Evaluation) -> tuple[Rule | None, list[Block]]:
     costs = costs_of(evaluation)
     return read_rule(costs.rule) if costs and costs.matter else None, cost_controls(evaluation)
 
 
-def _floor(evaluation: Evaluation) -> tuple[Rule, list[Block]]:
-    kind, sure = aim_of(evaluation), evaluation.settings.confidence or USUAL_CONFIDENCE
-    rule, bare = adjusted_rule(FLOOR_OPTIONS[kind], evaluation), bare_rule(evaluation)
+def _minimum_goal(evaluation: Evaluation) -> tuple[Rule, list[Block]]:
+    kind, level = _selected_kind(evaluation), evaluation.settings.confidence or DEFAULT_CONFIDENCE
+    rule, live_rule = configured_rule(MINIMUM_RULES[kind], evaluation), bare_rule(evaluation)
 
-    def set_safe(settings: Settings, on: bool) -> Settings:
-        follows = bare is not None and bare.kind in FLOORS
-        return SAFE.apply(replace(settings, confidence=sure if on else None) if follows else settings, on)
+    def set_confidence(settings: Settings, on: bool) -> Settings:
+        if live_rule and live_rule.kind in FLOORS:
+            settings = replace(settings, confidence=level if on else None)
+        return WITH_CONFIDENCE.apply(settings, on)
 
-    remedy = f"A floor on {kind} must be from 0 to 100."
-    set_floor = _adjusting(
-        evaluation, FLOOR_OPTIONS[kind], lambda percent: f"{kind}:{percent / 100:.10g}", remedy
+    set_minimum = _parameter_setter(
+        evaluation,
+        MINIMUM_RULES[kind],
+        lambda percent: f"{kind}:{percent / 100:.10g}",
+        f"The minimum {kind} must be between 0% and 100%.",
     )
-    hint = "Without this the floor holds on these rows, and is missed on new ones about half the time."
+    hint = "Adds a safety margin. Without it, new data falls below the minimum about half the time."
+    is_on = confidence_level(evaluation) is not None
     controls: list[Block] = [
-        Select("A floor on", FLOOR_NAMES, kind, AIM.apply),
-        Number(f"Least {kind}, in %", round(100 * rule.numbers[0], 8), set_floor),
-        Toggle(f"With {100 * sure:.10g}% confidence", confidence_of(evaluation) is not None, set_safe, hint),
+        Select("Metric", MINIMUM_METRICS, kind, RULE_KIND.apply),
+        Number(f"Minimum {kind} (%)", round(100 * rule.numbers[0], 8), set_minimum),
+        Toggle(f"With {100 * level:.10g}% confidence", is_on, set_confidence, hint),
     ]
     return rule, [Bar(controls)]
 
 
-def _workload(evaluation: Evaluation) -> tuple[Rule, list[Block]]:
-    rule = adjusted_rule(LIMIT, evaluation)
-    refusal = "'Flag at most' takes a whole number of rows, such as 1,000, or a share, such as 5%."
-    set_limit = _adjusting(evaluation, LIMIT, lambda text: f"top:{read_capacity(text)}", refusal)
-    hint = "A number of rows, such as 100, or a share, such as 5%. Weighted rows count by weight."
+def _workload_goal(evaluation: Evaluation) -> tuple[Rule, list[Block]]:
+    rule = configured_rule(TOP_RULE, evaluation)
+    error = "Invalid limit. Enter a whole number of rows or a percentage, such as 1,000 or 5%."
+    set_limit = _parameter_setter(evaluation, TOP_RULE, lambda text: f"top:{read_capacity(text)}", error)
+    hint = "A number of rows or a percentage, such as 100 or 5%. Weighted rows count by their weight."
     return rule, [Bar([TextBox("Flag at most", str(rule).partition(":")[2].strip(), set_limit, hint=hint)])]
 
 
-def _balance(evaluation: Evaluation) -> tuple[Rule, list[Block]]:
-    kind = aim_of(evaluation)
-    controls: list[Block] = [Select("Balance by", BALANCES, kind, AIM.apply)]
+def _trade_off_goal(evaluation: Evaluation) -> tuple[Rule, list[Block]]:
+    kind = _selected_kind(evaluation)
+    criterion = Select("Criterion", TRADE_OFF_CRITERIA, kind, RULE_KIND.apply)
     if kind != "fbeta":
-        return read_rule(kind), [Bar(controls)]
-    rule = adjusted_rule(BETA, evaluation)
-    set_beta = _adjusting(evaluation, BETA, "fbeta:{:.10g}".format, "Beta must be above 0. Try 0.5 or 2.")
-    hint = "Above 1 favours recall, and below 1 favours precision."
-    return rule, [Bar([*controls, Number("Beta of the F-score", rule.numbers[0], set_beta, hint)])]
+        return read_rule(kind), [Bar([criterion])]
+    rule, error = configured_rule(FBETA_RULE, evaluation), "Beta must be above 0. Try 0.5 or 2."
+    set_beta = _parameter_setter(evaluation, FBETA_RULE, "fbeta:{:.10g}".format, error)
+    hint = "Values above 1 favour recall, and values below 1 favour precision."
+    return rule, [Bar([criterion, Number("Beta", rule.numbers[0], set_beta, hint)])]
 
 
 @dataclass(frozen=True)
 class Goal:
     label: str
     kinds: tuple[str, ...]
-    """Of its rules; it opens on the first."""
-    ask: Callable[[Evaluation], tuple[Rule | None, list[Block]]]
-    """The rule that its controls now spell, and those controls."""
+    """The kinds of rule that serve this goal. The first is the default."""
+    rule_and_controls: Callable[[Evaluation], tuple[Rule | None, list[Block]]]
+    """Returns the rule that the goal's controls currently specify, and those controls."""
 
 
-MONEY = Goal("Money", ("cost",), _money)
+COST_GOAL = Goal("Lowest cost", ("cost",), _cost_goal)
 GOALS = (
-    MONEY,
-    Goal("A floor", FLOORS, _floor),
-    Goal("A limit on workload", ("top", "share"), _workload),
-    Goal("A balance", tuple(BALANCES), _balance),
+    COST_GOAL,
+    Goal("Minimum precision or recall", FLOORS, _minimum_goal),
+    Goal("Workload limit", ("top", "share"), _workload_goal),
+    Goal("Best trade-off", tuple(TRADE_OFF_CRITERIA), _trade_off_goal),
 )
 
 
-def goal_of(evaluation: Evaluation) -> Goal:
-    return next(goal for goal in GOALS if aim_of(evaluation) in goal.kinds)
+def selected_goal(evaluation: Evaluation) -> Goal:
+    return next(goal for goal in GOALS if _selected_kind(evaluation) in goal.kinds)
 
 
-def first_question(evaluation: Evaluation) -> Switch:
+def goal_switch(evaluation: Evaluation) -> Switch:
     rule, _ = rule_in_use(evaluation)
-    opens_on = {goal: rule.kind if rule and rule.kind in goal.kinds else goal.kinds[0] for goal in GOALS}
-    choices = {kind: goal.label for goal, kind in opens_on.items()}
-    return Switch("What matters most?", choices, opens_on[goal_of(evaluation)], AIM.apply)
+    kinds = {goal: rule.kind if rule and rule.kind in goal.kinds else goal.kinds[0] for goal in GOALS}
+    choices = {kind: goal.label for goal, kind in kinds.items()}
+    return Switch("What is your goal?", choices, kinds[selected_goal(evaluation)], RULE_KIND.apply)
 
 
-def set_by_hand(
+def set_manually(
     evaluation: Evaluation, settings: Settings, threshold: float, review_from: float | None
 ) -> Settings:
-    """The page stays as it is, though the rule that it showed is no longer in use."""
+    """Save a threshold that no rule chose. The selected goal stays the same."""
     edge = None if review_from is None else min(float(review_from), threshold)
-    chosen = Threshold(
+    manual = Threshold(
         evaluation.model.name, evaluation.predictions.label, float(threshold), review_from=edge
     )
-    return _with_chosen(evaluation, settings, chosen, aim_of(evaluation))
+    return _save_threshold(evaluation, settings, manual, _selected_kind(evaluation))
 
 
-def _with_chosen(evaluation: Evaluation, settings: Settings, chosen: Threshold, aim: str) -> Settings:
-    settings = keeping_costs(evaluation, settings).with_chosen(chosen.model, chosen.label, chosen)
-    return settings if aim == aim_of(evaluation.with_settings(settings)) else settings.set(AIM, aim)
+def _save_threshold(evaluation: Evaluation, settings: Settings, threshold: Threshold, kind: str) -> Settings:
+    settings = with_current_costs(evaluation, settings).with_chosen(
+        threshold.model, threshold.label, threshold
+    )
+    if kind == _selected_kind(evaluation.with_settings(settings)):
+        return settings
+    return settings.set(RULE_KIND, kind)
 
 
-def adopt(evaluation: Evaluation, result: RuleResult, label: str) -> Button:
-    """The rule's threshold becomes a number, which remembers the rule and its rows."""
-    assert result.outcome is not None
-    point = result.outcome.operating_point
-    chosen = Threshold(
+def apply_button(evaluation: Evaluation, result: RuleResult, label: str) -> Button:
+    """Return a button that saves the rule's threshold as a number, along with its rule and tuning data."""
+    assert result.evaluation is not None
+    point = result.evaluation.operating_point
+    threshold = Threshold(
         evaluation.model.name,
         evaluation.predictions.label,
         point.threshold,
         str(result.rule) if result.met or result.rule.kind not in FLOORS else None,
         result.confidence if result.met else None,
-        rows_that_choose(evaluation),
+        current_tuning_data(evaluation),
         point.review_from,
     )
-    hint = "Use it for this model on every page. It stays put when the rows or the costs change."
-    return Button(label, partial(_with_chosen, evaluation, chosen=chosen, aim=result.rule.kind), hint)
+    hint = "Use this threshold for this model on every page. It stays fixed if the data or the costs change."
+    return Button(
+        label, partial(_save_threshold, evaluation, threshold=threshold, kind=result.rule.kind), hint
+    )
 
 
 def is_in_use(evaluation: Evaluation, result: RuleResult) -> bool:
-    if result.outcome is None or rule_in_use(evaluation) != (result.rule, result.confidence):
+    if result.evaluation is None or rule_in_use(evaluation) != (result.rule, result.confidence):
         return False
-    now, then = evaluation.operating_point, result.outcome.operating_point
-    return (now.threshold, now.review_from) == (then.threshold, then.review_from)
+    current, proposed = evaluation.operating_point, result.evaluation.operating_point
+    return (current.threshold, current.review_from) == (proposed.threshold, proposed.review_from)

@@ -1,4 +1,4 @@
-"""The Decide page: which threshold should we use?"""
+"""The layout of the Decide page."""
 
 from functools import partial
 
@@ -7,78 +7,82 @@ from dashboard.display.findings import finding_blocks, warnings_and_notes
 from dashboard.errors import InputError
 from dashboard.evaluation import Evaluation
 from dashboard.evaluation.thresholds import threshold_shown
+from dashboard.messages import for_page
 from dashboard.tasks.common.classes import open_class
-from dashboard.views.decide import checks, setup
-from dashboard.views.decide.answer import answer, doubts
-from dashboard.views.decide.clinical import clinical
-from dashboard.views.decide.goals import first_question, goal_of
+from dashboard.views.decide import sensitivity, setup
+from dashboard.views.decide.clinical import clinical_blocks
+from dashboard.views.decide.goals import goal_switch, selected_goal
 from dashboard.views.decide.handover import handover
 from dashboard.views.decide.panel import decision_panel
+from dashboard.views.decide.recommendation import recommendation, tuning_warnings
 from dashboard.views.decide.rule_table import rule_blocks
 from metrics.rules import Rule, parse_rule
 
-IN_THE_ANSWER = ("threshold-rule", "no-safe-threshold", "bep-in-a-tie")
+COVERED_BY_RECOMMENDATION = ("threshold-rule", "no-safe-threshold", "bep-in-a-tie")
+"""The codes of the findings that the recommendation already reports."""
 
 
 def decide(evaluation: Evaluation) -> list[Block]:
-    task, picker = evaluation.task, list[Block]()
+    task, class_picker = evaluation.task, list[Block]()
     if not (task.thresholds or task.one_vs_rest):
-        text = f"A threshold turns a classifier's scores into decisions. This is a {task.name} task."
+        text = f"This page chooses a threshold for a classifier's scores, but this is a {task.name} task."
         return [Needs(text, "churn")]
     if not evaluation.has_scores:
         name = evaluation.model.name
-        text = f"Choosing a threshold needs a column of scores, and '{name}' has only predicted labels."
+        text = f"Choosing a threshold requires a column of scores, but '{name}' has only predicted labels."
         return [Needs(text, "churn")]
     if task.one_vs_rest:
-        name = evaluation.opened_class or evaluation.classes[0]
-        picker = [
-            Select(task.one_vs_rest.picker, {each: each for each in evaluation.classes}, name, open_class)
-        ]
-        evaluation = evaluation.for_class(name)
-    rule, controls = goal_of(evaluation).ask(evaluation)
+        selected = evaluation.opened_class or evaluation.classes[0]
+        choices = {name: name for name in evaluation.classes}
+        class_picker = [Select(task.one_vs_rest.picker, choices, selected, open_class)]
+        evaluation = evaluation.for_class(selected)
+    rule, controls = selected_goal(evaluation).rule_and_controls(evaluation)
     try:
-        below = _decision(evaluation, rule)
-    except InputError as error:  # As where a filter has let in a row with no amount. The boxes must stay.
-        below = [Sentence(str(error), "error")]
-    return [*picker, first_question(evaluation), *controls, *below]
+        results = _results(evaluation, rule)
+    except InputError as error:
+        # A filter can admit a row with an invalid cost amount. Keep the controls, so the user can fix it.
+        results = [Sentence(for_page(error.message), "error")]
+    return [*class_picker, goal_switch(evaluation), *controls, *results]
 
 
-def _decision(evaluation: Evaluation, rule: Rule | None) -> list[Block]:
-    warnings, notes = warnings_and_notes(
-        [each for each in evaluation.findings_on("result") if each.code not in IN_THE_ANSWER]
-    )
-    said, shown = answer(evaluation, rule)
-    is_tuned = evaluation.predictions.tuning is not None
-    holds = (
-        f"The threshold in use, {threshold_shown(evaluation)}: in words, as SQL and Python, and as settings."
+def _results(evaluation: Evaluation, rule: Rule | None) -> list[Block]:
+    findings = evaluation.findings_on("result")
+    warnings, notes = warnings_and_notes([f for f in findings if f.code not in COVERED_BY_RECOMMENDATION])
+    summary, described = recommendation(evaluation, rule)
+    has_validation = evaluation.predictions.tuning is not None
+    contents = (
+        f"The current threshold ({threshold_shown(evaluation)}) as a summary, SQL, Python and settings."
     )
     return [
-        *said,
+        *summary,
         decision_panel(evaluation),
-        Settled([setup.side_by_side(shown or evaluation)] if is_tuned else setup.tuning_offer(evaluation)),
-        Later(lambda _: [*warnings, *finding_blocks(doubts(evaluation, shown)), *notes]),
+        Settled(
+            [setup.validation_table(described or evaluation)]
+            if has_validation
+            else setup.validation_suggestion(evaluation)
+        ),
+        Later(lambda _: [*warnings, *finding_blocks(tuning_warnings(evaluation, described)), *notes]),
         Bar(
             [
                 Download("Download the decision", "decision.zip", partial(handover, evaluation)),
-                Sentence(holds, "caption"),
+                Sentence(contents, "caption"),
             ]
         ),
-        Fold("Choose on some rows, confirm on others", partial(setup.tuning_controls, evaluation)),
-        Fold("Send doubtful cases to review", partial(setup.review_controls, evaluation)),
-        Fold("Other rules, and checks", partial(_checks, evaluation, rule or parse_rule("f1"))),
+        Fold("Tune on a validation set", partial(setup.validation_controls, evaluation)),
+        Fold("Send borderline cases to review", partial(setup.review_controls, evaluation)),
+        Fold("Other rules and analyses", partial(_analyses, evaluation, rule or parse_rule("f1"))),
     ]
 
 
-def _checks(evaluation: Evaluation, rule: Rule) -> list[Block]:
+def _analyses(evaluation: Evaluation, rule: Rule) -> list[Block]:
+    cost_fold = Fold("What if the costs are wrong?", lambda: [Settled(sensitivity.to_costs(evaluation))])
     return [
-        Fold("All the rules", partial(rule_blocks, evaluation)),
-        Fold("How stable is the choice?", lambda: [Later(partial(checks.steadiness, evaluation, rule))]),
-        *(
-            [Fold("What if the costs are wrong?", lambda: [Settled(checks.other_costs(evaluation))])]
-            if rule.costs
-            else []
+        Fold("Compare all rules", partial(rule_blocks, evaluation)),
+        Fold(
+            "How stable is the threshold?", lambda: [Later(partial(sensitivity.to_sample, evaluation, rule))]
         ),
-        Fold("What if positives are rarer in production?", partial(checks.what_if, evaluation, rule)),
-        Fold("Gains and lift", lambda: [Settled(checks.lift(evaluation))]),
-        Fold("Decision curve and likelihood ratios", lambda: [Settled(clinical(evaluation))]),
+        *([cost_fold] if rule.costs else []),
+        Fold("What if the prevalence changes?", partial(sensitivity.to_prevalence, evaluation, rule)),
+        Fold("Gains and lift", lambda: [Settled(sensitivity.gains_and_lift(evaluation))]),
+        Fold("Decision curve and likelihood ratios", lambda: [Settled(clinical_blocks(evaluation))]),
     ]

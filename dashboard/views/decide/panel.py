@@ -1,4 +1,4 @@
-"""The slider with its one chart, and the numbers that follow it: with a review band, two handles."""
+"""The Decide page's slider, with its chart and its live numbers. A review band adds a second handle."""
 
 from dataclasses import replace
 from functools import partial
@@ -18,85 +18,84 @@ from dashboard.display.blocks import (
     Tiles,
     Track,
 )
-from dashboard.display.charts.matrix import WORDS
 from dashboard.display.charts.scores import HANDLE, distribution_chart
 from dashboard.display.live.stops import LOWER_PLACE, Stops, both_handles
 from dashboard.display.thresholds import stop_values
 from dashboard.evaluation import Evaluation, cached
-from dashboard.evaluation.money import Bill, bill_of, ledger_of
+from dashboard.evaluation.money import CostSummary, bill_of, cost_ledger
 from dashboard.evaluation.thresholds import choice_of, threshold_writer
 from dashboard.phrases import Affixes
 from dashboard.settings import Settings, read_rule
 from dashboard.tasks.common import track
 from dashboard.views.decide.charts import cost_chart
-from dashboard.views.decide.goals import MONEY, goal_of, set_by_hand
+from dashboard.views.decide.goals import COST_GOAL, selected_goal, set_manually
 from metrics import counts as rates
 from metrics.costs import Costs
 from metrics.counts import Counts
 from metrics.undefined import reason_of
 
-OUTCOMES = {key: WORDS[key].capitalize() for key in ("tp", "fp", "fn")}
+OUTCOMES = {"tp": "True positives", "fp": "False positives", "fn": "False negatives"}
 RATES = {"precision": rates.precision, "recall": rates.recall}
-PARTS = {"pass": ("Pass", theme.TN), "review": ("Review", theme.GOOD), "flag": ("Flag", theme.ACCENT)}
-Form = Literal["count", "percent", "money"]
-COLUMNS: dict[str, tuple[str, Form]] = {
+ACTIONS = {"pass": ("Pass", theme.TN), "review": ("Review", theme.GOOD), "flag": ("Flag", theme.ACCENT)}
+BAND_COLUMNS: dict[str, tuple[str, Literal["count", "percent", "money"]]] = {
     "rows": ("Rows", "count"),
     "share": ("Share of rows", "percent"),
     "positives": ("Positives", "count"),
 }
+"""The header and the number format of each column of the review band's table."""
 
 
-def _amount_column(bill: Bill) -> str:
-    """That which a miss or a catch is priced by, if either is."""
-    _, miss, catch, _ = bill.ledger.costs.terms
-    return miss.column or catch.column
+def _amount_column(summary: CostSummary) -> str:
+    """Return the column that the cost of a false negative or a true positive refers to, if any."""
+    _, fn, tp, _ = summary.ledger.costs.terms
+    return fn.column or tp.column
 
 
-def _plain_frame(counts: Counts) -> dict[str, Any]:
-    """Each tile's value under its key, and the words below it under `KEY_detail`."""
-    frame = {key: formatting.count(getattr(counts, key)) for key in OUTCOMES}
+def _count_slots(counts: Counts) -> dict[str, Any]:
+    """Return each tile's value in the slot `KEY`, and the text below it in `KEY_detail`."""
+    slots = {key: formatting.count(getattr(counts, key)) for key in OUTCOMES}
     for key, rate in RATES.items():
-        frame |= {key: formatting.number(rate(counts)), f"{key}_detail": reason_of(rate(counts)) or ""}
-    sizes = {"tp": counts.positives, "fn": counts.positives, "fp": counts.negatives}
-    return frame | {f"{key}_detail": f"of {formatting.count(size)}" for key, size in sizes.items()}
+        slots |= {key: formatting.number(rate(counts)), f"{key}_detail": reason_of(rate(counts)) or ""}
+    class_sizes = {"tp": counts.positives, "fn": counts.positives, "fp": counts.negatives}
+    return slots | {f"{key}_detail": f"of {formatting.count(size)}" for key, size in class_sizes.items()}
 
 
-def _money_frame(bill: Bill, threshold: float, rows: float) -> dict[str, Any]:
-    parts = bill.ledger.by_outcome(threshold)
-    frame: dict[str, Any] = {"total": bill.text(parts.total), "x_total": bill.sign * parts.total}
-    frame["total_detail"] = f"{bill.text(1000 * parts.total / rows)} per 1,000 rows"
+def _cost_slots(summary: CostSummary, threshold: float, rows: float) -> dict[str, Any]:
+    costs = summary.ledger.by_outcome(threshold)
+    slots: dict[str, Any] = {
+        "total": summary.format_total(costs.total),
+        "x_total": summary.sign * costs.total,
+        "total_detail": f"{summary.format_total(1000 * costs.total / rows)} per 1,000 rows",
+    }
     for key in OUTCOMES:
-        if amount := getattr(parts, key):
-            frame[f"{key}_detail"] = f"{'cost' if amount > 0 else 'gain'} {bill.money(abs(amount))}"
-    if column := _amount_column(bill):
-        money = bill.ledger.amounts[column].counts_at(threshold)
-        frame["money_caught"] = bill.money(money.tp)
-        frame["money_caught_detail"] = (
-            f"{formatting.percent(rates.recall(money))} of {bill.money(money.positives)}"
+        if cost := getattr(costs, key):
+            slots[f"{key}_detail"] = f"{'cost' if cost > 0 else 'gain'} {summary.format_money(abs(cost))}"
+    if column := _amount_column(summary):
+        amounts = summary.ledger.amounts[column].counts_at(threshold)
+        slots["money_caught"] = summary.format_money(amounts.tp)
+        slots["money_caught_detail"] = (
+            f"{formatting.percent(rates.recall(amounts))} of {summary.format_money(amounts.positives)}"
         )
-    return frame
+    return slots
 
 
-def _band_frame(counts: Counts, bill: Bill | None, threshold: float) -> dict[str, Any]:
-    frame: dict[str, Any] = {}
-    for column, above, whole in (
+def _band_slots(counts: Counts, summary: CostSummary | None, threshold: float) -> dict[str, Any]:
+    """Return the slots that depend on both handles, each as one term for the upper and one for the lower."""
+    slots: dict[str, Any] = {}
+    for column, above, total in (
         ("rows", counts.flagged, counts.total),
         ("share", counts.flagged / counts.total, 1),
         ("positives", counts.tp, counts.positives),
     ):
-        for part, terms in {
-            "pass": (0, whole - above),
-            "review": (-above, above),
-            "flag": (above, 0),
-        }.items():
-            frame |= both_handles(f"{part}_{column}", *terms)
-    if bill and (column := _amount_column(bill)):
-        frame |= both_handles("money_caught", 0, bill.ledger.amounts[column].counts_at(threshold).tp)
-    if bill and bill.review is not None:
-        frame |= both_handles(
-            "total", *(bill.sign * each for each in bill.ledger.split(threshold, threshold, bill.review))
-        )
-    return frame
+        slots |= both_handles(f"pass_{column}", 0, total - above)
+        slots |= both_handles(f"review_{column}", -above, above)
+        slots |= both_handles(f"flag_{column}", above, 0)
+    if summary and (column := _amount_column(summary)):
+        slots |= both_handles("money_caught", 0, summary.ledger.amounts[column].counts_at(threshold).tp)
+    if summary and summary.review_cost is not None:
+        upper, lower = summary.ledger.split(threshold, threshold, summary.review_cost)
+        slots |= both_handles("total", summary.sign * upper, summary.sign * lower)
+    return slots
 
 
 @cached
@@ -104,79 +103,88 @@ def _stops_and_chart(
     evaluation: Evaluation,
     costs: Costs | None,
     currency: Affixes,
-    review: float | None,
+    review_cost: float | None,
     spacing: str,
-    banded: bool,
+    has_band: bool,
 ) -> tuple[Stops, Chart]:
     ranking, scale = evaluation.ranking, track.scale_of(evaluation, spacing)
-    bill = Bill(ledger_of(evaluation, costs), currency, review) if costs else None
+    summary = CostSummary(cost_ledger(evaluation, costs), currency, review_cost) if costs else None
 
     def frame(threshold: float) -> dict[str, Any]:
         counts = ranking.counts_at(threshold)
-        frame = _plain_frame(counts) | (_money_frame(bill, threshold, counts.total) if bill else {})
-        return frame | (_band_frame(counts, bill, threshold) if banded else {})
+        slots = _count_slots(counts)
+        if summary:
+            slots |= _cost_slots(summary, threshold, counts.total)
+        if has_band:
+            slots |= _band_slots(counts, summary, threshold)
+        return slots
 
     values = stop_values(ranking, special=[evaluation.threshold])
     stops = Stops(values, frame, threshold_writer(evaluation), scale.place)
-    if bill and not banded:
-        best = choice_of(evaluation.tuner, bill.ledger.costs.rule).threshold
-        return stops, cost_chart(bill, scale, stops.ordered, best, tuned=evaluation.tuner is not evaluation)
+    if summary and not has_band:
+        best = choice_of(evaluation.tuner, summary.ledger.costs.rule).threshold
+        on_validation = evaluation.tuner is not evaluation
+        return stops, cost_chart(summary, scale, stops.ordered, best, on_validation=on_validation)
     chart = distribution_chart(ranking, scale, evaluation.classes, height=150)
-    if banded:
+    if has_band:
         shade = theme.box(Slot(LOWER_PLACE), HANDLE, -1.5, 1.5, theme.faded(theme.GOOD, 0.18))
-        caption = (
-            "Scores by true class. The shaded band goes to review, and what lies to its right is flagged."
-        )
+        caption = "Scores by true class. Rows in the shaded band are reviewed, and rows above it are flagged."
         chart = replace(chart, data=[*chart.data, shade], caption=caption)
     return stops, chart
 
 
 def _band_table() -> Table:
     rows = [
-        [Cell(name, colour=colour), *(Cell(Slot(f"{part}_{key}"), key=f"{part}_{key}") for key in COLUMNS)]
-        for part, (name, colour) in PARTS.items()
+        [
+            Cell(name, colour=colour),
+            *(Cell(Slot(f"{action}_{column}"), key=f"{action}_{column}") for column in BAND_COLUMNS),
+        ]
+        for action, (name, colour) in ACTIONS.items()
     ]
-    caption = "The rows under review are the workload. A review is assumed to be right."
-    return Table(["Outcome", *(name for name, _ in COLUMNS.values())], rows, caption=caption)
+    header = ["Decision", *(title for title, _ in BAND_COLUMNS.values())]
+    return Table(header, rows, caption="Reviewers are assumed to decide every case correctly.")
 
 
-def set_edge(evaluation: Evaluation, settings: Settings, edge: float | None) -> Settings:
-    """The threshold stays, and so does what is known of it."""
-    decision = evaluation.with_settings(settings).decision
-    if decision is None or isinstance(decision.value, str) or decision.label != evaluation.predictions.label:
-        return set_by_hand(evaluation, settings, evaluation.threshold, edge)
-    if decision.rule and read_rule(decision.rule).costs and evaluation.settings.review_cost is not None:
-        return set_by_hand(evaluation, settings, decision.value, edge)  # The rule chose both edges.
-    edge = None if edge is None else min(float(edge), decision.value)
-    return settings.with_chosen(decision.model, decision.label, replace(decision, review_from=edge))
+def set_review_from(evaluation: Evaluation, settings: Settings, edge: float | None) -> Settings:
+    """Move the lower edge of the review band. The threshold keeps its value and, where possible, its rule."""
+    saved = evaluation.with_settings(settings).decision
+    if saved is None or isinstance(saved.value, str) or saved.label != evaluation.predictions.label:
+        return set_manually(evaluation, settings, evaluation.threshold, edge)
+    if saved.rule and read_rule(saved.rule).costs and evaluation.settings.review_cost is not None:
+        return set_manually(evaluation, settings, saved.value, edge)  # The rule chose both edges together.
+    edge = None if edge is None else min(float(edge), saved.value)
+    return settings.with_chosen(saved.model, saved.label, replace(saved, review_from=edge))
 
 
 def decision_panel(evaluation: Evaluation) -> Panel:
     settings, edge = evaluation.settings, evaluation.review_from
-    bill, spacing = bill_of(evaluation) if goal_of(evaluation) is MONEY else None, settings.get(track.SPACING)
-    costs, currency = bill.ledger.costs if bill else None, settings.wording.affixes
+    summary = bill_of(evaluation) if selected_goal(evaluation) is COST_GOAL else None
+    costs = summary.ledger.costs if summary else None
+    currency, spacing = settings.wording.affixes, settings.get(track.SPACING)
     stops, chart = _stops_and_chart(
         evaluation, costs, currency, settings.review_cost, spacing, edge is not None
     )
-    labels = ({"total": bill.name} if bill else {key: key.capitalize() for key in RATES}) | OUTCOMES
-    if bill and _amount_column(bill):
-        labels = {"total": bill.name, "money_caught": "Money caught"} | OUTCOMES
-    tiles = [Tile(label, Slot(key), Slot(f"{key}_detail"), key) for key, label in labels.items()]
+    labels = {"total": summary.name} if summary else {key: key.capitalize() for key in RATES}
+    if summary and _amount_column(summary):
+        labels["money_caught"] = "Amount detected"
+    tiles = [Tile(label, Slot(key), Slot(f"{key}_detail"), key) for key, label in (labels | OUTCOMES).items()]
     numbers: Drawn = Tiles(tiles)
     lower = None
     if edge is not None:
-        sums = {f"{part}_{key}": form for part in PARTS for key, (_, form) in COLUMNS.items()}
-        if bill and bill.review is not None:
-            sums["total"], tiles[0] = "money", replace(tiles[0], detail="with the reviews")
+        sums = {
+            f"{action}_{column}": form for action in ACTIONS for column, (_, form) in BAND_COLUMNS.items()
+        }
+        if summary and summary.review_cost is not None:
+            sums["total"], tiles[0] = "money", replace(tiles[0], detail="including reviews")
         if "money_caught" in labels:
             sums["money_caught"], tiles[1] = "money", replace(tiles[1], detail="flagged or reviewed")
-        lower = LowerHandle("Review from", edge, partial(set_edge, evaluation), sums, currency)
+        lower = LowerHandle("Review from", edge, partial(set_review_from, evaluation), sums, currency)
         numbers = Grid(
             [_band_table(), Tiles([tile for tile in tiles if tile.key not in OUTCOMES])], least=320
         )
 
-    def on_release(settings: Settings, value: float) -> Settings:
-        return set_by_hand(evaluation, settings, value, evaluation.with_settings(settings).review_from)
+    def on_release(settings: Settings, threshold: float) -> Settings:
+        return set_manually(evaluation, settings, threshold, evaluation.with_settings(settings).review_from)
 
     blocks = (Track(chart, track.spacing_switch(spacing)), numbers)
     return Panel("decide", stops, evaluation.threshold, blocks, on_release=on_release, lower=lower)

@@ -1,4 +1,4 @@
-"""The threshold rules side by side."""
+"""A table and a chart that compare all the threshold rules."""
 
 import math
 from collections.abc import Sequence
@@ -8,11 +8,11 @@ from dashboard.display import formatting
 from dashboard.display.blocks import Block, Button, Cell, Grid, Sentence, Table
 from dashboard.evaluation import Evaluation
 from dashboard.evaluation.money import bill_of
-from dashboard.evaluation.rules import RULES, RuleResult, result_of, rules_on_offer, worded
+from dashboard.evaluation.rules import RuleResult, available_rules, rule_description, try_rule
 from dashboard.evaluation.thresholds import threshold_shown
 from dashboard.tasks.common.track import curves_of
 from dashboard.views.decide.charts import rules_chart
-from dashboard.views.decide.goals import adopt, confidence_of, is_in_use
+from dashboard.views.decide.goals import apply_button, confidence_level, is_in_use
 from metrics import counts as rates
 from metrics.counts import Counts
 
@@ -21,69 +21,77 @@ RATES = {"precision": rates.precision, "recall": rates.recall, "f1": rates.f1}
 
 
 def rule_blocks(evaluation: Evaluation) -> list[Block]:
-    results = [result_of(evaluation, rule, confidence_of(evaluation)) for rule in rules_on_offer(evaluation)]
-    return [_table(evaluation, results), *_remarks(results), *_on_the_curve(evaluation, results)]
+    results = [
+        try_rule(evaluation, rule, confidence_level(evaluation)) for rule in available_rules(evaluation)
+    ]
+    return [_table(evaluation, results), *_notes(results), *_chart(evaluation, results)]
 
 
-def _on_the_curve(evaluation: Evaluation, results: Sequence[RuleResult]) -> list[Block]:
+def _chart(evaluation: Evaluation, results: Sequence[RuleResult]) -> list[Block]:
     if not (curves := curves_of(evaluation)).pr:
         return []
-    points = _points(results)
-    key = [
-        [str(number), "; ".join(each.name for each in near)] for number, near in enumerate(points.values(), 1)
+    points = _group_by_point(results)
+    rows = [
+        [str(number), "; ".join(result.label for result in group)]
+        for number, group in enumerate(points.values(), 1)
     ]
-    table = Table(
-        ["Point", "Rule"], key, "From strict to lenient", "Rules that nearly agree share a point.", (0, 1)
-    )
-    return [Grid([rules_chart(curves, list(points)), table])]
+    caption = "Rules with nearly the same result share a point."
+    legend = Table(["Point", "Rule"], rows, "From highest threshold to lowest", caption, (0, 1))
+    return [Grid([rules_chart(curves, list(points)), legend])]
 
 
-def _points(results: Sequence[RuleResult]) -> dict[Counts, list[RuleResult]]:
-    """The rules by where they fall on the curve; one whose marker would hide another's joins it."""
+def _group_by_point(results: Sequence[RuleResult]) -> dict[Counts, list[RuleResult]]:
+    """Group the rules by their point on the PR curve, merging points whose markers would overlap."""
 
-    def place(counts: Counts) -> tuple[float, float]:
+    def position(counts: Counts) -> tuple[float, float]:
         return rates.recall(counts), rates.precision(counts)
 
     points: dict[Counts, list[RuleResult]] = {}
-    flagging = [
-        (each.outcome.counts, each) for each in results if each.outcome and each.outcome.counts.flagged
-    ]
-    for counts, result in sorted(flagging, key=lambda pair: pair[0].flagged):
-        near = (point for point in points if math.dist(place(point), place(counts)) < MARKER_WIDTH)
-        points.setdefault(next(near, counts), []).append(result)
+    defined = [(result.evaluation.counts, result) for result in results if result.evaluation]
+    for counts, result in sorted(defined, key=lambda pair: pair[0].flagged):
+        if counts.flagged:
+            nearby = (
+                point for point in points if math.dist(position(point), position(counts)) < MARKER_WIDTH
+            )
+            points.setdefault(next(nearby, counts), []).append(result)
     return points
 
 
 def _table(evaluation: Evaluation, results: Sequence[RuleResult]) -> Table:
-    bill = bill_of(evaluation)
-    header = ["Rule", "", "Threshold", "Flagged", *map(str.capitalize, RATES), *([bill.name] if bill else [])]
+    costs = bill_of(evaluation)
+    header = [
+        "Rule",
+        "",
+        "Threshold",
+        "Flagged",
+        *map(str.capitalize, RATES),
+        *([costs.name] if costs else []),
+    ]
 
     def row(result: RuleResult) -> list[str | Cell | Button]:
-        outcome, in_use = result.outcome, is_in_use(evaluation, result)
-        first = Cell(result.name, in_use, hint=worded(result.rule, RULES[result.rule.kind][1]))
-        if outcome is None:
-            return [first, "", *["–"] * (len(header) - 2)]
-        texts = [threshold_shown(outcome), formatting.count(outcome.counts.flagged)]
-        texts += (formatting.number(measure(outcome.counts)) for measure in RATES.values())
-        if bill and (own := bill_of(outcome)):
-            texts.append(own.text(own.total(outcome.threshold)))
-        action = Cell("✓ In use", True) if in_use else adopt(evaluation, result, "Use")
-        return [first, action, *(Cell(text, in_use) for text in texts)]
+        trial, in_use = result.evaluation, is_in_use(evaluation, result)
+        name = Cell(result.label, in_use, hint=rule_description(result.rule))
+        if trial is None:
+            return [name, "", *("–" for _ in header[2:])]
+        texts = [threshold_shown(trial), formatting.count(trial.counts.flagged)]
+        texts += (formatting.number(rate(trial.counts)) for rate in RATES.values())
+        if costs and (trial_costs := bill_of(trial)):
+            texts.append(trial_costs.format_total(trial_costs.total(trial.threshold)))
+        action = Cell("✓ In use", True) if in_use else apply_button(evaluation, result, "Use")
+        return [name, action, *(Cell(text, in_use) for text in texts)]
 
-    tuned = evaluation.predictions.tuning is not None
-    caption = (
-        "Each rule chose on the tuning rows, and is shown on the others."
-        if tuned
-        else "Each rule chose on these same rows."
-    )
-    return Table(header, [row(each) for each in results], "The rules side by side", caption, whole=True)
+    if evaluation.predictions.tuning is None:
+        caption = "Each threshold is tuned and evaluated on the same data."
+    else:
+        caption = "Each threshold is tuned on the validation set and evaluated on the test set."
+    return Table(header, [row(result) for result in results], "Threshold rules", caption, whole=True)
 
 
-def _remarks(results: Sequence[RuleResult]) -> list[Sentence]:
-    """What the rules have to say, once for all that say the same."""
-    names: dict[str, list[str]] = {}
-    for each in results:
-        if each.note:
-            names.setdefault(each.note, []).append(each.name.removesuffix(" (not met)"))
-    lines = [f"{phrases.listed(rules, most=10)}: {note}" for note, rules in names.items()]
+def _notes(results: Sequence[RuleResult]) -> list[Sentence]:
+    """List each distinct note once, after the names of the rules that it applies to."""
+    names_by_note: dict[str, list[str]] = {}
+    for result in results:
+        if result.note:
+            names_by_note.setdefault(result.note, []).append(result.name)
+    lines = [f"{phrases.listed(names, 10)}: {note}" for note, names in names_by_note.items()]
     return [Sentence("\n".join(lines), "info")] if lines else []

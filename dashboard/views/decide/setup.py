@@ -1,4 +1,4 @@
-"""Two folds that change the decision: which rows choose it, and whether doubtful cases go to review."""
+"""The Decide page's controls for the validation set and the review band."""
 
 from dataclasses import replace
 from functools import partial
@@ -21,119 +21,118 @@ from dashboard.display.blocks import (
 from dashboard.evaluation import Evaluation, groups
 from dashboard.evaluation.money import bill_of
 from dashboard.evaluation.thresholds import on_tuning_rows, threshold_shown
-from dashboard.evaluation.tuning import offered_rows
+from dashboard.evaluation.tuning import suggested_validation_set
 from dashboard.settings import NO_TUNING, Filter, Option, Settings
 from dashboard.settings.values import read_capacity, read_review_cost
-from dashboard.views.decide.panel import set_edge
+from dashboard.views.decide.panel import set_review_from
 from metrics.catalogue import CATALOGUE
 
-TUNE_BY = Option("tuning_column", "")
-FIRST_BAND = "5%"
-SIDE_BY_SIDE = ("precision", "recall", "flag_rate")
+VALIDATION_COLUMN = Option("tuning_column", "")
+INITIAL_BAND_SIZE = "5%"
+VALIDATION_METRICS = ("precision", "recall", "flag_rate")
 
 
-def _tuning_on(settings: Settings, rows: Filter) -> Settings:
-    """A filter on the same column would leave no row to report, or none to choose."""
+def _with_validation_set(settings: Settings, rows: Filter) -> Settings:
+    # Remove any filter on the same column, which would leave the validation set or the test set empty.
     return replace(settings.with_filter(Filter(rows.column)), tune_on=rows if rows.values else NO_TUNING)
 
 
-def tuning_offer(evaluation: Evaluation) -> list[Block]:
+def validation_suggestion(evaluation: Evaluation) -> list[Block]:
     predictions = evaluation.predictions
-    if predictions.tuning is not None or (rows := offered_rows(predictions)) is None:
+    if predictions.tuning is not None or (rows := suggested_validation_set(predictions)) is None:
         return []
-    use = Button(f"Choose where {rows.in_words()}", partial(_tuning_on, rows=rows))
-    return [Inline([use, Sentence("The other rows then confirm it.", "caption")])]
+    button = Button(f"Tune where {rows.in_words()}", partial(_with_validation_set, rows=rows))
+    return [Inline([button, Sentence("The remaining rows become the test set.", "caption")])]
 
 
-def tuning_controls(evaluation: Evaluation) -> list[Block]:
+def validation_controls(evaluation: Evaluation) -> list[Block]:
     predictions, tune_on = evaluation.predictions, evaluation.settings.tune_on
-    why = "A threshold does best on the rows that chose it. Name those, and every page reports on the others."
+    explanation = Sentence(
+        "Results are optimistic on the data that a threshold was tuned on. With a validation set, the "
+        "threshold is tuned there, and every page reports the remaining rows.",
+        "caption",
+    )
     if predictions.table.tuning:
-        return [Sentence(why, "caption"), Remove(predictions.table.origins[-1].label)]
+        return [explanation, Remove(predictions.table.origins[-1].label)]
     columns = groups.columns_of(predictions)
-    wanted = (tune_on and tune_on.column, evaluation.settings.get(TUNE_BY), *columns)
-    column = next(name for name in wanted if name in columns)
-    picked = tune_on.values if tune_on else ()
-    values = dict.fromkeys(
-        [*predictions.table.columns[column].labels().names[: groups.MOST_OFFERED], *picked]
-    )
+    preferred = (tune_on and tune_on.column, evaluation.settings.get(VALIDATION_COLUMN), *columns)
+    column = next(name for name in preferred if name in columns)
+    selected = tune_on.values if tune_on else ()
+    choices = [*predictions.table.columns[column].labels().names[: groups.MOST_OFFERED], *selected]
+
+    def set_column(settings: Settings, name: str) -> Settings:
+        return VALIDATION_COLUMN.apply(replace(settings, tune_on=NO_TUNING), name)
+
+    def set_values(settings: Settings, values: tuple[str, ...]) -> Settings:
+        return _with_validation_set(settings, Filter(column, values)).set(VALIDATION_COLUMN, column)
+
     controls: list[Block] = [
-        Select(
-            "Column",
-            {name: name for name in columns},
-            column,
-            lambda old, name: TUNE_BY.apply(replace(old, tune_on=NO_TUNING), name),
-        ),
+        Select("Column", {name: name for name in columns}, column, set_column),
         MultiSelect(
-            "Values that mark the tuning rows",
-            {value: value for value in values},
-            picked,
-            lambda settings, values: _tuning_on(settings, Filter(column, values)).set(TUNE_BY, column),
+            "Values in the validation set", {value: value for value in choices}, selected, set_values
         ),
     ]
-    return [
-        Sentence(why, "caption"),
-        Bar(controls),
-        TuningFile("Or a file of tuning rows, with the same columns"),
-    ]
+    return [explanation, Bar(controls), TuningFile("Or upload a validation file with the same columns")]
 
 
-def side_by_side(evaluation: Evaluation) -> Table:
-    """The tuning rows and the test rows, at one threshold."""
+def validation_table(evaluation: Evaluation) -> Table:
+    """Return the results on the validation set and the test set, at the same threshold."""
 
-    def row(name: str, side: Evaluation) -> list[str]:
-        bill, size = bill_of(side), side.counts.total
-        totals = [bill.text(bill.total(side.threshold) * part) for part in (1, 1000 / size)] if bill else []
-        shares = (formatting.percent(side.value(key), 1) for key in SIDE_BY_SIDE)
-        return [name, formatting.count(side.predictions.size), *shares, *totals]
+    def row(name: str, split: Evaluation) -> list[str]:
+        cells = [name, formatting.count(split.predictions.size)]
+        cells += [formatting.percent(split.value(key), 1) for key in VALIDATION_METRICS]
+        if costs := bill_of(split):
+            total = costs.total(split.threshold)
+            cells += [costs.format_total(total * scale) for scale in (1, 1000 / split.counts.total)]
+        return cells
 
-    bill = bill_of(evaluation)
-    names = [*(CATALOGUE[key].name for key in SIDE_BY_SIDE), *([bill.name, "Per 1,000 rows"] if bill else [])]
-    rows = [row("Tuning rows", on_tuning_rows(evaluation)), row("Test rows", evaluation)]
-    return Table(["", "Rows", *names], rows, f"At a threshold of {threshold_shown(evaluation)}")
+    header = ["", "Rows", *(CATALOGUE[key].name for key in VALIDATION_METRICS)]
+    if costs := bill_of(evaluation):
+        header += [costs.name, "Per 1,000 rows"]
+    rows = [row("Validation set", on_tuning_rows(evaluation)), row("Test set", evaluation)]
+    return Table(header, rows, f"At threshold {threshold_shown(evaluation)}")
 
 
-def _holding(evaluation: Evaluation, settings: Settings, capacity: str) -> Settings:
-    """The band that fills the capacity now. Like the threshold, its edge then stays put."""
-    settings = replace(
-        settings, review_from=None, review_capacity=read_capacity(capacity) if capacity.strip() else None
-    )
-    if settings.review_capacity is None:
+def _set_capacity(evaluation: Evaluation, settings: Settings, text: str) -> Settings:
+    """Set the band that fills the capacity. Like the threshold, its edge is then saved as a fixed number."""
+    capacity = read_capacity(text) if text.strip() else None
+    settings = replace(settings, review_from=None, review_capacity=capacity)
+    if capacity is None:
         return settings
-    free = evaluation.with_settings(
-        replace(settings.without_band(), review_capacity=settings.review_capacity)
-    )
-    return set_edge(evaluation, settings, free.with_threshold(evaluation.threshold).review_from)
+    trial = evaluation.with_settings(replace(settings.without_band(), review_capacity=capacity))
+    return set_review_from(evaluation, settings, trial.with_threshold(evaluation.threshold).review_from)
 
 
 def review_controls(evaluation: Evaluation) -> list[Block]:
     settings = evaluation.settings
 
-    def start(settings: Settings) -> Settings:
-        return replace(_holding(evaluation, settings, FIRST_BAND), review_capacity=None)
+    def add_band(settings: Settings) -> Settings:
+        return replace(_set_capacity(evaluation, settings, INITIAL_BAND_SIZE), review_capacity=None)
 
-    def stop(settings: Settings) -> Settings:
+    def remove_band(settings: Settings) -> Settings:
         cleared = replace(settings, review_from=None, review_capacity=None, review_cost=None)
-        return set_edge(evaluation, cleared, None)
+        return set_review_from(evaluation, cleared, None)
 
     def set_cost(settings: Settings, cost: float | None) -> Settings:
         return replace(settings, review_cost=None if cost is None else read_review_cost(repr(cost)))
 
-    has_band = evaluation.review_from is not None
-    about = "Rows just under the threshold go to a reviewer. A second handle sets how far under."
+    explanation = "Rows just below the threshold go to manual review. A second handle sets the lower edge."
     boxes: list[Block] = [
         TextBox(
-            "The reviewers' capacity",
+            "Review capacity",
             settings.review_capacity or "",
-            partial(_holding, evaluation),
-            "such as 500, or 5%",
+            partial(_set_capacity, evaluation),
+            "Example: 500 or 5%",
         ),
         Number(
-            "Cost of a review",
+            "Cost per review",
             settings.review_cost,
             set_cost,
-            "With this, the lowest cost chooses both edges of the band.",
+            "If this is set, the lowest-cost rule chooses both edges of the review band.",
         ),
     ]
-    action = Button("Remove the band", stop) if has_band else Button("Add a band", start)
-    return [Inline([action, Sentence(about, "caption")]), Bar(boxes)]
+    has_band = evaluation.review_from is not None
+    button = (
+        Button("Remove the review band", remove_band) if has_band else Button("Add a review band", add_band)
+    )
+    return [Inline([button, Sentence(explanation, "caption")]), Bar(boxes)]

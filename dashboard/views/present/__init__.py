@@ -1,1 +1,1 @@
-"""The Present page: what do I show the people who sign off?"""
+"""The Present page: one model's result, explained for readers who do not work with metrics."""

@@ -1,62 +1,63 @@
-"""What stands round the first sentence: the verdict against no model, and whatever weakens the result."""
+"""The top of the Present page: the verdict against the baseline, and the warnings that qualify it."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from dashboard.display import formatting
-from dashboard.display.blocks import Block, Later, Sentence, Tone
+from dashboard.display.blocks import Block, Conclusion, Sentence, Tone
 from dashboard.display.findings import EXPLAINED
 from dashboard.evaluation import Evaluation
 from dashboard.evaluation.folds import fold_findings
-from dashboard.evaluation.group_verdict import Voice, group_verdict, search_groups
+from dashboard.evaluation.group_verdict import group_verdict, search_groups
 from dashboard.evaluation.verdicts import FAULT, FINE, UNKNOWN
 from dashboard.evaluation.yardstick import yardstick_verdict
+from dashboard.messages import for_page
 from dashboard.progress import Progress
 from dashboard.settings import filters_in_words
-from dashboard.views.present.rivals import against_the_current, is_behind_the_current
-from dashboard.views.present.sentences import in_own_words
+from dashboard.views.present.current_model import proposal_summary
 
 TONES: dict[str, Tone] = {FINE: "better", FAULT: "no-better", UNKNOWN: "unsure"}
 
 
-def headline(evaluation: Evaluation, *, later: bool = False) -> tuple[Sentence | Later, Sentence | Later]:
-    """The verdict, and its figures. They rest on an interval, which the page may not want to wait for."""
-    if later:
-        return Later(lambda _: headline(evaluation)[:1]), Later(lambda _: headline(evaluation)[1:])
-    verdict = yardstick_verdict(evaluation)
-    mixed = verdict.outcome == FINE and evaluation.task.yardstick(evaluation).but
-    tone = TONES[UNKNOWN if mixed else verdict.outcome]
-    return Sentence(in_own_words(verdict.headline, evaluation), tone), Sentence(verdict.numbers)
+def headline(evaluation: Evaluation) -> Conclusion:
+    """Return the baseline verdict in lay words, with the technical verdict in its "Details" fold."""
+    verdict, comparison = yardstick_verdict(evaluation), evaluation.task.yardstick(evaluation)
+    outcome = UNKNOWN if verdict.outcome == FINE and comparison.caveat else verdict.outcome
+    numbers = "" if math.isnan(comparison.skill) else comparison.lay_numbers
+    return Conclusion(verdict.lay_summary, numbers, verdict.text, TONES[outcome])
 
 
-def _warnings(evaluation: Evaluation, named: bool, progress: Progress) -> Iterator[str]:
-    """Those that are no finding's."""
+def _other_warnings(evaluation: Evaluation, name_groups: bool, progress: Progress) -> Iterator[str]:
+    """Yield the warnings that are not among the evaluation's findings."""
+    predictions = evaluation.predictions
     if (search := search_groups(evaluation, progress)) and search.faults:
-        yield group_verdict(search, Voice(named)).headline
-    if weight := evaluation.predictions.roles.weight:
-        rows = formatting.counted(evaluation.predictions.size)
-        yield f"The {rows} are weighted by “{weight}”, so every count here is a sum of weights."
-    yield from (finding.text for finding in fold_findings(evaluation))
-    # To report the test set is the norm, which the provenance records.
-    split, own = evaluation.predictions.split, evaluation.own_settings.filters
-    if filters := [
-        f for f in evaluation.settings.filters if f in own or not (split and f.column == split.name)
-    ]:
-        yield f"These results cover only the rows where {filters_in_words(filters)}."
-    if any(each.audience == "analyst" for each in evaluation.predictions.table.findings_at("warning")):
-        # Those can quote the file's ids, which a report must not hold.
-        yield "Some lines of the file could not be read or matched, and are left out."
+        yield group_verdict(search, name_groups=name_groups).lay_summary
+    if weight := predictions.roles.weight:
+        yield (
+            f"The data ({formatting.counted(predictions.size)}) is weighted by “{weight}”, "
+            "so every count here is a weighted total."
+        )
+    yield from (for_page(finding.text) for finding in fold_findings(evaluation))
+    # The default filter on the test set needs no warning. It is listed at the end of the page.
+    split_column, user_filters = predictions.split and predictions.split.name, evaluation.own_settings.filters
+    if filters := [f for f in evaluation.settings.filters if f in user_filters or f.column != split_column]:
+        yield f"These results cover only the {evaluation.wording.rows} where {filters_in_words(filters)}."
+    if any(finding.audience == "analyst" for finding in predictions.table.findings_at("warning")):
+        # Those findings can quote ids from the file, which a report must not contain.
+        yield "Some lines of the file could not be read or matched, and were excluded."
 
 
-def caveats(evaluation: Evaluation, keys: Sequence[str], named: bool, progress: Progress) -> list[Block]:
-    """Nothing turns these off. `keys` are the metrics on the page."""
-    # Accuracy has its yardstick beside it already.
-    presented = evaluation.with_metrics(tuple(key for key in keys if key != "accuracy"))
+def caveats(
+    evaluation: Evaluation, metric_keys: Sequence[str], name_groups: bool, progress: Progress
+) -> list[Block]:
+    """Return the comparison with the current model, and the warnings. No setting can hide them."""
+    # Accuracy needs no warning here, since its baseline is shown next to it.
+    presented = evaluation.with_metrics(tuple(key for key in metric_keys if key != "accuracy"))
     links = {
-        each.text: EXPLAINED.get(each.code) for each in presented.findings if each.audience == "everyone"
+        for_page(finding.text): EXPLAINED.get(finding.code)
+        for finding in presented.findings
+        if finding.audience == "everyone"
     }
-    links |= dict.fromkeys(_warnings(evaluation, named, progress))
-    warnings = [Sentence(in_own_words(text, evaluation), "warning", link) for text, link in links.items()]
-    if (rival := against_the_current(evaluation, progress)) is None:
-        return [*warnings]
-    tone: Tone = "warning" if is_behind_the_current(evaluation) else "plain"
-    return [Sentence(in_own_words(rival.headline, evaluation), tone), *warnings]
+    links |= dict.fromkeys(_other_warnings(evaluation, name_groups, progress))
+    warnings = (Sentence(text, "warning", link) for text, link in links.items())
+    return [*proposal_summary(evaluation, progress), *warnings]

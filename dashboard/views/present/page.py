@@ -1,4 +1,4 @@
-"""The presenter's side of the page: the wording, the scenarios, the report and the presentation mode."""
+"""The presenter's controls: the wording, the scenarios, the report download and presentation mode."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -24,60 +24,70 @@ from dashboard.display.blocks import (
 )
 from dashboard.errors import InputError
 from dashboard.evaluation import Evaluation
+from dashboard.evaluation.yardstick import DEFAULT_SKILL_TOLERANCE
 from dashboard.settings import Option, Scenario, Settings
 from dashboard.settings.values import LARGEST_COST
 from dashboard.views.costs import cost_controls
 from dashboard.views.names import names_form
-from dashboard.views.present.panel import METRICS, MOST_METRICS, MOST_SCENARIOS, Presentation, story_panel
+from dashboard.views.present.panel import MAX_METRICS, MAX_SCENARIOS, METRICS, Presentation, story_panel
 from dashboard.views.present.small_print import NAME_GROUPS, SHOW_EXAMPLES
+from dashboard.views.tolerances import tolerance_box
 
 PRESENTING = Option("presenting", False)
-SIDES = {"": "Where it is usual", "before": "Before the number", "after": "After the number"}
+UNIT_POSITIONS = {"": "Automatic", "before": "Before the number", "after": "After the number"}
 WORDS = {
     "title": ("Title", "Who is about to leave?"),
-    "rows": ("What the rows are, in the plural", "customers"),
-    "row": ("And one of them", ""),
+    "rows": ("Name for the rows (plural)", "customers"),
+    "row": ("Singular (optional)", "customer"),
     "currency": ("Currency or unit", "$"),
-    "positive": ("Positive means that they…", "will cancel"),
-    "flag": ("Flagged means that each…", "gets a call"),
-    "notes": ("Notes, shown under the first sentence", ""),
+    "positive": ("The positives are those that…", "will cancel"),
+    "flag": ("Flagged means…", "gets a call"),
+    "notes": ("Notes, shown below the summary", ""),
 }
+"""The label and an example for each text field of `Wording`."""
+TOLERANCE_HINT = (
+    "The smallest improvement over the baseline that matters, as a skill score: 0 is the baseline and 1 is a "
+    f"perfect model. The default is {DEFAULT_SKILL_TOLERANCE}."
+)
 
 
-def _worded(name: str, settings: Settings, value: Any) -> Settings:
-    return replace(settings, wording=replace(settings.wording, **{name: value}))
+def _set_wording(field: str, settings: Settings, value: Any) -> Settings:
+    return replace(settings, wording=replace(settings.wording, **{field: value}))
+
+
+def _wording_box(evaluation: Evaluation, field: str) -> TextBox:
+    label, example = WORDS[field]
+    return TextBox(
+        label,
+        getattr(evaluation.settings.wording, field),
+        lambda settings, text: _set_wording(field, settings, text.strip()),
+        f"Example: {example}" if example else "",
+        lines=3 if field == "notes" else 1,
+    )
 
 
 def _scale_box(evaluation: Evaluation) -> Number:
-    def scale(settings: Settings, rows: float | None) -> Settings:
+    def apply(settings: Settings, rows: float | None) -> Settings:
         if rows is not None and not 1 <= rows <= LARGEST_COST:
-            raise InputError("Give a number of rows, such as 100,000, or leave the box empty.")
-        return _worded("per", settings, rows or 0.0)
+            raise InputError("Invalid number of rows.", "Enter one such as 100,000, or leave the box empty.")
+        return _set_wording("per", settings, rows or 0.0)
 
-    words = evaluation.wording
-    return Number(f"Give sums of money per so many {words.rows}", words.per or None, scale)
+    wording = evaluation.wording
+    return Number(f"Scale total costs to this number of {wording.rows}", wording.per or None, apply)
 
 
-def _current_model(evaluation: Evaluation) -> list[Block]:
-    others = {each.name: each.name for each in evaluation.predictions.models if each is not evaluation.model}
+def _current_model_picker(evaluation: Evaluation) -> list[Block]:
+    others = {
+        model.name: model.name for model in evaluation.predictions.models if model is not evaluation.model
+    }
+    if not others:
+        return []
     current = evaluation.settings.current if evaluation.settings.current in others else ""
 
-    def choose(settings: Settings, name: str) -> Settings:
+    def apply(settings: Settings, name: str) -> Settings:
         return replace(settings, current=name or None)
 
-    return [Select("Compare with the current model", {"": "None", **others}, current, choose)] * bool(others)
-
-
-def _word_box(evaluation: Evaluation, name: str) -> TextBox:
-    def write(settings: Settings, text: str) -> Settings:
-        return _worded(name, settings, text.strip())
-
-    settings = evaluation.settings
-    label, example = WORDS[name]
-    placeholder = f"such as: {example}" if example else evaluation.wording.row if name == "row" else ""
-    return TextBox(
-        label, getattr(settings.wording, name), write, placeholder, lines=3 if name == "notes" else 1
-    )
+    return [Select("Compare with the current model", {"": "None", **others}, current, apply)]
 
 
 def _scenario_controls(presentation: Presentation) -> list[Block]:
@@ -85,24 +95,24 @@ def _scenario_controls(presentation: Presentation) -> list[Block]:
     if slider is None:
         return []
 
-    def forget(settings: Settings, name: str) -> Settings:
-        others = (each for each in settings.scenarios if (each.name, each.slider) != (name, slider.name))
+    def remove(settings: Settings, name: str) -> Settings:
+        others = (saved for saved in settings.scenarios if (saved.name, saved.slider) != (name, slider.name))
         return replace(settings, scenarios=tuple(others))
 
-    def keep(settings: Settings, name: str) -> Settings:
+    def save(settings: Settings, name: str) -> Settings:
         if not (name := name.strip()):
             return settings
-        settings = forget(settings, name)
-        if sum(each.slider == slider.name for each in settings.scenarios) >= MOST_SCENARIOS:
-            raise InputError(f"There is room for {MOST_SCENARIOS} scenarios. Remove one first.")
+        settings = remove(settings, name)
+        if sum(saved.slider == slider.name for saved in settings.scenarios) >= MAX_SCENARIOS:
+            raise InputError(f"You can save up to {MAX_SCENARIOS} scenarios.", "Remove one first.")
         return replace(settings, scenarios=(*settings.scenarios, Scenario(name, slider.value, slider.name)))
 
-    def remover(name: str) -> Button:
-        return Button(f"{name}  ✕", lambda settings: forget(settings, name), "Remove this scenario")
-
-    example = f"Type a name for {slider.text(slider.value)}, such as Strict, and press Enter"
-    box = TextBox("Keep the slider's position as a scenario", "", keep, example)
-    return [box, Inline([remover(each.name) for each in presentation.scenarios])]
+    placeholder = f"Type a name for {slider.format(slider.value)}, such as Strict, and press Enter"
+    remove_buttons = [
+        Button(f"{scenario.name}  ✕", partial(remove, name=scenario.name), "Remove this scenario")
+        for scenario in presentation.scenarios
+    ]
+    return [TextBox("Save the slider position as a scenario", "", save, placeholder), Inline(remove_buttons)]
 
 
 def _editor(presentation: Presentation) -> list[Block]:
@@ -112,36 +122,39 @@ def _editor(presentation: Presentation) -> list[Block]:
         return Toggle(label, settings.get(option), option.apply)
 
     metrics = MultiSelect(
-        f"Metrics to present (at most {MOST_METRICS})",
+        f"Metrics to present (up to {MAX_METRICS})",
         {key: metric.name for key, metric in evaluation.offered.items()},
         [metric.key for metric in presentation.metrics],
         lambda settings, keys: settings.set(METRICS, ",".join(keys)),
-        most=MOST_METRICS,
+        most=MAX_METRICS,
     )
-    on_flags = [
-        Bar([_word_box(evaluation, "positive"), _word_box(evaluation, "flag")]),
+    binary_controls = [
+        Bar([_wording_box(evaluation, "positive"), _wording_box(evaluation, "flag")]),
         *cost_controls(evaluation),
         _scale_box(evaluation),
     ]
-    side = Select("The unit goes", SIDES, settings.wording.side, partial(_worded, "side"))
+    unit_position = Select(
+        "Unit position", UNIT_POSITIONS, settings.wording.side, partial(_set_wording, "side")
+    )
+    tolerance = tolerance_box("Tolerance for the headline", "--skill-tolerance", settings, TOLERANCE_HINT)
     return [
-        _word_box(evaluation, "title"),
-        Bar([*(_word_box(evaluation, name) for name in ("rows", "row", "currency")), side]),
-        *(() if presentation.story.unanswered else presentation.story.controls),
-        *(on_flags if evaluation.task.thresholds else []),
-        _word_box(evaluation, "notes"),
+        _wording_box(evaluation, "title"),
+        Bar([*(_wording_box(evaluation, field) for field in ("rows", "row", "currency")), unit_position]),
+        *(() if presentation.story.prompt else presentation.story.controls),
+        *(binary_controls if evaluation.task.thresholds else []),
+        _wording_box(evaluation, "notes"),
         *names_form(evaluation.predictions.filed or evaluation.predictions, settings),
         metrics,
-        *_current_model(evaluation),
+        Bar([*_current_model_picker(evaluation), tolerance]),
         *_scenario_controls(presentation),
         Bar(
             [toggle("Name groups in the report", NAME_GROUPS), toggle("Include example rows", SHOW_EXAMPLES)]
         ),
-        Sentence("Without these two, the report holds totals and curves only.", "caption"),
+        Sentence("With both of these off, the report contains only totals and curves.", "caption"),
     ]
 
 
-def present(evaluation: Evaluation, report: Callable[[], bytes]) -> list[Block]:
+def present(evaluation: Evaluation, make_report: Callable[[], bytes]) -> list[Block]:
     presentation = Presentation.of(evaluation)
     if evaluation.settings.get(PRESENTING):
         leave = Button("Leave presentation mode", lambda settings: settings.set(PRESENTING, False))
@@ -151,14 +164,14 @@ def present(evaluation: Evaluation, report: Callable[[], bytes]) -> list[Block]:
         ]
     actions = Bar(
         [
-            Download("Download the report", "report.html", report, primary=True),
+            Download("Download the report", "report.html", make_report, primary=True),
             Toggle("Presentation mode", False, lambda settings, _: settings.set(PRESENTING, True)),
         ]
     )
     story = presentation.story
     return [
         actions,
-        Bar([Sentence(story.unanswered, "info"), *story.controls] if story.unanswered else []),
-        Fold("Your words, costs and scenarios", lambda: _editor(presentation)),
+        Bar([Sentence(story.prompt, "info"), *story.controls] if story.prompt else []),
+        Fold("Wording, costs and scenarios", lambda: _editor(presentation)),
         story_panel(presentation),
     ]

@@ -1,4 +1,4 @@
-"""A task's story, told in the same order for every task, as one live panel."""
+"""The live panel of the Present page and the report. Its sections are the same for every task."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -28,19 +28,30 @@ from dashboard.display.charts.crowd import crowd_chart, crowd_frame, crowd_pictu
 from dashboard.display.live.stops import Mark, Stops
 from dashboard.evaluation import Evaluation, cached_latest
 from dashboard.evaluation.story import Slider, Story
+from dashboard.evaluation.verdicts import sentences
 from dashboard.progress import Progress
 from dashboard.settings import Option, Scenario, Settings, Wording
-from dashboard.views.present import first_screen, rivals, sentences, small_print
+from dashboard.views.present import current_model, first_screen, small_print
+from dashboard.views.present.sentences import (
+    PROPORTIONS,
+    explain_value,
+    format_proportion_range,
+    format_range,
+    format_value,
+    total_cell,
+)
 from metrics.catalogue import Metric
 from metrics.counts import Counts
 
-MOST_METRICS, MOST_SCENARIOS = 6, 3
+MAX_METRICS, MAX_SCENARIOS = 6, 3
 METRICS = Option("present_metrics", "")
-"""Catalogue keys with commas between. Without any, the page has the chosen metrics or the story's own."""
+"""Comma-separated catalogue keys. If empty, the page shows the selected metrics, or the story's defaults."""
 
 
 @dataclass(frozen=True, eq=False)
 class Presentation:
+    """An evaluation with its task's story and the presenter's wording."""
+
     evaluation: Evaluation
     story: Story
     words: Wording
@@ -51,60 +62,63 @@ class Presentation:
 
     @cached_property
     def metrics(self) -> list[Metric]:
-        settings, offered = self.evaluation.settings, self.evaluation.offered
-        wishes = (settings.get(METRICS).split(","), settings.metrics or (), self.story.metrics)
-        fitting = ([offered[key] for key in keys if key in offered] for keys in wishes)
-        return next(filter(None, fitting), [])[:MOST_METRICS]
+        settings, available = self.evaluation.settings, self.evaluation.offered
+        for keys in (settings.get(METRICS).split(","), settings.metrics or (), self.story.metrics):
+            if metrics := [available[key] for key in keys if key in available]:
+                return metrics[:MAX_METRICS]
+        return []
 
     @cached_property
     def scenarios(self) -> list[Scenario]:
-        slider = self.story.slider
-        return [each for each in self.evaluation.settings.scenarios if slider and each.slider == slider.name][
-            :MOST_SCENARIOS
-        ]
+        if (slider := self.story.slider) is None:
+            return []
+        saved = self.evaluation.settings.scenarios
+        return [scenario for scenario in saved if scenario.slider == slider.name][:MAX_SCENARIOS]
 
     @cached_property
-    def crowd(self) -> int:
+    def population(self) -> int:
+        """The N of the icon array's "out of every N"."""
         return crowd_size(self.story.rarest_share)
 
-    def moves(self, metric: Metric) -> bool:
-        return bool(metric.reads.keys() & self.story.now.summaries.keys())
+    def follows_slider(self, metric: Metric) -> bool:
+        return bool(metric.reads.keys() & self.story.current.summaries.keys())
 
     def has_live_range(self, metric: Metric) -> bool:
         return (
-            metric.key in sentences.SHARES
-            and Counts in self.story.now.summaries
+            metric.key in PROPORTIONS
+            and Counts in self.story.current.summaries
             and self.evaluation.predictions.weight is None
             and self.evaluation.predictions.unit is None
         )
 
-    def frame(self, value: float) -> dict[str, Any]:
-        moment, groups = self.story.at(value), self.story.groups
+    def frame(self, position: float) -> dict[str, Any]:
+        """Return the value of every slot at one position of the slider."""
+        content, groups = self.story.frame_at(position), self.story.groups
         frame = {
-            "lead": moment.lead,
-            "x_dial": value,
-            **crowd_frame(groups, moment.sizes, self.crowd),
-            **moment.slots,
+            "lead": content.lead,
+            "x_slider": position,
+            **crowd_frame(groups, content.sizes, self.population),
+            **content.slots,
         }
-        frame |= {group.key: formatting.count(size) for group, size in zip(groups, moment.sizes, strict=True)}
-        frame |= {"total_cell": sentences.total_cell(moment.slots)} if self.story.total else {}
-        for metric in filter(self.moves, self.metrics):
-            kind = next(kind for kind in metric.reads if kind in moment.summaries)
-            number = metric.reads[kind](moment.summaries[kind])
-            frame[f"{metric.key}_value"] = sentences.shown(metric, number, self.words)
-            frame[f"{metric.key}_said"] = sentences.sentence(self.story, metric, number, self.words)
+        frame |= {
+            group.key: formatting.count(size) for group, size in zip(groups, content.sizes, strict=True)
+        }
+        if self.story.total_label:
+            frame["total_cell"] = total_cell(content.slots)
+        for metric in filter(self.follows_slider, self.metrics):
+            kind = next(kind for kind in metric.reads if kind in content.summaries)
+            value = metric.reads[kind](content.summaries[kind])
+            frame[f"{metric.key}_value"] = format_value(metric, value, self.words)
+            frame[f"{metric.key}_sentence"] = explain_value(self.story, metric, value, self.words)
             if self.has_live_range(metric):
-                frame[f"{metric.key}_range"] = sentences.likely_share(
-                    metric, moment.summaries[Counts], self.words
-                )
+                counts = content.summaries[Counts]
+                frame[f"{metric.key}_range"] = format_proportion_range(metric, counts, self.words)
         return frame
 
 
-def _crowd(presentation: Presentation, still_at: float | None) -> list[Drawn]:
-    groups, title = (
-        presentation.story.groups,
-        f"Out of every {formatting.count(presentation.crowd)} {presentation.words.rows}",
-    )
+def _icon_array(presentation: Presentation, static_at: float | None) -> Grid:
+    groups = presentation.story.groups
+    title = f"Out of every {formatting.count(presentation.population)} {presentation.words.rows}"
     legend = [
         Tile(
             group.name,
@@ -118,123 +132,139 @@ def _crowd(presentation: Presentation, still_at: float | None) -> list[Drawn]:
     ]
     picture = (
         crowd_chart(title, groups)
-        if still_at is None
-        else crowd_picture(title, groups, presentation.frame(still_at))
+        if static_at is None
+        else crowd_picture(title, groups, presentation.frame(static_at))
     )
-    return [Grid([picture, Tiles(legend, wide=True)], least=340)]
+    return Grid([picture, Tiles(legend, wide=True)], least=340)
 
 
 def _metric_tiles(presentation: Presentation) -> list[Drawn]:
-    evaluation, words = presentation.evaluation, presentation.words
-    still = evaluation.values([m.key for m in presentation.metrics if not presentation.moves(m)])
-    slow = [metric for metric in presentation.metrics if not presentation.has_live_range(metric)]
+    evaluation, wording = presentation.evaluation, presentation.words
+    deferred = [metric for metric in presentation.metrics if not presentation.has_live_range(metric)]
 
     def tile(metric: Metric) -> Tile:
         key = metric.key
-        if key in still:
-            said = sentences.sentence(presentation.story, metric, still[key], words)
-            return Tile(metric.name, sentences.shown(metric, still[key], words), said, key)
-        likely = Slot(f"{key}_range") if presentation.has_live_range(metric) else None
-        return Tile(metric.name, Slot(f"{key}_value"), Slot(f"{key}_said"), key, interval=likely)
+        if not presentation.follows_slider(metric):
+            value = evaluation.value(key)
+            explanation = explain_value(presentation.story, metric, value, wording)
+            return Tile(metric.name, format_value(metric, value, wording), explanation, key)
+        interval = Slot(f"{key}_range") if presentation.has_live_range(metric) else None
+        return Tile(metric.name, Slot(f"{key}_value"), Slot(f"{key}_sentence"), key, interval=interval)
 
-    def ranges(progress: Progress) -> Mapping[str, tuple[str, str]]:
-        found = evaluation.intervals([metric.key for metric in slow], progress)
-        return {m.key: (sentences.likely(m, found[m.key], words), found[m.key].method) for m in slow}
+    def deferred_ranges(progress: Progress) -> Mapping[str, tuple[str, str]]:
+        intervals = evaluation.intervals([metric.key for metric in deferred], progress)
+        return {
+            metric.key: (format_range(metric, intervals[metric.key], wording), intervals[metric.key].method)
+            for metric in deferred
+        }
 
-    note = f"“Likely” is the 95% range: other {words.rows} like these would give a slightly different result."
-    if evaluation.predictions.finding("maybe-a-unit"):
-        note += f" If some {words.rows} belong together, these ranges are too narrow."
+    caption = sentences(
+        f"A different sample of {wording.rows} would give slightly different results. "
+        "The likely range (a 95% confidence interval) allows for that.",
+        f"If some of the {wording.rows} are related to each other, the true ranges are wider."
+        if evaluation.predictions.finding("maybe-a-unit")
+        else "",
+        presentation.story.metrics_note,
+    )
     return [
-        Heading("How well it does"),
-        Tiles([tile(metric) for metric in presentation.metrics], ranges, wide=True),
-        Sentence(f"{note} {presentation.story.remark}".strip(), "caption"),
+        Heading("How well it performs"),
+        Tiles([tile(metric) for metric in presentation.metrics], deferred_ranges, wide=True),
+        Sentence(caption, "caption"),
     ]
 
 
 def _scenario_table(presentation: Presentation, slider: Slider | None) -> Table:
-    story = presentation.story
-    slots = {group.key: Cell(group.name, colour=group.colour) for group in story.groups}
-    slots |= {"total_cell": Cell(story.total)} if story.total else {}
-    frames = [presentation.frame(each.value) for each in presentation.scenarios]
+    story, scenarios = presentation.story, presentation.scenarios
+    labels = {group.key: Cell(group.name, colour=group.colour) for group in story.groups}
+    if story.total_label:
+        labels["total_cell"] = Cell(story.total_label)
+    frames = [presentation.frame(scenario.value) for scenario in scenarios]
     rows: list[list[Any]] = [
         [
-            name,
+            label,
             Cell(Slot(key), strong=True, key="" if key == "total_cell" else key),
-            *(each[key] for each in frames),
+            *(frame[key] for frame in frames),
         ]
-        for key, name in slots.items()
+        for key, label in labels.items()
     ]
     if slider:
         rows.insert(
-            0, [slider.label, Slot("$text"), *(slider.text(each.value) for each in presentation.scenarios)]
+            0, [slider.label, Slot("$text"), *(slider.format(scenario.value) for scenario in scenarios)]
         )
-    everyone = f"Of {presentation.evaluation.counted(sum(story.now.sizes))}"
-    return Table([everyone, "Now", *(each.name for each in presentation.scenarios)], rows)
+    tested = f"For {presentation.evaluation.counted(sum(story.current.sizes))}"
+    return Table([tested, "Now", *(scenario.name for scenario in scenarios)], rows)
 
 
 @cached_latest
 def _stops(evaluation: Evaluation, settings: Settings, marks: tuple[Mark, ...]) -> Stops:
     presentation = Presentation.of(evaluation.with_settings(settings))
-    slider, named = (
-        presentation.story.slider,
-        (Mark(each.name, each.value) for each in presentation.scenarios),
-    )
+    slider = presentation.story.slider
     assert slider is not None
+    scenario_marks = (Mark(scenario.name, scenario.value) for scenario in presentation.scenarios)
     return Stops(
-        slider.values, presentation.frame, slider.text, slider.place, [*marks, *slider.marks, *named]
+        slider.values,
+        presentation.frame,
+        slider.format,
+        slider.place,
+        [*marks, *slider.marks, *scenario_marks],
     )
 
 
-def _small_print(presentation: Presentation, named: bool, progress: Progress) -> list[Block]:
+def _further_findings(presentation: Presentation, name_groups: bool, progress: Progress) -> list[Block]:
     evaluation = presentation.evaluation
-    listed = evaluation.settings.get(small_print.SHOW_EXAMPLES)
+    show_examples = evaluation.settings.get(small_print.SHOW_EXAMPLES)
     return [
-        *rivals.comparison(evaluation, presentation.metrics, progress),
-        *small_print.tuning(evaluation),
-        *small_print.groups(evaluation, named, progress),
-        *small_print.probabilities(evaluation),
-        *small_print.against_the_others(evaluation, progress),
-        *(small_print.example_table(evaluation, presentation.story.examples()) if listed else ()),
+        *current_model.comparison(evaluation, presentation.metrics, progress),
+        *small_print.validation_section(evaluation),
+        *small_print.group_section(evaluation, name_groups, progress),
+        *small_print.calibration_section(evaluation),
+        *small_print.other_models_section(evaluation, progress),
+        *(small_print.example_section(evaluation, presentation.story.examples()) if show_examples else ()),
         Sentence(
-            f"These results hold for {presentation.words.rows} like these. If those change, test again."
+            f"These results apply to {presentation.words.rows} like the ones tested. "
+            "If conditions change, test the model again."
         ),
     ]
 
 
 def story_panel(presentation: Presentation, *, for_report: bool = False, still: bool = False) -> Panel:
-    """`still` leaves out all that needs a script, and draws the main picture without one."""
-    evaluation, words = presentation.evaluation, presentation.words
+    """Return the panel. With `still`, omit whatever needs JavaScript and draw the icon array as plain SVG."""
+    evaluation, wording = presentation.evaluation, presentation.words
     story, slider = presentation.story, presentation.story.slider
-    # Printed short, a threshold flags the same rows and is no longer any row's own score.
-    value = 0.0 if slider is None else float(slider.text(slider.value)) if for_report else slider.value
-    named = not for_report or evaluation.settings.get(small_print.NAME_GROUPS)
-    verdict, figures = first_screen.headline(evaluation, later=evaluation.is_large and not for_report)
-    what_if: list[Drawn] = [Heading("The counts")]
+    position = slider.value if slider else 0.0
+    if slider and for_report:
+        # The shortened threshold flags the same rows, without revealing any row's exact score.
+        position = float(slider.format(position))
+    name_groups = not for_report or evaluation.settings.get(small_print.NAME_GROUPS)
+    # The headline needs a confidence interval, which is slow on a large file.
+    defer_headline = evaluation.is_large and not for_report
+    what_if: list[Drawn] = [Heading("The totals")]
     if slider and not still:
-        what_if = [Heading(slider.question), Track(ends=slider.ends, filled=slider.filled)]
+        what_if = [Heading(slider.question), Track(ends=slider.end_labels, filled=slider.filled)]
+    metric_keys = [metric.key for metric in presentation.metrics]
     blocks: list[Drawn | Later] = [
-        Heading(words.title, 1),
-        verdict,
+        Heading(wording.title, 1),
+        Later(lambda _: [first_screen.headline(evaluation)])
+        if defer_headline
+        else first_screen.headline(evaluation),
         Sentence(Slot("lead"), "lead"),
         Html(Markup('<span class="be-story"></span>')),
-        figures,
         *story.opening,
-        Later(partial(first_screen.caveats, evaluation, [each.key for each in presentation.metrics], named)),
-        Sentence(words.notes),
-        *_crowd(presentation, value if still else None),
-        *story.consequences,
+        Later(partial(first_screen.caveats, evaluation, metric_keys, name_groups)),
+        Sentence(wording.notes),
+        _icon_array(presentation, position if still else None),
+        *story.cost_section,
         *_metric_tiles(presentation),
         *what_if,
         _scenario_table(presentation, slider),
         Heading("What else to know"),
-        Later(partial(_small_print, presentation, named)),
-        *(() if still else (Heading("For the specialists"), *story.details)),
-        Heading("Where this comes from"),
+        Later(partial(_further_findings, presentation, name_groups)),
+        *(() if still else (Heading("Technical charts"), *story.details)),
+        Heading("About this report"),
         small_print.provenance(evaluation),
     ]
     if slider is None or still:
-        return Panel(
-            "story", Stops([value], presentation.frame, slider.text if slider else str), value, blocks
-        )
-    stops = _stops(evaluation, evaluation.settings, (Mark("As presented", value),) if for_report else ())
-    return Panel("story", stops, value, blocks, slider.label, slider.on_release)
+        stops = Stops([position], presentation.frame, slider.format if slider else str)
+        return Panel("story", stops, position, blocks)
+    stops = _stops(evaluation, evaluation.settings, (Mark("As presented", position),) if for_report else ())
+    return Panel("story", stops, position, blocks, slider.label, slider.on_release)

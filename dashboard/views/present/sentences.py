@@ -1,6 +1,5 @@
-"""Each metric as a sentence for someone who has never heard of it."""
+"""A one-sentence explanation of each metric's value, for a reader who does not know the metric."""
 
-import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -8,9 +7,7 @@ from markupsafe import Markup
 
 from dashboard.display import formatting
 from dashboard.display.live.markup import tag
-from dashboard.evaluation import Evaluation
 from dashboard.evaluation.story import Story
-from dashboard.phrases import agreeing, capitalised
 from dashboard.settings import Wording
 from metrics.catalogue import Metric
 from metrics.counts import Counts
@@ -18,46 +15,44 @@ from metrics.uncertainty import Interval, wilson
 from metrics.undefined import reason_of
 
 SENTENCES: dict[str, str] = {
-    "recall": "Of the {rows} that {positive}, {value} are caught.",
-    "precision": "Of the {rows} that are flagged, {value} really {positive}.",
-    "fpr": "Of the other {rows}, {value} raise a false alarm.",
-    "fnr": "Of the {rows} that {positive}, {value} are missed.",
-    "specificity": "Of the other {rows}, {value} are rightly left alone.",
-    "npv": "Of the {rows} left alone, {value} needed nothing.",
-    "accuracy": "The model gets {value} of all {rows} right.",
-    "balanced_accuracy": "If every class were equally common, it would be right {value} of the time.",
-    "f1": "Catching many and raising few false alarms, as one mark: {value} of the best possible.",
-    "roc_auc": "Given one of each kind, it ranks the right one higher {percent} of the time (a coin: 50%).",
-    "average_precision": "Across all thresholds, about {percent} of the {rows} flagged really {positive}.",
-    "bep": "Flagging as many {rows} as there are that {positive} catches {value} of them.",
-    "top_2_accuracy": "The true class is among its first two guesses for {value} of {rows}.",
-    "top_3_accuracy": "The true class is among its first three guesses for {value} of {rows}.",
-    "top_5_accuracy": "The true class is among its first five guesses for {value} of {rows}.",
-    "f1_macro": "With every class counting the same, it earns {value} of the best possible mark.",
-    "hamming_loss": "Of all its yes-or-no calls on a label, {value} are wrong.",
+    "recall": "The model catches {value} of the {rows} that {positive}.",
+    "precision": "Of the {rows} that it flags, {value} really {positive}.",
+    "fpr": "It flags {value} of the other {rows} by mistake.",
+    "fnr": "The model misses {value} of the {rows} that {positive}.",
+    "specificity": "It correctly clears {value} of the {rows} that should not be flagged.",
+    "npv": "Of the {rows} that it does not flag, {value} are correctly cleared.",
+    "accuracy": "The model is right for {value} of all {rows}.",
+    "balanced_accuracy": "If all categories were equally common, it would be right {value} of the time.",
+    "f1": "On a combined score for catching cases and avoiding false alarms, it gets {value}.",
+    "roc_auc": "It scores {percent} for ranking the right {rows} first. A random order scores 50%.",
+    "average_precision": "Averaged over all thresholds, {percent} of the flagged {rows} really {positive}.",
+    "bep": "With equal numbers of false alarms and missed cases, it catches {value}.",
+    "top_2_accuracy": "The right category is among its top two guesses for {value} of {rows}.",
+    "top_3_accuracy": "The right category is among its top three guesses for {value} of {rows}.",
+    "top_5_accuracy": "The right category is among its top five guesses for {value} of {rows}.",
+    "f1_macro": "On an overall score in which every category counts equally, it gets {value}.",
+    "hamming_loss": "Of its yes-or-no decisions on individual labels, {value} are wrong.",
     "mae": "On average, an estimate is off by {value}.",
     "median_absolute_error": "Half of the estimates are off by {value} or less.",
-    "rmse": "With large misses counting extra, the typical miss is {value}.",
+    "rmse": "With extra weight on large errors, the typical error is {value}.",
     "max_error": "The worst estimate is off by {value}.",
-    "bias": "On average, an estimate minus the true value is {value}. Zero would lean neither way.",
-    "mape": "On average, an estimate is off by {value} of the true value.",
-    "wape": "The misses add up to {value} of the true total.",
-    "r2": "Against always guessing the average, it removes {percent} of the squared error.",
-    "ari": "Pair by pair, the groups agree with the classes at {value}, where chance is 0 and perfect is 1.",
-    "ami": "How much the group tells about the class: {value}, where chance is 0 and perfect is 1.",
-    "purity": "Naming each group after its largest class would be right for {value} of {rows}.",
-    "bleu": "Runs of up to four words match the reference at a rate of {value}, after a penalty for brevity.",
-    "rouge_1": "On average, {value} of the words are shared with the reference.",
-    "rouge_2": "On average, {value} of the word pairs are shared with the reference.",
-    "rouge_l": "On average, {value} of the wording is shared with the reference, in the same order.",
-    "exact_match": "{value} of {rows} match the reference to the letter.",
-    "perplexity": "At each step the model is as unsure as if it chose among {value} words.",
+    "bias": "Estimate minus actual value averages {value}. Above zero, the estimates run high.",
+    "mape": "On average, an estimate is off by {value} of the actual value.",
+    "wape": "The errors add up to {value} of the actual total.",
+    "r2": "The model explains {percent} of the variation in the actual values.",
+    "ari": "Its groups match the true categories with a score of {value}. Random is 0 and perfect is 1.",
+    "ami": "On how much a group reveals about the category, it scores {value}. Random is 0 and perfect is 1.",
+    "purity": "Naming each group after its most common category would be right for {value} of {rows}.",
+    "bleu": "It scores {value} for matching words and short phrases in the reference text.",
+    "rouge_1": "On average, {value} of the words match the reference text.",
+    "rouge_2": "On average, {value} of the two-word phrases match the reference text.",
+    "rouge_l": "On average, {value} of the wording matches the reference text, in the same order.",
+    "exact_match": "For {value} of {rows}, the output matches the reference text exactly.",
+    "perplexity": "On average, the model narrows the next word down to about {value} choices.",
 }
-"""A metric without one gets its meaning from the catalogue."""
+"""Templates by metric key. The presenter's words appear only in the plural, so they need no inflection."""
 
-_ROWS = re.compile(r"“.*?”|(?<!\w)'.*?'(?!\w)|\b(?P<side>positive )?(?P<row>[Rr]ow)(?P<many>s)?\b")
-
-SHARES: dict[str, Callable[[Counts], tuple[float, float]]] = {
+PROPORTIONS: dict[str, Callable[[Counts], tuple[float, float]]] = {
     "recall": lambda c: (c.tp, c.positives),
     "fnr": lambda c: (c.fn, c.positives),
     "precision": lambda c: (c.tp, c.flagged),
@@ -66,60 +61,44 @@ SHARES: dict[str, Callable[[Counts], tuple[float, float]]] = {
     "npv": lambda c: (c.tn, c.tn + c.fn),
     "accuracy": lambda c: (c.tp + c.tn, c.total),
 }
-"""The metrics whose range the four counts settle, so that it can follow the slider."""
+"""The numerator and denominator of each metric whose interval is cheap enough to follow the slider."""
 
 
-def shown(metric: Metric, value: float, words: Wording) -> str:
+def format_value(metric: Metric, value: float, wording: Wording) -> str:
     if metric.unit == "share":
         return formatting.percent(value, 1)
     if metric.unit == "target" and not reason_of(value):
-        return formatting.amount(value, words.affixes)
+        return formatting.amount(value, wording.affixes)
     return formatting.metric_value(metric, value)
 
 
-def template_for(story: Story, key: str, value: float) -> str | None:
-    # A negative R² removes no error.
-    return None if key == "r2" and not value >= 0 else story.sentences.get(key) or SENTENCES.get(key)
-
-
-def sentence(story: Story, metric: Metric, value: float, words: Wording) -> str:
+def explain_value(story: Story, metric: Metric, value: float, wording: Wording) -> str:
+    """Fill in the metric's template. A metric without one gets its definition from the catalogue."""
     if reason := reason_of(value):
-        return f"It has no value here: {reason}."
-    if (template := template_for(story, metric.key, value)) is None:
+        return f"This cannot be calculated, because {reason}."
+    if metric.key == "r2" and value < 0:
+        return "The model does worse than always guessing the average."
+    if (template := story.sentences.get(metric.key) or SENTENCES.get(metric.key)) is None:
         return metric.meaning
     return template.format(
-        **vars(words), value=shown(metric, value, words), percent=formatting.percent(value)
+        **vars(wording), value=format_value(metric, value, wording), percent=formatting.percent(value)
     )
 
 
-def likely(metric: Metric, interval: Interval, words: Wording) -> str:
+def format_range(metric: Metric, interval: Interval, wording: Wording) -> str:
     if not interval:
-        return f"No range: {interval.reason}."
-    low, high = (shown(metric, end, words) for end in (interval.low, interval.high))
-    return f"likely {low} to {high}" if low != high else f"likely {interval.low:.6g} to {interval.high:.6g}"
+        return f"No range, because {interval.reason}."
+    low, high = (format_value(metric, end, wording) for end in (interval.low, interval.high))
+    if low == high:
+        low, high = f"{interval.low:.6g}", f"{interval.high:.6g}"
+    return f"likely range {low} to {high}"
 
 
-def likely_share(metric: Metric, counts: Counts, words: Wording) -> str:
-    part, whole = SHARES[metric.key](counts)
-    return likely(metric, wilson(part, whole), words) if whole else ""
-
-
-def in_own_words(text: str, evaluation: Evaluation) -> str:
-    """One of the analyst's sentences, with the presenter's word for the rows. Quoted names stay."""
-    words = evaluation.wording
-    if not evaluation.settings.wording.rows.strip():
-        return text
-
-    def swapped(found: re.Match[str]) -> str:
-        if found["row"] is None:
-            return found[0]
-        noun = words.rows if found["many"] else words.row
-        if found["side"] == "positive " and evaluation.settings.wording.positive:
-            return f"{noun} that {agreeing(words.positive, 2 if found['many'] else 1)}"
-        return (found["side"] or "") + (capitalised(noun) if found["row"][0] == "R" else noun)
-
-    return _ROWS.sub(swapped, text)
+def format_proportion_range(metric: Metric, counts: Counts, wording: Wording) -> str:
+    numerator, denominator = PROPORTIONS[metric.key](counts)
+    return format_range(metric, wilson(numerator, denominator), wording) if denominator else ""
 
 
 def total_cell(slots: Mapping[str, Any]) -> Markup:
-    return slots["total"] + tag("small", slots["total_likely"], class_="be-under")
+    """Return a table cell with the total cost, and its range underneath."""
+    return slots["total"] + tag("small", slots["total_range"], class_="be-under")

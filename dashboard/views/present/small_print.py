@@ -1,4 +1,4 @@
-"""The small print: the verdicts on groups, probabilities and rivals, the tuning and the provenance."""
+"""The last sections of the Present page: the other verdicts, the threshold's origin, and the data source."""
 
 from datetime import date
 
@@ -9,114 +9,155 @@ from dashboard import __version__, phrases
 from dashboard.display import formatting
 from dashboard.display.blocks import Block, Heading, Sentence, Table
 from dashboard.evaluation import Evaluation, calibration
-from dashboard.evaluation.group_verdict import Voice, group_verdict, search_groups
-from dashboard.evaluation.money import bill_of
+from dashboard.evaluation.group_verdict import group_verdict, search_groups
+from dashboard.evaluation.money import bill_of, costs_of
+from dashboard.evaluation.rules import rule_in_use, rule_name, tuned_afresh
 from dashboard.evaluation.scoreboard import Scoreboard, verdict
 from dashboard.evaluation.story import Listing
 from dashboard.evaluation.thresholds import on_tuning_rows
-from dashboard.evaluation.tuning import chosen_on, how_chosen, rows_that_choose, shows_tuning_rows
-from dashboard.evaluation.verdicts import Verdict
+from dashboard.evaluation.tuning import current_tuning_data, live_rule_is_unmet, shows_tuning_rows, tuned_on
+from dashboard.evaluation.verdicts import Verdict, sentences
 from dashboard.intake import pooled_columns
-from dashboard.phrases import capitalised
 from dashboard.progress import Progress
-from dashboard.settings import Option, filters_in_words
+from dashboard.settings import ChosenOn, Option, filters_in_words, read_rule
 from dashboard.views.compare.paper import runs_verdict
 from dashboard.views.compare.runs import judged_table, table_block
-from dashboard.views.header import size_words
-from dashboard.views.present.rivals import against_the_current
-from dashboard.views.present.sentences import in_own_words, shown, total_cell
+from dashboard.views.present.current_model import proposed_and_current
+from dashboard.views.present.sentences import format_value, total_cell
 from metrics.catalogue import CATALOGUE
+from metrics.rules import Rule
 
 NAME_GROUPS = Option("report_group_names", False)
 SHOW_EXAMPLES = Option("report_example_rows", False)
-EXAMPLES, EXAMPLE_COLUMNS = 5, 8
-TUNED = ("recall", "precision", "fpr")
+EXAMPLE_ROWS, EXAMPLE_COLUMNS = 5, 8
+VALIDATION_METRICS = ("recall", "precision", "fpr")
 
 
-def _said(evaluation: Evaluation, heading: str, verdict: Verdict) -> list[Block]:
-    text, grounds = (in_own_words(each, evaluation) for each in (verdict.headline, verdict.numbers))
-    return [Heading(heading, 3), Sentence(text), Sentence(grounds, "caption")]
+def _section(heading: str, result: Verdict) -> list[Block]:
+    return [Heading(heading, 3), result.as_lay_block()]
 
 
-def groups(evaluation: Evaluation, named: bool, progress: Progress) -> list[Block]:
+def group_section(evaluation: Evaluation, name_groups: bool, progress: Progress) -> list[Block]:
     if (search := search_groups(evaluation, progress)) is None:
         return []
-    return _said(evaluation, "Does it do as well in every group?", group_verdict(search, Voice(named)))
+    return _section(
+        "Does it work equally well for every group?", group_verdict(search, name_groups=name_groups)
+    )
 
 
-def probabilities(evaluation: Evaluation) -> list[Block]:
+def calibration_section(evaluation: Evaluation) -> list[Block]:
     if isinstance(forecast := calibration.forecast_of(evaluation.opened), str):
         return []
-    return _said(
-        evaluation, "Can its probabilities be taken at their word?", calibration.verdict_of(forecast)
+    return _section("Can its probabilities be trusted?", calibration.verdict_of(forecast))
+
+
+def other_models_section(evaluation: Evaluation, progress: Progress) -> list[Block]:
+    if pooled_columns(evaluation.predictions) and (table := judged_table(evaluation, progress)):
+        return [*_section("Results across all datasets and runs", runs_verdict(table)), table_block(table)]
+    already_shown = 2 if proposed_and_current(evaluation) else 1
+    if len(evaluation.predictions.models) <= already_shown:
+        return []
+    heading = f"How does this model ({evaluation.model.name}) compare with the others?"
+    return _section(heading, verdict(Scoreboard.of(evaluation), progress))
+
+
+def _rule_goal(evaluation: Evaluation, rule: Rule) -> str:
+    if rule.costs:
+        costs = costs_of(evaluation)
+        if not costs or costs.terms != rule.costs.terms:
+            return "Chosen to give the best financial result, using different costs from those shown here."
+        return (
+            "Chosen to give the highest net gain." if costs.has_gains else "Chosen to give the lowest cost."
+        )
+    number, wording = rule.numbers[0] if rule.numbers else 0, evaluation.wording
+    percent = f"{100 * number:.10g}%"
+    goals = {
+        "bep": "Chosen to give equal numbers of false alarms and missed cases.",
+        "precision": f"Chosen so that at least {percent} of the flags are correct.",
+        "recall": f"Chosen to catch at least {percent} of the {wording.rows} that {wording.positive}.",
+        "top": f"Chosen to flag no more than {evaluation.counted(number)}.",
+        "share": f"Chosen to flag no more than {percent} of the {wording.rows}.",
+    }
+    balance = f"Chosen to balance false alarms against missed cases (method: {rule_name(rule, None)})."
+    return goals.get(rule.kind, balance)
+
+
+def _tuning_source(evaluation: Evaluation, data: ChosenOn) -> str:
+    source = f"{data.file}, where {filters_in_words(data.filters)}" if data.filters else data.file
+    return f"The choice was based on {evaluation.counted(round(data.rows))} (source: {source})."
+
+
+def _threshold_origin(evaluation: Evaluation) -> str:
+    """Explain in lay words how the threshold was chosen."""
+    (rule, confidence), data = rule_in_use(evaluation), tuned_on(evaluation)
+    if rule is None and not tuned_afresh(evaluation):
+        return "Left at the default." if evaluation.chosen_threshold is None else "Set manually."
+    if rule is None:
+        rule, data = read_rule("bep"), current_tuning_data(evaluation)
+    if live_rule_is_unmet(evaluation):
+        return sentences(_rule_goal(evaluation, rule), "That goal was not met.")
+    return sentences(
+        _rule_goal(evaluation, rule),
+        f"It includes a safety margin ({100 * confidence:.10g}% confidence)." if confidence else "",
+        _tuning_source(evaluation, data) if data else "",
     )
 
 
-def against_the_others(evaluation: Evaluation, progress: Progress) -> list[Block]:
-    if pooled_columns(evaluation.predictions) and (table := judged_table(evaluation, progress)):
-        return [*_said(evaluation, "Over all data sets and runs", runs_verdict(table)), table_block(table)]
-    if len(evaluation.predictions.models) < 2 + bool(against_the_current(evaluation, progress)):
-        return []
-    heading = f"This model, {evaluation.model.name}, against the others"
-    return _said(evaluation, heading, verdict(Scoreboard.of(evaluation), progress))
-
-
-def tuning(evaluation: Evaluation) -> list[Block]:
-    """The result on the rows that chose the threshold, beside that on the rows that are reported."""
+def validation_section(evaluation: Evaluation) -> list[Block]:
+    """Return the results on the validation set next to those on the test set."""
     if not evaluation.has_threshold or not shows_tuning_rows(evaluation):
         return []
-    sides, words = (on_tuning_rows(evaluation), evaluation), evaluation.wording
-    rows: list[list[str]] = [
-        [capitalised(words.rows), *(formatting.count(each.predictions.size) for each in sides)]
-    ]
-    rows += [
-        [CATALOGUE[key].name, *(shown(CATALOGUE[key], each.value(key), words) for each in sides)]
-        for key in TUNED
-    ]
-    stories = [each.task.story(each) for each in sides]
-    if bill := bill_of(evaluation):
+    splits, wording = (on_tuning_rows(evaluation), evaluation), evaluation.wording
+    rows = [[f"Number of {wording.rows}", *(formatting.count(split.predictions.size) for split in splits)]]
+    for metric in (CATALOGUE[key] for key in VALIDATION_METRICS):
         rows.append(
-            [
-                stories[1].total if words.per else bill.name,
-                *(total_cell(story.now.slots) for story in stories),
-            ]
+            [metric.name, *(format_value(metric, split.value(metric.key), wording) for split in splits)]
         )
-    apart = chosen_on(evaluation) == rows_that_choose(evaluation)
-    said = how_chosen(evaluation) + " Every other number here is from rows that had no say in that." * apart
+    if costs := bill_of(evaluation):
+        stories = [split.task.story(split) for split in splits]
+        label = stories[1].total_label if wording.per else costs.name
+        rows.append([label, *(total_cell(story.current.slots) for story in stories)])
+    is_held_out = tuned_on(evaluation) == current_tuning_data(evaluation)
+    held_out = "All other results on this page come from separate test data." if is_held_out else ""
     return [
-        Heading("How the threshold was chosen", 3),
-        Sentence(in_own_words(said, evaluation)),
-        Table(["", "Where it was tuned", "Where it was tested"], rows),
+        Heading("How was the threshold chosen?", 3),
+        Sentence(sentences(_threshold_origin(evaluation), held_out)),
+        Table(["", "Validation data", "Test data"], rows),
     ]
 
 
-def example_table(evaluation: Evaluation, listing: Listing) -> list[Block]:
+def example_section(evaluation: Evaluation, listing: Listing) -> list[Block]:
     if not len(listing.rows):
         return []
-    predictions = evaluation.predictions
-    roles, part = predictions.roles, predictions.table.take(evaluation.table_rows[listing.rows[:EXAMPLES]])
-    used = (name for names in (roles.truth, roles.predicted, roles.scores) for name in (names or ())[:2])
-    names = list(dict.fromkeys([*list(part.columns)[:1], *used, *predictions.slices]))[:EXAMPLE_COLUMNS]
-    rows = np.transpose(
-        [[phrases.clipped(cell, 160) for cell in part.columns[name].texts()] for name in names]
+    predictions, roles = evaluation.predictions, evaluation.predictions.roles
+    examples = predictions.table.take(evaluation.table_rows[listing.rows[:EXAMPLE_ROWS]])
+    with_roles = (
+        name for names in (roles.truth, roles.predicted, roles.scores) for name in (names or ())[:2]
     )
-    return [Heading("Some of the worst mistakes", 3), Table(names, rows.tolist(), words=range(len(names)))]
+    names = [*dict.fromkeys([*list(examples.columns)[:1], *with_roles, *predictions.slices])][
+        :EXAMPLE_COLUMNS
+    ]
+    rows = np.transpose(
+        [[phrases.clipped(cell, 160) for cell in examples.columns[name].texts()] for name in names]
+    )
+    return [Heading("Some of the worst errors", 3), Table(names, rows.tolist(), words=range(len(names)))]
 
 
 def provenance(evaluation: Evaluation) -> Table:
     predictions = evaluation.predictions
+    tested = evaluation.counted(predictions.size)
+    if predictions.labelled > predictions.size:
+        tested = f"{tested}, out of {formatting.count(predictions.labelled)} with a known answer"
+    if weight := predictions.roles.weight:
+        tested = f"{tested}, weighted by “{weight}”"
     rows = [
         ["Data", predictions.table.name],
-        ["SHA-256", Markup("<code>{}</code>").format(predictions.table.digest)],
+        ["Checksum (SHA-256)", Markup("<code>{}</code>").format(predictions.table.digest)],
         ["Model", evaluation.model.name],
-        ["Tested on", in_own_words(size_words(predictions), evaluation)],
-        ["Left out", in_own_words(formatting.counted(predictions.dropped), evaluation)],
+        ["Tested on", tested],
+        ["Excluded", evaluation.counted(predictions.dropped)],
         ["Filter", filters_in_words(evaluation.settings.filters) or "none"],
-        *(
-            [["Threshold", in_own_words(how_chosen(evaluation), evaluation)]]
-            if evaluation.has_threshold
-            else []
-        ),
-        ["Made", f"{date.today().isoformat()}, with Breakeven {__version__}"],
+        *([["Threshold", _threshold_origin(evaluation)]] if evaluation.has_threshold else []),
+        ["Created", f"{date.today().isoformat()}, with Breakeven {__version__}"],
     ]
     return Table([], rows, words=(0, 1))

@@ -1,0 +1,82 @@
+"""The comparison of the presented model with the one that is currently in use."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from dashboard import phrases
+from dashboard.display import formatting
+from dashboard.display.blocks import Block, Cell, Conclusion, Heading, Sentence, Table, Tone
+from dashboard.evaluation import Evaluation, cached_latest
+from dashboard.evaluation.comparisons import comparisons, mixed_thresholds
+from dashboard.evaluation.scoreboard import Scoreboard, verdict
+from dashboard.intake.predictions import Predictions
+from dashboard.progress import Progress
+from dashboard.views.present.sentences import format_value, total_cell
+from metrics.catalogue import Metric
+
+
+@cached_latest
+def _with_only(predictions: Predictions, *model_names: str) -> Predictions:
+    return replace(predictions, models=tuple(map(predictions.model, model_names)))
+
+
+def proposed_and_current(evaluation: Evaluation) -> Evaluation | None:
+    """Return an evaluation of just those two models, in that order, or None if there is no current model."""
+    predictions, proposed, current = (
+        evaluation.predictions,
+        evaluation.model.name,
+        evaluation.settings.current,
+    )
+    if current in (None, proposed) or all(model.name != current for model in predictions.models):
+        return None
+    return evaluation.with_predictions(_with_only(predictions, proposed, current))
+
+
+def proposal_summary(evaluation: Evaluation, progress: Progress) -> list[Sentence]:
+    """Return the verdict for the first screen. It is a warning if the proposed model is behind."""
+    if (pair := proposed_and_current(evaluation)) is None:
+        return []
+    board, (proposed, current) = Scoreboard.of(pair), (model.name for model in pair.predictions.models)
+    is_behind = board.judge is not None and board.standings(board.judge)[0][0] != proposed
+    tone: Tone = "warning" if is_behind else "plain"
+    summary = verdict(board, progress).lay_summary
+    return [Sentence(f"The proposal is to replace {current} with {proposed}. {summary}", tone)]
+
+
+def comparison(evaluation: Evaluation, metrics: Sequence[Metric], progress: Progress) -> list[Block]:
+    """Return a table of both models, each at its own threshold."""
+    if (pair := proposed_and_current(evaluation)) is None:
+        return []
+    proposed, current = pair.for_each_model()
+    tests = {test.metric: test for test in comparisons(pair, [metric.key for metric in metrics], progress)}
+    rows: list[list[str | Cell]] = []
+    for metric in metrics:
+        test = tests.get(metric.key)
+        values = (
+            format_value(metric, model.value(metric.key), pair.wording) for model in (current, proposed)
+        )
+        rows.append([metric.name, *values, Cell(test.lay_summary, bool(test.winner)) if test else ""])
+    stories = [model.task.story(model) for model in (current, proposed)]
+    sizes_by_model = [
+        {group.name: size for group, size in zip(story.groups, story.current.sizes, strict=True)}
+        for story in stories
+    ]
+    for group in {group.name: group for story in reversed(stories) for group in story.groups}.values():
+        counts = (formatting.count(sizes.get(group.name, 0)) for sizes in sizes_by_model)
+        rows.append([Cell(group.name, colour=group.colour), *counts, ""])
+    if all(story.total_label for story in stories):
+        rows.append([stories[1].total_label, *(total_cell(story.current.slots) for story in stories), ""])
+    header = [
+        "",
+        f"Current: {phrases.clipped(current.model.name)}",
+        f"Proposed: {phrases.clipped(proposed.model.name)}",
+        "",
+    ]
+    note = ""
+    if any(mixed_thresholds(pair)):
+        note = "The two thresholds were chosen in different ways, which can favour one model."
+    return [
+        Heading("The current model and the proposed one", 3),
+        Table(header, rows, words=(0, 3), whole=True),
+        Conclusion(note, details=verdict(Scoreboard.of(pair), progress).text, tone="caption"),
+    ]
