@@ -21,6 +21,7 @@ from dashboard.evaluation.verdicts import (
     outcome_of,
     p_equals,
     sentences,
+    tolerance_text,
     with_class_label,
 )
 from dashboard.settings import Option
@@ -206,7 +207,7 @@ def _verdict(forecast: Forecast) -> Verdict:
     error, upper_bound = _mean_error(bins, independent=evaluation.predictions.unit is None)
     outcome = outcome_of(error, upper_bound, p, tolerance)
     numbers = (
-        f"Mean calibration error is {formatting.rounded(100 * error)} percentage points "
+        f"Mean calibration error is {formatting.points(error)} "
         f"(95% CI up to {formatting.rounded(100 * min(upper_bound, 1))}, {p_equals(p)})."
     )
     details = _method(forecast, len(bins), tolerance, bin_tolerance)
@@ -251,8 +252,8 @@ def _method(forecast: Forecast, n_bins: int, tolerance: float, bin_tolerance: fl
         "Mean calibration error is the weighted mean difference between predicted probability and observed "
         f"frequency over {formatting.counted(n_bins, 'bin')}. Unlike ECE, it excludes sampling noise.",
         "The p-value tests the hypothesis of perfect calibration.",
-        f"The tolerance is {formatting.rounded(tolerance)} for the mean error, "
-        f"and {formatting.rounded(bin_tolerance)} for the error in any one bin.",
+        f"The tolerance is {tolerance_text(tolerance)} ({formatting.points(tolerance)}) for the mean error, "
+        f"and {tolerance_text(bin_tolerance)} for the error in any one bin.",
     ]
     if _uses_top_class(forecast.evaluation):
         parts.insert(0, "Confidence is the probability of each row's top class.")

@@ -8,7 +8,7 @@ from dashboard.evaluation.cache import cached_up_to
 from dashboard.evaluation.comparisons import is_comparable
 from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.group_scores import Spread, spread, values_on
-from dashboard.evaluation.groups import Grouping, grouping
+from dashboard.evaluation.groups import Grouping, group_by_column
 from dashboard.evaluation.intervals import Evidence
 from dashboard.findings import Finding
 from dashboard.intake.predictions import Predictions
@@ -26,7 +26,7 @@ def folds_of(evaluation: Evaluation) -> Grouping | None:
     predictions = evaluation.predictions
     if predictions.experiment is None or not predictions.experiment.folds:
         return None
-    folds = grouping(predictions, predictions.experiment.folds[0], False)
+    folds = group_by_column(predictions, predictions.experiment.folds[0], False)
     return folds if 1 < len(folds.groups) <= predictions.size / MIN_FOLD_SIZE else None
 
 

@@ -19,8 +19,8 @@ from dashboard.progress import Progress
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.uncertainty import ALPHA
 from metrics.uncertainty.cells import fisher_p, newcombe_upper
+from metrics.uncertainty.distributions import t_critical, t_p_value
 from metrics.uncertainty.subgroup import shortfall_p
-from metrics.uncertainty.tails import t_critical, t_tails
 from metrics.uncertainty.tally import unit_freedom
 
 TOLERANCE_FRACTION, TOLERANCE_CAP = 0.25, 0.1
@@ -171,7 +171,9 @@ def _test_shortfall(
         degrees_of_freedom.append(unit_freedom(n_clusters))
         half_width = abs((interval.high if opposite > estimate else interval.low) - estimate)
         standard_errors.append(half_width / t_critical(degrees_of_freedom[-1]))
-    clustered_p = t_tails(abs(rest_value - value) / math.hypot(*standard_errors), min(degrees_of_freedom)) / 2
+    clustered_p = (
+        t_p_value(abs(rest_value - value) / math.hypot(*standard_errors), min(degrees_of_freedom)) / 2
+    )
     return rest_value, min(max(p, n_tests * clustered_p), 1.0)
 
 

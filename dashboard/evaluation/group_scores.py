@@ -22,8 +22,8 @@ from dashboard.evaluation.groups import (
     columns_in,
     columns_of,
     crossed,
-    grouping,
-    names_folds,
+    group_by_column,
+    is_fold_column,
 )
 from dashboard.evaluation.in_view import across
 from dashboard.evaluation.intervals import Evidence, sampling_of
@@ -231,7 +231,8 @@ def grouping_of(evaluation: Evaluation, *columns: str) -> Grouping:
     """Group the rows by one column, or by two crossed, with the user's choice of binning."""
     settings, predictions = evaluation.settings, evaluation.predictions
     groupings = [
-        grouping(predictions, name, settings.get(BINNED) or name != settings.get(COLUMN)) for name in columns
+        group_by_column(predictions, name, settings.get(BINNED) or name != settings.get(COLUMN))
+        for name in columns
     ]
     return groupings[0] if len(groupings) == 1 else crossed(predictions, *groupings)
 
@@ -258,7 +259,7 @@ def searched_groupings(evaluation: Evaluation) -> tuple[Grouping, ...]:
     if columns := selected_columns(evaluation):
         return (grouping_of(evaluation, *columns),)
     candidates = (
-        grouping_of(evaluation, name) for name in evaluation.predictions.slices if not names_folds(name)
+        grouping_of(evaluation, name) for name in evaluation.predictions.slices if not is_fold_column(name)
     )
     # A row id repeats across runs, but within one run it would put each row in its own group.
     useful = (candidate for candidate in candidates if any(group.size > 1 for group in candidate.groups))

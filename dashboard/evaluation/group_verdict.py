@@ -13,7 +13,16 @@ from dashboard.evaluation.group_gaps import GroupGap, testable_groups
 from dashboard.evaluation.group_rates import RATES, rates_now
 from dashboard.evaluation.groups import CROSS, Grouping
 from dashboard.evaluation.scarcity import scarcity
-from dashboard.evaluation.verdicts import FAULT, FINE, UNKNOWN, Verdict, p_equals, sentences, with_class_label
+from dashboard.evaluation.verdicts import (
+    FAULT,
+    FINE,
+    UNKNOWN,
+    Verdict,
+    p_equals,
+    sentences,
+    tolerance_text,
+    with_class_label,
+)
 from dashboard.progress import Progress, silent
 from metrics.catalogue import Metric
 
@@ -149,7 +158,7 @@ class Voice:
 def _method(search: GroupSearch) -> str:
     n_tested = sum(len(testable_groups(grouping)) for grouping in search.groupings)
     tolerances = [
-        f"{metric.name} {formatting.rounded(group_gaps.group_tolerance(search.evaluation, metric))}"
+        f"{metric.name} {tolerance_text(group_gaps.group_tolerance(search.evaluation, metric))}"
         for metric in search.metrics
         if math.isfinite(search.evaluation.value(metric.key))
     ]

@@ -65,12 +65,12 @@ def columns_of(predictions: Predictions) -> list[str]:
     return list(dict.fromkeys([*predictions.slices, *remaining]))
 
 
-def names_folds(column: str) -> bool:
+def is_fold_column(column: str) -> bool:
     return bool(_FOLD.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column)))
 
 
 def has_no_order(column: str) -> bool:
-    return names_folds(column) or bool(_ID.search(column))
+    return is_fold_column(column) or bool(_ID.search(column))
 
 
 @cached
@@ -84,13 +84,13 @@ def can_bin(predictions: Predictions, name: str) -> bool:
 
 
 @cached_up_to(10)
-def grouping(predictions: Predictions, name: str, binned: bool) -> Grouping:
+def group_by_column(predictions: Predictions, name: str, binned: bool) -> Grouping:
     column, count = predictions.table.columns[name], predictions.count
     kind: GroupingKind
     if binned and can_bin(predictions, name):
         kind, (codes, labelled) = "bins", _in_bins(column, predictions)
     else:
-        kind = "folds" if names_folds(name) else "values"
+        kind = "folds" if is_fold_column(name) else "values"
         codes, labelled = _by_value(column, predictions.rows, count, MAX_GROUPS)
     return Grouping(
         (name,),

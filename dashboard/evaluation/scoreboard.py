@@ -11,7 +11,7 @@ from dashboard.display import formatting
 from dashboard.evaluation.comparisons import Comparison, comparisons, primary_metric, relative_to
 from dashboard.evaluation.core import Evaluation
 from dashboard.evaluation.scarcity import scarcity
-from dashboard.evaluation.verdicts import FINE, UNKNOWN, Verdict, p_equals, sentences
+from dashboard.evaluation.verdicts import FINE, UNKNOWN, Verdict, p_equals, sentences, tolerance_text
 from dashboard.progress import Progress, silent
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.uncertainty import ALPHA
@@ -119,7 +119,7 @@ def _headlines(
     if test.outcome == FINE:
         return (
             f"{names} are practically equivalent on {metric.name} "
-            f"(within ±{formatting.rounded(test.tolerance)}).",
+            f"(within ±{tolerance_text(test.tolerance)}).",
             f"{names} perform about the same.",
         )
     return f"No significant difference in {metric.name} between {names}.", f"{names} are too close to call."
@@ -154,7 +154,7 @@ def _method(test: Comparison, n_models: int) -> str:
     return sentences(
         f"The models are compared on the same rows (method: {test.method}).",
         correction if n_models > 2 else "",
-        f"The tolerance is {formatting.rounded(test.tolerance)}: two models are practically equivalent "
+        f"The tolerance is {tolerance_text(test.tolerance)}: two models are practically equivalent "
         "if the whole 95% CI of their difference is within it.",
     )
 

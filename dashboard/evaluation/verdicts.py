@@ -75,6 +75,12 @@ def p_equals(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {formatting.p_value(p)}"
 
 
+def tolerance_text(tolerance: float) -> str:
+    """Format a tolerance to two significant digits, unless it is a short number that the user typed."""
+    is_short = tolerance == float(f"{tolerance:.4g}")
+    return formatting.exact(tolerance) if is_short else formatting.rounded(tolerance)
+
+
 def outcome_of(difference: float, upper_bound: float, p: float, tolerance: float) -> Outcome:
     """Classify an absolute difference, given the upper end of its confidence interval and its p-value."""
     if p < ALPHA and difference >= tolerance:

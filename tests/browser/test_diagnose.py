@@ -9,7 +9,7 @@ from tests.shared import shared
 def test_a_visitor_opens_a_cell_downloads_it_and_filters_every_page(visitor):
     file = pd.read_csv(SAMPLES["churn"].path)
     page = visitor.open("diagnose?sample=churn").page
-    expect(page.locator(".be-lead")).to_contain_text("where plan is prepaid")
+    expect(page.locator(".be-conclusion").first).to_contain_text("where plan is prepaid")
     expect(page.get_by_role("heading", name="Missed")).to_be_visible()
 
     matrix = page.get_by_role("img", name="Confusion matrix")
@@ -19,15 +19,15 @@ def test_a_visitor_opens_a_cell_downloads_it_and_filters_every_page(visitor):
     expect(page.get_by_role("heading", name="False alarms")).to_be_visible()
     with visitor.settle().page.expect_download() as download:
         page.get_by_role("button", name="Download these rows").click()
-    alarms = file[(file.actual == "stay") & (file.boosting >= 0.5)]
-    expected = alarms.sort_values("boosting", ascending=False, kind="stable").customer_id
+    false_positives = file[(file.actual == "stay") & (file.boosting >= 0.5)]
+    expected = false_positives.sort_values("boosting", ascending=False, kind="stable").customer_id
     assert pd.read_csv(download.value.path()).customer_id.tolist() == expected.tolist()
 
     page.get_by_role("row", name="Caught").get_by_role("button").press("Enter")
     expect(page.get_by_role("heading", name="Caught")).to_be_visible()
 
     visitor.settle().page.get_by_role("row", name="annual").last.get_by_role("button", name="Filter").click()
-    expect(page.get_by_role("button", name="Only where plan is annual")).to_be_visible()
+    expect(page.get_by_role("button", name="Filter: plan is annual")).to_be_visible()
     visitor.settle().go("Explore")
     assert sum(map(visitor.metric, ("tp", "fp", "fn", "tn"))) == (file.plan == "annual").sum()
 
@@ -44,7 +44,7 @@ def test_on_a_phone_one_class_is_diagnosed_and_nothing_is_cut_off(new_visitor):
 
 def test_each_groups_rates_follow_the_drag_and_tests_are_clustered(visitor):
     rows = pd.read_csv(path := shared("jobs/clinic.csv"))
-    page = visitor.open().upload(path).go("Diagnose").choose("Slice by", "visit").page
+    page = visitor.open().upload(path).go("Diagnose").choose("Group by", "visit").page
     cell, seen = page.locator('[data-metric="fpr_0"]'), set()
     well = rows.clinical_prob[(rows.visit == 1) & (rows.outcome == 0)]
     for _ in visitor.drag([0.2, 0.35, 0.1]):
@@ -58,3 +58,18 @@ def test_each_groups_rates_follow_the_drag_and_tests_are_clustered(visitor):
     visitor.go("Compare")
     expect(page.get_by_text("Paired Obuchowski")).to_be_visible()
     expect(page.get_by_text("too narrow")).to_have_count(0)
+
+
+def test_a_visitor_changes_both_tolerances_and_clears_them(visitor):
+    page = visitor.open("diagnose?sample=churn").page
+    groups, calibration = (page.locator(".be-conclusion").nth(index) for index in (0, 1))
+    for lenient, strict in (("0.9", "0.01"), ("0.8", "0.005")):
+        visitor.enter("Group tolerance", lenient).enter("Calibration tolerance", strict)
+        expect(groups).to_contain_text(f"Tolerance: ROC AUC {lenient},")
+        expect(groups).not_to_contain_text("ROC AUC is lower")
+        expect(calibration).to_contain_text("Calibration is inconclusive with only 800 positives.")
+        visitor.enter("Calibration tolerance", "3")
+        expect(page.get_by_text("Invalid calibration tolerance '3'.")).to_be_visible()
+        visitor.enter("Group tolerance", "").enter("Calibration tolerance", "")
+        expect(groups).to_contain_text("ROC AUC is lower where plan is prepaid.")
+        expect(calibration).to_contain_text("Well calibrated.")

@@ -14,33 +14,37 @@ from tests.rivals import from_arrays, rivals
 from tests.shared import shared
 from tests.task_files import sample
 
-USUAL = Settings()
+DEFAULTS = Settings()
 
 
 def test_three_models_get_procs_p_values_after_holms_correction():
     frame = pd.read_csv(shared("reference/asah.csv"))
     scores = {name: frame[name].to_numpy(float) for name in ("wfns", "s100b", "ndka")}
-    found = comparisons(
-        evaluate(from_arrays("binary", (frame.outcome == "Poor").to_numpy(), **scores), USUAL), ["roc_auc"]
+    tests = comparisons(
+        evaluate(from_arrays("binary", (frame.outcome == "Poor").to_numpy(), **scores), DEFAULTS), ["roc_auc"]
     )
-    assert [(each.a, each.b) for each in found] == [("wfns", "s100b"), ("wfns", "ndka"), ("s100b", "ndka")]
-    assert [found[0].p, found[1].p] == pytest.approx(
+    assert [(test.a, test.b) for test in tests] == [("wfns", "s100b"), ("wfns", "ndka"), ("s100b", "ndka")]
+    assert [tests[0].p, tests[1].p] == pytest.approx(
         [2 * 0.0271757822291882, 3 * 0.00514557970691098], abs=1e-9
     )
-    assert (found[0].low, found[0].high) == pytest.approx((0.0104061769564846, 0.174214419249478), abs=1e-9)
-    assert [each.verdict for each in found] == ["too close to call", "wfns is better", "too close to call"]
+    assert (tests[0].low, tests[0].high) == pytest.approx((0.0104061769564846, 0.174214419249478), abs=1e-9)
+    assert [test.significance for test in tests] == [
+        "no significant difference",
+        "wfns is better",
+        "no significant difference",
+    ]
 
 
-def test_mcnemar_judges_each_model_at_its_own_threshold():
+def test_mcnemar_tests_each_model_at_its_own_threshold():
     predictions = rivals()
-    settings = USUAL.with_threshold("a", None, 0.7).with_threshold("b", None, 0.4)
+    settings = DEFAULTS.with_threshold("a", None, 0.7).with_threshold("b", None, 0.4)
     a, b = (
-        (model.scores >= cut) == predictions.truth
-        for model, cut in zip(predictions.models, (0.7, 0.4), strict=True)
+        (model.scores >= threshold) == predictions.truth
+        for model, threshold in zip(predictions.models, (0.7, 0.4), strict=True)
     )
-    (found,) = comparisons(evaluate(predictions, settings), ["accuracy"])
-    assert (found.method, found.difference) == ("McNemar", pytest.approx(a.mean() - b.mean()))
-    assert found.p == pytest.approx(stats.binomtest(int((a & ~b).sum()), int((a != b).sum())).pvalue)
+    (test,) = comparisons(evaluate(predictions, settings), ["accuracy"])
+    assert (test.method, test.difference) == ("McNemar", pytest.approx(a.mean() - b.mean()))
+    assert test.p == pytest.approx(stats.binomtest(int((a & ~b).sum()), int((a != b).sum())).pvalue)
 
 
 def test_weights_replace_mcnemar_by_the_bootstrap():
@@ -49,38 +53,41 @@ def test_weights_replace_mcnemar_by_the_bootstrap():
         reference.accuracy_score(predictions.truth, m.scores >= 0.5, sample_weight=predictions.weight)
         for m in predictions.models
     )
-    (found,) = comparisons(evaluate(predictions, USUAL), ["accuracy"])
-    assert (found.method, found.difference) == ("Paired bootstrap", pytest.approx(a - b))
+    (test,) = comparisons(evaluate(predictions, DEFAULTS), ["accuracy"])
+    assert (test.method, test.difference) == ("Paired bootstrap", pytest.approx(a - b))
 
 
 def test_the_lower_loss_wins_and_agrees_with_a_paired_t_test():
     predictions = sample("diabetes")
     expected = stats.ttest_rel(*((model.predicted - predictions.truth) ** 2 for model in predictions.models))
-    (found,) = comparisons(evaluate(predictions, USUAL), ["mse"])
-    assert (found.low, found.high) == pytest.approx(tuple(expected.confidence_interval()), abs=30)
-    assert (found.difference < 0, found.winner) == (True, "ridge")
+    (test,) = comparisons(evaluate(predictions, DEFAULTS), ["mse"])
+    assert (test.low, test.high) == pytest.approx(tuple(expected.confidence_interval()), abs=30)
+    assert (test.difference < 0, test.winner) == (True, "ridge")
 
 
 @pytest.mark.parametrize(
-    ("shifts", "said"), [((1, 3), "a is better"), ((-3, -1), "b is better"), ((-1, 1), "they differ")]
+    ("shifts", "expected"),
+    [((1, 3), "a is better"), ((-3, -1), "b is better"), ((-1, 1), "significantly different")],
 )
-def test_a_bias_is_better_only_where_it_is_surely_nearer_zero(shifts, said):
+def test_a_bias_is_better_only_if_it_is_significantly_nearer_zero(shifts, expected):
     truth, noise, other = np.random.default_rng(0).normal(size=(3, 300))
     predictions = from_arrays("regression", truth, a=truth + noise + shifts[0], b=truth + other + shifts[1])
-    assert comparisons(evaluate(predictions, USUAL), ["bias"])[0].verdict == said
+    assert comparisons(evaluate(predictions, DEFAULTS), ["bias"])[0].significance == expected
 
 
-def test_models_of_equal_skill_are_seldom_called_different():
-    calls = []
+def test_models_of_equal_skill_are_rarely_significantly_different():
+    tests = []
     for seed in range(60):
         generator = np.random.default_rng(seed)
         truth = generator.random(150) < 0.3
         a, b = truth - 0.5 + generator.normal(size=(2, 150))
-        calls += comparisons(evaluate(from_arrays("binary", truth, a=a, b=b), USUAL), ["roc_auc", "accuracy"])
-    assert sum(bool(call.winner) for call in calls) <= 0.1 * len(calls)
+        tests += comparisons(
+            evaluate(from_arrays("binary", truth, a=a, b=b), DEFAULTS), ["roc_auc", "accuracy"]
+        )
+    assert sum(bool(test.winner) for test in tests) <= 0.1 * len(tests)
 
 
-def test_counts_are_not_compared_and_what_is_missing_is_null():
-    found = comparisons(evaluate(rivals(), Settings(threshold=2.0)), ["tp", "prevalence", "precision"])
-    (only,) = json.loads(json.dumps([each.as_json() for each in found], allow_nan=False))
-    assert (only["difference"], only["p"], only["verdict"]) == (None, None, "no test: no row is flagged")
+def test_counts_are_not_compared_and_missing_values_are_null():
+    tests = comparisons(evaluate(rivals(), Settings(threshold=2.0)), ["tp", "prevalence", "precision"])
+    (only,) = json.loads(json.dumps([test.as_json() for test in tests], allow_nan=False))
+    assert (only["difference"], only["p"], only["verdict"]) == (None, None, "not tested: no row is flagged")

@@ -21,14 +21,14 @@ BINARY = {"label": made.y, "score": made.p}
 DAY = np.datetime64("2025-01-01")
 
 
-def scored(predictions, key, settings=None, column="region"):
-    split = groups.grouping(predictions, column, True)
-    return group_scores.scored(evaluate(predictions, settings or Settings()), CATALOGUE[key], split)
+def score_groups(predictions, key, settings=None, column="region"):
+    grouping = groups.group_by_column(predictions, column, True)
+    return group_scores.score_groups(evaluate(predictions, settings or Settings()), CATALOGUE[key], grouping)
 
 
 def weakest(predictions, settings=None):
     search = search_groups(evaluate(predictions, settings or Settings()))
-    return search and search.named
+    return search and search.reported_gap
 
 
 TASKS = {
@@ -69,56 +69,59 @@ TASKS = {
 @pytest.mark.parametrize("key", TASKS)
 def test_a_group_gets_the_value_of_its_rows_alone(key):
     columns, roles, reference = TASKS[key]
-    found = scored(loaded({**columns, "region": REGION}, **roles), key)
+    scores = score_groups(loaded({**columns, "region": REGION}, **roles), key)
     expected = {name: reference(np.flatnonzero(name == REGION)) for name in set(REGION)}
-    assert {each.group.name: each.value for each in found} == pytest.approx(expected)
+    assert {score.group.name: score.value for score in scores} == pytest.approx(expected)
 
 
 def test_every_group_keeps_the_threshold_that_a_rule_picks_on_all_rows():
     predictions = loaded({**BINARY, "region": REGION})
     flagged = made.p >= np.sort(made.p)[-40]
-    found = scored(predictions, "flag_rate", Settings(threshold="top:40"))
-    assert [each.value for each in found] == pytest.approx(
+    scores = score_groups(predictions, "flag_rate", Settings(threshold="top:40"))
+    assert [score.value for score in scores] == pytest.approx(
         [flagged[name == REGION].mean() for name in sorted(set(REGION))]
     )
 
 
-def test_a_groups_interval_honours_the_count():
+def test_a_groups_interval_uses_the_count_column():
     columns = {"label": [1, 1, 0, 1], "predicted": [1, 0, 0, 1], "n": [30, 10, 5, 9], "region": list("aaab")}
     predictions = loaded(columns, count="n")
-    split = groups.grouping(predictions, "region", True)
-    found = group_scores.measured(evaluate(predictions, Settings()), ["recall"], split.groups)
-    value, interval = found[0]["recall"]
-    assert [group.size for group in split.groups] == [45, 9]
+    grouping = groups.group_by_column(predictions, "region", True)
+    estimates = group_scores.measured(evaluate(predictions, Settings()), ["recall"], grouping.groups)
+    value, interval = estimates[0]["recall"]
+    assert [group.size for group in grouping.groups] == [45, 9]
     assert (value, interval.low, interval.high) == pytest.approx(
         (0.75, *binomtest(30, 40).proportion_ci(method="wilson"))
     )
 
 
-def with_gaps(values, gap=""):
-    return [gap if row % 17 == 0 else str(value) for row, value in enumerate(values)]
+def with_missing(values, marker=""):
+    return [marker if row % 17 == 0 else str(value) for row, value in enumerate(values)]
 
 
 COLUMNS = {
-    "words": with_gaps(REGION),
+    "words": with_missing(REGION),
     "whole": made.age,
-    "fractions": with_gaps(rng.normal(size=SIZE), "NA"),
+    "fractions": with_missing(rng.normal(size=SIZE), "NA"),
     "mostly zero": np.where(rng.random(SIZE) < 0.7, 0, made.noise),
     "tiny": made.noise * 1e-12,
     "infinite": np.where(rng.random(SIZE) < 0.3, np.inf, made.noise),
     "hours": (DAY + rng.integers(0, 200, SIZE).astype("m8[h]")).astype("M8[s]").astype(str),
-    **{f"{span} days": with_gaps(DAY + rng.integers(0, span, SIZE)) for span in (60, 300, 900, 3000, 20000)},
+    **{
+        f"{span} days": with_missing(DAY + rng.integers(0, span, SIZE))
+        for span in (60, 300, 900, 3000, 20000)
+    },
 }
 
 
 @pytest.mark.parametrize("kind", COLUMNS)
-def test_groups_share_out_the_rows_and_each_ones_filter_keeps_just_it(kind):
+def test_groups_partition_the_rows_and_each_filter_selects_its_group(kind):
     predictions = loaded({**BINARY, "x": COLUMNS[kind]}, truth=("label",), scores=("score",), predicted=())
-    found = groups.grouping(predictions, "x", True).groups
-    assert 2 <= len(found) <= 15
-    assert len({group.name for group in found}) == len(found)
-    assert sorted(np.concatenate([group.rows for group in found])) == list(range(SIZE))
-    for group in found:
+    bins = groups.group_by_column(predictions, "x", True).groups
+    assert 2 <= len(bins) <= 15
+    assert len({group.name for group in bins}) == len(bins)
+    assert sorted(np.concatenate([group.rows for group in bins])) == list(range(SIZE))
+    for group in bins:
         assert keep(predictions, *group.filters).rows.tolist() == group.rows.tolist(), group.name
 
 
@@ -132,15 +135,15 @@ def test_groups_share_out_the_rows_and_each_ones_filter_keeps_just_it(kind):
     ],
 )
 def test_groups_have_plain_names_in_a_natural_order(values, names):
-    found = groups.grouping(loaded({**BINARY, "x": values}), "x", True).groups
-    assert [group.name for group in found[: len(names)]] == names
+    bins = groups.group_by_column(loaded({**BINARY, "x": values}), "x", True).groups
+    assert [group.name for group in bins[: len(names)]] == names
 
 
-def test_the_rarest_of_too_many_values_are_pooled_and_not_judged(monkeypatch):
-    monkeypatch.setattr(groups, "MOST_GROUPS", 2)
+def test_the_rarest_of_too_many_values_are_pooled_and_not_tested(monkeypatch):
+    monkeypatch.setattr(groups, "MAX_GROUPS", 2)
     region = ["a"] * 150 + ["b"] * 100 + [f"c{n}" for n in range(50)]
-    found = scored(loaded({**BINARY, "region": region}), "accuracy")
-    assert [(each.group.name, each.group.size, bool(each.unjudged)) for each in found] == [
+    scores = score_groups(loaded({**BINARY, "region": region}), "accuracy")
+    assert [(score.group.name, score.group.size, bool(score.untested_reason)) for score in scores] == [
         ("a", 150, False),
         ("b", 100, False),
         ("(50 rarer values)", 50, True),
@@ -148,56 +151,61 @@ def test_the_rarest_of_too_many_values_are_pooled_and_not_judged(monkeypatch):
 
 
 def errors_in(**sizes_and_errors):
-    """Regression rows whose absolute error is about the given one in each region."""
+    """Build regression rows with the given size and mean absolute error per region."""
     sizes, errors = zip(*sizes_and_errors.values(), strict=True)
     random = np.random.default_rng(1)
     actual = random.normal(100, 20, sum(sizes))
-    off = np.concatenate([np.linspace(0, 2 * error, size) for size, error in zip(sizes, errors, strict=True)])
-    region, decoy = np.repeat(list(sizes_and_errors), sizes), random.choice(["u", "v"], len(off))
-    return loaded({"actual": actual, "predicted": actual + off, "segment": decoy, "region": region})
+    residuals = np.concatenate(
+        [np.linspace(0, 2 * error, size) for size, error in zip(sizes, errors, strict=True)]
+    )
+    region, decoy = np.repeat(list(sizes_and_errors), sizes), random.choice(["u", "v"], len(residuals))
+    return loaded({"actual": actual, "predicted": actual + residuals, "segment": decoy, "region": region})
 
 
-def test_the_search_finds_the_weak_group_and_passes_over_a_tiny_worse_one():
-    found = weakest(errors_in(east=(200, 1), west=(100, 3), isle=(5, 9)))
-    assert (found.split.column, found.group.name, found.group.size, found.metric.key) == (
+def test_the_search_finds_the_weak_group_and_skips_a_tiny_worse_one():
+    gap = weakest(errors_in(east=(200, 1), west=(100, 3), isle=(5, 9)))
+    assert (gap.grouping.column, gap.group.name, gap.group.size, gap.metric.key) == (
         "region",
         "west",
         100,
         "mae",
     )
-    assert (found.value, found.others) == pytest.approx((3, 245 / 205))
-    assert found.beyond_chance
+    assert (gap.value, gap.rest_value) == pytest.approx((3, 245 / 205))
+    assert gap.is_significant
 
 
 def test_a_large_weak_group_is_not_hidden_by_a_small_unlucky_one():
-    found = weakest(errors_in(east=(3000, 1), west=(3000, 1.2), isle=(20, 1.25)))
-    assert (found.group.name, found.beyond_chance) == ("west", True)
+    gap = weakest(errors_in(east=(3000, 1), west=(3000, 1.2), isle=(20, 1.25)))
+    assert (gap.group.name, gap.is_significant) == ("west", True)
 
 
-def test_the_picked_column_is_the_only_one_searched():
-    found = weakest(errors_in(east=(200, 1), west=(100, 3)), Settings().set(group_scores.COLUMN, "segment"))
-    assert (found.split.column, found.beyond_chance) == ("segment", False)
+def test_the_selected_column_is_the_only_one_searched():
+    gap = weakest(errors_in(east=(200, 1), west=(100, 3)), Settings().set(group_scores.COLUMN, "segment"))
+    assert (gap.grouping.column, gap.is_significant) == ("segment", False)
 
 
-def test_random_groups_are_seldom_called_weak():
-    def alarm(seed):
+def test_random_groups_are_rarely_significant():
+    def is_false_positive(seed):
         region = np.random.default_rng(seed).choice(list("abcdef"), SIZE)
-        return weakest(loaded({**BINARY, "region": region})).beyond_chance
+        return weakest(loaded({**BINARY, "region": region})).is_significant
 
-    assert sum(map(alarm, range(60))) <= 7
+    assert sum(map(is_false_positive, range(60))) <= 7
 
 
-def test_a_group_with_few_positives_is_judged_only_by_what_does_not_need_them():
+def test_a_group_with_few_positives_is_tested_only_on_metrics_that_do_not_need_them():
     columns = {"label": [1] * 3 + [0] * 97, "score": np.linspace(1, 0, 100), "region": ["a", "b"] * 50}
     predictions = loaded(columns)
-    small = {key: scored(predictions, key)[0].small for key in ("roc_auc", "recall", "fpr", "accuracy")}
+    small = {
+        key: score_groups(predictions, key)[0].is_too_small
+        for key in ("roc_auc", "recall", "fpr", "accuracy")
+    }
     assert small == {"roc_auc": True, "recall": True, "fpr": False, "accuracy": False}
     assert weakest(predictions) is None
 
 
-def test_folds_are_left_out_of_a_search():
+def test_folds_are_excluded_from_the_search():
     assert weakest(loaded({**BINARY, "cv_fold": made.fold})) is None
-    assert [name for name in ("Fold", "foldId", "scaffold", "folder") if groups.names_folds(name)] == [
+    assert [name for name in ("Fold", "foldId", "scaffold", "folder") if groups.is_fold_column(name)] == [
         "Fold",
         "foldId",
     ]

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
-from dashboard.display.blocks import Sentence, Table
-from dashboard.evaluation.group_verdict import Voice, group_verdict, search_groups
+from dashboard.display.blocks import Conclusion, Table
+from dashboard.evaluation.group_verdict import group_verdict, search_groups
 from dashboard.intake import load
 from dashboard.settings import Filter, Settings, Wording
 from dashboard.tasks.registry import evaluate
@@ -16,14 +16,14 @@ from tests.intake.made import loaded
 from tests.reading import read_path
 from tests.shared import shared
 from tests.task_files import sample
-from tests.words.reader import Page
+from tests.words.reader import Page, Shown
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 COMPAS = ("--truth", "two_year_recid", "--score", "decile_score", "--count", "count", "--by", "race")
 
 
 def verdict(**counts):
-    """Each group's TP, FP, FN and TN."""
+    """Return the verdict for groups that are given as their TP, FP, FN and TN counts."""
     columns = {
         "label": [1, 0, 1, 0] * len(counts),
         "predicted": [1, 1, 0, 0] * len(counts),
@@ -31,20 +31,20 @@ def verdict(**counts):
         "n": np.ravel(list(counts.values())),
     }
     settings = Settings(metrics=("balanced_accuracy",))
-    return group_verdict(search_groups(evaluate(loaded(columns, count="n"), settings)), Voice())
+    return group_verdict(search_groups(evaluate(loaded(columns, count="n"), settings)))
 
 
-def test_a_group_with_more_false_alarms_is_named_though_it_ranks_as_well():
+def test_a_group_with_more_false_positives_is_reported_despite_an_equal_auc():
     settings = Settings(filters=(Filter("split", ("test",)),), threshold=0.65489)
     page = Page("diagnose", load(read_path(shared("jobs/fraud.csv"))), settings)
-    said = page.text.numbers(
-        "where group is C: the false positive rate is # in that group of # rows, against #"
-    )
-    assert said == [320 / 1953, 1990, (896 + 450) / (11718 + 5917)]
-    assert "also differs where amount is" in page.text
-    cell = page.table("Flagging “1” in each group")["C 1,990 rows"]["False positive rate"]
     low, high = binomtest(320, 1953).proportion_ci(method="wilson")
-    assert cell.numbers("# # to # # points, ×#") == [320 / 1953, 100 * low, high, 8.75, 2.147]
+    conclusion = page.all(Conclusion)[0]
+    assert conclusion.headline == "False positive rate is higher where group is C."
+    numbers = Shown(conclusion.numbers).numbers("group of # rows, it is # (95% CI # to #) vs. # in the other")
+    assert numbers == [1990, 320 / 1953, low, high, (896 + 450) / (11718 + 5917)]
+    assert "also differs where amount is" in conclusion.details
+    cell = page.table("Rates by group (positive class “1”)")["C 1,990 rows"]["False positive rate"]
+    assert cell.numbers("# # to # # pp, ×#") == [320 / 1953, 100 * low, high, 8.75, 2.147]
 
 
 @pytest.mark.parametrize(
@@ -65,29 +65,33 @@ def test_the_groups_of_compas_are_propublicas_tables(decile, tables):
 
 def test_each_of_the_three_outcomes_is_given_where_it_is_true():
     same = np.array([80, 30, 20, 270])
-    assert verdict(a=same, b=same).outcome == "too few to tell"
+    small = verdict(a=same, b=same)
+    assert small.outcome == "too few to tell"
+    assert "one group has only 400 rows" in small.headline
     alike = verdict(a=100 * same, b=100 * same)
     assert alike.outcome == "no fault that matters"
-    assert "2.5 points in the false positive rate" in alike.numbers
+    assert "False positive rate 0.025" in alike.details
     missed = verdict(a=10 * same, b=[500, 300, 500, 2700])
     assert missed.outcome == "fault"
-    assert "It misses more where region is b: the miss rate is 50.0%" in missed.headline
+    assert missed.headline == "False negative rate is higher where region is b."
+    assert "it is 50.0%" in missed.numbers
+    assert "it misses 50.0% of real cases, against 20.0% elsewhere" in missed.lay_summary
 
 
-def test_a_trivial_gap_in_a_large_file_is_no_fault_but_is_still_told():
-    found = verdict(a=[80_000, 30_000, 20_000, 270_000], b=[80_000, 33_000, 20_000, 267_000])
-    assert found.outcome == "no fault that matters"
-    assert "A smaller gap is beyond chance where region is b" in found.numbers
+def test_a_trivial_gap_in_a_large_file_is_no_fault_but_is_still_reported():
+    result = verdict(a=[80_000, 30_000, 20_000, 270_000], b=[80_000, 33_000, 20_000, 267_000])
+    assert result.outcome == "no fault that matters"
+    assert "differs significantly where region is b, but by less than the tolerance" in result.numbers
 
 
-def test_one_point_matters_where_the_rate_is_one_point():
-    found = verdict(a=[800, 1000, 200, 99_000], b=[800, 2000, 200, 98_000])
-    assert "the false positive rate is 2.0% in that group" in found.headline
+def test_the_default_tolerance_is_small_for_a_small_rate():
+    result = verdict(a=[800, 1000, 200, 99_000], b=[800, 2000, 200, 98_000])
+    assert result.headline.startswith("False positive rate is higher") and "it is 2.0%" in result.numbers
 
 
 def test_a_gap_that_comes_from_more_positives_says_so():
-    found = verdict(a=[800, 900, 200, 8100], b=[4000, 500, 1000, 4500])
-    assert "follows the share of positives" in found.headline
+    result = verdict(a=[800, 900, 200, 8100], b=[4000, 500, 1000, 4500])
+    assert "depends on prevalence, which is 50.0% vs. 10.0%" in result.numbers
 
 
 def test_crossed_columns_have_the_rows_of_both_values(tmp_path):
@@ -97,16 +101,16 @@ def test_crossed_columns_have_the_rows_of_both_values(tmp_path):
         "pet × side"
     ]
     expected = ((rows.score >= 0.5) == rows.label).groupby([rows.pet, rows.side]).mean()
-    assert {name: each["metrics"]["accuracy"] for name, each in groups.items()} == pytest.approx(
+    assert {name: group["metrics"]["accuracy"] for name, group in groups.items()} == pytest.approx(
         {f"{pet} × {side}": value for (pet, side), value in expected.items()}
     )
-    assert all(each["intervals"]["accuracy"][0] < each["metrics"]["accuracy"] for each in groups.values())
+    assert all(group["intervals"]["accuracy"][0] < group["metrics"]["accuracy"] for group in groups.values())
     page = Page("diagnose", load(read_path(tmp_path / "a.csv")), slices_column="pet").after(
         "Cross with", "side"
     )
-    assert len(page.table("Flagging “1” in each group")) == len(expected)
-    first = next(each for each in page.all(Table) if each.title == "Each group").rows[0]
-    assert [each.column for each in first[-1].apply(Settings()).filters] == ["pet", "side"]
+    assert len(page.table("Rates by group (positive class “1”)")) == len(expected)
+    first = next(table for table in page.all(Table) if table.title == "Metrics by group").rows[0]
+    assert [filter_.column for filter_ in first[-1].apply(Settings()).filters] == ["pet", "side"]
     assert "no column 'paw'" in run("score", tmp_path / "a.csv", "--by", "pet,paw")[2]
 
 
@@ -120,25 +124,36 @@ def test_diagnose_and_present_give_the_same_verdict_on_the_same_class(name, labe
         Page(page, predictions, Settings(label=label, wording=Wording(rows="rows")))
         for page in ("diagnose", "present")
     ]
-    lead = pages[0].all(Sentence)[0].headline
-    assert lead in [each.headline for each in pages[1].all(Sentence)]
-    assert lead.startswith("For “dog” against the rest") == bool(label)
+    headline = pages[0].all(Conclusion)[0].headline
+    assert any(headline in conclusion.details for conclusion in pages[1].all(Conclusion))
+    assert headline.startswith("“dog” vs. rest: ") == bool(label)
 
 
-def test_a_useless_model_at_rare_positives_gets_no_all_clear():
+def test_a_useless_model_at_rare_positives_is_inconclusive():
     random = np.random.default_rng(0)
     columns = {
         "label": (random.random(3000) < 0.01) * 1,
         "score": random.random(3000),
         "region": random.choice(list("abc"), 3000),
     }
-    assert (
-        group_verdict(search_groups(evaluate(loaded(columns), Settings())), Voice()).outcome
-        == "too few to tell"
-    )
+    result = group_verdict(search_groups(evaluate(loaded(columns), Settings())))
+    fewest = pd.DataFrame(columns).groupby("region").label.sum().min()
+    assert result.outcome == "too few to tell"
+    assert f"one group has only {fewest} positives" in result.headline
 
 
 def test_a_small_group_that_is_always_missed_is_named():
     assert (
-        "It misses more where region is z" in verdict(a=[8000, 3000, 2000, 27_000], z=[0, 0, 19, 0]).headline
+        "False negative rate is higher where region is z"
+        in verdict(a=[8000, 3000, 2000, 27_000], z=[0, 0, 19, 0]).headline
     )
+
+
+def test_a_report_can_omit_the_name_of_the_group():
+    columns = {"label": made.y, "score": np.where(made.coin, made.p, 1 - made.p)}
+    search = search_groups(
+        evaluate(loaded({**columns, "region": np.where(made.coin, "Oslo", "Lima")}), Settings())
+    )
+    assert "Lima" in group_verdict(search).headline
+    private = group_verdict(search, name_groups=False)
+    assert not re.search("Lima|Oslo", private.text + private.lay_summary)

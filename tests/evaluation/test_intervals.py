@@ -11,36 +11,36 @@ from dashboard.tasks.registry import evaluate
 from tests.rivals import from_arrays, rivals
 from tests.task_files import sample
 
-USUAL = Settings()
+DEFAULTS = Settings()
 BINARY_KEYS = ["precision", "accuracy", "f1", "mcc", "roc_auc", "average_precision", "bep", "log_loss"]
 
 
-def of_first(predictions, keys, settings=USUAL):
+def first_model_intervals(predictions, keys, settings=DEFAULTS):
     return evaluate(predictions, settings).intervals(keys)
 
 
 @pytest.mark.parametrize("name", ["twenty", "digits", "topics", "diabetes", "wine", "translations"])
-def test_every_interval_has_width_holds_its_value_and_stays_in_range(name):
-    evaluation = evaluate(sample(name), USUAL)
+def test_every_interval_has_width_contains_its_value_and_stays_in_range(name):
+    evaluation = evaluate(sample(name), DEFAULTS)
     offered = [metric for metric in evaluation.offered.values() if not metric.on_request]
     keys = [metric.key for metric in offered]
-    values, found = evaluation.values(keys), evaluation.intervals(keys)
-    without = {"tp", "fp", "fn", "tn", "max_error", "ece"}
-    without |= {"majority_accuracy", "entropy_true", "entropy_predicted"}
-    assert {key for key in keys if not found[key]} <= without
+    values, intervals = evaluation.values(keys), evaluation.intervals(keys)
+    no_interval = {"tp", "fp", "fn", "tn", "max_error", "ece"}
+    no_interval |= {"majority_accuracy", "entropy_true", "entropy_predicted"}
+    assert {key for key in keys if not intervals[key]} <= no_interval
     for metric in offered:
-        if interval := found[metric.key]:
+        if interval := intervals[metric.key]:
             assert metric.range[0] <= interval.low <= values[metric.key] <= interval.high <= metric.range[1]
             assert interval.low < interval.high
 
 
 @pytest.mark.parametrize("threshold", [0.3, 0.6])
-def test_a_share_gets_wilsons_interval_at_the_models_threshold(threshold):
+def test_a_proportion_gets_wilsons_interval_at_the_models_threshold(threshold):
     predictions = rivals()
     flagged = predictions.models[0].scores >= threshold
     expected = stats.binomtest(int(predictions.truth[flagged].sum()), int(flagged.sum()))
-    found = of_first(predictions, ["precision"], Settings(threshold=threshold))["precision"]
-    assert (found.low, found.high) == pytest.approx(tuple(expected.proportion_ci(method="wilson")))
+    interval = first_model_intervals(predictions, ["precision"], Settings(threshold=threshold))["precision"]
+    assert (interval.low, interval.high) == pytest.approx(tuple(expected.proportion_ci(method="wilson")))
 
 
 @pytest.mark.parametrize(
@@ -56,74 +56,81 @@ def test_a_share_gets_wilsons_interval_at_the_models_threshold(threshold):
 )
 def test_a_bootstrap_interval_is_close_to_a_plain_loop_over_scikit_learn(name, key, metric):
     predictions = sample(name)
-    picks = np.random.default_rng(0).integers(len(predictions), size=(400, len(predictions)))
+    resamples = np.random.default_rng(0).integers(len(predictions), size=(400, len(predictions)))
     low, high = np.percentile(
-        [metric(predictions.truth[r], predictions.models[0].take(r)) for r in picks], [2.5, 97.5]
+        [metric(predictions.truth[r], predictions.models[0].take(r)) for r in resamples], [2.5, 97.5]
     )
-    found = of_first(predictions, [key])[key]
-    assert (found.low, found.high) == pytest.approx((low, high), abs=0.15 * (high - low))
+    interval = first_model_intervals(predictions, [key])[key]
+    assert (interval.low, interval.high) == pytest.approx((low, high), abs=0.15 * (high - low))
 
 
 def test_a_count_gives_the_intervals_of_the_repeated_rows_and_a_weight_wider_ones():
     plain = rivals(200)
     amounts = np.random.default_rng(0).integers(1, 9, len(plain))
-    repeated = of_first(plain.take(np.repeat(np.arange(len(plain)), amounts)), BINARY_KEYS)
-    assert of_first(replace(plain, count=amounts.astype(float)), BINARY_KEYS) == repeated
-    for key, weighted in of_first(replace(plain, weight=amounts.astype(float)), BINARY_KEYS).items():
+    repeated = first_model_intervals(plain.take(np.repeat(np.arange(len(plain)), amounts)), BINARY_KEYS)
+    assert first_model_intervals(replace(plain, count=amounts.astype(float)), BINARY_KEYS) == repeated
+    for key, weighted in first_model_intervals(
+        replace(plain, weight=amounts.astype(float)), BINARY_KEYS
+    ).items():
         assert weighted.high - weighted.low > 1.7 * (repeated[key].high - repeated[key].low)
 
 
-def test_an_interval_does_not_depend_on_what_else_is_asked_for():
-    assert of_first(rivals(), ["bep"])["bep"] == of_first(rivals(), BINARY_KEYS)["bep"]
+def test_an_interval_does_not_depend_on_what_else_is_requested():
+    assert (
+        first_model_intervals(rivals(), ["bep"])["bep"] == first_model_intervals(rivals(), BINARY_KEYS)["bep"]
+    )
 
 
 def test_a_moved_threshold_resamples_the_decisions_but_not_the_ranking():
-    predictions, told = rivals(), []
-    of_first(predictions, ["f1", "bep"])
+    predictions, steps = rivals(), []
+    first_model_intervals(predictions, ["f1", "bep"])
     for keys in (["bep"], ["f1"]):
-        evaluate(predictions, Settings(threshold=0.2)).intervals(keys, lambda *step: told.append(step))
-        assert bool(told) == (keys == ["f1"])
+        evaluate(predictions, Settings(threshold=0.2)).intervals(keys, lambda *step: steps.append(step))
+        assert bool(steps) == (keys == ["f1"])
 
 
 def test_one_positive_row_gives_no_interval_and_no_band():
     predictions = from_arrays("binary", np.arange(60) == 50, a=np.linspace(0, 1, 60))
-    assert {each.reason for each in of_first(predictions, BINARY_KEYS).values()} == {
+    assert {interval.reason for interval in first_model_intervals(predictions, BINARY_KEYS).values()} == {
         "there is only one positive row"
     }
-    assert bands_of(evaluate(predictions, USUAL)) == "there is only one positive row"
+    assert bands_of(evaluate(predictions, DEFAULTS)) == "there is only one positive row"
 
 
 @pytest.mark.parametrize(("positives", "warned"), [(49, True), (50, False)])
 def test_fewer_than_fifty_positives_bring_a_warning(positives, warned):
     predictions = from_arrays("binary", np.arange(500) < positives, a=np.linspace(0, 1, 500))
-    assert [each.text for each in evaluate(predictions, USUAL).findings_on("intervals")] == [
+    assert [finding.text for finding in evaluate(predictions, DEFAULTS).findings_on("intervals")] == [
         "With only 49 positive rows, the intervals are wide and rough."
     ] * warned
 
 
-def test_a_perfect_classifier_keeps_some_doubt():
+def test_a_perfect_classifier_has_an_interval_of_nonzero_width():
     truth = np.arange(100) < 30
-    for key, found in of_first(
+    for key, interval in first_model_intervals(
         from_arrays("binary", truth, a=truth * 1.0), ["f1", "mcc", "recall", "roc_auc"]
     ).items():
-        assert 0.8 < found.low < found.high == 1, key
+        assert 0.8 < interval.low < interval.high == 1, key
 
 
 def test_an_undefined_metric_passes_on_its_reason():
     assert (
-        of_first(rivals(), ["precision"], Settings(threshold=2.0))["precision"].reason == "no row is flagged"
+        first_model_intervals(rivals(), ["precision"], Settings(threshold=2.0))["precision"].reason
+        == "no row is flagged"
     )
 
 
-def test_pair_counting_metrics_refuse_weights():
+def test_pair_counting_metrics_have_no_interval_with_weights():
     predictions = sample("wine")
-    found = of_first(replace(predictions, weight=np.arange(len(predictions)) % 3 + 1.0), ["ari", "nmi"])
-    assert "with weights" in found["ari"].reason
-    assert found["nmi"]
+    intervals = first_model_intervals(
+        replace(predictions, weight=np.arange(len(predictions)) % 3 + 1.0), ["ari", "nmi"]
+    )
+    assert "with weights" in intervals["ari"].reason
+    assert intervals["nmi"]
 
 
 def test_nmi_has_no_interval_where_most_cells_hold_one_row():
     truth, clusters = np.random.default_rng(0).integers(30, size=(2, 500))
-    found = of_first(from_arrays("clustering", truth, a=clusters), ["nmi", "ari"])
-    assert "too few rows for so many groups" in found["nmi"].reason
-    assert found["ari"].low < 0 < found["ari"].high
+    intervals = first_model_intervals(from_arrays("clustering", truth, a=clusters), ["nmi", "ari"])
+    assert "too few rows for so many groups" in intervals["nmi"].reason
+    assert intervals["ari"].low < 0 < intervals["ari"].high

@@ -3,88 +3,94 @@ from dataclasses import replace
 import numpy as np
 from sklearn import metrics as reference
 
-from dashboard.evaluation.comparisons import comparisons
-from dashboard.evaluation.scoreboard import JUDGE_BY, Scoreboard, second_opinion, verdict
+from dashboard.evaluation.comparisons import PRIMARY_METRIC, comparisons
+from dashboard.evaluation.scoreboard import Scoreboard, other_metrics_summary, verdict
 from dashboard.settings import Settings
 from dashboard.tasks.registry import evaluate
 from tests.rivals import from_arrays, rivals
 from tests.task_files import sample
 
-USUAL = Settings()
+DEFAULTS = Settings()
 
 
-def board(predictions, settings=USUAL):
+def board(predictions, settings=DEFAULTS):
     return Scoreboard.of(evaluate(predictions, settings))
 
 
-def said_of(scoreboard):
+def headline_of(scoreboard):
     return verdict(scoreboard).headline
 
 
 def test_the_verdict_names_the_better_model_with_both_values():
     predictions = rivals(skills=(1, 2))
     a, b = (reference.roc_auc_score(predictions.truth, model.scores) for model in predictions.models)
-    assert (
-        said_of(board(predictions))
-        == f"b is better than a on ROC AUC by {b - a:.3f}: {b:.3f} against {a:.3f}."
-    )
+    result = verdict(board(predictions))
+    assert result.headline == "b is significantly better than a on ROC AUC."
+    assert result.numbers.startswith(f"b {b:.3f} vs. a {a:.3f}, a difference of {b - a:+.3f} (95% CI ")
+    assert result.lay_summary.startswith(f"b is better than a. ROC AUC is {b:.3f} for b and {a:.3f} for a")
 
 
-def test_the_verdict_says_which_are_too_close_and_which_are_beaten():
-    said = said_of(board(sample("churn")))
-    assert said.startswith("logistic and boosting are too close to call on ROC AUC")
-    assert said.endswith("logistic is better than naive_bayes.")
+def test_the_verdict_says_which_models_are_significantly_worse():
+    result = verdict(board(sample("churn")))
+    assert result.headline == "No significant difference in ROC AUC between logistic and boosting."
+    assert result.numbers.endswith("logistic is significantly better than naive_bayes.")
+    assert "Holm, 3 pairs" in result.details
 
 
 def test_the_verdict_follows_the_chosen_metric():
-    assert said_of(board(sample("churn"), USUAL.set(JUDGE_BY, "recall"))).startswith(
-        "naive_bayes is better than"
+    assert headline_of(board(sample("churn"), DEFAULTS.set(PRIMARY_METRIC, "recall"))).startswith(
+        "naive_bayes is significantly better than"
     )
 
 
-def test_a_model_against_its_copy_is_level():
+def test_a_model_ties_with_its_copy():
     truth, scores = np.arange(100) % 3 == 0, np.linspace(0, 1, 100)
-    assert said_of(board(from_arrays("binary", truth, a=scores, b=scores))).startswith(
-        "a and b are level on ROC AUC"
+    assert headline_of(board(from_arrays("binary", truth, a=scores, b=scores))).startswith(
+        "a and b have the same ROC AUC"
     )
 
 
-def test_labels_against_scores_are_judged_on_what_both_have():
+def test_labels_against_scores_are_compared_on_a_metric_that_both_have():
     predictions = rivals()
     scored, labelled = predictions.models
     mixed = replace(
         predictions, models=(scored, replace(labelled, scores=None, predicted=labelled.scores >= 0.5))
     )
-    assert said_of(board(mixed)).startswith("a is better than b on F1")
-    assert comparisons(evaluate(mixed, USUAL), ["roc_auc"]) == []
+    assert headline_of(board(mixed)).startswith("a is significantly better than b on F1")
+    assert comparisons(evaluate(mixed, DEFAULTS), ["roc_auc"]) == []
 
 
-def test_the_second_opinion_names_metrics_that_go_the_other_way():
+def test_the_summary_names_metrics_that_go_the_other_way():
     settings = Settings(metrics=("accuracy", "balanced_accuracy"))
     assert (
-        second_opinion(board(sample("digits"), settings)) == "But bayes beats logistic on Balanced accuracy."
+        other_metrics_summary(board(sample("digits"), settings))
+        == "However, bayes is significantly better than logistic on Balanced accuracy."
     )
 
 
-def counted(both, only_a, only_b, neither):
-    """Two models' labels, as how many rows each gets right."""
+def verdict_from_counts(both, only_a, only_b, neither):
+    """Return the verdict for two models, given how many rows both, one or neither predicts correctly."""
     truth, a, b = np.ones(4, bool), np.array([1, 1, 0, 0], bool), np.array([1, 0, 1, 0], bool)
     rows = from_arrays("binary", truth, a=a * 1.0, b=b * 1.0)
     rows = replace(rows, count=np.array([both, only_a, only_b, neither], float))
     return verdict(board(rows, Settings(metrics=("accuracy",))))
 
 
-def test_a_gap_is_judged_by_its_size_as_well_as_by_chance():
-    large, trivial = counted(700, 100, 20, 180), counted(700_000, 11_000, 10_000, 279_000)
+def test_the_outcome_depends_on_the_tolerance_as_well_as_on_significance():
+    large, trivial = (
+        verdict_from_counts(700, 100, 20, 180),
+        verdict_from_counts(700_000, 11_000, 10_000, 279_000),
+    )
     assert (large.outcome, trivial.outcome) == ("fault", "no fault that matters")
-    assert "better than b on Accuracy by 0.080: 0.800 against 0.720" in large.headline
-    assert "by 0.001, which is too little to matter" in trivial.headline
-    assert "The smallest gap that matters is 0.01" in trivial.numbers
+    assert "a 0.800 vs. b 0.720, a difference of +0.080" in large.numbers
+    assert "but they are practically equivalent" in trivial.headline
+    assert "a difference of +0.001" in trivial.numbers
+    assert "The tolerance is 0.01:" in trivial.details
 
 
-def test_models_are_called_alike_only_where_the_rows_can_show_it():
-    few, many = counted(70, 6, 5, 19), counted(70_000, 5_010, 5_000, 19_990)
+def test_models_are_practically_equivalent_only_with_enough_rows():
+    few, many = verdict_from_counts(70, 6, 5, 19), verdict_from_counts(70_000, 5_010, 5_000, 19_990)
     assert (few.outcome, many.outcome) == ("too few to tell", "no fault that matters")
-    assert "too close to call" in few.headline
-    assert "too few rows" in few.numbers
-    assert "differ by no gap that matters" in many.headline
+    assert "No significant difference" in few.headline
+    assert "Inconclusive with only 100 rows" in few.numbers
+    assert "practically equivalent on Accuracy (within ±0.01)" in many.headline

@@ -1,4 +1,4 @@
-"""A unit reaches every interval and verdict, and an id that repeats becomes the unit."""
+"""Every interval and verdict is clustered by the cluster column, which defaults to a repeating id."""
 
 import numpy as np
 import pandas as pd
@@ -19,15 +19,17 @@ VISITS = {"patient_id": COPIES, "label": made.y[COPIES], "score": made.p[COPIES]
 
 
 def codes(predictions, settings=None):
-    return {each.code for each in evaluate(predictions, settings or Settings()).predictions.findings}
+    return {finding.code for finding in evaluate(predictions, settings or Settings()).predictions.findings}
 
 
-def test_the_clinics_gap_has_the_interval_of_its_patients():
+def test_the_clinic_difference_is_clustered_by_patient():
     options = (shared("jobs/clinic.csv"), "--intervals", "--metric", "roc_auc")
     rows, patients = scored(*options, "--unit", ""), scored(*options)
-    ends = [[-each["comparisons"][0][end] for end in ("high", "low")] for each in (rows, patients)]
+    ends = [[-result["comparisons"][0][end] for end in ("high", "low")] for result in (rows, patients)]
     assert ends == [pytest.approx([0.020, 0.060], abs=1e-3), pytest.approx([0.001, 0.079], abs=1.5e-3)]
-    assert [(each["code"], each["option"]) for each in patients["findings"]] == [("units", "--unit ''")]
+    assert [(finding["code"], finding["option"]) for finding in patients["findings"]] == [
+        ("units", "--unit ''")
+    ]
 
 
 def test_an_id_with_few_values_marks_the_intervals_until_either_answer_is_given():
@@ -53,11 +55,11 @@ def test_an_id_with_few_values_marks_the_intervals_until_either_answer_is_given(
         ("fold_id", np.arange(SIZE) % 10, False),
     ],
 )
-def test_only_the_id_of_a_thing_becomes_the_unit(name, values, is_unit):
+def test_only_an_entity_id_becomes_the_cluster_column(name, values, is_unit):
     assert (loaded({name: values, "label": made.y, "score": made.p}).roles.unit == name) == is_unit
 
 
-def test_a_filter_can_end_the_repeats_or_leave_few_units():
+def test_a_filter_can_remove_the_repeats_or_leave_few_clusters():
     columns = {
         "patient": np.arange(SIZE) // 2,
         "visit": np.arange(SIZE) % 2,
@@ -70,10 +72,10 @@ def test_a_filter_can_end_the_repeats_or_leave_few_units():
     assert "few-units" in codes(loaded(columns, unit="patient"), few) - codes(loaded(columns, unit="patient"))
 
 
-def test_copies_make_no_verdict_surer_once_they_are_units(tmp_path):
+def test_duplicates_do_not_make_a_verdict_significant_once_clustered(tmp_path):
     region = np.random.default_rng(0).choice(list("abc"), SIZE)
-    honest = np.random.default_rng(1).random(SIZE) < made.p
-    pd.DataFrame({**VISITS, "label": honest[COPIES] * 1, "region": region[COPIES]}).to_csv(
+    calibrated = np.random.default_rng(1).random(SIZE) < made.p
+    pd.DataFrame({**VISITS, "label": calibrated[COPIES] * 1, "region": region[COPIES]}).to_csv(
         tmp_path / "a.csv", index=False
     )
 
@@ -85,17 +87,17 @@ def test_copies_make_no_verdict_surer_once_they_are_units(tmp_path):
     assert outcomes("--unit", "patient_id") == ["too few to tell"] * 2
 
 
-def test_a_floor_says_that_it_has_no_guarantee_for_units():
+def test_a_minimum_recall_has_no_guarantee_with_clusters():
     evaluation = evaluate(
         loaded(VISITS, unit="patient_id"), Settings(threshold="recall:0.8", confidence=0.95)
     )
     assert "guarantee for rows that belong together" in evaluation.operating_point.finding.text
 
 
-def test_the_range_of_a_total_cost_is_that_of_its_units():
+def test_the_interval_of_a_total_cost_is_clustered():
     def width(columns, **roles):
         evaluation = evaluate(loaded(columns, **roles), Settings(costs=Costs(1.0, 5.0)))
         return np.ptp(total_range(evaluation, bill_of(evaluation)))
 
-    alone = width({"label": made.y, "score": made.p})
-    assert width(VISITS, unit="patient_id") == pytest.approx(20 * alone, rel=0.03)
+    unclustered = width({"label": made.y, "score": made.p})
+    assert width(VISITS, unit="patient_id") == pytest.approx(20 * unclustered, rel=0.03)

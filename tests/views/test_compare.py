@@ -12,32 +12,32 @@ from dashboard.settings import Settings
 from dashboard.tasks.binary.evaluation import flagged_rows
 from dashboard.tasks.common.track import BANDS
 from dashboard.tasks.registry import evaluate
-from dashboard.views.compare.curves import crossing
+from dashboard.views.compare.curves import describe_dominance
 from dashboard.views.compare.page import compare
 from metrics.uncertainty import delong_interval
 from tests.pages import unfolded
 from tests.rivals import from_arrays, rivals
 from tests.task_files import sample
 
-USUAL = Settings()
+DEFAULTS = Settings()
 
 
-def page(predictions, settings=USUAL, kind=object):
+def page(predictions, settings=DEFAULTS, kind=object):
     return [block for block in unfolded(compare(evaluate(predictions, settings))) if isinstance(block, kind)]
 
 
 def control(predictions, settings, label):
-    return next(each for each in page(predictions, settings, b.Switch | b.Select) if each.label == label)
+    return next(block for block in page(predictions, settings, b.Switch | b.Select) if block.label == label)
 
 
 def ranked(**orders):
-    """Scores that rank two positive and two negative rows in the given order."""
-    places = {
+    """Build models that rank two positive and two negative rows in the given order."""
+    ranks = {
         name: [i for sign in "+-" for i, row in enumerate(order) if row == sign]
         for name, order in orders.items()
     }
     return from_arrays(
-        "binary", np.array([1, 1, 0, 0]), **{n: 0.8 - 0.2 * np.array(p) for n, p in places.items()}
+        "binary", np.array([1, 1, 0, 0]), **{n: 0.8 - 0.2 * np.array(p) for n, p in ranks.items()}
     )
 
 
@@ -47,7 +47,7 @@ def test_every_task_leads_with_a_verdict_and_tests_each_metric(name):
     blocks = page(predictions)
     board, differences, *_ = (block for block in blocks if isinstance(block, b.Table))
     assert blocks[0].tone == "lead"
-    assert all(model.name in blocks[0].text for model in predictions.models)
+    assert all(model.name in blocks[0].headline for model in predictions.models)
     assert [row[0] for row in differences.rows] == [
         h for h in board.header if h not in ("Model", "Threshold")
     ]
@@ -55,11 +55,11 @@ def test_every_task_leads_with_a_verdict_and_tests_each_metric(name):
 
 
 def test_one_model_is_offered_a_sample_with_several():
-    (needs,) = compare(evaluate(sample("twenty"), USUAL))
+    (needs,) = compare(evaluate(sample("twenty"), DEFAULTS))
     assert len(sample(needs.sample).models) > 1
 
 
-def test_the_best_is_marked_whichever_way_a_metric_runs():
+def test_the_best_is_marked_whether_higher_or_lower_is_better():
     predictions = rivals(skills=(1, 2))
     a, best = page(predictions, Settings(metrics=("roc_auc", "log_loss", "tp")), b.Table)[0].rows
     area, loss = (
@@ -71,37 +71,37 @@ def test_the_best_is_marked_whichever_way_a_metric_runs():
 
 
 def test_one_rule_gives_each_model_its_own_threshold_and_ends_the_warning():
-    predictions, mixed = rivals(), USUAL.with_threshold("a", None, 0.9)
+    predictions, mixed = rivals(), DEFAULTS.with_threshold("a", None, 0.9)
     assert any("different ways" in block.text for block in page(predictions, mixed, b.Sentence))
     settings = control(predictions, mixed, "Thresholds").apply(mixed, "bep")
     assert not any("different ways" in block.text for block in page(predictions, settings, b.Sentence))
-    for each in evaluate(predictions, settings).for_each_model():
-        assert flagged_rows(each).sum() == predictions.truth.sum()
+    for model in evaluate(predictions, settings).for_each_model():
+        assert flagged_rows(model).sum() == predictions.truth.sum()
 
 
 @pytest.mark.parametrize(("skills", "warned"), [((0, 0), True), ((0, 2), False)])
-def test_a_contest_of_useless_models_is_called_one(skills, warned):
-    said = [block.text for block in page(rivals(skills=skills), USUAL, b.Sentence)]
-    assert any("No model's scores can be told from chance" in text for text in said) == warned
+def test_there_is_a_warning_if_no_model_beats_chance(skills, warned):
+    texts = [block.text for block in page(rivals(skills=skills), DEFAULTS, b.Sentence)]
+    assert any("No model's ROC AUC differs significantly from 0.5" in text for text in texts) == warned
 
 
-def test_an_enclosing_curve_is_named():
-    models = evaluate(ranked(a="+--+", b="+-+-"), USUAL).for_each_model()
-    assert crossing(*models).startswith("The curves of b enclose those of a.")
+def test_a_dominating_curve_is_named():
+    models = evaluate(ranked(a="+--+", b="+-+-"), DEFAULTS).for_each_model()
+    assert describe_dominance(*models).startswith("b dominates a on this data")
 
 
 def test_crossing_curves_say_where_each_wins_and_fall_back_on_area_bep_and_f1():
-    models = evaluate(ranked(a="+--+", b="-++-"), USUAL).for_each_model()
-    assert crossing(*models) == (
-        "The curves cross: a wins at recall 0 to 0.5; b wins at recall 0.5 to 1. "
-        "Overall, the two are level on ROC AUC, BEP and F1; a leads on PR AUC. "
-        "A lead on these rows may be chance."
+    models = evaluate(ranked(a="+--+", b="-++-"), DEFAULTS).for_each_model()
+    assert describe_dominance(*models) == (
+        "The curves cross. a leads at recall 0 to 0.5. b leads at recall 0.5 to 1. "
+        "They tie on ROC AUC, BEP and F1. a has the higher PR AUC. "
+        "These leads are not tested for significance."
     )
 
 
 @pytest.mark.parametrize("on", [False, True])
 def test_both_curve_charts_have_each_models_bep_and_on_request_its_band(on):
-    roc, pr, *_ = page(rivals(), USUAL.set(BANDS, on), b.Chart)
+    roc, pr, *_ = page(rivals(), DEFAULTS.set(BANDS, on), b.Chart)
     for chart in (roc, pr):
         kinds = [trace.get("meta") for trace in chart.data]
         assert (kinds.count("bep"), kinds.count("band")) == (2, 2 * on)
@@ -109,7 +109,7 @@ def test_both_curve_charts_have_each_models_bep_and_on_request_its_band(on):
 
 def test_with_the_bands_the_legend_gives_each_area_its_interval():
     predictions = rivals()
-    roc, *_ = page(predictions, USUAL.set(BANDS, True), b.Chart)
+    roc, *_ = page(predictions, DEFAULTS.set(BANDS, True), b.Chart)
     names = [trace["name"] for trace in roc.data if trace.get("showlegend")]
     ends = delong_interval(predictions.truth, predictions.models[0].scores)
     assert names[0].endswith(f"({ends.low:.3f}–{ends.high:.3f})") and "95%" in names[-1]
@@ -117,7 +117,7 @@ def test_with_the_bands_the_legend_gives_each_area_its_interval():
 
 def test_one_class_is_compared_against_the_rest():
     predictions = sample("digits")
-    settings = control(predictions, USUAL, "Class").apply(Settings(metrics=("f1_macro",)), "8")
+    settings = control(predictions, DEFAULTS, "Class").apply(Settings(metrics=("f1_macro",)), "8")
     board = page(predictions, settings, b.Table)[0]
     expected = reference.roc_auc_score(predictions.truth == 8, predictions.models[0].scores[:, 8])
     assert board.rows[0][board.header.index("ROC AUC")].text.endswith(f"{expected:.3f}")
@@ -128,7 +128,7 @@ def test_the_download_holds_every_pair():
     assert len(pd.read_csv(io.BytesIO(download.make()))) == 2 * 6
 
 
-AWKWARD = {
+EDGE_CASES = {
     "one class": lambda p: p.take(p.truth),
     "one positive": lambda p: p.take(np.append(np.flatnonzero(~p.truth), np.argmax(p.truth))),
     "one row": lambda p: p.take(np.arange(1)),
@@ -144,19 +144,23 @@ AWKWARD = {
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("name", AWKWARD)
+@pytest.mark.parametrize("name", EDGE_CASES)
 def test_awkward_data_is_drawn_with_no_bare_nan(name):
-    blocks = page(AWKWARD[name](rivals(100)), USUAL.set(BANDS, True), b.Sentence | b.Table | b.Chart)
-    assert blocks[0].text.endswith(".")
+    blocks = page(
+        EDGE_CASES[name](rivals(100)),
+        DEFAULTS.set(BANDS, True),
+        b.Conclusion | b.Sentence | b.Table | b.Chart,
+    )
+    assert blocks[0].headline.endswith(".")
     for run in runs(blocks):
         assert "nan" not in str(mount(run).data).lower()
 
 
-def test_many_models_lead_with_a_ranked_plot_against_the_best_or_a_baseline():
+def test_many_models_lead_with_a_ranked_plot_against_the_best_or_a_reference():
     predictions = rivals(skills=(0.5, 2, 1, 1.5))
-    areas = [reference.roc_auc_score(predictions.truth, each.scores) for each in predictions.models]
-    against_a = control(predictions, USUAL, "Against").apply(USUAL, "a")
-    for settings, base in ((USUAL, max(areas)), (against_a, areas[0])):
+    areas = [reference.roc_auc_score(predictions.truth, model.scores) for model in predictions.models]
+    against_a = control(predictions, DEFAULTS, "Reference").apply(DEFAULTS, "a")
+    for settings, base in ((DEFAULTS, max(areas)), (against_a, areas[0])):
         chart = page(predictions, settings, b.Chart | b.Table)[0]
         dots = [trace["x"][0] for trace in chart.data if trace["mode"] == "markers"]
         assert dots == pytest.approx([area - base for area in sorted(areas, reverse=True)])

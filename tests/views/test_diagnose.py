@@ -10,7 +10,7 @@ from sklearn import metrics as sk
 from dashboard.display import blocks as b
 from dashboard.display.live.mount import mount
 from dashboard.evaluation import group_scores
-from dashboard.evaluation.calibration import BINS_OF
+from dashboard.evaluation.calibration import BINNING
 from dashboard.intake.samples import SAMPLES
 from dashboard.settings import Filter, Settings
 from dashboard.tasks.binary.mistakes import open_cell, opened_outcome
@@ -34,12 +34,18 @@ def page(predictions, settings=None):
 
 
 def first(blocks, kind, **fields):
-    alike = (each for each in blocks if isinstance(each, kind))
-    return next(each for each in alike if all(getattr(each, name) == value for name, value in fields.items()))
+    candidates = (block for block in blocks if isinstance(block, kind))
+    return next(
+        block for block in candidates if all(getattr(block, name) == value for name, value in fields.items())
+    )
 
 
-def words(blocks):
-    return " ".join(each.text for each in blocks if isinstance(each, b.Sentence | b.Heading))
+def text_of(blocks):
+    return " ".join(
+        f"{block.headline} {block.numbers} {block.details}" if isinstance(block, b.Conclusion) else block.text
+        for block in blocks
+        if isinstance(block, b.Conclusion | b.Sentence | b.Heading)
+    )
 
 
 def downloaded(blocks, label="Download these rows"):
@@ -47,7 +53,7 @@ def downloaded(blocks, label="Download these rows"):
 
 
 def html(blocks):
-    return mount([each for each in blocks if isinstance(each, b.Drawn)]).data["html"]
+    return mount([block for block in blocks if isinstance(block, b.Drawn)]).data["html"]
 
 
 @pytest.mark.parametrize("key", SAMPLES)
@@ -55,28 +61,28 @@ def test_every_sample_leads_with_an_answer_and_lists_rows(key):
     blocks = page(sample(key))
     assert blocks[0].tone == "lead"
     assert len(first(blocks, b.Rows).frame)
-    assert "nan" not in words(blocks).split()
+    assert "nan" not in text_of(blocks).split()
 
 
 def test_the_churn_sample_is_weakest_on_prepaid_and_a_button_keeps_those_rows():
     file, blocks = pd.read_csv(SAMPLES["churn"].path), page(sample("churn"))
     prepaid = file[file.plan == "prepaid"]
     area = sk.roc_auc_score(prepaid.actual == "churn", prepaid.boosting)
-    assert "where plan is prepaid" in blocks[0].text
-    button = first(blocks, b.Table, title="Each group").rows[0][-1]
+    assert "where plan is prepaid" in blocks[0].headline
+    button = first(blocks, b.Table, title="Metrics by group").rows[0][-1]
     assert button.apply(Settings()).filters == (Filter("plan", ("prepaid",)),)
     west = Filter("region", ("west",))
     assert button.apply(Settings(filters=(west,))).filters == (west, Filter("plan", ("prepaid",)))
-    assert downloaded(blocks, "Download every group").set_index("group").roc_auc["prepaid"] == pytest.approx(
+    assert downloaded(blocks, "Download all groups").set_index("group").roc_auc["prepaid"] == pytest.approx(
         area
     )
 
 
-def test_folds_get_their_mean_and_spread():
+def test_folds_get_their_mean_and_sd():
     areas = [sk.roc_auc_score(made.y[made.fold == n], made.p[made.fold == n]) for n in range(5)]
     mean, deviation = statistics.mean(areas), statistics.stdev(areas)
-    assert page(loaded({**BINARY, "fold": made.fold}))[0].text == (
-        f"ROC AUC averages {mean:.3f} over 5 folds, with a standard deviation of {deviation:.3f}."
+    assert page(loaded({**BINARY, "fold": made.fold}))[0].headline == (
+        f"ROC AUC is {mean:.3f} ± {deviation:.3f} (mean ± SD) over 5 folds."
     )
 
 
@@ -94,7 +100,7 @@ def test_a_clicked_cell_lists_its_rows_the_most_confident_first_until_it_is_clos
         assert opened_outcome(evaluate(predictions, first(blocks, b.Button).apply(settings))) == []
 
 
-def test_a_multiclass_cell_lists_its_rows_and_the_commonest_mistake_opens_by_itself():
+def test_a_multiclass_cell_lists_its_rows_and_the_most_common_error_opens_by_default():
     predictions = loaded(PETS)
     crosstab = confusion_matrix(evaluate(predictions, Settings()))
     clicked = crosstab.chart("count").on_click(Settings(), [0, 2])
@@ -120,20 +126,25 @@ def test_regression_and_multilabel_list_their_worst_rows():
 
 
 @pytest.mark.parametrize(
-    ("said", "happens", "verdict"),
+    ("predicted", "observed", "headline", "numbers"),
     [
-        (0.8, 0.8, "are close to what happens."),
-        (0.8, 0.5, "run too high: where it says 80%, it happens 50% of the time"),
-        (0.2, 0.4, "run too low"),
-        (0.51, 0.5, "are close to what happens, though not exact"),
-        (0.003, 0.001, "run too high: where it says 0.30%, it happens 0.10% of the time"),
+        (0.8, 0.8, "Well calibrated.", "Mean calibration error is 0 percentage points"),
+        (
+            0.8,
+            0.5,
+            "Miscalibrated: probabilities are too high.",
+            "probability of 80%, 50% of rows are positive",
+        ),
+        (0.2, 0.4, "Miscalibrated: probabilities are too low.", "is 20 percentage points"),
+        (0.51, 0.5, "Well calibrated.", "statistically significant, but within the tolerance"),
+        (0.003, 0.001, "Miscalibrated: probabilities are too high.", "of 0.30%, 0.10% of rows are positive"),
     ],
 )
-def test_calibration_is_put_in_words(said, happens, verdict):
-    hits = round(happens * 100_000)
-    blocks = page(loaded({"label": [1, 0], "score": [said] * 2, "n": [hits, 100_000 - hits]}, count="n"))
-    assert verdict in words(blocks)
-    assert float(first(blocks, b.Tiles).tiles[0].value) == pytest.approx(abs(said - happens))
+def test_the_calibration_verdict_describes_the_error(predicted, observed, headline, numbers):
+    hits = round(observed * 100_000)
+    blocks = page(loaded({"label": [1, 0], "score": [predicted] * 2, "n": [hits, 100_000 - hits]}, count="n"))
+    assert numbers in first(blocks, b.Conclusion, headline=headline).numbers
+    assert float(first(blocks, b.Tiles).tiles[0].value) == pytest.approx(abs(predicted - observed))
 
 
 def test_one_class_has_its_own_brier_score():
@@ -142,7 +153,7 @@ def test_one_class_has_its_own_brier_score():
 
 
 def test_scores_that_are_not_probabilities_say_so():
-    assert "cannot be checked: some scores lie outside" in words(
+    assert "cannot be checked: some scores lie outside" in text_of(
         page(loaded({**BINARY, "score": made.logit}))
     )
 
@@ -171,12 +182,12 @@ def test_hundreds_of_groups_send_only_a_few_and_the_download_has_all():
         {"label": made.y, "predicted": made.cut, "shop": [f"s{n // 2}" for n in range(made.SIZE)]}
     )
     blocks = page(predictions, Settings(metrics=("accuracy",)).set(group_scores.COLUMN, "shop"))
-    assert "too small to judge" in blocks[0].text
-    assert len(first(blocks, b.Table, title="Each group").rows) == 16
-    assert downloaded(blocks, "Download every group").rows.tolist() == [2] * 150
+    assert "too small to test" in blocks[0].headline
+    assert len(first(blocks, b.Table, title="Metrics by group").rows) == 16
+    assert downloaded(blocks, "Download all groups").rows.tolist() == [2] * 150
 
 
-ODD = [
+EDGE_CASES = [
     ({"label": [1], "score": [1.0]}, {"task": "binary"}),
     ({"label": [0] * 40, "score": made.p[:40], "region": ["a", "b"] * 20}, {"task": "binary"}),
     (
@@ -188,14 +199,14 @@ ODD = [
     ({**PETS, "n": made.fold}, {"count": "n"}),
     ({"actual": [2.5] * 50, "predicted": [2.5] * 50, "region": ["a", "b"] * 25}, {"task": "regression"}),
     ({"labels": ["a|b", "c"], "predicted": ["a|b", "c"]}, {"task": "multilabel"}),
-    ({"logprobs": [str(each) for each in made.logprobs], "region": made.PETS[made.k]}, {}),
+    ({"logprobs": [*map(str, made.logprobs)], "region": made.PETS[made.k]}, {}),
 ]
 
 
-@pytest.mark.parametrize(("columns", "roles"), ODD)
-def test_an_odd_file_can_be_sliced_by_any_column(columns, roles):
+@pytest.mark.parametrize(("columns", "roles"), EDGE_CASES)
+def test_an_odd_file_can_be_grouped_by_any_column(columns, roles):
     predictions = loaded(columns, **roles)
     for column in ("", *list(columns)[-2:]):
-        blocks = page(predictions, Settings().set(group_scores.COLUMN, column).set(BINS_OF, "rows"))
-        assert blocks[0].text in html(blocks).replace("&#39;", "'")
+        blocks = page(predictions, Settings().set(group_scores.COLUMN, column).set(BINNING, "rows"))
+        assert (getattr(blocks[0], "headline", None) or blocks[0].text) in html(blocks).replace("&#39;", "'")
         assert first(blocks, b.Select, label="Filter by")

@@ -1,4 +1,4 @@
-"""The table of methods by data sets, on the page and from the command."""
+"""The table of methods by datasets, on the page and from the command."""
 
 import io
 import shlex
@@ -9,9 +9,10 @@ import pytest
 from scipy import stats
 from sklearn import metrics as sk
 
-from dashboard.display.paper import latex_text, markdown_text
+from dashboard.display.blocks import Conclusion
+from dashboard.display.paper import escape_latex, markdown_text
+from dashboard.evaluation.comparisons import PRIMARY_METRIC
 from dashboard.evaluation.run_table import run_tables
-from dashboard.evaluation.scoreboard import JUDGE_BY
 from dashboard.intake import load, pooled_columns
 from dashboard.intake.reading import File, read_files
 from dashboard.settings import Filter, Settings
@@ -21,7 +22,7 @@ from tests.command import run, scored
 from tests.intake import made
 from tests.reading import read_path
 from tests.shared import shared
-from tests.words.reader import Page
+from tests.words.reader import Page, Shown
 
 
 def table(path, *options):
@@ -31,11 +32,11 @@ def table(path, *options):
 
 
 def numbers(path, *options):
-    found = pd.read_csv(
+    frame = pd.read_csv(
         io.StringIO(table(path, "--format", "csv", *options)), keep_default_na=False, na_values=""
     )
-    assert list(found) == ["dataset", "method", "metric", "mean", "sd", "runs"]
-    return found
+    assert list(frame) == ["dataset", "method", "metric", "mean", "sd", "runs"]
+    return frame
 
 
 @pytest.mark.parametrize(
@@ -48,10 +49,10 @@ def numbers(path, *options):
 )
 def test_each_mean_and_sd_is_that_of_scikit_learn_over_the_seeds(name, key, metric):
     rows = pd.read_csv(path := shared(f"jobs/{name}.csv"))
-    by_run = rows.groupby(list(rows)[:3]).apply(lambda each: metric(each.iloc[:, -2], each.iloc[:, -1]))
+    by_run = rows.groupby(list(rows)[:3]).apply(lambda run: metric(run.iloc[:, -2], run.iloc[:, -1]))
     expected = by_run.groupby(level=[0, 1]).agg(["mean", "std", "size"])
-    found = numbers(path, "--metric", key).set_index(["dataset", "method"]).loc[expected.index]
-    assert found[["mean", "sd", "runs"]].to_numpy() == pytest.approx(expected.to_numpy())
+    frame = numbers(path, "--metric", key).set_index(["dataset", "method"]).loc[expected.index]
+    assert frame[["mean", "sd", "runs"]].to_numpy() == pytest.approx(expected.to_numpy())
 
 
 @pytest.mark.parametrize("name", ["runs", "runs-zh"])
@@ -59,17 +60,17 @@ def test_runs_are_pooled_only_on_request_and_a_report_keeps_to_one(name, tmp_pat
     rows, result = pd.read_csv(path := shared(f"jobs/{name}.csv")), scored(path, "--undo", "pooled-runs")
     accuracies = [model["metrics"]["accuracy"] for model in result["models"].values()]
     assert np.mean(accuracies) == pytest.approx((rows.iloc[:, -2] == rows.iloc[:, -1]).mean())
-    (pooled,) = (each for each in result["findings"] if each["code"] == "pooled-runs")
-    mended = scored(path, *shlex.split(pooled["option"]))
-    assert mended["rows"] == 1258
-    assert {"pooled-runs", "maybe-a-unit"}.isdisjoint(each["code"] for each in mended["findings"])
+    (pooled,) = (finding for finding in result["findings"] if finding["code"] == "pooled-runs")
+    separated = scored(path, *shlex.split(pooled["option"]))
+    assert separated["rows"] == 1258
+    assert {"pooled-runs", "maybe-a-unit"}.isdisjoint(finding["code"] for finding in separated["findings"])
     run("report", path, "-o", tmp_path / "report.html")
     assert f"{rows.columns[0]} is digits" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
-def test_compare_has_every_data_set_while_the_other_pages_have_one():
+def test_compare_has_every_dataset_while_the_other_pages_have_one():
     predictions = load(read_path(shared("jobs/runs.csv")))
-    settings = Settings().set(JUDGE_BY, "f1_macro")
+    settings = Settings().set(PRIMARY_METRIC, "f1_macro")
     page = Page("compare", predictions, settings)
     assert page.table("digits")["LR"] == {
         "Method": "LR",
@@ -87,7 +88,7 @@ def test_compare_has_every_data_set_while_the_other_pages_have_one():
 
 
 def resplit(seed, skills=(0.8, 0.8), runs=5, cases=200, share=0.7):
-    """Each method knows its own cases, whatever the run, and slips on a few more in each."""
+    """Simulate repeated splits. A method gets the same cases right in every run, apart from a few random errors."""
     random, parts = np.random.default_rng(seed), []
     truth, knows = random.integers(3, size=cases), random.random((len(skills), cases)) < np.vstack(skills)
     for number in range(runs):
@@ -103,38 +104,42 @@ def resplit(seed, skills=(0.8, 0.8), runs=5, cases=200, share=0.7):
 
 
 def column_of(rows):
-    (found,) = run_tables(evaluate(made.loaded(rows.to_dict("list")), Settings()), [CATALOGUE["accuracy"]])
-    return found.columns[""]
+    (run_table,) = run_tables(
+        evaluate(made.loaded(rows.to_dict("list")), Settings()), [CATALOGUE["accuracy"]]
+    )
+    return run_table.columns[""]
 
 
-def test_equal_methods_on_the_same_rows_split_again_are_seldom_told_apart():
-    alarms, plain = 0, 0
+def test_equal_methods_on_the_same_rows_split_again_are_rarely_significantly_different():
+    false_positives, naive_false_positives = 0, 0
     for seed in range(40):
         rows = resplit(seed)
         by_run = (rows.label == rows.pred).groupby([rows.seed, rows.method]).mean().unstack()
-        alarms += not column_of(rows).level
-        plain += stats.ttest_rel(by_run.A, by_run.B).pvalue < 0.05
-    assert alarms <= 4 < 12 <= plain
+        false_positives += not column_of(rows).not_significantly_worse
+        naive_false_positives += stats.ttest_rel(by_run.A, by_run.B).pvalue < 0.05
+    assert false_positives <= 4 < 12 <= naive_false_positives
     assert column_of(resplit(0, (0.9, 0.6, 0.9))).tests["B"].winner
 
 
 def test_the_note_says_what_the_test_covers():
-    assert "training noise only" in column_of(resplit(0, share=1)).notes[0]
+    assert "variation from training but not" in column_of(resplit(0, share=1)).notes[0]
     assert "by id" in column_of(resplit(0)).notes[0]
-    assert "No id shows" in column_of(resplit(0).drop(columns="id")).notes[0]
+    assert "No id column shows" in column_of(resplit(0).drop(columns="id")).notes[0]
     once = resplit(0, runs=1).assign(dataset="d").drop(columns="seed")
-    (found,) = run_tables(evaluate(made.loaded(once.to_dict("list")), Settings()), [CATALOGUE["accuracy"]])
-    assert [test.method for test in found.columns["d"].tests.values()] == ["McNemar"]
+    (run_table,) = run_tables(
+        evaluate(made.loaded(once.to_dict("list")), Settings()), [CATALOGUE["accuracy"]]
+    )
+    assert [test.method for test in run_table.columns["d"].tests.values()] == ["McNemar"]
 
 
 def test_a_missing_run_or_method_is_shown_as_missing(tmp_path):
     rows = pd.concat([resplit(0).assign(dataset="x"), resplit(1).assign(dataset="y")])
-    gone = rows.eval("method == 'B' and (dataset == 'y' or seed == 3)")
-    rows[~gone].to_csv(tmp_path / "a.csv", index=False)
+    removed = rows.eval("method == 'B' and (dataset == 'y' or seed == 3)")
+    rows[~removed].to_csv(tmp_path / "a.csv", index=False)
     (line,) = (
-        each
-        for each in table(tmp_path / "a.csv", "--metric", "accuracy").splitlines()
-        if each.startswith("| B")
+        line
+        for line in table(tmp_path / "a.csv", "--metric", "accuracy").splitlines()
+        if line.startswith("| B")
     )
     assert "(4 of 5 runs)" in line
     assert line.endswith("| missing |")
@@ -153,11 +158,11 @@ def test_columns_with_other_names_can_be_named_and_methods_can_be_columns(tmp_pa
     )
     rows.to_csv(tmp_path / "a.csv", index=False)
     assert "--dataset" in run("table", tmp_path / "a.csv")[2]
-    found = numbers(
+    frame = numbers(
         tmp_path / "a.csv", "--dataset", "city", "--run", "go", "--metric", "mae", "--where", "city=cat|dog"
     )
     errors = (rows.pred_a - rows.actual).abs().groupby([rows.city, rows.go]).mean().groupby("city").mean()
-    assert dict(found[found.method == "pred_a"].set_index("dataset")["mean"]) == pytest.approx(
+    assert dict(frame[frame.method == "pred_a"].set_index("dataset")["mean"]) == pytest.approx(
         dict(errors[["cat", "dog"]])
     )
 
@@ -179,13 +184,13 @@ def test_names_stay_text_in_every_format(tmp_path):
     rows = resplit(0, (0.9, 0.5)).replace({"method": {"A": "=R&D_50% \\input{x}", "B": "[a|b]*<i>"}})
     rows.to_csv(tmp_path / "a.csv", index=False)
     latex, markdown = (
-        table(tmp_path / "a.csv", "--metric", "accuracy", "--format", each) for each in ("latex", "markdown")
+        table(tmp_path / "a.csv", "--metric", "accuracy", "--format", name) for name in ("latex", "markdown")
     )
     assert r"=R\&D\_50\% \textbackslash{}input\{x\} & \textbf{" in latex
     assert r"{[}a\textbar{}b{]}{*}\textless{}i\textgreater{} & " in latex
     assert r"| \[a\|b\]\*\<i\> |" in markdown
     assert numbers(tmp_path / "a.csv").method[0].startswith("'=")
-    assert (latex_text("a--b\nc"), markdown_text("http://a.b @c")) == ("a-{}-b c", r"http\://a.b \@c")
+    assert (escape_latex("a--b\nc"), markdown_text("http://a.b @c")) == ("a-{}-b c", r"http\://a.b \@c")
 
 
 @pytest.mark.parametrize(
@@ -196,7 +201,7 @@ def test_a_split_a_payment_method_or_folds_are_not_kept_apart(columns):
     assert not pooled_columns(predictions)
 
 
-def written(rows, folder):
+def write_csv(rows, folder):
     rows.to_csv(folder / "a.csv", index=False)
     return folder / "a.csv"
 
@@ -206,20 +211,20 @@ def test_a_column_of_predictions_that_is_empty_for_a_run_costs_the_others_nothin
         {"dataset": made.coin, "seed": made.fold, "label": made.y, "prob_a": made.p, "prob_b": made.p**2}
     )
     rows.loc[(rows.dataset == 1) | (rows.seed == 2), "prob_b"] = None
-    out = run("table", written(rows, tmp_path), "--metric", "brier", "--format", "csv")[1]
-    found = pd.read_csv(io.StringIO(out)).set_index(["method", "dataset"]).sort_index()
+    out = run("table", write_csv(rows, tmp_path), "--metric", "brier", "--format", "csv")[1]
+    frame = pd.read_csv(io.StringIO(out)).set_index(["method", "dataset"]).sort_index()
     expected = (
         ((rows.prob_a - rows.label) ** 2).groupby([rows.dataset, rows.seed]).mean().groupby("dataset").mean()
     )
-    assert found.runs.tolist() == [5, 5, 4, 0]
-    assert found["mean"]["prob_a"].tolist() == pytest.approx(expected.tolist())
+    assert frame.runs.tolist() == [5, 5, 4, 0]
+    assert frame["mean"]["prob_a"].tolist() == pytest.approx(expected.tolist())
 
 
-def test_a_data_set_with_fewer_classes_keeps_its_rows(tmp_path):
+def test_a_dataset_with_fewer_classes_keeps_its_rows(tmp_path):
     two = pd.DataFrame({"dataset": "two", "label": made.y, "p_0": 1 - made.p, "p_1": made.p})
     three = pd.DataFrame({"dataset": "three", "label": made.k, **made.per_class("p_{}", "012", made.probs)})
-    found = numbers(written(pd.concat([two, three]), tmp_path), "--metric", "accuracy")
-    assert found["mean"].tolist() == pytest.approx(
+    frame = numbers(write_csv(pd.concat([two, three]), tmp_path), "--metric", "accuracy")
+    assert frame["mean"].tolist() == pytest.approx(
         [np.mean(made.y == (made.p > 0.5)), np.mean(made.k == made.top)]
     )
 
@@ -227,26 +232,39 @@ def test_a_data_set_with_fewer_classes_keeps_its_rows(tmp_path):
 def test_methods_with_seeds_of_their_own_lack_nothing_and_are_tested():
     rows = resplit(0, (0.95, 0.5))
     column = column_of(rows.assign(seed=rows.seed + 10 * (rows.method == "B")))
-    assert [each.missing for each in column.entries.values()] == [(), ()]
+    assert [entry.missing for entry in column.entries.values()] == [(), ()]
     assert column.tests["B"].winner == "A"
 
 
-def test_what_weakens_the_table_is_said(tmp_path):
-    rows = resplit(0).assign(split=lambda each: np.where(each.id % 2, "train", "test"))
-    _, out, err = run("table", written(rows[rows.eval("method == 'A' or label == pred")], tmp_path))
+def test_the_table_warns_about_its_limitations(tmp_path):
+    rows = resplit(0).assign(split=lambda frame: np.where(frame.id % 2, "train", "test"))
+    _, out, err = run("table", write_csv(rows[rows.eval("method == 'A' or label == pred")], tmp_path))
     assert "different numbers of rows" in out
     assert "Only the test set is scored" in err
     twice = pd.concat([resplit(0), resplit(1)])
-    assert "clustered by 'id'" in run("table", written(twice, tmp_path))[2]
+    assert "clustered by 'id'" in run("table", write_csv(twice, tmp_path))[2]
     few = twice.assign(id=twice.id % 20, n=range(len(twice)))
-    assert "'id' repeats within one run" in run("table", written(few, tmp_path))[2]
+    assert "Values of 'id' repeat within a run" in run("table", write_csv(few, tmp_path))[2]
     scores = pd.DataFrame({"seed": made.fold, "label": made.y, "score": made.p})
-    assert "rule f1, on its test rows" in table(
-        written(scores, tmp_path), "--metric", "f1", "--threshold", "f1"
+    assert "rule f1 on its test set" in table(
+        write_csv(scores, tmp_path), "--metric", "f1", "--threshold", "f1"
     )
 
 
-def test_data_sets_with_classes_of_their_own_are_refused_for_that_reason(tmp_path):
+def test_datasets_with_classes_of_their_own_are_rejected_for_that_reason(tmp_path):
     labels = np.where(made.coin, np.where(made.y, "spam", "ham"), np.where(made.y, "yes", "no"))
     rows = pd.DataFrame({"dataset": made.coin, "y_true": labels, "prob": made.p})
-    assert "have different classes" in run("table", written(rows, tmp_path))[2]
+    assert "have different classes" in run("table", write_csv(rows, tmp_path))[2]
+
+
+def test_the_verdict_on_runs_gives_the_paired_t_test_and_follows_the_tolerance():
+    rows = resplit(0, (0.9, 0.5), share=1)
+    by_run = (rows.label == rows.pred).groupby([rows.seed, rows.method]).mean().unstack()
+    low, high = stats.ttest_rel(by_run.A, by_run.B).confidence_interval()
+    page = Page("compare", made.loaded(rows.to_dict("list")), compare_metric="accuracy")
+    conclusion = page.all(Conclusion)[0]
+    assert conclusion.headline == "A is significantly better than every other method on Accuracy."
+    assert Shown(conclusion.numbers).numbers("A − B = # (95% CI # to #,") == [(low + high) / 2, low, high]
+    lenient = page.after("Change tolerance").after("Tolerance", 0.9)
+    assert "The tolerance is 0.9." in lenient.all(Conclusion)[0].details
+    assert "A is better, but within tolerance" in lenient.table("Dataset")[""].values()

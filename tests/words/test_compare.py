@@ -3,9 +3,10 @@ import re
 import pytest
 from sklearn import metrics as sk
 
+from dashboard.display.blocks import Conclusion
 from dashboard.settings import Settings
 from tests.task_files import loaded
-from tests.words.reader import Page
+from tests.words.reader import Page, Shown
 from tests.words.synthetic import JUDGES, MODELS, TASKS, rows_of, value
 
 
@@ -18,9 +19,11 @@ def test_the_model_that_is_called_better_is_the_better(task, order):
     page = Page("compare", task, Settings(metrics=(key,)), models=order, compare_metric=key)
     values = {model: value(task, name, model) for model in MODELS}
     lead = values["sharp"] - values["blunt"]
-    assert page.text.numbers(f"sharp is better than blunt on {name} by #: # against #") == [
-        abs(lead),
+    conclusion = page.all(Conclusion)[0]
+    assert conclusion.headline == f"sharp is significantly better than blunt on {name}."
+    assert Shown(conclusion.numbers).numbers("sharp # vs. blunt #, a difference of #") == [
         *values.values(),
+        lead,
     ]
     shown = {model: row[name] for model, row in page.table("Model").items()}
     assert shown == values
@@ -30,9 +33,10 @@ def test_the_model_that_is_called_better_is_the_better(task, order):
     drawn = {chart.note_at(dot["y"]).split()[0]: dot[f"{name} ({better} is better)"] for dot in chart.marks()}
     assert drawn == pytest.approx(values, abs=1e-3)
 
-    gap = page.chart("Against sharp, on the same rows")
+    differences = page.chart("Paired difference from sharp")
     drawn = {
-        gap.tick("y", dot["y"]).split()[0]: dot[f"Gap in {name} ({better} is better)"] for dot in gap.marks()
+        differences.tick("y", dot["y"]).split()[0]: dot[f"Difference in {name} ({better} is better)"]
+        for dot in differences.marks()
     }
     assert drawn == pytest.approx({"sharp": 0, "blunt": -lead}, abs=1e-3)
 
@@ -54,16 +58,16 @@ def test_each_curve_is_its_models_and_the_higher_one_leads(order):
         curve = page.chart("ROC curves").named(f"{model}, AUC {expected:.3f}")
         area = sk.auc(curve["False positive rate"], curve["True positive rate (recall)"])
         assert area == pytest.approx(expected, abs=1e-3)
-    assert {text for text, _, _ in page.chart("Who is ahead").words()} == {"sharp"}
-    assert "The curves of sharp enclose those of blunt" in page.text
-    assert "sharp also beats blunt on Accuracy" in page.text
+    assert {text for text, _, _ in page.chart("Leading model by recall").words()} == {"sharp"}
+    assert "sharp dominates blunt" in page.text
+    assert "sharp is also significantly better than blunt on Accuracy" in page.text
 
 
-def test_where_curves_cross_each_model_is_given_its_own_stretch():
-    # Early finds two positives at once and the last two at the very end; late finds all four after one slip.
+def test_where_curves_cross_each_model_is_given_its_own_range_of_recall():
+    # Early finds two positives at once and the last two at the very end; late finds all four after one false positive.
     scores = {"early": [8, 7, 2, 1, 6, 5, 4, 3], "late": [7, 6, 5, 4, 8, 3, 2, 1]}
     data = loaded("binary", {"y_true": [1, 1, 1, 1, 0, 0, 0, 0], **scores}, scores=tuple(scores))
     text = Page("compare", data, Settings(metrics=("roc_auc",))).text
-    assert text.numbers("early wins at recall # to #") == [0, 0.5]
-    assert text.numbers("late wins at recall # to #") == [0.5, 1]
-    assert "late leads on ROC AUC" in text
+    assert text.numbers("early leads at recall # to #") == [0, 0.5]
+    assert text.numbers("late leads at recall # to #") == [0.5, 1]
+    assert "late has the higher ROC AUC" in text

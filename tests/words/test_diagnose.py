@@ -3,17 +3,18 @@ from functools import cache
 import numpy as np
 import pytest
 
-from dashboard.display.blocks import Sentence
+from dashboard.display.blocks import Conclusion
 from dashboard.evaluation.calibration import forecast_of, verdict_of
 from dashboard.intake import load
 from dashboard.settings import Settings
 from dashboard.tasks.registry import evaluate
 from tests.command import run
 from tests.intake import made
+from tests.pages import drawn
 from tests.reading import read_path
 from tests.shared import shared
 from tests.task_files import loaded
-from tests.words.reader import Page
+from tests.words.reader import Page, Shown
 from tests.words.synthetic import EAST, JUDGES, REGION, TASKS, answers, rouge, rows_of, value
 
 
@@ -25,44 +26,59 @@ def diagnosed(task):
 @pytest.mark.parametrize("task", TASKS)
 def test_the_group_that_is_called_weakest_is_the_weakest(task):
     page, (key, name, better) = diagnosed(task), JUDGES[task]
-    said = page.text.numbers("is # in that group of # rows, against # for the others")
-    assert "where region is east" in page.all(Sentence)[0].text
-    assert said == [value(task, name, among=EAST), EAST.sum(), value(task, name, among=~EAST)]
+    conclusion = page.all(Conclusion)[0]
+    size, inside, low, high, outside = Shown(conclusion.numbers).numbers(
+        "group of # rows, it is # (95% CI # to #) vs. # in the other rows"
+    )
+    assert (
+        conclusion.headline
+        == f"{name} is {'lower' if better == 'higher' else 'higher'} where region is east."
+    )
+    assert [size, inside, outside] == [
+        EAST.sum(),
+        value(task, name, among=EAST),
+        value(task, name, among=~EAST),
+    ]
     groups = {group: value(task, name, among=np.equal(REGION, group)) for group in set(REGION)}
     chart = page.chart(f"{name} by region")
-    drawn = {str(chart.tick("y", dot["y"])): dot[f"{name} ({better} is better)"] for dot in chart.marks()}
-    assert drawn == pytest.approx(groups, abs=1e-3)
-    assert page.table("Each group")["east clearly weak"][name] == groups["east"]
+    plotted = {str(chart.tick("y", dot["y"])): dot[f"{name} ({better} is better)"] for dot in chart.marks()}
+    assert plotted == pytest.approx(groups, abs=1e-3)
+    assert page.table("Metrics by group")["east significantly worse"][name] == groups["east"]
     saved = page.download("groups.csv").set_index("group").loc[list(groups)]
     assert dict(saved[key]) == pytest.approx(groups)
+    assert [low, high] == list(saved.loc["east", [f"{key}_low", f"{key}_high"]])
     assert all(saved[f"{key}_low"] < saved[f"{key}_high"])
 
 
-@pytest.mark.parametrize(("score", "lean"), [(0.8, "run too high"), (0.3, "run too low")])
-def test_probabilities_are_said_to_lean_the_way_that_they_do(score, lean):
+@pytest.mark.parametrize(("score", "direction"), [(0.8, "too high"), (0.3, "too low")])
+def test_the_verdict_gives_the_direction_of_miscalibration(score, direction):
     page = Page("diagnose", loaded("binary", {"y_true": [0, 1] * 100, "y_score": [score] * 200}))
-    assert page.text.numbers(f"{lean}: where it says #, it happens # of the time") == [score, 0.5]
+    (conclusion,) = page.all(Conclusion)
+    assert conclusion.headline == f"Miscalibrated: probabilities are {direction}."
+    assert Shown(conclusion.numbers).numbers("probability of #, # of rows are positive") == [score, 0.5]
     (dot,) = page.chart("Calibration").marks()
     assert dot == pytest.approx({"Predicted probability": score, "Share positive": 0.5})
-    (row,) = page.table("Each bin").values()
-    assert [row["Mean score"], row["Share positive"]] == [score, 0.5]
+    (row,) = page.table("Calibration bins").values()
+    assert [row["Mean probability"], row["Share positive"]] == [score, 0.5]
 
 
-@pytest.mark.parametrize(("top", "lean"), [(0.9, "are too confident"), (0.4, "are too modest")])
-def test_confidence_is_said_to_lean_the_way_that_it_does(top, lean):
+@pytest.mark.parametrize(("top", "direction"), [(0.9, "overconfident"), (0.4, "underconfident")])
+def test_the_verdict_tells_overconfidence_from_underconfidence(top, direction):
     scores = {"p_a": [top] * 200, "p_b": [(1 - top) / 2] * 200, "p_c": [(1 - top) / 2] * 200}
     page = Page("diagnose", loaded("multiclass", {"y_true": list("aaabc" * 40), **scores}))
-    assert page.text.numbers(f"{lean}: where it says #, it is right # of the time") == [top, 0.6]
+    (conclusion,) = page.all(Conclusion)
+    assert conclusion.headline == f"Miscalibrated: the model is {direction}."
+    assert Shown(conclusion.numbers).numbers("confidence of #, accuracy is #") == [top, 0.6]
     (dot,) = page.chart("Calibration of the top class").marks()
     assert dot == pytest.approx({"Confidence in the top class": top, "Share right": 0.6})
 
 
-def test_false_alarms_are_listed_with_the_most_confident_first():
+def test_false_positives_are_listed_with_the_most_confident_first():
     page, (ill, flagged) = diagnosed("binary"), answers("binary")
-    alarms = rows_of("binary").sharp[flagged & ~ill]
+    false_positives = rows_of("binary").sharp[flagged & ~ill]
     assert page.table("Outcome")["Missed"]["Rows"] == (ill & ~flagged).sum()
-    assert list(page.listed("False alarms: truly “well”").score) == sorted(alarms, reverse=True)
-    assert set(page.download("false-alarms-rows.csv").row) == set(alarms.index)
+    assert list(page.listed("False alarms: truly “well”").score) == sorted(false_positives, reverse=True)
+    assert set(page.download("false-alarms-rows.csv").row) == set(false_positives.index)
 
 
 @pytest.mark.parametrize(
@@ -90,25 +106,29 @@ def test_the_largest_error_and_the_worst_text_come_first():
     assert list(overlaps) == pytest.approx(sorted(rouge("rougeL", *answers("text")).fmeasure), abs=1e-3)
 
 
-def test_rare_probabilities_that_are_too_flat_get_the_same_verdict_everywhere():
+def test_rare_probabilities_that_are_too_close_to_the_mean_get_the_same_verdict_everywhere():
     path = shared("jobs/rare-miscalibrated.csv")
-    said = "The probabilities are too flat: where it says 1.6%, it happens 3.5% of the time."
+    headline = "Miscalibrated: probabilities are too close to the mean."
+    example = "At a predicted probability of 1.6%, 3.5% of rows are positive."
     page = Page("diagnose", load(read_path(path)))
-    assert all(said in text for text in (page.text, Page("report", page.data).text, run("score", path)[1]))
+    pages = (drawn(name, page.data, Settings()).text for name in ("diagnose", "report"))
+    for text in (*pages, " ".join(run("score", path)[1].split())):
+        assert headline in text and example in text
     lowest, *_ = dots = page.chart("Calibration").marks()
     assert len(dots) == 10
     assert list(lowest.values()) == pytest.approx([0.0054, 0.0008], abs=5e-5)
 
 
-def test_few_rows_are_not_told_that_their_probabilities_hold():
+def test_calibration_is_inconclusive_with_few_rows():
     page = Page("diagnose", loaded("binary", {"y_true": [0, 1] * 20, "y_score": [0.5] * 40}))
-    assert "too few rows to tell whether the probabilities can be trusted" in page.text
+    assert page.all(Conclusion)[0].headline == "Calibration is inconclusive with only 40 rows."
 
 
 def test_one_range_that_is_far_off_is_not_averaged_away():
     columns = {"y_true": [0, 1, 0, 1], "y_score": [0.3, 0.3, 0.9, 0.9], "n": [70_000, 30_000, 2000, 2000]}
-    found = verdict_of(forecast_of(evaluate(made.loaded(columns, count="n"), Settings())))
-    assert "far off in one range: where it says 90%, it happens 50% of the time" in found.text
+    verdict = verdict_of(forecast_of(evaluate(made.loaded(columns, count="n"), Settings())))
+    assert verdict.headline == "Miscalibrated in one range of probabilities."
+    assert "probability of 90%, 50% of rows are positive" in verdict.numbers
 
 
 def test_a_rare_label_that_is_far_off_is_worse_than_a_common_one_that_is_right():
@@ -116,5 +136,5 @@ def test_a_rare_label_that_is_far_off_is_worse_than_a_common_one_that_is_right()
     common, rare = random.uniform(0.1, 0.9, 4000), random.uniform(0.002, 0.008, 4000)
     has = random.random((4000, 2)) < np.column_stack([common, 3 * rare])
     columns = {"labels": ["|".join(np.array(["a", "b"])[row]) for row in has], "p_a": common, "p_b": rare}
-    found = verdict_of(forecast_of(evaluate(made.loaded(columns, task="multilabel"), Settings())))
-    assert "The probabilities of “b” run too low" in found.text
+    verdict = verdict_of(forecast_of(evaluate(made.loaded(columns, task="multilabel"), Settings())))
+    assert verdict.headline == "Worst label (“b”): Miscalibrated: probabilities are too low."

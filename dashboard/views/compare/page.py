@@ -157,7 +157,7 @@ def _difference_charts(board: Scoreboard, metric: Metric, progress: Progress) ->
     tests = relative_to(comparisons(evaluation, [metric.key], progress), reference)
     differences = charts.difference_chart(metric, values, reference, tests, indices)
     if len(indices) > 2:
-        names = {"": "best model", **{name: phrases.clipped(name) for name in indices if name in values}}
+        names = {"": "best", **{name: phrases.clipped(name) for name in indices if name in values}}
         return [choice("Reference", names, selected, REFERENCE.apply), differences]
     intervals = {
         name: evaluation.for_model(name).intervals([metric.key], progress)[metric.key] for name in values

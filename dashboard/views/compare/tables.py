@@ -22,6 +22,7 @@ from dashboard.evaluation.comparisons import (
 )
 from dashboard.evaluation.scoreboard import Scoreboard
 from dashboard.evaluation.thresholds import threshold_shown
+from dashboard.evaluation.verdicts import tolerance_text
 from metrics.catalogue import CATALOGUE, Metric
 from metrics.undefined import reason_of
 
@@ -72,7 +73,7 @@ def pair_table(evaluation: Evaluation, a: str, b: str, tests: Sequence[Compariso
     rows: list[list[str | Cell]] = []
     for test in tests:
         colour = evaluation.for_model(test.winner).colour if test.winner else ""
-        hint = f"The tolerance is {formatting.rounded(test.tolerance)}." if test.tolerance > 0 else ""
+        hint = f"The tolerance is {tolerance_text(test.tolerance)}." if test.tolerance > 0 else ""
         rows.append(
             [
                 CATALOGUE[test.metric].name,

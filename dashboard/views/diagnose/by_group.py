@@ -109,7 +109,7 @@ def group_view(evaluation: Evaluation, progress: Progress = silent) -> GroupView
 
 
 def controls(evaluation: Evaluation, view: GroupView | None) -> list[Block]:
-    automatic = "Find the weakest group" if evaluation.predictions.slices else "Choose a column"
+    automatic = "Automatic" if evaluation.predictions.slices else "Choose a column"
     columns, selected = groups.columns_of(evaluation.predictions), group_scores.selected_columns(evaluation)
 
     def select_column(settings: Settings, name: str) -> Settings:
