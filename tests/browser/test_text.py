@@ -33,7 +33,7 @@ def test_nothing_is_cut_off_on_a_phone(new_visitor):
 def test_a_click_adds_bertscore_and_a_failed_download_leaves_it_there(new_visitor, tiny_models, tmp_path):
     offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path), "BREAKEVEN_LANGUAGE_MODEL": ""}
     with running_app(env=offline | {"OMP_NUM_THREADS": "1"}) as (address, _):
-        visitor = new_visitor(at=address).open(SAMPLE)
+        visitor = new_visitor(address).open(SAMPLE)
         page = visitor.page
         page.get_by_role("button", name="Add BERTScore").click()
         expect(page.get_by_text("Loading encoder")).to_be_visible()

@@ -99,7 +99,7 @@ def cautions(evaluation: Evaluation) -> Iterator[Finding]:
         side, rate = ("positive", "recall") if positives <= negatives else ("negative", "specificity")
         text = (
             f"With only {formatting.counted(minority_size, side)}, the metrics are imprecise: "
-            f"one more error would lower {rate} by about {1 / minority_size:.2f}."
+            f"a single error changes {rate} by about {1 / minority_size:.2f}."
         )
         yield Finding.warning("few-of-a-class", text)
     yield from few_distinct_scores(evaluation)

@@ -25,12 +25,7 @@ from dashboard.tasks.common.rows import (
 
 OUTCOMES = {"fn": (True, False), "fp": (False, True), "tp": (True, True), "tn": (False, False)}
 """Each outcome's true label and predicted label."""
-OUTCOME_NAMES = {
-    "fn": "False negatives",
-    "fp": "False positives",
-    "tp": "True positives",
-    "tn": "True negatives",
-}
+OUTCOME_NAMES = {key: name.capitalize() for key, name in matrix.WORDS.items()}
 
 
 def open_cell(settings: Settings, point: Sequence[float]) -> Settings:
@@ -62,7 +57,7 @@ def _title(evaluation: Evaluation, outcome: str) -> str:
 
 
 def _rows(evaluation: Evaluation, outcome: str) -> list[Block]:
-    name = OUTCOME_NAMES[outcome].lower().replace(" ", "-")
+    name = matrix.WORDS[outcome].replace(" ", "-")
     return cell_rows(evaluation, outcome_rows(evaluation, outcome), name)
 
 

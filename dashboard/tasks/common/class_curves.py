@@ -91,14 +91,9 @@ def class_curve_charts(
     for curve, name, colour, width, style in coloured:
         roc += curves.roc_line(curve, colour, width=width, style=style, name=name)
         pr += curves.pr_line(curve, colour, width=width, style=style, name=name)
-    roc += [
-        _bep_marker(curve.bep_fpr, curve.bep, name, colour)
-        for curve, name, colour, *_ in coloured
-        if curve.roc
-    ]
-    pr += [
-        _bep_marker(curve.bep, curve.bep, name, colour) for curve, name, colour, *_ in coloured if curve.pr
-    ]
+    for curve, name, colour, *_ in coloured:  # A second pass draws the markers above every line.
+        roc += [_bep_marker(curve.bep_fpr, curve.bep, name, colour)] if curve.roc else []
+        pr += [_bep_marker(curve.bep, curve.bep, name, colour)] if curve.pr else []
     if read:
         ring = {
             "size": 10,

@@ -85,14 +85,8 @@ def class_table(evaluation: Evaluation, values: Mapping[str, Sequence]) -> list[
         ]
         if any(math.isnan(value) for key in keys if key != "threshold" for value in values[key]):
             caption += " A dash means undefined."
-        return [
-            Table(
-                [singular.capitalize(), *(COLUMNS[key] for key in keys), ""],
-                rows,
-                f"Metrics by {singular}",
-                caption,
-            )
-        ]
+        header = [singular.capitalize(), *(COLUMNS[key] for key in keys), ""]
+        return [Table(header, rows, f"Metrics by {singular}", caption)]
     frame = data_frame({singular.capitalize(): names, **{COLUMNS[key]: values[key] for key in keys}})
     worst = (
         frame.sort_values(["F1", "Support"], ascending=[True, False]).head(MAX_SCROLLING_TABLE_ROWS).round(3)

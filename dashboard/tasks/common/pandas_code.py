@@ -78,10 +78,7 @@ class PandasCode:
         separator = "" if table.delimiter == "," else f", sep={literal(table.delimiter)}"
         lines = [f"rows = pd.read_csv({literal(table.name)}{separator}, dtype=str, keep_default_na=False)"]
         is_kept = np.ones(len(table), bool)
-        for code, passes in [
-            *self._missing_value_conditions(),
-            *chain.from_iterable(map(self._filter, filters)),
-        ]:
+        for code, passes in chain(self._missing_value_conditions(), *map(self._filter, filters)):
             lines.append(f"rows = rows[{code}]")
             is_kept &= passes
         if not np.array_equal(np.flatnonzero(is_kept), self.predictions.rows):
@@ -90,31 +87,25 @@ class PandasCode:
 
     def _missing_value_conditions(self) -> Iterable[tuple[str, np.ndarray]]:
         """Yield the conditions that drop rows with a missing or excluded value, as code and as a mask."""
-        roles, left_out = self.predictions.roles, self.predictions.left_out
-        if not left_out:
+        predictions = self.predictions
+        if not predictions.left_out:
             return
-        dropped = np.concatenate([exclusion.rows for exclusion in left_out])
-        for name in columns_of(roles):
-            column = self.predictions.table.columns[name]
-            dropped_values = set(column.take(dropped).texts()) - set(
-                column.take(self.predictions.rows).texts()
-            )
-            if missing_values := sorted(
-                text for text in dropped_values if is_missing(text) or text in self.excluded_values
-            ):
-                yield (
-                    f"~{_column_code(column)}.isin({literal_list(missing_values)})",
-                    ~_is_in(column, missing_values),
-                )
+        dropped = np.concatenate([exclusion.rows for exclusion in predictions.left_out])
+        for name in columns_of(predictions.roles):
+            column = predictions.table.columns[name]
+            texts = set(column.take(dropped).texts()) - set(column.take(predictions.rows).texts())
+            if missing := sorted(text for text in texts if is_missing(text) or text in self.excluded_values):
+                yield f"~{_column_code(column)}.isin({literal_list(missing)})", ~_is_in(column, missing)
 
     def _filter(self, filter: Filter) -> Iterable[tuple[str, np.ndarray]]:
         if (column := self.predictions.table.columns.get(filter.column)) is None:
             raise NeedsCleanedFile
+        cells = _column_code(column)
         if filter.values:
             if not is_text(column.cells):
                 raise NeedsCleanedFile
             spellings = sorted({*filter.values, *column.take(self.predictions.rows).texts()})
-            yield f"{_column_code(column)}.isin({literal_list(spellings)})", _is_in(column, spellings)
+            yield f"{cells}.isin({literal_list(spellings)})", _is_in(column, spellings)
         for bound, operator, compare in (
             (filter.low, ">=", np.greater_equal),
             (filter.high, "<=", np.less_equal),
@@ -123,14 +114,11 @@ class PandasCode:
                 continue
             if column.kind == "date":
                 starts = np.array([text[: len(bound)] for text in column.texts()], object)
-                yield (
-                    f"{_column_code(column)}.str[:{len(bound)}] {operator} {literal(bound)}",
-                    compare(starts, bound),
-                )
+                yield f"{cells}.str[:{len(bound)}] {operator} {literal(bound)}", compare(starts, bound)
             elif (values := _floats(column)) is not None and np.isfinite(limit := float(bound)):
                 filled = '.replace("", "nan")' if column.cells.null_count else ""
                 yield (
-                    f"{_column_code(column)}{filled}.astype(float) {operator} {formatting.exact(limit)}",
+                    f"{cells}{filled}.astype(float) {operator} {formatting.exact(limit)}",
                     compare(values, limit),
                 )
             else:

@@ -149,18 +149,14 @@ def write_script(
     loading, needs_cleaned_file = _loading_lines(evaluation, template, evaluation.settings.filters)
     metric_values = evaluation.values(evaluation.chosen)
     undefined = [key for key, value in metric_values.items() if math.isnan(value)]
-    unavailable = [
-        key
-        for key in metric_values
-        if (key not in template.calls or key in unsupported) and key not in undefined
-    ]
+    defined = [key for key in metric_values if key not in undefined]
+    printed = [key for key in defined if key in template.calls and key not in unsupported]
+    unavailable = [key for key in defined if key not in printed]
     left_out = {"Undefined for this data": undefined, "Not available in scikit-learn": unavailable}
     weighted = evaluation.predictions.sample_weight is not None and not template.repeat_rows
     parts = [
         [*loading, *prediction_lines, *_clipping_lines(evaluation)],
-        *_metric_lines(
-            template, [key for key in metric_values if key not in undefined + unavailable], weighted
-        ),
+        *_metric_lines(template, printed, weighted),
         [f"# {reason}: {', '.join(keys)}." for reason, keys in left_out.items() if keys],
     ]
     body = "\n\n".join("\n".join(lines) for lines in parts if lines)

@@ -39,17 +39,9 @@ def confidences(evaluation: Evaluation) -> np.ndarray:
 
 @cached
 def _table(evaluation: Evaluation) -> Contingency:
-    predictions, names = evaluation.predictions, evaluation.classes
-    truth, size = predictions.truth, len(names)
-    return Contingency.of(
-        truth,
-        predicted_codes(evaluation),
-        size,
-        size,
-        predictions.sample_weight,
-        names,
-        predictions.no_answer,
-    )
+    predictions, names, predicted = evaluation.predictions, evaluation.classes, predicted_codes(evaluation)
+    shape, weights = (len(names), len(names)), predictions.sample_weight
+    return Contingency.of(predictions.truth, predicted, *shape, weights, names, predictions.no_answer)
 
 
 def _evidence(evaluation: Evaluation) -> Evidence:

@@ -112,16 +112,10 @@ def _largest_errors_table(evaluation: Evaluation) -> list[Drawn]:
         return []
     listed = largest.rows[:MAX_ROWS_LISTED]
     indices = np.searchsorted(errors.rows, listed)
-    numbers = evaluation.row_numbers(listed)
+    columns = (values[indices].tolist() for values in (errors.truth, errors.predicted, errors.residuals))
     rows = [
         [str(number), f"{truth:,.7g}", f"{predicted:,.7g}", _signed(error)]
-        for number, truth, predicted, error in zip(
-            numbers,
-            errors.truth[indices],
-            errors.predicted[indices],
-            errors.residuals[indices].tolist(),
-            strict=True,
-        )
+        for number, truth, predicted, error in zip(evaluation.row_numbers(listed), *columns, strict=True)
     ]
     share, error_share = formatting.percent(largest.share_of_rows), formatting.percent(largest.share_of_error)
     title = (
@@ -129,9 +123,5 @@ def _largest_errors_table(evaluation: Evaluation) -> list[Drawn]:
     )
     if len(largest.rows) == 1 and evaluation.predictions.count is None:
         title = f"The worst row accounts for {error_share} of the squared error"
-    caption = (
-        f"The first {len(listed)} are shown here, and all are listed below."
-        if len(largest.rows) > len(listed)
-        else ""
-    )
+    caption = "The full list is below." if len(largest.rows) > len(listed) else ""
     return [Table(["Row", "True", "Predicted", "Error"], rows, title, caption)]

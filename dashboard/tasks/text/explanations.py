@@ -83,10 +83,7 @@ def model_based_details(evaluation: Evaluation, row: int) -> list[Block]:
     if not has_references(evaluation):
         return []
     embedded = EmbeddingScores in computed_model_summaries(evaluation)
-    return [
-        *_token_probabilities(evaluation, row),
-        *(_token_map(evaluation, row) if embedded else ()),
-    ]
+    return [*_token_probabilities(evaluation, row), *(_token_map(evaluation, row) if embedded else ())]
 
 
 def _token_map(evaluation: Evaluation, row: int) -> list[Drawn]:
