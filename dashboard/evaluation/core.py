@@ -11,10 +11,10 @@ import numpy as np
 from dashboard.display import formatting, theme
 from dashboard.display.blocks import Block
 from dashboard.errors import InputError
+from dashboard.evaluation.baseline_comparison import BaselineComparison
 from dashboard.evaluation.cache import cached_latest, cached_up_to
 from dashboard.evaluation.intervals import Evidence, intervals_of
 from dashboard.evaluation.story import Story
-from dashboard.evaluation.verdicts import Yardstick
 from dashboard.findings import Finding
 from dashboard.intake import against_rest
 from dashboard.intake.predictions import Model, Predictions
@@ -62,7 +62,7 @@ class Task:
     """Lists the rows that the model gets wrong."""
     main_mistake: Callable[[Evaluation], str] | None
     story: Callable[[Evaluation], Story]
-    yardstick: Callable[[Evaluation], Yardstick]
+    yardstick: Callable[[Evaluation], BaselineComparison]
     """Compares the model with a trivial baseline."""
     thresholds: Callable[[Evaluation], OperatingPoint] | None
     """Gives the threshold of a binary task, whose summaries must include `Counts` and `Ranking`."""
@@ -277,11 +277,6 @@ class Evaluation:
         }
         words: dict[str, Any] = {name: getattr(given, name).strip() or neutral[name] for name in neutral}
         return replace(given, **words)
-
-    def independent(self, rows: str = "rows") -> str:
-        """Completes "There are too few ...": the rows or, where some belong together, their units."""
-        unit = self.settings.roles.unit or self.predictions.roles.unit
-        return rows if self.predictions.unit is None else f"different values of “{unit}”"
 
     def counted(self, rows: float) -> str:
         """Write a number of rows with the presenter's noun. One row needs no singular of it."""

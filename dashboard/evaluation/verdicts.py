@@ -8,7 +8,7 @@ from dashboard import phrases
 from dashboard.display import formatting
 from dashboard.display.blocks import Conclusion, Tone
 from metrics.catalogue import Metric
-from metrics.uncertainty import ALPHA, Interval
+from metrics.uncertainty import ALPHA
 
 Outcome = Literal["fault", "no fault that matters", "too few to tell"]
 FAULT: Outcome = "fault"
@@ -95,19 +95,3 @@ def default_tolerance(metric: Metric, value: float, fraction: float, cap: float)
     """
     distance = min((abs(value - end) for end in metric.range if math.isfinite(end)), default=abs(value))
     return min(fraction * distance, cap if math.isfinite(metric.range[1]) else math.inf)
-
-
-@dataclass(frozen=True)
-class Yardstick:
-    """A model against doing without one, by a metric that imbalance cannot fool."""
-
-    without: str
-    """Completes "It does better than ..."."""
-    gain: float
-    interval: Interval
-    """Of the gain. Both are parts of the way from doing without to a perfect score."""
-    figures: str
-    scarce: str = ""
-    """What it would take more of, where that is not just any row."""
-    but: str = ""
-    """A sentence for where the model gains by that metric, and loses by one that the audience will see."""

@@ -1,7 +1,9 @@
 """Whether a model beats a baseline: the verdict, and the comparisons that each task builds it from."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -41,8 +43,8 @@ def _compare(
     return BaselineComparison(metric, baseline, baseline_value, skill, interval)
 
 
-def _with_interval(metric: Metric, value: float, interval: Interval) -> str:
-    text, low, high = (formatting.metric_value(metric, x) for x in (value, interval.low, interval.high))
+def _with_interval(write: Callable[[float], str], value: float, interval: Interval) -> str:
+    text, low, high = map(write, (value, interval.low, interval.high))
     return f"{text} (95% CI {low} to {high})" if interval else text
 
 
@@ -51,9 +53,10 @@ def compare_with_constant(
 ) -> BaselineComparison:
     """Compare the model with a baseline whose value is known exactly, such as an AUC of 0.5."""
     metric, interval = CATALOGUE[key], evaluation.intervals([key])[key]
+    write = partial(formatting.metric_value, metric)
     numbers = (
-        f"{metric.name} is {_with_interval(metric, evaluation.value(key), interval)}, "
-        f"against {formatting.metric_value(metric, baseline_value)} for {baseline}."
+        f"{metric.name} is {_with_interval(write, evaluation.value(key), interval)}, "
+        f"against {write(baseline_value)} for {baseline}."
     )
     return replace(_compare(evaluation, metric, baseline, baseline_value, interval), numbers=numbers)
 
@@ -72,7 +75,7 @@ def compare_with_predictions(
     numbers = (
         f"{metric.name} is {formatting.metric_value(metric, value)}, "
         f"against {formatting.metric_value(metric, baseline_value)} for {baseline}. "
-        f"Model − baseline = {_with_interval(metric, difference.value, interval)}."
+        f"Model − baseline = {_with_interval(partial(formatting.signed, metric), difference.value, interval)}."
     )
     if interval:
         interval = replace(interval, low=baseline_value + interval.low, high=baseline_value + interval.high)
@@ -104,8 +107,10 @@ def yardstick_verdict(evaluation: Evaluation) -> Verdict:
     interval, baseline = comparison.skill_interval, comparison.lay_baseline
     numbers = "" if math.isnan(comparison.skill) else comparison.numbers
     if not interval:
-        headline = f"Cannot be compared with the baseline: {interval.reason}."
-        lay_summary = f"The model cannot be compared with {baseline}, because {interval.reason}."
+        headline = f"Not tested against the baseline: {interval.reason}."
+        lay_summary = (
+            f"It is unclear whether the model does better than {baseline}, because {interval.reason}."
+        )
         return Verdict(UNKNOWN, headline, numbers, lay_summary=lay_summary)
 
     tolerance = evaluation.settings.tolerances.baseline or DEFAULT_SKILL_TOLERANCE

@@ -106,7 +106,7 @@ class CostStory:
         costs, (rule, _) = self.summary.ledger.costs, rule_in_use(self.evaluation)
         origin = ""
         if rule and rule.costs and rule.costs.terms == costs.terms:
-            origin = "The original threshold was chosen using these costs."
+            origin = "The starting threshold was chosen using these costs."
         elif rule and rule.costs:
             origin = f"The threshold was chosen using different costs: {self._price_list(rule.costs)}."
         return [

@@ -39,9 +39,10 @@ def _lead(counts: Counts, wording: Wording, tested: str) -> str:
     rows, positive = wording.rows, wording.positive
     if counts.flagged:
         meaning = f" (flagged means “{wording.flag}”)" if wording.flag else ""
+        false_alarms = formatting.counted(counts.fp, "false alarm") if counts.fp else "no false alarms"
         flags = (
             f"Tested on {tested}, the model flags {formatting.count(counts.flagged)}{meaning}, "
-            f"including {formatting.counted(counts.fp, 'false alarm')}."
+            f"with {false_alarms}."
         )
     else:
         flags = f"Tested on {tested}, the model flags none."

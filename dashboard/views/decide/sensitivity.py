@@ -85,7 +85,10 @@ def to_costs(evaluation: Evaluation) -> list[Block]:
     assert summary is not None
     costs, threshold = summary.ledger.costs, threshold_shown(evaluation)
     if (factors := steady_range(summary.ledger, evaluation.threshold, COST_SLACK)) is None:
-        text = f"Threshold {threshold} is not within {COST_SLACK:.0%} of the lowest cost at any cost ratio."
+        text = (
+            f"Threshold {threshold} is not within {COST_SLACK:.0%} of the lowest cost, "
+            "whatever a false negative costs."
+        )
         return [Sentence(text)]
     fn_cost, fp_cost = costs.fixed.fn - costs.fixed.tp, costs.fixed.fp - costs.fixed.tn
     has_ratio = not costs.columns and fn_cost > 0 and fp_cost > 0
