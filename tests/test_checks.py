@@ -86,9 +86,9 @@ def test_each_group_is_checked(run):
         ({"site": "a"}, 0.05, True),
         ({"site": "b"}, 0.2, False),
     ]
-    assert run(COUNTED, "--by", "site", "--require-check", "fpr<=0.25")[0] == 0
-    assert run(COUNTED, "--by", "site", "--require-check", "fpr<=0.25", "--cautious")[0] == 1
-    assert run(COUNTED, "--by", "site", "--require-check", "recall>=0.5")[0] == 1  # b has no positives.
+    assert run(COUNTED, "--by", "site", "--require-each", "fpr<=0.25")[0] == 0
+    assert run(COUNTED, "--by", "site", "--require-each", "fpr<=0.25", "--cautious")[0] == 1
+    assert run(COUNTED, "--by", "site", "--require-each", "recall>=0.5")[0] == 1  # b has no positives.
 
 
 @pytest.mark.parametrize(
@@ -132,12 +132,12 @@ def test_checks_live_in_the_settings_file_and_flags_add_to_them(run, tmp_path):
     [
         ("--require recall", "in quotes"),
         ("--require recall>=80", "0.8 or 80%"),
-        ("--require recall>=nan", "not a check"),
+        ("--require recall>=nan", "Invalid check"),
         ("--require recal>=0.8", "no metric called 'recal'"),
         ("--require rmse<1", "does not apply"),
         ("--require-each fpr<0.1", "(--by)"),
         ("--baseline old", "'old'"),
-        ("--baseline prediction", "no model but the baseline"),
+        ("--baseline prediction", "is the only model"),
         ("--margin 0.1", "--baseline"),
         ("--baseline prediction --margin=-1", "0 or more"),
         ("--cautious", "--require"),
@@ -155,10 +155,10 @@ def test_the_markdown_leads_with_the_result_and_keeps_names_as_text(run):
     lines = text.splitlines()
     assert (status, lines[0]) == (1, "### 1 of 2 checks failed")
     assert lines[6].startswith(r"| FAIL | prediction | fpr\<=0.15 where site is \<b\>\|\@team |")
-    assert "| recall | 0.800 |" in lines
+    assert "| Recall | 0.800 |" in lines
 
 
-def test_the_plain_text_says_cannot_tell(run):
+def test_the_plain_text_marks_an_inconclusive_check(run):
     status, text = run(RIVALS, "--score", "old", "--score", "alike", "--baseline", "old", form="")
     assert status == 0
-    assert "pass, cannot tell  alike: roc_auc not worse than old." in text
+    assert "pass (inconclusive)  alike: roc_auc not worse than old." in text

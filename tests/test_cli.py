@@ -8,6 +8,7 @@ import pytest
 from sklearn import metrics as sk
 
 from dashboard.intake.samples import SAMPLES
+from metrics.catalogue import CATALOGUE
 from tests.command import run, scored
 from tests.shared import ROOT, shared
 
@@ -98,7 +99,7 @@ def test_intervals_and_comparisons_match_proc():
     )
     low, high = result["models"]["wfns"]["intervals"]["roc_auc"]
     assert low < result["models"]["wfns"]["metrics"]["roc_auc"] < high
-    assert "wfns minus s100b" in run("score", shared("reference/asah.csv"), *options, "--intervals")[1]
+    assert "ROC AUC: wfns − s100b" in run("score", shared("reference/asah.csv"), *options, "--intervals")[1]
 
 
 def test_truth_and_predictions_may_be_in_two_files(write):
@@ -114,7 +115,7 @@ def test_truth_and_predictions_may_be_in_two_files(write):
         (["--positive", "maybe"], "maybe"),
         (["--metric", "sensitivty"], "recall"),
         (["--metric", "rmse"], "does not apply to binary"),
-        (["--threshold", "nan"], "not a finite number"),
+        (["--threshold", "nan"], "Enter a finite number"),
         (["--threshold", "best"], "youden"),
         (["--settings", "missing.json"], "missing.json"),
         (["--settings", CHURN], "not JSON"),
@@ -156,3 +157,28 @@ def test_where_keeps_rows_and_a_cost_rule_gives_its_total():
     lowest = min(15 * np.sum(~truth & (scores >= t)) + 200 * np.sum(truth & (scores < t)) for t in scores)
     assert (result["rows"], only_model(result)["cost"]) == (len(kept), lowest)
     assert "split=test" in run("score", CHURN, "--where", "plan")[2]
+
+
+@pytest.mark.parametrize("name", ["churn", "digits", "topics", "diabetes", "wine", "translations"])
+def test_score_prints_about_eight_metrics_by_name_and_all_prints_the_rest(name):
+    def printed(*options):
+        labels = {line.split("   ")[0] for line in run("score", SAMPLES[name].path, *options)[1].splitlines()}
+        return {key for key in keys if CATALOGUE[key].name in labels}
+
+    keys = {key for model in scored(SAMPLES[name].path)["models"].values() for key in model["metrics"]}
+    assert 7 <= len(printed()) <= 9
+    assert f"Add --all for {len(keys) - len(printed())} more metrics." in run("score", SAMPLES[name].path)[1]
+    assert printed("--all") == keys
+
+
+def test_score_prints_exactly_the_metrics_that_were_asked_for():
+    text = run("score", SAMPLES["churn"].path, "--metric", "kappa", "--metric", "ROC AUC")[1]
+    table = text.split("\n\n")[1].splitlines()
+    assert [line.split("   ")[0] for line in table[1:]] == ["Threshold", "Cohen's kappa", "ROC AUC"]
+    assert "--all" not in text
+
+
+def test_the_notes_are_the_texts_of_the_findings():
+    result = scored(SAMPLES["twenty"].path, "--intervals", "--threshold", "f1")
+    assert result["notes"] == [finding["text"] for finding in result["findings"]]
+    assert len(result["notes"]) > 1

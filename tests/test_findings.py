@@ -93,5 +93,5 @@ def test_a_finding_that_holds_for_several_models_is_given_once():
     outputs = {f"pred_{name}": ["one two three four", ""] * 3 for name in "abc"}
     predictions = loaded({"reference": ["one two three four"] * 6, **outputs}, task="text")
     (finding,) = [finding for finding in predictions.findings if finding.code == "empty-outputs"]
-    assert finding.text.startswith("'pred_a' is empty in 3 rows.")
+    assert finding.text.startswith("'pred_a' has an empty output in 3 of 6 rows.")
     assert finding.text.endswith("Likewise for 'pred_b' and 'pred_c'.")

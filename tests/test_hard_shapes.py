@@ -107,7 +107,7 @@ def test_every_page_takes_counts_up_to_the_limit(page):
 
 @pytest.mark.parametrize("size", [1e16, 1e308])
 def test_counts_past_the_limit_are_refused(size):
-    with pytest.raises(InputError, match="more than 1,000,000,000,000,000 rows"):
+    with pytest.raises(InputError, match="exceeds the limit of 1,000,000,000,000,000"):
         counted(size)
 
 

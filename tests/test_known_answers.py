@@ -8,14 +8,14 @@ import pytest
 from tests.command import run, scored
 from tests.shared import shared
 
-TOLD = {
-    "no-positives.csv": ["no positive rows", "AUC", "undefined"],
-    "all-negative-labels.csv": ["no positive rows", "predicted positive"],
-    "missing-scores.csv": ["2 of 6 rows", "left out"],
-    "infinite-scores.csv": ["2 scores", "infinite", "lowest"],
+FACTS = {
+    "no-positives.csv": ["no positives", "AUC", "undefined"],
+    "all-negative-labels.csv": ["no positives", "predicted positive"],
+    "missing-scores.csv": ["2 of 6 rows", "excluded"],
+    "infinite-scores.csv": ["2 in total", "infinite", "lowest"],
     "rounded-probabilities.csv": [r"0\.001"],
-    "class-never-true.csv": ["yew", "never true", r"\b0\b"],
-    "true-zero.csv": ["MAPE", "1 row", "other 3 rows", r"0\.117"],
+    "class-never-true.csv": ["yew", "not in the ground truth", r"\b0\b"],
+    "true-zero.csv": ["MAPE", "1 row", "remaining 3 rows", r"0\.117"],
     "prediction-below-minus-one.csv": ["RMSLE", "prediction", "1 row", "[-−]1"],
     "one-cluster.csv": ["one cluster", "convention"],
     "noise-label.csv": ["40%", "-1", "one cluster"],
@@ -68,4 +68,4 @@ def test_a_hard_case_gives_its_exact_values_and_says_what_it_must(entry):
         assert result["positive"] == entry["options"][-1]
     elif "tell_the_user" in entry:
         notes = " ".join(result["notes"])
-        assert [fact for fact in TOLD[entry["file"]] if not re.search(fact, notes)] == [], notes
+        assert [fact for fact in FACTS[entry["file"]] if not re.search(fact, notes)] == [], notes

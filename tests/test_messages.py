@@ -115,6 +115,6 @@ def test_no_message_has_an_option_in_its_text():
             is_text = (
                 isinstance(node, ast.Constant) and isinstance(node.value, str) and node not in docstrings
             )
-            if is_text and re.search(r"(?<!var)[ (]--[a-z][a-z-]+(?![a-z:-])", node.value):
+            if is_text and re.search(r"(?<!var)[ (]--(?!be-)[a-z][a-z-]+(?![a-z:-])", node.value):
                 offenders.append(f"{path.name}:{node.lineno}")
     assert offenders == []

@@ -174,7 +174,7 @@ def test_the_environment_names_the_models(variable, reference, metric, monkeypat
     assert {call.args[0] for call in hub.call_args_list} == {"nobody/mine"}
     if "ENCODER" in variable:
         monkeypatch.setenv(f"{variable}_LAYER", "last")
-        assert f"{variable}_LAYER is 'last'" in run(*command)[2]
+        assert f"{variable}_LAYER 'last'" in run(*command)[2]
 
 
 ROWS = rows_of("binary").assign(id=lambda rows: rows.index, größe=lambda rows: rows.index % 3 + 1, n=2)

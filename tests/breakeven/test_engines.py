@@ -138,9 +138,9 @@ def test_gaps_are_counted_in_rows_and_infinite_scores_rank_at_the_ends(engine):
     assert (result.to_dict()["rows"], result.to_dict()["dropped_rows"]) == (ROWS - 130, 130)
     assert_counts(model_of(result), kept.label.astype(int), kept.score >= -1.5)
     assert_areas(model_of(result), kept.label.astype(int), kept.score.clip(-99, 99))
-    said = " ".join(finding.text for finding in result.findings)
-    assert f"100 of {ROWS:,} rows have no truth" in said
-    assert "15 scores of 'score' are infinite" in said
+    texts = " ".join(finding.text for finding in result.findings)
+    assert f"Excluded 100 of {ROWS:,} rows with no" in texts
+    assert "'score' has infinite scores (15 in total)" in texts
 
 
 def test_filters_groups_and_tuning_rows(engine):
@@ -212,13 +212,13 @@ def test_another_task_is_fetched_up_to_the_limit_and_refused_past_it(engine, mon
     assert found == pytest.approx(sk.mean_absolute_error(FRAME.amount, FRAME.other))
     monkeypatch.setattr(limits, "MAX_ROWS", ROWS - 1)
     with pytest.raises(
-        ValueError, match=r"120,000 rows. The engine cannot count quantities.*Filter or sample"
+        ValueError, match=r"120,000 rows.*The engine cannot aggregate continuous.*Filter or sample"
     ):
         breakeven.evaluate(engine(FRAME), **options)
 
 
 def test_with_too_many_lines_the_stops_are_coarser_and_the_error_says_so(engine, monkeypatch):
-    monkeypatch.setattr(counting, "MOST_LINES", 3000)
+    monkeypatch.setattr(counting, "MAX_LINES", 3000)
     result = breakeven.evaluate(engine(FRAME), **NAMED, threshold=0.2345)
     assert len(result._loaded) <= 3000
     assert_counts(model_of(result), FRAME.label, FRAME.score >= 0.2345)

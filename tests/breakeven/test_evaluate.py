@@ -186,11 +186,11 @@ def test_a_second_table_is_joined_by_its_id_and_a_third_chooses_the_threshold():
 @pytest.mark.parametrize(
     ("arguments", "options", "said"),
     [
-        ((pd.Series(TRUTH), pd.Series(SCORES)[::-1]), {}, "same labels in another order"),
-        ((pd.Series(TRUTH, range(1, 401)), {"a": pd.Series(SCORES)}), {}, "'a' has other labels"),
-        ((TRUTH, pd.Series(SCORES)), {"weight": pd.Series(SCORES)[::-1]}, "indexes disagree"),
-        ((pd.DataFrame({"y": TRUTH}),), {"truth": "y", "score": pd.Series(SCORES)[::-1]}, "indexes disagree"),
-        (({"label": pd.Series(TRUTH), "score": pd.Series(SCORES)[::-1]},), {}, "indexes disagree"),
+        ((pd.Series(TRUTH), pd.Series(SCORES)[::-1]), {}, "same labels in a different order"),
+        ((pd.Series(TRUTH, range(1, 401)), {"a": pd.Series(SCORES)}), {}, "'a' have different labels"),
+        ((TRUTH, pd.Series(SCORES)), {"weight": pd.Series(SCORES)[::-1]}, "The indexes of"),
+        ((pd.DataFrame({"y": TRUTH}),), {"truth": "y", "score": pd.Series(SCORES)[::-1]}, "The indexes of"),
+        (({"label": pd.Series(TRUTH), "score": pd.Series(SCORES)[::-1]},), {}, "The indexes of"),
         ((TRUTH, SCORES[1:]), {}, "400 rows in the truth, and 399"),
         ((TRUTH,), {}, "Pass the truth and the predictions"),
         (([], []), {}, "no rows"),
@@ -202,11 +202,11 @@ def test_a_second_table_is_joined_by_its_id_and_a_third_chooses_the_threshold():
         ((TRUTH, SCORES), {"task": "ranking"}, "task= cannot be 'ranking'"),
         ((TRUTH, SCORES), {"threshold": [0.1, 0.2]}, "threshold= takes one value"),
         ((TRUTH, SCORES), {"confidence": 0.9}, "such as threshold='precision:0.9'"),
-        ((CLASSES, CHANCES), {"threshold": 0.5}, "or pass class_="),
+        ((CLASSES, CHANCES), {"threshold": 0.5}, r"select one class \(class_=\)"),
         ((NAMES[CLASSES], CHANCES), {}, "columns=model.classes_"),
         ((CLASSES + 1, CHANCES), {}, "columns=model.classes_"),
         ((CHURN, "boosting"), {}, "by keyword"),
-        ((CHURN,), {"score": SCORES}, "score= is the name of a column"),
+        ((CHURN,), {"score": SCORES}, "score= must be the name of a column"),
         (("nowhere.csv",), {}, "nowhere.csv"),
     ],
 )
@@ -228,7 +228,7 @@ def test_a_findings_remedy_is_a_keyword_that_mends_it():
 def test_the_repr_is_short():
     lines = repr(breakeven.evaluate(TRUTH, SCORES)).splitlines()
     assert len(lines) < 15
-    assert ["roc_auc", f"{sk.roc_auc_score(TRUTH, SCORES):.3f}"] in [line.split() for line in lines]
+    assert ["ROC", "AUC", f"{sk.roc_auc_score(TRUTH, SCORES):.3f}"] in [line.split() for line in lines]
 
 
 def test_the_roc_figure_has_scikit_learns_curve_and_the_threshold_on_it():

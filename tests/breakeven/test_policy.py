@@ -47,7 +47,7 @@ def test_the_cost_is_that_of_the_test_rows(policy):
 
 
 def test_a_tuned_threshold_is_printed_short_and_flags_the_same_rows_on_both_sides(policy):
-    shown, scores = re.search(r"threshold +(\S+)", repr(policy))[1], payments(0)["score"]
+    shown, scores = re.search(r"Threshold +(\S+)", repr(policy))[1], payments(0)["score"]
     assert len(shown) <= 8 < len(repr(policy.threshold))
     assert (scores >= float(shown)).equals(scores >= policy.threshold)
 
@@ -56,7 +56,7 @@ def test_the_report_has_the_presenters_words_and_not_the_tuning_rows_own_score(p
     page = policy.save_report(tmp_path / "r.html", rows="payments", currency="€").read_text()
     assert f"€{policy.cost:,.0f} for the 3,000 payments tested" in page and "rows of March" not in page
     assert "payments of March" in page and repr(policy.threshold) not in page
-    with pytest.raises(ValueError, match="no words for 'money'"):
+    with pytest.raises(ValueError, match="no keyword 'money'"):
         policy.save_report(tmp_path / "r.html", money="€")
 
 
@@ -97,8 +97,8 @@ def test_a_cautious_check_on_cost_goes_by_the_upper_end():
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"require": "cost<=1"}, "the costs of their mistakes"),
-        ({"require_each": "cost<=1", "by": "region", "threshold": "cost:2,15"}, "all the rows together"),
+        ({"require": "cost<=1"}, "the costs of its errors"),
+        ({"require_each": "cost<=1", "by": "region", "threshold": "cost:2,15"}, "all rows together"),
     ],
 )
 def test_a_check_on_cost_that_cannot_be_made_says_why(options, cause):
@@ -107,5 +107,5 @@ def test_a_check_on_cost_that_cannot_be_made_says_why(options, cause):
 
 
 def test_labels_alone_make_no_decision(tmp_path):
-    with pytest.raises(ValueError, match="A decision needs scores"):
+    with pytest.raises(ValueError, match="A decision needs binary scores"):
         breakeven.evaluate([0, 1, 1], predicted=[0, 1, 0]).save_decision(tmp_path / "d.zip")

@@ -73,11 +73,11 @@ def test_a_version_1_file_gives_its_numbers_on_the_command_line(tmp_path):
         ({"costs": {"fp": float("nan")}}, "'costs.fp' cannot be"),
         ({"roles": {"task": "ranking"}}, "'roles.task' cannot be"),
         ({"thresholds": [{"model": "logistic"}]}, "needs model, label and value"),
-        ({"threshold": "best"}, "not a threshold rule"),
+        ({"threshold": "best"}, "Unknown threshold rule"),
         ({"model": "forest"}, "the model 'forest', but the file has 'boosting' and 'logistic'"),
         ({"metrics": ["rmse"]}, "does not apply"),
         ({"roles": {"truth": ["label"]}}, "no column 'label'"),
-        ({"filters": [{"column": "plan", "values": ["gold"]}]}, "leaves no row"),
+        ({"filters": [{"column": "plan", "values": ["gold"]}]}, "matches no rows"),
     ],
 )
 def test_settings_that_are_wrong_or_do_not_fit_say_why(tmp_path, change, cause):
