@@ -131,7 +131,7 @@ def adjustment_for_chance() -> Experiment:
         return Scene(pictures, formulas, sentence)
 
     shortcuts = {"Original": 0, "Perfect": 3}
-    return Experiment("Rows moved to the correct cluster", range(-2, 4), 0, scene, shortcuts=shortcuts)
+    return Experiment("Misplaced rows fixed", range(-2, 4), 0, scene, shortcuts=shortcuts)
 
 
 def _read_class_sizes(evaluation: Evaluation) -> np.ndarray | None:
@@ -185,15 +185,14 @@ LESSON = Lesson(
     [
         Step(
             "The Rand index",
-            "For each pair of rows, ask whether they have the same true class, and whether they are in the "
-            "same cluster. If the two answers match, the pair is an agreement. The Rand index is the "
-            "fraction of pairs that are agreements. Check all 45 pairs.",
+            "A pair of rows is an agreement if it shares both a true class and a cluster, or shares neither. "
+            "The Rand index is the fraction of pairs that are agreements.",
             rand_index,
         ),
         Step(
             "Adjusting for chance",
             "Even random clusters put some pairs together correctly. The adjusted Rand index (ARI) counts "
-            "the pairs that share both a class and a cluster, and rescales it: (count − expected) / "
+            "the pairs that share both a class and a cluster, and rescales that count: (count − expected) / "
             "(maximum − expected). Chance scores 0 and a perfect match 1. Below 0, the slider misplaces "
             "more rows.",
             adjustment_for_chance,

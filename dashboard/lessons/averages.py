@@ -267,16 +267,15 @@ LESSON = Lesson(
         ),
         Step(
             "Multiclass or multilabel",
-            "In multiclass data each row has one label, so each error is one FP and one FN, and micro F1 "
-            "equals accuracy. In multilabel data a row can have several labels, and they differ. Subset "
-            "accuracy needs all of a row's labels correct. Hamming loss is the fraction of individual labels "
-            "that are wrong.",
+            "In multiclass data each row has one label, so micro F1 equals accuracy. In multilabel data a "
+            "row can have several labels, and the two metrics differ. Subset accuracy counts a row only if "
+            "all its labels are correct. Hamming loss is the fraction of individual labels that are wrong.",
             multilabel,
         ),
         Step(
             "Mean average precision",
-            "With scores, each label ranks the rows and has its own average precision (AP). Their unweighted "
-            "mean is the mean average precision (mAP): a macro average that needs no threshold.",
+            "Each label ranks the rows by score and has its own average precision (AP). Mean average "
+            "precision (mAP) is their macro average, and needs no threshold.",
             mean_ap,
         ),
     ],

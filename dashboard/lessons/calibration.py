@@ -111,7 +111,7 @@ def confidence(scored: ScoredRows = FORECASTS) -> Experiment:
         _scene_function(scored, lambda scores, exponent: transform_odds(scores, exponent=exponent)),
         "{:g}".format,
         log_scale(EXPONENTS[0], EXPONENTS[-1]),
-        {"Underconfident": 0.3, "Original": 1.0, "Overconfident": 3.0},
+        {"Under": 0.3, "Original": 1.0, "Over": 3.0},
     )
 
 
@@ -144,20 +144,19 @@ LESSON = Lesson(
     [
         Step(
             "Over- and underconfidence",
-            "A model is calibrated if 80% of the rows predicted 0.8 are positive, and likewise for every "
-            "probability. The slider pushes probabilities towards 0 and 1 (overconfident) or towards 0.5 "
-            "(underconfident). The expected calibration error (ECE) is the mean gap between predicted and "
-            "observed frequency. The Brier score is the mean squared error of the probabilities.",
+            "A model is calibrated if 80% of the rows predicted 0.8 are positive, and so on. Push the "
+            "probabilities towards 0 and 1 (overconfident) or 0.5 (underconfident). The expected calibration "
+            "error (ECE) is the mean gap between predicted and observed frequency. The Brier score is the "
+            "mean squared error.",
             confidence,
             PROBABILITIES,
-            "These are 900 synthetic rain forecasts.",
+            "These are rain forecasts.",
             DATA_NOTE,
         ),
         Step(
             "Too high or too low",
-            "The odds of a probability p are p / (1 − p). If you train with each positive row repeated five "
-            "times (oversampling), the predicted odds come out about five times too high. Multiply the odds, "
-            "and the whole reliability diagram moves to one side of the diagonal.",
+            "Repeating each positive row five times in training (oversampling) multiplies the predicted "
+            "odds, p / (1 − p), by about 5. The whole curve then leaves the diagonal.",
             bias,
             PROBABILITIES,
             data_note=DATA_NOTE,

@@ -133,7 +133,7 @@ def summary_metrics() -> Experiment:
         return Scene([picture], formulas, sentence)
 
     separations = [i / 20 for i in range(12, 45)]
-    return Experiment("Class separation of model B", separations, 1.3, scene, "{:.2f}".format)
+    return Experiment("Class separation of B", separations, 1.3, scene, "{:.2f}".format)
 
 
 TWO_MODELS = DataRequirement(

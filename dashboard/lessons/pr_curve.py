@@ -186,8 +186,7 @@ LESSON = Lesson(
         Step(
             "Average precision",
             "Average precision (AP) is the mean of the precision at each positive's rank: the area of these "
-            "bars. PR AUC, the area under the curve itself, is usually close. For random scores, both are "
-            "about the prevalence (the fraction of rows that are positive).",
+            "bars. Random scores get about the fraction of rows that are positive.",
             area,
             BINARY_SCORES,
         ),

@@ -127,9 +127,8 @@ LESSON = Lesson(
         ),
         Step(
             "The F1 score",
-            "The F1 score is the harmonic mean of precision (P) and recall (R). It is high only when both "
-            "are high, so a model cannot score well by predicting positive only for its most confident case. "
-            "Lower the recall, and compare F1 with the arithmetic mean.",
+            "The F1 score is the harmonic mean of precision (P) and recall (R), so it is high only when both "
+            "are. Lower the recall, and compare F1 with the arithmetic mean.",
             harmonic_mean,
         ),
     ],

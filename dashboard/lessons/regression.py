@@ -276,9 +276,8 @@ LESSON = Lesson(
         ),
         Step(
             "Against a baseline: R²",
-            "R², the coefficient of determination, compares the model's mean squared error (MSE) with that "
-            "of a baseline that always predicts the mean. 1 is perfect, and 0 is no better than the "
-            "baseline. Shift the predictions far enough, and R² becomes negative.",
+            "R² compares the model's mean squared error (MSE) with that of a baseline that always predicts "
+            "the mean. 1 is perfect, 0 matches the baseline, and below 0 is worse.",
             r_squared,
             REGRESSION,
             data_note="The slider adds a constant to every prediction. At 0, the data is unchanged.",

@@ -176,7 +176,7 @@ def proper_scoring_rules() -> Experiment:
         return Scene([trend(index)], formulas, sentence)
 
     return Experiment(
-        "Predicted probability of rain",
+        "Predicted probability",
         probabilities,
         0.95,
         scene,
@@ -200,9 +200,8 @@ LESSON = Lesson(
         ),
         Step(
             "Tuning on the test set",
-            "If you choose the threshold with the best F1 on the test set, you also fit that set's noise. "
-            "The reported F1 then has an optimistic bias: it is higher on average than the F1 on new data. "
-            "Here, the full dataset stands in for new data.",
+            "Tuning the threshold on the test set fits its noise, so the reported F1 has an optimistic bias: "
+            "it is higher than on new data. The full dataset stands in for new data.",
             tuning_on_the_test_set,
             BINARY_SCORES,
             data_note="This step draws random test sets from the data.",

@@ -141,10 +141,10 @@ def pairs_behind_ari(random: Random) -> Exercise | None:
         "that have the same class, the same cluster, and both. Then compute the adjusted Rand index (ARI).",
         [["Class", *("ab"[label] for label in classes)], ["Cluster", *(label + 1 for label in clusters)]],
         [
-            pair_count("Pairs with the same class", counts.true, counts.predicted, "Those share a cluster."),
-            pair_count("Pairs with the same cluster", counts.predicted, counts.true, "Those share a class."),
+            pair_count("Same-class pairs", counts.true, counts.predicted, "Those share a cluster."),
+            pair_count("Same-cluster pairs", counts.predicted, counts.true, "Those share a class."),
             pair_count(
-                "Pairs with both",
+                "Pairs sharing both",
                 counts.both,
                 counts.both + counts.neither,
                 "That includes the pairs that differ in both class and cluster.",

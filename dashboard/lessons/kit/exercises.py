@@ -10,8 +10,8 @@ from dashboard.lessons.kit.lesson import Blank, Exercise, ExerciseGenerator
 
 TOLERANCE = 0.005
 ANSWER_FORMAT = (
-    "Give counts and thresholds exactly, and other answers as a fraction, a percentage or a decimal rounded "
-    "to two places."
+    "Give counts and thresholds exactly. Give other answers as a fraction, a percentage, or a decimal with "
+    "at least two places."
 )
 
 
