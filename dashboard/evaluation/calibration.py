@@ -188,7 +188,7 @@ def verdict_of(forecast: Forecast) -> Verdict:
     if forecast.searched == 1:
         return with_class_label(verdict, forecast.evaluation.predictions.label)
     label = phrases.clipped(forecast.evaluation.classes[1], 40)
-    return verdict.labelled(f"Worst label (“{label}”)", f"For the least reliable label, “{label}”")
+    return verdict.labelled(f"Worst label, “{label}”", f"The least reliable label is “{label}”.")
 
 
 def _verdict(forecast: Forecast) -> Verdict:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from dashboard import phrases
 from dashboard.display import formatting
@@ -35,7 +34,7 @@ _LAY_RATE_SUMMARIES = {
     "precision": "The model's flags are less reliable {where}: {value} are right, against {rest} elsewhere.",
     "flag_rate": "The model flags {value} of cases {where}, against {rest} elsewhere.",
 }
-_LAY_METRIC_SUMMARY = "The model performs worse {where}: {metric} is {value}, against {rest} elsewhere."
+_LAY_METRIC_SUMMARY = "The model performs worse {where}: it scores {value}, against {rest} elsewhere ({metric}, {direction})."
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,16 +142,10 @@ def _estimate(evaluation: Evaluation, gap: GroupGap) -> str:
     return f"{value} vs. {rest_value} in the other rows ({p_equals(gap.p)})"
 
 
-def group_verdict(search: GroupSearch, name_groups: Any = True) -> Verdict:
+def group_verdict(search: GroupSearch, *, name_groups: bool = True) -> Verdict:
     """Write the verdict. A report passes `name_groups=False` to keep the values of the columns private."""
-    name_groups = getattr(name_groups, "names_groups", name_groups)
     verdict = _fault_verdict(search, name_groups) if search.faults else _no_fault_verdict(search, name_groups)
     return with_class_label(verdict, search.evaluation.predictions.label)
-
-
-@dataclass(frozen=True)
-class Voice:
-    names_groups: bool = True
 
 
 def _method(search: GroupSearch) -> str:
@@ -176,7 +169,8 @@ def _fault_verdict(search: GroupSearch, name_groups: bool) -> Verdict:
     headline = f"{metric.name} is {'higher' if gap.value > gap.rest_value else 'lower'} {where}."
     numbers = [f"In this group of {formatting.counted(gap.group.size)}, it is {_estimate(evaluation, gap)}."]
     template = _LAY_RATE_SUMMARIES.get(metric.key, _LAY_METRIC_SUMMARY)
-    lay_summary = [template.format(where=where, metric=metric.name, value=value, rest=rest_value)]
+    fields = {"metric": metric.name, "direction": formatting.which_is_better(metric)}
+    lay_summary = [template.format(where=where, value=value, rest=rest_value, **fields)]
     if metric.key in _PREVALENCE_DEPENDENT and evaluation.task.thresholds:
         # This is not folded away, because a correct model can differ between groups in this way.
         prevalence = rates_now(evaluation, [gap.group]).figures("prevalence")

@@ -38,6 +38,8 @@ def scarcity(
     limiting_rows, limit = _scarce_class(evaluation, metric, selected) or (selected, row_count)
     if predictions.unit is not None:
         limit = _with_clusters(evaluation, limit, predictions.unit, selected, limiting_rows)
+    if not limit.size:
+        return limit
     only = "only " if limit.size < SMALL_SAMPLE else ""
     if predictions.weight is not None:
         counts = 1 if predictions.count is None else predictions.count[limiting_rows]
@@ -57,12 +59,14 @@ def _scarce_class(
     """Return the rows of the class that limits the metric, and their count, if any class does."""
     predictions, key = evaluation.predictions, metric.key if metric else ""
     truth, total = predictions.truth[rows], predictions.size_of(rows)
-    if predictions.positive_class is not None:
+    if predictions.positive_class is not None and key != "accuracy":
         positive = _ONE_CLASS_METRICS.get(key, predictions.size_of(rows[truth]) <= total / 2)
         size = predictions.size_of(members := rows[truth == positive])
         if key not in _ONE_CLASS_METRICS and size >= RARE_SHARE * total:
             return None
         noun, wording = "positive" if positive else "negative", evaluation.wording
+        if not size:
+            return members, Scarcity(0, f"no {noun}s", f"no {noun} cases")
         lay_text = counted(size, f"{noun} case")
         if positive and size != 1:
             lay_text = f"{size:,.0f} {wording.rows} that {wording.positive}"

@@ -139,8 +139,8 @@ def _numbers(
     else:
         numbers = f"{pair}, a difference of {test.estimate_text}."
     return numbers, (
-        f"{metric.name} is {first} for {test.a} and {second} for {test.b} "
-        f"({formatting.which_is_better(metric)})."
+        f"{test.a} scores {first} and {test.b} scores {second} "
+        f"({metric.name}, {formatting.which_is_better(metric)})."
     )
 
 

@@ -39,10 +39,10 @@ class Verdict:
     def text(self) -> str:
         return sentences(self.headline, self.numbers, self.details)
 
-    def labelled(self, label: str, lay_label: str) -> Self:
-        """Return the verdict with a label, such as the class that it is about, before its first sentence."""
+    def labelled(self, label: str, lay_sentence: str) -> Self:
+        """Put a label before the headline, and a sentence before the lay summary, to name their subject."""
         return replace(
-            self, headline=f"{label}: {self.headline}", lay_summary=f"{lay_label}: {self.lay_summary}"
+            self, headline=f"{label} · {self.headline}", lay_summary=sentences(lay_sentence, self.lay_summary)
         )
 
     def as_json(self) -> dict[str, Any]:
@@ -62,7 +62,7 @@ def with_class_label(verdict: Verdict, class_name: str | None) -> Verdict:
     if class_name is None:
         return verdict
     name = phrases.clipped(class_name, 40)
-    return verdict.labelled(f"“{name}” vs. rest", f"For “{name}”")
+    return verdict.labelled(f"“{name}” vs. rest", f"This result is for “{name}”.")
 
 
 def sentences(*parts: str) -> str:

@@ -10,21 +10,21 @@ def test_a_visitor_opens_a_cell_downloads_it_and_filters_every_page(visitor):
     file = pd.read_csv(SAMPLES["churn"].path)
     page = visitor.open("diagnose?sample=churn").page
     expect(page.locator(".be-conclusion").first).to_contain_text("where plan is prepaid")
-    expect(page.get_by_role("heading", name="Missed")).to_be_visible()
+    expect(page.get_by_role("heading", name="False negatives")).to_be_visible()
 
     matrix = page.get_by_role("img", name="Confusion matrix")
     matrix.scroll_into_view_if_needed()
     box = matrix.locator(".nsewdrag").bounding_box()
     page.mouse.click(box["x"] + box["width"] / 4, box["y"] + box["height"] * 3 / 4)
-    expect(page.get_by_role("heading", name="False alarms")).to_be_visible()
+    expect(page.get_by_role("heading", name="False positives")).to_be_visible()
     with visitor.settle().page.expect_download() as download:
         page.get_by_role("button", name="Download these rows").click()
     false_positives = file[(file.actual == "stay") & (file.boosting >= 0.5)]
     expected = false_positives.sort_values("boosting", ascending=False, kind="stable").customer_id
     assert pd.read_csv(download.value.path()).customer_id.tolist() == expected.tolist()
 
-    page.get_by_role("row", name="Caught").get_by_role("button").press("Enter")
-    expect(page.get_by_role("heading", name="Caught")).to_be_visible()
+    page.get_by_role("row", name="True positives").get_by_role("button").press("Enter")
+    expect(page.get_by_role("heading", name="True positives")).to_be_visible()
 
     visitor.settle().page.get_by_role("row", name="annual").last.get_by_role("button", name="Filter").click()
     expect(page.get_by_role("button", name="Filter: plan is annual")).to_be_visible()
@@ -35,9 +35,9 @@ def test_a_visitor_opens_a_cell_downloads_it_and_filters_every_page(visitor):
 def test_on_a_phone_one_class_is_diagnosed_and_nothing_is_cut_off(new_visitor):
     visitor = new_visitor(viewport=PHONE).open("diagnose?sample=digits")
     page = visitor.page
-    expect(page.get_by_role("img", name="Calibration of the top class")).to_be_visible()
+    expect(page.get_by_role("img", name="Top-label calibration")).to_be_visible()
     visitor.choose("Class", "9")
-    expect(page.get_by_role("heading", name="truly “9”, predicted “not 9”")).to_be_visible()
+    expect(page.get_by_role("heading", name="true class “9”, predicted “not 9”")).to_be_visible()
     wide = "[...document.querySelectorAll('.stMain .be')].filter((e) => e.scrollWidth > e.clientWidth + 1)"
     assert page.evaluate(f"{wide}.map((e) => e.innerText)") == []
 

@@ -100,9 +100,9 @@ def test_one_positive_row_gives_no_interval_and_no_band():
 @pytest.mark.parametrize(("positives", "warned"), [(49, True), (50, False)])
 def test_fewer_than_fifty_positives_bring_a_warning(positives, warned):
     predictions = from_arrays("binary", np.arange(500) < positives, a=np.linspace(0, 1, 500))
-    assert [finding.text for finding in evaluate(predictions, DEFAULTS).findings_on("intervals")] == [
-        "With only 49 positive rows, the intervals are wide and rough."
-    ] * warned
+    texts = [finding.text for finding in evaluate(predictions, DEFAULTS).findings_on("intervals")]
+    warning = "With only 49 positives, the confidence intervals are wide and approximate."
+    assert texts == ([warning] if warned else [])
 
 
 def test_a_perfect_classifier_has_an_interval_of_nonzero_width():
@@ -125,12 +125,12 @@ def test_pair_counting_metrics_have_no_interval_with_weights():
     intervals = first_model_intervals(
         replace(predictions, weight=np.arange(len(predictions)) % 3 + 1.0), ["ari", "nmi"]
     )
-    assert "with weights" in intervals["ari"].reason
+    assert "with sample weights" in intervals["ari"].reason
     assert intervals["nmi"]
 
 
 def test_nmi_has_no_interval_where_most_cells_hold_one_row():
     truth, clusters = np.random.default_rng(0).integers(30, size=(2, 500))
     intervals = first_model_intervals(from_arrays("clustering", truth, a=clusters), ["nmi", "ari"])
-    assert "too few rows for so many groups" in intervals["nmi"].reason
+    assert "combinations have only one row" in intervals["nmi"].reason
     assert intervals["ari"].low < 0 < intervals["ari"].high

@@ -22,6 +22,7 @@ def binary(positive, settings=None, extra=None, **roles):
     [
         (12, None, "only 12 positives"),
         (1, None, "only 1 positive"),
+        (12, "accuracy", "2,000 rows"),
         (1990, None, "only 10 negatives"),
         (900, None, "2,000 rows"),
         (900, "recall", "only 900 positives"),
@@ -43,6 +44,10 @@ def test_a_rare_class_or_the_metrics_denominator_is_named(positives, key, expect
 )
 def test_clusters_are_named_if_they_are_the_limit(positive, patients, expected):
     assert scarcity(binary(positive, extra={"patient_id": patients}, unit="patient_id")).text == expected
+
+
+def test_a_group_without_positives_is_said_to_have_none():
+    assert scarcity(binary(ROWS < 12), rows=ROWS[100:]).text == "no positives"
 
 
 def test_uneven_weights_give_kishs_effective_sample_size():

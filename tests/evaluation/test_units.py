@@ -91,7 +91,7 @@ def test_a_minimum_recall_has_no_guarantee_with_clusters():
     evaluation = evaluate(
         loaded(VISITS, unit="patient_id"), Settings(threshold="recall:0.8", confidence=0.95)
     )
-    assert "guarantee for rows that belong together" in evaluation.operating_point.finding.text
+    assert "guarantees are not available for clustered data" in evaluation.operating_point.finding.text
 
 
 def test_the_interval_of_a_total_cost_is_clustered():

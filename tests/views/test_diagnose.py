@@ -122,7 +122,7 @@ def test_regression_and_multilabel_list_their_worst_rows():
     assert errors.abs().tolist() == pytest.approx(sorted(abs(made.guess - made.price), reverse=True))
     columns = {"labels": ["a|b", "a", "c", "b|c"], "predicted": ["a|b", "a|c", "a|b", "b|c"]}
     rows = downloaded(page(loaded(columns, task="multilabel")))
-    assert rows[["missed", "wrongly given"]].to_numpy().tolist() == [["c", "a, b"], ["", "c"]]
+    assert rows[["false negatives", "false positives"]].to_numpy().tolist() == [["c", "a, b"], ["", "c"]]
 
 
 @pytest.mark.parametrize(
@@ -153,7 +153,7 @@ def test_one_class_has_its_own_brier_score():
 
 
 def test_scores_that_are_not_probabilities_say_so():
-    assert "cannot be checked: some scores lie outside" in text_of(
+    assert "cannot be checked: some scores are outside" in text_of(
         page(loaded({**BINARY, "score": made.logit}))
     )
 

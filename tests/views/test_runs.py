@@ -84,11 +84,11 @@ def test_compare_has_every_dataset_while_the_other_pages_have_one():
     assert header.control("dataset").choices[header.control("dataset").value] == "digits"
     pooling = header.control("dataset").apply(settings, Filter("dataset"))
     reloaded = load(read_files([File("runs.csv", shared("jobs/runs.csv"))], pooling.reading))
-    assert "pool 3 data sets ('dataset'), so" in Page("frame", reloaded, pooling).text
+    assert "pooled over 3 datasets ('dataset'), so" in Page("frame", reloaded, pooling).text
 
 
 def resplit(seed, skills=(0.8, 0.8), runs=5, cases=200, share=0.7):
-    """Simulate repeated splits. A method gets the same cases right in every run, apart from a few random errors."""
+    """Simulate repeated splits. A method gets the same cases right in every run, bar a few random errors."""
     random, parts = np.random.default_rng(seed), []
     truth, knows = random.integers(3, size=cases), random.random((len(skills), cases)) < np.vstack(skills)
     for number in range(runs):

@@ -64,7 +64,7 @@ def test_each_curve_is_its_models_and_the_higher_one_leads(order):
 
 
 def test_where_curves_cross_each_model_is_given_its_own_range_of_recall():
-    # Early finds two positives at once and the last two at the very end; late finds all four after one false positive.
+    # Early ranks two positives first and two last. Late ranks all four just after one false positive.
     scores = {"early": [8, 7, 2, 1, 6, 5, 4, 3], "late": [7, 6, 5, 4, 8, 3, 2, 1]}
     data = loaded("binary", {"y_true": [1, 1, 1, 1, 0, 0, 0, 0], **scores}, scores=tuple(scores))
     text = Page("compare", data, Settings(metrics=("roc_auc",))).text

@@ -57,9 +57,9 @@ def test_the_verdict_gives_the_direction_of_miscalibration(score, direction):
     assert conclusion.headline == f"Miscalibrated: probabilities are {direction}."
     assert Shown(conclusion.numbers).numbers("probability of #, # of rows are positive") == [score, 0.5]
     (dot,) = page.chart("Calibration").marks()
-    assert dot == pytest.approx({"Predicted probability": score, "Share positive": 0.5})
+    assert dot == pytest.approx({"Mean predicted probability": score, "Fraction of positives": 0.5})
     (row,) = page.table("Calibration bins").values()
-    assert [row["Mean probability"], row["Share positive"]] == [score, 0.5]
+    assert [row["Mean probability"], row["Fraction of positives"]] == [score, 0.5]
 
 
 @pytest.mark.parametrize(("top", "direction"), [(0.9, "overconfident"), (0.4, "underconfident")])
@@ -69,40 +69,40 @@ def test_the_verdict_tells_overconfidence_from_underconfidence(top, direction):
     (conclusion,) = page.all(Conclusion)
     assert conclusion.headline == f"Miscalibrated: the model is {direction}."
     assert Shown(conclusion.numbers).numbers("confidence of #, accuracy is #") == [top, 0.6]
-    (dot,) = page.chart("Calibration of the top class").marks()
-    assert dot == pytest.approx({"Confidence in the top class": top, "Share right": 0.6})
+    (dot,) = page.chart("Top-label calibration").marks()
+    assert dot == pytest.approx({"Mean confidence": top, "Accuracy": 0.6})
 
 
 def test_false_positives_are_listed_with_the_most_confident_first():
     page, (ill, flagged) = diagnosed("binary"), answers("binary")
     false_positives = rows_of("binary").sharp[flagged & ~ill]
-    assert page.table("Outcome")["Missed"]["Rows"] == (ill & ~flagged).sum()
-    assert list(page.listed("False alarms: truly “well”").score) == sorted(false_positives, reverse=True)
-    assert set(page.download("false-alarms-rows.csv").row) == set(false_positives.index)
+    assert page.table("Outcome")["False negatives"]["Rows"] == (ill & ~flagged).sum()
+    assert list(page.listed("False positives: true class “well”").score) == sorted(false_positives, reverse=True)
+    assert set(page.download("false-positives-rows.csv").row) == set(false_positives.index)
 
 
 @pytest.mark.parametrize(
     ("task", "verb", "true", "given"),
-    [("multiclass", "predicted", "fox", "dog"), ("clustering", "in cluster", "dog", "p")],
+    [("multiclass", "predicted", "fox", "dog"), ("clustering", "cluster", "dog", "p")],
 )
 def test_the_rows_below_a_cells_title_are_that_cells(task, verb, true, given):
-    page, (truth, answer) = diagnosed(task).after("Cell to list", f'["{true}", "{given}"]'), answers(task)
-    title, rows = f"Truly “{true}”, {verb} “{given}”", truth.index[(truth == true) & (answer == given)]
+    page, (truth, answer) = diagnosed(task).after("Show the rows of", f'["{true}", "{given}"]'), answers(task)
+    title, rows = f"True class “{true}”, {verb} “{given}”", truth.index[(truth == true) & (answer == given)]
     assert sorted(page.listed(title).index) == list(rows)
-    assert page.table("The commonest mistakes")[title]["Rows"] == len(rows)
+    assert page.table("Most common errors")[title]["Rows"] == len(rows)
 
 
-def test_missed_labels_are_told_from_those_wrongly_given():
-    listed, (truth, given) = diagnosed("multilabel").listed("most wrong labels first"), answers("multilabel")
-    for column, marked in (("missed", truth & ~given), ("wrongly given", given & ~truth)):
+def test_false_negative_and_false_positive_labels_are_listed_separately():
+    listed, (truth, given) = diagnosed("multilabel").listed("number of wrong labels"), answers("multilabel")
+    for column, marked in (("false negatives", truth & ~given), ("false positives", given & ~truth)):
         assert set(listed.index[listed[column].str.contains("art")]) == set(marked.index[marked.art])
 
 
 def test_the_largest_error_and_the_worst_text_come_first():
     truth, given = answers("regression")
-    errors = diagnosed("regression").listed("the largest error first")["predicted − true"]
+    errors = diagnosed("regression").listed("absolute error, largest first")["predicted − true"]
     assert list(errors[:5]) == pytest.approx(sorted(given - truth, key=abs, reverse=True)[:5])
-    overlaps = diagnosed("text").listed("the worst first")["ROUGE-L"]
+    overlaps = diagnosed("text").listed("worst first")["ROUGE-L"]
     assert list(overlaps) == pytest.approx(sorted(rouge("rougeL", *answers("text")).fmeasure), abs=1e-3)
 
 
@@ -137,4 +137,4 @@ def test_a_rare_label_that_is_far_off_is_worse_than_a_common_one_that_is_right()
     has = random.random((4000, 2)) < np.column_stack([common, 3 * rare])
     columns = {"labels": ["|".join(np.array(["a", "b"])[row]) for row in has], "p_a": common, "p_b": rare}
     verdict = verdict_of(forecast_of(evaluate(made.loaded(columns, task="multilabel"), Settings())))
-    assert verdict.headline == "Worst label (“b”): Miscalibrated: probabilities are too low."
+    assert verdict.headline == "Worst label, “b” · Miscalibrated: probabilities are too low."
