@@ -48,7 +48,11 @@ def sigmoid(x: np.ndarray) -> np.ndarray:
 def noise(generator: Generator, rows: int, clustered: bool) -> np.ndarray:
     """Draw standard normal noise. If clustered, ten rows at a time share half of the variance."""
     independent = generator.normal(size=rows)
-    return (independent + np.repeat(generator.normal(size=rows // 10), 10)) / 2**0.5 if clustered else independent
+    return (
+        (independent + np.repeat(generator.normal(size=rows // 10), 10)) / 2**0.5
+        if clustered
+        else independent
+    )
 
 
 def probabilities(
@@ -100,7 +104,9 @@ def models(
         for index, skill in enumerate(skills)
     }
     columns |= {"truth": truth * 1, "unit": np.arange(rows) // 10}
-    return verdict(Scoreboard.of(build_evaluation(columns, Settings(metrics=("roc_auc",)), clustered))).outcome
+    return verdict(
+        Scoreboard.of(build_evaluation(columns, Settings(metrics=("roc_auc",)), clustered))
+    ).outcome
 
 
 def runs(generator: Generator, rows: int, rate: float, effect: float, shape: str) -> str:
@@ -114,7 +120,9 @@ def runs(generator: Generator, rows: int, rate: float, effect: float, shape: str
     for seed in range(5):
         train, test = np.split(generator.permutation(rows), 2)
         for method, x in zip("AB", features, strict=True):
-            direction = x[train][truth[train]].sum(axis=0) / max(truth[train].sum(), 1) - x[train].mean(axis=0)
+            direction = x[train][truth[train]].sum(axis=0) / max(truth[train].sum(), 1) - x[train].mean(
+                axis=0
+            )
             columns = {"method": method, "seed": seed, "truth": truth[test] * 1, "score": x[test] @ direction}
             parts.append(pd.DataFrame(columns | ({"id": test} if shape == "with ids" else {})))
     (table,) = run_tables(build_evaluation(pd.concat(parts), Settings()), [CATALOGUE["roc_auc"]])
@@ -159,21 +167,31 @@ def measure(case: Case, files: int) -> list[str]:
     cells = []
     for effect in (0, 1 / 3, case.large_effect):
         generators = (np.random.default_rng([2026, seed, round(3 * effect)]) for seed in range(files))
-        outcomes = Counter(case.draw(generator, case.rows, case.rate, effect, case.shape) for generator in generators)
+        outcomes = Counter(
+            case.draw(generator, case.rows, case.rate, effect, case.shape) for generator in generators
+        )
         wrong = FINE if effect > 1 else FAULT
         shares = (
             f"**{outcomes[outcome] / files:.1%}**" if outcome == wrong else f"{outcomes[outcome] / files:.0%}"
             for outcome in (FAULT, FINE, UNKNOWN)
         )
         cells.append(" / ".join(shares))
-    return [case.name, f"{case.rows:,}", f"{case.rate:.0%}", *cells[:2], f"×{case.large_effect:g}: {cells[2]}"]
+    return [
+        case.name,
+        f"{case.rows:,}",
+        f"{case.rate:.0%}",
+        *cells[:2],
+        f"×{case.large_effect:g}: {cells[2]}",
+    ]
 
 
 def main(files: int = FILES) -> None:
     with ProcessPoolExecutor() as pool:
         rows = list(pool.map(partial(measure, files=files), CASES))
     print(f"{files} files per cell: significant / within tolerance / inconclusive. Bold is wrong.\n")
-    print_table(["Verdict", "Rows", "Positive", "No effect", "A third of the tolerance", "A multiple of it"], rows)
+    print_table(
+        ["Verdict", "Rows", "Positive", "No effect", "A third of the tolerance", "A multiple of it"], rows
+    )
 
 
 if __name__ == "__main__":

@@ -34,7 +34,9 @@ _LAY_RATE_SUMMARIES = {
     "precision": "The model's flags are less reliable {where}: {value} are right, against {rest} elsewhere.",
     "flag_rate": "The model flags {value} of cases {where}, against {rest} elsewhere.",
 }
-_LAY_METRIC_SUMMARY = "The model performs worse {where}: it scores {value}, against {rest} elsewhere ({metric}, {direction})."
+_LAY_METRIC_SUMMARY = (
+    "The model performs worse {where}: it scores {value}, against {rest} elsewhere ({metric}, {direction})."
+)
 
 
 @dataclass(frozen=True, eq=False)

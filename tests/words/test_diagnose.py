@@ -77,7 +77,9 @@ def test_false_positives_are_listed_with_the_most_confident_first():
     page, (ill, flagged) = diagnosed("binary"), answers("binary")
     false_positives = rows_of("binary").sharp[flagged & ~ill]
     assert page.table("Outcome")["False negatives"]["Rows"] == (ill & ~flagged).sum()
-    assert list(page.listed("False positives: true class “well”").score) == sorted(false_positives, reverse=True)
+    assert list(page.listed("False positives: true class “well”").score) == sorted(
+        false_positives, reverse=True
+    )
     assert set(page.download("false-positives-rows.csv").row) == set(false_positives.index)
 
 
