@@ -1,11 +1,11 @@
-"""The course's folder, opened from disk by a student with no network."""
+"""Test the offline course, opened from disk by a student with no network."""
 
 import pytest
 from playwright.sync_api import expect
 
 from dashboard.command.cli import main
 from dashboard.lessons.contents import CONTENTS
-from dashboard.lessons.kit.page import lesson_of
+from dashboard.lessons.kit.page import load_lesson
 from tests.browser.driver import PHONE, Visitor
 
 pytestmark = pytest.mark.slow
@@ -26,17 +26,17 @@ def student(browser, folder):
     assert visitor.errors + visitor.outside == []
 
 
-def opened(student, address):
+def open_page(student, address):
     student.page.goto(f"{student.address}/{address}")
     expect(student.page.locator("#waiting")).to_have_count(0)
     return student.page
 
 
 def test_every_step_of_every_lesson_is_reached_from_the_index_and_follows_its_slider(student):
-    page = opened(student, "index.html")
+    page = open_page(student, "index.html")
     page.get_by_role("link", name="The confusion matrix").click()
     for name in CONTENTS:
-        for step in lesson_of(name).steps:
+        for step in load_lesson(name).steps:
             expect(page.locator("[aria-current=step]")).to_contain_text([step.title])
             shown = []
             for key in ("Home", "End"):
@@ -44,35 +44,35 @@ def test_every_step_of_every_lesson_is_reached_from_the_index_and_follows_its_sl
                 shown.append(page.locator(".be:has(.be-rail)").inner_html())
             assert shown[0] != shown[1], (name, step.title)
             page.locator("[rel=next]").first.click()
-        expect(page.locator(".be-exercise")).to_have_count(len(lesson_of(name).practice))
+        expect(page.locator(".be-exercise")).to_have_count(len(load_lesson(name).exercises))
         page.get_by_role("link", name="Next").first.click()
     expect(page.locator("h1")).to_have_text("Glossary")
 
 
-def test_an_answer_is_taken_in_any_form_and_a_slip_is_named(student):
-    page = opened(student, "learn-precision-recall.html#step=practice")
+def test_an_answer_is_accepted_in_any_format_and_a_common_error_gets_a_hint(student):
+    page = open_page(student, "learn-precision-recall.html#step=practice")
     card = page.locator(".be-exercise").first
     tp, fn, fp, _ = (int(cell) for cell in card.locator("tr:has(th[scope]) td").all_inner_texts())
     precision = tp / (tp + fp)
-    for typed, said in {
-        f"{tp}/{tp + fp}": "Right.",
-        f" {2 * tp} / {2 * (tp + fp)} ": "Right.",
-        f"{precision:.2f}": "Right.",
-        f"{precision:.3f}".lstrip("0"): "Right.",
-        f"{precision:.0%}": "Right.",
-        f"{100 * precision:.1f} ％": "Right.",
+    for typed, feedback in {
+        f"{tp}/{tp + fp}": "Correct.",
+        f" {2 * tp} / {2 * (tp + fp)} ": "Correct.",
+        f"{precision:.2f}": "Correct.",
+        f"{precision:.3f}".lstrip("0"): "Correct.",
+        f"{precision:.0%}": "Correct.",
+        f"{100 * precision:.1f} ％": "Correct.",
         f"{100 * precision:.0f}": "add the % sign",
         f"{precision + 0.008:.3f}": "Close, but",
-        f"0 {tp}/{tp + fp}": "Right.",
+        f"0 {tp}/{tp + fp}": "Correct.",
         f"{tp}/{tp + fn}": "That is the recall.",
-        "0,5": "Write 0.5, with a point.",
+        "0,5": "Use a decimal point: 0.5.",
         "7": "Not quite.",
-        "1/0": "Write one number",
-        "<b>half": "Write one number",
+        "1/0": "Enter one number",
+        "<b>half": "Enter one number",
     }.items():
         student.box("Precision").fill(typed)
         student.box("Precision").press("Enter")
-        expect(card.locator(".be-mark").first).to_contain_text(said)
+        expect(card.locator(".be-mark").first).to_contain_text(feedback)
     for lines in (1, 2, 3):
         card.locator(".be-work").click()
         expect(card.locator("li:visible")).to_have_count(lines)
@@ -87,22 +87,23 @@ def test_an_answer_is_taken_in_any_form_and_a_slip_is_named(student):
     expect(student.box("Recall")).to_have_value("2/3")
 
 
-def test_only_one_stop_answers_a_task_on_the_picture(student):
+def test_a_slider_exercise_accepts_exactly_one_threshold(student):
     student.page.set_viewport_size(PHONE)
-    page = opened(student, "learn-pr-curve.html#step=practice&set=4")
-    card, right = page.locator(".be-exercise").last, []
+    page = open_page(student, "learn-pr-curve.html#step=practice&set=4")
+    card, accepted = page.locator(".be-exercise").last, []
     scores, truth = (card.locator("tr").nth(line).locator("td").all_inner_texts() for line in (0, 1))
     for score in scores:
         assert student.value() == float(score) and card.locator(".be-mark").inner_text() == ""
         card.get_by_role("button", name="Check").click()
-        right += [score] * (card.locator(".be-mark").inner_text() == "Right.")
+        if card.locator(".be-mark").inner_text() == "Correct.":
+            accepted.append(score)
         student.slider().press("ArrowLeft")
-    assert right == [scores[truth.count("+") - 1]]
+    assert accepted == [scores[truth.count("+") - 1]]
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
-def test_typed_text_comes_from_a_bank_and_the_glossary_is_searched_in_the_page(student):
-    page = opened(student, "learn-bleu-rouge.html#step=5")
+def test_presets_replace_typed_text_and_the_glossary_search_works_offline(student):
+    page = open_page(student, "learn-bleu-rouge.html#step=5")
     page.get_by_role("link", name="Capitals").click()
     expect(page.locator("[data-metric=bleu]")).to_have_text("0.000")
     page.get_by_role("link", name="Brevity penalty", exact=True).click()
@@ -115,8 +116,8 @@ def test_typed_text_comes_from_a_bank_and_the_glossary_is_searched_in_the_page(s
 
 
 def test_the_projector_stays_on_from_one_page_to_the_next(student):
-    page = opened(student, "learn-imbalance.html#step=practice")
+    page = open_page(student, "learn-imbalance.html#step=practice")
     page.get_by_role("button", name="Projector").click()
     page.keyboard.press("ArrowRight")
     expect(page.locator("h1")).to_have_text("Comparing curves")
-    expect(page.get_by_role("button", name="Leave")).to_be_visible()
+    expect(page.get_by_role("button", name="Exit")).to_be_visible()

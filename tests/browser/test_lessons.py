@@ -1,8 +1,9 @@
 import pytest
 from playwright.sync_api import expect
+from sklearn.metrics import accuracy_score
 
 from dashboard.lessons.contents import CONTENTS
-from tests.browser.driver import PHONE, Visitor
+from tests.browser.driver import LAPTOP, PHONE, Visitor
 
 pytestmark = pytest.mark.slow
 
@@ -13,7 +14,7 @@ PICTURES = (
 
 @pytest.fixture(scope="module")
 def reader(browser, address):
-    """One window for all the lessons, so that the app's scripts are fetched once."""
+    """Share one window between the tests, so that the app's scripts are fetched once."""
     visitor = Visitor(browser, address)
     yield visitor
     visitor.context.close()
@@ -45,7 +46,7 @@ def test_a_lesson_opens_from_its_address_and_follows_the_drag(reader, name):
     assert sentence["y"] + sentence["height"] < page.viewport_size["height"]
 
 
-def test_on_a_projector_the_cut_is_dragged_on_the_picture_itself(new_visitor):
+def test_on_a_large_screen_a_click_on_the_picture_sets_the_threshold(new_visitor):
     visitor = new_visitor(viewport={"width": 1920, "height": 1080}).open("learn-confusion-matrix")
     dot = visitor.page.locator(".be-rail .point").nth(6).bounding_box()  # The email that scores 0.7.
     visitor.page.mouse.click(dot["x"] + dot["width"] / 2, dot["y"] + dot["height"] / 2)
@@ -63,7 +64,7 @@ def test_on_a_phone_a_question_is_answered_by_keyboard_and_next_starts_at_the_to
     question.get_by_role("radio").first.press("Space")
     expect(question.get_by_text("Not quite")).to_be_visible()
     page.keyboard.press("ArrowDown")
-    expect(question.get_by_text("Right.")).to_be_visible()
+    expect(question.get_by_text("Correct.")).to_be_visible()
     assert page.get_by_test_id("stMain").evaluate("(main) => main.scrollWidth <= main.clientWidth")
     follow(visitor, "Next step", ".be-exercise")
     follow(visitor, "Next lesson", "[data-metric=perplexity]")
@@ -80,7 +81,7 @@ def test_a_tile_leads_to_the_glossary_and_on_to_a_lesson_on_my_data_that_leaves_
     expect(page.locator(".be-opened")).to_have_attribute("data-entry", "recall")
     page.get_by_role("link", name="Lesson:").first.click()
     page.get_by_role("button", name="my data").click()
-    expect(page.get_by_text("5,000 rows")).to_be_visible()
+    expect(page.get_by_text("the bundled sample “Customer churn” (5,000 rows")).to_be_visible()
     assert (reader.settle().value(), reader.metric("recall")) == (0.3, recall)
     list(reader.drag([0.5, 0.8]))
     assert reader.metric("recall") < recall
@@ -90,9 +91,44 @@ def test_a_tile_leads_to_the_glossary_and_on_to_a_lesson_on_my_data_that_leaves_
 def test_a_lesson_offers_a_sample_that_fits_and_then_runs_on_it(reader):
     page = reader.open("learn-regression").page
     page.get_by_role("button", name="my data").click()
-    page.get_by_role("button", name="Open a sample that has it").click()
+    page.get_by_role("button", name="Open a suitable sample").click()
     expect(page.get_by_text("442 rows")).to_be_visible()
     expect(page.get_by_role("button", name="my data")).to_have_attribute("aria-pressed", "true")
+
+
+def upload_in_lesson(visitor, name, content, expected):
+    with visitor.page.expect_file_chooser() as chooser:
+        visitor.page.get_by_test_id("stFileUploaderDropzone").locator("button").click()
+    chooser.value.set_files({"name": name, "mimeType": "text/csv", "buffer": content.encode()})
+    expect(visitor.page.get_by_text(expected)).to_be_visible()
+    visitor.settle()
+
+
+@pytest.mark.parametrize("viewport", [LAPTOP, PHONE], ids=["laptop", "phone"])
+def test_files_are_uploaded_on_a_lesson_step_and_the_visitor_stays_there(new_visitor, viewport):
+    visitor = new_visitor(viewport=viewport).open("learn-confusion-matrix?path=thresholds").click("my data")
+    page, url = visitor.page, visitor.page.url
+    assert "the bundled sample “Customer churn”" in visitor.text() and "not your own data" in visitor.text()
+    expect(page.get_by_test_id("stFileUploaderDropzone")).to_be_in_viewport(ratio=1)
+
+    scores = [0.9, 0.8, 0.6, 0.4, 0.3, 0.1]
+    for name, truth in (("a.csv", "110100"), ("b.csv", "111000"), ("b.csv", "1110")):
+        rows = [*zip(map(int, truth), scores, strict=False)]
+        content = "y,score\n" + "".join(f"{label},{score}\n" for label, score in rows)
+        upload_in_lesson(visitor, name, content, f"Showing your data: “{name}” ({len(rows)} rows")
+        expected = accuracy_score([label for label, _ in rows], [score >= 0.5 for _, score in rows])
+        assert visitor.metric("accuracy") == pytest.approx(expected, abs=5e-4)
+        assert "bundled sample" not in visitor.text()
+
+    upload_in_lesson(visitor, "broken.csv", "y,score", "Could not open broken.csv")
+    assert "Showing your data: “b.csv”" in visitor.text()
+    upload_in_lesson(visitor, "pets.csv", "y,score\n" + "cat,0.9\ndog,0.2\n" * 50, "Which class is positive?")
+    expect(page.locator("[data-metric]")).to_have_count(0)
+    assert visitor.click("'cat' is positive").metric("accuracy") == 1
+    assert page.url == url
+    assert page.get_by_test_id("stMain").evaluate("(main) => main.scrollWidth <= main.clientWidth")
+    assert "Showing your data: “pets.csv”" in visitor.reload().text()
+    assert visitor.click("the example").metric("positives") == 8
 
 
 def test_an_emptied_reference_keeps_its_box_and_typed_rows_can_be_stepped_through(visitor):
@@ -103,7 +139,7 @@ def test_an_emptied_reference_keeps_its_box_and_typed_rows_can_be_stepped_throug
     visitor.box("Rows").press("Control+Enter")
     expect(visitor.page.locator("[data-metric=bep]")).to_have_text("0.667")
     visitor.settle().click("BEP")
-    assert (visitor.value("Rows flagged"), visitor.metric("fpr")) == (3, 0.5)
+    assert (visitor.value("Rows predicted positive"), visitor.metric("fpr")) == (3, 0.5)
 
 
 def test_on_a_projector_the_type_is_larger_and_the_arrow_keys_step_along_a_path(visitor):
@@ -116,7 +152,7 @@ def test_on_a_projector_the_type_is_larger_and_the_arrow_keys_step_along_a_path(
     page.keyboard.press("ArrowUp")
     assert visitor.value() == 0.51
     for key, step in (
-        ("ArrowRight", "2. F1"),
+        ("ArrowRight", "2. The F1 score"),
         ("PageDown", "3. Practice"),
         ("ArrowRight", "1. Point by point"),
         ("ArrowLeft", "3. Practice"),
@@ -138,6 +174,6 @@ def test_a_teacher_downloads_a_key_for_the_seed_that_is_still_in_its_box(visitor
     visitor.open("learn").unfold("For a class").click("Generation metrics").enter("Variants", "3")
     visitor.box("Seed").fill("week 9")
     with visitor.page.expect_download() as download:
-        visitor.page.get_by_role("button", name="Download the key").click()
+        visitor.page.get_by_role("button", name="Download the answer key").click()
     key = download.value.path().read_text(encoding="utf-8")
-    assert key.count("Generation metrics: key to worksheet") == key.count("“week 9”") == 3
+    assert key.count("Generation metrics: answers to worksheet") == key.count("“week 9”") == 3

@@ -1,25 +1,25 @@
-"""Reaching into a lesson."""
+"""Helpers that give the tests access to a lesson's experiments and blocks."""
 
 from dashboard.display.blocks import Panel
 from dashboard.lessons.contents import CONTENTS, EVERYTHING
-from dashboard.lessons.kit.page import Location, lesson_blocks, lesson_of
+from dashboard.lessons.kit.page import Location, lesson_blocks, load_lesson
 
-STEPS = [(name, number) for name in CONTENTS for number in range(1, len(lesson_of(name).steps) + 1)]
+STEPS = [(name, number) for name in CONTENTS for number in range(1, len(load_lesson(name).steps) + 1)]
 
 
 def experiment(name, number=1):
-    step = lesson_of(name).steps[number - 1]
-    return step.make(*(box.option.default for box in step.typed))
+    step = load_lesson(name).steps[number - 1]
+    return step.build(*(box.option.default for box in step.text_inputs))
 
 
 def numbers(name, number=1):
-    """By the control's value, the numbers that the step shows."""
-    made = experiment(name, number)
-    return {value: made.scene(float(value)).numbers for value in made.values}
+    """Return the numbers that the step shows at each slider value."""
+    slider = experiment(name, number)
+    return {value: slider.scene(float(value)).numbers for value in slider.values}
 
 
 def column(shown, key):
-    return [each[key] for each in shown.values()]
+    return [values[key] for values in shown.values()]
 
 
 def blocks_of(name, step, settings, data=None):

@@ -1,4 +1,4 @@
-"""The course's folder and the homework, as a teacher gets them."""
+"""Test the offline course and the homework, as a teacher gets them."""
 
 import io
 import json
@@ -12,16 +12,16 @@ from dashboard.command.cli import main
 from dashboard.lessons.contents import CONTENTS, EVERYTHING, PATHS, Course
 from dashboard.lessons.kit.downloads import for_a_class
 from dashboard.lessons.kit.exercises import generate_exercise
-from dashboard.lessons.kit.page import lesson_of
+from dashboard.lessons.kit.page import load_lesson
 from dashboard.lessons.kit.worksheets import Homework
 from dashboard.report.course import zipped
 from dashboard.settings import Settings
 
 
 def views(path):
-    """By fragment, all the HTML of a view."""
-    found = json.loads(re.search(r'id="views">(.*?)</script>', path.read_text(encoding="utf-8"))[1])
-    return {query: "".join(mount["html"] for mount in mounts) for query, mounts in found.items()}
+    """Return the HTML of each view, keyed by its URL fragment."""
+    mounts_by_query = json.loads(re.search(r'id="views">(.*?)</script>', path.read_text(encoding="utf-8"))[1])
+    return {query: "".join(mount["html"] for mount in mounts) for query, mounts in mounts_by_query.items()}
 
 
 def assert_every_link_leads_somewhere(folder):
@@ -42,7 +42,7 @@ def test_the_whole_course_is_under_25_mb_with_one_copy_of_plotly_and_no_dead_lin
     assert [name for name, content in files.items() if b"plotly.js v" in content] == ["breakeven.js"]
     for name in CONTENTS:
         page = pages[f"learn-{name}.html"]
-        assert f'aria-current="step">1. {lesson_of(name).steps[0].title}<' in unescape(page[""])
+        assert f'aria-current="step">1. {load_lesson(name).steps[0].title}<' in unescape(page[""])
         assert sum("practice" in query for query in page) == 25
         assert "data-action" not in "".join(page.values())
 
@@ -68,7 +68,7 @@ def test_the_download_on_learn_has_the_lessons_of_the_path_that_was_picked():
     ]
 
 
-def test_it_writes_over_its_own_pages_and_not_over_a_teacher_s(tmp_path, capsys):
+def test_it_overwrites_its_own_pages_but_not_the_teachers(tmp_path, capsys):
     command = ["lessons", "-o", str(tmp_path), "--lesson", "perplexity"]
     assert main(command) == main(command) == 0
     (tmp_path / "index.html").write_text("My syllabus")
@@ -80,26 +80,26 @@ def test_the_key_and_the_course_never_share_a_folder(tmp_path, capsys):
     for first, second in (("lessons", "worksheets"), ("worksheets", "lessons")):
         options = ["-o", str(tmp_path / first), "--lesson", "perplexity"]
         assert (main([first, *options]), main([second, *options])) == (0, 2)
-        assert "students would get the key" in capsys.readouterr().err
+        assert "students would get the answer key" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
-    ("arguments", "said"),
+    ("arguments", "expected"),
     [
-        (["lessons", "--lesson", "roc"], "There is no lesson 'roc'. Choose among 'confusion-matrix'"),
+        (["lessons", "--lesson", "roc"], "Unknown lesson 'roc'. Choose from 'confusion-matrix'"),
         (["worksheets", "--variants", "0"], "a whole number from 1 to 500"),
     ],
 )
-def test_a_bad_option_is_named_and_nothing_is_written(arguments, said, tmp_path, capsys):
+def test_a_bad_option_is_named_and_nothing_is_written(arguments, expected, tmp_path, capsys):
     assert main([*arguments, "-o", str(tmp_path / "out")]) == 2
-    assert said in capsys.readouterr().err and not (tmp_path / "out").exists()
+    assert expected in capsys.readouterr().err and not (tmp_path / "out").exists()
 
 
 def sections(document):
     return re.findall("<section>.*?</section>", document.decode())
 
 
-def test_each_student_gets_other_numbers_and_the_key_answers_that_very_sheet(tmp_path):
+def test_each_student_gets_different_numbers_and_the_key_matches_each_worksheet(tmp_path):
     assert (
         main(["worksheets", "-o", str(tmp_path), "--lesson", "precision-recall", "--seed", "<week 3>"]) == 0
     )
@@ -114,14 +114,14 @@ def test_each_student_gets_other_numbers_and_the_key_answers_that_very_sheet(tmp
         assert "week 3" not in sheet and "<b>" not in sheet and "&lt;week 3&gt;" in key
 
 
-def test_a_seed_gives_the_same_sheets_again_even_with_more_students_and_never_the_practice():
+def test_a_seed_reproduces_its_worksheets_for_any_class_size_but_never_a_practice_set():
     course = Course.of(["auc"])
     assert sections(Homework(course, "7", 5).worksheets())[:3] == sections(
         Homework(course, "7", 3).worksheets()
     )
     assert sections(Homework(course, "7", 3).answer_key()) != sections(Homework(course, "8", 3).answer_key())
     assert Homework(course, "practice", 1).exercises[0] != [
-        generate_exercise(each, "practice/1") for each in lesson_of("auc").practice
+        generate_exercise(generator, "practice/1") for generator in load_lesson("auc").exercises
     ]
 
 
@@ -132,7 +132,7 @@ def test_the_roc_sheet_has_a_grid_with_a_step_for_each_row_and_the_key_has_the_p
         (grid,) = re.findall('<table class="grid"[^>]*>(.*?)</table>', sheet)
         assert grid == f"<tr>{'<td></td>' * truth.count('−')}</tr>" * truth.count("+")
         flagged = int(re.search(r"The top (\d+) rows", sheet)[1])
-        assert f"curve {', '.join({'+': 'up', '−': 'right'}[each] for each in truth[:flagged])}, to" in key
+        assert f"curve {', '.join({'+': 'up', '−': 'right'}[label] for label in truth[:flagged])}, to" in key
 
 
 def test_worksheets_and_key_share_a_code_that_follows_the_seed_and_the_lessons():

@@ -14,8 +14,8 @@ from metrics.catalogue import CATALOGUE
 from tests.shared import ROOT
 
 
-def page(wanted="", opened=""):
-    return mount(glossary_blocks(wanted, opened)).data["html"]
+def page(query="", opened=""):
+    return mount(glossary_blocks(query, opened)).data["html"]
 
 
 def entries(html):
@@ -37,6 +37,11 @@ def test_the_whole_glossary_has_the_guide_and_every_metric_once():
         ("查全率", "recall"),
         ("平衡点", "bep"),
         ("验证集", "tuning_rows"),
+        ("Validation set", "tuning_rows"),
+        ("test set", "test_rows"),
+        ("minimum precision", "floor"),
+        ("one-vs-rest", "one_vs_rest"),
+        ("clustered data", "unit"),
         ("calibration", "calibration"),
         ("decision curve", "net_benefit"),
         ("McNemar", "paired_test"),
@@ -46,7 +51,7 @@ def test_a_search_by_any_name_puts_the_metric_first(name, key):
     assert entries(page(name, opened="mape"))[0] == key
 
 
-def test_an_address_opens_on_its_entry_with_every_fact_and_its_lesson():
+def test_a_url_opens_its_entry_with_every_fact_and_its_lesson():
     for key, metric in CATALOGUE.items():
         first = unescape(page(opened=key).partition("</a>")[0])
         assert entries(first) == [key]
@@ -62,7 +67,7 @@ def test_an_address_opens_on_its_entry_with_every_fact_and_its_lesson():
 
 
 @pytest.mark.parametrize(
-    ("key", "said"),
+    ("key", "expected"),
     [
         ("r2", "−∞ to 1. Higher"),
         ("ari", "−0.5 to 1. Higher"),
@@ -70,13 +75,13 @@ def test_an_address_opens_on_its_entry_with_every_fact_and_its_lesson():
         ("mae", "0 to ∞. Lower"),
     ],
 )
-def test_an_entry_gives_its_range_and_direction(key, said):
-    assert said in page(opened=key).partition("</article>")[0]
+def test_an_entry_gives_its_range_and_direction(key, expected):
+    assert expected in page(opened=key).partition("</article>")[0]
 
 
-def test_an_unknown_name_is_said_to_be_unknown_and_stays_text():
+def test_an_unknown_name_is_reported_and_escaped():
     html = page(opened="<i>zzz")
-    assert "Nothing goes by “&lt;i&gt;zzz”" in html and entries(html) == entries(page())
+    assert "No entry matches “&lt;i&gt;zzz”" in html and entries(html) == entries(page())
 
 
 def test_every_term_is_found_by_its_chinese_name_and_has_a_lesson_that_exists():
@@ -98,16 +103,16 @@ def test_a_finding_links_to_a_step_or_an_entry_that_exists():
             )
 
 
-def test_every_finding_on_how_far_to_trust_a_number_is_explained():
+def test_every_finding_on_reliability_is_explained():
     table = (
-        (ROOT / "docs/findings.md").read_text(encoding="utf-8").partition("## How far to trust a number")[2]
+        (ROOT / "docs/findings.md").read_text(encoding="utf-8").partition("## Reliability of the result")[2]
     )
     codes = re.findall(r"^\| `([\w-]+)`", table, re.MULTILINE)
     assert codes and set(codes) <= EXPLAINED.keys()
 
 
 def test_a_finding_s_link_is_in_the_app_and_not_in_a_report():
-    blocks = finding_blocks([Finding.warning("tuned-on-these-rows", "It <flatters>.")])
+    blocks = finding_blocks([Finding.warning("tuned-on-these-rows", "It is <optimistic>.")])
     link = '<a href="./learn-choosing-a-threshold?step=3" class="be-link">See the lesson.</a>'
-    assert mount(blocks).data["html"] == f'<p class="be-warning">It &lt;flatters&gt;. {link}</p>'
-    assert mount(blocks, offline=True).data["html"] == '<p class="be-warning">It &lt;flatters&gt;.</p>'
+    assert mount(blocks).data["html"] == f'<p class="be-warning">It is &lt;optimistic&gt;. {link}</p>'
+    assert mount(blocks, offline=True).data["html"] == '<p class="be-warning">It is &lt;optimistic&gt;.</p>'

@@ -1,21 +1,21 @@
-"""Each question worked with `metrics`: the right choice, then any figures that its explanation quotes."""
+"""Solve each question with `metrics`. A solver yields the answer, then any figures in its explanation."""
 
 import math
 
 import numpy as np
 import pytest
-from dashboard.lessons.kit.embedded import OUTPUTS
 
 import metrics
 from dashboard.lessons.contents import CONTENTS
+from dashboard.lessons.kit.embeddings import OUTPUTS
 from dashboard.lessons.kit.examples import EMAILS, normal_quantiles
-from dashboard.lessons.kit.page import lesson_of
+from dashboard.lessons.kit.page import load_lesson
 from metrics.text import ngram_overlap, sentence_bleu
 from metrics.uncertainty import wilson
 from tests.lessons.scenes import column, numbers
 
 SCORE, SPAM = map(np.array, zip(*EMAILS.rows, strict=True))
-CUTS = [*SCORE[::-1], 1]
+THRESHOLDS = [*SCORE[::-1], 1]
 
 
 def rows(tp, fp, fn, tn):
@@ -23,7 +23,9 @@ def rows(tp, fp, fn, tn):
 
 
 def change(before, after):
-    return "It stays" if math.isclose(before, after) else "It rises" if after > before else "It falls"
+    return (
+        "It stays the same" if math.isclose(before, after) else "It rises" if after > before else "It falls"
+    )
 
 
 def signed(value):
@@ -31,7 +33,9 @@ def signed(value):
 
 
 def confusion_matrix():
-    cells = np.array([metrics.confusion_matrix(SPAM, cut <= SCORE).ravel()[::-1] for cut in CUTS])
+    cells = np.array(
+        [metrics.confusion_matrix(SPAM, threshold <= SCORE).ravel()[::-1] for threshold in THRESHOLDS]
+    )
     falling = [
         name
         for name, counts in zip(("TP", "FN", "FP", "TN"), cells.T, strict=True)
@@ -39,14 +43,14 @@ def confusion_matrix():
     ]
     yield [" and ".join(falling)]
     fewest = min(cells[:, 1] + cells[:, 2])
-    yield "No" if fewest else "Yes", f"{fewest} mistakes"
+    yield "No" if fewest else "Yes", f"{fewest} errors"
 
 
 def accuracy_trap():
-    idle = rows(0, 0, 1, 999)
+    baseline = rows(0, 0, 1, 999)
     yield (
-        f"{metrics.accuracy_score(*idle):.1%}",
-        f"balanced accuracy {metrics.balanced_accuracy_score(*idle)}",
+        f"{metrics.accuracy_score(*baseline):.1%}",
+        f"balanced accuracy is {metrics.balanced_accuracy_score(*baseline)}",
     )
     yield [change(*(metrics.balanced_accuracy_score(*rows(8, 2 * n, 2, 8 * n)) for n in (1, 50)))]
 
@@ -56,23 +60,23 @@ def precision_recall():
         f"{metrics.recall_score(*rows(8, 2, 32, 0))}",
         f"{metrics.precision_score(*rows(8, 2, 32, 0))} is its precision",
     )
-    shares = [f"{SPAM[cut <= SCORE].sum()} of {sum(cut <= SCORE)}" for cut in (0.85, 0.75)]
-    yield change(*(metrics.precision_score(SPAM, cut <= SCORE) for cut in (0.85, 0.75))), *shares
+    shares = [f"{SPAM[threshold <= SCORE].sum()} of {sum(threshold <= SCORE)}" for threshold in (0.85, 0.75)]
+    yield change(*(metrics.precision_score(SPAM, threshold <= SCORE) for threshold in (0.85, 0.75))), *shares
 
 
 def pr_curve():
     truth = np.arange(1000) < 50
-    models = [np.random.default_rng(skill).normal(skill * truth) for skill in (1, 2, 3)]
+    models = [np.random.default_rng(separation).normal(separation * truth) for separation in (1, 2, 3)]
     (flagged,) = {sum(scores >= metrics.break_even_point(truth, scores).threshold) for scores in models}
     yield [str(flagged)]
     yield [f"At precision {metrics.precision_score(SPAM, SCORE >= 0)}"]
 
 
 def roc_curve():
-    across, up, _ = metrics.roc_curve([1, 0], [2, 1])
-    yield ["Right" if across[2] > across[1] and up[2] == up[1] else "Up"]
-    across, up, _ = metrics.roc_curve(SPAM, np.ones(20))
-    yield "The diagonal" if list(across) == list(up) else "", f"{metrics.roc_auc_score(SPAM, np.ones(20))}"
+    fpr, tpr, _ = metrics.roc_curve([1, 0], [2, 1])
+    yield ["Right" if fpr[2] > fpr[1] and tpr[2] == tpr[1] else "Up"]
+    fpr, tpr, _ = metrics.roc_curve(SPAM, np.ones(20))
+    yield "The diagonal" if list(fpr) == list(tpr) else "", f"{metrics.roc_auc_score(SPAM, np.ones(20))}"
 
 
 def auc():
@@ -90,12 +94,12 @@ def imbalance():
         "ROC AUC": (metrics.roc_auc_score, SCORE),
     }
     copies = np.where(SPAM, 1, 10)
-    (steady,) = (
+    (unchanged,) = (
         name
-        for name, (score, said) in scorers.items()
-        if math.isclose(score(SPAM, said), score(SPAM.repeat(copies), said.repeat(copies)))
+        for name, (score, predicted) in scorers.items()
+        if math.isclose(score(SPAM, predicted), score(SPAM.repeat(copies), predicted.repeat(copies)))
     )
-    yield [steady]
+    yield [unchanged]
 
 
 def comparing_curves():
@@ -108,7 +112,7 @@ def comparing_curves():
     yield ["Not always" if a > b and late["precision_b"] > late["precision_a"] + 0.1 else "Yes"]
     yield [
         "Yes"
-        if any(each["precision_b"] > each["precision_a"] for each in numbers("comparing-curves").values())
+        if any(shown["precision_b"] > shown["precision_a"] for shown in numbers("comparing-curves").values())
         else "No"
     ]
 
@@ -125,15 +129,18 @@ def averages():
 
 
 def regression():
-    errors = {str(guess): metrics.root_mean_squared_log_error([100], [guess]) for guess in (50, 150)}
+    errors = {
+        str(prediction): metrics.root_mean_squared_log_error([100], [prediction]) for prediction in (50, 150)
+    }
     yield max(errors, key=errors.get), *(f"{error:.3f}" for error in errors.values())
     yield [signed(metrics.r2_score([1, 2, 3], [3, 2, 1]))]
 
 
 def mutual_information():
     classes, split = np.arange(12) // 4, np.arange(12) // 2
+    verbs = {"It stays the same": "is unchanged", "It rises": "rises", "It falls": "falls"}
     mi, nmi = (
-        change(score(classes, classes), score(classes, split))[3:]
+        verbs[change(score(classes, classes), score(classes, split))]
         for score in (metrics.mutual_info_score, metrics.normalized_mutual_info_score)
     )
     yield [f"MI {mi} and NMI {nmi}"]
@@ -142,8 +149,8 @@ def mutual_information():
 
 def ari():
     shown, names = numbers("ari", 3), {"nmi": "NMI", "rand": "The Rand index", "ari": "ARI"}
-    (steady,) = (name for key, name in names.items() if shown[52][key] - shown[5][key] < 0.05)
-    yield [steady]
+    (unchanged,) = (name for key, name in names.items() if shown[52][key] - shown[5][key] < 0.05)
+    yield [unchanged]
     yield [signed(metrics.adjusted_rand_score(list("aabb"), [1, 2, 1, 2]))]
 
 
@@ -170,14 +177,14 @@ def beyond_overlap():
 def calibration():
     truth, scores = np.repeat([1, 0, 1, 0], [2, 8, 5, 5]), np.repeat([0.2, 0.5], 10)
     measures = {
-        "AUC": metrics.roc_auc_score,
+        "ROC AUC": metrics.roc_auc_score,
         "The Brier score": metrics.brier_score_loss,
         "ECE": metrics.expected_calibration_error,
     }
-    (steady,) = (
+    (unchanged,) = (
         name for name, measure in measures.items() if measure(truth, scores) == measure(truth, scores**2)
     )
-    yield [steady]
+    yield [unchanged]
     auc, brier, ece = (measure([1] * 3 + [0] * 7, [0.3] * 10) for measure in measures.values())
     yield f"{round(ece, 9):g} and {auc:g}", f"{brier:.2f}"
 
@@ -188,8 +195,8 @@ def choosing_a_threshold():
 
 
 def uncertainty():
-    span = wilson(45, 50)
-    yield f"About {span.low:.0%}", f"{span.low:.0%} to {span.high:.0%}"
+    interval = wilson(45, 50)
+    yield f"About {interval.low:.0%}", f"{interval.low:.0%} to {interval.high:.0%}"
     width = {
         times: wilson(80 * times, 100 * times).high - wilson(80 * times, 100 * times).low
         for times in (1, 2, 4, 10)
@@ -199,7 +206,7 @@ def uncertainty():
 
 @pytest.mark.parametrize("name", CONTENTS)
 def test_each_answer_and_the_figures_in_its_explanation_are_right(name):
-    workings = globals()[name.replace("-", "_")]()
-    for question, (answer, *figures) in zip(lesson_of(name).questions, workings, strict=True):
+    solutions = globals()[name.replace("-", "_")]()
+    for question, (answer, *figures) in zip(load_lesson(name).questions, solutions, strict=True):
         assert question.answer == answer and answer in question.choices
-        assert [figure for figure in figures if figure not in question.why] == []
+        assert [figure for figure in figures if figure not in question.explanation] == []

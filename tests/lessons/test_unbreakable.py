@@ -1,4 +1,4 @@
-"""No typed text and no file of the learner's may break a lesson."""
+"""No text that a student types, and no file that they open, may break a lesson."""
 
 import contextlib
 import re
@@ -6,7 +6,6 @@ from random import Random
 
 import numpy as np
 import pytest
-from dashboard.lessons.kit.own_rows import both_curves, read_rows
 from pytest import approx
 from sklearn.metrics import precision_score, recall_score
 
@@ -14,15 +13,17 @@ from dashboard.display.blocks import Bar, Panel, Sentence
 from dashboard.display.live.mount import mount
 from dashboard.errors import InputError
 from dashboard.intake import load
-from dashboard.lessons.kit.page import ON_MY_DATA, lesson_of
+from dashboard.lessons.kit.class_options import ON_MY_DATA
+from dashboard.lessons.kit.page import load_lesson
 from dashboard.lessons.kit.steps import Loaded
+from dashboard.lessons.kit.typed_rows import both_curves, read_rows
 from dashboard.settings import Roles, Settings
 from dashboard.tasks.registry import evaluate
 from tests.lessons.scenes import STEPS, blocks_of, experiment
 from tests.reading import read_bytes
 
-TYPED = [(name, number) for name, number in STEPS if lesson_of(name).steps[number - 1].typed]
-OWN = [(name, number) for name, number in STEPS if lesson_of(name).steps[number - 1].requirement]
+TYPED_STEPS = [(name, number) for name, number in STEPS if load_lesson(name).steps[number - 1].text_inputs]
+DATA_STEPS = [(name, number) for name, number in STEPS if load_lesson(name).steps[number - 1].requirement]
 PIECES = [
     *("the", "cat", "The", ",", ".", "!", "'", '"', "<zap>", "&amp;", "<skipped>", "%{x}", "$$", "\\"),
     *("猫", "ネコ", "ก", "İ", "ß", "é", "e\u0301", "🙂", "\u200b", "\x00", "\ud800"),
@@ -35,50 +36,50 @@ CLASSES, SCORES = (
 )
 
 
-def assert_sound(blocks):
-    """A panel must work at its stops, or else a sentence must say why there is none."""
+def assert_usable(blocks):
+    """Check that the panel works at every stop, or that a warning explains why there is none."""
     panels = [block for block in blocks if isinstance(block, Panel)]
     assert panels or any(isinstance(block, Sentence) and block.tone == "warning" for block in blocks)
     for panel in panels:
         frames = [panel.stops.frame(value) for value in panel.stops.ordered]
-        said = " ".join(frame["sentence"] + frame["formulas"] for frame in frames)
-        assert not re.search(r"\b(nan|None)\b|np\.float", said)
+        text = " ".join(frame["sentence"] + frame["formulas"] for frame in frames)
+        assert not re.search(r"\b(nan|None)\b|np\.float", text)
         assert "<zap>" not in mount(panel).data["html"] + "".join(frame["formulas"] for frame in frames)
     return bool(panels)
 
 
-def any_text(random):
+def random_text(random):
     return "".join(random.choice(PIECES) + random.choice(("", " ", " ")) for _ in range(random.randint(0, 8)))
 
 
-def any_rows(random):
-    between = random.choice((" ", ",", "\t"))
-    lines = (random.choice(CLASSES) + between + random.choice(SCORES) for _ in range(random.randint(1, 6)))
-    return "\n".join([f"class{between}score"] * random.randint(0, 1) + [*lines])
+def random_rows(random):
+    separator = random.choice((" ", ",", "\t"))
+    lines = (random.choice(CLASSES) + separator + random.choice(SCORES) for _ in range(random.randint(1, 6)))
+    return "\n".join([f"class{separator}score"] * random.randint(0, 1) + [*lines])
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize(("name", "number"), TYPED)
-def test_whatever_is_typed_the_boxes_stay_with_a_panel_or_a_reason(name, number):
+@pytest.mark.parametrize(("name", "number"), TYPED_STEPS)
+def test_any_typed_text_keeps_the_boxes_and_gets_a_panel_or_a_warning(name, number):
     random, drawn = Random(name), 0
     for _ in range(150):
         settings = Settings()
-        for box in lesson_of(name).steps[number - 1].typed:
+        for box in load_lesson(name).steps[number - 1].text_inputs:
             if random.random() < (0.1 if box.placeholder else 0.9):
-                settings = settings.set(box.option, random.choice((any_text, any_rows))(random))
+                settings = settings.set(box.option, random.choice((random_text, random_rows))(random))
         blocks = blocks_of(name, str(number), settings)
         assert any(isinstance(block, Bar) for block in blocks)
-        drawn += assert_sound(blocks)
+        drawn += assert_usable(blocks)
     assert 10 < drawn < 150
 
 
-def any_file(random):
-    """A small file of any task, with ties, extremes, and sometimes one value throughout."""
+def random_file(random):
+    """Return a small file of any task, with ties, extremes, and sometimes one value throughout."""
     rows = random.choice((1, 2, 3, 7, 40))
 
     def column(values):
-        among = random.sample(values, random.randint(1, len(values)))
-        return [random.choice(among) for _ in range(rows)]
+        choices = random.sample(values, random.randint(1, len(values)))
+        return [random.choice(choices) for _ in range(rows)]
 
     shares, names = ["0", "1", "0.5", "0.25", "1e-300", "0.999999999999"], ["a", "b", "c", "<zap>"]
     reals = ["0", "-3.5", "2", "1e-9", "1e15", "800000.5", "1000000000.1", "1000000000.2"]
@@ -107,32 +108,39 @@ def test_whatever_file_is_open_each_step_runs_on_it_or_on_its_example(seed):
     random, predictions, settings = Random(seed), None, Settings().set(ON_MY_DATA, True)
     while predictions is None:
         with contextlib.suppress(InputError):
-            predictions = any_file(random)
+            predictions = random_file(random)
     data = Loaded(evaluate(predictions, settings), "mine.csv")
-    for name, number in OWN:
-        if lesson_of(name).steps[number - 1].requirement.read(data.evaluation) is not None:
-            assert assert_sound(blocks_of(name, str(number), settings, data)), (name, number)
+    for name, number in DATA_STEPS:
+        if load_lesson(name).steps[number - 1].requirement.read(data.evaluation) is not None:
+            assert assert_usable(blocks_of(name, str(number), settings, data)), (name, number)
 
 
-def test_text_past_the_limit_is_refused_with_its_length_and_not_cut():
+def test_text_over_the_limit_is_rejected_and_not_truncated():
     reference = next(
         block for block in blocks_of("bleu-rouge", "5", Settings()) if isinstance(block, Bar)
     ).blocks[0]
     assert "a" * 400 in dict(reference.apply(Settings(), "a" * 400).options).values()
-    with pytest.raises(InputError, match="“Reference” has 401 characters, and takes up to 400"):
+    with pytest.raises(InputError, match="“Reference” has 401 characters, and the limit is 400"):
         reference.apply(Settings(), "a" * 401)
 
 
 @pytest.mark.parametrize(
-    ("output", "said"),
+    ("output", "expected"),
     [
-        ("The cat sat down", "BLEU tells capitals from small letters, and ROUGE does not."),
+        ("The cat sat down", "BLEU is case-sensitive, and ROUGE is not."),
         ("the cat sat down.", "BLEU counts punctuation, and ROUGE does not."),
-        ("the cat sat Up", "whatever the words mean."),
+        ("The cat sat down.", "BLEU is case-sensitive and counts punctuation, and ROUGE ignores both."),
+        ("the cat sat Up", "regardless of meaning."),
     ],
 )
-def test_where_bleu_and_rouge_read_a_text_differently_the_lesson_says_so(output, said):
-    assert lesson_of("bleu-rouge").steps[4].make("the cat sat down", output).scene(1).sentence.endswith(said)
+def test_the_lesson_says_when_bleu_and_rouge_tokenise_differently(output, expected):
+    assert (
+        load_lesson("bleu-rouge")
+        .steps[4]
+        .build("the cat sat down", output)
+        .scene(1)
+        .sentence.endswith(expected)
+    )
 
 
 @pytest.mark.parametrize(
@@ -155,22 +163,22 @@ def test_rows_are_read_as_textbooks_print_them(text):
     ("text", "truth"),
     [("+ 0.9\n+ 0.8\n- 0.1", [True, True, False]), ("正例 0.9\n正例 0.8\n反例 0.1", [True, True, False])],
 )
-def test_a_plus_is_positive_even_where_it_is_the_commoner(text, truth):
-    assert [each for _, each in read_rows(text, "").rows] == truth
+def test_a_plus_is_positive_even_when_it_is_the_majority_class(text, truth):
+    assert [label for _, label in read_rows(text, "").rows] == truth
 
 
 def test_a_row_that_cannot_be_read_is_not_dropped():
-    with pytest.raises(InputError, match="Mend that"):
+    with pytest.raises(InputError, match="Fix that"):
         read_rows("class,score\np,0.9\nn,\np,0.7\nn,0.2", "")
 
 
 def test_stepping_through_typed_rows_gives_each_point_and_the_bep():
     truth, scores = np.array([1, 0, 1, 1, 0, 0]), np.array([0.9, 0.8, 0.7, 0.4, 0.3, 0.2])
-    made = both_curves("\n".join(f"{'ab'[t]} {s}" for t, s in zip(truth, scores, strict=True)), "b")
+    slider = both_curves("\n".join(f"{'ab'[t]} {s}" for t, s in zip(truth, scores, strict=True)), "b")
     for flagged, threshold in enumerate(scores, 1):
-        shown, said = made.scene(flagged).numbers, scores >= threshold
-        assert shown["precision"] == approx(precision_score(truth, said))
-        assert shown["recall"] == approx(recall_score(truth, said))
-        assert shown["fpr"] == approx(recall_score(1 - truth, said))
-    assert (made.jumps["BEP"], shown["bep"]) == (3, approx(2 / 3))
+        shown, predicted = slider.scene(flagged).numbers, scores >= threshold
+        assert shown["precision"] == approx(precision_score(truth, predicted))
+        assert shown["recall"] == approx(recall_score(truth, predicted))
+        assert shown["fpr"] == approx(recall_score(1 - truth, predicted))
+    assert (slider.shortcuts["BEP"], shown["bep"]) == (3, approx(2 / 3))
     assert experiment("roc-curve", 3).values == list(range(11))
