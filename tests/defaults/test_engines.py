@@ -43,7 +43,7 @@ def test_default_is_applied_inside_the_engine_where_possible(rows, selected, cod
     if is_counted:
         assert evaluated(rows)["rows"] == result["rows"]
     else:
-        with pytest.raises(ValueError, match=r"cannot count .*\((undo='pooled-runs'|unit='')\)"):
+        with pytest.raises(ValueError, match=r"cannot aggregate .*\((undo='pooled-runs'|unit='')\)"):
             evaluated(rows)
 
 
