@@ -39,7 +39,7 @@ def _load_settings(file: File, source: DataSource | None = None) -> None:
     current.request = replace(request, strict=True)
 
 
-def _open_files(files: list[File]) -> None:
+def open_files(files: list[File]) -> None:
     settings_files = [file for file in files if isinstance(file.content, bytes) and is_settings(file.content)]
     data = DataSource().with_files(*(file for file in files if file not in settings_files))
     if settings_files:
@@ -54,7 +54,7 @@ def uploader(label: str = "Your predictions", purpose: str = "data") -> None:
         "separate files, drop them in together."
     )
     with st.container(gap="xsmall"):
-        upload(literal(label), purpose, _open_files, hint)
+        upload(literal(label), purpose, open_files, hint)
         caption = "A table of true and predicted values. It never leaves the computer that runs this app."
         show([Sentence(caption, "caption")], purpose)
 

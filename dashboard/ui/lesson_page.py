@@ -9,10 +9,10 @@ from dashboard.lessons.kit.class_options import ON_MY_DATA
 from dashboard.lessons.kit.page import Location, lesson_blocks
 from dashboard.lessons.kit.steps import Loaded
 from dashboard.tasks.registry import evaluate
-from dashboard.ui.inputs import _open_files
+from dashboard.ui.inputs import open_files
 from dashboard.ui.render import show, upload
 from dashboard.ui.session import session
-from dashboard.ui.sidebar import AwaitingAnswer, _show_messages, loaded
+from dashboard.ui.sidebar import AwaitingAnswer, loaded, show_messages
 
 UPLOAD_HINT = (
     "A file with a column of true labels or values, and a column of predictions: CSV, Excel, Parquet, JSON, "
@@ -35,9 +35,9 @@ def _show_upload(block: DataUpload) -> None:
             with st.container(gap="xsmall"):
                 show([block.note], "lesson-data")
         with st.container(width="content", gap="xsmall"):
-            upload("Your predictions", "lesson", _open_files, UPLOAD_HINT)
+            upload("Your predictions", "lesson", open_files, UPLOAD_HINT)
     with st.container(key="be-messages"):
-        _show_messages(current)
+        show_messages(current)
     if is_asking:
         raise AwaitingAnswer
 

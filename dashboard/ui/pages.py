@@ -11,7 +11,6 @@ from dashboard.evaluation import Evaluation
 from dashboard.intake import pooled_columns
 from dashboard.lessons.contents import CONTENTS, EVERYTHING, PATHS, Course, address_of
 from dashboard.report import report
-from dashboard.tasks.registry import evaluate
 from dashboard.ui import inputs
 from dashboard.ui.render import show
 from dashboard.ui.session import session
@@ -87,18 +86,9 @@ def glossary_page() -> None:
 
 
 def _lesson_page(name: str) -> None:
-    from dashboard.lessons.kit.page import ON_MY_DATA, Location, lesson_blocks
-    from dashboard.lessons.kit.steps import Loaded
+    from dashboard.ui.lesson_page import show_lesson
 
-    current, user_data = session(), None
-    if current.settings.get(ON_MY_DATA):
-        predictions = loaded()
-        # New data resets the settings, but a user who opens a sample here wants the lesson to run on it.
-        current.settings = current.settings.set(ON_MY_DATA, True)
-        user_data = Loaded(
-            evaluate(predictions, current.settings), current.source.name if current.source else ""
-        )
-    show(lesson_blocks(Location.of(_course(), name, st.query_params.to_dict()), current.settings, user_data))
+    show_lesson(_course(), name)
 
 
 def lesson_pages() -> list[Page]:

@@ -81,7 +81,7 @@ def loaded() -> Predictions:
     return current.loaded
 
 
-def _show_messages(current: Session) -> None:
+def show_messages(current: Session) -> None:
     if current.failed:
         ask(current.failed)
     if current.notice:
@@ -108,7 +108,7 @@ def ask_for_expired_file() -> None:
         "connection. Upload the file again to restore its settings."
     )
     show([Heading(f"{current.expired.name} is no longer open", 1), Sentence(explanation)], "expired")
-    _show_messages(current)
+    show_messages(current)
     inputs.uploader(f"Upload {current.expired.name} again", "again")
     with st.container(horizontal=True):
         inputs.manual_entry_buttons()
@@ -128,7 +128,7 @@ def begin_page(
         evaluation, source = evaluate(loaded(), current.settings), current.source
         assert source is not None
         with st.container(key="be-messages"):
-            _show_messages(current)
+            show_messages(current)
         is_asking = current.failed is not None and current.failed.is_question
         if not is_asking:
             first = [welcome(evaluation)] if show_welcome and source.sample else []
