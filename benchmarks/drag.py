@@ -53,7 +53,7 @@ def first_picture(visitor, path, rows):
     start = time.perf_counter()
     visitor.send(path)
     visitor.page.wait_for_function(
-        """(rows) => document.querySelector('.be-lead')?.textContent.includes(`of ${rows}.`)
+        """(rows) => document.querySelector('.be-lead')?.textContent.includes(`of ${rows} rows`)
              && [...document.querySelectorAll('.be-plot')].every((plot) => plot.data)""",
         arg=f"{rows:,}",
     )
@@ -86,8 +86,8 @@ def explore_panel(browser, address, path, rows):
 def other_panels(browser, address, folder, rows):
     path = write_predictions(folder, rows, 1, region=np.resize([*"abcdef"], rows))
     visitor = Visitor(browser, address, ALL_PANELS).open().upload(path).go("Decide")
-    visitor.enter("Cost of a false alarm", "1").enter("Cost of a miss", "9")
-    visitor.unfold("Send doubtful cases").click("Add a band").enter("Cost of a review", "0.3")
+    visitor.enter("Cost per false positive", "1").enter("Cost per false negative", "9")
+    visitor.unfold("Send borderline cases").click("Add a review band").enter("Cost per review", "0.3")
     band = frames(visitor, f"Decide with a review band, {rows:,} rows", "review_rows")
     groups = frames(visitor.go("Diagnose"), f"Diagnose with six groups, {rows:,} rows", "fpr_0")
     visitor.context.close()

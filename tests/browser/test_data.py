@@ -12,7 +12,7 @@ GOOD = b"truth,score\n1,0.9\n1,0.6\n0,0.7\n0,0.2\n"
 BAD_FILES = {
     "empty.csv": (b"", "empty"),
     "photo.csv": (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "PNG|image"),
-    "lonely.csv": (b"score\n0.1\n0.5\n", "No column holds the truth"),
+    "lonely.csv": (b"score\n0.1\n0.5\n", "No truth column"),
     "worded.csv": (b"truth,score\n1,0.9\n0,pending\n1,0.4\n0,0.1\n", "pending"),
 }
 HOSTILE = [">50K", "<s>", "$5-$10", "**a**", "![x](y)", "</script>", "%{x}", ":smile:"]
@@ -50,7 +50,7 @@ def test_the_data_page_changes_the_roles_and_lists_the_excluded_rows(visitor):
     rows = b"truth,score,weight\n1,0.9,1\n1,0.6,3\n0,0.7,1\n0,0.2,1\n1,,1\n"
     visitor.open().upload("weighted.csv", rows).go("Data")
     assert "Excluded: 1 row" in visitor.text()
-    visitor.assign("weight", "Weight").go("Explore")
+    visitor.assign("weight", "Sample weight").go("Explore")
     assert visitor.metric("roc_auc") == (2 * 1 + 1 * 3) / (4 * 2)
     visitor.page.get_by_role("button", name="Positive class").click()
     expect(visitor.page.locator('[data-metric="roc_auc"]')).to_have_text("0.375")

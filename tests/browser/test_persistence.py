@@ -16,12 +16,12 @@ STORED = "JSON.stringify([localStorage, sessionStorage])"
 
 def configure(visitor, name="mine.csv"):
     visitor.open().upload(name, ROWS).enter("Threshold value", "0.65")
-    return visitor.go("Decide").enter("Cost of a miss", "150")
+    return visitor.go("Decide").enter("Cost per false negative", "150")
 
 
 def assert_configured(visitor, name="mine.csv"):
     expect(visitor.page.locator(".be-name")).to_have_text(name)
-    expect(visitor.box("Cost of a miss")).to_have_value("150")
+    expect(visitor.box("Cost per false negative")).to_have_value("150")
     assert visitor.settle().value() == 0.65
 
 
@@ -31,8 +31,8 @@ def test_a_reload_a_lesson_by_its_address_and_back_and_forward_keep_everything(v
     assert_configured(visitor)
     visitor.page.go_forward()
     assert_configured(visitor.drawn().go("Decide"))
-    visitor.click("Undo: cost of a miss")
-    expect(visitor.box("Cost of a miss")).to_have_value("0")
+    visitor.click("Undo: cost of a false negative")
+    expect(visitor.box("Cost per false negative")).to_have_value("0")
 
 
 def test_a_dropped_connection_keeps_everything(visitor):
@@ -51,12 +51,12 @@ def test_a_dropped_connection_keeps_everything(visitor):
         end.close()
     visitor.page.wait_for_timeout(5000)  # Long enough for the server to close its side for good.
     asleep.clear()
-    expect(visitor.box("Cost of a false alarm")).to_be_enabled()
+    expect(visitor.box("Cost per false positive")).to_be_enabled()
     while len(sockets) < 2:
         visitor.page.wait_for_timeout(200)
-    visitor.settle().enter("Cost of a false alarm", "3")
+    visitor.settle().enter("Cost per false positive", "3")
     assert_configured(visitor)
-    expect(visitor.page.get_by_role("button", name="Undo: cost of a false alarm")).to_be_visible()
+    expect(visitor.page.get_by_role("button", name="Undo: cost of a false positive")).to_be_visible()
 
 
 def test_two_tabs_have_separate_files_and_a_copied_url_exposes_neither(visitor, new_visitor):
@@ -164,7 +164,7 @@ def test_a_second_paste_lists_its_inherited_settings_and_undo_reverts_them(visit
 def test_the_homework_survives_an_upload_a_reload_and_a_restart(new_visitor):
     def key(visitor):
         with visitor.page.expect_download() as download:
-            visitor.click("Download the key")
+            visitor.click("Download the answer key")
         return download.value.path().read_text(encoding="utf-8")
 
     with running_app(port=(port := free_port())) as (address, _):

@@ -11,7 +11,7 @@ from tests.shared import shared
 
 pytestmark = pytest.mark.slow
 
-COSTS = ["Cost of a false alarm", "Cost of a miss", "Gain from a catch", "Gain from a cleared row"]
+COSTS = ["Cost per false positive", "Cost per false negative", "Gain per true positive", "Gain per true negative"]
 
 
 def error_beside(visitor, label):
@@ -36,7 +36,7 @@ def test_tab_moves_between_inputs_and_f1_shows_help(visitor):
         "1",
     ]
     visitor.box(COSTS[1]).press("F1")
-    expect(page.get_by_text("For each positive row that is not flagged")).to_be_visible()
+    expect(page.get_by_text("A positive that is not flagged")).to_be_visible()
 
 
 @pytest.mark.parametrize("path", ["", "data", "diagnose", "compare", "present"])
@@ -48,11 +48,11 @@ def test_tab_stops_on_no_help_button(visitor, path):
 
 
 def test_invalid_input_shows_an_error_beside_it_until_it_is_fixed(visitor):
-    visitor.open("decide").enter("Cost of a miss", "1,5")
-    assert "write 1.5" in error_beside(visitor, "Cost of a miss")
-    visitor.enter("Cost of a false alarm", "2")
-    expect(visitor.box("Cost of a miss")).to_have_value("1,5")
-    visitor.enter("Cost of a miss", "1.5")
+    visitor.open("decide").enter("Cost per false negative", "1,5")
+    assert "write 1.5" in error_beside(visitor, "Cost per false negative")
+    visitor.enter("Cost per false positive", "2")
+    expect(visitor.box("Cost per false negative")).to_have_value("1,5")
+    visitor.enter("Cost per false negative", "1.5")
     expect(visitor.page.locator(".be-error")).to_have_count(0)
     visitor.enter("Threshold value", "0,4")
     expect(visitor.box("Threshold value")).to_have_value("0,4")
@@ -77,7 +77,7 @@ def downloaded(visitor, button):
 
 def test_a_download_includes_an_edit_that_was_not_yet_submitted(visitor):
     visitor.open("present").upload(shared("jobs/fraud.csv")).click("Score all rows")
-    visitor.unfold("Your words").enter(COSTS[0], "10")
+    visitor.unfold("Wording").enter(COSTS[0], "10")
     visitor.box(COSTS[1]).fill("150")
     assert re.search(r"28,380\D{0,40}better", downloaded(visitor, "Download the report"))
 
