@@ -1,6 +1,6 @@
-"""Evaluation metrics under scikit-learn's names, on numpy alone.
+"""Evaluation metrics with scikit-learn's names and signatures.
 
-A value with no meaning comes back as `Undefined`: a NaN that carries its reason. See docs/metrics.md.
+An undefined value is returned as `Undefined`, a NaN that carries its reason. See docs/metrics.md.
 """
 
 from metrics.api.clustering import (

@@ -1,17 +1,17 @@
-"""Whether a probability means what it says: among the rows given 0.8, does the thing happen in 80%?"""
+"""Binned calibration: predicted probabilities compared with observed frequencies."""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from metrics.counts import weighing_something
+from metrics.counts import drop_zero_weights
 from metrics.probability import why_not_probabilities
 from metrics.undefined import Undefined
 
 BINS = 10
-_ROWS_A_BIN = 30
-_WIDEST = 0.2
+_MIN_ROWS_PER_BIN = 30
+_MAX_BIN_WIDTH = 0.2
 
 
 def even_edges(bins: int = BINS) -> np.ndarray:
@@ -19,39 +19,39 @@ def even_edges(bins: int = BINS) -> np.ndarray:
 
 
 def quantile_edges(scores: np.ndarray, weights: np.ndarray | None = None, bins: int = BINS) -> np.ndarray:
-    """Edges of bins that hold about as much each. Tied scores stay together, so there may be fewer."""
-    shares = even_edges(bins)[1:] * (1 - 1e-12)
+    """Return the edges of equal-frequency bins. Tied scores share a bin, so there may be fewer bins."""
+    levels = even_edges(bins)[1:] * (1 - 1e-12)
     if weights is None:
-        tops = np.sort(scores)[(shares * len(scores)).astype(np.intp)]
+        upper_edges = np.sort(scores)[(levels * len(scores)).astype(np.intp)]
     else:
-        reached = np.cumsum(weights[order := np.argsort(scores)])
-        tops = scores[order[np.searchsorted(reached, shares * reached[-1])]]
-    return np.concatenate([[0], np.unique(tops)])
+        cumulative = np.cumsum(weights[order := np.argsort(scores)])
+        upper_edges = scores[order[np.searchsorted(cumulative, levels * cumulative[-1])]]
+    return np.concatenate([[0], np.unique(upper_edges)])
 
 
 def fitting_edges(scores: np.ndarray, count: np.ndarray | None = None) -> np.ndarray:
-    """Tenths of the rows, or fewer bins for few rows. A wide bin is split where each part has enough.
+    """Return decile edges (fewer for small samples), splitting wide bins where both parts have enough rows.
 
-    With rare positives, the top tenth can reach from 0.02 to 1, and hold all that a threshold is set among.
+    With rare positives, the top decile can span 0.02 to 1 and contain every threshold of interest.
     """
     rows = len(scores) if count is None else count.sum()
-    edges = quantile_edges(scores, count, int(np.clip(rows // _ROWS_A_BIN, 2, BINS)))
+    edges = quantile_edges(scores, count, int(np.clip(rows // _MIN_ROWS_PER_BIN, 2, BINS)))
     for cut in even_edges()[1:-1]:
-        after = int(np.searchsorted(edges, cut))
-        if after < len(edges) and edges[after] - edges[after - 1] > _WIDEST:
-            low = -1 if after == 1 else edges[after - 1]
-            sides = ((low < scores) & (scores <= cut), (cut < scores) & (scores <= edges[after]))
-            if min(side.sum() if count is None else count @ side for side in sides) >= _ROWS_A_BIN:
-                edges = np.insert(edges, after, cut)
-    # A score that leaves no doubt is a claim of its own kind.
-    for sure, edge in ((0, 0.0), (1, np.nextafter(1, 0))):
-        if _ROWS_A_BIN <= np.sum((scores == sure) * (1 if count is None else count)) < rows:
+        upper = int(np.searchsorted(edges, cut))
+        if upper < len(edges) and edges[upper] - edges[upper - 1] > _MAX_BIN_WIDTH:
+            low = -1 if upper == 1 else edges[upper - 1]
+            halves = ((low < scores) & (scores <= cut), (cut < scores) & (scores <= edges[upper]))
+            if min(half.sum() if count is None else count @ half for half in halves) >= _MIN_ROWS_PER_BIN:
+                edges = np.insert(edges, upper, cut)
+    # Scores of exactly 0 or 1 claim certainty, so they get their own bins.
+    for extreme, edge in ((0, 0.0), (1, np.nextafter(1, 0))):
+        if _MIN_ROWS_PER_BIN <= np.sum((scores == extreme) * (1 if count is None else count)) < rows:
             edges = np.concatenate([[0], np.union1d(edges[1:], [edge])])
     return edges
 
 
 def bin_of(scores: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """A bin includes its upper edge, as in scikit-learn, and the first includes 0 as well."""
+    """Return each score's bin. As in scikit-learn, bins include their upper edge, and the first has 0."""
     if len(edges) > 32:
         return np.searchsorted(edges[1:-1], scores)
     # With a few edges, comparing is several times faster than searching.
@@ -62,7 +62,7 @@ def bin_of(scores: np.ndarray, edges: np.ndarray) -> np.ndarray:
 
 
 def top_choice(truth: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Whether each row's top class is the true one, and its score. Classes that tie share the credit."""
+    """Return whether each row's top-scoring class is correct, and its score. Tied classes share credit."""
     confidence = scores.max(axis=1)
     tied = np.count_nonzero(scores == confidence[:, None], axis=1)
     return (scores[np.arange(len(truth)), truth] == confidence) / tied, confidence
@@ -70,14 +70,14 @@ def top_choice(truth: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.nd
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """For each bin of scores: what its rows weigh, what their scores add up to, and what happened."""
+    """The total weight, the sum of scores and the number of positives in each bin of scores."""
 
     edges: np.ndarray
     mass: np.ndarray
     expected: np.ndarray
     observed: np.ndarray
     obstacle: str | None = None
-    """Why the scores are not probabilities. The bins are then empty."""
+    """The reason that the scores are not probabilities, in which case the bins are empty."""
 
     @classmethod
     def of(
@@ -87,16 +87,16 @@ class Calibration:
         weights: np.ndarray | None = None,
         edges: np.ndarray | None = None,
     ) -> Self:
-        """From outcomes and their probabilities, or from class codes and a column for each class.
+        """Bin binary labels and probabilities, or class codes and one probability column per class.
 
-        With a column for each class, it is the calibration of the top choice.
+        With one column per class, this measures top-label calibration.
         """
         edges, scores = even_edges() if edges is None else edges, np.asarray(scores, dtype=np.float64)
         if weights is not None:
-            truth, scores, weights = weighing_something(truth, scores, weights)
+            truth, scores, weights = drop_zero_weights(truth, scores, weights)
         size = len(edges) - 1
-        if obstacle := why_not_probabilities(scores):
-            return cls(edges, np.zeros(size), np.zeros(size), np.zeros(size), obstacle)
+        if reason := why_not_probabilities(scores):
+            return cls(edges, np.zeros(size), np.zeros(size), np.zeros(size), reason)
         if scores.ndim == 2:
             truth, scores = top_choice(truth, scores)
         bins = bin_of(scores, edges)
@@ -108,7 +108,7 @@ class Calibration:
 
 
 def expected_calibration_error(calibration: Calibration) -> float:
-    """Mean gap between a bin's mean score and its share of positives, each bin counting by its rows."""
+    """Return the weighted mean, over bins, of |mean score - fraction of positives|."""
     if calibration.obstacle:
         return Undefined(calibration.obstacle)
     return min(float(np.abs(calibration.observed - calibration.expected).sum() / calibration.mass.sum()), 1.0)

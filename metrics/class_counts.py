@@ -1,4 +1,4 @@
-"""The four counts for many classes at once, and the ways to average a rate over them."""
+"""One-vs-rest confusion counts for many classes, and averages of rates over the classes."""
 
 import math
 from collections.abc import Callable
@@ -14,18 +14,18 @@ from metrics.undefined import Undefined, ratio
 
 @dataclass(frozen=True, eq=False)
 class ClassCounts:
-    """Each class against the rest. Indexing gives one class's `Counts`."""
+    """One-vs-rest confusion counts for each class. Indexing returns one class's `Counts`."""
 
     tp: np.ndarray
     fp: np.ndarray
     fn: np.ndarray
     tn: np.ndarray
     no_answer: int | None = None
-    """The position of a predicted class that stands for a missing answer, and is left out of averages."""
+    """The index of the predicted class that represents a missing prediction. Averages exclude it."""
 
     @classmethod
     def of(cls, truth: np.ndarray, flagged: np.ndarray, weights: np.ndarray | None = None) -> Self:
-        """From two boolean tables with a column for each class."""
+        """Count from two boolean indicator matrices with one column per class."""
         hits = truth & flagged
         cells = (hits, flagged ^ hits, truth ^ hits, ~(truth | flagged))
         if weights is None:
@@ -43,7 +43,7 @@ class ClassCounts:
 
     @property
     def positives(self) -> np.ndarray:
-        """Each class's support: the rows where it is true."""
+        """The support of each class."""
         return self.tp + self.fn
 
     @property
@@ -52,12 +52,12 @@ class ClassCounts:
 
     @property
     def present(self) -> np.ndarray:
-        """Which classes are true or predicted in some row."""
+        """A mask of the classes that appear in the true or predicted labels."""
         return self.tp + self.fp + self.fn > 0
 
     @property
     def averaged(self) -> np.ndarray:
-        """Which classes count in a macro average."""
+        """A mask of the classes that a macro average includes."""
         return (
             self.present
             if self.no_answer is None
@@ -69,7 +69,7 @@ class ClassCounts:
 
 
 class Rate(NamedTuple):
-    """A metric that is one sum of counts over another."""
+    """A metric that is a ratio of counts. `terms` returns its numerator and denominator."""
 
     terms: Callable[[ClassCounts], tuple[np.ndarray, np.ndarray]]
     if_empty: str
@@ -85,7 +85,7 @@ NPV = Rate(lambda c: (c.tn, c.tn + c.fn), binary.ALL_FLAGGED)
 
 
 def fbeta(beta: float) -> Rate:
-    """The F-score in which recall matters `beta` times as much as precision."""
+    """Return the F-beta rate, which weights recall `beta` times as much as precision."""
     if beta in (0, math.inf):
         return RECALL if beta else PRECISION
     return Rate(
@@ -97,31 +97,33 @@ F1 = fbeta(1)
 
 
 def per_class(counts: ClassCounts, rate: Rate, undefined: float = math.nan) -> np.ndarray:
-    """Each class's rate, with `undefined` where it has none."""
-    part, whole = rate.terms(counts)
-    return np.divide(part, whole, out=np.full(len(counts), float(undefined)), where=whole > 0)
+    """Return the rate of each class, with `undefined` where its denominator is 0."""
+    numerator, denominator = rate.terms(counts)
+    return np.divide(
+        numerator, denominator, out=np.full(len(counts), float(undefined)), where=denominator > 0
+    )
 
 
 def mean(values: np.ndarray, weights: np.ndarray | None, *, if_empty: str) -> float:
-    """The weighted mean of the values that are not NaN."""
-    known = ~np.isnan(values)
-    weights = known if weights is None else weights * known
+    """Return the weighted mean of the values, ignoring NaN."""
+    defined = ~np.isnan(values)
+    weights = defined if weights is None else weights * defined
     if not weights.any():
         return Undefined(if_empty)
-    return float(np.sum(np.where(known, values, 0) * weights) / np.sum(weights, dtype=np.float64))
+    return float(np.sum(np.where(defined, values, 0) * weights) / np.sum(weights, dtype=np.float64))
 
 
 def macro(counts: ClassCounts, rate: Rate) -> float:
-    """The plain mean over the classes that are present. An undefined rate counts as 0."""
+    """Return the unweighted mean over the classes that are present. An undefined rate counts as 0."""
     return mean(per_class(counts, rate, 0), counts.averaged, if_empty=binary.NONE_POSITIVE_OR_FLAGGED)
 
 
 def weighted(counts: ClassCounts, rate: Rate) -> float:
-    """The mean over the classes by their support. An undefined rate counts as 0."""
+    """Return the mean over the classes, weighted by support. An undefined rate counts as 0."""
     return mean(per_class(counts, rate, 0), counts.positives, if_empty=binary.NO_POSITIVES)
 
 
 def micro(counts: ClassCounts, rate: Rate) -> float:
-    """The rate of the counts summed over the classes."""
-    part, whole = rate.terms(counts)
-    return ratio(part.sum(), whole.sum(), if_empty=rate.if_empty)
+    """Return the rate computed from counts summed over the classes."""
+    numerator, denominator = rate.terms(counts)
+    return ratio(numerator.sum(), denominator.sum(), if_empty=rate.if_empty)

@@ -1,4 +1,4 @@
-"""One ranking for each class or label against the rest, and the averages over them."""
+"""One-vs-rest rankings for each class or label, and averages of ranking metrics over them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,22 +13,22 @@ from metrics.ranking import Ranking, average_precision, roc_auc
 RankingMetric = Callable[[Ranking], float]
 
 _NO_CLASS_TO_RANK = "no class has both positive and negative rows"
-_BLOCK = 2_000_000
-"""How many scores are sorted at once."""
+_BLOCK_SIZE = 2_000_000
+"""The number of scores that are sorted at once."""
 
 
 @dataclass(frozen=True, eq=False)
 class ClassRankings:
-    """The rankings are sorted when first read, so asking for only one kind does not pay for the other."""
+    """One-vs-rest rankings. Each is sorted on first use, so unused ones cost nothing."""
 
     truth: np.ndarray
-    """Booleans, with a column for each class."""
+    """A boolean indicator matrix with one column per class."""
     scores: np.ndarray
     weights: np.ndarray | None
 
     @classmethod
     def of(cls, truth: np.ndarray, scores: np.ndarray, weights: np.ndarray | None = None) -> Self:
-        """From class codes or a boolean table, and a column of scores for each class."""
+        """Build the summary from class codes or an indicator matrix, and one score column per class."""
         classes = np.arange(scores.shape[1])
         table = truth if truth.ndim == 2 else truth[:, None] == classes
         return cls(table, scores, weights)
@@ -42,46 +42,55 @@ class ClassRankings:
 
     @cached_property
     def micro(self) -> Ranking:
-        """Every pair of a row and a class, in one ranking."""
+        """One ranking of all (row, class) pairs."""
         weights = None if self.weights is None else np.repeat(self.weights, self.scores.shape[1])
         return Ranking.of(self.truth.ravel(), self.scores.ravel(), weights)
 
     @cached_property
     def outlines(self) -> tuple[Ranking, ...]:
-        """The same curves and areas as `rankings`, in far less memory for a large table. See `_outline`."""
-        if self.scores.size <= _BLOCK:
+        """Rankings with the same curves and areas as `rankings`, in much less memory for large inputs."""
+        if self.scores.size <= _BLOCK_SIZE:
             return self.rankings
-        columns = (slice(at, at + 1) for at in range(self.scores.shape[1]))
-        return tuple(_outline(self.truth[:, at], self.scores[:, at], self.weights) for at in columns)
+        columns = (slice(column, column + 1) for column in range(self.scores.shape[1]))
+        return tuple(
+            _compact_ranking(self.truth[:, column], self.scores[:, column], self.weights)
+            for column in columns
+        )
 
     @cached_property
     def micro_outline(self) -> Ranking:
-        return self.micro if self.scores.size <= _BLOCK else _outline(self.truth, self.scores, self.weights)
+        return (
+            self.micro
+            if self.scores.size <= _BLOCK_SIZE
+            else _compact_ranking(self.truth, self.scores, self.weights)
+        )
 
 
-def _outline(truth: np.ndarray, scores: np.ndarray, weights: np.ndarray | None) -> Ranking:
-    """A table's cells in one ranking, where negatives with no positive between them are one step.
+def _compact_ranking(truth: np.ndarray, scores: np.ndarray, weights: np.ndarray | None) -> Ranking:
+    """Rank all cells of a matrix, merging consecutive negatives into one step.
 
-    No curve can tell those apart, but a threshold can: its counts are right only at a positive's score.
+    Merging changes no curve, but the counts are exact only at the scores of positives.
     """
-    marks = np.unique(scores[truth]).astype(np.float64)[::-1]
-    tp, fp = np.zeros((2, 2 * len(marks) + 1), dtype=np.int64 if weights is None else np.float64)
-    for start in range(0, len(scores), step := max(_BLOCK // scores.shape[1], 1)):
+    positive_scores = np.unique(scores[truth]).astype(np.float64)[::-1]
+    tp, fp = np.zeros((2, 2 * len(positive_scores) + 1), dtype=np.int64 if weights is None else np.float64)
+    for start in range(0, len(scores), step := max(_BLOCK_SIZE // scores.shape[1], 1)):
         rows = slice(start, start + step)
-        part = ClassRankings(
+        block = ClassRankings(
             truth[rows], np.ascontiguousarray(scores[rows]), None if weights is None else weights[rows]
         ).micro
-        over_and_at = [np.searchsorted(-part.thresholds, -marks, side) for side in ("left", "right")]
-        reached = np.append(np.column_stack(over_and_at), len(part.thresholds))
-        tp += np.append(0, part.tp)[reached]
-        fp += np.append(0, part.fp)[reached]
-    thresholds = np.append(np.column_stack([np.nextafter(marks, np.inf), marks]), -np.inf)
-    moves = (np.diff(tp, prepend=0) > 0) | (np.diff(fp, prepend=0) > 0)
-    return Ranking(thresholds[moves], tp[moves], fp[moves])
+        above_and_tied = [
+            np.searchsorted(-block.thresholds, -positive_scores, side) for side in ("left", "right")
+        ]
+        positions = np.append(np.column_stack(above_and_tied), len(block.thresholds))
+        tp += np.append(0, block.tp)[positions]
+        fp += np.append(0, block.fp)[positions]
+    thresholds = np.append(np.column_stack([np.nextafter(positive_scores, np.inf), positive_scores]), -np.inf)
+    changed = (np.diff(tp, prepend=0) > 0) | (np.diff(fp, prepend=0) > 0)
+    return Ranking(thresholds[changed], tp[changed], fp[changed])
 
 
 def per_class(classes: ClassRankings, metric: RankingMetric) -> tuple[float, ...]:
-    """Each class's value, which carries its reason where it is undefined."""
+    """Return the metric of each class. An undefined value keeps its reason."""
     return tuple(map(metric, classes.outlines))
 
 

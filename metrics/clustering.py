@@ -1,4 +1,4 @@
-"""How well two partitions of the same rows agree, whatever their groups are called."""
+"""Agreement between two partitions of the same rows, invariant to how their groups are labelled."""
 
 import math
 from collections.abc import Callable
@@ -8,7 +8,7 @@ import numpy as np
 
 from metrics.contingency import Contingency
 from metrics.counts import NO_ROWS
-from metrics.shuffled import expected_information
+from metrics.expected_mi import expected_mutual_information
 from metrics.undefined import Undefined, ratio
 
 NORMALISERS: dict[str, Callable[[float, float], float]] = {
@@ -17,14 +17,14 @@ NORMALISERS: dict[str, Callable[[float, float], float]] = {
     "min": min,
     "max": max,
 }
-"""The ways to make one entropy out of two."""
+"""The methods for averaging two entropies."""
 
 _SINGLETONS = "every row is in its own class or its own cluster"
 FRACTIONAL_WEIGHTS = "it requires integer sample weights"
 
 
 def entropy(sizes: np.ndarray) -> float:
-    """Entropy in nats of groups of these sizes."""
+    """Return the entropy, in nats, of a partition with these group sizes."""
     if not sizes.any():
         return Undefined(NO_ROWS)
     sizes = sizes[sizes > 0]
@@ -40,7 +40,7 @@ def entropy_predicted(table: Contingency) -> float:
 
 
 def mi(table: Contingency) -> float:
-    """Mutual information in nats: what knowing a row's cluster tells of its class."""
+    """Return the mutual information between classes and clusters, in nats."""
     if not table.total:
         return Undefined(NO_ROWS)
     if min(group_counts(table)) == 1:
@@ -50,23 +50,23 @@ def mi(table: Contingency) -> float:
 
 
 def expected_mi(table: Contingency) -> float:
-    """The mean MI of shuffled labels."""
-    if not _whole(table):
+    """Return the expected mutual information under random permutation of the labels."""
+    if not _has_integer_counts(table):
         return Undefined(FRACTIONAL_WEIGHTS)
-    return expected_information(table.true_sizes, table.predicted_sizes)
+    return expected_mutual_information(table.true_sizes, table.predicted_sizes)
 
 
 def group_counts(table: Contingency) -> tuple[int, int]:
-    """How many classes and how many clusters have rows."""
+    """Return the numbers of non-empty classes and non-empty clusters."""
     return int(np.count_nonzero(table.true_sizes)), int(np.count_nonzero(table.predicted_sizes))
 
 
-def _whole(table: Contingency) -> bool:
+def _has_integer_counts(table: Contingency) -> bool:
     return table.cells.dtype.kind != "f" or bool(np.all(table.cells == np.rint(table.cells)))
 
 
-def _by_convention(table: Contingency) -> float | None:
-    """Identical partitions score 1, and a single group against anything else 0."""
+def _degenerate_score(table: Contingency) -> float | None:
+    """Return 1 for identical partitions, 0 if just one has a single group, and None for other cases."""
     if not table.total:
         return Undefined(NO_ROWS)
     if min(group_counts(table)) == len(table.cells):
@@ -75,57 +75,57 @@ def _by_convention(table: Contingency) -> float | None:
 
 
 def normaliser(table: Contingency, average: str = "arithmetic") -> float:
-    """The entropy that NMI and AMI measure MI against."""
+    """Return the average entropy by which NMI and AMI are normalised."""
     return NORMALISERS[average](entropy_true(table), entropy_predicted(table))
 
 
 def nmi(table: Contingency, average: str = "arithmetic") -> float:
-    """MI as a share of the partitions' entropy."""
-    if (settled := _by_convention(table)) is not None:
-        return settled
+    """Return the normalised mutual information."""
+    if (score := _degenerate_score(table)) is not None:
+        return score
     return min(mi(table) / normaliser(table, average), 1.0)
 
 
 def ami(table: Contingency, average: str = "arithmetic") -> float:
-    """MI above that of shuffled labels, as a share of the most that is possible."""
-    if (settled := _by_convention(table)) is not None:
-        return settled
-    if not _whole(table):
+    """Return the mutual information adjusted for chance."""
+    if (score := _degenerate_score(table)) is not None:
+        return score
+    if not _has_integer_counts(table):
         return Undefined(FRACTIONAL_WEIGHTS)
     if max(group_counts(table)) == table.total:
-        # Every shuffle has the same MI, the smaller entropy. Rounding must not turn that 0/0 into a score.
+        # Every permutation has the same MI (the smaller entropy). Rounding must not turn 0/0 into a score.
         return Undefined(_SINGLETONS) if average == "min" else 0.0
-    chance = expected_mi(table)
-    return min((mi(table) - chance) / (normaliser(table, average) - chance), 1.0)
+    expected = expected_mi(table)
+    return min((mi(table) - expected) / (normaliser(table, average) - expected), 1.0)
 
 
-def _share_explained(table: Contingency, uncertainty: float) -> float:
+def _fraction_explained(table: Contingency, uncertainty: float) -> float:
     if not table.total:
         return Undefined(NO_ROWS)
     return min(mi(table) / uncertainty, 1.0) if uncertainty else 1.0
 
 
 def homogeneity(table: Contingency) -> float:
-    """1 where each cluster holds a single class."""
-    return _share_explained(table, entropy_true(table))
+    """Return the homogeneity, which is 1 if each cluster contains a single class."""
+    return _fraction_explained(table, entropy_true(table))
 
 
 def completeness(table: Contingency) -> float:
-    """1 where each class lies in a single cluster."""
-    return _share_explained(table, entropy_predicted(table))
+    """Return the completeness, which is 1 if each class is in a single cluster."""
+    return _fraction_explained(table, entropy_predicted(table))
 
 
 def v_measure(table: Contingency, beta: float = 1.0) -> float:
-    """Harmonic mean of homogeneity and completeness, where the second weighs `beta` times the first."""
+    """Return the harmonic mean of homogeneity and completeness, with weight `beta` on completeness."""
     if not table.total:
         return Undefined(NO_ROWS)
-    pure, complete = homogeneity(table), completeness(table)
-    whole = beta * pure + complete
-    return min((1 + beta) * pure * complete / whole, 1.0) if whole else 0.0
+    homogeneity_value, completeness_value = homogeneity(table), completeness(table)
+    denominator = beta * homogeneity_value + completeness_value
+    return min((1 + beta) * homogeneity_value * completeness_value / denominator, 1.0) if denominator else 0.0
 
 
 def purity(table: Contingency) -> float:
-    """Share of the rows that are of their cluster's commonest class."""
+    """Return the fraction of rows that belong to their cluster's majority class."""
     largest = np.zeros(table.shape[1], dtype=table.cells.dtype)
     np.maximum.at(largest, table.columns, table.cells)
     return ratio(largest.sum(), table.predicted_sizes.sum(), if_empty=NO_ROWS)
@@ -148,52 +148,52 @@ class Pairs(NamedTuple):
 
     @property
     def expected(self) -> float:
-        """The mean of `both` for shuffled labels."""
+        """The expected value of `both` under random permutation of the labels."""
         return ratio(self.true * self.predicted, self.total, if_empty="there are fewer than two rows")
 
     @property
     def maximum(self) -> float:
-        """What ARI takes for the most that `both` can be."""
+        """The upper bound on `both` that ARI uses."""
         return (self.true + self.predicted) / 2
 
 
 def pairs(table: Contingency) -> Pairs | None:
-    """The pair sums behind the Rand index, or None where fractional weights leave no pairs to count."""
-    if not _whole(table):
+    """Return the pair counts for the Rand index, or None if the weights are fractional."""
+    if not _has_integer_counts(table):
         return None
     total = round(table.total)
 
-    def within(sizes: np.ndarray) -> int:
+    def pairs_within(sizes: np.ndarray) -> int:
         exact = sizes.astype(np.int64).astype(np.int64 if total < 2**31 else object)
         return int(np.sum(exact * (exact - 1))) // 2
 
-    sums = map(within, (table.cells, table.true_sizes, table.predicted_sizes))
+    sums = map(pairs_within, (table.cells, table.true_sizes, table.predicted_sizes))
     return Pairs._make((*sums, total * (total - 1) // 2))
 
 
 def rand(table: Contingency) -> float:
-    """Share of the pairs of rows that both partitions put together, or both keep apart."""
-    if (counted := pairs(table)) is None:
+    """Return the fraction of pairs that are together in both partitions or apart in both."""
+    if (pair_counts := pairs(table)) is None:
         return Undefined(FRACTIONAL_WEIGHTS)
-    if not counted.total:
+    if not pair_counts.total:
         return 1.0 if table.total else Undefined(NO_ROWS)
-    return (counted.both + counted.neither) / counted.total
+    return (pair_counts.both + pair_counts.neither) / pair_counts.total
 
 
 def ari(table: Contingency) -> float:
-    """The Rand index above that of shuffled labels, as a share of the most that is possible."""
-    if (settled := _by_convention(table)) is not None:
-        return settled
-    if (counted := pairs(table)) is None:
+    """Return the Rand index adjusted for chance."""
+    if (score := _degenerate_score(table)) is not None:
+        return score
+    if (pair_counts := pairs(table)) is None:
         return Undefined(FRACTIONAL_WEIGHTS)
-    both, true, predicted, total = counted
+    both, true, predicted, total = pair_counts
     return 2 * (both * total - true * predicted) / ((true + predicted) * total - 2 * true * predicted)
 
 
 def fowlkes_mallows(table: Contingency) -> float:
-    """Geometric mean of precision and recall over the pairs of rows."""
-    if (counted := pairs(table)) is None:
+    """Return the geometric mean of pairwise precision and recall."""
+    if (pair_counts := pairs(table)) is None:
         return Undefined(FRACTIONAL_WEIGHTS)
-    if not counted.true or not counted.predicted:
+    if not pair_counts.true or not pair_counts.predicted:
         return Undefined(_SINGLETONS)
-    return math.sqrt(counted.both**2 / (counted.true * counted.predicted))
+    return math.sqrt(pair_counts.both**2 / (pair_counts.true * pair_counts.predicted))

@@ -1,4 +1,4 @@
-"""How many rows have each pair of true and predicted label. It serves classes and clusters alike."""
+"""A sparse contingency table of true and predicted labels, for both classification and clustering."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,20 +8,20 @@ from typing import Self
 import numpy as np
 
 from metrics.class_counts import ClassCounts
-from metrics.ranking import ROUNDING
+from metrics.ranking import RELATIVE_TOLERANCE
 
 
 @dataclass(frozen=True, eq=False)
 class Contingency:
-    """Only the cells that hold something: `cells[i]` rows are truly `rows[i]` and predicted `columns[i]`."""
+    """The non-zero cells: `cells[i]` rows have true label `rows[i]` and predicted label `columns[i]`."""
 
     rows: np.ndarray
     columns: np.ndarray
     cells: np.ndarray
-    """Integers, unless the rows have weights."""
+    """The counts, which are integers unless the rows are weighted."""
     shape: tuple[int, int]
     names: tuple[str, ...] = ()
-    """The true classes, for whoever shows the table."""
+    """The names of the true classes, for display."""
     no_answer: int | None = None
     """See `ClassCounts.no_answer`."""
 
@@ -36,11 +36,11 @@ class Contingency:
         names: Sequence[str] = (),
         no_answer: int | None = None,
     ) -> Self:
-        """From integer codes in `range(n_true)` and `range(n_pred)`."""
+        """Build the table from integer codes in `range(n_true)` and `range(n_pred)`."""
         keys = np.multiply(truth, n_pred, dtype=np.int64)
         keys += predicted
-        found, cells = tally(keys, n_true * n_pred, weights)
-        rows, columns = np.divmod(found, max(n_pred, 1))
+        distinct, cells = count_keys(keys, n_true * n_pred, weights)
+        rows, columns = np.divmod(distinct, max(n_pred, 1))
         return cls(rows, columns, cells, (n_true, n_pred), tuple(names), no_answer)
 
     @cached_property
@@ -57,17 +57,17 @@ class Contingency:
 
     @cached_property
     def class_counts(self) -> ClassCounts:
-        """Each class against the rest, where both sides use the same codes."""
-        right, size = self.cells * (self.rows == self.columns), max(self.shape)
-        wrong = self.cells - right
-        tp = self._sums(self.rows, right, size)
-        fp, fn = self._sums(self.columns, wrong, size), self._sums(self.rows, wrong, size)
+        """The one-vs-rest counts, assuming that true and predicted labels use the same codes."""
+        correct, size = self.cells * (self.rows == self.columns), max(self.shape)
+        incorrect = self.cells - correct
+        tp = self._sums(self.rows, correct, size)
+        fp, fn = self._sums(self.columns, incorrect, size), self._sums(self.rows, incorrect, size)
         tn = self.total - tp - fp - fn
-        tn[tn < min(ROUNDING * self.total, 0.5)] = 0  # Sums of weights do not cancel exactly.
+        tn[tn < min(RELATIVE_TOLERANCE * self.total, 0.5)] = 0  # Sums of weights do not cancel exactly.
         return ClassCounts(tp, fp, fn, tn, self.no_answer)
 
     def dense(self) -> np.ndarray:
-        """The whole table, with the truth down and the prediction across. Mind its size."""
+        """Return the dense table, with true labels as rows and predictions as columns."""
         table = np.zeros(self.shape, dtype=self.cells.dtype)
         table[self.rows, self.columns] = self.cells
         return table
@@ -77,14 +77,14 @@ class Contingency:
         return np.bincount(groups, cells, minlength=size).astype(cells.dtype, copy=False)
 
 
-def tally(keys: np.ndarray, size: int, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct keys from `range(size)` that carry some weight, in order, and how much each carries."""
+def count_keys(keys: np.ndarray, size: int, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """Return the sorted distinct keys from `range(size)` that have non-zero weight, and their weights."""
     if size <= 2 * len(keys) + 1024:
         sums = np.bincount(keys, weights)
-        found = np.flatnonzero(sums)
-        return found, sums[found]
+        distinct = np.flatnonzero(sums)
+        return distinct, sums[distinct]
     if weights is None:
         return np.unique(keys, return_counts=True)
-    found, places = np.unique(keys, return_inverse=True)
-    sums = np.bincount(places, weights)
-    return found[sums > 0], sums[sums > 0]
+    distinct, inverse = np.unique(keys, return_inverse=True)
+    sums = np.bincount(inverse, weights)
+    return distinct[sums > 0], sums[sums > 0]

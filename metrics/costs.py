@@ -1,4 +1,4 @@
-"""Costs that may differ from row to row, and their total at any threshold."""
+"""Example-dependent costs, and their total at any threshold."""
 
 import math
 import re
@@ -19,7 +19,7 @@ _TERM = re.compile(
 
 
 class Term(NamedTuple):
-    """What one row costs: a fixed sum, plus a rate times its amount in a column."""
+    """The cost of one row: a fixed amount plus a rate times the row's value in a column."""
 
     fixed: float
     rate: float = 0.0
@@ -27,14 +27,14 @@ class Term(NamedTuple):
 
     @classmethod
     def parse(cls, text: str | float) -> Self:
-        """A number, COLUMN, RATE*COLUMN or FIXED+RATE*COLUMN. It is matched, and never evaluated."""
+        """Parse a number, COLUMN, RATE*COLUMN or FIXED+RATE*COLUMN. The text is never evaluated as code."""
         try:
             term = cls(float(text) + 0.0)
         except ValueError:
             term = cls(math.nan)
-            if (found := _TERM.fullmatch(str(text).strip())) and any(map(str.isalpha, found["column"])):
-                rate = float(found["sign"] + (found["rate"] or "1"))
-                term = cls(float(found["fixed"] or 0), rate, found["column"].strip() if rate else "")
+            if (match := _TERM.fullmatch(str(text).strip())) and any(map(str.isalpha, match["column"])):
+                rate = float(match["sign"] + (match["rate"] or "1"))
+                term = cls(float(match["fixed"] or 0), rate, match["column"].strip() if rate else "")
         if not math.isfinite(term.fixed + term.rate):
             raise ValueError(
                 f"Invalid cost '{text}'. Enter a number, a column name or an expression, "
@@ -46,12 +46,12 @@ class Term(NamedTuple):
         return Term(0.0 - self.fixed, 0.0 - self.rate, self.column)
 
     def __str__(self) -> str:
-        fixed, rate = (repr(each).removesuffix(".0") for each in (self.fixed, abs(self.rate)))
+        fixed, rate = (repr(number).removesuffix(".0") for number in (self.fixed, abs(self.rate)))
         if not self.column:
             return fixed
         sign = "-" if self.rate < 0 else "+" if self.fixed else ""
-        times = "" if rate == "1" and self.column[0].isalpha() else f"{rate}*"
-        return f"{fixed if self.fixed else ''}{sign}{times}{self.column}"
+        multiplier = "" if rate == "1" and self.column[0].isalpha() else f"{rate}*"
+        return f"{fixed if self.fixed else ''}{sign}{multiplier}{self.column}"
 
     @property
     def stored(self) -> float | str:
@@ -60,7 +60,7 @@ class Term(NamedTuple):
 
 @dataclass(frozen=True)
 class Costs:
-    """For each outcome, a number or the text of a `Term`. A gain is a negative cost."""
+    """The cost of each outcome, as a number or an expression. A gain is a negative cost."""
 
     fp: float | str = 0.0
     fn: float | str = 0.0
@@ -91,24 +91,23 @@ class Costs:
 
     @property
     def rule(self) -> str:
-        texts = [*map(str, self.terms if self.tp or self.tn else self.terms[:2])]
-        return "cost:" + ",".join(
-            '"' + each.replace('"', '""') + '"' if re.search('[,"]', each) else each for each in texts
-        )
+        texts = map(str, self.terms if self.tp or self.tn else self.terms[:2])
+        fields = ('"' + text.replace('"', '""') + '"' if re.search('[,"]', text) else text for text in texts)
+        return "cost:" + ",".join(fields)
 
     def swapped(self) -> "Costs":
-        """With the other class as the positive one, a miss is a false alarm."""
+        """Return the costs with the other class as the positive class."""
         return Costs(self.fn, self.fp, self.tn, self.tp)
 
     def of_rows(self, truth: np.ndarray, amounts: Mapping[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-        """What each row costs if it is flagged, and if it is not."""
-        fp, fn, tp, tn = (each.fixed + each.rate * amounts.get(each.column, 0.0) for each in self.terms)
+        """Return each row's cost if it is flagged, and its cost if it is not."""
+        fp, fn, tp, tn = (term.fixed + term.rate * amounts.get(term.column, 0.0) for term in self.terms)
         return np.where(truth, tp, fp), np.where(truth, fn, tn)
 
 
 @dataclass(frozen=True, eq=False)
 class Ledger:
-    """Costs along a ranking. Each column's amounts are summed as the rows are, in a ranking of their own."""
+    """The costs at every threshold. Each amount column has its own ranking, weighted by the amounts."""
 
     rows: Ranking
     costs: Costs
@@ -116,67 +115,75 @@ class Ledger:
 
     def _parts(self) -> list[tuple[Ranking, Prices]]:
         terms = self.costs.terms
-        rates = (
-            (each, [term.rate * (term.column == name) for term in terms])
-            for name, each in self.amounts.items()
-        )
-        return [(self.rows, self.costs.fixed), *((each, Prices(*own)) for each, own in rates)]
+        parts = [(self.rows, self.costs.fixed)]
+        for name, ranking in self.amounts.items():
+            parts.append((ranking, Prices(*(term.rate if term.column == name else 0.0 for term in terms))))
+        return parts
 
     def by_outcome(self, threshold: float) -> Counts:
-        """What the rows of each outcome cost together."""
+        """Return the total cost of each of the four outcomes."""
         priced = [(ranking.counts_at(threshold), prices) for ranking, prices in self._parts()]
         keys = ("tp", "fp", "fn", "tn")
-        return Counts(*(sum(getattr(n, key) * getattr(prices, key) for n, prices in priced) for key in keys))
+        return Counts(
+            *(sum(getattr(counts, key) * getattr(prices, key) for counts, prices in priced) for key in keys)
+        )
 
     def total(self, threshold: float) -> float:
         return self.by_outcome(threshold).total
 
     @property
     def nobody(self) -> float:
-        return sum(each.positives * prices.fn + each.negatives * prices.tn for each, prices in self._parts())
+        return sum(
+            ranking.positives * prices.fn + ranking.negatives * prices.tn for ranking, prices in self._parts()
+        )
 
     @property
     def everybody(self) -> float:
         return self.total(-math.inf)
 
     def added_costs(self) -> tuple[np.ndarray, np.ndarray]:
-        """What flagging the positives, and the negatives, adds to `nobody`: 0, then down to each score."""
+        """Return the cumulative extra cost of flagging the positives, and the negatives, starting from 0."""
         positives, negatives = np.zeros((2, len(self.rows.thresholds) + 1))
-        for each, prices in self._parts():
-            at = (
-                np.searchsorted(-each.thresholds, -self.rows.thresholds, "right")
-                if each is not self.rows
+        for ranking, prices in self._parts():
+            positions = (
+                np.searchsorted(-ranking.thresholds, -self.rows.thresholds, "right")
+                if ranking is not self.rows
                 else slice(1, None)
             )
-            positives[1:] += np.append(0, each.tp)[at] * (prices.tp - prices.fn)
-            negatives[1:] += np.append(0, each.fp)[at] * (prices.fp - prices.tn)
+            positives[1:] += np.append(0, ranking.tp)[positions] * (prices.tp - prices.fn)
+            negatives[1:] += np.append(0, ranking.fp)[positions] * (prices.fp - prices.tn)
         return positives, negatives
 
     def curve(self) -> np.ndarray:
-        """The total at each of the ranking's thresholds."""
+        """Return the total cost at each threshold of the ranking."""
         return self.nobody + np.add(*self.added_costs())[1:]
 
     def with_review(self, threshold: float, review_from: float, review: float) -> float:
-        """Each row from `review_from` up to the threshold costs a review, and is caught or cleared."""
+        """Return the total cost if rows from `review_from` up to the threshold are reviewed correctly."""
         return sum(self.split(threshold, review_from, review))
 
     def split(self, threshold: float, review_from: float, review: float) -> tuple[float, float]:
-        """That total as two terms, of which one depends on the threshold alone and one on `review_from`."""
-        flagged, reached = (self.rows.counts_at(each).flagged for each in (threshold, review_from))
+        """Split the cost with review into a term for the threshold and a term for `review_from`."""
+        flagged, flagged_or_reviewed = (
+            self.rows.counts_at(edge).flagged for edge in (threshold, review_from)
+        )
         upper, lower = self.by_outcome(threshold), self.by_outcome(review_from)
-        return upper.negatives - review * flagged, lower.positives + review * reached
+        return upper.negatives - review * flagged, lower.positives + review * flagged_or_reviewed
 
 
 def steady_range(ledger: Ledger, threshold: float, slack: float) -> tuple[float, float] | None:
-    """From and to how many times its cost a miss may really cost, with this threshold near the best.
+    """Return the range of multipliers of the false negative cost for which the threshold is near-optimal.
 
-    Near is where its mistakes cost at most `1 + slack` times the least that mistakes can.
+    Near-optimal means that its errors cost at most `1 + slack` times the minimum.
     """
-    caught, alarms = ledger.added_costs()
-    misses = caught - caught[-1]
-    at = np.count_nonzero(ledger.rows.thresholds >= threshold)
-    # Against each other threshold, the condition is that `level + times * slope <= 0`.
-    level, slope = alarms[at] - (1 + slack) * alarms, misses[at] - (1 + slack) * misses
-    low = float(np.max(-level[slope < 0] / slope[slope < 0], initial=0.0))
-    high = float(np.min(-level[slope > 0] / slope[slope > 0], initial=math.inf))
-    return (low + 0.0, high) if low <= high and high > 0 and not (level[slope == 0] > 0).any() else None
+    positive_costs, fp_costs = ledger.added_costs()
+    fn_costs = positive_costs - positive_costs[-1]
+    position = np.count_nonzero(ledger.rows.thresholds >= threshold)
+    # Against every other threshold, the condition is `intercept + multiplier * slope <= 0`.
+    intercept, slope = (
+        fp_costs[position] - (1 + slack) * fp_costs,
+        fn_costs[position] - (1 + slack) * fn_costs,
+    )
+    low = float(np.max(-intercept[slope < 0] / slope[slope < 0], initial=0.0))
+    high = float(np.min(-intercept[slope > 0] / slope[slope > 0], initial=math.inf))
+    return (low + 0.0, high) if low <= high and high > 0 and not (intercept[slope == 0] > 0).any() else None

@@ -1,6 +1,6 @@
-"""Floors that hold on new rows: a threshold whose true recall, or precision, meets the floor at a confidence.
+"""Thresholds that guarantee a minimum precision or recall on new data, at a given confidence level.
 
-The ranking must count whole rows. docs/decide.md has the methods.
+The ranking must have integer counts. See docs/decide.md for the methods.
 """
 
 import bisect
@@ -15,11 +15,11 @@ from metrics.uncertainty.distributions import binomial_p_value
 
 FLOORS = ("precision", "recall")
 _GRID_STEP = 1.02
-"""Each threshold that is tested flags about so many times the rows of the one before."""
+"""The ratio between the numbers of rows flagged by consecutive candidate thresholds."""
 _START_STEP = 4
-"""A new run of tests starts where so many times the rows of the last start are flagged."""
-_MOST_GROWTH = 1000
-_HANDFUL = 5
+"""The ratio between the numbers of rows flagged at the starts of consecutive test sequences."""
+_MAX_GROWTH = 1000
+_MIN_ROWS_TO_EXTRAPOLATE = 6
 
 
 def check_confidence(confidence: float) -> float:
@@ -33,83 +33,103 @@ def check_confidence(confidence: float) -> float:
 def choose_safely(
     ranking: Ranking, rule: Rule, confidence: float, *, weighted: bool = False, in_units: bool = False
 ) -> Choice:
-    """Where no threshold is safe, `met` is false and the threshold is that of the plain rule."""
+    """Choose a threshold with a guarantee. If none has one, return the rule's usual choice, marked unmet."""
     if rule.kind not in FLOORS:
         raise ValueError(f"A confidence level applies only to precision:P and recall:R, not to '{rule}'.")
-    risk, (floor,), plain = 1 - check_confidence(confidence), rule.numbers, choose(ranking, rule)
-    if math.isnan(plain.threshold) or floor == 0:
-        return plain
+    alpha, (minimum,), unguaranteed = 1 - check_confidence(confidence), rule.numbers, choose(ranking, rule)
+    if math.isnan(unguaranteed.threshold) or minimum == 0:
+        return unguaranteed
     if weighted:
-        why = "Confidence guarantees are not available with sample weights."
+        reason = "Confidence guarantees are not available with sample weights."
     elif in_units:
-        why = "Confidence guarantees are not available for clustered data."
-    elif floor == 1:
-        why = f"A {rule.kind} of 100% cannot be guaranteed with any amount of data."
-    elif rule.kind == "recall" and (caught := _least_caught(ranking.positives, floor, risk)):
-        return choose(ranking, replace(rule, numbers=(caught / ranking.positives,)))
+        reason = "Confidence guarantees are not available for clustered data."
+    elif minimum == 1:
+        reason = f"A {rule.kind} of 100% cannot be guaranteed with any amount of data."
+    elif rule.kind == "recall" and (required_tp := _min_true_positives(ranking.positives, minimum, alpha)):
+        return choose(ranking, replace(rule, numbers=(required_tp / ranking.positives,)))
     elif (
         rule.kind == "precision"
-        and (at := _last_passing(ranking.tp, ranking.flagged, floor, risk)) is not None
+        and (position := _learn_then_test(ranking.tp, ranking.flagged, minimum, alpha)) is not None
     ):
-        return Choice(float(ranking.thresholds[at]))
+        return Choice(float(ranking.thresholds[position]))
     else:
-        why = (
-            f"No threshold guarantees {100 * floor:.10g}% {rule.kind} with {100 * confidence:.10g}% "
-            f"confidence. {_what_it_would_take(ranking, rule, risk)}"
+        reason = (
+            f"No threshold guarantees {100 * minimum:.10g}% {rule.kind} with {100 * confidence:.10g}% "
+            f"confidence. {_sample_size_advice(ranking, rule, alpha)}"
         )
-    return Choice(plain.threshold, False, f"{why} This threshold is not guaranteed.")
+    return Choice(unguaranteed.threshold, False, f"{reason} This threshold is not guaranteed.")
 
 
-def _rows_for_a_test(floor: float, risk: float) -> int:
-    """The fewest rows that can show a rate above the floor, if every one is a hit."""
-    return math.ceil(math.log(risk) / math.log(floor) - 1e-9)
+def _min_sample_size(minimum: float, alpha: float) -> int:
+    """Return the fewest rows that can show a rate above the minimum, if all of them are successes."""
+    return math.ceil(math.log(alpha) / math.log(minimum) - 1e-9)
 
 
-def _clears(hits: float, rows: float, floor: float, risk: float) -> bool:
-    """The exact binomial test. Hoeffding's bound spares it the plain cases, in which it is slowest."""
-    lead = hits / rows - floor
-    return lead > 0 and (math.exp(-2 * rows * lead**2) <= risk or binomial_p_value(hits, rows, floor) <= risk)
+def _is_significantly_above(successes: float, rows: float, minimum: float, alpha: float) -> bool:
+    """Run an exact binomial test, unless Hoeffding's bound already settles the result."""
+    excess = successes / rows - minimum
+    return excess > 0 and (
+        math.exp(-2 * rows * excess**2) <= alpha or binomial_p_value(successes, rows, minimum) <= alpha
+    )
 
 
-def _least_caught(positives: float, floor: float, risk: float) -> int | None:
+def _min_true_positives(positives: float, minimum: float, alpha: float) -> int | None:
     rows = round(positives)
-    least = bisect.bisect_left(range(rows + 1), True, key=lambda hits: _clears(hits, rows, floor, risk))
-    return least if least <= rows else None
+    required = bisect.bisect_left(
+        range(rows + 1), True, key=lambda successes: _is_significantly_above(successes, rows, minimum, alpha)
+    )
+    return required if required <= rows else None
 
 
-def _last_passing(hits: np.ndarray, flagged: np.ndarray, floor: float, risk: float) -> int | None:
-    """Learn then Test. Which thresholds are tested, and in what order, depends on `flagged` alone."""
+def _learn_then_test(successes: np.ndarray, flagged: np.ndarray, minimum: float, alpha: float) -> int | None:
+    """Return the position of the lowest threshold that passes Learn then Test, or None.
+
+    The candidate thresholds and their order depend only on `flagged`, not on the labels.
+    """
     rows = float(flagged[-1])
-    starts = max(int(math.log(rows / _rows_for_a_test(floor, risk), _START_STEP)) + 1, 1)
-    first = _rows_for_a_test(floor, risk / starts)
+    starts = max(int(math.log(rows / _min_sample_size(minimum, alpha), _START_STEP)) + 1, 1)
+    first = _min_sample_size(minimum, alpha / starts)
     if first > rows:
         return None
     sizes = np.append(first * _GRID_STEP ** np.arange(math.log(rows / first, _GRID_STEP)), rows)
     grid = np.unique(np.searchsorted(flagged, sizes))
-    begins = np.searchsorted(flagged[grid], np.minimum(first * _START_STEP ** np.arange(starts), rows))
-    level, found = 0.0, None
-    # Each start brings its share of the risk. A test that passes hands it on, and one that fails spends it.
-    for at, shares in zip(grid.tolist(), np.bincount(begins, minlength=len(grid)).tolist(), strict=True):
-        level += shares * risk / starts
-        if level and _clears(float(hits[at]), float(flagged[at]), floor, level):
-            found = at
+    start_positions = np.searchsorted(
+        flagged[grid], np.minimum(first * _START_STEP ** np.arange(starts), rows)
+    )
+    level, last_passed = 0.0, None
+    # Each sequence adds its part of alpha. A passed test carries the level forward; a failed one spends it.
+    for position, new_sequences in zip(
+        grid.tolist(), np.bincount(start_positions, minlength=len(grid)).tolist(), strict=True
+    ):
+        level += new_sequences * alpha / starts
+        if level and _is_significantly_above(
+            float(successes[position]), float(flagged[position]), minimum, level
+        ):
+            last_passed = position
         else:
             level = 0.0
-    return found
+    return last_passed
 
 
-def _what_it_would_take(ranking: Ranking, rule: Rule, risk: float) -> str:
-    (floor,), flagged = rule.numbers, ranking.flagged
+def _sample_size_advice(ranking: Ranking, rule: Rule, alpha: float) -> str:
+    (minimum,), flagged = rule.numbers, ranking.flagged
     if rule.kind == "recall":
-        growth = _rows_for_a_test(floor, risk) / ranking.positives
-    elif flagged.max(where=ranking.tp > floor * flagged, initial=0) <= _HANDFUL:
+        growth = _min_sample_size(minimum, alpha) / ranking.positives
+    elif flagged.max(where=ranking.tp > minimum * flagged, initial=0) < _MIN_ROWS_TO_EXTRAPOLATE:
         return "That precision is reached on only a few rows at most, so more data is unlikely to help."
     else:
-        # A few hits in a row at the top would not all stay hits among more rows.
-        likely = flagged * (ranking.tp + 1) / (flagged + 2)
-        tries = np.geomspace(1.25, _MOST_GROWTH, 31).tolist() if (likely > floor * flagged).any() else []
+        # Laplace smoothing: a short run of true positives at the top would not persist in a larger sample.
+        smoothed_tp = flagged * (ranking.tp + 1) / (flagged + 2)
+        factors = (
+            np.geomspace(1.25, _MAX_GROWTH, 31).tolist() if (smoothed_tp > minimum * flagged).any() else []
+        )
         growth = next(
-            (n for n in tries if _last_passing(n * likely, n * flagged, floor, risk) is not None), 0
+            (
+                factor
+                for factor in factors
+                if _learn_then_test(factor * smoothed_tp, factor * flagged, minimum, alpha) is not None
+            ),
+            0,
         )
     if not growth:
         return "That precision is only just reached, so it is unclear whether more data would help."

@@ -1,4 +1,4 @@
-"""How many of the positives are found by working down the ranking, and how much better than chance."""
+"""Cumulative gains and lift."""
 
 from typing import NamedTuple
 
@@ -11,20 +11,20 @@ from metrics.ranking import Ranking
 
 class Gains(NamedTuple):
     flagged: np.ndarray
-    """Shares of all rows, taken from the top."""
+    """The fractions of all rows, counted from the highest score."""
     found: np.ndarray
-    """The share of the positives that is among them."""
+    """The fraction of the positives among those rows."""
     lift: np.ndarray
-    """`found / flagged`: how many times more than a random pick finds."""
+    """The ratio of those two fractions: the improvement over random selection."""
 
 
-def gains(ranking: Ranking, shares: ArrayLike) -> Gains:
-    """Gains and lift at these shares of the rows. Part of a tie finds its part of the tie's positives."""
-    flagged = np.asarray(shares, dtype=np.float64)
+def gains(ranking: Ranking, fractions: ArrayLike) -> Gains:
+    """Return gains and lift at the given fractions of rows, interpolating linearly within ties."""
+    flagged = np.asarray(fractions, dtype=np.float64)
     if not ranking.positives:
         raise ValueError(f"Gains and lift are undefined because {NO_POSITIVES}. Check the positive class.")
     if not np.all((flagged > 0) & (flagged <= 1)):
         raise ValueError("Each fraction of rows must be greater than 0 and at most 1. Pass 10% as 0.1.")
     rows = np.append(0, ranking.flagged)
-    found = np.interp(flagged * rows[-1], rows, np.append(0, ranking.tp)) / ranking.positives
-    return Gains(flagged, found, found / flagged)
+    recall = np.interp(flagged * rows[-1], rows, np.append(0, ranking.tp)) / ranking.positives
+    return Gains(flagged, recall, recall / flagged)

@@ -1,4 +1,4 @@
-"""What is still known of a ranking whose scores were rounded down to stops."""
+"""Error bounds for a ranking whose scores were rounded down into groups."""
 
 from dataclasses import replace
 
@@ -8,36 +8,36 @@ from metrics.ranking import Ranking, average_precision, break_even, gini, pr_auc
 
 
 def with_reach(ranking: Ranking, scores: np.ndarray, upper: np.ndarray) -> Ranking:
-    """`ranking` is of `scores`, each of which stands for some up to its `upper`."""
-    rising = ranking.thresholds[::-1]
-    reach, places = rising.copy(), np.searchsorted(rising, scores).clip(max=len(rising) - 1)
-    weighs = rising[places] == scores
-    np.maximum.at(reach, places[weighs], upper[weighs])
-    return replace(ranking, reach=reach[::-1])
+    """Return the ranking of `scores` with an upper bound for each group, taken from `upper`."""
+    ascending = ranking.thresholds[::-1]
+    bounds, positions = ascending.copy(), np.searchsorted(ascending, scores).clip(max=len(ascending) - 1)
+    is_ranked = ascending[positions] == scores
+    np.maximum.at(bounds, positions[is_ranked], upper[is_ranked])
+    return replace(ranking, reach=bounds[::-1])
 
 
 def is_exact_at(ranking: Ranking, threshold: float) -> bool:
-    """Whether the threshold cuts through no group."""
+    """Return whether the threshold splits no group, so that the counts at it are exact."""
     below = len(ranking.thresholds) - np.searchsorted(ranking.thresholds[::-1], threshold)
     return ranking.reach is None or below == len(ranking.reach) or bool(ranking.reach[below] <= threshold)
 
 
-def _ordered(ranking: Ranking, positives_first: bool) -> Ranking:
-    """With each group cut in two, so that one class stands ahead of the other."""
+def _split_groups(ranking: Ranking, positives_first: bool) -> Ranking:
+    """Return the best-case or worst-case ranking, in which one class comes first within each group."""
     cut = np.flatnonzero(ranking.reach != ranking.thresholds)
-    tp_before, fp_before = (np.concatenate([[0], each])[cut] for each in (ranking.tp, ranking.fp))
+    tp_before, fp_before = (np.concatenate([[0], counts])[cut] for counts in (ranking.tp, ranking.fp))
     ahead = (ranking.tp[cut], fp_before) if positives_first else (tp_before, ranking.fp[cut])
     tp, fp = np.insert(ranking.tp, cut, ahead[0]), np.insert(ranking.fp, cut, ahead[1])
-    grows = np.diff(tp + fp, prepend=0) > 0
-    return Ranking(-np.arange(grows.sum(), dtype=float), tp[grows], fp[grows])
+    non_empty = np.diff(tp + fp, prepend=0) > 0
+    return Ranking(-np.arange(non_empty.sum(), dtype=float), tp[non_empty], fp[non_empty])
 
 
 def largest_errors(ranking: Ranking) -> dict[str, float]:
-    """By catalogue key, how far each area can be from that of the scores themselves. NaN if undefined."""
+    """Return each ranking metric's maximum error due to grouping, by catalogue key. NaN means undefined."""
     if ranking.reach is None:
         return {}
-    worst, best = _ordered(ranking, positives_first=False), _ordered(ranking, positives_first=True)
-    # Among rows that are all positive, the step sum takes the highest precision, and the area their mean.
+    worst, best = _split_groups(ranking, positives_first=False), _split_groups(ranking, positives_first=True)
+    # Within a run of positives, average precision uses the highest precision and PR AUC uses the mean.
     precision = pr_auc(worst), average_precision(best)
     spans = {
         "roc_auc": (roc_auc(ranking), roc_auc(worst), roc_auc(best)),

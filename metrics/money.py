@@ -1,4 +1,4 @@
-"""What a threshold costs, given a price for each of the four outcomes."""
+"""The total cost of a threshold under a cost matrix."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from metrics.ranking import Ranking
 
 @dataclass(frozen=True)
 class Prices:
-    """What one row of each outcome costs. A gain is a negative cost."""
+    """The cost per row of each outcome. A gain is a negative cost."""
 
     fp: float = 0.0
     fn: float = 0.0
@@ -24,7 +24,7 @@ class Prices:
 
 
 def total_cost(counts: Counts, prices: Prices) -> float:
-    """Each outcome's count times its price."""
+    """Return the sum, over the four outcomes, of count times cost."""
     return prices.tp * counts.tp + prices.fp * counts.fp + prices.fn * counts.fn + prices.tn * counts.tn
 
 
@@ -32,12 +32,8 @@ def cost_of_flagging_nobody(rows: Counts | Ranking, prices: Prices) -> float:
     return total_cost(Counts(0, 0, rows.positives, rows.negatives), prices)
 
 
-def cost_of_flagging_everybody(rows: Counts | Ranking, prices: Prices) -> float:
-    return total_cost(Counts(rows.positives, rows.negatives, 0, 0), prices)
-
-
 def cost_curve(ranking: Ranking, prices: Prices) -> np.ndarray:
-    """The total cost at each of the ranking's thresholds."""
+    """Return the total cost at each threshold of the ranking."""
     costs = ranking.tp * float(prices.tp - prices.fn)
     costs += ranking.fp * float(prices.fp - prices.tn)
     costs += cost_of_flagging_nobody(ranking, prices)

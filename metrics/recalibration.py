@@ -1,10 +1,10 @@
-"""The straight line, on the logit scale, that takes a model's probabilities to what happened."""
+"""The calibration slope and intercept, from logistic regression of the labels on the logits of the scores."""
 
 import numpy as np
 
 from metrics.undefined import Undefined
 
-_MOST_STEPS = 200
+_MAX_ITERATIONS = 200
 
 
 def logits(scores: np.ndarray) -> np.ndarray:
@@ -14,16 +14,16 @@ def logits(scores: np.ndarray) -> np.ndarray:
 def recalibration(
     outcomes: np.ndarray, scores: np.ndarray, weights: np.ndarray | None = None
 ) -> tuple[float, float]:
-    """The slope; and the intercept with the slope held at 1. Probabilities that are right get 1 and 0.
+    """Return the calibration slope, and the intercept with the slope fixed at 1. Ideal values are 1 and 0.
 
-    A score of exactly 0 or 1 has no logit, so its row is left out.
+    Rows with a score of exactly 0 or 1 are excluded, because their logit is infinite.
     """
     weights = np.ones(len(scores)) if weights is None else weights
     used = (scores > 0) & (scores < 1) & (weights > 0)
     y, x, weights = outcomes[used].astype(np.float64), logits(scores[used]), weights[used]
     if not ((y > 0).any() and (y < 1).any()):
-        missing = Undefined("both classes need rows with a score strictly between 0 and 1")
-        return missing, missing
+        undefined = Undefined("both classes need rows with a score strictly between 0 and 1")
+        return undefined, undefined
     ones = np.ones((len(x), 1))
     (intercept,) = _logistic_fit(ones, y, weights, offset=x)
     if x.min() == x.max():
@@ -34,23 +34,23 @@ def recalibration(
 
 
 def _logistic_fit(
-    terms: np.ndarray, y: np.ndarray, weights: np.ndarray, offset: np.ndarray | int
+    features: np.ndarray, y: np.ndarray, weights: np.ndarray, offset: np.ndarray | int
 ) -> list[float]:
-    """Newton's method, with any step that would make the fit worse halved."""
+    """Fit a logistic regression by Newton's method with step halving."""
 
-    def loss(fit: np.ndarray) -> float:
-        odds = terms @ fit + offset
-        return float(weights @ (np.logaddexp(0, odds) - y * odds))
+    def loss(coefficients: np.ndarray) -> float:
+        log_odds = features @ coefficients + offset
+        return float(weights @ (np.logaddexp(0, log_odds) - y * log_odds))
 
-    fit = np.zeros(terms.shape[1])
-    least = loss(fit)
-    for _ in range(_MOST_STEPS):
-        chance = (1 + np.tanh((terms @ fit + offset) / 2)) / 2
-        curvature = terms.T @ (terms * (weights * (chance * (1 - chance) + 1e-12))[:, None])
-        step = np.linalg.lstsq(curvature, terms.T @ (weights * (y - chance)), rcond=None)[0]
-        while (tried := loss(fit + step)) > least * (1 + 1e-12):
+    coefficients = np.zeros(features.shape[1])
+    best_loss = loss(coefficients)
+    for _ in range(_MAX_ITERATIONS):
+        probability = (1 + np.tanh((features @ coefficients + offset) / 2)) / 2
+        hessian = features.T @ (features * (weights * (probability * (1 - probability) + 1e-12))[:, None])
+        step = np.linalg.lstsq(hessian, features.T @ (weights * (y - probability)), rcond=None)[0]
+        while (new_loss := loss(coefficients + step)) > best_loss * (1 + 1e-12):
             step /= 2
-        fit, least = fit + step, tried
+        coefficients, best_loss = coefficients + step, new_loss
         if np.abs(step).max() < 1e-7:
             break
-    return fit.tolist()
+    return coefficients.tolist()

@@ -1,4 +1,4 @@
-"""How far predicted numbers lie from the true ones."""
+"""Regression metrics."""
 
 import math
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from metrics.counts import NO_ROWS
-from metrics.ranking import ROUNDING
+from metrics.ranking import RELATIVE_TOLERANCE
 from metrics.tolerance import Tolerance
 from metrics.undefined import Undefined, ratio
 
@@ -19,34 +19,34 @@ CONSTANT_TRUTH = "the true values are constant"
 
 @dataclass(frozen=True, eq=False)
 class Errors:
-    """The rows that weigh something."""
+    """True and predicted values, without the rows that have zero weight."""
 
     truth: np.ndarray
     predicted: np.ndarray
     weights: np.ndarray | None
     rows: np.ndarray
-    """Where each stood in the arrays that were given."""
+    """Each row's index in the original arrays."""
     memo: dict[Callable[..., Any], Any] | None = None
-    """Shared by resamples of the same rows, some of which then weigh nothing. See `unweighted`."""
+    """A cache shared by resamples of the same rows, in which weights may be zero. See `cached`."""
 
     @classmethod
     def of(cls, truth: np.ndarray, predicted: np.ndarray, weights: np.ndarray | None = None) -> Self:
-        """From finite numbers."""
+        """Build the summary from finite values."""
         truth, predicted = np.asarray(truth, dtype=np.float64), np.asarray(predicted, dtype=np.float64)
         errors = cls(truth, predicted, weights, np.arange(len(truth)))
         return errors if weights is None or weights.all() else errors.where(weights > 0)
 
-    def cached(self, work: Callable[["Errors"], T]) -> T:
-        """Something that no weight changes, such as a sort, so that resamples need not repeat it."""
+    def cached(self, compute: Callable[["Errors"], T]) -> T:
+        """Compute a weight-independent result, such as a sort order, once for all resamples."""
         if self.memo is None:
-            return work(self)
-        if work not in self.memo:
-            self.memo[work] = work(self)
-        return self.memo[work]
+            return compute(self)
+        if compute not in self.memo:
+            self.memo[compute] = compute(self)
+        return self.memo[compute]
 
     @cached_property
     def residuals(self) -> np.ndarray:
-        """Prediction minus truth: above zero where the model overshoots."""
+        """Prediction minus true value, which is positive where the model overpredicts."""
         return self.cached(_residuals)
 
     @cached_property
@@ -54,32 +54,32 @@ class Errors:
         return float(len(self.truth) if self.weights is None else self.weights.sum())
 
     @cached_property
-    def _heaviest(self) -> int:
+    def _max_weight_index(self) -> int:
         return 0 if self.weights is None else int(self.weights.argmax())
 
     @cached_property
     def spread(self) -> float:
-        """The truth's standard deviation."""
+        """The standard deviation of the true values."""
         return self.root_mean_square(self.centred(self.truth))
 
-    def where(self, kept: np.ndarray) -> Self:
-        weights = None if self.weights is None else self.weights[kept]
-        return type(self)(self.truth[kept], self.predicted[kept], weights, self.rows[kept])
+    def where(self, mask: np.ndarray) -> Self:
+        weights = None if self.weights is None else self.weights[mask]
+        return type(self)(self.truth[mask], self.predicted[mask], weights, self.rows[mask])
 
     def baseline(self) -> Self:
-        """The errors of always predicting the mean of the truth."""
-        guess = np.full_like(self.truth, self.mean(self.truth) if len(self.truth) else 0)
-        return type(self)(self.truth, guess, self.weights, self.rows)
+        """Return the errors of always predicting the mean of the true values."""
+        predicted = np.full_like(self.truth, self.mean(self.truth) if len(self.truth) else 0)
+        return type(self)(self.truth, predicted, self.weights, self.rows)
 
-    def mean(self, values: np.ndarray, times: np.ndarray | None = None) -> float:
-        """With `times`, of the two arrays' product."""
+    def mean(self, values: np.ndarray, factor: np.ndarray | None = None) -> float:
+        """Return the weighted mean of `values`, or of `values * factor`."""
         if self.weights is None:
-            return float(np.mean(values if times is None else values * times))
-        factors = (values, self.weights) if times is None else (values, times, self.weights)
+            return float(np.mean(values if factor is None else values * factor))
+        factors = (values, self.weights) if factor is None else (values, factor, self.weights)
         return float(np.einsum(",".join("i" * len(factors)) + "->", *factors)) / self.total
 
     def root_mean_square(self, values: np.ndarray) -> float:
-        """Where the squares would overflow or vanish, the values are scaled first, by a power of two."""
+        """Return the weighted root mean square, rescaling to avoid overflow and underflow."""
         with np.errstate(all="ignore"):
             if 1e-200 < (square := self.mean(values, values)) < 1e200:
                 return math.sqrt(square)
@@ -87,8 +87,8 @@ class Errors:
         return math.ldexp(math.sqrt(self.mean(scaled, scaled)), exponent)
 
     def centred(self, values: np.ndarray) -> np.ndarray:
-        """Less their mean. Taking one value off first keeps the digits that differ, even near 1e9."""
-        shifted = values - values[self._heaviest]
+        """Subtract the mean. Subtracting one of the values first preserves precision for large offsets."""
+        shifted = values - values[self._max_weight_index]
         shifted -= self.mean(shifted)
         return shifted
 
@@ -97,17 +97,17 @@ def _residuals(errors: Errors) -> np.ndarray:
     return errors.predicted - errors.truth
 
 
-def _misses(errors: Errors) -> np.ndarray:
+def _absolute_errors(errors: Errors) -> np.ndarray:
     return np.abs(errors.residuals)
 
 
-def _sorted_misses(errors: Errors) -> tuple[np.ndarray, np.ndarray]:
-    order = np.argsort(misses := _misses(errors))
-    return order, misses[order]
+def _sorted_absolute_errors(errors: Errors) -> tuple[np.ndarray, np.ndarray]:
+    order = np.argsort(absolute := _absolute_errors(errors))
+    return order, absolute[order]
 
 
 def _metric(formula: Callable[[Errors], float]) -> Callable[[Errors], float]:
-    """Undefined without rows; and a result too large for a float is infinite, without a warning."""
+    """Make a metric undefined for empty input, and let it overflow to infinity without a warning."""
 
     @wraps(formula)
     def guarded(errors: Errors) -> float:
@@ -116,7 +116,7 @@ def _metric(formula: Callable[[Errors], float]) -> Callable[[Errors], float]:
         with np.errstate(over="ignore"):
             value = formula(errors)
         if isinstance(value, Undefined) and errors.memo is not None and errors.weights is not None:
-            # The rows at fault may be among those that weigh nothing.
+            # The rows that make it undefined may have zero weight in this resample.
             return guarded(errors.where(errors.weights > 0))
         return value
 
@@ -135,78 +135,78 @@ def rmse(errors: Errors) -> float:
 
 @_metric
 def mae(errors: Errors) -> float:
-    return errors.mean(errors.cached(_misses))
+    return errors.mean(errors.cached(_absolute_errors))
 
 
 @_metric
 def bias(errors: Errors) -> float:
-    """Mean of prediction minus truth."""
+    """Return the mean of prediction minus true value."""
     return errors.mean(errors.residuals)
 
 
 @_metric
 def max_error(errors: Errors) -> float:
-    return float(_misses(errors).max(where=errors.weights is None or errors.weights > 0, initial=0))
+    return float(_absolute_errors(errors).max(where=errors.weights is None or errors.weights > 0, initial=0))
 
 
 @_metric
 def median_absolute_error(errors: Errors) -> float:
-    """Where the rows split exactly in half, the midpoint of the two errors beside the split."""
+    """Return the weighted median absolute error, averaging the middle two if the rows split evenly."""
     if errors.weights is None:
         return float(np.median(np.abs(errors.residuals)))
-    order, gaps = errors.cached(_sorted_misses)
-    misses = Tolerance(gaps, np.cumsum(errors.weights[order]))
-    return (misses.needed_for(0.5) + misses.needed_for(0.5 + 2 * ROUNDING)) / 2
+    order, ordered = errors.cached(_sorted_absolute_errors)
+    distribution = Tolerance(ordered, np.cumsum(errors.weights[order]))
+    return (distribution.needed_for(0.5) + distribution.needed_for(0.5 + 2 * RELATIVE_TOLERANCE)) / 2
 
 
 @_metric
 def wape(errors: Errors) -> float:
-    """Total absolute error over total absolute truth."""
+    """Return the sum of absolute errors divided by the sum of absolute true values."""
     return ratio(mae(errors), errors.mean(np.abs(errors.truth)), if_empty="every true value is 0")
 
 
-def _rows(count: int) -> str:
+def _row_count(count: int) -> str:
     return "1 row" if count == 1 else f"{count:,} rows"
 
 
 def rows_without_mape(errors: Errors) -> np.ndarray:
-    """Positions of the rows that make MAPE undefined: their truth is 0."""
+    """Return the indices of the rows whose true value is 0, which make MAPE undefined."""
     return errors.rows[errors.truth == 0]
 
 
 @_metric
 def mape(errors: Errors) -> float:
-    """Mean of |error| / |truth|, as a fraction."""
+    """Return the mean of |error| / |true value|, as a fraction."""
     if count := len(errors.cached(rows_without_mape)):
-        return Undefined(f"the true value is 0 in {_rows(count)}")
-    return errors.mean(errors.cached(_relative_misses))
+        return Undefined(f"the true value is 0 in {_row_count(count)}")
+    return errors.mean(errors.cached(_relative_errors))
 
 
-def _relative_misses(errors: Errors) -> np.ndarray:
+def _relative_errors(errors: Errors) -> np.ndarray:
     return np.abs(errors.residuals / errors.truth)
 
 
 def mape_of_the_rest(errors: Errors) -> float:
-    """MAPE over the rows that have one."""
+    """Return MAPE over the rows whose true value is not 0."""
     return mape(errors.where(errors.truth != 0))
 
 
-def _has_logs(errors: Errors) -> np.ndarray:
+def _in_log_domain(errors: Errors) -> np.ndarray:
     return (errors.truth > -1) & (errors.predicted > -1)
 
 
 def rows_without_rmsle(errors: Errors) -> np.ndarray:
-    """Positions of the rows that make RMSLE undefined: their truth or prediction is -1 or less."""
-    return errors.rows[~_has_logs(errors)]
+    """Return the indices of the rows with a value of -1 or less, which make RMSLE undefined."""
+    return errors.rows[~_in_log_domain(errors)]
 
 
 @_metric
 def msle(errors: Errors) -> float:
-    """Mean square of ln(1 + prediction) - ln(1 + truth)."""
+    """Return the mean square of ln(1 + prediction) - ln(1 + true value)."""
     if count := len(errors.cached(rows_without_rmsle)):
         sides = {"true value": errors.truth, "prediction": errors.predicted}
-        culprit = " or the ".join(name for name, values in sides.items() if values.min() <= -1)
-        return Undefined(f"the {culprit} is -1 or less in {_rows(count)}")
+        source = " or the ".join(name for name, values in sides.items() if values.min() <= -1)
+        return Undefined(f"the {source} is -1 or less in {_row_count(count)}")
     return errors.mean(errors.cached(_squared_log_errors))
 
 
@@ -220,37 +220,37 @@ def rmsle(errors: Errors) -> float:
 
 
 def rmsle_of_the_rest(errors: Errors) -> float:
-    """RMSLE over the rows that have one."""
-    return rmsle(errors.where(_has_logs(errors)))
+    """Return RMSLE over the rows whose values are greater than -1."""
+    return rmsle(errors.where(_in_log_domain(errors)))
 
 
 def _explained(errors: Errors, residuals: np.ndarray) -> float:
     if not errors.spread:
         return Undefined(CONSTANT_TRUTH)
-    left = errors.root_mean_square(residuals) / errors.spread
-    return 1 - left * left
+    relative_error = errors.root_mean_square(residuals) / errors.spread
+    return 1 - relative_error * relative_error
 
 
 @_metric
 def r2(errors: Errors) -> float:
-    """1 minus the squared error as a share of that of predicting the mean."""
+    """Return 1 minus the ratio of the MSE to the variance of the true values."""
     return _explained(errors, errors.residuals)
 
 
 @_metric
 def explained_variance(errors: Errors) -> float:
-    """R² once the bias is taken out."""
+    """Return R² after removing the mean error."""
     return _explained(errors, errors.centred(errors.residuals))
 
 
 def _correlation(errors: Errors, truth: np.ndarray, predicted: np.ndarray) -> float:
-    standard = []
+    standardised = []
     for values, if_constant in ((truth, CONSTANT_TRUTH), (predicted, "the predictions are constant")):
         deviations = errors.centred(values)
-        if not (spread := errors.root_mean_square(deviations)):
+        if not (std := errors.root_mean_square(deviations)):
             return Undefined(if_constant)
-        standard.append(np.divide(deviations, spread, out=deviations))
-    return min(max(errors.mean(*standard), -1.0), 1.0)
+        standardised.append(np.divide(deviations, std, out=deviations))
+    return min(max(errors.mean(*standardised), -1.0), 1.0)
 
 
 @_metric
@@ -258,18 +258,18 @@ def pearson(errors: Errors) -> float:
     return _correlation(errors, errors.truth, errors.predicted)
 
 
-def _ranks(errors: Errors) -> list[np.ndarray]:
-    """For the truth and for the predictions, each row's place among the distinct values."""
+def _dense_ranks(errors: Errors) -> list[np.ndarray]:
+    """Return the dense ranks of the true values and of the predictions."""
     return [np.unique(values, return_inverse=True)[1] for values in (errors.truth, errors.predicted)]
 
 
-def _midranks(places: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
-    """The weight below each value, plus half of the weight that ties with it."""
-    sizes = np.bincount(places, weights)
-    return (np.cumsum(sizes) - sizes / 2)[places]
+def _midranks(ranks: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+    """Return the total weight below each value plus half of the weight tied with it."""
+    sizes = np.bincount(ranks, weights)
+    return (np.cumsum(sizes) - sizes / 2)[ranks]
 
 
 @_metric
 def spearman(errors: Errors) -> float:
-    """Pearson's correlation of the ranks."""
-    return _correlation(errors, *(_midranks(each, errors.weights) for each in errors.cached(_ranks)))
+    """Return the Pearson correlation of the ranks."""
+    return _correlation(errors, *(_midranks(ranks, errors.weights) for ranks in errors.cached(_dense_ranks)))

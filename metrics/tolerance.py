@@ -1,4 +1,4 @@
-"""The share of predictions that lie within a tolerance of the truth."""
+"""The fraction of predictions that are within a tolerance of the true value."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -6,17 +6,18 @@ from typing import Self
 import numpy as np
 
 from metrics.counts import NO_ROWS
-from metrics.ranking import ROUNDING, Ranking
+from metrics.ranking import RELATIVE_TOLERANCE, Ranking
 from metrics.undefined import Undefined, ratio
 
 
 @dataclass(frozen=True, eq=False)
 class Tolerance:
-    """`within[i]` rows miss by `gaps[i]` or less."""
+    """The cumulative distribution of the absolute errors."""
 
     gaps: np.ndarray
-    """Smallest first."""
+    """The distinct absolute errors, in ascending order."""
     within: np.ndarray
+    """The number of rows whose error is at most each of those values."""
 
     @classmethod
     def of(
@@ -27,12 +28,12 @@ class Tolerance:
         *,
         relative: bool = False,
     ) -> Self:
-        """A relative miss is a share of |truth|, so any miss of a true zero is infinite."""
+        """Build the distribution. Relative errors are divided by |true value|, and may be infinite."""
         with np.errstate(divide="ignore", over="ignore"):
-            gaps = np.abs(np.subtract(predicted, truth, dtype=np.float64))
+            errors = np.abs(np.subtract(predicted, truth, dtype=np.float64))
             if relative:
-                np.divide(gaps, np.abs(truth), out=gaps, where=gaps > 0)
-        ranking = Ranking.of(np.ones(len(gaps), dtype=bool), -gaps, weights)
+                np.divide(errors, np.abs(truth), out=errors, where=errors > 0)
+        ranking = Ranking.of(np.ones(len(errors), dtype=bool), -errors, weights)
         return cls(np.abs(ranking.thresholds), ranking.tp)
 
     @property
@@ -40,15 +41,17 @@ class Tolerance:
         return self.rows_within(np.inf)
 
     def rows_within(self, tolerance: float) -> float:
-        """How many rows miss by `tolerance` or less."""
-        reached = np.searchsorted(self.gaps, tolerance, side="right")
-        return self.within[reached - 1].item() if reached else 0
+        """Return the number of rows whose error is at most `tolerance`."""
+        position = np.searchsorted(self.gaps, tolerance, side="right")
+        return self.within[position - 1].item() if position else 0
 
     def share_within(self, tolerance: float) -> float:
         return ratio(self.rows_within(tolerance), self.total, if_empty=NO_ROWS)
 
     def needed_for(self, share: float) -> float:
-        """The smallest tolerance that holds at least this share of the rows."""
+        """Return the smallest tolerance that includes at least this fraction of the rows."""
         if not self.total:
             return Undefined(NO_ROWS)
-        return float(self.gaps[np.searchsorted(self.within, min(share, 1) * self.total * (1 - ROUNDING))])
+        return float(
+            self.gaps[np.searchsorted(self.within, min(share, 1) * self.total * (1 - RELATIVE_TOLERANCE))]
+        )

@@ -1,4 +1,4 @@
-"""A value with no meaning is a NaN that carries its reason."""
+"""Undefined metric values: NaNs that carry a reason."""
 
 import math
 from numbers import Real
@@ -10,7 +10,7 @@ Value = TypeVar("Value", float, np.ndarray)
 
 
 class Undefined(float):
-    """NaN to any arithmetic, with a `reason` that completes "... is undefined: "."""
+    """A NaN with a `reason`, which completes the sentence "The metric is undefined: ..."."""
 
     reason: str
 
@@ -32,7 +32,7 @@ def reason_of(value: float) -> str | None:
 
 
 def replace_undefined(value: Value, by: Any) -> Value:
-    """What `replace_undefined_by` does: `by` in place of each NaN. A `by` of NaN keeps the reason."""
+    """Replace each NaN in `value` with `by`. If `by` is NaN, an `Undefined` keeps its reason."""
     if not isinstance(by, Real):
         raise ValueError(f"replace_undefined_by must be a number, not {by!r}.")
     if isinstance(value, np.ndarray):
@@ -40,6 +40,6 @@ def replace_undefined(value: Value, by: Any) -> Value:
     return float(by) if math.isnan(value) and not math.isnan(by) else value
 
 
-def ratio(part: float, whole: float, *, if_empty: str) -> float:
-    """`part / whole`, undefined for the reason `if_empty` where there is nothing to divide by."""
-    return float(part / whole) if whole else Undefined(if_empty)
+def ratio(numerator: float, denominator: float, *, if_empty: str) -> float:
+    """Return the quotient, or `Undefined(if_empty)` if the denominator is 0."""
+    return float(numerator / denominator) if denominator else Undefined(if_empty)

@@ -1,1 +1,1 @@
-"""The public functions. Each checks its input, builds a summary, and reads one metric from it."""
+"""The public functions. Each validates its input, builds a summary and computes one metric from it."""

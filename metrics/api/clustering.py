@@ -1,4 +1,4 @@
-"""Agreement between true classes and clusters. The two sides need not share names, or a type."""
+"""Clustering metrics. The true and predicted labels do not need to share names or a type."""
 
 import math
 from collections.abc import Callable
@@ -8,30 +8,31 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from metrics import clustering
-from metrics.api.inputs import as_numbers, as_weights, one_of, same_length
+from metrics.api.inputs import as_numbers, as_weights, check_option, check_same_length
 from metrics.api.labels import encode
 from metrics.contingency import Contingency
 from metrics.undefined import replace_undefined
 
 
-def _no_rows(*sides: Any) -> bool:
+def _no_rows(*arrays: Any) -> bool:
     return all(
-        not side if isinstance(side, list | tuple) else getattr(side, "shape", ()) == (0,) for side in sides
+        not array if isinstance(array, list | tuple) else getattr(array, "shape", ()) == (0,)
+        for array in arrays
     )
 
 
 def _table(labels_true: Any, labels_pred: Any, sample_weight: ArrayLike | None) -> Contingency:
     if _no_rows(labels_true, labels_pred):
-        # No rows, like one row, can be grouped in only one way, so the two partitions are identical.
+        # Zero rows, like one row, can be partitioned in only one way, so the partitions are identical.
         return _table([0], [0], None)
     truth, predicted = encode(labels_true, "labels_true"), encode(labels_pred, "labels_pred")
-    same_length(truth.codes, predicted.codes, "labels_true", "labels_pred")
+    check_same_length(truth.codes, predicted.codes, "labels_true", "labels_pred")
     weights = as_weights(sample_weight, truth.codes)
     return Contingency.of(truth.codes, predicted.codes, len(truth.classes), len(predicted.classes), weights)
 
 
 class AgreementFunction(Protocol):
-    """Spelled out so that a type checker sees the keywords."""
+    """The signature of a clustering metric, declared so that type checkers see its keywords."""
 
     def __call__(
         self,
@@ -133,7 +134,7 @@ def normalized_mutual_info_score(
     sample_weight: ArrayLike | None = None,
 ) -> float:
     """MI over the arithmetic or geometric mean, the min or the max of the two entropies."""
-    one_of(average_method, clustering.NORMALISERS, "average_method")
+    check_option(average_method, clustering.NORMALISERS, "average_method")
     return clustering.nmi(_table(labels_true, labels_pred, sample_weight), average_method)
 
 
@@ -146,7 +147,7 @@ def adjusted_mutual_info_score(
     replace_undefined_by: float = math.nan,
 ) -> float:
     """Normalised MI, with chance at 0."""
-    one_of(average_method, clustering.NORMALISERS, "average_method")
+    check_option(average_method, clustering.NORMALISERS, "average_method")
     table = _table(labels_true, labels_pred, sample_weight)
     return replace_undefined(clustering.ami(table, average_method), replace_undefined_by)
 

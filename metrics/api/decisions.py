@@ -1,4 +1,4 @@
-"""Metrics of predicted classes, or of predicted sets of labels, as a whole."""
+"""Metrics that summarise predicted classes or predicted label sets."""
 
 import math
 from collections.abc import Sequence
@@ -8,12 +8,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from metrics import multiclass, multilabel
-from metrics.api.inputs import as_array, as_weights, one_of, same_length, same_shape, total_weight
-from metrics.api.labels import as_indicators, chosen_labels, encode_classes, in_order, listing
+from metrics.api.inputs import (
+    as_array,
+    as_weights,
+    check_option,
+    check_same_length,
+    check_same_shape,
+    total_weight,
+)
+from metrics.api.labels import as_indicators, check_labels, encode_classes, format_labels, sorted_labels
 from metrics.api.ordinal import declared_order
 from metrics.class_counts import ClassCounts
 from metrics.contingency import Contingency
-from metrics.counts import ONE_CLASS_THROUGHOUT, ONE_TRUE_CLASS
+from metrics.counts import ONE_TRUE_CLASS, SINGLE_CLASS
 from metrics.multilabel import LabelSets
 from metrics.undefined import Undefined, ratio, replace_undefined
 
@@ -21,59 +28,61 @@ from metrics.undefined import Undefined, ratio, replace_undefined
 def class_table(
     y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike | None, first: Sequence[Any] = ()
 ) -> tuple[list[Any], Contingency]:
-    """The classes and their table: those in `first`, whether they occur or not, and then the rest sorted."""
+    """Return the classes and their contingency table: those in `first`, and then the rest in sorted order."""
     truth, predicted = encode_classes(y_true, "y_true"), encode_classes(y_pred, "y_pred")
-    same_length(truth.codes, predicted.codes, "y_true", "y_pred")
-    seen = in_order(truth.classes + predicted.classes, "y_true and y_pred")
-    in_order([*seen[:1], *first], "the data and `labels`")
+    check_same_length(truth.codes, predicted.codes, "y_true", "y_pred")
+    seen = sorted_labels(truth.classes + predicted.classes, "y_true and y_pred")
+    sorted_labels([*seen[:1], *first], "the data and `labels`")
     classes = list(dict.fromkeys([*first, *seen]))
     size, weights = len(classes), as_weights(sample_weight, truth.codes)
-    return classes, Contingency.of(truth.among(classes), predicted.among(classes), size, size, weights)
+    return classes, Contingency.of(truth.codes_in(classes), predicted.codes_in(classes), size, size, weights)
 
 
-def label_tables(truth: np.ndarray, predicted: np.ndarray, labels: Any) -> tuple[np.ndarray, np.ndarray]:
-    """Two multilabel tables as booleans, cut to the columns at the positions `labels`."""
-    same_shape(truth, predicted, "y_true", "y_pred")
+def indicator_matrices(
+    truth: np.ndarray, predicted: np.ndarray, labels: Any
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return two boolean indicator matrices, restricted to the column indices in `labels`."""
+    check_same_shape(truth, predicted, "y_true", "y_pred")
     truth, predicted = as_indicators(truth, "y_true"), as_indicators(predicted, "y_pred")
     if labels is None:
         return truth, predicted
-    columns = chosen_labels(labels)
+    columns = check_labels(labels)
     if not all(type(column) is int and 0 <= column < truth.shape[1] for column in columns):
         raise ValueError(
-            f"labels must be column indices from 0 to {truth.shape[1] - 1}, not {listing(columns)}."
+            f"labels must be column indices from 0 to {truth.shape[1] - 1}, not {format_labels(columns)}."
         )
     return truth[:, columns], predicted[:, columns]
 
 
 class Summary(NamedTuple):
-    whole: Contingency | LabelSets
-    """Whichever fits the input."""
+    table: Contingency | LabelSets
+    """A contingency table for single-label input, or label sets for multilabel input."""
     classes: list[Any]
-    """Those in `labels`, or all. The labels of a table are the positions of its columns."""
+    """The classes in `labels`, or all classes. For multilabel input, these are column indices."""
     counts: ClassCounts
-    """Of each of `classes`."""
+    """The one-vs-rest counts of each of `classes`."""
 
 
 def summarise(
     y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike | None, labels: Any = None
 ) -> Summary:
-    """One count of predicted classes, or of predicted sets of labels."""
+    """Validate and count single-label or multilabel predictions."""
     truth, predicted = as_array(y_true, "y_true", table=True), as_array(y_pred, "y_pred", table=True)
-    chosen = [] if labels is None else chosen_labels(labels)
+    chosen = [] if labels is None else check_labels(labels)
     if max(truth.ndim, predicted.ndim) == 2:
-        sets = LabelSets.of(*label_tables(truth, predicted, labels), as_weights(sample_weight, truth))
+        sets = LabelSets.of(*indicator_matrices(truth, predicted, labels), as_weights(sample_weight, truth))
         return Summary(sets, chosen or list(range(truth.shape[1])), sets.class_counts)
     classes, table = class_table(truth, predicted, sample_weight, chosen)
     return Summary(table, chosen or classes, table.class_counts.take(np.arange(len(chosen or classes))))
 
 
 def _matrix(y_true: ArrayLike, y_pred: ArrayLike, labels: Any, sample_weight: ArrayLike | None) -> np.ndarray:
-    chosen = [] if labels is None else chosen_labels(labels)
+    chosen = [] if labels is None else check_labels(labels)
     classes, table = class_table(y_true, y_pred, sample_weight, chosen)
     size = len(chosen or classes)
     if not table.class_counts.present[:size].any():
         raise ValueError(
-            f"None of the labels appears in the data. The classes are {listing(classes[size:])}."
+            f"None of the labels appears in the data. The classes are {format_labels(classes[size:])}."
         )
     inside = (table.rows < size) & (table.columns < size)
     return Contingency(table.rows[inside], table.columns[inside], table.cells[inside], (size, size)).dense()
@@ -89,7 +98,7 @@ def confusion_matrix(
 ) -> np.ndarray:
     """True classes down and predicted ones across. Normalised, an empty row or column stays 0."""
     axes = {"true": 1, "pred": 0, "all": None}
-    one_of(normalize, (*axes, None), "normalize")
+    check_option(normalize, (*axes, None), "normalize")
     matrix = _matrix(y_true, y_pred, labels, sample_weight)
     if normalize is None:
         return matrix
@@ -111,7 +120,7 @@ def multilabel_confusion_matrix(
         truth, predicted = as_array(y_true, "y_true", table=True), as_array(y_pred, "y_pred", table=True)
         if truth.ndim == 1:
             raise ValueError("samplewise requires multilabel input. Pass one 0/1 column per label.")
-        truth, predicted = label_tables(truth, predicted, labels)
+        truth, predicted = indicator_matrices(truth, predicted, labels)
         counts, weights = ClassCounts.of(truth.T, predicted.T), as_weights(sample_weight, truth)
     else:
         counts = summarise(y_true, y_pred, sample_weight, labels).counts
@@ -126,16 +135,16 @@ def accuracy_score(
     summary, _, counts = summarise(y_true, y_pred, sample_weight)
     if isinstance(summary, Contingency):
         return multiclass.accuracy(summary) if normalize else float(counts.tp.sum())
-    right = summary.row_counts.fp + summary.row_counts.fn == 0
-    return multilabel.subset_accuracy(summary) if normalize else float(summary.row_weights[right].sum())
+    correct = summary.row_counts.fp + summary.row_counts.fn == 0
+    return multilabel.subset_accuracy(summary) if normalize else float(summary.row_weights[correct].sum())
 
 
 def zero_one_loss(
     y_true: ArrayLike, y_pred: ArrayLike, *, normalize: bool = True, sample_weight: ArrayLike | None = None
 ) -> float:
     """Share, or number, of the rows predicted wrongly."""
-    right = accuracy_score(y_true, y_pred, normalize=normalize, sample_weight=sample_weight)
-    return max((1 if normalize else total_weight(sample_weight, y_true)) - right, 0.0)
+    correct = accuracy_score(y_true, y_pred, normalize=normalize, sample_weight=sample_weight)
+    return max((1 if normalize else total_weight(sample_weight, y_true)) - correct, 0.0)
 
 
 def hamming_loss(y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike | None = None) -> float:
@@ -177,11 +186,11 @@ def matthews_corrcoef(
 def _weighted_kappa(matrix: np.ndarray, power: int) -> float:
     if not matrix.any():
         return Undefined("no row has both of its classes in `labels`")
-    places = np.arange(len(matrix))
-    distance = np.abs(places[:, None] - places)
+    ranks = np.arange(len(matrix))
+    distance = np.abs(ranks[:, None] - ranks)
     cost = (distance > 0) * distance**power
-    by_chance = matrix.sum(axis=1) @ cost @ matrix.sum(axis=0) / matrix.sum()
-    return ratio(by_chance - np.sum(cost * matrix), by_chance, if_empty=ONE_CLASS_THROUGHOUT)
+    expected = matrix.sum(axis=1) @ cost @ matrix.sum(axis=0) / matrix.sum()
+    return ratio(expected - np.sum(cost * matrix), expected, if_empty=SINGLE_CLASS)
 
 
 def cohen_kappa_score(
@@ -198,7 +207,7 @@ def cohen_kappa_score(
     That order is `labels`, or else the one that ordered categories declare, or else the sorted one.
     """
     powers = {None: 0, "linear": 1, "quadratic": 2}
-    one_of(weights, powers, "weights")
+    check_option(weights, powers, "weights")
     if labels is None and weights is not None:
         labels = declared_order(y1=y1, y2=y2)
     if labels is None and weights is None:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from metrics.api.labels import encode, listing
+from metrics.api.labels import encode, format_labels
 
 
 def declared_order(**columns: Any) -> list[Any] | None:
@@ -15,14 +15,14 @@ def declared_order(**columns: Any) -> list[Any] | None:
         remaining = iter(longest)
         if not all(label in remaining for label in order):
             raise ValueError(
-                f"The classes have two different orders: {listing(longest)} and {listing(order)}. "
+                f"The classes have conflicting orders: {format_labels(longest)} and {format_labels(order)}. "
                 "Pass the correct order as labels."
             )
     known = set(longest)
     for name, values in columns.items():
         if unknown := [label for label in encode(values, name).classes if label not in known]:
             raise ValueError(
-                f"{name} has classes that are not among the ordered categories: {listing(unknown)}. "
+                f"{name} has classes that are not among the ordered categories: {format_labels(unknown)}. "
                 "Pass all the classes, in order, as labels."
             )
     return longest

@@ -1,4 +1,4 @@
-"""Losses of predicted probabilities, and whether they are calibrated."""
+"""Losses and calibration metrics for predicted probabilities."""
 
 import math
 from typing import Any, NamedTuple
@@ -6,19 +6,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from metrics.api.inputs import as_array, as_numbers, as_weights, one_of, same_shape, total_weight
+from metrics.api.inputs import as_array, as_numbers, as_weights, check_option, check_same_shape, total_weight
 from metrics.api.labels import (
     as_indicators,
-    chosen_labels,
+    binary_inputs,
+    check_labels,
     column_codes,
     encode,
     encode_classes,
-    in_order,
     positive_class,
-    scored_rows,
+    sorted_labels,
 )
 from metrics.calibration import BINS, Calibration, even_edges, fitting_edges, top_choice
-from metrics.calibration import expected_calibration_error as error_of
+from metrics.calibration import expected_calibration_error as binned_ece
 from metrics.probability import EPSILON, Probabilities, why_not_probabilities
 from metrics.recalibration import recalibration
 from metrics.uncertainty.methods import Sampling
@@ -26,22 +26,22 @@ from metrics.uncertainty.miscalibration import miscalibration_p
 from metrics.undefined import Undefined, replace_undefined
 
 
-def _checked(
+def _validate(
     y_true: ArrayLike,
     y_proba: ArrayLike,
     sample_weight: Any,
     labels: Any,
     pos_label: Any,
     *,
-    text_has_order: bool,
+    order_strings: bool,
     multilabel: bool = False,
     name: str = "y_proba",
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
-    """The truth, the scores and the weights, as a summary takes them. A `multilabel` truth stays a table."""
+    """Return validated labels, scores and weights. With `multilabel`, the labels can stay a matrix."""
     truth = as_array(y_true, "y_true", table=True)
     scores = as_numbers(y_proba, name, table=True, infinite=True)
     if truth.ndim == 2:
-        same_shape(truth, scores, "y_true", name)
+        check_same_shape(truth, scores, "y_true", name)
         table = as_indicators(truth, "y_true")
         one_hot = (table.sum(axis=1) == 1).all()
         if not (one_hot or multilabel):
@@ -53,17 +53,17 @@ def _checked(
         codes = column_codes(truth, y_proba, scores, labels)
         return codes, scores, as_weights(sample_weight, scores)
     encoded = encode_classes(truth, "y_true")
-    classes = in_order(
-        [*encoded.classes, *([] if labels is None else chosen_labels(labels))], "y_true and labels"
+    classes = sorted_labels(
+        [*encoded.classes, *([] if labels is None else check_labels(labels))], "y_true and labels"
     )
     positive = positive_class(
-        classes, pos_label, else_greater=text_has_order or not isinstance(classes[0], str)
+        classes, pos_label, default_to_greater=order_strings or not isinstance(classes[0], str)
     )
-    return scored_rows(encoded, positive, scores, sample_weight)
+    return binary_inputs(encoded, positive, scores, sample_weight)
 
 
 def _losses(truth: np.ndarray, scores: np.ndarray, weights: np.ndarray | None) -> Probabilities:
-    """Where a row has several true labels or none, its losses are summed over the labels."""
+    """Compute the losses. For multilabel input, each row's losses are summed over its labels."""
     if truth.ndim == 1:
         return Probabilities.of(truth, scores, weights)
     if reason := why_not_probabilities(scores if weights is None else scores[weights > 0]):
@@ -88,10 +88,12 @@ def log_loss(
 
     `y_pred` is scikit-learn's older name for `y_proba`.
     """
-    given = [each for each in (y_proba, y_pred) if each is not None]
-    if len(given) != 1:
+    probabilities = [values for values in (y_proba, y_pred) if values is not None]
+    if len(probabilities) != 1:
         raise ValueError("Pass the probabilities as exactly one of y_proba and y_pred (its older name).")
-    rows = _checked(y_true, given[0], sample_weight, labels, pos_label, text_has_order=True, multilabel=True)
+    rows = _validate(
+        y_true, probabilities[0], sample_weight, labels, pos_label, order_strings=True, multilabel=True
+    )
     loss = _losses(*rows).log_loss
     if not (normalize or isinstance(loss, Undefined)):
         loss *= total_weight(sample_weight, y_true)
@@ -109,9 +111,9 @@ def brier_score_loss(
     replace_undefined_by: float = math.nan,
 ) -> float:
     """Mean squared error of the probabilities, summed over the classes and by default halved for two."""
-    one_of(scale_by_half, ("auto", True, False), "scale_by_half")
-    truth, scores, weights = _checked(
-        y_true, y_proba, sample_weight, labels, pos_label, text_has_order=False, multilabel=True
+    check_option(scale_by_half, ("auto", True, False), "scale_by_half")
+    truth, scores, weights = _validate(
+        y_true, y_proba, sample_weight, labels, pos_label, order_strings=False, multilabel=True
     )
     loss = _losses(truth, scores, weights).brier
     if not isinstance(loss, Undefined):
@@ -134,17 +136,17 @@ def expected_calibration_error(
     """ECE over bins of equal width: of one column's class, or with a column for each, of the top choice."""
     if not isinstance(n_bins, int | np.integer) or n_bins < 1:
         raise ValueError(f"n_bins must be a positive integer, not {n_bins!r}.")
-    rows = _checked(y_true, y_proba, sample_weight, labels, pos_label, text_has_order=False)
-    return replace_undefined(error_of(Calibration.of(*rows, even_edges(n_bins))), replace_undefined_by)
+    rows = _validate(y_true, y_proba, sample_weight, labels, pos_label, order_strings=False)
+    return replace_undefined(binned_ece(Calibration.of(*rows, even_edges(n_bins))), replace_undefined_by)
 
 
 class CalibrationTest(NamedTuple):
     p: float
-    """Of straying so far by chance, along a line or in any bend, if the probabilities are right."""
+    """The p-value for the null hypothesis that the probabilities are calibrated."""
     slope: float
-    """Of logistic recalibration. Under 1 the probabilities are too extreme, and over 1 too flat."""
+    """The calibration slope. Below 1 the model is overconfident, and above 1 it is underconfident."""
     intercept: float
-    """With the slope held at 1. Under 0 they run too high, and over 0 too low."""
+    """The intercept with the slope fixed at 1. Below 0 the probabilities are too high on average."""
 
 
 def calibration_test(
@@ -160,17 +162,17 @@ def calibration_test(
 
     A weight says how much a row matters, not how many it stands for. Rows with one `unit` belong together.
     """
-    truth, scores, weights = _checked(
-        y_true, y_prob, sample_weight, labels, pos_label, text_has_order=False, name="y_prob"
+    truth, scores, weights = _validate(
+        y_true, y_prob, sample_weight, labels, pos_label, order_strings=False, name="y_prob"
     )
     sampling = Sampling(weight=weights, unit=None if unit is None else encode(unit, "unit").codes)
     if sampling.unit is not None:
-        same_shape(sampling.unit, truth, "unit", "y_true")
+        check_same_shape(sampling.unit, truth, "unit", "y_true")
     if weights is not None:
-        kept = np.flatnonzero(weights)
-        truth, scores, sampling = truth[kept], scores[kept], sampling.take(kept)
-    if obstacle := why_not_probabilities(scores):
-        return CalibrationTest(*[Undefined(obstacle)] * 3)
+        nonzero = np.flatnonzero(weights)
+        truth, scores, sampling = truth[nonzero], scores[nonzero], sampling.take(nonzero)
+    if reason := why_not_probabilities(scores):
+        return CalibrationTest(*[Undefined(reason)] * 3)
     if scores.ndim == 2:
         truth, scores = top_choice(truth, scores)
     p = miscalibration_p(truth, scores, fitting_edges(scores), sampling)

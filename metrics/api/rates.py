@@ -1,4 +1,4 @@
-"""Precision, recall and their kin: for the positive class, for each class, or averaged."""
+"""Precision, recall and related rates: for the positive class, per class, or averaged."""
 
 import math
 from collections.abc import Collection, Sequence
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from metrics import class_counts, multilabel
 from metrics.api.decisions import Summary, class_table, summarise
-from metrics.api.inputs import as_array, one_of
+from metrics.api.inputs import as_array, check_option
 from metrics.api.labels import positive_class
 from metrics.class_counts import ClassCounts, Rate, mean, per_class
 from metrics.multilabel import LabelSets
@@ -18,8 +18,8 @@ from metrics.undefined import replace_undefined
 _AVERAGES = ("binary", "micro", "macro", "weighted", "samples", None)
 
 
-def stand_in_for(zero_division: str | float) -> float | None:
-    """The caller's value for an undefined rate, or None for this package's own rules."""
+def parse_zero_division(zero_division: str | float) -> float | None:
+    """Return the value to use for an undefined rate, or None to apply this package's defaults."""
     if zero_division == "warn":
         return None
     if isinstance(zero_division, str) or not (zero_division in (0, 1) or zero_division != zero_division):
@@ -42,32 +42,32 @@ def _positive_counts(y_true: ArrayLike, y_pred: ArrayLike, pos_label: Any, weigh
     return ClassCounts(none, none, none, table.cells)
 
 
-def pooled(counts: ClassCounts, rate: Rate, stand_in: float | None) -> float:
-    """The rate of the counts summed over the classes."""
+def pooled(counts: ClassCounts, rate: Rate, fill_value: float | None) -> float:
+    """Return the rate computed from counts summed over the classes."""
     value = class_counts.micro(counts, rate)
-    return stand_in if stand_in is not None and math.isnan(value) else value
+    return fill_value if fill_value is not None and math.isnan(value) else value
 
 
 def averaged(
-    summary: Summary, rate: Rate, average: str | None, stand_in: float | None, *, named: bool
+    summary: Summary, rate: Rate, average: str | None, fill_value: float | None, *, labels_given: bool
 ) -> Any:
-    """The rate of each class, or an average. `named` is whether the caller listed the classes."""
-    whole, _, counts = summary
+    """Return the per-class rates or their average."""
+    table, _, counts = summary
     if average is None:
-        return per_class(counts, rate, math.nan if stand_in is None else stand_in)
+        return per_class(counts, rate, math.nan if fill_value is None else fill_value)
     if average == "micro":
-        return pooled(counts, rate, stand_in)
+        return pooled(counts, rate, fill_value)
     if average == "samples":
-        if not isinstance(whole, LabelSets):
+        if not isinstance(table, LabelSets):
             raise ValueError("average='samples' needs multilabel input. Use 'micro', 'macro' or 'weighted'.")
-        if stand_in is None:
-            return multilabel.per_sample(whole, rate)
-        return mean(per_class(whole.row_counts, rate, stand_in), whole.row_weights, if_empty=rate.if_empty)
-    values = per_class(counts, rate, stand_in or 0)
-    if average == "weighted" and (stand_in is None or counts.positives[~np.isnan(values)].any()):
+        if fill_value is None:
+            return multilabel.per_sample(table, rate)
+        return mean(per_class(table.row_counts, rate, fill_value), table.row_weights, if_empty=rate.if_empty)
+    values = per_class(counts, rate, fill_value or 0)
+    if average == "weighted" and (fill_value is None or counts.positives[~np.isnan(values)].any()):
         return mean(values, counts.positives, if_empty=class_counts.RECALL.if_empty)
-    # A class that occurs nowhere counts only where the caller names it, or says what it is worth.
-    every_class = named or (stand_in is not None and isinstance(whole, LabelSets))
+    # A class that never occurs is included only if the caller listed it or set zero_division.
+    every_class = labels_given or (fill_value is not None and isinstance(table, LabelSets))
     return mean(values, None if every_class else counts.present, if_empty=rate.if_empty)
 
 
@@ -82,22 +82,24 @@ def _scores(
     zero_division: str | float,
     replace_undefined_by: float,
 ) -> tuple[Any, ...]:
-    """Each of the rates under scikit-learn's keywords, and last each class's true rows, or None."""
-    one_of(average, _AVERAGES, "average")
-    stand_in = stand_in_for(zero_division)
+    """Compute each rate from scikit-learn's keywords, followed by the support (None if averaged)."""
+    check_option(average, _AVERAGES, "average")
+    fill_value = parse_zero_division(zero_division)
     if average == "binary":
         counts = _positive_counts(y_true, y_pred, pos_label, sample_weight)
-        values = [pooled(counts, rate, stand_in) for rate in rates]
+        values = [pooled(counts, rate, fill_value) for rate in rates]
     else:
         summary = summarise(y_true, y_pred, sample_weight, labels)
         counts = summary.counts
-        values = [averaged(summary, rate, average, stand_in, named=labels is not None) for rate in rates]
+        values = [
+            averaged(summary, rate, average, fill_value, labels_given=labels is not None) for rate in rates
+        ]
     support = counts.positives if average is None else None
     return *(replace_undefined(value, replace_undefined_by) for value in values), support
 
 
 class RateFunction(Protocol):
-    """Spelled out so that a type checker sees the keywords."""
+    """The signature of a rate metric, declared so that type checkers see its keywords."""
 
     def __call__(
         self,

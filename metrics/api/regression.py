@@ -1,4 +1,4 @@
-"""Errors of predicted numbers, with one output or several."""
+"""Regression metrics, for one output or several."""
 
 import math
 from collections.abc import Callable
@@ -9,18 +9,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from metrics import regression
-from metrics.api.inputs import as_numbers, as_weights, one_of, same_shape
+from metrics.api.inputs import as_numbers, as_weights, check_option, check_same_shape
 from metrics.regression import Errors
 from metrics.undefined import Undefined, replace_undefined
 
 
 def _output_weights(multioutput: Any, outputs: list[Errors]) -> np.ndarray:
     if isinstance(multioutput, str | None):
-        one_of(multioutput, ("uniform_average", "raw_values", "variance_weighted", None), "multioutput")
+        check_option(multioutput, ("uniform_average", "raw_values", "variance_weighted", None), "multioutput")
         if multioutput == "variance_weighted":
-            spreads = np.array([each.spread for each in outputs])
-            if spreads.any():
-                return np.square(spreads / spreads.max())
+            stds = np.array([errors.spread for errors in outputs])
+            if stds.any():
+                return np.square(stds / stds.max())
         return np.ones(len(outputs))
     weights = as_numbers(multioutput, "multioutput")
     if len(weights) != len(outputs) or weights.min() < 0 or not weights.any():
@@ -39,21 +39,23 @@ def _score(
     replace_undefined_by: float,
 ) -> Any:
     truth, predicted = as_numbers(y_true, "y_true", table=True), as_numbers(y_pred, "y_pred", table=True)
-    same_shape(truth, predicted, "y_true", "y_pred")
+    check_same_shape(truth, predicted, "y_true", "y_pred")
     weights = as_weights(sample_weight, truth)
     columns = zip(np.atleast_2d(truth.T), np.atleast_2d(predicted.T), strict=True)
-    outputs = [Errors.of(true, guessed, weights) for true, guessed in columns]
-    shares, values = _output_weights(multioutput, outputs), [metric(errors) for errors in outputs]
+    outputs = [Errors.of(true, prediction, weights) for true, prediction in columns]
+    output_weights, values = _output_weights(multioutput, outputs), [metric(errors) for errors in outputs]
     if isinstance(multioutput, str) and multioutput == "raw_values":
         return replace_undefined(np.array(values), replace_undefined_by)
-    counted = [value for value, share in zip(values, shares, strict=True) if share]
+    counted = [value for value, weight in zip(values, output_weights, strict=True) if weight]
     undefined = [value for value in counted if isinstance(value, Undefined)]
-    mean = undefined[0] if undefined else float(np.average(counted, weights=shares[shares > 0]))
+    mean = (
+        undefined[0] if undefined else float(np.average(counted, weights=output_weights[output_weights > 0]))
+    )
     return replace_undefined(mean, replace_undefined_by)
 
 
 class ErrorFunction(Protocol):
-    """Spelled out so that a type checker sees the keywords."""
+    """The signature of a regression metric, declared so that type checkers see its keywords."""
 
     def __call__(
         self,
@@ -109,7 +111,7 @@ spearman_corrcoef = _public("spearman_corrcoef", regression.spearman, "Rank corr
 
 
 def _finite(errors: Errors, *, centred: bool) -> float:
-    """R² or explained variance. With a constant truth it is 1 where nothing is left unexplained, else 0."""
+    """Return R² or explained variance. For constant true values, return 1 for a perfect fit and else 0."""
     value = regression.explained_variance(errors) if centred else regression.r2(errors)
     if not isinstance(value, Undefined) or len(errors.truth) < 2:
         return value

@@ -1,4 +1,4 @@
-"""Each class's precision, recall and F1, and their averages, laid out as scikit-learn does."""
+"""A report of per-class precision, recall and F1 with their averages, in scikit-learn's layout."""
 
 import math
 from typing import Any
@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from metrics.api.decisions import Summary, summarise
 from metrics.api.inputs import as_array
-from metrics.api.labels import listing
-from metrics.api.rates import averaged, pooled, stand_in_for
+from metrics.api.labels import format_labels
+from metrics.api.rates import averaged, parse_zero_division, pooled
 from metrics.class_counts import F1, PRECISION, RECALL
 from metrics.multilabel import LabelSets
 from metrics.undefined import replace_undefined
@@ -18,21 +18,21 @@ _RATES = (PRECISION, RECALL, F1)
 _COLUMNS = ("precision", "recall", "f1-score", "support")
 
 
-def _spelled(classes: list[Any], y_true: ArrayLike, y_pred: ArrayLike) -> list[Any]:
-    """The classes as the caller wrote them. Encoding makes 1 of both True and 1.0."""
-    sides = as_array(y_pred, "y_pred", table=True), as_array(y_true, "y_true", table=True)
-    numeric = [side for side in sides if side.ndim == 1 and side.dtype.kind in "biuf"]
-    written = {label: label for side in numeric for label in np.unique(side).tolist()}
-    return [written.get(label, label) for label in classes]
+def _original_labels(classes: list[Any], y_true: ArrayLike, y_pred: ArrayLike) -> list[Any]:
+    """Return the classes as the caller passed them, since encoding turns True and 1.0 into 1."""
+    arrays = as_array(y_pred, "y_pred", table=True), as_array(y_true, "y_true", table=True)
+    numeric = [array for array in arrays if array.ndim == 1 and array.dtype.kind in "biuf"]
+    originals = {label: label for array in numeric for label in np.unique(array).tolist()}
+    return [originals.get(label, label) for label in classes]
 
 
 def _averages(summary: Summary) -> dict[str, str]:
-    """The heading of each line below the classes, and its kind of average."""
-    usual = {"macro avg": "macro", "weighted avg": "weighted"}
-    if isinstance(summary.whole, LabelSets):
-        return {"micro avg": "micro", **usual, "samples avg": "samples"}
-    # Over every class, all three micro averages are the accuracy.
-    return {"accuracy" if len(summary.classes) == summary.whole.shape[0] else "micro avg": "micro", **usual}
+    """Return the heading of each summary line and its type of average."""
+    common = {"macro avg": "macro", "weighted avg": "weighted"}
+    if isinstance(summary.table, LabelSets):
+        return {"micro avg": "micro", **common, "samples avg": "samples"}
+    # When all classes are included, the three micro averages equal the accuracy.
+    return {"accuracy" if len(summary.classes) == summary.table.shape[0] else "micro avg": "micro", **common}
 
 
 def _text(classes: list[tuple[str, list[float]]], averages: dict[str, list[float]], digits: int) -> str:
@@ -41,13 +41,13 @@ def _text(classes: list[tuple[str, list[float]]], averages: dict[str, list[float
     def line(heading: str, cells: list[str]) -> str:
         return f"{heading:>{width}} " + "".join(f" {cell:>9}" for cell in cells) + "\n"
 
-    def shown(values: list[float]) -> list[str]:
+    def formatted(values: list[float]) -> list[str]:
         *rates, support = values
         return [*("undefined" if math.isnan(rate) else f"{rate:.{digits}f}" for rate in rates), str(support)]
 
-    upper = "".join(line(name, shown(values)) for name, values in classes)
+    upper = "".join(line(name, formatted(values)) for name, values in classes)
     lower = "".join(
-        line(heading, ["", "", *shown(values)[2:]] if heading == "accuracy" else shown(values))
+        line(heading, ["", "", *formatted(values)[2:]] if heading == "accuracy" else formatted(values))
         for heading, values in averages.items()
     )
     return "\n".join([line("", list(_COLUMNS)), upper, lower])
@@ -68,27 +68,33 @@ def classification_report(
     """A table as text, or with `output_dict` a dict of its lines, whose values are not rounded."""
     if not isinstance(digits, int | np.integer) or digits < 0:
         raise ValueError(f"digits must be a non-negative integer, not {digits!r}.")
-    summary, stand_in = summarise(y_true, y_pred, sample_weight, labels), stand_in_for(zero_division)
-    counts, named = summary.counts, labels is not None
-    names = summary.classes if named else _spelled(summary.classes, y_true, y_pred)
+    summary, fill_value = summarise(y_true, y_pred, sample_weight, labels), parse_zero_division(zero_division)
+    counts, labels_given = summary.counts, labels is not None
+    names = summary.classes if labels_given else _original_labels(summary.classes, y_true, y_pred)
     if target_names is not None:
         names = as_array(target_names, "target_names").tolist()
         if len(names) != len(counts):
             raise ValueError(
                 f"There are {len(names):,} target_names for {len(counts):,} classes "
-                f"({listing(summary.classes)}). Pass one name per class, or list the classes in labels."
+                f"({format_labels(summary.classes)}). Pass one name per class, or list the classes in labels."
             )
 
     def cells(rates: list[float], support: np.ndarray) -> list[float]:
         return [*(replace_undefined(rate, replace_undefined_by) for rate in rates), support.sum().item()]
 
     classes = []
-    for place, name in enumerate(names):
-        own = counts.take(np.array([place]))
-        classes.append((str(name), cells([pooled(own, rate, stand_in) for rate in _RATES], own.positives)))
+    for index, name in enumerate(names):
+        class_counts = counts.take(np.array([index]))
+        classes.append(
+            (
+                str(name),
+                cells([pooled(class_counts, rate, fill_value) for rate in _RATES], class_counts.positives),
+            )
+        )
     averages = {
         heading: cells(
-            [averaged(summary, rate, kind, stand_in, named=named) for rate in _RATES], counts.positives
+            [averaged(summary, rate, kind, fill_value, labels_given=labels_given) for rate in _RATES],
+            counts.positives,
         )
         for heading, kind in _averages(summary).items()
     }

@@ -1,4 +1,4 @@
-"""BLEU, equal to sacreBLEU's divided by 100, and exact match."""
+"""BLEU (equal to sacreBLEU's score divided by 100) and exact match."""
 
 import math
 import unicodedata
@@ -10,29 +10,29 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from metrics.text.inputs import References, check_choice, checked_texts
-from metrics.text.ngrams import ROWS_AT_ONCE, clipped_matches, ngram_totals
-from metrics.text.summary import NO_ROWS, TextSummary, count_of_references, share
+from metrics.text.ngrams import BATCH_ROWS, clipped_matches, ngram_totals
+from metrics.text.summary import NO_ROWS, TextSummary, count_of_references, safe_divide
 from metrics.text.tokens import TOKENIZERS, pick_tokenizer
 from metrics.undefined import Undefined, ratio
 
 MAX_ORDER = 4
 SMOOTHINGS = {"exp": None, "floor": 0.1, "add-k": 1.0, "none": None}
-"""Each method, with the value that it uses unless given another."""
+"""Each smoothing method and its default value."""
 ORDERS = {"bleu_1": 1, "bleu_2": 2, "bleu_3": 3, "bleu": 4}
 _COUNTS = ("matches", "totals", "candidate_length", "reference_length")
 
 
 @dataclass(frozen=True)
 class Bleu:
-    """A BLEU score and what it is made of. The tuples have an entry for each order from 1."""
+    """A BLEU score and its components. Each tuple has one entry per n-gram order, starting at 1."""
 
     value: float
     matches: tuple[float, ...]
     totals: tuple[float, ...]
     precisions: tuple[float, ...]
-    """matches / totals, before any smoothing."""
+    """The n-gram precisions before smoothing."""
     smoothed: tuple[float, ...]
-    """The precisions whose geometric mean is taken; with effective order, only those that the text has."""
+    """The precisions in the geometric mean. With effective order, orders that the text lacks are omitted."""
     brevity_penalty: float
     candidate_length: float
     reference_length: float
@@ -40,21 +40,21 @@ class Bleu:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class BleuCounts(TextSummary):
-    """Each row's matched and total n-grams, its length, and that of its closest reference."""
+    """Each row's matched and total n-gram counts, its length, and the length of its closest reference."""
 
     tokenize: str
     smoothing: str
     smoothing_value: float | None
 
     def parts(self, max_order: int = MAX_ORDER, *, effective_order: bool = False) -> Bleu:
-        """The corpus score with its parts. `effective_order` drops the orders that no candidate reaches."""
+        """Return corpus BLEU and its components. `effective_order` omits orders that no candidate has."""
         check_choice("max_order", max_order, ORDERS.values())
-        matches, totals, length, wanted = (self.total(name)[None] for name in _COUNTS)
+        matches, totals, length, reference_length = (self.total(name)[None] for name in _COUNTS)
         matches, totals = matches[:, :max_order], totals[:, :max_order]
         # Smoothing adds a fixed number of n-grams, so it needs counts on the scale of unweighted rows.
         scale = self.mean_sample_weight
         smoothed, used = self._smoothed(matches / scale, totals / scale, effective_order)
-        penalty = _brevity_penalty(length, wanted)
+        penalty = _brevity_penalty(length, reference_length)
         value = penalty * _geometric_mean(smoothed, used)
         return Bleu(
             value=float(value[0]) if self.total_weight else Undefined(NO_ROWS),
@@ -67,16 +67,16 @@ class BleuCounts(TextSummary):
             smoothed=tuple(smoothed[used].tolist()),
             brevity_penalty=float(penalty[0]) if self.total_weight else Undefined(NO_ROWS),
             candidate_length=length.item(),
-            reference_length=wanted.item(),
+            reference_length=reference_length.item(),
         )
 
     def score(self, key: str) -> float:
         return self.parts().brevity_penalty if key == "brevity_penalty" else self.parts(ORDERS[key]).value
 
     def by_row(self, key: str) -> np.ndarray:
-        """Sentence BLEU, which uses only the orders that a short text has."""
-        matches, totals, length, wanted = (self.columns[name] for name in _COUNTS)
-        penalty = _brevity_penalty(length, wanted)
+        """Return sentence BLEU for each row, using effective order."""
+        matches, totals, length, reference_length = (self.columns[name] for name in _COUNTS)
+        penalty = _brevity_penalty(length, reference_length)
         if key == "brevity_penalty":
             return penalty
         order = ORDERS[key]
@@ -85,7 +85,7 @@ class BleuCounts(TextSummary):
     def _smoothed(
         self, matches: np.ndarray, totals: np.ndarray, effective_order: bool
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The precisions after Chen and Cherry's (2014) methods 1 to 3, and which of them count."""
+        """Return the smoothed precisions (Chen and Cherry, 2014, methods 1 to 3) and a mask of those used."""
         any_match = matches[:, :1] > 0
         if self.smoothing == "add-k":
             added = np.where(np.arange(matches.shape[1]) > 0, self.smoothing_value or 0.0, 0.0)
@@ -94,18 +94,18 @@ class BleuCounts(TextSummary):
             matches = np.where(matches > 0, matches, self.smoothing_value or 0.0)
         elif self.smoothing == "exp":
             matches = np.where(matches > 0, matches, 0.5 ** np.cumsum(matches == 0, axis=1))
-        # Where only light rows have an order, the part of a match that smoothing grants can exceed its total.
-        precisions = np.minimum(share(matches, totals), 1) * any_match
+        # If only low-weight rows have n-grams of some order, the smoothed matches can exceed the total.
+        precisions = np.minimum(safe_divide(matches, totals), 1) * any_match
         return precisions, (totals > 0) | (not effective_order)
 
 
 class ExactMatches(TextSummary):
-    """For each row, whether the candidate is one of its references."""
+    """Whether each candidate equals one of its references."""
 
 
-def _brevity_penalty(length: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    too_short = np.where(length > 0, np.exp(1 - share(wanted, length)), 0.0)
-    return np.where(length < wanted, too_short, 1.0)
+def _brevity_penalty(length: np.ndarray, reference_length: np.ndarray) -> np.ndarray:
+    too_short = np.where(length > 0, np.exp(1 - safe_divide(reference_length, length)), 0.0)
+    return np.where(length < reference_length, too_short, 1.0)
 
 
 def _geometric_mean(precisions: np.ndarray, used: np.ndarray) -> np.ndarray:
@@ -138,27 +138,29 @@ def bleu_counts(
         raise ValueError(
             "smoothing_value must be non-negative, and applies only to smoothing 'floor' or 'add-k'."
         )
-    truths, outputs = checked_texts(references, candidates)
+    reference_lists, outputs = checked_texts(references, candidates)
     if tokenize == "auto":
-        tokenize = pick_tokenizer(chain.from_iterable(truths))
+        tokenize = pick_tokenizer(chain.from_iterable(reference_lists))
     split = TOKENIZERS[tokenize]
 
-    matches, lengths, wanted = [], [], []
-    for start in range(0, len(outputs), ROWS_AT_ONCE):
-        rows = slice(start, start + ROWS_AT_ONCE)
-        offered = [[split(text.lower() if lowercase else text) for text in row] for row in truths[rows]]
-        written = [split(text.lower() if lowercase else text) for text in outputs[rows]]
-        matches.append(clipped_matches(offered, written, MAX_ORDER))
-        for texts, length in zip(offered, map(len, written), strict=True):
+    matches, lengths, reference_lengths = [], [], []
+    for start in range(0, len(outputs), BATCH_ROWS):
+        rows = slice(start, start + BATCH_ROWS)
+        reference_tokens = [
+            [split(text.lower() if lowercase else text) for text in row] for row in reference_lists[rows]
+        ]
+        candidate_tokens = [split(text.lower() if lowercase else text) for text in outputs[rows]]
+        matches.append(clipped_matches(reference_tokens, candidate_tokens, MAX_ORDER))
+        for texts, length in zip(reference_tokens, map(len, candidate_tokens), strict=True):
             lengths.append(length)
-            wanted.append(min((abs(len(text) - length), len(text)) for text in texts)[1])
+            reference_lengths.append(min((abs(len(text) - length), len(text)) for text in texts)[1])
 
-    counts = np.concatenate(matches), ngram_totals(np.array(lengths), MAX_ORDER), lengths, wanted
+    counts = np.concatenate(matches), ngram_totals(np.array(lengths), MAX_ORDER), lengths, reference_lengths
     smooth = smoothing if smoothing_value is None else f"{smoothing}[{smoothing_value:g}]"
     case = "lc" if lowercase else "mixed"
     return BleuCounts(
         columns=dict(zip(_COUNTS, map(np.asarray, counts), strict=True)),
-        settings=f"{count_of_references(truths)}|case:{case}|eff:no|tok:{tokenize}|smooth:{smooth}",
+        settings=f"{count_of_references(reference_lists)}|case:{case}|eff:no|tok:{tokenize}|smooth:{smooth}",
         tokenize=tokenize,
         smoothing=smoothing,
         smoothing_value=smoothing_value,
@@ -218,11 +220,14 @@ def sentence_bleu(
 def exact_matches(
     references: References, candidates: Iterable[str], *, sample_weight: ArrayLike | None = None
 ) -> ExactMatches:
-    truths, outputs = checked_texts(references, candidates)
-    same = [_trimmed(output) in map(_trimmed, truth) for truth, output in zip(truths, outputs, strict=True)]
+    reference_lists, outputs = checked_texts(references, candidates)
+    matches = [
+        _normalised(output) in map(_normalised, texts)
+        for texts, output in zip(reference_lists, outputs, strict=True)
+    ]
     return ExactMatches(
-        columns={"exact_match": np.array(same, dtype=np.float64)},
-        settings=f"{count_of_references(truths)}|case:mixed|trim:yes",
+        columns={"exact_match": np.array(matches, dtype=np.float64)},
+        settings=f"{count_of_references(reference_lists)}|case:mixed|trim:yes",
     ).weighted(sample_weight)
 
 
@@ -233,5 +238,5 @@ def exact_match_score(
     return exact_matches(references, candidates, sample_weight=sample_weight).score("exact_match")
 
 
-def _trimmed(text: str) -> str:
+def _normalised(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip())

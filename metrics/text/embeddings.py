@@ -1,4 +1,4 @@
-"""Similarity, BERTScore and MoverScore of two texts, each an array with one vector for each token."""
+"""Embedding similarity, BERTScore and MoverScore. Each text is an array with one embedding per token."""
 
 import math
 from collections import Counter
@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from metrics.api.inputs import refuse_masked
+from metrics.api.inputs import reject_masked
 from metrics.text.inputs import check_choice, checked_weight
 from metrics.text.summary import TextSummary, harmonic_mean
 from metrics.undefined import Undefined, ratio
@@ -18,11 +18,11 @@ NO_WEIGHT = "all tokens of a text have zero weight"
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class EmbeddingScores(TextSummary):
-    """Each row's scores from a pretrained model, in columns named by catalogue key."""
+    """Per-row scores from a pretrained model, in columns named by catalogue key."""
 
     why_missing: str = NO_WEIGHT
     own_settings: Mapping[str, str] = field(default_factory=dict)
-    """The settings that only one family has, by the first word of its keys."""
+    """The settings that apply to only one family of metrics, by the first word of its keys."""
 
     def signature(self, key: str) -> str:
         return "|".join(filter(None, [super().signature(key), self.own_settings.get(key.split("_")[0])]))
@@ -34,22 +34,22 @@ class BertScore:
     recall: float
     f: float
     cosines: np.ndarray
-    """A row for each token of the reference, and a column for each token of the candidate."""
+    """The cosine similarities, with reference tokens as rows and candidate tokens as columns."""
 
     @property
     def best_for_reference(self) -> np.ndarray:
-        """The candidate's token that each of the reference's is matched with. These make the recall."""
+        """The index of the candidate token matched to each reference token. These determine recall."""
         return self.cosines.argmax(axis=1)
 
     @property
     def best_for_candidate(self) -> np.ndarray:
-        """The reference's token that each of the candidate's is matched with. These make the precision."""
+        """The index of the reference token matched to each candidate token. These determine precision."""
         return self.cosines.argmax(axis=0)
 
 
 @dataclass(frozen=True, eq=False)
 class Transport:
-    """How much weight goes from each token of the reference to each of the candidate, and how far."""
+    """An optimal transport plan from reference tokens to candidate tokens, and their distances."""
 
     plan: np.ndarray
     distances: np.ndarray
@@ -71,24 +71,24 @@ def embedding_similarity(reference: ArrayLike, candidate: ArrayLike, *, method: 
         if not (np.ptp(first) and np.ptp(second)):
             return Undefined("a text's mean embedding is constant")
         first, second = first - first.mean(), second - second.mean()
-    if not (lengths := np.linalg.norm(first) * np.linalg.norm(second)):
+    if not (norms := np.linalg.norm(first) * np.linalg.norm(second)):
         return Undefined("a text's mean embedding is zero")
-    return float(np.clip(first @ second / lengths, -1, 1))
+    return float(np.clip(first @ second / norms, -1, 1))
 
 
 def token_cosines(reference: ArrayLike, candidate: ArrayLike) -> np.ndarray:
-    """The cosine of every token of the reference (rows) with every token of the candidate (columns)."""
+    """Return the cosine similarity of each reference token (rows) with each candidate token (columns)."""
     first, second = _checked_vectors(reference, candidate)
-    lengths = np.outer(np.linalg.norm(first, axis=1), np.linalg.norm(second, axis=1))
-    if not lengths.all():
+    norms = np.outer(np.linalg.norm(first, axis=1), np.linalg.norm(second, axis=1))
+    if not norms.all():
         raise ValueError("A token's embedding is all zeros, so its cosine is undefined. Remove padding.")
-    return np.clip(first @ second.T / lengths, -1, 1)
+    return np.clip(first @ second.T / norms, -1, 1)
 
 
 def token_distances(reference: ArrayLike, candidate: ArrayLike) -> np.ndarray:
-    """The Euclidean distances between the tokens, once each vector is scaled to length 1."""
+    """Return the Euclidean distances between the L2-normalised token embeddings."""
     squared = 2 - 2 * token_cosines(reference, candidate)
-    # The root would blow a rounding error up, and leave a token at some distance from itself.
+    # The square root would magnify rounding error, giving a token a non-zero distance from itself.
     return np.sqrt(np.where(squared < 1e-13, 0.0, squared))
 
 
@@ -104,8 +104,10 @@ def bertscore(
     A token of weight 0, such as the start or end token, adds nothing itself but can be matched.
     """
     cosines = token_cosines(reference, candidate)
-    offered, written = _token_weights(cosines, reference_weight, candidate_weight)
-    return BertScore(*mean_matches(cosines.max(axis=1), cosines.max(axis=0), offered, written), cosines)
+    reference_weights, candidate_weights = _token_weights(cosines, reference_weight, candidate_weight)
+    return BertScore(
+        *mean_matches(cosines.max(axis=1), cosines.max(axis=0), reference_weights, candidate_weights), cosines
+    )
 
 
 def mean_matches(
@@ -114,7 +116,7 @@ def mean_matches(
     reference_weight: np.ndarray,
     candidate_weight: np.ndarray,
 ) -> tuple[float, float, float]:
-    """BERTScore's precision, recall and F from each token's best cosine, which is all that need be kept."""
+    """Return BERTScore precision, recall and F1 from each token's highest cosine similarity."""
     recall = ratio(float(reference_weight @ reference_best), reference_weight.sum(), if_empty=NO_WEIGHT)
     precision = ratio(float(candidate_weight @ candidate_best), candidate_weight.sum(), if_empty=NO_WEIGHT)
     f = float(harmonic_mean(np.array(precision), np.array(recall)))
@@ -122,10 +124,10 @@ def mean_matches(
 
 
 def inverse_document_frequency(references: Iterable[Iterable[Hashable]]) -> Callable[[Hashable], float]:
-    """BERTScore's weight for a token: log((references + 1) / (references that hold it + 1))."""
+    """Return BERTScore's IDF function: log((references + 1) / (references containing the token + 1))."""
     distinct = [set(tokens) for tokens in references]
-    texts, holding = len(distinct), Counter(token for tokens in distinct for token in tokens)
-    return lambda token: math.log((texts + 1) / (holding[token] + 1))
+    n_texts, document_frequency = len(distinct), Counter(token for tokens in distinct for token in tokens)
+    return lambda token: math.log((n_texts + 1) / (document_frequency[token] + 1))
 
 
 def cheapest_transport(
@@ -135,7 +137,7 @@ def cheapest_transport(
     reference_weight: ArrayLike | None = None,
     candidate_weight: ArrayLike | None = None,
 ) -> Transport | None:
-    """The exact cheapest way to move one text's weight onto the other's; None if either has none."""
+    """Solve the optimal transport between two texts exactly. Return None if either has zero weight."""
     try:
         import ot
     except ImportError as error:
@@ -144,10 +146,15 @@ def cheapest_transport(
         ) from error
 
     distances = token_distances(reference, candidate)
-    offered, written = _token_weights(distances, reference_weight, candidate_weight)
-    if not (offered.any() and written.any()):
+    reference_weights, candidate_weights = _token_weights(distances, reference_weight, candidate_weight)
+    if not (reference_weights.any() and candidate_weights.any()):
         return None
-    plan = ot.emd(offered / offered.sum(), written / written.sum(), distances, numItermax=100_000_000)
+    plan = ot.emd(
+        reference_weights / reference_weights.sum(),
+        candidate_weights / candidate_weights.sum(),
+        distances,
+        numItermax=100_000_000,
+    )
     return Transport(plan, distances)
 
 
@@ -167,10 +174,10 @@ def moverscore(
 
 def _checked_vectors(reference: ArrayLike, candidate: ArrayLike) -> list[np.ndarray]:
     checked = []
-    for name, given in (("reference", reference), ("candidate", candidate)):
-        refuse_masked(given, name)
+    for name, embeddings in (("reference", reference), ("candidate", candidate)):
+        reject_masked(embeddings, name)
         try:
-            vectors = np.atleast_2d(np.asarray(given, dtype=np.float64))
+            vectors = np.atleast_2d(np.asarray(embeddings, dtype=np.float64))
         except (TypeError, ValueError):
             raise ValueError(f"{name} must be an array of numbers, with one vector per token.") from None
         if vectors.ndim != 2 or not vectors.size:
@@ -189,8 +196,8 @@ def _checked_vectors(reference: ArrayLike, candidate: ArrayLike) -> list[np.ndar
 def _token_weights(
     pairs: np.ndarray, reference_weight: ArrayLike | None, candidate_weight: ArrayLike | None
 ) -> list[np.ndarray]:
-    given = {"reference_weight": reference_weight, "candidate_weight": candidate_weight}
+    arguments = {"reference_weight": reference_weight, "candidate_weight": candidate_weight}
     return [
         np.ones(tokens) if weight is None else checked_weight(weight, tokens, name)
-        for (name, weight), tokens in zip(given.items(), pairs.shape, strict=True)
+        for (name, weight), tokens in zip(arguments.items(), pairs.shape, strict=True)
     ]

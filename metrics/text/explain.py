@@ -1,4 +1,4 @@
-"""Which tokens of one row matched, for showing why it got its score."""
+"""Token-level matches between a candidate and its references, for explaining a score."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -12,25 +12,29 @@ from metrics.text.rouge import rouge_score
 from metrics.text.subsequence import lcs_pairs
 from metrics.text.tokens import TOKENIZERS, Token, bleu_tokens, pick_tokenizer, rouge_tokens
 
-Fate = Literal["matched", "clipped", "unmatched"]
-"""A clipped n-gram is in the other text, but not this many times."""
+MatchStatus = Literal["matched", "clipped", "unmatched"]
+"""A clipped n-gram occurs in the other text, but fewer times."""
 
 
 @dataclass(frozen=True)
 class Marked:
-    """A text's tokens, and the fate of the n-gram that starts at each of them."""
+    """A text's tokens, and the match status of the n-gram that starts at each token."""
 
     text: str
     tokens: tuple[Token, ...]
     order: int
-    ngrams: tuple[Fate, ...]
+    ngrams: tuple[MatchStatus, ...]
 
     @property
-    def fates(self) -> tuple[Fate, ...]:
-        """For each token, the best fate among the n-grams that it is part of."""
-        ranked: tuple[Fate, ...] = ("matched", "clipped")
-        covering = (self.ngrams[max(at - self.order + 1, 0) : at + 1] for at in range(len(self.tokens)))
-        return tuple(next((fate for fate in ranked if fate in fates), "unmatched") for fates in covering)
+    def fates(self) -> tuple[MatchStatus, ...]:
+        """The best status, for each token, among the n-grams that contain it."""
+        ranked: tuple[MatchStatus, ...] = ("matched", "clipped")
+        covering = (
+            self.ngrams[max(index - self.order + 1, 0) : index + 1] for index in range(len(self.tokens))
+        )
+        return tuple(
+            next((status for status in ranked if status in statuses), "unmatched") for statuses in covering
+        )
 
     @property
     def matches(self) -> int:
@@ -51,7 +55,7 @@ def ngram_overlap(
     tokenize: str = "auto",
     lowercase: bool = False,
 ) -> Overlap:
-    """The n-grams of one order that match. `tokenize` is one of BLEU's, or "rouge" for ROUGE's words."""
+    """Mark the matching n-grams of one order. `tokenize` is a BLEU tokeniser or "rouge"."""
     check_choice("tokenize", tokenize, ("auto", "rouge", *TOKENIZERS))
     check_choice("order", order, (1, 2, 3, 4))
     (references,), _ = checked_texts([reference], [candidate])
@@ -62,17 +66,20 @@ def ngram_overlap(
         rouge_tokens(text) if tokenize == "rouge" else bleu_tokens(text, tokenize, lowercase=lowercase)
         for text in texts
     ]
-    grams = [list(zip(*(_words(each)[n:] for n in range(order)), strict=False)) for each in tokens]
-    written, *offered = map(Counter, grams)
-    others = [reduce(or_, offered), *[written] * len(offered)]
+    grams = [
+        list(zip(*(_words(text_tokens)[n:] for n in range(order)), strict=False)) for text_tokens in tokens
+    ]
+    candidate_counts, *reference_counts = map(Counter, grams)
+    others = [reduce(or_, reference_counts), *[candidate_counts] * len(reference_counts)]
     marked = [
-        Marked(text, tuple(tokens[at]), order, _fates(grams[at], others[at])) for at, text in enumerate(texts)
+        Marked(text, tuple(tokens[index]), order, _match_statuses(grams[index], others[index]))
+        for index, text in enumerate(texts)
     ]
     return Overlap(tuple(marked[1:]), marked[0])
 
 
 def rouge_overlap(reference: str | Sequence[str], candidate: str, *, variant: str = "L") -> Overlap:
-    """What ROUGE 1, 2 or L matched, in the one reference that gives the best score."""
+    """Mark the tokens that ROUGE-1, ROUGE-2 or ROUGE-L matches in the best-scoring reference."""
     check_choice("variant", variant, ("1", "2", "L"))
     (references,), _ = checked_texts([reference], [candidate])
     scores = [rouge_score([text], [candidate], variant=variant) for text in references]
@@ -83,10 +90,10 @@ def rouge_overlap(reference: str | Sequence[str], candidate: str, *, variant: st
     pairs = lcs_pairs(*map(_words, tokens))
     marked = []
     for side, text in enumerate(texts):
-        fates: list[Fate] = ["unmatched"] * len(tokens[side])
+        statuses: list[MatchStatus] = ["unmatched"] * len(tokens[side])
         for pair in pairs:
-            fates[pair[side]] = "matched"
-        marked.append(Marked(text, tuple(tokens[side]), 1, tuple(fates)))
+            statuses[pair[side]] = "matched"
+        marked.append(Marked(text, tuple(tokens[side]), 1, tuple(statuses)))
     return Overlap((marked[0],), marked[1])
 
 
@@ -94,10 +101,10 @@ def _words(tokens: list[Token]) -> list[str]:
     return [token.text for token in tokens]
 
 
-def _fates(grams: list[tuple[str, ...]], other: Counter[tuple[str, ...]]) -> tuple[Fate, ...]:
+def _match_statuses(grams: list[tuple[str, ...]], other: Counter[tuple[str, ...]]) -> tuple[MatchStatus, ...]:
     seen: Counter[tuple[str, ...]] = Counter()
-    fates: list[Fate] = []
+    statuses: list[MatchStatus] = []
     for gram in grams:
         seen[gram] += 1
-        fates.append("matched" if seen[gram] <= other[gram] else "clipped" if other[gram] else "unmatched")
-    return tuple(fates)
+        statuses.append("matched" if seen[gram] <= other[gram] else "clipped" if other[gram] else "unmatched")
+    return tuple(statuses)

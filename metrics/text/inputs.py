@@ -1,4 +1,4 @@
-"""Checks on the texts and weights that the text metrics are given."""
+"""Input validation for the text metrics."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from metrics.api.inputs import is_missing, refuse_masked
+from metrics.api.inputs import is_missing, reject_masked
 
 MAX_CHARACTERS = 200_000
 
@@ -14,7 +14,7 @@ References = Iterable[str | Iterable[str | None]]
 
 
 class TextTooLong(ValueError):
-    """A text that is refused for its length. `row` is its position, from 0."""
+    """A text exceeds the length limit. `row` is its zero-based index."""
 
     def __init__(self, row: int, problem: str) -> None:
         super().__init__(row, problem)
@@ -24,12 +24,12 @@ class TextTooLong(ValueError):
         return self.naming(self.row + 1)
 
     def naming(self, row: int) -> str:
-        """The message, for a caller that numbers its rows in another way."""
+        """Return the message with the given row number, for callers that number rows differently."""
         return f"Row {row} has {self.problem}. Split it into shorter texts, or remove that row."
 
 
 def one_per_row(values: Any, name: str) -> list[Any]:
-    """The rows of a list, an array, or a pandas column or frame."""
+    """Return the rows of a list, an array, or a pandas Series or DataFrame."""
     if isinstance(values, str | bytes | Mapping | set) or not np.iterable(values):
         raise ValueError(f"{name} must be a list with one entry per row, even for a single row.")
     rows = list(values.to_numpy() if hasattr(values, "to_numpy") else values)
@@ -39,22 +39,24 @@ def one_per_row(values: Any, name: str) -> list[Any]:
 
 
 def checked_texts(references: References, candidates: Iterable[str]) -> tuple[list[list[str]], list[str]]:
-    """Each row's references, without the blank ones, and its candidate, which may be empty."""
-    truths, outputs = one_per_row(references, "references"), one_per_row(candidates, "candidates")
-    if len(truths) != len(outputs):
+    """Validate the texts, and return each row's non-blank references and its candidate (possibly empty)."""
+    reference_lists, outputs = one_per_row(references, "references"), one_per_row(candidates, "candidates")
+    if len(reference_lists) != len(outputs):
         raise ValueError(
-            f"references has {len(truths):,} rows and candidates has {len(outputs):,}. "
+            f"references has {len(reference_lists):,} rows and candidates has {len(outputs):,}. "
             "Pass one reference, or one list of references, per candidate."
         )
-    truths = [_references_of(row, truth) for row, truth in enumerate(truths)]
-    for row, (truth, output) in enumerate(zip(truths, outputs, strict=True)):
+    reference_lists = [
+        _references_of(row, row_references) for row, row_references in enumerate(reference_lists)
+    ]
+    for row, (row_references, output) in enumerate(zip(reference_lists, outputs, strict=True)):
         if not isinstance(output, str):
             raise ValueError(
-                f"The candidate in row {row + 1} is {_kind_of(output)}, not a string. "
+                f"The candidate in row {row + 1} is {_describe_type(output)}, not a string. "
                 "Pass each candidate as one string, and an empty output as ''."
             )
-        check_length(row, max(len(output), *map(len, truth)))
-    return truths, outputs
+        check_length(row, max(len(output), *map(len, row_references)))
+    return reference_lists, outputs
 
 
 def check_length(row: int, characters: int) -> None:
@@ -63,7 +65,7 @@ def check_length(row: int, characters: int) -> None:
 
 
 def checked_weight(weight: ArrayLike, size: int, name: str) -> np.ndarray:
-    refuse_masked(weight, name)
+    reject_masked(weight, name)
     try:
         values = np.asarray(weight, dtype=np.float64)
     except (TypeError, ValueError):
@@ -80,19 +82,23 @@ def check_choice(name: str, value: object, choices: Iterable[object]) -> None:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
 
 
-def _references_of(row: int, truth: Any) -> list[str]:
-    texts = [truth] if isinstance(truth, str | bytes) or not np.iterable(truth) else list(truth)
+def _references_of(row: int, row_references: Any) -> list[str]:
+    texts = (
+        [row_references]
+        if isinstance(row_references, str | bytes) or not np.iterable(row_references)
+        else list(row_references)
+    )
     for text in texts:
         if not isinstance(text, str) and not is_missing(text):
             raise ValueError(
-                f"A reference in row {row + 1} is {_kind_of(text)}, not a string. "
+                f"A reference in row {row + 1} is {_describe_type(text)}, not a string. "
                 "Pass one string, or a list of strings, per row."
             )
-    kept = [text for text in texts if isinstance(text, str) and text.strip()]
-    if not kept:
+    non_blank = [text for text in texts if isinstance(text, str) and text.strip()]
+    if not non_blank:
         raise ValueError(f"Row {row + 1} has only blank references. Remove that row.")
-    return kept
+    return non_blank
 
 
-def _kind_of(value: object) -> str:
+def _describe_type(value: object) -> str:
     return "missing" if is_missing(value) else f"of type {type(value).__name__}"

@@ -1,4 +1,4 @@
-"""Perplexity, pooled over tokens: a long text counts for more than a short one."""
+"""Perplexity, pooled over tokens, so that longer texts have more weight."""
 
 import math
 from collections.abc import Iterable
@@ -6,17 +6,17 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from metrics.api.inputs import refuse_masked
+from metrics.api.inputs import reject_masked
 from metrics.text.inputs import checked_weight, one_per_row
 from metrics.text.summary import TextSummary
 from metrics.undefined import Undefined
 
-# A sure token's log-probability can come out a rounding error above 0 in single precision.
+# In single precision, the log-probability of a certain token can round to slightly above 0.
 _ROUNDING = 1e-5
 
 
 class TokenLoss(TextSummary):
-    """Each row's summed loss in nats, and its number of tokens."""
+    """Each row's total negative log-likelihood in nats, and its number of tokens."""
 
     def score(self, key: str = "perplexity") -> float:
         loss, tokens = self.total("loss"), self.total("tokens")
@@ -37,14 +37,14 @@ def _exp(mean_loss: np.ndarray) -> np.ndarray:
 def token_loss(
     token_logprobs: Iterable[ArrayLike], *, source: str = "given", sample_weight: ArrayLike | None = None
 ) -> TokenLoss:
-    """Summarise one list of natural logs for each text. `source` says in the signature whose they are."""
+    """Summarise one list of token log-probabilities per text. `source` is recorded in the signature."""
     texts = [
-        _logprobs_of(row, each) for row, each in enumerate(one_per_row(token_logprobs, "token_logprobs"))
+        _logprobs_of(row, values) for row, values in enumerate(one_per_row(token_logprobs, "token_logprobs"))
     ]
     tokens = np.array(list(map(len, texts)))
     logprobs, row_of_token = np.concatenate(texts), np.repeat(np.arange(len(texts)), tokens)
-    if (wrong := np.flatnonzero(~(logprobs <= _ROUNDING))).size:
-        row, value = row_of_token[wrong[0]] + 1, logprobs[wrong[0]]
+    if (invalid := np.flatnonzero(~(logprobs <= _ROUNDING))).size:
+        row, value = row_of_token[invalid[0]] + 1, logprobs[invalid[0]]
         if math.isnan(value):
             raise ValueError(f"Row {row} has a missing log-probability. Remove tokens that were not scored.")
         raise ValueError(
@@ -58,8 +58,8 @@ def token_loss(
 def summed_loss(
     loss: ArrayLike, tokens: ArrayLike, *, source: str = "given", sample_weight: ArrayLike | None = None
 ) -> TokenLoss:
-    """Summarise each text's loss, summed over its tokens in nats, and its number of tokens."""
-    refuse_masked(loss, "loss")
+    """Summarise each text's total loss in nats and its number of tokens."""
+    reject_masked(loss, "loss")
     try:
         nats = np.array(one_per_row(loss, "loss"), dtype=np.float64)
     except TypeError:
@@ -67,15 +67,15 @@ def summed_loss(
     if nats.ndim != 1:
         raise ValueError("loss must contain one number per text.")
     counts = checked_weight(tokens, len(nats), "tokens")
-    if (wrong := np.flatnonzero(np.isnan(nats))).size:
-        raise ValueError(f"Row {wrong[0] + 1} has a missing loss. Remove that row.")
-    if (wrong := np.flatnonzero(nats < 0)).size:
+    if (invalid := np.flatnonzero(np.isnan(nats))).size:
+        raise ValueError(f"Row {invalid[0] + 1} has a missing loss. Remove that row.")
+    if (invalid := np.flatnonzero(nats < 0)).size:
         raise ValueError(
-            f"Row {wrong[0] + 1} has the loss {nats[wrong[0]]:g}, but a loss cannot be negative. "
+            f"Row {invalid[0] + 1} has the loss {nats[invalid[0]]:g}, but a loss cannot be negative. "
             "Negate summed log-probabilities."
         )
-    if (wrong := np.flatnonzero((nats > 0) & (counts == 0))).size:
-        raise ValueError(f"Row {wrong[0] + 1} has a loss but no tokens. Provide its token count.")
+    if (invalid := np.flatnonzero((nats > 0) & (counts == 0))).size:
+        raise ValueError(f"Row {invalid[0] + 1} has a loss but no tokens. Provide its token count.")
     return TokenLoss(
         columns={"loss": nats, "tokens": counts}, settings=f"source:{source}|log:e|pool:tokens"
     ).weighted(sample_weight)

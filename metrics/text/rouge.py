@@ -1,4 +1,4 @@
-"""ROUGE 1, 2, L and Lsum. On ASCII text they equal rouge-score's without stemming."""
+"""ROUGE-1, ROUGE-2, ROUGE-L and ROUGE-Lsum. On ASCII text they equal rouge-score's without stemming."""
 
 from collections.abc import Iterable, Sequence
 from itertools import chain
@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from metrics.text.inputs import References, TextTooLong, check_choice, checked_texts
-from metrics.text.ngrams import ROWS_AT_ONCE, clipped_matches
+from metrics.text.ngrams import BATCH_ROWS, clipped_matches
 from metrics.text.subsequence import lcs_length, union_lcs_length
-from metrics.text.summary import TextSummary, count_of_references, harmonic_mean, share
+from metrics.text.summary import TextSummary, count_of_references, harmonic_mean, safe_divide
 from metrics.text.tokens import rouge_lines
 
 MAX_WORDS = 20_000
-"""The work of a common subsequence grows with the product of the two lengths."""
+"""The time to find a longest common subsequence grows with the product of the two lengths."""
 VARIANTS = {"1": "rouge_1", "2": "rouge_2", "L": "rouge_l", "Lsum": "rouge_lsum"}
 MEASURES = {"precision": "_precision", "recall": "_recall", "f": ""}
 
@@ -21,7 +21,7 @@ Lines = list[list[str]]
 
 
 class RougeScores(TextSummary):
-    """Each row's precision, recall and F against the reference that gives it the best F."""
+    """Each row's precision, recall and F1 against the reference that gives the highest F1."""
 
 
 def rouge_scores(
@@ -31,18 +31,20 @@ def rouge_scores(
     variants: Sequence[str] = tuple(VARIANTS),
     sample_weight: ArrayLike | None = None,
 ) -> RougeScores:
-    """Score each row. The columns are named like `rouge_l`, `rouge_l_precision` and `rouge_l_recall`."""
+    """Score each row. The columns have names such as `rouge_l`, `rouge_l_precision` and `rouge_l_recall`."""
     for variant in variants:
         check_choice("variant", variant, VARIANTS)
-    truths, outputs = checked_texts(references, candidates)
-    _refuse_long_texts(truths, outputs)
+    reference_lists, outputs = checked_texts(references, candidates)
+    _check_word_limit(reference_lists, outputs)
     parts = [
-        _score_rows(truths[start : start + ROWS_AT_ONCE], outputs[start : start + ROWS_AT_ONCE], variants)
-        for start in range(0, len(outputs), ROWS_AT_ONCE)
+        _score_rows(
+            reference_lists[start : start + BATCH_ROWS], outputs[start : start + BATCH_ROWS], variants
+        )
+        for start in range(0, len(outputs), BATCH_ROWS)
     ]
     return RougeScores(
         columns={key: np.concatenate([part[key] for part in parts]) for key in parts[0]},
-        settings=f"{count_of_references(truths)}|case:lc|tok:unicode|stem:no|ref:best|mean:rows",
+        settings=f"{count_of_references(reference_lists)}|case:lc|tok:unicode|stem:no|ref:best|mean:rows",
     ).weighted(sample_weight)
 
 
@@ -64,27 +66,29 @@ def rouge_score(
     return scores.score(VARIANTS[variant] + MEASURES[measure])
 
 
-def _refuse_long_texts(truths: list[list[str]], outputs: list[str]) -> None:
-    for row, (truth, output) in enumerate(zip(truths, outputs, strict=True)):
-        for text in (*truth, output):
+def _check_word_limit(reference_lists: list[list[str]], outputs: list[str]) -> None:
+    for row, (row_references, output) in enumerate(zip(reference_lists, outputs, strict=True)):
+        for text in (*row_references, output):
             if len(text) > MAX_WORDS and (words := sum(map(len, rouge_lines(text)))) > MAX_WORDS:
                 raise TextTooLong(row, f"a text of {words:,} words, but the limit for ROUGE is {MAX_WORDS:,}")
 
 
 def _score_rows(
-    truths: list[list[str]], outputs: list[str], variants: Sequence[str]
+    reference_lists: list[list[str]], outputs: list[str], variants: Sequence[str]
 ) -> dict[str, np.ndarray]:
     """Score every pair of a reference and its candidate, then keep each row's best pair."""
-    row_of_pair = np.repeat(np.arange(len(outputs)), list(map(len, truths)))
+    row_of_pair = np.repeat(np.arange(len(outputs)), list(map(len, reference_lists)))
     first_pair = np.searchsorted(row_of_pair, np.arange(len(outputs)))
-    offered = [rouge_lines(text) for text in chain.from_iterable(truths)]
+    reference_lines = [rouge_lines(text) for text in chain.from_iterable(reference_lists)]
     lines = [rouge_lines(text) for text in outputs]
-    written = [lines[row] for row in row_of_pair.tolist()]
-    lengths = np.array([[sum(map(len, text)) for text in side] for side in (written, offered)])
+    candidate_lines = [lines[row] for row in row_of_pair.tolist()]
+    lengths = np.array(
+        [[sum(map(len, text)) for text in side] for side in (candidate_lines, reference_lines)]
+    )
 
     columns = {}
-    for variant, matches in _matches(offered, written, variants).items():
-        precision, recall = share(matches, np.maximum(lengths - (variant == "2"), 0))
+    for variant, matches in _matches(reference_lines, candidate_lines, variants).items():
+        precision, recall = safe_divide(matches, np.maximum(lengths - (variant == "2"), 0))
         f = harmonic_mean(precision, recall)
         best = np.lexsort((-f, row_of_pair))[first_pair]
         for suffix, values in zip(MEASURES.values(), (precision, recall, f), strict=True):
@@ -92,20 +96,24 @@ def _score_rows(
     return columns
 
 
-def _matches(offered: list[Lines], written: list[Lines], variants: Sequence[str]) -> dict[str, np.ndarray]:
+def _matches(
+    reference_lines: list[Lines], candidate_lines: list[Lines], variants: Sequence[str]
+) -> dict[str, np.ndarray]:
     references, candidates = (
-        [list(chain.from_iterable(text)) for text in side] for side in (offered, written)
+        [list(chain.from_iterable(text)) for text in side] for side in (reference_lines, candidate_lines)
     )
-    found = {}
+    matches = {}
     if "1" in variants or "2" in variants:
-        found["1"], found["2"] = clipped_matches([[words] for words in references], candidates, 2).T
+        matches["1"], matches["2"] = clipped_matches([[words] for words in references], candidates, 2).T
     if "L" in variants or "Lsum" in variants:
-        found["L"] = np.array(list(map(lcs_length, references, candidates)))
+        matches["L"] = np.array(list(map(lcs_length, references, candidates)))
     if "Lsum" in variants:
-        found["Lsum"] = np.array(
+        matches["Lsum"] = np.array(
             [
-                union_lcs_length(reference, candidate) if len(reference) > 1 or len(candidate) > 1 else whole
-                for reference, candidate, whole in zip(offered, written, found["L"], strict=True)
+                union_lcs_length(reference, candidate) if len(reference) > 1 or len(candidate) > 1 else lcs
+                for reference, candidate, lcs in zip(
+                    reference_lines, candidate_lines, matches["L"], strict=True
+                )
             ]
         )
-    return {variant: found[variant] for variant in variants}
+    return {variant: matches[variant] for variant in variants}

@@ -1,7 +1,7 @@
-"""Longest common subsequences, with a whole row of the usual table held in one integer.
+"""Longest common subsequences (LCS), with each row of the dynamic programming table held in one integer.
 
-Bit j of `flat` is set where the table does not rise at the candidate's word j, so one addition does the
-work of a row (the bit-vector method of Crochemore, Iliopoulos, Pinzon and Reid).
+Bit j of `flat` is set where the row does not increase at candidate word j, so one addition computes a whole
+row (the bit-vector method of Crochemore, Iliopoulos, Pinzon and Reid).
 """
 
 from collections import Counter
@@ -12,73 +12,74 @@ from metrics.text.ngrams import Words
 
 
 def lcs_length(reference: Words, candidate: Words) -> int:
-    places = _places(candidate)
-    flat = everywhere = (1 << len(candidate)) - 1
-    for same in filter(None, map(places.get, reference)):
-        rises = flat & same
-        flat = ((flat + rises) | (flat - rises)) & everywhere
+    masks = _position_masks(candidate)
+    flat = all_bits = (1 << len(candidate)) - 1
+    for word_mask in filter(None, map(masks.get, reference)):
+        rises = flat & word_mask
+        flat = ((flat + rises) | (flat - rises)) & all_bits
     return len(candidate) - flat.bit_count()
 
 
 def lcs_pairs(reference: Words, candidate: Words) -> list[tuple[int, int]]:
-    """One longest common subsequence, as positions in the reference and in the candidate."""
-    ((_, hits),) = _trace([reference], [candidate])
-    return [(at, landed.bit_length() - 2) for at, landed in reversed(hits)]
+    """Return one longest common subsequence, as pairs of indices into the reference and the candidate."""
+    ((_, matches),) = _trace([reference], [candidate])
+    return [(index, matched_bits.bit_length() - 2) for index, matched_bits in reversed(matches)]
 
 
 def union_lcs_length(reference: Sequence[Words], candidate: Sequence[Words]) -> int:
-    """ROUGE-Lsum's matches: the words of each reference line that are in its LCS with any candidate line.
+    """Return ROUGE-Lsum's match count: the union of each reference line's LCS with every candidate line.
 
-    No word is credited more often than the candidate has it.
+    A word is counted at most as often as it occurs in the candidate.
     """
-    found = Counter(line[at] for line, hits in _trace(reference, candidate) for at, _ in hits)
-    return (found & Counter(chain.from_iterable(candidate))).total()
+    matched = Counter(line[index] for line, matches in _trace(reference, candidate) for index, _ in matches)
+    return (matched & Counter(chain.from_iterable(candidate))).total()
 
 
-def _places(words: Words) -> dict[str, int]:
-    """For each word, a bit at every position where it stands."""
-    places: dict[str, int] = {}
-    for at, word in enumerate(words):
-        places[word] = places.get(word, 0) | 1 << at
-    return places
+def _position_masks(words: Words) -> dict[str, int]:
+    """Return a bit mask of the positions of each word."""
+    masks: dict[str, int] = {}
+    for index, word in enumerate(words):
+        masks[word] = masks.get(word, 0) | 1 << index
+    return masks
 
 
 def _trace(
     reference: Sequence[Words], candidate: Sequence[Words]
 ) -> Iterator[tuple[Words, list[tuple[int, int]]]]:
-    """Each reference line with its matched positions, last first, and the candidate's bits that they took.
+    """Yield each reference line with its matches, last first, as (index, matched candidate bits).
 
-    The candidate's lines lie side by side, each after a gap that stops the carry, and are all solved at
-    once. Lsum depends on which of several longest subsequences is taken: this takes rouge-score's.
+    The candidate's lines are concatenated, with separator bits that stop the carry, and solved together.
+    ROUGE-Lsum depends on which of several longest subsequences is chosen, and this choice matches
+    rouge-score.
     """
-    laid_out = [word for line in candidate for word in ("", *line)]
-    places = _places(laid_out)
-    gaps = places.pop("", 0)
-    everywhere = ((1 << len(laid_out)) - 1) ^ gaps
-    line_ends = ((gaps | 1 << len(laid_out)) >> 1) & everywhere
+    concatenated = [word for line in candidate for word in ("", *line)]
+    masks = _position_masks(concatenated)
+    separators = masks.pop("", 0)
+    all_bits = ((1 << len(concatenated)) - 1) ^ separators
+    line_ends = ((separators | 1 << len(concatenated)) >> 1) & all_bits
     for line in reference:
-        flat, steps = everywhere, []
-        for at, word in enumerate(line):
-            if same := places.get(word):
-                rises = flat & same
+        flat, steps = all_bits, []
+        for index, word in enumerate(line):
+            if word_mask := masks.get(word):
+                rises = flat & word_mask
                 added = flat + rises
                 # The carries of the addition mark where this word made the subsequence longer.
-                steps.append((at, same, same | (added ^ flat ^ rises) >> 1))
-                flat = (added | (flat - rises)) & everywhere
-        cursors, hits = line_ends, []
-        for at, same, useful in reversed(steps):
+                steps.append((index, word_mask, word_mask | (added ^ flat ^ rises) >> 1))
+                flat = (added | (flat - rises)) & all_bits
+        cursors, matches = line_ends, []
+        for index, word_mask, useful in reversed(steps):
             if moving := cursors & useful:
-                landed = _fall(moving, same)
-                cursors = (cursors ^ moving) | landed >> 1
-                hits.append((at, landed))
-        yield line, hits
+                matched_bits = _drop_to_targets(moving, word_mask)
+                cursors = (cursors ^ moving) | matched_bits >> 1
+                matches.append((index, matched_bits))
+        yield line, matches
 
 
-def _fall(bits: int, floors: int) -> int:
-    """Where each bit lands when it drops to the nearest floor at or below it, in strides that double."""
-    reached, clear, stride = bits, ~floors >> 1, 1
-    while (reached & floors).bit_count() < bits.bit_count():
+def _drop_to_targets(bits: int, targets: int) -> int:
+    """Move each bit down to the nearest target bit at or below it, in strides that double."""
+    reached, clear, stride = bits, ~targets >> 1, 1
+    while (reached & targets).bit_count() < bits.bit_count():
         reached |= clear & reached >> stride
         clear &= clear >> stride
         stride *= 2
-    return reached & floors
+    return reached & targets

@@ -1,8 +1,8 @@
-"""A seeded bootstrap: metrics of resampled rows, and the intervals and paired tests that they give.
+"""Seeded bootstrap confidence intervals and paired tests.
 
-An interval is built on the resamples' root mean square distance from the estimate, not on their percentiles.
-That distance includes a metric's bias, which for NMI can exceed its spread. With Student's t it is also valid
-for a few dozen resamples (Lam's "cheap bootstrap"), which is what makes a million rows quick.
+An interval is based on the root mean square deviation of the resamples from the estimate, not on their
+percentiles. That deviation includes the metric's bias, which for NMI can exceed its standard error. With
+Student's t it is also valid for a few dozen resamples (Lam's "cheap bootstrap"), so large datasets stay fast.
 """
 
 import math
@@ -13,28 +13,28 @@ import numpy as np
 
 from metrics.uncertainty.distributions import t_critical, t_p_value
 from metrics.uncertainty.interval import Difference, Interval, Z
-from metrics.uncertainty.shares import wilson_ends
+from metrics.uncertainty.shares import wilson_bounds
 from metrics.uncertainty.tally import Tally
 
 Progress = Callable[[float], object]
-"""Is told the share of the work that is done."""
+"""A callback that receives the fraction of the work completed."""
 
-OFTEN_UNDEFINED = "it is undefined in too many resamples"
+TOO_OFTEN_UNDEFINED = "it is undefined in too many resamples"
 NO_SPREAD = "every resample gives the same value"
 
 
-class Caution(NamedTuple):
-    """What is known about a metric beyond its resamples."""
+class Correction(NamedTuple):
+    """Adjustments for uncertainty that the resamples do not show."""
 
     rows: float = math.inf
-    """How many rows its spread really rests on. Few give Student's t a longer reach."""
-    unseen: float = 0.0
-    """The spread that could come from outcomes too rare to be among the rows."""
-    flattered: float = 0.0
-    """Where chance alone raises it: by up to so many times the bias that resamples show."""
+    """The effective sample size, which limits the degrees of freedom."""
+    extra_std: float = 0.0
+    """An additional standard error for outcomes that are too rare to appear in the data."""
+    bias_factor: float = 0.0
+    """For a metric that is biased upwards, its maximum bias as a multiple of the bootstrap bias."""
 
 
-_NO_CAUTION = Caution()
+_NO_CORRECTION = Correction()
 
 
 def resample(
@@ -45,15 +45,15 @@ def resample(
     seed: int = 0,
     progress: Progress | None = None,
 ) -> np.ndarray:
-    """`statistic` of each resample's weights, one row a resample. To pair two models, tally them together."""
+    """Return `statistic` of each resample's weights. For paired resamples, put both models in one tally."""
     if resamples < 1 or not len(tally):
         raise ValueError("The bootstrap needs at least one row and at least one resample.")
-    # Once glibc has seen so large a block freed, it stops returning each resample's arrays to the system,
-    # whose page faults otherwise take most of the time.
+    # After freeing a block this large, glibc stops returning each resample's arrays to the operating system.
+    # The resulting page faults would otherwise take most of the time.
     np.empty(2**21)
     draws = []
-    for mass in tally.resamples(resamples, seed):
-        draws.append(statistic(mass))
+    for weights in tally.resamples(resamples, seed):
+        draws.append(statistic(weights))
         if progress:
             progress(len(draws) / resamples)
     return np.array(draws, dtype=np.float64)
@@ -63,92 +63,106 @@ def bootstrap_interval(
     estimate: float,
     draws: np.ndarray,
     bounds: tuple[float, float] = (-math.inf, math.inf),
-    caution: Caution = _NO_CAUTION,
+    correction: Correction = _NO_CORRECTION,
 ) -> Interval:
-    """The interval of a metric that lies within `bounds`, from its value in each resample."""
-    errors = _errors(estimate, draws)
-    if isinstance(errors, str):
-        return Interval.absent(errors)
-    floor, ceiling = bounds
-    estimate = min(max(estimate, floor), ceiling)
-    critical = t_critical(min(len(errors), caution.rows - 1))
-    spread = math.hypot(_root_mean_square(errors), caution.unseen)
-    if math.isfinite(ceiling - floor):
-        low, high = _as_a_share(estimate, spread, critical, floor, ceiling)
-    elif math.isfinite(ceiling):
-        below, above = _as_a_loss(ceiling - estimate, critical * spread, -_skew_correction(errors))
-        low, high = ceiling - above, ceiling - below
-    elif math.isfinite(floor):
+    """Return the confidence interval of a metric with the given `bounds`, from its bootstrap values."""
+    deviations = _deviations(estimate, draws)
+    if isinstance(deviations, str):
+        return Interval.absent(deviations)
+    lower_bound, upper_bound = bounds
+    estimate = min(max(estimate, lower_bound), upper_bound)
+    critical = t_critical(min(len(deviations), correction.rows - 1))
+    std_error = math.hypot(_root_mean_square(deviations), correction.extra_std)
+    if math.isfinite(upper_bound - lower_bound):
+        low, high = _bounded_interval(estimate, std_error, critical, lower_bound, upper_bound)
+    elif math.isfinite(upper_bound):
+        below, above = _log_scale_interval(
+            upper_bound - estimate, critical * std_error, -_skew_correction(deviations)
+        )
+        low, high = upper_bound - above, upper_bound - below
+    elif math.isfinite(lower_bound):
         low, high = (
-            floor + end for end in _as_a_loss(estimate - floor, critical * spread, _skew_correction(errors))
+            lower_bound + end
+            for end in _log_scale_interval(
+                estimate - lower_bound, critical * std_error, _skew_correction(deviations)
+            )
         )
     else:
-        lean = _skew_correction(errors)
-        low, high = estimate - critical * spread + min(lean, 0), estimate + critical * spread + max(lean, 0)
-    if caution.flattered:
-        low = min(low, estimate - caution.flattered * float(errors.mean()) - critical * float(errors.std()))
-    return Interval(max(low, floor), min(high, ceiling), "Bootstrap")
+        skew = _skew_correction(deviations)
+        low, high = (
+            estimate - critical * std_error + min(skew, 0),
+            estimate + critical * std_error + max(skew, 0),
+        )
+    if correction.bias_factor:
+        low = min(
+            low,
+            estimate - correction.bias_factor * float(deviations.mean()) - critical * float(deviations.std()),
+        )
+    return Interval(max(low, lower_bound), min(high, upper_bound), "Bootstrap")
 
 
 def paired_bootstrap(
-    difference: float, draws: np.ndarray, widest: float = math.inf, caution: Caution = _NO_CAUTION
+    difference: float,
+    draws: np.ndarray,
+    max_difference: float = math.inf,
+    correction: Correction = _NO_CORRECTION,
 ) -> Difference:
-    """Test a difference, given the same difference in each resample. None can be larger than `widest`."""
-    errors = _errors(difference, draws)
-    if isinstance(errors, str):
-        if errors == NO_SPREAD and difference == 0:
+    """Test a difference from its bootstrap values. The interval is clipped to ±`max_difference`."""
+    deviations = _deviations(difference, draws)
+    if isinstance(deviations, str):
+        if deviations == NO_SPREAD and difference == 0:
             return Difference(difference, Interval.absent("the two models tie in every resample"), 1.0)
-        return Difference.untested(difference, errors)
-    freedom = min(len(errors), caution.rows - 1)
-    spread = math.hypot(_root_mean_square(errors), caution.unseen)
-    reach = t_critical(freedom) * spread
-    low, high = max(difference - reach, -widest), min(difference + reach, widest)
+        return Difference.untested(difference, deviations)
+    df = min(len(deviations), correction.rows - 1)
+    std_error = math.hypot(_root_mean_square(deviations), correction.extra_std)
+    margin = t_critical(df) * std_error
+    low, high = max(difference - margin, -max_difference), min(difference + margin, max_difference)
     return Difference(
-        difference, Interval(low, high, "Paired bootstrap"), t_p_value(difference / spread, freedom)
+        difference, Interval(low, high, "Paired bootstrap"), t_p_value(difference / std_error, df)
     )
 
 
-def _as_a_share(
-    estimate: float, spread: float, critical: float, floor: float, ceiling: float
+def _bounded_interval(
+    estimate: float, std_error: float, critical: float, lower_bound: float, upper_bound: float
 ) -> tuple[float, float]:
-    """Wilson's interval for a share of so many rows that it has this spread. It leans off the bounds."""
-    width = ceiling - floor
-    share = (estimate - floor) / width
-    if share in (0, 1):
-        return estimate - critical * spread, estimate + critical * spread
-    # A single miss among n rows has a spread of 1/n, so no spread stands for fewer rows than that.
-    rows = max(share * (1 - share) * (width / spread) ** 2, width / spread)
-    low, high = wilson_ends(share, rows, critical)
-    return floor + width * float(low), floor + width * float(high)
+    """Return the Wilson interval for the sample size at which a proportion has this standard error."""
+    width = upper_bound - lower_bound
+    proportion = (estimate - lower_bound) / width
+    if proportion in (0, 1):
+        return estimate - critical * std_error, estimate + critical * std_error
+    # One error in n rows gives a standard error of 1/n, which is a lower bound on the sample size.
+    rows = max(proportion * (1 - proportion) * (width / std_error) ** 2, width / std_error)
+    low, high = wilson_bounds(proportion, rows, critical)
+    return lower_bound + width * float(low), lower_bound + width * float(high)
 
 
-def _as_a_loss(loss: float, reach: float, lean: float) -> tuple[float, float]:
-    """A loss varies by factors, so its ends are set on a log scale, or further out if its tail asks."""
+def _log_scale_interval(loss: float, margin: float, skew: float) -> tuple[float, float]:
+    """Return a log-scale interval for a non-negative loss, extending the upper end for skewness."""
     if not loss:
-        return 0.0, reach
-    factor = math.exp(min(reach / loss, 5))
-    return loss / factor, max(loss * factor, loss + reach + lean)
+        return 0.0, margin
+    factor = math.exp(min(margin / loss, 5))
+    return loss / factor, max(loss * factor, loss + margin + skew)
 
 
-def _errors(estimate: float, draws: np.ndarray) -> np.ndarray | str:
-    """How far each resample is from the estimate, or why that says nothing."""
+def _deviations(estimate: float, draws: np.ndarray) -> np.ndarray | str:
+    """Return each resample's deviation from the estimate, or the reason that they give no interval."""
     if not math.isfinite(estimate):
         return "the value is not a finite number"
-    errors = draws[np.isfinite(draws)] - estimate
-    if len(errors) < 0.9 * len(draws):
-        return OFTEN_UNDEFINED
-    return errors if np.abs(errors).max() > 1e-12 * abs(estimate) else NO_SPREAD
+    deviations = draws[np.isfinite(draws)] - estimate
+    if len(deviations) < 0.9 * len(draws):
+        return TOO_OFTEN_UNDEFINED
+    return deviations if np.abs(deviations).max() > 1e-12 * abs(estimate) else NO_SPREAD
 
 
-def _root_mean_square(errors: np.ndarray) -> float:
-    largest = float(np.abs(errors).max())
-    return largest * math.sqrt(np.mean((errors / largest) ** 2))
+def _root_mean_square(deviations: np.ndarray) -> float:
+    largest = float(np.abs(deviations).max())
+    return largest * math.sqrt(np.mean((deviations / largest) ** 2))
 
 
-def _skew_correction(errors: np.ndarray) -> float:
-    """How much further the truth may lie towards the long tail (Hall's correction for a skewed mean)."""
-    centred = errors - errors.mean()
+def _skew_correction(deviations: np.ndarray) -> float:
+    """Return Hall's correction for a skewed mean: how far to extend the interval towards the long tail."""
+    centred = deviations - deviations.mean()
     if not centred.any():
         return 0.0
-    deviation = _root_mean_square(centred)
-    return float(np.mean((centred / deviation) ** 3)) * (2 * Z**2 + 1) / 6 * deviation
+    std = _root_mean_square(centred)
+    return float(np.mean((centred / std) ** 3)) * (2 * Z**2 + 1) / 6 * std

@@ -1,4 +1,4 @@
-"""The four cells of a confusion matrix at many thresholds, with all that the intervals of its rates need."""
+"""Confusion matrices at many thresholds, with the sums needed for confidence intervals of their rates."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,73 +18,76 @@ RATES = {
     "precision": (_TP, _FP),
     "prevalence": (_TP + _FN, _FP + _TN),
 }
-"""By catalogue key, the cells that are its hits and those that are its misses."""
+"""The cells that count as successes and as failures for each rate, by catalogue key."""
 
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """The last axis is TP, FP, FN and TN."""
+    """Weighted confusion counts. The last axis is TP, FP, FN, TN."""
 
     mass: np.ndarray
     squares: np.ndarray
     """The sums of squared weights."""
     products: np.ndarray | None
-    """With units, a further axis: each pair of a unit's cells multiplied, and summed over the units."""
+    """For clustered data, the 4×4 matrix of products of each unit's cells, summed over the units."""
 
     @classmethod
     def of(cls, truth: np.ndarray, scores: np.ndarray, thresholds: np.ndarray, sampling: Sampling) -> Self:
-        """A line for each of `thresholds`, which go from high to low."""
+        """Compute the counts at each threshold. `thresholds` must be in descending order."""
         steps, size = np.searchsorted(-thresholds, -scores), len(thresholds)
         count = sampling.counts(len(truth))
-        mass = count if sampling.weight is None else count * sampling.weight
+        weights = count if sampling.weight is None else count * sampling.weight
 
-        def running(values: np.ndarray) -> np.ndarray:
-            at = np.bincount(2 * steps + ~truth, values, 2 * size + 2).reshape(-1, 2)
-            return np.hstack([at.cumsum(axis=0)[:-1], at[::-1].cumsum(axis=0)[::-1][1:]])
+        def cumulative(values: np.ndarray) -> np.ndarray:
+            by_step = np.bincount(2 * steps + ~truth, values, 2 * size + 2).reshape(-1, 2)
+            return np.hstack([by_step.cumsum(axis=0)[:-1], by_step[::-1].cumsum(axis=0)[::-1][1:]])
 
-        sums = running(mass)
-        squares = sums if sampling.weight is None else running(mass * sampling.weight)
+        sums = cumulative(weights)
+        squares = sums if sampling.weight is None else cumulative(weights * sampling.weight)
         return cls(
             sums,
             squares,
-            None if sampling.unit is None else _products(truth, steps, size, mass, sampling.unit),
+            None if sampling.unit is None else _products(truth, steps, size, weights, sampling.unit),
         )
 
     @classmethod
-    def stacked(cls, several: Sequence[Self]) -> Self:
-        """With a new first axis."""
-        products = [each.products for each in several if each.products is not None]
-        mass, squares = np.stack([(each.mass, each.squares) for each in several], axis=1)
-        return cls(mass, squares, np.stack(products) if products else None)
+    def stacked(cls, items: Sequence[Self]) -> Self:
+        """Stack several sets of counts along a new first axis."""
+        products = [cells.products for cells in items if cells.products is not None]
+        weights, squares = np.stack([(cells.mass, cells.squares) for cells in items], axis=1)
+        return cls(weights, squares, np.stack(products) if products else None)
 
     def without(self, part: Self) -> Self:
-        """For rows that have no units. What is left of a sum by rounding alone counts as nothing."""
-        mass, squares = (
-            np.where(whole - some > 1e-12 * whole, whole - some, 0)
-            for whole, some in ((self.mass, part.mass), (self.squares, part.squares))
+        """Subtract a subset's counts, for unclustered data. Remainders within rounding error become 0."""
+        weights, squares = (
+            np.where(total - subtotal > 1e-12 * total, total - subtotal, 0)
+            for total, subtotal in ((self.mass, part.mass), (self.squares, part.squares))
         )
-        return type(self)(mass, squares, None)
+        return type(self)(weights, squares, None)
 
     def rate(self, key: str) -> ShareSums:
-        hits, misses = RATES[key]
-        pairs = ((hits, hits), (hits, misses), (misses, misses))
+        successes, failures = RATES[key]
+        pairs = ((successes, successes), (successes, failures), (failures, failures))
         by_unit = None if self.products is None else tuple(self.products @ a @ b for a, b in pairs)
         return ShareSums(
-            self.mass @ hits, self.mass @ misses, (self.squares @ hits, self.squares @ misses), by_unit
+            self.mass @ successes,
+            self.mass @ failures,
+            (self.squares @ successes, self.squares @ failures),
+            by_unit,
         )
 
 
 def _products(
-    truth: np.ndarray, steps: np.ndarray, size: int, mass: np.ndarray, unit: np.ndarray
+    truth: np.ndarray, steps: np.ndarray, size: int, weights: np.ndarray, unit: np.ndarray
 ) -> np.ndarray:
-    """As the threshold falls, each row in turn moves between two of its unit's cells."""
+    """Sum the products of cells over units, updating them as each row crosses the falling threshold."""
     order = np.lexsort((steps, unit))
-    truth, steps, mass = truth[order], steps[order], mass[order]
-    _, firsts, unit = np.unique(unit[order], return_index=True, return_inverse=True)
-    own = np.column_stack([mass * truth, mass * ~truth])
-    totals, reached = np.add.reduceat(own, firsts), own.cumsum(axis=0)
-    flagged = reached - (reached - own)[firsts][unit]
-    after, before = (np.hstack([each, totals[unit] - each]).T for each in (flagged, flagged - own))
+    truth, steps, weights = truth[order], steps[order], weights[order]
+    _, unit_starts, unit = np.unique(unit[order], return_index=True, return_inverse=True)
+    by_class = np.column_stack([weights * truth, weights * ~truth])
+    totals, cumulative = np.add.reduceat(by_class, unit_starts), by_class.cumsum(axis=0)
+    flagged = cumulative - (cumulative - by_class)[unit_starts][unit]
+    after, before = (np.hstack([sums, totals[unit] - sums]).T for sums in (flagged, flagged - by_class))
     products = np.zeros((size, 4, 4))
     products[:, 2:, 2:] = totals.T @ totals
     for i, j in zip(*np.triu_indices(4), strict=True):
@@ -95,13 +98,17 @@ def _products(
     return products
 
 
-def newcombe_upper(own: ShareSums, other: ShareSums) -> Any:
-    """The upper end of the 95% interval of one share minus another (Newcombe)."""
-    return own.share - other.share + np.hypot(own.ends[1] - own.share, other.share - other.ends[0])
+def newcombe_upper(first: ShareSums, second: ShareSums) -> Any:
+    """Return the upper bound of Newcombe's 95% interval for the first proportion minus the second."""
+    return first.share - second.share + np.hypot(first.ends[1] - first.share, second.share - second.ends[0])
 
 
-def fisher_p(own: ShareSums, other: ShareSums) -> float:
-    """The chance that one share lies so far over the other: Fisher's test, on the effective rows."""
+def fisher_p(first: ShareSums, second: ShareSums) -> float:
+    """Test whether the first proportion is higher, using Fisher's test on the effective sample sizes."""
     return fisher_p_value(
-        *(float(each.rows * part) for each in (own, other) for part in (each.share, 1 - each.share))
+        *(
+            float(sums.rows * proportion)
+            for sums in (first, second)
+            for proportion in (sums.share, 1 - sums.share)
+        )
     )

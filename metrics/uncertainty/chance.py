@@ -1,4 +1,4 @@
-"""How far a ROC AUC is from that of random scores."""
+"""A test of whether a ROC AUC differs from 0.5."""
 
 import math
 

@@ -1,8 +1,8 @@
-"""DeLong's variance of the ROC AUC, and the interval and the paired test that come from it.
+"""DeLong's variance of the ROC AUC, with the confidence interval and paired test based on it.
 
-Each function takes a boolean truth and scores without NaN. `count` repeats a row; `weight` says how much it
-matters, and enters the variance squared, as it does in any weighted mean. Rows with the same `unit` belong
-together, and the variance is then Obuchowski's (1997).
+Each function takes boolean labels and scores without NaN. `count` holds frequency weights. `weight` holds
+sample weights, which enter the variance squared. If `unit` gives cluster codes, the variance is Obuchowski's
+(1997).
 """
 
 import math
@@ -12,31 +12,31 @@ import numpy as np
 
 from metrics.uncertainty.distributions import t_critical, t_p_value
 from metrics.uncertainty.interval import Difference, Interval, Z
-from metrics.uncertainty.steps import steps_of
-from metrics.uncertainty.tally import FEWEST_UNITS, Tally
+from metrics.uncertainty.steps import rank_steps
+from metrics.uncertainty.tally import MIN_EFFECTIVE_UNITS, Tally
 from metrics.undefined import Undefined
 
-# With fewer rows of one class than this, the variance is itself too uncertain to be taken at its word.
-FEW = 30
-_ROUNDING = 1e-28
+# If a class has fewer rows than this, the variance estimate is itself unreliable.
+_SMALL_CLASS = 30
+_ZERO_VARIANCE = 1e-28
 ONE_SCORE = "every row has the same score"
 
 
-def too_few_of_a_class(tally: Tally) -> str | None:
-    """Why rows whose first column is the truth say nothing about their spread, if so."""
-    for name, each in zip(("positive", "negative"), tally.classes, strict=True):
-        if each.count < 2:
-            return f"there is only one {name} row" if each.count else f"there are no {name} rows"
-        if each.rows < 2:
+def small_class_reason(tally: Tally) -> str | None:
+    """Return the reason that a class is too small to estimate a variance, or None. Column 0 is the label."""
+    for name, subset in zip(("positive", "negative"), tally.classes, strict=True):
+        if subset.count < 2:
+            return f"there is only one {name} row" if subset.count else f"there are no {name} rows"
+        if subset.rows < 2:
             return f"one {name} row carries most of its class's weight"
-        if each.units <= FEWEST_UNITS:
+        if subset.units <= MIN_EFFECTIVE_UNITS:
             return f"most of the {name} rows belong to one independent unit"
     return None
 
 
 def fewest_units(tally: Tally) -> float:
-    """The effective units of the class that has fewer."""
-    return min(each.units for each in tally.classes)
+    """Return the smaller of the two classes' effective numbers of independent units."""
+    return min(subset.units for subset in tally.classes)
 
 
 def delong_variance(
@@ -46,8 +46,8 @@ def delong_variance(
     weight: np.ndarray | None = None,
     unit: np.ndarray | None = None,
 ) -> float:
-    tally = Tally.of([truth, steps_of(truth, scores)], count, weight, unit)
-    if reason := too_few_of_a_class(tally):
+    tally = Tally.of([truth, rank_steps(truth, scores)], count, weight, unit)
+    if reason := small_class_reason(tally):
         return Undefined(reason)
     return _estimate(tally, placements(tally, tally.columns[1]))[1]
 
@@ -60,26 +60,26 @@ def delong_interval(
     unit: np.ndarray | None = None,
 ) -> Interval:
     """On the logit scale. Where few rows decide it, it is widened to Newcombe's score interval."""
-    return interval_of_steps(Tally.of([truth, steps_of(truth, scores)], count, weight, unit))
+    return tally_auc_interval(Tally.of([truth, rank_steps(truth, scores)], count, weight, unit))
 
 
-def interval_of_steps(tally: Tally) -> Interval:
-    """The same, for a tally of the truth and each row's step."""
-    if reason := too_few_of_a_class(tally):
+def tally_auc_interval(tally: Tally) -> Interval:
+    """Return the DeLong interval from a tally of labels and rank steps."""
+    if reason := small_class_reason(tally):
         return Interval.absent(reason)
     steps = tally.columns[1]
     if steps.min() == steps.max():
         return Interval.absent(ONE_SCORE)
-    auc, variance, freedom = _estimate(tally, placements(tally, steps))
+    auc, variance, df = _estimate(tally, placements(tally, steps))
     auc = min(max(auc, 0.0), 1.0)
-    sizes = [min(each.rows, each.units) for each in tally.classes]
-    if variance < _ROUNDING or auc in (0, 1):
+    sizes = [min(subset.rows, subset.units) for subset in tally.classes]
+    if variance < _ZERO_VARIANCE or auc in (0, 1):
         return Interval(*_newcombe(auc, *sizes), "Newcombe's score interval")
-    name, critical = _name(tally), t_critical(freedom)
-    logit, reach = math.log(auc / (1 - auc)), critical * math.sqrt(variance) / (auc * (1 - auc))
-    low, high = ((1 + math.tanh(end / 2)) / 2 for end in (logit - reach, logit + reach))
-    # Near 0 or 1, the area hangs on the handful of rows that are out of order, however many others there are.
-    if min(sizes) >= FEW and min(sizes) * min(auc, 1 - auc) >= 2:
+    name, critical = _method_name(tally), t_critical(df)
+    logit, margin = math.log(auc / (1 - auc)), critical * math.sqrt(variance) / (auc * (1 - auc))
+    low, high = ((1 + math.tanh(end / 2)) / 2 for end in (logit - margin, logit + margin))
+    # Near 0 or 1, the AUC depends on the few misranked rows, regardless of the sample size.
+    if min(sizes) >= _SMALL_CLASS and min(sizes) * min(auc, 1 - auc) >= 2:
         return Interval(low, high, f"{name} (logit scale)")
     wide_low, wide_high = _newcombe(auc, *sizes)
     return Interval(min(low, wide_low), max(high, wide_high), f"{name} (with a small-sample correction)")
@@ -94,76 +94,78 @@ def delong_test(
     unit: np.ndarray | None = None,
 ) -> Difference:
     """The AUC of the scores `a` minus that of `b`. With few rows of a class, the test is more cautious."""
-    tally = Tally.of([truth, steps_of(truth, a), steps_of(truth, b)], count, weight, unit)
+    tally = Tally.of([truth, rank_steps(truth, a), rank_steps(truth, b)], count, weight, unit)
     truth, steps_a, steps_b = tally.columns
     if truth.all() or not truth.any():
-        reason = str(too_few_of_a_class(tally))
+        reason = str(small_class_reason(tally))
         return Difference.untested(Undefined(reason), reason)
-    return gap_in_placements(tally, placements(tally, steps_a) - placements(tally, steps_b))
+    return placement_difference_test(tally, placements(tally, steps_a) - placements(tally, steps_b))
 
 
-def gap_in_placements(tally: Tally, gaps: np.ndarray) -> Difference:
-    """The same test, from how far apart the two models place each row."""
-    value, variance, freedom = _estimate(tally, gaps)
-    if too_few := too_few_of_a_class(tally):
-        return Difference.untested(value, too_few)
-    if variance < _ROUNDING:
+def placement_difference_test(tally: Tally, differences: np.ndarray) -> Difference:
+    """Run DeLong's paired test on the per-row differences between two models' placement values."""
+    value, variance, df = _estimate(tally, differences)
+    if reason := small_class_reason(tally):
+        return Difference.untested(value, reason)
+    if variance < _ZERO_VARIANCE:
         if abs(value) < 1e-12:
             return Difference(0.0, Interval.absent("the two models rank the rows identically"), 1.0)
         return Difference.untested(value, "the difference is constant, so its variance cannot be estimated")
-    fewest = min(each.rows for each in tally.classes)
-    if fewest < FEW:
-        # So few rows may well lack the odd one that the two models place far apart.
-        freedom, variance = min(freedom, fewest - 1), variance + (0.2 / fewest) ** 2
-    reach = t_critical(freedom) * math.sqrt(variance)
-    interval = Interval(max(value - reach, -1.0), min(value + reach, 1.0), f"Paired {_name(tally)}")
-    return Difference(value, interval, t_p_value(value / math.sqrt(variance), freedom))
+    smaller_class = min(subset.rows for subset in tally.classes)
+    if smaller_class < _SMALL_CLASS:
+        # A sample this small may miss the rare rows that the two models rank very differently.
+        df, variance = min(df, smaller_class - 1), variance + (0.2 / smaller_class) ** 2
+    margin = t_critical(df) * math.sqrt(variance)
+    interval = Interval(max(value - margin, -1.0), min(value + margin, 1.0), f"Paired {_method_name(tally)}")
+    return Difference(value, interval, t_p_value(value / math.sqrt(variance), df))
 
 
-def _name(tally: Tally) -> str:
+def _method_name(tally: Tally) -> str:
     return "DeLong" if tally.unit is None else "Obuchowski"
 
 
 def placements(tally: Tally, steps: np.ndarray) -> np.ndarray:
-    """For each row, the share of the other class that it is rightly ordered against; a tie is half."""
+    """Return the fraction of the other class against which each row is ranked correctly. Ties count half."""
     size = int(steps.max()) + 1
     slots = steps + size * tally.columns[0]
-    at = np.bincount(slots, tally.mass, 2 * size).reshape(2, size)
-    running = at.cumsum(axis=1)
-    negatives_above, positives_above = (running - at / 2) / running[:, -1:]
+    by_step = np.bincount(slots, tally.mass, 2 * size).reshape(2, size)
+    cumulative = by_step.cumsum(axis=1)
+    negatives_above, positives_above = (cumulative - by_step / 2) / cumulative[:, -1:]
     return np.concatenate([positives_above, 1 - negatives_above])[slots]
 
 
-def _estimate(tally: Tally, placed: np.ndarray) -> tuple[float, float, float]:
-    """The mean that both classes' placements have, its variance, and that variance's degrees of freedom."""
+def _estimate(tally: Tally, values: np.ndarray) -> tuple[float, float, float]:
+    """Return the mean placement value, its variance, and the degrees of freedom of that variance."""
     positives = tally.classes[0]
-    mean, variance = float(np.average(placed[positives.at], weights=positives.mass)), 0.0
+    mean, variance = float(np.average(values[positives.indices], weights=positives.mass)), 0.0
     if tally.unit is not None:
-        return mean, *_between_units(tally, placed - mean)
-    for each in tally.classes:
-        spread = np.sum(each.squares * (placed[each.at] - mean) ** 2)
-        pairs = each.mass.sum() ** 2 - each.squares.sum()
-        variance += float(spread / pairs) if pairs > 0 else math.nan
+        return mean, *_clustered_variance(tally, values - mean)
+    for subset in tally.classes:
+        sum_of_squares = np.sum(subset.squares * (values[subset.indices] - mean) ** 2)
+        pairs = subset.mass.sum() ** 2 - subset.squares.sum()
+        variance += float(sum_of_squares / pairs) if pairs > 0 else math.nan
     return mean, variance, math.inf
 
 
-def _between_units(tally: Tally, deviations: np.ndarray) -> tuple[float, float]:
-    """Each class's variance from its units' sums plus twice their covariance; and Satterthwaite's freedom."""
-    sides = (tally.columns[0], ~tally.columns[0])
-    a, b = (tally.by_unit(deviations * among) / tally.mass[among].sum() for among in sides)
-    units = np.array([*(np.count_nonzero(tally.by_unit(among)) for among in sides), len(a)])
+def _clustered_variance(tally: Tally, deviations: np.ndarray) -> tuple[float, float]:
+    """Return Obuchowski's clustered variance and its Satterthwaite degrees of freedom."""
+    masks = (tally.columns[0], ~tally.columns[0])
+    a, b = (tally.by_unit(deviations * mask) / tally.mass[mask].sum() for mask in masks)
+    units = np.array([*(np.count_nonzero(tally.by_unit(mask)) for mask in masks), len(a)])
     terms = np.array([a @ a, b @ b, 2 * a @ b]) * units / np.maximum(units - 1, 1)
-    own = np.maximum([tally.effective_units(among) - 1 for among in sides], 1)
-    freedom = terms[:2].sum() ** 2 / (terms[:2] ** 2 / own).sum() if terms.any() else math.inf
-    return float(terms.sum()), max(min(float(freedom), tally.effective_units() - 1), 1)
+    class_df = np.maximum([tally.effective_units(mask) - 1 for mask in masks], 1)
+    df = terms[:2].sum() ** 2 / (terms[:2] ** 2 / class_df).sum() if terms.any() else math.inf
+    return float(terms.sum()), max(min(float(df), tally.effective_units() - 1), 1)
 
 
 def _newcombe(auc: float, positives: float, negatives: float) -> tuple[float, float]:
-    """The areas that could have given `auc`, each judged by Hanley and McNeil's variance at that area."""
+    """Return Newcombe's score interval, which uses Hanley and McNeil's variance at each candidate AUC."""
 
     def plausible(area: float) -> bool:
-        ties_to_others = ((positives + negatives) / 2 - 1) * ((1 - area) / (2 - area) + area / (1 + area))
-        return (area - auc) ** 2 <= Z**2 * area * (1 - area) * (1 + ties_to_others) / (positives * negatives)
+        covariance_terms = ((positives + negatives) / 2 - 1) * ((1 - area) / (2 - area) + area / (1 + area))
+        return (area - auc) ** 2 <= Z**2 * area * (1 - area) * (1 + covariance_terms) / (
+            positives * negatives
+        )
 
     return _bisect(plausible, inside=auc, outside=0.0), _bisect(plausible, inside=auc, outside=1.0)
 

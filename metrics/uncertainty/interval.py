@@ -1,4 +1,4 @@
-"""What an interval and a tested difference are. A missing one carries its reason, as a missing value does."""
+"""Result types for confidence intervals and tests. An undefined interval carries its reason."""
 
 from dataclasses import dataclass
 from statistics import NormalDist
@@ -12,7 +12,7 @@ Z = NormalDist().inv_cdf(1 - ALPHA / 2)
 
 @dataclass(frozen=True)
 class Interval:
-    """A 95% interval. It is false where there is none, and then both ends are NaN."""
+    """A 95% confidence interval. An undefined interval is falsy, and both of its bounds are NaN."""
 
     low: float
     high: float
@@ -20,7 +20,7 @@ class Interval:
 
     @classmethod
     def absent(cls, reason: str) -> Self:
-        """No interval, for a reason that completes "There is no interval: "."""
+        """Return an undefined interval. The reason completes "No confidence interval: ..."."""
         return cls(Undefined(reason), Undefined(reason), "")
 
     @property
@@ -33,7 +33,7 @@ class Interval:
 
 @dataclass(frozen=True)
 class Difference:
-    """A metric of one model minus that of another on the same rows, and the two-sided p of no difference."""
+    """The difference in a metric between two models on the same rows, with its two-sided p-value."""
 
     value: float
     interval: Interval

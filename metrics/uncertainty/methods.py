@@ -1,4 +1,4 @@
-"""Which method each metric gets, and when it gets none. `benchmarks/coverage.py` checks every choice here."""
+"""Selection of the interval method for each metric. `benchmarks/coverage.py` checks their coverage."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -9,37 +9,37 @@ import numpy as np
 from metrics.catalogue.record import Metric
 from metrics.counts import NO_ROWS, Counts
 from metrics.uncertainty.bootstrap import Progress, bootstrap_interval, resample
-from metrics.uncertainty.cautions import caution, refusal
-from metrics.uncertainty.delong import interval_of_steps
+from metrics.uncertainty.cautions import bootstrap_correction, invalid_interval_reason
+from metrics.uncertainty.delong import tally_auc_interval
 from metrics.uncertainty.interval import Interval
-from metrics.uncertainty.shares import ShareSums, ratio_of_shares, wilson
+from metrics.uncertainty.shares import ShareSums, proportion_ratio_interval, wilson
 from metrics.uncertainty.sources import Source
 from metrics.uncertainty.tally import Tally
 from metrics.undefined import reason_of
 
 AUC_AS = {"roc_auc": (1, 0), "gini": (2, -1)}
-"""The metrics that are the AUC times one number plus another."""
+"""The metrics that are linear in the AUC, as (slope, intercept)."""
 _RATIOS = {"lr_positive": ("recall", "fpr"), "lr_negative": ("fnr", "specificity")}
-"""The metrics that are one share over another, of other rows."""
+"""The metrics that are a ratio of two independent proportions."""
 
-_MOST_RESAMPLES, _FEWEST_RESAMPLES = 1000, 30
+_MAX_RESAMPLES, _MIN_RESAMPLES = 1000, 30
 _BUDGET = 60_000_000
-"""How many numbers all the resamples of one summary may read: about a second's work."""
+"""The number of values that all resamples of one summary may process, which takes about a second."""
 
 
 @dataclass(frozen=True, eq=False)
 class Sampling:
-    """What the rows stand for, and how hard to work on them."""
+    """The sampling design of the rows, and the computational effort to spend on resampling."""
 
     count: np.ndarray | None = None
-    """How many rows each stands for. More of them narrow an interval."""
+    """Frequency weights: the number of rows that each row represents. Higher counts narrow an interval."""
     weight: np.ndarray | None = None
-    """How much each matters. It is still one row."""
+    """Sample weights. A weighted row is still one observation."""
     effort: float = 1.0
-    """Under 1 for one of many slices: fewer resamples make an interval a little wider, but no less valid."""
+    """A multiplier on the number of resamples. Fewer give slightly wider intervals that are still valid."""
     seed: int = 0
     unit: np.ndarray | None = None
-    """Rows with the same number are not independent."""
+    """Cluster codes. Rows with the same code are not independent."""
 
     def counts(self, rows: int) -> np.ndarray:
         return np.ones(rows) if self.count is None else self.count
@@ -53,52 +53,60 @@ class Sampling:
 
     def resamples(self, tally: Tally, cost: float = 1.0) -> int:
         affordable = _BUDGET * self.effort / (cost * sum(column.size for column in tally.columns))
-        wanted = max(_MOST_RESAMPLES * self.effort, 100)
-        return int(max(min(wanted, affordable), _FEWEST_RESAMPLES))
+        target = max(_MAX_RESAMPLES * self.effort, 100)
+        return int(max(min(target, affordable), _MIN_RESAMPLES))
 
 
 def metric_intervals(
     source: Source, metrics: Sequence[Metric], sampling: Sampling, progress: Progress | None = None
 ) -> dict[str, Interval]:
-    """The interval of each of `metrics`, all of which read this source's kind of summary."""
+    """Return the confidence interval of each metric. All must support the source's type of summary."""
     tally = sampling.tally(source.columns)
     if not len(tally):
         return {metric.key: Interval.absent(NO_ROWS) for metric in metrics}
-    found: dict[str, Interval] = {}
-    left: dict[str, tuple[Metric, float]] = {}
-    area = None
+    intervals: dict[str, Interval] = {}
+    to_bootstrap: dict[str, tuple[Metric, float]] = {}
+    auc_interval = None
     values = reader(source, metrics, tally.columns, scale=tally.scale)(tally.mass)
     for metric, value in zip(metrics, values, strict=True):
-        if reason := why_none(metric, source, tally, sampling) or reason_of(value):
-            found[metric.key] = Interval.absent(reason)
+        if reason := no_interval_reason(metric, source, tally, sampling) or reason_of(value):
+            intervals[metric.key] = Interval.absent(reason)
         elif metric.key in source.shares:
-            found[metric.key] = _share_interval(tally, *source.shares[metric.key](*tally.columns))
+            intervals[metric.key] = _proportion_interval(tally, *source.shares[metric.key](*tally.columns))
         elif metric.key in _RATIOS:
-            top, bottom = (source.shares[key](*tally.columns) for key in _RATIOS[metric.key])
-            found[metric.key] = ratio_of_shares(
-                *_share_with_ends(tally, *top), *_share_with_ends(tally, *bottom)
+            numerator, denominator = (source.shares[key](*tally.columns) for key in _RATIOS[metric.key])
+            intervals[metric.key] = proportion_ratio_interval(
+                *_proportion_with_interval(tally, *numerator), *_proportion_with_interval(tally, *denominator)
             )
         elif metric.key in AUC_AS:
-            found[metric.key] = scaled(area := area or interval_of_steps(tally), *AUC_AS[metric.key])
-        else:
-            left[metric.key] = metric, value
-    if left:
-        drawn = padded(source, tally, models=1)
-        wanted = [metric for metric, _ in left.values()]
-        read = reader(source, wanted, drawn.columns, resampled=True, scale=drawn.scale)
-        draws = resample(
-            drawn, read, sampling.resamples(tally, source.cost), seed=sampling.seed, progress=progress
-        )
-        for (metric, value), column in zip(left.values(), draws.T, strict=True):
-            found[metric.key] = bootstrap_interval(
-                value, column, metric.range, caution(metric, source, [tally])
+            intervals[metric.key] = scaled(
+                auc_interval := auc_interval or tally_auc_interval(tally), *AUC_AS[metric.key]
             )
-    return {metric.key: found[metric.key] for metric in metrics}
+        else:
+            to_bootstrap[metric.key] = metric, value
+    if to_bootstrap:
+        padded_tally = padded(source, tally, models=1)
+        remaining = [metric for metric, _ in to_bootstrap.values()]
+        evaluate = reader(source, remaining, padded_tally.columns, resampled=True, scale=padded_tally.scale)
+        draws = resample(
+            padded_tally,
+            evaluate,
+            sampling.resamples(tally, source.cost),
+            seed=sampling.seed,
+            progress=progress,
+        )
+        for (metric, value), column in zip(to_bootstrap.values(), draws.T, strict=True):
+            intervals[metric.key] = bootstrap_interval(
+                value, column, metric.range, bootstrap_correction(metric, source, [tally])
+            )
+    return {metric.key: intervals[metric.key] for metric in metrics}
 
 
-def why_none(metric: Metric, source: Source, tally: Tally, sampling: Sampling) -> str | None:
+def no_interval_reason(metric: Metric, source: Source, tally: Tally, sampling: Sampling) -> str | None:
     resampled = metric.key not in {*source.shares, *AUC_AS, *_RATIOS}
-    return refusal(metric, source, tally, weighted=sampling.weight is not None, resampled=resampled)
+    return invalid_interval_reason(
+        metric, source, tally, weighted=sampling.weight is not None, resampled=resampled
+    )
 
 
 def reader(
@@ -109,21 +117,21 @@ def reader(
     resampled: bool = False,
     scale: float = 1.0,
 ) -> Callable[[np.ndarray], list[float]]:
-    """Return a function from a tally's mass to the values of the metrics. `scale` is that tally's."""
+    """Return a function from a tally's weights to the values of the metrics. `scale` is the tally's."""
     summarise = ((resampled and source.resampler) or source.summariser)(*columns)
-    reads = [metric.reads[source.kind] for metric in metrics]
+    functions = [metric.reads[source.kind] for metric in metrics]
 
-    def read(mass: np.ndarray) -> list[float]:
-        summary = summarise(mass * scale if source.needs_scale else mass)
-        return [each(summary) for each in reads]
+    def evaluate(weights: np.ndarray) -> list[float]:
+        summary = summarise(weights * scale if source.needs_scale else weights)
+        return [function(summary) for function in functions]
 
-    return read
+    return evaluate
 
 
 def padded(source: Source, tally: Tally, models: int) -> Tally:
-    """Yes-or-no decisions get half a row of each outcome, since with few positives one is often missing.
+    """Add pseudocounts to binary predictions: half a row per outcome, since a small sample may lack one.
 
-    The flags follow a Walsh pattern, in which any two models agree and differ in each way equally often.
+    The added predictions follow a Walsh pattern, so every pair of models agrees and disagrees equally often.
     """
     if source.kind is not Counts:
         return tally
@@ -135,17 +143,19 @@ def padded(source: Source, tally: Tally, models: int) -> Tally:
     return tally.padded([column for flagged in flags for column in (truth, np.array(flagged))], 1 / size)
 
 
-def _share_interval(tally: Tally, hits: np.ndarray, among: np.ndarray) -> Interval:
-    sums = ShareSums.of(tally, hits, among)
-    plain = tally.weight is None and tally.unit is None
-    return wilson(sums.hits, sums.hits + sums.misses) if plain else sums.interval
+def _proportion_interval(tally: Tally, successes: np.ndarray, trials: np.ndarray) -> Interval:
+    sums = ShareSums.of(tally, successes, trials)
+    is_simple = tally.weight is None and tally.unit is None
+    return wilson(sums.hits, sums.hits + sums.misses) if is_simple else sums.interval
 
 
-def _share_with_ends(tally: Tally, hits: np.ndarray, among: np.ndarray) -> tuple[float, Interval]:
-    return float(ShareSums.of(tally, hits, among).share), _share_interval(tally, hits, among)
+def _proportion_with_interval(
+    tally: Tally, successes: np.ndarray, trials: np.ndarray
+) -> tuple[float, Interval]:
+    return float(ShareSums.of(tally, successes, trials).share), _proportion_interval(tally, successes, trials)
 
 
-def scaled(interval: Interval, times: float, plus: float) -> Interval:
+def scaled(interval: Interval, slope: float, intercept: float) -> Interval:
     if not interval:
         return interval
-    return replace(interval, low=times * interval.low + plus, high=times * interval.high + plus)
+    return replace(interval, low=slope * interval.low + intercept, high=slope * interval.high + intercept)

@@ -1,6 +1,6 @@
-"""Paired tests between models on the same rows.
+"""Paired tests between models evaluated on the same rows.
 
-Each model is sorted and resampled once, under weights that all share. A pair costs only a few subtractions.
+Each model is sorted and resampled once, with shared weights, so each extra pair costs very little.
 """
 
 import math
@@ -14,22 +14,22 @@ import numpy as np
 from metrics.catalogue.record import Metric
 from metrics.counts import NO_ROWS
 from metrics.uncertainty.bootstrap import Progress, paired_bootstrap, resample
-from metrics.uncertainty.cautions import caution, too_few_to_resample
-from metrics.uncertainty.delong import gap_in_placements, placements
+from metrics.uncertainty.cautions import bootstrap_correction, too_few_to_resample
+from metrics.uncertainty.delong import placement_difference_test, placements
 from metrics.uncertainty.interval import Difference
-from metrics.uncertainty.methods import AUC_AS, Sampling, padded, reader, scaled, why_none
-from metrics.uncertainty.shares import mcnemar_by_unit
+from metrics.uncertainty.methods import AUC_AS, Sampling, no_interval_reason, padded, reader, scaled
+from metrics.uncertainty.shares import clustered_mcnemar
 from metrics.uncertainty.sources import Source
 from metrics.uncertainty.tally import Tally
 from metrics.undefined import reason_of
 
 Pair = tuple[int, int]
-"""Two positions among the sources, the earlier first."""
+"""The indices of two sources, in ascending order."""
 
 
 @dataclass(frozen=True, eq=False)
-class _Side:
-    """What is needed of one model, however many pairs it is in."""
+class _ModelData:
+    """One model's intermediate results, shared by all the pairs that it is in."""
 
     source: Source
     tally: Tally
@@ -44,8 +44,11 @@ class _Side:
         return {metric.key: value for metric, value in zip(self.metrics, values, strict=True)}
 
     @cached_property
-    def refusals(self) -> dict[str, str | None]:
-        return {each.key: why_none(each, self.source, self.tally, self.sampling) for each in self.metrics}
+    def no_test_reasons(self) -> dict[str, str | None]:
+        return {
+            metric.key: no_interval_reason(metric, self.source, self.tally, self.sampling)
+            for metric in self.metrics
+        }
 
     @cached_property
     def placements(self) -> np.ndarray:
@@ -53,35 +56,42 @@ class _Side:
 
     @cached_property
     def shares(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-        """McNemar's test does not hold where one row weighs more than another."""
-        keys = (each.key for each in self.metrics if each.key in self.source.shares)
+        """The metrics that McNemar's test applies to. There are none if the rows have sample weights."""
+        keys = (metric.key for metric in self.metrics if metric.key in self.source.shares)
         return {
             key: self.source.shares[key](*self.tally.columns) for key in keys if self.tally.weight is None
         }
 
 
-def _gap(a: float | np.ndarray, b: float | np.ndarray) -> np.ndarray:
-    """Rounding alone must not pass for a difference."""
+def _difference(a: float | np.ndarray, b: float | np.ndarray) -> np.ndarray:
+    """Return `a - b`, treating a difference within rounding error as 0."""
     with np.errstate(invalid="ignore", over="ignore"):
-        gap = np.subtract(a, b)
-        return np.where(np.equal(a, b) | (np.abs(gap) < 1e-12 * np.maximum(np.abs(a), np.abs(b))), 0.0, gap)
+        difference = np.subtract(a, b)
+        return np.where(
+            np.equal(a, b) | (np.abs(difference) < 1e-12 * np.maximum(np.abs(a), np.abs(b))), 0.0, difference
+        )
 
 
-def _without_resampling(a: _Side, b: _Side) -> Iterator[tuple[str, Difference | float]]:
-    """Each metric's test, or else the difference that is left to the bootstrap."""
-    area = None
-    for key, of_a in a.values.items():
-        gap = float(_gap(of_a, b.values[key]))
-        if reason := a.refusals[key] or b.refusals[key] or reason_of(of_a) or reason_of(b.values[key]):
-            yield key, Difference.untested(gap, reason)
+def _without_resampling(a: _ModelData, b: _ModelData) -> Iterator[tuple[str, Difference | float]]:
+    """Yield each metric's analytic test, or just its difference if it needs the bootstrap."""
+    auc_test = None
+    for key, value_a in a.values.items():
+        difference = float(_difference(value_a, b.values[key]))
+        if (
+            reason := a.no_test_reasons[key]
+            or b.no_test_reasons[key]
+            or reason_of(value_a)
+            or reason_of(b.values[key])
+        ):
+            yield key, Difference.untested(difference, reason)
         elif key in AUC_AS:
-            area = area or gap_in_placements(a.tally, a.placements - b.placements)
-            yield key, Difference(gap, scaled(area.interval, AUC_AS[key][0], 0), area.p)
-        elif key in a.shares and np.array_equal(among := a.shares[key][1], b.shares[key][1]):
-            yield key, mcnemar_by_unit(a.tally, a.shares[key][0], b.shares[key][0], among)
+            auc_test = auc_test or placement_difference_test(a.tally, a.placements - b.placements)
+            yield key, Difference(difference, scaled(auc_test.interval, AUC_AS[key][0], 0), auc_test.p)
+        elif key in a.shares and np.array_equal(trials := a.shares[key][1], b.shares[key][1]):
+            yield key, clustered_mcnemar(a.tally, a.shares[key][0], b.shares[key][0], trials)
         else:
             reason = too_few_to_resample(a.source, a.tally)
-            yield key, Difference.untested(gap, reason) if reason else gap
+            yield key, Difference.untested(difference, reason) if reason else difference
 
 
 def _split(tally: Tally, sources: Sequence[Source]) -> list[Tally]:
@@ -89,54 +99,62 @@ def _split(tally: Tally, sources: Sequence[Source]) -> list[Tally]:
     return [replace(tally, columns=tally.columns[start:end]) for start, end in pairwise(ends)]
 
 
-def _draws(
+def _bootstrap_values(
     tally: Tally,
     sources: Sequence[Source],
     metrics: Sequence[Metric],
     sampling: Sampling,
     progress: Progress | None,
 ) -> np.ndarray:
-    """By model, metric and resample."""
-    drawn = padded(sources[0], tally, len(sources))
-    readers = [
-        reader(source, metrics, own.columns, resampled=True, scale=own.scale)
-        for source, own in zip(sources, _split(drawn, sources), strict=True)
+    """Return the bootstrap values as an array indexed by model, metric and resample."""
+    padded_tally = padded(sources[0], tally, len(sources))
+    evaluators = [
+        reader(source, metrics, model_tally.columns, resampled=True, scale=model_tally.scale)
+        for source, model_tally in zip(sources, _split(padded_tally, sources), strict=True)
     ]
 
-    def read(mass: np.ndarray) -> np.ndarray:
-        return np.array([each(mass) for each in readers])
+    def evaluate_all(weights: np.ndarray) -> np.ndarray:
+        return np.array([evaluate(weights) for evaluate in evaluators])
 
-    # However many models there are, each gets the resamples that it would have in one pair.
+    # Use as many resamples as a single pair would get, regardless of the number of models.
     resamples = sampling.resamples(tally, sources[0].cost * 2 / len(sources))
-    return resample(drawn, read, resamples, seed=sampling.seed, progress=progress).transpose(1, 2, 0)
+    return resample(padded_tally, evaluate_all, resamples, seed=sampling.seed, progress=progress).transpose(
+        1, 2, 0
+    )
 
 
 def all_differences(
     sources: Sequence[Source], metrics: Sequence[Metric], sampling: Sampling, progress: Progress | None = None
 ) -> dict[Pair, dict[str, Difference]]:
-    """For each pair of models and each metric, the first minus the second, with a paired test."""
+    """Return a paired test of the first model minus the second, for every pair of models and metric."""
     tally = sampling.tally([column for source in sources for column in source.columns])
     pairs = list(combinations(range(len(sources)), 2))
     if not (len(tally) and pairs):
         return {
-            pair: {each.key: Difference.untested(math.nan, NO_ROWS) for each in metrics} for pair in pairs
+            pair: {metric.key: Difference.untested(math.nan, NO_ROWS) for metric in metrics} for pair in pairs
         }
-    sides = [
-        _Side(source, own, metrics, sampling)
-        for source, own in zip(sources, _split(tally, sources), strict=True)
+    models = [
+        _ModelData(source, model_tally, metrics, sampling)
+        for source, model_tally in zip(sources, _split(tally, sources), strict=True)
     ]
-    begun = {(a, b): dict(_without_resampling(sides[a], sides[b])) for a, b in pairs}
-    left = [each for each in metrics if any(isinstance(tests[each.key], float) for tests in begun.values())]
-    draws = _draws(tally, sources, left, sampling, progress) if left else np.empty(0)
+    analytic = {(a, b): dict(_without_resampling(models[a], models[b])) for a, b in pairs}
+    to_bootstrap = [
+        metric
+        for metric in metrics
+        if any(isinstance(tests[metric.key], float) for tests in analytic.values())
+    ]
+    draws = (
+        _bootstrap_values(tally, sources, to_bootstrap, sampling, progress) if to_bootstrap else np.empty(0)
+    )
 
-    def finished(a: int, b: int, metric: Metric) -> Difference:
-        if isinstance(test := begun[a, b][metric.key], Difference):
+    def final_test(a: int, b: int, metric: Metric) -> Difference:
+        if isinstance(test := analytic[a, b][metric.key], Difference):
             return test
-        gaps = _gap(*draws[[a, b], left.index(metric)])
-        allowed = caution(metric, sources[a], [sides[a].tally, sides[b].tally])
-        return paired_bootstrap(test, gaps, metric.range[1] - metric.range[0], allowed)
+        differences = _difference(*draws[[a, b], to_bootstrap.index(metric)])
+        correction = bootstrap_correction(metric, sources[a], [models[a].tally, models[b].tally])
+        return paired_bootstrap(test, differences, metric.range[1] - metric.range[0], correction)
 
-    return {pair: {metric.key: finished(*pair, metric) for metric in metrics} for pair in pairs}
+    return {pair: {metric.key: final_test(*pair, metric) for metric in metrics} for pair in pairs}
 
 
 def metric_differences(

@@ -1,4 +1,4 @@
-"""The points of a reliability diagram with their intervals, and the ECE that chance alone would give."""
+"""Reliability diagrams with confidence intervals, and the ECE expected under perfect calibration."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from metrics.uncertainty.methods import Sampling
 from metrics.uncertainty.shares import ShareSums
 
 _DRAWS = 2000
-_PLAIN_ROWS = Sampling()
+_SIMPLE_SAMPLING = Sampling()
 
 
 @dataclass(frozen=True)
@@ -19,38 +19,38 @@ class Bin:
     high: float
     rows: float
     weight: float
-    """Its share of all the weight."""
+    """The bin's fraction of the total weight."""
     score: float
-    """The mean."""
+    """The mean predicted probability."""
     share: float
-    """Of positives."""
+    """The fraction of positives."""
     interval: Interval
-    """Of that share."""
+    """The confidence interval of the fraction of positives."""
 
 
 @dataclass(frozen=True)
 class Reliability:
     bins: tuple[Bin, ...]
-    """Those that hold something."""
+    """The non-empty bins."""
     chance: float
-    """The ECE over these bins that scores which are right stay under 95% of the time."""
+    """The 95th percentile of the ECE over these bins if the probabilities were perfectly calibrated."""
 
 
 def reliability(
     outcomes: np.ndarray,
     scores: np.ndarray,
     edges: np.ndarray,
-    sampling: Sampling = _PLAIN_ROWS,
+    sampling: Sampling = _SIMPLE_SAMPLING,
     searched: int = 1,
 ) -> Reliability:
-    """The scores must be probabilities. `searched` says of how many columns these were the worst."""
+    """Compute a reliability diagram. `searched` is the number of comparisons to correct for."""
     bins, size = bin_of(scores, edges), len(edges) - 1
     count = sampling.counts(len(scores))
     weight = 1 if sampling.weight is None else sampling.weight / sampling.weight.max()
     sides = count * weight * outcomes, count * weight * (1 - outcomes)
-    hits, misses = (np.bincount(bins, side, size) for side in sides)
+    positives, negatives = (np.bincount(bins, side, size) for side in sides)
     by_row = (
-        (hits, misses)
+        (positives, negatives)
         if sampling.weight is None
         else (np.bincount(bins, side * weight, size) for side in sides)
     )
@@ -59,20 +59,26 @@ def reliability(
         width = unit.max() + 1
         a, b = (np.bincount(bins * width + unit, side, size * width).reshape(size, -1) for side in sides)
         by_unit = (a * a).sum(axis=1), (a * b).sum(axis=1), (b * b).sum(axis=1)
-    sums, mass = ShareSums(hits, misses, (*by_row,), by_unit), hits + misses
-    rows, expected = (np.bincount(bins, count * each, size) for each in (weight > 0, weight * scores))
-    held = np.flatnonzero(mass)
-    numbers = (edges[held], edges[held + 1], rows[held], mass[held] / mass.sum(), expected[held] / mass[held])
-    found = tuple(
-        Bin(low, high, size, weight, score, float(sums.share[i]), sums.at(i).interval)
-        for i, (low, high, size, weight, score) in zip(held, np.transpose(numbers).tolist(), strict=True)
+    sums, bin_weights = ShareSums(positives, negatives, (*by_row,), by_unit), positives + negatives
+    rows, expected = (np.bincount(bins, count * values, size) for values in (weight > 0, weight * scores))
+    non_empty = np.flatnonzero(bin_weights)
+    numbers = (
+        edges[non_empty],
+        edges[non_empty + 1],
+        rows[non_empty],
+        bin_weights[non_empty] / bin_weights.sum(),
+        expected[non_empty] / bin_weights[non_empty],
     )
-    return Reliability(found, _by_chance(found, np.nan_to_num(sums.rows[held]), ALPHA / searched))
+    points = tuple(
+        Bin(low, high, size, weight, score, float(sums.share[i]), sums.at(i).interval)
+        for i, (low, high, size, weight, score) in zip(non_empty, np.transpose(numbers).tolist(), strict=True)
+    )
+    return Reliability(points, _null_ece(points, np.nan_to_num(sums.rows[non_empty]), ALPHA / searched))
 
 
-def _by_chance(bins: tuple[Bin, ...], effective_rows: np.ndarray, alpha: float) -> float:
-    """Each bin's positives are drawn as if its mean score were their true chance."""
-    scores, weights = np.array([(min(each.score, 1), each.weight) for each in bins]).T
+def _null_ece(bins: tuple[Bin, ...], effective_rows: np.ndarray, alpha: float) -> float:
+    """Simulate an upper quantile of the ECE, with each bin's mean score as its true probability."""
+    scores, weights = np.array([(min(point.score, 1), point.weight) for point in bins]).T
     trials = np.maximum(np.rint(effective_rows), 1).astype(np.int64)
-    shares = np.random.default_rng(0).binomial(trials, scores, (_DRAWS, len(bins))) / trials
-    return float(np.quantile(np.abs(shares - scores) @ weights, 1 - alpha, method="higher"))
+    frequencies = np.random.default_rng(0).binomial(trials, scores, (_DRAWS, len(bins))) / trials
+    return float(np.quantile(np.abs(frequencies - scores) @ weights, 1 - alpha, method="higher"))

@@ -1,6 +1,6 @@
-"""Testing two methods over several runs, which are not several samples of new data.
+"""Tests of two methods over repeated runs, which are not independent samples of new data.
 
-`series` is one list of the gaps in each run or, with no runs in common, a list of each method's values.
+`series` is one list of per-run differences or, if the runs are unpaired, one list of values per method.
 """
 
 import math
@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from metrics.uncertainty.bootstrap import OFTEN_UNDEFINED
+from metrics.uncertainty.bootstrap import TOO_OFTEN_UNDEFINED
 from metrics.uncertainty.distributions import t_critical, t_p_value
 from metrics.uncertainty.interval import Difference, Interval
 
@@ -17,44 +17,50 @@ Series = Sequence[Sequence[float]]
 
 
 def corrected_t_test(series: Series, test_over_train: float) -> Difference:
-    """Nadeau and Bengio's (2003) test of a mean gap, over runs that each split the same rows again.
+    """Run Nadeau and Bengio's (2003) corrected resampled t-test, for runs that re-split the same rows.
 
-    `test_over_train` is a run's test rows over its training rows. At 0 it is the plain t-test.
+    `test_over_train` is the ratio of test rows to training rows. A ratio of 0 gives the ordinary t-test.
     """
     method = "Corrected t-test over runs" if test_over_train else "t-test over runs"
-    return _t_test(_gap(series), _between_runs(series, test_over_train), method)
+    return _t_test(_mean_difference(series), _run_components(series, test_over_train), method)
 
 
 def resampled_t_test(series: Series, draws: np.ndarray) -> Difference:
-    """For such runs where ids show which rows they share. `draws` are the gap in resamples of the ids."""
-    gap, draws = _gap(series), draws[np.isfinite(draws)]
+    """Run a t-test for runs whose shared rows have ids. `draws` are bootstrap differences over the ids."""
+    difference, draws = _mean_difference(series), draws[np.isfinite(draws)]
     if len(draws) < 10:
-        return Difference.untested(gap, OFTEN_UNDEFINED)
-    of_rows = float(np.mean((draws - gap) ** 2)), len(draws)
-    return _t_test(gap, [*_between_runs(series, 0), of_rows], "t-test over runs and resampled ids")
+        return Difference.untested(difference, TOO_OFTEN_UNDEFINED)
+    row_component = float(np.mean((draws - difference) ** 2)), len(draws)
+    return _t_test(
+        difference, [*_run_components(series, 0), row_component], "t-test over runs and resampled ids"
+    )
 
 
-def _gap(series: Series) -> float:
+def _mean_difference(series: Series) -> float:
     first, *other = map(statistics.fmean, series)
     return first - sum(other)
 
 
-def _between_runs(series: Series, test_over_train: float) -> list[tuple[float, int]]:
-    """A method with a single run is taken not to vary, as a fixed baseline does not."""
+def _run_components(series: Series, test_over_train: float) -> list[tuple[float, int]]:
+    """Return each series' variance of the mean and degrees of freedom. A single run counts as fixed."""
     return [
-        (statistics.variance(each) * (1 / len(each) + test_over_train), len(each) - 1)
-        for each in series
-        if len(each) > 1
+        (statistics.variance(values) * (1 / len(values) + test_over_train), len(values) - 1)
+        for values in series
+        if len(values) > 1
     ]
 
 
-def _t_test(gap: float, parts: Sequence[tuple[float, int]], method: str) -> Difference:
-    """`parts` are variances that add up, each with its degrees of freedom (Satterthwaite)."""
-    variance = sum(each for each, _ in parts)
-    if (error := math.sqrt(variance)) <= 1e-12 * max(abs(gap), 1e-3):
+def _t_test(difference: float, components: Sequence[tuple[float, int]], method: str) -> Difference:
+    """Run a Welch-Satterthwaite t-test, given additive variance components and their degrees of freedom."""
+    variance = sum(component for component, _ in components)
+    if (std_error := math.sqrt(variance)) <= 1e-12 * max(abs(difference), 1e-3):
         return Difference.untested(
-            gap, "the difference is the same in every run" if parts else "there is only one run"
+            difference, "the difference is the same in every run" if components else "there is only one run"
         )
-    freedom = 1 / sum((each / variance) ** 2 / own for each, own in parts)
-    reach = t_critical(freedom) * error
-    return Difference(gap, Interval(gap - reach, gap + reach, method), t_p_value(gap / error, freedom))
+    df = 1 / sum((component / variance) ** 2 / component_df for component, component_df in components)
+    margin = t_critical(df) * std_error
+    return Difference(
+        difference,
+        Interval(difference - margin, difference + margin, method),
+        t_p_value(difference / std_error, df),
+    )

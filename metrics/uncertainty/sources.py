@@ -1,4 +1,4 @@
-"""For each kind of summary, the columns that it is made from and how to remake it under other weights."""
+"""For each type of summary, the input columns and a way to rebuild it with resampled weights."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -18,27 +18,27 @@ from metrics.probability import Probabilities, losses, why_not_probabilities
 from metrics.ranking import Ranking
 from metrics.regression import Errors
 from metrics.text.summary import TextSummary
-from metrics.uncertainty.steps import coarse_ranker, ranker, steps_of
+from metrics.uncertainty.steps import coarse_ranker, rank_steps, ranker
 
 Summarise = Callable[[np.ndarray], Any]
-Share = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
-"""From the two columns: which rows are hits, and which rows the share is taken among."""
+Proportion = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+"""Maps the two columns to the masks of the successes and the trials of a proportion."""
 
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """One model's rows, as far as one kind of summary reads them."""
+    """One model's input columns for one type of summary."""
 
     kind: type
     columns: tuple[np.ndarray, ...]
     summariser: Callable[..., Summarise]
-    """Given the columns, or some rows of them, a function from those rows' weights to the summary."""
-    shares: Mapping[str, Share] = field(default_factory=dict)
-    """By catalogue key, the metrics that are a plain share of rows."""
+    """Takes the columns and returns a function from row weights to the summary."""
+    shares: Mapping[str, Proportion] = field(default_factory=dict)
+    """The metrics that are simple proportions of rows, by catalogue key."""
     cost: float = 1.0
-    """How many times over a resample reads as many numbers as the columns hold."""
+    """The cost of one resample, relative to reading the columns once."""
     resampler: Callable[..., Summarise] | None = None
-    """A quicker `summariser` that is close enough for the spread of a metric, but not for its value."""
+    """A faster, approximate `summariser` for resamples. It must not be used for the point estimate."""
     needs_scale: bool = False
     """Whether the summariser needs the weights on their original scale, to tell them from counts."""
 
@@ -48,15 +48,15 @@ class Source:
         return truth.dtype == bool and truth.ndim == 1
 
 
-def _of_all(hits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return hits, np.ones(len(hits), dtype=bool)
+def _over_all_rows(successes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return successes, np.ones(len(successes), dtype=bool)
 
 
 def _agreement(truth: np.ndarray, predicted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return _of_all((truth == predicted).reshape(len(truth), -1).all(axis=1))
+    return _over_all_rows((truth == predicted).reshape(len(truth), -1).all(axis=1))
 
 
-_BINARY_SHARES: dict[str, Share] = {
+_BINARY_PROPORTIONS: dict[str, Proportion] = {
     "accuracy": _agreement,
     "precision": lambda truth, flagged: (truth, flagged),
     "recall": lambda truth, flagged: (flagged, truth),
@@ -65,26 +65,26 @@ _BINARY_SHARES: dict[str, Share] = {
     "fnr": lambda truth, flagged: (~flagged, truth),
     "npv": lambda truth, flagged: (~truth, ~flagged),
     "jaccard": lambda truth, flagged: (truth & flagged, truth | flagged),
-    "flag_rate": lambda truth, flagged: _of_all(flagged),
-    "prevalence": lambda truth, flagged: _of_all(truth),
+    "flag_rate": lambda truth, flagged: _over_all_rows(flagged),
+    "prevalence": lambda truth, flagged: _over_all_rows(truth),
     "recall_weighted": _agreement,
 }
-# With one class a row, all of these are the accuracy.
-_CLASS_SHARES = dict.fromkeys(
+# With one class per row, all of these equal the accuracy.
+_MULTICLASS_PROPORTIONS = dict.fromkeys(
     ("accuracy", "precision_micro", "recall_micro", "f1_micro", "recall_weighted"), _agreement
 )
 
 
-def _plain(kind: Any, *columns: np.ndarray, shares: Mapping[str, Share] | None = None) -> Source:
+def _simple_source(kind: Any, *columns: np.ndarray, shares: Mapping[str, Proportion] | None = None) -> Source:
     return Source(kind, columns, lambda *rows: partial(kind.of, *rows), shares or {})
 
 
 def decisions(truth: np.ndarray, flagged: np.ndarray) -> Source:
-    return _plain(Counts, truth, flagged, shares=_BINARY_SHARES)
+    return _simple_source(Counts, truth, flagged, shares=_BINARY_PROPORTIONS)
 
 
 def ranking(truth: np.ndarray, scores: np.ndarray) -> Source:
-    return Source(Ranking, (truth, steps_of(truth, scores)), ranker, resampler=coarse_ranker)
+    return Source(Ranking, (truth, rank_steps(truth, scores)), ranker, resampler=coarse_ranker)
 
 
 def probabilities(truth: np.ndarray, scores: np.ndarray) -> Source:
@@ -97,41 +97,41 @@ def probabilities(truth: np.ndarray, scores: np.ndarray) -> Source:
 
 
 def calibration(truth: np.ndarray, scores: np.ndarray) -> Source:
-    return _plain(Calibration, truth, scores)
+    return _simple_source(Calibration, truth, scores)
 
 
 def contingency(truth: np.ndarray, predicted: np.ndarray, no_answer: int | None = None) -> Source:
-    """For classes and for clusters."""
+    """Return the source for multiclass or clustering metrics."""
 
     def summariser(truth: np.ndarray, predicted: np.ndarray) -> Summarise:
         shape = int(truth.max()) + 1, int(predicted.max()) + 1
         return partial(Contingency.of, truth, predicted, *shape, no_answer=no_answer)
 
-    return Source(Contingency, (truth, predicted), summariser, _CLASS_SHARES)
+    return Source(Contingency, (truth, predicted), summariser, _MULTICLASS_PROPORTIONS)
 
 
 def label_sets(truth: np.ndarray, predicted: np.ndarray) -> Source:
-    return _plain(LabelSets, truth, predicted, shares={"accuracy": _agreement})
+    return _simple_source(LabelSets, truth, predicted, shares={"accuracy": _agreement})
 
 
 def class_scores(truth: np.ndarray, scores: np.ndarray) -> Source:
-    return _plain(ClassScores, truth, scores)
+    return _simple_source(ClassScores, truth, scores)
 
 
 def errors(truth: np.ndarray, predicted: np.ndarray) -> Source:
     def summariser(truth: np.ndarray, predicted: np.ndarray) -> Summarise:
-        whole = replace(Errors.of(truth, predicted), memo={})
-        return lambda mass: replace(whole, weights=mass)
+        summary = replace(Errors.of(truth, predicted), memo={})
+        return lambda weights: replace(summary, weights=weights)
 
     return Source(Errors, (truth, predicted), summariser, cost=2.5)
 
 
 def texts(summary: TextSummary) -> Source:
-    shares: dict[str, Share] = {}
+    shares: dict[str, Proportion] = {}
     columns: list[np.ndarray] = [np.arange(len(summary))]
     if "exact_match" in summary.columns:
         columns.append(summary.columns["exact_match"] > 0)
-        shares["exact_match"] = lambda _, matches: _of_all(matches)
+        shares["exact_match"] = lambda _, matches: _over_all_rows(matches)
     cost = sum(math.prod(column.shape[1:]) for column in summary.columns.values())
     return Source(
         type(summary),
@@ -148,15 +148,17 @@ def class_rankings(truth: np.ndarray, scores: np.ndarray) -> Source:
 
 
 def _class_ranker(truth: np.ndarray, scores: np.ndarray) -> Summarise:
-    whole = ClassRankings.of(truth, scores)
+    summary = ClassRankings.of(truth, scores)
 
     @cache
     def rank(column: int | None) -> Callable[[np.ndarray], Ranking]:
-        hits, values = (each.ravel() if column is None else each[:, column] for each in (whole.truth, scores))
-        return ranker(hits, steps_of(hits, values))
+        labels, values = (
+            matrix.ravel() if column is None else matrix[:, column] for matrix in (summary.truth, scores)
+        )
+        return ranker(labels, rank_steps(labels, values))
 
     class Presorted(ClassRankings):
-        """Shares one sort of each class between all resamples."""
+        """Class rankings that reuse one sort per class across all resamples."""
 
         weights: np.ndarray
 
@@ -168,4 +170,4 @@ def _class_ranker(truth: np.ndarray, scores: np.ndarray) -> Summarise:
         def micro_outline(self) -> Ranking:
             return rank(None)(np.repeat(self.weights, scores.shape[1]))
 
-    return lambda mass: Presorted(whole.truth, scores, mass)
+    return lambda weights: Presorted(summary.truth, scores, weights)

@@ -1,4 +1,4 @@
-"""Scores reduced to the steps of their ranking, so that a resample needs no sorting."""
+"""Scores converted to integer rank steps, so that resamples need no sorting."""
 
 from collections.abc import Callable
 
@@ -6,30 +6,30 @@ import numpy as np
 
 from metrics.ranking import Ranking
 
-_FINE = 10_000
+_RESOLUTION = 10_000
 
 
-def steps_of(truth: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """Each row's place from the top. Tied rows share one, and so do negatives with no positive between them.
+def rank_steps(truth: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Return each row's rank from the top. Tied rows share a rank, as do consecutive negatives.
 
-    No area or break-even point can tell such negatives apart, in these rows or in any resample of them.
+    Merging such negatives changes no area or break-even point, in these rows or in any resample.
     """
-    distinct, place = np.unique(-scores, return_inverse=True)
+    distinct, inverse = np.unique(-scores, return_inverse=True)
     has_positive = np.zeros(len(distinct), dtype=bool)
-    has_positive[place[truth]] = True
-    begins = has_positive.copy()
-    begins[1:] |= has_positive[:-1]
-    begins[:1] = True
-    return (np.cumsum(begins) - 1)[place]
+    has_positive[inverse[truth]] = True
+    starts_step = has_positive.copy()
+    starts_step[1:] |= has_positive[:-1]
+    starts_step[:1] = True
+    return (np.cumsum(starts_step) - 1)[inverse]
 
 
 def ranker(truth: np.ndarray, steps: np.ndarray) -> Callable[[np.ndarray], Ranking]:
-    """A function from the rows' weights to their ranking, whose thresholds only keep the order."""
+    """Return a function from row weights to a `Ranking`, whose thresholds preserve only the order."""
     size = int(steps.max()) + 1
     slots, thresholds = steps + size * truth, -np.arange(size, dtype=np.float64)
 
-    def rank(mass: np.ndarray) -> Ranking:
-        fp, tp = np.bincount(slots, mass, minlength=2 * size).reshape(2, size).cumsum(axis=1)
+    def rank(weights: np.ndarray) -> Ranking:
+        fp, tp = np.bincount(slots, weights, minlength=2 * size).reshape(2, size).cumsum(axis=1)
         top = min(np.searchsorted(tp, 0, side="right"), np.searchsorted(fp, 0, side="right"))
         return Ranking(thresholds[top:], tp[top:], fp[top:])
 
@@ -37,10 +37,12 @@ def ranker(truth: np.ndarray, steps: np.ndarray) -> Callable[[np.ndarray], Ranki
 
 
 def coarse_ranker(truth: np.ndarray, steps: np.ndarray) -> Callable[[np.ndarray], Ranking]:
-    """For resamples of a very long ranking, whose steps would not fit in the processor's cache.
+    """Return an approximate `ranker` for rankings that are too long to fit in the CPU cache.
 
-    The first steps stay apart, and later ones are joined with neighbours within a ten-thousandth of their
-    rank. That moves an area by far less than any resample does.
+    The top steps stay separate, and later ones are merged with neighbours within 0.01% of their rank. The
+    resulting error in an area is far smaller than the variation between resamples.
     """
-    is_long = steps.max() > 10 * _FINE
-    return ranker(truth, (_FINE * np.log1p(steps / _FINE)).round().astype(np.intp) if is_long else steps)
+    is_long = steps.max() > 10 * _RESOLUTION
+    return ranker(
+        truth, (_RESOLUTION * np.log1p(steps / _RESOLUTION)).round().astype(np.intp) if is_long else steps
+    )
