@@ -4,20 +4,12 @@ An undefined value is returned as `Undefined`, a NaN that carries its reason. Se
 """
 
 from metrics.api.clustering import (
-    adjusted_mutual_info_score,
     adjusted_rand_score,
-    completeness_score,
     contingency_matrix,
-    entropy,
     fowlkes_mallows_score,
-    homogeneity_completeness_v_measure,
-    homogeneity_score,
-    mutual_info_score,
-    normalized_mutual_info_score,
     pair_confusion_matrix,
     purity_score,
     rand_score,
-    v_measure_score,
 )
 from metrics.api.decisions import (
     accuracy_score,
@@ -28,6 +20,28 @@ from metrics.api.decisions import (
     matthews_corrcoef,
     multilabel_confusion_matrix,
     zero_one_loss,
+)
+from metrics.api.error_rates import (
+    false_negative_rate,
+    false_positive_rate,
+    negative_predictive_value,
+    specificity_score,
+)
+from metrics.api.goodness_of_fit import (
+    explained_variance_score,
+    pearson_corrcoef,
+    r2_score,
+    spearman_corrcoef,
+)
+from metrics.api.information import (
+    adjusted_mutual_info_score,
+    completeness_score,
+    entropy,
+    homogeneity_completeness_v_measure,
+    homogeneity_score,
+    mutual_info_score,
+    normalized_mutual_info_score,
+    v_measure_score,
 )
 from metrics.api.probabilities import brier_score_loss, calibration_test, expected_calibration_error, log_loss
 from metrics.api.rankings import (
@@ -43,18 +57,13 @@ from metrics.api.rankings import (
 )
 from metrics.api.rates import (
     f1_score,
-    false_negative_rate,
-    false_positive_rate,
     fbeta_score,
     jaccard_score,
-    negative_predictive_value,
     precision_recall_fscore_support,
     precision_score,
     recall_score,
-    specificity_score,
 )
 from metrics.api.regression import (
-    explained_variance_score,
     max_error,
     mean_absolute_error,
     mean_absolute_percentage_error,
@@ -62,11 +71,8 @@ from metrics.api.regression import (
     mean_squared_error,
     mean_squared_log_error,
     median_absolute_error,
-    pearson_corrcoef,
-    r2_score,
     root_mean_squared_error,
     root_mean_squared_log_error,
-    spearman_corrcoef,
     weighted_absolute_percentage_error,
 )
 from metrics.api.report import classification_report

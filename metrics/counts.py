@@ -91,7 +91,24 @@ def precision(counts: Counts) -> float:
 
 
 def recall(counts: Counts) -> float:
-    """Return the fraction of positives that are flagged."""
+    """Compute the fraction of positives that are flagged.
+
+    Parameters
+    ----------
+    counts : Counts
+        A binary confusion matrix.
+
+    Returns
+    -------
+    float
+        The recall. It is undefined if there are no positives.
+
+    Examples
+    --------
+    >>> from metrics.counts import Counts, recall
+    >>> recall(Counts(tp=3, fp=2, fn=1, tn=4))
+    0.75
+    """
     return ratio(counts.tp, counts.positives, if_empty=NO_POSITIVES)
 
 

@@ -110,7 +110,25 @@ def _recall_steps(ranking: Ranking) -> tuple[np.ndarray, np.ndarray]:
 
 
 def roc_auc(ranking: Ranking) -> float:
-    """Return the probability that a positive scores higher than a negative, counting ties as half."""
+    """Compute the probability that a positive scores higher than a negative, counting ties as half.
+
+    Parameters
+    ----------
+    ranking : Ranking
+        The rows sorted by score.
+
+    Returns
+    -------
+    float
+        The ROC AUC. It is undefined if only one class is present.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from metrics.ranking import Ranking, roc_auc
+    >>> roc_auc(Ranking.of(np.array([True, False, True]), np.array([0.9, 0.7, 0.4])))
+    0.5
+    """
     if reason := missing_class_reason(ranking.positives, ranking.negatives):
         return Undefined(reason)
     tp, fp = ranking.tp, ranking.fp

@@ -56,7 +56,25 @@ class Choice:
 
 
 def parse_rule(text: str) -> Rule:
-    """Parse a rule such as "f1" or "precision:0.9". A minimum can also be a percentage."""
+    """Parse a threshold rule, or raise a ValueError that lists the valid forms.
+
+    Parameters
+    ----------
+    text : str
+        A rule such as "f1", "cost:1,5" or "precision:0.9". A minimum can also be a percentage.
+
+    Returns
+    -------
+    Rule
+        The parsed rule, to pass to `choose`.
+
+    Examples
+    --------
+    >>> from metrics.rules import parse_rule
+    >>> rule = parse_rule("recall:80%")
+    >>> rule.kind, rule.numbers
+    ('recall', (0.8,))
+    """
     if not isinstance(text, str):
         raise ValueError(f"A threshold rule must be a string, not {text!r}. Use one of: {FORMS}.")
     word, colon, rest = (part.strip() for part in text.partition(":"))
@@ -82,7 +100,29 @@ def parse_rule(text: str) -> Rule:
 
 
 def choose(ranking: Ranking, rule: Rule) -> Choice:
-    """Return the threshold that the rule selects: a score, or a value above all scores to flag no rows."""
+    """Choose a threshold for a ranking by a rule.
+
+    Parameters
+    ----------
+    ranking : Ranking
+        The rows sorted by score.
+    rule : Rule
+        A rule from `parse_rule`.
+
+    Returns
+    -------
+    Choice
+        The `threshold` is one of the scores, or a value above all of them if no rows should be flagged.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from metrics.ranking import Ranking
+    >>> from metrics.rules import choose, parse_rule
+    >>> ranking = Ranking.of(np.array([True, False, True]), np.array([0.9, 0.7, 0.4]))
+    >>> choose(ranking, parse_rule("top:2")).threshold
+    0.7
+    """
     kind = _KINDS[rule.kind]
     if rule.costs and rule.costs.columns:
         raise ValueError(f"The rule '{rule}' needs the values of column '{rule.costs.columns[0]}'.")

@@ -27,7 +27,26 @@ class Undefined(float):
 
 
 def reason_of(value: float) -> str | None:
-    """Why `value` is undefined, or None where it is a number."""
+    """Return the reason that a metric's value is undefined.
+
+    Parameters
+    ----------
+    value : float
+        The result of a metric function.
+
+    Returns
+    -------
+    str or None
+        The reason, or None if the value is not an `Undefined`.
+
+    Examples
+    --------
+    >>> from metrics import reason_of, recall_score
+    >>> reason_of(recall_score([0, 0], [0, 1]))
+    'there are no positive rows'
+    >>> reason_of(0.5) is None
+    True
+    """
     return value.reason if isinstance(value, Undefined) else None
 
 

@@ -1,74 +1,177 @@
-"""Clustering metrics. The true and predicted labels do not need to share names or a type."""
+"""Clustering metrics based on counts of rows and pairs. The two labellings need not share names."""
 
 import math
-from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from metrics import clustering
-from metrics.api.inputs import as_numbers, as_weights, check_option, check_same_length
+from metrics.api.inputs import as_weights, check_same_length
 from metrics.api.labels import encode
 from metrics.contingency import Contingency
 from metrics.undefined import replace_undefined
 
 
-def _no_rows(*arrays: Any) -> bool:
+def is_empty(*arrays: Any) -> bool:
     return all(
         not array if isinstance(array, list | tuple) else getattr(array, "shape", ()) == (0,)
         for array in arrays
     )
 
 
-def _table(labels_true: Any, labels_pred: Any, sample_weight: ArrayLike | None) -> Contingency:
-    if _no_rows(labels_true, labels_pred):
+def partition_table(labels_true: Any, labels_pred: Any, sample_weight: ArrayLike | None) -> Contingency:
+    if is_empty(labels_true, labels_pred):
         # Zero rows, like one row, can be partitioned in only one way, so the partitions are identical.
-        return _table([0], [0], None)
+        return partition_table([0], [0], None)
     truth, predicted = encode(labels_true, "labels_true"), encode(labels_pred, "labels_pred")
     check_same_length(truth.codes, predicted.codes, "labels_true", "labels_pred")
     weights = as_weights(sample_weight, truth.codes)
     return Contingency.of(truth.codes, predicted.codes, len(truth.classes), len(predicted.classes), weights)
 
 
-class AgreementFunction(Protocol):
-    """The signature of a clustering metric, declared so that type checkers see its keywords."""
+def rand_score(
+    labels_true: ArrayLike,
+    labels_pred: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    replace_undefined_by: float = math.nan,
+) -> float:
+    """Compute the Rand index: the fraction of pairs of samples on which two partitions agree.
 
-    def __call__(
-        self,
-        labels_true: ArrayLike,
-        labels_pred: ArrayLike,
-        *,
-        sample_weight: ArrayLike | None = ...,
-        replace_undefined_by: float = ...,
-    ) -> float: ...
+    Parameters
+    ----------
+    labels_true : array-like of shape (n_samples,)
+        True class labels.
+    labels_pred : array-like of shape (n_samples,)
+        Predicted cluster labels. They need not match the class labels in name or type.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    replace_undefined_by : float, default=nan
+        The value to return if the result is undefined. By default it is an `Undefined` NaN.
+
+    Returns
+    -------
+    float
+        A score from 0 to 1. It is undefined if the weights give fractional counts.
+
+    Examples
+    --------
+    >>> from metrics import rand_score
+    >>> rand_score(["cat", "cat", "dog", "dog"], [7, 7, 7, 9])
+    0.5
+    """
+    table = partition_table(labels_true, labels_pred, sample_weight)
+    return replace_undefined(clustering.rand(table), replace_undefined_by)
 
 
-def _public(name: str, read: Callable[[Contingency], float], summary: str) -> AgreementFunction:
-    """The function for a metric that has no keyword of its own."""
+def adjusted_rand_score(
+    labels_true: ArrayLike,
+    labels_pred: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    replace_undefined_by: float = math.nan,
+) -> float:
+    """Compute the Rand index adjusted for chance (ARI).
 
-    def score(
-        labels_true: ArrayLike,
-        labels_pred: ArrayLike,
-        *,
-        sample_weight: ArrayLike | None = None,
-        replace_undefined_by: float = math.nan,
-    ) -> float:
-        return replace_undefined(read(_table(labels_true, labels_pred, sample_weight)), replace_undefined_by)
+    Parameters
+    ----------
+    labels_true : array-like of shape (n_samples,)
+        True class labels.
+    labels_pred : array-like of shape (n_samples,)
+        Predicted cluster labels. They need not match the class labels in name or type.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    replace_undefined_by : float, default=nan
+        The value to return if the result is undefined. By default it is an `Undefined` NaN.
 
-    score.__name__ = score.__qualname__ = name
-    score.__doc__ = summary
-    return score
+    Returns
+    -------
+    float
+        A score from -0.5 to 1, where random labels score about 0. It is undefined if the weights give
+        fractional counts.
+
+    Examples
+    --------
+    >>> from metrics import adjusted_rand_score
+    >>> adjusted_rand_score(["cat", "cat", "dog", "dog"], [9, 9, 7, 7])
+    1.0
+    >>> adjusted_rand_score(["cat", "cat", "dog", "dog"], [7, 7, 7, 9])
+    0.0
+    """
+    table = partition_table(labels_true, labels_pred, sample_weight)
+    return replace_undefined(clustering.ari(table), replace_undefined_by)
 
 
-rand_score = _public("rand_score", clustering.rand, "Share of the pairs of rows on which both sides agree.")
-adjusted_rand_score = _public("adjusted_rand_score", clustering.ari, "The Rand index, with chance at 0.")
-fowlkes_mallows_score = _public(
-    "fowlkes_mallows_score", clustering.fowlkes_mallows, "Geometric mean of pairwise precision and recall."
-)
-homogeneity_score = _public("homogeneity_score", clustering.homogeneity, "1 where no cluster mixes classes.")
-completeness_score = _public("completeness_score", clustering.completeness, "1 where no class is split.")
-purity_score = _public("purity_score", clustering.purity, "Share of rows in their cluster's commonest class.")
+def fowlkes_mallows_score(
+    labels_true: ArrayLike,
+    labels_pred: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    replace_undefined_by: float = math.nan,
+) -> float:
+    """Compute the Fowlkes-Mallows index: the geometric mean of pairwise precision and recall.
+
+    Parameters
+    ----------
+    labels_true : array-like of shape (n_samples,)
+        True class labels.
+    labels_pred : array-like of shape (n_samples,)
+        Predicted cluster labels. They need not match the class labels in name or type.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    replace_undefined_by : float, default=nan
+        The value to return if the result is undefined. By default it is an `Undefined` NaN.
+
+    Returns
+    -------
+    float
+        A score from 0 to 1. It is undefined if either partition has only single-sample groups, or if the
+        weights give fractional counts.
+
+    Examples
+    --------
+    >>> from metrics import fowlkes_mallows_score
+    >>> round(fowlkes_mallows_score(["cat", "cat", "dog", "dog"], [7, 7, 7, 9]), 3)
+    0.408
+    """
+    table = partition_table(labels_true, labels_pred, sample_weight)
+    return replace_undefined(clustering.fowlkes_mallows(table), replace_undefined_by)
+
+
+def purity_score(
+    labels_true: ArrayLike,
+    labels_pred: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    replace_undefined_by: float = math.nan,
+) -> float:
+    """Compute the fraction of samples that belong to their cluster's majority class.
+
+    Parameters
+    ----------
+    labels_true : array-like of shape (n_samples,)
+        True class labels.
+    labels_pred : array-like of shape (n_samples,)
+        Predicted cluster labels. They need not match the class labels in name or type.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    replace_undefined_by : float, default=nan
+        The value to return if the result is undefined. By default it is an `Undefined` NaN.
+
+    Returns
+    -------
+    float
+        A score from 0 to 1.
+
+    Examples
+    --------
+    >>> from metrics import purity_score
+    >>> purity_score(["cat", "cat", "dog", "dog"], [7, 7, 7, 9])
+    0.75
+    """
+    table = partition_table(labels_true, labels_pred, sample_weight)
+    return replace_undefined(clustering.purity(table), replace_undefined_by)
 
 
 def contingency_matrix(
@@ -80,14 +183,42 @@ def contingency_matrix(
     dtype: DTypeLike | None = None,
     sample_weight: ArrayLike | None = None,
 ) -> np.ndarray:
-    """Classes down, clusters across, with `eps` added to every cell."""
+    """Count the samples in each combination of true class and cluster.
+
+    Parameters
+    ----------
+    labels_true : array-like of shape (n_samples,)
+        True class labels.
+    labels_pred : array-like of shape (n_samples,)
+        Predicted cluster labels. They need not match the class labels in name or type.
+    eps : float, default=None
+        A constant to add to every cell. The result is then a float array.
+    sparse : bool, default=False
+        Accepted for compatibility with scikit-learn. True raises a ValueError.
+    dtype : data type, default=None
+        The type of the result. It is ignored if `eps` is given.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+
+    Returns
+    -------
+    ndarray of shape (n_classes, n_clusters)
+        The counts, with classes and clusters in sorted order.
+
+    Examples
+    --------
+    >>> from metrics import contingency_matrix
+    >>> contingency_matrix(["cat", "cat", "dog", "dog"], [7, 7, 7, 9])
+    array([[2, 0],
+           [1, 1]])
+    """
     if sparse:
         raise ValueError(
             "sparse=True is not supported. Pass the result to scipy.sparse.csr_array, "
             "or use metrics.contingency.Contingency, which stores only the non-zero cells."
         )
-    table = _table(labels_true, labels_pred, sample_weight).dense()
-    if _no_rows(labels_true):
+    table = partition_table(labels_true, labels_pred, sample_weight).dense()
+    if is_empty(labels_true):
         table = table[:0, :0]
     return np.asarray(table, dtype=dtype) if eps is None else table + float(eps)
 
@@ -95,85 +226,31 @@ def contingency_matrix(
 def pair_confusion_matrix(
     labels_true: ArrayLike, labels_pred: ArrayLike, *, sample_weight: ArrayLike | None = None
 ) -> np.ndarray:
-    """Ordered pairs of rows: apart or together in truth (down) and prediction (across)."""
-    if (pairs := clustering.pairs(_table(labels_true, labels_pred, sample_weight))) is None:
+    """Count the ordered pairs of samples that two partitions keep apart or put together.
+
+    Parameters
+    ----------
+    labels_true : array-like of shape (n_samples,)
+        True class labels.
+    labels_pred : array-like of shape (n_samples,)
+        Predicted cluster labels. They need not match the class labels in name or type.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative integer sample weights.
+
+    Returns
+    -------
+    ndarray of shape (2, 2)
+        Rows refer to the true classes and columns to the clusters. Index 0 is apart and 1 is together.
+
+    Examples
+    --------
+    >>> from metrics import pair_confusion_matrix
+    >>> pair_confusion_matrix(["cat", "cat", "dog", "dog"], [7, 7, 7, 9])
+    array([[4, 4],
+           [2, 2]])
+    """
+    if (pairs := clustering.pairs(partition_table(labels_true, labels_pred, sample_weight))) is None:
         raise ValueError("sample_weight must contain whole numbers to count pairs of rows.")
     return 2 * np.array(
         [[pairs.neither, pairs.predicted - pairs.both], [pairs.true - pairs.both, pairs.both]]
     )
-
-
-def entropy(labels: ArrayLike, *, sample_weight: ArrayLike | None = None) -> float:
-    """Entropy of the labels, in nats."""
-    codes = encode(labels, "labels").codes
-    return clustering.entropy(np.bincount(codes, as_weights(sample_weight, codes)))
-
-
-def mutual_info_score(
-    labels_true: ArrayLike | None,
-    labels_pred: ArrayLike | None,
-    *,
-    contingency: ArrayLike | None = None,
-    sample_weight: ArrayLike | None = None,
-) -> float:
-    """Mutual information in nats, of the labels or else of a `contingency` table."""
-    if contingency is None:
-        return clustering.mi(_table(labels_true, labels_pred, sample_weight))
-    cells = np.atleast_2d(as_numbers(contingency, "contingency", table=True))
-    if cells.min() < 0:
-        raise ValueError("contingency contains a negative count. Pass counts of 0 or more.")
-    rows, columns = np.nonzero(cells)
-    return clustering.mi(Contingency(rows, columns, cells[rows, columns], (len(cells), cells.shape[1])))
-
-
-def normalized_mutual_info_score(
-    labels_true: ArrayLike,
-    labels_pred: ArrayLike,
-    *,
-    average_method: str = "arithmetic",
-    sample_weight: ArrayLike | None = None,
-) -> float:
-    """MI over the arithmetic or geometric mean, the min or the max of the two entropies."""
-    check_option(average_method, clustering.NORMALISERS, "average_method")
-    return clustering.nmi(_table(labels_true, labels_pred, sample_weight), average_method)
-
-
-def adjusted_mutual_info_score(
-    labels_true: ArrayLike,
-    labels_pred: ArrayLike,
-    *,
-    average_method: str = "arithmetic",
-    sample_weight: ArrayLike | None = None,
-    replace_undefined_by: float = math.nan,
-) -> float:
-    """Normalised MI, with chance at 0."""
-    check_option(average_method, clustering.NORMALISERS, "average_method")
-    table = _table(labels_true, labels_pred, sample_weight)
-    return replace_undefined(clustering.ami(table, average_method), replace_undefined_by)
-
-
-def homogeneity_completeness_v_measure(
-    labels_true: ArrayLike,
-    labels_pred: ArrayLike,
-    *,
-    beta: float = 1.0,
-    sample_weight: ArrayLike | None = None,
-) -> tuple[float, float, float]:
-    """All three from one table. A `beta` above 1 favours completeness."""
-    if not 0 <= beta < np.inf:
-        raise ValueError(f"beta must be a finite, non-negative number, not {beta!r}.")
-    table = _table(labels_true, labels_pred, sample_weight)
-    return clustering.homogeneity(table), clustering.completeness(table), clustering.v_measure(table, beta)
-
-
-def v_measure_score(
-    labels_true: ArrayLike,
-    labels_pred: ArrayLike,
-    *,
-    beta: float = 1.0,
-    sample_weight: ArrayLike | None = None,
-) -> float:
-    """Harmonic mean of homogeneity and completeness."""
-    return homogeneity_completeness_v_measure(
-        labels_true, labels_pred, beta=beta, sample_weight=sample_weight
-    )[2]

@@ -1,91 +1,24 @@
 """Metrics that summarise predicted classes or predicted label sets."""
 
 import math
-from collections.abc import Sequence
-from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from metrics import multiclass, multilabel
+from metrics.api.counting import class_table, dense_confusion_matrix, indicator_matrices, summarise
 from metrics.api.inputs import (
     as_array,
     as_weights,
     check_option,
-    check_same_length,
-    check_same_shape,
     total_weight,
 )
-from metrics.api.labels import as_indicators, check_labels, encode_classes, format_labels, sorted_labels
 from metrics.api.ordinal import declared_order
 from metrics.class_counts import ClassCounts
 from metrics.contingency import Contingency
 from metrics.counts import ONE_TRUE_CLASS, SINGLE_CLASS
 from metrics.multilabel import LabelSets
 from metrics.undefined import Undefined, ratio, replace_undefined
-
-
-def class_table(
-    y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike | None, first: Sequence[Any] = ()
-) -> tuple[list[Any], Contingency]:
-    """Return the classes and their contingency table: those in `first`, and then the rest in sorted order."""
-    truth, predicted = encode_classes(y_true, "y_true"), encode_classes(y_pred, "y_pred")
-    check_same_length(truth.codes, predicted.codes, "y_true", "y_pred")
-    seen = sorted_labels(truth.classes + predicted.classes, "y_true and y_pred")
-    sorted_labels([*seen[:1], *first], "the data and `labels`")
-    classes = list(dict.fromkeys([*first, *seen]))
-    size, weights = len(classes), as_weights(sample_weight, truth.codes)
-    return classes, Contingency.of(truth.codes_in(classes), predicted.codes_in(classes), size, size, weights)
-
-
-def indicator_matrices(
-    truth: np.ndarray, predicted: np.ndarray, labels: Any
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return two boolean indicator matrices, restricted to the column indices in `labels`."""
-    check_same_shape(truth, predicted, "y_true", "y_pred")
-    truth, predicted = as_indicators(truth, "y_true"), as_indicators(predicted, "y_pred")
-    if labels is None:
-        return truth, predicted
-    columns = check_labels(labels)
-    if not all(type(column) is int and 0 <= column < truth.shape[1] for column in columns):
-        raise ValueError(
-            f"labels must be column indices from 0 to {truth.shape[1] - 1}, not {format_labels(columns)}."
-        )
-    return truth[:, columns], predicted[:, columns]
-
-
-class Summary(NamedTuple):
-    table: Contingency | LabelSets
-    """A contingency table for single-label input, or label sets for multilabel input."""
-    classes: list[Any]
-    """The classes in `labels`, or all classes. For multilabel input, these are column indices."""
-    counts: ClassCounts
-    """The one-vs-rest counts of each of `classes`."""
-
-
-def summarise(
-    y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike | None, labels: Any = None
-) -> Summary:
-    """Validate and count single-label or multilabel predictions."""
-    truth, predicted = as_array(y_true, "y_true", table=True), as_array(y_pred, "y_pred", table=True)
-    chosen = [] if labels is None else check_labels(labels)
-    if max(truth.ndim, predicted.ndim) == 2:
-        sets = LabelSets.of(*indicator_matrices(truth, predicted, labels), as_weights(sample_weight, truth))
-        return Summary(sets, chosen or list(range(truth.shape[1])), sets.class_counts)
-    classes, table = class_table(truth, predicted, sample_weight, chosen)
-    return Summary(table, chosen or classes, table.class_counts.take(np.arange(len(chosen or classes))))
-
-
-def _matrix(y_true: ArrayLike, y_pred: ArrayLike, labels: Any, sample_weight: ArrayLike | None) -> np.ndarray:
-    chosen = [] if labels is None else check_labels(labels)
-    classes, table = class_table(y_true, y_pred, sample_weight, chosen)
-    size = len(chosen or classes)
-    if not table.class_counts.present[:size].any():
-        raise ValueError(
-            f"None of the labels appears in the data. The classes are {format_labels(classes[size:])}."
-        )
-    inside = (table.rows < size) & (table.columns < size)
-    return Contingency(table.rows[inside], table.columns[inside], table.cells[inside], (size, size)).dense()
 
 
 def confusion_matrix(
@@ -96,10 +29,36 @@ def confusion_matrix(
     sample_weight: ArrayLike | None = None,
     normalize: str | None = None,
 ) -> np.ndarray:
-    """True classes down and predicted ones across. Normalised, an empty row or column stays 0."""
+    """Count the samples in each combination of true and predicted class.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,)
+        True class labels.
+    y_pred : array-like of shape (n_samples,)
+        Predicted class labels.
+    labels : array-like of shape (n_classes,), default=None
+        The classes to include, in order. By default, all classes in sorted order.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    normalize : {"true", "pred", "all"}, default=None
+        Divide by the row totals, the column totals or the grand total. An empty row or column stays 0.
+
+    Returns
+    -------
+    ndarray of shape (n_classes, n_classes)
+        The counts, with true classes as rows and predicted classes as columns.
+
+    Examples
+    --------
+    >>> from metrics import confusion_matrix
+    >>> confusion_matrix(["ham", "ham", "ham", "spam"], ["ham", "ham", "spam", "spam"])
+    array([[2, 1],
+           [0, 1]])
+    """
     axes = {"true": 1, "pred": 0, "all": None}
     check_option(normalize, (*axes, None), "normalize")
-    matrix = _matrix(y_true, y_pred, labels, sample_weight)
+    matrix = dense_confusion_matrix(y_true, y_pred, labels, sample_weight)
     if normalize is None:
         return matrix
     sums = matrix.sum(axis=axes[normalize], keepdims=True)
@@ -114,7 +73,32 @@ def multilabel_confusion_matrix(
     labels: ArrayLike | None = None,
     samplewise: bool = False,
 ) -> np.ndarray:
-    """[[tn, fp], [fn, tp]] for each class or label, or with `samplewise` for each row."""
+    """Compute a one-vs-rest confusion matrix for each class or label.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,) or (n_samples, n_labels)
+        True class labels, or a 0/1 indicator matrix for multilabel data.
+    y_pred : array-like of shape (n_samples,) or (n_samples, n_labels)
+        Predicted labels, in the same format as `y_true`.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    labels : array-like, default=None
+        The classes to include, in order, or column indices for multilabel data. By default, all.
+    samplewise : bool, default=False
+        Whether to compute one matrix per sample instead. This requires multilabel data.
+
+    Returns
+    -------
+    ndarray of shape (n_outputs, 2, 2)
+        One matrix `[[tn, fp], [fn, tp]]` per class, label or sample.
+
+    Examples
+    --------
+    >>> from metrics import multilabel_confusion_matrix
+    >>> multilabel_confusion_matrix([[1, 0], [1, 1], [0, 1]], [[1, 0], [0, 1], [0, 1]]).tolist()
+    [[[1, 0], [1, 1]], [[1, 0], [0, 2]]]
+    """
     weights = None
     if samplewise:
         truth, predicted = as_array(y_true, "y_true", table=True), as_array(y_pred, "y_pred", table=True)
@@ -131,7 +115,32 @@ def multilabel_confusion_matrix(
 def accuracy_score(
     y_true: ArrayLike, y_pred: ArrayLike, *, normalize: bool = True, sample_weight: ArrayLike | None = None
 ) -> float:
-    """Share, or number, of the rows predicted rightly. A multilabel row needs all its labels right."""
+    """Compute the fraction of samples that are classified correctly.
+
+    For multilabel data this is subset accuracy: all of a sample's labels must be correct.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,) or (n_samples, n_labels)
+        True class labels, or a 0/1 indicator matrix for multilabel data.
+    y_pred : array-like of shape (n_samples,) or (n_samples, n_labels)
+        Predicted labels, in the same format as `y_true`.
+    normalize : bool, default=True
+        If False, return the (weighted) number of samples instead of the fraction.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+
+    Returns
+    -------
+    float
+        The fraction, or number, of correct samples.
+
+    Examples
+    --------
+    >>> from metrics import accuracy_score
+    >>> accuracy_score(["ham", "ham", "ham", "spam"], ["ham", "ham", "spam", "spam"])
+    0.75
+    """
     summary, _, counts = summarise(y_true, y_pred, sample_weight)
     if isinstance(summary, Contingency):
         return multiclass.accuracy(summary) if normalize else float(counts.tp.sum())
@@ -142,13 +151,57 @@ def accuracy_score(
 def zero_one_loss(
     y_true: ArrayLike, y_pred: ArrayLike, *, normalize: bool = True, sample_weight: ArrayLike | None = None
 ) -> float:
-    """Share, or number, of the rows predicted wrongly."""
+    """Compute the fraction of samples that are misclassified.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,) or (n_samples, n_labels)
+        True class labels, or a 0/1 indicator matrix for multilabel data.
+    y_pred : array-like of shape (n_samples,) or (n_samples, n_labels)
+        Predicted labels, in the same format as `y_true`.
+    normalize : bool, default=True
+        If False, return the (weighted) number of samples instead of the fraction.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+
+    Returns
+    -------
+    float
+        The fraction, or number, of samples with at least one incorrect label.
+
+    Examples
+    --------
+    >>> from metrics import zero_one_loss
+    >>> zero_one_loss(["ham", "ham", "ham", "spam"], ["ham", "ham", "spam", "spam"])
+    0.25
+    """
     correct = accuracy_score(y_true, y_pred, normalize=normalize, sample_weight=sample_weight)
     return max((1 if normalize else total_weight(sample_weight, y_true)) - correct, 0.0)
 
 
 def hamming_loss(y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike | None = None) -> float:
-    """Share of the label decisions that are wrong."""
+    """Compute the fraction of individual labels that are predicted incorrectly.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,) or (n_samples, n_labels)
+        True class labels, or a 0/1 indicator matrix for multilabel data.
+    y_pred : array-like of shape (n_samples,) or (n_samples, n_labels)
+        Predicted labels, in the same format as `y_true`.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+
+    Returns
+    -------
+    float
+        A loss from 0 to 1.
+
+    Examples
+    --------
+    >>> from metrics import hamming_loss
+    >>> hamming_loss([[1, 0], [1, 1]], [[1, 0], [0, 1]])
+    0.25
+    """
     summary, _, counts = summarise(y_true, y_pred, sample_weight)
     if isinstance(summary, LabelSets):
         return multilabel.hamming_loss(summary)
@@ -163,7 +216,32 @@ def balanced_accuracy_score(
     adjusted: bool = False,
     replace_undefined_by: float = math.nan,
 ) -> float:
-    """Mean recall of the true classes; `adjusted` so that chance is 0."""
+    """Compute the mean recall of the classes that appear in `y_true`.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,)
+        True class labels.
+    y_pred : array-like of shape (n_samples,)
+        Predicted class labels.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    adjusted : bool, default=False
+        Whether to rescale the score so that random guessing scores 0.
+    replace_undefined_by : float, default=nan
+        The value to return if the result is undefined. By default it is an `Undefined` NaN.
+
+    Returns
+    -------
+    float
+        A score of at most 1. The adjusted score is undefined if `y_true` has only one class.
+
+    Examples
+    --------
+    >>> from metrics import balanced_accuracy_score
+    >>> balanced_accuracy_score([0, 0, 0, 1], [0, 0, 0, 0])
+    0.5
+    """
     table = class_table(y_true, y_pred, sample_weight)[1]
     score, classes = multiclass.balanced_accuracy(table), int(np.count_nonzero(table.true_sizes))
     if adjusted:
@@ -178,7 +256,32 @@ def matthews_corrcoef(
     sample_weight: ArrayLike | None = None,
     replace_undefined_by: float = math.nan,
 ) -> float:
-    """Correlation between the true and the predicted class."""
+    """Compute the Matthews correlation coefficient (MCC) between the true and predicted classes.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,)
+        True class labels.
+    y_pred : array-like of shape (n_samples,)
+        Predicted class labels.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    replace_undefined_by : float, default=nan
+        The value to return if the result is undefined. By default it is an `Undefined` NaN.
+
+    Returns
+    -------
+    float
+        A correlation from -1 to 1. It is undefined if `y_true` or `y_pred` has only one class.
+
+    Examples
+    --------
+    >>> from metrics import matthews_corrcoef
+    >>> round(matthews_corrcoef([1, 1, 0, 0], [1, 0, 0, 0]), 3)
+    0.577
+    >>> matthews_corrcoef([1, 1, 0, 0], [0, 0, 0, 0])
+    Undefined('the predictions contain only one class')
+    """
     table = class_table(y_true, y_pred, sample_weight)[1]
     return replace_undefined(multiclass.mcc(table), replace_undefined_by)
 
@@ -202,9 +305,34 @@ def cohen_kappa_score(
     sample_weight: ArrayLike | None = None,
     replace_undefined_by: float = math.nan,
 ) -> float:
-    """Agreement above chance. With `weights`, a disagreement costs its distance in the order of classes.
+    """Compute Cohen's kappa: the agreement between two labellings, adjusted for chance.
 
-    That order is `labels`, or else the one that ordered categories declare, or else the sorted one.
+    Parameters
+    ----------
+    y1 : array-like of shape (n_samples,)
+        The first labelling, such as the true classes.
+    y2 : array-like of shape (n_samples,)
+        The second labelling, such as the predicted classes.
+    labels : array-like of shape (n_classes,), default=None
+        The classes to include, in order. By default, weighted kappa uses the order of an ordered categorical
+        input, and otherwise the sorted order.
+    weights : {"linear", "quadratic"}, default=None
+        Penalise each disagreement by the distance between its classes, or by the squared distance.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    replace_undefined_by : float, default=nan
+        The value to return if the result is undefined. By default it is an `Undefined` NaN.
+
+    Returns
+    -------
+    float
+        A score from -1 to 1. It is undefined if all labels are the same class.
+
+    Examples
+    --------
+    >>> from metrics import cohen_kappa_score
+    >>> cohen_kappa_score([1, 1, 0, 0], [1, 0, 0, 0])
+    0.5
     """
     powers = {None: 0, "linear": 1, "quadratic": 2}
     check_option(weights, powers, "weights")
@@ -213,5 +341,7 @@ def cohen_kappa_score(
     if labels is None and weights is None:
         kappa = multiclass.kappa(class_table(y1, y2, sample_weight)[1])
     else:
-        kappa = _weighted_kappa(_matrix(y1, y2, labels, sample_weight).astype(np.float64), powers[weights])
+        kappa = _weighted_kappa(
+            dense_confusion_matrix(y1, y2, labels, sample_weight).astype(np.float64), powers[weights]
+        )
     return replace_undefined(kappa, replace_undefined_by)

@@ -84,9 +84,38 @@ def log_loss(
     y_pred: ArrayLike | None = None,
     replace_undefined_by: float = math.nan,
 ) -> float:
-    """Mean, or sum, of -ln(the probability of the true class). One column is that of the greater class.
+    """Compute the log loss (cross-entropy): the mean negative log-probability of the true class.
 
-    `y_pred` is scikit-learn's older name for `y_proba`.
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,) or (n_samples, n_classes)
+        True class labels, or a 0/1 indicator matrix.
+    y_proba : array-like of shape (n_samples,) or (n_samples, n_classes), default=None
+        Predicted probabilities of the positive class, or of every class.
+    normalize : bool, default=True
+        If False, return the sum over the samples instead of the mean.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    labels : array-like of shape (n_classes,), default=None
+        The class of each score column. By default, a DataFrame's column names if they match the classes, and
+        otherwise the sorted classes.
+    pos_label : label, default=None
+        The positive class for one-dimensional probabilities. By default, the greater label.
+    y_pred : array-like, default=None
+        scikit-learn's older name for `y_proba`. Pass only one of the two.
+    replace_undefined_by : float, default=nan
+        The value to return if the result is undefined. By default it is an `Undefined` NaN.
+
+    Returns
+    -------
+    float
+        The loss in nats. It is undefined if the scores are not valid probabilities.
+
+    Examples
+    --------
+    >>> from metrics import log_loss
+    >>> round(log_loss([1, 0], [0.8, 0.2]), 3)
+    0.223
     """
     probabilities = [values for values in (y_proba, y_pred) if values is not None]
     if len(probabilities) != 1:
@@ -110,7 +139,40 @@ def brier_score_loss(
     scale_by_half: bool | str = "auto",
     replace_undefined_by: float = math.nan,
 ) -> float:
-    """Mean squared error of the probabilities, summed over the classes and by default halved for two."""
+    """Compute the Brier score: the mean squared error of the predicted probabilities.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,) or (n_samples, n_classes)
+        True class labels, or a 0/1 indicator matrix.
+    y_proba : array-like of shape (n_samples,) or (n_samples, n_classes)
+        Predicted probabilities of the positive class, or of every class.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    pos_label : label, default=None
+        The positive class for one-dimensional probabilities. By default, the greater of two numeric labels.
+        It is required for string labels.
+    labels : array-like of shape (n_classes,), default=None
+        The class of each score column. By default, a DataFrame's column names if they match the classes, and
+        otherwise the sorted classes.
+    scale_by_half : bool or "auto", default="auto"
+        Whether to halve the squared error, which is summed over the classes. "auto" halves it only for two
+        classes, which gives the usual binary Brier score.
+    replace_undefined_by : float, default=nan
+        The value to return if the result is undefined. By default it is an `Undefined` NaN.
+
+    Returns
+    -------
+    float
+        A loss from 0 to 1 if halved, and otherwise from 0 to 2. It is undefined if the scores are not valid
+        probabilities.
+
+    Examples
+    --------
+    >>> from metrics import brier_score_loss
+    >>> brier_score_loss([1, 0], [0.75, 0.25])
+    0.0625
+    """
     check_option(scale_by_half, ("auto", True, False), "scale_by_half")
     truth, scores, weights = _validate(
         y_true, y_proba, sample_weight, labels, pos_label, order_strings=False, multilabel=True
@@ -133,7 +195,41 @@ def expected_calibration_error(
     labels: ArrayLike | None = None,
     replace_undefined_by: float = math.nan,
 ) -> float:
-    """ECE over bins of equal width: of one column's class, or with a column for each, of the top choice."""
+    """Compute the expected calibration error (ECE) over equal-width bins.
+
+    The ECE is the weighted mean, over bins, of the absolute difference between the mean probability and the
+    fraction of positives. With one column per class, it measures top-label calibration.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,) or (n_samples, n_classes)
+        True class labels, or a 0/1 indicator matrix.
+    y_proba : array-like of shape (n_samples,) or (n_samples, n_classes)
+        Predicted probabilities of the positive class, or of every class.
+    n_bins : int, default=10
+        The number of bins between 0 and 1.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    pos_label : label, default=None
+        The positive class for one-dimensional probabilities. By default, the greater of two numeric labels.
+        It is required for string labels.
+    labels : array-like of shape (n_classes,), default=None
+        The class of each score column. By default, a DataFrame's column names if they match the classes, and
+        otherwise the sorted classes.
+    replace_undefined_by : float, default=nan
+        The value to return if the result is undefined. By default it is an `Undefined` NaN.
+
+    Returns
+    -------
+    float
+        An error from 0 to 1. It is undefined if the scores are not valid probabilities.
+
+    Examples
+    --------
+    >>> from metrics import expected_calibration_error
+    >>> expected_calibration_error([1, 0, 0, 0], [0.75, 0.75, 0.75, 0.75])
+    0.5
+    """
     if not isinstance(n_bins, int | np.integer) or n_bins < 1:
         raise ValueError(f"n_bins must be a positive integer, not {n_bins!r}.")
     rows = _validate(y_true, y_proba, sample_weight, labels, pos_label, order_strings=False)
@@ -158,9 +254,40 @@ def calibration_test(
     sample_weight: ArrayLike | None = None,
     unit: ArrayLike | None = None,
 ) -> CalibrationTest:
-    """Test one column's probabilities or, with a column for each class, the confidence in the top choice.
+    """Test whether probabilities are calibrated, and estimate the calibration slope and intercept.
 
-    A weight says how much a row matters, not how many it stands for. Rows with one `unit` belong together.
+    With one column per class, the test applies to the probability of the top class.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,) or (n_samples, n_classes)
+        True class labels, or a 0/1 indicator matrix.
+    y_prob : array-like of shape (n_samples,) or (n_samples, n_classes)
+        Predicted probabilities of the positive class, or of every class.
+    pos_label : label, default=None
+        The positive class for one-dimensional probabilities. By default, the greater of two numeric labels.
+        It is required for string labels.
+    labels : array-like of shape (n_classes,), default=None
+        The class of each score column. By default, a DataFrame's column names if they match the classes, and
+        otherwise the sorted classes.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights. They are not counts: each sample remains one observation.
+    unit : array-like of shape (n_samples,), default=None
+        Cluster identifiers, such as patient ids, for samples that are not independent.
+
+    Returns
+    -------
+    CalibrationTest
+        A named tuple of `p`, `slope` and `intercept`. Calibrated probabilities have slope 1 and intercept 0.
+        A slope below 1 means that the model is overconfident.
+
+    Examples
+    --------
+    >>> from metrics import calibration_test
+    >>> y_true = [1, 0, 0, 0] * 50 + [1, 1, 1, 0] * 50
+    >>> result = calibration_test(y_true, [0.1] * 200 + [0.9] * 200)
+    >>> result.p < 0.001, round(result.slope, 2)
+    (True, 0.5)
     """
     truth, scores, weights = _validate(
         y_true, y_prob, sample_weight, labels, pos_label, order_strings=False, name="y_prob"

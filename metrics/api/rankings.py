@@ -113,7 +113,45 @@ def roc_auc_score(
     pos_label: Any = None,
     replace_undefined_by: float = math.nan,
 ) -> Any:
-    """Area under the ROC curve. Of two classes the greater is positive, unless `pos_label` says otherwise."""
+    """Compute the area under the ROC curve (ROC AUC).
+
+    It is the probability that a random positive scores higher than a random negative, with ties counted as
+    half.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,) or (n_samples, n_classes)
+        True class labels, or a 0/1 indicator matrix.
+    y_score : array-like of shape (n_samples,) or (n_samples, n_classes)
+        Scores of the positive class, or of every class. They need not be probabilities.
+    average : {"macro", "weighted", "micro", "samples"} or None, default="macro"
+        Average over classes equally ("macro") or by support ("weighted"), pool all scores ("micro"), or
+        average over samples ("samples"). None returns one value per class. Ignored for binary input.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    max_fpr : float, default=None
+        If given, compute the partial AUC up to this false positive rate, with McClish's standardisation.
+    multi_class : {"raise", "ovr", "ovo"}, default="raise"
+        Whether to compare classes one-vs-rest or one-vs-one. Multiclass input requires a choice.
+    labels : array-like of shape (n_classes,), default=None
+        The class of each score column. By default, a DataFrame's column names if they match the classes, and
+        otherwise the sorted classes.
+    pos_label : label, default=None
+        The positive class for binary input. By default, the greater label.
+    replace_undefined_by : float, default=nan
+        The value to return if the result is undefined. By default it is an `Undefined` NaN.
+
+    Returns
+    -------
+    float or ndarray of shape (n_classes,)
+        A score from 0 to 1, where random scores give 0.5. It is undefined if only one class is present.
+
+    Examples
+    --------
+    >>> from metrics import roc_auc_score
+    >>> roc_auc_score([1, 1, 0, 0], [0.9, 0.5, 0.5, 0.1])
+    0.875
+    """
     check_option(average, _AVERAGES, "average")
     check_option(multi_class, ("raise", "ovr", "ovo"), "multi_class")
     if max_fpr is not None and not 0 < max_fpr <= 1:
@@ -150,7 +188,40 @@ def average_precision_score(
     labels: ArrayLike | None = None,
     replace_undefined_by: float = math.nan,
 ) -> Any:
-    """Precision summed over the steps of recall. With a column for each class, the macro average is mAP."""
+    """Compute average precision (AP): the mean precision, weighted by the increase in recall.
+
+    With one score column per class, the macro average is the mean average precision (mAP).
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,) or (n_samples, n_classes)
+        True class labels, or a 0/1 indicator matrix.
+    y_score : array-like of shape (n_samples,) or (n_samples, n_classes)
+        Scores of the positive class, or of every class. They need not be probabilities.
+    average : {"macro", "weighted", "micro", "samples"} or None, default="macro"
+        Average over classes equally ("macro") or by support ("weighted"), pool all scores ("micro"), or
+        average over samples ("samples"). None returns one value per class. Ignored for binary input.
+    pos_label : label, default=1
+        The positive class for binary input. It must be 1 for other input.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    labels : array-like of shape (n_classes,), default=None
+        The class of each score column. By default, a DataFrame's column names if they match the classes, and
+        otherwise the sorted classes.
+    replace_undefined_by : float, default=nan
+        The value to return if the result is undefined. By default it is an `Undefined` NaN.
+
+    Returns
+    -------
+    float or ndarray of shape (n_classes,)
+        A score from 0 to 1. It is undefined if there are no positives.
+
+    Examples
+    --------
+    >>> from metrics import average_precision_score
+    >>> average_precision_score([1, 0, 0, 1], [0.9, 0.7, 0.4, 0.2])
+    0.75
+    """
     check_option(average, _AVERAGES, "average")
     truth, scores = as_array(y_true, "y_true", table=True), _check_scores(y_score)
     if truth.ndim == scores.ndim == 1:
@@ -169,7 +240,35 @@ def pr_auc_score(
     sample_weight: ArrayLike | None = None,
     replace_undefined_by: float = math.nan,
 ) -> float:
-    """The exact area under the precision-recall curve."""
+    """Compute the exact area under the precision-recall curve.
+
+    Between thresholds, the true and false positive counts are interpolated linearly, so precision follows a
+    curve. The trapezoidal rule of `auc` often overestimates this area.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,)
+        True binary labels.
+    y_score : array-like of shape (n_samples,)
+        Scores of the positive class. A sample is predicted positive if `score >= threshold`.
+    pos_label : label, default=None
+        The positive class. It is required unless the labels are {0, 1} or {-1, 1}.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    replace_undefined_by : float, default=nan
+        The value to return if the result is undefined. By default it is an `Undefined` NaN.
+
+    Returns
+    -------
+    float
+        An area from 0 to 1. It is undefined if there are no positives.
+
+    Examples
+    --------
+    >>> from metrics import pr_auc_score
+    >>> pr_auc_score([1, 0, 0, 0], [0.5, 0.5, 0.5, 0.5])  # A constant score gets the prevalence.
+    0.25
+    """
     ranked = _binary_ranking(y_true, _check_scores(y_score, table=False), pos_label, sample_weight)
     return replace_undefined(ranking.pr_auc(ranked), replace_undefined_by)
 
@@ -182,7 +281,32 @@ def gini_score(
     sample_weight: ArrayLike | None = None,
     replace_undefined_by: float = math.nan,
 ) -> float:
-    """2 · `roc_auc_score` - 1."""
+    """Compute the Gini coefficient of a ranking: 2 * ROC AUC - 1.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,)
+        True binary labels.
+    y_score : array-like of shape (n_samples,)
+        Scores of the positive class. A sample is predicted positive if `score >= threshold`.
+    pos_label : label, default=None
+        The positive class. By default, the greater label.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    replace_undefined_by : float, default=nan
+        The value to return if the result is undefined. By default it is an `Undefined` NaN.
+
+    Returns
+    -------
+    float
+        A score from -1 to 1, where random scores give 0. It is undefined if only one class is present.
+
+    Examples
+    --------
+    >>> from metrics import gini_score
+    >>> gini_score([1, 1, 0, 0], [0.9, 0.5, 0.5, 0.1])
+    0.75
+    """
     ranked = _binary_ranking(
         y_true, _check_scores(y_score, table=False), pos_label, sample_weight, default_to_greater=True
     )
@@ -197,7 +321,33 @@ def break_even_point(
     sample_weight: ArrayLike | None = None,
     replace_undefined_by: float = math.nan,
 ) -> BreakEven:
-    """Where precision equals recall: its `value`, its `threshold`, and whether that reaches it `exact`ly."""
+    """Find the break-even point (BEP), at which precision equals recall.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,)
+        True binary labels.
+    y_score : array-like of shape (n_samples,)
+        Scores of the positive class. A sample is predicted positive if `score >= threshold`.
+    pos_label : label, default=None
+        The positive class. It is required unless the labels are {0, 1} or {-1, 1}.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    replace_undefined_by : float, default=nan
+        The `value` to return if there are no positives. The `threshold` stays undefined.
+
+    Returns
+    -------
+    BreakEven
+        A named tuple of `value`, `threshold` and `exact`. If the point falls among tied scores, the value is
+        interpolated and `exact` is False.
+
+    Examples
+    --------
+    >>> from metrics import break_even_point
+    >>> break_even_point([1, 0, 1, 0], [0.9, 0.7, 0.4, 0.2])
+    BreakEven(value=0.5, threshold=0.7, exact=True)
+    """
     point = ranking.break_even(
         _binary_ranking(y_true, _check_scores(y_score, table=False), pos_label, sample_weight)
     )
@@ -220,7 +370,37 @@ def roc_curve(
     sample_weight: ArrayLike | None = None,
     drop_intermediate: bool = True,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """False positive rates, true positive rates and falling thresholds, from (0, 0) at infinity."""
+    """Compute the receiver operating characteristic (ROC) curve.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,)
+        True binary labels.
+    y_score : array-like of shape (n_samples,)
+        Scores of the positive class. A sample is predicted positive if `score >= threshold`.
+    pos_label : label, default=None
+        The positive class. It is required unless the labels are {0, 1} or {-1, 1}.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    drop_intermediate : bool, default=True
+        Whether to drop collinear points, which do not change the shape of the curve.
+
+    Returns
+    -------
+    fpr, tpr : ndarray of shape (n_thresholds,)
+        The false and true positive rates, starting at 0. A rate is NaN if its class is absent.
+    thresholds : ndarray of shape (n_thresholds,)
+        The thresholds in descending order, starting at infinity.
+
+    Examples
+    --------
+    >>> from metrics import roc_curve
+    >>> fpr, tpr, thresholds = roc_curve([1, 0, 1, 0], [0.9, 0.7, 0.4, 0.2])
+    >>> fpr.tolist(), tpr.tolist()
+    ([0.0, 0.0, 0.5, 0.5, 1.0], [0.0, 0.5, 0.5, 1.0, 1.0])
+    >>> thresholds.tolist()
+    [inf, 0.9, 0.7, 0.4, 0.2]
+    """
     ranked = _binary_ranking(y_true, _check_scores(y_score, table=False), pos_label, sample_weight)
     if drop_intermediate:
         ranked = _drop_thresholds(ranked, (np.diff(ranked.fp, 2) != 0) | (np.diff(ranked.tp, 2) != 0))
@@ -235,7 +415,35 @@ def precision_recall_curve(
     sample_weight: ArrayLike | None = None,
     drop_intermediate: bool = False,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Precisions, recalls and rising thresholds. A last point at precision 1, recall 0 has no threshold."""
+    """Compute precision and recall at every threshold.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,)
+        True binary labels.
+    y_score : array-like of shape (n_samples,)
+        Scores of the positive class. A sample is predicted positive if `score >= threshold`.
+    pos_label : label, default=None
+        The positive class. It is required unless the labels are {0, 1} or {-1, 1}.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    drop_intermediate : bool, default=False
+        Whether to drop the interior points of each run with constant recall.
+
+    Returns
+    -------
+    precision, recall : ndarray of shape (n_thresholds + 1,)
+        The values at each threshold, followed by a final point with precision 1 and recall 0.
+    thresholds : ndarray of shape (n_thresholds,)
+        The thresholds in ascending order.
+
+    Examples
+    --------
+    >>> from metrics import precision_recall_curve
+    >>> precision, recall, thresholds = precision_recall_curve([1, 0, 1], [0.9, 0.7, 0.4])
+    >>> precision.round(2).tolist(), recall.tolist(), thresholds.tolist()
+    ([0.67, 0.5, 1.0, 1.0], [1.0, 0.5, 0.5, 0.0], [0.4, 0.7, 0.9])
+    """
     ranked = _binary_ranking(y_true, _check_scores(y_score, table=False), pos_label, sample_weight)
     if drop_intermediate:
         ranked = _drop_thresholds(ranked, ranked.tp[2:] != ranked.tp[:-2])
@@ -244,7 +452,28 @@ def precision_recall_curve(
 
 
 def auc(x: ArrayLike, y: ArrayLike) -> float:
-    """Area under points joined by straight lines. For precision and recall, use `pr_auc_score`."""
+    """Compute the area under a curve with the trapezoidal rule.
+
+    For a precision-recall curve, use `pr_auc_score` instead.
+
+    Parameters
+    ----------
+    x : array-like of shape (n_points,)
+        The x coordinates, in ascending or descending order.
+    y : array-like of shape (n_points,)
+        The y coordinates.
+
+    Returns
+    -------
+    float
+        The area.
+
+    Examples
+    --------
+    >>> from metrics import auc
+    >>> auc([0, 0.5, 1], [0, 1, 1])
+    0.75
+    """
     xs, ys = as_numbers(x, "x"), as_numbers(y, "y")
     check_same_length(xs, ys, "x", "y")
     widths = np.diff(xs)
@@ -262,7 +491,38 @@ def top_k_accuracy_score(
     sample_weight: ArrayLike | None = None,
     labels: ArrayLike | None = None,
 ) -> float:
-    """Share, or number, of the rows whose true class is among the `k` highest scores."""
+    """Compute the fraction of samples whose true class is among the `k` highest scores.
+
+    Classes that tie for the last place share the credit.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,)
+        True class labels.
+    y_score : array-like of shape (n_samples,) or (n_samples, n_classes)
+        Scores of the positive class, or of every class. They need not be probabilities.
+    k : int, default=2
+        The number of top-scoring classes to consider.
+    normalize : bool, default=True
+        If False, return the (weighted) number of samples instead of the fraction.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    labels : array-like of shape (n_classes,), default=None
+        The class of each score column. By default, a DataFrame's column names if they match the classes, and
+        otherwise the sorted classes.
+
+    Returns
+    -------
+    float
+        The fraction, or number, of samples.
+
+    Examples
+    --------
+    >>> from metrics import top_k_accuracy_score
+    >>> y_score = [[0.6, 0.3, 0.1], [0.5, 0.4, 0.1], [0.1, 0.2, 0.7], [0.5, 0.3, 0.2]]
+    >>> top_k_accuracy_score(["a", "b", "c", "c"], y_score, k=2)
+    0.75
+    """
     if not isinstance(k, int | np.integer) or k < 1:
         raise ValueError(f"k must be a positive integer, not {k!r}.")
     scores = _check_scores(y_score)

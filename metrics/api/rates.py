@@ -1,159 +1,228 @@
-"""Precision, recall and related rates: for the positive class, per class, or averaged."""
+"""Precision, recall, F-scores and the Jaccard index: for the positive class, per class, or averaged."""
 
 import math
-from collections.abc import Collection, Sequence
-from typing import Any, Protocol
+from collections.abc import Collection
+from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from metrics import class_counts, multilabel
-from metrics.api.decisions import Summary, class_table, summarise
-from metrics.api.inputs import as_array, check_option
-from metrics.api.labels import positive_class
-from metrics.class_counts import ClassCounts, Rate, mean, per_class
-from metrics.multilabel import LabelSets
-from metrics.undefined import replace_undefined
-
-_AVERAGES = ("binary", "micro", "macro", "weighted", "samples", None)
+from metrics import class_counts
+from metrics.api.averaging import (
+    compute_rates,
+)
+from metrics.class_counts import Rate
 
 
-def parse_zero_division(zero_division: str | float) -> float | None:
-    """Return the value to use for an undefined rate, or None to apply this package's defaults."""
-    if zero_division == "warn":
-        return None
-    if isinstance(zero_division, str) or not (zero_division in (0, 1) or zero_division != zero_division):
-        raise ValueError(f"zero_division must be 'warn', 0, 1 or NaN, not {zero_division!r}.")
-    return float(zero_division)
-
-
-def _positive_counts(y_true: ArrayLike, y_pred: ArrayLike, pos_label: Any, weights: Any) -> ClassCounts:
-    remedy = "Choose average='macro', 'micro', 'weighted' or None."
-    truth = as_array(y_true, "y_true", table=True)
-    if truth.ndim == 2:
-        raise ValueError(f"The input is multilabel, but average is 'binary'. {remedy}")
-    classes, table = class_table(truth, y_pred, weights)
-    if len(classes) > 2:
-        raise ValueError(f"There are {len(classes):,} classes, but average is 'binary'. {remedy}")
-    positive = positive_class(classes, pos_label)
-    if positive in classes:
-        return table.class_counts.take(np.array([classes.index(positive)]))
-    none = np.zeros_like(table.cells)
-    return ClassCounts(none, none, none, table.cells)
-
-
-def pooled(counts: ClassCounts, rate: Rate, fill_value: float | None) -> float:
-    """Return the rate computed from counts summed over the classes."""
-    value = class_counts.micro(counts, rate)
-    return fill_value if fill_value is not None and math.isnan(value) else value
-
-
-def averaged(
-    summary: Summary, rate: Rate, average: str | None, fill_value: float | None, *, labels_given: bool
-) -> Any:
-    """Return the per-class rates or their average."""
-    table, _, counts = summary
-    if average is None:
-        return per_class(counts, rate, math.nan if fill_value is None else fill_value)
-    if average == "micro":
-        return pooled(counts, rate, fill_value)
-    if average == "samples":
-        if not isinstance(table, LabelSets):
-            raise ValueError("average='samples' needs multilabel input. Use 'micro', 'macro' or 'weighted'.")
-        if fill_value is None:
-            return multilabel.per_sample(table, rate)
-        return mean(per_class(table.row_counts, rate, fill_value), table.row_weights, if_empty=rate.if_empty)
-    values = per_class(counts, rate, fill_value or 0)
-    if average == "weighted" and (fill_value is None or counts.positives[~np.isnan(values)].any()):
-        return mean(values, counts.positives, if_empty=class_counts.RECALL.if_empty)
-    # A class that never occurs is included only if the caller listed it or set zero_division.
-    every_class = labels_given or (fill_value is not None and isinstance(table, LabelSets))
-    return mean(values, None if every_class else counts.present, if_empty=rate.if_empty)
-
-
-def _scores(
-    rates: Sequence[Rate],
+def precision_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
-    labels: ArrayLike | None,
-    pos_label: Any,
-    average: str | None,
-    sample_weight: ArrayLike | None,
-    zero_division: str | float,
-    replace_undefined_by: float,
-) -> tuple[Any, ...]:
-    """Compute each rate from scikit-learn's keywords, followed by the support (None if averaged)."""
-    check_option(average, _AVERAGES, "average")
-    fill_value = parse_zero_division(zero_division)
-    if average == "binary":
-        counts = _positive_counts(y_true, y_pred, pos_label, sample_weight)
-        values = [pooled(counts, rate, fill_value) for rate in rates]
-    else:
-        summary = summarise(y_true, y_pred, sample_weight, labels)
-        counts = summary.counts
-        values = [
-            averaged(summary, rate, average, fill_value, labels_given=labels is not None) for rate in rates
-        ]
-    support = counts.positives if average is None else None
-    return *(replace_undefined(value, replace_undefined_by) for value in values), support
+    *,
+    labels: ArrayLike | None = None,
+    pos_label: Any = 1,
+    average: str | None = "binary",
+    sample_weight: ArrayLike | None = None,
+    zero_division: str | float = "warn",
+    replace_undefined_by: float = math.nan,
+) -> Any:
+    """Compute precision, TP / (TP + FP): the fraction of predicted positives that are correct.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,) or (n_samples, n_labels)
+        True class labels, or a 0/1 indicator matrix for multilabel data.
+    y_pred : array-like of shape (n_samples,) or (n_samples, n_labels)
+        Predicted labels, in the same format as `y_true`.
+    labels : array-like, default=None
+        The classes to include, in order, or column indices for multilabel data. By default, all.
+    pos_label : label, default=1
+        The positive class. It is used only if `average="binary"`.
+    average : {"binary", "micro", "macro", "weighted", "samples"} or None, default="binary"
+        Score the positive class only ("binary"), pool the counts of all classes ("micro"), average over
+        classes equally ("macro") or by support ("weighted"), or average over multilabel samples ("samples").
+        None returns one value per class.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    zero_division : {"warn", 0, 1, nan}, default="warn"
+        The value of a rate whose denominator is 0. With "warn", the rate is undefined, but counts as 0 within
+        an average over classes. No warning is issued.
+    replace_undefined_by : float, default=nan
+        The value to return if the result is undefined. By default it is an `Undefined` NaN.
+
+    Returns
+    -------
+    float or ndarray of shape (n_classes,)
+        The precision. It is undefined if there are no predicted positives.
+
+    Examples
+    --------
+    >>> from metrics import precision_score
+    >>> precision_score([1, 1, 1, 1, 0], [1, 0, 0, 0, 1])
+    0.5
+    >>> precision_score([1, 0], [0, 0])
+    Undefined('no row is flagged')
+    """
+    rates = [class_counts.PRECISION]
+    return compute_rates(
+        rates, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division, replace_undefined_by
+    )[0]
 
 
-class RateFunction(Protocol):
-    """The signature of a rate metric, declared so that type checkers see its keywords."""
+def recall_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike | None = None,
+    pos_label: Any = 1,
+    average: str | None = "binary",
+    sample_weight: ArrayLike | None = None,
+    zero_division: str | float = "warn",
+    replace_undefined_by: float = math.nan,
+) -> Any:
+    """Compute recall, TP / (TP + FN): the fraction of actual positives that are found.
 
-    def __call__(
-        self,
-        y_true: ArrayLike,
-        y_pred: ArrayLike,
-        *,
-        labels: ArrayLike | None = ...,
-        pos_label: Any = ...,
-        average: str | None = ...,
-        sample_weight: ArrayLike | None = ...,
-        zero_division: str | float = ...,
-        replace_undefined_by: float = ...,
-    ) -> Any: ...
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,) or (n_samples, n_labels)
+        True class labels, or a 0/1 indicator matrix for multilabel data.
+    y_pred : array-like of shape (n_samples,) or (n_samples, n_labels)
+        Predicted labels, in the same format as `y_true`.
+    labels : array-like, default=None
+        The classes to include, in order, or column indices for multilabel data. By default, all.
+    pos_label : label, default=1
+        The positive class. It is used only if `average="binary"`.
+    average : {"binary", "micro", "macro", "weighted", "samples"} or None, default="binary"
+        Score the positive class only ("binary"), pool the counts of all classes ("micro"), average over
+        classes equally ("macro") or by support ("weighted"), or average over multilabel samples ("samples").
+        None returns one value per class.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    zero_division : {"warn", 0, 1, nan}, default="warn"
+        The value of a rate whose denominator is 0. With "warn", the rate is undefined, but counts as 0 within
+        an average over classes. No warning is issued.
+    replace_undefined_by : float, default=nan
+        The value to return if the result is undefined. By default it is an `Undefined` NaN.
+
+    Returns
+    -------
+    float or ndarray of shape (n_classes,)
+        The recall, also called sensitivity. It is undefined if there are no actual positives.
+
+    Examples
+    --------
+    >>> from metrics import recall_score
+    >>> recall_score([1, 1, 1, 1, 0], [1, 0, 0, 0, 1])
+    0.25
+    >>> recall_score(["a", "a", "b", "c"], ["a", "b", "b", "a"], average=None).tolist()
+    [0.5, 1.0, 0.0]
+    """
+    rates = [class_counts.RECALL]
+    return compute_rates(
+        rates, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division, replace_undefined_by
+    )[0]
 
 
-def _public(name: str, rate: Rate, summary: str) -> RateFunction:
-    """The function for one rate. They all take the same keywords."""
+def f1_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike | None = None,
+    pos_label: Any = 1,
+    average: str | None = "binary",
+    sample_weight: ArrayLike | None = None,
+    zero_division: str | float = "warn",
+    replace_undefined_by: float = math.nan,
+) -> Any:
+    """Compute the F1 score: the harmonic mean of precision and recall.
 
-    def score(
-        y_true: ArrayLike,
-        y_pred: ArrayLike,
-        *,
-        labels: ArrayLike | None = None,
-        pos_label: Any = 1,
-        average: str | None = "binary",
-        sample_weight: ArrayLike | None = None,
-        zero_division: str | float = "warn",
-        replace_undefined_by: float = math.nan,
-    ) -> Any:
-        return _scores(
-            [rate],
-            y_true,
-            y_pred,
-            labels,
-            pos_label,
-            average,
-            sample_weight,
-            zero_division,
-            replace_undefined_by,
-        )[0]
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,) or (n_samples, n_labels)
+        True class labels, or a 0/1 indicator matrix for multilabel data.
+    y_pred : array-like of shape (n_samples,) or (n_samples, n_labels)
+        Predicted labels, in the same format as `y_true`.
+    labels : array-like, default=None
+        The classes to include, in order, or column indices for multilabel data. By default, all.
+    pos_label : label, default=1
+        The positive class. It is used only if `average="binary"`.
+    average : {"binary", "micro", "macro", "weighted", "samples"} or None, default="binary"
+        Score the positive class only ("binary"), pool the counts of all classes ("micro"), average over
+        classes equally ("macro") or by support ("weighted"), or average over multilabel samples ("samples").
+        None returns one value per class.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    zero_division : {"warn", 0, 1, nan}, default="warn"
+        The value of a rate whose denominator is 0. With "warn", the rate is undefined, but counts as 0 within
+        an average over classes. No warning is issued.
+    replace_undefined_by : float, default=nan
+        The value to return if the result is undefined. By default it is an `Undefined` NaN.
 
-    score.__name__ = score.__qualname__ = name
-    score.__doc__ = summary
-    return score
+    Returns
+    -------
+    float or ndarray of shape (n_classes,)
+        The F1 score. It is undefined if there are no actual and no predicted positives.
+
+    Examples
+    --------
+    >>> from metrics import f1_score
+    >>> round(f1_score([1, 1, 1, 1, 0], [1, 0, 0, 0, 1]), 3)
+    0.333
+    """
+    rates = [class_counts.F1]
+    return compute_rates(
+        rates, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division, replace_undefined_by
+    )[0]
 
 
-precision_score = _public("precision_score", class_counts.PRECISION, "TP / (TP + FP).")
-recall_score = _public("recall_score", class_counts.RECALL, "TP / (TP + FN).")
-f1_score = _public("f1_score", class_counts.F1, "Harmonic mean of precision and recall.")
-jaccard_score = _public("jaccard_score", class_counts.JACCARD, "TP / (TP + FP + FN).")
-specificity_score = _public("specificity_score", class_counts.SPECIFICITY, "TN / (TN + FP).")
-false_positive_rate = _public("false_positive_rate", class_counts.FPR, "FP / (FP + TN).")
-false_negative_rate = _public("false_negative_rate", class_counts.FNR, "FN / (TP + FN).")
-negative_predictive_value = _public("negative_predictive_value", class_counts.NPV, "TN / (TN + FN).")
+def jaccard_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike | None = None,
+    pos_label: Any = 1,
+    average: str | None = "binary",
+    sample_weight: ArrayLike | None = None,
+    zero_division: str | float = "warn",
+    replace_undefined_by: float = math.nan,
+) -> Any:
+    """Compute the Jaccard index, TP / (TP + FP + FN), also called intersection over union.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,) or (n_samples, n_labels)
+        True class labels, or a 0/1 indicator matrix for multilabel data.
+    y_pred : array-like of shape (n_samples,) or (n_samples, n_labels)
+        Predicted labels, in the same format as `y_true`.
+    labels : array-like, default=None
+        The classes to include, in order, or column indices for multilabel data. By default, all.
+    pos_label : label, default=1
+        The positive class. It is used only if `average="binary"`.
+    average : {"binary", "micro", "macro", "weighted", "samples"} or None, default="binary"
+        Score the positive class only ("binary"), pool the counts of all classes ("micro"), average over
+        classes equally ("macro") or by support ("weighted"), or average over multilabel samples ("samples").
+        None returns one value per class.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    zero_division : {"warn", 0, 1, nan}, default="warn"
+        The value of a rate whose denominator is 0. With "warn", the rate is undefined, but counts as 0 within
+        an average over classes. No warning is issued.
+    replace_undefined_by : float, default=nan
+        The value to return if the result is undefined. By default it is an `Undefined` NaN.
+
+    Returns
+    -------
+    float or ndarray of shape (n_classes,)
+        The Jaccard index. It is undefined if there are no actual and no predicted positives.
+
+    Examples
+    --------
+    >>> from metrics import jaccard_score
+    >>> jaccard_score([1, 1, 1, 1, 0], [1, 0, 0, 0, 1])
+    0.2
+    """
+    rates = [class_counts.JACCARD]
+    return compute_rates(
+        rates, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division, replace_undefined_by
+    )[0]
 
 
 def _fbeta(beta: float) -> Rate:
@@ -174,9 +243,45 @@ def fbeta_score(
     zero_division: str | float = "warn",
     replace_undefined_by: float = math.nan,
 ) -> Any:
-    """Like `f1_score`, where recall matters `beta` times as much as precision."""
+    """Compute the F-beta score: a weighted harmonic mean of precision and recall.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,) or (n_samples, n_labels)
+        True class labels, or a 0/1 indicator matrix for multilabel data.
+    y_pred : array-like of shape (n_samples,) or (n_samples, n_labels)
+        Predicted labels, in the same format as `y_true`.
+    beta : float
+        The weight of recall relative to precision. 0 gives precision, and infinity gives recall.
+    labels : array-like, default=None
+        The classes to include, in order, or column indices for multilabel data. By default, all.
+    pos_label : label, default=1
+        The positive class. It is used only if `average="binary"`.
+    average : {"binary", "micro", "macro", "weighted", "samples"} or None, default="binary"
+        Score the positive class only ("binary"), pool the counts of all classes ("micro"), average over
+        classes equally ("macro") or by support ("weighted"), or average over multilabel samples ("samples").
+        None returns one value per class.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    zero_division : {"warn", 0, 1, nan}, default="warn"
+        The value of a rate whose denominator is 0. With "warn", the rate is undefined, but counts as 0 within
+        an average over classes. No warning is issued.
+    replace_undefined_by : float, default=nan
+        The value to return if the result is undefined. By default it is an `Undefined` NaN.
+
+    Returns
+    -------
+    float or ndarray of shape (n_classes,)
+        The F-beta score. It is undefined if there are no actual and no predicted positives.
+
+    Examples
+    --------
+    >>> from metrics import fbeta_score
+    >>> round(fbeta_score([1, 1, 1, 1, 0], [1, 0, 0, 0, 1], beta=2), 3)
+    0.278
+    """
     rates = [_fbeta(beta)]
-    return _scores(
+    return compute_rates(
         rates, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division, replace_undefined_by
     )[0]
 
@@ -194,11 +299,49 @@ def precision_recall_fscore_support(
     zero_division: str | float = "warn",
     replace_undefined_by: float = math.nan,
 ) -> tuple[Any, ...]:
-    """All three from one count, and each class's true rows (None beside an average).
+    """Compute precision, recall, the F-beta score and support together.
 
-    Nothing here warns, so scikit-learn's `warn_for` has no effect.
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,) or (n_samples, n_labels)
+        True class labels, or a 0/1 indicator matrix for multilabel data.
+    y_pred : array-like of shape (n_samples,) or (n_samples, n_labels)
+        Predicted labels, in the same format as `y_true`.
+    beta : float, default=1.0
+        The weight of recall relative to precision. 0 gives precision, and infinity gives recall.
+    labels : array-like, default=None
+        The classes to include, in order, or column indices for multilabel data. By default, all.
+    pos_label : label, default=1
+        The positive class. It is used only if `average="binary"`.
+    average : {"binary", "micro", "macro", "weighted", "samples"} or None, default=None
+        Score the positive class only ("binary"), pool the counts of all classes ("micro"), average over
+        classes equally ("macro") or by support ("weighted"), or average over multilabel samples ("samples").
+        None returns one value per class.
+    warn_for : collection of str, default=("precision", "recall", "f-score")
+        Accepted for compatibility with scikit-learn. It has no effect.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    zero_division : {"warn", 0, 1, nan}, default="warn"
+        The value of a rate whose denominator is 0. With "warn", the rate is undefined, but counts as 0 within
+        an average over classes. No warning is issued.
+    replace_undefined_by : float, default=nan
+        The value to return if the result is undefined. By default it is an `Undefined` NaN.
+
+    Returns
+    -------
+    precision, recall, fscore : float or ndarray of shape (n_classes,)
+        One value per class, or the average.
+    support : ndarray of shape (n_classes,) or None
+        The number of true samples of each class, or None if the scores are averaged.
+
+    Examples
+    --------
+    >>> from metrics import precision_recall_fscore_support
+    >>> precision, recall, _, support = precision_recall_fscore_support([0, 0, 1, 1], [0, 0, 0, 1])
+    >>> precision.round(2).tolist(), recall.tolist(), support.tolist()
+    ([0.67, 1.0], [1.0, 0.5], [2, 2])
     """
     rates = (class_counts.PRECISION, class_counts.RECALL, _fbeta(beta))
-    return _scores(
+    return compute_rates(
         rates, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division, replace_undefined_by
     )

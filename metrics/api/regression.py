@@ -1,146 +1,395 @@
 """Regression metrics, for one output or several."""
 
 import math
-from collections.abc import Callable
-from functools import partial
-from typing import Any, Protocol
+from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from metrics import regression
-from metrics.api.inputs import as_numbers, as_weights, check_option, check_same_shape
-from metrics.regression import Errors
-from metrics.undefined import Undefined, replace_undefined
+from metrics.api.multioutput import score_outputs
 
 
-def _output_weights(multioutput: Any, outputs: list[Errors]) -> np.ndarray:
-    if isinstance(multioutput, str | None):
-        check_option(multioutput, ("uniform_average", "raw_values", "variance_weighted", None), "multioutput")
-        if multioutput == "variance_weighted":
-            stds = np.array([errors.spread for errors in outputs])
-            if stds.any():
-                return np.square(stds / stds.max())
-        return np.ones(len(outputs))
-    weights = as_numbers(multioutput, "multioutput")
-    if len(weights) != len(outputs) or weights.min() < 0 or not weights.any():
-        raise ValueError(
-            f"multioutput needs a non-negative weight for each of the {len(outputs)} outputs, not all 0."
-        )
-    return weights
-
-
-def _score(
-    metric: Callable[[Errors], float],
+def mean_squared_error(
     y_true: ArrayLike,
     y_pred: ArrayLike,
-    sample_weight: ArrayLike | None,
-    multioutput: ArrayLike | None,
-    replace_undefined_by: float,
+    *,
+    sample_weight: ArrayLike | None = None,
+    multioutput: ArrayLike | None = "uniform_average",
+    replace_undefined_by: float = math.nan,
 ) -> Any:
-    truth, predicted = as_numbers(y_true, "y_true", table=True), as_numbers(y_pred, "y_pred", table=True)
-    check_same_shape(truth, predicted, "y_true", "y_pred")
-    weights = as_weights(sample_weight, truth)
-    columns = zip(np.atleast_2d(truth.T), np.atleast_2d(predicted.T), strict=True)
-    outputs = [Errors.of(true, prediction, weights) for true, prediction in columns]
-    output_weights, values = _output_weights(multioutput, outputs), [metric(errors) for errors in outputs]
-    if isinstance(multioutput, str) and multioutput == "raw_values":
-        return replace_undefined(np.array(values), replace_undefined_by)
-    counted = [value for value, weight in zip(values, output_weights, strict=True) if weight]
-    undefined = [value for value in counted if isinstance(value, Undefined)]
-    mean = (
-        undefined[0] if undefined else float(np.average(counted, weights=output_weights[output_weights > 0]))
+    """Compute the mean squared error (MSE).
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        True values.
+    y_pred : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        Predicted values.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    multioutput : str or array-like of shape (n_outputs,), default="uniform_average"
+        How to combine several outputs: "uniform_average", "variance_weighted", or one weight per output.
+        "raw_values" returns one value per output.
+    replace_undefined_by : float, default=nan
+        The value to return if the result is undefined. By default it is an `Undefined` NaN.
+
+    Returns
+    -------
+    float or ndarray of shape (n_outputs,)
+        The error, in squared units of the target.
+
+    Examples
+    --------
+    >>> from metrics import mean_squared_error
+    >>> mean_squared_error([10, 20], [11, 13])
+    25.0
+    """
+    return score_outputs(regression.mse, y_true, y_pred, sample_weight, multioutput, replace_undefined_by)
+
+
+def root_mean_squared_error(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    multioutput: ArrayLike | None = "uniform_average",
+    replace_undefined_by: float = math.nan,
+) -> Any:
+    """Compute the root mean squared error (RMSE).
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        True values.
+    y_pred : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        Predicted values.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    multioutput : str or array-like of shape (n_outputs,), default="uniform_average"
+        How to combine several outputs: "uniform_average", "variance_weighted", or one weight per output.
+        "raw_values" returns one value per output.
+    replace_undefined_by : float, default=nan
+        The value to return if the result is undefined. By default it is an `Undefined` NaN.
+
+    Returns
+    -------
+    float or ndarray of shape (n_outputs,)
+        The error, in the units of the target.
+
+    Examples
+    --------
+    >>> from metrics import root_mean_squared_error
+    >>> root_mean_squared_error([10, 20], [11, 13])
+    5.0
+    """
+    return score_outputs(regression.rmse, y_true, y_pred, sample_weight, multioutput, replace_undefined_by)
+
+
+def mean_squared_log_error(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    multioutput: ArrayLike | None = "uniform_average",
+    replace_undefined_by: float = math.nan,
+) -> Any:
+    """Compute the mean squared logarithmic error (MSLE): the MSE of ln(1 + value).
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        True values.
+    y_pred : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        Predicted values.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    multioutput : str or array-like of shape (n_outputs,), default="uniform_average"
+        How to combine several outputs: "uniform_average", "variance_weighted", or one weight per output.
+        "raw_values" returns one value per output.
+    replace_undefined_by : float, default=nan
+        The value to return if the result is undefined. By default it is an `Undefined` NaN.
+
+    Returns
+    -------
+    float or ndarray of shape (n_outputs,)
+        The error. It is undefined if any value is -1 or less.
+
+    Examples
+    --------
+    >>> from metrics import mean_squared_log_error
+    >>> round(mean_squared_log_error([9, 99], [19, 199]), 3)
+    0.48
+    """
+    return score_outputs(regression.msle, y_true, y_pred, sample_weight, multioutput, replace_undefined_by)
+
+
+def root_mean_squared_log_error(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    multioutput: ArrayLike | None = "uniform_average",
+    replace_undefined_by: float = math.nan,
+) -> Any:
+    """Compute the root mean squared logarithmic error (RMSLE): the RMSE of ln(1 + value).
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        True values.
+    y_pred : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        Predicted values.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    multioutput : str or array-like of shape (n_outputs,), default="uniform_average"
+        How to combine several outputs: "uniform_average", "variance_weighted", or one weight per output.
+        "raw_values" returns one value per output.
+    replace_undefined_by : float, default=nan
+        The value to return if the result is undefined. By default it is an `Undefined` NaN.
+
+    Returns
+    -------
+    float or ndarray of shape (n_outputs,)
+        The error. It is undefined if any value is -1 or less.
+
+    Examples
+    --------
+    >>> from metrics import root_mean_squared_log_error
+    >>> round(root_mean_squared_log_error([9, 99], [19, 199]), 3)
+    0.693
+    """
+    return score_outputs(regression.rmsle, y_true, y_pred, sample_weight, multioutput, replace_undefined_by)
+
+
+def mean_absolute_error(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    multioutput: ArrayLike | None = "uniform_average",
+    replace_undefined_by: float = math.nan,
+) -> Any:
+    """Compute the mean absolute error (MAE).
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        True values.
+    y_pred : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        Predicted values.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    multioutput : str or array-like of shape (n_outputs,), default="uniform_average"
+        How to combine several outputs: "uniform_average", "variance_weighted", or one weight per output.
+        "raw_values" returns one value per output.
+    replace_undefined_by : float, default=nan
+        The value to return if the result is undefined. By default it is an `Undefined` NaN.
+
+    Returns
+    -------
+    float or ndarray of shape (n_outputs,)
+        The error, in the units of the target.
+
+    Examples
+    --------
+    >>> from metrics import mean_absolute_error
+    >>> mean_absolute_error([10, 20], [11, 13])
+    4.0
+    """
+    return score_outputs(regression.mae, y_true, y_pred, sample_weight, multioutput, replace_undefined_by)
+
+
+def median_absolute_error(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    multioutput: ArrayLike | None = "uniform_average",
+    replace_undefined_by: float = math.nan,
+) -> Any:
+    """Compute the median absolute error, which is robust to outliers.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        True values.
+    y_pred : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        Predicted values.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    multioutput : str or array-like of shape (n_outputs,), default="uniform_average"
+        How to combine several outputs: "uniform_average", "variance_weighted", or one weight per output.
+        "raw_values" returns one value per output.
+    replace_undefined_by : float, default=nan
+        The value to return if the result is undefined. By default it is an `Undefined` NaN.
+
+    Returns
+    -------
+    float or ndarray of shape (n_outputs,)
+        The error, in the units of the target.
+
+    Examples
+    --------
+    >>> from metrics import median_absolute_error
+    >>> median_absolute_error([10, 20, 30], [11, 18, 500])
+    2.0
+    """
+    return score_outputs(
+        regression.median_absolute_error, y_true, y_pred, sample_weight, multioutput, replace_undefined_by
     )
-    return replace_undefined(mean, replace_undefined_by)
 
 
-class ErrorFunction(Protocol):
-    """The signature of a regression metric, declared so that type checkers see its keywords."""
-
-    def __call__(
-        self,
-        y_true: ArrayLike,
-        y_pred: ArrayLike,
-        *,
-        sample_weight: ArrayLike | None = ...,
-        multioutput: ArrayLike | None = ...,
-        replace_undefined_by: float = ...,
-    ) -> Any: ...
-
-
-def _public(name: str, metric: Callable[[Errors], float], summary: str) -> ErrorFunction:
-    """The function for a metric that has no keyword of its own."""
-
-    def score(
-        y_true: ArrayLike,
-        y_pred: ArrayLike,
-        *,
-        sample_weight: ArrayLike | None = None,
-        multioutput: ArrayLike | None = "uniform_average",
-        replace_undefined_by: float = math.nan,
-    ) -> Any:
-        return _score(metric, y_true, y_pred, sample_weight, multioutput, replace_undefined_by)
-
-    score.__name__ = score.__qualname__ = name
-    score.__doc__ = summary
-    return score
-
-
-mean_squared_error = _public("mean_squared_error", regression.mse, "Mean of the squared errors.")
-root_mean_squared_error = _public(
-    "root_mean_squared_error", regression.rmse, "Root of the mean squared error."
-)
-mean_squared_log_error = _public("mean_squared_log_error", regression.msle, "MSE of ln(1 + value).")
-root_mean_squared_log_error = _public(
-    "root_mean_squared_log_error", regression.rmsle, "RMSE of ln(1 + value)."
-)
-mean_absolute_error = _public("mean_absolute_error", regression.mae, "Mean size of the errors.")
-median_absolute_error = _public(
-    "median_absolute_error", regression.median_absolute_error, "Median size of the errors."
-)
-mean_absolute_percentage_error = _public(
-    "mean_absolute_percentage_error", regression.mape, "Mean of |error| / |truth|, as a fraction."
-)
-weighted_absolute_percentage_error = _public(
-    "weighted_absolute_percentage_error", regression.wape, "Σ |error| / Σ |truth|, as a fraction."
-)
-max_error = _public("max_error", regression.max_error, "Size of the largest error.")
-mean_error = _public("mean_error", regression.bias, "Bias: the mean of prediction minus truth.")
-pearson_corrcoef = _public("pearson_corrcoef", regression.pearson, "Linear correlation.")
-spearman_corrcoef = _public("spearman_corrcoef", regression.spearman, "Rank correlation; ties share a rank.")
-
-
-def _finite(errors: Errors, *, centred: bool) -> float:
-    """Return R² or explained variance. For constant true values, return 1 for a perfect fit and else 0."""
-    value = regression.explained_variance(errors) if centred else regression.r2(errors)
-    if not isinstance(value, Undefined) or len(errors.truth) < 2:
-        return value
-    return float(not (errors.centred(errors.residuals) if centred else errors.residuals).any())
-
-
-def r2_score(
+def mean_absolute_percentage_error(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
     sample_weight: ArrayLike | None = None,
     multioutput: ArrayLike | None = "uniform_average",
-    force_finite: bool = False,
     replace_undefined_by: float = math.nan,
 ) -> Any:
-    """1 - MSE / variance of the truth, with no lower bound. `force_finite` gives a constant truth 1 or 0."""
-    metric = partial(_finite, centred=False) if force_finite else regression.r2
-    return _score(metric, y_true, y_pred, sample_weight, multioutput, replace_undefined_by)
+    """Compute the mean absolute percentage error (MAPE): the mean of |error| / |true value|.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        True values.
+    y_pred : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        Predicted values.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    multioutput : str or array-like of shape (n_outputs,), default="uniform_average"
+        How to combine several outputs: "uniform_average", "variance_weighted", or one weight per output.
+        "raw_values" returns one value per output.
+    replace_undefined_by : float, default=nan
+        The value to return if the result is undefined. By default it is an `Undefined` NaN.
+
+    Returns
+    -------
+    float or ndarray of shape (n_outputs,)
+        The error as a fraction, so 0.25 means 25%. It is undefined if any true value is 0.
+
+    Examples
+    --------
+    >>> from metrics import mean_absolute_percentage_error
+    >>> mean_absolute_percentage_error([10, 20], [15, 20])
+    0.25
+    >>> mean_absolute_percentage_error([0, 20], [5, 20])
+    Undefined('the true value is 0 in 1 row')
+    """
+    return score_outputs(regression.mape, y_true, y_pred, sample_weight, multioutput, replace_undefined_by)
 
 
-def explained_variance_score(
+def weighted_absolute_percentage_error(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
     sample_weight: ArrayLike | None = None,
     multioutput: ArrayLike | None = "uniform_average",
-    force_finite: bool = False,
     replace_undefined_by: float = math.nan,
 ) -> Any:
-    """R² once the bias is taken out. `force_finite` gives a constant truth 1 or 0."""
-    metric = partial(_finite, centred=True) if force_finite else regression.explained_variance
-    return _score(metric, y_true, y_pred, sample_weight, multioutput, replace_undefined_by)
+    """Compute the weighted absolute percentage error (WAPE): Σ |error| / Σ |true value|.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        True values.
+    y_pred : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        Predicted values.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    multioutput : str or array-like of shape (n_outputs,), default="uniform_average"
+        How to combine several outputs: "uniform_average", "variance_weighted", or one weight per output.
+        "raw_values" returns one value per output.
+    replace_undefined_by : float, default=nan
+        The value to return if the result is undefined. By default it is an `Undefined` NaN.
+
+    Returns
+    -------
+    float or ndarray of shape (n_outputs,)
+        The error as a fraction. It is undefined only if every true value is 0.
+
+    Examples
+    --------
+    >>> from metrics import weighted_absolute_percentage_error
+    >>> weighted_absolute_percentage_error([0, 20], [5, 20])
+    0.25
+    """
+    return score_outputs(regression.wape, y_true, y_pred, sample_weight, multioutput, replace_undefined_by)
+
+
+def max_error(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    multioutput: ArrayLike | None = "uniform_average",
+    replace_undefined_by: float = math.nan,
+) -> Any:
+    """Compute the largest absolute error.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        True values.
+    y_pred : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        Predicted values.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights. Their only effect is to exclude samples with zero weight.
+    multioutput : str or array-like of shape (n_outputs,), default="uniform_average"
+        How to combine several outputs: "uniform_average", "variance_weighted", or one weight per output.
+        "raw_values" returns one value per output.
+    replace_undefined_by : float, default=nan
+        The value to return if the result is undefined. By default it is an `Undefined` NaN.
+
+    Returns
+    -------
+    float or ndarray of shape (n_outputs,)
+        The error, in the units of the target.
+
+    Examples
+    --------
+    >>> from metrics import max_error
+    >>> max_error([10, 20], [11, 13])
+    7.0
+    """
+    return score_outputs(
+        regression.max_error, y_true, y_pred, sample_weight, multioutput, replace_undefined_by
+    )
+
+
+def mean_error(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    multioutput: ArrayLike | None = "uniform_average",
+    replace_undefined_by: float = math.nan,
+) -> Any:
+    """Compute the bias: the mean of the prediction minus the true value.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        True values.
+    y_pred : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        Predicted values.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    multioutput : str or array-like of shape (n_outputs,), default="uniform_average"
+        How to combine several outputs: "uniform_average", "variance_weighted", or one weight per output.
+        "raw_values" returns one value per output.
+    replace_undefined_by : float, default=nan
+        The value to return if the result is undefined. By default it is an `Undefined` NaN.
+
+    Returns
+    -------
+    float or ndarray of shape (n_outputs,)
+        The bias, which is positive if the model overpredicts on average.
+
+    Examples
+    --------
+    >>> from metrics import mean_error
+    >>> mean_error([10, 20], [11, 13])
+    -3.0
+    """
+    return score_outputs(regression.bias, y_true, y_pred, sample_weight, multioutput, replace_undefined_by)

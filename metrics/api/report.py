@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from metrics.api.decisions import Summary, summarise
+from metrics.api.averaging import averaged, parse_zero_division, pooled
+from metrics.api.counting import Summary, summarise
 from metrics.api.inputs import as_array
 from metrics.api.labels import format_labels
-from metrics.api.rates import averaged, parse_zero_division, pooled
 from metrics.class_counts import F1, PRECISION, RECALL
 from metrics.multilabel import LabelSets
 from metrics.undefined import replace_undefined
@@ -65,7 +65,47 @@ def classification_report(
     zero_division: str | float = "warn",
     replace_undefined_by: float = math.nan,
 ) -> Any:
-    """A table as text, or with `output_dict` a dict of its lines, whose values are not rounded."""
+    """Report the precision, recall, F1 score and support of each class, with their averages.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,) or (n_samples, n_labels)
+        True class labels, or a 0/1 indicator matrix for multilabel data.
+    y_pred : array-like of shape (n_samples,) or (n_samples, n_labels)
+        Predicted labels, in the same format as `y_true`.
+    labels : array-like, default=None
+        The classes to include, in order, or column indices for multilabel data. By default, all.
+    target_names : array-like of shape (n_classes,), default=None
+        Display names for the classes, in the same order.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    digits : int, default=2
+        The number of decimal places in the text.
+    output_dict : bool, default=False
+        Whether to return a dict of unrounded values instead of text.
+    zero_division : {"warn", 0, 1, nan}, default="warn"
+        The value of a rate whose denominator is 0. With "warn", the rate is undefined, but counts as 0 within
+        an average over classes. No warning is issued.
+    replace_undefined_by : float, default=nan
+        The value to return if the result is undefined. By default it is an `Undefined` NaN.
+
+    Returns
+    -------
+    str or dict
+        The report, in scikit-learn's layout. In the text, an undefined value reads "undefined".
+
+    Examples
+    --------
+    >>> from metrics import classification_report
+    >>> y_true, y_pred = ["ham", "ham", "ham", "spam"], ["ham", "ham", "spam", "spam"]
+    >>> print(classification_report(y_true, y_pred))  # doctest: +NORMALIZE_WHITESPACE
+                  precision    recall  f1-score   support
+             ham       1.00      0.67      0.80         3
+            spam       0.50      1.00      0.67         1
+        accuracy                           0.75         4
+       macro avg       0.75      0.83      0.73         4
+    weighted avg       0.88      0.75      0.77         4
+    """
     if not isinstance(digits, int | np.integer) or digits < 0:
         raise ValueError(f"digits must be a non-negative integer, not {digits!r}.")
     summary, fill_value = summarise(y_true, y_pred, sample_weight, labels), parse_zero_division(zero_division)

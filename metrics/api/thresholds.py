@@ -39,10 +39,40 @@ def choose_threshold(
     confidence: float | None = None,
     amounts: Mapping[str, ArrayLike] | None = None,
 ) -> Choice:
-    """The `threshold` a rule such as "f1" or "precision:0.9" picks, whether it is `met`, and a `note`.
+    """Choose a decision threshold by a rule, such as the best F1 or a minimum precision.
 
-    With a `confidence`, a floor is one that the true rate meets. `sample_count` is how many rows each stands
-    for, and `amounts` has the columns that a rule such as "cost:10,amount" names.
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,)
+        True binary labels.
+    y_score : array-like of shape (n_samples,)
+        Scores of the positive class. A sample is predicted positive if `score >= threshold`.
+    rule : str
+        One of "bep", "f1", "fbeta:2", "youden", "knee", "cost:FP,FN", "cost:FP,FN,TP,TN", "precision:0.9",
+        "recall:0.8", "top:100" and "top:5%", with your own numbers. See docs/decide.md.
+    pos_label : label, default=None
+        The positive class. It is required unless the labels are {0, 1} or {-1, 1}.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    sample_count : array-like of shape (n_samples,), default=None
+        Integer frequency weights: the number of samples that each row represents.
+    confidence : float, default=None
+        For a minimum precision or recall, the confidence level (such as 0.95) with which it must hold on new
+        data. No guarantee is available with `sample_weight`.
+    amounts : mapping of str to array-like, default=None
+        The non-negative columns that a cost rule such as "cost:10,amount" refers to.
+
+    Returns
+    -------
+    Choice
+        The `threshold`, whether the rule was `met`, and a `note` that explains an unusual result.
+
+    Examples
+    --------
+    >>> from metrics import choose_threshold
+    >>> choice = choose_threshold([1, 0, 1, 0], [0.9, 0.7, 0.4, 0.2], "precision:0.6")
+    >>> choice.threshold, choice.met
+    (0.4, True)
     """
     truth, scores, weights = _validate(y_true, y_score, "y_score", pos_label, sample_weight)
     parsed, total_weight = parse_rule(rule), weights
@@ -78,7 +108,37 @@ def net_benefit(
     sample_weight: ArrayLike | None = None,
     replace_undefined_by: float = math.nan,
 ) -> float:
-    """One point of the decision curve: TP/n - FP/n · t/(1 - t), where rows with `y_prob >= t` are treated."""
+    """Compute the net benefit at one threshold, as in decision curve analysis.
+
+    With threshold t and n samples, the net benefit is TP / n - FP / n * t / (1 - t).
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,)
+        True binary labels.
+    y_prob : array-like of shape (n_samples,)
+        Predicted probabilities of the positive class.
+    threshold : float
+        The probability at or above which a sample is treated as positive.
+    pos_label : label, default=None
+        The positive class. It is required unless the labels are {0, 1} or {-1, 1}.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    replace_undefined_by : float, default=nan
+        The value to return if the result is undefined. By default it is an `Undefined` NaN.
+
+    Returns
+    -------
+    float
+        The net benefit in true positives per sample. It is undefined if the threshold is 1, or if the scores
+        are not valid probabilities.
+
+    Examples
+    --------
+    >>> from metrics import net_benefit
+    >>> net_benefit([1, 1, 0, 0], [0.9, 0.6, 0.7, 0.1], threshold=0.5)
+    0.25
+    """
     if not 0 <= threshold <= 1:
         raise ValueError(f"threshold must be a probability from 0 to 1, not {threshold}.")
     truth, scores, weights = _validate(y_true, y_prob, "y_prob", pos_label, sample_weight)
@@ -116,9 +176,34 @@ def class_likelihood_ratios(
     sample_weight: ArrayLike | None = None,
     replace_undefined_by: float | Mapping[str, float] = math.nan,
 ) -> tuple[float, float]:
-    """LR+ and LR-. The positive class is the second of `labels`, or else the greater.
+    """Compute the positive and negative likelihood ratios of a binary classifier.
 
-    As in scikit-learn, LR+ is replaced only where there is no false positive, and LR- no true negative.
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,)
+        True binary labels.
+    y_pred : array-like of shape (n_samples,)
+        Predicted binary labels.
+    labels : array-like of shape (2,), default=None
+        The negative and positive classes, in that order. By default, the greater label is positive.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights.
+    replace_undefined_by : 1, nan or dict, default=nan
+        The value of LR+ if there are no false positives, and of LR- if there are no true negatives. A dict
+        such as `{"LR+": 10, "LR-": 0.1}` sets them separately.
+
+    Returns
+    -------
+    lr_positive : float
+        Recall divided by the false positive rate.
+    lr_negative : float
+        The false negative rate divided by specificity.
+
+    Examples
+    --------
+    >>> from metrics import class_likelihood_ratios
+    >>> class_likelihood_ratios([1, 1, 1, 1, 0, 0], [1, 1, 1, 0, 1, 0])
+    (1.5, 0.5)
     """
     plus, minus = _replacement_ratios(replace_undefined_by)
     matrix = confusion_matrix(y_true, y_pred, labels=labels, sample_weight=sample_weight)

@@ -44,13 +44,49 @@ N = TypeVar("N", bound=Named)
 
 
 def for_task(task: TaskName) -> tuple[Metric, ...]:
-    """Return the task's metrics in display order: headline metrics first, then the rest by family."""
+    """List the metrics for a task in display order, with its headline metrics first.
+
+    Parameters
+    ----------
+    task : {"binary", "multiclass", "multilabel", "regression", "clustering", "text"}
+        The type of task.
+
+    Returns
+    -------
+    tuple of Metric
+        The catalogue records.
+
+    Examples
+    --------
+    >>> from metrics.catalogue import for_task
+    >>> [metric.key for metric in for_task("regression")[:3]]
+    ['rmse', 'mae', 'r2']
+    """
     applicable = (metric for metric in CATALOGUE.values() if task in metric.tasks)
     return tuple(sorted(applicable, key=lambda metric: task not in metric.headline))
 
 
 def search(text: str) -> tuple[Metric, ...]:
-    """Return the metrics whose key, name, alias or Chinese name matches `text`, best match first."""
+    """Search the catalogue by key, name, alias or Chinese name.
+
+    If no name matches, the search falls back to similar spellings and then to the descriptions.
+
+    Parameters
+    ----------
+    text : str
+        The query. Case and punctuation are ignored, and an empty query matches every metric.
+
+    Returns
+    -------
+    tuple of Metric
+        The matching records, best match first.
+
+    Examples
+    --------
+    >>> from metrics.catalogue import search
+    >>> search("true positive rate")[0].key
+    'recall'
+    """
     query = _words(text)
     if not query:
         return tuple(CATALOGUE.values())

@@ -124,11 +124,41 @@ def bleu_counts(
     sample_weight: ArrayLike | None = None,
     sample_count: ArrayLike | None = None,
 ) -> BleuCounts:
-    """Reduce each row to the ten counts that BLEU needs.
+    """Compute each sample's BLEU statistics once, so that any subset can be scored quickly.
 
-    `tokenize` is "13a", "zh", "char", "none", or "auto" to pick by the script of the references.
-    `smoothing` is "exp", "floor", "add-k" or "none"; the middle two take a `smoothing_value`.
-    The scale of `sample_weight` does not matter. `sample_count` is how many rows each stands for.
+    Parameters
+    ----------
+    references : iterable of str or of lists of str
+        One reference, or one list of references, per sample.
+    candidates : iterable of str
+        One generated text per sample.
+    tokenize : {"auto", "13a", "zh", "char", "none"}, default="auto"
+        The sacreBLEU tokeniser. "auto" chooses one from the script of the references.
+    lowercase : bool, default=False
+        Whether to ignore case.
+    smoothing : {"exp", "floor", "add-k", "none"}, default="exp"
+        The smoothing method for n-gram orders with no matches, as in sacreBLEU.
+    smoothing_value : float, default=None
+        The constant for "floor" (0.1 by default) or "add-k" (1 by default).
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights. Their scale does not affect the score.
+    sample_count : array-like of shape (n_samples,), default=None
+        Frequency weights: the number of samples that each row represents.
+
+    Returns
+    -------
+    BleuCounts
+        A summary with `score` for the corpus, `by_row` for each sample, `take` for a subset, `parts` for the
+        components of the score, and `signature` for its settings.
+
+    Examples
+    --------
+    >>> from metrics.text import bleu_counts
+    >>> counts = bleu_counts(["we sail at dawn", "rain is due"], ["we sail at dawn", "snow is due"])
+    >>> counts.parts().matches
+    (6, 4, 2, 1)
+    >>> counts.take([0]).score("bleu")
+    1.0
     """
     check_choice("tokenize", tokenize, ("auto", *TOKENIZERS))
     check_choice("smoothing", smoothing, SMOOTHINGS)
@@ -180,7 +210,42 @@ def bleu_score(
     sample_weight: ArrayLike | None = None,
     sample_count: ArrayLike | None = None,
 ) -> float:
-    """Corpus BLEU, from 0 to 1. A row's reference may be a list of texts. See `bleu_counts` for options."""
+    """Compute corpus-level BLEU, which equals sacreBLEU's score divided by 100.
+
+    Parameters
+    ----------
+    references : iterable of str or of lists of str
+        One reference, or one list of references, per sample.
+    candidates : iterable of str
+        One generated text per sample.
+    max_order : {1, 2, 3, 4}, default=4
+        The longest n-gram to count.
+    tokenize : {"auto", "13a", "zh", "char", "none"}, default="auto"
+        The sacreBLEU tokeniser. "auto" chooses one from the script of the references.
+    lowercase : bool, default=False
+        Whether to ignore case.
+    smoothing : {"exp", "floor", "add-k", "none"}, default="exp"
+        The smoothing method for n-gram orders with no matches, as in sacreBLEU.
+    smoothing_value : float, default=None
+        The constant for "floor" (0.1 by default) or "add-k" (1 by default).
+    effective_order : bool, default=False
+        Whether to omit the n-gram orders that are longer than every candidate.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights. Their scale does not affect the score.
+    sample_count : array-like of shape (n_samples,), default=None
+        Frequency weights: the number of samples that each row represents.
+
+    Returns
+    -------
+    float
+        A score from 0 to 1.
+
+    Examples
+    --------
+    >>> from metrics import bleu_score
+    >>> round(bleu_score(["we sail at dawn today"], ["we sail at dawn tomorrow"]), 3)
+    0.669
+    """
     counts = bleu_counts(
         references,
         candidates,
@@ -204,7 +269,36 @@ def sentence_bleu(
     smoothing: str = "exp",
     smoothing_value: float | None = None,
 ) -> float:
-    """BLEU of one text, over the n-gram orders that it is long enough to have."""
+    """Compute BLEU for one text, using only the n-gram orders that it is long enough to contain.
+
+    Parameters
+    ----------
+    reference : str or iterable of str
+        One or more references.
+    candidate : str
+        The generated text.
+    max_order : {1, 2, 3, 4}, default=4
+        The longest n-gram to count.
+    tokenize : {"auto", "13a", "zh", "char", "none"}, default="auto"
+        The sacreBLEU tokeniser. "auto" chooses one from the script of the references.
+    lowercase : bool, default=False
+        Whether to ignore case.
+    smoothing : {"exp", "floor", "add-k", "none"}, default="exp"
+        The smoothing method for n-gram orders with no matches, as in sacreBLEU.
+    smoothing_value : float, default=None
+        The constant for "floor" (0.1 by default) or "add-k" (1 by default).
+
+    Returns
+    -------
+    float
+        A score from 0 to 1.
+
+    Examples
+    --------
+    >>> from metrics import sentence_bleu
+    >>> sentence_bleu(["good morning", "hello there"], "good morning")
+    1.0
+    """
     return bleu_score(
         [reference],
         [candidate],
@@ -234,7 +328,30 @@ def exact_matches(
 def exact_match_score(
     references: References, candidates: Iterable[str], *, sample_weight: ArrayLike | None = None
 ) -> float:
-    """Share of the candidates that equal a reference, apart from space at either end."""
+    """Compute the fraction of candidates that equal one of their references.
+
+    Case matters. Leading and trailing whitespace and Unicode normalisation (NFC) do not.
+
+    Parameters
+    ----------
+    references : iterable of str or of lists of str
+        One reference, or one list of references, per sample.
+    candidates : iterable of str
+        One generated text per sample.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights. Their scale does not affect the score.
+
+    Returns
+    -------
+    float
+        A score from 0 to 1.
+
+    Examples
+    --------
+    >>> from metrics import exact_match_score
+    >>> exact_match_score(["Oslo", "Lima"], [" Oslo ", "lima"])
+    0.5
+    """
     return exact_matches(references, candidates, sample_weight=sample_weight).score("exact_match")
 
 

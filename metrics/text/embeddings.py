@@ -64,7 +64,28 @@ class Transport:
 
 
 def embedding_similarity(reference: ArrayLike, candidate: ArrayLike, *, method: str = "cosine") -> float:
-    """The cosine of the two texts' mean vectors, or with `method="pearson"` their correlation."""
+    """Compute the similarity of the mean token embeddings of two texts.
+
+    Parameters
+    ----------
+    reference : array-like of shape (n_reference_tokens, n_dimensions)
+        The embedding of each token of the reference, from any model.
+    candidate : array-like of shape (n_candidate_tokens, n_dimensions)
+        The embedding of each token of the generated text, from the same model.
+    method : {"cosine", "pearson"}, default="cosine"
+        Whether to use cosine similarity or Pearson correlation.
+
+    Returns
+    -------
+    float
+        A similarity from -1 to 1. It is undefined if a mean embedding is zero or, for "pearson", constant.
+
+    Examples
+    --------
+    >>> from metrics import embedding_similarity
+    >>> round(embedding_similarity([[1, 0], [0, 1]], [[1, 0]]), 3)
+    0.707
+    """
     check_choice("method", method, ("cosine", "pearson"))
     first, second = (vectors.mean(axis=0) for vectors in _checked_vectors(reference, candidate))
     if method == "pearson":
@@ -99,9 +120,33 @@ def bertscore(
     reference_weight: ArrayLike | None = None,
     candidate_weight: ArrayLike | None = None,
 ) -> BertScore:
-    """Match each token with the most similar one in the other text, and average the cosines.
+    """Compute BERTScore by matching each token to the most similar token in the other text.
 
-    A token of weight 0, such as the start or end token, adds nothing itself but can be matched.
+    A token with zero weight, such as a start or end token, is excluded from the mean but can still be
+    matched.
+
+    Parameters
+    ----------
+    reference : array-like of shape (n_reference_tokens, n_dimensions)
+        The embedding of each token of the reference, from any model.
+    candidate : array-like of shape (n_candidate_tokens, n_dimensions)
+        The embedding of each token of the generated text, from the same model.
+    reference_weight : array-like of shape (n_reference_tokens,), default=None
+        Non-negative weights for the reference tokens, such as IDF weights.
+    candidate_weight : array-like of shape (n_candidate_tokens,), default=None
+        Non-negative weights for the candidate tokens.
+
+    Returns
+    -------
+    BertScore
+        The `precision`, `recall` and `f` (F1) scores, and the matrix of `cosines` between tokens.
+
+    Examples
+    --------
+    >>> from metrics import bertscore
+    >>> score = bertscore([[1, 0], [0, 1]], [[1, 0]])
+    >>> score.precision, score.recall
+    (1.0, 0.5)
     """
     cosines = token_cosines(reference, candidate)
     reference_weights, candidate_weights = _token_weights(cosines, reference_weight, candidate_weight)
@@ -165,7 +210,32 @@ def moverscore(
     reference_weight: ArrayLike | None = None,
     candidate_weight: ArrayLike | None = None,
 ) -> float:
-    """MoverScore v2, unigram: 1 / (1 + the cost of the cheapest transport). Needs POT."""
+    """Compute MoverScore v2 with unigrams: 1 / (1 + the earth mover's distance between two texts).
+
+    This requires the optimal transport package POT.
+
+    Parameters
+    ----------
+    reference : array-like of shape (n_reference_tokens, n_dimensions)
+        The embedding of each token of the reference, from any model.
+    candidate : array-like of shape (n_candidate_tokens, n_dimensions)
+        The embedding of each token of the generated text, from the same model.
+    reference_weight : array-like of shape (n_reference_tokens,), default=None
+        Non-negative weights for the reference tokens, such as IDF weights.
+    candidate_weight : array-like of shape (n_candidate_tokens,), default=None
+        Non-negative weights for the candidate tokens.
+
+    Returns
+    -------
+    float
+        A score of at most 1. It is undefined if all tokens of a text have zero weight.
+
+    Examples
+    --------
+    >>> from metrics import moverscore
+    >>> moverscore([[1, 0], [-1, 0]], [[1, 0]])  # Half of the weight moves a distance of 2.
+    0.5
+    """
     transport = cheapest_transport(
         reference, candidate, reference_weight=reference_weight, candidate_weight=candidate_weight
     )

@@ -82,14 +82,55 @@ def summed_loss(
 
 
 def perplexity(token_logprobs: Iterable[ArrayLike], *, sample_weight: ArrayLike | None = None) -> float:
-    """exp of the mean loss per token, from one list of natural logs for each text."""
+    """Compute perplexity: the exponential of the mean negative log-probability over all tokens.
+
+    Parameters
+    ----------
+    token_logprobs : iterable of array-like
+        The natural-log probability of each token, as one list per text. Masked tokens are ignored.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights. Their scale does not affect the score.
+
+    Returns
+    -------
+    float
+        A value of at least 1, where lower is better. It is undefined if there are no tokens.
+
+    Examples
+    --------
+    >>> from metrics import perplexity
+    >>> from math import log
+    >>> round(perplexity([[log(0.5), log(0.125)], [log(0.25)]]), 3)
+    4.0
+    """
     return token_loss(token_logprobs, sample_weight=sample_weight).score()
 
 
 def perplexity_from_loss(
     loss: ArrayLike, tokens: ArrayLike, *, sample_weight: ArrayLike | None = None
 ) -> float:
-    """Perplexity from each text's summed loss in nats and its number of tokens."""
+    """Compute perplexity from each text's total loss and number of tokens.
+
+    Parameters
+    ----------
+    loss : array-like of shape (n_samples,)
+        Each text's negative log-likelihood in nats, summed (not averaged) over its tokens.
+    tokens : array-like of shape (n_samples,)
+        The number of scored tokens in each text.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights. Their scale does not affect the score.
+
+    Returns
+    -------
+    float
+        A value of at least 1, where lower is better. It is undefined if there are no tokens.
+
+    Examples
+    --------
+    >>> from metrics import perplexity_from_loss
+    >>> round(perplexity_from_loss([6.0, 4.0], tokens=[7, 3]), 3)
+    2.718
+    """
     return summed_loss(loss, tokens, sample_weight=sample_weight).score()
 
 

@@ -56,10 +56,33 @@ def rouge_score(
     measure: str = "f",
     sample_weight: ArrayLike | None = None,
 ) -> float:
-    """Mean ROUGE over the rows.
+    """Compute the mean ROUGE score, using each sample's best reference and no stemming.
 
-    `variant` is "1", "2", "L", or "Lsum", which takes each line as a sentence.
-    `measure` is "f", "precision" or "recall".
+    Parameters
+    ----------
+    references : iterable of str or of lists of str
+        One reference, or one list of references, per sample.
+    candidates : iterable of str
+        One generated text per sample.
+    variant : {"1", "2", "L", "Lsum"}, default="L"
+        Match unigrams, bigrams or the longest common subsequence. "Lsum" treats each line as a sentence.
+    measure : {"f", "precision", "recall"}, default="f"
+        The statistic to report.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative sample weights. Their scale does not affect the score.
+
+    Returns
+    -------
+    float
+        A score from 0 to 1.
+
+    Examples
+    --------
+    >>> from metrics import rouge_score
+    >>> rouge_score(["we sail at dawn"], ["we leave at dawn"])
+    0.75
+    >>> rouge_score(["we sail at dawn"], ["we sail"], variant="1", measure="recall")
+    0.5
     """
     check_choice("measure", measure, MEASURES)
     scores = rouge_scores(references, candidates, variants=[variant], sample_weight=sample_weight)

@@ -59,7 +59,37 @@ def delong_interval(
     weight: np.ndarray | None = None,
     unit: np.ndarray | None = None,
 ) -> Interval:
-    """On the logit scale. Where few rows decide it, it is widened to Newcombe's score interval."""
+    """Compute DeLong's 95% confidence interval for the ROC AUC, on the logit scale.
+
+    For a small class, or an AUC near 0 or 1, it is widened to include Newcombe's score interval.
+
+    Parameters
+    ----------
+    truth : ndarray of bool, shape (n_samples,)
+        True labels, where True is the positive class.
+    scores : ndarray of shape (n_samples,)
+        Scores of the positive class, without NaN.
+    count : ndarray of shape (n_samples,), default=None
+        Frequency weights: the number of samples that each row represents.
+    weight : ndarray of shape (n_samples,), default=None
+        Sample weights. A weighted row is still one observation.
+    unit : ndarray of int, shape (n_samples,), default=None
+        Cluster codes for samples that are not independent.
+
+    Returns
+    -------
+    Interval
+        The bounds `low` and `high`. If none can be computed, the interval is falsy and has a `reason`.
+
+    Examples
+    --------
+    >>> from metrics.uncertainty import delong_interval
+    >>> import numpy as np
+    >>> truth = np.arange(200) % 2 == 1
+    >>> interval = delong_interval(truth, np.arange(200) + 60.0 * truth)  # The AUC is 0.76.
+    >>> round(interval.low, 1), round(interval.high, 1)
+    (0.7, 0.8)
+    """
     return tally_auc_interval(Tally.of([truth, rank_steps(truth, scores)], count, weight, unit))
 
 
@@ -93,7 +123,39 @@ def delong_test(
     weight: np.ndarray | None = None,
     unit: np.ndarray | None = None,
 ) -> Difference:
-    """The AUC of the scores `a` minus that of `b`. With few rows of a class, the test is more cautious."""
+    """Run DeLong's paired test of the difference between two models' ROC AUCs.
+
+    The test is more conservative if a class has fewer than 30 samples.
+
+    Parameters
+    ----------
+    truth : ndarray of bool, shape (n_samples,)
+        True labels, where True is the positive class.
+    a : ndarray of shape (n_samples,)
+        The first model's scores, without NaN.
+    b : ndarray of shape (n_samples,)
+        The second model's scores, without NaN.
+    count : ndarray of shape (n_samples,), default=None
+        Frequency weights: the number of samples that each row represents.
+    weight : ndarray of shape (n_samples,), default=None
+        Sample weights. A weighted row is still one observation.
+    unit : ndarray of int, shape (n_samples,), default=None
+        Cluster codes for samples that are not independent.
+
+    Returns
+    -------
+    Difference
+        The AUC of `a` minus that of `b` as `value`, its 95% `interval`, and the two-sided `p`.
+
+    Examples
+    --------
+    >>> from metrics.uncertainty import delong_test
+    >>> import numpy as np
+    >>> truth, noise = np.arange(200) % 2 == 1, np.arange(200.0)
+    >>> difference = delong_test(truth, noise + 60 * truth, noise)
+    >>> round(difference.value, 2), difference.p < 0.05
+    (0.25, True)
+    """
     tally = Tally.of([truth, rank_steps(truth, a), rank_steps(truth, b)], count, weight, unit)
     truth, steps_a, steps_b = tally.columns
     if truth.all() or not truth.any():

@@ -18,7 +18,27 @@ from metrics.uncertainty.tally import MIN_EFFECTIVE_UNITS, ONE_UNIT, Tally, unit
 
 
 def wilson(part: float, whole: float) -> Interval:
-    """Wilson's score interval for `part` rows out of `whole`."""
+    """Compute the 95% Wilson score interval for a proportion.
+
+    Parameters
+    ----------
+    part : float
+        The number of successes.
+    whole : float
+        The number of trials.
+
+    Returns
+    -------
+    Interval
+        The bounds `low` and `high`. With no trials, the interval is falsy and has a `reason`.
+
+    Examples
+    --------
+    >>> from metrics.uncertainty import wilson
+    >>> interval = wilson(8, 10)
+    >>> round(interval.low, 2), round(interval.high, 2)
+    (0.49, 0.94)
+    """
     if not 0 <= part <= whole < math.inf:
         raise ValueError(f"Invalid proportion: {part} out of {whole}. part must be between 0 and whole.")
     if not whole:
