@@ -1,8 +1,8 @@
-"""How often each 95% interval really holds the truth, on synthetic data whose truth is known.
+"""Measure the coverage of each 95% confidence interval, on synthetic data with known true values.
 
-Each metric is tried alone and as the difference between two models, but for those that need a pretrained
-model. The truth is the metric on a very large draw. `python -m benchmarks.coverage [DRAWS [WORD]]` runs the
-cases whose name has WORD.
+Each metric is tested for one model and for the difference between two, except those that need a pretrained
+model. The true value is the metric on a very large sample. `python -m benchmarks.coverage [DRAWS [WORD]]`
+runs the cases whose name contains WORD.
 """
 
 import sys
@@ -26,13 +26,13 @@ from metrics.uncertainty.sources import Source
 
 DRAWS, ROWS = 150, 500
 POPULATION = 200_000
-# The least that a slice gets, and so the hardest test.
+# The lowest effort that any group of rows gets, and therefore the hardest test.
 EFFORT = 0.1
 
 
 class Coverage(NamedTuple):
-    held: float
-    given: int
+    covered: float
+    n_intervals: int
 
 
 def pairs(case: Case, draw: Draw) -> Iterator[tuple[Source, Source, list[Metric]]]:
@@ -41,72 +41,84 @@ def pairs(case: Case, draw: Draw) -> Iterator[tuple[Source, Source, list[Metric]
 
 
 def truths(case: Case) -> dict[str, tuple[float, float]]:
-    """Each metric of the first model, and its lead over the second."""
+    """Return each metric of the first model, and its difference from the second model."""
     draw = case.draw(np.random.default_rng(0), POPULATION)
-    mass = np.ones(POPULATION) if draw.weight is None else draw.weight
-    found = {}
+    weights = np.ones(POPULATION) if draw.weight is None else draw.weight
+    values = {}
     for a, b, metrics in pairs(case, draw):
-        summaries = [source.summariser(*source.columns)(mass) for source in (a, b)]
+        summaries = [source.summariser(*source.columns)(weights) for source in (a, b)]
         for metric in metrics:
             first, second = map(metric.reads[a.kind], summaries)
-            found[metric.key] = first, first - second
-    return found
+            values[metric.key] = first, first - second
+    return values
 
 
 def simulate(case: Case, draws: int) -> list[dict[str, Coverage]]:
-    """By metric, among the draws that got an interval: for one model, and for the difference."""
+    """Return the coverage by metric, among draws with an interval, for one model and for the difference."""
     truth = truths(case)
-    held: list[dict[str, list[bool]]] = [defaultdict(list), defaultdict(list)]
+    covered: list[dict[str, list[bool]]] = [defaultdict(list), defaultdict(list)]
     for seed in range(1, draws + 1):
         draw = case.draw(np.random.default_rng(seed), ROWS)
         sampling = Sampling(weight=draw.weight, effort=EFFORT, seed=seed)
         for a, b, metrics in pairs(case, draw):
-            alone, apart = metric_intervals(a, metrics, sampling), metric_differences(a, b, metrics, sampling)
-            for key in alone:
-                for side, interval in enumerate((alone[key], apart[key].interval)):
+            single, paired = (
+                metric_intervals(a, metrics, sampling),
+                metric_differences(a, b, metrics, sampling),
+            )
+            for key in single:
+                for side, interval in enumerate((single[key], paired[key].interval)):
                     if interval:
-                        held[side][key].append(interval.low <= truth[key][side] <= interval.high)
-    return [{key: Coverage(float(np.mean(each)), len(each)) for key, each in side.items()} for side in held]
+                        covered[side][key].append(interval.low <= truth[key][side] <= interval.high)
+    return [
+        {key: Coverage(float(np.mean(outcomes)), len(outcomes)) for key, outcomes in side.items()}
+        for side in covered
+    ]
 
 
 def band_coverage(case: Case, draws: int) -> list[str]:
-    """For each band, the coverage at its average point and at its worst."""
+    """Return the mean and the lowest pointwise coverage of each band."""
 
     def ranked(seed: int, rows: int) -> tuple[Source, Tally]:
         draw = case.draw(np.random.default_rng(seed), rows)
-        source = next(each for each in draw.models[0] if each.kind is Ranking)
+        source = next(candidate for candidate in draw.models[0] if candidate.kind is Ranking)
         return source, Tally.of(source.columns, weight=draw.weight)
 
     source, population = ranked(0, 5 * POPULATION)
     ranking = source.summariser(*population.columns)(population.mass)
-    curves, held = (roc_points(ranking), pr_points(ranking)), (defaultdict(list), defaultdict(list))
+    curves, covered = (roc_points(ranking), pr_points(ranking)), (defaultdict(list), defaultdict(list))
     for seed in range(1, draws + 1):
         source, tally = ranked(seed, ROWS)
         if not too_few_to_resample(source, tally):
-            for band, curve, hits in zip(curve_bands(tally, 100, seed=seed), curves, held, strict=True):
+            for band, curve, by_x in zip(curve_bands(tally, 100, seed=seed), curves, covered, strict=True):
                 truth = np.interp(band.x, *curve)
                 for x, low, height, high in zip(band.x, band.low, truth, band.high, strict=True):
-                    hits[x].append(low - 1e-9 <= height <= high + 1e-9)
-    by_point = [[np.mean(each) for each in hits.values() if len(each) >= draws / 4] for hits in held]
+                    by_x[x].append(low - 1e-9 <= height <= high + 1e-9)
+    by_point = [
+        [np.mean(outcomes) for outcomes in by_x.values() if len(outcomes) >= draws / 4] for by_x in covered
+    ]
     return [case.name, *(f"{summary(points):.0%}" for points in by_point for summary in (np.mean, np.min))]
 
 
-def _in_brief(found: dict[str, Coverage], draws: int) -> list[str]:
-    judged = {key: each.held for key, each in found.items() if each.given >= draws / 4}
-    worst = min(judged, key=judged.__getitem__)
-    return [f"{np.mean(list(judged.values())):.0%}", f"{judged[worst]:.0%} ({worst})"]
+def _summary_cells(coverages: dict[str, Coverage], draws: int) -> list[str]:
+    rates = {
+        key: coverage.covered for key, coverage in coverages.items() if coverage.n_intervals >= draws / 4
+    }
+    worst = min(rates, key=rates.__getitem__)
+    return [f"{np.mean(list(rates.values())):.0%}", f"{rates[worst]:.0%} ({worst})"]
 
 
-def _by_metric(task: TaskName, results: dict[Case, list[dict[str, Coverage]]], draws: int) -> None:
+def _print_by_metric(task: TaskName, results: dict[Case, list[dict[str, Coverage]]], draws: int) -> None:
     cases = [case for case in results if case.task == task]
 
-    def cell(found: list[dict[str, Coverage]], key: str) -> str:
-        sides = (side.get(key, Coverage(0, 0)) for side in found)
-        return " / ".join(f"{each.held:.0%}" if each.given >= draws / 4 else "none" for each in sides)
+    def cell(coverages: list[dict[str, Coverage]], key: str) -> str:
+        sides = (side.get(key, Coverage(0, 0)) for side in coverages)
+        return " / ".join(
+            f"{coverage.covered:.0%}" if coverage.n_intervals >= draws / 4 else "none" for coverage in sides
+        )
 
     keys = [metric.key for metric in for_task(task) if any(metric.key in results[case][0] for case in cases)]
     if keys:
-        header = [f"{task}: alone / difference", *(case.name.removeprefix(f"{task}, ") for case in cases)]
+        header = [f"{task}: one model / difference", *(case.name.removeprefix(f"{task}, ") for case in cases)]
         print_table(header, [[key, *(cell(results[case], key) for case in cases)] for key in keys])
 
 
@@ -118,18 +130,18 @@ def main(draws: int = DRAWS, word: str = "") -> None:
         )
         results = dict(zip(cases, pool.map(partial(simulate, draws=draws), cases), strict=True))
     noise = 2 * (0.95 * 0.05 / draws) ** 0.5
-    print(f"{draws} draws of {ROWS} rows a case, so chance alone moves a figure by up to {noise:.0%}.")
-    print('"none": an interval was refused in three draws out of four, or more.\n')
+    print(f"{draws} draws of {ROWS} rows per case, so the margin of error is {noise:.0%}.")
+    print('"none": no interval was given in more than three quarters of the draws.\n')
     print_table(
         ["Case", "Mean coverage", "Lowest", "Mean, of differences", "Lowest"],
         [
-            [case.name, *(cell for side in found for cell in _in_brief(side, draws))]
-            for case, found in results.items()
+            [case.name, *(cell for side in coverages for cell in _summary_cells(side, draws))]
+            for case, coverages in results.items()
         ],
     )
     print_table(["Bands", "ROC, mean", "ROC, lowest", "PR, mean", "PR, lowest"], list(bands))
     for task in TASKS:
-        _by_metric(task, results, draws)
+        _print_by_metric(task, results, draws)
 
 
 if __name__ == "__main__":

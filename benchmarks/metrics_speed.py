@@ -1,4 +1,4 @@
-"""`metrics` beside scikit-learn and rapidstats, on synthetic rows: python -m benchmarks.metrics_speed"""
+"""Time `metrics` against scikit-learn and rapidstats: python -m benchmarks.metrics_speed"""
 
 import time
 import tracemalloc
@@ -22,7 +22,7 @@ CLASSES = 20
 
 
 def binary_rows(rows: int) -> tuple[np.ndarray, np.ndarray]:
-    """Labels of 0 and 1, and distinct probabilities."""
+    """Return 0/1 labels and distinct probabilities."""
     random = np.random.default_rng(0)
     truth = (random.random(rows) < 0.3).astype(np.int64)
     return truth, 1 / (1 + np.exp(1 - 1.5 * truth - random.normal(size=rows)))
@@ -35,12 +35,13 @@ def class_rows(rows: int, classes: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def everything_from_summaries(truth: np.ndarray, scores: np.ndarray) -> dict[str, float]:
-    """Every binary metric in the catalogue and both curves, from one sort, as the dashboard gets them."""
+    """Compute every binary metric and both curves from one sort, as the dashboard does."""
     positive = truth == 1
     ranked = ranking.Ranking.of(positive, scores)
     ranking.roc_points(ranked), ranking.pr_points(ranked)
     summaries = {
-        type(each): each for each in (ranked, ranked.counts_at(0.5), Probabilities.of(positive, scores))
+        type(summary): summary
+        for summary in (ranked, ranked.counts_at(0.5), Probabilities.of(positive, scores))
     }
     return {
         metric.key: read(summaries[kind])
@@ -51,7 +52,7 @@ def everything_from_summaries(truth: np.ndarray, scores: np.ndarray) -> dict[str
 
 
 def everything_by_name(library: Any, truth: np.ndarray, scores: np.ndarray) -> dict[str, float]:
-    """The binary metrics that scikit-learn has and both curves, with one call for each."""
+    """Compute the binary metrics that scikit-learn has, and both curves, with one call each."""
     flagged = (scores >= 0.5).astype(np.int64)
     library.confusion_matrix(truth, flagged)
     library.roc_curve(truth, scores), library.precision_recall_curve(truth, scores)
@@ -72,19 +73,19 @@ def everything_by_name(library: Any, truth: np.ndarray, scores: np.ndarray) -> d
     }
 
 
-def race(what: str, ours: Callable[[], Any], peer: str, theirs: Callable[[], Any]) -> list[str]:
-    """A row of the table. Both sides must give the same answer."""
+def compare(name: str, ours: Callable[[], Any], peer: str, theirs: Callable[[], Any]) -> list[str]:
+    """Return one row of the table, after checking that both libraries give the same result."""
     start = time.perf_counter()
     expected = theirs()
     first_run = time.perf_counter() - start
-    found = ours()
+    actual = ours()
     if isinstance(expected, dict):
-        found, expected = [found[key] for key in expected], list(expected.values())
-    np.testing.assert_allclose(found, expected, rtol=1e-7)
+        actual, expected = [actual[key] for key in expected], list(expected.values())
+    np.testing.assert_allclose(actual, expected, rtol=1e-7)
     our_time, their_time = seconds(ours, 7), first_run if first_run > 3 else seconds(theirs, 3)
     speedup = their_time / our_time
     return [
-        what,
+        name,
         f"{our_time * 1e3:,.0f} ms",
         peer,
         f"{their_time * 1e3:,.0f} ms",
@@ -92,9 +93,9 @@ def race(what: str, ours: Callable[[], Any], peer: str, theirs: Callable[[], Any
     ]
 
 
-def same_call(what: str, function: str, *args: Any, **keywords: Any) -> list[str]:
+def same_call(name: str, function: str, *args: Any, **keywords: Any) -> list[str]:
     ours, theirs = (partial(getattr(library, function), *args, **keywords) for library in (metrics, sk))
-    return race(what, ours, "scikit-learn", theirs)
+    return compare(name, ours, "scikit-learn", theirs)
 
 
 def speed_rows() -> list[list[str]]:
@@ -105,38 +106,40 @@ def speed_rows() -> list[list[str]]:
     words = [names[codes] for codes in classes]
     texts = {
         "an array of text": words,
-        "a list of text": [each.tolist() for each in words],
-        "a pandas column of text": [pd.Series(each.tolist()) for each in words],
+        "a list of text": [labels.tolist() for labels in words],
+        "a pandas column of text": [pd.Series(labels.tolist()) for labels in words],
     }
     our_auc = partial(metrics.roc_auc_score, truth, scores)
     rapid_auc = partial(rapidstats.metrics.roc_auc, truth, scores)
     summarised = partial(everything_from_summaries, truth, scores)
-    our_calls, their_calls = (partial(everything_by_name, each, truth, scores) for each in (metrics, sk))
+    our_calls, their_calls = (
+        partial(everything_by_name, library, truth, scores) for library in (metrics, sk)
+    )
     return [
         same_call("ROC AUC, distinct scores", "roc_auc_score", truth, scores),
-        race("ROC AUC, distinct scores", our_auc, "rapidstats", rapid_auc),
+        compare("ROC AUC, distinct scores", our_auc, "rapidstats", rapid_auc),
         same_call("ROC AUC, logits", "roc_auc_score", truth, np.log(scores / (1 - scores))),
         same_call("ROC AUC, weighted", "roc_auc_score", truth, scores, sample_weight=weights),
-        race("Every binary metric and both curves, one sort", summarised, "scikit-learn", their_calls),
-        race("The same, with a call for each", our_calls, "scikit-learn", their_calls),
+        compare("Every binary metric and both curves, one sort", summarised, "scikit-learn", their_calls),
+        compare("The same, with a call for each", our_calls, "scikit-learn", their_calls),
         same_call("Macro F1, 20 classes", "f1_score", *classes, average="macro"),
         *(
-            same_call(f"Macro F1, as {kind}", "f1_score", *each, average="macro")
-            for kind, each in texts.items()
+            same_call(f"Macro F1, as {kind}", "f1_score", *labels, average="macro")
+            for kind, labels in texts.items()
         ),
         same_call("ARI, 20 classes", "adjusted_rand_score", *classes),
-        *(same_call(f"ARI, as {kind}", "adjusted_rand_score", *each) for kind, each in texts.items()),
+        *(same_call(f"ARI, as {kind}", "adjusted_rand_score", *labels) for kind, labels in texts.items()),
         same_call("AMI, 20 classes", "adjusted_mutual_info_score", *classes),
     ]
 
 
-def footprint(what: str, work: Callable[..., Any], *args: Any) -> list[str]:
+def footprint(name: str, run: Callable[..., Any], *args: Any) -> list[str]:
     tracemalloc.start()
     start = time.perf_counter()
-    work(*args)
-    took, peak = time.perf_counter() - start, tracemalloc.get_traced_memory()[1]
+    run(*args)
+    elapsed, peak = time.perf_counter() - start, tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return [what, f"{took:.2f} s", f"{peak / 1e6:,.0f} MB"]
+    return [name, f"{elapsed:.2f} s", f"{peak / 1e6:,.0f} MB"]
 
 
 def main() -> None:

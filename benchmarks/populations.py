@@ -1,4 +1,4 @@
-"""Synthetic problems for `coverage`, each with two models. They are chosen to be hard on an interval."""
+"""Synthetic problems for `coverage`, each with two models, chosen to be hard for interval methods."""
 
 from collections.abc import Callable
 from functools import cache, partial
@@ -26,27 +26,31 @@ class Case(NamedTuple):
 
 
 def _noises(generator: Generator, *shape: int) -> list[np.ndarray]:
-    """Standard normal noise for two models that tend to err on the same rows."""
+    """Return correlated standard normal noise for two models."""
     common = generator.normal(size=shape)
     return [0.8 * common + 0.6 * generator.normal(size=shape) for _ in range(2)]
 
 
-def binary(generator: Generator, rows: int, prevalence: float, gap: float, weighted: bool = False) -> Draw:
+def binary(
+    generator: Generator, rows: int, prevalence: float, separation: float, weighted: bool = False
+) -> Draw:
     truth = generator.random(rows) < prevalence
     models, noises = [], _noises(generator, rows)
-    for skill, noise in zip((gap, 0.8 * gap), noises, strict=True):
+    for skill, noise in zip((separation, 0.8 * separation), noises, strict=True):
         evidence = skill * (skill * (truth - 0.5) + noise)
         scores = 1 / (1 + np.exp(-evidence) * (1 - prevalence) / prevalence)
         ranked = [sources.ranking(truth, scores), sources.probabilities(truth, scores)]
         models.append([sources.decisions(truth, evidence > 0.5), *ranked])
-    # The weights lean towards some of the errors, as amounts of money do.
+    # The weights are correlated with the errors, as amounts of money often are.
     return Draw(models, np.exp(0.8 * generator.normal(size=rows) + 0.3 * noises[0]) if weighted else None)
 
 
-def multiclass(generator: Generator, rows: int, sizes: np.ndarray, gap: float) -> Draw:
+def multiclass(generator: Generator, rows: int, sizes: np.ndarray, separation: float) -> Draw:
     truth = generator.choice(len(sizes), rows, p=sizes / sizes.sum())
     models = []
-    for skill, noise in zip((gap, 0.8 * gap), _noises(generator, rows, len(sizes)), strict=True):
+    for skill, noise in zip(
+        (separation, 0.8 * separation), _noises(generator, rows, len(sizes)), strict=True
+    ):
         odds = sizes * np.exp(skill * (skill * (truth[:, None] == np.arange(len(sizes))) + noise))
         scores = odds / odds.sum(axis=1, keepdims=True)
         makers = (sources.class_rankings, sources.class_scores, sources.probabilities)
@@ -65,40 +69,45 @@ def multilabel(generator: Generator, rows: int, prevalences: tuple[float, ...]) 
 
 def regression(generator: Generator, rows: int, tails: str) -> Draw:
     truth = np.exp(generator.normal(4, 0.4, rows)) + 50
-    misses = [size * noise for size, noise in zip((0.05, 0.06), _noises(generator, rows), strict=True)]
+    log_errors = [size * noise for size, noise in zip((0.05, 0.06), _noises(generator, rows), strict=True)]
     stretch = {
         "normal": 100 / truth,
         "skewed": truth / 100 * np.exp(0.5 * generator.normal(size=rows)),
         "outliers": np.where(generator.random(rows) < 0.02, 6, 1),
     }[tails]
-    return Draw([[sources.errors(truth, truth * np.exp(stretch * miss))] for miss in misses])
+    return Draw([[sources.errors(truth, truth * np.exp(stretch * log_error))] for log_error in log_errors])
 
 
-def clustering(generator: Generator, rows: int, classes: int, clusters: int, kept: float) -> Draw:
+def clustering(generator: Generator, rows: int, classes: int, clusters: int, agreement: float) -> Draw:
     truth = generator.integers(classes, size=rows)
-    own = (truth + classes * generator.integers(max(clusters // classes, 1), size=rows)) % clusters
-    luck = generator.random(rows)
-    found = [
-        np.where(luck < share, own, generator.integers(clusters, size=rows)) for share in (kept, 0.85 * kept)
+    true_cluster = (truth + classes * generator.integers(max(clusters // classes, 1), size=rows)) % clusters
+    uniform = generator.random(rows)
+    predictions = [
+        np.where(uniform < rate, true_cluster, generator.integers(clusters, size=rows))
+        for rate in (agreement, 0.85 * agreement)
     ]
-    return Draw([[sources.contingency(truth, each)] for each in found])
+    return Draw([[sources.contingency(truth, predicted)] for predicted in predictions])
 
 
 @cache
 def _corpus(rows: int = 4000) -> list[list[text.TextSummary]]:
     generator = np.random.default_rng(0)
     references = [generator.zipf(1.3, length) % 500 for length in generator.integers(4, 30, rows)]
-    hardness = generator.beta(1, 3, rows)
-    written = [" ".join(f"w{word}" for word in words) for words in references]
+    difficulty = generator.beta(1, 3, rows)
+    reference_texts = [" ".join(f"w{word}" for word in words) for words in references]
     models = []
-    for slips in (0.8, 1):
+    for error_rate in (0.8, 1):
         wrong = [
-            generator.random(len(words)) < slips * h for words, h in zip(references, hardness, strict=True)
+            generator.random(len(words)) < error_rate * h
+            for words, h in zip(references, difficulty, strict=True)
         ]
-        texts = [" ".join(np.where(bad, "x", line.split())) for line, bad in zip(written, wrong, strict=True)]
+        texts = [
+            " ".join(np.where(bad, "x", line.split()))
+            for line, bad in zip(reference_texts, wrong, strict=True)
+        ]
         logs = [-generator.exponential(1 + 4 * bad) for bad in wrong]
         overlaps = (text.bleu_counts, text.rouge_scores, text.exact_matches)
-        models.append([*(count(written, texts) for count in overlaps), text.token_loss(logs)])
+        models.append([*(count(reference_texts, texts) for count in overlaps), text.token_loss(logs)])
     return models
 
 
@@ -108,25 +117,33 @@ def texts(generator: Generator, rows: int) -> Draw:
 
 
 CASES = (
-    Case("binary, 150 positives", "binary", partial(binary, prevalence=0.3, gap=1.5)),
-    Case("binary, 10 positives", "binary", partial(binary, prevalence=0.02, gap=1.5)),
-    Case("binary, 10 positives, AUC 0.97", "binary", partial(binary, prevalence=0.02, gap=2.7)),
-    Case("binary, AUC 0.998", "binary", partial(binary, prevalence=0.3, gap=4)),
-    Case("binary, weights", "binary", partial(binary, prevalence=0.2, gap=1.5, weighted=True)),
-    Case("multiclass, 4 classes", "multiclass", partial(multiclass, sizes=np.array([8, 5, 2, 1]), gap=1.8)),
+    Case("binary, 150 positives", "binary", partial(binary, prevalence=0.3, separation=1.5)),
+    Case("binary, 10 positives", "binary", partial(binary, prevalence=0.02, separation=1.5)),
+    Case("binary, 10 positives, AUC 0.97", "binary", partial(binary, prevalence=0.02, separation=2.7)),
+    Case("binary, AUC 0.998", "binary", partial(binary, prevalence=0.3, separation=4)),
+    Case("binary, weights", "binary", partial(binary, prevalence=0.2, separation=1.5, weighted=True)),
+    Case(
+        "multiclass, 4 classes",
+        "multiclass",
+        partial(multiclass, sizes=np.array([8, 5, 2, 1]), separation=1.8),
+    ),
     Case(
         "multiclass, a class of 5 rows",
         "multiclass",
-        partial(multiclass, sizes=np.array([60, 39, 1]), gap=2.5),
+        partial(multiclass, sizes=np.array([60, 39, 1]), separation=2.5),
     ),
-    Case("multiclass, 15 classes", "multiclass", partial(multiclass, sizes=1 / np.arange(2, 17), gap=2.5)),
+    Case(
+        "multiclass, 15 classes",
+        "multiclass",
+        partial(multiclass, sizes=1 / np.arange(2, 17), separation=2.5),
+    ),
     Case("multilabel", "multilabel", partial(multilabel, prevalences=(0.4, 0.2, 0.1, 0.05, 0.02))),
     Case("regression, normal errors", "regression", partial(regression, tails="normal")),
     Case("regression, skewed errors", "regression", partial(regression, tails="skewed")),
     Case("regression, 2% outliers", "regression", partial(regression, tails="outliers")),
-    Case("clustering, 3 by 3", "clustering", partial(clustering, classes=3, clusters=3, kept=0.7)),
-    Case("clustering, 10 by 10", "clustering", partial(clustering, classes=10, clusters=10, kept=0.6)),
-    Case("clustering, no skill", "clustering", partial(clustering, classes=6, clusters=6, kept=0)),
-    Case("clustering, 12 by 12", "clustering", partial(clustering, classes=12, clusters=12, kept=0.8)),
+    Case("clustering, 3 by 3", "clustering", partial(clustering, classes=3, clusters=3, agreement=0.7)),
+    Case("clustering, 10 by 10", "clustering", partial(clustering, classes=10, clusters=10, agreement=0.6)),
+    Case("clustering, no skill", "clustering", partial(clustering, classes=6, clusters=6, agreement=0)),
+    Case("clustering, 12 by 12", "clustering", partial(clustering, classes=12, clusters=12, agreement=0.8)),
     Case("text", "text", texts),
 )

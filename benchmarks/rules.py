@@ -1,4 +1,4 @@
-"""How fast the threshold rules are, and how honest their estimate for new data is. All data is synthetic."""
+"""Measure the speed of the threshold rules and the bias of their out-of-bag estimates, on synthetic data."""
 
 from functools import partial
 from statistics import NormalDist
@@ -24,9 +24,11 @@ def sample(rows: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
 
 
 def in_the_population(threshold: float) -> Counts:
-    missed, passed = NormalDist(SEPARATION).cdf(threshold), NormalDist().cdf(threshold)
-    rest = 1 - PREVALENCE
-    return Counts(PREVALENCE * (1 - missed), rest * (1 - passed), PREVALENCE * missed, rest * passed)
+    fnr, tnr = NormalDist(SEPARATION).cdf(threshold), NormalDist().cdf(threshold)
+    negative_fraction = 1 - PREVALENCE
+    return Counts(
+        PREVALENCE * (1 - fnr), negative_fraction * (1 - tnr), PREVALENCE * fnr, negative_fraction * tnr
+    )
 
 
 def cost_per_row(counts: Counts) -> float:
@@ -36,7 +38,7 @@ def cost_per_row(counts: Counts) -> float:
 def speed() -> None:
     truth, scores = sample(10_000_000)
     ranking = Ranking.of(truth, scores)
-    works = {f"`{text}`, 10M sorted rows": partial(choose, ranking, parse_rule(text)) for text in RULES}
+    benchmarks = {f"`{text}`, 10M sorted rows": partial(choose, ranking, parse_rule(text)) for text in RULES}
     truth, scores, rule = truth[:1_000_000], scores[:1_000_000], parse_rule("f1")
 
     def with_scikit_learn() -> float:
@@ -44,7 +46,7 @@ def speed() -> None:
         return thresholds[np.argmax(precisions * recalls / np.maximum(precisions + recalls, 1e-300))]
 
     weight = np.random.default_rng(1).random(len(truth))
-    works |= {
+    benchmarks |= {
         "Best F1 from 1M rows": lambda: choose(Ranking.of(truth, scores), rule),
         "The same with scikit-learn": with_scikit_learn,
         "Stability, 200 resamples of 1M rows": partial(stability, truth, scores, rule),
@@ -52,11 +54,11 @@ def speed() -> None:
             stability, truth, scores, rule, weight=weight
         ),
     }
-    print_table(("Work", "Seconds"), [(name, f"{seconds(work, 1):.3f}") for name, work in works.items()])
+    print_table(("Work", "Seconds"), [(name, f"{seconds(run, 1):.3f}") for name, run in benchmarks.items()])
 
 
-def honesty() -> None:
-    """Mean errors against what the chosen threshold really does in the population."""
+def bias() -> None:
+    """Print each estimate's mean error relative to the threshold's true performance on the population."""
     measures = {"f1": f1, "youden": youden, "cost:1,5": cost_per_row, "precision:0.7": precision}
     table = []
     for rows in (100, 500):
@@ -78,4 +80,4 @@ def honesty() -> None:
 
 if __name__ == "__main__":
     speed()
-    honesty()
+    bias()

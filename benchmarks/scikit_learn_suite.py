@@ -1,6 +1,6 @@
-"""scikit-learn's own metric tests, run on our functions: python -m benchmarks.scikit_learn_suite
+"""Run scikit-learn's own metric tests on our functions: python -m benchmarks.scikit_learn_suite
 
-The tests come from the installed package. With --failures, each one that fails is listed too.
+The tests come from the installed package. With --failures, the failing tests are also listed.
 """
 
 import contextlib
@@ -29,8 +29,8 @@ MODULES = (
 )
 
 
-class Tally:
-    """A pytest plugin that keeps the outcome of each test that calls one of our functions."""
+class OutcomeRecorder:
+    """A pytest plugin that records the outcome of each test that calls one of our functions."""
 
     def __init__(self) -> None:
         self.called = False
@@ -61,35 +61,43 @@ class Tally:
         return report
 
 
-def run() -> Tally:
-    tally, raises = Tally(), pytest.raises
+def run() -> OutcomeRecorder:
+    recorder, raises = OutcomeRecorder(), pytest.raises
     with contextlib.ExitStack() as stack:
-        # The tests import from these two. scikit-learn's own code does not, so it goes on calling itself.
+        # The tests import from these two packages. scikit-learn's internals do not, so they are unaffected.
         for package in (sklearn.metrics, sklearn.metrics.cluster):
             for name in set(metrics.__all__) & set(package.__all__):
-                stack.enter_context(mock.patch.object(package, name, tally.watched(getattr(metrics, name))))
+                stack.enter_context(
+                    mock.patch.object(package, name, recorder.watched(getattr(metrics, name)))
+                )
         stack.enter_context(mock.patch("pytest.warns", lambda *_, **__: contextlib.nullcontext([])))
         stack.enter_context(mock.patch("pytest.raises", lambda *args, match=None: raises(*args)))
-        # Away from this project, so that its pytest settings do not apply.
+        # Run outside this project, so that its pytest settings do not apply.
         stack.enter_context(contextlib.chdir(stack.enter_context(tempfile.TemporaryDirectory())))
         output = stack.enter_context(contextlib.redirect_stdout(io.StringIO()))
         names = [f"sklearn.metrics.{module}" for module in MODULES]
-        status = pytest.main(["-q", "--tb=no", "-p", "no:cacheprovider", "--pyargs", *names], [tally])
+        status = pytest.main(["-q", "--tb=no", "-p", "no:cacheprovider", "--pyargs", *names], [recorder])
     if status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
         sys.exit(output.getvalue())
-    return tally
+    return recorder
 
 
 def main() -> None:
-    tally = run()
-    rows = [(f"`{name}`", tally.outcomes[name, "passed"], tally.outcomes[name, "failed"]) for name in MODULES]
+    recorder = run()
+    rows = [
+        (f"`{name}`", recorder.outcomes[name, "passed"], recorder.outcomes[name, "failed"])
+        for name in MODULES
+    ]
     rows.append(("All", sum(row[1] for row in rows), sum(row[2] for row in rows)))
     print_table(
         [f"Tests of `sklearn.metrics` {sklearn.__version__}", "Passed", "Failed", "Share passed"],
-        [(name, f"{good:,}", f"{bad:,}", f"{good / (good + bad):.1%}") for name, good, bad in rows],
+        [
+            (name, f"{passed:,}", f"{failed:,}", f"{passed / (passed + failed):.1%}")
+            for name, passed, failed in rows
+        ],
     )
     if "--failures" in sys.argv:
-        print(*tally.failures, sep="\n")
+        print(*recorder.failures, sep="\n")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""BLEU and ROUGE beside sacreBLEU and rouge-score, on synthetic sentences."""
+"""Time BLEU and ROUGE against sacreBLEU and rouge-score, on synthetic sentences."""
 
 import contextlib
 import itertools
@@ -16,7 +16,7 @@ CHINESE = [chr(0x4E00 + code) for code in range(3000)]
 
 
 def synthetic_pairs(rows: int, length: int, words: list[str], gap: str = " ") -> tuple[list[str], list[str]]:
-    """References with Zipf's word frequencies, and candidates with three words in ten replaced."""
+    """Return references with Zipf word frequencies, and candidates with 30% of the words replaced."""
     rng = random.Random(0)
     frequencies = list(itertools.accumulate(1 / rank for rank in range(1, len(words) + 2)))
     references, candidates = [], []
@@ -38,15 +38,15 @@ def peer_rouge(references: list[str], candidates: list[str], kinds: list[str]) -
     return sum(score[kinds[-1]].fmeasure for score in scores) / len(scores)
 
 
-def race(name: str, ours: Callable[[], float], peer: Callable[[], float], repeats: int = 3) -> list[str]:
+def compare(name: str, ours: Callable[[], float], peer: Callable[[], float], repeats: int = 3) -> list[str]:
     values: dict[str, float] = {}
     our_time = seconds(lambda: values.update(ours=ours()), repeats)
     peer_time = seconds(lambda: values.update(peer=peer()), repeats)
-    gap = abs(values["ours"] - values["peer"])
-    return [name, f"{our_time:.3f}", f"{peer_time:.3f}", f"{peer_time / our_time:,.1f}x", f"{gap:.0e}"]
+    difference = abs(values["ours"] - values["peer"])
+    return [name, f"{our_time:.3f}", f"{peer_time:.3f}", f"{peer_time / our_time:,.1f}x", f"{difference:.0e}"]
 
 
-def refuse(text: str) -> None:
+def score_too_long(text: str) -> None:
     with contextlib.suppress(TextTooLong):
         rouge_score([text], [text])
 
@@ -59,21 +59,21 @@ def main() -> None:
     print_table(
         ["Work", "Ours (s)", "Peer (s)", "Speed-up", "Difference"],
         [
-            race("BLEU, 10,000 pairs", lambda: bleu_score(*english), lambda: sacrebleu(*english, "13a")),
-            race(
+            compare("BLEU, 10,000 pairs", lambda: bleu_score(*english), lambda: sacrebleu(*english, "13a")),
+            compare(
                 "BLEU, 10,000 Chinese pairs", lambda: bleu_score(*chinese), lambda: sacrebleu(*chinese, "zh")
             ),
-            race(
+            compare(
                 "ROUGE 1, 2 and L, 10,000 pairs",
                 lambda: rouge_scores(*english, variants=["1", "2", "L"]).score("rouge_l"),
                 lambda: peer_rouge(*english, ["rouge1", "rouge2", "rougeL"]),
             ),
-            race(
+            compare(
                 "ROUGE-Lsum, 1,000 summaries",
                 lambda: rouge_score(lines[0], lines[1], variant="Lsum"),
                 lambda: peer_rouge(lines[0], lines[1], ["rougeLsum"]),
             ),
-            race(
+            compare(
                 "ROUGE-L, two texts of 5,000 words",
                 lambda: rouge_score(*long),
                 lambda: peer_rouge(*long, ["rougeL"]),
@@ -87,7 +87,7 @@ def main() -> None:
         ["Work", "Ours (s)"],
         [
             ["Every ROUGE, two texts near the limit", f"{seconds(lambda: rouge_scores(*longest), 1):.3f}"],
-            ["Refusing a text of 1,000,000 words", f"{seconds(lambda: refuse(too_long)):.6f}"],
+            ["Rejecting a text of 1,000,000 words", f"{seconds(lambda: score_too_long(too_long)):.6f}"],
         ],
     )
 

@@ -1,7 +1,7 @@
-"""How often intervals hold the truth where rows come in units, with the unit named and without.
+"""Measure interval coverage on clustered data, with and without the cluster column.
 
-All data is synthetic. A unit has its own odds of a positive and its own share of each model's error. The
-truth is the metric on a very large draw. `python -m benchmarks.unit_coverage [DRAWS]`
+The data is synthetic. Each unit has its own prevalence and its own component of each model's error. The true
+value is the metric on a very large sample. Run `python -m benchmarks.unit_coverage [DRAWS]`.
 """
 
 import sys
@@ -29,7 +29,7 @@ SIZES: dict[str, Callable[[Generator, int], np.ndarray]] = {
 
 
 def _noises(generator: Generator, unit: np.ndarray) -> list[np.ndarray]:
-    """For two models. Half of each one's variance is the unit's, and they share most of both parts."""
+    """Return correlated noise for two models, with half of the variance between units."""
 
     def noise() -> np.ndarray:
         return (generator.normal(size=unit[-1] + 1)[unit] + generator.normal(size=len(unit))) / 2**0.5
@@ -38,21 +38,23 @@ def _noises(generator: Generator, unit: np.ndarray) -> list[np.ndarray]:
     return [0.8 * common + 0.6 * noise() for _ in range(2)]
 
 
-def binary(generator: Generator, unit: np.ndarray, lasting: float) -> list[list[Source]]:
-    """`lasting` is the share of a row's liability that is its unit's."""
-    own = generator.normal(size=unit[-1] + 1)[unit]
-    truth = lasting**0.5 * own + (1 - lasting) ** 0.5 * generator.normal(size=len(unit)) > 0.4
+def binary(generator: Generator, unit: np.ndarray, unit_variance: float) -> list[list[Source]]:
+    """Draw two binary models. `unit_variance` is the fraction of the latent variance between units."""
+    unit_effect = generator.normal(size=unit[-1] + 1)[unit]
+    truth = (
+        unit_variance**0.5 * unit_effect + (1 - unit_variance) ** 0.5 * generator.normal(size=len(unit)) > 0.4
+    )
     evidence = (
         skill * (truth - 0.5) + noise
         for skill, noise in zip((1.5, 1.2), _noises(generator, unit), strict=True)
     )
     return [
         [
-            sources.decisions(truth, each > 0),
-            sources.ranking(truth, each),
-            sources.probabilities(truth, 1 / (1 + np.exp(-each))),
+            sources.decisions(truth, logits > 0),
+            sources.ranking(truth, logits),
+            sources.probabilities(truth, 1 / (1 + np.exp(-logits))),
         ]
-        for each in evidence
+        for logits in evidence
     ]
 
 
@@ -76,8 +78,8 @@ class Problem(NamedTuple):
 
 BINARY = ("accuracy", "precision", "recall", "fpr", "f1", "mcc", "roc_auc", "average_precision", "brier")
 PROBLEMS = (
-    Problem("binary", partial(binary, lasting=0.4), BINARY),
-    Problem("binary, one truth a unit", partial(binary, lasting=1), BINARY),
+    Problem("binary", partial(binary, unit_variance=0.4), BINARY),
+    Problem("binary, one label per unit", partial(binary, unit_variance=1), BINARY),
     Problem("multiclass", multiclass, ("accuracy", "f1_macro", "kappa")),
     Problem("regression", regression, ("mae", "rmse", "r2")),
 )
@@ -86,46 +88,63 @@ PROBLEMS = (
 def measure(case: tuple[Problem, str, int], draws: int) -> list[str]:
     problem, sizes, units = case
 
-    def drawn(seed: int, units: int) -> tuple[np.ndarray, list[tuple[Source, Source, list]]]:
+    def draw_sample(seed: int, units: int) -> tuple[np.ndarray, list[tuple[Source, Source, list]]]:
         generator = np.random.default_rng(seed)
         unit = np.repeat(np.arange(units), SIZES[sizes](generator, units))
         metrics = [CATALOGUE[key] for key in problem.keys]
         pairs = zip(*problem.draw(generator, unit), strict=True)
-        return unit, [(a, b, [each for each in metrics if a.kind in each.reads]) for a, b in pairs]
+        return unit, [(a, b, [metric for metric in metrics if a.kind in metric.reads]) for a, b in pairs]
 
     truth = {}
-    unit, pairs = drawn(0, POPULATION)
+    unit, pairs = draw_sample(0, POPULATION)
     for a, b, metrics in pairs:
         summaries = [source.summariser(*source.columns)(np.ones(len(unit))) for source in (a, b)]
         for metric in metrics:
             first, second = map(metric.reads[a.kind], summaries)
             truth[metric.key] = first, first - second
 
-    held: dict[bool, dict[str, list[bool]]] = {True: defaultdict(list), False: defaultdict(list)}
+    covered: dict[bool, dict[str, list[bool]]] = {True: defaultdict(list), False: defaultdict(list)}
     for seed in range(1, draws + 1):
-        unit, pairs = drawn(seed, units)
-        for named in (True, False)[: 1 + (seed <= draws / 10)]:
-            sampling = Sampling(effort=EFFORT, seed=seed, unit=unit if named else None)
+        unit, pairs = draw_sample(seed, units)
+        # The unclustered baseline needs less precision, so it runs on a tenth of the draws.
+        for clustered in (True, False) if seed <= draws / 10 else (True,):
+            sampling = Sampling(effort=EFFORT, seed=seed, unit=unit if clustered else None)
             for a, b, metrics in pairs:
-                alone, apart = (
+                single, paired = (
                     metric_intervals(a, metrics, sampling),
                     metric_differences(a, b, metrics, sampling),
                 )
-                for key in alone:
-                    found = {key: alone[key], f"{key}, difference": apart[key].interval}
-                    for (name, interval), value in zip(found.items(), truth[key], strict=True):
-                        held[named][name] += [interval.low <= value <= interval.high] if interval else []
-    without, named_ = ({name: np.mean(hits) for name, hits in held[side].items()} for side in (False, True))
-    worst, given = min(named_, key=named_.__getitem__), min(map(len, held[True].values())) / draws
-    means = (f"{np.mean(list(each.values())):.0%}" for each in (without, named_))
-    return [problem.name, f"{units} of {sizes}", *means, f"{named_[worst]:.1%} ({worst})", f"{given:.0%}"]
+                for key in single:
+                    intervals = {key: single[key], f"{key}, difference": paired[key].interval}
+                    for (name, interval), value in zip(intervals.items(), truth[key], strict=True):
+                        covered[clustered][name] += (
+                            [interval.low <= value <= interval.high] if interval else []
+                        )
+    unclustered_coverage, coverage = (
+        {name: np.mean(outcomes) for name, outcomes in covered[side].items()} for side in (False, True)
+    )
+    worst, availability = (
+        min(coverage, key=coverage.__getitem__),
+        min(map(len, covered[True].values())) / draws,
+    )
+    means = (f"{np.mean(list(rates.values())):.0%}" for rates in (unclustered_coverage, coverage))
+    return [
+        problem.name,
+        f"{units} of {sizes}",
+        *means,
+        f"{coverage[worst]:.1%} ({worst})",
+        f"{availability:.0%}",
+    ]
 
 
 def main(draws: int = DRAWS) -> None:
     cases = [(problem, sizes, units) for problem in PROBLEMS for units in (30, 100) for sizes in SIZES]
     with ProcessPoolExecutor() as pool:
         rows = list(pool.map(partial(measure, draws=draws), cases))
-    print_table(["Problem", "Units", "Mean, as rows", "Mean, as units", "Lowest", "Given, at least"], rows)
+    print_table(
+        ["Problem", "Units", "Mean, unclustered", "Mean, clustered", "Lowest", "Interval given, at least"],
+        rows,
+    )
 
 
 if __name__ == "__main__":

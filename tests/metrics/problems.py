@@ -1,4 +1,4 @@
-"""Seeded synthetic problems of every kind that is hard for a metric, and their summaries."""
+"""Seeded synthetic problems that are hard for metrics, and their summaries."""
 
 from dataclasses import dataclass, replace
 
@@ -32,7 +32,7 @@ class Problem:
         return replace(self, **{k: v[rows] for k, v in vars(self).items() if isinstance(v, np.ndarray)})
 
     def repeated(self):
-        """Whole weights written out as repeated rows."""
+        """Return the problem with its integer weights expanded into repeated rows."""
         if self.weights is None:
             return self
         return replace(
@@ -40,7 +40,7 @@ class Problem:
         )
 
     def summaries(self):
-        """Every summary that the task's records may read. A new kind of summary gets a line here."""
+        """Return every summary that the task's metrics use. Add any new type of summary here."""
         y, p, s, w = self.truth, self.predicted, self.scores, self.weights
         match self.task:
             case "binary":
@@ -57,7 +57,7 @@ class Problem:
         return [Contingency.of(y, p, CLASSES, CLASSES, w)]
 
     def values(self):
-        """Every metric in the catalogue that these summaries give, by key."""
+        """Return the value of every catalogue metric that these summaries support, by key."""
         summaries = {type(summary): summary for summary in self.summaries()}
         return {
             metric.key: read(summaries[kind])
@@ -83,8 +83,8 @@ def problem(task, kind="plain", seed=0, rows=150):
         scores = {"ties": scores.round(1), "float32": scores.astype(np.float32)}.get(kind, scores)
         return Problem(task, truth, scores >= 0.5, scores, weights)
 
-    shares = np.array([20, 10, 3, 2, 2, 2] if kind == "rare" else [3, 3, 2, 2, 1, 1])
-    truth = random.choice(CLASSES, rows, p=shares / shares.sum())
+    frequencies = np.array([20, 10, 3, 2, 2, 2] if kind == "rare" else [3, 3, 2, 2, 1, 1])
+    truth = random.choice(CLASSES, rows, p=frequencies / frequencies.sum())
     scores = np.exp(random.normal(size=(rows, CLASSES)) + 1.5 * np.eye(CLASSES)[truth])
     scores /= scores.sum(axis=1, keepdims=True)
     if kind == "ties":

@@ -1,4 +1,4 @@
-"""Each metric's value from somewhere else: scikit-learn, SciPy, or brute force in exact fractions."""
+"""An independent reference for each metric: scikit-learn, SciPy, or brute force with exact fractions."""
 
 from collections import Counter
 from fractions import Fraction
@@ -12,30 +12,30 @@ from tests.metrics.problems import CLASSES
 
 
 def steps(truth, scores, weights=None):
-    """Exact (threshold, tp, flagged) at each distinct score, after a start with nothing flagged."""
+    """Return the exact (threshold, tp, flagged) at each distinct score, starting with no rows flagged."""
     weights = np.ones(len(truth)) if weights is None else weights
     rows = [(s, bool(t), Fraction(float(w))) for t, s, w in zip(truth, scores, weights, strict=True) if w]
-    found = [(np.inf, 0, 0)]
+    path = [(np.inf, 0, 0)]
     for threshold in sorted({score for score, _, _ in rows}, reverse=True):
-        level = [(t, w) for score, t, w in rows if score == threshold]
-        _, tp, flagged = found[-1]
-        found.append((threshold, tp + sum(w for t, w in level if t), flagged + sum(w for _, w in level)))
-    return found
+        tied = [(t, w) for score, t, w in rows if score == threshold]
+        _, tp, flagged = path[-1]
+        path.append((threshold, tp + sum(w for t, w in tied if t), flagged + sum(w for _, w in tied)))
+    return path
 
 
 def break_even(truth, scores, weights=None):
-    """Spend a budget of as many flags as there are positives, from the top score down."""
+    """Flag as many rows as there are positives, from the highest score down."""
     path = steps(truth, scores, weights)
     positives = path[-1][1]
     for (_, tp0, n0), (threshold, tp1, n1) in pairwise(path):
         if n1 >= positives:
-            caught = tp0 + (tp1 - tp0) * (positives - n0) / (n1 - n0)
-            return float(caught / positives), threshold, n1 == positives
-    raise AssertionError("the budget was never spent")
+            tp = tp0 + (tp1 - tp0) * (positives - n0) / (n1 - n0)
+            return float(tp / positives), threshold, n1 == positives
+    raise AssertionError("there are fewer rows than positives")
 
 
 def pr_area(truth, scores, weights=None):
-    """Numerical quadrature of precision along the path."""
+    """Integrate precision numerically along the curve."""
     _, tp, flagged = np.array(steps(truth, scores, weights), dtype=float).T
 
     def precision(x, i):
@@ -45,11 +45,11 @@ def pr_area(truth, scores, weights=None):
     return sum(gain * integrate.quad(precision, 0, 1, args=(i,))[0] for i, gain in gains if gain) / tp[-1]
 
 
-def _decided(function, **keywords):
+def _on_predictions(function, **keywords):
     return lambda p: function(p.truth, p.predicted, sample_weight=p.weights, **keywords)
 
 
-def _scored(function, **keywords):
+def _on_scores(function, **keywords):
     return lambda p: function(p.truth, p.scores.astype(float), sample_weight=p.weights, **keywords)
 
 
@@ -62,7 +62,7 @@ def _one_vs_rest(function, average):
 
 
 def _on_repeats(function):
-    """For a reference that takes no weights. It has nothing to say about fractional ones."""
+    """Wrap a reference that takes no weights. It returns None for fractional weights."""
     return lambda p: None if p.weights is not None and (p.weights % 1).any() else function(p.repeated())
 
 
@@ -75,23 +75,23 @@ def _mean(values):
 
 
 def _cell(row, column, normalize=None):
-    return lambda p: _decided(sk.confusion_matrix, normalize=normalize)(p)[row, column]
+    return lambda p: _on_predictions(sk.confusion_matrix, normalize=normalize)(p)[row, column]
 
 
 def _per_sample(function):
-    """scikit-learn on the rows that have a label on either side; the others score 1."""
+    """Use scikit-learn for the rows with any true or predicted label, and score the others 1."""
 
     def reference(p):
         weights = np.ones(len(p.truth)) if p.weights is None else p.weights
-        some = (p.truth | p.predicted).any(axis=1)
-        score = _decided(function, average="samples", zero_division=0)(p.take(some))
-        return np.average([score, 1], weights=[weights[some].sum(), weights[~some].sum()])
+        non_empty = (p.truth | p.predicted).any(axis=1)
+        score = _on_predictions(function, average="samples", zero_division=0)(p.take(non_empty))
+        return np.average([score, 1], weights=[weights[non_empty].sum(), weights[~non_empty].sum()])
 
     return reference
 
 
 def _top_k(k):
-    """Over every order in which a tie could be broken."""
+    """Average top-k accuracy over every way of breaking ties."""
     orders = np.array(list(permutations(range(CLASSES))))
 
     def credit(scores, true):
@@ -102,13 +102,15 @@ def _top_k(k):
 
 
 def _ece(p):
-    """Row by row, in a dictionary of bins."""
-    gaps, weights = Counter(), np.ones(len(p.truth)) if p.weights is None else p.weights
+    """Compute the ECE row by row, with a dictionary of bins."""
+    residuals, weights = Counter(), np.ones(len(p.truth)) if p.weights is None else p.weights
     for true, scores, weight in zip(p.truth, p.scores.astype(float), weights, strict=True):
         score = np.max(scores)
         outcome = np.mean(np.flatnonzero(scores == score) == true) if np.ndim(scores) else true
-        gaps[next(tenths for tenths in range(1, 11) if score <= tenths / 10)] += weight * (outcome - score)
-    return sum(map(abs, gaps.values())) / weights.sum()
+        residuals[next(tenths for tenths in range(1, 11) if score <= tenths / 10)] += weight * (
+            outcome - score
+        )
+    return sum(map(abs, residuals.values())) / weights.sum()
 
 
 def _purity(truth, predicted):
@@ -123,9 +125,9 @@ _RATES = {
 }
 
 REFERENCES = {
-    **{key: _decided(function) for key, function in _RATES.items()},
+    **{key: _on_predictions(function) for key, function in _RATES.items()},
     **{
-        f"{key}_{average}": _decided(function, average=average, zero_division=0)
+        f"{key}_{average}": _on_predictions(function, average=average, zero_division=0)
         for key, function in _RATES.items()
         for average in ("macro", "micro", "weighted")
     },
@@ -138,49 +140,52 @@ REFERENCES = {
     "fpr": _cell(0, 1, "true"),
     "fnr": _cell(1, 0, "true"),
     "npv": _cell(0, 0, "pred"),
-    "youden": _decided(sk.balanced_accuracy_score, adjusted=True),
+    "youden": _on_predictions(sk.balanced_accuracy_score, adjusted=True),
     "lr_positive": lambda p: sk.class_likelihood_ratios(p.truth, p.predicted, sample_weight=p.weights)[0],
     "lr_negative": lambda p: sk.class_likelihood_ratios(p.truth, p.predicted, sample_weight=p.weights)[1],
     "flag_rate": _mean(lambda p: p.predicted),
     "prevalence": _mean(lambda p: p.truth),
-    "accuracy": _decided(sk.accuracy_score),
-    "balanced_accuracy": _decided(sk.balanced_accuracy_score),
+    "accuracy": _on_predictions(sk.accuracy_score),
+    "balanced_accuracy": _on_predictions(sk.balanced_accuracy_score),
     "majority_accuracy": lambda p: max(np.average(p.truth == c, weights=p.weights) for c in set(p.truth)),
-    "mcc": _decided(sk.matthews_corrcoef),
-    "kappa": _decided(sk.cohen_kappa_score),
-    "hamming_loss": _decided(sk.hamming_loss),
-    "roc_auc": _scored(sk.roc_auc_score),
-    "gini": lambda p: 2 * _scored(sk.roc_auc_score)(p) - 1,
-    "average_precision": _scored(sk.average_precision_score),
+    "mcc": _on_predictions(sk.matthews_corrcoef),
+    "kappa": _on_predictions(sk.cohen_kappa_score),
+    "hamming_loss": _on_predictions(sk.hamming_loss),
+    "roc_auc": _on_scores(sk.roc_auc_score),
+    "gini": lambda p: 2 * _on_scores(sk.roc_auc_score)(p) - 1,
+    "average_precision": _on_scores(sk.average_precision_score),
     "bep": lambda p: break_even(p.truth, p.scores, p.weights)[0],
     "pr_auc": lambda p: pr_area(p.truth, p.scores, p.weights),
-    **{f"roc_auc_{how}": _one_vs_rest(sk.roc_auc_score, how) for how in ("macro", "micro", "weighted")},
+    **{
+        f"roc_auc_{method}": _one_vs_rest(sk.roc_auc_score, method)
+        for method in ("macro", "micro", "weighted")
+    },
     "roc_auc_ovo": _on_repeats(lambda p: sk.roc_auc_score(p.truth, p.scores, multi_class="ovo")),
     "mean_average_precision": _one_vs_rest(sk.average_precision_score, "macro"),
     "average_precision_micro": _one_vs_rest(sk.average_precision_score, "micro"),
     **{f"top_{k}_accuracy": _top_k(k) for k in (2, 3, 5)},
-    "log_loss": _scored(sk.log_loss),
-    "brier": _scored(sk.brier_score_loss),
-    "brier_multiclass": _scored(sk.brier_score_loss),
+    "log_loss": _on_scores(sk.log_loss),
+    "brier": _on_scores(sk.brier_score_loss),
+    "brier_multiclass": _on_scores(sk.brier_score_loss),
     "ece": _ece,
-    "mse": _decided(sk.mean_squared_error),
-    "rmse": _decided(sk.root_mean_squared_error),
-    "rmsle": _decided(sk.root_mean_squared_log_error),
-    "mae": _decided(sk.mean_absolute_error),
-    "mape": _decided(sk.mean_absolute_percentage_error),
-    "r2": _decided(sk.r2_score),
-    "explained_variance": _decided(sk.explained_variance_score),
-    "median_absolute_error": _decided(sk.median_absolute_error),
+    "mse": _on_predictions(sk.mean_squared_error),
+    "rmse": _on_predictions(sk.root_mean_squared_error),
+    "rmsle": _on_predictions(sk.root_mean_squared_log_error),
+    "mae": _on_predictions(sk.mean_absolute_error),
+    "mape": _on_predictions(sk.mean_absolute_percentage_error),
+    "r2": _on_predictions(sk.r2_score),
+    "explained_variance": _on_predictions(sk.explained_variance_score),
+    "median_absolute_error": _on_predictions(sk.median_absolute_error),
     "max_error": _unweighted(sk.max_error),
     "wape": _unweighted(lambda truth, predicted: sum(abs(predicted - truth)) / sum(abs(truth))),
     "bias": _mean(lambda p: p.predicted - p.truth),
-    "pearson": _unweighted(lambda *sides: stats.pearsonr(*sides).statistic),
-    "spearman": _unweighted(lambda *sides: stats.spearmanr(*sides).statistic),
+    "pearson": _unweighted(lambda *arrays: stats.pearsonr(*arrays).statistic),
+    "spearman": _unweighted(lambda *arrays: stats.spearmanr(*arrays).statistic),
     "mi": _unweighted(sk.mutual_info_score),
     "nmi": _unweighted(sk.normalized_mutual_info_score),
     **{
-        f"nmi_{how}": _unweighted(sk.normalized_mutual_info_score, average_method=how)
-        for how in ("geometric", "min", "max")
+        f"nmi_{method}": _unweighted(sk.normalized_mutual_info_score, average_method=method)
+        for method in ("geometric", "min", "max")
     },
     "ami": _unweighted(sk.adjusted_mutual_info_score),
     "ari": _unweighted(sk.adjusted_rand_score),

@@ -1,4 +1,4 @@
-"""Every record against its reference, and the properties that all of them share."""
+"""Every catalogue metric against its reference, and the properties that all metrics share."""
 
 import ast
 import math
@@ -19,12 +19,12 @@ every_task = pytest.mark.parametrize("task", TASKS)
 every_kind = pytest.mark.parametrize("kind", KINDS)
 
 
-def same(values):
+def approx(values):
     return pytest.approx(values, rel=1e-9, abs=1e-12, nan_ok=True)
 
 
 def keys_marked_as_referenced():
-    """The keys in each `@pytest.mark.reference(...)`. Read from source, so nothing is imported."""
+    """Yield the keys in each `@pytest.mark.reference(...)`, parsing the source to avoid importing it."""
     for path in (ROOT / "tests").rglob("test_*.py"):
         source = path.read_text(encoding="utf-8")
         for node in ast.walk(ast.parse(source)) if "mark.reference" in source else ():
@@ -43,18 +43,18 @@ def test_every_record_has_a_reference_test():
 @every_kind
 def test_every_metric_equals_its_reference(task, kind):
     rows = problem(task, kind)
-    found = rows.values()
-    expected = {key: REFERENCES[key](rows) for key in found if key in REFERENCES}
+    result = rows.values()
+    expected = {key: REFERENCES[key](rows) for key in result if key in REFERENCES}
     expected = {key: value for key, value in expected.items() if value is not None}
     tolerance = 1e-5 if kind == "float32" else 1e-9
-    assert {key: found[key] for key in expected} == pytest.approx(expected, rel=tolerance)
+    assert {key: result[key] for key in expected} == pytest.approx(expected, rel=tolerance)
 
 
 @every_task
 @every_kind
 def test_row_order_does_not_matter(task, kind):
     rows = problem(task, kind)
-    assert rows.take(np.random.default_rng(0).permutation(len(rows.truth))).values() == same(rows.values())
+    assert rows.take(np.random.default_rng(0).permutation(len(rows.truth))).values() == approx(rows.values())
 
 
 @pytest.mark.parametrize("task", ["multiclass", "multilabel", "clustering"])
@@ -69,15 +69,15 @@ def test_renaming_the_classes_changes_nothing(task, kind):
         clusters = new if task == "multiclass" else np.arange(CLASSES)[::-1]
         scores = rows.scores[:, np.argsort(new)]
         renamed = replace(rows, truth=new[rows.truth], predicted=clusters[rows.predicted], scores=scores)
-    assert renamed.values() == same(rows.values())
+    assert renamed.values() == approx(rows.values())
 
 
 @every_task
 @pytest.mark.parametrize("size", [4, 12, 150])
-def test_whole_weights_equal_repeated_rows(task, size):
+def test_integer_weights_equal_repeated_rows(task, size):
     for seed in range(8):
         rows = replace(problem(task, "ties", seed, size), weights=np.resize([2.0, 0, 1, 3, 0], size))
-        assert rows.values() == same(rows.repeated().values())
+        assert rows.values() == approx(rows.repeated().values())
 
 
 @pytest.mark.parametrize("task", TASKS[:4])
@@ -85,7 +85,7 @@ def test_whole_weights_equal_repeated_rows(task, size):
 def test_only_counts_depend_on_the_scale_of_the_weights(task, scale):
     rows = problem(task, "weights")
     scaled = replace(rows, weights=rows.weights * scale).values()
-    assert {k: v / scale if CATALOGUE[k].unit == "count" else v for k, v in scaled.items()} == same(
+    assert {k: v / scale if CATALOGUE[k].unit == "count" else v for k, v in scaled.items()} == approx(
         rows.values()
     )
 
@@ -103,7 +103,7 @@ def test_a_value_is_in_its_stated_range_or_has_a_reason(task, kind):
 
 
 @every_task
-def test_with_no_weight_at_all_nothing_but_counts_has_a_value(task):
+def test_only_counts_are_defined_if_every_weight_is_zero(task):
     values = replace(problem(task), weights=np.zeros(150)).values()
     assert [
         key for key, value in values.items() if CATALOGUE[key].unit != "count" and not reason_of(value)
@@ -115,10 +115,10 @@ def test_a_perfect_model_beats_a_noisy_one_in_the_stated_direction(task):
     rows = problem(task)
     scores = np.eye(CLASSES)[rows.truth] if task == "multiclass" else rows.truth * 1.0
     noisy, perfect = rows.values(), replace(rows, predicted=rows.truth, scores=scores).values()
-    merit = {"higher": lambda v: v, "lower": lambda v: -v, "zero": lambda v: -abs(v)}
+    orientations = {"higher": lambda v: v, "lower": lambda v: -v, "zero": lambda v: -abs(v)}
     for key in noisy:
-        if better := merit.get(CATALOGUE[key].direction):
-            assert not better(perfect[key]) < better(noisy[key]), key
+        if oriented := orientations.get(CATALOGUE[key].direction):
+            assert not oriented(perfect[key]) < oriented(noisy[key]), key
 
 
 def test_every_record_is_filled_in():
@@ -132,7 +132,7 @@ def test_every_record_is_filled_in():
     assert len({metric.name for metric in CATALOGUE.values()}) == len(CATALOGUE)
 
 
-def test_the_binary_short_list_comes_first():
+def test_the_binary_headline_metrics_come_first():
     keys = [metric.key for metric in for_task("binary") if "binary" in metric.headline]
     assert keys == ["precision", "recall", "f1", "accuracy", "roc_auc", "average_precision", "bep"]
     assert [metric.key for metric in for_task("binary")[:7]] == keys
@@ -167,11 +167,11 @@ def test_search_finds_everything_for_no_text_and_nothing_for_nonsense():
 @pytest.mark.parametrize(
     ("typed", "key"), [("sensitivty", "recall"), ("confusion matrix", "tp"), ("threshold", "roc_auc")]
 )
-def test_a_misspelling_or_a_subject_still_finds_metrics(typed, key):
+def test_a_misspelling_or_a_topic_still_finds_metrics(typed, key):
     assert key in [metric.key for metric in search(typed)]
 
 
-def test_a_name_stands_for_a_key_only_where_one_metric_has_it():
+def test_a_name_resolves_to_a_key_only_if_it_is_unambiguous():
     assert [*map(key_of, ["Sensitivity", "recall", "top-k accuracy"])] == [
         "recall",
         "recall",

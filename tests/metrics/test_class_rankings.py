@@ -6,7 +6,7 @@ from metrics.class_rankings import ClassRankings
 from metrics.ranking import average_precision, roc_auc
 
 
-def test_classes_without_a_value_are_left_out_of_the_mean():
+def test_undefined_classes_are_excluded_from_the_mean():
     truth = np.array([[1, 0, 1], [0, 0, 1], [0, 0, 1]], dtype=bool)
     scores = np.array([[0.5, 0.1, 0.9], [0.7, 0.2, 0.8], [0.1, 0.3, 0.7]])
     labels = ClassRankings.of(truth, scores)

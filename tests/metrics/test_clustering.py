@@ -10,7 +10,7 @@ from sklearn import metrics as sk
 import metrics
 from metrics import clustering
 from metrics.contingency import Contingency
-from metrics.shuffled import expected_information
+from metrics.expected_mi import expected_mutual_information
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -48,7 +48,7 @@ def test_a_hundred_thousand_clusters_need_no_dense_table():
     assert metrics.adjusted_rand_score(truth, predicted) == pytest.approx(
         sk.adjusted_rand_score(truth, predicted)
     )
-    # No two rows are together on both sides, which is about what shuffling gives.
+    # No two rows are together in both partitions, which is about what random labels give.
     assert metrics.adjusted_mutual_info_score(truth, predicted) == pytest.approx(0, abs=1e-4)
 
 
@@ -67,24 +67,24 @@ def test_narrow_codes_do_not_wrap_around():
     assert Contingency.of(codes, codes, 101, 101).rows.tolist() == [99, 100]
 
 
-def test_expected_information_is_the_mean_over_every_shuffle():
+def test_expected_mi_is_the_mean_over_every_permutation():
     truth, predicted = [0, 0, 0, 0, 1, 2], [0, 0, 0, 0, 1, 1]
     shuffles = [sk.mutual_info_score(truth, shuffle) for shuffle in set(permutations(predicted))]
-    assert expected_information(np.bincount(truth), np.bincount(predicted)) == pytest.approx(
+    assert expected_mutual_information(np.bincount(truth), np.bincount(predicted)) == pytest.approx(
         np.mean(shuffles)
     )
 
 
-def test_expected_information_loses_nothing_by_skipping_the_tails():
+def test_expected_mi_loses_no_accuracy_by_truncating_the_tails():
     first, second, total = np.array([15_000, 4_990, 7, 3]), np.array([19_000, 999, 1]), 20_000
-    whole = 0
+    full_sum = 0
     for a in first:
         for b in second:
             k = np.arange(1, min(a, b) + 1)
-            whole += np.sum(
+            full_sum += np.sum(
                 np.exp(stats.hypergeom.logpmf(k, total, a, b)) * k / total * np.log(k * total / a / b)
             )
-    assert expected_information(first, second) == pytest.approx(whole, rel=1e-8)
+    assert expected_mutual_information(first, second) == pytest.approx(full_sum, rel=1e-8)
 
 
 def test_ami_equals_scikit_learn_where_the_sizes_fill_several_batches():
@@ -103,7 +103,7 @@ def test_identical_partitions_score_one_and_a_single_cluster_zero(score):
     assert [score([0, 0, 1], [5, 5, 5]), score([5, 5, 5], [0, 1, 2])] == [0, 0]
 
 
-def test_fractional_weights_leave_entropies_but_no_pairs():
+def test_fractional_weights_allow_nmi_but_not_ari_or_ami():
     table = table_of([[0.5, 0.25], [0, 0.25]])
     assert clustering.nmi(table) == pytest.approx(sk.normalized_mutual_info_score([0, 0, 0, 1], [0, 0, 1, 1]))
     assert {metric(table).reason for metric in (clustering.ari, clustering.ami)} == {

@@ -1,4 +1,4 @@
-"""Costs by row and review bands, against trying every threshold and every pair of them."""
+"""Example-dependent costs and review bands, compared with an exhaustive search."""
 
 import math
 from itertools import combinations_with_replacement
@@ -23,7 +23,7 @@ class Rows:
         self.truth = rng.random(40) < 0.4
         self.scores = np.round(rng.normal(self.truth), 1)
         self.amount, self.weight = rng.integers(0, 30, 40).astype(float), rng.integers(0, 4, 40).astype(float)
-        ranked = (Ranking.of(self.truth, self.scores, self.weight * each) for each in (1, self.amount))
+        ranked = (Ranking.of(self.truth, self.scores, self.weight * factor) for factor in (1, self.amount))
         self.ledger = Ledger(next(ranked), COSTS, {"amount": next(ranked)})
         self.edges = [*np.unique(self.scores), 99]
 
@@ -31,13 +31,15 @@ class Rows:
         return (self.scores >= low) & (self.scores < high)
 
     def total(self, high, low=None, review=0.0, miss=1.0):
-        caught, missed = -0.1 * self.amount, 2 + 0.5 * self.amount
-        missed = caught + miss * (missed - caught)
-        own = np.where(
-            self.scores >= high, np.where(self.truth, caught, 3), np.where(self.truth, missed, 0.25)
+        tp_cost, fn_cost = -0.1 * self.amount, 2 + 0.5 * self.amount
+        fn_cost = tp_cost + miss * (fn_cost - tp_cost)
+        automatic = np.where(
+            self.scores >= high, np.where(self.truth, tp_cost, 3), np.where(self.truth, fn_cost, 0.25)
         )
-        right = review + np.where(self.truth, caught, 0.25)
-        return self.weight @ np.where(self.reviewed(high if low is None else low, high), right, own)
+        with_review = review + np.where(self.truth, tp_cost, 0.25)
+        return self.weight @ np.where(
+            self.reviewed(high if low is None else low, high), with_review, automatic
+        )
 
 
 @pytest.mark.parametrize(
@@ -51,7 +53,7 @@ class Rows:
         ("__import__('os')", Term(0, 1, "__import__('os')")),
     ],
 )
-def test_a_term_is_matched_and_reads_back(text, term):
+def test_a_cost_term_is_parsed_and_round_trips(text, term):
     assert Term.parse(text) == Term.parse(str(term)) == term
 
 
@@ -60,7 +62,7 @@ def test_a_column_with_a_comma_survives_in_a_rule():
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_the_cheapest_threshold_with_costs_by_row(seed):
+def test_the_lowest_cost_threshold_with_example_dependent_costs(seed):
     rows = Rows(seed)
     choice = metrics.choose_threshold(
         rows.truth, rows.scores, COSTS.rule, sample_weight=rows.weight, amounts={"amount": rows.amount}
@@ -97,50 +99,50 @@ def test_the_cheapest_threshold_above_a_given_edge(seed):
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_the_costs_of_a_miss_at_which_a_threshold_is_near_the_best(seed):
+def test_the_range_of_false_negative_costs_for_which_a_threshold_is_near_optimal(seed):
     rows = Rows(seed)
-    best, floor = min(rows.edges, key=rows.total), rows.total(99, -99)
+    best, perfect = min(rows.edges, key=rows.total), rows.total(99, -99)
     low, high = steady_range(rows.ledger, best, 0.05)
     for miss in np.geomspace(0.02, 50, 60):
-        least = min(rows.total(each, miss=miss) for each in rows.edges)
-        assert (rows.total(best, miss=miss) - floor <= 1.05 * (least - floor)) == (low <= miss <= high)
+        minimum = min(rows.total(edge, miss=miss) for edge in rows.edges)
+        assert (rows.total(best, miss=miss) - perfect <= 1.05 * (minimum - perfect)) == (low <= miss <= high)
 
 
 def test_net_benefit_matches_dcurves():
     rows, expected = (pd.read_csv(shared(f"reference/dcurves{end}.csv")) for end in ("", "_expected"))
     risks = {"famhistory": rows.famhistory, "all": np.ones(len(rows))}
     checked = expected[expected.variable.isin(risks) & (expected.threshold > 0)]
-    ours = [
+    actual = [
         metrics.net_benefit(rows.cancer, risks[row.variable], row.threshold) for row in checked.itertuples()
     ]
-    assert (len(ours), ours) == (198, pytest.approx(checked.net_benefit.tolist()))
+    assert (len(actual), actual) == (198, pytest.approx(checked.net_benefit.tolist()))
     assert "not probabilities" in metrics.net_benefit([0, 1], [-1, 2], 0.5).reason
 
 
 def test_likelihood_ratios_match_proc():
     rows, expected = (pd.read_csv(shared(f"reference/asah{end}.csv")) for end in ("", "_expected"))
-    ours = [
+    actual = [
         metrics.class_likelihood_ratios(rows.outcome == "Poor", rows.s100b >= cut)
         for cut in expected.threshold
     ]
-    theirs = expected[["lr_pos", "lr_neg"]].replace(np.inf, np.nan).to_numpy()
-    assert np.array(ours) == pytest.approx(theirs, nan_ok=True)
+    reference_result = expected[["lr_pos", "lr_neg"]].replace(np.inf, np.nan).to_numpy()
+    assert np.array(actual) == pytest.approx(reference_result, nan_ok=True)
 
 
 @pytest.mark.parametrize("rule", ["cost:10,1", "cost:10,amount"])
-def test_an_infinite_score_is_flagged_whatever_it_costs_and_the_note_does_not_deny_it(rule):
-    # At inf, one false alarm and one miss cost 11. At 0.1, three false alarms cost 30.
+def test_an_infinite_score_is_always_flagged_and_the_note_does_not_claim_otherwise(rule):
+    # At inf, one false positive and one false negative cost 11. At 0.1, three false positives cost 30.
     choice = metrics.choose_threshold(
         [0, 0, 0, 1], [math.inf, 0.9, 0.8, 0.1], rule, amounts={"amount": [1] * 4}
     )
     assert (choice.threshold, choice.note) == (math.inf, "")
 
 
-def test_net_benefit_treats_a_float32_score_at_the_number_that_it_is_written_as():
+def test_net_benefit_flags_a_float32_score_equal_to_the_threshold():
     assert metrics.net_benefit([1, 1, 0, 0], np.float32([0.9, 0.9, 0.2, 0.1]), 0.9) == 0.5
 
 
-def test_a_row_of_no_weight_cannot_leave_net_benefit_undefined():
+def test_a_row_with_zero_weight_cannot_make_net_benefit_undefined():
     assert metrics.net_benefit([1, 0, 0], [0.9, 0.1, 5], 0.5, sample_weight=[1, 1, 0]) == 0.5
 
 
@@ -151,12 +153,12 @@ def test_a_row_of_no_weight_cannot_leave_net_benefit_undefined():
             lambda: metrics.choose_threshold([0, 1], [0, 1], "f1", sample_count=[1, -1]),
             "sample_count is negative",
         ),
-        (lambda: metrics.choose_threshold([0, 1], [0, 1], 0.5), "A rule is text"),
+        (lambda: metrics.choose_threshold([0, 1], [0, 1], 0.5), "rule must be a string"),
         (lambda: metrics.net_benefit([0, 1], [0, None], 0.5), "y_prob has a missing value"),
         (lambda: metrics.calibration_test([0, 1], [0, None]), "y_prob has a missing value"),
         (lambda: metrics.bleu_score(["a b"], ["a b"], max_order=2.0), "max_order must be one of"),
     ],
 )
-def test_a_refusal_names_the_argument_that_was_given(call, cause):
+def test_an_error_names_the_invalid_argument(call, cause):
     with pytest.raises(ValueError, match=cause):
         call()

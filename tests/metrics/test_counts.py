@@ -17,7 +17,7 @@ def test_swapping_makes_the_other_class_positive():
     assert Counts(tp=1, fp=2, fn=3, tn=4).swapped() == Counts(tp=4, fp=3, fn=2, tn=1)
 
 
-def test_averages_skip_a_class_that_occurs_nowhere_and_count_an_undefined_rate_as_zero():
+def test_averages_skip_an_absent_class_and_count_an_undefined_rate_as_zero():
     assert counts.f1_macro(Counts(0, 0, 0, 6)) == counts.balanced_accuracy(Counts(0, 0, 0, 6)) == 1
     assert counts.precision_macro(Counts(tp=0, fp=0, fn=1, tn=3)) == 0.75 / 2
 

@@ -12,11 +12,11 @@ def grouped(truth, scores):
     return with_reach(Ranking.of(truth, lower), lower, upper)
 
 
-def test_the_error_of_auc_is_half_the_pairs_that_share_a_group():
+def test_the_auc_error_bound_is_half_the_pairs_that_share_a_group():
     # Of the four pairs, one shares the group from 1 to 2.
-    found = grouped(np.array([True, True, False, False]), np.array([3.0, 1.5, 1.2, 0.0]))
-    assert largest_errors(found)["roc_auc"] == 1 / 8
-    assert [is_exact_at(found, each) for each in (0.5, 1, 1.3, 2, 2.5, 9)] == [
+    ranking = grouped(np.array([True, True, False, False]), np.array([3.0, 1.5, 1.2, 0.0]))
+    assert largest_errors(ranking)["roc_auc"] == 1 / 8
+    assert [is_exact_at(ranking, threshold) for threshold in (0.5, 1, 1.3, 2, 2.5, 9)] == [
         True,
         True,
         False,
@@ -27,16 +27,16 @@ def test_the_error_of_auc_is_half_the_pairs_that_share_a_group():
 
 
 @pytest.mark.parametrize("seed", range(60))
-def test_no_order_within_the_groups_takes_an_area_past_its_error(seed):
+def test_no_order_within_the_groups_exceeds_the_error_bounds(seed):
     random = np.random.default_rng(seed)
     truth = np.append(random.random(25) < 0.4, [True, False])
     scores = random.integers(0, 4, 27) + random.choice([0, 0.25, 0.5], 27)
     scores += (scores % 1 > 0) * truth * random.choice([-0.2, 0, 0.4])
-    ranking, whole = grouped(truth, scores), Ranking.of(truth, scores)
-    gaps = {
+    ranking, exact = grouped(truth, scores), Ranking.of(truth, scores)
+    errors = {
         "roc_auc": areas.roc_auc(ranking) - sk.roc_auc_score(truth, scores),
         "average_precision": areas.average_precision(ranking) - sk.average_precision_score(truth, scores),
-        "pr_auc": areas.pr_auc(ranking) - areas.pr_auc(whole),
-        "bep": areas.break_even(ranking).value - areas.break_even(whole).value,
+        "pr_auc": areas.pr_auc(ranking) - areas.pr_auc(exact),
+        "bep": areas.break_even(ranking).value - areas.break_even(exact).value,
     }
-    assert [key for key in gaps if abs(gaps[key]) > largest_errors(ranking)[key] + 1e-12] == []
+    assert [key for key in errors if abs(errors[key]) > largest_errors(ranking)[key] + 1e-12] == []

@@ -2,24 +2,26 @@ import numpy as np
 import pytest
 
 from metrics.counts import Counts
-from metrics.money import Prices, cost_curve, cost_of_flagging_everybody, cost_of_flagging_nobody, total_cost
+from metrics.money import Prices, cost_curve, cost_of_flagging_nobody, total_cost
 from metrics.ranking import Ranking
 
 PRICES = Prices(fp=2, fn=50, tp=-10, tn=0.5)
 
 
-def test_the_total_adds_costs_and_takes_off_gains():
+def test_the_total_adds_costs_and_subtracts_gains():
     assert total_cost(Counts(tp=3, fp=4, fn=1, tn=10), PRICES) == -30 + 8 + 50 + 5
 
 
-def test_the_cost_curve_matches_pricing_each_row():
+def test_the_cost_curve_matches_summing_each_rows_cost():
     rng = np.random.default_rng(1)
     truth, scores, weights = rng.random(60) < 0.3, rng.integers(0, 12, 60) / 10, rng.random(60)
     ranking = Ranking.of(truth, scores, weights)
 
-    def bill(flagged):
+    def summed_cost(flagged):
         return weights @ np.where(truth, np.where(flagged, -10, 50), np.where(flagged, 2, 0.5))
 
-    assert cost_curve(ranking, PRICES) == pytest.approx([bill(scores >= each) for each in ranking.thresholds])
-    assert cost_of_flagging_nobody(ranking, PRICES) == pytest.approx(bill(False))
-    assert cost_of_flagging_everybody(ranking, PRICES) == pytest.approx(bill(True))
+    assert cost_curve(ranking, PRICES) == pytest.approx(
+        [summed_cost(scores >= threshold) for threshold in ranking.thresholds]
+    )
+    assert cost_of_flagging_nobody(ranking, PRICES) == pytest.approx(summed_cost(False))
+    assert cost_curve(ranking, PRICES)[-1] == pytest.approx(summed_cost(True))

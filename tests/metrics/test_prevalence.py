@@ -23,8 +23,12 @@ def test_rarer_positives_are_the_same_as_repeating_the_negatives():
 
 @pytest.mark.parametrize(
     ("truth", "share", "cause"),
-    [([1, 0], 0, "between 0 and 1"), ([1, 0], 1, "between 0 and 1"), ([1, 1], 0.1, "no negative rows")],
+    [
+        ([1, 0], 0, "greater than 0 and less than 1"),
+        ([1, 0], 1, "greater than 0 and less than 1"),
+        ([1, 1], 0.1, "no negative rows"),
+    ],
 )
-def test_an_impossible_prevalence_is_refused(truth, share, cause):
+def test_an_invalid_prevalence_is_rejected(truth, share, cause):
     with pytest.raises(ValueError, match=cause):
         at_prevalence(Ranking.of(np.array(truth, bool), np.array([0.9, 0.1])), share)

@@ -1,4 +1,4 @@
-"""Results that other projects publish for their data, and hard cases worked out in exact fractions."""
+"""Results that other projects publish for their data, and edge cases computed with exact fractions."""
 
 import json
 
@@ -15,42 +15,42 @@ def reference(name):
     return pd.read_csv(shared(f"reference/{name}.csv"))
 
 
-def test_yardsticks_two_class_example():
+def test_two_class_example_matches_the_yardstick_package():
     rows = reference("two_class_example")
     assert round(metrics.accuracy_score(rows.truth, rows.predicted), 3) == 0.838
     assert round(metrics.cohen_kappa_score(rows.truth, rows.predicted), 3) == 0.675
     assert round(metrics.roc_auc_score(rows.truth, rows.Class1, pos_label="Class1"), 3) == 0.939
 
 
-def test_yardsticks_multiclass_precision():
+def test_multiclass_precision_matches_the_yardstick_package():
     rows = reference("hpc_cv")
-    found = [metrics.precision_score(rows.obs, rows.pred, average=how) for how in ("macro", "micro")]
-    assert found == pytest.approx([0.631, 0.709], abs=5e-4)
+    result = [metrics.precision_score(rows.obs, rows.pred, average=how) for how in ("macro", "micro")]
+    assert result == pytest.approx([0.631, 0.709], abs=5e-4)
 
 
-def test_yardsticks_hand_till_auc_with_class_columns_out_of_order():
+def test_hand_till_auc_with_unsorted_columns_matches_the_yardstick_package():
     folds = [fold for _, fold in reference("hpc_cv").groupby("Resample")]
-    found = [
+    result = [
         metrics.roc_auc_score(fold.obs, fold[["VF", "F", "M", "L"]], multi_class="ovo") for fold in folds
     ]
     published = [0.813, 0.817, 0.869, 0.849, 0.811, 0.836, 0.825, 0.846, 0.828, 0.812]
-    assert found == pytest.approx(published, abs=5e-4)
+    assert result == pytest.approx(published, abs=5e-4)
 
 
-def test_procs_auc():
+def test_auc_matches_proc():
     rows = reference("asah")
     assert metrics.roc_auc_score(rows.outcome, rows.ndka) == pytest.approx(0.611957994579946, abs=1e-14)
 
 
 def test_solubility_has_no_rmsle_and_otherwise_agrees_with_scikit_learn():
     rows = reference("solubility_test")
-    sides = rows.solubility, rows.prediction
-    assert "-1 or less" in metrics.root_mean_squared_log_error(*sides).reason
+    arrays = rows.solubility, rows.prediction
+    assert "-1 or less" in metrics.root_mean_squared_log_error(*arrays).reason
     for name in ("root_mean_squared_error", "mean_absolute_error", "median_absolute_error", "r2_score"):
-        assert getattr(metrics, name)(*sides) == pytest.approx(getattr(sk, name)(*sides))
+        assert getattr(metrics, name)(*arrays) == pytest.approx(getattr(sk, name)(*arrays))
 
 
-def test_the_hard_calls():
+def test_edge_cases_match_their_exact_values():
     cases = [case for case in json.loads(shared("cases/expected.json").read_text("utf-8")) if "call" in case]
     assert cases
     for case in cases:

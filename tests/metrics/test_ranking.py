@@ -15,17 +15,17 @@ def ranked(truth, scores):
 
 
 @pytest.mark.parametrize("weights", [None, np.resize([1.0, 0, 2], 200)])
-def test_counts_at_any_threshold_equal_a_direct_count_whatever_the_scores(weights):
+def test_counts_at_any_threshold_equal_a_direct_count_for_extreme_scores(weights):
     random = np.random.default_rng(0)
-    awkward = [-np.inf, -1e308, -1, -5e-324, -0.0, 0.0, 5e-324, 0.3, np.nextafter(0.3, 1), 1e308, np.inf]
-    truth, scores = random.random(200) < 0.4, random.choice(awkward, 200)
+    extreme = [-np.inf, -1e308, -1, -5e-324, -0.0, 0.0, 5e-324, 0.3, np.nextafter(0.3, 1), 1e308, np.inf]
+    truth, scores = random.random(200) < 0.4, random.choice(extreme, 200)
     ranking = Ranking.of(truth, scores, weights)
-    assert ranking.thresholds.tolist() == sorted(set(awkward), reverse=True)
-    for threshold in [*awkward, 0.1, -7]:
+    assert ranking.thresholds.tolist() == sorted(set(extreme), reverse=True)
+    for threshold in [*extreme, 0.1, -7]:
         assert ranking.counts_at(threshold) == Counts.of(truth, scores >= threshold, weights)
 
 
-def test_sorting_leaves_the_callers_arrays_alone():
+def test_sorting_does_not_modify_the_input_arrays():
     truth, scores, weights = np.array([True, False, True]), np.array([-1.0, 2, 0]), np.array([1.0, 2, 3])
     Ranking.of(truth, scores), Ranking.of(truth, scores, weights)
     assert (truth.tolist(), scores.tolist(), weights.tolist()) == ([True, False, True], [-1, 2, 0], [1, 2, 3])
@@ -59,7 +59,7 @@ def test_break_even_and_pr_area_equal_brute_force_on_small_tied_rankings():
         assert area == pytest.approx(references.pr_area(truth, scores, weights))
 
 
-def test_a_constant_score_gets_chance():
+def test_a_constant_score_gets_the_chance_level():
     ranking = ranked([1, 0, 0, 0], [3, 3, 3, 3])
     assert (average_precision(ranking), pr_auc(ranking), break_even(ranking).value) == (0.25, 0.25, 0.25)
     assert roc_auc(ranking) == 0.5

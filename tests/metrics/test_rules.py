@@ -15,17 +15,17 @@ def pick(truth, scores, text, weights=None):
 
 
 def brute_force(truth, scores, repeats, text):
-    """The rows that the rule should flag, by trying every cut in exact fractions."""
+    """Return the rows that the rule should flag, by trying every threshold with exact fractions."""
     word, _, rest = text.partition(":")
-    numbers = [Fraction(each) for each in rest.rstrip("%").split(",") if each]
+    numbers = [Fraction(part) for part in rest.rstrip("%").split(",") if part]
     positives, negatives = int(repeats[truth].sum()), int(repeats[~truth].sum())
-    cuts = [scores >= each for each in sorted(set(scores), reverse=True)]
+    cuts = [scores >= threshold for threshold in sorted(set(scores), reverse=True)]
     if word in ("cost", "top"):
         cuts.insert(0, np.zeros(len(scores), bool))
     points = [(int(repeats[cut & truth].sum()), int(repeats[cut & ~truth].sum())) for cut in cuts]
     best_precision = max(Fraction(tp, tp + fp) for tp, fp in points if tp + fp)
 
-    def merit(tp, fp):
+    def objective(tp, fp):
         fn, tn, recall = positives - tp, negatives - fp, Fraction(tp, positives)
         precision = Fraction(tp, tp + fp or 1)
         if word == "bep":
@@ -47,8 +47,8 @@ def brute_force(truth, scores, repeats, text):
         limit = numbers[0] * (positives + negatives) / 100 if rest.endswith("%") else numbers[0]
         return tp + fp <= limit, tp + fp
 
-    merits = [merit(*point) for point in points]
-    return cuts[merits.index(max(merits))]
+    objectives = [objective(*point) for point in points]
+    return cuts[objectives.index(max(objectives))]
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def brute_force(truth, scores, repeats, text):
         *("top:0", "top:7", "top:1000", "top:10%", "top:35%"),
     ],
 )
-def test_a_rule_flags_the_rows_that_trying_every_cut_finds(text):
+def test_a_rule_flags_the_same_rows_as_an_exhaustive_search(text):
     rng = np.random.default_rng(6)
     compared = 0
     for trial in range(90):
@@ -90,14 +90,14 @@ def test_the_public_function_takes_named_classes_and_weights():
     assert choose_threshold(truth, scores, "f1", pos_label="spam", sample_weight=[1, 9, 1]).threshold == 0.9
 
 
-def test_a_precision_floor_out_of_reach_names_the_best_there_is():
+def test_an_unreachable_minimum_precision_reports_the_highest_available():
     choice = pick([0, 1, 1, 0], [0.9, 0.8, 0.7, 0.1], "precision:0.9")
     assert (choice.threshold, choice.met) == (0.7, False)
     assert "90%" in choice.note
     assert "66.6%" in choice.note
 
 
-def test_a_floor_that_is_reached_exactly_is_met():
+def test_a_minimum_that_is_reached_exactly_is_met():
     choice = pick([0, 0, 0] + [1] * 7, range(10, 0, -1), "precision:70%")
     assert (choice.threshold, choice.met, choice.note) == (1, True, "")
 
@@ -119,10 +119,10 @@ def test_a_curve_that_falls_from_the_start_has_no_clear_knee():
 
 
 @pytest.mark.parametrize("text", ["cost:100,1", "top:1"])
-def test_flagging_nobody_is_a_finite_threshold_with_a_note(text):
+def test_flagging_no_rows_is_a_finite_threshold_with_a_note(text):
     choice = pick([0, 1, 0], [0.9, 0.9, 0.2], text)
     assert (choice.threshold, choice.met) == (0.9001, True)
-    assert "nobody" in choice.note
+    assert "no rows" in choice.note
 
 
 @pytest.mark.parametrize(
@@ -147,23 +147,24 @@ def test_infinite_scores_cannot_be_left_unflagged():
         ([0, 0], "recall:0.5", "no positive rows"),
         ([1, 1], "youden", "no negative rows"),
         ([0, 1], "knee", "no knee"),
-        ([1, 0], "cost:0,0", "costs the same"),
+        ([1, 0], "cost:0,0", "the same total cost"),
         ([], "top:3", "no rows"),
     ],
 )
-def test_a_rule_without_meaning_gives_its_reason(truth, text, reason):
+def test_an_undefined_choice_has_a_reason(truth, text, reason):
     choice = pick(truth, [0.9, 0.1][: len(truth)], text)
     assert reason in reason_of(choice.threshold)
     assert not choice.met
 
 
 @pytest.mark.parametrize("text", ["bep", "F1", "fbeta:2", "cost: 1, 5", "cost:1,5,-2,0", "top:5%"])
-def test_a_rule_gives_its_text_back(text):
+def test_a_rule_keeps_its_original_text(text):
     assert str(parse_rule(text)) == text
 
 
 def test_rules_that_mean_the_same_are_equal():
-    assert parse_rule("Precision: 90%") == parse_rule("precision:0.9") != parse_rule("recall:0.9")
+    assert parse_rule("Precision: 90%") == parse_rule("precision:0.9")
+    assert parse_rule("precision:0.9") != parse_rule("recall:0.9")
 
 
 @pytest.mark.parametrize(
@@ -182,6 +183,6 @@ def test_rules_that_mean_the_same_are_equal():
         ),
     ],
 )
-def test_a_bad_rule_lists_the_forms(text):
+def test_an_invalid_rule_lists_the_valid_forms(text):
     with pytest.raises(ValueError, match=r"bep, f1, .* or top:5%"):
         parse_rule(text)

@@ -1,4 +1,4 @@
-"""No public function reads the data under a mask."""
+"""No public function reads the hidden data of a masked array."""
 
 import inspect
 import math
@@ -13,13 +13,13 @@ from metrics import text
 pytestmark = pytest.mark.filterwarnings("ignore:Warning. converting a masked element")
 
 LABELS, MASK = [0, 1, 1, 0], [False, False, True, False]
-REFUSAL = "masked|missing"
+ERROR = "masked|missing"
 REQUIRED = {
     "fbeta_score": {"beta": 2},
     "choose_threshold": {"rule": "f1"},
     "net_benefit": {"threshold": 0.5},
 }
-OF_ROWS = [
+ROW_WISE_FUNCTIONS = [
     name
     for name in metrics.__all__
     if inspect.isfunction(function := getattr(metrics, name))
@@ -28,16 +28,16 @@ OF_ROWS = [
 
 
 @pytest.mark.parametrize("container", [np.ma.array, list, lambda values: list(values[:, None])])
-def test_every_function_refuses_a_masked_truth_prediction_or_weight(container):
-    assert len(OF_ROWS) > 50
-    hidden = container(np.ma.array(LABELS, mask=MASK))
-    for name in OF_ROWS:
+def test_every_function_rejects_masked_labels_predictions_or_weights(container):
+    assert len(ROW_WISE_FUNCTIONS) > 50
+    masked = container(np.ma.array(LABELS, mask=MASK))
+    for name in ROW_WISE_FUNCTIONS:
         function, keywords = getattr(metrics, name), REQUIRED.get(name, {})
-        calls = [((hidden, LABELS), {}), ((LABELS, hidden), {})]
+        calls = [((masked, LABELS), {}), ((LABELS, masked), {})]
         if "sample_weight" in inspect.signature(function).parameters:
-            calls.append(((LABELS, LABELS), {"sample_weight": hidden}))
+            calls.append(((LABELS, LABELS), {"sample_weight": masked}))
         for arguments, weight in calls:
-            with pytest.raises(ValueError, match=REFUSAL):
+            with pytest.raises(ValueError, match=ERROR):
                 function(*arguments, **keywords, **weight)
 
 
@@ -46,14 +46,14 @@ def test_every_function_refuses_a_masked_truth_prediction_or_weight(container):
     [
         list(np.ma.array([*"abba"], mask=MASK)),
         list(np.ma.array([*"abba"], mask=[True, False, False, False])),
-        np.ma.array([(1, 2)] * 4, dtype="i8,i8", mask=[(False, hidden) for hidden in MASK]),
+        np.ma.array([(1, 2)] * 4, dtype="i8,i8", mask=[(False, masked) for masked in MASK]),
         pa.chunked_array([pa.array(["a", "b", None, "a"]).dictionary_encode()]),
     ],
     ids=["text", "first text", "structured", "null in an Arrow dictionary"],
 )
-def test_hidden_labels_of_any_type_are_refused(labels):
+def test_masked_labels_of_any_type_are_rejected(labels):
     for function in (metrics.accuracy_score, metrics.rand_score):
-        with pytest.raises(ValueError, match=REFUSAL):
+        with pytest.raises(ValueError, match=ERROR):
             function(labels, [*"abba"])
 
 
@@ -64,19 +64,19 @@ def test_a_mask_that_hides_nothing_is_accepted():
 @pytest.mark.parametrize(
     "call",
     [
-        lambda hidden: text.bleu_score(["a"] * 4, ["a"] * 4, sample_weight=hidden),
-        lambda hidden: text.rouge_score(["a"] * 4, hidden.astype(str)),
-        lambda hidden: text.perplexity_from_loss(hidden, [1] * 4),
-        lambda hidden: text.perplexity_from_loss([0] * 4, hidden),
-        lambda hidden: text.embedding_similarity([hidden], [[1] * 4]),
-        lambda hidden: text.bertscore(np.eye(4), np.eye(4), reference_weight=hidden),
+        lambda masked: text.bleu_score(["a"] * 4, ["a"] * 4, sample_weight=masked),
+        lambda masked: text.rouge_score(["a"] * 4, masked.astype(str)),
+        lambda masked: text.perplexity_from_loss(masked, [1] * 4),
+        lambda masked: text.perplexity_from_loss([0] * 4, masked),
+        lambda masked: text.embedding_similarity([masked], [[1] * 4]),
+        lambda masked: text.bertscore(np.eye(4), np.eye(4), reference_weight=masked),
     ],
 )
-def test_text_metrics_refuse_masked_values(call):
-    with pytest.raises(ValueError, match=REFUSAL):
+def test_text_metrics_reject_masked_values(call):
+    with pytest.raises(ValueError, match=ERROR):
         call(np.ma.array(LABELS, mask=MASK))
 
 
-def test_masked_padding_is_not_among_the_tokens():
+def test_masked_padding_tokens_are_ignored():
     padded = np.ma.masked_equal([[-1, -2, -100], [-3, -100, -100]], -100)
     assert text.perplexity(padded) == pytest.approx(math.exp(2))

@@ -9,7 +9,7 @@ from sklearn import metrics as sk
 
 import metrics
 
-# Not alphabetical, and no row is "high", which still takes up a step.
+# The order is not alphabetical, and "high" never occurs but still counts as a step.
 GRADES = ["none", "low", "medium", "high", "extreme"]
 RANDOM = np.random.default_rng(0)
 FIRST = RANDOM.choice(["none", "low", "medium", "extreme"], 200).tolist()
@@ -40,20 +40,20 @@ ORDERED = {
 
 @pytest.mark.parametrize("weights", ["linear", "quadratic"])
 @pytest.mark.parametrize("kind", ORDERED)
-def test_the_order_of_either_side_is_used(kind, weights):
+def test_the_order_of_either_argument_is_used(kind, weights):
     expected, ordered = sk.cohen_kappa_score(FIRST, SECOND, labels=GRADES, weights=weights), ORDERED[kind]
-    for sides in ((ordered(FIRST), ordered(SECOND)), (ordered(FIRST), SECOND), (FIRST, ordered(SECOND))):
-        assert metrics.cohen_kappa_score(*sides, weights=weights) == pytest.approx(expected)
+    for arrays in ((ordered(FIRST), ordered(SECOND)), (ordered(FIRST), SECOND), (FIRST, ordered(SECOND))):
+        assert metrics.cohen_kappa_score(*arrays, weights=weights) == pytest.approx(expected)
 
 
-def test_one_side_may_declare_only_some_of_the_classes():
-    found = metrics.cohen_kappa_score(
+def test_one_argument_may_declare_a_subset_of_the_classes():
+    actual = metrics.cohen_kappa_score(
         categorical(SECOND, [*GRADES[:3], "extreme"]), categorical(FIRST), weights="linear"
     )
-    assert found == pytest.approx(sk.cohen_kappa_score(SECOND, FIRST, labels=GRADES, weights="linear"))
+    assert actual == pytest.approx(sk.cohen_kappa_score(SECOND, FIRST, labels=GRADES, weights="linear"))
 
 
-def test_labels_win_and_unordered_categories_are_sorted():
+def test_labels_take_precedence_and_unordered_categories_are_sorted():
     expected = pytest.approx(sk.cohen_kappa_score(FIRST, SECOND, weights="linear"))
     labels = sorted({*FIRST})
     assert metrics.cohen_kappa_score(categorical(FIRST), SECOND, weights="linear", labels=labels) == expected
@@ -64,10 +64,10 @@ def test_labels_win_and_unordered_categories_are_sorted():
 @pytest.mark.parametrize(
     ("second", "cause"),
     [
-        (categorical(SECOND, sorted(GRADES)), "two different orders"),
+        (categorical(SECOND, sorted(GRADES)), "conflicting orders"),
         (["unsure", *SECOND[1:]], "y2 has classes that are not among the ordered categories: 'unsure'"),
     ],
 )
-def test_an_unclear_order_is_refused(second, cause):
+def test_an_ambiguous_order_is_rejected(second, cause):
     with pytest.raises(ValueError, match=cause):
         metrics.cohen_kappa_score(categorical(FIRST), second, weights="linear")

@@ -1,4 +1,4 @@
-"""Every function that scores does so inside scikit-learn's model selection."""
+"""Every scalar metric works as a scorer in scikit-learn's model selection."""
 
 import inspect
 import math
@@ -22,14 +22,14 @@ WEIGHTS = np.random.default_rng(0).integers(1, 5, len(Y))
 TRAIN, TEST = np.arange(60), np.arange(60, 120)
 SPLIT = [(TRAIN, TEST)]
 
-GIVE_NO_SINGLE_NUMBER = {
+NON_SCALAR = {
     *("break_even_point", "calibration_test", "choose_threshold", "class_likelihood_ratios"),
     *("classification_report", "homogeneity_completeness_v_measure", "precision_recall_fscore_support"),
 }
 TAKE_NO_PREDICTIONS = {"auc", "entropy"}
 SCORES = [
     name
-    for name in sorted(set(metrics.__all__) - GIVE_NO_SINGLE_NUMBER - TAKE_NO_PREDICTIONS)
+    for name in sorted(set(metrics.__all__) - NON_SCALAR - TAKE_NO_PREDICTIONS)
     if getattr(metrics, name).__module__.startswith("metrics.api")
     and not name.endswith(("_matrix", "_curve"))
 ]
@@ -58,7 +58,7 @@ def scorer(name):
 
 
 def expected(name, model, weights):
-    """scikit-learn's value on the test rows, or ours where it has none. A weight is a repeat."""
+    """Return scikit-learn's value on the test set, or ours if it has none, with weights as repeated rows."""
     function = getattr(sk, name, getattr(metrics, name))
     rows = TEST if weights is None else np.repeat(TEST, weights[TEST])
     predicted = model.predict(X[rows]) if response(name) == "predict" else model.predict_proba(X[rows])[:, 1]
@@ -71,11 +71,14 @@ def test_every_score_in_cross_validate(weights):
     with sklearn.config_context(enable_metadata_routing=weights is not None):
         if weights is not None:
             model.set_fit_request(sample_weight=False)
-            scoring = {name: each.set_score_request(sample_weight=True) for name, each in scoring.items()}
+            scoring = {
+                name: base_scorer.set_score_request(sample_weight=True)
+                for name, base_scorer in scoring.items()
+            }
         params = {} if weights is None else {"sample_weight": weights}
-        found = cross_validate(model, X, Y, cv=SPLIT, scoring=scoring, params=params, error_score="raise")
+        actual = cross_validate(model, X, Y, cv=SPLIT, scoring=scoring, params=params, error_score="raise")
     model.fit(X[TRAIN], Y[TRAIN])
-    assert {name: found[f"test_{name}"][0] for name in SCORES} == pytest.approx(
+    assert {name: actual[f"test_{name}"][0] for name in SCORES} == pytest.approx(
         {name: expected(name, model, weights) for name in SCORES}
     )
 
@@ -87,7 +90,10 @@ def test_every_score_in_a_grid_search(weights, routed):
     with sklearn.config_context(enable_metadata_routing=routed):
         if routed:
             model.set_fit_request(sample_weight=True)
-            scoring = {name: each.set_score_request(sample_weight=True) for name, each in scoring.items()}
+            scoring = {
+                name: base_scorer.set_score_request(sample_weight=True)
+                for name, base_scorer in scoring.items()
+            }
         search = GridSearchCV(model, {"C": [1]}, cv=SPLIT, scoring=scoring, refit=False, error_score="raise")
         search.fit(X, Y, **({} if weights is None else {"sample_weight": weights}))
     model.fit(X[TRAIN], Y[TRAIN], None if weights is None else weights[TRAIN])
@@ -109,27 +115,27 @@ def tuning_curve(scoring, weights):
         ]
 
 
-@pytest.mark.filterwarnings("ignore")  # scikit-learn's, for the stand-ins.
+@pytest.mark.filterwarnings("ignore")  # scikit-learn warns about undefined metrics.
 @pytest.mark.parametrize("weights", [None, WEIGHTS], ids=["plain", "weights"])
 @pytest.mark.parametrize("name", [name for name in SCORES if response(name) == "predict"])
 def test_every_score_of_predictions_tunes_a_threshold(name, weights):
-    ours, theirs = getattr(metrics, name), getattr(sk, name, None)
-    stand_in = {"replace_undefined_by": 0} if "replace_undefined_by" in parameters(ours) else {}
-    curve = tuning_curve(make_scorer(ours, **keywords(ours), **stand_in), weights)
+    function, reference = getattr(metrics, name), getattr(sk, name, None)
+    fill_value = {"replace_undefined_by": 0} if "replace_undefined_by" in parameters(function) else {}
+    curve = tuning_curve(make_scorer(function, **keywords(function), **fill_value), weights)
     assert np.isfinite(curve).all()
-    if theirs and "sample_weight" in parameters(theirs):
-        assert curve == pytest.approx(tuning_curve(make_scorer(theirs, **keywords(theirs)), weights))
+    if reference and "sample_weight" in parameters(reference):
+        assert curve == pytest.approx(tuning_curve(make_scorer(reference, **keywords(reference)), weights))
 
 
-def test_a_stand_in_keeps_an_undefined_mcc_from_winning():
+def test_replace_undefined_by_stops_an_undefined_mcc_from_winning():
     def tuned(scoring):
         return TunedThresholdClassifierCV(LogisticRegression(), scoring=scoring, cv=2, thresholds=20).fit(
             X, Y
         )
 
     assert math.isnan(tuned(make_scorer(metrics.matthews_corrcoef)).best_score_)
-    ours = tuned(make_scorer(metrics.matthews_corrcoef, replace_undefined_by=0))
-    assert ours.best_threshold_ == tuned("matthews_corrcoef").best_threshold_
+    replaced = tuned(make_scorer(metrics.matthews_corrcoef, replace_undefined_by=0))
+    assert replaced.best_threshold_ == tuned("matthews_corrcoef").best_threshold_
 
 
 @pytest.mark.parametrize("name", ["bleu_score", "rouge_score", "exact_match_score"])
@@ -162,21 +168,26 @@ UNDEFINED = [
 ]
 
 
-@pytest.mark.parametrize(("name", "args", "given"), UNDEFINED)
-def test_an_undefined_value_keeps_its_reason_unless_it_is_replaced(name, args, given):
-    score = partial(getattr(metrics, name), *args, **given)
+@pytest.mark.parametrize(("name", "args", "arguments"), UNDEFINED)
+def test_an_undefined_value_keeps_its_reason_unless_it_is_replaced(name, args, arguments):
+    score = partial(getattr(metrics, name), *args, **arguments)
     assert metrics.reason_of(score())
     assert score(replace_undefined_by=-7) == -7
 
 
 def test_only_the_undefined_parts_of_a_result_are_replaced():
-    sides, stand_in = ([0, 1], [0, 0]), {"replace_undefined_by": -7}
-    assert metrics.precision_score(*sides, average=None, **stand_in).tolist() == [0.5, -7]
-    assert metrics.precision_score(*sides, average="macro", **stand_in) == 0.25
-    assert metrics.precision_score(*sides, zero_division=1, **stand_in) == 1
-    assert metrics.precision_recall_fscore_support(*sides, average="binary", **stand_in) == (-7, 0, 0, None)
-    assert metrics.classification_report(*sides, output_dict=True, **stand_in)["1"]["precision"] == -7
+    arrays, fill_value = ([0, 1], [0, 0]), {"replace_undefined_by": -7}
+    assert metrics.precision_score(*arrays, average=None, **fill_value).tolist() == [0.5, -7]
+    assert metrics.precision_score(*arrays, average="macro", **fill_value) == 0.25
+    assert metrics.precision_score(*arrays, zero_division=1, **fill_value) == 1
+    assert metrics.precision_recall_fscore_support(*arrays, average="binary", **fill_value) == (
+        -7,
+        0,
+        0,
+        None,
+    )
+    assert metrics.classification_report(*arrays, output_dict=True, **fill_value)["1"]["precision"] == -7
     table = [[1, 1], [1, 2]]
-    assert metrics.r2_score(table, table, multioutput="raw_values", **stand_in).tolist() == [-7, 1]
-    point = metrics.break_even_point(*ONE_CLASS, **stand_in)
+    assert metrics.r2_score(table, table, multioutput="raw_values", **fill_value).tolist() == [-7, 1]
+    point = metrics.break_even_point(*ONE_CLASS, **fill_value)
     assert point.value == -7 and math.isnan(point.threshold)

@@ -40,7 +40,7 @@ def test_a_token_without_weight_can_still_be_matched():
     assert (score.precision, score.recall) == pytest.approx((0.8, 0.95))
 
 
-def test_idf_counts_the_references_that_hold_a_token():
+def test_idf_counts_the_references_that_contain_a_token():
     idf = inverse_document_frequency([["the", "cat", "cat"], ["the", "dog"], ["the"]])
     assert [idf("the"), idf("cat"), idf("unseen")] == pytest.approx([0, math.log(2), math.log(4)])
 
@@ -48,7 +48,9 @@ def test_idf_counts_the_references_that_hold_a_token():
 def test_a_text_without_weight_has_no_score_and_neither_has_its_corpus():
     score = bertscore(REFERENCE, CANDIDATE, reference_weight=[0, 0])
     corpus = EmbeddingScores(columns={"bertscore": np.array([score.f, 0.5])}, settings="")
-    assert reason_of(score.f) == reason_of(corpus.score("bertscore")) == "a text has no token with any weight"
+    assert (
+        reason_of(score.f) == reason_of(corpus.score("bertscore")) == "all tokens of a text have zero weight"
+    )
     assert corpus.take([1]).score("bertscore") == 0.5
 
 
@@ -74,8 +76,10 @@ def test_a_stored_plan_gives_its_score_without_the_solver():
 @pytest.mark.parametrize("seed", range(5))
 def test_moverscore_finds_the_cheapest_of_all_pairings(solver, seed):
     first, second = np.random.default_rng(seed).normal(size=(2, 5, 7))
-    apart = cdist(*(each / np.linalg.norm(each, axis=1, keepdims=True) for each in (first, second)))
-    cheapest = min(apart[range(5), order].mean() for order in permutations(range(5)))
+    distances = cdist(
+        *(vectors / np.linalg.norm(vectors, axis=1, keepdims=True) for vectors in (first, second))
+    )
+    cheapest = min(distances[range(5), order].mean() for order in permutations(range(5)))
     assert moverscore(first, second) == pytest.approx(1 / (1 + cheapest))
     assert moverscore(first, first) == 1
 
@@ -94,6 +98,6 @@ def test_moverscore_without_weight_is_undefined_rather_than_perfect(solver):
         ("a", "numbers"),
     ],
 )
-def test_unusable_vectors_are_refused(candidate, message):
+def test_invalid_embeddings_are_rejected(candidate, message):
     with pytest.raises(ValueError, match=message):
         bertscore(REFERENCE, candidate)

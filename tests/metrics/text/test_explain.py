@@ -7,7 +7,9 @@ from metrics.text import ngram_overlap, rouge_overlap
 
 
 def matched(marked):
-    return [token.text for token, fate in zip(marked.tokens, marked.fates, strict=True) if fate == "matched"]
+    return [
+        token.text for token, status in zip(marked.tokens, marked.fates, strict=True) if status == "matched"
+    ]
 
 
 def random_pairs():
@@ -41,9 +43,9 @@ def test_the_marked_ngrams_are_those_that_sacrebleu_counts():
 def test_the_marked_subsequence_is_common_and_as_long_as_rouge_scores():
     for candidate, *references in random_pairs():
         overlap = rouge_overlap(references, candidate)
-        theirs = RougeScorer(["rougeL"]).score_multi(references, candidate)["rougeL"]
+        reference_result = RougeScorer(["rougeL"]).score_multi(references, candidate)["rougeL"]
         assert matched(overlap.candidate) == matched(overlap.references[0])
-        assert overlap.candidate.matches / len(candidate.split()) == theirs.precision
+        assert overlap.candidate.matches / len(candidate.split()) == reference_result.precision
 
 
 def test_an_empty_output_matches_nothing():

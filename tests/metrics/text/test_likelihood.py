@@ -7,7 +7,7 @@ from metrics.text import perplexity, perplexity_from_loss, token_loss
 from metrics.undefined import reason_of
 
 
-def test_an_even_guess_among_six_has_perplexity_six():
+def test_a_uniform_distribution_over_six_tokens_has_perplexity_six():
     assert perplexity(np.full((3, 5), math.log(1 / 6))) == pytest.approx(6)
 
 
@@ -34,12 +34,12 @@ def test_without_tokens_it_is_undefined():
     [
         ([[-1], [0.4]], "Row 2 has the log-probability 0.4"),
         ([[-1], [None, -1]], "Row 2 has a missing"),
-        ([-1.0, -2.0], "one list of log-probabilities for each text"),
+        ([-1.0, -2.0], "one list of log-probabilities per text"),
         ([["high"]], "Row 1 is not a list of numbers"),
         ([], "empty"),
     ],
 )
-def test_what_is_no_log_probability_is_refused(logprobs, message):
+def test_invalid_log_probabilities_are_rejected(logprobs, message):
     with pytest.raises(ValueError, match=message):
         perplexity(logprobs)
 
@@ -49,15 +49,15 @@ def test_what_is_no_log_probability_is_refused(logprobs, message):
     [
         ([-3], [2], "Negate"),
         ([3], [0], "no tokens"),
-        ([3], [1, 2], "tokens must hold 1"),
+        ([3], [1, 2], "tokens must contain 1"),
         ([[3]], [1], "one"),
     ],
 )
-def test_a_loss_that_does_not_fit_its_tokens_is_refused(loss, tokens, message):
+def test_a_loss_that_is_inconsistent_with_its_token_count_is_rejected(loss, tokens, message):
     with pytest.raises(ValueError, match=message):
         perplexity_from_loss(loss, tokens)
 
 
-def test_a_missing_loss_is_called_missing():
-    with pytest.raises(ValueError, match="Row 2 has no loss"):
+def test_a_missing_loss_is_reported_as_missing():
+    with pytest.raises(ValueError, match="Row 2 has a missing loss"):
         perplexity_from_loss([1, math.nan], [1, 1])

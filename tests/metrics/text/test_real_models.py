@@ -1,4 +1,4 @@
-"""The default models, from the file to the score, against the values of the metrics' authors' own code."""
+"""The default models, from file to score, compared with each metric's reference implementation."""
 
 import json
 

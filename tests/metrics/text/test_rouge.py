@@ -24,9 +24,9 @@ def test_every_row_equals_rouge_scores_on_ascii(rows, longest, pieces):
     references = [[text() + "." for _ in range(rng.randint(1, 3))] for _ in range(rows)]
     candidates = [text() for _ in range(rows)]
     ours = rouge_scores(references, candidates)
-    theirs = list(map(RougeScorer(list(KINDS)).score_multi, references, candidates))
+    reference_result = list(map(RougeScorer(list(KINDS)).score_multi, references, candidates))
     for kind, key in KINDS.items():
-        expected = np.array([row[kind] for row in theirs]).T
+        expected = np.array([row[kind] for row in reference_result]).T
         for suffix, values in zip(("_precision", "_recall", ""), expected, strict=True):
             np.testing.assert_allclose(ours.by_row(key + suffix), values)
             assert ours.score(key + suffix) == pytest.approx(values.mean())
@@ -61,11 +61,11 @@ def test_letters_beyond_ascii_count(reference, candidate, expected):
 
 
 def test_a_long_text_with_every_fifth_word_changed_keeps_four_fifths():
-    words = [f"w{at % 700}" for at in range(5000)]
-    changed = ["other" if at % 5 == 0 else word for at, word in enumerate(words)]
+    words = [f"w{index % 700}" for index in range(5000)]
+    changed = ["other" if index % 5 == 0 else word for index, word in enumerate(words)]
     assert rouge_score([" ".join(words)], [" ".join(changed)]) == pytest.approx(0.8)
 
 
-def test_a_text_of_too_many_words_is_refused_by_row():
+def test_a_text_with_too_many_words_is_rejected_with_its_row():
     with pytest.raises(TextTooLong, match=r"Row 2 has a text of 20,001 words.*20,000"):
         rouge_score(["a", "b"], ["a", "字" * 20_001])

@@ -1,4 +1,4 @@
-"""What holds for every text metric: slices, weights, and the checks on input."""
+"""Properties of every text metric: subsets, weights and input validation."""
 
 import math
 import pickle
@@ -36,18 +36,18 @@ SUMMARIES = {
 
 
 @pytest.mark.parametrize("key", SUMMARIES)
-def test_taking_and_weighting_rows_equal_scoring_them_afresh(key):
-    whole, expected = SUMMARIES[key]([0, 1, 2]), SUMMARIES[key]([2, 0, 2]).score(key)
-    assert whole.take([2, 0, 2]).score(key) == pytest.approx(expected)
-    assert whole.weighted([1, 0, 2]).score(key) == pytest.approx(expected)
-    assert whole.weighted([1, 5, 2]).take([True, False, True]).score(key) == pytest.approx(expected)
+def test_taking_and_weighting_rows_equal_recomputing_the_score(key):
+    summary, expected = SUMMARIES[key]([0, 1, 2]), SUMMARIES[key]([2, 0, 2]).score(key)
+    assert summary.take([2, 0, 2]).score(key) == pytest.approx(expected)
+    assert summary.weighted([1, 0, 2]).score(key) == pytest.approx(expected)
+    assert summary.weighted([1, 5, 2]).take([True, False, True]).score(key) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("key", SUMMARIES)
 def test_no_rows_have_no_score(key):
-    whole = SUMMARIES[key]([0, 1, 2])
-    assert reason_of(whole.take([]).score(key))
-    assert reason_of(whole.weighted([0, 0, 0]).score(key))
+    summary = SUMMARIES[key]([0, 1, 2])
+    assert reason_of(summary.take([]).score(key))
+    assert reason_of(summary.weighted([0, 0, 0]).score(key))
 
 
 @pytest.mark.parametrize("score", [bleu_score, rouge_score])
@@ -64,17 +64,17 @@ def test_arrays_and_pandas_objects_are_read_by_position(score):
         (["a", "b"], ["a"], None, "2 rows and candidates has 1"),
         ("a b", "a b", None, "must be a list"),
         ([], [], None, "empty"),
-        (["a", " "], ["a", "b"], None, "Row 2 has no reference"),
+        (["a", " "], ["a", "b"], None, "Row 2 has only blank references"),
         (["a"], [math.nan], None, "row 1 is missing"),
         (["a"], [["a"]], None, "row 1 is of type list"),
         ([7], ["a"], None, "row 1 is of type int"),
-        (["a"], ["a"], [-1], "0 or more"),
-        (["a"], ["a"], [1, 2], "must hold 1"),
+        (["a"], ["a"], [-1], "non-negative"),
+        (["a"], ["a"], [1, 2], "must contain 1"),
         (["a", "b" * 200_001], ["a", "b"], None, "Row 2 has a text of 200,001 characters"),
     ],
     ids=range(10),
 )
-def test_bad_input_is_refused_with_its_cause(score, references, candidates, weight, message):
+def test_invalid_input_raises_an_error_that_names_the_cause(score, references, candidates, weight, message):
     with pytest.raises(ValueError, match=message):
         score(references, candidates, sample_weight=weight)
 
@@ -90,10 +90,10 @@ def test_bad_input_is_refused_with_its_cause(score, references, candidates, weig
         (rouge_score, {"measure": "f2"}),
     ],
 )
-def test_an_unknown_option_is_refused_by_name(score, option):
+def test_an_invalid_option_is_rejected_by_name(score, option):
     with pytest.raises(ValueError, match=next(iter(option))):
         score(["a"], ["a"], **option)
 
 
-def test_a_refusal_survives_the_trip_from_a_worker_process():
+def test_text_too_long_can_be_pickled():
     assert str(pickle.loads(pickle.dumps(TextTooLong(4, "a long text")))).startswith("Row 5 has a long text.")

@@ -23,10 +23,10 @@ def awkward_texts():
 @pytest.mark.parametrize("lowercase", [False, True])
 @pytest.mark.parametrize("name", TOKENIZERS)
 def test_tokens_equal_sacrebleus_and_lie_in_order_in_the_text(name, lowercase):
-    theirs = BLEU(tokenize=name).tokenizer
+    reference_tokenizer = BLEU(tokenize=name).tokenizer
     for text in awkward_texts():
         tokens = bleu_tokens(text, name, lowercase=lowercase)
-        assert [token.text for token in tokens] == theirs(
+        assert [token.text for token in tokens] == reference_tokenizer(
             (text.lower() if lowercase else text).rstrip()
         ).split()
         assert [token.start for token in tokens] == sorted(token.start for token in tokens)
@@ -34,15 +34,15 @@ def test_tokens_equal_sacrebleus_and_lie_in_order_in_the_text(name, lowercase):
             assert all(text[token.start : token.end] == token.text for token in tokens)
 
 
-def test_zh_sets_apart_exactly_the_characters_that_sacrebleu_does():
+def test_zh_splits_exactly_the_characters_that_sacrebleu_does():
     text = "a".join(map(chr, [*range(0x80, 0xD800), *range(0xE000, 0x10100), 0x20000, 0x2F800]))
     assert TOKENIZERS["zh"](text) == BLEU(tokenize="zh").tokenizer(text).split()
 
 
 def test_a_token_spans_the_markup_that_it_was_written_with():
     text = "R&amp;D re-\nsults"
-    found = [(token.text, text[token.start : token.end]) for token in bleu_tokens(text)]
-    assert found == [("R", "R"), ("&", "&amp;"), ("D", "D"), ("results", "re-\nsults")]
+    result = [(token.text, text[token.start : token.end]) for token in bleu_tokens(text)]
+    assert result == [("R", "R"), ("&", "&amp;"), ("D", "D"), ("results", "re-\nsults")]
 
 
 def test_the_words_that_are_shown_are_the_words_that_are_scored():
@@ -50,7 +50,7 @@ def test_the_words_that_are_shown_are_the_words_that_are_scored():
         assert [token.text for token in rouge_tokens(text)] == [w for line in rouge_lines(text) for w in line]
 
 
-def test_rouge_keeps_vowel_signs_and_cuts_han_characters_apart():
+def test_rouge_keeps_vowel_signs_and_splits_han_characters():
     assert rouge_lines("Élan, తెలుగు 新GPU。\n𠀀𠀁") == [["élan", "తెలుగు", "新", "gpu"], ["𠀀", "𠀁"]]
 
 

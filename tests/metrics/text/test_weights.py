@@ -20,7 +20,7 @@ def summaries(seed):
         " ".join(random.choice([*"abc"], 5)) if row % 3 else "a b c" for row in random.permutation(ROWS)
     ]
     similarities = {metric.key: random.random(ROWS) for metric in for_task("text")}
-    made = [
+    results = [
         *(
             count(references, candidates)
             for count in (text.bleu_counts, text.rouge_scores, text.exact_matches)
@@ -28,20 +28,20 @@ def summaries(seed):
         text.token_loss(-random.random((ROWS, 4))),
         text.EmbeddingScores(columns=similarities, settings=""),
     ]
-    return {type(summary): summary for summary in made}
+    return {type(summary): summary for summary in results}
 
 
 @pytest.mark.parametrize("kind", sorted(KINDS, key=str))
 def test_the_scale_of_the_weights_does_not_matter(kind):
-    wanted = [metric for metric in for_task("text") if kind in metric.reads]
+    applicable = [metric for metric in for_task("text") if kind in metric.reads]
     random = np.random.default_rng(0)
     weights, counts = random.uniform(0.5, 2, ROWS), random.integers(1, 4, ROWS)
 
     def estimates(scale):
         first, second = (summaries(seed)[kind].weighted(weights * scale, counts) for seed in (1, 2))
         sampling = Sampling(counts, weights * scale, effort=0.1)
-        intervals = metric_intervals(sources.texts(first), wanted, sampling)
-        tests = metric_differences(sources.texts(first), sources.texts(second), wanted, sampling)
+        intervals = metric_intervals(sources.texts(first), applicable, sampling)
+        tests = metric_differences(sources.texts(first), sources.texts(second), applicable, sampling)
         return np.array(
             [
                 (
@@ -50,7 +50,7 @@ def test_the_scale_of_the_weights_does_not_matter(kind):
                     intervals[metric.key].high,
                     tests[metric.key].p,
                 )
-                for metric in wanted
+                for metric in applicable
             ]
         )
 

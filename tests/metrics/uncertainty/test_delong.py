@@ -36,19 +36,19 @@ def test_variance_matches_proc(asah, name, variance):
     assert delong_variance(truth, scores[name]) == pytest.approx(variance, rel=1e-9)
 
 
-def test_interval_is_procs_carried_to_the_logit_scale(asah):
+def test_interval_equals_procs_transformed_to_the_logit_scale(asah):
     truth, scores = asah
-    auc, reach = 0.611957994579946, (0.722670989888189 - 0.501244999271703) / 2
-    expected = special.expit(special.logit(auc) + np.array([-1, 1]) * reach / (auc * (1 - auc)))
+    auc, margin = 0.611957994579946, (0.722670989888189 - 0.501244999271703) / 2
+    expected = special.expit(special.logit(auc) + np.array([-1, 1]) * margin / (auc * (1 - auc)))
     interval = delong_interval(truth, scores["ndka"])
     assert (interval.low, interval.high) == pytest.approx(expected, abs=1e-9)
 
 
 def test_paired_tests_match_proc(asah):
     truth, scores = asah
-    found = delong_test(truth, scores["wfns"], scores["s100b"])
+    result = delong_test(truth, scores["wfns"], scores["s100b"])
     expected = (0.0271757822291882, 0.0104061769564846, 0.174214419249478)
-    assert (found.p, found.interval.low, found.interval.high) == pytest.approx(expected, abs=1e-9)
+    assert (result.p, result.interval.low, result.interval.high) == pytest.approx(expected, abs=1e-9)
     assert delong_test(truth, scores["wfns"], scores["ndka"]).p == pytest.approx(
         0.00514557970691098, abs=1e-9
     )
@@ -56,11 +56,15 @@ def test_paired_tests_match_proc(asah):
 
 def test_a_score_against_itself_has_p_of_one_and_no_interval(asah):
     truth, scores = asah
-    found = delong_test(truth, scores["wfns"], scores["wfns"])
-    assert (found.value, found.p, found.interval.reason) == (0, 1, "the two rank these rows alike")
+    result = delong_test(truth, scores["wfns"], scores["wfns"])
+    assert (result.value, result.p, result.interval.reason) == (
+        0,
+        1,
+        "the two models rank the rows identically",
+    )
 
 
-def test_variance_holds_on_a_million_rows():
+def test_variance_is_accurate_on_a_million_rows():
     _, truth, _, _ = rows(0, 1_000_000)
     scores = np.round(truth + np.random.default_rng(1).normal(size=len(truth)), 4)
     together = stats.rankdata(scores)
@@ -79,23 +83,23 @@ def test_counts_are_repeated_rows():
     assert delong_test(truth, a, b, count).p == pytest.approx(delong_test(*repeated).p, rel=1e-12)
 
 
-def test_weighted_variance_agrees_with_the_jackknife_whatever_the_scale():
+def test_weighted_variance_agrees_with_the_jackknife_at_any_scale():
     generator, truth, a, _ = rows(2, 200)
     weight = generator.uniform(0.2, 3, len(truth))
     without = [np.delete(np.arange(len(truth)), row) for row in range(len(truth))]
-    areas = [roc_auc_score(truth[kept], a[kept], sample_weight=weight[kept]) for kept in without]
+    areas = [roc_auc_score(truth[subset], a[subset], sample_weight=weight[subset]) for subset in without]
     for scale in (1e-200, 1, 1e200):
-        found = delong_variance(truth, a, weight=weight * scale)
-        assert found == pytest.approx(np.var(areas) * (len(truth) - 1), rel=0.03)
+        result = delong_variance(truth, a, weight=weight * scale)
+        assert result == pytest.approx(np.var(areas) * (len(truth) - 1), rel=0.03)
 
 
 def test_one_positive_row_gives_no_interval():
     truth, scores = np.arange(50) == 7, np.arange(50.0)
     assert delong_interval(truth, scores).reason == "there is only one positive row"
     assert reason_of(delong_variance(~truth, scores)) == "there is only one negative row"
-    found = delong_test(truth, scores, -scores)
-    assert found.value == pytest.approx(7 / 49 - 42 / 49)
-    assert math.isnan(found.p)
+    result = delong_test(truth, scores, -scores)
+    assert result.value == pytest.approx(7 / 49 - 42 / 49)
+    assert math.isnan(result.p)
 
 
 def test_a_perfect_ranking_has_an_interval_that_narrows_with_more_rows():

@@ -1,4 +1,4 @@
-"""Rows that belong together, and the other tests that verdicts rest on."""
+"""Intervals and tests for clustered data, and the distributions and t-tests that verdicts use."""
 
 import numpy as np
 import pandas as pd
@@ -24,103 +24,101 @@ from tests.shared import shared
 
 random = np.random.default_rng(0)
 TRUTH = random.random(300) < 0.4
-SCORES, RIVAL = (1 / (1 + np.exp(0.5 - skill * TRUTH - random.normal(size=300))) for skill in (1.4, 1))
+SCORES, OTHER_SCORES = (1 / (1 + np.exp(0.5 - skill * TRUTH - random.normal(size=300))) for skill in (1.4, 1))
 COPIES = np.repeat(np.arange(300), 12)
 
 
-def test_the_variances_and_covariances_of_aucs_are_obuchowskis_as_the_fda_publishes_them():
+def test_auc_variances_and_covariances_match_the_fdas_obuchowski_results():
     rows = pd.read_csv(shared("reference/mitosis.csv"))
     expected = pd.read_csv(shared("reference/mitosis_expected.csv"), index_col="model")
     truth, slide = rows.truth.to_numpy() == 1, rows.slide.to_numpy()
-    found = {name: delong_variance(truth, rows[name].to_numpy(float), unit=slide) for name in expected.index}
-    assert found == pytest.approx({name: expected.at[name, name] for name in expected.index})
+    result = {name: delong_variance(truth, rows[name].to_numpy(float), unit=slide) for name in expected.index}
+    assert result == pytest.approx({name: expected.at[name, name] for name in expected.index})
     a, b = "microscope_1", "scanner_1"
     test = delong_test(truth, rows[a].to_numpy(float), rows[b].to_numpy(float), unit=slide)
     error = (expected.at[a, a] + expected.at[b, b] - 2 * expected.at[a, b]) ** 0.5
     assert stats.t.ppf(0.975, 3) <= (test.interval.high - test.value) / error <= stats.t.ppf(0.975, 1)
 
 
-def test_the_gap_between_two_scans_of_the_same_thyroids_has_the_spread_of_its_patients():
+def test_paired_test_of_thyroid_scans_uses_the_variance_between_patients():
     rows = pd.read_csv(shared("reference/thyroids.csv"))
-    truth, gaps = np.ones(len(rows), int), rows.pet_correct - rows.spect_correct
+    truth, differences = np.ones(len(rows), int), rows.pet_correct - rows.spect_correct
     a, b = (sources.contingency(truth, rows[name].to_numpy()) for name in ("pet_correct", "spect_correct"))
-    plain, by_patient = (
+    unadjusted, by_patient = (
         metric_differences(a, b, [CATALOGUE["accuracy"]], Sampling(unit=unit))["accuracy"]
         for unit in (None, rows.cluster.to_numpy())
     )
-    error = ((gaps - gaps.mean()).groupby(rows.cluster).sum() ** 2).sum() ** 0.5 / len(rows)
-    assert by_patient.value == pytest.approx(gaps.mean())
-    assert by_patient.p > max(plain.p, 2 * stats.norm.sf(abs(gaps.mean()) / error), 0.05)
+    error = ((differences - differences.mean()).groupby(rows.cluster).sum() ** 2).sum() ** 0.5 / len(rows)
+    assert by_patient.value == pytest.approx(differences.mean())
+    assert by_patient.p > max(unadjusted.p, 2 * stats.norm.sf(abs(differences.mean()) / error), 0.05)
 
 
 @pytest.mark.parametrize(
     "key", ["recall", "precision", "f1", "lr_positive", "roc_auc", "average_precision", "brier"]
 )
-def test_twelve_copies_of_each_row_in_a_unit_say_as_much_as_the_row_alone(key):
+def test_twelve_clustered_copies_of_each_row_give_the_same_width_as_the_original(key):
     def widths(rows, unit):
         makers = (lambda t, s: sources.decisions(t, s > 0.5), sources.ranking, sources.probabilities)
-        pairs = ([make(TRUTH[rows], scores[rows]) for scores in (SCORES, RIVAL)] for make in makers)
+        pairs = ([make(TRUTH[rows], scores[rows]) for scores in (SCORES, OTHER_SCORES)] for make in makers)
         a, b = next(pair for pair in pairs if pair[0].kind in CATALOGUE[key].reads)
         metric, sampling = [CATALOGUE[key]], Sampling(unit=unit)
-        found = (
+        result = (
             metric_intervals(a, metric, sampling)[key],
             metric_differences(a, b, metric, sampling)[key].interval,
         )
-        return np.array([each.high - each.low for each in found])
+        return np.array([interval.high - interval.low for interval in result])
 
-    alone = widths(np.arange(300), None)
-    assert widths(COPIES, COPIES) == pytest.approx(alone, rel=0.15)
-    assert (widths(COPIES, None) < 0.4 * alone).all()
+    original = widths(np.arange(300), None)
+    assert widths(COPIES, COPIES) == pytest.approx(original, rel=0.15)
+    assert (widths(COPIES, None) < 0.4 * original).all()
 
 
-def test_a_threshold_is_as_unsteady_on_copies_in_units_as_on_the_rows_alone():
-    def spread(rows, unit=None):
+def test_a_threshold_varies_as_much_on_clustered_copies_as_on_the_original_rows():
+    def threshold_std(rows, unit=None):
         return stability(TRUTH[rows], SCORES[rows], parse_rule("recall:0.8"), unit=unit).thresholds.std()
 
-    assert spread(COPIES, COPIES) == pytest.approx(spread(np.arange(300)), rel=0.25)
-    assert spread(COPIES) < 0.6 * spread(COPIES, COPIES)
+    assert threshold_std(COPIES, COPIES) == pytest.approx(threshold_std(np.arange(300)), rel=0.25)
+    assert threshold_std(COPIES) < 0.6 * threshold_std(COPIES, COPIES)
 
 
 def test_one_unit_gives_no_interval():
     source, sampling = sources.decisions(TRUTH, SCORES > 0.5), Sampling(unit=np.zeros(300, int))
-    found = metric_intervals(source, [CATALOGUE["recall"], CATALOGUE["f1"]], sampling)
-    assert all("one unit holds most" in each.reason for each in found.values())
+    result = metric_intervals(source, [CATALOGUE["recall"], CATALOGUE["f1"]], sampling)
+    assert all("belong to one independent unit" in interval.reason for interval in result.values())
 
 
 @pytest.mark.parametrize("unit", [None, np.arange(300) % 41])
-def test_running_cells_give_what_each_threshold_gives_afresh(unit):
+def test_cumulative_cells_match_recomputing_at_each_threshold(unit):
     thresholds, sampling = (
         np.array([2, *sorted(SCORES[:5], reverse=True), 0]),
-        Sampling(np.arange(300) % 3 + 1.0, RIVAL, unit=unit),
+        Sampling(np.arange(300) % 3 + 1.0, OTHER_SCORES, unit=unit),
     )
     cells = Cells.of(TRUTH, SCORES, thresholds, sampling)
-    for at, threshold in enumerate(thresholds):
+    for index, threshold in enumerate(thresholds):
         tally = Tally((TRUTH, threshold <= SCORES), sampling.count, sampling.weight, unit)
         for key in RATES:
-            afresh = ShareSums.of(tally, *sources.decisions(*tally.columns).shares[key](*tally.columns))
-            assert cells.rate(key).at(at).ends == pytest.approx(afresh.ends, nan_ok=True), (key, at)
+            recomputed = ShareSums.of(tally, *sources.decisions(*tally.columns).shares[key](*tally.columns))
+            assert cells.rate(key).at(index).ends == pytest.approx(recomputed.ends, nan_ok=True), (key, index)
 
 
-def test_the_tails_are_scipys():
+def test_p_values_and_critical_values_match_scipy_stats():
     for table in ([[12, 3], [20, 45]], [[1, 19], [1, 4000]], [[900, 9100], [8000, 92000]]):
         assert fisher_p_value(*np.ravel(table)) == pytest.approx(stats.fisher_exact(table, "greater").pvalue)
-    for freedom in (1, 2, 7, 14):
-        assert chi_square_p_value(9.5, freedom) == pytest.approx(stats.chi2.sf(9.5, freedom))
-        assert hotelling_p_value(9.5, freedom, 40) == pytest.approx(
-            stats.beta.sf(9.5 / 40, freedom / 2, (40 - freedom) / 2)
-        )
-    freedoms = np.array([1, 1.7, 3.3, 12, 45, 1000])
-    assert interpolated_t_critical(freedoms) == pytest.approx(stats.t.ppf(0.975, freedoms), rel=0.03)
+    for df in (1, 2, 7, 14):
+        assert chi_square_p_value(9.5, df) == pytest.approx(stats.chi2.sf(9.5, df))
+        assert hotelling_p_value(9.5, df, 40) == pytest.approx(stats.beta.sf(9.5 / 40, df / 2, (40 - df) / 2))
+    dfs = np.array([1, 1.7, 3.3, 12, 45, 1000])
+    assert interpolated_t_critical(dfs) == pytest.approx(stats.t.ppf(0.975, dfs), rel=0.03)
 
 
-def test_the_corrected_t_test_is_the_plain_one_with_a_larger_variance():
-    gaps = [0.02, 0.01, 0.03, 0.015, 0.0]
-    plain = stats.ttest_1samp(gaps, 0)
-    assert corrected_t_test([gaps], 0).p == pytest.approx(plain.pvalue)
-    assert corrected_t_test([gaps], 0.25).p == pytest.approx(
-        2 * stats.t.sf(plain.statistic * (0.2 / 0.45) ** 0.5, 4)
+def test_the_corrected_t_test_is_the_ordinary_one_with_a_larger_variance():
+    differences = [0.02, 0.01, 0.03, 0.015, 0.0]
+    unadjusted = stats.ttest_1samp(differences, 0)
+    assert corrected_t_test([differences], 0).p == pytest.approx(unadjusted.pvalue)
+    assert corrected_t_test([differences], 0.25).p == pytest.approx(
+        2 * stats.t.sf(unadjusted.statistic * (0.2 / 0.45) ** 0.5, 4)
     )
-    own = [0.5, 0.52, 0.47]
-    assert corrected_t_test([gaps, own], 0).p == pytest.approx(
-        stats.ttest_ind(gaps, own, equal_var=False).pvalue
+    other_method = [0.5, 0.52, 0.47]
+    assert corrected_t_test([differences, other_method], 0).p == pytest.approx(
+        stats.ttest_ind(differences, other_method, equal_var=False).pvalue
     )
