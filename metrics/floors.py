@@ -113,25 +113,25 @@ def _learn_then_test(successes: np.ndarray, flagged: np.ndarray, minimum: float,
 
 def _sample_size_advice(ranking: Ranking, rule: Rule, alpha: float) -> str:
     (minimum,), flagged = rule.numbers, ranking.flagged
+    growth: float | None
     if rule.kind == "recall":
         growth = _min_sample_size(minimum, alpha) / ranking.positives
     elif flagged.max(where=ranking.tp > minimum * flagged, initial=0) < _MIN_ROWS_TO_EXTRAPOLATE:
-        return "That precision is reached on only a few rows at most, so more data is unlikely to help."
+        return "At most a few rows reach that precision, so more data is unlikely to help."
     else:
         # Laplace smoothing: a short run of true positives at the top would not persist in a larger sample.
         smoothed_tp = flagged * (ranking.tp + 1) / (flagged + 2)
-        factors = (
-            np.geomspace(1.25, _MAX_GROWTH, 31).tolist() if (smoothed_tp > minimum * flagged).any() else []
-        )
-        growth = next(
-            (
-                factor
-                for factor in factors
-                if _learn_then_test(factor * smoothed_tp, factor * flagged, minimum, alpha) is not None
-            ),
-            0,
-        )
+        growth = _required_growth(smoothed_tp, flagged, minimum, alpha)
     if not growth:
         return "That precision is only just reached, so it is unclear whether more data would help."
     extra_rows = float(f"{max((growth - 1) * flagged[-1], 1):.2g}")
     return f"About {extra_rows:,.0f} more rows would be needed."
+
+
+def _required_growth(tp: np.ndarray, flagged: np.ndarray, minimum: float, alpha: float) -> float | None:
+    """Return the factor by which the data must grow to guarantee the minimum precision, or None."""
+    if (tp > minimum * flagged).any():
+        for factor in np.geomspace(1.25, _MAX_GROWTH, 31).tolist():
+            if _learn_then_test(factor * tp, factor * flagged, minimum, alpha) is not None:
+                return factor
+    return None

@@ -6,12 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from metrics.api.inputs import (
-    as_array,
-    as_weights,
-    check_same_length,
-    check_same_shape,
-)
+from metrics.api.inputs import as_array, as_weights, check_same_length, check_same_shape
 from metrics.api.labels import as_indicators, check_labels, encode_classes, format_labels, sorted_labels
 from metrics.class_counts import ClassCounts
 from metrics.contingency import Contingency

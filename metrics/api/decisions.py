@@ -7,12 +7,7 @@ from numpy.typing import ArrayLike
 
 from metrics import multiclass, multilabel
 from metrics.api.counting import class_table, dense_confusion_matrix, indicator_matrices, summarise
-from metrics.api.inputs import (
-    as_array,
-    as_weights,
-    check_option,
-    total_weight,
-)
+from metrics.api.inputs import as_array, as_weights, check_option, total_weight
 from metrics.api.ordinal import declared_order
 from metrics.class_counts import ClassCounts
 from metrics.contingency import Contingency

@@ -6,9 +6,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from metrics import class_counts
-from metrics.api.averaging import (
-    compute_rates,
-)
+from metrics.api.averaging import compute_rates
 
 
 def specificity_score(

@@ -7,9 +7,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from metrics import class_counts
-from metrics.api.averaging import (
-    compute_rates,
-)
+from metrics.api.averaging import compute_rates
 from metrics.class_counts import Rate
 
 

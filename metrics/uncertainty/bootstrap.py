@@ -73,31 +73,21 @@ def bootstrap_interval(
     estimate = min(max(estimate, lower_bound), upper_bound)
     critical = t_critical(min(len(deviations), correction.rows - 1))
     std_error = math.hypot(_root_mean_square(deviations), correction.extra_std)
+    margin = critical * std_error
     if math.isfinite(upper_bound - lower_bound):
         low, high = _bounded_interval(estimate, std_error, critical, lower_bound, upper_bound)
     elif math.isfinite(upper_bound):
-        below, above = _log_scale_interval(
-            upper_bound - estimate, critical * std_error, -_skew_correction(deviations)
-        )
+        below, above = _log_scale_interval(upper_bound - estimate, margin, -_skew_correction(deviations))
         low, high = upper_bound - above, upper_bound - below
     elif math.isfinite(lower_bound):
-        low, high = (
-            lower_bound + end
-            for end in _log_scale_interval(
-                estimate - lower_bound, critical * std_error, _skew_correction(deviations)
-            )
-        )
+        below, above = _log_scale_interval(estimate - lower_bound, margin, _skew_correction(deviations))
+        low, high = lower_bound + below, lower_bound + above
     else:
         skew = _skew_correction(deviations)
-        low, high = (
-            estimate - critical * std_error + min(skew, 0),
-            estimate + critical * std_error + max(skew, 0),
-        )
+        low, high = estimate - margin + min(skew, 0), estimate + margin + max(skew, 0)
     if correction.bias_factor:
-        low = min(
-            low,
-            estimate - correction.bias_factor * float(deviations.mean()) - critical * float(deviations.std()),
-        )
+        bias = correction.bias_factor * float(deviations.mean())
+        low = min(low, estimate - bias - critical * float(deviations.std()))
     return Interval(max(low, lower_bound), min(high, upper_bound), "Bootstrap")
 
 
