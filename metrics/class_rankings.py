@@ -13,7 +13,7 @@ from metrics.ranking import Ranking, average_precision, roc_auc
 RankingMetric = Callable[[Ranking], float]
 
 _NO_CLASS_TO_RANK = "no class has both positive and negative rows"
-_BLOCK_SIZE = 2_000_000
+_BLOCK = 2_000_000
 """The number of scores that are sorted at once."""
 
 
@@ -49,7 +49,7 @@ class ClassRankings:
     @cached_property
     def outlines(self) -> tuple[Ranking, ...]:
         """Rankings with the same curves and areas as `rankings`, in much less memory for large inputs."""
-        if self.scores.size <= _BLOCK_SIZE:
+        if self.scores.size <= _BLOCK:
             return self.rankings
         columns = (slice(column, column + 1) for column in range(self.scores.shape[1]))
         return tuple(
@@ -61,7 +61,7 @@ class ClassRankings:
     def micro_outline(self) -> Ranking:
         return (
             self.micro
-            if self.scores.size <= _BLOCK_SIZE
+            if self.scores.size <= _BLOCK
             else _compact_ranking(self.truth, self.scores, self.weights)
         )
 
@@ -73,7 +73,7 @@ def _compact_ranking(truth: np.ndarray, scores: np.ndarray, weights: np.ndarray 
     """
     positive_scores = np.unique(scores[truth]).astype(np.float64)[::-1]
     tp, fp = np.zeros((2, 2 * len(positive_scores) + 1), dtype=np.int64 if weights is None else np.float64)
-    for start in range(0, len(scores), step := max(_BLOCK_SIZE // scores.shape[1], 1)):
+    for start in range(0, len(scores), step := max(_BLOCK // scores.shape[1], 1)):
         rows = slice(start, start + step)
         block = ClassRankings(
             truth[rows], np.ascontiguousarray(scores[rows]), None if weights is None else weights[rows]
