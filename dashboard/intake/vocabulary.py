@@ -1,6 +1,5 @@
 """Words used in headers and labels by people and tools. To recognise a new one, add it here."""
 
-from dataclasses import dataclass
 from enum import Enum
 
 
@@ -223,34 +222,3 @@ EVERYDAY_SPLITS = _words(
     "train training test testing val valid validation dev eval evaluation 训练 测试 验证"
 )
 """As the whole header of a boolean column, these are equally likely to name a feature."""
-
-
-@dataclass(frozen=True)
-class ToolConvention:
-    """A tool's naming convention that cannot be inferred from the words in its headers."""
-
-    name: str
-    headers: tuple[str, ...] = ()
-    """If all these headers are present, the tool's ground-truth column can be located."""
-    truth: str | None = None
-    """The header of that column. None means the column just before the first of `headers`."""
-    ignored: str | None = None
-    """A header that looks like a prediction but is not one."""
-    unnamed: str | None = None
-    """The header that the tool gives to an unnamed array, which is therefore not a class name."""
-    confidence: tuple[str, str] | None = None
-    """The headers of a predicted label and of the confidence in that label."""
-
-
-TOOL_CONVENTIONS = (
-    ToolConvention("PyCaret", ("prediction_label",)),
-    ToolConvention("PyCaret 2", ("Label",)),
-    ToolConvention("OpenML", ("row_id", "prediction", "correct"), truth="correct"),
-    ToolConvention("broom", ignored=".hat"),
-    ToolConvention("pandas", unnamed="0"),
-    ToolConvention("Hugging Face pipelines", confidence=("label", "score")),
-)
-WRITERS = tuple(tool for tool in TOOL_CONVENTIONS if tool.headers)
-IGNORED_HEADERS = frozenset(tool.ignored for tool in TOOL_CONVENTIONS if tool.ignored)
-UNNAMED_HEADERS = frozenset(tool.unnamed for tool in TOOL_CONVENTIONS if tool.unnamed)
-LABEL_AND_CONFIDENCE_HEADERS = frozenset(tool.confidence for tool in TOOL_CONVENTIONS if tool.confidence)

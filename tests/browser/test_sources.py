@@ -25,7 +25,7 @@ def named(visitor, name):
 @pytest.mark.parametrize(("first", "second"), [(TRUTH, MARCH), (MARCH, TRUTH)], ids=["truth", "scores"])
 def test_incomplete_file_waits_and_is_joined_to_the_next_upload(visitor, first, second):
     visitor.open().upload("before.csv", b"id,label,score\na,0,0.1\nb,1,0.2\nc,0,0.3\nd,1,0.4\n").send(first)
-    expect(visitor.page.locator(".be-warning").first).to_contain_text(f"{first['name']} is waiting for")
+    expect(visitor.page.locator(".be-warning").first).to_contain_text(f"{first['name']} needs")
     visitor.settle().send(second)
     assert named(visitor, f"{first['name']} + {second['name']}").metric("roc_auc") == 0.75
 
@@ -67,8 +67,8 @@ def test_row_with_conflicting_truth_can_be_excluded(visitor):
             for name, first in (("a.csv", rows[0]), ("b.csv", "r0,1,0.5"))
         ]
     )
-    expect(visitor.page.locator(".be-error")).to_contain_text("row 2 has '0' against '1'")
-    visitor.page.get_by_role("button", name="Leave out 1 row").click()
+    expect(visitor.page.locator(".be-error")).to_contain_text("Row 2 has '0' and '1'")
+    visitor.page.get_by_role("button", name="Exclude 1 row").click()
     assert "39 rows" in named(visitor, "a.csv + b.csv").text()
 
 
@@ -107,7 +107,7 @@ def test_a_default_join_can_be_changed_from_its_line(visitor):
     assert named(visitor, "truth.csv + march.csv").metric("roc_auc") == 0.75
     visitor.click("Change the join").click("Pair by position")
     assert visitor.metric("roc_auc") == 0.25
-    visitor.go("Data").click("Match on columns").click("Match on id")
+    visitor.go("Data").click("Join on columns").click("Join on id")
     assert visitor.go("Explore").metric("roc_auc") == 0.75
 
 

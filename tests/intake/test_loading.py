@@ -37,8 +37,8 @@ def test_a_column_is_named_exactly_loosely_or_by_position(wanted):
     [
         ({"truth": ("nope",)}, "no column 'nope'.*'y' and 'p'"),
         ({"truth": ("y",), "scores": ("y",)}, "'y' was given two roles"),
-        ({"truth": ("y",), "unit": "y"}, "'y' is the truth, so it cannot be the unit"),
-        ({"unit": "y"}, "'y' is the truth, so it cannot be the unit"),
+        ({"truth": ("y",), "unit": "y"}, "'y' is the truth, so it cannot be the cluster column"),
+        ({"unit": "y"}, "'y' is the truth, so it cannot be the cluster column"),
         ({"truth": (), "task": "binary"}, "--truth"),
         ({"task": "ranking"}, "no task 'ranking'"),
     ],
@@ -101,7 +101,7 @@ def test_incomplete_rows_are_excluded_and_listed_once():
         ("no score in 'rf'", [2]),
     ]
     assert predictions.rows.tolist() == [0, 4, 5] and predictions.models[1].scores.tolist() == [0.8, 0.6, 0.3]
-    assert "2 of 6 rows have no truth" in said(predictions)
+    assert "Excluded 2 of 6 rows with no truth" in said(predictions)
 
 
 def test_empty_row_is_not_counted_as_excluded():
@@ -110,7 +110,7 @@ def test_empty_row_is_not_counted_as_excluded():
 
 
 def test_a_file_with_no_complete_row_is_rejected():
-    with pytest.raises(InputError, match="No row can be used"):
+    with pytest.raises(InputError, match="There is nothing to evaluate"):
         loaded({"y_true": [1, None], "score": [None, 0.2]})
 
 
@@ -209,9 +209,9 @@ def test_thresholded_score_used_as_truth_gets_a_warning():
 
 
 @pytest.mark.parametrize(
-    ("extra_row", "expected"), [("", "Neither class is rarer"), ("cat,0.3\n", "the rarer class")]
+    ("extra_row", "expected"), [("", "The classes are balanced"), ("cat,0.3\n", "the minority class")]
 )
-def test_the_positive_class_is_called_rarer_only_where_it_is(extra_row, expected):
+def test_the_positive_class_is_called_the_minority_only_if_it_is(extra_row, expected):
     predictions = from_text("label,score\ndog,0.9\ncat,0.2\ncat,0.4\ndog,0.6\n" + extra_row)
     (reason,) = (reason.text for reason in predictions.reasons if reason.role == "positive")
     assert (predictions.positive_class, expected in reason) == ("dog", True)
@@ -219,7 +219,7 @@ def test_the_positive_class_is_called_rarer_only_where_it_is(extra_row, expected
 
 def test_three_scores_for_two_classes_get_advice_that_works():
     columns = {"label": y, "probs": [[0.5, 0.3, 0.2]] * len(y)}
-    with pytest.raises(InputError, match=r"hold 3 scores.*the multiclass task"):
+    with pytest.raises(InputError, match=r"has 3 scores.*the multiclass task"):
         loaded(columns, task="binary", scores=("probs",))
     assert loaded(columns, task="multiclass", scores=("probs",)).classes == ("0", "1", "2")
 

@@ -108,7 +108,7 @@ def test_a_few_truth_mismatches_are_an_error_unless_excluded():
     files += (save("b.csv", ROWS.assign(label=LABEL ^ mismatches, score=NEW)),)
     status, _, stderr = run("score", *files)
     assert status == 2
-    assert f"row 6 has '{LABEL[4]}' against '{1 - LABEL[4]}'" in stderr
+    assert f"Row 6 has '{LABEL[4]}' and '{1 - LABEL[4]}'" in stderr
     result = scored(*files, *shlex.split(stderr[stderr.rindex("(") + 1 : stderr.rindex(")")]))
     assert aucs(result)["score (b)"] == roc_auc_score(LABEL[~mismatches], NEW[~mismatches])
     assert result["dropped_rows"] == 2
@@ -118,7 +118,7 @@ def test_many_truth_mismatches_cannot_be_excluded():
     files = shared("jobs/shuffled-a.csv"), "--with", shared("jobs/shuffled-b.csv")
     for more in ([], ["--leave-out", "truths-differ"]):
         status, _, stderr = run("score", *files, *more)
-        assert (status, "the rows do not match" in stderr) == (2, True)
+        assert (status, "probably in different orders" in stderr) == (2, True)
 
 
 def test_the_files_from_real_jobs():

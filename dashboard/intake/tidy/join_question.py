@@ -61,7 +61,7 @@ def join_choices(left: DataTable, right: DataTable) -> dict[str, tuple[str, str]
     matched = {value: np.count_nonzero(rows >= 0) for value, rows in matches.items()}
     choices = {}
     for value in sorted(filter(matched.get, ids), key=lambda value: -matched[value])[:_MAX_CHOICES]:
-        choices[value] = f"Match on {describe_keys(ids[value])}", _preview(left, right, matches[value])
+        choices[value] = f"Join on {describe_keys(ids[value])}", _preview(left, right, matches[value])
     if len(left) == len(right):
         choices[BY_POSITION] = PAIR_BY_POSITION, _preview(left, right, np.arange(len(left)))
     return choices
