@@ -28,11 +28,11 @@ def test_going_back_from_a_wrong_truth_restores_the_task_scores_class_and_thresh
     before = roles_shown(visitor)
     visitor.go("Explore").enter("Threshold value", "0.65").go("Data").assign(wrong, "Truth")
     if not visitor.role(wrong).is_visible():
-        visitor.unfold("Choose the columns yourself")
+        visitor.unfold("Choose the columns manually")
     expect(visitor.role("y_true")).not_to_have_value("truth")
     assert roles_shown(visitor.assign("y_true", "Truth")) == before
     expect(visitor.role("y_true")).to_be_focused()
-    assert "as a binary problem" in visitor.text()
+    assert "as a binary task" in visitor.text()
     assert visitor.go("Explore").value() == 0.65
     assert "Positive class: well" in visitor.text()
 
@@ -58,7 +58,7 @@ def test_invalid_role_is_explained_and_the_select_is_reset(visitor):
     on_data(visitor, patients())
     for _ in range(2):
         expect(visitor.assign("y_true", "No role").role("y_true")).to_have_value("truth")
-        expect(visitor.page.get_by_role("alert")).to_contain_text("The truth is required")
+        expect(visitor.page.get_by_role("alert")).to_contain_text("A truth column is required")
 
 
 @pytest.mark.parametrize(("size", "scheme"), [(LAPTOP, "light"), (PHONE, "dark")])
@@ -71,7 +71,9 @@ def test_any_of_a_thousand_columns_can_take_a_role(new_visitor, size, scheme):
     visitor.page.set_viewport_size(size)
     expect(visitor.role("y_true")).to_be_in_viewport(ratio=1)
     assert len(roles_shown(visitor)) == 60
-    assert roles_shown(visitor.enter("Find a column", "权重").assign(name, "Weight")) == [(name, "weight")]
+    assert roles_shown(visitor.enter("Find a column", "权重").assign(name, "Sample weight")) == [
+        (name, "weight")
+    ]
     assert (name, "weight") in roles_shown(visitor.enter("Find a column", ""))
     main = visitor.page.get_by_test_id("stMain")
     assert main.evaluate("(main) => main.scrollWidth <= main.clientWidth")
