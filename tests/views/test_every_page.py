@@ -88,7 +88,8 @@ def check_every_page(predictions, settings):
         assert result.refusals == [], page
         assert result.text or page in ("compare", "decide"), page
         assert not [markup for markup in result.html + result.figures if TAG in markup], page
-        assert not re.findall(r".{0,40}\b(?:nan|inf|None(?! of)|np\.\w+)\b", result.text), page
+        text = result.text.replace("−inf ranks lowest, and +inf highest", "")  # This one is deliberate.
+        assert not re.findall(r".{0,40}\b(?:nan|inf|None(?! of)|np\.\w+)\b", text), page
 
 
 @pytest.mark.parametrize("key", SAMPLES)
@@ -107,7 +108,7 @@ def test_an_opened_label_has_one_threshold_on_every_page():
     (model,) = predictions.models
     predictions = replace(predictions, models=(replace(model, scores=model.scores - [0, 0.5]),))
     settings = Settings(label="art")
-    assert "The threshold is now 0. " in drawn("decide", predictions, settings).text
+    assert "The current threshold is 0. " in drawn("decide", predictions, settings).text
     assert "Outcomes at a threshold of 0 " in drawn("diagnose", predictions, settings).text
 
 
