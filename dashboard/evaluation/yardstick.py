@@ -72,10 +72,11 @@ def compare_with_predictions(
     )
     difference = metric_differences(model_source, baseline_source, [metric], sampling)[key]
     baseline_value, interval = value - difference.value, difference.interval
+    difference_text = _with_interval(partial(formatting.signed, metric), difference.value, interval)
     numbers = (
         f"{metric.name} is {formatting.metric_value(metric, value)}, "
         f"against {formatting.metric_value(metric, baseline_value)} for {baseline}. "
-        f"Model − baseline = {_with_interval(partial(formatting.signed, metric), difference.value, interval)}."
+        f"Model − baseline = {difference_text}."
     )
     if interval:
         interval = replace(interval, low=baseline_value + interval.low, high=baseline_value + interval.high)
@@ -109,7 +110,7 @@ def yardstick_verdict(evaluation: Evaluation) -> Verdict:
     if not interval:
         headline = f"Not tested against the baseline: {interval.reason}."
         lay_summary = (
-            f"It is unclear whether the model does better than {baseline}, because {interval.reason}."
+            f"It is unclear whether the model does better than {baseline}: {interval.reason}."
         )
         return Verdict(UNKNOWN, headline, numbers, lay_summary=lay_summary)
 
