@@ -9,47 +9,49 @@ ROWS = pd.read_csv(SAMPLES["churn"].path)
 CHURNED, SCORES = ROWS["actual"] == "churn", ROWS["boosting"]
 
 
-def bill(threshold, review_from=1):
-    seen = min(threshold, review_from) <= SCORES
+def total_cost(threshold, review_from=1):
+    not_passed = min(threshold, review_from) <= SCORES
     return (
         20 * (~CHURNED & (threshold <= SCORES)).sum()
-        + 100 * (CHURNED & ~seen).sum()
-        + 4 * (seen & (threshold > SCORES)).sum()
+        + 100 * (CHURNED & ~not_passed).sum()
+        + 4 * (not_passed & (threshold > SCORES)).sum()
     )
 
 
-def priced(visitor):
+def open_with_costs(visitor):
     return (
         visitor.open("decide?sample=churn")
-        .enter("Cost of a false alarm", "20")
-        .enter("Cost of a miss", "100")
+        .enter("Cost per false positive", "20")
+        .enter("Cost per false negative", "100")
     )
 
 
-def test_the_total_follows_the_drag_and_an_adopted_rule_reaches_explore(visitor):
-    page = priced(visitor).page
+def test_total_follows_the_drag_and_an_applied_rule_reaches_explore(visitor):
+    page = open_with_costs(visitor).page
     total, seen = page.locator('[data-metric="total"]'), set()
     for _ in visitor.drag([0.5, 0.3, 0.1]):
         seen.add(visitor.value())
-        assert total.text_content() == f"${bill(visitor.value()):,}"
+        assert total.text_content() == f"${total_cost(visitor.value()):,}"
     assert len(seen) == 3
 
     chosen = visitor.settle().click("Use 0.").value()
-    assert bill(chosen) == min(map(bill, SCORES.unique()))
+    assert total_cost(chosen) == min(map(total_cost, SCORES.unique()))
 
-    visitor.unfold("Other rules, and checks").unfold("How stable is the choice?")
-    expect(page.get_by_text("in 9 resamples of 10")).to_be_visible()
+    visitor.unfold("Other rules and analyses").unfold("How stable is the threshold?")
+    expect(page.get_by_text("in 90% of bootstrap resamples")).to_be_visible()
     assert visitor.go("Explore").value() == chosen
 
     visitor.unfold("Downloads")
     expect(page.get_by_test_id("stCode")).to_contain_text(f"y_score >= {chosen}")
     with page.expect_download() as download:
-        page.get_by_role("button", name="Every threshold").click()
-    assert pd.read_csv(download.value.path())["cost"].min() == bill(chosen)
+        page.get_by_role("button", name="All thresholds").click()
+    assert pd.read_csv(download.value.path())["cost"].min() == total_cost(chosen)
 
 
-def test_both_handles_are_live_and_the_band_is_handed_over(visitor):
-    priced(visitor).unfold("Send doubtful cases").click("Add a band").enter("Cost of a review", "4")
+def test_both_handles_are_live_and_the_review_band_is_exported(visitor):
+    open_with_costs(visitor).unfold("Send borderline cases").click("Add a review band").enter(
+        "Cost per review", "4"
+    )
     seen = set()
     for label, places in (("Review from", [0.3, 0.1, 0.2]), ("Threshold", [0.45, 0.8, 0.15, 0.6])):
         for _ in visitor.drag(places, label):
@@ -60,7 +62,9 @@ def test_both_handles_are_live_and_the_band_is_handed_over(visitor):
                 CHURNED[band].sum(),
             )
             assert visitor.metric("pass_rows") == (low > SCORES).sum()
-            assert visitor.page.locator('[data-metric="total"]').text_content() == f"${bill(high, low):,}"
+            assert (
+                visitor.page.locator('[data-metric="total"]').text_content() == f"${total_cost(high, low):,}"
+            )
             seen.add((low, high))
         visitor.settle()
     assert len(seen) == 7
@@ -73,18 +77,18 @@ def test_both_handles_are_live_and_the_band_is_handed_over(visitor):
     )
 
 
-def test_a_second_file_chooses_the_threshold(visitor):
+def test_a_second_file_can_be_the_validation_set(visitor):
     page = visitor.open("decide").upload("test.csv", b"y,score\n1,0.8\n1,0.35\n0,0.4\n0,0.1\n").page
-    visitor.click("A balance").unfold("Choose on some rows")
-    tuning = {"name": "dev.csv", "mimeType": "text/csv", "buffer": b"y,score\n1,0.9\n1,0.7\n0,0.5\n"}
-    page.get_by_test_id("stMain").locator("input[type=file]").set_input_files(tuning)
-    expect(page.get_by_role("row", name="Tuning rows")).to_contain_text("100.0%")
+    visitor.click("Best trade-off").unfold("Tune on a validation set")
+    validation = {"name": "dev.csv", "mimeType": "text/csv", "buffer": b"y,score\n1,0.9\n1,0.7\n0,0.5\n"}
+    page.get_by_test_id("stMain").locator("input[type=file]").set_input_files(validation)
+    expect(page.get_by_role("row", name="Validation set")).to_contain_text("100.0%")
     assert (visitor.click("Use 0.7").metric("tp"), visitor.metric("fn")) == (1, 1)
-    assert "Chosen on all 3 rows of dev.csv" in visitor.text()
+    assert "Tuned on all 3 rows of dev.csv" in visitor.text()
     assert visitor.click("Remove dev.csv").value() == 0.7
 
 
-def test_the_picker_finds_a_metric_by_another_name(visitor):
+def test_metric_picker_finds_a_metric_by_its_alias(visitor):
     visitor.open().unfold("Choose the metrics").choose("Metrics", "NLR")
     expect(visitor.page.locator('[data-metric="lr_negative"]')).to_be_visible()
     visitor.choose("Metrics", "TNR")

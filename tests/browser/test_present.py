@@ -42,12 +42,12 @@ def fill(visitor, label, text):
     visitor.settle()
 
 
-def test_a_presenter_words_the_page_and_its_report_works_offline(visitor, new_visitor, tmp_path):
-    page = visitor.open("present").unfold("Your words").page
+def test_wording_reaches_the_page_and_the_report_works_offline(visitor, new_visitor, tmp_path):
+    page = visitor.open("present").unfold("Wording, costs").page
     fill(visitor, "Title", "Q3 <b>retention</b>")
-    fill(visitor, "Cost of a false alarm", "10")
-    fill(visitor, "Cost of a miss", "120")
-    fill(visitor, "Keep the slider's position as a scenario", "Today")
+    fill(visitor, "Cost per false positive", "10")
+    fill(visitor, "Cost per false negative", "120")
+    fill(visitor, "Save the slider position as a scenario", "Today")
     for _ in visitor.drag([0.5, 0.3, 0.2]):
         assert_counts(visitor)
     expect(visitor.settle().page.locator("h1.be-heading")).to_have_text("Q3 <b>retention</b>")
@@ -71,7 +71,7 @@ def test_a_presenter_words_the_page_and_its_report_works_offline(visitor, new_vi
     assert reader.value() == 0.5
     reader.page.get_by_label("Threshold value").fill("0.4012")
     reader.page.keyboard.press("Enter")
-    expect(reader.page.get_by_role("status")).to_have_text("Snapped to the nearest stop, 0.4.")
+    expect(reader.page.get_by_role("status")).to_have_text("Rounded to the nearest available value, 0.4.")
     assert_counts(reader)
 
     assert saved(reader, "Save ROC curve", "For a slide: SVG").startswith(b"<svg")
@@ -80,7 +80,7 @@ def test_a_presenter_words_the_page_and_its_report_works_offline(visitor, new_vi
 
 
 @pytest.mark.parametrize("key", ["digits", "topics", "diabetes", "wine", "translations"])
-def test_the_slider_of_every_other_report_moves_its_story(new_visitor, tmp_path, key):
+def test_slider_updates_the_report_of_every_other_task(new_visitor, tmp_path, key):
     assert run("report", SAMPLES[key].path, "-o", tmp_path / "report.html")[0] == 0
     reader = open_report(new_visitor, tmp_path / "report.html")
     label = reader.page.locator("input[type=range]").get_attribute("aria-label")
@@ -93,7 +93,7 @@ def test_the_slider_of_every_other_report_moves_its_story(new_visitor, tmp_path,
     assert seen[0][1] != seen[1][1]
 
 
-def test_a_chart_saves_on_white_with_its_legend_and_its_data_and_a_table_keeps_names_as_text(new_visitor):
+def test_charts_and_tables_export_with_names_as_plain_text(new_visitor):
     visitor = new_visitor(color_scheme="dark", permissions=["clipboard-read", "clipboard-write"])
     visitor.open("data?sample=churn").unfold("Display names").choose(
         "Give a display name to", "Model: boosting"
@@ -115,7 +115,7 @@ def test_a_chart_saves_on_white_with_its_legend_and_its_data_and_a_table_keeps_n
         == 2
     )
 
-    points = pd.read_csv(io.BytesIO(saved(visitor, "Save ROC curves", "Its data: CSV"))).query(
+    points = pd.read_csv(io.BytesIO(saved(visitor, "Save ROC curves", "Chart data: CSV"))).query(
         "Series == 'logistic, AUC 0.851'"
     )
     area = np.trapezoid(points.iloc[:, 2], points.iloc[:, 1])

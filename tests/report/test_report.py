@@ -1,4 +1,4 @@
-"""What the offline file holds, and what it must not."""
+"""What the offline report contains, and what it must not reveal."""
 
 import base64
 import gzip
@@ -11,7 +11,6 @@ import pandas as pd
 import pytest
 
 from dashboard.display.charts.crowd import Segment, apportioned, crowd_frame, crowd_size
-from dashboard.evaluation.story import in_ten
 from dashboard.intake import load
 from dashboard.intake.samples import SAMPLES
 from dashboard.report import report
@@ -29,7 +28,7 @@ ATTACK = "</script><img src=x onerror=alert(1)><!--"
 
 
 def contents(html):
-    """The report's own data, without the scripts that every report has; and its table of stops."""
+    """Return the report's data as text, without the scripts, and its table of slider stops."""
     data = json.loads(re.search(r'id="report">(.*?)</script>', html.decode(), re.DOTALL)[1])
     stops = json.loads(gzip.decompress(base64.b64decode(data["page"].pop("table"))))
     return json.dumps([data, stops], ensure_ascii=False), stops
@@ -48,10 +47,10 @@ def confidential():
     return load(from_columns("accounts", columns)), columns
 
 
-def test_a_report_holds_no_id_group_or_score_unless_asked(confidential):
+def test_report_contains_no_ids_groups_or_scores_by_default(confidential):
     predictions, columns = confidential
     text, stops = contents(report(evaluate(predictions, Settings())))
-    assert "in every group" in text
+    assert "for every group" in text
     assert not re.search("ACC-|Northgate|Southgate", text)
     assert not set(stops["$value"]) & set(columns["score"])
     assert not [score for score in columns["score"] if f"{abs(score):.7f}" in text]
@@ -64,7 +63,7 @@ def test_a_report_holds_no_id_group_or_score_unless_asked(confidential):
     assert columns["account_id"][worst] in text
 
 
-def test_every_stop_has_the_counts_of_its_printed_threshold(confidential):
+def test_every_stop_has_the_counts_of_its_displayed_threshold(confidential):
     predictions, columns = confidential
     _, stops = contents(report(evaluate(predictions, Settings(threshold="f1"))))
     for text, tp, fp in zip(stops["$text"], stops["tp"], stops["fp"], strict=True):
@@ -72,7 +71,7 @@ def test_every_stop_has_the_counts_of_its_printed_threshold(confidential):
         assert (int(tp), int(fp)) == (sum(flagged & columns["truth"]), sum(flagged & ~columns["truth"]))
 
 
-def test_a_report_does_not_grow_with_the_rows():
+def test_report_size_does_not_grow_with_the_rows():
     rng = np.random.default_rng(0)
     truth = rng.random(300_000) < 0.001
     predictions = load(from_columns("large", {"truth": truth, "score": rng.normal(3 * truth)}))
@@ -81,7 +80,7 @@ def test_a_report_does_not_grow_with_the_rows():
     assert b"Out of every 10,000 cases" in html or b"Out of every 100,000 cases" in html
 
 
-def test_everything_from_the_file_or_the_presenter_is_escaped():
+def test_text_from_the_file_or_the_presenter_is_escaped():
     columns = {"truth": [ATTACK, "no", "no"] * 9, f"score {ATTACK}": np.linspace(0.1, 0.9, 27)}
     predictions = load(from_columns(ATTACK, columns))
     name = predictions.models[0].name
@@ -95,7 +94,7 @@ def test_everything_from_the_file_or_the_presenter_is_escaped():
 
 
 @pytest.mark.parametrize("key", SAMPLES)
-def test_the_command_writes_a_report_for_every_task(key, tmp_path):
+def test_command_writes_a_report_for_every_task(key, tmp_path):
     status, out, _ = run("report", SAMPLES[key].path, "-o", tmp_path / "out.html")
     html = (tmp_path / "out.html").read_bytes()
     text, stops = contents(html)
@@ -113,50 +112,51 @@ def test_the_command_writes_a_report_for_every_task(key, tmp_path):
     assert [cell for cell in private if cell in text] == []
 
 
-def test_the_report_never_overwrites_its_input(tmp_path):
+def test_report_never_overwrites_its_input(tmp_path):
     (path := tmp_path / "mine.csv").write_text("truth,score\n1,0.9\n0,0.1\n")
     assert run("report", path, "-o", path)[0] == 2
     assert path.read_text().startswith("truth")
 
 
-def test_the_binary_story_in_the_presenters_words_with_its_money():
+def test_binary_story_uses_the_presenters_wording_and_costs():
     table = from_columns("six", {"truth": [1, 1, 1, 0, 0, 0], "score": [0.9, 0.6, 0.2, 0.7, 0.3, 0.1]})
     words = Wording(rows="customers", positive="will cancel", flag="gets a call", currency="$")
     frame = Presentation.of(evaluate(load(table), Settings(wording=words, costs=Costs(fp=10, fn=100)))).frame(
         0.5
     )
     assert frame["lead"] == (
-        "It flags 3 of 6 customers, and each gets a call. That catches 2 of the 3 that will cancel (67%), "
-        "with 1 false alarm. Flagging as many at random would catch about 2."
+        "Tested on 6 customers, the model flags 3 (flagged means “gets a call”), with 1 false alarm. "
+        "It catches 67% of the customers that will cancel (2 of 3). "
+        "Picking the same number at random would catch about 2."
     )
     assert frame["total"] == "$110"
     # The six rows cost 0, 0, 100, 10, 0 and 0.
-    reach = 1.96 * np.std([0, 0, 100, 10, 0, 0]) * 6**0.5
-    assert frame["total_likely"] == f"likely $0 to ${110 + reach:.0f}"
+    margin = 1.96 * np.std([0, 0, 100, 10, 0, 0]) * 6**0.5
+    assert frame["total_range"] == f"likely range $0 to ${110 + margin:.0f}"
     assert re.match(
-        r"That is \$190 better than doing nothing .*, and \$80 worse than flagging", frame["saving"]
+        r"The model saves \$190 .* doing nothing\..* loses \$80 .* flagging everything", frame["saving"]
     )
-    assert frame["recall_range"] == "likely 20.8% to 93.9%"  # Wilson's interval for 2 of 3
+    assert frame["recall_range"] == "likely range 20.8% to 93.9%"  # Wilson's interval for 2 of 3
 
 
 def sizes(predictions, value):
-    return list(Presentation.of(evaluate(predictions, Settings())).story.at(value).sizes)
+    return list(Presentation.of(evaluate(predictions, Settings())).story.frame_at(value).sizes)
 
 
-def test_the_other_stories_count_their_groups_as_brute_force_does():
+def test_outcome_counts_of_other_tasks_match_brute_force():
     predictions = sample("diabetes")
     errors = predictions.models[0].predicted - predictions.truth
     assert sizes(predictions, 40) == [sum(abs(errors) <= 40), sum(errors > 40), sum(errors < -40)]
 
     predictions = sample("digits")
     scores = predictions.models[0].scores
-    sure, right = scores.max(axis=1) >= 0.8, scores.argmax(axis=1) == predictions.truth
-    assert sizes(predictions, 0.8) == [sum(sure & right), sum(sure & ~right), sum(~sure)]
+    confident, correct = scores.max(axis=1) >= 0.8, scores.argmax(axis=1) == predictions.truth
+    assert sizes(predictions, 0.8) == [sum(confident & correct), sum(confident & ~correct), sum(~confident)]
 
     predictions = sample("topics")
     for threshold in (0.3, 0.3123):
-        truth, given = predictions.truth, predictions.models[0].scores >= threshold
-        kinds = (truth & ~given).any(axis=1) + 2 * (given & ~truth).any(axis=1)
+        truth, predicted = predictions.truth, predictions.models[0].scores >= threshold
+        kinds = (truth & ~predicted).any(axis=1) + 2 * (predicted & ~truth).any(axis=1)
         assert sizes(predictions, threshold) == np.bincount(kinds).tolist()
 
     clusters = load(from_columns("groups", {"truth": list("aaabbbbc"), "cluster": [1, 1, 1, 1, 2, 2, 3, 3]}))
@@ -169,14 +169,14 @@ def test_the_other_stories_count_their_groups_as_brute_force_does():
     assert sizes(load(from_columns("texts", texts)), 75) == [1, 1]
 
 
-def test_a_labels_only_story_has_no_slider_but_keeps_its_counts():
+def test_labels_only_report_has_counts_but_no_slider():
     predictions = load(from_columns("labels", {"y_true": [1, 1, 0, 0], "y_pred": [1, 0, 0, 0]}))
     text, stops = contents(report(evaluate(predictions, replace(Settings(), metrics=("f1", "roc_auc")))))
     assert 'type=\\"range' not in text
     assert (stops["tp"], stops["tn"], stops["f1_value"]) == (["1"], ["2"], ["66.7%"])
 
 
-def test_the_crowd_adds_up_and_grows_for_rare_positives():
+def test_icon_array_adds_up_and_scales_for_rare_positives():
     assert apportioned([1, 1, 1], 1000) == [334, 333, 333]
     assert [crowd_size(share) for share in (0.16, 0.01, 0.002, 0.00002, 0)] == [
         1000,
@@ -192,21 +192,12 @@ def test_the_crowd_adds_up_and_grows_for_rare_positives():
     assert "9,000 more left alone" in frame["crowd_caption"]
 
 
-def test_in_ten_never_claims_more_than_is_true():
-    assert [in_ten(share) for share in (0.9, 0.905, 0.893, 1)] == [
-        "Nine in ten",
-        "Nine in ten",
-        "89% of",
-        "100% of",
-    ]
-
-
-def test_each_model_has_its_own_confidence():
+def test_each_model_has_its_own_confidence_threshold():
     predictions = sample("digits")
     first, second = predictions.models
     moved = Presentation.of(evaluate(predictions, Settings())).story.slider.on_release(Settings(), 0.7)
-    dials = [
-        Presentation.of(evaluate(predictions, replace(moved, model=each.name))).story.slider
-        for each in (first, second)
+    sliders = [
+        Presentation.of(evaluate(predictions, replace(moved, model=model.name))).story.slider
+        for model in (first, second)
     ]
-    assert dials[0].value == 0.7 > dials[1].value
+    assert sliders[0].value == 0.7 > sliders[1].value

@@ -1,4 +1,4 @@
-"""A report that cannot flatter, in the presenter's words."""
+"""The Present page: its baseline verdict, its warnings, and the presenter's wording."""
 
 import io
 import re
@@ -12,13 +12,15 @@ from sklearn import metrics as sk
 
 from dashboard.display import blocks as b
 from dashboard.evaluation import Evaluation
+from dashboard.evaluation.yardstick import yardstick_verdict
 from dashboard.intake import load
-from dashboard.phrases import Affixes, agreeing, singular
+from dashboard.phrases import Affixes
 from dashboard.progress import silent
 from dashboard.report import report
 from dashboard.settings import DisplayName, Filter, Roles, Settings, Wording
 from dashboard.settings.file import parse_settings
 from dashboard.settings.names import edited
+from dashboard.settings.tolerances import Tolerances
 from dashboard.tasks.registry import evaluate
 from dashboard.views.present.panel import Presentation, story_panel
 from metrics.costs import Costs
@@ -27,10 +29,11 @@ from tests.intake.made import SIZE, loaded
 from tests.pages import PAGES, drawn
 from tests.reading import read_path
 from tests.shared import shared
+from tests.tables import from_columns
 from tests.task_files import sample
 from tests.words.reader import Page, Shown
 
-OTHER = np.random.default_rng(4).permutation(SIZE)
+SHUFFLE = np.random.default_rng(4).permutation(SIZE)
 TASKS = {
     "scores": ({"label": made.y}, {"score": made.p}),
     "labels": ({"label": made.y}, {"predicted": made.cut}),
@@ -48,21 +51,25 @@ def job(name):
 
 
 def first_screen(predictions, settings=None):
-    """The sentences above the main picture of the report."""
+    """Return the headline's tone, and the text above the report's icon array, outside any fold."""
     blocks = Page("report", predictions, settings).blocks
-    above = blocks[: [isinstance(each, b.Chart) for each in blocks].index(True)]
-    sentences = [each for each in above if isinstance(each, b.Sentence)]
-    return sentences[0].tone, Shown(" ".join(each.text for each in sentences))
+    above = blocks[: [isinstance(block, b.Chart) for block in blocks].index(True)]
+    verdict = next(block for block in above if isinstance(block, b.Conclusion))
+    sentences = [block.text for block in above if isinstance(block, b.Sentence)]
+    return verdict.tone, Shown(" ".join([verdict.headline, verdict.numbers, *sentences]))
 
 
 @pytest.mark.parametrize("task", TASKS)
-def test_the_headline_tells_a_good_model_from_the_same_one_shuffled(task):
+def test_headline_distinguishes_a_good_model_from_its_shuffled_predictions(task):
     truth, outputs = TASKS[task]
-    shuffled = {name: np.array(column)[OTHER] for name, column in outputs.items()}
+    shuffled = {name: np.array(column)[SHUFFLE] for name, column in outputs.items()}
     assert first_screen(loaded(truth | outputs))[0] == "better"
-    tone, said = first_screen(loaded(truth | shuffled))
+    tone, text = first_screen(loaded(truth | shuffled))
     assert tone != "better"
-    assert re.match("The model (does no better|does worse|is not shown to do better) than", said)
+    assert re.match(
+        "(The model does (no better|worse)|With only .*, it is unclear whether the model does better) than",
+        text,
+    )
 
 
 @pytest.mark.parametrize(
@@ -74,91 +81,91 @@ def test_the_headline_tells_a_good_model_from_the_same_one_shuffled(task):
         {"reference": made.sentences, "output": [made.sentences[0]] * SIZE},
     ],
 )
-def test_a_model_that_always_says_the_same_is_no_better(columns):
+def test_constant_model_is_no_better_than_the_baseline(columns):
     assert first_screen(loaded(columns))[0] == "no-better"
 
 
-def test_pure_clusters_of_one_row_each_do_not_pass():
+def test_singleton_clusters_do_not_beat_the_baseline():
     rows = loaded(
         {"label": made.PETS[made.k], "cluster": np.arange(SIZE)}, task="clustering", predicted=("cluster",)
     )
-    tone, said = first_screen(rows)
+    tone, text = first_screen(rows)
     assert tone != "better"
-    assert said.numbers("Shuffled groups of the same sizes put #") == [1]
+    assert text.numbers("compared with # for random groups of the same sizes") == [1]
 
 
-def test_a_handful_of_rows_proves_nothing():
+def test_four_rows_are_inconclusive():
     assert first_screen(loaded({"label": [1, 0, 1, 0], "score": [0.9, 0.2, 0.4, 0.6]}))[0] == "unsure"
 
 
-def test_the_default_margin_is_the_same_for_a_good_and_a_useless_model_and_says_where_it_is_from():
+def test_default_tolerance_is_independent_of_the_model_and_is_labelled_as_a_default():
     for name, tone in (("houses", "better"), ("houses-shuffled", "no-better")):
-        truth, given = job(name).truth, job(name).models[0].predicted
-        found, said = first_screen(job(name))
-        assert found == tone
-        assert "so 40,000 is a default" in said
-        assert said.numbers("misses by # on average. The model misses by #") == [
+        truth, predicted = job(name).truth, job(name).models[0].predicted
+        shown_tone, text = first_screen(job(name))
+        assert shown_tone == tone
+        assert "tolerance of 40,000 is only a default" in text
+        assert text.numbers("off by # on average, compared with #") == [
+            sk.mean_absolute_error(truth, predicted),
             np.abs(truth - np.median(truth)).mean(),
-            sk.mean_absolute_error(truth, given),
         ]
     page = Page("present", job("houses"))
-    assert "Say what is close enough" in page.text
+    assert "Enter how close an estimate must be" in page.text
     answered = page.after("Close enough means within", 25_000)
-    assert "within 25,000 of the true value" in answered.text
+    assert "within 25,000 of the actual value" in answered.text
     assert "default" not in answered.text
 
 
-def test_a_model_that_aims_at_the_mean_of_mostly_zeros_is_not_called_useless():
+def test_model_of_the_mean_of_mostly_zeros_is_not_judged_useless():
     random = np.random.default_rng(0)
     risk = random.beta(0.3, 3, 5000)
-    tone, said = first_screen(
+    tone, text = first_screen(
         loaded({"actual": 999.5 * (random.random(5000) < risk), "predicted": 999.5 * risk}, task="regression")
     )
-    assert (tone, "always guessing the mean" in said) == ("unsure", True)
+    assert (tone, "always guessing the average" in text) == ("unsure", True)
 
 
-def test_the_commonest_class_and_the_one_that_fails_are_on_the_first_screen():
-    _, said = first_screen(job("tickets"))
-    assert "Always answering “billing” gets 51% right, and the model 81%" in said
-    assert "“refund” is recognised 2 times in 45" in said
+def test_majority_class_and_low_recall_class_are_on_the_first_screen():
+    _, text = first_screen(job("tickets"))
+    assert "right 81% of the time, compared with 51% for always answering “billing”" in text
+    assert "4% for 'refund' (2 of 45)" in text
 
 
-def test_a_good_fraud_model_is_better_though_it_loses_on_accuracy_and_its_money_has_its_grounds():
+def test_good_fraud_model_beats_the_baseline_despite_low_accuracy_and_states_its_cost_assumptions():
     words = Wording(rows="orders", currency="$", per=100_000)
     settings = Settings(threshold="cost:10,150", tune_on=Filter("split", ("validation",)), wording=words)
-    tone, said = first_screen(job("fraud"), settings)
+    tone, text = first_screen(job("fraud"), settings)
     rows = pd.read_csv(shared("jobs/fraud.csv")).query("split == 'test'")
-    own = np.where(rows.y_score >= 0.65489, 10 * (1 - rows.y_true), 150 * rows.y_true)
-    reach = 1.959964 * own.std() * len(own) ** 0.5
+    row_costs = np.where(rows.y_score >= 0.65489, 10 * (1 - rows.y_true), 150 * rows.y_true)
+    margin = 1.959964 * row_costs.std() * len(row_costs) ** 0.5
     assert tone == "better"
-    assert said.numbers("is $# per 100,000 orders, likely $# to $#") == [
-        5 * (40_810 + each) for each in (0, -reach, reach)
+    assert text.numbers("per 100,000 orders: $# (likely range $# to $#)") == [
+        5 * (40_810 + offset) for offset in (0, -margin, margin)
     ]
     assert (
-        "a false alarm costs $10 and a miss costs $150. Those costs chose the threshold as it was presented."
-        in said
+        "$10 per false alarm and $150 per missed case. The starting threshold was chosen using these costs."
+        in text
     )
-    assert "more false alarms in one group by “group”" in said
-    assert " C" not in said
+    assert "more false alarms in one “group” group" in text
+    assert " C" not in text
     assert (
-        Page("report", job("fraud"), settings).table("Where it was tuned")["Total cost per 100,000 orders"][
-            "Where it was tuned"
+        Page("report", job("fraud"), settings).table("Validation data")["Total cost per 100,000 orders"][
+            "Validation data"
         ]
         == 5 * 39_540
     )
 
 
-def test_what_weakens_the_result_is_on_the_first_screen_in_the_presenters_words():
+def test_warnings_are_on_the_first_screen_in_the_presenters_wording():
     settings = Settings(
         threshold="f1", filters=(Filter("visit", ("1", "2")),), wording=Wording(rows="visits")
     )
-    _, said = first_screen(job("clinic"), settings)
+    _, text = first_screen(job("clinic"), settings)
     for caveat in (
-        "chosen on these same visits",
+        "tuned on the same data",
         "only the visits where visit is 1 and 2",
     ):
-        assert caveat in said
-    assert not re.search(r"\brows?\b(?! adds up)|“0”", Page("report", job("clinic"), settings).text)
+        assert caveat in text
+    assert not re.search(r"\brows?\b|“0”", text)
 
 
 @pytest.mark.parametrize(
@@ -167,51 +174,32 @@ def test_what_weakens_the_result_is_on_the_first_screen_in_the_presenters_words(
         ("$", "", "-47", "-$47"),
         ("%", "", "47", "47%"),
         ("km/h", "", "47", "47 km/h"),
-        ("days", "", "1", "1 day"),
+        ("days", "", "3", "3 days"),
         ("ms", "", "1", "1 ms"),
         ("元", "", "47", "47元"),
         ("€", "after", "47", "47 €"),
         ("CHF", "before", "47", "CHF 47"),
     ],
 )
-def test_a_unit_goes_where_it_is_written(unit, side, number, written):
+def test_unit_is_placed_on_the_conventional_side(unit, side, number, written):
     assert Affixes.of(unit, side).around(number) == written
 
 
-def test_one_of_a_thing_reads_rightly():
-    plurals = ("patients", "companies", "boxes", "people", "rolls of film", "movies", "staff")
-    assert [*map(singular, plurals)] == [
-        "patient",
-        "company",
-        "box",
-        "person",
-        "roll of film",
-        "movie",
-        "staff",
-    ]
-    phrases = ("are spam", "will cancel", "default", "churned", "carry it")
-    assert [agreeing(each, 1) for each in phrases] == [
-        "is spam",
-        "will cancel",
-        "defaults",
-        "churned",
-        "carries it",
-    ]
-
-
-def test_the_slider_and_the_axes_have_the_unit():
+def test_slider_and_axes_show_the_unit():
     page = Page("report", job("houses"), Settings(wording=Wording(rows="trips", currency="km/h")))
     chart = page.chart("Error distribution")
     assert (
-        page.all(b.Panel)[0].label == page.chart("Estimates within each margin").across == "Tolerance (km/h)"
+        page.all(b.Panel)[0].label
+        == page.chart("Estimates within each tolerance").across
+        == "Tolerance (km/h)"
     )
-    assert (chart.across, chart.up) == ("Prediction minus truth (km/h)", "Trips")
+    assert (chart.across, chart.up) == ("Estimate minus actual value (km/h)", "Number of trips")
 
 
-def test_the_proposed_model_stands_beside_the_current_one():
+def test_proposed_model_is_compared_with_the_current_one():
     predictions, settings = sample("churn"), Settings(current="naive_bayes", costs=Costs(10.0, 120.0))
     assert (
-        "in place of naive_bayes. boosting is better than naive_bayes"
+        "replace naive_bayes with boosting. boosting is better than naive_bayes"
         in first_screen(predictions, settings)[1]
     )
     table = Page("report", predictions, settings).table("Current: naive_bayes")
@@ -223,20 +211,23 @@ def test_the_proposed_model_stands_beside_the_current_one():
         assert shown == [tp, 10 * fp + 120 * fn]
 
 
-def test_without_a_script_there_is_the_picture_and_no_empty_heading():
+def test_report_without_javascript_has_the_icon_array_and_no_empty_section():
     html = report(evaluate(job("tickets"), Settings())).decode()
-    still = html[html.index("<main>") : html.index("<script")]
+    static = html[html.index("<main>") : html.index("<script")]
     corners = [
-        np.array(re.findall(r"\d+", each), int).reshape(-1, 2) for each in re.findall('points="(.+?)"', still)
+        np.array(re.findall(r"\d+", points), int).reshape(-1, 2)
+        for points in re.findall('points="(.+?)"', static)
     ]
-    assert [abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2 for x, y in (each.T for each in corners)] == [
+    assert [
+        abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2 for x, y in (polygon.T for polygon in corners)
+    ] == [
         806,
         194,
         0,
     ]
-    assert "does better than always answering" in still
-    assert "be-plot" not in still
-    assert not re.search(r"</h2><h2|</h\d></div>", still)
+    assert "does better than always answering" in static
+    assert "be-plot" not in static
+    assert not re.search(r"</h2><h2|</h\d></div>", static)
 
 
 NAMES = (
@@ -248,95 +239,188 @@ NAMES = (
 
 
 @pytest.mark.parametrize("page", sorted(PAGES.keys() - {"data", "present"}))
-def test_display_names_hold_on_every_page_and_change_no_number(page):
+def test_display_names_apply_on_every_page_and_change_no_number(page):
     settings = Settings(filters=(Filter("plan", ("prepaid", "annual")),), costs=Costs(10.0, "tenure_months"))
     settings = settings.with_threshold("boosting", None, 0.3)
-    plain, named = (drawn(page, sample("churn"), each) for each in (settings, replace(settings, names=NAMES)))
+    plain, named = (
+        drawn(page, sample("churn"), variant) for variant in (settings, replace(settings, names=NAMES))
+    )
     assert not named.refusals
     assert re.findall(r"\d[\d.,]*", named.text) == re.findall(r"\d[\d.,]*", plain.text)
     assert not re.search(r"\bplan\b|tenure_months|churn\b(?!\.csv)|(?<!Scores: )boosting", named.text)
 
 
-def test_a_control_under_display_names_writes_the_files_names_and_code_keeps_them():
+def test_controls_and_exported_code_use_the_files_names_under_display_names():
     predictions, settings = sample("churn"), Settings(names=NAMES, costs=Costs(10.0, 120.0))
     evaluation = evaluate(predictions, settings)
     moved = edited(
         settings,
-        lambda each: evaluation.set_threshold(each, 0.3).with_filter(Filter("Contract", ("annual",))),
+        lambda old: evaluation.set_threshold(old, 0.3).with_filter(Filter("Contract", ("annual",))),
     )
     assert (moved.threshold_for("boosting"), moved.filters[0].column) == (0.3, "plan")
     page = Page("decide", predictions, moved)
-    made_file = next(each for each in page.all(b.Download) if each.file_name.endswith(".zip")).make()
-    files = zipfile.ZipFile(io.BytesIO(made_file))
+    archive = next(
+        download for download in page.all(b.Download) if download.file_name.endswith(".zip")
+    ).make()
+    files = zipfile.ZipFile(io.BytesIO(archive))
     assert b"Model: New one" in files.read("decision.txt")
     assert b'"boosting" >=' in files.read("rule.sql")
     assert parse_settings(files.read("settings.json")).threshold_for("boosting") == 0.3
 
 
-def test_a_display_name_that_is_taken_is_refused():
+def test_duplicate_display_name_is_rejected():
     settings = Settings(names=(DisplayName("model", "boosting", "logistic"),))
-    assert "Another model is called 'logistic'" in drawn("explore", sample("churn"), settings).refusals[0]
+    assert "Another model is already called 'logistic'" in drawn("explore", sample("churn"), settings).refusals[0]
 
 
 SCORED = {"label": made.y, "score": made.p}
-LOPSIDED = np.repeat(["a", "b", "c"], [700, 150, 150])
+IMBALANCED = np.repeat(["a", "b", "c"], [700, 150, 150])
 
 
 @pytest.mark.parametrize(
-    ("columns", "settings", "but"),
+    ("columns", "settings", "caveat"),
     [
-        (SCORED, Settings(threshold=2.0), "But at the threshold presented it flags none of the cases."),
-        (SCORED, Settings(costs=Costs(1, 1000)), "it costs more than flagging everyone."),
+        (SCORED, Settings(threshold=2.0), "However, as currently set up, it flags none of the cases."),
+        (SCORED, Settings(costs=Costs(1, 1000)), "it costs more than flagging everything."),
         (
-            {"label": LOPSIDED, "predicted": np.where(np.arange(1000) < 500, "b", LOPSIDED)},
+            {"label": IMBALANCED, "predicted": np.where(np.arange(1000) < 500, "b", IMBALANCED)},
             Settings(),
             "overall, it is right less often.",
         ),
     ],
 )
-def test_a_headline_owns_up_to_a_loss_that_the_figures_under_it_show(columns, settings, but):
-    tone, said = first_screen(loaded(columns), settings)
-    assert (tone, said.startswith("The model does better"), but in said) == ("unsure", True, True)
+def test_headline_has_a_caveat_if_the_model_loses_on_another_measure(columns, settings, caveat):
+    tone, text = first_screen(loaded(columns), settings)
+    assert (tone, text.startswith("The model does better"), caveat in text) == ("unsure", True, True)
 
 
-def test_those_who_are_reviewed_are_neither_missed_nor_left_alone():
+def test_reviewed_rows_count_as_neither_missed_nor_cleared():
     evaluation = evaluate(loaded(SCORED), Settings(threshold=0.7, review_from=0.3))
     story, truth, scores = evaluation.task.story(evaluation), np.array(made.y) == 1, np.array(made.p)
-    sizes = {group.name: size for group, size in zip(story.groups, story.now.sizes, strict=True)}
+    sizes = {group.name: size for group, size in zip(story.groups, story.current.sizes, strict=True)}
     assert sizes["Reviewed"] == np.sum((scores >= 0.3) & (scores < 0.7))
     assert sizes["Missed"] == np.sum(truth & (scores < 0.3))
     assert sum(sizes.values()) == SIZE
 
 
-def test_weighted_counts_are_said_to_be_sums_of_weights():
+def test_weighted_counts_are_labelled_as_weighted():
     roles = Roles(weight="w")
     predictions = load(loaded(SCORED | {"w": np.linspace(1, 2, SIZE)}).table, roles)
-    assert f"The {SIZE:,} rows are weighted by “w”" in first_screen(predictions, Settings(roles=roles))[1]
+    assert f"({SIZE:,} rows) is weighted by “w”" in first_screen(predictions, Settings(roles=roles))[1]
 
 
-def test_a_saving_within_its_range_may_be_chance():
-    useless = loaded({"label": made.y, "score": np.array(made.p)[OTHER]})
+def test_saving_within_its_margin_of_error_may_be_chance():
+    useless = loaded({"label": made.y, "score": np.array(made.p)[SHUFFLE]})
     assert (
-        "so it may be chance" in first_screen(useless, Settings(threshold="cost:1,1", costs=Costs(1, 1.1)))[1]
+        "could be due to chance"
+        in first_screen(useless, Settings(threshold="cost:1,1", costs=Costs(1, 1.1)))[1]
     )
 
 
-@pytest.mark.parametrize(
-    ("area", "said"), [(0.49, "no skill often land there"), (0.3, "tend to score lower")]
-)
-def test_an_auc_under_a_half_is_blamed_on_a_mix_up_only_beyond_chance(area, said):
-    # Every positive outranks just that share of the negatives.
-    scores = np.concatenate([np.full(100, area - 0.005), np.arange(100) / 100])
-    assert said in first_screen(loaded({"label": np.repeat([1, 0], 100), "score": scores}))[1]
+@pytest.mark.parametrize(("auc", "text"), [(0.49, "not significantly different from 0.5"), (0.3, "tends to get lower scores")])
+def test_auc_below_half_suggests_a_mix_up_only_if_significant(auc, text):
+    # Every positive outranks exactly that share of the negatives.
+    scores = np.concatenate([np.full(100, auc - 0.005), np.arange(100) / 100])
+    assert text in first_screen(loaded({"label": np.repeat([1, 0], 100), "score": scores}))[1]
 
 
-def test_on_a_large_file_the_first_sentence_does_not_wait_for_the_headlines_interval(monkeypatch):
+def test_lead_sentence_does_not_wait_for_the_headline_on_a_large_file(monkeypatch):
     rng = np.random.default_rng(0)
     truth = rng.random(120_000) < 0.3
     predictions = loaded({"label": truth * 1, "score": rng.normal(truth).round(2)})
     with monkeypatch.context() as patch:
         patch.delattr(Evaluation, "intervals")
         panel = story_panel(Presentation.of(evaluate(predictions, Settings())))
-        assert panel.stops.row(panel.value)["lead"].startswith("It flags")
+        assert panel.stops.row(panel.value)["lead"].startswith("Tested on")
     (verdict,) = panel.blocks[1].build(silent)
-    assert verdict.text.startswith("The model does better than flagging at random")
+    assert verdict.headline == "The model does better than picking at random."
+
+
+def binary_data(truth, scores):
+    table = from_columns("scores.csv", {"label": truth, "score": scores})
+    return load(table, Roles("binary", ("label",), (), ("score",), "1"))
+
+
+def test_baseline_verdict_gives_the_auc_and_its_skill_score_in_standard_terms():
+    auc = sk.roc_auc_score(made.y, made.p)
+    verdict = yardstick_verdict(evaluate(loaded(SCORED), Settings()))
+    assert verdict.headline == "Significantly better than the baseline."
+    assert Shown(verdict.numbers).numbers("ROC AUC is # (95% CI") == [auc]
+    assert Shown(verdict.details).numbers("The skill score is #") == [2 * auc - 1]
+    assert "The tolerance is 0.1:" in verdict.details
+
+
+def test_presenter_can_raise_the_tolerance_until_the_gain_is_only_slight():
+    assert 2 * sk.roc_auc_score(made.y, made.p) - 1 < 0.9
+    page = Page("present", loaded(SCORED)).after("Tolerance for the headline", 0.99)
+    verdict = page.all(b.Conclusion)[0]
+    assert page.settings.tolerances == Tolerances(baseline=0.99)
+    assert (verdict.tone, verdict.headline) == (
+        "no-better",
+        "The model does only slightly better than picking at random.",
+    )
+    assert "The tolerance is 0.99:" in verdict.details
+
+
+def test_inconclusive_baseline_verdict_names_the_scarce_class():
+    truth = np.zeros(5000, int)
+    truth[[500, 2000, 3000, 4500]] = 1  # Spread evenly through the ranking, so the AUC is about 0.5.
+    settings = Settings(wording=Wording(rows="orders", positive="are fraud"))
+    verdict = yardstick_verdict(evaluate(binary_data(truth, np.linspace(0, 1, 5000)), settings))
+    assert verdict.headline == "Inconclusive against the baseline, with only 4 positives."
+    assert verdict.lay_summary.startswith("With only 4 orders that are fraud, it is unclear")
+
+
+@pytest.mark.parametrize(
+    ("wording", "truth", "scores", "lead"),
+    [
+        (
+            Wording(),
+            [0, 0],
+            [0.9, 0.1],
+            "Tested on 2 cases, the model flags 1, with 1 false alarm. "
+            "The data has no cases that are positive.",
+        ),
+        (
+            Wording(rows="children", positive="have measles", flag="isolate"),
+            [1, 0, 0, 0],
+            [0.9, 0.3, 0.2, 0.1],
+            "Tested on 4 children, the model flags 1 (flagged means “isolate”), with no false alarms. "
+            "It catches 100% of the children that have measles (1 of 1). "
+            "That is 4 times as many as picking at random would catch.",
+        ),
+        (
+            Wording(rows="客户", positive="会流失"),
+            [1],
+            [0.1],
+            "Tested on 1 of the 客户, the model flags none. It catches 0% of the 客户 that 会流失 (0 of 1).",
+        ),
+    ],
+)
+def test_presenters_words_are_never_inflected(wording, truth, scores, lead):
+    presentation = Presentation.of(evaluate(binary_data(truth, scores), Settings(wording=wording)))
+    assert presentation.frame(0.5)["lead"] == lead
+
+
+def test_an_amount_of_one_needs_no_singular_unit():
+    settings = Settings(costs=Costs(1, 5), wording=Wording(currency="dollars"))
+    assert "1.00 dollars per false alarm and 5 dollars per" in first_screen(loaded(SCORED), settings)[1]
+    settings = Settings(options=(("tolerance", 1.0),), wording=Wording(currency="days"))
+    assert "within 1.0 days" in first_screen(sample("diabetes"), settings)[1]
+
+
+@pytest.mark.parametrize(
+    ("threshold", "origin"),
+    [
+        (None, "Left at the default."),
+        (0.3, "Set manually."),
+        ("top:5%", "Chosen to flag no more than 5% of the orders. The choice was based on 300 orders"),
+        ("recall:0.8", "Chosen to catch at least 80% of the orders that are fraud."),
+        ("cost:1,5", "Chosen to give the lowest cost."),
+        ("f1", "Chosen to balance false alarms against missed cases (method: Best F1)."),
+    ],
+)
+def test_threshold_origin_is_explained_in_lay_words(threshold, origin):
+    settings = Settings(threshold=threshold, wording=Wording(rows="orders", positive="are fraud"))
+    provenance = dict(Page("report", loaded(SCORED), settings).all(b.Table)[-1].rows)
+    assert provenance["Threshold"].startswith(origin)

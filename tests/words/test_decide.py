@@ -15,8 +15,8 @@ def cost(threshold):
 
 
 @pytest.fixture(scope="module")
-def priced():
-    return Page("decide", "binary").after("Cost of a false alarm", 2).after("Cost of a miss", 7)
+def with_costs():
+    return Page("decide", "binary").after("Cost per false positive", 2).after("Cost per false negative", 7)
 
 
 @pytest.mark.parametrize(
@@ -27,25 +27,31 @@ def priced():
         ("multilabel", "war", answers("multilabel")[0].war, rows_of("multilabel").sharp_war),
     ],
 )
-def test_the_advice_the_tiles_and_each_rule_give_the_numbers_at_their_threshold(task, label, true, scores):
+def test_recommendation_tiles_and_rules_show_the_numbers_at_their_threshold(task, label, true, scores):
     page = Page(
         "decide",
         task,
         Settings(label=label, options=(("what_matters_most", "f1"), ("floor_with_confidence", False))),
     )
-    best, *said = page.text.numbers(
-        "a threshold of # catches # of the positives, and # of its flags are right"
+    best, *shown = page.text.numbers("threshold #. Recall is # and precision is #")
+    assert shown == list(pick(rates(true, scores >= float(best)), ["Recall", "Precision"]).values())
+    counts = dict(
+        zip(
+            ("True positives", "False negatives", "False positives"),
+            outcomes(true, scores >= 0.5),
+            strict=False,
+        )
     )
-    assert said == list(pick(rates(true, scores >= float(best)), ["Recall", "Precision"]).values())
-    counts = dict(zip(("Caught", "Missed", "False alarms"), outcomes(true, scores >= 0.5), strict=False))
     assert pick(page.tiles, counts) == counts
-    rules = page.table("The rules side by side")
+    rules = page.table("Threshold rules")
     for row in rules.values():
         flagged = scores >= float(row["Threshold"])
         expected = rates(true, flagged) | {"Flagged": flagged.sum()}
         assert pick(row, expected) == expected
-    along = [rules[row["Rule"].split(";")[0]] for row in page.table("From strict to lenient").values()]
-    assert int(along[0]["Flagged"]) < int(along[-1]["Flagged"])
+    ordered = [
+        rules[row["Rule"].split(";")[0]] for row in page.table("From highest threshold to lowest").values()
+    ]
+    assert int(ordered[0]["Flagged"]) < int(ordered[-1]["Flagged"])
     assert float(rules["Precision at least 90%"]["Precision"]) >= 0.9
     assert float(rules["Recall at least 80%"]["Recall"]) >= 0.8
 
@@ -53,43 +59,49 @@ def test_the_advice_the_tiles_and_each_rule_give_the_numbers_at_their_threshold(
 @pytest.mark.parametrize(
     ("box", "total"),
     [
-        ("Cost of a false alarm", 10 * FP + FN),
-        ("Cost of a miss", 10 * FN),
-        ("Gain from a catch", 10 * TP - FN),
-        ("Gain from a cleared row", 10 * TN - FN),
+        ("Cost per false positive", 10 * FP + FN),
+        ("Cost per false negative", 10 * FN),
+        ("Gain per true positive", 10 * TP - FN),
+        ("Gain per true negative", 10 * TN - FN),
     ],
 )
-def test_a_box_prices_the_outcome_that_it_names(box, total):
-    page = Page("decide", "binary").after("Cost of a miss", 1).after(box, 10)
+def test_each_cost_box_applies_to_the_outcome_in_its_label(box, total):
+    page = Page("decide", "binary").after("Cost per false negative", 1).after(box, 10)
     assert page.tiles["Total cost" if "Cost" in box else "Net gain"] == total
 
 
-def test_the_lowest_cost_is_set_against_flagging_nobody_and_everybody(priced):
-    nobody, everybody, lowest = cost(2), cost(0), min(map(cost, SCORES))
-    best, *said = priced.text.numbers("a threshold of # costs #, which is # less than flagging everybody")
-    assert said == [cost(float(best)), everybody - lowest]
-    assert [priced.details["Missed"], priced.details["False alarms"]] == [7 * FN, 2 * FP]
-    chart = priced.chart("Total cost by threshold")
+def test_lowest_cost_is_compared_with_flagging_none_and_all(with_costs):
+    flag_none, flag_all, lowest = cost(2), cost(0), min(map(cost, SCORES))
+    best, *shown = with_costs.text.numbers(
+        "threshold #. Total cost is #, which is # less than flagging all rows"
+    )
+    assert shown == [cost(float(best)), flag_all - lowest]
+    assert [with_costs.details["False negatives"], with_costs.details["False positives"]] == [7 * FN, 2 * FP]
+    chart = with_costs.chart("Total cost by threshold")
     assert "lower is better" in chart.caption
     written = {text for text, _, _ in chart.words()}
-    assert written == {f"flag nobody {nobody}", f"flag everybody {everybody}", f"lowest {lowest}"}
+    assert written == {f"flag none {flag_none}", f"flag all {flag_all}", f"lowest {lowest}"}
 
 
-def test_rarer_positives_and_new_data_are_told_from_this_file(priced):
+def test_observed_and_simulated_values_are_labelled_correctly(with_costs):
     weights = ILL.map({True: 0.03 / 0.3, False: 0.97 / 0.7})
-    now, rarer = (sk.precision_score(ILL, FLAGGED, sample_weight=each) for each in (None, weights))
-    said = priced.text.numbers("With # positives in place of #, precision goes from # to #")
-    assert said == [0.03, 0.3, now, rarer]
-    assert priced.table("What changes")["Precision"] == {"": "Precision", "This file": now, "At 3%": rarer}
-    assert priced.table("What to expect")["Total cost"]["On these rows"] == min(map(cost, SCORES))
-
-
-def test_gains_count_the_positives_among_the_highest_scores(priced):
-    found = ILL[SCORES.nlargest(80).index].sum() / ILL.sum()
-    assert priced.table("Down the ranking")["20%"] == {
-        "Top": "20%",
-        "Positives found": found,
-        "Lift": found / 0.2,
+    observed, rarer = (sk.precision_score(ILL, FLAGGED, sample_weight=weight) for weight in (None, weights))
+    shown = with_costs.text.numbers("At a prevalence of # instead of #, precision changes from # to #")
+    assert shown == [0.03, 0.3, observed, rarer]
+    assert with_costs.table("Effect of prevalence")["Precision"] == {
+        "": "Precision",
+        "This data": observed,
+        "At 3%": rarer,
     }
-    ring = {"Rows flagged, from the top": FLAGGED.mean(), "Positives found": TP / (TP + FN)}
-    assert priced.chart("Cumulative gains").marks() == [pytest.approx(ring, abs=1e-3)]
+    assert with_costs.table("Expected performance")["Total cost"]["In sample"] == min(map(cost, SCORES))
+
+
+def test_gains_count_the_positives_among_the_highest_scores(with_costs):
+    captured = ILL[SCORES.nlargest(80).index].sum() / ILL.sum()
+    assert with_costs.table("Gains table")["20%"] == {
+        "Top": "20%",
+        "Positives captured": captured,
+        "Lift": captured / 0.2,
+    }
+    marker = {"Share of rows flagged": FLAGGED.mean(), "Positives captured": TP / (TP + FN)}
+    assert with_costs.chart("Cumulative gains").marks() == [pytest.approx(marker, abs=1e-3)]

@@ -1,4 +1,4 @@
-"""The Present page and the report tell one story, so both are read."""
+"""Each label on the Present page and in the report is next to the number that it describes."""
 
 from functools import cache
 
@@ -15,42 +15,48 @@ from tests.words.synthetic import EAST, JUDGES, TASKS, answers, outcomes, rouge,
 TP, FN, FP, TN = outcomes(*answers("binary"))
 OPTIONS = {"tolerance": 5.0, "overlap_needed": 60.0, "report_group_names": True}
 
-both = pytest.mark.parametrize("name", ["present", "report"])
+page_and_report = pytest.mark.parametrize("name", ["present", "report"])
 
 
 @cache
-def told(name, task):
+def page_for(name, task):
     key = JUDGES[task][0]
     return Page(name, task, Settings(metrics=(key,)), compare_metric=key, slices_metric=key, **OPTIONS)
 
 
 def sizes(task):
-    """How many rows belong under each of the story's names."""
-    truth, given = answers(task)
+    """Return the expected number of rows for each outcome."""
+    truth, predicted = answers(task)
     match task:
         case "binary":
-            return {"Caught": TP, "Missed": FN, "False alarms": FP, "Rightly left alone": TN}
+            return {"Caught": TP, "Missed": FN, "False alarms": FP, "Correctly cleared": TN}
         case "multiclass":
-            return {"Right": sum(truth == given), "Wrong": sum(truth != given), "Passed to a person": 0}
+            return {
+                "Correct": sum(truth == predicted),
+                "Wrong": sum(truth != predicted),
+                "Referred to a person": 0,
+            }
         case "multilabel":
-            few, many = (truth & ~given).any(axis=1), (given & ~truth).any(axis=1)
-            names = ("Both mistakes", "A label missing", "A label too many", "Exactly right")
-            return dict(zip(names, outcomes(few, many), strict=True))
+            missing, extra = (truth & ~predicted).any(axis=1), (predicted & ~truth).any(axis=1)
+            names = ("Both errors", "Missing labels", "Extra labels", "Exactly right")
+            return dict(zip(names, outcomes(missing, extra), strict=True))
         case "regression":
-            return {"Too high": sum(given - truth > 5), "Too low": sum(truth - given > 5)}
+            return {"Too high": sum(predicted - truth > 5), "Too low": sum(truth - predicted > 5)}
         case "clustering":
-            largest = pd.crosstab(truth, given).max().sum()
-            return {"With their own kind": largest, "With another kind": 400 - largest}
-    enough = rouge("rougeL", truth, given).fmeasure.round(9) >= 0.6
-    return {"Clear the bar": sum(enough), "Fall short": sum(~enough)}
+            largest = pd.crosstab(truth, predicted).max().sum()
+            return {"In the right group": largest, "In the wrong group": 400 - largest}
+    enough = rouge("rougeL", truth, predicted).fmeasure.round(9) >= 0.6
+    return {"On target": sum(enough), "Off target": sum(~enough)}
 
 
-@both
+@page_and_report
 @pytest.mark.parametrize("task", TASKS)
-def test_each_name_counts_its_own_rows_in_the_table_the_tiles_and_the_picture(name, task):
-    page = told(name, task)
-    (crowd,) = (chart for chart in page.all(b.Chart) if chart.title.startswith("Out of every 1,000"))
-    squares = {area.get("name"): polygon_area(area["x"], area["y"]) for area in crowd.data if "name" in area}
+def test_outcome_counts_agree_in_the_table_the_tiles_and_the_icon_array(name, task):
+    page = page_for(name, task)
+    (icon_array,) = (chart for chart in page.all(b.Chart) if chart.title.startswith("Out of every 1,000"))
+    squares = {
+        area.get("name"): polygon_area(area["x"], area["y"]) for area in icon_array.data if "name" in area
+    }
     for group, size in sizes(task).items():
         assert page.table("Now")[group]["Now"] == size
         assert page.tiles[group] == squares[f"{group}: {page.tiles[group]}"]
@@ -61,98 +67,105 @@ def polygon_area(x, y):
     return abs(np.dot(x, np.roll(y, 1)) - np.dot(y, np.roll(x, 1))) / 2
 
 
-@both
+@page_and_report
 @pytest.mark.parametrize("task", TASKS)
-def test_the_small_print_names_the_weakest_group_and_the_better_model(name, task):
-    page, metric = told(name, task), JUDGES[task][1]
+def test_weakest_group_and_better_model_are_named(name, task):
+    page, metric = page_for(name, task), JUDGES[task][1]
     assert page.tiles[metric] == value(task, metric)
-    said = page.text.numbers("is # in that group of #") + page.text.numbers("against # for the others")
+    shown = page.text.numbers("In this group of # rows, it is #") + page.text.numbers(
+        "vs. # in the other rows"
+    )
     assert "where region is east" in page.text
-    assert said == [value(task, metric, among=EAST), EAST.sum(), value(task, metric, among=~EAST)]
-    assert "That is beyond chance" in page.text
-    _, *said = page.text.numbers(f"sharp is better than blunt on {metric} by #: # against #")
-    assert said == [value(task, metric), value(task, metric, "blunt")]
+    assert shown == [EAST.sum(), value(task, metric, among=EAST), value(task, metric, among=~EAST)]
+    assert "The model performs worse" in page.text
+    shown = page.text.numbers(f"sharp is better than blunt. sharp scores # and blunt scores # ({metric}")
+    assert shown == [value(task, metric), value(task, metric, "blunt")]
 
 
 @pytest.mark.parametrize(
     ("task", "end", "group"),
     [
         ("binary", "Flag more", "Caught"),
-        ("multiclass", "Answer only when sure", "Passed to a person"),
-        ("multilabel", "Strict", "A label missing"),
-        ("regression", "A wide margin", "Close enough"),
-        ("clustering", "Trust only the pure ones", "In a mixed group"),
-        ("text", "Any overlap", "Clear the bar"),
+        ("multiclass", "Answer only when confident", "Referred to a person"),
+        ("multilabel", "Strict", "Missing labels"),
+        ("regression", "Wide tolerance", "Close enough"),
+        ("clustering", "Use only single-category groups", "In a mixed group"),
+        ("text", "Any overlap", "On target"),
     ],
 )
-def test_each_end_of_the_slider_does_what_it_says(task, end, group):
-    page = told("report", task)
+def test_each_end_of_the_slider_matches_its_label(task, end, group):
+    page = page_for("report", task)
     (track,) = page.all(b.Track)
     at_ends = [int(page.dragged_to(place).table("Now")[group]["Now"]) for place in (0, 1)]
     assert end in track.ends[np.argmax(at_ends)]
     assert at_ends[0] != at_ends[1]
 
 
-@both
-def test_the_binary_story_gives_each_share_its_own_whole(name):
+@page_and_report
+def test_binary_sentences_use_the_right_denominators(name):
     page = Page(name, "binary", models=("sharp",), present_metrics="recall,precision,fpr,fnr,specificity,npv")
-    assert page.text.numbers("flags # of # cases") == [TP + FP, 400]
-    said = page.text.numbers("catches # of the # that are “ill” (#), with # false alarms")
-    assert said == [TP, TP + FN, TP / (TP + FN), FP]
+    assert page.text.numbers("Tested on # cases, the model flags #, with # false alarms") == [
+        400,
+        TP + FP,
+        FP,
+    ]
+    shown = page.text.numbers("catches # of the cases that are “ill” (# of #). That is # times as many")
+    assert shown == [TP / (TP + FN), TP, TP + FN, TP / (TP + FP) / ((TP + FN) / 400)]
     sentences = Shown(" ".join(page.details.values()))
     for phrase, share in {
-        "that are “ill”, # are caught": TP / (TP + FN),
-        "that are “ill”, # are missed": FN / (TP + FN),
-        "that are flagged, # really are “ill”": TP / (TP + FP),
-        "other cases, # are rightly left alone": TN / (TN + FP),
-        "left alone, # needed nothing": TN / (TN + FN),
+        "catches # of the cases that are “ill”": TP / (TP + FN),
+        "misses # of the cases that are “ill”": FN / (TP + FN),
+        "that it flags, # really are “ill”": TP / (TP + FP),
+        "clears # of the cases that should not be flagged": TN / (TN + FP),
+        "does not flag, # are correctly cleared": TN / (TN + FN),
     }.items():
         assert sentences.numbers(phrase) == [share]
     assert page.details["False positive rate"] == FP / (FP + TN)
 
 
-def test_labels_that_belong_are_told_from_labels_that_are_given():
+def test_multilabel_recall_and_precision_are_not_swapped():
     page = Page("present", pair("multilabel", ["a|b", "a|b", "a", "b"], ["a", "b", "a", "a|b"]))
-    said = page.text.numbers("finds # of the labels that belong, and # of those it gives are right")
-    assert said == [4 / 6, 4 / 5]
-    assert page.details["Micro recall"].numbers("labels that belong, it finds #") == [4 / 6]
-    assert page.details["Micro precision"].numbers("labels that it gives, # belong") == [4 / 5]
+    shown = page.text.numbers("finds # of the labels that apply, and # of its labels are correct")
+    assert shown == [4 / 6, 4 / 5]
+    assert page.details["Micro recall"].numbers("finds # of the labels that apply") == [4 / 6]
+    assert page.details["Micro precision"].numbers("the model assigns, # are correct") == [4 / 5]
 
 
-def test_the_models_cost_is_set_against_doing_nothing_and_picking_everyone():
+def test_cost_is_compared_with_doing_nothing_and_flagging_everything():
     page = (
-        Page("present", "binary", models=("sharp",)).after("Cost of a miss", 20).after("Cost of a false", 1)
+        Page("present", "binary", models=("sharp",))
+        .after("Cost per false negative", 20)
+        .after("Cost per false positive", 1)
     )
-    ours, nothing, everyone = 20 * FN + FP, 20 * (TP + FN), FP + TN
-    expected = {"With the model": ours, "Doing nothing": nothing, "Flagging everyone": everyone}
+    with_model, nothing, everything = 20 * FN + FP, 20 * (TP + FN), FP + TN
+    expected = {"With the model": with_model, "Doing nothing": nothing, "Flagging everything": everything}
     assert pick(page.tiles, expected) == expected
-    said = page.text.numbers("That is # better than doing nothing") + page.text.numbers(
-        ", and # better than flagging"
-    )
-    assert said == [nothing - ours, everyone - ours]
+    for baseline, total in (("doing nothing", nothing), ("flagging everything", everything)):
+        saving, _ = page.text.numbers(f"saves # (±#) compared with {baseline}")
+        assert saving == total - with_model
 
 
 @pytest.mark.parametrize(
-    ("task", "phrase", "group", "whole"),
+    ("task", "phrase", "group", "denominator"),
     [
-        ("multiclass", "names the right class for # of 400", "Right", 1),
-        ("multilabel", "labels # of 400 cases exactly right", "Exactly right", 400),
-        ("clustering", "# of them land in a group where their own kind", "With their own kind", 400),
-        ("text", "at least 60% of their wording with the reference: # of 400", "Clear the bar", 1),
+        ("multiclass", "400 cases, the model picks the right category for #", "Correct", 1),
+        ("multilabel", "400 cases, the model labels # exactly right", "Exactly right", 400),
+        ("clustering", "puts # in a group where their own category", "In the right group", 400),
+        ("text", "(# of 400), at least 60% of the wording matches", "On target", 1),
     ],
 )
-def test_the_first_sentence_counts_the_rows_that_went_well(task, phrase, group, whole):
-    assert told("present", task).text.numbers(phrase) == [sizes(task)[group] / whole]
+def test_lead_sentence_counts_the_correct_rows(task, phrase, group, denominator):
+    assert page_for("present", task).text.numbers(phrase) == [sizes(task)[group] / denominator]
 
 
 @pytest.mark.parametrize(
     ("task", "group", "meaning"),
     [
         ("binary", "Missed", "are not flagged"),
-        ("multilabel", "A label too many", "Nothing is missing"),
-        ("regression", "Too high", "overshoots"),
-        ("regression", "Too low", "falls short"),
+        ("multilabel", "Extra labels", "No label is missing"),
+        ("regression", "Too high", "is over"),
+        ("regression", "Too low", "is under"),
     ],
 )
-def test_a_mistake_is_explained_by_its_own_sentence(task, group, meaning):
-    assert meaning in told("present", task).details[group]
+def test_each_kind_of_error_has_its_own_explanation(task, group, meaning):
+    assert meaning in page_for("present", task).details[group]

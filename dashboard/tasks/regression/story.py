@@ -15,7 +15,7 @@ from dashboard.evaluation.story import Slider, Story, StoryFrame
 from dashboard.intake.predictions import Model
 from dashboard.settings import Settings, Wording
 from dashboard.tasks.common.story_charts import share_curve, with_axis_titles
-from dashboard.tasks.regression.charts import ERROR_AXES, band_frame, error_charts, value_span
+from dashboard.tasks.regression.charts import band_frame, error_charts, value_span
 from dashboard.tasks.regression.mistakes import rows_by_error
 from dashboard.tasks.regression.tolerance import (
     LABELS,
@@ -35,6 +35,7 @@ OUTCOMES = (
     Segment("high", "Too high", "The estimate is over by more than the tolerance.", theme.FP, "\\"),
     Segment("low", "Too low", "The estimate is under by more than the tolerance.", theme.FN, "/"),
 )
+ERROR_TITLES = {"absolute": "Estimate minus actual value", "relative": "Error (% of the actual value)"}
 MARKS = {0.5: "Half within", 0.9: "90% within"}
 
 
@@ -127,7 +128,7 @@ def story(evaluation: Evaluation) -> Story:
     )
     # Explore's other two charts show individual rows, which a report must not contain.
     distribution = replace(error_charts(evaluation, kind, theme.ACCENT)[2], height=300)
-    distribution = with_axis_titles(distribution, unit.beside(ERROR_AXES[kind]), f"Number of {wording.rows}")
+    distribution = with_axis_titles(distribution, unit.beside(ERROR_TITLES[kind]), f"Number of {wording.rows}")
     return Story(
         groups=OUTCOMES,
         frame_at=frame_at,

@@ -1,4 +1,4 @@
-"""Choosing on some rows and confirming on others; and the decision that is handed over."""
+"""Tuning on a validation set, the review band, and the exported decision."""
 
 import io
 import json
@@ -32,13 +32,13 @@ def model(*arguments):
     return next(iter(scored(*arguments)["models"].values()))
 
 
-def codes(*arguments):
-    return {each["code"]: each["text"] for each in scored(*arguments)["findings"]}
+def finding_texts(*arguments):
+    return {finding["code"]: finding["text"] for finding in scored(*arguments)["findings"]}
 
 
 @pytest.fixture(scope="module")
-def halves(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("halves")
+def split_files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("split_files")
     for name, rows in pd.read_csv(FRAUD, dtype=str).groupby("split"):
         rows.drop(columns="split").to_csv(folder / f"{name}.csv", index=False)
     return folder / "test.csv", "--tune-file", folder / "validation.csv"
@@ -48,53 +48,53 @@ def halves(tmp_path_factory):
     ("rule", "expected"),
     [("cost:10,150", (0.65489, 39_540, 40_810)), ("cost:10,amount", (0.646641, 39_228.77, 42_986.09))],
 )
-def test_a_rule_chooses_on_the_tuning_rows_and_is_reported_on_the_others(rule, expected, halves):
-    for rows in ((FRAUD, "--tune-on", "split=validation"), halves):
+def test_a_rule_is_tuned_on_the_validation_set_and_reported_on_the_test_set(rule, expected, split_files):
+    for rows in ((FRAUD, "--tune-on", "split=validation"), split_files):
         result = scored(*rows, "--threshold", rule)
-        found = result["models"]["y_score"]
-        assert (found["threshold"], found["tuned_on"]["cost"], found["cost"]) == pytest.approx(expected)
-        assert (result["rows"], found["tuned_on"]["rows"]) == (20_000, 20_000)
+        metrics = result["models"]["y_score"]
+        assert (metrics["threshold"], metrics["tuned_on"]["cost"], metrics["cost"]) == pytest.approx(expected)
+        assert (result["rows"], metrics["tuned_on"]["rows"]) == (20_000, 20_000)
         assert not {"tuned-on-these-rows", "ids-on-both-sides"} & {
-            each["code"] for each in result["findings"]
+            finding["code"] for finding in result["findings"]
         }
 
 
-def test_a_threshold_chosen_under_one_filter_stays_under_another():
+def test_a_threshold_tuned_under_one_filter_stays_fixed_under_another():
     page = Page(load(read_path(FRAUD)), Settings(filters=(VALIDATION,), costs=Costs(10, 150))).press(
         "Use 0.65489"
     )
-    assert "chosen on these same rows" in page.text
+    assert "tuned on the same data" in page.text
     test = Page(page.predictions, page.settings.with_filter(TEST))
-    assert "a threshold of 0.65489 costs 40,810" in test.lead
-    assert "costs 40,070" in test.text and "flatters" not in test.text
+    assert "threshold 0.65489. Total cost is 40,810" in test.lead
+    assert "Total cost is 40,070" in test.text and "results are optimistic" not in test.text
     everything = Page(page.predictions, page.settings.with_filter(Filter("split", ("validation", "test"))))
-    assert "20,000 of these rows helped to choose" in everything.text
+    assert "tuned on 20,000 of the same rows" in everything.text
 
 
-def test_the_validation_set_tunes_by_default_or_on_offer_and_the_two_results_stand_side_by_side():
+def test_validation_and_test_results_are_shown_side_by_side():
     predictions, costs = load(read_path(FRAUD)), Costs(10, 150)
     by_default, untuned = (
         Page(predictions, Settings(costs=costs, tune_on=rows)) for rows in (None, NO_TUNING)
     )
-    for page in (by_default, untuned.press("Choose where split is validation")):
-        table = page.table("At a threshold of 0.65489")
-        assert (table["Tuning rows"][-2], table["Test rows"][-2]) == ("39,540", "40,810")
+    for page in (by_default, untuned.press("Tune where split is validation")):
+        table = page.table("At threshold 0.65489")
+        assert (table["Validation set"][-2], table["Test set"][-2]) == ("39,540", "40,810")
 
 
-def test_a_bare_rule_on_the_reported_rows_says_that_it_flatters_and_by_how_much():
-    said = codes(FRAUD, "--where", "split=test", "--threshold", "cost:10,150")["tuned-on-these-rows"]
-    assert "40,070 for these rows; for as many new ones, expect about 4" in said
-    assert "tuned-on-these-rows" not in codes(FRAUD, "--threshold", "top:100")
+def test_a_rule_tuned_on_the_test_set_reports_its_selection_bias():
+    text = finding_texts(FRAUD, "--where", "split=test", "--threshold", "cost:10,150")["tuned-on-these-rows"]
+    assert "40,070 here; expect about 4" in text
+    assert "tuned-on-these-rows" not in finding_texts(FRAUD, "--threshold", "top:100")
 
 
-def test_an_id_on_both_sides_gets_a_warning(halves):
+def test_ids_in_both_splits_get_a_warning(split_files):
     assert (
         "20,000 of the 40,000 test rows"
-        in codes(FRAUD, *halves[1:], "--where", "split=validation|test")["ids-on-both-sides"]
+        in finding_texts(FRAUD, *split_files[1:], "--where", "split=validation|test")["ids-on-both-sides"]
     )
 
 
-def test_the_band_matches_the_published_equivocal_zone_and_changes_no_metric():
+def test_review_band_matches_the_published_equivocal_zone_and_changes_no_metric():
     options = shared("reference/segment.csv"), "--threshold", "0.55"
     banded = model(*options, "--review-from", "0.45")
     assert (banded["review"]["rows"], banded["metrics"]["tp"] + banded["metrics"]["fp"]) == (45, 340)
@@ -102,7 +102,7 @@ def test_the_band_matches_the_published_equivocal_zone_and_changes_no_metric():
     assert banded["metrics"] == model(*options)["metrics"]
 
 
-def test_a_band_changes_the_cost_only_once_a_review_has_one():
+def test_review_band_changes_the_total_only_if_reviews_have_a_cost():
     rows = pd.read_csv(FRAUD)
     options = (
         FRAUD,
@@ -115,20 +115,22 @@ def test_a_band_changes_the_cost_only_once_a_review_has_one():
     )
     free, priced = model(*options), model(*options, "--review-cost", "2")
     assert (free["cost"], free["review"]["rows"]) == (model(*options[:5])["cost"], 2000)
-    flagged, seen = (rows.y_score >= edge for edge in (priced["threshold"], priced["review"]["from"]))
-    alarms, misses = (flagged & (rows.y_true == 0)).sum(), (~seen & (rows.y_true == 1)).sum()
-    assert priced["cost"] == 10 * alarms + 150 * misses + 2 * (seen & ~flagged).sum()
+    flagged, not_passed = (rows.y_score >= edge for edge in (priced["threshold"], priced["review"]["from"]))
+    alarms, misses = (flagged & (rows.y_true == 0)).sum(), (~not_passed & (rows.y_true == 1)).sum()
+    assert priced["cost"] == 10 * alarms + 150 * misses + 2 * (not_passed & ~flagged).sum()
 
 
 @pytest.mark.parametrize("page", ["present", "report"])
-def test_the_band_is_presented(page):
+def test_review_band_is_presented(page):
     text = drawn(
         page, load(read_path(shared("reference/segment.csv"))), Settings(threshold=0.55, review_from=0.45)
     ).text
-    assert "45 cases, scoring 0.45 or more, go to review" in text and "if every review is right" in text
+    assert (
+        "sends 45 cases for manual review (borderline scores, from 0.45). If every review is correct" in text
+    )
 
 
-def test_metrics_go_by_their_aliases():
+def test_metrics_can_be_named_by_their_aliases():
     names = (word for name in ("sensitivity", "PPV", "LR+", "LR-") for word in ("--metric", name))
     assert [*model(FRAUD, *names)["metrics"]] == ["recall", "precision", "lr_positive", "lr_negative"]
 
@@ -136,19 +138,19 @@ def test_metrics_go_by_their_aliases():
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ([FRAUD, "--confidence", "0.95", "--threshold", "f1"], "goes with a floor"),
+        ([FRAUD, "--confidence", "0.95", "--threshold", "f1"], "needs a minimum precision or recall"),
         ([FRAUD, "--confidence", "95", "--threshold", "recall:0.8"], "such as 0.95"),
-        ([FRAUD, "--tune-on", "split=train"], "No usable row"),
-        ([FRAUD, "--threshold", "cost:10,group"], "an amount of 0 or more"),
+        ([FRAUD, "--tune-on", "split=train"], "no usable rows"),
+        ([FRAUD, "--threshold", "cost:10,group"], "numbers of 0 or more"),
         ([FRAUD, "--review-cost", "2"], "needs the costs"),
-        ([FRAUD, "--review-capacity", "some"], "no limit"),
+        ([FRAUD, "--review-capacity", "some"], "Invalid review capacity"),
         ([FRAUD, "--tune-file", TICKETS], "same headers"),
         ([TICKETS, "--threshold", "f1"], "--class"),
     ],
 )
-def test_what_cannot_be_done_is_refused_with_its_cause(options, cause):
-    status, _, said = run("score", *options)
-    assert (status, cause in said) == (2, True)
+def test_invalid_options_are_rejected_with_their_cause(options, cause):
+    status, _, text = run("score", *options)
+    assert (status, cause in text) == (2, True)
 
 
 RANDOM = np.random.default_rng(8)
@@ -163,18 +165,18 @@ FILES = {
 }
 
 
-def unpacked(evaluation):
+def exported_files(evaluation):
     archive = zipfile.ZipFile(io.BytesIO(handover(evaluation)))
     return {name: archive.read(name).decode() for name in archive.namelist()}
 
 
 @pytest.mark.parametrize("kind", FILES)
-def test_the_sql_and_the_python_give_the_pages_counts(kind, tmp_path):
+def test_exported_sql_and_python_reproduce_the_counts(kind, tmp_path):
     columns, roles = FILES[kind]
     (predictions := pd.DataFrame({"label": TRUTH, **columns})).to_parquet(tmp_path / "rows.parquet")
     settings = Settings(threshold="top:90", review_capacity="60")
     evaluation = evaluate(load(read_path(tmp_path / "rows.parquet"), roles), settings)
-    files, counts, point = unpacked(evaluation), evaluation.counts, evaluation.operating_point
+    files, counts, point = exported_files(evaluation), evaluation.counts, evaluation.operating_point
     reviewed = np.count_nonzero(
         (evaluation.scores >= point.review_from) & (evaluation.scores < point.threshold)
     )
@@ -188,32 +190,38 @@ def test_the_sql_and_the_python_give_the_pages_counts(kind, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("file", "settings", "stated"),
+    ("file", "settings", "expected"),
     [
         (
             FRAUD,
             Settings(tune_on=VALIDATION, costs=Costs(10, 150)),
             ["score >= 0.65489", "where split is validation", "Total cost: 40,810 ("],
         ),
-        (TICKETS, Settings(label="refund", costs=Costs(1, 20)), ["refund, against the rest", "flatters"]),
+        (
+            TICKETS,
+            Settings(label="refund", costs=Costs(1, 20)),
+            ["refund (one-vs-rest)", "results are optimistic"],
+        ),
     ],
 )
-def test_the_decision_is_stated_and_its_settings_reproduce_it(file, settings, stated, tmp_path, monkeypatch):
+def test_exported_decision_is_summarised_and_its_settings_reproduce_it(
+    file, settings, expected, tmp_path, monkeypatch
+):
     page = Page(load(read_path(file)), settings).press("Use")
     evaluation = evaluate(page.predictions, page.settings)
     evaluation = evaluation.for_class(settings.label) if settings.label else evaluation
-    files = unpacked(evaluation)
-    assert [words for words in stated if words not in files["decision.txt"]] == []
+    files = exported_files(evaluation)
+    assert [phrase for phrase in expected if phrase not in files["decision.txt"]] == []
 
     monkeypatch.chdir(tmp_path)
     (tmp_path / file.name).symlink_to(file)
     (tmp_path / "settings.json").write_text(files["settings.json"])
     (command,) = (line for line in files["decision.txt"].splitlines() if line.startswith("breakeven score"))
-    again = model(*shlex.split(command)[2:])
-    assert (again["threshold"], again["metrics"]["tp"]) == (page.threshold, evaluation.counts.tp)
+    reproduced = model(*shlex.split(command)[2:])
+    assert (reproduced["threshold"], reproduced["metrics"]["tp"]) == (page.threshold, evaluation.counts.tp)
 
 
-def test_the_decision_s_settings_fit_a_file_with_no_tuning_rows_once_those_are_taken_back(tmp_path, capsys):
+def test_exported_settings_fit_a_file_without_a_validation_set_if_tuning_is_turned_off(tmp_path, capsys):
     (tmp_path / "next.csv").write_text("y,score\n1,0.9\n0,0.4\n1,0.2\n0,0.1\n")
     (tmp_path / "s.json").write_bytes(dump_settings(Settings(tune_on=VALIDATION, threshold=0.3)))
     command = ["score", str(tmp_path / "next.csv"), "--settings", str(tmp_path / "s.json"), "--json"]
