@@ -165,7 +165,7 @@ def test_on_a_projector_the_type_is_larger_and_the_arrow_keys_step_along_a_path(
 
 def test_a_finding_leads_to_its_lesson_and_the_data_stays(visitor):
     visitor.open().upload("mine.csv", b"y,score\n" + b"1,0.2\n0,0.7\n1,0.4\n0,0.3\n" * 30)
-    visitor.page.locator("p", has_text="score lower").get_by_role("link").first.click()
+    visitor.page.locator(".be-warning", has_text="ROC AUC").get_by_role("link").first.click()
     expect(visitor.page.locator("h1")).to_have_text(["AUC is a probability"])
     expect(visitor.settle().go("Explore").page.locator(".be-name")).to_have_text("mine.csv")
 
