@@ -177,7 +177,7 @@ def test_regression_errors_are_prediction_minus_truth():
     errors, baseline = predicted - truth, (truth - truth.mean()).abs().mean()
     mae, row = errors.abs().mean(), errors.abs().idxmax()
     assert page.text.numbers("Mean absolute error is #, # lower than always") == [mae, 1 - mae / baseline]
-    assert page.text.numbers("(# of #) are within # of the truth") == [(errors.abs() <= 5).sum(), 400, 5]
+    assert page.text.numbers("(# of #) are within # of the true value") == [(errors.abs() <= 5).sum(), 400, 5]
     mae_row = page.table("All metrics")["MAE"]
     assert [mae_row["This model"], mae_row["Mean baseline"]] == [mae, baseline]
     worst = {"Row": row, "True": truth[row], "Predicted": predicted[row], "Error": errors[row]}

@@ -83,7 +83,7 @@ def test_the_files_labels_are_kept_until_a_threshold_is_set():
 def test_a_threshold_that_reproduces_the_files_labels_is_found():
     predictions = scored_labels(200, NAMES, cuts=[0.3] * 3)
     assert shared_threshold(evaluate(predictions, FRESH)) == 0.3
-    assert "amount to a threshold of 0.3" in notes(predictions)
+    assert "match a threshold of 0.3" in notes(predictions)
 
 
 @pytest.mark.parametrize("overrides", [{}, {1: 0.35}])
