@@ -63,6 +63,8 @@ class Finding:
     """If set, no check passes while this finding stands. It is a sentence that says how to resolve it."""
     subject: str = ""
     """The model, column or source that it is about, as the text writes it. See `once_each`."""
+    lay_text: str = ""
+    """Replaces `text` on Present and in the report, if that is too technical for a lay reader."""
 
     @classmethod
     def default(cls, code: str, text: str, undo: Remedy | None, audience: Audience = "analyst") -> Self:
@@ -82,6 +84,9 @@ class Finding:
 
     def failing_checks(self, advice: str, *options: str | Flag) -> Self:
         return replace(self, fails_checks=Message("{advice}", *options, advice=advice))
+
+    def with_lay_text(self, text: str) -> Self:
+        return replace(self, lay_text=text)
 
     def about(self, source: str) -> Self:
         """Say which of several files the finding is about."""

@@ -62,7 +62,9 @@ def suspiciously_good(evaluation: Evaluation, key: str) -> Iterator[Finding]:
             f"{CATALOGUE[key].name} is {formatting.number(value)}, which is suspiciously high. Check for "
             "data leakage: the model may have been trained on these rows, or a feature may reveal the answer."
         )
-        yield Finding.warning("too-good", text)
+        yield Finding.warning("too-good", text).with_lay_text(
+            "These results are suspiciously good. Check that the model had no access to the answers."
+        )
 
 
 def threshold_is_from_rule(evaluation: Evaluation) -> bool:
@@ -95,7 +97,9 @@ def accuracy_at_baseline(evaluation: Evaluation) -> Iterator[Finding]:
 def few_rows(evaluation: Evaluation) -> Iterator[Finding]:
     if (size := evaluation.predictions.size) < FEW_ROWS:
         text = f"The metrics are imprecise, because they are based on only {formatting.counted(size)}."
-        yield Finding.warning("few-rows", text)
+        yield Finding.warning("few-rows", text).with_lay_text(
+            f"These results are imprecise, because they are based on only {evaluation.counted(size)}."
+        )
 
 
 def count_if_few_distinct(values: np.ndarray) -> int:
@@ -122,7 +126,8 @@ def few_distinct_scores(evaluation: Evaluation) -> list[Finding]:
             "The scores have only 2 distinct values, so they may be predicted labels. "
             "ROC AUC and average precision need the model's raw scores."
         )
-        return [Finding.warning("few-values", text)]
+        lay_text = "The model gives only two different scores, so the slider has little effect."
+        return [Finding.warning("few-values", text).with_lay_text(lay_text)]
     # This is normal for a small tree, for k-nearest neighbours and for a rating scale.
     text = (
         f"The scores have only {distinct} distinct values, so the curves have few points. "

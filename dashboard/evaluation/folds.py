@@ -79,4 +79,7 @@ def fold_findings(evaluation: Evaluation) -> Iterator[Finding]:
         cause = "The folds probably differ in size or in the distribution of the ground truth."
     pooled_text, mean_text, sd_text = (formatting.metric_value(metric, value) for value in (pooled, mean, sd))
     text = f"{metric.name} is {pooled_text} pooled, but {mean_text} ± {sd_text} (mean ± SD) over the folds."
-    yield Finding.warning("folds-disagree", f"{text} {cause}")
+    yield Finding.warning("folds-disagree", f"{text} {cause}").with_lay_text(
+        f"The model was tested in several rounds. It scores {pooled_text} on all of them combined, "
+        f"but {mean_text} on average per round ({metric.name})."
+    )

@@ -56,10 +56,12 @@ def default_point(
         return OperatingPoint(threshold)
     if validation:
         ranking = validation()
+        lay_text = "The threshold was chosen on separate data, to balance false alarms and missed cases."
         text = (
             "The scores have no natural cut-off, so the threshold is the validation set's break-even point."
         )
     else:
+        lay_text = "These results are optimistic, because the threshold was tuned on the same data."
         text = (
             "The scores have no natural cut-off, so the threshold is the break-even point. "
             "It was tuned on the same data, so the results are optimistic."
@@ -67,7 +69,8 @@ def default_point(
     if not ranking.positives:
         return OperatingPoint(track_ends(ranking)[1])
     threshold = nearest_finite(ranking, break_even(ranking).threshold)
-    return OperatingPoint(threshold, Finding.default("threshold-at-bep", text, None, "everyone"))
+    finding = Finding.default("threshold-at-bep", text, None, "everyone").with_lay_text(lay_text)
+    return OperatingPoint(threshold, finding)
 
 
 @cached

@@ -54,7 +54,7 @@ _PREDICTIONS = record(
     roles=ROLES,
     classes=CLASS,
     models=record(name=MODEL),
-    findings=record(text=_message, remedy=record(label=_message)),
+    findings=record(text=_message, lay_text=_message, remedy=record(label=_message)),
     reasons=record(columns=COLUMN, text=_message),
     default_rows=record(filters=FILTER, tune_on=FILTER),
     experiment=record(

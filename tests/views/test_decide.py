@@ -113,7 +113,7 @@ def test_only_the_selected_goals_controls_are_shown():
         return [block.label for bar in bars for block in bar.blocks if isinstance(block, b.Control)]
 
     page = Page(binary_data())
-    assert page.lead == "Enter the costs of a false positive and a false negative."
+    assert page.lead == "Enter the cost of each type of error."
     assert controls(page.select_goal("Workload limit")) == ["Flag at most"]
     assert controls(page.select_goal("Minimum precision or recall")) == [
         "Metric",
@@ -311,7 +311,7 @@ def test_each_class_has_its_own_costs_and_the_recommendation_names_it():
     eight = Page(sample("digits"), Settings(label="8")).enter("Cost per false negative", 7)
     three = Page(eight.predictions, dataclasses.replace(eight.settings, label="3"))
     assert (three.lead, eight.lead.startswith("“8” vs rest. Lowest cost")) == (
-        "“3” vs rest. Enter the costs of a false positive and a false negative.",
+        "“3” vs rest. Enter the cost of each type of error.",
         True,
     )
     settings = three.enter("Cost per false negative", 2).settings

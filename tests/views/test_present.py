@@ -127,7 +127,7 @@ def test_model_of_the_mean_of_mostly_zeros_is_not_judged_useless():
 def test_majority_class_and_low_recall_class_are_on_the_first_screen():
     _, text = first_screen(job("tickets"))
     assert "right 81% of the time, compared with 51% for always answering “billing”" in text
-    assert "4% for 'refund' (2 of 45)" in text
+    assert "catches 81% of cases overall, but only 4% for 'refund' (2 of 45)" in text
 
 
 def test_good_fraud_model_beats_the_baseline_despite_low_accuracy_and_states_its_cost_assumptions():
@@ -270,7 +270,10 @@ def test_controls_and_exported_code_use_the_files_names_under_display_names():
 
 def test_duplicate_display_name_is_rejected():
     settings = Settings(names=(DisplayName("model", "boosting", "logistic"),))
-    assert "Another model is already called 'logistic'" in drawn("explore", sample("churn"), settings).refusals[0]
+    assert (
+        "Another model is already called 'logistic'"
+        in drawn("explore", sample("churn"), settings).refusals[0]
+    )
 
 
 SCORED = {"label": made.y, "score": made.p}
@@ -317,7 +320,10 @@ def test_saving_within_its_margin_of_error_may_be_chance():
     )
 
 
-@pytest.mark.parametrize(("auc", "text"), [(0.49, "not significantly different from 0.5"), (0.3, "tends to get lower scores")])
+@pytest.mark.parametrize(
+    ("auc", "text"),
+    [(0.49, "below random guessing, which could be due to chance"), (0.3, "seem to point the wrong way")],
+)
 def test_auc_below_half_suggests_a_mix_up_only_if_significant(auc, text):
     # Every positive outranks exactly that share of the negatives.
     scores = np.concatenate([np.full(100, auc - 0.005), np.arange(100) / 100])
@@ -424,3 +430,10 @@ def test_threshold_origin_is_explained_in_lay_words(threshold, origin):
     settings = Settings(threshold=threshold, wording=Wording(rows="orders", positive="are fraud"))
     provenance = dict(Page("report", loaded(SCORED), settings).all(b.Table)[-1].rows)
     assert provenance["Threshold"].startswith(origin)
+
+
+def test_technical_warnings_are_replaced_by_their_lay_text():
+    settings = Settings(wording=Wording(rows="emails", positive="are spam"))
+    _, text = first_screen(sample("twenty"), settings)
+    assert text.numbers("imprecise: the data has only # of the emails that are spam") == [8]
+    assert "recall" not in text.lower()

@@ -62,7 +62,11 @@ def _auc_below_half(evaluation: Evaluation) -> Iterator[Finding]:
     flipped, name = evaluation.predictions.roles.flipped, evaluation.model.name
     can_flip = evaluation.predictions.label is None and name not in flipped
     remedy = Remedy("Flip the scores", "--flip", (*flipped, name)) if can_flip else None
-    yield Finding.warning("auc-under-half", text, remedy)
+    yield Finding.warning("auc-under-half", text, remedy).with_lay_text(
+        "The model scores a little below random guessing, which could be due to chance."
+        if auc_is_like_chance(evaluation)
+        else "The model's scores seem to point the wrong way. Check whether they were reversed by mistake."
+    )
 
 
 def _absent_class(evaluation: Evaluation) -> Iterator[Finding]:
@@ -101,7 +105,15 @@ def cautions(evaluation: Evaluation) -> Iterator[Finding]:
             f"With only {formatting.counted(minority_size, side)}, the metrics are imprecise: "
             f"a single error changes {rate} by about {1 / minority_size:.2f}."
         )
-        yield Finding.warning("few-of-a-class", text)
+        wording = evaluation.wording
+        lay_text = (
+            f"These results are imprecise: the data has only {formatting.count(positives)} of the "
+            f"{wording.rows} that {wording.positive}."
+            if positives <= negatives
+            else f"These results are imprecise: the data has only {formatting.count(negatives)} of the "
+            f"{wording.rows} that should not be flagged."
+        )
+        yield Finding.warning("few-of-a-class", text).with_lay_text(lay_text)
     yield from few_distinct_scores(evaluation)
     if evaluation.has_scores:
         yield from flattery(evaluation)

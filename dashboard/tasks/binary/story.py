@@ -88,15 +88,15 @@ def _slider(evaluation: Evaluation, costs: CostSummary | None) -> Slider:
 
 
 def _outcomes(positive: str, *, has_review: bool) -> list[Segment]:
-    caught = Segment("tp", "Caught", f"They {positive}, and the model flags them.", theme.TP)
-    false_alarms = Segment("fp", "False alarms", "The model flags them by mistake.", theme.FP, "\\")
+    caught = Segment("tp", "Caught", f"They {positive}, and are flagged.", theme.TP)
+    false_alarms = Segment("fp", "False alarms", "They are flagged by mistake.", theme.FP, "\\")
     pale = theme.faded(theme.TN, 0.35)
     if not has_review:
         return [
             caught,
             Segment("fn", "Missed", f"They {positive}, but are not flagged.", theme.FN, "/"),
             false_alarms,
-            Segment("tn", "Correctly cleared", "The model is right not to flag them.", pale),
+            Segment("tn", "Correctly cleared", "They are rightly not flagged.", pale),
         ]
     # These exclude the reviewed rows, so they cannot use the slots of the matrix's FN and TN.
     return [
@@ -104,7 +104,7 @@ def _outcomes(positive: str, *, has_review: bool) -> list[Segment]:
         Segment("missed", "Missed", f"They {positive}, but are not flagged or reviewed.", theme.FN, "/"),
         false_alarms,
         Segment("reviewed", "Reviewed", "A person makes the decision.", theme.faded(theme.BEP, 0.6)),
-        Segment("alone", "Correctly cleared", "The model is right not to flag or review them.", pale),
+        Segment("alone", "Correctly cleared", "They are rightly not flagged or reviewed.", pale),
     ]
 
 

@@ -22,7 +22,9 @@ def result_findings(evaluation: Evaluation) -> Iterator[Finding]:
         yield Finding.warning("one-group", text)
     elif clusters == table.total:
         text = "Every row is in its own cluster, so purity and homogeneity are trivially 1."
-        yield Finding.warning("all-singletons", text)
+        yield Finding.warning("all-singletons", text).with_lay_text(
+            "Every group has just one member, so the groups only appear to be perfect."
+        )
     if clustering.pairs(table) is None:
         text = "ARI, AMI and the Rand index are undefined, because some sample weights are not integers."
         yield Finding.note("fractional-weights", text)

@@ -150,7 +150,8 @@ def rare_classes(evaluation: Evaluation) -> Iterator[Finding]:
         )
         names = Names.classes([evaluation.classes[i] for i in rare], MAX_CLASSES_NAMED + 1)
         text = Message(template, rows=formatting.counted(sizes[rare].max().item()), names=names)
-        yield Finding.warning("rare-classes", text)
+        lay_text = Message("Results for {names} are imprecise, as the data has few examples.", names=names)
+        yield Finding.warning("rare-classes", text).with_lay_text(lay_text)
 
 
 def class_values(evaluation: Evaluation, counts: ClassCounts) -> dict[str, list[float]]:
@@ -194,19 +195,24 @@ def low_recall_classes(evaluation: Evaluation, counts: ClassCounts) -> Iterator[
         )
 
     *others, last = map(describe, low[:MAX_CLASSES_NAMED])
+    lowest = joined([joined(others, ", "), last], " and ")
     text = Message(
         "Recall is {lowest}."
         if len(low) <= MAX_CLASSES_NAMED
         else "Recall is below {limit:.0%} for {count:,} {plural}. The lowest values are {lowest}.",
-        lowest=joined([joined(others, ", "), last], " and "),
+        lowest=lowest,
         limit=LOW_RECALL,
         count=len(low),
         plural=nouns(evaluation)[1],
     )
     overall = class_counts.micro(counts, RECALL)
     if recalls[low[0]] < VERY_LOW_RECALL_RATIO * overall:
-        yield Finding.warning(
-            "failing-class", joined([text, f"Overall recall is {formatting.percent(overall)}."])
+        text = joined([text, f"Overall recall is {formatting.percent(overall)}."])
+        lay_text = Message(
+            "The model catches {overall} of cases overall, but only {lowest}.",
+            lowest=lowest,
+            overall=formatting.percent(overall),
         )
+        yield Finding.warning("failing-class", text).with_lay_text(lay_text)
     else:
         yield Finding.note("failing-class", text)

@@ -21,7 +21,9 @@ def result_findings(evaluation: Evaluation) -> Iterator[Finding]:
         yield Finding.note("constant-truth", f"R² and the correlations are undefined: {reason}.")
     elif r2 < -5e-4:
         text = f"R² is {formatting.number(r2)}. A negative R² is worse than always predicting the mean."
-        yield Finding.warning("worse-than-the-mean", text)
+        yield Finding.warning("worse-than-the-mean", text).with_lay_text(
+            "With extra weight on large errors, the model does worse than always guessing the average."
+        )
 
 
 def _undefined_text(evaluation: Evaluation, metric: UndefinedMetric) -> str:

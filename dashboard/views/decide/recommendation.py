@@ -63,7 +63,7 @@ def recommendation(evaluation: Evaluation, rule: Rule | None) -> tuple[list[Bloc
     """Return the blocks, and the evaluation at the threshold that they describe: current or recommended."""
     current = f"The current threshold is {threshold_shown(evaluation)}."
     if rule is None:
-        prompt = _lead(evaluation, "Enter the costs of a false positive and a false negative.")
+        prompt = _lead(evaluation, "Enter the cost of each type of error.")
         return [prompt, Inline([Sentence(current, "caption")])], None
     result = try_rule(evaluation, rule, confidence_level(evaluation))
     if (best := result.evaluation) is None:

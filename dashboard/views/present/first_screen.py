@@ -37,7 +37,7 @@ def _other_warnings(evaluation: Evaluation, name_groups: bool, progress: Progres
             f"The data ({formatting.counted(predictions.size)}) is weighted by “{weight}”, "
             "so every count here is a weighted total."
         )
-    yield from (for_page(finding.text) for finding in fold_findings(evaluation))
+    yield from (for_page(finding.lay_text or finding.text) for finding in fold_findings(evaluation))
     # The default filter on the test set needs no warning. It is listed at the end of the page.
     split_column, user_filters = predictions.split and predictions.split.name, evaluation.own_settings.filters
     if filters := [f for f in evaluation.settings.filters if f in user_filters or f.column != split_column]:
@@ -54,7 +54,7 @@ def caveats(
     # Accuracy needs no warning here, since its baseline is shown next to it.
     presented = evaluation.with_metrics(tuple(key for key in metric_keys if key != "accuracy"))
     links = {
-        for_page(finding.text): EXPLAINED.get(finding.code)
+        for_page(finding.lay_text or finding.text): EXPLAINED.get(finding.code)
         for finding in presented.findings
         if finding.audience == "everyone"
     }
