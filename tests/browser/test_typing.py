@@ -63,7 +63,7 @@ def test_rejected_input_is_applied_once_another_input_makes_it_valid(visitor):
     rows = "".join(f"{n % 2},{n / 100},{n * 50}\n" for n in range(60))
     visitor.open("diagnose").upload("mine.csv", f"truth,score,amount\n{rows}".encode()).unfold("Filter")
     visitor.enter("To", "500").enter("From", "1,000")
-    assert "leaves no row" in error_beside(visitor, "From")
+    assert "matches no rows" in error_beside(visitor, "From")
     visitor.enter("To", "2,000")
     expect(visitor.page.locator(".be-error")).to_have_count(0)
     assert "· 21 rows" in visitor.text()
@@ -79,7 +79,7 @@ def test_a_download_includes_an_edit_that_was_not_yet_submitted(visitor):
     visitor.open("present").upload(shared("jobs/fraud.csv")).click("Score all rows")
     visitor.unfold("Wording").enter(COSTS[0], "10")
     visitor.box(COSTS[1]).fill("150")
-    assert re.search(r"28,380\D{0,40}better", downloaded(visitor, "Download the report"))
+    assert re.search(r"saves \D?28,380", downloaded(visitor, "Download the report"))
 
     visitor.settle().unfold("Save or load settings").box("Title").fill("Last words")
     assert json.loads(downloaded(visitor, "Save settings"))["wording"]["title"] == "Last words"
