@@ -109,9 +109,7 @@ def yardstick_verdict(evaluation: Evaluation) -> Verdict:
     numbers = "" if math.isnan(comparison.skill) else comparison.numbers
     if not interval:
         headline = f"Not tested against the baseline: {interval.reason}."
-        lay_summary = (
-            f"It is unclear whether the model does better than {baseline}: {interval.reason}."
-        )
+        lay_summary = f"It is unclear whether the model does better than {baseline}: {interval.reason}."
         return Verdict(UNKNOWN, headline, numbers, lay_summary=lay_summary)
 
     tolerance = evaluation.settings.tolerances.baseline or DEFAULT_SKILL_TOLERANCE

@@ -128,7 +128,9 @@ def story(evaluation: Evaluation) -> Story:
     )
     # Explore's other two charts show individual rows, which a report must not contain.
     distribution = replace(error_charts(evaluation, kind, theme.ACCENT)[2], height=300)
-    distribution = with_axis_titles(distribution, unit.beside(ERROR_TITLES[kind]), f"Number of {wording.rows}")
+    distribution = with_axis_titles(
+        distribution, unit.beside(ERROR_TITLES[kind]), f"Number of {wording.rows}"
+    )
     return Story(
         groups=OUTCOMES,
         frame_at=frame_at,
