@@ -6,21 +6,6 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
 _LONGEST = 60
-_SINGULARS = (
-    (r"\bpeople$", "person"),
-    (r"\bchildren$", "child"),
-    (r"\b(wo)?men$", r"\1man"),
-    (r"\bfeet$", "foot"),
-    (r"(?<!mov)(?<!calor)(?<!cook)(?<=[^aeiou])ies$", "y"),
-    (r"(gno|analy|\bcri|\bthe|hypothe)ses$", r"\1sis"),
-    (r"(ss|x|ch|sh|\bbus|status|virus|bonus|campus|census)es$", r"\1"),
-    (r"(?<=[A-Z]{2})s$", ""),
-    (r"(?<=[a-z]{2})(?<![siu])s$", ""),
-)
-_SAME_FOR_ONE = re.compile(
-    r"will|would|can|could|may|might|must|shall|should|did|had|left|went|paid|bought|got|came|\w*[^e]ed"
-)
-_OPTIONS = re.compile(r" \(--[a-z][^()]*\)")
 
 
 def quoted(items: Iterable[object], most: int = 6, total: int | None = None) -> str:
@@ -38,11 +23,6 @@ def quoted(items: Iterable[object], most: int = 6, total: int | None = None) -> 
 
 def row_count(rows: int) -> str:
     return "1 row" if rows == 1 else f"{rows:,} rows"
-
-
-def without_options(message: str) -> str:
-    """A message for the page. It names the command's options only in brackets, after a space (--truth)."""
-    return _OPTIONS.sub("", message)
 
 
 def listed(names: Sequence[str], most: int = 5, last: str = "and") -> str:
@@ -63,29 +43,6 @@ def class_names(names: Sequence[str], positions: Iterable[int], most: int = 5) -
 
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
-
-
-def uncapitalised(text: str) -> str:
-    """For the middle of a sentence. "ROC AUC" and "F1" stay as they are."""
-    return text[0].lower() + text[1:] if text[1:2].islower() else text
-
-
-def singular(noun: str) -> str:
-    """Of a regular English plural or a common other. In "rolls of film", the first word changes."""
-    head, of, rest = noun.partition(" of ")
-    for plural, one in _SINGULARS:
-        if re.search(plural, head):
-            return re.sub(plural, one, head) + of + rest
-    return noun
-
-
-def agreeing(phrase: str, count: float) -> str:
-    """A phrase such as "are spam" or "will cancel", for so many subjects."""
-    verb, space, rest = phrase.partition(" ")
-    if count != 1 or _SAME_FOR_ONE.fullmatch(verb) or not re.fullmatch("[a-z]+", verb):
-        return phrase
-    regular = re.sub("(?<=[^aeiou])y$", "ie", verb) + ("es" if re.search("(s|x|ch|sh|o)$", verb) else "s")
-    return {"are": "is", "were": "was", "have": "has"}.get(verb, regular) + space + rest
 
 
 class Affixes(NamedTuple):

@@ -31,7 +31,7 @@ def check_confidence(confidence: float) -> float:
 
 
 def choose_safely(
-    ranking: Ranking, rule: Rule, confidence: float, *, weighted: bool = False, in_units: bool = False
+    ranking: Ranking, rule: Rule, confidence: float, *, weighted: bool = False, clustered: bool = False
 ) -> Choice:
     """Choose a threshold with a guarantee. If none has one, return the rule's usual choice, marked unmet."""
     if rule.kind not in FLOORS:
@@ -41,7 +41,7 @@ def choose_safely(
         return unguaranteed
     if weighted:
         reason = "Confidence guarantees are not available with sample weights."
-    elif in_units:
+    elif clustered:
         reason = "Confidence guarantees are not available for clustered data."
     elif minimum == 1:
         reason = f"A {rule.kind} of 100% cannot be guaranteed with any amount of data."

@@ -227,4 +227,4 @@ def test_every_saved_option_is_still_declared_with_its_choices():
     saved = json.loads(SAVED.read_bytes())["options"]
     del saved["abstain_below:sharp"]  # Declared for each model as it is met; words/test_explore.py sets it.
     assert {key: Settings(options=tuple(saved.items())).get(declared[key]) for key in saved} == saved
-    assert lost(listing("choices"), {key: option.among for key, option in declared.items()}) == {}
+    assert lost(listing("choices"), {key: option.choices for key, option in declared.items()}) == {}

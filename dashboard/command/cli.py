@@ -73,7 +73,7 @@ def _file_parser(command: str, description: str) -> argparse.ArgumentParser:
     for flag, field in FLAGS.items():
         add(field.spelling.section, flag, **_argument(field))
     for flag, option in TASK_FLAGS.items():
-        add("results", flag, choices=option.among, help=option.help)
+        add("results", flag, choices=option.choices, help=option.help)
     add(
         "results",
         "--intervals",

@@ -110,7 +110,7 @@ class Switch:
     @classmethod
     def of(cls, label: str, option: Option[str], value: str) -> Switch:
         """Return a switch for an option whose values also serve as their labels."""
-        return cls(label, {name: name for name in option.among}, value, option.apply)
+        return cls(label, {name: name for name in option.choices}, value, option.apply)
 
 
 @dataclass(frozen=True)

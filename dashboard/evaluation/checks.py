@@ -151,7 +151,7 @@ def _fewer_rows(subject: Subject, experiment: AllRuns) -> Iterator[str]:
     """Report a run with fewer rows than another method's. Without ids, only its size shows the gap."""
     runs, sizes = experiment.design(subject.dataset).runs, dict[str, dict[str, float]]()
     for (method, name), run in runs.items():
-        if experiment.experiment.seeds and run.cases is None:
+        if experiment.experiment.seeds and run.row_ids is None:
             sizes.setdefault(name, {})[method] = run.evaluation.predictions.labelled
     for name, by_method in sizes.items():
         if (rows := by_method.get(subject.name, math.inf)) < (largest := max(by_method.values())):

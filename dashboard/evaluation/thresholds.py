@@ -126,7 +126,7 @@ def choice_of(evaluation: Evaluation, rule_text: str, confidence: float | None =
     rule, predictions = read_rule(rule_text), evaluation.predictions
     if confidence is not None and rule.kind in FLOORS:
         weighted, clustered = predictions.weight is not None, predictions.unit is not None
-        return choose_safely(evaluation.ranking, rule, confidence, weighted=weighted, in_units=clustered)
+        return choose_safely(evaluation.ranking, rule, confidence, weighted=weighted, clustered=clustered)
     if rule.costs and rule.costs.columns:
         return rules.cheapest(cost_ledger(evaluation, rule.costs))
     return rules.choose(evaluation.ranking, rule)

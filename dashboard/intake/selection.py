@@ -205,9 +205,11 @@ def _split_findings(
     )
     if tuned:
         text = joined([text, "The validation set is used for tuning."])
-    code = "held-out-rows" if {*present}.isdisjoint(split.training) else "training-rows"
     score_all = Remedy("Score all rows", "--where", (Filter(split.name, tuple(present)),))
-    yield Finding.default(code, text, score_all)
+    if {*present}.isdisjoint(split.training):
+        yield Finding.default("held-out-rows", text, score_all)
+    else:
+        yield Finding.default("training-rows", text, score_all)
 
 
 def _other_set_findings(split: SplitColumn, sets: Sequence[tuple[str, ...]]) -> Iterator[Finding]:

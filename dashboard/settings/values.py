@@ -345,7 +345,7 @@ class Option(Generic[T]):
 
     key: str
     default: T
-    among: tuple[T, ...] = ()
+    choices: tuple[T, ...] = ()
     help: str = ""
     """The help text, if the task offers the option as a flag. The flag is named after the key."""
 
@@ -551,7 +551,7 @@ class Settings:
         value = dict(self.options).get(option.key, option.default)
         if type(value) is int:
             value = float(value)
-        if not isinstance(value, type(option.default)) or (option.among and value not in option.among):
+        if not isinstance(value, type(option.default)) or (option.choices and value not in option.choices):
             raise InputError(
                 f"The setting '{option.key}' cannot be {value!r}.", "Remove it from the settings."
             )

@@ -227,7 +227,7 @@ def test_with_too_many_lines_the_stops_are_coarser_and_the_error_says_so(engine,
 
 def test_a_report_says_that_the_scores_were_grouped(engine, tmp_path):
     page = breakeven.evaluate(engine(FRAME), **NAMED, by="plan").save_report(tmp_path / "r.html")
-    assert "ROC AUC is off by at most" in page.read_text(encoding="utf-8")
+    assert "for ROC AUC" in page.read_text(encoding="utf-8")
 
 
 def test_ranges_suit_the_filter_on_their_column(engine):

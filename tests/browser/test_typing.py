@@ -11,7 +11,12 @@ from tests.shared import shared
 
 pytestmark = pytest.mark.slow
 
-COSTS = ["Cost per false positive", "Cost per false negative", "Gain per true positive", "Gain per true negative"]
+COSTS = [
+    "Cost per false positive",
+    "Cost per false negative",
+    "Gain per true positive",
+    "Gain per true negative",
+]
 
 
 def error_beside(visitor, label):
